@@ -1,0 +1,107 @@
+// Package job is the one seam between deciding and doing. An agent call or a
+// run of checks is a job: a commit goes in, and a result comes out. Ceremonies
+// know only Runner, and a job never writes the journal.
+package job
+
+import (
+	"context"
+
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// Runner does jobs, each in a worktree of its own. It is safe for concurrent use.
+//
+// An error means that the job could not be done or its result not be kept, as
+// on a full disk. An agent or a check that fails is a result.
+type Runner interface {
+	// Call runs an agent. When ctx ends, the agent is stopped, its work is
+	// saved, and the result says that it was interrupted.
+	Call(ctx context.Context, call Call) (sprints.CallResult, error)
+
+	// Collect returns what became of a call that an earlier driver started
+	// and never recorded: its whole result if it finished, and otherwise an
+	// interrupted one with the work and the usage that could be saved. It
+	// can be repeated, and comes before any other job of a new driver.
+	Collect(ctx context.Context, id sprints.CallID) (sprints.CallResult, error)
+
+	// Check runs checks in order until one fails, in a worktree that no agent
+	// is given. When ctx ends, it returns the context's error.
+	Check(ctx context.Context, check Check) (CheckResult, error)
+}
+
+// Call asks an agent to play a role once.
+type Call struct {
+	ID     sprints.CallID
+	Sprint sprints.ID
+	// Story is empty for a sprint-wide role.
+	Story  sprints.StoryID
+	Role   sprints.Role
+	Agent  sprints.Agent
+	Commit sprints.Hash
+	Prompt string
+	// Nudge means that only a missing verdict is asked for.
+	Nudge bool
+
+	// Branch is set for an agent whose work is kept. It exists for as long as
+	// the call runs, and starts at Commit. Any other agent gets a detached
+	// checkout, and what it writes is thrown away.
+	Branch string
+	// Draft is an earlier result's Draft, whose changes are put back into the
+	// worktree, uncommitted.
+	Draft sprints.Hash
+
+	// Resume is a conversation to carry on, where that is possible.
+	Resume *Resume
+	// LimitUSD is what the call may spend, for a CLI that takes such a limit.
+	LimitUSD float64
+}
+
+// Resume names an earlier call's conversation and the worktree that it ran in.
+type Resume struct {
+	Conversation string
+	Worktree     string
+	// Prompt replaces the call's own where the conversation is resumed, and
+	// leaves out what the agent already knows.
+	Prompt string
+}
+
+// Check asks for checks to be run on a commit.
+type Check struct {
+	// Label says what the run is for, and becomes part of its logs' names.
+	Label  string
+	Commit sprints.Hash
+	Checks sprints.Checks
+	// Retries is how often a failed check is run again.
+	Retries int
+	// Itemize asks for the results of single tests.
+	Itemize bool
+}
+
+// CheckResult is how a run of checks ended.
+type CheckResult struct {
+	Checks sprints.CheckResults
+	// Tests are the single tests of the test check, where they were asked for
+	// and its runner reports them.
+	Tests []TestResult
+}
+
+// TestResult is how one test ended.
+type TestResult struct {
+	// Suite is the package, class or file, where the runner names one.
+	Suite  string
+	Name   string
+	Status TestStatus
+}
+
+// TestStatus tells a test that ran from one that could not.
+type TestStatus string
+
+// The ways in which a test ends.
+const (
+	TestPassed  TestStatus = "passed"
+	TestFailed  TestStatus = "failed"
+	TestSkipped TestStatus = "skipped"
+	// TestBroken means that the test, or with no Name its whole suite, did
+	// not compile or load.
+	TestBroken TestStatus = "broken"
+)

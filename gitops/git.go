@@ -1,0 +1,120 @@
+package gitops
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// Error is a git command that exited with a failure.
+type Error struct {
+	Args   []string
+	Exit   int
+	Stderr string
+}
+
+func (e *Error) Error() string {
+	if e.Stderr == "" {
+		return fmt.Sprintf("git %s: exit %d", e.Args[0], e.Exit)
+	}
+	return fmt.Sprintf("git %s: %s", e.Args[0], e.Stderr)
+}
+
+// exited reports whether err is git ending with that code.
+func exited(err error, code int) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && failure.Exit == code
+}
+
+// policy holds for every command: what is written is durable, and nothing is
+// left running in the background.
+var policy = []string{"core.fsync=objects,reference", "gc.auto=0", "maintenance.auto=false", "core.fsmonitor=false"}
+
+// locationVariables point git at one particular checkout. They are set when
+// scrum is started from a hook or an alias.
+var locationVariables = []string{
+	"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX",
+	"GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_NAMESPACE",
+}
+
+// Environ returns the process's environment, less the variables that would
+// lead git from a worktree back to the user's checkout.
+func Environ() []string {
+	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(locationVariables, name)
+	})
+}
+
+// command is one run of git. Every git process is built here.
+type command struct {
+	dir    string
+	args   []string
+	config []string
+	env    []string
+	stdin  io.Reader
+	// hold is a locked file that git keeps open, so that the lock outlasts a
+	// driver that is killed while git still runs.
+	hold *os.File
+}
+
+func git(dir string, args ...string) command {
+	return command{dir: dir, args: args}
+}
+
+func (c command) build(ctx context.Context) *exec.Cmd {
+	var args []string
+	for _, setting := range slices.Concat(policy, c.config) {
+		args = append(args, "-c", setting)
+	}
+	cmd := exec.CommandContext(ctx, "git", append(args, c.args...)...)
+	cmd.Dir = c.dir
+	cmd.Env = slices.Concat(Environ(), []string{"LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "GIT_NO_REPLACE_OBJECTS=1"}, c.env)
+	cmd.Stdin = c.stdin
+	if c.hold != nil {
+		cmd.ExtraFiles = []*os.File{c.hold}
+	}
+	// A session of its own keeps the terminal's Ctrl-C from git in mid-write,
+	// and TERM lets it remove its lock files.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
+	cmd.WaitDelay = 2 * time.Second
+	return cmd
+}
+
+// bytes runs the command and returns its stdout, also when it fails.
+func (c command) bytes(ctx context.Context) ([]byte, error) {
+	var stdout, stderr bytes.Buffer
+	cmd := c.build(ctx)
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	err := cmd.Run()
+	if err == nil || errors.Is(err, exec.ErrWaitDelay) {
+		return stdout.Bytes(), nil
+	}
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return stdout.Bytes(), &Error{Args: c.args, Exit: exit.ExitCode(), Stderr: strings.TrimSpace(stderr.String())}
+	}
+	return nil, fmt.Errorf("git %s: %w", c.args[0], err)
+}
+
+// text runs the command and returns its stdout without the last newline.
+func (c command) text(ctx context.Context) (string, error) {
+	out, err := c.bytes(ctx)
+	return strings.TrimSuffix(string(out), "\n"), err
+}
+
+func (c command) run(ctx context.Context) error {
+	_, err := c.bytes(ctx)
+	return err
+}

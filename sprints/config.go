@@ -1,0 +1,149 @@
+package sprints
+
+// ConfigPath is where a repository keeps its configuration.
+const ConfigPath = ".scrum/config.yaml"
+
+// Config is everything that a user can set. A sprint records it when it opens.
+type Config struct {
+	// Agent plays every role that Roles does not name.
+	Agent  string           `yaml:"agent" json:"agent"`
+	Agents map[string]Agent `yaml:"agents" json:"agents,omitempty"`
+	Roles  map[Role]string  `yaml:"roles" json:"roles,omitempty"`
+
+	Checks Checks `yaml:"checks" json:"checks"`
+	// CheckRetries is how often a failed check runs again. A pass after a
+	// retry is recorded as flaky.
+	CheckRetries int `yaml:"check_retries" json:"check_retries,omitempty"`
+	// Tests and Protect are globs: the files that are tests, and the files
+	// that no story may change.
+	Tests   []string    `yaml:"tests" json:"tests,omitempty"`
+	Protect []string    `yaml:"protect" json:"protect,omitempty"`
+	Proof   ProofConfig `yaml:"proof" json:"proof"`
+	Secrets Secrets     `yaml:"secrets" json:"secrets,omitzero"`
+
+	Parallel    int `yaml:"parallel" json:"parallel"`
+	MaxJobs     int `yaml:"max_jobs" json:"max_jobs"`
+	MaxAttempts int `yaml:"max_attempts" json:"max_attempts"`
+
+	Budget    Budget    `yaml:"budget" json:"budget"`
+	Timeouts  Timeouts  `yaml:"timeouts" json:"timeouts"`
+	Workspace Workspace `yaml:"workspace" json:"workspace,omitzero"`
+
+	Trust   Trust   `yaml:"trust" json:"trust"`
+	Sandbox Sandbox `yaml:"sandbox" json:"sandbox"`
+}
+
+// Agent says how to start an agent: a known CLI, or any command.
+type Agent struct {
+	CLI     CLI      `yaml:"cli" json:"cli,omitempty"`
+	Model   string   `yaml:"model" json:"model,omitempty"`
+	Effort  string   `yaml:"effort" json:"effort,omitempty"`
+	Command []string `yaml:"command" json:"command,omitempty"`
+}
+
+// CLI names a coding agent that has an adapter.
+type CLI string
+
+// Claude is Claude Code.
+const Claude CLI = "claude"
+
+// AgentFor returns the name and the definition of the agent that plays a role.
+func (c Config) AgentFor(role Role) (string, Agent) {
+	name, ok := c.Roles[role]
+	if !ok {
+		name = c.Agent
+	}
+	if agent, ok := c.Agents[name]; ok {
+		return name, agent
+	}
+	return name, Agent{CLI: CLI(name)}
+}
+
+// Check is a named shell command that must exit 0.
+type Check struct {
+	Name    string `json:"name"`
+	Command string `json:"command"`
+}
+
+// Checks run in order, and stop at the first that fails.
+type Checks []Check
+
+// Checks that the program knows by name.
+const (
+	TestCheck      = "test"
+	SanitizerCheck = "sanitizer"
+	// SetupCheck stands for workspace.setup in a run that it failed.
+	SetupCheck = "setup"
+)
+
+// Named returns the check of that name.
+func (cs Checks) Named(name string) (Check, bool) {
+	for _, c := range cs {
+		if c.Name == name {
+			return c, true
+		}
+	}
+	return Check{}, false
+}
+
+// ProofConfig bounds and informs the proof that a story's tests are real.
+type ProofConfig struct {
+	// Mutants is how many broken copies of a story its tests are run on, and
+	// Time how long all of those runs may take.
+	Mutants int      `yaml:"mutants" json:"mutants"`
+	Time    Duration `yaml:"time" json:"time"`
+	// Scripts are globs of files that the checks depend on, besides those
+	// that the program finds by itself.
+	Scripts []string `yaml:"scripts" json:"scripts,omitempty"`
+	// JUnit are globs of the XML reports that the test check writes.
+	JUnit []string `yaml:"junit" json:"junit,omitempty"`
+}
+
+// Secrets tunes the search for secrets in a story's commits.
+type Secrets struct {
+	// Allow lists what a story may commit all the same: globs of files, and
+	// literal values.
+	Allow []string `yaml:"allow" json:"allow,omitempty"`
+}
+
+// Budget caps a sprint's spend. Tokens counts only calls without a price, and
+// leaves cache reads out.
+type Budget struct {
+	USD    float64 `yaml:"usd" json:"usd"`
+	Tokens int64   `yaml:"tokens" json:"tokens"`
+}
+
+// Timeouts bound one agent call, its silence, one check, and the time for
+// which jobs run in one ceremony.
+type Timeouts struct {
+	Agent Duration `yaml:"agent" json:"agent"`
+	Idle  Duration `yaml:"idle" json:"idle"`
+	Check Duration `yaml:"check" json:"check"`
+	Phase Duration `yaml:"phase" json:"phase"`
+}
+
+// Workspace says what a worktree needs besides the tracked files.
+type Workspace struct {
+	// Copy are globs of ignored files to bring from the user's checkout.
+	Copy []string `yaml:"copy" json:"copy,omitempty"`
+	// Setup is a shell command that runs before a worktree is used.
+	Setup string `yaml:"setup" json:"setup,omitempty"`
+	// Keep are ignored paths that survive when a worktree is recycled.
+	Keep []string `yaml:"keep" json:"keep,omitempty"`
+}
+
+// Trust is how far a sprint goes without approval, from L0 to L4.
+type Trust string
+
+// FullTrust never stops for approval.
+const FullTrust Trust = "L4"
+
+// Sandbox says whether jobs are confined.
+type Sandbox string
+
+// The sandbox settings.
+const (
+	SandboxAuto Sandbox = "auto"
+	SandboxOn   Sandbox = "on"
+	SandboxOff  Sandbox = "off"
+)

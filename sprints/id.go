@@ -1,0 +1,95 @@
+package sprints
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// ID names a sprint, as in "sprint-3".
+type ID string
+
+const (
+	idPrefix = "sprint-"
+	// maxSlug is in bytes, and leaves room in a file name for what is added to a branch's name.
+	maxSlug = 48
+)
+
+var numberInName = regexp.MustCompile(`(?i)(?:^|[^a-z0-9])sprint[-_ ]?(\d{1,6})(?:\D|$)`)
+
+// ParseID reads an id as a user types it, where "3" stands for "sprint-3".
+func ParseID(text string) ID {
+	if n, err := strconv.Atoi(text); err == nil {
+		return Numbered(n)
+	}
+	return ID(text)
+}
+
+// Numbered returns the id of the nth sprint.
+func Numbered(n int) ID {
+	return ID(idPrefix + strconv.Itoa(n))
+}
+
+// NextNumber returns one more than the highest sprint number in any of the
+// names, which are those of folders, files, branches, tags and journals.
+func NextNumber(names []string) int {
+	highest := 0
+	for _, name := range names {
+		for _, match := range numberInName.FindAllStringSubmatch(name, -1) {
+			n, _ := strconv.Atoi(match[1])
+			highest = max(highest, n)
+		}
+	}
+	return highest + 1
+}
+
+// Short is the id without its prefix: the N of the last line.
+func (id ID) Short() string {
+	return strings.TrimPrefix(string(id), idPrefix)
+}
+
+// Folder is where the sprint's documents are, on its branch.
+func (id ID) Folder() string {
+	return "sprints/" + idPrefix + id.Short()
+}
+
+// Tag is the name of the sprint's close tag.
+func (id ID) Tag() string {
+	return "v-" + idPrefix + id.Short() + "-close"
+}
+
+// Branch returns the name of the sprint's branch for a goal.
+func (id ID) Branch(goal string) string {
+	words := slug(goal)
+	if words == "" {
+		words = "goal"
+	}
+	return fmt.Sprintf("%s%s-%s", idPrefix, id.Short(), words)
+}
+
+// slug keeps the letters and digits of any script, without Latin accents, and
+// ends at a whole word where it can.
+func slug(text string) string {
+	var plain []rune
+	for _, r := range norm.NFD.String(strings.ToLower(text)) {
+		accent := unicode.IsMark(r) && (len(plain) == 0 || plain[len(plain)-1] <= unicode.MaxASCII || unicode.Is(unicode.Variation_Selector, r))
+		if !accent {
+			plain = append(plain, r)
+		}
+	}
+	words := strings.FieldsFunc(norm.NFC.String(string(plain)), func(r rune) bool {
+		return !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark)
+	})
+	joined := strings.Join(words, "-")
+	if len(joined) <= maxSlug {
+		return joined
+	}
+	if end := strings.LastIndex(joined[:maxSlug+1], "-"); end > 0 {
+		return joined[:end]
+	}
+	return strings.ToValidUTF8(joined[:maxSlug], "")
+}

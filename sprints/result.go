@@ -1,0 +1,107 @@
+package sprints
+
+import (
+	"time"
+
+	"github.com/scrum-cli/scrum/sprints/oid"
+)
+
+// Hash is the id of a git object.
+type Hash = oid.Hash
+
+// Outcome says how an agent call ended.
+type Outcome string
+
+// The outcomes of a call.
+const (
+	// Replied means that the agent gave a report, whatever it says.
+	Replied     Outcome = "replied"
+	Failed      Outcome = "failed"
+	TimedOut    Outcome = "timed-out"
+	LoginFailed Outcome = "login-failed"
+	RateLimited Outcome = "rate-limited"
+	// OverLimit means that the CLI stopped at the spending limit given to it.
+	OverLimit Outcome = "over-limit"
+	// Interrupted means that a signal or the driver's death ended the call.
+	Interrupted Outcome = "interrupted"
+)
+
+// CutShort reports whether the call ended through no fault of the agent's.
+// Such a call costs neither an attempt nor a retry.
+func (o Outcome) CutShort() bool {
+	return o == RateLimited || o == OverLimit || o == Interrupted
+}
+
+// Usage is what one call consumed.
+type Usage struct {
+	// CostUSD is nil where the agent gave no price, which is not the same as free.
+	CostUSD *float64 `json:"cost_usd,omitempty"`
+	// InputTokens counts fresh input and cache writes, and no cache reads.
+	InputTokens     int64 `json:"input_tokens,omitempty"`
+	OutputTokens    int64 `json:"output_tokens,omitempty"`
+	CacheReadTokens int64 `json:"cache_read_tokens,omitempty"`
+}
+
+// Reply is what came back from an agent.
+type Reply struct {
+	Outcome Outcome `json:"outcome"`
+	// Detail says what went wrong, and the fix where one is known.
+	Detail string `json:"detail,omitempty"`
+	Report string `json:"report,omitempty"`
+	Usage  Usage  `json:"usage,omitzero"`
+	// RetryAt is when a rate limit lifts, where the agent said so.
+	RetryAt time.Time `json:"retry_at,omitzero"`
+	// Refused lists the tool calls that the agent's CLI did not allow.
+	Refused []string `json:"refused,omitempty"`
+	// Conversation lets a later call carry on from this one.
+	Conversation string   `json:"conversation,omitempty"`
+	Elapsed      Duration `json:"elapsed,omitempty"`
+}
+
+// CallResult is an agent's reply, and what it left in its worktree.
+type CallResult struct {
+	Reply
+	// Commit is where an implementer's branch stood at the end.
+	Commit Hash `json:"commit,omitempty"`
+	// Draft is a commit on top of Commit that holds what an implementer left
+	// uncommitted.
+	Draft Hash `json:"draft,omitempty"`
+	// Notes tell of anything unusual: a stash, a half-done rebase, a failed setup.
+	Notes    []string `json:"notes,omitempty"`
+	Worktree string   `json:"worktree,omitempty"`
+	// Log is the path of the transcript.
+	Log string `json:"log,omitempty"`
+}
+
+// CheckResult is how one check ended.
+type CheckResult struct {
+	Check
+	// Exit is not 0 for a check that failed, timed out or was killed.
+	Exit     int  `json:"exit"`
+	TimedOut bool `json:"timed_out,omitempty"`
+	// Flaky means that the check passed only when it was run again.
+	Flaky bool `json:"flaky,omitempty"`
+	// Output is a bounded excerpt of the file at Log.
+	Output  string   `json:"output,omitempty"`
+	Log     string   `json:"log,omitempty"`
+	Elapsed Duration `json:"elapsed"`
+}
+
+// CheckResults are the checks that ran on one tree, in order.
+type CheckResults []CheckResult
+
+// Failure returns the check that failed, if one did.
+func (rs CheckResults) Failure() (CheckResult, bool) {
+	for _, r := range rs {
+		if r.Exit != 0 {
+			return r, true
+		}
+	}
+	return CheckResult{}, false
+}
+
+// Passed reports whether checks ran and none failed.
+func (rs CheckResults) Passed() bool {
+	_, failed := rs.Failure()
+	return len(rs) > 0 && !failed
+}

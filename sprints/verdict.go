@@ -1,0 +1,82 @@
+package sprints
+
+// Verdict is the word with which an agent closes a report or rules on a criterion.
+type Verdict string
+
+// Verdicts of closing lines.
+const (
+	Ready              Verdict = "READY"
+	NeedsClarification Verdict = "NEEDS_CLARIFICATION"
+	NeedsDescope       Verdict = "NEEDS_DESCOPE"
+	Approved           Verdict = "APPROVED"
+	Rejected           Verdict = "REJECTED"
+
+	DesignReady     Verdict = "DESIGN_READY"
+	NeedsRefinement Verdict = "NEEDS_AC_REFINEMENT"
+	BlockedHighRisk Verdict = "BLOCKED_HIGH_RISK"
+
+	Done    Verdict = "DONE"
+	Partial Verdict = "PARTIAL"
+	Stuck   Verdict = "BLOCKED"
+
+	Pass          Verdict = "PASS"
+	PassWithNotes Verdict = "PASS_WITH_NOTES"
+	Fail          Verdict = "FAIL"
+	Inconclusive  Verdict = "INCONCLUSIVE"
+	Escalate      Verdict = "ESCALATE"
+
+	Clean       Verdict = "CLEAN"
+	HasFindings Verdict = "HAS_FINDINGS"
+)
+
+// Verdicts of an auditor on one criterion, besides Partial.
+const (
+	Delivered       Verdict = "DELIVERED"
+	DeliveredNoTest Verdict = "DELIVERED_NO_TEST"
+	Ambiguous       Verdict = "AMBIGUOUS"
+	Missed          Verdict = "MISSED"
+	Drift           Verdict = "DRIFT"
+)
+
+// Ruling is a verifier's or an auditor's verdict on one criterion.
+type Ruling struct {
+	Criterion CriterionID `json:"criterion"`
+	Verdict   Verdict     `json:"verdict"`
+	Evidence  string      `json:"evidence,omitempty"`
+}
+
+// Remark is something that an auditor holds against a story. Story is empty
+// where the auditor named none that the sprint knows.
+type Remark struct {
+	Story StoryID `json:"story,omitempty"`
+	Text  string  `json:"text"`
+}
+
+// Severity ranks a critic's finding. The empty Severity means no finding.
+type Severity string
+
+// The severities, worst first.
+const (
+	Critical Severity = "CRITICAL"
+	High     Severity = "HIGH"
+	Medium   Severity = "MED"
+	Low      Severity = "LOW"
+)
+
+// Blocks reports whether a finding this severe sends a story back.
+func (s Severity) Blocks() bool {
+	return s == Critical || s == High
+}
+
+// Finding is one fault that a critic found.
+type Finding struct {
+	Severity Severity `json:"severity"`
+	Text     string   `json:"text"`
+}
+
+// Confidence is how sure a panel member is, in millionths, so that votes are
+// summed and compared exactly.
+type Confidence int
+
+// Certain is a confidence of 1.
+const Certain Confidence = 1_000_000
