@@ -1,0 +1,39 @@
+// Package call holds the request for one agent call, which package agents
+// shares with its adapters.
+package call
+
+import (
+	"time"
+
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// Request asks an agent to play a role once. It can be stored as JSON, for a
+// later driver to collect the call, but Env may hold secrets and collecting
+// does not need it.
+type Request struct {
+	Sprint sprints.ID `json:"sprint"`
+	// Story is empty for a sprint-wide role.
+	Story sprints.StoryID `json:"story,omitempty"`
+	Role  sprints.Role    `json:"role"`
+	// Nudge means that only a missing verdict is asked for.
+	Nudge  bool   `json:"nudge,omitempty"`
+	Prompt string `json:"prompt"`
+
+	// Dir is the worktree in which the agent starts.
+	Dir string `json:"dir"`
+	// Env is the complete base environment, SCRUM_PORT included.
+	Env []string `json:"env,omitempty"`
+	// Folder is an absolute path outside Dir. It is this call's alone, and
+	// receives the prompt, the transcript and the record of the exit.
+	Folder string `json:"folder"`
+
+	// Conversation is an earlier reply's, to carry on from. An agent that
+	// cannot resume ignores it.
+	Conversation string `json:"conversation,omitempty"`
+	// LimitUSD is what the call may spend, for a CLI that takes such a limit.
+	// Timeout bounds the call, and Idle its silence. Zero means no bound.
+	LimitUSD float64       `json:"limit_usd,omitempty"`
+	Timeout  time.Duration `json:"timeout,omitempty"`
+	Idle     time.Duration `json:"idle,omitempty"`
+}

@@ -1,0 +1,90 @@
+package process
+
+import (
+	"errors"
+	"io"
+	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// drainPatience bounds the wait for a process that holds a pipe and could not be killed.
+const drainPatience = 500 * time.Millisecond
+
+// capture carries a program's output to its files through pipes. Given the
+// files themselves, a script's "> /dev/stderr" would empty them, and a full
+// disk would pass for the program's own failure.
+type capture struct {
+	stdout, stderr *copier
+}
+
+// captureOutput calls broken if a file cannot be written.
+func captureOutput(j job, broken func()) (capture, error) {
+	stdout, err := copyTo(StdoutPath(j.Folder), broken)
+	if err != nil || j.MergeOutput {
+		return capture{stdout, stdout}, err
+	}
+	stderr, err := copyTo(StderrPath(j.Folder), broken)
+	return capture{stdout, stderr}, err
+}
+
+// drain returns when all that was written is in the files.
+func (c capture) drain() error {
+	if c.stderr == c.stdout {
+		return c.stdout.drain()
+	}
+	return errors.Join(c.stdout.drain(), c.stderr.drain())
+}
+
+type copier struct {
+	inlet, outlet *os.File
+	done          chan error
+}
+
+func copyTo(path string, broken func()) (*copier, error) {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return nil, err
+	}
+	c := &copier{done: make(chan error, 1)}
+	if c.outlet, c.inlet, err = os.Pipe(); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	go func() {
+		_, err := io.Copy(file, c.outlet)
+		if errors.Is(err, os.ErrDeadlineExceeded) {
+			err = nil
+		}
+		if err != nil {
+			broken()
+		}
+		c.done <- errors.Join(err, file.Close())
+	}()
+	return c, nil
+}
+
+func (c *copier) drain() error {
+	_ = c.inlet.Close()
+	select {
+	case err := <-c.done:
+		return err
+	case <-time.After(drainPatience):
+	}
+	// A slow disk looks the same as a held pipe, and must lose nothing.
+	if hasWriter(c.outlet) {
+		_ = c.outlet.SetReadDeadline(time.Now())
+	}
+	return <-c.done
+}
+
+func hasWriter(pipe *os.File) bool {
+	polled := []unix.PollFd{{Events: unix.POLLIN}}
+	if raw, err := pipe.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) {
+			polled[0].Fd = int32(fd)
+			_, _ = unix.Poll(polled, 0)
+		})
+	}
+	return polled[0].Revents&unix.POLLHUP == 0
+}

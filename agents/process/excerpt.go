@@ -1,0 +1,94 @@
+package process
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+const gapNote = "[... %d bytes left out ...]\n"
+
+// Excerpt returns a file of any size as plain text of at most limit bytes. Of a
+// longer one it gives the head and mostly the tail, cut at lines, with a note
+// between them of how much is left out. The note is given whatever the limit.
+func Excerpt(path string, limit int) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return "", err
+	}
+	return ExcerptOf(io.NewSectionReader(file, 0, info.Size()), limit)
+}
+
+// Text is output that can be read at any place, such as a *strings.Reader.
+type Text interface {
+	io.ReaderAt
+	Size() int64
+}
+
+// ExcerptOf is Excerpt for text that is not a file of its own.
+func ExcerptOf(text Text, limit int) (string, error) {
+	size := text.Size()
+	if size <= int64(limit) {
+		whole, err := io.ReadAll(io.NewSectionReader(text, 0, size))
+		return Plain(string(whole)), err
+	}
+	room := int64(max(limit-len(fmt.Sprintf(gapNote, size))-len("\n"), 0))
+	head, err := io.ReadAll(io.NewSectionReader(text, 0, room/5))
+	if err != nil {
+		return "", err
+	}
+	tailSize := room - room/5
+	tail, err := io.ReadAll(io.NewSectionReader(text, size-tailSize, tailSize))
+	if err != nil {
+		return "", err
+	}
+	head, tail = dropLastPartLine(head), dropFirstPartLine(tail)
+	gap := fmt.Sprintf(gapNote, size-int64(len(head)+len(tail)))
+	if len(head) > 0 && !bytes.HasSuffix(head, []byte("\n")) {
+		gap = "\n" + gap
+	}
+	return Plain(string(head)) + gap + Plain(string(tail)), nil
+}
+
+func dropLastPartLine(head []byte) []byte {
+	if end := bytes.LastIndexByte(head, '\n'); end >= 0 {
+		return head[:end+1]
+	}
+	return head
+}
+
+// dropFirstPartLine keeps the end of a long line where nothing else would be left.
+func dropFirstPartLine(tail []byte) []byte {
+	if _, rest, _ := bytes.Cut(tail, []byte("\n")); len(bytes.TrimSpace(rest)) > 0 {
+		return rest
+	}
+	return tail
+}
+
+// escapes matches a control sequence, an operating system command and any other escape.
+var escapes = regexp.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[ -/]*[0-~])`)
+
+// Plain makes terminal output valid UTF-8 with no escapes and no control
+// characters but tab and newline. It never makes it longer.
+func Plain(output string) string {
+	output = strings.ToValidUTF8(output, "?")
+	output = escapes.ReplaceAllLiteralString(output, "")
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == '\n' || r == '\r':
+			return '\n'
+		case r != '\t' && unicode.IsControl(r):
+			return -1
+		}
+		return r
+	}, strings.ReplaceAll(output, "\r\n", "\n"))
+}

@@ -1,0 +1,84 @@
+package process
+
+import (
+	"hash/fnv"
+	"os"
+	"syscall"
+	"time"
+)
+
+// sweepPatience bounds the killing of processes that do not die: another
+// user's, or one that is stuck in the kernel.
+const sweepPatience = time.Second
+
+// entry is a row of the process table.
+type entry struct {
+	pid, parent, group, session int
+	zombie                      bool
+}
+
+// mark is a number that a run's processes inherit and never notice, by which
+// they are known after their supervisor has been killed.
+type mark uint64
+
+func markFor(folder string) mark {
+	hash := fnv.New64a()
+	_, _ = hash.Write([]byte(folder))
+	// Neither small nor "unlimited", and so nothing that anybody would set.
+	return mark(hash.Sum64()>>2 | 1<<62)
+}
+
+// family is the processes of one run: those in the leader's session, those
+// with the mark, and the descendants of both. Either field may be zero.
+type family struct {
+	leader int
+	mark   mark
+}
+
+// sweep kills the family, and what it starts meanwhile.
+func (f family) sweep() {
+	persist(func() (done bool) { return f.kill() == 0 })
+}
+
+func persist(try func() (done bool)) {
+	deadline := time.Now().Add(sweepPatience)
+	// The count is for a machine so busy that one try takes all the time.
+	for tries := 1; !try() && (tries < 5 || time.Now().Before(deadline)); tries++ {
+		time.Sleep(2 * time.Millisecond)
+	}
+}
+
+// kill kills the members that it can see, and returns how many were alive.
+func (f family) kill() (living int) {
+	self, ownGroup := os.Getpid(), syscall.Getpgrp()
+	for _, p := range f.members(processTable()) {
+		if p.pid == self {
+			continue
+		}
+		// The group dies at one stroke, with children born since the table was read.
+		if p.group > 1 && p.group != ownGroup {
+			_ = syscall.Kill(-p.group, syscall.SIGKILL)
+		}
+		_ = syscall.Kill(p.pid, syscall.SIGKILL)
+		if !p.zombie {
+			living++
+		}
+	}
+	return living
+}
+
+func (f family) members(table []entry) []entry {
+	var members []entry
+	others := map[int][]entry{}
+	for _, p := range table {
+		if f.leader != 0 && p.session == f.leader || f.mark != 0 && f.mark.isOn(p.pid) {
+			members = append(members, p)
+		} else {
+			others[p.parent] = append(others[p.parent], p)
+		}
+	}
+	for i := 0; i < len(members); i++ {
+		members = append(members, others[members[i].pid]...)
+	}
+	return members
+}

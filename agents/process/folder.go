@@ -1,0 +1,113 @@
+package process
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+)
+
+// StdoutPath is the file that holds a run's stdout.
+func StdoutPath(folder string) string { return filepath.Join(folder, "stdout") }
+
+// StderrPath is the file that holds a run's stderr. It is empty under MergeOutput.
+func StderrPath(folder string) string { return filepath.Join(folder, "stderr") }
+
+func stdinPath(folder string) string  { return filepath.Join(folder, "stdin") }
+func recordPath(folder string) string { return filepath.Join(folder, "exit.json") }
+
+// lockPatience is how long a folder's supervisor may take to go: its stop, and
+// a flush of the output on a slow disk.
+const lockPatience = 30 * time.Second
+
+// lockFolder waits until no supervisor works in the folder. The lock lasts
+// until the file is closed in every process that was handed it.
+func lockFolder(ctx context.Context, folder string) (*os.File, error) {
+	lock, err := os.OpenFile(filepath.Join(folder, "lock"), os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, lockPatience, errors.New("an earlier run is still going"))
+	defer cancel()
+	for {
+		err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+		if err == nil {
+			return lock, nil
+		}
+		if errors.Is(err, syscall.EWOULDBLOCK) {
+			err = context.Cause(ctx)
+		}
+		if err != nil {
+			_ = lock.Close()
+			return nil, fmt.Errorf("lock %s: %w", folder, err)
+		}
+		time.Sleep(20 * time.Millisecond)
+	}
+}
+
+// resetFolder leaves the input, empty output files and no record.
+func resetFolder(folder, stdin string) error {
+	if err := os.RemoveAll(recordPath(folder)); err != nil {
+		return err
+	}
+	return errors.Join(
+		os.WriteFile(StdoutPath(folder), nil, 0o600),
+		os.WriteFile(StderrPath(folder), nil, 0o600),
+		os.WriteFile(stdinPath(folder), []byte(stdin), 0o600),
+	)
+}
+
+// record is the supervisor's last word.
+type record struct {
+	Exit
+	Unstarted *StartError `json:"unstarted,omitempty"`
+}
+
+func (r record) write(folder string) error {
+	data, err := json.Marshal(r)
+	if err != nil {
+		return err
+	}
+	// The output goes first, since the record vouches for it.
+	if err := flush(StdoutPath(folder)); err != nil {
+		return err
+	}
+	if err := os.WriteFile(recordPath(folder), data, 0o600); err != nil {
+		return err
+	}
+	return errors.Join(flush(recordPath(folder)), flush(folder))
+}
+
+func flush(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	// Some file systems cannot flush a folder.
+	if err := file.Sync(); !errors.Is(err, syscall.EINVAL) {
+		return err
+	}
+	return nil
+}
+
+// readRecord takes a missing or half-written record for an interrupted run.
+func readRecord(folder string) (Exit, error) {
+	data, err := os.ReadFile(recordPath(folder))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return Exit{}, err
+	}
+	var r record
+	if json.Unmarshal(data, &r) != nil {
+		return stopped(Interrupted, 0), nil
+	}
+	if r.Unstarted != nil {
+		return r.Exit, r.Unstarted
+	}
+	return r.Exit, nil
+}

@@ -1,0 +1,90 @@
+// Package process runs a program so that nothing which it starts outlives it,
+// and so that its result outlives the caller.
+//
+// Between the caller (the driver) and the program stands a supervisor: the
+// driver's own binary, started again in a session of its own. It writes the
+// program's output and exit to a folder, and ends all of the program's
+// descendants when the program ends, when it is told to, or when the driver dies.
+// Importing this package is all that a binary needs to do to serve as one.
+//
+// On Linux no descendant escapes. On macOS one does if it has both left the
+// session and lost its parent.
+package process
+
+import (
+	"os/exec"
+	"syscall"
+	"time"
+)
+
+// Spec describes one run of a program.
+type Spec struct {
+	// Argv[0] is looked up in Env's PATH, or if it holds a slash, from Dir.
+	Argv []string
+	Dir  string
+	// Env is the whole environment. Nil stands for the driver's own.
+	Env   []string
+	Stdin string
+	// Folder is made if need be, and receives the input, the output and the
+	// record of the exit. What an earlier run left of those is replaced.
+	Folder string
+	// MergeOutput sends stderr to the stdout file.
+	MergeOutput bool
+	// Timeout bounds the run, and Idle the time without output on either
+	// stream. Zero means no bound.
+	Timeout, Idle time.Duration
+	// Stop asks the program to end before it is killed. The default is SIGTERM.
+	Stop syscall.Signal
+	// Watch is optional.
+	Watch Watcher
+}
+
+// Exit is how a run ended.
+type Exit struct {
+	// Code is the exit status, or as in a shell 128 plus the number of a fatal
+	// signal. It is -1 unless Ending is Exited.
+	Code    int           `json:"code"`
+	Ending  Ending        `json:"ending"`
+	Elapsed time.Duration `json:"elapsed"`
+}
+
+// Ending says who ended a run, and why.
+type Ending string
+
+// The ways in which a run ends.
+const (
+	// Exited means that the program ended unasked, or that somebody else killed it.
+	Exited   Ending = "exited"
+	TimedOut Ending = "timed-out"
+	WentIdle Ending = "went-idle"
+	// Lingered means that the program had finished, by its Watcher's word, and
+	// did not exit.
+	Lingered Ending = "lingered"
+	// Interrupted means that the context ended or the driver died.
+	Interrupted Ending = "interrupted"
+)
+
+func stopped(ending Ending, elapsed time.Duration) Exit {
+	return Exit{Code: -1, Ending: ending, Elapsed: elapsed}
+}
+
+// StartError means that the program could not be started, through a fault in
+// the Spec or in the program's file.
+type StartError struct {
+	Program string `json:"program"`
+	Reason  string `json:"reason"`
+}
+
+func (e *StartError) Error() string {
+	return "cannot start " + e.Program + ": " + e.Reason
+}
+
+// LookPath finds an executable file: on the driver's PATH, or if the name holds
+// a slash, at that path. Its error is a *StartError.
+func LookPath(name string) (string, error) {
+	path, err := exec.LookPath(name)
+	if err != nil {
+		return "", startError(name, err)
+	}
+	return path, nil
+}

@@ -1,0 +1,167 @@
+package process
+
+import (
+	"cmp"
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// stopPatience is how long a supervisor may take to stop before it is killed.
+const stopPatience = stopGrace + sweepPatience + drainPatience + time.Second
+
+// Run runs a program to its end, and returns when its descendants are gone too.
+// The ending is Interrupted only if ctx has ended.
+//
+// An error is a *StartError, or else means that the output or the exit could
+// not be kept, as on a full disk.
+func Run(ctx context.Context, spec Spec) (Exit, error) {
+	if len(spec.Argv) == 0 {
+		return Exit{}, &StartError{Program: "the command", Reason: "it is empty"}
+	}
+	folder, err := filepath.Abs(spec.Folder)
+	if err != nil {
+		return Exit{}, err
+	}
+	spec.Folder = folder
+	lock, err := prepare(ctx, spec)
+	if err != nil {
+		return Exit{}, fmt.Errorf("prepare to run %s: %w", spec.Argv[0], err)
+	}
+	defer lock.Close()
+	if ctx.Err() != nil {
+		return stopped(Interrupted, 0), nil
+	}
+	s, err := launch(spec, lock)
+	if err != nil {
+		return Exit{}, fmt.Errorf("start a supervisor for %s: %w", spec.Argv[0], err)
+	}
+	exit, err := s.await(ctx, spec)
+	if exit.Ending == Interrupted && ctx.Err() == nil {
+		// Somebody ended the supervisor. Were that an interruption, a program
+		// that does so itself would be run again without end.
+		exit.Code, exit.Ending = signalBase+int(syscall.SIGKILL), Exited
+	}
+	return exit, err
+}
+
+// Collect returns what Run would have, for a run whose driver died. It first
+// waits for that run's supervisor to finish. A run that never started, or left
+// no record, was Interrupted. Collect can be repeated.
+func Collect(ctx context.Context, folder string) (Exit, error) {
+	folder, err := filepath.Abs(folder)
+	if err != nil {
+		return Exit{}, err
+	}
+	lock, err := lockFolder(ctx, folder)
+	if errors.Is(err, fs.ErrNotExist) {
+		return stopped(Interrupted, 0), nil
+	}
+	if err != nil {
+		return Exit{}, err
+	}
+	defer lock.Close()
+	// The supervisor may have been killed together with its driver.
+	family{mark: markFor(folder)}.sweep()
+	return readRecord(folder)
+}
+
+func prepare(ctx context.Context, spec Spec) (lock *os.File, err error) {
+	if err := os.MkdirAll(spec.Folder, 0o700); err != nil {
+		return nil, err
+	}
+	if lock, err = lockFolder(ctx, spec.Folder); err != nil {
+		return nil, err
+	}
+	if err := resetFolder(spec.Folder, spec.Stdin); err != nil {
+		_ = lock.Close()
+		return nil, err
+	}
+	return lock, nil
+}
+
+// launched is the driver's handle on a supervisor.
+type launched struct {
+	cmd       *exec.Cmd
+	orders    *gob.Encoder
+	complaint strings.Builder
+	gone      chan struct{}
+}
+
+// launch hands the supervisor a lock that is already held, so that there is no
+// instant at which it lives and Collect does not see it.
+func launch(spec Spec, lock *os.File) (*launched, error) {
+	self, err := ownBinary()
+	if err != nil {
+		return nil, err
+	}
+	s := &launched{gone: make(chan struct{})}
+	s.cmd = &exec.Cmd{
+		Path:        self,
+		Args:        []string{supervisorName},
+		Env:         spec.Env,
+		Stderr:      &s.complaint,
+		ExtraFiles:  []*os.File{lock},
+		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+	}
+	pipe, err := s.cmd.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := s.cmd.Start(); err != nil {
+		return nil, err
+	}
+	go func() {
+		_ = s.cmd.Wait() // await reads the process's state.
+		close(s.gone)
+	}()
+	s.orders = gob.NewEncoder(pipe)
+	s.send(job{spec.Argv, spec.Dir, spec.Folder, spec.MergeOutput, cmp.Or(spec.Stop, syscall.SIGTERM)})
+	return s, nil
+}
+
+// send can fail only if the supervisor is gone, which await finds out.
+func (s *launched) send(order any) {
+	_ = s.orders.Encode(order)
+}
+
+func (s *launched) await(ctx context.Context, spec Spec) (Exit, error) {
+	began := time.Now()
+	ending, watchErr := watch(ctx, spec, s.gone)
+	if ending != Exited {
+		s.stop(ending)
+	}
+	if !s.cmd.ProcessState.Success() {
+		family{leader: s.cmd.Process.Pid, mark: markFor(spec.Folder)}.sweep()
+	}
+	if s.cmd.ProcessState.ExitCode() == exitCannotKeep {
+		return Exit{}, fmt.Errorf("keep the output of %s: %s", spec.Argv[0], strings.TrimSpace(s.complaint.String()))
+	}
+	if watchErr != nil {
+		return Exit{}, fmt.Errorf("follow the output of %s: %w", spec.Argv[0], watchErr)
+	}
+	exit, err := readRecord(spec.Folder)
+	if exit.Ending == Interrupted && ending != Exited {
+		exit.Ending = ending
+	}
+	exit.Elapsed = cmp.Or(exit.Elapsed, time.Since(began))
+	return exit, err
+}
+
+func (s *launched) stop(ending Ending) {
+	s.send(ending)
+	select {
+	case <-s.gone:
+	case <-time.After(stopPatience):
+		_ = s.cmd.Process.Kill()
+		<-s.gone
+	}
+}

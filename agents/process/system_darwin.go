@@ -1,0 +1,44 @@
+package process
+
+import (
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// adoptsOrphans is false since macOS gives every orphan to launchd.
+const adoptsOrphans = false
+
+// zombieState is SZOMB in sys/proc.h.
+const zombieState = 5
+
+func ownBinary() (string, error) {
+	return os.Executable()
+}
+
+// takeCharge has nothing to add to the session: macOS has no subreaper, and
+// nothing to carry a mark.
+func takeCharge(mark) {}
+
+func (mark) isOn(int) bool { return false }
+
+// processTable leaves out what vanishes or cannot be read.
+func processTable() []entry {
+	procs, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
+	table := make([]entry, 0, len(procs))
+	for _, p := range procs {
+		pid := int(p.Proc.P_pid)
+		session, err := unix.Getsid(pid)
+		if err != nil || pid == 0 { // To getsid and kill, 0 means the caller.
+			continue
+		}
+		table = append(table, entry{
+			pid:     pid,
+			parent:  int(p.Eproc.Ppid),
+			group:   int(p.Eproc.Pgid),
+			session: session,
+			zombie:  p.Proc.P_stat == zombieState,
+		})
+	}
+	return table
+}

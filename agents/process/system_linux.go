@@ -1,0 +1,66 @@
+package process
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"strconv"
+
+	"golang.org/x/sys/unix"
+)
+
+// adoptsOrphans says that a descendant whose parent dies becomes the supervisor's child.
+const adoptsOrphans = true
+
+// markLimit carries the mark. The kernel has not enforced this limit since 2.4
+// but still hands it down, and unlike a variable it survives "env -i".
+const markLimit = unix.RLIMIT_LOCKS
+
+// ownBinary works even after an upgrade has replaced the file, and does not
+// give the new process the product's name.
+func ownBinary() (string, error) {
+	return "/proc/self/exe", nil
+}
+
+// takeCharge makes this process the one that answers for its descendants. Each
+// step only adds to what the session alone gives, so a refusal is no error.
+func takeCharge(m mark) {
+	_ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+	_ = unix.Setrlimit(markLimit, &unix.Rlimit{Cur: uint64(m), Max: unix.RLIM_INFINITY})
+	_ = os.WriteFile("/proc/self/comm", []byte(supervisorName), 0)
+}
+
+func (m mark) isOn(pid int) bool {
+	var limit unix.Rlimit
+	return unix.Prlimit(pid, markLimit, nil, &limit) == nil && limit.Cur == uint64(m)
+}
+
+// processTable leaves out what vanishes or cannot be read.
+func processTable() []entry {
+	files, _ := os.ReadDir("/proc")
+	var table []entry
+	for _, file := range files {
+		if p, err := readEntry(file.Name()); err == nil {
+			table = append(table, p)
+		}
+	}
+	return table
+}
+
+func readEntry(name string) (entry, error) {
+	pid, err := strconv.Atoi(name)
+	if err != nil {
+		return entry{}, err
+	}
+	stat, err := os.ReadFile("/proc/" + name + "/stat")
+	if err != nil {
+		return entry{}, err
+	}
+	// The fields follow the program's name, which is in brackets and may hold some.
+	fields := stat[bytes.LastIndexByte(stat, ')')+1:]
+	p := entry{pid: pid}
+	var state string
+	_, err = fmt.Sscan(string(fields), &state, &p.parent, &p.group, &p.session)
+	p.zombie = state == "Z"
+	return p, err
+}
