@@ -1,0 +1,101 @@
+package testreport
+
+import (
+	"cmp"
+	"encoding/xml"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/scrum-cli/scrum/ceremonies/job"
+)
+
+const maxReport = 64 << 20
+
+// usualReports avoid a leading **, which would walk node_modules after every run.
+var usualReports = []string{
+	"{,*/,*/*/}target/{surefire,failsafe}-reports/TEST-*.xml",
+	"{,*/,*/*/}build/test-results/*/TEST-*.xml",
+	"target/nextest/*/junit.xml",
+	"{,reports/,test-results/,test-reports/}{junit*,pytest,report,results,test-results}.xml",
+}
+
+// clockSlack allows for the kernel stamping files from a coarser clock.
+const clockSlack = 20 * time.Millisecond
+
+func readReports(found *collector, dir string, globs []string, since time.Time) error {
+	root := os.DirFS(dir)
+	var paths []string
+	for _, glob := range slices.Concat(globs, usualReports) {
+		matches, err := doublestar.Glob(root, glob, doublestar.WithFilesOnly(), doublestar.WithNoFollow())
+		if err != nil {
+			return &fs.PathError{Op: "match", Path: glob, Err: err}
+		}
+		paths = append(paths, matches...)
+	}
+	slices.Sort(paths)
+	for _, path := range slices.Compact(paths) {
+		info, err := fs.Stat(root, path)
+		if err != nil || !info.Mode().IsRegular() || info.ModTime().Before(since.Add(-clockSlack)) {
+			continue
+		}
+		report, err := root.Open(path)
+		if err != nil {
+			return err
+		}
+		readJUnit(found, report)
+		_ = report.Close()
+	}
+	return nil
+}
+
+type junitCase struct {
+	Class   string      `xml:"classname,attr"`
+	Name    string      `xml:"name,attr"`
+	Failure *junitFault `xml:"failure"`
+	Error   *junitFault `xml:"error"`
+	Skipped *struct{}   `xml:"skipped"`
+}
+
+type junitFault struct {
+	Type    string `xml:"type,attr"`
+	Message string `xml:"message,attr"`
+}
+
+// readJUnit keeps the cases before the first flaw: a killed runner leaves half a report.
+func readJUnit(found *collector, report io.Reader) {
+	decoder := xml.NewDecoder(io.LimitReader(report, maxReport))
+	for {
+		token, err := decoder.Token()
+		if err != nil {
+			return
+		}
+		start, ok := token.(xml.StartElement)
+		if !ok || start.Name.Local != "testcase" {
+			continue
+		}
+		var c junitCase
+		if decoder.DecodeElement(&c, &start) != nil {
+			return
+		}
+		found.add(c.Class, c.Name, c.status())
+	}
+}
+
+func (c junitCase) status() job.TestStatus {
+	fault := cmp.Or(c.Failure, c.Error)
+	switch {
+	case c.Skipped != nil:
+		return job.TestSkipped
+	case fault == nil:
+		return job.TestPassed
+	case Unbuilt(fault.Type + ": " + fault.Message):
+		return job.TestBroken
+	default:
+		return job.TestFailed
+	}
+}
