@@ -1,0 +1,36 @@
+package detect
+
+// A product file that is taken for a test would stay in place when a story's
+// tests run without its code. So names that products use too, such as spec/,
+// fixtures/ and mocks/, are left out.
+var (
+	testFolders = []string{"**/test/**", "**/tests/**", "**/testdata/**"}
+
+	goTests = []string{
+		"**/*_test.go", "**/testdata/**", "**/{testutil,testutils,testhelper,testhelpers}/**", "test/**", "tests/**",
+	}
+	nodeTests = union(testFolders, []string{
+		"**/*.{test,spec,test-d}.{js,jsx,mjs,cjs,ts,tsx,mts,cts}", "**/{test,test-*,*-test,*_test}.{js,mjs,cjs}",
+		"**/{__tests__,__snapshots__,__mocks__,__fixtures__}/**", "**/*.snap", "**/*.test.*.snapshot",
+		"**/{setupTests,jest.setup,vitest.setup,test-utils}.*", "spec/**/*[sS]pec.js", "e2e/**", "cypress/**",
+	})
+	pythonTests = union(testFolders, []string{
+		"**/test_*.py", "**/*_test.py", "**/{test,tests,conftest}.py", "**/__snapshots__/**",
+	})
+	rustTests = []string{"**/tests/**", "**/testdata/**", "**/{tests,*_test,*_tests}.rs", "**/*.snap"}
+	jvmTests  = []string{"**/src/{test,testFixtures,*Test}/**"}
+	cTests    = union(testFolders, []string{
+		"**/{test,tests,test_*,*_test,*_tests,*_unittest,*Test,*Tests}.{c,cc,cpp,cxx,h,hpp}", "**/unittests/**",
+	})
+	otherTests = []string{
+		"**/{test,tests,test_*,test-*,*_test,*-test,*.test}.{sh,bash}", "**/*.bats", "t/**",
+		"**/*_{spec,test}.{rb,lua,exs,dart}", "spec/{spec_helper.rb,support/**,fixtures/**}",
+		"**/*{Test,Tests}.{java,kt,scala,cs,php,swift}", "Tests/**", "**/*.Tests/**",
+	}
+)
+
+// TestGlobs returns the conventions of all common languages for test files,
+// their helpers and their fixtures. It serves a project of no known kind.
+func TestGlobs() []string {
+	return union(goTests, nodeTests, pythonTests, rustTests, jvmTests, cTests, otherTests)
+}
