@@ -1,0 +1,147 @@
+package gitops
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// ErrDoesNotApply means that a commit's changes could not be put into a worktree.
+var ErrDoesNotApply = errors.New("the changes do not apply")
+
+// recordFiles are what makes a git directory that of a linked worktree.
+var recordFiles = []string{"HEAD", "commondir", "gitdir", "locked", "reftable", heldFile}
+
+// Checkout makes the worktree a full, detached checkout of commit, whatever
+// state it is in, and runs no hook. Untracked and ignored files are deleted,
+// but for those that match keep, which are patterns as in .gitignore.
+func (w *Worktree) Checkout(ctx context.Context, commit Hash, keep []string) error {
+	err := w.recycle(ctx, commit, keep)
+	if err != nil && ctx.Err() == nil {
+		err = w.remake(ctx, commit)
+	}
+	if err != nil {
+		return fmt.Errorf("check out %s in %s: %w", commit.Short(), w.Dir, err)
+	}
+	return nil
+}
+
+func (w *Worktree) recycle(ctx context.Context, commit Hash, keep []string) error {
+	if err := errors.Join(w.sweep(), w.mendFolders(keep)); err != nil {
+		return err
+	}
+	if err := w.gitWith(ownIndex, "checkout", "--quiet", "--force", "--detach", string(commit), "--").run(ctx); err != nil {
+		return err
+	}
+	if err := w.gitWith(ownIndex, append([]string{"clean", "-qffdx"}, excluding(keep)...)...).run(ctx); err != nil {
+		return err
+	}
+	return copyIndex(w.inGitDir(ownIndex), w.inGitDir("index"))
+}
+
+func (w *Worktree) remake(ctx context.Context, commit Hash) error {
+	if err := w.Remove(ctx); err != nil {
+		return err
+	}
+	if err := w.Hold(ctx, commit); err != nil {
+		return err
+	}
+	return w.recycle(ctx, commit, nil)
+}
+
+// sweep forgets all that a borrower's git left: locks, a half-done rebase,
+// merge or bisect, sparse patterns and settings for this worktree alone.
+func (w *Worktree) sweep() error {
+	return emptyFolder(w.gitDir, slices.Concat(recordFiles, []string{"modules", "logs", ownIndex, memoFile})...)
+}
+
+// mendFolders does what git clean overlooks: it makes folders writable, and
+// removes a repository that was started in a tracked folder.
+func (w *Worktree) mendFolders(keep []string) error {
+	return filepath.WalkDir(w.Dir, func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil || !entry.IsDir():
+			return err
+		case slices.ContainsFunc(keep, func(name string) bool { return strings.Trim(name, "/") == entry.Name() }):
+			return fs.SkipDir
+		case entry.Name() == ".git":
+			if err := removeFolder(path); err != nil {
+				return err
+			}
+			return fs.SkipDir
+		}
+		grantOwner(path, entry, 0o700)
+		return nil
+	})
+}
+
+// Wipe deletes every file of the worktree and all that git remembers of them.
+func (w *Worktree) Wipe() error {
+	if err := errors.Join(emptyFolder(w.gitDir, recordFiles...), removeFolder(w.Dir), w.relink()); err != nil {
+		return fmt.Errorf("wipe the worktree: %w", err)
+	}
+	return nil
+}
+
+// Apply puts a commit's changes into a fresh checkout, uncommitted and unstaged.
+// After ErrDoesNotApply the worktree needs another Checkout.
+func (w *Worktree) Apply(ctx context.Context, changes Hash) error {
+	err := w.gitWith(ownIndex, "cherry-pick", "--no-commit", string(changes)).run(ctx)
+	if _, refused := errors.AsType[*Error](err); refused {
+		return fmt.Errorf("%w: %w", ErrDoesNotApply, err)
+	} else if err != nil {
+		return err
+	}
+	return os.RemoveAll(w.inGitDir("MERGE_MSG"))
+}
+
+// Restore undoes what has happened to tracked files since Checkout and Apply.
+func (w *Worktree) Restore(ctx context.Context) error {
+	return w.gitWith(ownIndex, "checkout-index", "--all", "--force", "--index").run(ctx)
+}
+
+// Tracked lists the files that Checkout and Apply put in place.
+func (w *Worktree) Tracked(ctx context.Context) ([]string, error) {
+	return w.gitWith(ownIndex, "ls-files", "-z").listed(ctx)
+}
+
+// Untracked lists every other file, ignored or not, that matches none of the
+// patterns. A folder with no tracked file is one entry, which ends in a slash.
+func (w *Worktree) Untracked(ctx context.Context, except []string) ([]string, error) {
+	args := []string{"ls-files", "-z", "--others", "--directory", "--no-empty-directory"}
+	return w.gitWith(ownIndex, append(args, excluding(except)...)...).listed(ctx)
+}
+
+// Untracked lists the files in the user's checkout that git does not track. A
+// folder that is ignored as a whole is one entry, which ends in a slash.
+func (r *Repository) Untracked(ctx context.Context) ([]string, error) {
+	entries, err := r.git("status", "--porcelain", "-z", "--no-renames", "--ignore-submodules",
+		"--untracked-files=all", "--ignored=matching").listed(ctx)
+	var paths []string
+	for _, entry := range entries {
+		if state := entry[:2]; state == "??" || state == "!!" {
+			paths = append(paths, entry[3:])
+		}
+	}
+	return paths, err
+}
+
+var patternEscaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)
+
+// PatternFor returns the pattern that matches one path and no other.
+func PatternFor(path string) string {
+	return "/" + patternEscaper.Replace(path)
+}
+
+func excluding(patterns []string) []string {
+	args := make([]string, len(patterns))
+	for i, pattern := range patterns {
+		args[i] = "--exclude=" + pattern
+	}
+	return args
+}

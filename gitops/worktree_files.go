@@ -1,0 +1,117 @@
+package gitops
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// lockFile waits for an exclusive lock on a file or folder. A child process
+// that is given the open file holds the lock too.
+func lockFile(ctx context.Context, path string, flag int) (*os.File, error) {
+	file, err := os.OpenFile(path, flag, 0o644)
+	if err != nil {
+		return nil, err
+	}
+	for {
+		err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+		if err == nil {
+			return file, nil
+		}
+		if !errors.Is(err, syscall.EWOULDBLOCK) {
+			return nil, errors.Join(err, file.Close())
+		}
+		select {
+		case <-ctx.Done():
+			return nil, errors.Join(ctx.Err(), file.Close())
+		case <-time.After(10 * time.Millisecond):
+		}
+	}
+}
+
+// unlockFile ends the lock, also for a daemon that inherited it.
+func unlockFile(file *os.File) {
+	_ = syscall.Flock(int(file.Fd()), syscall.LOCK_UN)
+	_ = file.Close()
+}
+
+func pathExists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// pathIn returns the path that one of git's one-line files names after a
+// prefix, or "" if it names none.
+func pathIn(file, prefix string) string {
+	content, _ := os.ReadFile(file)
+	path, ok := strings.CutPrefix(strings.TrimRight(string(content), "\r\n"), prefix)
+	switch {
+	case !ok || path == "":
+		return ""
+	case filepath.IsAbs(path):
+		return filepath.Clean(path)
+	}
+	return filepath.Join(filepath.Dir(file), path)
+}
+
+// removeFolder is os.RemoveAll for trees with read-only folders, such as Go's
+// module cache.
+func removeFolder(path string) error {
+	if os.RemoveAll(path) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(path, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			grantOwner(path, entry, 0o700)
+		}
+		return nil
+	})
+	return os.RemoveAll(path)
+}
+
+// grantOwner gives a file's owner the rights, where that is possible. Where it
+// is not, what needed them reports the trouble.
+func grantOwner(path string, entry fs.DirEntry, rights fs.FileMode) {
+	if info, err := entry.Info(); err == nil && info.Mode()&rights != rights {
+		_ = os.Chmod(path, info.Mode()|rights)
+	}
+}
+
+// emptyFolder removes everything in dir but the names given.
+func emptyFolder(dir string, except ...string) error {
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		if !slices.Contains(except, entry.Name()) {
+			err = errors.Join(err, removeFolder(filepath.Join(dir, entry.Name())))
+		}
+	}
+	return err
+}
+
+// copyIndex replaces to with from, or with nothing if from is missing. It keeps
+// the time, by which git knows the entries whose timestamps prove nothing.
+func copyIndex(from, to string) error {
+	if err := os.RemoveAll(to); err != nil {
+		return err
+	}
+	info, err := os.Stat(from)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	content, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(to, content, 0o644); err != nil {
+		return err
+	}
+	return os.Chtimes(to, time.Time{}, info.ModTime())
+}

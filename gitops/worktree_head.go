@@ -1,0 +1,64 @@
+package gitops
+
+import (
+	"context"
+	"os"
+	"strings"
+)
+
+// Position is where a worktree's HEAD stands.
+type Position struct {
+	// Commit is empty on a branch that has none.
+	Commit Hash
+	// Branch is empty where HEAD is detached or Commit is empty.
+	Branch string
+	// Unfinished names an operation that is half done, such as "rebase".
+	Unfinished string
+}
+
+// operationTraces are the files by which git knows what is half done.
+var operationTraces = []struct{ file, operation string }{
+	{"rebase-merge", "rebase"}, {"rebase-apply", "rebase"}, {"MERGE_HEAD", "merge"},
+	{"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"},
+}
+
+// Position returns where the borrower left HEAD.
+func (w *Worktree) Position(ctx context.Context) (Position, error) {
+	var at Position
+	for _, trace := range operationTraces {
+		if pathExists(w.inGitDir(trace.file)) {
+			at.Unfinished = trace.operation
+			break
+		}
+	}
+	out, err := w.git("rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--").text(ctx)
+	if exited(err, 128) {
+		return at, nil
+	} else if err != nil {
+		return at, err
+	}
+	lines := strings.Split(out, "\n")
+	at.Commit = Hash(lines[0])
+	if name, ok := strings.CutPrefix(lines[1], "refs/heads/"); ok {
+		at.Branch = name
+	}
+	return at, nil
+}
+
+// StartBranch makes a branch at HEAD and switches to it. It must not exist.
+func (w *Worktree) StartBranch(ctx context.Context, name string) error {
+	// Unlike switch, checkout -b reads the whole tree.
+	return w.git("switch", "--quiet", "--no-track", "--create="+name).run(ctx)
+}
+
+// Detach lets go of any branch, also of one that a half-done rebase holds, and
+// leaves the files as they are. A HEAD that is detached already stays where it is.
+func (w *Worktree) Detach(ctx context.Context, commit Hash) error {
+	if err := w.sweep(); err != nil {
+		return err
+	}
+	if head, err := os.ReadFile(w.inGitDir("HEAD")); err == nil && !strings.HasPrefix(string(head), "ref:") {
+		return nil
+	}
+	return w.git("update-ref", "--no-deref", "HEAD", string(commit)).run(ctx)
+}
