@@ -1,0 +1,79 @@
+package secrets
+
+import (
+	"context"
+	"slices"
+
+	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// Guard returns a runner whose results and errors hold none of the secrets.
+// The logs on disk, and the paths and ids that lead to them, stay as they are.
+func Guard(runner job.Runner, set *Set) job.Runner {
+	return guard{runner, set}
+}
+
+type guard struct {
+	runner job.Runner
+	set    *Set
+}
+
+func (g guard) Call(ctx context.Context, call job.Call) (sprints.CallResult, error) {
+	return g.callResult(g.runner.Call(ctx, call))
+}
+
+func (g guard) Collect(ctx context.Context, id sprints.CallID) (sprints.CallResult, error) {
+	return g.callResult(g.runner.Collect(ctx, id))
+}
+
+func (g guard) Check(ctx context.Context, check job.Check) (job.CheckResult, error) {
+	result, err := g.runner.Check(ctx, check)
+	result.Checks, result.Tests = slices.Clone(result.Checks), slices.Clone(result.Tests)
+	for i := range result.Checks {
+		g.redact(&result.Checks[i].Command, &result.Checks[i].Output)
+	}
+	for i := range result.Tests {
+		g.redact(&result.Tests[i].Suite, &result.Tests[i].Name)
+	}
+	return result, g.redactError(err)
+}
+
+func (g guard) callResult(result sprints.CallResult, err error) (sprints.CallResult, error) {
+	g.redact(&result.Report, &result.Detail)
+	result.Refused, result.Notes = g.redactAll(result.Refused), g.redactAll(result.Notes)
+	return result, g.redactError(err)
+}
+
+func (g guard) redact(texts ...*string) {
+	for _, text := range texts {
+		*text = g.set.Redact(*text)
+	}
+}
+
+func (g guard) redactAll(texts []string) []string {
+	texts = slices.Clone(texts)
+	for i := range texts {
+		g.redact(&texts[i])
+	}
+	return texts
+}
+
+func (g guard) redactError(err error) error {
+	if err == nil {
+		return nil
+	}
+	if text := g.set.Redact(err.Error()); text != err.Error() {
+		return redactedError{text, err}
+	}
+	return err
+}
+
+// redactedError keeps its cause for errors.Is.
+type redactedError struct {
+	text  string
+	cause error
+}
+
+func (e redactedError) Error() string { return e.text }
+func (e redactedError) Unwrap() error { return e.cause }

@@ -1,0 +1,75 @@
+package secrets
+
+import (
+	"encoding/json"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// maxName bounds a name, which a file can make as long as it likes.
+const maxName = 64
+
+var (
+	urlPassword = regexp.MustCompile(`://[^\s:/@]*:([^\s/"']+)@`)
+	// parameter is one setting of a query or a connection string.
+	parameter  = regexp.MustCompile(`[?&; ]([\w.-]+)=([^\s&;"']+)`)
+	authScheme = regexp.MustCompile(`^(?i:bearer|basic|token) +`)
+	notInName  = regexp.MustCompile(`[^\w.-]+`)
+)
+
+// learn takes what is secret from a named value.
+func (s *Set) learn(name, value string) {
+	s.learnInside(name, value)
+	if strings.HasPrefix(value, "{") && json.Valid([]byte(value)) {
+		s.learnDocument(value)
+		return
+	}
+	s.learnLines(name, value)
+}
+
+// learnLines makes each line a secret of its own, so that it is found however
+// it is indented, and no redaction joins two lines.
+func (s *Set) learnLines(name, value string) {
+	level := suspicionOf(name)
+	for line := range strings.Lines(value) {
+		if line = authScheme.ReplaceAllString(strings.TrimSpace(line), ""); level.accepts(line) {
+			s.add(name, line)
+		}
+	}
+}
+
+// learnInside takes the secrets that are part of a value, whatever its name.
+func (s *Set) learnInside(name, value string) {
+	for _, m := range urlPassword.FindAllStringSubmatch(value, -1) {
+		if likely.accepts(m[1]) {
+			s.add(name, m[1])
+			if plain, err := url.PathUnescape(m[1]); err == nil {
+				s.add(name, plain)
+			}
+		}
+	}
+	for _, m := range parameter.FindAllStringSubmatch(value, -1) {
+		if suspicionOf(m[1]).accepts(m[2]) {
+			s.add(name, m[2])
+		}
+	}
+	s.learnKeys(name, value)
+}
+
+// add records a value as it is, and as a URL and a quoted string would hold it.
+func (s *Set) add(name, value string) {
+	if len(value) < minLength || strings.Contains(value, "\n") {
+		return
+	}
+	name = notInName.ReplaceAllString(name[:min(len(name), maxName)], "_")
+	quoted := strconv.Quote(value)
+	for _, form := range []string{value, url.QueryEscape(value), quoted[1 : len(quoted)-1]} {
+		start := form[:minLength]
+		if !slices.ContainsFunc(s.byStart[start], func(known Match) bool { return known.Value == form }) {
+			s.byStart[start] = append(s.byStart[start], Match{name, form})
+		}
+	}
+}

@@ -1,0 +1,65 @@
+package secrets
+
+import (
+	"regexp"
+	"strings"
+)
+
+var (
+	marker = regexp.MustCompile(`\[redacted[ :][\w.-]*\]`)
+	// verdict is the head of a closing line, and closingBlock adds its fields.
+	verdict      = regexp.MustCompile(`RESULT_[a-z-]+(?:-[A-Z]+-?[\d.]+)?=[A-Z_]+(?:_\d+)*`)
+	closingBlock = regexp.MustCompile(`RESULT_[\w.-]+=.*(?:\n[ \t]+[\w-]+=.*)*`)
+)
+
+// Redact replaces each secret with [redacted NAME]. Among the fields of a
+// report's closing line, which a space would split, it writes [redacted:NAME].
+// Redacting twice changes nothing more.
+func (s *Set) Redact(text string) string {
+	once := s.redact(text)
+	if once == text {
+		return text
+	}
+	// A marker can put a word break before a token that had none.
+	return s.redact(once)
+}
+
+func (s *Set) redact(text string) string {
+	spans := s.spans(text)
+	if len(spans) == 0 {
+		return text
+	}
+	markers, verdicts, fields := regionsOf(marker, text), regionsOf(verdict, text), regionsOf(closingBlock, text)
+	var out strings.Builder
+	done := 0
+	for _, found := range spans {
+		// A password may be a word that the program itself writes.
+		if markers.hold(found) || verdicts.hold(found) {
+			continue
+		}
+		separator := " "
+		if fields.hold(found) {
+			separator = ":"
+		}
+		out.WriteString(text[done:max(done, found.start)])
+		out.WriteString("[redacted" + separator + found.name + "]")
+		done = found.end
+	}
+	return out.String() + text[done:]
+}
+
+// regions are stretches of a text, in order.
+type regions [][]int
+
+func regionsOf(pattern *regexp.Regexp, text string) regions {
+	return pattern.FindAllStringIndex(text, -1)
+}
+
+// hold reports whether one region holds all of a span. It forgets the regions
+// before that span, so spans must be asked about in order.
+func (r *regions) hold(s span) bool {
+	for len(*r) > 0 && (*r)[0][1] < s.end {
+		*r = (*r)[1:]
+	}
+	return len(*r) > 0 && (*r)[0][0] <= s.start
+}
