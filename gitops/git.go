@@ -1,7 +1,9 @@
 package gitops
 
 import (
+	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,6 +34,23 @@ func (e *Error) Error() string {
 func exited(err error, code int) bool {
 	failure, ok := errors.AsType[*Error](err)
 	return ok && failure.Exit == code
+}
+
+// complained reports whether err is git failing with one of the phrases. Every
+// command runs in the C locale, so they are never translated.
+func complained(err error, phrases ...string) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && slices.ContainsFunc(phrases, func(phrase string) bool {
+		return strings.Contains(failure.Stderr, phrase)
+	})
+}
+
+// complaint returns what git said, on one line, to be quoted in a sentence.
+func complaint(err error) string {
+	if failure, ok := errors.AsType[*Error](err); ok && failure.Stderr != "" {
+		return strings.Join(strings.Fields(failure.Stderr), " ")
+	}
+	return err.Error()
 }
 
 // policy holds for every command: what is written is durable, and nothing is
@@ -95,17 +114,45 @@ func (c command) bytes(ctx context.Context) ([]byte, error) {
 	var stdout, stderr bytes.Buffer
 	cmd := c.build(ctx)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	err := cmd.Run()
+	err := c.outcome(ctx, cmd.Run(), &stderr)
+	return stdout.Bytes(), err
+}
+
+// stream runs the command and hands its stdout to read, which either reads to
+// the end or returns an error. That error ends git, and is returned.
+func (c command) stream(ctx context.Context, read func(*bufio.Reader) error) error {
+	running, stop := context.WithCancel(ctx)
+	defer stop()
+	var stderr bytes.Buffer
+	cmd := c.build(running)
+	cmd.Stderr = &stderr
+	stdout, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return c.outcome(ctx, err, &stderr)
+	}
+	if err := read(bufio.NewReader(stdout)); err != nil {
+		stop()
+		_ = cmd.Wait()
+		return cmp.Or(ctx.Err(), err)
+	}
+	return c.outcome(ctx, cmd.Wait(), &stderr)
+}
+
+// outcome turns the way that the process ended into the caller's error.
+func (c command) outcome(ctx context.Context, err error, stderr *bytes.Buffer) error {
 	if err == nil || errors.Is(err, exec.ErrWaitDelay) {
-		return stdout.Bytes(), nil
+		return nil
 	}
 	if ctx.Err() != nil {
-		return nil, ctx.Err()
+		return ctx.Err()
 	}
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		return stdout.Bytes(), &Error{Args: c.args, Exit: exit.ExitCode(), Stderr: strings.TrimSpace(stderr.String())}
+		return &Error{Args: c.args, Exit: exit.ExitCode(), Stderr: strings.TrimSpace(stderr.String())}
 	}
-	return nil, fmt.Errorf("git %s: %w", c.args[0], err)
+	return fmt.Errorf("git %s: %w", c.args[0], err)
 }
 
 // text runs the command and returns its stdout without the last newline.

@@ -4,22 +4,22 @@ package gitops
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/scrum-cli/scrum/sprints/oid"
 )
 
+// ErrNotFound means that the repository has no such object, revision or path.
+var ErrNotFound = errors.New("not found")
+
 // Hash is the id of a git object.
 type Hash = oid.Hash
-
-// Ref is the full name of a reference, as in "refs/heads/main".
-type Ref string
-
-// BranchRef returns the ref of a local branch.
-func BranchRef(name string) Ref { return Ref("refs/heads/" + name) }
-
-// TagRef returns the ref of a tag.
-func TagRef(name string) Ref { return Ref("refs/tags/" + name) }
 
 // Repository is a git repository, as seen from the user's checkout. It is safe
 // for concurrent use, and never changes that checkout's files, index or HEAD.
@@ -28,21 +28,116 @@ type Repository struct {
 	Root string
 	// CommonDir is the git directory that all worktrees share.
 	CommonDir string
+
+	// gitDir is the checkout's own git directory: CommonDir, unless it is a
+	// linked worktree.
+	gitDir  string
+	objects *objectStore
 }
 
-// Open finds the repository that holds dir.
+// Open finds the repository that holds dir. Its errors are sentences for the
+// user that name the fix. The caller must Close the repository.
 func Open(ctx context.Context, dir string) (*Repository, error) {
-	out, err := git(dir, "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir").text(ctx)
+	dir, err := filepath.Abs(dir)
 	if err != nil {
+		return nil, fmt.Errorf("find the current folder: %w", err)
+	}
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return nil, fmt.Errorf("%s is not a folder that can be opened: run scrum inside your project", dir)
+	}
+	if err := checkGitVersion(ctx, dir); err != nil {
 		return nil, err
 	}
-	root, common, _ := strings.Cut(out, "\n")
-	return &Repository{Root: root, CommonDir: common}, nil
+	out, err := git(dir, "rev-parse", "--is-bare-repository", "--show-object-format",
+		"--path-format=absolute", "--git-common-dir", "--git-dir", "--show-toplevel").text(ctx)
+	facts := strings.Split(out, "\n")
+	switch {
+	case facts[0] == "true":
+		return nil, fmt.Errorf("%s is a bare repository: run scrum in a clone or a worktree of it", dir)
+	case err != nil:
+		return nil, explainOpen(dir, err)
+	case facts[1] != "sha1":
+		return nil, fmt.Errorf("%s is a SHA-256 repository, which scrum cannot read: use one made with `git init --object-format=sha1`", dir)
+	case len(facts) != 5:
+		return nil, fmt.Errorf("the path of the repository at %q holds a line break: rename that folder", dir)
+	}
+	return &Repository{Root: facts[4], CommonDir: facts[2], gitDir: facts[3], objects: newObjectStore(facts[4])}, nil
 }
 
-// Close ends the processes that the repository keeps running.
-func (r *Repository) Close() error { return nil }
+// oldestGit is the first release with `merge-tree --write-tree`.
+var oldestGit = []int{2, 38}
+
+func checkGitVersion(ctx context.Context, dir string) error {
+	need := fmt.Sprintf("git %d.%d or newer", oldestGit[0], oldestGit[1])
+	out, err := git(dir, "version").text(ctx)
+	if errors.Is(err, exec.ErrNotFound) {
+		return fmt.Errorf("git is not installed: install %s, and put it on your PATH", need)
+	}
+	if err != nil {
+		return err
+	}
+	var major, minor int
+	if _, err := fmt.Sscanf(out, "git version %d.%d", &major, &minor); err != nil {
+		return fmt.Errorf("`git version` printed %q: put %s first on your PATH", out, need)
+	}
+	if slices.Compare([]int{major, minor}, oldestGit) < 0 {
+		return fmt.Errorf("git %d.%d is too old: install %s", major, minor, need)
+	}
+	return nil
+}
+
+func explainOpen(dir string, err error) error {
+	switch {
+	case complained(err, "dubious ownership"):
+		// Git's advice names the top folder, quoted for a shell.
+		_, folder, _ := strings.Cut(err.Error(), "--add safe.directory ")
+		return fmt.Errorf("git refuses this repository because another user owns it (dubious ownership): "+
+			"if you trust it, run `git config --global --add safe.directory %s`", folder)
+	case complained(err, "not a git repository"):
+		return fmt.Errorf("%s is not a git repository: run scrum inside your project, or run `git init` and make a first commit", dir)
+	case complained(err, "must be run in a work tree"):
+		return fmt.Errorf("%s is inside a git directory: run scrum among your project's files", dir)
+	}
+	return err
+}
+
+// CheckIdentity returns a sentence with the fix unless the user has given git a
+// name and an email address. What git would guess from the host does not count.
+func (r *Repository) CheckIdentity(ctx context.Context) error {
+	for _, role := range []string{"GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"} {
+		cmd := r.git("var", role)
+		cmd.config = []string{"user.useConfigOnly=true"}
+		if email := os.Getenv("EMAIL"); email != "" {
+			// Git commits with EMAIL, but useConfigOnly counts it as a guess.
+			cmd.config = append(cmd.config, "user.email="+email)
+		}
+		identity, err := cmd.text(ctx)
+		if complained(err, "auto-detection is disabled", "ident name", "disallowed characters") || strings.Contains(identity, "<>") {
+			return errors.New("git has no identity to commit with: run `git config --global user.name \"Your Name\"` " +
+				"and `git config --global user.email you@example.com`")
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Close ends the process that the repository keeps running. Reading an object
+// afterwards is an error.
+func (r *Repository) Close() error {
+	r.objects.close()
+	return nil
+}
 
 func (r *Repository) git(args ...string) command {
 	return git(r.Root, args...)
+}
+
+// gitApart builds a command that takes dir for the checkout and has no index,
+// so that the only .gitattributes files that it finds are those in dir.
+func (r *Repository) gitApart(dir string, args ...string) command {
+	cmd := git(dir, args...)
+	cmd.env = []string{"GIT_DIR=" + r.gitDir, "GIT_WORK_TREE=" + dir, "GIT_INDEX_FILE=" + filepath.Join(dir, ".git", "no-index")}
+	return cmd
 }

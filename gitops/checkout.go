@@ -1,0 +1,111 @@
+package gitops
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// CurrentBranch returns the short name of the branch that the user's checkout
+// is on, even if it has no commit yet, or "" if HEAD is detached.
+func (r *Repository) CurrentBranch(ctx context.Context) (string, error) {
+	ref, err := headRef(ctx, r.gitDir)
+	return strings.TrimPrefix(string(ref), "refs/heads/"), err
+}
+
+// Dirty reports whether the user's checkout differs from its HEAD. An untracked
+// file counts unless it is ignored. It takes no lock and leaves the index alone.
+func (r *Repository) Dirty(ctx context.Context) (bool, error) {
+	out, err := r.git("status", "--porcelain", "--untracked-files=normal", "--no-renames").bytes(ctx)
+	return len(out) > 0, err
+}
+
+// CheckedOutAt returns the folder of a worktree that is on the branch, or is
+// rebasing or bisecting it, or "" if there is none. A worktree whose folder is
+// gone does not count.
+func (r *Repository) CheckedOutAt(ctx context.Context, branch string) (string, error) {
+	// `git worktree list` shows neither a rebase nor a bisect, and now and then
+	// dies while another worktree is being added.
+	linked, err := os.ReadDir(filepath.Join(r.CommonDir, "worktrees"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", fmt.Errorf("list worktrees: %w", err)
+	}
+	gitDirs := []string{r.CommonDir}
+	for _, entry := range linked {
+		gitDirs = append(gitDirs, filepath.Join(r.CommonDir, "worktrees", entry.Name()))
+	}
+	for _, gitDir := range gitDirs {
+		head, err := headRef(ctx, gitDir)
+		if err != nil {
+			return "", err
+		}
+		if head != BranchRef(branch) && !slices.Contains(suspendedBranches(gitDir), BranchRef(branch)) {
+			continue
+		}
+		if folder, err := r.checkoutOf(ctx, gitDir); folder != "" || err != nil {
+			return folder, err
+		}
+	}
+	return "", nil
+}
+
+// headRef returns the ref that a worktree's HEAD names, or "" if it is detached.
+func headRef(ctx context.Context, gitDir string) (Ref, error) {
+	name, attached := strings.CutPrefix(readTrimmed(filepath.Join(gitDir, "HEAD")), "ref: ")
+	if !attached {
+		return "", nil
+	}
+	if Ref(name).valid() {
+		return Ref(name), nil
+	}
+	// Where refs are kept in a reftable, the file is only a placeholder.
+	cmd := git(gitDir, "symbolic-ref", "--quiet", "HEAD")
+	cmd.env = []string{"GIT_DIR=" + gitDir}
+	name, err := cmd.text(ctx)
+	if exited(err, 1) {
+		return "", nil
+	}
+	return Ref(name), err
+}
+
+// suspendedBranches returns the refs that a worktree's rebase or bisect will
+// move or return to when it ends.
+func suspendedBranches(gitDir string) []Ref {
+	var refs []Ref
+	for _, file := range []string{"rebase-merge/head-name", "rebase-merge/update-refs", "rebase-apply/head-name"} {
+		for name := range strings.SplitSeq(readTrimmed(filepath.Join(gitDir, file)), "\n") {
+			refs = append(refs, Ref(name))
+		}
+	}
+	if branch := readTrimmed(filepath.Join(gitDir, "BISECT_START")); branch != "" {
+		refs = append(refs, BranchRef(branch))
+	}
+	return refs
+}
+
+// checkoutOf returns the folder that belongs to a git directory, if it has one.
+func (r *Repository) checkoutOf(ctx context.Context, gitDir string) (string, error) {
+	switch gitDir {
+	case r.gitDir:
+		return r.Root, nil
+	case r.CommonDir:
+		bare, err := r.git("config", "--file", filepath.Join(gitDir, "config"), "--type=bool", "--default=false", "core.bare").text(ctx)
+		if err != nil || bare == "true" {
+			return "", err
+		}
+		return strings.TrimSuffix(gitDir, "/.git"), nil
+	}
+	link := readTrimmed(filepath.Join(gitDir, "gitdir"))
+	if !filepath.IsAbs(link) {
+		link = filepath.Join(gitDir, link)
+	}
+	if _, err := os.Stat(link); err != nil || link == gitDir {
+		return "", nil
+	}
+	return filepath.Dir(link), nil
+}

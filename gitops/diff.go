@@ -1,0 +1,168 @@
+package gitops
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+)
+
+// literalPaths makes git take a path for a path, never for a pattern.
+var literalPaths = []string{"GIT_LITERAL_PATHSPECS=1", "GIT_GLOB_PATHSPECS=0", "GIT_NOGLOB_PATHSPECS=0", "GIT_ICASE_PATHSPECS=0"}
+
+// diffTree builds a diff that reads the same for every user. The plumbing
+// command ignores most of their settings, and run apart from the checkout it
+// finds no attribute that could hide a file.
+func (r *Repository) diffTree(args ...string) command {
+	cmd := r.gitApart(r.gitDir, append([]string{"diff-tree", "-r", "--no-ext-diff", "--no-textconv", "--no-color", "--ignore-submodules=none"}, args...)...)
+	cmd.config = []string{"core.quotePath=false", "core.attributesFile=" + os.DevNull, "diff.suppressBlankEmpty=false"}
+	cmd.env = slices.Concat(cmd.env, literalPaths, []string{"GIT_DIFF_OPTS=", "GIT_ATTR_NOSYSTEM=1"})
+	return cmd
+}
+
+// between ends the arguments of a diff of two commits or trees.
+func between(from, to Hash, paths []string) []string {
+	return append([]string{"--end-of-options", string(orEmptyTree(from)), string(to), "--"}, paths...)
+}
+
+// PatchOptions says which diff to show.
+type PatchOptions struct {
+	// From and To are commits or trees. An empty From is the empty tree.
+	From, To Hash
+	// Paths are files or folders, never patterns. None means everything.
+	Paths []string
+	// Stat asks for one line per file instead of the changed lines.
+	Stat bool
+	// Limit is the most bytes to return. Zero means no limit.
+	Limit int
+}
+
+var errPatchFull = errors.New("the patch reached its limit")
+
+// Patch returns a diff for people and prompts, with renames detected. One that
+// is over the limit is cut, after a whole line if one fits.
+func (r *Repository) Patch(ctx context.Context, opts PatchOptions) (text string, truncated bool, err error) {
+	format := []string{"--find-renames", "--patch"}
+	if opts.Stat {
+		format = []string{"--find-renames", "--stat=1000", "--stat-graph-width=20"}
+	}
+	var patch strings.Builder
+	err = r.diffTree(append(format, between(opts.From, opts.To, opts.Paths)...)...).stream(ctx, func(out *bufio.Reader) error {
+		if opts.Limit <= 0 {
+			_, err := io.Copy(&patch, out)
+			return err
+		}
+		if _, err := io.Copy(&patch, io.LimitReader(out, int64(opts.Limit))); err != nil {
+			return err
+		}
+		if more, _ := out.Peek(1); len(more) > 0 {
+			return errPatchFull
+		}
+		return nil
+	})
+	text = patch.String()
+	if !errors.Is(err, errPatchFull) {
+		return text, false, markNotFound(err)
+	}
+	if end := strings.LastIndexByte(text, '\n'); end >= 0 {
+		return text[:end+1], true, nil
+	}
+	return strings.ToValidUTF8(text, ""), true, nil
+}
+
+// Hunk is a run of changed lines, each with its line ending. The starts count
+// from 1; a side without lines starts at the line before the change, as in the
+// header of a unified diff.
+type Hunk struct {
+	Path     string
+	OldStart int
+	Old      []string
+	NewStart int
+	New      []string
+}
+
+// Hunks returns the changes to text files between two commits or trees,
+// without context or rename detection. Paths, if given, narrow it to those
+// files or folders.
+func (r *Repository) Hunks(ctx context.Context, from, to Hash, paths ...string) ([]Hunk, error) {
+	var hunks []Hunk
+	cmd := r.diffTree(append([]string{"--patch", "--unified=0", "--no-renames"}, between(from, to, paths)...)...)
+	err := cmd.stream(ctx, func(out *bufio.Reader) error {
+		return scanDiff(out, func(line diffLine) {
+			if !line.mode.regular() {
+				return
+			}
+			if line.first {
+				hunks = append(hunks, Hunk{Path: line.path, OldStart: line.oldStart, NewStart: line.newStart})
+			}
+			if hunk := &hunks[len(hunks)-1]; line.added {
+				hunk.New = append(hunk.New, line.text)
+			} else {
+				hunk.Old = append(hunk.Old, line.text)
+			}
+		})
+	})
+	return hunks, markNotFound(err)
+}
+
+// AddedLines visits each line that a commit of the range adds, oldest commit
+// first, with its number in that commit and without its line ending. A merge
+// adds only the lines that none of its parents had, and a rename only those
+// that it changes. Every file is read as text, so that neither an attribute nor
+// a NUL byte hides a line.
+func (r *Repository) AddedLines(ctx context.Context, commits Range, visit func(commit Hash, path string, line int, text string)) error {
+	lineages, err := r.lineages(ctx, commits)
+	if err != nil || len(lineages) == 0 {
+		return err
+	}
+	// A combined diff ignores --text, so a merge is compared with each parent.
+	var pairs strings.Builder
+	parents := map[Hash]int{}
+	for _, lineage := range lineages {
+		parents[lineage.commit] = len(lineage.parents)
+		if len(lineage.parents) == 0 {
+			fmt.Fprintln(&pairs, lineage.commit)
+		}
+		for _, parent := range lineage.parents {
+			fmt.Fprintln(&pairs, lineage.commit, parent)
+		}
+	}
+	cmd := r.diffTree("--stdin", "--root", "--patch", "--unified=0", "--text", "--find-renames")
+	cmd.stdin = strings.NewReader(pairs.String())
+	var merged mergeTally
+	return cmd.stream(ctx, func(out *bufio.Reader) error {
+		return scanDiff(out, func(line diffLine) {
+			if !line.added || line.mode == Submodule {
+				return
+			}
+			if count := parents[line.commit]; count < 2 || merged.count(line) == count {
+				visit(line.commit, line.path, line.number, strings.TrimSuffix(strings.TrimSuffix(line.text, "\n"), "\r"))
+			}
+		})
+	})
+}
+
+// mergeTally counts, for one merge at a time, against how many of its parents
+// each line is new.
+type mergeTally struct {
+	commit Hash
+	lines  map[linePlace]int
+}
+
+type linePlace struct {
+	path   string
+	number int
+}
+
+func (t *mergeTally) count(line diffLine) int {
+	if t.commit != line.commit {
+		t.commit, t.lines = line.commit, map[linePlace]int{}
+	}
+	place := linePlace{line.path, line.number}
+	t.lines[place]++
+	return t.lines[place]
+}

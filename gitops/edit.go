@@ -1,0 +1,146 @@
+package gitops
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sort"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+	"github.com/go-git/go-git/v5/plumbing/object"
+)
+
+// Edit is one change to a tree.
+type Edit struct {
+	Path string
+	// Content becomes a plain file, unless Entry or Remove is set.
+	Content []byte
+	// Entry puts an object that exists already at the path.
+	Entry Entry
+	// Remove takes away a file or a whole folder, if there is one.
+	Remove bool
+}
+
+// EditTree applies the edits, in order, to a commit's tree or a tree, and
+// returns the new tree. An empty treeish is the empty tree. A file that stands
+// where an edit needs a folder gives way, and so does the reverse; a folder
+// left empty vanishes. No filter or attribute applies. It reads only the
+// folders on the edits' paths, and starts at most one process.
+func (r *Repository) EditTree(ctx context.Context, treeish Hash, edits []Edit) (Hash, error) {
+	entry, err := r.rootEntry(ctx, orEmptyTree(treeish))
+	if err != nil {
+		return "", err
+	}
+	root := &draftNode{entry: entry}
+	for _, edit := range edits {
+		if err := edit.validate(); err != nil {
+			return "", err
+		}
+		if err := r.applyEdit(ctx, root, strings.Split(edit.Path, "/"), edit); err != nil {
+			return "", fmt.Errorf("edit %s: %w", edit.Path, err)
+		}
+	}
+	var pack objectPack
+	if entry, err = root.write(&pack); err != nil {
+		return "", err
+	}
+	if entry.Hash == emptyTree {
+		pack.add(memoryObject(plumbing.TreeObject, nil))
+	}
+	if err := r.storeLoose(ctx, &pack); err != nil {
+		return "", err
+	}
+	return entry.Hash, nil
+}
+
+func (e Edit) validate() error {
+	for part := range strings.SplitSeq(e.Path, "/") {
+		if part == "" || part == "." || part == ".." || strings.ContainsRune(part, 0) || namesGitDir(part) {
+			return fmt.Errorf("%q cannot be a path in a repository: it must be relative, without .., .git or NUL", e.Path)
+		}
+	}
+	known := slices.Contains([]Mode{File, Executable, Symlink, Submodule, Folder}, e.Entry.Mode)
+	if e.Entry != (Entry{}) && (!known || !plumbing.IsHash(string(e.Entry.Hash))) {
+		return fmt.Errorf("edit %s: mode %o with object %q is no entry of a tree", e.Path, e.Entry.Mode, e.Entry.Hash)
+	}
+	return nil
+}
+
+// namesGitDir also knows the other spellings that git refuses to check out.
+func namesGitDir(name string) bool {
+	name = strings.ToLower(strings.TrimRight(name, ". "))
+	return name == ".git" || name == "git~1"
+}
+
+// draftNode is a path in a tree that is being edited.
+type draftNode struct {
+	// entry is what is stored there, which is out of date once either of the
+	// other fields is set.
+	entry    Entry
+	blob     *plumbing.MemoryObject
+	children map[string]*draftNode
+}
+
+// applyEdit makes the edit at the path that the parts spell below node.
+func (r *Repository) applyEdit(ctx context.Context, node *draftNode, parts []string, edit Edit) error {
+	if node.children == nil {
+		if edit.Remove && node.entry.Mode != Folder {
+			return nil
+		}
+		entries, err := r.children(ctx, node.entry)
+		if err != nil {
+			return err
+		}
+		node.blob, node.children = nil, make(map[string]*draftNode, len(entries))
+		for name, entry := range entries {
+			node.children[name] = &draftNode{entry: entry}
+		}
+	}
+	name := parts[0]
+	switch {
+	case len(parts) > 1:
+		if node.children[name] == nil {
+			node.children[name] = &draftNode{}
+		}
+		return r.applyEdit(ctx, node.children[name], parts[1:], edit)
+	case edit.Remove:
+		delete(node.children, name)
+	case edit.Entry != Entry{}:
+		node.children[name] = &draftNode{entry: edit.Entry}
+	default:
+		node.children[name] = &draftNode{blob: memoryObject(plumbing.BlobObject, edit.Content)}
+	}
+	return nil
+}
+
+// write adds what is new at and below the node to the pack, and returns its entry.
+func (n *draftNode) write(pack *objectPack) (Entry, error) {
+	if n.blob != nil {
+		return Entry{Mode: File, Hash: pack.add(n.blob)}, nil
+	}
+	if n.children == nil {
+		return n.entry, nil
+	}
+	var tree object.Tree
+	for name, child := range n.children {
+		entry, err := child.write(pack)
+		if err != nil {
+			return Entry{}, err
+		}
+		if entry != (Entry{}) && entry.Hash != emptyTree {
+			tree.Entries = append(tree.Entries, object.TreeEntry{Name: name, Mode: filemode.FileMode(entry.Mode), Hash: plumbing.NewHash(string(entry.Hash))})
+		}
+	}
+	sort.Sort(object.TreeEntrySorter(tree.Entries))
+	encoded := &plumbing.MemoryObject{}
+	if err := tree.Encode(encoded); err != nil {
+		return Entry{}, fmt.Errorf("encode a tree: %w", err)
+	}
+	entry := Entry{Mode: Folder, Hash: hashOf(encoded.Hash())}
+	if entry != n.entry && entry.Hash != emptyTree {
+		pack.add(encoded)
+	}
+	return entry, nil
+}

@@ -1,0 +1,123 @@
+package gitops
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Range is the commits that To reaches and From does not. An empty From means
+// all that To reaches.
+type Range struct {
+	From, To Hash
+	// FirstParent leaves out what merges brought in.
+	FirstParent bool
+}
+
+// IsAncestor reports whether descendant is or reaches ancestor. A commit that
+// is not in the repository is ErrNotFound.
+func (r *Repository) IsAncestor(ctx context.Context, ancestor, descendant Hash) (bool, error) {
+	err := r.git("merge-base", "--is-ancestor", "--end-of-options", string(ancestor), string(descendant)).run(ctx)
+	if exited(err, 1) {
+		return false, nil
+	}
+	return err == nil, markNotFound(err)
+}
+
+// MergeBase returns the best common ancestor of two commits, or ErrNotFound if
+// they are unrelated.
+func (r *Repository) MergeBase(ctx context.Context, a, b Hash) (Hash, error) {
+	base, err := r.git("merge-base", "--end-of-options", string(a), string(b)).text(ctx)
+	if exited(err, 1) {
+		return "", fmt.Errorf("common ancestor of %s and %s: %w", a.Short(), b.Short(), ErrNotFound)
+	}
+	return Hash(base), markNotFound(err)
+}
+
+// Commits returns the commits of a range, oldest first and each after its parents.
+func (r *Repository) Commits(ctx context.Context, opts Range) ([]Commit, error) {
+	lineages, err := r.lineages(ctx, opts)
+	if err != nil {
+		return nil, err
+	}
+	commits := make([]Commit, len(lineages))
+	for i, lineage := range lineages {
+		if commits[i], err = r.ReadCommit(ctx, lineage.commit); err != nil {
+			return nil, err
+		}
+	}
+	return commits, nil
+}
+
+// lineage is a commit and those of its parents that this clone has.
+type lineage struct {
+	commit  Hash
+	parents []Hash
+}
+
+func (r *Repository) lineages(ctx context.Context, opts Range) ([]lineage, error) {
+	cmd := r.git("rev-list", "--parents", "--date-order", "--reverse")
+	if opts.FirstParent {
+		cmd.args = append(cmd.args, "--first-parent")
+	}
+	cmd.args = append(cmd.args, "--end-of-options", string(opts.To))
+	if opts.From != "" {
+		cmd.args = append(cmd.args, "^"+string(opts.From))
+	}
+	cmd.args = append(cmd.args, "--")
+	out, err := cmd.text(ctx)
+	if err != nil {
+		return nil, markNotFound(err)
+	}
+	var lineages []lineage
+	for line := range strings.Lines(out) {
+		hashes := splitHashes(line)
+		lineages = append(lineages, lineage{commit: hashes[0], parents: hashes[1:]})
+	}
+	return lineages, nil
+}
+
+// Blame returns the commit that last changed a line, counted from 1, of a file
+// as it is in commit. No such file or line is ErrNotFound.
+func (r *Repository) Blame(ctx context.Context, commit Hash, path string, line int) (Hash, error) {
+	// Blame has no --end-of-options.
+	start, err := r.Resolve(ctx, string(commit))
+	if err != nil {
+		return "", err
+	}
+	if line < 1 {
+		return "", fmt.Errorf("line %d of %s: %w", line, path, ErrNotFound)
+	}
+	out, err := r.git("blame", "--porcelain", "--no-textconv", "--no-ignore-revs-file",
+		fmt.Sprintf("-L%d,%d", line, line), string(start), "--", path).text(ctx)
+	hash, _, _ := strings.Cut(out, " ")
+	return Hash(hash), markNotFound(err)
+}
+
+// Touched returns the commits up to commit that changed a file, newest first,
+// without merges, and following it back through renames.
+func (r *Repository) Touched(ctx context.Context, commit Hash, path string) ([]Hash, error) {
+	cmd := r.git("log", "--follow", "--no-merges", "--date-order", "--no-show-signature", "--format=%H", "--encoding=UTF-8",
+		"--end-of-options", string(commit), "--", path)
+	cmd.config = []string{"log.showRoot=true"}
+	cmd.env = slices.Clone(literalPaths)
+	out, err := cmd.text(ctx)
+	return splitHashes(out), markNotFound(err)
+}
+
+func splitHashes(text string) []Hash {
+	var hashes []Hash
+	for field := range strings.FieldsSeq(text) {
+		hashes = append(hashes, Hash(field))
+	}
+	return hashes
+}
+
+// markNotFound makes ErrNotFound of git's many ways to say so.
+func markNotFound(err error) error {
+	if complained(err, "Not a valid", "not a valid", "bad object", "bad revision", "not a tree object", "no such path", "has only") {
+		return fmt.Errorf("%w: %w", ErrNotFound, err)
+	}
+	return err
+}

@@ -1,0 +1,166 @@
+package gitops
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+)
+
+// ErrTampered means that something other than a Log moved or deleted the log's
+// ref. Repair puts it back.
+var ErrTampered = errors.New("the log's ref was moved by another program")
+
+// Log is an append-only list of payloads, kept on a ref as a line of commits
+// on the empty tree, one payload in each message. Any number of goroutines and
+// processes may use the same log.
+//
+// Anyone with a shell can move a ref, so writers also keep a witness file, and
+// the true head is the one that it names. Without a witness, as in a clone that
+// fetched the log, the ref is trusted.
+type Log struct {
+	repo *Repository
+	ref  Ref
+	dir  string
+}
+
+// Log returns the log on ref. The writers' lock and the witness are kept in
+// dir, which the first write makes. A relative dir is below CommonDir.
+func (r *Repository) Log(ref Ref, dir string) *Log {
+	if !filepath.IsAbs(dir) {
+		dir = filepath.Join(r.CommonDir, dir)
+	}
+	return &Log{repo: r, ref: ref, dir: dir}
+}
+
+// Read returns the payloads that follow the entry after, oldest first, and the
+// true head. An empty after reads from the start, and an empty head means that
+// there is no log. An after that is not in the log is ErrNotFound. Read takes
+// no lock and writes nothing.
+func (l *Log) Read(ctx context.Context, after Hash) (payloads [][]byte, head Hash, err error) {
+	if head, err = l.head(ctx, l.repo.ReadRef); err != nil {
+		return nil, "", err
+	}
+	for at := head; at != after; {
+		if at == "" {
+			return nil, "", fmt.Errorf("entry %s of %s: %w", after.Short(), l.ref, ErrNotFound)
+		}
+		entry, err := l.repo.ReadCommit(ctx, at)
+		if err != nil {
+			return nil, "", l.explainLoss(at, err)
+		}
+		payloads, at = append(payloads, []byte(entry.Message)), ""
+		if len(entry.Parents) > 0 {
+			at = entry.Parents[0]
+		}
+	}
+	slices.Reverse(payloads)
+	return payloads, head, nil
+}
+
+// Changed reports whether Read would return another head, or an error. It is
+// meant for polling, and starts no process beyond the repository's one reader.
+func (l *Log) Changed(head Hash) bool {
+	now, err := l.head(context.Background(), func(ctx context.Context, ref Ref) (Hash, error) {
+		found, err := l.repo.objects.get(ctx, queryInfo, string(ref))
+		if errors.Is(err, ErrNotFound) {
+			return "", nil
+		}
+		return found.hash, err
+	})
+	return err != nil || now != head
+}
+
+// head finds the true head without the writers' lock.
+func (l *Log) head(ctx context.Context, readRef func(context.Context, Ref) (Hash, error)) (Hash, error) {
+	seen, err := l.readWitness()
+	for err == nil && !seen.settled {
+		var at Hash
+		if at, err = readRef(ctx, l.ref); err != nil {
+			break
+		}
+		// The ref can be judged only by the witness that stood while it was read.
+		before := seen
+		if seen, err = l.readWitness(); err == nil && seen == before {
+			return l.trueHead(ctx, seen, at)
+		}
+	}
+	return seen.to, err
+}
+
+// trueHead judges where the ref is at by the witness.
+func (l *Log) trueHead(ctx context.Context, seen witness, at Hash) (Hash, error) {
+	switch {
+	case seen == witness{}:
+		return at, nil
+	case seen.settled:
+		return seen.to, nil
+	case at == seen.from:
+		return seen.from, nil
+	}
+	// The ref has left the old head, so a reader may have seen the new one.
+	if stored, err := l.repo.objects.has(ctx, seen.to); err != nil || !stored {
+		return seen.from, err
+	}
+	return seen.to, nil
+}
+
+// explainLoss names the way on if err is an entry that no longer exists. The
+// result is not ErrNotFound, which callers may take for an absent log.
+func (l *Log) explainLoss(entry Hash, err error) error {
+	if !errors.Is(err, ErrNotFound) {
+		return err
+	}
+	return fmt.Errorf("entry %s of %s is gone from the repository: fetch it from a clone that has it, "+
+		"or delete %s to go on from wherever the ref is now", entry.Short(), l.ref, l.witnessPath())
+}
+
+// Tampering is what Repair found.
+type Tampering struct {
+	Found bool
+	// Kept is the ref that now holds the foreign commits, if there were any.
+	Kept Ref
+}
+
+// Repair moves a tampered ref back to the true head. Foreign commits are kept
+// on a ref beside it, foreign/<hash>.
+func (l *Log) Repair(ctx context.Context) (Tampering, error) {
+	if seen, err := l.readWitness(); err != nil || seen == (witness{}) {
+		return Tampering{}, err
+	}
+	w, err := l.lock(ctx)
+	if err != nil {
+		return Tampering{}, err
+	}
+	defer w.unlock()
+	if w.at == w.head {
+		return Tampering{}, nil
+	}
+	found := Tampering{Found: true}
+	var updates []RefUpdate
+	if foreign, err := w.holdsForeign(ctx); err != nil {
+		return Tampering{}, l.explainLoss(w.head, err)
+	} else if foreign {
+		found.Kept = Ref(path.Join(path.Dir(string(l.ref)), "foreign", string(w.at)))
+		updates = append(updates, RefUpdate{Ref: found.Kept, New: w.at, Force: true})
+	}
+	updates = append(updates, RefUpdate{Ref: l.ref, Old: w.at, New: w.head, Force: w.at == ""})
+	if err := l.repo.updateRefs(ctx, w.lock, updates); err != nil {
+		return Tampering{}, l.explainLoss(w.head, err)
+	}
+	return found, nil
+}
+
+// holdsForeign reports whether the ref is at an object that is not of the log.
+func (w *logWriter) holdsForeign(ctx context.Context) (bool, error) {
+	if stored, err := w.repo.objects.has(ctx, w.at); err != nil || !stored {
+		return false, err
+	}
+	if _, err := w.repo.ReadCommit(ctx, w.at); errors.Is(err, ErrNotFound) || w.head == "" {
+		return true, nil
+	}
+	rewound, err := w.repo.IsAncestor(ctx, w.at, w.head)
+	return !rewound, err
+}

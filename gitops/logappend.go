@@ -1,0 +1,225 @@
+package gitops
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/go-git/go-git/v5/plumbing"
+)
+
+// ErrPinMoved means that one of the refs in Append.With was not at its Old.
+// It is not ErrRefMoved, since reading the log and trying again cannot help.
+var ErrPinMoved = errors.New("a ref that moves with the log is not where it was expected")
+
+// Append is one new entry of a log.
+type Append struct {
+	// After is the head that the entry follows. Empty starts a log, also where
+	// an earlier one's ref was deleted.
+	After Hash
+	// Payload comes back byte for byte. It cannot hold a NUL.
+	Payload []byte
+	// With are refs that move in the same transaction, before the log's own.
+	With []RefUpdate
+}
+
+// storeAttempts bounds how often an entry is written again because a `git gc
+// --prune=now` removed it before the ref had moved.
+const storeAttempts = 5
+
+// Append adds an entry, durably, and returns the new head. It returns
+// ErrRefMoved if the true head is not After, ErrTampered if the ref is not at
+// the true head, and ErrPinMoved; then nothing has changed.
+func (l *Log) Append(ctx context.Context, entry Append) (Hash, error) {
+	if bytes.IndexByte(entry.Payload, 0) >= 0 {
+		return "", fmt.Errorf("append to %s: the payload holds a NUL", l.ref)
+	}
+	w, err := l.lock(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer w.unlock()
+	switch {
+	case entry.After == "" && w.at == "":
+	case entry.After != w.head:
+		return "", fmt.Errorf("append to %s: %w", l.ref, ErrRefMoved)
+	case w.at != w.head:
+		return "", fmt.Errorf("append to %s: %w", l.ref, ErrTampered)
+	}
+	head, err := w.append(ctx, entry)
+	if err != nil {
+		return "", fmt.Errorf("append to %s: %w", l.ref, err)
+	}
+	return head, nil
+}
+
+// logWriter is a log whose lock is held, and its state when that was taken.
+type logWriter struct {
+	*Log
+	lock *os.File
+	seen witness
+	// at is where the ref is, and head is where it should be.
+	at, head Hash
+}
+
+func (l *Log) lock(ctx context.Context) (*logWriter, error) {
+	if !l.ref.valid() {
+		return nil, fmt.Errorf("%q is not a valid name for a ref", l.ref)
+	}
+	file, err := awaitFlock(ctx, filepath.Join(l.dir, "writers.lock"))
+	if err != nil {
+		return nil, fmt.Errorf("lock %s: %w", l.ref, err)
+	}
+	w := &logWriter{Log: l, lock: file}
+	if err := w.load(ctx); err != nil {
+		w.unlock()
+		return nil, err
+	}
+	return w, nil
+}
+
+func (w *logWriter) load(ctx context.Context) (err error) {
+	if err := clearStaleLock(w.repo.refPath(w.ref) + ".lock"); err != nil {
+		return err
+	}
+	if w.seen, err = w.readWitness(); err != nil {
+		return err
+	}
+	if w.at, err = w.repo.ReadRef(ctx, w.ref); err != nil {
+		return err
+	}
+	w.head, err = w.trueHead(ctx, w.seen, w.at)
+	return err
+}
+
+// unlock frees the lock even if a hook left a child that has the file open.
+func (w *logWriter) unlock() {
+	_ = syscall.Flock(int(w.lock.Fd()), syscall.LOCK_UN)
+	_ = w.lock.Close()
+}
+
+func awaitFlock(ctx context.Context, path string) (*os.File, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return nil, err
+	}
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o666)
+	if err != nil {
+		return nil, err
+	}
+	for {
+		err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+		if err == nil {
+			return file, nil
+		}
+		if errors.Is(err, syscall.EWOULDBLOCK) {
+			err = ctx.Err()
+		}
+		if err != nil {
+			return nil, errors.Join(err, file.Close())
+		}
+		time.Sleep(2 * time.Millisecond)
+	}
+}
+
+func (w *logWriter) append(ctx context.Context, entry Append) (Hash, error) {
+	pack, head := packEntry(entry)
+	if err := w.writeWitness(witness{from: entry.After, to: head}); err != nil {
+		return "", err
+	}
+	err := w.publish(ctx, pack, append(slices.Clip(entry.With), RefUpdate{Ref: w.ref, Old: entry.After, New: head}))
+	// Once the ref may have moved, the caller's giving up must not stop the rest.
+	ctx = context.WithoutCancel(ctx)
+	if err != nil {
+		at, readErr := w.repo.ReadRef(ctx, w.ref)
+		if readErr != nil {
+			return "", errors.Join(err, readErr)
+		}
+		if at != head {
+			return "", errors.Join(explainRefusal(err, at != entry.After), w.writeWitness(w.seen))
+		}
+	}
+	if err := w.repo.outlastPrune(ctx, pack); err != nil {
+		return "", err
+	}
+	// Git syncs the files that it writes, but not the folders that name them.
+	syncFolders(filepath.Dir(w.repo.loosePath(head)), filepath.Dir(w.repo.refPath(w.ref)))
+	w.settleWitness()
+	return head, nil
+}
+
+// packEntry spells the commit out, because commit-tree recodes a message that
+// it does not take for UTF-8, as it does with U+FFFF.
+func packEntry(entry Append) (*objectPack, Hash) {
+	var pack objectPack
+	commit := fmt.Appendf(nil, "tree %s\n", emptyTree)
+	if entry.After == "" {
+		pack.add(memoryObject(plumbing.TreeObject, nil))
+	} else {
+		commit = fmt.Appendf(commit, "parent %s\n", entry.After)
+	}
+	identity := fmt.Sprintf("%s <%s> %d +0000", programName, programEmail, time.Now().Unix())
+	commit = fmt.Appendf(commit, "author %s\ncommitter %s\n\n%s", identity, identity, entry.Payload)
+	head := pack.add(memoryObject(plumbing.CommitObject, commit))
+	return &pack, head
+}
+
+func (w *logWriter) publish(ctx context.Context, pack *objectPack, updates []RefUpdate) (err error) {
+	for range storeAttempts {
+		// A prune also removes the temporary file that git is writing.
+		if err = w.repo.storeLoose(ctx, pack); err != nil {
+			continue
+		}
+		if err = w.repo.updateRefs(ctx, w.lock, updates); !errors.Is(err, ErrNotFound) {
+			break
+		}
+	}
+	return err
+}
+
+// explainRefusal says which ref failed its compare-and-swap, if one did.
+func explainRefusal(err error, logMoved bool) error {
+	switch {
+	case !errors.Is(err, ErrRefMoved):
+		return err
+	case logMoved:
+		return ErrTampered
+	}
+	return fmt.Errorf("%w (%s)", ErrPinMoved, complaint(err))
+}
+
+// outlastPrune protects objects that a ref has only just come to reach. A `git
+// gc --prune=now` that looked at the refs a moment ago deletes them all the
+// same, unless they are packed.
+func (r *Repository) outlastPrune(ctx context.Context, pack *objectPack) (err error) {
+	gone := func(obj *plumbing.MemoryObject) bool {
+		_, err := os.Stat(r.loosePath(hashOf(obj.Hash())))
+		return err != nil
+	}
+	if !r.collectingGarbage() && !slices.ContainsFunc(pack.objects, gone) {
+		return nil
+	}
+	for range storeAttempts {
+		if err = r.storePacked(ctx, pack); err == nil {
+			break
+		}
+	}
+	return err
+}
+
+func (r *Repository) collectingGarbage() bool {
+	owner, _, _ := strings.Cut(readTrimmed(filepath.Join(r.CommonDir, "gc.pid")), " ")
+	pid, err := strconv.Atoi(owner)
+	return err == nil && !errors.Is(syscall.Kill(pid, 0), syscall.ESRCH)
+}
+
+func (r *Repository) loosePath(hash Hash) string {
+	return filepath.Join(r.CommonDir, "objects", string(hash[:2]), string(hash[2:]))
+}

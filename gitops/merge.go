@@ -1,0 +1,142 @@
+package gitops
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+)
+
+// Merged is the outcome of a merge.
+type Merged struct {
+	// Tree holds conflict markers if there are Conflicts.
+	Tree Hash
+	// Conflicts are sorted paths. The merge is clean if there are none.
+	Conflicts []string
+}
+
+// Merge merges two commits without a checkout, and moves no ref. The
+// .gitattributes files that apply are those of ours.
+func (r *Repository) Merge(ctx context.Context, ours, theirs Hash) (Merged, error) {
+	// Before 2.41, git reads attributes only from the folder that it runs in.
+	dir, err := os.MkdirTemp("", "scrum-merge-")
+	if err != nil {
+		return Merged{}, fmt.Errorf("make a folder to merge in: %w", err)
+	}
+	defer os.RemoveAll(dir)
+	if err := r.copyAttributes(ctx, dir, ours, theirs); err != nil {
+		return Merged{}, fmt.Errorf("merge %s into %s: %w", theirs.Short(), ours.Short(), err)
+	}
+	cmd := r.gitApart(dir, "merge-tree", "--write-tree", "--name-only", "-z", "--end-of-options", string(ours), string(theirs))
+	cmd.env = append(cmd.env, "GIT_ATTR_SOURCE="+string(ours))
+	out, err := cmd.text(ctx)
+	tree, rest, _ := strings.Cut(out, "\x00")
+	switch {
+	case err == nil:
+		return Merged{Tree: Hash(tree)}, nil
+	case exited(err, 1) && plumbing.IsHash(tree): // A bad name exits 1 too.
+		if conflicts := conflictedPaths(strings.Split(rest, "\x00")); len(conflicts) > 0 {
+			return Merged{Tree: Hash(tree), Conflicts: conflicts}, nil
+		}
+	}
+	return Merged{}, err
+}
+
+// conflictedPaths reads what merge-tree prints after the tree: the conflicted
+// files, an empty field, and messages. A message is a count, that many paths, a
+// type and a text.
+func conflictedPaths(fields []string) []string {
+	end := slices.Index(fields, "")
+	if end < 0 {
+		return nil
+	}
+	paths, messages := slices.Clone(fields[:end]), fields[end+1:]
+	// Some conflicts, such as a folder renamed in two ways, belong to no file.
+	for end == 0 && len(messages) > 0 {
+		count, err := strconv.Atoi(messages[0])
+		if err != nil || len(messages) < count+3 {
+			break
+		}
+		if strings.HasPrefix(messages[count+1], "CONFLICT") {
+			paths = append(paths, messages[1:count+1]...)
+		}
+		messages = messages[count+3:]
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+// copyAttributes writes into dir those .gitattributes files of ours that can
+// bear on the merge: the ones above a path where the two sides differ.
+func (r *Repository) copyAttributes(ctx context.Context, dir string, ours, theirs Hash) error {
+	changes, err := r.Changes(ctx, ours, theirs)
+	if err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	seen := map[string]bool{}
+	for _, change := range changes {
+		for folder := path.Dir(change.Path); !seen[folder]; folder = path.Dir(folder) {
+			seen[folder] = true
+			if err := r.copyFile(ctx, root, ours, path.Join(folder, ".gitattributes")); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// copyFile writes a file of a commit below root, if the commit has one there.
+func (r *Repository) copyFile(ctx context.Context, root *os.Root, commit Hash, name string) error {
+	entry, err := r.Entry(ctx, commit, name)
+	if err != nil && !errors.Is(err, ErrNotFound) {
+		return err
+	}
+	if !entry.Mode.regular() {
+		return nil
+	}
+	blob, err := r.objects.get(ctx, queryContents, string(entry.Hash))
+	if err != nil {
+		return err
+	}
+	if err := root.MkdirAll(path.Dir(name), 0o700); err != nil {
+		return err
+	}
+	return root.WriteFile(name, blob.content, 0o600)
+}
+
+// Revert undoes, on top of onto, what a commit changed against its first
+// parent. It moves no ref.
+func (r *Repository) Revert(ctx context.Context, onto, merge Hash) (Merged, error) {
+	undone, err := r.ReadCommit(ctx, merge)
+	if err != nil {
+		return Merged{}, err
+	}
+	if len(undone.Parents) == 0 {
+		return Merged{}, fmt.Errorf("revert %s: it has no parent to go back to", merge.Short())
+	}
+	// Two children of the merge have it as their merge base, which merge-tree
+	// cannot be told before 2.40.
+	var sides [2]Hash
+	for i, source := range []Hash{onto, undone.Parents[0]} {
+		tree, err := r.rootEntry(ctx, source)
+		if err != nil {
+			return Merged{}, err
+		}
+		sides[i], err = r.CommitTree(ctx, CommitOptions{Tree: tree.Hash, Parents: []Hash{merge}, Message: "Revert\n", Scratch: true})
+		if err != nil {
+			return Merged{}, err
+		}
+	}
+	return r.Merge(ctx, sides[0], sides[1])
+}

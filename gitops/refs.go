@@ -1,0 +1,93 @@
+package gitops
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+)
+
+// Resolve returns the commit that a revision names, through any tags, or
+// ErrNotFound. The revision may be any text: it is never taken for an option.
+func (r *Repository) Resolve(ctx context.Context, rev string) (Hash, error) {
+	// Two steps, since a suffix would become part of a name such as ":/text".
+	found, err := r.objects.get(ctx, queryInfo, rev)
+	if err == nil && found.kind != plumbing.CommitObject.String() {
+		found, err = r.objects.get(ctx, queryInfo, string(found.hash)+"^{commit}")
+	}
+	if exited(err, 128) {
+		// Some names are fatal to git, as is @{upstream} where there is none.
+		return "", fmt.Errorf("revision %q: %w (%s)", rev, ErrNotFound, complaint(err))
+	}
+	if err != nil {
+		return "", fmt.Errorf("revision %q: %w", rev, err)
+	}
+	return found.hash, nil
+}
+
+// ReadRef returns the object that exactly this ref names, without peeling a
+// tag, or "" if there is no such ref.
+func (r *Repository) ReadRef(ctx context.Context, ref Ref) (Hash, error) {
+	if !ref.valid() {
+		return "", nil
+	}
+	// A ref that moved lately is a file, which git replaces in one step.
+	if text := readTrimmed(r.refPath(ref)); plumbing.IsHash(text) {
+		return Hash(text), nil
+	}
+	refs, err := r.listRefs(ctx, string(ref))
+	return refs[ref], err
+}
+
+// Refs returns the refs whose full names start with one of the prefixes, or
+// all of them if none is given. A prefix may end anywhere in a name, as
+// "refs/heads/sprint-" does. Tags are not peeled.
+func (r *Repository) Refs(ctx context.Context, prefixes ...string) (map[Ref]Hash, error) {
+	var folders []string
+	for _, prefix := range prefixes {
+		folders = append(folders, refFolder(prefix))
+	}
+	refs, err := r.listRefs(ctx, folders...)
+	for ref := range refs {
+		if len(prefixes) > 0 && !slices.ContainsFunc(prefixes, ref.hasPrefix) {
+			delete(refs, ref)
+		}
+	}
+	return refs, err
+}
+
+// refFolder returns the deepest folder that holds every ref with the prefix.
+func refFolder(prefix string) string {
+	if !strings.HasPrefix(prefix, "refs/") {
+		return "refs/"
+	}
+	return prefix[:strings.LastIndex(prefix, "/")+1]
+}
+
+func (r *Repository) listRefs(ctx context.Context, patterns ...string) (map[Ref]Hash, error) {
+	out, err := r.git(append([]string{"for-each-ref", "--format=%(objectname) %(refname)", "--"}, patterns...)...).text(ctx)
+	if err != nil {
+		return nil, err
+	}
+	refs := map[Ref]Hash{}
+	for line := range strings.Lines(out) {
+		hash, name, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
+		refs[Ref(name)] = Hash(hash)
+	}
+	return refs, nil
+}
+
+// refPath is where git keeps the ref until it is packed.
+func (r *Repository) refPath(ref Ref) string {
+	return filepath.Join(r.CommonDir, string(ref))
+}
+
+// readTrimmed returns one of git's one-line files, or "" if it cannot be read.
+func readTrimmed(path string) string {
+	content, _ := os.ReadFile(path)
+	return strings.TrimRight(string(content), "\r\n")
+}

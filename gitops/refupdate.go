@@ -1,0 +1,151 @@
+package gitops
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
+
+// ErrRefMoved means that a ref was not where the caller expected it, and that
+// nothing was changed.
+var ErrRefMoved = errors.New("ref moved")
+
+// RefUpdate is a compare-and-swap of one ref.
+type RefUpdate struct {
+	Ref Ref
+	// Old is where the ref must be. Empty means that it must not exist.
+	Old Hash
+	// New is where the ref goes. Empty deletes it.
+	New Hash
+	// Force ignores Old.
+	Force bool
+}
+
+// zeroHash is how git writes "no object".
+const zeroHash Hash = "0000000000000000000000000000000000000000"
+
+// UpdateRefs makes all the updates or none. It returns ErrRefMoved if a ref is
+// not at its Old, and ErrNotFound if a New is not in the repository. A symbolic
+// ref is replaced, never followed. Git moves the refs in the order given and
+// deletes last, so a crash of git itself can leave only the first ones moved.
+func (r *Repository) UpdateRefs(ctx context.Context, updates ...RefUpdate) error {
+	return r.updateRefs(ctx, nil, updates)
+}
+
+func (r *Repository) updateRefs(ctx context.Context, hold *os.File, updates []RefUpdate) error {
+	if len(updates) == 0 {
+		return nil
+	}
+	// Without the closing "commit", git drops a script that a crash cut short.
+	var script strings.Builder
+	script.WriteString("start\x00")
+	for _, update := range updates {
+		if !update.Ref.valid() {
+			return fmt.Errorf("%q is not a valid name for a ref", update.Ref)
+		}
+		if strings.ContainsRune(string(update.Old+update.New), 0) {
+			return fmt.Errorf("update %s from %q to %q: %w", update.Ref, update.Old, update.New, ErrNotFound)
+		}
+		old := cmp.Or(update.Old, zeroHash)
+		if update.Force {
+			old = ""
+		}
+		fmt.Fprintf(&script, "update %s\x00%s\x00%s\x00", update.Ref, cmp.Or(update.New, zeroHash), old)
+	}
+	script.WriteString("commit\x00")
+	cmd := r.git("update-ref", "--no-deref", "-z", "--stdin")
+	cmd.hold = hold
+	return writeRefs(ctx, cmd, script.String())
+}
+
+// lockAttempts bounds the wait for another program's lock. Within an attempt
+// git waits a second; between attempts it lets go of the locks that it has,
+// which frees two transactions that wait for each other.
+const lockAttempts = 3
+
+var heldLock = regexp.MustCompile(`Unable to create '(.*\.lock)': File exists`)
+
+// writeRefs runs a command that writes refs, and names the cause of a refusal.
+func writeRefs(ctx context.Context, cmd command, stdin string) error {
+	cmd.config = append(cmd.config, "core.filesRefLockTimeout=1000", "core.packedRefsTimeout=1000", "reftable.lockTimeout=1000")
+	var err error
+	for range lockAttempts {
+		cmd.stdin = strings.NewReader(stdin)
+		if err = cmd.run(ctx); !complained(err, "File exists", "cannot lock references") {
+			break
+		}
+	}
+	switch {
+	case err == nil:
+		return nil
+	case complained(err, "aborted by hook", "aborted by the reference-transaction hook"):
+		return fmt.Errorf("the repository's reference-transaction hook refused to move a ref (%s): change the hook to allow it", complaint(err))
+	case complained(err, "nonexistent object"):
+		return fmt.Errorf("%w: %s", ErrNotFound, complaint(err))
+	case complained(err, "but expected", "already exists", "unable to resolve reference"):
+		return fmt.Errorf("%w: %s", ErrRefMoved, complaint(err))
+	}
+	if lock := heldLock.FindStringSubmatch(err.Error()); lock != nil {
+		return fmt.Errorf("the lock file %s is in the way: if no other git is running, delete it", filepath.Clean(lock[1]))
+	}
+	return err
+}
+
+// lockGrace is far longer than a live git holds the lock of a ref.
+const lockGrace = 2 * time.Second
+
+// ClearLocks removes the lock files that a killed git left on the refs whose
+// names start with one of the prefixes. The caller must be the only writer of
+// those refs. Since `git gc` locks any ref for an instant, a lock is removed
+// only once it is two seconds old, and ClearLocks waits for that.
+func (r *Repository) ClearLocks(prefixes ...string) error {
+	var locks []string
+	err := fs.WalkDir(os.DirFS(r.CommonDir), "refs", func(name string, entry fs.DirEntry, err error) error {
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil // Git removes folders as they empty.
+		}
+		if err != nil {
+			return err
+		}
+		ref, isLock := strings.CutSuffix(name, ".lock")
+		if isLock && !entry.IsDir() && slices.ContainsFunc(prefixes, Ref(ref).hasPrefix) {
+			locks = append(locks, filepath.Join(r.CommonDir, name))
+		}
+		return nil
+	})
+	if err != nil {
+		return fmt.Errorf("look for stale locks: %w", err)
+	}
+	for _, lock := range locks {
+		if err := clearStaleLock(lock); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// clearStaleLock removes a lock file that outlasts the grace period.
+func clearStaleLock(path string) error {
+	first, err := os.Lstat(path)
+	if err != nil {
+		return nil // No lock, or a fault that git will name better.
+	}
+	for stale := time.Now().Add(lockGrace - max(0, time.Since(first.ModTime()))); time.Now().Before(stale); {
+		time.Sleep(10 * time.Millisecond)
+		if now, err := os.Lstat(path); err != nil || !os.SameFile(first, now) {
+			return nil
+		}
+	}
+	if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("remove a stale lock: %w", err)
+	}
+	return nil
+}

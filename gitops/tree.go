@@ -1,0 +1,160 @@
+package gitops
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing/object"
+)
+
+// Mode is the kind of a tree's entry, numbered as git does.
+type Mode uint32
+
+// The kinds of entry. The zero Mode means that there is none.
+const (
+	File       Mode = 0o100644
+	Executable Mode = 0o100755
+	Symlink    Mode = 0o120000
+	Submodule  Mode = 0o160000
+	Folder     Mode = 0o040000
+)
+
+func (m Mode) regular() bool { return m == File || m == Executable }
+
+// Entry is what a tree holds at a path. The zero Entry means nothing.
+type Entry struct {
+	Mode Mode
+	Hash Hash
+}
+
+// Entry returns what a commit or tree holds at a path, or ErrNotFound. It
+// follows no symbolic link. The path "." is the tree itself.
+func (r *Repository) Entry(ctx context.Context, treeish Hash, name string) (Entry, error) {
+	entry, err := r.rootEntry(ctx, treeish)
+	if err != nil || path.Clean(name) == "." {
+		return entry, err
+	}
+	for part := range strings.SplitSeq(path.Clean(name), "/") {
+		entries, err := r.children(ctx, entry)
+		if err != nil {
+			return Entry{}, err
+		}
+		if entry = entries[part]; entry == (Entry{}) {
+			return Entry{}, fmt.Errorf("%s in %s: %w", name, treeish.Short(), ErrNotFound)
+		}
+	}
+	return entry, nil
+}
+
+// List returns the sorted paths of all files and symbolic links in a commit or
+// tree. Submodules are left out.
+func (r *Repository) List(ctx context.Context, treeish Hash) ([]string, error) {
+	out, err := r.git("ls-tree", "-r", "-z", "--full-tree", "--end-of-options", string(treeish)).bytes(ctx)
+	if err != nil {
+		return nil, markNotFound(err)
+	}
+	var paths []string
+	for record := range strings.SplitSeq(string(out), "\x00") {
+		if about, name, _ := strings.Cut(record, "\t"); strings.Contains(about, " blob ") {
+			paths = append(paths, name)
+		}
+	}
+	return paths, nil
+}
+
+// Change is a file, symbolic link or submodule that differs between two trees.
+type Change struct {
+	Path     string
+	Old, New Entry
+}
+
+// Added reports whether the path is new.
+func (c Change) Added() bool { return c.Old == Entry{} }
+
+// Deleted reports whether the path is gone.
+func (c Change) Deleted() bool { return c.New == Entry{} }
+
+// Changes compares two commits or trees, and returns what differs, sorted by
+// path. A rename is a deletion and an addition. An empty from is the empty tree.
+func (r *Repository) Changes(ctx context.Context, from, to Hash) ([]Change, error) {
+	before, err := r.rootEntry(ctx, orEmptyTree(from))
+	if err != nil {
+		return nil, err
+	}
+	after, err := r.rootEntry(ctx, to)
+	if err != nil {
+		return nil, err
+	}
+	changes, err := r.appendChanges(ctx, nil, Change{Old: before, New: after})
+	slices.SortFunc(changes, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
+	return changes, err
+}
+
+// appendChanges adds what differs at and below one path, either side of which
+// may be a folder.
+func (r *Repository) appendChanges(ctx context.Context, changes []Change, at Change) ([]Change, error) {
+	if at.Old == at.New {
+		return changes, nil
+	}
+	if change := (Change{at.Path, unlessFolder(at.Old), unlessFolder(at.New)}); change.Old != change.New {
+		changes = append(changes, change)
+	}
+	before, err := r.children(ctx, at.Old)
+	if err != nil {
+		return nil, err
+	}
+	after, err := r.children(ctx, at.New)
+	if err != nil {
+		return nil, err
+	}
+	either := maps.Clone(before)
+	maps.Copy(either, after)
+	for name := range either {
+		below := Change{Path: strings.TrimPrefix(at.Path+"/"+name, "/"), Old: before[name], New: after[name]}
+		if changes, err = r.appendChanges(ctx, changes, below); err != nil {
+			return nil, err
+		}
+	}
+	return changes, nil
+}
+
+func unlessFolder(entry Entry) Entry {
+	if entry.Mode == Folder {
+		return Entry{}
+	}
+	return entry
+}
+
+func orEmptyTree(treeish Hash) Hash {
+	if treeish == "" {
+		return emptyTree
+	}
+	return treeish
+}
+
+func (r *Repository) rootEntry(ctx context.Context, treeish Hash) (Entry, error) {
+	tree, err := r.objects.get(ctx, queryInfo, string(treeish)+"^{tree}")
+	if err != nil {
+		return Entry{}, err
+	}
+	return Entry{Mode: Folder, Hash: tree.hash}, nil
+}
+
+// children returns a folder's entries by name. Anything else has none.
+func (r *Repository) children(ctx context.Context, parent Entry) (map[string]Entry, error) {
+	var tree object.Tree
+	if parent.Mode == Folder {
+		if err := r.objects.decode(ctx, string(parent.Hash), &tree); err != nil {
+			return nil, err
+		}
+	}
+	entries := make(map[string]Entry, len(tree.Entries))
+	for _, entry := range tree.Entries {
+		entries[entry.Name] = Entry{Mode: Mode(entry.Mode), Hash: hashOf(entry.Hash)}
+	}
+	return entries, nil
+}
