@@ -3,6 +3,8 @@
 package call
 
 import (
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/scrum-cli/scrum/sprints"
@@ -36,4 +38,12 @@ type Request struct {
 	LimitUSD float64       `json:"limit_usd,omitempty"`
 	Timeout  time.Duration `json:"timeout,omitempty"`
 	Idle     time.Duration `json:"idle,omitempty"`
+}
+
+// Environ returns Env without the named variables.
+func (r Request) Environ(without ...string) []string {
+	return slices.DeleteFunc(slices.Clone(r.Env), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(without, name)
+	})
 }

@@ -1,0 +1,65 @@
+package agents
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/scrum-cli/scrum/agents/call"
+	"github.com/scrum-cli/scrum/agents/internal/claude"
+	"github.com/scrum-cli/scrum/agents/internal/command"
+	"github.com/scrum-cli/scrum/agents/process"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// adapter knows how one kind of agent is started and how its output reads.
+type adapter interface {
+	// Program is what must be installed.
+	Program() string
+	Resumes() bool
+	// Prepare says how to start the call. Run adds the folders and the timeouts.
+	Prepare(req call.Request) (process.Spec, error)
+	// Read reads the call's folder. It leaves the Outcome empty where the agent
+	// gave no result, and the exit is all that there is to go by.
+	Read(req call.Request, exit process.Exit) (sprints.Reply, error)
+}
+
+// cli is a coding agent that has an adapter.
+type cli struct {
+	name    sprints.CLI
+	install string
+	adapt   func(sprints.Agent) adapter
+}
+
+// clis are in the order in which Detect tries them.
+var clis = []cli{
+	{
+		name:    sprints.Claude,
+		install: "npm install -g @anthropic-ai/claude-code",
+		adapt:   func(a sprints.Agent) adapter { return claude.Agent{Model: a.Model, Effort: a.Effort} },
+	},
+}
+
+func cliNamed(name sprints.CLI) (cli, bool) {
+	for _, c := range clis {
+		if c.name == name {
+			return c, true
+		}
+	}
+	return cli{}, false
+}
+
+func adapterFor(agent sprints.Agent) (adapter, error) {
+	switch hasCommand := len(agent.Command) > 0; {
+	case hasCommand && agent.CLI != "":
+		return nil, errors.New("it has both a cli and a command")
+	case hasCommand:
+		return command.Agent{Argv: agent.Command}, nil
+	case agent.CLI == "":
+		return nil, errors.New("it has neither a cli nor a command")
+	}
+	c, ok := cliNamed(agent.CLI)
+	if !ok {
+		return nil, fmt.Errorf("%q is not a supported CLI", agent.CLI)
+	}
+	return c.adapt(agent), nil
+}

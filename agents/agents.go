@@ -1,0 +1,109 @@
+// Package agents runs one call of a coding agent and says what came back.
+//
+// A reply is always read from the files that the call left in its folder, so a
+// call whose driver died reads the same as one that was watched to its end.
+package agents
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"github.com/scrum-cli/scrum/agents/call"
+	"github.com/scrum-cli/scrum/agents/process"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// stderrLimit bounds the excerpt of stderr in a reply's Detail.
+const stderrLimit = 2000
+
+// Run calls an agent, and returns when it and all that it started have ended.
+// When ctx ends first, the reply is an interrupted one with the usage that is
+// known, or the whole result if the agent had finished.
+//
+// An agent that fails or cannot start is a reply. An error means that its
+// output could not be kept or read, as on a full disk.
+func Run(ctx context.Context, agent sprints.Agent, req call.Request) (sprints.Reply, error) {
+	return answer(agent, req, func(a adapter) (process.Exit, error) {
+		spec, err := a.Prepare(req)
+		if err != nil {
+			return process.Exit{}, err
+		}
+		spec.Dir, spec.Folder, spec.Timeout, spec.Idle = req.Dir, req.Folder, req.Timeout, req.Idle
+		return process.Run(ctx, spec)
+	})
+}
+
+// Collect returns what Run would have, for a call whose driver died: the whole
+// reply if the agent had finished, and otherwise an interrupted one. It can be
+// repeated.
+func Collect(ctx context.Context, agent sprints.Agent, req call.Request) (sprints.Reply, error) {
+	return answer(agent, req, func(adapter) (process.Exit, error) {
+		return process.Collect(ctx, req.Folder)
+	})
+}
+
+// Resumes reports whether the agent can carry on a conversation.
+func Resumes(agent sprints.Agent) bool {
+	a, err := adapterFor(agent)
+	return err == nil && a.Resumes()
+}
+
+// answer reads the reply of the run whose end await waits for.
+func answer(agent sprints.Agent, req call.Request, await func(adapter) (process.Exit, error)) (sprints.Reply, error) {
+	a, err := adapterFor(agent)
+	if err != nil {
+		return unstarted(sprints.Failed, err.Error()), nil
+	}
+	exit, err := await(a)
+	if start, ok := errors.AsType[*process.StartError](err); ok {
+		return unstarted(sprints.Failed, start.Error()), nil
+	}
+	if err != nil {
+		return sprints.Reply{}, err
+	}
+	reply, err := a.Read(req, exit)
+	if errors.Is(err, fs.ErrNotExist) && exit.Ending == process.Interrupted {
+		return unstarted(sprints.Interrupted, "interrupted before it started"), nil
+	}
+	if err != nil {
+		return sprints.Reply{}, fmt.Errorf("read the reply of %s: %w", a.Program(), err)
+	}
+	if reply.Outcome == "" {
+		reply.Outcome, reply.Detail = explain(req, exit)
+	}
+	reply.Elapsed = sprints.Duration(exit.Elapsed)
+	return reply, nil
+}
+
+// unstarted is the reply of a call that cannot have cost anything.
+func unstarted(outcome sprints.Outcome, detail string) sprints.Reply {
+	return sprints.Reply{Outcome: outcome, Detail: detail, Usage: sprints.Usage{CostUSD: new(0.0)}}
+}
+
+// explain gives the outcome of a call that left no result.
+func explain(req call.Request, exit process.Exit) (outcome sprints.Outcome, detail string) {
+	switch exit.Ending {
+	case process.Interrupted:
+		return sprints.Interrupted, "interrupted before it finished"
+	case process.TimedOut:
+		outcome, detail = sprints.TimedOut, fmt.Sprintf("still running after %s (timeouts.agent)", sprints.Duration(req.Timeout))
+	case process.WentIdle:
+		outcome, detail = sprints.TimedOut, fmt.Sprintf("silent for %s (timeouts.idle)", sprints.Duration(req.Idle))
+	case process.Lingered:
+		outcome, detail = sprints.Failed, "ended without a result"
+	case process.Exited:
+		outcome, detail = sprints.Failed, fmt.Sprintf("exited with status %d", exit.Code)
+		if exit.Code == 0 {
+			detail = "exited without a result"
+		}
+	}
+	// The outcome stands even if stderr cannot be read.
+	stderr, _ := process.Excerpt(process.StderrPath(req.Folder), stderrLimit)
+	if stderr = strings.TrimSpace(stderr); stderr != "" {
+		detail += ": " + stderr
+	}
+	return outcome, detail
+}

@@ -1,0 +1,106 @@
+package claude
+
+import "time"
+
+// event is one line of the stream, with the fields of every type that matters here.
+type event struct {
+	Type      string    `json:"type"`
+	Subtype   string    `json:"subtype"`
+	SessionID string    `json:"session_id"`
+	WrittenAt time.Time `json:"written_at"`
+	// Parent is set in a subagent's events.
+	Parent string `json:"parent_tool_use_id"`
+
+	// system/init
+	APIKeySource string `json:"apiKeySource"`
+
+	// system/api_retry. Error is also on the message that reports giving up.
+	Error        errorClass `json:"error"`
+	ErrorStatus  int        `json:"error_status"`
+	Attempt      int        `json:"attempt"`
+	RetryDelayMS float64    `json:"retry_delay_ms"`
+
+	// assistant and user
+	Message message `json:"message"`
+
+	// stream_event
+	Partial struct {
+		Type    string  `json:"type"`
+		Message message `json:"message"`
+		Usage   tokens  `json:"usage"`
+	} `json:"event"`
+
+	// rate_limit_event
+	RateLimit struct {
+		Status   string `json:"status"`
+		ResetsAt int64  `json:"resetsAt"`
+	} `json:"rate_limit_info"`
+
+	result
+}
+
+// errorClass is the CLI's name for a kind of API error.
+type errorClass string
+
+const (
+	authenticationFailed errorClass = "authentication_failed"
+	billingError         errorClass = "billing_error"
+	rateLimit            errorClass = "rate_limit"
+)
+
+// syntheticModel is the author of a message that the CLI made up from an API error.
+const syntheticModel = "<synthetic>"
+
+type message struct {
+	ID      string `json:"id"`
+	Model   string `json:"model"`
+	Usage   tokens `json:"usage"`
+	Content []struct {
+		Type      string `json:"type"`
+		ID        string `json:"id"`
+		ToolUseID string `json:"tool_use_id"`
+	} `json:"content"`
+}
+
+// tokens are unsigned and short, so that no stream can make a sum negative.
+type tokens struct {
+	Input      uint32 `json:"input_tokens"`
+	Output     uint32 `json:"output_tokens"`
+	CacheRead  uint32 `json:"cache_read_input_tokens"`
+	CacheWrite uint32 `json:"cache_creation_input_tokens"`
+}
+
+// result ends a turn. After an API error its subtype is still "success".
+type result struct {
+	IsError        bool     `json:"is_error"`
+	Text           string   `json:"result"`
+	Errors         []string `json:"errors"`
+	TerminalReason string   `json:"terminal_reason"`
+	APIErrorStatus int      `json:"api_error_status"`
+	Denials        []denial `json:"permission_denials"`
+
+	// Conversation includes the runs that this one resumes, and Turn does not.
+	Conversation map[string]modelUsage `json:"modelUsage"`
+	Turn         map[string]modelUsage `json:"model_usage_since_last_result"`
+}
+
+type modelUsage struct {
+	Input      uint32   `json:"inputTokens"`
+	Output     uint32   `json:"outputTokens"`
+	CacheRead  uint32   `json:"cacheReadInputTokens"`
+	CacheWrite uint32   `json:"cacheCreationInputTokens"`
+	CostUSD    *float64 `json:"costUSD"`
+	// CostBasis is "unknown" where the CLI guessed the model's price.
+	CostBasis string `json:"costBasis"`
+}
+
+type denial struct {
+	Tool  string `json:"tool_name"`
+	Input struct {
+		Command  string `json:"command"`
+		FilePath string `json:"file_path"`
+		Path     string `json:"path"`
+		URL      string `json:"url"`
+		Query    string `json:"query"`
+	} `json:"tool_input"`
+}

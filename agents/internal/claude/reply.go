@@ -1,0 +1,100 @@
+package claude
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/scrum-cli/scrum/agents/process"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+const (
+	maxRefusals = 20
+	// Lengths in runes.
+	refusalLength = 160
+	detailLength  = 500
+)
+
+const loginFix = "Claude Code's login was refused; run `claude auth login`, or correct ANTHROPIC_API_KEY"
+
+func (s *stream) onResult(e event) {
+	s.last = &e
+	s.meter.settle(e.result, s.resumed)
+	clear(s.tools)
+	for _, d := range e.Denials {
+		if refusal := d.String(); len(s.refused) < maxRefusals && !slices.Contains(s.refused, refusal) {
+			s.refused = append(s.refused, refusal)
+		}
+	}
+	if e.IsError {
+		return
+	}
+	// A background task that ends starts another turn, whose few words must
+	// not displace the report.
+	text := strings.TrimSpace(s.report + "\n\n" + e.Text)
+	s.report, _ = process.ExcerptOf(strings.NewReader(text), sprints.MaxReport) // A string can always be read.
+}
+
+func (d denial) String() string {
+	subject := cmp.Or(d.Input.Command, d.Input.FilePath, d.Input.Path, d.Input.URL, d.Input.Query)
+	if subject == "" {
+		return oneLine(d.Tool, refusalLength)
+	}
+	return oneLine(d.Tool+": "+subject, refusalLength)
+}
+
+// reply takes the outcome from structured fields alone: a report may well speak
+// of rate limits and logins.
+func (s *stream) reply(ending process.Ending) sprints.Reply {
+	inFlight := s.session != "" && s.last == nil && ending != process.Exited && s.trouble.status == 0
+	reply := sprints.Reply{
+		Report:       s.report,
+		Usage:        s.meter.usage(inFlight),
+		Refused:      s.refused,
+		Conversation: s.session,
+	}
+	reply.Outcome, reply.Detail = s.outcome(ending)
+	if reply.Outcome == sprints.RateLimited {
+		reply.RetryAt = s.trouble.resetsAt
+	}
+	return reply
+}
+
+func (s *stream) outcome(ending process.Ending) (sprints.Outcome, string) {
+	r := s.last
+	switch {
+	case r != nil && !r.IsError:
+		return sprints.Replied, ""
+	case s.loginFailed():
+		return sprints.LoginFailed, loginFix
+	case r == nil:
+		return "", ""
+	case strings.HasPrefix(r.TerminalReason, "aborted") && ending != process.Exited:
+		// The signal was ours, and the ending says why it was sent.
+		return "", ""
+	case strings.HasPrefix(r.TerminalReason, "aborted"):
+		return sprints.Interrupted, "Claude Code was interrupted by a signal"
+	}
+	words := oneLine(cmp.Or(r.Text, strings.Join(r.Errors, "; "), r.TerminalReason, r.Subtype), detailLength)
+	switch {
+	case r.Subtype == "error_max_budget_usd":
+		return sprints.OverLimit, words
+	case s.trouble.class == authenticationFailed, r.APIErrorStatus == http.StatusUnauthorized:
+		return sprints.LoginFailed, loginFix
+	case s.trouble.class == billingError:
+		return sprints.LoginFailed, "Claude Code's account cannot pay (" + words + "); add credit, or run `claude auth login` for another"
+	case s.trouble.rateLimited(), r.APIErrorStatus == http.StatusTooManyRequests:
+		return sprints.RateLimited, words
+	}
+	return sprints.Failed, "Claude Code stopped: " + words
+}
+
+func oneLine(text string, length int) string {
+	runes := []rune(strings.Join(strings.Fields(process.Plain(text)), " "))
+	if len(runes) > length {
+		return string(runes[:length-1]) + "…"
+	}
+	return string(runes)
+}

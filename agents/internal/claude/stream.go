@@ -1,0 +1,173 @@
+package claude
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/scrum-cli/scrum/agents/process"
+)
+
+const (
+	// maxLine bounds memory. Only a tool's output is ever longer, and a line
+	// over it is skipped.
+	maxLine = 8 << 20
+	// linger is how long the CLI may take to exit after its result.
+	linger = 5 * time.Second
+	// statusOverloaded is the API's own rate limit on everybody.
+	statusOverloaded = 529
+)
+
+// stream folds the CLI's events into what is known of the call. It serves both
+// to watch a running call and to read a finished one.
+type stream struct {
+	resumed bool
+
+	line     []byte
+	overlong bool
+
+	session string
+	hasKey  bool
+	tools   map[string]bool
+	// replying is the id of the model's latest message.
+	replying string
+
+	// trouble is the API error that the model has not answered since.
+	trouble apiTrouble
+	// last is the result that no further turn has followed.
+	last    *event
+	report  string
+	refused []string
+	meter   meter
+}
+
+type apiTrouble struct {
+	class   errorClass
+	status  int
+	attempt int
+	retryAt time.Time
+	// resetsAt is when a plan that is used up can be used again.
+	resetsAt time.Time
+}
+
+func (t apiTrouble) rateLimited() bool {
+	return t.class == rateLimit || t.status == http.StatusTooManyRequests || t.status == statusOverloaded
+}
+
+func newStream() *stream {
+	return &stream{tools: map[string]bool{}, meter: meter{unsettled: map[string]tokens{}}}
+}
+
+func (s *stream) Write(output []byte) (int, error) {
+	for piece := range bytes.Lines(output) {
+		s.overlong = s.overlong || len(s.line)+len(piece) > maxLine
+		if !s.overlong {
+			s.line = append(s.line, piece...)
+		}
+		if piece[len(piece)-1] == '\n' {
+			s.endLine()
+		}
+	}
+	return len(output), nil
+}
+
+func (s *stream) endLine() {
+	var e event
+	err := json.Unmarshal(s.line, &e)
+	// Event types give one name to fields of different shapes, and the decoder
+	// fills in all that fits.
+	if _, misfit := errors.AsType[*json.UnmarshalTypeError](err); !s.overlong && (err == nil || misfit) {
+		s.apply(e)
+	}
+	s.line, s.overlong = s.line[:0], false
+}
+
+func (s *stream) apply(e event) {
+	switch e.Type {
+	case "system":
+		s.onSystem(e)
+	case "stream_event":
+		s.onPartial(e)
+	case "assistant":
+		s.onAssistant(e)
+	case "user":
+		for _, block := range e.Message.Content {
+			delete(s.tools, block.ToolUseID)
+		}
+	case "rate_limit_event":
+		if e.RateLimit.Status == "rejected" && e.RateLimit.ResetsAt > 0 {
+			s.trouble.resetsAt = time.Unix(e.RateLimit.ResetsAt, 0).UTC()
+		}
+	case "result":
+		s.onResult(e)
+	}
+}
+
+func (s *stream) onSystem(e event) {
+	switch e.Subtype {
+	case "init":
+		s.session, s.hasKey = e.SessionID, e.APIKeySource != "none"
+	case "api_retry":
+		s.trouble.class, s.trouble.status, s.trouble.attempt = e.Error, e.ErrorStatus, e.Attempt
+		s.trouble.retryAt = cmp.Or(e.WrittenAt, time.Now()).Add(time.Duration(e.RetryDelayMS) * time.Millisecond)
+	}
+}
+
+func (s *stream) onPartial(e event) {
+	switch {
+	case e.Parent != "":
+	case e.Partial.Type == "message_start":
+		s.onModel(e.Partial.Message, e.Parent)
+	case e.Partial.Type == "message_delta":
+		s.meter.see(s.replying, e.Partial.Usage)
+	}
+}
+
+func (s *stream) onAssistant(e event) {
+	switch {
+	case e.Message.Model != syntheticModel:
+		s.onModel(e.Message, e.Parent)
+	case e.Parent == "" && e.Error != "":
+		s.trouble.class, s.trouble.status = e.Error, e.APIErrorStatus
+	}
+}
+
+// onModel takes a message of the model's, which comes again with each of its blocks.
+func (s *stream) onModel(m message, parent string) {
+	s.meter.see(m.ID, m.Usage)
+	s.trouble = apiTrouble{}
+	if parent != "" {
+		return
+	}
+	if m.ID != s.replying {
+		// The model has its tools' results, even one that was too long to read here.
+		clear(s.tools)
+		s.replying, s.last = m.ID, nil
+	}
+	for _, block := range m.Content {
+		if block.Type == "tool_use" {
+			s.tools[block.ID] = true
+		}
+	}
+}
+
+// loginFailed spares the three minutes for which the CLI retries a bad login.
+// An account gets one retry, in which its token may be renewed.
+func (s *stream) loginFailed() bool {
+	return s.trouble.class == authenticationFailed && (s.hasKey || s.trouble.attempt != 1)
+}
+
+func (s *stream) State() process.State {
+	switch {
+	case s.last != nil:
+		return process.State{Finished: true, Linger: linger}
+	case s.loginFailed():
+		return process.State{Finished: true}
+	case s.trouble.rateLimited():
+		return process.State{HeldUntil: s.trouble.retryAt}
+	}
+	return process.State{Busy: len(s.tools) > 0}
+}

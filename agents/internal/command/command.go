@@ -1,0 +1,81 @@
+// Package command adapts any program as an agent: the prompt is its stdin, and
+// its stdout is the report.
+package command
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/scrum-cli/scrum/agents/call"
+	"github.com/scrum-cli/scrum/agents/process"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+const (
+	// exitRateLimited is EX_TEMPFAIL.
+	exitRateLimited = 75
+	// longReport is how much is kept of a report over sprints.MaxReport.
+	longReport = 256 << 10
+)
+
+// Agent is a program and its arguments.
+type Agent struct {
+	Argv []string
+}
+
+// Program is what must be installed.
+func (a Agent) Program() string { return a.Argv[0] }
+
+// Resumes is false: each call starts afresh.
+func (Agent) Resumes() bool { return false }
+
+// Prepare says how to start a call.
+func (a Agent) Prepare(req call.Request) (process.Spec, error) {
+	if err := os.RemoveAll(usagePath(req.Folder)); err != nil {
+		return process.Spec{}, err
+	}
+	env := append(req.Environ("SCRUM_ROLE", "SCRUM_SPRINT", "SCRUM_STORY", "SCRUM_USAGE_FILE", "SCRUM_NUDGE"),
+		"SCRUM_ROLE="+string(req.Role),
+		"SCRUM_SPRINT="+string(req.Sprint),
+		"SCRUM_STORY="+string(req.Story),
+		"SCRUM_USAGE_FILE="+usagePath(req.Folder),
+	)
+	if req.Nudge {
+		env = append(env, "SCRUM_NUDGE=1")
+	}
+	return process.Spec{Argv: a.Argv, Env: env, Stdin: req.Prompt, Watch: &watcher{signature: req.Role.Signature(req.Story)}}, nil
+}
+
+// Read reads a call's folder. The Outcome is empty unless the program gave a
+// report or was rate-limited.
+func (Agent) Read(req call.Request, exit process.Exit) (sprints.Reply, error) {
+	stdout, err := readReport(process.StdoutPath(req.Folder))
+	if err != nil {
+		return sprints.Reply{}, err
+	}
+	usage, retryAt := readUsage(req.Folder)
+	reply := sprints.Reply{Report: stdout, Usage: usage}
+	switch {
+	case exit.Code == exitRateLimited:
+		reply.Outcome, reply.RetryAt = sprints.RateLimited, retryAt
+		reply.Detail = fmt.Sprintf("rate-limited (exit status %d)", exitRateLimited)
+	case exit.Code == 0, exit.Ending == process.Lingered:
+		reply.Outcome = sprints.Replied
+	case exit.Ending != process.Exited && closes(stdout, req.Role.Signature(req.Story)):
+		reply.Outcome = sprints.Replied
+	}
+	return reply, nil
+}
+
+// readReport keeps mostly the end of a long report, where the verdict is.
+func readReport(path string) (string, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return "", err
+	}
+	if info.Size() <= sprints.MaxReport {
+		return process.Excerpt(path, sprints.MaxReport)
+	}
+	excerpt, err := process.Excerpt(path, longReport)
+	return fmt.Sprintf("[This report is shortened. All %d bytes are in %s]\n\n%s", info.Size(), path, excerpt), err
+}
