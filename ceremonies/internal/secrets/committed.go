@@ -1,0 +1,104 @@
+package secrets
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// maxPassage is how much text is gathered before it is searched.
+const maxPassage = 1 << 20
+
+// Leak says where a commit adds a secret, and never what the secret is.
+type Leak struct {
+	// Path is empty for the commit's message.
+	Name, Path string
+	Line       int
+	Commit     gitops.Hash
+}
+
+func (l Leak) String() string {
+	if l.Path == "" {
+		return fmt.Sprintf("%s in the message of commit %s", l.Name, l.Commit.Short())
+	}
+	return fmt.Sprintf("%s at %s:%d in commit %s", l.Name, l.Path, l.Line, l.Commit.Short())
+}
+
+// Committed returns the secrets that the commits in base..commit add to files
+// or hold in their messages. One that a later commit removes still counts,
+// since the history lands too. One that base's tree already holds does not, nor
+// one whose file, value or name is in allow.
+func (s *Set) Committed(ctx context.Context, repo *gitops.Repository, base, commit gitops.Hash, allow []string) ([]Leak, error) {
+	search := leakSearch{set: s, allow: allow}
+	history := gitops.Range{From: base, To: commit}
+	if err := repo.AddedLines(ctx, history, search.add); err != nil {
+		return nil, fmt.Errorf("look for secrets in the added lines: %w", err)
+	}
+	commits, err := repo.Commits(ctx, history)
+	if err != nil {
+		return nil, fmt.Errorf("look for secrets in the commit messages: %w", err)
+	}
+	for _, c := range commits {
+		search.add(c.Hash, "", 1, c.Message)
+	}
+	search.flush()
+
+	known, err := repo.Grep(ctx, base, slices.Compact(slices.Sorted(slices.Values(search.samples))))
+	if err != nil {
+		return nil, fmt.Errorf("look for secrets in the base: %w", err)
+	}
+	var leaks []Leak
+	for i, leak := range search.leaks {
+		if !slices.Contains(known, search.samples[i]) {
+			leaks = append(leaks, leak)
+		}
+	}
+	return slices.Compact(leaks), nil
+}
+
+// leakSearch gathers adjacent lines into passages, since no single line shows
+// that it is part of a private key.
+type leakSearch struct {
+	set   *Set
+	allow []string
+
+	passage strings.Builder
+	// start is the place of the passage's first line, and next of the line
+	// that would continue it.
+	start, next Leak
+
+	leaks []Leak
+	// samples holds the secret of each leak.
+	samples []string
+}
+
+func (ls *leakSearch) add(commit gitops.Hash, path string, line int, text string) {
+	at := Leak{Path: path, Line: line, Commit: commit}
+	if at != ls.next || ls.passage.Len() > maxPassage {
+		ls.flush()
+		ls.start = at
+	}
+	ls.passage.WriteString(text + "\n")
+	ls.next = Leak{Path: path, Line: line + 1, Commit: commit}
+}
+
+func (ls *leakSearch) flush() {
+	text, leak := ls.passage.String(), ls.start
+	ls.passage.Reset()
+	if leak.Path != "" && sprints.Match(ls.allow, leak.Path) {
+		return
+	}
+	counted := 0
+	for _, found := range ls.set.spans(text) {
+		if found.example() || slices.Contains(ls.allow, found.name) || slices.Contains(ls.allow, found.sample) {
+			continue
+		}
+		leak.Line += strings.Count(text[counted:found.start], "\n")
+		leak.Name, leak.Path, counted = found.name, ls.set.Redact(leak.Path), found.start
+		ls.leaks, ls.samples = append(ls.leaks, leak), append(ls.samples, strings.Clone(found.sample))
+	}
+}
