@@ -1,5 +1,164 @@
 package sprints
 
+import (
+	"maps"
+	"slices"
+	"time"
+)
+
 // CallID names an agent call within its sprint, and is safe in a file's or a
 // ref's name: "0007-implementer-US-1".
 type CallID string
+
+// Seat is a role on one story, or on the whole sprint.
+type Seat struct {
+	Role  Role    `json:"role"`
+	Story StoryID `json:"story,omitempty"`
+}
+
+func (s Seat) String() string {
+	if s.Story == "" {
+		return string(s.Role)
+	}
+	return string(s.Story) + " " + string(s.Role)
+}
+
+// Call is an agent call, with its result once it has one.
+type Call struct {
+	CallStarted
+	Began  time.Time
+	Result CallResult
+}
+
+// Limit is a rate limit that an agent ran into.
+type Limit struct {
+	Until time.Time
+	// Streak counts the limited calls since the agent last replied.
+	Streak int
+}
+
+// CallStarted is recorded before an agent starts, so that no crash hides a call.
+type CallStarted struct {
+	ID CallID `json:"id"`
+	Seat
+	Agent  string `json:"agent"`
+	Commit Hash   `json:"commit"`
+	Nudge  bool   `json:"nudge,omitempty"`
+}
+
+func (f CallStarted) apply(s *State, at time.Time) error {
+	if s.Halt != nil {
+		return refuse("%s is halted (%s), so no call starts", s.ID, s.Halt.Cause)
+	}
+	if slices.ContainsFunc(s.Running, func(c Call) bool { return c.ID == f.ID || c.Seat == f.Seat }) {
+		return refuse("%s is running already", f.Seat)
+	}
+	if f.Story != "" {
+		if story := s.Story(f.Story); story == nil || !story.Unfinished() {
+			return refuse("%s has no work for an agent", f.Story)
+		}
+	}
+	s.Calls++
+	s.Running = plus(s.Running, Call{CallStarted: f, Began: at})
+	return nil
+}
+
+// CallFinished holds all that a call gave, so that it is never paid for again.
+type CallFinished struct {
+	ID     CallID     `json:"id"`
+	Result CallResult `json:"result"`
+	// Busy is the time for which jobs have run since the last event that told it.
+	Busy Duration `json:"busy,omitempty"`
+}
+
+func (f CallFinished) apply(s *State, _ time.Time) error {
+	i := slices.IndexFunc(s.Running, func(c Call) bool { return c.ID == f.ID })
+	if i < 0 {
+		return refuse("call %s is not running", f.ID)
+	}
+	call := s.Running[i]
+	call.Result = f.Result
+	s.Running = slices.Delete(slices.Clone(s.Running), i, i+1)
+	s.Spend = with(s.Spend, call.Role, s.Spend[call.Role].add(f.Result.Reply))
+	s.clock(f.Busy)
+
+	switch limit := s.Limits[call.Agent]; {
+	case f.Result.Outcome == RateLimited:
+		s.Limits = with(s.Limits, call.Agent, Limit{Until: later(limit.Until, f.Result.RetryAt), Streak: limit.Streak + 1})
+	case f.Result.Outcome == Replied && limit.Streak > 0:
+		s.Limits = with(s.Limits, call.Agent, Limit{Until: limit.Until})
+	}
+
+	if call.Story != "" {
+		story, err := s.edit(call.Story)
+		if err != nil {
+			return err
+		}
+		story.Spend = story.Spend.add(f.Result.Reply)
+		if story.Dropped && !story.Round().Removal {
+			return nil
+		}
+		if call.Role == Implementer && len(story.Rounds) > 0 {
+			story.last().takeWork(f.Result)
+		}
+	}
+	s.threads = with(s.threads, call.Seat, plus(s.threads[call.Seat], call))
+	return nil
+}
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}
+
+// Thread lists the finished calls of a seat that nothing has been decided on
+// yet. A driver that resumes finds here what the last one paid for.
+func (s State) Thread(seat Seat) []Call {
+	return s.threads[seat]
+}
+
+// settle ends the seats' threads: the next call there starts afresh.
+func (s *State) settle(seats ...Seat) {
+	s.threads = maps.Clone(s.threads)
+	for _, seat := range seats {
+		delete(s.threads, seat)
+	}
+}
+
+func (s *State) settleStory(id StoryID) {
+	s.threads = maps.Clone(s.threads)
+	maps.DeleteFunc(s.threads, func(seat Seat, _ []Call) bool { return seat.Story == id })
+}
+
+func (s *State) clock(busy Duration) {
+	if busy > 0 {
+		now := s.Ceremony()
+		s.Busy = with(s.Busy, now, s.Busy[now]+busy)
+	}
+}
+
+// Checked is a run of the sprint's checks on a product tree.
+type Checked struct {
+	// Story is whom the run was for, if anyone.
+	Story   StoryID      `json:"story,omitempty"`
+	Product Hash         `json:"product"`
+	Results CheckResults `json:"results"`
+	Busy    Duration     `json:"busy,omitempty"`
+}
+
+func (f Checked) apply(s *State, _ time.Time) error {
+	s.clock(f.Busy)
+	complete := slices.EqualFunc(f.Results, s.Config.Checks, func(r CheckResult, c Check) bool { return r.Check == c })
+	if complete && f.Results.Passed() {
+		s.green = with(s.green, f.Product, f.Results)
+	}
+	return nil
+}
+
+// Green returns the results of the checks on a product tree that has passed them all.
+func (s State) Green(product Hash) (CheckResults, bool) {
+	results, ok := s.green[product]
+	return results, ok
+}

@@ -1,6 +1,7 @@
 package sprints
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -45,6 +46,11 @@ func NextNumber(names []string) int {
 		}
 	}
 	return highest + 1
+}
+
+// Compare orders numbered sprints by their numbers.
+func (id ID) Compare(other ID) int {
+	return cmp.Or(cmp.Compare(len(id), len(other)), cmp.Compare(id, other))
 }
 
 // Short is the id without its prefix: the N of the last line.

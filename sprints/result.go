@@ -29,7 +29,7 @@ const (
 // CutShort reports whether the call ended through no fault of the agent's.
 // Such a call costs neither an attempt nor a retry.
 func (o Outcome) CutShort() bool {
-	return o == RateLimited || o == OverLimit || o == Interrupted
+	return o == LoginFailed || o == RateLimited || o == OverLimit || o == Interrupted
 }
 
 // Usage is what one call consumed.

@@ -38,6 +38,13 @@ const (
 	Drift           Verdict = "DRIFT"
 )
 
+// Verdicts of a verifier on whether the docs follow a changed API.
+const (
+	DocsUpdated   Verdict = "UPDATED"
+	DocsNotNeeded Verdict = "NOT_NEEDED"
+	DocsMissing   Verdict = "MISSING"
+)
+
 // Ruling is a verifier's or an auditor's verdict on one criterion.
 type Ruling struct {
 	Criterion CriterionID `json:"criterion"`

@@ -1,0 +1,159 @@
+package sprints
+
+import (
+	"slices"
+	"strings"
+	"time"
+)
+
+// Choice is the kind of answer that a user gives.
+type Choice string
+
+// The choices.
+const (
+	// Explain is text alone.
+	Explain Choice = "explain"
+	// Retry grants a fresh set of attempts.
+	Retry Choice = "retry"
+	// Accept settles an escalated panel or a high-risk design.
+	Accept Choice = "accept"
+	// Drop cancels a story and what depends on it.
+	Drop Choice = "drop"
+)
+
+// Usage is how the choice is written after `scrum answer`.
+func (c Choice) Usage() string {
+	if c == Explain {
+		return `"<text>"`
+	}
+	return "--" + string(c)
+}
+
+// Answered is the user's way on from a stop.
+type Answered struct {
+	// Story is empty for a sprint-wide question.
+	Story  StoryID `json:"story,omitempty"`
+	Choice Choice  `json:"choice"`
+	Text   string  `json:"text,omitempty"`
+}
+
+// Decision is an answer, with the stop that it answered, if there was one.
+type Decision struct {
+	Answered
+	Stop Stop
+	Time time.Time
+}
+
+// Addressee returns whom an answer that names no story is for: the only one that waits.
+func (s State) Addressee() (StoryID, error) {
+	questions := s.Questions()
+	switch {
+	case len(questions) == 0:
+		return "", refuse("nothing in %s waits for an answer: see `scrum status`", s.ID)
+	case s.Block != nil:
+		return "", nil
+	case len(questions) == 1:
+		return questions[0].Story, nil
+	}
+	var ids []string
+	for _, question := range questions {
+		ids = append(ids, string(question.Story))
+	}
+	return "", refuse("%s all wait for an answer: choose one with --story", strings.Join(ids, ", "))
+}
+
+// DecisionsOn lists the user's decisions on the sprint as a whole and on that story.
+func (s State) DecisionsOn(id StoryID) []Decision {
+	return slices.DeleteFunc(slices.Clone(s.Decisions), func(d Decision) bool { return d.Story != "" && d.Story != id })
+}
+
+func (f Answered) apply(s *State, at time.Time) error {
+	if f.Story == "" {
+		return f.answerSprint(s, at)
+	}
+	story, err := s.edit(f.Story)
+	if err != nil {
+		return err
+	}
+	stop := story.Block
+	if f.Choice != Drop {
+		if err := f.fits(stop, string(f.Story)); err != nil {
+			return err
+		}
+	}
+	if stop == nil {
+		stop = &Stop{}
+	}
+	s.Decisions = plus(s.Decisions, Decision{f, *stop, at})
+	story.Block = nil
+
+	switch {
+	case f.Choice == Drop:
+		return s.drop(story)
+	case f.Choice == Accept && stop.Cause == CauseEscalated && len(story.Rounds) > 0:
+		story.last().Accepted = true
+	case f.Choice == Retry:
+		s.retry(story, stop)
+	}
+	return nil
+}
+
+func (f Answered) answerSprint(s *State, at time.Time) error {
+	if err := f.fits(s.Block, string(s.ID)); err != nil {
+		return err
+	}
+	s.Decisions = plus(s.Decisions, Decision{f, *s.Block, at})
+	s.Block, s.Planning.Returns, s.Planning.Refinements = nil, 0, 0
+	return nil
+}
+
+// fits refuses an answer that is no way on from the stop.
+func (f Answered) fits(stop *Stop, who string) error {
+	if stop == nil {
+		return refuse("%s does not wait for an answer: see `scrum status`", who)
+	}
+	if f.Choice == Explain && strings.TrimSpace(f.Text) == "" || !slices.Contains(stop.Choices(), f.Choice) {
+		var ways []string
+		for _, choice := range stop.Choices() {
+			ways = append(ways, choice.Usage())
+		}
+		return refuse("%s stopped with %s, which that answer cannot lift: answer with %s", who, stop.Cause, strings.Join(ways, " or "))
+	}
+	return nil
+}
+
+func (s *State) retry(story *Story, stop *Stop) {
+	story.forgiven, story.DesignReturns = len(story.Rounds), 0
+	switch {
+	case stop.Cause == CauseHighRisk:
+		story.Design, s.Planning.Published = nil, false
+	case stop.Cause == CauseEscalated && len(story.Rounds) > 0:
+		story.last().Setback = &Setback{Step: StepPanel, Reason: story.Round().Objections()}
+	}
+}
+
+// drop cancels the story and all that depend on it. Those that have landed
+// stay unfinished until they are reverted.
+func (s *State) drop(story *Story) error {
+	if s.sealed {
+		return refuse("%s has its close commit, and no story can be dropped now", s.ID)
+	}
+	if story.Dropped {
+		return refuse("%s is dropped already", story.ID)
+	}
+	s.cancel(story)
+	s.reopen()
+	s.Block = nil
+	return nil
+}
+
+func (s *State) cancel(story *Story) {
+	story.Dropped, story.Block, story.Refinement, story.forgiven = true, nil, "", len(story.Rounds)
+	s.settleStory(story.ID)
+	for _, id := range s.dependents(story.ID) {
+		if !s.Story(id).Dropped {
+			dependent, _ := s.edit(id)
+			s.cancel(dependent)
+		}
+	}
+}

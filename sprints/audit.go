@@ -1,0 +1,179 @@
+package sprints
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Audit is an auditor's report on one product tree.
+type Audit struct {
+	Product Hash `json:"product"`
+	// Line is the auditor's own closing verdict, and Verdict the one that counts.
+	Line       Verdict  `json:"line"`
+	Verdict    Verdict  `json:"verdict"`
+	Rulings    []Ruling `json:"rulings,omitempty"`
+	Violations []Remark `json:"violations,omitempty"`
+	Creep      []Remark `json:"creep,omitempty"`
+	// SignOff is the product owner's ruling on the scope creep.
+	SignOff *SignOff `json:"sign_off,omitempty"`
+	Report  string   `json:"report"`
+}
+
+// SignOff approves or rejects work that no story asked for.
+type SignOff struct {
+	Verdict Verdict `json:"verdict"`
+	Report  string  `json:"report,omitempty"`
+}
+
+// Passed reports whether the audit lets the sprint close.
+func (a Audit) Passed() bool {
+	return a.Verdict == Pass || a.Verdict == PassWithNotes
+}
+
+// Ruling returns the audit's ruling on a criterion. Its verdict is empty where there is none.
+func (a Audit) Ruling(id CriterionID) Ruling {
+	return rulingOn(a.Rulings, id)
+}
+
+func rulingOn(rulings []Ruling, id CriterionID) Ruling {
+	if i := slices.IndexFunc(rulings, func(r Ruling) bool { return r.Criterion == id }); i >= 0 {
+		return rulings[i]
+	}
+	return Ruling{Criterion: id}
+}
+
+// Notes lists what the audit remarks on without failing.
+func (a Audit) Notes() []string {
+	var notes []string
+	for _, ruling := range a.Rulings {
+		if ruling.Verdict == DeliveredNoTest || ruling.Verdict == Ambiguous {
+			notes = append(notes, ruling.String())
+		}
+	}
+	if a.SignOff != nil && a.SignOff.Verdict == Approved {
+		for _, creep := range a.Creep {
+			notes = append(notes, "Scope creep that the product owner approved: "+creep.String())
+		}
+	}
+	return notes
+}
+
+func (r Ruling) String() string {
+	return strings.TrimSuffix(fmt.Sprintf("%s: %s — %s", r.Criterion, r.Verdict, r.Evidence), " — ")
+}
+
+func (r Remark) String() string {
+	if r.Story == "" {
+		return r.Text
+	}
+	return fmt.Sprintf("%s — %s", r.Story, r.Text)
+}
+
+// Faults lists what the audit holds against a story.
+func (a Audit) Faults(story *Story) []string {
+	var faults []string
+	for _, criterion := range story.Criteria {
+		if ruling := a.Ruling(criterion.ID); ruling.Fails() {
+			faults = append(faults, ruling.String())
+		}
+	}
+	for _, violation := range a.Violations {
+		if violation.Story == story.ID {
+			faults = append(faults, "DOD_VIOLATION: "+violation.String())
+		}
+	}
+	for _, creep := range a.Creep {
+		if creep.Story == story.ID && a.creepRejected() {
+			faults = append(faults, "SCOPE_CREEP, which the product owner rejected: "+creep.String())
+		}
+	}
+	return faults
+}
+
+func (a Audit) creepRejected() bool {
+	return a.SignOff != nil && a.SignOff.Verdict != Approved
+}
+
+// CriterionIDs lists the criteria of the stories.
+func CriterionIDs(stories ...*Story) []CriterionID {
+	var ids []CriterionID
+	for _, story := range stories {
+		for _, criterion := range story.Criteria {
+			ids = append(ids, criterion.ID)
+		}
+	}
+	return ids
+}
+
+// AtFault lists the delivered stories that the audit reopens.
+func (s State) AtFault(a Audit) []*Story {
+	return slices.DeleteFunc(s.Delivered(), func(story *Story) bool { return len(a.Faults(story)) == 0 })
+}
+
+// AuditGap says what the auditor must be asked for again, or "".
+func (s State) AuditGap(a Audit) string {
+	var omitted []string
+	for _, id := range CriterionIDs(s.Delivered()...) {
+		if a.Ruling(id).Verdict == "" {
+			omitted = append(omitted, string(id))
+		}
+	}
+	switch {
+	case len(omitted) > 0:
+		return "it has no ruling on " + strings.Join(omitted, ", ")
+	case (a.Line == Fail || len(a.Violations) > 0) && len(s.AtFault(a)) == 0 && len(a.Creep) == 0:
+		return "it fails the sprint and names no story at fault"
+	default:
+		return ""
+	}
+}
+
+// Judge returns the worse of the auditor's line and what its own lists say.
+func (s State) Judge(a Audit) Verdict {
+	undecided := slices.ContainsFunc(a.Rulings, func(r Ruling) bool { return r.Verdict == Inconclusive })
+	switch {
+	case len(s.AtFault(a)) > 0:
+		return Fail
+	case a.Line == Inconclusive, undecided, s.AuditGap(a) != "", len(a.Violations) > 0:
+		return Inconclusive
+	case len(a.Creep) > 0 && (a.SignOff == nil || a.creepRejected()):
+		// Rejected creep that names no story leaves nobody to take it out.
+		return Inconclusive
+	case a.Line != Pass && a.Line != PassWithNotes:
+		return Fail
+	case a.Line == PassWithNotes || len(a.Notes()) > 0:
+		return PassWithNotes
+	default:
+		return Pass
+	}
+}
+
+// Audit returns the latest audit, or the zero Audit.
+func (s State) Audit() Audit {
+	if len(s.Audits) == 0 {
+		return Audit{}
+	}
+	return s.Audits[len(s.Audits)-1]
+}
+
+// Audited records an audit of the present product.
+type Audited struct {
+	Audit Audit `json:"audit"`
+}
+
+func (f Audited) apply(s *State, _ time.Time) error {
+	if err := s.require(InAudit, "an audit"); err != nil {
+		return err
+	}
+	if f.Audit.Product != s.Product {
+		return refuse("the audit is of the tree %s, and the product is %s", f.Audit.Product.Short(), s.Product.Short())
+	}
+	if verdict := s.Judge(f.Audit); f.Audit.Passed() && verdict != Pass && verdict != PassWithNotes {
+		return refuse("the audit's own rulings make it %s", verdict)
+	}
+	s.Audits, s.audited = plus(s.Audits, f.Audit), f.Audit.Passed()
+	s.settle(Seat{Role: Auditor}, Seat{Role: ProductOwner})
+	return nil
+}

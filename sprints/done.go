@@ -1,0 +1,117 @@
+package sprints
+
+import (
+	"fmt"
+	"strings"
+)
+
+// DoneItem is one line of a story's Definition of Done. One that is not met
+// is a gap for the auditor to look into, and blocks nothing by itself.
+type DoneItem struct {
+	Name     string
+	Met      bool
+	Evidence string
+}
+
+// DefinitionOfDone judges a landed story by the evidence on record.
+func (s *Story) DefinitionOfDone() []DoneItem {
+	landings := s.Landings()
+	if len(landings) == 0 {
+		return nil
+	}
+	first, last := landings[0], landings[len(landings)-1]
+	items := []DoneItem{
+		{"Committed on the sprint branch", true, fmt.Sprintf("%s landed as %s", last.Claim.Commit.Short(), last.Landing.Short())},
+		checksDone(last.Checks),
+		testsDone(s.Kind, *first.Proof),
+	}
+	if last.Probe != nil && len(last.Probe.Mutants) > 0 {
+		noticed := len(last.Probe.Mutants) - len(last.Probe.Survivors())
+		items = append(items, DoneItem{
+			"Tests notice broken code", noticed == len(last.Probe.Mutants),
+			fmt.Sprintf("%d of %d deliberate faults made a test fail", noticed, len(last.Probe.Mutants)),
+		})
+	}
+	verifier := last.Review(Verifier)
+	items = append(items, DoneItem{"Verifier passed", true, string(verifier.Verdict)})
+	for _, criterion := range s.Criteria {
+		items = append(items, criterionDone(rulingOn(verifier.Rulings, criterion.ID)))
+	}
+	return append(items, criticDone(*last.Review(Critic)), panelDone(last), docsDone(verifier.Docs, landings))
+}
+
+// Gaps lists the items of the Definition of Done that are not met.
+func (s *Story) Gaps() []DoneItem {
+	var gaps []DoneItem
+	for _, item := range s.DefinitionOfDone() {
+		if !item.Met {
+			gaps = append(gaps, item)
+		}
+	}
+	return gaps
+}
+
+func checksDone(results CheckResults) DoneItem {
+	item := DoneItem{Name: "Checks pass on a clean checkout", Met: true}
+	var names []string
+	for _, result := range results {
+		name := result.Name
+		if result.Flaky {
+			name, item.Met = name+" (flaky: passed only on a retry)", false
+		}
+		names = append(names, name)
+	}
+	item.Evidence = strings.Join(names, ", ")
+	return item
+}
+
+func testsDone(kind Kind, proof Proof) DoneItem {
+	item := DoneItem{"Tests fail without the code", proof.Strength.Shown(), proof.Strength.Describe()}
+	if !kind.OwesTest() {
+		item.Met, item.Evidence = true, fmt.Sprintf("a %s story owes no test", kind)
+	}
+	return item
+}
+
+func criterionDone(ruling Ruling) DoneItem {
+	item := DoneItem{fmt.Sprintf("Evidence for %s", ruling.Criterion), ruling.Verdict == Pass, ruling.Evidence}
+	switch {
+	case ruling.Verdict == "" || ruling.Evidence == "":
+		item.Met, item.Evidence = false, "the verifier gave none"
+	case !item.Met:
+		item.Evidence = fmt.Sprintf("%s: %s", ruling.Verdict, ruling.Evidence)
+	}
+	return item
+}
+
+func criticDone(review Review) DoneItem {
+	item := DoneItem{"No open CRITICAL or HIGH finding", true, "the critic found nothing"}
+	if review.Worst != "" {
+		item.Evidence = fmt.Sprintf("the critic's worst finding is %s", review.Worst)
+	}
+	return item
+}
+
+func panelDone(round Round) DoneItem {
+	item := DoneItem{"Panel passed", !round.Accepted, fmt.Sprintf("%s of the confidence was for it", round.Panel.Share())}
+	if round.Accepted {
+		item.Evidence += "; the panel escalated, and the user accepted the story"
+	}
+	return item
+}
+
+func docsDone(ruling Ruling, landings []Round) DoneItem {
+	var files []string
+	for _, round := range landings {
+		files = append(files, round.Claim.Docs...)
+	}
+	said, changed := "the verifier did not say whether an API changed", "no documentation file changed"
+	if ruling.Verdict != "" {
+		said = strings.TrimSuffix(fmt.Sprintf("verifier: %s — %s", ruling.Verdict, ruling.Evidence), " — ")
+	}
+	if len(files) > 0 {
+		changed = "changed " + strings.Join(files, ", ")
+	}
+	met := ruling.Verdict == DocsUpdated || ruling.Verdict == DocsNotNeeded || ruling.Verdict == "" && len(files) > 0
+	return DoneItem{"Docs follow a changed API", met, said + "; " + changed}
+}

@@ -1,0 +1,120 @@
+package sprints
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"time"
+)
+
+// Format is the version of the journal's events.
+const Format = 1
+
+// Actor says who recorded an event.
+type Actor string
+
+// The actors.
+const (
+	Program Actor = "scrum"
+	User    Actor = "user"
+)
+
+// Event is one line of a sprint's journal.
+type Event struct {
+	Time  time.Time
+	Actor Actor
+	Fact  Fact
+}
+
+// Fact is what an event says happened. Only this package defines facts.
+type Fact interface {
+	// apply changes s, or says which rule forbids it. What s points to is
+	// shared with earlier states, so it is copied before it is changed.
+	apply(s *State, at time.Time) error
+}
+
+// facts gives each fact its stored name.
+var facts = map[string]Fact{
+	"opened":           Opened{},
+	"resumed":          Resumed{},
+	"reconfigured":     Reconfigured{},
+	"halted":           Halted{},
+	"prepared":         Prepared{},
+	"aborted":          Aborted{},
+	"noticed":          Noticed{},
+	"blocked":          Blocked{},
+	"answered":         Answered{},
+	"call-started":     CallStarted{},
+	"call-finished":    CallFinished{},
+	"checked":          Checked{},
+	"backlog-accepted": BacklogAccepted{},
+	"backlog-returned": BacklogReturned{},
+	"designed":         Designed{},
+	"design-returned":  DesignReturned{},
+	"refinement-asked": RefinementAsked{},
+	"planned":          Planned{},
+	"round-opened":     RoundOpened{},
+	"claimed":          Claimed{},
+	"checks-passed":    ChecksPassed{},
+	"declared":         Declared{},
+	"proved":           Proved{},
+	"probed":           Probed{},
+	"reviewed":         Reviewed{},
+	"panel-ruled":      PanelRuled{},
+	"sent-back":        SentBack{},
+	"landed":           Landed{},
+	"adopted":          Adopted{},
+	"documented":       Documented{},
+	"review-written":   ReviewWritten{},
+	"audited":          Audited{},
+	"retro-written":    RetroWritten{},
+	"sealed":           Sealed{},
+	"closed":           Closed{},
+}
+
+var factNames = func() map[reflect.Type]string {
+	names := make(map[reflect.Type]string, len(facts))
+	for name, fact := range facts {
+		names[reflect.TypeOf(fact)] = name
+	}
+	return names
+}()
+
+// Type is the name under which the event's fact is stored.
+func (e Event) Type() string {
+	return factNames[reflect.TypeOf(e.Fact)]
+}
+
+type storedEvent[Data any] struct {
+	Format int       `json:"v"`
+	Time   time.Time `json:"time"`
+	Actor  Actor     `json:"actor"`
+	Type   string    `json:"type"`
+	Data   Data      `json:"data"`
+}
+
+// MarshalJSON writes the event as the journal stores it.
+func (e Event) MarshalJSON() ([]byte, error) {
+	return json.Marshal(storedEvent[Fact]{Format, e.Time, e.Actor, e.Type(), e.Fact})
+}
+
+// UnmarshalJSON reads a stored event, and refuses one from a newer release.
+func (e *Event) UnmarshalJSON(data []byte) error {
+	var stored storedEvent[json.RawMessage]
+	if err := json.Unmarshal(data, &stored); err != nil {
+		return err
+	}
+	if stored.Format > Format {
+		return fmt.Errorf("journal format %d is newer than this release reads (%d): upgrade scrum", stored.Format, Format)
+	}
+	prototype, known := facts[stored.Type]
+	if !known || stored.Format < 1 {
+		return fmt.Errorf("no event of type %q in journal format %d", stored.Type, stored.Format)
+	}
+	fact := reflect.New(reflect.TypeOf(prototype))
+	if err := json.Unmarshal(stored.Data, fact.Interface()); err != nil {
+		return fmt.Errorf("event %s: %w", stored.Type, err)
+	}
+	*e = Event{Time: stored.Time, Actor: stored.Actor, Fact: fact.Elem().Interface().(Fact)}
+	return nil
+}

@@ -1,0 +1,241 @@
+package sprints
+
+import (
+	"slices"
+	"time"
+)
+
+// RoundOpened starts a story's next pass through its lane. It carries on from
+// the last round's work, or from the sprint tip if that work has landed.
+type RoundOpened struct {
+	Story StoryID `json:"story"`
+}
+
+func (f RoundOpened) apply(s *State, _ time.Time) error {
+	story, err := s.edit(f.Story, StepQueued, StepRework, StepRevert)
+	if err != nil {
+		return err
+	}
+	if awaited := s.Awaited(story); len(awaited) > 0 && story.Step() != StepRework {
+		return refuse("%s waits for %s", story.ID, awaited[0])
+	}
+	if story.AttemptsLeft(s.Config.MaxAttempts) == 0 {
+		return refuse("%s has used its %d attempts", story.ID, s.Config.MaxAttempts)
+	}
+	next := Round{Head: s.Tip, Removal: story.Dropped}
+	if last := story.Round(); story.Step() == StepRework && last.Landing == "" {
+		next.Head, next.Draft = last.Head, last.Draft
+	}
+	story.Rounds = append(story.Rounds, next)
+	s.settleStory(story.ID)
+	return nil
+}
+
+// Claimed fixes the commit that the rest of the round judges.
+type Claimed struct {
+	Story StoryID `json:"story"`
+	Claim Claim   `json:"claim"`
+}
+
+func (f Claimed) apply(s *State, _ time.Time) error {
+	story, err := s.edit(f.Story, StepImplement)
+	if err != nil {
+		return err
+	}
+	story.last().Claim, story.last().Head = &f.Claim, f.Claim.Commit
+	s.settle(Seat{Implementer, f.Story})
+	return nil
+}
+
+// ChecksPassed credits a round with the passing run on its product tree.
+type ChecksPassed struct {
+	Story StoryID `json:"story"`
+}
+
+func (f ChecksPassed) apply(s *State, _ time.Time) error {
+	story, err := s.edit(f.Story, StepCheck)
+	if err != nil {
+		return err
+	}
+	claim := story.Round().Claim
+	results, green := s.Green(claim.Product)
+	if !green || claim.Verdict != Done {
+		return refuse("%s has not passed the checks as a finished story", claim.Commit.Short())
+	}
+	story.last().Checks = results
+	return nil
+}
+
+// Declared adds what a tech lead granted to the story's design.
+type Declared struct {
+	Story       StoryID     `json:"story"`
+	Declaration Declaration `json:"declaration"`
+}
+
+func (f Declared) apply(s *State, _ time.Time) error {
+	story, err := s.edit(f.Story, StepProve)
+	if err != nil {
+		return err
+	}
+	design := *story.Design
+	design.Changes = plus(design.Changes, f.Declaration.Granted...)
+	story.Design, story.last().Declaration = &design, &f.Declaration
+	s.settle(Seat{TechLead, f.Story})
+	return nil
+}
+
+// Proved holds the result of the guards and the fail-first run.
+type Proved struct {
+	Story StoryID `json:"story"`
+	Proof Proof   `json:"proof"`
+}
+
+func (f Proved) apply(s *State, _ time.Time) error {
+	story, err := s.edit(f.Story, StepProve)
+	if err != nil {
+		return err
+	}
+	if story.Round().Proof != nil {
+		return refuse("this round of %s has its proof", story.ID)
+	}
+	story.last().Proof = &f.Proof
+	return nil
+}
+
+// Probed holds the result of the mutation probe, which is evidence and no gate.
+type Probed struct {
+	Story StoryID `json:"story"`
+	Probe Probe   `json:"probe"`
+}
+
+func (f Probed) apply(s *State, _ time.Time) error {
+	story, err := s.edit(f.Story, StepVerify)
+	if err != nil {
+		return err
+	}
+	story.last().Probe = &f.Probe
+	return nil
+}
+
+// Reviewed is a verifier's, a critic's or a panel member's judgement.
+type Reviewed struct {
+	Story  StoryID `json:"story"`
+	Review Review  `json:"review"`
+}
+
+func (f Reviewed) apply(s *State, _ time.Time) error {
+	role := f.Review.Role
+	step, reviews := map[Role]Step{Verifier: StepVerify, Critic: StepCritique}[role]
+	if role.OnPanel() {
+		step, reviews = StepPanel, true
+	}
+	if !reviews {
+		return refuse("%s is not a reviewer", role)
+	}
+	story, err := s.edit(f.Story, step)
+	if err != nil {
+		return err
+	}
+	if story.Round().Review(role) != nil {
+		return refuse("the %s has judged this round of %s", role, story.ID)
+	}
+	story.last().Reviews = plus(story.Round().Reviews, f.Review)
+	s.settle(Seat{role, f.Story})
+	return nil
+}
+
+// PanelRuled is the count of the five votes. A panel that could not rule votes again.
+type PanelRuled struct {
+	Story StoryID `json:"story"`
+	Tally Tally   `json:"tally"`
+}
+
+func (f PanelRuled) apply(s *State, _ time.Time) error {
+	story, err := s.edit(f.Story, StepPanel)
+	if err != nil {
+		return err
+	}
+	round := story.last()
+	if len(round.Votes()) < len(Panel()) || f.Tally != Count(round.Votes()) {
+		return refuse("that is not the count of the five votes on %s", story.ID)
+	}
+	if f.Tally.Verdict == Inconclusive {
+		round.Reviews = slices.DeleteFunc(slices.Clone(round.Reviews), func(r Review) bool { return r.Role.OnPanel() })
+		return nil
+	}
+	round.Panel = &f.Tally
+	return nil
+}
+
+// SentBack ends a round in failure. Only an audit sends back a story that has landed.
+type SentBack struct {
+	Story   StoryID `json:"story"`
+	Setback Setback `json:"setback"`
+}
+
+func (f SentBack) apply(s *State, _ time.Time) error {
+	steps := []Step{StepImplement, StepCheck, StepProve, StepVerify, StepCritique, StepPanel, StepLand}
+	if f.Setback.Step == StepAudit {
+		steps = []Step{StepLanded}
+	}
+	story, err := s.edit(f.Story, steps...)
+	if err != nil {
+		return err
+	}
+	story.last().Setback = &f.Setback
+	s.settleStory(story.ID)
+	s.reopen()
+	return nil
+}
+
+// Merge is a change to the product that the merge queue let onto the sprint branch.
+type Merge struct {
+	// Story is empty for commits that the user adopted.
+	Story StoryID `json:"story,omitempty"`
+	// Commit merges Work into From, the tip before it.
+	From    Hash `json:"from"`
+	Work    Hash `json:"work"`
+	Commit  Hash `json:"commit"`
+	Product Hash `json:"product"`
+}
+
+func (s *State) merge(m Merge) error {
+	if _, green := s.Green(m.Product); !green {
+		return refuse("the checks have not passed on the merged tree %s", m.Product.Short())
+	}
+	if err := s.moveTip(m.From, m.Commit); err != nil {
+		return err
+	}
+	s.Product, s.History = m.Product, plus(s.History, m)
+	s.reopen()
+	return nil
+}
+
+// Landed puts a round's commit on the sprint branch.
+type Landed struct {
+	Merge
+}
+
+func (f Landed) apply(s *State, _ time.Time) error {
+	story, err := s.edit(f.Story, StepLand)
+	if err != nil {
+		return err
+	}
+	if judged := story.Round().Claim.Commit; f.Work != judged {
+		return refuse("the verdicts on %s are about %s, not %s", story.ID, judged.Short(), f.Work.Short())
+	}
+	story.last().Landing = f.Commit
+	return s.merge(f.Merge)
+}
+
+// Adopted takes in commits that someone else put on the sprint branch.
+type Adopted struct {
+	Merge
+}
+
+func (f Adopted) apply(s *State, _ time.Time) error {
+	if f.Story != "" {
+		return refuse("adopted commits belong to no story")
+	}
+	return s.merge(f.Merge)
+}

@@ -1,0 +1,211 @@
+package sprints
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// Opened is a sprint's first event.
+type Opened struct {
+	Charter
+}
+
+// Charter is what a sprint starts from.
+type Charter struct {
+	ID     ID     `json:"id"`
+	Goal   string `json:"goal"`
+	Branch string `json:"branch"`
+	Base   Hash   `json:"base"`
+	// BaseBranch is the branch that the sprint was started from, if any.
+	BaseBranch  string `json:"base_branch,omitempty"`
+	BaseProduct Hash   `json:"base_product"`
+	// BaseFailure is the check that fails on a base that the sprint is to mend.
+	BaseFailure *CheckResult `json:"base_failure,omitempty"`
+	Settings
+}
+
+// Settings are what a sprint reads from the user's checkout, once.
+type Settings struct {
+	Config Config `json:"config"`
+	// Flags is the part of the budget that was given on the command line, and
+	// so outlasts a reloaded configuration.
+	Flags Budget `json:"flags,omitzero"`
+	// Templates are the user's own prompts and documents, by name.
+	Templates map[string]string `json:"templates,omitempty"`
+}
+
+func (f Opened) apply(s *State, at time.Time) error {
+	if s.ID != "" {
+		return refuse("%s is open already", s.ID)
+	}
+	if f.ID == "" || f.Branch == "" || f.Base == "" {
+		return refuse("a sprint needs an id, a branch and a base")
+	}
+	s.Charter, s.Began, s.Tip, s.Product = f.Charter, at, f.Base, f.BaseProduct
+	return nil
+}
+
+// Resumed means that a driver took the sprint up again. It lifts every stop
+// that needs no answer.
+type Resumed struct{}
+
+func (Resumed) apply(s *State, _ time.Time) error {
+	if len(s.Running) > 0 {
+		return refuse("call %s of the last driver has no result yet", s.Running[0].ID)
+	}
+	s.Halt, s.prepared = nil, false
+	if s.Block != nil && !s.Block.Cause.NeedsAnswer() {
+		s.Block = nil
+	}
+	for _, waiting := range s.Blocked() {
+		if !waiting.Block.Cause.NeedsAnswer() {
+			story, _ := s.edit(waiting.ID)
+			story.Block = nil
+		}
+	}
+	return nil
+}
+
+// WithFlags lays the non-zero parts of a budget, and of earlier ones, over the configuration.
+func (s Settings) WithFlags(flags Budget) Settings {
+	s.Flags = Budget{cmp.Or(flags.USD, s.Flags.USD), cmp.Or(flags.Tokens, s.Flags.Tokens)}
+	s.Config.Budget = Budget{cmp.Or(s.Flags.USD, s.Config.Budget.USD), cmp.Or(s.Flags.Tokens, s.Config.Budget.Tokens)}
+	return s
+}
+
+// Reconfigured replaces the sprint's settings.
+type Reconfigured struct {
+	Settings
+}
+
+func (f Reconfigured) apply(s *State, _ time.Time) error {
+	if !slices.Equal(f.Config.Checks, s.Config.Checks) {
+		s.green = nil
+	}
+	s.Settings = f.Settings
+	return nil
+}
+
+// Halted means that nothing new starts until the sprint is resumed. Jobs that
+// are running finish.
+type Halted struct {
+	Stop Stop `json:"stop"`
+}
+
+func (f Halted) apply(s *State, _ time.Time) error {
+	if s.Halt == nil {
+		s.Halt = &f.Stop
+	}
+	return nil
+}
+
+// Prepared means that the sprint stopped after planning, as its user asked.
+type Prepared struct{}
+
+func (Prepared) apply(s *State, _ time.Time) error {
+	if err := s.require(InWaves, "a finished plan"); err != nil {
+		return err
+	}
+	s.prepared = true
+	return nil
+}
+
+// Aborted ends a sprint for good, without a tag.
+type Aborted struct {
+	Reason string `json:"reason"`
+}
+
+func (f Aborted) apply(s *State, _ time.Time) error {
+	if s.sealed {
+		return refuse("%s has passed its audit and lacks only its tag: run `scrum resume`", s.ID)
+	}
+	s.aborted, s.Halt = true, &Stop{Cause: CauseAborted, Detail: f.Reason}
+	return nil
+}
+
+// Noticed is something that the program survived and the user should know.
+type Noticed struct {
+	Text string `json:"text"`
+}
+
+func (f Noticed) apply(s *State, _ time.Time) error {
+	s.Notices = plus(s.Notices, f.Text)
+	return nil
+}
+
+// Documented moves the tip to a commit that changes only the sprint's documents.
+type Documented struct {
+	From   Hash `json:"from"`
+	Commit Hash `json:"commit"`
+}
+
+func (f Documented) apply(s *State, _ time.Time) error {
+	if s.sealed {
+		return refuse("the close commit is the sprint's last")
+	}
+	return s.moveTip(f.From, f.Commit)
+}
+
+func (s *State) moveTip(from, to Hash) error {
+	if from != s.Tip || to == "" {
+		return refuse("the sprint's tip is %s, not %s", s.Tip.Short(), from.Short())
+	}
+	s.Tip = to
+	return nil
+}
+
+// ReviewWritten means that the Definition of Done is on the branch.
+type ReviewWritten struct{}
+
+func (ReviewWritten) apply(s *State, _ time.Time) error {
+	if err := s.require(InReview, "the Definition of Done"); err != nil {
+		return err
+	}
+	if len(s.Delivered()) == 0 {
+		return refuse("no story has landed, so there is nothing to review")
+	}
+	s.Reviewed = true
+	return nil
+}
+
+// RetroWritten holds the retro agent's part of the retro, or why there is none.
+type RetroWritten struct {
+	Report  string   `json:"report,omitempty"`
+	Lessons []string `json:"lessons,omitempty"`
+	Gap     string   `json:"gap,omitempty"`
+}
+
+func (f RetroWritten) apply(s *State, _ time.Time) error {
+	if err := s.require(InRetro, "the retro"); err != nil {
+		return err
+	}
+	s.Retro = &f
+	s.settle(Seat{Role: RetroWriter})
+	return nil
+}
+
+// Sealed means that the tip is the close commit, and only the tag is missing.
+type Sealed struct{}
+
+func (Sealed) apply(s *State, _ time.Time) error {
+	if err := s.require(InClose, "the close commit"); err != nil {
+		return err
+	}
+	s.sealed = true
+	return nil
+}
+
+// Closed is a sprint's last event.
+type Closed struct {
+	// Tag is the id of the tag object.
+	Tag Hash `json:"tag"`
+}
+
+func (Closed) apply(s *State, _ time.Time) error {
+	if !s.sealed {
+		return refuse("%s is in %s, and closes only after its audit, its retro and its close commit", s.ID, s.Ceremony())
+	}
+	s.closed, s.Halt, s.Block = true, nil, nil
+	return nil
+}

@@ -1,0 +1,50 @@
+package sprints
+
+import "strconv"
+
+// vetoConfidence is how sure a lone objector must be for a pass to go to the
+// user all the same: majorities do outvote real injection bugs.
+const vetoConfidence = Certain * 9 / 10
+
+// Tally is the count of a panel's votes.
+type Tally struct {
+	// Verdict is Pass, Fail, Escalate, or Inconclusive where nobody had any confidence.
+	Verdict Verdict    `json:"verdict"`
+	For     Confidence `json:"for"`
+	Against Confidence `json:"against"`
+}
+
+// Count weighs the votes by their confidence. A share above 0.6 passes, one
+// below 0.4 fails, and the user decides in between.
+func Count(votes []Review) Tally {
+	var tally Tally
+	vetoed := false
+	for _, vote := range votes {
+		if vote.Passes() {
+			tally.For += vote.Confidence
+		} else {
+			tally.Against += vote.Confidence
+			vetoed = vetoed || vote.Confidence >= vetoConfidence
+		}
+	}
+	switch total := tally.For + tally.Against; {
+	case total == 0:
+		tally.Verdict = Inconclusive
+	case tally.For*5 < total*2:
+		tally.Verdict = Fail
+	case tally.For*5 > total*3 && !vetoed:
+		tally.Verdict = Pass
+	default:
+		tally.Verdict = Escalate
+	}
+	return tally
+}
+
+// Share is the passing part of all confidence, for people to read.
+func (t Tally) Share() string {
+	return strconv.FormatFloat(float64(t.For)/float64(max(t.For+t.Against, 1)), 'f', 2, 64)
+}
+
+func (c Confidence) String() string {
+	return strconv.FormatFloat(float64(c)/float64(Certain), 'f', -1, 64)
+}

@@ -1,0 +1,238 @@
+package sprints
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// MaxReturns is how often a backlog or a design goes back to its author, for
+// faults and for refinement each, before the user is asked.
+const MaxReturns = 2
+
+// Planning is how far the backlog has come.
+type Planning struct {
+	// ByUser means that the backlog came from a file, and no agent may rewrite it.
+	ByUser bool
+	// Returned is the owner's last backlog, if it could not be run.
+	Returned *BacklogReturned
+	// Returns and Refinements count the times that the backlog went back to
+	// the owner, for faults and at a tech lead's request.
+	Returns, Refinements int
+	// Published means that the backlog, the designs and the plan are on the branch.
+	Published bool
+}
+
+// Design is a tech lead's plan for one story.
+type Design struct {
+	Report string `json:"report"`
+	// Files are the paths or globs that the story will touch. None means
+	// unknown, and such a story runs alone.
+	Files []string `json:"files,omitempty"`
+	// Changes are the existing tests and check scripts that the story may change.
+	Changes    []string  `json:"changes,omitempty"`
+	DependsOn  []StoryID `json:"depends_on,omitempty"`
+	Specialist string    `json:"specialist,omitempty"`
+}
+
+// NeedsBacklog reports whether it is the product owner's turn.
+func (s State) NeedsBacklog() bool {
+	return len(s.Stories) == 0 || len(s.Unrefined()) > 0
+}
+
+// Unrefined lists the stories whose criteria a tech lead sent back.
+func (s State) Unrefined() []*Story {
+	return s.storiesWhere(func(story *Story) bool { return story.Refinement != "" })
+}
+
+// Refinable reports whether the product owner may still rewrite the backlog.
+func (s State) Refinable() bool {
+	return !s.Planning.ByUser && !slices.ContainsFunc(s.Stories, func(story *Story) bool { return len(story.Rounds) > 0 })
+}
+
+// Designable lists the stories that a tech lead can take now.
+func (s State) Designable() []*Story {
+	return s.storiesWhere(s.designable)
+}
+
+func (s State) designable(story *Story) bool {
+	if story.Step() != StepDesign || story.Block != nil || story.Refinement != "" {
+		return false
+	}
+	return !slices.ContainsFunc(story.DependsOn, func(id StoryID) bool {
+		dependency := s.Story(id)
+		return dependency.Design == nil || dependency.Block != nil && len(dependency.Rounds) == 0
+	})
+}
+
+// BacklogAccepted sets the sprint's stories. When it replaces a backlog, a
+// story whose text has not changed keeps its design.
+type BacklogAccepted struct {
+	Backlog Backlog `json:"backlog"`
+	ByUser  bool    `json:"by_user,omitempty"`
+}
+
+func (f BacklogAccepted) apply(s *State, _ time.Time) error {
+	if !s.NeedsBacklog() || !s.Refinable() {
+		return refuse("%s has its backlog", s.ID)
+	}
+	if len(f.Backlog.Stories) == 0 {
+		return refuse("the backlog has no story")
+	}
+	if len(s.Stories) > 0 {
+		s.Planning.Refinements++
+	}
+	before := *s
+	s.Backlog, s.Stories, s.position, s.threads = f.Backlog, nil, map[StoryID]int{}, nil
+	for i, spec := range f.Backlog.Stories {
+		if _, taken := s.position[spec.ID]; taken || len(spec.Criteria) == 0 {
+			return refuse("%s needs an id of its own and a criterion", spec.ID)
+		}
+		story := carryOver(before.Story(spec.ID), spec)
+		story.MendsBase = s.BaseFailure != nil && i == 0
+		if first := f.Backlog.Stories[0].ID; s.BaseFailure != nil && i > 0 && !slices.Contains(spec.DependsOn, first) {
+			story.DependsOn = append([]StoryID{first}, spec.DependsOn...)
+		}
+		s.position[spec.ID], s.Stories = i, append(s.Stories, story)
+	}
+	if s.dependencyFault() != "" {
+		// The designs that were kept may add dependencies that no longer fit.
+		for _, story := range s.Stories {
+			story.Design, story.Block = nil, nil
+		}
+	}
+	if fault := s.dependencyFault(); fault != "" {
+		return Refusal(fault)
+	}
+	for _, id := range s.StoryIDs() {
+		if s.Story(id).Dropped {
+			s.cancel(s.Story(id))
+		}
+	}
+	s.Planning.ByUser, s.Planning.Returned, s.Planning.Returns, s.Planning.Published = f.ByUser, nil, 0, false
+	return nil
+}
+
+func carryOver(old *Story, spec Spec) *Story {
+	story := &Story{Spec: spec}
+	if old == nil {
+		return story
+	}
+	story.Spend = old.Spend
+	if old.Text == spec.Text {
+		story.Design, story.Block, story.Dropped = old.Design, old.Block, old.Dropped
+	}
+	return story
+}
+
+// dependencyFault names an unknown dependency or a cycle, if there is one.
+func (s State) dependencyFault() string {
+	for _, story := range s.Stories {
+		for _, id := range story.Dependencies() {
+			if s.Story(id) == nil {
+				return fmt.Sprintf("%s depends on %s, which is not in the backlog", story.ID, id)
+			}
+		}
+	}
+	cycle := Cycle(s.StoryIDs(), func(id StoryID) []StoryID { return s.Story(id).Dependencies() })
+	if cycle == nil {
+		return ""
+	}
+	path := make([]string, len(cycle))
+	for i, id := range cycle {
+		path[i] = string(id)
+	}
+	return "the dependencies form a cycle: " + strings.Join(path, " -> ")
+}
+
+// BacklogReturned sends a backlog that cannot be run back to the product owner.
+type BacklogReturned struct {
+	Text   string   `json:"text"`
+	Faults []string `json:"faults"`
+}
+
+func (f BacklogReturned) apply(s *State, _ time.Time) error {
+	if !s.NeedsBacklog() {
+		return refuse("%s has its backlog", s.ID)
+	}
+	s.Planning.Returned = &f
+	s.Planning.Returns++
+	s.settle(Seat{Role: ProductOwner})
+	return nil
+}
+
+// Designed gives a story its design. It is refused, by name, if the design
+// adds a dependency that is unknown, dropped or circular.
+type Designed struct {
+	Story  StoryID `json:"story"`
+	Design Design  `json:"design"`
+}
+
+func (f Designed) apply(s *State, _ time.Time) error {
+	story, err := s.edit(f.Story, StepDesign)
+	if err != nil {
+		return err
+	}
+	story.Design, story.DesignFault = &f.Design, ""
+	for _, id := range f.Design.DependsOn {
+		if dependency := s.Story(id); dependency != nil && dependency.Dropped {
+			return refuse("%s depends on %s, which was dropped", story.ID, id)
+		}
+	}
+	if len(f.Design.DependsOn) > 0 {
+		if fault := s.dependencyFault(); fault != "" {
+			return Refusal(fault)
+		}
+	}
+	s.Planning.Published = false
+	s.settle(Seat{TechLead, f.Story})
+	return nil
+}
+
+// DesignReturned sends a design back to its tech lead.
+type DesignReturned struct {
+	Story StoryID `json:"story"`
+	Fault string  `json:"fault"`
+}
+
+func (f DesignReturned) apply(s *State, _ time.Time) error {
+	story, err := s.edit(f.Story, StepDesign)
+	if err != nil {
+		return err
+	}
+	story.DesignFault = f.Fault
+	story.DesignReturns++
+	s.settle(Seat{TechLead, f.Story})
+	return nil
+}
+
+// RefinementAsked sends a story's criteria back to the product owner.
+type RefinementAsked struct {
+	Story   StoryID `json:"story"`
+	Request string  `json:"request"`
+}
+
+func (f RefinementAsked) apply(s *State, _ time.Time) error {
+	story, err := s.edit(f.Story, StepDesign)
+	if err != nil {
+		return err
+	}
+	if !s.Refinable() || f.Request == "" {
+		return refuse("the product owner cannot refine %s", story.ID)
+	}
+	story.Refinement = f.Request
+	s.settle(Seat{TechLead, f.Story})
+	return nil
+}
+
+// Planned means that the planning documents are on the branch.
+type Planned struct{}
+
+func (Planned) apply(s *State, _ time.Time) error {
+	if s.NeedsBacklog() {
+		return refuse("%s has no backlog to plan", s.ID)
+	}
+	s.Planning.Published = true
+	return nil
+}

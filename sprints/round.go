@@ -1,0 +1,168 @@
+package sprints
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Round is one pass of a story through its lane. Every verdict in it is about
+// the one commit of its Claim.
+type Round struct {
+	// Removal marks a round that takes a dropped story off the branch.
+	Removal bool
+	// Head is where the story's branch stands, and Draft the uncommitted work on it.
+	Head, Draft Hash
+	// Attempted means that an implementer had its turn, and CutOff that its
+	// last call ended without a report.
+	Attempted, CutOff bool
+	Notes             []string
+
+	Claim       *Claim
+	Checks      CheckResults
+	Declaration *Declaration
+	Proof       *Proof
+	Probe       *Probe
+	Reviews     []Review
+	Panel       *Tally
+	// Accepted means that the user settled an escalated panel in the story's favour.
+	Accepted bool
+
+	// Landing is the merge that put the round's work on the sprint branch.
+	Landing Hash
+	Setback *Setback
+}
+
+// Claim is what an implementer handed in, as the program measured it.
+type Claim struct {
+	Commit Hash `json:"commit"`
+	// Base is the lane's base: the commit's merge base with the sprint tip.
+	Base    Hash    `json:"base"`
+	Product Hash    `json:"product"`
+	Verdict Verdict `json:"verdict"`
+	Report  string  `json:"report,omitempty"`
+	// Docs are the documentation files among those that the story changed.
+	Docs []string `json:"docs,omitempty"`
+}
+
+// Declaration is a tech lead's ruling on an implementer's request to change
+// existing tests or check scripts.
+type Declaration struct {
+	Requests []string `json:"requests"`
+	Granted  []string `json:"granted,omitempty"`
+	Report   string   `json:"report,omitempty"`
+}
+
+// Review is one reviewer's judgement of a commit.
+type Review struct {
+	Role    Role    `json:"role"`
+	Verdict Verdict `json:"verdict"`
+	Report  string  `json:"report,omitempty"`
+	// Rulings and Docs are a verifier's, Findings and Worst a critic's, and
+	// Confidence a panel member's.
+	Rulings    []Ruling   `json:"rulings,omitempty"`
+	Docs       Ruling     `json:"docs,omitzero"`
+	Findings   []Finding  `json:"findings,omitempty"`
+	Worst      Severity   `json:"worst,omitempty"`
+	Confidence Confidence `json:"confidence,omitempty"`
+}
+
+// Passes reports whether the review lets the story go on. What it says of
+// single criteria and findings outweighs its closing line.
+func (r Review) Passes() bool {
+	if r.Role == Critic {
+		return !r.Worst.Blocks()
+	}
+	return r.Verdict == Pass && !slices.ContainsFunc(r.Rulings, Ruling.Fails)
+}
+
+// Fails reports whether the ruling says that its criterion does not hold.
+func (r Ruling) Fails() bool {
+	return slices.Contains([]Verdict{Fail, Missed, Drift, Partial}, r.Verdict)
+}
+
+// Setback is why a story went back to its implementer.
+type Setback struct {
+	Step Step `json:"step"`
+	// Reason is Markdown for the implementer's next prompt.
+	Reason string `json:"reason"`
+}
+
+// Headline is the reason's first line.
+func (s Setback) Headline() string {
+	line, _, _ := strings.Cut(s.Reason, "\n")
+	return line
+}
+
+func (r Round) step() Step {
+	switch {
+	case r.Setback != nil:
+		return StepRework
+	case r.Landing != "":
+		return StepLanded
+	case r.Claim == nil:
+		return StepImplement
+	case !r.Checks.Passed():
+		return StepCheck
+	case r.Removal:
+		return StepLand
+	case r.Proof == nil || r.Proof.Refusal != "":
+		return StepProve
+	case !r.passed(Verifier):
+		return StepVerify
+	case !r.passed(Critic):
+		return StepCritique
+	case r.Panel == nil || r.Panel.Verdict != Pass && !r.Accepted:
+		return StepPanel
+	default:
+		return StepLand
+	}
+}
+
+// Review returns the role's review in this round, or nil.
+func (r Round) Review(role Role) *Review {
+	if i := slices.IndexFunc(r.Reviews, func(review Review) bool { return review.Role == role }); i >= 0 {
+		return &r.Reviews[i]
+	}
+	return nil
+}
+
+func (r Round) passed(role Role) bool {
+	review := r.Review(role)
+	return review != nil && review.Passes()
+}
+
+// Votes lists the panel's reviews so far, in the panel's order.
+func (r Round) Votes() []Review {
+	var votes []Review
+	for _, role := range Panel() {
+		if vote := r.Review(role); vote != nil {
+			votes = append(votes, *vote)
+		}
+	}
+	return votes
+}
+
+// Objections gives the reports of the panel members who voted against the story.
+func (r Round) Objections() string {
+	var text strings.Builder
+	text.WriteString("The panel did not pass the story.\n")
+	for _, vote := range r.Votes() {
+		if !vote.Passes() {
+			fmt.Fprintf(&text, "\n%s voted FAIL with confidence %s:\n\n%s\n", vote.Role, vote.Confidence, vote.Report)
+		}
+	}
+	return text.String()
+}
+
+func (r *Round) takeWork(result CallResult) {
+	if result.Commit != "" {
+		r.Head, r.Draft = result.Commit, result.Draft
+	}
+	r.Attempted = r.Attempted || !result.Outcome.CutShort()
+	r.CutOff = result.Outcome != Replied
+	r.Notes = plus(r.Notes, result.Notes...)
+	for _, refused := range result.Refused {
+		r.Notes = plus(r.Notes, "The agent's CLI refused this tool call: "+refused)
+	}
+}

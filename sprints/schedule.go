@@ -1,0 +1,134 @@
+package sprints
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Awaited lists the stories that must finish before this one starts: its
+// dependencies, or for a dropped story those that were built on it.
+func (s State) Awaited(story *Story) []StoryID {
+	others := story.Dependencies()
+	if story.Dropped {
+		others = s.dependents(story.ID)
+	}
+	return slices.DeleteFunc(others, func(id StoryID) bool { return !s.Story(id).Unfinished() })
+}
+
+func (s State) dependents(id StoryID) []StoryID {
+	var ids []StoryID
+	for _, story := range s.Stories {
+		if slices.Contains(story.Dependencies(), id) {
+			ids = append(ids, story.ID)
+		}
+	}
+	return ids
+}
+
+// Dispatch returns the lanes to start beside the active ones. A story starts
+// when what it waits for has finished, no active story shares its files, and
+// the money reaches beyond what the active lanes still need.
+func (s State) Dispatch(active []StoryID) []StoryID {
+	if s.Halt != nil || len(active) >= s.Config.Parallel {
+		return nil
+	}
+	lanes := slices.Clone(active)
+	for _, story := range s.byUrgency() {
+		if len(lanes) == s.Config.Parallel {
+			break
+		}
+		if !s.Runnable(story) || slices.Contains(lanes, story.ID) {
+			continue
+		}
+		clashes := slices.ContainsFunc(lanes, func(id StoryID) bool { return story.SharesFiles(s.Story(id)) })
+		if !clashes && (story.underWay() || story.Dropped || s.fundsLane(lanes)) {
+			lanes = append(lanes, story.ID)
+		}
+	}
+	return lanes[len(active):]
+}
+
+// Runnable reports whether the story has lane work that waits for nobody.
+func (s State) Runnable(story *Story) bool {
+	return story.Unfinished() && story.Step() != StepDesign && story.Block == nil && len(s.Awaited(story)) == 0
+}
+
+// underWay reports whether money has gone into work that has not landed.
+func (s *Story) underWay() bool {
+	return len(s.Rounds) > 0 && s.Round().Landing == ""
+}
+
+// SharesFiles reports whether two designs could touch one file.
+func (s *Story) SharesFiles(other *Story) bool {
+	if s.Design == nil || other.Design == nil || len(s.Design.Files) == 0 || len(other.Design.Files) == 0 {
+		return true
+	}
+	return Overlap(s.Design.Files, other.Design.Files)
+}
+
+// byUrgency orders the unfinished stories: those under way, then the heads of
+// the longest remaining chains, then by the backlog.
+func (s State) byUrgency() []*Story {
+	stories := s.storiesWhere((*Story).Unfinished)
+	chain := chainLengths(stories)
+	rank := func(story *Story) int {
+		if story.underWay() {
+			return chain[story.ID] + len(stories)
+		}
+		return chain[story.ID]
+	}
+	slices.SortStableFunc(stories, func(a, b *Story) int { return cmp.Compare(rank(b), rank(a)) })
+	return stories
+}
+
+// chainLengths counts, for each story, the longest line of stories that it heads.
+func chainLengths(stories []*Story) map[StoryID]int {
+	dependents := map[StoryID][]StoryID{}
+	for _, story := range stories {
+		for _, id := range story.Dependencies() {
+			dependents[id] = append(dependents[id], story.ID)
+		}
+	}
+	lengths := make(map[StoryID]int, len(stories))
+	var measure func(StoryID) int
+	measure = func(id StoryID) int {
+		if lengths[id] == 0 {
+			longest := 0
+			for _, dependent := range dependents[id] {
+				longest = max(longest, measure(dependent))
+			}
+			lengths[id] = longest + 1
+		}
+		return lengths[id]
+	}
+	for _, story := range stories {
+		measure(story.ID)
+	}
+	return lengths
+}
+
+// Waves groups the stories for people to read: each comes after its
+// dependencies, and beside none that shares its files.
+func (s State) Waves() [][]*Story {
+	stories := s.storiesWhere(func(story *Story) bool { return !story.Dropped })
+	chain := chainLengths(stories)
+	// A dependency heads a longer chain than its dependents, so it is placed first.
+	slices.SortStableFunc(stories, func(a, b *Story) int { return cmp.Compare(chain[b.ID], chain[a.ID]) })
+
+	var waves [][]*Story
+	waveOf := map[StoryID]int{}
+	for _, story := range stories {
+		n := 0
+		for _, id := range story.Dependencies() {
+			n = max(n, waveOf[id]+1)
+		}
+		for n < len(waves) && slices.ContainsFunc(waves[n], story.SharesFiles) {
+			n++
+		}
+		if n == len(waves) {
+			waves = append(waves, nil)
+		}
+		waves[n], waveOf[story.ID] = append(waves[n], story), n
+	}
+	return waves
+}

@@ -1,0 +1,193 @@
+package sprints
+
+import "slices"
+
+// Story is a backlog item and all that has happened to it.
+type Story struct {
+	Spec
+	// MendsBase marks the story that has to turn a red base green.
+	MendsBase bool
+
+	Design *Design
+	// DesignFault is why its last design was returned, and DesignReturns how often that happened.
+	DesignFault   string
+	DesignReturns int
+	// Refinement is what its tech lead asks of the product owner.
+	Refinement string
+
+	Rounds  []Round
+	Block   *Stop
+	Dropped bool
+	Spend   Spend
+
+	// forgiven is how many rounds came before the present set of attempts.
+	forgiven int
+}
+
+// Step is a story's place in its lane.
+type Step string
+
+// The steps, in the order in which a story meets them.
+const (
+	StepDesign    Step = "design"
+	StepQueued    Step = "queued"
+	StepImplement Step = "implement"
+	StepCheck     Step = "checks"
+	StepProve     Step = "proof"
+	StepVerify    Step = "verifier"
+	StepCritique  Step = "critic"
+	StepPanel     Step = "panel"
+	StepLand      Step = "land"
+	StepLanded    Step = "landed"
+
+	// StepRework is a story that was sent back and waits for its next round.
+	StepRework Step = "rework"
+	// StepRevert is a dropped story whose work is still on the branch.
+	StepRevert    Step = "revert"
+	StepCancelled Step = "cancelled"
+
+	// StepClaim and StepAudit only ever send a story back.
+	StepClaim Step = "claim"
+	StepAudit Step = "audit"
+)
+
+// Step returns what has to happen to the story next.
+func (s *Story) Step() Step {
+	round := s.Round()
+	switch {
+	case s.Dropped && (len(s.Landings()) == 0 || round.Removal && round.Landing != ""):
+		return StepCancelled
+	case s.Dropped && !round.Removal:
+		return StepRevert
+	case s.Design == nil:
+		return StepDesign
+	case len(s.Rounds) == 0:
+		return StepQueued
+	default:
+		return round.step()
+	}
+}
+
+// Unfinished reports whether the sprint still waits for the story.
+func (s *Story) Unfinished() bool {
+	step := s.Step()
+	return step != StepLanded && step != StepCancelled
+}
+
+// Round returns the story's latest round, or the zero Round.
+func (s *Story) Round() Round {
+	if len(s.Rounds) == 0 {
+		return Round{}
+	}
+	return *s.last()
+}
+
+func (s *Story) last() *Round {
+	return &s.Rounds[len(s.Rounds)-1]
+}
+
+// Earlier lists the rounds before the latest.
+func (s *Story) Earlier() []Round {
+	return s.Rounds[:max(len(s.Rounds)-1, 0)]
+}
+
+// Landings lists the rounds in which the story's work landed, oldest first.
+func (s *Story) Landings() []Round {
+	var landed []Round
+	for _, round := range s.Rounds {
+		if round.Landing != "" && !round.Removal {
+			landed = append(landed, round)
+		}
+	}
+	return landed
+}
+
+// Attempts counts the rounds in which an implementer had its turn. A call that
+// was cut short is no turn.
+func (s *Story) Attempts() int {
+	return attemptsIn(s.Rounds)
+}
+
+func attemptsIn(rounds []Round) int {
+	n := 0
+	for _, round := range rounds {
+		if round.Attempted {
+			n++
+		}
+	}
+	return n
+}
+
+// AttemptsLeft is how many more rounds the story may start without the user.
+func (s *Story) AttemptsLeft(limit int) int {
+	return max(limit-attemptsIn(s.Rounds[s.forgiven:]), 0)
+}
+
+// stallRounds is three, so that an implementer who disputes a finding in the
+// second round hears that the dispute failed before it is stopped.
+const stallRounds = 3
+
+// Stalled reports whether the last rounds all failed at one step with one tree.
+func (s *Story) Stalled() bool {
+	recent := s.Rounds[s.forgiven:]
+	if len(recent) < stallRounds || s.Round().Setback == nil {
+		return false
+	}
+	last := s.Round()
+	return !slices.ContainsFunc(recent[len(recent)-stallRounds:], func(r Round) bool {
+		return r.Setback == nil || r.Setback.Step != last.Setback.Step || r.Claim == nil || last.Claim == nil || r.Claim.Product != last.Claim.Product
+	})
+}
+
+// Dependencies are those of the backlog and those that the design added.
+func (s *Story) Dependencies() []StoryID {
+	all := slices.Clone(s.DependsOn)
+	if s.Design != nil {
+		for _, id := range s.Design.DependsOn {
+			if !slices.Contains(all, id) {
+				all = append(all, id)
+			}
+		}
+	}
+	return all
+}
+
+// LaneState is a story's state in one word.
+type LaneState string
+
+// The lane states.
+const (
+	LanePlanned    LaneState = "planned"
+	LaneReady      LaneState = "ready"
+	LaneActive     LaneState = "active"
+	LaneBlocked    LaneState = "blocked"
+	LaneInReview   LaneState = "in_review"
+	LaneFixing     LaneState = "fixing"
+	LaneMergeReady LaneState = "merge_ready"
+	LaneCompleted  LaneState = "completed"
+	LaneCancelled  LaneState = "cancelled"
+)
+
+// Lane returns the story's state in one word.
+func (s State) Lane(story *Story) LaneState {
+	switch step := story.Step(); {
+	case story.Block != nil:
+		return LaneBlocked
+	case step == StepLanded:
+		return LaneCompleted
+	case step == StepCancelled:
+		return LaneCancelled
+	case step == StepDesign, step == StepQueued && len(s.Awaited(story)) > 0:
+		return LanePlanned
+	case step == StepQueued:
+		return LaneReady
+	case step == StepImplement && len(story.Rounds) == 1:
+		return LaneActive
+	case step == StepImplement, step == StepRework, step == StepRevert:
+		return LaneFixing
+	case step == StepLand:
+		return LaneMergeReady
+	default:
+		return LaneInReview
+	}
+}
