@@ -17,10 +17,19 @@ var ErrDoesNotApply = errors.New("the changes do not apply")
 // recordFiles are what makes a git directory that of a linked worktree.
 var recordFiles = []string{"HEAD", "commondir", "gitdir", "locked", "reftable", heldFile}
 
+// Keep says which untracked files survive a Checkout, in patterns as in .gitignore.
+type Keep struct {
+	// Patterns spare only what git ignores, since a name such as "target" can
+	// also be that of a folder of sources.
+	Patterns []string
+	// Unignored are files that Patterns spare although git does not ignore them.
+	Unignored []string
+}
+
 // Checkout makes the worktree a full, detached checkout of commit, whatever
 // state it is in, and runs no hook. Untracked and ignored files are deleted,
-// but for those that match keep, which are patterns as in .gitignore.
-func (w *Worktree) Checkout(ctx context.Context, commit Hash, keep []string) error {
+// but for those to keep.
+func (w *Worktree) Checkout(ctx context.Context, commit Hash, keep Keep) error {
 	err := w.recycle(ctx, commit, keep)
 	if err != nil && ctx.Err() == nil {
 		err = w.remake(ctx, commit)
@@ -31,15 +40,20 @@ func (w *Worktree) Checkout(ctx context.Context, commit Hash, keep []string) err
 	return nil
 }
 
-func (w *Worktree) recycle(ctx context.Context, commit Hash, keep []string) error {
-	if err := errors.Join(w.sweep(), w.mendFolders(keep)); err != nil {
+func (w *Worktree) recycle(ctx context.Context, commit Hash, keep Keep) error {
+	if err := errors.Join(w.sweep(), w.mendFolders(keep.Patterns)); err != nil {
 		return err
 	}
 	if err := w.gitWith(ownIndex, "checkout", "--quiet", "--force", "--detach", string(commit), "--").run(ctx); err != nil {
 		return err
 	}
-	if err := w.gitWith(ownIndex, append([]string{"clean", "-qffdx"}, excluding(keep)...)...).run(ctx); err != nil {
+	if err := w.gitWith(ownIndex, append([]string{"clean", "-qffdx"}, excluding(keep.Patterns)...)...).run(ctx); err != nil {
 		return err
+	}
+	if len(keep.Patterns) > 0 {
+		if err := w.gitWith(ownIndex, append([]string{"clean", "-qffd"}, excluding(keep.Unignored)...)...).run(ctx); err != nil {
+			return err
+		}
 	}
 	return copyIndex(w.inGitDir(ownIndex), w.inGitDir("index"))
 }
@@ -51,7 +65,7 @@ func (w *Worktree) remake(ctx context.Context, commit Hash) error {
 	if err := w.Hold(ctx, commit); err != nil {
 		return err
 	}
-	return w.recycle(ctx, commit, nil)
+	return w.recycle(ctx, commit, Keep{})
 }
 
 // sweep forgets all that a borrower's git left: locks, a half-done rebase,

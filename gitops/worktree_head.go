@@ -47,7 +47,6 @@ func (w *Worktree) Position(ctx context.Context) (Position, error) {
 
 // StartBranch makes a branch at HEAD and switches to it. It must not exist.
 func (w *Worktree) StartBranch(ctx context.Context, name string) error {
-	// Unlike switch, checkout -b reads the whole tree.
 	return w.git("switch", "--quiet", "--no-track", "--create="+name).run(ctx)
 }
 

@@ -15,9 +15,10 @@ type Stash struct {
 	Message string
 }
 
-// MadeOn reports whether the entry was made on that branch.
-func (s Stash) MadeOn(branch string) bool {
-	return strings.HasPrefix(s.Message, "WIP on "+branch+":") || strings.HasPrefix(s.Message, "On "+branch+":")
+// Branch returns the branch that the entry was made on, where its message says.
+func (s Stash) Branch() string {
+	lead, _, _ := strings.Cut(s.Message, ":")
+	return strings.TrimPrefix(strings.TrimPrefix(lead, "WIP on "), "On ")
 }
 
 // Stashes returns the stash list, newest first.

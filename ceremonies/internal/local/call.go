@@ -1,0 +1,157 @@
+package local
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/scrum-cli/scrum/agents"
+	"github.com/scrum-cli/scrum/agents/call"
+	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// Call implements job.Runner.
+func (r *Runner) Call(ctx context.Context, c job.Call) (sprints.CallResult, error) {
+	result, err := r.call(ctx, c)
+	if errors.Is(err, errDeleted) {
+		result, err = r.call(ctx, c) // the agent had not started
+	}
+	if err != nil {
+		return sprints.CallResult{}, r.explain(fmt.Errorf("call %s: %w", c.ID, err))
+	}
+	return result, nil
+}
+
+func (r *Runner) call(ctx context.Context, c job.Call) (sprints.CallResult, error) {
+	if err := r.makeFolder(ctx, c.ID); err != nil {
+		return r.unstarted(ctx, c, err)
+	}
+	want := wish{use: forAgents}
+	if c.Resume != nil && c.Resume.Conversation != "" && agents.Resumes(c.Agent) {
+		want.dir = c.Resume.Worktree
+	}
+	l, err := r.acquire(ctx, c.Commit, want)
+	if err != nil {
+		return r.unstarted(ctx, c, err)
+	}
+	defer r.release(l)
+	if l.Dir != want.dir {
+		c.Resume = nil
+	}
+	open, err := r.open(ctx, l, c)
+	if err != nil {
+		return r.unstarted(ctx, c, err)
+	}
+	result, err := r.run(ctx, l, c, open)
+	if err != nil {
+		r.leaveOpen(open, l)
+	}
+	return result, err
+}
+
+// makeFolder gives a call an empty folder, once any earlier call of that name is closed.
+func (r *Runner) makeFolder(ctx context.Context, id sprints.CallID) error {
+	if id == "" || strings.ContainsRune(string(id), '/') || strings.HasPrefix(string(id), ".") {
+		return errors.New("that id cannot name a folder")
+	}
+	if err := r.settle(ctx); err != nil {
+		return err
+	}
+	return errors.Join(os.RemoveAll(r.folder(id)), os.MkdirAll(r.folder(id), 0o755))
+}
+
+// unstarted ends a call that got no further than err. If that was because ctx
+// ended, the work stands as it was handed in.
+func (r *Runner) unstarted(ctx context.Context, c job.Call, err error) (sprints.CallResult, error) {
+	if ctx.Err() == nil {
+		return sprints.CallResult{}, err
+	}
+	result := neverStarted()
+	if c.Branch != "" {
+		result.Commit, result.Draft = c.Commit, c.Draft
+	}
+	if err := os.MkdirAll(r.folder(c.ID), 0o755); err != nil {
+		return sprints.CallResult{}, err
+	}
+	return result, writeJSON(r.path(c.ID, resultFile), closedCall{Result: result})
+}
+
+// open prepares the worktree, and records all that it takes to close the call.
+func (r *Runner) open(ctx context.Context, l *lease, c job.Call) (openCall, error) {
+	ready, err := r.prepare(ctx, l, order{use: forAgents, commit: c.Commit, draft: c.Draft, folder: r.folder(c.ID)})
+	if err == nil && ready.setup != nil {
+		err = r.diskFull()
+	}
+	if err != nil {
+		return openCall{}, err
+	}
+	open := openCall{
+		ID: c.ID, Agent: agents.Anchor(c.Agent, r.Repo.Root), Commit: c.Commit, Branch: c.Branch,
+		Request: call.Request{
+			Sprint: c.Sprint, Story: c.Story, Role: c.Role, Nudge: c.Nudge, Dir: l.Dir, Folder: r.folder(c.ID), LimitUSD: c.LimitUSD,
+			Timeout: time.Duration(r.Config.Timeouts.Agent), Idle: time.Duration(r.Config.Timeouts.Idle),
+		},
+		NotWork: slices.Concat(r.copies.patterns, l.memo.Setup.patterns()),
+		Notes:   ready.notes(c.Draft),
+	}
+	if c.Resume != nil {
+		open.Request.Conversation = c.Resume.Conversation
+	}
+	if err := r.freeBranch(ctx, c); err != nil {
+		return openCall{}, err
+	}
+	if open.Before, _, err = r.observe(ctx); err != nil {
+		return openCall{}, err
+	}
+	return open, writeJSON(r.path(c.ID, openFile), open)
+}
+
+func (r *Runner) run(ctx context.Context, l *lease, c job.Call, open openCall) (sprints.CallResult, error) {
+	lasting := context.WithoutCancel(ctx)
+	if c.Branch != "" {
+		if err := l.StartBranch(lasting, c.Branch); err != nil {
+			return sprints.CallResult{}, fmt.Errorf("make the branch %s: %w", c.Branch, err)
+		}
+		r.lent.Store(c.Branch, true)
+	}
+	request := open.Request
+	request.Env, request.Prompt = l.env, c.Prompt
+	if c.Resume != nil {
+		request.Prompt = c.Resume.Prompt
+	}
+	for _, note := range open.Notes {
+		request.Prompt += "\n\n" + note
+	}
+	reply, err := agents.Run(ctx, open.Agent, request)
+	if err != nil {
+		// The work is saved all the same.
+		reply = sprints.Reply{Outcome: sprints.Interrupted, Detail: err.Error(), Usage: reply.Usage}
+	} else if reply.Outcome == sprints.Failed || reply.Outcome == sprints.TimedOut {
+		if err = r.diskFull(); err != nil {
+			reply.Outcome, reply.Detail = sprints.Interrupted, err.Error()
+		}
+	}
+	result, closeErr := r.close(lasting, l.Worktree, open, reply, l.Intact())
+	return result, errors.Join(err, closeErr)
+}
+
+// notes tells the agent, and whoever comes after, what the worktree lacks.
+func (ready readiness) notes(draft sprints.Hash) []string {
+	var notes []string
+	if ready.draftRefused {
+		notes = append(notes, fmt.Sprintf("The changes that were left uncommitted earlier no longer apply, and were not put back; `git show %s` shows them.", draft))
+	}
+	switch setup := ready.setup; {
+	case setup == nil:
+	case setup.Log == "":
+		notes = append(notes, fmt.Sprintf("The worktree could not be set up (%s).", setup.Output))
+	default:
+		notes = append(notes, fmt.Sprintf("The worktree's setup, `%s`, failed with exit %d, so dependencies may be missing; its output is in %s.", setup.Command, setup.Exit, setup.Log))
+	}
+	return notes
+}

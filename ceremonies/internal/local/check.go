@@ -1,0 +1,141 @@
+package local
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/scrum-cli/scrum/agents/process"
+	"github.com/scrum-cli/scrum/ceremonies/internal/testreport"
+	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+const (
+	// The sizes of the excerpts of a check's output.
+	failureExcerpt = 6 << 10
+	passExcerpt    = 1 << 10
+	// timeoutExit is what timeout(1) exits with.
+	timeoutExit = 124
+	// maxRuns ends the reruns of checks that delete their own worktree.
+	maxRuns = 3
+)
+
+// errDeleted means that a worktree went while a command ran in it.
+var errDeleted = errors.New("the worktree was deleted while it was in use")
+
+// Check implements job.Runner.
+func (r *Runner) Check(ctx context.Context, check job.Check) (job.CheckResult, error) {
+	result, err := r.check(ctx, check)
+	for runs := 1; errors.Is(err, errDeleted) && runs < maxRuns; runs++ {
+		result, err = r.check(ctx, check)
+	}
+	if ctx.Err() != nil {
+		return job.CheckResult{}, ctx.Err()
+	}
+	if errors.Is(err, errDeleted) && len(result.Checks) > 0 {
+		last := &result.Checks[len(result.Checks)-1]
+		last.Exit, last.Output = 1, fmt.Sprintf("The worktree, or its .git file, was deleted each of the %d times that this check ran.", maxRuns)
+	} else if err != nil {
+		return job.CheckResult{}, r.explain(fmt.Errorf("check %s: %w", check.Commit.Short(), err))
+	}
+	if _, failed := result.Checks.Failure(); failed {
+		if err := r.diskFull(); err != nil {
+			return job.CheckResult{}, err
+		}
+	}
+	return result, nil
+}
+
+func (r *Runner) check(ctx context.Context, check job.Check) (result job.CheckResult, err error) {
+	l, err := r.acquire(ctx, check.Commit, wish{use: forChecks})
+	if err != nil {
+		return result, err
+	}
+	defer r.release(l)
+	if err := os.MkdirAll(r.Logs, 0o755); err != nil {
+		return result, err
+	}
+	folder, err := os.MkdirTemp(r.Logs, "check-"+fileName(check.Label)+"-")
+	if err != nil {
+		return result, err
+	}
+	ready, err := r.prepare(ctx, l, order{use: forChecks, commit: check.Commit, folder: folder})
+	if err != nil {
+		return result, err
+	}
+	if ready.setup != nil {
+		return job.CheckResult{Checks: sprints.CheckResults{*ready.setup}}, nil
+	}
+	for i, one := range check.Checks {
+		last, tests, err := r.runCheck(ctx, l, check, one, filepath.Join(folder, fmt.Sprintf("%d-%s", i+1, fileName(one.Name))))
+		result.Checks, result.Tests = append(result.Checks, last), append(result.Tests, tests...)
+		if err != nil || last.Exit != 0 {
+			return result, err
+		}
+	}
+	return result, nil
+}
+
+// runCheck runs one check, and again while it fails and has retries left.
+func (r *Runner) runCheck(ctx context.Context, l *lease, run job.Check, check sprints.Check, folder string) (sprints.CheckResult, []job.TestResult, error) {
+	itemize := run.Itemize && check.Name == sprints.TestCheck
+	command := check
+	if itemize {
+		command.Command = testreport.Command(check.Command)
+	}
+	for try, logs := 0, folder; ; try, logs = try+1, fmt.Sprintf("%s-retry-%d", folder, try+1) {
+		started := time.Now()
+		result, err := r.shell(ctx, l, command, logs)
+		result.Check, result.Flaky = check, try > 0 && result.Exit == 0
+		if err == nil && result.Exit != 0 && try < run.Retries {
+			continue
+		}
+		if err != nil || !itemize {
+			return result, nil, err
+		}
+		if command != check {
+			result.Output = testreport.Plain(result.Output)
+		}
+		tests, err := testreport.Read(result.Log, l.Dir, r.Config.Proof.JUnit, started)
+		return result, tests, err
+	}
+}
+
+// shell runs a check's command, or the setup's, in the worktree.
+func (r *Runner) shell(ctx context.Context, l *lease, check sprints.Check, folder string) (sprints.CheckResult, error) {
+	limit := r.Config.Timeouts.Check
+	exit, err := process.Run(ctx, process.Spec{
+		Argv: []string{"sh", "-c", check.Command}, Dir: l.Dir, Env: l.env,
+		Folder: folder, MergeOutput: true, Timeout: time.Duration(limit),
+	})
+	result := sprints.CheckResult{Check: check, Exit: exit.Code, Log: process.StdoutPath(folder), Elapsed: sprints.Duration(exit.Elapsed)}
+	switch {
+	case ctx.Err() != nil:
+		return result, ctx.Err()
+	case !l.Intact():
+		return result, errDeleted
+	case err != nil:
+		return result, fmt.Errorf("run %s: %w", check.Name, err)
+	case exit.Code == 0:
+		result.Output, err = process.Excerpt(result.Log, passExcerpt)
+		return result, err
+	}
+	result.Output, err = process.Excerpt(result.Log, failureExcerpt)
+	if exit.Ending == process.TimedOut {
+		result.Exit, result.TimedOut = timeoutExit, true
+		result.Output += fmt.Sprintf("\n[stopped after %s, the limit in timeouts.check]\n", limit)
+	}
+	return result, err
+}
+
+// fileName turns any text into a short name for a file.
+func fileName(text string) string {
+	name := strings.ReplaceAll(gitops.RefSafe(text), "/", "-")
+	return strings.ToValidUTF8(name[:min(len(name), 80)], "")
+}

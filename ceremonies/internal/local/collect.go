@@ -1,0 +1,176 @@
+package local
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/scrum-cli/scrum/agents"
+	"github.com/scrum-cli/scrum/agents/call"
+	"github.com/scrum-cli/scrum/agents/process"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// The records in a call's folder. The first exists for as long as the call is
+// open, and the second from the moment that its work is on refs.
+const (
+	openFile   = "open.json"
+	resultFile = "result.json"
+)
+
+// openCall is what any driver needs to close a call.
+type openCall struct {
+	ID    sprints.CallID `json:"id"`
+	Agent sprints.Agent  `json:"agent"`
+	// Request has no environment and no prompt.
+	Request call.Request `json:"request"`
+	Commit  sprints.Hash `json:"commit"`
+	Branch  string       `json:"branch,omitempty"`
+	// NotWork are patterns of the untracked files that are not the agent's.
+	NotWork []string     `json:"not_work,omitempty"`
+	Notes   []string     `json:"notes,omitempty"`
+	Before  surroundings `json:"before"`
+	// Deleted means that the worktree was found broken when the agent had ended.
+	Deleted bool `json:"deleted,omitempty"`
+}
+
+// closedCall is a call's result, and what there is to clear away once that is safe.
+type closedCall struct {
+	Result sprints.CallResult `json:"result"`
+	// Tip is where the call's branch stands, and Stashes are its stash entries.
+	Tip     sprints.Hash   `json:"tip,omitempty"`
+	Stashes []sprints.Hash `json:"stashes,omitempty"`
+}
+
+func (r *Runner) folder(id sprints.CallID) string { return filepath.Join(r.Logs, string(id)) }
+
+func (r *Runner) path(id sprints.CallID, file string) string {
+	return filepath.Join(r.folder(id), file)
+}
+
+func neverStarted() sprints.CallResult {
+	return sprints.CallResult{Reply: sprints.Reply{Outcome: sprints.Interrupted, Detail: "interrupted before it started", Usage: sprints.Usage{CostUSD: new(0.0)}}}
+}
+
+// Collect implements job.Runner. The result has no Commit if the driver died
+// before the agent was given a worktree.
+func (r *Runner) Collect(ctx context.Context, id sprints.CallID) (sprints.CallResult, error) {
+	if err := r.settle(ctx); err != nil {
+		return sprints.CallResult{}, r.explain(err)
+	}
+	var closed closedCall
+	err := readJSON(r.path(id, resultFile), &closed)
+	if errors.Is(err, fs.ErrNotExist) {
+		return neverStarted(), nil
+	}
+	return closed.Result, err
+}
+
+// settle closes the calls that a dead driver left open, or that could not be closed before.
+func (r *Runner) settle(ctx context.Context) error {
+	r.settling.Lock()
+	defer r.settling.Unlock()
+	if !r.scanned {
+		open, err := r.readOpenCalls()
+		if err != nil {
+			return err
+		}
+		r.unsettled, r.scanned = open, true
+	}
+	for len(r.unsettled) > 0 {
+		open := r.unsettled[0]
+		if err := r.recover(context.WithoutCancel(ctx), open); err != nil {
+			return fmt.Errorf("save the work of %s, which is in %s: %w", open.ID, open.Request.Dir, err)
+		}
+		r.unsettled = r.unsettled[1:]
+	}
+	return nil
+}
+
+// leaveOpen has the next job try again to close a call, before it touches any worktree.
+func (r *Runner) leaveOpen(open openCall, l *lease) {
+	l.Release()
+	r.settling.Lock()
+	defer r.settling.Unlock()
+	if _, err := os.Stat(r.path(open.ID, openFile)); !errors.Is(err, fs.ErrNotExist) {
+		r.unsettled = append(r.unsettled, open)
+	}
+}
+
+func (r *Runner) readOpenCalls() ([]openCall, error) {
+	entries, err := os.ReadDir(r.Logs)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var calls []openCall
+	for _, entry := range slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return !e.IsDir() }) {
+		var open openCall
+		if err := readJSON(filepath.Join(r.Logs, entry.Name(), openFile), &open); err == nil {
+			calls = append(calls, open)
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+	}
+	return calls, nil
+}
+
+func (r *Runner) recover(ctx context.Context, open openCall) error {
+	// This also waits until the dead driver's agent is gone.
+	reply, err := agents.Collect(ctx, open.Agent, open.Request)
+	if err != nil {
+		return err
+	}
+	known, err := r.Repo.Worktrees()
+	if err != nil {
+		return err
+	}
+	intact := slices.ContainsFunc(known, func(w *gitops.Worktree) bool { return w.Dir == open.Request.Dir && w.Intact() })
+	worktrees, err := r.Repo.AddWorktrees(ctx, open.Commit, open.Request.Dir)
+	if err != nil {
+		return err
+	}
+	defer worktrees[0].Release()
+	_, err = r.close(ctx, worktrees[0], open, reply, intact)
+	return err
+}
+
+// close saves a call's work, records its result and then clears away its
+// branch. A driver that dies in any step leaves the next one to repeat it.
+func (r *Runner) close(ctx context.Context, w *gitops.Worktree, open openCall, reply sprints.Reply, intact bool) (sprints.CallResult, error) {
+	// Holding the worktree mends it, and a later driver must still know that it was broken.
+	if !intact {
+		open.Deleted = true
+		if err := writeJSON(r.path(open.ID, openFile), open); err != nil {
+			return sprints.CallResult{}, err
+		}
+	}
+	if err := w.Hold(ctx, open.Commit); err != nil {
+		return sprints.CallResult{}, err
+	}
+	if open.Branch != "" {
+		// The agent's git may have been killed in the middle of a commit.
+		if err := r.Repo.ClearLocks(string(gitops.BranchRef(open.Branch)), string(r.savedRef(open.ID, ""))); err != nil {
+			return sprints.CallResult{}, err
+		}
+	}
+	var closed closedCall
+	err := readJSON(r.path(open.ID, resultFile), &closed)
+	if errors.Is(err, fs.ErrNotExist) {
+		result := sprints.CallResult{Reply: reply, Notes: open.Notes, Worktree: w.Dir, Log: process.StdoutPath(open.Request.Folder)}
+		if closed, err = r.save(ctx, w, open, result); err == nil {
+			err = writeJSON(r.path(open.ID, resultFile), closed)
+		}
+	}
+	if err == nil {
+		err = r.clearAway(ctx, w, open, closed)
+	}
+	if err != nil {
+		return sprints.CallResult{}, err
+	}
+	return closed.Result, os.Remove(r.path(open.ID, openFile))
+}

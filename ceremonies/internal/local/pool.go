@@ -1,0 +1,119 @@
+package local
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/scrum-cli/scrum/gitops"
+)
+
+// use is what a worktree has served for since it was last empty.
+type use string
+
+const (
+	// unknown is the use of a new worktree, and of one whose memo is lost.
+	unknown   use = ""
+	forAgents use = "agents"
+	forChecks use = "checks"
+)
+
+// slot is a worktree of the pool.
+type slot struct {
+	*gitops.Worktree
+	memo memo
+}
+
+// memo is what is known of a worktree's files, by later drivers too.
+type memo struct {
+	Use   use        `json:"use"`
+	Setup setupStamp `json:"setup,omitzero"`
+}
+
+// recall reads the memo. Without one, the worktree is wiped before it is used.
+func (s *slot) recall() {
+	s.memo = memo{}
+	if readJSON(s.MemoPath(), &s.memo) != nil {
+		s.memo = memo{}
+	}
+}
+
+func (s *slot) remember(m memo) error {
+	s.memo = m
+	return writeJSON(s.MemoPath(), m)
+}
+
+// wish says which worktree would suit a job best.
+type wish struct {
+	use use
+	// dir is where the conversation to resume took place.
+	dir string
+}
+
+// pool hands each slot to one job at a time.
+type pool struct {
+	// jobs has an element for each slot that is taken.
+	jobs chan struct{}
+
+	mu    sync.Mutex
+	ready bool
+	// idle has the most recently used slot first.
+	idle []*slot
+}
+
+func newPool(size int) *pool {
+	return &pool{jobs: make(chan struct{}, size)}
+}
+
+func (p *pool) size() int { return cap(p.jobs) }
+
+func (p *pool) filled() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.ready
+}
+
+// fill replaces the slots. No job may be running.
+func (p *pool) fill(worktrees []*gitops.Worktree) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.idle, p.ready = nil, len(worktrees) > 0
+	for _, worktree := range worktrees {
+		s := &slot{Worktree: worktree}
+		s.recall()
+		p.idle = append(p.idle, s)
+	}
+}
+
+// take waits for a slot. It prefers the one wished for, then a warm one, then
+// an empty one, and last one whose warmth another kind of job would lose.
+func (p *pool) take(ctx context.Context, w wish) (*slot, error) {
+	select {
+	case p.jobs <- struct{}{}:
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	best := len(p.idle) - 1
+	for _, suits := range []func(*slot) bool{
+		func(s *slot) bool { return s.Dir == w.dir },
+		func(s *slot) bool { return s.memo.Use == w.use },
+		func(s *slot) bool { return s.memo.Use == unknown },
+	} {
+		if at := slices.IndexFunc(p.idle, suits); at >= 0 {
+			best = at
+			break
+		}
+	}
+	s := p.idle[best]
+	p.idle = slices.Delete(p.idle, best, best+1)
+	return s, nil
+}
+
+func (p *pool) put(s *slot) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.idle = slices.Insert(p.idle, 0, s)
+	<-p.jobs
+}

@@ -1,0 +1,98 @@
+package local
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// order says what a worktree is to be prepared for.
+type order struct {
+	use           use
+	commit, draft sprints.Hash
+	// folder takes the log of the setup.
+	folder string
+}
+
+// readiness is what could not be put right while a worktree was prepared.
+type readiness struct {
+	draftRefused bool
+	// setup is the result of a setup that failed.
+	setup *sprints.CheckResult
+}
+
+// prepare makes the worktree a clean checkout, with all that a job needs besides.
+func (r *Runner) prepare(ctx context.Context, l *lease, o order) (ready readiness, err error) {
+	if err := l.devote(o.use); err != nil {
+		return ready, err
+	}
+	// Whoever changed a manifest has probably installed from it.
+	if stamp := l.memo.Setup; stamp.Digest != "" && !stamp.matches(r.Config.Workspace.Setup, l.Dir) {
+		if err := l.remember(memo{Use: o.use}); err != nil {
+			return ready, err
+		}
+	}
+	if ready.draftRefused, err = r.checkOut(ctx, l, o); err != nil {
+		return ready, err
+	}
+	// The checkout may have had to make the worktree anew, without its memo.
+	if l.recall(); l.memo.Use == unknown {
+		if err := l.remember(memo{Use: o.use}); err != nil {
+			return ready, err
+		}
+	}
+	if l.env, err = l.Environ(r.hooksDir); err != nil {
+		return ready, err
+	}
+	l.env = append(slices.DeleteFunc(l.env, isPortVariable), portVariable+strconv.Itoa(l.ports.first))
+
+	submodulesErr := l.UpdateSubmodules(ctx)
+	if _, refused := errors.AsType[*gitops.Error](submodulesErr); submodulesErr != nil && !refused {
+		return ready, submodulesErr
+	}
+	if err := r.copies.into(l.Dir); err != nil {
+		return ready, err
+	}
+	if submodulesErr != nil {
+		check := sprints.Check{Name: sprints.SetupCheck, Command: "git submodule update"}
+		ready.setup = &sprints.CheckResult{Check: check, Exit: 1, Output: submodulesErr.Error()}
+		return ready, nil
+	}
+	ready.setup, err = r.ensureSetup(ctx, l, o.folder)
+	return ready, err
+}
+
+// devote records what the worktree is about to be used for. Only one that has
+// served checks alone is trusted with another as it is.
+func (s *slot) devote(next use) error {
+	s.recall()
+	if s.memo.Use == next {
+		return nil
+	}
+	if next == forAgents && s.memo.Use == forChecks {
+		return s.remember(memo{Use: next, Setup: s.memo.Setup})
+	}
+	if err := s.Wipe(); err != nil {
+		return err
+	}
+	return s.remember(memo{Use: next})
+}
+
+func (r *Runner) checkOut(ctx context.Context, l *lease, o order) (draftRefused bool, err error) {
+	keep := gitops.Keep{Patterns: r.keep, Unignored: l.memo.Setup.patterns()}
+	if err := l.Checkout(ctx, o.commit, keep); err != nil || o.draft == "" {
+		return false, err
+	}
+	err = l.Apply(ctx, o.draft)
+	if errors.Is(err, gitops.ErrDoesNotApply) && r.diskFull() == nil {
+		return true, l.Checkout(ctx, o.commit, keep)
+	} else if err != nil {
+		return false, fmt.Errorf("put back the draft %s: %w", o.draft.Short(), err)
+	}
+	return false, nil
+}

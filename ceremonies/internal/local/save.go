@@ -1,0 +1,141 @@
+package local
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// saving works out what an agent left, and gathers the refs that will hold it.
+type saving struct {
+	*Runner
+	closedCall
+	worktree *gitops.Worktree
+	open     openCall
+	pins     []gitops.RefUpdate
+}
+
+// save completes a call's result and pins its work. It changes nothing else,
+// so it finds the same however often it runs.
+func (r *Runner) save(ctx context.Context, w *gitops.Worktree, open openCall, result sprints.CallResult) (closedCall, error) {
+	s := &saving{Runner: r, closedCall: closedCall{Result: result}, worktree: w, open: open}
+	if open.Deleted {
+		s.noteDeletion()
+	}
+	if open.Branch != "" {
+		if err := s.saveWork(ctx); err != nil {
+			return closedCall{}, err
+		}
+	}
+	if err := s.compareSurroundings(ctx); err != nil {
+		return closedCall{}, err
+	}
+	return s.closedCall, r.Repo.UpdateRefs(ctx, s.pins...)
+}
+
+func (s *saving) note(format string, args ...any) {
+	s.Result.Notes = append(s.Result.Notes, fmt.Sprintf(format, args...))
+}
+
+func (s *saving) pin(what string, commit sprints.Hash) gitops.Ref {
+	ref := s.savedRef(s.open.ID, what)
+	s.pins = append(s.pins, gitops.RefUpdate{Ref: ref, New: commit, Force: true})
+	return ref
+}
+
+func (r *Runner) savedRef(id sprints.CallID, what string) gitops.Ref {
+	return gitops.Ref(fmt.Sprintf("%s/%s/%s", r.Saved, id, what))
+}
+
+func (s *saving) noteDeletion() {
+	if !s.Result.Outcome.CutShort() {
+		s.Result.Outcome = sprints.Failed
+		s.Result.Detail = fmt.Sprintf("its worktree %s was deleted while it ran", s.worktree.Dir)
+		s.Result.Report, s.Result.Conversation = "", ""
+	}
+	if s.open.Branch != "" {
+		s.note("The worktree was deleted during the call. The commits are kept, but changes that were not committed may be lost.")
+	}
+}
+
+func (s *saving) saveWork(ctx context.Context) error {
+	head, err := s.worktree.Position(ctx)
+	if err != nil {
+		return err
+	}
+	if err := s.findCommit(ctx, head); err != nil {
+		return err
+	}
+	if s.Result.Commit != s.open.Commit {
+		s.pin("commit", s.Result.Commit)
+	}
+	// A record that was made anew says nothing of where the agent stood.
+	base := cmp.Or(head.Commit, s.Result.Commit)
+	if s.open.Deleted && head.Commit == s.open.Commit {
+		base = s.Result.Commit
+	}
+	files, err := s.worktree.Snapshot(ctx, gitops.SnapshotOptions{Base: base, Except: s.open.NotWork, KeepMissing: s.open.Deleted})
+	if err != nil {
+		return err
+	}
+	if len(files.Nested) > 0 {
+		s.note("Changes inside %s were not kept, since a submodule or another repository cannot be saved with the story.", strings.Join(files.Nested, ", "))
+	}
+	left, err := s.commitFiles(ctx, files.Tree, base)
+	if err != nil {
+		return err
+	}
+	if files.Conflicted {
+		head.Unfinished = cmp.Or(head.Unfinished, "merge")
+	}
+	switch {
+	case head.Unfinished != "":
+		s.note("A %s was left half done, and has been abandoned. The files as they were, with any conflict markers, are saved at %s.",
+			head.Unfinished, s.pin("unfinished", left))
+	case base != s.Result.Commit:
+		s.note("The agent ended on %s, which does not continue the branch %s. What it had there does not count, and is saved at %s.",
+			describe(head), s.open.Branch, s.pin("elsewhere", left))
+	case left != base:
+		s.Result.Draft = left
+		s.pin("draft", left)
+	}
+	return nil
+}
+
+// findCommit decides which commit is the agent's work.
+func (s *saving) findCommit(ctx context.Context, head gitops.Position) (err error) {
+	if s.Tip, err = s.Repo.ReadRef(ctx, gitops.BranchRef(s.open.Branch)); err != nil {
+		return err
+	}
+	s.Result.Commit = cmp.Or(s.Tip, s.open.Commit)
+	if head.Commit == "" || head.Commit == s.Result.Commit || head.Unfinished != "" {
+		return nil
+	}
+	onTop, err := s.Repo.IsAncestor(ctx, s.Result.Commit, head.Commit)
+	if onTop {
+		s.Result.Commit = head.Commit
+		s.note("The agent left the branch %s for %s. Its commits there continue the story, and were taken as its work.", s.open.Branch, describe(head))
+	}
+	return err
+}
+
+// commitFiles returns a commit of the tree on top of base, or base if that has the same files.
+func (s *saving) commitFiles(ctx context.Context, tree, base sprints.Hash) (sprints.Hash, error) {
+	parent, err := s.Repo.ReadCommit(ctx, base)
+	if err != nil || tree == "" || tree == parent.Tree {
+		return base, err
+	}
+	message := fmt.Sprintf("Uncommitted changes of %s\n\nThe call left these in its worktree, on the branch %s.\n", s.open.ID, s.open.Branch)
+	return s.Repo.CommitTree(ctx, gitops.CommitOptions{Tree: tree, Parents: []sprints.Hash{base}, Message: message, Scratch: true})
+}
+
+func describe(head gitops.Position) string {
+	if head.Branch == "" {
+		return "a detached HEAD"
+	}
+	return "the branch " + head.Branch
+}

@@ -1,0 +1,112 @@
+package local
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/detect"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// setupStamp describes the last run of workspace.setup in a worktree.
+type setupStamp struct {
+	// Digest covers the command and the contents of Inputs. It is empty if the
+	// run cannot serve another job: it failed, or made what recycling removes.
+	Digest string   `json:"digest,omitempty"`
+	Inputs []string `json:"inputs,omitempty"`
+	// Made are the untracked files and folders that were there afterwards.
+	Made []string `json:"made,omitempty"`
+}
+
+// matches reports whether the command and the files in dir are still those of the run.
+func (s setupStamp) matches(command, dir string) bool {
+	return s.Digest == digest(command, dir, s.Inputs) && !slices.ContainsFunc(s.Made, func(path string) bool {
+		_, err := os.Lstat(filepath.Join(dir, path))
+		return err != nil
+	})
+}
+
+func (s setupStamp) patterns() []string {
+	patterns := make([]string, len(s.Made))
+	for i, path := range s.Made {
+		patterns[i] = gitops.PatternFor(path)
+	}
+	return patterns
+}
+
+func digest(command, dir string, files []string) string {
+	sum := sha256.New()
+	fmt.Fprintf(sum, "%q", command)
+	for _, file := range files {
+		content, _ := os.ReadFile(filepath.Join(dir, file)) // a missing file counts as an empty one
+		fmt.Fprintf(sum, "%q%x", file, sha256.Sum256(content))
+	}
+	return fmt.Sprintf("%x", sum.Sum(nil))
+}
+
+// ensureSetup runs workspace.setup unless its last run still holds, and returns
+// the result if it fails. Tracked files are as before either way.
+func (r *Runner) ensureSetup(ctx context.Context, l *lease, folder string) (*sprints.CheckResult, error) {
+	command := r.Config.Workspace.Setup
+	if command == "" {
+		return nil, nil
+	}
+	inputs, err := setupInputs(ctx, l, command)
+	if err != nil {
+		return nil, err
+	}
+	if slices.Equal(inputs, l.memo.Setup.Inputs) && l.memo.Setup.matches(command, l.Dir) {
+		return nil, nil
+	}
+	if err := l.remember(memo{Use: l.memo.Use}); err != nil {
+		return nil, err
+	}
+	stamp := setupStamp{Digest: digest(command, l.Dir, inputs), Inputs: inputs}
+	result, err := r.shell(ctx, l, sprints.Check{Name: sprints.SetupCheck, Command: command}, filepath.Join(folder, sprints.SetupCheck))
+	if err != nil {
+		return nil, err
+	}
+	if err := r.stampSetup(ctx, l, stamp, result.Exit == 0); err != nil {
+		return nil, fmt.Errorf("tidy up after the setup: %w", err)
+	}
+	if result.Exit != 0 {
+		return &result, nil
+	}
+	return nil, nil
+}
+
+// setupInputs lists the manifests, the lock files and any script that the command names.
+func setupInputs(ctx context.Context, l *lease, command string) ([]string, error) {
+	words := strings.Fields(command)
+	for i, word := range words {
+		words[i] = filepath.Clean(strings.Trim(word, `"';()`))
+	}
+	files, err := l.Tracked(ctx)
+	return slices.DeleteFunc(files, func(file string) bool {
+		return !detect.IsManifest(file) && !slices.Contains(words, file)
+	}), err
+}
+
+func (r *Runner) stampSetup(ctx context.Context, l *lease, stamp setupStamp, passed bool) (err error) {
+	if err := l.Restore(ctx); err != nil {
+		return err
+	}
+	if stamp.Made, err = l.Untracked(ctx, r.copies.patterns); err != nil {
+		return err
+	}
+	// What is not kept may have been built from this commit's sources.
+	perishable, err := l.Untracked(ctx, slices.Concat(r.copies.patterns, r.keep))
+	if err != nil {
+		return err
+	}
+	if !passed || len(perishable) > 0 {
+		stamp.Digest = ""
+	}
+	return l.remember(memo{Use: l.memo.Use, Setup: stamp})
+}

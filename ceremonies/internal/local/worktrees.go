@@ -1,0 +1,102 @@
+package local
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// Worktrees lists the folders of a sprint's worktrees.
+func Worktrees(_ context.Context, repo *gitops.Repository, sprint sprints.ID) ([]string, error) {
+	worktrees, err := worktreesOf(repo, sprint)
+	dirs := make([]string, len(worktrees))
+	for i, worktree := range worktrees {
+		dirs[i] = worktree.Dir
+	}
+	return dirs, err
+}
+
+// Remove saves what agents left in the sprint's worktrees, and then removes
+// those and the folders that they leave empty. It can be repeated. No job may
+// be running.
+func (r *Runner) Remove(ctx context.Context) error {
+	if err := r.settle(ctx); err != nil {
+		return err
+	}
+	r.pool.fill(nil)
+	worktrees, err := worktreesOf(r.Repo, r.Sprint)
+	if err != nil {
+		return err
+	}
+	pools := []string{r.dir}
+	for _, worktree := range worktrees {
+		err = errors.Join(err, worktree.Remove(ctx))
+		pools = append(pools, filepath.Dir(worktree.Dir))
+	}
+	if err != nil {
+		return err
+	}
+	for _, dir := range slices.Compact(pools) {
+		// What is left is a folder that git has forgotten, or an agent's litter.
+		if err := os.RemoveAll(dir); err != nil {
+			return fmt.Errorf("remove the worktrees: %w", err)
+		}
+		removeEmptyParents(dir)
+	}
+	return nil
+}
+
+func removeEmptyParents(pool string) {
+	dir := filepath.Dir(pool)
+	_ = os.Remove(dir)
+	for _, name := range []string{"worktrees", "scrum"} {
+		if dir = filepath.Dir(dir); filepath.Base(dir) != name || os.Remove(dir) != nil {
+			return
+		}
+	}
+}
+
+// worktreesOf goes by the end of the path, so it also finds the worktrees of a
+// driver that had another state folder.
+func worktreesOf(repo *gitops.Repository, sprint sprints.ID) ([]*gitops.Worktree, error) {
+	worktrees, err := repo.Worktrees()
+	suffix := "/" + poolName(repo, sprint)
+	return slices.DeleteFunc(worktrees, func(w *gitops.Worktree) bool {
+		return !strings.HasSuffix(filepath.Dir(w.Dir), suffix)
+	}), err
+}
+
+// poolName is the same from whichever of its checkouts a repository is opened.
+func poolName(repo *gitops.Repository, sprint sprints.ID) string {
+	name := filepath.Base(strings.TrimSuffix(repo.CommonDir, ".git"))
+	sum := sha256.Sum256([]byte(repo.CommonDir))
+	return filepath.Join(fmt.Sprintf("%s-%x", name, sum[:4]), gitops.RefSafe(string(sprint)))
+}
+
+func poolDir(repo *gitops.Repository, sprint sprints.ID) (string, error) {
+	state := os.Getenv("XDG_STATE_HOME")
+	if !filepath.IsAbs(state) {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return "", errors.New("there is no place for worktrees: set HOME or XDG_STATE_HOME")
+		}
+		state = filepath.Join(home, ".local", "state")
+	}
+	return filepath.Join(realPath(filepath.Join(state, "scrum", "worktrees")), poolName(repo, sprint)), nil
+}
+
+// realPath resolves links, as git does, in as much of the path as exists.
+func realPath(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path))
+}
