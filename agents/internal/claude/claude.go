@@ -37,13 +37,14 @@ func (a Agent) Prepare(req call.Request) (process.Spec, error) {
 		Stdin: prompt,
 		// Only after SIGINT does the CLI still say what the call cost.
 		Stop:  syscall.SIGINT,
-		Watch: newStream(),
+		Watch: newStream(req),
 	}, nil
 }
 
-// shellAdvice spares the model the one refusal that the permissions leave.
+// shellAdvice spares the model the refusals that the permissions leave.
 const shellAdvice = "Nobody can approve a tool call in this run. A shell command that holds a background `&` is refused: " +
-	"start a server with the Bash tool's run_in_background, and stop it before your last message."
+	"start a server with the Bash tool's run_in_background, and stop it before your last message. " +
+	"The file tools write only inside the working directory."
 
 func (a Agent) argv(req call.Request) []string {
 	argv := []string{
@@ -53,6 +54,9 @@ func (a Agent) argv(req call.Request) []string {
 		// This edits and commits for any user, where bypassPermissions refuses
 		// root. Read reaches the logs that prompts name, outside the worktree.
 		"--permission-mode=acceptEdits", "--allowedTools=Bash,Read,WebFetch",
+		// These would lead out of the worktree, past the end of the call, or to
+		// the other roles.
+		"--disallowedTools=EnterWorktree,CronCreate,ScheduleWakeup,ListAgents,SendMessage",
 		"--append-system-prompt=" + shellAdvice,
 		// A worktree's settings and hooks are a story's to change, and would
 		// run unasked for its reviewers.
@@ -82,8 +86,10 @@ const noAutoMemory = "CLAUDE_CODE_DISABLE_AUTO_MEMORY=1"
 // tools. They go by name, since the user's settings have the same prefix.
 var enclosingVariables = []string{
 	"AI_AGENT", "CLAUDECODE", "CLAUDE_EFFORT", "CLAUDE_PID",
-	"CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_EXECPATH",
+	"CLAUDE_CODE_CHILD_NOTES_DIR", "CLAUDE_CODE_CHILD_SESSION",
+	"CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_EXECPATH",
 	"CLAUDE_CODE_MESSAGING_SOCKET", "CLAUDE_CODE_MESSAGING_TOKEN",
+	"CLAUDE_CODE_PERSONS_COREDUMP_FILTER", "CLAUDE_CODE_STARTER_READS_FOLDER_SETTINGS",
 	"CLAUDE_CODE_SESSION_ATTENDED", "CLAUDE_CODE_SESSION_ID",
 }
 
@@ -94,8 +100,7 @@ func (Agent) Read(req call.Request, exit process.Exit) (sprints.Reply, error) {
 		return sprints.Reply{}, err
 	}
 	defer file.Close()
-	s := newStream()
-	s.resumed = req.Conversation != ""
+	s := newStream(req)
 	if _, err := io.Copy(s, file); err != nil {
 		return sprints.Reply{}, err
 	}

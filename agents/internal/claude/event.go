@@ -20,6 +20,9 @@ type event struct {
 	Attempt      int        `json:"attempt"`
 	RetryDelayMS float64    `json:"retry_delay_ms"`
 
+	// system/background_tasks_changed
+	Tasks []struct{} `json:"tasks"`
+
 	// assistant and user
 	Message message `json:"message"`
 

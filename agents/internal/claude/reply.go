@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/agents/process"
+	"github.com/scrum-cli/scrum/agents/report"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -35,6 +36,8 @@ func (s *stream) onResult(e event) {
 	// not displace the report.
 	text := strings.TrimSpace(s.report + "\n\n" + e.Text)
 	s.report, _ = process.ExcerptOf(strings.NewReader(text), sprints.MaxReport) // A string can always be read.
+	_, err := report.Closing(s.report, s.signature)
+	s.closed = err == nil
 }
 
 func (d denial) String() string {
@@ -57,7 +60,7 @@ func (s *stream) reply(ending process.Ending) sprints.Reply {
 	}
 	reply.Outcome, reply.Detail = s.outcome(ending)
 	if reply.Outcome == sprints.RateLimited {
-		reply.RetryAt = s.trouble.resetsAt
+		reply.RetryAt = s.trouble.liftsAt(s.last.WrittenAt)
 	}
 	return reply
 }
@@ -65,7 +68,7 @@ func (s *stream) reply(ending process.Ending) sprints.Reply {
 func (s *stream) outcome(ending process.Ending) (sprints.Outcome, string) {
 	r := s.last
 	switch {
-	case r != nil && !r.IsError:
+	case r != nil && !r.IsError, s.closed:
 		return sprints.Replied, ""
 	case s.loginFailed():
 		return sprints.LoginFailed, loginFix

@@ -5,9 +5,9 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"net/http"
 	"time"
 
+	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/agents/process"
 )
 
@@ -17,14 +17,15 @@ const (
 	maxLine = 8 << 20
 	// linger is how long the CLI may take to exit after its result.
 	linger = 5 * time.Second
-	// statusOverloaded is the API's own rate limit on everybody.
-	statusOverloaded = 529
+	// taskLinger is for a model that ended its turn to wait for a background task.
+	taskLinger = 10 * time.Minute
 )
 
 // stream folds the CLI's events into what is known of the call. It serves both
 // to watch a running call and to read a finished one.
 type stream struct {
-	resumed bool
+	resumed   bool
+	signature string
 
 	line     []byte
 	overlong bool
@@ -32,33 +33,29 @@ type stream struct {
 	session string
 	hasKey  bool
 	tools   map[string]bool
+	// tasks counts what runs in the background.
+	tasks int
 	// replying is the id of the model's latest message.
 	replying string
 
 	// trouble is the API error that the model has not answered since.
 	trouble apiTrouble
 	// last is the result that no further turn has followed.
-	last    *event
-	report  string
+	last   *event
+	report string
+	// closed means that the report has its closing line.
+	closed  bool
 	refused []string
 	meter   meter
 }
 
-type apiTrouble struct {
-	class   errorClass
-	status  int
-	attempt int
-	retryAt time.Time
-	// resetsAt is when a plan that is used up can be used again.
-	resetsAt time.Time
-}
-
-func (t apiTrouble) rateLimited() bool {
-	return t.class == rateLimit || t.status == http.StatusTooManyRequests || t.status == statusOverloaded
-}
-
-func newStream() *stream {
-	return &stream{tools: map[string]bool{}, meter: meter{unsettled: map[string]tokens{}}}
+func newStream(req call.Request) *stream {
+	return &stream{
+		resumed:   req.Conversation != "",
+		signature: req.Role.Signature(req.Story),
+		tools:     map[string]bool{},
+		meter:     meter{unsettled: map[string]tokens{}},
+	}
 }
 
 func (s *stream) Write(output []byte) (int, error) {
@@ -112,7 +109,10 @@ func (s *stream) onSystem(e event) {
 		s.session, s.hasKey = e.SessionID, e.APIKeySource != "none"
 	case "api_retry":
 		s.trouble.class, s.trouble.status, s.trouble.attempt = e.Error, e.ErrorStatus, e.Attempt
-		s.trouble.retryAt = cmp.Or(e.WrittenAt, time.Now()).Add(time.Duration(e.RetryDelayMS) * time.Millisecond)
+		s.trouble.delay = time.Duration(e.RetryDelayMS) * time.Millisecond
+		s.trouble.retryAt = cmp.Or(e.WrittenAt, time.Now()).Add(s.trouble.delay)
+	case "background_tasks_changed":
+		s.tasks = len(e.Tasks)
 	}
 }
 
@@ -162,6 +162,8 @@ func (s *stream) loginFailed() bool {
 
 func (s *stream) State() process.State {
 	switch {
+	case s.last != nil && !s.last.IsError && !s.closed && s.tasks > 0:
+		return process.State{Finished: true, Linger: taskLinger}
 	case s.last != nil:
 		return process.State{Finished: true, Linger: linger}
 	case s.loginFailed():

@@ -1,0 +1,121 @@
+package agents_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/scrum-cli/scrum/agents"
+	"github.com/scrum-cli/scrum/agents/process"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+func script(text string) sprints.Agent {
+	return sprints.Agent{Command: []string{"sh", "-c", text}}
+}
+
+func TestCommandGetsThePromptAndItsVariables(t *testing.T) {
+	t.Parallel()
+	agent := script(`cat; echo " $SCRUM_ROLE,$SCRUM_SPRINT,$SCRUM_STORY,$SCRUM_PORT,${SCRUM_NUDGE-unset}"`)
+	req := request(t)
+	req.Role = sprints.Implementer
+	req.Env = append(req.Env, "SCRUM_PORT=20010", "SCRUM_NUDGE=1", "SCRUM_STORY=US-9")
+	if got := run(t.Context(), t, agent, req).Report; got != "Verify the story. implementer,sprint-3,US-1,20010,unset\n" {
+		t.Errorf("report = %q", got)
+	}
+	req.Role, req.Story, req.Nudge = sprints.Auditor, "", true
+	if got := run(t.Context(), t, agent, req).Report; got != "Verify the story. sprint-auditor,sprint-3,,20010,1\n" {
+		t.Errorf("report = %q", got)
+	}
+}
+
+func TestCommandOutcomes(t *testing.T) {
+	t.Parallel()
+	const (
+		usage   = `echo '{"cost_usd": 0.25, "input_tokens": 7}' >"$SCRUM_USAGE_FILE"; `
+		verdict = `echo RESULT_verifier=PASS; `
+		hang    = `sleep 600`
+		short   = 3 * time.Second
+	)
+	tests := map[string]struct {
+		script        string
+		timeout, idle time.Duration
+		outcome       sprints.Outcome
+		detail        string
+	}{
+		"no verdict":               {script: `echo hello`, outcome: sprints.Replied},
+		"speaks of rate limits":    {script: `echo 429 rate limit; echo 429 rate limit >&2`, outcome: sprints.Replied},
+		"fails":                    {script: `echo out of tea >&2; exit 3`, outcome: sprints.Failed, detail: "exited with status 3: out of tea"},
+		"fails after its verdict":  {script: verdict + `exit 1`, outcome: sprints.Failed, detail: "status 1"},
+		"rate-limited":             {script: `exit 75`, outcome: sprints.RateLimited},
+		"too slow":                 {script: hang, timeout: short, outcome: sprints.TimedOut, detail: "after 3s (timeouts.agent)"},
+		"silent":                   {script: hang, idle: short, outcome: sprints.TimedOut, detail: "silent for 3s (timeouts.idle)"},
+		"too slow after a verdict": {script: verdict + hang, timeout: short, outcome: sprints.Replied},
+		"silent after a verdict":   {script: verdict + hang, idle: short, outcome: sprints.Replied},
+		"interrupted":              {script: `touch ready; ` + hang, outcome: sprints.Interrupted},
+		"interrupted when done":    {script: verdict + `touch ready; ` + hang, outcome: sprints.Replied},
+	}
+	for name, test := range tests {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			req := request(t)
+			req.Timeout, req.Idle = test.timeout, test.idle
+			reply := run(untilReady(t, req), t, script(usage+test.script), req)
+			wantOutcome(t, reply, test.outcome, test.detail)
+			if diff := cmp.Diff(sprints.Usage{CostUSD: new(0.25), InputTokens: 7}, reply.Usage); diff != "" {
+				t.Errorf("usage (-want +got):\n%s", diff)
+			}
+		})
+	}
+}
+
+func TestCommandSaysWhenToRetry(t *testing.T) {
+	t.Parallel()
+	req := request(t)
+	began := time.Now()
+	reply := run(t.Context(), t, script(`echo '{"retry_after_s": 3600}' >"$SCRUM_USAGE_FILE"; exit 75`), req)
+	if reply.RetryAt.Before(began.Add(59*time.Minute)) || reply.RetryAt.After(time.Now().Add(time.Hour)) {
+		t.Errorf("retry at %s, after a start at %s", reply.RetryAt, began)
+	}
+	if again := run(t.Context(), t, script(`exit 75`), req); !again.RetryAt.IsZero() {
+		t.Errorf("the earlier call's usage file was read: %+v", again)
+	}
+}
+
+func TestLongReportKeepsItsEnds(t *testing.T) {
+	t.Parallel()
+	req := request(t)
+	reply := run(t.Context(), t, script(`echo first; yes chatter | head -n 1000000; echo RESULT_verifier=PASS`), req)
+	wantOutcome(t, reply, sprints.Replied, "")
+	for _, part := range []string{process.StdoutPath(req.Folder), "\nfirst\n", "left out", "chatter\nRESULT_verifier=PASS\n"} {
+		if !strings.Contains(reply.Report, part) {
+			t.Errorf("the report lacks %q", part)
+		}
+	}
+	if len(reply.Report) > sprints.MaxReport {
+		t.Errorf("the report has %d bytes", len(reply.Report))
+	}
+}
+
+func TestCallThatNeverStartedIsFree(t *testing.T) {
+	t.Parallel()
+	missing := run(t.Context(), t, sprints.Agent{Command: []string{"no-such-agent"}}, request(t))
+	wantOutcome(t, missing, sprints.Failed, "cannot start no-such-agent: it is not on the PATH")
+
+	unknown := run(t.Context(), t, sprints.Agent{CLI: "hal"}, request(t))
+	wantOutcome(t, unknown, sprints.Failed, `"hal" is not a supported CLI`)
+
+	lost, err := agents.Collect(t.Context(), script(`true`), request(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantOutcome(t, lost, sprints.Interrupted, "before it started")
+
+	for _, reply := range []sprints.Reply{missing, unknown, lost} {
+		if cost := reply.Usage.CostUSD; cost == nil || *cost != 0 {
+			t.Errorf("%s: cost = %v", reply.Detail, cost)
+		}
+	}
+}

@@ -1,0 +1,72 @@
+package agents_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/scrum-cli/scrum/agents"
+	"github.com/scrum-cli/scrum/gitops/gittest"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+var claude = sprints.Agent{CLI: sprints.Claude}
+
+func command(argv ...string) sprints.Agent { return sprints.Agent{Command: argv} }
+
+func TestCheck(t *testing.T) {
+	root := t.TempDir()
+	gittest.Write(t, root, gittest.Files{"agent.sh": "#!/bin/sh\n", "notes.txt": ""})
+	for _, test := range []struct {
+		agent sprints.Agent
+		want  string
+	}{
+		{command("sh"), "<nil>"},
+		{command("./agent.sh"), "<nil>"},
+		{command("agent.sh"), "not on the PATH; install it, or correct the agent's command"},
+		{command("./missing.sh"), "no such file"},
+		{command("./notes.txt"), "chmod +x"},
+		{claude, "npm install -g @anthropic-ai/claude-code"},
+		{sprints.Agent{CLI: "hal"}, `"hal" is not a supported CLI; use claude, or define it`},
+		{sprints.Agent{}, "neither a cli nor a command"},
+		{sprints.Agent{CLI: sprints.Claude, Command: []string{"sh"}}, "both a cli and a command"},
+	} {
+		if got := fmt.Sprint(agents.Check("mine", test.agent, root)); !strings.Contains(got, test.want) {
+			t.Errorf("%+v: got %q, want %q", test.agent, got, test.want)
+		}
+	}
+}
+
+func TestDetect(t *testing.T) {
+	bin := t.TempDir()
+	t.Setenv("PATH", bin)
+	if cli, ok := agents.Detect(); ok {
+		t.Errorf("found %s on an empty PATH", cli)
+	}
+	gittest.Write(t, bin, gittest.Files{"claude": "#!/bin/sh\n"})
+	if cli, ok := agents.Detect(); cli != sprints.Claude || !ok {
+		t.Errorf("got %q, %t", cli, ok)
+	}
+}
+
+func TestAnchor(t *testing.T) {
+	for program, want := range map[string]string{
+		"./agent.sh":   "/repo/agent.sh",
+		"tools/agent":  "/repo/tools/agent",
+		"../agent":     "/agent",
+		"/usr/bin/env": "/usr/bin/env",
+		"python3":      "python3",
+	} {
+		agent := command(program, "./argument")
+		if got := agents.Anchor(agent, "/repo").Command; !slices.Equal(got, []string{want, "./argument"}) || agent.Command[0] != program {
+			t.Errorf("%s: got %q, and left %q", program, got, agent.Command)
+		}
+	}
+}
+
+func TestResumes(t *testing.T) {
+	if !agents.Resumes(claude) || agents.Resumes(command("sh")) || agents.Resumes(sprints.Agent{CLI: "hal"}) {
+		t.Error("only Claude Code resumes")
+	}
+}

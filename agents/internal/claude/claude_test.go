@@ -1,0 +1,31 @@
+package claude
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/scrum-cli/scrum/agents/call"
+)
+
+func TestSettingsBecomeFlags(t *testing.T) {
+	plain := Agent{}.argv(call.Request{})
+	full := Agent{Model: "-opus", Effort: "high"}.argv(call.Request{Conversation: "abc", LimitUSD: 0.00001})
+	want := slices.Concat(plain, []string{"--model=-opus", "--effort=high", "--resume=abc", "--max-budget-usd=0.00001"})
+	if diff := cmp.Diff(want, full); diff != "" {
+		t.Errorf("argv (-want +got):\n%s", diff)
+	}
+}
+
+func TestEnclosingAgentsVariablesAreDropped(t *testing.T) {
+	spec, err := Agent{}.Prepare(call.Request{Env: []string{
+		"CLAUDECODE=1", "CLAUDE_CODE_OAUTH_TOKEN=dummy", "CLAUDE_CODE_SESSION_ID=x", "SCRUM_PORT=20000",
+	}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff([]string{"CLAUDE_CODE_OAUTH_TOKEN=dummy", "SCRUM_PORT=20000", noAutoMemory}, spec.Env); diff != "" {
+		t.Errorf("environment (-want +got):\n%s", diff)
+	}
+}

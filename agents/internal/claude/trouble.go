@@ -1,0 +1,41 @@
+package claude
+
+import (
+	"net/http"
+	"time"
+)
+
+// statusOverloaded is the API's rate limit on everybody at once.
+const statusOverloaded = 529
+
+// longestLimit is longer than any plan takes to renew.
+const longestLimit = 366 * 24 * time.Hour
+
+// apiTrouble is what the stream has said of an API error.
+type apiTrouble struct {
+	class   errorClass
+	status  int
+	attempt int
+	// delay is the wait that the CLI last announced, which ends at retryAt.
+	delay   time.Duration
+	retryAt time.Time
+	// resetsAt is when a plan that is used up can be used again.
+	resetsAt time.Time
+}
+
+func (t apiTrouble) rateLimited() bool {
+	return t.class == rateLimit || t.status == http.StatusTooManyRequests || t.status == statusOverloaded
+}
+
+// liftsAt is when to try again after giving up. It is zero if nothing was said,
+// or nothing that can be believed.
+func (t apiTrouble) liftsAt(gaveUp time.Time) time.Time {
+	at := t.resetsAt
+	if at.IsZero() && t.delay > 0 && !gaveUp.IsZero() {
+		at = gaveUp.Add(t.delay)
+	}
+	if time.Until(at) > longestLimit {
+		return time.Time{}
+	}
+	return at.UTC()
+}
