@@ -1,0 +1,56 @@
+package report
+
+import (
+	"errors"
+	"fmt"
+	"math/big"
+	"regexp"
+	"strings"
+
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/outline"
+)
+
+const confidenceField = "confidence"
+
+var (
+	confidenceLine = regexp.MustCompile(`(?i)^confidence ?[:=—–] ?(.*)`)
+	// A number alone, or before a remark that does not make it a range or a fraction.
+	fraction = regexp.MustCompile(`^(\d{1,3}(?:\.\d{1,18})?|\.\d{1,18})( ?%)?(?:[.,;]?$|[.,;]? (?:[(—–-] ?)?[^\d\s/%.(—–-])`)
+	scale    = regexp.MustCompile(`^\S+ (?:out of|of|to|or) \.?\d`)
+)
+
+// Confidence returns how sure a panel member is: the closing line's
+// confidence field, or else the last "CONFIDENCE:" line. It reads 0.8, .85, 1
+// and 80%, and returns an error for anything else.
+func Confidence(text string, line Line) (sprints.Confidence, error) {
+	for key, value := range line.Fields {
+		if key == confidenceField || (strings.EqualFold(key, confidenceField) && line.Fields[confidenceField] == "") {
+			return parseConfidence(value)
+		}
+	}
+	var stated []string
+	for _, l := range readProse(text) {
+		if m := confidenceLine.FindStringSubmatch(outline.Bare(flat(l))); m != nil && !l.Code {
+			stated = m
+		}
+	}
+	if stated == nil {
+		return 0, errors.New("the report gives no confidence: add a number from 0 to 1 to the closing line, as in confidence=0.8")
+	}
+	return parseConfidence(stated[1])
+}
+
+func parseConfidence(value string) (sprints.Confidence, error) {
+	if m := fraction.FindStringSubmatch(value); m != nil && !scale.MatchString(value) {
+		share, _ := new(big.Rat).SetString(m[1])
+		if m[2] != "" {
+			share.Quo(share, big.NewRat(100, 1))
+		}
+		if share.Cmp(big.NewRat(1, 1)) <= 0 {
+			share.Mul(share, big.NewRat(int64(sprints.Certain), 1))
+			return sprints.Confidence(new(big.Int).Quo(share.Num(), share.Denom()).Int64()), nil
+		}
+	}
+	return 0, fmt.Errorf("the confidence %.40q is not a number from 0 to 1: write it as in confidence=0.8", value)
+}

@@ -1,0 +1,259 @@
+package report
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/outline"
+)
+
+const (
+	severityField = "severity"
+	criticalField = "critical"
+	highField     = "high"
+)
+
+var (
+	severities = map[string]sprints.Severity{
+		"CRITICAL": sprints.Critical, "CRIT": sprints.Critical, "BLOCKER": sprints.Critical,
+		"HIGH": sprints.High, "MAJOR": sprints.High,
+		"MED": sprints.Medium, "MEDIUM": sprints.Medium,
+		"LOW": sprints.Low, "MINOR": sprints.Low, "NIT": sprints.Low,
+	}
+	mildestFirst = []sprints.Severity{"", sprints.Low, sprints.Medium, sprints.High, sprints.Critical}
+)
+
+// Findings returns a critic's findings, and the worst severity that it states
+// anywhere: on a finding, in a count or on the closing line, even under CLEAN.
+// HAS_FINDINGS with no severity is HIGH, unless its counts rule that out. So
+// the worst severity may belong to none of the findings.
+func Findings(text string, line Line) (findings []sprints.Finding, worst sprints.Severity) {
+	r := findingReader{prose: readProse(text)}
+	for i := 0; i < len(r.prose); i++ {
+		if l := r.prose[i]; !l.Code && l.Text != "" {
+			i = r.read(i)
+		}
+	}
+	for key, value := range line.Fields {
+		if count := strings.Trim(value, "0"); count != "" && !saysNothing(value) {
+			r.state(severities[strings.ToUpper(key)])
+		}
+		if strings.EqualFold(key, severityField) {
+			r.stateField(value)
+		}
+	}
+	if r.worst == "" && line.Verdict == sprints.HasFindings {
+		if line.Fields[criticalField] != "" && line.Fields[highField] != "" {
+			return r.findings, sprints.Medium
+		}
+		return r.findings, sprints.High
+	}
+	return r.findings, r.worst
+}
+
+type findingReader struct {
+	prose    prose
+	findings []sprints.Finding
+	worst    sprints.Severity
+	// section is the severity of the section being read, and level that of its heading.
+	section sprints.Severity
+	level   int
+	// title is the last heading or entry, to which a "Severity:" line belongs.
+	title string
+	// columns are the severities that head the columns of a table of counts.
+	columns []sprints.Severity
+}
+
+func (r *findingReader) state(s sprints.Severity) {
+	if slices.Index(mildestFirst, s) > slices.Index(mildestFirst, r.worst) {
+		r.worst = s
+	}
+}
+
+// stateField takes a severity that it does not know for HIGH.
+func (r *findingReader) stateField(value string) {
+	for _, word := range strings.FieldsFunc(strings.ToUpper(value), func(r rune) bool { return r < 'A' || r > 'Z' }) {
+		if s, ok := severities[word]; ok {
+			r.state(s)
+		} else if !saysNothing(value) {
+			r.state(sprints.High)
+		}
+	}
+}
+
+func (r *findingReader) add(s sprints.Severity, text string) {
+	if !saysNothing(text) {
+		r.findings = append(r.findings, sprints.Finding{Severity: s, Text: text})
+		r.state(s)
+	}
+}
+
+// read reads the entry at line i, and returns the index of its last line.
+func (r *findingReader) read(i int) int {
+	l := r.prose[i]
+	if anyClosing.MatchString(l.Text) || (l.Heading > 0 && (l.Heading <= r.level || r.level == 0)) || (r.level == 0 && isLabel(l)) {
+		r.section = ""
+	}
+	if r.readCounts(i) {
+		return i
+	}
+	if m := sectionTitle.FindStringSubmatch(outline.Bare(l.Text)); m != nil && !r.wrapped(i) {
+		r.openSection(l, severities[strings.ToUpper(m[1])], m[2])
+		return i
+	}
+	severity, text := tagOf(l)
+	if severity != "" && text == "" {
+		text = r.title
+	}
+	if severity == "" {
+		if r.title = l.Text; r.section == "" || (!l.Item && l.Heading == 0 && l.Cells() == nil && r.explains(i)) {
+			return i
+		}
+		severity, text = r.section, flat(l)
+	}
+	text, last := r.prose.continued(i, text, func(l outline.Line) bool {
+		s, _ := tagOf(l)
+		return s != "" || sectionTitle.MatchString(outline.Bare(l.Text)) || tally.MatchString(outline.Bare(l.Text))
+	})
+	if text == "" {
+		r.state(severity)
+	}
+	r.add(severity, text)
+	return last
+}
+
+// wrapped reports whether line i is a tag whose text starts on the next line.
+func (r *findingReader) wrapped(i int) bool {
+	return r.prose[i].Item && i+1 < len(r.prose) && r.prose[i+1].Text != "" && !r.prose[i+1].Item && r.prose[i+1].Indent > r.prose[i].Indent
+}
+
+// explains reports whether the paragraph at line i follows an entry of its
+// section. Only a paragraph that opens a section is a finding.
+func (r *findingReader) explains(i int) bool {
+	for _, l := range slices.Backward(r.prose[:i]) {
+		if l.Text != "" {
+			return !sectionTitle.MatchString(outline.Bare(l.Text))
+		}
+	}
+	return false
+}
+
+func (r *findingReader) openSection(l outline.Line, s sprints.Severity, count string) {
+	r.section, r.level = s, l.Heading
+	switch {
+	case count == "":
+	case strings.Trim(count, "0") == "" || saysNothing(count):
+		r.section = ""
+	default:
+		r.state(s)
+	}
+}
+
+// readCounts reads a line that counts findings, or that is the header of a table.
+func (r *findingReader) readCounts(i int) bool {
+	l := r.prose[i]
+	cells := l.Cells()
+	if r.prose.isHeader(i) || cells == nil {
+		r.columns = nil
+	}
+	if r.prose.isHeader(i) {
+		for _, cell := range cells {
+			r.columns = append(r.columns, severities[strings.ToUpper(outline.Bare(cell))])
+		}
+		return true
+	}
+	for column, s := range r.columns[:min(len(r.columns), len(cells))] {
+		if !saysNothing(cells[column]) {
+			r.state(s)
+		}
+	}
+	text := outline.Bare(flat(l))
+	if l.Heading > 0 && sectionTitle.MatchString(text) || !tally.MatchString(text) {
+		return false
+	}
+	for _, m := range tallyEntry.FindAllStringSubmatch(text, -1) {
+		if count := m[1] + m[4]; !saysNothing(count) {
+			r.state(severities[strings.ToUpper(m[2]+m[3])])
+		}
+	}
+	return !sectionTitle.MatchString(text)
+}
+
+func isLabel(l outline.Line) bool {
+	return !l.Item && (strings.HasSuffix(outline.Bare(l.Text), ":") || (strings.HasPrefix(l.Text, "**") && strings.HasSuffix(l.Text, "**") && !strings.ContainsAny(l.Text, "0123456789")))
+}
+
+const (
+	severityWord = `(CRITICAL|CRIT|BLOCKER|HIGH|MAJOR|MEDIUM|MED|LOW|MINOR|NIT)`
+	anySeverity  = `(?i:` + severityWord + `)`
+	kindOfThing  = `(?i:[ -](?:severity|priority))?(?i: (?:findings?|issues?|problems?))?`
+	emphasis     = "[*_`\\p{So}\\x{fe0f} ]*"
+	oneTally     = `(?:(\d+) ` + anySeverity + kindOfThing + `|` + anySeverity + kindOfThing + ` ?[:=—] ?(\d+|(?i:none)))`
+)
+
+var (
+	// "HIGH (2)", "Critical issues:"
+	sectionTitle = regexp.MustCompile(`^(?:\d+\. )?\[?` + anySeverity + `s?\]?` + kindOfThing + `(?: ?(?:\(|[:—–-] ?)(\d+|(?i:none))(?i: findings?| issues?)?\)?| \([^()]*\))?:?$`)
+	// "Findings: 0 critical, 2 high", "CRITICAL: 0 | HIGH: 1"
+	tally      = regexp.MustCompile(`^(?:(?i:summary|totals?|findings|counts?|found)(?::| —)? )?` + oneTally + `(?:(?:,? and |[,;] ?| [|/·—] | )` + oneTally + `)*\.?$`)
+	tallyEntry = regexp.MustCompile(oneTally)
+
+	// tags are the ways to give one finding its severity. Those at the start
+	// of a line come first, and are no part of the finding's text.
+	leadingTags = []*regexp.Regexp{
+		// "HIGH: x", "**High** — x", "F1. HIGH-2: x", "Severity: HIGH"
+		regexp.MustCompile(`^` + emphasis + `(?:(?i:finding |issue |#)?[A-Z]?-?\d+[.:)]?` + emphasis + `(?:[—–-] )?|(?i:severity)` + emphasis + `[:=—]` + emphasis + `)?` +
+			anySeverity + kindOfThing + `(?:[ -]#?\d+)?` + emphasis + `(?:[:—–|]|-+ |\.?$)`),
+		// "[High] x", "(HIGH) x"
+		regexp.MustCompile(`^` + emphasis + `[\[(]` + anySeverity + kindOfThing + `[\])]`),
+		// "**High** x"
+		regexp.MustCompile(`^\*\*` + anySeverity + `\.?\*\*`),
+	}
+	innerTags = []*regexp.Regexp{
+		// "HIGH store.go:40 x", "High (security): x"
+		regexp.MustCompile(`^` + emphasis + `(?:` + severityWord + "[*_`]*[ ,./]|" + anySeverity + emphasis + `[(\[][^()]*[)\]]` + emphasis + `[:—–-])`),
+		// "x (HIGH)", "x [high]", "x, severity: high", "x — HIGH — y"
+		regexp.MustCompile(`[\[(]` + emphasis + anySeverity + kindOfThing + emphasis + `[\]),]`),
+		regexp.MustCompile(`(?i:severity)` + emphasis + `[:=]` + emphasis + anySeverity + `\b`),
+		regexp.MustCompile(`(?:[—–:]| -) ` + emphasis + severityWord + emphasis + `(?:[:—–]|- |\.?$)`),
+	}
+	// A line that names the severities only to say that it found none of them.
+	denial = regexp.MustCompile(`(?i)^` + emphasis + anySeverity + `(?:(?:, ?| ?/ ?| or | and )` + anySeverity + `)*` + kindOfThing + emphasis + `(?:\([^()]*\))?` + emphasis + `[:—–]`)
+)
+
+// tagOf returns the severity that a line gives itself, and the line's text without the tag.
+func tagOf(l outline.Line) (sprints.Severity, string) {
+	text := flat(l)
+	if anyClosing.MatchString(text) {
+		return "", ""
+	}
+	if label := denial.FindString(text); label != "" {
+		if said := outline.After(text, len(label)); said != "" && saysNothing(said) {
+			return sprints.Low, said
+		}
+	}
+	for _, tag := range leadingTags {
+		if m := tag.FindStringSubmatch(text); m != nil {
+			return severityIn(m), outline.After(text, len(m[0]))
+		}
+	}
+	for _, cell := range l.Cells() {
+		if s := severities[strings.ToUpper(outline.Bare(cell))]; s != "" {
+			return s, text
+		}
+	}
+	if l.Item || l.Heading > 0 || l.Cells() != nil || strings.HasPrefix(text, "**") {
+		for _, tag := range innerTags {
+			if m := tag.FindStringSubmatch(text); m != nil {
+				return severityIn(m), text
+			}
+		}
+	}
+	return "", ""
+}
+
+func severityIn(match []string) sprints.Severity {
+	return severities[strings.ToUpper(strings.Join(match[1:], ""))]
+}

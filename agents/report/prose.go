@@ -1,0 +1,93 @@
+package report
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/scrum-cli/scrum/sprints/outline"
+)
+
+// prose is a report's lines, in which Code marks all that is not the agent's
+// own statement: fenced output, comments and quotes.
+type prose []outline.Line
+
+func readProse(text string) prose {
+	doc := outline.Read(text)
+	start := slices.IndexFunc(doc.Lines, func(l outline.Line) bool { return !l.Blank() })
+	if len(doc.Fences) > 0 && doc.Fences[0].Markdown && doc.Fences[0].First == start {
+		doc = doc.Unwrap(doc.Fences[0])
+	}
+	last := -1
+	for i, l := range doc.Lines {
+		if !l.Quoted && anyClosing.MatchString(l.Text) {
+			last = i
+		}
+	}
+	// The fence that holds the closing line holds the report's own words.
+	for _, f := range doc.Fences {
+		if f.First < last && last <= f.Last {
+			copy(doc.Lines[f.First+1:], outline.Read(outline.Join(doc.Lines[f.First+1:last])).Lines)
+		}
+	}
+	for i := range doc.Lines {
+		doc.Lines[i].Code = doc.Lines[i].Code || doc.Lines[i].Quoted
+	}
+	return doc.Lines
+}
+
+var shoutedLabel = regexp.MustCompile(`^\**[A-Z][A-Z_ ]+\**:`)
+
+// continued returns first joined with the lines that continue line i: those
+// indented under it, and those that only wrap it. It stops at a line that
+// starts an entry of its own, and also returns the index of the last line taken.
+func (p prose) continued(i int, first string, startsEntry func(outline.Line) bool) (string, int) {
+	parts, last := []string{first}, i
+	for j := i + 1; j < len(p); j++ {
+		l := p[j]
+		if l.Blank() {
+			continue
+		}
+		wraps := j == last+1 && p[i].Heading == 0 && !l.Item && !l.Code && l.Cells() == nil && !shoutedLabel.MatchString(l.Text)
+		if (l.Indent <= p[i].Indent && !wraps) || l.Heading > 0 || l.Rule || anyClosing.MatchString(l.Text) || (!l.Code && startsEntry(l)) {
+			break
+		}
+		if last = j; !l.IsFence() {
+			parts = append(parts, strings.TrimSpace(l.Plain()))
+		}
+	}
+	return strings.TrimSpace(strings.Join(parts, " ")), last
+}
+
+// flat returns a line's text, and for a table row its cells as clauses. A
+// first cell that only numbers the row is left out.
+func flat(l outline.Line) string {
+	cells := l.Cells()
+	if cells == nil {
+		return l.Text
+	}
+	if len(cells) > 1 && strings.Trim(cells[0], "#0123456789.") == "" {
+		cells = cells[1:]
+	}
+	return strings.Join(slices.DeleteFunc(cells, func(cell string) bool { return cell == "" }), " — ")
+}
+
+// isHeader reports whether line i is the header of a table.
+func (p prose) isHeader(i int) bool {
+	return i+1 < len(p) && p[i+1].Rule && strings.Contains(p[i+1].Raw, "|")
+}
+
+var (
+	nothing = regexp.MustCompile(`(?i)^[(\[]?(?:none|nothing|n/a|0|zero|no|not applicable)` +
+		`(?: (?:new|other|further|more|critical|high|med|medium|low|severity|blocking|issues?|findings?|problems?|concerns?|violations?|lessons?|` +
+		`scope|creep|dod|was|were|found|identified|detected|observed|noted|seen|remaining|remain|left|open|here|at all|to (?:report|raise|note|add)|this (?:round|time|sprint)))*` +
+		`[)\]]?(?:[.!]?$|[.,;:] | [—–(-])`)
+	exception = regexp.MustCompile(`(?i)\b(?:but|except|however|although|though|apart from|other than|besides)\b`)
+	unwritten = regexp.MustCompile(`^(?:<[^<>]*>|…|\.\.\.|[-—–])?$`)
+)
+
+// saysNothing reports whether an entry only says that there is nothing to list.
+func saysNothing(text string) bool {
+	text = outline.Bare(text)
+	return unwritten.MatchString(text) || (nothing.MatchString(text) && !exception.MatchString(text))
+}

@@ -1,0 +1,134 @@
+package report
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/outline"
+)
+
+// phrases are the ways to say each verdict. One that starts with another comes before it.
+var phrases = []struct {
+	verdict sprints.Verdict
+	pattern *regexp.Regexp
+}{
+	{sprints.DeliveredNoTest, phrase(`delivered[,( —–-]+(?:but )?(?:no|without(?: a)?|with no|not|un) ?test(?:s|ed)?\)?`)},
+	{sprints.Partial, phrase(`(?:partially|partly|mostly|not fully)[ -](?:delivered|met|pass(?:ed|es)?)|` +
+		`(?:delivered|pass(?:ed)?)[,( —–-]+(?:but )?(?:only )?(?:partial(?:ly)?|partly|in part)(?:\)|$| ?[—–:;,.])|partial(?:ly)?(?: pass)?`)},
+	{sprints.Missed, phrase(`(?:not(?: yet)?[ -]|un)(?:delivered|implemented)|missed|missing`)},
+	{sprints.Fail, phrase(`fail(?:ed|s|ing|ure)?|(?:(?:does|did) )?not (?:pass(?:ed|ing)?|met)`)},
+	{sprints.Inconclusive, phrase(`inconclusive|(?:not |un)(?:verified|tested|run)|skipped`)},
+	{sprints.Drift, phrase(`drift(?:ed)?`)},
+	{sprints.Ambiguous, phrase(`ambiguous`)},
+	{sprints.Delivered, phrase(`delivered`)},
+	{sprints.Pass, phrase(`pass(?:ed|es)?`)},
+}
+
+func phrase(pattern string) *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^(?:` + pattern + `)`)
+}
+
+const (
+	verdictWords = `(?:PASS|FAIL|INCONCLUSIVE|DELIVERED|DELIVERED_NO_TEST|PARTIAL|MISSED|DRIFT|AMBIGUOUS)`
+	// A verdict is short, so only the start of a clause is looked at.
+	maxPhrase = 64
+)
+
+var (
+	echoedRuling = regexp.MustCompile("^[<\\[({*`]*" + verdictWords + "[*`]*(?: ?\\\\?[|/] ?| or )[*`]*" + verdictWords + `\b|^\S+ [—–-] <[a-z ]+>$`)
+	clauseBreak  = regexp.MustCompile(`\s*(?:[—–|→]|[-=]+>|\s-+\s|[:;,.](?:[*_]*\s|$)|[()])\s*`)
+	clauseEnd    = regexp.MustCompile(`^\]?\s*(?:$|[—–|→(]|[-=]+>|-+\s|[:;,.!](?:\s|$)|\)$)`)
+	hedge        = regexp.MustCompile(`^(?:[\pL\pN?/-]|,? (?i:if|unless|only if|expected|not|would|assumed)\b)`)
+	introduction = regexp.MustCompile(`(?i)(?:[—–|→)>]|\s-|\b(?:verdict|status|result|ruling):)[*_\s]*$`)
+)
+
+// readVerdict returns the verdict with which a clause starts, and whether it
+// is the whole clause. One that is followed by more words must be in capitals,
+// or "Pass the flag" would be a verdict.
+func readVerdict(clause string) (verdict sprints.Verdict, whole bool) {
+	start := strings.ReplaceAll(outline.Bare(clause[:min(len(clause), maxPhrase)]), "_", " ")
+	start = strings.TrimPrefix(start, "[")
+	for _, p := range phrases {
+		said := strings.TrimRight(p.pattern.FindString(start), " —–:;,.")
+		switch rest := start[len(said):]; {
+		case said == "":
+		case clauseEnd.MatchString(rest) && !(favourable(p.verdict) && hedge.MatchString(rest)):
+			return p.verdict, true
+		case said == strings.ToUpper(said) && !hedge.MatchString(rest):
+			return p.verdict, false
+		}
+	}
+	return "", false
+}
+
+func favourable(v sprints.Verdict) bool {
+	return v == sprints.Pass || v == sprints.Delivered || v == sprints.DeliveredNoTest
+}
+
+// rule reads what a line says after the id of a criterion.
+func rule(said string, l outline.Line) ruling {
+	if echoedRuling.MatchString(said) {
+		return ruling{}
+	}
+	verdict, whole := readVerdict(said)
+	r := ruling{verdict, said}
+	if whole {
+		r.evidence = evidenceAfter(said)
+	}
+	// After a plain verdict, another one in the evidence is the test's, as in
+	// "PASS — without the fix: FAIL". Only a clause set apart corrects it.
+	for _, c := range laterClauses(said) {
+		later, isWhole := readVerdict(c.text)
+		shouted := strings.ContainsFunc(outline.Bare(c.text[:min(len(c.text), maxPhrase)]), isLower) == false
+		switch {
+		case later == "":
+		case isWhole && c.setApart && (shouted || (l.Cells() != nil && !whole)), !whole && !favourable(later) && (shouted || !isWhole):
+			r = worse(r, ruling{later, said})
+		case !isWhole && c.setApart && verdict == "" && l.Cells() != nil:
+			r = worse(r, ruling{later, said})
+		}
+	}
+	if crossed := strings.ContainsAny(l.Raw[:len(l.Raw)-min(len(l.Raw), len(r.evidence))], "❌✗✘"); crossed && (r.verdict == "" || favourable(r.verdict)) {
+		r.verdict = sprints.Fail
+	}
+	return r
+}
+
+func isLower(r rune) bool { return 'a' <= r && r <= 'z' }
+
+// evidenceAfter returns what follows the verdict with which a text starts.
+func evidenceAfter(said string) string {
+	at := clauseBreak.FindStringIndex(said)
+	switch {
+	case at == nil:
+		return ""
+	case strings.Contains(said[at[0]:at[1]], "("):
+		return strings.TrimSpace(said[at[0]:])
+	}
+	return strings.TrimSpace(said[at[1]:])
+}
+
+type clause struct {
+	text string
+	// setApart is set after a dash, an arrow, a bar, a parenthesis or a label such as "Verdict:".
+	setApart bool
+}
+
+var codeSpan = regexp.MustCompile("`[^`]*[a-z][^`]*`|\"[^\"]*\"")
+
+// laterClauses returns the clauses of a text after its first, outside code and quotes.
+func laterClauses(said string) []clause {
+	said = codeSpan.ReplaceAllString(said, "x")
+	breaks := clauseBreak.FindAllStringIndex(said, -1)
+	var clauses []clause
+	for i, at := range breaks {
+		end := len(said)
+		if i+1 < len(breaks) {
+			end = breaks[i+1][0]
+		}
+		clauses = append(clauses, clause{said[at[1]:end], introduction.MatchString(said[max(at[0]-len("verdict**"), 0):at[1]])})
+	}
+	return slices.Clip(clauses)
+}

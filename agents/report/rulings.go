@@ -1,0 +1,111 @@
+package report
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/outline"
+)
+
+// Rulings returns what a report rules on each of the criteria, in their order,
+// as in "- AC-1.1: PASS — evidence", a table row, or a heading with a verdict
+// below it. Of two rulings on one criterion the worse counts. A criterion
+// with no clear verdict is left out.
+func Rulings(text string, criteria []sprints.CriterionID) []sprints.Ruling {
+	worst := map[string]ruling{}
+	p := readProse(text)
+	startsEntry := func(l outline.Line) bool { ids, _ := subjects(l); return ids != nil }
+	// waiting are the criteria that were last named without a verdict.
+	var waiting []string
+	for i, l := range p {
+		if l.Code || l.Text == "" {
+			continue
+		}
+		ids, rest := subjects(l)
+		if ids == nil {
+			label := verdictLabel.FindString(l.Text)
+			if label != "" && waiting != nil && !anyClosing.MatchString(l.Text) {
+				ids, rest = waiting, outline.After(l.Text, len(label))
+			} else if l.Heading > 0 || l.Rule {
+				waiting = nil
+			}
+		}
+		if ids == nil {
+			continue
+		}
+		r := rule(rest, l)
+		if waiting = nil; r.verdict == "" {
+			waiting = ids
+			continue
+		}
+		r.evidence, _ = p.continued(i, r.evidence, startsEntry)
+		for _, id := range ids {
+			worst[id] = worse(worst[id], r)
+		}
+	}
+	var rulings []sprints.Ruling
+	for _, id := range criteria {
+		if r, ok := worst[criterionKey(string(id))]; ok {
+			rulings = append(rulings, sprints.Ruling{Criterion: id, Verdict: r.verdict, Evidence: r.evidence})
+		}
+	}
+	return rulings
+}
+
+const criterionID = `(?i:AC)[- ]?[A-Za-z0-9]+'*(?:(?:\.[A-Za-z0-9]+|-[A-Za-z]?\d\w*|-[A-Z]+\.\w+)'*)*`
+
+var (
+	criterionIDs = regexp.MustCompile(criterionID)
+	// The criteria that a line is about, perhaps after their story or their verdict.
+	criteriaAtStart = regexp.MustCompile("^[*_`\\[\\s\\p{So}\\x{fe0f}]*" +
+		"(?:(?:(?:Story \\S+|[A-Z]+-?\\d[\\w.-]*?)|([A-Z][A-Z_ ]{2,18}?))[*_`\\]]*(?:\\s*[:/—–-])?[*_`\\s]+)??" +
+		"(" + criterionID + "(?:[*`]*(?:, and |, ?| and | & | ?/ ?)[*`]*" + criterionID + ")*)\\]?")
+	verdictLabel = regexp.MustCompile(`^[*_]*(?i:verdict|status|result|ruling|outcome|class|classification)[*_]*\s*[:—–]`)
+	// A word such as "Access" starts like an id, but has no digit or hyphen.
+	idLike = regexp.MustCompile(`^..[- ]?(?:[^a-z]|.*\d)`)
+)
+
+// subjects returns the keys of the criteria with which a line starts, and what it says of them.
+func subjects(l outline.Line) (ids []string, rest string) {
+	text := flat(l)
+	m := criteriaAtStart.FindStringSubmatch(text)
+	if m == nil || !idLike.MatchString(m[2]) {
+		return nil, ""
+	}
+	rest = outline.After(text, len(m[0]))
+	if m[1] != "" {
+		if verdict, whole := readVerdict(m[1]); verdict == "" || !whole {
+			return nil, ""
+		}
+		rest = m[1] + " — " + rest
+	}
+	for _, id := range criterionIDs.FindAllString(m[2], -1) {
+		ids = append(ids, criterionKey(id))
+	}
+	return ids, rest
+}
+
+// criterionKey is the same for AC-1.1, AC1.1 and ac 1.1.
+func criterionKey(id string) string {
+	return strings.TrimLeft(strings.TrimPrefix(strings.ToUpper(id), "AC"), "- ")
+}
+
+type ruling struct {
+	verdict  sprints.Verdict
+	evidence string
+}
+
+var bestFirst = []sprints.Verdict{
+	"", sprints.Delivered, sprints.Pass, sprints.DeliveredNoTest, sprints.Ambiguous,
+	sprints.Inconclusive, sprints.Partial, sprints.Drift, sprints.Missed, sprints.Fail,
+}
+
+// worse returns the worse ruling, or of two alike the first that has evidence.
+func worse(a, b ruling) ruling {
+	if slices.Index(bestFirst, b.verdict) > slices.Index(bestFirst, a.verdict) || (a.verdict == b.verdict && a.evidence == "") {
+		return b
+	}
+	return a
+}
