@@ -1,0 +1,219 @@
+package backlog
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/outline"
+)
+
+// body is what a story's lines state.
+type body struct {
+	kind     sprints.Kind
+	criteria []criterion
+	// dependencies holds the text of each dependency line.
+	dependencies  []string
+	statusDropped bool
+}
+
+// block is what the lines under a label are.
+type block int
+
+const (
+	unlabelled block = iota
+	criteriaBlock
+	dependencyBlock
+	excludedBlock
+	otherBlock
+)
+
+var (
+	criteriaLabel   = regexp.MustCompile(`(?i)^(?:acceptance(?: criteri(?:a|on)| tests?| checks?)?|(?:success )?criteria|ACs?|done when)(?: ?\(.*\))?$`)
+	dependencyLabel = regexp.MustCompile(`(?i)^(?:(?:story |hard )?dependenc(?:y|ies)|depends(?:[ _-](?:on|upon))?|deps|blocked[ _-]by|requires|prerequisites?|after)(?: ?\(.*\))?$`)
+	excludedLabel   = regexp.MustCompile(`(?i)^(?:out[ -]of[ -]scope|non-?goals?|not in scope|deferred)\b`)
+	dependsInTitle  = regexp.MustCompile(`(?i)[(\[,;—–] *(?:depends on|blocked by|deps):? ([^)\]]*)`)
+	droppedStatus   = regexp.MustCompile(`(?i)^dropped\b`)
+
+	kinds = map[string]sprints.Kind{
+		"fix": sprints.Fix, "bug": sprints.Fix, "bugfix": sprints.Fix, "bug fix": sprints.Fix, "bug-fix": sprints.Fix, "hotfix": sprints.Fix, "defect": sprints.Fix,
+		"refactor": sprints.Refactor, "refactoring": sprints.Refactor,
+		"docs": sprints.Docs, "doc": sprints.Docs, "documentation": sprints.Docs,
+		"test": sprints.Test, "tests": sprints.Test, "testing": sprints.Test,
+		"chore": sprints.Chore, "maintenance": sprints.Chore,
+	}
+	remark = regexp.MustCompile(`(?:\s*[(—–]|\s-\s|\.$).*`)
+)
+
+// bodyReader reads a story from top to bottom.
+type bodyReader struct {
+	body
+	lines []outline.Line
+	list  criteriaList
+	block block
+	// label is the line that opened the block, and filled whether anything has followed it.
+	label  outline.Line
+	filled bool
+	// columns are the cells of the current table's header.
+	columns []string
+}
+
+func readBody(h heading, lines []outline.Line) body {
+	r := bodyReader{lines: lines}
+	for _, m := range dependsInTitle.FindAllStringSubmatch(h.notes+h.title, -1) {
+		r.dependencies = append(r.dependencies, m[1])
+	}
+	for i := 1; i < len(lines); i++ {
+		r.read(i)
+	}
+	r.criteria = r.list.finish()
+	if r.kind == "" {
+		r.kind = sprints.Feature
+	}
+	return r.body
+}
+
+func (r *bodyReader) read(i int) {
+	l := r.lines[i]
+	wraps := !r.lines[i-1].Blank() && !l.Item && l.Heading == 0 && l.Cells() == nil
+	switch {
+	case l.Blank():
+		r.list.blank()
+		return
+	case l.Code:
+		r.list.extend(l, l.IsFence() || wraps)
+		return
+	case l.Text == "" || isClosing(l):
+		if l.Cells() == nil && !strings.Contains(l.Raw, "|") {
+			r.list.close()
+		}
+		return
+	case i+1 < len(r.lines) && r.lines[i+1].Rule && l.Cells() != nil:
+		r.columns = l.Cells()
+		r.readFields(l, fieldsOf(l, nil))
+		return
+	}
+	if r.block != unlabelled && r.filled && r.label.Item && l.Indent <= r.label.Indent {
+		r.block = unlabelled
+	}
+	if !r.readCriterion(l, wraps) {
+		r.readOther(l, wraps)
+	}
+}
+
+// readCriterion reads a line that defines a criterion by its id.
+func (r *bodyReader) readCriterion(l outline.Line, wraps bool) bool {
+	c, plainly, ok := readCriterion(l)
+	nested := r.list.holds(l)
+	switch {
+	case !ok, l.Quoted && r.block != criteriaBlock, nested && wraps && !plainly:
+		return false
+	case !plainly && (nested || r.block > criteriaBlock || (r.block == unlabelled && !l.Item)):
+		return false
+	case r.block == excludedBlock:
+	case r.block > criteriaBlock && r.list.has(c.id):
+		r.list.close()
+	default:
+		r.list.open(c, l)
+	}
+	r.filled = true
+	return true
+}
+
+func (r *bodyReader) readOther(l outline.Line, wraps bool) {
+	fields := fieldsOf(l, r.columns)
+	if r.list.holds(l) {
+		r.list.extend(l, false)
+		for _, f := range fields {
+			r.readField(f)
+		}
+		return
+	}
+	if r.readFields(l, fields) {
+		return
+	}
+	switch {
+	case r.block == dependencyBlock && (l.Item || (!r.filled && len(fields) == 0)):
+		r.dependencies = append(r.dependencies, l.Text)
+	case r.block == dependencyBlock && wraps && len(fields) == 0:
+		r.dependencies[len(r.dependencies)-1] += " " + l.Text
+	case wraps && (len(fields) == 0 || step.MatchString(l.Text)) && r.list.extend(l, true):
+	case r.block == criteriaBlock:
+		r.list.openUnnamed(l)
+	default:
+		r.list.close()
+		if r.block == dependencyBlock || (r.filled && !l.Item && !wraps) {
+			r.block = unlabelled
+		}
+	}
+	r.filled = true
+}
+
+// step matches the parts of a criterion that look like labels.
+var step = regexp.MustCompile(`(?i)^\W*(?:given|when|then|and|but|or|scenario)\b`)
+
+// readFields reads a line's labelled values, and reports whether they are all that it is.
+func (r *bodyReader) readFields(l outline.Line, fields []field) bool {
+	if len(fields) == 0 || step.MatchString(fields[0].name) && !criteriaLabel.MatchString(fields[0].name) {
+		return false
+	}
+	known := false
+	for _, f := range fields {
+		known = r.readField(f) || known
+	}
+	last := fields[len(fields)-1]
+	if !known && !fieldName.MatchString(fields[0].name) && r.ownedByBlock(l, last) {
+		return false
+	}
+	r.list.close()
+	r.block, r.label, r.filled = unlabelled, l, last.value != ""
+	switch {
+	case criteriaLabel.MatchString(last.name):
+		r.block, r.filled = criteriaBlock, false
+		r.readInlineCriterion(l, last.value)
+	case dependencyLabel.MatchString(last.name):
+		r.block = dependencyBlock
+	case last.value != "":
+	case excludedLabel.MatchString(last.name):
+		r.block = excludedBlock
+	default:
+		r.block = otherBlock
+	}
+	return true
+}
+
+// ownedByBlock reports whether a line with an unknown label is an entry of the
+// open list, as in "- Bad input: exits 1", or the title of a group in it.
+func (r *bodyReader) ownedByBlock(l outline.Line, f field) bool {
+	if l.Item || l.Cells() != nil {
+		return true
+	}
+	return r.block == criteriaBlock && f.value == "" && (!r.filled || r.list.grouped) && (l.Heading == 0 || l.Heading > r.label.Heading)
+}
+
+func (r *bodyReader) readInlineCriterion(l outline.Line, value string) {
+	l.Text = value
+	if c, _, ok := readCriterion(l); ok {
+		r.list.open(c, l)
+	} else if !noCriterion.MatchString(value) {
+		r.list.prose = append(r.list.prose, criterion{lines: []string{value}})
+	}
+}
+
+// readField takes note of a field, and reports whether it was one that the program reads.
+func (r *bodyReader) readField(f field) bool {
+	value := strings.ToLower(outline.Bare(f.value))
+	switch name := strings.ToLower(f.name); {
+	case dependencyLabel.MatchString(name):
+		r.dependencies = append(r.dependencies, f.value)
+	case (name == "kind" || name == "type") && r.list.current == nil:
+		if r.kind == "" || name == "kind" {
+			r.kind = kinds[remark.ReplaceAllString(value, "")]
+		}
+	case name == "status" && r.list.current == nil:
+		r.statusDropped = droppedStatus.MatchString(value)
+	default:
+		return criteriaLabel.MatchString(name)
+	}
+	return true
+}

@@ -1,0 +1,157 @@
+package backlog
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/scrum-cli/scrum/sprints/outline"
+)
+
+// criterion is one as written: its id may be empty, or be another story's too.
+type criterion struct {
+	id    string
+	lines []string
+}
+
+func (c criterion) text() string {
+	return strings.TrimSpace(strings.Join(c.lines, "\n"))
+}
+
+var (
+	criterionStart = regexp.MustCompile(opening + `((?i:AC)(?:[-_]` + parts + `| ?\d+[a-z]?(?:[.-]` + part + `)*\b)(?:\.` + part + `\b)*)`)
+	// What sets an id apart from its text, perhaps after a remark: "AC-1.2 (bad input):".
+	criterionDivider = regexp.MustCompile(`^(?:\]|\*\*|__|` + marks + `(?: *` + marks + `[(\[][^()]*[)\]]` + marks + `)?(?: *[:—–|]|[.)] | +-+ |$))`)
+	noCriterion      = regexp.MustCompile(`(?i)^\W*(?:$|(?:tbd|todo|none|n/a|to be \w+|see|as) ?(?:below|above|follows|yet)?\W*$)|^\(.*\):?$|:[*_]*$`)
+)
+
+// readCriterion reads a line that starts with the id of a criterion. Unless it
+// plainly defines that criterion, it may only speak of it: "AC-3.2 was half met".
+func readCriterion(l outline.Line) (c criterion, plainly, ok bool) {
+	text := rowText(l)
+	id, end := matchID(criterionStart, text)
+	if id == "" {
+		return criterion{}, false, false
+	}
+	plainly = criterionDivider.MatchString(text[end:])
+	if strings.HasPrefix(text[end:], "]") || strings.HasPrefix(text[end:], ")") {
+		end++
+	}
+	return criterion{strings.Replace(id, " ", "-", 1), []string{outline.After(text, end)}}, plainly, true
+}
+
+// rowText returns a line's text, and for a table row the cells after one that only numbers it.
+func rowText(l outline.Line) string {
+	cells := l.Cells()
+	if cells == nil {
+		return l.Text
+	}
+	if len(cells) > 1 && strings.Trim(cells[0], "#0123456789.") == "" {
+		cells = cells[1:]
+	}
+	return strings.Join(cells, " | ")
+}
+
+// criteriaList collects the criteria of one story.
+type criteriaList struct {
+	// entries are the list items and rows, with an id or without, and prose
+	// the paragraphs under the label, which count where there is no entry.
+	entries []*criterion
+	prose   []criterion
+	byID    map[string]*criterion
+	// current takes the lines that continue it: those indented more than
+	// start, or all if start is a heading.
+	current *criterion
+	start   outline.Line
+	blanks  int
+	// grouped is set once a title has divided the list.
+	grouped bool
+}
+
+func (c *criteriaList) has(id string) bool { return c.byID[strings.ToUpper(id)] != nil }
+
+// open starts a criterion. A second entry with the same id adds to the first.
+func (c *criteriaList) open(next criterion, l outline.Line) {
+	if !c.holds(l) {
+		c.start = l
+	}
+	c.blanks = 0
+	if c.current = c.byID[strings.ToUpper(next.id)]; c.current != nil {
+		c.current.lines = append(c.current.lines, next.lines...)
+		return
+	}
+	c.current = &next
+	c.entries = append(c.entries, c.current)
+	if next.id != "" {
+		if c.byID == nil {
+			c.byID = map[string]*criterion{}
+		}
+		c.byID[strings.ToUpper(next.id)] = c.current
+	}
+}
+
+// openUnnamed starts a criterion with a line that is under the label and has no id.
+func (c *criteriaList) openUnnamed(l outline.Line) {
+	c.close()
+	switch text := rowText(l); {
+	case l.Heading == 0 && !l.Item && (isBold(text) || strings.HasSuffix(outline.Bare(text), ":")):
+		c.grouped = true
+	case noCriterion.MatchString(text) && !strings.HasSuffix(outline.Bare(text), ":"):
+	case l.Item || l.Heading > 0 || l.Cells() != nil:
+		c.grouped = c.grouped || l.Heading > 0
+		c.open(criterion{lines: []string{text}}, l)
+	default:
+		c.prose = append(c.prose, criterion{lines: []string{text}})
+		c.current, c.start = &c.prose[len(c.prose)-1], l
+	}
+}
+
+// holds reports whether a line is nested in the current criterion.
+func (c *criteriaList) holds(l outline.Line) bool {
+	if c.current == nil || (l.Heading > 0 && !underlinedByChance(l)) {
+		return false
+	}
+	if c.start.Heading > 0 || (!c.start.Item && l.Item && c.current.id != "") {
+		_, _, isCriterion := readCriterion(l)
+		fields := fieldsOf(l, nil)
+		return !isCriterion && (len(fields) == 0 || !fieldName.MatchString(fields[0].name))
+	}
+	return l.Indent > c.start.Indent
+}
+
+// extend adds a line to the current criterion if it is nested in it or wraps it, and reports whether it did.
+func (c *criteriaList) extend(l outline.Line, wraps bool) bool {
+	if c.current == nil || (!wraps && !l.Code && !c.holds(l)) {
+		return false
+	}
+	margin := len(l.Raw) - len(strings.TrimLeft(l.Raw, " "))
+	c.current.lines = append(c.current.lines, strings.Repeat("\n", c.blanks)+l.Raw[min(margin, c.start.Indent):])
+	c.blanks = 0
+	return true
+}
+
+func (c *criteriaList) blank() { c.blanks++ }
+
+func (c *criteriaList) close() { c.current, c.blanks = nil, 0 }
+
+// finish returns the criteria. Where the author gave ids, they decide how many
+// there are, and an entry without one joins its neighbour so as not to be lost.
+func (c *criteriaList) finish() []criterion {
+	if len(c.entries) == 0 {
+		return c.prose
+	}
+	var all []criterion
+	var leading []string
+	for _, entry := range c.entries {
+		switch {
+		case entry.id != "" || len(c.byID) == 0:
+			all, leading = append(all, criterion{entry.id, slices.Concat(leading, entry.lines)}), nil
+		case len(all) == 0 || strings.HasSuffix(outline.Bare(entry.text()), ":") || isBold(entry.text()):
+			leading = append(leading, entry.lines...)
+		default:
+			all[len(all)-1].lines = append(all[len(all)-1].lines, "- "+entry.text())
+		}
+	}
+	all[len(all)-1].lines = append(all[len(all)-1].lines, leading...)
+	return all
+}

@@ -1,0 +1,172 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+const (
+	maxParallel     = 64
+	maxJobs         = 256
+	maxCheckRetries = 10
+	unavailable     = "is not available in this release"
+)
+
+var (
+	lowerTrusts = []sprints.Trust{"L0", "L1", "L2", "L3"}
+
+	plainWord   = regexp.MustCompile(`^[\pL\pN][\pL\pN_-]{0,63}$`)
+	outside     = regexp.MustCompile(`^(?:/|~/|~$|[A-Za-z]:[/\\])|(?:^|[/{,])\.\.(?:$|[/,}])`)
+	windowsPath = regexp.MustCompile(`\\[\pL\pN]`)
+)
+
+// Validate applies the rules of Parse to a configuration that flags or
+// detection have changed. Agent and Checks may still be unset.
+func Validate(c sprints.Config) error {
+	if f := firstFault(c); f != nil {
+		return errors.New(f.sentence)
+	}
+	return nil
+}
+
+// fault is a broken rule, and the key whose line is to blame.
+type fault struct{ key, sentence string }
+
+// faultAt returns a fault whose sentence starts with its key.
+func faultAt(key, format string, args ...any) *fault {
+	return &fault{key, show(key) + " " + fmt.Sprintf(format, args...)}
+}
+
+func firstFault(c sprints.Config) *fault {
+	return cmp.Or(
+		agentsFault(c),
+		checksFault(c.Checks),
+		between("check_retries", c.CheckRetries, 0, maxCheckRetries),
+		globsFault("tests", c.Tests),
+		globsFault("protect", c.Protect),
+		atLeast("proof.mutants", int64(c.Proof.Mutants), 0),
+		positive("proof.time", c.Proof.Time),
+		globsFault("proof.scripts", c.Proof.Scripts),
+		globsFault("proof.junit", c.Proof.JUnit),
+		emptyEntry("secrets.allow", c.Secrets.Allow),
+		between("parallel", c.Parallel, 1, maxParallel),
+		between("max_jobs", c.MaxJobs, 1, maxJobs),
+		atLeast("max_attempts", int64(c.MaxAttempts), 1),
+		dollarsFault(c.Budget.USD),
+		atLeast("budget.tokens", c.Budget.Tokens, 1),
+		positive("timeouts.agent", c.Timeouts.Agent),
+		positive("timeouts.idle", c.Timeouts.Idle),
+		positive("timeouts.check", c.Timeouts.Check),
+		positive("timeouts.phase", c.Timeouts.Phase),
+		globsFault("workspace.copy", c.Workspace.Copy),
+		globsFault("workspace.keep", c.Workspace.Keep),
+		trustFault(c.Trust),
+		sandboxFault(c.Sandbox),
+	)
+}
+
+func between(key string, n, least, most int) *fault {
+	if n < least || n > most {
+		return faultAt(key, "is %d: give a number from %d to %d", n, least, most)
+	}
+	return nil
+}
+
+func atLeast(key string, n, least int64) *fault {
+	if n < least {
+		return faultAt(key, "is %d: give a number of at least %d", n, least)
+	}
+	return nil
+}
+
+func positive(key string, d sprints.Duration) *fault {
+	if d <= 0 {
+		return faultAt(key, "is %s: give a time above zero, such as 45m", time.Duration(d))
+	}
+	return nil
+}
+
+func dollarsFault(usd float64) *fault {
+	if usd <= 0 || math.IsNaN(usd) || math.IsInf(usd, 0) {
+		return faultAt("budget.usd", "is %v: give an amount above zero, such as 20", usd)
+	}
+	return nil
+}
+
+func trustFault(trust sprints.Trust) *fault {
+	switch {
+	case trust == sprints.FullTrust:
+		return nil
+	case slices.Contains(lowerTrusts, trust):
+		return faultAt("trust", "%s %s: use L4, or leave it out", trust, unavailable)
+	}
+	return faultAt("trust", "is %.60q, which is no level: use L4, or leave it out", trust)
+}
+
+func sandboxFault(sandbox sprints.Sandbox) *fault {
+	switch sandbox {
+	case sprints.SandboxAuto, sprints.SandboxOff:
+		return nil
+	case sprints.SandboxOn:
+		return faultAt("sandbox", `"on" %s: use auto or off, and run scrum in a container to confine its agents`, unavailable)
+	}
+	return faultAt("sandbox", "is %.60q: use auto or off", sandbox)
+}
+
+func checksFault(checks sprints.Checks) *fault {
+	seen := map[string]bool{}
+	for _, check := range checks {
+		key := child("checks", check.Name)
+		switch name := strings.ToLower(check.Name); {
+		case !plainWord.MatchString(check.Name):
+			return faultAt(key, `is not a name for a check: use one word of letters, digits, "-" and "_"`)
+		case name == sprints.SetupCheck:
+			return faultAt(key, "has a name that is reserved: move the command to workspace.setup, or rename the check")
+		case seen[name]:
+			return faultAt(key, "has the name of another check, if case is ignored: rename one of them")
+		case strings.TrimSpace(check.Command) == "":
+			return faultAt(key, "has no command: give one, or remove the check")
+		default:
+			seen[name] = true
+		}
+	}
+	if _, hasTest := checks.Named(sprints.TestCheck); checks != nil && !hasTest {
+		return faultAt("checks", `has no "test": add the command that runs the tests, as in test: make test`)
+	}
+	return nil
+}
+
+func emptyEntry(key string, list []string) *fault {
+	if i := slices.IndexFunc(list, func(s string) bool { return strings.TrimSpace(s) == "" }); i >= 0 {
+		return faultAt(entry(key, i), "is empty: fill it in or remove it")
+	}
+	return nil
+}
+
+func globsFault(key string, globs []string) *fault {
+	for i, glob := range globs {
+		switch key := entry(key, i); {
+		case outside.MatchString(glob):
+			return faultAt(key, "is %.60q, which leaves the repository: give a path from the repository's root, without a leading / or ..", glob)
+		case windowsPath.MatchString(glob):
+			return faultAt(key, "is %.60q: write / between folders", glob)
+		case strings.HasPrefix(glob, "!"):
+			return faultAt(key, "is %.60q, but a glob cannot exclude files: list only those that it should cover", glob)
+		case strings.Contains(glob, ", "):
+			return faultAt(key, `is %.60q, which would be read as one glob: write several as a list, such as ["a", "b"], and no spaces in braces`, glob)
+		case !doublestar.ValidatePattern(glob):
+			return faultAt(key, "is %.60q, which is not a valid glob: close each [ and {, or put a backslash before it", glob)
+		}
+	}
+	return emptyEntry(key, globs)
+}
