@@ -100,12 +100,8 @@ func (r *Repository) checkoutOf(ctx context.Context, gitDir string) (string, err
 		}
 		return strings.TrimSuffix(gitDir, "/.git"), nil
 	}
-	link := readTrimmed(filepath.Join(gitDir, "gitdir"))
-	if !filepath.IsAbs(link) {
-		link = filepath.Join(gitDir, link)
+	if link := pathIn(filepath.Join(gitDir, "gitdir"), ""); pathExists(link) {
+		return filepath.Dir(link), nil
 	}
-	if _, err := os.Stat(link); err != nil || link == gitDir {
-		return "", nil
-	}
-	return filepath.Dir(link), nil
+	return "", nil
 }

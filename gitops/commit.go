@@ -3,6 +3,7 @@ package gitops
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -78,7 +79,10 @@ func (r *Repository) CommitTree(ctx context.Context, opts CommitOptions) (Hash, 
 		}
 	}
 	hash, err := cmd.text(ctx)
-	return Hash(hash), explainSigning(err, "commit.gpgSign")
+	if slices.Contains(cmd.args, "--gpg-sign") && complained(err, "sign", "gpg", "key", "ssh") {
+		return "", signingError(err, "commit.gpgSign")
+	}
+	return Hash(hash), markNotFound(err)
 }
 
 func (r *Repository) configBool(ctx context.Context, key string) (bool, error) {
@@ -86,12 +90,7 @@ func (r *Repository) configBool(ctx context.Context, key string) (bool, error) {
 	return value == "true", err
 }
 
-// explainSigning names the fix if err is a failure to sign, which the setting
-// asked for.
-func explainSigning(err error, setting string) error {
-	if !complained(err, "sign", "gpg", "key") {
-		return err
-	}
-	return fmt.Errorf("git is set to sign and could not (%s): unlock your key in gpg-agent or ssh-agent, "+
+func signingError(err error, setting string) error {
+	return fmt.Errorf("git is set to sign and could not (%s): check user.signingKey and unlock that key in gpg-agent or ssh-agent, "+
 		"or run `git config %s false`", complaint(err), setting)
 }

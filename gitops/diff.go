@@ -19,7 +19,7 @@ var literalPaths = []string{"GIT_LITERAL_PATHSPECS=1", "GIT_GLOB_PATHSPECS=0", "
 // finds no attribute that could hide a file.
 func (r *Repository) diffTree(args ...string) command {
 	cmd := r.gitApart(r.gitDir, append([]string{"diff-tree", "-r", "--no-ext-diff", "--no-textconv", "--no-color", "--ignore-submodules=none"}, args...)...)
-	cmd.config = []string{"core.quotePath=false", "core.attributesFile=" + os.DevNull, "diff.suppressBlankEmpty=false"}
+	cmd.config = []string{"core.quotePath=true", "core.attributesFile=" + os.DevNull, "diff.suppressBlankEmpty=false"}
 	cmd.env = slices.Concat(cmd.env, literalPaths, []string{"GIT_DIFF_OPTS=", "GIT_ATTR_NOSYSTEM=1"})
 	return cmd
 }
@@ -50,8 +50,10 @@ func (r *Repository) Patch(ctx context.Context, opts PatchOptions) (text string,
 	if opts.Stat {
 		format = []string{"--find-renames", "--stat=1000", "--stat-graph-width=20"}
 	}
+	cmd := r.diffTree(append(format, between(opts.From, opts.To, opts.Paths)...)...)
+	cmd.config = append(cmd.config, "core.quotePath=false")
 	var patch strings.Builder
-	err = r.diffTree(append(format, between(opts.From, opts.To, opts.Paths)...)...).stream(ctx, func(out *bufio.Reader) error {
+	err = cmd.stream(ctx, func(out *bufio.Reader) error {
 		if opts.Limit <= 0 {
 			_, err := io.Copy(&patch, out)
 			return err

@@ -134,7 +134,7 @@ func (l *Log) Repair(ctx context.Context) (Tampering, error) {
 	if err != nil {
 		return Tampering{}, err
 	}
-	defer w.unlock()
+	defer unlockFile(w.lock)
 	if w.at == w.head {
 		return Tampering{}, nil
 	}

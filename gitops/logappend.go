@@ -46,7 +46,7 @@ func (l *Log) Append(ctx context.Context, entry Append) (Hash, error) {
 	if err != nil {
 		return "", err
 	}
-	defer w.unlock()
+	defer unlockFile(w.lock)
 	switch {
 	case entry.After == "" && w.at == "":
 	case entry.After != w.head:
@@ -74,13 +74,16 @@ func (l *Log) lock(ctx context.Context) (*logWriter, error) {
 	if !l.ref.valid() {
 		return nil, fmt.Errorf("%q is not a valid name for a ref", l.ref)
 	}
-	file, err := awaitFlock(ctx, filepath.Join(l.dir, "writers.lock"))
+	if err := os.MkdirAll(l.dir, 0o777); err != nil {
+		return nil, fmt.Errorf("lock %s: %w", l.ref, err)
+	}
+	file, err := lockFile(ctx, filepath.Join(l.dir, "writers.lock"), os.O_CREATE|os.O_RDWR)
 	if err != nil {
 		return nil, fmt.Errorf("lock %s: %w", l.ref, err)
 	}
 	w := &logWriter{Log: l, lock: file}
 	if err := w.load(ctx); err != nil {
-		w.unlock()
+		unlockFile(w.lock)
 		return nil, err
 	}
 	return w, nil
@@ -98,35 +101,6 @@ func (w *logWriter) load(ctx context.Context) (err error) {
 	}
 	w.head, err = w.trueHead(ctx, w.seen, w.at)
 	return err
-}
-
-// unlock frees the lock even if a hook left a child that has the file open.
-func (w *logWriter) unlock() {
-	_ = syscall.Flock(int(w.lock.Fd()), syscall.LOCK_UN)
-	_ = w.lock.Close()
-}
-
-func awaitFlock(ctx context.Context, path string) (*os.File, error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return nil, err
-	}
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o666)
-	if err != nil {
-		return nil, err
-	}
-	for {
-		err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
-		if err == nil {
-			return file, nil
-		}
-		if errors.Is(err, syscall.EWOULDBLOCK) {
-			err = ctx.Err()
-		}
-		if err != nil {
-			return nil, errors.Join(err, file.Close())
-		}
-		time.Sleep(2 * time.Millisecond)
-	}
 }
 
 func (w *logWriter) append(ctx context.Context, entry Append) (Hash, error) {
@@ -199,10 +173,7 @@ func explainRefusal(err error, logMoved bool) error {
 // gc --prune=now` that looked at the refs a moment ago deletes them all the
 // same, unless they are packed.
 func (r *Repository) outlastPrune(ctx context.Context, pack *objectPack) (err error) {
-	gone := func(obj *plumbing.MemoryObject) bool {
-		_, err := os.Stat(r.loosePath(hashOf(obj.Hash())))
-		return err != nil
-	}
+	gone := func(obj *plumbing.MemoryObject) bool { return !pathExists(r.loosePath(hashOf(obj.Hash()))) }
 	if !r.collectingGarbage() && !slices.ContainsFunc(pack.objects, gone) {
 		return nil
 	}

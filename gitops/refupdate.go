@@ -140,7 +140,7 @@ func clearStaleLock(path string) error {
 	}
 	for stale := time.Now().Add(lockGrace - max(0, time.Since(first.ModTime()))); time.Now().Before(stale); {
 		time.Sleep(10 * time.Millisecond)
-		if now, err := os.Lstat(path); err != nil || !os.SameFile(first, now) {
+		if now, err := os.Lstat(path); err != nil || !now.ModTime().Equal(first.ModTime()) {
 			return nil
 		}
 	}

@@ -68,8 +68,31 @@ func (r *Repository) CreateTag(ctx context.Context, opts TagOptions) error {
 	// tag.forceSignAnnotated.
 	cmd := r.git("tag", "--cleanup=verbatim", "--file=-", "--", opts.Name, string(opts.Target))
 	err := writeRefs(ctx, cmd, strings.TrimSuffix(opts.Message, "\n")+"\n")
-	if complained(err, "unable to sign") {
-		return explainSigning(err, "tag.gpgSign")
+	if complained(err, "unable to sign", "signingkey") {
+		return signingError(err, "tag.gpgSign")
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return r.dropIfUnsigned(context.WithoutCancel(ctx), opts.Name)
+}
+
+// dropIfUnsigned deletes a new tag that should have been signed and is not.
+// When ssh-keygen fails, git 2.39 makes the tag all the same and exits 0.
+func (r *Repository) dropIfUnsigned(ctx context.Context, name string) error {
+	tag, err := r.ReadTag(ctx, name)
+	if err != nil || tag.Signed {
+		return err
+	}
+	for _, setting := range []string{"tag.gpgSign", "tag.forceSignAnnotated"} {
+		sign, err := r.configBool(ctx, setting)
+		if err != nil {
+			return err
+		}
+		if sign {
+			dropped := r.UpdateRefs(ctx, RefUpdate{Ref: TagRef(name), Old: tag.Hash})
+			return errors.Join(signingError(errors.New("the signing program gave no signature"), setting), dropped)
+		}
+	}
+	return nil
 }
