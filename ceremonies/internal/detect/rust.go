@@ -20,6 +20,6 @@ func rust(t *tree) toolchain {
 		build:    words("cargo build --all-targets", scope, locked),
 		test:     words("cargo test", scope, locked),
 		tests:    rustTests,
-		keep:     []string{"target"},
+		keep:     []string{"/target"},
 	}
 }

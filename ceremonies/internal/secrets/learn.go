@@ -65,6 +65,7 @@ func (s *Set) add(name, value string) {
 		return
 	}
 	name = notInName.ReplaceAllString(name[:min(len(name), maxName)], "_")
+	s.names[name] = true
 	quoted := strconv.Quote(value)
 	for _, form := range []string{value, url.QueryEscape(value), quoted[1 : len(quoted)-1]} {
 		start := form[:minLength]

@@ -2,13 +2,14 @@ package secrets
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
 var (
-	marker = regexp.MustCompile(`\[redacted[ :][\w.-]*\]`)
+	marker = regexp.MustCompile(`\[redacted[ :]([\w.-]*)\]`)
 	// verdict is the head of a closing line, and closingBlock adds its fields.
-	verdict      = regexp.MustCompile(`RESULT_[a-z-]+(?:-[A-Z]+-?[\d.]+)?=[A-Z_]+(?:_\d+)*`)
+	verdict      = regexp.MustCompile(`RESULT_[a-z-]+(?:-[A-Z]+-?[\d.]+)?=[A-Z]{1,13}(?:_[A-Z\d]{1,13})*`)
 	closingBlock = regexp.MustCompile(`RESULT_[\w.-]+=.*(?:\n[ \t]+[\w-]+=.*)*`)
 )
 
@@ -29,7 +30,7 @@ func (s *Set) redact(text string) string {
 	if len(spans) == 0 {
 		return text
 	}
-	markers, verdicts, fields := regionsOf(marker, text), regionsOf(verdict, text), regionsOf(closingBlock, text)
+	markers, verdicts, fields := s.markers(text), regionsOf(verdict, text), regionsOf(closingBlock, text)
 	var out strings.Builder
 	done := 0
 	for _, found := range spans {
@@ -46,6 +47,15 @@ func (s *Set) redact(text string) string {
 		done = found.end
 	}
 	return out.String() + text[done:]
+}
+
+// markers returns the places that are redacted already. A secret between the
+// same brackets is not one of them.
+func (s *Set) markers(text string) regions {
+	return slices.DeleteFunc(marker.FindAllStringSubmatchIndex(text, -1), func(at []int) bool {
+		name := text[at[2]:at[3]]
+		return !s.names[name] && name != keyName && !slices.ContainsFunc(shapes, func(known shape) bool { return known.name == name })
+	})
 }
 
 // regions are stretches of a text, in order.

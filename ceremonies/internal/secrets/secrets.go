@@ -16,6 +16,7 @@ type Set struct {
 	// byStart holds the learned values under their first minLength bytes, so
 	// that one pass over a text finds them all.
 	byStart map[string][]Match
+	names   map[string]bool
 }
 
 // Match is a secret, under the name of its variable or of its shape.
@@ -27,7 +28,7 @@ type Match struct {
 // first megabyte of the files at the given paths. A path that is not a regular
 // file is passed over.
 func New(environ []string, files []string) (*Set, error) {
-	s := &Set{byStart: map[string][]Match{}}
+	s := &Set{byStart: map[string][]Match{}, names: map[string]bool{}}
 	for _, entry := range environ {
 		name, value, _ := strings.Cut(entry, "=")
 		s.learn(name, value)
