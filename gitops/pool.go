@@ -89,6 +89,12 @@ func (w *Worktree) register(ctx context.Context, commit Hash, lock *os.File) err
 // Remove deletes the worktree's files and git's record of it, and touches no
 // other record, as pruning would. It can be repeated.
 func (w *Worktree) Remove(ctx context.Context) error {
+	defer w.Release()
+	if w.held == nil && w.registered() {
+		if err := w.lock(ctx); err != nil {
+			return fmt.Errorf("remove the worktree: %w", err)
+		}
+	}
 	if err := removeFolder(w.Dir); err != nil {
 		return fmt.Errorf("remove the worktree: %w", err)
 	}

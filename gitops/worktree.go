@@ -92,13 +92,7 @@ func (w *Worktree) Hold(ctx context.Context, commit Hash) error {
 		}
 		w.gitDir = added[0].gitDir
 	}
-	patience, cancel := context.WithTimeout(ctx, orphanPatience)
-	defer cancel()
-	var err error
-	w.held, err = lockFile(patience, w.inGitDir(heldFile), os.O_RDWR|os.O_CREATE)
-	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
-		err = os.Remove(w.inGitDir(heldFile))
-	}
+	err := w.lock(ctx)
 	if err == nil && !w.Intact() {
 		err = w.relink()
 	}
@@ -106,6 +100,16 @@ func (w *Worktree) Hold(ctx context.Context, commit Hash) error {
 		return fmt.Errorf("take the worktree %s: %w", w.Dir, err)
 	}
 	return nil
+}
+
+func (w *Worktree) lock(ctx context.Context) (err error) {
+	patience, cancel := context.WithTimeout(ctx, orphanPatience)
+	defer cancel()
+	w.held, err = lockFile(patience, w.inGitDir(heldFile), os.O_RDWR|os.O_CREATE)
+	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+		return os.Remove(w.inGitDir(heldFile))
+	}
+	return err
 }
 
 // Release ends Hold.

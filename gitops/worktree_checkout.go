@@ -75,12 +75,16 @@ func (w *Worktree) sweep() error {
 }
 
 // mendFolders does what git clean overlooks: it makes folders writable, and
-// removes a repository that was started in a tracked folder.
+// removes sockets, pipes and a repository that was started in a tracked folder.
 func (w *Worktree) mendFolders(keep []string) error {
 	return filepath.WalkDir(w.Dir, func(path string, entry fs.DirEntry, err error) error {
 		switch {
-		case err != nil || !entry.IsDir():
+		case err != nil:
 			return err
+		case entry.Type()&(fs.ModeSocket|fs.ModeNamedPipe) != 0:
+			return os.Remove(path)
+		case !entry.IsDir():
+			return nil
 		case slices.ContainsFunc(keep, func(name string) bool { return strings.Trim(name, "/") == entry.Name() }):
 			return fs.SkipDir
 		case entry.Name() == ".git":

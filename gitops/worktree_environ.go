@@ -24,16 +24,20 @@ func (r *Repository) HooksDir(ctx context.Context) (string, error) {
 var configValueEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 
 // Environ returns the environment for a program that runs in the worktree. Its
-// git starts no maintenance, finds no repository above the worktree, and in
-// this worktree alone takes its hooks from hooksDir, if that is given.
+// git starts no maintenance and finds no repository above the worktree. In this
+// worktree alone it is never sparse, and takes its hooks from any hooksDir.
 func (w *Worktree) Environ(hooksDir string) ([]string, error) {
-	settings := [][2]string{{"gc.auto", "0"}, {"maintenance.auto", "false"}}
+	own := "[core]\n\tsparseCheckout = false\n"
 	if hooksDir != "" {
-		content := "[core]\n\thooksPath = \"" + configValueEscaper.Replace(hooksDir) + "\"\n"
-		if err := os.WriteFile(w.inGitDir(configFile), []byte(content), 0o644); err != nil {
-			return nil, fmt.Errorf("point the worktree at the hooks: %w", err)
-		}
-		settings = append(settings, [2]string{"includeIf.gitdir:" + patternEscaper.Replace(w.gitDir) + ".path", w.inGitDir(configFile)})
+		own += "\thooksPath = \"" + configValueEscaper.Replace(hooksDir) + "\"\n"
+	}
+	if err := os.WriteFile(w.inGitDir(configFile), []byte(own), 0o644); err != nil {
+		return nil, fmt.Errorf("write the worktree's settings: %w", err)
+	}
+	settings := [][2]string{
+		{"gc.auto", "0"},
+		{"maintenance.auto", "false"},
+		{"includeIf.gitdir:" + patternEscaper.Replace(w.gitDir) + ".path", w.inGitDir(configFile)},
 	}
 
 	count, _ := strconv.Atoi(os.Getenv("GIT_CONFIG_COUNT"))

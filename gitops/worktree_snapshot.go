@@ -2,6 +2,7 @@ package gitops
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -58,45 +59,67 @@ func (w *Worktree) snapshot(ctx context.Context, opts SnapshotOptions, from stri
 	if err := w.gitWith(snapshotIndex, "read-tree", "--reset", string(opts.Base)).run(ctx); err != nil {
 		return Snapshot{}, err
 	}
-	files, nested, err := w.changedFiles(ctx, opts)
-	if err != nil || len(files) == 0 {
-		return Snapshot{Nested: nested}, err
+	found, err := w.changedFiles(ctx, opts)
+	if err != nil || len(found.gone)+len(found.written) == 0 {
+		return Snapshot{Nested: found.nested}, err
 	}
-	add := w.gitWith(snapshotIndex, "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
-	add.config = append(slices.Clip(add.config), "core.safecrlf=false")
-	add.stdin = strings.NewReader(strings.Join(files, "\x00") + "\x00")
-	if err := add.run(ctx); err != nil {
+	if err := w.stage(ctx, found.gone, "--force-remove"); err != nil {
+		return Snapshot{}, err
+	}
+	if err := w.stage(ctx, found.written, "--add", "--replace"); err != nil {
 		return Snapshot{}, err
 	}
 	tree, err := w.gitWith(snapshotIndex, "write-tree").text(ctx)
 	// An index that git cannot read tells of no conflict.
 	unmerged, _ := w.git("ls-files", "--unmerged").bytes(ctx)
-	return Snapshot{Tree: Hash(tree), Conflicted: len(unmerged) > 0, Nested: nested}, err
+	return Snapshot{Tree: Hash(tree), Conflicted: len(unmerged) > 0, Nested: found.nested}, err
 }
 
-// changedFiles lists tracked files before new ones, so that a file which became
-// a folder is removed before its contents are added.
-func (w *Worktree) changedFiles(ctx context.Context, opts SnapshotOptions) (files, nested []string, err error) {
-	args := []string{"ls-files", "-z", "-t", "--modified", "--others", "--exclude-standard"}
-	entries, err := w.gitWith(snapshotIndex, append(args, excluding(opts.Except)...)...).listed(ctx)
-	if err != nil {
-		return nil, nil, err
+func (w *Worktree) stage(ctx context.Context, paths []string, how ...string) error {
+	if len(paths) == 0 {
+		return nil
 	}
-	var added []string
-	for _, entry := range entries {
-		tag, path, _ := strings.Cut(entry, " ")
+	c := w.gitWith(snapshotIndex, slices.Concat([]string{"update-index"}, how, []string{"-z", "--stdin"})...)
+	c.config = append(slices.Clip(c.config), "core.safecrlf=false")
+	c.stdin = strings.NewReader(strings.Join(paths, "\x00") + "\x00")
+	return c.run(ctx)
+}
+
+// worktreeChanges sorts the paths that differ from the snapshot's index.
+// Sorting them here spares git add the ones that it would die of.
+type worktreeChanges struct{ written, gone, nested []string }
+
+func (w *Worktree) changedFiles(ctx context.Context, opts SnapshotOptions) (found worktreeChanges, err error) {
+	args := []string{"ls-files", "-z", "--modified", "--others", "--exclude-standard"}
+	paths, err := w.gitWith(snapshotIndex, append(args, excluding(opts.Except)...)...).listed(ctx)
+	if err != nil {
+		return found, err
+	}
+	for _, path := range paths {
 		switch {
+		case w.storable(path):
+			found.written = append(found.written, path)
 		case pathExists(filepath.Join(w.Dir, path, ".git")):
-			nested = append(nested, strings.TrimSuffix(path, "/"))
-		case tag == "?":
-			added = append(added, path)
-		case !opts.KeepMissing || pathExists(filepath.Join(w.Dir, path)):
-			files = append(files, path)
+			found.nested = append(found.nested, strings.TrimSuffix(path, "/"))
+		case !opts.KeepMissing:
+			found.gone = append(found.gone, path)
 		}
 	}
-	nested = append(nested, w.changedSubmodules(ctx)...)
-	slices.Sort(nested)
-	return append(files, added...), slices.Compact(nested), nil
+	found.nested = slices.Compact(slices.Sorted(slices.Values(append(found.nested, w.changedSubmodules(ctx)...))))
+	return found, nil
+}
+
+// storable reports whether a path is a file or a link, and lies beyond no link.
+func (w *Worktree) storable(path string) bool {
+	path = filepath.Join(w.Dir, path)
+	info, err := os.Lstat(path)
+	if errors.Is(err, fs.ErrPermission) {
+		return true // it is not gone, and git is to say so
+	} else if err != nil || info.Mode().Type()&^fs.ModeSymlink != 0 {
+		return false
+	}
+	folder, err := filepath.EvalSymlinks(filepath.Dir(path))
+	return err == nil && folder == filepath.Dir(path)
 }
 
 // changedSubmodules lists those with uncommitted changes. One that is broken

@@ -110,6 +110,11 @@ func (r *Runner) runCheck(ctx context.Context, l *lease, run job.Check, check sp
 // shell runs a check's command, or the setup's, in the worktree.
 func (r *Runner) shell(ctx context.Context, l *lease, check sprints.Check, folder string) (sprints.CheckResult, error) {
 	limit := r.Config.Timeouts.Check
+	running := filepath.Join(filepath.Dir(folder), runningFile)
+	if err := os.Symlink(filepath.Base(folder), running); err != nil {
+		return sprints.CheckResult{}, err
+	}
+	defer os.Remove(running)
 	exit, err := process.Run(ctx, process.Spec{
 		Argv: []string{"sh", "-c", check.Command}, Dir: l.Dir, Env: l.env,
 		Folder: folder, MergeOutput: true, Timeout: time.Duration(limit),

@@ -23,6 +23,9 @@ const (
 	resultFile = "result.json"
 )
 
+// runningFile links to the logs of the check or setup that a job is running.
+const runningFile = "running"
+
 // openCall is what any driver needs to close a call.
 type openCall struct {
 	ID    sprints.CallID `json:"id"`
@@ -76,7 +79,7 @@ func (r *Runner) settle(ctx context.Context) error {
 	r.settling.Lock()
 	defer r.settling.Unlock()
 	if !r.scanned {
-		open, err := r.readOpenCalls()
+		open, err := r.takeOver(ctx)
 		if err != nil {
 			return err
 		}
@@ -97,18 +100,23 @@ func (r *Runner) leaveOpen(open openCall, l *lease) {
 	l.Release()
 	r.settling.Lock()
 	defer r.settling.Unlock()
-	if _, err := os.Stat(r.path(open.ID, openFile)); !errors.Is(err, fs.ErrNotExist) {
+	if exists(r.path(open.ID, openFile)) {
 		r.unsettled = append(r.unsettled, open)
 	}
 }
 
-func (r *Runner) readOpenCalls() ([]openCall, error) {
+// takeOver waits for a dead driver's checks to end, and returns its open calls.
+func (r *Runner) takeOver(ctx context.Context) ([]openCall, error) {
 	entries, err := os.ReadDir(r.Logs)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	var calls []openCall
 	for _, entry := range slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return !e.IsDir() }) {
+		if running := filepath.Join(r.Logs, entry.Name(), runningFile); exists(running) {
+			_, _ = process.Collect(ctx, running) // how it ended no longer matters
+			_ = os.Remove(running)
+		}
 		var open openCall
 		if err := readJSON(filepath.Join(r.Logs, entry.Name(), openFile), &open); err == nil {
 			calls = append(calls, open)

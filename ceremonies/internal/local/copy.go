@@ -59,7 +59,10 @@ func (c *copies) add(entry string, globs []string) error {
 	whole := sprints.Match(globs, entry)
 	if whole {
 		c.patterns = append(c.patterns, gitops.PatternFor(entry))
-	} else if !slices.ContainsFunc(globs, func(glob string) bool { return leadsInto(glob, entry) }) {
+	} else {
+		globs = slices.DeleteFunc(slices.Clone(globs), func(glob string) bool { return !leadsInto(glob, entry) })
+	}
+	if len(globs) == 0 {
 		return nil
 	}
 	return fs.WalkDir(os.DirFS(c.root), entry, func(file string, _ fs.DirEntry, err error) error {

@@ -51,6 +51,11 @@ func writeJSON(path string, value any) error {
 	return os.Rename(file.Name(), path)
 }
 
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return !errors.Is(err, os.ErrNotExist)
+}
+
 func readJSON(path string, value any) error {
 	content, err := os.ReadFile(path)
 	if err != nil {

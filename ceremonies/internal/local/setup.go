@@ -27,8 +27,7 @@ type setupStamp struct {
 // matches reports whether the command and the files in dir are still those of the run.
 func (s setupStamp) matches(command, dir string) bool {
 	return s.Digest == digest(command, dir, s.Inputs) && !slices.ContainsFunc(s.Made, func(path string) bool {
-		_, err := os.Lstat(filepath.Join(dir, path))
-		return err != nil
+		return !exists(filepath.Join(dir, path))
 	})
 }
 

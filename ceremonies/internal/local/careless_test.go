@@ -1,0 +1,201 @@
+package local_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/scrum-cli/scrum/gitops/gittest"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// soundWorktree fails in one that is not a clean, full checkout in which git works.
+const soundWorktree = `[ "$(cat a.txt dir/b.txt)" = "$(printf 'a\nb')" ]
+	[ "$(find . | sort | xargs)" = ". ./.git ./.gitignore ./a.txt ./dir ./dir/b.txt" ]
+	[ -z "$(git ls-files -v | grep -v ^H)" ]; [ -z "$(find . -type d ! -perm -700)" ]
+	[ "$(git status | tail -n +2)" = "nothing to commit, working tree clean" ]
+	git commit -q --allow-empty -m Works`
+
+func TestWhateverAnAgentLeaves(t *testing.T) {
+	t.Parallel()
+	for name, tc := range map[string]struct{ script, draft string }{
+		"litter":              {"echo x > x.log; mkdir -p new/deep empty; echo x > new/deep/x", "A new/deep/x"},
+		"skip-worktree":       {"git update-index --skip-worktree a.txt; echo z > a.txt", "M a.txt"},
+		"assume-unchanged":    {"git update-index --assume-unchanged a.txt; echo z > a.txt", "M a.txt"},
+		"index.lock":          {`echo z > a.txt; touch "$(git rev-parse --git-dir)/index.lock" "$(git rev-parse --git-dir)/HEAD.lock"`, "M a.txt"},
+		"branch lock":         {`echo z > a.txt; touch -t 200001010000 "$(git rev-parse --git-path refs/heads/` + branch + `.lock)"`, "M a.txt"},
+		"broken indexes":      {`echo z > a.txt; for f in "$(git rev-parse --git-dir)"/*index; do echo junk > "$f"; done`, "M a.txt"},
+		"read-only folders":   {"mkdir new; echo x > new/x; chmod 0 new/x; chmod 555 new dir", "A new/x"},
+		"bisect":              {"git bisect start; echo z > a.txt", "M a.txt"},
+		"folder becomes link": {"mv dir moved; echo z > moved/b.txt; ln -s moved dir", "A dir D dir/b.txt A moved/b.txt"},
+		"file becomes folder": {"rm a.txt; mkdir a.txt; echo x > a.txt/x", "D a.txt A a.txt/x"},
+		"file becomes pipe":   {"rm a.txt; mkfifo a.txt pipe", "D a.txt"},
+		"nested repositories": {"git init -q inner; git init -q dir; echo z > a.txt", "M a.txt"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := newProject(t, sprints.Config{})
+			same(t, "draft", p.changes(p.call(p.implementer(tc.script)).Draft), tc.draft)
+			same(t, "branches", p.branches(), "main")
+			p.call(p.implementer(soundWorktree))
+		})
+	}
+}
+
+func TestHalfDoneOperations(t *testing.T) {
+	t.Parallel()
+	for command, operation := range map[string]string{
+		"rebase": "rebase", "rebase --apply": "rebase", "merge": "merge", "merge --squash": "merge", "cherry-pick": "cherry-pick",
+	} {
+		t.Run(command, func(t *testing.T) {
+			t.Parallel()
+			p := newProject(t, sprints.Config{})
+			p.Commit("Theirs", gittest.Files{"a.txt": "theirs\n"})
+			c := p.implementer("echo mine > a.txt; git commit -qam Mine; git " + command + " main || echo x > extra.txt")
+			result := p.call(c)
+			same(t, "commit", p.Git("show", string(result.Commit)+":a.txt"), "mine")
+			same(t, "draft", result.Draft, "")
+			noted(t, result, "A "+operation+" was left half done")
+			unfinished := string(p.pinned(c, "unfinished"))
+			contains(t, "saved files", p.Git("show", unfinished+":a.txt", unfinished+":extra.txt"), "<<<<<<<")
+			same(t, "branches", p.branches(), "main")
+			p.call(p.implementer(soundWorktree))
+		})
+	}
+}
+
+func TestAgentLeavesItsBranch(t *testing.T) {
+	t.Parallel()
+	for name, leave := range map[string]string{
+		"the branch other": "git switch -qc other", "a detached HEAD": "git switch -q --detach", "the branch new": "git branch -m new",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := newProject(t, sprints.Config{})
+			c := p.implementer(leave + "; " + commitOne + "echo x > x.txt")
+			result := p.call(c)
+			same(t, "work", p.changes(result.Commit)+" "+p.changes(result.Draft), "A one.txt A x.txt")
+			same(t, "pins", []sprints.Hash{p.pinned(c, "commit"), p.pinned(c, "draft")}, []sprints.Hash{result.Commit, result.Draft})
+			noted(t, result, name)
+			same(t, "branches that a worktree holds", strings.Count(p.Git("worktree", "list", "--porcelain"), "branch "), 1)
+		})
+	}
+}
+
+func TestWorkOffTheStoryIsSavedAndDoesNotCount(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, sprints.Config{})
+	c := p.implementer(commitOne + "git switch -q --detach HEAD^; echo z > a.txt; git commit -qam Off; echo x > x.txt")
+	result := p.call(c)
+	same(t, "commit and draft", p.changes(result.Commit)+string(result.Draft), "A one.txt")
+	same(t, "saved", p.Git("diff", "--name-only", "main", string(p.pinned(c, "elsewhere"))), "a.txt\nx.txt")
+	noted(t, result, "does not continue")
+}
+
+func TestBranchDeletedUnderItsAgent(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, sprints.Config{})
+	result := p.call(p.implementer(commitOne + "git update-ref -d refs/heads/" + branch))
+	same(t, "draft", p.changes(result.Draft), "A one.txt")
+	p.call(p.implementer(soundWorktree))
+}
+
+func TestBranchThatExistsAlready(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, sprints.Config{})
+	p.Git("switch", "-qc", branch)
+	users := p.Commit("The user's", gittest.Files{"c.txt": "c\n"})
+	_, err := p.runner.Call(t.Context(), p.implementer("true"))
+	contains(t, "error", fmt.Sprint(err), "is checked out in "+p.Root)
+	same(t, "the user's HEAD", p.Git("rev-parse", "HEAD"), string(users))
+
+	p.Git("switch", "-q", "main")
+	c := p.implementer(soundWorktree)
+	p.call(c)
+	same(t, "saved", p.pinned(c, "earlier-branch"), users)
+}
+
+func TestStashes(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, sprints.Config{})
+	gittest.Write(t, p.Root, gittest.Files{"a.txt": "the user's\n"})
+	p.Git("stash")
+	users := p.Git("rev-parse", "stash")
+
+	c := p.implementer("echo 1 > a.txt; git stash -q; echo 2 > new.txt; git stash push -qum Named")
+	noted(t, p.call(c), "git stash apply "+saved)
+	same(t, "the stash list", p.Git("stash", "list", "--format=%H"), users)
+	same(t, "saved", p.Git("show", string(p.pinned(c, "stash-2"))+":a.txt", string(p.pinned(c, "stash-1"))+"^3:new.txt"), "1\n2")
+
+	c = p.reviewer("git stash pop")
+	noted(t, p.call(c), "left the stash list")
+	same(t, "the entry that was popped", string(p.pinned(c, "others-stash-1")), users)
+}
+
+func TestChangesToWhatIsTheUsersAreNoted(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, sprints.Config{})
+	noted(t, p.call(p.implementer(fmt.Sprintf("cd '%s'; %s", p.Root, commitOne))), "HEAD of the user's own checkout")
+	noted(t, p.call(p.reviewer("git config user.name Agent")), "configuration or hooks")
+	noted(t, p.call(p.reviewer(`echo true > "$(git rev-parse --git-path hooks)/pre-push"`)), "configuration or hooks")
+}
+
+func TestWorkSurvivesGitsHousekeeping(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, sprints.Config{MaxJobs: 2})
+	first := p.call(p.implementer(commitOne + "echo x > x.txt"))
+	wait := p.start(t.Context(), p.implementer(`echo z > a.txt; git commit -qam Z; echo "$PWD" > "$S/dir"; touch "$S/busy"; await go`))
+	p.await("busy")
+	p.call(p.reviewer(`git worktree prune; if git worktree remove --force "$(cat "$S/dir")"; then exit 1; fi
+		git reflog expire --expire=now --all; git gc -q --prune=now`))
+	p.signal("go")
+	same(t, "the running call's commit", p.changes(wait().Commit), "M a.txt")
+	same(t, "the earlier draft", p.changes(first.Draft), "A x.txt")
+	p.Git("fsck", "--strict")
+}
+
+func TestWorktreeDeletedUnderAnAgent(t *testing.T) {
+	t.Parallel()
+	for name, tc := range map[string]struct{ script, draft string }{
+		"folder":           {`rm -rf "$PWD"`, ""},
+		"folder made anew": {`rm -rf "$PWD"; mkdir "$PWD"; echo x > "$PWD/late.txt"`, "A late.txt"},
+		".git file":        {"rm .git; git init -q", "A x.txt"},
+		"git's record":     {`rm -rf "$(git rev-parse --git-dir)"`, "A x.txt"},
+		"both":             {`git worktree remove -ff "$PWD"`, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := newProject(t, sprints.Config{})
+			result := p.start(t.Context(), p.implementer(commitOne+"echo x > x.txt; "+tc.script))()
+			same(t, "outcome", result.Outcome, sprints.Failed)
+			contains(t, "detail", result.Detail, "was deleted")
+			same(t, "commit", p.changes(result.Commit), "A one.txt")
+			if tc.draft != "" || result.Draft != "" {
+				same(t, "draft", p.changes(result.Draft), tc.draft)
+			}
+			same(t, "a reviewer's outcome", p.start(t.Context(), p.reviewer(tc.script))().Outcome, sprints.Failed)
+			p.call(p.implementer(soundWorktree))
+		})
+	}
+}
+
+func TestWorktreeDeletedUnderACheck(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, sprints.Config{})
+	same(t, "output", p.passes(p.base, `if mkdir "$S/once" 2>/dev/null; then rm -rf "$PWD"; fi; cat a.txt`), "a")
+	result, _ := p.check(p.checkOf(p.base, "rm .git")).Failure()
+	contains(t, "output of a check that always deletes it", result.Output, "was deleted each of the 3 times")
+}
+
+func TestIdleWorktreeIsMended(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, sprints.Config{})
+	dir := p.call(p.reviewer("true")).Worktree
+	record := gittest.Git(t, dir, "rev-parse", "--absolute-git-dir")
+	for _, path := range []string{filepath.Join(dir, ".git"), dir, filepath.Dir(dir), filepath.Join(record, "HEAD"), record} {
+		must(t, os.RemoveAll(path))
+		same(t, "worktree", p.call(p.implementer(soundWorktree)).Worktree, dir)
+	}
+}

@@ -1,0 +1,115 @@
+package local_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/local"
+	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/gitops/gittest"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+func (p *project) worktrees() []string {
+	p.t.Helper()
+	dirs, err := local.Worktrees(p.t.Context(), p.Repository, sprint)
+	must(p.t, err)
+	return dirs
+}
+
+func TestPoolIsRegisteredAtOnceAndStaysWarm(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, sprints.Config{MaxJobs: 4})
+	same(t, "worktrees before any job", len(p.worktrees()), 0)
+	first := p.call(p.reviewer("git worktree list --porcelain | grep -c ^locked"))
+	same(t, "locked worktrees that the first agent sees", first.Report, "4\n")
+	if !regexp.MustCompile(`/\.local/state/scrum/worktrees/` + filepath.Base(p.Root) + `-[0-9a-f]{8}/sprint-1/1$`).MatchString(first.Worktree) {
+		t.Errorf("the worktree is %s", first.Worktree)
+	}
+	for range 2 {
+		same(t, "a check's worktree", p.passes(p.base, "pwd"), p.worktrees()[1])
+		same(t, "an agent's worktree", p.call(p.reviewer("true")).Worktree, first.Worktree)
+		p.restart()
+	}
+	same(t, "an unused worktree has files", exists(filepath.Join(p.worktrees()[2], "a.txt")), false)
+}
+
+func TestRemove(t *testing.T) {
+	state, link := t.TempDir(), filepath.Join(t.TempDir(), "état link")
+	must(t, os.Symlink(state, link))
+	t.Setenv("XDG_STATE_HOME", link)
+	p := newProject(t, sprints.Config{MaxJobs: 3})
+	users := filepath.Join(t.TempDir(), "on an unplugged disk")
+	p.Git("worktree", "add", "--quiet", "--detach", users)
+	must(t, os.RemoveAll(users))
+	before := p.Git("worktree", "list", "--porcelain")
+
+	p.call(p.implementer("mkdir -p cache/deep; touch cache/deep/x.log ../litter; chmod 555 cache/deep cache"))
+	must(t, os.RemoveAll(p.worktrees()[1]))
+	t.Setenv("XDG_STATE_HOME", t.TempDir())
+	runner := p.restart()
+	for range 2 {
+		must(t, runner.Remove(t.Context()))
+		same(t, "worktrees", p.Git("worktree", "list", "--porcelain"), before)
+		left, err := os.ReadDir(state)
+		must(t, err)
+		same(t, "folders left", len(left), 0)
+	}
+	p.passes(p.base, soundWorktree)
+}
+
+func TestRepositoryAboveThePoolIsSafe(t *testing.T) {
+	home := gittest.New(t, gittest.Files{"dotfile": "x\n"})
+	t.Setenv("XDG_STATE_HOME", home.Root)
+	p := newProject(t, sprints.Config{})
+	p.start(t.Context(), p.implementer("rm .git; git commit --allow-empty -m Astray"))()
+	p.call(p.implementer(soundWorktree))
+	same(t, "its history", home.Git("log", "--format=%s"), "Start")
+}
+
+func TestTwoSprintsInOneRepository(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, sprints.Config{MaxJobs: 4})
+	wait := p.start(t.Context(), p.implementer("await go; "+soundWorktree))
+	opts := options(p.Repository, p.config)
+	opts.Sprint, opts.Logs, opts.Saved = "sprint-11", t.TempDir(), "refs/scrum/sprint-11/saved"
+	other, err := local.New(opts)
+	must(t, err)
+	result, err := other.Check(t.Context(), p.checkOf(p.base, soundWorktree))
+	must(t, err)
+	same(t, "the other's check passed", result.Checks.Passed(), true)
+	must(t, other.Remove(t.Context()))
+	p.signal("go")
+	same(t, "outcome", wait().Outcome, sprints.Replied)
+	same(t, "worktrees", len(p.worktrees()), 4)
+}
+
+func TestResumeNeedsItsWorktree(t *testing.T) {
+	p := newProject(t, sprints.Config{MaxJobs: 2})
+	bin := t.TempDir()
+	gittest.Write(t, bin, gittest.Files{"claude": "#!/bin/sh\n" + p.script(`{ echo "$@"; cat; } > "$S/asked"
+		echo '{"type": "result", "subtype": "success", "result": "done", "session_id": "talk-1"}'`)})
+	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
+	p.passes(p.base, "true")
+	dirs := p.worktrees()
+	resume := func(agent sprints.Agent) string {
+		c := p.reviewer("")
+		c.Agent, c.Resume = agent, &job.Resume{Conversation: "talk-1", Worktree: dirs[1], Prompt: "Go on."}
+		dir := p.call(c).Worktree
+		asked := p.read("asked")
+		return fmt.Sprintln(filepath.Base(dir), strings.Contains(asked, "talk-1"), strings.Contains(asked, "Go on."), strings.Contains(asked, "Do it."))
+	}
+	claude := sprints.Agent{CLI: sprints.Claude}
+	same(t, "worktree, conversation and prompts", resume(claude), "2 true true false\n")
+	same(t, "with an agent that cannot resume", resume(p.reviewer(`cat > "$S/asked"`).Agent), "2 false false true\n")
+
+	wait := p.start(t.Context(), p.reviewer(`touch "$S/busy"; await go`))
+	p.await("busy")
+	same(t, "with the worktree taken", resume(claude), "1 false false true\n")
+	p.signal("go")
+	wait()
+}

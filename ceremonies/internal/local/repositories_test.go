@@ -1,0 +1,172 @@
+package local_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/scrum-cli/scrum/gitops/gittest"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+func clone(t *testing.T, origin *gittest.Repo, flags ...string) *gittest.Repo {
+	t.Helper()
+	dir := filepath.Join(t.TempDir(), "my [café] clone")
+	origin.Git(append(append([]string{"clone", "--quiet"}, flags...), "--", "file://"+origin.Root, dir)...)
+	return gittest.Open(t, dir)
+}
+
+// usersView is all of the user's that a job must leave alone.
+func (p *project) usersView() string {
+	return p.Git("config", "--list") + p.Git("status", "--porcelain=v2", "--branch", "--ignored") + p.Git("ls-files", "-t")
+}
+
+func TestKindsOfClone(t *testing.T) {
+	t.Parallel()
+	for name, makeClone := range map[string]func(*testing.T, *gittest.Repo) *gittest.Repo{
+		"shallow": func(t *testing.T, origin *gittest.Repo) *gittest.Repo { return clone(t, origin, "--depth=1") },
+		"shared": func(t *testing.T, origin *gittest.Repo) *gittest.Repo {
+			return clone(t, origin, "--reference="+origin.Root)
+		},
+		"sparse": func(t *testing.T, origin *gittest.Repo) *gittest.Repo { return clone(t, origin, "--sparse") },
+		"partial": func(t *testing.T, origin *gittest.Repo) *gittest.Repo {
+			origin.Git("config", "uploadpack.allowFilter", "true")
+			return clone(t, origin, "--filter=blob:none", "--sparse")
+		},
+		"sparse by hand": func(t *testing.T, origin *gittest.Repo) *gittest.Repo {
+			origin.Git("config", "core.sparseCheckout", "true")
+			gittest.Write(t, origin.CommonDir, gittest.Files{"info/sparse-checkout": "/a.txt\n"})
+			origin.Git("read-tree", "-mu", "HEAD")
+			return origin
+		},
+		"worktree of a bare one": func(t *testing.T, origin *gittest.Repo) *gittest.Repo {
+			bare, dir := t.TempDir(), t.TempDir()
+			origin.Git("clone", "--quiet", "--bare", ".", bare)
+			gittest.Git(t, bare, "worktree", "add", "--quiet", dir, "main")
+			return gittest.Open(t, dir)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			origin := gittest.New(t, someFiles)
+			origin.Commit("Second", nil)
+			p := projectIn(t, makeClone(t, origin), sprints.Config{})
+			before := p.usersView()
+			result := p.call(p.implementer(soundWorktree + "; git reset -q --hard; echo z >> dir/b.txt; git commit -qam Z; echo x > dir/x.txt"))
+			same(t, "work", p.changes(result.Commit)+" "+p.changes(result.Draft), "M dir/b.txt A dir/x.txt")
+			same(t, "what a check sees", p.passes(result.Commit, "cat dir/b.txt"), "b\nz")
+			same(t, "the user's checkout", p.usersView(), before)
+		})
+	}
+}
+
+func TestHooks(t *testing.T) {
+	t.Parallel()
+	for name, hooks := range map[string]string{"default": ".git/hooks", "relative and untracked": ".husky/_"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := projectIn(t, clone(t, gittest.New(t, someFiles)), sprints.Config{})
+			record := "#!/bin/sh\n" + p.script(`basename "$0" >> "$S/hooks"`)
+			gittest.Write(t, filepath.Join(p.Root, hooks), gittest.Files{
+				"pre-commit": "#!/bin/sh\necho \"refused in $PWD\"; exit 1\n", "post-checkout": record, "post-index-change": record,
+			})
+			if name != "default" {
+				p.Git("config", "core.hooksPath", hooks)
+			}
+			draft := p.call(p.implementer("echo x > x.txt")).Draft
+			p.passes(draft, "true")
+			same(t, "hooks that our own git ran", p.read("hooks"), "")
+
+			result := p.call(p.implementer(`git commit -qm One --allow-empty 2>&1 || true
+				git init -q "$S/scratch"; git -C "$S/scratch" commit -qm Scratch --allow-empty`))
+			same(t, "report", result.Report, "refused in "+result.Worktree+"\n")
+		})
+	}
+}
+
+func TestEnvironment(t *testing.T) {
+	p := newProject(t, sprints.Config{})
+	for name, value := range map[string]string{
+		"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "user.name", "GIT_CONFIG_VALUE_0": "Inherited",
+		"GIT_DIR": p.CommonDir, "GIT_INDEX_FILE": filepath.Join(p.CommonDir, "index"), "PWD": p.Root, "SCRUM_PORT": "1",
+	} {
+		t.Setenv(name, value)
+	}
+	const script = `git config gc.auto; git config maintenance.auto; git config user.name; git rev-parse --show-toplevel; [ $SCRUM_PORT -gt 1024 ]`
+	result := p.call(p.reviewer(script))
+	same(t, "an agent's", result.Report, "0\nfalse\nInherited\n"+result.Worktree+"\n")
+	same(t, "a check's", p.passes(p.base, script)+"\n", result.Report)
+
+	c := p.reviewer("")
+	c.Agent.Command = []string{"env"} // a shell would mend PWD
+	contains(t, "the variables", p.call(c).Report, "\nPWD="+result.Worktree+"\n")
+}
+
+func TestSubmodules(t *testing.T) {
+	t.Parallel()
+	inner, lib := gittest.New(t, gittest.Files{"inner.txt": "inner\n"}), gittest.New(t, gittest.Files{"lib.txt": "one\n"})
+	add := func(repo *gittest.Repo, url, path string) sprints.Hash {
+		repo.Git("-c", "protocol.file.allow=always", "submodule", "add", "--quiet", url, path)
+		repo.Git("-c", "protocol.file.allow=always", "submodule", "update", "--quiet", "--init", "--recursive")
+		return repo.Commit("Add a submodule", nil)
+	}
+	add(lib, inner.Root, "inner")
+	p := newProject(t, sprints.Config{})
+	p.base = add(p.Repo, lib.Root, "my lib")
+	const show = `cd 'my lib'; cat lib.txt inner/inner.txt; git status --porcelain`
+
+	t.Run("from their own URL", func(t *testing.T) {
+		p := projectIn(t, clone(t, p.Repo), sprints.Config{})
+		before := p.usersView()
+		same(t, "files", p.passes(p.base, show), "one\ninner")
+		same(t, "the user's checkout", p.usersView(), before)
+	})
+
+	pointTo := func(commit sprints.Hash) sprints.Hash {
+		return p.call(p.implementer("git update-index --cacheinfo 160000," + string(commit) + ",'my lib'; git commit -qm Move")).Commit
+	}
+	same(t, "a commit that the user's copy lacks", p.passes(pointTo(lib.Commit("Two", gittest.Files{"lib.txt": "two\n"})), show), "two\ninner")
+	failure, _ := p.check(p.checkOf(pointTo(sprints.Hash(strings.Repeat("1", 40))), "true")).Failure()
+	contains(t, "the failure for a commit that is nowhere", failure.Name+" "+failure.Output, "setup check out the submodule my lib")
+
+	must(t, os.RemoveAll(lib.Root))
+	must(t, os.RemoveAll(inner.Root))
+	before := p.usersView()
+	result := p.call(p.implementer(`cd 'my lib'; echo z > lib.txt; touch litter inner/litter "$(git rev-parse --git-dir)/index.lock"`))
+	noted(t, result, "Changes inside my lib were not kept")
+	same(t, "files from the user's copy", p.call(p.reviewer(show+"; touch litter inner/litter")).Report, "one\ninner\n")
+	same(t, "files after recycling", p.call(p.reviewer(show)).Report, "one\ninner\n")
+	same(t, "the user's checkout", p.usersView(), before)
+
+	t.Run("that nobody can fetch", func(t *testing.T) {
+		p := projectIn(t, clone(t, p.Repo), sprints.Config{})
+		same(t, "files", p.passes(p.base, "ls -A 'my lib'"), "")
+	})
+}
+
+func TestLFS(t *testing.T) {
+	t.Parallel()
+	needs(t, "git-lfs", "version")
+	p := newProject(t, sprints.Config{})
+	p.Git("lfs", "install", "--local")
+	p.Git("lfs", "track", "*.bin")
+	p.base = p.Commit("Large", gittest.Files{"old.bin": "old\n"})
+
+	first := p.call(p.implementer("cat old.bin; git status --porcelain --ignored; echo new > new.bin"))
+	same(t, "report", first.Report, "old\n")
+	contains(t, "the draft's file", p.Git("show", fmt.Sprint(first.Draft, ":new.bin")), "oid sha256:")
+	next := p.implementer("git add -A; git commit -qm New")
+	next.Draft = first.Draft
+	same(t, "what a check sees", p.passes(p.call(next).Commit, "cat old.bin new.bin"), "old\nnew")
+}
+
+func TestDraftIsNotSigned(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, sprints.Config{})
+	p.Git("config", "commit.gpgSign", "true")
+	p.Git("config", "gpg.program", "false")
+	c := p.implementer("echo x > x.txt")
+	same(t, "subject", p.Git("log", "-1", "--format=%s", string(p.call(c).Draft)), "Uncommitted changes of "+string(c.ID))
+}
