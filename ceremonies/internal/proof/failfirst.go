@@ -1,0 +1,124 @@
+package proof
+
+import (
+	"context"
+	"slices"
+
+	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// failFirst runs the story's tests on the base.
+func (t *trial) failFirst(ctx context.Context) error {
+	carried := t.carried()
+	tests := carried.where(func(f file) bool { return f.test && !f.Deleted() })
+	switch {
+	case t.BaseRed:
+		return t.mendsBase(ctx, carried)
+	case len(carried) == len(t.changed) && !slices.ContainsFunc(carried, file.isScript):
+		return t.refuse(ctx, refuseNoCode())
+	case len(tests) == 0 && !slices.ContainsFunc(carried, file.isScript):
+		return t.refuse(ctx, refuseNoTest(t.Config.Tests))
+	}
+	without, err := t.runOnBase(ctx, carried.forth())
+	switch {
+	case err != nil:
+		return err
+	case without.strength == sprints.ProofUnproved:
+		t.unproved("The setup failed without the story's code, so its tests could not run there.")
+		return nil
+	case len(tests) == 0 && without.strength != sprints.ProofAssertion:
+		// A changed script counts only if it makes an existing test fail by name.
+		return t.refuse(ctx, refuseNoTest(t.Config.Tests))
+	case without.passed():
+		return t.explainPass(ctx, carried, without)
+	}
+	if err := t.credit(ctx, without); err != nil || !t.proof.Strength.Shown() || t.proof.Strength == sprints.ProofAssertion {
+		return err
+	}
+	return t.blameHarness(ctx, carried)
+}
+
+// carried returns what goes to the base: the tests, and the scripts and
+// helpers that they may need. In a story with no other code, those are the code.
+func (t *trial) carried() files {
+	hasCode := slices.ContainsFunc(t.changed, file.isCode)
+	return t.changed.where(func(f file) bool {
+		return f.test && !f.support || hasCode && (f.test || f.script)
+	})
+}
+
+func (t *trial) runOnBase(ctx context.Context, edits []gitops.Edit) (outcome, error) {
+	return t.runTests(ctx, experiment{label: "fail-first", on: t.Base, edits: edits, retries: t.Config.CheckRetries})
+}
+
+// refuse sends the story back, unless it has tests that could not be tried.
+func (t *trial) refuse(ctx context.Context, refusal string) error {
+	inSource, err := t.inSourceTests(ctx)
+	if len(inSource) > 0 {
+		t.unproved("The story's tests are inside its source files (" + inline(inSource) +
+			"). They pass, but only the probe can show that they test anything.")
+	} else {
+		t.proof.Strength, t.proof.Refusal = sprints.ProofNone, refusal
+	}
+	return err
+}
+
+func (t *trial) unproved(why string) {
+	t.proof.Strength, t.proof.RedToGreen = sprints.ProofUnproved, nil
+	t.note("%s", why)
+}
+
+// mendsBase records what a story mended. It needs no test of its own: the
+// checks failed before it and pass with it, and the guards hold it to them.
+func (t *trial) mendsBase(ctx context.Context, carried files) error {
+	without, err := t.runOnBase(ctx, carried.forth())
+	switch {
+	case err != nil:
+		return err
+	case without.strength.Shown():
+		return t.credit(ctx, without)
+	case without.passed() && len(carried) > 0:
+		t.unproved("The base was red, and its tests pass given only the story's changes to " + inline(carried.paths()) + ".")
+	default:
+		t.proof.Strength = sprints.ProofWhole
+		t.note("The base failed a check other than its tests, or the setup.")
+	}
+	return nil
+}
+
+// credit records which tests turned from red to green.
+func (t *trial) credit(ctx context.Context, without outcome) error {
+	t.proof.Strength = without.strength
+	if !slices.ContainsFunc(without.tests, isRed) {
+		t.proof.RedToGreen = t.changed.where(file.isCase).paths()
+		return nil
+	}
+	with, err := t.runTests(ctx, experiment{label: "single-tests", on: t.Commit, retries: t.Config.CheckRetries})
+	if err != nil {
+		return err
+	}
+	if !with.passed() {
+		t.note("The tests failed when they were run again on the story, so they may be flaky.")
+		return nil
+	}
+	written, err := t.written(ctx)
+	if err != nil {
+		return err
+	}
+	turn := written.compare(without.tests, with.tests)
+	t.proof.RedToGreen, t.proof.PassAnyway = turn.green(), turn.anyway
+	switch {
+	case len(turn.asserted) > 0:
+	case len(turn.loaded) > 0 && without.strength == sprints.ProofAssertion:
+		t.proof.Strength = sprints.ProofWhole
+	case len(turn.loaded) == 0 && written.text != "":
+		return t.refuse(ctx, refuseNotRun(t.changed.where(file.isCase).paths()))
+	}
+	return nil
+}
+
+func isRed(test job.TestResult) bool {
+	return test.Status == job.TestFailed || test.Status == job.TestBroken
+}

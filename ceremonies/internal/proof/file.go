@@ -1,0 +1,101 @@
+package proof
+
+import (
+	"path"
+	"regexp"
+
+	"github.com/scrum-cli/scrum/gitops"
+)
+
+// file is one of the story's changes, and the part that it plays.
+type file struct {
+	gitops.Change
+	// test covers fixtures and helpers too. support marks a helper that the
+	// tests globs miss.
+	test, support bool
+	// script means that the story's checks read the file, and guarded that the
+	// base's do. A test runner in the tests' folder is both test and script.
+	script, guarded bool
+	// hook marks a new test file that could keep other tests from running.
+	hook     bool
+	declared bool
+	// product marks a file that the checks run, and that was not taken for a script.
+	product bool
+
+	// back undoes the change in the story's tree, and forth makes it in the
+	// base's. For a manifest they move only the part that is a script.
+	back, forth gitops.Edit
+}
+
+var (
+	document    = regexp.MustCompile(`(?i)\.(md|mdx|markdown|rst|adoc)$|^docs?/|(^|/)(readme|changelog|license|notice)(\.txt)?$`)
+	supportName = regexp.MustCompile(`(?i)(^|/)(test[-_]?(utils?|helpers?|lib|support)(/|\.\w+$)|conftest\.py$)`)
+	helperName  = regexp.MustCompile(`(?i)(^|[/_-])(helpers?|lib|utils?|common|support|setup|harness|assert)(/|(_test)?\.\w+$)`)
+)
+
+func (f file) isCode() bool   { return !f.test && !f.script && !document.MatchString(f.Path) }
+func (f file) isScript() bool { return f.script }
+
+// isHelper reports whether the file serves tests without being one.
+func (f file) isHelper() bool {
+	return f.test && (supportName.MatchString(f.Path) || helperName.MatchString(f.Path))
+}
+
+// isCase reports whether the story adds or changes a test proper, or its data.
+func (f file) isCase() bool { return f.test && !f.isHelper() && !f.Deleted() }
+
+var (
+	goHook    = regexp.MustCompile(`(?m)^func (TestMain|init)\(`)
+	otherHook = regexp.MustCompile(`(?m)\.only\(|^\s*(fit|fdescribe)\(|\b(process\.exit|os\._exit|pytest\.exit)\(|^exit( 0)?\s*$`)
+)
+
+func isHook(name string, content []byte) bool {
+	if path.Ext(name) == ".go" {
+		return goHook.Match(content)
+	}
+	return path.Base(name) == "conftest.py" || otherHook.Match(content)
+}
+
+type files []file
+
+func (fs files) where(keep func(file) bool) files {
+	var kept files
+	for _, f := range fs {
+		if keep(f) {
+			kept = append(kept, f)
+		}
+	}
+	return kept
+}
+
+func (fs files) paths() []string {
+	return collect(fs, func(f file) string { return f.Path })
+}
+
+func (fs files) back() []gitops.Edit {
+	return collect(fs, func(f file) gitops.Edit { return f.back })
+}
+
+func (fs files) forth() []gitops.Edit {
+	return collect(fs, func(f file) gitops.Edit { return f.forth })
+}
+
+func collect[S ~[]E, E, T any](items S, convert func(E) T) []T {
+	var all []T
+	for _, item := range items {
+		all = append(all, convert(item))
+	}
+	return all
+}
+
+func put(name string, entry gitops.Entry) gitops.Edit {
+	return gitops.Edit{Path: name, Entry: entry, Remove: entry == gitops.Entry{}}
+}
+
+// spoil returns edits after which the tests are valid in no language. Checks
+// that still pass do not run them.
+func spoil(tests []string) []gitops.Edit {
+	return collect(tests, func(name string) gitops.Edit {
+		return gitops.Edit{Path: name, Content: []byte("exit 1 )(\n")}
+	})
+}

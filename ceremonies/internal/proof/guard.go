@@ -1,0 +1,127 @@
+package proof
+
+import (
+	"context"
+	"slices"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/proof/scripts"
+	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// maxSpoiled bounds the tests that are spoiled to see whether the checks notice.
+const maxSpoiled = 500
+
+// guard lays the base's tests and check scripts over the story. What is
+// declared stays as the story has it, so declaring enough always gets through.
+func (t *trial) guard(ctx context.Context) error {
+	if err := t.noteInSourceEdits(ctx); err != nil {
+		return err
+	}
+	if t.BaseRed && len(t.oldTests) == 0 {
+		t.noteFiles("The base had no tests, so nothing held these check scripts to their earlier form: %s.", file.isScript)
+		return nil
+	}
+	open := t.changed.where(func(f file) bool { return !f.declared })
+	g := &guard{trial: t, open: open, seen: map[gitops.Hash]sprints.CheckResults{}}
+	g.scripts = open.where(func(f file) bool { return f.guarded && !t.onlyListsSources(f) })
+	if err := g.oldTestsHold(ctx); err != nil || t.proof.Refusal != "" || len(g.scripts) == 0 {
+		return err
+	}
+	if err := g.oldScriptsHold(ctx); err != nil || t.proof.Refusal != "" {
+		return err
+	}
+	return g.scriptsStillBite(ctx)
+}
+
+type guard struct {
+	*trial
+	// open are the undeclared changes, and scripts those of them to check scripts.
+	open, scripts files
+	seen          map[gitops.Hash]sprints.CheckResults
+}
+
+// onlyListsSources reports whether a build script merely follows the story's
+// new and deleted source files, and so could not work in its earlier form.
+func (t *trial) onlyListsSources(f file) bool {
+	sources := t.changed.where(func(f file) bool { return f.isCode() && (f.Added() || f.Deleted()) })
+	before, after := read(t.before, f.Path), read(t.after, f.Path)
+	return len(before) > 0 && scripts.OnlyLists(before, after, sources.paths())
+}
+
+// oldTestsHold runs the base's tests on the story's code. The story's new
+// tests may clash with them, as one that moved does, so they can be left out.
+func (g *guard) oldTestsHold(ctx context.Context) error {
+	tests := g.open.where(func(f file) bool { return f.test && !f.guarded && (f.hook || !f.Added()) })
+	laid := slices.Concat(tests, g.scripts)
+	if len(laid) == 0 {
+		return nil
+	}
+	added := g.open.where(func(f file) bool { return f.test && f.Added() })
+	failure, failed, err := g.allFail(ctx, laid.back(), slices.Concat(laid, added).back())
+	if failed {
+		g.proof.Refusal = refuseWeakened(laid, failure)
+	}
+	return err
+}
+
+// oldScriptsHold runs the story's own tests under the base's scripts, which
+// may still name a test that the story has renamed.
+func (g *guard) oldScriptsHold(ctx context.Context) error {
+	deleted := g.open.where(func(f file) bool { return f.test && f.Deleted() })
+	failure, failed, err := g.allFail(ctx, slices.Concat(g.scripts, deleted).back(), g.scripts.back())
+	if failed {
+		g.proof.Refusal = refuseWeakened(g.scripts, failure)
+	}
+	return err
+}
+
+// scriptsStillBite catches a script that was gutted while every test passes.
+func (g *guard) scriptsStillBite(ctx context.Context) error {
+	touched := g.changed.paths()
+	tests := slices.Concat(
+		g.changed.where(func(f file) bool { return f.isCase() && !f.script }).paths(),
+		slices.DeleteFunc(slices.Clone(g.oldTests), func(name string) bool { return slices.Contains(touched, name) }),
+	)
+	if len(tests) == 0 {
+		return nil
+	}
+	spoiled := spoil(tests[:min(len(tests), maxSpoiled)])
+	now, err := g.run(ctx, spoiled, 0)
+	if err != nil || !now.Passed() {
+		return err
+	}
+	before, err := g.run(ctx, slices.Concat(spoiled, g.scripts.back()), 0)
+	if err == nil && !before.Passed() {
+		g.proof.Refusal = refuseToothless(g.scripts)
+	}
+	return err
+}
+
+// allFail tries the overlays until one passes, and otherwise returns how the last failed.
+func (g *guard) allFail(ctx context.Context, overlays ...[]gitops.Edit) (failure sprints.CheckResult, failed bool, err error) {
+	for _, edits := range overlays {
+		results, err := g.run(ctx, edits, g.Config.CheckRetries)
+		if err != nil {
+			return failure, false, err
+		}
+		if failure, failed = results.Failure(); !failed {
+			break
+		}
+	}
+	return failure, failed, nil
+}
+
+func (g *guard) run(ctx context.Context, edits []gitops.Edit, retries int) (sprints.CheckResults, error) {
+	tree, err := g.edit(ctx, g.Commit, edits)
+	if err != nil {
+		return nil, err
+	}
+	if results, ok := g.seen[tree]; ok {
+		return results, nil
+	}
+	result, err := g.Check(ctx, tree, job.Check{Label: "guard", Checks: g.Config.Checks, Retries: retries})
+	g.seen[tree] = result.Checks
+	return result.Checks, err
+}

@@ -1,0 +1,143 @@
+// Package mutate thinks up small faults in the lines that a story changed. It
+// does no I/O, and the same change always gives the same faults.
+package mutate
+
+import (
+	"cmp"
+	"fmt"
+	"hash/crc32"
+	"slices"
+	"strings"
+
+	"github.com/scrum-cli/scrum/gitops"
+)
+
+// maxLine is in bytes. A longer line is generated or minified.
+const maxLine = 400
+
+// File is a source file that a story changed.
+type File struct {
+	Path     string
+	Old, New []byte
+	// Hunks are the changes that may be broken.
+	Hunks []gitops.Hunk
+}
+
+// Mutant is a file with one fault.
+type Mutant struct {
+	Path string
+	Line int
+	// Change describes the fault, in Markdown.
+	Change string
+
+	// The file's lines from start up to end give way to with.
+	lines      []string
+	start, end int
+	with       []string
+
+	rank rank
+	// turn counts the mutants of the same rank that come before it in its file.
+	turn int
+}
+
+// Content returns the whole file with the fault in it.
+func (m Mutant) Content() []byte {
+	return []byte(strings.Join(slices.Concat(m.lines[:m.start], m.with, m.lines[m.end:]), ""))
+}
+
+// Choose returns the possible mutants, best first: faults in logic, then in
+// literals, then hunks undone, with the files taking turns. It leaves alone
+// comments, files that are not source code, and files that delete folders.
+func Choose(files []File) []Mutant {
+	var all []Mutant
+	for _, file := range files {
+		mutants := file.mutants()
+		// A checksum spreads the choice over the file, and keeps it from take to take.
+		slices.SortStableFunc(mutants, func(a, b Mutant) int {
+			return cmp.Compare(crc32.ChecksumIEEE([]byte(a.Change)), crc32.ChecksumIEEE([]byte(b.Change)))
+		})
+		turns := map[rank]int{}
+		for _, m := range mutants {
+			m.turn = turns[m.rank]
+			turns[m.rank]++
+			all = append(all, m)
+		}
+	}
+	slices.SortStableFunc(all, func(a, b Mutant) int {
+		return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.turn, b.turn))
+	})
+	return all
+}
+
+func (f File) mutants() []Mutant {
+	lang := languageOf(f.Path, f.New)
+	if lang == nil || deletesFolders.Match(f.New) || deletesFolders.Match(f.Old) {
+		return nil
+	}
+	text := lines(f.New)
+	code, masked := lang.mask(f.New)
+	oldCode, oldMasked := lang.mask(f.Old)
+
+	var mutants []Mutant
+	for _, hunk := range f.Hunks {
+		start, end := span(hunk.NewStart, hunk.New)
+		oldStart, oldEnd := span(hunk.OldStart, hunk.Old)
+		if slices.Equal(words(code, masked, start, end), words(oldCode, oldMasked, oldStart, oldEnd)) {
+			continue
+		}
+		for i := start; i < end; i++ {
+			if broken, rank, ok := lang.breakLine(text[i], masked[i]); ok {
+				mutants = append(mutants, Mutant{
+					Path: f.Path, Line: i + 1, Change: fmt.Sprintf("%s became %s", quote(text[i]), quote(broken)),
+					lines: text, start: i, end: i + 1, with: []string{broken}, rank: rank,
+				})
+			}
+		}
+		if len(f.Old) > 0 {
+			mutants = append(mutants, Mutant{
+				Path: f.Path, Line: max(hunk.NewStart, 1), Change: fmt.Sprintf("the change here was undone (+%d -%d lines)", len(hunk.New), len(hunk.Old)),
+				lines: text, start: start, end: end, with: hunk.Old, rank: undo,
+			})
+		}
+	}
+	return mutants
+}
+
+// span turns one side of a hunk into indexes of lines.
+func span(first int, side []string) (start, end int) {
+	if len(side) == 0 {
+		return first, first
+	}
+	return first - 1, first - 1 + len(side)
+}
+
+// words returns what is left of some lines without comments, layout and imports.
+func words(code, masked []string, start, end int) []string {
+	var all []string
+	for i := start; i < end; i++ {
+		if !importLine.MatchString(masked[i]) {
+			all = append(all, strings.Fields(code[i])...)
+		}
+	}
+	return all
+}
+
+func (l *language) breakLine(line, masked string) (string, rank, bool) {
+	if len(line) > maxLine || importLine.MatchString(masked) || riskyLine.MatchString(masked) {
+		return "", 0, false
+	}
+	for _, r := range l.rules {
+		if at := r.pattern.FindStringSubmatchIndex(masked); at != nil {
+			return line[:at[2]] + r.with + line[at[3]:], r.rank, true
+		}
+	}
+	return "", 0, false
+}
+
+func quote(line string) string {
+	line = strings.ToValidUTF8(strings.TrimSpace(line), "")
+	if strings.Contains(line, "`") {
+		return "`` " + line + " ``"
+	}
+	return "`" + line + "`"
+}

@@ -1,0 +1,107 @@
+package proof
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/proof/mutate"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+const (
+	// triesPerMutant bounds the runs that are lost to mutants that do not compile.
+	triesPerMutant = 3
+	maxProbedFiles = 200
+)
+
+// Probe breaks the story's code in a few places, one at a time, and records
+// whether the tests notice. Running out of time ends it with a Note.
+func (p Prover) Probe(ctx context.Context, story Story) (sprints.Probe, error) {
+	if p.Config.Proof.Mutants <= 0 {
+		return sprints.Probe{}, nil
+	}
+	t, err := p.open(ctx, story)
+	if err != nil {
+		return sprints.Probe{}, err
+	}
+	mutants, err := t.mutants(ctx)
+	if err != nil {
+		return sprints.Probe{}, fmt.Errorf("choose mutants: %w", err)
+	}
+	if len(mutants) == 0 {
+		return sprints.Probe{Note: "The story changes no line of code that the probe can break."}, nil
+	}
+
+	timed := ctx
+	if limit := time.Duration(p.Config.Proof.Time); limit > 0 {
+		var cancel context.CancelFunc
+		timed, cancel = context.WithTimeout(ctx, limit)
+		defer cancel()
+	}
+	probe, err := t.try(timed, mutants)
+	if err != nil && timed.Err() != nil && ctx.Err() == nil {
+		probe.Note = fmt.Sprintf("The probe stopped after %s, the limit in proof.time.", p.Config.Proof.Time)
+		return probe, nil
+	}
+	return probe, err
+}
+
+func (t *trial) try(ctx context.Context, mutants []mutate.Mutant) (sprints.Probe, error) {
+	var probe sprints.Probe
+	wanted, lost := t.Config.Proof.Mutants, 0
+	for _, m := range mutants {
+		if len(probe.Mutants) == wanted || (len(probe.Mutants)+lost)/triesPerMutant >= wanted {
+			break
+		}
+		edit := gitops.Edit{Path: m.Path, Content: m.Content()}
+		result, err := t.runTests(ctx, experiment{label: "mutant", on: t.Commit, edits: []gitops.Edit{edit}})
+		if err != nil {
+			return probe, fmt.Errorf("try a mutant of %s: %w", m.Path, err)
+		}
+		if result.strength == sprints.ProofCompile || result.strength == sprints.ProofUnproved {
+			lost++
+			continue
+		}
+		probe.Mutants = append(probe.Mutants, sprints.Mutant{Path: m.Path, Line: m.Line, Change: m.Change, Noticed: !result.passed()})
+	}
+	if lost > 0 && len(probe.Mutants) < wanted {
+		probe.Note = fmt.Sprintf("Mutants that did not compile or load, and are not counted: %d.", lost)
+	}
+	return probe, nil
+}
+
+var (
+	borrowed  = regexp.MustCompile(`(^|/)(vendor|node_modules|third_party)/`)
+	generated = regexp.MustCompile(`(?m)^\W*(Code generated .* DO NOT EDIT|@generated)`)
+)
+
+func (t *trial) mutants(ctx context.Context) ([]mutate.Mutant, error) {
+	code := t.changed.where(func(f file) bool { return f.isCode() && !f.Deleted() && !borrowed.MatchString(f.Path) })
+	code = code[:min(len(code), maxProbedFiles)]
+	hunks, err := t.hunks(ctx, code)
+	if err != nil {
+		return nil, err
+	}
+	var sources []mutate.File
+	for i, f := range code {
+		before, after := read(t.before, f.Path), read(t.after, f.Path)
+		if after == nil || before == nil && !f.Added() || generated.Match(after) {
+			continue
+		}
+		sources = append(sources, mutate.File{Path: f.Path, Old: before, New: after, Hunks: above(hunks[i], testsLine(f, after))})
+	}
+	return mutate.Choose(sources), nil
+}
+
+// above cuts the hunks off before a line.
+func above(hunks []gitops.Hunk, line int) []gitops.Hunk {
+	hunks = slices.DeleteFunc(hunks, func(h gitops.Hunk) bool { return h.NewStart >= line })
+	for i, h := range hunks {
+		hunks[i].New = h.New[:min(len(h.New), line-h.NewStart)]
+	}
+	return hunks
+}

@@ -1,0 +1,115 @@
+// Package proof tests a story's tests. The guards see that nothing which held
+// before the story was weakened, fail-first that its tests fail without its
+// code, and the probe that they notice faults in that code.
+//
+// All three build trees that mix the story with its base, and run the
+// project's own checks on them.
+package proof
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+
+	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// Prover judges stories. An error from it means that a run could not be made,
+// and says nothing of the story.
+type Prover struct {
+	Repo   *gitops.Repository
+	Config sprints.Config
+	// Check runs checks on a tree, and fills in check.Commit to do so.
+	Check func(ctx context.Context, tree gitops.Hash, check job.Check) (job.CheckResult, error)
+}
+
+// Story is the change to judge.
+type Story struct {
+	// Base is the lane's base. The checks have passed on Commit.
+	Base, Commit gitops.Hash
+	Kind         sprints.Kind
+	FirstLanding bool
+	// BaseRed means that the checks are known to fail on Base.
+	BaseRed bool
+	// Files are the globs that the design expects to change, and Declared
+	// those of the tests and check scripts that may.
+	Files, Declared []string
+}
+
+var scrumsOwn = regexp.MustCompile(`(?i)^(\.scrum(/|$)|sprints/sprint-[^/]*/)`)
+
+// Closed returns a refusal if the story changes a protected path, .scrum/ or a
+// sprint's documents. It runs no check, and no declaration lifts it.
+func (p Prover) Closed(ctx context.Context, story Story) (refusal string, err error) {
+	changes, err := p.Repo.Changes(ctx, story.Base, story.Commit)
+	if err != nil {
+		return "", fmt.Errorf("list the story's changes: %w", err)
+	}
+	var closed []string
+	for _, change := range changes {
+		if scrumsOwn.MatchString(change.Path) || sprints.Match(p.Config.Protect, change.Path) {
+			closed = append(closed, change.Path)
+		}
+	}
+	if len(closed) == 0 {
+		return "", nil
+	}
+	return refuseClosed(closed, story.Base), nil
+}
+
+// Prove applies Closed and the guards, and then fail-first where the story
+// owes a test and has not landed before.
+func (p Prover) Prove(ctx context.Context, story Story) (sprints.Proof, error) {
+	if refusal, err := p.Closed(ctx, story); err != nil || refusal != "" {
+		return sprints.Proof{Refusal: refusal}, err
+	}
+	t, err := p.open(ctx, story)
+	if err != nil {
+		return sprints.Proof{}, err
+	}
+	t.survey()
+	if err := t.guard(ctx); err != nil {
+		return sprints.Proof{}, fmt.Errorf("guard the existing tests: %w", err)
+	}
+	switch {
+	case t.proof.Refusal != "":
+	case !story.FirstLanding || !story.Kind.OwesTest():
+		t.proof.Strength = sprints.ProofNotOwed
+	default:
+		if err := t.failFirst(ctx); err != nil {
+			return sprints.Proof{}, fmt.Errorf("run the tests without the story's code: %w", err)
+		}
+	}
+	return bounded(t.proof), nil
+}
+
+// FailFirst runs the story's tests without its code, whatever its kind, and
+// applies no guard.
+func (p Prover) FailFirst(ctx context.Context, story Story) (sprints.Proof, error) {
+	t, err := p.open(ctx, story)
+	if err != nil {
+		return sprints.Proof{}, err
+	}
+	if err := t.failFirst(ctx); err != nil {
+		return sprints.Proof{}, fmt.Errorf("run the tests without the story's code: %w", err)
+	}
+	return bounded(t.proof), nil
+}
+
+func bounded(proof sprints.Proof) sprints.Proof {
+	cut := func(list []string, what string) []string {
+		if len(list) <= sprints.MaxProofItems {
+			return list
+		}
+		proof.Notes = append(proof.Notes, fmt.Sprintf("Only %d of the %d %s are listed.", sprints.MaxProofItems, len(list), what))
+		return list[:sprints.MaxProofItems]
+	}
+	proof.RedToGreen = cut(proof.RedToGreen, "tests that turned green")
+	proof.PassAnyway = cut(proof.PassAnyway, "tests that pass anyway")
+	proof.Declared = cut(proof.Declared, "declared changes")
+	proof.Undeclared = cut(proof.Undeclared, "undeclared changes")
+	proof.Outside = cut(proof.Outside, "files outside the design")
+	return proof
+}

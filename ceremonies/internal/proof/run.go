@@ -1,0 +1,104 @@
+package proof
+
+import (
+	"context"
+	"regexp"
+	"slices"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/testreport"
+	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+var (
+	testingCheck  = regexp.MustCompile(`(?i)test|spec|unit|e2e|integration|accept|smoke|sanitizer|race`)
+	buildingCheck = regexp.MustCompile(`(?i)build|compile`)
+)
+
+// outcome is how the tests fared on a tree.
+type outcome struct {
+	// strength is ProofNone where they passed, and ProofUnproved where the
+	// setup failed and they never ran.
+	strength sprints.Strength
+	tests    []job.TestResult
+}
+
+func (o outcome) passed() bool { return o.strength == sprints.ProofNone }
+
+// experiment is a tree to run the tests on: a commit, with edits.
+type experiment struct {
+	label   string
+	on      gitops.Hash
+	edits   []gitops.Edit
+	retries int
+}
+
+// runTests runs the checks as far as the last that tests anything. The earlier
+// ones may build what the tests need. One of those that fails, such as a
+// linter, says nothing of the tests, so the rest run again without it.
+func (t *trial) runTests(ctx context.Context, e experiment) (outcome, error) {
+	tree, err := t.edit(ctx, e.on, e.edits)
+	if err != nil {
+		return outcome{}, err
+	}
+	checks := slices.Clone(t.Config.Checks)
+	for len(checks) > 1 && !testingCheck.MatchString(checks[len(checks)-1].Name) {
+		checks = checks[:len(checks)-1]
+	}
+	for buildFailed := false; ; {
+		result, err := t.Check(ctx, tree, job.Check{Label: e.label, Checks: checks, Retries: e.retries, Itemize: true})
+		if err != nil {
+			return outcome{}, err
+		}
+		failure, failed := result.Checks.Failure()
+		at := slices.IndexFunc(checks, func(c sprints.Check) bool { return c.Name == failure.Name })
+		switch {
+		case !failed:
+			return outcome{sprints.ProofNone, result.Tests}, nil
+		case at < 0:
+			return outcome{strength: sprints.ProofUnproved}, nil
+		case testingCheck.MatchString(failure.Name) || len(checks) == 1:
+			return outcome{weigh(result.Tests, buildFailed || testreport.Unbuilt(failure.Output)), result.Tests}, nil
+		case testreport.Unbuilt(failure.Output):
+			return outcome{strength: sprints.ProofCompile}, nil
+		}
+		buildFailed = buildFailed || buildingCheck.MatchString(failure.Name)
+		checks = slices.Concat(checks[:at], checks[at+1:])
+	}
+}
+
+// edit makes a tree. A file that is given new content stays executable if the
+// story has it so, or every test would fail for that reason alone.
+func (t *trial) edit(ctx context.Context, on gitops.Hash, edits []gitops.Edit) (gitops.Hash, error) {
+	tree, err := t.Repo.EditTree(ctx, on, edits)
+	if err != nil {
+		return "", err
+	}
+	var modes []gitops.Edit
+	for _, edit := range edits {
+		if edit.Content == nil {
+			continue
+		}
+		own, err := t.Repo.Entry(ctx, t.Commit, edit.Path)
+		if err != nil {
+			return "", err
+		}
+		if entry, err := t.Repo.Entry(ctx, tree, edit.Path); err == nil && own.Mode == gitops.Executable {
+			modes = append(modes, put(edit.Path, gitops.Entry{Mode: own.Mode, Hash: entry.Hash}))
+		}
+	}
+	return t.Repo.EditTree(ctx, tree, modes)
+}
+
+// weigh says how a failed run failed.
+func weigh(tests []job.TestResult, unbuilt bool) sprints.Strength {
+	switch {
+	case slices.ContainsFunc(tests, func(r job.TestResult) bool { return r.Status == job.TestFailed && r.Name != "" }):
+		return sprints.ProofAssertion
+	case unbuilt, slices.ContainsFunc(tests, func(r job.TestResult) bool { return r.Status == job.TestBroken }):
+		return sprints.ProofCompile
+	default:
+		return sprints.ProofWhole
+	}
+}

@@ -1,0 +1,108 @@
+package scripts
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// source is text that holds commands.
+type source struct {
+	text, dir string
+	// shell is false for other languages, in which only names can be made out.
+	shell bool
+	// direct marks a check's own command.
+	direct bool
+}
+
+var (
+	comment = regexp.MustCompile(`(?m)(^|\s)#.*`)
+	// A computed folder is nearly always the script's own, or the root.
+	computedDir = regexp.MustCompile(`(\$\([^()]*\)|\$\{[^}]*\}|\$\w+)/`)
+	unquote     = strings.NewReplacer(`"`, "", "'", "", "\\\r\n", " ", "\\\n", " ", "$(MAKE)", "make")
+	separator   = regexp.MustCompile("[\n;&|(){}\\[\\],`]")
+	prefixWord  = regexp.MustCompile(`^(\w+=.*|!|if|then|else|do|while|until|exec|env|time|command)$`)
+	interpreter = regexp.MustCompile(`^((ba|da|z|k)?sh|node|tsx|ts-node|python[\d.]*|ruby|perl|php|source)$`)
+	configFlag  = regexp.MustCompile(`^(-c|-f|-p|--(config|config-file|rcfile|project|file|makefile))$`)
+	configFile  = regexp.MustCompile(`(?i)\.(json|ya?ml|toml|ini|cfg)$|conf|rc(\.\w+)?$|makefile`)
+)
+
+// scan is no shell parser: it needs only the words, and which of them are run.
+func (f *finder) scan(src source) {
+	text := unquote.Replace(comment.ReplaceAllString(src.text, ""))
+	dirs := []string{src.dir, "."}
+	for _, command := range separator.Split(computedDir.ReplaceAllString(text, "./"), -1) {
+		words := strings.Fields(command)
+		for len(words) > 0 && prefixWord.MatchString(words[0]) {
+			words = words[1:]
+		}
+		if len(words) == 0 {
+			continue
+		}
+		words[0] = strings.TrimLeft(words[0], "@+-")
+		if words[0] == "cd" && len(words) > 1 {
+			dirs = append(dirs, path.Join(src.dir, words[1]))
+		}
+		f.noteTools(words)
+		f.noteFiles(src, dirs, words)
+	}
+}
+
+func (f *finder) noteFiles(src source, dirs, words []string) {
+	for i, word := range words {
+		flag, value, joined := strings.Cut(word, "=")
+		if !joined {
+			flag, value = words[max(i-1, 0)], word
+		}
+		for _, file := range f.resolve(dirs, value) {
+			switch {
+			case configFlag.MatchString(flag) && configFile.MatchString(file) && !IsManifest(file):
+				f.named[file] = true
+			case src.shell && executed(words, i):
+				f.runs(file, src.direct && !strings.Contains(value, "*"))
+			default:
+				f.mentions(file)
+			}
+		}
+	}
+}
+
+// executed reports whether a word is the command, or what an interpreter runs.
+func executed(words []string, i int) bool {
+	if i == 0 {
+		return strings.Contains(words[0], "/")
+	}
+	if words[0] == "include" || words[0] == "." && i == 1 {
+		return true
+	}
+	for _, word := range slices.Backward(words[:i]) {
+		if word == "-n" || word == "--check" {
+			return false
+		}
+		if !strings.HasPrefix(word, "-") {
+			return interpreter.MatchString(path.Base(word))
+		}
+	}
+	return false
+}
+
+// resolve returns the files that a path or a glob names from any of the folders.
+func (f *finder) resolve(dirs []string, word string) []string {
+	var files []string
+	for _, dir := range dirs {
+		name := path.Join(dir, word)
+		if f.exists[name] {
+			files = append(files, name)
+		}
+		if !strings.Contains(word, "/*") {
+			continue
+		}
+		for _, file := range f.Paths {
+			if ok, _ := path.Match(name, file); ok {
+				files = append(files, file)
+			}
+		}
+	}
+	return files
+}

@@ -1,0 +1,141 @@
+// Package scripts finds the files that decide what a project's checks do, as
+// opposed to the files that they check. It reads commands and runs nothing.
+package scripts
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// maxReads bounds how many scripts are searched for further ones.
+const maxReads = 300
+
+// Project is a tree to search.
+type Project struct {
+	Files fs.FS
+	// Paths are the files that a command may name. They need not all be in Files.
+	Paths []string
+	// IsTest reports whether a file is a test, and Tested whether a test names it.
+	IsTest, Tested func(file string) bool
+}
+
+// Set is the check scripts of one tree.
+type Set struct {
+	// named are the scripts that a command names, and products the files that
+	// a command runs and that were taken for the product itself.
+	named, products map[string]bool
+	// tools are the known programs in use, and entries the package.json scripts.
+	tools, entries map[string]bool
+}
+
+// Has reports whether the whole of a file is a check script.
+func (s Set) Has(file string) bool {
+	return s.named[file] || s.configures(file)
+}
+
+// Named reports whether a command names the script, where a tool would find
+// any other by itself.
+func (s Set) Named(file string) bool { return s.named[file] }
+
+// Product reports whether the checks run the file although it is no script.
+func (s Set) Product(file string) bool { return s.products[file] && !s.Has(file) }
+
+// Find follows the check commands through the scripts, Makefiles and
+// package.json entries that they call.
+func Find(checks sprints.Checks, project Project) (Set, error) {
+	f := finder{
+		Project: project, exists: map[string]bool{}, read: map[string]bool{},
+		Set: Set{named: map[string]bool{}, products: map[string]bool{}, tools: map[string]bool{}, entries: map[string]bool{}},
+	}
+	for _, file := range project.Paths {
+		f.exists[file] = true
+	}
+	for _, check := range checks {
+		f.scan(source{text: check.Command, dir: ".", shell: true, direct: true})
+	}
+	for known := 0; known < f.size(); {
+		known = f.size()
+		for _, file := range project.Paths {
+			if err := f.follow(file); err != nil {
+				return Set{}, fmt.Errorf("read %s: %w", file, err)
+			}
+		}
+	}
+	return f.Set, nil
+}
+
+type finder struct {
+	Project
+	Set
+	exists, read map[string]bool
+}
+
+func (f *finder) size() int { return len(f.named) + len(f.tools) + len(f.entries) }
+
+var shellFile = regexp.MustCompile(`\.(sh|bash|zsh|mk)$|(^|/)[^./]+$`)
+
+// follow searches a file for further scripts, if it is one that calls any.
+func (f *finder) follow(file string) error {
+	entries := path.Base(file) == packageJSON && len(f.entries) > 0
+	if !entries && (f.read[file] || !f.Has(file)) || foreign.MatchString(file) || len(f.read) >= maxReads {
+		return nil
+	}
+	f.read[file] = true
+	content, err := fs.ReadFile(f.Files, file)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	if !entries {
+		f.scan(source{text: string(content), dir: path.Dir(file), shell: shellFile.MatchString(file)})
+		return nil
+	}
+	for _, command := range f.reached(content) {
+		f.scan(source{text: command, dir: path.Dir(file), shell: true})
+	}
+	return nil
+}
+
+var (
+	foreign    = regexp.MustCompile(`(^|/)(node_modules|vendor|third_party|testdata)/`)
+	productDir = regexp.MustCompile(`(^|/)(src|lib|app|cmd|pkg|internal)/`)
+	tooling    = regexp.MustCompile(`(?i)(^|[^a-z])((run)?(checks?|tests?)|lint|ci|verify|build)([^a-z]|$)`)
+	runner     = regexp.MustCompile(`^(run|runner|run[-_]?(tests?|all)|all|check)(\.\w+)?$`)
+	callable   = []string{"", ".sh", ".bash", ".js", ".mjs", ".cjs", ".py", ".rb", ".pl", ".list"}
+)
+
+// runs decides on a file that a command executes. Laying back the product
+// would undo the story, so a file that looks like product is no script.
+func (f *finder) runs(file string, direct bool) {
+	name := path.Base(file)
+	switch {
+	case f.IsTest(file):
+		if direct || runner.MatchString(name) {
+			f.named[file] = true
+		}
+	case productDir.MatchString(file), !tooling.MatchString(name) && f.Tested(file):
+		f.products[file] = true
+	default:
+		f.named[file] = true
+	}
+}
+
+// mentions decides on a file that is only an argument, which is most often
+// the thing that is checked.
+func (f *finder) mentions(file string) {
+	if f.IsTest(file) || productDir.MatchString(file) {
+		return
+	}
+	if strings.HasSuffix(file, ".mk") || tooling.MatchString(file) && slices.Contains(callable, path.Ext(file)) && !f.Tested(file) {
+		f.named[file] = true
+	}
+}

@@ -1,0 +1,134 @@
+package proof
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/gitops"
+)
+
+// written is the text of the story's tests. Runners seldom say which file a
+// test is in, so a test counts as the story's if its name is in there.
+type written struct {
+	// text is the whole of the changed test files.
+	text string
+	// added and removed are the lines that the story changed in them.
+	added, removed string
+}
+
+func (t *trial) written(ctx context.Context) (written, error) {
+	var text, added, removed strings.Builder
+	for _, f := range t.changed.where(file.isCase) {
+		text.Write(read(t.after, f.Path))
+	}
+	hunks, err := t.hunks(ctx, t.changed.where(func(f file) bool { return f.test }))
+	for _, hunk := range slices.Concat(hunks...) {
+		added.WriteString(strings.Join(hunk.New, ""))
+		removed.WriteString(strings.Join(hunk.Old, ""))
+	}
+	return written{text.String(), added.String(), removed.String()}, err
+}
+
+// hunks returns the changes to each of the files, in the files' order.
+func (t *trial) hunks(ctx context.Context, of files) ([][]gitops.Hunk, error) {
+	var all [][]gitops.Hunk
+	for batch := range slices.Chunk(of, 200) {
+		hunks, err := t.Repo.Hunks(ctx, t.Base, t.Commit, batch.paths()...)
+		if err != nil {
+			return nil, err
+		}
+		byPath := map[string][]gitops.Hunk{}
+		for _, hunk := range hunks {
+			byPath[hunk.Path] = append(byPath[hunk.Path], hunk)
+		}
+		for _, f := range batch {
+			all = append(all, byPath[f.Path])
+		}
+	}
+	return all, nil
+}
+
+// turn is what the story's code did to single tests.
+type turn struct {
+	// asserted ran and failed without the code, and loaded could not even run.
+	asserted, loaded []string
+	// anyway are new tests that pass without it.
+	anyway []string
+}
+
+func (t turn) green() []string { return slices.Concat(t.asserted, t.loaded) }
+
+func (w written) compare(without, with []job.TestResult) turn {
+	before, redSuites := map[string]job.TestStatus{}, map[string]bool{}
+	for _, test := range without {
+		if name := title(test); isRed(test) || before[name] == "" {
+			before[name] = test.Status
+		}
+		redSuites[test.Suite] = redSuites[test.Suite] || isRed(test) && test.Name == ""
+	}
+	var result turn
+	var unrun []job.TestResult
+	for _, test := range with {
+		switch was := before[title(test)]; {
+		case was == "" || was == job.TestBroken:
+			unrun = append(unrun, test)
+		case test.Status != job.TestPassed:
+		case was == job.TestFailed:
+			result.asserted = append(result.asserted, title(test))
+		case was == job.TestPassed && w.isNew(test):
+			result.anyway = append(result.anyway, title(test))
+		}
+	}
+	for _, test := range w.own(unrun, redSuites) {
+		if test.Status == job.TestPassed {
+			result.loaded = append(result.loaded, title(test))
+		}
+	}
+	for _, names := range []*[]string{&result.asserted, &result.loaded, &result.anyway} {
+		slices.Sort(*names)
+		*names = slices.Compact(*names)
+	}
+	return result
+}
+
+// own narrows tests that could not run to the story's, since one that does not
+// compile takes its neighbours down with it. They are the new ones, or else
+// those in a changed file, or else those whose names may be computed.
+func (w written) own(tests []job.TestResult, redSuites map[string]bool) []job.TestResult {
+	for _, keep := range []func(job.TestResult) bool{
+		w.isNew,
+		func(test job.TestResult) bool { return names(w.text, test) },
+		func(test job.TestResult) bool { return !redSuites[test.Suite] },
+	} {
+		if kept := slices.DeleteFunc(slices.Clone(tests), func(test job.TestResult) bool { return !keep(test) }); len(kept) > 0 {
+			return kept
+		}
+	}
+	return nil
+}
+
+func (w written) isNew(test job.TestResult) bool {
+	return names(w.added, test) && !names(w.removed, test)
+}
+
+// names reports whether source text declares a test: as a function, without
+// the subtest or the parameters that the runner adds, or in quotes.
+func names(text string, test job.TestResult) bool {
+	function := test.Name
+	if end := strings.IndexAny(function, "/[("); end >= 0 {
+		function = function[:end]
+	}
+	return function != "" && strings.Contains(text, " "+function+"(") ||
+		slices.ContainsFunc([]string{`"`, "'", "`"}, func(quote string) bool {
+			return test.Name != "" && strings.Contains(text, quote+test.Name+quote)
+		})
+}
+
+func title(test job.TestResult) string {
+	if test.Suite == "" || test.Name == "" {
+		return test.Suite + test.Name
+	}
+	return test.Suite + ": " + test.Name
+}

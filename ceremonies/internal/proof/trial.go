@@ -1,0 +1,152 @@
+package proof
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/proof/scripts"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+const (
+	// maxFile is in bytes. A larger file is moved between trees, and not looked into.
+	maxFile = 1 << 20
+	// maxTestsRead bounds the search for tests that name a file.
+	maxTestsRead = 200
+)
+
+// trial is the judging of one story.
+type trial struct {
+	Prover
+	Story
+	before, after fs.FS
+	changed       files
+	// oldTests are the base's test files.
+	oldTests []string
+	proof    sprints.Proof
+}
+
+// open sorts the story's changes into tests, check scripts and code.
+func (p Prover) open(ctx context.Context, story Story) (*trial, error) {
+	changes, err := p.Repo.Changes(ctx, story.Base, story.Commit)
+	if err != nil {
+		return nil, fmt.Errorf("list the story's changes: %w", err)
+	}
+	paths, err := p.Repo.List(ctx, story.Base)
+	if err != nil {
+		return nil, fmt.Errorf("list the base's files: %w", err)
+	}
+	t := &trial{Prover: p, Story: story, before: p.Repo.Files(ctx, story.Base), after: p.Repo.Files(ctx, story.Commit)}
+	t.oldTests = slices.DeleteFunc(slices.Clone(paths), func(name string) bool { return !t.isTest(name) })
+	for _, change := range changes {
+		t.changed = append(t.changed, t.newFile(change))
+		if change.Added() {
+			paths = append(paths, change.Path)
+		}
+	}
+	if err := t.markScripts(paths); err != nil {
+		return nil, fmt.Errorf("find the check scripts: %w", err)
+	}
+	return t, ctx.Err()
+}
+
+func (t *trial) isTest(name string) bool {
+	return sprints.Match(t.Config.Tests, name) || supportName.MatchString(name)
+}
+
+func (t *trial) newFile(change gitops.Change) file {
+	f := file{
+		Change: change, test: t.isTest(change.Path), declared: sprints.Match(t.Declared, change.Path),
+		back: put(change.Path, change.Old), forth: put(change.Path, change.New),
+	}
+	f.support = f.test && !sprints.Match(t.Config.Tests, f.Path)
+	f.hook = f.test && f.Added() && len(t.oldTests) > 0 && isHook(f.Path, read(t.after, f.Path))
+	return f
+}
+
+func (t *trial) markScripts(paths []string) error {
+	project := scripts.Project{Files: t.before, Paths: paths, IsTest: t.isTest, Tested: t.namedByTests()}
+	old, err := scripts.Find(t.Config.Checks, project)
+	if err != nil {
+		return err
+	}
+	project.Files = t.after
+	now, err := scripts.Find(t.Config.Checks, project)
+	if err != nil {
+		return err
+	}
+	for i := range t.changed {
+		f := &t.changed[i]
+		listed := sprints.Match(t.Config.Proof.Scripts, f.Path)
+		if !listed && !f.test && !f.Deleted() && scripts.IsManifest(f.Path) {
+			t.markManifest(f, old, now)
+		} else {
+			f.guarded = listed || old.Has(f.Path) || t.hidesTests(*f)
+			f.script, f.product = f.guarded || now.Has(f.Path), old.Product(f.Path) && !f.guarded
+		}
+		if f.Added() && (len(t.oldTests) == 0 || t.BaseRed && old.Named(f.Path)) {
+			f.guarded = false // it shadows nothing, or the base is red for want of it
+		}
+	}
+	return nil
+}
+
+func (t *trial) markManifest(f *file, old, now scripts.Set) {
+	before, after := read(t.before, f.Path), read(t.after, f.Path)
+	back := old.Graft(f.Path, after, before)
+	if bytes.Equal(back, after) {
+		return
+	}
+	f.script, f.guarded, f.back = true, true, gitops.Edit{Path: f.Path, Content: back}
+	if !f.Added() {
+		f.forth = gitops.Edit{Path: f.Path, Content: now.Graft(f.Path, before, after)}
+	}
+}
+
+// hidesTests reports whether a new go.mod takes existing tests out of ./... .
+func (t *trial) hidesTests(f file) bool {
+	dir, name := path.Split(f.Path)
+	return f.Added() && name == "go.mod" && dir != "" &&
+		slices.ContainsFunc(t.oldTests, func(test string) bool { return strings.HasPrefix(test, dir) })
+}
+
+var lineComment = regexp.MustCompile(`(?m)^\s*(#|//).*`)
+
+// namedByTests returns a test of whether some test runs or imports a file.
+func (t *trial) namedByTests() func(string) bool {
+	text := sync.OnceValue(func() []byte {
+		tests := slices.Concat(t.changed.where(file.isCase).paths(), t.oldTests)
+		var all []byte
+		for _, name := range tests[:min(len(tests), maxTestsRead)] {
+			all = append(all, lineComment.ReplaceAll(read(t.after, name), nil)...)
+		}
+		return all
+	})
+	return func(name string) bool {
+		base := strings.ToValidUTF8(path.Base(name), "")
+		stem := regexp.QuoteMeta(strings.TrimSuffix(base, path.Ext(base)))
+		return regexp.MustCompile(`\b` + regexp.QuoteMeta(base) + `\b|/` + stem + `['"]|(import|from) [\w.]*\b` + stem + `\b`).Match(text())
+	}
+}
+
+// read returns nothing for what is not an ordinary file of a readable size.
+// Content only refines a decision, and a failing repository fails the next run.
+func read(tree fs.FS, name string) []byte {
+	if info, err := fs.Lstat(tree, name); err != nil || !info.Mode().IsRegular() || info.Size() > maxFile {
+		return nil
+	}
+	content, _ := fs.ReadFile(tree, name)
+	return content
+}
+
+func (t *trial) note(format string, args ...any) {
+	t.proof.Notes = append(t.proof.Notes, fmt.Sprintf(format, args...))
+}
