@@ -69,6 +69,9 @@ func (w *Worktree) register(ctx context.Context, commit Hash, lock *os.File) err
 			return err
 		}
 	}
+	if err := makeFolder(w.Dir); err != nil {
+		return err
+	}
 	add := w.repo.git("worktree", "add", "--quiet", "--detach", "--no-checkout", "--lock", w.Dir, string(commit))
 	add.config = []string{noHooks, "worktree.useRelativePaths=false"}
 	add.hold = lock

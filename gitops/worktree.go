@@ -121,7 +121,7 @@ func (w *Worktree) Release() {
 }
 
 func (w *Worktree) relink() error {
-	if err := os.MkdirAll(w.Dir, 0o755); err != nil {
+	if err := makeFolder(w.Dir); err != nil {
 		return err
 	}
 	if err := errors.Join(os.Chmod(w.Dir, 0o755), removeFolder(w.link())); err != nil {

@@ -60,6 +60,16 @@ func pathIn(file, prefix string) string {
 	return filepath.Join(filepath.Dir(file), path)
 }
 
+// makeFolder is os.MkdirAll beside processes that remove empty parent folders.
+func makeFolder(path string) (err error) {
+	for range 10 {
+		if err = os.MkdirAll(path, 0o755); !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrExist) {
+			break
+		}
+	}
+	return err
+}
+
 // removeFolder is os.RemoveAll for trees with read-only folders, such as Go's
 // module cache.
 func removeFolder(path string) error {

@@ -134,6 +134,17 @@ func TestStashes(t *testing.T) {
 	same(t, "the entry that was popped", string(p.pinned(c, "others-stash-1")), users)
 }
 
+func TestStashMadeWhileOursIsDropped(t *testing.T) {
+	p := newProject(t, sprints.Config{})
+	gittest.Write(t, p.Root, gittest.Files{"a.txt": "the user's\n"})
+	bin := t.TempDir()
+	gittest.Write(t, bin, gittest.Files{"git": "#!/bin/sh\n" + p.script(`PATH=${PATH#*:}
+		case "$*" in *"stash drop"*) git stash push -qm Mine;; esac; exec git "$@"`)})
+	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
+	p.call(p.implementer("echo 1 > a.txt; git stash -q"))
+	same(t, "the stash list", p.Git("stash", "list"), "stash@{0}: On main: Mine")
+}
+
 func TestChangesToWhatIsTheUsersAreNoted(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, sprints.Config{})
@@ -147,7 +158,7 @@ func TestWorkSurvivesGitsHousekeeping(t *testing.T) {
 	p := newProject(t, sprints.Config{MaxJobs: 2})
 	first := p.call(p.implementer(commitOne + "echo x > x.txt"))
 	wait := p.start(t.Context(), p.implementer(`echo z > a.txt; git commit -qam Z; echo "$PWD" > "$S/dir"; touch "$S/busy"; await go`))
-	p.await("busy")
+	p.awaitBusy()
 	p.call(p.reviewer(`git worktree prune; if git worktree remove --force "$(cat "$S/dir")"; then exit 1; fi
 		git reflog expire --expire=now --all; git gc -q --prune=now`))
 	p.signal("go")

@@ -83,7 +83,7 @@ func TestInterruptedCallKeepsItsWork(t *testing.T) {
 	p := newProject(t, sprints.Config{})
 	ctx, cancel := context.WithCancel(t.Context())
 	wait := p.start(ctx, p.implementer(commitOne+`echo precious > draft.txt; touch "$S/busy"; await never`))
-	p.await("busy")
+	p.awaitBusy()
 	cancel()
 	result := wait()
 	same(t, "outcome", result.Outcome, sprints.Interrupted)
@@ -196,7 +196,7 @@ func TestCancelledCheckIsAnError(t *testing.T) {
 		_, err := p.runner.Check(ctx, p.checkOf(p.base, `touch "$S/busy"; await never`))
 		done <- err
 	}()
-	p.await("busy")
+	p.awaitBusy()
 	cancel()
 	if err := <-done; !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)

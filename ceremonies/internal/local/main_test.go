@@ -150,9 +150,9 @@ func (p *project) passes(commit sprints.Hash, script string) string {
 
 func (p *project) signal(name string) { gittest.Write(p.t, p.shared, gittest.Files{name: ""}) }
 
-func (p *project) await(name string) {
+func (p *project) awaitBusy() {
 	p.t.Helper()
-	awaitFile(p.t, filepath.Join(p.shared, name))
+	awaitFile(p.t, filepath.Join(p.shared, "busy"))
 }
 
 func (p *project) read(name string) string {

@@ -108,7 +108,7 @@ func TestResumeNeedsItsWorktree(t *testing.T) {
 	same(t, "with an agent that cannot resume", resume(p.reviewer(`cat > "$S/asked"`).Agent), "2 false false true\n")
 
 	wait := p.start(t.Context(), p.reviewer(`touch "$S/busy"; await go`))
-	p.await("busy")
+	p.awaitBusy()
 	same(t, "with the worktree taken", resume(claude), "1 false false true\n")
 	p.signal("go")
 	wait()
