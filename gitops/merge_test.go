@@ -1,0 +1,62 @@
+package gitops_test
+
+import (
+	"testing"
+
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/gitops/gittest"
+)
+
+func TestMerge(t *testing.T) {
+	t.Parallel()
+	repo, ctx := gittest.New(t, gittest.Files{"a": "1\n2\n3\n", "d/é b": "base\n"}), t.Context()
+	base := revParse(repo, "HEAD")
+	ours := commitOn(repo, base, gittest.Files{"a": "one\n2\n3\n", "d/é b": "ours\n"})
+
+	clean := got(repo.Merge(ctx, ours, commitOn(repo, base, gittest.Files{"a": "1\n2\nthree\n"})))
+	wantEqual(t, "conflicts", clean.Conflicts, nil)
+	wantEqual(t, "files", treeFiles(t, repo, clean.Tree), gittest.Files{"a": "one\n2\nthree\n", "d/é b": "ours\n"})
+
+	clash := got(repo.Merge(ctx, ours, commitOn(repo, base, gittest.Files{"a": "1\n2\nthree\n", "d/é b": "theirs\n"})))
+	wantEqual(t, "conflicts", clash.Conflicts, []string{"d/é b"})
+	wantSentence(t, errorOf(repo.Merge(ctx, ours, gitops.Hash(repo.Git("commit-tree", "-m", "Root", "HEAD^{tree}")))), "unrelated")
+}
+
+func TestMergeReportsAConflictThatBelongsToNoFile(t *testing.T) {
+	t.Parallel()
+	repo := gittest.New(t, gittest.Files{"d/a": "a\n", "d/b": "b\n"})
+	theirs := commitOn(repo, revParse(repo, "main"), gittest.Files{"d/c": "c\n"})
+	repo.Git("checkout", "--quiet", "main")
+	repo.Git("rm", "--quiet", "-r", "d")
+	ours := repo.Commit("Split", gittest.Files{"x/a": "a\n", "y/b": "b\n"})
+	wantEqual(t, "conflicts", got(repo.Merge(t.Context(), ours, theirs)).Conflicts, []string{"d"})
+}
+
+func TestMergeTakesTheAttributesOfOurs(t *testing.T) {
+	t.Parallel()
+	repo, ctx := gittest.New(t, gittest.Files{"docs/deep/log": "base\n"}), t.Context()
+	base := revParse(repo, "HEAD")
+	plain := commitOn(repo, base, gittest.Files{"docs/deep/log": "base\nplain\n"})
+	union := commitOn(repo, base, gittest.Files{"docs/deep/log": "base\nunion\n", "docs/.gitattributes": "log merge=union\n"})
+
+	wantEqual(t, "set by theirs and the checkout", got(repo.Merge(ctx, plain, union)).Conflicts, []string{"docs/deep/log"})
+	commitOn(repo, base, gittest.Files{"docs/deep/.gitattributes": "log merge=binary\n"})
+	merged := got(repo.Merge(ctx, union, plain))
+	wantEqual(t, "set by ours", treeFiles(t, repo, merged.Tree)["docs/deep/log"], "base\nunion\nplain\n")
+}
+
+func TestRevert(t *testing.T) {
+	t.Parallel()
+	repo, ctx := gittest.New(t, gittest.Files{"a": "1\n2\n3\n"}), t.Context()
+	base := revParse(repo, "HEAD")
+	story := commitOn(repo, base, gittest.Files{"a": "one\n2\n3\n", "story": ""})
+	commitOn(repo, base, gittest.Files{"before": "b"})
+	repo.Git("merge", "--quiet", "--no-edit", string(story))
+	merge := revParse(repo, "HEAD")
+
+	reverted := got(repo.Revert(ctx, commitOn(repo, merge, gittest.Files{"a": "one\n2\nthree\n"}), merge))
+	wantEqual(t, "conflicts", reverted.Conflicts, nil)
+	wantEqual(t, "files", treeFiles(t, repo, reverted.Tree), gittest.Files{"a": "1\n2\nthree\n", "before": "b"})
+	wantEqual(t, "built upon", got(repo.Revert(ctx, commitOn(repo, merge, gittest.Files{"a": "uno\n2\n3\n"}), merge)).Conflicts, []string{"a"})
+	wantSentence(t, errorOf(repo.Revert(ctx, merge, base)), "no parent")
+}
