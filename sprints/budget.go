@@ -189,3 +189,10 @@ func (s State) Forecast() float64 {
 	}
 	return total.USD
 }
+
+// Room is how many stories of usual cost the budget has room for, and at least one.
+func (s State) Room() int {
+	free := s.Config.Budget.USD - s.Spent().USD - s.likely(ProductOwner, Auditor, RetroWriter).USD
+	each := s.likely(s.callsAhead(&Story{})...).USD
+	return int(max(min(free/each, MaxStories), 1))
+}

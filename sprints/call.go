@@ -54,7 +54,7 @@ func (f CallStarted) apply(s *State, at time.Time) error {
 		return refuse("%s is running already", f.Seat)
 	}
 	if f.Story != "" {
-		if story := s.Story(f.Story); story == nil || !story.Unfinished() {
+		if story := s.Story(f.Story); story == nil || !story.Unfinished() || story.Step() == StepRevert {
 			return refuse("%s has no work for an agent", f.Story)
 		}
 	}

@@ -40,7 +40,7 @@ func Numbered(n int) ID {
 func NextNumber(names []string) int {
 	highest := 0
 	for _, name := range names {
-		for _, match := range numberInName.FindAllStringSubmatch(name, -1) {
+		if match := numberInName.FindStringSubmatch(name); match != nil {
 			n, _ := strconv.Atoi(match[1])
 			highest = max(highest, n)
 		}

@@ -169,8 +169,8 @@ func (f PanelRuled) apply(s *State, _ time.Time) error {
 
 // SentBack ends a round in failure. Only an audit sends back a story that has landed.
 type SentBack struct {
-	Story   StoryID `json:"story"`
-	Setback Setback `json:"setback"`
+	Story StoryID `json:"story"`
+	Setback
 }
 
 func (f SentBack) apply(s *State, _ time.Time) error {

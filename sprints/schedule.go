@@ -132,3 +132,14 @@ func (s State) Waves() [][]*Story {
 	}
 	return waves
 }
+
+// Rivals lists the stories under way that share a file with this one.
+func (s State) Rivals(story *Story) []StoryID {
+	var ids []StoryID
+	for _, other := range s.Stories {
+		if other.ID != story.ID && other.underWay() && s.Runnable(other) && other.SharesFiles(story) {
+			ids = append(ids, other.ID)
+		}
+	}
+	return ids
+}

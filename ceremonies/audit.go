@@ -1,0 +1,87 @@
+package ceremonies
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/scrum-cli/scrum/agents/report"
+	"github.com/scrum-cli/scrum/ceremonies/internal/team"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+// audit has an auditor rule on every criterion, and the product owner on any
+// scope creep. A failure reopens the stories at fault, and no others.
+func (d *driver) audit(ctx context.Context) error {
+	state := d.journal.State()
+	audit, err := d.askAuditor(ctx, state)
+	if err != nil {
+		return err
+	}
+	if len(audit.Creep) > 0 {
+		answer, err := d.team.Ask(ctx, team.Question{Seat: sprints.Seat{Role: sprints.ProductOwner}, Task: templates.SignOff, Creep: audit.Creep})
+		if err != nil {
+			return err
+		}
+		audit.SignOff = &sprints.SignOff{Verdict: answer.Verdict, Report: answer.Prose}
+	}
+	audit.Verdict = state.Judge(audit)
+
+	facts := []sprints.Fact{sprints.Audited{Audit: audit}}
+	for _, story := range state.AtFault(audit) {
+		facts = append(facts, sprints.SentBack{Story: story.ID, Setback: reopening(audit, story)})
+	}
+	if why := undecided(state, audit); why != "" {
+		facts = append(facts, sprints.Blocked{Stop: sprints.Stop{Cause: sprints.CauseCouldNotRule, Role: sprints.Auditor, Detail: why}})
+	}
+	return d.queue.Publish(ctx, fmt.Sprintf("Audit %s: %s", state.ID, audit.Verdict), d.papers.Audit, facts...)
+}
+
+func (d *driver) askAuditor(ctx context.Context, state sprints.State) (sprints.Audit, error) {
+	read := func(answer team.Report) sprints.Audit {
+		return sprints.Audit{
+			Product: state.Product, Line: answer.Verdict, Report: answer.Text,
+			Rulings:    report.Rulings(answer.Text, sprints.CriterionIDs(state.Delivered()...)),
+			Violations: report.Remarks(answer.Text, "DOD_VIOLATION", state.StoryIDs()),
+			Creep:      report.Remarks(answer.Text, "SCOPE_CREEP", state.StoryIDs()),
+		}
+	}
+	lacks := func(answer team.Report) string {
+		if answer.Verdict == sprints.Inconclusive {
+			return ""
+		}
+		return state.AuditGap(read(answer))
+	}
+	answer, err := d.team.Ask(ctx, team.Question{Seat: sprints.Seat{Role: sprints.Auditor}, Task: templates.Audit, Lacks: lacks})
+	// A report that has a verdict and keeps its gaps is still an audit, and Judge never passes it.
+	if isStop(err, sprints.CauseNoVerdict) && answer.Verdict != "" {
+		err = nil
+	}
+	return read(answer), err
+}
+
+func reopening(audit sprints.Audit, story *sprints.Story) sprints.Setback {
+	faults := audit.Faults(story)
+	reason := "The audit reopened the story: " + strings.Join(faults, "\n\nAlso: ")
+	if audit.SignOff != nil && audit.SignOff.Verdict == sprints.Rejected {
+		reason += "\n\nThe product owner on the scope creep:\n\n" + audit.SignOff.Report
+	}
+	return sprints.Setback{Step: sprints.StepAudit, Reason: reason + "\n\nThe whole report is in the sprint's audit.md."}
+}
+
+// undecided says why an audit leaves the sprint with nothing to do next, or "".
+func undecided(state sprints.State, audit sprints.Audit) string {
+	last := state.Audit()
+	switch gap := state.AuditGap(audit); {
+	case audit.Passed() || len(state.AtFault(audit)) > 0:
+		return ""
+	case audit.Line != sprints.Inconclusive && gap != "":
+		return fmt.Sprintf("The auditor was asked again, and its report still cannot be used: %s.\n\n%s", gap, audit.Report)
+	case audit.Verdict == sprints.Fail && (last.Verdict != sprints.Fail || last.Product != audit.Product):
+		// It failed only over scope creep that is now approved, which the next auditor is told.
+		return ""
+	default:
+		return "The auditor neither passed the sprint nor named a story to reopen.\n\n" + audit.Report
+	}
+}

@@ -1,0 +1,91 @@
+package ceremonies
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+// close writes the close commit, and puts the annotated tag on it.
+func (d *driver) close(ctx context.Context) error {
+	state := d.journal.State()
+	if !state.Sealed() {
+		return d.queue.Publish(ctx, "Close "+string(state.ID), d.papers.Retro, sprints.Sealed{})
+	}
+	if err := d.queue.Sync(ctx); err != nil {
+		return err
+	}
+	tag, err := d.ownTag(ctx)
+	if err != nil {
+		return err
+	}
+	if tag == "" {
+		return d.createTag(ctx, state)
+	}
+	return d.journal.Record(ctx, sprints.Closed{Tag: tag})
+}
+
+func (d *driver) createTag(ctx context.Context, state sprints.State) error {
+	message, err := d.tagMessage(ctx, state)
+	if err != nil {
+		return err
+	}
+	if err := d.repo.CreateTag(ctx, gitops.TagOptions{Name: state.ID.Tag(), Target: state.Tip, Message: message}); err != nil {
+		return err
+	}
+	tag, err := d.repo.ReadRef(ctx, gitops.TagRef(state.ID.Tag()))
+	if err != nil {
+		return err
+	}
+	return d.journal.Record(ctx, sprints.Closed{Tag: tag})
+}
+
+func (d *driver) tagMessage(_ context.Context, state sprints.State) (string, error) {
+	return fmt.Sprintf("Close %s: %s\n", state.ID, templates.Line(state.Goal)), nil
+}
+
+// ownTag returns the close tag if a driver made it before it died. Any other
+// tag of that name is set aside.
+func (d *driver) ownTag(ctx context.Context) (gitops.Hash, error) {
+	state := d.journal.State()
+	ref := gitops.TagRef(state.ID.Tag())
+	found, err := d.repo.ReadRef(ctx, ref)
+	if err != nil || found == "" {
+		return "", err
+	}
+	if own, err := d.isOwnTag(ctx, state); err != nil || own {
+		return found, err
+	}
+	kept := journal.Ref(state.ID, "foreign", "tag-"+found.Short())
+	if err := d.repo.UpdateRefs(ctx, gitops.RefUpdate{Ref: kept, New: found, Force: true}, gitops.RefUpdate{Ref: ref, Old: found}); err != nil {
+		return "", err
+	}
+	text := fmt.Sprintf("Something other than scrum made the tag %s before the sprint had closed. It was moved to %s.", state.ID.Tag(), kept)
+	return "", d.journal.Record(ctx, sprints.Noticed{Text: text})
+}
+
+func (d *driver) isOwnTag(ctx context.Context, state sprints.State) (bool, error) {
+	if !state.Sealed() {
+		return false, nil
+	}
+	tag, err := d.repo.ReadTag(ctx, state.ID.Tag())
+	if errors.Is(err, gitops.ErrLightweight) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	message, err := d.tagMessage(ctx, state)
+	return tag.Target == state.Tip && tag.Message == message, err
+}
+
+// tidy cleans up after a close. The sprint is closed whatever comes of it.
+func (d *driver) tidy(ctx context.Context) {
+	if err := d.cleanUp(ctx); err != nil {
+		d.watcher.note("The worktrees could not all be removed, and `scrum cleanup` tries again: %v", err)
+	}
+}

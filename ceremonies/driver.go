@@ -1,0 +1,235 @@
+package ceremonies
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/sourcegraph/conc"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/lane"
+	"github.com/scrum-cli/scrum/ceremonies/internal/local"
+	"github.com/scrum-cli/scrum/ceremonies/internal/papers"
+	"github.com/scrum-cli/scrum/ceremonies/internal/queue"
+	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
+	"github.com/scrum-cli/scrum/ceremonies/internal/team"
+	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+// Watcher is told how a sprint goes. Any field may be nil.
+type Watcher struct {
+	// Event gets each event in order, with the state after it, once it is durable.
+	Event func(sprints.Event, sprints.State)
+	// Note gets what happens outside the journal, such as the checks on the base.
+	Note func(string)
+	// Backlog is called once, when the backlog is known and before money is
+	// spent on its stories. It returns the budget in dollars to go on with, or 0 to stop.
+	Backlog func(context.Context, sprints.State) (budgetUSD float64)
+}
+
+func (w Watcher) note(format string, args ...any) {
+	if w.Note != nil {
+		w.Note(fmt.Sprintf(format, args...))
+	}
+}
+
+// workshop is where a sprint's jobs are done.
+type workshop struct {
+	pool    *local.Runner
+	secrets *secrets.Set
+	// runner is the pool, with secrets taken out of what it returns.
+	runner job.Runner
+}
+
+func newWorkshop(ctx context.Context, repo *gitops.Repository, id sprints.ID, config sprints.Config) (workshop, error) {
+	known, err := knownSecrets(ctx, repo, config)
+	if err != nil {
+		return workshop{}, err
+	}
+	pool, err := local.New(local.Options{Repo: repo, Sprint: id, Config: config, Logs: logFolder(repo, id), Saved: journal.SavedRef(id)})
+	if err != nil {
+		return workshop{}, err
+	}
+	return workshop{pool: pool, secrets: known, runner: secrets.Guard(pool, known)}, nil
+}
+
+func knownSecrets(ctx context.Context, repo *gitops.Repository, config sprints.Config) (*secrets.Set, error) {
+	copied, err := local.CopiedFiles(ctx, repo, config)
+	if err != nil {
+		return nil, err
+	}
+	return secrets.New(os.Environ(), copied)
+}
+
+func logFolder(repo *gitops.Repository, id sprints.ID) string {
+	return filepath.Join(journal.Folder(repo, id), "logs")
+}
+
+// driver holds the ceremonies of one sprint. Whoever makes one has the sprint's lock.
+type driver struct {
+	workshop
+	repo    *gitops.Repository
+	journal *journal.Journal
+	papers  *papers.Papers
+	team    *team.Team
+	queue   *queue.Queue
+	lane    *lane.Lane
+
+	watcher  Watcher
+	planOnly bool
+	// newBacklog means that the watcher has yet to see the backlog.
+	newBacklog bool
+}
+
+func newDriver(repo *gitops.Repository, j *journal.Journal, shop workshop) (*driver, error) {
+	set, err := templates.New(j.State().Templates)
+	if err != nil {
+		return nil, err
+	}
+	d := &driver{workshop: shop, repo: repo, journal: j}
+	d.papers = &papers.Papers{Repo: repo, Templates: set, Worktrees: withoutHome(shop.pool.Dir())}
+	d.team = team.New(repo, j, d.papers, shop.runner)
+	d.queue = &queue.Queue{Repo: repo, Journal: j, Team: d.team, Papers: d.papers}
+	d.lane = &lane.Lane{Repo: repo, Journal: j, Team: d.team, Queue: d.queue, Secrets: shop.secrets}
+	return d, nil
+}
+
+// withoutHome keeps the user's name out of a path that is committed.
+func withoutHome(path string) string {
+	if home, err := os.UserHomeDir(); err == nil {
+		if rest, inside := strings.CutPrefix(path, filepath.Clean(home)+"/"); inside {
+			return "~/" + rest
+		}
+	}
+	return path
+}
+
+// drive brings the branch in line, and holds ceremonies until the sprint closes or stops.
+func (d *driver) drive(ctx context.Context, alignBranch func(context.Context) error) (sprints.State, error) {
+	working, stop := context.WithCancel(ctx)
+	var (
+		watchers  conc.WaitGroup
+		followErr error
+	)
+	watchers.Go(func() { defer stop(); followErr = d.journal.Follow(working) })
+	watchers.Go(func() { defer stop(); d.awaitAbort(working) })
+
+	err := d.settle(working, alignBranch)
+	if err == nil {
+		err = d.holdCeremonies(working)
+	}
+	stop()
+	watchers.Wait()
+	if followErr != nil {
+		return d.journal.State(), followErr
+	}
+	err = d.conclude(ctx, err)
+	return d.journal.State(), err
+}
+
+func (d *driver) holdCeremonies(ctx context.Context) error {
+	ceremonies := map[sprints.Ceremony]func(context.Context) error{
+		sprints.InPlanning: d.plan,
+		sprints.InWaves:    d.runWaves,
+		sprints.InReview:   d.review,
+		sprints.InAudit:    d.audit,
+		sprints.InRetro:    d.retro,
+		sprints.InClose:    d.close,
+	}
+	for ctx.Err() == nil {
+		state := d.journal.State()
+		switch stop := state.Standstill(); {
+		case state.Closed():
+			return nil
+		case stop != nil:
+			return stop
+		case d.planOnly && state.Ceremony() == sprints.InWaves:
+			return d.journal.Record(ctx, sprints.Prepared{})
+		}
+		if err := d.settle(ctx, ceremonies[state.Ceremony()]); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+// settle does some work, and records the stop that it may end in. Work that the
+// rules refuse because the user has meanwhile decided otherwise is no error:
+// the caller looks at the state again.
+func (d *driver) settle(ctx context.Context, work func(context.Context) error) error {
+	decisions := len(d.journal.State().Decisions)
+	err := work(ctx)
+	if stop, ok := errors.AsType[*sprints.Stop](err); ok {
+		err = d.record(ctx, *stop)
+	}
+	state := d.journal.State()
+	if refusal, ok := errors.AsType[sprints.Refusal](err); ok {
+		if len(state.Decisions) > decisions || state.Finished() {
+			return nil
+		}
+		return fmt.Errorf("internal error: the rules refused the driver: %s", string(refusal))
+	}
+	return err
+}
+
+func (d *driver) record(ctx context.Context, stop sprints.Stop) error {
+	return d.journal.Decide(ctx, func(state sprints.State) ([]sprints.Fact, error) {
+		switch {
+		case !stop.Halts():
+			return []sprints.Fact{sprints.Blocked{Stop: stop}}, nil
+		case state.Halt == nil:
+			return []sprints.Fact{sprints.Halted{Stop: stop}}, nil
+		default:
+			return nil, nil
+		}
+	})
+}
+
+func (d *driver) awaitAbort(ctx context.Context) {
+	for {
+		state, changed := d.journal.Watch()
+		if state.Status(true) == sprints.StatusAborted {
+			return
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-changed:
+		}
+	}
+}
+
+// conclude turns however the ceremonies ended into what the caller is told.
+func (d *driver) conclude(ctx context.Context, err error) error {
+	interrupted := ctx.Err() != nil && errors.Is(err, context.Canceled)
+	ctx = context.WithoutCancel(ctx)
+	state := d.journal.State()
+	switch {
+	case state.Closed():
+		d.tidy(ctx)
+		return nil
+	case state.Finished():
+		err = state.Halt
+	case interrupted:
+		stop := sprints.Stop{Cause: sprints.CauseInterrupted, Detail: "The running jobs were ended, and their work was saved."}
+		if err := d.record(ctx, stop); err != nil {
+			return err
+		}
+		err = &stop
+	}
+	if _, stopped := errors.AsType[*sprints.Stop](err); err != nil && !stopped {
+		return err
+	}
+	// A sprint that has not closed must not be left looking as if it had.
+	if _, tagErr := d.ownTag(ctx); tagErr != nil {
+		return tagErr
+	}
+	return err
+}

@@ -1,0 +1,156 @@
+// Package journal keeps a sprint's events on a git ref, and their fold in memory.
+package journal
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// pollEvery is how soon a driver notices another command's event.
+const pollEvery = 200 * time.Millisecond
+
+// Journal is one sprint's record. It is safe for concurrent use, and any number
+// of processes may write to the same sprint.
+type Journal struct {
+	// Observe, if set before use, is called in order with each new event and
+	// the state after it, once the event is durable. It must not write.
+	Observe func(sprints.Event, sprints.State)
+
+	id    sprints.ID
+	actor sprints.Actor
+	log   *gitops.Log
+
+	// writing is held while the log is read or written.
+	writing sync.Mutex
+	head    gitops.Hash
+
+	mu      sync.Mutex
+	state   sprints.State
+	changed chan struct{}
+	waiting []*entry
+}
+
+// New returns the journal of a sprint that is about to open. What is written
+// through it is recorded as the actor's.
+func New(repo *gitops.Repository, id sprints.ID, actor sprints.Actor) *Journal {
+	return &Journal{id: id, actor: actor, log: repo.Log(Ref(id, "journal"), Folder(repo, id)), changed: make(chan struct{})}
+}
+
+// Open reads a sprint's journal.
+func Open(ctx context.Context, repo *gitops.Repository, id sprints.ID, actor sprints.Actor) (*Journal, error) {
+	j := New(repo, id, actor)
+	if err := j.catchUp(ctx); err != nil {
+		return nil, err
+	}
+	if j.state.ID != id {
+		return nil, fmt.Errorf("%s has no journal at %s: restore that ref, or delete the refs under %s", id, Ref(id, "journal"), Ref(id))
+	}
+	return j, nil
+}
+
+// State returns the fold of the events so far.
+func (j *Journal) State() sprints.State {
+	state, _ := j.Watch()
+	return state
+}
+
+// Watch returns the present state, and a channel that closes when it is outdated.
+func (j *Journal) Watch() (sprints.State, <-chan struct{}) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.state, j.changed
+}
+
+// Follow takes in other processes' events until ctx ends or the log cannot be read.
+func (j *Journal) Follow(ctx context.Context) error {
+	ticker := time.NewTicker(pollEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-ticker.C:
+			if err := j.Refresh(context.WithoutCancel(ctx)); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// Refresh takes in other processes' events, at almost no cost if there are none.
+func (j *Journal) Refresh(ctx context.Context) error {
+	j.writing.Lock()
+	defer j.writing.Unlock()
+	if !j.log.Changed(j.head) {
+		return nil
+	}
+	return j.catchUp(ctx)
+}
+
+func (j *Journal) catchUp(ctx context.Context) error {
+	payloads, head, err := j.log.Read(ctx, j.head)
+	if err != nil {
+		return fmt.Errorf("read the journal of %s: %w", j.id, err)
+	}
+	draft := draft{state: j.State(), observed: j.Observe != nil}
+	for _, payload := range payloads {
+		if err := draft.replay(payload); err != nil {
+			return fmt.Errorf("read the journal of %s: %w", j.id, err)
+		}
+	}
+	j.publish(draft, head)
+	return nil
+}
+
+func (j *Journal) publish(d draft, head gitops.Hash) {
+	for _, step := range d.steps {
+		j.Observe(step.event, step.state)
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.head, j.state = head, d.state
+	close(j.changed)
+	j.changed = make(chan struct{})
+}
+
+// draft is a state that runs ahead of the published one.
+type draft struct {
+	state    sprints.State
+	observed bool
+	steps    []step
+}
+
+type step struct {
+	event sprints.Event
+	state sprints.State
+}
+
+// replay applies JSON lines. Writers go through it too, so the state in memory
+// is always the one that a later reader will fold.
+func (d *draft) replay(lines []byte) error {
+	for line := range bytes.Lines(lines) {
+		if len(bytes.TrimSpace(line)) == 0 {
+			continue
+		}
+		var event sprints.Event
+		if err := json.Unmarshal(line, &event); err != nil {
+			return err
+		}
+		state, err := d.state.Apply(event)
+		if err != nil {
+			return err
+		}
+		d.state = state
+		if d.observed {
+			d.steps = append(d.steps, step{event, state})
+		}
+	}
+	return nil
+}

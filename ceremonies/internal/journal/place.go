@@ -1,0 +1,77 @@
+package journal
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+const refRoot = "refs/scrum/"
+
+// Ref returns the name of one of a sprint's own refs.
+func Ref(id sprints.ID, name ...string) gitops.Ref {
+	return gitops.Ref(refRoot + string(id) + "/" + strings.Join(name, "/"))
+}
+
+// SavedRef returns the prefix, or with names one of the refs, that holds work
+// which may never land.
+func SavedRef(id sprints.ID, name ...string) gitops.Ref {
+	return Ref(id, append([]string{"saved"}, name...)...)
+}
+
+// Folder is where a sprint keeps what stays out of git: locks, transcripts and logs.
+func Folder(repo *gitops.Repository, id sprints.ID) string {
+	return filepath.Join(repo.CommonDir, "scrum", string(id))
+}
+
+// List returns the sprints that have a journal, oldest first.
+func List(ctx context.Context, repo *gitops.Repository) ([]sprints.ID, error) {
+	refs, err := repo.Refs(ctx, refRoot)
+	if err != nil {
+		return nil, err
+	}
+	var ids []sprints.ID
+	for ref := range refs {
+		// The tip's pin still shows a sprint whose journal ref somebody deleted.
+		id, name, _ := strings.Cut(strings.TrimPrefix(string(ref), refRoot), "/")
+		if name == "journal" || name == "tip" {
+			ids = append(ids, sprints.ID(id))
+		}
+	}
+	slices.SortFunc(ids, sprints.ID.Compare)
+	return slices.Compact(ids), nil
+}
+
+// pins returns the refs that keep an event's commits from git's garbage collector.
+func pins(id sprints.ID, fact sprints.Fact) []gitops.RefUpdate {
+	pin := func(commit gitops.Hash, name ...string) []gitops.RefUpdate {
+		return []gitops.RefUpdate{{Ref: Ref(id, name...), New: commit, Force: true}}
+	}
+	switch fact := fact.(type) {
+	case sprints.Opened:
+		return pin(fact.Base, "tip")
+	case sprints.Documented:
+		return pin(fact.Commit, "tip")
+	case sprints.Landed:
+		return pin(fact.Commit, "tip")
+	case sprints.Adopted:
+		return pin(fact.Commit, "tip")
+	case sprints.Claimed:
+		return pin(fact.Claim.Commit, "stories", gitops.RefSafe(string(fact.Story)))
+	default:
+		return nil
+	}
+}
+
+// Discard removes the folder of a sprint that never opened.
+func Discard(repo *gitops.Repository, id sprints.ID) error {
+	err := os.RemoveAll(Folder(repo, id))
+	// This fails, as it should, where other sprints have their folders.
+	_ = os.Remove(filepath.Dir(Folder(repo, id)))
+	return err
+}

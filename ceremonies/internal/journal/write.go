@@ -1,0 +1,136 @@
+package journal
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// maxRaces bounds how often a write starts over because another came first.
+const maxRaces = 200
+
+// Decision turns the newest state into the facts to record, all or none. It
+// may be called more than once, and must not block.
+type Decision func(sprints.State) ([]sprints.Fact, error)
+
+type entry struct {
+	decide Decision
+	err    error
+}
+
+// Record appends the facts, all or none, and returns once they are durable.
+// The error is a sprints.Refusal where the rules forbid one.
+func (j *Journal) Record(ctx context.Context, facts ...sprints.Fact) error {
+	return j.Decide(ctx, func(sprints.State) ([]sprints.Fact, error) { return facts, nil })
+}
+
+// Decide records what the decision returns, with no event in between. Writers
+// that arrive together share a commit. It goes on when ctx is cancelled: what
+// has happened must be written down.
+func (j *Journal) Decide(ctx context.Context, decide Decision) error {
+	own := &entry{decide: decide}
+	j.mu.Lock()
+	j.waiting = append(j.waiting, own)
+	j.mu.Unlock()
+
+	j.writing.Lock()
+	defer j.writing.Unlock()
+	j.mu.Lock()
+	batch := j.waiting
+	j.waiting = nil
+	j.mu.Unlock()
+
+	if err := j.write(context.WithoutCancel(ctx), batch); err != nil {
+		for _, e := range batch {
+			e.err = fmt.Errorf("write the journal of %s: %w", j.id, err)
+		}
+	}
+	return own.err
+}
+
+func (j *Journal) write(ctx context.Context, batch []*entry) error {
+	for range maxRaces {
+		if j.head != "" && j.log.Changed(j.head) {
+			if err := j.catchUp(ctx); err != nil {
+				return err
+			}
+		}
+		draft, addition := j.compose(batch)
+		if len(addition.Payload) == 0 {
+			return nil
+		}
+		head, err := j.log.Append(ctx, addition)
+		switch {
+		case err == nil:
+			j.publish(draft, head)
+			return nil
+		case errors.Is(err, gitops.ErrRefMoved):
+			err = j.catchUp(ctx)
+		case errors.Is(err, gitops.ErrTampered):
+			batch, err = j.repair(ctx, batch)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return errors.New("something else keeps moving its ref")
+}
+
+// compose asks each entry for its facts, and leaves out those that are refused.
+func (j *Journal) compose(batch []*entry) (draft, gitops.Append) {
+	d := draft{state: j.State(), observed: j.Observe != nil}
+	addition := gitops.Append{After: j.head}
+	for _, e := range batch {
+		facts, err := e.decide(d.state)
+		var lines []byte
+		if err == nil {
+			lines, err = j.encode(facts)
+		}
+		trial := d
+		if err == nil {
+			err = trial.replay(lines)
+		}
+		if e.err = err; err != nil {
+			continue
+		}
+		d, addition.Payload = trial, append(addition.Payload, lines...)
+		for _, fact := range facts {
+			for _, pin := range pins(j.id, fact) {
+				addition.With = append(slices.DeleteFunc(addition.With, func(u gitops.RefUpdate) bool { return u.Ref == pin.Ref }), pin)
+			}
+		}
+	}
+	return d, addition
+}
+
+func (j *Journal) encode(facts []sprints.Fact) ([]byte, error) {
+	var lines bytes.Buffer
+	now := time.Now().UTC().Truncate(time.Millisecond)
+	for _, fact := range facts {
+		if err := json.NewEncoder(&lines).Encode(sprints.Event{Time: now, Actor: j.actor, Fact: fact}); err != nil {
+			return nil, err
+		}
+	}
+	return lines.Bytes(), nil
+}
+
+// repair puts back a journal ref that someone else moved, and adds the news to the batch.
+func (j *Journal) repair(ctx context.Context, batch []*entry) ([]*entry, error) {
+	tampering, err := j.log.Repair(ctx)
+	if err != nil || !tampering.Found {
+		return batch, err
+	}
+	text := fmt.Sprintf("Something other than scrum changed the journal, %s. It was put back, and nothing of the change counts.", Ref(j.id, "journal"))
+	if tampering.Kept != "" {
+		text += fmt.Sprintf(" The foreign entries are kept at %s.", tampering.Kept)
+	}
+	notice := &entry{decide: func(sprints.State) ([]sprints.Fact, error) { return []sprints.Fact{sprints.Noticed{Text: text}}, nil }}
+	return append([]*entry{notice}, batch...), nil
+}

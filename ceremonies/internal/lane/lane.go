@@ -1,0 +1,123 @@
+// Package lane takes one story from its implementer to the sprint branch. Each
+// step judges one exact commit, and a step that fails sends the story back.
+package lane
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/queue"
+	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
+	"github.com/scrum-cli/scrum/ceremonies/internal/team"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+// Lane runs stories. One value serves any number of them at once.
+type Lane struct {
+	Repo    *gitops.Repository
+	Journal *journal.Journal
+	Team    *team.Team
+	Queue   *queue.Queue
+	Secrets *secrets.Set
+}
+
+// Run does what remains of a story, until it has landed, blocks, or has to
+// wait for another. A *sprints.Stop that it returns is not recorded yet.
+func (l *Lane) Run(ctx context.Context, id sprints.StoryID) error {
+	for {
+		state := l.Journal.State()
+		story := state.Story(id)
+		if state.Halt != nil || !state.Runnable(story) {
+			return nil
+		}
+		if err := l.step(ctx, story); err != nil {
+			return err
+		}
+	}
+}
+
+func (l *Lane) step(ctx context.Context, story *sprints.Story) error {
+	switch step := story.Step(); step {
+	case sprints.StepQueued, sprints.StepRework:
+		return l.open(ctx, story)
+	case sprints.StepImplement:
+		return l.implement(ctx, story)
+	case sprints.StepCheck:
+		return l.check(ctx, story)
+	case sprints.StepProve:
+		return l.prove(ctx, story)
+	case sprints.StepVerify:
+		return l.verify(ctx, story)
+	case sprints.StepCritique:
+		return l.critique(ctx, story)
+	case sprints.StepPanel:
+		return l.convene(ctx, story)
+	case sprints.StepLand:
+		return l.land(ctx, story)
+	case sprints.StepRevert:
+		return l.revert(ctx, story)
+	default:
+		panic(fmt.Sprintf("%s is runnable at the step %q", story.ID, step))
+	}
+}
+
+// open starts the next round, unless the story has had its share.
+func (l *Lane) open(ctx context.Context, story *sprints.Story) error {
+	limit := l.Journal.State().Config.MaxAttempts
+	var why string
+	switch {
+	case story.AttemptsLeft(limit) == 0:
+		why = fmt.Sprintf("It has had %s (max_attempts is %d).", templates.Count(story.Attempts(), "attempt"), limit)
+	case story.Stalled():
+		why = "Its last rounds handed in the same files and failed at the same step."
+	default:
+		return l.Journal.Record(ctx, sprints.RoundOpened{Story: story.ID})
+	}
+	setback := story.Round().Setback
+	stop := &sprints.Stop{Cause: sprints.CauseExhausted, Story: story.ID, Detail: why + " The last ended like this:\n\n" + setback.Reason}
+	if setback.Step == sprints.StepAudit {
+		stop.Role = sprints.Auditor
+	}
+	return stop
+}
+
+func (l *Lane) check(ctx context.Context, story *sprints.Story) error {
+	// An implementer can write any ref. Better to find out before its work is reviewed.
+	if err := l.Queue.Sync(ctx); err != nil {
+		return err
+	}
+	claim := story.Round().Claim
+	results, err := l.Team.Check(ctx, team.Subject{Story: story.ID, Product: claim.Product, Parent: claim.Commit})
+	if err != nil {
+		return err
+	}
+	if failure, failed := results.Failure(); failed {
+		reason := fmt.Sprintf("DONE was refused: on a clean checkout of %s, %s", claim.Commit.Short(), templates.CheckFailure(failure))
+		return l.Journal.Record(ctx, sendBack(story, sprints.StepCheck, reason))
+	}
+	return l.Journal.Record(ctx, sprints.ChecksPassed{Story: story.ID})
+}
+
+func (l *Lane) land(ctx context.Context, story *sprints.Story) error {
+	err := l.Queue.Land(ctx, story)
+	rejection, rejected := errors.AsType[*queue.Rejection](err)
+	if !rejected {
+		return err
+	}
+	reason := fmt.Sprintf("The story could not land on the sprint branch: %s\n\n"+
+		"Other work has landed meanwhile. Run `git merge %s`, make both sides work together, and commit.",
+		rejection, l.Journal.State().Branch)
+	return l.Journal.Record(ctx, sendBack(story, sprints.StepLand, reason))
+}
+
+func sendBack(story *sprints.Story, step sprints.Step, reason string) sprints.Fact {
+	return sprints.SentBack{Story: story.ID, Setback: sprints.Setback{Step: step, Reason: reason}}
+}
+
+func seat(role sprints.Role, story *sprints.Story) sprints.Seat {
+	return sprints.Seat{Role: role, Story: story.ID}
+}

@@ -1,0 +1,75 @@
+package lane
+
+import (
+	"context"
+
+	"github.com/scrum-cli/scrum/agents/report"
+	"github.com/scrum-cli/scrum/ceremonies/internal/product"
+	"github.com/scrum-cli/scrum/ceremonies/internal/proof"
+	"github.com/scrum-cli/scrum/ceremonies/internal/team"
+	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+// prove runs the guards and the fail-first proof, after the tech lead has
+// ruled on any test that the implementer asks to change.
+func (l *Lane) prove(ctx context.Context, story *sprints.Story) error {
+	round := story.Round()
+	if requests := report.Items(round.Claim.Report, "DECLARE"); len(requests) > 0 && round.Declaration == nil {
+		return l.declare(ctx, story, requests)
+	}
+	result, err := l.prover(story).Prove(ctx, proofStory(story, *round.Claim))
+	if err != nil {
+		return err
+	}
+	facts := []sprints.Fact{sprints.Proved{Story: story.ID, Proof: result}}
+	if result.Refusal != "" {
+		facts = append(facts, sendBack(story, sprints.StepProve, result.Refusal))
+	}
+	return l.Journal.Record(ctx, facts...)
+}
+
+func (l *Lane) declare(ctx context.Context, story *sprints.Story, requests []string) error {
+	answer, err := l.Team.Ask(ctx, team.Question{Seat: seat(sprints.TechLead, story), Task: templates.Declare})
+	if err != nil {
+		return err
+	}
+	declaration := sprints.Declaration{Requests: requests, Granted: report.List(answer.Fields["changes"]), Report: answer.Prose}
+	return l.Journal.Record(ctx, sprints.Declared{Story: story.ID, Declaration: declaration})
+}
+
+// probe breaks the story's code on purpose. It returns no fact where the probe is off.
+func (l *Lane) probe(ctx context.Context, story *sprints.Story) ([]sprints.Fact, error) {
+	if l.Journal.State().Config.Proof.Mutants == 0 || story.Round().Probe != nil {
+		return nil, nil
+	}
+	probe, err := l.prover(story).Probe(ctx, proofStory(story, *story.Round().Claim))
+	if err != nil {
+		return nil, err
+	}
+	for i := range probe.Mutants {
+		probe.Mutants[i].Change = l.Secrets.Redact(probe.Mutants[i].Change)
+	}
+	return []sprints.Fact{sprints.Probed{Story: story.ID, Probe: probe}}, nil
+}
+
+func (l *Lane) prover(story *sprints.Story) proof.Prover {
+	check := func(ctx context.Context, tree gitops.Hash, check job.Check) (job.CheckResult, error) {
+		tree, err := product.Tree(ctx, l.Repo, tree)
+		if err != nil {
+			return job.CheckResult{}, err
+		}
+		return l.Team.Try(ctx, team.Subject{Story: story.ID, Product: tree, Parent: story.Round().Head}, check)
+	}
+	return proof.Prover{Repo: l.Repo, Config: l.Journal.State().Config, Check: check}
+}
+
+func proofStory(story *sprints.Story, claim sprints.Claim) proof.Story {
+	first := len(story.Landings()) == 0
+	return proof.Story{
+		Base: claim.Base, Commit: claim.Commit, Kind: story.Kind, FirstLanding: first, BaseRed: story.MendsBase && first,
+		Files: story.Design.Files, Declared: story.Design.Changes,
+	}
+}

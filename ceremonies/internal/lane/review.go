@@ -1,0 +1,165 @@
+package lane
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/sourcegraph/conc"
+
+	"github.com/scrum-cli/scrum/agents/report"
+	"github.com/scrum-cli/scrum/ceremonies/internal/team"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+// verify has the verifier run the product, with the mutation probe beside it.
+func (l *Lane) verify(ctx context.Context, story *sprints.Story) error {
+	probing, stopProbing := context.WithCancel(ctx)
+	defer stopProbing()
+	var (
+		beside   conc.WaitGroup
+		probed   []sprints.Fact
+		probeErr error
+	)
+	beside.Go(func() { probed, probeErr = l.probe(probing, story) })
+
+	review, err := l.verifier(ctx, story)
+	if err != nil || !review.Passes() {
+		stopProbing()
+	}
+	beside.Wait()
+	switch {
+	case err != nil:
+		return err
+	case !review.Passes():
+		reason := "The verifier failed the story" + firstFailure(review) + ".\n\n" + review.Report
+		return l.Journal.Record(ctx, reviewed(story, review), sendBack(story, sprints.StepVerify, reason))
+	case probeErr != nil:
+		return probeErr
+	default:
+		return l.Journal.Record(ctx, append(probed, reviewed(story, review))...)
+	}
+}
+
+func (l *Lane) verifier(ctx context.Context, story *sprints.Story) (sprints.Review, error) {
+	answer, err := l.Team.Ask(ctx, team.Question{Seat: seat(sprints.Verifier, story), Task: templates.Verify})
+	if err != nil {
+		return sprints.Review{}, err
+	}
+	review := sprints.Review{
+		Role: sprints.Verifier, Verdict: answer.Verdict, Report: answer.Text,
+		Rulings: report.Rulings(answer.Text, sprints.CriterionIDs(story)), Docs: docsRuling(answer.Text),
+	}
+	if answer.Verdict == sprints.Inconclusive && firstFailure(review) == "" {
+		return review, &sprints.Stop{Cause: sprints.CauseCouldNotRule, Story: story.ID, Role: sprints.Verifier, Detail: answer.Prose}
+	}
+	return review, nil
+}
+
+func firstFailure(review sprints.Review) string {
+	for _, ruling := range review.Rulings {
+		if ruling.Fails() {
+			return " on " + string(ruling.Criterion)
+		}
+	}
+	return ""
+}
+
+// docsRuling reads the verifier's line `- DOCS: UPDATED — evidence`.
+func docsRuling(text string) sprints.Ruling {
+	for _, item := range report.Items(text, "DOCS") {
+		for _, verdict := range []sprints.Verdict{sprints.DocsUpdated, sprints.DocsNotNeeded, sprints.DocsMissing} {
+			if evidence, found := strings.CutPrefix(strings.TrimLeft(item, "*`"), string(verdict)); found {
+				return sprints.Ruling{Verdict: verdict, Evidence: strings.TrimLeft(evidence, "*`:—–- ")}
+			}
+		}
+	}
+	return sprints.Ruling{}
+}
+
+func (l *Lane) critique(ctx context.Context, story *sprints.Story) error {
+	answer, err := l.Team.Ask(ctx, team.Question{Seat: seat(sprints.Critic, story), Task: templates.Critique})
+	if err != nil {
+		return err
+	}
+	review := sprints.Review{Role: sprints.Critic, Verdict: answer.Verdict, Report: answer.Text}
+	review.Findings, review.Worst = report.Findings(answer.Text, answer.Line)
+	if review.Passes() {
+		return l.Journal.Record(ctx, reviewed(story, review))
+	}
+	headline := fmt.Sprintf("The critic has a %s finding.", review.Worst)
+	for _, finding := range review.Findings {
+		if finding.Severity == review.Worst {
+			headline = fmt.Sprintf("The critic has a %s finding: %s", review.Worst, templates.Line(finding.Text))
+			break
+		}
+	}
+	return l.Journal.Record(ctx, reviewed(story, review), sendBack(story, sprints.StepCritique, headline+"\n\n"+answer.Text))
+}
+
+// convene collects the panel's missing votes, all at once, and counts them.
+func (l *Lane) convene(ctx context.Context, story *sprints.Story) error {
+	var voters conc.WaitGroup
+	errs := make([]error, len(sprints.Panel()))
+	for i, role := range sprints.Panel() {
+		if story.Round().Review(role) == nil {
+			voters.Go(func() { errs[i] = l.vote(ctx, story, role) })
+		}
+	}
+	voters.Wait()
+	if err := gravest(errs); err != nil {
+		return err
+	}
+
+	round := l.Journal.State().Story(story.ID).Round()
+	tally := sprints.Count(round.Votes())
+	facts := []sprints.Fact{sprints.PanelRuled{Story: story.ID, Tally: tally}}
+	switch tally.Verdict {
+	case sprints.Fail:
+		facts = append(facts, sendBack(story, sprints.StepPanel, round.Objections()))
+	case sprints.Escalate:
+		detail := fmt.Sprintf("The panel is split, or one member is sure of a fault: %s of its confidence is for the story. %s", tally.Share(), round.Objections())
+		facts = append(facts, sprints.Blocked{Stop: sprints.Stop{Cause: sprints.CauseEscalated, Story: story.ID, Detail: detail}})
+	case sprints.Inconclusive:
+		stop := sprints.Stop{Cause: sprints.CauseCouldNotRule, Story: story.ID, Detail: "No member of the panel had any confidence in its vote."}
+		facts = append(facts, sprints.Blocked{Stop: stop})
+	}
+	return l.Journal.Record(ctx, facts...)
+}
+
+func (l *Lane) vote(ctx context.Context, story *sprints.Story, role sprints.Role) error {
+	vote := sprints.Review{Role: role}
+	lacks := func(answer team.Report) string {
+		var err error
+		if vote.Confidence, err = report.Confidence(answer.Text, answer.Line); err != nil {
+			return "its closing line has no confidence between 0 and 1"
+		}
+		return ""
+	}
+	answer, err := l.Team.Ask(ctx, team.Question{Seat: seat(role, story), Task: templates.Vote, Lacks: lacks})
+	if err != nil {
+		return err
+	}
+	vote.Verdict, vote.Report = answer.Verdict, answer.Text
+	return l.Journal.Record(ctx, reviewed(story, vote))
+}
+
+// gravest picks the error to report: one that is no stop before any that is.
+func gravest(errs []error) error {
+	var first error
+	for _, err := range errs {
+		if _, stop := errors.AsType[*sprints.Stop](err); err != nil && !stop {
+			return err
+		}
+		if first == nil {
+			first = err
+		}
+	}
+	return first
+}
+
+func reviewed(story *sprints.Story, review sprints.Review) sprints.Fact {
+	return sprints.Reviewed{Story: story.ID, Review: review}
+}

@@ -1,0 +1,159 @@
+package team
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/scrum-cli/scrum/agents/report"
+	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+const (
+	maxRetries = 2
+	maxNudges  = 2
+)
+
+// Question is something to ask of a role.
+type Question struct {
+	Seat sprints.Seat
+	Task templates.Task
+	// Creep is what a sign-off is about.
+	Creep []sprints.Remark
+	// Lacks says what else is missing from a report that has a valid closing
+	// line, or "". It may be nil.
+	Lacks func(Report) string
+}
+
+// Report is an agent's answer, with a closing line that fits the question.
+type Report struct {
+	report.Line
+	// Text is the first reply and any that followed a nudge, and Parts is each of them.
+	Text  string
+	Parts []string
+	// Prose is the text without its closing line.
+	Prose string
+}
+
+// Ask returns the role's report. It calls the agent only as far as the journal
+// has no answer yet, so it is safe to repeat until a decision on the report is
+// recorded.
+//
+// The error is a *sprints.Stop where the role cannot answer or may not be
+// called. With the cause no-verdict, the report is whatever could be read.
+func (t *Team) Ask(ctx context.Context, q Question) (Report, error) {
+	for {
+		state := t.journal.State()
+		thread := readThread(state.Thread(q.Seat))
+		answer, lack := q.read(thread.replies)
+		switch {
+		case len(thread.replies) > 0 && lack == "":
+			return answer, nil
+		case len(thread.replies) > maxNudges:
+			return answer, q.stop(sprints.CauseNoVerdict, "The %s was asked %d times, and its report still cannot be used: %s.\nTranscript: %s",
+				q.Seat.Role, len(thread.replies), lack, thread.last.Log)
+		case thread.failures > maxRetries:
+			return answer, q.stop(sprints.CauseAgentFailed, "The %s failed %d times in a row: %s\nTranscript: %s",
+				q.Seat.Role, thread.failures, thread.last.Detail, thread.last.Log)
+		}
+		call, err := t.prepare(ctx, state, q, thread, lack)
+		if err != nil {
+			return Report{}, err
+		}
+		if err := t.call(ctx, call); err != nil {
+			return Report{}, err
+		}
+	}
+}
+
+func (q Question) stop(cause sprints.Cause, format string, args ...any) error {
+	return &sprints.Stop{Cause: cause, Story: q.Seat.Story, Role: q.Seat.Role, Detail: fmt.Sprintf(format, args...)}
+}
+
+// read joins the replies into a report, and says what it lacks.
+func (q Question) read(replies []string) (Report, string) {
+	signature := q.Seat.Role.Signature(q.Seat.Story)
+	answer := Report{Text: strings.TrimSpace(strings.Join(replies, "\n\n")), Parts: replies}
+	// Each reply is read apart, so that a fence which one leaves open hides nothing in the next.
+	var err error = report.Missing
+	for i := len(replies) - 1; i >= 0 && errors.Is(err, report.Missing); i-- {
+		answer.Line, err = report.Closing(replies[i], signature)
+	}
+	if problem, ok := errors.AsType[report.Problem](err); ok {
+		return answer, strings.TrimSuffix(problem.Explain(), ".")
+	}
+	if !slices.Contains(q.Task.Verdicts(), answer.Verdict) {
+		return answer, fmt.Sprintf("%s does not answer this question", answer.Verdict)
+	}
+	answer.Prose = strings.TrimSpace(report.WithoutClosing(answer.Text, signature))
+	if q.Lacks != nil {
+		return answer, q.Lacks(answer)
+	}
+	return answer, ""
+}
+
+// prepare builds the next call: the task itself, or a nudge once there is a reply.
+func (t *Team) prepare(ctx context.Context, state sprints.State, q Question, th thread, lack string) (job.Call, error) {
+	call := job.Call{Sprint: state.ID, Story: q.Seat.Story, Role: q.Seat.Role, Commit: state.Tip, Nudge: len(th.replies) > 0}
+	if story := state.Story(q.Seat.Story); story != nil && len(story.Rounds) > 0 {
+		call.Commit = story.Round().Head
+		if q.Seat.Role == sprints.Implementer {
+			call.Branch, call.Draft = storyBranch(state, story.ID), story.Round().Draft
+		}
+	}
+	prompt, err := t.papers.Prompt(ctx, state, q.Seat, q.Task)
+	if err != nil {
+		return call, err
+	}
+	prompt.Creep = q.Creep
+	if !call.Nudge {
+		call.Prompt, err = t.papers.Templates.Prompt(prompt)
+		return call, err
+	}
+
+	nudge := templates.Nudge{Prompt: prompt, Lack: lack}
+	// A conversation that could not be resumed once is not tried again.
+	if th.last.Outcome == sprints.Replied && th.last.Conversation != "" {
+		call.Resume = &job.Resume{Conversation: th.last.Conversation, Worktree: th.last.Worktree}
+		if call.Resume.Prompt, err = t.papers.Templates.Nudge(nudge); err != nil {
+			return call, err
+		}
+	}
+	nudge.Fresh, nudge.Report = true, strings.Join(th.replies, "\n\n")
+	call.Prompt, err = t.papers.Templates.Nudge(nudge)
+	return call, err
+}
+
+// storyBranch is no "sprint/story", because git cannot hold that beside the branch "sprint".
+func storyBranch(state sprints.State, id sprints.StoryID) string {
+	return state.Branch + "--" + gitops.RefSafe(string(id))
+}
+
+// thread is what a seat's calls have given so far.
+type thread struct {
+	replies []string
+	// failures counts the failed calls since the last reply.
+	failures int
+	last     sprints.CallResult
+}
+
+func readThread(calls []sprints.Call) thread {
+	var th thread
+	for _, call := range calls {
+		switch outcome := call.Result.Outcome; {
+		case outcome == sprints.Replied:
+			th.replies, th.failures = append(th.replies, call.Result.Report), 0
+		case outcome.CutShort():
+			continue
+		default:
+			th.failures++
+		}
+		th.last = call.Result
+	}
+	return th
+}

@@ -1,0 +1,129 @@
+package team
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+const (
+	// A limit that names no end is waited out for twice as long each time.
+	firstLimitWait   = 15 * time.Second
+	longestLimitWait = 15 * time.Minute
+	// maxLimitStreak ends the waiting on an agent that never gets through.
+	maxLimitStreak = 100
+)
+
+// errNotYet means that a call waits for money or for a rate limit to lift.
+var errNotYet = errors.New("not yet")
+
+// call runs an agent once, between its two events.
+func (t *Team) call(ctx context.Context, call job.Call) error {
+	started, err := t.start(ctx, &call)
+	if err != nil {
+		return err
+	}
+	defer t.freeSlot()
+
+	t.clock.count(+1)
+	result, err := t.runner.Call(ctx, call)
+	t.clock.count(-1)
+	if err != nil {
+		return fmt.Errorf("call the %s: %w", started.Seat, err)
+	}
+	return t.finish(ctx, started, result)
+}
+
+// start waits until the call may run, and returns with its event recorded and a slot taken.
+func (t *Team) start(ctx context.Context, call *job.Call) (sprints.CallStarted, error) {
+	started := sprints.CallStarted{Seat: sprints.Seat{Role: call.Role, Story: call.Story}, Commit: call.Commit, Nudge: call.Nudge}
+	for {
+		if err := t.takeSlot(ctx); err != nil {
+			return started, err
+		}
+		_, changed := t.journal.Watch()
+		var until time.Time
+		err := t.journal.Decide(ctx, func(state sprints.State) (_ []sprints.Fact, err error) {
+			started.Agent, call.Agent = state.Config.AgentFor(call.Role)
+			started.ID = callID(state.Calls+1, started.Seat)
+			call.ID, until = started.ID, state.Limits[started.Agent].Until
+			call.LimitUSD, err = t.admit(state, started)
+			return []sprints.Fact{started}, err
+		})
+		if err == nil {
+			return started, nil
+		}
+		t.freeSlot()
+		if !errors.Is(err, errNotYet) {
+			return started, err
+		}
+		wait(ctx, changed, until)
+	}
+}
+
+func callID(n int, seat sprints.Seat) sprints.CallID {
+	if seat.Story == "" {
+		return sprints.CallID(fmt.Sprintf("%04d-%s", n, seat.Role))
+	}
+	return sprints.CallID(fmt.Sprintf("%04d-%s-%s", n, seat.Role, gitops.RefSafe(string(seat.Story))))
+}
+
+// admit returns what the call may spend, or why it cannot start now.
+func (t *Team) admit(state sprints.State, call sprints.CallStarted) (limitUSD float64, err error) {
+	if err := t.mayStart(state); err != nil {
+		return 0, err
+	}
+	limitUSD, funded := state.Fund(call.Role)
+	switch {
+	case !funded && len(state.Running) == 0:
+		return 0, &sprints.Stop{Cause: sprints.CauseBudget, Detail: state.Shortfall(call.Role)}
+	case !funded, time.Now().Before(state.Limits[call.Agent].Until):
+		return 0, errNotYet
+	default:
+		return limitUSD, nil
+	}
+}
+
+// wait returns when the state changes, or at a time that is still to come.
+func wait(ctx context.Context, changed <-chan struct{}, until time.Time) {
+	// Timers stand still while a laptop sleeps, so the wall clock is read again now and then.
+	pause := time.Minute
+	if left := time.Until(until); left > -time.Second {
+		pause = min(max(left, 10*time.Millisecond), pause)
+	}
+	select {
+	case <-ctx.Done():
+	case <-changed:
+	case <-time.After(pause):
+	}
+}
+
+// finish records a call's result, and halts the sprint where calling again cannot help.
+func (t *Team) finish(ctx context.Context, call sprints.CallStarted, result sprints.CallResult) error {
+	busy := t.clock.take()
+	return t.journal.Decide(ctx, func(state sprints.State) ([]sprints.Fact, error) {
+		result, streak := result, state.Limits[call.Agent].Streak
+		hopeless := ""
+		switch result.Outcome {
+		case sprints.LoginFailed:
+			hopeless = result.Detail
+		case sprints.RateLimited:
+			if result.RetryAt.IsZero() {
+				result.RetryAt = time.Now().Add(min(firstLimitWait<<min(streak, 10), longestLimitWait))
+			}
+			if (streak+1)%maxLimitStreak == 0 {
+				hopeless = fmt.Sprintf("%s was rate-limited %d times in a row.", call.Agent, streak+1)
+			}
+		}
+		facts := []sprints.Fact{sprints.CallFinished{ID: call.ID, Result: result, Busy: busy}}
+		if hopeless != "" && !state.Finished() {
+			facts = append(facts, sprints.Halted{Stop: sprints.Stop{Cause: sprints.CauseAgentFailed, Detail: hopeless}})
+		}
+		return facts, nil
+	})
+}

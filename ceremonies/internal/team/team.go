@@ -1,0 +1,74 @@
+// Package team gets jobs done for a sprint. It wraps the job seam, once for all
+// agents, in what the rules demand: the journal, the budget, rate limits,
+// retries, and asking again for a missing verdict.
+package team
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/papers"
+	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// Team runs a sprint's agents and checks, at most max_jobs at once.
+type Team struct {
+	repo    *gitops.Repository
+	journal *journal.Journal
+	papers  *papers.Papers
+	runner  job.Runner
+
+	slots chan struct{}
+	clock clock
+}
+
+// New returns the team of an open sprint.
+func New(repo *gitops.Repository, j *journal.Journal, p *papers.Papers, runner job.Runner) *Team {
+	return &Team{repo: repo, journal: j, papers: p, runner: runner, slots: make(chan struct{}, j.State().Config.MaxJobs)}
+}
+
+// Recover records what became of the calls that a dead driver left running.
+func (t *Team) Recover(ctx context.Context) error {
+	for _, call := range t.journal.State().Running {
+		result, err := t.runner.Collect(ctx, call.ID)
+		if err != nil {
+			return fmt.Errorf("collect call %s: %w", call.ID, err)
+		}
+		if err := t.finish(ctx, call.CallStarted, result); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *Team) takeSlot(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	select {
+	case t.slots <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (t *Team) freeSlot() { <-t.slots }
+
+// mayStart returns the stop, if any, that keeps every new job from starting.
+func (t *Team) mayStart(state sprints.State) error {
+	if state.Halt != nil {
+		return state.Halt
+	}
+	ceremony, limit := state.Ceremony(), state.Config.Timeouts.Phase
+	if busy := state.Busy[ceremony] + t.clock.peek(); busy > limit {
+		return &sprints.Stop{
+			Cause:  sprints.CausePhaseTimeout,
+			Detail: fmt.Sprintf("Jobs have run for %s in %s, and timeouts.phase is %s.", busy, ceremony, limit),
+		}
+	}
+	return nil
+}

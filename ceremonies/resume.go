@@ -1,0 +1,140 @@
+package ceremonies
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
+)
+
+// BranchRemedy says what to do if someone else has moved the sprint branch.
+type BranchRemedy string
+
+// The remedies. With neither, the sprint stops.
+const (
+	// RestoreBranch puts the branch back, and saves what was on it.
+	RestoreBranch BranchRemedy = "restore"
+	// AdoptBranch takes the new commits through the merge queue and the audit.
+	AdoptBranch BranchRemedy = "adopt"
+)
+
+// ResumeOptions change a sprint as it is taken up again.
+type ResumeOptions struct {
+	// Budget overrides the sprint's, where it is not zero.
+	Budget sprints.Budget
+	// ReloadConfig reads the configuration and the templates again.
+	ReloadConfig bool
+	Remedy       BranchRemedy
+	// PlanOnly stops after planning, with the sprint prepared.
+	PlanOnly bool
+	Watcher  Watcher
+}
+
+// Resume drives a stopped or crashed sprint onward. It returns as Run does.
+func Resume(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts ResumeOptions) (sprints.State, error) {
+	j, release, err := takeOver(ctx, repo, id)
+	if err != nil {
+		return sprints.State{}, err
+	}
+	defer release()
+	j.Observe = opts.Watcher.Event
+	if !j.State().Closed() {
+		if err := reconfigure(ctx, repo, j, opts); err != nil {
+			return j.State(), err
+		}
+	}
+	d, err := recoverDriver(ctx, repo, j)
+	if err != nil {
+		return j.State(), err
+	}
+	d.watcher, d.planOnly = opts.Watcher, opts.PlanOnly
+	if j.State().Closed() {
+		return j.State(), d.conclude(ctx, nil)
+	}
+	if err := j.Record(ctx, sprints.Resumed{}); err != nil {
+		return j.State(), err
+	}
+	switch opts.Remedy {
+	case RestoreBranch:
+		return d.drive(ctx, d.queue.Restore)
+	case AdoptBranch:
+		return d.drive(ctx, d.queue.Adopt)
+	default:
+		return d.drive(ctx, d.queue.Sync)
+	}
+}
+
+// takeOver takes a sprint's lock, and clears the git locks that a dead driver left.
+func takeOver(ctx context.Context, repo *gitops.Repository, id sprints.ID) (_ *journal.Journal, release func(), err error) {
+	release, err = journal.Lock(ctx, repo, id)
+	if errors.Is(err, journal.ErrDriven) {
+		return nil, nil, fmt.Errorf("%w: %w", sprints.Refusal(id+" is running"), err)
+	} else if err != nil {
+		return nil, nil, err
+	}
+	j, err := journal.Open(ctx, repo, id, sprints.Program)
+	if err == nil {
+		err = repo.ClearLocks(string(journal.Ref(id)), string(gitops.BranchRef(j.State().Branch)), string(gitops.TagRef(id.Tag())))
+	}
+	if err != nil {
+		release()
+		return nil, nil, err
+	}
+	return j, release, nil
+}
+
+// reconfigure records the settings to go on with, once it is sure that they can work.
+func reconfigure(ctx context.Context, repo *gitops.Repository, j *journal.Journal, opts ResumeOptions) (err error) {
+	state := j.State()
+	if _, err := state.Apply(sprints.Event{Fact: sprints.Reconfigured{Settings: state.Settings}}); err != nil {
+		return err
+	}
+	settings := state.WithFlags(opts.Budget)
+	if opts.ReloadConfig {
+		settings, err = loadSettings(ctx, repo, state.Base, settings.Flags, opts.Watcher)
+	} else if err = checkAgents(settings.Config, repo.Root); err == nil {
+		err = config.Validate(settings.Config)
+	}
+	if err != nil {
+		return err
+	}
+	if err := repo.CheckIdentity(ctx); err != nil {
+		return err
+	}
+	if !opts.ReloadConfig && settings.Flags == state.Flags {
+		return nil
+	}
+	return j.Record(ctx, sprints.Reconfigured{Settings: settings})
+}
+
+// recoverDriver makes a driver, and records what the last one's calls came to.
+func recoverDriver(ctx context.Context, repo *gitops.Repository, j *journal.Journal) (*driver, error) {
+	state := j.State()
+	shop, err := newWorkshop(ctx, repo, state.ID, state.Config)
+	if err != nil {
+		return nil, err
+	}
+	d, err := newDriver(repo, j, shop)
+	if err != nil {
+		return nil, err
+	}
+	return d, d.team.Recover(context.WithoutCancel(ctx))
+}
+
+// withDriver does something that needs a sprint's lock, and starts no job.
+func withDriver(ctx context.Context, repo *gitops.Repository, id sprints.ID, do func(*driver) error) error {
+	j, release, err := takeOver(ctx, repo, id)
+	if err != nil {
+		return err
+	}
+	defer release()
+	d, err := recoverDriver(ctx, repo, j)
+	if err != nil {
+		return err
+	}
+	return do(d)
+}

@@ -1,0 +1,17 @@
+package ceremonies
+
+import (
+	"context"
+
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// review commits each story's Definition of Done, written from the evidence.
+// Gaps are marked for the auditor, and block nothing.
+func (d *driver) review(ctx context.Context) error {
+	state := d.journal.State()
+	if len(state.Delivered()) == 0 {
+		return d.journal.Record(ctx, sprints.Aborted{Reason: "Every story was dropped, so there is nothing to audit or to tag."})
+	}
+	return d.queue.Publish(ctx, "Review "+string(state.ID), d.papers.Review, sprints.ReviewWritten{})
+}

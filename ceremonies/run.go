@@ -1,0 +1,200 @@
+package ceremonies
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/product"
+	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+// RunOptions describe a new sprint.
+type RunOptions struct {
+	// Goal may be empty if there is a Backlog.
+	Goal string
+	// Backlog is a Markdown backlog, which takes the product owner's place.
+	Backlog []byte
+	// Base is the revision to start from, and HEAD if empty.
+	Base string
+	// FixBase accepts a base whose checks fail, and makes mending it the first story.
+	FixBase bool
+	// PlanOnly stops after planning, with the sprint prepared.
+	PlanOnly bool
+	// Budget overrides the configuration's, where it is not zero.
+	Budget  sprints.Budget
+	Watcher Watcher
+}
+
+// Run opens a sprint and drives it. The error is nil when it closed, or was
+// planned for PlanOnly; a *sprints.Stop when it needs the user; and a
+// sprints.Refusal when the rules do not let it start. Cancelling ctx ends the
+// running jobs and saves their work. The state has no ID if no sprint was
+// opened, and then nothing is left behind.
+func Run(ctx context.Context, repo *gitops.Repository, opts RunOptions) (sprints.State, error) {
+	charter, backlog, err := draftCharter(ctx, repo, opts)
+	if err != nil {
+		return sprints.State{}, err
+	}
+	id, release, err := claimName(ctx, repo, charter.Base)
+	if err != nil {
+		return sprints.State{}, err
+	}
+	defer release()
+	charter.ID, charter.Branch = id, id.Branch(charter.Goal)
+
+	d, err := open(ctx, repo, charter, backlog, opts)
+	if err != nil {
+		if ctx.Err() != nil {
+			err = &sprints.Stop{Cause: sprints.CauseInterrupted, Detail: "No sprint was opened."}
+		}
+		return sprints.State{}, err
+	}
+	d.watcher, d.planOnly, d.newBacklog = opts.Watcher, opts.PlanOnly, backlog != nil
+	return d.drive(ctx, d.queue.Sync)
+}
+
+// draftCharter checks all that the user gave, and writes nothing.
+func draftCharter(ctx context.Context, repo *gitops.Repository, opts RunOptions) (charter sprints.Charter, _ *sprints.Backlog, err error) {
+	switch goal := strings.TrimSpace(opts.Goal); {
+	case goal == "" && opts.Backlog == nil:
+		return charter, nil, errors.New(`the goal is empty: say what to build, as in scrum "add CSV export"`)
+	case len(goal) > sprints.MaxGoal:
+		return charter, nil, fmt.Errorf("the goal is over the limit of %d KiB: commit the details as a file, and name it in the goal", sprints.MaxGoal>>10)
+	}
+	if charter.Base, charter.BaseBranch, err = findBase(ctx, repo, opts.Base); err != nil {
+		return charter, nil, err
+	}
+	if err := repo.CheckIdentity(ctx); err != nil {
+		return charter, nil, err
+	}
+	if charter.Settings, err = loadSettings(ctx, repo, charter.Base, opts.Budget, opts.Watcher); err != nil {
+		return charter, nil, err
+	}
+	known, err := knownSecrets(ctx, repo, charter.Config)
+	if err != nil {
+		return charter, nil, err
+	}
+	charter.Goal = known.Redact(strings.TrimSpace(opts.Goal))
+	if opts.Backlog == nil {
+		return charter, nil, nil
+	}
+
+	backlog, faults := readBacklog(opts.Backlog, opts.FixBase)
+	if len(faults) == 0 {
+		// Only the parsed text is sure to be UTF-8, so that is what is searched for secrets.
+		backlog, faults = readBacklog([]byte(known.Redact(backlog.Text)), opts.FixBase)
+	}
+	if len(faults) > 0 {
+		return charter, nil, sprints.Refusal("the backlog cannot be run: " + strings.Join(faults, " "))
+	}
+	if charter.Goal == "" {
+		charter.Goal = backlog.Stories[0].Title
+		if more := len(backlog.Stories) - 1; more > 0 {
+			charter.Goal += fmt.Sprintf(", and %d more", more)
+		}
+	}
+	return charter, &backlog, nil
+}
+
+func findBase(ctx context.Context, repo *gitops.Repository, rev string) (base gitops.Hash, branch string, err error) {
+	if rev == "" {
+		if base, err = repo.Resolve(ctx, "HEAD"); errors.Is(err, gitops.ErrNotFound) {
+			return "", "", errors.New("the repository has no commit yet: commit the project first")
+		} else if err != nil {
+			return "", "", err
+		}
+		branch, err = repo.CurrentBranch(ctx)
+		return base, branch, err
+	}
+	if base, err = repo.Resolve(ctx, rev); errors.Is(err, gitops.ErrNotFound) {
+		return "", "", fmt.Errorf("the base %q names no commit: give a branch, a tag or a commit id", rev)
+	}
+	if at, _ := repo.ReadRef(ctx, gitops.BranchRef(rev)); at == base {
+		branch = rev
+	}
+	return base, branch, err
+}
+
+// claimName picks a number that nothing uses, and takes that sprint's lock.
+func claimName(ctx context.Context, repo *gitops.Repository, base gitops.Hash) (sprints.ID, func(), error) {
+	refs, err := repo.Refs(ctx, "refs/heads/", "refs/remotes/", "refs/tags/", "refs/scrum/")
+	if err != nil {
+		return "", nil, err
+	}
+	var names []string
+	for ref := range refs {
+		names = append(names, string(ref))
+	}
+	for _, files := range []fs.FS{repo.Files(ctx, base), os.DirFS(repo.Root)} {
+		for _, pattern := range []string{"sprints/*", "docs/plans/*"} {
+			matches, _ := fs.Glob(files, pattern)
+			names = append(names, matches...)
+		}
+	}
+	for n := sprints.NextNumber(names); ; n++ {
+		release, err := journal.Lock(ctx, repo, sprints.Numbered(n))
+		if !errors.Is(err, journal.ErrDriven) {
+			return sprints.Numbered(n), release, err
+		}
+	}
+}
+
+// open checks the base, and only then writes the sprint's first events.
+func open(ctx context.Context, repo *gitops.Repository, charter sprints.Charter, backlog *sprints.Backlog, opts RunOptions) (*driver, error) {
+	// A sprint whose refs were deleted may have left logs under this name.
+	if err := os.RemoveAll(logFolder(repo, charter.ID)); err != nil {
+		return nil, err
+	}
+	shop, err := newWorkshop(ctx, repo, charter.ID, charter.Config)
+	if err != nil {
+		return nil, errors.Join(err, journal.Discard(repo, charter.ID))
+	}
+	j := journal.New(repo, charter.ID, sprints.Program)
+	j.Observe = opts.Watcher.Event
+
+	facts, err := checkBase(ctx, repo, shop.runner, charter, opts)
+	if backlog != nil {
+		facts = append(facts, sprints.BacklogAccepted{Backlog: *backlog, ByUser: true})
+	}
+	if err == nil {
+		err = j.Record(ctx, facts...)
+	}
+	if err != nil {
+		return nil, errors.Join(err, shop.pool.Remove(context.WithoutCancel(ctx)), journal.Discard(repo, charter.ID))
+	}
+	return newDriver(repo, j, shop)
+}
+
+func checkBase(ctx context.Context, repo *gitops.Repository, runner job.Runner, charter sprints.Charter, opts RunOptions) (_ []sprints.Fact, err error) {
+	if dirty, _ := repo.Dirty(ctx); dirty && opts.Base == "" {
+		opts.Watcher.note("Your uncommitted changes stay as they are, and are no part of the sprint.")
+	}
+	opts.Watcher.note("Running the checks on the base, %s.", charter.Base.Short())
+	if charter.BaseProduct, err = product.Tree(ctx, repo, charter.Base); err != nil {
+		return nil, err
+	}
+	check := job.Check{Label: "base", Checks: charter.Config.Checks, Retries: charter.Config.CheckRetries}
+	if check.Commit, err = product.Commit(ctx, repo, charter.BaseProduct, charter.Base); err != nil {
+		return nil, err
+	}
+	run, err := runner.Check(ctx, check)
+	if err != nil {
+		return nil, fmt.Errorf("check the base: %w", err)
+	}
+	if failure, failed := run.Checks.Failure(); failed && opts.FixBase {
+		charter.BaseFailure = &failure
+	} else if failed {
+		failure.Log = ""
+		detail := fmt.Sprintf("No sprint was opened, and nothing was spent: on a clean checkout of %s, %s", charter.Base.Short(), templates.CheckFailure(failure))
+		return nil, &sprints.Stop{Cause: sprints.CauseBaseRed, Detail: detail}
+	}
+	return []sprints.Fact{sprints.Opened{Charter: charter}, sprints.Checked{Product: charter.BaseProduct, Results: run.Checks}}, nil
+}

@@ -1,0 +1,176 @@
+package ceremonies
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/scrum-cli/scrum/agents"
+	"github.com/scrum-cli/scrum/ceremonies/internal/detect"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+// loadSettings reads the user's configuration and templates, and detects what they leave out.
+func loadSettings(ctx context.Context, repo *gitops.Repository, base gitops.Hash, flags sprints.Budget, watcher Watcher) (settings sprints.Settings, err error) {
+	files := settingsFiles(ctx, repo)
+	data, err := readAtMost(files, sprints.ConfigPath, sprints.MaxConfig+1)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return settings, err
+	}
+	if _, err := fs.Stat(files, ".scrum/config.yml"); err == nil && data == nil {
+		return settings, fmt.Errorf(".scrum/config.yml is not read: rename it to %s", sprints.ConfigPath)
+	}
+	if settings.Config, err = config.Parse(data); err != nil {
+		return settings, fmt.Errorf("%s: %w", sprints.ConfigPath, err)
+	}
+	if settings.Templates, err = readTemplates(files); err != nil {
+		return settings, err
+	}
+	if err := detectAgent(&settings.Config, repo.Root, watcher); err != nil {
+		return settings, err
+	}
+	if err := detectProject(&settings.Config, repo.Files(ctx, base), watcher); err != nil {
+		return settings, err
+	}
+	settings = settings.WithFlags(flags)
+	if err := config.Validate(settings.Config); err != nil {
+		return settings, err
+	}
+	return settings, refuseSecrets(ctx, repo, settings)
+}
+
+// settingsFiles is the user's checkout, or its HEAD where a sparse checkout leaves .scrum out.
+func settingsFiles(ctx context.Context, repo *gitops.Repository) fs.FS {
+	checkout := os.DirFS(repo.Root)
+	if _, err := fs.Stat(checkout, path.Dir(sprints.ConfigPath)); errors.Is(err, fs.ErrNotExist) {
+		if head, err := repo.Resolve(ctx, "HEAD"); err == nil {
+			return repo.Files(ctx, head)
+		}
+	}
+	return checkout
+}
+
+func readAtMost(files fs.FS, name string, limit int64) ([]byte, error) {
+	file, err := files.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, limit))
+}
+
+func readTemplates(files fs.FS) (map[string]string, error) {
+	overrides := map[string]string{}
+	err := fs.WalkDir(files, templates.Folder, func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() || strings.HasPrefix(entry.Name(), ".") || strings.HasSuffix(name, "~") {
+			return err
+		}
+		data, err := readAtMost(files, name, sprints.MaxConfig+1)
+		if err != nil {
+			return err
+		}
+		if len(data) > sprints.MaxConfig {
+			return fmt.Errorf("%s is over the limit of %d KiB: shorten it", name, sprints.MaxConfig>>10)
+		}
+		text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+		overrides[strings.TrimPrefix(name, templates.Folder+"/")] = strings.ReplaceAll(string(text), "\r\n", "\n")
+		return err
+	})
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	return overrides, templates.Check(overrides)
+}
+
+func detectAgent(c *sprints.Config, root string, watcher Watcher) error {
+	if c.Agent == "" && len(c.Roles) < len(sprints.Roles()) {
+		if len(c.Agents) > 0 {
+			return fmt.Errorf("%s defines agents and chooses none: add a line `agent: <name>`", sprints.ConfigPath)
+		}
+		cli, found := agents.Detect()
+		if !found {
+			return fmt.Errorf("no coding agent was found: install Claude Code (npm install -g @anthropic-ai/claude-code), or name your own in %s", sprints.ConfigPath)
+		}
+		c.Agent = string(cli)
+		watcher.note("Detected the agent %s.", cli)
+	}
+	for name, agent := range c.Agents {
+		c.Agents[name] = agents.Anchor(agent, root)
+	}
+	return checkAgents(*c, root)
+}
+
+func checkAgents(c sprints.Config, root string) error {
+	for _, role := range sprints.Roles() {
+		name, agent := c.AgentFor(role)
+		if err := agents.Check(name, agent, root); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func detectProject(c *sprints.Config, base fs.FS, watcher Watcher) error {
+	project, found := detect.Find(base)
+	var detected []string
+	if len(c.Checks) == 0 {
+		if !found {
+			return fmt.Errorf("no way to test this project was found in its last commit: add the line `checks: {test: <your test command>}` to %s", sprints.ConfigPath)
+		}
+		c.Checks = project.Checks
+		for _, check := range c.Checks {
+			detected = append(detected, check.Name+": "+check.Command)
+		}
+	}
+	if len(c.Tests) == 0 && found {
+		c.Tests = project.Tests
+		detected = append(detected, "test files: "+strings.Join(c.Tests, " "))
+	} else if len(c.Tests) == 0 {
+		c.Tests = detect.TestGlobs()
+		watcher.note("Files are taken for tests by the usual names, such as tests/ and *_test.*; `tests` in %s sets others.", sprints.ConfigPath)
+	}
+	if c.Workspace.Setup == "" && project.Setup != "" {
+		c.Workspace.Setup = project.Setup
+		detected = append(detected, "setup: "+project.Setup)
+	}
+	if len(c.Workspace.Keep) == 0 {
+		c.Workspace.Keep = project.Keep
+	}
+	if len(detected) > 0 {
+		watcher.note("Detected %s.\n  %s", project.Name, strings.Join(detected, "\n  "))
+	}
+	return nil
+}
+
+// refuseSecrets keeps them out of the journal, which records the settings whole.
+func refuseSecrets(ctx context.Context, repo *gitops.Repository, settings sprints.Settings) error {
+	known, err := knownSecrets(ctx, repo, settings.Config)
+	if err != nil {
+		return err
+	}
+	allowed := settings.Config.Secrets.Allow
+	settings.Config.Secrets.Allow = nil
+	recorded, err := json.Marshal(settings)
+	if err != nil {
+		return err
+	}
+	for _, match := range known.Find(string(recorded)) {
+		if !slices.Contains(allowed, match.Name) && !slices.Contains(allowed, match.Value) {
+			return fmt.Errorf("the settings in .scrum hold a secret (%s), and a sprint records them in git: pass it through the environment instead", match.Name)
+		}
+	}
+	return nil
+}

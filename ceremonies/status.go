@@ -1,0 +1,72 @@
+package ceremonies
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/local"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+// Standup is how a sprint stands now.
+type Standup struct {
+	sprints.State
+	// Driven means that a driver is alive.
+	Driven    bool
+	Worktrees []string
+	// BranchAt is where the sprint branch really is, and empty if it is gone.
+	BranchAt gitops.Hash
+}
+
+// Status reads a sprint, and writes nothing.
+func Status(ctx context.Context, repo *gitops.Repository, id sprints.ID) (Standup, error) {
+	// The lock is looked at first, so that a sprint which closes meanwhile is not shown as crashed.
+	standup := Standup{Driven: journal.Driven(repo, id)}
+	j, err := journal.Open(ctx, repo, id, sprints.User)
+	if err != nil {
+		return standup, err
+	}
+	standup.State = j.State()
+	if standup.BranchAt, err = repo.ReadRef(ctx, gitops.BranchRef(standup.Branch)); err != nil {
+		return standup, err
+	}
+	standup.Worktrees, err = local.Worktrees(ctx, repo, id)
+	return standup, err
+}
+
+// List returns the ids of the repository's sprints, oldest first.
+func List(ctx context.Context, repo *gitops.Repository) ([]sprints.ID, error) {
+	return journal.List(ctx, repo)
+}
+
+// Find returns the sprint that the user named. With no name it is the only
+// open sprint, or else the newest.
+func Find(ctx context.Context, repo *gitops.Repository, name string) (sprints.ID, error) {
+	ids, err := List(ctx, repo)
+	switch id := sprints.ParseID(name); {
+	case err != nil:
+		return "", err
+	case len(ids) == 0:
+		return "", sprints.Refusal(`this repository has no sprint yet: start one with scrum "<goal>"`)
+	case slices.Contains(ids, id):
+		return id, nil
+	case name != "":
+		return "", fmt.Errorf("there is no sprint %q: the newest is %s", templates.Line(name), ids[len(ids)-1])
+	}
+
+	newest := ids[len(ids)-1]
+	// One sprint's unreadable journal must not keep the user from the others.
+	isOpen := func(id sprints.ID) bool {
+		j, err := journal.Open(ctx, repo, id, sprints.User)
+		return err == nil && !j.State().Finished()
+	}
+	older := slices.DeleteFunc(ids[:len(ids)-1], func(id sprints.ID) bool { return !isOpen(id) })
+	if len(older) == 1 && !isOpen(newest) {
+		return older[0], nil
+	}
+	return newest, nil
+}

@@ -1,0 +1,71 @@
+package ceremonies
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// Answer records the user's way on from a stop. An answer that names no story
+// is for the only one that waits. It returns the state after it; a driver that
+// is running takes it up at once.
+func Answer(ctx context.Context, repo *gitops.Repository, id sprints.ID, answer sprints.Answered) (sprints.State, error) {
+	return steer(ctx, repo, id, answer.Text, func(state sprints.State, text string) (_ sprints.Fact, err error) {
+		answer := answer
+		answer.Text = text
+		if answer.Story == "" && !state.Finished() {
+			answer.Story, err = state.Addressee()
+		}
+		return answer, err
+	})
+}
+
+// Pause has a sprint start nothing new. Its running jobs finish.
+func Pause(ctx context.Context, repo *gitops.Repository, id sprints.ID, reason string) (sprints.State, error) {
+	return steer(ctx, repo, id, reason, func(_ sprints.State, text string) (sprints.Fact, error) {
+		return sprints.Halted{Stop: sprints.Stop{Cause: sprints.CausePaused, Detail: cmp.Or(text, "The user paused it.")}}, nil
+	})
+}
+
+// Abort ends a sprint for good. Its running jobs are ended and their work is
+// saved; its branch, refs and worktrees all stay.
+func Abort(ctx context.Context, repo *gitops.Repository, id sprints.ID, reason string) (sprints.State, error) {
+	state, err := steer(ctx, repo, id, reason, func(_ sprints.State, text string) (sprints.Fact, error) {
+		return sprints.Aborted{Reason: cmp.Or(text, "The user aborted it.")}, nil
+	})
+	if err != nil || len(state.Running) == 0 {
+		return state, err
+	}
+	// Nobody will resume it, so what a dead driver's calls left is collected now.
+	if err := withDriver(ctx, repo, id, func(*driver) error { return nil }); !errors.Is(err, journal.ErrDriven) {
+		return state, err
+	}
+	return state, nil
+}
+
+// steer records one fact as the user's, with their text made safe to keep.
+func steer(ctx context.Context, repo *gitops.Repository, id sprints.ID, text string, decide func(sprints.State, string) (sprints.Fact, error)) (sprints.State, error) {
+	if len(text) > sprints.MaxAnswer {
+		return sprints.State{}, fmt.Errorf("the text is over the limit of %d KiB: shorten it", sprints.MaxAnswer>>10)
+	}
+	j, err := journal.Open(ctx, repo, id, sprints.User)
+	if err != nil {
+		return sprints.State{}, err
+	}
+	known, err := knownSecrets(ctx, repo, j.State().Config)
+	if err != nil {
+		return j.State(), err
+	}
+	text = known.Redact(strings.TrimSpace(text))
+	err = j.Decide(ctx, func(state sprints.State) ([]sprints.Fact, error) {
+		fact, err := decide(state, text)
+		return []sprints.Fact{fact}, err
+	})
+	return j.State(), err
+}

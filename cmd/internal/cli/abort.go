@@ -1,0 +1,30 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+func newAbort(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "abort [sprint]",
+		Short:   "End a sprint for good, without a tag, and delete nothing",
+		Example: `  scrum abort --reason "the goal changed"`,
+	}
+	reason := cmd.Flags().String("reason", "", "why, for the record")
+	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
+		state, err := ceremonies.Abort(ctx, repo, id, *reason)
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(a.stdout, "%s is aborted, and nothing was deleted. What landed is on %s.\n", id, state.Branch)
+		fmt.Fprintf(a.stdout, "`scrum salvage %s` puts its other work on branches, and `scrum cleanup` removes its worktrees.\n", id.Short())
+		return nil
+	})
+}

@@ -1,0 +1,87 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+
+	"github.com/spf13/cobra"
+
+	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+var sprintID = regexp.MustCompile(`^sprint-\d+$`)
+
+func newAnswer(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   `answer [sprint] [--story ID] [--retry|--accept|--drop] ["<text>"]`,
+		Short: "Answer a sprint's question, or decide on a blocked story",
+		Long: `Answer a sprint's question, or decide on a blocked story. The text reaches the
+next prompt. This only records: a running sprint takes it up at once, and a
+stopped one goes on with "scrum resume".`,
+		Example: `  scrum answer "use semicolons"
+  scrum answer --retry "the fixture is in testdata/old"
+  scrum answer --story US-3 --drop`,
+		Args:                  cobra.MaximumNArgs(2),
+		DisableFlagsInUseLine: true,
+	}
+	name := sprintFlag(cmd)
+	story := cmd.Flags().String("story", "", "the story's `id` (default: the only one that waits)")
+	chosen := map[sprints.Choice]*bool{
+		sprints.Retry:  cmd.Flags().Bool("retry", false, "grant a fresh set of attempts"),
+		sprints.Accept: cmd.Flags().Bool("accept", false, "settle an escalated panel or a high-risk design; the auditor is told"),
+		sprints.Drop:   cmd.Flags().Bool("drop", false, "cancel the story and what depends on it, reverting what has landed"),
+	}
+	cmd.MarkFlagsMutuallyExclusive("retry", "accept", "drop")
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		answer := sprints.Answered{Story: sprints.StoryID(*story), Choice: sprints.Explain}
+		for choice, given := range chosen {
+			if *given {
+				answer.Choice = choice
+			}
+		}
+		// A lone "2" is text: it is how one picks from a numbered list.
+		if len(args) == 2 || len(args) == 1 && answer.Choice != sprints.Explain && sprintID.MatchString(args[0]) {
+			if !sprintID.MatchString(string(sprints.ParseID(args[0]))) {
+				return errors.New("the answer is one argument: put it in quotes")
+			}
+			*name, args = args[0], args[1:]
+		}
+		if len(args) == 1 {
+			answer.Text = args[0]
+		} else if answer.Choice == sprints.Explain {
+			return errors.New("the answer is missing: give a text in quotes, or --retry, --accept or --drop")
+		}
+		return a.inSprint(cmd.Context(), *name, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
+			return a.answer(ctx, repo, id, answer)
+		})
+	}
+	return cmd
+}
+
+func (a *app) answer(ctx context.Context, repo *gitops.Repository, id sprints.ID, answer sprints.Answered) error {
+	state, err := ceremonies.Answer(ctx, repo, id, answer)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(a.stdout, "Recorded for %s.\n", cmp.Or(string(state.Decisions[len(state.Decisions)-1].Story), string(id)))
+	if answer.Choice == sprints.Drop {
+		var dropped []sprints.StoryID
+		for _, story := range state.Stories {
+			if story.Dropped {
+				dropped = append(dropped, story.ID)
+			}
+		}
+		fmt.Fprintf(a.stdout, "Dropped so far: %s.\n", joinIDs(dropped))
+	}
+	standup, err := ceremonies.Status(ctx, repo, id)
+	if err == nil && !standup.Driven {
+		fmt.Fprintf(a.stdout, "To carry on: %s\n", commandsFor(ctx, repo, id).resume())
+	}
+	return err
+}

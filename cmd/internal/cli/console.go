@@ -1,0 +1,102 @@
+package cli
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"unicode"
+
+	"golang.org/x/sys/unix"
+	"golang.org/x/term"
+)
+
+// console is the three streams. What is written to them cannot steer a terminal.
+type console struct {
+	stdin          *bufio.Reader
+	stdout, stderr io.Writer
+	// raw is stdout for JSON, which does its own escaping.
+	raw io.Writer
+	// interactive means that a person can be asked.
+	interactive bool
+}
+
+func newConsole(stdin, stdout, stderr *os.File) console {
+	return console{
+		stdin: bufio.NewReader(stdin), stdout: plain{stdout}, stderr: plain{stderr}, raw: stdout,
+		interactive: inForeground(stdin) && term.IsTerminal(int(stderr.Fd())),
+	}
+}
+
+// inForeground is false for a job started with "&", which reading the terminal would suspend.
+func inForeground(stdin *os.File) bool {
+	group, err := unix.IoctlGetInt(int(stdin.Fd()), unix.TIOCGPGRP)
+	return err == nil && group == unix.Getpgrp()
+}
+
+// plain drops the control characters that agents' text may hold.
+type plain struct{ to io.Writer }
+
+func (p plain) Write(text []byte) (int, error) {
+	_, err := p.to.Write(bytes.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return -1
+		}
+		return r
+	}, text))
+	return len(text), err
+}
+
+func (c console) printJSON(value any) error {
+	encoder := json.NewEncoder(c.raw)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// ask returns the line that the user types, or "" at the end of input or on a signal.
+func (c console) ask(ctx context.Context, prompt string) string {
+	fmt.Fprint(c.stderr, prompt)
+	typed := make(chan string, 1)
+	go func() {
+		line, _ := c.stdin.ReadString('\n')
+		typed <- line
+	}()
+	select {
+	case line := <-typed:
+		return strings.TrimSpace(line)
+	case <-ctx.Done():
+		fmt.Fprintln(c.stderr)
+		return ""
+	}
+}
+
+// readInput reads a file, or stdin for "-", up to one byte past the limit.
+func (c console) readInput(name string, limit int64) ([]byte, error) {
+	var input io.Reader = c.stdin
+	if name != "-" {
+		file, err := os.Open(name)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		input = file
+	}
+	return io.ReadAll(io.LimitReader(input, limit+1))
+}
+
+// indent sets a block of text in by two spaces.
+func indent(text string) string {
+	var out strings.Builder
+	for line := range strings.Lines(strings.TrimSpace(text) + "\n") {
+		if line != "\n" {
+			out.WriteString("  ")
+		}
+		out.WriteString(line)
+	}
+	return out.String()
+}

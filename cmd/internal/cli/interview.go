@@ -1,0 +1,94 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+// interview puts a stopped sprint's questions to the user at the terminal, and
+// reports whether any was answered.
+func (a *app) interview(ctx context.Context, repo *gitops.Repository, state sprints.State) (answered bool) {
+	for _, question := range state.Questions() {
+		// Dropping one story can settle another's question.
+		if ctx.Err() != nil || !question.Cause.NeedsAnswer() || !slices.Contains(state.Questions(), question) {
+			continue
+		}
+		printQuestion(a.stderr, state, question)
+		answer, ok := a.askFor(ctx, question)
+		if !ok {
+			continue
+		}
+		after, err := ceremonies.Answer(ctx, repo, state.ID, answer)
+		if err != nil {
+			fmt.Fprintf(a.stderr, "scrum: %v\n", err)
+			continue
+		}
+		state, answered = after, true
+	}
+	return answered
+}
+
+func (a *app) askFor(ctx context.Context, question sprints.Stop) (answer sprints.Answered, ok bool) {
+	answer.Story = question.Story
+	choices := question.Choices()
+	if choices[0] == sprints.Explain {
+		answer.Choice, answer.Text = sprints.Explain, a.ask(ctx, "\nYour answer (Enter leaves it for later): ")
+		return answer, answer.Text != ""
+	}
+
+	fmt.Fprintln(a.stderr)
+	for _, choice := range choices {
+		fmt.Fprintf(a.stderr, "  %-7s %s\n", choice, effects[choice])
+	}
+	for answer.Choice == "" {
+		typed := strings.ToLower(a.ask(ctx, "Which? (Enter leaves it for later) "))
+		if typed == "" {
+			return answer, false
+		}
+		if i := slices.IndexFunc(choices, func(c sprints.Choice) bool { return strings.HasPrefix(string(c), typed) }); i >= 0 {
+			answer.Choice = choices[i]
+		}
+	}
+	answer.Text = a.ask(ctx, "Anything to tell the agents? (optional) ")
+	return answer, ctx.Err() == nil
+}
+
+// confirmBacklog shows the backlog with its estimate, and asks once if that is over the budget.
+func (a *app) confirmBacklog(ctx context.Context, state sprints.State) (budgetUSD float64) {
+	fmt.Fprintln(a.stderr)
+	table := newTable(a.stderr)
+	for _, story := range state.Stories {
+		fmt.Fprintf(table, "  %s\t%s\t%s, %s\n", story.ID, clip(story.Title, 60), story.Kind, templates.Count(len(story.Criteria), "criterion"))
+	}
+	_ = table.Flush()
+	estimate, budget := state.Forecast(), state.Config.Budget.USD
+	fmt.Fprintf(a.stderr, "\n  Estimate: $%.2f if no story goes back. Budget: $%.2f.\n\n", estimate, budget)
+	if estimate <= budget {
+		return budget
+	}
+	if !a.interactive {
+		fmt.Fprintf(a.stderr, "  The sprint finishes the stories that the budget covers, and then stops.\n\n")
+		return budget
+	}
+	for {
+		typed := a.ask(ctx, fmt.Sprintf("Type a new budget (about $%.0f would do), \"stop\", or Enter to build what $%.2f covers: ", ample(state), budget))
+		usd, err := strconv.ParseFloat(strings.TrimPrefix(typed, "$"), 64)
+		switch {
+		case typed == "":
+			return budget
+		case strings.HasPrefix("stop", strings.ToLower(typed)):
+			return 0
+		case err == nil && usd > 0 && !math.IsInf(usd, 0):
+			return usd
+		}
+	}
+}

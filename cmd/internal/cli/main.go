@@ -1,0 +1,54 @@
+// Package cli turns arguments into calls, and a sprint's state into output.
+// Progress goes to stderr, and results to stdout.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// The exit codes.
+const (
+	exitDone    = 0
+	exitBlocked = 1
+	exitError   = 2
+)
+
+// errReported is a refusal or a stop that the command has already explained.
+var errReported = errors.New("reported")
+
+// Main runs the command line, and returns the exit code.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), stopSignals()...)
+	defer stop()
+	// A closed pipe, as in `scrum … | head`, must not kill a driver.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	app := &app{console: newConsole(os.Stdin, os.Stdout, os.Stderr), dir: "."}
+	err := newRoot(app).ExecuteContext(ctx)
+	if err == nil {
+		return exitDone
+	}
+	if errors.Is(err, errReported) {
+		return exitBlocked
+	}
+	fmt.Fprintf(app.stderr, "scrum: %v\n", err)
+	if _, refused := errors.AsType[sprints.Refusal](err); refused {
+		return exitBlocked
+	}
+	return exitError
+}
+
+func stopSignals() []os.Signal {
+	if signal.Ignored(syscall.SIGHUP) {
+		// The user ran it under nohup, to outlast the terminal.
+		return []os.Signal{os.Interrupt, syscall.SIGTERM}
+	}
+	return []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
+}

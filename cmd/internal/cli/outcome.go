@@ -1,0 +1,125 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"text/tabwriter"
+
+	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+// outcome is how driving a sprint ended.
+type outcome struct {
+	state sprints.State
+	err   error
+}
+
+// finish tells the user how a sprint ended, and prints the last line. At a
+// terminal it first puts the sprint's questions, and drives on with the answers.
+func (a *app) finish(ctx context.Context, repo *gitops.Repository, end outcome, planOnly bool) error {
+	stop, stopped := errors.AsType[*sprints.Stop](end.err)
+	for stopped && a.interactive && stop.Cause.NeedsAnswer() && a.interview(ctx, repo, end.state) {
+		end.state, end.err = ceremonies.Resume(ctx, repo, end.state.ID, ceremonies.ResumeOptions{PlanOnly: planOnly, Watcher: a.watcher()})
+		stop, stopped = errors.AsType[*sprints.Stop](end.err)
+	}
+
+	switch state := end.state; {
+	case stopped:
+		printStops(a.stdout, state, *stop, commandsFor(ctx, repo, state.ID))
+		printBlockedLine(a.stdout, *stop)
+		return errReported
+	case end.err != nil && state.ID != "" && !state.Finished():
+		return fmt.Errorf("%w\nThe work of %s is kept. When that is mended: %s", end.err, state.ID, commandsFor(ctx, repo, state.ID).resume())
+	case end.err != nil:
+		return end.err
+	case state.Closed():
+		printSummary(a.stdout, state)
+	default:
+		printPlan(a.stdout, state, commandsFor(ctx, repo, state.ID))
+		printBlockedLine(a.stdout, sprints.Stop{Cause: sprints.CausePaused})
+	}
+	return nil
+}
+
+func printBlockedLine(w io.Writer, stop sprints.Stop) {
+	fmt.Fprintf(w, "\nRESULT_scrum=BLOCKED reason=%s cause=%s\n", stop.Reason(), stop.Cause)
+}
+
+func printSummary(w io.Writer, state sprints.State) {
+	audit, delivered := state.Audit(), state.Delivered()
+	fmt.Fprintf(w, "\n%s is closed: %s\n\n", state.ID, templates.Line(state.Goal))
+	table := newTable(w)
+	for _, story := range state.Stories {
+		how := templates.Count(len(story.Criteria), "criterion") + ", " + templates.Count(story.Attempts(), "attempt")
+		if story.Dropped {
+			how = "dropped"
+		}
+		fmt.Fprintf(table, "  %s\t%s\t%s\n", story.ID, clip(story.Title, 60), how)
+	}
+	_ = table.Flush()
+
+	fmt.Fprintf(w, "\nAudit:  %s\n", audit.Verdict)
+	for _, note := range audit.Notes() {
+		fmt.Fprintf(w, "        %s\n", templates.Line(note))
+	}
+	fmt.Fprintf(w, "Cost:   %s, in %s\n", spending(state), sprints.Duration(state.Updated.Sub(state.Began)))
+	fmt.Fprintf(w, "Branch: %s\nTag:    %s\n", state.Branch, state.ID.Tag())
+	for _, notice := range state.Notices {
+		fmt.Fprintf(w, "Note:   %s\n", notice)
+	}
+
+	fmt.Fprintf(w, "\nTo read it:  git diff %s %s -- . ':!%s'\n", state.Base.Short(), state.ID.Tag(), state.ID.Folder())
+	fmt.Fprintf(w, "To merge it: git merge %s", state.Branch)
+	if state.BaseBranch != "" {
+		fmt.Fprintf(w, "   (on %s)", state.BaseBranch)
+	}
+	fmt.Fprintf(w, "\n\nRESULT_scrum=SPRINT_CLOSED N=%s stories=%d/%d audit=%s retro=%s/retro.md\n",
+		state.ID.Short(), len(delivered), len(state.Stories), audit.Verdict, state.ID.Folder())
+}
+
+func printPlan(w io.Writer, state sprints.State, commands commands) {
+	fmt.Fprintf(w, "\n%s is planned, and no code is written: %s\n\n", state.ID, templates.Line(state.Goal))
+	table := newTable(w)
+	for n, wave := range state.Waves() {
+		for _, story := range wave {
+			fmt.Fprintf(table, "  wave %d\t%s\t%s\n", n+1, story.ID, clip(story.Title, 60))
+		}
+	}
+	_ = table.Flush()
+	fmt.Fprintf(w, "\nCost so far: %s. The whole sprint would take about $%.2f.\n", spending(state), state.Forecast())
+	for _, question := range state.Questions() {
+		printStop(w, state, question, commands)
+	}
+	fmt.Fprintf(w, "\nTo read the plan: git show %s:%s/plan.md\nTo build it:      %s\n", state.Branch, state.ID.Folder(), commands.resume())
+}
+
+// spending says what the agents have cost, and never shows an unpriced call as free.
+func spending(state sprints.State) string {
+	spent := state.Spent()
+	text := fmt.Sprintf("$%.2f of $%.2f for %s", spent.USD, state.Config.Budget.USD, templates.Count(spent.Calls, "agent call"))
+	if spent.Unpriced > 0 {
+		text += fmt.Sprintf(", of which %d had no price (%d tokens)", spent.Unpriced, spent.Tokens)
+	}
+	if over := state.Overshoot(); over != "" {
+		text += ", " + over
+	}
+	return text
+}
+
+func newTable(w io.Writer) *tabwriter.Writer {
+	return tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+}
+
+// clip makes a text one line of at most that many characters.
+func clip(text string, width int) string {
+	line := []rune(templates.Line(text))
+	if len(line) > width {
+		return string(line[:width-1]) + "…"
+	}
+	return string(line)
+}

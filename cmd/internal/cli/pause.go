@@ -1,0 +1,28 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+func newPause(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "pause [sprint]",
+		Short:   "Let the running jobs finish, and start nothing new",
+		Example: `  scrum pause --reason "going offline"`,
+	}
+	reason := cmd.Flags().String("reason", "", "why, for the record")
+	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
+		if _, err := ceremonies.Pause(ctx, repo, id, *reason); err != nil {
+			return err
+		}
+		fmt.Fprintf(a.stdout, "%s starts nothing new, and its running jobs finish. To carry on: %s\n", id, commandsFor(ctx, repo, id).resume())
+		return nil
+	})
+}

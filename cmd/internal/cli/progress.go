@@ -1,0 +1,208 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+// watcher prints a line for each event.
+func (a *app) watcher() ceremonies.Watcher {
+	progress := &progress{calls: map[sprints.CallID]sprints.CallStarted{}}
+	return ceremonies.Watcher{
+		Note:    func(text string) { fmt.Fprintln(a.stderr, text) },
+		Backlog: a.confirmBacklog,
+		Event: func(event sprints.Event, state sprints.State) {
+			story, text := progress.describe(event.Fact, state)
+			for line := range strings.Lines(text) {
+				fmt.Fprintf(a.stderr, "%s  %-6s %s\n", event.Time.Local().Format(time.TimeOnly), cmp.Or(story, "sprint"), templates.Line(line))
+			}
+		},
+	}
+}
+
+// progress remembers who made each running call, which its last event does not say.
+type progress struct {
+	calls map[sprints.CallID]sprints.CallStarted
+}
+
+// describe returns the story that a fact is about, and what to say of it, if anything.
+func (p *progress) describe(fact sprints.Fact, state sprints.State) (sprints.StoryID, string) {
+	switch f := fact.(type) {
+	case sprints.CallStarted:
+		p.calls[f.ID] = f
+		if f.Nudge {
+			return f.Story, fmt.Sprintf("%s asked again for its verdict", f.Role)
+		}
+		return f.Story, fmt.Sprintf("%s started", f.Role)
+	case sprints.CallFinished:
+		call := p.calls[f.ID]
+		delete(p.calls, f.ID)
+		return call.Story, describeCall(cmp.Or(string(call.Role), "call "+string(f.ID)), f.Result)
+	case sprints.Blocked:
+		return f.Stop.Story, fmt.Sprintf("blocked (%s): %s", f.Stop.Cause, clip(f.Stop.Detail, 160))
+	case sprints.Answered:
+		return f.Story, fmt.Sprintf("the user answered: %s %s", f.Choice, clip(f.Text, 120))
+	}
+	if story, text := describeLane(fact, state); story != "" {
+		return story, text
+	}
+	return "", describeSprint(fact, state)
+}
+
+func describeCall(who string, result sprints.CallResult) string {
+	var text string
+	switch result.Outcome {
+	case sprints.Replied:
+		text = fmt.Sprintf("%s finished in %s", who, result.Elapsed)
+	case sprints.RateLimited:
+		text = fmt.Sprintf("%s is rate-limited: every call to its agent waits until %s", who, clockTime(result.RetryAt))
+	case sprints.Interrupted:
+		text = who + " was cut off"
+	default:
+		text = fmt.Sprintf("%s %s: %s", who, result.Outcome, templates.Line(result.Detail))
+	}
+	if cost := result.Usage.CostUSD; cost != nil && *cost > 0 {
+		text += fmt.Sprintf(" ($%.2f)", *cost)
+	}
+	if result.Draft != "" {
+		text += fmt.Sprintf("\n%s left uncommitted changes, saved as %s", who, result.Draft.Short())
+	}
+	for _, refused := range result.Refused {
+		text += fmt.Sprintf("\n%s was refused a tool call: %s", who, templates.Line(refused))
+	}
+	for _, note := range result.Notes {
+		text += "\n" + templates.Line(note)
+	}
+	return text
+}
+
+// clockTime names the day too, where it is not today.
+func clockTime(t time.Time) string {
+	if t = t.Local(); t.Format(time.DateOnly) != time.Now().Format(time.DateOnly) {
+		return t.Format(time.DateTime)
+	}
+	return t.Format(time.TimeOnly)
+}
+
+func describeLane(fact sprints.Fact, state sprints.State) (sprints.StoryID, string) {
+	switch f := fact.(type) {
+	case sprints.Designed:
+		return f.Story, "designed: " + cmp.Or(clip(strings.Join(f.Design.Files, ", "), 120), "it names no files, so it will run alone")
+	case sprints.DesignReturned:
+		return f.Story, "design returned: " + f.Fault
+	case sprints.RefinementAsked:
+		return f.Story, "its criteria go back to the product owner"
+	case sprints.RoundOpened:
+		if story := state.Story(f.Story); !story.Dropped {
+			return f.Story, fmt.Sprintf("attempt %d: %s", story.Attempts()+1, templates.Line(story.Title))
+		}
+		return f.Story, "dropped, so its work is taken off the branch"
+	case sprints.Claimed:
+		return f.Story, fmt.Sprintf("handed in %s as %s", f.Claim.Commit.Short(), f.Claim.Verdict)
+	case sprints.Checked:
+		return f.Story, describeChecks(f.Results)
+	case sprints.Declared:
+		return f.Story, "the tech lead lets it change: " + cmp.Or(strings.Join(f.Declaration.Granted, ", "), "no existing test")
+	case sprints.Proved:
+		if f.Proof.Refusal != "" {
+			return f.Story, ""
+		}
+		return f.Story, "proof: " + f.Proof.Strength.Describe()
+	case sprints.Probed:
+		return f.Story, describeProbe(f.Probe)
+	case sprints.Reviewed:
+		return f.Story, describeReview(f.Review)
+	case sprints.PanelRuled:
+		return f.Story, fmt.Sprintf("panel: %s, with %s of its confidence for the story", f.Tally.Verdict, f.Tally.Share())
+	case sprints.SentBack:
+		return f.Story, "sent back: " + f.Headline()
+	case sprints.Landed:
+		return f.Story, fmt.Sprintf("landed as %s", f.Commit.Short())
+	default:
+		return "", ""
+	}
+}
+
+func describeChecks(results sprints.CheckResults) string {
+	var parts []string
+	for _, result := range results {
+		how := "passed"
+		if result.Exit != 0 {
+			how = "FAILED"
+		} else if result.Flaky {
+			how = "passed on a retry (flaky)"
+		}
+		parts = append(parts, result.Name+" "+how)
+	}
+	return "checks: " + strings.Join(parts, ", ")
+}
+
+func describeProbe(probe sprints.Probe) string {
+	if len(probe.Mutants) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("probe: its tests noticed %d of %s", len(probe.Mutants)-len(probe.Survivors()), templates.Count(len(probe.Mutants), "deliberate fault"))
+}
+
+func describeReview(review sprints.Review) string {
+	text := fmt.Sprintf("%s: %s", review.Role, review.Verdict)
+	if review.Role.OnPanel() {
+		text += fmt.Sprintf(" (confidence %s)", review.Confidence)
+	} else if review.Worst != "" {
+		text += fmt.Sprintf(" (worst: %s)", review.Worst)
+	}
+	return text
+}
+
+func describeSprint(fact sprints.Fact, state sprints.State) string {
+	switch f := fact.(type) {
+	case sprints.Opened:
+		return fmt.Sprintf("opened %s on the branch %s, with a budget of $%.2f", f.ID, f.Branch, f.Config.Budget.USD)
+	case sprints.Resumed:
+		return fmt.Sprintf("resumed %s in %s", state.ID, state.Ceremony())
+	case sprints.Reconfigured:
+		return fmt.Sprintf("new settings, with a budget of $%.2f", f.Config.Budget.USD)
+	case sprints.Checked:
+		return describeChecks(f.Results)
+	case sprints.Halted:
+		return fmt.Sprintf("stopping (%s): nothing new starts", f.Stop.Cause)
+	case sprints.Aborted:
+		return "aborted: " + templates.Line(f.Reason)
+	case sprints.Noticed:
+		return f.Text
+	case sprints.BacklogAccepted:
+		return "backlog: " + templates.Count(len(f.Backlog.Stories), "story")
+	case sprints.BacklogReturned:
+		return "backlog returned to the product owner: " + strings.Join(f.Faults, " ")
+	case sprints.Planned:
+		return "planned in " + templates.Count(len(state.Waves()), "wave")
+	case sprints.Adopted:
+		return fmt.Sprintf("adopted %s as %s", f.Work.Short(), f.Commit.Short())
+	case sprints.ReviewWritten:
+		gaps := 0
+		for _, story := range state.Delivered() {
+			gaps += len(story.Gaps())
+		}
+		return fmt.Sprintf("review: Definition of Done written, with %s for the auditor", templates.Count(gaps, "gap"))
+	case sprints.Audited:
+		if f.Audit.SignOff != nil {
+			return fmt.Sprintf("audit: %s; the product owner ruled %s on its scope creep", f.Audit.Verdict, f.Audit.SignOff.Verdict)
+		}
+		return fmt.Sprintf("audit: %s", f.Audit.Verdict)
+	case sprints.RetroWritten:
+		if f.Gap != "" {
+			return "retro: figures only. " + templates.Line(f.Gap)
+		}
+		return "retro: " + templates.Count(len(f.Lessons), "lesson")
+	case sprints.Closed:
+		return "closed, and tagged " + state.ID.Tag()
+	default:
+		return ""
+	}
+}

@@ -1,0 +1,45 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+func newResume(a *app) *cobra.Command {
+	var (
+		opts           ceremonies.ResumeOptions
+		restore, adopt bool
+	)
+	cmd := &cobra.Command{
+		Use:   "resume [sprint]",
+		Short: "Drive a stopped or crashed sprint onward",
+		Long:  "Drive a stopped or crashed sprint onward. No agent call that finished is made again.",
+		Example: `  scrum resume
+  scrum resume 3 --max-budget-usd 30
+  scrum resume --restore`,
+	}
+	addBudgetFlags(cmd, &opts.Budget)
+	cmd.Flags().BoolVar(&opts.ReloadConfig, "reload-config", false, "read "+sprints.ConfigPath+" and the templates again")
+	cmd.Flags().BoolVar(&restore, "restore", false, "put back a sprint branch that someone else moved; what was on it is saved")
+	cmd.Flags().BoolVar(&adopt, "adopt", false, "take someone else's commits on the sprint branch through the checks and the audit")
+	cmd.MarkFlagsMutuallyExclusive("restore", "adopt")
+
+	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
+		if err := checkBudgetFlags(cmd, opts.Budget); err != nil {
+			return err
+		}
+		if restore {
+			opts.Remedy = ceremonies.RestoreBranch
+		} else if adopt {
+			opts.Remedy = ceremonies.AdoptBranch
+		}
+		opts.Watcher = a.watcher()
+		state, err := ceremonies.Resume(ctx, repo, id, opts)
+		return a.finish(ctx, repo, outcome{state, err}, false)
+	})
+}

@@ -1,0 +1,135 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+	"strings"
+	"unicode"
+
+	"github.com/spf13/cobra"
+
+	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+// app is what every command works with.
+type app struct {
+	console
+	// dir is where the repository is looked for.
+	dir string
+}
+
+func newRoot(a *app) *cobra.Command {
+	var flags runFlags
+	root := &cobra.Command{
+		Use:   `scrum "<goal>"`,
+		Short: "Take a goal to an audited, tagged git branch",
+		Long: `scrum runs a sprint with your coding agents: planning, implementers in parallel
+worktrees, verification, review, an adversarial audit, a retro and a close tag.
+Your checkout is never touched.`,
+		Example: `  scrum "add CSV export"
+  scrum status
+  scrum demo`,
+		Version:                    version(),
+		Args:                       cobra.ArbitraryArgs,
+		SilenceErrors:              true,
+		SilenceUsage:               true,
+		SuggestionsMinimumDistance: 2,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 && cmd.Flags().NFlag() == 0 {
+				return cmd.Help()
+			}
+			if len(args) > 0 && isWord(args[0]) {
+				return unknownCommand(cmd, args)
+			}
+			return a.run(cmd, args, flags)
+		},
+	}
+	flags.add(root)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	root.SetVersionTemplate("scrum {{.Version}}\n")
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		if args := cmd.Flags().Args(); cmd == root && len(args) > 0 && isWord(args[0]) {
+			return unknownCommand(cmd, args[:1])
+		}
+		return fmt.Errorf("%w: see `%s --help`", err, cmd.CommandPath())
+	})
+	cobra.EnableCommandSorting = false
+	root.AddCommand(
+		newRun(a), newStatus(a), newAnswer(a), newResume(a), newPause(a), newAbort(a),
+		newSalvage(a), newCleanup(a), newValidate(a), newTemplate(a),
+	)
+	return root
+}
+
+// unspacedScripts write whole sentences without a space.
+var unspacedScripts = []*unicode.RangeTable{
+	unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar, unicode.Tibetan,
+}
+
+// isWord reports whether an argument could be a mistyped command, which must never start a paid sprint.
+func isWord(arg string) bool {
+	return len(strings.Fields(arg)) == 1 && !strings.ContainsFunc(arg, func(r rune) bool { return unicode.In(r, unspacedScripts...) })
+}
+
+func unknownCommand(root *cobra.Command, args []string) error {
+	word := templates.Line(args[0])
+	if near := root.SuggestionsFor(word); len(near) > 0 {
+		return fmt.Errorf("%q is no command: did you mean `scrum %s`?", word, near[0])
+	}
+	return fmt.Errorf("%q is no command: see `scrum --help`, or start a sprint with scrum run %q", word, templates.Line(strings.Join(args, " ")))
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
+// inRepository runs a command's body in the repository that holds the working directory.
+func (a *app) inRepository(ctx context.Context, body func(*gitops.Repository) error) error {
+	repo, err := gitops.Open(ctx, a.dir)
+	if err != nil {
+		return err
+	}
+	defer repo.Close()
+	return body(repo)
+}
+
+// sprintBody is a command's work on one sprint.
+type sprintBody func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error
+
+// onSprint makes cmd take a sprint's id as its argument or as --sprint.
+func (a *app) onSprint(cmd *cobra.Command, body sprintBody) *cobra.Command {
+	name := sprintFlag(cmd)
+	cmd.Args = cobra.MaximumNArgs(1)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) == 1 && *name != "" && sprints.ParseID(args[0]) != sprints.ParseID(*name) {
+			return fmt.Errorf("the argument %q and --sprint %q name two sprints: give one", args[0], *name)
+		}
+		if len(args) == 1 {
+			*name = args[0]
+		}
+		return a.inSprint(cmd.Context(), *name, body)
+	}
+	return cmd
+}
+
+func sprintFlag(cmd *cobra.Command) *string {
+	return cmd.Flags().String("sprint", "", "the sprint's `id` (default: the only open one, else the newest)")
+}
+
+func (a *app) inSprint(ctx context.Context, name string, body sprintBody) error {
+	return a.inRepository(ctx, func(repo *gitops.Repository) error {
+		id, err := ceremonies.Find(ctx, repo, name)
+		if err != nil {
+			return err
+		}
+		return body(ctx, repo, id)
+	})
+}

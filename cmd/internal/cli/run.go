@@ -1,0 +1,79 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/spf13/cobra"
+
+	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+type runFlags struct {
+	ceremonies.RunOptions
+	backlog string
+}
+
+func (f *runFlags) add(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.backlog, "backlog", "", "build the stories in this Markdown `file` (- is stdin), and skip the product owner")
+	cmd.Flags().StringVar(&f.Base, "base", "", "start from this `ref` (default HEAD)")
+	cmd.Flags().BoolVar(&f.FixBase, "fix-base", false, "if the checks fail on the base, make mending it the first story")
+	cmd.Flags().BoolVar(&f.PlanOnly, "plan-only", false, "stop when the plan is committed")
+	addBudgetFlags(cmd, &f.Budget)
+}
+
+func addBudgetFlags(cmd *cobra.Command, budget *sprints.Budget) {
+	cmd.Flags().Float64Var(&budget.USD, "max-budget-usd", 0, "the most that the whole sprint may cost, in `dollars`")
+	cmd.Flags().Int64Var(&budget.Tokens, "max-budget-tokens", 0, "the most `tokens` that calls without a price may use")
+}
+
+func checkBudgetFlags(cmd *cobra.Command, budget sprints.Budget) error {
+	if cmd.Flags().Changed("max-budget-usd") && (!(budget.USD > 0) || math.IsInf(budget.USD, 0)) {
+		return errors.New("--max-budget-usd needs an amount above 0")
+	}
+	if cmd.Flags().Changed("max-budget-tokens") && budget.Tokens <= 0 {
+		return errors.New("--max-budget-tokens needs a number above 0")
+	}
+	return nil
+}
+
+func newRun(a *app) *cobra.Command {
+	var flags runFlags
+	cmd := &cobra.Command{
+		Use:   `run "<goal>"`,
+		Short: "Run a sprint, from goal to close tag",
+		Example: `  scrum run "add CSV export"
+  scrum run --plan-only "move the settings to TOML"
+  scrum run --backlog stories.md --max-budget-usd 40
+  scrum run --fix-base "make the tests pass"`,
+		RunE: func(cmd *cobra.Command, args []string) error { return a.run(cmd, args, flags) },
+	}
+	flags.add(cmd)
+	return cmd
+}
+
+func (a *app) run(cmd *cobra.Command, args []string, flags runFlags) (err error) {
+	opts := flags.RunOptions
+	if len(args) > 1 {
+		return fmt.Errorf("a goal is one argument, and these are %d: put it in quotes", len(args))
+	}
+	if len(args) == 1 {
+		opts.Goal = args[0]
+	}
+	if err := checkBudgetFlags(cmd, opts.Budget); err != nil {
+		return err
+	}
+	if flags.backlog != "" {
+		if opts.Backlog, err = a.readInput(flags.backlog, sprints.MaxBacklog); err != nil {
+			return fmt.Errorf("read the backlog: %w", err)
+		}
+	}
+	return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error {
+		opts.Watcher = a.watcher()
+		state, err := ceremonies.Run(cmd.Context(), repo, opts)
+		return a.finish(cmd.Context(), repo, outcome{state, err}, opts.PlanOnly)
+	})
+}

@@ -1,0 +1,179 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+func newStatus(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "status [sprint]",
+		Short: "Show where each story stands, and what waits on whom",
+		Example: `  scrum status
+  scrum status 3 --json`,
+	}
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
+		standup, err := ceremonies.Status(ctx, repo, id)
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			return a.printJSON(statusOf(standup))
+		}
+		printStandup(a.stdout, standup, commandsFor(ctx, repo, id))
+		return nil
+	})
+}
+
+func printStandup(w io.Writer, s ceremonies.Standup, c commands) {
+	status := s.Status(s.Driven)
+	if s.Finished() {
+		fmt.Fprintf(w, "%s is %s: %s\n\n", s.ID, status, templates.Line(s.Goal))
+	} else {
+		fmt.Fprintf(w, "%s is %s, in %s: %s\n\n", s.ID, status, s.Ceremony(), templates.Line(s.Goal))
+	}
+	printFacts(w, s)
+	printStories(w, s)
+
+	switch {
+	case s.Closed():
+	case status == sprints.StatusRunning:
+		for _, question := range s.Questions() {
+			printStop(w, s.State, question, c)
+		}
+	case s.Standstill() != nil:
+		printStops(w, s.State, *s.Standstill(), c)
+	default:
+		fmt.Fprintf(w, "\nNothing drives it now. To carry on: %s\n", c.resume())
+	}
+}
+
+func printFacts(w io.Writer, s ceremonies.Standup) {
+	table := newTable(w)
+	fmt.Fprintf(table, "Branch:\t%s at %s, from %s\n", s.Branch, s.Tip.Short(), s.Base.Short())
+	if s.Closed() {
+		fmt.Fprintf(table, "Tag:\t%s (audit: %s)\n", s.ID.Tag(), s.Audit().Verdict)
+	} else if s.BranchAt != s.Tip && !s.Driven {
+		fmt.Fprintf(table, "\tbut the branch itself is %s\n", whereIs(s.BranchAt))
+	}
+	if len(s.Worktrees) > 0 {
+		fmt.Fprintf(table, "Worktrees:\t%d, in %s\n", len(s.Worktrees), filepath.Dir(s.Worktrees[0]))
+	}
+	fmt.Fprintf(table, "Cost:\t%s\n", spending(s.State))
+	if running := runningOn(s, ""); running != "" {
+		fmt.Fprintf(table, "Running:\t%s\n", running)
+	}
+	for agent, until := range limited(s) {
+		fmt.Fprintf(table, "Waiting:\t%s is rate-limited until %s\n", agent, clockTime(until))
+	}
+	if s.Driven && s.Halt != nil {
+		fmt.Fprintf(table, "Stopping:\t%s; the running jobs finish first\n", s.Halt.Cause)
+	}
+	for _, notice := range s.Notices {
+		fmt.Fprintf(table, "Note:\t%s\n", notice)
+	}
+	_ = table.Flush()
+}
+
+func whereIs(branchAt gitops.Hash) string {
+	if branchAt == "" {
+		return "gone"
+	}
+	return "at " + branchAt.Short()
+}
+
+func printStories(w io.Writer, s ceremonies.Standup) {
+	if len(s.Stories) == 0 {
+		return
+	}
+	table := newTable(w)
+	fmt.Fprintln(table, "\nSTORY\tTITLE\tSTATE\tATTEMPTS\tNOW")
+	for _, story := range s.Stories {
+		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%s\n", story.ID, clip(story.Title, 40), s.Lane(story), attempts(s, story), doing(s, story))
+	}
+	_ = table.Flush()
+}
+
+// doing says what a story is at, or whom it waits for.
+func doing(s ceremonies.Standup, story *sprints.Story) string {
+	running, awaited := runningOn(s, story.ID), s.Awaited(story)
+	switch step := story.Step(); {
+	case story.Block != nil:
+		return fmt.Sprintf("waits for you (%s)", story.Block.Cause)
+	case step == sprints.StepLanded:
+		return "landed as " + story.Round().Landing.Short()
+	case step == sprints.StepCancelled:
+		return "dropped"
+	case running != "":
+		return running
+	case story.Refinement != "":
+		return "waits for the product owner"
+	case len(awaited) > 0:
+		return "waits for " + joinIDs(awaited)
+	case step == sprints.StepQueued && len(s.Rivals(story)) > 0:
+		return "shares files with " + joinIDs(s.Rivals(story))
+	case step == sprints.StepQueued:
+		return "waits for a lane"
+	default:
+		return "at the step " + string(step)
+	}
+}
+
+func joinIDs(ids []sprints.StoryID) string {
+	names := make([]string, len(ids))
+	for i, id := range ids {
+		names[i] = string(id)
+	}
+	return strings.Join(names, ", ")
+}
+
+// running lists the calls that really run: those of a dead driver died with it.
+func running(s ceremonies.Standup) []sprints.Call {
+	if !s.Driven {
+		return nil
+	}
+	return s.Running
+}
+
+func runningOn(s ceremonies.Standup, story sprints.StoryID) string {
+	var calls []string
+	for _, call := range running(s) {
+		if call.Story == story {
+			calls = append(calls, fmt.Sprintf("%s (%s)", call.Role, time.Since(call.Began).Round(time.Second)))
+		}
+	}
+	return strings.Join(calls, ", ")
+}
+
+// attempts counts the one under way too.
+func attempts(s ceremonies.Standup, story *sprints.Story) int {
+	for _, call := range running(s) {
+		if call.Seat == (sprints.Seat{Role: sprints.Implementer, Story: story.ID}) && !story.Round().Attempted {
+			return story.Attempts() + 1
+		}
+	}
+	return story.Attempts()
+}
+
+// limited maps the agents that are waited for to the end of their rate limits.
+func limited(s ceremonies.Standup) map[string]time.Time {
+	waits := map[string]time.Time{}
+	for agent, limit := range s.Limits {
+		if limit.Until.After(time.Now()) && !s.Finished() {
+			waits[agent] = limit.Until
+		}
+	}
+	return waits
+}

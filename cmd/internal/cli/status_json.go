@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"time"
+
+	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+type sprintStatus struct {
+	ID            sprints.ID           `json:"id"`
+	State         sprints.Status       `json:"state"`
+	Ceremony      sprints.Ceremony     `json:"ceremony"`
+	Goal          string               `json:"goal"`
+	Branch        string               `json:"branch"`
+	Base          sprints.Hash         `json:"base"`
+	Tip           sprints.Hash         `json:"tip"`
+	Tag           string               `json:"tag"`
+	Audit         sprints.Verdict      `json:"audit"`
+	CostUSD       float64              `json:"cost_usd"`
+	BudgetUSD     float64              `json:"budget_usd"`
+	UnpricedCalls int                  `json:"unpriced_calls"`
+	Tokens        int64                `json:"unpriced_tokens"`
+	Stories       []storyStatus        `json:"stories"`
+	Stops         []sprints.Stop       `json:"stops"`
+	Running       []callStatus         `json:"running"`
+	RateLimits    map[string]time.Time `json:"rate_limited_until"`
+	Worktrees     []string             `json:"worktrees"`
+	Notices       []string             `json:"notices"`
+}
+
+type storyStatus struct {
+	ID       sprints.StoryID   `json:"id"`
+	Title    string            `json:"title"`
+	Kind     sprints.Kind      `json:"kind"`
+	State    sprints.LaneState `json:"state"`
+	Step     sprints.Step      `json:"step"`
+	Attempts int               `json:"attempts"`
+	// Commit is the story's own latest commit, and Landing the merge that landed it.
+	Commit    sprints.Hash      `json:"commit"`
+	Landing   sprints.Hash      `json:"landing"`
+	DependsOn []sprints.StoryID `json:"depends_on"`
+	WaitsFor  []sprints.StoryID `json:"waits_for"`
+	CostUSD   float64           `json:"cost_usd"`
+}
+
+type callStatus struct {
+	sprints.Seat
+	Agent string    `json:"agent"`
+	Since time.Time `json:"since"`
+}
+
+func statusOf(s ceremonies.Standup) sprintStatus {
+	spent := s.Spent()
+	status := sprintStatus{
+		ID: s.ID, State: s.Status(s.Driven), Ceremony: s.Ceremony(), Goal: s.Goal, Branch: s.Branch, Base: s.Base, Tip: s.Tip,
+		Audit: s.Audit().Verdict, CostUSD: spent.USD, BudgetUSD: s.Config.Budget.USD, UnpricedCalls: spent.Unpriced, Tokens: spent.Tokens,
+		Stories: []storyStatus{}, Stops: []sprints.Stop{}, Running: []callStatus{},
+		RateLimits: limited(s), Worktrees: orEmpty(s.Worktrees), Notices: orEmpty(s.Notices),
+	}
+	if s.Closed() {
+		status.Tag = s.ID.Tag()
+	}
+	if s.Halt != nil {
+		status.Stops = append(status.Stops, *s.Halt)
+	}
+	if !s.Finished() {
+		status.Stops = append(status.Stops, s.Questions()...)
+	}
+	for _, call := range running(s) {
+		status.Running = append(status.Running, callStatus{call.Seat, call.Agent, call.Began})
+	}
+	for _, story := range s.Stories {
+		status.Stories = append(status.Stories, storyStatusOf(s, story))
+	}
+	return status
+}
+
+func storyStatusOf(s ceremonies.Standup, story *sprints.Story) storyStatus {
+	status := storyStatus{
+		ID: story.ID, Title: story.Title, Kind: story.Kind, State: s.Lane(story), Step: story.Step(), Attempts: attempts(s, story),
+		DependsOn: orEmpty(story.Dependencies()), WaitsFor: []sprints.StoryID{}, CostUSD: story.Spend.USD,
+	}
+	if story.Unfinished() {
+		status.WaitsFor = orEmpty(s.Awaited(story))
+	}
+	for _, round := range story.Rounds {
+		if round.Claim != nil && round.Claim.Commit != round.Claim.Base && !round.Removal {
+			status.Commit = round.Claim.Commit
+		}
+	}
+	for _, round := range story.Landings() {
+		status.Landing = round.Landing
+	}
+	return status
+}
+
+// orEmpty makes JSON show [] and not null.
+func orEmpty[T any](list []T) []T {
+	return append([]T{}, list...)
+}

@@ -1,0 +1,151 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// maxDetailLines bounds how much of a stop's detail is printed. `status --json` has it all.
+const maxDetailLines = 60
+
+// commands spells the commands that act on one sprint.
+type commands struct {
+	// flag names the sprint, where it is not the one that commands default to.
+	flag string
+}
+
+func commandsFor(ctx context.Context, repo *gitops.Repository, id sprints.ID) commands {
+	if usual, _ := ceremonies.Find(context.WithoutCancel(ctx), repo, ""); usual == id || id == "" {
+		return commands{}
+	}
+	return commands{flag: " --sprint " + string(id)}
+}
+
+func (c commands) resume() string {
+	return "scrum resume" + c.flag
+}
+
+var plainWord = regexp.MustCompile(`^[\w.-]+$`)
+
+func (c commands) answer(story sprints.StoryID, choice sprints.Choice) string {
+	command := "scrum answer" + c.flag
+	if id := string(story); plainWord.MatchString(id) {
+		command += " --story " + id
+	} else if id != "" {
+		command += " --story '" + strings.ReplaceAll(id, "'", `'\''`) + "'"
+	}
+	if choice == sprints.Retry {
+		return command + ` --retry ["<guidance>"]`
+	}
+	return command + " " + choice.Usage()
+}
+
+// way is a command that gets a sprint going again, and what it does.
+type way struct{ command, effect string }
+
+func waysOn(state sprints.State, stop sprints.Stop, c commands) []way {
+	if !stop.Halts() {
+		return answersTo(stop, c)
+	}
+	switch stop.Cause {
+	case sprints.CauseAborted:
+		return []way{{"scrum salvage" + c.flag, "put its unlanded work on branches"}, {"scrum cleanup", "remove its worktrees"}}
+	case sprints.CauseBaseRed:
+		return []way{{`scrum "<goal>"`, "once you have mended and committed it"}, {`scrum --fix-base "<goal>"`, "make mending it the first story"}}
+	case sprints.CauseBudget:
+		if strings.Contains(stop.Detail, "tokens") {
+			return []way{{fmt.Sprintf("%s --max-budget-tokens %d", c.resume(), 2*max(state.Config.Budget.Tokens, state.Spent().Tokens)), "or any higher total"}}
+		}
+		return []way{{fmt.Sprintf("%s --max-budget-usd %.0f", c.resume(), ample(state)), "or any other total for the sprint"}}
+	case sprints.CausePhaseTimeout:
+		return []way{{c.resume() + " --reload-config", "after raising timeouts.phase in " + sprints.ConfigPath}}
+	case sprints.CauseBranchMoved:
+		return []way{{c.resume() + " --restore", "put the branch back; what is on it is saved"}, {c.resume() + " --adopt", "take the new commits through the checks and the audit"}}
+	case sprints.CauseBranchCheckedOut:
+		return []way{{c.resume(), "after `git switch <another branch>` or `git switch --detach` there"}}
+	}
+	if state.ID == "" {
+		return nil
+	}
+	return []way{{c.resume(), "carry on"}}
+}
+
+// ample is a budget with room for a story to go back.
+func ample(state sprints.State) float64 {
+	return math.Ceil(max(state.Forecast(), state.Config.Budget.USD) * 1.25)
+}
+
+var effects = map[sprints.Choice]string{
+	sprints.Explain: "the text goes into the next prompt",
+	sprints.Retry:   "try again, with a fresh set of attempts",
+	sprints.Accept:  "go on as it is; the auditor is told",
+	sprints.Drop:    "cancel the story and what depends on it",
+}
+
+func answersTo(stop sprints.Stop, c commands) []way {
+	var ways []way
+	if !stop.Cause.NeedsAnswer() {
+		ways = append(ways, way{c.resume(), "ask afresh"})
+	}
+	for _, choice := range stop.Choices() {
+		if choice != sprints.Retry || stop.Cause.NeedsAnswer() {
+			ways = append(ways, way{c.answer(stop.Story, choice), effects[choice]})
+		}
+	}
+	return ways
+}
+
+// printStops explains the stop that ended a driver, and every other question that waits.
+func printStops(w io.Writer, state sprints.State, stop sprints.Stop, c commands) {
+	if stop.Halts() {
+		printStop(w, state, stop, c)
+	}
+	if state.Finished() {
+		return
+	}
+	for _, question := range state.Questions() {
+		printStop(w, state, question, c)
+	}
+	if stop.Cause.NeedsAnswer() {
+		fmt.Fprintf(w, "\nThen: %s\n", c.resume())
+	}
+	if state.ID != "" {
+		fmt.Fprintf(w, "\nSo far: %d of %d stories landed on %s; %s.\n", len(state.Delivered()), len(state.Stories), state.Branch, spending(state))
+	}
+}
+
+func printStop(w io.Writer, state sprints.State, stop sprints.Stop, c commands) {
+	printQuestion(w, state, stop)
+	ways := waysOn(state, stop, c)
+	if len(ways) == 0 {
+		return
+	}
+	fmt.Fprintln(w, "\nThe way on:")
+	table := newTable(w)
+	for _, way := range ways {
+		fmt.Fprintf(table, "  %s\t# %s\n", way.command, way.effect)
+	}
+	_ = table.Flush()
+}
+
+func printQuestion(w io.Writer, state sprints.State, stop sprints.Stop) {
+	who := cmp.Or(string(state.ID), "The sprint")
+	if story := state.Story(stop.Story); story != nil {
+		who = fmt.Sprintf("%s (%s)", story.ID, clip(story.Title, 60))
+	}
+	lines := strings.Split(stop.Detail, "\n")
+	if cut := len(lines) - maxDetailLines; cut > 0 {
+		lines = slices.Replace(lines, maxDetailLines/2, maxDetailLines/2+cut, fmt.Sprintf("[%d lines left out]", cut))
+	}
+	fmt.Fprintf(w, "\n%s stopped: %s\n\n%s", who, stop.Cause, indent(strings.Join(lines, "\n")))
+}

@@ -1,0 +1,116 @@
+package templates
+
+import (
+	"fmt"
+	"reflect"
+	"regexp"
+	"strings"
+	"text/template"
+	"unicode"
+
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+const (
+	// maxQuote bounds one quoted text in a prompt or a document, in bytes.
+	maxQuote = 96 << 10
+	// maxLine bounds a text that is shown on one line, in characters.
+	maxLine = 300
+)
+
+// functions are what a template can call, besides Go's own.
+var functions = template.FuncMap{
+	"quote":   Quote,
+	"line":    Line,
+	"cell":    cell,
+	"code":    code,
+	"list":    list,
+	"count":   Count,
+	"failure": CheckFailure,
+	"usd":     func(amount float64) string { return fmt.Sprintf("$%.2f", amount) },
+	"inc":     func(n int) int { return n + 1 },
+	"roles":   sprints.Roles,
+}
+
+var backticks = regexp.MustCompile("`+")
+
+// fenceFor returns more backticks than any run of them in the text.
+func fenceFor(text string, least int) string {
+	for _, run := range backticks.FindAllString(text, -1) {
+		least = max(least, len(run)+1)
+	}
+	return strings.Repeat("`", least)
+}
+
+// Quote sets someone else's text apart, in a fence that it cannot close.
+func Quote(text string) string {
+	text = strings.Trim(text, "\n")
+	if len(text) > maxQuote {
+		head, tail := strings.ToValidUTF8(text[:maxQuote/2], ""), strings.ToValidUTF8(text[len(text)-maxQuote/2:], "")
+		text = fmt.Sprintf("%s\n[%d bytes left out]\n%s", head, len(text)-maxQuote, tail)
+	}
+	fence := fenceFor(text, 3)
+	return fence + "\n" + text + "\n" + fence
+}
+
+// Line makes any text one short line, without control characters.
+func Line(text string) string {
+	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
+	line := []rune(strings.Join(words, " "))
+	if len(line) > maxLine {
+		return string(line[:maxLine-1]) + "…"
+	}
+	return string(line)
+}
+
+// cell is Line for a table.
+func cell(text string) string {
+	return strings.ReplaceAll(Line(text), "|", `\|`)
+}
+
+// code shows a command or a path inline.
+func code(text string) string {
+	if strings.Contains(strings.TrimSpace(text), "\n") {
+		return "\n" + Quote(text) + "\n"
+	}
+	if fence := fenceFor(text, 1); len(fence) > 1 {
+		return fence + " " + text + " " + fence
+	}
+	return "`" + strings.TrimSpace(text) + "`"
+}
+
+// list joins the items of any slice with commas.
+func list(slice any) string {
+	var items []string
+	for _, item := range reflect.ValueOf(slice).Seq2() {
+		items = append(items, fmt.Sprint(item))
+	}
+	return strings.Join(items, ", ")
+}
+
+// Count puts a number before a noun: "1 story", "2 stories".
+func Count(n int, noun string) string {
+	switch {
+	case n == 1:
+	case noun == "criterion":
+		noun = "criteria"
+	case strings.HasSuffix(noun, "y"):
+		noun = strings.TrimSuffix(noun, "y") + "ies"
+	default:
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// CheckFailure describes a failed check from mid-sentence on, and quotes its output.
+func CheckFailure(result sprints.CheckResult) string {
+	how := fmt.Sprintf("failed with exit %d", result.Exit)
+	if result.TimedOut {
+		how = fmt.Sprintf("was stopped after %s (timeouts.check)", result.Elapsed)
+	}
+	text := fmt.Sprintf("the check %q %s.\n\n%s", result.Name, how, Quote("$ "+result.Command+"\n"+result.Output))
+	if result.Log != "" {
+		text += "\n\nThe whole log: " + result.Log
+	}
+	return text
+}

@@ -1,0 +1,176 @@
+package templates
+
+import (
+	"slices"
+
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// Task is a question that a role is asked. It names the prompt, and the format of the report.
+type Task string
+
+// The tasks.
+const (
+	WriteBacklog Task = "product-owner"
+	Design       Task = "tech-lead"
+	Implement    Task = "implementer"
+	Remove       Task = "removal"
+	Declare      Task = "declaration"
+	Verify       Task = "verifier"
+	Critique     Task = "critic"
+	Vote         Task = "panel"
+	Audit        Task = "sprint-auditor"
+	SignOff      Task = "sign-off"
+	Retro        Task = "retro"
+)
+
+// Verdicts lists the closing verdicts that answer the task.
+func (t Task) Verdicts() []sprints.Verdict {
+	return map[Task][]sprints.Verdict{
+		WriteBacklog: {sprints.Ready, sprints.NeedsClarification, sprints.NeedsDescope},
+		Design:       {sprints.DesignReady, sprints.NeedsRefinement, sprints.BlockedHighRisk},
+		Implement:    {sprints.Done, sprints.Partial, sprints.Stuck},
+		Remove:       {sprints.Done, sprints.Partial, sprints.Stuck},
+		Declare:      {sprints.DesignReady},
+		Verify:       {sprints.Pass, sprints.Fail, sprints.Inconclusive},
+		Critique:     {sprints.Clean, sprints.HasFindings},
+		Vote:         {sprints.Pass, sprints.Fail},
+		Audit:        {sprints.Pass, sprints.PassWithNotes, sprints.Fail, sprints.Inconclusive},
+		SignOff:      {sprints.Approved, sprints.Rejected},
+		Retro:        {sprints.Done},
+	}[t]
+}
+
+// Prompt is what a prompt's template can read.
+type Prompt struct {
+	Task   Task
+	Role   sprints.Role
+	Sprint sprints.State
+	// Story is nil for a sprint-wide role.
+	Story *sprints.Story
+	// Conventions are the repository's own instructions for agents.
+	Conventions []File
+
+	// Change is what is to be judged: a story's work, or the whole sprint's.
+	Change Diff
+	// Guarded are the changes to tests and check scripts that existed before.
+	Guarded []Diff
+	// Earlier is the last review of this story by this role, and Since what has changed after it.
+	Earlier *sprints.Review
+	Since   Diff
+
+	// Requests are the declarations that an implementer asks for.
+	Requests []string
+	// Creep is the unasked-for work that the product owner is to rule on.
+	Creep []sprints.Remark
+}
+
+// File is a file of the repository.
+type File struct {
+	Path, Text string
+}
+
+// Diff is the difference between two commits: its Patch, or where that would
+// be too long, its Stat.
+type Diff struct {
+	Story       sprints.StoryID
+	From, To    sprints.Hash
+	Stat, Patch string
+}
+
+// Signature is what follows "RESULT_" in the closing line.
+func (p Prompt) Signature() string {
+	if p.Story == nil {
+		return string(p.Role)
+	}
+	return p.Role.Signature(p.Story.ID)
+}
+
+// Decisions lists what the user has said that bears on this prompt.
+func (p Prompt) Decisions() []sprints.Decision {
+	if p.Story == nil {
+		return p.Sprint.Decisions
+	}
+	return p.Sprint.DecisionsOn(p.Story.ID)
+}
+
+// Dependencies lists the stories that this one builds on.
+func (p Prompt) Dependencies() []*sprints.Story {
+	var stories []*sprints.Story
+	for _, id := range p.Story.Dependencies() {
+		stories = append(stories, p.Sprint.Story(id))
+	}
+	return stories
+}
+
+// maxNeighbours keeps a story's prompt from growing with its sprint.
+const maxNeighbours = 12
+
+// Neighbours lists the other stories nearest to this one in the backlog.
+func (p Prompt) Neighbours() []*sprints.Story {
+	all := slices.DeleteFunc(slices.Clone(p.Sprint.Stories), func(s *sprints.Story) bool { return s.Dropped })
+	at := slices.Index(all, p.Story)
+	from := max(min(at-maxNeighbours/2, len(all)-maxNeighbours-1), 0)
+	near := all[from:min(from+maxNeighbours+1, len(all))]
+	return slices.DeleteFunc(near, func(s *sprints.Story) bool { return s == p.Story })
+}
+
+// Previous returns the round before the present one, or nil.
+func (p Prompt) Previous() *sprints.Round {
+	if earlier := p.Story.Earlier(); len(earlier) > 0 {
+		return &earlier[len(earlier)-1]
+	}
+	return nil
+}
+
+// Reopening returns why the audit sent the story back after its last landing, or nil.
+func (p Prompt) Reopening() *sprints.Setback {
+	if landings := p.Story.Landings(); len(landings) > 0 {
+		return landings[len(landings)-1].Setback
+	}
+	return nil
+}
+
+// Sanitizer reports whether the implementer's closing block needs an asan line.
+func (p Prompt) Sanitizer() bool {
+	_, ok := p.Sprint.Config.Checks.Named(sprints.SanitizerCheck)
+	return ok
+}
+
+func (p Prompt) body() string {
+	if p.Task == Vote {
+		return "prompts/" + string(p.Role) + ".md"
+	}
+	return "prompts/" + string(p.Task) + ".md"
+}
+
+// format is a template apart, so that a user's prompt need not repeat what the program reads.
+func (p Prompt) format() string {
+	if p.Task == Remove {
+		p.Task = Implement
+	}
+	return "prompts/formats/" + string(p.Task) + ".md"
+}
+
+// Prompt renders a role's prompt, which ends with the format of its report.
+func (s *Set) Prompt(p Prompt) (string, error) {
+	return s.render(p, p.body(), p.format())
+}
+
+// Nudge asks again for what a report lacks.
+type Nudge struct {
+	Prompt
+	Lack string
+	// Fresh means that the agent does not have the earlier conversation, and
+	// so is given its task and its Report again.
+	Fresh  bool
+	Report string
+}
+
+// Nudge renders the prompt that asks for a missing verdict.
+func (s *Set) Nudge(n Nudge) (string, error) {
+	if n.Fresh {
+		return s.render(n, n.body(), "prompts/nudge.md", n.format())
+	}
+	return s.render(n, "prompts/nudge.md", n.format())
+}

@@ -1,0 +1,104 @@
+// Package templates holds the text of a sprint: the prompts of its roles and
+// the documents that it commits. All are Go text templates, and a file of the
+// same name under .scrum/templates replaces any of them.
+package templates
+
+import (
+	"embed"
+	"fmt"
+	"io/fs"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"text/template"
+)
+
+// Folder is where a repository keeps its own templates.
+const Folder = ".scrum/templates"
+
+//go:embed prompts documents
+var builtin embed.FS
+
+// Names lists the templates, as in "prompts/critic.md".
+func Names() []string {
+	var names []string
+	for _, pattern := range []string{"prompts/*.md", "prompts/*/*.md", "documents/*.md"} {
+		matches, _ := fs.Glob(builtin, pattern)
+		names = append(names, matches...)
+	}
+	return names
+}
+
+// Builtin returns the text of a template as it ships.
+func Builtin(name string) (string, error) {
+	text, err := builtin.ReadFile(name)
+	if err != nil {
+		return "", fmt.Errorf("there is no template %s: `scrum template` lists them", name)
+	}
+	return string(text), nil
+}
+
+// Set is the built-in templates with a user's laid over them.
+type Set struct {
+	root *template.Template
+}
+
+// New parses the templates. Overrides are texts by name.
+func New(overrides map[string]string) (*Set, error) {
+	root := template.New("").Funcs(functions)
+	for _, name := range Names() {
+		text, overridden := overrides[name]
+		if !overridden {
+			text, _ = Builtin(name)
+		}
+		if _, err := root.New(name).Parse(text); err != nil {
+			return nil, faulty(err)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(overrides)) {
+		if _, err := Builtin(name); err != nil {
+			return nil, fmt.Errorf("%s: %w", Folder, err)
+		}
+	}
+	return &Set{root}, nil
+}
+
+func faulty(err error) error {
+	return fmt.Errorf("%s/%s: correct it, or delete it to use the built-in one", Folder, strings.TrimPrefix(err.Error(), "template: "))
+}
+
+// render joins the named templates, with a blank line between them.
+func (s *Set) render(data any, names ...string) (string, error) {
+	var text strings.Builder
+	for _, name := range names {
+		if err := s.root.ExecuteTemplate(&text, name, data); err != nil {
+			return "", faulty(err)
+		}
+		text.WriteString("\n\n")
+	}
+	return tidy(text.String()), nil
+}
+
+var fenceLine = regexp.MustCompile("^`{3,}")
+
+// tidy leaves one blank line wherever a template's conditions left several.
+// Fenced text is someone else's, and stays as it is.
+func tidy(text string) string {
+	var out strings.Builder
+	fence, blank := "", true
+	for line := range strings.Lines(text) {
+		empty := strings.TrimSpace(line) == ""
+		if fence == "" && empty && blank {
+			continue
+		}
+		if fence == "" {
+			fence = fenceLine.FindString(line)
+		} else if strings.TrimSpace(line) == fence {
+			fence = ""
+		}
+		blank = empty
+		out.WriteString(line)
+	}
+	return strings.TrimRight(out.String(), "\n") + "\n"
+}
