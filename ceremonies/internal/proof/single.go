@@ -86,11 +86,12 @@ func (w written) compare(without, with []job.TestResult) turn {
 			result.loaded = append(result.loaded, title(test))
 		}
 	}
-	for _, names := range []*[]string{&result.asserted, &result.loaded, &result.anyway} {
-		slices.Sort(*names)
-		*names = slices.Compact(*names)
-	}
-	return result
+	return turn{distinct(result.asserted), distinct(result.loaded), distinct(result.anyway)}
+}
+
+func distinct(titles []string) []string {
+	slices.Sort(titles)
+	return slices.Compact(titles)
 }
 
 // own narrows tests that could not run to the story's, since one that does not

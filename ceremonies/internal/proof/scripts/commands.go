@@ -26,7 +26,13 @@ var (
 	interpreter = regexp.MustCompile(`^((ba|da|z|k)?sh|node|tsx|ts-node|python[\d.]*|ruby|perl|php|source)$`)
 	configFlag  = regexp.MustCompile(`^(-c|-f|-p|--(config|config-file|rcfile|project|file|makefile))$`)
 	configFile  = regexp.MustCompile(`(?i)\.(json|ya?ml|toml|ini|cfg)$|conf|rc(\.\w+)?$|makefile`)
+	// For these, -f and -p mean something else. A lone -f is what is left of [ -f x ].
+	fileCommand = regexp.MustCompile(`^(f|test|rm|cp|mv|git)$`)
 )
+
+func isConfig(file string) bool {
+	return configFile.MatchString(path.Base(file)) && !IsManifest(file) && !productDir.MatchString(file)
+}
 
 // scan is no shell parser: it needs only the words, and which of them are run.
 func (f *finder) scan(src source) {
@@ -42,7 +48,7 @@ func (f *finder) scan(src source) {
 		}
 		words[0] = strings.TrimLeft(words[0], "@+-")
 		if words[0] == "cd" && len(words) > 1 {
-			dirs = append(dirs, path.Join(src.dir, words[1]))
+			dirs = append(dirs, path.Join(src.dir, words[1]), words[1])
 		}
 		f.noteTools(words)
 		f.noteFiles(src, dirs, words)
@@ -57,7 +63,7 @@ func (f *finder) noteFiles(src source, dirs, words []string) {
 		}
 		for _, file := range f.resolve(dirs, value) {
 			switch {
-			case configFlag.MatchString(flag) && configFile.MatchString(file) && !IsManifest(file):
+			case configFlag.MatchString(flag) && !fileCommand.MatchString(words[0]) && isConfig(file):
 				f.named[file] = true
 			case src.shell && executed(words, i):
 				f.runs(file, src.direct && !strings.Contains(value, "*"))

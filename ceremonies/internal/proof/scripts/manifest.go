@@ -55,10 +55,11 @@ func (s Set) Graft(file string, onto, from []byte) []byte {
 
 // reached returns the entries of a package.json that the checks run.
 func (s Set) reached(manifest []byte) map[string]string {
-	start, end := member(manifest, "scripts")
 	var entries map[string]string
-	if json.Unmarshal(manifest[start:end], &entries) != nil {
-		return nil
+	for _, m := range members(manifest) {
+		if m.name == "scripts" && json.Unmarshal(m.value, &entries) != nil {
+			return nil
+		}
 	}
 	maps.DeleteFunc(entries, func(name, _ string) bool {
 		hooked := strings.TrimPrefix(strings.TrimPrefix(name, "pre"), "post")
@@ -75,42 +76,52 @@ func (s Set) reached(manifest []byte) map[string]string {
 // graftMember splices text, because encoding the object anew would reorder
 // its members, and the order of "exports" has a meaning.
 func graftMember(onto, from []byte, key string) []byte {
-	start, end := member(onto, key)
-	fromStart, fromEnd := member(from, key)
-	value := from[fromStart:fromEnd]
-	switch brace := bytes.IndexByte(onto, '{') + 1; {
-	case bytes.Equal(onto[start:end], value), brace == 0:
+	own, theirs := members(onto), members(from)
+	isKey := func(m member) bool { return m.name == key }
+	at, fromAt := slices.IndexFunc(own, isKey), slices.IndexFunc(theirs, isKey)
+	switch {
+	case len(own) == 0, at < 0 && fromAt < 0:
 		return onto
-	case start == end:
-		return slices.Concat(onto[:brace], []byte("\n  \""+key+`": `), value, []byte(","), onto[brace:])
-	case len(value) == 0:
-		// Even an empty setting would shadow a configuration file, so the member is renamed.
-		name := bytes.LastIndex(onto[:start], []byte(key))
-		return slices.Concat(onto[:name+1], []byte("_"), onto[name+1:])
+	case at < 0:
+		end := own[len(own)-1].end
+		return slices.Concat(onto[:end], []byte(",\n  \""+key+`": `), theirs[fromAt].value, onto[end:])
+	case fromAt >= 0:
+		end := own[at].end
+		return slices.Concat(onto[:end-len(own[at].value)], theirs[fromAt].value, onto[end:])
+	case at > 0:
+		return slices.Concat(onto[:own[at-1].end], onto[own[at].end:])
 	default:
-		return slices.Concat(onto[:start], value, onto[end:])
+		rest := bytes.TrimPrefix(bytes.TrimSpace(onto[own[0].end:]), []byte(","))
+		return slices.Concat([]byte("{"), rest, []byte("\n"))
 	}
 }
 
-// member returns where the value of a top-level member lies, or an empty span.
-func member(object []byte, key string) (start, end int) {
-	skipped := max(bytes.IndexByte(object, '{'), 0) // a byte order mark
-	decoder := json.NewDecoder(bytes.NewReader(object[skipped:]))
-	if _, err := decoder.Token(); err != nil {
-		return 0, 0
+// member is a top-level member of a JSON object, and where its value ends.
+type member struct {
+	name  string
+	value json.RawMessage
+	end   int
+}
+
+// members returns as many as can be read.
+func members(object []byte) []member {
+	text := bytes.TrimPrefix(object, []byte("\ufeff"))
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	if token, err := decoder.Token(); err != nil || token != json.Delim('{') {
+		return nil
 	}
+	var all []member
 	for decoder.More() {
-		name, err := decoder.Token()
-		var value json.RawMessage
-		if err != nil || decoder.Decode(&value) != nil {
+		var m member
+		token, err := decoder.Token()
+		if err != nil || decoder.Decode(&m.value) != nil {
 			break
 		}
-		if name == key {
-			end = skipped + int(decoder.InputOffset())
-			start = end - len(value)
-		}
+		m.name, _ = token.(string)
+		m.end = len(object) - len(text) + int(decoder.InputOffset())
+		all = append(all, m)
 	}
-	return start, end
+	return all
 }
 
 var anyHeading = regexp.MustCompile(`^\[+[\w"' .:*()=,-]+\]+\s*(#.*)?$`)

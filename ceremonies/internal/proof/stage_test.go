@@ -1,0 +1,83 @@
+package proof_test
+
+import (
+	"cmp"
+	"context"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/local"
+	"github.com/scrum-cli/scrum/ceremonies/internal/proof"
+	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/gitops/gittest"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// stage is a repository with a story committed, and a prover on the real runner.
+type stage struct {
+	prover proof.Prover
+	story  proof.Story
+	// runs counts the runs of checks that the prover asked for.
+	runs int
+}
+
+func (p play) stage(t *testing.T) *stage {
+	t.Helper()
+	repo := gittest.New(t, p.files)
+	s := &stage{story: proof.Story{
+		Base: p.commit(t, repo, p.keys["base"]), Commit: p.commit(t, repo, p.story),
+		Kind: sprints.Kind(cmp.Or(p.keys["kind"], "feature")), FirstLanding: !p.expects("landed"), BaseRed: p.expects("red"),
+		Files: strings.Fields(p.keys["files"]), Declared: strings.Fields(p.keys["declare"]),
+	}}
+	config := p.config()
+	runner, err := local.New(local.Options{Repo: repo.Repository, Sprint: "sprint-1", Config: config, Logs: t.TempDir(), Saved: "refs/saved"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.prover = proof.Prover{Repo: repo.Repository, Config: config}
+	s.prover.Check = func(ctx context.Context, tree gitops.Hash, check job.Check) (result job.CheckResult, err error) {
+		s.runs++
+		if check.Commit, err = repo.CommitTree(ctx, gitops.CommitOptions{Tree: tree, Message: check.Label, Scratch: true}); err != nil {
+			return result, err
+		}
+		return runner.Check(ctx, check)
+	}
+
+	// A story that fails its own checks would never reach the proof.
+	result, err := runner.Check(t.Context(), job.Check{Label: "story", Commit: s.story.Commit, Checks: config.Checks})
+	if err != nil || !result.Checks.Passed() {
+		t.Fatalf("the checks do not pass on the story: %v\n%+v", err, result.Checks)
+	}
+	return s
+}
+
+func (p play) config() sprints.Config {
+	config := sprints.Config{
+		Tests: strings.Fields(p.keys["tests"]), Protect: strings.Fields(p.keys["protect"]),
+		Proof:     sprints.ProofConfig{Mutants: 1, Scripts: strings.Fields(p.keys["scripts"])},
+		Workspace: sprints.Workspace{Setup: p.keys["setup"]},
+		Timeouts:  sprints.Timeouts{Check: sprints.Duration(5 * time.Minute)},
+	}
+	for _, name := range []string{"lint", "build", "test", "e2e"} {
+		if p.expects(name) {
+			config.Checks = append(config.Checks, sprints.Check{Name: name, Command: p.keys[name]})
+		}
+	}
+	return config
+}
+
+// sub edits a file with sed, whose -i differs between systems, and fails if nothing changes.
+const sub = `sub() { sed "$2" "$1" > .sub; if cmp -s .sub "$1"; then return 1; fi; cat .sub > "$1"; rm .sub; }`
+
+func (p play) commit(t *testing.T, repo *gittest.Repo, shell string) gitops.Hash {
+	t.Helper()
+	cmd := exec.Command("sh", "-ec", sub+"\n"+p.prelude+shell)
+	cmd.Dir = repo.Root
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%s: %v\n%s", shell, err, out)
+	}
+	return repo.Commit("Change", nil)
+}
