@@ -1,7 +1,6 @@
 package report
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,16 +12,6 @@ const (
 	severityField = "severity"
 	criticalField = "critical"
 	highField     = "high"
-)
-
-var (
-	severities = map[string]sprints.Severity{
-		"CRITICAL": sprints.Critical, "CRIT": sprints.Critical, "BLOCKER": sprints.Critical,
-		"HIGH": sprints.High, "MAJOR": sprints.High,
-		"MED": sprints.Medium, "MEDIUM": sprints.Medium,
-		"LOW": sprints.Low, "MINOR": sprints.Low, "NIT": sprints.Low,
-	}
-	mildestFirst = []sprints.Severity{"", sprints.Low, sprints.Medium, sprints.High, sprints.Critical}
 )
 
 // Findings returns a critic's findings, and the worst severity that it states
@@ -66,11 +55,7 @@ type findingReader struct {
 	columns []sprints.Severity
 }
 
-func (r *findingReader) state(s sprints.Severity) {
-	if slices.Index(mildestFirst, s) > slices.Index(mildestFirst, r.worst) {
-		r.worst = s
-	}
-}
+func (r *findingReader) state(s sprints.Severity) { r.worst = worseSeverity(r.worst, s) }
 
 // stateField takes a severity that it does not know for HIGH.
 func (r *findingReader) stateField(value string) {
@@ -183,77 +168,4 @@ func (r *findingReader) readCounts(i int) bool {
 
 func isLabel(l outline.Line) bool {
 	return !l.Item && (strings.HasSuffix(outline.Bare(l.Text), ":") || (strings.HasPrefix(l.Text, "**") && strings.HasSuffix(l.Text, "**") && !strings.ContainsAny(l.Text, "0123456789")))
-}
-
-const (
-	severityWord = `(CRITICAL|CRIT|BLOCKER|HIGH|MAJOR|MEDIUM|MED|LOW|MINOR|NIT)`
-	anySeverity  = `(?i:` + severityWord + `)`
-	kindOfThing  = `(?i:[ -](?:severity|priority))?(?i: (?:findings?|issues?|problems?))?`
-	emphasis     = "[*_`\\p{So}\\x{fe0f} ]*"
-	oneTally     = `(?:(\d+) ` + anySeverity + kindOfThing + `|` + anySeverity + kindOfThing + ` ?[:=—] ?(\d+|(?i:none)))`
-)
-
-var (
-	// "HIGH (2)", "Critical issues:"
-	sectionTitle = regexp.MustCompile(`^(?:\d+\. )?\[?` + anySeverity + `s?\]?` + kindOfThing + `(?: ?(?:\(|[:—–-] ?)(\d+|(?i:none))(?i: findings?| issues?)?\)?| \([^()]*\))?:?$`)
-	// "Findings: 0 critical, 2 high", "CRITICAL: 0 | HIGH: 1"
-	tally      = regexp.MustCompile(`^(?:(?i:summary|totals?|findings|counts?|found)(?::| —)? )?` + oneTally + `(?:(?:,? and |[,;] ?| [|/·—] | )` + oneTally + `)*\.?$`)
-	tallyEntry = regexp.MustCompile(oneTally)
-
-	// tags are the ways to give one finding its severity. Those at the start
-	// of a line come first, and are no part of the finding's text.
-	leadingTags = []*regexp.Regexp{
-		// "HIGH: x", "**High** — x", "F1. HIGH-2: x", "Severity: HIGH"
-		regexp.MustCompile(`^` + emphasis + `(?:(?i:finding |issue |#)?[A-Z]?-?\d+[.:)]?` + emphasis + `(?:[—–-] )?|(?i:severity)` + emphasis + `[:=—]` + emphasis + `)?` +
-			anySeverity + kindOfThing + `(?:[ -]#?\d+)?` + emphasis + `(?:[:—–|]|-+ |\.?$)`),
-		// "[High] x", "(HIGH) x"
-		regexp.MustCompile(`^` + emphasis + `[\[(]` + anySeverity + kindOfThing + `[\])]`),
-		// "**High** x"
-		regexp.MustCompile(`^\*\*` + anySeverity + `\.?\*\*`),
-	}
-	innerTags = []*regexp.Regexp{
-		// "HIGH store.go:40 x", "High (security): x"
-		regexp.MustCompile(`^` + emphasis + `(?:` + severityWord + "[*_`]*[ ,./]|" + anySeverity + emphasis + `[(\[][^()]*[)\]]` + emphasis + `[:—–-])`),
-		// "x (HIGH)", "x [high]", "x, severity: high", "x — HIGH — y"
-		regexp.MustCompile(`[\[(]` + emphasis + anySeverity + kindOfThing + emphasis + `[\]),]`),
-		regexp.MustCompile(`(?i:severity)` + emphasis + `[:=]` + emphasis + anySeverity + `\b`),
-		regexp.MustCompile(`(?:[—–:]| -) ` + emphasis + severityWord + emphasis + `(?:[:—–]|- |\.?$)`),
-	}
-	// A line that names the severities only to say that it found none of them.
-	denial = regexp.MustCompile(`(?i)^` + emphasis + anySeverity + `(?:(?:, ?| ?/ ?| or | and )` + anySeverity + `)*` + kindOfThing + emphasis + `(?:\([^()]*\))?` + emphasis + `[:—–]`)
-)
-
-// tagOf returns the severity that a line gives itself, and the line's text without the tag.
-func tagOf(l outline.Line) (sprints.Severity, string) {
-	text := flat(l)
-	if anyClosing.MatchString(text) {
-		return "", ""
-	}
-	if label := denial.FindString(text); label != "" {
-		if said := outline.After(text, len(label)); said != "" && saysNothing(said) {
-			return sprints.Low, said
-		}
-	}
-	for _, tag := range leadingTags {
-		if m := tag.FindStringSubmatch(text); m != nil {
-			return severityIn(m), outline.After(text, len(m[0]))
-		}
-	}
-	for _, cell := range l.Cells() {
-		if s := severities[strings.ToUpper(outline.Bare(cell))]; s != "" {
-			return s, text
-		}
-	}
-	if l.Item || l.Heading > 0 || l.Cells() != nil || strings.HasPrefix(text, "**") {
-		for _, tag := range innerTags {
-			if m := tag.FindStringSubmatch(text); m != nil {
-				return severityIn(m), text
-			}
-		}
-	}
-	return "", ""
-}
-
-func severityIn(match []string) sprints.Severity {
-	return severities[strings.ToUpper(strings.Join(match[1:], ""))]
 }

@@ -2,10 +2,8 @@ package report
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 
-	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/outline"
 )
 
@@ -13,108 +11,64 @@ import (
 // as one line. A heading that is just the tag gives it to the bullets below.
 // An entry that says "none" is left out.
 func Items(text, tag string) []string {
-	name := strings.ReplaceAll(regexp.QuoteMeta(tag), "_", "[_ -]")
-	const after = ")(?: #?\\d+)?\\]?[*_`]*(?:\\s*(?:[:—–(]|-+ |$)| [A-Z]+-\\w)"
-	exact := regexp.MustCompile("^([*_`\\s\\p{So}]*\\[?" + name + after + "|^([*_`]*\\[" + name + ")\\]")
-	anyCase := regexp.MustCompile("^([*_`]*\\[?(?i:" + name + ")" + after)
-	counter := regexp.MustCompile(`^(?: #?\d+)?\]?`)
-	tagged := func(l outline.Line) (string, bool) {
-		line := flat(l)
-		m := exact.FindStringSubmatch(line)
-		if m == nil && l.Item {
-			m = anyCase.FindStringSubmatch(line)
-		}
-		if m == nil {
-			return "", false
-		}
-		n := len(strings.Join(m[1:], ""))
-		return outline.After(line, n+len(counter.FindString(line[n:]))), true
-	}
-	isTagged := func(l outline.Line) bool { _, ok := tagged(l); return ok }
-
-	var items []string
-	p, underTag := readProse(text), false
+	var (
+		items []string
+		t     = newTag(tag)
+		p     = readProse(text)
+		// heading is the line that is just the tag, while its bullets last.
+		heading *outline.Line
+	)
 	for i := 0; i < len(p); i++ {
 		l := p[i]
 		if l.Code || l.Text == "" || p.isHeader(i) {
 			continue
 		}
-		first, ok := tagged(l)
-		if ok && first == "" && i+1 < len(p) && (p[i+1].Item || p[i+1].Blank()) {
-			underTag = !l.Item || p[i+1].Indent > l.Indent
+		first, tagged := t.cut(l)
+		switch {
+		case tagged && first == "" && i+1 < len(p) && (p[i+1].Item || p[i+1].Blank()):
+			heading = &p[i]
+			continue
+		case tagged:
+		case heading != nil && l.Item && (!heading.Item || l.Indent > heading.Indent) && !anyClosing.MatchString(l.Text):
+			first = l.Text
+		default:
+			heading = nil
 			continue
 		}
-		if !ok {
-			if underTag = underTag && l.Item && !anyClosing.MatchString(l.Text); !underTag {
-				continue
-			}
-			first = l.Text
-		}
 		var item string
-		if item, i = p.continued(i, first, isTagged); !saysNothing(item) {
+		if item, i = p.continued(i, first, t.starts); !saysNothing(item) {
 			items = append(items, item)
 		}
 	}
 	return items
 }
 
-// subject matches the story ids with which a remark starts.
-var subject = func() *regexp.Regexp {
-	const id = "[*`]*(?:(?i:stor(?:y|ies))[ =])?(?:[A-Za-z]+-[A-Z0-9][\\w.'-]*|[A-Z]*\\d[\\w.'-]*|[A-Z]'*)[*`]*"
-	return regexp.MustCompile(`^\(?` + id + `(?:(?:, and |, ?| and | & | ?/ ?| \+ )` + id + ")*\\)?[*`]*(?:\\s*[:—–]| -+ |$)")
-}()
+// tag matches the start of an entry. Outside a list it must be spelled
+// exactly, since "Scope creep: ..." may as well open a paragraph of prose.
+type tag struct{ exact, anyCase *regexp.Regexp }
 
-// Remarks returns the entries with a tag, such as "- SCOPE_CREEP: US-1 — what":
-// one for each story that an entry is about, or one with no story where it
-// names none of these.
-func Remarks(text, tag string, stories []sprints.StoryID) []sprints.Remark {
-	var remarks []sprints.Remark
-	for _, item := range Items(text, tag) {
-		about, said := item, item
-		if head := subject.FindString(item); head != "" {
-			about, said = head, outline.After(item, len(head))
-		}
-		if said != "" && saysNothing(said) {
-			continue
-		}
-		named := mentioned(about, stories, about != item || said == "")
-		if len(named) == 0 {
-			remarks = append(remarks, sprints.Remark{Text: item})
-		}
-		if said == "" {
-			said = item
-		}
-		for _, story := range named {
-			remarks = append(remarks, sprints.Remark{Story: story, Text: said})
-		}
+func newTag(name string) tag {
+	name = strings.ReplaceAll(regexp.QuoteMeta(name), "_", "[_ -]")
+	pattern := func(name string) *regexp.Regexp {
+		return regexp.MustCompile("^([*_`]*\\[" + name + "\\])|^([*_`]*" + name + "(?: #?\\d+)?)[*_`]*(?:\\s*(?:[:—–(]|-+ |$)| [A-Z]+-\\w)")
 	}
-	return remarks
+	return tag{exact: pattern(name), anyCase: pattern("(?i:" + name + ")")}
 }
 
-// Mentioned returns those of the stories whose whole id is in the text, in
-// the order given. An id that could be a word or a figure, such as A or 2,
-// counts only after "Story" or in a list of ids that follows it.
-func Mentioned(text string, stories []sprints.StoryID) []sprints.StoryID {
-	return mentioned(text, stories, false)
-}
-
-func mentioned(text string, stories []sprints.StoryID, onlyIDs bool) []sprints.StoryID {
-	anywhere, asStory := map[string]bool{}, map[string]bool{}
-	for _, l := range outline.Split(text) {
-		listing := onlyIDs
-		for _, word := range outline.Words(l.Text) {
-			word = strings.ToUpper(word)
-			anywhere[word], asStory[word] = true, asStory[word] || listing
-			listing = onlyIDs || word == "STORY" || word == "STORIES" || (listing && (word == "AND" || ordinary(word) || len(word) == 1))
-		}
+// cut returns a line's text after the tag, if it has the tag.
+func (t tag) cut(l outline.Line) (string, bool) {
+	pattern, text := t.exact, flat(l)
+	if l.Item {
+		pattern = t.anyCase
 	}
-	return slices.DeleteFunc(append([]sprints.StoryID(nil), stories...), func(story sprints.StoryID) bool {
-		id := strings.ToUpper(string(story))
-		return !asStory[id] && (!anywhere[id] || ordinary(id))
-	})
+	m := pattern.FindStringSubmatch(text)
+	if m == nil {
+		return "", false
+	}
+	return outline.After(text, len(m[1])+len(m[2])), true
 }
 
-// ordinary reports whether an id is also a word or a figure.
-func ordinary(id string) bool {
-	return id == "A" || id == "I" || strings.Trim(id, "0123456789.") == ""
+func (t tag) starts(l outline.Line) bool {
+	_, ok := t.cut(l)
+	return ok
 }

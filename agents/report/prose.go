@@ -78,12 +78,12 @@ func (p prose) isHeader(i int) bool {
 }
 
 var (
-	nothing = regexp.MustCompile(`(?i)^[(\[]?(?:none|nothing|n/a|0|zero|no|not applicable)` +
+	nothing = regexp.MustCompile(`(?i)^(?:\([^()]*\): )?[(\[]?(?:none|nothing|n/a|0|zero|no|not applicable)` +
 		`(?: (?:new|other|further|more|critical|high|med|medium|low|severity|blocking|issues?|findings?|problems?|concerns?|violations?|lessons?|` +
 		`scope|creep|dod|was|were|found|identified|detected|observed|noted|seen|remaining|remain|left|open|here|at all|to (?:report|raise|note|add)|this (?:round|time|sprint)))*` +
 		`[)\]]?(?:[.!]?$|[.,;:] | [—–(-])`)
 	exception = regexp.MustCompile(`(?i)\b(?:but|except|however|although|though|apart from|other than|besides)\b`)
-	unwritten = regexp.MustCompile(`^(?:<[^<>]*>|…|\.\.\.|[-—–])?$`)
+	unwritten = regexp.MustCompile(`^(?:<[^<>]*>(?: [—–-] <[^<>]*>)?|…|\.\.\.|[-—–])?$`)
 )
 
 // saysNothing reports whether an entry only says that there is nothing to list.

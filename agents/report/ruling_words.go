@@ -2,7 +2,6 @@ package report
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/scrum-cli/scrum/sprints"
@@ -16,7 +15,7 @@ var phrases = []struct {
 }{
 	{sprints.DeliveredNoTest, phrase(`delivered[,( —–-]+(?:but )?(?:no|without(?: a)?|with no|not|un) ?test(?:s|ed)?\)?`)},
 	{sprints.Partial, phrase(`(?:partially|partly|mostly|not fully)[ -](?:delivered|met|pass(?:ed|es)?)|` +
-		`(?:delivered|pass(?:ed)?)[,( —–-]+(?:but )?(?:only )?(?:partial(?:ly)?|partly|in part)(?:\)|$| ?[—–:;,.])|partial(?:ly)?(?: pass)?`)},
+		`(?:delivered|pass(?:ed)?)[,( —–-]+(?:but )?(?:only )?(?:partial(?:ly)?|partly|in part)(?:\)|$| ?[—–:;.])|partial(?:ly)?(?: pass)?`)},
 	{sprints.Missed, phrase(`(?:not(?: yet)?[ -]|un)(?:delivered|implemented)|missed|missing`)},
 	{sprints.Fail, phrase(`fail(?:ed|s|ing|ure)?|(?:(?:does|did) )?not (?:pass(?:ed|ing)?|met)`)},
 	{sprints.Inconclusive, phrase(`inconclusive|(?:not |un)(?:verified|tested|run)|skipped`)},
@@ -38,10 +37,13 @@ const (
 
 var (
 	echoedRuling = regexp.MustCompile("^[<\\[({*`]*" + verdictWords + "[*`]*(?: ?\\\\?[|/] ?| or )[*`]*" + verdictWords + `\b|^\S+ [—–-] <[a-z ]+>$`)
+	codeSpan     = regexp.MustCompile("`[^`]*[a-z][^`]*`|\"[^\"]*\"")
 	clauseBreak  = regexp.MustCompile(`\s*(?:[—–|→]|[-=]+>|\s-+\s|[:;,.](?:[*_]*\s|$)|[()])\s*`)
 	clauseEnd    = regexp.MustCompile(`^\]?\s*(?:$|[—–|→(]|[-=]+>|-+\s|[:;,.!](?:\s|$)|\)$)`)
-	hedge        = regexp.MustCompile(`^(?:[\pL\pN?/-]|,? (?i:if|unless|only if|expected|not|would|assumed)\b)`)
-	introduction = regexp.MustCompile(`(?i)(?:[—–|→)>]|\s-|\b(?:verdict|status|result|ruling):)[*_\s]*$`)
+	hedge        = regexp.MustCompile(`^(?:\?|,? (?i:if|unless|only if|expected|not|would|assumed)\b)`)
+	wordGoesOn   = regexp.MustCompile(`^[\pL\pN/-]`)
+	shoutedFault = regexp.MustCompile(`\b(?:FAIL(?:ED|S)?|MISSED|DRIFT|PARTIAL|INCONCLUSIVE|NOT[ _]DELIVERED)\b`)
+	introduction = regexp.MustCompile(`(?i)(?:[—–|→>]|\):?|\s-|\b(?:verdict|status|result|ruling):)[*_\s]*$`)
 )
 
 // readVerdict returns the verdict with which a clause starts, and whether it
@@ -53,15 +55,17 @@ func readVerdict(clause string) (verdict sprints.Verdict, whole bool) {
 	for _, p := range phrases {
 		said := strings.TrimRight(p.pattern.FindString(start), " —–:;,.")
 		switch rest := start[len(said):]; {
-		case said == "":
-		case clauseEnd.MatchString(rest) && !(favourable(p.verdict) && hedge.MatchString(rest)):
+		case said == "" || wordGoesOn.MatchString(rest) || (favourable(p.verdict) && hedge.MatchString(rest)):
+		case clauseEnd.MatchString(rest) && (isShouted(said) || !strings.HasPrefix(rest, ",")):
 			return p.verdict, true
-		case said == strings.ToUpper(said) && !hedge.MatchString(rest):
+		case isShouted(said):
 			return p.verdict, false
 		}
 	}
 	return "", false
 }
+
+func isShouted(text string) bool { return text == strings.ToUpper(text) }
 
 func favourable(v sprints.Verdict) bool {
 	return v == sprints.Pass || v == sprints.Delivered || v == sprints.DeliveredNoTest
@@ -77,26 +81,31 @@ func rule(said string, l outline.Line) ruling {
 	if whole {
 		r.evidence = evidenceAfter(said)
 	}
-	// After a plain verdict, another one in the evidence is the test's, as in
+	words := codeSpan.ReplaceAllString(said, "x")
+	// After a plain verdict, another one among the evidence is a test's, as in
 	// "PASS — without the fix: FAIL". Only a clause set apart corrects it.
-	for _, c := range laterClauses(said) {
-		later, isWhole := readVerdict(c.text)
-		shouted := strings.ContainsFunc(outline.Bare(c.text[:min(len(c.text), maxPhrase)]), isLower) == false
-		switch {
-		case later == "":
-		case isWhole && c.setApart && (shouted || (l.Cells() != nil && !whole)), !whole && !favourable(later) && (shouted || !isWhole):
-			r = worse(r, ruling{later, said})
-		case !isWhole && c.setApart && verdict == "" && l.Cells() != nil:
+	inTable := l.Cells() != nil
+	for _, clause := range clausesSetApart(words) {
+		later, alone := readVerdict(clause)
+		if (alone && isShouted(clause)) || (!whole && (inTable || (alone && !favourable(later)))) {
 			r = worse(r, ruling{later, said})
 		}
 	}
-	if crossed := strings.ContainsAny(l.Raw[:len(l.Raw)-min(len(l.Raw), len(r.evidence))], "❌✗✘"); crossed && (r.verdict == "" || favourable(r.verdict)) {
+	if !whole {
+		for _, fault := range shoutedFault.FindAllString(words, -1) {
+			later, _ := readVerdict(fault)
+			r = worse(r, ruling{later, said})
+		}
+	}
+	lead := l.Raw
+	if whole {
+		lead = strings.TrimSuffix(strings.TrimRight(lead, " |"), r.evidence)
+	}
+	if strings.ContainsAny(lead, "❌✗✘") && (r.verdict == "" || favourable(r.verdict)) {
 		r.verdict = sprints.Fail
 	}
 	return r
 }
-
-func isLower(r rune) bool { return 'a' <= r && r <= 'z' }
 
 // evidenceAfter returns what follows the verdict with which a text starts.
 func evidenceAfter(said string) string {
@@ -110,25 +119,19 @@ func evidenceAfter(said string) string {
 	return strings.TrimSpace(said[at[1]:])
 }
 
-type clause struct {
-	text string
-	// setApart is set after a dash, an arrow, a bar, a parenthesis or a label such as "Verdict:".
-	setApart bool
-}
-
-var codeSpan = regexp.MustCompile("`[^`]*[a-z][^`]*`|\"[^\"]*\"")
-
-// laterClauses returns the clauses of a text after its first, outside code and quotes.
-func laterClauses(said string) []clause {
-	said = codeSpan.ReplaceAllString(said, "x")
-	breaks := clauseBreak.FindAllStringIndex(said, -1)
-	var clauses []clause
+// clausesSetApart returns the clauses that follow a dash, an arrow, a bar, a
+// remark in parentheses or a label such as "Verdict:".
+func clausesSetApart(text string) []string {
+	breaks := clauseBreak.FindAllStringIndex(text, -1)
+	var clauses []string
 	for i, at := range breaks {
-		end := len(said)
+		end := len(text)
 		if i+1 < len(breaks) {
 			end = breaks[i+1][0]
 		}
-		clauses = append(clauses, clause{said[at[1]:end], introduction.MatchString(said[max(at[0]-len("verdict**"), 0):at[1]])})
+		if at[1] < end && introduction.MatchString(text[max(at[0]-len("verdict**"), 0):at[1]]) {
+			clauses = append(clauses, text[at[1]:end])
+		}
 	}
-	return slices.Clip(clauses)
+	return clauses
 }

@@ -17,27 +17,27 @@ func Rulings(text string, criteria []sprints.CriterionID) []sprints.Ruling {
 	worst := map[string]ruling{}
 	p := readProse(text)
 	startsEntry := func(l outline.Line) bool { ids, _ := subjects(l); return ids != nil }
-	// waiting are the criteria that were last named without a verdict.
+	// waiting are the criteria that the line at since named without a verdict.
 	var waiting []string
+	since, previous := 0, 0
 	for i, l := range p {
-		if l.Code || l.Text == "" {
+		if l.Code || l.Blank() {
 			continue
 		}
 		ids, rest := subjects(l)
-		if ids == nil {
-			label := verdictLabel.FindString(l.Text)
-			if label != "" && waiting != nil && !anyClosing.MatchString(l.Text) {
-				ids, rest = waiting, outline.After(l.Text, len(label))
-			} else if l.Heading > 0 || l.Rule {
+		if ids == nil && waiting != nil {
+			if rest = verdictBelow(l, previous == since); !isBelow(l, p[since]) {
 				waiting = nil
+			} else if rest != "" {
+				ids = waiting
 			}
 		}
-		if ids == nil {
+		if previous = i; ids == nil {
 			continue
 		}
 		r := rule(rest, l)
 		if waiting = nil; r.verdict == "" {
-			waiting = ids
+			waiting, since = ids, i
 			continue
 		}
 		r.evidence, _ = p.continued(i, r.evidence, startsEntry)
@@ -52,6 +52,23 @@ func Rulings(text string, criteria []sprints.CriterionID) []sprints.Ruling {
 		}
 	}
 	return rulings
+}
+
+// isBelow reports whether a line is still part of what another one opened.
+func isBelow(l, opener outline.Line) bool {
+	return l.Heading == 0 && !l.Rule && opener.Cells() == nil && (!opener.Item || l.Indent > opener.Indent) && !anyClosing.MatchString(l.Text)
+}
+
+// verdictBelow returns the verdict and evidence on a line under a criterion's
+// name, or "". Only the first line there needs no label such as "Verdict:".
+func verdictBelow(l outline.Line, first bool) string {
+	if label := verdictLabel.FindString(l.Text); label != "" {
+		return outline.After(l.Text, len(label))
+	}
+	if _, whole := readVerdict(l.Text); whole && first {
+		return l.Text
+	}
+	return ""
 }
 
 const criterionID = `(?i:AC)[- ]?[A-Za-z0-9]+'*(?:(?:\.[A-Za-z0-9]+|-[A-Za-z]?\d\w*|-[A-Z]+\.\w+)'*)*`

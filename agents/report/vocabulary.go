@@ -27,7 +27,7 @@ var vocabularies = map[sprints.Role]vocabulary{
 	}},
 	sprints.TechLead: {
 		choices: oneOf(sprints.DesignReady, sprints.NeedsRefinement, sprints.BlockedHighRisk),
-		fields:  []string{"files", "depends", "specialist"},
+		fields:  []string{"files", "changes", "depends", "specialist"},
 	},
 	sprints.Implementer: {
 		choices: oneOf(sprints.Done, sprints.Partial, sprints.Stuck),

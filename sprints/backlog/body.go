@@ -1,7 +1,9 @@
 package backlog
 
 import (
+	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/scrum-cli/scrum/sprints"
@@ -12,6 +14,8 @@ import (
 type body struct {
 	kind     sprints.Kind
 	criteria []criterion
+	// byID has the criteria that have an id, by that id in capitals.
+	byID map[string]*criterion
 	// dependencies holds the text of each dependency line.
 	dependencies  []string
 	statusDropped bool
@@ -30,10 +34,10 @@ const (
 
 var (
 	criteriaLabel   = regexp.MustCompile(`(?i)^(?:acceptance(?: criteri(?:a|on)| tests?| checks?)?|(?:success )?criteria|ACs?|done when)(?: ?\(.*\))?$`)
-	dependencyLabel = regexp.MustCompile(`(?i)^(?:(?:story |hard )?dependenc(?:y|ies)|depends(?:[ _-](?:on|upon))?|deps|blocked[ _-]by|requires|prerequisites?|after)(?: ?\(.*\))?$`)
+	dependencyLabel = regexp.MustCompile(`(?i)^(?:(?:story |hard )?dependenc(?:y|ies)|depends(?:[ _-](?:on|upon))?|deps|blocked[ _-]by|requires|prerequisites?)(?: ?\(.*\))?$`)
 	excludedLabel   = regexp.MustCompile(`(?i)^(?:out[ -]of[ -]scope|non-?goals?|not in scope|deferred)\b`)
 	dependsInTitle  = regexp.MustCompile(`(?i)[(\[,;—–] *(?:depends on|blocked by|deps):? ([^)\]]*)`)
-	droppedStatus   = regexp.MustCompile(`(?i)^dropped\b`)
+	droppedStatus   = regexp.MustCompile(`^dropped(?:$|\s*[(—–:,;.-]| (?:in|at|by|on|as|from|after|because)\b)`)
 
 	kinds = map[string]sprints.Kind{
 		"fix": sprints.Fix, "bug": sprints.Fix, "bugfix": sprints.Fix, "bug fix": sprints.Fix, "bug-fix": sprints.Fix, "hotfix": sprints.Fix, "defect": sprints.Fix,
@@ -54,6 +58,8 @@ type bodyReader struct {
 	// label is the line that opened the block, and filled whether anything has followed it.
 	label  outline.Line
 	filled bool
+	// announcesList is set where the label's own line leaves the answer to the lines below.
+	announcesList bool
 	// columns are the cells of the current table's header.
 	columns []string
 }
@@ -66,10 +72,8 @@ func readBody(h heading, lines []outline.Line) body {
 	for i := 1; i < len(lines); i++ {
 		r.read(i)
 	}
-	r.criteria = r.list.finish()
-	if r.kind == "" {
-		r.kind = sprints.Feature
-	}
+	r.criteria, r.byID = r.list.finish(), r.list.byID
+	r.kind = cmp.Or(r.kind, sprints.Feature)
 	return r.body
 }
 
@@ -78,7 +82,9 @@ func (r *bodyReader) read(i int) {
 	wraps := !r.lines[i-1].Blank() && !l.Item && l.Heading == 0 && l.Cells() == nil
 	switch {
 	case l.Blank():
-		r.list.blank()
+		if r.list.blank(); r.block == excludedBlock && r.filled {
+			r.block = otherBlock
+		}
 		return
 	case l.Code:
 		r.list.extend(l, l.IsFence() || wraps)
@@ -125,7 +131,9 @@ func (r *bodyReader) readOther(l outline.Line, wraps bool) {
 	if r.list.holds(l) {
 		r.list.extend(l, false)
 		for _, f := range fields {
-			r.readField(f)
+			if fieldName.MatchString(f.name) && dependencyLabel.MatchString(f.name) {
+				r.dependencies = append(r.dependencies, f.value)
+			}
 		}
 		return
 	}
@@ -133,9 +141,9 @@ func (r *bodyReader) readOther(l outline.Line, wraps bool) {
 		return
 	}
 	switch {
-	case r.block == dependencyBlock && (l.Item || (!r.filled && len(fields) == 0)):
+	case r.block == dependencyBlock && ((l.Item && r.announcesList) || (!r.filled && len(fields) == 0)):
 		r.dependencies = append(r.dependencies, l.Text)
-	case r.block == dependencyBlock && wraps && len(fields) == 0:
+	case r.block == dependencyBlock && wraps && len(fields) == 0 && unfinished(r.dependencies[len(r.dependencies)-1]):
 		r.dependencies[len(r.dependencies)-1] += " " + l.Text
 	case wraps && (len(fields) == 0 || step.MatchString(l.Text)) && r.list.extend(l, true):
 	case r.block == criteriaBlock:
@@ -149,6 +157,17 @@ func (r *bodyReader) readOther(l outline.Line, wraps bool) {
 	r.filled = true
 }
 
+var openEnd = regexp.MustCompile(`(?:[,;&+]|\b[a-z]+)$`)
+
+// unfinished reports whether a dependency line was wrapped in mid-sentence.
+func unfinished(line string) bool {
+	const longestLine = 1000
+	return len(line) < longestLine && (withinBrackets(line) || openEnd.MatchString(line))
+}
+
+// groupTitle matches a label that divides a list of criteria.
+var groupTitle = regexp.MustCompile(`(?i)^(?:on|for|with|without|if) |\b(?:cases?|paths?|input|errors?|scenarios?|behaviou?rs?|functional|handling)$`)
+
 // step matches the parts of a criterion that look like labels.
 var step = regexp.MustCompile(`(?i)^\W*(?:given|when|then|and|but|or|scenario)\b`)
 
@@ -157,16 +176,16 @@ func (r *bodyReader) readFields(l outline.Line, fields []field) bool {
 	if len(fields) == 0 || step.MatchString(fields[0].name) && !criteriaLabel.MatchString(fields[0].name) {
 		return false
 	}
-	known := false
-	for _, f := range fields {
-		known = r.readField(f) || known
-	}
 	last := fields[len(fields)-1]
-	if !known && !fieldName.MatchString(fields[0].name) && r.ownedByBlock(l, last) {
+	if !slices.ContainsFunc(fields, field.isRead) && r.ownedByBlock(l, fields[0]) {
 		return false
+	}
+	for _, f := range fields {
+		r.readField(f)
 	}
 	r.list.close()
 	r.block, r.label, r.filled = unlabelled, l, last.value != ""
+	r.announcesList = last.value == "" || strings.HasSuffix(last.value, ":")
 	switch {
 	case criteriaLabel.MatchString(last.name):
 		r.block, r.filled = criteriaBlock, false
@@ -182,13 +201,16 @@ func (r *bodyReader) readFields(l outline.Line, fields []field) bool {
 	return true
 }
 
-// ownedByBlock reports whether a line with an unknown label is an entry of the
-// open list, as in "- Bad input: exits 1", or the title of a group in it.
+// ownedByBlock reports whether a labelled line is an entry of the open list,
+// as in "- Bad input: exits 1", or the title of a group in it.
 func (r *bodyReader) ownedByBlock(l outline.Line, f field) bool {
+	common := fieldName.MatchString(f.name)
 	if l.Item || l.Cells() != nil {
-		return true
+		// "- Size: S" is a field even there, but "- Status: 404 is returned" is not.
+		return !common || (r.block == criteriaBlock && strings.Count(f.value, " ") > 1)
 	}
-	return r.block == criteriaBlock && f.value == "" && (!r.filled || r.list.grouped) && (l.Heading == 0 || l.Heading > r.label.Heading)
+	return r.block == criteriaBlock && !common && f.value == "" &&
+		(!r.filled || r.list.grouped || groupTitle.MatchString(f.name)) && (l.Heading == 0 || l.Heading > r.label.Heading)
 }
 
 func (r *bodyReader) readInlineCriterion(l outline.Line, value string) {
@@ -200,20 +222,19 @@ func (r *bodyReader) readInlineCriterion(l outline.Line, value string) {
 	}
 }
 
-// readField takes note of a field, and reports whether it was one that the program reads.
-func (r *bodyReader) readField(f field) bool {
+func (r *bodyReader) readField(f field) {
 	value := strings.ToLower(outline.Bare(f.value))
 	switch name := strings.ToLower(f.name); {
 	case dependencyLabel.MatchString(name):
 		r.dependencies = append(r.dependencies, f.value)
-	case (name == "kind" || name == "type") && r.list.current == nil:
-		if r.kind == "" || name == "kind" {
-			r.kind = kinds[remark.ReplaceAllString(value, "")]
-		}
-	case name == "status" && r.list.current == nil:
+	case name == "kind" || (name == "type" && r.kind == ""):
+		r.kind = cmp.Or(kinds[remark.ReplaceAllString(value, "")], sprints.Feature)
+	case name == "status":
 		r.statusDropped = droppedStatus.MatchString(value)
-	default:
-		return criteriaLabel.MatchString(name)
 	}
-	return true
+}
+
+// isRead reports whether a field opens something that must not be missed.
+func (f field) isRead() bool {
+	return dependencyLabel.MatchString(f.name) || criteriaLabel.MatchString(f.name)
 }

@@ -77,8 +77,8 @@ func unplaced(text string) []string {
 			faults = append(faults, fmt.Sprintf("A code fence at or before line %d is not closed, which hides line %d: close it, at the indentation at which it opens.", first+1, first+hidden+1))
 		}
 	}
-	if at, id := strayCriterion(doc.Lines, sections); id != "" {
-		faults = append(faults, fmt.Sprintf(`%s on line %d is in no story: move it into one, or give its story a heading such as "### US-1: Title".`, id, at+1))
+	if at, what := strayCriterion(doc.Lines, sections); what != "" {
+		faults = append(faults, fmt.Sprintf(`%s on line %d is in no story: move it into one, or give its story a heading such as "### US-1: Title".`, what, at+1))
 	}
 	return faults
 }
@@ -88,7 +88,7 @@ func matters(l outline.Line) bool {
 	return plainly || looksLikeStory(l) || slices.ContainsFunc(fieldsOf(l, nil), func(f field) bool { return dependencyLabel.MatchString(f.name) })
 }
 
-func strayCriterion(lines []outline.Line, sections []section) (at int, id string) {
+func strayCriterion(lines []outline.Line, sections []section) (at int, what string) {
 	placed, defined := make([]bool, len(lines)), map[string]bool{}
 	for _, s := range sections {
 		for i := range s.lines {
@@ -111,6 +111,10 @@ func strayCriterion(lines []outline.Line, sections []section) (at int, id string
 		}
 		if c, plainly, _ := readCriterion(l); plainly && (!defined[criterionKey(c.id)] || (l.Item && bareID.MatchString(criterionKey(c.id)))) {
 			return i, c.id
+		}
+		// A heading of a high level opens the criteria of the whole sprint.
+		if name := strings.TrimSuffix(outline.Bare(l.Text), ":"); strings.EqualFold(name, "acceptance criteria") && (l.Heading == 0 || l.Heading > 3) {
+			return i, "The list of criteria"
 		}
 	}
 	return 0, ""

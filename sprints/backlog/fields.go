@@ -25,7 +25,7 @@ var (
 		`|^[*_]*([A-Za-z][A-Za-z -]{0,30}?)(?: ?\([^()]*\))?[*_]*:[*_]*(?:\s|$)`)
 	// A label that needs no colon.
 	looseLabel = regexp.MustCompile(`(?i)^[*_]*(depends on|blocked by)[*_]*\s+(.*)|^[*_]*(dependencies|kind)(?:[*_]+\s+|\s+)(?:[—–=-]\s*)(.*)|^\*\*(dependencies|kind)\*\*\s+(.*)`)
-	storyWord  = regexp.MustCompile(`(?i)^story\b`)
+	storyWord  = regexp.MustCompile(`^(?:Story|US)[ -][A-Z]+\b`)
 )
 
 // fieldsOf returns the fields on a line. A table row has them side by side, or
@@ -42,7 +42,8 @@ func fieldsOf(l outline.Line, columns []string) []field {
 	start := 0
 	for _, at := range label.FindAllStringSubmatchIndex(text, -1) {
 		name := text[max(at[2], at[4], at[6]):max(at[3], at[5], at[7])]
-		if storyWord.MatchString(name) && !fieldName.MatchString(name) || withinBrackets(text[start:at[0]+1]) && len(fields) > 0 {
+		inSentence := text[at[0]] == ' ' && at[0] > 0 && unicode.IsLetter(rune(text[at[0]-1])) && unicode.IsLower(rune(name[0]))
+		if storyWord.MatchString(name) || (len(fields) > 0 && (inSentence || withinBrackets(text[start:at[0]+1]))) {
 			continue
 		}
 		if len(fields) > 0 {

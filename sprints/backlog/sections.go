@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/outline"
 )
 
@@ -19,16 +18,25 @@ type section struct {
 	// level is that of its heading, and under the heading of the part of the document that it is in.
 	level int
 	under string
+	// inAside is set where that part speaks of stories and does not define them.
+	inAside bool
 }
 
 // noHeading is the level of a story that opens with a plain line, below every real heading.
 const noHeading = 7
 
+// notNow matches the headings of work that is not for this sprint.
+const notNow = `non-?goal|out[ -]of[ -]scope|not (?:in|doing)|deferred|descoped|left for|later|next sprint|future`
+
+// longestLabel is how much of a heading says what is under it.
+const longestLabel = 100
+
 var (
 	// Parts of a backlog that speak of stories and do not define them.
-	aside = regexp.MustCompile(`(?i)^(?:\d+\. )?(?:sprint |open |process |key )?(?:non-?goals?|out[ -]of[ -]scope|not (?:in|doing)|deferred|left for|later|next sprint|future|stretch|` +
-		`progress|status|outcomes?|results?|review|retro|notes?|questions?|risks?|assumptions?|decisions?|changelog|dependenc|dropped|descoped|definition of done)`)
-	droppedPart = regexp.MustCompile(`(?i)^dropped(?: stories)?\b`)
+	aside = regexp.MustCompile(`(?i)^(?:\d+\. )?(?:sprint |open |process |key )?(?:` + notNow + `|progress|status|outcome|result|review|retro|` +
+		`note|question|risk|assumption|decision|changelog|dependenc|definition of done)`)
+	postponed   = regexp.MustCompile(`(?i)^(?:\d+\. )?(?:` + notNow + `)`)
+	droppedPart = regexp.MustCompile(`(?i)^dropped(?: stories| items| from .*| \(.*)?$`)
 	// Headings that people put at the level of the story that they belong to.
 	storyPart = regexp.MustCompile(`(?i)^(?:description|context|details|user story|acceptance(?: criteria| tests)?)\W*$`)
 	// A closing line, whatever its role.
@@ -63,10 +71,13 @@ func looksLikeStory(l outline.Line) bool {
 }
 
 func split(lines []outline.Line) []section {
-	starts := candidates(lines)
-	// A doubtful start that turns out to be no story must not cut short the story before it.
-	starts = withoutDoubtful(bound(lines, starts))
-	return bound(lines, starts)
+	all := bound(lines, candidates(lines))
+	stories := sift(all)
+	if len(stories) == len(all) {
+		return all
+	}
+	// A candidate that is no story must not cut short the story before it.
+	return bound(lines, stories)
 }
 
 // candidates returns every line that could open a story.
@@ -94,7 +105,7 @@ func candidates(lines []outline.Line) []section {
 		}
 		if l.Heading > 0 {
 			clear(parents[l.Heading:])
-			parents[l.Heading] = outline.Bare(l.Text)
+			parents[l.Heading] = outline.Bare(l.Text[:min(len(l.Text), longestLabel)])
 		}
 		if !ok || (within > 0 && h.naming != explicit) {
 			continue
@@ -102,7 +113,7 @@ func candidates(lines []outline.Line) []section {
 		if l.Heading > 0 && h.naming == explicit {
 			within = l.Heading
 		}
-		s.dropped = s.dropped || droppedPart.MatchString(s.under)
+		s.dropped, s.inAside = s.dropped || droppedPart.MatchString(s.under), aside.MatchString(s.under)
 		found = append(found, s)
 	}
 	return found
@@ -143,62 +154,6 @@ func (s section) length() int {
 // underlinedByChance reports whether a line is a heading only because a rule follows it too closely.
 func underlinedByChance(l outline.Line) bool {
 	return !strings.HasPrefix(strings.TrimSpace(l.Raw), "#") && (l.Item || strings.Contains(l.Text, ":") || strings.HasSuffix(l.Text, "."))
-}
-
-// withoutDoubtful keeps the sections that are stories. Whatever has criteria
-// of its own is one. One without is a story, which Faults will name, unless
-// the document shows it to be something else.
-func withoutDoubtful(sections []section) []section {
-	type place struct {
-		level int
-		under string
-	}
-	var (
-		headed, defined = map[sprints.StoryID]bool{}, map[sprints.StoryID]bool{}
-		criteria        = map[string]bool{}
-		places          = map[place]bool{}
-		best            = numbered
-	)
-	for _, s := range sections {
-		defined[s.id] = defined[s.id] || len(s.criteria) > 0
-		if s.level < noHeading && !aside.MatchString(s.under) {
-			headed[s.id], best = true, max(best, s.naming)
-			places[place{s.level, s.under}] = places[place{s.level, s.under}] || s.naming == explicit
-		}
-	}
-	var kept []section
-	seen := map[sprints.StoryID]int{}
-	for i, s := range sections {
-		level, repeats := seen[s.id]
-		isNew := func(c criterion) bool { return c.id == "" || !criteria[string(s.id)+" "+c.id] }
-		holdsNext := i+1 < len(sections) && sections[i+1].level > s.level && sections[i+1].level < noHeading && sections[i+1].naming >= s.naming && sections[i+1].id != s.id
-		var keep bool
-		switch {
-		case repeats && s.level > level && s.under != "" && strings.Contains(s.under, string(s.id)):
-		case repeats && aside.MatchString(s.under):
-			keep = s.dropped || slices.ContainsFunc(s.criteria, isNew)
-		case s.level == noHeading && headed[s.id]:
-		case len(s.criteria) > 0:
-			keep = s.naming != numbered || (best == numbered && !aside.MatchString(s.title)) || places[place{s.level, s.under}]
-		case s.level == noHeading:
-			keep = len(headed) == 0 && !defined[s.id] && !repeats && (s.dropped || !aside.MatchString(s.under))
-		case s.naming == numbered:
-			keep = len(kept) > 0 && kept[len(kept)-1].naming == numbered && kept[len(kept)-1].under == s.under && s.under != ""
-		case holdsNext:
-			keep = s.naming == explicit && !strings.HasPrefix(string(sections[i+1].id), string(s.id)+".")
-		case aside.MatchString(s.under):
-			keep = s.dropped
-		default:
-			keep = s.naming == best || places[place{s.level, s.under}]
-		}
-		if keep {
-			kept, seen[s.id] = append(kept, s), s.level
-			for _, c := range s.criteria {
-				criteria[string(s.id)+" "+c.id] = true
-			}
-		}
-	}
-	return kept
 }
 
 // source returns the section as written, without closing lines, which would

@@ -57,7 +57,7 @@ var (
 	notes     = regexp.MustCompile(`^\]?` + marks + `(?: *` + marks + `(?:\((?:[^()]|\([^()]*\))*\)|\[[^\[\]]*\])` + marks + `)*`)
 
 	// The mark must stand apart, or "Count DROPPED packets" would be lost.
-	dropMark = regexp.MustCompile(`(?:^|[(\[—–:,]|- |~~) *(?:DROPPED(?: *(?:$|[)\](—–:,;.])| (?:- |(?:in|at|by|on|as|from|after|before|during|because|see|per|for)\b))|(?i:dropped) *[)\]])|^(?i:dropped)$`)
+	dropMark = regexp.MustCompile(`(?:^|[(\[—–:,]|- |~~) *(?:DROPPED(?: *(?:$|[)\](—–:,;.])| (?:- |(?:in|at|by|on|as|from|after|before|during|because|see|per|for)\b)))|(?i:[(\[]dropped[)\]]|^dropped$)`)
 	primes   = strings.NewReplacer("’", "'", "′", "'")
 )
 

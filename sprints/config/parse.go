@@ -68,8 +68,9 @@ func Parse(data []byte) (sprints.Config, error) {
 	return c, nil
 }
 
-// pastedSpaces matches where a no-break space, as copied from a web page, stands for YAML's own.
-var pastedSpaces = regexp.MustCompile(`(?m)^[ \x{a0}]*-?[ \x{a0}]+|[:,][ \x{a0}]+|[ \x{a0}]+(?:#|\r?$)`)
+// pastedSpaces matches the places where a no-break space, as copied from a web
+// page, stands for YAML's own: around a line's key, and at its end.
+var pastedSpaces = regexp.MustCompile(`(?m)^[ \x{a0}-]*(?:[\w-]+:[ \x{a0}]+)?|[ \x{a0}]+\r?$`)
 
 func document(text string) (*yaml.Node, error) {
 	root := &yaml.Node{Kind: yaml.ScalarNode, Tag: nullTag}

@@ -1,14 +1,14 @@
 package config
 
 import (
-	"errors"
-	"io"
 	"regexp"
 	"sort"
 	"strings"
 
 	"gopkg.in/yaml.v3"
 )
+
+const openQuote = "unexpected end of stream"
 
 var (
 	yamlPrefix = regexp.MustCompile(`^yaml: (?:line \d+: )?`)
@@ -33,7 +33,7 @@ func explainSyntax(err error, text string) error {
 		return at(number, `a ": " stands where no key can: line the key up with its neighbours, or put the value in quotes`)
 	case strings.Contains(cause, "escape"):
 		return at(number, "a backslash in double quotes starts an escape that YAML does not have: use single quotes, or write the character itself")
-	case strings.Contains(cause, "end of stream"):
+	case strings.Contains(cause, openQuote):
 		return at(number, "a quote is never closed: add the closing quote")
 	case strings.Contains(cause, "max depth"):
 		return at(number, "this is nested deeper than any setting: remove the extra brackets or indentation")
@@ -45,7 +45,8 @@ func failsWith(text string, want error) bool {
 	stream := yaml.NewDecoder(strings.NewReader(text))
 	for {
 		if err := stream.Decode(new(yaml.Node)); err != nil {
-			return !errors.Is(err, io.EOF) && err.Error() == want.Error()
+			// The line of an open quote's error moves with the end of the text.
+			return err.Error() == want.Error() || (strings.Contains(err.Error(), openQuote) && strings.Contains(want.Error(), openQuote))
 		}
 	}
 }

@@ -1,0 +1,71 @@
+package report
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/outline"
+)
+
+// subject matches the story ids with which a remark starts.
+var subject = func() *regexp.Regexp {
+	const id = "[*`]*(?:(?i:stor(?:y|ies))[ =])?(?:[A-Za-z]+-[A-Z0-9][\\w.'-]*|[A-Z]*\\d[\\w.'-]*|[A-Z]'*)[*`]*"
+	return regexp.MustCompile(`^\(?` + id + `(?:(?:, and |, ?| and | & | ?/ ?| \+ )` + id + ")*\\)?[*`]*(?:\\s*[:—–]| -+ |$)")
+}()
+
+// Remarks returns the entries with a tag, such as "- SCOPE_CREEP: US-1 — what":
+// one for each story that an entry is about, or one with no story where it
+// names none of these.
+func Remarks(text, tag string, stories []sprints.StoryID) []sprints.Remark {
+	var remarks []sprints.Remark
+	for _, item := range Items(text, tag) {
+		about, said := item, item
+		if head := subject.FindString(item); head != "" {
+			about, said = head, outline.After(item, len(head))
+		}
+		if said != "" && saysNothing(said) {
+			continue
+		}
+		named := mentioned(about, stories, about != item || said == "")
+		if len(named) == 0 {
+			remarks = append(remarks, sprints.Remark{Text: item})
+		}
+		if said == "" {
+			said = item
+		}
+		for _, story := range named {
+			remarks = append(remarks, sprints.Remark{Story: story, Text: said})
+		}
+	}
+	return remarks
+}
+
+// Mentioned returns those of the stories whose whole id is in the text, in
+// the order given. An id that could be a word or a figure, such as A or 2,
+// counts only after "Story" or in a list of ids that follows it.
+func Mentioned(text string, stories []sprints.StoryID) []sprints.StoryID {
+	return mentioned(text, stories, false)
+}
+
+func mentioned(text string, stories []sprints.StoryID, onlyIDs bool) []sprints.StoryID {
+	anywhere, asStory := map[string]bool{}, map[string]bool{}
+	for _, l := range outline.Split(text) {
+		listing := onlyIDs
+		for _, word := range outline.Words(l.Text) {
+			word = strings.ToUpper(word)
+			anywhere[word], asStory[word] = true, asStory[word] || listing
+			listing = onlyIDs || word == "STORY" || word == "STORIES" || (listing && (word == "AND" || ordinary(word) || len(word) == 1))
+		}
+	}
+	return slices.DeleteFunc(append([]sprints.StoryID(nil), stories...), func(story sprints.StoryID) bool {
+		id := strings.ToUpper(string(story))
+		return !asStory[id] && (!anywhere[id] || ordinary(id))
+	})
+}
+
+// ordinary reports whether an id is also a word or a figure.
+func ordinary(id string) bool {
+	return id == "A" || id == "I" || strings.Trim(id, "0123456789.") == ""
+}

@@ -1,0 +1,101 @@
+package report
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/outline"
+)
+
+var (
+	severities = map[string]sprints.Severity{
+		"CRITICAL": sprints.Critical, "CRIT": sprints.Critical, "BLOCKER": sprints.Critical,
+		"HIGH": sprints.High, "MAJOR": sprints.High,
+		"MED": sprints.Medium, "MEDIUM": sprints.Medium,
+		"LOW": sprints.Low, "MINOR": sprints.Low, "NIT": sprints.Low,
+	}
+	mildestFirst = []sprints.Severity{"", sprints.Low, sprints.Medium, sprints.High, sprints.Critical}
+)
+
+const (
+	severityWord = `(CRITICAL|CRIT|BLOCKER|HIGH|MAJOR|MEDIUM|MED|LOW|MINOR|NIT)`
+	anySeverity  = `(?i:` + severityWord + `)`
+	kindOfThing  = `(?i:[ -](?:severity|priority))?(?i: (?:findings?|issues?|problems?))?`
+	emphasis     = "[*_`\\p{So}\\x{fe0f} ]*"
+	oneTally     = `(?:(\d+) ` + anySeverity + kindOfThing + `|` + anySeverity + kindOfThing + ` ?[:=—] ?(\d+|(?i:none)))`
+)
+
+var (
+	// "HIGH (2)", "Critical issues:"
+	sectionTitle = regexp.MustCompile(`^(?:\d+\. )?\[?` + anySeverity + `s?\]?` + kindOfThing + `(?: ?(?:\(|[:—–-] ?)(\d+|(?i:none))(?i: findings?| issues?)?\)?| \([^()]*\))?:?$`)
+	// "Findings: 0 critical, 2 high", "CRITICAL: 0 | HIGH: 1"
+	tally      = regexp.MustCompile(`^(?:(?i:summary|totals?|findings|counts?|found)(?::| —)? )?` + oneTally + `(?:(?:,? and |[,;] ?| [|/·—] | )` + oneTally + `)*\.?$`)
+	tallyEntry = regexp.MustCompile(oneTally)
+
+	// A tag at the start of a line is no part of the finding's text.
+	leadingTags = []*regexp.Regexp{
+		// "HIGH: x", "**High** — x", "F1. HIGH-2: x", "Severity: HIGH"
+		regexp.MustCompile(`^` + emphasis + `(?:(?i:finding |issue |#)?[A-Z]?-?\d+[.:)]?` + emphasis + `(?:[—–-] )?|(?i:severity)` + emphasis + `[:=—]` + emphasis + `)?` +
+			anySeverity + `(?:(?:[/-]|, | / | or | and | to )` + anySeverity + `)*` + kindOfThing + `(?:[ -]#?\d+)?` + emphasis + `(?:[:—–|]|-+ |\.?$)`),
+		// "[High] x", "(HIGH) x"
+		regexp.MustCompile(`^` + emphasis + `[\[(]` + anySeverity + kindOfThing + `[\])]`),
+		// "**High** x"
+		regexp.MustCompile(`^\*\*` + anySeverity + `\.?\*\*`),
+	}
+	// "High (security): x", whose remark stays in the text.
+	qualifiedTag = regexp.MustCompile(`^` + emphasis + anySeverity + emphasis + `\([^()]*\)` + emphasis + `[:—–-]`)
+	innerTags    = []*regexp.Regexp{
+		// "HIGH store.go:40 x"
+		regexp.MustCompile(`^` + emphasis + severityWord + "[*_`]*[ ,./]"),
+		// "x (HIGH)", "x [high]", "x, severity: high", "x — HIGH — y"
+		regexp.MustCompile(`[\[(]` + emphasis + anySeverity + kindOfThing + emphasis + `[\]),]`),
+		regexp.MustCompile(`(?i:severity)` + emphasis + `[:=]` + emphasis + anySeverity + `\b`),
+		regexp.MustCompile(`(?:[—–:]| -) ` + emphasis + severityWord + emphasis + `(?:[:—–]|- |\.?$)`),
+	}
+)
+
+// tagOf returns the severity that a line gives itself, and the line's text without the tag.
+func tagOf(l outline.Line) (sprints.Severity, string) {
+	text := flat(l)
+	if anyClosing.MatchString(text) {
+		return "", ""
+	}
+	if m := qualifiedTag.FindStringSubmatch(text); m != nil {
+		return severityIn(m), outline.After(text, strings.IndexByte(text, '('))
+	}
+	for _, tag := range leadingTags {
+		if m := tag.FindStringSubmatch(text); m != nil {
+			return severityIn(m), outline.After(text, len(m[0]))
+		}
+	}
+	for _, cell := range l.Cells() {
+		if s := severities[strings.ToUpper(outline.Bare(cell))]; s != "" {
+			return s, text
+		}
+	}
+	if l.Item || l.Heading > 0 || l.Cells() != nil || strings.HasPrefix(text, "**") {
+		for _, tag := range innerTags {
+			if m := tag.FindStringSubmatch(text); m != nil {
+				return severityIn(m), text
+			}
+		}
+	}
+	return "", ""
+}
+
+// severityIn returns the worst severity among the groups of a match, for a tag such as "MED/HIGH".
+func severityIn(match []string) (worst sprints.Severity) {
+	for _, word := range match[1:] {
+		worst = worseSeverity(worst, severities[strings.ToUpper(word)])
+	}
+	return worst
+}
+
+func worseSeverity(a, b sprints.Severity) sprints.Severity {
+	if slices.Index(mildestFirst, b) > slices.Index(mildestFirst, a) {
+		return b
+	}
+	return a
+}

@@ -1,0 +1,116 @@
+package report
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/outline"
+)
+
+const (
+	marker = "RESULT_"
+	marks  = "*_`"
+	// lead is what may stand between a line's own marks and the marker.
+	lead = "^[*_` ]*(?:(?i:(?:final )?verdict|result|outcome|last line)[*_` ]*[:—–-][*_`\\s\\p{So}\\x{fe0f}]*)?"
+	// spelling is a verdict, right or wrong, with the marks before it.
+	spelling = "[*`]*([\\pL\\pN_]*(?:-[\\pL\\pN_]+)*)"
+)
+
+var (
+	anyClosing    = regexp.MustCompile(lead + marker + `[\w.'-]+=`)
+	verdictWord   = regexp.MustCompile("^" + spelling)
+	findingCounts = regexp.MustCompile(`^HAS_FINDINGS_(\d+)_(\d+)$`)
+	// A verdict that is a placeholder, is one of several, or comes with a condition.
+	unfilled = regexp.MustCompile("^(?:[<{]|[\\[(]\\w+ *\\\\?\\||[*`]*(?:\\\\?\\|[A-Z]|,? +(?:only )?(?:if|unless) ))")
+	// What joins a second verdict to the first, and that verdict.
+	alternative = regexp.MustCompile("^[*`]*(\\s*\\\\?\\|\\s*|\\s*(?:-+>|=>|→)\\s*|[\\s,/(]+(?:(?i:or|and|then)\\s+)?)" + spelling + "(=?)")
+)
+
+// signer finds the closing lines of one signature.
+type signer struct {
+	vocabulary
+	// opening matches up to the verdict, mention matches anywhere in a line,
+	// and misspelled matches an attempt at an opening.
+	opening, mention, misspelled *regexp.Regexp
+}
+
+func newSigner(signature string) signer {
+	name := marker + regexp.QuoteMeta(strings.ToValidUTF8(signature, "?"))
+	if signature == string(sprints.Implementer) {
+		name += `(?:-[\w.'-]+)?`
+	}
+	return signer{
+		vocabulary: vocabularyOf(signature),
+		opening:    regexp.MustCompile("(" + lead + ")" + name + "="),
+		mention:    regexp.MustCompile(`(\|?)[*_` + "`" + ` ]*` + name + "=" + spelling),
+		misspelled: regexp.MustCompile(lead + "(?i:" + name + ")[*` ]*[:=] *" + spelling),
+	}
+}
+
+func (s signer) closings(lines []outline.Line) []closing {
+	var all []closing
+	for i := 0; i < len(lines); i++ {
+		l := lines[i]
+		if l.Quoted || l.Checkbox || !strings.Contains(l.Text, marker) {
+			continue
+		}
+		if m := s.opening.FindStringSubmatch(l.Text); m != nil {
+			c := s.read(lines, i, outline.Unclosed(m[1]), l.Text[len(m[0]):])
+			all, i = append(all, c), c.end-1
+		}
+	}
+	return all
+}
+
+// read reads the closing line at an index, given the marks that are open
+// before it and what follows its equals sign.
+func (s signer) read(lines []outline.Line, at int, open []string, rest string) closing {
+	m := verdictWord.FindStringSubmatch(rest)
+	rest = rest[len(m[0]):]
+	c := closing{first: at, end: at + 1, word: strings.Trim(m[1], "_")}
+	c.Line = Line{Verdict: s.verdict(c.word), Fields: map[string]string{}}
+	if counts := findingCounts.FindStringSubmatch(c.word); counts != nil {
+		c.Fields[criticalField], c.Fields[highField] = counts[1], counts[2]
+	}
+	c.readFields(lines, rest, open, s.fields)
+	if problem := s.judge(c, rest); problem != "" {
+		c.problem = problem
+	}
+	return c
+}
+
+func (s signer) judge(c closing, rest string) Problem {
+	if unfilled.MatchString(rest) {
+		return TemplateEcho
+	}
+	seconds := s.mention.FindAllStringSubmatch(strings.Join(c.asides, "\n"), -1)
+	if m := alternative.FindStringSubmatch(rest); m != nil && m[3] == "" && (c.Verdict != "" || strings.Contains(m[1], "|")) && s.verdict(m[2]) != "" {
+		seconds = append(seconds, m)
+	}
+	for _, m := range seconds {
+		switch {
+		case strings.Contains(m[1], "|"):
+			return TemplateEcho
+		case strings.Trim(m[2], "_") != c.word:
+			return Ambiguous
+		}
+	}
+	switch {
+	case c.Verdict == "":
+		return UnknownVerdict
+	case strings.HasPrefix(rest, "?"):
+		return Ambiguous
+	}
+	return ""
+}
+
+// retracted reports whether a later line tries for another verdict and only
+// misses the spelling, as in "RESULT_verifier: FAIL".
+func (s signer) retracted(verdict sprints.Verdict, later []outline.Line) bool {
+	return slices.ContainsFunc(later, func(l outline.Line) bool {
+		m := s.misspelled.FindStringSubmatch(l.Text)
+		return m != nil && !l.Quoted && s.verdict(strings.ToUpper(m[1])) != verdict
+	})
+}

@@ -1,0 +1,120 @@
+package backlog_test
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+)
+
+func pick[T any](rng *rand.Rand, choices ...T) T { return choices[rng.IntN(len(choices))] }
+
+func randomStory(rng *rand.Rand, n int, earlier []sprints.Spec) sprints.Spec {
+	name := fmt.Sprintf(pick(rng, "%d", "7.%d", "21-%d"), n)
+	s := sprints.Spec{
+		ID:    sprints.StoryID("US-" + name),
+		Title: pick(rng, "Export as CSV", "Receipt: time — price", "Scale to `n` servings", "Grüße, 世界"),
+		Kind:  pick(rng, sprints.Feature, sprints.Fix, sprints.Docs, sprints.Chore),
+	}
+	for _, other := range earlier {
+		if rng.IntN(3) == 0 {
+			s.DependsOn = append(s.DependsOn, other.ID)
+		}
+	}
+	for i := range 1 + rng.IntN(11) {
+		text := pick(rng, "`ls **/*_test.go` exits 0.", "The test for AC-1.1 of US-1 passes.", "Bad input: it exits 1.", "GIVEN a, THEN **b**")
+		s.Criteria = append(s.Criteria, sprints.Criterion{ID: sprints.CriterionID(fmt.Sprintf("AC-%s.%d", name, i+1)), Text: text})
+	}
+	return s
+}
+
+func render(rng *rand.Rand, s sprints.Spec, hashes string) string {
+	label := func(name string) string {
+		return fmt.Sprintf(pick(rng, "**%s:** ", "**%s**: ", "%s: ", "- **%s:** "), name)
+	}
+	needs := []string{"none (unlike US-1)"}
+	for i, id := range s.DependsOn {
+		needs = append(needs[:i], fmt.Sprintf(pick(rng, "%s", "`%s`", "%s (not US-99)"), id))
+	}
+	mark, named := pick(rng, "- ", "* ", "1. ", "- [ ] ", "- ✅ "), rng.IntN(3) > 0
+	criteria := pick(rng, "**Acceptance criteria:**", "Acceptance Criteria:", hashes+"# Acceptance criteria") + "\n"
+	for _, c := range s.Criteria {
+		if criteria += mark; named {
+			criteria += fmt.Sprintf(pick(rng, "%s: ", "**%s** — ", "**%s:** ", "%s - "), c.ID)
+		}
+		criteria += c.Text + pick(rng, "\n", "\n\n")
+	}
+	parts := []string{
+		criteria,
+		label(pick(rng, "Dependencies", "Depends on")) + strings.Join(needs, pick(rng, ", ", " and ", "; ")),
+		label("Kind") + string(s.Kind),
+		pick(rng, "**Estimate:** S", "**Out of scope:**\n- photos", "**Notes:**\n~~~\n### US-98: sample\n- AC-98.1: x\nDependencies: US-97\n~~~"),
+	}
+	rng.Shuffle(len(parts), func(i, j int) { parts[i], parts[j] = parts[j], parts[i] })
+	heading := fmt.Sprintf(pick(rng, "%s: %s", "%s (P1) — %s", "**%s** – %s", "[%s] %s", "🚀 %s - %s"), s.ID, s.Title)
+	return hashes + " " + heading + "\n" + strings.Join(parts, "\n\n") + pick(rng, "\n", "\n\n---\n", "\n---\n")
+}
+
+func TestDecoratedBacklogsReadBack(t *testing.T) {
+	for seed := range uint64(150) {
+		rng := rand.New(rand.NewPCG(seed, 0))
+		var want []sprints.Spec
+		text, hashes := pick(rng, "", "# Sprint 3\n\nAbout US-1.\n"), pick(rng, "##", "###", "####")
+		for n := range 1 + rng.IntN(11) {
+			want = append(want, randomStory(rng, n+1, want))
+			text += render(rng, want[n], hashes)
+		}
+		text = fmt.Sprintf(pick(rng, "%s", "\ufeff%s\n## Non-goals\n- US-96", "```markdown\n%s```\nRESULT_product-owner=READY"), text)
+		b := parse(t, strings.ReplaceAll(text, "\n", pick(rng, "\n", "\r\n")))
+		if diff := cmp.Diff(want, b.Stories, cmpopts.IgnoreFields(sprints.Spec{}, "Text")); diff != "" {
+			t.Fatalf("seed %d:\n%s\n%s", seed, text, diff)
+		}
+		if faults := backlog.Faults(b); faults != nil {
+			t.Fatalf("seed %d: %q", seed, faults)
+		}
+	}
+}
+
+func FuzzBacklog(f *testing.F) {
+	for name := range expected(f) {
+		f.Add([]byte(sample(f, name)))
+	}
+	f.Add([]byte("```md\n**US-1: a**\n| Deps | US-1..US-2 |\nAcceptance:\n1. b\n## Story A’ (x)\n- AC1 c\n```"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		b, err := backlog.Parse(data)
+		if err != nil {
+			if _, ok := errors.AsType[*backlog.Error](err); !ok {
+				t.Fatalf("%v has no cause", err)
+			}
+			return
+		}
+		seen := map[any]bool{sprints.StoryID(""): true, sprints.CriterionID(""): true}
+		unique := func(id any) {
+			if seen[id] {
+				t.Errorf("the id %q is empty or taken", id)
+			}
+			seen[id] = true
+		}
+		for _, s := range b.Stories {
+			unique(s.ID)
+			for _, c := range s.Criteria {
+				unique(c.ID)
+			}
+		}
+		for _, s := range b.Stories {
+			for _, id := range s.DependsOn {
+				if !seen[id] {
+					t.Errorf("%s depends on %s, which is no story", s.ID, id)
+				}
+			}
+		}
+		backlog.Faults(b)
+	})
+}

@@ -1,0 +1,258 @@
+package config_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"golang.org/x/text/encoding/unicode"
+	"gopkg.in/yaml.v3"
+
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
+)
+
+const minute = sprints.Duration(time.Minute)
+
+func defaults() sprints.Config {
+	return sprints.Config{
+		Proof:    sprints.ProofConfig{Mutants: 3, Time: 5 * minute},
+		Parallel: 4, MaxJobs: 8, MaxAttempts: 5,
+		Budget:   sprints.Budget{USD: 20, Tokens: 5_000_000},
+		Timeouts: sprints.Timeouts{Agent: 45 * minute, Idle: 10 * minute, Check: 20 * minute, Phase: 240 * minute},
+		Trust:    sprints.FullTrust, Sandbox: sprints.SandboxAuto,
+	}
+}
+
+func check(t *testing.T, text string, want sprints.Config) {
+	t.Helper()
+	got, err := config.Parse([]byte(text))
+	if err != nil {
+		t.Errorf("Parse(%q): %v", text, err)
+	} else if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("Parse(%q) (-want +got):\n%s", text, diff)
+	}
+}
+
+func full(tb testing.TB) string {
+	tb.Helper()
+	data, err := os.ReadFile("testdata/full.yaml")
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return string(data)
+}
+
+func TestDefaults(t *testing.T) {
+	for _, text := range []string{"", "# nothing\n", "---\n", "{}", "budget:\nchecks:\nmax_jobs:\n", "---\nparallel: 4\n---\n", `workspace: {setup: ""}`} {
+		check(t, text, defaults())
+	}
+}
+
+func TestPartialSettings(t *testing.T) {
+	for text, change := range map[string]func(*sprints.Config){
+		"budget: {usd: 5}":             func(c *sprints.Config) { c.Budget.USD = 5 },
+		"budget: {tokens: 2e6}":        func(c *sprints.Config) { c.Budget.Tokens = 2_000_000 },
+		"parallel: 1":                  func(c *sprints.Config) { c.Parallel = 1 },
+		`parallel: "010"`:              func(c *sprints.Config) { c.Parallel, c.MaxJobs = 10, 20 },
+		"timeouts: {idle: 1h 5m}":      func(c *sprints.Config) { c.Timeouts.Idle = 65 * minute },
+		"checks: {test: true}":         func(c *sprints.Config) { c.Checks = sprints.Checks{{Name: "test", Command: "true"}} },
+		"checks: {test: 'a:\u00a0b'}":  func(c *sprints.Config) { c.Checks = sprints.Checks{{Name: "test", Command: "a:\u00a0b"}} },
+		"agent: claude":                func(c *sprints.Config) { c.Agent = "claude" },
+		"tests: &t [a]\nprotect: *t\n": func(c *sprints.Config) { c.Tests, c.Protect = []string{"a"}, []string{"a"} },
+		"agents:\n a: &a {cli: claude, model: x}\n b: {<<: *a, model: y}": func(c *sprints.Config) {
+			c.Agents = map[string]sprints.Agent{"a": {CLI: sprints.Claude, Model: "x"}, "b": {CLI: sprints.Claude, Model: "y"}}
+		},
+	} {
+		want := defaults()
+		change(&want)
+		check(t, text, want)
+	}
+}
+
+func TestEverySettingHoweverSaved(t *testing.T) {
+	want := sprints.Config{
+		Agent: "fake",
+		Agents: map[string]sprints.Agent{
+			"fake": {Command: []string{"python3", "agent.py", "5"}},
+			"deep": {CLI: sprints.Claude, Model: "opus", Effort: "high"},
+		},
+		Roles:        map[sprints.Role]string{sprints.Auditor: "deep"},
+		Checks:       sprints.Checks{{Name: "lint", Command: "! grep -r TODO src"}, {Name: "test", Command: "go test ./..."}, {Name: "build", Command: "make\nmake install\n"}},
+		CheckRetries: 1,
+		Tests:        []string{"**/*_test.go"},
+		Protect:      []string{".github/", "app/[id]/page.tsx"},
+		Proof:        sprints.ProofConfig{Time: 3 * minute / 2, Scripts: []string{"ci/*.sh"}, JUnit: []string{"out/*.xml"}},
+		Secrets:      sprints.Secrets{Allow: []string{"testdata/**"}},
+		Parallel:     6, MaxJobs: 7, MaxAttempts: 2,
+		Budget:    sprints.Budget{USD: 7.5, Tokens: 1_000_000},
+		Timeouts:  sprints.Timeouts{Agent: 90 * minute, Idle: minute, Check: 2 * minute, Phase: 480 * minute},
+		Workspace: sprints.Workspace{Copy: []string{".env"}, Setup: "npm ci", Keep: []string{"node_modules"}},
+		Trust:     sprints.FullTrust, Sandbox: sprints.SandboxOff,
+	}
+	text := full(t)
+	wide, err := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	pasted := strings.NewReplacer("  ", "\u00a0\u00a0", "agent: ", "agent:\u00a0").Replace(text)
+	for _, saved := range []string{text, "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n"), wide, pasted} {
+		check(t, saved, want)
+	}
+}
+
+func TestErrors(t *testing.T) {
+	bomb := "agents:\n  a: {command: &big [" + strings.Repeat("x,", 5000) + "x]}\n"
+	for i := range 500 {
+		bomb += fmt.Sprintf("  b%d: {command: *big}\n", i)
+	}
+	for text, want := range map[string]string{
+		"agent: claude\nparalel: 2":                   `line 2: unknown key "paralel": did you mean "parallel"?`,
+		"max-attempts: 2":                             `did you mean "max_attempts"?`,
+		"budget:\n  dollars: 2":                       `line 2: unknown key "dollars" under budget: use one of usd, tokens`,
+		"setup: npm ci":                               "it belongs under workspace",
+		"budget:\n  parallel: 2":                      "it belongs at the top level",
+		"- a":                                         "line 1: the configuration is a list: write keys with values",
+		"parallel: many":                              `line 1: parallel is "many": write a whole number`,
+		"parallel: 2.5":                               "write a whole number",
+		"budget: 5":                                   `budget is "5": write keys with values, such as {usd: ...}`,
+		"budget: {usd: $5}":                           "write a plain number",
+		"checks: [make]":                              "checks is a list",
+		"checks:\n  test: [make, test]":               "line 2: checks.test is a list",
+		"tests: {a: b}":                               "write a list",
+		"parallel: 1\n\nparallel: 2":                  "line 3: parallel is already set on line 1",
+		"checks:\n  test: a\n  test: b":               "line 3: checks.test is already set on line 2",
+		"agent: claude\nchecks:\n\ttest: a":           "line 3: a tab is used",
+		"checks:\n  build: a\n\ttest: a":              "line 3: a tab is used",
+		"parallel: 1\n---\nparallel: 2":               "line 2: a second document",
+		"parallel: 1\ntests: **/*_test.go":            "line 2: a value that starts with *",
+		"parallel: 1\ntests:\n  - *_test":             "line 3: a value that starts with *",
+		"checks:\n  test: echo a: b":                  `line 2: a ": " stands`,
+		"checks:\n  test: ! grep x y":                 "line 2: a value that starts with !",
+		"checks:\n  test: \"grep \\d\"":               "line 2: a backslash",
+		"agent: \"claude\nparallel: 1\n":              "line 1: a quote is never closed",
+		"checks:\n  test: a\n  lint: [ -f x ] && y":   "line 3: this is not valid YAML",
+		"{\n \"parallel\": 1\n \"max_jobs\": 2\n}":    "line 2: this is not valid YAML",
+		"{\n \"parallel\": 1,\n \"tests\": [\"a\"\n}": "line 3: this is not valid YAML (did not find expected ',' or ']')",
+		"agent: caf\xe9 x":                            "line 1: this is not UTF-8",
+		"timeouts:\n  idle: 10":                       `line 2: timeouts.idle is "10": write a number and a unit`,
+		"timeouts: {check: 0s}":                       "timeouts.check is 0s: give a time above zero",
+		"\nparallel: 65":                              "line 2: parallel is 65: give a number from 1 to 64",
+		"max_jobs: 0":                                 "from 1 to 256",
+		"max_attempts: 0":                             "at least 1",
+		"proof: {mutants: -1}":                        "at least 0",
+		"budget: {usd: 0}":                            "above zero",
+		"budget: {usd: inf}":                          "budget.usd is +Inf",
+		"budget: {usd: .nan}":                         "budget.usd is",
+		"budget: {tokens: 1e30}":                      "write a whole number",
+		"roles:\n  auditor: claude":                   `line 2: unknown role "auditor": did you mean "sprint-auditor"?`,
+		"roles:\n  critic:":                           `line 2: roles.critic is ""`,
+		"agent: cluade":                               `neither a known CLI nor defined under agents: did you mean "claude"?`,
+		"agents:\n  a: {cli: claude, command: [x]}":   "line 2: agents.a has both",
+		"agents:\n  a:":                               "line 2: agents.a has neither",
+		"agents: {a: {command: []}}":                  "names no program",
+		"agents: {a: {command: python3 a.py}}":        "a list of the program and its arguments",
+		"agents: {a: {command: [x], model: y}}":       "only a cli takes",
+		"agents:\n  a:\n    cli: vim":                 `line 3: agents.a.cli is "vim"`,
+		"agent: codex":                                "not available in this release",
+		"roles: {critic: gemini}":                     "not available in this release",
+		"agents: {a: {cli: opencode}}":                "not available in this release",
+		"trust: L2":                                   "not available in this release",
+		"sandbox: on":                                 "not available in this release",
+		"trust: full":                                 "no level",
+		"sandbox: false":                              "use auto or off",
+		"tests:\n  - a\n  - 'src/[a'":                 "line 3: entry 2 of tests is \"src/[a\", which is not a valid glob",
+		"tests: a, b":                                 "would be read as one glob",
+		`tests: ['!a']`:                               "cannot exclude",
+		`tests: [src\tests]`:                          "write / between folders",
+		"protect:\n  -":                               "line 2: entry 1 of protect is empty",
+		"workspace: {copy: [a/../../.env]}":           "leaves the repository",
+		"workspace: {copy: ['{a,..}/x']}":             "leaves the repository",
+		"workspace: {keep: /tmp}":                     "leaves the repository",
+		"\nchecks:\n  build: make":                    `line 2: checks has no "test"`,
+		"checks: {}":                                  `checks has no "test"`,
+		"checks: {test: a, ../x: b}":                  "not a name for a check",
+		"checks: {test: a, setup: b}":                 "reserved",
+		"checks: {test: a, Test: b}":                  "the name of another check",
+		"checks:\n  test: a\n  lint:":                 "line 3: checks.lint has no command",
+		"budget: &a {<<: *a}":                         "the aliases expand",
+		bomb:                                          "the aliases expand",
+		strings.Repeat("[", 20_000):                   "nested deeper",
+		strings.Repeat("#", sprints.MaxConfig+1):      "over the limit of 256 KiB",
+	} {
+		if _, err := config.Parse([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("Parse(%.80q): %v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestValidate(t *testing.T) {
+	c := defaults()
+	if err := config.Validate(c); err != nil {
+		t.Error(err)
+	}
+	c.Parallel = 0
+	if err := config.Validate(c); err == nil || err.Error() != "parallel is 0: give a number from 1 to 64" {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestRandomSettingsReadBack(t *testing.T) {
+	commands := []string{"make", "! grep -q 'a: b' #c", `echo "\d" & [ -f * ]`, "true", "a\n\tb", "größe 🚀", "a,\u00a0b"}
+	for seed := range uint64(200) {
+		rng := rand.New(rand.NewPCG(seed, 0))
+		want, written := defaults(), map[string]any{}
+		for _, set := range []func(){
+			func() {
+				want.Parallel = 1 + rng.IntN(64)
+				written["parallel"], want.MaxJobs = want.Parallel, max(8, 2*want.Parallel)
+			},
+			func() { want.MaxJobs = 1 + rng.IntN(256); written["max_jobs"] = want.MaxJobs },
+			func() {
+				want.Budget.USD = 0.01 + 100*rng.Float64()
+				written["budget"] = map[string]float64{"usd": want.Budget.USD}
+			},
+			func() {
+				want.Timeouts.Idle = sprints.Duration(1 + rng.Int64N(int64(time.Hour)))
+				written["timeouts"] = map[string]sprints.Duration{"idle": want.Timeouts.Idle}
+			},
+			func() { want.Tests = []string{"**/*.{ts,tsx}", "tests/"}; written["tests"] = want.Tests },
+			func() {
+				want.Checks = sprints.Checks{{Name: "test", Command: commands[rng.IntN(len(commands))]}}
+				written["checks"] = map[string]string{"test": want.Checks[0].Command}
+			},
+		} {
+			if rng.IntN(2) == 0 {
+				set()
+			}
+		}
+		for _, marshal := range []func(any) ([]byte, error){yaml.Marshal, json.Marshal, func(v any) ([]byte, error) { return json.MarshalIndent(v, "", "\t") }} {
+			data, err := marshal(written)
+			if err != nil {
+				t.Fatal(err)
+			}
+			check(t, string(data), want)
+		}
+	}
+}
+
+func FuzzConfig(f *testing.F) {
+	f.Add([]byte(full(f)))
+	f.Add([]byte(`{"agents": {"a": &a {"cli": "claude"}, "b": {<<: [*a]}}, "checks": {"test": "x"}}`))
+	sentence := regexp.MustCompile(`^(?:line [1-9]\d*: |the configuration is over)[^\n]+$`)
+	f.Fuzz(func(t *testing.T, data []byte) {
+		c, err := config.Parse(data)
+		if err != nil && !sentence.MatchString(err.Error()) {
+			t.Errorf("%q is not one sentence with a line", err)
+		}
+		if err == nil && config.Validate(c) != nil {
+			t.Errorf("Parse accepts what Validate refuses: %v", config.Validate(c))
+		}
+	})
+}
