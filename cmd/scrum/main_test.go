@@ -1,0 +1,44 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/scrum-cli/scrum/gitops/gittest"
+)
+
+// tools are what the tests' projects may run besides git and the shell's basics.
+var tools = []string{"make", "mkfifo"}
+
+// binary is a copy of the test binary under the name scrum, which makes it the product.
+var binary string
+
+func TestMain(m *testing.M) {
+	if filepath.Base(os.Args[0]) == "scrum" {
+		main()
+	}
+	dir, err := os.MkdirTemp("", "scrum-bin-")
+	if err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(dir)
+	binary = filepath.Join(dir, "scrum")
+	if err := copySelf(binary); err != nil {
+		panic(err)
+	}
+	gittest.Main(m, tools...)
+}
+
+// copySelf makes no symbolic link, because the product starts os.Executable again.
+func copySelf(path string) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	content, err := os.ReadFile(self)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(path, content, 0o755)
+}

@@ -1,0 +1,102 @@
+# A scripted `command` agent that plays every role well: sh agent.sh WORK.
+#
+# A call is named ROLE:STORY@N, or ROLE@N without a story; N counts that role's
+# calls on that story, nudges included. In WORK/calls it leaves:
+#
+#   NAME          its prompt
+#   NAME.started  its process id, once the prompt is saved
+#   NAME.ended    unless it was killed
+#   log           the lines "start NAME", "start NAME nudge" and "end NAME"
+#
+# A test overrides calls with a shell file in WORK/agent. The first that exists
+# of ROLE:STORY@N, ROLE:STORY, ROLE@N and ROLE is sourced in the worktree, and
+# then of the same with "panel" for the five voters. Unless the file ends the
+# call, with say, claim, rule or exit, the good agent carries on after it.
+
+WORK=$1 CALLS=$1/calls role=$SCRUM_ROLE story=$SCRUM_STORY cost=0 n=1
+seat=$role${story:+:$story}
+while [ -e "$CALLS/$seat@$n" ]; do n=$((n + 1)); done
+call=$seat@$n prompt=$CALLS/$seat@$n
+
+# say LINE... reports the lines, and ends the call.
+say() {
+	printf '%s\n' "$@"
+	exit 0
+}
+
+# await FILE... waits for files, and gives up when the test is over.
+await() {
+	for file; do
+		until [ -e "$file" ]; do
+			[ -d "$CALLS" ] || exit 1
+			sleep 0.05
+		done
+	done
+}
+
+# commit commits all that has changed.
+commit() {
+	git add -A >&2 && git commit -qm "${1:-Add $story}" >&2
+}
+
+# build writes the story's script and its test, a little differently each time.
+build() {
+	printf 'echo "%s"\n# take %s\n' "$story" "$n" >"src/$story.sh"
+	printf '[ "$(sh "src/%s.sh")" = "%s" ]\n' "$story" "$story" >"tests/${story}_test.sh"
+}
+
+# claim [VERDICT [FIELD...]] ends an implementer's call with its closing block.
+claim() {
+	echo "RESULT_implementer-$story=${1:-DONE}"
+	[ $# -gt 1 ] && shift && say "$@"
+	say '  commits=1' '  build-exit=0' '  test-exit=0' '  test-summary="2/2 passed"' "  git-log-evidence=\"Add $story\""
+}
+
+# rule RULING [LINE...] gives that ruling on each criterion that the prompt's
+# format lists, and ends the call with the lines.
+rule() {
+	sed -n -E "s/^- ([^ ]+): <(verdict|ruling)> .*/- \\1: $1 — ran it/p" "$prompt"
+	shift
+	say "$@"
+}
+
+good() {
+	case $role in
+	product-owner)
+		grep -q '^## The scope creep' "$prompt" && say RESULT_product-owner=APPROVED
+		cat "$WORK/backlog.md"
+		say RESULT_product-owner=READY
+		;;
+	tech-lead) say "One script and one test for $story." '' "RESULT_tech-lead=DESIGN_READY files=src/$story.sh,tests/${story}_test.sh" ;;
+	implementer) build && commit && claim ;;
+	verifier) rule PASS '- DOCS: NOT_NEEDED — no API changed' '' RESULT_verifier=PASS ;;
+	critic) say RESULT_critic=CLEAN ;;
+	sprint-auditor) rule DELIVERED '' RESULT_sprint-auditor=PASS ;;
+	retro) say '- LESSON: Keep stories small.' '' RESULT_retro=DONE ;;
+	*) say "RESULT_$role=PASS confidence=0.8" ;;
+	esac
+}
+
+# An override may set cost, or write the usage file itself.
+finish() {
+	[ -e "$SCRUM_USAGE_FILE" ] || echo "{\"cost_usd\": $cost}" >"$SCRUM_USAGE_FILE"
+	echo "end $call" >>"$CALLS/log"
+	: >"$prompt.ended"
+}
+
+cat >"$prompt"
+echo "start $call${SCRUM_NUDGE:+ nudge}" >>"$CALLS/log"
+echo $$ >"$prompt.started"
+trap finish EXIT
+
+case $role in
+*-verifier) group=panel ;;
+*) group=$role ;;
+esac
+for override in "$call" "$seat" "$role@$n" "$role" "$group:$story@$n" "$group:$story" "$group@$n" "$group"; do
+	if [ -e "$WORK/agent/$override" ]; then
+		. "$WORK/agent/$override"
+		break
+	fi
+done
+good
