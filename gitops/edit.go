@@ -42,14 +42,14 @@ func (r *Repository) EditTree(ctx context.Context, treeish Hash, edits []Edit) (
 			return "", fmt.Errorf("edit %s: %w", edit.Path, err)
 		}
 	}
-	var pack objectPack
-	if entry, err = root.write(&pack); err != nil {
+	pack := objectPack{}
+	if entry, err = root.write(pack); err != nil {
 		return "", err
 	}
 	if entry.Hash == emptyTree {
 		pack.add(memoryObject(plumbing.TreeObject, nil))
 	}
-	if err := r.storeLoose(ctx, &pack); err != nil {
+	if err := r.store(ctx, pack); err != nil {
 		return "", err
 	}
 	return entry.Hash, nil
@@ -116,7 +116,7 @@ func (r *Repository) applyEdit(ctx context.Context, node *draftNode, parts []str
 }
 
 // write adds what is new at and below the node to the pack, and returns its entry.
-func (n *draftNode) write(pack *objectPack) (Entry, error) {
+func (n *draftNode) write(pack objectPack) (Entry, error) {
 	if n.blob != nil {
 		return Entry{Mode: File, Hash: pack.add(n.blob)}, nil
 	}

@@ -97,6 +97,9 @@ func (l *Log) trueHead(ctx context.Context, seen witness, at Hash) (Hash, error)
 		return at, nil
 	case seen.settled:
 		return seen.to, nil
+	case seen.busy:
+		// The entry is not safe from a prune until its writer has done.
+		return seen.from, nil
 	case at == seen.from:
 		return seen.from, nil
 	}

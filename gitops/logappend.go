@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -105,10 +106,12 @@ func (w *logWriter) load(ctx context.Context) (err error) {
 
 func (w *logWriter) append(ctx context.Context, entry Append) (Hash, error) {
 	pack, head := packEntry(entry)
-	if err := w.writeWitness(witness{from: entry.After, to: head}); err != nil {
+	witnessFile, err := w.writeWitness(witness{from: entry.After, to: head, busy: true})
+	if err != nil {
 		return "", err
 	}
-	err := w.publish(ctx, pack, append(slices.Clip(entry.With), RefUpdate{Ref: w.ref, Old: entry.After, New: head}))
+	defer unlockFile(witnessFile)
+	err = w.publish(ctx, pack, append(slices.Clip(entry.With), RefUpdate{Ref: w.ref, Old: entry.After, New: head}))
 	// Once the ref may have moved, the caller's giving up must not stop the rest.
 	ctx = context.WithoutCancel(ctx)
 	if err != nil {
@@ -117,7 +120,7 @@ func (w *logWriter) append(ctx context.Context, entry Append) (Hash, error) {
 			return "", errors.Join(err, readErr)
 		}
 		if at != head {
-			return "", errors.Join(explainRefusal(err, at != entry.After), w.writeWitness(w.seen))
+			return "", errors.Join(explainRefusal(err, at != entry.After), w.restoreWitness())
 		}
 	}
 	if err := w.repo.outlastPrune(ctx, pack); err != nil {
@@ -125,14 +128,16 @@ func (w *logWriter) append(ctx context.Context, entry Append) (Hash, error) {
 	}
 	// Git syncs the files that it writes, but not the folders that name them.
 	syncFolders(filepath.Dir(w.repo.loosePath(head)), filepath.Dir(w.repo.refPath(w.ref)))
-	w.settleWitness()
+	// The entry is in the log whether or not this write lasts: an unsettled
+	// witness gives the same head.
+	_, _ = witnessFile.WriteString(settledMark)
 	return head, nil
 }
 
 // packEntry spells the commit out, because commit-tree recodes a message that
 // it does not take for UTF-8, as it does with U+FFFF.
-func packEntry(entry Append) (*objectPack, Hash) {
-	var pack objectPack
+func packEntry(entry Append) (objectPack, Hash) {
+	pack := objectPack{}
 	commit := fmt.Appendf(nil, "tree %s\n", emptyTree)
 	if entry.After == "" {
 		pack.add(memoryObject(plumbing.TreeObject, nil))
@@ -142,13 +147,13 @@ func packEntry(entry Append) (*objectPack, Hash) {
 	identity := fmt.Sprintf("%s <%s> %d +0000", programName, programEmail, time.Now().Unix())
 	commit = fmt.Appendf(commit, "author %s\ncommitter %s\n\n%s", identity, identity, entry.Payload)
 	head := pack.add(memoryObject(plumbing.CommitObject, commit))
-	return &pack, head
+	return pack, head
 }
 
-func (w *logWriter) publish(ctx context.Context, pack *objectPack, updates []RefUpdate) (err error) {
+func (w *logWriter) publish(ctx context.Context, pack objectPack, updates []RefUpdate) (err error) {
 	for range storeAttempts {
 		// A prune also removes the temporary file that git is writing.
-		if err = w.repo.storeLoose(ctx, pack); err != nil {
+		if err = w.repo.store(ctx, pack); err != nil {
 			continue
 		}
 		if err = w.repo.updateRefs(ctx, w.lock, updates); !errors.Is(err, ErrNotFound) {
@@ -172,9 +177,9 @@ func explainRefusal(err error, logMoved bool) error {
 // outlastPrune protects objects that a ref has only just come to reach. A `git
 // gc --prune=now` that looked at the refs a moment ago deletes them all the
 // same, unless they are packed.
-func (r *Repository) outlastPrune(ctx context.Context, pack *objectPack) (err error) {
-	gone := func(obj *plumbing.MemoryObject) bool { return !pathExists(r.loosePath(hashOf(obj.Hash()))) }
-	if !r.collectingGarbage() && !slices.ContainsFunc(pack.objects, gone) {
+func (r *Repository) outlastPrune(ctx context.Context, pack objectPack) (err error) {
+	gone := func(hash Hash) bool { return !pathExists(r.loosePath(hash)) }
+	if !r.collectingGarbage() && !slices.ContainsFunc(slices.Collect(maps.Keys(pack)), gone) {
 		return nil
 	}
 	for range storeAttempts {

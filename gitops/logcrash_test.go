@@ -159,3 +159,20 @@ func TestTheLockOutlastsAKilledWriterWhileItsGitRuns(t *testing.T) {
 	wantEqual(t, "repair", got(log.Repair(t.Context())), gitops.Tampering{})
 	wantLog(t, log, "0", "1")
 }
+
+func TestReadersSeeAnEntryOnlyOnceItsWriterHasDone(t *testing.T) {
+	repo, log, heads := newLog(t, "a")
+	proceed := filepath.Join(t.TempDir(), "proceed")
+	aroundRefUpdate(t, fmt.Sprintf(`"$GIT" "$@"; until test -e '%s'; do sleep 0.01; done; exit 0`, proceed))
+	appended := make(chan error)
+	go func() {
+		appended <- errorOf(log.Append(t.Context(), gitops.Append{After: heads[0], Payload: []byte("b")}))
+	}()
+	for got(repo.ReadRef(t.Context(), journalRef)) == heads[0] {
+		time.Sleep(time.Millisecond)
+	}
+	wantLog(t, log, "a")
+	wantNoError(t, os.WriteFile(proceed, nil, 0o644))
+	wantNoError(t, <-appended)
+	wantLog(t, log, "a", "b")
+}

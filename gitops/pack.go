@@ -7,6 +7,8 @@ import (
 	"crypto/sha1"
 	"encoding/binary"
 	"io"
+	"maps"
+	"slices"
 
 	"github.com/go-git/go-git/v5/plumbing"
 )
@@ -17,22 +19,22 @@ const emptyTree Hash = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 
 // objectPack gathers new objects, so that one git process can store any number
 // of them, exactly as they are given.
-type objectPack struct {
-	objects []*plumbing.MemoryObject
-}
+type objectPack map[Hash]*plumbing.MemoryObject
 
 // add returns the id that the object has once the pack is stored.
-func (p *objectPack) add(obj *plumbing.MemoryObject) Hash {
-	p.objects = append(p.objects, obj)
-	return hashOf(obj.Hash())
+func (p objectPack) add(obj *plumbing.MemoryObject) Hash {
+	hash := hashOf(obj.Hash())
+	p[hash] = obj
+	return hash
 }
 
 // encode returns the objects in the format of gitformat-pack(5).
-func (p *objectPack) encode() io.Reader {
-	out := bytes.NewBuffer(binary.BigEndian.AppendUint32([]byte("PACK\x00\x00\x00\x02"), uint32(len(p.objects))))
+func (p objectPack) encode() io.Reader {
+	out := bytes.NewBuffer(binary.BigEndian.AppendUint32([]byte("PACK\x00\x00\x00\x02"), uint32(len(p))))
 	// Everything here reads and writes memory, and cannot fail.
 	deflate, _ := zlib.NewWriterLevel(out, zlib.BestSpeed)
-	for _, obj := range p.objects {
+	for _, hash := range slices.Sorted(maps.Keys(p)) {
+		obj := p[hash]
 		out.Write(packedHeader(obj.Type(), obj.Size()))
 		content, _ := obj.Reader()
 		deflate.Reset(out)
@@ -54,10 +56,17 @@ func packedHeader(kind plumbing.ObjectType, size int64) []byte {
 	return binary.AppendUvarint([]byte{first | 0x80}, uint64(size>>4))
 }
 
-// storeLoose writes each object of the pack to a file of its own.
-func (r *Repository) storeLoose(ctx context.Context, pack *objectPack) error {
-	if len(pack.objects) == 0 {
+// mostLoose is how many objects are worth a file and a sync each. Git's own
+// fetch draws the line at the same number.
+const mostLoose = 100
+
+// store writes the objects to the repository.
+func (r *Repository) store(ctx context.Context, pack objectPack) error {
+	if len(pack) == 0 {
 		return nil
+	}
+	if len(pack) > mostLoose {
+		return r.storePacked(ctx, pack)
 	}
 	cmd := r.git("unpack-objects", "-q")
 	cmd.stdin = pack.encode()
@@ -65,7 +74,7 @@ func (r *Repository) storeLoose(ctx context.Context, pack *objectPack) error {
 }
 
 // storePacked writes the pack as one file, which `git prune` leaves alone.
-func (r *Repository) storePacked(ctx context.Context, pack *objectPack) error {
+func (r *Repository) storePacked(ctx context.Context, pack objectPack) error {
 	cmd := r.git("index-pack", "--stdin")
 	cmd.stdin = pack.encode()
 	return cmd.run(ctx)
