@@ -1,0 +1,45 @@
+# Tools that the checks need are installed outside the checkout, where neither
+# `go test ./...` nor a sprint on this repository meets them.
+TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/scrum-tools
+LINT_VERSION := v2.15.0
+LINT ?= $(TOOLS)/golangci-lint-$(LINT_VERSION)/golangci-lint
+FUZZTIME ?= 3m
+KILLS ?= 500
+
+.PHONY: build install demo test test-agents lint vet fuzz chaos
+
+build:
+	go build -o bin/scrum ./cmd/scrum
+
+install:
+	go install ./cmd/scrum
+
+demo: build
+	bin/scrum demo
+
+# The tests that need the real Claude Code skip here, and run in test-agents.
+test:
+	go test ./...
+
+test-agents:
+	claude=$$(agents/agenttest/install-claude.sh "$(TOOLS)/claude") && \
+		SCRUM_TEST_CLAUDE=$$claude go test -count=1 -run Claude ./agents/... ./cmd/...
+
+lint: $(LINT)
+	$(LINT) run ./...
+
+$(LINT):
+	GOBIN=$(dir $@) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+vet:
+	go vet ./...
+	GOOS=darwin go vet ./...
+
+fuzz:
+	@set -e; git grep -o '^func Fuzz[A-Za-z]*' -- '*_test.go' | while IFS=': ' read -r file _ target; do \
+		echo "$$target in $$file"; \
+		go test "./$$(dirname "$$file")" -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME); \
+	done
+
+chaos:
+	SCRUM_TEST_KILLS=$(KILLS) go test ./cmd/scrum -count=1 -run TestChaos -v -timeout 60m
