@@ -2,6 +2,7 @@ package templates
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -92,6 +93,19 @@ func (p Prompt) Decisions() []sprints.Decision {
 		return p.Sprint.Decisions
 	}
 	return p.Sprint.DecisionsOn(p.Story.ID)
+}
+
+// Context is what the backlog says outside its stories, such as assumptions and non-goals.
+func (p Prompt) Context() string {
+	var context strings.Builder
+	rest := p.Sprint.Backlog.Text
+	for _, spec := range p.Sprint.Backlog.Stories {
+		if before, after, found := strings.Cut(rest, strings.TrimSpace(spec.Text)); found {
+			context.WriteString(before)
+			rest = after
+		}
+	}
+	return strings.Trim(tidy(context.String()+rest), "-\n ")
 }
 
 // Dependencies lists the stories that this one builds on.
