@@ -23,6 +23,8 @@ var (
 		"requirements-test.txt", "requirements_test.txt", "test-requirements.txt",
 		"requirements/dev.txt", "requirements/test.txt", "tests/requirements.txt",
 	}
+	// pythonKeep is what installing makes, so that setup need not run for every job.
+	pythonKeep = []string{".venv", "*.egg-info"}
 	// managedElsewhere marks an environment that pip cannot reproduce.
 	managedElsewhere = []string{"poetry.lock", "Pipfile", "pdm.lock", "pixi.lock", "environment.yml", "environment.yaml"}
 
@@ -41,7 +43,7 @@ func pythonEnvironment(t *tree, runner pythonRunner) toolchain {
 	found := toolchain{name: "Python (" + runner.name + ")"}
 	interpreter := "python3"
 	if install := pipCommands(t, project, runner); install != "" && !t.has(managedElsewhere...) {
-		interpreter, found.setup, found.keep = venvPython, sequence(makeVenv, install), []string{".venv"}
+		interpreter, found.setup, found.keep = venvPython, sequence(makeVenv, install), pythonKeep
 	}
 	found.test = words(ownCodeFirst(t), interpreter, runner.args)
 	return found
@@ -77,7 +79,7 @@ func uvEnvironment(t *tree, project outline, runner pythonRunner) toolchain {
 		name:  "Python (uv)",
 		setup: words("uv sync", locked, scope, selection),
 		test:  words(ownCodeFirst(t), "uv run", locked, scope, selection, with, "python", runner.args),
-		keep:  []string{".venv"},
+		keep:  pythonKeep,
 	}
 }
 

@@ -37,12 +37,12 @@ func TestPythonEnvironments(t *testing.T) {
 	)
 	venv := func(install string) summary {
 		return summary{
-			Name: "Python (pytest)", Test: rootFirst + ".venv/bin/python -m pytest", Keep: ".venv",
+			Name: "Python (pytest)", Test: rootFirst + ".venv/bin/python -m pytest", Keep: ".venv *.egg-info",
 			Setup: "python3 -m venv --system-site-packages .venv && echo '*' > .venv/.gitignore && " + pip + install,
 		}
 	}
 	uv := func(flags, with string) summary {
-		return summary{Name: "Python (uv)", Setup: "uv sync" + flags, Test: rootFirst + "uv run" + flags + with + " python -m pytest", Keep: ".venv"}
+		return summary{Name: "Python (uv)", Setup: "uv sync" + flags, Test: rootFirst + "uv run" + flags + with + " python -m pytest", Keep: ".venv *.egg-info"}
 	}
 	active := summary{Name: "Python (pytest)", Test: rootFirst + "python3 -m pytest"}
 	checkDetections(t, []detection{
