@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/scrum-cli/scrum/agents/report"
+	"github.com/scrum-cli/scrum/ceremonies/internal/papers"
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
 	"github.com/scrum-cli/scrum/ceremonies/internal/proof"
 	"github.com/scrum-cli/scrum/ceremonies/internal/team"
@@ -17,7 +18,7 @@ import (
 // ruled on any test that the implementer asks to change.
 func (l *Lane) prove(ctx context.Context, story *sprints.Story) error {
 	round := story.Round()
-	if requests := report.Items(round.Claim.Report, "DECLARE"); len(requests) > 0 && round.Declaration == nil {
+	if requests := papers.Requests(story); len(requests) > 0 && round.Declaration == nil {
 		return l.declare(ctx, story, requests)
 	}
 	result, err := l.prover(story).Prove(ctx, proofStory(story, *round.Claim))

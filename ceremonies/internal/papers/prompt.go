@@ -44,6 +44,14 @@ func (p *Papers) Prompt(ctx context.Context, state sprints.State, seat sprints.S
 	return prompt, nil
 }
 
+// Requests lists what an implementer asks leave to change, less what it has leave for already.
+func Requests(story *sprints.Story) []string {
+	return slices.DeleteFunc(report.Items(story.Round().Claim.Report, "DECLARE"), func(request string) bool {
+		path, _, _ := strings.Cut(request, " ")
+		return sprints.Match(story.Design.Changes, strings.Trim(path, "`:"))
+	})
+}
+
 func conventions(files fs.FS) ([]templates.File, error) {
 	var found []templates.File
 	for _, name := range conventionFiles {
@@ -66,7 +74,7 @@ func conventions(files fs.FS) ([]templates.File, error) {
 
 func (p *Papers) addStoryChange(ctx context.Context, prompt *templates.Prompt) (err error) {
 	story, claim := prompt.Story, prompt.Story.Round().Claim
-	prompt.Requests = report.Items(claim.Report, "DECLARE")
+	prompt.Requests = Requests(story)
 	if prompt.Change, err = p.diff(ctx, claim.Base, claim.Commit); err != nil {
 		return err
 	}
