@@ -69,6 +69,7 @@ func TestClosingShapes(t *testing.T) {
 		"\u00a0\u00a0RESULT_verifier=PASS\u00a0",
 		"\t\tRESULT_verifier=PASS",
 		"_RESULT_verifier=PASS_",
+		"\x1b[1;32mRESULT_verifier=PASS\x1b[0m",
 		"__RESULT_verifier=PASS__",
 		"***RESULT_verifier=PASS***",
 		"RESULT_verifier=**PASS**",
@@ -110,6 +111,8 @@ func TestClosingProblems(t *testing.T) {
 		report.TemplateEcho: {
 			"RESULT_verifier=<verdict>",
 			"RESULT_verifier={verdict}",
+			"RESULT_verifier=PASS story=US-<n>",
+			"RESULT_verifier=PASS | BROKEN",
 			"RESULT_verifier=[PASS|FAIL]",
 			`RESULT_verifier=PASS\|FAIL`,
 			"`RESULT_verifier=PASS` | `RESULT_verifier=FAIL`",
@@ -148,6 +151,12 @@ func TestClosingProblems(t *testing.T) {
 			t.Errorf("%s is explained as %q", want, sentence)
 		}
 	}
+}
+
+func TestCriticsTemplateIsNeverClean(t *testing.T) {
+	checkClosing(t, "RESULT_critic=CLEAN or HAS_FINDINGS_<critical>_<high>", "critic", report.Line{}, report.Ambiguous)
+	checkClosing(t, "RESULT_critic=CLEAN | HAS_FINDINGS_<critical>_<high>", "critic", report.Line{}, report.TemplateEcho)
+	checkClosing(t, "- RESULT_critic=HAS_FINDINGS_N_M\n- RESULT_critic=CLEAN", "critic", report.Line{}, report.TemplateEcho)
 }
 
 func TestDesignFields(t *testing.T) {

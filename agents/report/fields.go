@@ -10,7 +10,7 @@ import (
 
 var (
 	fieldKey    = regexp.MustCompile("^[*_`\\s,;]*([A-Za-z][\\w.-]*)[*`]*=")
-	placeholder = regexp.MustCompile(`^(?:<[^<>=]*>(?:[/,]<[^<>=]*>)*|<\pL[^<>=]*|[A-Za-z_]+(?:\|[A-Za-z_]+)+|…|\.\.\.)$`)
+	placeholder = regexp.MustCompile(`^(?:<[^<>=]*>(?:[/,]<[^<>=]*>)*|<\pL[^<>=]*|\S*[/_-]<\w+>\S*|[A-Za-z_-]+(?:\|[A-Za-z_-]+)+|…|\.\.\.)$`)
 )
 
 // fieldReader reads key=value pairs into a closing, and moves its end along.

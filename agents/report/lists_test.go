@@ -55,13 +55,13 @@ func TestRulingVerdicts(t *testing.T) {
 }
 
 func TestRulingsKeepOrderAndEvidence(t *testing.T) {
-	text := "- AC-21-1.2: **FAIL** — `ls **/*`\nexits 2\n  - twice\n- AC-9.9: PASS\n- **AC-A'.1: PASS** (ran it)\n- AC-AUTH-1.1: PASS\nRESULT_verifier=FAIL"
+	text := "- AC-21-1.2: **FAIL** — `ls **/*`\nexits 2\n  - twice\n- AC-9.9: PASS\n- **AC-A'.1: PASS** (ran it)\n- AC-log-in.1: PASS\nRESULT_verifier=FAIL"
 	want := []sprints.Ruling{
 		{Criterion: "AC-A'.1", Verdict: sprints.Pass, Evidence: "(ran it)"},
 		{Criterion: "AC-21-1.2", Verdict: sprints.Fail, Evidence: "`ls **/*` exits 2 - twice"},
-		{Criterion: "AC-AUTH-1.1", Verdict: sprints.Pass},
+		{Criterion: "AC-log-in.1", Verdict: sprints.Pass},
 	}
-	if diff := cmp.Diff(want, report.Rulings(text, []sprints.CriterionID{"AC-A'.1", "AC-A.1", "AC-21-1.2", "AC-AUTH-1.1"})); diff != "" {
+	if diff := cmp.Diff(want, report.Rulings(text, []sprints.CriterionID{"AC-A'.1", "AC-A.1", "AC-21-1.2", "AC-log-in.1"})); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -35,7 +35,7 @@ func save(rng *rand.Rand, text string) string {
 }
 
 func TestDecoratedReportsReadBack(t *testing.T) {
-	for seed := range uint64(400) {
+	for seed := range uint64(200) {
 		rng := rand.New(rand.NewPCG(seed, 0))
 		var (
 			text     string

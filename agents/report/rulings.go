@@ -71,7 +71,7 @@ func verdictBelow(l outline.Line, first bool) string {
 	return ""
 }
 
-const criterionID = `(?i:AC)[- ]?[A-Za-z0-9]+'*(?:(?:\.[A-Za-z0-9]+|-[A-Za-z]?\d\w*|-[A-Z]+\.\w+)'*)*`
+const criterionID = `(?i:AC)[-_ ]?[A-Za-z0-9]+'*(?:[._-][A-Za-z0-9]+'*)*`
 
 var (
 	criterionIDs = regexp.MustCompile(criterionID)
@@ -106,7 +106,7 @@ func subjects(l outline.Line) (ids []string, rest string) {
 
 // criterionKey is the same for AC-1.1, AC1.1 and ac 1.1.
 func criterionKey(id string) string {
-	return strings.TrimLeft(strings.TrimPrefix(strings.ToUpper(id), "AC"), "- ")
+	return strings.TrimLeft(strings.TrimPrefix(strings.ToUpper(id), "AC"), "-_ ")
 }
 
 type ruling struct {

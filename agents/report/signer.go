@@ -23,7 +23,7 @@ var (
 	verdictWord   = regexp.MustCompile("^" + spelling)
 	findingCounts = regexp.MustCompile(`^HAS_FINDINGS_(\d+)_(\d+)$`)
 	// A verdict that is a placeholder, is one of several, or comes with a condition.
-	unfilled = regexp.MustCompile("^(?:[<{]|[\\[(]\\w+ *\\\\?\\||[*`]*(?:\\\\?\\|[A-Z]|,? +(?:only )?(?:if|unless) ))")
+	unfilled = regexp.MustCompile("^(?:[<{]|[\\[(]\\w+ *\\\\?\\||[*`]*(?:\\\\?\\|[A-Za-z]| \\| [A-Z_]{3,}(?: \\||\\W*$)|,? +(?:only )?(?:if|unless) ))")
 	// What joins a second verdict to the first, and that verdict.
 	alternative = regexp.MustCompile("^[*`]*(\\s*\\\\?\\|\\s*|\\s*(?:-+>|=>|→)\\s*|[\\s,/(]+(?:(?i:or|and|then)\\s+)?)" + spelling + "(=?)")
 )
@@ -86,7 +86,7 @@ func (s signer) judge(c closing, rest string) Problem {
 		return TemplateEcho
 	}
 	seconds := s.mention.FindAllStringSubmatch(strings.Join(c.asides, "\n"), -1)
-	if m := alternative.FindStringSubmatch(rest); m != nil && m[3] == "" && (c.Verdict != "" || strings.Contains(m[1], "|")) && s.verdict(m[2]) != "" {
+	if m := alternative.FindStringSubmatch(rest); m != nil && m[3] == "" && (c.Verdict != "" || strings.Contains(m[1], "|")) && s.resembles(m[2]) != "" {
 		seconds = append(seconds, m)
 	}
 	for _, m := range seconds {

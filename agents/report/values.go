@@ -17,7 +17,7 @@ var (
 
 	endOfWord  = regexp.MustCompile(`\s|[,;][A-Za-z][\w-]*=`)
 	endOfText  = regexp.MustCompile(`\s+(?:#\s|(?:commits|build-exit|test-exit|test-summary|git-log-evidence|asan)=)`)
-	listJoint  = regexp.MustCompile(`^\s*(?:\([^()]{0,200}\)\s*)?(?:,\s*)?(?:(?:and|&)\s+)?`)
+	listJoint  = regexp.MustCompile(`^\s*(?:\([^()]{0,200}\)\s*)?[,\s]*(?:(?:and|&)\s+)?`)
 	pathOrID   = regexp.MustCompile("^[\"`]?(?:[\\w*.-]{0,200}[./][\\w*{]|[A-Z]+-\\d)")
 	quotePairs = map[rune]rune{'"': '"', '\'': '\'', '“': '”'}
 )

@@ -73,11 +73,19 @@ func (v vocabulary) verdict(word string) sprints.Verdict {
 			return verdict
 		case verdict == sprints.Ready && choice[0] == sprints.DesignReady:
 			return sprints.DesignReady
-		case strings.HasPrefix(word, string(sprints.HasFindings)) && choice[0] == sprints.Clean && findingCounts.MatchString(word):
+		case choice[0] == sprints.Clean && findingCounts.MatchString(word):
 			return sprints.HasFindings
 		}
 	}
 	return ""
+}
+
+// resembles is verdict for a word that may be from a template, such as HAS_FINDINGS_N_M.
+func (v vocabulary) resembles(word string) sprints.Verdict {
+	if strings.HasPrefix(word, string(sprints.HasFindings)) {
+		word = string(sprints.HasFindings)
+	}
+	return v.verdict(strings.Trim(word, "_"))
 }
 
 // advances reports whether a verdict lets work go on.
@@ -91,7 +99,7 @@ func (v vocabulary) exhausted(words []string) bool {
 	return slices.ContainsFunc(v.choices, func(choice []sprints.Verdict) bool {
 		left := slices.Clone(choice)
 		for _, word := range words {
-			left = slices.DeleteFunc(left, func(c sprints.Verdict) bool { return c == v.verdict(word) })
+			left = slices.DeleteFunc(left, func(c sprints.Verdict) bool { return c == v.resembles(word) })
 		}
 		return len(choice) > 1 && len(left) == 0
 	})

@@ -53,6 +53,8 @@ var (
 type bodyReader struct {
 	body
 	lines []outline.Line
+	// own is what the ids of this story's criteria usually start with.
+	own   string
 	list  criteriaList
 	block block
 	// label is the line that opened the block, and filled whether anything has followed it.
@@ -65,7 +67,7 @@ type bodyReader struct {
 }
 
 func readBody(h heading, lines []outline.Line) body {
-	r := bodyReader{lines: lines}
+	r := bodyReader{lines: lines, own: criterionKey(prefix(h.id))}
 	for _, m := range dependsInTitle.FindAllStringSubmatch(h.notes+h.title, -1) {
 		r.dependencies = append(r.dependencies, m[1])
 	}
@@ -102,19 +104,18 @@ func (r *bodyReader) read(i int) {
 	if r.block != unlabelled && r.filled && r.label.Item && l.Indent <= r.label.Indent {
 		r.block = unlabelled
 	}
-	if !r.readCriterion(l, wraps) {
+	if !r.readCriterion(l) {
 		r.readOther(l, wraps)
 	}
 }
 
 // readCriterion reads a line that defines a criterion by its id.
-func (r *bodyReader) readCriterion(l outline.Line, wraps bool) bool {
+func (r *bodyReader) readCriterion(l outline.Line) bool {
 	c, plainly, ok := readCriterion(l)
-	nested := r.list.holds(l)
+	// Without a divider, only its place or the story's number shows that the line defines the id.
+	listed := r.block == criteriaBlock || (l.Item && (r.block == unlabelled || strings.HasPrefix(criterionKey(c.id), r.own)))
 	switch {
-	case !ok, l.Quoted && r.block != criteriaBlock, nested && wraps && !plainly:
-		return false
-	case !plainly && (nested || r.block > criteriaBlock || (r.block == unlabelled && !l.Item)):
+	case !ok, l.Quoted && r.block != criteriaBlock, !plainly && (!listed || r.list.holds(l)):
 		return false
 	case r.block == excludedBlock:
 	case r.block > criteriaBlock && r.list.has(c.id):
@@ -173,7 +174,7 @@ var step = regexp.MustCompile(`(?i)^\W*(?:given|when|then|and|but|or|scenario)\b
 
 // readFields reads a line's labelled values, and reports whether they are all that it is.
 func (r *bodyReader) readFields(l outline.Line, fields []field) bool {
-	if len(fields) == 0 || step.MatchString(fields[0].name) && !criteriaLabel.MatchString(fields[0].name) {
+	if len(fields) == 0 || step.MatchString(fields[0].name) {
 		return false
 	}
 	last := fields[len(fields)-1]

@@ -2,6 +2,7 @@ package backlog
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/scrum-cli/scrum/sprints"
@@ -18,14 +19,16 @@ type directory struct {
 }
 
 var (
-	usID       = regexp.MustCompile(`^(?i:US)(?:[-_]` + parts + `|\d+(?:[.-]\d+)*[a-z]?\b)`)
-	storyID    = regexp.MustCompile(`^(?:[A-Za-z]*-?\d[\w.-]*|[A-Z]{1,2})'*$`)
+	usID    = regexp.MustCompile(`^(?i:US)(?:[-_]` + parts + `|\d+(?:[.-]\d+)*[a-z]?\b)`)
+	storyID = regexp.MustCompile(`^(?:[A-Za-z]*-?\d[\w.-]*|[A-Z]{1,2})'*$`)
+	// An id that could as well be a word or a figure.
+	ordinary   = regexp.MustCompile(`^(?:A|I|[\d.]+|[a-z]+)$`)
 	family     = regexp.MustCompile(`^([A-Z]+)-?\d`)
 	padding    = regexp.MustCompile(`(^|\D)0+(\d)`)
 	spacedID   = regexp.MustCompile(`\bUS (\d)`)
 	listBreak  = regexp.MustCompile(`(?i)[,;/&+:—]|\.(?:\s|$)|\s-\s|\b(?:and|or|then)\b`)
 	rangeMark  = regexp.MustCompile(`([\dA-Z'])(?:\s*(?:\.\.+|…)\s*|–| (?:through|thru|to) )((?:Story )?[\dA-Z])`)
-	endOfNeeds = regexp.MustCompile(`(?i)\bnone\b|^\W*(?:n/a|nothing|no|nil|independent)\b|^\s*[—–]`)
+	endOfNeeds = regexp.MustCompile(`(?i)\bnone\b|^\W*n/a\b`)
 )
 
 // rangeWord stands for a range's mark among the words of a line.
@@ -60,9 +63,9 @@ func (d directory) find(id string) (int, bool) {
 
 // resolve returns the ids on a story's dependency lines: those of live stories, and the rest.
 func (d directory) resolve(lines []string) (internal, external []sprints.StoryID) {
-	seen := map[sprints.StoryID]bool{}
+	seen, spanned := map[sprints.StoryID]bool{}, make([]bool, len(d.sections))
 	for _, line := range lines {
-		for _, name := range d.names(line) {
+		for _, name := range d.names(line, spanned) {
 			id, list := sprints.StoryID(name), &external
 			if i, ok := d.find(name); ok {
 				if id = d.sections[i].id; !d.sections[i].dropped {
@@ -78,40 +81,46 @@ func (d directory) resolve(lines []string) (internal, external []sprints.StoryID
 }
 
 // names returns the ids on a line, outside parentheses and before any "none".
-func (d directory) names(line string) []string {
+func (d directory) names(line string, spanned []bool) []string {
 	line = outline.Bare(withoutParentheses(line))
 	if at := endOfNeeds.FindStringIndex(line); at != nil {
 		line = line[:at[0]]
 	}
 	line = rangeMark.ReplaceAllString(spacedID.ReplaceAllString(line, "US-$1"), "$1 "+rangeWord+" $2")
 	var names []string
-	spanned := map[[2]int]bool{}
 	for _, piece := range listBreak.Split(line, -1) {
 		words := outline.Words(piece)
 		previous, inRange := "", false
 		for i, word := range words {
-			announced := i > 0 && (strings.EqualFold(words[i-1], "story") || strings.EqualFold(words[i-1], "stories"))
-			isRange := len(words) == 3 && words[1] == rangeWord
-			id := d.id(word, announced || (inRange && previous != ""), len(words) == 1 || isRange)
-			if id != "" && inRange {
-				names = append(names, d.between(previous, id, spanned)...)
-			}
-			if id != "" {
+			inRange = inRange && previous != ""
+			if id := d.id(word, inRange || (i > 0 && isStoryWord(words[i-1])), i == 0 && isSubject(words)); id != "" {
+				if inRange {
+					names = append(names, d.between(previous, id, spanned)...)
+				}
 				names, previous = append(names, id), id
 			}
-			inRange = word == rangeWord || (inRange && strings.EqualFold(word, "story"))
+			inRange = word == rangeWord || (inRange && isStoryWord(word))
 		}
 	}
 	return names
 }
 
+func isStoryWord(word string) bool {
+	return strings.EqualFold(word, "story") || strings.EqualFold(word, "stories")
+}
+
+// isSubject reports whether the first word stands alone or is spoken of, as in "A must land".
+func isSubject(words []string) bool {
+	return len(words) == 1 || slices.Contains([]string{rangeWord, "must", "should", "is", "are", "has", "lands", "first", "for"}, words[1])
+}
+
 // id returns the id that a word is, or "". A word such as A or 2 is one only
-// where "Story" announces it, or it stands alone and a story has it.
-func (d directory) id(word string, announced, alone bool) string {
+// where "Story" announces it, or where it is the subject and a story has it.
+func (d directory) id(word string, announced, subject bool) string {
 	_, known := d.find(word)
 	m := family.FindStringSubmatch(word)
 	switch {
-	case known && (alone || announced || word == "I" || !ordinary(word)) && (word != "I" || alone || announced) && (len(word) > 1 || word == strings.ToUpper(word) || alone):
+	case known && (announced || subject || !ordinary.MatchString(word)):
 		return word
 	case usID.MatchString(word):
 		return usID.FindString(word)
@@ -121,23 +130,18 @@ func (d directory) id(word string, announced, alone bool) string {
 	return ""
 }
 
-// ordinary reports whether an id could as well be a word or a figure.
-func ordinary(word string) bool {
-	return word == "A" || word == "I" || strings.Trim(word, "0123456789.") == "" || strings.Trim(word, "abcdefghijklmnopqrstuvwxyz") == ""
-}
-
-// between returns the live stories that the backlog has between two others, once for each pair.
-func (d directory) between(first, last string, spanned map[[2]int]bool) []string {
+// between returns the live stories that stand between two others, except
+// those that an earlier range has spanned.
+func (d directory) between(first, last string, spanned []bool) []string {
 	from, knowsFirst := d.find(first)
 	to, knowsLast := d.find(last)
-	if !knowsFirst || !knowsLast || from >= to || spanned[[2]int{from, to}] {
+	if !knowsFirst || !knowsLast {
 		return nil
 	}
-	spanned[[2]int{from, to}] = true
 	var ids []string
-	for _, s := range d.sections[from+1 : to] {
-		if !s.dropped {
-			ids = append(ids, string(s.id))
+	for i := from + 1; i < to; i++ {
+		if !spanned[i] && !d.sections[i].dropped {
+			spanned[i], ids = true, append(ids, string(d.sections[i].id))
 		}
 	}
 	return ids

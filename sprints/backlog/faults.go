@@ -113,7 +113,7 @@ func strayCriterion(lines []outline.Line, sections []section) (at int, what stri
 			return i, c.id
 		}
 		// A heading of a high level opens the criteria of the whole sprint.
-		if name := strings.TrimSuffix(outline.Bare(l.Text), ":"); strings.EqualFold(name, "acceptance criteria") && (l.Heading == 0 || l.Heading > 3) {
+		if name := strings.TrimSuffix(outline.Bare(l.Text), ":"); strings.EqualFold(name, "acceptance criteria") && (l.Heading == 0 || l.Heading > lowestChapter) {
 			return i, "The list of criteria"
 		}
 	}

@@ -5,6 +5,7 @@ package backlog
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
@@ -51,8 +52,8 @@ func Parse(data []byte) (sprints.Backlog, error) {
 		return sprints.Backlog{}, refuse(TooLarge, 0, "the backlog is over the limit of %d MiB: split it into several sprints", sprints.MaxBacklog>>20)
 	}
 	text, _, err := transform.Bytes(transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator), data)
-	if err != nil {
-		return sprints.Backlog{}, refuse(NotText, len(outline.Split(string(text)+".")), "the backlog is not UTF-8 text: save it as UTF-8")
+	if readable, _, hasNUL := strings.Cut(string(text), "\x00"); err != nil || hasNUL {
+		return sprints.Backlog{}, refuse(NotText, strings.Count(readable, "\n")+1, "this is not plain UTF-8 text: save the backlog as UTF-8, without NUL characters")
 	}
 	doc := outline.Read(string(text))
 	b := sprints.Backlog{Text: outline.Join(doc.Lines) + "\n"}

@@ -66,6 +66,7 @@ func TestSamplesHoweverSaved(t *testing.T) {
 		"no-break spaces": func(s string) string { return strings.ReplaceAll(s, " ", "\u00a0") },
 		"double spaced":   func(s string) string { return strings.ReplaceAll(s, "\n", "\n\n") },
 		"no blank lines":  func(s string) string { return strings.ReplaceAll(s, "\n\n", "\n") },
+		"coloured":        func(s string) string { return strings.ReplaceAll(s, "\n", "\x1b[0m\n\x1b[32m") },
 		"in a fence":      func(s string) string { return "Here it is.\n\n```markdown\n" + s + "\n```\n" },
 		"in tildes":       func(s string) string { return "~~~~\n" + s + "\n~~~~\n" },
 		"UTF-16": func(s string) string {
@@ -221,6 +222,7 @@ func TestCriteria(t *testing.T) {
 		"**Acceptance criteria:**\n- AC-1.1: a\n- b\n- AC-1.2: c":                              "AC-1.1=a\n- b|AC-1.2=c",
 		"**Acceptance criteria:**\n- Status: 404 is returned\n- Files: none are left":          "AC-1.1=Status: 404 is returned|AC-1.2=Files: none are left",
 		"**Acceptance criteria:**\n- None of the files change\n- It fails when:\n  - a is set": "AC-1.1=None of the files change|AC-1.2=It fails when:\n  - a is set",
+		"- AC-1.1 a\n\n**Speed:**\n- AC-1.2 b":                                                 "AC-1.1=a|AC-1.2=b",
 		"**Acceptance criteria:** TBD":                                                         "",
 		"- Access is denied\n- ACL rules: none\n- AC power: on":                                "",
 	} {
@@ -254,7 +256,7 @@ func TestDependencies(t *testing.T) {
 	for want, bodies := range map[string][]string{
 		"<US-1<US-2": {
 			"\nDependencies: US-1, US-2", "\n- **Depends on**: `US-1` and **US-2**.", "\n_Blocked by:_ US-1/US-2", "\nDepends on US-1 & US-2", "\n**Deps:** us-1, US-02, US-1",
-			"\n**Dependencies** — [US-1](#us-1), US-2's parser", "\n**Dependencies:**\n- US-1: the model\n- US-2 (not US-3)\n\nUS-3 is later.", "\n#### Dependencies\n\nUS-1, US-2",
+			"\n**Dependencies** — [US-1](#us-1), US-2's parser", "\n**Dependencies:**\n- US-1: the model\n- US-2 (not US-3)\n\nUS-3 is later.", "\n#### Dependencies\n\nUS-1, US-2", "\n- AC-9.1: x\n### Dependencies\n- US-1\n- US-2", "\nDependencies: no others than US-1, US-2",
 			"\n**Dependencies:** US-1,\nUS-2", "\n**Dependencies:** US-1, US-2\n---", "\nPriority: P1 | Depends on: US-1, US-2 | Blocks: US-3", "\n**Dependencies:** US-1, US-2 **Feeds:** US-3",
 			"\n| Field | Value |\n|---|---|\n| Dependencies | US-1, US-2 |", "\n| Size | Depends on |\n|---|---|\n| S | US-1, US-2 |", "\n| Size | S |\n|---|---|\n| Depends on | US-1, US-2 |", " (depends on US-1, US-2)",
 			"\n**Dependencies:** US-1 (note: see (US-3)), US-2", "\n**Dependencies:** US-1 (the model, US-2", "\n**Dependencies:** Stories 1 and 2", "\n**Dependencies:** #1, #2",
@@ -263,7 +265,7 @@ func TestDependencies(t *testing.T) {
 			"\n**Dependencies:**\n- **Hard:** US-1\n- **Soft:** US-2", "\n**Dependencies:** US-1 — for the type: a list; US-2", "\n**Dependencies:** US-1, US-2\nUS-3 builds on this.",
 		},
 		"<US-1<US-2<US-3": {"\nDependencies: US-1 through US-3", "\nDependencies: US-1..US-3", "\nDependencies: US-1–US-3"},
-		"<A<B":            {"\nDependencies: A, B", "\nDependencies: Story A must land before Story B", "\nDependencies: Stories A and B are merged"},
+		"<A<B":            {"\nDependencies: A, B", "\nDependencies: A must land, then B", "\nDependencies: Story A must land before Story B", "\nDependencies: Stories A and B are merged"},
 		"<G1?G7?US-40?C":  {"\nDependencies: G1, G7, US-40, Story C"},
 		"": {
 			"\nDependencies: None. US-1 builds on this", "\nDependencies: n/a, unlike US-1", "\nDependencies: —", "\nDependencies: A database, 2 servers, SHA-256, S3, AC-1.1, the US-East region",
@@ -319,6 +321,7 @@ func TestErrors(t *testing.T) {
 		{"**US-1: a**\n- AC1: x\n\n**US-1: b**\n- AC1: y", backlog.DuplicateStory, 4},
 		{"### US-1: a\n- AC-1.1: x\n## Notes\n### US-1: a\n- AC-1.2: y", backlog.DuplicateStory, 4},
 		{"### US-1: a\n- AC-1.1: caf\xe9 x", backlog.NotText, 2},
+		{"### US-1: a\x00", backlog.NotText, 1},
 		{many.String(), backlog.TooLarge, sprints.MaxStories + 1},
 		{strings.Repeat("a", sprints.MaxBacklog+1), backlog.TooLarge, 0},
 	} {

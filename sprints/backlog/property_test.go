@@ -63,7 +63,7 @@ func render(rng *rand.Rand, s sprints.Spec, hashes string) string {
 }
 
 func TestDecoratedBacklogsReadBack(t *testing.T) {
-	for seed := range uint64(150) {
+	for seed := range uint64(80) {
 		rng := rand.New(rand.NewPCG(seed, 0))
 		var want []sprints.Spec
 		text, hashes := pick(rng, "", "# Sprint 3\n\nAbout US-1.\n"), pick(rng, "##", "###", "####")

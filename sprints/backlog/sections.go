@@ -25,6 +25,9 @@ type section struct {
 // noHeading is the level of a story that opens with a plain line, below every real heading.
 const noHeading = 7
 
+// lowestChapter is the lowest level at which a heading is usually about the whole sprint.
+const lowestChapter = 2
+
 // notNow matches the headings of work that is not for this sprint.
 const notNow = `non-?goal|out[ -]of[ -]scope|not (?:in|doing)|deferred|descoped|left for|later|next sprint|future`
 
@@ -136,15 +139,22 @@ func bound(lines []outline.Line, starts []section) []section {
 }
 
 // length returns the number of lines before a heading that ends the story.
+// A story is flat if its parts have headings of its own level.
 func (s section) length() int {
 	flat, hasCriteria := false, false
 	for i, l := range s.lines {
 		_, _, isCriterion := readCriterion(l)
-		switch hasCriteria = hasCriteria || (isCriterion && !l.Code); {
-		case i == 0 || l.Heading == 0 || l.Heading > s.level || isCriterion || underlinedByChance(l):
-		case !hasCriteria && l.Heading >= min(s.level, 3) && storyPart.MatchString(outline.Bare(l.Text)):
+		hasCriteria = hasCriteria || (isCriterion && !l.Code)
+		if i == 0 || l.Heading == 0 || l.Heading > s.level || isCriterion || underlinedByChance(l) {
+			continue
+		}
+		switch name := outline.Bare(l.Text); {
+		case l.Heading < min(s.level, lowestChapter+1):
+			return i
+		case !hasCriteria && storyPart.MatchString(name):
 			flat = true
-		case !flat || l.Heading < s.level || (aside.MatchString(l.Text) && !dependencyLabel.MatchString(outline.Bare(l.Text))):
+		case dependencyLabel.MatchString(name) && (flat || l.Heading > lowestChapter):
+		case !flat || l.Heading < s.level || aside.MatchString(name):
 			return i
 		}
 	}

@@ -101,7 +101,7 @@ func TestEverySettingHoweverSaved(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	pasted := strings.NewReplacer("  ", "\u00a0\u00a0", "agent: ", "agent:\u00a0").Replace(text)
+	pasted := strings.NewReplacer("  ", "\u00a0\u00a0", "\nagent: ", "\nagent:\u00a0").Replace(text)
 	for _, saved := range []string{text, "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n"), wide, pasted} {
 		check(t, saved, want)
 	}
@@ -113,11 +113,12 @@ func TestErrors(t *testing.T) {
 		bomb += fmt.Sprintf("  b%d: {command: *big}\n", i)
 	}
 	for text, want := range map[string]string{
-		"agent: claude\nparalel: 2":                   `line 2: unknown key "paralel": did you mean "parallel"?`,
+		"agent: claude\nparalllel: 2":                 `line 2: unknown key "paralllel": did you mean "parallel"?`,
 		"max-attempts: 2":                             `did you mean "max_attempts"?`,
 		"budget:\n  dollars: 2":                       `line 2: unknown key "dollars" under budget: use one of usd, tokens`,
 		"setup: npm ci":                               "it belongs under workspace",
 		"budget:\n  parallel: 2":                      "it belongs at the top level",
+		"```yaml\nparallel: 1\n```":                   "line 1: a Markdown fence",
 		"- a":                                         "line 1: the configuration is a list: write keys with values",
 		"parallel: many":                              `line 1: parallel is "many": write a whole number`,
 		"parallel: 2.5":                               "write a whole number",

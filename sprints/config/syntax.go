@@ -27,6 +27,8 @@ func explainSyntax(err error, text string) error {
 	switch {
 	case tabIndent.MatchString(line) && (strings.Contains(cause, "tab character") || strings.Contains(cause, "cannot start any token")):
 		return at(number, "a tab is used for indentation, which YAML forbids: indent with spaces")
+	case strings.HasPrefix(line, "```"):
+		return at(number, "a Markdown fence is not YAML: remove the lines that start with ```")
 	case starValue.MatchString(line) && (strings.Contains(cause, "anchor") || strings.Contains(cause, "alphabetic")):
 		return at(number, `a value that starts with * is read as a YAML alias: put it in quotes, as in "**/*_test.go"`)
 	case strings.Contains(cause, "mapping values"):

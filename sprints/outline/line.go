@@ -11,7 +11,7 @@ import (
 
 // Line is one line of a document.
 type Line struct {
-	// Raw is the line as written, without the white space at its end.
+	// Raw is the line as written, without terminal colours and the white space at its end.
 	Raw string
 	// Text is Raw without the indentation and the marks of a quote, a list
 	// item, a checkbox or a heading, and without an emoji at its start.
@@ -36,6 +36,7 @@ var (
 		"\u200b", "", "\u2060", "", "\ufeff", "", "\u2010", "-", "\u2011", "-", "\uff1a", ":", `\_`, "_")
 	newlines = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
+	colour   = regexp.MustCompile(`\x1b\[[0-9;]*m`)
 	bullet   = regexp.MustCompile(`^(?:[-*+•◦▪‣–—]|\d{1,3}[.)]|\(?[a-z]\)|\(\d{1,3}\))(?:\s+|$)`)
 	checkbox = regexp.MustCompile(`^\[[ xX✓✔~-]\](?:\s+|$)`)
 	hashes   = regexp.MustCompile(`^(?:#\s+|#{2,6}\s*)`)
@@ -47,6 +48,7 @@ const maxMarks = 8
 // Split returns the lines of a text, each read on its own: Heading and Code are not set.
 func Split(text string) []Line {
 	text = newlines.Replace(strings.TrimPrefix(text, "\ufeff"))
+	text = colour.ReplaceAllString(text, "")
 	lines := make([]Line, 0, strings.Count(text, "\n")+1)
 	for raw := range strings.Lines(text) {
 		lines = append(lines, newLine(raw))
