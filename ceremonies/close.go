@@ -6,16 +6,17 @@ import (
 	"fmt"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/record"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
 )
 
-// close writes the close commit, and puts the annotated tag on it.
+// close writes the close commit, which holds the manifest, and puts the annotated tag on it.
 func (d *driver) close(ctx context.Context) error {
 	state := d.journal.State()
 	if !state.Sealed() {
-		return d.queue.Publish(ctx, "Close "+string(state.ID), d.papers.Retro, sprints.Sealed{})
+		return d.queue.Publish(ctx, "Close "+string(state.ID), d.papers.Close, sprints.Sealed{})
 	}
 	if err := d.queue.Sync(ctx); err != nil {
 		return err
@@ -45,8 +46,14 @@ func (d *driver) createTag(ctx context.Context, state sprints.State) error {
 	return d.journal.Record(ctx, sprints.Closed{Tag: tag})
 }
 
-func (d *driver) tagMessage(_ context.Context, state sprints.State) (string, error) {
-	return fmt.Sprintf("Close %s: %s\n", state.ID, templates.Line(state.Goal)), nil
+// tagMessage depends on the close commit alone, so it is the same after a crash.
+func (d *driver) tagMessage(ctx context.Context, state sprints.State) (string, error) {
+	manifest, digest, err := record.Read(ctx, d.repo, state.Tip, state.ID.Folder())
+	if err != nil {
+		return "", err
+	}
+	// No line starts with the user's words, so they cannot pass for a trailer or a signature.
+	return fmt.Sprintf("Close %s: %s\n\n%s", manifest.Sprint, templates.Line(manifest.Goal), manifest.Trailers(digest)), nil
 }
 
 // ownTag returns the close tag if a driver made it before it died. Any other

@@ -4,7 +4,10 @@ package papers
 
 import (
 	"context"
+	"os"
 	"path"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/scrum-cli/scrum/gitops"
@@ -24,18 +27,28 @@ type Papers struct {
 type folder struct {
 	*Papers
 	state sprints.State
-	edits []gitops.Edit
-	err   error
+	// inWorktree matches the start of an absolute path into one of the sprint's worktrees.
+	inWorktree *regexp.Regexp
+	edits      []gitops.Edit
+	digests    map[string]sprints.Digest
+	err        error
 }
 
 func (p *Papers) folder(state sprints.State) *folder {
-	return &folder{Papers: p, state: state}
+	worktrees := p.Worktrees
+	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(worktrees, "~/") {
+		worktrees = path.Join(home, worktrees[1:])
+	}
+	inWorktree := regexp.MustCompile(regexp.QuoteMeta(strings.ToValidUTF8(worktrees, "?")) + `/\d+/`)
+	return &folder{Papers: p, state: state, inWorktree: inWorktree, digests: map[string]sprints.Digest{}}
 }
 
 func (f *folder) add(text string, name ...string) {
-	// Logs are named for whoever works in this clone, but its place on disk is not for the history.
+	// Logs and agents name files for whoever works in this clone, but its place on disk is not for the history.
 	text = strings.ReplaceAll(text, f.Repo.CommonDir+"/", ".git/")
-	f.edits = append(f.edits, gitops.Edit{Path: path.Join(f.state.ID.Folder(), path.Join(name...)), Content: []byte(text)})
+	content := []byte(f.inWorktree.ReplaceAllString(text, ""))
+	f.edits = append(f.edits, gitops.Edit{Path: path.Join(f.state.ID.Folder(), path.Join(name...)), Content: content})
+	f.digests[path.Join(name...)] = sprints.DigestOf(content)
 }
 
 func (f *folder) render(document templates.Document, story *sprints.Story, name ...string) {
@@ -56,8 +69,50 @@ func (f *folder) plan() {
 	}
 }
 
+func (f *folder) evidence(story *sprints.Story) {
+	dir, round := EvidenceFolder(story.ID), story.Round()
+	f.render(templates.EvidenceDocument, story, dir, "summary.md")
+	f.add(round.Claim.Report+"\n", dir, string(sprints.Implementer)+".md")
+	for _, review := range round.Reviews {
+		f.add(review.Report+"\n", dir, string(review.Role)+".md")
+	}
+}
+
+// everything replaces the whole folder with what the journal says. Adopted
+// commits can change, add or delete any document, and neither the auditor nor
+// the manifest may take that for the program's word.
+func (f *folder) everything() {
+	f.edits = append(f.edits, gitops.Edit{Path: f.state.ID.Folder(), Remove: true})
+	f.plan()
+	for _, story := range f.state.Stories {
+		if len(story.Landings()) > 0 {
+			f.evidence(asLastLanded(*story))
+		}
+	}
+	f.render(templates.ReviewDocument, nil, "review.md")
+	if len(f.state.Audits) > 0 {
+		f.render(templates.AuditDocument, nil, "audit.md")
+	}
+	if f.state.Retro != nil {
+		f.render(templates.RetroDocument, nil, "retro.md")
+	}
+}
+
+// asLastLanded forgets the rounds of a dropped story that followed its last landing.
+func asLastLanded(story sprints.Story) *sprints.Story {
+	landings := story.Landings()
+	last := slices.IndexFunc(story.Rounds, func(r sprints.Round) bool { return r.Landing == landings[len(landings)-1].Landing })
+	story.Rounds = story.Rounds[:last+1]
+	return &story
+}
+
 func fileName(story *sprints.Story) string {
 	return gitops.RefSafe(string(story.ID))
+}
+
+// EvidenceFolder is where a story's evidence is, within its sprint's folder.
+func EvidenceFolder(id sprints.StoryID) string {
+	return path.Join("evidence", gitops.RefSafe(string(id)))
 }
 
 // Plan returns the backlog, the designs and the plan.
@@ -69,20 +124,15 @@ func (p *Papers) Plan(_ context.Context, state sprints.State) ([]gitops.Edit, er
 
 // Evidence returns what is known of the round that a story is about to land.
 func (p *Papers) Evidence(state sprints.State, story *sprints.Story) ([]gitops.Edit, error) {
-	f, round := p.folder(state), story.Round()
-	f.render(templates.EvidenceDocument, story, "evidence", fileName(story), "summary.md")
-	f.add(round.Claim.Report+"\n", "evidence", fileName(story), string(sprints.Implementer)+".md")
-	for _, review := range round.Reviews {
-		f.add(review.Report+"\n", "evidence", fileName(story), string(review.Role)+".md")
-	}
+	f := p.folder(state)
+	f.evidence(story)
 	return f.edits, f.err
 }
 
-// Review returns the Definition of Done, and the plan as it turned out.
+// Review returns the Definition of Done, and every other document as it stands now.
 func (p *Papers) Review(_ context.Context, state sprints.State) ([]gitops.Edit, error) {
 	f := p.folder(state)
-	f.plan()
-	f.render(templates.ReviewDocument, nil, "review.md")
+	f.everything()
 	return f.edits, f.err
 }
 
@@ -97,5 +147,17 @@ func (p *Papers) Audit(_ context.Context, state sprints.State) ([]gitops.Edit, e
 func (p *Papers) Retro(_ context.Context, state sprints.State) ([]gitops.Edit, error) {
 	f := p.folder(state)
 	f.render(templates.RetroDocument, nil, "retro.md")
+	return f.edits, f.err
+}
+
+// Close returns every document, and the manifest with their digests.
+func (p *Papers) Close(_ context.Context, state sprints.State) ([]gitops.Edit, error) {
+	f := p.folder(state)
+	f.everything()
+	manifest, err := state.Manifest(f.digests).Encode()
+	if err != nil {
+		return nil, err
+	}
+	f.add(string(manifest), sprints.ManifestName)
 	return f.edits, f.err
 }

@@ -1,0 +1,95 @@
+package sprints
+
+import "slices"
+
+// Manifest returns the record of a sprint whose next commit is its close
+// commit, and will hold these documents.
+func (s State) Manifest(documents map[string]Digest) Manifest {
+	c := s.Config
+	m := Manifest{
+		Format: ManifestFormat, Sprint: s.ID, Goal: s.Goal, Branch: s.Branch, Began: s.Began.UTC(), Ended: s.Updated.UTC(),
+		Base: s.Base, Parent: s.Tip, Product: s.Product,
+		Settings: CheckSettings{
+			Checks: c.Checks, Retries: c.CheckRetries, Timeout: c.Timeouts.Check, Tests: c.Tests, Proof: c.Proof, Workspace: c.Workspace,
+		},
+		Audit: s.auditRecord(), Cost: s.Spent().record(), RoleCost: map[Role]CostRecord{}, Documents: documents,
+	}
+	for _, story := range s.Stories {
+		m.Stories = append(m.Stories, story.record())
+	}
+	for _, merge := range s.History {
+		m.Merges = append(m.Merges, s.mergeRecord(merge))
+	}
+	for _, decision := range s.Decisions {
+		m.Decisions = append(m.Decisions, DecisionRecord{decision.Answered, decision.Stop.Cause, decision.Time.UTC()})
+	}
+	for role, spend := range s.Spend {
+		m.RoleCost[role] = spend.record()
+	}
+	return m
+}
+
+func (s *Story) record() StoryRecord {
+	record := StoryRecord{
+		ID: s.ID, Title: s.Title, Kind: s.Kind, Criteria: s.Criteria, DependsOn: s.Dependencies(),
+		Dropped: s.Dropped, MendsBase: s.MendsBase, Attempts: s.Attempts(), Cost: s.Spend.record(),
+	}
+	if s.Design != nil {
+		record.Files, record.Declared = s.Design.Files, s.Design.Changes
+	}
+	for _, round := range s.Rounds {
+		if round.Setback != nil {
+			record.Setbacks = append(record.Setbacks, round.Setback.Step)
+		}
+	}
+	return record
+}
+
+func (s State) mergeRecord(merge Merge) MergeRecord {
+	record := MergeRecord{Kind: Adoption, Story: merge.Story, Commit: merge.Commit, Work: merge.Work}
+	if merge.Story == "" {
+		return record
+	}
+	rounds := s.Story(merge.Story).Rounds
+	round := rounds[slices.IndexFunc(rounds, func(r Round) bool { return r.Landing == merge.Commit })]
+	record.Kind, record.LaneBase = Landing, round.Claim.Base
+	if round.Removal {
+		record.Kind = Removal
+	}
+	record.Proof, record.Probe, record.Panel, record.Accepted = round.Proof, round.Probe, round.Panel, round.Accepted
+	for _, result := range round.Checks {
+		result.Output, result.Log = "", ""
+		record.Checks = append(record.Checks, result)
+	}
+	if declaration := round.Declaration; declaration != nil {
+		record.Declaration = &Declaration{Requests: declaration.Requests, Granted: declaration.Granted}
+	}
+	for _, review := range round.Reviews {
+		record.Reviews = append(record.Reviews, review.bare())
+	}
+	return record
+}
+
+// bare returns the review's verdicts without its prose.
+func (r Review) bare() Review {
+	bare := Review{Role: r.Role, Verdict: r.Verdict, Worst: r.Worst, Confidence: r.Confidence}
+	for _, ruling := range r.Rulings {
+		bare.Rulings = append(bare.Rulings, Ruling{Criterion: ruling.Criterion, Verdict: ruling.Verdict})
+	}
+	return bare
+}
+
+func (s State) auditRecord() AuditRecord {
+	a := s.Audit()
+	record := AuditRecord{
+		Product: a.Product, Line: a.Line, Verdict: a.Verdict, Rulings: a.Rulings, Violations: a.Violations, Creep: a.Creep, Rounds: len(s.Audits),
+	}
+	if a.SignOff != nil {
+		record.SignOff = a.SignOff.Verdict
+	}
+	return record
+}
+
+func (s Spend) record() CostRecord {
+	return CostRecord{USD: s.USD, Calls: s.Calls, UnpricedCalls: s.Unpriced, UnpricedTokens: s.Tokens, AgentTime: s.Elapsed}
+}

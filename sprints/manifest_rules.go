@@ -1,0 +1,154 @@
+package sprints
+
+import (
+	"fmt"
+	"slices"
+)
+
+// AuditFaults lists the reasons why the recorded audit would not let the sprint close.
+func (m Manifest) AuditFaults() []string {
+	a := m.Audit
+	audit := Audit{Line: a.Line, Verdict: a.Verdict, Rulings: a.Rulings, Violations: a.Violations, Creep: a.Creep}
+	if a.SignOff != "" {
+		audit.SignOff = &SignOff{Verdict: a.SignOff}
+	}
+	// The audit is judged as it was in the sprint, by a state in which these stories have landed.
+	var state State
+	var faults []string
+	for _, record := range m.Delivered() {
+		story := &Story{Spec: Spec{ID: record.ID, Criteria: record.Criteria}, Design: &Design{}, Rounds: []Round{{Landing: m.Parent}}}
+		state.Stories, faults = append(state.Stories, story), append(faults, audit.Faults(story)...)
+		if len(record.Criteria) == 0 {
+			faults = append(faults, fmt.Sprintf("%s has no criterion to rule on", record.ID))
+		}
+	}
+	switch gap, verdict := state.AuditGap(audit), state.Judge(audit); {
+	case len(state.Stories) == 0:
+		return []string{"no story was delivered"}
+	case gap != "":
+		return append(faults, gap)
+	case !audit.Passed():
+		return append(faults, fmt.Sprintf("its verdict is %s", a.Verdict))
+	case verdict != a.Verdict:
+		return append(faults, fmt.Sprintf("its verdict is %s, and its own rulings make it %s", a.Verdict, verdict))
+	}
+	return faults
+}
+
+// VerdictFaults lists the ways in which the recorded checks, proofs and
+// verdicts fall short of what the stories needed to land.
+func (m Manifest) VerdictFaults() []string {
+	var faults []string
+	for _, story := range m.Stories {
+		merges := m.MergesOf(story.ID)
+		switch onBranch := len(merges) > 0 && merges[len(merges)-1].Kind == Landing; {
+		case story.Dropped && onBranch:
+			faults = append(faults, fmt.Sprintf("%s was dropped, and its work was not removed", story.ID))
+		case !story.Dropped && !onBranch:
+			faults = append(faults, fmt.Sprintf("%s counts as delivered, and its work is not on the branch", story.ID))
+		}
+		for i, merge := range merges {
+			found := []string{merge.checksFault()}
+			if merge.Kind == Landing {
+				found = append(found, merge.proofFault(i == 0 && story.Kind.OwesTest()), merge.reviewFault(Verifier), merge.reviewFault(Critic), m.panelFault(merge))
+			} else if i == 0 || !story.Dropped {
+				found = append(found, "there was no dropped work to remove")
+			}
+			for _, fault := range slices.DeleteFunc(found, func(fault string) bool { return fault == "" }) {
+				faults = append(faults, merge.Name()+": "+fault)
+			}
+		}
+	}
+	return faults
+}
+
+func (r MergeRecord) checksFault() string {
+	if failure, failed := r.Checks.Failure(); failed {
+		return fmt.Sprintf("the check %q failed", failure.Name)
+	}
+	if !slices.ContainsFunc(r.Checks, func(result CheckResult) bool { return result.Name == TestCheck }) {
+		return "the tests did not run"
+	}
+	return ""
+}
+
+func (r MergeRecord) proofFault(owesTest bool) string {
+	switch {
+	case r.Proof == nil:
+		return "it has no proof"
+	case r.Proof.Refusal != "":
+		return "its proof was refused"
+	case owesTest && !r.Proof.Strength.Shown() && r.Proof.Strength != ProofUnproved:
+		return "it owes a test that fails without its code, and none did"
+	default:
+		return ""
+	}
+}
+
+func (r MergeRecord) reviewFault(role Role) string {
+	switch review := (Round{Reviews: r.Reviews}).Review(role); {
+	case review == nil:
+		return fmt.Sprintf("the %s did not judge it", role)
+	case !review.Passes():
+		return fmt.Sprintf("the %s did not pass it", role)
+	default:
+		return ""
+	}
+}
+
+func (m Manifest) panelFault(merge MergeRecord) string {
+	votes := Round{Reviews: merge.Reviews}.Votes()
+	outOfRange := func(vote Review) bool { return vote.Confidence < 0 || vote.Confidence > Certain }
+	accepts := func(d DecisionRecord) bool {
+		return d.Story == merge.Story && d.Choice == Accept && d.Cause == CauseEscalated
+	}
+	switch tally := Count(votes); {
+	case len(votes) < len(Panel()):
+		return fmt.Sprintf("only %d of the panel voted", len(votes))
+	case slices.ContainsFunc(votes, outOfRange):
+		return "a vote's confidence is out of range"
+	case merge.Panel == nil || *merge.Panel != tally:
+		return fmt.Sprintf("the panel's votes come to %s with a share of %s, which is not the count on record", tally.Verdict, tally.Share())
+	case tally.Verdict == Pass:
+		return ""
+	case tally.Verdict != Escalate:
+		return fmt.Sprintf("the panel's votes come to %s", tally.Verdict)
+	case !merge.Accepted || !slices.ContainsFunc(m.Decisions, accepts):
+		return "the panel escalated, and the user did not accept the story"
+	default:
+		return ""
+	}
+}
+
+// Caveats lists what the rules let through, though it falls short of a full
+// lane or a full proof.
+func (m Manifest) Caveats() []string {
+	var caveats []string
+	for _, merge := range m.Merges {
+		add := func(text string) { caveats = append(caveats, merge.Name()+" "+text) }
+		if merge.Kind != Landing {
+			add("had the checks and the audit, and no review.")
+		}
+		if merge.Kind != Landing || m.Story(merge.Story).Dropped {
+			continue
+		}
+		if merge.Proof != nil && (merge.Proof.Strength == ProofUnproved || merge.Proof.Strength == ProofCompile) {
+			add("has no test that was seen to run and fail without its code.")
+		}
+		if merge.Accepted {
+			add("split the panel, and the user accepted it.")
+		}
+		if slices.ContainsFunc(merge.Checks, func(result CheckResult) bool { return result.Flaky }) {
+			add("passed a check only on a retry.")
+		}
+		if !slices.EqualFunc(merge.Checks, m.Settings.Checks, func(result CheckResult, check Check) bool { return result.Check == check }) {
+			add("passed other checks than those that the sprint ended with.")
+		}
+	}
+	for _, ruling := range m.Audit.Rulings {
+		if ruling.Verdict == DeliveredNoTest || ruling.Verdict == Ambiguous {
+			caveats = append(caveats, fmt.Sprintf("The audit ruled %s on %s.", ruling.Verdict, ruling.Criterion))
+		}
+	}
+	return caveats
+}
