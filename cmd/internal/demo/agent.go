@@ -1,0 +1,99 @@
+package demo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/scrum-cli/scrum/agents/process"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// agent is one call of the scripted agent. It remembers nothing between calls.
+type agent struct {
+	sprints.Seat
+	sprint sprints.ID
+	prompt string
+	script script
+	// scratch is a folder outside the worktree.
+	scratch string
+}
+
+// Play answers a prompt as a `command` agent: the environment names the role,
+// and the working directory is the worktree. It returns the report.
+func Play(ctx context.Context, stdin io.Reader) (report string, err error) {
+	a := agent{
+		Seat:   sprints.Seat{Role: sprints.Role(os.Getenv("SCRUM_ROLE")), Story: sprints.StoryID(os.Getenv("SCRUM_STORY"))},
+		sprint: sprints.ID(os.Getenv("SCRUM_SPRINT")),
+	}
+	usage := os.Getenv("SCRUM_USAGE_FILE")
+	if a.Role == "" || usage == "" {
+		return "", errors.New("this is the agent that `scrum demo` starts: run that instead")
+	}
+	prompt, err := io.ReadAll(stdin)
+	if err != nil {
+		return "", fmt.Errorf("read the prompt: %w", err)
+	}
+	a.prompt = string(prompt)
+	if err := os.WriteFile(usage, []byte(`{"cost_usd": 0}`), 0o600); err != nil {
+		return "", err
+	}
+	if a.script, err = readScript(); err != nil {
+		return "", err
+	}
+	if a.scratch, err = os.MkdirTemp("", "scrum-demo-agent-"); err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(a.scratch)
+	return a.play(ctx)
+}
+
+func (a agent) play(ctx context.Context) (string, error) {
+	switch a.Role {
+	case sprints.ProductOwner:
+		if !strings.Contains(a.prompt, Goal) {
+			return recite("other-goal")
+		}
+		return recite(string(a.Role))
+	case sprints.TechLead:
+		return recite(fmt.Sprintf("%s-%s", a.Role, a.Story))
+	case sprints.RetroWriter:
+		return recite(string(a.Role))
+	case sprints.Implementer:
+		return a.implement(ctx)
+	default:
+		return a.review(ctx)
+	}
+}
+
+func recite(name string) (string, error) {
+	text, err := data.ReadFile("data/reports/" + name + ".md")
+	if err != nil {
+		return "", fmt.Errorf("the demo's script has no report %q", name)
+	}
+	return string(text), nil
+}
+
+// shell runs a command in the worktree, where `todo` is the product with the script's list.
+func (a agent) shell(ctx context.Context, command string) (output string, exit int, err error) {
+	list := filepath.Join(a.scratch, "todo.txt")
+	if err := os.WriteFile(list, []byte(a.script.List), 0o600); err != nil {
+		return "", 0, err
+	}
+	end, err := process.Run(ctx, process.Spec{
+		Argv: []string{"sh", "-c", `todo() { sh ./todo "$@"; }; ` + command},
+		Env:  append(os.Environ(), "TODO_FILE="+list), Folder: a.scratch, MergeOutput: true,
+	})
+	if err != nil {
+		return "", 0, fmt.Errorf("run %s: %w", command, err)
+	}
+	if ctx.Err() != nil {
+		return "", 0, ctx.Err()
+	}
+	printed, err := os.ReadFile(process.StdoutPath(a.scratch))
+	return strings.TrimSpace(string(printed)), end.Code, err
+}

@@ -1,0 +1,2 @@
+# add TEXT: put a task on the list
+printf '[ ] %s\n' "$*" >>"$file"

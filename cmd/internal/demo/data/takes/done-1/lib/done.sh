@@ -1,0 +1,17 @@
+# done N: tick off task N
+n=0
+tasks=
+while IFS= read -r task; do
+	if [ "$n" = "$1" ]; then
+		task="[x]${task#???}"
+	fi
+	n=$((n + 1))
+	tasks="$tasks$task
+"
+done <"$file"
+
+if [ "$1" -gt "$n" ]; then
+	echo "todo: there is no task $1" >&2
+	exit 1
+fi
+printf %s "$tasks" >"$file"

@@ -1,0 +1,118 @@
+// Package demo holds a small shell project, and a scripted agent that plays
+// every role of one sprint on it. Only the agent's judgement is scripted: its
+// commits are real, and its reviewers report what the product printed.
+package demo
+
+import (
+	"bytes"
+	"context"
+	"embed"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// Goal is the one goal that the scripted agent knows.
+const Goal = "tick off tasks and search the list"
+
+// MendedLine is the line of the finished project that the critic's finding changed.
+const MendedLine = "lib/find.sh:6"
+
+// testCommand is the project's one check.
+const testCommand = "sh tests/run.sh"
+
+//go:embed data
+var data embed.FS
+
+const configFormat = `# The agent is the scrum binary itself, playing a script.
+agent: scripted
+agents:
+  scripted: {command: %s}
+checks:
+  test: %s
+tests: ["tests/**"]
+`
+
+// gitSettings outrank the user's own, so that the demo needs no identity, asks
+// for no signing key, runs no hook and keeps its scripts as they are.
+var gitSettings = map[string]string{
+	"user.name":              "scrum demo",
+	"user.email":             "demo@localhost",
+	"commit.gpgSign":         "false",
+	"tag.gpgSign":            "false",
+	"tag.forceSignAnnotated": "false",
+	"core.hooksPath":         os.DevNull,
+	"core.excludesFile":      os.DevNull,
+	"core.attributesFile":    os.DevNull,
+	"core.autocrlf":          "false",
+}
+
+// Create makes the project in the named folder, which must be new or empty, and
+// returns that folder. Without a name it takes a free one in the working
+// directory, or a temporary folder where that would litter a checkout. Agent is
+// the command that runs Play.
+func Create(ctx context.Context, name string, agent []string) (string, error) {
+	if err := gitops.CheckVersion(ctx); err != nil {
+		return "", err
+	}
+	folder, err := emptyFolder(ctx, name)
+	if err != nil {
+		return "", err
+	}
+	if err := fill(ctx, folder, agent); err != nil {
+		return "", fmt.Errorf("make the demo's project in %s: %w", folder, err)
+	}
+	return folder, nil
+}
+
+func fill(ctx context.Context, folder string, agent []string) error {
+	command, err := json.Marshal(agent)
+	if err != nil {
+		return err
+	}
+	if err := gitops.Init(ctx, folder, gitSettings); err != nil {
+		return err
+	}
+	for name, content := range map[string]string{
+		sprints.ConfigPath: fmt.Sprintf(configFormat, command, testCommand),
+		".gitignore":       "/todo.txt\n/todo.test.txt\n",
+	} {
+		if err := writeFile(filepath.Join(folder, name), []byte(content)); err != nil {
+			return err
+		}
+	}
+	if err := copyFiles("data/project", folder); err != nil {
+		return err
+	}
+	return gitops.CommitAll(ctx, folder, "Keep a to-do list")
+}
+
+// copyFiles lays an embedded folder over one on disk.
+func copyFiles(from, to string) error {
+	return fs.WalkDir(data, from, func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		content, err := data.ReadFile(name)
+		if err != nil {
+			return err
+		}
+		return writeFile(filepath.Join(to, name[len(from):]), content)
+	})
+}
+
+func writeFile(path string, content []byte) error {
+	mode := os.FileMode(0o644)
+	if bytes.HasPrefix(content, []byte("#!")) {
+		mode = 0o755
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(path, content, mode)
+}

@@ -1,0 +1,138 @@
+package demo
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// docsTag starts the verifier's line on the documentation.
+const docsTag = "DOCS"
+
+// sighting is what came of a trial.
+type sighting struct {
+	about, evidence string
+	held            bool
+}
+
+func failed(s sighting) bool { return !s.held }
+
+// review runs the seat's trials, and writes the report that their results call for.
+func (a agent) review(ctx context.Context) (string, error) {
+	var seen []sighting
+	for _, trial := range a.script.Trials[a.Role] {
+		if trial.Story != a.Story {
+			continue
+		}
+		output, exit, err := a.shell(ctx, trial.Run)
+		if err != nil {
+			return "", err
+		}
+		seen = append(seen, trial.judge(output, exit))
+	}
+	switch {
+	case len(seen) == 0:
+		return "", fmt.Errorf("the demo's script has no part for the %s", a.Seat)
+	case a.Role == sprints.Verifier:
+		return verify(seen), nil
+	case a.Role == sprints.Critic:
+		return critique(seen), nil
+	case a.Role == sprints.Auditor:
+		return audit(seen), nil
+	default:
+		return vote(a.Role, seen), nil
+	}
+}
+
+func (t trial) judge(output string, exit int) sighting {
+	if t.Mentions != "" && strings.Contains(output, t.Mentions) {
+		return sighting{t.About, fmt.Sprintf("`%s` shows %q", t.Run, t.Mentions), true}
+	}
+	evidence := fmt.Sprintf("`%s` prints %s and exits %d", t.Run, shown(output), exit)
+	held := t.Mentions == "" && output == t.Want && exit == t.Exit
+	if !held {
+		evidence += fmt.Sprintf(", and should print %s and exit %d", shown(t.Want+t.Mentions), t.Exit)
+	}
+	return sighting{t.About, evidence, held}
+}
+
+func shown(output string) string {
+	if output == "" {
+		return "nothing"
+	}
+	return `"` + strings.ReplaceAll(output, "\n", `", "`) + `"`
+}
+
+func passIf(held bool) sprints.Verdict {
+	if held {
+		return sprints.Pass
+	}
+	return sprints.Fail
+}
+
+func verify(seen []sighting) string {
+	var report strings.Builder
+	held := true
+	for _, s := range seen {
+		verdict := passIf(s.held)
+		switch {
+		case s.about != docsTag:
+			held = held && s.held
+		case s.held:
+			verdict = sprints.DocsUpdated
+		default:
+			verdict = sprints.DocsMissing
+		}
+		fmt.Fprintf(&report, "- %s: %s — %s\n", s.about, verdict, s.evidence)
+	}
+	return report.String() + closing(sprints.Verifier, passIf(held))
+}
+
+func critique(seen []sighting) string {
+	var report strings.Builder
+	findings := 0
+	for _, s := range seen {
+		if s.held {
+			fmt.Fprintf(&report, "In %s, %s, as it should.\n", s.about, s.evidence)
+			continue
+		}
+		findings++
+		fmt.Fprintf(&report, "- %s: %s — %s\n", sprints.High, s.about, s.evidence)
+	}
+	if findings == 0 {
+		return report.String() + closing(sprints.Critic, sprints.Clean)
+	}
+	return report.String() + closing(sprints.Critic, fmt.Sprintf("%s_0_%d", sprints.HasFindings, findings))
+}
+
+func vote(role sprints.Role, seen []sighting) string {
+	var report strings.Builder
+	for _, s := range seen {
+		fmt.Fprintf(&report, "%s.\n", s.evidence)
+	}
+	return report.String() + closing(role, passIf(!slices.ContainsFunc(seen, failed))+" confidence=0.8")
+}
+
+// audit rules on each criterion by all of its trials, and quotes the first that failed.
+func audit(seen []sighting) string {
+	var report strings.Builder
+	for _, first := range slices.CompactFunc(slices.Clone(seen), func(a, b sighting) bool { return a.about == b.about }) {
+		own := slices.DeleteFunc(slices.Clone(seen), func(s sighting) bool { return s.about != first.about })
+		ruling, shown := sprints.Delivered, own[len(own)-1]
+		if i := slices.IndexFunc(own, failed); i >= 0 {
+			ruling, shown = sprints.Missed, own[i]
+			if slices.ContainsFunc(own, func(s sighting) bool { return s.held }) {
+				ruling = sprints.Partial
+			}
+		}
+		fmt.Fprintf(&report, "- %s: %s — %s\n", first.about, ruling, shown.evidence)
+	}
+	return report.String() + closing(sprints.Auditor, passIf(!slices.ContainsFunc(seen, failed)))
+}
+
+func closing[Text ~string](role sprints.Role, verdict Text) string {
+	return fmt.Sprintf("\nRESULT_%s=%s\n", role, verdict)
+}
