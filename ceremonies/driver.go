@@ -96,7 +96,7 @@ func newDriver(repo *gitops.Repository, j *journal.Journal, shop workshop) (*dri
 	d := &driver{workshop: shop, repo: repo, journal: j}
 	d.papers = &papers.Papers{Repo: repo, Templates: set, Worktrees: withoutHome(shop.pool.Dir())}
 	d.team = team.New(repo, j, d.papers, shop.runner)
-	d.queue = &queue.Queue{Repo: repo, Journal: j, Team: d.team, Papers: d.papers}
+	d.queue = &queue.Queue{Repo: repo, Journal: j, Team: d.team, Papers: d.papers, Worktrees: shop.pool.Dir()}
 	d.lane = &lane.Lane{Repo: repo, Journal: j, Team: d.team, Queue: d.queue, Secrets: shop.secrets}
 	return d, nil
 }
@@ -117,9 +117,11 @@ func (d *driver) drive(ctx context.Context, alignBranch func(context.Context) er
 	var (
 		watchers  conc.WaitGroup
 		followErr error
+		overrun   *sprints.Stop
 	)
 	watchers.Go(func() { defer stop(); followErr = d.journal.Follow(working) })
 	watchers.Go(func() { defer stop(); d.awaitAbort(working) })
+	watchers.Go(func() { defer stop(); overrun = d.team.AwaitOverrun(working) })
 
 	err := d.settle(working, alignBranch)
 	if err == nil {
@@ -129,6 +131,9 @@ func (d *driver) drive(ctx context.Context, alignBranch func(context.Context) er
 	watchers.Wait()
 	if followErr != nil {
 		return d.journal.State(), followErr
+	}
+	if overrun != nil && errors.Is(err, context.Canceled) {
+		err = overrun
 	}
 	err = d.conclude(ctx, err)
 	return d.journal.State(), err
@@ -165,7 +170,7 @@ func (d *driver) holdCeremonies(ctx context.Context) error {
 // the caller looks at the state again.
 func (d *driver) settle(ctx context.Context, work func(context.Context) error) error {
 	decisions := len(d.journal.State().Decisions)
-	err := work(ctx)
+	err := gitops.DespitePrune(func() error { return work(ctx) })
 	if stop, ok := errors.AsType[*sprints.Stop](err); ok {
 		err = d.record(ctx, *stop)
 	}
@@ -208,24 +213,23 @@ func (d *driver) awaitAbort(ctx context.Context) {
 
 // conclude turns however the ceremonies ended into what the caller is told.
 func (d *driver) conclude(ctx context.Context, err error) error {
-	interrupted := ctx.Err() != nil && errors.Is(err, context.Canceled)
+	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
+		err = &sprints.Stop{Cause: sprints.CauseInterrupted, Detail: "The running jobs were ended, and their work was saved."}
+	}
 	ctx = context.WithoutCancel(ctx)
-	state := d.journal.State()
-	switch {
+	stop, stopped := errors.AsType[*sprints.Stop](err)
+	switch state := d.journal.State(); {
 	case state.Closed():
 		d.tidy(ctx)
 		return nil
 	case state.Finished():
 		err = state.Halt
-	case interrupted:
-		stop := sprints.Stop{Cause: sprints.CauseInterrupted, Detail: "The running jobs were ended, and their work was saved."}
-		if err := d.record(ctx, stop); err != nil {
+	case err != nil && !stopped:
+		return err
+	case stopped && stop.Halts():
+		if err := d.record(ctx, *stop); err != nil {
 			return err
 		}
-		err = &stop
-	}
-	if _, stopped := errors.AsType[*sprints.Stop](err); err != nil && !stopped {
-		return err
 	}
 	// A sprint that has not closed must not be left looking as if it had.
 	if _, tagErr := d.ownTag(ctx); tagErr != nil {

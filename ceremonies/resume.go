@@ -36,6 +36,8 @@ type ResumeOptions struct {
 
 // Resume drives a stopped or crashed sprint onward. It returns as Run does.
 func Resume(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts ResumeOptions) (sprints.State, error) {
+	// Taking over is brief, and a signal meanwhile stops the sprint like any later one.
+	working, ctx := ctx, context.WithoutCancel(ctx)
 	j, release, err := takeOver(ctx, repo, id)
 	if err != nil {
 		return sprints.State{}, err
@@ -60,11 +62,11 @@ func Resume(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts Re
 	}
 	switch opts.Remedy {
 	case RestoreBranch:
-		return d.drive(ctx, d.queue.Restore)
+		return d.drive(working, d.queue.Restore)
 	case AdoptBranch:
-		return d.drive(ctx, d.queue.Adopt)
+		return d.drive(working, d.queue.Adopt)
 	default:
-		return d.drive(ctx, d.queue.Sync)
+		return d.drive(working, d.queue.Sync)
 	}
 }
 
@@ -78,7 +80,8 @@ func takeOver(ctx context.Context, repo *gitops.Repository, id sprints.ID) (_ *j
 	}
 	j, err := journal.Open(ctx, repo, id, sprints.Program)
 	if err == nil {
-		err = repo.ClearLocks(string(journal.Ref(id)), string(gitops.BranchRef(j.State().Branch)), string(gitops.TagRef(id.Tag())))
+		own := []string{string(journal.Ref(id)), string(gitops.BranchRef(j.State().Branch)), string(gitops.TagRef(id.Tag()))}
+		err = errors.Join(repo.ClearLocks(own...), repo.ClearDeletionLock())
 	}
 	if err != nil {
 		release()
@@ -137,4 +140,9 @@ func withDriver(ctx context.Context, repo *gitops.Repository, id sprints.ID, do 
 		return err
 	}
 	return do(d)
+}
+
+// collect records what a dead driver's calls came to, and saves their work.
+func collect(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
+	return withDriver(ctx, repo, id, func(*driver) error { return nil })
 }

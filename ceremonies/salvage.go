@@ -26,7 +26,7 @@ type SavedWork struct {
 // Saved lists a sprint's saved work, leaving out what a later piece contains.
 func Saved(ctx context.Context, repo *gitops.Repository, id sprints.ID) ([]SavedWork, error) {
 	// A dead driver's worktrees may hold work that is on no ref yet. A live one sees to its own.
-	err := withDriver(ctx, repo, id, func(*driver) error { return nil })
+	err := collect(ctx, repo, id)
 	if err != nil && !errors.Is(err, journal.ErrDriven) {
 		return nil, err
 	}

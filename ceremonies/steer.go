@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/gitops"
@@ -33,18 +34,24 @@ func Pause(ctx context.Context, repo *gitops.Repository, id sprints.ID, reason s
 	})
 }
 
-// Abort ends a sprint for good. Its running jobs are ended and their work is
-// saved; its branch, refs and worktrees all stay.
+// abortPatience outlasts the time that a driver takes to end its jobs.
+const abortPatience = 15 * time.Second
+
+// Abort ends a sprint for good. It returns when its running jobs are ended and
+// their work is saved; its branch, refs and worktrees all stay.
 func Abort(ctx context.Context, repo *gitops.Repository, id sprints.ID, reason string) (sprints.State, error) {
 	state, err := steer(ctx, repo, id, reason, func(_ sprints.State, text string) (sprints.Fact, error) {
 		return sprints.Aborted{Reason: cmp.Or(text, "The user aborted it.")}, nil
 	})
-	if err != nil || len(state.Running) == 0 {
+	if err != nil {
 		return state, err
 	}
 	// Nobody will resume it, so what a dead driver's calls left is collected now.
-	if err := withDriver(ctx, repo, id, func(*driver) error { return nil }); !errors.Is(err, journal.ErrDriven) {
-		return state, err
+	// A live driver sees to its own, and then lets go of the lock.
+	for deadline := time.Now().Add(abortPatience); ctx.Err() == nil && time.Now().Before(deadline); {
+		if err := collect(ctx, repo, id); !errors.Is(err, journal.ErrDriven) {
+			return state, err
+		}
 	}
 	return state, nil
 }

@@ -5,13 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
-	"syscall"
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -91,7 +87,7 @@ func (l *Log) lock(ctx context.Context) (*logWriter, error) {
 }
 
 func (w *logWriter) load(ctx context.Context) (err error) {
-	if err := clearStaleLock(w.repo.refPath(w.ref) + ".lock"); err != nil {
+	if err := clearStaleLock(w.repo.refPath(w.ref)+".lock", lockGrace); err != nil {
 		return err
 	}
 	if w.seen, err = w.readWitness(); err != nil {
@@ -172,30 +168,4 @@ func explainRefusal(err error, logMoved bool) error {
 		return ErrTampered
 	}
 	return fmt.Errorf("%w (%s)", ErrPinMoved, complaint(err))
-}
-
-// outlastPrune protects objects that a ref has only just come to reach. A `git
-// gc --prune=now` that looked at the refs a moment ago deletes them all the
-// same, unless they are packed.
-func (r *Repository) outlastPrune(ctx context.Context, pack objectPack) (err error) {
-	gone := func(hash Hash) bool { return !pathExists(r.loosePath(hash)) }
-	if !r.collectingGarbage() && !slices.ContainsFunc(slices.Collect(maps.Keys(pack)), gone) {
-		return nil
-	}
-	for range storeAttempts {
-		if err = r.storePacked(ctx, pack); err == nil {
-			break
-		}
-	}
-	return err
-}
-
-func (r *Repository) collectingGarbage() bool {
-	owner, _, _ := strings.Cut(readTrimmed(filepath.Join(r.CommonDir, "gc.pid")), " ")
-	pid, err := strconv.Atoi(owner)
-	return err == nil && !errors.Is(syscall.Kill(pid, 0), syscall.ESRCH)
-}
-
-func (r *Repository) loosePath(hash Hash) string {
-	return filepath.Join(r.CommonDir, "objects", string(hash[:2]), string(hash[2:]))
 }

@@ -125,20 +125,33 @@ func (r *Repository) ClearLocks(prefixes ...string) error {
 		return fmt.Errorf("look for stale locks: %w", err)
 	}
 	for _, lock := range locks {
-		if err := clearStaleLock(lock); err != nil {
+		if err := clearStaleLock(lock, lockGrace); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+// deletionGrace allows for `git pack-refs`, which reads every ref under that lock.
+const deletionGrace = 10 * time.Second
+
+// ClearDeletionLock removes the lock on packed-refs that a git leaves if it is
+// killed while it deletes a ref. One that is rewriting that file keeps its lock.
+func (r *Repository) ClearDeletionLock() error {
+	packed := filepath.Join(r.CommonDir, "packed-refs")
+	if pathExists(packed + ".new") {
+		return nil
+	}
+	return clearStaleLock(packed+".lock", deletionGrace)
+}
+
 // clearStaleLock removes a lock file that outlasts the grace period.
-func clearStaleLock(path string) error {
+func clearStaleLock(path string, grace time.Duration) error {
 	first, err := os.Lstat(path)
 	if err != nil {
 		return nil // No lock, or a fault that git will name better.
 	}
-	for stale := time.Now().Add(lockGrace - max(0, time.Since(first.ModTime()))); time.Now().Before(stale); {
+	for stale := time.Now().Add(grace - max(0, time.Since(first.ModTime()))); time.Now().Before(stale); {
 		time.Sleep(10 * time.Millisecond)
 		if now, err := os.Lstat(path); err != nil || !now.ModTime().Equal(first.ModTime()) {
 			return nil

@@ -21,6 +21,18 @@ func (r *Repository) HooksDir(ctx context.Context) (string, error) {
 	return filepath.Join(r.Root, path), nil
 }
 
+// CommitHooks returns the names of the hooks that can refuse a commit.
+func (r *Repository) CommitHooks(ctx context.Context) ([]string, error) {
+	dir, err := r.git("rev-parse", "--path-format=absolute", "--git-path", "hooks").text(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("find the hooks: %w", err)
+	}
+	return slices.DeleteFunc([]string{"pre-commit", "prepare-commit-msg", "commit-msg"}, func(hook string) bool {
+		info, err := os.Stat(filepath.Join(dir, hook))
+		return err != nil || info.Mode()&0o111 == 0
+	}), nil
+}
+
 var configValueEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 
 // Environ returns the environment for a program that runs in the worktree. Its

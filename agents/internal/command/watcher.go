@@ -10,7 +10,7 @@ import (
 
 const (
 	// linger is the silence after a closing block that is taken for the end.
-	linger = 20 * time.Second
+	linger = 10 * time.Second
 	// tailSize is far more than any closing block.
 	tailSize = 16 << 10
 )

@@ -45,7 +45,7 @@ func (r *Runner) call(ctx context.Context, c job.Call) (sprints.CallResult, erro
 	}
 	open, err := r.open(ctx, l, c)
 	if err != nil {
-		return r.unstarted(ctx, c, err)
+		return r.unstarted(ctx, c, l.orDeleted(err))
 	}
 	result, err := r.run(ctx, l, c, open)
 	if err != nil {
@@ -115,7 +115,7 @@ func (r *Runner) run(ctx context.Context, l *lease, c job.Call, open openCall) (
 	lasting := context.WithoutCancel(ctx)
 	if c.Branch != "" {
 		if err := l.StartBranch(lasting, c.Branch); err != nil {
-			return sprints.CallResult{}, fmt.Errorf("make the branch %s: %w", c.Branch, err)
+			return sprints.CallResult{}, fmt.Errorf("make the branch %s: %w", c.Branch, l.orDeleted(err))
 		}
 		r.lent.Store(c.Branch, true)
 	}
@@ -127,7 +127,9 @@ func (r *Runner) run(ctx context.Context, l *lease, c job.Call, open openCall) (
 	for _, note := range open.Notes {
 		request.Prompt += "\n\n" + note
 	}
+	r.agentsAt.count(c.Commit, +1)
 	reply, err := agents.Run(ctx, open.Agent, request)
+	r.agentsAt.count(c.Commit, -1)
 	if err != nil {
 		// The work is saved all the same.
 		reply = sprints.Reply{Outcome: sprints.Interrupted, Detail: err.Error(), Usage: reply.Usage}
@@ -137,6 +139,9 @@ func (r *Runner) run(ctx context.Context, l *lease, c job.Call, open openCall) (
 		}
 	}
 	result, closeErr := r.close(lasting, l.Worktree, open, reply, l.Intact())
+	if closeErr != nil && !l.Intact() {
+		result, closeErr = r.close(lasting, l.Worktree, open, reply, false)
+	}
 	return result, errors.Join(err, closeErr)
 }
 

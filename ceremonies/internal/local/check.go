@@ -29,6 +29,14 @@ const (
 // errDeleted means that a worktree went while a command ran in it.
 var errDeleted = errors.New("the worktree was deleted while it was in use")
 
+// orDeleted names the cause of an error, if that is the loss of the worktree.
+func (l *lease) orDeleted(err error) error {
+	if l.Intact() {
+		return err
+	}
+	return fmt.Errorf("%w: %w", errDeleted, err)
+}
+
 // Check implements job.Runner.
 func (r *Runner) Check(ctx context.Context, check job.Check) (job.CheckResult, error) {
 	result, err := r.check(ctx, check)
@@ -67,7 +75,7 @@ func (r *Runner) check(ctx context.Context, check job.Check) (result job.CheckRe
 	}
 	ready, err := r.prepare(ctx, l, order{use: forChecks, commit: check.Commit, folder: folder})
 	if err != nil {
-		return result, err
+		return result, l.orDeleted(err)
 	}
 	if ready.setup != nil {
 		return job.CheckResult{Checks: sprints.CheckResults{*ready.setup}}, nil

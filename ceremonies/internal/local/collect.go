@@ -170,7 +170,11 @@ func (r *Runner) close(ctx context.Context, w *gitops.Worktree, open openCall, r
 	err := readJSON(r.path(open.ID, resultFile), &closed)
 	if errors.Is(err, fs.ErrNotExist) {
 		result := sprints.CallResult{Reply: reply, Notes: open.Notes, Worktree: w.Dir, Log: process.StdoutPath(open.Request.Folder)}
-		if closed, err = r.save(ctx, w, open, result); err == nil {
+		err = gitops.DespitePrune(func() (err error) {
+			closed, err = r.save(ctx, w, open, result)
+			return err
+		})
+		if err == nil {
 			err = writeJSON(r.path(open.ID, resultFile), closed)
 		}
 	}

@@ -42,8 +42,10 @@ type Runner struct {
 	pool *pool
 	// minFree is the free space, in bytes, below which a disk counts as full.
 	minFree uint64
-	// lent holds the names of the branches that calls were given.
-	lent sync.Map
+	// lent holds the names of the branches that calls were given, and
+	// takenStashes the entries that were found to be an agent's.
+	lent, takenStashes sync.Map
+	agentsAt           headcount
 
 	// setUp guards the fields below, which the first job fills.
 	setUp    sync.Mutex

@@ -34,7 +34,10 @@ func (r *Runner) save(ctx context.Context, w *gitops.Worktree, open openCall, re
 	if err := s.compareSurroundings(ctx); err != nil {
 		return closedCall{}, err
 	}
-	return s.closedCall, r.Repo.UpdateRefs(ctx, s.pins...)
+	if err := r.Repo.UpdateRefs(ctx, s.pins...); err != nil || s.Result.Draft == "" {
+		return s.closedCall, err
+	}
+	return s.closedCall, r.Repo.Secure(ctx, s.Result.Draft)
 }
 
 func (s *saving) note(format string, args ...any) {
@@ -102,8 +105,21 @@ func (s *saving) saveWork(ctx context.Context) error {
 	case left != base:
 		s.Result.Draft = left
 		s.pin("draft", left)
+		return s.suspectHooks(ctx)
 	}
 	return nil
+}
+
+// suspectHooks names what may have kept an agent that reported from committing.
+func (s *saving) suspectHooks(ctx context.Context) error {
+	if s.Result.Outcome != sprints.Replied || s.Result.Commit != s.open.Commit {
+		return nil
+	}
+	hooks, err := s.Repo.CommitHooks(ctx)
+	for _, hook := range hooks {
+		s.note("Nothing was committed, and the repository's hook %s may have refused it. What that hook asks for has to be mended, not bypassed.", hook)
+	}
+	return err
 }
 
 // findCommit decides which commit is the agent's work.

@@ -3,10 +3,8 @@ package local
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
-	"slices"
 
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -51,21 +49,6 @@ func (s *saving) compareSurroundings(ctx context.Context) error {
 	if now.Settings != before.Settings {
 		s.note("The git configuration or hooks in %s, which all worktrees share with the user, changed during the call.", s.Repo.CommonDir)
 	}
-	for _, stash := range stashes {
-		if s.open.Branch != "" && stash.Branch() == s.open.Branch && !slices.Contains(before.Stashes, stash.Commit) {
-			s.Stashes = append(s.Stashes, stash.Commit)
-			ref := s.pin(fmt.Sprintf("stash-%d", len(s.Stashes)), stash.Commit)
-			s.note("The agent stashed changes, which were moved off the shared stash list; `git stash apply %s` brings them back.", ref)
-		}
-	}
-	for i, stash := range before.Stashes {
-		if slices.ContainsFunc(stashes, func(listed gitops.Stash) bool { return listed.Commit == stash }) {
-			continue
-		}
-		if _, err := s.Repo.ReadCommit(ctx, stash); err == nil {
-			s.note("An entry that was not the agent's left the stash list during the call. If the agent took it, it is no part of the story; it is saved at %s.",
-				s.pin(fmt.Sprintf("others-stash-%d", i+1), stash))
-		}
-	}
+	s.keepStashes(ctx, stashes, now)
 	return nil
 }

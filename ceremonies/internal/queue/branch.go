@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/gitops"
@@ -17,10 +18,13 @@ func placedRef(id sprints.ID) gitops.Ref {
 	return journal.Ref(id, "placed")
 }
 
+// errBorrowed means that one of the sprint's own agents has the branch checked out.
+var errBorrowed = errors.New("an agent has the sprint branch checked out")
+
 // Sync brings the sprint branch to the journal's tip. It returns a stop if
 // anyone else has moved the branch, or has it checked out.
 func (q *Queue) Sync(ctx context.Context) error {
-	return q.place(context.WithoutCancel(ctx), false)
+	return q.place(ctx, false)
 }
 
 // Restore puts the sprint branch back wherever it was moved to, and keeps what was on it.
@@ -31,7 +35,26 @@ func (q *Queue) Restore(ctx context.Context) error {
 func (q *Queue) place(ctx context.Context, restore bool) error {
 	q.placing.Lock()
 	defer q.placing.Unlock()
-	state := q.Journal.State()
+	for raced := false; ; {
+		state, changed := q.Journal.Watch()
+		switch err := q.follow(context.WithoutCancel(ctx), state, restore); {
+		case errors.Is(err, gitops.ErrRefMoved) && !raced:
+			// Who moved it just now may be the git of a dead driver, making this very move.
+			raced = true
+		case errors.Is(err, errBorrowed):
+			// The end of that agent's call frees the branch.
+			select {
+			case <-changed:
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		default:
+			return err
+		}
+	}
+}
+
+func (q *Queue) follow(ctx context.Context, state sprints.State, restore bool) error {
 	branch := gitops.BranchRef(state.Branch)
 	refs, err := q.Repo.Refs(ctx, string(branch), string(placedRef(state.ID)))
 	if err != nil {
@@ -51,15 +74,10 @@ func (q *Queue) place(ctx context.Context, restore bool) error {
 		updates = append([]gitops.RefUpdate{{Ref: journal.SavedRef(state.ID, "moved-branch", found.Short()), New: found, Force: true}}, updates...)
 	}
 
-	if err := q.refuseIfCheckedOut(ctx, state.Branch); err != nil {
+	if err := q.refuseIfCheckedOut(ctx, state); err != nil {
 		return err
 	}
-	err = q.Repo.UpdateRefs(ctx, updates...)
-	if errors.Is(err, gitops.ErrRefMoved) {
-		found, _ = q.Repo.ReadRef(ctx, branch)
-		return moved(state, found)
-	}
-	return err
+	return q.Repo.UpdateRefs(ctx, updates...)
 }
 
 func justAdopted(state sprints.State, commit gitops.Hash) bool {
@@ -81,13 +99,16 @@ func moved(state sprints.State, found gitops.Hash) *sprints.Stop {
 	}
 }
 
-func (q *Queue) refuseIfCheckedOut(ctx context.Context, branch string) error {
-	path, err := q.Repo.CheckedOutAt(ctx, branch)
-	if err != nil || path == "" {
+func (q *Queue) refuseIfCheckedOut(ctx context.Context, state sprints.State) error {
+	path, err := q.Repo.CheckedOutAt(ctx, state.Branch)
+	switch {
+	case err != nil || path == "":
 		return err
+	case filepath.Dir(path) == q.Worktrees && len(state.Running) > 0:
+		return errBorrowed
 	}
 	return &sprints.Stop{
 		Cause:  sprints.CauseBranchCheckedOut,
-		Detail: fmt.Sprintf("%s is checked out in %s, and scrum never moves a branch under a checkout.", branch, path),
+		Detail: fmt.Sprintf("%s is checked out in %s, and scrum never moves a branch under a checkout.", state.Branch, path),
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
 	"github.com/scrum-cli/scrum/ceremonies/internal/team"
 	"github.com/scrum-cli/scrum/gitops"
@@ -54,7 +53,7 @@ func (q *Queue) Land(ctx context.Context, story *sprints.Story) error {
 		}
 	}
 	message := fmt.Sprintf("%s %s: %s\n\nScrum-Sprint: %s\nScrum-Story: %s\n", verb, story.ID, templates.Line(story.Title), state.ID, story.ID)
-	if err := q.commit(ctx, &merge, tree, message); err != nil {
+	if merge.Commit, err = q.commit(ctx, gitops.CommitOptions{Tree: tree, Parents: []gitops.Hash{merge.From, merge.Work}, Message: message}); err != nil {
 		return err
 	}
 	return q.advance(ctx, sprints.Landed{Merge: merge})
@@ -89,7 +88,7 @@ func (q *Queue) Adopt(ctx context.Context) error {
 		return err
 	}
 	message := fmt.Sprintf("Adopt %s from outside the sprint\n\nScrum-Sprint: %s\n", found.Short(), state.ID)
-	if err := q.commit(ctx, &merge, tree, message); err != nil {
+	if merge.Commit, err = q.commit(ctx, gitops.CommitOptions{Tree: tree, Parents: []gitops.Hash{merge.From, merge.Work}, Message: message}); err != nil {
 		return err
 	}
 	return q.advance(ctx, sprints.Adopted{Merge: merge})
@@ -131,30 +130,14 @@ func (q *Queue) try(ctx context.Context, merge *sprints.Merge) (gitops.Hash, err
 		return merged.Tree, nil
 	}
 	// Checks take long, and a `git gc --prune=now` meanwhile would take a tree that no ref holds.
-	if err := q.hold(ctx, merged.Tree, merge.From); err != nil {
+	waiting := gitops.CommitOptions{Tree: merged.Tree, Parents: []gitops.Hash{merge.From, merge.Work}, Message: "A merge that waits for its checks\n", Scratch: true}
+	held, err := q.commit(ctx, waiting)
+	if err != nil {
 		return "", err
 	}
-	results, err := q.Team.Check(ctx, team.Subject{Story: merge.Story, Product: merge.Product, Parent: merge.Work})
+	results, err := q.Team.Check(ctx, team.Subject{Story: merge.Story, Product: merge.Product, Parent: held})
 	if failure, failed := results.Failure(); err == nil && failed {
 		return "", &Rejection{Failure: &failure}
 	}
 	return merged.Tree, err
-}
-
-func (q *Queue) hold(ctx context.Context, tree, parent gitops.Hash) error {
-	commit, err := q.Repo.CommitTree(ctx, gitops.CommitOptions{Tree: tree, Parents: []gitops.Hash{parent}, Message: "A merge that waits for its checks\n", Scratch: true})
-	if err != nil {
-		return err
-	}
-	return q.Repo.UpdateRefs(ctx, gitops.RefUpdate{Ref: CandidateRef(q.Journal.State().ID), New: commit, Force: true})
-}
-
-// CandidateRef holds the last merge that had to be checked. It is scratch, and holds no work.
-func CandidateRef(id sprints.ID) gitops.Ref {
-	return journal.Ref(id, "candidate")
-}
-
-func (q *Queue) commit(ctx context.Context, merge *sprints.Merge, tree gitops.Hash, message string) (err error) {
-	merge.Commit, err = q.Repo.CommitTree(ctx, gitops.CommitOptions{Tree: tree, Parents: []gitops.Hash{merge.From, merge.Work}, Message: message})
-	return err
 }

@@ -20,6 +20,8 @@ type Queue struct {
 	Journal *journal.Journal
 	Team    *team.Team
 	Papers  *papers.Papers
+	// Worktrees is the folder that holds the worktrees of the sprint's jobs.
+	Worktrees string
 
 	// turn is held from reading the tip to moving it, and placing while the
 	// branch follows the tip.
@@ -51,7 +53,7 @@ func (q *Queue) Publish(ctx context.Context, message string, write Writer, facts
 		return err
 	}
 	if tree != tip.Tree {
-		commit, err := q.Repo.CommitTree(ctx, gitops.CommitOptions{Tree: tree, Parents: []gitops.Hash{tip.Hash}, Message: message + "\n"})
+		commit, err := q.commit(ctx, gitops.CommitOptions{Tree: tree, Parents: []gitops.Hash{tip.Hash}, Message: message + "\n"})
 		if err != nil {
 			return err
 		}
@@ -68,6 +70,23 @@ func preview(ctx context.Context, state sprints.State, write Writer, facts ...sp
 		}
 	}
 	return write(ctx, state)
+}
+
+// CandidateRef holds the last commit that the queue made. It is scratch, and holds no work.
+func CandidateRef(id sprints.ID) gitops.Ref {
+	return journal.Ref(id, "candidate")
+}
+
+// commit makes a commit that is sure to be whole when the journal comes to name it.
+func (q *Queue) commit(ctx context.Context, opts gitops.CommitOptions) (gitops.Hash, error) {
+	commit, err := q.Repo.CommitTree(ctx, opts)
+	if err != nil {
+		return "", err
+	}
+	if err := q.Repo.UpdateRefs(ctx, gitops.RefUpdate{Ref: CandidateRef(q.Journal.State().ID), New: commit, Force: true}); err != nil {
+		return "", err
+	}
+	return commit, q.Repo.Secure(ctx, commit)
 }
 
 // advance records facts that move the tip, and has the branch follow.

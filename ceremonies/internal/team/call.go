@@ -34,10 +34,17 @@ func (t *Team) call(ctx context.Context, call job.Call) error {
 	result, err := t.runner.Call(ctx, call)
 	t.clock.count(-1)
 	if err != nil {
-		return fmt.Errorf("call the %s: %w", started.Seat, err)
+		return leftOpen{fmt.Errorf("call the %s: %w", started.Seat, err)}
 	}
-	return t.finish(ctx, started, result)
+	if err := t.finish(ctx, started, result); err != nil {
+		return leftOpen{err}
+	}
+	return nil
 }
+
+// leftOpen is why a call has no result in the journal. Only the next driver can
+// collect one, so it hides its cause from callers that would try again.
+type leftOpen struct{ error }
 
 // start waits until the call may run, and returns with its event recorded and a slot taken.
 func (t *Team) start(ctx context.Context, call *job.Call) (sprints.CallStarted, error) {

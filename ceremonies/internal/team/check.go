@@ -18,12 +18,16 @@ type Subject struct {
 	Parent  gitops.Hash
 }
 
-// Check returns the results of the sprint's checks on a product tree. A tree
-// that has passed is not checked again.
+// Check returns the results of the sprint's checks on a product tree, which is
+// that of the subject's parent. A tree that has passed is not checked again.
 func (t *Team) Check(ctx context.Context, subject Subject) (sprints.CheckResults, error) {
 	state := t.journal.State()
 	if results, green := state.Green(subject.Product); green {
 		return results, nil
+	}
+	// No ref holds the tree, so a prune may have taken it since the journal named it.
+	if _, err := product.Tree(ctx, t.repo, subject.Parent); err != nil {
+		return nil, err
 	}
 	run, err := t.Try(ctx, subject, job.Check{Label: "checks", Checks: state.Config.Checks, Retries: state.Config.CheckRetries})
 	if err != nil {

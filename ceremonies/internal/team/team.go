@@ -63,12 +63,8 @@ func (t *Team) mayStart(state sprints.State) error {
 	if state.Halt != nil {
 		return state.Halt
 	}
-	ceremony, limit := state.Ceremony(), state.Config.Timeouts.Phase
-	if busy := state.Busy[ceremony] + t.clock.peek(); busy > limit {
-		return &sprints.Stop{
-			Cause:  sprints.CausePhaseTimeout,
-			Detail: fmt.Sprintf("Jobs have run for %s in %s, and timeouts.phase is %s.", busy, ceremony, limit),
-		}
+	if stop := t.overrun(state, 0); stop != nil {
+		return stop
 	}
 	return nil
 }

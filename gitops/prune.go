@@ -1,0 +1,73 @@
+package gitops
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+)
+
+// pruneAttempts bounds how often work is repeated because of a prune.
+const pruneAttempts = 20
+
+// DespitePrune does work, and does it again while git fails under it. A `git gc
+// --prune=now` takes every object that is not on a ref yet, and git has too
+// many ways of saying so to tell that from its other failures. The work must be
+// safe to repeat, and make all its objects anew.
+func DespitePrune(work func() error) (err error) {
+	for range pruneAttempts {
+		err = work()
+		if _, failed := errors.AsType[*Error](err); !failed && !errors.Is(err, ErrNotFound) {
+			return err
+		}
+	}
+	// The cause is flattened, or a DespitePrune further out would multiply the attempts.
+	return errors.New(err.Error())
+}
+
+// Secure is for a new commit that a ref has only just come to reach. It fails
+// if a prune took any of what the commit adds to its parents, and otherwise
+// none can from now on.
+func (r *Repository) Secure(ctx context.Context, commit Hash) error {
+	cmd := r.git("rev-list", "--objects", "--quiet", "--stdin")
+	if r.collectingGarbage() {
+		// That gc may have read the refs already, and spares only what is packed.
+		cmd = r.git("pack-objects", "--revs", "--quiet", filepath.Join(r.CommonDir, "objects", "pack", "pack"))
+	}
+	cmd.stdin = strings.NewReader(string(commit) + "^!\n")
+	if err := cmd.run(ctx); err != nil {
+		return fmt.Errorf("secure %s: %w", commit.Short(), err)
+	}
+	return nil
+}
+
+// outlastPrune protects objects that a ref has only just come to reach. A `git
+// gc --prune=now` that looked at the refs a moment ago deletes them all the
+// same, unless they are packed.
+func (r *Repository) outlastPrune(ctx context.Context, pack objectPack) (err error) {
+	gone := func(hash Hash) bool { return !pathExists(r.loosePath(hash)) }
+	if !r.collectingGarbage() && !slices.ContainsFunc(slices.Collect(maps.Keys(pack)), gone) {
+		return nil
+	}
+	for range storeAttempts {
+		if err = r.storePacked(ctx, pack); err == nil {
+			break
+		}
+	}
+	return err
+}
+
+func (r *Repository) collectingGarbage() bool {
+	owner, _, _ := strings.Cut(readTrimmed(filepath.Join(r.CommonDir, "gc.pid")), " ")
+	pid, err := strconv.Atoi(owner)
+	return err == nil && !errors.Is(syscall.Kill(pid, 0), syscall.ESRCH)
+}
+
+func (r *Repository) loosePath(hash Hash) string {
+	return filepath.Join(r.CommonDir, "objects", string(hash[:2]), string(hash[2:]))
+}
