@@ -1,0 +1,170 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+func newWhy(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "why <file>[:line]",
+		Short: "Name the sprint, story, criteria and evidence behind a line",
+		Long: `Name the closed sprint and the story that wrote a line, with the story's criteria,
+the audit's rulings on them and its evidence. Without a line, list every story
+that changed the file or folder. A plain clone is enough.
+
+Exits 1 for what comes from no closed sprint.`,
+		Example: `  scrum why src/export.go:42
+  scrum why src/export.go --json`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 1 || args[0] == "" {
+				return errors.New("name one file, as in `scrum why src/export.go:42`")
+			}
+			return nil
+		},
+	}
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error {
+			path, line, err := a.locate(repo, args[0])
+			if err != nil {
+				return err
+			}
+			answer, err := ceremonies.Why(cmd.Context(), repo, path, line)
+			switch {
+			case err != nil:
+				return err
+			case *asJSON:
+				err = a.printJSON(answer)
+			default:
+				printExplanation(a.stdout, answer)
+			}
+			if err == nil && len(answer.Sources) == 0 {
+				return errReported
+			}
+			return err
+		})
+	}
+	return cmd
+}
+
+// fileAndLine also takes the column and the colon that compilers and grep add.
+var fileAndLine = regexp.MustCompile(`(?s)^(.+?):(-?\d+)(?::\d+)?:?$`)
+
+// locate splits a place as the user gives it, and makes its path relative to the repository.
+func (a *app) locate(repo *gitops.Repository, place string) (path string, line int, err error) {
+	dir, err := filepath.Abs(a.dir)
+	if err != nil {
+		return "", 0, err
+	}
+	if path = place; !filepath.IsAbs(path) {
+		path = filepath.Join(resolved(dir), path)
+	}
+	if _, err := os.Lstat(path); err != nil && fileAndLine.MatchString(place) {
+		parts := fileAndLine.FindStringSubmatch(place)
+		if line, err = strconv.Atoi(parts[2]); err != nil || line < 1 {
+			return "", 0, fmt.Errorf("%s is no line number: lines count from 1", parts[2])
+		}
+		path = strings.TrimSuffix(path, place[len(parts[1]):])
+	}
+	path, err = filepath.Rel(repo.Root, filepath.Join(resolved(filepath.Dir(path)), filepath.Base(path)))
+	if err != nil || !filepath.IsLocal(path) {
+		return "", 0, fmt.Errorf("%s is outside the repository at %s", place, repo.Root)
+	}
+	return path, line, nil
+}
+
+// resolved follows the links in as much of a folder's path as exists, as git did for the repository's.
+func resolved(dir string) string {
+	if target, err := filepath.EvalSymlinks(dir); err == nil {
+		return target
+	}
+	return filepath.Join(resolved(filepath.Dir(dir)), filepath.Base(dir))
+}
+
+func printExplanation(w io.Writer, answer ceremonies.Explanation) {
+	place := answer.Path
+	if answer.Line > 0 {
+		place += ":" + strconv.Itoa(answer.Line)
+	}
+	if answer.Commit != "" {
+		place += " (last changed in " + answer.Commit.Short() + ")"
+	}
+	if len(answer.Sources) == 0 {
+		place += " comes from no closed sprint."
+	}
+	fmt.Fprintln(w, place)
+	for _, source := range answer.Sources {
+		printSource(w, source)
+	}
+	for _, note := range answer.Notes {
+		fmt.Fprintf(w, "\n%s\n", templates.Line(note))
+	}
+}
+
+func printSource(w io.Writer, source ceremonies.Source) {
+	row := func(label, format string, args ...any) {
+		fmt.Fprintf(w, "%-10s%s\n", label, templates.Line(fmt.Sprintf(format, args...)))
+	}
+	fmt.Fprintln(w)
+	row("Sprint:", "%s: %s", source.Sprint, source.Goal)
+	row("Tag:", "%s", cmp.Or(source.Tag, "not in this clone, so `scrum verify` cannot check the record"))
+	merge, story := source.Merge, source.Story
+	switch {
+	case merge == nil:
+		return
+	case story == nil:
+		row("Story:", "none: the user adopted %s from outside the sprint, with the checks and the audit but no review", merge.Work.Short())
+		return
+	case merge.Kind == sprints.Removal:
+		row("Story:", "%s: %s", story.ID, story.Title)
+		row("Dropped:", "this comes from taking the story off the branch again, in %s", merge.Commit.Short())
+		return
+	}
+	row("Story:", "%s (%s): %s", story.ID, story.Kind, story.Title)
+	if story.Dropped {
+		row("Dropped:", "the story was taken off the branch again, and not audited")
+	}
+	for _, criterion := range story.Criteria {
+		row("", "%s: %s", criterion.ID, criterion.Text)
+		if criterion.Ruling != "" {
+			fmt.Fprintf(w, "%12saudit: %s\n", "", strings.TrimSuffix(templates.Line(string(criterion.Ruling)+" — "+criterion.Evidence), " —"))
+		}
+	}
+	row("Landed:", "%s, as the merge %s", merge.Work.Short(), merge.Commit.Short())
+	if story.Proof != nil {
+		row("Proof:", "%s", strings.TrimSuffix(story.Proof.Strength.Describe()+": "+strings.Join(story.Proof.RedToGreen, ", "), ": "))
+	}
+	row("Verdicts:", "%s", verdictsOf(*merge))
+	row("Evidence:", "git show %s:%s/summary.md", merge.Commit.Short(), story.Evidence)
+}
+
+func verdictsOf(merge sprints.MergeRecord) string {
+	var verdicts []string
+	for _, review := range merge.Reviews {
+		if !review.Role.OnPanel() {
+			verdicts = append(verdicts, fmt.Sprintf("%s %s", review.Role, review.Verdict))
+		}
+	}
+	if merge.Panel != nil {
+		verdicts = append(verdicts, fmt.Sprintf("panel %s (%s)", merge.Panel.Verdict, merge.Panel.Share()))
+	}
+	if merge.Accepted {
+		verdicts = append(verdicts, "accepted by the user")
+	}
+	return strings.Join(verdicts, ", ")
+}

@@ -1,0 +1,48 @@
+package gitops
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// Shallow reports whether the clone's history is cut off.
+func (r *Repository) Shallow(ctx context.Context) (bool, error) {
+	answer, err := r.git("rev-parse", "--is-shallow-repository").text(ctx)
+	return answer == "true", err
+}
+
+// Origin is the commit that last changed a line, and the line's place there.
+type Origin struct {
+	// Commit is empty for a line that is not committed.
+	Commit Hash
+	Path   string
+	Line   int
+}
+
+// BlameCheckout traces a line, counted from 1, of a file as it is in the user's
+// checkout, edits included. A file that git does not track, and a line past its
+// end, are ErrNotFound.
+func (r *Repository) BlameCheckout(ctx context.Context, path string, line int) (Origin, error) {
+	out, err := r.git("blame", "--porcelain", "--no-textconv", "--no-ignore-revs-file", fmt.Sprintf("-L%d,%d", line, line), "--", path).text(ctx)
+	if complained(err, "Cannot lstat", "cannot stat", "unsupported file type") {
+		err = ErrNotFound
+	}
+	if err != nil {
+		return Origin{}, markNotFound(err)
+	}
+	var origin Origin
+	if _, err := fmt.Sscan(out, &origin.Commit, &origin.Line); err != nil {
+		return Origin{}, fmt.Errorf("read git's blame of %s: %w", path, err)
+	}
+	if strings.Trim(string(origin.Commit), "0") == "" {
+		origin.Commit = ""
+	}
+	_, rest, _ := strings.Cut(out, "\nfilename ")
+	origin.Path, _, _ = strings.Cut(rest, "\n")
+	if strings.HasPrefix(origin.Path, `"`) {
+		origin.Path, err = strconv.Unquote(origin.Path)
+	}
+	return origin, err
+}
