@@ -26,7 +26,7 @@ stopped one goes on with "scrum resume".`,
 		Example: `  scrum answer "use semicolons"
   scrum answer --retry "the fixture is in testdata/old"
   scrum answer --story US-3 --drop`,
-		Args:                  cobra.MaximumNArgs(2),
+		Args:                  takes(0, 2, "the answer is one argument, so put it in quotes"),
 		DisableFlagsInUseLine: true,
 	}
 	name := sprintFlag(cmd)
@@ -36,11 +36,13 @@ stopped one goes on with "scrum resume".`,
 		sprints.Accept: cmd.Flags().Bool("accept", false, "settle an escalated panel or a high-risk design; the auditor is told"),
 		sprints.Drop:   cmd.Flags().Bool("drop", false, "cancel the story and what depends on it, reverting what has landed"),
 	}
-	cmd.MarkFlagsMutuallyExclusive("retry", "accept", "drop")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		answer := sprints.Answered{Story: sprints.StoryID(*story), Choice: sprints.Explain}
 		for choice, given := range chosen {
+			if *given && answer.Choice != sprints.Explain {
+				return errors.New("give only one of --retry, --accept and --drop")
+			}
 			if *given {
 				answer.Choice = choice
 			}

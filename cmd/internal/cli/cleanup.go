@@ -21,7 +21,7 @@ func newCleanup(a *app) *cobra.Command {
 		Long: `Remove the worktrees of closed and aborted sprints, or of the one named. Work
 that is in them is saved first, and no branch or tag is touched.`,
 		Example: "  scrum cleanup",
-		Args:    cobra.MaximumNArgs(1),
+		Args:    takes(0, 1, "name one sprint at most"),
 	}
 	name := cmd.Flags().String("sprint", "", "the sprint's `id` (default: all that have finished)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

@@ -19,15 +19,13 @@ import (
 type console struct {
 	stdin          *bufio.Reader
 	stdout, stderr io.Writer
-	// raw is stdout for JSON, which does its own escaping.
-	raw io.Writer
 	// interactive means that a person can be asked.
 	interactive bool
 }
 
 func newConsole(stdin, stdout, stderr *os.File) console {
 	return console{
-		stdin: bufio.NewReader(stdin), stdout: plain{stdout}, stderr: plain{stderr}, raw: stdout,
+		stdin: bufio.NewReader(stdin), stdout: plain{stdout}, stderr: plain{stderr},
 		interactive: inForeground(stdin) && term.IsTerminal(int(stderr.Fd())),
 	}
 }
@@ -38,12 +36,17 @@ func inForeground(stdin *os.File) bool {
 	return err == nil && group == unix.Getpgrp()
 }
 
-// plain drops the control characters that agents' text may hold.
+// steers reports whether a character can move a terminal's cursor or reorder its text.
+func steers(r rune) bool {
+	return unicode.In(r, unicode.Cc, unicode.Bidi_Control) && r != '\n' && r != '\t'
+}
+
+// plain drops those characters, which agents' text may hold.
 type plain struct{ to io.Writer }
 
 func (p plain) Write(text []byte) (int, error) {
 	_, err := p.to.Write(bytes.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+		if steers(r) {
 			return -1
 		}
 		return r
@@ -52,10 +55,23 @@ func (p plain) Write(text []byte) (int, error) {
 }
 
 func (c console) printJSON(value any) error {
-	encoder := json.NewEncoder(c.raw)
+	var encoded, safe strings.Builder
+	encoder := json.NewEncoder(&encoded)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	// The encoder escapes only ASCII's control characters.
+	for _, r := range encoded.String() {
+		if steers(r) {
+			fmt.Fprintf(&safe, `\u%04x`, r)
+		} else {
+			safe.WriteRune(r)
+		}
+	}
+	_, err := io.WriteString(c.stdout, safe.String())
+	return err
 }
 
 // ask returns the line that the user types, or "" at the end of input or on a signal.

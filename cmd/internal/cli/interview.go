@@ -3,9 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies"
@@ -81,13 +79,13 @@ func (a *app) confirmBacklog(ctx context.Context, state sprints.State) (budgetUS
 	}
 	for {
 		typed := a.ask(ctx, fmt.Sprintf("Type a new budget (about $%.0f would do), \"stop\", or Enter to build what $%.2f covers: ", ample(state), budget))
-		usd, err := strconv.ParseFloat(strings.TrimPrefix(typed, "$"), 64)
+		usd, err := parseDollars(typed)
 		switch {
 		case typed == "":
 			return budget
-		case strings.HasPrefix("stop", strings.ToLower(typed)):
+		case strings.EqualFold(typed, "stop"), strings.EqualFold(typed, "s"):
 			return 0
-		case err == nil && usd > 0 && !math.IsInf(usd, 0):
+		case err == nil:
 			return usd
 		}
 	}

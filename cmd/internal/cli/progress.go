@@ -45,14 +45,24 @@ func (p *progress) describe(fact sprints.Fact, state sprints.State) (sprints.Sto
 		delete(p.calls, f.ID)
 		return call.Story, describeCall(cmp.Or(string(call.Role), "call "+string(f.ID)), f.Result)
 	case sprints.Blocked:
-		return f.Stop.Story, fmt.Sprintf("blocked (%s): %s", f.Stop.Cause, clip(f.Stop.Detail, 160))
+		return f.Stop.Story, fmt.Sprintf("blocked (%s): %s", f.Stop.Cause, headline(f.Stop.Detail))
 	case sprints.Answered:
-		return f.Story, fmt.Sprintf("the user answered: %s %s", f.Choice, clip(f.Text, 120))
+		return f.Story, describeAnswer(f)
 	}
 	if story, text := describeLane(fact, state); story != "" {
 		return story, text
 	}
 	return "", describeSprint(fact, state)
+}
+
+// headline is a reason's first line, with the list that the line announces.
+func headline(reason string) string {
+	first, rest, _ := strings.Cut(strings.TrimSpace(reason), "\n")
+	if !strings.HasSuffix(first, ":") {
+		return first
+	}
+	list, _, _ := strings.Cut(strings.TrimSpace(rest), "\n\n")
+	return first + " " + clip(strings.ReplaceAll(strings.TrimPrefix(list, "- "), "\n- ", ", "), 100)
 }
 
 func describeCall(who string, result sprints.CallResult) string {
@@ -82,6 +92,13 @@ func describeCall(who string, result sprints.CallResult) string {
 	return text
 }
 
+func describeAnswer(answer sprints.Answered) string {
+	if answer.Choice == sprints.Explain {
+		return "the user answered: " + clip(answer.Text, 120)
+	}
+	return strings.TrimSuffix(fmt.Sprintf("the user chose to %s: %s", answer.Choice, clip(answer.Text, 120)), ": ")
+}
+
 // clockTime names the day too, where it is not today.
 func clockTime(t time.Time) string {
 	if t = t.Local(); t.Format(time.DateOnly) != time.Now().Format(time.DateOnly) {
@@ -108,7 +125,10 @@ func describeLane(fact sprints.Fact, state sprints.State) (sprints.StoryID, stri
 	case sprints.Checked:
 		return f.Story, describeChecks(f.Results)
 	case sprints.Declared:
-		return f.Story, "the tech lead lets it change: " + cmp.Or(strings.Join(f.Declaration.Granted, ", "), "no existing test")
+		if len(f.Declaration.Granted) == 0 {
+			return f.Story, "the tech lead refuses its request to change existing tests"
+		}
+		return f.Story, "the tech lead lets it change " + strings.Join(f.Declaration.Granted, ", ")
 	case sprints.Proved:
 		if f.Proof.Refusal != "" {
 			return f.Story, ""
@@ -121,7 +141,7 @@ func describeLane(fact sprints.Fact, state sprints.State) (sprints.StoryID, stri
 	case sprints.PanelRuled:
 		return f.Story, fmt.Sprintf("panel: %s, with %s of its confidence for the story", f.Tally.Verdict, f.Tally.Share())
 	case sprints.SentBack:
-		return f.Story, "sent back: " + f.Headline()
+		return f.Story, "sent back: " + headline(f.Reason)
 	case sprints.Landed:
 		return f.Story, fmt.Sprintf("landed as %s", f.Commit.Short())
 	default:

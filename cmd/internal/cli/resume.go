@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -27,15 +28,14 @@ func newResume(a *app) *cobra.Command {
 	cmd.Flags().BoolVar(&opts.ReloadConfig, "reload-config", false, "read "+sprints.ConfigPath+" and the templates again")
 	cmd.Flags().BoolVar(&restore, "restore", false, "put back a sprint branch that someone else moved; what was on it is saved")
 	cmd.Flags().BoolVar(&adopt, "adopt", false, "take someone else's commits on the sprint branch through the checks and the audit")
-	cmd.MarkFlagsMutuallyExclusive("restore", "adopt")
 
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
-		if err := checkBudgetFlags(cmd, opts.Budget); err != nil {
-			return err
-		}
-		if restore {
+		switch {
+		case restore && adopt:
+			return errors.New("--restore and --adopt are opposites: give one")
+		case restore:
 			opts.Remedy = ceremonies.RestoreBranch
-		} else if adopt {
+		case adopt:
 			opts.Remedy = ceremonies.AdoptBranch
 		}
 		opts.Watcher = a.watcher()

@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
-	"math"
 
 	"github.com/spf13/cobra"
 
@@ -25,21 +23,6 @@ func (f *runFlags) add(cmd *cobra.Command) {
 	addBudgetFlags(cmd, &f.Budget)
 }
 
-func addBudgetFlags(cmd *cobra.Command, budget *sprints.Budget) {
-	cmd.Flags().Float64Var(&budget.USD, "max-budget-usd", 0, "the most that the whole sprint may cost, in `dollars`")
-	cmd.Flags().Int64Var(&budget.Tokens, "max-budget-tokens", 0, "the most `tokens` that calls without a price may use")
-}
-
-func checkBudgetFlags(cmd *cobra.Command, budget sprints.Budget) error {
-	if cmd.Flags().Changed("max-budget-usd") && (!(budget.USD > 0) || math.IsInf(budget.USD, 0)) {
-		return errors.New("--max-budget-usd needs an amount above 0")
-	}
-	if cmd.Flags().Changed("max-budget-tokens") && budget.Tokens <= 0 {
-		return errors.New("--max-budget-tokens needs a number above 0")
-	}
-	return nil
-}
-
 func newRun(a *app) *cobra.Command {
 	var flags runFlags
 	cmd := &cobra.Command{
@@ -52,6 +35,7 @@ func newRun(a *app) *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error { return a.run(cmd, args, flags) },
 	}
 	flags.add(cmd)
+	cmd.SetFlagErrorFunc(explainFlagError)
 	return cmd
 }
 
@@ -62,9 +46,6 @@ func (a *app) run(cmd *cobra.Command, args []string, flags runFlags) (err error)
 	}
 	if len(args) == 1 {
 		opts.Goal = args[0]
-	}
-	if err := checkBudgetFlags(cmd, opts.Budget); err != nil {
-		return err
 	}
 	if flags.backlog != "" {
 		if opts.Backlog, err = a.readInput(flags.backlog, sprints.MaxBacklog); err != nil {

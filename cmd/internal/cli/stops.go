@@ -13,6 +13,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
 )
 
 // maxDetailLines bounds how much of a stop's detail is printed. `status --json` has it all.
@@ -43,9 +44,6 @@ func (c commands) answer(story sprints.StoryID, choice sprints.Choice) string {
 		command += " --story " + id
 	} else if id != "" {
 		command += " --story '" + strings.ReplaceAll(id, "'", `'\''`) + "'"
-	}
-	if choice == sprints.Retry {
-		return command + ` --retry ["<guidance>"]`
 	}
 	return command + " " + choice.Usage()
 }
@@ -87,7 +85,7 @@ func ample(state sprints.State) float64 {
 
 var effects = map[sprints.Choice]string{
 	sprints.Explain: "the text goes into the next prompt",
-	sprints.Retry:   "try again, with a fresh set of attempts",
+	sprints.Retry:   "try again with a fresh set of attempts; you can add guidance",
 	sprints.Accept:  "go on as it is; the auditor is told",
 	sprints.Drop:    "cancel the story and what depends on it",
 }
@@ -119,8 +117,10 @@ func printStops(w io.Writer, state sprints.State, stop sprints.Stop, c commands)
 	if stop.Cause.NeedsAnswer() {
 		fmt.Fprintf(w, "\nThen: %s\n", c.resume())
 	}
-	if state.ID != "" {
-		fmt.Fprintf(w, "\nSo far: %d of %d stories landed on %s; %s.\n", len(state.Delivered()), len(state.Stories), state.Branch, spending(state))
+	if planned := len(state.Stories); planned > 0 {
+		fmt.Fprintf(w, "\nSo far: %d of %s landed on %s; %s.\n", len(state.Delivered()), templates.Count(planned, "story"), state.Branch, spending(state))
+	} else if state.ID != "" {
+		fmt.Fprintf(w, "\nSo far: %s.\n", spending(state))
 	}
 }
 
@@ -130,7 +130,11 @@ func printStop(w io.Writer, state sprints.State, stop sprints.Stop, c commands) 
 	if len(ways) == 0 {
 		return
 	}
-	fmt.Fprintln(w, "\nThe way on:")
+	if state.Finished() {
+		fmt.Fprintln(w, "\nTo tidy up:")
+	} else {
+		fmt.Fprintln(w, "\nThe way on:")
+	}
 	table := newTable(w)
 	for _, way := range ways {
 		fmt.Fprintf(table, "  %s\t# %s\n", way.command, way.effect)
@@ -138,14 +142,22 @@ func printStop(w io.Writer, state sprints.State, stop sprints.Stop, c commands) 
 	_ = table.Flush()
 }
 
+// closingLine is for the program, and only noise in a report that a stop quotes.
+var closingLine = regexp.MustCompile(`\n+RESULT_[\w-]+=.*`)
+
 func printQuestion(w io.Writer, state sprints.State, stop sprints.Stop) {
 	who := cmp.Or(string(state.ID), "The sprint")
 	if story := state.Story(stop.Story); story != nil {
 		who = fmt.Sprintf("%s (%s)", story.ID, clip(story.Title, 60))
 	}
-	lines := strings.Split(stop.Detail, "\n")
+	detail := cmp.Or(strings.TrimSpace(closingLine.ReplaceAllString(stop.Detail, "")), "No reason was given.")
+	lines := strings.Split(detail, "\n")
 	if cut := len(lines) - maxDetailLines; cut > 0 {
 		lines = slices.Replace(lines, maxDetailLines/2, maxDetailLines/2+cut, fmt.Sprintf("[%d lines left out]", cut))
 	}
-	fmt.Fprintf(w, "\n%s stopped: %s\n\n%s", who, stop.Cause, indent(strings.Join(lines, "\n")))
+	cause := string(stop.Cause)
+	if stop.Role != "" {
+		cause += fmt.Sprintf(" (%s)", stop.Role)
+	}
+	fmt.Fprintf(w, "\n%s stopped: %s\n\n%s", who, cause, indent(strings.Join(lines, "\n")))
 }

@@ -32,7 +32,7 @@ func newValidate(a *app) *cobra.Command {
 		Use:     "report --role ROLE FILE",
 		Short:   "Read the closing line of an agent's report (- is stdin)",
 		Example: "  scrum validate report --role critic review.md",
-		Args:    cobra.ExactArgs(1),
+		Args:    takes(1, 1, "give one file, or - for stdin"),
 	}
 	role := reportCmd.Flags().String("role", "", "the `name` after RESULT_, such as verifier or implementer-US-1")
 	reportCmd.RunE = func(_ *cobra.Command, args []string) error { return a.validateReport(args[0], *role, *asJSON) }
@@ -41,7 +41,7 @@ func newValidate(a *app) *cobra.Command {
 		Use:     "backlog FILE",
 		Short:   "Read the stories of a backlog (- is stdin)",
 		Example: "  scrum validate backlog stories.md",
-		Args:    cobra.ExactArgs(1),
+		Args:    takes(1, 1, "give one file, or - for stdin"),
 		RunE:    func(_ *cobra.Command, args []string) error { return a.validateBacklog(args[0], *asJSON) },
 	})
 	return cmd
@@ -50,7 +50,7 @@ func newValidate(a *app) *cobra.Command {
 // invalid reports why a file cannot be used.
 func (a *app) invalid(cause, message string, asJSON bool) error {
 	if !asJSON {
-		return sprints.Refusal(fmt.Sprintf("%s: %s", cause, message))
+		return sprints.Refusal(message)
 	}
 	fmt.Fprintf(a.stderr, "scrum: %s\n", message)
 	return cmp.Or(a.printJSON(struct {
@@ -59,8 +59,12 @@ func (a *app) invalid(cause, message string, asJSON bool) error {
 }
 
 func (a *app) validateReport(file, role string, asJSON bool) error {
+	const advice = "give --role the name after RESULT_, such as verifier or implementer-US-1"
+	if role == "" {
+		return errors.New("the role is missing: " + advice)
+	}
 	if !report.Known(role) {
-		return fmt.Errorf("%q is no role: give --role the name after RESULT_, such as verifier or implementer-US-1", role)
+		return fmt.Errorf("%q is no role: %s", role, advice)
 	}
 	data, err := a.readInput(file, sprints.MaxReport)
 	if err != nil {
