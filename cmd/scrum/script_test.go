@@ -18,6 +18,7 @@
 //	                             lines replace keys of its configuration, and 'KEY:' removes one
 //	stories ID[:DEP,DEP]...      write backlog.md
 //	exits CODE PROGRAM [ARG...]  exec, and expect exactly this exit code
+//	refused CODE REGEXP [ARG...] scrum must exit so, with one such line, and leave no file behind
 //	await FILE...                wait until the files exist; no script sleeps
 //	status [SPRINT] PATH=VALUE...  assert on `scrum status --json`, as in US-1.state=completed,
 //	                             stops.0.cause=paused or stops=[]; it replaces stdout
@@ -46,6 +47,7 @@ var commands = map[string]scriptCommand{
 	"project": plain(0, cmdProject),
 	"stories": plain(1, cmdStories),
 	"exits":   plain(2, cmdExits),
+	"refused": plain(2, cmdRefused),
 	"await":   plain(1, cmdAwait),
 	"status":  plain(1, cmdStatus),
 	"doc":     plain(1, cmdDoc),

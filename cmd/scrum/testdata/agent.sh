@@ -34,6 +34,18 @@ await() {
 	done
 }
 
+sprint_branch() {
+	git for-each-ref --count=1 --format='%(refname:short)' "refs/heads/$SCRUM_SPRINT-*"
+}
+
+# landed STORY waits until that story's script is on the sprint branch.
+landed() {
+	until git cat-file -e "$(sprint_branch):src/$1.sh" 2>/dev/null; do
+		[ -d "$CALLS" ] || exit 1
+		sleep 0.1
+	done
+}
+
 # commit commits all that has changed.
 commit() {
 	git add -A >&2 && git commit -qm "${1:-Add $story}" >&2
