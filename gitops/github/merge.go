@@ -1,0 +1,124 @@
+package github
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+
+	rest "github.com/google/go-github/v60/github"
+
+	"github.com/scrum-cli/scrum/gitops"
+)
+
+// MergeMethod is how a pull request's commits reach its base.
+type MergeMethod string
+
+// The ways to merge.
+const (
+	MethodMerge  MergeMethod = "merge"
+	MethodSquash MergeMethod = "squash"
+	MethodRebase MergeMethod = "rebase"
+)
+
+var mergeMethods = []MergeMethod{MethodMerge, MethodSquash, MethodRebase}
+
+// Outcome is what came of asking for a merge.
+type Outcome string
+
+// The outcomes of a merge.
+const (
+	Merged Outcome = "merged"
+	// Enqueued is not merged: watch for the state to change, or for the pull
+	// request to stop being Queued.
+	Enqueued Outcome = "enqueued"
+	// HeadMoved means that the head is not the commit that was checked.
+	HeadMoved    Outcome = "head-moved"
+	NotMergeable Outcome = "not-mergeable"
+	// Retry means that the same call may work in a moment.
+	Retry Outcome = "retry"
+)
+
+// MergeResult is an Outcome with its particulars.
+type MergeResult struct {
+	Outcome Outcome
+	// Commit is what the merge put on the base.
+	Commit gitops.Hash
+	// Reason explains NotMergeable and Retry.
+	Reason string
+}
+
+// Merge merges the pull request only if its head is that commit. Where the base
+// has a merge queue it enqueues instead, and the queue picks the method. It
+// never uses an administrator's right to pass over the rules.
+func (c *Client) Merge(ctx context.Context, number int, head gitops.Hash, method MergeMethod) (MergeResult, error) {
+	pull, err := c.Pull(ctx, number)
+	if err != nil {
+		return MergeResult{}, err
+	}
+	if result, ok := settled(pull, head); ok {
+		return result, nil
+	}
+	state, err := c.pullState(ctx, number)
+	switch {
+	case err != nil:
+		return MergeResult{}, err
+	case state.IsInMergeQueue:
+		return MergeResult{Outcome: Enqueued}, nil
+	case state.IsMergeQueueEnabled:
+		return c.enqueue(ctx, pull)
+	case pull.Mergeability == Computing:
+		return MergeResult{Outcome: Retry, Reason: "GitHub is still working out whether it can be merged"}, nil
+	case pull.Mergeability != Clean:
+		return MergeResult{Outcome: NotMergeable, Reason: fmt.Sprintf("the pull request is %s", pull.Mergeability)}, nil
+	}
+	made, _, err := c.api.PullRequests.Merge(ctx, c.Repo.Owner, c.Repo.Name, number, "", &rest.PullRequestOptions{SHA: string(head), MergeMethod: string(method)})
+	if err != nil {
+		return c.afterFailedMerge(ctx, pull, err)
+	}
+	return MergeResult{Outcome: Merged, Commit: gitops.Hash(made.GetSHA())}, nil
+}
+
+// settled returns the result where the pull request itself shows it.
+func settled(pull PullRequest, head gitops.Hash) (MergeResult, bool) {
+	switch {
+	case pull.Head.Commit != head:
+		return MergeResult{Outcome: HeadMoved}, true
+	case pull.State == StateMerged:
+		return MergeResult{Outcome: Merged, Commit: pull.MergeCommit}, true
+	case pull.State == StateClosed:
+		return MergeResult{Outcome: NotMergeable, Reason: "the pull request is closed"}, true
+	}
+	return MergeResult{}, false
+}
+
+func (c *Client) enqueue(ctx context.Context, pull PullRequest) (MergeResult, error) {
+	defer c.details.Delete(pull.Number) // REST shows no sign of this change.
+	if err := c.graph(ctx, enqueueMutation, variables{ID: pull.node, Head: pull.Head.Commit}, nil); err != nil {
+		return c.afterFailedMerge(ctx, pull, err)
+	}
+	return MergeResult{Outcome: Enqueued}, nil
+}
+
+// afterFailedMerge looks again before it believes the failure: the reply may
+// have been lost, or somebody else may have been quicker.
+func (c *Client) afterFailedMerge(ctx context.Context, before PullRequest, failure error) (MergeResult, error) {
+	pull, err := c.Pull(ctx, before.Number)
+	if err != nil {
+		return MergeResult{}, err
+	}
+	if result, ok := settled(pull, before.Head.Commit); ok {
+		return result, nil
+	}
+	switch {
+	case refused(failure, http.StatusConflict):
+		return MergeResult{Outcome: HeadMoved}, nil
+	case errors.Is(failure, ErrUnavailable):
+		return MergeResult{Outcome: Retry, Reason: "GitHub did not answer"}, nil
+	case !refused(failure, http.StatusMethodNotAllowed, http.StatusUnprocessableEntity):
+		return MergeResult{}, c.failed(failure, "merge #%d", pull.Number)
+	case said(failure, "base branch was modified"), said(failure, "already in progress"), pull.Mergeability == Computing:
+		return MergeResult{Outcome: Retry, Reason: refusalIn(failure).message}, nil
+	}
+	return MergeResult{Outcome: NotMergeable, Reason: refusalIn(failure).message}, nil
+}

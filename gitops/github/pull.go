@@ -1,0 +1,216 @@
+package github
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+
+	rest "github.com/google/go-github/v60/github"
+
+	"github.com/scrum-cli/scrum/gitops"
+)
+
+// ErrNoCommits means that a branch has nothing that its base lacks.
+var ErrNoCommits = errors.New("the branch has no commits that its base lacks")
+
+// State is where a pull request stands.
+type State string
+
+// The states of a pull request.
+const (
+	StateOpen   State = "open"
+	StateMerged State = "merged"
+	// StateClosed is closed without a merge.
+	StateClosed State = "closed"
+)
+
+// Mergeability is whether GitHub would merge a pull request now.
+type Mergeability string
+
+// What GitHub can think of a merge.
+const (
+	// Computing means that GitHub does not know yet: ask again.
+	Computing Mergeability = "computing"
+	Clean     Mergeability = "clean"
+	// Conflicting also means that no pull_request workflow will run.
+	Conflicting Mergeability = "conflicting"
+	// Behind means that the base has moved, and that the rules want it merged in.
+	Behind Mergeability = "behind"
+	// Blocked means that a rule is not met, or that the pull request is a draft.
+	Blocked Mergeability = "blocked"
+)
+
+// Branch is one side of a pull request.
+type Branch struct {
+	Name   string
+	Commit gitops.Hash
+}
+
+// PullRequest is a pull request without its checks and its conversation.
+type PullRequest struct {
+	Number int
+	URL    string
+	Title  string
+	// Body is without its marker.
+	Body string
+	// Marker is the key that the body claims to have been written with, or "".
+	Marker string
+	Author string
+	State  State
+	Draft  bool
+	// Head may show the commit before a push for some seconds after it.
+	Head Branch
+	// Base has its branch's tip in a [Snapshot]. Elsewhere it has GitHub's note
+	// of the tip, which can be months old.
+	Base Branch
+	// Fork is set where the head is in another repository, or in a deleted one.
+	Fork         bool
+	Mergeability Mergeability
+	// MergeCommit is what the merge put on the base, and is empty before that.
+	// After a squash or a rebase, the head is not among its ancestors.
+	MergeCommit gitops.Hash
+	MergedBy    string
+	// Requested are the people whose review is awaited.
+	Requested []string
+
+	node string
+}
+
+// HeadRef returns the ref under which the repository serves the head, also of a fork.
+func (p PullRequest) HeadRef() gitops.Ref {
+	return gitops.Ref(fmt.Sprintf("refs/pull/%d/head", p.Number))
+}
+
+func pullOf(wire *rest.PullRequest) PullRequest {
+	head, base := wire.GetHead(), wire.GetBase()
+	pull := PullRequest{
+		Number: wire.GetNumber(), URL: wire.GetHTMLURL(), Title: wire.GetTitle(), Author: wire.GetUser().GetLogin(),
+		State: State(wire.GetState()), Draft: wire.GetDraft(), Mergeability: mergeabilityOf(wire),
+		Head: Branch{Name: head.GetRef(), Commit: gitops.Hash(head.GetSHA())},
+		Base: Branch{Name: base.GetRef(), Commit: gitops.Hash(base.GetSHA())},
+		Fork: head.GetRepo().GetID() != base.GetRepo().GetID(), node: wire.GetNodeID(),
+	}
+	pull.Marker, pull.Body = unmark(wire.GetBody())
+	// Until the merge, merge_commit_sha is a trial that is thrown away.
+	if wire.GetMerged() {
+		pull.State, pull.MergeCommit, pull.MergedBy = StateMerged, gitops.Hash(wire.GetMergeCommitSHA()), wire.GetMergedBy().GetLogin()
+	}
+	for _, user := range wire.RequestedReviewers {
+		pull.Requested = append(pull.Requested, user.GetLogin())
+	}
+	return pull
+}
+
+func mergeabilityOf(wire *rest.PullRequest) Mergeability {
+	switch {
+	case wire.Mergeable == nil:
+		return Computing
+	case !*wire.Mergeable:
+		return Conflicting
+	}
+	switch wire.GetMergeableState() {
+	case "clean", "unstable", "has_hooks":
+		return Clean
+	case "behind":
+		return Behind
+	case "unknown":
+		return Computing
+	}
+	return Blocked
+}
+
+// Pull reads a pull request.
+func (c *Client) Pull(ctx context.Context, number int) (PullRequest, error) {
+	wire, _, err := c.api.PullRequests.Get(ctx, c.Repo.Owner, c.Repo.Name, number)
+	if err != nil {
+		return PullRequest{}, c.failed(err, "read pull request #%d", number)
+	}
+	return pullOf(wire), nil
+}
+
+// NewPull describes a pull request between two branches of the repository.
+type NewPull struct {
+	// Key tells this pull request from an old one whose branch had the same name.
+	Key   string
+	Head  string
+	Base  string
+	Title string
+	Body  string
+	// Draft is dropped where the repository's plan has no drafts.
+	Draft bool
+}
+
+// EnsurePull returns the pull request from Head that has the Key, even if it is
+// closed or merged; else an open one from Head to Base; and else opens one. It
+// returns ErrNoCommits if there is nothing to propose.
+func (c *Client) EnsurePull(ctx context.Context, want NewPull) (PullRequest, error) {
+	title := cut(strings.Join(strings.Fields(want.Title), " "), maxTitle, "…")
+	request := &rest.NewPullRequest{Title: &title, Head: &want.Head, Base: &want.Base, Body: new(mark(want.Key, want.Body)), Draft: &want.Draft}
+	find := func() (*rest.PullRequest, error) { return c.findPull(ctx, want) }
+	wire, err := once(ctx, c, want.Key, find, func() (*rest.PullRequest, error) {
+		wire, _, err := c.api.PullRequests.Create(ctx, c.Repo.Owner, c.Repo.Name, request)
+		if said(err, "draft pull requests are not supported") {
+			request.Draft = nil
+			wire, _, err = c.api.PullRequests.Create(ctx, c.Repo.Owner, c.Repo.Name, request)
+		}
+		switch {
+		case said(err, "already exists"):
+			return nil, fmt.Errorf("%w (it has the pull request, but does not list it yet)", ErrUnavailable)
+		case said(err, "no commits between"):
+			return nil, ErrNoCommits
+		}
+		return wire, err
+	})
+	if err != nil {
+		return PullRequest{}, c.failed(err, "open a pull request from %s to %s", want.Head, want.Base)
+	}
+	return c.Pull(ctx, wire.GetNumber()) // A list says nothing of merging.
+}
+
+func (c *Client) findPull(ctx context.Context, want NewPull) (*rest.PullRequest, error) {
+	// Without the owner, GitHub ignores the filter.
+	candidates, err := list[*rest.PullRequest](ctx, c, c.path("pulls?state=all&head=%s", url.QueryEscape(c.Repo.Owner+":"+want.Head)))
+	if err != nil {
+		return nil, err
+	}
+	var open *rest.PullRequest
+	for _, wire := range candidates {
+		pull := pullOf(wire)
+		if pull.Fork || pull.Head.Name != want.Head {
+			continue
+		}
+		if ours, err := c.postedWith(ctx, want.Key, wire); ours || err != nil {
+			return wire, err
+		}
+		if pull.State == StateOpen && pull.Base.Name == want.Base {
+			open = wire
+		}
+	}
+	return open, nil
+}
+
+// UpdateBody replaces the description, unless it already reads so. The key is
+// the one that the pull request was opened with.
+func (c *Client) UpdateBody(ctx context.Context, number int, key, body string) error {
+	pull, err := c.Pull(ctx, number)
+	if err != nil {
+		return err
+	}
+	body = strings.TrimSpace(mark(key, body))
+	if strings.TrimSpace(mark(pull.Marker, pull.Body)) == body {
+		return nil
+	}
+	_, _, err = c.api.PullRequests.Edit(ctx, c.Repo.Owner, c.Repo.Name, number, &rest.PullRequest{Body: &body})
+	return c.failed(err, "update the description of #%d", number)
+}
+
+// MarkReady turns a draft into a pull request that is ready for review.
+func (c *Client) MarkReady(ctx context.Context, number int) error {
+	pull, err := c.Pull(ctx, number)
+	if err != nil || !pull.Draft {
+		return err
+	}
+	return c.failed(c.graph(ctx, readyMutation, variables{ID: pull.node}, nil), "mark #%d ready for review", number)
+}

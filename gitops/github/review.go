@@ -1,0 +1,113 @@
+package github
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"regexp"
+	"strconv"
+	"strings"
+
+	rest "github.com/google/go-github/v60/github"
+
+	"github.com/scrum-cli/scrum/gitops"
+)
+
+// NewReview is a review to post. It neither approves nor requests changes,
+// which GitHub refuses to a pull request's own author.
+type NewReview struct {
+	Key string
+	// Commit is the head that was reviewed.
+	Commit gitops.Hash
+	Body   string
+	Notes  []Note
+}
+
+// Note is a remark on one line of a file, counted from 1 in the reviewed commit.
+type Note struct {
+	Path string
+	// Line is 0 for a remark on the whole file.
+	Line int
+	Body string
+}
+
+// Review posts one review, once per key. Notes on lines that the diff shows
+// become inline comments; the others are listed in the body, as they all are
+// if the head has moved.
+func (c *Client) Review(ctx context.Context, number int, review NewReview) (Posted, error) {
+	posted, err := post(ctx, c, c.path("pulls/%d/reviews", number), review.Key, func() (*rest.PullRequestReview, error) {
+		shown, err := c.shownLines(ctx, number, review.Commit)
+		if err != nil {
+			return nil, err
+		}
+		request := review.request(shown)
+		made, _, err := c.api.PullRequests.CreateReview(ctx, c.Repo.Owner, c.Repo.Name, number, request)
+		// One comment that GitHub cannot place fails the whole review.
+		if refused(err, http.StatusUnprocessableEntity) && len(request.Comments) > 0 {
+			made, _, err = c.api.PullRequests.CreateReview(ctx, c.Repo.Owner, c.Repo.Name, number, review.request(nil))
+		}
+		return made, err
+	})
+	return posted, c.failed(err, "review #%d", number)
+}
+
+func (r NewReview) request(shown map[string][]span) *rest.PullRequestReviewRequest {
+	var body strings.Builder
+	body.WriteString(r.Body)
+	var inline []*rest.DraftReviewComment
+	for i, note := range r.Notes {
+		if !covers(shown[note.Path], note.Line) {
+			fmt.Fprintf(&body, "\n\n%s\n\n%s", note.place(), note.Body)
+			continue
+		}
+		inline = append(inline, &rest.DraftReviewComment{
+			Path: &note.Path, Line: &note.Line, Side: new("RIGHT"), Body: new(mark(fmt.Sprintf("%s/%d", r.Key, i+1), note.Body)),
+		})
+	}
+	// Without an event, the review would stay pending and unseen.
+	return &rest.PullRequestReviewRequest{Event: new("COMMENT"), CommitID: new(string(r.Commit)), Body: new(mark(r.Key, body.String())), Comments: inline}
+}
+
+func (n Note) place() string {
+	place := Defuse(strings.NewReplacer("`", "'", "\n", " ").Replace(n.Path))
+	if n.Line > 0 {
+		place += ":" + strconv.Itoa(n.Line)
+	}
+	return "**`" + place + "`**"
+}
+
+// span is a run of lines in the new side of a diff.
+type span struct{ first, count int }
+
+func covers(spans []span, line int) bool {
+	for _, s := range spans {
+		if s.first <= line && line < s.first+s.count {
+			return true
+		}
+	}
+	return false
+}
+
+var hunkHeader = regexp.MustCompile(`(?m)^@@ -\S+ \+(\d+)(?:,(\d+))? @@`)
+
+// shownLines returns the lines that can take a comment, by path. GitHub lists
+// the diff of the present head alone, and of 3,000 files at most.
+func (c *Client) shownLines(ctx context.Context, number int, commit gitops.Hash) (map[string][]span, error) {
+	pull, err := c.Pull(ctx, number)
+	if err != nil || pull.Head.Commit != commit {
+		return nil, err
+	}
+	files, err := list[*rest.CommitFile](ctx, c, c.path("pulls/%d/files", number))
+	shown := map[string][]span{}
+	for _, file := range files {
+		for _, hunk := range hunkHeader.FindAllStringSubmatch(file.GetPatch(), -1) {
+			s := span{count: 1}
+			s.first, _ = strconv.Atoi(hunk[1])
+			if hunk[2] != "" {
+				s.count, _ = strconv.Atoi(hunk[2])
+			}
+			shown[file.GetFilename()] = append(shown[file.GetFilename()], s)
+		}
+	}
+	return shown, err
+}

@@ -1,0 +1,125 @@
+package github
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+
+	"github.com/scrum-cli/scrum/gitops"
+)
+
+// Rules is what a branch requires of a pull request, from its rulesets and
+// from the part of classic protection that needs no administrator to read.
+type Rules struct {
+	// Checks are the names that must pass, sorted.
+	Checks []string
+	// Approvals is how many the rulesets ask for. What classic protection asks
+	// for shows only in an [Approval]'s verdict.
+	Approvals int
+	// ApproveLastPush means that an approval of an earlier commit is not enough.
+	ApproveLastPush bool
+	ResolveThreads  bool
+	MergeQueue      bool
+	// MergeMethods are those that both the repository and the branch allow.
+	MergeMethods []MergeMethod
+}
+
+// rule is read by hand, since go-github fails on any type that it does not know.
+type rule struct {
+	Type       string
+	Parameters struct {
+		Checks          []struct{ Context string } `json:"required_status_checks"`
+		Approvals       int                        `json:"required_approving_review_count"`
+		ApproveLastPush bool                       `json:"require_last_push_approval"`
+		ResolveThreads  bool                       `json:"required_review_thread_resolution"`
+		MergeMethods    []MergeMethod              `json:"allowed_merge_methods"`
+	}
+}
+
+func (r *Rules) add(one rule) {
+	for _, check := range one.Parameters.Checks {
+		r.Checks = append(r.Checks, check.Context)
+	}
+	r.Approvals = max(r.Approvals, one.Parameters.Approvals)
+	r.ApproveLastPush = r.ApproveLastPush || one.Parameters.ApproveLastPush
+	r.ResolveThreads = r.ResolveThreads || one.Parameters.ResolveThreads
+	r.MergeQueue = r.MergeQueue || one.Type == "merge_queue"
+	r.MergeMethods = slices.DeleteFunc(r.MergeMethods, func(method MergeMethod) bool {
+		allowed := one.Parameters.MergeMethods
+		return len(allowed) > 0 && !slices.Contains(allowed, method) || one.Type == "required_linear_history" && method == MethodMerge
+	})
+}
+
+// Rules reads the rules of a branch. It returns ErrNotFound if the repository
+// has no such branch.
+func (c *Client) Rules(ctx context.Context, branch string) (Rules, error) {
+	rules, _, err := c.rulesAndTip(ctx, branch)
+	return rules, err
+}
+
+func (c *Client) rulesAndTip(ctx context.Context, name string) (Rules, gitops.Hash, error) {
+	branch, err := c.branch(ctx, name)
+	if err != nil {
+		return Rules{}, "", err
+	}
+	rules := Rules{MergeMethods: slices.Clone(c.Access.MergeMethods), Checks: branch.Protection.Required.Contexts}
+	rulesets, err := optional(c, "rulesets", func() ([]rule, error) {
+		return list[rule](ctx, c, c.path("rules/branches/%s", url.PathEscape(name)))
+	})
+	if err != nil {
+		return Rules{}, "", c.failed(err, "read the rules of the branch %s", name)
+	}
+	for _, one := range rulesets {
+		rules.add(one)
+	}
+	slices.Sort(rules.Checks)
+	rules.Checks = slices.Compact(rules.Checks)
+	return rules, branch.Commit.SHA, nil
+}
+
+// optional reads a list that some plans, servers and tokens do not have. It is
+// empty for them, and is not asked for again.
+func optional[T any](c *Client, name string, read func() ([]T, error)) ([]T, error) {
+	if _, ok := c.withheld.Load(name); ok {
+		return nil, nil
+	}
+	items, err := read()
+	if refused(err, http.StatusForbidden, http.StatusNotFound) {
+		c.withheld.Store(name, true)
+		return nil, nil
+	}
+	return items, err
+}
+
+type branchReply struct {
+	Commit     struct{ SHA gitops.Hash }
+	Protection struct {
+		Required struct{ Contexts []string } `json:"required_status_checks"`
+	}
+}
+
+func (c *Client) branch(ctx context.Context, name string) (branch branchReply, err error) {
+	_, err = c.call(ctx, http.MethodGet, c.path("branches/%s", url.PathEscape(name)), nil, &branch)
+	return branch, c.failed(err, "read the branch %s", name)
+}
+
+// DeleteBranch deletes a branch that is at the commit. It returns
+// [gitops.ErrRefMoved] if the branch is elsewhere. One that is gone is no error.
+func (c *Client) DeleteBranch(ctx context.Context, name string, at gitops.Hash) error {
+	branch, err := c.branch(ctx, name)
+	switch {
+	case refused(err, http.StatusNotFound):
+		return nil
+	case err != nil:
+		return err
+	case branch.Commit.SHA != at:
+		return fmt.Errorf("delete the branch %s: %w to %s", name, gitops.ErrRefMoved, branch.Commit.SHA.Short())
+	}
+	_, err = c.api.Git.DeleteRef(ctx, c.Repo.Owner, c.Repo.Name, "heads/"+name)
+	if said(err, "does not exist") {
+		return nil // GitHub may delete a merged branch itself.
+	}
+	return c.failed(err, "delete the branch %s", name)
+}

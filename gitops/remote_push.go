@@ -1,0 +1,114 @@
+package gitops
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+)
+
+// NotFastForwardError means that the remote holds work that a push would lose.
+type NotFastForwardError struct {
+	Remote string
+	// Refs are the refs that were refused, sorted.
+	Refs []Ref
+}
+
+func (e *NotFastForwardError) Error() string {
+	return fmt.Sprintf("%s on %s has commits that are not here: fetch them and merge, then push again", e.Refs[0], e.Remote)
+}
+
+// PushOptions says what to push.
+type PushOptions struct {
+	// Refs maps each of the remote's refs to the commit or tag object to put there.
+	Refs map[Ref]Hash
+	// Atomic moves all the refs or none.
+	Atomic bool
+}
+
+// Push moves refs on the remote forward, and never forces: it returns a
+// *NotFastForwardError instead. A ref that is already there is no error. The
+// user's pre-push hook runs, and git updates remote-tracking branches as usual.
+func (m *Remote) Push(ctx context.Context, opts PushOptions) error {
+	if len(opts.Refs) == 0 {
+		return nil
+	}
+	args := []string{"push", "--porcelain", "--no-follow-tags", "--recurse-submodules=no"}
+	if opts.Atomic {
+		args = append(args, "--atomic")
+	}
+	args = append(args, "--", m.Name)
+	for _, ref := range slices.Sorted(maps.Keys(opts.Refs)) {
+		// To git, no id means "delete" and a leading plus means "force".
+		if hash := opts.Refs[ref]; !ref.valid() || !plumbing.IsHash(string(hash)) || hash == zeroHash {
+			return fmt.Errorf("%q cannot be pushed to %q", hash, ref)
+		}
+		args = append(args, fmt.Sprintf("%s:%s", opts.Refs[ref], ref))
+	}
+	out, err := m.exchange(ctx, args...)
+	if !exited(err, 1) {
+		return m.explain(err)
+	}
+	if refused := refusals(out); len(refused) > 0 {
+		return m.explainRefusals(refused, err)
+	}
+	if !complained(err, "RPC failed", "hung up unexpectedly") && m.hasPrePushHook(ctx) {
+		return fmt.Errorf("the repository's pre-push hook refused the push (%s): mend what it reports, or change the hook", lastWords(out+" "+complaint(err)))
+	}
+	return m.explain(err)
+}
+
+// CheckPush returns a sentence with the fix unless the remote would take a push
+// with these credentials. It changes nothing and runs no hook.
+func (m *Remote) CheckPush(ctx context.Context) error {
+	_, err := m.exchange(ctx, "push", "--dry-run", "--no-verify", "--no-follow-tags", "--recurse-submodules=no", "--", m.Name, "HEAD:refs/scrum/probe")
+	return m.explain(err)
+}
+
+// refusals reads git's reason for each refused ref from `push --porcelain`.
+func refusals(out string) map[Ref]string {
+	refused := map[Ref]string{}
+	for line := range strings.Lines(out) {
+		if fields := strings.Split(strings.TrimSpace(line), "\t"); len(fields) == 3 && fields[0] == "!" {
+			_, ref, _ := strings.Cut(fields[1], ":")
+			refused[Ref(ref)] = fields[2]
+		}
+	}
+	return refused
+}
+
+func (m *Remote) explainRefusals(refused map[Ref]string, err error) error {
+	var behind []Ref
+	said := complaint(err)
+	for _, ref := range slices.Sorted(maps.Keys(refused)) {
+		said += fmt.Sprintf(" %s %s", ref, refused[ref])
+		// A push that lost a race passed git's own test, and failed on the remote.
+		raced := containsAny(said, "cannot lock ref '"+string(ref)+"': is at", "cannot lock ref '"+string(ref)+"': reference already exists")
+		if raced || containsAny(refused[ref], "non-fast-forward", "fetch first", "already exists", "incorrect old value") {
+			behind = append(behind, ref)
+		}
+	}
+	switch {
+	case len(behind) > 0:
+		return &NotFastForwardError{Remote: m.Name, Refs: behind}
+	case containsAny(said, "`workflow` scope", "`workflows` permission"):
+		return fmt.Errorf("%s refused a change to .github/workflows, because the token lacks the `workflow` scope: "+
+			"run `gh auth refresh --scopes workflow`, or give the token the Workflows permission", m.Name)
+	case containsAny(said, "GH006", "GH013", "protected branch"):
+		return fmt.Errorf("%s refused the push under its rules for protected branches (%s): meet those rules, or have an administrator exempt this branch", m.Name, lastWords(said))
+	}
+	return fmt.Errorf("%s refused the push: %s", m.Name, lastWords(said))
+}
+
+func (m *Remote) hasPrePushHook(ctx context.Context) bool {
+	path, err := m.repo.git("rev-parse", "--path-format=absolute", "--git-path", "hooks/pre-push").text(ctx)
+	if err != nil {
+		return false
+	}
+	info, err := os.Stat(path)
+	return err == nil && info.Mode()&0o111 != 0
+}
