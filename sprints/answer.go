@@ -88,9 +88,12 @@ func (f Answered) apply(s *State, at time.Time) error {
 	story.Block = nil
 
 	switch {
+	case f.Choice == Drop && story.Dropped && stop.Cause != "":
+		// Its removal is what stopped, and dropping it again can only mean to go on with that.
+		story.forgiven = len(story.Rounds)
 	case f.Choice == Drop:
 		return s.drop(story)
-	case f.Choice == Accept && stop.Cause == CauseEscalated && len(story.Rounds) > 0:
+	case f.Choice == Accept && stop.Cause == CauseEscalated:
 		story.last().Accepted = true
 	case f.Choice == Retry:
 		s.retry(story, stop)
@@ -124,10 +127,10 @@ func (f Answered) fits(stop *Stop, who string) error {
 
 func (s *State) retry(story *Story, stop *Stop) {
 	story.forgiven, story.DesignReturns = len(story.Rounds), 0
-	switch {
-	case stop.Cause == CauseHighRisk:
+	switch stop.Cause {
+	case CauseHighRisk:
 		story.Design, s.Planning.Published = nil, false
-	case stop.Cause == CauseEscalated && len(story.Rounds) > 0:
+	case CauseEscalated:
 		story.last().Setback = &Setback{Step: StepPanel, Reason: story.Round().Objections()}
 	}
 }

@@ -6,84 +6,6 @@ import (
 	"slices"
 )
 
-// Cost is an amount of both things that a budget caps.
-type Cost struct {
-	USD float64
-	// Tokens are those of calls without a price.
-	Tokens int64
-}
-
-func (c Cost) plus(other Cost) Cost {
-	// Rounding keeps sums of cents exact, so that a call that just fits is funded.
-	return Cost{math.Round((c.USD+other.USD)*1e9) / 1e9, c.Tokens + other.Tokens}
-}
-
-func (c Cost) within(budget Budget) bool {
-	return c.USD <= budget.USD && c.Tokens <= budget.Tokens
-}
-
-// Spend sums what some calls consumed.
-type Spend struct {
-	Cost
-	Calls, Unpriced int
-	Elapsed         Duration
-	// Most is the dearest single call.
-	Most Cost
-}
-
-func (s Spend) add(reply Reply) Spend {
-	call := Spend{Calls: 1, Elapsed: reply.Elapsed}
-	if usage := reply.Usage; usage.CostUSD != nil {
-		call.USD = *usage.CostUSD
-	} else {
-		call.Unpriced, call.Tokens = 1, usage.InputTokens+usage.OutputTokens
-	}
-	call.Most = call.Cost
-	return s.join(call)
-}
-
-func (s Spend) join(other Spend) Spend {
-	return Spend{
-		Cost:  s.plus(other.Cost),
-		Calls: s.Calls + other.Calls, Unpriced: s.Unpriced + other.Unpriced, Elapsed: s.Elapsed + other.Elapsed,
-		Most: Cost{max(s.Most.USD, other.Most.USD), max(s.Most.Tokens, other.Most.Tokens)},
-	}
-}
-
-// String gives the cost, and never shows a call without a price as free.
-func (s Spend) String() string {
-	switch s.Unpriced {
-	case 0:
-		return fmt.Sprintf("$%.2f", s.USD)
-	case s.Calls:
-		return "unpriced"
-	default:
-		return fmt.Sprintf("$%.2f + %d unpriced", s.USD, s.Unpriced)
-	}
-}
-
-// Spent sums all finished calls.
-func (s State) Spent() Spend {
-	var total Spend
-	for _, role := range Roles() {
-		total = total.join(s.Spend[role])
-	}
-	return total
-}
-
-// Overshoot says by how much the budget was exceeded, or "". Calls can cost
-// more than was reserved for them, and a running call is not cut off.
-func (s State) Overshoot() string {
-	switch spent, budget := s.Spent(), s.Config.Budget; {
-	case spent.USD > budget.USD:
-		return fmt.Sprintf("$%.2f over the budget of $%.2f", spent.USD-budget.USD, budget.USD)
-	case spent.Tokens > budget.Tokens:
-		return fmt.Sprintf("%d tokens over the budget of %d", spent.Tokens-budget.Tokens, budget.Tokens)
-	default:
-		return ""
-	}
-}
-
 // usualCost is what a call of each role costs in a typical sprint.
 func usualCost(role Role) float64 {
 	if role.OnPanel() {
@@ -105,36 +27,68 @@ func (s State) likely(roles ...Role) Cost {
 	return sum
 }
 
-// committed is what is spent, reserved by running calls, and held back so
-// that the calls which end a sprint can follow a call of this role.
-func (s State) committed(role Role) Cost {
-	sum := s.Spent().Cost
-	for _, call := range s.Running {
-		sum = sum.plus(s.likely(call.Role))
-	}
+// heldBack is kept for the calls that end a sprint, so that they can follow a call of this role.
+func (s State) heldBack(role Role) Cost {
 	switch {
 	case role == RetroWriter:
-		return sum
+		return Cost{}
 	case role == Auditor, role == ProductOwner && s.Reviewed:
-		return sum.plus(s.likely(RetroWriter))
+		return s.likely(RetroWriter)
 	default:
-		return sum.plus(s.likely(Auditor, RetroWriter))
+		return s.likely(Auditor, RetroWriter)
 	}
 }
 
+// committed is what is spent, reserved by running calls, and held back.
+func (s State) committed(role Role) Cost {
+	sum := s.Spent().plus(s.heldBack(role))
+	for _, call := range s.Running {
+		sum = sum.plus(s.likely(call.Role))
+	}
+	return sum
+}
+
 // Fund decides whether a call of the role may start now. If so, limitUSD is its
-// reservation plus its share of the money that nobody has reserved.
+// share of what remains, and at least its reservation. The limits of the calls
+// that run at once never add up to more than remains.
 func (s State) Fund(role Role) (limitUSD float64, ok bool) {
-	own := s.likely(role)
-	needed := s.committed(role).plus(own)
-	if !needed.within(s.Config.Budget) {
+	own, taken, budget := s.likely(role), s.committed(role), s.Config.Budget
+	for _, call := range s.Running {
+		taken = taken.plus(Cost{USD: max(call.limitUSD-s.likely(call.Role).USD, 0)})
+	}
+	if !taken.plus(own).within(budget) {
 		return 0, false
 	}
-	sharers := max(min(s.Config.Parallel, len(s.storiesWhere((*Story).Unfinished))), 1)
-	if role.OnPanel() {
-		sharers *= len(Panel())
+	remains := budget.USD - s.Spent().USD - s.heldBack(role).USD
+	share := min(remains/s.sharers(role, remains), budget.USD-taken.USD)
+	return max(wholeCents(share), own.USD), true
+}
+
+// wholeCents rounds down, but not for the error of a float.
+func wholeCents(usd float64) float64 {
+	return math.Floor(usd*100+1e-8) / 100
+}
+
+// sharers is how many calls like this one may come to run at once on that much money.
+func (s State) sharers(role Role, usd float64) float64 {
+	if role == TechLead && s.Ceremony() == InPlanning {
+		undesigned := s.storiesWhere(func(story *Story) bool { return story.Step() == StepDesign })
+		return max(min(float64(min(len(undesigned), s.Config.MaxJobs)), math.Floor(usd/s.likely(role).USD)), 1)
 	}
-	return own.USD + (s.Config.Budget.USD-needed.USD)/float64(max(sharers, len(s.Running)+1)), true
+	// As in fundsLane, the last lane to start needs only its implementer's money.
+	affordable := 1 + math.Floor((usd-s.likely(Implementer).USD)/s.likely(laneRoles()...).USD)
+	underWay := s.storiesWhere(func(story *Story) bool { return story.underWay() && s.Runnable(story) })
+	possible := min(s.Config.Parallel, len(s.storiesWhere((*Story).Unfinished)))
+	lanes := max(min(float64(possible), max(affordable, float64(len(underWay)))), 1)
+	if role.OnPanel() {
+		return lanes * float64(len(Panel()))
+	}
+	return lanes
+}
+
+// laneRoles lists the calls of a round that passes.
+func laneRoles() []Role {
+	return append([]Role{Implementer, Verifier, Critic}, Panel()...)
 }
 
 // Shortfall explains why a call of the role is not funded.
@@ -163,7 +117,7 @@ func (s State) fundsLane(active []StoryID) bool {
 
 // callsAhead lists the calls that a story needs and has not started, if it passes from here on.
 func (s State) callsAhead(story *Story) []Role {
-	roles := slices.Concat([]Role{TechLead, Implementer, Verifier, Critic}, Panel())
+	roles := append([]Role{TechLead}, laneRoles()...)
 	switch story.Step() {
 	case StepDesign:
 	case StepQueued, StepRework, StepImplement:

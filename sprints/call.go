@@ -28,6 +28,9 @@ type Call struct {
 	CallStarted
 	Began  time.Time
 	Result CallResult
+
+	// limitUSD is what Fund lets the call spend, if its agent takes a limit.
+	limitUSD float64
 }
 
 // Limit is a rate limit that an agent ran into.
@@ -50,6 +53,9 @@ func (f CallStarted) apply(s *State, at time.Time) error {
 	if s.Halt != nil {
 		return refuse("%s is halted (%s), so no call starts", s.ID, s.Halt.Cause)
 	}
+	if !slices.Contains(Roles(), f.Role) {
+		return refuse("there is no role %q", f.Role)
+	}
 	if slices.ContainsFunc(s.Running, func(c Call) bool { return c.ID == f.ID || c.Seat == f.Seat }) {
 		return refuse("%s is running already", f.Seat)
 	}
@@ -58,8 +64,12 @@ func (f CallStarted) apply(s *State, at time.Time) error {
 			return refuse("%s has no work for an agent", f.Story)
 		}
 	}
+	call := Call{CallStarted: f, Began: at}
+	if _, agent := s.Config.AgentFor(f.Role); agent.CLI != "" {
+		call.limitUSD, _ = s.Fund(f.Role)
+	}
 	s.Calls++
-	s.Running = plus(s.Running, Call{CallStarted: f, Began: at})
+	s.Running = plus(s.Running, call)
 	return nil
 }
 
@@ -90,15 +100,16 @@ func (f CallFinished) apply(s *State, _ time.Time) error {
 	}
 
 	if call.Story != "" {
-		story, err := s.edit(call.Story)
-		if err != nil {
-			return err
+		// A rewritten backlog may lack the story. The call is paid for all the same.
+		if s.Story(call.Story) == nil {
+			return nil
 		}
+		story, _ := s.edit(call.Story)
 		story.Spend = story.Spend.add(f.Result.Reply)
 		if story.Dropped && !story.Round().Removal {
 			return nil
 		}
-		if call.Role == Implementer && len(story.Rounds) > 0 {
+		if call.Role == Implementer && len(story.Rounds) > 0 && story.Round().Claim == nil {
 			story.last().takeWork(f.Result)
 		}
 	}

@@ -78,7 +78,7 @@ func (id ID) Branch(goal string) string {
 }
 
 // slug keeps the letters and digits of any script, without Latin accents, and
-// ends at a whole word where it can.
+// ends at a whole word unless that costs half of it.
 func slug(text string) string {
 	var plain []rune
 	for _, r := range norm.NFD.String(strings.ToLower(text)) {
@@ -94,7 +94,7 @@ func slug(text string) string {
 	if len(joined) <= maxSlug {
 		return joined
 	}
-	if end := strings.LastIndex(joined[:maxSlug+1], "-"); end > 0 {
+	if end := strings.LastIndex(joined[:maxSlug+1], "-"); end > maxSlug/2 {
 		return joined[:end]
 	}
 	return strings.ToValidUTF8(joined[:maxSlug], "")

@@ -16,6 +16,9 @@ func (f RoundOpened) apply(s *State, _ time.Time) error {
 	if err != nil {
 		return err
 	}
+	if s.NeedsBacklog() {
+		return refuse("the backlog of %s is with its product owner", s.ID)
+	}
 	if awaited := s.Awaited(story); len(awaited) > 0 && story.Step() != StepRework {
 		return refuse("%s waits for %s", story.ID, awaited[0])
 	}
@@ -41,6 +44,9 @@ func (f Claimed) apply(s *State, _ time.Time) error {
 	story, err := s.edit(f.Story, StepImplement)
 	if err != nil {
 		return err
+	}
+	if f.Claim.Commit == "" {
+		return refuse("the claim on %s names no commit", story.ID)
 	}
 	story.last().Claim, story.last().Head = &f.Claim, f.Claim.Commit
 	s.settle(Seat{Implementer, f.Story})
@@ -132,6 +138,9 @@ func (f Reviewed) apply(s *State, _ time.Time) error {
 	if !reviews {
 		return refuse("%s is not a reviewer", role)
 	}
+	if confidence := f.Review.Confidence; confidence < 0 || confidence > Certain {
+		return refuse("the confidence %s is not between 0 and 1", confidence)
+	}
 	story, err := s.edit(f.Story, step)
 	if err != nil {
 		return err
@@ -175,7 +184,7 @@ type SentBack struct {
 
 func (f SentBack) apply(s *State, _ time.Time) error {
 	steps := []Step{StepImplement, StepCheck, StepProve, StepVerify, StepCritique, StepPanel, StepLand}
-	if f.Setback.Step == StepAudit {
+	if f.Step == StepAudit {
 		steps = []Step{StepLanded}
 	}
 	story, err := s.edit(f.Story, steps...)

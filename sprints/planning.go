@@ -86,8 +86,8 @@ func (f BacklogAccepted) apply(s *State, _ time.Time) error {
 	before := *s
 	s.Backlog, s.Stories, s.position, s.threads = f.Backlog, nil, map[StoryID]int{}, nil
 	for i, spec := range f.Backlog.Stories {
-		if _, taken := s.position[spec.ID]; taken || len(spec.Criteria) == 0 {
-			return refuse("%s needs an id of its own and a criterion", spec.ID)
+		if _, taken := s.position[spec.ID]; taken || spec.ID == "" || len(spec.Criteria) == 0 {
+			return refuse("the story %q needs an id of its own and a criterion", spec.ID)
 		}
 		story := carryOver(before.Story(spec.ID), spec)
 		story.MendsBase = s.BaseFailure != nil && i == 0
@@ -222,7 +222,8 @@ func (f RefinementAsked) apply(s *State, _ time.Time) error {
 		return refuse("the product owner cannot refine %s", story.ID)
 	}
 	story.Refinement = f.Request
-	s.settle(Seat{TechLead, f.Story})
+	// A backlog that the owner wrote before this request is no answer to it.
+	s.settle(Seat{TechLead, f.Story}, Seat{Role: ProductOwner})
 	return nil
 }
 

@@ -114,6 +114,12 @@ type Blocked struct {
 
 func (f Blocked) apply(s *State, _ time.Time) error {
 	s.settle(Seat{Role: f.Stop.Role, Story: f.Stop.Story})
+	if f.Stop.Role.OnPanel() {
+		// One stop stands for every member that failed, and one resume calls them all afresh.
+		for _, role := range Panel() {
+			s.settle(Seat{role, f.Stop.Story})
+		}
+	}
 	if f.Stop.Story == "" {
 		s.Block = &f.Stop
 		return nil
@@ -125,8 +131,23 @@ func (f Blocked) apply(s *State, _ time.Time) error {
 	if !story.Unfinished() {
 		return refuse("%s is %s, and cannot block", story.ID, story.Step())
 	}
+	if !story.canStopWith(f.Stop.Cause) {
+		return refuse("%s is at the step %q, and cannot stop with %s", story.ID, story.Step(), f.Stop.Cause)
+	}
 	story.Block = &f.Stop
 	return nil
+}
+
+// canStopWith ties the stops that the user may accept to the verdicts that they are about.
+func (s *Story) canStopWith(cause Cause) bool {
+	switch cause {
+	case CauseEscalated:
+		return s.Step() == StepPanel && s.Round().Panel != nil && s.Round().Panel.Verdict == Escalate
+	case CauseHighRisk:
+		return s.Step() == StepQueued
+	default:
+		return true
+	}
 }
 
 // Blocked lists the stories that wait for the user.
