@@ -1,0 +1,162 @@
+package sprints_test
+
+import (
+	"hash/maphash"
+	"maps"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+var factNames = slices.Sorted(maps.Keys(sprints.Facts))
+
+// vocabulary holds, by type, the words that make a random fact plausible.
+var vocabulary = map[reflect.Type][]string{
+	reflect.TypeFor[sprints.Role]():     words(append(sprints.Roles(), "", "stranger")...),
+	reflect.TypeFor[sprints.Choice]():   words(sprints.Explain, sprints.Retry, sprints.Accept, sprints.Drop, ""),
+	reflect.TypeFor[sprints.Outcome]():  words(sprints.Replied, sprints.Failed, sprints.RateLimited, sprints.Interrupted),
+	reflect.TypeFor[sprints.Severity](): words(sprints.High, sprints.Low, ""),
+	reflect.TypeFor[sprints.Step]():     words(sprints.StepAudit, sprints.StepCheck, sprints.StepLand, sprints.StepPanel, ""),
+	reflect.TypeFor[sprints.Verdict](): words(sprints.Pass, sprints.Pass, sprints.Done, sprints.Fail, sprints.Clean, sprints.Delivered,
+		sprints.Missed, sprints.Escalate, sprints.Inconclusive, sprints.Approved, ""),
+	reflect.TypeFor[sprints.Cause](): words(sprints.CauseEscalated, sprints.CauseHighRisk, sprints.CauseExhausted, sprints.CauseClarification,
+		sprints.CauseNoVerdict, sprints.CausePaused, ""),
+	reflect.TypeFor[sprints.CriterionID](): {"AC-1.1", "AC-2.1", ""},
+	reflect.TypeFor[string]():              {"", "text", "**", "[", "<良い>\n\"\x00\u2028"},
+}
+
+func words[T ~string](values ...T) []string {
+	var all []string
+	for _, value := range values {
+		all = append(all, string(value))
+	}
+	return all
+}
+
+// arbitrary returns a fact that no driver need ever record in that state: one
+// from elsewhere in the sprint, or one made up from the state's own names.
+func (s sprint) arbitrary(state sprints.State) sprints.Event {
+	if s.IntN(2) == 0 {
+		return s.events[s.IntN(len(s.events))]
+	}
+	return s.invent(state, factNames[s.IntN(len(factNames))])
+}
+
+func (s sprint) invent(state sprints.State, name string) sprints.Event {
+	known := maps.Clone(vocabulary)
+	hashes, calls := words(state.Tip, state.Tip, state.Product, "", "other"), []string{"other"}
+	for _, story := range state.Stories {
+		if claim := story.Round().Claim; claim != nil {
+			hashes = append(hashes, words(claim.Commit, claim.Product)...)
+		}
+	}
+	for _, call := range state.Running {
+		calls = append(calls, string(call.ID))
+	}
+	known[reflect.TypeFor[sprints.Hash]()], known[reflect.TypeFor[sprints.CallID]()] = hashes, calls
+	known[reflect.TypeFor[sprints.StoryID]()] = words(append(state.StoryIDs(), "", "US-9")...)
+
+	fact := reflect.New(reflect.TypeOf(sprints.Facts[name])).Elem()
+	s.fill(fact, known)
+	return sprints.Event{Time: state.Updated, Actor: sprints.User, Fact: fact.Interface().(sprints.Fact)}
+}
+
+// fill gives a random value to everything in v.
+func (s sprint) fill(v reflect.Value, known map[reflect.Type][]string) {
+	switch v.Kind() {
+	case reflect.String:
+		choices, ok := known[v.Type()]
+		if !ok {
+			choices = known[reflect.TypeFor[string]()]
+		}
+		v.SetString(choices[s.IntN(len(choices))])
+	case reflect.Bool:
+		v.SetBool(s.IntN(2) == 0)
+	case reflect.Int, reflect.Int64:
+		v.SetInt([]int64{0, 0, 1, -1, 800_000, 1 << 62}[s.IntN(6)])
+	case reflect.Float64:
+		v.SetFloat([]float64{0, 0.1, -1, 1e308}[s.IntN(4)])
+	case reflect.Pointer:
+		if s.IntN(2) == 0 {
+			v.Set(reflect.New(v.Type().Elem()))
+			s.fill(v.Elem(), known)
+		}
+	case reflect.Slice:
+		for i := range s.IntN(3) {
+			v.Set(reflect.Append(v, reflect.Zero(v.Type().Elem())))
+			s.fill(v.Index(i), known)
+		}
+	case reflect.Map:
+		key, value := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
+		s.fill(key, known)
+		s.fill(value, known)
+		v.Set(reflect.MakeMap(v.Type()))
+		v.SetMapIndex(key, value)
+	case reflect.Struct:
+		if v.Type() == reflect.TypeFor[time.Time]() {
+			v.Set(reflect.ValueOf(time.Unix(s.Int64N(1<<32), s.Int64N(1e9)).UTC()))
+			return
+		}
+		for _, field := range v.Fields() {
+			s.fill(field, known)
+		}
+	default:
+		panic("no way to invent a " + v.Type().String())
+	}
+}
+
+var printSeed = maphash.MakeSeed()
+
+// fingerprint digests all that a state holds or points to, exported or not.
+func fingerprint(state sprints.State) uint64 { return digest(reflect.ValueOf(state)) }
+
+func digest(v reflect.Value) (sum uint64) {
+	mix := func(a, b uint64) uint64 { return maphash.Comparable(printSeed, [2]uint64{a, b}) }
+	switch v.Kind() {
+	case reflect.String:
+		return maphash.String(printSeed, v.String())
+	case reflect.Bool:
+		return maphash.Comparable(printSeed, v.Bool())
+	case reflect.Float64:
+		return maphash.Comparable(printSeed, v.Float())
+	case reflect.Int, reflect.Int64:
+		return uint64(v.Int())
+	case reflect.Uint64:
+		return v.Uint()
+	case reflect.Pointer:
+		if !v.IsNil() {
+			return mix(1, digest(v.Elem()))
+		}
+	case reflect.Slice:
+		for i := range v.Len() {
+			sum = mix(sum, digest(v.Index(i)))
+		}
+	case reflect.Struct:
+		for i := range v.NumField() {
+			sum = mix(sum, digest(v.Field(i)))
+		}
+	case reflect.Map:
+		for entry := v.MapRange(); entry.Next(); {
+			sum += mix(digest(entry.Key()), digest(entry.Value()))
+		}
+	default:
+		panic("no way to digest a " + v.Type().String())
+	}
+	return sum
+}
+
+// query asks a state what the ceremonies and the commands ask, none of which may panic.
+func query(state sprints.State) {
+	addressee, err := state.Addressee()
+	_ = []any{
+		state.Status(false), state.Ceremony(), state.Standstill(), state.Questions(), addressee, err, state.Designable(),
+		state.Dispatch(nil), state.Waves(), state.Spent().String(), state.Overshoot(), state.Forecast(), state.Room(),
+		state.RepeatedSetbacks(), state.Judge(state.Audit()), state.Audit().Notes(), state.Shortfall(sprints.Implementer),
+	}
+	for _, story := range state.Stories {
+		_ = []any{state.Lane(story), state.Rivals(story), state.DecisionsOn(story.ID), story.Gaps(), story.Stalled(),
+			story.AttemptsLeft(state.Config.MaxAttempts), story.Earlier(), story.Round().Objections()}
+	}
+}

@@ -1,0 +1,97 @@
+package sprints_test
+
+import (
+	"math"
+	"testing"
+
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/sprinttest"
+)
+
+// rounding is far below a cent.
+const rounding = 1e-6
+
+func TestBudgetHoldsWhenCallsKeepToTheirReservations(t *testing.T) {
+	t.Parallel()
+	forSprints(t, 50, sprinttest.WithinReservation, func(t *testing.T, s sprint) {
+		for i, state := range s.states {
+			if over := state.Overshoot(); over != "" {
+				t.Fatalf("state %d is %s", i, over)
+			}
+			// What was held back pays for the first audit, whatever the stories took.
+			if state.Ceremony() == sprints.InAudit && state.Spend[sprints.Auditor].Calls == 0 && len(state.Running) == 0 {
+				if _, funded := state.Fund(sprints.Auditor); !funded {
+					t.Fatalf("state %d: %s", i, state.Shortfall(sprints.Auditor))
+				}
+			}
+		}
+	})
+}
+
+func TestRunningCallsShareWhatRemains(t *testing.T) {
+	t.Parallel()
+	forSprints(t, 50, sprinttest.WithinLimit, func(t *testing.T, s sprint) {
+		limits := map[sprints.CallID]float64{}
+		for state, fact := range s.steps() {
+			if over := state.Overshoot(); over != "" {
+				t.Fatalf("calls that kept to their limits are %s", over)
+			}
+			call, starts := fact.(sprints.CallStarted)
+			if !starts {
+				continue
+			}
+			limits[call.ID], _ = state.Fund(call.Role)
+			sum := limits[call.ID]
+			for _, running := range state.Running {
+				sum += limits[running.ID]
+			}
+			if remains := state.Config.Budget.USD - state.Spent().USD; sum > remains+rounding || limits[call.ID] < 0.10 {
+				t.Fatalf("the %s may spend $%.2f, the %d calls together $%.2f, and $%.2f remains", call.Seat, limits[call.ID], len(state.Running)+1, sum, remains)
+			}
+		}
+	})
+}
+
+// A limit must not take the money that lets the other lanes start.
+func TestLimitsLeaveRoomForEveryLane(t *testing.T) {
+	t.Parallel()
+	for usd, want := range map[float64]float64{21.30: 5, 1001.30: 250, 8.30: 3.5, 4.30: 3} {
+		state := planned(t, "A", "B", "C", "D")
+		state.Config.Budget.USD = usd
+		for _, id := range state.Dispatch(nil) {
+			limit, funded := state.Fund(sprints.Implementer)
+			if !funded || math.Abs(limit-want) > rounding {
+				t.Errorf("with $%.2f, the implementer of %s gets $%.2f, want $%.2f", usd, id, limit, want)
+			}
+			state = record(t, state, sprints.RoundOpened{Story: id}, sprints.CallStarted{ID: sprints.CallID(id), Seat: sprints.Seat{Role: sprints.Implementer, Story: id}})
+		}
+	}
+}
+
+func TestReservationsFollowRealCosts(t *testing.T) {
+	t.Parallel()
+	start := func(id sprints.StoryID) sprints.Fact {
+		return sprints.CallStarted{ID: sprints.CallID(id), Seat: sprints.Seat{Role: sprints.Implementer, Story: id}}
+	}
+	state := record(t, planned(t, "A", "B", "C"), sprints.RoundOpened{Story: "A"}, sprints.RoundOpened{Story: "B"}, start("A"), start("B"))
+	// After $6.30, a third call fits beside the running one only at the usual $2.
+	if _, funded := record(t, state, finished("A", 6.30)).Fund(sprints.Implementer); funded {
+		t.Error("three implementers at $6.30 and $1.30 for the close were funded from $20")
+	}
+	if _, funded := record(t, state, finished("A", 6.20)).Fund(sprints.Implementer); !funded {
+		t.Error("three implementers at $6.20 and $1.30 for the close fit into $20")
+	}
+}
+
+func TestUnpricedCallsCountTokens(t *testing.T) {
+	t.Parallel()
+	end := sprints.CallFinished{ID: "call"}
+	end.Result.Usage = sprints.Usage{InputTokens: 500_000, OutputTokens: 100_000, CacheReadTokens: 9_000_000}
+	state := record(t, opened(t), sprints.CallStarted{ID: "call", Seat: sprints.Seat{Role: sprints.ProductOwner}}, end)
+	if spent := state.Spent(); spent.Tokens != 600_000 || spent.String() != "unpriced" {
+		t.Errorf("spent %d tokens, shown as %q", spent.Tokens, spent)
+	}
+	if _, funded := state.Fund(sprints.ProductOwner); funded {
+		t.Error("a second call of 600,000 tokens was funded from a million")
+	}
+}

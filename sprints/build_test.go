@@ -1,0 +1,101 @@
+package sprints_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+var testCheck = sprints.Check{Name: sprints.TestCheck, Command: "make test"}
+
+func record(t *testing.T, state sprints.State, facts ...sprints.Fact) sprints.State {
+	t.Helper()
+	for _, fact := range facts {
+		state = apply(t, state, sprints.Event{Fact: fact})
+	}
+	return state
+}
+
+// opened is a sprint with Claude Code, four lanes and $20.
+func opened(t *testing.T) sprints.State {
+	t.Helper()
+	charter := sprints.Charter{ID: "sprint-1", Branch: "sprint-1-goal", Base: "base"}
+	charter.Config = sprints.Config{
+		Agent: string(sprints.Claude), Checks: sprints.Checks{testCheck}, Parallel: 4, MaxJobs: 8, MaxAttempts: 5,
+		Budget: sprints.Budget{USD: 20, Tokens: 1_000_000},
+	}
+	return record(t, sprints.State{}, sprints.Opened{Charter: charter})
+}
+
+// backlogOf reads stories such as "A" and "C:A,B". The criteria of A are A.1 and A.2.
+func backlogOf(stories ...string) (backlog sprints.Backlog) {
+	for _, story := range stories {
+		id, dependencies, _ := strings.Cut(story, ":")
+		spec := sprints.Spec{ID: sprints.StoryID(id), Kind: sprints.Feature, Text: story}
+		spec.Criteria = []sprints.Criterion{{ID: sprints.CriterionID(id + ".1")}, {ID: sprints.CriterionID(id + ".2")}}
+		for dependency := range strings.FieldsFuncSeq(dependencies, func(r rune) bool { return r == ',' }) {
+			spec.DependsOn = append(spec.DependsOn, sprints.StoryID(dependency))
+		}
+		backlog.Stories = append(backlog.Stories, spec)
+	}
+	return backlog
+}
+
+// planned is a sprint whose stories each have a file of their own.
+func planned(t *testing.T, stories ...string) sprints.State {
+	t.Helper()
+	state := record(t, opened(t), sprints.BacklogAccepted{Backlog: backlogOf(stories...)})
+	for _, id := range state.StoryIDs() {
+		state = record(t, state, sprints.Designed{Story: id, Design: sprints.Design{Files: []string{string(id) + ".go"}}})
+	}
+	return record(t, state, sprints.Planned{})
+}
+
+// driveTo takes the only story, A, up to a step of its first round, on the commit "work".
+func driveTo(t *testing.T, step sprints.Step) sprints.State {
+	t.Helper()
+	facts := []sprints.Fact{
+		sprints.RoundOpened{Story: "A"},
+		sprints.Claimed{Story: "A", Claim: sprints.Claim{Commit: "work", Product: "tree", Verdict: sprints.Done}},
+		sprints.Checked{Product: "tree", Results: sprints.CheckResults{{Check: testCheck}}},
+		sprints.ChecksPassed{Story: "A"},
+		sprints.Proved{Story: "A", Proof: sprints.Proof{Strength: sprints.ProofAssertion}},
+		sprints.Reviewed{Story: "A", Review: sprints.Review{
+			Role: sprints.Verifier, Verdict: sprints.Pass, Docs: sprints.Ruling{Verdict: sprints.DocsNotNeeded},
+			Rulings: []sprints.Ruling{{Criterion: "A.1", Verdict: sprints.Pass, Evidence: "ran it"}, {Criterion: "A.2", Verdict: sprints.Pass, Evidence: "ran it"}},
+		}},
+		sprints.Reviewed{Story: "A", Review: sprints.Review{Role: sprints.Critic, Verdict: sprints.Clean}},
+	}
+	facts = append(facts, panelFacts(0.8, 0.8, 0.8, 0.8, 0.8)...)
+	facts = append(facts, sprints.Landed{Merge: sprints.Merge{Story: "A", From: "base", Work: "work", Commit: "merge", Product: "tree"}})
+	state := planned(t, "A")
+	for ; state.Story("A").Step() != step; facts = facts[1:] {
+		state = record(t, state, facts[0])
+	}
+	return state
+}
+
+func panelFacts(confidences ...float64) (facts []sprints.Fact) {
+	for _, vote := range votes(confidences...) {
+		facts = append(facts, sprints.Reviewed{Story: "A", Review: vote})
+	}
+	return append(facts, sprints.PanelRuled{Story: "A", Tally: sprints.Count(votes(confidences...))})
+}
+
+// votes makes a PASS of each confidence, and a FAIL of each negative one.
+func votes(confidences ...float64) (reviews []sprints.Review) {
+	for i, confidence := range confidences {
+		vote := sprints.Review{Role: sprints.Panel()[i], Verdict: sprints.Pass}
+		if confidence < 0 {
+			vote.Verdict, confidence = sprints.Fail, -confidence
+		}
+		vote.Confidence = sprints.Confidence(confidence*float64(sprints.Certain) + 0.5)
+		reviews = append(reviews, vote)
+	}
+	return reviews
+}
+
+func finished(id sprints.CallID, usd float64) sprints.CallFinished {
+	return sprints.CallFinished{ID: id, Result: sprints.CallResult{Reply: sprints.Reply{Outcome: sprints.Replied, Usage: sprints.Usage{CostUSD: &usd}}}}
+}

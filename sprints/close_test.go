@@ -1,0 +1,234 @@
+package sprints_test
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/sprinttest"
+)
+
+// witness follows the facts that the rules accepted, with books of its own, and
+// objects to a landing or a close that they do not bear out.
+type witness struct {
+	checks  sprints.Checks
+	green   map[sprints.Hash]bool
+	cases   map[sprints.StoryID]*evidence
+	product sprints.Hash
+	// audit and retro are since the last change to the product or to the stories.
+	audit *sprints.Audit
+	retro bool
+}
+
+// evidence is what has been said of one commit.
+type evidence struct {
+	claim                     sprints.Claim
+	checked, proved, accepted bool
+	reviews                   map[sprints.Role]sprints.Review
+}
+
+func (w *witness) see(before sprints.State, fact sprints.Fact) error {
+	switch f := fact.(type) {
+	case sprints.Opened:
+		*w = witness{checks: f.Config.Checks, green: map[sprints.Hash]bool{}, cases: map[sprints.StoryID]*evidence{}}
+	case sprints.Reconfigured:
+		if !slices.Equal(w.checks, f.Config.Checks) {
+			w.checks, w.green = f.Config.Checks, map[sprints.Hash]bool{}
+		}
+	case sprints.Checked:
+		if len(f.Results) == len(w.checks) && !slices.ContainsFunc(f.Results, func(r sprints.CheckResult) bool { return r.Exit != 0 }) {
+			w.green[f.Product] = true
+		}
+	case sprints.Claimed:
+		w.cases[f.Story] = &evidence{claim: f.Claim, reviews: map[sprints.Role]sprints.Review{}}
+	case sprints.ChecksPassed:
+		w.cases[f.Story].checked = w.green[w.cases[f.Story].claim.Product]
+	case sprints.Proved:
+		w.cases[f.Story].proved = f.Proof.Refusal == ""
+	case sprints.Reviewed:
+		w.cases[f.Story].reviews[f.Review.Role], w.cases[f.Story].accepted = f.Review, false
+	case sprints.Answered:
+		if c := w.cases[f.Story]; c != nil && f.Choice == sprints.Accept {
+			c.accepted = true
+		}
+		if f.Choice == sprints.Drop {
+			w.audit, w.retro = nil, false
+		}
+	case sprints.SentBack:
+		delete(w.cases, f.Story)
+		w.audit, w.retro = nil, false
+	case sprints.Landed:
+		return errors.Join(w.cases[f.Story].bearsOut(f.Work, before.Story(f.Story).Dropped), w.merge(f.Merge))
+	case sprints.Adopted:
+		return w.merge(f.Merge)
+	case sprints.Audited:
+		w.audit, w.retro = &f.Audit, false
+	case sprints.RetroWritten:
+		w.retro = true
+	case sprints.Closed:
+		return w.close(before)
+	}
+	return nil
+}
+
+func (w *witness) merge(m sprints.Merge) error {
+	w.product, w.audit, w.retro = m.Product, nil, false
+	if !w.green[m.Product] {
+		return errors.New("the branch moved to a tree that has not passed the checks")
+	}
+	return nil
+}
+
+func (e *evidence) bearsOut(work sprints.Hash, removal bool) error {
+	if e == nil || work == "" || e.claim.Commit != work || e.claim.Verdict != sprints.Done || !e.checked {
+		return errors.New("a commit landed that was not claimed and checked")
+	}
+	if removal {
+		return nil
+	}
+	verifier := e.reviews[sprints.Verifier]
+	critic, criticised := e.reviews[sprints.Critic]
+	switch {
+	case !e.proved:
+		return errors.New("a story landed without its proof")
+	case verifier.Verdict != sprints.Pass || slices.ContainsFunc(verifier.Rulings, func(r sprints.Ruling) bool { return r.Verdict == sprints.Fail }):
+		return errors.New("a story landed that the verifier did not pass")
+	case !criticised || critic.Worst == sprints.High || critic.Worst == sprints.Critical:
+		return errors.New("a story landed that the critic did not pass")
+	}
+	var passing, all sprints.Confidence
+	for _, role := range sprints.Panel() {
+		vote, voted := e.reviews[role]
+		if !voted || vote.Confidence < 0 || vote.Confidence > sprints.Certain {
+			return fmt.Errorf("a story landed without a sound vote of the %s", role)
+		}
+		if all += vote.Confidence; vote.Verdict == sprints.Pass {
+			passing += vote.Confidence
+		}
+	}
+	if passing*10 <= all*6 && (!e.accepted || passing*10 < all*4 || all == 0) {
+		return fmt.Errorf("a story landed with %s of %s for it", passing, all)
+	}
+	return nil
+}
+
+func (w *witness) close(state sprints.State) error {
+	if w.audit == nil || w.audit.Product != w.product || !w.retro {
+		return errors.New("the sprint closed without an audit of its final product and a retro")
+	}
+	if line := w.audit.Line; line != sprints.Pass && line != sprints.PassWithNotes || len(w.audit.Violations) > 0 {
+		return fmt.Errorf("the sprint closed on the audit %+v", w.audit)
+	}
+	for _, story := range state.Stories {
+		if story.Dropped {
+			continue
+		}
+		if w.cases[story.ID] == nil || story.Round().Landing == "" {
+			return fmt.Errorf("the sprint closed without %s", story.ID)
+		}
+		for _, criterion := range story.Criteria {
+			if ruling := w.audit.Ruling(criterion.ID); slices.Contains([]sprints.Verdict{"", sprints.Missed, sprints.Drift, sprints.Partial, sprints.Inconclusive}, ruling.Verdict) {
+				return fmt.Errorf("the sprint closed on the ruling %s", ruling)
+			}
+		}
+	}
+	return nil
+}
+
+// witnessed folds the events that the rules accept, and reports whether the sprint closed.
+func witnessed(t *testing.T, how string, events []sprints.Event) bool {
+	t.Helper()
+	var (
+		state sprints.State
+		w     witness
+	)
+	for _, event := range events {
+		next, err := state.Apply(event)
+		if err != nil {
+			continue
+		}
+		if err := w.see(state, event.Fact); err != nil {
+			t.Fatalf("%s: %v", how, err)
+		}
+		state = next
+	}
+	return state.Closed()
+}
+
+func TestNothingClosesWithoutItsEvidence(t *testing.T) {
+	t.Parallel()
+	closed, stopped := 0, 0
+	forSprints(t, 40, sprinttest.WithinReservation, func(t *testing.T, s sprint) {
+		if witnessed(t, "as played", s.events) != s.last().Closed() {
+			t.Fatal("the witness saw another sprint")
+		}
+		for range 25 {
+			if how, events := s.tamper(); witnessed(t, how, events) {
+				closed++
+			} else {
+				stopped++
+			}
+		}
+	})
+	if closed < 50 || stopped < 50 {
+		t.Errorf("%d altered journals closed and %d did not: the test needs plenty of both", closed, stopped)
+	}
+}
+
+// tamper alters the journal in one way, at an event that decides something.
+func (s sprint) tamper() (how string, events []sprints.Event) {
+	events = slices.DeleteFunc(slices.Clone(s.events), func(e sprints.Event) bool { return e.Type() == "call-started" || e.Type() == "call-finished" })
+	i := s.IntN(len(events))
+	state, kind := s.states[int(events[i].Time.Sub(events[0].Time).Seconds())], events[i].Type()
+	switch s.IntN(5) {
+	case 0:
+		return "without one " + kind, slices.Delete(events, i, i+1)
+	case 1:
+		return "without any " + kind, slices.DeleteFunc(events, func(e sprints.Event) bool { return e.Type() == kind })
+	case 2:
+		events[i] = s.invent(state, kind)
+		return "with a forged " + kind, events
+	case 3:
+		moved := events[i]
+		return "with a moved " + kind, slices.Insert(slices.Delete(events, i, i+1), s.IntN(i+1), moved)
+	default:
+		for range 10 {
+			events = slices.Insert(events, i, s.arbitrary(state))
+		}
+		return "with strange facts before " + kind, events
+	}
+}
+
+func TestAcceptSettlesOnlyAnEscalation(t *testing.T) {
+	t.Parallel()
+	escalate := sprints.Event{Fact: sprints.Blocked{Stop: sprints.Stop{Cause: sprints.CauseEscalated, Story: "A"}}}
+	accept := sprints.Event{Fact: sprints.Answered{Story: "A", Choice: sprints.Accept}}
+	panel := driveTo(t, sprints.StepPanel)
+
+	split := apply(t, record(t, panel, panelFacts(0.8, 0.8, 0.8, -0.8, -0.8)...), escalate, accept)
+	if step := split.Story("A").Step(); step != sprints.StepLand {
+		t.Errorf("an accepted escalation is at %q, want land", step)
+	}
+	for name, state := range map[string]sprints.State{
+		"before the vote":   panel,
+		"over a failed one": record(t, panel, panelFacts(0.8, -0.8, -0.8, -0.8, -0.8)...),
+	} {
+		if _, err := state.Apply(escalate, accept); err == nil {
+			t.Errorf("the user could accept the story %s", name)
+		}
+	}
+}
+
+func TestReviewsAreOfTheClaimedCommit(t *testing.T) {
+	t.Parallel()
+	late := finished("late", 0)
+	late.Result.Commit = "later"
+	state := record(t, driveTo(t, sprints.StepImplement),
+		sprints.CallStarted{ID: late.ID, Seat: sprints.Seat{Role: sprints.Implementer, Story: "A"}},
+		sprints.Claimed{Story: "A", Claim: sprints.Claim{Commit: "work", Verdict: sprints.Done}}, late)
+	if head := state.Story("A").Round().Head; head != "work" {
+		t.Errorf("reviewers would be given %q, and the commit that lands is %q", head, "work")
+	}
+}

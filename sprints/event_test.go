@@ -1,0 +1,114 @@
+package sprints_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/sprinttest"
+)
+
+var wholly = cmp.Options{cmp.Exporter(func(reflect.Type) bool { return true }), cmpopts.EquateEmpty()}
+
+func stored(tb testing.TB, event sprints.Event) []byte {
+	tb.Helper()
+	line, err := json.Marshal(event)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return line
+}
+
+func reread(t *testing.T, event sprints.Event) (read sprints.Event) {
+	t.Helper()
+	line := stored(t, event)
+	if err := json.Unmarshal(line, &read); err != nil || bytes.ContainsAny(line, "\n\x00") {
+		t.Fatalf("%q is no line that can be read back: %v", line, err)
+	}
+	return read
+}
+
+func TestEveryFactSurvivesTheJournal(t *testing.T) {
+	t.Parallel()
+	s := play(t, 1, sprinttest.Unbounded)
+	for _, name := range factNames {
+		for range 30 {
+			event := s.invent(s.last(), name)
+			if diff := cmp.Diff(event, reread(t, event), wholly); diff != "" {
+				t.Fatalf("%s (-written +read):\n%s", name, diff)
+			}
+		}
+	}
+}
+
+func TestReplayGivesTheSameState(t *testing.T) {
+	t.Parallel()
+	forSprints(t, 20, sprinttest.Unbounded, func(t *testing.T, s sprint) {
+		var journal []sprints.Event
+		for _, event := range s.events {
+			journal = append(journal, reread(t, event))
+		}
+		for _, n := range []int{s.IntN(len(journal)), len(journal)} {
+			if replayed := apply(t, sprints.State{}, journal[:n]...); fingerprint(replayed) != fingerprint(s.states[n]) {
+				t.Fatalf("after %d events (-live +replayed):\n%s", n, cmp.Diff(s.states[n], replayed, wholly))
+			}
+		}
+	})
+}
+
+func TestUnreadableEvents(t *testing.T) {
+	t.Parallel()
+	for line, want := range map[string]string{
+		`{"v":2,"type":"resumed","data":{}}`:             "upgrade scrum",
+		`{"v":1,"type":"teleported","data":{}}`:          `no event of type "teleported"`,
+		`{"type":"resumed","data":{}}`:                   "journal format 0",
+		`{"v":1,"type":"noticed","data":{"text":7}}`:     "event noticed",
+		`{"v":1,"type":"checked","data":{"busy":"now"}}`: "not a duration",
+		`null`: "no event",
+	} {
+		var event sprints.Event
+		if err := json.Unmarshal([]byte(line), &event); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s gives %v, want %q", line, err, want)
+		}
+	}
+}
+
+// FuzzJournal reads lines on top of a played sprint, so that short inputs reach its late states.
+func FuzzJournal(f *testing.F) {
+	var starts []sprints.State
+	seeded := map[string]int{}
+	for seed := range uint64(12) {
+		s := play(f, seed, sprinttest.Unbounded)
+		for i, event := range s.events {
+			if seeded[event.Type()]++; seeded[event.Type()] > 3 {
+				continue
+			}
+			var lines []byte
+			for _, next := range s.events[i:min(i+4, len(s.events))] {
+				lines = append(append(lines, stored(f, next)...), '\n')
+			}
+			f.Add(uint16(len(starts)), lines)
+			starts = append(starts, s.states[i])
+		}
+	}
+	f.Fuzz(func(t *testing.T, start uint16, journal []byte) {
+		state := starts[int(start)%len(starts)]
+		for line := range bytes.Lines(journal) {
+			var event sprints.Event
+			if json.Unmarshal(line, &event) != nil {
+				continue
+			}
+			if next, err := state.Apply(event); err == nil {
+				state = next
+				query(state)
+				checkSound(t, state, event)
+			}
+		}
+	})
+}

@@ -1,0 +1,4 @@
+package sprints
+
+// Facts is every kind of fact, by its stored name.
+var Facts = facts

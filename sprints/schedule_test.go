@@ -1,0 +1,133 @@
+package sprints_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/sprinttest"
+)
+
+// clash knows the one glob among the played files that covers others.
+func clash(a, b *sprints.Story) bool {
+	if a.Design == nil || b.Design == nil || len(a.Design.Files) == 0 || len(b.Design.Files) == 0 {
+		return true
+	}
+	covers := func(glob, file string) bool { return glob == file || glob == "lib/**" && file[:4] == "lib/" }
+	return slices.ContainsFunc(a.Design.Files, func(x string) bool {
+		return slices.ContainsFunc(b.Design.Files, func(y string) bool { return covers(x, y) || covers(y, x) })
+	})
+}
+
+func chainOf(state sprints.State, story *sprints.Story) int {
+	longest := 0
+	for _, other := range state.Stories {
+		if other.Unfinished() && slices.Contains(other.Dependencies(), story.ID) {
+			longest = max(longest, chainOf(state, other))
+		}
+	}
+	return longest + 1
+}
+
+func TestDispatchStartsOnlyWhatMayRun(t *testing.T) {
+	t.Parallel()
+	forSprints(t, 40, sprinttest.Unbounded, func(t *testing.T, s sprint) {
+		for i, state := range s.states {
+			active := slices.DeleteFunc(state.StoryIDs(), func(id sprints.StoryID) bool { return !state.Runnable(state.Story(id)) || s.IntN(3) > 0 })
+			started := state.Dispatch(active)
+			if len(started) > 0 && (len(active)+len(started) > state.Config.Parallel || state.Halt != nil) {
+				t.Fatalf("state %d: %v start beside %v, with %d lanes and the halt %v", i, started, active, state.Config.Parallel, state.Halt)
+			}
+			for k, id := range started {
+				story := state.Story(id)
+				if story.Block != nil || !story.Unfinished() || story.Design == nil {
+					t.Fatalf("state %d: %s starts, and is %s", i, id, state.Lane(story))
+				}
+				for _, other := range slices.Concat(active, started[:k]) {
+					if clash(story, state.Story(other)) {
+						t.Fatalf("state %d: %s starts beside %s, and they share a file", i, id, other)
+					}
+				}
+				for _, dependency := range story.Dependencies() {
+					if !story.Dropped && state.Story(dependency).Step() != sprints.StepLanded {
+						t.Fatalf("state %d: %s starts before %s has landed", i, id, dependency)
+					}
+				}
+			}
+		}
+	})
+}
+
+// With money enough, a story is passed over only for those that are more urgent.
+func TestDispatchPrefersTheLongestChain(t *testing.T) {
+	t.Parallel()
+	forSprints(t, 40, sprinttest.Unbounded, func(t *testing.T, s sprint) {
+		for i, state := range s.states {
+			state.Config.Budget, state.Halt = sprints.Budget{USD: 1e6, Tokens: 1e12}, nil
+			urgency := func(story *sprints.Story) []int {
+				underWay := 0
+				if len(story.Rounds) > 0 && story.Round().Landing == "" {
+					underWay = 1
+				}
+				return []int{underWay, chainOf(state, story), -slices.Index(state.Stories, story)}
+			}
+			started := state.Dispatch(nil)
+			for _, story := range state.Stories {
+				if !state.Runnable(story) || slices.Contains(started, story.ID) {
+					continue
+				}
+				ahead := slices.DeleteFunc(slices.Clone(started), func(id sprints.StoryID) bool { return slices.Compare(urgency(state.Story(id)), urgency(story)) < 0 })
+				if len(ahead) < state.Config.Parallel && !slices.ContainsFunc(ahead, func(id sprints.StoryID) bool { return clash(story, state.Story(id)) }) {
+					t.Fatalf("state %d: %v start, and %s waits for no reason", i, started, story.ID)
+				}
+			}
+		}
+	})
+}
+
+func TestWavesHoldEachStoryOnceAndInOrder(t *testing.T) {
+	t.Parallel()
+	forSprints(t, 50, sprinttest.Unbounded, func(t *testing.T, s sprint) {
+		for state, fact := range s.steps() {
+			if _, publishing := fact.(sprints.Documented); !publishing {
+				continue
+			}
+			waves, placed := state.Waves(), 0
+			waveOf := func(id sprints.StoryID) int {
+				return slices.IndexFunc(waves, func(wave []*sprints.Story) bool { return slices.Contains(wave, state.Story(id)) })
+			}
+			for n, wave := range waves {
+				for k, story := range wave {
+					placed++
+					earliest := 0
+					for _, id := range story.Dependencies() {
+						earliest = max(earliest, waveOf(id)+1)
+					}
+					clashes := func(other *sprints.Story) bool { return clash(story, other) }
+					if n < earliest || story.Dropped || slices.ContainsFunc(wave[:k], clashes) {
+						t.Fatalf("%s does not belong in wave %d", story.ID, n)
+					}
+					if slices.ContainsFunc(waves[earliest:n], func(w []*sprints.Story) bool { return !slices.ContainsFunc(w, clashes) }) {
+						t.Fatalf("%s is in wave %d, and fits an earlier one", story.ID, n)
+					}
+				}
+			}
+			if wanted := len(slices.DeleteFunc(slices.Clone(state.Stories), func(s *sprints.Story) bool { return s.Dropped })); placed != wanted {
+				t.Fatalf("the waves hold %d of %d stories", placed, wanted)
+			}
+		}
+	})
+}
+
+func TestDispatchFundsStartedLanesFirst(t *testing.T) {
+	t.Parallel()
+	state := planned(t, "A", "B", "C", "D:C")
+	// Closing takes $1.30 and a lane $2.90. The last lane needs only its implementer's $2 to start.
+	for usd, want := range map[float64]string{3.29: "[]", 3.30: "[C]", 6.19: "[C]", 6.20: "[C A]", 20: "[C A B]"} {
+		state.Config.Budget.USD = usd
+		if got := fmt.Sprint(state.Dispatch(nil)); got != want {
+			t.Errorf("$%.2f starts %s, want %s", usd, got, want)
+		}
+	}
+}

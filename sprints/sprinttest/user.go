@@ -1,0 +1,71 @@
+package sprinttest
+
+import "github.com/scrum-cli/scrum/sprints"
+
+// meddle is what may befall a sprint at any time.
+func (p *player) meddle() {
+	questions := p.state.Questions()
+	switch {
+	case p.unlucky(0.004):
+		p.halt(oneOf(p, sprints.CausePaused, sprints.CausePhaseTimeout, sprints.CauseBranchMoved), "")
+	case p.unlucky(0.005):
+		p.crash()
+	case p.unlucky(0.0002) && !p.state.Sealed():
+		p.record(sprints.Aborted{Reason: "Never mind."})
+	case p.unlucky(0.002):
+		p.record(sprints.Noticed{Text: "A tag was set aside."})
+	case len(questions) > 0 && p.chance(0.03):
+		p.answer(oneOf(p, questions...))
+	case len(p.state.Stories) > 0 && (p.unlucky(0.002) || p.state.Reviewed && p.unlucky(0.03)):
+		drop := sprints.Answered{Story: oneOf(p, p.state.StoryIDs()...), Choice: sprints.Drop}
+		if p.refusal(drop) == nil {
+			p.record(drop)
+		}
+	}
+}
+
+func (p *player) crash() {
+	for _, call := range p.state.Running {
+		p.finishCall(call, oneOf(p, sprints.Interrupted, sprints.Interrupted, sprints.Replied))
+	}
+	p.resume()
+}
+
+func (p *player) resume() {
+	p.pool, p.active = idle, nil
+	p.record(sprints.Resumed{})
+}
+
+// lift takes one of the ways on that the user is told of.
+func (p *player) lift(stop sprints.Stop) {
+	settings := p.state.Settings
+	switch {
+	case stop.Cause.NeedsAnswer(), !stop.Halts() && p.chance(0.5):
+		p.answer(stop)
+	case stop.Cause == sprints.CauseBudget:
+		budget := settings.Config.Budget
+		p.record(sprints.Reconfigured{Settings: settings.WithFlags(sprints.Budget{USD: budget.USD*1.5 + 1, Tokens: budget.Tokens + 100_000})})
+	case stop.Cause == sprints.CausePhaseTimeout:
+		settings.Config.Checks = sprints.Checks{{Name: sprints.TestCheck, Command: "make check"}}
+		settings.Config.Parallel, settings.Config.MaxAttempts = 1+p.IntN(4), 1+p.IntN(5)
+		p.record(sprints.Reconfigured{Settings: settings})
+	}
+	p.resume()
+	if stop.Cause == sprints.CauseBranchMoved {
+		merge := sprints.Merge{From: p.state.Tip, Work: p.hash(), Commit: p.hash(), Product: p.hash()}
+		if p.check("", merge.Product) {
+			p.record(sprints.Adopted{Merge: merge})
+		}
+	}
+}
+
+// answer gives any of the answers that the stop offers, so each of them has to work.
+func (p *player) answer(stop sprints.Stop) {
+	choices := stop.Choices()
+	if len(choices) == 0 {
+		p.fail("no answer lifts %s", &stop)
+		return
+	}
+	choice := oneOf(p, choices[0], oneOf(p, choices...))
+	p.record(sprints.Answered{Story: stop.Story, Choice: choice, Text: "Go on.\n```"})
+}

@@ -1,0 +1,134 @@
+package sprints_test
+
+import (
+	"errors"
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/sprinttest"
+)
+
+// Every state gets several futures, the real one among them, and none may show in another.
+func TestApplyNeverChangesAState(t *testing.T) {
+	t.Parallel()
+	forSprints(t, 10, sprinttest.Unbounded, func(t *testing.T, s sprint) {
+		var state sprints.State
+		for i, next := range s.events {
+			kept, prints := []sprints.State{state}, []uint64{fingerprint(state)}
+			// Two facts of one kind are the likeliest to write to one place.
+			for _, event := range []sprints.Event{next, s.invent(state, next.Type()), s.invent(state, next.Type()), s.arbitrary(state), s.arbitrary(state)} {
+				if future, err := state.Apply(event); err == nil {
+					kept, prints = append(kept, future), append(prints, fingerprint(future))
+				}
+			}
+			for k := range kept {
+				if fingerprint(kept[k]) != prints[k] {
+					t.Fatalf("at event %d, %s: state %d of %d changed after it was returned", i, next.Type(), k, len(kept))
+				}
+			}
+			if fingerprint(s.states[i]) != prints[0] {
+				t.Fatalf("the state before event %d was changed by the rest of its sprint", i)
+			}
+			state = kept[1]
+		}
+	})
+}
+
+func TestRefusedBatchChangesNothing(t *testing.T) {
+	t.Parallel()
+	forSprints(t, 10, sprinttest.Unbounded, func(t *testing.T, s sprint) {
+		for i, event := range s.events {
+			before := fingerprint(s.states[i])
+			after, err := s.states[i].Apply(event, s.arbitrary(s.states[i+1]), sprints.Event{Fact: sprints.Opened{}})
+			if _, refused := errors.AsType[sprints.Refusal](err); !refused {
+				t.Fatalf("a second opening gave %v, want a refusal", err)
+			}
+			if fingerprint(after) != before || fingerprint(s.states[i]) != before {
+				t.Fatalf("a refused batch that starts with %s changed the state", event.Type())
+			}
+		}
+	})
+}
+
+// A walk leaves the sprint's real path at a random point, and takes whatever the rules accept.
+func TestNoFactsBreakTheState(t *testing.T) {
+	t.Parallel()
+	forSprints(t, 30, sprinttest.Unbounded, func(t *testing.T, s sprint) {
+		for range 6 {
+			state := s.states[s.IntN(len(s.states))]
+			for range 100 {
+				event := s.arbitrary(state)
+				if next, err := state.Apply(event); err == nil && !next.Finished() {
+					state = next
+					query(state)
+					checkSound(t, state, event)
+				}
+			}
+		}
+	})
+}
+
+func checkSound(t *testing.T, state sprints.State, last sprints.Event) {
+	t.Helper()
+	spent := state.Spent()
+	if spent.USD < 0 || spent.Tokens < 0 || math.IsInf(state.Forecast(), 0) || state.Room() < 1 {
+		t.Fatalf("after %+v: spent %+v, forecast %v, room for %d", last.Fact, spent.Cost, state.Forecast(), state.Room())
+	}
+	if spent.Calls+len(state.Running) != state.Calls {
+		t.Fatalf("after %+v: of %d calls, %d are paid for and %d run", last.Fact, state.Calls, spent.Calls, len(state.Running))
+	}
+	if slices.Contains(state.StoryIDs(), "") {
+		t.Fatalf("after %+v: a story has no id", last.Fact)
+	}
+	if state.NeedsBacklog() && !state.Refinable() {
+		t.Fatalf("after %+v: the sprint needs a backlog that nobody may write", last.Fact)
+	}
+	// A call that could not finish would keep every later driver from resuming.
+	for _, call := range state.Running {
+		if _, err := state.Apply(sprints.Event{Fact: sprints.CallFinished{ID: call.ID}}); err != nil {
+			t.Fatalf("after %+v: the call of %s cannot finish: %v", last.Fact, call.Seat, err)
+		}
+	}
+}
+
+func TestResumeCallsEveryStoppedSeatAfresh(t *testing.T) {
+	t.Parallel()
+	state := driveTo(t, sprints.StepPanel)
+	seats := []sprints.Seat{{Role: sprints.SecurityVerifier, Story: "A"}, {Role: sprints.StyleVerifier, Story: "A"}}
+	for _, seat := range seats {
+		state = record(t, state, sprints.CallStarted{ID: "call", Seat: seat, Commit: "work"}, finished("call", 0))
+	}
+	state = record(t, state, sprints.Blocked{Stop: sprints.Stop{Cause: sprints.CauseNoVerdict, Story: "A", Role: seats[0].Role}}, sprints.Resumed{})
+	for _, seat := range seats {
+		if thread := state.Thread(seat); len(thread) > 0 {
+			t.Errorf("%s still has %d useless replies, and would stop the story again uncalled", seat, len(thread))
+		}
+	}
+}
+
+func TestOwnerIsAskedAgainAfterANewRequest(t *testing.T) {
+	t.Parallel()
+	owner := sprints.Seat{Role: sprints.ProductOwner}
+	state := record(t, opened(t), sprints.BacklogAccepted{Backlog: backlogOf("A", "B")},
+		sprints.RefinementAsked{Story: "A", Request: "Which file?"},
+		sprints.CallStarted{ID: "call", Seat: owner}, sprints.Answered{Story: "A", Choice: sprints.Drop}, finished("call", 0),
+		sprints.RefinementAsked{Story: "B", Request: "Which format?"})
+	if len(state.Thread(owner)) > 0 {
+		t.Error("the backlog that was written for A's request would pass for the answer to B's")
+	}
+}
+
+func TestDroppingAgainResumesAStoppedRemoval(t *testing.T) {
+	t.Parallel()
+	drop := sprints.Answered{Story: "A", Choice: sprints.Drop}
+	state := record(t, driveTo(t, sprints.StepLanded), drop)
+	if _, err := state.Apply(sprints.Event{Fact: drop}); err == nil {
+		t.Error("a story whose removal has not stopped was dropped twice")
+	}
+	state = record(t, state, sprints.RoundOpened{Story: "A"}, sprints.Blocked{Stop: sprints.Stop{Cause: sprints.CauseStoryBlocked, Story: "A"}}, drop)
+	if !state.Runnable(state.Story("A")) {
+		t.Error("the removal does not go on")
+	}
+}

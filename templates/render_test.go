@@ -1,0 +1,238 @@
+package templates_test
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/scrum-cli/scrum/agents/report"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/sprinttest"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+// forMoments visits each fact of some random sprints, with the state after it.
+func forMoments(t *testing.T, count uint64, visit func(sprints.Fact, sprints.State) error) {
+	t.Helper()
+	for seed := range count {
+		events, err := sprinttest.Play(seed, sprinttest.Unbounded)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var state sprints.State
+		for i, event := range events {
+			if state, err = state.Apply(event); err == nil {
+				err = visit(event.Fact, state)
+			}
+			if err != nil {
+				t.Fatalf("seed %d, event %d: %v", seed, i, err)
+			}
+		}
+	}
+}
+
+func builtin(t *testing.T) *templates.Set {
+	t.Helper()
+	set, err := templates.New(nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return set
+}
+
+// promptFor gives a call what the ceremonies would give it.
+func promptFor(call sprints.CallStarted, state sprints.State) templates.Prompt {
+	story := state.Story(call.Story)
+	p := templates.Prompt{Task: templates.Task(call.Role), Role: call.Role, Sprint: state, Story: story}
+	switch {
+	case call.Role.OnPanel():
+		p.Task = templates.Vote
+	case call.Role == sprints.ProductOwner && state.Reviewed:
+		p.Task, p.Creep = templates.SignOff, []sprints.Remark{{Story: "US-1", Text: "a flag"}}
+	case call.Role == sprints.TechLead && story.Step() == sprints.StepProve:
+		p.Task, p.Requests = templates.Declare, []string{"a_test.go — it must change"}
+	case call.Role == sprints.Implementer && story.Round().Removal:
+		p.Task = templates.Remove
+	}
+	p.Change = templates.Diff{From: state.Base, To: call.Commit, Stat: " a.go | 9000 +"}
+	if state.Calls%2 == 0 {
+		p.Change.Patch, p.Conventions = "+new", []templates.File{{Path: "AGENTS.md", Text: "Use tabs."}}
+		p.Guarded, p.Since = []templates.Diff{p.Change}, p.Change
+	}
+	if story != nil {
+		for _, round := range story.Earlier() {
+			p.Earlier = cmp.Or(round.Review(call.Role), p.Earlier)
+		}
+	}
+	return p
+}
+
+// situation is what most of a prompt's branches turn on.
+type situation struct {
+	task                            templates.Task
+	cameBackAt                      sprints.Step
+	nudge, repeat, decided, audited bool
+}
+
+func situationOf(p templates.Prompt, call sprints.CallStarted) situation {
+	at := situation{task: p.Task, nudge: call.Nudge, repeat: p.Earlier != nil, decided: len(p.Decisions()) > 0, audited: len(p.Sprint.Audits) > 0}
+	if p.Role == sprints.Implementer && p.Previous() != nil && p.Previous().Setback != nil {
+		at.cameBackAt = p.Previous().Setback.Step
+	}
+	return at
+}
+
+// forPrompts visits a few prompts and nudges of each situation that the sprints reach.
+func forPrompts(t *testing.T, visit func(p templates.Prompt, text string) error) {
+	t.Helper()
+	set, tasks, seen := builtin(t), map[templates.Task]bool{}, map[situation]int{}
+	forMoments(t, 60, func(fact sprints.Fact, state sprints.State) error {
+		call, starts := fact.(sprints.CallStarted)
+		if !starts {
+			return nil
+		}
+		p := promptFor(call, state)
+		tasks[p.Task] = true
+		at := situationOf(p, call)
+		if seen[at]++; seen[at] > 3 {
+			return nil
+		}
+		text, err := set.Prompt(p)
+		if call.Nudge {
+			earlier := fmt.Sprintf("RESULT_%s=%s", p.Signature(), p.Task.Verdicts()[0])
+			text, err = set.Nudge(templates.Nudge{Prompt: p, Lack: "it has no ruling", Fresh: seen[at] != 2, Report: earlier})
+		}
+		if err != nil {
+			return err
+		}
+		return visit(p, text)
+	})
+	if len(tasks) != 11 {
+		t.Errorf("the sprints reach only the tasks %v", tasks)
+	}
+}
+
+// debris is what Go prints for a value that a template should not have shown.
+var debris = regexp.MustCompile(`<no value>|<nil>|%!|0x[0-9a-f]{6}|\{\{|map\[|\n\n\n`)
+
+func clean(text string) error {
+	if at := debris.FindStringIndex(text); at != nil {
+		return fmt.Errorf("debris in %q", text[max(at[0]-80, 0):at[1]])
+	}
+	return nil
+}
+
+func TestEveryPromptRenders(t *testing.T) {
+	t.Parallel()
+	forPrompts(t, func(p templates.Prompt, text string) error {
+		wanted := []string{"RESULT_" + p.Signature() + "="}
+		if !strings.HasPrefix(text, "## Only your verdict") {
+			wanted = append(wanted, owed(p)...)
+		}
+		for _, want := range wanted {
+			if !strings.Contains(text, want) {
+				return fmt.Errorf("the prompt of %s lacks %q", p.Task, want)
+			}
+		}
+		return clean(text)
+	})
+}
+
+// owed lists what a role cannot do its job without.
+func owed(p templates.Prompt) []string {
+	texts := []string{p.Sprint.Goal}
+	if p.Story != nil {
+		texts = append(texts, p.Story.Text)
+	}
+	for _, decision := range p.Decisions() {
+		if p.Task != templates.Retro {
+			texts = append(texts, decision.Text)
+		}
+	}
+	if p.Role == sprints.Implementer && p.Previous() != nil && p.Previous().Setback != nil {
+		texts = append(texts, strings.TrimSpace(p.Previous().Setback.Reason))
+	}
+	if p.Role == sprints.Auditor {
+		for _, id := range sprints.CriterionIDs(p.Sprint.Delivered()...) {
+			texts = append(texts, string(id))
+		}
+	}
+	return texts
+}
+
+// An agent that is no more than `cat` must pass nothing, even where its prompt quotes a report that did.
+func TestEchoedPromptIsNoVerdict(t *testing.T) {
+	t.Parallel()
+	reported := map[string]bool{}
+	forPrompts(t, func(p templates.Prompt, text string) error {
+		line, err := report.Closing(text, p.Signature())
+		if fault := fmt.Sprintf("the prompt of %s, echoed, reads as a verdict", p.Task); err == nil && slices.Contains(p.Task.Verdicts(), line.Verdict) && !reported[fault] {
+			reported[fault] = true
+			t.Errorf("%s: %s", fault, line.Verdict)
+		}
+		return nil
+	})
+}
+
+func TestEveryDocumentRenders(t *testing.T) {
+	t.Parallel()
+	set, rendered := builtin(t), map[templates.Document]bool{}
+	forMoments(t, 30, func(fact sprints.Fact, state sprints.State) error {
+		for document, stories := range documentsAfter(fact, state) {
+			for _, story := range stories {
+				text, err := set.Document(document, templates.Page{Sprint: state, Story: story, Worktrees: "~/worktrees"})
+				if err != nil {
+					return err
+				}
+				if err := cmp.Or(clean(text), evenTables(text)); err != nil {
+					return fmt.Errorf("%s: %w", document, err)
+				}
+				rendered[document] = true
+			}
+		}
+		return nil
+	})
+	if len(rendered) != 7 {
+		t.Errorf("the sprints reach only the documents %v", rendered)
+	}
+}
+
+// documentsAfter lists the documents that a fact has written, each with the stories that it is written for.
+func documentsAfter(fact sprints.Fact, state sprints.State) map[templates.Document][]*sprints.Story {
+	once := []*sprints.Story{nil}
+	designed := slices.DeleteFunc(slices.Clone(state.Stories), func(story *sprints.Story) bool { return story.Design == nil })
+	documents := map[templates.Document][]*sprints.Story{}
+	switch fact.(type) {
+	case sprints.Planned:
+		documents[templates.StoriesDocument], documents[templates.PlanDocument], documents[templates.DesignDocument] = once, once, designed
+	case sprints.ReviewWritten, sprints.Audited, sprints.RetroWritten:
+		documents[templates.PlanDocument], documents[templates.ReviewDocument], documents[templates.EvidenceDocument] = once, once, state.Delivered()
+		if len(state.Audits) > 0 {
+			documents[templates.AuditDocument] = once
+		}
+		if state.Retro != nil {
+			documents[templates.RetroDocument] = once
+		}
+	}
+	return documents
+}
+
+// evenTables finds a row that someone's text has split into more cells than its table has.
+func evenTables(text string) error {
+	columns := 0
+	for line := range strings.Lines(text) {
+		bars := strings.Count(line, "|") - strings.Count(line, `\|`)
+		switch {
+		case !strings.HasPrefix(line, "|"):
+			columns = 0
+		case columns == 0:
+			columns = bars
+		case bars != columns:
+			return fmt.Errorf("the row %q does not fit its table", line)
+		}
+	}
+	return nil
+}
