@@ -37,7 +37,7 @@ It needs git and sh, and no key or network.
 
 The project goes into the folder, which must be new or empty. The default is
 ./scrum-demo or the next free name, and inside a git checkout a temporary folder.`,
-		Args: cobra.MaximumNArgs(1),
+		Args: takes(0, 1, "name one folder at most"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.demo(cmd.Context(), strings.Join(args, ""))
 		},
