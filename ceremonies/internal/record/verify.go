@@ -182,7 +182,7 @@ func (v *verifier) checkTag(ctx context.Context) (_ Check, err error) {
 	case errors.Is(err, gitops.ErrNotFound):
 		return failed("there is no tag %s: if the sprint closed in another clone, push the tag there and run `git fetch --tags`", name), nil
 	case errors.Is(err, gitops.ErrLightweight):
-		return failed("%s is a lightweight tag, and a close tag is annotated: if a shallow fetch made it so, run `git fetch --force --tags`", name), nil
+		return failed("%s is a lightweight tag, and a close tag is annotated: if a CI checkout made it so, run `git fetch --force --tags`", name), nil
 	case err != nil:
 		return Check{}, err
 	}

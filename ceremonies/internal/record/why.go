@@ -42,6 +42,11 @@ func Why(ctx context.Context, repo *gitops.Repository, path string, line int) (_
 	if err != nil {
 		return Explanation{}, err
 	}
+	for _, sprint := range q.sprints {
+		if len(q.Sources) == 0 && sprint.brought == nil {
+			q.note("This clone lacks the commits of %s, so that sprint cannot be ruled out: fetch the tag %s.", sprint.Sprint, sprint.Sprint.Tag())
+		}
+	}
 	q.Notes = append(q.Notes, unread...)
 	shallow, err := repo.Shallow(ctx)
 	if shallow {

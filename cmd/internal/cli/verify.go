@@ -31,7 +31,7 @@ run with your rights, so use it only on code that you would build.`,
 		Example: `  scrum verify
   scrum verify v-sprint-3-close --rerun
   scrum verify 3 --json`,
-		Args: cobra.MaximumNArgs(1),
+		Args: takes(0, 1, "name one tag at most"),
 	}
 	name := cmd.Flags().String("sprint", "", "the sprint's `id` (default: the newest with a close tag)")
 	rerun := cmd.Flags().Bool("rerun", false, "also run the tag's checks, and each story's tests without its code")

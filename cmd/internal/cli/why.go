@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -30,12 +29,7 @@ that changed the file or folder. A plain clone is enough.
 Exits 1 for what comes from no closed sprint.`,
 		Example: `  scrum why src/export.go:42
   scrum why src/export.go --json`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 || args[0] == "" {
-				return errors.New("name one file, as in `scrum why src/export.go:42`")
-			}
-			return nil
-		},
+		Args: takes(1, 1, "name one file, as in src/export.go:42"),
 	}
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

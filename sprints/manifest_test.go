@@ -1,0 +1,151 @@
+package sprints_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/sprinttest"
+)
+
+// soundManifest has one story, whose reviews are the verifier's, the critic's and then the panel's.
+func soundManifest() sprints.Manifest {
+	id := sprints.Hash(strings.Repeat("a", 40))
+	check := sprints.Check{Name: sprints.TestCheck, Command: "make test"}
+	reviews := []sprints.Review{{Role: sprints.Verifier, Verdict: sprints.Pass}, {Role: sprints.Critic, Verdict: sprints.Clean}}
+	for _, role := range sprints.Panel() {
+		reviews = append(reviews, sprints.Review{Role: role, Verdict: sprints.Pass, Confidence: sprints.Certain / 2})
+	}
+	return sprints.Manifest{
+		Format: sprints.ManifestFormat, Sprint: "sprint-1", Base: id, Parent: id, Product: id,
+		Settings: sprints.CheckSettings{Checks: sprints.Checks{check}},
+		Stories:  []sprints.StoryRecord{{ID: "US-1", Kind: sprints.Feature, Criteria: []sprints.Criterion{{ID: "AC-1.1", Text: "a < b"}}}},
+		Merges: []sprints.MergeRecord{{
+			Kind: sprints.Landing, Story: "US-1", Commit: id, Work: id, LaneBase: id, Checks: sprints.CheckResults{{Check: check}},
+			Proof: &sprints.Proof{Strength: sprints.ProofAssertion}, Reviews: reviews, Panel: new(sprints.Count(reviews[2:])),
+		}},
+		Audit: sprints.AuditRecord{
+			Product: id, Line: sprints.Pass, Verdict: sprints.Pass, Rulings: []sprints.Ruling{{Criterion: "AC-1.1", Verdict: sprints.Delivered}},
+		},
+	}
+}
+
+// manifestChanges maps a phrase to a change of soundManifest that must bring it up.
+type manifestChanges map[string]func(m *sprints.Manifest, landing *sprints.MergeRecord)
+
+func (changes manifestChanges) run(t *testing.T, findings func(sprints.Manifest) []string) {
+	t.Helper()
+	if found := findings(soundManifest()); len(found) > 0 {
+		t.Fatalf("a sound manifest has %q", found)
+	}
+	for want, change := range changes {
+		m := soundManifest()
+		change(&m, &m.Merges[0])
+		if found := findings(m); !strings.Contains(strings.Join(found, "\n"), want) {
+			t.Errorf("found %q, want %q", found, want)
+		}
+	}
+}
+
+func TestManifestVerdictFaults(t *testing.T) {
+	object := func(landing *sprints.MergeRecord, votes int) {
+		for i := range votes {
+			landing.Reviews[2+i].Verdict = sprints.Fail
+		}
+		landing.Panel = new(sprints.Count(landing.Reviews[2:]))
+	}
+	manifestChanges{
+		`the check "test" failed`: func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Checks[0].Exit = 1 },
+		"the tests did not run":   func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Checks = nil },
+		"has no proof":            func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Proof = nil },
+		"proof was refused":       func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Proof.Refusal = "hollow" },
+		"owes a test":             func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Proof.Strength = sprints.ProofNotOwed },
+		"verifier did not judge":  func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Reviews = l.Reviews[1:] },
+		"verifier did not pass": func(_ *sprints.Manifest, l *sprints.MergeRecord) {
+			l.Reviews[0].Rulings = []sprints.Ruling{{Criterion: "AC-1.1", Verdict: sprints.Fail}}
+		},
+		"critic did not pass":     func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Reviews[1].Worst = sprints.High },
+		"only 4 of the panel":     func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Reviews[3] = l.Reviews[2] },
+		"out of range":            func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Reviews[2].Confidence = -1 },
+		"not the count on record": func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Reviews[2].Verdict = sprints.Fail },
+		"votes come to FAIL":      func(_ *sprints.Manifest, l *sprints.MergeRecord) { object(l, 4); l.Accepted = true },
+		"user did not accept":     func(_ *sprints.Manifest, l *sprints.MergeRecord) { object(l, 2); l.Accepted = true },
+		"was not removed":         func(m *sprints.Manifest, _ *sprints.MergeRecord) { m.Stories[0].Dropped = true },
+		"is not on the branch":    func(m *sprints.Manifest, _ *sprints.MergeRecord) { m.Merges = nil },
+		"no dropped work to remove": func(m *sprints.Manifest, l *sprints.MergeRecord) {
+			m.Stories[0].Dropped, l.Kind = true, sprints.Removal
+		},
+	}.run(t, sprints.Manifest.VerdictFaults)
+}
+
+func TestManifestAuditFaults(t *testing.T) {
+	manifestChanges{
+		"no ruling on AC-1.1":    func(m *sprints.Manifest, _ *sprints.MergeRecord) { m.Audit.Rulings = nil },
+		"AC-1.1: PARTIAL":        func(m *sprints.Manifest, _ *sprints.MergeRecord) { m.Audit.Rulings[0].Verdict = sprints.Partial },
+		"its verdict is FAIL":    func(m *sprints.Manifest, _ *sprints.MergeRecord) { m.Audit.Verdict = sprints.Fail },
+		"make it INCONCLUSIVE":   func(m *sprints.Manifest, _ *sprints.MergeRecord) { m.Audit.Creep = []sprints.Remark{{Text: "more"}} },
+		"US-1 has no criterion":  func(m *sprints.Manifest, _ *sprints.MergeRecord) { m.Stories[0].Criteria = nil },
+		"no story was delivered": func(m *sprints.Manifest, _ *sprints.MergeRecord) { m.Stories[0].Dropped = true },
+	}.run(t, sprints.Manifest.AuditFaults)
+}
+
+func TestManifestCaveats(t *testing.T) {
+	manifestChanges{
+		"no test that was seen": func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Proof.Strength = sprints.ProofUnproved },
+		"only on a retry":       func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Checks[0].Flaky = true },
+		"passed other checks":   func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Checks[0].Command = "true" },
+		"AMBIGUOUS on AC-1.1":   func(m *sprints.Manifest, _ *sprints.MergeRecord) { m.Audit.Rulings[0].Verdict = sprints.Ambiguous },
+	}.run(t, sprints.Manifest.Caveats)
+}
+
+func TestParseManifest(t *testing.T) {
+	manifestChanges{
+		"format 2 is newer":      func(m *sprints.Manifest, _ *sprints.MergeRecord) { m.Format = 2 },
+		"states no format":       func(m *sprints.Manifest, _ *sprints.MergeRecord) { m.Format = 0 },
+		`"HEAD" where the full`:  func(m *sprints.Manifest, _ *sprints.MergeRecord) { m.Base = "HEAD" },
+		`"--all" where the full`: func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.LaneBase = "--all" },
+		"used twice":             func(m *sprints.Manifest, _ *sprints.MergeRecord) { m.Stories = slices.Repeat(m.Stories, 2) },
+		"over 500 stories":       func(m *sprints.Manifest, _ *sprints.MergeRecord) { m.Stories = slices.Repeat(m.Stories, 501) },
+		"which is not listed":    func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Story = "US-9" },
+		`of the kind "adoption"`: func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Kind = sprints.Adoption },
+	}.run(t, func(m sprints.Manifest) []string {
+		encoded, err := m.Encode()
+		if err != nil {
+			t.Fatal(err)
+		}
+		parsed, err := sprints.ParseManifest(encoded)
+		if err != nil {
+			return []string{err.Error()}
+		}
+		if diff := cmp.Diff(m, parsed); diff != "" {
+			t.Errorf("the manifest changed on its way (-encoded +parsed):\n%s", diff)
+		}
+		return nil
+	})
+}
+
+func TestManifestOfAnyClosedSprintHasNoFault(t *testing.T) {
+	closed := 0
+	forSprints(t, 60, sprinttest.WithinReservation, func(t *testing.T, s sprint) {
+		if !s.last().Closed() {
+			return
+		}
+		closed++
+		m := s.last().Manifest(nil)
+		for i, merge := range m.Merges {
+			if merge.Proof != nil && merge.Proof.Strength == sprints.ProofNotOwed {
+				// The player draws strengths at random, where the prover goes by the story's kind.
+				m.Merges[i].Proof = &sprints.Proof{Strength: sprints.ProofWhole}
+			}
+		}
+		if faults := slices.Concat(m.VerdictFaults(), m.AuditFaults()); len(faults) > 0 {
+			t.Errorf("the rules closed the sprint, and its manifest has the faults %q", faults)
+		}
+	})
+	if closed == 0 {
+		t.Error("no sprint closed")
+	}
+}
