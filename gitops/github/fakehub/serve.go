@@ -1,0 +1,144 @@
+package fakehub
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+)
+
+const (
+	apiRoot   = "/api/v3"
+	graphPath = "/api/graphql"
+	gitRoot   = "/" + Owner + "/" + Name + ".git"
+)
+
+// Request is a request that the hub has served.
+type Request struct {
+	// Line is the method and the path within the repository, as in
+	// "POST /pulls/1/reviews" or "GET /user"; for GraphQL the operation, as in
+	// "query PullState" or "mutation Resolve"; and for git "git push",
+	// "git fetch" or "git refs".
+	Line   string
+	Status int
+	// Write is set for a push or an API write that was not refused.
+	Write bool
+}
+
+// Requests returns what has been served, oldest first.
+func (h *Hub) Requests() []Request {
+	defer h.lock()()
+	return slices.Clone(h.requests)
+}
+
+// Spent returns how many requests have cost quota: all but git's and the 304s.
+func (h *Hub) Spent() int {
+	return len(slices.DeleteFunc(h.Requests(), func(r Request) bool {
+		return r.Status == http.StatusNotModified || strings.HasPrefix(r.Line, "git ")
+	}))
+}
+
+// recorder holds a reply back until the hub has decided what becomes of it.
+type recorder struct {
+	bytes.Buffer
+	header http.Header
+	status int
+}
+
+func (r *recorder) Header() http.Header    { return r.header }
+func (r *recorder) WriteHeader(status int) { r.status = status }
+
+func (h *Hub) handler(wraps []func(http.Handler) http.Handler) http.Handler {
+	mux := http.NewServeMux()
+	for pattern, route := range routes {
+		handler := h.endpoint(route)
+		for _, wrap := range wraps {
+			handler = wrap(handler)
+		}
+		mux.Handle(strings.Replace(pattern, " ", " "+apiRoot, 1), handler)
+	}
+	mux.Handle("POST "+graphPath, h.endpoint((*Hub).graphQL))
+	mux.HandleFunc(gitRoot+"/", h.serveGit)
+	mux.HandleFunc(apiRoot+"/", func(w http.ResponseWriter, r *http.Request) {
+		h.problem("%s %s is not served", r.Method, r.URL.Path)
+		notFound.write(w)
+	})
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { h.serve(mux, w, r) })
+}
+
+func (h *Hub) serve(mux http.Handler, w http.ResponseWriter, r *http.Request) {
+	body, err := buffer(r)
+	if err != nil {
+		return
+	}
+	request := Request{Line: lineOf(r, body)}
+	reply := &recorder{header: http.Header{}, status: http.StatusOK}
+
+	h.mu.Lock()
+	trouble := h.takeFault(request.Line)
+	if !trouble.refuse(reply, r) {
+		mux.ServeHTTP(reply, r)
+		applyETag(reply, r)
+		request.Write = wrote(request.Line, reply)
+	}
+	request.Status = reply.status
+	h.requests = append(h.requests, request)
+	afterWrite := h.settings.AfterWrite
+	h.mu.Unlock()
+
+	h.runCI()
+	if request.Write && afterWrite != nil {
+		afterWrite(request)
+	}
+	if trouble == LostReply {
+		panic(http.ErrAbortHandler)
+	}
+	maps.Copy(w.Header(), reply.header)
+	w.WriteHeader(reply.status)
+	_, _ = reply.WriteTo(w)
+}
+
+func lineOf(r *http.Request, body []byte) string {
+	switch r.URL.Path {
+	case graphPath:
+		return parseOperation(body).name()
+	case gitRoot + "/git-receive-pack":
+		if len(body) > len("0000") { // Git probes with an empty request before a large one.
+			return "git push"
+		}
+		return "git refs"
+	case gitRoot + "/git-upload-pack":
+		return "git fetch"
+	case gitRoot + "/info/refs":
+		return "git refs"
+	}
+	path := strings.TrimPrefix(strings.TrimPrefix(r.URL.Path, apiRoot), "/repos/"+Owner+"/"+Name)
+	return r.Method + " " + cmp.Or(path, "/")
+}
+
+func wrote(line string, reply *recorder) bool {
+	switch verb, _, _ := strings.Cut(line, " "); verb {
+	case http.MethodGet, "query":
+		return false
+	case "git":
+		return line == "git push" && strings.Contains(reply.String(), "ok refs/")
+	case "mutation":
+		return strings.HasPrefix(reply.String(), `{"data"`)
+	}
+	return reply.status < http.StatusMultipleChoices
+}
+
+func applyETag(reply *recorder, r *http.Request) {
+	if r.Method != http.MethodGet || reply.status != http.StatusOK || !strings.HasPrefix(r.URL.Path, apiRoot) {
+		return
+	}
+	tag := fmt.Sprintf(`W/"%x"`, sha256.Sum256(reply.Bytes()))
+	if r.Header.Get("If-None-Match") == tag {
+		*reply = recorder{header: http.Header{}, status: http.StatusNotModified}
+	}
+	reply.header.Set("ETag", tag)
+}
