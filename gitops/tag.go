@@ -18,7 +18,7 @@ type Tag struct {
 	Hash, Target Hash
 	// Message is without the signature.
 	Message string
-	// Signed says that there is a signature. VerifyTag says whether it is good.
+	// Signed says that there is a signature. CheckSignature says whether it is good.
 	Signed bool
 }
 
@@ -40,16 +40,6 @@ func (r *Repository) ReadTag(ctx context.Context, name string) (Tag, error) {
 		return Tag{}, err
 	}
 	return Tag{Hash: hash, Target: hashOf(stored.Target), Message: stored.Message, Signed: stored.PGPSignature != ""}, nil
-}
-
-// VerifyTag returns an error unless the tag has a signature that the user's
-// git accepts.
-func (r *Repository) VerifyTag(ctx context.Context, name string) error {
-	tag, err := r.ReadTag(ctx, name)
-	if err != nil {
-		return err
-	}
-	return r.git("verify-tag", string(tag.Hash)).run(ctx)
 }
 
 // TagOptions describes a tag to make.

@@ -17,12 +17,11 @@ func TestTags(t *testing.T) {
 	wantErrorIs(t, repo.CreateTag(ctx, gitops.TagOptions{Name: "v1", Target: repo.Commit("Two", nil), Message: "Again"}), gitops.ErrRefMoved)
 	wantSentence(t, repo.CreateTag(ctx, gitops.TagOptions{Name: "--force", Target: opts.Target}), "not a valid tag name")
 	wantEqual(t, "tag", got(repo.ReadTag(ctx, "v1")), want)
-	wantSentence(t, repo.VerifyTag(ctx, "v1"), "no signature")
 
 	repo.Git("tag", "light")
 	wantErrorIs(t, errorOf(repo.ReadTag(ctx, "light")), gitops.ErrLightweight)
 	for _, name := range []string{"main", "v1^{}", "--help", ""} {
-		wantErrorIs(t, repo.VerifyTag(ctx, name), gitops.ErrNotFound)
+		wantErrorIs(t, errorOf(repo.ReadTag(ctx, name)), gitops.ErrNotFound)
 	}
 }
 
@@ -35,11 +34,19 @@ func TestSignedTags(t *testing.T) {
 		wantNoError(t, repo.CreateTag(ctx, gitops.TagOptions{Name: "v1", Target: revParse(repo, "HEAD"), Message: "No newline"}))
 		wantEqual(t, setting, got(repo.ReadTag(ctx, "v1")),
 			gitops.Tag{Hash: revParse(repo, "v1"), Target: revParse(repo, "HEAD"), Message: "No newline\n", Signed: true})
-		wantNoError(t, repo.VerifyTag(ctx, "v1"))
-
+		status := func() gitops.SignatureStatus {
+			tag, err := repo.ReadTag(ctx, "v1")
+			wantNoError(t, err)
+			signature, err := repo.CheckSignature(ctx, tag)
+			wantNoError(t, err)
+			return signature.Status
+		}
+		if got := status(); got != gitops.SignatureGood {
+			t.Errorf("the signature is %s", got)
+		}
 		signWithSSH(t, repo)
-		if repo.VerifyTag(ctx, "v1") == nil {
-			t.Error("a tag by a key that is no longer trusted verifies")
+		if got := status(); got != gitops.SignatureUnknown {
+			t.Errorf("the signature of a key that is no longer trusted is %s", got)
 		}
 	}
 }

@@ -45,6 +45,18 @@ func (t Tally) Share() string {
 	return strconv.FormatFloat(float64(t.For)/float64(max(t.For+t.Against, 1)), 'f', 2, 64)
 }
 
+// explain says why a story did not simply pass.
+func (t Tally) explain() string {
+	switch {
+	case t.Verdict == Fail:
+		return "The panel failed the story."
+	case t.For*5 > (t.For+t.Against)*3:
+		return "The panel would pass the story, but one member is sure of a fault."
+	default:
+		return "The panel is split: " + t.Share() + " of its confidence is for the story."
+	}
+}
+
 func (c Confidence) String() string {
 	return strconv.FormatFloat(float64(c)/float64(Certain), 'f', -1, 64)
 }

@@ -146,7 +146,7 @@ func (r Round) Votes() []Review {
 // Objections gives the reports of the panel members who voted against the story.
 func (r Round) Objections() string {
 	var text strings.Builder
-	text.WriteString("The panel did not pass the story.\n")
+	text.WriteString(Count(r.Votes()).explain() + "\n")
 	for _, vote := range r.Votes() {
 		if !vote.Passes() {
 			fmt.Fprintf(&text, "\n%s voted FAIL with confidence %s:\n\n%s\n", vote.Role, vote.Confidence, vote.Report)

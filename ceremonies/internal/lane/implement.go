@@ -72,7 +72,7 @@ func (l *Lane) measure(ctx context.Context, commit, tip gitops.Hash) (claim spri
 	changes, err = l.Repo.Changes(ctx, claim.Base, commit)
 	for _, change := range changes {
 		if sprints.Match(docFiles, change.Path) && len(claim.Docs) < maxDocs {
-			claim.Docs = append(claim.Docs, change.Path)
+			claim.Docs = append(claim.Docs, l.Secrets.Redact(change.Path))
 		}
 	}
 	return claim, changes, err
@@ -87,9 +87,9 @@ func (l *Lane) fault(ctx context.Context, story *sprints.Story, answer team.Repo
 	case claim.Base == "":
 		return fmt.Sprintf("DONE was refused: the story's branch shares no history with the sprint. Put the work on top of %s.", state.Branch), nil
 	case len(changes) == 0 && story.Round().Draft != "":
-		return "DONE was refused: the work was never committed.\n\nIt is back in the worktree. Commit it with `git add` and `git commit`.", nil
+		return "DONE was refused: the work was never committed.\n\nIt is back in the worktree. Commit it with `git add` and `git commit`." + notes(story), nil
 	case len(changes) == 0:
-		return "DONE was refused: the story's branch has no commit that changes anything.\n\nCommit the work in the worktree that you are started in, on the branch that is checked out there.", nil
+		return "DONE was refused: the story's branch has no commit that changes anything.\n\nCommit the work in the worktree that you are started in, on the branch that is checked out there." + notes(story), nil
 	case malformed != nil:
 		return fmt.Sprintf("DONE was refused: %s.\n\nRun the checks afresh, and report what they really print.", strings.TrimSuffix(malformed.Error(), ".")), nil
 	}
@@ -97,6 +97,11 @@ func (l *Lane) fault(ctx context.Context, story *sprints.Story, answer team.Repo
 		return leaks, err
 	}
 	return l.prover(story).Closed(ctx, proofStory(story, claim))
+}
+
+// notes often say why nothing was committed: a hook failed, or the CLI refused the command.
+func notes(story *sprints.Story) string {
+	return strings.Join(append([]string{""}, story.Round().Notes...), "\n\n")
 }
 
 func (l *Lane) leaks(ctx context.Context, claim sprints.Claim, config sprints.Secrets) (string, error) {

@@ -71,7 +71,7 @@ func (l *Lane) open(ctx context.Context, story *sprints.Story) error {
 	var why string
 	switch {
 	case story.AttemptsLeft(limit) == 0:
-		why = fmt.Sprintf("It has had %s (max_attempts is %d).", templates.Count(story.Attempts(), "attempt"), limit)
+		why = fmt.Sprintf("It has used its %s (max_attempts).", templates.Count(limit, "attempt"))
 	case story.Stalled():
 		why = "Its last rounds handed in the same files and failed at the same step."
 	default:

@@ -120,8 +120,7 @@ func (l *Lane) convene(ctx context.Context, story *sprints.Story) error {
 	case sprints.Fail:
 		facts = append(facts, sendBack(story, sprints.StepPanel, round.Objections()))
 	case sprints.Escalate:
-		detail := fmt.Sprintf("The panel is split, or one member is sure of a fault: %s of its confidence is for the story. %s", tally.Share(), round.Objections())
-		facts = append(facts, sprints.Blocked{Stop: sprints.Stop{Cause: sprints.CauseEscalated, Story: story.ID, Detail: detail}})
+		facts = append(facts, sprints.Blocked{Stop: sprints.Stop{Cause: sprints.CauseEscalated, Story: story.ID, Detail: round.Objections()}})
 	case sprints.Inconclusive:
 		stop := sprints.Stop{Cause: sprints.CauseCouldNotRule, Story: story.ID, Detail: "No member of the panel had any confidence in its vote."}
 		facts = append(facts, sprints.Blocked{Stop: stop})

@@ -16,7 +16,8 @@ import (
 
 const (
 	documents = "sprints"
-	lessons   = ".scrum/lessons.md"
+	// Lessons is the one file outside a sprint's folder that is no part of the product.
+	Lessons = ".scrum/lessons.md"
 )
 
 // Tree returns the tree of a commit or a tree, less sprints/sprint-*/ and the lessons.
@@ -29,7 +30,7 @@ func Tree(ctx context.Context, repo *gitops.Repository, treeish gitops.Hash) (gi
 }
 
 func removals(files fs.FS) ([]gitops.Edit, error) {
-	edits := []gitops.Edit{{Path: lessons, Remove: true}}
+	edits := []gitops.Edit{{Path: Lessons, Remove: true}}
 	if info, err := fs.Stat(files, documents); errors.Is(err, fs.ErrNotExist) || err == nil && !info.IsDir() {
 		return edits, nil
 	}

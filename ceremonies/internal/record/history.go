@@ -12,9 +12,6 @@ import (
 	"github.com/scrum-cli/scrum/templates"
 )
 
-// lessons is the one file outside its own folder that a sprint may write without a review.
-const lessons = ".scrum/lessons.md"
-
 // maxNamed is how many files one fault names.
 const maxNamed = 5
 
@@ -137,7 +134,7 @@ func (v *verifier) changedOutside(ctx context.Context, from, to gitops.Hash) ([]
 	changes, err := v.repo.Changes(ctx, from, to)
 	var paths []string
 	for _, change := range changes {
-		if change.Path != lessons && !strings.HasPrefix(change.Path, v.id.Folder()+"/") {
+		if change.Path != product.Lessons && !strings.HasPrefix(change.Path, v.id.Folder()+"/") {
 			paths = append(paths, change.Path)
 		}
 	}

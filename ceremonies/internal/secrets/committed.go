@@ -15,7 +15,7 @@ const maxPassage = 1 << 20
 
 // Leak says where a commit adds a secret, and never what the secret is.
 type Leak struct {
-	// Path is empty for the commit's message.
+	// Path is empty for the commit's message, and Line is 0 for the file's name.
 	Name, Path string
 	Line       int
 	Commit     gitops.Hash
@@ -25,11 +25,14 @@ func (l Leak) String() string {
 	if l.Path == "" {
 		return fmt.Sprintf("%s in the message of commit %s", l.Name, l.Commit.Short())
 	}
+	if l.Line == 0 {
+		return fmt.Sprintf("%s in the name of the file %s", l.Name, l.Path)
+	}
 	return fmt.Sprintf("%s at %s:%d in commit %s", l.Name, l.Path, l.Line, l.Commit.Short())
 }
 
 // Committed returns the secrets that the commits in base..commit add to files
-// or hold in their messages. One that a later commit removes still counts,
+// and their names, or hold in their messages. One that a later commit removes still counts,
 // since the history lands too. One that base's tree already holds does not, nor
 // one whose file, value or name is in allow.
 func (s *Set) Committed(ctx context.Context, repo *gitops.Repository, base, commit gitops.Hash, allow []string) ([]Leak, error) {
@@ -44,6 +47,16 @@ func (s *Set) Committed(ctx context.Context, repo *gitops.Repository, base, comm
 	}
 	for _, c := range commits {
 		search.add(c.Hash, "", 1, c.Message)
+	}
+	changes, err := repo.Changes(ctx, base, commit)
+	if err != nil {
+		return nil, fmt.Errorf("look for secrets in the names of files: %w", err)
+	}
+	for _, change := range changes {
+		if change.Added() {
+			search.flush()
+			search.add(commit, change.Path, 0, change.Path)
+		}
 	}
 	search.flush()
 

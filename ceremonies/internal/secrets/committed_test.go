@@ -34,14 +34,15 @@ func TestCommitted(t *testing.T) {
 		{Name: "GITHUB_TOKEN", Path: "[redacted DB_PASSWORD].bin", Line: 1, Commit: second},
 		{Name: "GITHUB_TOKEN", Line: 3, Commit: second},
 	}
+	inName := secrets.Leak{Name: "DB_PASSWORD", Path: "[redacted DB_PASSWORD].bin", Commit: second}
 	for name, tc := range map[string]struct {
 		allow []string
 		want  []secrets.Leak
 	}{
-		"nothing allowed": {nil, all},
-		"by file":         {[]string{"app/**"}, all[2:]},
+		"nothing allowed": {nil, append(slices.Clone(all), inName)},
+		"by file":         {[]string{"app/**"}, append(slices.Clone(all[2:]), inName)},
 		"by name":         {[]string{"DB_PASSWORD"}, all[1:]},
-		"by value":        {[]string{token}, slices.Concat(all[:1], all[2:3], all[4:])},
+		"by value":        {[]string{token}, slices.Concat(all[:1], all[2:3], all[4:], []secrets.Leak{inName})},
 		"all files":       {[]string{"**"}, all[4:]},
 	} {
 		got, err := set.Committed(t.Context(), repo.Repository, base, second, tc.allow)

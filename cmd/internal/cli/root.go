@@ -56,12 +56,12 @@ Your checkout is never touched.`,
 		if args := cmd.Flags().Args(); cmd == root && len(args) > 0 && isWord(args[0]) {
 			return unknownCommand(cmd, args[:1])
 		}
-		return fmt.Errorf("%w: see `%s --help`", err, cmd.CommandPath())
+		return explainFlagError(cmd, err)
 	})
 	cobra.EnableCommandSorting = false
 	root.AddCommand(
-		newRun(a), newStatus(a), newAnswer(a), newResume(a), newPause(a), newAbort(a),
-		newSalvage(a), newCleanup(a), newValidate(a), newTemplate(a),
+		newRun(a), newStatus(a), newAnswer(a), newResume(a), newPause(a), newAbort(a), newVerify(a), newWhy(a),
+		newSalvage(a), newCleanup(a), newValidate(a), newTemplate(a), newDemo(a), newDemoAgent(a),
 	)
 	return root
 }
@@ -107,7 +107,7 @@ type sprintBody func(ctx context.Context, repo *gitops.Repository, id sprints.ID
 // onSprint makes cmd take a sprint's id as its argument or as --sprint.
 func (a *app) onSprint(cmd *cobra.Command, body sprintBody) *cobra.Command {
 	name := sprintFlag(cmd)
-	cmd.Args = cobra.MaximumNArgs(1)
+	cmd.Args = takes(0, 1, "name one sprint at most")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 1 && *name != "" && sprints.ParseID(args[0]) != sprints.ParseID(*name) {
 			return fmt.Errorf("the argument %q and --sprint %q name two sprints: give one", args[0], *name)

@@ -35,7 +35,6 @@ func newRun(a *app) *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error { return a.run(cmd, args, flags) },
 	}
 	flags.add(cmd)
-	cmd.SetFlagErrorFunc(explainFlagError)
 	return cmd
 }
 
