@@ -54,12 +54,23 @@ func (m *Remote) Push(ctx context.Context, opts PushOptions) error {
 		return m.explain(err)
 	}
 	if refused := refusals(out); len(refused) > 0 {
+		// When a connection drops, git may send the push again, and lose to itself.
+		if complained(err, "cannot lock ref") && m.holds(ctx, opts.Refs) {
+			return nil
+		}
 		return m.explainRefusals(refused, err)
 	}
 	if !complained(err, "RPC failed", "hung up unexpectedly") && m.hasPrePushHook(ctx) {
 		return fmt.Errorf("the repository's pre-push hook refused the push (%s): mend what it reports, or change the hook", lastWords(out+" "+complaint(err)))
 	}
 	return m.explain(err)
+}
+
+// holds reports whether the remote is seen to have all the refs where wanted.
+func (m *Remote) holds(ctx context.Context, wanted map[Ref]Hash) bool {
+	refs, _ := m.Refs(ctx)
+	maps.DeleteFunc(refs, func(ref Ref, _ Hash) bool { return wanted[ref] == "" })
+	return maps.Equal(refs, wanted)
 }
 
 // CheckPush returns a sentence with the fix unless the remote would take a push

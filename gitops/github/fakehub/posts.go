@@ -113,7 +113,8 @@ func (h *Hub) shows(it *item, path string, line int) bool {
 	for text := range strings.Lines(h.patch(it, path)) {
 		switch text[0] {
 		case '@':
-			_, _ = fmt.Sscanf(text[strings.Index(text, "+"):], "+%d", &at)
+			_, newSide, _ := strings.Cut(text, "+")
+			_, _ = fmt.Sscanf(newSide, "%d", &at)
 		case '+', ' ':
 			if at == line {
 				return true
