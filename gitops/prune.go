@@ -34,14 +34,31 @@ func DespitePrune(work func() error) (err error) {
 // if a prune took any of what the commit adds to its parents, and otherwise
 // none can from now on.
 func (r *Repository) Secure(ctx context.Context, commit Hash) error {
+	return r.secure(ctx, commit, string(commit)+"^!")
+}
+
+// secureTag is Secure for a new tag, which it deletes if its object is gone.
+func (r *Repository) secureTag(ctx context.Context, opts TagOptions) error {
+	ref := TagRef(opts.Name)
+	tag, err := r.ReadRef(ctx, ref)
+	if err != nil {
+		return err
+	}
+	if err := r.secure(ctx, tag, string(tag), "^"+string(opts.Target)); err != nil {
+		return errors.Join(err, r.UpdateRefs(ctx, RefUpdate{Ref: ref, Old: tag}))
+	}
+	return nil
+}
+
+func (r *Repository) secure(ctx context.Context, object Hash, revisions ...string) error {
 	cmd := r.git("rev-list", "--objects", "--quiet", "--stdin")
 	if r.collectingGarbage() {
 		// That gc may have read the refs already, and spares only what is packed.
 		cmd = r.git("pack-objects", "--revs", "--quiet", filepath.Join(r.CommonDir, "objects", "pack", "pack"))
 	}
-	cmd.stdin = strings.NewReader(string(commit) + "^!\n")
+	cmd.stdin = strings.NewReader(strings.Join(revisions, "\n") + "\n")
 	if err := cmd.run(ctx); err != nil {
-		return fmt.Errorf("secure %s: %w", commit.Short(), err)
+		return fmt.Errorf("secure %s: %w", object.Short(), err)
 	}
 	return nil
 }

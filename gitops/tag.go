@@ -64,7 +64,11 @@ func (r *Repository) CreateTag(ctx context.Context, opts TagOptions) error {
 	if err != nil {
 		return err
 	}
-	return r.dropIfUnsigned(context.WithoutCancel(ctx), opts.Name)
+	ctx = context.WithoutCancel(ctx)
+	if err := r.secureTag(ctx, opts); err != nil {
+		return err
+	}
+	return r.dropIfUnsigned(ctx, opts.Name)
 }
 
 // dropIfUnsigned deletes a new tag that should have been signed and is not.

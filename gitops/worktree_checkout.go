@@ -2,6 +2,7 @@ package gitops
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -47,6 +48,9 @@ func (w *Worktree) recycle(ctx context.Context, commit Hash, keep Keep) error {
 	if err := w.gitWith(ownIndex, "checkout", "--quiet", "--force", "--detach", string(commit), "--").run(ctx); err != nil {
 		return err
 	}
+	if err := w.refuseEmpty(ctx, commit); err != nil {
+		return err
+	}
 	if err := w.gitWith(ownIndex, append([]string{"clean", "-qffdx"}, excluding(keep.Patterns)...)...).run(ctx); err != nil {
 		return err
 	}
@@ -56,6 +60,25 @@ func (w *Worktree) recycle(ctx context.Context, commit Hash, keep Keep) error {
 		}
 	}
 	return copyIndex(w.inGitDir(ownIndex), w.inGitDir("index"))
+}
+
+// refuseEmpty is for a commit whose tree was pruned, which git 2.39 checks out
+// as an empty one without a word.
+func (w *Worktree) refuseEmpty(ctx context.Context, commit Hash) error {
+	index, err := os.Open(w.inGitDir(ownIndex))
+	if err != nil {
+		return err
+	}
+	defer index.Close()
+	var header struct{ Signature, Version, Entries uint32 }
+	if err := binary.Read(index, binary.BigEndian, &header); err != nil || header.Entries > 0 {
+		return err
+	}
+	wanted, err := w.repo.ReadCommit(ctx, commit)
+	if err != nil || wanted.Tree == emptyTree {
+		return err
+	}
+	return fmt.Errorf("tree %s: %w", wanted.Tree.Short(), ErrNotFound)
 }
 
 func (w *Worktree) remake(ctx context.Context, commit Hash) error {

@@ -89,8 +89,10 @@ func eventName(event sprints.Event, state sprints.State) string {
 func TestCrashAfterEveryEvent(t *testing.T) {
 	t.Parallel()
 	calm, crashed := steadyStage(t), steadyStage(t)
-	// The configuration names the stage's own folder.
-	product := func(s *stage) string { return s.gitSays(t, "ls-tree", "-r", steadyTag, "src", "tests", "test.sh") }
+	// The bases differ in their configurations, which name the stage's own folder.
+	product := func(s *stage) string {
+		return s.gitSays(t, "diff", "--raw", "--no-abbrev", "main", steadyTag, "--", ":!sprints")
+	}
 	calm.scrum(t, 0, steadyGoal)
 	wanted, _ := calm.answered(t)
 

@@ -137,6 +137,10 @@ func (r *Runner) fillPool(ctx context.Context, commit sprints.Hash) (err error) 
 	for i := range dirs {
 		dirs[i] = filepath.Join(r.dir, fmt.Sprint(i+1))
 	}
+	// A check's commit is on no ref, and a prune could leave idle worktrees with a broken HEAD.
+	if head, err := r.Repo.Resolve(ctx, "HEAD"); err == nil {
+		commit = head
+	}
 	worktrees, err := r.Repo.AddWorktrees(ctx, commit, dirs...)
 	if err != nil {
 		return err
