@@ -19,7 +19,7 @@ func (d *driver) audit(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if len(audit.Creep) > 0 {
+	if len(audit.Creep) > 0 && (audit.Line != sprints.Inconclusive || len(state.AtFault(audit)) > 0) {
 		answer, err := d.team.Ask(ctx, team.Question{Seat: sprints.Seat{Role: sprints.ProductOwner}, Task: templates.SignOff, Creep: audit.Creep})
 		if err != nil {
 			return err

@@ -34,7 +34,7 @@ func (d *driver) cleanUp(ctx context.Context) error {
 	if err := d.pool.Remove(ctx); err != nil || !state.Closed() {
 		return err
 	}
-	pinned, err := d.repo.Refs(ctx, string(journal.SavedRef(state.ID)), string(journal.Ref(state.ID, "stories")), string(queue.CandidateRef(state.ID)))
+	pinned, err := d.repo.Refs(ctx, string(journal.SavedRef(state.ID)), string(journal.Ref(state.ID, "stories")), string(journal.Ref(state.ID, "pushed")), string(queue.CandidateRef(state.ID)))
 	if err != nil {
 		return err
 	}

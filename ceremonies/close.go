@@ -12,14 +12,21 @@ import (
 	"github.com/scrum-cli/scrum/templates"
 )
 
-// close writes the close commit, which holds the manifest, and puts the annotated tag on it.
+// close writes the close commit, which holds the manifest, sees it through the
+// pull request if there is one, and puts the annotated tag on it.
 func (d *driver) close(ctx context.Context) error {
 	state := d.journal.State()
-	if !state.Sealed() {
+	if state.Purpose == sprints.ForSprint && !state.Sealed() {
 		return d.queue.Publish(ctx, "Close "+string(state.ID), d.papers.Close, sprints.Sealed{})
 	}
 	if err := d.queue.Sync(ctx); err != nil {
 		return err
+	}
+	switch {
+	case state.AwaitsPull(""):
+		return d.pulls.Attend(ctx, "")
+	case state.Purpose != sprints.ForSprint || state.Tag != "":
+		return d.journal.Record(ctx, sprints.Closed{Tag: state.Tag})
 	}
 	tag, err := d.ownTag(ctx)
 	if err != nil {
@@ -62,8 +69,8 @@ func (d *driver) ownTag(ctx context.Context) (gitops.Hash, error) {
 	state := d.journal.State()
 	ref := gitops.TagRef(state.ID.Tag())
 	found, err := d.repo.ReadRef(ctx, ref)
-	if err != nil || found == "" {
-		return "", err
+	if err != nil || found == "" || found == state.Tag {
+		return found, err
 	}
 	if own, err := d.isOwnTag(ctx, state); err != nil || own {
 		return found, err

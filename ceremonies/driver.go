@@ -14,6 +14,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/lane"
 	"github.com/scrum-cli/scrum/ceremonies/internal/local"
 	"github.com/scrum-cli/scrum/ceremonies/internal/papers"
+	"github.com/scrum-cli/scrum/ceremonies/internal/pulls"
 	"github.com/scrum-cli/scrum/ceremonies/internal/queue"
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/ceremonies/internal/team"
@@ -81,9 +82,13 @@ type driver struct {
 	team    *team.Team
 	queue   *queue.Queue
 	lane    *lane.Lane
+	// pulls is nil unless the work goes to GitHub.
+	pulls *pulls.Loop
 
 	watcher  Watcher
 	planOnly bool
+	// preview takes the place of GitHub for a review that is not to be posted.
+	preview func(string)
 	// newBacklog means that the watcher has yet to see the backlog.
 	newBacklog bool
 }
@@ -136,6 +141,7 @@ func (d *driver) drive(ctx context.Context, alignBranch func(context.Context) er
 		err = overrun
 	}
 	err = d.conclude(ctx, err)
+	d.handOver(ctx)
 	return d.journal.State(), err
 }
 
@@ -148,7 +154,13 @@ func (d *driver) holdCeremonies(ctx context.Context) error {
 		sprints.InRetro:    d.retro,
 		sprints.InClose:    d.close,
 	}
+	if d.journal.State().Purpose == sprints.ForReview {
+		ceremonies[sprints.InClose] = d.reviewPull
+	}
 	for ctx.Err() == nil {
+		if err := d.settle(ctx, d.keepUp); err != nil {
+			return err
+		}
 		state := d.journal.State()
 		switch stop := state.Standstill(); {
 		case state.Closed():
@@ -173,6 +185,9 @@ func (d *driver) settle(ctx context.Context, work func(context.Context) error) e
 	err := gitops.DespitePrune(func() error { return work(ctx) })
 	if stop, ok := errors.AsType[*sprints.Stop](err); ok {
 		err = d.record(ctx, *stop)
+	}
+	if errors.Is(err, sprints.ErrOvertaken) {
+		return nil
 	}
 	state := d.journal.State()
 	if refusal, ok := errors.AsType[sprints.Refusal](err); ok {

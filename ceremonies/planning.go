@@ -130,6 +130,8 @@ func readDesign(answer team.Report) sprints.Design {
 		Report: answer.Prose, Specialist: answer.Fields["specialist"],
 		Files: report.List(answer.Fields["files"]), Changes: report.List(answer.Fields["changes"]),
 	}
+	_, stated := answer.Fields["changes"]
+	design.Unstated = !stated
 	for _, id := range report.List(answer.Fields["depends"]) {
 		design.DependsOn = append(design.DependsOn, sprints.StoryID(id))
 	}

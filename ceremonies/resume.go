@@ -32,6 +32,10 @@ type ResumeOptions struct {
 	// PlanOnly stops after planning, with the sprint prepared.
 	PlanOnly bool
 	Watcher  Watcher
+	// Pull changes how the sprint is delivered. It takes up a closed sprint too.
+	Pull PullOptions
+
+	preview func(string)
 }
 
 // Resume drives a stopped or crashed sprint onward. It returns as Run does.
@@ -43,7 +47,10 @@ func Resume(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts Re
 		return sprints.State{}, err
 	}
 	defer release()
-	j.Observe = opts.Watcher.Event
+	hub, err := rejoin(ctx, repo, j, opts)
+	if err != nil {
+		return j.State(), err
+	}
 	if !j.State().Closed() {
 		if err := reconfigure(ctx, repo, j, opts); err != nil {
 			return j.State(), err
@@ -53,8 +60,10 @@ func Resume(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts Re
 	if err != nil {
 		return j.State(), err
 	}
-	d.watcher, d.planOnly = opts.Watcher, opts.PlanOnly
+	d.watcher, d.planOnly, d.preview = opts.Watcher, opts.PlanOnly, opts.preview
+	d.attach(hub, opts.Pull.Once)
 	if j.State().Closed() {
+		defer d.handOver(ctx)
 		return j.State(), d.conclude(ctx, nil)
 	}
 	if err := j.Record(ctx, sprints.Resumed{}); err != nil {

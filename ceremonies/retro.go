@@ -13,6 +13,12 @@ import (
 // retro commits the sprint's figures, with an agent's reading of them. Audited
 // work is not held up for want of that reading: the retro states the gap.
 func (d *driver) retro(ctx context.Context) error {
+	state := d.journal.State()
+	message := "Write the retro of " + string(state.ID)
+	// A round of fixes on a pull request renews the figures, and is worth no second reading.
+	if earlier := state.EarlierRetro; earlier != nil && earlier.Gap == "" {
+		return d.queue.Publish(ctx, message, d.papers.Retro, *earlier)
+	}
 	answer, err := d.team.Ask(ctx, team.Question{Seat: sprints.Seat{Role: sprints.RetroWriter}, Task: templates.Retro})
 	written := sprints.RetroWritten{Report: answer.Prose, Lessons: report.Items(answer.Text, "LESSON")}
 	if stop, ok := errors.AsType[*sprints.Stop](err); ok && (!stop.Halts() || stop.Cause == sprints.CauseBudget) {
@@ -21,5 +27,5 @@ func (d *driver) retro(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return d.queue.Publish(ctx, "Write the retro of "+string(d.journal.State().ID), d.papers.Retro, written)
+	return d.queue.Publish(ctx, message, d.papers.Retro, written)
 }

@@ -11,7 +11,8 @@ import (
 func (d *driver) review(ctx context.Context) error {
 	state := d.journal.State()
 	if len(state.Delivered()) == 0 {
-		return d.journal.Record(ctx, sprints.Aborted{Reason: "Every story was dropped, so there is nothing to audit or to tag."})
+		aborted := sprints.Aborted{Reason: "Every story was dropped, so there is nothing to audit or to tag."}
+		return d.queue.Publish(ctx, "Write the retro of "+string(state.ID), d.papers.Retro, aborted)
 	}
 	return d.queue.Publish(ctx, "Review "+string(state.ID), d.papers.Review, sprints.ReviewWritten{})
 }

@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
+	"github.com/scrum-cli/scrum/ceremonies/internal/pulls"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -31,6 +33,11 @@ type RunOptions struct {
 	// Budget overrides the configuration's, where it is not zero.
 	Budget  sprints.Budget
 	Watcher Watcher
+
+	// Issue is the number or URL of a GitHub issue that the sprint is for. It
+	// gives the goal, where there is none.
+	Issue string
+	Pull  PullOptions
 }
 
 // Run opens a sprint and drives it. The error is nil when it closed, or was
@@ -43,14 +50,26 @@ func Run(ctx context.Context, repo *gitops.Repository, opts RunOptions) (sprints
 	if err != nil {
 		return sprints.State{}, err
 	}
-	id, release, err := claimName(ctx, repo, charter.Base)
+	hub, delivery, err := planDelivery(ctx, repo, &charter, opts)
+	if err != nil {
+		return sprints.State{}, err
+	}
+	id, release, err := claimName(ctx, repo, charter.Base, hub)
 	if err != nil {
 		return sprints.State{}, err
 	}
 	defer release()
 	charter.ID, charter.Branch = id, id.Branch(charter.Goal)
 
-	d, err := open(ctx, repo, charter, backlog, opts)
+	var facts []sprints.Fact
+	if delivery.On() {
+		delivery.Head = charter.Branch
+		facts = append(facts, sprints.Offered{Delivery: delivery})
+	}
+	if backlog != nil {
+		facts = append(facts, sprints.BacklogAccepted{Backlog: *backlog, ByUser: true})
+	}
+	d, err := open(ctx, repo, charter, opts, facts...)
 	if err != nil {
 		if ctx.Err() != nil {
 			err = &sprints.Stop{Cause: sprints.CauseInterrupted, Detail: "No sprint was opened."}
@@ -58,13 +77,14 @@ func Run(ctx context.Context, repo *gitops.Repository, opts RunOptions) (sprints
 		return sprints.State{}, err
 	}
 	d.watcher, d.planOnly, d.newBacklog = opts.Watcher, opts.PlanOnly, backlog != nil
+	d.attach(hub, opts.Pull.Once)
 	return d.drive(ctx, d.queue.Sync)
 }
 
 // draftCharter checks all that the user gave, and writes nothing.
 func draftCharter(ctx context.Context, repo *gitops.Repository, opts RunOptions) (charter sprints.Charter, _ *sprints.Backlog, err error) {
 	switch goal := strings.TrimSpace(opts.Goal); {
-	case goal == "" && opts.Backlog == nil:
+	case goal == "" && opts.Backlog == nil && opts.Issue == "":
 		return charter, nil, errors.New(`the goal is empty: say what to build, as in scrum "add CSV export"`)
 	case len(goal) > sprints.MaxGoal:
 		return charter, nil, fmt.Errorf("the goal is over the limit of %d KiB: commit the details as a file, and name it in the goal", sprints.MaxGoal>>10)
@@ -124,8 +144,14 @@ func findBase(ctx context.Context, repo *gitops.Repository, rev string) (base gi
 }
 
 // claimName picks a number that nothing uses, and takes that sprint's lock.
-func claimName(ctx context.Context, repo *gitops.Repository, base gitops.Hash) (sprints.ID, func(), error) {
-	refs, err := repo.Refs(ctx, "refs/heads/", "refs/remotes/", "refs/tags/", "refs/scrum/")
+func claimName(ctx context.Context, repo *gitops.Repository, base gitops.Hash, hub *pulls.Hub) (sprints.ID, func(), error) {
+	places := []string{"refs/heads/", "refs/remotes/", "refs/tags/", "refs/scrum/"}
+	refs, err := repo.Refs(ctx, places...)
+	if err == nil && hub != nil {
+		var remote map[gitops.Ref]gitops.Hash
+		remote, err = hub.Remote.Refs(ctx, places...)
+		maps.Copy(refs, remote)
+	}
 	if err != nil {
 		return "", nil, err
 	}
@@ -148,7 +174,7 @@ func claimName(ctx context.Context, repo *gitops.Repository, base gitops.Hash) (
 }
 
 // open checks the base, and only then writes the sprint's first events.
-func open(ctx context.Context, repo *gitops.Repository, charter sprints.Charter, backlog *sprints.Backlog, opts RunOptions) (*driver, error) {
+func open(ctx context.Context, repo *gitops.Repository, charter sprints.Charter, opts RunOptions, first ...sprints.Fact) (*driver, error) {
 	// A sprint whose refs were deleted may have left logs under this name.
 	if err := os.RemoveAll(logFolder(repo, charter.ID)); err != nil {
 		return nil, err
@@ -161,11 +187,8 @@ func open(ctx context.Context, repo *gitops.Repository, charter sprints.Charter,
 	j.Observe = opts.Watcher.Event
 
 	facts, err := checkBase(ctx, repo, shop.runner, charter, opts)
-	if backlog != nil {
-		facts = append(facts, sprints.BacklogAccepted{Backlog: *backlog, ByUser: true})
-	}
 	if err == nil {
-		err = j.Record(ctx, facts...)
+		err = j.Record(ctx, append(facts, first...)...)
 	}
 	if err != nil {
 		return nil, errors.Join(err, shop.pool.Remove(context.WithoutCancel(ctx)), journal.Discard(repo, charter.ID))
@@ -174,13 +197,17 @@ func open(ctx context.Context, repo *gitops.Repository, charter sprints.Charter,
 }
 
 func checkBase(ctx context.Context, repo *gitops.Repository, runner job.Runner, charter sprints.Charter, opts RunOptions) (_ []sprints.Fact, err error) {
-	if dirty, _ := repo.Dirty(ctx); dirty && opts.Base == "" {
+	if dirty, _ := repo.Dirty(ctx); dirty && opts.Base == "" && charter.Purpose == sprints.ForSprint {
 		opts.Watcher.note("Your uncommitted changes stay as they are, and are no part of the sprint.")
 	}
-	opts.Watcher.note("Running the checks on the base, %s.", charter.Base.Short())
 	if charter.BaseProduct, err = product.Tree(ctx, repo, charter.Base); err != nil {
 		return nil, err
 	}
+	// Someone's pull request may well be red: that is a reason to review or to fix it.
+	if charter.Purpose != sprints.ForSprint || charter.Config.ChecksRemotely() {
+		return []sprints.Fact{sprints.Opened{Charter: charter}}, nil
+	}
+	opts.Watcher.note("Running the checks on the base, %s.", charter.Base.Short())
 	check := job.Check{Label: "base", Checks: charter.Config.Checks, Retries: charter.Config.CheckRetries}
 	if check.Commit, err = product.Commit(ctx, repo, charter.BaseProduct, charter.Base); err != nil {
 		return nil, err

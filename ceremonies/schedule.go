@@ -17,9 +17,9 @@ type picker func(state sprints.State, active []sprints.StoryID) []sprints.StoryI
 type ending struct {
 	story sprints.StoryID
 	err   error
-	// unfunded is the stop of a story that has run out of money. It is the
-	// sprint's only once nothing else runs, since cheaper calls may still fit.
-	unfunded error
+	// parked is the stop of a story that lacks money, or waits on GitHub. It is
+	// the sprint's only once nothing else runs, since others may still get on.
+	parked error
 }
 
 // schedule works on stories in parallel, and picks again at every change of
@@ -31,10 +31,10 @@ func (d *driver) schedule(ctx context.Context, pick picker, work func(context.Co
 	defer workers.Wait()
 
 	var (
-		active            []sprints.StoryID
-		running           int
-		failure, unfunded error
-		endings           = make(chan ending)
+		active          []sprints.StoryID
+		running         int
+		failure, parked error
+		endings         = make(chan ending)
 	)
 	for {
 		state, changed := d.journal.Watch()
@@ -45,17 +45,17 @@ func (d *driver) schedule(ctx context.Context, pick picker, work func(context.Co
 			}
 		}
 		if running == 0 {
-			return cmp.Or(failure, ctx.Err(), unfunded)
+			return cmp.Or(failure, ctx.Err(), parked)
 		}
 		select {
 		case <-changed:
 		case end := <-endings:
 			running--
-			failure, unfunded = cmp.Or(failure, end.err), cmp.Or(end.unfunded, unfunded)
+			failure, parked = cmp.Or(failure, end.err), cmp.Or(end.parked, parked)
 			if end.err != nil {
 				cancel()
 			}
-			if end.unfunded == nil {
+			if end.parked == nil {
 				active = slices.DeleteFunc(active, func(id sprints.StoryID) bool { return id == end.story })
 			}
 		}
@@ -68,8 +68,8 @@ func (d *driver) workOn(ctx context.Context, id sprints.StoryID, work func(conte
 	defer func() { endings <- end }()
 	end.err = d.settle(ctx, func(ctx context.Context) error {
 		err := work(ctx, id)
-		if isStop(err, sprints.CauseBudget) {
-			end.unfunded, err = err, nil
+		if isStop(err, sprints.CauseBudget, sprints.CausePullWaiting) {
+			end.parked, err = err, nil
 		}
 		return err
 	})

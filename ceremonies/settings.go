@@ -26,15 +26,8 @@ import (
 // loadSettings reads the user's configuration and templates, and detects what they leave out.
 func loadSettings(ctx context.Context, repo *gitops.Repository, base gitops.Hash, flags sprints.Budget, watcher Watcher) (settings sprints.Settings, err error) {
 	files := settingsFiles(ctx, repo)
-	data, err := readAtMost(files, sprints.ConfigPath, sprints.MaxConfig+1)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if settings.Config, err = readConfig(files); err != nil {
 		return settings, err
-	}
-	if _, err := fs.Stat(files, ".scrum/config.yml"); err == nil && data == nil {
-		return settings, fmt.Errorf(".scrum/config.yml is not read: rename it to %s", sprints.ConfigPath)
-	}
-	if settings.Config, err = config.Parse(data); err != nil {
-		return settings, fmt.Errorf("%s: %w", sprints.ConfigPath, err)
 	}
 	if settings.Templates, err = readTemplates(files); err != nil {
 		return settings, err
@@ -50,6 +43,21 @@ func loadSettings(ctx context.Context, repo *gitops.Repository, base gitops.Hash
 		return settings, err
 	}
 	return settings, refuseSecrets(ctx, repo, settings)
+}
+
+func readConfig(files fs.FS) (sprints.Config, error) {
+	data, err := readAtMost(files, sprints.ConfigPath, sprints.MaxConfig+1)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return sprints.Config{}, err
+	}
+	if _, err := fs.Stat(files, ".scrum/config.yml"); err == nil && data == nil {
+		return sprints.Config{}, fmt.Errorf(".scrum/config.yml is not read: rename it to %s", sprints.ConfigPath)
+	}
+	parsed, err := config.Parse(data)
+	if err != nil {
+		return parsed, fmt.Errorf("%s: %w", sprints.ConfigPath, err)
+	}
+	return parsed, nil
 }
 
 // settingsFiles is the user's checkout, or its HEAD where a sparse checkout leaves .scrum out.
@@ -126,7 +134,7 @@ func checkAgents(c sprints.Config, root string) error {
 func detectProject(c *sprints.Config, base fs.FS, watcher Watcher) error {
 	project, found := detect.Find(base)
 	var detected []string
-	if len(c.Checks) == 0 {
+	if len(c.Checks) == 0 && !c.ChecksRemotely() {
 		if !found {
 			return fmt.Errorf("no way to test this project was found in its last commit: add the line `checks: {test: <your test command>}` to %s", sprints.ConfigPath)
 		}

@@ -58,15 +58,28 @@ func Find(ctx context.Context, repo *gitops.Repository, name string) (sprints.ID
 		return "", fmt.Errorf("there is no sprint %q: the newest is %s", templates.Line(name), ids[len(ids)-1])
 	}
 
-	newest := ids[len(ids)-1]
-	// One sprint's unreadable journal must not keep the user from the others.
-	isOpen := func(id sprints.ID) bool {
-		j, err := journal.Open(ctx, repo, id, sprints.User)
-		return err == nil && !j.State().Finished()
+	if len(ids) == 1 {
+		return ids[0], nil
 	}
-	older := slices.DeleteFunc(ids[:len(ids)-1], func(id sprints.ID) bool { return !isOpen(id) })
-	if len(older) == 1 && !isOpen(newest) {
-		return older[0], nil
+	states := readAll(ctx, repo, ids)
+	if open := slices.DeleteFunc(slices.Clone(states), sprints.State.Finished); len(open) == 1 {
+		return open[0].ID, nil
 	}
-	return newest, nil
+	if len(states) == 0 {
+		return ids[len(ids)-1], nil
+	}
+	return states[len(states)-1].ID, nil
+}
+
+// readAll returns the sprints' states, oldest first. One journal that cannot be
+// read must not keep the user from the others, and is left out.
+func readAll(ctx context.Context, repo *gitops.Repository, ids []sprints.ID) []sprints.State {
+	var states []sprints.State
+	for _, id := range ids {
+		if j, err := journal.Open(ctx, repo, id, sprints.User); err == nil {
+			states = append(states, j.State())
+		}
+	}
+	slices.SortStableFunc(states, func(a, b sprints.State) int { return a.Began.Compare(b.Began) })
+	return states
 }

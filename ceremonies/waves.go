@@ -10,7 +10,7 @@ import (
 // runWaves gives each story a lane as soon as it may start, until all have
 // landed or nothing more can run.
 func (d *driver) runWaves(ctx context.Context) error {
-	if err := d.schedule(ctx, sprints.State.Dispatch, d.lane.Run); err != nil {
+	if err := d.schedule(ctx, sprints.State.Dispatch, d.runLane); err != nil {
 		return err
 	}
 	// With no lane active, only money keeps a runnable story from starting.
@@ -19,4 +19,11 @@ func (d *driver) runWaves(ctx context.Context) error {
 		return &sprints.Stop{Cause: sprints.CauseBudget, Detail: state.Shortfall(sprints.Implementer)}
 	}
 	return nil
+}
+
+func (d *driver) runLane(ctx context.Context, id sprints.StoryID) error {
+	if err := d.lane.Run(ctx, id); err != nil {
+		return err
+	}
+	return d.keepUp(ctx)
 }

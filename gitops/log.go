@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -166,4 +168,25 @@ func (w *logWriter) holdsForeign(ctx context.Context) (bool, error) {
 	}
 	rewound, err := w.repo.IsAncestor(ctx, w.at, w.head)
 	return !rewound, err
+}
+
+// Replace makes a fetched log this one, whatever it held, and moves the pins with it.
+func (l *Log) Replace(ctx context.Context, head Hash, pins ...RefUpdate) error {
+	w, err := l.lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlockFile(w.lock)
+	// Without a witness the ref is trusted, so a crash here leaves the old log or the new.
+	if err := os.Remove(l.witnessPath()); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := l.repo.updateRefs(ctx, w.lock, append(slices.Clip(pins), RefUpdate{Ref: l.ref, New: head, Force: true})); err != nil {
+		return err
+	}
+	file, err := w.writeWitness(witness{to: head, settled: true})
+	if err != nil {
+		return err
+	}
+	return file.Close()
 }

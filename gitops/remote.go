@@ -47,6 +47,13 @@ func (r *Repository) Remote(ctx context.Context, name string) (*Remote, error) {
 	return &Remote{Name: name, URL: url, Timeout: 10 * time.Minute, repo: r}, nil
 }
 
+// At returns a remote like this one, for another repository on its host.
+func (m *Remote) At(url string) *Remote {
+	other := *m
+	other.Name, other.URL = url, url
+	return &other
+}
+
 // Refs returns the remote's refs whose full names start with one of the
 // prefixes, or all of them if none is given. Tags are not peeled.
 func (m *Remote) Refs(ctx context.Context, prefixes ...string) (map[Ref]Hash, error) {

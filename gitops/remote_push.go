@@ -28,6 +28,8 @@ type PushOptions struct {
 	Refs map[Ref]Hash
 	// Atomic moves all the refs or none.
 	Atomic bool
+	// SkipHook leaves out the pre-push hook, for refs that are no part of the project.
+	SkipHook bool
 }
 
 // Push moves refs on the remote forward, and never forces: it returns a
@@ -38,6 +40,9 @@ func (m *Remote) Push(ctx context.Context, opts PushOptions) error {
 		return nil
 	}
 	args := []string{"push", "--porcelain", "--no-follow-tags", "--recurse-submodules=no"}
+	if opts.SkipHook {
+		args = append(args, "--no-verify")
+	}
 	if opts.Atomic {
 		args = append(args, "--atomic")
 	}

@@ -38,7 +38,8 @@ var configValueEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 // Environ returns the environment for a program that runs in the worktree. Its
 // git starts no maintenance and finds no repository above the worktree. In this
 // worktree alone it is never sparse, and takes its hooks from any hooksDir.
-func (w *Worktree) Environ(hooksDir string) ([]string, error) {
+// It has none of the variables in without.
+func (w *Worktree) Environ(hooksDir string, without ...string) ([]string, error) {
 	own := "[core]\n\tsparseCheckout = false\n"
 	if hooksDir != "" {
 		own += "\thooksPath = \"" + configValueEscaper.Replace(hooksDir) + "\"\n"
@@ -55,7 +56,7 @@ func (w *Worktree) Environ(hooksDir string) ([]string, error) {
 	count, _ := strconv.Atoi(os.Getenv("GIT_CONFIG_COUNT"))
 	env := slices.DeleteFunc(Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains([]string{"PWD", "OLDPWD", "GIT_CONFIG_COUNT", "GIT_CEILING_DIRECTORIES"}, name)
+		return slices.Contains([]string{"PWD", "OLDPWD", "GIT_CONFIG_COUNT", "GIT_CEILING_DIRECTORIES"}, name) || slices.Contains(without, name)
 	})
 	for _, setting := range settings {
 		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, setting[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, setting[1]))

@@ -107,6 +107,7 @@ func (f Answered) answerSprint(s *State, at time.Time) error {
 	}
 	s.Decisions = plus(s.Decisions, Decision{f, *s.Block, at})
 	s.Block, s.Planning.Returns, s.Planning.Refinements = nil, 0, 0
+	s.forgivePull("")
 	return nil
 }
 
@@ -127,6 +128,10 @@ func (f Answered) fits(stop *Stop, who string) error {
 
 func (s *State) retry(story *Story, stop *Stop) {
 	story.forgiven, story.DesignReturns = len(story.Rounds), 0
+	s.forgivePull(story.ID)
+	if stop.Role == Triager {
+		s.forgivePull("")
+	}
 	switch stop.Cause {
 	case CauseHighRisk:
 		story.Design, s.Planning.Published = nil, false
@@ -138,7 +143,7 @@ func (s *State) retry(story *Story, stop *Stop) {
 // drop cancels the story and all that depend on it. Those that have landed
 // stay unfinished until they are reverted.
 func (s *State) drop(story *Story) error {
-	if s.sealed {
+	if s.sealed && !s.AwaitsPull("") {
 		return refuse("%s has its close commit, and no story can be dropped now", s.ID)
 	}
 	if story.Dropped {
@@ -151,7 +156,7 @@ func (s *State) drop(story *Story) error {
 }
 
 func (s *State) cancel(story *Story) {
-	story.Dropped, story.Block, story.Refinement, story.forgiven = true, nil, "", len(story.Rounds)
+	story.Dropped, story.Block, story.Refinement, story.Incoming, story.forgiven = true, nil, "", "", len(story.Rounds)
 	s.settleStory(story.ID)
 	for _, id := range s.dependents(story.ID) {
 		if !s.Story(id).Dropped {

@@ -19,6 +19,11 @@ const (
 	Chore    Kind = "chore"
 )
 
+// Known reports whether this is one of the kinds.
+func (k Kind) Known() bool {
+	return k.OwesTest() || k == Refactor || k == Docs || k == Test || k == Chore
+}
+
 // OwesTest reports whether a story of this kind needs a test that fails without it.
 func (k Kind) OwesTest() bool {
 	return k == Feature || k == Fix

@@ -12,7 +12,7 @@ func usualCost(role Role) float64 {
 		return 0.10
 	}
 	return map[Role]float64{
-		ProductOwner: 0.30, TechLead: 0.50, Implementer: 2, Verifier: 0.20, Critic: 0.20, Auditor: 0.80, RetroWriter: 0.50,
+		ProductOwner: 0.30, TechLead: 0.50, Implementer: 2, Verifier: 0.20, Critic: 0.20, Auditor: 0.80, RetroWriter: 0.50, Triager: 0.20,
 	}[role]
 }
 
@@ -30,7 +30,7 @@ func (s State) likely(roles ...Role) Cost {
 // heldBack is kept for the calls that end a sprint, so that they can follow a call of this role.
 func (s State) heldBack(role Role) Cost {
 	switch {
-	case role == RetroWriter:
+	case role == RetroWriter, s.Purpose != ForSprint:
 		return Cost{}
 	case role == Auditor, role == ProductOwner && s.Reviewed:
 		return s.likely(RetroWriter)
@@ -149,4 +149,11 @@ func (s State) Room() int {
 	free := s.Config.Budget.USD - s.Spent().USD - s.likely(ProductOwner, Auditor, RetroWriter).USD
 	each := s.likely(s.callsAhead(&Story{})...).USD
 	return int(max(min(free/each, MaxStories), 1))
+}
+
+// ShortOfTokens reports whether it is the cap on tokens that some role's next call would pass.
+func (s State) ShortOfTokens() bool {
+	return slices.ContainsFunc(Roles(), func(role Role) bool {
+		return s.committed(role).plus(s.likely(role)).Tokens > s.Config.Budget.Tokens
+	})
 }

@@ -162,7 +162,7 @@ type Checked struct {
 func (f Checked) apply(s *State, _ time.Time) error {
 	s.clock(f.Busy)
 	complete := slices.EqualFunc(f.Results, s.Config.Checks, func(r CheckResult, c Check) bool { return r.Check == c })
-	if complete && f.Results.Passed() {
+	if (complete || s.Config.ChecksRemotely()) && f.Results.Passed() {
 		s.green = with(s.green, f.Product, f.Results)
 	}
 	return nil

@@ -29,6 +29,8 @@ type Config struct {
 	Timeouts  Timeouts  `yaml:"timeouts" json:"timeouts"`
 	Workspace Workspace `yaml:"workspace" json:"workspace,omitzero"`
 
+	PR PullConfig `yaml:"pr" json:"pr"`
+
 	Trust   Trust   `yaml:"trust" json:"trust"`
 	Sandbox Sandbox `yaml:"sandbox" json:"sandbox"`
 }
@@ -131,6 +133,37 @@ type Workspace struct {
 	// Keep are ignored paths that survive when a worktree is recycled.
 	Keep []string `yaml:"keep" json:"keep,omitempty"`
 }
+
+// PullConfig says how pull requests are driven.
+type PullConfig struct {
+	// Remote is the git remote on GitHub, and Base the branch there that a
+	// sprint is for: by default the one that it started from.
+	Remote string     `yaml:"remote" json:"remote"`
+	Base   string     `yaml:"base" json:"base,omitempty"`
+	Checks CheckPlace `yaml:"checks" json:"checks"`
+	// Bots may steer an agent, as people with write access do.
+	Bots      []string `yaml:"bots" json:"bots,omitempty"`
+	MaxRounds int      `yaml:"max_rounds" json:"max_rounds"`
+	// Poll is the time between looks. Grace is how long to wait for a first
+	// check, since GitHub shows "not started" and "no CI" alike. Wait is how
+	// long to wait for anything, before the sprint stops.
+	Poll  Duration `yaml:"poll" json:"poll"`
+	Grace Duration `yaml:"grace" json:"grace"`
+	Wait  Duration `yaml:"wait" json:"wait"`
+}
+
+// CheckPlace says where a story's checks run.
+type CheckPlace string
+
+// The places.
+const (
+	LocalChecks CheckPlace = "local"
+	// RemoteChecks has CI stand in, on each story's pull request.
+	RemoteChecks CheckPlace = "remote"
+)
+
+// ChecksRemotely reports whether CI stands in for the checks.
+func (c Config) ChecksRemotely() bool { return c.PR.Checks == RemoteChecks }
 
 // Trust is how far a sprint goes without approval, from L0 to L4.
 type Trust string

@@ -8,7 +8,7 @@ func (s State) Setbacks() []SentBack {
 	for _, story := range s.Stories {
 		for _, round := range story.Rounds {
 			if round.Setback != nil {
-				all = append(all, SentBack{story.ID, *round.Setback})
+				all = append(all, SentBack{Story: story.ID, Setback: *round.Setback})
 			}
 		}
 	}
@@ -19,7 +19,7 @@ func (s State) Setbacks() []SentBack {
 func (s State) RepeatedSetbacks() []Step {
 	var seen, repeated []Step
 	for _, back := range s.Setbacks() {
-		if step := back.Step; step != StepLand && slices.Contains(seen, step) && !slices.Contains(repeated, step) {
+		if step := back.Step; step != StepLand && step != StepPull && slices.Contains(seen, step) && !slices.Contains(repeated, step) {
 			repeated = append(repeated, step)
 		}
 		seen = append(seen, back.Step)

@@ -1,6 +1,7 @@
 package sprints
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -25,7 +26,7 @@ func (f RoundOpened) apply(s *State, _ time.Time) error {
 	if story.AttemptsLeft(s.Config.MaxAttempts) == 0 {
 		return refuse("%s has used its %d attempts", story.ID, s.Config.MaxAttempts)
 	}
-	next := Round{Head: s.Tip, Removal: story.Dropped}
+	next := Round{Head: s.Tip, Removal: story.Dropped, Incoming: story.Incoming}
 	if last := story.Round(); story.Step() == StepRework && last.Landing == "" {
 		next.Head, next.Draft = last.Head, last.Draft
 	}
@@ -176,22 +177,30 @@ func (f PanelRuled) apply(s *State, _ time.Time) error {
 	return nil
 }
 
-// SentBack ends a round in failure. Only an audit sends back a story that has landed.
+// SentBack ends a round in failure. Only an audit and a pull request send
+// back a story that has landed, and the latter grants a fresh set of attempts.
 type SentBack struct {
 	Story StoryID `json:"story"`
 	Setback
+	// Incoming is a commit that the story has to merge.
+	Incoming Hash `json:"incoming,omitempty"`
 }
 
 func (f SentBack) apply(s *State, _ time.Time) error {
 	steps := []Step{StepImplement, StepCheck, StepProve, StepVerify, StepCritique, StepPanel, StepLand}
 	if f.Step == StepAudit {
 		steps = []Step{StepLanded}
+	} else if f.Step == StepPull && s.Delivery.On() {
+		steps = []Step{StepCheck, StepLand, StepLanded}
 	}
 	story, err := s.edit(f.Story, steps...)
 	if err != nil {
 		return err
 	}
 	story.last().Setback = &f.Setback
+	if f.Step == StepPull {
+		story.forgiven, story.Incoming = len(story.Rounds), cmp.Or(f.Incoming, story.Incoming)
+	}
 	s.settleStory(story.ID)
 	s.reopen()
 	return nil
@@ -206,10 +215,19 @@ type Merge struct {
 	Work    Hash `json:"work"`
 	Commit  Hash `json:"commit"`
 	Product Hash `json:"product"`
+	// Origin says where adopted commits come from, if not from the local sprint branch.
+	Origin string `json:"origin,omitempty"`
+}
+
+// needsChecks reports whether the merged tree must have passed the sprint's
+// checks. CI is left to judge what cannot be checked here, and the head that
+// its author gave someone else's pull request.
+func (s State) needsChecks(m Merge) bool {
+	return m.Story != "" || !s.Config.ChecksRemotely() && (s.Purpose != ForFix || m.Commit != m.Work)
 }
 
 func (s *State) merge(m Merge) error {
-	if _, green := s.Green(m.Product); !green {
+	if _, green := s.Green(m.Product); !green && s.needsChecks(m) {
 		return refuse("the checks have not passed on the merged tree %s", m.Product.Short())
 	}
 	if err := s.moveTip(m.From, m.Commit); err != nil {
@@ -233,7 +251,10 @@ func (f Landed) apply(s *State, _ time.Time) error {
 	if judged := story.Round().Claim.Commit; f.Work != judged {
 		return refuse("the verdicts on %s are about %s, not %s", story.ID, judged.Short(), f.Work.Short())
 	}
-	story.last().Landing = f.Commit
+	if s.AwaitsPull(story.ID) {
+		return refuse("%s has yet to get through its pull request", story.ID)
+	}
+	story.last().Landing, story.Incoming = f.Commit, ""
 	return s.merge(f.Merge)
 }
 
@@ -246,5 +267,6 @@ func (f Adopted) apply(s *State, _ time.Time) error {
 	if f.Story != "" {
 		return refuse("adopted commits belong to no story")
 	}
+	s.MergedElsewhere = nil
 	return s.merge(f.Merge)
 }

@@ -13,8 +13,11 @@ type Opened struct {
 
 // Charter is what a sprint starts from.
 type Charter struct {
-	ID     ID     `json:"id"`
-	Goal   string `json:"goal"`
+	ID      ID      `json:"id"`
+	Purpose Purpose `json:"purpose,omitempty"`
+	Goal    string  `json:"goal"`
+	// Issue is the GitHub issue that the sprint is for, if any.
+	Issue  int    `json:"issue,omitempty"`
 	Branch string `json:"branch"`
 	Base   Hash   `json:"base"`
 	// BaseBranch is the branch that the sprint was started from, if any.
@@ -80,6 +83,9 @@ type Reconfigured struct {
 }
 
 func (f Reconfigured) apply(s *State, _ time.Time) error {
+	if f.Config.PR.Checks != s.Config.PR.Checks {
+		return refuse("pr.checks cannot change in mid-sprint: set it back to %s", s.Config.PR.Checks)
+	}
 	if !slices.Equal(f.Config.Checks, s.Config.Checks) {
 		s.green = nil
 	}
@@ -117,7 +123,7 @@ type Aborted struct {
 }
 
 func (f Aborted) apply(s *State, _ time.Time) error {
-	if s.sealed {
+	if s.sealed && !s.Delivery.On() {
 		return refuse("%s has passed its audit and lacks only its tag: run `scrum resume`", s.ID)
 	}
 	s.aborted, s.Halt = true, &Stop{Cause: CauseAborted, Detail: f.Reason}
@@ -180,7 +186,7 @@ func (f RetroWritten) apply(s *State, _ time.Time) error {
 	if err := s.require(InRetro, "the retro"); err != nil {
 		return err
 	}
-	s.Retro = &f
+	s.Retro, s.EarlierRetro = &f, &f
 	s.settle(Seat{Role: RetroWriter})
 	return nil
 }
@@ -196,16 +202,25 @@ func (Sealed) apply(s *State, _ time.Time) error {
 	return nil
 }
 
-// Closed is a sprint's last event.
+// Closed is a sprint's last event, unless it is then offered as a pull request.
 type Closed struct {
 	// Tag is the id of the tag object.
 	Tag Hash `json:"tag"`
 }
 
-func (Closed) apply(s *State, _ time.Time) error {
-	if !s.sealed {
+func (f Closed) apply(s *State, _ time.Time) error {
+	if s.AwaitsPull("") || s.Purpose != ForSprint && (s.Ceremony() != InClose || !s.Delivery.On() || f.Tag != "") {
+		return refuse("%s has yet to get through its pull request", s.ID)
+	}
+	if s.Tag != "" && f.Tag != s.Tag {
+		return refuse("the close tag of %s never moves", s.ID)
+	}
+	if s.Purpose == ForSprint && !s.sealed {
 		return refuse("%s is in %s, and closes only after its audit, its retro and its close commit", s.ID, s.Ceremony())
 	}
-	s.closed, s.Halt, s.Block = true, nil, nil
+	if s.Tag == "" {
+		s.Tagged = s.Tip
+	}
+	s.closed, s.Tag, s.Halt, s.Block = true, f.Tag, nil, nil
 	return nil
 }

@@ -47,7 +47,9 @@ type Manifest struct {
 
 // CheckSettings are the part of a configuration that checks and proofs depend on.
 type CheckSettings struct {
-	Checks    Checks      `json:"checks"`
+	Checks Checks `json:"checks"`
+	// Remote means that CI stood in for the checks.
+	Remote    bool        `json:"remote,omitempty"`
 	Retries   int         `json:"check_retries,omitempty"`
 	Timeout   Duration    `json:"check_timeout"`
 	Tests     []string    `json:"tests,omitempty"`
@@ -105,6 +107,10 @@ type MergeRecord struct {
 	Commit   Hash `json:"commit"`
 	Work     Hash `json:"work"`
 	LaneBase Hash `json:"lane_base,omitempty"`
+	// Incoming is a commit from outside that Work merges, and that no reviewer
+	// judged. Origin says where an adoption comes from.
+	Incoming Hash   `json:"incoming,omitempty"`
+	Origin   string `json:"origin,omitempty"`
 
 	Checks      CheckResults `json:"checks,omitempty"`
 	Proof       *Proof       `json:"proof,omitempty"`

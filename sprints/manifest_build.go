@@ -1,6 +1,9 @@
 package sprints
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Manifest returns the record of a sprint whose next commit is its close
 // commit, and will hold these documents.
@@ -10,7 +13,7 @@ func (s State) Manifest(documents map[string]Digest) Manifest {
 		Format: ManifestFormat, Sprint: s.ID, Goal: s.Goal, Branch: s.Branch, Began: s.Began.UTC(), Ended: s.Updated.UTC(),
 		Base: s.Base, Parent: s.Tip, Product: s.Product,
 		Settings: CheckSettings{
-			Checks: c.Checks, Retries: c.CheckRetries, Timeout: c.Timeouts.Check, Tests: c.Tests, Proof: c.Proof, Workspace: c.Workspace,
+			Checks: c.Checks, Remote: c.ChecksRemotely(), Retries: c.CheckRetries, Timeout: c.Timeouts.Check, Tests: c.Tests, Proof: c.Proof, Workspace: c.Workspace,
 		},
 		Audit: s.auditRecord(), Cost: s.Spent().record(), RoleCost: map[Role]CostRecord{}, Documents: documents,
 	}
@@ -35,7 +38,7 @@ func (s *Story) record() StoryRecord {
 		Dropped: s.Dropped, MendsBase: s.MendsBase, Attempts: s.Attempts(), Cost: s.Spend.record(),
 	}
 	if s.Design != nil {
-		record.Files, record.Declared = s.Design.Files, s.Design.Changes
+		record.Files, record.Declared = s.Design.Files, s.Design.Declared()
 	}
 	for _, round := range s.Rounds {
 		if round.Setback != nil {
@@ -46,13 +49,13 @@ func (s *Story) record() StoryRecord {
 }
 
 func (s State) mergeRecord(merge Merge) MergeRecord {
-	record := MergeRecord{Kind: Adoption, Story: merge.Story, Commit: merge.Commit, Work: merge.Work}
+	record := MergeRecord{Kind: Adoption, Story: merge.Story, Commit: merge.Commit, Work: merge.Work, Origin: merge.Origin}
 	if merge.Story == "" {
 		return record
 	}
 	rounds := s.Story(merge.Story).Rounds
 	round := rounds[slices.IndexFunc(rounds, func(r Round) bool { return r.Landing == merge.Commit })]
-	record.Kind, record.LaneBase = Landing, round.Claim.Base
+	record.Kind, record.LaneBase, record.Incoming = Landing, cmp.Or(round.Claim.Shared, round.Claim.Base), round.Incoming
 	if round.Removal {
 		record.Kind = Removal
 	}

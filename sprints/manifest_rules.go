@@ -48,7 +48,7 @@ func (m Manifest) VerdictFaults() []string {
 			faults = append(faults, fmt.Sprintf("%s counts as delivered, and its work is not on the branch", story.ID))
 		}
 		for i, merge := range merges {
-			found := []string{merge.checksFault()}
+			found := []string{merge.checksFault(m.Settings.Remote)}
 			if merge.Kind == Landing {
 				found = append(found, merge.proofFault(i == 0 && story.Kind.OwesTest()), merge.reviewFault(Verifier), merge.reviewFault(Critic), m.panelFault(merge))
 			} else if i == 0 || !story.Dropped {
@@ -62,11 +62,11 @@ func (m Manifest) VerdictFaults() []string {
 	return faults
 }
 
-func (r MergeRecord) checksFault() string {
+func (r MergeRecord) checksFault(remote bool) string {
 	if failure, failed := r.Checks.Failure(); failed {
 		return fmt.Sprintf("the check %q failed", failure.Name)
 	}
-	if !slices.ContainsFunc(r.Checks, func(result CheckResult) bool { return result.Name == TestCheck }) {
+	if !slices.ContainsFunc(r.Checks, func(result CheckResult) bool { return remote || result.Name == TestCheck }) {
 		return "the tests did not run"
 	}
 	return ""
@@ -129,6 +129,12 @@ func (m Manifest) Caveats() []string {
 		if merge.Kind != Landing {
 			add("had the checks and the audit, and no review.")
 		}
+		if merge.Origin != "" {
+			add("took in " + merge.Origin + ".")
+		}
+		if merge.Incoming != "" {
+			add("brought in " + merge.Incoming.Short() + " from outside the sprint, and only the merging of it was reviewed.")
+		}
 		if merge.Kind != Landing || m.Story(merge.Story).Dropped {
 			continue
 		}
@@ -141,7 +147,9 @@ func (m Manifest) Caveats() []string {
 		if slices.ContainsFunc(merge.Checks, func(result CheckResult) bool { return result.Flaky }) {
 			add("passed a check only on a retry.")
 		}
-		if !slices.EqualFunc(merge.Checks, m.Settings.Checks, func(result CheckResult, check Check) bool { return result.Check == check }) {
+		if m.Settings.Remote {
+			add("was checked by CI, and not by scrum.")
+		} else if !slices.EqualFunc(merge.Checks, m.Settings.Checks, func(result CheckResult, check Check) bool { return result.Check == check }) {
 			add("passed other checks than those that the sprint ended with.")
 		}
 	}

@@ -31,14 +31,26 @@ type Design struct {
 	// unknown, and such a story runs alone.
 	Files []string `json:"files,omitempty"`
 	// Changes are the existing tests and check scripts that the story may change.
-	Changes    []string  `json:"changes,omitempty"`
+	Changes []string `json:"changes,omitempty"`
+	// Unstated means that the design did not say which those are, and then
+	// any that Files lists by its own name is one.
+	Unstated   bool      `json:"unstated,omitempty"`
 	DependsOn  []StoryID `json:"depends_on,omitempty"`
 	Specialist string    `json:"specialist,omitempty"`
 }
 
+// Declared lists what the story may change without its old version having to pass.
+func (d Design) Declared() []string {
+	if !d.Unstated {
+		return d.Changes
+	}
+	named := slices.DeleteFunc(slices.Clone(d.Files), func(file string) bool { return strings.ContainsAny(file, "*?{") || strings.HasSuffix(file, "/") })
+	return append(named, d.Changes...)
+}
+
 // NeedsBacklog reports whether it is the product owner's turn.
 func (s State) NeedsBacklog() bool {
-	return len(s.Stories) == 0 || len(s.Unrefined()) > 0
+	return s.Purpose == ForSprint && (len(s.Stories) == 0 || len(s.Unrefined()) > 0)
 }
 
 // Unrefined lists the stories whose criteria a tech lead sent back.

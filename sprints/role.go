@@ -19,6 +19,7 @@ const (
 	StyleVerifier       Role = "style-verifier"
 	Auditor             Role = "sprint-auditor"
 	RetroWriter         Role = "retro"
+	Triager             Role = "pr-triage"
 )
 
 // Panel lists the five roles that vote on a story.
@@ -28,7 +29,7 @@ func Panel() []Role {
 
 // Roles lists every role, in the order in which a sprint meets them.
 func Roles() []Role {
-	return slices.Concat([]Role{ProductOwner, TechLead, Implementer, Verifier, Critic}, Panel(), []Role{Auditor, RetroWriter})
+	return slices.Concat([]Role{ProductOwner, TechLead, Implementer, Verifier, Critic}, Panel(), []Role{Auditor, RetroWriter, Triager})
 }
 
 // OnPanel reports whether the role is one of the five voters.

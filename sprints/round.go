@@ -11,6 +11,8 @@ import (
 type Round struct {
 	// Removal marks a round that takes a dropped story off the branch.
 	Removal bool
+	// Incoming is the story's, as it was in this round.
+	Incoming Hash
 	// Head is where the story's branch stands, and Draft the uncommitted work on it.
 	Head, Draft Hash
 	// Attempted means that an implementer had its turn, and CutOff that its
@@ -37,10 +39,15 @@ type Round struct {
 type Claim struct {
 	Commit Hash `json:"commit"`
 	// Base is the lane's base: the commit's merge base with the sprint tip.
-	Base    Hash    `json:"base"`
-	Product Hash    `json:"product"`
-	Verdict Verdict `json:"verdict"`
-	Report  string  `json:"report,omitempty"`
+	Base Hash `json:"base"`
+	// Shared is set in a round with an Incoming commit. It is that merge base,
+	// and Base is then git's own merge of the two, conflict markers and all, so
+	// that only the implementer's work is judged. Conflicts are where those are.
+	Shared    Hash     `json:"shared,omitempty"`
+	Conflicts []string `json:"conflicts,omitempty"`
+	Product   Hash     `json:"product"`
+	Verdict   Verdict  `json:"verdict"`
+	Report    string   `json:"report,omitempty"`
 	// Docs are the documentation files among those that the story changed.
 	Docs []string `json:"docs,omitempty"`
 }
@@ -141,6 +148,15 @@ func (r Round) Votes() []Review {
 		}
 	}
 	return votes
+}
+
+// Outcome sums up a round that every judge has seen: PASS where it would have
+// landed, ESCALATE where the user would have had to decide, and otherwise FAIL.
+func (r Round) Outcome() Verdict {
+	if _, failed := r.Checks.Failure(); failed || !r.passed(Verifier) || !r.passed(Critic) || r.Panel == nil {
+		return Fail
+	}
+	return r.Panel.Verdict
 }
 
 // Objections gives the reports of the panel members who voted against the story.

@@ -1,6 +1,7 @@
 package sprints
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -26,7 +27,17 @@ type State struct {
 	// Reviewed means that review.md describes the present product.
 	Reviewed bool
 	Audits   []Audit
-	Retro    *RetroWritten
+	// Retro is set when the retro is written, and EarlierRetro outlasts a reopening.
+	Retro, EarlierRetro *RetroWritten
+
+	// Tag is the close tag's id, once there is one, and Tagged the commit that it is on.
+	Tag, Tagged Hash
+
+	Delivery Delivery
+	Pulls    map[StoryID]Pull
+	// MergedElsewhere tells of story pull requests that somebody merged on
+	// GitHub, until those merges are adopted.
+	MergedElsewhere []string
 
 	// Block is a sprint-wide question, and Halt the reason why nothing new starts.
 	Block, Halt *Stop
@@ -54,6 +65,10 @@ type Refusal string
 
 func (r Refusal) Error() string { return string(r) }
 
+// ErrOvertaken means that a step was given up because the state has moved on.
+// Whoever called it looks at the state again.
+var ErrOvertaken = errors.New("overtaken by events")
+
 func refuse(format string, args ...any) error {
 	return Refusal(fmt.Sprintf(format, args...))
 }
@@ -77,6 +92,10 @@ func (s State) admit(fact Fact) error {
 	switch fact.(type) {
 	case Opened:
 		return nil
+	case Offered:
+		if s.closed {
+			return nil
+		}
 	case CallFinished, Noticed:
 		// Calls that an abort cuts off still cost money and leave work.
 		if s.ID != "" {
@@ -147,6 +166,10 @@ const (
 // Ceremony returns the first ceremony that has work left.
 func (s State) Ceremony() Ceremony {
 	switch {
+	case s.Purpose == ForFix && slices.ContainsFunc(s.Stories, (*Story).Unfinished):
+		return InWaves
+	case s.Purpose != ForSprint:
+		return InClose
 	case s.NeedsBacklog() || !s.Planning.Published || slices.ContainsFunc(s.Stories, s.designable):
 		return InPlanning
 	case slices.ContainsFunc(s.Stories, (*Story).Unfinished):

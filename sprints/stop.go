@@ -35,6 +35,10 @@ const (
 	CausePaused           Cause = "paused"
 	CauseInterrupted      Cause = "interrupted"
 	CauseBaseRed          Cause = "base-red"
+	CausePullWaiting      Cause = "pr-waiting"
+	CausePullNeedsUser    Cause = "pr-needs-user"
+	CausePullClosed       Cause = "pr-closed"
+	CauseElsewhere        Cause = "driven-elsewhere"
 	CauseAborted          Cause = "aborted"
 )
 
@@ -180,6 +184,8 @@ func (s State) Standstill() *Stop {
 		return s.Halt
 	case s.Block != nil:
 		return s.Block
+	case len(questions) > 0 && s.Purpose == ForReview:
+		return &questions[0]
 	case len(questions) > 0 && s.Ceremony() == InWaves && !slices.ContainsFunc(s.Stories, s.Runnable):
 		return &questions[0]
 	default:

@@ -15,6 +15,9 @@ type Story struct {
 	// Refinement is what its tech lead asks of the product owner.
 	Refinement string
 
+	// Incoming is a commit from outside the sprint that its next landing has to bring.
+	Incoming Hash
+
 	Rounds  []Round
 	Block   *Stop
 	Dropped bool
@@ -46,7 +49,8 @@ const (
 	StepRevert    Step = "revert"
 	StepCancelled Step = "cancelled"
 
-	// StepClaim and StepAudit only ever send a story back.
+	// StepClaim, StepAudit and StepPull only ever send a story back.
+	StepPull  Step = "pull-request"
 	StepClaim Step = "claim"
 	StepAudit Step = "audit"
 )
@@ -100,6 +104,14 @@ func (s *Story) Landings() []Round {
 		}
 	}
 	return landed
+}
+
+// Reopening returns why the story went back after its last landing, or nil.
+func (s *Story) Reopening() *Setback {
+	if landings := s.Landings(); len(landings) > 0 {
+		return landings[len(landings)-1].Setback
+	}
+	return nil
 }
 
 // Attempts counts the rounds in which an implementer had its turn. A call that

@@ -18,8 +18,8 @@ func Check(overrides map[string]string) error {
 			return err
 		}
 	}
-	for _, document := range []Document{StoriesDocument, DesignDocument, PlanDocument, EvidenceDocument, ReviewDocument, AuditDocument, RetroDocument} {
-		page := Page{Sprint: state}
+	for _, document := range []Document{StoriesDocument, DesignDocument, PlanDocument, EvidenceDocument, ReviewDocument, AuditDocument, RetroDocument, PullDocument, PullReviewDocument} {
+		page := Page{Sprint: state, Round: state.Stories[0].Round()}
 		if document == DesignDocument || document == EvidenceDocument {
 			page.Story = state.Stories[0]
 		}
@@ -36,6 +36,7 @@ func examplePrompts(state sprints.State) []Prompt {
 		{Task: WriteBacklog, Role: sprints.ProductOwner},
 		{Task: SignOff, Role: sprints.ProductOwner},
 		{Task: Audit, Role: sprints.Auditor},
+		{Task: Triage, Role: sprints.Triager},
 		{Task: Retro, Role: sprints.RetroWriter},
 		{Task: Design, Role: sprints.TechLead, Story: story},
 		{Task: Declare, Role: sprints.TechLead, Story: story},

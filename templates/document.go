@@ -2,7 +2,7 @@ package templates
 
 import "github.com/scrum-cli/scrum/sprints"
 
-// Document names a file that a sprint commits.
+// Document names a text that a sprint commits or posts.
 type Document string
 
 // The documents.
@@ -14,6 +14,9 @@ const (
 	ReviewDocument   Document = "review"
 	AuditDocument    Document = "audit"
 	RetroDocument    Document = "retro"
+	// PullDocument is a pull request's description, and PullReviewDocument the body of `scrum pr review`.
+	PullDocument       Document = "pull-request"
+	PullReviewDocument Document = "pull-review"
 )
 
 // Page is what a document's template can read.
@@ -23,6 +26,10 @@ type Page struct {
 	Story *sprints.Story
 	// Worktrees is the folder that the sprint's jobs run in.
 	Worktrees string
+	// Round is what the reviewers found on someone's pull request, and Findings
+	// are those of the critic that are on no line of it.
+	Round    sprints.Round
+	Findings []sprints.Finding
 }
 
 // Document renders one of a sprint's documents.

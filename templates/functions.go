@@ -20,16 +20,17 @@ const (
 
 // functions are what a template can call, besides Go's own.
 var functions = template.FuncMap{
-	"quote":   Quote,
-	"line":    Line,
-	"cell":    cell,
-	"code":    code,
-	"list":    list,
-	"count":   Count,
-	"failure": CheckFailure,
-	"usd":     func(amount float64) string { return fmt.Sprintf("$%.2f", amount) },
-	"inc":     func(n int) int { return n + 1 },
-	"roles":   sprints.Roles,
+	"quote":    Quote,
+	"line":     Line,
+	"cell":     cell,
+	"code":     code,
+	"list":     list,
+	"count":    Count,
+	"feedback": Feedback,
+	"failure":  CheckFailure,
+	"usd":      func(amount float64) string { return fmt.Sprintf("$%.2f", amount) },
+	"inc":      func(n int) int { return n + 1 },
+	"roles":    sprints.Roles,
 }
 
 var backticks = regexp.MustCompile("`+")
@@ -55,10 +56,15 @@ func Quote(text string) string {
 
 // Line makes any text one short line, without control characters.
 func Line(text string) string {
+	return Clip(text, maxLine)
+}
+
+// Clip is Line with a width of the caller's, in characters.
+func Clip(text string, width int) string {
 	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
 	line := []rune(strings.Join(words, " "))
-	if len(line) > maxLine {
-		return string(line[:maxLine-1]) + "…"
+	if len(line) > width {
+		return string(line[:width-1]) + "…"
 	}
 	return string(line)
 }
@@ -113,4 +119,13 @@ func CheckFailure(result sprints.CheckResult) string {
 		text += "\n\nThe whole log: " + result.Log
 	}
 	return text
+}
+
+// Feedback quotes what a check or a person said on a pull request.
+func Feedback(item sprints.Feedback) string {
+	place := ""
+	if item.Path != "" {
+		place = ", on " + code(Line(fmt.Sprintf("%s:%d", item.Path, item.Line)))
+	}
+	return fmt.Sprintf("%s, a %s from %s%s:\n\n%s", item.ID, item.Kind, code(Line(item.From)), place, Quote(item.Text))
 }

@@ -23,6 +23,7 @@ const (
 	Audit        Task = "sprint-auditor"
 	SignOff      Task = "sign-off"
 	Retro        Task = "retro"
+	Triage       Task = "pr-triage"
 )
 
 // Verdicts lists the closing verdicts that answer the task.
@@ -39,6 +40,7 @@ func (t Task) Verdicts() []sprints.Verdict {
 		Audit:        {sprints.Pass, sprints.PassWithNotes, sprints.Fail, sprints.Inconclusive},
 		SignOff:      {sprints.Approved, sprints.Rejected},
 		Retro:        {sprints.Done},
+		Triage:       {sprints.Done},
 	}[t]
 }
 
@@ -137,12 +139,12 @@ func (p Prompt) Previous() *sprints.Round {
 	return nil
 }
 
-// Reopening returns why the audit sent the story back after its last landing, or nil.
-func (p Prompt) Reopening() *sprints.Setback {
-	if landings := p.Story.Landings(); len(landings) > 0 {
-		return landings[len(landings)-1].Setback
+// Pull returns the pull request of this story, or of the sprint.
+func (p Prompt) Pull() sprints.Pull {
+	if p.Story == nil {
+		return p.Sprint.Pull("")
 	}
-	return nil
+	return p.Sprint.Pull(p.Story.ID)
 }
 
 // Sanitizer reports whether the implementer's closing block needs an asan line.

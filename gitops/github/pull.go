@@ -66,7 +66,9 @@ type PullRequest struct {
 	// of the tip, which can be months old.
 	Base Branch
 	// Fork is set where the head is in another repository, or in a deleted one.
-	Fork         bool
+	Fork bool
+	// ForkURL is set where the fork's owner lets maintainers push to the head.
+	ForkURL      string
 	Mergeability Mergeability
 	// MergeCommit is what the merge put on the base, and is empty before that.
 	// After a squash or a rebase, the head is not among its ancestors.
@@ -93,6 +95,9 @@ func pullOf(wire *rest.PullRequest) PullRequest {
 		Fork: head.GetRepo().GetID() != base.GetRepo().GetID(), node: wire.GetNodeID(),
 	}
 	pull.Marker, pull.Body = unmark(wire.GetBody())
+	if pull.Fork && wire.GetMaintainerCanModify() {
+		pull.ForkURL = head.GetRepo().GetCloneURL()
+	}
 	// Until the merge, merge_commit_sha is a trial that is thrown away.
 	if wire.GetMerged() {
 		pull.State, pull.MergeCommit, pull.MergedBy = StateMerged, gitops.Hash(wire.GetMergeCommitSHA()), wire.GetMergedBy().GetLogin()
@@ -213,4 +218,10 @@ func (c *Client) MarkReady(ctx context.Context, number int) error {
 		return err
 	}
 	return c.failed(c.graph(ctx, readyMutation, variables{ID: pull.node}, nil), "mark #%d ready for review", number)
+}
+
+// Close closes a pull request without a merge.
+func (c *Client) Close(ctx context.Context, number int) error {
+	_, _, err := c.api.PullRequests.Edit(ctx, c.Repo.Owner, c.Repo.Name, number, &rest.PullRequest{State: new(string(StateClosed))})
+	return c.failed(err, "close #%d", number)
 }

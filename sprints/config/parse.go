@@ -32,6 +32,10 @@ func defaults() sprints.Config {
 			Check: sprints.Duration(20 * time.Minute),
 			Phase: sprints.Duration(4 * time.Hour),
 		},
+		PR: sprints.PullConfig{
+			Remote: "origin", Checks: sprints.LocalChecks, MaxRounds: 5,
+			Poll: sprints.Duration(30 * time.Second), Grace: sprints.Duration(2 * time.Minute), Wait: sprints.Duration(12 * time.Hour),
+		},
 		Trust:   sprints.FullTrust,
 		Sandbox: sprints.SandboxAuto,
 	}

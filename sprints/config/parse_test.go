@@ -26,7 +26,11 @@ func defaults() sprints.Config {
 		Parallel: 4, MaxJobs: 8, MaxAttempts: 5,
 		Budget:   sprints.Budget{USD: 20, Tokens: 5_000_000},
 		Timeouts: sprints.Timeouts{Agent: 45 * minute, Idle: 10 * minute, Check: 20 * minute, Phase: 240 * minute},
-		Trust:    sprints.FullTrust, Sandbox: sprints.SandboxAuto,
+		PR: sprints.PullConfig{
+			Remote: "origin", Checks: sprints.LocalChecks, MaxRounds: 5,
+			Poll: sprints.Duration(30 * time.Second), Grace: sprints.Duration(2 * time.Minute), Wait: sprints.Duration(12 * time.Hour),
+		},
+		Trust: sprints.FullTrust, Sandbox: sprints.SandboxAuto,
 	}
 }
 
@@ -94,7 +98,11 @@ func TestEverySettingHoweverSaved(t *testing.T) {
 		Budget:    sprints.Budget{USD: 7.5, Tokens: 1_000_000},
 		Timeouts:  sprints.Timeouts{Agent: 90 * minute, Idle: minute, Check: 2 * minute, Phase: 480 * minute},
 		Workspace: sprints.Workspace{Copy: []string{".env"}, Setup: "npm ci", Keep: []string{"node_modules"}},
-		Trust:     sprints.FullTrust, Sandbox: sprints.SandboxOff,
+		PR: sprints.PullConfig{
+			Remote: "origin", Checks: sprints.LocalChecks, MaxRounds: 5,
+			Poll: sprints.Duration(30 * time.Second), Grace: sprints.Duration(2 * time.Minute), Wait: sprints.Duration(12 * time.Hour),
+		},
+		Trust: sprints.FullTrust, Sandbox: sprints.SandboxOff,
 	}
 	text := full(t)
 	wide, err := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(text)

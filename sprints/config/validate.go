@@ -70,6 +70,7 @@ func firstFault(c sprints.Config) *fault {
 		positive("timeouts.phase", c.Timeouts.Phase),
 		globsFault("workspace.copy", c.Workspace.Copy),
 		globsFault("workspace.keep", c.Workspace.Keep),
+		pullFault(c.PR),
 		trustFault(c.Trust),
 		sandboxFault(c.Sandbox),
 	)
@@ -101,6 +102,19 @@ func dollarsFault(usd float64) *fault {
 		return faultAt("budget.usd", "is %v: give an amount above zero, such as 20", usd)
 	}
 	return nil
+}
+
+func pullFault(pr sprints.PullConfig) *fault {
+	if pr.Checks != sprints.LocalChecks && pr.Checks != sprints.RemoteChecks {
+		return faultAt("pr.checks", "is %.60q: use local or remote", pr.Checks)
+	}
+	return cmp.Or(
+		emptyEntry("pr.bots", pr.Bots),
+		atLeast("pr.max_rounds", int64(pr.MaxRounds), 1),
+		positive("pr.poll", pr.Poll),
+		positive("pr.grace", pr.Grace),
+		positive("pr.wait", pr.Wait),
+	)
 }
 
 func trustFault(trust sprints.Trust) *fault {

@@ -23,6 +23,7 @@ type Journal struct {
 	// the state after it, once the event is durable. It must not write.
 	Observe func(sprints.Event, sprints.State)
 
+	repo  *gitops.Repository
 	id    sprints.ID
 	actor sprints.Actor
 	log   *gitops.Log
@@ -40,7 +41,7 @@ type Journal struct {
 // New returns the journal of a sprint that is about to open. What is written
 // through it is recorded as the actor's.
 func New(repo *gitops.Repository, id sprints.ID, actor sprints.Actor) *Journal {
-	return &Journal{id: id, actor: actor, log: repo.Log(Ref(id, "journal"), Folder(repo, id)), changed: make(chan struct{})}
+	return &Journal{repo: repo, id: id, actor: actor, log: repo.Log(Ref(id, "journal"), Folder(repo, id)), changed: make(chan struct{})}
 }
 
 // Open reads a sprint's journal.
@@ -66,6 +67,13 @@ func (j *Journal) Watch() (sprints.State, <-chan struct{}) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	return j.state, j.changed
+}
+
+// Head returns the present state, and the journal's commit that it is the fold of.
+func (j *Journal) Head() (sprints.State, gitops.Hash) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.state, j.head
 }
 
 // Follow takes in other processes' events until ctx ends or the log cannot be read.

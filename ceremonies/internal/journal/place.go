@@ -11,11 +11,12 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 )
 
-const refRoot = "refs/scrum/"
+// RefRoot is what the names of all sprints' refs start with.
+const RefRoot = "refs/scrum/"
 
 // Ref returns the name of one of a sprint's own refs.
 func Ref(id sprints.ID, name ...string) gitops.Ref {
-	return gitops.Ref(refRoot + string(id) + "/" + strings.Join(name, "/"))
+	return gitops.Ref(RefRoot + string(id) + "/" + strings.Join(name, "/"))
 }
 
 // SavedRef returns the prefix, or with names one of the refs, that holds work
@@ -31,14 +32,14 @@ func Folder(repo *gitops.Repository, id sprints.ID) string {
 
 // List returns the sprints that have a journal, oldest first.
 func List(ctx context.Context, repo *gitops.Repository) ([]sprints.ID, error) {
-	refs, err := repo.Refs(ctx, refRoot)
+	refs, err := repo.Refs(ctx, RefRoot)
 	if err != nil {
 		return nil, err
 	}
 	var ids []sprints.ID
 	for ref := range refs {
 		// The tip's pin still shows a sprint whose journal ref somebody deleted.
-		id, name, _ := strings.Cut(strings.TrimPrefix(string(ref), refRoot), "/")
+		id, name, _ := strings.Cut(strings.TrimPrefix(string(ref), RefRoot), "/")
 		if name == "journal" || name == "tip" {
 			ids = append(ids, sprints.ID(id))
 		}
@@ -52,6 +53,12 @@ func pins(id sprints.ID, fact sprints.Fact) []gitops.RefUpdate {
 	pin := func(commit gitops.Hash, name ...string) []gitops.RefUpdate {
 		return []gitops.RefUpdate{{Ref: Ref(id, name...), New: commit, Force: true}}
 	}
+	keep := func(commit gitops.Hash) []gitops.RefUpdate {
+		if commit == "" {
+			return nil
+		}
+		return pin(commit, "shared", string(commit))
+	}
 	switch fact := fact.(type) {
 	case sprints.Opened:
 		return pin(fact.Base, "tip")
@@ -62,7 +69,17 @@ func pins(id sprints.ID, fact sprints.Fact) []gitops.RefUpdate {
 	case sprints.Adopted:
 		return pin(fact.Commit, "tip")
 	case sprints.Claimed:
-		return pin(fact.Claim.Commit, "stories", gitops.RefSafe(string(fact.Story)))
+		pins := pin(fact.Claim.Commit, "stories", gitops.RefSafe(string(fact.Story)))
+		if fact.Claim.Shared != "" {
+			pins = append(pins, keep(fact.Claim.Base)...)
+		}
+		return pins
+	case sprints.SentBack:
+		return keep(fact.Incoming)
+	case sprints.StoryAdded:
+		return keep(fact.Incoming)
+	case sprints.Pushed:
+		return pin(fact.Head, "pushed", gitops.RefSafe("of-"+string(fact.Story)))
 	default:
 		return nil
 	}

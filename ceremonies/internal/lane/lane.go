@@ -23,6 +23,8 @@ type Lane struct {
 	Team    *team.Team
 	Queue   *queue.Queue
 	Secrets *secrets.Set
+	// Attend takes the next step on a story's pull request, where stories have them.
+	Attend func(context.Context, sprints.StoryID) error
 }
 
 // Run does what remains of a story, until it has landed, blocks, or has to
@@ -79,7 +81,7 @@ func (l *Lane) open(ctx context.Context, story *sprints.Story) error {
 	}
 	setback := story.Round().Setback
 	stop := &sprints.Stop{Cause: sprints.CauseExhausted, Story: story.ID, Detail: why + " The last ended like this:\n\n" + setback.Reason}
-	if setback.Step == sprints.StepAudit {
+	if reopening := story.Reopening(); reopening != nil && reopening.Step == sprints.StepAudit && !story.Dropped {
 		stop.Role = sprints.Auditor
 	}
 	return stop
@@ -96,13 +98,20 @@ func (l *Lane) check(ctx context.Context, story *sprints.Story) error {
 		return err
 	}
 	if failure, failed := results.Failure(); failed {
-		reason := fmt.Sprintf("DONE was refused: on a clean checkout of %s, %s", claim.Commit.Short(), templates.CheckFailure(failure))
+		where := "on a clean checkout of"
+		if l.Journal.State().Config.ChecksRemotely() {
+			where = "in CI, on"
+		}
+		reason := fmt.Sprintf("DONE was refused: %s %s, %s", where, claim.Commit.Short(), templates.CheckFailure(failure))
 		return l.Journal.Record(ctx, sendBack(story, sprints.StepCheck, reason))
 	}
 	return l.Journal.Record(ctx, sprints.ChecksPassed{Story: story.ID})
 }
 
 func (l *Lane) land(ctx context.Context, story *sprints.Story) error {
+	if l.Journal.State().AwaitsPull(story.ID) {
+		return l.Attend(ctx, story.ID)
+	}
 	err := l.Queue.Land(ctx, story)
 	rejection, rejected := errors.AsType[*queue.Rejection](err)
 	if !rejected {

@@ -2,6 +2,7 @@ package lane
 
 import (
 	"context"
+	"slices"
 
 	"github.com/scrum-cli/scrum/agents/report"
 	"github.com/scrum-cli/scrum/ceremonies/internal/papers"
@@ -20,6 +21,10 @@ func (l *Lane) prove(ctx context.Context, story *sprints.Story) error {
 	round := story.Round()
 	if requests := papers.Requests(story); len(requests) > 0 && round.Declaration == nil {
 		return l.declare(ctx, story, requests)
+	}
+	if l.Journal.State().Config.ChecksRemotely() {
+		unproved := sprints.Proof{Strength: sprints.ProofUnproved, Notes: []string{"The checks run only in CI, so neither the guards nor fail-first ran. Look closely at the tests."}}
+		return l.Journal.Record(ctx, sprints.Proved{Story: story.ID, Proof: unproved})
 	}
 	result, err := l.prover(story).Prove(ctx, proofStory(story, *round.Claim))
 	if err != nil {
@@ -43,7 +48,7 @@ func (l *Lane) declare(ctx context.Context, story *sprints.Story, requests []str
 
 // probe breaks the story's code on purpose. It returns no fact where the probe is off.
 func (l *Lane) probe(ctx context.Context, story *sprints.Story) ([]sprints.Fact, error) {
-	if l.Journal.State().Config.Proof.Mutants == 0 || story.Round().Probe != nil {
+	if config := l.Journal.State().Config; config.Proof.Mutants == 0 || config.ChecksRemotely() || story.Round().Probe != nil {
 		return nil, nil
 	}
 	probe, err := l.prover(story).Probe(ctx, proofStory(story, *story.Round().Claim))
@@ -71,6 +76,6 @@ func proofStory(story *sprints.Story, claim sprints.Claim) proof.Story {
 	first := len(story.Landings()) == 0
 	return proof.Story{
 		Base: claim.Base, Commit: claim.Commit, Kind: story.Kind, FirstLanding: first, BaseRed: story.MendsBase && first,
-		Files: story.Design.Files, Declared: story.Design.Changes,
+		Files: story.Design.Files, Declared: slices.Concat(story.Design.Declared(), claim.Conflicts),
 	}
 }

@@ -2,14 +2,15 @@ package lane
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
+	"github.com/scrum-cli/scrum/ceremonies/internal/queue"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
-	"github.com/scrum-cli/scrum/templates"
 )
 
 // revert undoes a dropped story's landings. The program writes the commit, which
@@ -27,7 +28,7 @@ func (l *Lane) revert(ctx context.Context, story *sprints.Story) error {
 			reason := fmt.Sprintf("Reverting %s conflicts in %s.", round.Landing.Short(), strings.Join(conflicts, ", "))
 			return l.Journal.Record(ctx, append(facts, sendBack(story, sprints.StepRevert, reason))...)
 		}
-		message := fmt.Sprintf("Revert %s: %s\n\nThe story was dropped. This reverts %s.\n", story.ID, templates.Line(story.Title), round.Landing)
+		message := fmt.Sprintf("Revert %s: %s\n\nThe story was dropped. This reverts %s.\n", story.ID, queue.Subject(story.Title), round.Landing)
 		if head, err = l.Repo.CommitTree(ctx, gitops.CommitOptions{Tree: tree, Parents: []gitops.Hash{head}, Message: message}); err != nil {
 			return err
 		}
@@ -50,7 +51,9 @@ func (l *Lane) undo(ctx context.Context, head, landing gitops.Hash) (tree gitops
 	folder := l.Journal.State().ID.Folder()
 	conflicts = slices.DeleteFunc(reverted.Conflicts, func(path string) bool { return strings.HasPrefix(path, folder+"/") })
 	documents, err := l.Repo.Entry(ctx, head, folder)
-	if err != nil {
+	if errors.Is(err, gitops.ErrNotFound) {
+		return reverted.Tree, conflicts, nil
+	} else if err != nil {
 		return "", nil, err
 	}
 	tree, err = l.Repo.EditTree(ctx, reverted.Tree, []gitops.Edit{{Path: folder, Entry: documents}})

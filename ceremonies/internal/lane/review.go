@@ -79,13 +79,18 @@ func docsRuling(text string) sprints.Ruling {
 	return sprints.Ruling{}
 }
 
-func (l *Lane) critique(ctx context.Context, story *sprints.Story) error {
+func (l *Lane) critic(ctx context.Context, story *sprints.Story) (sprints.Review, error) {
 	answer, err := l.Team.Ask(ctx, team.Question{Seat: seat(sprints.Critic, story), Task: templates.Critique})
+	review := sprints.Review{Role: sprints.Critic, Verdict: answer.Verdict, Report: answer.Text}
+	review.Findings, review.Worst = report.Findings(answer.Text, answer.Line)
+	return review, err
+}
+
+func (l *Lane) critique(ctx context.Context, story *sprints.Story) error {
+	review, err := l.critic(ctx, story)
 	if err != nil {
 		return err
 	}
-	review := sprints.Review{Role: sprints.Critic, Verdict: answer.Verdict, Report: answer.Text}
-	review.Findings, review.Worst = report.Findings(answer.Text, answer.Line)
 	if review.Passes() {
 		return l.Journal.Record(ctx, reviewed(story, review))
 	}
@@ -96,7 +101,7 @@ func (l *Lane) critique(ctx context.Context, story *sprints.Story) error {
 			break
 		}
 	}
-	return l.Journal.Record(ctx, reviewed(story, review), sendBack(story, sprints.StepCritique, headline+"\n\n"+answer.Text))
+	return l.Journal.Record(ctx, reviewed(story, review), sendBack(story, sprints.StepCritique, headline+"\n\n"+review.Report))
 }
 
 // convene collects the panel's missing votes, all at once, and counts them.
@@ -129,6 +134,14 @@ func (l *Lane) convene(ctx context.Context, story *sprints.Story) error {
 }
 
 func (l *Lane) vote(ctx context.Context, story *sprints.Story, role sprints.Role) error {
+	vote, err := l.voter(ctx, story, role)
+	if err != nil {
+		return err
+	}
+	return l.Journal.Record(ctx, reviewed(story, vote))
+}
+
+func (l *Lane) voter(ctx context.Context, story *sprints.Story, role sprints.Role) (sprints.Review, error) {
 	vote := sprints.Review{Role: role}
 	lacks := func(answer team.Report) string {
 		var err error
@@ -138,11 +151,8 @@ func (l *Lane) vote(ctx context.Context, story *sprints.Story, role sprints.Role
 		return ""
 	}
 	answer, err := l.Team.Ask(ctx, team.Question{Seat: seat(role, story), Task: templates.Vote, Lacks: lacks})
-	if err != nil {
-		return err
-	}
 	vote.Verdict, vote.Report = answer.Verdict, answer.Text
-	return l.Journal.Record(ctx, reviewed(story, vote))
+	return vote, err
 }
 
 // gravest picks the error to report: one that is no stop before any that is.

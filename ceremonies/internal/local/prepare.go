@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/gitops/github"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -46,7 +47,7 @@ func (r *Runner) prepare(ctx context.Context, l *lease, o order) (ready readines
 			return ready, err
 		}
 	}
-	if l.env, err = l.Environ(r.hooksDir); err != nil {
+	if l.env, err = l.Environ(r.hooksDir, github.TokenVariables()...); err != nil {
 		return ready, err
 	}
 	l.env = append(slices.DeleteFunc(l.env, isPortVariable), portVariable+strconv.Itoa(l.ports.first))

@@ -43,10 +43,14 @@ func (p *Papers) folder(state sprints.State) *folder {
 	return &folder{Papers: p, state: state, inWorktree: inWorktree, digests: map[string]sprints.Digest{}}
 }
 
+// withoutLocalPaths is for what others will read. Logs and agents name files for
+// whoever works in this clone, but its place on disk is nobody else's business.
+func (f *folder) withoutLocalPaths(text string) string {
+	return f.inWorktree.ReplaceAllString(strings.ReplaceAll(text, f.Repo.CommonDir+"/", ".git/"), "")
+}
+
 func (f *folder) add(text string, name ...string) {
-	// Logs and agents name files for whoever works in this clone, but its place on disk is not for the history.
-	text = strings.ReplaceAll(text, f.Repo.CommonDir+"/", ".git/")
-	content := []byte(f.inWorktree.ReplaceAllString(text, ""))
+	content := []byte(f.withoutLocalPaths(text))
 	f.edits = append(f.edits, gitops.Edit{Path: path.Join(f.state.ID.Folder(), path.Join(name...)), Content: content})
 	f.digests[path.Join(name...)] = sprints.DigestOf(content)
 }

@@ -48,7 +48,7 @@ func (p *Papers) Prompt(ctx context.Context, state sprints.State, seat sprints.S
 func Requests(story *sprints.Story) []string {
 	return slices.DeleteFunc(report.Items(story.Round().Claim.Report, "DECLARE"), func(request string) bool {
 		path, _, _ := strings.Cut(request, " ")
-		return sprints.Match(story.Design.Changes, strings.Trim(path, "`:"))
+		return sprints.Match(story.Design.Declared(), strings.Trim(path, "`:"))
 	})
 }
 
@@ -141,6 +141,9 @@ func (p *Papers) addSprintChange(ctx context.Context, prompt *templates.Prompt) 
 }
 
 func (p *Papers) addGuarded(ctx context.Context, prompt *templates.Prompt, id sprints.StoryID, round sprints.Round) error {
+	if round.Proof == nil {
+		return nil
+	}
 	paths := slices.Concat(round.Proof.Declared, round.Proof.Undeclared)
 	if len(paths) == 0 {
 		return nil

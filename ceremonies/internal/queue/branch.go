@@ -55,6 +55,10 @@ func (q *Queue) place(ctx context.Context, restore bool) error {
 }
 
 func (q *Queue) follow(ctx context.Context, state sprints.State, restore bool) error {
+	if state.Purpose == sprints.ForReview {
+		// A review writes no code, and has no branch.
+		return nil
+	}
 	branch := gitops.BranchRef(state.Branch)
 	refs, err := q.Repo.Refs(ctx, string(branch), string(placedRef(state.ID)))
 	if err != nil {

@@ -1,15 +1,14 @@
 package queue
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
 	"github.com/scrum-cli/scrum/ceremonies/internal/team"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/gitops/github"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
 )
@@ -43,7 +42,7 @@ func (q *Queue) Land(ctx context.Context, story *sprints.Story) error {
 	state, verb := q.Journal.State(), "Land"
 	if story.Dropped {
 		verb = "Remove"
-	} else {
+	} else if state.Purpose == sprints.ForSprint {
 		evidence, err := q.Papers.Evidence(state, story)
 		if err != nil {
 			return err
@@ -52,66 +51,19 @@ func (q *Queue) Land(ctx context.Context, story *sprints.Story) error {
 			return err
 		}
 	}
-	message := fmt.Sprintf("%s %s: %s\n\nScrum-Sprint: %s\nScrum-Story: %s\n", verb, story.ID, templates.Line(story.Title), state.ID, story.ID)
+	message := fmt.Sprintf("%s %s: %s\n\nScrum-Sprint: %s\nScrum-Story: %s\n", verb, story.ID, Subject(story.Title), state.ID, story.ID)
 	if merge.Commit, err = q.commit(ctx, gitops.CommitOptions{Tree: tree, Parents: []gitops.Hash{merge.From, merge.Work}, Message: message}); err != nil {
 		return err
 	}
 	return q.advance(ctx, sprints.Landed{Merge: merge})
 }
 
-// Adopt takes the commits that someone else put on the sprint branch through
-// the queue. Where they cannot pass, the branch-moved stop says why.
-func (q *Queue) Adopt(ctx context.Context) error {
-	q.turn.Lock()
-	defer q.turn.Unlock()
-	if !isMoved(q.Sync(ctx)) {
-		return q.Sync(ctx)
+// Subject makes an agent's text one line of a commit message, which closes no issue on GitHub.
+func Subject(text string) string {
+	if text = templates.Line(text); len(github.ClosesIssues(text)) > 0 {
+		return github.Defuse(text)
 	}
-	state := q.Journal.State()
-	found, err := q.Repo.ReadRef(ctx, gitops.BranchRef(state.Branch))
-	if err != nil {
-		return err
-	}
-	stop := moved(state, found)
-	if why, err := q.unadoptable(ctx, found, state.Tip); err != nil || why != "" {
-		stop.Detail += " There is nothing to adopt: " + why
-		return cmp.Or(err, error(stop))
-	}
-
-	merge := sprints.Merge{From: state.Tip, Work: found}
-	tree, err := q.try(ctx, &merge)
-	if rejection, ok := errors.AsType[*Rejection](err); ok {
-		stop.Detail += " That commit cannot be adopted: " + rejection.Error()
-		return stop
-	}
-	if err != nil {
-		return err
-	}
-	message := fmt.Sprintf("Adopt %s from outside the sprint\n\nScrum-Sprint: %s\n", found.Short(), state.ID)
-	if merge.Commit, err = q.commit(ctx, gitops.CommitOptions{Tree: tree, Parents: []gitops.Hash{merge.From, merge.Work}, Message: message}); err != nil {
-		return err
-	}
-	return q.advance(ctx, sprints.Adopted{Merge: merge})
-}
-
-func isMoved(err error) bool {
-	stop, ok := errors.AsType[*sprints.Stop](err)
-	return ok && stop.Cause == sprints.CauseBranchMoved
-}
-
-func (q *Queue) unadoptable(ctx context.Context, found, tip gitops.Hash) (why string, err error) {
-	if found == "" {
-		return "the branch is gone.", nil
-	}
-	base, err := q.Repo.MergeBase(ctx, found, tip)
-	switch {
-	case errors.Is(err, gitops.ErrNotFound):
-		return "that commit shares no history with the sprint.", nil
-	case base == found:
-		return "the sprint has that commit already.", nil
-	default:
-		return "", err
-	}
+	return text
 }
 
 // try merges and checks. It returns the merged tree, and sets the merge's product.
@@ -126,7 +78,9 @@ func (q *Queue) try(ctx context.Context, merge *sprints.Merge) (gitops.Hash, err
 	if merge.Product, err = product.Tree(ctx, q.Repo, merged.Tree); err != nil {
 		return "", err
 	}
-	if _, green := q.Journal.State().Green(merge.Product); green {
+	state := q.Journal.State()
+	// CI has no pull request to check an adoption on, and sees it on the sprint's.
+	if _, green := state.Green(merge.Product); green || merge.Story == "" && state.Config.ChecksRemotely() {
 		return merged.Tree, nil
 	}
 	// Checks take long, and a `git gc --prune=now` meanwhile would take a tree that no ref holds.

@@ -90,11 +90,26 @@ func (q Question) read(replies []string) (Report, string) {
 	if !slices.Contains(q.Task.Verdicts(), answer.Verdict) {
 		return answer, fmt.Sprintf("%s does not answer this question", answer.Verdict)
 	}
+	if failed, found := q.standingFail(replies); found && answer.Verdict != sprints.Fail {
+		answer.Line = failed
+	}
 	answer.Prose = strings.TrimSpace(report.WithoutClosing(answer.Text, signature))
 	if q.Lacks != nil {
 		return answer, q.Lacks(answer)
 	}
 	return answer, ""
+}
+
+// standingFail finds a FAIL in an earlier reply. A nudge asks for what is
+// missing, so only a whole new report, and no bare line, takes one back.
+func (q Question) standingFail(replies []string) (report.Line, bool) {
+	for i, reply := range replies[:len(replies)-1] {
+		if line, err := report.Closing(reply, q.Seat.Role.Signature(q.Seat.Story)); err == nil && line.Verdict == sprints.Fail {
+			later, lack := q.read(replies[i+1:])
+			return line, lack != "" || later.Prose == ""
+		}
+	}
+	return report.Line{}, false
 }
 
 // prepare builds the next call: the task itself, or a nudge once there is a reply.
@@ -103,7 +118,7 @@ func (t *Team) prepare(ctx context.Context, state sprints.State, q Question, th 
 	if story := state.Story(q.Seat.Story); story != nil && len(story.Rounds) > 0 {
 		call.Commit = story.Round().Head
 		if q.Seat.Role == sprints.Implementer {
-			call.Branch, call.Draft = storyBranch(state, story.ID), story.Round().Draft
+			call.Branch, call.Draft = StoryBranch(state, story.ID), story.Round().Draft
 		}
 	}
 	prompt, err := t.papers.Prompt(ctx, state, q.Seat, q.Task)
@@ -129,8 +144,9 @@ func (t *Team) prepare(ctx context.Context, state sprints.State, q Question, th 
 	return call, err
 }
 
-// storyBranch is no "sprint/story", because git cannot hold that beside the branch "sprint".
-func storyBranch(state sprints.State, id sprints.StoryID) string {
+// StoryBranch names the branch that a story is built on. It is no "sprint/story",
+// because git cannot hold that beside the branch "sprint".
+func StoryBranch(state sprints.State, id sprints.StoryID) string {
 	return state.Branch + "--" + gitops.RefSafe(string(id))
 }
 

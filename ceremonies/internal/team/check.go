@@ -25,6 +25,13 @@ func (t *Team) Check(ctx context.Context, subject Subject) (sprints.CheckResults
 	if results, green := state.Green(subject.Product); green {
 		return results, nil
 	}
+	if state.Config.ChecksRemotely() {
+		results, err := t.CI(ctx, subject.Story, subject.Parent)
+		if err != nil {
+			return nil, err
+		}
+		return results, t.journal.Record(ctx, sprints.Checked{Story: subject.Story, Product: subject.Product, Results: results})
+	}
 	// No ref holds the tree, so a prune may have taken it since the journal named it.
 	if _, err := product.Tree(ctx, t.repo, subject.Parent); err != nil {
 		return nil, err

@@ -16,6 +16,9 @@ import (
 
 // Team runs a sprint's agents and checks, at most max_jobs at once.
 type Team struct {
+	// CI stands in for the checks on a story's commit, under pr.checks: remote.
+	CI func(context.Context, sprints.StoryID, gitops.Hash) (sprints.CheckResults, error)
+
 	repo    *gitops.Repository
 	journal *journal.Journal
 	papers  *papers.Papers

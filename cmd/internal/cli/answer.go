@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,7 +13,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 )
 
-var sprintID = regexp.MustCompile(`^sprint-\d+$`)
+var sprintID = regexp.MustCompile(`^(sprint-\d+|pr-\d+(-review)?(-\d+)?)$`)
 
 func newAnswer(a *app) *cobra.Command {
 	cmd := &cobra.Command{
@@ -47,12 +46,11 @@ stopped one goes on with "scrum resume".`,
 				answer.Choice = choice
 			}
 		}
-		// A lone "2" is text: it is how one picks from a numbered list.
-		if len(args) == 2 || len(args) == 1 && answer.Choice != sprints.Explain && sprintID.MatchString(args[0]) {
-			if !sprintID.MatchString(string(sprints.ParseID(args[0]))) {
-				return errors.New("the answer is one argument: put it in quotes")
-			}
+		if len(args) > 0 && namesSprint(args[0], len(args) == 1 && answer.Choice == sprints.Explain) {
 			*name, args = args[0], args[1:]
+		}
+		if len(args) > 1 {
+			return errors.New("the answer is one argument: put it in quotes")
 		}
 		if len(args) == 1 {
 			answer.Text = args[0]
@@ -66,12 +64,22 @@ stopped one goes on with "scrum resume".`,
 	return cmd
 }
 
+// namesSprint tells an id from an answer. A number that is the whole answer is
+// text: it is how one picks from a numbered list.
+func namesSprint(arg string, wholeAnswer bool) bool {
+	return sprintID.MatchString(arg) || !wholeAnswer && sprintID.MatchString(string(sprints.ParseID(arg)))
+}
+
 func (a *app) answer(ctx context.Context, repo *gitops.Repository, id sprints.ID, answer sprints.Answered) error {
 	state, err := ceremonies.Answer(ctx, repo, id, answer)
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(a.stdout, "Recorded for %s.\n", cmp.Or(string(state.Decisions[len(state.Decisions)-1].Story), string(id)))
+	if story := state.Decisions[len(state.Decisions)-1].Story; story != "" {
+		fmt.Fprintf(a.stdout, "Recorded for %s in %s.\n", story, id)
+	} else {
+		fmt.Fprintf(a.stdout, "Recorded for %s.\n", id)
+	}
 	if answer.Choice == sprints.Drop {
 		var dropped []sprints.StoryID
 		for _, story := range state.Stories {
@@ -80,6 +88,9 @@ func (a *app) answer(ctx context.Context, repo *gitops.Repository, id sprints.ID
 			}
 		}
 		fmt.Fprintf(a.stdout, "Dropped so far: %s.\n", joinIDs(dropped))
+		if len(dropped) == len(state.Stories) && state.Purpose == sprints.ForSprint {
+			fmt.Fprintln(a.stdout, "That is every story, so the sprint will end without a tag.")
+		}
 	}
 	standup, err := ceremonies.Status(ctx, repo, id)
 	if err == nil && !standup.Driven {

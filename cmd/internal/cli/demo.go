@@ -102,7 +102,7 @@ func (a *app) finishDemo(ctx context.Context, repo *gitops.Repository, end outco
 	var usual strings.Builder
 	held := *a
 	held.stdout = &usual
-	err := held.finish(ctx, repo, end, false)
+	err := held.finish(ctx, repo, end, intent{})
 
 	text := usual.String()
 	last := strings.LastIndex(strings.TrimSuffix(text, "\n"), "\n") + 1

@@ -65,7 +65,7 @@ func (a *app) confirmBacklog(ctx context.Context, state sprints.State) (budgetUS
 	fmt.Fprintln(a.stderr)
 	table := newTable(a.stderr)
 	for _, story := range state.Stories {
-		fmt.Fprintf(table, "  %s\t%s\t%s, %s\n", story.ID, clip(story.Title, 60), story.Kind, templates.Count(len(story.Criteria), "criterion"))
+		fmt.Fprintf(table, "  %s\t%s\t%s, %s\n", story.ID, templates.Clip(story.Title, 60), story.Kind, templates.Count(len(story.Criteria), "criterion"))
 	}
 	_ = table.Flush()
 	estimate, budget := state.Forecast(), state.Config.Budget.USD

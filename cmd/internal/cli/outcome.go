@@ -19,12 +19,22 @@ type outcome struct {
 	err   error
 }
 
+// intent is where the user asked a driver to stop short. Stopping there is success.
+type intent struct {
+	planOnly, once, dryRun bool
+}
+
+func (i intent) meant(stop sprints.Stop) bool {
+	return i.once && stop.Cause == sprints.CausePullWaiting || i.dryRun && stop.Cause == sprints.CausePaused
+}
+
 // finish tells the user how a sprint ended, and prints the last line. At a
 // terminal it first puts the sprint's questions, and drives on with the answers.
-func (a *app) finish(ctx context.Context, repo *gitops.Repository, end outcome, planOnly bool) error {
+func (a *app) finish(ctx context.Context, repo *gitops.Repository, end outcome, asked intent) error {
 	stop, stopped := errors.AsType[*sprints.Stop](end.err)
 	for stopped && a.interactive && stop.Cause.NeedsAnswer() && a.interview(ctx, repo, end.state) {
-		end.state, end.err = ceremonies.Resume(ctx, repo, end.state.ID, ceremonies.ResumeOptions{PlanOnly: planOnly, Watcher: a.watcher()})
+		opts := ceremonies.ResumeOptions{PlanOnly: asked.planOnly, Pull: ceremonies.PullOptions{Once: asked.once}, Watcher: a.watcher()}
+		end.state, end.err = ceremonies.Resume(ctx, repo, end.state.ID, opts)
 		stop, stopped = errors.AsType[*sprints.Stop](end.err)
 	}
 
@@ -32,11 +42,15 @@ func (a *app) finish(ctx context.Context, repo *gitops.Repository, end outcome, 
 	case stopped:
 		printStops(a.stdout, state, *stop, commandsFor(ctx, repo, state.ID))
 		printBlockedLine(a.stdout, *stop)
-		return errReported
+		if !asked.meant(*stop) {
+			return errReported
+		}
 	case end.err != nil && state.ID != "" && !state.Finished():
 		return fmt.Errorf("%w\nThe work of %s is kept. When that is mended: %s", end.err, state.ID, commandsFor(ctx, repo, state.ID).resume())
 	case end.err != nil:
 		return end.err
+	case state.Closed() && state.Purpose != sprints.ForSprint:
+		printPullSummary(a.stdout, state)
 	case state.Closed():
 		printSummary(a.stdout, state)
 	default:
@@ -59,26 +73,33 @@ func printSummary(w io.Writer, state sprints.State) {
 		if story.Dropped {
 			how = "dropped"
 		}
-		fmt.Fprintf(table, "  %s\t%s\t%s\n", story.ID, clip(story.Title, 60), how)
+		fmt.Fprintf(table, "  %s\t%s\t%s\n", story.ID, templates.Clip(story.Title, 60), how)
 	}
 	_ = table.Flush()
 
-	fmt.Fprintf(w, "\nAudit:  %s\n", audit.Verdict)
+	fmt.Fprintf(w, "\nAudit:  %s, in %s/audit.md\n", audit.Verdict, state.ID.Folder())
 	for _, note := range audit.Notes() {
 		fmt.Fprintf(w, "        %s\n", templates.Line(note))
 	}
 	fmt.Fprintf(w, "Cost:   %s, in %s\n", spending(state), sprints.Duration(state.Updated.Sub(state.Began)))
 	fmt.Fprintf(w, "Branch: %s\nTag:    %s\n", state.Branch, state.ID.Tag())
+	if state.Tagged != state.Tip {
+		fmt.Fprintf(w, "        It stays at %s, before the pull request's fixes.\n", state.Tagged.Short())
+	}
 	for _, notice := range state.Notices {
 		fmt.Fprintf(w, "Note:   %s\n", notice)
 	}
 
 	fmt.Fprintf(w, "\nTo read it:  git diff %s %s -- . ':!%s'\n", state.Base.Short(), state.ID.Tag(), state.ID.Folder())
-	fmt.Fprintf(w, "To merge it: git merge %s", state.Branch)
-	if state.BaseBranch != "" {
-		fmt.Fprintf(w, "   (on %s)", state.BaseBranch)
+	switch pull := state.Pull(""); {
+	case pull.Outcome != "":
+		printPull(w, pull)
+	case state.BaseBranch != "":
+		fmt.Fprintf(w, "To merge it: git merge %s   (on %s)\n", state.Branch, state.BaseBranch)
+	default:
+		fmt.Fprintf(w, "To merge it: git merge %s\n", state.Branch)
 	}
-	fmt.Fprintf(w, "\n\nRESULT_scrum=SPRINT_CLOSED N=%s stories=%d/%d audit=%s retro=%s/retro.md\n",
+	fmt.Fprintf(w, "\nRESULT_scrum=SPRINT_CLOSED N=%s stories=%d/%d audit=%s retro=%s/retro.md\n",
 		state.ID.Short(), len(delivered), len(state.Stories), audit.Verdict, state.ID.Folder())
 }
 
@@ -87,7 +108,7 @@ func printPlan(w io.Writer, state sprints.State, commands commands) {
 	table := newTable(w)
 	for n, wave := range state.Waves() {
 		for _, story := range wave {
-			fmt.Fprintf(table, "  wave %d\t%s\t%s\n", n+1, story.ID, clip(story.Title, 60))
+			fmt.Fprintf(table, "  wave %d\t%s\t%s\n", n+1, story.ID, templates.Clip(story.Title, 60))
 		}
 	}
 	_ = table.Flush()
@@ -113,13 +134,4 @@ func spending(state sprints.State) string {
 
 func newTable(w io.Writer) *tabwriter.Writer {
 	return tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-}
-
-// clip makes a text one line of at most that many characters.
-func clip(text string, width int) string {
-	line := []rune(templates.Line(text))
-	if len(line) > width {
-		return string(line[:width-1]) + "…"
-	}
-	return string(line)
 }

@@ -49,6 +49,9 @@ func (p *progress) describe(fact sprints.Fact, state sprints.State) (sprints.Sto
 	case sprints.Answered:
 		return f.Story, describeAnswer(f)
 	}
+	if story, text := describePull(fact, state); text != "" {
+		return story, text
+	}
 	if story, text := describeLane(fact, state); story != "" {
 		return story, text
 	}
@@ -62,7 +65,7 @@ func headline(reason string) string {
 		return first
 	}
 	list, _, _ := strings.Cut(strings.TrimSpace(rest), "\n\n")
-	return first + " " + clip(strings.ReplaceAll(strings.TrimPrefix(list, "- "), "\n- ", ", "), 100)
+	return first + " " + templates.Clip(strings.ReplaceAll(strings.TrimPrefix(list, "- "), "\n- ", ", "), 100)
 }
 
 func describeCall(who string, result sprints.CallResult) string {
@@ -94,9 +97,9 @@ func describeCall(who string, result sprints.CallResult) string {
 
 func describeAnswer(answer sprints.Answered) string {
 	if answer.Choice == sprints.Explain {
-		return "the user answered: " + clip(answer.Text, 120)
+		return "the user answered: " + templates.Clip(answer.Text, 120)
 	}
-	return strings.TrimSuffix(fmt.Sprintf("the user chose to %s: %s", answer.Choice, clip(answer.Text, 120)), ": ")
+	return strings.TrimSuffix(fmt.Sprintf("the user chose to %s: %s", answer.Choice, templates.Clip(answer.Text, 120)), ": ")
 }
 
 // clockTime names the day too, where it is not today.
@@ -110,7 +113,7 @@ func clockTime(t time.Time) string {
 func describeLane(fact sprints.Fact, state sprints.State) (sprints.StoryID, string) {
 	switch f := fact.(type) {
 	case sprints.Designed:
-		return f.Story, "designed: " + cmp.Or(clip(strings.Join(f.Design.Files, ", "), 120), "it names no files, so it will run alone")
+		return f.Story, "designed: " + cmp.Or(templates.Clip(strings.Join(f.Design.Files, ", "), 120), "it names no files, so it will run alone")
 	case sprints.DesignReturned:
 		return f.Story, "design returned: " + f.Fault
 	case sprints.RefinementAsked:
@@ -183,6 +186,9 @@ func describeReview(review sprints.Review) string {
 func describeSprint(fact sprints.Fact, state sprints.State) string {
 	switch f := fact.(type) {
 	case sprints.Opened:
+		if f.Purpose != sprints.ForSprint {
+			return fmt.Sprintf("opened %s, with a budget of $%.2f", f.ID, f.Config.Budget.USD)
+		}
 		return fmt.Sprintf("opened %s on the branch %s, with a budget of $%.2f", f.ID, f.Branch, f.Config.Budget.USD)
 	case sprints.Resumed:
 		return fmt.Sprintf("resumed %s in %s", state.ID, state.Ceremony())
@@ -203,7 +209,7 @@ func describeSprint(fact sprints.Fact, state sprints.State) string {
 	case sprints.Planned:
 		return "planned in " + templates.Count(len(state.Waves()), "wave")
 	case sprints.Adopted:
-		return fmt.Sprintf("adopted %s as %s", f.Work.Short(), f.Commit.Short())
+		return fmt.Sprintf("adopted %s as %s", cmp.Or(f.Origin, f.Work.Short()), f.Commit.Short())
 	case sprints.ReviewWritten:
 		gaps := 0
 		for _, story := range state.Delivered() {
@@ -221,6 +227,9 @@ func describeSprint(fact sprints.Fact, state sprints.State) string {
 		}
 		return "retro: " + templates.Count(len(f.Lessons), "lesson")
 	case sprints.Closed:
+		if state.Tagged != state.Tip || state.Purpose != sprints.ForSprint {
+			return "closed"
+		}
 		return "closed, and tagged " + state.ID.Tag()
 	default:
 		return ""

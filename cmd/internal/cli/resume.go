@@ -25,6 +25,7 @@ func newResume(a *app) *cobra.Command {
   scrum resume --restore`,
 	}
 	addBudgetFlags(cmd, &opts.Budget)
+	addPullFlags(cmd, &opts.Pull)
 	cmd.Flags().BoolVar(&opts.ReloadConfig, "reload-config", false, "read "+sprints.ConfigPath+" and the templates again")
 	cmd.Flags().BoolVar(&restore, "restore", false, "put back a sprint branch that someone else moved; what was on it is saved")
 	cmd.Flags().BoolVar(&adopt, "adopt", false, "take someone else's commits on the sprint branch through the checks and the audit")
@@ -38,8 +39,12 @@ func newResume(a *app) *cobra.Command {
 		case adopt:
 			opts.Remedy = ceremonies.AdoptBranch
 		}
-		opts.Watcher = a.watcher()
-		state, err := ceremonies.Resume(ctx, repo, id, opts)
-		return a.finish(ctx, repo, outcome{state, err}, false)
+		return a.resume(ctx, repo, id, opts)
 	})
+}
+
+func (a *app) resume(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts ceremonies.ResumeOptions) error {
+	opts.Watcher = a.watcher()
+	state, err := ceremonies.Resume(ctx, repo, id, opts)
+	return a.finish(ctx, repo, outcome{state, err}, intent{once: opts.Pull.Once})
 }

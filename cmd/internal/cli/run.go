@@ -20,7 +20,9 @@ func (f *runFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.Base, "base", "", "start from this `ref` (default HEAD)")
 	cmd.Flags().BoolVar(&f.FixBase, "fix-base", false, "if the checks fail on the base, make mending it the first story")
 	cmd.Flags().BoolVar(&f.PlanOnly, "plan-only", false, "stop when the plan is committed")
+	cmd.Flags().StringVar(&f.Issue, "issue", "", "take the goal from the GitHub issue with this `number` or URL, and link it")
 	addBudgetFlags(cmd, &f.Budget)
+	addPullFlags(cmd, &f.Pull)
 }
 
 func newRun(a *app) *cobra.Command {
@@ -31,6 +33,7 @@ func newRun(a *app) *cobra.Command {
 		Example: `  scrum run "add CSV export"
   scrum run --plan-only "move the settings to TOML"
   scrum run --backlog stories.md --max-budget-usd 40
+  scrum run --issue 17 --pr --merge=squash
   scrum run --fix-base "make the tests pass"`,
 		RunE: func(cmd *cobra.Command, args []string) error { return a.run(cmd, args, flags) },
 	}
@@ -46,7 +49,7 @@ func (a *app) run(cmd *cobra.Command, args []string, flags runFlags) (err error)
 	if len(args) == 1 {
 		opts.Goal = args[0]
 	}
-	if flags.backlog != "" {
+	if cmd.Flags().Changed("backlog") {
 		if opts.Backlog, err = a.readInput(flags.backlog, sprints.MaxBacklog); err != nil {
 			return fmt.Errorf("read the backlog: %w", err)
 		}
@@ -54,6 +57,6 @@ func (a *app) run(cmd *cobra.Command, args []string, flags runFlags) (err error)
 	return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error {
 		opts.Watcher = a.watcher()
 		state, err := ceremonies.Run(cmd.Context(), repo, opts)
-		return a.finish(cmd.Context(), repo, outcome{state, err}, opts.PlanOnly)
+		return a.finish(cmd.Context(), repo, outcome{state, err}, intent{planOnly: opts.PlanOnly, once: opts.Pull.Once})
 	})
 }

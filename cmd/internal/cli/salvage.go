@@ -10,6 +10,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
 )
 
 func newSalvage(a *app) *cobra.Command {
@@ -42,7 +43,7 @@ was restored. Each piece is put on a branch of its own.`,
 				place = work.Branch
 			}
 			subject, _, _ := strings.Cut(work.Commit.Message, "\n")
-			fmt.Fprintf(table, "%s\t%s\t%s\n", place, work.Commit.Hash.Short(), clip(subject, 72))
+			fmt.Fprintf(table, "%s\t%s\t%s\n", place, work.Commit.Hash.Short(), templates.Clip(subject, 72))
 		}
 		return nil
 	})

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -63,10 +64,15 @@ func printStandup(w io.Writer, s ceremonies.Standup, c commands) {
 func printFacts(w io.Writer, s ceremonies.Standup) {
 	table := newTable(w)
 	fmt.Fprintf(table, "Branch:\t%s at %s, from %s\n", s.Branch, s.Tip.Short(), s.Base.Short())
-	if s.Closed() {
+	if s.Tag != "" {
 		fmt.Fprintf(table, "Tag:\t%s (audit: %s)\n", s.ID.Tag(), s.Audit().Verdict)
-	} else if s.BranchAt != s.Tip && !s.Driven {
+	} else if s.BranchAt != s.Tip && !s.Driven && s.Purpose == sprints.ForSprint {
 		fmt.Fprintf(table, "\tbut the branch itself is %s\n", whereIs(s.BranchAt))
+	}
+	for _, id := range append([]sprints.StoryID{""}, s.StoryIDs()...) {
+		if pull := s.Pull(id); pull.Number != 0 {
+			fmt.Fprintf(table, "Pull request:\t%s\n", strings.Join(strings.Fields(fmt.Sprint(pull.URL, " ", id, " ", pull.Outcome)), " "))
+		}
 	}
 	if len(s.Worktrees) > 0 {
 		fmt.Fprintf(table, "Worktrees:\t%d, in %s\n", len(s.Worktrees), filepath.Dir(s.Worktrees[0]))
@@ -101,7 +107,7 @@ func printStories(w io.Writer, s ceremonies.Standup) {
 	table := newTable(w)
 	fmt.Fprintln(table, "\nSTORY\tTITLE\tSTATE\tATTEMPTS\tNOW")
 	for _, story := range s.Stories {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%s\n", story.ID, clip(story.Title, 40), s.Lane(story), attempts(s, story), doing(s, story))
+		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%s\n", story.ID, templates.Clip(story.Title, 40), s.Lane(story), attempts(s, story), doing(s, story))
 	}
 	_ = table.Flush()
 }
@@ -118,6 +124,10 @@ func doing(s ceremonies.Standup, story *sprints.Story) string {
 		return "dropped"
 	case running != "":
 		return running
+	case s.Purpose == sprints.ForReview:
+		return cmp.Or(string(s.Pull("").Outcome), "under review")
+	case step == sprints.StepLand && s.AwaitsPull(story.ID):
+		return "waits for its pull request"
 	case story.Refinement != "":
 		return "waits for the product owner"
 	case len(awaited) > 0:

@@ -16,6 +16,7 @@ type sprintStatus struct {
 	Base          sprints.Hash         `json:"base"`
 	Tip           sprints.Hash         `json:"tip"`
 	Tag           string               `json:"tag"`
+	PullRequest   string               `json:"pull_request"`
 	Audit         sprints.Verdict      `json:"audit"`
 	CostUSD       float64              `json:"cost_usd"`
 	BudgetUSD     float64              `json:"budget_usd"`
@@ -37,11 +38,12 @@ type storyStatus struct {
 	Step     sprints.Step      `json:"step"`
 	Attempts int               `json:"attempts"`
 	// Commit is the story's own latest commit, and Landing the merge that landed it.
-	Commit    sprints.Hash      `json:"commit"`
-	Landing   sprints.Hash      `json:"landing"`
-	DependsOn []sprints.StoryID `json:"depends_on"`
-	WaitsFor  []sprints.StoryID `json:"waits_for"`
-	CostUSD   float64           `json:"cost_usd"`
+	Commit      sprints.Hash      `json:"commit"`
+	Landing     sprints.Hash      `json:"landing"`
+	PullRequest string            `json:"pull_request"`
+	DependsOn   []sprints.StoryID `json:"depends_on"`
+	WaitsFor    []sprints.StoryID `json:"waits_for"`
+	CostUSD     float64           `json:"cost_usd"`
 }
 
 type callStatus struct {
@@ -56,9 +58,9 @@ func statusOf(s ceremonies.Standup) sprintStatus {
 		ID: s.ID, State: s.Status(s.Driven), Ceremony: s.Ceremony(), Goal: s.Goal, Branch: s.Branch, Base: s.Base, Tip: s.Tip,
 		Audit: s.Audit().Verdict, CostUSD: spent.USD, BudgetUSD: s.Config.Budget.USD, UnpricedCalls: spent.Unpriced, Tokens: spent.Tokens,
 		Stories: []storyStatus{}, Stops: []sprints.Stop{}, Running: []callStatus{},
-		RateLimits: limited(s), Worktrees: orEmpty(s.Worktrees), Notices: orEmpty(s.Notices),
+		PullRequest: s.Pull("").URL, RateLimits: limited(s), Worktrees: orEmpty(s.Worktrees), Notices: orEmpty(s.Notices),
 	}
-	if s.Closed() {
+	if s.Tag != "" {
 		status.Tag = s.ID.Tag()
 	}
 	if s.Halt != nil {
@@ -79,7 +81,7 @@ func statusOf(s ceremonies.Standup) sprintStatus {
 func storyStatusOf(s ceremonies.Standup, story *sprints.Story) storyStatus {
 	status := storyStatus{
 		ID: story.ID, Title: story.Title, Kind: story.Kind, State: s.Lane(story), Step: story.Step(), Attempts: attempts(s, story),
-		DependsOn: orEmpty(story.Dependencies()), WaitsFor: []sprints.StoryID{}, CostUSD: story.Spend.USD,
+		DependsOn: orEmpty(story.Dependencies()), WaitsFor: []sprints.StoryID{}, CostUSD: story.Spend.USD, PullRequest: s.Pull(story.ID).URL,
 	}
 	if story.Unfinished() {
 		status.WaitsFor = orEmpty(s.Awaited(story))

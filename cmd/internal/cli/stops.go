@@ -61,7 +61,7 @@ func waysOn(state sprints.State, stop sprints.Stop, c commands) []way {
 	case sprints.CauseBaseRed:
 		return []way{{`scrum "<goal>"`, "once you have mended and committed it"}, {`scrum --fix-base "<goal>"`, "make mending it the first story"}}
 	case sprints.CauseBudget:
-		if strings.Contains(stop.Detail, "tokens") {
+		if state.ShortOfTokens() {
 			return []way{{fmt.Sprintf("%s --max-budget-tokens %d", c.resume(), 2*max(state.Config.Budget.Tokens, state.Spent().Tokens)), "or any higher total"}}
 		}
 		return []way{{fmt.Sprintf("%s --max-budget-usd %.0f", c.resume(), ample(state)), "or any other total for the sprint"}}
@@ -69,6 +69,12 @@ func waysOn(state sprints.State, stop sprints.Stop, c commands) []way {
 		return []way{{c.resume() + " --reload-config", "after raising timeouts.phase in " + sprints.ConfigPath}}
 	case sprints.CauseBranchMoved:
 		return []way{{c.resume() + " --restore", "put the branch back; what is on it is saved"}, {c.resume() + " --adopt", "take the new commits through the checks and the audit"}}
+	case sprints.CausePullNeedsUser:
+		return []way{{c.resume(), "when that is seen to"}}
+	case sprints.CausePullClosed:
+		return []way{{c.resume(), "after you reopen it"}, {c.resume() + " --pr=off", "close a sprint with its tag alone"}, {"scrum abort" + c.flag, "give it up"}}
+	case sprints.CauseElsewhere:
+		return []way{{c.resume(), "carry on from the remote's journal"}, {"scrum sync" + c.flag + " --theirs", "first, if both clones have paid for calls"}}
 	case sprints.CauseBranchCheckedOut:
 		return []way{{c.resume(), "after `git switch <another branch>` or `git switch --detach` there"}}
 	}
@@ -117,7 +123,7 @@ func printStops(w io.Writer, state sprints.State, stop sprints.Stop, c commands)
 	if stop.Cause.NeedsAnswer() {
 		fmt.Fprintf(w, "\nThen: %s\n", c.resume())
 	}
-	if planned := len(state.Stories); planned > 0 {
+	if planned := len(state.Stories); planned > 0 && state.Purpose == sprints.ForSprint {
 		fmt.Fprintf(w, "\nSo far: %d of %s landed on %s; %s.\n", len(state.Delivered()), templates.Count(planned, "story"), state.Branch, spending(state))
 	} else if state.ID != "" {
 		fmt.Fprintf(w, "\nSo far: %s.\n", spending(state))
@@ -148,7 +154,7 @@ var closingLine = regexp.MustCompile(`\n+RESULT_[\w-]+=.*`)
 func printQuestion(w io.Writer, state sprints.State, stop sprints.Stop) {
 	who := cmp.Or(string(state.ID), "The sprint")
 	if story := state.Story(stop.Story); story != nil {
-		who = fmt.Sprintf("%s (%s)", story.ID, clip(story.Title, 60))
+		who = fmt.Sprintf("%s (%s)", story.ID, templates.Clip(story.Title, 60))
 	}
 	detail := cmp.Or(strings.TrimSpace(closingLine.ReplaceAllString(stop.Detail, "")), "No reason was given.")
 	lines := strings.Split(detail, "\n")

@@ -134,7 +134,7 @@ func (a *app) validateBacklog(file string, asJSON bool) error {
 		if all := slices.Concat(s.DependsOn, s.External); len(all) > 0 {
 			after = ", after " + joinIDs(all)
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s, %s%s\n", s.ID, clip(s.Title, 60), s.Kind, templates.Count(s.Criteria, "criterion"), after)
+		fmt.Fprintf(table, "%s\t%s\t%s, %s%s\n", s.ID, templates.Clip(s.Title, 60), s.Kind, templates.Count(s.Criteria, "criterion"), after)
 	}
 	for _, id := range reading.Dropped {
 		fmt.Fprintf(table, "%s\t\tdropped\n", id)

@@ -1,0 +1,155 @@
+package ceremonies
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/pulls"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/gitops/github"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// PullOptions say how work goes to GitHub. The zero value changes nothing.
+type PullOptions struct {
+	Mode sprints.PullMode
+	// Withdraw has a sprint do without its pull request, and close with its tag alone.
+	Withdraw bool
+	// Merge also merges the pull request, once it is green and approved.
+	Merge sprints.MergeMethod
+	// Once handles what is there, and stops where it would have to wait.
+	Once bool
+}
+
+// over returns a delivery with the options laid over it.
+func (o PullOptions) over(delivery sprints.Delivery) (sprints.Delivery, error) {
+	delivery.Mode, delivery.Merge = cmp.Or(o.Mode, delivery.Mode), cmp.Or(o.Merge, delivery.Merge)
+	if o.Withdraw {
+		delivery.Mode, delivery.Merge = sprints.NoPull, ""
+	}
+	if !delivery.On() && (o.Merge != "" || o.Once) {
+		return delivery, errors.New("--merge and --once are about a pull request: add --pr")
+	}
+	return delivery, nil
+}
+
+// planDelivery reads a new sprint's issue into its charter, and makes sure that
+// its pull request can be opened. The hub is nil if there is to be none.
+func planDelivery(ctx context.Context, repo *gitops.Repository, charter *sprints.Charter, opts RunOptions) (*pulls.Hub, sprints.Delivery, error) {
+	delivery, err := opts.Pull.over(sprints.Delivery{})
+	if err == nil && charter.Config.ChecksRemotely() && delivery.Mode != sprints.StoryPulls {
+		err = errors.New("with pr.checks: remote, CI checks each story on a pull request of its own: add --pr=story")
+	}
+	if err != nil || !delivery.On() && opts.Issue == "" {
+		return nil, delivery, err
+	}
+	hub, err := pulls.Connect(ctx, repo, charter.Config.PR, opts.Watcher.note)
+	if err == nil && opts.Issue != "" {
+		err = readIssue(ctx, repo, hub, charter, opts.Issue)
+	}
+	if err != nil || !delivery.On() {
+		return nil, delivery, err
+	}
+	delivery.Target = cmp.Or(charter.Config.PR.Base, charter.BaseBranch)
+	delivery, err = hub.Plan(ctx, delivery, charter.Base, opts.Watcher.note)
+	return hub, delivery, err
+}
+
+func readIssue(ctx context.Context, repo *gitops.Repository, hub *pulls.Hub, charter *sprints.Charter, name string) error {
+	home, number, err := github.ParseIssue(name, hub.Repo)
+	if err != nil {
+		return err
+	}
+	if !home.Is(hub.Repo) {
+		return fmt.Errorf("that issue is in %s, and this is a clone of %s: run scrum in a clone of the first", home, hub.Repo)
+	}
+	issue, err := hub.Issue(ctx, number)
+	if charter.Issue = number; err != nil || charter.Goal != "" {
+		return err
+	}
+	if !issue.Author.MaySteer {
+		return sprints.Refusal(fmt.Sprintf(`%s wrote #%d and has no write access, so its text may not steer an agent: read it, and give the goal in your own words with scrum run --issue %d "<goal>"`,
+			issue.Author.Login, number, number))
+	}
+	known, err := knownSecrets(ctx, repo, charter.Config)
+	if err == nil {
+		charter.Goal = known.Redact(strings.TrimSpace(issue.Title + "\n\n" + issue.Body))
+	}
+	return err
+}
+
+// rejoin readies a sprint that is resumed for GitHub: it takes what another
+// clone has done since, and records a change of delivery. From then on the
+// watcher hears of events. The hub is nil if the sprint has no pull request.
+func rejoin(ctx context.Context, repo *gitops.Repository, j *journal.Journal, opts ResumeOptions) (*pulls.Hub, error) {
+	defer func() { j.Observe = opts.Watcher.Event }()
+	state := j.State()
+	delivery, err := opts.Pull.over(state.Delivery)
+	if err != nil {
+		return nil, err
+	}
+	var hub *pulls.Hub
+	if delivery.On() {
+		if hub, err = pulls.Connect(ctx, repo, state.Config.PR, opts.Watcher.note); err != nil {
+			return nil, err
+		}
+		if _, err := receive(ctx, repo, hub.Remote, j, false); err != nil {
+			return nil, err
+		}
+		state = j.State()
+		if delivery, err = opts.Pull.over(state.Delivery); err != nil {
+			return nil, err
+		}
+	}
+	reopens := state.Closed() && opts.Pull.Mode != sprints.NoPull && state.Pull("").Outcome != sprints.PullMerged
+	if !reopens && (delivery == state.Delivery || state.Pull("").Outcome == sprints.PullMerged) {
+		return hub, nil
+	}
+	if delivery.On() {
+		delivery.Head, delivery.Target = cmp.Or(delivery.Head, state.Branch), cmp.Or(delivery.Target, state.Config.PR.Base, state.BaseBranch)
+		if delivery, err = hub.Plan(ctx, delivery, state.Base, opts.Watcher.note); err != nil {
+			return nil, err
+		}
+	}
+	return hub, j.Record(ctx, sprints.Offered{Delivery: delivery})
+}
+
+// attach connects the driver to GitHub, if there is a hub.
+func (d *driver) attach(hub *pulls.Hub, once bool) {
+	if hub == nil {
+		return
+	}
+	d.pulls = &pulls.Loop{
+		Hub: hub, Journal: d.journal, Team: d.team, Queue: d.queue, Papers: d.papers, Secrets: d.secrets, Once: once, Note: d.watcher.note,
+		Sharer: &pulls.Sharer{Repo: d.repo, Remote: hub.Remote, Journal: d.journal, Secrets: d.secrets},
+	}
+	d.lane.Attend, d.team.CI = d.pulls.Attend, d.pulls.Check
+}
+
+// keepUp shares the journal, and ends the pull requests of finished stories.
+// It runs between steps, so that a driver which another has overtaken soon stops spending.
+func (d *driver) keepUp(ctx context.Context) error {
+	if state := d.journal.State(); d.pulls == nil || state.Halt != nil || state.Finished() || state.Purpose == sprints.ForReview {
+		return nil
+	}
+	// The work here needs no network. What does will wait for it.
+	if err := d.pulls.Sharer.Share(ctx); err != nil && !errors.Is(err, gitops.ErrUnreachable) {
+		return err
+	}
+	return d.pulls.Retire(ctx)
+}
+
+// handOver leaves on the remote what another clone needs to carry on, and the close tag.
+func (d *driver) handOver(ctx context.Context) {
+	state := d.journal.State()
+	if d.pulls == nil || state.Purpose == sprints.ForReview || ctx.Err() != nil {
+		return
+	}
+	if err := d.pulls.Sharer.Share(ctx); err != nil && !isStop(err, sprints.CauseElsewhere) {
+		d.watcher.note("The journal was not pushed, and `scrum sync` tries again: %v", err)
+	}
+}

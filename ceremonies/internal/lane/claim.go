@@ -1,0 +1,133 @@
+package lane
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/scrum-cli/scrum/agents/report"
+	"github.com/scrum-cli/scrum/ceremonies/internal/product"
+	"github.com/scrum-cli/scrum/ceremonies/internal/team"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/gitops/github"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+var docFiles = []string{"*.md", "*.mdx", "*.rst", "*.adoc", "README*", "docs/**", "doc/**", "man/**"}
+
+// maxDocs bounds the documentation files that a claim lists.
+const maxDocs = 10
+
+// measure describes a commit against its lane's base. The claim has no Base
+// where the commit shares no history with the sprint.
+func (l *Lane) measure(ctx context.Context, round sprints.Round, tip gitops.Hash) (claim sprints.Claim, changes []gitops.Change, err error) {
+	commit := round.Head
+	claim.Commit = commit
+	if claim.Product, err = product.Tree(ctx, l.Repo, commit); err != nil {
+		return claim, nil, err
+	}
+	claim.Base, err = l.Repo.MergeBase(ctx, commit, tip)
+	if errors.Is(err, gitops.ErrNotFound) {
+		return claim, nil, nil
+	} else if err != nil {
+		return claim, nil, err
+	}
+	if err := l.discount(ctx, &claim, round.Incoming); err != nil {
+		return claim, nil, err
+	}
+	changes, err = l.Repo.Changes(ctx, claim.Base, commit)
+	for _, change := range changes {
+		if sprints.Match(docFiles, change.Path) && len(claim.Docs) < maxDocs {
+			claim.Docs = append(claim.Docs, l.Secrets.Redact(change.Path))
+		}
+	}
+	return claim, changes, err
+}
+
+// discount moves a claim's base past the commit that its round had to merge,
+// if it did, so that others' work is not judged as the story's.
+func (l *Lane) discount(ctx context.Context, claim *sprints.Claim, incoming gitops.Hash) error {
+	if incoming == "" {
+		return nil
+	}
+	if merged, err := l.Repo.IsAncestor(ctx, incoming, claim.Commit); err != nil || !merged {
+		return err
+	}
+	merged, err := l.Repo.Merge(ctx, claim.Base, incoming)
+	if err != nil {
+		return err
+	}
+	claim.Shared, claim.Conflicts = claim.Base, merged.Conflicts
+	claim.Base, err = l.Repo.CommitTree(ctx, gitops.CommitOptions{
+		Tree: merged.Tree, Parents: []gitops.Hash{claim.Shared, incoming}, Message: "The merge as git leaves it\n", Scratch: true,
+	})
+	return err
+}
+
+// fault says why a DONE is refused without running anything, or "".
+func (l *Lane) fault(ctx context.Context, story *sprints.Story, answer team.Report, claim sprints.Claim, changes []gitops.Change) (string, error) {
+	state := l.Journal.State()
+	_, sanitizer := state.Config.Checks.Named(sprints.SanitizerCheck)
+	malformed := report.CheckClaim(answer.Line, sanitizer)
+	idle := len(changes) == 0 && story.Incoming == ""
+	switch {
+	case claim.Base == "":
+		return fmt.Sprintf("DONE was refused: the story's branch shares no history with the sprint. Put the work on top of %s.", state.Branch), nil
+	case story.Incoming != "" && claim.Shared == "":
+		return fmt.Sprintf("DONE was refused: the story's branch does not have the commit that it is to merge.\n\nRun `git merge %s`, and commit the result.", story.Incoming) + notes(story), nil
+	case idle && story.Round().Draft != "":
+		return "DONE was refused: the work was never committed.\n\nIt is back in the worktree. Commit it with `git add` and `git commit`." + notes(story), nil
+	case idle:
+		return "DONE was refused: the story's branch has no commit that changes anything.\n\nCommit the work in the worktree that you are started in, on the branch that is checked out there." + notes(story), nil
+	case malformed != nil:
+		return fmt.Sprintf("DONE was refused: %s.\n\nRun the checks afresh, and report what they really print.", strings.TrimSuffix(malformed.Error(), ".")), nil
+	}
+	if leaks, err := l.leaks(ctx, claim, state.Config.Secrets); err != nil || leaks != "" {
+		return leaks, err
+	}
+	if closers, err := l.closers(ctx, state, claim); err != nil || closers != "" {
+		return closers, err
+	}
+	return l.prover(story).Closed(ctx, proofStory(story, claim))
+}
+
+// notes often say why nothing was committed: a hook failed, or the CLI refused the command.
+func notes(story *sprints.Story) string {
+	return strings.Join(append([]string{""}, story.Round().Notes...), "\n\n")
+}
+
+func (l *Lane) leaks(ctx context.Context, claim sprints.Claim, config sprints.Secrets) (string, error) {
+	leaks, err := l.Secrets.Committed(ctx, l.Repo, claim.Base, claim.Commit, config.Allow)
+	if err != nil || len(leaks) == 0 {
+		return "", err
+	}
+	var text strings.Builder
+	text.WriteString("DONE was refused: the story's commits hold what looks like a secret.\n\n")
+	for _, leak := range leaks {
+		fmt.Fprintf(&text, "- %s\n", leak)
+	}
+	fmt.Fprintf(&text, "\nEvery commit lands, so a later one that deletes the secret is not enough. Run `git reset --soft %s`, take it out, "+
+		"and commit again. Read real values from the environment, and use plainly fake ones in tests. "+
+		"If it is no secret, report BLOCKED and say so: the user can list it under secrets.allow.", claim.Base.Short())
+	return text.String(), nil
+}
+
+// closers refuses commit messages with which GitHub would close an issue that the user did not name.
+func (l *Lane) closers(ctx context.Context, state sprints.State, claim sprints.Claim) (string, error) {
+	if !state.Delivery.On() {
+		return "", nil
+	}
+	commits, err := l.Repo.Commits(ctx, gitops.Range{From: claim.Base, To: claim.Commit})
+	named := append(github.ClosesIssues(state.Goal), fmt.Sprintf("#%d", state.Issue))
+	for _, commit := range commits {
+		for _, issue := range github.ClosesIssues(commit.Message) {
+			if !slices.Contains(named, issue) {
+				return fmt.Sprintf("DONE was refused: the message of %s would make GitHub close the issue %s.\n\n"+
+					"Reword it, without a word such as \"fixes\" before the issue's number.", commit.Hash.Short(), issue), nil
+			}
+		}
+	}
+	return "", err
+}

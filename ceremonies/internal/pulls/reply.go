@@ -1,0 +1,94 @@
+package pulls
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/scrum-cli/scrum/gitops/github"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// reply tells the authors of the feedback what came of it, resolves the threads
+// that were fixed, and asks for review again once nothing else is owed.
+func (l *Loop) reply(ctx context.Context, id sprints.StoryID, items []sprints.Point) error {
+	if len(items) == 0 {
+		return nil
+	}
+	if err := l.Sharer.Share(ctx); err != nil {
+		return err
+	}
+	state := l.Journal.State()
+	pull := state.Pull(id)
+	var (
+		facts     []sprints.Fact
+		reviewers []string
+	)
+	for _, item := range items {
+		facts = append(facts, sprints.FeedbackSettled{Story: id, Item: item.ID})
+		if item.Kind == sprints.FailedCheck {
+			continue
+		}
+		text, fixed := response(state, item)
+		if err := l.post(ctx, state, pull.Number, item, text, fixed); err != nil {
+			return err
+		}
+		if fixed {
+			reviewers = append(reviewers, item.From)
+		}
+	}
+	if len(items) == len(pull.Unsettled()) {
+		if err := l.askForReview(ctx, pull.Number, reviewers); err != nil {
+			return err
+		}
+	}
+	return l.Journal.Record(ctx, facts...)
+}
+
+// response is what to say to a piece of feedback, if anything.
+func response(state sprints.State, item sprints.Point) (text string, fixed bool) {
+	story := state.Story(item.Triage.Story)
+	switch {
+	case story == nil:
+		return github.Defuse(item.Triage.Text), false
+	case story.Dropped:
+		return "This was not done: the work on it was dropped.", false
+	}
+	// The first round to pass after the feedback is the one that dealt with it.
+	fix := story.Round()
+	if i := slices.IndexFunc(story.Rounds[item.Round:], func(r sprints.Round) bool { return r.Landing != "" }); i >= 0 {
+		fix = story.Rounds[item.Round+i]
+	}
+	return fmt.Sprintf("Done in %s: %s", fix.Head, github.Defuse(item.Triage.Text)), true
+}
+
+func (l *Loop) post(ctx context.Context, state sprints.State, number int, item sprints.Point, text string, resolve bool) (err error) {
+	once := key(state, "reply", number, item.ID)
+	switch {
+	case text == "":
+		return nil
+	case item.Root == 0:
+		_, err = l.Hub.Comment(ctx, number, once, fmt.Sprintf("On [what %s wrote](%s):\n\n%s", github.Defuse(item.From), item.URL, text))
+	default:
+		_, err = l.Hub.Reply(ctx, number, item.Root, once, text)
+		if err == nil && resolve && item.Thread != "" {
+			err = l.Hub.Resolve(ctx, github.ThreadID(item.Thread))
+		}
+	}
+	if errors.Is(err, github.ErrNotFound) {
+		// Its author has deleted the comment.
+		return nil
+	}
+	return err
+}
+
+func (l *Loop) askForReview(ctx context.Context, number int, reviewers []string) error {
+	pr, err := l.Hub.Snapshot(ctx, number)
+	if err != nil || pr.State != github.StateOpen {
+		return err
+	}
+	reviewers = append(reviewers, logins(pr.Approval.Objectors)...)
+	slices.Sort(reviewers)
+	return l.Hub.RequestReview(ctx, number, slices.Compact(reviewers)...)
+}

@@ -1,0 +1,40 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/gitops"
+)
+
+func newSync(a *app) *cobra.Command {
+	var opts ceremonies.SyncOptions
+	cmd := &cobra.Command{
+		Use:   "sync [sprint]",
+		Short: "Push and fetch sprints, so that another clone can carry on",
+		Long: `Push and fetch a sprint's journal, its commits and its close tag. With no sprint
+named, it is every sprint on the remote, and the one that commands default to.`,
+		Example: "  scrum sync\n  scrum sync 3 --theirs",
+		Args:    takes(0, 1, "name one sprint at most"),
+	}
+	name := sprintFlag(cmd)
+	cmd.Flags().BoolVar(&opts.Theirs, "theirs", false, "where both sides have moved on, take the remote's journal and keep this one on a ref")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		opts.Sprint = cmp.Or(append(args, *name)...)
+		return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error {
+			synced, err := ceremonies.Sync(cmd.Context(), repo, opts)
+			for _, sprint := range synced {
+				if sprint.Fetched {
+					fmt.Fprintf(a.stdout, "%s: fetched.\n", sprint.ID)
+				} else {
+					fmt.Fprintf(a.stdout, "%s: the remote has all of it.\n", sprint.ID)
+				}
+			}
+			return err
+		})
+	}
+	return cmd
+}

@@ -1,0 +1,112 @@
+package sprints
+
+import "time"
+
+// Purpose says what a journal is the record of.
+type Purpose string
+
+// The purposes. The last two have one lane, no documents and no tag.
+const (
+	ForSprint Purpose = ""
+	ForFix    Purpose = "pr-fix"
+	ForReview Purpose = "pr-review"
+)
+
+// PullMode says which pull requests a sprint opens.
+type PullMode string
+
+// The modes.
+const (
+	NoPull PullMode = ""
+	// SprintPull is one pull request, for the audited branch.
+	SprintPull PullMode = "sprint"
+	// StoryPulls adds one for each story, into the sprint branch.
+	StoryPulls PullMode = "story"
+)
+
+// MergeMethod is how GitHub is to merge. With none, nothing is ever merged.
+type MergeMethod string
+
+// The methods.
+const (
+	MergeCommit MergeMethod = "merge"
+	MergeSquash MergeMethod = "squash"
+	MergeRebase MergeMethod = "rebase"
+	// MergeAllowed is the first of those that the repository allows.
+	MergeAllowed MergeMethod = "allowed"
+)
+
+// Delivery says how a sprint's work goes to GitHub.
+type Delivery struct {
+	Mode  PullMode    `json:"mode,omitempty"`
+	Merge MergeMethod `json:"merge,omitempty"`
+	// Head is the remote branch that the work is pushed to, and Target the one that it is for.
+	Head   string `json:"head,omitempty"`
+	Target string `json:"target,omitempty"`
+	// Fork is the URL of the repository that holds Head, where that is not the remote's.
+	Fork string `json:"fork,omitempty"`
+}
+
+// On reports whether there is a pull request to see through.
+func (d Delivery) On() bool { return d.Mode != NoPull }
+
+// Offered sets how the sprint is delivered. It takes a closed sprint up again,
+// whose tag then stays where it is.
+type Offered struct {
+	Delivery
+}
+
+func (f Offered) apply(s *State, _ time.Time) error {
+	if s.Config.ChecksRemotely() && f.Mode != StoryPulls && s.Purpose != ForReview {
+		return refuse("with pr.checks: remote, CI checks each story on a pull request of its own: use --pr=story")
+	}
+	if s.closed && (!f.On() || s.Pull("").Outcome == PullMerged) {
+		return refuse("%s is closed, and has nothing to offer", s.ID)
+	}
+	if !f.On() && s.Purpose != ForSprint {
+		return refuse("%s is about a pull request, and cannot do without it: `scrum abort` ends it", s.ID)
+	}
+	if pull := s.Pull(""); pull.Outcome == PullReady {
+		// What was ready is looked at again, and may now be merged.
+		pull.Cleared, pull.Outcome = "", ""
+		s.Pulls = with(s.Pulls, "", pull)
+	}
+	s.Delivery, s.closed = f.Delivery, false
+	return nil
+}
+
+// AwaitsPull reports whether the story's round, or with no story the sprint's
+// tip, has yet to get through its pull request.
+func (s State) AwaitsPull(id StoryID) bool {
+	if id == "" {
+		return s.Delivery.On() && s.Pull("").Cleared != s.Tip
+	}
+	return s.Delivery.Mode == StoryPulls && s.Pull(id).Cleared != s.Story(id).Round().Head
+}
+
+// StoryAdded gives a sprint that is at its pull request one more lane.
+type StoryAdded struct {
+	Spec Spec `json:"spec"`
+	// Design is set where the lane needs no tech lead.
+	Design *Design `json:"design,omitempty"`
+	// Incoming is a commit that the lane has to merge.
+	Incoming Hash `json:"incoming,omitempty"`
+}
+
+func (f StoryAdded) apply(s *State, _ time.Time) error {
+	if !s.Delivery.On() {
+		return refuse("only a pull request adds a story to %s", s.ID)
+	}
+	if f.Spec.ID == "" || s.Story(f.Spec.ID) != nil || len(f.Spec.Criteria) == 0 || len(f.Spec.DependsOn) > 0 {
+		return refuse("%s needs an id of its own, a criterion and no dependency", f.Spec.ID)
+	}
+	if f.Design != nil && len(f.Design.DependsOn) > 0 {
+		return refuse("the design of %s cannot add a dependency", f.Spec.ID)
+	}
+	s.position = with(s.position, f.Spec.ID, len(s.Stories))
+	s.Stories = plus(s.Stories, &Story{Spec: f.Spec, Design: f.Design, Incoming: f.Incoming})
+	s.Backlog.Text, s.Backlog.Stories = s.Backlog.Text+"\n\n"+f.Spec.Text, plus(s.Backlog.Stories, f.Spec)
+	s.Planning.Published = false
+	s.reopen()
+	return nil
+}

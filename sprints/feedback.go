@@ -1,0 +1,137 @@
+package sprints
+
+import (
+	"slices"
+	"time"
+)
+
+// Feedback is a failed check, or something that a person with write access
+// said on a pull request.
+type Feedback struct {
+	// ID is what the triage agent calls it, as in "F3". Key is the same for as
+	// long as GitHub shows the same thing.
+	ID   string       `json:"id"`
+	Key  string       `json:"key"`
+	Kind FeedbackKind `json:"kind"`
+	// From is the author, or the check's name.
+	From string `json:"from"`
+	Path string `json:"path,omitempty"`
+	Line int    `json:"line,omitempty"`
+	URL  string `json:"url,omitempty"`
+	Text string `json:"text"`
+
+	// Root and Thread say where on GitHub a reply to an inline comment goes.
+	Root   int64  `json:"root,omitempty"`
+	Thread string `json:"thread,omitempty"`
+}
+
+// Point is a piece of feedback, and what has been done about it.
+type Point struct {
+	Feedback
+	Triage Triage
+	// Round is how many rounds the story that mends it had had by then.
+	Round int
+	// Settled means that nothing more is owed.
+	Settled bool
+}
+
+// FeedbackKind says where feedback comes from.
+type FeedbackKind string
+
+// The kinds of feedback.
+const (
+	FailedCheck      FeedbackKind = "failed check"
+	RequestedChanges FeedbackKind = "request for changes"
+	Comment          FeedbackKind = "comment"
+)
+
+// Triage is what is to be done about one piece of feedback.
+type Triage struct {
+	Item string `json:"item"`
+	// Story has to mend it. With none, Text is the reply, and no Text means that none is needed.
+	Story StoryID `json:"story,omitempty"`
+	Text  string  `json:"text,omitempty"`
+}
+
+// Knows reports whether the feedback with that key has been taken up.
+func (p Pull) Knows(key string) bool {
+	return slices.ContainsFunc(p.Feedback, func(item Point) bool { return item.Key == key })
+}
+
+// Untriaged lists the feedback that nothing has been decided on.
+func (p Pull) Untriaged() []Point {
+	return slices.DeleteFunc(slices.Clone(p.Feedback), func(item Point) bool { return item.Triage.Item != "" })
+}
+
+// Unsettled lists the triaged feedback whose author has not heard back.
+func (p Pull) Unsettled() []Point {
+	return slices.DeleteFunc(slices.Clone(p.Feedback), func(item Point) bool { return item.Triage.Item == "" || item.Settled })
+}
+
+func (p *Pull) item(id string) (*Point, error) {
+	i := slices.IndexFunc(p.Feedback, func(item Point) bool { return item.ID == id })
+	if i < 0 {
+		return nil, refuse("#%d has no feedback %s", p.Number, id)
+	}
+	return &p.Feedback[i], nil
+}
+
+// FeedbackSeen fixes what the next triage is about.
+type FeedbackSeen struct {
+	Story StoryID    `json:"story,omitempty"`
+	Items []Feedback `json:"items"`
+}
+
+func (f FeedbackSeen) apply(s *State, _ time.Time) error {
+	s.settle(Seat{Triager, f.Story})
+	return s.changePull(f.Story, func(pull *Pull) error {
+		for _, item := range f.Items {
+			if _, err := pull.item(item.ID); err == nil || pull.Knows(item.Key) {
+				return refuse("feedback %s was taken up already", item.ID)
+			}
+			pull.Feedback = append(pull.Feedback, Point{Feedback: item})
+		}
+		return nil
+	})
+}
+
+// Triaged says what is to be done about each piece of feedback.
+type Triaged struct {
+	Story StoryID  `json:"story,omitempty"`
+	Items []Triage `json:"items"`
+}
+
+func (f Triaged) apply(s *State, _ time.Time) error {
+	s.settle(Seat{Triager, f.Story})
+	return s.changePull(f.Story, func(pull *Pull) error {
+		for _, triage := range f.Items {
+			item, err := pull.item(triage.Item)
+			if err != nil {
+				return err
+			}
+			if story := s.Story(triage.Story); story != nil {
+				item.Round = len(story.Rounds)
+			} else if triage.Story != "" {
+				return refuse("%s has no story %s", s.ID, triage.Story)
+			}
+			item.Triage = triage
+		}
+		return nil
+	})
+}
+
+// FeedbackSettled means that nothing more is owed for a piece of feedback.
+type FeedbackSettled struct {
+	Story StoryID `json:"story,omitempty"`
+	Item  string  `json:"item"`
+}
+
+func (f FeedbackSettled) apply(s *State, _ time.Time) error {
+	return s.changePull(f.Story, func(pull *Pull) error {
+		item, err := pull.item(f.Item)
+		if err == nil {
+			item.Settled = true
+		}
+		return err
+	})
+}

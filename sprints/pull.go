@@ -1,0 +1,148 @@
+package sprints
+
+import (
+	"slices"
+	"time"
+)
+
+// Pull is what is known of one pull request: the sprint's, or a story's.
+type Pull struct {
+	Number int
+	URL    string
+	// Offered is the last commit that this sprint put up, and Pushed the head
+	// that carries it. They differ where the branch could only have been forced.
+	Offered, Pushed Hash
+	PushedAt        time.Time
+	// Cleared is the commit that got through it, and Outcome says how.
+	Cleared Hash
+	Outcome PullOutcome
+	// Note tells what else is true of the outcome, such as who merged it.
+	Note     string
+	Feedback []Point
+	// Rounds names each piece of work that it has caused since the user last spoke.
+	Rounds []string
+	// Retired counts the pull requests that the story had before this one.
+	Retired int
+}
+
+// PullOutcome is how a commit got through its pull request.
+type PullOutcome string
+
+// The outcomes.
+const (
+	// PullReady means green, and approved as the repository requires.
+	PullReady    PullOutcome = "ready"
+	PullMerged   PullOutcome = "merged"
+	PullReviewed PullOutcome = "reviewed"
+)
+
+// Pull returns a story's pull request, or with no story the sprint's. Its
+// Number is 0 where there is none.
+func (s State) Pull(id StoryID) Pull {
+	return s.Pulls[id]
+}
+
+// changePull changes a pull request that has been opened.
+func (s *State) changePull(id StoryID, change func(*Pull) error) error {
+	pull := s.Pull(id)
+	if pull.Number == 0 {
+		return refuse("there is no pull request for that yet")
+	}
+	pull.Feedback = slices.Clone(pull.Feedback)
+	if err := change(&pull); err != nil {
+		return err
+	}
+	s.Pulls = with(s.Pulls, id, pull)
+	return nil
+}
+
+// Pushed means that a pull request's branch is at Head, which has the files of Commit.
+type Pushed struct {
+	Story  StoryID `json:"story,omitempty"`
+	Commit Hash    `json:"commit"`
+	Head   Hash    `json:"head"`
+}
+
+func (f Pushed) apply(s *State, at time.Time) error {
+	return s.changePull(f.Story, func(pull *Pull) error {
+		pull.Offered, pull.Pushed, pull.PushedAt = f.Commit, f.Head, at
+		return nil
+	})
+}
+
+// PullOpened names the pull request that was made, or found, for a branch.
+type PullOpened struct {
+	Story  StoryID `json:"story,omitempty"`
+	Number int     `json:"number"`
+	URL    string  `json:"url"`
+}
+
+func (f PullOpened) apply(s *State, _ time.Time) error {
+	pull := s.Pull(f.Story)
+	if !s.Delivery.On() || f.Story != "" && s.Story(f.Story) == nil || pull.Number != 0 || f.Number <= 0 {
+		return refuse("no pull request is to be opened for that")
+	}
+	pull.Number, pull.URL = f.Number, f.URL
+	s.Pulls = with(s.Pulls, f.Story, pull)
+	return nil
+}
+
+// PullRetired forgets a story's pull request, which is merged or closed. The
+// story's next round, if it has one, opens another.
+type PullRetired struct {
+	Story StoryID `json:"story"`
+	// Merged tells who merged it on GitHub, if anyone did.
+	Merged string `json:"merged,omitempty"`
+}
+
+func (f PullRetired) apply(s *State, _ time.Time) error {
+	if f.Story == "" {
+		return refuse("a sprint has one pull request")
+	}
+	return s.changePull(f.Story, func(pull *Pull) error {
+		next := Pull{Pushed: pull.Pushed, Retired: pull.Retired + 1}
+		if f.Merged != "" {
+			next.Cleared, s.MergedElsewhere = pull.Cleared, plus(s.MergedElsewhere, f.Merged)
+		}
+		*pull = next
+		return nil
+	})
+}
+
+// PullRound counts one piece of work that a pull request causes. Recording the
+// same one again, as after a crash, counts once.
+type PullRound struct {
+	Story StoryID `json:"story,omitempty"`
+	Name  string  `json:"name"`
+}
+
+func (f PullRound) apply(s *State, _ time.Time) error {
+	return s.changePull(f.Story, func(pull *Pull) error {
+		if !slices.Contains(pull.Rounds, f.Name) {
+			pull.Rounds = plus(pull.Rounds, f.Name)
+		}
+		return nil
+	})
+}
+
+func (s *State) forgivePull(id StoryID) {
+	if pull := s.Pull(id); len(pull.Rounds) > 0 {
+		pull.Rounds = nil
+		s.Pulls = with(s.Pulls, id, pull)
+	}
+}
+
+// PullCleared means that a commit has got through its pull request.
+type PullCleared struct {
+	Story   StoryID     `json:"story,omitempty"`
+	Commit  Hash        `json:"commit"`
+	Outcome PullOutcome `json:"outcome"`
+	Note    string      `json:"note,omitempty"`
+}
+
+func (f PullCleared) apply(s *State, _ time.Time) error {
+	return s.changePull(f.Story, func(pull *Pull) error {
+		pull.Cleared, pull.Outcome, pull.Note = f.Commit, f.Outcome, f.Note
+		return nil
+	})
+}
