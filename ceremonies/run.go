@@ -186,7 +186,11 @@ func open(ctx context.Context, repo *gitops.Repository, charter sprints.Charter,
 	j := journal.New(repo, charter.ID, sprints.Program)
 	j.Observe = opts.Watcher.Event
 
-	facts, err := checkBase(ctx, repo, shop.runner, charter, opts)
+	var facts []sprints.Fact
+	err = gitops.DespitePrune(func() (err error) {
+		facts, err = checkBase(ctx, repo, shop.runner, charter, opts)
+		return err
+	})
 	if err == nil {
 		err = j.Record(ctx, append(facts, first...)...)
 	}
