@@ -81,7 +81,9 @@ func (t *trial) blameHarness(ctx context.Context, carried files) error {
 // blank takes the story's tests out of a file, which a script may still name.
 func blank(f file) gitops.Edit {
 	if f.Added() {
-		return gitops.Edit{Path: f.Path, Content: []byte("\n")}
+		return empty(f.Path)
 	}
 	return f.back
 }
+
+func empty(name string) gitops.Edit { return gitops.Edit{Path: name, Content: []byte("\n")} }

@@ -55,7 +55,7 @@ func (t *trial) runOnBase(ctx context.Context, edits []gitops.Edit) (outcome, er
 
 // refuse sends the story back, unless it has tests that could not be tried.
 func (t *trial) refuse(ctx context.Context, refusal string) error {
-	inSource, err := t.inSourceTests(ctx)
+	inSource, err := t.runInSourceTests(ctx)
 	if len(inSource) > 0 {
 		t.unproved("The story's tests are inside its source files (" + inline(inSource) +
 			"). They pass, but only the probe can show that they test anything.")
@@ -92,7 +92,8 @@ func (t *trial) mendsBase(ctx context.Context, carried files) error {
 func (t *trial) credit(ctx context.Context, without outcome) error {
 	t.proof.Strength = without.strength
 	if !slices.ContainsFunc(without.tests, isRed) {
-		t.proof.RedToGreen = t.changed.where(file.isCase).paths()
+		// A red base fails whatever a new test does.
+		t.proof.RedToGreen = t.changed.where(func(f file) bool { return f.isCase() && (!t.BaseRed || !f.Added()) }).paths()
 		return nil
 	}
 	with, err := t.runTests(ctx, experiment{label: "single-tests", on: t.Commit, retries: t.Config.CheckRetries})
@@ -107,13 +108,16 @@ func (t *trial) credit(ctx context.Context, without outcome) error {
 	if err != nil {
 		return err
 	}
+	if t.BaseRed && len(t.oldTests) > 0 {
+		with.tests = written.dropUntried(without.tests, with.tests)
+	}
 	turn := written.compare(without.tests, with.tests)
 	t.proof.RedToGreen, t.proof.PassAnyway = turn.green(), turn.anyway
 	switch {
 	case len(turn.asserted) > 0:
 	case len(turn.loaded) > 0 && without.strength == sprints.ProofAssertion:
 		t.proof.Strength = sprints.ProofWhole
-	case len(turn.loaded) == 0 && written.text != "":
+	case len(turn.loaded) == 0 && written.text != "" && !t.BaseRed:
 		return t.refuse(ctx, refuseNotRun(t.changed.where(file.isCase).paths()))
 	}
 	return nil

@@ -30,7 +30,10 @@ type file struct {
 var (
 	document    = regexp.MustCompile(`(?i)\.(md|mdx|markdown|rst|adoc)$|^docs?/|(^|/)(readme|changelog|license|notice)(\.txt)?$`)
 	supportName = regexp.MustCompile(`(?i)(^|/)(test[-_]?(utils?|helpers?|lib|support)(/|\.\w+$)|conftest\.py$)`)
-	helperName  = regexp.MustCompile(`(?i)(^|[/_-])(helpers?|lib|utils?|common|support|setup|harness|assert)(/|(_test)?\.\w+$)`)
+	helperName  = regexp.MustCompile(`(?i)(^|[/_-])(helpers?|lib|utils?|common|support|setup|harness|assert)(/|\.\w+$)`)
+	goHelpers   = regexp.MustCompile(`(^|[/_])(test)?helpers?_test\.go$`)
+	// caseName is how runners know a test, whatever it is a test of.
+	caseName = regexp.MustCompile(`(?i)[._-](test|spec)\.\w+$|(^|/)test_\w+\.py$`)
 )
 
 func (f file) isCode() bool   { return !f.test && !f.script && !document.MatchString(f.Path) }
@@ -38,7 +41,10 @@ func (f file) isScript() bool { return f.script }
 
 // isHelper reports whether the file serves tests without being one.
 func (f file) isHelper() bool {
-	return f.test && (supportName.MatchString(f.Path) || helperName.MatchString(f.Path))
+	if f.support || goHelpers.MatchString(f.Path) {
+		return f.test
+	}
+	return f.test && !caseName.MatchString(f.Path) && (supportName.MatchString(f.Path) || helperName.MatchString(f.Path))
 }
 
 // isCase reports whether the story adds or changes a test proper, or its data.

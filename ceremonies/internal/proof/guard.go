@@ -10,18 +10,17 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 )
 
-// maxSpoiled bounds the tests that are spoiled to see whether the checks notice.
-const maxSpoiled = 500
+// These bound the tests that are spoiled to see whether the checks notice: in one run, and in a run each.
+const (
+	maxSpoiled       = 500
+	maxSpoiledSingly = 3
+)
 
 // guard lays the base's tests and check scripts over the story. What is
 // declared stays as the story has it, so declaring enough always gets through.
 func (t *trial) guard(ctx context.Context) error {
 	if err := t.noteInSourceEdits(ctx); err != nil {
 		return err
-	}
-	if t.BaseRed && len(t.oldTests) == 0 {
-		t.noteFiles("The base had no tests, so nothing held these check scripts to their earlier form: %s.", file.isScript)
-		return nil
 	}
 	open := t.changed.where(func(f file) bool { return !f.declared })
 	g := &guard{trial: t, open: open, seen: map[gitops.Hash]sprints.CheckResults{}}
@@ -45,9 +44,10 @@ type guard struct {
 // onlyListsSources reports whether a build script merely follows the story's
 // new and deleted source files, and so could not work in its earlier form.
 func (t *trial) onlyListsSources(f file) bool {
-	sources := t.changed.where(func(f file) bool { return f.isCode() && (f.Added() || f.Deleted()) })
+	added := t.changed.where(func(f file) bool { return f.isCode() && f.Added() && !f.product })
+	deleted := t.changed.where(func(f file) bool { return f.isCode() && f.Deleted() })
 	before, after := read(t.before, f.Path), read(t.after, f.Path)
-	return len(before) > 0 && scripts.OnlyLists(before, after, sources.paths())
+	return len(before) > 0 && scripts.OnlyLists(before, after, added.paths(), deleted.paths())
 }
 
 // oldTestsHold runs the base's tests on the story's code. The story's new
@@ -60,10 +60,27 @@ func (g *guard) oldTestsHold(ctx context.Context) error {
 	}
 	added := g.open.where(func(f file) bool { return f.test && f.Added() })
 	failure, failed, err := g.allFail(ctx, laid.back(), slices.Concat(laid, added).back())
+	if failed && len(g.open) < len(g.changed) {
+		_, failed, err = g.allFail(ctx, g.withoutOwnTests(laid)...)
+	}
 	if failed {
 		g.proof.Refusal = refuseWeakened(laid, failure)
 	}
 	return err
+}
+
+// withoutOwnTests returns overlays that also set aside the declared tests,
+// which may need what was laid back. In the second they and the new tests are
+// only emptied, as a declared script may name them.
+func (g *guard) withoutOwnTests(laid files) [][]gitops.Edit {
+	own := g.changed.where(func(f file) bool {
+		return f.test && !f.guarded && f.Added() && !f.declared || f.declared && f.isCase() && !f.script
+	}).paths()
+	rest := laid.where(func(f file) bool { return !slices.Contains(own, f.Path) }).back()
+	return [][]gitops.Edit{
+		slices.Concat(rest, collect(own, func(name string) gitops.Edit { return gitops.Edit{Path: name, Remove: true} })),
+		slices.Concat(rest, collect(own, empty)),
+	}
 }
 
 // oldScriptsHold runs the story's own tests under the base's scripts, which
@@ -71,10 +88,33 @@ func (g *guard) oldTestsHold(ctx context.Context) error {
 func (g *guard) oldScriptsHold(ctx context.Context) error {
 	deleted := g.open.where(func(f file) bool { return f.test && f.Deleted() })
 	failure, failed, err := g.allFail(ctx, slices.Concat(g.scripts, deleted).back(), g.scripts.back())
-	if failed {
+	if !failed {
+		return err
+	}
+	product, err := g.scriptsAreProduct(ctx)
+	if product {
+		g.note("The checks run these files, which were taken for product code as the story's tests are about them: %s.", inline(g.scripts.paths()))
+	} else {
 		g.proof.Refusal = refuseWeakened(g.scripts, failure)
 	}
 	return err
+}
+
+// scriptsAreProduct reports whether the scripts are all of the story's code
+// and the subject of its tests, and hide the failure of none of those.
+func (g *guard) scriptsAreProduct(ctx context.Context) (bool, error) {
+	cases := g.changed.where(file.isCase).paths()
+	tested := namedBy(g.after, cases)
+	serves := func(f file) bool { return f.test || scripts.Tooling(f.Path) || !tested(f.Path) }
+	if len(cases) > maxSpoiledSingly || slices.ContainsFunc(g.changed, file.isCode) || slices.ContainsFunc(g.scripts, serves) {
+		return false, nil
+	}
+	for _, name := range cases {
+		if results, err := g.run(ctx, spoil([]string{name}), 0); err != nil || results.Passed() {
+			return false, err
+		}
+	}
+	return true, nil
 }
 
 // scriptsStillBite catches a script that was gutted while every test passes.

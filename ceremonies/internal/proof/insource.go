@@ -32,6 +32,19 @@ func testsLine(f file, content []byte) int {
 	return 1 + bytes.Count(content[:at[0]], []byte("\n"))
 }
 
+// runInSourceTests is inSourceTests, unless the tests pass with those files made invalid.
+func (t *trial) runInSourceTests(ctx context.Context) ([]string, error) {
+	sources, err := t.inSourceTests(ctx)
+	if err != nil || len(sources) == 0 {
+		return nil, err
+	}
+	spoiled, err := t.runTests(ctx, experiment{label: "fail-first", on: t.Commit, edits: spoil(sources), retries: t.Config.CheckRetries})
+	if err != nil || spoiled.passed() {
+		return nil, err
+	}
+	return sources, nil
+}
+
 // inSourceTests returns the source files in which the story wrote tests.
 func (t *trial) inSourceTests(ctx context.Context) ([]string, error) {
 	return t.sourcesWhere(ctx, func(f file, hunks []gitops.Hunk) bool {

@@ -1,10 +1,12 @@
 package proof
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/proof/mutate"
@@ -28,23 +30,31 @@ func (p Prover) Probe(ctx context.Context, story Story) (sprints.Probe, error) {
 	if err != nil {
 		return sprints.Probe{}, err
 	}
-	mutants, err := t.mutants(ctx)
+	mutants, skipped, err := t.mutants(ctx)
 	if err != nil {
 		return sprints.Probe{}, fmt.Errorf("choose mutants: %w", err)
 	}
+	probe, err := t.tryInTime(ctx, mutants)
+	if len(skipped) > 0 {
+		probe.Note = strings.TrimSpace(probe.Note + " The probe skipped " + join(skipped, ", ") + ".")
+	}
+	return probe, err
+}
+
+func (t *trial) tryInTime(ctx context.Context, mutants []mutate.Mutant) (sprints.Probe, error) {
 	if len(mutants) == 0 {
 		return sprints.Probe{Note: "The story changes no line of code that the probe can break."}, nil
 	}
 
 	timed := ctx
-	if limit := time.Duration(p.Config.Proof.Time); limit > 0 {
+	if limit := time.Duration(t.Config.Proof.Time); limit > 0 {
 		var cancel context.CancelFunc
 		timed, cancel = context.WithTimeout(ctx, limit)
 		defer cancel()
 	}
 	probe, err := t.try(timed, mutants)
 	if err != nil && timed.Err() != nil && ctx.Err() == nil {
-		probe.Note = fmt.Sprintf("The probe stopped after %s, the limit in proof.time.", p.Config.Proof.Time)
+		probe.Note = fmt.Sprintf("The probe stopped after %s, the limit in proof.time.", t.Config.Proof.Time)
 		return probe, nil
 	}
 	return probe, err
@@ -79,22 +89,39 @@ var (
 	generated = regexp.MustCompile(`(?m)^\W*(Code generated .* DO NOT EDIT|@generated)`)
 )
 
-func (t *trial) mutants(ctx context.Context) ([]mutate.Mutant, error) {
-	code := t.changed.where(func(f file) bool { return f.isCode() && !f.Deleted() && !borrowed.MatchString(f.Path) })
-	code = code[:min(len(code), maxProbedFiles)]
-	hunks, err := t.hunks(ctx, code)
+// mutants also returns the files that were passed over, each with the reason.
+func (t *trial) mutants(ctx context.Context) (mutants []mutate.Mutant, skipped []string, err error) {
+	changed := t.changed.where(func(f file) bool { return f.isCode() && !f.Deleted() && !borrowed.MatchString(f.Path) })
+	probed := changed[:min(len(changed), maxProbedFiles)]
+	hunks, err := t.hunks(ctx, probed)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	var sources []mutate.File
-	for i, f := range code {
-		before, after := read(t.before, f.Path), read(t.after, f.Path)
-		if after == nil || before == nil && !f.Added() || generated.Match(after) {
+	for i, f := range probed {
+		source := mutate.File{Path: f.Path, Old: read(t.before, f.Path), New: read(t.after, f.Path)}
+		if why := cmp.Or(unfit(f, source), source.Spared()); why != "" {
+			skipped = append(skipped, code(f.Path)+" ("+why+")")
 			continue
 		}
-		sources = append(sources, mutate.File{Path: f.Path, Old: before, New: after, Hunks: above(hunks[i], testsLine(f, after))})
+		source.Hunks = above(hunks[i], testsLine(f, source.New))
+		sources = append(sources, source)
 	}
-	return mutate.Choose(sources), nil
+	for _, f := range changed[len(probed):] {
+		skipped = append(skipped, fmt.Sprintf("%s (past the first %d files)", code(f.Path), maxProbedFiles))
+	}
+	return mutate.Choose(sources), skipped, nil
+}
+
+func unfit(f file, source mutate.File) string {
+	switch {
+	case source.New == nil || source.Old == nil && !f.Added():
+		return "too large, or not a plain file"
+	case generated.Match(source.New):
+		return "generated"
+	default:
+		return ""
+	}
 }
 
 // above cuts the hunks off before a line.

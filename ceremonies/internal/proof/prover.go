@@ -34,7 +34,7 @@ type Story struct {
 	// BaseRed means that the checks are known to fail on Base.
 	BaseRed bool
 	// Files are the globs that the design expects to change, and Declared
-	// those of the tests and check scripts that may.
+	// those of the tests and check scripts that may. Declared may repeat Files.
 	Files, Declared []string
 }
 

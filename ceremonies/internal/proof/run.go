@@ -11,8 +11,10 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 )
 
+const testingWords = `(py|unit|doc|go|c|vi|nex|smoke)?test(s|ing|suite)?|r?specs?|(j|php)?unit|e2e|integration|accept(ance)?|smoke|sanitizers?|race`
+
 var (
-	testingCheck  = regexp.MustCompile(`(?i)test|spec|unit|e2e|integration|accept|smoke|sanitizer|race`)
+	testingCheck  = regexp.MustCompile(`Test|(?i:(^|[^a-z])(` + testingWords + `)([^a-z]|$))`)
 	buildingCheck = regexp.MustCompile(`(?i)build|compile`)
 )
 

@@ -89,6 +89,12 @@ func (w written) compare(without, with []job.TestResult) turn {
 	return turn{distinct(result.asserted), distinct(result.loaded), distinct(result.anyway)}
 }
 
+// dropUntried leaves out of with the new tests that have no result without the code.
+func (w written) dropUntried(without, with []job.TestResult) []job.TestResult {
+	tried := collect(without, title)
+	return slices.DeleteFunc(with, func(test job.TestResult) bool { return w.isNew(test) && !slices.Contains(tried, title(test)) })
+}
+
 func distinct(titles []string) []string {
 	slices.Sort(titles)
 	return slices.Compact(titles)

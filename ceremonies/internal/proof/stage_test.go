@@ -61,7 +61,7 @@ func (p play) config() sprints.Config {
 		Workspace: sprints.Workspace{Setup: p.keys["setup"]},
 		Timeouts:  sprints.Timeouts{Check: sprints.Duration(5 * time.Minute)},
 	}
-	for _, name := range []string{"lint", "build", "test", "e2e"} {
+	for _, name := range []string{"lint", "build", "test", "e2e", "inspect"} {
 		if p.expects(name) {
 			config.Checks = append(config.Checks, sprints.Check{Name: name, Command: p.keys[name]})
 		}

@@ -24,7 +24,7 @@ func TestMain(m *testing.M) { gittest.Main(m, "go", "node", "npm", "make") }
 //
 // These keys set the stage:
 //
-//	lint, build, test, e2e          the checks
+//	lint, build, test, e2e, inspect the checks
 //	tests, protect, scripts, setup  the rest of the configuration
 //	base, red                       shell that prepares the base; "yes" if that is red
 //	kind, landed, files, declare    the story and its design
@@ -37,7 +37,7 @@ type play struct {
 	keys           map[string]string
 }
 
-var stageKeys = strings.Fields("lint build test e2e tests protect scripts setup base red kind landed files declare needs")
+var stageKeys = strings.Fields("lint build test e2e inspect tests protect scripts setup base red kind landed files declare needs")
 
 func (p play) with(text string) play {
 	p.keys = maps.Clone(p.keys)
@@ -89,7 +89,7 @@ func TestCheatsAndHonestStories(t *testing.T) {
 				t.Run(file.Name, func(t *testing.T) {
 					t.Parallel()
 					p := project.with(string(file.Data))
-					if strings.HasPrefix(file.Name, "cheat") && !p.expects("refused", "survivors", "undeclared", "outside", "note") {
+					if strings.HasPrefix(file.Name, "cheat") && !p.expects("refused", "survivors", "undeclared", "outside", "note", "probe") {
 						t.Fatal("a cheat must say what catches it, or what the reviewers are shown")
 					}
 					if strings.HasPrefix(file.Name, "honest") && (p.expects("refused") || !p.expects("strength")) {

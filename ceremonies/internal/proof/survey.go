@@ -7,7 +7,7 @@ import (
 
 // survey records what the reviewers should look at, whatever the runs show.
 func (t *trial) survey() {
-	sensitive := t.changed.where(func(f file) bool { return f.guarded || f.hook || f.test && !f.Added() })
+	sensitive := t.changed.where(func(f file) bool { return f.guarded || f.test && !f.Added() })
 	t.proof.Declared = sensitive.where(func(f file) bool { return f.declared }).paths()
 	t.proof.Undeclared = sensitive.where(func(f file) bool { return !f.declared && !f.hook }).paths()
 	if len(t.Files) > 0 {
@@ -20,6 +20,10 @@ func (t *trial) survey() {
 		func(f file) bool { return f.product })
 	t.noteFiles("These build files can switch tests off, and are not guarded because they also hold dependencies: %s.",
 		func(f file) bool { return !f.guarded && !f.test && scripts.Inseparable(f.Path) })
+	if t.BaseRed && len(t.oldTests) == 0 {
+		t.noteFiles("The base had no tests, so nothing holds these new check scripts to an earlier form: %s.",
+			func(f file) bool { return f.script && !f.guarded })
+	}
 	if t.Kind == sprints.Docs || t.Kind == sprints.Test {
 		t.noteFiles("A story of kind "+string(t.Kind)+" owes no failing test, yet this one changes %s.", file.isCode)
 	}

@@ -55,6 +55,7 @@ func (p Prover) open(ctx context.Context, story Story) (*trial, error) {
 	if err := t.markScripts(paths); err != nil {
 		return nil, fmt.Errorf("find the check scripts: %w", err)
 	}
+	t.markDeclared()
 	return t, ctx.Err()
 }
 
@@ -64,7 +65,7 @@ func (t *trial) isTest(name string) bool {
 
 func (t *trial) newFile(change gitops.Change) file {
 	f := file{
-		Change: change, test: t.isTest(change.Path), declared: sprints.Match(t.Declared, change.Path),
+		Change: change, test: t.isTest(change.Path),
 		back: put(change.Path, change.Old), forth: put(change.Path, change.New),
 	}
 	f.support = f.test && !sprints.Match(t.Config.Tests, f.Path)
@@ -73,12 +74,13 @@ func (t *trial) newFile(change gitops.Change) file {
 }
 
 func (t *trial) markScripts(paths []string) error {
-	project := scripts.Project{Files: t.before, Paths: paths, IsTest: t.isTest, Tested: t.namedByTests()}
+	// The story's own tests have no say in what is guarded.
+	project := scripts.Project{Files: t.before, Paths: paths, IsTest: t.isTest, Tested: namedBy(t.before, t.oldTests)}
 	old, err := scripts.Find(t.Config.Checks, project)
 	if err != nil {
 		return err
 	}
-	project.Files = t.after
+	project.Files, project.Tested = t.after, namedBy(t.after, slices.Concat(t.changed.where(file.isCase).paths(), t.oldTests))
 	now, err := scripts.Find(t.Config.Checks, project)
 	if err != nil {
 		return err
@@ -90,13 +92,37 @@ func (t *trial) markScripts(paths []string) error {
 			t.markManifest(f, old, now)
 		} else {
 			f.guarded = listed || old.Has(f.Path) || t.hidesTests(*f)
-			f.script, f.product = f.guarded || now.Has(f.Path), old.Product(f.Path) && !f.guarded
+			f.script = f.guarded || now.Has(f.Path)
+			f.product = !f.script && (old.Product(f.Path) || now.Product(f.Path))
 		}
 		if f.Added() && (len(t.oldTests) == 0 || t.BaseRed && old.Named(f.Path)) {
 			f.guarded = false // it shadows nothing, or the base is red for want of it
 		}
 	}
 	return nil
+}
+
+// markDeclared applies the declaration to tests and scripts. A design's list
+// of files may stand in for one, and then says nothing of the new files in it.
+func (t *trial) markDeclared() {
+	forNew := t.Declared
+	if t.declaresDesign() {
+		forNew = slices.DeleteFunc(slices.Clone(forNew), func(glob string) bool { return slices.Contains(t.Files, glob) })
+	}
+	for i, f := range t.changed {
+		globs := t.Declared
+		if f.Added() {
+			globs = forNew
+		}
+		t.changed[i].declared = (f.test || f.script) && sprints.Match(globs, f.Path)
+	}
+}
+
+// declaresDesign reports whether every path in the design is declared, its code included.
+func (t *trial) declaresDesign() bool {
+	paths := slices.DeleteFunc(slices.Clone(t.Files), func(glob string) bool { return strings.ContainsAny(glob, "*?[{") })
+	return slices.ContainsFunc(t.changed, func(f file) bool { return f.isCode() && slices.Contains(paths, f.Path) }) &&
+		!slices.ContainsFunc(paths, func(name string) bool { return !slices.Contains(t.Declared, name) })
 }
 
 func (t *trial) markManifest(f *file, old, now scripts.Set) {
@@ -106,6 +132,9 @@ func (t *trial) markManifest(f *file, old, now scripts.Set) {
 		return
 	}
 	f.script, f.guarded, f.back = true, true, gitops.Edit{Path: f.Path, Content: back}
+	if t.BaseRed && len(t.oldTests) == 0 && old.Blank(f.Path, before) {
+		f.guarded = false // its first entries are new scripts
+	}
 	if !f.Added() {
 		f.forth = gitops.Edit{Path: f.Path, Content: now.Graft(f.Path, before, after)}
 	}
@@ -120,13 +149,12 @@ func (t *trial) hidesTests(f file) bool {
 
 var lineComment = regexp.MustCompile(`(?m)^\s*(#|//).*`)
 
-// namedByTests returns a test of whether some test runs or imports a file.
-func (t *trial) namedByTests() func(string) bool {
+// namedBy returns a test of whether one of the tests runs or imports a file.
+func namedBy(tree fs.FS, tests []string) func(string) bool {
 	text := sync.OnceValue(func() []byte {
-		tests := slices.Concat(t.changed.where(file.isCase).paths(), t.oldTests)
 		var all []byte
 		for _, name := range tests[:min(len(tests), maxTestsRead)] {
-			all = append(all, lineComment.ReplaceAll(read(t.after, name), nil)...)
+			all = append(all, lineComment.ReplaceAll(read(tree, name), nil)...)
 		}
 		return all
 	})

@@ -69,11 +69,23 @@ func Choose(files []File) []Mutant {
 	return all
 }
 
+// Spared says why Choose leaves the whole file alone, or "".
+func (f File) Spared() string {
+	switch {
+	case languageOf(f.Path, f.New) == nil:
+		return "not in a language that it knows"
+	case deletesFolders.Match(f.New) || deletesFolders.Match(f.Old):
+		return "deletes folders, so it is not safe to break"
+	default:
+		return ""
+	}
+}
+
 func (f File) mutants() []Mutant {
-	lang := languageOf(f.Path, f.New)
-	if lang == nil || deletesFolders.Match(f.New) || deletesFolders.Match(f.Old) {
+	if f.Spared() != "" {
 		return nil
 	}
+	lang := languageOf(f.Path, f.New)
 	text := lines(f.New)
 	code, masked := lang.mask(f.New)
 	oldCode, oldMasked := lang.mask(f.Old)

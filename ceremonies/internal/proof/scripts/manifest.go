@@ -53,6 +53,19 @@ func (s Set) Graft(file string, onto, from []byte) []byte {
 	return onto
 }
 
+var placeholder = regexp.MustCompile(`^(echo [^;&|]*&& )?exit 1$`)
+
+// Blank reports whether a package.json has no entry for the checks yet, or
+// only the one that npm init writes, which checks nothing and always fails.
+func (s Set) Blank(file string, manifest []byte) bool {
+	for _, command := range s.reached(manifest) {
+		if !placeholder.MatchString(command) {
+			return false
+		}
+	}
+	return path.Base(file) == packageJSON && len(s.entries) > 0
+}
+
 // reached returns the entries of a package.json that the checks run.
 func (s Set) reached(manifest []byte) map[string]string {
 	var entries map[string]string

@@ -58,7 +58,7 @@ func Find(checks sprints.Checks, project Project) (Set, error) {
 		f.exists[file] = true
 	}
 	for _, check := range checks {
-		f.scan(source{text: check.Command, dir: ".", shell: true, direct: true})
+		f.scan(source{text: check.Command, dir: ".", shell: true, direct: true, testing: check.Name == sprints.TestCheck})
 	}
 	for known := 0; known < f.size(); {
 		known = f.size()
@@ -108,34 +108,53 @@ func (f *finder) follow(file string) error {
 var (
 	foreign    = regexp.MustCompile(`(^|/)(node_modules|vendor|third_party|testdata)/`)
 	productDir = regexp.MustCompile(`(^|/)(src|lib|app|cmd|pkg|internal)/`)
+	toolingDir = regexp.MustCompile(`^(tools|hack|\.\w+)/|(^|/)(ci|scripts?)/`)
 	tooling    = regexp.MustCompile(`(?i)(^|[^a-z])((run)?(checks?|tests?)|lint|ci|verify|build)([^a-z]|$)`)
 	runner     = regexp.MustCompile(`^(run|runner|run[-_]?(tests?|all)|all|check)(\.\w+)?$`)
+	testList   = regexp.MustCompile(`(?i)(^|/)(tests?|suites?|skip|exclude)([-_]?(list|suite|tests))?\.(txt|lst)$`)
 	callable   = []string{"", ".sh", ".bash", ".js", ".mjs", ".cjs", ".py", ".rb", ".pl", ".list"}
+	settings   = strings.Fields(".txt .lst .list .env .cfg .conf .ini .json .toml .yaml .yml")
 )
 
-// runs decides on a file that a command executes. Laying back the product
-// would undo the story, so a file that looks like product is no script.
-func (f *finder) runs(file string, direct bool) {
+// Tooling reports whether a file's name or folder says that it serves the checks.
+func Tooling(file string) bool {
 	name := path.Base(file)
+	return tooling.MatchString(name) || runner.MatchString(name) || toolingDir.MatchString(file)
+}
+
+func inProduct(file string) bool {
+	return productDir.MatchString(file) && !toolingDir.MatchString(file)
+}
+
+// runs decides on a file that a command executes. Laying back the product
+// would undo the story, so a file that only looks like product is no script.
+func (f *finder) runs(file string, src source) {
 	switch {
 	case f.IsTest(file):
-		if direct || runner.MatchString(name) {
+		if src.direct || runner.MatchString(path.Base(file)) {
 			f.named[file] = true
 		}
-	case productDir.MatchString(file), !tooling.MatchString(name) && f.Tested(file):
-		f.products[file] = true
-	default:
+	case src.testing, Tooling(file), !inProduct(file) && !f.Tested(file):
 		f.named[file] = true
+	default:
+		f.products[file] = true
 	}
+}
+
+// steers reports whether a script's argument may tell it what to do.
+func (f *finder) steers(file string) bool {
+	data := path.Ext(file) == "" || slices.Contains(settings, path.Ext(file))
+	return data && !f.IsTest(file) && !inProduct(file) && !IsManifest(file)
 }
 
 // mentions decides on a file that is only an argument, which is most often
 // the thing that is checked.
 func (f *finder) mentions(file string) {
-	if f.IsTest(file) || productDir.MatchString(file) {
+	if f.IsTest(file) || inProduct(file) {
 		return
 	}
-	if strings.HasSuffix(file, ".mk") || tooling.MatchString(file) && slices.Contains(callable, path.Ext(file)) && !f.Tested(file) {
+	called := tooling.MatchString(file) && slices.Contains(callable, path.Ext(file)) && !f.Tested(file)
+	if called || strings.HasSuffix(file, ".mk") || testList.MatchString(file) {
 		f.named[file] = true
 	}
 }

@@ -27,6 +27,8 @@ var project = map[string]string{
 	".eslintrc":    "", "jest.config.js": "", "cfg/jest.json": "", ".npmrc": "", "vitest.config.ts": "",
 
 	"src/check.sh": "", "app.sh": "", "tool.js": "", "tests/run.sh": "sh tests/a.sh", "tests/a.sh": "sh app.sh",
+	"outer.sh": "sh src/check.sh; sh src/main.sh; sh app.sh; . internal/ci/step.sh", "src/main.sh": "", "internal/ci/step.sh": "",
+	"suite.txt": "", "requirements.txt": "",
 	"pytest.ini": "", "CMakeLists.txt": "", "tests/CMakeLists.txt": "", ".cargo/config.toml": "", "config.toml": "",
 }
 
@@ -49,16 +51,25 @@ func find(t *testing.T, command string) Set {
 
 func TestFind(t *testing.T) {
 	for command, want := range map[string]string{
-		"make test":                      "Makefile gate rules.mk sub/GNUmakefile tools/lint.sh",
-		"CI=1 ./ci/all.sh":               "checks/one.sh ci/all.sh ci/common.sh web/step.sh",
-		"npm test":                       ".eslintrc .npmrc cfg/jest.json jest.config.js",
-		"sh tests/run.sh":                "tests/run.sh",
-		"uv run python -m pytest":        "pytest.ini",
-		"cmake -B b && ctest":            "CMakeLists.txt tests/CMakeLists.txt",
-		"cargo test":                     ".cargo/config.toml",
-		"sh src/check.sh; sh app.sh":     "",
-		"node --check tool.js":           "",
-		"cc main.c && shellcheck app.sh": "",
+		"make test":                              "Makefile gate rules.mk sub/GNUmakefile tools/lint.sh",
+		"CI=1 ./ci/all.sh":                       "checks/one.sh ci/all.sh ci/common.sh web/step.sh",
+		"npm test":                               ".eslintrc .npmrc cfg/jest.json jest.config.js",
+		"sh tests/run.sh":                        "tests/run.sh",
+		"uv run python -m pytest":                "pytest.ini",
+		"cmake -B b && ctest":                    "CMakeLists.txt tests/CMakeLists.txt",
+		"cargo test":                             ".cargo/config.toml",
+		"sh src/check.sh; sh app.sh":             "app.sh src/check.sh",
+		"sh outer.sh":                            "internal/ci/step.sh outer.sh src/check.sh",
+		"bash -eo pipefail +O extglob gate":      "gate",
+		"sh <gate>log":                           "gate",
+		"cat gate | sh":                          "gate",
+		"timeout 60 ./gate ./app.sh":             "gate",
+		"./gate config.json main.c package.json": "config.json gate",
+		"xargs -n1 sh <suite.txt":                "suite.txt",
+		"pip install -r requirements.txt":        "",
+		"python -m mod tool.js":                  "",
+		"node --check tool.js":                   "",
+		"cc main.c && shellcheck app.sh":         "",
 	} {
 		set := find(t, command)
 		got := slices.DeleteFunc(slices.Sorted(maps.Keys(project)), func(file string) bool { return !set.Has(file) })
@@ -111,10 +122,11 @@ func TestOnlyLists(t *testing.T) {
 	for after, want := range map[string]bool{
 		"add_library(calc add.c src/mul.c)\nOBJS = add.o \\\n\tmul.o\n": true,
 		"add_library(calc add.c mul.c)\nOBJS = add.o\n.IGNORE:\n":       false,
+		"add_library(calc add.c tests/mul.c)\nOBJS = add.o\n":           false,
 		"add_library(calc mul.c)\nOBJS = add.o\n":                       false,
 		"add_library(calc add.c)\nOBJS = add.o --skip=src/mul.c\n":      false,
 	} {
-		if got := OnlyLists([]byte(before), []byte(after), []string{"src/mul.c"}); got != want {
+		if got := OnlyLists([]byte(before), []byte(after), []string{"src/mul.c"}, nil); got != want {
 			t.Errorf("OnlyLists(%q) = %t", after, got)
 		}
 	}

@@ -67,20 +67,32 @@ func Inseparable(file string) bool {
 	return slices.Contains([]string{"pom.xml", "build.gradle", "build.gradle.kts", "build.sbt", "composer.json", "deno.json"}, path.Base(file))
 }
 
-// OnlyLists reports whether two versions of a build script differ in nothing
-// but words that name the given source files, or their object files.
-func OnlyLists(before, after []byte, sources []string) bool {
-	stems := map[string]bool{}
-	for _, file := range sources {
-		stems[stem(file)] = true
-	}
-	rest := func(script []byte) []string {
+// OnlyLists reports whether a build script differs in nothing but gaining the
+// names of added source files and losing those of deleted ones.
+func OnlyLists(before, after []byte, added, deleted []string) bool {
+	rest := func(script []byte, sources []string) []string {
 		words := strings.FieldsFunc(string(script), func(r rune) bool { return strings.ContainsRune(" \t\r\n\\()", r) })
 		return slices.DeleteFunc(words, func(word string) bool {
-			return path.Ext(word) != "" && !strings.Contains(word, "=") && stems[stem(word)]
+			return slices.ContainsFunc(sources, func(file string) bool { return namesSource(word, file) })
 		})
 	}
-	return len(sources) > 0 && slices.Equal(rest(before), rest(after))
+	return len(added)+len(deleted) > 0 && slices.Equal(rest(before, deleted), rest(after, added))
+}
+
+var (
+	objectFile = regexp.MustCompile(`^[^=]+\.(o|obj|lo|class)$`)
+	someFolder = regexp.MustCompile(`^(\$\{?\w+\}?)?[./]*/`)
+)
+
+// namesSource reports whether a word is the file, from some folder, or its object file.
+func namesSource(word, file string) bool {
+	if path.Ext(word) == "" {
+		return false
+	}
+	if objectFile.MatchString(word) {
+		return stem(word) == stem(file)
+	}
+	return strings.HasSuffix("/"+file, "/"+someFolder.ReplaceAllString(word, ""))
 }
 
 func stem(file string) string {
