@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/product"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -135,11 +134,17 @@ func (v *verifier) changedOutside(ctx context.Context, from, to gitops.Hash) ([]
 	changes, err := v.repo.Changes(ctx, from, to)
 	var paths []string
 	for _, change := range changes {
-		if change.Path != product.Lessons && !strings.HasPrefix(change.Path, v.id.Folder()+"/") {
+		if !v.sprintWrites(change.Path) {
 			paths = append(paths, change.Path)
 		}
 	}
 	return paths, err
+}
+
+// sprintWrites reports whether a sprint changes the file by itself. The lessons
+// are outside the product tree, but no sprint writes them.
+func (v *verifier) sprintWrites(name string) bool {
+	return strings.HasPrefix(name, v.id.Folder()+"/")
 }
 
 func some(paths []string) string {

@@ -36,6 +36,9 @@ func (v *verifier) rerun(ctx context.Context) (err error) {
 	if !v.report.Holds {
 		return cannot(skipped("nothing is run from a tag that does not hold"))
 	}
+	if v.manifest.Settings.Remote {
+		return refuse("CI stood in for the checks of %s, so --rerun has no commands to run: leave the flag out", v.report.Tag)
+	}
 	defaults, err := config.Parse(nil)
 	if err != nil {
 		return err

@@ -92,7 +92,8 @@ type step struct {
 }
 
 // Verify checks a close tag. An error means that it could not be checked; a
-// repository without any close tag is a sprints.Refusal.
+// repository without any close tag is a sprints.Refusal, and so is a rerun of
+// a tag that has no commands.
 func Verify(ctx context.Context, repo *gitops.Repository, opts Options) (Verification, error) {
 	name, err := findTag(ctx, repo, opts.Name)
 	if err != nil {
@@ -145,7 +146,7 @@ func (v *verifier) caveats() []string {
 	if !slices.ContainsFunc(v.report.Checks, func(c Check) bool { return c.Name == "signature" && c.Result == Passed }) {
 		caveats = append(caveats, "Who made the record. Without a signature by a key that you trust, it can be forged whole.")
 	}
-	if !v.Rerun {
+	if !v.Rerun && !v.manifest.Settings.Remote {
 		caveats = append(caveats, "That the checks and proofs on record pass today. --rerun runs the tag's commands to see.")
 	}
 	caveats = append(caveats, "That the reviewers and the auditor judged well.")

@@ -21,7 +21,20 @@ func (q *inquiry) explainLine(ctx context.Context) error {
 		q.note("The line is not committed.")
 		return nil
 	}
-	if q.Commit = origin.Commit; q.credit(origin.Commit) {
+	q.Commit = origin.Commit
+	if err := q.explainOrigin(ctx, origin); err != nil {
+		return err
+	}
+	for _, sprint := range slices.Backward(q.unmerged()) {
+		if err := q.explainPending(ctx, sprint, origin); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (q *inquiry) explainOrigin(ctx context.Context, origin gitops.Origin) error {
+	if q.credit(origin.Commit) {
 		return nil
 	}
 	for _, sprint := range slices.Backward(q.sprints) {
@@ -29,14 +42,38 @@ func (q *inquiry) explainLine(ctx context.Context) error {
 			return err
 		}
 	}
-	for _, sprint := range q.unmerged() {
-		if same, err := sameEntry(ctx, q.repo, sprint.Base, sprint.Parent, q.Path); err != nil {
-			return err
-		} else if !same {
-			q.note("%s changes this file, and this checkout does not contain it: leave out the line to see its stories.", sprint.Sprint)
+	return nil
+}
+
+// explainPending adds what a sprint that is not merged yet does to the line.
+func (q *inquiry) explainPending(ctx context.Context, sprint *closed, origin gitops.Origin) error {
+	if same, err := sameEntry(ctx, q.repo, sprint.Base, sprint.Parent, q.Path); err != nil || same {
+		return err
+	}
+	line, commit, err := q.rewriting(ctx, sprint, origin)
+	if merge, found := sprint.brought[commit]; found {
+		q.Sources = append(q.Sources, sprint.source(&merge))
+		q.note("This checkout does not contain %s, which rewrites this line: it is line %d of the file in %s.", sprint.Sprint, line, sprint.tag)
+	} else if len(q.Sources) == 0 {
+		q.note("%s changes this file, and this checkout does not contain it: leave out the line to see its stories.", sprint.Sprint)
+	}
+	return ignoreMissing(err)
+}
+
+// rewriting returns the line that takes this one's place in the sprint, and its commit, if there is one.
+func (q *inquiry) rewriting(ctx context.Context, sprint *closed, origin gitops.Origin) (int, gitops.Hash, error) {
+	if seen, err := q.repo.IsAncestor(ctx, origin.Commit, sprint.Parent); err != nil || !seen {
+		return 0, "", err
+	}
+	hunks, err := q.repo.Hunks(ctx, origin.Commit, sprint.Parent, origin.Path)
+	for _, hunk := range hunks {
+		if into := origin.Line - hunk.OldStart; into >= 0 && into < len(hunk.Old) && len(hunk.New) > 0 {
+			line := hunk.NewStart + min(into, len(hunk.New)-1)
+			commit, err := q.repo.Blame(ctx, sprint.Parent, origin.Path, line)
+			return line, commit, err
 		}
 	}
-	return nil
+	return 0, "", err
 }
 
 // credit adds the merge that brought a commit in, if there is one. What one
