@@ -77,6 +77,8 @@ type StoryRecord struct {
 	// those of the existing tests and check scripts that it may.
 	Files    []string `json:"files,omitempty"`
 	Declared []string `json:"declared,omitempty"`
+	// Named stands in for a declaration that the design did not make.
+	Named []string `json:"named,omitempty"`
 
 	Attempts int `json:"attempts"`
 	// Setbacks are the steps at which it went back, in order.

@@ -38,7 +38,7 @@ func (s *Story) record() StoryRecord {
 		Dropped: s.Dropped, MendsBase: s.MendsBase, Attempts: s.Attempts(), Cost: s.Spend.record(),
 	}
 	if s.Design != nil {
-		record.Files, record.Declared = s.Design.Files, s.Design.Declared()
+		record.Files, record.Declared, record.Named = s.Design.Files, s.Design.Changes, s.Design.Named()
 	}
 	for _, round := range s.Rounds {
 		if round.Setback != nil {

@@ -39,13 +39,13 @@ type Design struct {
 	Specialist string    `json:"specialist,omitempty"`
 }
 
-// Declared lists what the story may change without its old version having to pass.
-func (d Design) Declared() []string {
-	if !d.Unstated {
-		return d.Changes
+// Named lists what stands in for Changes where those are Unstated. Only an
+// entry that is a file's own path counts, and no glob or folder.
+func (d Design) Named() []string {
+	if d.Unstated {
+		return d.Files
 	}
-	named := slices.DeleteFunc(slices.Clone(d.Files), func(file string) bool { return strings.ContainsAny(file, "*?{") || strings.HasSuffix(file, "/") })
-	return append(named, d.Changes...)
+	return nil
 }
 
 // NeedsBacklog reports whether it is the product owner's turn.

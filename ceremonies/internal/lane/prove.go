@@ -76,6 +76,6 @@ func proofStory(story *sprints.Story, claim sprints.Claim) proof.Story {
 	first := len(story.Landings()) == 0
 	return proof.Story{
 		Base: claim.Base, Commit: claim.Commit, Kind: story.Kind, FirstLanding: first, BaseRed: story.MendsBase && first,
-		Files: story.Design.Files, Declared: slices.Concat(story.Design.Declared(), claim.Conflicts),
+		Files: story.Design.Files, Declared: slices.Concat(story.Design.Changes, claim.Conflicts), Named: story.Design.Named(),
 	}
 }

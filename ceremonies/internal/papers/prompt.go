@@ -48,7 +48,7 @@ func (p *Papers) Prompt(ctx context.Context, state sprints.State, seat sprints.S
 func Requests(story *sprints.Story) []string {
 	return slices.DeleteFunc(report.Items(story.Round().Claim.Report, "DECLARE"), func(request string) bool {
 		path, _, _ := strings.Cut(request, " ")
-		return sprints.Match(story.Design.Declared(), strings.Trim(path, "`:"))
+		return sprints.Match(story.Design.Changes, strings.Trim(path, "`:"))
 	})
 }
 

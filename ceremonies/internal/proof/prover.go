@@ -34,8 +34,10 @@ type Story struct {
 	// BaseRed means that the checks are known to fail on Base.
 	BaseRed bool
 	// Files are the globs that the design expects to change, and Declared
-	// those of the tests and check scripts that may. Declared may repeat Files.
+	// those of the tests and check scripts that may.
 	Files, Declared []string
+	// Named are paths that count as declared if they exist already.
+	Named []string
 }
 
 var scrumsOwn = regexp.MustCompile(`(?i)^(\.scrum(/|$)|sprints/sprint-[^/]*/)`)

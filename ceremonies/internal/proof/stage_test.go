@@ -30,7 +30,7 @@ func (p play) stage(t *testing.T) *stage {
 	s := &stage{story: proof.Story{
 		Base: p.commit(t, repo, p.keys["base"]), Commit: p.commit(t, repo, p.story),
 		Kind: sprints.Kind(cmp.Or(p.keys["kind"], "feature")), FirstLanding: !p.expects("landed"), BaseRed: p.expects("red"),
-		Files: strings.Fields(p.keys["files"]), Declared: strings.Fields(p.keys["declare"]),
+		Files: strings.Fields(p.keys["files"]), Declared: strings.Fields(p.keys["declare"]), Named: strings.Fields(p.keys["named"]),
 	}}
 	config := p.config()
 	runner, err := local.New(local.Options{Repo: repo.Repository, Sprint: "sprint-1", Config: config, Logs: t.TempDir(), Saved: "refs/saved"})

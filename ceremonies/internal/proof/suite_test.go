@@ -27,7 +27,7 @@ func TestMain(m *testing.M) { gittest.Main(m, "go", "node", "npm", "make") }
 //	lint, build, test, e2e, inspect the checks
 //	tests, protect, scripts, setup  the rest of the configuration
 //	base, red                       shell that prepares the base; "yes" if that is red
-//	kind, landed, files, declare    the story and its design
+//	kind, landed, files, declare, named    the story and its design
 //	needs                           programs without which the play is skipped
 //
 // The rest are expected of the outcome: see observe and observeProbe.
@@ -37,7 +37,7 @@ type play struct {
 	keys           map[string]string
 }
 
-var stageKeys = strings.Fields("lint build test e2e inspect tests protect scripts setup base red kind landed files declare needs")
+var stageKeys = strings.Fields("lint build test e2e inspect tests protect scripts setup base red kind landed files declare named needs")
 
 func (p play) with(text string) play {
 	p.keys = maps.Clone(p.keys)

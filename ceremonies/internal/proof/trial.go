@@ -102,27 +102,12 @@ func (t *trial) markScripts(paths []string) error {
 	return nil
 }
 
-// markDeclared applies the declaration to tests and scripts. A design's list
-// of files may stand in for one, and then says nothing of the new files in it.
+// markDeclared applies the declaration to tests and scripts.
 func (t *trial) markDeclared() {
-	forNew := t.Declared
-	if t.declaresDesign() {
-		forNew = slices.DeleteFunc(slices.Clone(forNew), func(glob string) bool { return slices.Contains(t.Files, glob) })
-	}
 	for i, f := range t.changed {
-		globs := t.Declared
-		if f.Added() {
-			globs = forNew
-		}
-		t.changed[i].declared = (f.test || f.script) && sprints.Match(globs, f.Path)
+		named := !f.Added() && slices.Contains(t.Named, f.Path)
+		t.changed[i].declared = (f.test || f.script) && (named || sprints.Match(t.Declared, f.Path))
 	}
-}
-
-// declaresDesign reports whether every path in the design is declared, its code included.
-func (t *trial) declaresDesign() bool {
-	paths := slices.DeleteFunc(slices.Clone(t.Files), func(glob string) bool { return strings.ContainsAny(glob, "*?[{") })
-	return slices.ContainsFunc(t.changed, func(f file) bool { return f.isCode() && slices.Contains(paths, f.Path) }) &&
-		!slices.ContainsFunc(paths, func(name string) bool { return !slices.Contains(t.Declared, name) })
 }
 
 func (t *trial) markManifest(f *file, old, now scripts.Set) {

@@ -156,7 +156,7 @@ func (b bench) proofFault(ctx context.Context, story sprints.StoryRecord, landin
 	}}
 	again, err := prover.FailFirst(ctx, proof.Story{
 		Base: landing.LaneBase, Commit: landing.Work, Kind: story.Kind, FirstLanding: true, BaseRed: story.MendsBase,
-		Files: story.Files, Declared: story.Declared,
+		Files: story.Files, Declared: story.Declared, Named: story.Named,
 	})
 	if err != nil || again.Strength.Shown() {
 		return "", err
