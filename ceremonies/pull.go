@@ -23,6 +23,8 @@ type ForeignOptions struct {
 	// Merge and Once are for FixPull, and as in PullOptions.
 	Merge sprints.MergeMethod
 	Once  bool
+	// ReloadConfig is for FixPull, where a journal carries on, and as in ResumeOptions.
+	ReloadConfig bool
 	// Preview, for ReviewPull, gets the review instead of GitHub. The journal
 	// stays open, so posting it afterwards costs nothing.
 	Preview func(string)
@@ -42,7 +44,7 @@ func FixPull(ctx context.Context, repo *gitops.Repository, opts ForeignOptions) 
 	for _, state := range slices.Backward(known) {
 		if state.Purpose != sprints.ForReview && state.Status(false) != sprints.StatusAborted && isAbout(state, f.pr.Number) {
 			pull := PullOptions{Mode: state.Delivery.Mode, Merge: opts.Merge, Once: opts.Once}
-			return Resume(ctx, repo, state.ID, ResumeOptions{Budget: opts.Budget, Watcher: opts.Watcher, Pull: pull})
+			return Resume(ctx, repo, state.ID, ResumeOptions{Budget: opts.Budget, ReloadConfig: opts.ReloadConfig, Watcher: opts.Watcher, Pull: pull})
 		}
 	}
 

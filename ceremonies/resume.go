@@ -69,6 +69,7 @@ func Resume(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts Re
 	if err := j.Record(ctx, sprints.Resumed{}); err != nil {
 		return j.State(), err
 	}
+	d.tellOfAbsentWork(ctx)
 	switch opts.Remedy {
 	case RestoreBranch:
 		return d.drive(working, d.queue.Restore)

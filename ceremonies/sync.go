@@ -9,6 +9,7 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/pulls"
+	"github.com/scrum-cli/scrum/ceremonies/internal/queue"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -137,11 +138,40 @@ func receive(ctx context.Context, repo *gitops.Repository, remote *gitops.Remote
 			"`scrum sync %s --theirs` takes the remote's, and keeps this clone's on a ref.", remote.Name, id, id)
 		return false, &sprints.Stop{Cause: sprints.CauseElsewhere, Detail: detail}
 	}
-	if tag := j.State().Tag; err == nil && taken && tag != "" {
-		err = repo.UpdateRefs(ctx, gitops.RefUpdate{Ref: gitops.TagRef(id.Tag()), New: tag})
-		if errors.Is(err, gitops.ErrRefMoved) {
-			err = nil
+	if err != nil || !taken {
+		return false, err
+	}
+	return true, placeRefs(ctx, repo, j)
+}
+
+// placeRefs brings the close tag, and the branch if this clone has one, in line
+// with a journal that was fetched. It overwrites nothing of the user's.
+func placeRefs(ctx context.Context, repo *gitops.Repository, j *journal.Journal) error {
+	state := j.State()
+	if state.Tag != "" {
+		err := repo.UpdateRefs(ctx, gitops.RefUpdate{Ref: gitops.TagRef(state.ID.Tag()), New: state.Tag})
+		if err != nil && !errors.Is(err, gitops.ErrRefMoved) {
+			return err
 		}
 	}
-	return taken, err
+	if at, err := repo.ReadRef(ctx, gitops.BranchRef(state.Branch)); err != nil || at == "" {
+		return err
+	}
+	err := (&queue.Queue{Repo: repo, Journal: j}).Sync(ctx)
+	if isStop(err, sprints.CauseBranchMoved, sprints.CauseBranchCheckedOut) {
+		return nil
+	}
+	return err
+}
+
+// tellOfAbsentWork names the stories whose commits another clone kept to itself.
+func (d *driver) tellOfAbsentWork(ctx context.Context) {
+	for _, story := range d.journal.State().Stories {
+		if !story.Unfinished() || len(story.Rounds) == 0 {
+			continue
+		}
+		if _, err := d.repo.Resolve(ctx, string(story.Round().Head)); errors.Is(err, gitops.ErrNotFound) {
+			d.watcher.note("The commits of %s are not in this clone, as happens when they hold a secret. It starts again from the sprint branch.", story.ID)
+		}
+	}
 }

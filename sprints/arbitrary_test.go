@@ -14,11 +14,13 @@ var factNames = slices.Sorted(maps.Keys(sprints.Facts))
 
 // vocabulary holds, by type, the words that make a random fact plausible.
 var vocabulary = map[reflect.Type][]string{
-	reflect.TypeFor[sprints.Role]():     words(append(sprints.Roles(), "", "stranger")...),
-	reflect.TypeFor[sprints.Choice]():   words(sprints.Explain, sprints.Retry, sprints.Accept, sprints.Drop, ""),
-	reflect.TypeFor[sprints.Outcome]():  words(sprints.Replied, sprints.Failed, sprints.RateLimited, sprints.Interrupted),
-	reflect.TypeFor[sprints.Severity](): words(sprints.High, sprints.Low, ""),
-	reflect.TypeFor[sprints.Step]():     words(sprints.StepAudit, sprints.StepCheck, sprints.StepLand, sprints.StepPanel, ""),
+	reflect.TypeFor[sprints.Role]():        words(append(sprints.Roles(), "", "stranger")...),
+	reflect.TypeFor[sprints.Choice]():      words(sprints.Explain, sprints.Retry, sprints.Accept, sprints.Drop, ""),
+	reflect.TypeFor[sprints.Outcome]():     words(sprints.Replied, sprints.Failed, sprints.RateLimited, sprints.Interrupted),
+	reflect.TypeFor[sprints.Severity]():    words(sprints.High, sprints.Low, ""),
+	reflect.TypeFor[sprints.Step]():        words(sprints.StepAudit, sprints.StepCheck, sprints.StepLand, sprints.StepPanel, sprints.StepPull, ""),
+	reflect.TypeFor[sprints.PullMode]():    words(sprints.NoPull, sprints.SprintPull, sprints.StoryPulls),
+	reflect.TypeFor[sprints.PullOutcome](): words(sprints.PullReady, sprints.PullMerged, ""),
 	reflect.TypeFor[sprints.Verdict](): words(sprints.Pass, sprints.Pass, sprints.Done, sprints.Fail, sprints.Clean, sprints.Delivered,
 		sprints.Missed, sprints.Escalate, sprints.Inconclusive, sprints.Approved, ""),
 	reflect.TypeFor[sprints.Cause](): words(sprints.CauseEscalated, sprints.CauseHighRisk, sprints.CauseExhausted, sprints.CauseClarification,
@@ -154,9 +156,10 @@ func query(state sprints.State) {
 		state.Status(false), state.Ceremony(), state.Standstill(), state.Questions(), addressee, err, state.Designable(),
 		state.Dispatch(nil), state.Waves(), state.Spent().String(), state.Overshoot(), state.Forecast(), state.Room(),
 		state.RepeatedSetbacks(), state.Judge(state.Audit()), state.Audit().Notes(), state.Shortfall(sprints.Implementer),
+		state.AwaitsPull(""), state.Pull("").Untriaged(), state.Pull("").Unsettled(),
 	}
 	for _, story := range state.Stories {
 		_ = []any{state.Lane(story), state.Rivals(story), state.DecisionsOn(story.ID), story.Gaps(), story.Stalled(),
-			story.AttemptsLeft(state.Config.MaxAttempts), story.Earlier(), story.Round().Objections()}
+			story.AttemptsLeft(state.Config.MaxAttempts), story.Earlier(), story.Round().Objections(), state.AwaitsPull(story.ID)}
 	}
 }

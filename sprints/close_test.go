@@ -20,6 +20,12 @@ type witness struct {
 	// audit and retro are since the last change to the product or to the stories.
 	audit *sprints.Audit
 	retro bool
+
+	charter  sprints.Charter
+	mode     sprints.PullMode
+	tip, tag sprints.Hash
+	// cleared is the last commit to get through each story's pull request, and the sprint's.
+	cleared map[sprints.StoryID]sprints.Hash
 }
 
 // evidence is what has been said of one commit.
@@ -33,12 +39,22 @@ func (w *witness) see(before sprints.State, fact sprints.Fact) error {
 	switch f := fact.(type) {
 	case sprints.Opened:
 		*w = witness{checks: f.Config.Checks, green: map[sprints.Hash]bool{}, cases: map[sprints.StoryID]*evidence{}}
+		w.charter, w.tip, w.cleared = f.Charter, f.Base, map[sprints.StoryID]sprints.Hash{}
+	case sprints.Offered:
+		w.mode = f.Mode
+	case sprints.PullCleared:
+		w.cleared[f.Story] = f.Commit
+	case sprints.Documented:
+		w.tip = f.Commit
+	case sprints.StoryAdded:
+		w.audit, w.retro = nil, false
 	case sprints.Reconfigured:
 		if !slices.Equal(w.checks, f.Config.Checks) {
 			w.checks, w.green = f.Config.Checks, map[sprints.Hash]bool{}
 		}
 	case sprints.Checked:
-		if len(f.Results) == len(w.checks) && !slices.ContainsFunc(f.Results, func(r sprints.CheckResult) bool { return r.Exit != 0 }) {
+		complete := len(f.Results) == len(w.checks) || w.charter.Config.ChecksRemotely() && len(f.Results) > 0
+		if complete && !slices.ContainsFunc(f.Results, func(r sprints.CheckResult) bool { return r.Exit != 0 }) {
 			w.green[f.Product] = true
 		}
 	case sprints.Claimed:
@@ -60,6 +76,9 @@ func (w *witness) see(before sprints.State, fact sprints.Fact) error {
 		delete(w.cases, f.Story)
 		w.audit, w.retro = nil, false
 	case sprints.Landed:
+		if w.mode == sprints.StoryPulls && w.cleared[f.Story] != f.Work {
+			return errors.New("a commit landed that did not get through its story's pull request")
+		}
 		return errors.Join(w.cases[f.Story].bearsOut(f.Work, before.Story(f.Story).Dropped), w.merge(f.Merge))
 	case sprints.Adopted:
 		return w.merge(f.Merge)
@@ -68,14 +87,15 @@ func (w *witness) see(before sprints.State, fact sprints.Fact) error {
 	case sprints.RetroWritten:
 		w.retro = true
 	case sprints.Closed:
-		return w.close(before)
+		return errors.Join(w.deliver(f.Tag), w.close(before))
 	}
 	return nil
 }
 
 func (w *witness) merge(m sprints.Merge) error {
-	w.product, w.audit, w.retro = m.Product, nil, false
-	if !w.green[m.Product] {
+	w.tip, w.product, w.audit, w.retro = m.Commit, m.Product, nil, false
+	leftToCI := m.Story == "" && (w.charter.Config.ChecksRemotely() || w.charter.Purpose == sprints.ForFix && m.Commit == m.Work)
+	if !w.green[m.Product] && !leftToCI {
 		return errors.New("the branch moved to a tree that has not passed the checks")
 	}
 	return nil
@@ -114,7 +134,27 @@ func (e *evidence) bearsOut(work sprints.Hash, removal bool) error {
 	return nil
 }
 
+func (w *witness) deliver(tag sprints.Hash) error {
+	isSprint := w.charter.Purpose == sprints.ForSprint
+	switch {
+	case (w.mode != sprints.NoPull || !isSprint) && w.cleared[""] != w.tip:
+		return errors.New("the journal closed on a tip that did not get through its pull request")
+	case isSprint != (tag != ""):
+		return fmt.Errorf("a journal with the purpose %q closed with the tag %q", w.charter.Purpose, tag)
+	case w.tag != "" && w.tag != tag:
+		return errors.New("the tag changed")
+	}
+	w.tag = tag
+	return nil
+}
+
 func (w *witness) close(state sprints.State) error {
+	if w.charter.Purpose != sprints.ForSprint {
+		if slices.ContainsFunc(state.Stories, (*sprints.Story).Unfinished) && w.charter.Purpose == sprints.ForFix {
+			return errors.New("a fix closed with a lane under way")
+		}
+		return nil
+	}
 	if w.audit == nil || w.audit.Product != w.product || !w.retro {
 		return errors.New("the sprint closed without an audit of its final product and a retro")
 	}

@@ -130,7 +130,7 @@ func TestParseManifest(t *testing.T) {
 func TestManifestOfAnyClosedSprintHasNoFault(t *testing.T) {
 	closed := 0
 	forSprints(t, 60, sprinttest.WithinReservation, func(t *testing.T, s sprint) {
-		if !s.last().Closed() {
+		if !s.last().Closed() || s.last().Purpose != sprints.ForSprint {
 			return
 		}
 		closed++

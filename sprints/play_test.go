@@ -75,9 +75,18 @@ func TestSprintIsNeverStuck(t *testing.T) {
 	t.Parallel()
 	seen := map[string]bool{}
 	forSprints(t, 200, sprinttest.Unbounded, func(_ *testing.T, s sprint) {
-		for _, event := range s.events {
+		for i, event := range s.events {
 			seen[event.Type()] = true
+			reach := func(name string, holds bool) { seen[name] = seen[name] || holds }
 			switch fact := event.Fact.(type) {
+			case sprints.PullCleared:
+				reach("a story's pull request", fact.Story != "")
+			case sprints.Offered:
+				reach("an offer after the close", s.states[i].Closed())
+				reach("a withdrawal", s.states[i].Delivery.On() && !fact.On())
+			case sprints.Closed:
+				reach("the close of a fix", s.states[i].Purpose == sprints.ForFix)
+				reach("a close on remote checks", s.states[i].Config.ChecksRemotely())
 			case sprints.Blocked:
 				seen[string(fact.Stop.Cause)] = true
 			case sprints.SentBack:
@@ -91,6 +100,7 @@ func TestSprintIsNeverStuck(t *testing.T) {
 		"needs-clarification", "needs-descope", "panel-escalated", "high-risk", "story-blocked", "iteration-exhausted",
 		"no-verdict", "could-not-rule", "agent-failed", "back at claim", "back at checks", "back at proof",
 		"back at verifier", "back at critic", "back at panel", "back at land", "back at audit", "back at revert",
+		"back at pull-request", "a story's pull request", "an offer after the close", "a withdrawal", "the close of a fix", "a close on remote checks",
 	}
 	for name := range sprints.Facts {
 		wanted = append(wanted, name)

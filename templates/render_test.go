@@ -72,13 +72,15 @@ func promptFor(call sprints.CallStarted, state sprints.State) templates.Prompt {
 
 // situation is what most of a prompt's branches turn on.
 type situation struct {
-	task                            templates.Task
-	cameBackAt                      sprints.Step
-	nudge, repeat, decided, audited bool
+	task                                     templates.Task
+	cameBackAt                               sprints.Step
+	purpose                                  sprints.Purpose
+	nudge, repeat, decided, audited, onStory bool
 }
 
 func situationOf(p templates.Prompt, call sprints.CallStarted) situation {
 	at := situation{task: p.Task, nudge: call.Nudge, repeat: p.Earlier != nil, decided: len(p.Decisions()) > 0, audited: len(p.Sprint.Audits) > 0}
+	at.purpose, at.onStory = p.Sprint.Purpose, p.Story != nil
 	if p.Role == sprints.Implementer && p.Previous() != nil && p.Previous().Setback != nil {
 		at.cameBackAt = p.Previous().Setback.Step
 	}
@@ -110,7 +112,7 @@ func forPrompts(t *testing.T, visit func(p templates.Prompt, text string) error)
 		}
 		return visit(p, text)
 	})
-	if len(tasks) != 11 {
+	if len(tasks) != 12 {
 		t.Errorf("the sprints reach only the tasks %v", tasks)
 	}
 }
@@ -155,6 +157,11 @@ func owed(p templates.Prompt) []string {
 	if p.Role == sprints.Implementer && p.Previous() != nil && p.Previous().Setback != nil {
 		texts = append(texts, strings.TrimSpace(p.Previous().Setback.Reason))
 	}
+	if p.Role == sprints.Triager {
+		for _, item := range p.Pull().Untriaged() {
+			texts = append(texts, item.Text)
+		}
+	}
 	if p.Role == sprints.Auditor {
 		for _, id := range sprints.CriterionIDs(p.Sprint.Delivered()...) {
 			texts = append(texts, string(id))
@@ -183,7 +190,11 @@ func TestEveryDocumentRenders(t *testing.T) {
 	forMoments(t, 30, func(fact sprints.Fact, state sprints.State) error {
 		for document, stories := range documentsAfter(fact, state) {
 			for _, story := range stories {
-				text, err := set.Document(document, templates.Page{Sprint: state, Story: story, Worktrees: "~/worktrees"})
+				page := templates.Page{Sprint: state, Story: story, Worktrees: "~/worktrees"}
+				if document == templates.PullReviewDocument {
+					page = reviewOf(state, story.Round())
+				}
+				text, err := set.Document(document, page)
 				if err != nil {
 					return err
 				}
@@ -195,9 +206,17 @@ func TestEveryDocumentRenders(t *testing.T) {
 		}
 		return nil
 	})
-	if len(rendered) != 7 {
+	if len(rendered) != 9 {
 		t.Errorf("the sprints reach only the documents %v", rendered)
 	}
+}
+
+// reviewOf takes a round that every judge has seen for the review of someone's pull request.
+func reviewOf(state sprints.State, round sprints.Round) templates.Page {
+	if state.Calls%2 == 0 {
+		round.Checks = sprints.CheckResults{{Check: sprints.Check{Name: "lint | vet"}, Exit: 1, Output: "```\nFAIL"}}
+	}
+	return templates.Page{Sprint: state, Round: round, Findings: round.Review(sprints.Critic).Findings}
 }
 
 // documentsAfter lists the documents that a fact has written, each with the stories that it is written for.
@@ -205,7 +224,15 @@ func documentsAfter(fact sprints.Fact, state sprints.State) map[templates.Docume
 	once := []*sprints.Story{nil}
 	designed := slices.DeleteFunc(slices.Clone(state.Stories), func(story *sprints.Story) bool { return story.Design == nil })
 	documents := map[templates.Document][]*sprints.Story{}
-	switch fact.(type) {
+	switch f := fact.(type) {
+	case sprints.Pushed:
+		if f.Story != "" || state.Purpose == sprints.ForSprint {
+			documents[templates.PullDocument] = []*sprints.Story{state.Story(f.Story)}
+		}
+	case sprints.PanelRuled:
+		if story := state.Story(f.Story); story.Round().Panel != nil {
+			documents[templates.PullReviewDocument] = []*sprints.Story{story}
+		}
 	case sprints.Planned:
 		documents[templates.StoriesDocument], documents[templates.PlanDocument], documents[templates.DesignDocument] = once, once, designed
 	case sprints.ReviewWritten, sprints.Audited, sprints.RetroWritten:

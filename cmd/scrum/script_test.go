@@ -74,6 +74,7 @@ func setUp(env *testscript.Env) error {
 	if err != nil {
 		return err
 	}
+	s.tb = env.T().(testing.TB)
 	env.Vars, env.Values[stageKey{}] = append(env.Vars, s.env...), s
 	return nil
 }

@@ -23,6 +23,9 @@ const patience = 2 * time.Minute
 type stage struct {
 	dir string
 	env []string
+	// tb and hub are set in a script only.
+	tb  testing.TB
+	hub *hubPlay
 }
 
 // newStage gives a Go test what a script has after `project`.

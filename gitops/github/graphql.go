@@ -22,7 +22,6 @@ const (
   } }
 }`
 	resolveMutation = `mutation Resolve($id: ID!) { resolveReviewThread(input: {threadId: $id}) { clientMutationId } }`
-	readyMutation   = `mutation Ready($id: ID!) { markPullRequestReadyForReview(input: {pullRequestId: $id}) { clientMutationId } }`
 	enqueueMutation = `mutation Enqueue($id: ID!, $head: GitObjectID!) { enqueuePullRequest(input: {pullRequestId: $id, expectedHeadOid: $head}) { clientMutationId } }`
 )
 

@@ -2,6 +2,7 @@ package github_test
 
 import (
 	"crypto/rand"
+	"encoding/base64"
 	"os"
 	"strings"
 	"testing"
@@ -108,6 +109,7 @@ func writeLive(t *testing.T, url, token string) {
 		result = got(client.Merge(ctx, number, head, client.Access.MergeMethods[0]))
 	}
 	wantEqual(t, "outcome", result.Outcome, github.Merged)
-	wantErrorIs(t, client.DeleteBranch(ctx, want.Head, head), nil)
-	wantErrorIs(t, client.DeleteBranch(ctx, want.Base, result.Commit), nil)
+	login := base64.StdEncoding.EncodeToString([]byte("x-access-token:" + token))
+	t.Setenv("GITHUB_HEADER", "Authorization: Basic "+login)
+	repo.Git("--config-env=http.extraHeader=GITHUB_HEADER", "push", "--delete", "origin", want.Head, want.Base)
 }

@@ -4,7 +4,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
 	"github.com/scrum-cli/scrum/gitops/github/fakehub"
 	"github.com/scrum-cli/scrum/gitops/gittest"
@@ -95,16 +94,4 @@ func TestMergeThroughTheQueue(t *testing.T) {
 	wantEqual(t, "outcome", w.merge().Outcome, github.Enqueued)
 	w.RunQueue(true)
 	want("merged", github.StateMerged, false)
-}
-
-func TestDeleteBranchKeepsNewWork(t *testing.T) {
-	w := newWorld(t)
-	merged := w.head
-	w.push("later")
-	wantErrorIs(t, w.client.DeleteBranch(t.Context(), topic, merged), gitops.ErrRefMoved)
-	wantEqual(t, "branch", w.Ref(gitops.BranchRef(topic)), w.head)
-	for range 2 {
-		wantErrorIs(t, w.client.DeleteBranch(t.Context(), topic, w.head), nil)
-	}
-	wantEqual(t, "branch", w.Ref(gitops.BranchRef(topic)), "")
 }

@@ -143,8 +143,6 @@ type NewPull struct {
 	Base  string
 	Title string
 	Body  string
-	// Draft is dropped where the repository's plan has no drafts.
-	Draft bool
 }
 
 // EnsurePull returns the pull request from Head that has the Key, even if it is
@@ -152,14 +150,10 @@ type NewPull struct {
 // returns ErrNoCommits if there is nothing to propose.
 func (c *Client) EnsurePull(ctx context.Context, want NewPull) (PullRequest, error) {
 	title := cut(strings.Join(strings.Fields(want.Title), " "), maxTitle, "…")
-	request := &rest.NewPullRequest{Title: &title, Head: &want.Head, Base: &want.Base, Body: new(mark(want.Key, want.Body)), Draft: &want.Draft}
+	request := &rest.NewPullRequest{Title: &title, Head: &want.Head, Base: &want.Base, Body: new(mark(want.Key, want.Body))}
 	find := func() (*rest.PullRequest, error) { return c.findPull(ctx, want) }
 	wire, err := once(ctx, c, want.Key, find, func() (*rest.PullRequest, error) {
 		wire, _, err := c.api.PullRequests.Create(ctx, c.Repo.Owner, c.Repo.Name, request)
-		if said(err, "draft pull requests are not supported") {
-			request.Draft = nil
-			wire, _, err = c.api.PullRequests.Create(ctx, c.Repo.Owner, c.Repo.Name, request)
-		}
 		switch {
 		case said(err, "already exists"):
 			return nil, fmt.Errorf("%w (it has the pull request, but does not list it yet)", ErrUnavailable)
@@ -209,15 +203,6 @@ func (c *Client) UpdateBody(ctx context.Context, number int, key, body string) e
 	}
 	_, _, err = c.api.PullRequests.Edit(ctx, c.Repo.Owner, c.Repo.Name, number, &rest.PullRequest{Body: &body})
 	return c.failed(err, "update the description of #%d", number)
-}
-
-// MarkReady turns a draft into a pull request that is ready for review.
-func (c *Client) MarkReady(ctx context.Context, number int) error {
-	pull, err := c.Pull(ctx, number)
-	if err != nil || !pull.Draft {
-		return err
-	}
-	return c.failed(c.graph(ctx, readyMutation, variables{ID: pull.node}, nil), "mark #%d ready for review", number)
 }
 
 // Close closes a pull request without a merge.

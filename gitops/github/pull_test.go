@@ -48,27 +48,29 @@ func TestEnsurePullWhenSomebodyIsQuicker(t *testing.T) {
 }
 
 func TestEnsurePullAnswersEach422(t *testing.T) {
-	w := newWorld(t, func(s *fakehub.Settings) { s.FreePlan = true })
+	w := newWorld(t)
 	wantErrorIs(t, errorOf(w.client.EnsurePull(t.Context(), github.NewPull{Key: "k", Head: "main", Base: topic})), github.ErrNoCommits)
 	wantSentence(t, errorOf(w.client.EnsurePull(t.Context(), github.NewPull{Key: "k", Head: topic, Base: "none"})), "to none", "base is invalid")
 
 	large := newPull
-	large.Draft, large.Title, large.Body = true, strings.Repeat("long\n", 99), strings.Repeat("é", 70_000)
+	large.Title, large.Body = strings.Repeat("long\n", 99), strings.Repeat("é", 70_000)
 	pull := got(w.client.EnsurePull(t.Context(), large))
-	wantEqual(t, "pull", []any{pull.Draft, pull.Marker, len([]rune(pull.Title))}, []any{false, "pull", 256})
+	wantEqual(t, "pull", []any{pull.Marker, len([]rune(pull.Title))}, []any{"pull", 256})
 	wantText(t, pull.Body, "(cut short)")
 }
 
-func TestUpdateBodyAndMarkReadyWriteOnce(t *testing.T) {
+func TestUpdateBodyWritesOnce(t *testing.T) {
 	w := newWorld(t)
-	draft := newPull
-	draft.Draft = true
-	wantEqual(t, "a draft", got(w.client.EnsurePull(t.Context(), draft)).Mergeability, github.Blocked)
+	got(w.client.EnsurePull(t.Context(), newPull))
 	for range 2 {
 		wantErrorIs(t, w.client.UpdateBody(t.Context(), 1, "pull", "New.\n"), nil)
-		wantErrorIs(t, w.client.MarkReady(t.Context(), 1), nil)
 	}
 	pull := got(w.client.Pull(t.Context(), 1))
-	wantEqual(t, "pull", []any{pull.Body, pull.Marker, pull.Draft}, []any{"New.", "pull", false})
-	wantEqual(t, "writes", []int{w.served("PATCH"), w.served("mutation Ready")}, []int{1, 1})
+	wantEqual(t, "pull", []any{pull.Body, pull.Marker, w.served("PATCH")}, []any{"New.", "pull", 1})
+}
+
+func TestSomeonesDraftIsBlocked(t *testing.T) {
+	w := newWorld(t)
+	pull := got(w.client.Pull(t.Context(), w.As("developer").OpenPull(fakehub.Pull{Head: topic, Draft: true})))
+	wantEqual(t, "pull", []any{pull.Draft, pull.Mergeability}, []any{true, github.Blocked})
 }

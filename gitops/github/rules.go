@@ -2,7 +2,6 @@ package github
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -103,23 +102,4 @@ type branchReply struct {
 func (c *Client) branch(ctx context.Context, name string) (branch branchReply, err error) {
 	_, err = c.call(ctx, http.MethodGet, c.path("branches/%s", url.PathEscape(name)), nil, &branch)
 	return branch, c.failed(err, "read the branch %s", name)
-}
-
-// DeleteBranch deletes a branch that is at the commit. It returns
-// [gitops.ErrRefMoved] if the branch is elsewhere. One that is gone is no error.
-func (c *Client) DeleteBranch(ctx context.Context, name string, at gitops.Hash) error {
-	branch, err := c.branch(ctx, name)
-	switch {
-	case refused(err, http.StatusNotFound):
-		return nil
-	case err != nil:
-		return err
-	case branch.Commit.SHA != at:
-		return fmt.Errorf("delete the branch %s: %w to %s", name, gitops.ErrRefMoved, branch.Commit.SHA.Short())
-	}
-	_, err = c.api.Git.DeleteRef(ctx, c.Repo.Owner, c.Repo.Name, "heads/"+name)
-	if said(err, "does not exist") {
-		return nil // GitHub may delete a merged branch itself.
-	}
-	return c.failed(err, "delete the branch %s", name)
 }

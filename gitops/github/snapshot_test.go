@@ -6,6 +6,7 @@ import (
 
 	"github.com/scrum-cli/scrum/gitops/github"
 	"github.com/scrum-cli/scrum/gitops/github/fakehub"
+	"github.com/scrum-cli/scrum/gitops/gittest"
 )
 
 func greenCI(s *fakehub.Settings) {
@@ -67,7 +68,7 @@ func TestSnapshotOfAMergeWhoseBaseIsGone(t *testing.T) {
 	w.As("developer").Push("story", "Story", files{"s": "s"})
 	w.As("developer").OpenPull(fakehub.Pull{Head: "story", Base: topic})
 	merged := w.As("reviewer").Merge(1, github.MethodSquash)
-	wantErrorIs(t, w.client.DeleteBranch(t.Context(), topic, merged), nil)
+	gittest.New(t, nil).Git("--git-dir", w.Dir(), "branch", "-D", topic)
 	s := w.snapshot()
 	wantEqual(t, "snapshot", []any{s.State, s.MergeCommit, s.MergedBy}, []any{github.StateMerged, merged, "reviewer"})
 }

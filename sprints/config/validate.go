@@ -108,6 +108,9 @@ func pullFault(pr sprints.PullConfig) *fault {
 	if pr.Checks != sprints.LocalChecks && pr.Checks != sprints.RemoteChecks {
 		return faultAt("pr.checks", "is %.60q: use local or remote", pr.Checks)
 	}
+	if pr.Remote == "" {
+		return faultAt("pr.remote", "is empty: name a git remote, such as origin")
+	}
 	return cmp.Or(
 		emptyEntry("pr.bots", pr.Bots),
 		atLeast("pr.max_rounds", int64(pr.MaxRounds), 1),

@@ -18,6 +18,9 @@ const (
 // drive lets one thing happen, of all that could.
 func (p *player) drive() {
 	before := len(p.events)
+	if p.retire() {
+		return
+	}
 	if len(p.state.Running) == 0 || p.chance(0.7) {
 		p.schedule()
 	}
@@ -96,17 +99,28 @@ func (p *player) holdCeremony() {
 	case sprints.InAudit:
 		p.audit()
 	case sprints.InRetro:
-		if p.unlucky(0.1) {
+		if earlier := state.EarlierRetro; earlier != nil && earlier.Gap == "" {
+			p.publish(*earlier)
+		} else if p.unlucky(0.1) {
 			p.publish(sprints.RetroWritten{Gap: "The retro failed 3 times in a row."})
 		} else if p.ask(sprints.RetroWriter, "") {
 			p.publish(sprints.RetroWritten{Report: "It went well.", Lessons: []string{"Test first."}})
 		}
 	case sprints.InClose:
-		if state.Sealed() {
-			p.record(sprints.Closed{Tag: p.hash()})
-			return
-		}
+		p.close()
+	}
+}
+
+func (p *player) close() {
+	switch state := p.state; {
+	case state.Purpose == sprints.ForSprint && !state.Sealed():
 		p.publish(sprints.Sealed{})
+	case state.AwaitsPull(""):
+		p.attend("", state.Tip)
+	case state.Purpose != sprints.ForSprint || state.Tag != "":
+		p.record(sprints.Closed{Tag: state.Tag})
+	default:
+		p.record(sprints.Closed{Tag: p.hash()})
 	}
 }
 

@@ -83,7 +83,11 @@ func (p *player) check(story sprints.StoryID, product sprints.Hash) bool {
 		return true
 	}
 	var results sprints.CheckResults
-	for _, check := range p.state.Config.Checks {
+	checks := p.state.Config.Checks
+	if p.state.Config.ChecksRemotely() {
+		checks = sprints.Checks{{Name: "ci", Command: "CI: a job"}}
+	}
+	for _, check := range checks {
 		result := sprints.CheckResult{Check: check, Flaky: p.unlucky(0.05), Output: "```\nok"}
 		if p.unlucky(0.05) {
 			result.Exit = 1
@@ -119,6 +123,10 @@ func (p *player) maybe(item string) []string { return oneOf(p, nil, []string{ite
 
 func (p *player) land(story *sprints.Story) {
 	claim := story.Round().Claim
+	if p.state.AwaitsPull(story.ID) {
+		p.attend(story.ID, claim.Commit)
+		return
+	}
 	merge := sprints.Merge{Story: story.ID, From: p.state.Tip, Work: claim.Commit, Commit: p.hash(), Product: claim.Product}
 	if claim.Base != p.state.Tip {
 		merge.Product = p.hash()

@@ -4,7 +4,7 @@ import "github.com/scrum-cli/scrum/sprints"
 
 func (p *player) plan() {
 	switch state := p.state; {
-	case len(p.events) == 1 && p.chance(0.3):
+	case state.NeedsBacklog() && state.Calls == 0 && len(state.Stories) == 0 && p.chance(0.3):
 		p.record(sprints.BacklogAccepted{Backlog: p.backlog(), ByUser: true})
 	case state.NeedsBacklog():
 		p.askOwner()

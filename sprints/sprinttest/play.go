@@ -1,6 +1,6 @@
 // Package sprinttest plays random sprints against the rules, for tests. Its
 // driver takes the same decisions as the real one, with dice for the agents,
-// git and the user.
+// git, GitHub and the user.
 package sprinttest
 
 import (
@@ -44,14 +44,15 @@ type player struct {
 	active []sprints.StoryID
 }
 
-// Play returns the journal of a sprint that ends closed or aborted. The same
-// arguments give the same journal. An error means that the rules refused the
-// driver or left it with no way on, and the journal then goes up to that point.
+// Play returns the journal of a sprint, or of a pull request's fix, that ends
+// closed or aborted. The same arguments give the same journal. An error means
+// that the rules refused the driver or left it with no way on, and the journal
+// then goes up to that point.
 func Play(seed uint64, spending Spending) ([]sprints.Event, error) {
 	p := &player{Rand: rand.New(rand.NewPCG(seed, uint64(spending))), spending: spending, limits: map[sprints.CallID]float64{}}
 	p.trouble = oneOf(p, 0, 0.5, 1, 1, 1.5)
-	p.record(sprints.Opened{Charter: p.charter()})
-	for p.err == nil && !p.state.Finished() {
+	p.begin()
+	for p.err == nil && (!p.state.Finished() || p.offerAgain()) {
 		before := len(p.events)
 		if p.meddle(); len(p.events) == before {
 			p.drive()

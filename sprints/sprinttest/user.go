@@ -10,7 +10,7 @@ func (p *player) meddle() {
 		p.halt(oneOf(p, sprints.CausePaused, sprints.CausePhaseTimeout, sprints.CauseBranchMoved), "")
 	case p.unlucky(0.005):
 		p.crash()
-	case p.unlucky(0.0002) && !p.state.Sealed():
+	case p.unlucky(0.0002) && (!p.state.Sealed() || p.state.Delivery.On()):
 		p.record(sprints.Aborted{Reason: "Never mind."})
 	case p.unlucky(0.002):
 		p.record(sprints.Noticed{Text: "A tag was set aside."})
@@ -49,6 +49,9 @@ func (p *player) lift(stop sprints.Stop) {
 		settings.Config.Checks = sprints.Checks{{Name: sprints.TestCheck, Command: "make check"}}
 		settings.Config.Parallel, settings.Config.MaxAttempts = 1+p.IntN(4), 1+p.IntN(5)
 		p.record(sprints.Reconfigured{Settings: settings})
+	}
+	if p.chance(0.03) || stop.Cause == sprints.CausePullClosed {
+		p.redeliver()
 	}
 	p.resume()
 	if stop.Cause == sprints.CauseBranchMoved {

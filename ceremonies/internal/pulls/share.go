@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
@@ -79,13 +80,44 @@ func (s *Sharer) commits(ctx context.Context, state sprints.State) (map[gitops.R
 			continue
 		}
 		keep(state.Pull(story.ID).Pushed)
-		leaks, err := s.Secrets.Committed(ctx, s.Repo, state.Tip, story.Round().Head, state.Config.Secrets.Allow)
+		for _, round := range story.Earlier() {
+			// A reviewer is shown what changed since its last review, which a rewrite may have cut off.
+			if len(round.Reviews) > 0 {
+				keep(round.Head)
+			}
+		}
+		head, err := s.shareable(ctx, state, story)
 		if err != nil {
 			return nil, err
 		}
-		if len(leaks) == 0 {
-			keep(story.Round().Head)
-		}
+		keep(head)
 	}
 	return refs, nil
+}
+
+// shareable returns a story's head, or "" if that holds a secret or stayed in another clone.
+func (s *Sharer) shareable(ctx context.Context, state sprints.State, story *sprints.Story) (gitops.Hash, error) {
+	head := story.Round().Head
+	if _, err := s.Repo.Resolve(ctx, string(head)); errors.Is(err, gitops.ErrNotFound) || refusedForSecret(story) {
+		return "", nil
+	}
+	leaks, err := s.Secrets.Committed(ctx, s.Repo, state.Tip, head, state.Config.Secrets.Allow)
+	if err != nil || len(leaks) > 0 {
+		return "", err
+	}
+	return head, nil
+}
+
+// refusedForSecret asks the journal, since this process may not know the secret that the driver found.
+func refusedForSecret(story *sprints.Story) bool {
+	for _, round := range slices.Backward(story.Rounds) {
+		switch {
+		case round.Claim == nil || round.Claim.Verdict != sprints.Done:
+		case round.Setback == nil || round.Setback.Step != sprints.StepClaim:
+			return false
+		case strings.Contains(round.Setback.Reason, "what looks like a secret"):
+			return true
+		}
+	}
+	return false
 }

@@ -119,6 +119,13 @@ func (t *Team) prepare(ctx context.Context, state sprints.State, q Question, th 
 		call.Commit = story.Round().Head
 		if q.Seat.Role == sprints.Implementer {
 			call.Branch, call.Draft = StoryBranch(state, story.ID), story.Round().Draft
+			// Uncommitted work, and commits that hold a secret, stay in the clone that made them.
+			if _, err := t.repo.Resolve(ctx, string(call.Draft)); call.Draft != "" && errors.Is(err, gitops.ErrNotFound) {
+				call.Draft = ""
+			}
+			if _, err := t.repo.Resolve(ctx, string(call.Commit)); errors.Is(err, gitops.ErrNotFound) {
+				call.Commit = state.Tip
+			}
 		}
 	}
 	prompt, err := t.papers.Prompt(ctx, state, q.Seat, q.Task)

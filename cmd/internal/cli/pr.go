@@ -65,6 +65,7 @@ func newPRFix(a *app) *cobra.Command {
 		Example: "  scrum pr fix 42\n  scrum pr fix 42 --once",
 	}
 	addLoopFlags(cmd, &opts.Merge, &opts.Once)
+	cmd.Flags().BoolVar(&opts.ReloadConfig, "reload-config", false, "carry on with this clone's "+sprints.ConfigPath+" and templates, and not the recorded ones")
 	return a.onPull(cmd, &opts, ceremonies.FixPull)
 }
 

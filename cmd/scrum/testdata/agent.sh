@@ -72,6 +72,20 @@ rule() {
 	say "$@"
 }
 
+# triage has US-1, or the pull request's own story, mend each piece of feedback.
+# A question gets a reply, thanks get none, and "new lane" in the text gets one.
+triage() {
+	awk '
+		/^## Your report/ { exit }
+		/^F[0-9]+, a / { item = substr($1, 1, length($1) - 1); items[++n] = item }
+		/\?$/ { ruling[item] = "REPLY: " item " — It is the simplest way." }
+		/Thanks/ { ruling[item] = "REPLY: " item " — none" }
+		/new lane/ { ruling[item] = "FIX: " item " story=new kind=feature — " item " has a script." }
+		END { for (i = 1; item = items[i]; i++) print "- " (item in ruling ? ruling[item] : "FIX: " item " story=US-1 kind=fix — " item " is mended.") }
+	' "$prompt"
+	say '' RESULT_pr-triage=DONE
+}
+
 good() {
 	case $role in
 	product-owner)
@@ -84,6 +98,7 @@ good() {
 	verifier) rule PASS '- DOCS: NOT_NEEDED — no API changed' '' RESULT_verifier=PASS ;;
 	critic) say RESULT_critic=CLEAN ;;
 	sprint-auditor) rule DELIVERED '' RESULT_sprint-auditor=PASS ;;
+	pr-triage) triage ;;
 	retro) say '- LESSON: Keep stories small.' '' RESULT_retro=DONE ;;
 	*) say "RESULT_$role=PASS confidence=0.8" ;;
 	esac

@@ -54,9 +54,6 @@ func (h *Hub) graphQL(c call) answer {
 		return noSuchNode
 	case name == "query PullState":
 		return graphData(object{"repository": object{"pullRequest": h.pullState(it, op.Variables.After)}})
-	case name == "mutation Ready":
-		it.Draft = false
-		return graphData(object{"markPullRequestReadyForReview": object{}})
 	case name == "mutation Enqueue":
 		return h.enqueue(it, op.Variables.Head)
 	}

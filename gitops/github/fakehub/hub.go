@@ -66,7 +66,7 @@ type Settings struct {
 
 	// Private makes git ask for the token.
 	Private bool
-	// FreePlan has neither drafts nor rulesets.
+	// FreePlan has no rulesets.
 	FreePlan bool
 	// FineGrained keeps the token from check runs.
 	FineGrained bool

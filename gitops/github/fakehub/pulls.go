@@ -88,8 +88,6 @@ func (h *Hub) whyNotOpen(pull Pull) string {
 		return fmt.Sprintf("A pull request already exists for %s:%s.", Owner, pull.Head)
 	case h.isAncestor(head, base):
 		return fmt.Sprintf("No commits between %s and %s", pull.Base, pull.Head)
-	case pull.Draft && h.settings.FreePlan:
-		return "Draft pull requests are not supported in this repository."
 	}
 	return ""
 }

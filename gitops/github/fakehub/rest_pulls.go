@@ -26,7 +26,7 @@ func (h *Hub) listPulls(c call) answer {
 
 func (h *Hub) createPull(c call) answer {
 	h.readRefs()
-	pull := Pull{Title: c.in.Title, Body: c.in.Body, Head: c.in.Head, Base: c.in.Base, Draft: c.in.Draft, Author: h.settings.Login}
+	pull := Pull{Title: c.in.Title, Body: c.in.Body, Head: c.in.Head, Base: c.in.Base, Author: h.settings.Login}
 	if reason := h.whyNotOpen(pull); reason != "" {
 		return invalid(object{"resource": "PullRequest", "code": "custom", "message": reason})
 	}

@@ -83,16 +83,3 @@ func (h *Hub) listRules(c call) answer {
 	}
 	return ok(page(c, all))
 }
-
-func (h *Hub) deleteRef(c call) answer {
-	ref := "refs/" + c.PathValue("ref")
-	switch h.readRefs(); {
-	case h.refs[ref] == "":
-		return refuse(http.StatusUnprocessableEntity, "Reference does not exist")
-	case ref == branchRef(DefaultBranch):
-		return refuse(http.StatusUnprocessableEntity, "Cannot delete the default branch")
-	}
-	h.git("update-ref", "-d", ref)
-	h.readRefs()
-	return answer{status: http.StatusNoContent}
-}

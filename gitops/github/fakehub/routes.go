@@ -29,7 +29,6 @@ var routes = map[string]func(*Hub, call) answer{
 	"GET " + repoPath + "/branches/{branch}":                   (*Hub).getBranch,
 	"GET " + repoPath + "/rules/branches/{branch}":             (*Hub).listRules,
 	"GET " + repoPath + "/collaborators/{username}/permission": (*Hub).getPermission,
-	"DELETE " + repoPath + "/git/refs/{ref...}":                (*Hub).deleteRef,
 
 	"GET " + repoPath + "/commits/{ref}/check-runs":              (*Hub).listCheckRuns,
 	"GET " + repoPath + "/commits/{ref}/status":                  (*Hub).listStatuses,
@@ -70,7 +69,6 @@ type call struct {
 // input has the fields of every body that the REST API takes.
 type input struct {
 	Title, Head, Base, Body, Event string
-	Draft                          bool
 	SHA                            gitops.Hash
 	Method                         github.MergeMethod `json:"merge_method"`
 	Commit                         gitops.Hash        `json:"commit_id"`

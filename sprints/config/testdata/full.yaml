@@ -30,3 +30,12 @@ workspace:
   keep: [node_modules]
 trust: L4
 sandbox: off
+pr:
+  remote: upstream
+  base: develop
+  checks: remote
+  bots: [copilot, "lint[bot]"]
+  max_rounds: 3
+  poll: 1m
+  grace: 5m
+  wait: 2h

@@ -1,0 +1,64 @@
+package sprints_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/sprinttest"
+)
+
+// At every moment of a journal, a driver tries to get ahead of GitHub.
+func TestNothingOvertakesItsPullRequest(t *testing.T) {
+	t.Parallel()
+	forSprints(t, 40, sprinttest.WithinReservation, func(t *testing.T, s sprint) {
+		for i, event := range s.events {
+			switch event.Fact.(type) {
+			case sprints.PullCleared:
+				witnessed(t, "with one clearance left out", slices.Delete(slices.Clone(s.events), i, i+1))
+			case sprints.Closed:
+				for _, tag := range []sprints.Hash{"", "another"} {
+					witnessed(t, "with another tag", append(slices.Clone(s.events[:i]), sprints.Event{Fact: sprints.Closed{Tag: tag}}))
+				}
+			}
+		}
+	})
+}
+
+func TestTagStaysOnItsCommit(t *testing.T) {
+	t.Parallel()
+	movedOn := 0
+	forSprints(t, 60, sprinttest.WithinReservation, func(t *testing.T, s sprint) {
+		var tag, tagged sprints.Hash
+		for i, event := range s.events {
+			state := s.states[i+1]
+			if closed, closes := event.Fact.(sprints.Closed); closes && tag == "" && closed.Tag != "" {
+				tag, tagged = closed.Tag, state.Tip
+			}
+			if state.Tag != tag || state.Tagged != tagged {
+				t.Fatalf("after event %d the tag is %q on %q, want %q on %q", i, state.Tag, state.Tagged, tag, tagged)
+			}
+		}
+		if tag != "" && s.last().Tip != tagged {
+			movedOn++
+		}
+	})
+	if movedOn == 0 {
+		t.Error("no sprint went on after its tag")
+	}
+}
+
+// A fix has no planning, so a lane without a design would never run.
+func TestFixTakesNoLaneWithoutADesign(t *testing.T) {
+	t.Parallel()
+	charter := sprints.Charter{ID: "pr-1", Purpose: sprints.ForFix, Branch: "pr-1", Base: "base"}
+	state := record(t, sprints.State{}, sprints.Opened{Charter: charter}, sprints.Offered{Delivery: sprints.Delivery{Mode: sprints.SprintPull}})
+	added := sprints.StoryAdded{Spec: backlogOf("A").Stories[0]}
+	if _, err := state.Apply(sprints.Event{Fact: added}); err == nil {
+		t.Error("a lane without a design was added")
+	}
+	added.Design = &sprints.Design{}
+	if state = record(t, state, added); !state.Runnable(state.Story("A")) {
+		t.Error("the lane with a design cannot run")
+	}
+}

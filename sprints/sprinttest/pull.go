@@ -1,0 +1,145 @@
+package sprinttest
+
+import (
+	"fmt"
+
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// begin opens the journal: a sprint with or without pull requests, or the fix of someone's.
+func (p *player) begin() {
+	charter := p.charter()
+	delivery := sprints.Delivery{Mode: oneOf(p, sprints.SprintPull, sprints.StoryPulls), Head: charter.Branch, Target: "main"}
+	if p.chance(0.5) {
+		p.record(sprints.Opened{Charter: charter})
+		return
+	}
+	if p.chance(0.2) {
+		charter.Config.PR.Checks, delivery.Mode = sprints.RemoteChecks, sprints.StoryPulls
+	}
+	if p.chance(0.8) {
+		p.record(sprints.Opened{Charter: charter}, sprints.Offered{Delivery: delivery})
+		return
+	}
+	charter.ID, charter.Purpose, charter.BaseFailure = "pr-1", sprints.ForFix, nil
+	p.record(sprints.Opened{Charter: charter}, sprints.Offered{Delivery: delivery}, p.newPull(""), sprints.Pushed{Commit: charter.Base, Head: charter.Base})
+}
+
+// offerAgain may take a closed journal up again, as `scrum pr open` and `scrum pr fix` do.
+func (p *player) offerAgain() bool {
+	if !p.state.Closed() || p.state.Pull("").Outcome == sprints.PullMerged || p.chance(0.75) {
+		return false
+	}
+	delivery := p.state.Delivery
+	if !delivery.On() {
+		delivery.Mode = sprints.SprintPull
+	}
+	p.record(sprints.Offered{Delivery: delivery})
+	p.resume()
+	return true
+}
+
+// redeliver changes the delivery of a sprint that is resumed, where the rules allow that.
+func (p *player) redeliver() {
+	offered := sprints.Offered{Delivery: p.state.Delivery}
+	offered.Mode = oneOf(p, sprints.NoPull, sprints.SprintPull, sprints.StoryPulls)
+	if p.refusal(offered) == nil {
+		p.record(offered)
+	}
+}
+
+func (p *player) newPull(id sprints.StoryID) sprints.Fact {
+	return sprints.PullOpened{Story: id, Number: len(p.events) + 1, URL: fmt.Sprintf("https://github.example/pull/%d", len(p.events)+1)}
+}
+
+// attend takes the next step that a story's pull request needs, or with no story the sprint's.
+func (p *player) attend(id sprints.StoryID, commit sprints.Hash) {
+	switch pull := p.state.Pull(id); {
+	case len(pull.Untriaged()) > 0:
+		p.triage(id)
+	case pull.Number == 0:
+		p.record(p.newPull(id))
+	case pull.Offered != commit:
+		p.record(sprints.Pushed{Story: id, Commit: commit, Head: commit})
+	case len(pull.Unsettled()) > 0:
+		p.record(sprints.FeedbackSettled{Story: id, Item: pull.Unsettled()[0].ID})
+	default:
+		p.watch(id, commit)
+	}
+}
+
+// watch has one thing happen on GitHub.
+func (p *player) watch(id sprints.StoryID, commit sprints.Hash) {
+	feedback := 0.4
+	if id != "" {
+		feedback = 0.15
+	}
+	switch {
+	case p.chance(feedback):
+		if p.startRound(id) {
+			p.record(sprints.FeedbackSeen{Story: id, Items: p.newFeedback(p.state.Pull(id))})
+		}
+	case p.unlucky(0.15) && id == "":
+		p.takeIn()
+	case p.unlucky(0.05) && id != "":
+		if p.startRound(id) {
+			p.sendBack(p.state.Story(id), sprints.StepPull)
+		}
+	case p.unlucky(0.05):
+		p.halt(oneOf(p, sprints.CausePullWaiting, sprints.CausePullNeedsUser, sprints.CausePullClosed), "")
+	case p.unlucky(0.05) && id != "":
+		p.record(sprints.PullRetired{Story: id})
+		p.block(sprints.CauseStoryBlocked, "", id)
+	default:
+		p.record(sprints.PullCleared{Story: id, Commit: commit, Outcome: oneOf(p, sprints.PullReady, sprints.PullReady, sprints.PullMerged)})
+	}
+}
+
+// startRound counts a piece of work against the cap, and reports whether it may begin.
+func (p *player) startRound(id sprints.StoryID) bool {
+	pull := p.state.Pull(id)
+	if len(pull.Rounds) >= p.state.Config.PR.MaxRounds {
+		p.block(sprints.CauseExhausted, sprints.Triager, id)
+		return false
+	}
+	if pull.Number != 0 {
+		p.record(sprints.PullRound{Story: id, Name: fmt.Sprint("event ", len(p.events))})
+	}
+	return true
+}
+
+// takeIn merges a commit from GitHub, or gives that to a lane.
+func (p *player) takeIn() {
+	merge := sprints.Merge{From: p.state.Tip, Work: p.hash(), Commit: p.hash(), Product: p.hash(), Origin: "main, which has moved on"}
+	switch delivered := p.state.Delivered(); {
+	case p.state.Purpose == sprints.ForFix && p.chance(0.5):
+		merge.Commit = merge.Work
+		p.record(sprints.Adopted{Merge: merge}, sprints.Pushed{Commit: merge.Work, Head: merge.Work})
+	case !p.startRound(""):
+	case p.chance(0.5) && (p.state.Config.ChecksRemotely() || p.check("", merge.Product)):
+		p.record(sprints.Adopted{Merge: merge})
+	case len(delivered) > 0 && p.chance(0.5):
+		setback := sprints.Setback{Step: sprints.StepPull, Reason: "It conflicts."}
+		p.record(sprints.SentBack{Story: oneOf(p, delivered...).ID, Setback: setback, Incoming: merge.Work})
+	default:
+		p.record(sprints.StoryAdded{Spec: p.newLane(), Design: &sprints.Design{Report: "Merge it."}, Incoming: merge.Work})
+	}
+}
+
+// retire ends the pull request of a finished story, and reports whether there was one.
+func (p *player) retire() bool {
+	for _, story := range p.state.Stories {
+		pull := p.state.Pull(story.ID)
+		if story.Unfinished() || pull.Number == 0 || !p.state.Delivery.On() || p.state.Standstill() != nil {
+			continue
+		}
+		if pull.Outcome != sprints.PullMerged {
+			p.record(sprints.PullRetired{Story: story.ID})
+			return true
+		}
+		p.record(sprints.PullRetired{Story: story.ID, Merged: "maintainer merged it on GitHub"})
+		p.takeIn()
+		return true
+	}
+	return false
+}
