@@ -93,7 +93,7 @@ func (f CallFinished) apply(s *State, _ time.Time) error {
 	s.clock(f.Busy)
 
 	switch limit := s.Limits[call.Agent]; {
-	case f.Result.Outcome == RateLimited:
+	case f.Result.Outcome.Limited():
 		s.Limits = with(s.Limits, call.Agent, Limit{Until: later(limit.Until, f.Result.RetryAt), Streak: limit.Streak + 1})
 	case f.Result.Outcome == Replied && limit.Streak > 0:
 		s.Limits = with(s.Limits, call.Agent, Limit{Until: limit.Until})

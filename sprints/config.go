@@ -35,20 +35,6 @@ type Config struct {
 	Sandbox Sandbox `yaml:"sandbox" json:"sandbox"`
 }
 
-// Agent says how to start an agent: a known CLI, or any command.
-type Agent struct {
-	CLI     CLI      `yaml:"cli" json:"cli,omitempty"`
-	Model   string   `yaml:"model" json:"model,omitempty"`
-	Effort  string   `yaml:"effort" json:"effort,omitempty"`
-	Command []string `yaml:"command" json:"command,omitempty"`
-}
-
-// CLI names a coding agent that has an adapter.
-type CLI string
-
-// Claude is Claude Code.
-const Claude CLI = "claude"
-
 // AgentFor returns the name and the definition of the agent that plays a role.
 func (c Config) AgentFor(role Role) (string, Agent) {
 	name, ok := c.Roles[role]

@@ -19,7 +19,14 @@ const (
 	Failed      Outcome = "failed"
 	TimedOut    Outcome = "timed-out"
 	LoginFailed Outcome = "login-failed"
+	// RateLimited means too many requests for now, and PlanUsedUp that a
+	// subscription's allowance is gone, usually for hours.
 	RateLimited Outcome = "rate-limited"
+	PlanUsedUp  Outcome = "plan-used-up"
+	// Disconnected means that the stream from the model broke, and the CLI gave up.
+	Disconnected Outcome = "disconnected"
+	// OutOfTurns means that the CLI stopped at a limit in the user's settings.
+	OutOfTurns Outcome = "out-of-turns"
 	// OverLimit means that the CLI stopped at the spending limit given to it.
 	OverLimit Outcome = "over-limit"
 	// Interrupted means that a signal or the driver's death ended the call.
@@ -29,8 +36,11 @@ const (
 // CutShort reports whether the call ended through no fault of the agent's.
 // Such a call costs neither an attempt nor a retry.
 func (o Outcome) CutShort() bool {
-	return o == LoginFailed || o == RateLimited || o == OverLimit || o == Interrupted
+	return o == LoginFailed || o.Limited() || o == OverLimit || o == Interrupted
 }
+
+// Limited reports whether the agent will work again after a wait.
+func (o Outcome) Limited() bool { return o == RateLimited || o == PlanUsedUp }
 
 // Usage is what one call consumed.
 type Usage struct {
@@ -40,6 +50,10 @@ type Usage struct {
 	InputTokens     int64 `json:"input_tokens,omitempty"`
 	OutputTokens    int64 `json:"output_tokens,omitempty"`
 	CacheReadTokens int64 `json:"cache_read_tokens,omitempty"`
+	// CacheWriteTokens is the part of InputTokens that was written to a cache.
+	CacheWriteTokens int64 `json:"cache_write_tokens,omitempty"`
+	// Model is the one that took most of the tokens, where the agent names it.
+	Model string `json:"model,omitempty"`
 }
 
 // Reply is what came back from an agent.
@@ -49,7 +63,7 @@ type Reply struct {
 	Detail string `json:"detail,omitempty"`
 	Report string `json:"report,omitempty"`
 	Usage  Usage  `json:"usage,omitzero"`
-	// RetryAt is when a rate limit lifts, where the agent said so.
+	// RetryAt is when a rate limit lifts or a plan renews, where the agent said so.
 	RetryAt time.Time `json:"retry_at,omitzero"`
 	// Refused lists the tool calls that the agent's CLI did not allow.
 	Refused []string `json:"refused,omitempty"`

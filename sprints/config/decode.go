@@ -123,7 +123,7 @@ func (d *decoder) decodeChecks(n *yaml.Node, checks *sprints.Checks, key string)
 
 func (d *decoder) decodeList(n *yaml.Node, v reflect.Value, key string) error {
 	elements := n.Content
-	switch isCommand := strings.HasSuffix(key, ".command"); {
+	switch isCommand := strings.HasSuffix(key, ".command") || strings.HasSuffix(key, ".acp"); {
 	case n.Kind == yaml.SequenceNode:
 	case isCommand:
 		return wrongType(n, key, "a list of the program and its arguments, such as [python3, agent.py]")

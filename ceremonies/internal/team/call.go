@@ -119,7 +119,7 @@ func (t *Team) finish(ctx context.Context, call sprints.CallStarted, result spri
 		switch result.Outcome {
 		case sprints.LoginFailed:
 			hopeless = result.Detail
-		case sprints.RateLimited:
+		case sprints.RateLimited, sprints.PlanUsedUp:
 			if result.RetryAt.IsZero() {
 				result.RetryAt = time.Now().Add(min(firstLimitWait<<min(streak, 10), longestLimitWait))
 			}

@@ -75,6 +75,8 @@ func describeCall(who string, result sprints.CallResult) string {
 		text = fmt.Sprintf("%s finished in %s", who, result.Elapsed)
 	case sprints.RateLimited:
 		text = fmt.Sprintf("%s is rate-limited: every call to its agent waits until %s", who, clockTime(result.RetryAt))
+	case sprints.PlanUsedUp:
+		text = fmt.Sprintf("%s has used up its plan: every call to its agent waits until %s", who, clockTime(result.RetryAt))
 	case sprints.Interrupted:
 		text = who + " was cut off"
 	default:

@@ -1,0 +1,70 @@
+package config
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+func cliNames() []string {
+	var names []string
+	for _, cli := range sprints.CLIs() {
+		names = append(names, string(cli))
+	}
+	return names
+}
+
+// agentFault checks one agent's definition.
+func agentFault(key string, a sprints.Agent) *fault {
+	var kinds []string
+	for kind, given := range map[string]bool{"cli": a.CLI != "", "acp": a.ACP != nil, "command": a.Command != nil} {
+		if given {
+			kinds = append(kinds, kind)
+		}
+	}
+	slices.Sort(kinds)
+	switch {
+	case len(kinds) > 1:
+		return faultAt(key, "has both %s and %s: keep one of them", kinds[0], kinds[1])
+	case len(kinds) == 0:
+		return faultAt(key, "has neither cli, acp nor command: add cli: claude, or command: [program, argument]")
+	case a.Command != nil && namesNoProgram(a.Command):
+		return faultAt(child(key, "command"), "names no program: write it as in [python3, agent.py]")
+	case a.ACP != nil && namesNoProgram(a.ACP):
+		return faultAt(child(key, "acp"), "names no program: write it as in [opencode, acp]")
+	case a.Command != nil && (a.Model != "" || a.Effort != ""):
+		return faultAt(key, "has a model or an effort, which only a cli takes: pass it among the command's arguments")
+	case a.CLI == "" && a.Args != nil:
+		return faultAt(child(key, "args"), "is for a cli: add the arguments to the list under %s", kinds[0])
+	case a.CLI != "" && !slices.Contains(sprints.CLIs(), a.CLI):
+		return faultAt(child(key, "cli"), "is %.60q, which is not a known CLI: %s", a.CLI, suggest(string(a.CLI), cliNames()))
+	}
+	return envFault(child(key, "env"), a.Env)
+}
+
+func namesNoProgram(argv []string) bool {
+	return len(argv) == 0 || strings.TrimSpace(argv[0]) == ""
+}
+
+var (
+	variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	secretName   = regexp.MustCompile(`(?i)(KEY|TOKEN|SECRET|PASSWORD)$`)
+)
+
+// shortestSecret lets through the placeholders that local model servers take for a key.
+const shortestSecret = 20
+
+func envFault(key string, env map[string]string) *fault {
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		switch value := env[name]; {
+		case !variableName.MatchString(name):
+			return faultAt(child(key, name), "is not a variable's name: use letters, digits and underscores")
+		case secretName.MatchString(name) && len(value) >= shortestSecret && !strings.Contains(value, "${"):
+			return faultAt(child(key, name), `looks like a secret, and the configuration is recorded in git: export it, and write "${NAME}" here`)
+		}
+	}
+	return nil
+}
