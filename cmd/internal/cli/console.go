@@ -55,15 +55,20 @@ func (p plain) Write(text []byte) (int, error) {
 }
 
 func (c console) printJSON(value any) error {
-	var encoded, safe strings.Builder
+	var encoded strings.Builder
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
 	if err := encoder.Encode(value); err != nil {
 		return err
 	}
-	// The encoder escapes only ASCII's control characters.
-	for _, r := range encoded.String() {
+	return c.printEncoded(encoded.String())
+}
+
+// printEncoded prints JSON, whose encoder escapes only ASCII's control characters.
+func (c console) printEncoded(encoded string) error {
+	var safe strings.Builder
+	for _, r := range encoded {
 		if steers(r) {
 			fmt.Fprintf(&safe, `\u%04x`, r)
 		} else {

@@ -13,7 +13,7 @@ import (
 
 // watcher prints a line for each event.
 func (a *app) watcher() ceremonies.Watcher {
-	progress := &progress{calls: map[sprints.CallID]sprints.CallStarted{}}
+	progress := newProgress()
 	return ceremonies.Watcher{
 		Note:    func(text string) { fmt.Fprintln(a.stderr, text) },
 		Backlog: a.confirmBacklog,
@@ -29,6 +29,10 @@ func (a *app) watcher() ceremonies.Watcher {
 // progress remembers who made each running call, which its last event does not say.
 type progress struct {
 	calls map[sprints.CallID]sprints.CallStarted
+}
+
+func newProgress() *progress {
+	return &progress{calls: map[sprints.CallID]sprints.CallStarted{}}
 }
 
 // describe returns the story that a fact is about, and what to say of it, if anything.

@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+// followEvery is how often a command that follows a sprint looks for news.
+const followEvery = 200 * time.Millisecond
+
+func newEvents(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "events [sprint]",
+		Short: "Print a sprint's journal: who did what, and when",
+		Long: `Print every event of a sprint's journal, oldest first. With --json each is one
+line, as the journal stores it. --follow waits for more, through stops and
+resumes, until the sprint is closed or aborted.`,
+		Example: `  scrum events
+  scrum events -f --json | jq -c 'select(.type == "landed")'`,
+	}
+	asJSON := cmd.Flags().Bool("json", false, "print a JSON object a line")
+	follow := cmd.Flags().BoolP("follow", "f", false, "wait for more")
+	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
+		var printErr error
+		progress := newProgress()
+		feed := ceremonies.Follow(repo, id, func(event sprints.Event, state sprints.State) {
+			switch {
+			case printErr != nil:
+			case *asJSON:
+				printErr = a.printJSONLine(event)
+			default:
+				printErr = printEvent(a.stdout, event, progress, state)
+			}
+		})
+		return poll(ctx, func() (bool, error) {
+			standup, err := feed.Refresh(ctx)
+			return !*follow || over(standup), errors.Join(err, printErr)
+		})
+	})
+}
+
+func printEvent(w io.Writer, event sprints.Event, progress *progress, state sprints.State) error {
+	story, text := progress.describe(event.Fact, state)
+	if story != "" {
+		text = fmt.Sprint(story, " ", text)
+	}
+	_, err := fmt.Fprintf(w, "%s  %-5s  %-16s  %s\n", event.Time.Local().Format(time.DateTime), event.Actor, event.Type(), templates.Line(text))
+	return err
+}
+
+func (c console) printJSONLine(value any) error {
+	line, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return c.printEncoded(string(line) + "\n")
+}
+
+// over reports whether a sprint has had its last event: an abort is followed by its calls' results.
+func over(s ceremonies.Standup) bool {
+	return s.Finished() && !s.Driven
+}
+
+// poll looks until it is done. A signal, or a reader that has had enough, is no error.
+func poll(ctx context.Context, look func() (done bool, err error)) error {
+	for {
+		done, err := look()
+		if errors.Is(err, syscall.EPIPE) || ctx.Err() != nil {
+			return nil
+		}
+		if done || err != nil {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(followEvery):
+		}
+	}
+}

@@ -1,0 +1,121 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+// listing is the JSON of `scrum list`.
+type listing struct {
+	Sprints    []listedSprint   `json:"sprints"`
+	Unreadable []unlistedSprint `json:"unreadable"`
+}
+
+type listedSprint struct {
+	ID       sprints.ID       `json:"id"`
+	State    sprints.Status   `json:"state"`
+	Ceremony sprints.Ceremony `json:"ceremony"`
+	// Cause is why an open sprint stands still, or else what it asks.
+	Cause         sprints.Cause   `json:"cause"`
+	Goal          string          `json:"goal"`
+	Branch        string          `json:"branch"`
+	Tag           string          `json:"tag"`
+	Audit         sprints.Verdict `json:"audit"`
+	Stories       int             `json:"stories"`
+	Landed        int             `json:"landed"`
+	CostUSD       float64         `json:"cost_usd"`
+	UnpricedCalls int             `json:"unpriced_calls"`
+	Began         time.Time       `json:"began"`
+	Updated       time.Time       `json:"updated"`
+
+	spent sprints.Spend
+}
+
+type unlistedSprint struct {
+	ID    sprints.ID `json:"id"`
+	Error string     `json:"error"`
+}
+
+func newList(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "list",
+		Aliases: []string{"ls"},
+		Short:   "List the repository's sprints, oldest first",
+		Example: `  scrum list
+  scrum list --json`,
+		Args: takes(0, 0, "it takes no argument"),
+	}
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error {
+			all, unreadable, err := ceremonies.Sprints(cmd.Context(), repo)
+			if err != nil {
+				return err
+			}
+			list := listing{Sprints: []listedSprint{}, Unreadable: []unlistedSprint{}}
+			for _, standup := range all {
+				list.Sprints = append(list.Sprints, listed(standup))
+			}
+			for _, sprint := range unreadable {
+				list.Unreadable = append(list.Unreadable, unlistedSprint{sprint.ID, sprint.Err.Error()})
+			}
+			if *asJSON {
+				return a.printJSON(list)
+			}
+			printListing(a.stdout, list)
+			return nil
+		})
+	}
+	return cmd
+}
+
+func listed(s ceremonies.Standup) listedSprint {
+	spent := s.Spent()
+	sprint := listedSprint{
+		ID: s.ID, State: s.Status(s.Driven), Ceremony: s.Ceremony(), Goal: s.Goal, Branch: s.Branch, Audit: s.Audit().Verdict,
+		Stories: len(s.Stories), Landed: len(s.Delivered()), CostUSD: spent.USD, UnpricedCalls: spent.Unpriced,
+		Began: s.Began, Updated: s.Updated, spent: spent,
+	}
+	if s.Tag != "" {
+		sprint.Tag = s.ID.Tag()
+	}
+	switch stop, questions := s.Standstill(), s.Questions(); {
+	case s.Finished():
+	case stop != nil:
+		sprint.Cause = stop.Cause
+	case len(questions) > 0:
+		sprint.Cause = questions[0].Cause
+	}
+	return sprint
+}
+
+func printListing(w io.Writer, list listing) {
+	if len(list.Sprints)+len(list.Unreadable) == 0 {
+		fmt.Fprintln(w, `This repository has no sprint yet: start one with scrum "<goal>"`)
+		return
+	}
+	table := newTable(w)
+	fmt.Fprintln(table, "SPRINT\tSTATE\tLANDED\tCOST\tBEGAN\tGOAL")
+	for _, s := range list.Sprints {
+		state := string(s.State)
+		if s.State == sprints.StatusClosed && s.Audit != "" {
+			state += fmt.Sprintf(" (%s)", s.Audit)
+		} else if s.State == sprints.StatusRunning || s.State == sprints.StatusPaused && s.Cause != sprints.CausePaused {
+			state += fmt.Sprintf(" (%s)", cmp.Or(string(s.Cause), string(s.Ceremony)))
+		}
+		fmt.Fprintf(table, "%s\t%s\t%d/%d\t%s\t%s\t%s\n", s.ID, state, s.Landed, s.Stories, s.spent, s.Began.Local().Format("2006-01-02 15:04"), templates.Clip(s.Goal, 60))
+	}
+	_ = table.Flush()
+	for _, s := range list.Unreadable {
+		fmt.Fprintf(w, "\n%s cannot be read: %s\n", s.ID, s.Error)
+	}
+}
