@@ -8,6 +8,7 @@ import (
 	"github.com/scrum-cli/scrum/agents/internal/claude"
 	"github.com/scrum-cli/scrum/agents/internal/command"
 	"github.com/scrum-cli/scrum/agents/process"
+	"github.com/scrum-cli/scrum/agents/transcript"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -21,6 +22,8 @@ type adapter interface {
 	// Read reads the call's folder. It leaves the Outcome empty where the agent
 	// gave no result, and the exit is all that there is to go by.
 	Read(req call.Request, exit process.Exit) (sprints.Reply, error)
+	// Narrate is a transcript.Narrator.
+	Narrate(line []byte) []transcript.Entry
 }
 
 // cli is a coding agent that has an adapter.
@@ -46,6 +49,18 @@ func cliNamed(name sprints.CLI) (cli, bool) {
 		}
 	}
 	return cli{}, false
+}
+
+// format names the way in which an agent's stdout reads. It is empty for plain text.
+type format string
+
+func formatOf(agent sprints.Agent) format { return format(agent.CLI) }
+
+func narratorOf(f format) transcript.Narrator {
+	if c, ok := cliNamed(sprints.CLI(f)); ok {
+		return c.adapt(sprints.Agent{}).Narrate
+	}
+	return command.Agent{}.Narrate
 }
 
 func adapterFor(agent sprints.Agent) (adapter, error) {

@@ -27,6 +27,9 @@ const stderrLimit = 2000
 // output could not be kept or read, as on a full disk.
 func Run(ctx context.Context, agent sprints.Agent, req call.Request) (sprints.Reply, error) {
 	return answer(agent, req, func(a adapter) (process.Exit, error) {
+		if err := noteFormat(req.Folder, formatOf(agent)); err != nil {
+			return process.Exit{}, err
+		}
 		spec, err := a.Prepare(req)
 		if err != nil {
 			return process.Exit{}, err

@@ -45,12 +45,13 @@ func steps(list ...agenttest.Step) agenttest.Script {
 func wantBilled(t *testing.T, reply sprints.Reply, n int64) {
 	t.Helper()
 	want := sprints.Usage{
-		CostUSD:         new(0.00608 * float64(n)),
-		InputTokens:     (agenttest.InputTokens + agenttest.CacheWriteTokens) * n,
-		OutputTokens:    agenttest.OutputTokens * n,
-		CacheReadTokens: agenttest.CacheReadTokens * n,
+		CostUSD:          new(0.00608 * float64(n)),
+		InputTokens:      (agenttest.InputTokens + agenttest.CacheWriteTokens) * n,
+		OutputTokens:     agenttest.OutputTokens * n,
+		CacheWriteTokens: agenttest.CacheWriteTokens * n,
+		CacheReadTokens:  agenttest.CacheReadTokens * n,
 	}
-	if diff := cmp.Diff(want, reply.Usage, cmpopts.EquateApprox(0, 1e-9)); diff != "" {
+	if diff := cmp.Diff(want, reply.Usage, cmpopts.EquateApprox(0, 1e-9), cmpopts.IgnoreFields(want, "Model")); diff != "" {
 		t.Errorf("usage (-want +got):\n%s", diff)
 	}
 }

@@ -2,8 +2,6 @@
 package claude
 
 import (
-	"io"
-	"os"
 	"strconv"
 	"strings"
 	"syscall"
@@ -95,15 +93,7 @@ var enclosingVariables = []string{
 
 // Read reads a call's folder. The Outcome is empty if the stream settles nothing.
 func (Agent) Read(req call.Request, exit process.Exit) (sprints.Reply, error) {
-	file, err := os.Open(process.StdoutPath(req.Folder))
-	if err != nil {
-		return sprints.Reply{}, err
-	}
-	defer file.Close()
 	s := newStream(req)
-	if _, err := io.Copy(s, file); err != nil {
-		return sprints.Reply{}, err
-	}
-	s.endLine()
-	return s.reply(exit.Ending), nil
+	err := s.Replay(process.StdoutPath(req.Folder))
+	return s.reply(exit.Ending), err
 }

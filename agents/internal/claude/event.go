@@ -1,6 +1,10 @@
 package claude
 
-import "time"
+import (
+	"time"
+
+	"github.com/scrum-cli/scrum/agents/internal/events"
+)
 
 // event is one line of the stream, with the fields of every type that matters here.
 type event struct {
@@ -55,14 +59,25 @@ const (
 const syntheticModel = "<synthetic>"
 
 type message struct {
-	ID      string `json:"id"`
-	Model   string `json:"model"`
-	Usage   tokens `json:"usage"`
-	Content []struct {
-		Type      string `json:"type"`
-		ID        string `json:"id"`
-		ToolUseID string `json:"tool_use_id"`
-	} `json:"content"`
+	ID      string  `json:"id"`
+	Model   string  `json:"model"`
+	Usage   tokens  `json:"usage"`
+	Content []block `json:"content"`
+}
+
+type block struct {
+	Type string `json:"type"`
+	Text string `json:"text"`
+
+	// tool_use
+	ID    string       `json:"id"`
+	Name  string       `json:"name"`
+	Input events.Input `json:"input"`
+
+	// tool_result
+	ToolUseID string `json:"tool_use_id"`
+	Output    output `json:"content"`
+	IsError   bool   `json:"is_error"`
 }
 
 // tokens are unsigned and short, so that no stream can make a sum negative.
@@ -80,6 +95,7 @@ type result struct {
 	Errors         []string `json:"errors"`
 	TerminalReason string   `json:"terminal_reason"`
 	APIErrorStatus int      `json:"api_error_status"`
+	APIError       string   `json:"api_error"`
 	Denials        []denial `json:"permission_denials"`
 
 	// Conversation includes the runs that this one resumes, and Turn does not.
@@ -98,12 +114,6 @@ type modelUsage struct {
 }
 
 type denial struct {
-	Tool  string `json:"tool_name"`
-	Input struct {
-		Command  string `json:"command"`
-		FilePath string `json:"file_path"`
-		Path     string `json:"path"`
-		URL      string `json:"url"`
-		Query    string `json:"query"`
-	} `json:"tool_input"`
+	Tool  string       `json:"tool_name"`
+	Input events.Input `json:"tool_input"`
 }

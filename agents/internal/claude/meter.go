@@ -11,6 +11,8 @@ type meter struct {
 	costUSD  float64
 	unpriced bool
 	results  int
+	// model is the one that the conversation began with.
+	model string
 	// unsettled are the model's messages since the last result, by id.
 	unsettled map[string]tokens
 }
@@ -52,6 +54,7 @@ func (m *meter) settle(r result, resumed bool) {
 // was in flight may have been billed.
 func (m *meter) usage(inFlight bool) sprints.Usage {
 	usage := m.settled
+	usage.Model = m.model
 	for _, t := range m.unsettled {
 		add(&usage, t)
 	}
@@ -63,6 +66,7 @@ func (m *meter) usage(inFlight bool) sprints.Usage {
 
 func add(usage *sprints.Usage, t tokens) {
 	usage.InputTokens += int64(t.Input) + int64(t.CacheWrite)
+	usage.CacheWriteTokens += int64(t.CacheWrite)
 	usage.OutputTokens += int64(t.Output)
 	usage.CacheReadTokens += int64(t.CacheRead)
 }

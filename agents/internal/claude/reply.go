@@ -3,19 +3,12 @@ package claude
 import (
 	"cmp"
 	"net/http"
-	"slices"
 	"strings"
 
+	"github.com/scrum-cli/scrum/agents/internal/events"
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/agents/report"
 	"github.com/scrum-cli/scrum/sprints"
-)
-
-const (
-	maxRefusals = 20
-	// Lengths in runes.
-	refusalLength = 160
-	detailLength  = 500
 )
 
 const loginFix = "Claude Code's login was refused; run `claude auth login`, or correct ANTHROPIC_API_KEY"
@@ -25,27 +18,16 @@ func (s *stream) onResult(e event) {
 	s.meter.settle(e.result, s.resumed)
 	clear(s.tools)
 	for _, d := range e.Denials {
-		if refusal := d.String(); len(s.refused) < maxRefusals && !slices.Contains(s.refused, refusal) {
-			s.refused = append(s.refused, refusal)
-		}
+		s.refused.Add(d.Tool, d.Input.Subject())
 	}
 	if e.IsError {
 		return
 	}
 	// A background task that ends starts another turn, whose few words must
 	// not displace the report.
-	text := strings.TrimSpace(s.report + "\n\n" + e.Text)
-	s.report, _ = process.ExcerptOf(strings.NewReader(text), sprints.MaxReport) // A string can always be read.
+	s.report = events.Report(s.report + "\n\n" + e.Text)
 	_, err := report.Closing(s.report, s.signature)
 	s.closed = err == nil
-}
-
-func (d denial) String() string {
-	subject := cmp.Or(d.Input.Command, d.Input.FilePath, d.Input.Path, d.Input.URL, d.Input.Query)
-	if subject == "" {
-		return oneLine(d.Tool, refusalLength)
-	}
-	return oneLine(d.Tool+": "+subject, refusalLength)
 }
 
 // reply takes the outcome from structured fields alone: a report may well speak
@@ -59,7 +41,7 @@ func (s *stream) reply(ending process.Ending) sprints.Reply {
 		Conversation: s.session,
 	}
 	reply.Outcome, reply.Detail = s.outcome(ending)
-	if reply.Outcome == sprints.RateLimited {
+	if reply.Outcome.Limited() {
 		reply.RetryAt = s.trouble.liftsAt(s.last.WrittenAt)
 	}
 	return reply
@@ -80,24 +62,22 @@ func (s *stream) outcome(ending process.Ending) (sprints.Outcome, string) {
 	case strings.HasPrefix(r.TerminalReason, "aborted"):
 		return sprints.Interrupted, "Claude Code was interrupted by a signal"
 	}
-	words := oneLine(cmp.Or(r.Text, strings.Join(r.Errors, "; "), r.TerminalReason, r.Subtype), detailLength)
+	words := events.Detail(cmp.Or(r.Text, strings.Join(r.Errors, "; "), r.TerminalReason, r.Subtype))
 	switch {
 	case r.Subtype == "error_max_budget_usd":
 		return sprints.OverLimit, words
+	case r.Subtype == "error_max_turns":
+		return sprints.OutOfTurns, words
 	case s.trouble.class == authenticationFailed, r.APIErrorStatus == http.StatusUnauthorized:
 		return sprints.LoginFailed, loginFix
 	case s.trouble.class == billingError:
 		return sprints.LoginFailed, "Claude Code's account cannot pay (" + words + "); add credit, or run `claude auth login` for another"
+	case r.APIError == "connection_failed":
+		return sprints.Disconnected, words
+	case r.APIError == "usage_limit_reached", !s.trouble.resetsAt.IsZero():
+		return sprints.PlanUsedUp, words
 	case s.trouble.rateLimited(), r.APIErrorStatus == http.StatusTooManyRequests:
 		return sprints.RateLimited, words
 	}
 	return sprints.Failed, "Claude Code stopped: " + words
-}
-
-func oneLine(text string, length int) string {
-	runes := []rune(strings.Join(strings.Fields(process.Plain(text)), " "))
-	if len(runes) > length {
-		return string(runes[:length-1]) + "…"
-	}
-	return string(runes)
 }

@@ -1,34 +1,23 @@
 package claude
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
-	"errors"
 	"time"
 
 	"github.com/scrum-cli/scrum/agents/call"
+	"github.com/scrum-cli/scrum/agents/internal/events"
 	"github.com/scrum-cli/scrum/agents/process"
 )
 
-const (
-	// maxLine bounds memory. Only a tool's output is ever longer, and a line
-	// over it is skipped.
-	maxLine = 8 << 20
-	// linger is how long the CLI may take to exit after its result.
-	linger = 5 * time.Second
-	// taskLinger is for a model that ended its turn to wait for a background task.
-	taskLinger = 10 * time.Minute
-)
+// taskLinger is for a model that ended its turn to wait for a background task.
+const taskLinger = 10 * time.Minute
 
 // stream folds the CLI's events into what is known of the call. It serves both
 // to watch a running call and to read a finished one.
 type stream struct {
+	events.Lines
 	resumed   bool
 	signature string
-
-	line     []byte
-	overlong bool
 
 	session string
 	hasKey  bool
@@ -45,41 +34,19 @@ type stream struct {
 	report string
 	// closed means that the report has its closing line.
 	closed  bool
-	refused []string
+	refused events.Refusals
 	meter   meter
 }
 
 func newStream(req call.Request) *stream {
-	return &stream{
+	s := &stream{
 		resumed:   req.Conversation != "",
 		signature: req.Role.Signature(req.Story),
 		tools:     map[string]bool{},
 		meter:     meter{unsettled: map[string]tokens{}},
 	}
-}
-
-func (s *stream) Write(output []byte) (int, error) {
-	for piece := range bytes.Lines(output) {
-		s.overlong = s.overlong || len(s.line)+len(piece) > maxLine
-		if !s.overlong {
-			s.line = append(s.line, piece...)
-		}
-		if piece[len(piece)-1] == '\n' {
-			s.endLine()
-		}
-	}
-	return len(output), nil
-}
-
-func (s *stream) endLine() {
-	var e event
-	err := json.Unmarshal(s.line, &e)
-	// Event types give one name to fields of different shapes, and the decoder
-	// fills in all that fits.
-	if _, misfit := errors.AsType[*json.UnmarshalTypeError](err); !s.overlong && (err == nil || misfit) {
-		s.apply(e)
-	}
-	s.line, s.overlong = s.line[:0], false
+	s.Lines = events.Of(s.apply)
+	return s
 }
 
 func (s *stream) apply(e event) {
@@ -138,6 +105,7 @@ func (s *stream) onAssistant(e event) {
 // onModel takes a message of the model's, which comes again with each of its blocks.
 func (s *stream) onModel(m message, parent string) {
 	s.meter.see(m.ID, m.Usage)
+	s.meter.model = cmp.Or(s.meter.model, m.Model)
 	s.trouble = apiTrouble{}
 	if parent != "" {
 		return
@@ -165,7 +133,7 @@ func (s *stream) State() process.State {
 	case s.last != nil && !s.last.IsError && !s.closed && s.tasks > 0:
 		return process.State{Finished: true, Linger: taskLinger}
 	case s.last != nil:
-		return process.State{Finished: true, Linger: linger}
+		return process.State{Finished: true, Linger: events.Linger}
 	case s.loginFailed():
 		return process.State{Finished: true}
 	case s.trouble.rateLimited():

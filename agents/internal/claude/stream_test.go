@@ -2,7 +2,6 @@ package claude
 
 import (
 	"encoding/json"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/scrum-cli/scrum/agents/call"
+	"github.com/scrum-cli/scrum/agents/internal/events"
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -45,7 +45,7 @@ func replies(n int64) sprints.Usage {
 
 func wantReply(t *testing.T, got, want sprints.Reply) {
 	t.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateApprox(0, 1e-9), cmpopts.IgnoreFields(got, "Conversation")); diff != "" {
+	if diff := cmp.Diff(want, got, cmpopts.EquateApprox(0, 1e-9), cmpopts.IgnoreFields(got, "Conversation", "Usage.Model", "Usage.CacheWriteTokens")); diff != "" {
 		t.Errorf("reply (-want +got):\n%s", diff)
 	}
 }
@@ -62,11 +62,11 @@ func TestRecordedStreams(t *testing.T) {
 		},
 		"auth":     {Outcome: sprints.LoginFailed, Detail: loginFix, Usage: replies(0)},
 		"budget":   {Outcome: sprints.OverLimit, Detail: "Reached maximum budget ($0.01)", Usage: replies(2)},
-		"maxturns": {Outcome: sprints.Failed, Detail: "Claude Code stopped: Reached maximum number of turns (2)", Usage: replies(2)},
+		"maxturns": {Outcome: sprints.OutOfTurns, Detail: "Reached maximum number of turns (2)", Usage: replies(2)},
 		"sigint":   {Outcome: sprints.Interrupted, Detail: "Claude Code was interrupted by a signal", Usage: replies(1)},
 		"cut": {
-			Outcome: sprints.Failed,
-			Detail:  "Claude Code stopped: API Error: Connection dropped (ECONNRESET). Check the gateway set in ANTHROPIC_BASE_URL, then try again.",
+			Outcome: sprints.Disconnected,
+			Detail:  "API Error: Connection dropped (ECONNRESET). Check the gateway set in ANTHROPIC_BASE_URL, then try again.",
 			Usage:   sprints.Usage{CostUSD: new(0.0522), InputTokens: 12000, OutputTokens: 70, CacheReadTokens: 4000},
 		},
 		"ratelimit": {
@@ -74,7 +74,7 @@ func TestRecordedStreams(t *testing.T) {
 			RetryAt: time.Date(2026, 12, 25, 17, 8, 10, 957e6, time.UTC),
 		},
 		"usagelimit": {
-			Outcome: sprints.RateLimited, Detail: "You've hit your 5-hour limit · resets 8:08pm (UTC)", Usage: replies(0),
+			Outcome: sprints.PlanUsedUp, Detail: "You've hit your 5-hour limit · resets 8:08pm (UTC)", Usage: replies(0),
 			RetryAt: time.Unix(1798229282, 0),
 		},
 	} {
@@ -154,7 +154,7 @@ func TestWordsDecideNothing(t *testing.T) {
 	if got := fed(call.Request{}, edited(t, "success", "Done.", words)).reply(process.Exited); got.Outcome != sprints.Replied {
 		t.Errorf("in a report: %s", got.Outcome)
 	}
-	if got := fed(call.Request{}, edited(t, "cut", "Connection dropped", words)).reply(process.Exited); got.Outcome != sprints.Failed {
+	if got := fed(call.Request{}, edited(t, "cut", "Connection dropped", words)).reply(process.Exited); got.Outcome != sprints.Disconnected {
 		t.Errorf("in an error: %s", got.Outcome)
 	}
 }
@@ -170,10 +170,10 @@ func TestState(t *testing.T) {
 	}{
 		"a tool runs":              {success[:2], process.State{Busy: true}},
 		"the tool is done":         {success[:3], process.State{}},
-		"the result is in":         {success, process.State{Finished: true, Linger: linger}},
+		"the result is in":         {success, process.State{Finished: true, Linger: events.Linger}},
 		"another turn begins":      {slices.Concat(success, success[:2]), process.State{Busy: true}},
 		"it waits for a task":      {slices.Concat([]string{task}, success), process.State{Finished: true, Linger: taskLinger}},
-		"it left a task running":   {[]string{task, verdict}, process.State{Finished: true, Linger: linger}},
+		"it left a task running":   {[]string{task, verdict}, process.State{Finished: true, Linger: events.Linger}},
 		"a key is refused":         {auth[:2], process.State{Finished: true}},
 		"a token may be renewed":   {[]string{account, auth[1]}, process.State{}},
 		"a token is refused again": {[]string{account, strings.Replace(auth[1], `"attempt":1`, `"attempt":2`, 1)}, process.State{Finished: true}},
@@ -200,29 +200,10 @@ func TestLaterTurnsKeepTheReport(t *testing.T) {
 	wantReply(t, got, sprints.Reply{Outcome: sprints.Replied, Report: report, Usage: replies(3)})
 }
 
-func TestEndlessLineIsSkipped(t *testing.T) {
+func TestToolWhoseResultWasSkippedIsNotBusy(t *testing.T) {
 	success := recorded(t, "success")
-	s := fed(call.Request{}, success[0], success[1], `{"type":"user","filler":"`)
-	megabyte := []byte(strings.Repeat("x", 1<<20))
-	for range 100 {
-		_, _ = s.Write(megabyte)
-	}
-	_, _ = s.Write([]byte("\"}\n" + success[3]))
-	if cap(s.line) > 2*maxLine || s.State().Busy {
-		t.Errorf("holds %d bytes, in state %+v", cap(s.line), s.State())
-	}
-	_, _ = s.Write([]byte(success[4]))
-	wantReply(t, s.reply(process.Exited), sprints.Reply{Outcome: sprints.Replied, Report: recordedReport, Usage: replies(2)})
-}
-
-func TestRefusalsAreFewAndShort(t *testing.T) {
-	var denials []string
-	for i := range 100 {
-		denials = append(denials, fmt.Sprintf(`{"tool_name":"Bash","tool_input":{"command":"step %d\n%s"}}`, i/2, strings.Repeat("é", 1000)))
-	}
-	got := fed(call.Request{}, `{"type":"result","permission_denials":[`+strings.Join(denials, ",")+"]}\n").refused
-	if len(got) != maxRefusals || !strings.HasPrefix(got[1], "Bash: step 1 é") || utf8.RuneCountInString(got[1]) != refusalLength {
-		t.Errorf("refused = %q", got)
+	if state := fed(call.Request{}, success[0], success[1], success[3]).State(); state.Busy {
+		t.Errorf("state = %+v", state)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/agents/process"
+	"github.com/scrum-cli/scrum/agents/transcript"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -65,6 +66,11 @@ func (Agent) Read(req call.Request, exit process.Exit) (sprints.Reply, error) {
 		reply.Outcome = sprints.Replied
 	}
 	return reply, nil
+}
+
+// Narrate is a transcript.Narrator. All that the program prints is its prose.
+func (Agent) Narrate(line []byte) []transcript.Entry {
+	return transcript.Of(transcript.Said, string(line))
 }
 
 // readReport keeps mostly the end of a long report, where the verdict is.

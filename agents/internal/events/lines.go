@@ -1,0 +1,78 @@
+// Package events holds what the adapters share in reading a CLI's stream, which
+// is one JSON object a line.
+package events
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"time"
+)
+
+const (
+	// maxLine bounds memory. Only a tool's output is ever longer, and a line
+	// over it is skipped.
+	maxLine = 8 << 20
+	// Linger is how long a CLI may take to exit after its result.
+	Linger = 5 * time.Second
+)
+
+// Lines is a writer that hands each whole line to Handle, which must not keep it.
+type Lines struct {
+	Handle func(line []byte)
+
+	line     []byte
+	overlong bool
+}
+
+// Of returns Lines that apply each event of a stream.
+func Of[E any](apply func(E)) Lines {
+	return Lines{Handle: func(line []byte) {
+		if event, ok := Decode[E](line); ok {
+			apply(event)
+		}
+	}}
+}
+
+// Decode reads one line. Event types give one name to fields of different
+// shapes, so it fills in all that fits.
+func Decode[E any](line []byte) (event E, ok bool) {
+	err := json.Unmarshal(line, &event)
+	_, misfit := errors.AsType[*json.UnmarshalTypeError](err)
+	return event, err == nil || misfit
+}
+
+func (l *Lines) Write(output []byte) (int, error) {
+	for piece := range bytes.Lines(output) {
+		l.overlong = l.overlong || len(l.line)+len(piece) > maxLine
+		if !l.overlong {
+			l.line = append(l.line, piece...)
+		}
+		if piece[len(piece)-1] == '\n' {
+			l.Flush()
+		}
+	}
+	return len(output), nil
+}
+
+// Flush takes what was written since the last newline for a line.
+func (l *Lines) Flush() {
+	if !l.overlong && len(l.line) > 0 {
+		l.Handle(l.line)
+	}
+	l.line, l.overlong = l.line[:0], false
+}
+
+// Replay hands over all the lines of a file.
+func (l *Lines) Replay(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	_, err = io.Copy(l, file)
+	l.Flush()
+	return err
+}

@@ -1,0 +1,117 @@
+package transcript
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/scrum-cli/scrum/agents/internal/events"
+	"github.com/scrum-cli/scrum/agents/process"
+)
+
+// tailSize is how far Latest looks back. It is more than most tools' output.
+const tailSize = 128 << 10
+
+// Reader follows an agent's stdout as it grows. It holds no file open.
+type Reader struct {
+	path    string
+	narrate Narrator
+
+	offset int64
+	// midLine means that the first line to come is the end of one.
+	midLine bool
+	lines   events.Lines
+	// prose is the fragments that no whole line has been made of yet.
+	prose   string
+	entries []Entry
+}
+
+// NewReader reads the file at path, which need not exist yet.
+func NewReader(path string, narrate Narrator) *Reader {
+	r := &Reader{path: path, narrate: narrate}
+	r.lines.Handle = r.take
+	return r
+}
+
+// Read returns the entries that are new since the last Read.
+func (r *Reader) Read() ([]Entry, error) {
+	file, err := os.Open(r.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	if _, err := file.Seek(r.offset, io.SeekStart); err != nil {
+		return nil, err
+	}
+	n, err := io.Copy(&r.lines, file)
+	r.offset += n
+	// A long answer is shown as it comes, but never a piece of a line, which could be half of a secret.
+	if end := strings.LastIndexByte(r.prose, '\n'); end >= 0 {
+		r.add(Entry{Kind: Said, Text: r.prose[:end]})
+		r.prose = r.prose[end+1:]
+	}
+	return r.handOver(), err
+}
+
+// Rest returns what Read holds back for an ending line. It is for a call that has ended.
+func (r *Reader) Rest() []Entry {
+	r.lines.Flush()
+	r.endProse()
+	return r.handOver()
+}
+
+// Latest returns the last thing that the agent said, did or ran into, reading
+// only the end of the file. A tool's output does not count.
+func (r *Reader) Latest() (Entry, bool) {
+	if info, err := os.Stat(r.path); err == nil && info.Size()-r.offset > tailSize {
+		r.offset, r.midLine = info.Size()-tailSize, true
+	}
+	entries, _ := r.Read() // What could be read is still the latest that is known.
+	r.endProse()
+	for _, entry := range slices.Backward(append(entries, r.handOver()...)) {
+		if entry.Kind != Saw {
+			return entry, true
+		}
+	}
+	return Entry{}, false
+}
+
+func (r *Reader) take(line []byte) {
+	if r.midLine {
+		r.midLine = false
+		return
+	}
+	for _, entry := range r.narrate(line) {
+		if entry.Fragment {
+			r.prose += entry.Text
+			continue
+		}
+		r.endProse()
+		r.add(entry)
+	}
+}
+
+func (r *Reader) endProse() {
+	r.add(Entry{Kind: Said, Text: r.prose})
+	r.prose = ""
+}
+
+func (r *Reader) add(entry Entry) {
+	entry.Tool = process.Plain(entry.Tool)
+	entry.Text = strings.TrimRight(strings.TrimLeft(process.Plain(entry.Text), "\n"), " \t\n")
+	if entry.Tool != "" || entry.Text != "" {
+		r.entries = append(r.entries, entry)
+	}
+}
+
+func (r *Reader) handOver() []Entry {
+	entries := r.entries
+	r.entries = nil
+	return entries
+}

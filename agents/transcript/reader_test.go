@@ -1,0 +1,62 @@
+package transcript_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/scrum-cli/scrum/agents/transcript"
+)
+
+// narrate reads "kind text", where the kind "piece" is a fragment and "|" a newline.
+func narrate(line []byte) []transcript.Entry {
+	kind, text, _ := strings.Cut(strings.TrimSuffix(string(line), "\n"), " ")
+	return []transcript.Entry{{Kind: transcript.Kind(kind), Text: strings.ReplaceAll(text, "|", "\n"), Fragment: kind == "piece"}}
+}
+
+func TestReaderFollowsAGrowingFile(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "stdout")
+	reader := transcript.NewReader(path, narrate)
+	written := ""
+	for _, step := range []struct {
+		more string
+		want []transcript.Entry
+	}{
+		{"", nil},
+		{"did \x1b[31mma", nil},
+		{"ke\nsaw \n", transcript.Of(transcript.Did, "make")},
+		{"piece It pa\npiece sses.|So\n", transcript.Of(transcript.Said, "It passes.")},
+		{"piece  far.\ntrouble cut\npiece Bye", append(transcript.Of(transcript.Said, "So far."), transcript.Of(transcript.Trouble, "cut")...)},
+	} {
+		if written += step.more; written != "" {
+			if err := os.WriteFile(path, []byte(written), 0o600); err != nil {
+				t.Fatal(err)
+			}
+		}
+		got, err := reader.Read()
+		if diff := cmp.Diff(step.want, got); err != nil || diff != "" {
+			t.Errorf("after %q: %v (-want +got):\n%s", step.more, err, diff)
+		}
+	}
+	if diff := cmp.Diff(transcript.Of(transcript.Said, "Bye"), reader.Rest()); diff != "" {
+		t.Errorf("the rest (-want +got):\n%s", diff)
+	}
+}
+
+func TestLatestReadsOnlyTheEnd(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "stdout")
+	if err := os.WriteFile(path, []byte(strings.Repeat("said early\n", 200_000)+"did make test\nsaw ok\nsaid half a li"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	lines := 0
+	got, ok := transcript.NewReader(path, func(line []byte) []transcript.Entry {
+		lines++
+		return narrate(line)
+	}).Latest()
+	if !ok || got.Line(6) != "make …" || lines > 20_000 {
+		t.Errorf("got %+v, %t from %d lines", got, ok, lines)
+	}
+}
