@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -137,6 +138,9 @@ func (h *hubPlay) push(args []string) {
 	h.As(args[0]).Push(branch, "A change by "+args[0], files)
 }
 
+// marker is how a post of scrum's begins, which readers do not see.
+var marker = regexp.MustCompile(`^<!-- scrum:\S+ -->\s*`)
+
 func (h *hubPlay) show([]string) {
 	pull, out := h.Pull(h.number), h.ts.Stdout()
 	h.ts.Setenv("HEAD", string(pull.Commit))
@@ -144,7 +148,7 @@ func (h *hubPlay) show([]string) {
 		len(h.Pulls()), pull.State, pull.Head, pull.Base, pull.Queued, pull.Requested, pull.Title, pull.Body)
 	for _, post := range pull.Posts {
 		if post.Body != "" {
-			fmt.Fprintf(out, "post by %s: %q kind=%s state=%s at=%s:%d resolved=%t\n", post.Author, post.Body, post.Kind, post.State, post.Path, post.Line, post.Resolved)
+			fmt.Fprintf(out, "post by %s: %q kind=%s state=%s at=%s:%d resolved=%t\n", post.Author, marker.ReplaceAllString(post.Body, ""), post.Kind, post.State, post.Path, post.Line, post.Resolved)
 		}
 	}
 }
