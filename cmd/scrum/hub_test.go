@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -26,13 +27,15 @@ import (
 //	hub check RESULT NAME [LOG]       report a check on the head
 //	hub comment WHO TEXT
 //	hub inline WHO PATH LINE TEXT
+//	hub reply WHO TEXT                answer in the thread that was begun last
 //	hub review WHO STATE TEXT         APPROVED, CHANGES_REQUESTED or COMMENTED
 //	hub push WHO BRANCH PATH=TEXT...  commit the files there; the branch "head" is the pull request's
 //	hub merge WHO METHOD
-//	hub close WHO
+//	hub close|reopen WHO
 //	hub issue WHO TITLE BODY
 //	hub queue pass|fail               run the merge queue
 //	hub fault TROUBLE [REQUEST]       lay a fakehub.Fault, which has to strike
+//	hub before REQUEST MOVE...        make that move once, just before the request is served
 //	hub show                          put the pull request and its posts on stdout, and its head in $HEAD
 //	hub requests                      put on stdout what was served since this was last asked
 //	hub await REQUEST [TIMES]         wait until a line of that has the text so often
@@ -49,6 +52,16 @@ func init() {
 			ts.Fatalf("hub has no move %s", args[0])
 		}
 	})
+	hubMoves["before"] = func(h *hubPlay, args []string) {
+		move := sync.OnceFunc(func() { hubMoves[args[1]](h, args[2:]) })
+		h.Configure(func(s *fakehub.Settings) {
+			s.Before = func(line string) {
+				if line == args[0] {
+					move()
+				}
+			}
+		})
+	}
 }
 
 // hubPlay is a script's fake GitHub.
@@ -57,6 +70,8 @@ type hubPlay struct {
 	ts *testscript.TestScript
 	// number is the chosen pull request, and told how many requests the script has seen.
 	number, told int
+	// thread is the comment that began the newest thread.
+	thread int64
 }
 
 var hubMoves = map[string]func(h *hubPlay, args []string){
@@ -72,13 +87,17 @@ var hubMoves = map[string]func(h *hubPlay, args []string){
 		h.Report(h.Pull(h.number).Commit, fakehub.Check{Result: fakehub.Result(args[0]), Name: args[1], Log: strings.Join(args[2:], "\n")})
 	},
 	"comment": func(h *hubPlay, args []string) { h.As(args[0]).Comment(h.number, args[1]) },
-	"inline":  func(h *hubPlay, args []string) { h.As(args[0]).Inline(h.number, args[1], h.integer(args[2]), args[3]) },
-	"review":  func(h *hubPlay, args []string) { h.As(args[0]).Review(h.number, github.ReviewState(args[1]), args[2]) },
-	"push":    (*hubPlay).push,
-	"merge":   func(h *hubPlay, args []string) { h.As(args[0]).Merge(h.number, github.MergeMethod(args[1])) },
-	"close":   func(h *hubPlay, args []string) { h.As(args[0]).Close(h.number) },
-	"issue":   func(h *hubPlay, args []string) { h.As(args[0]).OpenIssue(args[1], args[2]) },
-	"queue":   func(h *hubPlay, args []string) { h.RunQueue(args[0] == "pass") },
+	"inline": func(h *hubPlay, args []string) {
+		h.thread = h.As(args[0]).Inline(h.number, args[1], h.integer(args[2]), args[3])
+	},
+	"reply":  func(h *hubPlay, args []string) { h.As(args[0]).Reply(h.number, h.thread, args[1]) },
+	"review": func(h *hubPlay, args []string) { h.As(args[0]).Review(h.number, github.ReviewState(args[1]), args[2]) },
+	"push":   (*hubPlay).push,
+	"merge":  func(h *hubPlay, args []string) { h.As(args[0]).Merge(h.number, github.MergeMethod(args[1])) },
+	"close":  func(h *hubPlay, args []string) { h.As(args[0]).Close(h.number) },
+	"reopen": func(h *hubPlay, args []string) { h.As(args[0]).Reopen(h.number) },
+	"issue":  func(h *hubPlay, args []string) { h.As(args[0]).OpenIssue(args[1], args[2]) },
+	"queue":  func(h *hubPlay, args []string) { h.RunQueue(args[0] == "pass") },
 	"fault": func(h *hubPlay, args []string) {
 		h.Inject(fakehub.Fault{Trouble: fakehub.Trouble(args[0]), On: strings.Join(args[1:], " ")})
 	},

@@ -80,6 +80,8 @@ type Settings struct {
 	// CI decides the checks of each new head of an open pull request. As on
 	// GitHub, it is not asked while the pull request conflicts.
 	CI func(Pull) []Check
+	// Before is called with each request's Line before it is served, to play a race.
+	Before func(line string)
 	// AfterWrite is called when an API write or a push has taken effect, and
 	// before its reply is sent.
 	AfterWrite func(Request)

@@ -138,6 +138,11 @@ func (p Person) Close(number int) {
 	p.hub.act(number, func(it *item) { it.State, it.Queued = github.StateClosed, false })
 }
 
+// Reopen opens a pull request that was closed without a merge.
+func (p Person) Reopen(number int) {
+	p.hub.act(number, func(it *item) { it.State = github.StateOpen })
+}
+
 // By returns the posts of one author, less the empty reviews that hold replies.
 func (p Pull) By(login string) []Post {
 	return slices.DeleteFunc(slices.Clone(p.Posts), func(post Post) bool {

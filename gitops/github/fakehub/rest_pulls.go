@@ -42,7 +42,10 @@ func (h *Hub) getPull(c call) answer {
 }
 
 func (h *Hub) editPull(c call) answer {
-	c.item.Body = c.in.Body
+	c.item.Body = cmp.Or(c.in.Body, c.item.Body)
+	if c.in.State == github.StateClosed && c.item.isOpenPull() {
+		c.item.State, c.item.Queued = github.StateClosed, false
+	}
 	return ok(h.fullPull(c.item))
 }
 

@@ -73,6 +73,7 @@ type input struct {
 	Method                         github.MergeMethod `json:"merge_method"`
 	Commit                         gitops.Hash        `json:"commit_id"`
 	Comments                       []github.Note
+	State                          github.State
 	Reviewers                      []string
 }
 

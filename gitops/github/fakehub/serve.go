@@ -79,6 +79,13 @@ func (h *Hub) serve(mux http.Handler, w http.ResponseWriter, r *http.Request) {
 	reply := &recorder{header: http.Header{}, status: http.StatusOK}
 
 	h.mu.Lock()
+	before := h.settings.Before
+	h.mu.Unlock()
+	if before != nil {
+		before(request.Line)
+	}
+
+	h.mu.Lock()
 	trouble := h.takeFault(request.Line)
 	if !trouble.refuse(reply, r) {
 		mux.ServeHTTP(reply, r)
