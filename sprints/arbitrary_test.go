@@ -111,8 +111,9 @@ func (s sprint) fill(v reflect.Value, known map[reflect.Type][]string) {
 
 var printSeed = maphash.MakeSeed()
 
-// fingerprint digests all that a state holds or points to, exported or not.
-func fingerprint(state sprints.State) uint64 { return digest(reflect.ValueOf(state)) }
+// fingerprint digests all that a state holds or points to, exported or not,
+// but for the events behind it.
+func fingerprint(state sprints.State) uint64 { return digest(reflect.ValueOf(state.WithoutPast())) }
 
 func digest(v reflect.Value) (sum uint64) {
 	mix := func(a, b uint64) uint64 { return maphash.Comparable(printSeed, [2]uint64{a, b}) }

@@ -56,7 +56,7 @@ func TestReplayGivesTheSameState(t *testing.T) {
 		}
 		for _, n := range []int{s.IntN(len(journal)), len(journal)} {
 			if replayed := apply(t, sprints.State{}, journal[:n]...); fingerprint(replayed) != fingerprint(s.states[n]) {
-				t.Fatalf("after %d events (-live +replayed):\n%s", n, cmp.Diff(s.states[n], replayed, wholly))
+				t.Fatalf("after %d events (-live +replayed):\n%s", n, cmp.Diff(s.states[n].WithoutPast(), replayed.WithoutPast(), wholly))
 			}
 		}
 	})

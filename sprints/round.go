@@ -93,6 +93,8 @@ type Setback struct {
 	Step Step `json:"step"`
 	// Reason is Markdown for the implementer's next prompt.
 	Reason string `json:"reason"`
+	// Conflicts are the files that kept the story from merging.
+	Conflicts []string `json:"conflicts,omitempty"`
 }
 
 // Headline is the reason's first line.

@@ -58,6 +58,7 @@ type State struct {
 	position map[StoryID]int
 	threads  map[Seat][]Call
 	green    map[Hash]CheckResults
+	past     *moment
 }
 
 // Refusal is an event that the rules do not allow, or a request that would need one.
@@ -83,7 +84,7 @@ func (s State) Apply(events ...Event) (State, error) {
 		if err := event.Fact.apply(&next, event.Time); err != nil {
 			return s, err
 		}
-		next.Updated = event.Time
+		next.Updated, next.past = event.Time, &moment{event, next.past}
 	}
 	return next, nil
 }

@@ -131,7 +131,11 @@ func (p *player) land(story *sprints.Story) {
 	if claim.Base != p.state.Tip {
 		merge.Product = p.hash()
 	}
-	if p.unlucky(0.05) || !p.check(story.ID, merge.Product) {
+	if p.unlucky(0.05) {
+		p.record(sprints.SentBack{Story: story.ID, Setback: sprints.Setback{Step: sprints.StepLand, Reason: "It conflicts.", Conflicts: []string{"main.go"}}})
+		return
+	}
+	if !p.check(story.ID, merge.Product) {
 		p.sendBack(story, sprints.StepLand)
 		return
 	}

@@ -120,7 +120,8 @@ func (l *Lane) land(ctx context.Context, story *sprints.Story) error {
 	reason := fmt.Sprintf("The story could not land on the sprint branch: %s\n\n"+
 		"Other work has landed meanwhile. Run `git merge %s`, make both sides work together, and commit.",
 		rejection, l.Journal.State().Branch)
-	return l.Journal.Record(ctx, sendBack(story, sprints.StepLand, reason))
+	setback := sprints.Setback{Step: sprints.StepLand, Reason: reason, Conflicts: rejection.Conflicts}
+	return l.Journal.Record(ctx, sprints.SentBack{Story: story.ID, Setback: setback})
 }
 
 func sendBack(story *sprints.Story, step sprints.Step, reason string) sprints.Fact {

@@ -1,0 +1,55 @@
+package sprints
+
+import (
+	"fmt"
+	"slices"
+)
+
+// CarriedKind says why work is left over.
+type CarriedKind string
+
+// The kinds of carried work.
+const (
+	CarriedDropped    CarriedKind = "dropped"
+	CarriedUnfinished CarriedKind = "unfinished"
+	// CarriedFinding is a critic's finding that was too slight to send its story back.
+	CarriedFinding CarriedKind = "finding"
+)
+
+// Carried is work that the sprint leaves for a later one.
+type Carried struct {
+	Kind     CarriedKind `json:"kind"`
+	Story    StoryID     `json:"story"`
+	Severity Severity    `json:"severity,omitempty"`
+	Text     string      `json:"text"`
+}
+
+func (s State) carried() []Carried {
+	var stories, findings []Carried
+	for _, story := range s.Stories {
+		switch {
+		case story.Dropped:
+			stories = append(stories, Carried{Kind: CarriedDropped, Story: story.ID, Text: excerpt(story.Title)})
+		case story.Block != nil:
+			stories = append(stories, Carried{Kind: CarriedUnfinished, Story: story.ID, Text: excerpt(fmt.Sprintf("%s (%s)", story.Title, story.Block.Cause))})
+		case story.Unfinished():
+			stories = append(stories, Carried{Kind: CarriedUnfinished, Story: story.ID, Text: excerpt(story.Title)})
+		default:
+			findings = append(findings, story.openFindings()...)
+		}
+	}
+	return append(stories, findings...)
+}
+
+func (s *Story) openFindings() []Carried {
+	var open []Carried
+	for _, round := range s.Landings() {
+		for _, finding := range round.Review(Critic).Findings {
+			carried := Carried{Kind: CarriedFinding, Story: s.ID, Severity: finding.Severity, Text: excerpt(finding.Text)}
+			if !slices.Contains(open, carried) {
+				open = append(open, carried)
+			}
+		}
+	}
+	return open
+}

@@ -1,0 +1,129 @@
+package sprints
+
+import "slices"
+
+// Figures measures the sprint so far. It folds the journal again, so a caller
+// that draws often keeps the result until the state changes.
+func (s State) Figures() Figures {
+	m := measures{
+		Figures: Figures{
+			Sprint: s.ID, Goal: s.Goal, Began: s.Began.UTC(), Audit: s.Audit().Verdict, AuditRounds: len(s.Audits),
+			Cost: s.Spent().record(), BudgetUSD: s.Config.Budget.USD, Carried: s.carried(), AuditNotes: s.Audit().Notes(), Incidents: s.Notices,
+		},
+		estimates: map[StoryID]float64{}, times: map[StoryID]Duration{}, failed: map[Role]int{}, unusable: map[Role]int{},
+	}
+	var spans timeline
+	for step := range s.replay() {
+		spans.take(step)
+		m.take(step)
+	}
+	for _, span := range spans.end(s) {
+		m.clock(span)
+	}
+	for _, lapse := range m.Lapses {
+		m.count(lapse)
+	}
+	for _, story := range s.Stories {
+		m.addStory(story, s.Lane(story))
+	}
+	for _, role := range Roles() {
+		if spend := s.Spend[role]; spend.Calls > 0 {
+			m.Roles = append(m.Roles, RoleFigures{Role: role, Cost: spend.record(), FailedCalls: m.failed[role], MissingVerdicts: m.unusable[role]})
+		}
+	}
+	m.Candidates, m.CriticalPath = Candidates(m.Lapses), s.longestChain(m.times)
+	return m.Figures
+}
+
+// measures are figures in the making.
+type measures struct {
+	Figures
+	estimates        map[StoryID]float64
+	times            map[StoryID]Duration
+	failed, unusable map[Role]int
+}
+
+func (m *measures) take(step transition) {
+	m.Lapses = append(m.Lapses, step.lapses()...)
+	m.Corrections = append(m.Corrections, step.corrections()...)
+	switch f := step.Fact.(type) {
+	case BacklogAccepted, StoryAdded:
+		m.estimate(step.after)
+	case CallFinished:
+		if outcome := f.Result.Outcome; outcome != Replied && !outcome.CutShort() {
+			m.failed[step.before.running(f.ID).Role]++
+		}
+	case Checked:
+		for _, result := range f.Results {
+			if result.Flaky {
+				m.FlakyChecks = with(m.FlakyChecks, result.Name, m.FlakyChecks[result.Name]+1)
+			}
+		}
+	}
+}
+
+func (m *measures) estimate(s State) {
+	if len(m.estimates) == 0 {
+		m.EstimateUSD = s.Forecast()
+	}
+	for _, story := range s.Stories {
+		if _, known := m.estimates[story.ID]; !known {
+			m.estimates[story.ID] = s.likely(s.callsAhead(story)...).USD
+		}
+	}
+}
+
+func (m *measures) clock(span Span) {
+	switch {
+	case span.Story == "" && span.Waiting:
+		m.Elapsed, m.Waiting = m.Elapsed+span.Length(), m.Waiting+span.Length()
+	case span.Story == "":
+		m.Elapsed += span.Length()
+	case !span.Waiting:
+		m.times[span.Story] += span.Length()
+	}
+}
+
+func (m *measures) count(lapse Lapse) {
+	if lapse.Reopening() {
+		m.Reopenings = with(m.Reopenings, lapse.Kind, m.Reopenings[lapse.Kind]+1)
+	}
+	switch lapse.Kind {
+	case LapseConflict:
+		m.Conflicts++
+	case LapseNoVerdict:
+		m.MissingVerdicts++
+		m.unusable[lapse.Role]++
+	}
+}
+
+func (m *measures) addStory(story *Story, lane LaneState) {
+	landed := story.Step() == StepLanded
+	wentBack := slices.ContainsFunc(story.Rounds, func(r Round) bool { return r.Setback != nil && !r.Removal })
+	if m.Landed.add(landed); landed || wentBack {
+		m.FirstPass.add(!wentBack)
+	}
+	m.Stories = append(m.Stories, StoryFigures{
+		ID: story.ID, Title: story.Title, State: lane, Attempts: story.Attempts(), FirstPass: landed && !wentBack,
+		Time: m.times[story.ID], Cost: story.Spend.record(), EstimateUSD: m.estimates[story.ID],
+	})
+}
+
+// longestChain finds the line of dependencies whose times add up to the most.
+func (s State) longestChain(times map[StoryID]Duration) Path {
+	ending := make(map[StoryID]Path, len(s.Stories))
+	var longest func([]StoryID) Path
+	longest = func(ids []StoryID) (best Path) {
+		for _, id := range ids {
+			if _, known := ending[id]; !known {
+				before := longest(s.Story(id).Dependencies())
+				ending[id] = Path{plus(before.Stories, id), before.Time + times[id]}
+			}
+			if ending[id].Time > best.Time {
+				best = ending[id]
+			}
+		}
+		return best
+	}
+	return longest(s.StoryIDs())
+}

@@ -1,0 +1,139 @@
+package sprints_test
+
+import (
+	"encoding/json"
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/sprinttest"
+)
+
+// forMoments checks random sprints at their end, and at one moment before it.
+func forMoments(t *testing.T, check func(*testing.T, sprints.State)) {
+	t.Helper()
+	t.Parallel()
+	forSprints(t, 40, sprinttest.Unbounded, func(t *testing.T, s sprint) {
+		check(t, s.last())
+		check(t, s.states[1+s.IntN(len(s.events))])
+	})
+}
+
+func TestStateKeepsItsEvents(t *testing.T) {
+	t.Parallel()
+	forSprints(t, 5, sprinttest.Unbounded, func(t *testing.T, s sprint) {
+		n := s.IntN(len(s.events))
+		if diff := cmp.Diff(s.events[:n], s.states[n].Events(), wholly); diff != "" {
+			t.Error(diff)
+		}
+	})
+}
+
+func TestFiguresAddUp(t *testing.T) {
+	forMoments(t, func(t *testing.T, state sprints.State) {
+		f := state.Figures()
+		usd, calls, unusable, reopenings, firstPass := 0.0, 0, 0, 0, 0
+		for _, role := range f.Roles {
+			usd, calls, unusable = usd+role.Cost.USD, calls+role.Cost.Calls, unusable+role.MissingVerdicts
+			if role.FailedCalls+role.MissingVerdicts > role.Cost.Calls {
+				t.Errorf("more calls went wrong than were made: %+v", role)
+			}
+		}
+		for _, n := range f.Reopenings {
+			reopenings += n
+		}
+		for _, story := range f.Stories {
+			if story.Time > f.Elapsed-f.Waiting {
+				t.Errorf("%s took %s of the sprint's %s", story.ID, story.Time, f.Elapsed-f.Waiting)
+			}
+			if story.FirstPass {
+				firstPass++
+			}
+		}
+		for name, pair := range map[string][2]int{
+			"calls":            {calls, state.Calls - len(state.Running)},
+			"cents":            {int(math.Round(usd * 1e4)), int(math.Round(f.Cost.USD * 1e4))},
+			"missing verdicts": {unusable, f.MissingVerdicts},
+			"conflicts":        {f.Conflicts, f.Reopenings[sprints.LapseConflict]},
+			"first passes":     {firstPass, f.FirstPass.Count},
+			"landed":           {f.Landed.Count, len(state.Delivered())},
+			"reopenings":       {reopenings, len(state.Setbacks())},
+		} {
+			if pair[0] != pair[1] {
+				t.Errorf("%s: %d, want %d", name, pair[0], pair[1])
+			}
+		}
+		if carried := slices.DeleteFunc(f.Carried, func(c sprints.Carried) bool { return c.Kind == sprints.CarriedFinding }); len(carried)+f.Landed.Count != len(state.Stories) {
+			t.Errorf("of %d stories, %d landed and %d are carried", len(state.Stories), f.Landed.Count, len(carried))
+		}
+	})
+}
+
+func TestTimelineHasNoOverlapAndNoGap(t *testing.T) {
+	forMoments(t, func(t *testing.T, state sprints.State) {
+		latest := map[sprints.StoryID]sprints.Span{"": {Ended: state.Began}}
+		for _, span := range state.Timeline() {
+			before := latest[span.Story]
+			if span.Began.Before(before.Ended) || span.Ended.Before(span.Began) || span.Ended.After(state.Updated) || before.Open {
+				t.Fatalf("%+v follows %+v", span, before)
+			}
+			if span.Story == "" && !span.Began.Equal(before.Ended) {
+				t.Fatalf("the sprint is nowhere between %s and %s", before.Ended, span.Began)
+			}
+			latest[span.Story] = span
+		}
+		if last := latest[""]; last.Open == state.Finished() || last.Open && last.Ceremony != state.Ceremony() {
+			t.Errorf("the timeline of a sprint in %s ends with %+v", state.Ceremony(), last)
+		}
+	})
+}
+
+func TestCriticalPathIsTheLongestChain(t *testing.T) {
+	forMoments(t, func(t *testing.T, state sprints.State) {
+		f, times := state.Figures(), map[sprints.StoryID]sprints.Duration{}
+		for _, story := range f.Stories {
+			times[story.ID] = story.Time
+		}
+		var sum sprints.Duration
+		for i, id := range f.CriticalPath.Stories {
+			if sum += times[id]; i > 0 && !slices.Contains(state.Story(id).Dependencies(), f.CriticalPath.Stories[i-1]) {
+				t.Errorf("%v is no chain of dependencies", f.CriticalPath.Stories)
+			}
+		}
+		if sum != f.CriticalPath.Time {
+			t.Errorf("the path takes %s, and its stories %s", f.CriticalPath.Time, sum)
+		}
+		var walk func(sprints.StoryID, sprints.Duration)
+		walk = func(id sprints.StoryID, after sprints.Duration) {
+			if after += times[id]; after > sum {
+				t.Fatalf("a chain from %s takes %s, and the critical path %s", id, after, sum)
+			}
+			for _, dependency := range state.Story(id).Dependencies() {
+				walk(dependency, after)
+			}
+		}
+		for _, id := range state.StoryIDs() {
+			walk(id, 0)
+		}
+	})
+}
+
+func TestFiguresSurviveBeingStored(t *testing.T) {
+	forMoments(t, func(t *testing.T, state sprints.State) {
+		figures := state.Figures()
+		data, err := json.Marshal(figures)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var read sprints.Figures
+		if err := json.Unmarshal(data, &read); err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff(figures, read); diff != "" {
+			t.Error(diff)
+		}
+	})
+}

@@ -1,0 +1,147 @@
+package sprints
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// LapseKind is a way in which a role's work fell short. A story that went back
+// has the kind of the Step that sent it, but for the two ways not to land.
+type LapseKind string
+
+// The kinds that are no step.
+const (
+	LapseConflict LapseKind = "conflict"
+	LapseRedMerge LapseKind = "red-merge"
+	// LapseNoVerdict is a reply that could not be used, and LapseTimeout a call that ran out of time.
+	LapseNoVerdict LapseKind = "no-verdict"
+	LapseTimeout   LapseKind = "timed-out"
+	// LapseReturned is a backlog or a design that could not be run.
+	LapseReturned LapseKind = "returned"
+	// LapseUnclear is a story whose criteria a tech lead sent back.
+	LapseUnclear LapseKind = "unclear-criteria"
+	// LapseOverruled is a verifier's pass of a story that the audit then failed.
+	LapseOverruled LapseKind = "overruled"
+)
+
+// Lapse is one time that work had to be done again.
+type Lapse struct {
+	// Role is empty where no role is to blame, as for a merge that turned red.
+	Role  Role      `json:"role,omitempty"`
+	Kind  LapseKind `json:"kind"`
+	Story StoryID   `json:"story,omitempty"`
+	// Round is set for a story that went back, and Call where one call is at fault.
+	Round int    `json:"round,omitempty"`
+	Call  CallID `json:"call,omitempty"`
+	// Text is the start of the reason, on one line.
+	Text string `json:"text"`
+}
+
+// Reopening reports whether the lapse sent a story back to its implementer.
+func (l Lapse) Reopening() bool { return l.Round > 0 }
+
+// maxExcerpt bounds a text in the figures, in characters.
+const maxExcerpt = 400
+
+// excerpt is the start of a text, on one line and without its fences.
+func excerpt(text string) string {
+	words := slices.DeleteFunc(strings.Fields(text[:min(len(text), 16*maxExcerpt)]), func(word string) bool { return strings.HasPrefix(word, "```") })
+	line := []rune(strings.Join(words, " "))
+	if len(line) > maxExcerpt {
+		return string(line[:maxExcerpt-1]) + "…"
+	}
+	return string(line)
+}
+
+// lapses lists what an event shows to have gone wrong.
+func (t transition) lapses() []Lapse {
+	switch f := t.Fact.(type) {
+	case SentBack:
+		return f.lapses(t.before.Story(f.Story))
+	case CallStarted:
+		if f.Nudge {
+			return t.before.unusableReply(f.Seat)
+		}
+	case Blocked:
+		if f.Stop.Cause == CauseNoVerdict {
+			return t.before.unusableReply(Seat{f.Stop.Role, f.Stop.Story})
+		}
+	case CallFinished:
+		if f.Result.Outcome == TimedOut {
+			seat := t.before.running(f.ID).Seat
+			return []Lapse{{Role: seat.Role, Kind: LapseTimeout, Story: seat.Story, Call: f.ID, Text: excerpt(f.Result.Detail)}}
+		}
+	case BacklogReturned:
+		return []Lapse{{Role: ProductOwner, Kind: LapseReturned, Text: excerpt(strings.Join(f.Faults, " "))}}
+	case DesignReturned:
+		return []Lapse{{Role: TechLead, Kind: LapseReturned, Story: f.Story, Text: excerpt(f.Fault)}}
+	case RefinementAsked:
+		return []Lapse{{Role: ProductOwner, Kind: LapseUnclear, Story: f.Story, Text: excerpt(f.Request)}}
+	}
+	return nil
+}
+
+func (s State) running(id CallID) Call {
+	return s.Running[slices.IndexFunc(s.Running, func(c Call) bool { return c.ID == id })]
+}
+
+func (f SentBack) lapses(story *Story) []Lapse {
+	lapse := Lapse{Role: Implementer, Kind: LapseKind(f.Step), Story: f.Story, Round: len(story.Rounds), Text: excerpt(f.Reason)}
+	switch {
+	case len(f.Conflicts) > 0:
+		// Stories run side by side only where their designs name no file in common.
+		lapse.Role, lapse.Kind, lapse.Text = TechLead, LapseConflict, excerpt("It conflicted in "+strings.Join(f.Conflicts, ", ")+".")
+	case f.Step == StepLand:
+		lapse.Role, lapse.Kind = "", LapseRedMerge
+	case f.Step == StepPull, f.Step == StepRevert:
+		lapse.Role = ""
+	case f.Step == StepAudit:
+		return []Lapse{lapse, {Role: Verifier, Kind: LapseOverruled, Story: f.Story, Text: lapse.Text}}
+	}
+	return []Lapse{lapse}
+}
+
+// unusableReply blames the seat's last call, if that was a reply. A nudge that
+// follows a failed nudge is about a reply that is counted already.
+func (s State) unusableReply(seat Seat) []Lapse {
+	thread := s.Thread(seat)
+	if len(thread) == 0 || thread[len(thread)-1].Result.Outcome != Replied {
+		return nil
+	}
+	call, text := thread[len(thread)-1], "The reply was empty."
+	if report := strings.TrimSpace(call.Result.Report); report != "" {
+		text = excerpt("The reply ended with: " + report[strings.LastIndexByte(report, '\n')+1:])
+	}
+	return []Lapse{{Role: seat.Role, Kind: LapseNoVerdict, Story: seat.Story, Call: call.ID, Text: text}}
+}
+
+// Candidate is a role that failed in one way more than once, so that its prompt may be worth a change.
+type Candidate struct {
+	Role  Role      `json:"role"`
+	Kind  LapseKind `json:"kind"`
+	Count int       `json:"count"`
+}
+
+// Candidates finds the tuning candidates among lapses, the most frequent first.
+func Candidates(lapses []Lapse) []Candidate {
+	var all []Candidate
+	for _, lapse := range lapses {
+		i := slices.IndexFunc(all, func(c Candidate) bool { return c.Role == lapse.Role && c.Kind == lapse.Kind })
+		if i < 0 {
+			i, all = len(all), append(all, Candidate{Role: lapse.Role, Kind: lapse.Kind})
+		}
+		all[i].Count++
+	}
+	all = slices.DeleteFunc(all, func(c Candidate) bool { return c.Role == "" || c.Count < 2 })
+	slices.SortStableFunc(all, func(a, b Candidate) int { return cmp.Compare(b.Count, a.Count) })
+	return orNil(all)
+}
+
+// orNil keeps an empty list equal to one that was stored and read again.
+func orNil[T any](list []T) []T {
+	if len(list) == 0 {
+		return nil
+	}
+	return list
+}

@@ -1,0 +1,68 @@
+package sprints
+
+import (
+	"iter"
+	"slices"
+	"time"
+)
+
+// moment links an event to the one before it, so that states share their past.
+type moment struct {
+	event    Event
+	previous *moment
+}
+
+// Events lists the events that the state is the fold of, oldest first.
+func (s State) Events() []Event {
+	var events []Event
+	for m := s.past; m != nil; m = m.previous {
+		events = append(events, m.event)
+	}
+	slices.Reverse(events)
+	return events
+}
+
+// transition is an event, between the states on either side of it.
+type transition struct {
+	Event
+	before, after State
+	// idle means that nothing drove the sprint since the event before.
+	idle bool
+}
+
+// replay folds the state's events again. Its times never run backwards, whatever the clock did.
+func (s State) replay() iter.Seq[transition] {
+	return func(yield func(transition) bool) {
+		var state State
+		var latest time.Time
+		events := s.Events()
+		for i, event := range events {
+			// These very events made s, so none is refused.
+			next, _ := state.Apply(event)
+			latest = later(latest, event.Time)
+			event.Time = latest
+			if !yield(transition{event, state, next, state.atRest() || resumes(events[i:])}) {
+				return
+			}
+			state = next
+		}
+	}
+}
+
+func (s State) atRest() bool {
+	return s.ID == "" || s.prepared || s.Finished() || len(s.Running) == 0 && s.Standstill() != nil
+}
+
+// resumes reports whether the events are a new driver's first: the results of
+// the calls that the last one left, and then Resumed.
+func resumes(events []Event) bool {
+	for _, event := range events {
+		switch event.Fact.(type) {
+		case CallFinished, Reconfigured, Answered, Noticed:
+		default:
+			_, resumed := event.Fact.(Resumed)
+			return resumed
+		}
+	}
+	return false
+}
