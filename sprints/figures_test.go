@@ -80,7 +80,8 @@ func TestTimelineHasNoOverlapAndNoGap(t *testing.T) {
 			if span.Began.Before(before.Ended) || span.Ended.Before(span.Began) || span.Ended.After(state.Updated) || before.Open {
 				t.Fatalf("%+v follows %+v", span, before)
 			}
-			if span.Story == "" && !span.Began.Equal(before.Ended) {
+			// A closed sprint can be taken up again, to be offered as a pull request.
+			if span.Story == "" && !span.Began.Equal(before.Ended) && before.Ceremony != sprints.InClose {
 				t.Fatalf("the sprint is nowhere between %s and %s", before.Ended, span.Began)
 			}
 			latest[span.Story] = span

@@ -59,6 +59,10 @@ func (t transition) lapses() []Lapse {
 	switch f := t.Fact.(type) {
 	case SentBack:
 		return f.lapses(t.before.Story(f.Story))
+	case Answered:
+		if story := t.after.Story(f.Story); f.Choice == Retry && story != nil && t.before.Story(f.Story).Block.Cause == CauseEscalated {
+			return SentBack{Story: f.Story, Setback: *story.Round().Setback}.lapses(story)
+		}
 	case CallStarted:
 		if f.Nudge {
 			return t.before.unusableReply(f.Seat)
