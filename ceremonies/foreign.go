@@ -28,7 +28,7 @@ type foreign struct {
 }
 
 func findForeign(ctx context.Context, repo *gitops.Repository, opts ForeignOptions) (*foreign, error) {
-	config, err := readConfig(settingsFiles(ctx, repo))
+	config, _, err := readConfig(settingsFiles(ctx, repo))
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +84,7 @@ func (f *foreign) prepare(ctx context.Context) (err error) {
 	if f.head == "" || f.pr.Base.Commit == "" {
 		return fmt.Errorf("the commits of %s are not on the remote %s: try again in a moment", f.pr.URL, f.hub.Remote.Name)
 	}
-	if f.settings, err = loadSettings(ctx, f.repo, f.pr.Base.Commit, f.Budget, f.Watcher); err != nil {
+	if f.settings, err = loadSettings(ctx, f.repo, f.pr.Base.Commit, f.Flags, f.Watcher); err != nil {
 		return err
 	}
 	known, err := knownSecrets(ctx, f.repo, f.settings.Config)

@@ -79,7 +79,7 @@ func (d *driver) showBacklog(ctx context.Context, state sprints.State) error {
 		detail := fmt.Sprintf("The backlog would take about $%.2f, and the budget is $%.2f.", state.Forecast(), state.Config.Budget.USD)
 		return &sprints.Stop{Cause: sprints.CauseBudget, Detail: detail}
 	default:
-		return d.journal.Record(ctx, sprints.Reconfigured{Settings: state.WithFlags(sprints.Budget{USD: usd})})
+		return d.journal.Record(ctx, sprints.Reconfigured{Settings: state.WithFlags(sprints.Flags{Budget: sprints.Budget{USD: usd}})})
 	}
 }
 

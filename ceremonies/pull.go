@@ -16,8 +16,8 @@ type ForeignOptions struct {
 	Pull string
 	// AllowFork lets code from a fork run on this machine.
 	AllowFork bool
-	// Budget overrides the configuration's, where it is not zero.
-	Budget  sprints.Budget
+	// Flags override the configuration's settings.
+	Flags   sprints.Flags
 	Watcher Watcher
 
 	// Merge and Once are for FixPull, and as in PullOptions.
@@ -44,7 +44,7 @@ func FixPull(ctx context.Context, repo *gitops.Repository, opts ForeignOptions) 
 	for _, state := range slices.Backward(known) {
 		if state.Purpose != sprints.ForReview && state.Status(false) != sprints.StatusAborted && isAbout(state, f.pr.Number) {
 			pull := PullOptions{Mode: state.Delivery.Mode, Merge: opts.Merge, Once: opts.Once}
-			return Resume(ctx, repo, state.ID, ResumeOptions{Budget: opts.Budget, ReloadConfig: opts.ReloadConfig, Watcher: opts.Watcher, Pull: pull})
+			return Resume(ctx, repo, state.ID, ResumeOptions{Flags: opts.Flags, ReloadConfig: opts.ReloadConfig, Watcher: opts.Watcher, Pull: pull})
 		}
 	}
 
@@ -93,7 +93,7 @@ func ReviewPull(ctx context.Context, repo *gitops.Repository, opts ForeignOption
 	for _, state := range known {
 		same := state.Purpose == sprints.ForReview && isAbout(state, f.pr.Number) && state.Stories[0].Round().Head == f.head
 		if same && state.Status(false) != sprints.StatusAborted {
-			return Resume(ctx, repo, state.ID, ResumeOptions{Budget: opts.Budget, Watcher: opts.Watcher, preview: opts.Preview})
+			return Resume(ctx, repo, state.ID, ResumeOptions{Flags: opts.Flags, Watcher: opts.Watcher, preview: opts.Preview})
 		}
 	}
 

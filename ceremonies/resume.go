@@ -24,8 +24,8 @@ const (
 
 // ResumeOptions change a sprint as it is taken up again.
 type ResumeOptions struct {
-	// Budget overrides the sprint's, where it is not zero.
-	Budget sprints.Budget
+	// Flags override the sprint's settings.
+	Flags sprints.Flags
 	// ReloadConfig reads the configuration and the templates again.
 	ReloadConfig bool
 	Remedy       BranchRemedy
@@ -106,11 +106,11 @@ func reconfigure(ctx context.Context, repo *gitops.Repository, j *journal.Journa
 	if _, err := state.Apply(sprints.Event{Fact: sprints.Reconfigured{Settings: state.Settings}}); err != nil {
 		return err
 	}
-	settings := state.WithFlags(opts.Budget)
+	settings := state.WithFlags(opts.Flags)
 	if opts.ReloadConfig {
 		settings, err = loadSettings(ctx, repo, state.Base, settings.Flags, opts.Watcher)
-	} else if err = checkAgents(settings.Config, repo.Root); err == nil {
-		err = config.Validate(settings.Config)
+	} else if err = config.Validate(settings.Config); err == nil {
+		err = checkAgents(settings.Config, repo.Root)
 	}
 	if err != nil {
 		return err

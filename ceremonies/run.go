@@ -30,8 +30,8 @@ type RunOptions struct {
 	FixBase bool
 	// PlanOnly stops after planning, with the sprint prepared.
 	PlanOnly bool
-	// Budget overrides the configuration's, where it is not zero.
-	Budget  sprints.Budget
+	// Flags override the configuration's settings.
+	Flags   sprints.Flags
 	Watcher Watcher
 
 	// Issue is the number or URL of a GitHub issue that the sprint is for. It
@@ -95,7 +95,7 @@ func draftCharter(ctx context.Context, repo *gitops.Repository, opts RunOptions)
 	if err := repo.CheckIdentity(ctx); err != nil {
 		return charter, nil, err
 	}
-	if charter.Settings, err = loadSettings(ctx, repo, charter.Base, opts.Budget, opts.Watcher); err != nil {
+	if charter.Settings, err = loadSettings(ctx, repo, charter.Base, opts.Flags, opts.Watcher); err != nil {
 		return charter, nil, err
 	}
 	known, err := knownSecrets(ctx, repo, charter.Config)

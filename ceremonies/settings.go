@@ -1,6 +1,7 @@
 package ceremonies
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,13 +10,13 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/scrum-cli/scrum/agents"
 	"github.com/scrum-cli/scrum/ceremonies/internal/detect"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -24,40 +25,63 @@ import (
 )
 
 // loadSettings reads the user's configuration and templates, and detects what they leave out.
-func loadSettings(ctx context.Context, repo *gitops.Repository, base gitops.Hash, flags sprints.Budget, watcher Watcher) (settings sprints.Settings, err error) {
+func loadSettings(ctx context.Context, repo *gitops.Repository, base gitops.Hash, flags sprints.Flags, watcher Watcher) (settings sprints.Settings, err error) {
 	files := settingsFiles(ctx, repo)
-	if settings.Config, err = readConfig(files); err != nil {
+	if settings.Config, _, err = readConfig(files); err != nil {
 		return settings, err
 	}
 	if settings.Templates, err = readTemplates(files); err != nil {
 		return settings, err
 	}
+	settings = settings.WithFlags(flags)
 	if err := detectAgent(&settings.Config, repo.Root, watcher); err != nil {
+		return settings, err
+	}
+	if err := config.Validate(settings.Config); err != nil {
+		return settings, err
+	}
+	if err := checkAgents(settings.Config, repo.Root); err != nil {
 		return settings, err
 	}
 	if err := detectProject(&settings.Config, repo.Files(ctx, base), watcher); err != nil {
 		return settings, err
 	}
-	settings = settings.WithFlags(flags)
-	if err := config.Validate(settings.Config); err != nil {
-		return settings, err
-	}
 	return settings, refuseSecrets(ctx, repo, settings)
 }
 
-func readConfig(files fs.FS) (sprints.Config, error) {
-	data, err := readAtMost(files, sprints.ConfigPath, sprints.MaxConfig+1)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return sprints.Config{}, err
-	}
-	if _, err := fs.Stat(files, ".scrum/config.yml"); err == nil && data == nil {
-		return sprints.Config{}, fmt.Errorf(".scrum/config.yml is not read: rename it to %s", sprints.ConfigPath)
-	}
-	parsed, err := config.Parse(data)
+// userConfigPath is the file that lies under every project's. It is in
+// ~/.config on macOS too, where git and gh keep theirs.
+func userConfigPath() string {
+	return filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(os.Getenv("HOME"), ".config")), "scrum", "config.yaml")
+}
+
+// readConfig lays the project's file over the user's.
+func readConfig(project fs.FS) (sprints.Config, config.Origins, error) {
+	folder, name := filepath.Split(userConfigPath())
+	user, err := readConfigFile(os.DirFS(folder), folder, name)
 	if err != nil {
-		return parsed, fmt.Errorf("%s: %w", sprints.ConfigPath, err)
+		return sprints.Config{}, nil, err
 	}
-	return parsed, nil
+	own, err := readConfigFile(project, "", sprints.ConfigPath)
+	if err != nil {
+		return sprints.Config{}, nil, err
+	}
+	return config.Load(user, own)
+}
+
+// readConfigFile takes a missing file for an empty one. Folder is only for its name.
+func readConfigFile(files fs.FS, folder, name string) (file config.File, err error) {
+	file.Name = folder + name
+	if file.Data, err = readAtMost(files, name, sprints.MaxConfig+1); err == nil {
+		return file, nil
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return file, fmt.Errorf("read %s: %w", file.Name, err)
+	}
+	short := strings.TrimSuffix(name, "yaml") + "yml"
+	if _, err := fs.Stat(files, short); err == nil {
+		return file, fmt.Errorf("%s is not read: rename it to %s", folder+short, file.Name)
+	}
+	return file, nil
 }
 
 // settingsFiles is the user's checkout, or its HEAD where a sparse checkout leaves .scrum out.
@@ -101,34 +125,6 @@ func readTemplates(files fs.FS) (map[string]string, error) {
 		return nil, err
 	}
 	return overrides, templates.Check(overrides)
-}
-
-func detectAgent(c *sprints.Config, root string, watcher Watcher) error {
-	if c.Agent == "" && len(c.Roles) < len(sprints.Roles()) {
-		if len(c.Agents) > 0 {
-			return fmt.Errorf("%s defines agents and chooses none: add a line `agent: <name>`", sprints.ConfigPath)
-		}
-		cli, found := agents.Detect()
-		if !found {
-			return fmt.Errorf("no coding agent was found: install Claude Code (npm install -g @anthropic-ai/claude-code), or name your own in %s", sprints.ConfigPath)
-		}
-		c.Agent = string(cli)
-		watcher.note("Detected the agent %s.", cli)
-	}
-	for name, agent := range c.Agents {
-		c.Agents[name] = agents.Anchor(agent, root)
-	}
-	return checkAgents(*c, root)
-}
-
-func checkAgents(c sprints.Config, root string) error {
-	for _, role := range sprints.Roles() {
-		name, agent := c.AgentFor(role)
-		if err := agents.Check(name, agent, root); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func detectProject(c *sprints.Config, base fs.FS, watcher Watcher) error {

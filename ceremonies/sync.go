@@ -34,7 +34,7 @@ type Synced struct {
 // Sync pushes and fetches sprints' journals with the commits that they need,
 // so that another clone can carry on. It needs a git remote, and no GitHub.
 func Sync(ctx context.Context, repo *gitops.Repository, opts SyncOptions) ([]Synced, error) {
-	config, err := readConfig(settingsFiles(ctx, repo))
+	config, _, err := readConfig(settingsFiles(ctx, repo))
 	if err != nil {
 		return nil, err
 	}

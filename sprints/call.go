@@ -33,18 +33,14 @@ type Call struct {
 	limitUSD float64
 }
 
-// Limit is a rate limit that an agent ran into.
-type Limit struct {
-	Until time.Time
-	// Streak counts the limited calls since the agent last replied.
-	Streak int
-}
-
 // CallStarted is recorded before an agent starts, so that no crash hides a call.
 type CallStarted struct {
 	ID CallID `json:"id"`
 	Seat
 	Agent  string `json:"agent"`
+	Model  string `json:"model,omitempty"`
+	Effort string `json:"effort,omitempty"`
+	Detour Detour `json:"detour,omitempty"`
 	Commit Hash   `json:"commit"`
 	Nudge  bool   `json:"nudge,omitempty"`
 }
@@ -65,7 +61,7 @@ func (f CallStarted) apply(s *State, at time.Time) error {
 		}
 	}
 	call := Call{CallStarted: f, Began: at}
-	if _, agent := s.Config.AgentFor(f.Role); agent.CLI != "" {
+	if s.Config.AgentNamed(f.Agent).CLI != "" {
 		call.limitUSD, _ = s.Fund(f.Role)
 	}
 	s.Calls++
@@ -81,7 +77,7 @@ type CallFinished struct {
 	Busy Duration `json:"busy,omitempty"`
 }
 
-func (f CallFinished) apply(s *State, _ time.Time) error {
+func (f CallFinished) apply(s *State, at time.Time) error {
 	i := slices.IndexFunc(s.Running, func(c Call) bool { return c.ID == f.ID })
 	if i < 0 {
 		return refuse("call %s is not running", f.ID)
@@ -91,13 +87,7 @@ func (f CallFinished) apply(s *State, _ time.Time) error {
 	s.Running = slices.Delete(slices.Clone(s.Running), i, i+1)
 	s.Spend = with(s.Spend, call.Role, s.Spend[call.Role].add(f.Result.Reply))
 	s.clock(f.Busy)
-
-	switch limit := s.Limits[call.Agent]; {
-	case f.Result.Outcome.Limited():
-		s.Limits = with(s.Limits, call.Agent, Limit{Until: later(limit.Until, f.Result.RetryAt), Streak: limit.Streak + 1})
-	case f.Result.Outcome == Replied && limit.Streak > 0:
-		s.Limits = with(s.Limits, call.Agent, Limit{Until: limit.Until})
-	}
+	s.Limits = with(s.Limits, call.Agent, s.Limits[call.Agent].after(f.Result.Reply, at))
 
 	if call.Story != "" {
 		// A rewritten backlog may lack the story. The call is paid for all the same.

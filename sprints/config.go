@@ -5,10 +5,20 @@ const ConfigPath = ".scrum/config.yaml"
 
 // Config is everything that a user can set. A sprint records it when it opens.
 type Config struct {
-	// Agent plays every role that Roles does not name.
+	// Agent plays every role that Roles does not give to another, with Model and Effort.
 	Agent  string           `yaml:"agent" json:"agent"`
+	Model  string           `yaml:"model" json:"model,omitempty"`
+	Effort string           `yaml:"effort" json:"effort,omitempty"`
 	Agents map[string]Agent `yaml:"agents" json:"agents,omitempty"`
-	Roles  map[Role]string  `yaml:"roles" json:"roles,omitempty"`
+	Roles  map[Role]Casting `yaml:"roles" json:"roles,omitempty"`
+	// Specialists implement the stories whose designs name them.
+	Specialists map[string]Specialist `yaml:"specialists" json:"specialists,omitempty"`
+	// Fallback agents take over, in order, from one that cannot work.
+	Fallback []Casting `yaml:"fallback" json:"fallback,omitempty"`
+	// Escalate implements a story after its second failed attempt.
+	Escalate Casting `yaml:"escalate" json:"escalate,omitzero"`
+	// Prices are by the name of a model or of an agent.
+	Prices map[string]Price `yaml:"prices" json:"prices,omitempty"`
 
 	Checks Checks `yaml:"checks" json:"checks"`
 	// CheckRetries is how often a failed check runs again. A pass after a
@@ -33,18 +43,6 @@ type Config struct {
 
 	Trust   Trust   `yaml:"trust" json:"trust"`
 	Sandbox Sandbox `yaml:"sandbox" json:"sandbox"`
-}
-
-// AgentFor returns the name and the definition of the agent that plays a role.
-func (c Config) AgentFor(role Role) (string, Agent) {
-	name, ok := c.Roles[role]
-	if !ok {
-		name = c.Agent
-	}
-	if agent, ok := c.Agents[name]; ok {
-		return name, agent
-	}
-	return name, Agent{CLI: CLI(name)}
 }
 
 // Check is a named shell command that must exit 0.
@@ -118,6 +116,8 @@ type Workspace struct {
 	Setup string `yaml:"setup" json:"setup,omitempty"`
 	// Keep are ignored paths that survive when a worktree is recycled.
 	Keep []string `yaml:"keep" json:"keep,omitempty"`
+	// Writable are paths outside the worktree that the sandbox lets a job write.
+	Writable []string `yaml:"writable" json:"writable,omitempty"`
 }
 
 // PullConfig says how pull requests are driven.

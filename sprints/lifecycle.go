@@ -1,7 +1,6 @@
 package sprints
 
 import (
-	"cmp"
 	"slices"
 	"time"
 )
@@ -28,16 +27,6 @@ type Charter struct {
 	Settings
 }
 
-// Settings are what a sprint reads from the user's checkout, once.
-type Settings struct {
-	Config Config `json:"config"`
-	// Flags is the part of the budget that was given on the command line, and
-	// so outlasts a reloaded configuration.
-	Flags Budget `json:"flags,omitzero"`
-	// Templates are the user's own prompts and documents, by name.
-	Templates map[string]string `json:"templates,omitempty"`
-}
-
 func (f Opened) apply(s *State, at time.Time) error {
 	if s.ID != "" {
 		return refuse("%s is open already", s.ID)
@@ -58,6 +47,7 @@ func (Resumed) apply(s *State, _ time.Time) error {
 		return refuse("call %s of the last driver has no result yet", s.Running[0].ID)
 	}
 	s.Halt, s.prepared = nil, false
+	s.unbench()
 	if s.Block != nil && !s.Block.Cause.NeedsAnswer() {
 		s.Block = nil
 	}
@@ -68,13 +58,6 @@ func (Resumed) apply(s *State, _ time.Time) error {
 		}
 	}
 	return nil
-}
-
-// WithFlags lays the non-zero parts of a budget, and of earlier ones, over the configuration.
-func (s Settings) WithFlags(flags Budget) Settings {
-	s.Flags = Budget{cmp.Or(flags.USD, s.Flags.USD), cmp.Or(flags.Tokens, s.Flags.Tokens)}
-	s.Config.Budget = Budget{cmp.Or(s.Flags.USD, s.Config.Budget.USD), cmp.Or(s.Flags.Tokens, s.Config.Budget.Tokens)}
-	return s
 }
 
 // Reconfigured replaces the sprint's settings.

@@ -54,6 +54,8 @@ type Usage struct {
 	CacheWriteTokens int64 `json:"cache_write_tokens,omitempty"`
 	// Model is the one that took most of the tokens, where the agent names it.
 	Model string `json:"model,omitempty"`
+	// PricedAs is the entry of the configuration's prices that gave CostUSD, if the agent did not.
+	PricedAs string `json:"priced_as,omitempty"`
 }
 
 // Reply is what came back from an agent.

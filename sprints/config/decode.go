@@ -25,15 +25,15 @@ const (
 // decoder fills a configuration by its yaml tags. Unlike the library's, it
 // words its errors for users and remembers where each key was set.
 type decoder struct {
-	// lines has the line of each key that has a value, such as "budget.usd".
-	lines map[string]int
+	file    string
+	origins Origins
 	// bangs has the line and column of each "! ".
 	bangs    map[[2]int]bool
 	expanded int
 }
 
-func newDecoder(text string) *decoder {
-	d := &decoder{lines: map[string]int{}, bangs: map[[2]int]bool{}}
+func newDecoder(file, text string, origins Origins) *decoder {
+	d := &decoder{file: file, origins: origins, bangs: map[[2]int]bool{}}
 	for i, line := range strings.Split(text, "\n") {
 		runes := []rune(line)
 		for j := 1; j < len(runes); j++ {
@@ -68,8 +68,11 @@ func (d *decoder) decode(n *yaml.Node, v reflect.Value, key string) error {
 	if err != nil || isNull(n) {
 		return err
 	}
-	if checks, ok := v.Addr().Interface().(*sprints.Checks); ok {
-		return d.decodeChecks(n, checks, key)
+	switch target := v.Addr().Interface().(type) {
+	case *sprints.Checks:
+		return d.decodeChecks(n, target, key)
+	case *sprints.Casting, *sprints.Specialist:
+		return d.decodeCasting(n, v, key)
 	}
 	switch v.Kind() {
 	case reflect.Struct:
@@ -83,13 +86,31 @@ func (d *decoder) decode(n *yaml.Node, v reflect.Value, key string) error {
 	}
 }
 
-func (d *decoder) decodeStruct(n *yaml.Node, v reflect.Value, key string) error {
-	var names []string
-	fields := map[string]reflect.Value{}
-	for field, value := range v.Fields() {
-		name := field.Tag.Get("yaml")
-		names, fields[name] = append(names, name), value
+// fieldsOf returns a struct's keys in order, and the field of each.
+func fieldsOf(v reflect.Value) (names []string, fields map[string]reflect.Value) {
+	fields = map[string]reflect.Value{}
+	for _, field := range reflect.VisibleFields(v.Type()) {
+		if name := field.Tag.Get("yaml"); !field.Anonymous {
+			names, fields[name] = append(names, name), v.FieldByIndex(field.Index)
+		}
 	}
+	return names, fields
+}
+
+// decodeCasting takes a bare name for {agent: name}.
+func (d *decoder) decodeCasting(n *yaml.Node, v reflect.Value, key string) error {
+	if !v.IsZero() {
+		v.SetZero()
+		d.origins.forget(key)
+	}
+	if n.Kind == yaml.ScalarNode {
+		return decodeScalar(n, v.FieldByName("Agent"), key)
+	}
+	return d.decodeStruct(n, v, key)
+}
+
+func (d *decoder) decodeStruct(n *yaml.Node, v reflect.Value, key string) error {
+	names, fields := fieldsOf(v)
 	return d.eachPair(n, key, names[0]+": ...", func(name, value *yaml.Node) error {
 		field, ok := fields[name.Value]
 		if !ok {
@@ -100,10 +121,15 @@ func (d *decoder) decodeStruct(n *yaml.Node, v reflect.Value, key string) error 
 }
 
 func (d *decoder) decodeMap(n *yaml.Node, v reflect.Value, key string) error {
-	v.Set(reflect.MakeMap(v.Type()))
+	if v.IsNil() {
+		v.Set(reflect.MakeMap(v.Type()))
+	}
 	return d.eachPair(n, key, "name: ...", func(name, value *yaml.Node) error {
 		entry := reflect.New(v.Type().Elem()).Elem()
-		d.lines[child(key, name.Value)] = name.Line
+		if v.MapIndex(reflect.ValueOf(name.Value).Convert(v.Type().Key())).IsValid() {
+			d.origins.forget(child(key, name.Value))
+		}
+		d.origins[child(key, name.Value)] = Origin{d.file, name.Line}
 		err := d.decode(value, entry, child(key, name.Value))
 		v.SetMapIndex(reflect.ValueOf(name.Value).Convert(v.Type().Key()), entry)
 		return err
@@ -112,9 +138,10 @@ func (d *decoder) decodeMap(n *yaml.Node, v reflect.Value, key string) error {
 
 func (d *decoder) decodeChecks(n *yaml.Node, checks *sprints.Checks, key string) error {
 	*checks = sprints.Checks{}
+	d.origins.forget(key)
 	return d.eachPair(n, key, "test: make test", func(name, value *yaml.Node) error {
 		check := sprints.Check{Name: name.Value}
-		d.lines[child(key, name.Value)] = name.Line
+		d.origins[child(key, name.Value)] = Origin{d.file, name.Line}
 		err := d.decode(value, reflect.ValueOf(&check.Command).Elem(), child(key, name.Value))
 		*checks = append(*checks, check)
 		return err
@@ -134,7 +161,7 @@ func (d *decoder) decodeList(n *yaml.Node, v reflect.Value, key string) error {
 	}
 	v.Set(reflect.MakeSlice(v.Type(), len(elements), len(elements)))
 	for i, element := range elements {
-		d.lines[entry(key, i)] = element.Line
+		d.origins[entry(key, i)] = Origin{d.file, element.Line}
 		if err := d.decode(element, v.Index(i), entry(key, i)); err != nil {
 			return err
 		}
@@ -215,7 +242,7 @@ func (d *decoder) eachPair(n *yaml.Node, key, example string, visit func(name, v
 			case !visited[name.Value]:
 				visited[name.Value] = true
 				if !isNull(value) {
-					d.lines[child(key, name.Value)] = name.Line
+					d.origins[child(key, name.Value)] = Origin{d.file, name.Line}
 				}
 				if err := visit(name, value); err != nil {
 					return err

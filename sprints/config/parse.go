@@ -1,4 +1,4 @@
-// Package config reads and checks a repository's configuration.
+// Package config reads and checks the configuration.
 package config
 
 import (
@@ -41,35 +41,74 @@ func defaults() sprints.Config {
 	}
 }
 
-// Parse returns the defaults with what a YAML or JSON document sets over them.
-// A key without a value keeps its default. Agent, Checks, Tests and the setup
-// have none, since they are detected. An error is one sentence that starts
-// with the line at fault, and does not name the file.
+// File is a configuration file's name, for errors, and its content.
+type File struct {
+	Name string
+	Data []byte
+}
+
+// Parse is Load for one document. An error is one sentence that starts with
+// the line at fault.
 func Parse(data []byte) (sprints.Config, error) {
-	if len(data) > sprints.MaxConfig {
-		return sprints.Config{}, fmt.Errorf("the configuration is over the limit of %d KiB: move long commands into scripts", sprints.MaxConfig>>10)
+	c, _, err := Load(File{Data: data})
+	return c, err
+}
+
+// Load returns the defaults with what each YAML or JSON document sets over
+// them, in order. A key without a value keeps what it had. A list, the checks
+// and an entry such as agents.deep are replaced whole. Agent, Checks, Tests and
+// the setup have no default, since they are detected.
+//
+// A file that sets agent takes no route from the files before it, so that a
+// fallback meant for other projects never sends this one's code elsewhere.
+func Load(files ...File) (sprints.Config, Origins, error) {
+	c, origins := defaults(), Origins{}
+	for _, file := range files {
+		if err := overlay(&c, origins, file); err != nil {
+			return sprints.Config{}, nil, blame(file.Name, err)
+		}
 	}
-	decoded, _, err := transform.Bytes(transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator), data)
+	if _, set := origins["max_jobs"]; !set {
+		c.MaxJobs = max(2*c.Parallel, minDefaultJobs)
+	}
+	if f := firstFault(c, origins); f != nil {
+		origin := origins.of(f.key)
+		return sprints.Config{}, nil, blame(origin.File, at(origin.Line, "%s", f.sentence))
+	}
+	return c, origins, nil
+}
+
+func overlay(c *sprints.Config, origins Origins, file File) error {
+	if len(file.Data) > sprints.MaxConfig {
+		return fmt.Errorf("the configuration is over the limit of %d KiB: move long commands into scripts", sprints.MaxConfig>>10)
+	}
+	decoded, _, err := transform.Bytes(transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator), file.Data)
 	text := string(decoded)
 	if err != nil {
-		return sprints.Config{}, at(strings.Count(text, "\n")+1, "this is not UTF-8 text: save the file as UTF-8")
+		return at(strings.Count(text, "\n")+1, "this is not UTF-8 text: save the file as UTF-8")
 	}
 	text = pastedSpaces.ReplaceAllStringFunc(text, func(spaces string) string { return strings.ReplaceAll(spaces, "\u00a0", " ") })
 	root, err := document(text)
 	if err != nil {
-		return sprints.Config{}, err
+		return err
 	}
-	c, d := defaults(), newDecoder(text)
-	if err := d.decode(root, reflect.ValueOf(&c).Elem(), ""); err != nil {
-		return sprints.Config{}, err
+	var alone sprints.Config
+	if err := newDecoder(file.Name, text, Origins{}).decode(root, reflect.ValueOf(&alone).Elem(), ""); err != nil {
+		return err
 	}
-	if _, set := d.lines["max_jobs"]; !set {
-		c.MaxJobs = max(2*c.Parallel, minDefaultJobs)
+	if alone.Agent != "" {
+		forgetRoutes(c, origins)
 	}
-	if f := firstFault(c); f != nil {
-		return sprints.Config{}, at(d.lines[f.key], "%s", f.sentence)
+	return newDecoder(file.Name, text, origins).decode(root, reflect.ValueOf(c).Elem(), "")
+}
+
+func forgetRoutes(c *sprints.Config, origins Origins) {
+	_, fields := fieldsOf(reflect.ValueOf(c).Elem())
+	for _, key := range routeKeys {
+		fields[key].SetZero()
+		origins.forget(key)
+		delete(origins, key)
 	}
-	return c, nil
 }
 
 // pastedSpaces matches the places where a no-break space, as copied from a web

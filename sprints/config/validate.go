@@ -33,7 +33,7 @@ var (
 // Validate applies the rules of Parse to a configuration that flags or
 // detection have changed. Agent and Checks may still be unset.
 func Validate(c sprints.Config) error {
-	if f := firstFault(c); f != nil {
+	if f := firstFault(c, nil); f != nil {
 		return errors.New(f.sentence)
 	}
 	return nil
@@ -47,9 +47,11 @@ func faultAt(key, format string, args ...any) *fault {
 	return &fault{key, show(key) + " " + fmt.Sprintf(format, args...)}
 }
 
-func firstFault(c sprints.Config) *fault {
+// firstFault takes nil origins for a configuration that is not read from files.
+func firstFault(c sprints.Config, origins Origins) *fault {
 	return cmp.Or(
 		agentsFault(c),
+		pricesFault(c.Prices, origins),
 		checksFault(c.Checks),
 		between("check_retries", c.CheckRetries, 0, maxCheckRetries),
 		globsFault("tests", c.Tests),
@@ -70,6 +72,7 @@ func firstFault(c sprints.Config) *fault {
 		positive("timeouts.phase", c.Timeouts.Phase),
 		globsFault("workspace.copy", c.Workspace.Copy),
 		globsFault("workspace.keep", c.Workspace.Keep),
+		writableFault(c.Workspace.Writable),
 		pullFault(c.PR),
 		trustFault(c.Trust),
 		sandboxFault(c.Sandbox),
@@ -138,6 +141,15 @@ func sandboxFault(sandbox sprints.Sandbox) *fault {
 		return faultAt("sandbox", `"on" %s: use auto or off, and run scrum in a container to confine its agents`, unavailable)
 	}
 	return faultAt("sandbox", "is %.60q: use auto or off", sandbox)
+}
+
+func writableFault(paths []string) *fault {
+	for i, path := range paths {
+		if !strings.HasPrefix(path, "/") && !strings.HasPrefix(path, "~/") {
+			return faultAt(entry("workspace.writable", i), "is %.60q: give a path that starts with / or ~/, as the worktree is writable already", path)
+		}
+	}
+	return nil
 }
 
 func checksFault(checks sprints.Checks) *fault {

@@ -44,7 +44,7 @@ func (p *player) lift(stop sprints.Stop) {
 		p.answer(stop)
 	case stop.Cause == sprints.CauseBudget:
 		budget := settings.Config.Budget
-		p.record(sprints.Reconfigured{Settings: settings.WithFlags(sprints.Budget{USD: budget.USD*1.5 + 1, Tokens: budget.Tokens + 100_000})})
+		p.record(sprints.Reconfigured{Settings: settings.WithFlags(sprints.Flags{Budget: sprints.Budget{USD: budget.USD*1.5 + 1, Tokens: budget.Tokens + 100_000}})})
 	case stop.Cause == sprints.CausePhaseTimeout:
 		settings.Config.Checks = sprints.Checks{{Name: sprints.TestCheck, Command: "make check"}}
 		settings.Config.Parallel, settings.Config.MaxAttempts = 1+p.IntN(4), 1+p.IntN(5)

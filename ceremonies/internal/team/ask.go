@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/scrum-cli/scrum/agents/report"
 	"github.com/scrum-cli/scrum/ceremonies/job"
@@ -14,10 +15,7 @@ import (
 	"github.com/scrum-cli/scrum/templates"
 )
 
-const (
-	maxRetries = 2
-	maxNudges  = 2
-)
+const maxNudges = 2
 
 // Question is something to ask of a role.
 type Question struct {
@@ -51,13 +49,14 @@ func (t *Team) Ask(ctx context.Context, q Question) (Report, error) {
 		state := t.journal.State()
 		thread := readThread(state.Thread(q.Seat))
 		answer, lack := q.read(thread.replies)
+		_, routed := state.Route(q.Seat, time.Now())
 		switch {
 		case len(thread.replies) > 0 && lack == "":
 			return answer, nil
 		case len(thread.replies) > maxNudges:
 			return answer, q.stop(sprints.CauseNoVerdict, "The %s was asked %d times, and its report still cannot be used: %s.\nTranscript: %s",
 				q.Seat.Role, len(thread.replies), lack, thread.last.Log)
-		case thread.failures > maxRetries:
+		case !routed:
 			return answer, q.stop(sprints.CauseAgentFailed, "The %s failed %d times in a row: %s\nTranscript: %s",
 				q.Seat.Role, thread.failures, thread.last.Detail, thread.last.Log)
 		}
@@ -65,7 +64,7 @@ func (t *Team) Ask(ctx context.Context, q Question) (Report, error) {
 		if err != nil {
 			return Report{}, err
 		}
-		if err := t.call(ctx, call); err != nil {
+		if err := t.call(ctx, call, thread.agent); err != nil {
 			return Report{}, err
 		}
 	}
@@ -163,6 +162,8 @@ type thread struct {
 	// failures counts the failed calls since the last reply.
 	failures int
 	last     sprints.CallResult
+	// agent gave the last result.
+	agent string
 }
 
 func readThread(calls []sprints.Call) thread {
@@ -176,7 +177,7 @@ func readThread(calls []sprints.Call) thread {
 		default:
 			th.failures++
 		}
-		th.last = call.Result
+		th.last, th.agent = call.Result, call.Agent
 	}
 	return th
 }

@@ -22,13 +22,16 @@ const (
 // errNotYet means that a call waits for money or for a rate limit to lift.
 var errNotYet = errors.New("not yet")
 
-// call runs an agent once, between its two events.
-func (t *Team) call(ctx context.Context, call job.Call) error {
+// call runs an agent once, between its two events. Only the previous agent can resume a conversation.
+func (t *Team) call(ctx context.Context, call job.Call, previous string) error {
 	started, err := t.start(ctx, &call)
 	if err != nil {
 		return err
 	}
 	defer t.freeSlot()
+	if started.Agent != previous {
+		call.Resume = nil
+	}
 
 	t.clock.count(+1)
 	result, err := t.runner.Call(ctx, call)
@@ -56,7 +59,12 @@ func (t *Team) start(ctx context.Context, call *job.Call) (sprints.CallStarted, 
 		_, changed := t.journal.Watch()
 		var until time.Time
 		err := t.journal.Decide(ctx, func(state sprints.State) (_ []sprints.Fact, err error) {
-			started.Agent, call.Agent = state.Config.AgentFor(call.Role)
+			route, ok := state.Route(started.Seat, time.Now())
+			if !ok {
+				return nil, sprints.ErrOvertaken
+			}
+			call.Agent = route.Agent
+			started.Agent, started.Model, started.Effort, started.Detour = route.Name, route.Agent.Model, route.Agent.Effort, route.Why
 			started.ID = callID(state.Calls+1, started.Seat)
 			call.ID, until = started.ID, state.Limits[started.Agent].Until
 			call.LimitUSD, err = t.admit(state, started)
@@ -115,10 +123,13 @@ func (t *Team) finish(ctx context.Context, call sprints.CallStarted, result spri
 	busy := t.clock.take()
 	return t.journal.Decide(ctx, func(state sprints.State) ([]sprints.Fact, error) {
 		result, streak := result, state.Limits[call.Agent].Streak
+		result.Usage = state.Config.Priced(call, result.Usage)
 		hopeless := ""
 		switch result.Outcome {
 		case sprints.LoginFailed:
-			hopeless = result.Detail
+			if !state.HasStandIn(call, time.Now()) {
+				hopeless = result.Detail
+			}
 		case sprints.RateLimited, sprints.PlanUsedUp:
 			if result.RetryAt.IsZero() {
 				result.RetryAt = time.Now().Add(min(firstLimitWait<<min(streak, 10), longestLimitWait))

@@ -34,7 +34,7 @@ func newPROpen(a *app) *cobra.Command {
 		Long:    "Open a pull request for a closed sprint, and see it through. Fixes pass the lane\nand the audit like any other work, and never move the sprint's tag.",
 		Example: "  scrum pr open 3 --merge",
 	}
-	addBudgetFlags(cmd, &opts.Budget)
+	addSettingFlags(cmd, &opts.Flags)
 	addLoopFlags(cmd, &opts.Pull.Merge, &opts.Pull.Once)
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
 		return a.resume(ctx, repo, id, opts)
@@ -72,7 +72,7 @@ func newPRFix(a *app) *cobra.Command {
 type pullBody func(context.Context, *gitops.Repository, ceremonies.ForeignOptions) (sprints.State, error)
 
 func (a *app) onPull(cmd *cobra.Command, opts *ceremonies.ForeignOptions, body pullBody) *cobra.Command {
-	addBudgetFlags(cmd, &opts.Budget)
+	addSettingFlags(cmd, &opts.Flags)
 	cmd.Flags().BoolVar(&opts.AllowFork, "allow-fork", false, "run the code of a pull request from a fork, with your rights")
 	cmd.Args = takes(1, 1, "name one pull request, by its number or its URL")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

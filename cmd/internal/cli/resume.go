@@ -24,7 +24,7 @@ func newResume(a *app) *cobra.Command {
   scrum resume 3 --max-budget-usd 30
   scrum resume --restore`,
 	}
-	addBudgetFlags(cmd, &opts.Budget)
+	addSettingFlags(cmd, &opts.Flags)
 	addPullFlags(cmd, &opts.Pull)
 	cmd.Flags().BoolVar(&opts.ReloadConfig, "reload-config", false, "read "+sprints.ConfigPath+" and the templates again")
 	cmd.Flags().BoolVar(&restore, "restore", false, "put back a sprint branch that someone else moved; what was on it is saved")

@@ -21,7 +21,7 @@ func (f *runFlags) add(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.FixBase, "fix-base", false, "if the checks fail on the base, make mending it the first story")
 	cmd.Flags().BoolVar(&f.PlanOnly, "plan-only", false, "stop when the plan is committed")
 	cmd.Flags().StringVar(&f.Issue, "issue", "", "take the goal from the GitHub issue with this `number` or URL, and link it")
-	addBudgetFlags(cmd, &f.Budget)
+	addSettingFlags(cmd, &f.Flags)
 	addPullFlags(cmd, &f.Pull)
 }
 

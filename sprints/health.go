@@ -1,0 +1,50 @@
+package sprints
+
+import "time"
+
+// Limit is what keeps an agent from working.
+type Limit struct {
+	// Until is when a rate limit lifts, or a plan renews.
+	Until time.Time
+	// Streak counts the limited calls since the agent last replied.
+	Streak int
+
+	usedUp bool
+	// failures counts the calls, on any seat, that its CLI has failed since it last replied.
+	failures     int
+	benchedUntil time.Time
+}
+
+// after returns the limit once a call has ended.
+func (l Limit) after(reply Reply, at time.Time) Limit {
+	switch outcome := reply.Outcome; {
+	case outcome == Replied:
+		return Limit{Until: l.Until, usedUp: l.usedUp && at.Before(l.Until)}
+	case outcome.Limited():
+		l.usedUp = outcome == PlanUsedUp || l.usedUp && at.Before(l.Until)
+		l.Until, l.Streak = later(l.Until, reply.RetryAt), l.Streak+1
+	case outcome == LoginFailed:
+		l.benchedUntil = at.Add(benchTime)
+	case outcome == Failed, outcome == Disconnected:
+		if l.failures++; l.failures >= MaxFailures {
+			l.benchedUntil = at.Add(benchTime)
+		}
+	}
+	return l
+}
+
+// awayUntil is until when a fallback does better. A brief rate limit is waited out instead.
+func (l Limit) awayUntil() time.Time {
+	if l.usedUp || l.Streak >= MaxFailures {
+		return later(l.Until, l.benchedUntil)
+	}
+	return l.benchedUntil
+}
+
+// unbench gives every agent another try, since the user may have mended it.
+func (s *State) unbench() {
+	for name, limit := range s.Limits {
+		limit.failures, limit.benchedUntil = 0, time.Time{}
+		s.Limits = with(s.Limits, name, limit)
+	}
+}

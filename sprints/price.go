@@ -1,0 +1,32 @@
+package sprints
+
+import "cmp"
+
+// Price is what a model charges, in dollars for a million tokens.
+type Price struct {
+	Input  float64 `yaml:"input" json:"input"`
+	Output float64 `yaml:"output" json:"output"`
+	// CacheRead and CacheWrite are Input where they are zero.
+	CacheRead  float64 `yaml:"cache_read" json:"cache_read,omitempty"`
+	CacheWrite float64 `yaml:"cache_write" json:"cache_write,omitempty"`
+}
+
+// Priced gives a cost to a call that reported only tokens, if prices has the
+// model that it named, the model that it was asked for, or its agent. A call
+// that reported no tokens either stays unpriced.
+func (c Config) Priced(call CallStarted, usage Usage) Usage {
+	written := min(plausible(usage.CacheWriteTokens), plausible(usage.InputTokens))
+	fresh, read, output := plausible(usage.InputTokens)-written, plausible(usage.CacheReadTokens), plausible(usage.OutputTokens)
+	if usage.CostUSD != nil || fresh+written+read+output == 0 {
+		return usage
+	}
+	for _, name := range []string{usage.Model, call.Model, call.Agent} {
+		if p, ok := c.Prices[name]; ok {
+			perMillion := float64(fresh)*p.Input + float64(output)*p.Output +
+				float64(read)*cmp.Or(p.CacheRead, p.Input) + float64(written)*cmp.Or(p.CacheWrite, p.Input)
+			usage.CostUSD, usage.PricedAs = new(perMillion/1e6), name
+			break
+		}
+	}
+	return usage
+}

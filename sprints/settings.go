@@ -1,0 +1,37 @@
+package sprints
+
+import "cmp"
+
+// Settings are what a sprint reads from the user's checkout, once.
+type Settings struct {
+	Config Config `json:"config"`
+	// Flags are what was given on the command line, and so outlasts a reloaded configuration.
+	Flags Flags `json:"flags,omitzero"`
+	// Templates are the user's own prompts and documents, by name.
+	Templates map[string]string `json:"templates,omitempty"`
+}
+
+// Flags override the configuration, where they are not zero.
+type Flags struct {
+	Budget Budget `json:"budget,omitzero"`
+	Agent  string `json:"agent,omitempty"`
+	Model  string `json:"model,omitempty"`
+}
+
+// WithFlags lays flags, and earlier ones, over the configuration.
+func (s Settings) WithFlags(flags Flags) Settings {
+	casting := Casting{Agent: flags.Agent, Model: flags.Model}
+	if flags.Agent == "" || flags.Agent == s.Config.Agent {
+		casting = Casting{Agent: cmp.Or(flags.Agent, s.Flags.Agent), Model: cmp.Or(flags.Model, s.Flags.Model)}
+	}
+	s.Flags = Flags{Budget: flags.Budget.over(s.Flags.Budget), Agent: casting.Agent, Model: casting.Model}
+
+	s.Config = s.Config.withAgent(s.Flags.Agent)
+	s.Config.Model = cmp.Or(s.Flags.Model, s.Config.Model)
+	s.Config.Budget = s.Flags.Budget.over(s.Config.Budget)
+	return s
+}
+
+func (b Budget) over(base Budget) Budget {
+	return Budget{cmp.Or(b.USD, base.USD), cmp.Or(b.Tokens, base.Tokens)}
+}
