@@ -40,6 +40,8 @@ type Config struct {
 	Workspace Workspace `yaml:"workspace" json:"workspace,omitzero"`
 
 	PR PullConfig `yaml:"pr" json:"pr"`
+	// Notify is a shell command that is told when a sprint stops, asks or closes.
+	Notify string `yaml:"notify" json:"notify,omitempty"`
 
 	Trust   Trust   `yaml:"trust" json:"trust"`
 	Sandbox Sandbox `yaml:"sandbox" json:"sandbox"`
