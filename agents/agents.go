@@ -35,6 +35,7 @@ func Run(ctx context.Context, agent sprints.Agent, req call.Request) (sprints.Re
 			return process.Exit{}, err
 		}
 		spec.Dir, spec.Folder, spec.Timeout, spec.Idle = req.Dir, req.Folder, req.Timeout, req.Idle
+		spec.Sandbox = req.Sandbox
 		return process.Run(ctx, spec)
 	})
 }

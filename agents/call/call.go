@@ -29,6 +29,8 @@ type Request struct {
 	// Folder is an absolute path outside Dir. It is this call's alone, and
 	// receives the prompt, the transcript and the record of the exit.
 	Folder string `json:"folder"`
+	// Sandbox is as in process.Spec.
+	Sandbox []string `json:"-"`
 
 	// Conversation is an earlier reply's, to carry on from. An agent that
 	// cannot resume ignores it.

@@ -22,6 +22,8 @@ type Spec struct {
 	// Argv[0] is looked up in Env's PATH, or if it holds a slash, from Dir.
 	Argv []string
 	Dir  string
+	// Sandbox, if set, is the command line of bubblewrap that goes before Argv.
+	Sandbox []string
 	// Env is the whole environment. Nil stands for the driver's own.
 	Env   []string
 	Stdin string

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -124,7 +125,7 @@ func launch(spec Spec, lock *os.File) (*launched, error) {
 		close(s.gone)
 	}()
 	s.orders = gob.NewEncoder(pipe)
-	s.send(job{spec.Argv, spec.Dir, spec.Folder, spec.MergeOutput, cmp.Or(spec.Stop, syscall.SIGTERM)})
+	s.send(job{slices.Concat(spec.Sandbox, spec.Argv), len(spec.Sandbox) > 0, spec.Dir, spec.Folder, spec.MergeOutput, cmp.Or(spec.Stop, syscall.SIGTERM)})
 	return s, nil
 }
 

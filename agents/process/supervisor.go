@@ -42,6 +42,7 @@ func init() {
 // arguments and paths need not be UTF-8.
 type job struct {
 	Argv        []string
+	Sandboxed   bool
 	Dir         string
 	Folder      string
 	MergeOutput bool
@@ -136,7 +137,7 @@ func (s *supervisor) wait() Ending {
 }
 
 func (s *supervisor) askToStop() {
-	_ = syscall.Kill(s.child, s.Stop) // One that cannot be asked is killed.
+	_ = syscall.Kill(s.program(), s.Stop) // One that cannot be asked is killed.
 	grace := time.After(stopGrace)
 	for !s.exited {
 		select {

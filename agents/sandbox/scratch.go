@@ -1,0 +1,89 @@
+package sandbox
+
+import (
+	"cmp"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Scratch opens the folders for temporary files and the build tools' caches,
+// and keeps the rest of the home folder closed even if it lies in one of those.
+// It makes the missing caches of installed tools, which could not do so themselves.
+func Scratch() []Rule {
+	home := os.Getenv("HOME")
+	open := []string{"/tmp", "/var/tmp", os.TempDir()}
+	for _, tool := range tools(home) {
+		if slices.ContainsFunc(tool.programs, installed) {
+			Provide(tool.caches...)
+		}
+		open = append(open, tool.caches...)
+	}
+	return append(ReadOnly(home), Writable(open...)...)
+}
+
+// Provide makes the folders that are missing. One that cannot be made is left
+// for whoever needs it to complain of.
+func Provide(folders ...string) {
+	for _, folder := range folders {
+		if filepath.IsAbs(folder) {
+			_ = os.MkdirAll(folder, 0o700)
+		}
+	}
+}
+
+func installed(program string) bool {
+	_, err := exec.LookPath(program)
+	return err == nil
+}
+
+// tool is a family of programs, and where they keep downloads and build results.
+// No folder on a PATH is among those: what a job installs there would outlive it.
+type tool struct {
+	programs, caches []string
+}
+
+func tools(home string) []tool {
+	at := func(variable, usual string) string { return cmp.Or(os.Getenv(variable), filepath.Join(home, usual)) }
+	cache, data := at("XDG_CACHE_HOME", ".cache"), at("XDG_DATA_HOME", ".local/share")
+	goEnv := settingsIn(cmp.Or(os.Getenv("GOENV"), filepath.Join(at("XDG_CONFIG_HOME", ".config"), "go/env")))
+	ofGo := func(name string) string { return cmp.Or(os.Getenv(name), goEnv[name]) }
+	goPath := filepath.SplitList(cmp.Or(ofGo("GOPATH"), filepath.Join(home, "go")))[0]
+	npmCache := cmp.Or(os.Getenv("npm_config_cache"), os.Getenv("NPM_CONFIG_CACHE"), settingsIn(filepath.Join(home, ".npmrc"))["cache"], "~/.npm")
+	pnpm, cargo := cmp.Or(os.Getenv("PNPM_HOME"), filepath.Join(data, "pnpm")), at("CARGO_HOME", ".cargo")
+
+	return []tool{
+		{[]string{"sh"}, []string{cache}},
+		{[]string{"go"}, []string{goPath + "/pkg", ofGo("GOMODCACHE"), ofGo("GOCACHE"), ofGo("GOTMPDIR")}},
+		{[]string{"npm"}, []string{FromHome(npmCache), os.Getenv("COREPACK_HOME")}},
+		{[]string{"pnpm"}, []string{pnpm + "/store", pnpm + "/.tools", filepath.Join(at("XDG_STATE_HOME", ".local/state"), "pnpm")}},
+		{[]string{"yarn"}, []string{at("YARN_GLOBAL_FOLDER", ".yarn/berry"), os.Getenv("YARN_CACHE_FOLDER")}},
+		{[]string{"bun"}, []string{at("BUN_INSTALL", ".bun") + "/install/cache"}},
+		{[]string{"uv"}, []string{data + "/uv/python", os.Getenv("UV_CACHE_DIR")}},
+		{[]string{"pip", "pip3"}, []string{os.Getenv("PIP_CACHE_DIR")}},
+		{[]string{"cargo"}, []string{cargo + "/registry", cargo + "/git", os.Getenv("CARGO_TARGET_DIR")}},
+		{[]string{"javac"}, []string{home + "/.m2/repository", home + "/.m2/wrapper", at("GRADLE_USER_HOME", ".gradle")}},
+		{nil, []string{at("CCACHE_DIR", ".ccache"), home + "/.ivy2", home + "/.nuget/packages"}},
+	}
+}
+
+// FromHome expands a leading "~/".
+func FromHome(path string) string {
+	if rest, found := strings.CutPrefix(path, "~/"); found {
+		return filepath.Join(os.Getenv("HOME"), rest)
+	}
+	return path
+}
+
+// settingsIn reads the lines of the form name=value, if there is such a file.
+func settingsIn(path string) map[string]string {
+	settings := map[string]string{}
+	data, _ := os.ReadFile(path)
+	for line := range strings.Lines(string(data)) {
+		name, value, _ := strings.Cut(line, "=")
+		settings[strings.TrimSpace(name)] = strings.Trim(value, " \t\r\n\"")
+	}
+	return settings
+}
