@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/scrum-cli/scrum/agents/call"
-	"github.com/scrum-cli/scrum/agents/internal/claude"
 	"github.com/scrum-cli/scrum/agents/internal/command"
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/agents/transcript"
@@ -26,38 +25,13 @@ type adapter interface {
 	Narrate(line []byte) []transcript.Entry
 }
 
-// cli is a coding agent that has an adapter.
-type cli struct {
-	name    sprints.CLI
-	install string
-	adapt   func(sprints.Agent) adapter
-}
-
-// clis are in the order in which Detect tries them.
-var clis = []cli{
-	{
-		name:    sprints.Claude,
-		install: "npm install -g @anthropic-ai/claude-code",
-		adapt:   func(a sprints.Agent) adapter { return claude.Agent{Model: a.Model, Effort: a.Effort} },
-	},
-}
-
-func cliNamed(name sprints.CLI) (cli, bool) {
-	for _, c := range clis {
-		if c.name == name {
-			return c, true
-		}
-	}
-	return cli{}, false
-}
-
 // format names the way in which an agent's stdout reads. It is empty for plain text.
 type format string
 
 func formatOf(agent sprints.Agent) format { return format(agent.CLI) }
 
 func narratorOf(f format) transcript.Narrator {
-	if c, ok := cliNamed(sprints.CLI(f)); ok {
+	if c, ok := clis[sprints.CLI(f)]; ok {
 		return c.adapt(sprints.Agent{}).Narrate
 	}
 	return command.Agent{}.Narrate
@@ -72,7 +46,7 @@ func adapterFor(agent sprints.Agent) (adapter, error) {
 	case agent.CLI == "":
 		return nil, errors.New("it has neither a cli nor a command")
 	}
-	c, ok := cliNamed(agent.CLI)
+	c, ok := clis[agent.CLI]
 	if !ok {
 		return nil, fmt.Errorf("%q is not a supported CLI", agent.CLI)
 	}

@@ -27,6 +27,10 @@ const stderrLimit = 2000
 // output could not be kept or read, as on a full disk.
 func Run(ctx context.Context, agent sprints.Agent, req call.Request) (sprints.Reply, error) {
 	return answer(agent, req, func(a adapter) (process.Exit, error) {
+		var err error
+		if req.Env, err = environ(agent, req.Env); err != nil {
+			return process.Exit{}, &process.StartError{Program: a.Program(), Reason: err.Error()}
+		}
 		if err := noteFormat(req.Folder, formatOf(agent)); err != nil {
 			return process.Exit{}, err
 		}

@@ -2,6 +2,7 @@ package agents
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,29 +19,38 @@ func Check(name string, agent sprints.Agent, root string) error {
 		return fmt.Errorf("agent %q cannot be used: %w; use %s, or define it under agents in %s as {command: [program, argument]}",
 			name, err, supported(), sprints.ConfigPath)
 	}
+	if _, err := environ(agent, os.Environ()); err != nil {
+		return fmt.Errorf("agent %q: %w", name, err)
+	}
 	if _, err = process.LookPath(a.Program()); err == nil {
 		return nil
 	}
-	if c, ok := cliNamed(agent.CLI); ok {
-		return fmt.Errorf("agent %q: %w; install it with `%s`, or name another agent in %s", name, err, c.install, sprints.ConfigPath)
+	if c, ok := cliBehind(agent); ok {
+		return fmt.Errorf("agent %q: %w; install it with `npm install -g %s`, or name another agent in %s", name, err, c.npm, sprints.ConfigPath)
 	}
 	return fmt.Errorf("agent %q: %w; install it, or correct the agent's command in %s", name, err, sprints.ConfigPath)
 }
 
 func supported() string {
 	var names []string
-	for _, c := range clis {
-		names = append(names, string(c.name))
+	for _, name := range sprints.CLIs() {
+		names = append(names, string(name))
 	}
 	return strings.Join(names, ", ")
 }
 
+// Installed returns the supported CLIs that are on the PATH, in order of preference.
+func Installed() []sprints.CLI {
+	return slices.DeleteFunc(sprints.CLIs(), func(name sprints.CLI) bool {
+		_, err := process.LookPath(string(name))
+		return err != nil
+	})
+}
+
 // Detect returns the first supported CLI that is installed.
 func Detect() (sprints.CLI, bool) {
-	for _, c := range clis {
-		if _, err := process.LookPath(c.adapt(sprints.Agent{}).Program()); err == nil {
-			return c.name, true
-		}
+	if installed := Installed(); len(installed) > 0 {
+		return installed[0], true
 	}
 	return "", false
 }

@@ -28,7 +28,7 @@ func TestCheck(t *testing.T) {
 		{command("./missing.sh"), "no such file"},
 		{command("./notes.txt"), "chmod +x"},
 		{claude, "npm install -g @anthropic-ai/claude-code"},
-		{sprints.Agent{CLI: "hal"}, `"hal" is not a supported CLI; use claude, or define it`},
+		{sprints.Agent{CLI: "hal"}, `"hal" is not a supported CLI; use claude, codex, gemini, opencode, or define it`},
 		{sprints.Agent{}, "neither a cli nor a command"},
 		{sprints.Agent{CLI: sprints.Claude, Command: []string{"sh"}}, "both a cli and a command"},
 	} {

@@ -3,7 +3,6 @@
 package call
 
 import (
-	"slices"
 	"strings"
 	"time"
 
@@ -25,7 +24,7 @@ type Request struct {
 	// Dir is the worktree in which the agent starts.
 	Dir string `json:"dir"`
 	// Env is the complete base environment, SCRUM_PORT included.
-	Env []string `json:"env,omitempty"`
+	Env Env `json:"env,omitempty"`
 	// Folder is an absolute path outside Dir. It is this call's alone, and
 	// receives the prompt, the transcript and the record of the exit.
 	Folder string `json:"folder"`
@@ -42,10 +41,11 @@ type Request struct {
 	Idle     time.Duration `json:"idle,omitempty"`
 }
 
-// Environ returns Env without the named variables.
-func (r Request) Environ(without ...string) []string {
-	return slices.DeleteFunc(slices.Clone(r.Env), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(without, name)
-	})
+// Task is the prompt for a CLI that would run one with a leading slash as a
+// command of its own, and succeed without a model.
+func (r Request) Task() string {
+	if strings.HasPrefix(strings.TrimSpace(r.Prompt), "/") {
+		return "Your task:\n\n" + r.Prompt
+	}
+	return r.Prompt
 }

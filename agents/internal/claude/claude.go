@@ -3,7 +3,6 @@ package claude
 
 import (
 	"strconv"
-	"strings"
 	"syscall"
 
 	"github.com/scrum-cli/scrum/agents/call"
@@ -12,9 +11,7 @@ import (
 )
 
 // Agent is Claude Code. An empty field leaves the choice to the user's settings.
-type Agent struct {
-	Model, Effort string
-}
+type Agent sprints.Agent
 
 // Program is what must be installed.
 func (Agent) Program() string { return "claude" }
@@ -24,15 +21,10 @@ func (Agent) Resumes() bool { return true }
 
 // Prepare says how to start a call.
 func (a Agent) Prepare(req call.Request) (process.Spec, error) {
-	prompt := req.Prompt
-	if strings.HasPrefix(strings.TrimSpace(prompt), "/") {
-		// It would run as a slash command, and succeed without a model.
-		prompt = "Your task:\n\n" + prompt
-	}
 	return process.Spec{
 		Argv:  a.argv(req),
-		Env:   append(req.Environ(enclosingVariables...), noAutoMemory),
-		Stdin: prompt,
+		Env:   req.Env.With(noAutoMemory),
+		Stdin: req.Task(),
 		// Only after SIGINT does the CLI still say what the call cost.
 		Stop:  syscall.SIGINT,
 		Watch: newStream(req),
@@ -73,23 +65,12 @@ func (a Agent) argv(req call.Request) []string {
 	if req.LimitUSD > 0 {
 		argv = append(argv, "--max-budget-usd="+strconv.FormatFloat(req.LimitUSD, 'f', -1, 64))
 	}
-	return argv
+	return append(argv, a.Args...)
 }
 
 // noAutoMemory keeps reviewers independent: the CLI's memory is keyed to the
 // main checkout, so all roles would share it.
 const noAutoMemory = "CLAUDE_CODE_DISABLE_AUTO_MEMORY=1"
-
-// enclosingVariables are what a Claude Code that started scrum set for its own
-// tools. They go by name, since the user's settings have the same prefix.
-var enclosingVariables = []string{
-	"AI_AGENT", "CLAUDECODE", "CLAUDE_EFFORT", "CLAUDE_PID",
-	"CLAUDE_CODE_CHILD_NOTES_DIR", "CLAUDE_CODE_CHILD_SESSION",
-	"CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_EXECPATH",
-	"CLAUDE_CODE_MESSAGING_SOCKET", "CLAUDE_CODE_MESSAGING_TOKEN",
-	"CLAUDE_CODE_PERSONS_COREDUMP_FILTER", "CLAUDE_CODE_STARTER_READS_FOLDER_SETTINGS",
-	"CLAUDE_CODE_SESSION_ATTENDED", "CLAUDE_CODE_SESSION_ID",
-}
 
 // Read reads a call's folder. The Outcome is empty if the stream settles nothing.
 func (Agent) Read(req call.Request, exit process.Exit) (sprints.Reply, error) {

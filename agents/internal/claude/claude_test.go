@@ -17,15 +17,3 @@ func TestSettingsBecomeFlags(t *testing.T) {
 		t.Errorf("argv (-want +got):\n%s", diff)
 	}
 }
-
-func TestEnclosingAgentsVariablesAreDropped(t *testing.T) {
-	spec, err := Agent{}.Prepare(call.Request{Env: []string{
-		"CLAUDECODE=1", "CLAUDE_CODE_OAUTH_TOKEN=dummy", "CLAUDE_CODE_SESSION_ID=x", "SCRUM_PORT=20000",
-	}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	if diff := cmp.Diff([]string{"CLAUDE_CODE_OAUTH_TOKEN=dummy", "SCRUM_PORT=20000", noAutoMemory}, spec.Env); diff != "" {
-		t.Errorf("environment (-want +got):\n%s", diff)
-	}
-}

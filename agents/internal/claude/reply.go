@@ -11,7 +11,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 )
 
-const loginFix = "Claude Code's login was refused; run `claude auth login`, or correct ANTHROPIC_API_KEY"
+const loginFix = "Claude Code's login was refused; " + LoginFix
 
 func (s *stream) onResult(e event) {
 	s.last = &e

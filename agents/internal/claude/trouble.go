@@ -3,13 +3,9 @@ package claude
 import (
 	"net/http"
 	"time"
+
+	"github.com/scrum-cli/scrum/agents/internal/events"
 )
-
-// statusOverloaded is the API's rate limit on everybody at once.
-const statusOverloaded = 529
-
-// longestLimit is longer than any plan takes to renew.
-const longestLimit = 366 * 24 * time.Hour
 
 // apiTrouble is what the stream has said of an API error.
 type apiTrouble struct {
@@ -24,7 +20,7 @@ type apiTrouble struct {
 }
 
 func (t apiTrouble) rateLimited() bool {
-	return t.class == rateLimit || t.status == http.StatusTooManyRequests || t.status == statusOverloaded
+	return t.class == rateLimit || t.status == http.StatusTooManyRequests || t.status == events.StatusOverloaded
 }
 
 // liftsAt is when to try again after giving up. It is zero if nothing was said,
@@ -34,8 +30,5 @@ func (t apiTrouble) liftsAt(gaveUp time.Time) time.Time {
 	if at.IsZero() && t.delay > 0 && !gaveUp.IsZero() {
 		at = gaveUp.Add(t.delay)
 	}
-	if time.Until(at) > longestLimit {
-		return time.Time{}
-	}
-	return at.UTC()
+	return events.RetryAt(at)
 }

@@ -35,7 +35,7 @@ func (a Agent) Prepare(req call.Request) (process.Spec, error) {
 	if err := os.RemoveAll(usagePath(req.Folder)); err != nil {
 		return process.Spec{}, err
 	}
-	env := append(req.Environ("SCRUM_ROLE", "SCRUM_SPRINT", "SCRUM_STORY", "SCRUM_USAGE_FILE", "SCRUM_NUDGE"),
+	env := append(req.Env.Without("SCRUM_ROLE", "SCRUM_SPRINT", "SCRUM_STORY", "SCRUM_USAGE_FILE", "SCRUM_NUDGE"),
 		"SCRUM_ROLE="+string(req.Role),
 		"SCRUM_SPRINT="+string(req.Sprint),
 		"SCRUM_STORY="+string(req.Story),

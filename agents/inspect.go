@@ -1,0 +1,69 @@
+package agents
+
+import (
+	"context"
+	"os"
+	"regexp"
+	"time"
+
+	"github.com/scrum-cli/scrum/agents/call"
+	"github.com/scrum-cli/scrum/agents/process"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// The states of a login.
+const (
+	LoginFound   = call.LoginFound
+	LoginMissing = call.LoginMissing
+	LoginUnknown = call.LoginUnknown
+)
+
+// Standing is what an installed CLI says of itself.
+type Standing struct {
+	// Version is the installed one, and Tested the one that the adapter was
+	// tested with. Both are empty for a program that is not known here.
+	Version, Tested string
+	Login           call.Login
+	// Fix says how to log in, if the login is missing.
+	Fix string
+}
+
+const (
+	// probeTimeout is generous, since two of the CLIs start slowly.
+	probeTimeout = time.Minute
+	probeLimit   = 64 << 10
+)
+
+var version = regexp.MustCompile(`\d+\.\d+\.\d+\S*`)
+
+// Inspect asks an agent's CLI for its version and its login. It calls no model.
+func Inspect(ctx context.Context, agent sprints.Agent, base []string) Standing {
+	a, err := adapterFor(agent)
+	c, known := cliBehind(agent)
+	if err != nil || !known {
+		return Standing{Login: LoginUnknown}
+	}
+	env, _ := environ(agent, base) // Check tells of a missing variable.
+	probe := func(args ...string) (string, int) { return ask(ctx, env, append([]string{a.Program()}, args...)) }
+	words, _ := probe("--version")
+	standing := Standing{Version: version.FindString(words), Tested: c.tested, Login: c.login(env, probe)}
+	if standing.Login == LoginMissing {
+		standing.Fix = c.loginFix
+	}
+	return standing
+}
+
+// ask runs a program in an empty folder, where no project's settings apply.
+func ask(ctx context.Context, env call.Env, argv []string) (stdout string, status int) {
+	folder, err := os.MkdirTemp("", "scrum-probe-")
+	if err != nil {
+		return "", -1
+	}
+	defer os.RemoveAll(folder)
+	exit, err := process.Run(ctx, process.Spec{Argv: argv, Dir: folder, Env: env.With("PWD=" + folder), Folder: folder, Timeout: probeTimeout})
+	if err != nil {
+		return "", -1
+	}
+	stdout, _ = process.Excerpt(process.StdoutPath(folder), probeLimit) // The status stands without it.
+	return stdout, exit.Code
+}

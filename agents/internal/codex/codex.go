@@ -1,0 +1,76 @@
+// Package codex adapts OpenAI's Codex CLI, run headless with its events streamed.
+package codex
+
+import (
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/scrum-cli/scrum/agents/call"
+	"github.com/scrum-cli/scrum/agents/process"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// Agent is Codex. An empty field leaves the choice to the user's settings.
+type Agent sprints.Agent
+
+// Program is what must be installed.
+func (Agent) Program() string { return "codex" }
+
+// Resumes is true.
+func (Agent) Resumes() bool { return true }
+
+// Prepare says how to start a call.
+func (a Agent) Prepare(req call.Request) (process.Spec, error) {
+	return process.Spec{Argv: a.argv(req), Env: req.Env, Stdin: req.Prompt, Watch: newStream()}, noteStart(req)
+}
+
+func (a Agent) argv(req call.Request) []string {
+	argv := []string{
+		a.Program(), "exec", "--json", "--skip-git-repo-check", "--config=approval_policy=never",
+		// The CLI's own sandbox denies build caches, so that few projects build in
+		// it. Confining an agent is done around it, alike for every CLI.
+		"--config=sandbox_mode=danger-full-access",
+		// For a user whose arguments turn that sandbox on: tests listen on loopback.
+		"--config=sandbox_workspace_write.network_access=true",
+	}
+	for _, dir := range gitDirs(req.Dir) {
+		argv = append(argv, "--add-dir="+dir)
+	}
+	if a.Model != "" {
+		argv = append(argv, "--model="+a.Model)
+	}
+	if a.Effort != "" {
+		argv = append(argv, "--config=model_reasoning_effort="+strconv.Quote(a.Effort))
+	}
+	argv = append(argv, a.Args...)
+	if req.Conversation != "" {
+		return append(argv, "resume", "--", req.Conversation, "-")
+	}
+	return append(argv, "--", "-")
+}
+
+// gitDirs are a linked worktree's own git folder and the common one. In its
+// sandbox the CLI commits only if both are named.
+func gitDirs(worktree string) []string {
+	link, _ := os.ReadFile(filepath.Join(worktree, ".git"))
+	own, ok := strings.CutPrefix(strings.TrimSpace(string(link)), "gitdir: ")
+	if !ok {
+		return nil
+	}
+	if !filepath.IsAbs(own) {
+		own = filepath.Join(worktree, own)
+	}
+	return []string{own, filepath.Join(own, "..", "..")}
+}
+
+// Read reads a call's folder. The Outcome is empty if the stream settles nothing.
+func (a Agent) Read(req call.Request, _ process.Exit) (sprints.Reply, error) {
+	s := newStream()
+	if err := s.Replay(process.StdoutPath(req.Folder)); err != nil {
+		return sprints.Reply{}, err
+	}
+	began := readStart(req.Folder)
+	return s.reply(a.Model, began.Tokens, readRollout(began.Home, s.thread)), nil
+}

@@ -1,0 +1,98 @@
+package codex
+
+import (
+	"encoding/json"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/scrum-cli/scrum/agents/call"
+	"github.com/scrum-cli/scrum/agents/internal/events"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// tokens are unsigned and short, so that no stream can make a sum negative.
+// Input includes both kinds of cached tokens, and Output the reasoning.
+type tokens struct {
+	Input      uint32 `json:"input_tokens"`
+	CacheRead  uint32 `json:"cached_input_tokens"`
+	CacheWrite uint32 `json:"cache_write_input_tokens"`
+	Output     uint32 `json:"output_tokens"`
+}
+
+func (t tokens) since(before tokens) sprints.Usage {
+	more := func(now, was uint32) int64 { return max(int64(now)-int64(was), 0) }
+	cached := more(t.CacheRead, before.CacheRead)
+	return sprints.Usage{
+		InputTokens:      max(more(t.Input, before.Input)-cached, 0),
+		OutputTokens:     more(t.Output, before.Output),
+		CacheReadTokens:  cached,
+		CacheWriteTokens: more(t.CacheWrite, before.CacheWrite),
+	}
+}
+
+// rollout is what the CLI's own log of a conversation says. The stream never
+// names the model, and has no count of tokens for a call that failed or was ended.
+type rollout struct {
+	model   string
+	total   tokens
+	written time.Time
+}
+
+type rolloutLine struct {
+	Type      string    `json:"type"`
+	Timestamp time.Time `json:"timestamp"`
+	Payload   struct {
+		Model string `json:"model"`
+		Info  struct {
+			Total *tokens `json:"total_token_usage"`
+		} `json:"info"`
+	} `json:"payload"`
+}
+
+// readRollout returns as much as can be read, since a user may have turned the log off.
+func readRollout(home, thread string) rollout {
+	var log rollout
+	if home == "" || thread == "" {
+		return log
+	}
+	lines := events.Of(func(line rolloutLine) {
+		log.written = line.Timestamp
+		if line.Type == "turn_context" {
+			log.model = line.Payload.Model
+		}
+		if total := line.Payload.Info.Total; total != nil {
+			log.total = *total
+		}
+	})
+	paths, _ := fs.Glob(os.DirFS(home), "sessions/*/*/*/rollout-*-"+thread+".jsonl")
+	for _, path := range paths {
+		_ = lines.Replay(filepath.Join(home, path))
+	}
+	return log
+}
+
+// start is what reading a call needs to know of its beginning. It is kept in
+// the call's folder, since a later driver may have another environment.
+type start struct {
+	Home string `json:"home"`
+	// Tokens are those that a resumed conversation had used.
+	Tokens tokens `json:"tokens"`
+}
+
+func startPath(folder string) string { return filepath.Join(folder, "codex.json") }
+
+func noteStart(req call.Request) error {
+	data, err := json.Marshal(start{home(req.Env), readRollout(home(req.Env), req.Conversation).total})
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(startPath(req.Folder), data, 0o600)
+}
+
+func readStart(folder string) start {
+	data, _ := os.ReadFile(startPath(folder)) // Without it, the stream's own count serves.
+	began, _ := events.Decode[start](data)
+	return began
+}

@@ -1,0 +1,79 @@
+package codex
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/scrum-cli/scrum/agents/internal/events"
+	"github.com/scrum-cli/scrum/agents/process"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// stream folds the CLI's events into what is known of the call. It serves both
+// to watch a running call and to read a finished one.
+type stream struct {
+	events.Lines
+	thread  string
+	tools   map[string]bool
+	report  string
+	refused events.Refusals
+	// end is the event that ended the turn.
+	end *event
+}
+
+func newStream() *stream {
+	s := &stream{tools: map[string]bool{}}
+	s.Lines = events.Of(s.apply)
+	return s
+}
+
+func (s *stream) apply(e event) {
+	switch tool, subject := e.Item.action(); e.Type {
+	case "thread.started":
+		s.thread = e.ThreadID
+	case "item.started":
+		if tool != "" {
+			s.tools[e.Item.ID] = true
+		}
+	case "item.completed":
+		delete(s.tools, e.Item.ID)
+		if e.Item.Status == "declined" {
+			s.refused.Add(tool, subject)
+		}
+		if e.Item.Type == "agent_message" {
+			s.report = e.Item.Text
+		}
+	case "turn.completed", "turn.failed":
+		s.end = &e
+	}
+}
+
+func (s *stream) State() process.State {
+	if s.end != nil {
+		return process.State{Finished: true, Linger: events.Linger}
+	}
+	return process.State{Busy: len(s.tools) > 0}
+}
+
+// reply takes what the stream lacks from the rollout. Before is what the
+// conversation had used when the call began.
+func (s *stream) reply(model string, before tokens, log rollout) sprints.Reply {
+	reply := sprints.Reply{Conversation: s.thread, Refused: s.refused}
+	total := log.total
+	switch {
+	case s.end == nil:
+	case s.end.Type == "turn.completed":
+		reply.Outcome, reply.Report, total = sprints.Replied, events.Report(s.report), s.end.Usage
+	case strings.HasSuffix(s.end.Error.Message, "budget reached"):
+		// Only the user's settings give the CLI a budget, so another call would get as far.
+		reply.Outcome, reply.Detail = sprints.OutOfTurns, "Codex stopped at its rollout_budget"
+	default:
+		reply.Outcome, reply.Detail = events.Failure{Words: s.end.Error.Message}.Explain("Codex", LoginFix)
+	}
+	if reply.Outcome == sprints.PlanUsedUp {
+		reply.RetryAt = renewal(s.end.Error.Message, log.written)
+	}
+	reply.Usage = total.since(before)
+	reply.Usage.Model = cmp.Or(log.model, model)
+	return events.FreeIfRefused(reply)
+}

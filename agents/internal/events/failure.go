@@ -1,0 +1,91 @@
+package events
+
+import (
+	"net/http"
+	"regexp"
+	"strconv"
+	"time"
+
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// StatusOverloaded is an API's rate limit on everybody at once.
+const StatusOverloaded = 529
+
+// longestLimit is longer than any plan takes to renew.
+const longestLimit = 366 * 24 * time.Hour
+
+// Failure is the error on which a CLI gave up. Most pass on their provider's
+// words with little structure, so those are read too. It must never be made
+// from a report, which may well speak of rate limits and logins.
+type Failure struct {
+	// Status is the HTTP status, or zero.
+	Status int
+	Words  string
+	// Body is the provider's answer, which is read and not shown.
+	Body string
+}
+
+var (
+	statusInWords = regexp.MustCompile(`(?i)(?:status:?|"code":) ?([45]\d\d)\b`)
+	cannotPay     = regexp.MustCompile(`(?i)insufficient[_ ](quota|balance|credits)|credit balance|quota exceeded\. check your plan`)
+	planUsedUp    = regexp.MustCompile(`(?i)usage[_ ]?limit|daily quota|exhausted your|quota will reset`)
+	loginRefused  = regexp.MustCompile(`(?i)(invalid|incorrect|missing) (x-)?api[ _-]?key|api key (not valid|is missing|expired)|not logged in|(log|sign) in again`)
+	rateLimited   = regexp.MustCompile(`(?i)rate[_ -]?limit|too many requests|overloaded|high demand|at capacity`)
+	disconnected  = regexp.MustCompile(`(?i)disconnected|connection (reset|dropped|closed|failed)|ECONNRESET|socket .*closed|\bterminated\b|fetch failed|premature close|cannot connect`)
+)
+
+// Outcome sorts the failure.
+func (f Failure) Outcome() sprints.Outcome {
+	status, text := f.Status, f.Words+"\n"+f.Body
+	if match := statusInWords.FindStringSubmatch(f.Words); status == 0 && match != nil {
+		status, _ = strconv.Atoi(match[1])
+	}
+	switch {
+	case status == http.StatusUnauthorized, f.unpaid(), loginRefused.MatchString(text):
+		return sprints.LoginFailed
+	case planUsedUp.MatchString(text):
+		return sprints.PlanUsedUp
+	case status == http.StatusTooManyRequests, status == StatusOverloaded, rateLimited.MatchString(text):
+		return sprints.RateLimited
+	case disconnected.MatchString(text):
+		return sprints.Disconnected
+	}
+	return sprints.Failed
+}
+
+func (f Failure) unpaid() bool {
+	return f.Status == http.StatusPaymentRequired || cannotPay.MatchString(f.Words+"\n"+f.Body)
+}
+
+// Explain gives the outcome and the detail of a reply, for the CLI of that name.
+func (f Failure) Explain(cli, loginFix string) (sprints.Outcome, string) {
+	switch outcome, words := f.Outcome(), Detail(f.Words); {
+	case f.unpaid():
+		return outcome, cli + "'s account cannot pay (" + words + "); add credit, or " + loginFix
+	case outcome == sprints.LoginFailed:
+		return outcome, cli + "'s login was refused (" + words + "); " + loginFix
+	case outcome == sprints.Failed:
+		return outcome, cli + " stopped: " + words
+	default:
+		return outcome, words
+	}
+}
+
+// RetryAt returns the time at which a limit is said to lift, or zero if that cannot be believed.
+func RetryAt(at time.Time) time.Time {
+	if at.Unix() <= 0 || time.Until(at) > longestLimit {
+		return time.Time{}
+	}
+	return at.UTC()
+}
+
+// FreeIfRefused prices a call that was turned away before it used a token. Any
+// other call without tokens may have lost its count.
+func FreeIfRefused(reply sprints.Reply) sprints.Reply {
+	u := reply.Usage
+	if refused := reply.Outcome == sprints.LoginFailed || reply.Outcome.Limited(); refused && u.InputTokens+u.OutputTokens+u.CacheReadTokens == 0 {
+		reply.Usage.CostUSD = new(0.0)
+	}
+	return reply
+}

@@ -1,0 +1,53 @@
+// Package gemini adapts Google's Gemini CLI, run headless with its events streamed.
+package gemini
+
+import (
+	"github.com/scrum-cli/scrum/agents/call"
+	"github.com/scrum-cli/scrum/agents/internal/events"
+	"github.com/scrum-cli/scrum/agents/process"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// The CLI's own exit statuses. Any other is an HTTP status modulo 256.
+const (
+	exitNoLogin      = 41
+	exitUnauthorized = 401 % 256
+	exitTooMany      = 429 % 256
+)
+
+var httpStatus = map[int]int{exitNoLogin: 401, exitUnauthorized: 401, exitTooMany: 429}
+
+// Agent is Gemini CLI. It takes no effort.
+type Agent sprints.Agent
+
+// Program is what must be installed.
+func (Agent) Program() string { return "gemini" }
+
+// Resumes is true. The CLI finds a conversation from the folder that it ran in.
+func (Agent) Resumes() bool { return true }
+
+// Prepare says how to start a call.
+func (a Agent) Prepare(req call.Request) (process.Spec, error) {
+	// No mode short of yolo has a shell when nobody can be asked.
+	argv := []string{a.Program(), "--output-format=stream-json", "--skip-trust", "--approval-mode=yolo"}
+	if a.Model != "" {
+		argv = append(argv, "--model="+a.Model)
+	}
+	if req.Conversation != "" {
+		argv = append(argv, "--resume="+req.Conversation)
+	}
+	return process.Spec{Argv: append(argv, a.Args...), Env: req.Env, Stdin: req.Task(), Watch: newStream()}, nil
+}
+
+// Read reads a call's folder. The Outcome is empty if the stream settles nothing.
+func (Agent) Read(req call.Request, exit process.Exit) (sprints.Reply, error) {
+	s := newStream()
+	if err := s.Replay(process.StdoutPath(req.Folder)); err != nil {
+		return sprints.Reply{}, err
+	}
+	reply := s.reply(httpStatus[exit.Code])
+	if reply.Outcome == "" && exit.Code == exitNoLogin {
+		reply.Outcome, reply.Detail = sprints.LoginFailed, name+" has no login that it can use; "+LoginFix
+	}
+	return events.FreeIfRefused(reply), nil
+}

@@ -1,0 +1,107 @@
+package gemini
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/scrum-cli/scrum/agents/internal/events"
+	"github.com/scrum-cli/scrum/agents/process"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// refusals are the types of a tool's error that mean that it was not allowed to run.
+var refusals = []string{"policy_violation", "path_not_in_workspace", "tool_not_registered"}
+
+// stream folds the CLI's events into what is known of the call. It serves both
+// to watch a running call and to read a finished one.
+type stream struct {
+	events.Lines
+	session string
+	// tools are the tool_use events that have no result yet.
+	tools map[string]event
+	// said is the prose since the last tool call.
+	said    strings.Builder
+	refused events.Refusals
+	// trouble is the last error, for a result that gives none.
+	trouble string
+	result  *event
+}
+
+func newStream() *stream {
+	s := &stream{tools: map[string]event{}}
+	s.Lines = events.Of(s.apply)
+	return s
+}
+
+func (s *stream) apply(e event) {
+	switch e.Type {
+	case "init":
+		s.session = e.SessionID
+	case "message":
+		if e.Role == "assistant" {
+			s.said.WriteString(e.Content)
+		}
+	case "tool_use":
+		s.tools[e.ToolID] = e
+		s.said.Reset()
+	case "tool_result":
+		if use := s.tools[e.ToolID]; slices.Contains(refusals, e.Error.Type) {
+			s.refused.Add(use.ToolName, use.Parameters.Subject())
+		}
+		delete(s.tools, e.ToolID)
+	case "error":
+		s.trouble = e.Message
+	case "result":
+		s.result = &e
+	}
+}
+
+func (s *stream) State() process.State {
+	if s.result != nil {
+		return process.State{Finished: true, Linger: events.Linger}
+	}
+	return process.State{Busy: len(s.tools) > 0}
+}
+
+var retryAfter = regexp.MustCompile(`(?:retry (?:after|in)|reset after) ((?:[\d.]+(?:ms|[hms]))+)`)
+
+// reply is given the HTTP status of the error, which only the exit tells.
+func (s *stream) reply(status int) sprints.Reply {
+	reply := sprints.Reply{Conversation: s.session, Refused: s.refused}
+	if s.result == nil {
+		return reply
+	}
+	reply.Usage = usage(s.result.Stats.Models)
+	words := cmp.Or(s.result.Error.Message, s.trouble, s.result.Status)
+	switch {
+	case s.result.Status == "success":
+		reply.Outcome, reply.Report = sprints.Replied, events.Report(s.said.String())
+	case s.result.Error.Type == "FatalTurnLimitedError":
+		reply.Outcome, reply.Detail = sprints.OutOfTurns, events.Detail(words)
+	default:
+		reply.Outcome, reply.Detail = events.Failure{Status: status, Words: words}.Explain(name, LoginFix)
+	}
+	if match := retryAfter.FindStringSubmatch(words); match != nil && reply.Outcome.Limited() {
+		wait, _ := time.ParseDuration(match[1])
+		reply.RetryAt = events.RetryAt(s.result.Timestamp.Add(wait))
+	}
+	return reply
+}
+
+func usage(models map[string]tokens) sprints.Usage {
+	var sum sprints.Usage
+	for _, model := range slices.Sorted(maps.Keys(models)) {
+		t := models[model]
+		sum.InputTokens += max(int64(t.Input)-int64(t.Cached), 0)
+		sum.OutputTokens += max(int64(t.Total)-int64(t.Input), 0)
+		sum.CacheReadTokens += int64(t.Cached)
+		if sum.Model == "" || t.Total > models[sum.Model].Total {
+			sum.Model = model
+		}
+	}
+	return sum
+}

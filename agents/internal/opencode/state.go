@@ -1,0 +1,33 @@
+package opencode
+
+import (
+	"path/filepath"
+	"strings"
+
+	"github.com/scrum-cli/scrum/agents/call"
+)
+
+// LoginFix says how to log in.
+const LoginFix = "run `opencode auth login`, or set a valid key for its provider"
+
+// StateDirs are where the CLI writes for itself. It installs plugins beside its settings.
+func StateDirs(env call.Env) []string {
+	return []string{
+		filepath.Join(env.Dir("XDG_DATA_HOME", ".local/share"), "opencode"),
+		filepath.Join(env.Dir("XDG_STATE_HOME", ".local/state"), "opencode"),
+		filepath.Join(env.Dir("XDG_CACHE_HOME", ".cache"), "opencode"),
+		filepath.Join(env.Dir("XDG_CONFIG_HOME", ".config"), "opencode"),
+	}
+}
+
+// Login asks the CLI for the models that it can use. It lists some of its
+// makers' own with or without a login, so those tell nothing.
+func Login(_ call.Env, probe call.Probe) call.Login {
+	models, status := probe("models")
+	for model := range strings.FieldsSeq(models) {
+		if status == 0 && !strings.HasPrefix(model, "opencode/") {
+			return call.LoginFound
+		}
+	}
+	return call.LoginUnknown
+}

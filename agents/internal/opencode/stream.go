@@ -1,0 +1,120 @@
+package opencode
+
+import (
+	"net/http"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/scrum-cli/scrum/agents/internal/events"
+	"github.com/scrum-cli/scrum/agents/process"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+const (
+	name = "OpenCode"
+	// maxCostUSD is above any real step, and keeps the sum finite.
+	maxCostUSD = 1e9
+	// afterStop is how long the CLI may take to exit after a reply that asks for
+	// no tool. It has no last event, and goes on after compacting a conversation.
+	afterStop = 2 * time.Minute
+)
+
+var refusal = regexp.MustCompile(`^The user (rejected permission|has specified a rule)`)
+
+// stream folds the CLI's events into what is known of the call. It serves both
+// to watch a running call and to read a finished one. A step is one reply of
+// the model, and the tools that it calls.
+type stream struct {
+	events.Lines
+	session string
+	inStep  bool
+	// said is the latest step's prose, and reason why that step ended.
+	said    []string
+	reason  string
+	refused events.Refusals
+	failure *event
+
+	usage    sprints.Usage
+	costUSD  float64
+	unpriced bool
+}
+
+func newStream() *stream {
+	s := &stream{}
+	s.Lines = events.Of(s.apply)
+	return s
+}
+
+func (s *stream) apply(e event) {
+	if s.session == "" {
+		s.session = e.SessionID
+	}
+	switch e.Type {
+	case "step_start":
+		// A step that never finished may have been billed.
+		s.unpriced = s.unpriced || s.inStep
+		s.inStep, s.said, s.reason, s.failure = true, nil, "", nil
+	case "text":
+		s.said = append(s.said, e.Part.Text)
+	case "tool_use":
+		if refusal.MatchString(e.Part.State.Error) {
+			s.refused.Add(e.Part.Tool, e.Part.State.Input.Subject())
+		}
+	case "step_finish":
+		s.inStep, s.reason = false, e.Part.Reason
+		s.count(e.Part)
+	case "error":
+		s.failure = &e
+	}
+}
+
+func (s *stream) count(step part) {
+	t := step.Tokens
+	s.usage.InputTokens += int64(t.Input) + int64(t.Cache.Write)
+	s.usage.OutputTokens += int64(t.Output) + int64(t.Reasoning)
+	s.usage.CacheReadTokens += int64(t.Cache.Read)
+	s.usage.CacheWriteTokens += int64(t.Cache.Write)
+	// The CLI gives zero for a model whose price it does not know.
+	if step.CostUSD <= 0 || step.CostUSD > maxCostUSD {
+		s.unpriced = true
+		return
+	}
+	s.costUSD += step.CostUSD
+}
+
+// State takes all of a step for work, since a tool that runs has no event.
+func (s *stream) State() process.State {
+	if s.failure != nil || s.reason == "stop" {
+		return process.State{Finished: true, Linger: afterStop}
+	}
+	return process.State{Busy: s.inStep}
+}
+
+func (s *stream) reply() sprints.Reply {
+	reply := sprints.Reply{Conversation: s.session, Refused: s.refused, Usage: s.usage}
+	if !s.unpriced && !s.inStep && s.costUSD > 0 {
+		reply.Usage.CostUSD = new(s.costUSD)
+	}
+	switch {
+	case s.failure != nil:
+		reply.Outcome, reply.Detail = s.failure.Error.failure().Explain(name, LoginFix)
+	case s.reason == "stop":
+		reply.Outcome, reply.Report = sprints.Replied, events.Report(strings.Join(s.said, "\n\n"))
+	case s.reason == "length":
+		reply.Outcome, reply.Detail = sprints.OutOfTurns, name+" stopped at its model's limit on output"
+	}
+	if reply.Outcome.Limited() {
+		if wait, err := time.ParseDuration(s.failure.Error.Data.Headers.RetryAfter + "s"); err == nil {
+			reply.RetryAt = events.RetryAt(time.UnixMilli(s.failure.UnixMilli).Add(wait))
+		}
+	}
+	return reply
+}
+
+func (e apiError) failure() events.Failure {
+	if e.Name == "ProviderAuthError" {
+		e.Data.Status = http.StatusUnauthorized
+	}
+	return events.Failure{Status: e.Data.Status, Words: e.words(), Body: e.Data.Body}
+}
