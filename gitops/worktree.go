@@ -29,6 +29,7 @@ const (
 	heldFile   = "scrum-held"
 	memoFile   = "scrum-memo"
 	configFile = "scrum-config"
+	ignoreFile = "scrum-ignore"
 )
 
 const (
@@ -74,6 +75,12 @@ func (w *Worktree) Intact() bool {
 	linked, err := os.Stat(pathIn(w.link(), linkPrefix))
 	own, ownErr := os.Stat(w.gitDir)
 	return err == nil && ownErr == nil && os.SameFile(linked, own) && w.registered()
+}
+
+// Foreign reports whether the folder is another repository's worktree. A copy of
+// a repository has the original's on record.
+func (w *Worktree) Foreign() bool {
+	return !w.Intact() && pathExists(filepath.Join(pathIn(w.link(), linkPrefix), "commondir"))
 }
 
 // MemoPath names a file for the caller's own notes on the worktree. It is

@@ -35,7 +35,10 @@ func (w *Worktree) Checkout(ctx context.Context, commit Hash, keep Keep) error {
 	if err != nil && ctx.Err() == nil {
 		err = w.remake(ctx, commit)
 	}
-	if err != nil {
+	if complained(err, "smudge filter", "filter-process") {
+		// This is no Error, since doing it again would not help.
+		return fmt.Errorf("check out %s: a filter failed. For LFS, see that git-lfs is installed and that `git lfs fetch` works: %s", commit.Short(), complaint(err))
+	} else if err != nil {
 		return fmt.Errorf("check out %s in %s: %w", commit.Short(), w.Dir, err)
 	}
 	return nil

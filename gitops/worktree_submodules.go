@@ -33,7 +33,10 @@ func (w *Worktree) updateSubmodules(ctx context.Context, usersDir string) error 
 			sources = []string{usersCopy, usersCopy, ""}
 		}
 		if err := w.fetchSubmodule(ctx, sub, sources); err != nil {
-			if len(sources) > 1 || ctx.Err() != nil {
+			if complained(err, "but it did not contain") {
+				return fmt.Errorf("check out the submodule %s: nobody can fetch its commit. One that is made inside a submodule "+
+					"is not kept, so point it at a commit that is published: %w", sub.path, err)
+			} else if len(sources) > 1 || ctx.Err() != nil {
 				return fmt.Errorf("check out the submodule %s: %w", sub.path, err)
 			}
 			continue
@@ -43,11 +46,27 @@ func (w *Worktree) updateSubmodules(ctx context.Context, usersDir string) error 
 		if err := inner.git("clean", "-qffdx").run(ctx); err != nil {
 			return fmt.Errorf("clean the submodule %s: %w", sub.path, err)
 		}
+		if err := inner.shareOrigin(ctx, usersCopy); err != nil {
+			return fmt.Errorf("set the origin of the submodule %s: %w", sub.path, err)
+		}
 		if err := inner.updateSubmodules(ctx, usersCopy); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// shareOrigin gives a submodule the origin that the user's copy has. Were it
+// that copy, a fetch would find nothing new, and a push would write to it.
+func (w *Worktree) shareOrigin(ctx context.Context, usersCopy string) error {
+	if !pathExists(filepath.Join(usersCopy, ".git")) {
+		return nil
+	}
+	url, err := git(usersCopy, "config", "--default=", "--get", "remote.origin.url").text(ctx)
+	if err != nil || url == "" {
+		return err
+	}
+	return w.git("config", "--", "remote.origin.url", url).run(ctx)
 }
 
 // fetchSubmodule tries each source in turn, where "" is the submodule's own URL.

@@ -1,12 +1,16 @@
 package local_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/local"
+	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/gittest"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -129,7 +133,11 @@ func TestSubmodules(t *testing.T) {
 	}
 	same(t, "a commit that the user's copy lacks", p.passes(pointTo(lib.Commit("Two", gittest.Files{"lib.txt": "two\n"})), show), "two\ninner")
 	failure, _ := p.check(p.checkOf(pointTo(sprints.Hash(strings.Repeat("1", 40))), "true")).Failure()
-	contains(t, "the failure for a commit that is nowhere", failure.Name+" "+failure.Output, "setup check out the submodule my lib")
+	contains(t, "the failure for a commit that is nowhere", failure.Name+" "+failure.Output, "setup check out the submodule my lib: nobody can fetch its commit")
+
+	lib.Commit("Three", gittest.Files{"lib.txt": "three\n"})
+	fetched := p.call(p.reviewer("cd 'my lib'; git -c protocol.file.allow=always fetch -q origin HEAD; git show FETCH_HEAD:lib.txt"))
+	same(t, "what an agent fetches", fetched.Report, "three\n")
 
 	must(t, os.RemoveAll(lib.Root))
 	must(t, os.RemoveAll(inner.Root))
@@ -160,6 +168,46 @@ func TestLFS(t *testing.T) {
 	next := p.implementer("git add -A; git commit -qm New")
 	next.Draft = first.Draft
 	same(t, "what a check sees", p.passes(p.call(next).Commit, "cat old.bin new.bin"), "old\nnew")
+
+	must(t, p.restart().Remove(t.Context()))
+	must(t, os.RemoveAll(filepath.Join(p.CommonDir, "lfs", "objects")))
+	tries := 0
+	err := gitops.DespitePrune(func() error {
+		tries++
+		_, err := p.runner.Check(t.Context(), p.checkOf(p.base, "true"))
+		return err
+	})
+	contains(t, "the error for a file that cannot be had", fmt.Sprint(err), "`git lfs fetch`")
+	same(t, "tries", tries, 1)
+}
+
+func TestWorktreesOfAMovedOrCopiedRepository(t *testing.T) {
+	t.Parallel()
+	repo := gittest.New(t, someFiles)
+	first, err := local.New(options(repo.Repository, sprints.Config{MaxJobs: 2}))
+	must(t, err)
+	_, err = first.Check(t.Context(), job.Check{Commit: sprints.Hash(repo.Git("rev-parse", "HEAD"))})
+	must(t, err)
+	dirs, err := local.Worktrees(t.Context(), repo.Repository, sprint)
+	must(t, err)
+	removeFrom := func(root string) {
+		other, err := gitops.Open(t.Context(), root)
+		must(t, err)
+		defer other.Close()
+		runner, err := local.New(options(other, sprints.Config{}))
+		must(t, err)
+		must(t, runner.Remove(t.Context()))
+	}
+
+	copied, moved := filepath.Join(t.TempDir(), "copied"), filepath.Join(t.TempDir(), "moved")
+	must(t, errors.Join(os.CopyFS(copied, os.DirFS(repo.Root)), os.RemoveAll(dirs[1])))
+	removeFrom(copied)
+	same(t, "a copy leaves the original's worktree", exists(dirs[0]), true)
+
+	must(t, os.Rename(repo.Root, moved))
+	removeFrom(moved)
+	same(t, "the pool is left after a move", exists(filepath.Dir(dirs[0])), false)
+	same(t, "git's records are left", exists(filepath.Join(moved, ".git", "worktrees")), false)
 }
 
 func TestDraftIsNotSigned(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -45,8 +46,10 @@ func (r *Runner) Remove(ctx context.Context) error {
 		return err
 	}
 	for _, dir := range slices.Compact(pools) {
-		// What is left is a folder that git has forgotten, or an agent's litter.
-		if err := os.RemoveAll(dir); err != nil {
+		// What is left in our own is a folder that git has forgotten, or an agent's litter.
+		if !isPoolOf(r.Repo, r.Sprint, dir) {
+			_ = os.Remove(dir)
+		} else if err := os.RemoveAll(dir); err != nil {
 			return fmt.Errorf("remove the worktrees: %w", err)
 		}
 		removeEmptyParents(dir)
@@ -65,13 +68,17 @@ func removeEmptyParents(pool string) {
 }
 
 // worktreesOf goes by the end of the path, so it also finds the worktrees of a
-// driver that had another state folder.
+// driver that had another state folder, or ran before the repository was moved.
 func worktreesOf(repo *gitops.Repository, sprint sprints.ID) ([]*gitops.Worktree, error) {
 	worktrees, err := repo.Worktrees()
-	suffix := "/" + poolName(repo, sprint)
+	pool := regexp.MustCompile(`-[0-9a-f]{8}/` + regexp.QuoteMeta(gitops.RefSafe(string(sprint))) + `/\d+$`)
 	return slices.DeleteFunc(worktrees, func(w *gitops.Worktree) bool {
-		return !strings.HasSuffix(filepath.Dir(w.Dir), suffix)
+		return !isPoolOf(repo, sprint, filepath.Dir(w.Dir)) && (!pool.MatchString(w.Dir) || w.Foreign())
 	}), err
+}
+
+func isPoolOf(repo *gitops.Repository, sprint sprints.ID, dir string) bool {
+	return strings.HasSuffix(dir, "/"+poolName(repo, sprint))
 }
 
 // poolName is the same from whichever of its checkouts a repository is opened.
