@@ -1,6 +1,7 @@
 package gitops
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -34,6 +35,28 @@ func (r *Repository) CommitHooks(ctx context.Context) ([]string, error) {
 }
 
 var configValueEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
+
+// Ignore has the program that was given Environ ignore the patterns, besides
+// all that the user does, so that its `git add -A` leaves them out.
+func (w *Worktree) Ignore(ctx context.Context, patterns []string) error {
+	if len(patterns) == 0 {
+		return nil
+	}
+	// Git reads one such file, so ours has to repeat the user's.
+	standard := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(os.Getenv("HOME"), ".config")), "git", "ignore")
+	usersFile, err := w.git("config", "--type=path", "--default="+standard, "--get", "core.excludesFile").text(ctx)
+	if err != nil {
+		return err
+	}
+	if !filepath.IsAbs(usersFile) {
+		usersFile = filepath.Join(w.Dir, usersFile)
+	}
+	users, _ := os.ReadFile(usersFile) // as git does, go on without it
+	if err := os.WriteFile(w.inGitDir(ignoreFile), fmt.Appendf(users, "\n%s\n", strings.Join(patterns, "\n")), 0o644); err != nil {
+		return fmt.Errorf("write the worktree's settings: %w", err)
+	}
+	return w.git("config", "--file="+w.inGitDir(configFile), "core.excludesFile", w.inGitDir(ignoreFile)).run(ctx)
+}
 
 // Environ returns the environment for a program that runs in the worktree. Its
 // git starts no maintenance and finds no repository above the worktree. In this

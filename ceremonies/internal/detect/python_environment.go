@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,6 +24,7 @@ var (
 		"requirements-test.txt", "requirements_test.txt", "test-requirements.txt",
 		"requirements/dev.txt", "requirements/test.txt", "tests/requirements.txt",
 	}
+	installablePython = []string{"pyproject.toml", "setup.py", "setup.cfg"}
 	// pythonKeep is what installing makes, so that setup need not run for every job.
 	pythonKeep = []string{".venv", "*.egg-info"}
 	// managedElsewhere marks an environment that pip cannot reproduce.
@@ -50,13 +52,18 @@ func pythonEnvironment(t *tree, runner pythonRunner) toolchain {
 }
 
 // ownCodeFirst puts the worktree ahead of any installed copy of the project,
-// also for a program that a test starts in another folder.
+// also for a program that a test starts in another folder. It is part of the
+// command so that the command does the same in the user's own shell.
 func ownCodeFirst(t *tree) string {
-	root := "$PWD"
+	return `PYTHONPATH="` + path.Join("$PWD", pythonRoot(t)) + `${PYTHONPATH:+:$PYTHONPATH}"`
+}
+
+// pythonRoot is the folder that the project's packages are imported from.
+func pythonRoot(t *tree) string {
 	if t.has("src") && !t.has("src/__init__.py") {
-		root += "/src"
+		return "src"
 	}
-	return `PYTHONPATH="` + root + `${PYTHONPATH:+:$PYTHONPATH}"`
+	return "."
 }
 
 func uvEnvironment(t *tree, project outline, runner pythonRunner) toolchain {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/detect"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
 	"github.com/scrum-cli/scrum/sprints"
@@ -64,7 +65,13 @@ func (r *Runner) prepare(ctx context.Context, l *lease, o order) (ready readines
 		ready.setup = &sprints.CheckResult{Check: check, Exit: 1, Output: submodulesErr.Error()}
 		return ready, nil
 	}
-	ready.setup, err = r.ensureSetup(ctx, l, o.folder)
+	if ready.setup, err = r.ensureSetup(ctx, l, o.folder); err != nil {
+		return ready, err
+	}
+	l.env = detect.OwnCodeFirst(l.env, r.Repo.Root, l.Dir)
+	if o.use == forAgents {
+		err = l.Ignore(ctx, slices.Concat(r.copies.patterns, patternsFor(l.memo.Setup.Kept)))
+	}
 	return ready, err
 }
 

@@ -22,6 +22,8 @@ type setupStamp struct {
 	Inputs []string `json:"inputs,omitempty"`
 	// Made are the untracked files and folders that were there afterwards.
 	Made []string `json:"made,omitempty"`
+	// Kept are those of them that workspace.keep covers, such as installed packages.
+	Kept []string `json:"kept,omitempty"`
 }
 
 // matches reports whether the command and the files in dir are still those of the run.
@@ -31,9 +33,11 @@ func (s setupStamp) matches(command, dir string) bool {
 	})
 }
 
-func (s setupStamp) patterns() []string {
-	patterns := make([]string, len(s.Made))
-	for i, path := range s.Made {
+func (s setupStamp) patterns() []string { return patternsFor(s.Made) }
+
+func patternsFor(paths []string) []string {
+	patterns := make([]string, len(paths))
+	for i, path := range paths {
 		patterns[i] = gitops.PatternFor(path)
 	}
 	return patterns
@@ -104,6 +108,7 @@ func (r *Runner) stampSetup(ctx context.Context, l *lease, stamp setupStamp, pas
 	if err != nil {
 		return err
 	}
+	stamp.Kept = slices.DeleteFunc(slices.Clone(stamp.Made), func(path string) bool { return slices.Contains(perishable, path) })
 	if !passed || len(perishable) > 0 {
 		stamp.Digest = ""
 	}

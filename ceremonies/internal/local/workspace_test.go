@@ -80,6 +80,21 @@ func TestWhatSetupChangesIsNobodysWork(t *testing.T) {
 	same(t, "a draft after setup", p.call(next).Report, "a\nmine\n")
 }
 
+func TestAddingEverythingLeavesOutCopiesAndPackages(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, sprints.Config{Workspace: sprints.Workspace{
+		Copy: []string{"local.conf"}, Setup: "mkdir -p deps; touch deps/x generated", Keep: []string{"deps"},
+	}})
+	gittest.Write(t, p.Root, gittest.Files{"local.conf": "mine\n"})
+	gittest.Write(t, p.shared, gittest.Files{"ignore": "*.swp"})
+	p.Git("config", "core.excludesFile", filepath.Join(p.shared, "ignore"))
+	p.restart()
+	for range 2 {
+		result := p.call(p.implementer("[ -e deps/x ]; [ -e local.conf ]; touch work work.swp; git add -A; git commit -qm All"))
+		same(t, "commit", p.changes(result.Commit), "A generated A work")
+	}
+}
+
 func TestKeepSparesNoSources(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, sprints.Config{Workspace: sprints.Workspace{Keep: []string{"target"}}})
