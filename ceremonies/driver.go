@@ -117,7 +117,9 @@ func withoutHome(path string) string {
 }
 
 // drive brings the branch in line, and holds ceremonies until the sprint closes or stops.
-func (d *driver) drive(ctx context.Context, alignBranch func(context.Context) error) (sprints.State, error) {
+func (d *driver) drive(ctx context.Context, alignBranch func(context.Context) error) (_ sprints.State, err error) {
+	announced := d.announce(ctx)
+	defer func() { announced(err) }()
 	working, stop := context.WithCancel(ctx)
 	var (
 		watchers  conc.WaitGroup
@@ -128,7 +130,7 @@ func (d *driver) drive(ctx context.Context, alignBranch func(context.Context) er
 	watchers.Go(func() { defer stop(); d.awaitAbort(working) })
 	watchers.Go(func() { defer stop(); overrun = d.team.AwaitOverrun(working) })
 
-	err := d.settle(working, alignBranch)
+	err = d.settle(working, alignBranch)
 	if err == nil {
 		err = d.holdCeremonies(working)
 	}

@@ -85,7 +85,7 @@ func (f CallFinished) apply(s *State, at time.Time) error {
 	call := s.Running[i]
 	call.Result = f.Result
 	s.Running = slices.Delete(slices.Clone(s.Running), i, i+1)
-	s.Spend = with(s.Spend, call.Role, s.Spend[call.Role].add(f.Result.Reply))
+	s.Spend = with(s.Spend, call.Role, s.Spend[call.Role].Add(f.Result.Reply))
 	s.clock(f.Busy)
 	s.Limits = with(s.Limits, call.Agent, s.Limits[call.Agent].after(f.Result.Reply, at))
 
@@ -95,7 +95,7 @@ func (f CallFinished) apply(s *State, at time.Time) error {
 			return nil
 		}
 		story, _ := s.edit(call.Story)
-		story.Spend = story.Spend.add(f.Result.Reply)
+		story.Spend = story.Spend.Add(f.Result.Reply)
 		if story.Dropped && !story.Round().Removal {
 			return nil
 		}

@@ -30,7 +30,8 @@ type Spend struct {
 	Most Cost
 }
 
-func (s Spend) add(reply Reply) Spend {
+// Add counts one more call.
+func (s Spend) Add(reply Reply) Spend {
 	call := Spend{Calls: 1, Elapsed: reply.Elapsed}
 	if usage := reply.Usage; usage.CostUSD != nil {
 		call.USD = plausible(*usage.CostUSD)

@@ -27,6 +27,7 @@ var functions = template.FuncMap{
 	"list":     list,
 	"count":    Count,
 	"feedback": Feedback,
+	"graph":    graph,
 	"failure":  CheckFailure,
 	"usd":      func(amount float64) string { return fmt.Sprintf("$%.2f", amount) },
 	"inc":      func(n int) int { return n + 1 },

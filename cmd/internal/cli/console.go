@@ -3,6 +3,7 @@ package cli
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -13,6 +14,9 @@ import (
 
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
+
+	"github.com/scrum-cli/scrum/cmd/internal/board"
+	"github.com/scrum-cli/scrum/cmd/internal/view"
 )
 
 // console is the three streams. What is written to them cannot steer a terminal.
@@ -21,13 +25,25 @@ type console struct {
 	stdout, stderr io.Writer
 	// interactive means that a person can be asked.
 	interactive bool
+	// drawable means that the board may be shown, if the user is there to steer it.
+	drawable bool
+	screen   *screen
+	// colours is stdout if that is a terminal to colour, and otherwise nil.
+	colours io.Writer
 }
 
-func newConsole(stdin, stdout, stderr *os.File) console {
-	return console{
-		stdin: bufio.NewReader(stdin), stdout: plain{stdout}, stderr: plain{stderr},
+func newConsole(ctx context.Context, stdin, stdout, stderr *os.File) console {
+	screen := &screen{ctx: ctx, in: stdin, out: stderr}
+	capable := term.IsTerminal(int(stdout.Fd())) && cmp.Or(os.Getenv("TERM"), "dumb") != "dumb"
+	c := console{
+		stdin: bufio.NewReader(stdin), stdout: plain{results{stdout, screen}}, stderr: plain{screen}, screen: screen,
 		interactive: inForeground(stdin) && term.IsTerminal(int(stderr.Fd())),
+		drawable:    capable && os.Getenv("SCRUM_BOARD") != "off",
 	}
+	if capable && board.Colourful() {
+		c.colours = stdout
+	}
+	return c
 }
 
 // inForeground is false for a job started with "&", which reading the terminal would suspend.
@@ -79,8 +95,22 @@ func (c console) printEncoded(encoded string) error {
 	return err
 }
 
+// printLines prints a transcript or a diff, in colour at a terminal.
+func (c console) printLines(lines []view.Line) error {
+	var text strings.Builder
+	for _, line := range lines {
+		if c.colours != nil {
+			line.Text = board.Paint(line)
+		}
+		text.WriteString(line.Text + "\n")
+	}
+	_, err := io.WriteString(cmp.Or(c.colours, c.stdout), text.String())
+	return err
+}
+
 // ask returns the line that the user types, or "" at the end of input or on a signal.
 func (c console) ask(ctx context.Context, prompt string) string {
+	defer c.screen.reserve()()
 	fmt.Fprint(c.stderr, prompt)
 	typed := make(chan string, 1)
 	go func() {

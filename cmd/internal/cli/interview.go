@@ -15,6 +15,11 @@ import (
 // interview puts a stopped sprint's questions to the user at the terminal, and
 // reports whether any was answered.
 func (a *app) interview(ctx context.Context, repo *gitops.Repository, state sprints.State) (answered bool) {
+	// The board stays until an answer that is being written there is done.
+	defer a.screen.reserve()()
+	if now, err := ceremonies.Status(ctx, repo, state.ID); err == nil && len(now.Decisions) > len(state.Decisions) {
+		return true
+	}
 	for _, question := range state.Questions() {
 		// Dropping one story can settle another's question.
 		if ctx.Err() != nil || !question.Cause.NeedsAnswer() || !slices.Contains(state.Questions(), question) {

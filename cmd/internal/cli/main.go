@@ -30,8 +30,9 @@ func Main() int {
 	// A closed pipe, as in `scrum … | head`, must not kill a driver.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
-	app := &app{console: newConsole(os.Stdin, os.Stdout, os.Stderr), dir: "."}
+	app := &app{console: newConsole(ctx, os.Stdin, os.Stdout, os.Stderr), dir: "."}
 	err := newRoot(app).ExecuteContext(ctx)
+	app.screen.hide()
 	if err == nil {
 		return exitDone
 	}

@@ -7,20 +7,22 @@ import (
 	"time"
 
 	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
 )
 
-// watcher prints a line for each event.
+// watcher prints a line for each event, and at a terminal shows the board.
 func (a *app) watcher() ceremonies.Watcher {
 	progress := newProgress()
 	return ceremonies.Watcher{
 		Note:    func(text string) { fmt.Fprintln(a.stderr, text) },
 		Backlog: a.confirmBacklog,
 		Event: func(event sprints.Event, state sprints.State) {
+			a.showBoard(state)
 			story, text := progress.describe(event.Fact, state)
 			for line := range strings.Lines(text) {
-				fmt.Fprintf(a.stderr, "%s  %-6s %s\n", event.Time.Local().Format(time.TimeOnly), cmp.Or(story, "sprint"), templates.Line(line))
+				_ = printHappening(a.stderr, view.Happening{Time: event.Time, Story: story, Text: templates.Line(line)})
 			}
 		},
 	}

@@ -61,7 +61,7 @@ Your checkout is never touched.`,
 	cobra.EnableCommandSorting = false
 	root.AddCommand(
 		newRun(a), newStatus(a), newAnswer(a), newResume(a), newPause(a), newAbort(a), newPR(a), newSync(a), newVerify(a), newWhy(a),
-		newList(a), newEvents(a),
+		newWatch(a), newList(a), newLogs(a), newDiff(a), newEvents(a),
 		newSalvage(a), newCleanup(a), newValidate(a), newTemplate(a), newDemo(a), newDemoAgent(a),
 	)
 	return root

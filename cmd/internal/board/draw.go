@@ -1,0 +1,171 @@
+package board
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"charm.land/lipgloss/v2"
+
+	"github.com/scrum-cli/scrum/cmd/internal/view"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// draw lays the board out: the lanes get the room that they need, and the log what is left.
+func (m *model) draw() []string {
+	header, waits := m.header(), m.waits()
+	room := m.laneRoom()
+	lanes := m.drawLanes(room)
+	return slices.Concat(header, fill(append(lanes, m.recent(room-len(lanes))...), room), waits, []string{m.footer()})
+}
+
+func (m *model) laneRoom() int {
+	const header, footer = 4, 1
+	return m.height - header - len(m.waits()) - footer
+}
+
+func (m *model) header() []string {
+	s := m.sprint
+	word, mood := s.Standing()
+	standing := moods[mood].style.Render(moods[mood].glyph+" "+word) + " " + view.Clock(s.Worked)
+	return []string{
+		apart(badge.Render(" "+oneLine(string(s.ID))+" ")+" "+bold.Render(oneLine(s.Goal)), standing, m.width),
+		apart(m.stages(), m.remark(), m.width),
+		m.gauges(),
+		"",
+	}
+}
+
+func (m *model) stages() string {
+	var parts []string
+	for _, stage := range m.sprint.Stages() {
+		switch name := string(stage.Ceremony); {
+		case stage.Done:
+			parts = append(parts, green.Render(name))
+		case stage.Now:
+			parts = append(parts, cyan.Bold(true).Render("["+name+"]"))
+		default:
+			parts = append(parts, faint.Render(name))
+		}
+	}
+	return strings.Join(parts, faint.Render(" › "))
+}
+
+// remark is what else matters most about the whole sprint.
+func (m *model) remark() string {
+	s, running := m.sprint, len(m.sprint.Own.Agents)
+	for _, lane := range s.Lanes {
+		running += len(lane.Agents)
+	}
+	var until time.Time
+	for _, limit := range s.Limits {
+		if limit.Until.After(until) {
+			until = limit.Until
+		}
+	}
+	switch {
+	case s.Finished() && s.Audit().Verdict != "":
+		return "audit " + string(s.Audit().Verdict)
+	case !s.Finished() && until.After(time.Now()):
+		return yellow.Render("rate limit: " + view.Clock(time.Until(until)))
+	case running == 1:
+		return faint.Render("1 agent at work")
+	case running > 1:
+		return faint.Render(fmt.Sprintf("%d agents at work", running))
+	default:
+		return ""
+	}
+}
+
+// gauges shows the stories that have landed, and the spend against the budget.
+func (m *model) gauges() string {
+	s, spent, budget := m.sprint, m.sprint.Spent(), m.sprint.Config.Budget
+	landed := fmt.Sprintf(" %d/%d landed", len(s.Delivered()), len(s.Stories))
+	share, cost := spent.USD/budget.USD, fmt.Sprintf(" $%.2f of $%.2f", spent.USD, budget.USD)
+	if spent.Unpriced > 0 {
+		share, cost = max(share, float64(spent.Tokens)/float64(budget.Tokens)), cost+fmt.Sprintf(" + %d unpriced", spent.Unpriced)
+	}
+	colour := blue
+	if share > 1 {
+		colour = red
+	} else if share > 0.8 {
+		colour = yellow
+	}
+	width := min((m.width-len(landed)-len(cost)-4)/2, 40)
+	return apart(gauge(float64(len(s.Delivered()))/float64(max(len(s.Stories), 1)), width, green)+landed, gauge(share, width, colour)+cost, m.width)
+}
+
+func gauge(share float64, width int, colour lipgloss.Style) string {
+	full := int(math.Round(min(share, 1) * float64(width)))
+	return colour.Render(repeat("━", full)) + faint.Render(repeat("─", width-full))
+}
+
+// waits lists what waits for the user, and stays in sight however many lanes there are.
+func (m *model) waits() []string {
+	const most = 3
+	all := m.sprint.Waits
+	if len(all) == 0 {
+		return nil
+	}
+	title := "Needs you"
+	if len(all) > most {
+		title += fmt.Sprintf(" (%d of %d)", most, len(all))
+	}
+	lines := []string{rule(yellow.Bold(true).Render(title), m.width)}
+	for _, wait := range all[:min(len(all), most)] {
+		who := strings.TrimSpace(oneLine(string(wait.Story)) + " " + string(wait.Cause))
+		lines = append(lines, yellow.Render(who)+"  "+oneLine(wait.Detail))
+		if wait.Halts() && len(wait.Ways) > 0 && !m.sprint.Driven {
+			lines = append(lines, faint.Render("  └ ")+oneLine(wait.Ways[0].Command))
+		}
+	}
+	return lines
+}
+
+// recent fills spare lines with the end of the log.
+func (m *model) recent(room int) []string {
+	if room < 4 {
+		return nil
+	}
+	lines := []string{"", rule(faint.Render("Latest"), m.width)}
+	log := m.sprint.Log
+	for _, happening := range log[max(len(log)-(room-len(lines)), 0):] {
+		lines = append(lines, faint.Render(happening.Time.Local().Format(time.TimeOnly))+"  "+logText(happening))
+	}
+	return lines
+}
+
+func logText(h view.Happening) string {
+	return fmt.Sprintf("%-6s %s", oneLine(string(cmp.Or(h.Story, "sprint"))), oneLine(h.Text))
+}
+
+func (m *model) footer() string {
+	if m.looks < m.noticeUntil {
+		return Paint(m.notice)
+	}
+	keys := []hint{{"↑↓", "story"}, {"t", "transcript"}, {"d", "diff"}, {"l", "log"}}
+	if slices.ContainsFunc(m.sprint.Waits, answerable) {
+		keys = append(keys, hint{"a", "answer"})
+	}
+	if slices.ContainsFunc(m.sprint.Waits, approvable) {
+		keys = append(keys, hint{"y", "approve"})
+	}
+	if pausable(m.sprint) {
+		keys = append(keys, hint{"p", "pause"})
+	}
+	if m.Driving {
+		return hints(append(keys, hint{"q", "hide"})...)
+	}
+	return hints(append(keys, hint{"q", "quit"})...)
+}
+
+func answerable(wait view.Wait) bool { return !wait.Halts() && len(wait.Choices()) > 0 }
+
+func approvable(wait view.Wait) bool { return wait.Cause == "approval-required" }
+
+func pausable(s view.Sprint) bool {
+	return s.Status(s.Driven) == sprints.StatusRunning && s.Halt == nil
+}

@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/cmd/internal/view"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+func newDiff(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "diff [sprint] [story]",
+		Short: "Show what a sprint has landed, or one story's work",
+		Long: `Show what a sprint has landed, less its own documents. For a story, show each of
+its landings and then what it has committed since. Control characters are
+spelled out; --json has the patch as it is.`,
+		Example: `  scrum diff --stat
+  scrum diff US-2`,
+	}
+	stat := cmd.Flags().Bool("stat", false, "print a line per file")
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	return a.onStory(cmd, func(ctx context.Context, repo *gitops.Repository, state sprints.State, story sprints.StoryID) error {
+		changes, err := ceremonies.Diff(ctx, repo, state, ceremonies.DiffOptions{Story: story, Stat: *stat})
+		switch {
+		case err != nil:
+		case *asJSON:
+			err = a.printJSON(struct {
+				Sprint  sprints.ID          `json:"sprint"`
+				Story   sprints.StoryID     `json:"story"`
+				Changes []ceremonies.Change `json:"changes"`
+			}{state.ID, story, orEmpty(changes)})
+		case len(changes) == 0:
+			fmt.Fprintf(a.stderr, "%s has changed nothing yet.\n", cmp.Or(string(story), string(state.ID)))
+		default:
+			err = a.printLines(view.DiffLines(changes))
+		}
+		if errors.Is(err, syscall.EPIPE) {
+			return nil
+		}
+		return err
+	})
+}

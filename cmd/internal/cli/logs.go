@@ -1,0 +1,121 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/scrum-cli/scrum/agents/transcript"
+	"github.com/scrum-cli/scrum/cmd/internal/view"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+// panelRoles stands for the five voters in --role.
+const panelRoles = "panel"
+
+type logsFlags struct {
+	role                 string
+	follow, full, asJSON bool
+}
+
+func newLogs(a *app) *cobra.Command {
+	var flags logsFlags
+	cmd := &cobra.Command{
+		Use:   "logs [sprint] [story]",
+		Short: "Show what the agents said and did",
+		Long: `Show the transcripts of a sprint's agent calls, oldest first, with known secrets
+taken out. --follow waits for more until the sprint is closed or aborted.`,
+		Example: `  scrum logs US-2 -f
+  scrum logs --role sprint-auditor --full`,
+	}
+	cmd.Flags().StringVar(&flags.role, "role", "", "show only this `role`, or with \"panel\" the five voters")
+	cmd.Flags().BoolVarP(&flags.follow, "follow", "f", false, "wait for more")
+	cmd.Flags().BoolVar(&flags.full, "full", false, "do not shorten what tools were given and gave")
+	cmd.Flags().BoolVar(&flags.asJSON, "json", false, "print a JSON object a line, with nothing shortened")
+	return a.onStory(cmd, func(ctx context.Context, repo *gitops.Repository, state sprints.State, story sprints.StoryID) error {
+		roles, err := rolesNamed(flags.role)
+		if err != nil {
+			return err
+		}
+		source, err := openSource(ctx, repo, state.ID)
+		if err != nil {
+			return err
+		}
+		return a.logs(ctx, source, flags, func(seat sprints.Seat) bool {
+			return (story == "" || seat.Story == story) && slices.Contains(roles, seat.Role)
+		})
+	})
+}
+
+func rolesNamed(name string) ([]sprints.Role, error) {
+	switch role := sprints.Role(name); {
+	case name == "":
+		return sprints.Roles(), nil
+	case name == panelRoles:
+		return sprints.Panel(), nil
+	case slices.Contains(sprints.Roles(), role):
+		return []sprints.Role{role}, nil
+	}
+	var names []string
+	for _, role := range sprints.Roles() {
+		names = append(names, string(role))
+	}
+	return nil, fmt.Errorf("there is no role %q: choose %s or %s", templates.Line(name), strings.Join(names, ", "), panelRoles)
+}
+
+func (a *app) logs(ctx context.Context, source *view.Source, flags logsFlags, wanted func(sprints.Seat) bool) error {
+	tail := source.Tail(wanted)
+	var last sprints.CallID
+	err := poll(ctx, func() (bool, error) {
+		sprint, err := source.Look(ctx)
+		if err != nil {
+			return true, err
+		}
+		passages, err := tail.Next()
+		for _, passage := range passages {
+			if err := a.printPassage(passage, last, flags); err != nil {
+				return true, err
+			}
+			last = passage.Call.ID
+		}
+		return !flags.follow || over(sprint.Standup), err
+	})
+	if err == nil && last == "" && !flags.follow {
+		fmt.Fprintln(a.stderr, "No such call has been made.")
+	}
+	return err
+}
+
+// printPassage names the call whenever it is not the last one printed, as tail does with files.
+func (a *app) printPassage(passage view.Passage, last sprints.CallID, flags logsFlags) error {
+	if flags.asJSON {
+		return a.printEntries(passage)
+	}
+	lines := passage.Lines(flags.full)
+	if last != passage.Call.ID {
+		lines = slices.Insert(lines, 0, passage.Heading())
+	}
+	if last != passage.Call.ID && last != "" {
+		lines = slices.Insert(lines, 0, view.Line{})
+	}
+	return a.printLines(lines)
+}
+
+func (a *app) printEntries(passage view.Passage) error {
+	type line struct {
+		Call sprints.CallID `json:"call"`
+		sprints.Seat
+		transcript.Entry
+	}
+	for _, entry := range passage.Entries {
+		if err := a.printJSONLine(line{passage.Call.ID, passage.Call.Seat, entry}); err != nil {
+			return err
+		}
+	}
+	return nil
+}

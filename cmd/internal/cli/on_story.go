@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+// storyBody is a command's work on one story, or with none on the whole sprint.
+type storyBody func(ctx context.Context, repo *gitops.Repository, state sprints.State, story sprints.StoryID) error
+
+// onStory makes cmd take a sprint, a story or both. A lone argument that could be either is the story.
+func (a *app) onStory(cmd *cobra.Command, body storyBody) *cobra.Command {
+	flag := sprintFlag(cmd)
+	cmd.Args = takes(0, 2, "name a sprint and a story at most")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		ctx, sprint := cmd.Context(), *flag
+		if len(args) == 2 && sprint != "" {
+			return fmt.Errorf("the argument %q and --sprint both name a sprint: give one", args[0])
+		} else if len(args) == 2 {
+			sprint, args = args[0], args[1:]
+		}
+		return a.inRepository(ctx, func(repo *gitops.Repository) error {
+			state, story, err := findStory(ctx, repo, sprint, strings.Join(args, ""))
+			if err != nil {
+				return err
+			}
+			return body(ctx, repo, state, story)
+		})
+	}
+	return cmd
+}
+
+func findStory(ctx context.Context, repo *gitops.Repository, sprint, name string) (sprints.State, sprints.StoryID, error) {
+	id, err := ceremonies.Find(ctx, repo, sprint)
+	if err != nil {
+		return sprints.State{}, "", err
+	}
+	s, err := ceremonies.Follow(repo, id, nil).Refresh(ctx)
+	if err != nil || name == "" || s.Story(sprints.StoryID(name)) != nil {
+		return s.State, sprints.StoryID(name), err
+	}
+	stories := s.StoryIDs()
+	if i := slices.IndexFunc(stories, func(id sprints.StoryID) bool { return strings.EqualFold(string(id), name) }); i >= 0 {
+		return s.State, stories[i], nil
+	}
+	if _, err := ceremonies.Find(ctx, repo, name); err == nil && sprint == "" {
+		return findStory(ctx, repo, name, "")
+	}
+	if len(stories) == 0 {
+		return s.State, "", fmt.Errorf("%s has no story %q, nor any other yet", id, templates.Line(name))
+	}
+	return s.State, "", fmt.Errorf("%s has no story %q: it has %s", id, templates.Line(name), templates.Line(joinIDs(stories)))
+}

@@ -1,0 +1,112 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/cmd/internal/board"
+	"github.com/scrum-cli/scrum/cmd/internal/view"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+func newWatch(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "watch [sprint]",
+		Short: "Watch a sprint live, at the terminal or in a browser",
+		Long: `Watch a sprint that another process drives. At a terminal this is the board, with
+keys for transcripts, diffs, answers, approval and pause. A pipe gets plain
+lines, until nothing drives the sprint.`,
+		Example: `  scrum watch
+  scrum watch 3 | tee sprint.log`,
+	}
+	asJSON := cmd.Flags().Bool("json", false, "print a JSON object for each line of progress")
+	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
+		if a.interactive && a.drawable && !*asJSON {
+			_, err := runBoard(ctx, repo, id, board.Options{In: a.screen.in, Out: a.screen.out})
+			return err
+		}
+		return a.watchPlainly(ctx, repo, id, *asJSON)
+	})
+}
+
+func (a *app) watchPlainly(ctx context.Context, repo *gitops.Repository, id sprints.ID, asJSON bool) error {
+	source, err := openSource(ctx, repo, id)
+	if err != nil {
+		return err
+	}
+	printed := 0
+	return poll(ctx, func() (bool, error) {
+		sprint, err := source.Look(ctx)
+		for ; err == nil && printed < len(sprint.Log); printed++ {
+			if asJSON {
+				err = a.printJSONLine(sprint.Log[printed])
+			} else {
+				err = printHappening(a.stdout, sprint.Log[printed])
+			}
+		}
+		if err != nil || sprint.Driven || asJSON {
+			return !sprint.Driven, err
+		}
+		standup, err := ceremonies.Status(ctx, repo, id)
+		if err == nil {
+			fmt.Fprintln(a.stdout)
+			printStandup(a.stdout, standup, commandsFor(ctx, repo, id))
+		}
+		return true, err
+	})
+}
+
+func printHappening(w io.Writer, h view.Happening) error {
+	_, err := fmt.Fprintf(w, "%s  %-6s %s\n", h.Time.Local().Format(time.TimeOnly), cmp.Or(h.Story, "sprint"), h.Text)
+	return err
+}
+
+func openSource(ctx context.Context, repo *gitops.Repository, id sprints.ID) (*view.Source, error) {
+	commands := commandsFor(ctx, repo, id)
+	return view.Open(ctx, repo, id, view.Words{
+		Describe: newProgress().describe, Doing: doing, Attempts: attempts,
+		Ways: func(state sprints.State, stop sprints.Stop) (ways []view.Way) {
+			for _, way := range waysOn(state, stop, commands) {
+				ways = append(ways, view.Way{Command: way.command, Effect: way.effect})
+			}
+			return ways
+		},
+	})
+}
+
+// showBoard puts up the board of a sprint that this process drives. It reads
+// the journal as `scrum watch` does, so a slow terminal holds up no work.
+func (a *app) showBoard(state sprints.State) {
+	if !a.interactive || !a.drawable || state.Finished() {
+		return
+	}
+	a.screen.show(state.ID, func(ctx context.Context, opts board.Options) (exit board.Exit, err error) {
+		err = a.inRepository(ctx, func(repo *gitops.Repository) error {
+			exit, err = runBoard(ctx, repo, state.ID, opts)
+			return err
+		})
+		return exit, err
+	})
+}
+
+func runBoard(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts board.Options) (_ board.Exit, err error) {
+	if opts.Source, err = openSource(ctx, repo, id); err != nil {
+		return board.Quit, err
+	}
+	recorded := func(_ sprints.State, err error) error { return err }
+	opts.Steer = board.Steering{
+		Answer:  func(answer sprints.Answered) error { return recorded(ceremonies.Answer(ctx, repo, id, answer)) },
+		Pause:   func() error { return recorded(ceremonies.Pause(ctx, repo, id, "")) },
+		Approve: func() error { return errors.New("this release has no approval stops") },
+		Effects: effects, Resume: commandsFor(ctx, repo, id).resume(),
+	}
+	return board.Run(ctx, opts)
+}

@@ -1,0 +1,73 @@
+package view
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+	"unicode"
+)
+
+// Tone says what a line is, and leaves its colour to whoever shows it.
+type Tone int
+
+// The tones.
+const (
+	Plain Tone = iota
+	Faint
+	Heading
+	Action
+	Good
+	Bad
+)
+
+// Line is a line of a transcript or a diff. Its Text is Visible.
+type Line struct {
+	Tone Tone
+	Text string
+}
+
+// Lines splits anyone's text into lines of one tone, each after the prefix.
+func Lines(tone Tone, prefix, text string) []Line {
+	var lines []Line
+	for line := range strings.Lines(text) {
+		lines = append(lines, Line{tone, prefix + Visible(strings.TrimSuffix(line, "\n"))})
+	}
+	return lines
+}
+
+// Visible spells out the characters that could steer a terminal or reorder
+// text. Dropping them would hide from a reader what a diff really holds.
+func Visible(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		switch {
+		case r == '\n' || r == '\t' || !unicode.In(r, unicode.Cc, unicode.Bidi_Control):
+			out.WriteRune(r)
+		case r < ' ':
+			fmt.Fprintf(&out, "^%c", r+'@')
+		default:
+			fmt.Fprintf(&out, "<U+%04X>", r)
+		}
+	}
+	return out.String()
+}
+
+var closingLine = regexp.MustCompile(`\n+RESULT_[\w-]+=.*`)
+
+// Prose is a report without its closing line, which is for the program.
+func Prose(report string) string {
+	return strings.TrimSpace(closingLine.ReplaceAllString(report, ""))
+}
+
+// Clock writes a duration in at most six characters, up to 99 hours: "42s", "4m05s", "1h20m".
+func Clock(d time.Duration) string {
+	switch seconds := int(max(d, 0).Seconds()); {
+	case seconds < 60:
+		return fmt.Sprintf("%ds", seconds)
+	case seconds < 3600:
+		return fmt.Sprintf("%dm%02ds", seconds/60, seconds%60)
+	default:
+		return fmt.Sprintf("%dh%02dm", seconds/3600, seconds/60%60)
+	}
+}

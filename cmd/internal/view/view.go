@@ -1,0 +1,149 @@
+// Package view reads a sprint into what the board, the page and the logs show.
+package view
+
+import (
+	"time"
+
+	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// Sprint is a sprint at one moment. Nothing in it changes afterwards.
+//
+// Its durations are on the sprint's own clock, which starts when it opens and
+// stands still while nothing drives it.
+type Sprint struct {
+	ceremonies.Standup
+	Worked time.Duration
+	// Breaks are where the clock stood still.
+	Breaks []Break
+	// Own is the lane of the sprint-wide roles, and its spans are the ceremonies.
+	Own   Lane
+	Lanes []Lane
+	Waits []Wait
+	Log   []Happening
+}
+
+// Break is a stretch of real time in which nothing drove the sprint.
+type Break struct {
+	At, For time.Duration
+}
+
+// Mood is how a lane stands, in the one word that picks its colour.
+type Mood string
+
+// The moods, the most pressing first.
+const (
+	Asking  Mood = "asking"
+	Working Mood = "working"
+	Waiting Mood = "waiting"
+	Landed  Mood = "landed"
+	Dropped Mood = "dropped"
+)
+
+// Lane is one story's row.
+type Lane struct {
+	// Story is nil in the sprint's own lane.
+	Story   *sprints.Story
+	Mood    Mood
+	Attempt int
+	Worked  time.Duration
+	Spend   sprints.Spend
+	// Doing says what it is at, or whom it waits for.
+	Doing  string
+	Agents []Agent
+	Spans  []Span
+}
+
+// ID is empty for the sprint's own lane.
+func (l Lane) ID() sprints.StoryID {
+	if l.Story == nil {
+		return ""
+	}
+	return l.Story.ID
+}
+
+// Agent is a call that runs now.
+type Agent struct {
+	Role sprints.Role
+	For  time.Duration
+	// Latest is the last thing that it said or did, on one line.
+	Latest string
+}
+
+// Blocked is the Name of a span in which a story waited for the user.
+const Blocked = "blocked"
+
+// Span is a stretch that a story spent at one step, or the sprint in one ceremony.
+type Span struct {
+	Name       string
+	Round      int
+	Start, End time.Duration
+	// Open means that it has not ended.
+	Open bool
+	// Setback is why the story was sent back after it, if it was.
+	Setback *sprints.Setback
+}
+
+// Wait is a stop, with the commands that lift it.
+type Wait struct {
+	sprints.Stop
+	Ways []Way
+}
+
+// Way is a command that gets a sprint going again, and what it does.
+type Way struct{ Command, Effect string }
+
+// Happening is one line of a sprint's progress.
+type Happening struct {
+	Time  time.Time       `json:"time"`
+	Story sprints.StoryID `json:"story,omitempty"`
+	Text  string          `json:"text"`
+}
+
+// Track lists the steps that a story passes on its way to the sprint branch.
+func Track() []sprints.Step {
+	return []sprints.Step{
+		sprints.StepImplement, sprints.StepCheck, sprints.StepProve, sprints.StepVerify, sprints.StepCritique, sprints.StepPanel, sprints.StepLand,
+	}
+}
+
+// Stage is a ceremony, and how far the sprint is with it.
+type Stage struct {
+	Ceremony  sprints.Ceremony
+	Done, Now bool
+}
+
+// Stages lists the ceremonies in order.
+func (s Sprint) Stages() []Stage {
+	all := []sprints.Ceremony{sprints.InPlanning, sprints.InWaves, sprints.InReview, sprints.InAudit, sprints.InRetro, sprints.InClose}
+	if s.Purpose != sprints.ForSprint {
+		all = []sprints.Ceremony{sprints.InWaves, sprints.InClose}
+	}
+	var stages []Stage
+	reached := false
+	for _, ceremony := range all {
+		now := ceremony == s.Ceremony() && !s.Closed()
+		reached = reached || now
+		stages = append(stages, Stage{Ceremony: ceremony, Done: !reached, Now: now})
+	}
+	return stages
+}
+
+// Standing is the sprint's status, told apart further for someone who watches.
+func (s Sprint) Standing() (word string, mood Mood) {
+	switch status := s.Status(s.Driven); {
+	case status == sprints.StatusClosed:
+		return string(status), Landed
+	case status == sprints.StatusAborted:
+		return string(status), Dropped
+	case status == sprints.StatusRunning && s.Halt != nil:
+		return "stopping", Asking
+	case status == sprints.StatusRunning:
+		return string(status), Working
+	case len(s.Waits) > 0 && s.Waits[0].Cause != sprints.CausePaused:
+		return "stopped", Asking
+	default:
+		return string(status), Waiting
+	}
+}

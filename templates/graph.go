@@ -1,0 +1,42 @@
+package templates
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// graph draws the stories and their dependencies as a Mermaid flowchart.
+func graph(state sprints.State) string {
+	var text strings.Builder
+	text.WriteString("```mermaid\nflowchart LR\n")
+	// An id may be any word, "end" included, so the nodes are numbered.
+	nodes := map[sprints.StoryID]int{}
+	for _, wave := range state.Waves() {
+		for _, story := range wave {
+			nodes[story.ID] = len(nodes) + 1
+			fmt.Fprintf(&text, "  s%d[\"%s\"]\n", nodes[story.ID], mermaidText(Clip(fmt.Sprintf("%s: %s", story.ID, story.Title), 48)))
+			for _, id := range story.Dependencies() {
+				if from, drawn := nodes[id]; drawn {
+					fmt.Fprintf(&text, "  s%d --> s%d\n", from, nodes[story.ID])
+				}
+			}
+		}
+	}
+	return text.String() + "```"
+}
+
+// mermaidText spells as an entity whatever Mermaid could take for syntax, Markdown or HTML.
+func mermaidText(label string) string {
+	var text strings.Builder
+	for _, r := range label {
+		if r > unicode.MaxASCII || unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(" -,.", r) {
+			text.WriteRune(r)
+		} else {
+			fmt.Fprintf(&text, "#%d;", r)
+		}
+	}
+	return strings.Replace(text.String(), "#58; ", ": ", 1)
+}
