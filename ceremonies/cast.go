@@ -1,10 +1,13 @@
 package ceremonies
 
 import (
+	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/scrum-cli/scrum/agents"
+	"github.com/scrum-cli/scrum/agents/sandbox"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -17,15 +20,19 @@ func detectAgent(c *sprints.Config, root string, watcher Watcher) error {
 		return nil
 	}
 	if len(c.Agents) > 0 {
-		return fmt.Errorf("%s defines agents and chooses none: add a line `agent: <name>`", sprints.ConfigPath)
+		return fmt.Errorf("the configuration defines agents and chooses none: add a line `agent: <name>` to %s", sprints.ConfigPath)
 	}
-	cli, found := agents.Detect()
-	if !found {
-		return fmt.Errorf("no coding agent was found: install Claude Code (npm install -g @anthropic-ai/claude-code), or name your own in %s", sprints.ConfigPath)
+	switch installed := agents.Installed(); len(installed) {
+	case 0:
+		return fmt.Errorf("no coding agent was found: install Claude Code (npm install -g @anthropic-ai/claude-code), Codex, Gemini CLI or OpenCode, or name your own in %s", sprints.ConfigPath)
+	case 1:
+		c.Agent = string(installed[0])
+		watcher.note("Detected the agent %s.", c.Agent)
+		return nil
+	default:
+		// Having installed a CLI is no consent to send this project to its vendor.
+		return fmt.Errorf("several agents are installed %v, and none is chosen: pass --agent %[2]s or another, or choose for good with `scrum config init --user --agent %[2]s`", installed, installed[0])
 	}
-	c.Agent = string(cli)
-	watcher.note("Detected the agent %s.", cli)
-	return nil
 }
 
 // checkAgents makes sure of every agent that a sprint may call, since a
@@ -47,4 +54,32 @@ func agentsInUse(c sprints.Config) []string {
 		}
 	}
 	return names
+}
+
+// announce tells where the code will go and whether jobs are confined, and
+// refuses to go on without a sandbox that the user insists on.
+func announce(ctx context.Context, c sprints.Config, watcher Watcher) error {
+	var routes []string
+	for _, route := range c.Routes() {
+		text := route.String()
+		if route.Why != "" {
+			text += " (" + string(route.Why) + ")"
+		}
+		if !slices.Contains(routes, text) {
+			routes = append(routes, text)
+		}
+	}
+	watcher.note("Agents: %s.", strings.Join(routes, ", "))
+	if c.Sandbox == sprints.SandboxOff {
+		return nil
+	}
+	switch _, err := sandbox.Find(ctx); {
+	case err == nil:
+		watcher.note("Agents and checks run in a sandbox.")
+	case c.Sandbox == sprints.SandboxOn:
+		return fmt.Errorf("sandbox is on, but %w", err)
+	default:
+		watcher.note("Agents and checks run without a sandbox, because %v.", err)
+	}
+	return nil
 }

@@ -46,7 +46,10 @@ func loadSettings(ctx context.Context, repo *gitops.Repository, base gitops.Hash
 	if err := detectProject(&settings.Config, repo.Files(ctx, base), watcher); err != nil {
 		return settings, err
 	}
-	return settings, refuseSecrets(ctx, repo, settings)
+	if err := refuseSecrets(ctx, repo, settings); err != nil {
+		return settings, err
+	}
+	return settings, announce(ctx, settings.Config, watcher)
 }
 
 // userConfigPath is the file that lies under every project's. It is in
@@ -55,10 +58,18 @@ func userConfigPath() string {
 	return filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(os.Getenv("HOME"), ".config")), "scrum", "config.yaml")
 }
 
+func readUserConfig() (config.File, error) {
+	folder, name := filepath.Split(userConfigPath())
+	// A relative folder would be the project's.
+	if !filepath.IsAbs(folder) {
+		return config.File{}, nil
+	}
+	return readConfigFile(os.DirFS(folder), folder, name)
+}
+
 // readConfig lays the project's file over the user's.
 func readConfig(project fs.FS) (sprints.Config, config.Origins, error) {
-	folder, name := filepath.Split(userConfigPath())
-	user, err := readConfigFile(os.DirFS(folder), folder, name)
+	user, err := readUserConfig()
 	if err != nil {
 		return sprints.Config{}, nil, err
 	}

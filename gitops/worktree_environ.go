@@ -34,6 +34,9 @@ func (r *Repository) CommitHooks(ctx context.Context) ([]string, error) {
 	}), nil
 }
 
+// GitDir returns the folder that holds the worktree's own HEAD and index.
+func (w *Worktree) GitDir() string { return w.gitDir }
+
 var configValueEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 
 // Ignore has the program that was given Environ ignore the patterns, besides

@@ -27,7 +27,7 @@ func TestMain(m *testing.M) {
 	if err := copySelf(binary); err != nil {
 		panic(err)
 	}
-	gittest.Main(m, tools...)
+	gittest.Main(m, append(sandboxTools, tools...)...)
 }
 
 // copySelf makes no symbolic link, because the product starts os.Executable again.

@@ -22,6 +22,7 @@
 //	await FILE...                wait until the files exist; no script sleeps
 //	status [SPRINT] PATH=VALUE...  assert on `scrum status --json`, as in US-1.state=completed,
 //	                             stops.0.cause=paused or stops=[]; it replaces stdout
+//	sandboxed [TOOL...]          put bubblewrap and the tools on the PATH, or skip
 //	doc FILE                     put a document of sprint-1 on stdout
 //
 // A Go test gets the same project and agent from newStage.
@@ -44,13 +45,14 @@ import (
 type scriptCommand = func(ts *testscript.TestScript, negated bool, args []string)
 
 var commands = map[string]scriptCommand{
-	"project": plain(0, cmdProject),
-	"stories": plain(1, cmdStories),
-	"exits":   plain(2, cmdExits),
-	"refused": plain(2, cmdRefused),
-	"await":   plain(1, cmdAwait),
-	"status":  plain(1, cmdStatus),
-	"doc":     plain(1, cmdDoc),
+	"sandboxed": plain(0, cmdSandboxed),
+	"project":   plain(0, cmdProject),
+	"stories":   plain(1, cmdStories),
+	"exits":     plain(2, cmdExits),
+	"refused":   plain(2, cmdRefused),
+	"await":     plain(1, cmdAwait),
+	"status":    plain(1, cmdStatus),
+	"doc":       plain(1, cmdDoc),
 }
 
 func TestScript(t *testing.T) {

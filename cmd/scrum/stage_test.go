@@ -47,8 +47,12 @@ func setStage(dir string) (*stage, error) {
 	if err != nil {
 		return nil, err
 	}
+	agent, err := filepath.Abs("testdata/agent.sh")
+	if err != nil {
+		return nil, err
+	}
 	s.env = []string{
-		"WORK=" + dir, "CALLS=" + s.path("calls"), "LOG=" + s.path("calls", "log"), "HOME=" + s.path("home"),
+		"WORK=" + dir, "AGENT=" + agent, "CALLS=" + s.path("calls"), "LOG=" + s.path("calls", "log"), "HOME=" + s.path("home"),
 		"PATH=" + strings.Join([]string{s.path("bin"), filepath.Dir(binary), toolPath}, ":"),
 		"TMPDIR=" + s.path(".tmp"), "LANG=C.UTF-8", "GIT_CONFIG_NOSYSTEM=1", "GOCOVERDIR=" + os.Getenv("GOCOVERDIR"),
 	}

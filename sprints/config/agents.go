@@ -15,8 +15,8 @@ import (
 var routeKeys = []string{"agent", "model", "effort", "roles", "specialists", "fallback", "escalate"}
 
 var (
-	specialistName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,63}$`)
-	modelName      = regexp.MustCompile(`^[^\s\pC-][^\s\pC]{0,255}$`)
+	specialistName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]*$`)
+	modelName      = regexp.MustCompile(`^\w[[:graph:]]*$`)
 )
 
 func agentsFault(c sprints.Config) *fault {
@@ -101,6 +101,8 @@ func modelFault(key string, casting sprints.Casting, agent string, c sprints.Con
 		case value == "":
 		case !modelName.MatchString(value):
 			return faultAt(key, "is %.60q: give one word, as the agent's CLI spells it", value)
+		case setting[0] == "effort" && c.AgentNamed(agent).CLI == sprints.Gemini:
+			return faultAt(key, "is set for Gemini CLI, which takes none: set its thinking level in its own settings")
 		case c.AgentNamed(agent).Command != nil:
 			return faultAt(key, "is set for %.60q, a command, which takes none: pass it among the command's arguments", agent)
 		}

@@ -102,6 +102,9 @@ func (r *Runner) open(ctx context.Context, l *lease, c job.Call) (openCall, erro
 	if c.Resume != nil {
 		open.Request.Conversation = c.Resume.Conversation
 	}
+	if open.Request.Sandbox, err = r.confineAgent(l, open.Agent, open.Request.Folder); err != nil {
+		return openCall{}, err
+	}
 	if err := r.freeBranch(ctx, c); err != nil {
 		return openCall{}, err
 	}

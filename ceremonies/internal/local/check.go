@@ -118,13 +118,17 @@ func (r *Runner) runCheck(ctx context.Context, l *lease, run job.Check, check sp
 // shell runs a check's command, or the setup's, in the worktree.
 func (r *Runner) shell(ctx context.Context, l *lease, check sprints.Check, folder string) (sprints.CheckResult, error) {
 	limit := r.Config.Timeouts.Check
+	confined, err := r.confine(l)
+	if err != nil {
+		return sprints.CheckResult{}, err
+	}
 	running := filepath.Join(filepath.Dir(folder), runningFile)
 	if err := os.Symlink(filepath.Base(folder), running); err != nil {
 		return sprints.CheckResult{}, err
 	}
 	defer os.Remove(running)
 	exit, err := process.Run(ctx, process.Spec{
-		Argv: []string{"sh", "-c", check.Command}, Dir: l.Dir, Env: l.env,
+		Argv: []string{"sh", "-c", check.Command}, Dir: l.Dir, Env: l.env, Sandbox: confined,
 		Folder: folder, MergeOutput: true, Timeout: time.Duration(limit),
 	})
 	result := sprints.CheckResult{Check: check, Exit: exit.Code, Log: process.StdoutPath(folder), Elapsed: sprints.Duration(exit.Elapsed)}
@@ -140,6 +144,7 @@ func (r *Runner) shell(ctx context.Context, l *lease, check sprints.Check, folde
 		return result, err
 	}
 	result.Output, err = process.Excerpt(result.Log, failureExcerpt)
+	result.Output += r.sandboxHint(result.Output)
 	if exit.Ending == process.TimedOut {
 		result.Exit, result.TimedOut = timeoutExit, true
 		result.Output += fmt.Sprintf("\n[stopped after %s, the limit in timeouts.check]\n", limit)

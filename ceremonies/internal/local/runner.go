@@ -15,6 +15,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/scrum-cli/scrum/agents/sandbox"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -51,6 +52,8 @@ type Runner struct {
 	setUp    sync.Mutex
 	hooksDir string
 	copies   copies
+	// bwrap is empty where jobs run unconfined.
+	bwrap sandbox.Bubblewrap
 
 	// settling guards the open calls whose agents no longer run.
 	settling  sync.Mutex
@@ -126,6 +129,9 @@ func (r *Runner) fillPool(ctx context.Context, commit sprints.Hash) (err error) 
 	defer r.setUp.Unlock()
 	if r.pool.filled() {
 		return nil
+	}
+	if r.bwrap, err = findSandbox(ctx, r.Config.Sandbox); err != nil {
+		return err
 	}
 	if r.hooksDir, err = r.Repo.HooksDir(ctx); err != nil {
 		return fmt.Errorf("find the hooks: %w", err)
