@@ -31,10 +31,14 @@ func explainFlagError(cmd *cobra.Command, err error) error {
 	return fmt.Errorf("%w: see `%s --help`", err, cmd.CommandPath())
 }
 
-// addSettingFlags adds the flags that override the configuration.
-func addSettingFlags(cmd *cobra.Command, flags *sprints.Flags) {
+func addRouteFlags(cmd *cobra.Command, flags *sprints.Flags) {
 	cmd.Flags().StringVar(&flags.Agent, "agent", "", "the default agent's `name`: claude, codex, gemini, opencode, or one of your own")
 	cmd.Flags().StringVar(&flags.Model, "model", "", "the default agent's `model`")
+}
+
+// addSettingFlags adds the flags that override the configuration.
+func addSettingFlags(cmd *cobra.Command, flags *sprints.Flags) {
+	addRouteFlags(cmd, flags)
 	budget := &flags.Budget
 	cmd.Flags().Func("max-budget-usd", "the most that the whole sprint may cost, in `dollars`", func(text string) (err error) {
 		budget.USD, err = parseDollars(text)

@@ -62,7 +62,7 @@ Your checkout is never touched.`,
 	root.AddCommand(
 		newRun(a), newStatus(a), newAnswer(a), newResume(a), newPause(a), newAbort(a), newPR(a), newSync(a), newVerify(a), newWhy(a),
 		newWatch(a), newList(a), newLogs(a), newDiff(a), newEvents(a),
-		newSalvage(a), newCleanup(a), newValidate(a), newTemplate(a), newDemo(a), newDemoAgent(a),
+		newDoctor(a), newConfig(a), newSalvage(a), newCleanup(a), newValidate(a), newTemplate(a), newDemo(a), newDemoAgent(a),
 	)
 	return root
 }

@@ -1,0 +1,74 @@
+package ceremonies
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/local"
+	"github.com/scrum-cli/scrum/ceremonies/internal/product"
+	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
+	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+func examineChecks(ctx context.Context, repo *gitops.Repository, c sprints.Config, skip bool) Diagnosis {
+	if c.ChecksRemotely() {
+		return healthy("checks", "CI stands in for them")
+	}
+	if err := detectProject(&c, projectFiles(ctx, repo), Watcher{}); err != nil {
+		return faultIn("checks", err)
+	}
+	var names []string
+	for _, check := range c.Checks {
+		names = append(names, check.Name)
+	}
+	head, err := repo.Resolve(ctx, "HEAD")
+	if skip || err != nil {
+		return healthy("checks", "not run: %s", strings.Join(names, ", "))
+	}
+	results, err := tryChecks(ctx, repo, c, head)
+	if err != nil {
+		return Diagnosis{"checks", Fault, "they could not be run: " + err.Error(), "mend that, and run `scrum doctor` again"}
+	}
+	if failure, failed := results.Failure(); failed {
+		failure.Log = ""
+		return Diagnosis{"checks", Fault, "on a clean checkout, " + templates.CheckFailure(failure),
+			"commit a fix; or correct `checks` or `workspace` in " + sprints.ConfigPath + "; or run a sprint with --fix-base"}
+	}
+	return healthy("checks", "passed on a clean checkout: %s", strings.Join(names, ", "))
+}
+
+// tryChecks runs the checks as a sprint would on its base, in a worktree that it then removes.
+func tryChecks(ctx context.Context, repo *gitops.Repository, c sprints.Config, base gitops.Hash) (_ sprints.CheckResults, err error) {
+	known, err := knownSecrets(ctx, repo, c)
+	if err != nil {
+		return nil, err
+	}
+	tree, err := product.Tree(ctx, repo, base)
+	if err != nil {
+		return nil, err
+	}
+	check := job.Check{Label: "doctor", Checks: c.Checks, Retries: c.CheckRetries}
+	if check.Commit, err = product.Commit(ctx, repo, tree, base); err != nil {
+		return nil, err
+	}
+	logs, err := os.MkdirTemp("", "scrum-doctor-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(logs)
+	scratch := sprints.ID(filepath.Base(logs))
+	c.MaxJobs = 1
+	pool, err := local.New(local.Options{Repo: repo, Sprint: scratch, Config: c, Logs: logs, Saved: journal.SavedRef(scratch)})
+	if err != nil {
+		return nil, err
+	}
+	run, err := secrets.Guard(pool, known).Check(ctx, check)
+	return run.Checks, errors.Join(err, pool.Remove(context.WithoutCancel(ctx)))
+}
