@@ -204,6 +204,11 @@ func checkBase(ctx context.Context, repo *gitops.Repository, runner job.Runner, 
 	if dirty, _ := repo.Dirty(ctx); dirty && opts.Base == "" && charter.Purpose == sprints.ForSprint {
 		opts.Watcher.note("Your uncommitted changes stay as they are, and are no part of the sprint.")
 	}
+	if charter.Purpose == sprints.ForSprint {
+		if err := noteMissingSprint(ctx, repo, charter.Base, opts.Watcher); err != nil {
+			return nil, err
+		}
+	}
 	if charter.BaseProduct, err = product.Tree(ctx, repo, charter.Base); err != nil {
 		return nil, err
 	}

@@ -156,7 +156,7 @@ func query(state sprints.State) {
 	_ = []any{
 		state.Status(false), state.Ceremony(), state.Standstill(), state.Questions(), addressee, err, state.Designable(),
 		state.Dispatch(nil), state.Waves(), state.Spent().String(), state.Overshoot(), state.Forecast(), state.Room(),
-		state.RepeatedSetbacks(), state.Judge(state.Audit()), state.Audit().Notes(), state.Shortfall(sprints.Implementer),
+		state.Setbacks(), state.Judge(state.Audit()), state.Audit().Notes(), state.Shortfall(sprints.Implementer),
 		state.AwaitsPull(""), state.Pull("").Untriaged(), state.Pull("").Unsettled(),
 	}
 	for _, story := range state.Stories {

@@ -12,7 +12,7 @@ func usualCost(role Role) float64 {
 		return 0.10
 	}
 	return map[Role]float64{
-		ProductOwner: 0.30, TechLead: 0.50, Implementer: 2, Verifier: 0.20, Critic: 0.20, Auditor: 0.80, RetroWriter: 0.50, Triager: 0.20,
+		ProductOwner: 0.30, TechLead: 0.50, Implementer: 2, Verifier: 0.20, Critic: 0.20, Auditor: 0.80, RetroWriter: 0.50, Triager: 0.20, Tuner: 0.50,
 	}[role]
 }
 

@@ -1,9 +1,6 @@
 package sprints
 
-import (
-	"slices"
-	"time"
-)
+import "time"
 
 // Figures are what the program measures of a sprint. They stand by themselves,
 // so that a manifest can keep them for a clone that has no journal.
@@ -26,6 +23,8 @@ type Figures struct {
 
 	Cost      CostRecord `json:"cost"`
 	BudgetUSD float64    `json:"budget_usd"`
+	// Overshoot says by how much the budget was exceeded, if it was.
+	Overshoot string `json:"overshoot,omitempty"`
 	// EstimateUSD is the forecast when the first backlog was accepted.
 	EstimateUSD float64 `json:"estimate_usd"`
 
@@ -41,6 +40,7 @@ type Figures struct {
 	Conflicts       int               `json:"conflicts"`
 
 	Lapses      []Lapse      `json:"lapses,omitempty"`
+	Repeats     []Repeat     `json:"repeats,omitempty"`
 	Candidates  []Candidate  `json:"tuning_candidates,omitempty"`
 	Corrections []Correction `json:"corrections,omitempty"`
 	AuditNotes  []string     `json:"audit_notes,omitempty"`
@@ -106,16 +106,4 @@ func (s State) Setbacks() []SentBack {
 		}
 	}
 	return all
-}
-
-// RepeatedSetbacks lists the steps at which implementers' own work failed more than once.
-func (s State) RepeatedSetbacks() []Step {
-	var seen, repeated []Step
-	for _, back := range s.Setbacks() {
-		if step := back.Step; step != StepLand && step != StepPull && slices.Contains(seen, step) && !slices.Contains(repeated, step) {
-			repeated = append(repeated, step)
-		}
-		seen = append(seen, back.Step)
-	}
-	return repeated
 }

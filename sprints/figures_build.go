@@ -8,7 +8,8 @@ func (s State) Figures() Figures {
 	m := measures{
 		Figures: Figures{
 			Sprint: s.ID, Goal: s.Goal, Began: s.Began.UTC(), Audit: s.Audit().Verdict, AuditRounds: len(s.Audits),
-			Cost: s.Spent().record(), BudgetUSD: s.Config.Budget.USD, Carried: s.carried(), AuditNotes: s.Audit().Notes(), Incidents: s.Notices,
+			Cost: s.Spent().record(), BudgetUSD: s.Config.Budget.USD, Overshoot: s.Overshoot(),
+			Carried: s.carried(), AuditNotes: s.Audit().Notes(), Incidents: s.Notices,
 		},
 		estimates: map[StoryID]float64{}, times: map[StoryID]Duration{}, failed: map[Role]int{}, unusable: map[Role]int{},
 	}
@@ -31,7 +32,7 @@ func (s State) Figures() Figures {
 			m.Roles = append(m.Roles, RoleFigures{Role: role, Cost: spend.record(), FailedCalls: m.failed[role], MissingVerdicts: m.unusable[role]})
 		}
 	}
-	m.Candidates, m.CriticalPath = Candidates(m.Lapses), s.longestChain(m.times)
+	m.Candidates, m.Repeats, m.CriticalPath = Candidates(m.Lapses), Repeats(m.mishaps), s.longestChain(m.times)
 	return m.Figures
 }
 
@@ -41,11 +42,13 @@ type measures struct {
 	estimates        map[StoryID]float64
 	times            map[StoryID]Duration
 	failed, unusable map[Role]int
+	mishaps          []Mishap
 }
 
 func (m *measures) take(step transition) {
 	m.Lapses = append(m.Lapses, step.lapses()...)
 	m.Corrections = append(m.Corrections, step.corrections()...)
+	m.mishaps = append(m.mishaps, step.mishaps()...)
 	switch f := step.Fact.(type) {
 	case BacklogAccepted, StoryAdded:
 		m.estimate(step.after)
@@ -115,7 +118,7 @@ func (s State) longestChain(times map[StoryID]Duration) Path {
 	var longest func([]StoryID) Path
 	longest = func(ids []StoryID) (best Path) {
 		for _, id := range ids {
-			if _, known := ending[id]; !known {
+			if _, known := ending[id]; !known && s.Story(id) != nil {
 				before := longest(s.Story(id).Dependencies())
 				ending[id] = Path{plus(before.Stories, id), before.Time + times[id]}
 			}

@@ -47,11 +47,33 @@ const maxExcerpt = 400
 // excerpt is the start of a text, on one line and without its fences.
 func excerpt(text string) string {
 	words := slices.DeleteFunc(strings.Fields(text[:min(len(text), 16*maxExcerpt)]), func(word string) bool { return strings.HasPrefix(word, "```") })
-	line := []rune(strings.Join(words, " "))
-	if len(line) > maxExcerpt {
-		return string(line[:maxExcerpt-1]) + "…"
+	return clip(oneLine(strings.Join(words, " ")), maxExcerpt)
+}
+
+// gist is what a round went back for. A reviewer's reason is its whole report,
+// whose point is seldom at the start.
+func (r Round) gist(setback Setback) string {
+	var points []string
+	for _, review := range r.Reviews {
+		for _, finding := range review.Findings {
+			if finding.Severity.Blocks() {
+				points = append(points, string(finding.Severity)+": "+finding.Text)
+			}
+		}
+		for _, ruling := range review.Rulings {
+			if ruling.Fails() {
+				points = append(points, ruling.String())
+			}
+		}
 	}
-	return string(line)
+	if len(points) > 0 {
+		return excerpt(strings.Join(points, " "))
+	}
+	if _, output, quoted := strings.Cut(setback.Reason, "```\n$ "); quoted && (setback.Step == StepCheck || setback.Step == StepLand) {
+		output, _, _ = strings.Cut(output, "\n```")
+		return excerpt(setback.Headline() + " " + telling(output))
+	}
+	return excerpt(setback.Reason)
 }
 
 // lapses lists what an event shows to have gone wrong.
@@ -91,7 +113,7 @@ func (s State) running(id CallID) Call {
 }
 
 func (f SentBack) lapses(story *Story) []Lapse {
-	lapse := Lapse{Role: Implementer, Kind: LapseKind(f.Step), Story: f.Story, Round: len(story.Rounds), Text: excerpt(f.Reason)}
+	lapse := Lapse{Role: Implementer, Kind: LapseKind(f.Step), Story: f.Story, Round: len(story.Rounds), Text: story.Round().gist(f.Setback)}
 	switch {
 	case len(f.Conflicts) > 0:
 		// Stories run side by side only where their designs name no file in common.

@@ -161,8 +161,10 @@ func (ReviewWritten) apply(s *State, _ time.Time) error {
 // RetroWritten holds the retro agent's part of the retro, or why there is none.
 type RetroWritten struct {
 	Report  string   `json:"report,omitempty"`
-	Lessons []string `json:"lessons,omitempty"`
+	Lessons []Lesson `json:"lessons,omitempty"`
 	Gap     string   `json:"gap,omitempty"`
+	// Mined are the failures that the program found repeated in the transcripts.
+	Mined []Repeat `json:"mined,omitempty"`
 }
 
 func (f RetroWritten) apply(s *State, _ time.Time) error {

@@ -38,11 +38,14 @@ type Manifest struct {
 	Audit     AuditRecord      `json:"audit"`
 	Decisions []DecisionRecord `json:"decisions,omitempty"`
 
-	Cost     CostRecord          `json:"cost"`
-	RoleCost map[Role]CostRecord `json:"role_cost,omitempty"`
+	Cost CostRecord `json:"cost"`
+	// Report lets a plain clone look back on the sprint. No check rests on it.
+	Report Report `json:"retro"`
 
 	// Documents has every other file in the sprint's folder, by its path there.
 	Documents map[string]Digest `json:"documents"`
+	// Shared has the files outside that folder which it wrote, by their whole paths.
+	Shared map[string]Digest `json:"shared,omitempty"`
 }
 
 // CheckSettings are the part of a configuration that checks and proofs depend on.

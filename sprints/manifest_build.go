@@ -15,7 +15,7 @@ func (s State) Manifest(documents map[string]Digest) Manifest {
 		Settings: CheckSettings{
 			Checks: c.Checks, Remote: c.ChecksRemotely(), Retries: c.CheckRetries, Timeout: c.Timeouts.Check, Tests: c.Tests, Proof: c.Proof, Workspace: c.Workspace,
 		},
-		Audit: s.auditRecord(), Cost: s.Spent().record(), RoleCost: map[Role]CostRecord{}, Documents: documents,
+		Audit: s.auditRecord(), Cost: s.Spent().record(), Report: s.Report(false), Documents: documents,
 	}
 	for _, story := range s.Stories {
 		m.Stories = append(m.Stories, story.record())
@@ -26,9 +26,7 @@ func (s State) Manifest(documents map[string]Digest) Manifest {
 	for _, decision := range s.Decisions {
 		m.Decisions = append(m.Decisions, DecisionRecord{decision.Answered, decision.Stop.Cause, decision.Time.UTC()})
 	}
-	for role, spend := range s.Spend {
-		m.RoleCost[role] = spend.record()
-	}
+	m.Report.Status = StatusClosed
 	return m
 }
 

@@ -20,6 +20,7 @@ const (
 	Auditor             Role = "sprint-auditor"
 	RetroWriter         Role = "retro"
 	Triager             Role = "pr-triage"
+	Tuner               Role = "tuner"
 )
 
 // Panel lists the five roles that vote on a story.
@@ -29,7 +30,7 @@ func Panel() []Role {
 
 // Roles lists every role, in the order in which a sprint meets them.
 func Roles() []Role {
-	return slices.Concat([]Role{ProductOwner, TechLead, Implementer, Verifier, Critic}, Panel(), []Role{Auditor, RetroWriter, Triager})
+	return slices.Concat([]Role{ProductOwner, TechLead, Implementer, Verifier, Critic}, Panel(), []Role{Auditor, RetroWriter, Triager, Tuner})
 }
 
 // OnPanel reports whether the role is one of the five voters.

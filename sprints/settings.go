@@ -9,6 +9,8 @@ type Settings struct {
 	Flags Flags `json:"flags,omitzero"`
 	// Templates are the user's own prompts and documents, by name.
 	Templates map[string]string `json:"templates,omitempty"`
+	// Lessons is the user's file of them, with those of unmerged sprints added.
+	Lessons Notebook `json:"lessons,omitempty"`
 }
 
 // Flags override the configuration, where they are not zero.

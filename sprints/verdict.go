@@ -27,6 +27,9 @@ const (
 
 	Clean       Verdict = "CLEAN"
 	HasFindings Verdict = "HAS_FINDINGS"
+
+	Proposed Verdict = "PROPOSED"
+	NoChange Verdict = "NO_CHANGE"
 )
 
 // Verdicts of an auditor on one criterion, besides Partial.

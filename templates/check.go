@@ -19,7 +19,7 @@ func Check(overrides map[string]string) error {
 		}
 	}
 	for _, document := range []Document{StoriesDocument, DesignDocument, PlanDocument, EvidenceDocument, ReviewDocument, AuditDocument, RetroDocument, PullDocument, PullReviewDocument} {
-		page := Page{Sprint: state, Round: state.Stories[0].Round()}
+		page := Page{Sprint: state, Round: state.Stories[0].Round(), Retrospect: LookBack(state)}
 		if document == DesignDocument || document == EvidenceDocument {
 			page.Story = state.Stories[0]
 		}
@@ -37,7 +37,9 @@ func examplePrompts(state sprints.State) []Prompt {
 		{Task: SignOff, Role: sprints.ProductOwner},
 		{Task: Audit, Role: sprints.Auditor},
 		{Task: Triage, Role: sprints.Triager},
-		{Task: Retro, Role: sprints.RetroWriter},
+		{Task: Retro, Role: sprints.RetroWriter, Retrospect: LookBack(state)},
+		{Task: Retro, Role: sprints.RetroWriter, Retrospect: Retrospect{Series: make(sprints.Series, 2)}},
+		{Task: Tune, Role: sprints.Tuner},
 		{Task: Design, Role: sprints.TechLead, Story: story},
 		{Task: Declare, Role: sprints.TechLead, Story: story},
 		{Task: Implement, Role: sprints.Implementer, Story: story},
@@ -61,8 +63,9 @@ func example() sprints.State {
 		Reviews: []sprints.Review{{Role: sprints.Verifier}, {Role: sprints.Critic}}, Panel: &sprints.Tally{}, Landing: "0",
 	}
 	story := &sprints.Story{
-		Spec:   sprints.Spec{ID: "US-1", Criteria: []sprints.Criterion{{ID: "AC-1.1"}}},
-		Design: &sprints.Design{}, Rounds: []sprints.Round{round},
+		Spec:   sprints.Spec{ID: "US-1", Title: "<title>", Text: "<the story>", Criteria: []sprints.Criterion{{ID: "AC-1.1", Text: "<criterion>"}}},
+		Design: &sprints.Design{Report: "<the design>"}, Rounds: []sprints.Round{round},
 	}
-	return sprints.State{Stories: []*sprints.Story{story}, Audits: []sprints.Audit{{}}, Retro: &sprints.RetroWritten{}}
+	charter := sprints.Charter{ID: "sprint-1", Goal: "<the goal>", Branch: "<the sprint branch>"}
+	return sprints.State{Charter: charter, Stories: []*sprints.Story{story}, Audits: []sprints.Audit{{}}, Retro: &sprints.RetroWritten{}}
 }

@@ -30,6 +30,8 @@ type Page struct {
 	// are those of the critic that are on no line of it.
 	Round    sprints.Round
 	Findings []sprints.Finding
+	// Retrospect is set for a retro. One that is written afterwards has no Sprint.
+	Retrospect Retrospect
 }
 
 // Document renders one of a sprint's documents.

@@ -24,6 +24,7 @@ const (
 	SignOff      Task = "sign-off"
 	Retro        Task = "retro"
 	Triage       Task = "pr-triage"
+	Tune         Task = "tuner"
 )
 
 // Verdicts lists the closing verdicts that answer the task.
@@ -40,6 +41,7 @@ func (t Task) Verdicts() []sprints.Verdict {
 		Audit:        {sprints.Pass, sprints.PassWithNotes, sprints.Fail, sprints.Inconclusive},
 		SignOff:      {sprints.Approved, sprints.Rejected},
 		Retro:        {sprints.Done},
+		Tune:         {sprints.Proposed, sprints.NoChange},
 		Triage:       {sprints.Done},
 	}[t]
 }
@@ -66,6 +68,10 @@ type Prompt struct {
 	Requests []string
 	// Creep is the unasked-for work that the product owner is to rule on.
 	Creep []sprints.Remark
+
+	// Retrospect is set for a retro, and Tuning for a tuner.
+	Retrospect Retrospect
+	Tuning     Tuning
 }
 
 // File is a file of the repository.
@@ -168,9 +174,12 @@ func (p Prompt) format() string {
 	return "prompts/formats/" + string(p.Task) + ".md"
 }
 
+// learned is a template apart, so that a user's prompt gets the rules and the lessons too.
+const learned = "prompts/parts/learned.md"
+
 // Prompt renders a role's prompt, which ends with the format of its report.
 func (s *Set) Prompt(p Prompt) (string, error) {
-	return s.render(p, p.body(), p.format())
+	return s.render(p, p.body(), learned, p.format())
 }
 
 // Nudge asks again for what a report lacks.
@@ -186,7 +195,7 @@ type Nudge struct {
 // Nudge renders the prompt that asks for a missing verdict.
 func (s *Set) Nudge(n Nudge) (string, error) {
 	if n.Fresh {
-		return s.render(n, n.body(), "prompts/nudge.md", n.format())
+		return s.render(n, n.body(), learned, "prompts/nudge.md", n.format())
 	}
 	return s.render(n, "prompts/nudge.md", n.format())
 }

@@ -50,6 +50,8 @@ func promptFor(call sprints.CallStarted, state sprints.State) templates.Prompt {
 	switch {
 	case call.Role.OnPanel():
 		p.Task = templates.Vote
+	case call.Role == sprints.RetroWriter:
+		p.Retrospect = templates.LookBack(state)
 	case call.Role == sprints.ProductOwner && state.Reviewed:
 		p.Task, p.Creep = templates.SignOff, []sprints.Remark{{Story: "US-1", Text: "a flag"}}
 	case call.Role == sprints.TechLead && story.Step() == sprints.StepProve:
@@ -193,6 +195,8 @@ func TestEveryDocumentRenders(t *testing.T) {
 				page := templates.Page{Sprint: state, Story: story, Worktrees: "~/worktrees"}
 				if document == templates.PullReviewDocument {
 					page = reviewOf(state, story.Round())
+				} else if document == templates.RetroDocument {
+					page.Retrospect = templates.LookBack(state)
 				}
 				text, err := set.Document(document, page)
 				if err != nil {

@@ -57,7 +57,7 @@ func New(overrides map[string]string) (*Set, error) {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(overrides)) {
-		if _, err := Builtin(name); err != nil {
+		if _, err := Builtin(name); err != nil && !isRules(name) {
 			return nil, fmt.Errorf("%s: %w", Folder, err)
 		}
 	}

@@ -39,12 +39,12 @@ var vocabularies = map[sprints.Role]vocabulary{
 		fields:  []string{severityField},
 	},
 	sprints.Auditor:     {choices: oneOf(sprints.Pass, sprints.PassWithNotes, sprints.Fail, sprints.Inconclusive)},
+	sprints.Tuner:       {choices: oneOf(sprints.Proposed, sprints.NoChange)},
 	sprints.RetroWriter: {choices: oneOf(sprints.Done)},
 
 	"gate-measurer":  {choices: oneOf("MEASURED", "UNMEASURED")},
 	"master-planner": {choices: oneOf(sprints.Ready)},
 	"pr-triage":      {choices: oneOf(sprints.Done)},
-	"tuner":          {choices: oneOf("PROPOSED", "NO_CHANGE")},
 	"aspect-panel":   {choices: oneOf(sprints.Pass, sprints.Fail, sprints.Escalate, sprints.Inconclusive)},
 	"scrum-master":   {choices: oneOf("PLAN_READY", "DISPATCHED", "STANDUP", "DOD_BLOCKED", "REVIEW_READY", "SPRINT_CLOSED")},
 	"scrum":          {choices: oneOf("SPRINT_CLOSED", sprints.Stuck)},

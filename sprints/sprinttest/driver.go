@@ -104,7 +104,7 @@ func (p *player) holdCeremony() {
 		} else if p.unlucky(0.1) {
 			p.publish(sprints.RetroWritten{Gap: "The retro failed 3 times in a row."})
 		} else if p.ask(sprints.RetroWriter, "") {
-			p.publish(sprints.RetroWritten{Report: "It went well.", Lessons: []string{"Test first."}})
+			p.publish(sprints.RetroWritten{Report: "It went well.", Lessons: sprints.Learned(state.ID, []string{"implementer: Test first."})})
 		}
 	case sprints.InClose:
 		p.close()

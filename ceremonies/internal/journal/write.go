@@ -55,7 +55,17 @@ func (j *Journal) Decide(ctx context.Context, decide Decision) error {
 	return own.err
 }
 
+// InMemory returns a journal that is written nowhere, for work that belongs to no sprint.
+func InMemory(id sprints.ID) *Journal {
+	return &Journal{id: id, actor: sprints.Program, changed: make(chan struct{})}
+}
+
 func (j *Journal) write(ctx context.Context, batch []*entry) error {
+	if j.log == nil {
+		draft, _ := j.compose(batch)
+		j.publish(draft, "")
+		return nil
+	}
 	for range maxRaces {
 		if j.head != "" && j.log.Changed(j.head) {
 			if err := j.catchUp(ctx); err != nil {

@@ -56,7 +56,11 @@ func (f *folder) add(text string, name ...string) {
 }
 
 func (f *folder) render(document templates.Document, story *sprints.Story, name ...string) {
-	text, err := f.Templates.Document(document, templates.Page{Sprint: f.state, Story: story, Worktrees: f.Worktrees})
+	page := templates.Page{Sprint: f.state, Story: story, Worktrees: f.Worktrees}
+	if document == templates.RetroDocument {
+		page.Retrospect = templates.LookBack(f.state)
+	}
+	text, err := f.Templates.Document(document, page)
 	if err != nil && f.err == nil {
 		f.err = err
 	}
@@ -147,18 +151,21 @@ func (p *Papers) Audit(_ context.Context, state sprints.State) ([]gitops.Edit, e
 	return f.edits, f.err
 }
 
-// Retro returns the retro.
-func (p *Papers) Retro(_ context.Context, state sprints.State) ([]gitops.Edit, error) {
+// Retro returns the retro, and the lessons with its own added.
+func (p *Papers) Retro(ctx context.Context, state sprints.State) ([]gitops.Edit, error) {
 	f := p.folder(state)
+	f.lessons(ctx)
 	f.render(templates.RetroDocument, nil, "retro.md")
 	return f.edits, f.err
 }
 
 // Close returns every document, and the manifest with their digests.
-func (p *Papers) Close(_ context.Context, state sprints.State) ([]gitops.Edit, error) {
+func (p *Papers) Close(ctx context.Context, state sprints.State) ([]gitops.Edit, error) {
 	f := p.folder(state)
 	f.everything()
-	manifest, err := state.Manifest(f.digests).Encode()
+	record := state.Manifest(f.digests)
+	record.Shared = f.lessons(ctx)
+	manifest, err := record.Encode()
 	if err != nil {
 		return nil, err
 	}

@@ -12,15 +12,19 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
 )
 
 const (
 	documents = "sprints"
-	// Lessons is the one file outside a sprint's folder that is no part of the product.
-	Lessons = ".scrum/lessons.md"
+	// Attributes tells git how to merge the lessons.
+	Attributes = ".scrum/.gitattributes"
 )
 
-// Tree returns the tree of a commit or a tree, less sprints/sprint-*/ and the lessons.
+// Shared lists the files outside its own folder that a sprint writes, and that are no part of the product.
+func Shared() []string { return []string{sprints.LessonsPath, Attributes} }
+
+// Tree returns the tree of a commit or a tree, less sprints/sprint-*/ and the shared files.
 func Tree(ctx context.Context, repo *gitops.Repository, treeish gitops.Hash) (gitops.Hash, error) {
 	edits, err := removals(repo.Files(ctx, treeish))
 	if err != nil {
@@ -30,7 +34,10 @@ func Tree(ctx context.Context, repo *gitops.Repository, treeish gitops.Hash) (gi
 }
 
 func removals(files fs.FS) ([]gitops.Edit, error) {
-	edits := []gitops.Edit{{Path: Lessons, Remove: true}}
+	var edits []gitops.Edit
+	for _, name := range Shared() {
+		edits = append(edits, gitops.Edit{Path: name, Remove: true})
+	}
 	if info, err := fs.Stat(files, documents); errors.Is(err, fs.ErrNotExist) || err == nil && !info.IsDir() {
 		return edits, nil
 	}

@@ -43,7 +43,7 @@ func archive(ctx context.Context, repo *gitops.Repository, head gitops.Hash) (al
 	}
 	tags, err := closeTags(ctx, repo)
 	for _, tag := range tags {
-		id, _ := taggedSprint(tag)
+		id, _ := TaggedSprint(tag)
 		if commit, missing := repo.Resolve(ctx, string(gitops.TagRef(tag))); missing == nil {
 			err = errors.Join(err, read(commit, id.Folder(), tag))
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/product"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -141,10 +142,10 @@ func (v *verifier) changedOutside(ctx context.Context, from, to gitops.Hash) ([]
 	return paths, err
 }
 
-// sprintWrites reports whether a sprint changes the file by itself. The lessons
-// are outside the product tree, but no sprint writes them.
+// sprintWrites reports whether a sprint changes the file by itself. Outside
+// its folder, that is a shared file whose digest the manifest states.
 func (v *verifier) sprintWrites(name string) bool {
-	return strings.HasPrefix(name, v.id.Folder()+"/")
+	return strings.HasPrefix(name, v.id.Folder()+"/") || slices.Contains(product.Shared(), name) && v.manifest.Shared[name] != ""
 }
 
 func some(paths []string) string {

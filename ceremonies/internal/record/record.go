@@ -64,8 +64,8 @@ func isRefusal(err error) bool {
 	return refused
 }
 
-// taggedSprint returns the sprint that a close tag's name stands for.
-func taggedSprint(tag string) (sprints.ID, bool) {
+// TaggedSprint returns the sprint that a close tag's name stands for.
+func TaggedSprint(tag string) (sprints.ID, bool) {
 	match := closeTag.FindStringSubmatch(tag)
 	if match == nil {
 		return "", false

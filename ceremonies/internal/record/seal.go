@@ -64,6 +64,15 @@ func (v *verifier) checkDocuments(ctx context.Context) (Check, error) {
 	for _, name := range slices.Sorted(maps.Keys(unseen)) {
 		faults = append(faults, v.id.Folder()+"/"+name+" is missing")
 	}
+	for _, name := range slices.Sorted(maps.Keys(v.manifest.Shared)) {
+		fault, err := v.digestFault(ctx, name, v.manifest.Shared[name])
+		if err != nil {
+			return Check{}, err
+		}
+		if fault != "" {
+			faults = append(faults, fault)
+		}
+	}
 	return passedUnless(faults, "all %d in %s match their digests", len(v.manifest.Documents), v.id.Folder()), nil
 }
 
@@ -76,6 +85,10 @@ func (v *verifier) documentFault(ctx context.Context, name string) (string, erro
 	if !listed {
 		return name + " is not in the manifest", nil
 	}
+	return v.digestFault(ctx, name, digest)
+}
+
+func (v *verifier) digestFault(ctx context.Context, name string, digest sprints.Digest) (string, error) {
 	switch content, err := readFile(ctx, v.repo, v.commit.Hash, name); {
 	case isRefusal(err):
 		return err.Error(), nil

@@ -176,7 +176,7 @@ func findTag(ctx context.Context, repo *gitops.Repository, name string) (string,
 
 func (v *verifier) checkTag(ctx context.Context) (_ Check, err error) {
 	name, isClose := v.report.Tag, false
-	if v.id, isClose = taggedSprint(name); !isClose {
+	if v.id, isClose = TaggedSprint(name); !isClose {
 		return failed("%s is not the name of a close tag, such as %s", name, sprints.Numbered(1).Tag()), nil
 	}
 	switch v.tag, err = v.repo.ReadTag(ctx, name); {

@@ -23,6 +23,8 @@ type Question struct {
 	Task templates.Task
 	// Creep is what a sign-off is about.
 	Creep []sprints.Remark
+	// With adds to the prompt what the sprint's state cannot tell. It may be nil.
+	With func(*templates.Prompt)
 	// Lacks says what else is missing from a report that has a valid closing
 	// line, or "". It may be nil.
 	Lacks func(Report) string
@@ -131,7 +133,9 @@ func (t *Team) prepare(ctx context.Context, state sprints.State, q Question, th 
 	if err != nil {
 		return call, err
 	}
-	prompt.Creep = q.Creep
+	if prompt.Creep = q.Creep; q.With != nil {
+		q.With(&prompt)
+	}
 	if !call.Nudge {
 		call.Prompt, err = t.papers.Templates.Prompt(prompt)
 		return call, err

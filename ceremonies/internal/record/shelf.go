@@ -1,0 +1,67 @@
+package record
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// Volume is a sprint's manifest, and where it was found.
+type Volume struct {
+	sprints.Manifest
+	Commit gitops.Hash
+}
+
+// Same reports whether two volumes are of one sprint, which a name does not tell across clones.
+func (v Volume) Same(other Volume) bool {
+	return v.Sprint == other.Sprint && v.Began.Equal(other.Began)
+}
+
+// Tagged reads the manifest at each close tag.
+func Tagged(ctx context.Context, repo *gitops.Repository) ([]Volume, error) {
+	tags, err := closeTags(ctx, repo)
+	if err != nil {
+		return nil, err
+	}
+	commits := map[sprints.ID]gitops.Hash{}
+	for _, tag := range tags {
+		id, _ := TaggedSprint(tag)
+		if commit, err := repo.Resolve(ctx, string(gitops.TagRef(tag))); err == nil {
+			commits[id] = commit
+		}
+	}
+	return At(ctx, repo, commits)
+}
+
+// Within reads the manifests that a commit holds.
+func Within(ctx context.Context, repo *gitops.Repository, commit gitops.Hash) ([]Volume, error) {
+	names, _ := fs.Glob(repo.Files(ctx, commit), path.Join(sprints.ID("*").Folder(), sprints.ManifestName))
+	commits := map[sprints.ID]gitops.Hash{}
+	for _, name := range names {
+		id, _ := TaggedSprint("v-" + path.Base(path.Dir(name)) + "-close")
+		commits[id] = commit
+	}
+	return At(ctx, repo, commits)
+}
+
+// At reads each sprint's manifest in its commit, oldest sprint first. One that
+// is missing or cannot be understood is left out: `scrum verify` says why.
+func At(ctx context.Context, repo *gitops.Repository, commits map[sprints.ID]gitops.Hash) (volumes []Volume, err error) {
+	for _, id := range slices.SortedFunc(maps.Keys(commits), sprints.ID.Compare) {
+		manifest, _, readErr := Read(ctx, repo, commits[id], id.Folder())
+		if readErr == nil && manifest.Sprint == id {
+			manifest.Report.Sprint, manifest.Report.Began = id, manifest.Began
+			volumes = append(volumes, Volume{manifest, commits[id]})
+		} else if !isRefusal(readErr) {
+			err = errors.Join(err, readErr)
+		}
+	}
+	slices.SortStableFunc(volumes, func(a, b Volume) int { return a.Began.Compare(b.Began) })
+	return volumes, err
+}

@@ -1,0 +1,111 @@
+package ceremonies
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/record"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// loadLessons reads the user's file, and adds the lessons that no merge has brought there yet.
+func loadLessons(ctx context.Context, repo *gitops.Repository, files fs.FS) (sprints.Notebook, error) {
+	text, err := readText(files, sprints.LessonsPath, sprints.MaxNotebook)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", err
+	}
+	pending, err := pendingLessons(ctx, repo)
+	return sprints.Notebook(text).Add(pending...), err
+}
+
+// pendingLessons are those of the retros that HEAD lacks. Each sprint takes up
+// all that was learned before it began, so nothing older than the newest merged
+// one is pending, and a lesson that the user then deleted stays deleted.
+func pendingLessons(ctx context.Context, repo *gitops.Repository) ([]sprints.Lesson, error) {
+	merged, err := mergedSprints(ctx, repo)
+	if err != nil {
+		return nil, err
+	}
+	var takenUp time.Time
+	if len(merged) > 0 {
+		takenUp = merged[len(merged)-1].Began
+	}
+	sealed, err := sealedSprints(ctx, repo)
+	if err != nil {
+		return nil, err
+	}
+	retros, err := laterRetros(ctx, repo)
+	if err != nil {
+		return nil, err
+	}
+	for _, volume := range sealed {
+		if !slices.ContainsFunc(merged, volume.Same) {
+			retros = append(retros, laterRetro{Written: volume.Ended, Lessons: volume.Report.Lessons})
+		}
+	}
+	slices.SortStableFunc(retros, func(a, b laterRetro) int { return a.Written.Compare(b.Written) })
+	var pending []sprints.Lesson
+	for _, retro := range retros {
+		if retro.Written.After(takenUp) {
+			pending = append(pending, retro.Lessons[:min(len(retro.Lessons), sprints.MaxNewLessons)]...)
+		}
+	}
+	return pending, nil
+}
+
+// sealedSprints reads the manifests at the close tags, and of the sprints that
+// wait on a pull request for theirs. A sprint may be there twice.
+func sealedSprints(ctx context.Context, repo *gitops.Repository) ([]record.Volume, error) {
+	tips, err := sprintRefs(ctx, repo, "tip")
+	if err != nil {
+		return nil, err
+	}
+	own, err := record.At(ctx, repo, tips)
+	if err != nil {
+		return nil, err
+	}
+	tagged, err := record.Tagged(ctx, repo)
+	return append(own, tagged...), err
+}
+
+// noteMissingSprint warns that a new sprint would not build on the last one.
+func noteMissingSprint(ctx context.Context, repo *gitops.Repository, base gitops.Hash, watcher Watcher) error {
+	tagged, err := record.Tagged(ctx, repo)
+	if err != nil || len(tagged) == 0 {
+		return err
+	}
+	last := slices.MaxFunc(tagged, func(a, b record.Volume) int { return a.Ended.Compare(b.Ended) })
+	// The manifest shows a sprint that was squashed or rebased, and the history one whose documents were deleted.
+	held, err := record.At(ctx, repo, map[sprints.ID]gitops.Hash{last.Sprint: base})
+	if err != nil || slices.ContainsFunc(held, last.Same) {
+		return err
+	}
+	if merged, err := repo.IsAncestor(ctx, last.Commit, base); err != nil || merged {
+		return err
+	}
+	watcher.note("The base lacks %s, the last sprint that closed. To build on it, stop with Ctrl-C, and merge it or run again with --base %s",
+		last.Sprint, last.Sprint.Tag())
+	return nil
+}
+
+// readText reads a file as people save it, and refuses one over the limit.
+func readText(files fs.FS, name string, limit int) (string, error) {
+	data, err := readAtMost(files, name, int64(limit)+1)
+	if err != nil {
+		return "", err
+	}
+	if len(data) > limit {
+		return "", fmt.Errorf("%s is over the limit of %d KiB: shorten it", name, limit>>10)
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	return strings.ReplaceAll(string(text), "\r\n", "\n"), err
+}

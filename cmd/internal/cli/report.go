@@ -1,0 +1,111 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+func newReport(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "report [sprint|tag]",
+		Short: "Print a sprint's figures, lessons and carried work",
+		Long: `Print what a sprint took, what went back and why, what it learned and what it left.
+It costs nothing, and works on a running sprint, and on a closed one in a plain clone.`,
+		Example: `  scrum report
+  scrum report v-sprint-3-close --json`,
+	}
+	named := sprintOrTag(cmd)
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error {
+			past, err := ceremonies.Report(cmd.Context(), repo, named(args))
+			if err != nil {
+				return err
+			}
+			if *asJSON {
+				return a.printJSON(past.Report)
+			}
+			printReport(a.stdout, past.Report)
+			return nil
+		})
+	}
+	return cmd
+}
+
+// sprintOrTag makes cmd take a sprint or a close tag as its argument or as --sprint.
+func sprintOrTag(cmd *cobra.Command) func(args []string) string {
+	name := sprintFlag(cmd)
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if len(args) > 0 && *name != "" {
+			return fmt.Errorf("the argument %q and --sprint %q both name a sprint: give one", args[0], *name)
+		}
+		return takes(0, 1, "name one sprint or tag at most")(cmd, args)
+	}
+	return func(args []string) string { return cmp.Or(append(args, *name)...) }
+}
+
+func printReport(w io.Writer, r sprints.Report) {
+	fmt.Fprintf(w, "%s is %s: %s\n\n", r.Sprint, r.Status, templates.Line(r.Goal))
+	printFigures(w, r.Figures)
+	printCosts(w, r.Figures)
+
+	lessons := sprints.Section{Title: "Lessons"}
+	for _, lesson := range r.Lessons {
+		lessons.Items = append(lessons.Items, lesson.String())
+	}
+	for _, section := range append(r.Findings(), lessons) {
+		if len(section.Items) > 0 {
+			fmt.Fprintf(w, "\n%s\n", section.Title)
+		}
+		for _, item := range section.Items {
+			fmt.Fprintf(w, "  - %s\n", item)
+		}
+	}
+}
+
+func printFigures(w io.Writer, f sprints.Figures) {
+	audit, stopped := "none", ""
+	if f.Audit != "" {
+		audit = fmt.Sprintf("%s, after %s", f.Audit, templates.Count(f.AuditRounds, "round"))
+	}
+	if f.Waiting > 0 {
+		stopped = fmt.Sprintf(", and %s stopped", f.Waiting)
+	}
+	table := newTable(w)
+	fmt.Fprintf(table, "Landed:\t%s\n", f.Landed)
+	fmt.Fprintf(table, "First pass:\t%s\n", f.FirstPass)
+	fmt.Fprintf(table, "Audit:\t%s\n", audit)
+	fmt.Fprintf(table, "Cost:\t%s, against an estimate of $%.2f and a budget of $%.2f\n", f.Cost, f.EstimateUSD, f.BudgetUSD)
+	fmt.Fprintf(table, "Time:\t%s%s\n", f.Working(), stopped)
+	fmt.Fprintf(table, "Critical path:\t%s\n", f.CriticalPath)
+	fmt.Fprintf(table, "Reopenings:\t%s\n", cmp.Or(f.Causes(), "none"))
+	fmt.Fprintf(table, "Missing verdicts:\t%d\n", f.MissingVerdicts)
+	fmt.Fprintf(table, "Conflicts:\t%d\n", f.Conflicts)
+	fmt.Fprintf(table, "Flaky checks:\t%s\n", cmp.Or(f.Flakes(), "none"))
+	_ = table.Flush()
+}
+
+func printCosts(w io.Writer, f sprints.Figures) {
+	table := newTable(w)
+	if len(f.Stories) > 0 {
+		fmt.Fprintln(table, "\nSTORY\tSTATE\tATTEMPTS\tTIME\tCOST\tESTIMATE\tTITLE")
+	}
+	for _, s := range f.Stories {
+		fmt.Fprintf(table, "%s\t%s\t%d\t%s\t%s\t$%.2f\t%s\n", s.ID, s.State, s.Attempts, s.Time, s.Cost, s.EstimateUSD, templates.Clip(s.Title, 50))
+	}
+	if len(f.Roles) > 0 {
+		fmt.Fprintln(table, "\nROLE\tCALLS\tFAILED\tNO VERDICT\tAGENT TIME\tCOST")
+	}
+	for _, r := range f.Roles {
+		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%s\t%s\n", r.Role, r.Cost.Calls, r.FailedCalls, r.MissingVerdicts, r.Cost.AgentTime, r.Cost)
+	}
+	_ = table.Flush()
+}

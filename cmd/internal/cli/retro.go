@@ -1,0 +1,79 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+// retroJSON is the JSON of `scrum retro`.
+type retroJSON struct {
+	Sprints    sprints.Series      `json:"sprints"`
+	Trends     []sprints.Trend     `json:"trends,omitempty"`
+	Candidates []sprints.Candidate `json:"tuning_candidates,omitempty"`
+	*sprints.RetroWritten
+	Kept string `json:"kept,omitempty"`
+	spentJSON
+}
+
+// spentJSON is the cost of a command that belongs to no sprint.
+type spentJSON struct {
+	CostUSD       float64 `json:"cost_usd"`
+	UnpricedCalls int     `json:"unpriced_calls"`
+}
+
+const sinceUsage = "the first `sprint` to cover, or a close tag, a date (2026-01-31) or an age (14d)"
+
+func newRetro(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "retro [sprint|tag]",
+		Short: "Write a retro afterwards, of one sprint or of several",
+		Long: `Write a retro of a closed, blocked or aborted sprint, as Markdown on stdout. The
+program computes the figures, and an agent says what they mean. Its lessons reach
+the next sprint. A plain clone is enough, and no branch, tag or file is changed.
+
+Exits 1 where the agent gave no report. The figures are printed all the same.`,
+		Example: `  scrum retro
+  scrum retro v-sprint-3-close --no-agent
+  scrum retro --since 30d > retro.md`,
+	}
+	opts := ceremonies.RetroOptions{Watcher: a.notes()}
+	named := sprintOrTag(cmd)
+	cmd.Flags().StringVar(&opts.Since, "since", "", sinceUsage)
+	cmd.Flags().BoolVar(&opts.NoAgent, "no-agent", false, "give the figures alone, which costs nothing")
+	addSettingFlags(cmd, &opts.Flags)
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		opts.Name = named(args)
+		return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error {
+			retro, err := ceremonies.Retro(cmd.Context(), repo, opts)
+			if err != nil {
+				return err
+			}
+			if *asJSON {
+				err = a.printJSON(retroJSON{retro.Series, retro.Trends(), retro.Candidates(), retro.Reading, retro.Kept, spentJSON{retro.Spent.USD, retro.Spent.Unpriced}})
+			} else {
+				_, err = fmt.Fprint(a.stdout, retro.Document)
+			}
+			switch {
+			case err != nil || retro.Reading == nil:
+				return err
+			case retro.Reading.Gap != "":
+				return sprints.Refusal("there are only the figures: " + retro.Reading.Gap)
+			}
+			fmt.Fprintf(a.stderr, "\nThe next sprint gets %s. Cost: %s.\nTo read this again: git show %s\n", templates.Count(len(retro.Reading.Lessons), "new lesson"), retro.Spent, retro.Kept)
+			return nil
+		})
+	}
+	return cmd
+}
+
+// notes is a watcher for a command that drives no sprint.
+func (a *app) notes() ceremonies.Watcher {
+	return ceremonies.Watcher{Note: func(text string) { fmt.Fprintln(a.stderr, text) }}
+}

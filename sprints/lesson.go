@@ -1,0 +1,124 @@
+package sprints
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// Lesson is advice from one sprint to the next.
+type Lesson struct {
+	// For names who is told: roles, "panel" or "all". With none, it is those who plan and build.
+	For  []string `json:"for,omitempty"`
+	Text string   `json:"text"`
+	// From is the sprint that learned it, as in "sprint-3", and empty for one of the user's own.
+	From string `json:"from,omitempty"`
+}
+
+const (
+	// MaxNewLessons is how many lessons one retro gives, and MaxLesson their length in characters.
+	MaxNewLessons = 5
+	MaxLesson     = 300
+
+	everyone   = "all"
+	wholePanel = "panel"
+)
+
+var (
+	// addressed matches "critic: text", "[critic, panel] text" and "**critic** — text".
+	addressed = regexp.MustCompile("^[*_`]*(?:[\\[(]([^\\])]+)[\\])][*_`:—–]*|(.+?)[*_`]*(?::[*_`]*| [—–-]))\\s+(\\S.*)$")
+	separator = regexp.MustCompile(`\s*(?:[,/&+]|\band\b)\s*`)
+)
+
+// ParseLesson reads a lesson that may start with whom it is for.
+func ParseLesson(text string) Lesson {
+	text = oneLine(text)
+	m := addressed.FindStringSubmatch(text)
+	if m == nil {
+		return Lesson{Text: text}
+	}
+	lesson := Lesson{Text: m[3]}
+	for _, name := range separator.Split(strings.TrimPrefix(strings.ToLower(m[1]+m[2]), "for "), -1) {
+		name = strings.ReplaceAll(strings.Trim(name, "*_` "), " ", "-")
+		if name == "auditor" {
+			name = string(Auditor)
+		}
+		if name != everyone && name != wholePanel && !slices.Contains(Roles(), Role(name)) {
+			return Lesson{Text: text}
+		}
+		lesson.For = append(lesson.For, name)
+	}
+	return lesson
+}
+
+func oneLine(text string) string {
+	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
+}
+
+func clip(text string, width int) string {
+	if line := []rune(text); len(line) > width {
+		return string(line[:width-1]) + "…"
+	}
+	return text
+}
+
+// Learned turns what a retro agent listed into the sprint's lessons: few, short, and none twice.
+func Learned(id ID, items []string) []Lesson {
+	var lessons []Lesson
+	for _, item := range items {
+		// Striking a lesson through is the user's to do.
+		lesson := ParseLesson(strings.ReplaceAll(item, strike, ""))
+		lesson.Text, lesson.From = clip(lesson.Text, MaxLesson), "sprint-"+id.Short()
+		if lesson.Text != "" && len(lessons) < MaxNewLessons && !slices.ContainsFunc(lessons, lesson.repeats) {
+			lessons = append(lessons, lesson)
+		}
+	}
+	return lessons
+}
+
+// Reaches reports whether the role's prompt has the lesson. Reviewers get only
+// what is meant for them, so that they do not share the builders' blind spots.
+func (l Lesson) Reaches(role Role) bool {
+	if len(l.For) == 0 {
+		return role == ProductOwner || role == TechLead || role == Implementer
+	}
+	return slices.ContainsFunc(l.For, func(name string) bool {
+		return name == string(role) || name == wholePanel && role.OnPanel() || name == everyone && role != RetroWriter && role != Tuner
+	})
+}
+
+// repeats reports whether the other lesson tells all of this one's roles the same.
+func (l Lesson) repeats(other Lesson) bool {
+	return Alike(l.Text, other.Text) && !slices.ContainsFunc(Roles(), func(role Role) bool { return l.Reaches(role) && !other.Reaches(role) })
+}
+
+// Alike reports whether two sentences share more than four in five of their words.
+func Alike(a, b string) bool {
+	first, second := vocabulary(a), vocabulary(b)
+	shared := 0
+	for word := range first {
+		if second[word] {
+			shared++
+		}
+	}
+	return a == b || 5*shared > 4*(len(first)+len(second)-shared)
+}
+
+func vocabulary(text string) map[string]bool {
+	words := map[string]bool{}
+	for word := range strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		if word != "a" && word != "an" && word != "the" {
+			words[word] = true
+		}
+	}
+	return words
+}
+
+// String is the lesson with whom it is for.
+func (l Lesson) String() string {
+	if len(l.For) == 0 {
+		return l.Text
+	}
+	return strings.Join(l.For, ", ") + ": " + l.Text
+}

@@ -1,0 +1,98 @@
+package sprints
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Mishap is one failure of a check, a call or an agent's tool.
+type Mishap struct {
+	// Where is the call, or the run of checks, in which it happened.
+	Where string
+	// What failed, such as a command, and Output is what it printed.
+	What, Output string
+}
+
+// Repeat is a failure that came up in more than one call or run of checks.
+type Repeat struct {
+	// Text is what failed the first time, and how.
+	Text  string `json:"text"`
+	Count int    `json:"count"`
+	// Where names the first few.
+	Where []string `json:"where"`
+}
+
+const (
+	maxRepeats = 10
+	maxPlaces  = 4
+)
+
+var (
+	complaint = regexp.MustCompile(`(?i)\b(?:fail(?:ed|ure)?|\w*error|panic|fatal|\w*exception|denied|refused|not found|no such|cannot|can't|unable|undefined|not ok)\b`)
+	// varying is what differs between two times that one thing goes wrong: ids, and numbers that stand alone.
+	varying = regexp.MustCompile(`\b[0-9a-f]{7,}\b|\b\d+(?:\.\d+)?(?:ms|s)?\b`)
+)
+
+// telling picks the line of some output that best says what went wrong.
+func telling(output string) (last string) {
+	for line := range strings.Lines(output) {
+		if line = oneLine(line); complaint.MatchString(line) {
+			return line
+		} else if line != "" && !strings.HasPrefix(line, "```") {
+			last = line
+		}
+	}
+	return last
+}
+
+// Repeats groups mishaps by what they complain of, the most frequent first. Any
+// number in one place count as one: an agent that runs a red test until it is
+// green is only doing its work.
+func Repeats(mishaps []Mishap) []Repeat {
+	var all []Repeat
+	index, seen := map[string]int{}, map[[2]string]bool{}
+	for _, m := range mishaps {
+		line := telling(m.Output)
+		key := varying.ReplaceAllString(strings.ToLower(line), "#")
+		if !complaint.MatchString(line) || len(strings.Fields(line)) < 3 {
+			// "Exit code 1" and "FAIL" say nothing by themselves.
+			key += "\x00" + m.What
+		}
+		if seen[[2]string{key, m.Where}] {
+			continue
+		}
+		seen[[2]string{key, m.Where}] = true
+		if _, known := index[key]; !known {
+			index[key], all = len(all), append(all, Repeat{Text: excerpt(strings.TrimSuffix(clip(oneLine(m.What), 120)+": "+line, ": "))})
+		}
+		repeat := &all[index[key]]
+		if repeat.Count++; repeat.Count <= maxPlaces {
+			repeat.Where = append(repeat.Where, m.Where)
+		}
+	}
+	all = slices.DeleteFunc(all, func(r Repeat) bool { return r.Count < 2 })
+	slices.SortStableFunc(all, func(a, b Repeat) int { return cmp.Compare(b.Count, a.Count) })
+	return orNil(all[:min(len(all), maxRepeats)])
+}
+
+// mishaps lists the failures that an event records.
+func (t transition) mishaps() []Mishap {
+	var all []Mishap
+	switch f := t.Fact.(type) {
+	case Checked:
+		if failure, failed := f.Results.Failure(); failed {
+			where := strings.TrimSpace(string(f.Story) + " tree " + f.Product.Short())
+			all = append(all, Mishap{Where: where, What: "the check " + failure.Name, Output: failure.Output})
+		}
+	case CallFinished:
+		if outcome := f.Result.Outcome; outcome != Replied && outcome != Interrupted {
+			all = append(all, Mishap{Where: string(f.ID), What: "a call ended as " + string(outcome), Output: f.Result.Detail})
+		}
+		for _, refused := range f.Result.Refused {
+			all = append(all, Mishap{Where: string(f.ID), What: "the agent's CLI did not allow", Output: refused})
+		}
+	}
+	return all
+}

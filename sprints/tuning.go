@@ -1,0 +1,59 @@
+package sprints
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+// MaxRules is how many rules a tuner proposes at once.
+const MaxRules = 3
+
+// Exhibit is a lapse, with the sprint that it happened in.
+type Exhibit struct {
+	Sprint ID `json:"sprint"`
+	Lapse
+}
+
+func (e Exhibit) String() string { return oneLine(fmt.Sprintf("%s: %s", e.Sprint, e.Lapse)) }
+
+// Case returns the ways in which a role failed more than once, and the latest of those failures.
+func (s Series) Case(role Role) (candidates []Candidate, evidence []Exhibit) {
+	candidates = slices.DeleteFunc(s.Candidates(), func(c Candidate) bool { return c.Role != role })
+	for _, report := range s {
+		for _, lapse := range report.Lapses {
+			if slices.ContainsFunc(candidates, func(c Candidate) bool { return c.Role == lapse.Role && c.Kind == lapse.Kind }) {
+				evidence = append(evidence, Exhibit{report.Sprint, lapse})
+			}
+		}
+	}
+	return candidates, evidence[max(len(evidence)-maxItems, 0):]
+}
+
+// Meaning explains the kind, from mid-sentence on.
+func (k LapseKind) Meaning() string {
+	return cmp.Or(map[LapseKind]string{
+		LapseKind(StepClaim): "its report was not an acceptable DONE",
+		LapseKind(StepCheck): "the project's checks failed on its commit",
+		LapseKind(StepProve): "its tests passed without its code, or it weakened a test",
+		LapseConflict:        "stories whose designs named no file in common conflicted",
+		LapseNoVerdict:       "its reply lacked the closing line, or a list that was asked for",
+		LapseTimeout:         "its call ran out of time",
+		LapseReturned:        "what it wrote could not be run",
+		LapseUnclear:         "a tech lead sent its criteria back",
+		LapseOverruled:       "it passed a story that the audit then failed",
+	}[k], "the "+string(k)+" sent its work back")
+}
+
+// NewRules returns what a tuner listed, less what the role's rules say already.
+func NewRules(rules Notebook, items []string) []string {
+	known := rules.entries()
+	var fresh []string
+	for _, item := range items {
+		item = clip(oneLine(item), MaxLesson)
+		if len(fresh) < MaxRules && !slices.ContainsFunc(known, func(e entry) bool { return Alike(e.String(), item) }) {
+			fresh, known = append(fresh, item), append(known, entry{Lesson: Lesson{Text: item}})
+		}
+	}
+	return fresh
+}
