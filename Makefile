@@ -17,13 +17,13 @@ install:
 demo: build
 	bin/scrum demo
 
-# The tests that need the real Claude Code skip here, and run in test-agents.
+# The tests that need a real agent CLI skip here, and run in test-agents.
 test:
 	go test ./...
 
 test-agents:
 	agents/agenttest/install.sh "$(TOOLS)/agents"
-	SCRUM_TEST_CLAUDE="$(TOOLS)/agents/bin/claude" go test -count=1 -run Claude ./agents/... ./cmd/...
+	SCRUM_TEST_AGENTS="$(abspath $(TOOLS))/agents" go test -count=1 -timeout 30m -run '^TestReal' ./agents/... ./cmd/...
 
 lint: $(LINT)
 	$(LINT) run ./...

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/scrum-cli/scrum/agents/call"
+	"github.com/scrum-cli/scrum/agents/internal/acp"
 	"github.com/scrum-cli/scrum/agents/internal/command"
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/agents/transcript"
@@ -28,9 +29,19 @@ type adapter interface {
 // format names the way in which an agent's stdout reads. It is empty for plain text.
 type format string
 
-func formatOf(agent sprints.Agent) format { return format(agent.CLI) }
+const acpFormat format = "acp"
+
+func formatOf(agent sprints.Agent) format {
+	if len(agent.ACP) > 0 {
+		return acpFormat
+	}
+	return format(agent.CLI)
+}
 
 func narratorOf(f format) transcript.Narrator {
+	if f == acpFormat {
+		return acp.Agent{}.Narrate
+	}
 	if c, ok := clis[sprints.CLI(f)]; ok {
 		return c.adapt(sprints.Agent{}).Narrate
 	}
@@ -43,6 +54,8 @@ func adapterFor(agent sprints.Agent) (adapter, error) {
 		return nil, errors.New("it has both a cli and a command")
 	case hasCommand:
 		return command.Agent{Argv: agent.Command}, nil
+	case len(agent.ACP) > 0:
+		return acp.Agent(agent), nil
 	case agent.CLI == "":
 		return nil, errors.New("it has neither a cli nor a command")
 	}

@@ -59,11 +59,13 @@ func Detect() (sprints.CLI, bool) {
 // root, the user's checkout. Agents start in worktrees, where that file is
 // missing or is a story's to change. Arguments are left as they are.
 func Anchor(agent sprints.Agent, root string) sprints.Agent {
-	if len(agent.Command) == 0 {
-		return agent
-	}
-	if program := agent.Command[0]; strings.Contains(program, "/") && !filepath.IsAbs(program) {
-		agent.Command = slices.Concat([]string{filepath.Join(root, program)}, agent.Command[1:])
-	}
+	agent.Command, agent.ACP = anchor(agent.Command, root), anchor(agent.ACP, root)
 	return agent
+}
+
+func anchor(argv []string, root string) []string {
+	if len(argv) == 0 || !strings.Contains(argv[0], "/") || filepath.IsAbs(argv[0]) {
+		return argv
+	}
+	return slices.Concat([]string{filepath.Join(root, argv[0])}, argv[1:])
 }

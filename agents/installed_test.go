@@ -11,7 +11,14 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 )
 
-var claude = sprints.Agent{CLI: sprints.Claude}
+var (
+	claude   = sprints.Agent{CLI: sprints.Claude}
+	codex    = sprints.Agent{CLI: sprints.Codex}
+	gemini   = sprints.Agent{CLI: sprints.Gemini}
+	opencode = sprints.Agent{CLI: sprints.OpenCode}
+)
+
+func acp(argv ...string) sprints.Agent { return sprints.Agent{ACP: argv} }
 
 func command(argv ...string) sprints.Agent { return sprints.Agent{Command: argv} }
 
@@ -67,6 +74,6 @@ func TestAnchor(t *testing.T) {
 
 func TestResumes(t *testing.T) {
 	if !agents.Resumes(claude) || agents.Resumes(command("sh")) || agents.Resumes(sprints.Agent{CLI: "hal"}) {
-		t.Error("only Claude Code resumes")
+		t.Error("a CLI resumes, and a command does not")
 	}
 }

@@ -2,16 +2,14 @@ package agenttest
 
 import (
 	"cmp"
-	"encoding/json"
+	"regexp"
 	"strings"
 )
 
-const shellTool = "Bash"
-
 // Conversation is what the model has been told.
 type Conversation struct {
-	// Model is the one that the CLI asked for.
-	Model string
+	// Model and Effort are those that the CLI asked for.
+	Model, Effort string
 	// First and Latest are the user's prompts. They differ after a resume.
 	First, Latest string
 	// Results are those of the tools that were called since the latest prompt.
@@ -20,62 +18,34 @@ type Conversation struct {
 
 // ToolResult is what came of one tool call.
 type ToolResult struct {
+	// Output is as the CLI gives it. Some wrap a command's in words of their own.
 	Output string
-	// Failed is set for a command that exited non-zero, and for a refusal.
-	Failed bool
 }
 
-type request struct {
-	Model    string     `json:"model"`
-	Stream   bool       `json:"stream"`
-	Tools    []struct{} `json:"tools"`
-	Messages []struct {
-		Role    string  `json:"role"`
-		Content content `json:"content"`
-	} `json:"messages"`
-}
+// preamble matches what a CLI tells the model of its own accord, in the user's name.
+var preamble = regexp.MustCompile(`^\s*(<[a-z_-]+>|# AGENTS\.md)`)
 
-// content is sent as a list of blocks, or as a string for one block of text.
-type content []struct {
-	Type    string  `json:"type"`
-	Text    string  `json:"text"`
-	Content content `json:"content"`
-	IsError bool    `json:"is_error"`
-}
-
-func (c *content) UnmarshalJSON(data []byte) error {
-	if data[0] == '"' {
-		data = []byte(`[{"type":"text","text":` + string(data) + `}]`)
-	}
-	type blocks content
-	return json.Unmarshal(data, (*blocks)(c))
-}
-
-// text leaves out the blocks that the CLI adds of its own accord.
-func (c content) text() string {
-	var texts []string
-	for _, block := range c {
-		if block.Type == "text" && !strings.HasPrefix(block.Text, "<system-reminder>") {
-			texts = append(texts, block.Text)
+// hear takes the texts of one message of the user's.
+func (c *Conversation) hear(texts []string) {
+	var own []string
+	for _, text := range texts {
+		if text != "" && !preamble.MatchString(text) {
+			own = append(own, text)
 		}
 	}
-	return strings.Join(texts, "\n")
+	if prompt := strings.TrimSpace(strings.Join(own, "\n")); prompt != "" {
+		c.First, c.Latest, c.Results = cmp.Or(c.First, prompt), prompt, nil
+	}
 }
 
-func (r request) conversation() Conversation {
-	c := Conversation{Model: r.Model}
-	for _, m := range r.Messages {
-		if m.Role != "user" {
-			continue
+func (c *Conversation) see(output string) { c.Results = append(c.Results, ToolResult{output}) }
+
+// Steps takes each step in turn, and then reports what the last tool said.
+func Steps(list ...Step) Script {
+	return func(c Conversation) Step {
+		if len(c.Results) < len(list) {
+			return list[len(c.Results)]
 		}
-		for _, block := range m.Content {
-			if block.Type == "tool_result" {
-				c.Results = append(c.Results, ToolResult{Output: block.Content.text(), Failed: block.IsError})
-			}
-		}
-		if prompt := m.Content.text(); prompt != "" {
-			c.First, c.Latest, c.Results = cmp.Or(c.First, prompt), prompt, nil
-		}
+		return Say(c.Results[len(list)-1].Output)
 	}
-	return c
 }

@@ -1,9 +1,11 @@
-// Package agenttest lets tests run the real Claude Code against a scripted
-// model on loopback.
+// Package agenttest lets tests run the real agent CLIs against a scripted model
+// on loopback.
 package agenttest
 
 import (
 	"encoding/json"
+	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"strconv"
@@ -12,33 +14,40 @@ import (
 	"time"
 )
 
-// What the model bills for each reply.
+// What the model bills for each reply. An API that has no cache writes counts them as input.
 const (
 	InputTokens      = 1000
 	CacheWriteTokens = 200
 	CacheReadTokens  = 400
 	OutputTokens     = 50
+	// reasoningTokens are part of the output.
+	reasoningTokens = 10
+	promptTokens    = InputTokens + CacheWriteTokens + CacheReadTokens
 )
+
+// USDPerReply is what a CLI that knows prices charges for those tokens.
+const USDPerReply = 0.00608
 
 // Script decides the model's next step. It is called from many goroutines at once.
 type Script func(Conversation) Step
 
 // Step is one answer of the model. The functions that return one are its kinds.
 type Step struct {
-	text   string
-	tool   string
-	input  any
-	status int
-	wait   time.Duration
+	text    string
+	command string
+	tool    string
+	input   any
+	status  int
+	wait    time.Duration
+	usedUp  bool
+	cut     bool
 }
 
 // Say ends the turn with a final text.
 func Say(text string) Step { return Step{text: text} }
 
-// Shell asks for a shell command to be run.
-func Shell(command string) Step {
-	return Use(shellTool, map[string]string{"command": command})
-}
+// Shell asks for a shell command to be run, with whatever tool the CLI has for that.
+func Shell(command string) Step { return Step{command: command} }
 
 // Use calls any tool. The input is sent as JSON.
 func Use(tool string, input any) Step { return Step{tool: tool, input: input} }
@@ -46,12 +55,30 @@ func Use(tool string, input any) Step { return Step{tool: tool, input: input} }
 // Fail answers with an HTTP error, and with Retry-After unless that is zero.
 func Fail(status int, retryAfter time.Duration) Step { return Step{status: status, wait: retryAfter} }
 
-// Model is a server that speaks the Anthropic Messages API. It keeps no state,
-// and so serves any number of conversations.
+// UsedUp answers that the plan has nothing left until it renews.
+func UsedUp(renewsIn time.Duration) Step {
+	return Step{status: http.StatusTooManyRequests, wait: renewsIn, usedUp: true}
+}
+
+// Cut begins an answer and drops the connection.
+func Cut() Step { return Step{text: "Half of an", cut: true} }
+
+// exchange is a request in one provider's API, which it can answer.
+type exchange interface {
+	conversation() Conversation
+	// offersTools is false for a CLI's side requests, such as for a title.
+	offersTools() bool
+	shell(command string) Step
+	// reply writes the step as the events of a stream.
+	reply(out *stream, id string, step Step)
+	refusal(header http.Header, step Step) (body string)
+}
+
+// Model is a server that speaks the APIs of Anthropic, OpenAI and Google. It
+// keeps no state, and so serves any number of conversations.
 type Model struct {
 	URL string
 
-	tb      testing.TB
 	script  Script
 	replies atomic.Int64
 }
@@ -59,31 +86,71 @@ type Model struct {
 // NewModel starts a model that lasts until the test ends.
 func NewModel(tb testing.TB, script Script) *Model {
 	tb.Helper()
-	m := &Model{tb: tb, script: script}
+	m := &Model{script: script}
 	mux := http.NewServeMux()
-	mux.HandleFunc("POST /v1/messages", m.answer)
+	mux.HandleFunc("POST /v1/messages", func(w http.ResponseWriter, r *http.Request) { m.answer(w, r, &anthropicRequest{}) })
+	mux.HandleFunc("POST /v1/responses", func(w http.ResponseWriter, r *http.Request) { m.answer(w, r, &openAIRequest{}) })
+	mux.HandleFunc("POST /v1beta/models/{call}", func(w http.ResponseWriter, r *http.Request) {
+		m.answer(w, r, &googleRequest{call: r.PathValue("call")})
+	})
 	server := httptest.NewServer(mux)
 	tb.Cleanup(server.Close)
 	m.URL = server.URL
 	return m
 }
 
-func (m *Model) answer(w http.ResponseWriter, r *http.Request) {
-	var req request
-	if err := json.NewDecoder(r.Body).Decode(&req); err != nil {
+func (m *Model) answer(w http.ResponseWriter, r *http.Request, req exchange) {
+	if err := json.NewDecoder(r.Body).Decode(req); err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	// The CLI's side requests, such as for a title, offer no tools.
 	step := Say("Untitled")
-	if len(req.Tools) > 0 {
+	if req.offersTools() {
 		step = m.script(req.conversation())
 	}
-	if step.status != 0 {
-		refuse(w, step)
+	if step.command != "" {
+		step = req.shell(step.command)
+	}
+	w.Header().Set("Content-Type", "application/json")
+	if step.status == 0 {
+		req.reply(&stream{w, step.cut}, strconv.FormatInt(m.replies.Add(1), 10), step)
 		return
 	}
-	if err := reply(w, req, strconv.FormatInt(m.replies.Add(1), 10), step); err != nil {
-		m.tb.Errorf("encode the input of %s: %v", step.tool, err)
+	if step.wait > 0 && !step.usedUp {
+		w.Header().Set("Retry-After", strconv.Itoa(int(step.wait.Seconds())))
 	}
+	body := req.refusal(w.Header(), step)
+	w.WriteHeader(step.status)
+	_, _ = io.WriteString(w, body)
+}
+
+// stream writes server-sent events.
+type stream struct {
+	http.ResponseWriter
+	cut bool
+}
+
+func (s *stream) send(kind, data string) {
+	s.Header().Set("Content-Type", "text/event-stream")
+	if kind != "" {
+		fmt.Fprintf(s, "event: %s\n", kind)
+	}
+	fmt.Fprintf(s, "data: %s\n\n", data)
+}
+
+// midway is where a step that is cut drops the connection.
+func (s *stream) midway() {
+	if s.cut {
+		_ = http.NewResponseController(s.ResponseWriter).Flush()
+		panic(http.ErrAbortHandler)
+	}
+}
+
+// encode panics at a value that has no JSON form, which is the script's mistake.
+func encode(v any) string {
+	data, err := json.Marshal(v)
+	if err != nil {
+		panic(err)
+	}
+	return string(data)
 }

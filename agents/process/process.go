@@ -27,6 +27,8 @@ type Spec struct {
 	// Env is the whole environment. Nil stands for the driver's own.
 	Env   []string
 	Stdin string
+	// Converse, if set, writes the program's input. Stdin is then only kept in the folder.
+	Converse Conversation
 	// Folder is made if need be, and receives the input, the output and the
 	// record of the exit. What an earlier run left of those is replaced.
 	Folder string

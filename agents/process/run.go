@@ -41,7 +41,12 @@ func Run(ctx context.Context, spec Spec) (Exit, error) {
 	if ctx.Err() != nil {
 		return stopped(Interrupted, 0), nil
 	}
-	s, err := launch(spec, lock)
+	stdin, hangUp, err := converse(spec)
+	if err != nil {
+		return Exit{}, fmt.Errorf("prepare to talk to %s: %w", spec.Argv[0], err)
+	}
+	defer hangUp()
+	s, err := launch(spec, lock, stdin)
 	if err != nil {
 		return Exit{}, fmt.Errorf("start a supervisor for %s: %w", spec.Argv[0], err)
 	}
@@ -99,7 +104,7 @@ type launched struct {
 
 // launch hands the supervisor a lock that is already held, so that there is no
 // instant at which it lives and Collect does not see it.
-func launch(spec Spec, lock *os.File) (*launched, error) {
+func launch(spec Spec, lock, stdin *os.File) (*launched, error) {
 	self, err := ownBinary()
 	if err != nil {
 		return nil, err
@@ -113,6 +118,9 @@ func launch(spec Spec, lock *os.File) (*launched, error) {
 		ExtraFiles:  []*os.File{lock},
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
+	if stdin != nil {
+		s.cmd.ExtraFiles = append(s.cmd.ExtraFiles, stdin)
+	}
 	pipe, err := s.cmd.StdinPipe()
 	if err != nil {
 		return nil, err
@@ -125,7 +133,10 @@ func launch(spec Spec, lock *os.File) (*launched, error) {
 		close(s.gone)
 	}()
 	s.orders = gob.NewEncoder(pipe)
-	s.send(job{slices.Concat(spec.Sandbox, spec.Argv), len(spec.Sandbox) > 0, spec.Dir, spec.Folder, spec.MergeOutput, cmp.Or(spec.Stop, syscall.SIGTERM)})
+	s.send(job{
+		Argv: slices.Concat(spec.Sandbox, spec.Argv), Sandboxed: len(spec.Sandbox) > 0, Dir: spec.Dir, Folder: spec.Folder,
+		Conversing: stdin != nil, MergeOutput: spec.MergeOutput, Stop: cmp.Or(spec.Stop, syscall.SIGTERM),
+	})
 	return s, nil
 }
 

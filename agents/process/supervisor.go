@@ -45,6 +45,7 @@ type job struct {
 	Sandboxed   bool
 	Dir         string
 	Folder      string
+	Conversing  bool
 	MergeOutput bool
 	Stop        syscall.Signal
 }
@@ -96,7 +97,7 @@ type supervisor struct {
 }
 
 func (s *supervisor) run() (record, error) {
-	stdin, err := os.Open(stdinPath(s.Folder))
+	stdin, err := s.openStdin()
 	if err != nil {
 		return record{}, err
 	}

@@ -11,10 +11,8 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/agenttest"
 	"github.com/scrum-cli/scrum/gitops/gittest"
+	"github.com/scrum-cli/scrum/sprints"
 )
-
-// usdPerReply is what Claude Code charges for the tokens that the scripted model bills.
-const usdPerReply = 0.00608
 
 var (
 	roleInPrompt  = regexp.MustCompile(`You (?:are|write) the \*\*([^*]+)\*\*`)
@@ -62,12 +60,12 @@ func scriptedTeam(outside string) agenttest.Script {
 	}
 }
 
-func TestClaudeClosesASprintWithNoConfiguration(t *testing.T) {
+func TestRealClaudeClosesASprintWithNoConfiguration(t *testing.T) {
 	t.Parallel()
 	var replies atomic.Int64
 	outside := t.TempDir() + "/notes"
 	team := scriptedTeam(outside)
-	bin, env := agenttest.Claude(t, func(c agenttest.Conversation) agenttest.Step {
+	bin, env := agenttest.CLI(t, sprints.Claude, func(c agenttest.Conversation) agenttest.Step {
 		replies.Add(1)
 		return team(c)
 	})
@@ -103,7 +101,7 @@ func TestClaudeClosesASprintWithNoConfiguration(t *testing.T) {
 	var spent struct {
 		USD float64 `json:"cost_usd"`
 	}
-	if err := json.Unmarshal([]byte(status), &spent); err != nil || math.Abs(spent.USD-usdPerReply*float64(replies.Load())) > 1e-6 {
-		t.Errorf("%d replies cost $%v (%v), want $%v each", replies.Load(), spent.USD, err, usdPerReply)
+	if err := json.Unmarshal([]byte(status), &spent); err != nil || math.Abs(spent.USD-agenttest.USDPerReply*float64(replies.Load())) > 1e-6 {
+		t.Errorf("%d replies cost $%v (%v), want $%v each", replies.Load(), spent.USD, err, agenttest.USDPerReply)
 	}
 }

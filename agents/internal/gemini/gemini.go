@@ -2,6 +2,8 @@
 package gemini
 
 import (
+	"strings"
+
 	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/agents/internal/events"
 	"github.com/scrum-cli/scrum/agents/process"
@@ -36,7 +38,16 @@ func (a Agent) Prepare(req call.Request) (process.Spec, error) {
 	if req.Conversation != "" {
 		argv = append(argv, "--resume="+req.Conversation)
 	}
-	return process.Spec{Argv: append(argv, a.Args...), Env: req.Env, Stdin: req.Task(), Watch: newStream()}, nil
+	return process.Spec{Argv: append(argv, a.Args...), Env: req.Env, Stdin: literal(req.Task()), Watch: newStream()}, nil
+}
+
+// literal keeps the CLI from taking "@word" for a file to paste in, which it
+// finds by any part of its name. The CLI leaves the backslashes for the model to see.
+func literal(prompt string) string {
+	if !strings.Contains(prompt, "@") {
+		return prompt
+	}
+	return "A backslash was put before each at sign below. Read the text without it, and never copy it.\n\n" + strings.ReplaceAll(prompt, "@", `\@`)
 }
 
 // Read reads a call's folder. The Outcome is empty if the stream settles nothing.

@@ -1,0 +1,249 @@
+package agents_test
+
+import (
+	"net/http"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/scrum-cli/scrum/agents"
+	"github.com/scrum-cli/scrum/agents/agenttest"
+	"github.com/scrum-cli/scrum/agents/call"
+	"github.com/scrum-cli/scrum/agents/transcript"
+	"github.com/scrum-cli/scrum/gitops/gittest"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// subject is an adapter with the CLI behind it. Its flags are the table in
+// docs/agents.md: all that the contract lets differ.
+type subject struct {
+	name  string
+	cli   sprints.CLI
+	agent sprints.Agent
+	// homeMade is how it is told to use a model that it does not know.
+	homeMade string
+
+	priced, noEffort bool
+	// lastReplyOnly means that it counts the tokens of only the model's last reply.
+	lastReplyOnly bool
+	// countsUnfinished means that a call which was ended still has its tokens.
+	countsUnfinished bool
+}
+
+var subjects = []subject{
+	{name: "claude", cli: sprints.Claude, agent: claude, homeMade: "home-made", priced: true, countsUnfinished: true},
+	{name: "codex", cli: sprints.Codex, agent: codex, homeMade: "home-made", countsUnfinished: true},
+	{name: "gemini", cli: sprints.Gemini, agent: gemini, homeMade: "home-made", noEffort: true},
+	{name: "opencode", cli: sprints.OpenCode, agent: opencode, homeMade: "scripted/home-made", priced: true, countsUnfinished: true},
+	{name: "acp-gemini", cli: sprints.Gemini, agent: acp("gemini", "--acp", "--skip-trust"), homeMade: "home-made", noEffort: true},
+	{name: "acp-opencode", cli: sprints.OpenCode, agent: acp("opencode", "acp"), homeMade: "scripted/home-made", priced: true, lastReplyOnly: true},
+}
+
+// TestRealContract holds every adapter to one contract, with the real CLI and a scripted model.
+func TestRealContract(t *testing.T) {
+	clauses := map[string]func(subject, *testing.T){
+		"commits":        subject.commits,
+		"resumes":        subject.resumes,
+		"takes-settings": subject.takesSettings,
+		"rate-limit":     subject.meetsRateLimit,
+		"failed-login":   subject.meetsFailedLogin,
+		"killed":         subject.leavesNoSurvivor,
+		"nested":         subject.startsInsideItself,
+		"inspected":      subject.isInspected,
+	}
+	for _, s := range subjects {
+		for name, clause := range clauses {
+			t.Run(s.name+"/"+name, func(t *testing.T) { clause(s, t) })
+		}
+	}
+}
+
+// realRequest returns a request that the real CLI answers with a scripted model.
+func realRequest(t *testing.T, cli sprints.CLI, script agenttest.Script) call.Request {
+	t.Helper()
+	t.Parallel()
+	bin, env := agenttest.CLI(t, cli, script)
+	req := request(t)
+	req.Timeout = 5 * time.Minute
+	req.Env = req.Env.With(env...).With("PATH="+bin+":"+os.Getenv("PATH"), "PWD="+req.Dir)
+	return req
+}
+
+// wantBilled holds that the usage is that of so many replies of the default model.
+func (s subject) wantBilled(t *testing.T, reply sprints.Reply, n int64) {
+	t.Helper()
+	var want sprints.Usage
+	if s.priced || n == 0 {
+		want.CostUSD = new(agenttest.USDPerReply * float64(n))
+	}
+	if s.lastReplyOnly {
+		n = min(n, 1)
+	}
+	want.InputTokens = (agenttest.InputTokens + agenttest.CacheWriteTokens) * n
+	want.OutputTokens, want.CacheReadTokens = agenttest.OutputTokens*n, agenttest.CacheReadTokens*n
+	if diff := cmp.Diff(want, reply.Usage, cmpopts.EquateApprox(0, 1e-9), cmpopts.IgnoreFields(want, "Model", "CacheWriteTokens")); diff != "" {
+		t.Errorf("usage (-want +got):\n%s", diff)
+	}
+}
+
+// wantTold holds that the transcript has these entries in order, each with at least that text.
+func wantTold(t *testing.T, folder string, want ...transcript.Entry) {
+	t.Helper()
+	reader := agents.Transcript(folder)
+	got, err := reader.Read()
+	got = append(got, reader.Rest()...)
+	for _, entry := range got {
+		if len(want) > 0 && entry.Kind == want[0].Kind && strings.Contains(entry.Text, want[0].Text) {
+			want = want[1:]
+		}
+	}
+	if err != nil || len(want) > 0 {
+		t.Errorf("the transcript lacks %+v (%v):\n%+v", want, err, got)
+	}
+}
+
+// commits also writes outside the worktree, as a build does to its cache.
+func (s subject) commits(t *testing.T) {
+	cache := filepath.Join(t.TempDir(), "cache")
+	commit := `echo hi > hi.txt && touch ` + cache + ` && git add -A && git commit -qm Greet && echo committed`
+	req := realRequest(t, s.cli, agenttest.Steps(agenttest.Shell(commit), agenttest.Say("Done.\nRESULT_verifier=PASS")))
+	repo := gittest.New(t, gittest.Files{"README": "Hello\n"})
+	repo.Git("worktree", "add", "--quiet", "-b", "story", req.Dir)
+
+	reply := run(t.Context(), t, s.agent, req)
+
+	wantOutcome(t, reply, sprints.Replied, "")
+	s.wantBilled(t, reply, 2)
+	if got := repo.Git("diff", "--name-only", "main", "story"); got != "hi.txt" || reply.Report != "Done.\nRESULT_verifier=PASS" || reply.Refused != nil {
+		t.Errorf("committed %q, and replied %+v", got, reply)
+	}
+	wantTold(t, req.Folder, transcript.Entry{Kind: transcript.Did, Text: commit},
+		transcript.Entry{Kind: transcript.Saw, Text: "committed"}, transcript.Entry{Kind: transcript.Said, Text: "RESULT_verifier=PASS"})
+}
+
+func (s subject) resumes(t *testing.T) {
+	req := realRequest(t, s.cli, func(c agenttest.Conversation) agenttest.Step { return agenttest.Say(c.First + " | " + c.Latest) })
+	req.Conversation = run(t.Context(), t, s.agent, req).Conversation
+	req.Prompt, req.Folder = "Give your verdict.", t.TempDir()
+
+	reply := run(t.Context(), t, s.agent, req)
+
+	if reply.Report != "Verify the story. | Give your verdict." {
+		t.Errorf("reply = %+v", reply)
+	}
+	s.wantBilled(t, reply, 1)
+
+	req.Conversation = strings.Map(func(r rune) rune {
+		if '0' <= r && r <= '9' {
+			return '0' + (r-'0'+1)%10
+		}
+		return r
+	}, req.Conversation)
+	wantOutcome(t, run(t.Context(), t, s.agent, req), sprints.Failed, "")
+}
+
+// takesSettings also holds that a prompt is only text, whatever it looks like to the CLI.
+func (s subject) takesSettings(t *testing.T) {
+	const prompt = "/clear --help\nMail dev@example.com of @secret.txt, @Override and \"$HOME\"."
+	req := realRequest(t, s.cli, func(c agenttest.Conversation) agenttest.Step {
+		if len(c.Results) == 0 {
+			return agenttest.Shell(`echo "$GREETING"`)
+		}
+		return agenttest.Say(c.Model + " " + c.Effort + "\n" + c.Results[0].Output + "\n" + c.Latest)
+	})
+	gittest.Write(t, req.Dir, gittest.Files{"secret.txt": "unasked for\n"})
+	req.Prompt, req.Env = prompt, req.Env.With("WHOM=world")
+	agent := s.agent
+	agent.Model, agent.Env = s.homeMade, map[string]string{"GREETING": "hello ${WHOM}"}
+	if !s.noEffort {
+		agent.Effort = "low"
+	}
+
+	reply := run(t.Context(), t, agent, req)
+
+	if !strings.HasPrefix(reply.Report, "home-made "+agent.Effort+"\n") || !strings.Contains(reply.Report, "hello world") ||
+		!strings.HasSuffix(strings.ReplaceAll(reply.Report, `\@`, "@"), prompt) || strings.Contains(reply.Report, "unasked for") {
+		t.Errorf("reply = %+v", reply)
+	}
+	if u := reply.Usage; u.CostUSD != nil || u.OutputTokens == 0 || u.Model != s.homeMade {
+		t.Errorf("an unknown model's usage = %+v", u)
+	}
+}
+
+func (s subject) meetsRateLimit(t *testing.T) {
+	req := realRequest(t, s.cli, agenttest.Steps(agenttest.Fail(http.StatusTooManyRequests, time.Second)))
+	reply := run(t.Context(), t, s.agent, req)
+	wantOutcome(t, reply, sprints.RateLimited, "")
+	s.wantBilled(t, reply, 0)
+	wantTold(t, req.Folder, transcript.Entry{Kind: transcript.Trouble})
+}
+
+func (s subject) meetsFailedLogin(t *testing.T) {
+	req := realRequest(t, s.cli, agenttest.Steps(agenttest.Fail(http.StatusUnauthorized, 0)))
+	reply := run(t.Context(), t, s.agent, req)
+	wantOutcome(t, reply, sprints.LoginFailed, "login was refused")
+	s.wantBilled(t, reply, 0)
+}
+
+func (s subject) leavesNoSurvivor(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux can end a daemon")
+	}
+	req := realRequest(t, s.cli, agenttest.Steps(agenttest.Shell("true"), agenttest.Shell("./daemon.sh")))
+	gittest.Write(t, req.Dir, gittest.Files{"daemon.sh": `#!/bin/sh
+(setsid sh -c 'trap "" INT TERM HUP; echo $$ >pid; touch ready; exec sleep 600' &)
+sleep 600
+`})
+
+	reply := run(untilReady(t, req), t, s.agent, req)
+
+	wantOutcome(t, reply, sprints.Interrupted, "")
+	if u := reply.Usage; s.countsUnfinished && u.InputTokens == 0 || u.CostUSD != nil && *u.CostUSD == 0 {
+		t.Errorf("usage = %+v", u)
+	}
+	text, _ := os.ReadFile(filepath.Join(req.Dir, "pid"))
+	pid, err := strconv.Atoi(strings.TrimSpace(string(text)))
+	if err != nil || syscall.Kill(pid, 0) == nil {
+		t.Errorf("daemon %q survived (%v)", text, err)
+	}
+}
+
+// startsInsideItself calls the agent in the environment that it gives to its own tools.
+func (s subject) startsInsideItself(t *testing.T) {
+	req := realRequest(t, s.cli, agenttest.Steps(agenttest.Shell("env -0 > env"), agenttest.Say("Noted.")))
+	outer := run(t.Context(), t, s.agent, req)
+	toolsEnv := func() call.Env {
+		data, err := os.ReadFile(filepath.Join(req.Dir, "env"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return strings.FieldsFunc(string(data), func(r rune) bool { return r == 0 })
+	}
+	req.Env = toolsEnv()
+
+	inner := run(t.Context(), t, s.agent, req)
+
+	wantOutcome(t, inner, sprints.Replied, "")
+	if i := slices.IndexFunc(toolsEnv(), func(entry string) bool { return strings.Contains(entry, outer.Conversation) }); i >= 0 {
+		t.Errorf("the outer conversation is still in %s", toolsEnv()[i])
+	}
+}
+
+func (s subject) isInspected(t *testing.T) {
+	req := realRequest(t, s.cli, func(agenttest.Conversation) agenttest.Step {
+		t.Error("the model was called")
+		return agenttest.Say("")
+	})
+	if got := agents.Inspect(t.Context(), s.agent, req.Env); got.Version == "" || got.Version != got.Tested || got.Login != agents.LoginFound {
+		t.Errorf("with a key: %+v", got)
+	}
+}

@@ -1,0 +1,58 @@
+// Package acp adapts any agent that speaks the Agent Client Protocol.
+//
+// The driver holds the conversation, and the reply is read from the agent's side
+// of it, which is its stdout.
+package acp
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/scrum-cli/scrum/agents/call"
+	"github.com/scrum-cli/scrum/agents/process"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// Agent is a program that speaks the protocol on its stdin and stdout.
+type Agent sprints.Agent
+
+// Program is what must be installed.
+func (a Agent) Program() string { return a.ACP[0] }
+
+// Resumes is true. A reply names a conversation only if the agent can take it up again.
+func (Agent) Resumes() bool { return true }
+
+// faultPath holds why the client gave up, where the agent's side does not show it.
+func faultPath(folder string) string { return filepath.Join(folder, "fault") }
+
+// Prepare says how to start a call.
+func (a Agent) Prepare(req call.Request) (process.Spec, error) {
+	return process.Spec{
+		Argv: a.ACP, Env: req.Env, Watch: newStream(req),
+		// The program gets the prompt in the conversation. This keeps it in the folder.
+		Stdin: req.Prompt,
+		Converse: func(stdin io.Writer, stdout io.Reader) {
+			if fault := a.converse(req, stdin, stdout); fault != "" {
+				_ = os.WriteFile(faultPath(req.Folder), []byte(fault), 0o600) // Without it, the call fails with less said.
+			}
+		},
+	}, os.RemoveAll(faultPath(req.Folder))
+}
+
+// Read reads a call's folder. The Outcome is empty if the stream settles nothing.
+func (a Agent) Read(req call.Request, _ process.Exit) (sprints.Reply, error) {
+	s := newStream(req)
+	if err := s.Replay(process.StdoutPath(req.Folder)); err != nil {
+		return sprints.Reply{}, err
+	}
+	name := filepath.Base(a.Program())
+	reply := s.reply(name)
+	if a.Model != "" {
+		reply.Usage.Model = a.Model
+	}
+	if fault, err := os.ReadFile(faultPath(req.Folder)); err == nil {
+		reply.Outcome, reply.Detail, reply.Usage.CostUSD = sprints.Failed, name+" "+string(fault), new(0.0)
+	}
+	return reply, nil
+}

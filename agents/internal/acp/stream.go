@@ -1,0 +1,142 @@
+package acp
+
+import (
+	"cmp"
+	"net/http"
+	"strings"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/scrum-cli/scrum/agents/call"
+	"github.com/scrum-cli/scrum/agents/internal/events"
+	"github.com/scrum-cli/scrum/agents/process"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+const (
+	codeAuthRequired = -32000
+	// maxCostUSD is above any real call.
+	maxCostUSD = 1e9
+	loginFix   = "log in with the agent's own command"
+)
+
+// stream folds the agent's messages into what is known of the call. It serves
+// both to watch a running call and to read a finished one.
+type stream struct {
+	events.Lines
+	// before is where the conversation stood, and now where it stands.
+	before, now bookmark
+	resumable   bool
+	model       string
+
+	// working means that the model has answered the prompt.
+	working bool
+	tools   map[string]bool
+	// said is the prose since the last tool call.
+	said    strings.Builder
+	refused events.Refusals
+
+	end     *result
+	failure *sdk.RequestError
+}
+
+func newStream(req call.Request) *stream {
+	before := parseBookmark(req.Conversation)
+	s := &stream{before: before, now: bookmark{session: before.session}, tools: map[string]bool{}}
+	s.Lines = events.Of(s.apply)
+	return s
+}
+
+func (s *stream) apply(m message) {
+	switch {
+	case m.Error != nil:
+		s.failure = m.Error
+	case m.Result != nil && m.Result.StopReason != "":
+		s.end = m.Result
+	case m.Result != nil:
+		s.onSetup(*m.Result)
+	case m.Method == sdk.ClientMethodSessionUpdate:
+		s.onUpdate(m.Params.Update)
+	case m.Method == sdk.ClientMethodSessionRequestPermission && allowing(m.Params.Options) < 0:
+		s.refused.Add(m.Params.ToolCall.ToolKind, m.Params.ToolCall.subject())
+	}
+}
+
+func (s *stream) onSetup(r result) {
+	s.resumable = s.resumable || r.Capabilities.Load || r.Capabilities.Session.Resume != nil
+	s.now.session = cmp.Or(s.now.session, r.SessionID)
+	model, _ := r.option(sdk.SessionConfigOptionCategoryModel)
+	s.model = cmp.Or(model.Current, r.Models.Current, s.model)
+	// What came before was a loaded conversation, told again.
+	s.working, s.now.costUSD = false, 0
+	s.said.Reset()
+	clear(s.tools)
+}
+
+func (s *stream) onUpdate(u update) {
+	switch u.Kind {
+	case "user_message_chunk":
+		s.said.Reset()
+	case "agent_message_chunk":
+		s.working = true
+		s.said.WriteString(u.text())
+	case "tool_call":
+		s.working, s.tools[u.ToolID] = true, true
+		s.said.Reset()
+	case "usage_update":
+		if u.Cost.Currency == "USD" && u.Cost.Amount <= maxCostUSD {
+			s.now.costUSD = u.Cost.Amount
+		}
+	}
+	if u.Status == sdk.ToolCallStatusCompleted || u.Status == sdk.ToolCallStatusFailed {
+		delete(s.tools, u.ToolID)
+	}
+}
+
+func (s *stream) State() process.State {
+	if s.end != nil || s.failure != nil {
+		return process.State{Finished: true, Linger: events.Linger}
+	}
+	return process.State{Busy: len(s.tools) > 0}
+}
+
+func (s *stream) reply(name string) sprints.Reply {
+	reply := sprints.Reply{Refused: s.refused}
+	if s.resumable && s.now.session != "" {
+		reply.Conversation = s.now.String()
+	}
+	switch {
+	case s.end != nil:
+		reply.Usage, reply.Report = s.end.Usage.usage(), events.Report(s.said.String())
+		reply.Outcome, reply.Detail = stopped(name, s.end.StopReason)
+		reply.Usage.CostUSD = s.now.costSince(s.before)
+	case s.failure != nil:
+		reply.Outcome, reply.Detail = failure(s.failure).Explain(name, loginFix)
+	}
+	reply.Usage.Model = s.model
+	if s.working {
+		return reply
+	}
+	return events.FreeIfRefused(reply)
+}
+
+func stopped(name string, reason sdk.StopReason) (sprints.Outcome, string) {
+	switch reason {
+	case sdk.StopReasonEndTurn:
+		return sprints.Replied, ""
+	case sdk.StopReasonMaxTokens, sdk.StopReasonMaxTurnRequests:
+		return sprints.OutOfTurns, name + " stopped at a limit of its own: " + string(reason)
+	}
+	return sprints.Failed, name + " stopped: " + events.Detail(string(reason))
+}
+
+func failure(e *sdk.RequestError) events.Failure {
+	f := events.Failure{Words: words(e)}
+	switch {
+	case e.Code == codeAuthRequired:
+		f.Status = http.StatusUnauthorized
+	case e.Code >= http.StatusBadRequest:
+		f.Status = e.Code // Some agents pass on their provider's.
+	}
+	return f
+}

@@ -1,0 +1,77 @@
+package process
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"syscall"
+	"time"
+)
+
+// inputDescriptor follows the lock among exec.Cmd's ExtraFiles.
+const inputDescriptor = lockDescriptor + 1
+
+// replyPoll is how soon a Conversation hears of new output.
+const replyPoll = 20 * time.Millisecond
+
+// Conversation talks to a running program. The program's stdin is closed when
+// it returns. Once the program has ended, writing fails and stdout ends.
+type Conversation func(stdin io.Writer, stdout io.Reader)
+
+// converse starts the Spec's Conversation, if it has one. It returns the
+// program's stdin, and a function that ends the conversation and waits for that.
+func converse(spec Spec) (stdin *os.File, hangUp func(), err error) {
+	if spec.Converse == nil {
+		return nil, func() {}, nil
+	}
+	// It hears what the supervisor has kept, and so nothing that a crash could lose.
+	stdout, err := os.Open(StdoutPath(spec.Folder))
+	if err != nil {
+		return nil, nil, err
+	}
+	stdin, inlet, err := os.Pipe()
+	if err != nil {
+		return nil, nil, errors.Join(err, stdout.Close())
+	}
+	running, ended := context.WithCancel(context.Background())
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		defer inlet.Close()
+		spec.Converse(inlet, growing{running, stdout})
+	}()
+	return stdin, func() {
+		ended()
+		_, _ = stdin.Close(), inlet.Close()
+		<-done
+		_ = stdout.Close()
+	}, nil
+}
+
+// growing reads a file that has no end for as long as its writer is running.
+type growing struct {
+	running context.Context
+	file    *os.File
+}
+
+func (g growing) Read(p []byte) (int, error) {
+	for {
+		last := g.running.Err() != nil
+		if n, err := g.file.Read(p); last || !errors.Is(err, io.EOF) {
+			return n, err
+		}
+		select {
+		case <-g.running.Done():
+		case <-time.After(replyPoll):
+		}
+	}
+}
+
+func (j job) openStdin() (*os.File, error) {
+	if j.Conversing {
+		syscall.CloseOnExec(inputDescriptor)
+		return os.NewFile(inputDescriptor, "stdin"), nil
+	}
+	return os.Open(stdinPath(j.Folder))
+}
