@@ -57,6 +57,9 @@ func (c consultation) ask(ctx context.Context, repo *gitops.Repository) (_ team.
 	if err != nil {
 		return team.Report{}, sprints.Spend{}, err
 	}
+	if err := announce(ctx, config, c.watcher); err != nil {
+		return team.Report{}, sprints.Spend{}, err
+	}
 	c.watcher.note("Asking the %s agent.", role)
 	answer, err := crew.Ask(ctx, c.question)
 	if ctx.Err() != nil {
@@ -80,12 +83,4 @@ func (c consultation) convene(ctx context.Context, repo *gitops.Repository, pool
 		return nil, nil, err
 	}
 	return j, team.New(repo, j, &papers.Papers{Repo: repo, Templates: set}, secrets.Guard(pool, known)), nil
-}
-
-func loadAgentSettings(ctx context.Context, repo *gitops.Repository, flags sprints.Flags, watcher Watcher) (sprints.Settings, error) {
-	head, err := repo.Resolve(ctx, "HEAD")
-	if err != nil {
-		return sprints.Settings{}, err
-	}
-	return loadSettings(ctx, repo, head, flags, watcher)
 }

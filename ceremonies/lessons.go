@@ -3,14 +3,9 @@ package ceremonies
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"slices"
-	"strings"
 	"time"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/record"
 	"github.com/scrum-cli/scrum/gitops"
@@ -95,17 +90,4 @@ func noteMissingSprint(ctx context.Context, repo *gitops.Repository, base gitops
 	watcher.note("The base lacks %s, the last sprint that closed. To build on it, stop with Ctrl-C, and merge it or run again with --base %s",
 		last.Sprint, last.Sprint.Tag())
 	return nil
-}
-
-// readText reads a file as people save it, and refuses one over the limit.
-func readText(files fs.FS, name string, limit int) (string, error) {
-	data, err := readAtMost(files, name, int64(limit)+1)
-	if err != nil {
-		return "", err
-	}
-	if len(data) > limit {
-		return "", fmt.Errorf("%s is over the limit of %d KiB: shorten it", name, limit>>10)
-	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
-	return strings.ReplaceAll(string(text), "\r\n", "\n"), err
 }

@@ -26,21 +26,7 @@ import (
 
 // loadSettings reads the user's configuration and templates, and detects what they leave out.
 func loadSettings(ctx context.Context, repo *gitops.Repository, base gitops.Hash, flags sprints.Flags, watcher Watcher) (settings sprints.Settings, err error) {
-	files := settingsFiles(ctx, repo)
-	if settings.Config, _, err = readConfig(files); err != nil {
-		return settings, err
-	}
-	if settings.Templates, err = readTemplates(files); err != nil {
-		return settings, err
-	}
-	settings = settings.WithFlags(flags)
-	if err := detectAgent(&settings.Config, repo.Root, watcher); err != nil {
-		return settings, err
-	}
-	if err := config.Validate(settings.Config); err != nil {
-		return settings, err
-	}
-	if err := checkAgents(settings.Config, repo.Root); err != nil {
+	if settings, err = loadAgentSettings(ctx, repo, flags, watcher); err != nil {
 		return settings, err
 	}
 	if err := detectProject(&settings.Config, repo.Files(ctx, base), watcher); err != nil {
@@ -50,6 +36,28 @@ func loadSettings(ctx context.Context, repo *gitops.Repository, base gitops.Hash
 		return settings, err
 	}
 	return settings, announce(ctx, settings.Config, watcher)
+}
+
+// loadAgentSettings is the part that asking an agent needs, which is all but the project's checks.
+func loadAgentSettings(ctx context.Context, repo *gitops.Repository, flags sprints.Flags, watcher Watcher) (settings sprints.Settings, err error) {
+	files := settingsFiles(ctx, repo)
+	if settings.Config, _, err = readConfig(files); err != nil {
+		return settings, err
+	}
+	if settings.Templates, err = readTemplates(files); err != nil {
+		return settings, err
+	}
+	if settings.Lessons, err = loadLessons(ctx, repo, files); err != nil {
+		return settings, err
+	}
+	settings = settings.WithFlags(flags)
+	if err := detectAgent(&settings.Config, repo.Root, watcher); err != nil {
+		return settings, err
+	}
+	if err := config.Validate(settings.Config); err != nil {
+		return settings, err
+	}
+	return settings, checkAgents(settings.Config, repo.Root)
 }
 
 // userConfigPath is the file that lies under every project's. It is in
@@ -115,21 +123,26 @@ func readAtMost(files fs.FS, name string, limit int64) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(file, limit))
 }
 
+// readText reads a file as people save it, and refuses one over the limit.
+func readText(files fs.FS, name string, limit int) (string, error) {
+	data, err := readAtMost(files, name, int64(limit)+1)
+	if err != nil {
+		return "", err
+	}
+	if len(data) > limit {
+		return "", fmt.Errorf("%s is over the limit of %d KiB: shorten it", name, limit>>10)
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	return strings.ReplaceAll(string(text), "\r\n", "\n"), err
+}
+
 func readTemplates(files fs.FS) (map[string]string, error) {
 	overrides := map[string]string{}
 	err := fs.WalkDir(files, templates.Folder, func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() || strings.HasPrefix(entry.Name(), ".") || strings.HasSuffix(name, "~") {
 			return err
 		}
-		data, err := readAtMost(files, name, sprints.MaxConfig+1)
-		if err != nil {
-			return err
-		}
-		if len(data) > sprints.MaxConfig {
-			return fmt.Errorf("%s is over the limit of %d KiB: shorten it", name, sprints.MaxConfig>>10)
-		}
-		text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
-		overrides[strings.TrimPrefix(name, templates.Folder+"/")] = strings.ReplaceAll(string(text), "\r\n", "\n")
+		overrides[strings.TrimPrefix(name, templates.Folder+"/")], err = readText(files, name, sprints.MaxConfig)
 		return err
 	})
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
