@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -29,7 +30,7 @@ The agents make four mistakes. Watch for the lines that start with >>>.
 `
 
 func newDemo(a *app) *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "demo [folder]",
 		Short: "Watch a whole sprint, with scripted agents that cost nothing",
 		Long: `Make a small shell project and run a real sprint on it, with scripted agents.
@@ -37,28 +38,43 @@ It needs git and sh, and no key or network.
 
 The project goes into the folder, which must be new or empty. The default is
 ./scrum-demo or the next free name, and inside a git checkout a temporary folder.`,
-		Args: takes(0, 1, "name one folder at most"),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.demo(cmd.Context(), strings.Join(args, ""))
-		},
+		Example: "  scrum demo\n  scrum demo --pr",
+		Args:    takes(0, 1, "name one folder at most"),
 	}
+	pull := cmd.Flags().Bool("pr", false, "show the pull-request loop, against a fake GitHub on loopback")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if !*pull {
+			return a.demo(cmd.Context(), strings.Join(args, ""), nil)
+		}
+		hub, err := demo.StartGitHub()
+		if err != nil {
+			return err
+		}
+		err = a.demo(cmd.Context(), strings.Join(args, ""), hub)
+		return cmp.Or(hub.Close(), err)
+	}
+	return cmd
 }
 
 func newDemoAgent(a *app) *cobra.Command {
-	return &cobra.Command{
+	var pull bool
+	cmd := &cobra.Command{
 		Use:    demoAgentCommand,
 		Short:  "Play one role of the demo's sprint",
 		Hidden: true,
 		Args:   cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			report, err := demo.Play(cmd.Context(), a.stdin)
+			report, err := demo.Play(cmd.Context(), a.stdin, pull)
 			fmt.Fprint(a.stdout, report)
 			return err
 		},
 	}
+	cmd.Flags().BoolVar(&pull, "pr", false, "play the demo of the pull-request loop")
+	return cmd
 }
 
-func (a *app) demo(ctx context.Context, name string) error {
+// demo runs the sprint, and with a hub sees it through a pull request there.
+func (a *app) demo(ctx context.Context, name string, hub *demo.GitHub) error {
 	self, err := os.Executable()
 	if err != nil {
 		return fmt.Errorf("find the scrum binary, which plays the agents: %w", err)
@@ -72,14 +88,20 @@ func (a *app) demo(ctx context.Context, name string) error {
 	if err := os.Setenv("XDG_STATE_HOME", state); err != nil {
 		return err
 	}
-	if a.dir, err = demo.Create(ctx, name, []string{self, demoAgentCommand}); err != nil {
+	agent, opening := []string{self, demoAgentCommand}, demoOpening
+	var pull ceremonies.PullOptions
+	if hub != nil {
+		agent, opening = append(agent, "--pr"), demoPullOpening
+		pull = ceremonies.PullOptions{Mode: sprints.SprintPull, Merge: sprints.MergeSquash}
+	}
+	if a.dir, err = demo.Create(ctx, name, agent, hub); err != nil {
 		return err
 	}
 	a.interactive = false
-	fmt.Fprintf(a.stderr, demoOpening, a.dir, demo.Goal)
+	fmt.Fprintf(a.stderr, opening, a.dir, demo.Goal)
 	return a.inRepository(ctx, func(repo *gitops.Repository) error {
-		state, err := ceremonies.Run(ctx, repo, ceremonies.RunOptions{Goal: demo.Goal, Watcher: a.demoWatcher()})
-		return a.finishDemo(ctx, repo, outcome{state, err})
+		state, err := ceremonies.Run(ctx, repo, ceremonies.RunOptions{Goal: demo.Goal, Pull: pull, Watcher: a.demoWatcher()})
+		return a.finishDemo(ctx, repo, outcome{state, err}, hub)
 	})
 }
 
@@ -88,6 +110,9 @@ func (a *app) demoWatcher() ceremonies.Watcher {
 	usual := a.watcher()
 	return ceremonies.Watcher{Note: usual.Note, Event: func(event sprints.Event, state sprints.State) {
 		usual.Event(event, state)
+		if moment := pullMoment(event.Fact, state); moment != "" {
+			fmt.Fprintf(a.stderr, "\n>>> %s\n\n", moment)
+		}
 		back, _ := event.Fact.(sprints.SentBack)
 		for _, moment := range demo.Moments() {
 			if moment.Step == back.Step {
@@ -98,7 +123,7 @@ func (a *app) demoWatcher() ceremonies.Watcher {
 }
 
 // finishDemo prints the usual ending, with the demo's own words before its last line.
-func (a *app) finishDemo(ctx context.Context, repo *gitops.Repository, end outcome) error {
+func (a *app) finishDemo(ctx context.Context, repo *gitops.Repository, end outcome, hub *demo.GitHub) error {
 	var usual strings.Builder
 	held := *a
 	held.stdout = &usual
@@ -107,9 +132,14 @@ func (a *app) finishDemo(ctx context.Context, repo *gitops.Repository, end outco
 	text := usual.String()
 	last := strings.LastIndex(strings.TrimSuffix(text, "\n"), "\n") + 1
 	fmt.Fprint(a.stdout, text[:last])
-	if end.state.Closed() {
+	switch {
+	case end.state.Closed() && hub != nil:
+		printDemoPullClosing(a.stdout, end.state, hub, a.dir)
+	case end.state.Closed():
 		printDemoClosing(a.stdout, end.state, a.dir)
-	} else if end.state.ID != "" {
+	case end.state.ID != "" && hub != nil:
+		fmt.Fprint(a.stdout, "The fake GitHub ends with the demo, so this sprint cannot be resumed: run the demo again.\n\n")
+	case end.state.ID != "":
 		fmt.Fprintf(a.stdout, "The demo's project, where those commands work: cd %s\n\n", pastable(a.dir))
 	}
 	fmt.Fprint(a.stdout, text[last:])

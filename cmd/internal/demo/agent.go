@@ -19,16 +19,19 @@ type agent struct {
 	sprint sprints.ID
 	prompt string
 	script script
+	// pull means that the sprint ends as a pull request.
+	pull bool
 	// scratch is a folder outside the worktree.
 	scratch string
 }
 
 // Play answers a prompt as a `command` agent: the environment names the role,
 // and the working directory is the worktree. It returns the report.
-func Play(ctx context.Context, stdin io.Reader) (report string, err error) {
+func Play(ctx context.Context, stdin io.Reader, pull bool) (report string, err error) {
 	a := agent{
 		Seat:   sprints.Seat{Role: sprints.Role(os.Getenv("SCRUM_ROLE")), Story: sprints.StoryID(os.Getenv("SCRUM_STORY"))},
 		sprint: sprints.ID(os.Getenv("SCRUM_SPRINT")),
+		pull:   pull,
 	}
 	usage := os.Getenv("SCRUM_USAGE_FILE")
 	if a.Role == "" || usage == "" {
@@ -42,7 +45,7 @@ func Play(ctx context.Context, stdin io.Reader) (report string, err error) {
 	if err := os.WriteFile(usage, []byte(`{"cost_usd": 0}`), 0o600); err != nil {
 		return "", err
 	}
-	if a.script, err = readScript(); err != nil {
+	if a.script, err = readScript(pull); err != nil {
 		return "", err
 	}
 	if a.scratch, err = os.MkdirTemp("", "scrum-demo-agent-"); err != nil {
@@ -61,7 +64,12 @@ func (a agent) play(ctx context.Context) (string, error) {
 		return recite(string(a.Role))
 	case sprints.TechLead:
 		return recite(fmt.Sprintf("%s-%s", a.Role, a.Story))
+	case sprints.Triager:
+		return a.triage(), nil
 	case sprints.RetroWriter:
+		if a.pull {
+			return recite("retro-pull")
+		}
 		return recite(string(a.Role))
 	case sprints.Implementer:
 		return a.implement(ctx)

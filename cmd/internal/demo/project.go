@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 
@@ -55,8 +56,8 @@ var gitSettings = map[string]string{
 // Create makes the project in the named folder, which must be new or empty, and
 // returns that folder. Without a name it takes a free one in the working
 // directory, or a temporary folder where that would litter a checkout. Agent is
-// the command that runs Play.
-func Create(ctx context.Context, name string, agent []string) (string, error) {
+// the command that runs Play. Hub, unless nil, becomes the project's origin.
+func Create(ctx context.Context, name string, agent []string, hub *GitHub) (string, error) {
 	if err := gitops.CheckVersion(ctx); err != nil {
 		return "", err
 	}
@@ -64,22 +65,31 @@ func Create(ctx context.Context, name string, agent []string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if err := fill(ctx, folder, agent); err != nil {
+	settings, config := maps.Clone(gitSettings), ""
+	if hub != nil {
+		maps.Copy(settings, hub.gitSettings())
+		config = "pr: {poll: 1s}\n"
+	}
+	err = fill(ctx, folder, agent, settings, config)
+	if err == nil && hub != nil {
+		err = hub.host(ctx, folder)
+	}
+	if err != nil {
 		return "", fmt.Errorf("make the demo's project in %s: %w", folder, err)
 	}
 	return folder, nil
 }
 
-func fill(ctx context.Context, folder string, agent []string) error {
+func fill(ctx context.Context, folder string, agent []string, settings map[string]string, moreConfig string) error {
 	command, err := json.Marshal(agent)
 	if err != nil {
 		return err
 	}
-	if err := gitops.Init(ctx, folder, gitSettings); err != nil {
+	if err := gitops.Init(ctx, folder, settings); err != nil {
 		return err
 	}
 	for name, content := range map[string]string{
-		sprints.ConfigPath: fmt.Sprintf(configFormat, command, testCommand),
+		sprints.ConfigPath: fmt.Sprintf(configFormat, command, testCommand) + moreConfig,
 		".gitignore":       "/todo.txt\n/todo.test.txt\n",
 	} {
 		if err := writeFile(filepath.Join(folder, name), []byte(content)); err != nil {

@@ -24,7 +24,8 @@ func failed(s sighting) bool { return !s.held }
 func (a agent) review(ctx context.Context) (string, error) {
 	var seen []sighting
 	for _, trial := range a.script.Trials[a.Role] {
-		if trial.Story != a.Story {
+		// The auditor rules on a lane that the pull request adds only once it is there.
+		if trial.Story != a.Story || a.Role == sprints.Auditor && !strings.Contains(a.prompt, trial.About) {
 			continue
 		}
 		output, exit, err := a.shell(ctx, trial.Run)

@@ -12,8 +12,14 @@ import (
 type script struct {
 	Takes map[sprints.StoryID][]take
 	// List is the to-do list that every trial starts from.
-	List   string
-	Trials map[sprints.Role][]trial
+	List    string
+	Trials  map[sprints.Role][]trial
+	Rulings []ruling
+}
+
+// ruling is the triage's line on feedback that holds what it Answers.
+type ruling struct {
+	Answers, Tag, Text string
 }
 
 // take is one commit of an implementer.
@@ -36,9 +42,22 @@ type trial struct {
 	Exit           int
 }
 
-func readScript() (script, error) {
+func readScript(pull bool) (script, error) {
+	s, err := readYAML("data/script.yaml")
+	if err != nil || !pull {
+		return s, err
+	}
+	more, err := readYAML("data/pull.yaml")
+	s.Takes, s.Rulings = more.Takes, more.Rulings
+	for role, trials := range more.Trials {
+		s.Trials[role] = append(s.Trials[role], trials...)
+	}
+	return s, err
+}
+
+func readYAML(name string) (script, error) {
 	var s script
-	text, err := data.ReadFile("data/script.yaml")
+	text, err := data.ReadFile(name)
 	if err == nil {
 		err = yaml.Unmarshal(text, &s)
 	}
