@@ -13,6 +13,8 @@ type Pull struct {
 	// that carries it. They differ where the branch could only have been forced.
 	Offered, Pushed Hash
 	PushedAt        time.Time
+	// Earlier lists the heads that were pushed before.
+	Earlier []Hash
 	// Cleared is the commit that got through it, and Outcome says how.
 	Cleared Hash
 	Outcome PullOutcome
@@ -65,6 +67,9 @@ type Pushed struct {
 
 func (f Pushed) apply(s *State, at time.Time) error {
 	return s.changePull(f.Story, func(pull *Pull) error {
+		if pull.Pushed != "" && pull.Pushed != f.Head {
+			pull.Earlier = plus(pull.Earlier, pull.Pushed)
+		}
 		pull.Offered, pull.Pushed, pull.PushedAt = f.Commit, f.Head, at
 		return nil
 	})

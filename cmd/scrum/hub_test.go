@@ -23,11 +23,12 @@ import (
 //	hub start ['KEY: VALUE'...]       `project`, with the fake as its origin, at $HUB
 //	hub set JSON                      change fakehub.Settings, as in {"Ruleset": {"Approvals": 1}}
 //	hub on NUMBER                     choose the pull request that the rest is about; 1 at first
-//	hub ci RESULT                     from now on the check "test" of each new head ends so
+//	hub ci RESULT                     from now on the check "test" of each new head ends so; or none
 //	hub check RESULT NAME [LOG]       report a check on the head
 //	hub comment WHO TEXT
 //	hub inline WHO PATH LINE TEXT
 //	hub reply WHO TEXT                answer in the thread that was begun last
+//	hub resolve WHO                   resolve that thread
 //	hub review WHO STATE TEXT         APPROVED, CHANGES_REQUESTED or COMMENTED
 //	hub push WHO BRANCH PATH=TEXT...  commit the files there; the branch "head" is the pull request's
 //	hub merge WHO METHOD
@@ -81,6 +82,9 @@ var hubMoves = map[string]func(h *hubPlay, args []string){
 	"on": func(h *hubPlay, args []string) { h.number = h.integer(args[0]) },
 	"ci": func(h *hubPlay, args []string) {
 		checks := []fakehub.Check{{Name: "test", Result: fakehub.Result(args[0])}}
+		if args[0] == "none" {
+			checks = nil
+		}
 		h.Configure(func(s *fakehub.Settings) { s.CI = func(fakehub.Pull) []fakehub.Check { return checks } })
 	},
 	"check": func(h *hubPlay, args []string) {
@@ -90,14 +94,15 @@ var hubMoves = map[string]func(h *hubPlay, args []string){
 	"inline": func(h *hubPlay, args []string) {
 		h.thread = h.As(args[0]).Inline(h.number, args[1], h.integer(args[2]), args[3])
 	},
-	"reply":  func(h *hubPlay, args []string) { h.As(args[0]).Reply(h.number, h.thread, args[1]) },
-	"review": func(h *hubPlay, args []string) { h.As(args[0]).Review(h.number, github.ReviewState(args[1]), args[2]) },
-	"push":   (*hubPlay).push,
-	"merge":  func(h *hubPlay, args []string) { h.As(args[0]).Merge(h.number, github.MergeMethod(args[1])) },
-	"close":  func(h *hubPlay, args []string) { h.As(args[0]).Close(h.number) },
-	"reopen": func(h *hubPlay, args []string) { h.As(args[0]).Reopen(h.number) },
-	"issue":  func(h *hubPlay, args []string) { h.As(args[0]).OpenIssue(args[1], args[2]) },
-	"queue":  func(h *hubPlay, args []string) { h.RunQueue(args[0] == "pass") },
+	"resolve": func(h *hubPlay, args []string) { h.As(args[0]).Resolve(h.number, h.thread) },
+	"reply":   func(h *hubPlay, args []string) { h.As(args[0]).Reply(h.number, h.thread, args[1]) },
+	"review":  func(h *hubPlay, args []string) { h.As(args[0]).Review(h.number, github.ReviewState(args[1]), args[2]) },
+	"push":    (*hubPlay).push,
+	"merge":   func(h *hubPlay, args []string) { h.As(args[0]).Merge(h.number, github.MergeMethod(args[1])) },
+	"close":   func(h *hubPlay, args []string) { h.As(args[0]).Close(h.number) },
+	"reopen":  func(h *hubPlay, args []string) { h.As(args[0]).Reopen(h.number) },
+	"issue":   func(h *hubPlay, args []string) { h.As(args[0]).OpenIssue(args[1], args[2]) },
+	"queue":   func(h *hubPlay, args []string) { h.RunQueue(args[0] == "pass") },
 	"fault": func(h *hubPlay, args []string) {
 		h.Inject(fakehub.Fault{Trouble: fakehub.Trouble(args[0]), On: strings.Join(args[1:], " ")})
 	},

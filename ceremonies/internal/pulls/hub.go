@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/scrum-cli/scrum/gitops"
@@ -96,7 +97,7 @@ func mergeMethod(wanted sprints.MergeMethod, rules github.Rules) (github.MergeMe
 			return method, nil
 		}
 	}
-	return "", fmt.Errorf("the repository does not allow --merge=%s: it allows %v", wanted, rules.MergeMethods)
+	return "", fmt.Errorf("the repository does not allow --merge=%s: it allows %s", wanted, cmp.Or(strings.Trim(fmt.Sprint(rules.MergeMethods), "[]"), "no method"))
 }
 
 // pushRemote is where a delivery's head branch lives.

@@ -47,11 +47,8 @@ func (l *Loop) followHead(ctx context.Context, id sprints.StoryID, commit gitops
 // mergeBase brings in a base that conflicts, or that the rules want merged. It
 // does nothing where GitHub's word on that is out of date.
 func (l *Loop) mergeBase(ctx context.Context, id sprints.StoryID, pr github.Snapshot) (acted bool, err error) {
-	base, err := l.Hub.Fetch(ctx, gitops.BranchRef(pr.Base.Name))
+	base, err := l.movedBase(ctx, pr)
 	if err != nil || base == "" {
-		return false, err
-	}
-	if merged, err := l.Hub.repo.IsAncestor(ctx, base, pr.Head.Commit); err != nil || merged {
 		return false, err
 	}
 	if id == "" {
@@ -62,6 +59,32 @@ func (l *Loop) mergeBase(ctx context.Context, id sprints.StoryID, pr github.Snap
 	}
 	reason := fmt.Sprintf("The story conflicts with the sprint branch. Run `git merge %s`, make both sides work together, and commit.", l.Journal.State().Branch)
 	return true, l.startRound(ctx, id, "a conflict with "+base.Short(), sendBack(id, reason, ""))
+}
+
+// tryBase runs the checks on the merge with a base that has moved since CI ran,
+// and brings the base in only if they fail: a push would cost the approvals.
+func (l *Loop) tryBase(ctx context.Context, pr github.Snapshot) (acted bool, err error) {
+	base, err := l.movedBase(ctx, pr)
+	if err != nil || base == "" {
+		return false, err
+	}
+	err = l.Queue.Try(ctx, base)
+	if _, rejected := errors.AsType[*queue.Rejection](err); !rejected {
+		return false, err
+	}
+	return l.mergeBase(ctx, "", pr)
+}
+
+// movedBase returns the tip of a pull request's base, or "" if the head has it.
+func (l *Loop) movedBase(ctx context.Context, pr github.Snapshot) (gitops.Hash, error) {
+	base, err := l.Hub.Fetch(ctx, gitops.BranchRef(pr.Base.Name))
+	if err != nil || base == "" {
+		return "", err
+	}
+	if merged, err := l.Hub.repo.IsAncestor(ctx, base, pr.Head.Commit); err != nil || merged {
+		return "", err
+	}
+	return base, nil
 }
 
 // takeIn merges a commit from outside into the sprint branch, through the queue.

@@ -16,6 +16,7 @@ import (
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
 )
 
 // Loop attends to one sprint's pull requests. It is safe for concurrent use.
@@ -127,7 +128,7 @@ func (l *Loop) startRound(ctx context.Context, id sprints.StoryID, name string, 
 	state := l.Journal.State()
 	pull := state.Pull(id)
 	if limit := state.Config.PR.MaxRounds; len(pull.Rounds) >= limit && !slices.Contains(pull.Rounds, name) {
-		detail := fmt.Sprintf("%s has had %d rounds of work (pr.max_rounds), and now needs another, for %s.", pull.URL, len(pull.Rounds), name)
+		detail := fmt.Sprintf("%s has had %s of work (pr.max_rounds), and now needs another, for %s.", pull.URL, templates.Count(len(pull.Rounds), "round"), name)
 		return &sprints.Stop{Cause: sprints.CauseExhausted, Story: id, Role: sprints.Triager, Detail: detail}
 	}
 	if pull.Number != 0 {

@@ -99,12 +99,15 @@ func awaitedChecks(checks github.Checks, graceOver bool) string {
 // said lists what is new from those who may steer an agent.
 func (o outlook) said(pr github.Snapshot) []github.Feedback {
 	var items []github.Feedback
+	// A reply does not reopen a thread, so one that scrum has answered stays open to objections.
+	answered := map[int64]bool{}
 	for _, item := range pr.Feedback {
 		heeded := item.Author.MaySteer && !item.Ours || item.Ours && o.heedReviews && isReviewFinding(item)
-		settled := item.Resolved || item.Review == github.ReviewApproved || item.Review == github.ReviewDismissed
+		settled := item.Resolved && !answered[item.Root] || item.Review == github.ReviewApproved || item.Review == github.ReviewDismissed
 		if heeded && !settled && strings.TrimSpace(item.Body) != "" && !o.pull.Knows(item.Key) {
 			items = append(items, item)
 		}
+		answered[item.Root] = answered[item.Root] || item.Ours && item.ID != item.Root
 	}
 	return items
 }

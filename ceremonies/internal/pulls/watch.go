@@ -21,6 +21,7 @@ func (l *Loop) watch(ctx context.Context, id sprints.StoryID, commit gitops.Hash
 			return err
 		}
 		l.tellOfStrangers(pr)
+		enqueued = enqueued || pr.Queued
 
 		need, awaited := next(pr, o)
 		switch need {
@@ -86,22 +87,49 @@ func (l *Loop) clear(ctx context.Context, id sprints.StoryID, commit gitops.Hash
 		if state.Config.ChecksRemotely() {
 			return "", noChecks(id, pr)
 		}
+		if had, err := l.hadCI(ctx, state.Pull(id)); had || err != nil {
+			return "CI, which ran on an earlier commit and has not started on this one (a push with Actions' GITHUB_TOKEN starts no workflow)", err
+		}
 		cleared.Note = "No CI reported on it."
+	}
+	if id == "" && state.Purpose == sprints.ForSprint {
+		if acted, err := l.tryBase(ctx, pr); acted || err != nil {
+			return "", err
+		}
 	}
 	if id != "" || state.Delivery.Merge == "" {
 		return "", l.Journal.Record(ctx, cleared)
 	}
-	if *enqueued {
-		return "", needsUser(id, "GitHub's merge queue dropped %s. Its page says why; resuming puts it in the queue again.", pr.URL)
+	return l.merge(ctx, cleared, pr, enqueued)
+}
+
+// hadCI reports whether any check has reported on an earlier head.
+func (l *Loop) hadCI(ctx context.Context, pull sprints.Pull) (bool, error) {
+	for _, head := range pull.Earlier {
+		if checks, err := l.Hub.Checks(ctx, head, nil); err != nil || len(checks.All) > 0 {
+			return err == nil, err
+		}
 	}
-	method, err := mergeMethod(state.Delivery.Merge, pr.Rules)
+	return false, nil
+}
+
+// merge asks GitHub to merge the commit that was cleared. It returns what it still waits for.
+func (l *Loop) merge(ctx context.Context, cleared sprints.PullCleared, pr github.Snapshot, enqueued *bool) (awaited string, err error) {
+	if *enqueued {
+		// It also leaves the queue by being merged, which may have happened as the snapshot was read.
+		if now, err := l.Hub.Pull(ctx, pr.Number); err != nil || now.State != github.StateOpen {
+			return "GitHub's merge queue", err
+		}
+		return "", needsUser("", "GitHub's merge queue dropped %s. Its page says why; resuming puts it in the queue again.", pr.URL)
+	}
+	method, err := mergeMethod(l.Journal.State().Delivery.Merge, pr.Rules)
 	if err != nil {
 		return "", err
 	}
 	if err := l.Sharer.Share(ctx); err != nil {
 		return "", err
 	}
-	result, err := l.Hub.Merge(ctx, pr.Number, commit, method)
+	result, err := l.Hub.Merge(ctx, pr.Number, cleared.Commit, method)
 	switch {
 	case err != nil:
 		return "", err
@@ -109,7 +137,7 @@ func (l *Loop) clear(ctx context.Context, id sprints.StoryID, commit gitops.Hash
 		cleared.Outcome, cleared.Note = sprints.PullMerged, fmt.Sprintf("It is on %s as %s.", pr.Base.Name, result.Commit.Short())
 		return "", l.Journal.Record(ctx, cleared)
 	case result.Outcome == github.NotMergeable:
-		return "", needsUser(id, "GitHub refuses to merge %s: %s", pr.URL, result.Reason)
+		return "", needsUser("", "GitHub refuses to merge %s: %s", pr.URL, result.Reason)
 	case result.Outcome == github.Enqueued:
 		*enqueued = true
 		return "GitHub's merge queue", nil

@@ -49,6 +49,14 @@ func (q *Queue) TakeIn(ctx context.Context, commit gitops.Hash, origin string) e
 	return q.adopt(ctx, commit, origin)
 }
 
+// Try finds out whether TakeIn would reject a commit, and moves nothing.
+func (q *Queue) Try(ctx context.Context, commit gitops.Hash) error {
+	q.turn.Lock()
+	defer q.turn.Unlock()
+	_, err := q.try(ctx, &sprints.Merge{From: q.Journal.State().Tip, Work: commit})
+	return err
+}
+
 // Follow moves the branch to the head that its author gave someone else's pull request.
 func (q *Queue) Follow(ctx context.Context, head gitops.Hash) error {
 	q.turn.Lock()

@@ -46,6 +46,11 @@ landed() {
 	done
 }
 
+# incoming prints the commit that the prompt says to merge.
+incoming() {
+	sed -n 's/.*git merge \([0-9a-f]\{40\}\).*/\1/p' "$prompt" | head -n 1
+}
+
 # commit commits all that has changed.
 commit() {
 	git add -A >&2 && git commit -qm "${1:-Add $story}" >&2
