@@ -9,6 +9,7 @@ import (
 	"github.com/scrum-cli/scrum/agents"
 	"github.com/scrum-cli/scrum/agents/sandbox"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // detectAgent fills in the default agent where a role needs one, and anchors the user's own.
@@ -35,9 +36,12 @@ func detectAgent(c *sprints.Config, root string, watcher Watcher) error {
 	}
 }
 
-// checkAgents makes sure of every agent that a sprint may call, since a
+// checkSettings also makes sure of every agent that a sprint may call, since a
 // fallback is first needed when nobody is watching.
-func checkAgents(c sprints.Config, root string) error {
+func checkSettings(c sprints.Config, root string) error {
+	if err := config.Validate(c); err != nil {
+		return err
+	}
 	for _, name := range agentsInUse(c) {
 		if err := agents.Check(name, c.AgentNamed(name), root); err != nil {
 			return err

@@ -8,7 +8,6 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
-	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // BranchRemedy says what to do if someone else has moved the sprint branch.
@@ -109,8 +108,8 @@ func reconfigure(ctx context.Context, repo *gitops.Repository, j *journal.Journa
 	settings := state.WithFlags(opts.Flags)
 	if opts.ReloadConfig {
 		settings, err = loadSettings(ctx, repo, state.Base, settings.Flags, opts.Watcher)
-	} else if err = config.Validate(settings.Config); err == nil {
-		err = checkAgents(settings.Config, repo.Root)
+	} else if err = checkSettings(settings.Config, repo.Root); err == nil {
+		err = announce(ctx, settings.Config, opts.Watcher)
 	}
 	if err != nil {
 		return err

@@ -54,10 +54,7 @@ func loadAgentSettings(ctx context.Context, repo *gitops.Repository, flags sprin
 	if err := detectAgent(&settings.Config, repo.Root, watcher); err != nil {
 		return settings, err
 	}
-	if err := config.Validate(settings.Config); err != nil {
-		return settings, err
-	}
-	return settings, checkAgents(settings.Config, repo.Root)
+	return settings, checkSettings(settings.Config, repo.Root)
 }
 
 // userConfigPath is the file that lies under every project's. It is in
