@@ -47,14 +47,6 @@ func Installed() []sprints.CLI {
 	})
 }
 
-// Detect returns the first supported CLI that is installed.
-func Detect() (sprints.CLI, bool) {
-	if installed := Installed(); len(installed) > 0 {
-		return installed[0], true
-	}
-	return "", false
-}
-
 // Anchor makes a relative program path, such as ./agent.sh, absolute against
 // root, the user's checkout. Agents start in worktrees, where that file is
 // missing or is a story's to change. Arguments are left as they are.

@@ -45,15 +45,15 @@ func TestCheck(t *testing.T) {
 	}
 }
 
-func TestDetect(t *testing.T) {
+func TestInstalled(t *testing.T) {
 	bin := t.TempDir()
 	t.Setenv("PATH", bin)
-	if cli, ok := agents.Detect(); ok {
+	if cli := agents.Installed(); len(cli) > 0 {
 		t.Errorf("found %s on an empty PATH", cli)
 	}
 	gittest.Write(t, bin, gittest.Files{"claude": "#!/bin/sh\n"})
-	if cli, ok := agents.Detect(); cli != sprints.Claude || !ok {
-		t.Errorf("got %q, %t", cli, ok)
+	if cli := agents.Installed(); len(cli) != 1 || cli[0] != sprints.Claude {
+		t.Errorf("got %q", cli)
 	}
 }
 

@@ -37,6 +37,7 @@ agents:
 checks:
   test: %s
 tests: ["tests/**"]
+sandbox: off
 `
 
 // gitSettings outrank the user's own, so that the demo needs no identity, asks
