@@ -18,5 +18,12 @@ type (
 // plain clone. A tag that is missing or does not hold is no error: the
 // Verification says why. Cancelling ctx ends a rerun, which leaves nothing behind.
 func Verify(ctx context.Context, repo *gitops.Repository, opts VerifyOptions) (Verification, error) {
+	if opts.Rerun {
+		own, _, err := readConfig(settingsFiles(ctx, repo))
+		if err != nil {
+			return Verification{}, err
+		}
+		opts.Sandbox, opts.Writable = own.Sandbox, own.Workspace.Writable
+	}
 	return record.Verify(ctx, repo, opts)
 }

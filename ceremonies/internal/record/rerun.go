@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -44,7 +45,7 @@ func (v *verifier) rerun(ctx context.Context) (err error) {
 		return err
 	}
 	b := bench{verifier: v, config: v.manifest.Settings.Over(defaults), green: map[gitops.Hash]bool{}}
-	b.config.MaxJobs = 1
+	b.config.MaxJobs, b.config.Sandbox, b.config.Workspace.Writable = 1, cmp.Or(v.Sandbox, defaults.Sandbox), v.Writable
 	if err := config.Validate(b.config); err != nil {
 		return cannot(failed("the manifest's settings cannot be used: %v", err))
 	}

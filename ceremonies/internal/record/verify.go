@@ -20,6 +20,9 @@ type Options struct {
 	Rerun bool
 	// Note, which may be nil, is told of each run before it starts.
 	Note func(string)
+	// Sandbox and Writable confine a rerun. They are the user's own, since a tag may be anyone's.
+	Sandbox  sprints.Sandbox
+	Writable []string
 }
 
 // Verification is what came of checking a close tag.

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"text/tabwriter"
@@ -131,7 +132,7 @@ func (a *app) printConfig(effective ceremonies.Effective) error {
 	}
 	fmt.Fprintln(table, "\nROLE\tAGENT, MODEL AND EFFORT")
 	for _, role := range sprints.Roles() {
-		fmt.Fprintf(table, "%s\t%s\n", role, effective.Config.RouteOf(role))
+		fmt.Fprintf(table, "%s\t%s\n", role, cmp.Or(effective.Config.RouteOf(role).String(), "none"))
 	}
 	if err := table.Flush(); err != nil {
 		return err
