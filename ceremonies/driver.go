@@ -1,6 +1,7 @@
 package ceremonies
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/sourcegraph/conc"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/gauge"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/lane"
 	"github.com/scrum-cli/scrum/ceremonies/internal/local"
@@ -82,11 +84,13 @@ type driver struct {
 	team    *team.Team
 	queue   *queue.Queue
 	lane    *lane.Lane
+	gauge   *gauge.Gauge
 	// pulls is nil unless the work goes to GitHub.
 	pulls *pulls.Loop
 
 	watcher  Watcher
 	planOnly bool
+	course   course
 	// preview takes the place of GitHub for a review that is not to be posted.
 	preview func(string)
 	// newBacklog means that the watcher has yet to see the backlog.
@@ -103,6 +107,7 @@ func newDriver(repo *gitops.Repository, j *journal.Journal, shop workshop) (*dri
 	d.team = team.New(repo, j, d.papers, shop.runner)
 	d.queue = &queue.Queue{Repo: repo, Journal: j, Team: d.team, Papers: d.papers, Worktrees: shop.pool.Dir()}
 	d.lane = &lane.Lane{Repo: repo, Journal: j, Team: d.team, Queue: d.queue, Secrets: shop.secrets}
+	d.gauge = &gauge.Gauge{Repo: repo, Journal: j, Team: d.team}
 	return d, nil
 }
 
@@ -120,6 +125,22 @@ func withoutHome(path string) string {
 func (d *driver) drive(ctx context.Context, alignBranch func(context.Context) error) (_ sprints.State, err error) {
 	announced := d.announce(ctx)
 	defer func() { announced(err) }()
+	err = d.attend(ctx, func(ctx context.Context) error {
+		if err := d.settle(ctx, alignBranch); err != nil {
+			return err
+		}
+		return d.holdCeremonies(ctx)
+	})
+	if errors.Is(err, errArrived) {
+		err = nil
+	}
+	err = d.conclude(ctx, err)
+	d.handOver(ctx)
+	return d.journal.State(), err
+}
+
+// attend does some work while it follows the journal, and ends that work on an abort or an overrun.
+func (d *driver) attend(ctx context.Context, work func(context.Context) error) error {
 	working, stop := context.WithCancel(ctx)
 	var (
 		watchers  conc.WaitGroup
@@ -130,21 +151,13 @@ func (d *driver) drive(ctx context.Context, alignBranch func(context.Context) er
 	watchers.Go(func() { defer stop(); d.awaitAbort(working) })
 	watchers.Go(func() { defer stop(); overrun = d.team.AwaitOverrun(working) })
 
-	err = d.settle(working, alignBranch)
-	if err == nil {
-		err = d.holdCeremonies(working)
-	}
+	err := work(working)
 	stop()
 	watchers.Wait()
-	if followErr != nil {
-		return d.journal.State(), followErr
-	}
 	if overrun != nil && errors.Is(err, context.Canceled) {
 		err = overrun
 	}
-	err = d.conclude(ctx, err)
-	d.handOver(ctx)
-	return d.journal.State(), err
+	return cmp.Or(followErr, err)
 }
 
 func (d *driver) holdCeremonies(ctx context.Context) error {
@@ -156,14 +169,17 @@ func (d *driver) holdCeremonies(ctx context.Context) error {
 		sprints.InRetro:    d.retro,
 		sprints.InClose:    d.close,
 	}
-	if d.journal.State().Purpose == sprints.ForReview {
+	if purpose := d.journal.State().Purpose; purpose == sprints.ForReview {
 		ceremonies[sprints.InClose] = d.reviewPull
+	} else if purpose == sprints.ForPlan {
+		ceremonies[sprints.InPlanning] = d.writeRoadmap
 	}
 	for ctx.Err() == nil {
 		if err := d.settle(ctx, d.keepUp); err != nil {
 			return err
 		}
 		state := d.journal.State()
+		work := ceremonies[state.Ceremony()]
 		switch stop := state.Standstill(); {
 		case state.Closed():
 			return nil
@@ -171,8 +187,10 @@ func (d *driver) holdCeremonies(ctx context.Context) error {
 			return stop
 		case d.planOnly && state.Ceremony() == sprints.InWaves:
 			return d.journal.Record(ctx, sprints.Prepared{})
+		case state.AtBoundary():
+			work = d.cross
 		}
-		if err := d.settle(ctx, ceremonies[state.Ceremony()]); err != nil {
+		if err := d.settle(ctx, work); err != nil {
 			return err
 		}
 	}

@@ -34,7 +34,11 @@ type ResumeOptions struct {
 	// Pull changes how the sprint is delivered. It takes up a closed sprint too.
 	Pull PullOptions
 
+	// Trust changes the sprint's level for good, where it is not empty.
+	Trust sprints.Trust
+
 	preview func(string)
+	course  course
 }
 
 // Resume drives a stopped or crashed sprint onward. It returns as Run does.
@@ -46,6 +50,9 @@ func Resume(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts Re
 		return sprints.State{}, err
 	}
 	defer release()
+	if err := retrust(ctx, repo, j, opts.Trust); err != nil {
+		return j.State(), err
+	}
 	hub, err := rejoin(ctx, repo, j, opts)
 	if err != nil {
 		return j.State(), err
@@ -59,7 +66,7 @@ func Resume(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts Re
 	if err != nil {
 		return j.State(), err
 	}
-	d.watcher, d.planOnly, d.preview = opts.Watcher, opts.PlanOnly, opts.preview
+	d.watcher, d.planOnly, d.preview, d.course = opts.Watcher, opts.PlanOnly, opts.preview, opts.course
 	d.attach(hub, opts.Pull.Once)
 	if j.State().Closed() {
 		defer d.handOver(ctx)
@@ -116,6 +123,9 @@ func reconfigure(ctx context.Context, repo *gitops.Repository, j *journal.Journa
 	}
 	if err := repo.CheckIdentity(ctx); err != nil {
 		return err
+	}
+	if trust, err := sprints.ParseTrust(string(settings.Config.Trust)); err == nil && settings.Config.Trust != state.Config.Trust && trust != state.Trust {
+		opts.Watcher.note("The sprint keeps its trust, %s: `scrum trust --to %s` changes it.", state.Trust, trust)
 	}
 	if !opts.ReloadConfig && settings.Flags == state.Flags {
 		return nil

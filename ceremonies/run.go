@@ -1,17 +1,15 @@
 package ceremonies
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"maps"
 	"os"
 	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
-	"github.com/scrum-cli/scrum/ceremonies/internal/pulls"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -38,6 +36,18 @@ type RunOptions struct {
 	// gives the goal, where there is none.
 	Issue string
 	Pull  PullOptions
+
+	// ID names the sprint. Without one, it is numbered.
+	ID sprints.ID
+	// Name, Context and Features are as in sprints.Charter.
+	Name, Context string
+	Features      []string
+	// Trust overrides the configuration's, where it is not empty.
+	Trust sprints.Trust
+
+	// origin sets what a sprint takes from its init, its fork or its master
+	// plan. It returns the facts that follow the backlog.
+	origin func(*sprints.Charter) []sprints.Fact
 }
 
 // Run opens a sprint and drives it. The error is nil when it closed, or was
@@ -46,6 +56,11 @@ type RunOptions struct {
 // running jobs and saves their work. The state has no ID if no sprint was
 // opened, and then nothing is left behind.
 func Run(ctx context.Context, repo *gitops.Repository, opts RunOptions) (sprints.State, error) {
+	return withNew(ctx, repo, opts, func(d *driver) (sprints.State, error) { return d.drive(ctx, d.queue.Sync) })
+}
+
+// withNew opens a sprint, and does something with its driver.
+func withNew(ctx context.Context, repo *gitops.Repository, opts RunOptions, do func(*driver) (sprints.State, error)) (sprints.State, error) {
 	charter, backlog, err := draftCharter(ctx, repo, opts)
 	if err != nil {
 		return sprints.State{}, err
@@ -54,7 +69,7 @@ func Run(ctx context.Context, repo *gitops.Repository, opts RunOptions) (sprints
 	if err != nil {
 		return sprints.State{}, err
 	}
-	id, release, err := claimName(ctx, repo, charter.Base, hub)
+	id, release, err := claimName(ctx, repo, opts.ID, charter.Base, hub)
 	if err != nil {
 		return sprints.State{}, err
 	}
@@ -69,6 +84,10 @@ func Run(ctx context.Context, repo *gitops.Repository, opts RunOptions) (sprints
 	if backlog != nil {
 		facts = append(facts, sprints.BacklogAccepted{Backlog: *backlog, ByUser: true})
 	}
+	if opts.origin != nil {
+		facts = append(facts, opts.origin(&charter)...)
+	}
+	charter.Trust = cmp.Or(charter.Trust, sprints.TrustL4)
 	d, err := open(ctx, repo, charter, opts, facts...)
 	if err != nil {
 		if ctx.Err() != nil {
@@ -78,7 +97,7 @@ func Run(ctx context.Context, repo *gitops.Repository, opts RunOptions) (sprints
 	}
 	d.watcher, d.planOnly, d.newBacklog = opts.Watcher, opts.PlanOnly, backlog != nil
 	d.attach(hub, opts.Pull.Once)
-	return d.drive(ctx, d.queue.Sync)
+	return do(d)
 }
 
 // draftCharter checks all that the user gave, and writes nothing.
@@ -86,8 +105,11 @@ func draftCharter(ctx context.Context, repo *gitops.Repository, opts RunOptions)
 	switch goal := strings.TrimSpace(opts.Goal); {
 	case goal == "" && opts.Backlog == nil && opts.Issue == "":
 		return charter, nil, errors.New(`the goal is empty: say what to build, as in scrum "add CSV export"`)
-	case len(goal) > sprints.MaxGoal:
+	case len(goal)+len(opts.Name)+len(opts.Context) > sprints.MaxGoal:
 		return charter, nil, fmt.Errorf("the goal is over the limit of %d KiB: commit the details as a file, and name it in the goal", sprints.MaxGoal>>10)
+	}
+	if charter.Features, err = sprints.ParseFeatures(opts.Features); err != nil {
+		return charter, nil, err
 	}
 	if charter.Base, charter.BaseBranch, err = findBase(ctx, repo, opts.Base); err != nil {
 		return charter, nil, err
@@ -102,18 +124,17 @@ func draftCharter(ctx context.Context, repo *gitops.Repository, opts RunOptions)
 	if err != nil {
 		return charter, nil, err
 	}
-	charter.Goal = known.Redact(strings.TrimSpace(opts.Goal))
+	charter.Goal, charter.Context = known.Redact(strings.TrimSpace(opts.Goal)), known.Redact(strings.TrimSpace(opts.Context))
+	charter.Name = known.Redact(strings.Join(strings.Fields(opts.Name), " "))
+	// The configuration is valid, so this fails only where neither names a level.
+	charter.Trust, _ = sprints.ParseTrust(string(cmp.Or(opts.Trust, charter.Config.Trust)))
 	if opts.Backlog == nil {
 		return charter, nil, nil
 	}
 
-	backlog, faults := readBacklog(opts.Backlog, opts.FixBase)
-	if len(faults) == 0 {
-		// Only the parsed text is sure to be UTF-8, so that is what is searched for secrets.
-		backlog, faults = readBacklog([]byte(known.Redact(backlog.Text)), opts.FixBase)
-	}
-	if len(faults) > 0 {
-		return charter, nil, sprints.Refusal("the backlog cannot be run: " + strings.Join(faults, " "))
+	backlog, err := usersBacklog(ctx, repo, charter.Config, opts.Backlog, backlogRules{baseRed: opts.FixBase})
+	if err != nil {
+		return charter, nil, err
 	}
 	if charter.Goal == "" {
 		charter.Goal = backlog.Stories[0].Title
@@ -141,36 +162,6 @@ func findBase(ctx context.Context, repo *gitops.Repository, rev string) (base gi
 		branch = rev
 	}
 	return base, branch, err
-}
-
-// claimName picks a number that nothing uses, and takes that sprint's lock.
-func claimName(ctx context.Context, repo *gitops.Repository, base gitops.Hash, hub *pulls.Hub) (sprints.ID, func(), error) {
-	places := []string{"refs/heads/", "refs/remotes/", "refs/tags/", "refs/scrum/"}
-	refs, err := repo.Refs(ctx, places...)
-	if err == nil && hub != nil {
-		var remote map[gitops.Ref]gitops.Hash
-		remote, err = hub.Remote.Refs(ctx, places...)
-		maps.Copy(refs, remote)
-	}
-	if err != nil {
-		return "", nil, err
-	}
-	var names []string
-	for ref := range refs {
-		names = append(names, string(ref))
-	}
-	for _, files := range []fs.FS{repo.Files(ctx, base), os.DirFS(repo.Root)} {
-		for _, pattern := range []string{"sprints/*", "docs/plans/*"} {
-			matches, _ := fs.Glob(files, pattern)
-			names = append(names, matches...)
-		}
-	}
-	for n := sprints.NextNumber(names); ; n++ {
-		release, err := journal.Lock(ctx, repo, sprints.Numbered(n))
-		if !errors.Is(err, journal.ErrDriven) {
-			return sprints.Numbered(n), release, err
-		}
-	}
 }
 
 // open checks the base, and only then writes the sprint's first events.

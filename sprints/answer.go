@@ -106,6 +106,9 @@ func (f Answered) answerSprint(s *State, at time.Time) error {
 		return err
 	}
 	s.Decisions = plus(s.Decisions, Decision{f, *s.Block, at})
+	if s.Block.AtGate() && s.Block.Cause == CauseExhausted {
+		s.iterationsForgiven = s.Iterations()
+	}
 	s.Block, s.Planning.Returns, s.Planning.Refinements = nil, 0, 0
 	s.forgivePull("")
 	return nil
@@ -134,7 +137,8 @@ func (s *State) retry(story *Story, stop *Stop) {
 	}
 	switch stop.Cause {
 	case CauseHighRisk:
-		story.Design, s.Planning.Published = nil, false
+		story.Design = nil
+		s.revisePlan()
 	case CauseEscalated:
 		story.last().Setback = &Setback{Step: StepPanel, Reason: story.Round().Objections()}
 	}
@@ -152,13 +156,18 @@ func (s *State) drop(story *Story) error {
 	s.cancel(story)
 	s.reopen()
 	s.Block = nil
+	s.Planning.Revision++
 	return nil
 }
 
 func (s *State) cancel(story *Story) {
 	story.Dropped, story.Block, story.Refinement, story.Incoming, story.forgiven = true, nil, "", "", len(story.Rounds)
 	s.settleStory(story.ID)
-	for _, id := range s.dependents(story.ID) {
+	s.cancelDependents(story.ID)
+}
+
+func (s *State) cancelDependents(of StoryID) {
+	for _, id := range s.dependents(of) {
 		if !s.Story(id).Dropped {
 			dependent, _ := s.edit(id)
 			s.cancel(dependent)

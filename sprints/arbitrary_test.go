@@ -25,6 +25,9 @@ var vocabulary = map[reflect.Type][]string{
 		sprints.Missed, sprints.Escalate, sprints.Inconclusive, sprints.Approved, ""),
 	reflect.TypeFor[sprints.Cause](): words(sprints.CauseEscalated, sprints.CauseHighRisk, sprints.CauseExhausted, sprints.CauseClarification,
 		sprints.CauseNoVerdict, sprints.CausePaused, ""),
+	reflect.TypeFor[sprints.Phase]():       words(append(sprints.Phases(), "")...),
+	reflect.TypeFor[sprints.Trust]():       words(append(sprints.TrustLevels(), "")...),
+	reflect.TypeFor[sprints.GateID]():      words(sprints.GateMatch, sprints.GateDesign, sprints.GateErrors, ""),
 	reflect.TypeFor[sprints.CriterionID](): {"AC-1.1", "AC-2.1", ""},
 	reflect.TypeFor[string]():              {"", "text", "**", "[", "<良い>\n\"\x00\u2028"},
 }

@@ -8,7 +8,7 @@ import (
 
 func TestJudge(t *testing.T) {
 	t.Parallel()
-	state := record(t, driveTo(t, sprints.StepLanded), sprints.ReviewWritten{})
+	state := record(t, moveOn(t, driveTo(t, sprints.StepLanded)), sprints.ReviewWritten{})
 	onA, onNobody := []sprints.Remark{{Story: "A"}}, []sprints.Remark{{}}
 	for _, tc := range []struct {
 		name              string

@@ -43,6 +43,8 @@ type Spec struct {
 	Title    string      `json:"title"`
 	Kind     Kind        `json:"kind"`
 	Criteria []Criterion `json:"criteria"`
+	// Feature names the group that the story is in, if any.
+	Feature string `json:"feature,omitempty"`
 	// DependsOn holds the dependencies that are in the backlog, External the rest.
 	DependsOn []StoryID `json:"depends_on,omitempty"`
 	External  []StoryID `json:"external,omitempty"`

@@ -12,7 +12,8 @@ func usualCost(role Role) float64 {
 		return 0.10
 	}
 	return map[Role]float64{
-		ProductOwner: 0.30, TechLead: 0.50, Implementer: 2, Verifier: 0.20, Critic: 0.20, Auditor: 0.80, RetroWriter: 0.50, Triager: 0.20, Tuner: 0.50,
+		ProductOwner: 0.30, TechLead: 0.50, Implementer: 2, Verifier: 0.20, Critic: 0.20, Auditor: 0.80, RetroWriter: 0.50, Triager: 0.20,
+		GateMeasurer: 0.40, MasterPlanner: 0.50, Tuner: 0.50,
 	}[role]
 }
 
@@ -30,9 +31,9 @@ func (s State) likely(roles ...Role) Cost {
 // heldBack is kept for the calls that end a sprint, so that they can follow a call of this role.
 func (s State) heldBack(role Role) Cost {
 	switch {
-	case role == RetroWriter, s.Purpose != ForSprint:
+	case role == RetroWriter, s.Purpose != ForSprint, role == GateMeasurer && s.Retro != nil:
 		return Cost{}
-	case role == Auditor, role == ProductOwner && s.Reviewed:
+	case role == Auditor, role == ProductOwner && s.Reviewed, role == GateMeasurer && s.audited:
 		return s.likely(RetroWriter)
 	default:
 		return s.likely(Auditor, RetroWriter)
@@ -141,12 +142,24 @@ func (s State) Forecast() float64 {
 	for _, story := range s.Stories {
 		total = total.plus(s.likely(s.callsAhead(story)...))
 	}
-	return total.USD
+	return total.plus(s.likely(s.measurersAhead()...)).USD
+}
+
+// measurersAhead has a call for each phase that is still to be left through a judged gate.
+func (s State) measurersAhead() []Role {
+	var calls []Role
+	for _, phase := range Phases() {
+		judged := slices.ContainsFunc(s.GatesOf(phase), func(gate Gate) bool { return gate.Held && gate.Judged() })
+		if judged && phase != PhaseIterate && !s.Phase.After(phase) {
+			calls = append(calls, GateMeasurer)
+		}
+	}
+	return calls
 }
 
 // Room is how many stories of usual cost the budget has room for, and at least one.
 func (s State) Room() int {
-	free := s.Config.Budget.USD - s.Spent().USD - s.likely(ProductOwner, Auditor, RetroWriter).USD
+	free := s.Config.Budget.USD - s.Spent().USD - s.likely(append(s.measurersAhead(), ProductOwner, Auditor, RetroWriter)...).USD
 	each := s.likely(s.callsAhead(&Story{})...).USD
 	return int(max(min(free/each, MaxStories), 1))
 }

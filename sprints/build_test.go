@@ -46,10 +46,20 @@ func backlogOf(stories ...string) (backlog sprints.Backlog) {
 func planned(t *testing.T, stories ...string) sprints.State {
 	t.Helper()
 	state := record(t, opened(t), sprints.BacklogAccepted{Backlog: backlogOf(stories...)})
+	state = moveOn(t, state)
 	for _, id := range state.StoryIDs() {
 		state = record(t, state, sprints.Designed{Story: id, Design: sprints.Design{Files: []string{string(id) + ".go"}}})
 	}
-	return record(t, state, sprints.Planned{})
+	return moveOn(t, record(t, state, sprints.Planned{}))
+}
+
+// moveOn takes the sprint to the next phase that has work.
+func moveOn(t *testing.T, state sprints.State) sprints.State {
+	t.Helper()
+	for state.Next() != state.Phase {
+		state = record(t, state, sprints.Moved{From: state.Phase, To: state.Next()})
+	}
+	return state
 }
 
 // driveTo takes the only story, A, up to a step of its first round, on the commit "work".

@@ -43,8 +43,10 @@ type Config struct {
 	// Notify is a shell command that is told when a sprint stops, asks or closes.
 	Notify string `yaml:"notify" json:"notify,omitempty"`
 
-	Trust   Trust   `yaml:"trust" json:"trust"`
-	Sandbox Sandbox `yaml:"sandbox" json:"sandbox"`
+	// Trust is empty where the command decides: L4 for run, and L2 for init.
+	Trust   Trust                 `yaml:"trust" json:"trust,omitempty"`
+	Gates   map[GateID]GateConfig `yaml:"gates" json:"gates,omitempty"`
+	Sandbox Sandbox               `yaml:"sandbox" json:"sandbox"`
 }
 
 // Check is a named shell command that must exit 0.
@@ -152,12 +154,6 @@ const (
 
 // ChecksRemotely reports whether CI stands in for the checks.
 func (c Config) ChecksRemotely() bool { return c.PR.Checks == RemoteChecks }
-
-// Trust is how far a sprint goes without approval, from L0 to L4.
-type Trust string
-
-// FullTrust never stops for approval.
-const FullTrust Trust = "L4"
 
 // Sandbox says whether jobs are confined.
 type Sandbox string

@@ -2,19 +2,19 @@ package sprints
 
 import "slices"
 
-// Cycle returns a circle of dependencies among the stories, with its first id
+// Cycle returns a circle of dependencies among the ids, with its first id
 // repeated at the end, or nil where there is none. A dependency that is not
-// among ids is ignored. It asks for each story's dependencies at most once.
-func Cycle(ids []StoryID, dependsOn func(StoryID) []StoryID) []StoryID {
-	unvisited := make(map[StoryID]bool, len(ids))
+// among ids is ignored. It asks for each id's dependencies at most once.
+func Cycle[T ~string](ids []T, dependsOn func(T) []T) []T {
+	unvisited := make(map[T]bool, len(ids))
 	for _, id := range ids {
 		unvisited[id] = true
 	}
-	var path []StoryID
-	onPath := map[StoryID]bool{}
+	var path []T
+	onPath := map[T]bool{}
 
-	var search func([]StoryID) []StoryID
-	search = func(next []StoryID) []StoryID {
+	var search func([]T) []T
+	search = func(next []T) []T {
 		for _, id := range next {
 			if onPath[id] {
 				return append(path[slices.Index(path, id):], id)

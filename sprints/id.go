@@ -27,8 +27,40 @@ func ParseID(text string) ID {
 	if n, err := strconv.Atoi(text); err == nil {
 		return Numbered(n)
 	}
-	return ID(text)
+	return ID(strings.ToLower(text))
 }
+
+var (
+	kebabCase  = regexp.MustCompile(`^[a-z][a-z0-9]*(?:-[a-z0-9]+)*$`)
+	reservedID = regexp.MustCompile(`^(?:sprint-|pr-\d)`)
+)
+
+// maxName is in bytes.
+const maxName = 64
+
+// ParseName reads the id that a user chooses for a sprint or a master plan.
+func ParseName(text string) (ID, error) {
+	switch name := strings.ToLower(text); {
+	case len(name) > maxName || !kebabCase.MatchString(name):
+		return "", fmt.Errorf("%.70q cannot be an id: use at most %d letters, digits and single hyphens, with a letter first, as in my-launch", text, maxName)
+	case reservedID.MatchString(name):
+		return "", fmt.Errorf("%q cannot be an id, since scrum names its own sprints and pull requests that way: choose another start", text)
+	default:
+		return ID(name), nil
+	}
+}
+
+// planPrefix has a dot, which no sprint's id can have.
+const planPrefix = "plan."
+
+// PlanJournal returns the id of the journal of a master plan's nth version.
+func (id ID) PlanJournal(version int) ID { return ID(fmt.Sprintf("%s%s.%d", planPrefix, id, version)) }
+
+// IsPlan reports whether the id is that of a master plan's journal.
+func (id ID) IsPlan() bool { return strings.HasPrefix(string(id), planPrefix) }
+
+// Planned returns the id of the nth sprint of the master plan with this id.
+func (id ID) Planned(n int) ID { return ID(fmt.Sprintf("%s-s%d", id, n)) }
 
 // Numbered returns the id of the nth sprint.
 func Numbered(n int) ID {
@@ -68,8 +100,11 @@ func (id ID) Tag() string {
 	return "v-" + idPrefix + id.Short() + "-close"
 }
 
-// Branch returns the name of the sprint's branch for a goal.
+// Branch returns the name of the sprint's branch. A numbered sprint's also tells its goal.
 func (id ID) Branch(goal string) string {
+	if !strings.HasPrefix(string(id), idPrefix) {
+		return idPrefix + string(id)
+	}
 	words := slug(goal)
 	if words == "" {
 		words = "goal"

@@ -20,6 +20,9 @@ func (f RoundOpened) apply(s *State, _ time.Time) error {
 	if s.NeedsBacklog() {
 		return refuse("the backlog of %s is with its product owner", s.ID)
 	}
+	if err := s.requirePhase("an implementer's work", PhaseDo, PhaseIterate); err != nil {
+		return err
+	}
 	if awaited := s.Awaited(story); len(awaited) > 0 && story.Step() != StepRework {
 		return refuse("%s waits for %s", story.ID, awaited[0])
 	}
@@ -29,6 +32,8 @@ func (f RoundOpened) apply(s *State, _ time.Time) error {
 	next := Round{Head: s.Tip, Removal: story.Dropped, Incoming: story.Incoming}
 	if last := story.Round(); story.Step() == StepRework && last.Landing == "" {
 		next.Head, next.Draft = last.Head, last.Draft
+	} else if carried := story.Inherited; carried.Head != "" && !story.Released() {
+		next.Head, next.Draft = carried.Head, carried.Draft
 	}
 	story.Rounds = append(story.Rounds, next)
 	s.settleStory(story.ID)

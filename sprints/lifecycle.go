@@ -1,6 +1,7 @@
 package sprints
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -15,6 +16,18 @@ type Charter struct {
 	ID      ID      `json:"id"`
 	Purpose Purpose `json:"purpose,omitempty"`
 	Goal    string  `json:"goal"`
+	// Name is a title for people, and Context what the user adds to the goal for every agent.
+	Name    string `json:"name,omitempty"`
+	Context string `json:"context,omitempty"`
+	// Features name the groups of stories that the user wants.
+	Features []string `json:"features,omitempty"`
+	// Trust is changed only by the user's own command, never by a reloaded configuration.
+	Trust Trust `json:"trust,omitempty"`
+	// AllGates means that every gate is held, and not only the free ones.
+	AllGates bool `json:"all_gates,omitempty"`
+	// ForkOf is the sprint whose unfinished work this one carries on, and Project the master plan that it is part of.
+	ForkOf  ID `json:"fork_of,omitempty"`
+	Project ID `json:"project,omitempty"`
 	// Issue is the GitHub issue that the sprint is for, if any.
 	Issue  int    `json:"issue,omitempty"`
 	Branch string `json:"branch"`
@@ -35,6 +48,9 @@ func (f Opened) apply(s *State, at time.Time) error {
 		return refuse("a sprint needs an id, a branch and a base")
 	}
 	s.Charter, s.Began, s.Tip, s.Product = f.Charter, at, f.Base, f.BaseProduct
+	if f.Purpose == ForSprint {
+		s.Phase, s.Trust = PhasePRD, cmp.Or(f.Trust, TrustL4)
+	}
 	return nil
 }
 
@@ -46,7 +62,11 @@ func (Resumed) apply(s *State, _ time.Time) error {
 	if len(s.Running) > 0 {
 		return refuse("call %s of the last driver has no result yet", s.Running[0].ID)
 	}
+	if s.byHand {
+		s.endMeasuring()
+	}
 	s.Halt, s.prepared = nil, false
+	s.liftGateStop()
 	s.unbench()
 	if s.Block != nil && !s.Block.Cause.NeedsAnswer() {
 		s.Block = nil
@@ -89,12 +109,12 @@ func (f Halted) apply(s *State, _ time.Time) error {
 	return nil
 }
 
-// Prepared means that the sprint stopped after planning, as its user asked.
+// Prepared means that the sprint stopped as its user asked: after planning, or before any call.
 type Prepared struct{}
 
 func (Prepared) apply(s *State, _ time.Time) error {
-	if err := s.require(InWaves, "a finished plan"); err != nil {
-		return err
+	if s.Calls > 0 && s.Ceremony() != InWaves {
+		return refuse("%s is in %s, and has no finished plan", s.ID, s.Ceremony())
 	}
 	s.prepared = true
 	return nil
@@ -200,10 +220,13 @@ func (f Closed) apply(s *State, _ time.Time) error {
 	if s.Tag != "" && f.Tag != s.Tag {
 		return refuse("the close tag of %s never moves", s.ID)
 	}
-	if s.Purpose == ForSprint && !s.sealed {
+	if s.Purpose == ForSprint && (!s.sealed || s.Phase != PhaseArchived) {
 		return refuse("%s is in %s, and closes only after its audit, its retro and its close commit", s.ID, s.Ceremony())
 	}
-	if s.Tag == "" {
+	if s.Purpose == ForSprint && f.Tag == "" {
+		return refuse("%s closes only with its tag", s.ID)
+	}
+	if s.Tag == "" && f.Tag != "" {
 		s.Tagged = s.Tip
 	}
 	s.closed, s.Tag, s.Halt, s.Block = true, f.Tag, nil, nil

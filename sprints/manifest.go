@@ -37,6 +37,7 @@ type Manifest struct {
 	Merges    []MergeRecord    `json:"merges"`
 	Audit     AuditRecord      `json:"audit"`
 	Decisions []DecisionRecord `json:"decisions,omitempty"`
+	Control   ControlRecord    `json:"control,omitzero"`
 
 	Cost CostRecord `json:"cost"`
 	// Report lets a plain clone look back on the sprint. No check rests on it.

@@ -15,7 +15,7 @@ func (s State) Manifest(documents map[string]Digest) Manifest {
 		Settings: CheckSettings{
 			Checks: c.Checks, Remote: c.ChecksRemotely(), Retries: c.CheckRetries, Timeout: c.Timeouts.Check, Tests: c.Tests, Proof: c.Proof, Workspace: c.Workspace,
 		},
-		Audit: s.auditRecord(), Cost: s.Spent().record(), Report: s.Report(false), Documents: documents,
+		Audit: s.auditRecord(), Control: s.controlRecord(), Cost: s.Spent().record(), Report: s.Report(false), Documents: documents,
 	}
 	for _, story := range s.Stories {
 		m.Stories = append(m.Stories, story.record())

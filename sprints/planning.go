@@ -2,6 +2,7 @@ package sprints
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -22,6 +23,8 @@ type Planning struct {
 	Returns, Refinements int
 	// Published means that the backlog, the designs and the plan are on the branch.
 	Published bool
+	// Revision counts the changes to the stories and their designs, and Edits the user's own.
+	Revision, Edits int
 }
 
 // Design is a tech lead's plan for one story.
@@ -60,7 +63,7 @@ func (s State) Unrefined() []*Story {
 
 // Refinable reports whether the product owner may still rewrite the backlog.
 func (s State) Refinable() bool {
-	return !s.Planning.ByUser && !slices.ContainsFunc(s.Stories, func(story *Story) bool { return len(story.Rounds) > 0 })
+	return !s.Planning.ByUser && !slices.ContainsFunc(s.Stories, (*Story).Released)
 }
 
 // Designable lists the stories that a tech lead can take now.
@@ -89,29 +92,40 @@ func (f BacklogAccepted) apply(s *State, _ time.Time) error {
 	if !s.NeedsBacklog() || !s.Refinable() {
 		return refuse("%s has its backlog", s.ID)
 	}
-	if len(f.Backlog.Stories) == 0 {
-		return refuse("the backlog has no story")
-	}
 	if len(s.Stories) > 0 {
 		s.Planning.Refinements++
 	}
+	s.Planning.ByUser = f.ByUser
+	return s.takeBacklog(f.Backlog)
+}
+
+func (s *State) takeBacklog(backlog Backlog) error {
+	if len(backlog.Stories) == 0 {
+		return refuse("the backlog has no story")
+	}
 	before := *s
-	s.Backlog, s.Stories, s.position, s.threads = f.Backlog, nil, map[StoryID]int{}, nil
-	for i, spec := range f.Backlog.Stories {
+	s.Backlog, s.Stories, s.position = backlog, nil, map[StoryID]int{}
+	s.threads = maps.Clone(s.threads)
+	maps.DeleteFunc(s.threads, func(seat Seat, _ []Call) bool { return seat.Story == "" || !before.Story(seat.Story).Released() })
+	for i, spec := range backlog.Stories {
 		if _, taken := s.position[spec.ID]; taken || spec.ID == "" || len(spec.Criteria) == 0 {
 			return refuse("the story %q needs an id of its own and a criterion", spec.ID)
 		}
 		story := carryOver(before.Story(spec.ID), spec)
-		story.MendsBase = s.BaseFailure != nil && i == 0
-		if first := f.Backlog.Stories[0].ID; s.BaseFailure != nil && i > 0 && !slices.Contains(spec.DependsOn, first) {
-			story.DependsOn = append([]StoryID{first}, spec.DependsOn...)
+		if first := backlog.Stories[0].ID; s.BaseFailure != nil && !story.Released() {
+			story.MendsBase = i == 0 && len(s.History) == 0
+			if i > 0 && !slices.Contains(spec.DependsOn, first) {
+				story.DependsOn = append([]StoryID{first}, spec.DependsOn...)
+			}
 		}
 		s.position[spec.ID], s.Stories = i, append(s.Stories, story)
 	}
 	if s.dependencyFault() != "" {
 		// The designs that were kept may add dependencies that no longer fit.
 		for _, story := range s.Stories {
-			story.Design, story.Block = nil, nil
+			if !story.Released() {
+				story.Design, story.Block = nil, nil
+			}
 		}
 	}
 	if fault := s.dependencyFault(); fault != "" {
@@ -119,10 +133,11 @@ func (f BacklogAccepted) apply(s *State, _ time.Time) error {
 	}
 	for _, id := range s.StoryIDs() {
 		if s.Story(id).Dropped {
-			s.cancel(s.Story(id))
+			s.cancelDependents(id)
 		}
 	}
-	s.Planning.ByUser, s.Planning.Returned, s.Planning.Returns, s.Planning.Published = f.ByUser, nil, 0, false
+	s.Planning.Returned, s.Planning.Returns = nil, 0
+	s.revisePlan()
 	return nil
 }
 
@@ -131,9 +146,12 @@ func carryOver(old *Story, spec Spec) *Story {
 	if old == nil {
 		return story
 	}
-	story.Spend = old.Spend
-	if old.Text == spec.Text {
-		story.Design, story.Block, story.Dropped = old.Design, old.Block, old.Dropped
+	if old.Released() {
+		return new(*old)
+	}
+	story.Spend, story.Inherited, story.Incoming, story.Iteration = old.Spend, old.Inherited, old.Incoming, old.Iteration
+	if old.says(spec) {
+		story.Design, story.Block, story.Dropped, story.Feature = old.Design, old.Block, old.Dropped, old.Feature
 	}
 	return story
 }
@@ -186,6 +204,9 @@ func (f Designed) apply(s *State, _ time.Time) error {
 	if err != nil {
 		return err
 	}
+	if err := s.requirePhase("a design", PhaseDesign, PhaseDo, PhaseIterate); err != nil {
+		return err
+	}
 	story.Design, story.DesignFault = &f.Design, ""
 	for _, id := range f.Design.DependsOn {
 		if dependency := s.Story(id); dependency != nil && dependency.Dropped {
@@ -197,7 +218,7 @@ func (f Designed) apply(s *State, _ time.Time) error {
 			return Refusal(fault)
 		}
 	}
-	s.Planning.Published = false
+	s.revisePlan()
 	s.settle(Seat{TechLead, f.Story})
 	return nil
 }
@@ -247,5 +268,5 @@ func (Planned) apply(s *State, _ time.Time) error {
 		return refuse("%s has no backlog to plan", s.ID)
 	}
 	s.Planning.Published = true
-	return nil
+	return s.requirePhase("the plan", PhaseDesign, PhaseDo, PhaseIterate)
 }

@@ -98,12 +98,15 @@ func TestSprintIsNeverStuck(t *testing.T) {
 	// The other properties are worth only as much as the sprints reach.
 	wanted := []string{
 		"needs-clarification", "needs-descope", "panel-escalated", "high-risk", "story-blocked", "iteration-exhausted",
-		"no-verdict", "could-not-rule", "agent-failed", "back at claim", "back at checks", "back at proof",
+		"quality-gate-fail", "no-verdict", "could-not-rule", "agent-failed", "back at claim", "back at checks", "back at proof",
 		"back at verifier", "back at critic", "back at panel", "back at land", "back at audit", "back at revert",
 		"back at pull-request", "a story's pull request", "an offer after the close", "a withdrawal", "the close of a fix", "a close on remote checks",
 	}
 	for name := range sprints.Facts {
-		wanted = append(wanted, name)
+		// A master plan is no sprint, and has tests of its own.
+		if name != "roadmapped" {
+			wanted = append(wanted, name)
+		}
 	}
 	for _, name := range wanted {
 		if !seen[name] && !t.Failed() {

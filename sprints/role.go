@@ -20,6 +20,8 @@ const (
 	Auditor             Role = "sprint-auditor"
 	RetroWriter         Role = "retro"
 	Triager             Role = "pr-triage"
+	GateMeasurer        Role = "gate-measurer"
+	MasterPlanner       Role = "master-planner"
 	Tuner               Role = "tuner"
 )
 
@@ -30,7 +32,7 @@ func Panel() []Role {
 
 // Roles lists every role, in the order in which a sprint meets them.
 func Roles() []Role {
-	return slices.Concat([]Role{ProductOwner, TechLead, Implementer, Verifier, Critic}, Panel(), []Role{Auditor, RetroWriter, Triager, Tuner})
+	return slices.Concat([]Role{ProductOwner, TechLead, Implementer, Verifier, Critic}, Panel(), []Role{Auditor, RetroWriter, Triager, GateMeasurer, MasterPlanner, Tuner})
 }
 
 // OnPanel reports whether the role is one of the five voters.

@@ -13,6 +13,7 @@ import (
 // must not change what it points to.
 type State struct {
 	Charter
+	Control
 	Began, Updated time.Time
 
 	// Tip is where the sprint branch belongs, and Product the product tree there.
@@ -32,6 +33,9 @@ type State struct {
 
 	// Tag is the close tag's id, once there is one, and Tagged the commit that it is on.
 	Tag, Tagged Hash
+
+	// Roadmap is the result of a master plan.
+	Roadmap *Roadmapped
 
 	Delivery Delivery
 	Pulls    map[StoryID]Pull
@@ -89,6 +93,15 @@ func (s State) Apply(events ...Event) (State, error) {
 	return next, nil
 }
 
+// After returns the state that the facts would lead to if they were recorded now.
+func (s State) After(facts ...Fact) (State, error) {
+	events := make([]Event, len(facts))
+	for i, fact := range facts {
+		events[i] = Event{Time: s.Updated, Fact: fact}
+	}
+	return s.Apply(events...)
+}
+
 func (s State) admit(fact Fact) error {
 	switch fact.(type) {
 	case Opened:
@@ -119,6 +132,8 @@ type Status string
 
 // The statuses of a sprint.
 const (
+	// StatusPlanned is that of a master plan's sprint which has not opened.
+	StatusPlanned  Status = "planned"
 	StatusPrepared Status = "prepared"
 	StatusRunning  Status = "running"
 	StatusPaused   Status = "paused"
@@ -148,6 +163,9 @@ func (s State) Closed() bool { return s.closed }
 // Finished reports whether the sprint is closed or aborted.
 func (s State) Finished() bool { return s.closed || s.aborted }
 
+// Audited reports whether the present product has passed its audit.
+func (s State) Audited() bool { return s.audited }
+
 // Sealed reports whether the tip is the close commit.
 func (s State) Sealed() bool { return s.sealed }
 
@@ -169,6 +187,8 @@ func (s State) Ceremony() Ceremony {
 	switch {
 	case s.Purpose == ForFix && slices.ContainsFunc(s.Stories, (*Story).Unfinished):
 		return InWaves
+	case s.Purpose == ForPlan:
+		return InPlanning
 	case s.Purpose != ForSprint:
 		return InClose
 	case s.NeedsBacklog() || !s.Planning.Published || slices.ContainsFunc(s.Stories, s.designable):
@@ -186,18 +206,19 @@ func (s State) Ceremony() Ceremony {
 	}
 }
 
-// require refuses what belongs to another ceremony.
+// require refuses what belongs to another ceremony, or to a phase that the sprint has not entered.
 func (s State) require(ceremony Ceremony, what string) error {
 	if now := s.Ceremony(); now != ceremony {
 		return refuse("%s belongs to %s, and %s is in %s", what, ceremony, s.ID, now)
 	}
-	return nil
+	return s.requirePhase(what, s.duePhase())
 }
 
 // reopen voids everything that was concluded about the sprint as a whole.
 func (s *State) reopen() {
 	s.Reviewed, s.audited, s.Retro, s.sealed = false, false, nil, false
-	s.settle(Seat{Role: Auditor}, Seat{Role: ProductOwner}, Seat{Role: RetroWriter})
+	s.settle(Seat{Role: Auditor}, Seat{Role: ProductOwner}, Seat{Role: RetroWriter}, Seat{Role: GateMeasurer})
+	s.liftGateStop()
 }
 
 // Story returns the story with that id, or nil.

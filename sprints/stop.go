@@ -17,6 +17,7 @@ const (
 	CauseHighRisk      Cause = "high-risk"
 	CauseStoryBlocked  Cause = "story-blocked"
 	CauseExhausted     Cause = "iteration-exhausted"
+	CauseGate          Cause = "quality-gate-fail"
 )
 
 // Causes that resuming lifts by calling the role afresh.
@@ -28,6 +29,7 @@ const (
 
 // Causes that halt the whole sprint.
 const (
+	CauseApproval         Cause = "approval-required"
 	CauseBudget           Cause = "budget-exceeded"
 	CausePhaseTimeout     Cause = "phase-timeout"
 	CauseBranchMoved      Cause = "branch-moved"
@@ -44,7 +46,7 @@ const (
 
 // NeedsAnswer reports whether resuming alone would meet the same stop again.
 func (c Cause) NeedsAnswer() bool {
-	return slices.Contains([]Cause{CauseClarification, CauseDescope, CauseEscalated, CauseHighRisk, CauseStoryBlocked, CauseExhausted}, c)
+	return slices.Contains([]Cause{CauseClarification, CauseDescope, CauseEscalated, CauseHighRisk, CauseStoryBlocked, CauseExhausted, CauseGate}, c)
 }
 
 // Reason is the coarse class of a stop, for the last line.
@@ -100,7 +102,7 @@ func (s Stop) Choices() []Choice {
 		choices = []Choice{Explain}
 	case CauseEscalated, CauseHighRisk:
 		choices = []Choice{Accept, Retry}
-	case CauseStoryBlocked, CauseExhausted:
+	case CauseStoryBlocked, CauseExhausted, CauseGate:
 		choices = []Choice{Retry}
 	case CauseNoVerdict, CauseCouldNotRule, CauseAgentFailed:
 		choices = []Choice{Explain, Retry}

@@ -7,6 +7,10 @@ type Story struct {
 	Spec
 	// MendsBase marks the story that has to turn a red base green.
 	MendsBase bool
+	// Iteration marks a lane that was opened to raise the match.
+	Iteration bool
+	// Inherited is what a fork's story brought along.
+	Inherited Inherited
 
 	Design *Design
 	// DesignFault is why its last design was returned, and DesignReturns how often that happened.

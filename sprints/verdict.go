@@ -28,8 +28,10 @@ const (
 	Clean       Verdict = "CLEAN"
 	HasFindings Verdict = "HAS_FINDINGS"
 
-	Proposed Verdict = "PROPOSED"
-	NoChange Verdict = "NO_CHANGE"
+	Proposed    Verdict = "PROPOSED"
+	NoChange    Verdict = "NO_CHANGE"
+	WasMeasured Verdict = "MEASURED"
+	NotMeasured Verdict = "UNMEASURED"
 )
 
 // Verdicts of an auditor on one criterion, besides Partial.
@@ -47,6 +49,9 @@ const (
 	DocsNotNeeded Verdict = "NOT_NEEDED"
 	DocsMissing   Verdict = "MISSING"
 )
+
+// NotApplicable is a gate-measurer's verdict on a hop that the project does not have.
+const NotApplicable Verdict = "N/A"
 
 // Ruling is a verifier's or an auditor's verdict on one criterion.
 type Ruling struct {

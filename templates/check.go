@@ -18,7 +18,7 @@ func Check(overrides map[string]string) error {
 			return err
 		}
 	}
-	for _, document := range []Document{StoriesDocument, DesignDocument, PlanDocument, EvidenceDocument, ReviewDocument, AuditDocument, RetroDocument, PullDocument, PullReviewDocument} {
+	for _, document := range []Document{StoriesDocument, DesignDocument, PlanDocument, EvidenceDocument, ReviewDocument, AuditDocument, RetroDocument, GatesDocument, RoadmapDocument, PullDocument, PullReviewDocument} {
 		page := Page{Sprint: state, Round: state.Stories[0].Round(), Retrospect: LookBack(state)}
 		if document == DesignDocument || document == EvidenceDocument {
 			page.Story = state.Stories[0]
@@ -40,6 +40,8 @@ func examplePrompts(state sprints.State) []Prompt {
 		{Task: Retro, Role: sprints.RetroWriter, Retrospect: LookBack(state)},
 		{Task: Retro, Role: sprints.RetroWriter, Retrospect: Retrospect{Series: make(sprints.Series, 2)}},
 		{Task: Tune, Role: sprints.Tuner},
+		{Task: Measure, Role: sprints.GateMeasurer, Gauging: Gauging{Gates: state.Gates()}},
+		{Task: MasterPlan, Role: sprints.MasterPlanner},
 		{Task: Design, Role: sprints.TechLead, Story: story},
 		{Task: Declare, Role: sprints.TechLead, Story: story},
 		{Task: Implement, Role: sprints.Implementer, Story: story},

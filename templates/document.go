@@ -14,6 +14,8 @@ const (
 	ReviewDocument   Document = "review"
 	AuditDocument    Document = "audit"
 	RetroDocument    Document = "retro"
+	GatesDocument    Document = "gates"
+	RoadmapDocument  Document = "roadmap"
 	// PullDocument is a pull request's description, and PullReviewDocument the body of `scrum pr review`.
 	PullDocument       Document = "pull-request"
 	PullReviewDocument Document = "pull-review"

@@ -24,6 +24,8 @@ const (
 	SignOff      Task = "sign-off"
 	Retro        Task = "retro"
 	Triage       Task = "pr-triage"
+	Measure      Task = "gate-measurer"
+	MasterPlan   Task = "master-planner"
 	Tune         Task = "tuner"
 )
 
@@ -43,6 +45,8 @@ func (t Task) Verdicts() []sprints.Verdict {
 		Retro:        {sprints.Done},
 		Tune:         {sprints.Proposed, sprints.NoChange},
 		Triage:       {sprints.Done},
+		Measure:      {sprints.WasMeasured, sprints.NotMeasured},
+		MasterPlan:   {sprints.Ready},
 	}[t]
 }
 
@@ -68,6 +72,8 @@ type Prompt struct {
 	Requests []string
 	// Creep is the unasked-for work that the product owner is to rule on.
 	Creep []sprints.Remark
+	// Gauging is what a gate-measurer is to measure.
+	Gauging Gauging
 
 	// Retrospect is set for a retro, and Tuning for a tuner.
 	Retrospect Retrospect

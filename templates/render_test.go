@@ -52,6 +52,8 @@ func promptFor(call sprints.CallStarted, state sprints.State) templates.Prompt {
 		p.Task = templates.Vote
 	case call.Role == sprints.RetroWriter:
 		p.Retrospect = templates.LookBack(state)
+	case call.Role == sprints.GateMeasurer:
+		p.Gauging.Gates = state.Boundary().Measure
 	case call.Role == sprints.ProductOwner && state.Reviewed:
 		p.Task, p.Creep = templates.SignOff, []sprints.Remark{{Story: "US-1", Text: "a flag"}}
 	case call.Role == sprints.TechLead && story.Step() == sprints.StepProve:
@@ -114,7 +116,7 @@ func forPrompts(t *testing.T, visit func(p templates.Prompt, text string) error)
 		}
 		return visit(p, text)
 	})
-	if len(tasks) != 12 {
+	if len(tasks) != 13 {
 		t.Errorf("the sprints reach only the tasks %v", tasks)
 	}
 }

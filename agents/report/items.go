@@ -2,6 +2,7 @@ package report
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/scrum-cli/scrum/sprints/outline"
@@ -11,6 +12,11 @@ import (
 // as one line. A heading that is just the tag gives it to the bullets below.
 // An entry that says "none" is left out.
 func Items(text, tag string) []string {
+	return slices.DeleteFunc(entries(text, tag), saysNothing)
+}
+
+// entries is Items, with those that say "none", "0" or "N/A".
+func entries(text, tag string) []string {
 	var (
 		items []string
 		t     = newTag(tag)
@@ -36,9 +42,8 @@ func Items(text, tag string) []string {
 			continue
 		}
 		var item string
-		if item, i = p.continued(i, first, t.starts); !saysNothing(item) {
-			items = append(items, item)
-		}
+		item, i = p.continued(i, first, t.starts)
+		items = append(items, item)
 	}
 	return items
 }

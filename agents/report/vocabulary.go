@@ -38,16 +38,16 @@ var vocabularies = map[sprints.Role]vocabulary{
 		choices: oneOf(sprints.Clean, sprints.HasFindings),
 		fields:  []string{severityField},
 	},
-	sprints.Auditor:     {choices: oneOf(sprints.Pass, sprints.PassWithNotes, sprints.Fail, sprints.Inconclusive)},
-	sprints.Tuner:       {choices: oneOf(sprints.Proposed, sprints.NoChange)},
-	sprints.RetroWriter: {choices: oneOf(sprints.Done)},
+	sprints.Auditor:       {choices: oneOf(sprints.Pass, sprints.PassWithNotes, sprints.Fail, sprints.Inconclusive)},
+	sprints.RetroWriter:   {choices: oneOf(sprints.Done)},
+	sprints.Tuner:         {choices: oneOf(sprints.Proposed, sprints.NoChange)},
+	sprints.GateMeasurer:  {choices: oneOf(sprints.WasMeasured, sprints.NotMeasured)},
+	sprints.MasterPlanner: {choices: oneOf(sprints.Ready)},
 
-	"gate-measurer":  {choices: oneOf("MEASURED", "UNMEASURED")},
-	"master-planner": {choices: oneOf(sprints.Ready)},
-	"pr-triage":      {choices: oneOf(sprints.Done)},
-	"aspect-panel":   {choices: oneOf(sprints.Pass, sprints.Fail, sprints.Escalate, sprints.Inconclusive)},
-	"scrum-master":   {choices: oneOf("PLAN_READY", "DISPATCHED", "STANDUP", "DOD_BLOCKED", "REVIEW_READY", "SPRINT_CLOSED")},
-	"scrum":          {choices: oneOf("SPRINT_CLOSED", sprints.Stuck)},
+	"pr-triage":    {choices: oneOf(sprints.Done)},
+	"aspect-panel": {choices: oneOf(sprints.Pass, sprints.Fail, sprints.Escalate, sprints.Inconclusive)},
+	"scrum-master": {choices: oneOf("PLAN_READY", "DISPATCHED", "STANDUP", "DOD_BLOCKED", "REVIEW_READY", "SPRINT_CLOSED")},
+	"scrum":        {choices: oneOf("SPRINT_CLOSED", sprints.Stuck)},
 }
 
 // Known reports whether a signature, such as "critic" or "implementer-US-3", is that of a role.

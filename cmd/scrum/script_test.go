@@ -16,6 +16,7 @@
 //
 //	project ['KEY: VALUE'...]    commit a tiny shell project in repo/, and go there; the
 //	                             lines replace keys of its configuration, and 'KEY:' removes one
+//	configure 'KEY: VALUE'       replace or add that key in the project's configuration, uncommitted
 //	stories ID[:DEP,DEP]...      write backlog.md
 //	exits CODE PROGRAM [ARG...]  exec, and expect exactly this exit code
 //	refused CODE REGEXP [ARG...] scrum must exit so, with one such line, and leave no file behind
@@ -35,6 +36,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -47,6 +49,7 @@ type scriptCommand = func(ts *testscript.TestScript, negated bool, args []string
 var commands = map[string]scriptCommand{
 	"sandboxed": plain(0, cmdSandboxed),
 	"project":   plain(0, cmdProject),
+	"configure": plain(1, cmdConfigure),
 	"stories":   plain(1, cmdStories),
 	"exits":     plain(2, cmdExits),
 	"refused":   plain(2, cmdRefused),
@@ -98,6 +101,13 @@ func plain(least int, run func(ts *testscript.TestScript, args []string)) script
 func cmdProject(ts *testscript.TestScript, config []string) {
 	ts.Check(stageOf(ts).project(config...))
 	ts.Check(ts.Chdir(stageOf(ts).path("repo")))
+}
+
+func cmdConfigure(ts *testscript.TestScript, args []string) {
+	const file = ".scrum/config.yaml"
+	key, _, _ := strings.Cut(args[0], ":")
+	lines := slices.DeleteFunc(strings.SplitAfter(ts.ReadFile(file), "\n"), func(line string) bool { return strings.HasPrefix(line, key+":") })
+	ts.Check(os.WriteFile(ts.MkAbs(file), []byte(strings.Join(lines, "")+args[0]+"\n"), 0o644))
 }
 
 func cmdStories(ts *testscript.TestScript, stories []string) {

@@ -89,6 +89,14 @@ var stoppages = []stoppage{
 		agent: gittest.Files{"verifier@1": `kill -INT "$(cat "$WORK/driver")"; await "$WORK/never"`},
 	},
 	{
+		cause: "approval-required", reason: userInput, way: "scrum approve",
+		config: []string{"trust: L3"},
+	},
+	{
+		cause: "quality-gate-fail", reason: userInput, way: "--reload-config",
+		config: []string{"gates: {size: {command: echo 7, max: 6}}"}, mend: "git show HEAD:.scrum/config.yaml | sed 's/max: 6/max: 7/' >.scrum/config.yaml",
+	},
+	{
 		cause: "base-red", reason: userInput, way: `--fix-base "<goal>"`,
 		before: "echo echo bye >src/hello.sh && git commit -qam Break",
 		agent:  gittest.Files{"implementer": "echo echo hello >src/hello.sh"},

@@ -13,6 +13,7 @@ import (
 // body is what a story's lines state.
 type body struct {
 	kind     sprints.Kind
+	feature  string
 	criteria []criterion
 	// byID has the criteria that have an id, by that id in capitals.
 	byID map[string]*criterion
@@ -230,6 +231,10 @@ func (r *bodyReader) readField(f field) {
 		r.dependencies = append(r.dependencies, f.value)
 	case name == "kind" || (name == "type" && r.kind == ""):
 		r.kind = cmp.Or(kinds[remark.ReplaceAllString(value, "")], sprints.Feature)
+	case name == "feature":
+		if names, err := sprints.ParseFeatures([]string{outline.Bare(f.value)}); err == nil && value != "none" {
+			r.feature = names[0]
+		}
 	case name == "status":
 		r.statusDropped = droppedStatus.MatchString(value)
 	}

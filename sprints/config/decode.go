@@ -79,6 +79,9 @@ func (d *decoder) decode(n *yaml.Node, v reflect.Value, key string) error {
 		return d.decodeStruct(n, v, key)
 	case reflect.Map:
 		return d.decodeMap(n, v, key)
+	case reflect.Pointer:
+		v.Set(reflect.New(v.Type().Elem()))
+		return d.decode(n, v.Elem(), key)
 	case reflect.Slice:
 		return d.decodeList(n, v, key)
 	default:
@@ -176,6 +179,10 @@ func decodeScalar(n *yaml.Node, v reflect.Value, key string) error {
 	case isDuration:
 		if duration.UnmarshalText([]byte(strings.ReplaceAll(n.Value, " ", ""))) != nil {
 			return wrongType(n, key, "a number and a unit, such as 90s, 45m or 4h")
+		}
+	case v.Kind() == reflect.Bool:
+		if n.Decode(v.Addr().Interface()) != nil {
+			return wrongType(n, key, "true or false")
 		}
 	case v.CanInt():
 		if !isNumber || number != math.Trunc(number) || math.Abs(number) > 1<<53 {

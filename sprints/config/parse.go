@@ -36,7 +36,6 @@ func defaults() sprints.Config {
 			Remote: "origin", Checks: sprints.LocalChecks, MaxRounds: 5,
 			Poll: sprints.Duration(30 * time.Second), Grace: sprints.Duration(2 * time.Minute), Wait: sprints.Duration(12 * time.Hour),
 		},
-		Trust:   sprints.FullTrust,
 		Sandbox: sprints.SandboxAuto,
 	}
 }

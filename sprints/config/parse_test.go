@@ -30,7 +30,7 @@ func defaults() sprints.Config {
 			Remote: "origin", Checks: sprints.LocalChecks, MaxRounds: 5,
 			Poll: sprints.Duration(30 * time.Second), Grace: sprints.Duration(2 * time.Minute), Wait: sprints.Duration(12 * time.Hour),
 		},
-		Trust: sprints.FullTrust, Sandbox: sprints.SandboxAuto,
+		Sandbox: sprints.SandboxAuto,
 	}
 }
 
@@ -104,7 +104,7 @@ func TestEverySettingHoweverSaved(t *testing.T) {
 			Remote: "upstream", Base: "develop", Checks: sprints.RemoteChecks, Bots: []string{"copilot", "lint[bot]"}, MaxRounds: 3,
 			Poll: minute, Grace: 5 * minute, Wait: 120 * minute,
 		},
-		Trust: sprints.FullTrust, Sandbox: sprints.SandboxOff,
+		Trust: sprints.TrustL4, Sandbox: sprints.SandboxOff,
 	}
 	text := full(t)
 	wide, err := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(text)
@@ -181,10 +181,18 @@ func TestErrors(t *testing.T) {
 		"pr:\n  bots:\n    -":                         "line 3: entry 1 of pr.bots is empty",
 		`pr: {remote: ""}`:                            "pr.remote is empty",
 		"pr: true":                                    `pr is "true": write keys with values`,
-		"trust: L2":                                   "not available in this release",
-		"sandbox: on":                                 "not available in this release",
-		"trust: full":                                 "no level",
-		"sandbox: false":                              "use auto or off",
+		"gates: {M6: {}}":                             "no built-in gate",
+		"gates: {m1: {}}":                             "write M1",
+		"gates: {size: {command: wc}}":                "needs min or max",
+		"gates: {M1: {min: 1, max: 2}}":               "both min and max",
+		"gates: {M1: {min: .inf}}":                    "plain number",
+		"gates: {M1: {max: NaN}}":                     "no number",
+		"gates: {M1: {command: x, ask: y}}":           "both command and ask",
+		"gates: {M1: {phases: [archived]}}":           "has no gates",
+		"gates: {M1: {hold: maybe}}":                  "true or false",
+		"gates: {S2: {phases: [do]}}":                 "only after",
+		"trust: full":                                 "no trust level",
+		"sandbox: false":                              "use auto, on or off",
 		"tests:\n  - a\n  - 'src/[a'":                 "line 3: entry 2 of tests is \"src/[a\", which is not a valid glob",
 		"tests: a, b":                                 "would be read as one glob",
 		`tests: ['!a']`:                               "cannot exclude",

@@ -19,12 +19,9 @@ const (
 	maxParallel     = 64
 	maxJobs         = 256
 	maxCheckRetries = 10
-	unavailable     = "is not available in this release"
 )
 
 var (
-	lowerTrusts = []sprints.Trust{"L0", "L1", "L2", "L3"}
-
 	plainWord   = regexp.MustCompile(`^[\pL\pN][\pL\pN_-]{0,63}$`)
 	outside     = regexp.MustCompile(`^(?:/|~/|~$|[A-Za-z]:[/\\])|(?:^|[/{,])\.\.(?:$|[/,}])`)
 	windowsPath = regexp.MustCompile(`\\[\pL\pN]`)
@@ -75,6 +72,7 @@ func firstFault(c sprints.Config, origins Origins) *fault {
 		writableFault(c.Workspace.Writable),
 		pullFault(c.PR),
 		trustFault(c.Trust),
+		gatesFault(c.Gates),
 		sandboxFault(c.Sandbox),
 	)
 }
@@ -123,24 +121,11 @@ func pullFault(pr sprints.PullConfig) *fault {
 	)
 }
 
-func trustFault(trust sprints.Trust) *fault {
-	switch {
-	case trust == sprints.FullTrust:
-		return nil
-	case slices.Contains(lowerTrusts, trust):
-		return faultAt("trust", "%s %s: use L4, or leave it out", trust, unavailable)
-	}
-	return faultAt("trust", "is %.60q, which is no level: use L4, or leave it out", trust)
-}
-
 func sandboxFault(sandbox sprints.Sandbox) *fault {
-	switch sandbox {
-	case sprints.SandboxAuto, sprints.SandboxOff:
-		return nil
-	case sprints.SandboxOn:
-		return faultAt("sandbox", `"on" %s: use auto or off, and run scrum in a container to confine its agents`, unavailable)
+	if sandbox != sprints.SandboxAuto && sandbox != sprints.SandboxOn && sandbox != sprints.SandboxOff {
+		return faultAt("sandbox", "is %.60q: use auto, on or off", sandbox)
 	}
-	return faultAt("sandbox", "is %.60q: use auto or off", sandbox)
+	return nil
 }
 
 func writableFault(paths []string) *fault {

@@ -23,6 +23,9 @@ func (p *player) charter() sprints.Charter {
 		PR:     sprints.PullConfig{Checks: sprints.LocalChecks, MaxRounds: 1 + p.IntN(3)},
 		Budget: sprints.Budget{USD: oneOf(p, 1.0, 6, 20, 20, 500), Tokens: oneOf[int64](p, 50_000, 5_000_000)},
 	}
+	if p.chance(0.4) {
+		charter.Trust, charter.AllGates = oneOf(p, sprints.TrustLevels()...), p.chance(0.6)
+	}
 	if p.unlucky(0.1) {
 		charter.BaseFailure = &sprints.CheckResult{Check: charter.Config.Checks[1], Exit: 1, Output: "FAIL"}
 	}

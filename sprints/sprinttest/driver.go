@@ -32,6 +32,8 @@ func (p *player) drive() {
 		p.fail("%v wait, and no call runs", p.active)
 	case stop != nil:
 		p.lift(*stop)
+	case p.state.AtBoundary():
+		p.cross()
 	default:
 		p.holdCeremony()
 	}

@@ -10,6 +10,12 @@ import (
 func (p *player) begin() {
 	charter := p.charter()
 	delivery := sprints.Delivery{Mode: oneOf(p, sprints.SprintPull, sprints.StoryPulls), Head: charter.Branch, Target: "main"}
+	if p.chance(0.05) {
+		charter.ForkOf = "sprint-0"
+		p.record(sprints.Opened{Charter: charter})
+		p.fork()
+		return
+	}
 	if p.chance(0.5) {
 		p.record(sprints.Opened{Charter: charter})
 		return

@@ -39,7 +39,15 @@ func (p *player) resume() {
 // lift takes one of the ways on that the user is told of.
 func (p *player) lift(stop sprints.Stop) {
 	settings := p.state.Settings
+	if p.unlucky(0.2) {
+		if p.control(); p.state.Standstill() == nil || *p.state.Standstill() != stop {
+			p.resume()
+			return
+		}
+	}
 	switch {
+	case stop.Cause == sprints.CauseApproval:
+		p.approve()
 	case stop.Cause.NeedsAnswer(), !stop.Halts() && p.chance(0.5):
 		p.answer(stop)
 	case stop.Cause == sprints.CauseBudget:
@@ -70,5 +78,14 @@ func (p *player) answer(stop sprints.Stop) {
 		return
 	}
 	choice := oneOf(p, choices[0], oneOf(p, choices...))
-	p.record(sprints.Answered{Story: stop.Story, Choice: choice, Text: "Go on.\n```"})
+	facts, err := p.state.Answering(sprints.Answered{Story: stop.Story, Choice: choice, Text: "Go on.\n```"})
+	if err == nil {
+		_, err = p.state.After(facts...)
+	}
+	if err != nil && stop.Cause == sprints.CauseGate {
+		// Only a backlog that the user wrote fails a gate that no agent may mend.
+		p.record(sprints.BacklogEdited{Backlog: p.editedBacklog()})
+		return
+	}
+	p.record(facts...)
 }

@@ -32,6 +32,17 @@ func Folder(repo *gitops.Repository, id sprints.ID) string {
 
 // List returns the sprints that have a journal, oldest first.
 func List(ctx context.Context, repo *gitops.Repository) ([]sprints.ID, error) {
+	ids, err := listAll(ctx, repo)
+	return slices.DeleteFunc(ids, sprints.ID.IsPlan), err
+}
+
+// Plans returns the ids of the master plans' journals.
+func Plans(ctx context.Context, repo *gitops.Repository) ([]sprints.ID, error) {
+	ids, err := listAll(ctx, repo)
+	return slices.DeleteFunc(ids, func(id sprints.ID) bool { return !id.IsPlan() }), err
+}
+
+func listAll(ctx context.Context, repo *gitops.Repository) ([]sprints.ID, error) {
 	refs, err := repo.Refs(ctx, RefRoot)
 	if err != nil {
 		return nil, err
@@ -74,6 +85,8 @@ func pins(id sprints.ID, fact sprints.Fact) []gitops.RefUpdate {
 			pins = append(pins, keep(fact.Claim.Base)...)
 		}
 		return pins
+	case sprints.Inherited:
+		return append(keep(fact.Head), keep(fact.Draft)...)
 	case sprints.SentBack:
 		return keep(fact.Incoming)
 	case sprints.StoryAdded:

@@ -51,7 +51,7 @@ func (r *Runner) prepare(ctx context.Context, l *lease, o order) (ready readines
 	if l.env, err = l.Environ(r.hooksDir, github.TokenVariables()...); err != nil {
 		return ready, err
 	}
-	l.env = append(slices.DeleteFunc(l.env, isPortVariable), portVariable+strconv.Itoa(l.ports.first))
+	l.env = append(slices.DeleteFunc(l.env, isPortVariable), portVariable+strconv.Itoa(l.ports.first), JobMark(r.Repo))
 
 	submodulesErr := l.UpdateSubmodules(ctx)
 	if _, refused := errors.AsType[*gitops.Error](submodulesErr); submodulesErr != nil && !refused {

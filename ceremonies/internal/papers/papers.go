@@ -101,6 +101,9 @@ func (f *folder) everything() {
 	if len(f.state.Audits) > 0 {
 		f.render(templates.AuditDocument, nil, "audit.md")
 	}
+	if f.state.Controlled() {
+		f.render(templates.GatesDocument, nil, "gates.md")
+	}
 	if f.state.Retro != nil {
 		f.render(templates.RetroDocument, nil, "retro.md")
 	}

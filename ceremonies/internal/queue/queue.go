@@ -63,11 +63,9 @@ func (q *Queue) Publish(ctx context.Context, message string, write Writer, facts
 }
 
 func preview(ctx context.Context, state sprints.State, write Writer, facts ...sprints.Fact) ([]gitops.Edit, error) {
-	for _, fact := range facts {
-		var err error
-		if state, err = state.Apply(sprints.Event{Time: state.Updated, Fact: fact}); err != nil {
-			return nil, err
-		}
+	state, err := state.After(facts...)
+	if err != nil {
+		return nil, err
 	}
 	return write(ctx, state)
 }

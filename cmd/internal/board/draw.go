@@ -164,7 +164,7 @@ func (m *model) footer() string {
 
 func answerable(wait view.Wait) bool { return !wait.Halts() && len(wait.Choices()) > 0 }
 
-func approvable(wait view.Wait) bool { return wait.Cause == "approval-required" }
+func approvable(wait view.Wait) bool { return wait.Cause == sprints.CauseApproval }
 
 func pausable(s view.Sprint) bool {
 	return s.Status(s.Driven) == sprints.StatusRunning && s.Halt == nil

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"io"
 
 	"github.com/spf13/cobra"
 
@@ -23,8 +24,12 @@ func newAbort(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(a.stdout, "%s is aborted, and nothing was deleted. What landed is on %s.\n", id, state.Branch)
-		fmt.Fprintf(a.stdout, "`scrum salvage %s` puts its other work on branches, and `scrum cleanup` removes its worktrees.\n", id.Short())
+		printAborted(a.stdout, state)
 		return nil
 	})
+}
+
+func printAborted(w io.Writer, state sprints.State) {
+	fmt.Fprintf(w, "%s is aborted, and nothing was deleted. What landed is on %s.\n", state.ID, state.Branch)
+	fmt.Fprintf(w, "`scrum salvage %s` puts its other work on branches, and `scrum cleanup` removes its worktrees.\n", state.ID.Short())
 }

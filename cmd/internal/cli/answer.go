@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -12,8 +13,6 @@ import (
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
-
-var sprintID = regexp.MustCompile(`^(sprint-\d+|pr-\d+(-review)?(-\d+)?)$`)
 
 func newAnswer(a *app) *cobra.Command {
 	cmd := &cobra.Command{
@@ -46,7 +45,7 @@ stopped one goes on with "scrum resume".`,
 				answer.Choice = choice
 			}
 		}
-		if len(args) > 0 && namesSprint(args[0], len(args) == 1 && answer.Choice == sprints.Explain) {
+		if len(args) > 0 && a.namesSprint(cmd.Context(), args[0], len(args) == 1 && answer.Choice == sprints.Explain) {
 			*name, args = args[0], args[1:]
 		}
 		if len(args) > 1 {
@@ -64,10 +63,22 @@ stopped one goes on with "scrum resume".`,
 	return cmd
 }
 
-// namesSprint tells an id from an answer. A number that is the whole answer is
-// text: it is how one picks from a numbered list.
-func namesSprint(arg string, wholeAnswer bool) bool {
-	return sprintID.MatchString(arg) || !wholeAnswer && sprintID.MatchString(string(sprints.ParseID(arg)))
+var ownID = regexp.MustCompile(`^(sprint-\d+|pr-\d+(-review)?(-\d+)?)$`)
+
+// namesSprint tells an id from an answer. A number or a word that is the whole
+// answer is text: it is how one picks from a list.
+func (a *app) namesSprint(ctx context.Context, arg string, wholeAnswer bool) bool {
+	if ownID.MatchString(arg) || wholeAnswer {
+		return ownID.MatchString(arg)
+	}
+	var ids []sprints.ID
+	// Whatever keeps them from being listed is met again, and told, when the answer is given.
+	_ = a.inRepository(ctx, func(repo *gitops.Repository) (err error) {
+		ids, err = ceremonies.List(ctx, repo)
+		return err
+	})
+	id := sprints.ParseID(arg)
+	return ownID.MatchString(string(id)) || slices.Contains(ids, id)
 }
 
 func (a *app) answer(ctx context.Context, repo *gitops.Repository, id sprints.ID, answer sprints.Answered) error {

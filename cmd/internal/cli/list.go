@@ -24,6 +24,9 @@ type listedSprint struct {
 	ID       sprints.ID       `json:"id"`
 	State    sprints.Status   `json:"state"`
 	Ceremony sprints.Ceremony `json:"ceremony"`
+	Phase    sprints.Phase    `json:"phase"`
+	// Project is the master plan that the sprint is part of, if any.
+	Project sprints.ID `json:"project"`
 	// Cause is why an open sprint stands still, or else what it asks.
 	Cause         sprints.Cause   `json:"cause"`
 	Goal          string          `json:"goal"`
@@ -34,8 +37,8 @@ type listedSprint struct {
 	Landed        int             `json:"landed"`
 	CostUSD       float64         `json:"cost_usd"`
 	UnpricedCalls int             `json:"unpriced_calls"`
-	Began         time.Time       `json:"began"`
-	Updated       time.Time       `json:"updated"`
+	Began         time.Time       `json:"began,omitzero"`
+	Updated       time.Time       `json:"updated,omitzero"`
 
 	spent sprints.Spend
 }
@@ -65,6 +68,13 @@ func newList(a *app) *cobra.Command {
 			for _, standup := range all {
 				list.Sprints = append(list.Sprints, listed(standup))
 			}
+			plans, err := ceremonies.Plans(cmd.Context(), repo)
+			if err != nil {
+				return err
+			}
+			for _, plan := range plans {
+				list.Sprints = append(list.Sprints, unopened(plan)...)
+			}
 			for _, sprint := range unreadable {
 				list.Unreadable = append(list.Unreadable, unlistedSprint{sprint.ID, sprint.Err.Error()})
 			}
@@ -81,7 +91,7 @@ func newList(a *app) *cobra.Command {
 func listed(s ceremonies.Standup) listedSprint {
 	spent := s.Spent()
 	sprint := listedSprint{
-		ID: s.ID, State: s.Status(s.Driven), Ceremony: s.Ceremony(), Goal: s.Goal, Branch: s.Branch, Audit: s.Audit().Verdict,
+		ID: s.ID, State: s.Status(s.Driven), Ceremony: s.Ceremony(), Phase: s.Phase, Project: s.Project, Goal: s.Goal, Branch: s.Branch, Audit: s.Audit().Verdict,
 		Stories: len(s.Stories), Landed: len(s.Delivered()), CostUSD: spent.USD, UnpricedCalls: spent.Unpriced,
 		Began: s.Began, Updated: s.Updated, spent: spent,
 	}
@@ -98,6 +108,16 @@ func listed(s ceremonies.Standup) listedSprint {
 	return sprint
 }
 
+// unopened lists the sprints of a master plan that are still to come.
+func unopened(plan ceremonies.Plan) (listed []listedSprint) {
+	for _, planned := range plan.Planned() {
+		if plan.Sprint(planned.ID).ID == "" {
+			listed = append(listed, listedSprint{ID: planned.ID, State: sprints.StatusPlanned, Project: plan.Project, Goal: planned.Goal()})
+		}
+	}
+	return listed
+}
+
 func printListing(w io.Writer, list listing) {
 	if len(list.Sprints)+len(list.Unreadable) == 0 {
 		fmt.Fprintln(w, `This repository has no sprint yet: start one with scrum "<goal>"`)
@@ -111,6 +131,10 @@ func printListing(w io.Writer, list listing) {
 			state += fmt.Sprintf(" (%s)", s.Audit)
 		} else if s.State == sprints.StatusRunning || s.State == sprints.StatusPaused && s.Cause != sprints.CausePaused {
 			state += fmt.Sprintf(" (%s)", cmp.Or(string(s.Cause), string(s.Ceremony)))
+		}
+		if s.State == sprints.StatusPlanned {
+			fmt.Fprintf(table, "%s\t%s\t-\t-\t-\t%s\n", s.ID, state, templates.Clip(s.Goal, 60))
+			continue
 		}
 		fmt.Fprintf(table, "%s\t%s\t%d/%d\t%s\t%s\t%s\n", s.ID, state, s.Landed, s.Stories, s.spent, s.Began.Local().Format("2006-01-02 15:04"), templates.Clip(s.Goal, 60))
 	}

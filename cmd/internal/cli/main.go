@@ -33,6 +33,7 @@ func Main() int {
 	app := &app{console: newConsole(ctx, os.Stdin, os.Stdout, os.Stderr), dir: "."}
 	err := newRoot(app).ExecuteContext(ctx)
 	app.screen.hide()
+	app.printReceipt(ctx, err)
 	if err == nil {
 		return exitDone
 	}
@@ -40,10 +41,15 @@ func Main() int {
 		return exitBlocked
 	}
 	fmt.Fprintf(app.stderr, "scrum: %v\n", err)
-	if _, refused := errors.AsType[sprints.Refusal](err); refused {
+	if refused(err) {
 		return exitBlocked
 	}
 	return exitError
+}
+
+func refused(err error) bool {
+	_, is := errors.AsType[sprints.Refusal](err)
+	return is
 }
 
 func stopSignals() []os.Signal {

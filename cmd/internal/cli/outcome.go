@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,9 +20,28 @@ type outcome struct {
 	err   error
 }
 
-// intent is where the user asked a driver to stop short. Stopping there is success.
+// intent is what the user asked of a driver. Stopping short where they asked is success.
 type intent struct {
 	planOnly, once, dryRun bool
+	// drive carries on after an answer, where that is not a plain resume.
+	drive func() (sprints.State, error)
+	// arrived tells of a driver that got where it was to go, if that is not the end of planning.
+	arrived func(io.Writer, sprints.State, commands)
+	// project is the master plan that is being run, if any.
+	project sprints.ID
+}
+
+func (a *app) driveWith(ctx context.Context, repo *gitops.Repository, asked intent) error {
+	state, err := asked.drive()
+	return a.finish(ctx, repo, outcome{state, err}, asked)
+}
+
+// consult puts a stop to the user at the terminal, and reports whether they lifted it.
+func (a *app) consult(ctx context.Context, repo *gitops.Repository, state sprints.State, stop sprints.Stop) bool {
+	if stop.Cause == sprints.CauseApproval {
+		return a.askApproval(ctx, repo, state, stop)
+	}
+	return stop.Cause.NeedsAnswer() && a.interview(ctx, repo, state)
 }
 
 func (i intent) meant(stop sprints.Stop) bool {
@@ -31,22 +51,35 @@ func (i intent) meant(stop sprints.Stop) bool {
 // finish tells the user how a sprint ended, and prints the last line. At a
 // terminal it first puts the sprint's questions, and drives on with the answers.
 func (a *app) finish(ctx context.Context, repo *gitops.Repository, end outcome, asked intent) error {
+	if asked.drive == nil {
+		asked.drive = func() (sprints.State, error) {
+			opts := ceremonies.ResumeOptions{PlanOnly: asked.planOnly, Pull: ceremonies.PullOptions{Once: asked.once}, Watcher: a.watcher()}
+			return ceremonies.Resume(ctx, repo, end.state.ID, opts)
+		}
+	}
+	if asked.arrived == nil {
+		asked.arrived = printPlan
+	}
 	stop, stopped := errors.AsType[*sprints.Stop](end.err)
-	for stopped && a.interactive && stop.Cause.NeedsAnswer() && a.interview(ctx, repo, end.state) {
-		opts := ceremonies.ResumeOptions{PlanOnly: asked.planOnly, Pull: ceremonies.PullOptions{Once: asked.once}, Watcher: a.watcher()}
-		end.state, end.err = ceremonies.Resume(ctx, repo, end.state.ID, opts)
+	for stopped && a.interactive && a.consult(ctx, repo, end.state, *stop) {
+		end.state, end.err = asked.drive()
 		stop, stopped = errors.AsType[*sprints.Stop](end.err)
+	}
+	commands := commandsFor(ctx, repo, end.state.ID)
+	commands.project, a.receipt.about = asked.project, cmp.Or(end.state.ID, a.receipt.about)
+	if plan := a.receipt.Plan; plan != nil {
+		commands.planBudget = plan.BudgetUSD
 	}
 
 	switch state := end.state; {
 	case stopped:
-		printStops(a.stdout, state, *stop, commandsFor(ctx, repo, state.ID))
+		printStops(a.stdout, state, *stop, commands)
 		printBlockedLine(a.stdout, *stop)
 		if !asked.meant(*stop) {
 			return errReported
 		}
-	case end.err != nil && state.ID != "" && !state.Finished():
-		return fmt.Errorf("%w\nThe work of %s is kept. When that is mended: %s", end.err, state.ID, commandsFor(ctx, repo, state.ID).resume())
+	case end.err != nil && state.ID != "" && !state.Finished() && !refused(end.err):
+		return fmt.Errorf("%w\nThe work of %s is kept. When that is mended: %s", end.err, state.ID, commands.resume())
 	case end.err != nil:
 		return end.err
 	case state.Closed() && state.Purpose != sprints.ForSprint:
@@ -54,7 +87,7 @@ func (a *app) finish(ctx context.Context, repo *gitops.Repository, end outcome, 
 	case state.Closed():
 		printSummary(a.stdout, state)
 	default:
-		printPlan(a.stdout, state, commandsFor(ctx, repo, state.ID))
+		asked.arrived(a.stdout, state, commands)
 		printBlockedLine(a.stdout, sprints.Stop{Cause: sprints.CausePaused})
 	}
 	return nil

@@ -14,12 +14,21 @@ import (
 
 // watcher prints a line for each event, and at a terminal shows the board.
 func (a *app) watcher() ceremonies.Watcher {
+	watcher := a.plainWatcher()
+	tell := watcher.Event
+	watcher.Backlog, watcher.Event = a.confirmBacklog, func(event sprints.Event, state sprints.State) {
+		a.showBoard(state)
+		tell(event, state)
+	}
+	return watcher
+}
+
+// plainWatcher only prints the lines.
+func (a *app) plainWatcher() ceremonies.Watcher {
 	progress := newProgress()
 	return ceremonies.Watcher{
-		Note:    func(text string) { fmt.Fprintln(a.stderr, text) },
-		Backlog: a.confirmBacklog,
+		Note: a.note,
 		Event: func(event sprints.Event, state sprints.State) {
-			a.showBoard(state)
 			story, text := progress.describe(event.Fact, state)
 			for line := range strings.Lines(text) {
 				_ = printHappening(a.stderr, view.Happening{Time: event.Time, Story: story, Text: templates.Line(line)})
@@ -27,6 +36,8 @@ func (a *app) watcher() ceremonies.Watcher {
 		},
 	}
 }
+
+func (a *app) note(text string) { fmt.Fprintln(a.stderr, text) }
 
 // progress remembers who made each running call, which its last event does not say.
 type progress struct {
@@ -61,7 +72,7 @@ func (p *progress) describe(fact sprints.Fact, state sprints.State) (sprints.Sto
 	if story, text := describeLane(fact, state); story != "" {
 		return story, text
 	}
-	return "", describeSprint(fact, state)
+	return "", cmp.Or(describeControl(fact, state), describeSprint(fact, state))
 }
 
 // headline is a reason's first line, with the list that the line announces.

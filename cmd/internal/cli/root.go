@@ -19,7 +19,8 @@ import (
 type app struct {
 	console
 	// dir is where the repository is looked for.
-	dir string
+	dir     string
+	receipt receipt
 }
 
 func newRoot(a *app) *cobra.Command {
@@ -59,12 +60,23 @@ Your checkout is never touched.`,
 		return explainFlagError(cmd, err)
 	})
 	cobra.EnableCommandSorting = false
-	root.AddCommand(
-		newRun(a), newStatus(a), newAnswer(a), newResume(a), newPause(a), newAbort(a), newPR(a), newSync(a), newVerify(a), newWhy(a),
-		newWatch(a), newList(a), newLogs(a), newDiff(a), newEvents(a),
-		newDoctor(a), newConfig(a), newSalvage(a), newCleanup(a), newValidate(a), newTemplate(a), newDemo(a), newDemoAgent(a),
-	)
+	a.offerJSON(root)
+	addGroup(root, "Everyday:", newRun(a), newStatus(a), newWatch(a), newAnswer(a), newApprove(a), newResume(a), newPause(a), newAbort(a), newDemo(a))
+	addGroup(root, "See what happened:", newList(a), newLogs(a), newDiff(a), newEvents(a), newReport(a), newRetro(a), newTune(a), newVerify(a), newWhy(a))
+	addGroup(root, "GitHub:", newPR(a), newSync(a))
+	addGroup(root, "Phases, gates and master plans:",
+		newInit(a), newStart(a), newEdit(a), newPhase(a), newTrust(a), newMeasure(a), newIterate(a), newQA(a), newFeature(a), newFork(a), newArchive(a), newMasterPlan(a))
+	addGroup(root, "Set up and tidy up:", newDoctor(a), newConfig(a), newTemplate(a), newValidate(a), newSalvage(a), newCleanup(a))
+	root.AddCommand(newDemoAgent(a))
 	return root
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+	}
+	root.AddCommand(commands...)
 }
 
 // unspacedScripts write whole sentences without a space.
@@ -131,6 +143,7 @@ func (a *app) inSprint(ctx context.Context, name string, body sprintBody) error 
 		if err != nil {
 			return err
 		}
+		a.receipt.about = id
 		return body(ctx, repo, id)
 	})
 }

@@ -16,13 +16,19 @@ type runFlags struct {
 }
 
 func (f *runFlags) add(cmd *cobra.Command) {
+	f.addOpening(cmd)
+	cmd.Flags().BoolVar(&f.PlanOnly, "plan-only", false, "stop when the plan is committed")
+	addPullFlags(cmd, &f.Pull)
+}
+
+// addOpening adds the flags of every command that opens a sprint.
+func (f *runFlags) addOpening(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.backlog, "backlog", "", "build the stories in this Markdown `file` (- is stdin), and skip the product owner")
 	cmd.Flags().StringVar(&f.Base, "base", "", "start from this `ref` (default HEAD)")
 	cmd.Flags().BoolVar(&f.FixBase, "fix-base", false, "if the checks fail on the base, make mending it the first story")
-	cmd.Flags().BoolVar(&f.PlanOnly, "plan-only", false, "stop when the plan is committed")
 	cmd.Flags().StringVar(&f.Issue, "issue", "", "take the goal from the GitHub issue with this `number` or URL, and link it")
+	addTrustFlag(cmd, &f.Trust, "trust", "how far the sprint goes without approval: a `level` from L0 to L4")
 	addSettingFlags(cmd, &f.Flags)
-	addPullFlags(cmd, &f.Pull)
 }
 
 func newRun(a *app) *cobra.Command {
@@ -41,22 +47,32 @@ func newRun(a *app) *cobra.Command {
 	return cmd
 }
 
-func (a *app) run(cmd *cobra.Command, args []string, flags runFlags) (err error) {
-	opts := flags.RunOptions
+func (a *app) run(cmd *cobra.Command, args []string, flags runFlags) error {
 	if len(args) > 1 {
 		return fmt.Errorf("a goal is one argument, and these are %d: put it in quotes", len(args))
 	}
 	if len(args) == 1 {
-		opts.Goal = args[0]
+		flags.Goal = args[0]
 	}
-	if cmd.Flags().Changed("backlog") {
-		if opts.Backlog, err = a.readInput(flags.backlog, sprints.MaxBacklog); err != nil {
-			return fmt.Errorf("read the backlog: %w", err)
-		}
+	opts, err := a.runOptions(cmd, flags)
+	if err != nil {
+		return err
 	}
 	return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error {
 		opts.Watcher = a.watcher()
 		state, err := ceremonies.Run(cmd.Context(), repo, opts)
 		return a.finish(cmd.Context(), repo, outcome{state, err}, intent{planOnly: opts.PlanOnly, once: opts.Pull.Once})
 	})
+}
+
+// runOptions reads the file that the flags may name.
+func (a *app) runOptions(cmd *cobra.Command, flags runFlags) (opts ceremonies.RunOptions, err error) {
+	opts = flags.RunOptions
+	opts.Watcher.Note = a.note
+	if cmd.Flags().Changed("backlog") {
+		if opts.Backlog, err = a.readInput(flags.backlog, sprints.MaxBacklog); err != nil {
+			return opts, fmt.Errorf("read the backlog: %w", err)
+		}
+	}
+	return opts, nil
 }

@@ -47,6 +47,9 @@ func printStandup(w io.Writer, s ceremonies.Standup, c commands) {
 	}
 	printFacts(w, s)
 	printStories(w, s)
+	if s.Halt == nil || s.Halt.Cause != sprints.CauseApproval {
+		printReadings(w, s.NotableReadings())
+	}
 
 	switch {
 	case s.Closed():
@@ -64,6 +67,9 @@ func printStandup(w io.Writer, s ceremonies.Standup, c commands) {
 func printFacts(w io.Writer, s ceremonies.Standup) {
 	table := newTable(w)
 	fmt.Fprintf(table, "Branch:\t%s at %s, from %s\n", s.Branch, s.Tip.Short(), s.Base.Short())
+	if s.Phase != "" && !s.Finished() && (s.AllGates || s.Trust != sprints.TrustL4) {
+		fmt.Fprintf(table, "Phase:\t%s, at trust %s\n", s.Phase, s.Trust)
+	}
 	if s.Tag != "" {
 		fmt.Fprintf(table, "Tag:\t%s (audit: %s)\n", s.ID.Tag(), s.Audit().Verdict)
 	} else if s.BranchAt != s.Tip && !s.Driven && s.Purpose == sprints.ForSprint {
@@ -141,7 +147,7 @@ func doing(s ceremonies.Standup, story *sprints.Story) string {
 	}
 }
 
-func joinIDs(ids []sprints.StoryID) string {
+func joinIDs[T ~string](ids []T) string {
 	names := make([]string, len(ids))
 	for i, id := range ids {
 		names[i] = string(id)

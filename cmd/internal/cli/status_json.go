@@ -11,6 +11,9 @@ type sprintStatus struct {
 	ID            sprints.ID           `json:"id"`
 	State         sprints.Status       `json:"state"`
 	Ceremony      sprints.Ceremony     `json:"ceremony"`
+	Phase         sprints.Phase        `json:"phase"`
+	Trust         sprints.Trust        `json:"trust"`
+	Name          string               `json:"name"`
 	Goal          string               `json:"goal"`
 	Branch        string               `json:"branch"`
 	Base          sprints.Hash         `json:"base"`
@@ -23,6 +26,9 @@ type sprintStatus struct {
 	UnpricedCalls int                  `json:"unpriced_calls"`
 	Tokens        int64                `json:"unpriced_tokens"`
 	Stories       []storyStatus        `json:"stories"`
+	Features      []featureStatus      `json:"features"`
+	Gates         []sprints.Reading    `json:"gates"`
+	Iterations    int                  `json:"iterations"`
 	Stops         []sprints.Stop       `json:"stops"`
 	Running       []callStatus         `json:"running"`
 	RateLimits    map[string]time.Time `json:"rate_limited_until"`
@@ -57,6 +63,7 @@ func statusOf(s ceremonies.Standup) sprintStatus {
 	status := sprintStatus{
 		ID: s.ID, State: s.Status(s.Driven), Ceremony: s.Ceremony(), Goal: s.Goal, Branch: s.Branch, Base: s.Base, Tip: s.Tip,
 		Audit: s.Audit().Verdict, CostUSD: spent.USD, BudgetUSD: s.Config.Budget.USD, UnpricedCalls: spent.Unpriced, Tokens: spent.Tokens,
+		Phase: s.Phase, Trust: s.Trust, Name: s.Name, Features: featuresOf(s.State), Gates: orEmpty(s.Readings()), Iterations: s.Iterations(),
 		Stories: []storyStatus{}, Stops: []sprints.Stop{}, Running: []callStatus{},
 		PullRequest: s.Pull("").URL, RateLimits: limited(s), Worktrees: orEmpty(s.Worktrees), Notices: orEmpty(s.Notices),
 	}

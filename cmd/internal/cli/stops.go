@@ -23,6 +23,9 @@ const maxDetailLines = 60
 type commands struct {
 	// flag names the sprint, where it is not the one that commands default to.
 	flag string
+	// project is the master plan that is being run, if any, and planBudget its budget in dollars.
+	project    sprints.ID
+	planBudget float64
 }
 
 func commandsFor(ctx context.Context, repo *gitops.Repository, id sprints.ID) commands {
@@ -33,6 +36,13 @@ func commandsFor(ctx context.Context, repo *gitops.Repository, id sprints.ID) co
 }
 
 func (c commands) resume() string {
+	if c.project != "" {
+		return "scrum master-plan run " + string(c.project)
+	}
+	return c.resumeSprint()
+}
+
+func (c commands) resumeSprint() string {
 	return "scrum resume" + c.flag
 }
 
@@ -52,10 +62,17 @@ func (c commands) answer(story sprints.StoryID, choice sprints.Choice) string {
 type way struct{ command, effect string }
 
 func waysOn(state sprints.State, stop sprints.Stop, c commands) []way {
-	if !stop.Halts() {
+	switch {
+	case stop.AtGate():
+		return waysPastGate(state, c)
+	case stop.Cause == sprints.CauseDescope && state.Project == "":
+		return append(answersTo(stop, c), way{fmt.Sprintf("scrum master-plan %s --from %s", projectFor(state.ID), state.ID), "or plan the whole goal as several sprints"})
+	case !stop.Halts():
 		return answersTo(stop, c)
 	}
 	switch stop.Cause {
+	case sprints.CauseApproval:
+		return []way{{"scrum approve" + c.flag, "allow this one move"}, {"scrum edit" + c.flag, "change the backlog first"}, {"scrum trust" + c.flag + " --to L4", "or any level that asks less often"}}
 	case sprints.CauseAborted:
 		return []way{{"scrum salvage" + c.flag, "put its unlanded work on branches"}, {"scrum cleanup", "remove its worktrees"}}
 	case sprints.CauseBaseRed:
@@ -64,15 +81,15 @@ func waysOn(state sprints.State, stop sprints.Stop, c commands) []way {
 		if state.ShortOfTokens() {
 			return []way{{fmt.Sprintf("%s --max-budget-tokens %d", c.resume(), 2*max(state.Config.Budget.Tokens, state.Spent().Tokens)), "or any higher total"}}
 		}
-		return []way{{fmt.Sprintf("%s --max-budget-usd %.0f", c.resume(), ample(state)), "or any other total for the sprint"}}
+		return []way{{fmt.Sprintf("%s --max-budget-usd %.0f", c.resume(), max(ample(state), 2*c.planBudget)), "or any other total"}}
 	case sprints.CausePhaseTimeout:
-		return []way{{c.resume() + " --reload-config", "after raising timeouts.phase in " + sprints.ConfigPath}}
+		return []way{{c.resumeSprint() + " --reload-config", "after raising timeouts.phase in " + sprints.ConfigPath}}
 	case sprints.CauseBranchMoved:
-		return []way{{c.resume() + " --restore", "put the branch back; what is on it is saved"}, {c.resume() + " --adopt", "take the new commits through the checks and the audit"}}
+		return []way{{c.resumeSprint() + " --restore", "put the branch back; what is on it is saved"}, {c.resumeSprint() + " --adopt", "take the new commits through the checks and the audit"}}
 	case sprints.CausePullNeedsUser:
 		return []way{{c.resume(), "when that is seen to"}}
 	case sprints.CausePullClosed:
-		return []way{{c.resume(), "after you reopen it"}, {c.resume() + " --pr=off", "close a sprint with its tag alone"}, {"scrum abort" + c.flag, "give it up"}}
+		return []way{{c.resume(), "after you reopen it"}, {c.resumeSprint() + " --pr=off", "close a sprint with its tag alone"}, {"scrum abort" + c.flag, "give it up"}}
 	case sprints.CauseElsewhere:
 		return []way{{c.resume(), "carry on from the remote's journal"}, {"scrum sync" + c.flag + " --theirs", "first, if both clones have paid for calls"}}
 	case sprints.CauseBranchCheckedOut:
@@ -82,6 +99,24 @@ func waysOn(state sprints.State, stop sprints.Stop, c commands) []way {
 		return nil
 	}
 	return []way{{c.resume(), "carry on"}}
+}
+
+// projectFor suggests the id of a master plan for a sprint's goal.
+func projectFor(id sprints.ID) string { return "roadmap-" + id.Short() }
+
+func waysPastGate(state sprints.State, c commands) []way {
+	var ways []way
+	facts, err := state.Answering(sprints.Answered{Choice: sprints.Retry})
+	if err == nil {
+		_, err = state.After(facts...)
+	}
+	if err == nil {
+		ways = append(ways, way{c.answer("", sprints.Retry), "have the findings mended; you can add guidance"})
+	}
+	if !state.Phase.After(sprints.PhaseDesign) {
+		ways = append(ways, way{"scrum edit" + c.flag, "mend the backlog yourself"})
+	}
+	return append(ways, way{c.resumeSprint() + " --reload-config", "after changing the threshold under gates: in " + sprints.ConfigPath})
 }
 
 // ample is a budget with room for a story to go back.
@@ -120,7 +155,7 @@ func printStops(w io.Writer, state sprints.State, stop sprints.Stop, c commands)
 	for _, question := range state.Questions() {
 		printStop(w, state, question, c)
 	}
-	if stop.Cause.NeedsAnswer() {
+	if stop.Cause.NeedsAnswer() || stop.Cause == sprints.CauseApproval {
 		fmt.Fprintf(w, "\nThen: %s\n", c.resume())
 	}
 	if planned := len(state.Stories); planned > 0 && state.Purpose == sprints.ForSprint {
@@ -162,8 +197,11 @@ func printQuestion(w io.Writer, state sprints.State, stop sprints.Stop) {
 		lines = slices.Replace(lines, maxDetailLines/2, maxDetailLines/2+cut, fmt.Sprintf("[%d lines left out]", cut))
 	}
 	cause := string(stop.Cause)
-	if stop.Role != "" {
+	if stop.Role != "" && !stop.AtGate() {
 		cause += fmt.Sprintf(" (%s)", stop.Role)
 	}
 	fmt.Fprintf(w, "\n%s stopped: %s\n\n%s", who, cause, indent(strings.Join(lines, "\n")))
+	if stop.Cause == sprints.CauseApproval {
+		printAtStake(w, state)
+	}
 }

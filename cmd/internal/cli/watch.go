@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"time"
@@ -105,7 +104,7 @@ func runBoard(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts 
 	opts.Steer = board.Steering{
 		Answer:  func(answer sprints.Answered) error { return recorded(ceremonies.Answer(ctx, repo, id, answer)) },
 		Pause:   func() error { return recorded(ceremonies.Pause(ctx, repo, id, "")) },
-		Approve: func() error { return errors.New("this release has no approval stops") },
+		Approve: func() error { return recorded(ceremonies.Approve(ctx, repo, id, "")) },
 		Effects: effects, Resume: commandsFor(ctx, repo, id).resume(),
 	}
 	return board.Run(ctx, opts)

@@ -91,6 +91,17 @@ triage() {
 	say '' RESULT_pr-triage=DONE
 }
 
+# measure [NAME=VALUE...] gives each gate and hop that the prompt's format lists
+# a perfect value, or the one named, and ends the call.
+measure() {
+	for name in $(sed -n -E 's/^- ([^ ]+): <(number|PASS).*/\1/p' "$prompt"); do
+		case $name in H?) value=PASS ;; M5) value=0 ;; *) value=100 ;; esac
+		for given; do [ "${given%%=*}" != "$name" ] || value=${given#*=}; done
+		echo "- $name: $value — counted it"
+	done
+	say '' RESULT_gate-measurer=MEASURED
+}
+
 good() {
 	case $role in
 	product-owner)
@@ -104,6 +115,7 @@ good() {
 	critic) say RESULT_critic=CLEAN ;;
 	sprint-auditor) rule DELIVERED '' RESULT_sprint-auditor=PASS ;;
 	pr-triage) triage ;;
+	gate-measurer) measure ;;
 	retro) say '- LESSON: Keep stories small.' '' RESULT_retro=DONE ;;
 	*) say "RESULT_$role=PASS confidence=0.8" ;;
 	esac

@@ -1,0 +1,106 @@
+package report
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/outline"
+)
+
+// Figure is what a gate-measurer says of one gate.
+type Figure struct {
+	// Value is nil where the measurer says that the gate does not apply, or could not be measured.
+	Value         *float64
+	NotApplicable bool
+	Evidence      string
+}
+
+const (
+	styling = "[*_`]*"
+	// aside is a gate's title or a hop's path, repeated before the ruling.
+	aside = `(?:[^()]{0,80}\)` + styling + `\s*[:—–-]\s*)?`
+	// valueEnd keeps "96 of 120" and "3/7" from being read as a number.
+	valueEnd      = styling + `(?:\s*$|\s*[—–:;(]|\s+-+\s|[.,]\s|\.$)`
+	notApplicable = `(?i:N/?A|NOT[ _]APPLICABLE|WAIVED)`
+)
+
+var (
+	figure = regexp.MustCompile(`^` + aside + styling + `(?:(-?\d+(?:\.\d+)?)(?:\s*%|\s*/\s*100)?|(` + notApplicable + `)|(?i:UNMEASURED))` + valueEnd)
+	hop    = regexp.MustCompile(`^` + aside + styling + `(?:((?i:PASS|FAIL))|` + notApplicable + `)` + valueEnd)
+	gap    = regexp.MustCompile(`^` + styling + `([\pL\pN_-]+?)` + styling + `((?:\s+` + styling + `\w+=[\w-]+` + styling + `)*)(?:\s*[—–:]|\s+-+\s)`)
+)
+
+// Gate reads a line such as "- M4: 96 — evidence". Of several, the last counts.
+func Gate(text string, id sprints.GateID) (found Figure, ok bool) {
+	for _, item := range entries(text, string(id)) {
+		if m := figure.FindStringSubmatch(item); m != nil {
+			found, ok = Figure{NotApplicable: m[2] != "", Evidence: restAfter(item, m[0])}, true
+			if value, err := strconv.ParseFloat(m[1], 64); err == nil {
+				found.Value = &value
+			}
+		}
+	}
+	return found, ok
+}
+
+// Hops reads the lines such as "- H1: PASS — evidence", and leaves out a hop
+// that has none. A FAIL is never taken back.
+func Hops(text string) []sprints.Hop {
+	var hops []sprints.Hop
+	for _, id := range sprints.HopIDs() {
+		found := sprints.Hop{ID: id}
+		for _, item := range entries(text, string(id)) {
+			if m := hop.FindStringSubmatch(item); m != nil && found.Verdict != sprints.Fail {
+				found.Verdict, found.Evidence = sprints.NotApplicable, restAfter(item, m[0])
+				if m[1] != "" {
+					found.Verdict = sprints.Verdict(strings.ToUpper(m[1]))
+				}
+			}
+		}
+		if found.Verdict != "" {
+			hops = append(hops, found)
+		}
+	}
+	return hops
+}
+
+func restAfter(item, head string) string {
+	if strings.HasSuffix(head, "(") {
+		return item[len(head)-1:]
+	}
+	return strings.TrimSpace(item[len(head):])
+}
+
+// Gaps reads the lines such as "- GAP: M1 kind=fix — what" that are about one gate.
+func Gaps(text string, id sprints.GateID) []sprints.Gap {
+	var gaps []sprints.Gap
+	for _, item := range Items(text, "GAP") {
+		m := gap.FindStringSubmatch(item)
+		if m == nil || !strings.EqualFold(m[1], string(id)) {
+			continue
+		}
+		fields := inlineFields(m[2])
+		found := sprints.Gap{Text: outline.After(item, len(m[0])), Critical: strings.EqualFold(fields["severity"], string(sprints.Critical))}
+		if kind := sprints.Kind(strings.ToLower(fields["kind"])); kind.Known() {
+			found.Kind = kind
+		}
+		if !saysNothing(found.Text) && !slices.Contains(gaps, found) {
+			gaps = append(gaps, found)
+		}
+	}
+	return gaps
+}
+
+var inlineField = regexp.MustCompile(`(\w+)=((?:,\s*|[^\s,])*)`)
+
+// inlineFields reads key=value pairs, where a value may be a list with commas.
+func inlineFields(text string) map[string]string {
+	fields := map[string]string{}
+	for _, m := range inlineField.FindAllStringSubmatch(text, -1) {
+		fields[strings.ToLower(m[1])] = strings.Trim(m[2], "*_`, ")
+	}
+	return fields
+}

@@ -1,0 +1,84 @@
+package ceremonies
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// previewWarning is for a level that looks like a small step up from L0, and is none.
+const previewWarning = "At trust L1, as at L0, every phase waits for approval, and `scrum measure` only previews. `scrum trust --to L2` makes it record."
+
+// Init opens a sprint that holds every gate, and calls no agent. Its goal is by
+// default its name, and its trust L2. It returns as Run does.
+func Init(ctx context.Context, repo *gitops.Repository, opts RunOptions) (sprints.State, error) {
+	if strings.TrimSpace(opts.Goal) == "" && opts.Backlog == nil && opts.Issue == "" {
+		opts.Goal = cmp.Or(strings.TrimSpace(opts.Name), strings.ReplaceAll(string(opts.ID), "-", " "))
+	}
+	opts.origin = func(charter *sprints.Charter) []sprints.Fact {
+		charter.AllGates, charter.Trust = true, cmp.Or(charter.Trust, sprints.TrustL2)
+		if charter.Trust == sprints.TrustL1 {
+			return []sprints.Fact{sprints.Noticed{Text: previewWarning}}
+		}
+		return nil
+	}
+	return withNew(ctx, repo, opts, func(d *driver) (sprints.State, error) { return d.standBy(ctx) })
+}
+
+// standBy leaves a sprint that has just opened with its branch, and prepared.
+func (d *driver) standBy(ctx context.Context) (sprints.State, error) {
+	err := d.queue.Sync(ctx)
+	if err == nil {
+		err = d.journal.Record(ctx, sprints.Prepared{})
+	}
+	return d.journal.State(), err
+}
+
+// Fork opens the sprint opts.ID on the tip of another, with the stories that
+// have not landed there, their designs and their unlanded work. The source stays
+// as it is. With a goal in opts, nothing is carried over but the tip.
+func Fork(ctx context.Context, repo *gitops.Repository, source sprints.ID, opts RunOptions) (sprints.State, error) {
+	if journal.Driven(repo, source) {
+		return sprints.State{}, sprints.Refusal(source + " is running, and what is unfinished keeps changing: `scrum pause` it first")
+	}
+	standup, err := Status(ctx, repo, source)
+	if err != nil {
+		return sprints.State{}, err
+	}
+	from := standup.State
+	backlog, inherited := from.Leftovers()
+	switch {
+	case from.Purpose != sprints.ForSprint:
+		return sprints.State{}, sprints.Refusal(source + " is no sprint, and cannot be forked")
+	case len(from.Running) > 0:
+		return sprints.State{}, sprints.Refusal(fmt.Sprintf("the last driver of %s died in mid-call: `scrum salvage %[1]s` collects that work first", source))
+	case opts.Goal != "":
+		inherited = nil
+	case len(from.Stories) > 0 && len(inherited) == 0:
+		return sprints.State{}, sprints.Refusal(fmt.Sprintf("every story of %s has landed, so there is nothing to carry over: give the fork a --goal of its own", source))
+	default:
+		opts.Goal, opts.Features = from.Goal, from.Features
+	}
+	opts.Base, opts.Context, opts.Trust = string(from.Tip), cmp.Or(opts.Context, from.Context), cmp.Or(opts.Trust, from.Trust)
+	opts.FixBase = from.BaseFailure != nil && len(from.History) == 0
+	opts.origin = func(charter *sprints.Charter) (facts []sprints.Fact) {
+		charter.ForkOf, charter.AllGates, charter.BaseBranch, charter.Issue = source, from.AllGates, from.BaseBranch, from.Issue
+		if len(inherited) > 0 {
+			facts = append(facts, sprints.BacklogAccepted{Backlog: backlog, ByUser: true})
+		}
+		for _, story := range inherited {
+			facts = append(facts, story)
+		}
+		if landed := len(from.Delivered()); landed > 0 && !from.Audited() {
+			text := fmt.Sprintf("Its base holds work that landed in %s (%d of its stories) and has passed no audit. This sprint's audit does not cover that work.", source, landed)
+			facts = append(facts, sprints.Noticed{Text: text})
+		}
+		return facts
+	}
+	return withNew(ctx, repo, opts, func(d *driver) (sprints.State, error) { return d.standBy(ctx) })
+}

@@ -1,0 +1,114 @@
+package ceremonies
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// MeasureOptions choose what to measure: the Gates, or else those of the Phase,
+// or else those of the sprint's present phase.
+type MeasureOptions struct {
+	Gates []sprints.GateID
+	Phase sprints.Phase
+	// Feature narrows the measurement to one feature's stories.
+	Feature string
+	Watcher Watcher
+}
+
+// Measure measures gates of a sprint that is not running, and moves it nowhere.
+// The readings are recorded unless the sprint's trust only previews.
+func Measure(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts MeasureOptions) (state sprints.State, readings []sprints.Reading, err error) {
+	err = withDriver(context.WithoutCancel(ctx), repo, id, func(d *driver) error {
+		state = d.journal.State()
+		gates, feature, err := opts.choose(state)
+		if err != nil {
+			return err
+		}
+		if err := d.journal.Record(ctx, sprints.Measuring{}); err != nil {
+			return err
+		}
+		d.watcher, d.journal.Observe = opts.Watcher, opts.Watcher.Event
+		defer func() { state = d.journal.State() }()
+		return d.attend(ctx, func(ctx context.Context) (err error) {
+			readings, err = d.measureByHand(ctx, gates, feature)
+			return err
+		})
+	})
+	return state, readings, err
+}
+
+func (o MeasureOptions) choose(state sprints.State) (gates []sprints.Gate, feature string, err error) {
+	if _, err := state.After(sprints.Measuring{}); err != nil {
+		return nil, "", err
+	}
+	if o.Feature != "" {
+		group, err := state.Group(o.Feature)
+		if err != nil {
+			return nil, "", err
+		}
+		if landed, _ := group.Landed(); landed == 0 {
+			return nil, "", sprints.Refusal("no story of " + group.Name + " has landed, so there is nothing to check yet")
+		}
+		feature = group.Name
+	}
+	for _, id := range o.Gates {
+		gate, err := state.Gate(id)
+		if err != nil {
+			return nil, "", err
+		}
+		if feature != "" && !gate.Judged() {
+			return nil, "", sprints.Refusal("the command of " + gate.ID + " cannot look at one feature: leave out --feature")
+		}
+		if !containsGate(gates, gate.ID) {
+			gates = append(gates, gate)
+		}
+	}
+	if phase := cmp.Or(o.Phase, state.Phase); len(o.Gates) == 0 {
+		if gates = state.GatesOf(phase); len(gates) == 0 {
+			return nil, "", sprints.Refusal("the phase " + phase + " has no gates: name one with --gate")
+		}
+	}
+	if len(state.Stories) == 0 && slices.ContainsFunc(gates, sprints.Gate.Judged) {
+		return nil, "", sprints.Refusal(state.ID + " has no backlog to measure yet: `scrum start` has it written")
+	}
+	return gates, feature, nil
+}
+
+func containsGate(gates []sprints.Gate, id sprints.GateID) bool {
+	return slices.ContainsFunc(gates, func(gate sprints.Gate) bool { return gate.ID == id })
+}
+
+func (d *driver) measureByHand(ctx context.Context, gates []sprints.Gate, feature string) ([]sprints.Reading, error) {
+	measurements, err := d.gauge.Measure(ctx, gates, feature)
+	if err != nil {
+		// The sprint goes back to how it stood: it was not the sprint that stopped.
+		return nil, errors.Join(unwrapStop(err), d.journal.Record(ctx, sprints.Previewed{}))
+	}
+	readings := make([]sprints.Reading, len(gates))
+	for i, gate := range gates {
+		readings[i] = gate.Read(measurements[i])
+	}
+	return readings, d.journal.Decide(ctx, func(state sprints.State) ([]sprints.Fact, error) {
+		if state.Trust.Previews() {
+			return []sprints.Fact{sprints.Previewed{}}, nil
+		}
+		return []sprints.Fact{sprints.Measured{Measurements: measurements}}, nil
+	})
+}
+
+// unwrapStop turns a stop into a refusal, which leaves the sprint's own stops as they are.
+func unwrapStop(err error) error {
+	if errors.Is(err, context.Canceled) {
+		err = &sprints.Stop{Cause: sprints.CauseInterrupted, Detail: "The call was ended."}
+	}
+	if stop, ok := errors.AsType[*sprints.Stop](err); ok {
+		return sprints.Refusal(fmt.Sprintf("nothing was measured (%s): %s", stop.Cause, stop.Detail))
+	}
+	return err
+}

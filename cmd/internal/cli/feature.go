@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+func newFeature(a *app) *cobra.Command {
+	list := func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
+		standup, err := ceremonies.Status(ctx, repo, id)
+		if err == nil {
+			printFeatures(a.stdout, standup.State)
+		}
+		return err
+	}
+	cmd := a.onSprint(&cobra.Command{
+		Use:   "feature",
+		Short: "List, add and remove a sprint's features: named groups of stories",
+		Example: `  scrum feature list my-launch
+  scrum feature add auth --stories US-1,US-2
+  scrum feature remove auth`,
+	}, list)
+
+	add := &cobra.Command{Use: "add [sprint] <name>", Short: "Name a feature, or move stories into one", Example: "  scrum feature add auth --stories US-1,US-2"}
+	stories := add.Flags().StringSlice("stories", nil, "the `ids` of its stories, with commas between")
+	cmd.AddCommand(
+		a.onSprint(&cobra.Command{Use: "list [sprint]", Short: "List the features, and how far each has come", Example: "  scrum feature list"}, list),
+		a.onFeature(add, func(ctx context.Context, repo *gitops.Repository, id sprints.ID, name string) (sprints.State, error) {
+			var ids []sprints.StoryID
+			for _, story := range *stories {
+				ids = append(ids, sprints.StoryID(story))
+			}
+			return ceremonies.AddFeature(ctx, repo, id, name, ids)
+		}),
+		a.onFeature(&cobra.Command{Use: "remove [sprint] <name>", Short: "Dissolve a feature; its stories stay", Example: "  scrum feature remove auth"}, ceremonies.RemoveFeature),
+	)
+	return cmd
+}
+
+// onFeature makes cmd take a feature's name, after an optional sprint.
+func (a *app) onFeature(cmd *cobra.Command, change func(context.Context, *gitops.Repository, sprints.ID, string) (sprints.State, error)) *cobra.Command {
+	sprint := sprintFlag(cmd)
+	cmd.Args = takes(1, 2, "name one feature")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) == 2 {
+			*sprint = args[0]
+		}
+		return a.inSprint(cmd.Context(), *sprint, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
+			state, err := change(ctx, repo, id, args[len(args)-1])
+			if err == nil {
+				printFeatures(a.stdout, state)
+			}
+			return err
+		})
+	}
+	return cmd
+}
+
+type featureStatus struct {
+	Name    string            `json:"name"`
+	Stories []sprints.StoryID `json:"stories"`
+	Landed  int               `json:"landed"`
+	// DataFlow is its S1 on the present product, or null.
+	DataFlow *float64 `json:"data_flow"`
+}
+
+func featuresOf(state sprints.State) []featureStatus {
+	features := []featureStatus{}
+	for _, group := range state.Groups() {
+		feature := featureStatus{Name: group.Name, Stories: []sprints.StoryID{}, DataFlow: state.DataFlow(group.Name).Value}
+		feature.Landed, _ = group.Landed()
+		for _, story := range group.Stories {
+			feature.Stories = append(feature.Stories, story.ID)
+		}
+		features = append(features, feature)
+	}
+	return features
+}
+
+func printFeatures(w io.Writer, state sprints.State) {
+	features := featuresOf(state)
+	if len(features) == 0 {
+		fmt.Fprintf(w, "%s has no features: `scrum feature add <name>` names one.\n", state.ID)
+		return
+	}
+	table := newTable(w)
+	fmt.Fprintln(table, "FEATURE\tLANDED\tS1\tSTORIES")
+	for _, feature := range features {
+		stories := joinIDs(feature.Stories)
+		if stories == "" && len(state.Stories) == 0 {
+			stories = "for the product owner to write"
+		} else if stories == "" {
+			stories = "none: `scrum edit` adds some"
+		}
+		fmt.Fprintf(table, "%s\t%d/%d\t%s\t%s\n", feature.Name, feature.Landed, len(feature.Stories), state.DataFlow(feature.Name).Shown(), stories)
+	}
+	_ = table.Flush()
+}

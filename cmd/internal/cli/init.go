@@ -1,0 +1,86 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+// addCharterFlags adds what a named sprint and a master plan are told besides their goal.
+func addCharterFlags(cmd *cobra.Command, opts *ceremonies.RunOptions) {
+	cmd.Flags().StringVar(&opts.Name, "name", "", "a `title` for people")
+	cmd.Flags().StringVar(&opts.Context, "context", "", "`text` that every agent is given: why, for whom, the risks")
+	cmd.Flags().StringSliceVar(&opts.Features, "features", nil, "the `names` of the features, with commas between")
+}
+
+func addTrustFlag(cmd *cobra.Command, trust *sprints.Trust, name, usage string) {
+	cmd.Flags().Func(name, usage, func(text string) (err error) {
+		*trust, err = sprints.ParseTrust(text)
+		return err
+	})
+}
+
+func newInit(a *app) *cobra.Command {
+	var flags runFlags
+	cmd := &cobra.Command{
+		Use:   "init <id>",
+		Short: "Open a named sprint that holds every quality gate",
+		Long: `Open a named sprint that holds every quality gate, at trust L2 unless you say
+otherwise. No agent is called until "scrum start".`,
+		Example: `  scrum init my-launch --goal "let members renew a loan online"
+  scrum init q2 --name "Q2 launch" --features auth,payment --trust L3`,
+		Args: takes(1, 1, "give the sprint one id, such as my-launch"),
+	}
+	cmd.Flags().StringVar(&flags.Goal, "goal", "", "what to build (default: the name)")
+	addCharterFlags(cmd, &flags.RunOptions)
+	flags.addOpening(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if flags.ID, err = sprints.ParseName(args[0]); err != nil {
+			return err
+		}
+		opts, err := a.runOptions(cmd, flags)
+		if err != nil {
+			return err
+		}
+		return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error {
+			state, err := ceremonies.Init(cmd.Context(), repo, opts)
+			return a.opened(cmd.Context(), repo, outcome{state, err})
+		})
+	}
+	return cmd
+}
+
+// opened tells of a sprint that waits for its start.
+func (a *app) opened(ctx context.Context, repo *gitops.Repository, end outcome) error {
+	if _, stopped := errors.AsType[*sprints.Stop](end.err); stopped {
+		return a.finish(ctx, repo, end, intent{})
+	} else if end.err != nil {
+		return end.err
+	}
+	state := end.state
+	a.receipt.about = state.ID
+	fmt.Fprintf(a.stdout, "%s is prepared on the branch %s: %s\n", state.ID, state.Branch, templates.Line(state.Goal))
+	if state.ForkOf != "" && len(state.Stories) > 0 {
+		fmt.Fprintf(a.stdout, "It carries over %s from %s.\n", joinIDs(state.StoryIDs()), state.ForkOf)
+	}
+	for _, notice := range state.Notices {
+		fmt.Fprintf(a.stderr, "Warning: %s\n", notice)
+	}
+	fmt.Fprintf(a.stdout, "%s\n\nTo begin: scrum start %s\n", reach(state.Trust), state.ID)
+	return nil
+}
+
+// reach says how far a trust level lets a sprint go.
+func reach(trust sprints.Trust) string {
+	if !trust.NeedsApproval(sprints.PhaseArchived) {
+		return fmt.Sprintf("At trust %s it runs to its close tag without approval.", trust)
+	}
+	return fmt.Sprintf("At trust %s it runs to the end of %s, and each later move needs your approval.", trust, trust.LastPhase())
+}

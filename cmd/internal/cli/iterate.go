@@ -1,0 +1,38 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+func newIterate(a *app) *cobra.Command {
+	var opts ceremonies.ResumeOptions
+	cmd := &cobra.Command{
+		Use:   "iterate [sprint]",
+		Short: "Mend and measure until the code matches its design",
+		Long: `Measure how well the code matches the stories and their designs (gate M1), mend
+the gaps in a lane like any other, and measure again: until the match is 100,
+five times at most. Running this approves the move to iterate, and no other.`,
+		Example: `  scrum iterate my-launch`,
+	}
+	addSettingFlags(cmd, &opts.Flags)
+	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
+		opts.Watcher = a.watcher()
+		iterate := func() (sprints.State, error) { return ceremonies.Iterate(ctx, repo, id, opts) }
+		return a.driveWith(ctx, repo, intent{drive: iterate, arrived: printMatch})
+	})
+}
+
+func printMatch(w io.Writer, state sprints.State, c commands) {
+	fmt.Fprintf(w, "\nThe match of %s is %s, after %s.\n", state.ID, state.Match().Shown(), templates.Count(state.Iterations(), "iteration"))
+	printReadings(w, state.ExitReadings(sprints.PhaseQA))
+	fmt.Fprintf(w, "\nTo carry on: %s\n", c.resume())
+}

@@ -1,0 +1,160 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+type planReceipt struct {
+	Project sprints.ID `json:"project"`
+	Name    string     `json:"name"`
+	Version int        `json:"version"`
+	// Created is false where the project had this plan already.
+	Created bool `json:"created"`
+	// Document is the roadmap, as git show takes it. A dry run has none.
+	Document string `json:"document"`
+	sprints.Roadmap
+	CostUSD   float64 `json:"cost_usd"`
+	BudgetUSD float64 `json:"budget_usd"`
+}
+
+func newMasterPlan(a *app) *cobra.Command {
+	var opts ceremonies.PlanOptions
+	cmd := &cobra.Command{
+		Use:   "master-plan <project>",
+		Short: "Split a large goal into sprints, and run them in order",
+		Long: `Have an agent size the features of a large goal and their dependencies. The program
+packs them into sprints, and commits the roadmap to a branch of its own. A
+project that has a plan keeps it, unless you add --force.`,
+		Example: `  scrum master-plan q2 --name "Q2 launch" --features auth,payment,reports
+  scrum master-plan shop --goal "sell our books online"
+  scrum master-plan run q2 --max-budget-usd 80`,
+		Args: takes(1, 1, "give the project one id, such as q2-launch"),
+	}
+	cmd.Flags().StringVar(&opts.Goal, "goal", "", "what to build (default: the name)")
+	from := cmd.Flags().String("from", "", "take the goal from the sprint with this `id`")
+	addCharterFlags(cmd, &opts.RunOptions)
+	cmd.Flags().BoolVar(&opts.Force, "force", false, "plan again, in place of the plan that the project has")
+	cmd.Flags().BoolVar(&opts.DryRun, "dry-run", false, "pack the features at their default size: call no agent, and write nothing")
+	addPlanFlags(cmd, &opts.RunOptions)
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if opts.ID, err = sprints.ParseName(args[0]); err != nil {
+			return err
+		}
+		if _, err := sprints.ParseName(string(opts.ID.Planned(100))); err != nil {
+			return fmt.Errorf("the ids of its sprints would not do: %w", err)
+		}
+		return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error { return a.masterPlan(cmd.Context(), repo, opts, *from) })
+	}
+	cmd.AddCommand(newMasterPlanRun(a))
+	return cmd
+}
+
+func addPlanFlags(cmd *cobra.Command, opts *ceremonies.RunOptions) {
+	cmd.Flags().StringVar(&opts.Base, "base", "", "start the first sprint from this `ref` (default HEAD)")
+	addTrustFlag(cmd, &opts.Trust, "trust", "the trust `level` of its sprints (default L4)")
+	addSettingFlags(cmd, &opts.Flags)
+	cmd.Flags().Lookup("max-budget-usd").Usage = "the most that the plan and all its sprints may cost, in `dollars`"
+}
+
+func (a *app) masterPlan(ctx context.Context, repo *gitops.Repository, opts ceremonies.PlanOptions, from string) error {
+	if from != "" {
+		id, err := ceremonies.Find(ctx, repo, from)
+		if err != nil {
+			return err
+		}
+		standup, err := ceremonies.Status(ctx, repo, id)
+		if err != nil {
+			return err
+		}
+		opts.Goal, opts.Context = cmp.Or(opts.Goal, standup.Goal), cmp.Or(opts.Context, standup.Context)
+	}
+	opts.Watcher = a.plainWatcher()
+	plan, fresh, err := ceremonies.PlanProject(ctx, repo, opts)
+	if stop, stopped := errors.AsType[*sprints.Stop](err); stopped {
+		again := "scrum master-plan " + string(opts.ID)
+		return sprints.Refusal(fmt.Sprintf("%s is not planned (%s): %s\n`%s` carries on, and with --force starts over", opts.ID, stop.Cause, stop.Detail, again))
+	} else if err != nil {
+		return err
+	}
+	a.receipt.Plan = receiptOf(plan, fresh)
+	if !fresh {
+		fmt.Fprintf(a.stdout, "%s has this plan already: --force plans it again.\n\n", plan.Project)
+	}
+	printRoadmap(a.stdout, plan)
+	if document := a.receipt.Plan.Document; document != "" {
+		fmt.Fprintf(a.stdout, "\nTo read it: git show %s\nTo run it:  scrum master-plan run %s   (budget: $%.2f for all of it)\n", document, plan.Project, plan.Config.Budget.USD)
+	} else {
+		fmt.Fprintf(a.stdout, "\nA dry run, with %d lines taken for each feature. Nothing was written.\n", sprints.DefaultLines)
+	}
+	return nil
+}
+
+func receiptOf(plan ceremonies.Plan, fresh bool) *planReceipt {
+	r := &planReceipt{Project: plan.Project, Name: plan.Name, Version: plan.Version, Roadmap: plan.Roadmap.Roadmap, CostUSD: plan.Total("").USD, BudgetUSD: plan.Config.Budget.USD}
+	if plan.ID != "" {
+		r.Created, r.Document = fresh, plan.Branch+":"+plan.ID.Folder()+"/roadmap.md"
+	}
+	return r
+}
+
+func printRoadmap(w io.Writer, plan ceremonies.Plan) {
+	table := newTable(w)
+	fmt.Fprintln(table, "SPRINT\tSTATE\tTOKENS\tAFTER\tFEATURES")
+	for _, planned := range plan.Planned() {
+		status, after := sprints.StatusPlanned, "-"
+		if state := plan.Sprint(planned.ID); state.ID != "" {
+			status = state.Status(false)
+		}
+		if len(planned.DependsOn) > 0 {
+			after = joinIDs(planned.DependsOn)
+		}
+		fmt.Fprintf(table, "%s\t%s\t%d\t%s\t%s\n", planned.ID, status, planned.Tokens, after, strings.Join(planned.Names(), ", "))
+	}
+	_ = table.Flush()
+	for _, warning := range plan.Roadmap.Roadmap.Warnings {
+		fmt.Fprintf(w, "\nWarning: %s\n", templates.Line(warning))
+	}
+}
+
+func newMasterPlanRun(a *app) *cobra.Command {
+	var opts ceremonies.RunOptions
+	cmd := &cobra.Command{
+		Use:   "run <project>",
+		Short: "Run a master plan's sprints, each from the last one's tag",
+		Long: `Run a master plan's sprints in order, each from the tag of the one before, under
+one budget. Where a sprint stops, see to it and run this again.`,
+		Example: "  scrum master-plan run q2 --max-budget-usd 80",
+		Args:    takes(1, 1, "name one project"),
+	}
+	addPlanFlags(cmd, &opts)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		ctx, project := cmd.Context(), sprints.ParseID(args[0])
+		return a.inRepository(ctx, func(repo *gitops.Repository) error {
+			opts.Watcher = a.watcher()
+			run := func() (sprints.State, error) {
+				state, err := ceremonies.RunPlan(ctx, repo, project, opts)
+				if plan, readErr := ceremonies.FindPlan(context.WithoutCancel(ctx), repo, project); readErr == nil && plan.Roadmap != nil {
+					a.receipt.Plan = receiptOf(plan, false)
+					a.screen.hide()
+					fmt.Fprintf(a.stdout, "\nThe master plan %s has spent $%.2f of $%.2f.\n\n", project, plan.Total("").USD, plan.Config.Budget.USD)
+					printRoadmap(a.stdout, plan)
+				}
+				return state, err
+			}
+			return a.driveWith(ctx, repo, intent{drive: run, project: project})
+		})
+	}
+	return cmd
+}

@@ -1,0 +1,41 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+// describeControl tells of trust, gates and the user's own changes. A move that needed nobody is no news.
+func describeControl(fact sprints.Fact, state sprints.State) string {
+	switch f := fact.(type) {
+	case sprints.Moved:
+		if f.Approved || state.AllGates {
+			return describeMove(f)
+		}
+	case sprints.TrustChanged:
+		return fmt.Sprintf("the user set the trust to %s", f.To)
+	case sprints.Measured:
+		var parts []string
+		for _, m := range f.Measurements {
+			gate, _ := state.Gate(m.Gate)
+			if reading := gate.Read(m); !gate.Free() || reading.Stops() {
+				parts = append(parts, strings.Replace(fmt.Sprintf("%s %s %s", m.Gate, reading.Shown(), reading.Result), " - ", " ", 1))
+			}
+		}
+		if len(parts) > 0 {
+			return "gates: " + strings.Join(parts, ", ")
+		}
+	case sprints.StoryAdded:
+		return fmt.Sprintf("opened the lane %s: %s", f.Spec.ID, templates.Line(f.Spec.Title))
+	case sprints.PlanReturned:
+		return "the plan goes back to its authors, with the gate's findings"
+	case sprints.BacklogEdited:
+		return "the user edited the backlog: " + templates.Count(len(f.Backlog.Stories), "story")
+	case sprints.Roadmapped:
+		return "roadmap: " + templates.Count(len(f.Roadmap.Sprints), "sprint")
+	}
+	return ""
+}

@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// receipt is what --json prints for a command that acts, and for any that fails.
+type receipt struct {
+	OK    bool   `json:"ok"`
+	Error string `json:"error,omitempty"`
+	// Message is what the command prints without --json, and Result the last line of one that drove a sprint.
+	Message string `json:"message,omitempty"`
+	Result  string `json:"result,omitempty"`
+
+	Trust    *trustReceipt   `json:"trust,omitempty"`
+	Measured *measureReceipt `json:"measured,omitempty"`
+	Plan     *planReceipt    `json:"plan,omitempty"`
+
+	// Sprint is the state that the command left, or that made it refuse.
+	Sprint *sprintStatus `json:"sprint,omitempty"`
+
+	// wanted means that --json was given, and own that the command prints JSON of its own.
+	wanted, own bool
+	about       sprints.ID
+	message     strings.Builder
+	to          io.Writer
+}
+
+// offerJSON gives --json to every command that has none of its own. What such
+// a command prints goes into its receipt.
+func (a *app) offerJSON(root *cobra.Command) {
+	root.PersistentFlags().Bool("json", false, "print JSON")
+	root.PersistentPreRun = func(cmd *cobra.Command, _ []string) {
+		r := &a.receipt
+		r.wanted, _ = cmd.Flags().GetBool("json")
+		r.own, r.to = cmd.Flags().Lookup("json") != root.PersistentFlags().Lookup("json"), a.stdout
+		if r.wanted && !r.own {
+			a.stdout, a.interactive = &r.message, false
+		}
+	}
+}
+
+// printReceipt ends the output of a command that was given --json.
+func (a *app) printReceipt(ctx context.Context, failure error) {
+	r, reported := &a.receipt, errors.Is(failure, errReported)
+	if !r.wanted || r.own && (failure == nil || reported) {
+		return
+	}
+	r.OK, r.Message = failure == nil, strings.TrimSpace(r.message.String())
+	if failure != nil && !reported {
+		r.Error = failure.Error()
+	}
+	if last := r.Message[strings.LastIndexByte(r.Message, '\n')+1:]; strings.HasPrefix(last, "RESULT_scrum=") {
+		r.Result, r.Message = last, strings.TrimSpace(strings.TrimSuffix(r.Message, last))
+	}
+	if ctx = context.WithoutCancel(ctx); r.about != "" && !r.about.IsPlan() {
+		// A sprint that cannot be read is what the error is about.
+		_ = a.inRepository(ctx, func(repo *gitops.Repository) error {
+			standup, err := ceremonies.Status(ctx, repo, r.about)
+			if err == nil {
+				r.Sprint = new(statusOf(standup))
+			}
+			return err
+		})
+	}
+	a.stdout = r.to
+	_ = a.printJSON(r)
+}

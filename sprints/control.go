@@ -1,0 +1,36 @@
+package sprints
+
+// Control is the part of a State that says how far a sprint may go: its phase, and its gates.
+type Control struct {
+	// Phase is empty for a journal that is no sprint's.
+	Phase        Phase
+	Moves        []Move
+	TrustChanges []TrustChanged
+	Measurements []Measurement
+
+	// iterating means that the user asked for a full match, and
+	// iterationsForgiven counts the iterations before the present set.
+	iterating          bool
+	iterationsForgiven int
+	// byHand means that the user's own measurement is under way, and shelved is the halt that it lifted.
+	byHand  bool
+	shelved *Stop
+}
+
+// ControlRecord is what a manifest says of trust and gates.
+type ControlRecord struct {
+	Trust        Trust          `json:"trust"`
+	TrustChanges []TrustChanged `json:"trust_changes,omitempty"`
+	Approvals    []Move         `json:"approvals,omitempty"`
+	BacklogEdits int            `json:"backlog_edits,omitempty"`
+	Gates        []Reading      `json:"gates,omitempty"`
+}
+
+func (s State) controlRecord() ControlRecord {
+	return ControlRecord{Trust: s.Trust, TrustChanges: s.TrustChanges, Approvals: s.Approvals(), BacklogEdits: s.Planning.Edits, Gates: s.Readings()}
+}
+
+// Controlled reports whether gates or the user had more of a say than in a plain run.
+func (s State) Controlled() bool {
+	return len(s.NotableReadings())+len(s.Approvals())+len(s.TrustChanges)+s.Planning.Edits > 0
+}

@@ -1,0 +1,181 @@
+package sprints
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	// MaxIterations is how often a sprint mends and measures again to reach a FullMatch.
+	MaxIterations = 5
+	// FullMatch is the value of M1 at which iterating ends.
+	FullMatch = 100
+)
+
+// Iterating means that the user asks for a full match, so the sprint holds M1 from now on.
+type Iterating struct{}
+
+func (Iterating) apply(s *State, _ time.Time) error {
+	if s.Purpose != ForSprint || !s.building() && s.Phase != PhaseQA {
+		return refuse("iterating mends what was built, so it starts from do, iterate or qa, and %s is in %s", s.ID, cmp.Or(s.Phase, "no phase"))
+	}
+	s.iterating = true
+	return nil
+}
+
+// Iterations counts the lanes that were opened to raise the match.
+func (s State) Iterations() int {
+	return len(s.storiesWhere(func(story *Story) bool { return story.Iteration }))
+}
+
+// Match is how M1 stands.
+func (s State) Match() Reading {
+	gate, _ := s.Gate(GateMatch)
+	return s.Reading(gate)
+}
+
+// MayIterate reports whether the match is short of full, with an iteration left.
+func (s State) MayIterate() bool {
+	match := s.Match()
+	return match.Held && match.Value != nil && *match.Value < FullMatch && s.Iterations()-s.iterationsForgiven < MaxIterations
+}
+
+func (s State) iteration() Fact {
+	lane := s.mendingLane("ITER", []Reading{s.Match()})
+	lane.Iteration = true
+	return lane
+}
+
+// gateStop is the stop that the gates of a boundary call for, or nil.
+func (s State) gateStop(readings []Reading) *Stop {
+	failed := shortfalls(readings)
+	if len(failed) == 0 {
+		return nil
+	}
+	stop := &Stop{Cause: CauseGate, Role: GateMeasurer, Detail: findings(failed)}
+	if failed[0].Gate == GateMatch && s.building() {
+		stop.Cause = CauseExhausted
+		stop.Detail = fmt.Sprintf("The match is still too low after %d iterations.\n\n%s", s.Iterations(), stop.Detail)
+	}
+	return stop
+}
+
+// shortfalls keeps the readings that stop a move. S4 only repeats any other.
+func shortfalls(readings []Reading) []Reading {
+	failed := slices.DeleteFunc(slices.Clone(readings), func(r Reading) bool { return !r.Stops() })
+	if len(failed) > 1 {
+		return slices.DeleteFunc(failed, func(r Reading) bool { return r.Gate == GateReport })
+	}
+	return failed
+}
+
+func findings(readings []Reading) string {
+	var lines []string
+	for _, reading := range readings {
+		lines = append(lines, "- "+reading.String())
+		for _, gap := range reading.Gaps {
+			lines = append(lines, "  - "+gap.Text)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// AtGate reports whether the stop is a gate's verdict, which the driver derives afresh at no cost.
+func (s Stop) AtGate() bool {
+	return s.Role == GateMeasurer && s.Cause.NeedsAnswer()
+}
+
+func (s *State) liftGateStop() {
+	if s.Block != nil && s.Block.AtGate() {
+		s.Block = nil
+	}
+}
+
+// Answering returns the facts that an answer comes to: itself, and for a failed
+// gate the work that is to mend it.
+func (s State) Answering(answer Answered) ([]Fact, error) {
+	if answer.Story != "" || answer.Choice != Retry || s.Block == nil || s.Block.Cause != CauseGate {
+		return []Fact{answer}, nil
+	}
+	failed := slices.DeleteFunc(shortfalls(s.ExitReadings(s.Next())), func(r Reading) bool {
+		gate, _ := s.Gate(r.Gate)
+		return gate.Free() && gate.ID != GateCritical
+	})
+	switch {
+	case len(failed) == 0:
+		return nil, refuse("no work can mend that gate: change its threshold in %s, and run `scrum resume --reload-config`", ConfigPath)
+	case s.Phase.After(PhaseDesign):
+		return []Fact{answer, s.mendingLane("GATE", failed)}, nil
+	default:
+		return []Fact{answer, PlanReturned{Findings: findings(failed)}}, nil
+	}
+}
+
+// mendingLane is a story whose criteria are the gaps of some gates.
+func (s State) mendingLane(prefix string, readings []Reading) StoryAdded {
+	var lane StoryAdded
+	for n := 1; lane.Spec.ID == "" || s.Story(lane.Spec.ID) != nil; n++ {
+		lane.Spec.ID = StoryID(fmt.Sprintf("%s-%d", prefix, n))
+	}
+	spec := &lane.Spec
+	var criteria strings.Builder
+	for _, reading := range readings {
+		lane.Gates = append(lane.Gates, reading.Gate)
+		gaps := reading.Gaps
+		if len(gaps) == 0 {
+			gaps = []Gap{{Text: fmt.Sprintf("The gate %s (%s) is %s.", reading.Gate, reading.Title, reading.Bound)}}
+		}
+		for _, gap := range gaps {
+			criterion := Criterion{ID: CriterionID(fmt.Sprintf("AC-%s.%d", spec.ID, len(spec.Criteria)+1)), Text: strings.Join(strings.Fields(gap.Text), " ")}
+			spec.Criteria = append(spec.Criteria, criterion)
+			fmt.Fprintf(&criteria, "- %s: %s\n", criterion.ID, criterion.Text)
+			if !spec.Kind.OwesTest() && (spec.Kind == "" || gap.Kind.OwesTest()) {
+				spec.Kind = gap.Kind
+			}
+		}
+	}
+	spec.Kind, spec.Title = cmp.Or(spec.Kind, Chore), "Close the gaps of "+joined(lane.Gates)
+	spec.Text = fmt.Sprintf("### %s: %s\n**Kind:** %s\n\n", spec.ID, spec.Title, spec.Kind)
+	for _, reading := range readings {
+		spec.Text += "Measured: " + strings.Join(strings.Fields(reading.String()), " ") + "\n\n"
+	}
+	spec.Text += criteria.String()
+	return lane
+}
+
+// PlanReturned sends what failed a gate back to its authors: the backlog in the
+// phase plan, and the designs in the phase design.
+type PlanReturned struct {
+	Findings string `json:"findings"`
+}
+
+func (f PlanReturned) apply(s *State, _ time.Time) error {
+	if err := s.requirePhase("returning the plan", PhasePlan, PhaseDesign); err != nil {
+		return err
+	}
+	wanted := s.storiesWhere(func(story *Story) bool { return !story.Dropped })
+	if s.Phase == PhasePlan && (!s.Refinable() || len(wanted) == 0 || f.Findings == "") {
+		return refuse("the backlog of %s is yours, and no agent rewrites it: mend it with `scrum edit`", s.ID)
+	}
+	for i, old := range wanted {
+		story, _ := s.edit(old.ID)
+		if s.Phase == PhaseDesign {
+			story.Design, story.DesignFault, story.Block = nil, "the plan failed a quality gate; mend what concerns this story:\n\n"+f.Findings, nil
+		} else if i == 0 {
+			story.Refinement = "The backlog as a whole failed a quality gate, so change any story that has to:\n\n" + f.Findings
+		}
+	}
+	s.revisePlan()
+	return nil
+}
+
+// revisePlan voids the documents, and whatever was measured against the plan.
+func (s *State) revisePlan() {
+	s.Planning.Published = false
+	s.Planning.Revision++
+	s.liftGateStop()
+	s.settle(Seat{Role: GateMeasurer})
+}

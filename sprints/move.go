@@ -1,0 +1,151 @@
+package sprints
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+// Moved takes a sprint across one boundary. Nothing else changes its phase.
+type Moved struct {
+	From Phase `json:"from"`
+	To   Phase `json:"to"`
+	// Approved means that the user allowed this one move.
+	Approved bool   `json:"approved,omitempty"`
+	Reason   string `json:"reason,omitempty"`
+}
+
+// Move is a boundary that was crossed, and the trust level at the time.
+type Move struct {
+	Moved
+	Trust Trust     `json:"trust"`
+	Time  time.Time `json:"time"`
+}
+
+func (f Moved) apply(s *State, at time.Time) error {
+	if f.From != s.Phase {
+		return refuse("%s is in %s, not %s", s.ID, s.Phase, f.From)
+	}
+	if err := s.MayMove(f.To); err != nil {
+		return err
+	}
+	if !f.Approved && s.Trust.NeedsApproval(f.To) {
+		return refuse("at trust %s, the move from %s to %s needs your approval: add --approve", s.Trust, f.From, f.To)
+	}
+	s.Phase, s.Moves = f.To, plus(s.Moves, Move{f, s.Trust, at})
+	s.liftApproval()
+	s.liftGateStop()
+	return nil
+}
+
+// MayMove says why the sprint cannot move to a phase even with approval, or returns nil.
+func (s State) MayMove(to Phase) error {
+	switch legal := s.LegalMoves(); {
+	case s.Purpose != ForSprint:
+		return refuse("%s is no sprint, and has no phases", s.ID)
+	case len(legal) == 0:
+		return refuse("%s is in %s, its last phase", s.ID, s.Phase)
+	case !slices.Contains(legal, to):
+		return refuse("%s cannot move from %s to %s: it can move to %s, and `scrum archive` ends it from any phase", s.ID, s.Phase, to, joined(legal))
+	case len(s.Running) > 0:
+		return refuse("call %s has no result yet: `scrum resume` collects it", s.Running[0].ID)
+	case !s.leaves(to):
+		return nil
+	case !s.duePhase().After(s.Phase) || s.emptied():
+		return refuse("%s has work left in %s (%s): `scrum start` does it", s.ID, s.Phase, s.Phase.Work())
+	}
+	var failed, unmeasured []GateID
+	for _, reading := range s.ExitReadings(to) {
+		if reading.Result == GateFailed {
+			failed = append(failed, reading.Gate)
+		} else if reading.Result == GateUnmeasured {
+			unmeasured = append(unmeasured, reading.Gate)
+		}
+	}
+	switch {
+	case len(failed) > 0:
+		return refuse("%s cannot leave %s while a gate fails (%s), and no approval overrides that: see `scrum status`", s.ID, s.Phase, joined(failed))
+	case len(unmeasured) > 0:
+		return refuse("%s cannot leave %s while a gate is unmeasured (%s): `scrum start` measures it", s.ID, s.Phase, joined(unmeasured))
+	default:
+		return nil
+	}
+}
+
+// leaves reports whether a move declares the present phase done. Going to mend something does not.
+func (s State) leaves(to Phase) bool {
+	return to.After(s.Phase) && to != PhaseIterate
+}
+
+// AwaitsApproval reports whether only the user's approval keeps the sprint from its next phase.
+func (s State) AwaitsApproval() bool {
+	next := s.Next()
+	return !s.Finished() && next != s.Phase && s.Trust.NeedsApproval(next) && s.Boundary().Stop.Cause == CauseApproval
+}
+
+// Approvals lists the moves that the user approved.
+func (s State) Approvals() []Move {
+	return slices.DeleteFunc(slices.Clone(s.Moves), func(move Move) bool { return !move.Approved })
+}
+
+func (s *State) liftApproval() {
+	if s.Halt != nil && s.Halt.Cause == CauseApproval {
+		s.Halt = nil
+	}
+}
+
+// Crossing is what a driver does where a phase has no work left. One of its fields is set.
+type Crossing struct {
+	// Measure lists the gates that have to be measured first.
+	Measure []Gate
+	// Facts carry the sprint on.
+	Facts []Fact
+	Stop  Stop
+}
+
+// AtBoundary reports whether the driver's next step is a Crossing, and no ceremony.
+func (s State) AtBoundary() bool {
+	return s.Next() != s.Phase || s.Phase == PhaseIterate && s.duePhase().After(PhaseIterate) && !s.emptied()
+}
+
+// Boundary decides how the sprint gets on from a phase that has no work left.
+func (s State) Boundary() Crossing {
+	next := s.Next()
+	if next == s.Phase {
+		return Crossing{Facts: []Fact{s.iteration()}}
+	}
+	readings := s.ExitReadings(next)
+	var due []Gate
+	for _, reading := range readings {
+		if gate, _ := s.Gate(reading.Gate); reading.Result == GateUnmeasured && !gate.Free() {
+			due = append(due, gate)
+		}
+	}
+	if len(due) > 0 {
+		return Crossing{Measure: due}
+	}
+	if stop := s.gateStop(readings); stop != nil {
+		return Crossing{Stop: *stop}
+	}
+	if s.Trust.NeedsApproval(next) {
+		detail := fmt.Sprintf("At trust %s, the move from %s to %s (%s) needs your approval.", s.Trust, s.Phase, next, next.Work())
+		return Crossing{Stop: Stop{Cause: CauseApproval, Detail: detail}}
+	}
+	return Crossing{Facts: []Fact{Moved{From: s.Phase, To: next}}}
+}
+
+// Tallied returns the fact that puts on record what the program computes for a
+// move, or none if the journal has that already.
+func (s State) Tallied(to Phase) []Fact {
+	var news []Measurement
+	for _, reading := range s.ExitReadings(to) {
+		gate, _ := s.Gate(reading.Gate)
+		if last, found := s.measurement(gate, ""); gate.Free() && (!found || last.Evidence != reading.Evidence || last.Bound != reading.Bound) {
+			news = append(news, reading.Measurement)
+		}
+	}
+	if len(news) == 0 {
+		return nil
+	}
+	return []Fact{Measured{Measurements: news}}
+}

@@ -1,0 +1,113 @@
+package sprinttest
+
+import (
+	"slices"
+
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// cross takes the driver's step at a boundary.
+func (p *player) cross() {
+	crossing := p.state.Boundary()
+	if len(crossing.Measure) > 0 {
+		p.measure(crossing.Measure)
+		return
+	}
+	p.record(p.state.Tallied(p.state.Next())...)
+	switch stop := crossing.Stop; {
+	case stop.Cause == "":
+		p.record(crossing.Facts...)
+	case stop.Halts():
+		p.record(sprints.Halted{Stop: stop})
+	default:
+		p.record(sprints.Blocked{Stop: stop})
+	}
+}
+
+func (p *player) measure(gates []sprints.Gate) {
+	if !p.ask(sprints.GateMeasurer, "") {
+		return
+	}
+	measured := p.measurements(gates)
+	p.record(measured)
+	if slices.ContainsFunc(measured.Measurements, func(m sprints.Measurement) bool { return m.Value == nil && !m.Waived }) {
+		p.block(sprints.CauseCouldNotRule, sprints.GateMeasurer, "")
+	}
+}
+
+func (p *player) measurements(gates []sprints.Gate) (measured sprints.Measured) {
+	stubborn := p.state.Iterations() > 0 && p.state.Iterations() <= sprints.MaxIterations
+	for _, gate := range gates {
+		m := p.state.Blank(gate, "")
+		m.Value, m.Evidence = new(100.0), "ran | it"
+		if gate.Bound.Most {
+			m.Value = new(0.0)
+		}
+		switch {
+		case p.unlucky(0.02):
+			m.Value, m.Waived = nil, gate.ID == sprints.GateErrors
+		case p.unlucky(0.04), gate.ID == sprints.GateMatch && (p.unlucky(0.1) || stubborn && p.chance(0.85)):
+			m.Value = new(oneOf(p, 50.0, 50, 92))
+			m.Gaps = []sprints.Gap{{Text: "The flag\nworks.", Kind: oneOf(p, "", sprints.Fix, sprints.Docs), Critical: p.chance(0.2)}}
+		}
+		measured.Measurements = append(measured.Measurements, m)
+	}
+	return measured
+}
+
+// control is what a user may do with a sprint that has stopped. The rules may refuse any of it.
+func (p *player) control() {
+	state := p.state
+	try := func(facts ...sprints.Fact) {
+		if _, err := state.After(facts...); err == nil {
+			p.record(facts...)
+		}
+	}
+	switch p.IntN(7) {
+	case 0:
+		try(sprints.TrustChanged{From: state.Trust, To: oneOf(p, sprints.TrustLevels()...), Forced: p.chance(0.5)})
+	case 1:
+		try(sprints.Moved{From: state.Phase, To: oneOf(p, sprints.Phases()...), Approved: p.chance(0.5)})
+	case 2:
+		if gates := slices.DeleteFunc(state.GatesOf(state.Phase), sprints.Gate.Free); state.Trust.Previews() {
+			try(sprints.Measuring{}, sprints.Previewed{})
+		} else {
+			try(sprints.Measuring{}, p.measurements(gates))
+		}
+	case 3:
+		try(sprints.BacklogEdited{Backlog: p.editedBacklog()})
+	case 4:
+		try(sprints.Iterating{})
+	case 5:
+		try(sprints.FeatureAdded{Name: "export", Stories: state.StoryIDs()[:min(len(state.Stories), 1)]})
+	default:
+		try(sprints.FeatureRemoved{Name: "export"})
+	}
+}
+
+// editedBacklog keeps the stories whose lanes have started, and what those build on.
+func (p *player) editedBacklog() sprints.Backlog {
+	if !slices.ContainsFunc(p.state.Stories, (*sprints.Story).Released) {
+		return p.backlog()
+	}
+	backlog := p.state.Backlog
+	id := storyID(100 + len(p.events))
+	backlog.Stories = append(slices.Clone(backlog.Stories), sprints.Spec{
+		ID: id, Kind: sprints.Feature, Text: "### " + string(id), Criteria: []sprints.Criterion{{ID: sprints.CriterionID("AC-" + id)}},
+	})
+	return backlog
+}
+
+// approve gives the approval that the sprint waits for, unless the user's other commands made it needless.
+func (p *player) approve() {
+	if p.state.AwaitsApproval() {
+		p.record(sprints.Moved{From: p.state.Phase, To: p.state.Next(), Approved: true, Reason: "Looks | right."})
+	}
+}
+
+// fork starts the sprint as one that carries work over.
+func (p *player) fork() {
+	backlog := p.backlog()
+	p.record(sprints.BacklogAccepted{Backlog: backlog, ByUser: true})
+	p.record(sprints.Inherited{Story: backlog.Stories[0].ID, Design: &sprints.Design{Report: "As before."}, Head: p.hash()})
+}

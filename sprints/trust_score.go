@@ -1,0 +1,92 @@
+package sprints
+
+import "math"
+
+// TrustScore says how well a repository's finished sprints have gone, from 0 to 100.
+type TrustScore struct {
+	// Score is nil where no sprint has finished.
+	Score   *float64    `json:"score"`
+	Sprints int         `json:"sprints"`
+	Parts   []ScorePart `json:"parts"`
+}
+
+// ScorePart is the share of some cases that went well.
+type ScorePart struct {
+	Name   string  `json:"name"`
+	Weight float64 `json:"weight"`
+	// Good of all the Cases did what Counts says.
+	Good   int    `json:"good"`
+	Cases  int    `json:"cases"`
+	Counts string `json:"counts"`
+}
+
+// Points is what the part adds to the score. A part without cases earns none.
+func (p ScorePart) Points() float64 {
+	return 100 * p.Weight * float64(p.Good) / float64(max(p.Cases, 1))
+}
+
+func (p *ScorePart) count(good bool) {
+	p.Cases++
+	if good {
+		p.Good++
+	}
+}
+
+// ScoreTrust computes the score from those of the sprints that have finished.
+func ScoreTrust(history []State) TrustScore {
+	completion := ScorePart{Name: "completion", Weight: 0.25, Counts: "finished sprints closed with a tag"}
+	gates := ScorePart{Name: "gates", Weight: 0.20, Counts: "gate measurements passed"}
+	rollbacks := ScorePart{Name: "rollbacks", Weight: 0.15, Counts: "landings were neither reopened nor reverted"}
+	guards := ScorePart{Name: "guards", Weight: 0.15, Counts: "attempts were not refused for a false claim, a weakened check or a hollow test"}
+	efficiency := ScorePart{Name: "efficiency", Weight: 0.15, Counts: "attempts landed"}
+	overrides := ScorePart{Name: "overrides", Weight: 0.10, Counts: "stories needed no decision of the user's"}
+
+	for _, s := range history {
+		if !s.Finished() || s.Purpose != ForSprint {
+			continue
+		}
+		completion.count(s.Closed())
+		for _, m := range s.Measurements {
+			if m.Value != nil {
+				gates.count(m.result(m.Bound) == GatePassed)
+			}
+		}
+		decided := map[StoryID]bool{}
+		for _, decision := range s.Decisions {
+			decided[decision.Story] = decided[decision.Story] || decision.Choice != Explain
+		}
+		for _, story := range s.Stories {
+			overrides.count(!decided[story.ID])
+			for _, round := range story.Landings() {
+				rollbacks.count(round.Setback == nil && !story.Dropped)
+			}
+			for _, round := range story.Rounds {
+				if round.Attempted && !round.Removal {
+					guards.count(round.Setback == nil || round.Setback.Step != StepClaim && round.Setback.Step != StepProve)
+					efficiency.count(round.Landing != "")
+				}
+			}
+		}
+	}
+
+	score := TrustScore{Sprints: completion.Cases, Parts: []ScorePart{completion, gates, rollbacks, guards, efficiency, overrides}}
+	if score.Sprints > 0 {
+		sum := 0.0
+		for _, part := range score.Parts {
+			sum += part.Points()
+		}
+		score.Score = new(math.Round(sum))
+	}
+	return score
+}
+
+// Supports is the highest level that the score speaks for. It is advice, and limits nothing.
+func (t TrustScore) Supports() Trust {
+	level := 0
+	for _, least := range []float64{20, 40, 65, 85} {
+		if t.Score != nil && *t.Score >= least {
+			level++
+		}
+	}
+	return TrustLevels()[level]
+}
