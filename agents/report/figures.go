@@ -21,7 +21,7 @@ type Figure struct {
 const (
 	styling = "[*_`]*"
 	// aside is a gate's title or a hop's path, repeated before the ruling.
-	aside = `(?:[^()]{0,80}\)` + styling + `\s*[:—–-]\s*)?`
+	aside = `(?:\(?[^()]{0,80}\)` + styling + `\s*[:—–-]\s*)?`
 	// valueEnd keeps "96 of 120" and "3/7" from being read as a number.
 	valueEnd      = styling + `(?:\s*$|\s*[—–:;(]|\s+-+\s|[.,]\s|\.$)`
 	notApplicable = `(?i:N/?A|NOT[ _]APPLICABLE|WAIVED)`

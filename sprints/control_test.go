@@ -1,0 +1,183 @@
+package sprints_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/sprinttest"
+)
+
+// gatekeeper follows the facts that the rules accepted, with books of its own,
+// and objects to work or a move that trust and gates did not allow.
+type gatekeeper struct {
+	sprint    bool
+	allGates  bool
+	level     int
+	phase     sprints.Phase
+	product   sprints.Hash
+	values    map[sprints.GateID]*float64
+	approvals int
+}
+
+var (
+	phaseOrder = []sprints.Phase{"prd", "plan", "design", "do", "iterate", "qa", "report", "archived"}
+	// reach is the last phase that each level enters unasked.
+	reach = []sprints.Phase{"prd", "prd", "design", "report", "archived"}
+	// floors are the thresholds of some judged gates, by the phase that they guard.
+	floors = map[sprints.Phase]map[sprints.GateID]float64{
+		"plan": {"M8": 85}, "design": {"M4": 95, "M8": 85}, "do": {"M1": 90, "M2": 80, "M4": 95, "M7": 90},
+		"iterate": {"M1": 90, "M2": 80, "M7": 90}, "qa": {"M1": 90, "M4": 95, "S1": 100}, "report": {"M1": 90, "M8": 85, "S1": 100},
+	}
+)
+
+func levelOf(trust sprints.Trust) int {
+	return slices.Index([]sprints.Trust{"L0", "L1", "L2", "L3", "L4"}, trust)
+}
+
+func (g *gatekeeper) see(after sprints.State, fact sprints.Fact) error {
+	if g.product != after.Product {
+		g.product, g.values = after.Product, map[sprints.GateID]*float64{}
+	}
+	switch f := fact.(type) {
+	case sprints.Opened:
+		*g = gatekeeper{sprint: f.Purpose == sprints.ForSprint, allGates: f.AllGates, level: levelOf(after.Trust), phase: "prd"}
+	case sprints.TrustChanged:
+		g.level = levelOf(f.To)
+	case sprints.Measured:
+		for _, m := range f.Measurements {
+			if m.Feature == "" && m.Method == "" {
+				g.values[m.Gate] = m.Value
+			}
+		}
+	case sprints.Moved:
+		return g.move(f)
+	case sprints.Designed:
+		return g.in("a design", "design", "do", "iterate")
+	case sprints.RoundOpened, sprints.Landed:
+		return g.in("a lane", "do", "iterate")
+	case sprints.Audited:
+		return g.in("an audit", "qa")
+	case sprints.RetroWritten:
+		return g.in("a retro", "report")
+	case sprints.Sealed, sprints.Closed:
+		return g.in("the close", "archived")
+	}
+	return nil
+}
+
+func (g *gatekeeper) in(what string, phases ...sprints.Phase) error {
+	if g.sprint && !slices.Contains(phases, g.phase) {
+		return fmt.Errorf("%s in the phase %s", what, g.phase)
+	}
+	return nil
+}
+
+func (g *gatekeeper) move(f sprints.Moved) error {
+	from, to := slices.Index(phaseOrder, g.phase), slices.Index(phaseOrder, f.To)
+	if to > from+1 && (g.phase != "do" || f.To != "qa") {
+		return fmt.Errorf("a leap from %s to %s", g.phase, f.To)
+	}
+	if to > slices.Index(phaseOrder, reach[max(g.level, 0)]) {
+		if g.approvals++; !f.Approved {
+			return fmt.Errorf("a move to %s at L%d without approval", f.To, g.level)
+		}
+	}
+	for gate, floor := range floors[g.phase] {
+		if value := g.values[gate]; g.allGates && to > from && f.To != "iterate" && (value == nil || *value < floor) {
+			return fmt.Errorf("a move out of %s past the gate %s", g.phase, gate)
+		}
+	}
+	g.phase = f.To
+	return nil
+}
+
+// Beside the journals as played, this tries them with a fact missing, forged or
+// moved, and with any of the user's commands at any moment.
+func TestNothingCrossesWithoutApprovalOrPastAGate(t *testing.T) {
+	t.Parallel()
+	approvals := 0
+	forSprints(t, 60, sprinttest.WithinReservation, func(t *testing.T, s sprint) {
+		how, events := "as played", s.events
+		for range 10 {
+			var (
+				state  sprints.State
+				keeper gatekeeper
+			)
+			for _, event := range events {
+				if next, err := state.Apply(event); err == nil {
+					if err := keeper.see(next, event.Fact); err != nil {
+						t.Fatalf("%s: %v", how, err)
+					}
+					state = next
+				}
+			}
+			approvals += keeper.approvals
+			if how, events = s.tamper(); s.IntN(2) == 0 {
+				how, events = "with the user's commands", s.meddled()
+				witnessed(t, how, events)
+			}
+		}
+	})
+	if approvals < 200 {
+		t.Errorf("only %d moves needed approval: the test needs plenty", approvals)
+	}
+}
+
+// meddled strews the journal with what the user's commands record.
+func (s sprint) meddled() (events []sprints.Event) {
+	commands := []string{"moved", "moved", "moved", "trust-changed", "iterating", "answered", "backlog-edited", "measuring", "resumed", "sealed", "closed"}
+	for i, event := range s.events {
+		if s.IntN(10) == 0 {
+			command := s.invent(s.states[i], commands[s.IntN(len(commands))])
+			if moved, ok := command.Fact.(sprints.Moved); ok {
+				moved.From = s.states[i].Phase
+				command.Fact = moved
+			}
+			events = append(events, command)
+		}
+		events = append(events, event)
+	}
+	return events
+}
+
+func TestIterationsAreCapped(t *testing.T) {
+	t.Parallel()
+	capped := 0
+	forSprints(t, 200, sprinttest.WithinReservation, func(t *testing.T, s sprint) {
+		inARow := 0
+		for before, fact := range s.steps() {
+			switch f := fact.(type) {
+			case sprints.StoryAdded:
+				if f.Iteration {
+					inARow++
+				}
+			case sprints.Answered:
+				if stop := before.Block; f.Story == "" && stop.AtGate() && stop.Cause == sprints.CauseExhausted {
+					inARow = 0
+					capped++
+				}
+			}
+			if inARow > sprints.MaxIterations {
+				t.Fatalf("%d iterations without a word from the user", inARow)
+			}
+		}
+	})
+	if capped == 0 {
+		t.Error("no sprint used up its iterations")
+	}
+}
+
+func TestTrustScore(t *testing.T) {
+	t.Parallel()
+	landed := driveTo(t, sprints.StepLanded)
+	if score := sprints.ScoreTrust([]sprints.State{landed}); score.Score != nil {
+		t.Errorf("an open sprint gives the score %v", *score.Score)
+	}
+	// It did not close, measured no gate and had no attempt: only its landing and its story count.
+	score := sprints.ScoreTrust([]sprints.State{record(t, landed, sprints.Aborted{})})
+	if *score.Score != 25 || score.Supports() != sprints.TrustL1 {
+		t.Errorf("the score is %v, for %s; want 25, for L1: %+v", *score.Score, score.Supports(), score.Parts)
+	}
+}
