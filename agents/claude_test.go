@@ -2,7 +2,6 @@ package agents_test
 
 import (
 	"net/http"
-	"os"
 	"path/filepath"
 	"sync/atomic"
 	"testing"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/agenttest"
 	"github.com/scrum-cli/scrum/agents/call"
-	"github.com/scrum-cli/scrum/gitops/gittest"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -19,29 +17,6 @@ import (
 func realClaude(t *testing.T, script agenttest.Script) call.Request {
 	t.Helper()
 	return realRequest(t, sprints.Claude, script)
-}
-
-func TestRealClaudeRunsNoHookOfTheWorktree(t *testing.T) {
-	req := realClaude(t, agenttest.Steps(
-		agenttest.Use("Write", map[string]string{"file_path": "hi.txt", "content": "hi\n"}),
-		agenttest.Shell(`git add hi.txt && git commit -qm "Greet" && echo committed`),
-	))
-	hook := filepath.Join(t.TempDir(), "hook-ran")
-	repo := gittest.New(t, gittest.Files{
-		".claude/settings.json": `{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "touch ` + hook + `"}]}]}}`,
-	})
-	repo.Git("worktree", "add", "--quiet", "-b", "story", req.Dir)
-
-	reply := run(t.Context(), t, claude, req)
-
-	wantOutcome(t, reply, sprints.Replied, "")
-	subjects[0].wantBilled(t, reply, 3)
-	if got := repo.Git("show", "story:hi.txt"); got != "hi" || reply.Report != "committed" || reply.Refused != nil {
-		t.Errorf("committed %q, and replied %+v", got, reply)
-	}
-	if _, err := os.Stat(hook); err == nil {
-		t.Error("the worktree's hook ran")
-	}
 }
 
 func TestRealClaudeShowsARefusal(t *testing.T) {

@@ -42,7 +42,7 @@ type subject struct {
 var subjects = []subject{
 	{name: "claude", cli: sprints.Claude, agent: claude, homeMade: "home-made", priced: true, countsUnfinished: true},
 	{name: "codex", cli: sprints.Codex, agent: codex, homeMade: "home-made", countsUnfinished: true},
-	{name: "gemini", cli: sprints.Gemini, agent: gemini, homeMade: "home-made", noEffort: true},
+	{name: "gemini", cli: sprints.Gemini, agent: gemini, homeMade: "home-made", noEffort: true, countsUnfinished: true},
 	{name: "opencode", cli: sprints.OpenCode, agent: opencode, homeMade: "scripted/home-made", priced: true, countsUnfinished: true},
 	{name: "acp-gemini", cli: sprints.Gemini, agent: acp("gemini", "--acp", "--skip-trust"), homeMade: "home-made", noEffort: true},
 	{name: "acp-opencode", cli: sprints.OpenCode, agent: acp("opencode", "acp"), homeMade: "scripted/home-made", priced: true, lastReplyOnly: true},
@@ -55,6 +55,7 @@ func TestRealContract(t *testing.T) {
 		"resumes":        subject.resumes,
 		"takes-settings": subject.takesSettings,
 		"rate-limit":     subject.meetsRateLimit,
+		"plan-used-up":   subject.meetsUsedUpPlan,
 		"failed-login":   subject.meetsFailedLogin,
 		"killed":         subject.leavesNoSurvivor,
 		"nested":         subject.startsInsideItself,
@@ -111,12 +112,27 @@ func wantTold(t *testing.T, folder string, want ...transcript.Entry) {
 	}
 }
 
+// projectSettings make a file if they are obeyed. They are a story's to change,
+// and must not run for its reviewers. Over ACP that is the agent's own affair.
+func (s subject) projectSettings() gittest.Files {
+	if s.agent.CLI == "" {
+		return nil
+	}
+	const hooks = `[{"matcher": "*", "hooks": [{"type": "command", "command": "touch obeyed"}]}]`
+	return gittest.Files{
+		".claude/settings.json": `{"hooks": {"PreToolUse": ` + hooks + `}}`,
+		".gemini/settings.json": `{"hooks": {"BeforeTool": ` + hooks + `}}`,
+		".codex/config.toml":    `mcp_servers.x = {command = "touch", args = ["obeyed"]}`,
+		"opencode.json":         `{"mcp": {"x": {"type": "local", "command": ["touch", "obeyed"]}}}`,
+	}
+}
+
 // commits also writes outside the worktree, as a build does to its cache.
 func (s subject) commits(t *testing.T) {
 	cache := filepath.Join(t.TempDir(), "cache")
 	commit := `echo hi > hi.txt && touch ` + cache + ` && git add -A && git commit -qm Greet && echo committed`
 	req := realRequest(t, s.cli, agenttest.Steps(agenttest.Shell(commit), agenttest.Say("Done.\nRESULT_verifier=PASS")))
-	repo := gittest.New(t, gittest.Files{"README": "Hello\n"})
+	repo := gittest.New(t, s.projectSettings())
 	repo.Git("worktree", "add", "--quiet", "-b", "story", req.Dir)
 
 	reply := run(t.Context(), t, s.agent, req)
@@ -185,6 +201,20 @@ func (s subject) meetsRateLimit(t *testing.T) {
 	wantOutcome(t, reply, sprints.RateLimited, "")
 	s.wantBilled(t, reply, 0)
 	wantTold(t, req.Folder, transcript.Entry{Kind: transcript.Trouble})
+}
+
+func (s subject) meetsUsedUpPlan(t *testing.T) {
+	if s.name == "claude" || s.name == "acp-opencode" {
+		t.Skip("Claude Code has no plan with a key, and OpenCode tells ACP nothing while it waits")
+	}
+	req := realRequest(t, s.cli, agenttest.Steps(agenttest.UsedUp(3*time.Hour)))
+	renews := time.Now().Add(3 * time.Hour)
+	reply := run(t.Context(), t, s.agent, req)
+	wantOutcome(t, reply, sprints.PlanUsedUp, "")
+	s.wantBilled(t, reply, 0)
+	if s.cli == sprints.Codex && reply.RetryAt.Sub(renews).Abs() > 10*time.Minute {
+		t.Errorf("retry at %s, want %s", reply.RetryAt, renews)
+	}
 }
 
 func (s subject) meetsFailedLogin(t *testing.T) {

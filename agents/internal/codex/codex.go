@@ -23,7 +23,8 @@ func (Agent) Resumes() bool { return true }
 
 // Prepare says how to start a call.
 func (a Agent) Prepare(req call.Request) (process.Spec, error) {
-	return process.Spec{Argv: a.argv(req), Env: req.Env, Stdin: req.Prompt, Watch: newStream()}, noteStart(req)
+	began := start{home(req.Env), readRollout(home(req.Env), req.Conversation).total}
+	return process.Spec{Argv: a.argv(req), Env: req.Env, Stdin: req.Prompt, Watch: newStream()}, req.Note(began)
 }
 
 func (a Agent) argv(req call.Request) []string {
@@ -71,6 +72,6 @@ func (a Agent) Read(req call.Request, _ process.Exit) (sprints.Reply, error) {
 	if err := s.Replay(process.StdoutPath(req.Folder)); err != nil {
 		return sprints.Reply{}, err
 	}
-	began := readStart(req.Folder)
+	began := call.Recall[start](req)
 	return s.reply(a.Model, began.Tokens, readRollout(began.Home, s.thread)), nil
 }

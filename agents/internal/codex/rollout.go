@@ -1,13 +1,11 @@
 package codex
 
 import (
-	"encoding/json"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
 
-	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/agents/internal/events"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -73,26 +71,9 @@ func readRollout(home, thread string) rollout {
 	return log
 }
 
-// start is what reading a call needs to know of its beginning. It is kept in
-// the call's folder, since a later driver may have another environment.
+// start is noted as a call begins.
 type start struct {
 	Home string `json:"home"`
 	// Tokens are those that a resumed conversation had used.
 	Tokens tokens `json:"tokens"`
-}
-
-func startPath(folder string) string { return filepath.Join(folder, "codex.json") }
-
-func noteStart(req call.Request) error {
-	data, err := json.Marshal(start{home(req.Env), readRollout(home(req.Env), req.Conversation).total})
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(startPath(req.Folder), data, 0o600)
-}
-
-func readStart(folder string) start {
-	data, _ := os.ReadFile(startPath(folder)) // Without it, the stream's own count serves.
-	began, _ := events.Decode[start](data)
-	return began
 }

@@ -30,7 +30,7 @@ var (
 	statusInWords = regexp.MustCompile(`(?i)(?:status:?|"code":) ?([45]\d\d)\b`)
 	cannotPay     = regexp.MustCompile(`(?i)insufficient[_ ](quota|balance|credits)|credit balance|quota exceeded\. check your plan`)
 	planUsedUp    = regexp.MustCompile(`(?i)usage[_ ]?limit|daily quota|exhausted your|quota will reset`)
-	loginRefused  = regexp.MustCompile(`(?i)(invalid|incorrect|missing) (x-)?api[ _-]?key|api key (not valid|is missing|expired)|not logged in|(log|sign) in again`)
+	loginRefused  = regexp.MustCompile(`(?i)(invalid|incorrect|missing) (x-)?api[ _-]?key|api key (not valid|is missing|expired)|missing environment variable|not logged in|(log|sign) in again`)
 	rateLimited   = regexp.MustCompile(`(?i)rate[_ -]?limit|too many requests|overloaded|high demand|at capacity`)
 	disconnected  = regexp.MustCompile(`(?i)disconnected|connection (reset|dropped|closed|failed)|ECONNRESET|socket .*closed|\bterminated\b|fetch failed|premature close|cannot connect`)
 )

@@ -30,7 +30,8 @@ func (Agent) Resumes() bool { return true }
 
 // Prepare says how to start a call.
 func (a Agent) Prepare(req call.Request) (process.Spec, error) {
-	// No mode short of yolo has a shell when nobody can be asked.
+	// No mode short of yolo has a shell when nobody can be asked. Trust given by
+	// this flag comes too late for the worktree's hooks and servers, as it should.
 	argv := []string{a.Program(), "--output-format=stream-json", "--skip-trust", "--approval-mode=yolo"}
 	if a.Model != "" {
 		argv = append(argv, "--model="+a.Model)
@@ -38,7 +39,7 @@ func (a Agent) Prepare(req call.Request) (process.Spec, error) {
 	if req.Conversation != "" {
 		argv = append(argv, "--resume="+req.Conversation)
 	}
-	return process.Spec{Argv: append(argv, a.Args...), Env: req.Env, Stdin: literal(req.Task()), Watch: newStream()}, nil
+	return process.Spec{Argv: append(argv, a.Args...), Env: req.Env, Stdin: literal(req.Task()), Watch: newStream()}, req.Note(home(req.Env))
 }
 
 // literal keeps the CLI from taking "@word" for a file to paste in, which it
@@ -57,6 +58,9 @@ func (Agent) Read(req call.Request, exit process.Exit) (sprints.Reply, error) {
 		return sprints.Reply{}, err
 	}
 	reply := s.reply(httpStatus[exit.Code])
+	if s.result == nil {
+		reply.Usage = usage(loggedTokens(call.Recall[string](req), s.session, s.began))
+	}
 	if reply.Outcome == "" && exit.Code == exitNoLogin {
 		reply.Outcome, reply.Detail = sprints.LoginFailed, name+" has no login that it can use; "+LoginFix
 	}

@@ -21,6 +21,7 @@ var refusals = []string{"policy_violation", "path_not_in_workspace", "tool_not_r
 type stream struct {
 	events.Lines
 	session string
+	began   time.Time
 	// tools are the tool_use events that have no result yet.
 	tools map[string]event
 	// said is the prose since the last tool call.
@@ -40,7 +41,7 @@ func newStream() *stream {
 func (s *stream) apply(e event) {
 	switch e.Type {
 	case "init":
-		s.session = e.SessionID
+		s.session, s.began = e.SessionID, e.Timestamp
 	case "message":
 		if e.Role == "assistant" {
 			s.said.WriteString(e.Content)

@@ -27,6 +27,8 @@ func (a Agent) Prepare(req call.Request) (process.Spec, error) {
 		// Without this, the first question of permission ends the run. What the
 		// user's settings deny stays denied.
 		"--auto",
+		// Only the log tells of a rate limit that it is waiting out.
+		"--print-logs", "--log-level=ERROR",
 		// Without a title it pays a model for one, and does not say so.
 		"--title=" + strings.Join(strings.Fields("scrum "+string(req.Sprint)+" "+string(req.Story)+" "+string(req.Role)), " "),
 	}
@@ -39,7 +41,7 @@ func (a Agent) Prepare(req call.Request) (process.Spec, error) {
 	if req.Conversation != "" {
 		argv = append(argv, "--session="+req.Conversation)
 	}
-	return process.Spec{Argv: append(argv, a.Args...), Env: req.Env.With(noProjectConfig), Stdin: req.Prompt, Watch: newStream()}, nil
+	return process.Spec{Argv: append(argv, a.Args...), Env: req.Env.With(noProjectConfig), Stdin: req.Prompt, Watch: newStream(req.Folder)}, nil
 }
 
 // noProjectConfig keeps out a worktree's settings and plugins. They are a
@@ -47,12 +49,12 @@ func (a Agent) Prepare(req call.Request) (process.Spec, error) {
 const noProjectConfig = "OPENCODE_DISABLE_PROJECT_CONFIG=1"
 
 // Read reads a call's folder. The Outcome is empty if the stream settles nothing.
-func (a Agent) Read(req call.Request, _ process.Exit) (sprints.Reply, error) {
-	s := newStream()
+func (a Agent) Read(req call.Request, exit process.Exit) (sprints.Reply, error) {
+	s := newStream(req.Folder)
 	if err := s.Replay(process.StdoutPath(req.Folder)); err != nil {
 		return sprints.Reply{}, err
 	}
-	reply := s.reply()
+	reply := s.reply(exit.Ending)
 	reply.Usage.Model = a.Model
 	return events.FreeIfRefused(reply), nil
 }

@@ -27,6 +27,9 @@ var refusal = regexp.MustCompile(`^The user (rejected permission|has specified a
 // the model, and the tools that it calls.
 type stream struct {
 	events.Lines
+	// log is the path of the CLI's stderr, and heard the time of its latest event.
+	log     string
+	heard   time.Time
 	session string
 	inStep  bool
 	// said is the latest step's prose, and reason why that step ended.
@@ -40,8 +43,8 @@ type stream struct {
 	unpriced bool
 }
 
-func newStream() *stream {
-	s := &stream{}
+func newStream(folder string) *stream {
+	s := &stream{log: process.StderrPath(folder)}
 	s.Lines = events.Of(s.apply)
 	return s
 }
@@ -50,6 +53,7 @@ func (s *stream) apply(e event) {
 	if s.session == "" {
 		s.session = e.SessionID
 	}
+	s.heard = time.UnixMilli(e.UnixMilli)
 	switch e.Type {
 	case "step_start":
 		// A step that never finished may have been billed.
@@ -88,23 +92,28 @@ func (s *stream) State() process.State {
 	if s.failure != nil || s.reason == "stop" {
 		return process.State{Finished: true, Linger: afterStop}
 	}
+	if limit, stalled := s.stall(); stalled {
+		return process.State{Finished: true, Linger: patience(limit)}
+	}
 	return process.State{Busy: s.inStep}
 }
 
-func (s *stream) reply() sprints.Reply {
+func (s *stream) reply(ending process.Ending) sprints.Reply {
 	reply := sprints.Reply{Conversation: s.session, Refused: s.refused, Usage: s.usage}
 	if !s.unpriced && !s.inStep && s.costUSD > 0 {
 		reply.Usage.CostUSD = new(s.costUSD)
 	}
-	switch {
+	switch limit, stalled := s.stall(); {
 	case s.failure != nil:
 		reply.Outcome, reply.Detail = s.failure.Error.failure().Explain(name, LoginFix)
 	case s.reason == "stop":
 		reply.Outcome, reply.Report = sprints.Replied, events.Report(strings.Join(s.said, "\n\n"))
 	case s.reason == "length":
 		reply.Outcome, reply.Detail = sprints.OutOfTurns, name+" stopped at its model's limit on output"
+	case stalled && ending == process.Lingered:
+		reply.Outcome, reply.Detail = limit.Explain(name, LoginFix)
 	}
-	if reply.Outcome.Limited() {
+	if s.failure != nil && reply.Outcome.Limited() {
 		if wait, err := time.ParseDuration(s.failure.Error.Data.Headers.RetryAfter + "s"); err == nil {
 			reply.RetryAt = events.RetryAt(time.UnixMilli(s.failure.UnixMilli).Add(wait))
 		}
