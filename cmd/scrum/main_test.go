@@ -9,7 +9,7 @@ import (
 )
 
 // tools are what the tests' projects may run besides git and the shell's basics.
-var tools = []string{"make", "mkfifo", "python3"}
+var tools = []string{"make", "mkfifo", "python3", "git-lfs"}
 
 // binary is a copy of the test binary under the name scrum, which makes it the product.
 var binary string

@@ -166,6 +166,7 @@ func (p *Papers) Retro(ctx context.Context, state sprints.State) ([]gitops.Edit,
 func (p *Papers) Close(ctx context.Context, state sprints.State) ([]gitops.Edit, error) {
 	f := p.folder(state)
 	f.everything()
+	f.unfiltered(ctx)
 	record := state.Manifest(f.digests)
 	record.Shared = f.lessons(ctx)
 	manifest, err := record.Encode()
