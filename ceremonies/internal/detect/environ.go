@@ -35,6 +35,16 @@ func OwnCodeFirst(env []string, checkout, worktree string) []string {
 	return own
 }
 
+// Litter returns patterns for what running a worktree's code leaves in it, and a
+// young project often does not ignore yet. Two stories that commit it conflict.
+func Litter(worktree string) []string {
+	isPython := func(file string) bool { return filepath.Ext(file) == ".py" }
+	if slices.ContainsFunc(survey(os.DirFS(worktree)), isPython) {
+		return []string{"__pycache__/"}
+	}
+	return nil
+}
+
 // within returns the path of a folder from root, which is free of links.
 func within(root, dir string) (string, bool) {
 	resolved, err := filepath.EvalSymlinks(dir)

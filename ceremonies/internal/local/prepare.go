@@ -70,7 +70,7 @@ func (r *Runner) prepare(ctx context.Context, l *lease, o order) (ready readines
 	}
 	l.env = detect.OwnCodeFirst(l.env, r.Repo.Root, l.Dir)
 	if o.use == forAgents {
-		err = l.Ignore(ctx, slices.Concat(r.copies.patterns, patternsFor(l.memo.Setup.Kept)))
+		err = l.Ignore(ctx, slices.Concat(r.copies.patterns, patternsFor(l.memo.Setup.Kept), detect.Litter(l.Dir)))
 	}
 	return ready, err
 }

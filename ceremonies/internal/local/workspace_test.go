@@ -95,6 +95,15 @@ func TestAddingEverythingLeavesOutCopiesAndPackages(t *testing.T) {
 	}
 }
 
+func TestBytecodeIsNobodysWork(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, sprints.Config{})
+	p.base = p.Commit("Python", gittest.Files{"dir/app.py": ""})
+	result := p.call(p.implementer("mkdir dir/__pycache__; touch work dir/__pycache__/app.pyc; git add -A; git commit -qm All"))
+	same(t, "commit", p.changes(result.Commit), "A work")
+	same(t, "draft", result.Draft, "")
+}
+
 func TestKeepSparesNoSources(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, sprints.Config{Workspace: sprints.Workspace{Keep: []string{"target"}}})
