@@ -78,6 +78,12 @@ func (c consultation) convene(ctx context.Context, repo *gitops.Repository, pool
 		return nil, nil, err
 	}
 	j := journal.InMemory(c.about.Sprint)
+	j.Observe = func(event sprints.Event, _ sprints.State) {
+		if call, ok := event.Fact.(sprints.CallFinished); ok && call.Result.Outcome != sprints.Replied {
+			c.watcher.note("The call ended as %s. %s", call.Result.Outcome, templates.Line(call.Result.Detail))
+		}
+	}
+	// As for the review of a pull request, no money is held back for a close.
 	charter := sprints.Charter{ID: c.about.Sprint, Purpose: sprints.ForReview, Branch: "HEAD", Base: c.about.commit, Settings: c.settings}
 	if err := j.Record(ctx, sprints.Opened{Charter: charter}); err != nil {
 		return nil, nil, err

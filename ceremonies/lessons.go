@@ -26,15 +26,7 @@ func loadLessons(ctx context.Context, repo *gitops.Repository, files fs.FS) (spr
 // all that was learned before it began, so nothing older than the newest merged
 // one is pending, and a lesson that the user then deleted stays deleted.
 func pendingLessons(ctx context.Context, repo *gitops.Repository) ([]sprints.Lesson, error) {
-	merged, err := mergedSprints(ctx, repo)
-	if err != nil {
-		return nil, err
-	}
-	var takenUp time.Time
-	if len(merged) > 0 {
-		takenUp = merged[len(merged)-1].Began
-	}
-	sealed, err := sealedSprints(ctx, repo)
+	unmerged, takenUp, err := unmergedSprints(ctx, repo)
 	if err != nil {
 		return nil, err
 	}
@@ -42,19 +34,52 @@ func pendingLessons(ctx context.Context, repo *gitops.Repository) ([]sprints.Les
 	if err != nil {
 		return nil, err
 	}
-	for _, volume := range sealed {
-		if !slices.ContainsFunc(merged, volume.Same) {
-			retros = append(retros, laterRetro{Written: volume.Ended, Lessons: volume.Report.Lessons})
-		}
+	for _, volume := range unmerged {
+		retros = append(retros, laterRetro{Written: volume.Ended, Lessons: volume.Report.Lessons})
 	}
 	slices.SortStableFunc(retros, func(a, b laterRetro) int { return a.Written.Compare(b.Written) })
 	var pending []sprints.Lesson
 	for _, retro := range retros {
 		if retro.Written.After(takenUp) {
-			pending = append(pending, retro.Lessons[:min(len(retro.Lessons), sprints.MaxNewLessons)]...)
+			pending = append(pending, retro.Lessons...)
 		}
 	}
 	return pending, nil
+}
+
+// unmergedSprints lists the sprints that HEAD lacks, and that ended after the
+// newest one that it has began. That time is zero where it has none.
+func unmergedSprints(ctx context.Context, repo *gitops.Repository) (unmerged []record.Volume, takenUp time.Time, err error) {
+	head, err := repo.Resolve(ctx, "HEAD")
+	if errors.Is(err, gitops.ErrNotFound) {
+		return nil, takenUp, nil
+	} else if err != nil {
+		return nil, takenUp, err
+	}
+	merged, err := record.Within(ctx, repo, head)
+	if err != nil {
+		return nil, takenUp, err
+	}
+	sealed, err := sealedSprints(ctx, repo)
+	if err != nil {
+		return nil, takenUp, err
+	}
+	all := slices.Concat(merged, sealed)
+	slices.SortStableFunc(all, func(a, b record.Volume) int { return b.Began.Compare(a.Began) })
+	for _, volume := range slices.CompactFunc(all, record.Volume.Same) {
+		if volume.Ended.Before(takenUp) {
+			continue
+		}
+		switch held, err := volume.HeldBy(ctx, repo, head); {
+		case err != nil:
+			return nil, takenUp, err
+		case !held:
+			unmerged = append(unmerged, volume)
+		case takenUp.IsZero():
+			takenUp = volume.Began
+		}
+	}
+	return unmerged, takenUp, nil
 }
 
 // sealedSprints reads the manifests at the close tags, and of the sprints that
@@ -79,12 +104,7 @@ func noteMissingSprint(ctx context.Context, repo *gitops.Repository, base gitops
 		return err
 	}
 	last := slices.MaxFunc(tagged, func(a, b record.Volume) int { return a.Ended.Compare(b.Ended) })
-	// The manifest shows a sprint that was squashed or rebased, and the history one whose documents were deleted.
-	held, err := record.At(ctx, repo, map[sprints.ID]gitops.Hash{last.Sprint: base})
-	if err != nil || slices.ContainsFunc(held, last.Same) {
-		return err
-	}
-	if merged, err := repo.IsAncestor(ctx, last.Commit, base); err != nil || merged {
+	if held, err := last.HeldBy(ctx, repo, base); err != nil || held {
 		return err
 	}
 	watcher.note("The base lacks %s, the last sprint that closed. To build on it, stop with Ctrl-C, and merge it or run again with --base %s",

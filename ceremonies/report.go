@@ -78,21 +78,17 @@ func shelved(ctx context.Context, repo *gitops.Repository) ([]record.Volume, err
 	if err != nil {
 		return nil, err
 	}
-	merged, err := mergedSprints(ctx, repo)
+	var merged []record.Volume
+	head, err := repo.Resolve(ctx, "HEAD")
+	if err == nil {
+		merged, err = record.Within(ctx, repo, head)
+	} else if errors.Is(err, gitops.ErrNotFound) {
+		err = nil
+	}
 	// A pull request's fixes come after the tag, so the merged manifest is the later one.
 	volumes := slices.Concat(merged, slices.DeleteFunc(tagged, func(v record.Volume) bool { return slices.ContainsFunc(merged, v.Same) }))
 	slices.SortStableFunc(volumes, func(a, b record.Volume) int { return a.Began.Compare(b.Began) })
 	return volumes, err
-}
-
-func mergedSprints(ctx context.Context, repo *gitops.Repository) ([]record.Volume, error) {
-	head, err := repo.Resolve(ctx, "HEAD")
-	if errors.Is(err, gitops.ErrNotFound) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	return record.Within(ctx, repo, head)
 }
 
 // History reads every sprint that this clone knows, oldest first. Work on

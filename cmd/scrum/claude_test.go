@@ -25,6 +25,7 @@ func scriptedTeam(outside string) agenttest.Script {
 		return agenttest.Use("Write", map[string]string{"file_path": path, "content": content})
 	}
 	implementing := []agenttest.Step{
+		agenttest.Shell("make lint"),
 		write("src/US-1.sh", "echo US-1\n"),
 		write("tests/US-1_test.sh", `[ "$(sh src/US-1.sh)" = US-1 ]`+"\n"),
 		write(outside, "notes\n"),
@@ -44,9 +45,11 @@ func scriptedTeam(outside string) agenttest.Script {
 		case role == "implementer":
 			return implementing[len(c.Results)]
 		case role == "verifier" && len(c.Results) == 0:
+			return agenttest.Shell("make lint")
+		case role == "verifier" && len(c.Results) == 1:
 			return agenttest.Shell(`echo "it printed $(sh src/US-1.sh)"`)
 		case role == "verifier":
-			return agenttest.Say("- AC-1.1: PASS — " + c.Results[0].Output + "\n\nRESULT_verifier=PASS")
+			return agenttest.Say("- AC-1.1: PASS — " + c.Results[1].Output + "\n\nRESULT_verifier=PASS")
 		case role == "critic" && c.Latest == c.First:
 			// Only a resumed conversation has a second prompt, so only that gets the verdict.
 			return agenttest.Say("I found nothing.")
@@ -89,6 +92,7 @@ func TestRealClaudeClosesASprintWithNoConfiguration(t *testing.T) {
 		{stderr, "critic asked again for its verdict"},
 		{stdout, "RESULT_scrum=SPRINT_CLOSED N=1 stories=1/1 audit=PASS "},
 		{repo.Git("show", "v-sprint-1-close:src/US-1.sh"), "echo US-1"},
+		{repo.Git("show", "v-sprint-1-close:sprints/sprint-1/retro.md"), "- 2 times (0003-implementer-US-1, 0004-verifier-US-1), Bash make lint: make: *** No rule to make target"},
 		{evidence, "AC-1.1: PASS — it printed US-1"},
 	} {
 		if !strings.Contains(want.in, want.text) {

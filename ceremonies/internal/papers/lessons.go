@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"path"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
 	"github.com/scrum-cli/scrum/gitops"
@@ -13,50 +14,54 @@ import (
 // mergeByUnion lets two sprints from one base both be merged: each appends to the lessons, which git would call a conflict.
 const mergeByUnion = "lessons.md merge=union\n"
 
-// lessons adds the retro's lessons, and those that the sprint inherited, to the
-// file on its branch. It returns the digests of the shared files that then
-// differ from the base's.
-func (f *folder) lessons(ctx context.Context) map[string]sprints.Digest {
-	if f.state.Retro == nil {
-		return nil
+// lessons adds the retro's lessons, and those that the sprint inherited and
+// its base lacks, to the file on its branch.
+func (f *folder) lessons(ctx context.Context) {
+	tip, inherited := f.state.Tip, f.state.Lessons
+	if f.state.Retro == nil || !f.plain(ctx, tip) {
+		return
 	}
-	files := map[string]string{}
-	for _, name := range product.Shared() {
-		files[name] = f.read(ctx, f.state.Tip, name)
+	learned := inherited.Fresh(f.state.Retro.Lessons)
+	for i := range learned {
+		learned[i].Text = f.withoutLocalPaths(learned[i].Text)
 	}
-	inherited := f.state.Lessons
-	before := sprints.Notebook(files[sprints.LessonsPath])
-	after := before
+	before := sprints.Notebook(f.read(ctx, tip, sprints.LessonsPath))
+	after := before.Add(sprints.Notebook(f.read(ctx, f.state.Base, sprints.LessonsPath)).Fresh(inherited.Lessons())...)
 	if before == "" {
+		// A merge overwrites a file that git ignores, so all that the user wrote in it is kept.
 		after = inherited
 	}
-	if after = after.Add(inherited.Lessons()...).Add(f.learned()...); after != before {
-		files[sprints.LessonsPath] = string(after)
-		f.edits = append(f.edits, gitops.Edit{Path: sprints.LessonsPath, Content: []byte(after)})
-		if files[product.Attributes] == "" {
-			files[product.Attributes] = mergeByUnion
-			f.edits = append(f.edits, gitops.Edit{Path: product.Attributes, Content: []byte(mergeByUnion)})
-		}
+	if after = after.Add(learned...); after == before {
+		return
 	}
-	var digests map[string]sprints.Digest
-	for name, text := range files {
-		if text != "" && text != f.read(ctx, f.state.Base, name) {
-			if digests == nil {
-				digests = map[string]sprints.Digest{}
-			}
+	f.edits = append(f.edits, gitops.Edit{Path: sprints.LessonsPath, Content: []byte(after)})
+	if f.read(ctx, tip, product.Attributes) == "" {
+		f.edits = append(f.edits, gitops.Edit{Path: product.Attributes, Content: []byte(mergeByUnion)})
+	}
+}
+
+// sharedDigests returns those of the shared files that the sprint's branch has changed.
+func (f *folder) sharedDigests(ctx context.Context) map[string]sprints.Digest {
+	digests := map[string]sprints.Digest{}
+	if !f.plain(ctx, f.state.Tip) {
+		return digests
+	}
+	for _, name := range product.Shared() {
+		if text := f.read(ctx, f.state.Tip, name); text != "" && text != f.read(ctx, f.state.Base, name) {
 			digests[name] = sprints.DigestOf([]byte(text))
 		}
 	}
 	return digests
 }
 
-// learned lists the retro's lessons that the user's own file neither has nor rejects.
-func (f *folder) learned() []sprints.Lesson {
-	lessons := f.state.Lessons.Fresh(f.state.Retro.Lessons)
-	for i := range lessons {
-		lessons[i].Text = f.withoutLocalPaths(lessons[i].Text)
+// plain reports whether the shared files can be written without replacing a link or a submodule of the user's.
+func (f *folder) plain(ctx context.Context, commit gitops.Hash) bool {
+	for name, mode := range map[string]gitops.Mode{path.Dir(sprints.LessonsPath): gitops.Folder, sprints.LessonsPath: gitops.File, product.Attributes: gitops.File} {
+		if entry, err := f.Repo.Entry(ctx, commit, name); err == nil && entry.Mode != mode {
+			return false
+		}
 	}
-	return lessons
+	return true
 }
 
 // read takes a missing file for an empty one.

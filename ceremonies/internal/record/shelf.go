@@ -23,6 +23,16 @@ func (v Volume) Same(other Volume) bool {
 	return v.Sprint == other.Sprint && v.Began.Equal(other.Began)
 }
 
+// HeldBy reports whether a commit has the sprint's work. The manifest shows a
+// sprint that was squashed or rebased, and the history one whose documents were deleted.
+func (v Volume) HeldBy(ctx context.Context, repo *gitops.Repository, commit gitops.Hash) (bool, error) {
+	there, err := At(ctx, repo, map[sprints.ID]gitops.Hash{v.Sprint: commit})
+	if err != nil || slices.ContainsFunc(there, v.Same) {
+		return err == nil, err
+	}
+	return repo.IsAncestor(ctx, v.Commit, commit)
+}
+
 // Tagged reads the manifest at each close tag.
 func Tagged(ctx context.Context, repo *gitops.Repository) ([]Volume, error) {
 	tags, err := closeTags(ctx, repo)
@@ -57,6 +67,7 @@ func At(ctx context.Context, repo *gitops.Repository, commits map[sprints.ID]git
 		manifest, _, readErr := Read(ctx, repo, commits[id], id.Folder())
 		if readErr == nil && manifest.Sprint == id {
 			manifest.Report.Sprint, manifest.Report.Began = id, manifest.Began
+			manifest.Report.Lessons = sprints.Learned(id, lessonLines(manifest.Report.Lessons))
 			volumes = append(volumes, Volume{manifest, commits[id]})
 		} else if !isRefusal(readErr) {
 			err = errors.Join(err, readErr)
@@ -64,4 +75,13 @@ func At(ctx context.Context, repo *gitops.Repository, commits map[sprints.ID]git
 	}
 	slices.SortStableFunc(volumes, func(a, b Volume) int { return a.Began.Compare(b.Began) })
 	return volumes, err
+}
+
+// lessonLines lets a manifest's lessons be held to the bounds of an agent's.
+func lessonLines(lessons []sprints.Lesson) []string {
+	lines := make([]string, len(lessons))
+	for i, lesson := range lessons {
+		lines[i] = lesson.String()
+	}
+	return lines
 }

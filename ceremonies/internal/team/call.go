@@ -17,6 +17,8 @@ const (
 	longestLimitWait = 15 * time.Minute
 	// maxLimitStreak ends the waiting on an agent that never gets through.
 	maxLimitStreak = 100
+	// retroPatience is the longest that a retro waits for a limit to lift.
+	retroPatience = 5 * time.Minute
 )
 
 // errNotYet means that a call waits for money or for a rate limit to lift.
@@ -93,6 +95,9 @@ func (t *Team) admit(state sprints.State, call sprints.CallStarted) (limitUSD fl
 	if err := t.mayStart(state); err != nil {
 		return 0, err
 	}
+	if stop := notWorthTheWait(state, call); stop != nil {
+		return 0, stop
+	}
 	limitUSD, funded := state.Fund(call.Role)
 	switch {
 	case !funded && len(state.Running) == 0:
@@ -102,6 +107,27 @@ func (t *Team) admit(state sprints.State, call sprints.CallStarted) (limitUSD fl
 	default:
 		return limitUSD, nil
 	}
+}
+
+// notWorthTheWait gives up on a retro's agent that is locked out, or away for
+// long. Any other role would halt the sprint or be waited for, but audited work
+// does not wait for its retro.
+func notWorthTheWait(state sprints.State, call sprints.CallStarted) *sprints.Stop {
+	if call.Role != sprints.RetroWriter {
+		return nil
+	}
+	stop, limit := &sprints.Stop{Cause: sprints.CauseAgentFailed, Role: call.Role}, state.Limits[call.Agent]
+	for _, earlier := range state.Thread(call.Seat) {
+		if earlier.Agent == call.Agent && earlier.Result.Outcome == sprints.LoginFailed {
+			stop.Detail = earlier.Result.Detail
+			return stop
+		}
+	}
+	if limit.Streak >= sprints.MaxFailures || time.Until(limit.Until) > retroPatience {
+		stop.Detail = fmt.Sprintf("%s is rate-limited. `scrum retro` asks it again.", call.Agent)
+		return stop
+	}
+	return nil
 }
 
 // wait returns when the state changes, or at a time that is still to come.
@@ -139,7 +165,7 @@ func (t *Team) finish(ctx context.Context, call sprints.CallStarted, result spri
 			}
 		}
 		facts := []sprints.Fact{sprints.CallFinished{ID: call.ID, Result: result, Busy: busy}}
-		if hopeless != "" && !state.Finished() {
+		if hopeless != "" && !state.Finished() && call.Role != sprints.RetroWriter {
 			facts = append(facts, sprints.Halted{Stop: sprints.Stop{Cause: sprints.CauseAgentFailed, Detail: hopeless}})
 		}
 		return facts, nil

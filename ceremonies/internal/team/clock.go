@@ -32,7 +32,8 @@ func (t *Team) AwaitOverrun(ctx context.Context) *sprints.Stop {
 func (t *Team) overrun(state sprints.State, grace sprints.Duration) *sprints.Stop {
 	ceremony, limit := state.Ceremony(), state.Config.Timeouts.Phase
 	busy := state.Busy[ceremony] + t.clock.peek()
-	if busy-grace <= limit {
+	// A retro that hangs ends at timeouts.agent, and the sprint closes without it.
+	if busy-grace <= limit || ceremony == sprints.InRetro {
 		return nil
 	}
 	return &sprints.Stop{
