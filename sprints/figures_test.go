@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -137,4 +138,30 @@ func TestFiguresSurviveBeingStored(t *testing.T) {
 			t.Error(diff)
 		}
 	})
+}
+
+// A night in which nothing drives the sprint makes no story slower, and no path longer.
+func TestWaitingIsNoWork(t *testing.T) {
+	t.Parallel()
+	const night = 8 * time.Hour
+	resumed := 0
+	forSprints(t, 40, sprinttest.Unbounded, func(t *testing.T, s sprint) {
+		at := slices.IndexFunc(s.events, func(e sprints.Event) bool { return e.Type() == "resumed" })
+		if at < 0 {
+			return
+		}
+		resumed++
+		delayed := slices.Clone(s.events)
+		for i := range delayed[at:] {
+			delayed[at+i].Time = delayed[at+i].Time.Add(night)
+		}
+		want := s.last().Figures()
+		want.Elapsed, want.Waiting = want.Elapsed+sprints.Duration(night), want.Waiting+sprints.Duration(night)
+		if diff := cmp.Diff(want, apply(t, sprints.State{}, delayed...).Figures()); diff != "" {
+			t.Errorf("(-want +got):\n%s", diff)
+		}
+	})
+	if resumed == 0 {
+		t.Error("no sprint was resumed")
+	}
 }
