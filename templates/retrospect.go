@@ -58,7 +58,7 @@ func Specimen(role sprints.Role, settings sprints.Settings) (string, error) {
 		return "", err
 	}
 	state := example()
-	state.Settings = settings
+	state.Settings, state.Stories[0].Kind = settings, "<kind>"
 	for _, prompt := range examplePrompts(state) {
 		if prompt.Role == role {
 			text, err := s.Prompt(prompt)
