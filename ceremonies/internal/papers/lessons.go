@@ -14,9 +14,18 @@ import (
 // mergeByUnion lets two sprints from one base both be merged: each appends to the lessons, which git would call a conflict.
 const mergeByUnion = "lessons.md merge=union\n"
 
-// lessons adds the retro's lessons, and those that the sprint inherited and
+// lessons adds to the lessons in the retro's commit, and gives their digests for the close commit.
+func (f *folder) lessons(ctx context.Context) map[string]sprints.Digest {
+	if f.state.Sealed() {
+		return f.sharedDigests(ctx)
+	}
+	f.addLessons(ctx)
+	return nil
+}
+
+// addLessons adds the retro's lessons, and those that the sprint inherited and
 // its base lacks, to the file on its branch.
-func (f *folder) lessons(ctx context.Context) {
+func (f *folder) addLessons(ctx context.Context) {
 	tip, inherited := f.state.Tip, f.state.Lessons
 	if f.state.Retro == nil || !f.plain(ctx, tip) {
 		return
