@@ -49,7 +49,7 @@ type DoctorOptions struct {
 // leaves nothing behind. A fault does not end it: it goes on with what it can.
 func Doctor(ctx context.Context, dir string, opts DoctorOptions) {
 	repo, err := gitops.Open(ctx, dir)
-	files := fs.FS(os.DirFS(dir))
+	files := os.DirFS(dir)
 	if err != nil {
 		opts.Tell(faultIn("git", err))
 	} else {

@@ -105,7 +105,9 @@ func TestRealClaudeClosesASprintWithNoConfiguration(t *testing.T) {
 	var spent struct {
 		USD float64 `json:"cost_usd"`
 	}
-	if err := json.Unmarshal([]byte(status), &spent); err != nil || math.Abs(spent.USD-agenttest.USDPerReply*float64(replies.Load())) > 1e-6 {
-		t.Errorf("%d replies cost $%v (%v), want $%v each", replies.Load(), spent.USD, err, agenttest.USDPerReply)
+	// The tech lead's reply and the auditor's are opus's. The rest are sonnet's, at half the price.
+	want := agenttest.USDPerReply * (2 + float64(replies.Load()-2)/2)
+	if err := json.Unmarshal([]byte(status), &spent); err != nil || math.Abs(spent.USD-want) > 1e-6 {
+		t.Errorf("%d replies cost $%v (%v), want $%v", replies.Load(), spent.USD, err, want)
 	}
 }

@@ -21,7 +21,7 @@ func gatesFault(gates map[sprints.GateID]sprints.GateConfig) *fault {
 	for _, id := range slices.Sorted(maps.Keys(gates)) {
 		key, upper := child("gates", string(id)), strings.ToUpper(string(id))
 		switch {
-		case !plainWord.MatchString(string(id)):
+		case !isPlainWord(string(id)):
 			return faultAt(key, `is not a name for a gate: use one word of letters, digits, "-" and "_"`)
 		case sprints.GateID(upper).Builtin() && !id.Builtin():
 			return faultAt(key, "is a built-in gate in other letters: write %s", upper)

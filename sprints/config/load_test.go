@@ -57,7 +57,7 @@ func TestRouteErrors(t *testing.T) {
 		{"", "fallback: [{model: x}]", "names no agent"},
 		{"", "fallback: [codex, {agent: codex, model: x}]", `names "codex" again`},
 		{"", "roles: {critic: opus}", "neither a known CLI nor defined"},
-		{"", "roles: {critic: {modle: opus}}", `did you mean "model"?`},
+		{"", "roles: {critic: {modell: opus}}", `did you mean "model"?`},
 		{"", "roles:\n  critic:\n    agent: gemini\n    effort: high", "line 4: roles.critic.effort is set for Gemini CLI"},
 		{"", "escalate: true", `escalate is "true", which is neither`},
 		{"", "model: Claude Opus", "give one word"},

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -22,10 +23,15 @@ const (
 )
 
 var (
-	plainWord   = regexp.MustCompile(`^[\pL\pN][\pL\pN_-]{0,63}$`)
+	wordLetters = regexp.MustCompile(`^[\pL\pN][\pL\pN_-]*$`)
 	outside     = regexp.MustCompile(`^(?:/|~/|~$|[A-Za-z]:[/\\])|(?:^|[/{,])\.\.(?:$|[/,}])`)
 	windowsPath = regexp.MustCompile(`\\[\pL\pN]`)
 )
+
+// isPlainWord counts apart from the pattern, where a bound would cost every start of the program 12 MB.
+func isPlainWord(name string) bool {
+	return utf8.RuneCountInString(name) <= 64 && wordLetters.MatchString(name)
+}
 
 // Validate applies the rules of Parse to a configuration that flags or
 // detection have changed. Agent and Checks may still be unset.
@@ -142,7 +148,7 @@ func checksFault(checks sprints.Checks) *fault {
 	for _, check := range checks {
 		key := child("checks", check.Name)
 		switch name := strings.ToLower(check.Name); {
-		case !plainWord.MatchString(check.Name):
+		case !isPlainWord(check.Name):
 			return faultAt(key, `is not a name for a check: use one word of letters, digits, "-" and "_"`)
 		case name == sprints.SetupCheck:
 			return faultAt(key, "has a name that is reserved: move the command to workspace.setup, or rename the check")

@@ -156,7 +156,9 @@ func printPlan(w io.Writer, state sprints.State, commands commands) {
 func spending(state sprints.State) string {
 	spent := state.Spent()
 	text := fmt.Sprintf("$%.2f of $%.2f for %s", spent.USD, state.Config.Budget.USD, templates.Count(spent.Calls, "agent call"))
-	if spent.Unpriced > 0 {
+	if spent.Unpriced > 0 && spent.Unpriced == spent.Calls {
+		text = fmt.Sprintf("unpriced, %d of %d tokens for %s", spent.Tokens, state.Config.Budget.Tokens, templates.Count(spent.Calls, "agent call"))
+	} else if spent.Unpriced > 0 {
 		text += fmt.Sprintf(", of which %d had no price (%d tokens)", spent.Unpriced, spent.Tokens)
 	}
 	if over := state.Overshoot(); over != "" {

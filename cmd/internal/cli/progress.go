@@ -56,6 +56,9 @@ func (p *progress) describe(fact sprints.Fact, state sprints.State) (sprints.Sto
 		if f.Nudge {
 			return f.Story, fmt.Sprintf("%s asked again for its verdict", f.Role)
 		}
+		if f.Detour != "" {
+			return f.Story, fmt.Sprintf("%s started on %s (%s)", f.Role, strings.TrimSpace(f.Agent+" "+f.Model), f.Detour)
+		}
 		return f.Story, fmt.Sprintf("%s started", f.Role)
 	case sprints.CallFinished:
 		call := p.calls[f.ID]
@@ -93,7 +96,7 @@ func describeCall(who string, result sprints.CallResult) string {
 	case sprints.RateLimited:
 		text = fmt.Sprintf("%s is rate-limited: every call to its agent waits until %s", who, clockTime(result.RetryAt))
 	case sprints.PlanUsedUp:
-		text = fmt.Sprintf("%s has used up its plan: every call to its agent waits until %s", who, clockTime(result.RetryAt))
+		text = fmt.Sprintf("%s has used up its plan: its agent gets no call until %s", who, clockTime(result.RetryAt))
 	case sprints.Interrupted:
 		text = who + " was cut off"
 	default:

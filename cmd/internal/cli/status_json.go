@@ -50,6 +50,7 @@ type storyStatus struct {
 	DependsOn   []sprints.StoryID `json:"depends_on"`
 	WaitsFor    []sprints.StoryID `json:"waits_for"`
 	CostUSD     float64           `json:"cost_usd"`
+	Unpriced    int               `json:"unpriced_calls"`
 }
 
 type callStatus struct {
@@ -88,7 +89,8 @@ func statusOf(s ceremonies.Standup) sprintStatus {
 func storyStatusOf(s ceremonies.Standup, story *sprints.Story) storyStatus {
 	status := storyStatus{
 		ID: story.ID, Title: story.Title, Kind: story.Kind, State: s.Lane(story), Step: story.Step(), Attempts: attempts(s, story),
-		DependsOn: orEmpty(story.Dependencies()), WaitsFor: []sprints.StoryID{}, CostUSD: story.Spend.USD, PullRequest: s.Pull(story.ID).URL,
+		DependsOn: orEmpty(story.Dependencies()), WaitsFor: []sprints.StoryID{}, CostUSD: story.Spend.USD, Unpriced: story.Spend.Unpriced,
+		PullRequest: s.Pull(story.ID).URL,
 	}
 	if story.Unfinished() {
 		status.WaitsFor = orEmpty(s.Awaited(story))
