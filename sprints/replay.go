@@ -53,15 +53,18 @@ func (s State) atRest() bool {
 	return s.ID == "" || s.prepared || s.Finished() || len(s.Running) == 0 && s.Standstill() != nil
 }
 
-// resumes reports whether the events are a new driver's first: the results of
-// the calls that the last one left, and then Resumed.
+// resumes reports whether a new driver's Resumed comes next, but for what the
+// user did meanwhile and the results of the calls that the last driver left.
 func resumes(events []Event) bool {
 	for _, event := range events {
 		switch event.Fact.(type) {
-		case CallFinished, Reconfigured, Answered, Noticed:
+		case Resumed:
+			return true
+		case CallFinished, Reconfigured, Noticed:
 		default:
-			_, resumed := event.Fact.(Resumed)
-			return resumed
+			if event.Actor != User {
+				return false
+			}
 		}
 	}
 	return false
