@@ -105,9 +105,10 @@ type columns struct{ id, title, step, timeline int }
 
 const (
 	// fixedColumns are the cursor, the glyph, the three figures and the gaps.
-	fixedColumns = 4 + 1 + 2 + figuresWidth
-	figuresWidth = 4 + 7 + 8
-	leastStep    = 18
+	fixedColumns  = 4 + 1 + 2 + figuresWidth
+	figuresWidth  = 4 + 7 + 8
+	leastStep     = 18
+	leastTimeline = 18
 )
 
 func (m *model) columns(lanes []view.Lane) columns {
@@ -119,11 +120,11 @@ func (m *model) columns(lanes []view.Lane) columns {
 	}
 	spare := m.width - fixedColumns - c.id - c.step
 	c.title = max(min(longest, spare), 0)
-	if spare -= c.title; spare > 16 {
-		c.timeline = spare - 2
-	} else {
-		c.step += spare
+	if spare -= c.title; spare > leastTimeline {
+		c.timeline = max(spare-10, leastTimeline-2)
+		spare -= c.timeline + 2
 	}
+	c.step += spare
 	return c
 }
 
@@ -205,6 +206,9 @@ func laneFigures(lane view.Lane) string {
 		cost = fmt.Sprintf("$%.2f+", spend.USD)
 	default:
 		cost = fmt.Sprintf("$%.2f", spend.USD)
+	}
+	if lane.Mood == view.Waiting && lane.Attempt == 0 {
+		return faint.Render(figures(attempt, worked, cost))
 	}
 	return figures(attempt, worked, cost)
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 
@@ -20,15 +21,23 @@ func newReport(a *app) *cobra.Command {
 		Long: `Print what a sprint took, what went back and why, what it learned and what it left.
 It costs nothing, and works on a running sprint, and on a closed one in a plain clone.`,
 		Example: `  scrum report
+  scrum report --html report.html
   scrum report v-sprint-3-close --json`,
 	}
 	named := sprintOrTag(cmd)
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	html := cmd.Flags().String("html", "", "write one self-contained page to this `file` (- is stdout)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if cmd.Flags().Changed("html") && (*asJSON || *html == "" || *html == "--json") {
+			return errors.New("--html takes the name of a file, and no --json")
+		}
 		return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error {
 			past, err := ceremonies.Report(cmd.Context(), repo, named(args))
 			if err != nil {
 				return err
+			}
+			if *html != "" {
+				return a.writePage(cmd.Context(), repo, past, *html)
 			}
 			if *asJSON {
 				return a.printJSON(past.Report)

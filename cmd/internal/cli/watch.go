@@ -22,17 +22,28 @@ func newWatch(a *app) *cobra.Command {
 		Short: "Watch a sprint live, at the terminal or in a browser",
 		Long: `Watch a sprint that another process drives. At a terminal this is the board, with
 keys for transcripts, diffs, answers, approval and pause. A pipe gets plain
-lines, until nothing drives the sprint.`,
+lines, until nothing drives the sprint.
+
+--web serves the report's page instead, live and read-only, on loopback.`,
 		Example: `  scrum watch
+  scrum watch --web
   scrum watch 3 | tee sprint.log`,
 	}
-	asJSON := cmd.Flags().Bool("json", false, "print a JSON object for each line of progress")
+	asJSON := cmd.Flags().Bool("json", false, "print a JSON object for each line of progress, or with --web the address")
+	onWeb := cmd.Flags().Bool("web", false, "serve a page for a browser on this machine")
+	port := cmd.Flags().Uint16("port", 0, "with --web, the `number` of the port (default: any free one)")
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
-		if a.interactive && a.drawable && !*asJSON {
+		switch {
+		case *onWeb:
+			return a.serve(ctx, repo, id, *port, *asJSON)
+		case cmd.Flags().Changed("port"):
+			return errors.New("--port is for the page: add --web")
+		case a.interactive && a.drawable && !*asJSON:
 			_, err := runBoard(ctx, repo, id, board.Options{In: a.screen.in, Out: a.screen.out})
 			return err
+		default:
+			return a.watchPlainly(ctx, repo, id, *asJSON)
 		}
-		return a.watchPlainly(ctx, repo, id, *asJSON)
 	})
 }
 
@@ -69,8 +80,11 @@ func printHappening(w io.Writer, h view.Happening) error {
 }
 
 func openSource(ctx context.Context, repo *gitops.Repository, id sprints.ID) (*view.Source, error) {
-	commands := commandsFor(ctx, repo, id)
-	return view.Open(ctx, repo, id, view.Words{
+	return view.Open(ctx, repo, id, wordsFor(commandsFor(ctx, repo, id)))
+}
+
+func wordsFor(commands commands) view.Words {
+	return view.Words{
 		Describe: newProgress().describe, Doing: doing, Attempts: attempts,
 		Ways: func(state sprints.State, stop sprints.Stop) (ways []view.Way) {
 			for _, way := range waysOn(state, stop, commands) {
@@ -78,7 +92,7 @@ func openSource(ctx context.Context, repo *gitops.Repository, id sprints.ID) (*v
 			}
 			return ways
 		},
-	})
+	}
 }
 
 // showBoard puts up the board of a sprint that this process drives. It reads

@@ -17,24 +17,25 @@ type timeline struct {
 
 // newTimeline lets the spans that are open run on for so long after the latest event.
 func newTimeline(state sprints.State, spans []sprints.Span, since time.Duration) timeline {
-	idle := slices.DeleteFunc(slices.Clone(spans), func(s sprints.Span) bool { return s.Story != "" || !s.Waiting || s.Length() <= 0 })
-	clock := func(at time.Time) time.Duration {
-		worked := at.Sub(state.Began)
-		for _, pause := range idle {
-			worked -= max(min(at.Sub(pause.Began), time.Duration(pause.Length())), 0)
+	driven := slices.DeleteFunc(slices.Clone(spans), func(s sprints.Span) bool { return s.Story != "" || s.Waiting })
+	clock := func(at time.Time) (worked time.Duration) {
+		for _, s := range driven {
+			worked += max(min(at.Sub(s.Began), time.Duration(s.Length())), 0)
 		}
-		return max(worked, 0)
+		return worked
 	}
-	t := timeline{worked: clock(state.Updated) + since, spans: map[sprints.StoryID][]Span{}}
-	for _, pause := range idle {
-		t.breaks = append(t.breaks, Break{At: clock(pause.Began), For: time.Duration(pause.Length())})
+	t := timeline{spans: map[sprints.StoryID][]Span{}}
+	for i := 1; i < len(driven); i++ {
+		if pause := driven[i].Began.Sub(driven[i-1].Ended); pause > 0 {
+			t.breaks = append(t.breaks, Break{At: clock(driven[i].Began), For: pause})
+		}
 	}
 	for _, s := range spans {
-		// The events of two machines can be out of order by their clocks.
-		span := Span{Name: string(s.Step) + string(s.Ceremony), Round: s.Round, Start: clock(s.Began), End: max(clock(s.Ended), clock(s.Began)), Open: s.Open}
+		span := Span{Name: string(s.Step) + string(s.Ceremony), Round: s.Round, Start: clock(s.Began), End: clock(s.Ended)}
 		if s.Open {
 			span.End += since
 		}
+		t.worked = max(t.worked, span.End)
 		if s.Waiting && (s.Story == "" || span.Start == span.End && !s.SentBack) {
 			continue
 		} else if s.Waiting {

@@ -69,6 +69,8 @@ type Agent struct {
 	For  time.Duration
 	// Latest is the last thing that it said or did, on one line.
 	Latest string
+
+	call sprints.CallID
 }
 
 // Blocked is the Name of a span in which a story waited for the user.
@@ -79,8 +81,6 @@ type Span struct {
 	Name       string
 	Round      int
 	Start, End time.Duration
-	// Open means that it has not ended.
-	Open bool
 	// Setback is why the story was sent back after it, if it was.
 	Setback *sprints.Setback
 }

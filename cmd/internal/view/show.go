@@ -1,0 +1,109 @@
+package view
+
+import (
+	"slices"
+	"time"
+
+	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// Words are how the command line speaks of a sprint, so that every view says the same.
+type Words struct {
+	// Describe gets each fact in order, and returns its story and any lines about it.
+	Describe func(sprints.Fact, sprints.State) (sprints.StoryID, string)
+	Doing    func(ceremonies.Standup, *sprints.Story) string
+	Attempts func(ceremonies.Standup, *sprints.Story) int
+	Ways     func(sprints.State, sprints.Stop) []Way
+}
+
+// Show is what the state alone tells: it has no log, and nothing from a transcript.
+func (w Words) Show(s ceremonies.Standup) Sprint {
+	return w.show(s, s.Timeline())
+}
+
+func (w Words) show(s ceremonies.Standup, spans []sprints.Span) Sprint {
+	var since time.Duration
+	if live(s) {
+		since = max(time.Since(s.Updated), 0)
+	}
+	t := newTimeline(s.State, spans, since)
+	sprint := Sprint{Standup: s, Worked: t.worked, Breaks: t.breaks, Own: ownLane(s, t.spans[""]), Waits: w.waits(s)}
+	for _, story := range s.Stories {
+		sprint.Lanes = append(sprint.Lanes, w.lane(s, story, t.spans[story.ID]))
+	}
+	return sprint
+}
+
+func live(s ceremonies.Standup) bool { return s.Driven && !s.Finished() }
+
+func (w Words) lane(s ceremonies.Standup, story *sprints.Story, spans []Span) Lane {
+	lane := Lane{
+		Story: story, Mood: Waiting, Attempt: w.Attempts(s, story), Worked: workIn(spans), Spend: story.Spend,
+		Doing: w.Doing(s, story), Agents: agentsOn(s, story.ID), Spans: spans,
+	}
+	switch step := story.Step(); {
+	case step == sprints.StepLanded:
+		lane.Mood = Landed
+	case step == sprints.StepCancelled:
+		lane.Mood = Dropped
+	case s.Finished():
+		lane.Mood, lane.Doing = Dropped, "not finished"
+	case story.Block != nil:
+		lane.Mood = Asking
+	case len(lane.Agents) > 0, live(s) && slices.Contains(Track(), step):
+		lane.Mood = Working
+	}
+	return lane
+}
+
+// ownLane has all the spend that is no story's, so that the lanes add up to the sprint.
+func ownLane(s ceremonies.Standup, spans []Span) Lane {
+	lane := Lane{Mood: Waiting, Spend: s.Spent(), Agents: agentsOn(s, ""), Spans: spans}
+	for _, story := range s.Stories {
+		lane.Spend.USD = max(lane.Spend.USD-story.Spend.USD, 0)
+		lane.Spend.Calls -= story.Spend.Calls
+		lane.Spend.Unpriced -= story.Spend.Unpriced
+		lane.Spend.Elapsed -= story.Spend.Elapsed
+	}
+	lane.Worked = time.Duration(lane.Spend.Elapsed)
+	switch {
+	case s.Closed():
+		lane.Mood = Landed
+	case s.Finished():
+		lane.Mood = Dropped
+	case s.Block != nil:
+		lane.Mood = Asking
+	case len(lane.Agents) > 0:
+		lane.Mood, lane.Worked = Working, lane.Worked+lane.Agents[0].For
+	}
+	return lane
+}
+
+// agentsOn leaves out the calls of a dead driver, which died with it.
+func agentsOn(s ceremonies.Standup, story sprints.StoryID) []Agent {
+	var running []Agent
+	for _, call := range s.Running {
+		if call.Story == story && live(s) {
+			running = append(running, Agent{Role: call.Role, For: time.Since(call.Began), call: call.ID})
+		}
+	}
+	return running
+}
+
+func (w Words) waits(s ceremonies.Standup) []Wait {
+	if s.Finished() {
+		return nil
+	}
+	stops := s.Questions()
+	if s.Halt != nil {
+		stops = slices.Insert(stops, 0, *s.Halt)
+	}
+	var waits []Wait
+	for _, stop := range stops {
+		ways := w.Ways(s.State, stop)
+		stop.Detail = Prose(stop.Detail)
+		waits = append(waits, Wait{stop, ways})
+	}
+	return waits
+}

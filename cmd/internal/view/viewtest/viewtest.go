@@ -1,0 +1,56 @@
+// Package viewtest gives tests the views of simulated sprints.
+package viewtest
+
+import (
+	"iter"
+	"testing"
+
+	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/cmd/internal/view"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/sprinttest"
+)
+
+// Unruly is text that would steer a terminal or a browser, and is wide.
+const Unruly = "<blink>\x1b]2;title\x07\x1b[2J\u009b31m\u202e 日本語のとても長い題名 👩‍💻\r\n\tend"
+
+var words = view.Words{
+	Doing:    func(ceremonies.Standup, *sprints.Story) string { return Unruly },
+	Attempts: func(_ ceremonies.Standup, story *sprints.Story) int { return story.Attempts() },
+	Ways:     func(sprints.State, sprints.Stop) []view.Way { return []view.Way{{Command: Unruly, Effect: Unruly}} },
+}
+
+// Moments yields about eight moments of each of so many sprints, the last included.
+func Moments(t *testing.T, seeds uint64) iter.Seq[view.Sprint] {
+	return func(yield func(view.Sprint) bool) {
+		for seed := range seeds {
+			events, err := sprinttest.Play(seed, sprinttest.Unbounded)
+			var state sprints.State
+			for i := 0; err == nil && i < len(events); i++ {
+				state, err = state.Apply(events[i])
+				if (len(events)-1-i)%(len(events)/8+1) == 0 && !yield(unruly(words.Show(ceremonies.Standup{State: state, Driven: i%3 > 0}))) {
+					return
+				}
+			}
+			if err != nil {
+				t.Fatalf("seed %d: %v", seed, err)
+			}
+		}
+	}
+}
+
+// unruly puts Unruly wherever a user's or an agent's text goes.
+func unruly(s view.Sprint) view.Sprint {
+	s.Goal, s.Log = Unruly, []view.Happening{{Story: Unruly, Text: Unruly}}
+	for i, lane := range s.Lanes {
+		story := *lane.Story
+		story.Title, s.Lanes[i].Story = Unruly, &story
+		for j := range lane.Agents {
+			lane.Agents[j].Latest = Unruly
+		}
+	}
+	for i := range s.Waits {
+		s.Waits[i].Detail = Unruly
+	}
+	return s
+}

@@ -1,0 +1,90 @@
+package web
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/scrum-cli/scrum/cmd/internal/view"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// story is a lane with the evidence on it.
+type story struct {
+	view.Lane
+	Criteria []criterion
+	// Checklist is its Definition of Done, less the criteria.
+	Checklist []sprints.DoneItem
+	Setbacks  []setback
+	// Remarkable means that something in it is not a plain pass.
+	Remarkable bool
+}
+
+// criterion has the latest rulings that are about the story's present work.
+type criterion struct {
+	sprints.Criterion
+	Verifier, Auditor sprints.Ruling
+}
+
+type setback struct {
+	sprints.Setback
+	Round int
+}
+
+func newStories(s view.Sprint) []story {
+	// An audit of an earlier product says nothing of a story that has changed since.
+	audit := s.Audit()
+	var stories []story
+	for _, lane := range s.Lanes {
+		one := story{Lane: lane}
+		var verified sprints.Audit
+		if review := lane.Story.Round().Review(sprints.Verifier); review != nil {
+			verified.Rulings = review.Rulings
+		}
+		for _, c := range lane.Story.Criteria {
+			ruled := criterion{Criterion: c, Verifier: verified.Ruling(c.ID)}
+			if audit.Product == s.Product {
+				ruled.Auditor = audit.Ruling(c.ID)
+			}
+			verdict := cmp.Or(ruled.Auditor.Verdict, ruled.Verifier.Verdict, sprints.Pass)
+			one.Criteria, one.Remarkable = append(one.Criteria, ruled), one.Remarkable || tone(verdict) != "good"
+		}
+		if lane.Mood == view.Landed {
+			one.Checklist = slices.DeleteFunc(lane.Story.DefinitionOfDone(), func(item sprints.DoneItem) bool { return strings.HasPrefix(item.Name, "Evidence for ") })
+			one.Remarkable = one.Remarkable || len(lane.Story.Gaps()) > 0
+		}
+		for n, round := range lane.Story.Rounds {
+			if back := round.Setback; back != nil {
+				one.Setbacks = append(one.Setbacks, setback{sprints.Setback{Step: back.Step, Reason: view.Prose(back.Reason)}, n + 1})
+			}
+		}
+		stories = append(stories, one)
+	}
+	return stories
+}
+
+// roleCost is a bar of the cost chart. Its Length is by time where no call has a price.
+type roleCost struct {
+	sprints.RoleFigures
+	Time   time.Duration
+	Length float64
+}
+
+func roleCosts(roles []sprints.RoleFigures) []roleCost {
+	var costs []roleCost
+	var dearest float64
+	var longest sprints.Duration
+	for _, role := range roles {
+		dearest, longest = max(dearest, role.Cost.USD), max(longest, role.Cost.AgentTime)
+	}
+	for _, role := range roles {
+		cost := roleCost{role, time.Duration(role.Cost.AgentTime), percent(role.Cost.USD, dearest)}
+		if dearest == 0 {
+			cost.Length = percent(role.Cost.AgentTime, longest)
+		}
+		costs = append(costs, cost)
+	}
+	slices.SortStableFunc(costs, func(a, b roleCost) int { return cmp.Compare(b.Length, a.Length) })
+	return costs
+}

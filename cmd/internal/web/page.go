@@ -1,0 +1,143 @@
+// Package web shows a sprint as one self-contained page: a file, or live on loopback.
+package web
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"embed"
+	"encoding/base64"
+	"fmt"
+	"html/template"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+
+	"github.com/scrum-cli/scrum/cmd/internal/view"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+var (
+	//go:embed page/*.html
+	layout embed.FS
+	//go:embed page/style.css
+	style string
+	//go:embed page/live.js
+	liveScript string
+)
+
+// Page is what there is to show of a sprint.
+type Page struct {
+	Report sprints.Report
+	// Sprint is nil in a clone that has only the sprint's manifest.
+	Sprint *view.Sprint
+}
+
+// content is what the templates read.
+type content struct {
+	Page
+	Policy string
+	Style  template.CSS
+	Script template.JS
+
+	Standing string
+	Mood     view.Mood
+	Worked   time.Duration
+	Timeline timeline
+	Graph    graph
+	Stories  []story
+	Roles    []roleCost
+}
+
+var parsed = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("page.html").Funcs(template.FuncMap{
+		"clock":  view.Clock,
+		"count":  templates.Count,
+		"clip":   templates.Clip,
+		"usd":    func(amount float64) string { return fmt.Sprintf("$%.2f", amount) },
+		"share":  func(part, whole float64) float64 { return percent(part, whole) },
+		"split":  splitCode,
+		"tone":   tone,
+		"anchor": anchor,
+	}).ParseFS(layout, "page/*.html"))
+})
+
+// HTML is the page as a file. It has no script, and loads nothing.
+func (p Page) HTML() ([]byte, error) { return p.render(false) }
+
+func (p Page) render(live bool) ([]byte, error) {
+	c := content{
+		Page: p, Policy: policy(live), Style: template.CSS(style), Roles: roleCosts(p.Report.Roles),
+		Standing: string(p.Report.Status), Mood: view.Landed, Worked: time.Duration(p.Report.Working()),
+	}
+	if live {
+		c.Script = template.JS(liveScript)
+	}
+	if s := p.Sprint; s != nil {
+		c.Standing, c.Mood = s.Standing()
+		c.Worked, c.Timeline, c.Graph, c.Stories = s.Worked, newTimeline(*s), newGraph(s.Lanes, p.Report.CriticalPath.Stories), newStories(*s)
+	}
+	var page bytes.Buffer
+	if err := parsed().Execute(&page, c); err != nil {
+		return nil, fmt.Errorf("draw the page: %w", err)
+	}
+	// The file may be printed to a terminal, and a browser reorders text too.
+	return bytes.Map(func(r rune) rune {
+		if unicode.In(r, unicode.Cc, unicode.Bidi_Control) && !unicode.IsSpace(r) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, page.Bytes()), nil
+}
+
+// policy backs up the templates' escaping: nothing loads, and no script runs but the page's own.
+func policy(live bool) string {
+	const static = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'"
+	if !live {
+		return static
+	}
+	sum := sha256.Sum256([]byte(liveScript))
+	return static + "; connect-src 'self'; script-src 'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+}
+
+// percent is rounded to hundredths, and stays between 0 and 100.
+func percent[N ~int64 | ~float64](part, whole N) float64 {
+	if whole <= 0 {
+		return 0
+	}
+	return float64(int(min(max(float64(part)/float64(whole), 0), 1)*1e4)) / 100
+}
+
+// anchor is the id of a story's place in the page.
+func anchor(id sprints.StoryID) string { return fmt.Sprintf("story-%x", string(id)) }
+
+// piece is a stretch of an agent's text, which is code if backticks were around it.
+type piece struct {
+	Text string
+	Code bool
+}
+
+func splitCode(text string) []piece {
+	parts := strings.Split(text, "`")
+	if len(parts)%2 == 0 || strings.Contains(text, "``") {
+		return []piece{{Text: text}}
+	}
+	pieces := make([]piece, len(parts))
+	for i, part := range parts {
+		pieces[i] = piece{part, i%2 == 1}
+	}
+	return pieces
+}
+
+// tone is the class that colours a verdict.
+func tone(verdict sprints.Verdict) string {
+	switch {
+	case verdict == sprints.Pass || verdict == sprints.Delivered:
+		return "good"
+	case sprints.Ruling{Verdict: verdict}.Fails():
+		return "bad"
+	default:
+		return "note"
+	}
+}

@@ -1,0 +1,56 @@
+package web
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Listen takes a port on loopback: any free one, for 0.
+func Listen(port uint16) (net.Listener, error) {
+	return net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(int(port))))
+}
+
+// Serve serves the page that look gives, which keeps itself up to date, until ctx ends.
+func Serve(ctx context.Context, listener net.Listener, look func() (Page, error)) error {
+	server := &http.Server{Handler: handler(look), ReadHeaderTimeout: 10 * time.Second}
+	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
+	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}
+
+func handler(look func() (Page, error)) http.Handler {
+	routes := http.NewServeMux()
+	routes.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) {
+		var html []byte
+		page, err := look()
+		if err == nil {
+			html, err = page.render(true)
+		}
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusInternalServerError)
+			return
+		}
+		w.Header().Set("Content-Type", "text/html; charset=utf-8")
+		w.Header().Set("Content-Security-Policy", policy(true)+"; frame-ancestors 'none'")
+		w.Header().Set("Cache-Control", "no-store")
+		_, _ = w.Write(html)
+	})
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// A site whose name is made to resolve to loopback could otherwise read the page.
+		// Any port will do, so that the page can be forwarded over SSH.
+		if host := (&url.URL{Host: r.Host}).Hostname(); !slices.Contains([]string{"127.0.0.1", "localhost", "::1"}, strings.ToLower(host)) {
+			http.Error(w, "This page is served to localhost only.", http.StatusForbidden)
+			return
+		}
+		routes.ServeHTTP(w, r)
+	})
+}
