@@ -167,3 +167,19 @@ func TestBoardAtASilentTerminal(t *testing.T) {
 	term.ends(0, "cause=paused")
 	wantInPrompt(t, s, "product-owner@2", "CSV")
 }
+
+func TestBoardApproves(t *testing.T) {
+	t.Parallel()
+	s := newStage(t, "trust: L0")
+	p := s.inTmux(t)
+	before, _ := s.scrum(t, 1, "run", "--backlog", "../backlog.md")
+	p.press("scrum watch", "Enter")
+	p.shows(`approval-required`, `y approve`)
+	p.press("y")
+	p.shows(`❯ approve`)
+	p.press("Enter")
+	p.shows(`Approved. To carry on: scrum resume`)
+	if events, _ := s.scrum(t, 0, "events", "--json"); !regexp.MustCompile(`"actor":"user","type":"moved".*"approved":true`).MatchString(events) {
+		t.Errorf("no approval is recorded after:\n%s\n%s", before, events)
+	}
+}

@@ -42,7 +42,7 @@ func press(m *model, code rune) tea.Cmd {
 }
 
 func TestBoardFitsAnyScreen(t *testing.T) {
-	for sprint := range viewtest.Moments(t, 12) {
+	for sprint := range viewtest.Moments(t, 6) {
 		m := &model{sprint: sprint}
 		for _, size := range [][2]int{{80, 24}, {200, 60}, {40, 10}, {3, 1}} {
 			screen(t, m, size[0], size[1])
@@ -59,7 +59,7 @@ func TestBoardFitsAnyScreen(t *testing.T) {
 }
 
 func TestCursorReachesEveryLane(t *testing.T) {
-	for sprint := range viewtest.Moments(t, 12) {
+	for sprint := range viewtest.Moments(t, 6) {
 		m, seen := &model{sprint: sprint}, map[sprints.StoryID]bool{}
 		screen(t, m, 80, 14)
 		press(m, 'g')

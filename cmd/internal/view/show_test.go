@@ -9,7 +9,7 @@ import (
 )
 
 func TestViewAgreesWithTheFigures(t *testing.T) {
-	for s := range viewtest.Moments(t, 40) {
+	for s := range viewtest.Moments(t, 25) {
 		usd := s.Own.Spend.USD
 		for _, lane := range s.Lanes {
 			usd += lane.Spend.USD

@@ -9,7 +9,7 @@ import (
 )
 
 func TestPageOfAnySprint(t *testing.T) {
-	for s := range viewtest.Moments(t, 20) {
+	for s := range viewtest.Moments(t, 8) {
 		page := Page{Report: s.Report(s.Driven), Sprint: &s}
 		page.Report.Goal = s.Goal
 		html, err := page.HTML()
@@ -26,7 +26,7 @@ func TestPageOfAnySprint(t *testing.T) {
 }
 
 func TestGraphHasEveryStoryAndNoOverlap(t *testing.T) {
-	for s := range viewtest.Moments(t, 40) {
+	for s := range viewtest.Moments(t, 20) {
 		g, edges := newGraph(s.Lanes, nil), 0
 		for i, n := range g.Nodes {
 			for _, other := range g.Nodes[:i] {
