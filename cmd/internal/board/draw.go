@@ -107,8 +107,10 @@ func gauge(share float64, width int, colour lipgloss.Style) string {
 func (m *model) waits() []string {
 	const most = 3
 	all := m.sprint.Waits
-	if len(all) == 0 {
+	if len(all) == 0 && (m.sprint.Driven || m.sprint.Finished()) {
 		return nil
+	} else if len(all) == 0 {
+		return []string{rule(yellow.Bold(true).Render("Nothing drives it"), m.width), "To carry on: " + oneLine(m.Steer.Resume)}
 	}
 	title := "Needs you"
 	if len(all) > most {

@@ -115,9 +115,7 @@ func (m *model) takeOutcome(outcome recorded) {
 		m.form.sent, m.form.refusal = false, outcome.err.Error()
 		return
 	}
-	if m.form = nil; !m.sprint.Driven {
-		outcome.text += " To carry on: " + m.Steer.Resume
-	}
+	m.form = nil
 	m.tell(view.Good, outcome.text)
 }
 
