@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -30,7 +31,11 @@ func (l *Loop) takeFeedback(ctx context.Context, id sprints.StoryID, pr github.S
 		if err != nil && !errors.Is(err, github.ErrNotFound) {
 			return err
 		}
-		if rule := ignoreRule(check.Name, excerpt, l.Journal.State().ID.Folder()); rule != "" {
+		changed, err := l.changedPaths(ctx, pr.Head.Commit)
+		if err != nil {
+			return err
+		}
+		if rule := ignoreRule(check.Name, excerpt, changed); rule != "" {
 			advice = fmt.Sprintf("The check %q fails on the sprint's own documents, which no story may change. %s\n"+
 				"Push that change to the branch of %s, or to its base and rerun the check.", check.Name, rule, pr.URL)
 			continue
@@ -51,6 +56,16 @@ func (l *Loop) takeFeedback(ctx context.Context, id sprints.StoryID, pr github.S
 		}
 	}
 	return l.startRound(ctx, id, "the feedback from "+items[0].ID+" on", sprints.FeedbackSeen{Story: id, Items: items})
+}
+
+// changedPaths lists the files in which a commit differs from the sprint's base.
+func (l *Loop) changedPaths(ctx context.Context, commit gitops.Hash) ([]string, error) {
+	changes, err := l.Hub.repo.Changes(ctx, l.Journal.State().Base, commit)
+	paths := make([]string, len(changes))
+	for i, change := range changes {
+		paths[i] = change.Path
+	}
+	return paths, err
 }
 
 // fromPerson gives a comment its context: the code that it is on, and what

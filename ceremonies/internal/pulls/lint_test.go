@@ -19,7 +19,7 @@ func TestIgnoreRule(t *testing.T) {
 		{"a test that fails after the files are listed", "test", "A sprints/sprint-3/plan.md\n--- FAIL: TestCSV\n  csv_test.go:12: got 1", ""},
 		{"no document", "markdownlint", "exit 1", ""},
 	} {
-		if got := ignoreRule(c.check, c.log, "sprints/sprint-3"); !strings.Contains(got, c.want) || (got == "") != (c.want == "") {
+		if got := ignoreRule(c.check, c.log, []string{"src/app.ts", "sprints/sprint-3/plan.md"}); !strings.Contains(got, c.want) || (got == "") != (c.want == "") {
 			t.Errorf("%s: %q, want %q", c.name, got, c.want)
 		}
 	}
