@@ -3,6 +3,7 @@
 TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/scrum-tools
 LINT_VERSION := v2.15.0
 LINT ?= $(TOOLS)/golangci-lint-$(LINT_VERSION)/golangci-lint
+ACTIONLINT_VERSION := v1.7.12
 FUZZTIME ?= 3m
 KILLS ?= 500
 
@@ -27,6 +28,7 @@ test-agents:
 
 lint: $(LINT)
 	$(LINT) run ./...
+	go run github.com/rhysd/actionlint/cmd/actionlint@$(ACTIONLINT_VERSION) examples/github-actions/scrum.yml
 
 $(LINT):
 	GOBIN=$(dir $@) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)

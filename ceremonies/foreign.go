@@ -91,9 +91,13 @@ func (f *foreign) prepare(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	// Anyone can write a fork's title and description, so those steer no agent.
-	f.text = fmt.Sprintf("#%d, from a fork", f.pr.Number)
-	if !f.pr.Fork {
+	// Anyone can open a pull request, even from a branch of the repository's own.
+	trusted, err := f.hub.MaySteer(ctx, f.pr.Author)
+	if err != nil {
+		return err
+	}
+	f.text = fmt.Sprintf("#%d, whose description is withheld, as its author has no write access", f.pr.Number)
+	if trusted {
 		f.text = known.Redact(strings.TrimSpace(fmt.Sprintf("#%d: %s\n\n%s", f.pr.Number, f.pr.Title, f.pr.Body)))
 	}
 	return nil

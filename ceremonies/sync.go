@@ -26,9 +26,9 @@ type SyncOptions struct {
 
 // Synced tells what happened to one sprint.
 type Synced struct {
-	ID sprints.ID
+	ID sprints.ID `json:"id"`
 	// Fetched means that the remote was ahead.
-	Fetched bool
+	Fetched bool `json:"fetched"`
 }
 
 // Sync pushes and fetches sprints' journals with the commits that they need,

@@ -42,7 +42,9 @@ func TestCrashAfterEveryWrite(t *testing.T) {
 			})
 			crashes := 0
 			for args := []string{"Print it", "--pr=" + mode, "--merge"}; r.drive(t, args...); args = []string{"resume"} {
-				crashes++
+				if crashes++; crashes > 50 {
+					t.Fatalf("the drivers repeat their writes: %q", apiWrites(r.hub))
+				}
 			}
 			t.Logf("%d crashes", crashes)
 

@@ -101,6 +101,16 @@ func (c *Client) author(ctx context.Context, user *rest.User, known authors) (Au
 	return author, nil
 }
 
+// MaySteer reports whether the words of whoever has the login may reach an agent.
+func (c *Client) MaySteer(ctx context.Context, login string) (bool, error) {
+	user := &rest.User{Login: &login}
+	if strings.HasSuffix(login, botSuffix) {
+		user.Type = new("Bot")
+	}
+	author, err := c.author(ctx, user, authors{})
+	return author.MaySteer, err
+}
+
 // owns reports whether a marker from this author is to be believed. Anyone can
 // type one; but work may pass from a laptop to CI, and so to another login.
 func (c *Client) owns(author Author) bool {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -21,6 +22,11 @@ func (l *Loop) reply(ctx context.Context, id sprints.StoryID, items []sprints.Po
 	}
 	state := l.Journal.State()
 	pull := state.Pull(id)
+	// A driver that died may have done some of this.
+	pr, err := l.Hub.Snapshot(ctx, pull.Number)
+	if err != nil {
+		return err
+	}
 	var (
 		facts     []sprints.Fact
 		reviewers []string
@@ -31,15 +37,15 @@ func (l *Loop) reply(ctx context.Context, id sprints.StoryID, items []sprints.Po
 			continue
 		}
 		text, fixed := response(state, item)
-		if err := l.post(ctx, state, pull.Number, item, text, fixed); err != nil {
+		if err := l.post(ctx, state, pull.Number, item, text, fixed && !isResolved(pr, item)); err != nil {
 			return err
 		}
 		if fixed {
 			reviewers = append(reviewers, item.From)
 		}
 	}
-	if len(items) == len(pull.Unsettled()) {
-		if err := l.askForReview(ctx, pull.Number, reviewers); err != nil {
+	if len(items) == len(pull.Unsettled()) && pr.State == github.StateOpen {
+		if err := l.Hub.RequestReview(ctx, pr.Number, toAskAgain(pr, reviewers, pull.Pushed)...); err != nil {
 			return err
 		}
 	}
@@ -83,12 +89,15 @@ func (l *Loop) post(ctx context.Context, state sprints.State, number int, item s
 	return err
 }
 
-func (l *Loop) askForReview(ctx context.Context, number int, reviewers []string) error {
-	pr, err := l.Hub.Snapshot(ctx, number)
-	if err != nil || pr.State != github.StateOpen {
-		return err
-	}
-	reviewers = append(reviewers, logins(pr.Approval.Objectors)...)
+func isResolved(pr github.Snapshot, item sprints.Point) bool {
+	return slices.ContainsFunc(pr.Feedback, func(f github.Feedback) bool { return f.Root == item.Root && f.Resolved })
+}
+
+// toAskAgain lists those whose feedback was fixed and those who object, less any who have approved the head.
+func toAskAgain(pr github.Snapshot, heard []string, head gitops.Hash) []string {
+	reviewers := slices.Concat(heard, logins(pr.Approval.Objectors))
 	slices.Sort(reviewers)
-	return l.Hub.RequestReview(ctx, number, slices.Compact(reviewers)...)
+	return slices.DeleteFunc(slices.Compact(reviewers), func(login string) bool {
+		return slices.Contains(pr.Approval.Approvers, github.Stance{Login: login, Commit: head})
+	})
 }

@@ -22,10 +22,14 @@ named, it is every sprint on the remote, and the one that commands default to.`,
 	}
 	name := sprintFlag(cmd)
 	cmd.Flags().BoolVar(&opts.Theirs, "theirs", false, "where both sides have moved on, take the remote's journal and keep this one on a ref")
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		opts.Sprint = cmp.Or(append(args, *name)...)
 		return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error {
 			synced, err := ceremonies.Sync(cmd.Context(), repo, opts)
+			if *asJSON && err == nil {
+				return a.printJSON(synced)
+			}
 			for _, sprint := range synced {
 				if sprint.Fetched {
 					fmt.Fprintf(a.stdout, "%s: fetched.\n", sprint.ID)

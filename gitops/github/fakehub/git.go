@@ -127,6 +127,9 @@ func (h *Hub) serveGit(w http.ResponseWriter, r *http.Request) {
 	_, password, _ := r.BasicAuth()
 	pushing := strings.HasSuffix(r.URL.String(), "git-receive-pack")
 	switch {
+	case r.PathValue("owner") != Owner && !h.settings.EditableForks:
+		http.NotFound(w, r)
+		return
 	case h.settings.Private && password != Token:
 		w.Header().Set("WWW-Authenticate", `Basic realm="GitHub"`)
 		http.Error(w, "Invalid username or token.", http.StatusUnauthorized)
@@ -142,8 +145,12 @@ func (h *Hub) serveGit(w http.ResponseWriter, r *http.Request) {
 	if h.settings.NoWorkflowScope {
 		env = append(env, "HUB_NO_WORKFLOWS=1")
 	}
+	owner := r.PathValue("owner")
+	if owner != Owner {
+		env = append(env, "GIT_NAMESPACE="+owner)
+	}
 	git, _ := exec.LookPath("git")
-	backend := cgi.Handler{Path: git, Args: []string{"http-backend"}, Dir: h.dir, Root: gitRoot, Env: env, Stderr: io.Discard}
+	backend := cgi.Handler{Path: git, Args: []string{"http-backend"}, Dir: h.dir, Root: gitRoot(owner), Env: env, Stderr: io.Discard}
 	backend.ServeHTTP(w, r)
 	if pushing {
 		h.readRefs()

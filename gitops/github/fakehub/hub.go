@@ -72,6 +72,8 @@ type Settings struct {
 	FineGrained bool
 	// NoWorkflowScope refuses pushes that change .github/workflows.
 	NoWorkflowScope bool
+	// EditableForks lets maintainers push to the heads of pull requests from forks.
+	EditableForks bool
 	// StaleReads is how many reads of a pull request show the old head after a push.
 	StaleReads int
 	// ComputingReads is how many reads after a change show mergeable as null.

@@ -88,7 +88,7 @@ func (p Person) Push(branch, message string, files map[string]string) gitops.Has
 
 // PushFork is Push to the person's own fork.
 func (p Person) PushFork(branch, message string, files map[string]string) gitops.Hash {
-	return p.push(forksFolder+"/"+p.login+"/"+branch, message, files)
+	return p.push(forkRef(p.login, branch), message, files)
 }
 
 func (p Person) push(ref, message string, files map[string]string) gitops.Hash {

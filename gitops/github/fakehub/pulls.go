@@ -44,14 +44,16 @@ type item struct {
 	staleReads, computingReads int
 }
 
-// forksFolder holds people's forks, as branches that git does not advertise.
-const forksFolder = "refs/forks"
+// forksFolder holds people's forks, each a namespace of git's.
+const forksFolder = "refs/namespaces"
+
+func forkRef(login, branch string) string { return forksFolder + "/" + login + "/" + branchRef(branch) }
 
 func (it *item) isOpenPull() bool { return it.Head != "" && it.State == github.StateOpen }
 
 func (it *item) headRef() string {
 	if it.Fork {
-		return forksFolder + "/" + it.Author + "/" + it.Head
+		return forkRef(it.Author, it.Head)
 	}
 	return branchRef(it.Head)
 }

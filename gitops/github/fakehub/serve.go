@@ -14,8 +14,10 @@ import (
 const (
 	apiRoot   = "/api/v3"
 	graphPath = "/api/graphql"
-	gitRoot   = "/" + Owner + "/" + Name + ".git"
 )
+
+// gitRoot is the path of the repository, or of someone's fork.
+func gitRoot(owner string) string { return "/" + owner + "/" + Name + ".git" }
 
 // Request is a request that the hub has served.
 type Request struct {
@@ -62,7 +64,9 @@ func (h *Hub) handler(wraps []func(http.Handler) http.Handler) http.Handler {
 		mux.Handle(strings.Replace(pattern, " ", " "+apiRoot, 1), handler)
 	}
 	mux.Handle("POST "+graphPath, h.endpoint((*Hub).graphQL))
-	mux.HandleFunc(gitRoot+"/", h.serveGit)
+	for _, pattern := range []string{"/info/refs", "/git-upload-pack", "/git-receive-pack"} {
+		mux.HandleFunc(gitRoot("{owner}")+pattern, h.serveGit)
+	}
 	mux.HandleFunc(apiRoot+"/", func(w http.ResponseWriter, r *http.Request) {
 		h.problem("%s %s is not served", r.Method, r.URL.Path)
 		notFound.write(w)
@@ -110,17 +114,18 @@ func (h *Hub) serve(mux http.Handler, w http.ResponseWriter, r *http.Request) {
 }
 
 func lineOf(r *http.Request, body []byte) string {
-	switch r.URL.Path {
-	case graphPath:
+	if r.URL.Path == graphPath {
 		return parseOperation(body).name()
-	case gitRoot + "/git-receive-pack":
+	}
+	switch _, service, _ := strings.Cut(r.URL.Path, Name+".git"); service {
+	case "/git-receive-pack":
 		if len(body) > len("0000") { // Git probes with an empty request before a large one.
 			return "git push"
 		}
 		return "git refs"
-	case gitRoot + "/git-upload-pack":
+	case "/git-upload-pack":
 		return "git fetch"
-	case gitRoot + "/info/refs":
+	case "/info/refs":
 		return "git refs"
 	}
 	path := strings.TrimPrefix(strings.TrimPrefix(r.URL.Path, apiRoot), "/repos/"+Owner+"/"+Name)

@@ -43,11 +43,11 @@ func (h *Hub) user(login string) object {
 func (h *Hub) repository(owner string) object {
 	return object{
 		"id": crc32.ChecksumIEEE([]byte(owner)), "node_id": "", "name": Name, "full_name": owner + "/" + Name, "owner": h.user(owner),
-		"default_branch": DefaultBranch, "private": h.settings.Private, "fork": owner != Owner,
+		"default_branch": DefaultBranch, "private": h.settings.Private, "fork": owner != Owner, "clone_url": h.site + gitRoot(owner),
 	}.with(nil, "description homepage language license mirror_url").with(epoch, "created_at updated_at pushed_at").
 		with(false, "archived disabled has_discussions has_downloads has_issues has_pages has_projects has_wiki").
 		with(0, "forks forks_count network_count open_issues open_issues_count size stargazers_count subscribers_count watchers watchers_count").
-		with(h.site, `url archive_url assignees_url blobs_url branches_url clone_url collaborators_url comments_url commits_url compare_url
+		with(h.site, `url archive_url assignees_url blobs_url branches_url collaborators_url comments_url commits_url compare_url
 			contents_url contributors_url deployments_url downloads_url events_url forks_url git_commits_url git_refs_url git_tags_url git_url
 			hooks_url html_url issue_comment_url issue_events_url issues_url keys_url labels_url languages_url merges_url milestones_url
 			notifications_url pulls_url releases_url ssh_url stargazers_url statuses_url subscribers_url subscription_url svn_url tags_url
@@ -104,7 +104,7 @@ func (h *Hub) briefPull(it *item) object {
 }
 
 func (h *Hub) fullPull(it *item) object {
-	pull := h.briefPull(it).and(object{"merged": it.State == github.StateMerged, "maintainer_can_modify": false, "mergeable_state": "unknown"}).
+	pull := h.briefPull(it).and(object{"merged": it.State == github.StateMerged, "maintainer_can_modify": it.Fork && h.settings.EditableForks, "mergeable_state": "unknown"}).
 		with(nil, "mergeable merged_by").with(0, "additions deletions changed_files commits comments review_comments")
 	switch {
 	case it.State == github.StateMerged:
