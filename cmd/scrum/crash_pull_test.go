@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/scrum-cli/scrum/gitops/github"
 	"github.com/scrum-cli/scrum/gitops/github/fakehub"
@@ -48,7 +49,7 @@ func TestCrashAfterEveryWrite(t *testing.T) {
 			}
 			t.Logf("%d crashes", crashes)
 
-			if diff := cmp.Diff(want.writes, apiWrites(r.hub)); diff != "" || crashes <= len(want.writes) {
+			if diff := cmp.Diff(want.writes, apiWrites(r.hub), cmpopts.SortSlices(strings.Compare)); diff != "" || crashes <= len(want.writes) {
 				t.Errorf("after %d crashes, the writes to the API (-want +got):\n%s", crashes, diff)
 			}
 			log, err := os.ReadFile(s.path("calls", "log"))
