@@ -131,6 +131,8 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 		m.exit = Suspended
 	case name == "ctrl+z":
 		return tea.Suspend
+	case name == "ctrl+l":
+		return tea.ClearScreen
 	case m.form != nil && m.form.sent:
 	case m.form != nil && name == "esc":
 		m.form = nil

@@ -54,7 +54,7 @@ func (s *screen) show(id sprints.ID, run func(context.Context, board.Options) (b
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.up != nil || s.reserved > 0 || s.declined || s.ctx.Err() != nil {
+	if s.up != nil || s.reserved > 0 || s.declined || s.ctx.Err() != nil || !inForeground(s.in) {
 		return
 	}
 	wanted, dismiss := context.WithCancel(s.ctx)
@@ -63,10 +63,14 @@ func (s *screen) show(id sprints.ID, run func(context.Context, board.Options) (b
 		defer dismiss()
 		select {
 		case <-wanted.Done():
-			s.release(board.Dismissed, nil)
 		case <-time.After(boardDelay):
-			s.release(run(s.ctx, board.Options{In: s.in, Out: s.out, Driving: true, Dismiss: wanted.Done()}))
 		}
+		// Taking the keyboard would suspend a job that was meanwhile sent to the background.
+		if wanted.Err() != nil || !inForeground(s.in) {
+			s.release(board.Dismissed, nil)
+			return
+		}
+		s.release(run(s.ctx, board.Options{In: s.in, Out: s.out, Driving: true, Dismiss: wanted.Done()}))
 	}()
 }
 
@@ -76,7 +80,7 @@ func (s *screen) release(exit board.Exit, err error) {
 	defer s.mu.Unlock()
 	_, _ = s.held.WriteTo(s.out)
 	close(s.up.done)
-	s.up, s.declined = nil, exit != board.Dismissed || err != nil
+	s.up, s.declined = nil, exit == board.Quit || exit == board.Interrupted || err != nil
 	switch {
 	case s.ctx.Err() != nil:
 	case err != nil:
