@@ -6,25 +6,31 @@ LINT ?= $(TOOLS)/golangci-lint-$(LINT_VERSION)/golangci-lint
 ACTIONLINT_VERSION := v1.7.12
 FUZZTIME ?= 3m
 KILLS ?= 500
+# Debug symbols are over a quarter of the binary. Stack traces do not need them.
+STRIP := -ldflags='-s -w'
 
-.PHONY: build install demo test test-agents lint vet fuzz chaos
+.PHONY: build install demo test test-agents test-browser lint vet fuzz chaos
 
 build:
-	go build -o bin/scrum ./cmd/scrum
+	go build $(STRIP) -o bin/scrum ./cmd/scrum
 
 install:
-	go install ./cmd/scrum
+	go install $(STRIP) ./cmd/scrum
 
 demo: build
 	bin/scrum demo
 
-# The tests that need a real agent CLI skip here, and run in test-agents.
+# The tests that need a real agent CLI or a browser skip here, and run in test-agents and test-browser.
 test:
 	go test ./...
 
 test-agents:
 	agents/agenttest/install.sh "$(TOOLS)/agents"
 	SCRUM_TEST_AGENTS="$(abspath $(TOOLS))/agents" go test -count=1 -timeout 30m -run '^TestReal' ./agents/... ./cmd/...
+
+test-browser:
+	chromium=$$(command -v chromium || command -v google-chrome) || { echo "install chromium first" >&2; exit 1; }; \
+		SCRUM_TEST_CHROMIUM=$$chromium go test -count=1 -run '^TestBrowser' ./cmd/scrum
 
 lint: $(LINT)
 	$(LINT) run ./...

@@ -84,7 +84,7 @@ func (t *tailed) read(result sprints.CallResult) ([]transcript.Entry, error) {
 
 // Heading names the passage's call.
 func (p Passage) Heading() Line {
-	who := p.Call.Seat.String()
+	who := fmt.Sprint(p.Call.Seat)
 	if p.Call.Nudge {
 		who += ", asked again for its verdict"
 	}

@@ -56,7 +56,7 @@ var parsed = sync.OnceValue(func() *template.Template {
 		"count":  templates.Count,
 		"clip":   templates.Clip,
 		"usd":    func(amount float64) string { return fmt.Sprintf("$%.2f", amount) },
-		"share":  func(part, whole float64) float64 { return percent(part, whole) },
+		"share":  percent[float64],
 		"split":  splitCode,
 		"tone":   tone,
 		"anchor": anchor,
