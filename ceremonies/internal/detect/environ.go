@@ -67,8 +67,8 @@ func (e *environ) get(name string) string {
 }
 
 func (e *environ) set(name, value string) {
-	others := slices.DeleteFunc(*e, func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
-	*e = append(others, name+"="+value)
+	*e = slices.DeleteFunc(*e, func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
+	*e = append(*e, name+"="+value)
 }
 
 func (e *environ) prepend(name, dir string) {
