@@ -2,7 +2,7 @@
 # `go test ./...` nor a sprint on this repository meets them.
 TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/scrum-tools
 LINT_VERSION := v2.15.0
-LINT ?= $(TOOLS)/golangci-lint-$(LINT_VERSION)/golangci-lint
+GOLANGCI_LINT ?= $(TOOLS)/golangci-lint-$(LINT_VERSION)/golangci-lint
 ACTIONLINT_VERSION := v1.7.12
 FUZZTIME ?= 3m
 KILLS ?= 500
@@ -32,11 +32,11 @@ test-browser:
 	chromium=$$(command -v chromium || command -v google-chrome) || { echo "install chromium first" >&2; exit 1; }; \
 		SCRUM_TEST_CHROMIUM=$$chromium go test -count=1 -run '^TestBrowser' ./cmd/scrum
 
-lint: $(LINT)
-	$(LINT) run ./...
+lint: $(GOLANGCI_LINT)
+	$(GOLANGCI_LINT) run ./...
 	go run github.com/rhysd/actionlint/cmd/actionlint@$(ACTIONLINT_VERSION) examples/github-actions/scrum.yml
 
-$(LINT):
+$(GOLANGCI_LINT):
 	GOBIN=$(dir $@) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 
 vet:
