@@ -40,6 +40,7 @@ func (l *Loop) awaitCI(ctx context.Context, id sprints.StoryID, commit gitops.Ha
 			return nil, err
 		}
 		acted, awaited := false, awaitedChecks(pr.Checks, o.graceOver)
+		l.sight(pr, awaited)
 		switch {
 		case pr.State == github.StateClosed:
 			acted, err = true, l.ended(ctx, id, commit, pr.PullRequest)

@@ -24,6 +24,7 @@ func (l *Loop) watch(ctx context.Context, id sprints.StoryID, commit gitops.Hash
 		enqueued = enqueued || pr.Queued
 
 		need, awaited := next(pr, o)
+		l.sight(pr, awaited)
 		switch need {
 		case toEnd:
 			return l.ended(ctx, id, commit, pr.PullRequest)
@@ -44,6 +45,9 @@ func (l *Loop) watch(ctx context.Context, id sprints.StoryID, commit gitops.Hash
 			if awaited, err = l.clear(ctx, id, commit, pr, &enqueued); awaited == "" || err != nil {
 				return err
 			}
+		}
+		if need != toWait {
+			l.sight(pr, awaited)
 		}
 		if err := l.pause(ctx, began, awaited+", on "+pr.URL); err != nil {
 			return err
