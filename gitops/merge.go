@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,8 +23,9 @@ type Merged struct {
 }
 
 // Merge merges two commits without a checkout, and moves no ref. The
-// .gitattributes files that apply are those of ours.
-func (r *Repository) Merge(ctx context.Context, ours, theirs Hash) (Merged, error) {
+// .gitattributes files that apply are those of ours. Where they say nothing of
+// the files that union names, those keep the lines of both sides, and never conflict over them.
+func (r *Repository) Merge(ctx context.Context, ours, theirs Hash, union ...string) (Merged, error) {
 	// Before 2.41, git reads attributes only from the folder that it runs in.
 	dir, err := os.MkdirTemp("", "scrum-merge-")
 	if err != nil {
@@ -33,7 +35,15 @@ func (r *Repository) Merge(ctx context.Context, ours, theirs Hash) (Merged, erro
 	if err := r.copyAttributes(ctx, dir, ours, theirs); err != nil {
 		return Merged{}, fmt.Errorf("merge %s into %s: %w", theirs.Short(), ours.Short(), err)
 	}
+	attributes, rules := filepath.Join(dir, ".scrum-attributes"), ""
+	for _, name := range union {
+		rules += "/" + name + " merge=union\n"
+	}
+	if err := os.WriteFile(attributes, []byte(rules), 0o600); err != nil {
+		return Merged{}, err
+	}
 	cmd := r.gitApart(dir, "merge-tree", "--write-tree", "--name-only", "-z", "--end-of-options", string(ours), string(theirs))
+	cmd.config = append(cmd.config, "core.attributesFile="+attributes)
 	cmd.env = append(cmd.env, "GIT_ATTR_SOURCE="+string(ours))
 	out, err := cmd.text(ctx)
 	tree, rest, _ := strings.Cut(out, "\x00")

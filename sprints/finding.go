@@ -31,6 +31,7 @@ func (s Series) Findings() []Section {
 		{"Failures that repeat", gather(s, Report.Repeated)},
 		{"The user's corrections", gather(s, func(r Report) []Correction { return r.Corrections })},
 		{"Tuning candidates", tuning},
+		{"Gates", gather(s, func(r Report) []Reading { return r.Gates })},
 		{"Audit notes", gather(s, func(r Report) []string { return r.AuditNotes })},
 		{"Carried work", gather(s, func(r Report) []Carried { return r.Carried })},
 		{"Incidents", gather(s, func(r Report) []string { return r.Incidents })},

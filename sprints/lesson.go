@@ -17,9 +17,10 @@ type Lesson struct {
 }
 
 const (
-	// MaxNewLessons is how many lessons one retro gives, and MaxLesson their length in characters.
+	// MaxNewLessons is how many lessons one retro gives.
 	MaxNewLessons = 5
-	MaxLesson     = 300
+	// MaxLesson is the length of the longest, in characters.
+	MaxLesson = 300
 
 	everyone   = "all"
 	wholePanel = "panel"

@@ -11,9 +11,10 @@ const (
 	LessonsPath = ".scrum/lessons.md"
 	// MaxNotebook is the size of the largest such file, in bytes.
 	MaxNotebook = 64 << 10
-	// MaxLessons is how many of the sprints' lessons it keeps, and MaxTold how many one prompt has.
+	// MaxLessons is how many of the sprints' lessons it keeps.
 	MaxLessons = 40
-	MaxTold    = 15
+	// MaxTold is how many lessons one prompt has.
+	MaxTold = 15
 
 	strike = "~~"
 

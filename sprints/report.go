@@ -11,14 +11,16 @@ import (
 type Report struct {
 	Status Status `json:"state"`
 	Figures
-	Lessons []Lesson `json:"lessons,omitempty"`
+	// Gates are the readings that are worth a look.
+	Gates   []Reading `json:"gates,omitempty"`
+	Lessons []Lesson  `json:"lessons,omitempty"`
 	// Mined are the failures that repeat in the agents' transcripts.
 	Mined []Repeat `json:"transcript_repeats,omitempty"`
 }
 
 // Report reports on the sprint so far, given whether a driver is alive.
 func (s State) Report(driven bool) Report {
-	report := Report{Status: s.Status(driven), Figures: s.Figures()}
+	report := Report{Status: s.Status(driven), Figures: s.Figures(), Gates: s.NotableReadings()}
 	if retro := s.EarlierRetro; retro != nil {
 		report.Lessons, report.Mined = retro.Lessons, retro.Mined
 	}

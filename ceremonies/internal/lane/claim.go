@@ -55,7 +55,7 @@ func (l *Lane) discount(ctx context.Context, claim *sprints.Claim, incoming gito
 	if merged, err := l.Repo.IsAncestor(ctx, incoming, claim.Commit); err != nil || !merged {
 		return err
 	}
-	merged, err := l.Repo.Merge(ctx, claim.Base, incoming)
+	merged, err := product.Merge(ctx, l.Repo, claim.Base, incoming)
 	if err != nil {
 		return err
 	}

@@ -6,13 +6,9 @@ import (
 	"io/fs"
 	"path"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/product"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
-
-// mergeByUnion lets two sprints from one base both be merged: each appends to the lessons, which git would call a conflict.
-const mergeByUnion = "lessons.md merge=union\n"
 
 // lessons adds to the lessons in the retro's commit, and gives their digests for the close commit.
 func (f *folder) lessons(ctx context.Context) map[string]sprints.Digest {
@@ -44,28 +40,23 @@ func (f *folder) addLessons(ctx context.Context) {
 		return
 	}
 	f.edits = append(f.edits, gitops.Edit{Path: sprints.LessonsPath, Content: []byte(after)})
-	if f.read(ctx, tip, product.Attributes) == "" {
-		f.edits = append(f.edits, gitops.Edit{Path: product.Attributes, Content: []byte(mergeByUnion)})
-	}
 }
 
-// sharedDigests returns those of the shared files that the sprint's branch has changed.
+// sharedDigests has that of the lessons, if the sprint's branch has changed them.
 func (f *folder) sharedDigests(ctx context.Context) map[string]sprints.Digest {
-	digests := map[string]sprints.Digest{}
 	if !f.plain(ctx, f.state.Tip) {
-		return digests
+		return nil
 	}
-	for _, name := range product.Shared() {
-		if text := f.read(ctx, f.state.Tip, name); text != "" && text != f.read(ctx, f.state.Base, name) {
-			digests[name] = sprints.DigestOf([]byte(text))
-		}
+	text := f.read(ctx, f.state.Tip, sprints.LessonsPath)
+	if text == "" || text == f.read(ctx, f.state.Base, sprints.LessonsPath) {
+		return nil
 	}
-	return digests
+	return map[string]sprints.Digest{sprints.LessonsPath: sprints.DigestOf([]byte(text))}
 }
 
-// plain reports whether the shared files can be written without replacing a link or a submodule of the user's.
+// plain reports whether the lessons can be written without replacing a link or a submodule of the user's.
 func (f *folder) plain(ctx context.Context, commit gitops.Hash) bool {
-	for name, mode := range map[string]gitops.Mode{path.Dir(sprints.LessonsPath): gitops.Folder, sprints.LessonsPath: gitops.File, product.Attributes: gitops.File} {
+	for name, mode := range map[string]gitops.Mode{path.Dir(sprints.LessonsPath): gitops.Folder, sprints.LessonsPath: gitops.File} {
 		if entry, err := f.Repo.Entry(ctx, commit, name); err == nil && entry.Mode != mode {
 			return false
 		}

@@ -15,16 +15,9 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 )
 
-const (
-	documents = "sprints"
-	// Attributes tells git how to merge the lessons.
-	Attributes = ".scrum/.gitattributes"
-)
+const documents = "sprints"
 
-// Shared lists the files outside its own folder that a sprint writes, and that are no part of the product.
-func Shared() []string { return []string{sprints.LessonsPath, Attributes} }
-
-// Tree returns the tree of a commit or a tree, less sprints/sprint-*/ and the shared files.
+// Tree returns the tree of a commit or a tree, less sprints/sprint-*/ and the lessons.
 func Tree(ctx context.Context, repo *gitops.Repository, treeish gitops.Hash) (gitops.Hash, error) {
 	edits, err := removals(repo.Files(ctx, treeish))
 	if err != nil {
@@ -34,10 +27,7 @@ func Tree(ctx context.Context, repo *gitops.Repository, treeish gitops.Hash) (gi
 }
 
 func removals(files fs.FS) ([]gitops.Edit, error) {
-	var edits []gitops.Edit
-	for _, name := range Shared() {
-		edits = append(edits, gitops.Edit{Path: name, Remove: true})
-	}
+	edits := []gitops.Edit{{Path: sprints.LessonsPath, Remove: true}}
 	if info, err := fs.Stat(files, documents); errors.Is(err, fs.ErrNotExist) || err == nil && !info.IsDir() {
 		return edits, nil
 	}
@@ -56,4 +46,9 @@ func Commit(ctx context.Context, repo *gitops.Repository, tree, parent gitops.Ha
 	return repo.CommitTree(ctx, gitops.CommitOptions{
 		Tree: tree, Parents: []gitops.Hash{parent}, Message: "The product without the sprint's documents\n", Scratch: true,
 	})
+}
+
+// Merge merges two commits. Every sprint appends to the lessons, and that is no conflict for an implementer to settle.
+func Merge(ctx context.Context, repo *gitops.Repository, ours, theirs gitops.Hash) (gitops.Merged, error) {
+	return repo.Merge(ctx, ours, theirs, sprints.LessonsPath)
 }

@@ -68,7 +68,7 @@ func Subject(text string) string {
 
 // try merges and checks. It returns the merged tree, and sets the merge's product.
 func (q *Queue) try(ctx context.Context, merge *sprints.Merge) (gitops.Hash, error) {
-	merged, err := q.Repo.Merge(ctx, merge.From, merge.Work)
+	merged, err := product.Merge(ctx, q.Repo, merge.From, merge.Work)
 	if err != nil {
 		return "", err
 	}

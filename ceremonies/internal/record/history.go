@@ -88,7 +88,7 @@ func (v *verifier) mergeFault(ctx context.Context, merge sprints.MergeRecord) (s
 	} else if err != nil {
 		return "", err
 	}
-	again, err := v.repo.Merge(ctx, from, merge.Work)
+	again, err := product.Merge(ctx, v.repo, from, merge.Work)
 	if err != nil {
 		return "", err
 	}
@@ -143,9 +143,9 @@ func (v *verifier) changedOutside(ctx context.Context, from, to gitops.Hash) ([]
 }
 
 // sprintWrites reports whether a sprint changes the file by itself. Outside
-// its folder, that is a shared file whose digest the manifest states.
+// its folder, that is the lessons, if the manifest states their digest.
 func (v *verifier) sprintWrites(name string) bool {
-	return strings.HasPrefix(name, v.id.Folder()+"/") || slices.Contains(product.Shared(), name) && v.manifest.Shared[name] != ""
+	return strings.HasPrefix(name, v.id.Folder()+"/") || name == sprints.LessonsPath && v.manifest.Shared[name] != ""
 }
 
 func some(paths []string) string {
