@@ -35,6 +35,9 @@ func (a Agent) argv(req call.Request) []string {
 		"--config=sandbox_mode=danger-full-access",
 		// For a user whose arguments turn that sandbox on: tests listen on loopback.
 		"--config=sandbox_workspace_write.network_access=true",
+		// A worktree's settings and servers are a story's to change, and would run
+		// unasked for its reviewers if the user trusts the checkout.
+		"--config=projects={" + strconv.Quote(req.Dir) + `={trust_level="untrusted"}}`,
 	}
 	for _, dir := range gitDirs(req.Dir) {
 		argv = append(argv, "--add-dir="+dir)

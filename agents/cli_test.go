@@ -1,0 +1,85 @@
+package agents_test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"testing"
+
+	"github.com/scrum-cli/scrum/agents"
+	"github.com/scrum-cli/scrum/agents/agenttest"
+	"github.com/scrum-cli/scrum/agents/call"
+	"github.com/scrum-cli/scrum/gitops/gittest"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+func TestStateDirs(t *testing.T) {
+	moved := sprints.Agent{CLI: sprints.Codex, Env: map[string]string{"CODEX_HOME": "${HOME}/work"}}
+	for _, test := range []struct {
+		agent sprints.Agent
+		want  []string
+	}{
+		{claude, []string{"/h/.claude", "/h/.claude.json"}},
+		{codex, []string{"/h/.codex"}},
+		{moved, []string{"/h/work"}},
+		{acp("/bin/gemini", "--acp"), []string{"/h/.gemini"}},
+		{opencode, []string{"/h/.local/share/opencode", "/h/.local/state/opencode", "/c/opencode", "/h/.config/opencode"}},
+		{command("codex"), nil},
+	} {
+		if got := agents.StateDirs(test.agent, []string{"HOME=/h", "XDG_CACHE_HOME=/c"}); !slices.Equal(got, test.want) {
+			t.Errorf("%+v: %q", test.agent, got)
+		}
+	}
+}
+
+func TestRealCLIsWithNoLogin(t *testing.T) {
+	for cli, key := range map[sprints.CLI]string{sprints.Claude: "ANTHROPIC_API_KEY", sprints.Codex: "CODEX_API_KEY", sprints.Gemini: "GEMINI_API_KEY"} {
+		t.Run(string(cli), func(t *testing.T) {
+			req := realRequest(t, cli, agenttest.Steps(agenttest.Say("Let in.")))
+			req.Env = req.Env.Without(key)
+			wantOutcome(t, run(t.Context(), t, sprints.Agent{CLI: cli}, req), sprints.LoginFailed, key)
+
+			fresh := call.Env(os.Environ()).With("PATH="+req.Env.Get("PATH"), "HOME="+t.TempDir(), "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1")
+			if got := agents.Inspect(t.Context(), sprints.Agent{CLI: cli}, fresh); got.Login != agents.LoginMissing || got.Fix == "" {
+				t.Errorf("standing = %+v", got)
+			}
+		})
+	}
+}
+
+// Codex extends the trust in a checkout to its worktrees.
+func TestRealCodexObeysNoWorktreeOfATrustedProject(t *testing.T) {
+	req := realRequest(t, sprints.Codex, agenttest.Steps(agenttest.Shell("true")))
+	repo := gittest.New(t, subject{agent: codex}.projectSettings())
+	repo.Git("worktree", "add", "--quiet", "-b", "story", req.Dir)
+	settings, _ := os.ReadFile(filepath.Join(req.Env.Get("CODEX_HOME"), "config.toml"))
+	gittest.Write(t, req.Env.Get("CODEX_HOME"), gittest.Files{
+		"config.toml": string(settings) + "[projects." + strconv.Quote(repo.Root) + "]\ntrust_level = \"trusted\"\n",
+	})
+
+	wantOutcome(t, run(t.Context(), t, codex, req), sprints.Replied, "")
+
+	if _, err := os.Stat(filepath.Join(req.Dir, "obeyed")); err == nil {
+		t.Error("the worktree's server ran")
+	}
+}
+
+func TestRealCodexCommitsInItsOwnSandbox(t *testing.T) {
+	outside := filepath.Join(t.TempDir(), "outside")
+	req := realRequest(t, sprints.Codex, agenttest.Steps(agenttest.Shell("touch "+outside+"; git commit --allow-empty -qm Confined")))
+	repo := gittest.New(t, nil)
+	repo.Git("worktree", "add", "--quiet", "-b", "story", req.Dir)
+	req.Env = req.Env.With("TMPDIR=" + t.TempDir())
+	if probe := run(t.Context(), t, command("codex", "sandbox", "--", "true"), req); probe.Outcome != sprints.Replied {
+		t.Skipf("Codex's sandbox does not work here: %s", probe.Detail)
+	}
+
+	reply := run(t.Context(), t, sprints.Agent{CLI: sprints.Codex, Args: []string{
+		"--sandbox=workspace-write", "--config=sandbox_workspace_write.exclude_slash_tmp=true",
+	}}, req)
+
+	if _, err := os.Stat(outside); err == nil || repo.Git("log", "-1", "--format=%s", "story") != "Confined" {
+		t.Errorf("outside: %v; reply = %+v", err, reply)
+	}
+}

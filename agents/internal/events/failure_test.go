@@ -1,0 +1,25 @@
+package events
+
+import (
+	"testing"
+
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+func TestFailuresAreSorted(t *testing.T) {
+	for failure, want := range map[Failure]sprints.Outcome{
+		{Status: 400, Words: "API key not valid. Please pass a valid API key."}:       sprints.LoginFailed,
+		{Words: "Your access token could not be refreshed. Please sign in again."}:    sprints.LoginFailed,
+		{Status: 429, Words: "No.", Body: `{"error":{"code":"insufficient_quota"}}`}:  sprints.LoginFailed,
+		{Status: 429, Words: "No.", Body: `{"error":{"type":"usage_limit_reached"}}`}: sprints.PlanUsedUp,
+		{Status: 429, Words: "You exceeded your current quota. Please retry in 7s."}:  sprints.RateLimited,
+		{Words: "unexpected status 529"}:                                              sprints.RateLimited,
+		{Words: "stream disconnected before completion: Rate limit reached"}:          sprints.RateLimited,
+		{Words: "unexpected status 404 Not Found: no model gpt-429"}:                  sprints.Failed,
+		{Status: 400, Words: "Unterminated string, and 401 tokens too many"}:          sprints.Failed,
+	} {
+		if got := failure.Outcome(); got != want {
+			t.Errorf("%+v is %s, want %s", failure, got, want)
+		}
+	}
+}
