@@ -17,6 +17,8 @@ func cliNames() []string {
 	return names
 }
 
+const noGeminiEffort = "is set for Gemini CLI, which takes none: set its thinking level in its own settings"
+
 // agentFault checks one agent's definition.
 func agentFault(key string, a sprints.Agent) *fault {
 	var kinds []string
@@ -37,6 +39,8 @@ func agentFault(key string, a sprints.Agent) *fault {
 		return faultAt(child(key, "acp"), "names no program: write it as in [opencode, acp]")
 	case a.Command != nil && (a.Model != "" || a.Effort != ""):
 		return faultAt(key, "has a model or an effort, which only a cli takes: pass it among the command's arguments")
+	case a.CLI == sprints.Gemini && a.Effort != "":
+		return faultAt(child(key, "effort"), noGeminiEffort)
 	case a.CLI == "" && a.Args != nil:
 		return faultAt(child(key, "args"), "is for a cli: add the arguments to the list under %s", kinds[0])
 	case a.CLI != "" && !slices.Contains(sprints.CLIs(), a.CLI):

@@ -34,6 +34,7 @@ func TestFaultyAgents(t *testing.T) {
 	for definition, want := range map[string]string{
 		"{cli: codx}":                      `did you mean "codex"?`,
 		"{cli: codex, acp: [x]}":           "has both acp and cli",
+		"{cli: gemini, effort: high}":      "agents.a.effort is set for Gemini CLI",
 		"{acp: []}":                        "agents.a.acp names no program",
 		"{acp: opencode acp}":              "a list of the program and its arguments",
 		"{acp: [x], args: [y]}":            "add the arguments to the list under acp",

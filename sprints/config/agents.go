@@ -102,7 +102,7 @@ func modelFault(key string, casting sprints.Casting, agent string, c sprints.Con
 		case !modelName.MatchString(value):
 			return faultAt(key, "is %.60q: give one word, as the agent's CLI spells it", value)
 		case setting[0] == "effort" && c.AgentNamed(agent).CLI == sprints.Gemini:
-			return faultAt(key, "is set for Gemini CLI, which takes none: set its thinking level in its own settings")
+			return faultAt(key, noGeminiEffort)
 		case c.AgentNamed(agent).Command != nil:
 			return faultAt(key, "is set for %.60q, a command, which takes none: pass it among the command's arguments", agent)
 		}
