@@ -44,7 +44,7 @@ var setups = map[sprints.CLI]func(url, state string) ([]string, gittest.Files){
 		return []string{
 			"ANTHROPIC_BASE_URL=" + url, "ANTHROPIC_API_KEY=dummy", "CLAUDE_CONFIG_DIR=" + state, "CLAUDE_CODE_TMPDIR=" + state,
 			"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_TELEMETRY=1", "DISABLE_AUTOUPDATER=1", "CLAUDE_CODE_MAX_RETRIES=1",
-		}, nil
+		}, gittest.Files{"settings.json": "{}"}
 	},
 	sprints.Codex: func(url, state string) ([]string, gittest.Files) {
 		return []string{"CODEX_HOME=" + state, "CODEX_API_KEY=dummy"}, gittest.Files{"config.toml": fmt.Sprintf(codexSettings, url)}
