@@ -26,6 +26,7 @@ type Reader struct {
 	lines   events.Lines
 	// prose is the fragments that no whole line has been made of yet.
 	prose   string
+	last    Entry
 	entries []Entry
 }
 
@@ -88,6 +89,11 @@ func (r *Reader) take(line []byte) {
 		return
 	}
 	for _, entry := range r.narrate(line) {
+		// An agent may announce a tool call again for as long as it runs.
+		if entry.Kind == Did && entry == r.last {
+			continue
+		}
+		r.last = entry
 		if entry.Fragment {
 			r.prose += entry.Text
 			continue
