@@ -1,0 +1,130 @@
+package sprints
+
+import "time"
+
+// Dossier is a sprint's evidence in one value, for a program or an outside reviewer.
+type Dossier struct {
+	Sprint  ID     `json:"sprint"`
+	Status  Status `json:"state"`
+	Goal    string `json:"goal"`
+	Branch  string `json:"branch"`
+	Base    Hash   `json:"base"`
+	Tip     Hash   `json:"tip"`
+	Product Hash   `json:"product"`
+	// Limit is the most items that any Latest holds.
+	Limit int        `json:"limit"`
+	Cost  CostRecord `json:"cost"`
+
+	Lanes       []LaneDossier          `json:"lanes"`
+	PullRequest string                 `json:"pull_request,omitempty"`
+	Gates       []Reading              `json:"gates,omitempty"`
+	Stops       []Stop                 `json:"stops,omitempty"`
+	Audits      Latest[Audit]          `json:"audits"`
+	Merges      Latest[Merge]          `json:"merges"`
+	Decisions   Latest[DecisionRecord] `json:"decisions"`
+	Incidents   Latest[string]         `json:"incidents"`
+	Events      Latest[EventRecord]    `json:"events"`
+}
+
+// Latest is the end of a list that grows with a sprint, oldest first.
+type Latest[T any] struct {
+	// Total counts the items that were left out too.
+	Total int `json:"total"`
+	Items []T `json:"items"`
+}
+
+func latest[T any](all []T, limit int) Latest[T] {
+	return Latest[T]{len(all), append([]T{}, all[max(len(all)-limit, 0):]...)}
+}
+
+// LaneDossier is one story's evidence. Rulings are the latest audit's on its criteria.
+type LaneDossier struct {
+	StoryRecord
+	State       LaneState            `json:"state"`
+	PullRequest string               `json:"pull_request,omitempty"`
+	Rulings     []Ruling             `json:"rulings,omitempty"`
+	Rounds      Latest[RoundDossier] `json:"rounds"`
+}
+
+// RoundDossier is what was found of one commit. It has verdicts and their
+// evidence, and leaves whole reports and logs to the documents and `scrum logs`.
+type RoundDossier struct {
+	Number   int          `json:"number"`
+	Commit   Hash         `json:"commit,omitempty"`
+	Checks   CheckResults `json:"checks,omitempty"`
+	Proof    *Proof       `json:"proof,omitempty"`
+	Probe    *Probe       `json:"probe,omitempty"`
+	Reviews  []Review     `json:"reviews,omitempty"`
+	Panel    *Tally       `json:"panel,omitempty"`
+	Accepted bool         `json:"accepted,omitempty"`
+	Landing  Hash         `json:"landing,omitempty"`
+	// Setback's reason is its gist.
+	Setback *Setback `json:"setback,omitempty"`
+}
+
+// EventRecord is an event without its data.
+type EventRecord struct {
+	Time  time.Time `json:"time"`
+	Actor Actor     `json:"actor"`
+	Type  string    `json:"type"`
+}
+
+// Dossier compiles the evidence so far, given whether a driver is alive. Every
+// story is in it, and of each history the latest items up to the limit.
+func (s State) Dossier(driven bool, limit int) Dossier {
+	d := Dossier{
+		Sprint: s.ID, Status: s.Status(driven), Goal: s.Goal, Branch: s.Branch, Base: s.Base, Tip: s.Tip, Product: s.Product,
+		Limit: limit, Cost: s.Spent().record(), Lanes: []LaneDossier{}, PullRequest: s.Pull("").URL, Gates: s.NotableReadings(), Stops: s.Questions(),
+		Audits: latest(s.Audits, limit), Merges: latest(s.History, limit), Incidents: latest(s.Notices, limit),
+	}
+	if s.Halt != nil {
+		d.Stops = append(d.Stops, *s.Halt)
+	}
+	for _, story := range s.Stories {
+		d.Lanes = append(d.Lanes, s.laneDossier(story, limit))
+	}
+	var decisions []DecisionRecord
+	for _, decision := range s.Decisions {
+		decisions = append(decisions, DecisionRecord{Answered: decision.Answered, Cause: decision.Stop.Cause, Time: decision.Time})
+	}
+	var events []EventRecord
+	for _, event := range s.Events() {
+		events = append(events, EventRecord{event.Time, event.Actor, event.Type()})
+	}
+	d.Decisions, d.Events = latest(decisions, limit), latest(events, limit)
+	return d
+}
+
+func (s State) laneDossier(story *Story, limit int) LaneDossier {
+	lane := LaneDossier{StoryRecord: story.record(), State: s.Lane(story), PullRequest: s.Pull(story.ID).URL}
+	for _, id := range CriterionIDs(story) {
+		if ruling := s.Audit().Ruling(id); ruling.Verdict != "" {
+			lane.Rulings = append(lane.Rulings, ruling)
+		}
+	}
+	rounds := make([]RoundDossier, len(story.Rounds))
+	for i, round := range story.Rounds {
+		rounds[i] = round.dossier(i + 1)
+	}
+	lane.Rounds = latest(rounds, limit)
+	return lane
+}
+
+func (r Round) dossier(number int) RoundDossier {
+	d := RoundDossier{Number: number, Proof: r.Proof, Probe: r.Probe, Panel: r.Panel, Accepted: r.Accepted, Landing: r.Landing}
+	if r.Claim != nil {
+		d.Commit = r.Claim.Commit
+	}
+	for _, check := range r.Checks {
+		check.Output, check.Log = "", ""
+		d.Checks = append(d.Checks, check)
+	}
+	for _, review := range r.Reviews {
+		review.Report = ""
+		d.Reviews = append(d.Reviews, review)
+	}
+	if r.Setback != nil {
+		d.Setback = &Setback{Step: r.Setback.Step, Reason: r.gist(*r.Setback), Conflicts: r.Setback.Conflicts}
+	}
+	return d
+}
