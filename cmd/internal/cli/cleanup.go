@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -30,38 +31,62 @@ names. One key is one request, however often it is given.`,
 	}
 	name := cmd.Flags().String("sprint", "", "the sprint's `id` (default: all that have finished)")
 	key := cmd.Flags().String("key", "", "any `text` that names this retry")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if cmd.Flags().Changed("key") && strings.TrimSpace(*key) == "" {
 			return errors.New("--key is empty: give any text that names this retry")
 		}
-		if name := cmp.Or(append(args, *name)...); name != "" || *key != "" {
-			return a.inSprint(cmd.Context(), name, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
-				return a.cleanup(ctx, repo, id, *key)
-			})
+		c := cleaner{key: *key, out: a.stdout, Cleanups: []ceremonies.CleanupReceipt{}}
+		if *asJSON {
+			c.out = io.Discard
 		}
-		return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error { return a.cleanupAll(cmd.Context(), repo) })
+		if name := cmp.Or(append(args, *name)...); name != "" || *key != "" {
+			err = a.inSprint(cmd.Context(), name, c.one)
+		} else {
+			err = a.inRepository(cmd.Context(), func(repo *gitops.Repository) error { return c.all(cmd.Context(), repo) })
+		}
+		switch {
+		case !*asJSON || err != nil && len(c.Cleanups) == 0:
+			return err
+		case err != nil:
+			c.Error = err.Error()
+			return cmp.Or(a.printJSON(c), errReported)
+		default:
+			c.OK = true
+			return a.printJSON(c)
+		}
 	}
 	return cmd
 }
 
-func (a *app) cleanup(ctx context.Context, repo *gitops.Repository, id sprints.ID, key string) error {
-	done, err := ceremonies.Cleanup(ctx, repo, id, key)
+// cleaner cleans up after sprints, and is the JSON of what it did.
+type cleaner struct {
+	OK       bool                        `json:"ok"`
+	Error    string                      `json:"error,omitempty"`
+	Cleanups []ceremonies.CleanupReceipt `json:"cleanups"`
+
+	key string
+	out io.Writer
+}
+
+func (c *cleaner) one(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
+	done, err := ceremonies.Cleanup(ctx, repo, id, c.key)
 	if err != nil {
 		return err
 	}
-	a.receipt.Cleanups = append(a.receipt.Cleanups, done)
+	c.Cleanups = append(c.Cleanups, done)
 	switch {
 	case done.Status.State == ceremonies.CleanupFailed:
 		return sprints.Refusal(fmt.Sprintf("the cleanup of %s failed: %s: correct that, and run this again", id, templates.Line(done.Status.Failure)))
 	case done.Action == ceremonies.CleanupReplayed:
-		fmt.Fprintf(a.stdout, "%s: request %d has succeeded already.\n", id, done.Request.ID)
+		fmt.Fprintf(c.out, "%s: request %d has succeeded already.\n", id, done.Request.ID)
 	default:
-		fmt.Fprintf(a.stdout, "%s: removed %s.\n", id, templates.Count(done.Removed, "worktree"))
+		fmt.Fprintf(c.out, "%s: removed %s.\n", id, templates.Count(done.Removed, "worktree"))
 	}
 	return nil
 }
 
-func (a *app) cleanupAll(ctx context.Context, repo *gitops.Repository) error {
+func (c *cleaner) all(ctx context.Context, repo *gitops.Repository) error {
 	ids, err := ceremonies.List(ctx, repo)
 	if err != nil {
 		return err
@@ -72,14 +97,14 @@ func (a *app) cleanupAll(ctx context.Context, repo *gitops.Repository) error {
 		case err != nil || status.State == ceremonies.CleanupSucceeded:
 			failures = append(failures, err)
 		case status.State != ceremonies.CleanupNotDue:
-			failures = append(failures, a.cleanup(ctx, repo, id, ""))
+			failures = append(failures, c.one(ctx, repo, id))
 		case len(status.Worktrees) > 0:
-			fmt.Fprintf(a.stdout, "%s: still open, so it keeps its worktrees.\n", id)
+			fmt.Fprintf(c.out, "%s: still open, so it keeps its worktrees.\n", id)
 		}
 	}
 	if err := errors.Join(failures...); err != nil {
 		return err
 	}
-	fmt.Fprintln(a.stdout, "No finished sprint has a worktree left.")
+	fmt.Fprintln(c.out, "No finished sprint has a worktree left.")
 	return nil
 }
