@@ -36,34 +36,39 @@ func findForeign(ctx context.Context, repo *gitops.Repository, opts ForeignOptio
 	if err != nil {
 		return nil, err
 	}
-	home, number, err := github.ParsePull(opts.Pull, hub.Repo)
-	if err != nil {
-		return nil, err
-	}
-	if !home.Is(hub.Repo) {
-		return nil, fmt.Errorf("that pull request is in %s, and this is a clone of %s: run scrum in a clone of the first", home, hub.Repo)
-	}
-	pr, err := hub.Pull(ctx, number)
+	pr, err := namedPull(ctx, hub, opts.Pull)
 	if err == nil && pr.Fork && !opts.AllowFork {
-		err = sprints.Refusal(fmt.Sprintf("#%d comes from a fork, and its code would run here with your rights: read it, and add --allow-fork", number))
+		err = sprints.Refusal(fmt.Sprintf("#%d comes from a fork, and its code would run here with your rights: read it, and add --allow-fork", pr.Number))
 	}
 	return &foreign{ForeignOptions: opts, repo: repo, hub: hub, pr: pr}, err
 }
 
-// journals returns the states of all sprints, after fetching those that are ahead on the remote.
-func (f *foreign) journals(ctx context.Context) ([]sprints.State, error) {
-	remote, err := remoteSprints(ctx, f.hub.Remote)
+// namedPull reads the pull request that the user named by its number or its URL.
+func namedPull(ctx context.Context, hub *pulls.Hub, name string) (github.PullRequest, error) {
+	home, number, err := github.ParsePull(name, hub.Repo)
+	if err != nil {
+		return github.PullRequest{}, err
+	}
+	if !home.Is(hub.Repo) {
+		return github.PullRequest{}, fmt.Errorf("that pull request is in %s, and this is a clone of %s: run scrum in a clone of the first", home, hub.Repo)
+	}
+	return hub.Pull(ctx, number)
+}
+
+// allJournals returns the states of all sprints, after fetching those that are ahead on the remote.
+func allJournals(ctx context.Context, repo *gitops.Repository, remote *gitops.Remote) ([]sprints.State, error) {
+	shared, err := remoteSprints(ctx, remote)
 	if err != nil {
 		return nil, err
 	}
-	for _, id := range remote {
+	for _, id := range shared {
 		// One that has diverged says so if it is the one that is resumed.
-		if _, err := fetchSprint(ctx, f.repo, f.hub.Remote, id, false); err != nil && !isStop(err, sprints.CauseElsewhere) {
+		if _, err := fetchSprint(ctx, repo, remote, id, false); err != nil && !isStop(err, sprints.CauseElsewhere) {
 			return nil, err
 		}
 	}
-	ids, err := List(ctx, f.repo)
-	return readAll(ctx, f.repo, ids), err
+	ids, err := List(ctx, repo)
+	return readAll(ctx, repo, ids), err
 }
 
 // prepare fetches the head, and reads the settings. What is detected comes

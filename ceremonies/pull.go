@@ -37,7 +37,7 @@ func FixPull(ctx context.Context, repo *gitops.Repository, opts ForeignOptions) 
 	if err != nil {
 		return sprints.State{}, err
 	}
-	known, err := f.journals(ctx)
+	known, err := allJournals(ctx, repo, f.hub.Remote)
 	if err != nil {
 		return sprints.State{}, err
 	}
@@ -66,12 +66,8 @@ func FixPull(ctx context.Context, repo *gitops.Repository, opts ForeignOptions) 
 }
 
 func isAbout(state sprints.State, number int) bool {
-	for _, pull := range state.Pulls {
-		if pull.Number == number {
-			return true
-		}
-	}
-	return false
+	_, owns := state.Owner(number)
+	return owns
 }
 
 // ReviewPull runs the checks, the verifier, the critic and the panel on a pull

@@ -25,7 +25,12 @@ type Pull struct {
 	Rounds []string
 	// Retired counts the pull requests that the story had before this one.
 	Retired int
+	// Takeover is set for a story that was given the pull request of an aborted sprint.
+	Takeover Takeover
 }
+
+// IsTakenOver reports whether another sprint opened the pull request.
+func (p Pull) IsTakenOver() bool { return p.Number != 0 && p.Number == p.Takeover.Number }
 
 // PullOutcome is how a commit got through its pull request.
 type PullOutcome string
@@ -105,7 +110,11 @@ func (f PullRetired) apply(s *State, _ time.Time) error {
 		return refuse("a sprint has one pull request")
 	}
 	return s.changePull(f.Story, func(pull *Pull) error {
-		next := Pull{Pushed: pull.Pushed, Retired: pull.Retired + 1}
+		next := Pull{Pushed: pull.Pushed, Retired: pull.Retired + 1, Takeover: pull.Takeover}
+		if pull.IsTakenOver() {
+			// The next one is on the story's own branch.
+			next.Pushed = ""
+		}
 		if f.Merged != "" {
 			next.Cleared, s.MergedElsewhere = pull.Cleared, plus(s.MergedElsewhere, f.Merged)
 		}

@@ -37,7 +37,7 @@ import (
 //	hub queue pass|fail               run the merge queue
 //	hub fault TROUBLE [REQUEST]       lay a fakehub.Fault, which has to strike
 //	hub before REQUEST MOVE...        make that move once, just before the request is served
-//	hub show                          put the pull request and its posts on stdout, and its head in $HEAD
+//	hub show                          put the pull request and its posts on stdout, and set $HEAD and $NUMBER
 //	hub requests                      put on stdout what was served since this was last asked
 //	hub await REQUEST [TIMES]         wait until a line of that has the text so often
 func init() {
@@ -167,6 +167,7 @@ var marker = regexp.MustCompile(`^<!-- scrum:\S+ -->\s*`)
 
 func (h *hubPlay) show([]string) {
 	pull, out := h.Pull(h.number), h.ts.Stdout()
+	h.ts.Setenv("NUMBER", strconv.Itoa(pull.Number))
 	h.ts.Setenv("HEAD", string(pull.Commit))
 	fmt.Fprintf(out, "pulls=%d state=%s head=%s base=%s queued=%t requested=%v\ntitle: %s\n%s\n",
 		len(h.Pulls()), pull.State, pull.Head, pull.Base, pull.Queued, pull.Requested, pull.Title, pull.Body)

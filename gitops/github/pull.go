@@ -205,6 +205,13 @@ func (c *Client) UpdateBody(ctx context.Context, number int, key, body string) e
 	return c.failed(err, "update the description of #%d", number)
 }
 
+// Retarget gives a pull request another base, and a title to go with it.
+func (c *Client) Retarget(ctx context.Context, number int, base, title string) error {
+	edit := &rest.PullRequest{Title: new(cut(title, maxTitle, "…")), Base: &rest.PullRequestBranch{Ref: &base}}
+	_, _, err := c.api.PullRequests.Edit(ctx, c.Repo.Owner, c.Repo.Name, number, edit)
+	return c.failed(err, "point #%d at %s", number, base)
+}
+
 // Close closes a pull request without a merge.
 func (c *Client) Close(ctx context.Context, number int) error {
 	_, _, err := c.api.PullRequests.Edit(ctx, c.Repo.Owner, c.Repo.Name, number, &rest.PullRequest{State: new(string(StateClosed))})

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/queue"
-	"github.com/scrum-cli/scrum/ceremonies/internal/team"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
 	"github.com/scrum-cli/scrum/sprints"
@@ -19,7 +18,7 @@ func (l *Loop) followHead(ctx context.Context, id sprints.StoryID, commit gitops
 	state := l.Journal.State()
 	branch, pull := state.Delivery.Head, state.Pull(id)
 	if id != "" {
-		branch = team.StoryBranch(state, id)
+		branch = storyBranch(state, id)
 	}
 	theirs, err := l.remoteHead(ctx, branch)
 	if err != nil || theirs == pull.Pushed {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/team"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
 	"github.com/scrum-cli/scrum/sprints"
@@ -85,7 +84,7 @@ func (l *Loop) pushStory(ctx context.Context, id sprints.StoryID, commit gitops.
 	if err != nil {
 		return "", err
 	}
-	branch := team.StoryBranch(state, id)
+	branch := storyBranch(state, id)
 	theirs, err := l.foreign(ctx, branch, head)
 	if err != nil {
 		return "", err
@@ -151,7 +150,7 @@ func (l *Loop) describe(ctx context.Context, state sprints.State, id sprints.Sto
 	pull := state.Pull(id)
 	want := github.NewPull{Key: key(state, "pull", id, pull.Retired), Head: state.Delivery.Head, Base: state.Delivery.Target, Title: state.Goal}
 	if story := state.Story(id); story != nil {
-		want.Head, want.Base, want.Title = team.StoryBranch(state, id), state.Delivery.Head, fmt.Sprintf("%s: %s", id, story.Title)
+		want.Head, want.Base, want.Title = storyBranch(state, id), state.Delivery.Head, fmt.Sprintf("%s: %s", id, story.Title)
 	}
 	body, err := l.Papers.PullRequest(state, state.Story(id))
 	if err != nil {
@@ -166,7 +165,10 @@ func (l *Loop) describe(ctx context.Context, state sprints.State, id sprints.Sto
 
 	if pull.Number != 0 {
 		pr, err := l.Hub.Pull(ctx, pull.Number)
-		if err != nil || pr.Marker != want.Key {
+		if err == nil && pull.IsTakenOver() && pr.Base.Name != want.Base {
+			err = l.Hub.Retarget(ctx, pull.Number, want.Base, want.Title)
+		}
+		if err != nil || pr.Marker != want.Key && !pull.IsTakenOver() {
 			return nil, err
 		}
 		return nil, l.Hub.UpdateBody(ctx, pull.Number, want.Key, want.Body)

@@ -76,6 +76,10 @@ func (s *Sharer) commits(ctx context.Context, state sprints.State) (map[gitops.R
 				keep(round.Claim.Base)
 			}
 		}
+		if taken := state.Pull(story.ID).Takeover; taken.Work != "" {
+			keep(taken.Work)
+			keep(taken.Head)
+		}
 		if !story.Unfinished() || len(story.Rounds) == 0 {
 			continue
 		}

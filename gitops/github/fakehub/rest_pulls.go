@@ -42,7 +42,7 @@ func (h *Hub) getPull(c call) answer {
 }
 
 func (h *Hub) editPull(c call) answer {
-	c.item.Body = cmp.Or(c.in.Body, c.item.Body)
+	c.item.Title, c.item.Body, c.item.Base = cmp.Or(c.in.Title, c.item.Title), cmp.Or(c.in.Body, c.item.Body), cmp.Or(c.in.Base, c.item.Base)
 	if c.in.State == github.StateClosed && c.item.isOpenPull() {
 		c.item.State, c.item.Queued = github.StateClosed, false
 	}
