@@ -85,8 +85,12 @@ func (h *Hub) Plan(ctx context.Context, delivery sprints.Delivery, base gitops.H
 	if _, err := h.Checks(ctx, target, nil); err != nil {
 		return delivery, err
 	}
-	if delivery.Merge != "" && !rules.MergeQueue {
-		_, err = mergeMethod(delivery.Merge, rules)
+	if delivery.Merge == "" || rules.MergeQueue {
+		return delivery, nil
+	}
+	method, err := mergeMethod(delivery.Merge, rules)
+	if method == github.MethodRebase && note != nil {
+		note("A rebase drops the merges that land the stories, so their evidence will be in the tag and not on %s.", delivery.Target)
 	}
 	return delivery, err
 }
