@@ -54,7 +54,8 @@ linters:
             - {pkg: os, desc: the rules do no I/O}
             - {pkg: net, desc: the rules do no I/O}
         processes:
-          files: ["$all", "!$test", "!**/gitops/**", "!**/agents/process/**", "!**/agents/sandbox/**", "!**/agents/agenttest/**"]
+          # The user's editor is no job, and needs the terminal.
+          files: ["$all", "!$test", "!**/cli/edit.go", "!**/gitops/**", "!**/agents/process/**", "!**/agents/sandbox/**", "!**/agents/agenttest/**"]
           deny:
             - {pkg: os/exec, desc: start git through gitops and anything else through agents/process}
         go-git:

@@ -12,7 +12,8 @@ import (
 )
 
 // audit has an auditor rule on every criterion, and the product owner on any
-// scope creep. A failure reopens the stories at fault, and no others.
+// scope creep. A failure reopens the stories at fault, and no others,
+// and opens a lane for what no story covers.
 func (d *driver) audit(ctx context.Context) error {
 	state := d.journal.State()
 	audit, err := d.askAuditor(ctx, state)
@@ -32,6 +33,7 @@ func (d *driver) audit(ctx context.Context) error {
 	for _, story := range state.AtFault(audit) {
 		facts = append(facts, sprints.SentBack{Story: story.ID, Setback: reopening(audit, story)})
 	}
+	facts = append(facts, state.Reentering(audit)...)
 	if why := undecided(state, audit); why != "" {
 		facts = append(facts, sprints.Blocked{Stop: sprints.Stop{Cause: sprints.CauseCouldNotRule, Role: sprints.Auditor, Detail: why}})
 	}
@@ -42,7 +44,8 @@ func (d *driver) askAuditor(ctx context.Context, state sprints.State) (sprints.A
 	read := func(answer team.Report) sprints.Audit {
 		return sprints.Audit{
 			Product: state.Product, Line: answer.Verdict, Report: answer.Text,
-			Rulings:    report.Rulings(answer.Text, sprints.CriterionIDs(state.Delivered()...)),
+			Rulings: report.Rulings(answer.Text, sprints.CriterionIDs(state.Delivered()...)),
+			Lanes:   report.Lanes(answer.Text), FollowUps: report.Items(answer.Text, "FOLLOW_UP"),
 			Violations: report.Remarks(answer.Text, "DOD_VIOLATION", state.StoryIDs()),
 			Creep:      report.Remarks(answer.Text, "SCOPE_CREEP", state.StoryIDs()),
 		}
@@ -74,7 +77,7 @@ func reopening(audit sprints.Audit, story *sprints.Story) sprints.Setback {
 func undecided(state sprints.State, audit sprints.Audit) string {
 	last := state.Audit()
 	switch gap := state.AuditGap(audit); {
-	case audit.Passed() || len(state.AtFault(audit)) > 0:
+	case audit.Passed() || len(state.AtFault(audit))+len(audit.Lanes) > 0:
 		return ""
 	case audit.Line != sprints.Inconclusive && gap != "":
 		return fmt.Sprintf("The auditor was asked again, and its report still cannot be used: %s.\n\n%s", gap, audit.Report)

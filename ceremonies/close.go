@@ -17,6 +17,9 @@ import (
 func (d *driver) close(ctx context.Context) error {
 	state := d.journal.State()
 	if state.Purpose == sprints.ForSprint && !state.Sealed() {
+		if err := d.noticeDrift(ctx); err != nil {
+			return err
+		}
 		return d.queue.Publish(ctx, "Close "+string(state.ID), d.papers.Close, sprints.Sealed{})
 	}
 	if err := d.queue.Sync(ctx); err != nil {

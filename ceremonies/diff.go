@@ -59,7 +59,7 @@ func changesOf(ctx context.Context, repo *gitops.Repository, state sprints.State
 		}
 	}
 	round := story.Round()
-	if round.Head == "" || round.Landing != "" {
+	if round.Head == "" || round.Landing != "" || round.Recalled || !story.Output.IsCode() {
 		return changes, nil
 	}
 	// The branch is there while an implementer runs, and is ahead of the journal.

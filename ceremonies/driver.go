@@ -129,6 +129,9 @@ func (d *driver) drive(ctx context.Context, alignBranch func(context.Context) er
 		if err := d.settle(ctx, alignBranch); err != nil {
 			return err
 		}
+		if err := d.settle(ctx, d.noticeDrift); err != nil {
+			return err
+		}
 		return d.holdCeremonies(ctx)
 	})
 	if errors.Is(err, errArrived) {
@@ -149,6 +152,7 @@ func (d *driver) attend(ctx context.Context, work func(context.Context) error) e
 	)
 	watchers.Go(func() { defer stop(); followErr = d.journal.Follow(working) })
 	watchers.Go(func() { defer stop(); d.awaitAbort(working) })
+	watchers.Go(func() { d.keepPlan(working) })
 	watchers.Go(func() { defer stop(); overrun = d.team.AwaitOverrun(working) })
 
 	err := work(working)
@@ -201,7 +205,7 @@ func (d *driver) holdCeremonies(ctx context.Context) error {
 // rules refuse because the user has meanwhile decided otherwise is no error:
 // the caller looks at the state again.
 func (d *driver) settle(ctx context.Context, work func(context.Context) error) error {
-	decisions := len(d.journal.State().Decisions)
+	steered := d.journal.State().Steered
 	err := gitops.DespitePrune(func() error { return work(ctx) })
 	if stop, ok := errors.AsType[*sprints.Stop](err); ok {
 		err = d.record(ctx, *stop)
@@ -211,7 +215,7 @@ func (d *driver) settle(ctx context.Context, work func(context.Context) error) e
 	}
 	state := d.journal.State()
 	if refusal, ok := errors.AsType[sprints.Refusal](err); ok {
-		if len(state.Decisions) > decisions || state.Finished() {
+		if state.Steered > steered || state.Finished() {
 			return nil
 		}
 		return fmt.Errorf("internal error: the rules refused the driver: %s", string(refusal))

@@ -68,6 +68,7 @@ func Fork(ctx context.Context, repo *gitops.Repository, source sprints.ID, opts 
 	opts.FixBase = from.BaseFailure != nil && len(from.History) == 0
 	opts.origin = func(charter *sprints.Charter) (facts []sprints.Fact) {
 		charter.ForkOf, charter.AllGates, charter.BaseBranch, charter.Issue = source, from.AllGates, from.BaseBranch, from.Issue
+		charter.Binding = from.Binding
 		if len(inherited) > 0 {
 			facts = append(facts, sprints.BacklogAccepted{Backlog: backlog, ByUser: true})
 		}

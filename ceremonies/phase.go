@@ -78,7 +78,8 @@ func Archive(ctx context.Context, repo *gitops.Repository, id sprints.ID, reason
 	if !standup.Audited() {
 		return Abort(ctx, repo, id, cmp.Or(reason, "The user archived it before its audit had passed."))
 	}
-	if reason, err = safeText(ctx, repo, standup.Config, cmp.Or(reason, "The user ran scrum archive.")); err != nil {
+	reason = cmp.Or(reason, "The user ran scrum archive.")
+	if err := makeSafe(ctx, repo, standup.Config, &reason); err != nil {
 		return standup.State, err
 	}
 	opts.course = course{approved: []sprints.Phase{sprints.PhaseReport, sprints.PhaseArchived}, reason: reason}

@@ -95,7 +95,8 @@ func undesigned(state sprints.State, active []sprints.StoryID) []sprints.StoryID
 
 func (d *driver) design(ctx context.Context, id sprints.StoryID) error {
 	stop := sprints.Stop{Story: id, Role: sprints.TechLead}
-	if story := d.journal.State().Story(id); story.DesignReturns > sprints.MaxReturns {
+	story := d.journal.State().Story(id)
+	if story.DesignReturns > sprints.MaxReturns {
 		stop.Cause, stop.Detail = sprints.CauseExhausted, fmt.Sprintf("Its design was returned %d times: %s.", story.DesignReturns, story.DesignFault)
 		return &stop
 	}
@@ -113,7 +114,10 @@ func (d *driver) design(ctx context.Context, id sprints.StoryID) error {
 
 	designed := sprints.Designed{Story: id, Design: readDesign(answer)}
 	return d.journal.Decide(ctx, func(state sprints.State) ([]sprints.Fact, error) {
-		_, err := state.Apply(sprints.Event{Fact: designed})
+		if now := state.Story(id); now == nil || now.Assignment != story.Assignment || now.Step() != sprints.StepDesign {
+			return nil, sprints.ErrOvertaken
+		}
+		_, err := state.After(designed)
 		if fault, refused := errors.AsType[sprints.Refusal](err); refused {
 			return []sprints.Fact{sprints.DesignReturned{Story: id, Fault: string(fault)}}, nil
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
 )
 
 // BranchRemedy says what to do if someone else has moved the sprint branch.
@@ -34,6 +35,8 @@ type ResumeOptions struct {
 	// Pull changes how the sprint is delivered. It takes up a closed sprint too.
 	Pull PullOptions
 
+	// Reason says why it goes on, for the record.
+	Reason string
 	// Trust changes the sprint's level for good, where it is not empty.
 	Trust sprints.Trust
 
@@ -72,7 +75,7 @@ func Resume(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts Re
 		defer d.handOver(ctx)
 		return j.State(), d.conclude(ctx, nil)
 	}
-	if err := j.Record(ctx, sprints.Resumed{}); err != nil {
+	if err := j.Record(ctx, sprints.Resumed{Reason: d.secrets.Redact(templates.Line(opts.Reason))}); err != nil {
 		return j.State(), err
 	}
 	d.tellOfAbsentWork(ctx)
@@ -120,6 +123,9 @@ func reconfigure(ctx context.Context, repo *gitops.Repository, j *journal.Journa
 	}
 	if err != nil {
 		return err
+	}
+	if err := checkReroutes(settings.Config, state.Reroutes, repo.Root); err != nil {
+		return fmt.Errorf("a route that `scrum reroute` set cannot work: %w", err)
 	}
 	if err := repo.CheckIdentity(ctx); err != nil {
 		return err

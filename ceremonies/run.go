@@ -42,6 +42,8 @@ type RunOptions struct {
 	// Name, Context and Features are as in sprints.Charter.
 	Name, Context string
 	Features      []string
+	// Spec is the path of a document that is to govern the sprint.
+	Spec string
 	// Trust overrides the configuration's, where it is not empty.
 	Trust sprints.Trust
 
@@ -119,6 +121,11 @@ func draftCharter(ctx context.Context, repo *gitops.Repository, opts RunOptions)
 	}
 	if charter.Settings, err = loadSettings(ctx, repo, charter.Base, opts.Flags, opts.Watcher); err != nil {
 		return charter, nil, err
+	}
+	if opts.Spec != "" {
+		if charter.Binding, err = bind(ctx, repo, charter.Config, opts.Spec); err != nil {
+			return charter, nil, err
+		}
 	}
 	known, err := knownSecrets(ctx, repo, charter.Config)
 	if err != nil {

@@ -14,13 +14,11 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/scrum-cli/scrum/ceremonies/internal/detect"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/outline"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -129,8 +127,7 @@ func readText(files fs.FS, name string, limit int) (string, error) {
 	if len(data) > limit {
 		return "", fmt.Errorf("%s is over the limit of %d KiB: shorten it", name, limit>>10)
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
-	return strings.ReplaceAll(string(text), "\r\n", "\n"), err
+	return outline.Text(data), nil
 }
 
 func readTemplates(files fs.FS) (map[string]string, error) {

@@ -20,6 +20,8 @@ type Standup struct {
 	Worktrees []string
 	// BranchAt is where the sprint branch really is, and empty if it is gone.
 	BranchAt gitops.Hash
+	// Drift says how the spec's file differs from what is bound, if it does.
+	Drift string
 }
 
 // Status reads a sprint, and writes nothing.
@@ -30,7 +32,9 @@ func Status(ctx context.Context, repo *gitops.Repository, id sprints.ID) (Standu
 	if err != nil {
 		return standup, err
 	}
-	standup.State = j.State()
+	if standup.State = j.State(); !standup.Finished() {
+		standup.Drift = drift(repo, standup.Binding)
+	}
 	if standup.BranchAt, err = repo.ReadRef(ctx, gitops.BranchRef(standup.Branch)); err != nil {
 		return standup, err
 	}

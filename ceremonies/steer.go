@@ -70,7 +70,7 @@ func steer(ctx context.Context, repo *gitops.Repository, id sprints.ID, text str
 	if err != nil {
 		return sprints.State{}, err
 	}
-	if text, err = safeText(ctx, repo, j.State().Config, text); err != nil {
+	if err := makeSafe(ctx, repo, j.State().Config, &text); err != nil {
 		return j.State(), err
 	}
 	err = j.Decide(ctx, func(state sprints.State) ([]sprints.Fact, error) { return decide(state, text) })
@@ -93,14 +93,18 @@ func recordAsUser(ctx context.Context, repo *gitops.Repository, id sprints.ID, f
 	return steer(ctx, repo, id, "", func(sprints.State, string) ([]sprints.Fact, error) { return facts, nil })
 }
 
-// safeText refuses a text that is too long, and takes the secrets out of any other.
-func safeText(ctx context.Context, repo *gitops.Repository, config sprints.Config, text string) (string, error) {
-	if len(text) > sprints.MaxAnswer {
-		return "", fmt.Errorf("the text is over the limit of %d KiB: shorten it", sprints.MaxAnswer>>10)
-	}
+// makeSafe refuses texts that are too long, and takes the secrets out of any others.
+func makeSafe(ctx context.Context, repo *gitops.Repository, config sprints.Config, texts ...*string) error {
 	known, err := knownSecrets(ctx, repo, config)
 	if err != nil {
-		return "", err
+		return err
 	}
-	return known.Redact(strings.TrimSpace(text)), nil
+	size := 0
+	for _, text := range texts {
+		if size += len(*text); size > sprints.MaxAnswer {
+			return fmt.Errorf("the text is over the limit of %d KiB: shorten it", sprints.MaxAnswer>>10)
+		}
+		*text = known.Redact(strings.TrimSpace(*text))
+	}
+	return nil
 }

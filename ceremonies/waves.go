@@ -10,7 +10,7 @@ import (
 // runWaves gives each story a lane as soon as it may start, until all have
 // landed or nothing more can run.
 func (d *driver) runWaves(ctx context.Context) error {
-	if err := d.schedule(ctx, sprints.State.Dispatch, d.runLane); err != nil {
+	if err := d.schedule(ctx, startable, d.runLane); err != nil {
 		return err
 	}
 	// With no lane active, only money keeps a runnable story from starting.
@@ -21,9 +21,27 @@ func (d *driver) runWaves(ctx context.Context) error {
 	return nil
 }
 
+// startable also picks a story that was added or replanned meanwhile, for its design.
+func startable(state sprints.State, active []sprints.StoryID) []sprints.StoryID {
+	lanes := slices.DeleteFunc(slices.Clone(active), func(id sprints.StoryID) bool { return state.Story(id).Step() == sprints.StepDesign })
+	picked := slices.DeleteFunc(state.Dispatch(lanes), func(id sprints.StoryID) bool { return slices.Contains(active, id) })
+	return append(picked, undesigned(state, active)...)
+}
+
 func (d *driver) runLane(ctx context.Context, id sprints.StoryID) error {
+	if d.journal.State().Story(id).Step() == sprints.StepDesign {
+		return d.designLate(ctx, id)
+	}
 	if err := d.lane.Run(ctx, id); err != nil {
 		return err
 	}
 	return d.keepUp(ctx)
+}
+
+// designLate returns without running the lane, which has to be dispatched like any other.
+func (d *driver) designLate(ctx context.Context, id sprints.StoryID) error {
+	if err := d.design(ctx, id); err != nil || d.journal.State().NeedsBacklog() {
+		return err
+	}
+	return d.queue.Publish(ctx, "Plan "+string(id), d.papers.Plan, sprints.Planned{})
 }

@@ -35,6 +35,9 @@ type Answered struct {
 	Story  StoryID `json:"story,omitempty"`
 	Choice Choice  `json:"choice"`
 	Text   string  `json:"text,omitempty"`
+	// Intent and Key are set where the answer was sent as a reply.
+	Intent Intent `json:"intent,omitempty"`
+	Key    string `json:"key,omitempty"`
 }
 
 // Decision is an answer, with the stop that it answered, if there was one.
@@ -68,7 +71,7 @@ func (s State) DecisionsOn(id StoryID) []Decision {
 }
 
 func (f Answered) apply(s *State, at time.Time) error {
-	if f.Story == "" {
+	if s.Steered++; f.Story == "" {
 		return f.answerSprint(s, at)
 	}
 	story, err := s.edit(f.Story)
@@ -85,6 +88,7 @@ func (f Answered) apply(s *State, at time.Time) error {
 		stop = &Stop{}
 	}
 	s.Decisions = plus(s.Decisions, Decision{f, *stop, at})
+	s.replyAsUser(f, story.Block, at)
 	story.Block = nil
 
 	switch {
@@ -106,10 +110,11 @@ func (f Answered) answerSprint(s *State, at time.Time) error {
 		return err
 	}
 	s.Decisions = plus(s.Decisions, Decision{f, *s.Block, at})
+	s.replyAsUser(f, s.Block, at)
 	if s.Block.AtGate() && s.Block.Cause == CauseExhausted {
 		s.iterationsForgiven = s.Iterations()
 	}
-	s.Block, s.Planning.Returns, s.Planning.Refinements = nil, 0, 0
+	s.Block, s.Planning.Returns, s.Planning.Refinements, s.reentries = nil, 0, 0, 0
 	s.forgivePull("")
 	return nil
 }

@@ -28,6 +28,10 @@ var vocabulary = map[reflect.Type][]string{
 	reflect.TypeFor[sprints.Phase]():       words(append(sprints.Phases(), "")...),
 	reflect.TypeFor[sprints.Trust]():       words(append(sprints.TrustLevels(), "")...),
 	reflect.TypeFor[sprints.GateID]():      words(sprints.GateMatch, sprints.GateDesign, sprints.GateErrors, ""),
+	reflect.TypeFor[sprints.Party]():       words(sprints.TheUser, "implementer", "tech-lead", ""),
+	reflect.TypeFor[sprints.Intent]():      words(sprints.IntentQuestion, sprints.IntentInformation),
+	reflect.TypeFor[sprints.Output]():      words(sprints.Code, sprints.Code, sprints.ReportOnly),
+	reflect.TypeFor[sprints.LaneState]():   words(sprints.LaneCompleted, sprints.LaneCancelled, ""),
 	reflect.TypeFor[sprints.CriterionID](): {"AC-1.1", "AC-2.1", ""},
 	reflect.TypeFor[string]():              {"", "text", "**", "[", "<良い>\n\"\x00\u2028"},
 }

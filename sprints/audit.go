@@ -16,6 +16,9 @@ type Audit struct {
 	Rulings    []Ruling `json:"rulings,omitempty"`
 	Violations []Remark `json:"violations,omitempty"`
 	Creep      []Remark `json:"creep,omitempty"`
+	// Lanes are work that is missing and fails the audit. FollowUps are for a later sprint, and fail nothing.
+	Lanes     []NewLane `json:"lanes,omitempty"`
+	FollowUps []string  `json:"follow_ups,omitempty"`
 	// SignOff is the product owner's ruling on the scope creep.
 	SignOff *SignOff `json:"sign_off,omitempty"`
 	Report  string   `json:"report"`
@@ -123,7 +126,7 @@ func (s State) AuditGap(a Audit) string {
 	switch {
 	case len(omitted) > 0:
 		return "it has no ruling on " + strings.Join(omitted, ", ")
-	case (a.Line == Fail || len(a.Violations) > 0) && len(s.AtFault(a)) == 0 && len(a.Creep) == 0:
+	case (a.Line == Fail || len(a.Violations) > 0) && len(s.AtFault(a)) == 0 && len(a.Creep)+len(a.Lanes) == 0:
 		return "it fails the sprint and names no story at fault"
 	default:
 		return ""
@@ -134,7 +137,7 @@ func (s State) AuditGap(a Audit) string {
 func (s State) Judge(a Audit) Verdict {
 	undecided := slices.ContainsFunc(a.Rulings, func(r Ruling) bool { return r.Verdict == Inconclusive })
 	switch {
-	case len(s.AtFault(a)) > 0:
+	case len(s.AtFault(a)) > 0, len(a.Lanes) > 0:
 		return Fail
 	case a.Line == Inconclusive, undecided, s.AuditGap(a) != "", len(a.Violations) > 0:
 		return Inconclusive
@@ -172,6 +175,9 @@ func (f Audited) apply(s *State, _ time.Time) error {
 	}
 	if verdict := s.Judge(f.Audit); f.Audit.Passed() && verdict != Pass && verdict != PassWithNotes {
 		return refuse("the audit's own rulings make it %s", verdict)
+	}
+	if len(f.Audit.Lanes) > 0 {
+		s.reentries++
 	}
 	s.Audits, s.audited = plus(s.Audits, f.Audit), f.Audit.Passed()
 	s.settle(Seat{Role: Auditor}, Seat{Role: ProductOwner})

@@ -43,6 +43,7 @@ type Spec struct {
 	Title    string      `json:"title"`
 	Kind     Kind        `json:"kind"`
 	Criteria []Criterion `json:"criteria"`
+	Output   Output      `json:"output,omitempty"`
 	// Feature names the group that the story is in, if any.
 	Feature string `json:"feature,omitempty"`
 	// DependsOn holds the dependencies that are in the backlog, External the rest.

@@ -119,6 +119,9 @@ func (s State) fundsLane(active []StoryID) bool {
 // callsAhead lists the calls that a story needs and has not started, if it passes from here on.
 func (s State) callsAhead(story *Story) []Role {
 	roles := append([]Role{TechLead}, laneRoles()...)
+	if !story.Output.IsCode() {
+		roles = roles[:3]
+	}
 	switch story.Step() {
 	case StepDesign:
 	case StepQueued, StepRework, StepImplement:

@@ -43,6 +43,9 @@ type CallStarted struct {
 	Detour Detour `json:"detour,omitempty"`
 	Commit Hash   `json:"commit"`
 	Nudge  bool   `json:"nudge,omitempty"`
+	// Assignment is the story's when the prompt was written, and Inbox the last message that it could show.
+	Assignment int       `json:"assignment,omitempty"`
+	Inbox      MessageID `json:"inbox,omitempty"`
 }
 
 func (f CallStarted) apply(s *State, at time.Time) error {
@@ -56,12 +59,12 @@ func (f CallStarted) apply(s *State, at time.Time) error {
 		return refuse("%s is running already", f.Seat)
 	}
 	if f.Story != "" {
-		if story := s.Story(f.Story); story == nil || !story.Unfinished() || story.Step() == StepRevert {
+		if story := s.Story(f.Story); story == nil || !story.Unfinished() || story.Step() == StepRevert || story.Assignment != f.Assignment {
 			return refuse("%s has no work for an agent", f.Story)
 		}
 	}
 	call := Call{CallStarted: f, Began: at}
-	if s.Config.AgentNamed(f.Agent).CLI != "" {
+	if s.Config.AgentNamed(f.Agent).CLI == Claude {
 		call.limitUSD, _ = s.Fund(f.Role)
 	}
 	s.Calls++
@@ -96,15 +99,24 @@ func (f CallFinished) apply(s *State, at time.Time) error {
 		}
 		story, _ := s.edit(call.Story)
 		story.Spend = story.Spend.Add(f.Result.Reply)
-		if story.Dropped && !story.Round().Removal {
+		if !s.Wanted(call.CallStarted) {
 			return nil
 		}
-		if call.Role == Implementer && len(story.Rounds) > 0 && story.Round().Claim == nil {
+		if call.Role == Implementer && story.Released() && story.Round().Claim == nil {
 			story.last().takeWork(f.Result)
 		}
 	}
+	if f.Result.Outcome == Replied {
+		s.deliver(call)
+	}
 	s.threads = with(s.threads, call.Seat, plus(s.threads[call.Seat], call))
 	return nil
+}
+
+// Wanted reports whether a call still works on what it was started for.
+func (s State) Wanted(call CallStarted) bool {
+	story := s.Story(call.Story)
+	return call.Story == "" || story != nil && story.Assignment == call.Assignment && (!story.Dropped || story.Round().Removal)
 }
 
 func later(a, b time.Time) time.Time {

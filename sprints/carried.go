@@ -14,6 +14,8 @@ const (
 	CarriedUnfinished CarriedKind = "unfinished"
 	// CarriedFinding is a critic's finding that was too slight to send its story back.
 	CarriedFinding CarriedKind = "finding"
+	// CarriedFollowUp is what the auditor leaves for a later sprint.
+	CarriedFollowUp CarriedKind = "follow-up"
 )
 
 // Carried is work that the sprint leaves for a later one.
@@ -37,6 +39,9 @@ func (s State) carried() []Carried {
 		default:
 			findings = append(findings, story.openFindings()...)
 		}
+	}
+	for _, followUp := range s.Audit().FollowUps {
+		stories = append(stories, Carried{Kind: CarriedFollowUp, Text: excerpt(followUp)})
 	}
 	return append(stories, findings...)
 }

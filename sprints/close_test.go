@@ -32,21 +32,33 @@ type witness struct {
 type evidence struct {
 	claim                     sprints.Claim
 	checked, proved, accepted bool
-	reviews                   map[sprints.Role]sprints.Review
+	// uncoded is for a story that is completed without a commit.
+	uncoded bool
+	reviews map[sprints.Role]sprints.Review
 }
 
 func (w *witness) see(before sprints.State, fact sprints.Fact) error {
 	switch f := fact.(type) {
 	case sprints.Opened:
 		*w = witness{checks: f.Config.Checks, green: map[sprints.Hash]bool{}, cases: map[sprints.StoryID]*evidence{}}
-		w.charter, w.tip, w.cleared = f.Charter, f.Base, map[sprints.StoryID]sprints.Hash{}
+		w.charter, w.tip, w.product, w.cleared = f.Charter, f.Base, f.BaseProduct, map[sprints.StoryID]sprints.Hash{}
 	case sprints.Offered:
 		w.mode = f.Mode
 	case sprints.PullCleared:
 		w.cleared[f.Story] = f.Commit
 	case sprints.Documented:
 		w.tip = f.Commit
-	case sprints.StoryAdded:
+	case sprints.Filed:
+		c := w.cases[f.Story]
+		if c == nil || c.reviews[sprints.Verifier].Verdict != sprints.Pass || before.Story(f.Story).Output.IsCode() {
+			return errors.New("a report landed that the verifier did not pass, or for a story that owes a commit")
+		}
+		c.uncoded, w.audit, w.retro = true, nil, false
+	case sprints.Resolved:
+		w.cases[f.Story], w.audit, w.retro = &evidence{uncoded: true}, nil, false
+	case sprints.Recalled:
+		delete(w.cases, f.Story)
+	case sprints.StoryAdded, sprints.Cancelled, sprints.Rebound, sprints.BacklogEdited:
 		w.audit, w.retro = nil, false
 	case sprints.Reconfigured:
 		if !slices.Equal(w.checks, f.Config.Checks) {
@@ -165,7 +177,7 @@ func (w *witness) close(state sprints.State) error {
 		if story.Dropped {
 			continue
 		}
-		if w.cases[story.ID] == nil || story.Round().Landing == "" {
+		if w.cases[story.ID] == nil || story.Round().Landing == "" && !w.cases[story.ID].uncoded {
 			return fmt.Errorf("the sprint closed without %s", story.ID)
 		}
 		for _, criterion := range story.Criteria {

@@ -17,8 +17,13 @@ type gatekeeper struct {
 	level     int
 	phase     sprints.Phase
 	product   sprints.Hash
-	values    map[sprints.GateID]*float64
+	values    map[measured]*float64
 	approvals int
+}
+
+type measured struct {
+	gate    sprints.GateID
+	product sprints.Hash
 }
 
 var (
@@ -37,18 +42,16 @@ func levelOf(trust sprints.Trust) int {
 }
 
 func (g *gatekeeper) see(after sprints.State, fact sprints.Fact) error {
-	if g.product != after.Product {
-		g.product, g.values = after.Product, map[sprints.GateID]*float64{}
-	}
+	g.product = after.Product
 	switch f := fact.(type) {
 	case sprints.Opened:
-		*g = gatekeeper{sprint: f.Purpose == sprints.ForSprint, allGates: f.AllGates, level: levelOf(after.Trust), phase: "prd"}
+		*g = gatekeeper{sprint: f.Purpose == sprints.ForSprint, allGates: f.AllGates, level: levelOf(after.Trust), phase: "prd", values: map[measured]*float64{}}
 	case sprints.TrustChanged:
 		g.level = levelOf(f.To)
 	case sprints.Measured:
 		for _, m := range f.Measurements {
 			if m.Feature == "" && m.Method == "" {
-				g.values[m.Gate] = m.Value
+				g.values[measured{m.Gate, g.product}] = m.Value
 			}
 		}
 	case sprints.Moved:
@@ -85,7 +88,7 @@ func (g *gatekeeper) move(f sprints.Moved) error {
 		}
 	}
 	for gate, floor := range floors[g.phase] {
-		if value := g.values[gate]; g.allGates && to > from && f.To != "iterate" && (value == nil || *value < floor) {
+		if value := g.values[measured{gate, g.product}]; g.allGates && to > from && f.To != "iterate" && (value == nil || *value < floor) {
 			return fmt.Errorf("a move out of %s past the gate %s", g.phase, gate)
 		}
 	}

@@ -82,38 +82,5 @@ func (s State) AwaitsPull(id StoryID) bool {
 	if id == "" {
 		return s.Delivery.On() && s.Pull("").Cleared != s.Tip
 	}
-	return s.Delivery.Mode == StoryPulls && s.Pull(id).Cleared != s.Story(id).Round().Head
-}
-
-// StoryAdded gives a sprint one more lane, for its pull request or for its gates.
-type StoryAdded struct {
-	Spec Spec `json:"spec"`
-	// Design is set where the lane needs no tech lead.
-	Design *Design `json:"design,omitempty"`
-	// Incoming is a commit that the lane has to merge.
-	Incoming Hash `json:"incoming,omitempty"`
-	// Gates are those that the lane is to mend, and Iteration counts it against MaxIterations.
-	Gates     []GateID `json:"gates,omitempty"`
-	Iteration bool     `json:"iteration,omitempty"`
-}
-
-func (f StoryAdded) apply(s *State, _ time.Time) error {
-	if !s.Delivery.On() && (len(f.Gates) == 0 || !s.Phase.After(PhaseDesign)) {
-		return refuse("only a pull request or a gate on built work adds a story to %s", s.ID)
-	}
-	if f.Spec.ID == "" || s.Story(f.Spec.ID) != nil || len(f.Spec.Criteria) == 0 || len(f.Spec.DependsOn) > 0 {
-		return refuse("%s needs an id of its own, a criterion and no dependency", f.Spec.ID)
-	}
-	if f.Design == nil && s.Purpose != ForSprint {
-		return refuse("%s has no planning, so %s needs a design", s.ID, f.Spec.ID)
-	}
-	if f.Design != nil && len(f.Design.DependsOn) > 0 {
-		return refuse("the design of %s cannot add a dependency", f.Spec.ID)
-	}
-	s.position = with(s.position, f.Spec.ID, len(s.Stories))
-	s.Stories = plus(s.Stories, &Story{Spec: f.Spec, Design: f.Design, Incoming: f.Incoming, Iteration: f.Iteration})
-	s.Backlog.Text, s.Backlog.Stories = s.Backlog.Text+"\n\n"+f.Spec.Text, plus(s.Backlog.Stories, f.Spec)
-	s.revisePlan()
-	s.reopen()
-	return nil
+	return s.Delivery.Mode == StoryPulls && s.Story(id).Output.IsCode() && s.Pull(id).Cleared != s.Story(id).Round().Head
 }

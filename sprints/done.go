@@ -16,7 +16,12 @@ type DoneItem struct {
 // DefinitionOfDone judges a landed story by the evidence on record.
 func (s *Story) DefinitionOfDone() []DoneItem {
 	landings := s.Landings()
-	if len(landings) == 0 {
+	switch completion := s.Completion(); {
+	case completion == ByHand:
+		return []DoneItem{{"Passed its lane", false, "the user resolved it by hand: " + s.Round().Resolution}}
+	case completion == ByReport:
+		return s.verified(s.Round())
+	case len(landings) == 0:
 		return nil
 	}
 	first, last := landings[0], landings[len(landings)-1]
@@ -32,12 +37,17 @@ func (s *Story) DefinitionOfDone() []DoneItem {
 			fmt.Sprintf("%d of %d deliberate faults made a test fail", noticed, len(last.Probe.Mutants)),
 		})
 	}
-	verifier := last.Review(Verifier)
-	items = append(items, DoneItem{"Verifier passed", true, string(verifier.Verdict)})
+	items = append(items, s.verified(last)...)
+	return append(items, criticDone(*last.Review(Critic)), panelDone(last), docsDone(last.Review(Verifier).Docs, landings))
+}
+
+func (s *Story) verified(round Round) []DoneItem {
+	verifier := round.Review(Verifier)
+	items := []DoneItem{{"Verifier passed", true, string(verifier.Verdict)}}
 	for _, criterion := range s.Criteria {
 		items = append(items, criterionDone(rulingOn(verifier.Rulings, criterion.ID)))
 	}
-	return append(items, criticDone(*last.Review(Critic)), panelDone(last), docsDone(verifier.Docs, landings))
+	return items
 }
 
 // Gaps lists the items of the Definition of Done that are not met.

@@ -36,8 +36,8 @@ func (f BacklogEdited) apply(s *State, _ time.Time) error {
 	return nil
 }
 
-// Released reports whether the story's lane has started.
-func (s *Story) Released() bool { return len(s.Rounds) > 0 }
+// Released reports whether the story's lane has started, and has not been recalled.
+func (s *Story) Released() bool { return len(s.Rounds) > 0 && !s.Round().Recalled }
 
 func (s *Story) says(spec Spec) bool {
 	return strings.TrimSpace(s.Text) == strings.TrimSpace(spec.Text)
@@ -85,7 +85,7 @@ func (s State) Leftovers() (backlog Backlog, carried []Inherited) {
 			design.DependsOn = slices.DeleteFunc(slices.Clone(design.DependsOn), stays)
 			carry.Design = &design
 		}
-		if round := story.Round(); round.Landing == "" && !round.Removal {
+		if round := story.Round(); !round.finished() && !round.Removal && !round.Recalled {
 			carry.Head, carry.Draft = round.Head, round.Draft
 		}
 		backlog.Stories, carried = append(backlog.Stories, spec), append(carried, carry)

@@ -95,12 +95,12 @@ func (s *Share) add(counts bool) {
 	}
 }
 
-// Setbacks lists every time that a story went back, story by story.
+// Setbacks lists every time that a story went back for a fault, story by story.
 func (s State) Setbacks() []SentBack {
 	var all []SentBack
 	for _, story := range s.Stories {
 		for _, round := range story.Rounds {
-			if round.Setback != nil {
+			if round.Setback != nil && round.Setback.Step != StepSteer {
 				all = append(all, SentBack{Story: story.ID, Setback: *round.Setback})
 			}
 		}

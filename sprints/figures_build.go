@@ -102,7 +102,7 @@ func (m *measures) count(lapse Lapse) {
 
 func (m *measures) addStory(story *Story, lane LaneState) {
 	landed := story.Step() == StepLanded
-	wentBack := slices.ContainsFunc(story.Rounds, func(r Round) bool { return r.Setback != nil && !r.Removal })
+	wentBack := slices.ContainsFunc(story.Rounds, func(r Round) bool { return r.Setback != nil && r.Setback.Step != StepSteer && !r.Removal })
 	if m.Landed.add(landed); landed || wentBack {
 		m.FirstPass.add(!wentBack)
 	}

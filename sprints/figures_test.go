@@ -67,7 +67,9 @@ func TestFiguresAddUp(t *testing.T) {
 				t.Errorf("%s: %d, want %d", name, pair[0], pair[1])
 			}
 		}
-		if carried := slices.DeleteFunc(f.Carried, func(c sprints.Carried) bool { return c.Kind == sprints.CarriedFinding }); len(carried)+f.Landed.Count != len(state.Stories) {
+		if carried := slices.DeleteFunc(f.Carried, func(c sprints.Carried) bool {
+			return c.Kind == sprints.CarriedFinding || c.Kind == sprints.CarriedFollowUp
+		}); len(carried)+f.Landed.Count != len(state.Stories) {
 			t.Errorf("of %d stories, %d landed and %d are carried", len(state.Stories), f.Landed.Count, len(carried))
 		}
 	})

@@ -29,10 +29,10 @@ func (f RoundOpened) apply(s *State, _ time.Time) error {
 	if story.AttemptsLeft(s.Config.MaxAttempts) == 0 {
 		return refuse("%s has used its %d attempts", story.ID, s.Config.MaxAttempts)
 	}
-	next := Round{Head: s.Tip, Removal: story.Dropped, Incoming: story.Incoming}
-	if last := story.Round(); story.Step() == StepRework && last.Landing == "" {
+	next := Round{Head: s.Tip, Removal: story.Dropped, Incoming: story.Incoming, Output: story.Output}
+	if last := story.Round(); story.Step() == StepRework && !last.finished() && story.Output.IsCode() {
 		next.Head, next.Draft = last.Head, last.Draft
-	} else if carried := story.Inherited; carried.Head != "" && !story.Released() {
+	} else if carried := story.Inherited; carried.Head != "" && !story.Released() && story.Output.IsCode() {
 		next.Head, next.Draft = carried.Head, carried.Draft
 	}
 	story.Rounds = append(story.Rounds, next)
@@ -53,6 +53,9 @@ func (f Claimed) apply(s *State, _ time.Time) error {
 	}
 	if f.Claim.Commit == "" {
 		return refuse("the claim on %s names no commit", story.ID)
+	}
+	if question := s.OpenQuestion(story); question != nil {
+		return refuse("%s waits for a reply to message %d", story.ID, question.ID)
 	}
 	story.last().Claim, story.last().Head = &f.Claim, f.Claim.Commit
 	s.settle(Seat{Implementer, f.Story})
@@ -255,6 +258,9 @@ func (f Landed) apply(s *State, _ time.Time) error {
 	}
 	if judged := story.Round().Claim.Commit; f.Work != judged {
 		return refuse("the verdicts on %s are about %s, not %s", story.ID, judged.Short(), f.Work.Short())
+	}
+	if !story.Output.IsCode() {
+		return refuse("%s is a %s lane, and lands no commit", story.ID, story.Output)
 	}
 	if s.AwaitsPull(story.ID) {
 		return refuse("%s has yet to get through its pull request", story.ID)

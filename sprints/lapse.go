@@ -120,6 +120,8 @@ func (f SentBack) lapses(story *Story) []Lapse {
 		lapse.Role, lapse.Kind, lapse.Text = TechLead, LapseConflict, excerpt("It conflicted in "+strings.Join(f.Conflicts, ", ")+".")
 	case f.Step == StepLand:
 		lapse.Role, lapse.Kind = "", LapseRedMerge
+	case f.Step == StepSteer:
+		return nil
 	case f.Step == StepPull, f.Step == StepRevert:
 		lapse.Role = ""
 	case f.Step == StepAudit:

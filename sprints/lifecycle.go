@@ -21,6 +21,8 @@ type Charter struct {
 	Context string `json:"context,omitempty"`
 	// Features name the groups of stories that the user wants.
 	Features []string `json:"features,omitempty"`
+	// Binding is the governing document, if there is one.
+	Binding Binding `json:"spec,omitzero"`
 	// Trust is changed only by the user's own command, never by a reloaded configuration.
 	Trust Trust `json:"trust,omitempty"`
 	// AllGates means that every gate is held, and not only the free ones.
@@ -56,7 +58,9 @@ func (f Opened) apply(s *State, at time.Time) error {
 
 // Resumed means that a driver took the sprint up again. It lifts every stop
 // that needs no answer.
-type Resumed struct{}
+type Resumed struct {
+	Reason string `json:"reason,omitempty"`
+}
 
 func (Resumed) apply(s *State, _ time.Time) error {
 	if len(s.Running) > 0 {

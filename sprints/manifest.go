@@ -37,7 +37,10 @@ type Manifest struct {
 	Merges    []MergeRecord    `json:"merges"`
 	Audit     AuditRecord      `json:"audit"`
 	Decisions []DecisionRecord `json:"decisions,omitempty"`
-	Control   ControlRecord    `json:"control,omitzero"`
+	// Changes are the user's to the plan, and Spec the governing document, without its text.
+	Changes []Change      `json:"changes,omitempty"`
+	Spec    Binding       `json:"spec,omitzero"`
+	Control ControlRecord `json:"control,omitzero"`
 
 	Cost CostRecord `json:"cost"`
 	// Report lets a plain clone look back on the sprint. No check rests on it.
@@ -77,6 +80,10 @@ type StoryRecord struct {
 	DependsOn []StoryID   `json:"depends_on,omitempty"`
 	Dropped   bool        `json:"dropped,omitempty"`
 	MendsBase bool        `json:"mends_base,omitempty"`
+	Output    Output      `json:"output,omitempty"`
+	// Completion is empty for a dropped story. One that is reported has the Verifier's review.
+	Completion Completion `json:"completion,omitempty"`
+	Verifier   *Review    `json:"verifier,omitempty"`
 	// Files are the globs that its design expects to change, and Declared
 	// those of the existing tests and check scripts that it may.
 	Files    []string `json:"files,omitempty"`
@@ -136,6 +143,7 @@ type AuditRecord struct {
 	Rulings    []Ruling `json:"rulings"`
 	Violations []Remark `json:"violations,omitempty"`
 	Creep      []Remark `json:"creep,omitempty"`
+	FollowUps  []string `json:"follow_ups,omitempty"`
 	SignOff    Verdict  `json:"sign_off,omitempty"`
 	// Rounds counts the sprint's audits, this one included.
 	Rounds int `json:"rounds"`

@@ -15,6 +15,7 @@ func (s State) Manifest(documents map[string]Digest) Manifest {
 		Settings: CheckSettings{
 			Checks: c.Checks, Remote: c.ChecksRemotely(), Retries: c.CheckRetries, Timeout: c.Timeouts.Check, Tests: c.Tests, Proof: c.Proof, Workspace: c.Workspace,
 		},
+		Changes: s.Changes, Spec: Binding{Path: s.Binding.Path, Revision: s.Binding.Revision},
 		Audit: s.auditRecord(), Control: s.controlRecord(), Cost: s.Spent().record(), Report: s.Report(false), Documents: documents,
 	}
 	for _, story := range s.Stories {
@@ -34,6 +35,9 @@ func (s *Story) record() StoryRecord {
 	record := StoryRecord{
 		ID: s.ID, Title: s.Title, Kind: s.Kind, Criteria: s.Criteria, DependsOn: s.Dependencies(),
 		Dropped: s.Dropped, MendsBase: s.MendsBase, Attempts: s.Attempts(), Cost: s.Spend.record(),
+	}
+	if record.Output, record.Completion = s.Output, s.Completion(); record.Completion == ByReport {
+		record.Verifier = new(s.Round().Review(Verifier).bare())
 	}
 	if s.Design != nil {
 		record.Files, record.Declared, record.Named = s.Design.Files, s.Design.Changes, s.Design.Named()
@@ -83,7 +87,7 @@ func (r Review) bare() Review {
 func (s State) auditRecord() AuditRecord {
 	a := s.Audit()
 	record := AuditRecord{
-		Product: a.Product, Line: a.Line, Verdict: a.Verdict, Rulings: a.Rulings, Violations: a.Violations, Creep: a.Creep, Rounds: len(s.Audits),
+		Product: a.Product, Line: a.Line, Verdict: a.Verdict, Rulings: a.Rulings, Violations: a.Violations, Creep: a.Creep, FollowUps: a.FollowUps, Rounds: len(s.Audits),
 	}
 	if a.SignOff != nil {
 		record.SignOff = a.SignOff.Verdict

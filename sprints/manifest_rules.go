@@ -44,7 +44,16 @@ func (m Manifest) VerdictFaults() []string {
 		switch onBranch := len(merges) > 0 && merges[len(merges)-1].Kind == Landing; {
 		case story.Dropped && onBranch:
 			faults = append(faults, fmt.Sprintf("%s was dropped, and its work was not removed", story.ID))
-		case !story.Dropped && !onBranch:
+		case story.Dropped:
+		case story.Completion == ByHand:
+			if !slices.ContainsFunc(m.Changes, func(c Change) bool { return c.Kind == ChangeResolved && c.Story == story.ID }) {
+				faults = append(faults, fmt.Sprintf("%s counts as resolved by hand, and no decision of the user's says so", story.ID))
+			}
+		case story.Completion == ByReport && !story.Output.IsCode():
+			if story.Verifier == nil || story.Verifier.Role != Verifier || !story.Verifier.Passes() {
+				faults = append(faults, fmt.Sprintf("the verifier did not pass the report of %s", story.ID))
+			}
+		case !onBranch:
 			faults = append(faults, fmt.Sprintf("%s counts as delivered, and its work is not on the branch", story.ID))
 		}
 		for i, merge := range merges {
@@ -151,6 +160,13 @@ func (m Manifest) Caveats() []string {
 			add("was checked by CI, and not by scrum.")
 		} else if !slices.EqualFunc(merge.Checks, m.Settings.Checks, func(result CheckResult, check Check) bool { return result.Check == check }) {
 			add("passed other checks than those that the sprint ended with.")
+		}
+	}
+	for _, story := range m.Stories {
+		if story.Completion == ByHand {
+			caveats = append(caveats, fmt.Sprintf("The user resolved %s by hand, so only the audit judged it.", story.ID))
+		} else if story.Completion == ByReport {
+			caveats = append(caveats, fmt.Sprintf("%s is a %s lane: it has a report, a verifier and the audit, and no commit.", story.ID, story.Output))
 		}
 	}
 	for _, ruling := range m.Audit.Rulings {

@@ -116,12 +116,10 @@ func (s State) Answering(answer Answered) ([]Fact, error) {
 
 // mendingLane is a story whose criteria are the gaps of some gates.
 func (s State) mendingLane(prefix string, readings []Reading) StoryAdded {
-	var lane StoryAdded
-	for n := 1; lane.Spec.ID == "" || s.Story(lane.Spec.ID) != nil; n++ {
-		lane.Spec.ID = StoryID(fmt.Sprintf("%s-%d", prefix, n))
-	}
-	spec := &lane.Spec
-	var criteria strings.Builder
+	var (
+		lane  StoryAdded
+		draft = LaneDraft{ID: s.FreeID(prefix)}
+	)
 	for _, reading := range readings {
 		lane.Gates = append(lane.Gates, reading.Gate)
 		gaps := reading.Gaps
@@ -129,20 +127,15 @@ func (s State) mendingLane(prefix string, readings []Reading) StoryAdded {
 			gaps = []Gap{{Text: fmt.Sprintf("The gate %s (%s) is %s.", reading.Gate, reading.Title, reading.Bound)}}
 		}
 		for _, gap := range gaps {
-			criterion := Criterion{ID: CriterionID(fmt.Sprintf("AC-%s.%d", spec.ID, len(spec.Criteria)+1)), Text: strings.Join(strings.Fields(gap.Text), " ")}
-			spec.Criteria = append(spec.Criteria, criterion)
-			fmt.Fprintf(&criteria, "- %s: %s\n", criterion.ID, criterion.Text)
-			if !spec.Kind.OwesTest() && (spec.Kind == "" || gap.Kind.OwesTest()) {
-				spec.Kind = gap.Kind
+			draft.Criteria = append(draft.Criteria, gap.Text)
+			if !draft.Kind.OwesTest() && (draft.Kind == "" || gap.Kind.OwesTest()) {
+				draft.Kind = gap.Kind
 			}
 		}
+		draft.Notes += "Measured: " + oneLine(reading.String()) + "\n"
 	}
-	spec.Kind, spec.Title = cmp.Or(spec.Kind, Chore), "Close the gaps of "+joined(lane.Gates)
-	spec.Text = fmt.Sprintf("### %s: %s\n**Kind:** %s\n\n", spec.ID, spec.Title, spec.Kind)
-	for _, reading := range readings {
-		spec.Text += "Measured: " + strings.Join(strings.Fields(reading.String()), " ") + "\n\n"
-	}
-	spec.Text += criteria.String()
+	draft.Kind, draft.Title = cmp.Or(draft.Kind, Chore), "Close the gaps of "+joined(lane.Gates)
+	lane.Spec = draft.Over(Spec{})
 	return lane
 }
 
@@ -163,7 +156,7 @@ func (f PlanReturned) apply(s *State, _ time.Time) error {
 	for i, old := range wanted {
 		story, _ := s.edit(old.ID)
 		if s.Phase == PhaseDesign {
-			story.Design, story.DesignFault, story.Block = nil, "the plan failed a quality gate; mend what concerns this story:\n\n"+f.Findings, nil
+			story.Design, story.DesignFault, story.Block = story.givenDesign(), "the plan failed a quality gate; mend what concerns this story:\n\n"+f.Findings, nil
 		} else if i == 0 {
 			story.Refinement = "The backlog as a whole failed a quality gate, so change any story that has to:\n\n" + f.Findings
 		}

@@ -14,7 +14,7 @@ const MaxReturns = 2
 
 // Planning is how far the backlog has come.
 type Planning struct {
-	// ByUser means that the backlog came from a file, and no agent may rewrite it.
+	// ByUser means that the user wrote or changed the backlog, and no agent may rewrite it.
 	ByUser bool
 	// Returned is the owner's last backlog, if it could not be run.
 	Returned *BacklogReturned
@@ -25,6 +25,8 @@ type Planning struct {
 	Published bool
 	// Revision counts the changes to the stories and their designs, and Edits the user's own.
 	Revision, Edits int
+	// Followed is how many of the sprint's Changes plan.md tells of.
+	Followed int
 }
 
 // Design is a tech lead's plan for one story.
@@ -77,7 +79,7 @@ func (s State) designable(story *Story) bool {
 	}
 	return !slices.ContainsFunc(story.DependsOn, func(id StoryID) bool {
 		dependency := s.Story(id)
-		return dependency.Design == nil || dependency.Block != nil && len(dependency.Rounds) == 0
+		return dependency.Design == nil || dependency.Block != nil && !dependency.Released()
 	})
 }
 
@@ -124,7 +126,7 @@ func (s *State) takeBacklog(backlog Backlog) error {
 		// The designs that were kept may add dependencies that no longer fit.
 		for _, story := range s.Stories {
 			if !story.Released() {
-				story.Design, story.Block = nil, nil
+				story.Design, story.Block = story.givenDesign(), nil
 			}
 		}
 	}
@@ -142,7 +144,7 @@ func (s *State) takeBacklog(backlog Backlog) error {
 }
 
 func carryOver(old *Story, spec Spec) *Story {
-	story := &Story{Spec: spec}
+	story := &Story{Spec: spec, Design: spec.givenDesign()}
 	if old == nil {
 		return story
 	}
@@ -150,6 +152,7 @@ func carryOver(old *Story, spec Spec) *Story {
 		return new(*old)
 	}
 	story.Spend, story.Inherited, story.Incoming, story.Iteration = old.Spend, old.Inherited, old.Incoming, old.Iteration
+	story.Rounds, story.forgiven, story.Assignment = old.Rounds, old.forgiven, old.Assignment
 	if old.says(spec) {
 		story.Design, story.Block, story.Dropped, story.Feature = old.Design, old.Block, old.Dropped, old.Feature
 	}
@@ -267,6 +270,8 @@ func (Planned) apply(s *State, _ time.Time) error {
 	if s.NeedsBacklog() {
 		return refuse("%s has no backlog to plan", s.ID)
 	}
-	s.Planning.Published = true
+	if s.Planning.Published = true; s.emptied() {
+		return nil
+	}
 	return s.requirePhase("the plan", PhaseDesign, PhaseDo, PhaseIterate)
 }

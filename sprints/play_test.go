@@ -100,7 +100,7 @@ func TestSprintIsNeverStuck(t *testing.T) {
 		"needs-clarification", "needs-descope", "panel-escalated", "high-risk", "story-blocked", "iteration-exhausted",
 		"quality-gate-fail", "no-verdict", "could-not-rule", "agent-failed", "back at claim", "back at checks", "back at proof",
 		"back at verifier", "back at critic", "back at panel", "back at land", "back at audit", "back at revert",
-		"back at pull-request", "a story's pull request", "an offer after the close", "a withdrawal", "the close of a fix", "a close on remote checks",
+		"back at pull-request", "back at steer", "a story's pull request", "an offer after the close", "a withdrawal", "the close of a fix", "a close on remote checks",
 	}
 	for name := range sprints.Facts {
 		// A master plan is no sprint, and has tests of its own.

@@ -85,6 +85,8 @@ type CallResult struct {
 	// Notes tell of anything unusual: a stash, a half-done rebase, a failed setup.
 	Notes    []string `json:"notes,omitempty"`
 	Worktree string   `json:"worktree,omitempty"`
+	// Outbox holds what the agent sent with `scrum send`.
+	Outbox []Letter `json:"outbox,omitempty"`
 	// Log is the path of the transcript.
 	Log string `json:"log,omitempty"`
 }

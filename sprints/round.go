@@ -13,12 +13,16 @@ type Round struct {
 	Removal bool
 	// Incoming is the story's, as it was in this round.
 	Incoming Hash
+	// Output is the story's, as it was in this round.
+	Output Output
 	// Head is where the story's branch stands, and Draft the uncommitted work on it.
 	Head, Draft Hash
 	// Attempted means that an implementer had its turn, and CutOff that its
 	// last call ended without a report.
 	Attempted, CutOff bool
 	Notes             []string
+	// Parked is set once the implementer has asked something that needs a reply.
+	Parked *Parked
 
 	Claim       *Claim
 	Checks      CheckResults
@@ -32,7 +36,12 @@ type Round struct {
 
 	// Landing is the merge that put the round's work on the sprint branch.
 	Landing Hash
-	Setback *Setback
+	// Filed means that its report has landed, and Resolution is why the user took it for completed.
+	Filed      bool
+	Resolution string
+	// Recalled means that the user returned the lane to the plan.
+	Recalled bool
+	Setback  *Setback
 }
 
 // Claim is what an implementer handed in, as the program measured it.
@@ -103,14 +112,25 @@ func (s Setback) Headline() string {
 	return line
 }
 
+func (r Round) finished() bool { return r.Landing != "" || r.Filed || r.Resolution != "" }
+
+// counts reports whether the round is an attempt. One that the user's own message ended is none.
+func (r Round) counts() bool {
+	return r.Attempted && (r.Setback == nil || r.Setback.Step != StepSteer)
+}
+
 func (r Round) step() Step {
 	switch {
 	case r.Setback != nil:
 		return StepRework
-	case r.Landing != "":
+	case r.finished():
 		return StepLanded
 	case r.Claim == nil:
 		return StepImplement
+	case !r.Output.IsCode() && !r.passed(Verifier):
+		return StepVerify
+	case !r.Output.IsCode():
+		return StepLand
 	case !r.Checks.Passed():
 		return StepCheck
 	case r.Removal:

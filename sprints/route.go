@@ -92,13 +92,14 @@ func (s State) HasStandIn(call CallStarted, now time.Time) bool {
 // candidates lists who may take a seat, best first.
 func (s State) candidates(seat Seat) []Route {
 	c := s.Config
-	casting, why := c.casting(seat.Role), Detour("")
-	if story := s.Story(seat.Story); story != nil && seat.Role == Implementer {
+	casting, why := s.seated(seat), Detour("")
+	_, pinned := s.Reroutes[seat]
+	if story := s.Story(seat.Story); story != nil && seat.Role == Implementer && !pinned {
 		if specialist, ok := c.specialistFor(story); ok {
 			casting, why = specialist.over(casting), ToSpecialist
 		}
 		if c.Escalate != (Casting{}) && story.failedAttempts() >= attemptsBeforeEscalation {
-			casting, why = c.Escalate.over(c.casting(Implementer)), ToStronger
+			casting, why = c.Escalate.over(s.seated(seat)), ToStronger
 		}
 	}
 	routes := []Route{c.route(casting, seat.Role, why)}
@@ -127,7 +128,7 @@ func (s State) failures(seat Seat, agent string) int {
 func (s *Story) failedAttempts() int {
 	n := 0
 	for _, round := range s.Rounds {
-		if round.Attempted && round.Setback != nil {
+		if round.counts() && round.Setback != nil {
 			n++
 		}
 	}

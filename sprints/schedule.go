@@ -55,11 +55,14 @@ func (s State) Runnable(story *Story) bool {
 
 // underWay reports whether money has gone into work that has not landed.
 func (s *Story) underWay() bool {
-	return len(s.Rounds) > 0 && s.Round().Landing == ""
+	return s.Released() && !s.Round().finished()
 }
 
 // SharesFiles reports whether two designs could touch one file.
 func (s *Story) SharesFiles(other *Story) bool {
+	if !s.Output.IsCode() || !other.Output.IsCode() {
+		return false
+	}
 	if s.Design == nil || other.Design == nil || len(s.Design.Files) == 0 || len(other.Design.Files) == 0 {
 		return true
 	}

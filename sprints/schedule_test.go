@@ -11,6 +11,9 @@ import (
 
 // clash knows the one glob among the played files that covers others.
 func clash(a, b *sprints.Story) bool {
+	if a.Output != sprints.Code || b.Output != sprints.Code {
+		return false
+	}
 	if a.Design == nil || b.Design == nil || len(a.Design.Files) == 0 || len(b.Design.Files) == 0 {
 		return true
 	}

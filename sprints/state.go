@@ -48,6 +48,13 @@ type State struct {
 	Decisions   []Decision
 	Notices     []string
 
+	// Changes are the user's changes to the plan, and Reroutes the routes that those set.
+	Changes  []Change
+	Reroutes map[Seat]Casting
+	Messages []Message
+	// Steered counts what the user has recorded that can overtake a step under way.
+	Steered int
+
 	// Calls counts the agent calls that were started.
 	Calls   int
 	Running []Call
@@ -58,6 +65,9 @@ type State struct {
 	Busy map[Ceremony]Duration
 
 	prepared, audited, sealed, closed, aborted bool
+
+	// reentries counts the audits that added lanes since the user last spoke.
+	reentries int
 
 	position map[StoryID]int
 	threads  map[Seat][]Call

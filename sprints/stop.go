@@ -118,7 +118,8 @@ type Blocked struct {
 	Stop Stop `json:"stop"`
 }
 
-func (f Blocked) apply(s *State, _ time.Time) error {
+func (f Blocked) apply(s *State, at time.Time) error {
+	s.putToUser(&f.Stop, at)
 	s.settle(Seat{Role: f.Stop.Role, Story: f.Stop.Story})
 	if f.Stop.Role.OnPanel() {
 		// One stop stands for every member that failed, and one resume calls them all afresh.

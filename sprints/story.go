@@ -22,6 +22,9 @@ type Story struct {
 	// Incoming is a commit from outside the sprint that its next landing has to bring.
 	Incoming Hash
 
+	// Assignment rises whenever the user takes the story from whoever has it.
+	Assignment int
+
 	Rounds  []Round
 	Block   *Stop
 	Dropped bool
@@ -53,7 +56,8 @@ const (
 	StepRevert    Step = "revert"
 	StepCancelled Step = "cancelled"
 
-	// StepClaim, StepAudit and StepPull only ever send a story back.
+	// These only ever send a story back. StepSteer is a message from the user that came too late for the implementer.
+	StepSteer Step = "steer"
 	StepPull  Step = "pull-request"
 	StepClaim Step = "claim"
 	StepAudit Step = "audit"
@@ -69,7 +73,7 @@ func (s *Story) Step() Step {
 		return StepRevert
 	case s.Design == nil:
 		return StepDesign
-	case len(s.Rounds) == 0:
+	case !s.Released():
 		return StepQueued
 	default:
 		return round.step()
@@ -110,10 +114,12 @@ func (s *Story) Landings() []Round {
 	return landed
 }
 
-// Reopening returns why the story went back after its last landing, or nil.
+// Reopening returns why the story went back after it was last completed, or nil.
 func (s *Story) Reopening() *Setback {
-	if landings := s.Landings(); len(landings) > 0 {
-		return landings[len(landings)-1].Setback
+	for _, round := range slices.Backward(s.Rounds) {
+		if round.finished() && !round.Removal {
+			return round.Setback
+		}
 	}
 	return nil
 }
@@ -127,7 +133,7 @@ func (s *Story) Attempts() int {
 func attemptsIn(rounds []Round) int {
 	n := 0
 	for _, round := range rounds {
-		if round.Attempted {
+		if round.counts() {
 			n++
 		}
 	}
@@ -197,7 +203,7 @@ func (s State) Lane(story *Story) LaneState {
 		return LanePlanned
 	case step == StepQueued:
 		return LaneReady
-	case step == StepImplement && len(story.Rounds) == 1:
+	case step == StepImplement && (len(story.Rounds) == 1 || story.Rounds[len(story.Rounds)-2].Recalled):
 		return LaneActive
 	case step == StepImplement, step == StepRework, step == StepRevert:
 		return LaneFixing

@@ -61,9 +61,9 @@ func ScoreTrust(history []State) TrustScore {
 				rollbacks.count(round.Setback == nil && !story.Dropped)
 			}
 			for _, round := range story.Rounds {
-				if round.Attempted && !round.Removal {
+				if round.counts() && !round.Removal {
 					guards.count(round.Setback == nil || round.Setback.Step != StepClaim && round.Setback.Step != StepProve)
-					efficiency.count(round.Landing != "")
+					efficiency.count(round.finished())
 				}
 			}
 		}

@@ -17,10 +17,13 @@ func Check(overrides map[string]string) error {
 		if _, err := set.Nudge(Nudge{Prompt: prompt, Fresh: true}); err != nil {
 			return err
 		}
+		if _, err := set.Answered(prompt); err != nil {
+			return err
+		}
 	}
-	for _, document := range []Document{StoriesDocument, DesignDocument, PlanDocument, EvidenceDocument, ReviewDocument, AuditDocument, RetroDocument, GatesDocument, RoadmapDocument, PullDocument, PullReviewDocument} {
+	for _, document := range []Document{StoriesDocument, DesignDocument, PlanDocument, EvidenceDocument, ReportEvidenceDocument, ReviewDocument, AuditDocument, RetroDocument, GatesDocument, RoadmapDocument, PullDocument, PullReviewDocument} {
 		page := Page{Sprint: state, Round: state.Stories[0].Round(), Retrospect: LookBack(state)}
-		if document == DesignDocument || document == EvidenceDocument {
+		if document == DesignDocument || document == EvidenceDocument || document == ReportEvidenceDocument {
 			page.Story = state.Stories[0]
 		}
 		if _, err := set.Document(document, page); err != nil {
@@ -42,6 +45,8 @@ func examplePrompts(state sprints.State) []Prompt {
 		{Task: Tune, Role: sprints.Tuner},
 		{Task: Measure, Role: sprints.GateMeasurer, Gauging: Gauging{Gates: state.Gates()}},
 		{Task: MasterPlan, Role: sprints.MasterPlanner},
+		{Task: Investigate, Role: sprints.Implementer, Story: story},
+		{Task: Consult, Role: sprints.TechLead, Story: story},
 		{Task: Design, Role: sprints.TechLead, Story: story},
 		{Task: Declare, Role: sprints.TechLead, Story: story},
 		{Task: Implement, Role: sprints.Implementer, Story: story},

@@ -11,11 +11,13 @@ const (
 	DesignDocument   Document = "design"
 	PlanDocument     Document = "plan"
 	EvidenceDocument Document = "evidence"
-	ReviewDocument   Document = "review"
-	AuditDocument    Document = "audit"
-	RetroDocument    Document = "retro"
-	GatesDocument    Document = "gates"
-	RoadmapDocument  Document = "roadmap"
+	// ReportEvidenceDocument is the evidence of a lane that owes no commit.
+	ReportEvidenceDocument Document = "report-evidence"
+	ReviewDocument         Document = "review"
+	AuditDocument          Document = "audit"
+	RetroDocument          Document = "retro"
+	GatesDocument          Document = "gates"
+	RoadmapDocument        Document = "roadmap"
 	// PullDocument is a pull request's description, and PullReviewDocument the body of `scrum pr review`.
 	PullDocument       Document = "pull-request"
 	PullReviewDocument Document = "pull-review"
@@ -39,4 +41,12 @@ type Page struct {
 // Document renders one of a sprint's documents.
 func (s *Set) Document(name Document, page Page) (string, error) {
 	return s.render(page, "documents/"+string(name)+".md")
+}
+
+// EvidenceOf names the document that sums up a story's evidence.
+func EvidenceOf(story *sprints.Story) Document {
+	if story.Output.IsCode() {
+		return EvidenceDocument
+	}
+	return ReportEvidenceDocument
 }

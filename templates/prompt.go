@@ -16,6 +16,8 @@ const (
 	Design       Task = "tech-lead"
 	Implement    Task = "implementer"
 	Remove       Task = "removal"
+	Investigate  Task = "investigation"
+	Consult      Task = "consultation"
 	Declare      Task = "declaration"
 	Verify       Task = "verifier"
 	Critique     Task = "critic"
@@ -36,6 +38,8 @@ func (t Task) Verdicts() []sprints.Verdict {
 		Design:       {sprints.DesignReady, sprints.NeedsRefinement, sprints.BlockedHighRisk},
 		Implement:    {sprints.Done, sprints.Partial, sprints.Stuck},
 		Remove:       {sprints.Done, sprints.Partial, sprints.Stuck},
+		Investigate:  {sprints.Done, sprints.Partial, sprints.Stuck},
+		Consult:      {sprints.DesignReady, sprints.NeedsRefinement, sprints.BlockedHighRisk, sprints.Ready, sprints.NeedsClarification, sprints.NeedsDescope},
 		Declare:      {sprints.DesignReady},
 		Verify:       {sprints.Pass, sprints.Fail, sprints.Inconclusive},
 		Critique:     {sprints.Clean, sprints.HasFindings},
@@ -72,6 +76,8 @@ type Prompt struct {
 	Requests []string
 	// Creep is the unasked-for work that the product owner is to rule on.
 	Creep []sprints.Remark
+	// Question is what an implementer asks of this role.
+	Question sprints.Message
 	// Gauging is what a gate-measurer is to measure.
 	Gauging Gauging
 
@@ -109,6 +115,22 @@ func (p Prompt) Decisions() []sprints.Decision {
 	return p.Sprint.DecisionsOn(p.Story.ID)
 }
 
+// Messages lists what the relay holds for this prompt.
+func (p Prompt) Messages() []sprints.Message {
+	seat := sprints.Seat{Role: p.Role}
+	if p.Story != nil {
+		seat.Story = p.Story.ID
+	}
+	return slices.DeleteFunc(p.Sprint.MessagesFor(seat), func(m sprints.Message) bool { return m.ID == p.Question.ID })
+}
+
+// Changes lists the user's changes to the plan that bear on this prompt.
+func (p Prompt) Changes() []sprints.Change {
+	return slices.DeleteFunc(slices.Clone(p.Sprint.Changes), func(c sprints.Change) bool {
+		return c.Kind == sprints.ChangeRerouted || p.Story != nil && c.Story != p.Story.ID
+	})
+}
+
 // Context is what the backlog says outside its stories, such as assumptions and non-goals.
 func (p Prompt) Context() string {
 	var context strings.Builder
@@ -143,9 +165,9 @@ func (p Prompt) Neighbours() []*sprints.Story {
 	return slices.DeleteFunc(near, func(s *sprints.Story) bool { return s == p.Story })
 }
 
-// Previous returns the round before the present one, or nil.
+// Previous returns the round that the present one carries on from, or nil.
 func (p Prompt) Previous() *sprints.Round {
-	if earlier := p.Story.Earlier(); len(earlier) > 0 {
+	if earlier := p.Story.Earlier(); len(earlier) > 0 && !earlier[len(earlier)-1].Recalled {
 		return &earlier[len(earlier)-1]
 	}
 	return nil
@@ -180,12 +202,20 @@ func (p Prompt) format() string {
 	return "prompts/formats/" + string(p.Task) + ".md"
 }
 
-// learned is a template apart, so that a user's prompt gets the rules and the lessons too.
-const learned = "prompts/parts/learned.md"
+// These are templates apart, so that a user's prompt gets the rules, the lessons and the messages too.
+const (
+	learned = "prompts/parts/learned.md"
+	inbox   = "prompts/parts/inbox.md"
+)
 
 // Prompt renders a role's prompt, which ends with the format of its report.
 func (s *Set) Prompt(p Prompt) (string, error) {
-	return s.render(p, p.body(), learned, p.format())
+	return s.render(p, p.body(), learned, inbox, p.format())
+}
+
+// Answered renders the prompt that resumes an implementer's conversation once its question has a reply.
+func (s *Set) Answered(p Prompt) (string, error) {
+	return s.render(p, "prompts/answered.md", inbox, p.format())
 }
 
 // Nudge asks again for what a report lacks.
@@ -201,7 +231,7 @@ type Nudge struct {
 // Nudge renders the prompt that asks for a missing verdict.
 func (s *Set) Nudge(n Nudge) (string, error) {
 	if n.Fresh {
-		return s.render(n, n.body(), learned, "prompts/nudge.md", n.format())
+		return s.render(n, n.body(), learned, inbox, "prompts/nudge.md", n.format())
 	}
 	return s.render(n, "prompts/nudge.md", n.format())
 }

@@ -52,6 +52,10 @@ func promptFor(call sprints.CallStarted, state sprints.State) templates.Prompt {
 		p.Task = templates.Vote
 	case call.Role == sprints.RetroWriter:
 		p.Retrospect = templates.LookBack(state)
+	case story != nil && call.Role != sprints.Implementer && state.OpenQuestion(story) != nil:
+		p.Task, p.Question = templates.Consult, *state.OpenQuestion(story)
+	case call.Role == sprints.Implementer && !story.Output.IsCode():
+		p.Task = templates.Investigate
 	case call.Role == sprints.GateMeasurer:
 		p.Gauging.Gates = state.Boundary().Measure
 	case call.Role == sprints.ProductOwner && state.Reviewed:
@@ -116,7 +120,7 @@ func forPrompts(t *testing.T, visit func(p templates.Prompt, text string) error)
 		}
 		return visit(p, text)
 	})
-	if len(tasks) != 13 {
+	if len(tasks) != 15 {
 		t.Errorf("the sprints reach only the tasks %v", tasks)
 	}
 }
@@ -212,7 +216,7 @@ func TestEveryDocumentRenders(t *testing.T) {
 		}
 		return nil
 	})
-	if len(rendered) != 9 {
+	if len(rendered) != 10 {
 		t.Errorf("the sprints reach only the documents %v", rendered)
 	}
 }
@@ -242,7 +246,12 @@ func documentsAfter(fact sprints.Fact, state sprints.State) map[templates.Docume
 	case sprints.Planned:
 		documents[templates.StoriesDocument], documents[templates.PlanDocument], documents[templates.DesignDocument] = once, once, designed
 	case sprints.ReviewWritten, sprints.Audited, sprints.RetroWritten:
-		documents[templates.PlanDocument], documents[templates.ReviewDocument], documents[templates.EvidenceDocument] = once, once, state.Delivered()
+		documents[templates.PlanDocument], documents[templates.ReviewDocument] = once, once
+		for _, story := range state.Delivered() {
+			if document := templates.EvidenceOf(story); story.Round().Resolution == "" {
+				documents[document] = append(documents[document], story)
+			}
+		}
 		if len(state.Audits) > 0 {
 			documents[templates.AuditDocument] = once
 		}

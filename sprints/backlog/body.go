@@ -13,6 +13,7 @@ import (
 // body is what a story's lines state.
 type body struct {
 	kind     sprints.Kind
+	output   sprints.Output
 	feature  string
 	criteria []criterion
 	// byID has the criteria that have an id, by that id in capitals.
@@ -231,6 +232,9 @@ func (r *bodyReader) readField(f field) {
 		r.dependencies = append(r.dependencies, f.value)
 	case name == "kind" || (name == "type" && r.kind == ""):
 		r.kind = cmp.Or(kinds[remark.ReplaceAllString(value, "")], sprints.Feature)
+	case name == "output":
+		// Any other value is prose about what the story prints.
+		r.output, _ = sprints.ParseOutput(value)
 	case name == "feature":
 		if names, err := sprints.ParseFeatures([]string{outline.Bare(f.value)}); err == nil && value != "none" {
 			r.feature = names[0]

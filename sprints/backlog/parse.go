@@ -68,7 +68,7 @@ func Parse(data []byte) (sprints.Backlog, error) {
 			b.Dropped = append(b.Dropped, s.id)
 			continue
 		}
-		spec := sprints.Spec{ID: s.id, Title: s.title, Kind: s.kind, Feature: s.feature, Text: s.source()}
+		spec := sprints.Spec{ID: s.id, Title: s.title, Kind: s.kind, Output: s.output, Feature: s.feature, Text: s.source()}
 		spec.DependsOn, spec.External = names.resolve(s.dependencies)
 		b.Stories, criteria = append(b.Stories, spec), append(criteria, s.criteria)
 	}

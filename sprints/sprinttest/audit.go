@@ -20,7 +20,8 @@ func (p *player) audit() {
 	for _, story := range state.AtFault(audit) {
 		p.sendBack(story, sprints.StepAudit)
 	}
-	if !audit.Passed() && len(state.AtFault(audit)) == 0 {
+	p.record(state.Reentering(audit)...)
+	if !audit.Passed() && len(state.AtFault(audit))+len(audit.Lanes) == 0 {
 		p.block(sprints.CauseCouldNotRule, sprints.Auditor, "")
 	}
 }
@@ -40,6 +41,10 @@ func (p *player) newAudit() sprints.Audit {
 			audit.Rulings = append(audit.Rulings, ruling)
 		}
 	}
+	if p.unlucky(0.05) || len(p.state.Audit().Lanes) > 0 && p.chance(0.5) {
+		audit.Lanes = []sprints.NewLane{{Kind: sprints.Fix, Title: "Log | it", Criterion: "It is logged."}}
+	}
+	audit.FollowUps = p.maybe("Cache the export.")
 	if p.unlucky(0.08) {
 		audit.Violations = []sprints.Remark{p.remark()}
 	}

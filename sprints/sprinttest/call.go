@@ -59,8 +59,11 @@ func (p *player) startCall(seat sprints.Seat, nudge bool) {
 		p.halt(sprints.CauseBudget, p.state.Shortfall(seat.Role))
 	case funded && len(p.state.Running) < p.state.Config.MaxJobs:
 		call := sprints.CallStarted{ID: sprints.CallID(fmt.Sprint(p.state.Calls + 1)), Seat: seat, Agent: "agent", Commit: p.state.Tip, Nudge: nudge}
-		if story := p.state.Story(seat.Story); story != nil && len(story.Rounds) > 0 {
-			call.Commit = story.Round().Head
+		call.Inbox = sprints.MessageID(len(p.state.Messages))
+		if story := p.state.Story(seat.Story); story != nil {
+			if call.Assignment = story.Assignment; story.Released() {
+				call.Commit = story.Round().Head
+			}
 		}
 		p.limits[call.ID] = limit
 		p.record(call)
@@ -86,6 +89,9 @@ func (p *player) finishCall(call sprints.Call, outcome sprints.Outcome) {
 		result.Commit, result.Draft, result.Notes = p.hash(), oneOf(p, "", "", p.hash()), p.maybe("The agent stashed changes.")
 	}
 	p.record(sprints.CallFinished{ID: call.ID, Result: result, Busy: result.Elapsed})
+	if p.unlucky(0.04) && p.state.Wanted(call.CallStarted) {
+		p.record(p.state.Posting(call.Seat, []sprints.Letter{p.letter(), p.letter()}[:1+p.IntN(2)])...)
+	}
 }
 
 func (p *player) usage(call sprints.Call) sprints.Usage {

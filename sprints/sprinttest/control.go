@@ -58,30 +58,25 @@ func (p *player) measurements(gates []sprints.Gate) (measured sprints.Measured) 
 // control is what a user may do with a sprint that has stopped. The rules may refuse any of it.
 func (p *player) control() {
 	state := p.state
-	try := func(facts ...sprints.Fact) {
-		if _, err := state.After(facts...); err == nil {
-			p.record(facts...)
-		}
-	}
 	switch p.IntN(7) {
 	case 0:
-		try(sprints.TrustChanged{From: state.Trust, To: oneOf(p, sprints.TrustLevels()...), Forced: p.chance(0.5)})
+		p.try(sprints.TrustChanged{From: state.Trust, To: oneOf(p, sprints.TrustLevels()...), Forced: p.chance(0.5)})
 	case 1:
-		try(sprints.Moved{From: state.Phase, To: oneOf(p, sprints.Phases()...), Approved: p.chance(0.5)})
+		p.try(sprints.Moved{From: state.Phase, To: oneOf(p, sprints.Phases()...), Approved: p.chance(0.5)})
 	case 2:
 		if gates := slices.DeleteFunc(state.GatesOf(state.Phase), sprints.Gate.Free); state.Trust.Previews() {
-			try(sprints.Measuring{}, sprints.Previewed{})
+			p.try(sprints.Measuring{}, sprints.Previewed{})
 		} else {
-			try(sprints.Measuring{}, p.measurements(gates))
+			p.try(sprints.Measuring{}, p.measurements(gates))
 		}
 	case 3:
-		try(sprints.BacklogEdited{Backlog: p.editedBacklog()})
+		p.try(sprints.BacklogEdited{Backlog: p.editedBacklog()})
 	case 4:
-		try(sprints.Iterating{})
+		p.try(sprints.Iterating{})
 	case 5:
-		try(sprints.FeatureAdded{Name: "export", Stories: state.StoryIDs()[:min(len(state.Stories), 1)]})
+		p.try(sprints.FeatureAdded{Name: "export", Stories: state.StoryIDs()[:min(len(state.Stories), 1)]})
 	default:
-		try(sprints.FeatureRemoved{Name: "export"})
+		p.try(sprints.FeatureRemoved{Name: "export"})
 	}
 }
 

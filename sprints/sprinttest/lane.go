@@ -4,6 +4,10 @@ import "github.com/scrum-cli/scrum/sprints"
 
 // lane takes a story's next step.
 func (p *player) lane(story *sprints.Story) {
+	if p.state.Overtaken(story) && !p.calling(story.ID) {
+		p.sendBack(story, sprints.StepSteer)
+		return
+	}
 	switch story.Step() {
 	case sprints.StepQueued, sprints.StepRework:
 		p.open(story)
@@ -57,6 +61,12 @@ func (p *player) revert(story *sprints.Story) {
 }
 
 func (p *player) implement(story *sprints.Story) {
+	if question := p.state.OpenQuestion(story); question != nil {
+		if p.ask(sprints.Role(question.To), story.ID) {
+			p.record(p.state.Replying(*question, "Use tabs.", !p.unlucky(0.3))...)
+		}
+		return
+	}
 	if !p.ask(sprints.Implementer, story.ID) {
 		return
 	}
@@ -122,6 +132,10 @@ func (p *player) prove(story *sprints.Story) {
 func (p *player) maybe(item string) []string { return oneOf(p, nil, []string{item}) }
 
 func (p *player) land(story *sprints.Story) {
+	if !story.Output.IsCode() {
+		p.publish(sprints.Filed{Story: story.ID})
+		return
+	}
 	claim := story.Round().Claim
 	if p.state.AwaitsPull(story.ID) {
 		p.attend(story.ID, claim.Commit)

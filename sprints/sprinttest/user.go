@@ -14,6 +14,10 @@ func (p *player) meddle() {
 		p.record(sprints.Aborted{Reason: "Never mind."})
 	case p.unlucky(0.002):
 		p.record(sprints.Noticed{Text: "A tag was set aside."})
+	case p.unlucky(0.02), p.state.Halt != nil && p.unlucky(0.3):
+		p.replan()
+	case p.state.PlanLags() && p.chance(0.2):
+		p.publish(sprints.PlanFollowed{Changes: len(p.state.Changes)})
 	case len(questions) > 0 && p.chance(0.03):
 		p.answer(oneOf(p, questions...))
 	case len(p.state.Stories) > 0 && (p.unlucky(0.002) || p.state.Reviewed && p.unlucky(0.03)):

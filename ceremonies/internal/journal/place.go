@@ -70,6 +70,12 @@ func pins(id sprints.ID, fact sprints.Fact) []gitops.RefUpdate {
 		}
 		return pin(commit, "shared", string(commit))
 	}
+	setAside := func(how string, story sprints.StoryID, work gitops.Hash) []gitops.RefUpdate {
+		if work == "" {
+			return nil
+		}
+		return pin(work, "saved", how, gitops.RefSafe(string(story))+"-"+work.Short())
+	}
 	switch fact := fact.(type) {
 	case sprints.Opened:
 		return pin(fact.Base, "tip")
@@ -85,6 +91,10 @@ func pins(id sprints.ID, fact sprints.Fact) []gitops.RefUpdate {
 			pins = append(pins, keep(fact.Claim.Base)...)
 		}
 		return pins
+	case sprints.Recalled:
+		return setAside("recalled", fact.Story, fact.Work)
+	case sprints.Resolved:
+		return setAside("resolved", fact.Story, fact.Work)
 	case sprints.Inherited:
 		return append(keep(fact.Head), keep(fact.Draft)...)
 	case sprints.SentBack:

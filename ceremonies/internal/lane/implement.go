@@ -10,6 +10,9 @@ import (
 
 // implement calls the implementer, and believes nothing of its report that can be checked.
 func (l *Lane) implement(ctx context.Context, story *sprints.Story) error {
+	if !story.Output.IsCode() {
+		return l.investigate(ctx, story)
+	}
 	task := templates.Implement
 	if story.Round().Removal {
 		task = templates.Remove
@@ -25,15 +28,8 @@ func (l *Lane) implement(ctx context.Context, story *sprints.Story) error {
 		return err
 	}
 	claim.Verdict, claim.Report = answer.Verdict, answer.Text
-	facts := []sprints.Fact{sprints.Claimed{Story: story.ID, Claim: claim}}
-
-	switch answer.Verdict {
-	case sprints.Stuck:
-		stop := sprints.Stop{Cause: sprints.CauseStoryBlocked, Story: story.ID, Role: sprints.Implementer, Detail: answer.Prose}
-		facts = append(facts, sendBack(story, sprints.StepClaim, "The implementer reported BLOCKED."), sprints.Blocked{Stop: stop})
-	case sprints.Partial:
-		facts = append(facts, sendBack(story, sprints.StepClaim, "The implementer reported PARTIAL. Finish what remains."))
-	default:
+	facts := append([]sprints.Fact{sprints.Claimed{Story: story.ID, Claim: claim}}, unfinished(story, answer)...)
+	if answer.Verdict == sprints.Done {
 		fault, err := l.fault(ctx, story, answer, claim, changes)
 		if err != nil {
 			return err
@@ -43,4 +39,17 @@ func (l *Lane) implement(ctx context.Context, story *sprints.Story) error {
 		}
 	}
 	return l.Journal.Record(ctx, facts...)
+}
+
+// unfinished returns what follows from an implementer's own word that it is not done.
+func unfinished(story *sprints.Story, answer team.Report) []sprints.Fact {
+	switch answer.Verdict {
+	case sprints.Stuck:
+		stop := sprints.Stop{Cause: sprints.CauseStoryBlocked, Story: story.ID, Role: sprints.Implementer, Detail: answer.Prose}
+		return []sprints.Fact{sendBack(story, sprints.StepClaim, "The implementer reported BLOCKED."), sprints.Blocked{Stop: stop}}
+	case sprints.Partial:
+		return []sprints.Fact{sendBack(story, sprints.StepClaim, "The implementer reported PARTIAL. Finish what remains.")}
+	default:
+		return nil
+	}
 }

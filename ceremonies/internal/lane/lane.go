@@ -36,13 +36,19 @@ func (l *Lane) Run(ctx context.Context, id sprints.StoryID) error {
 		if state.Halt != nil || !state.Runnable(story) {
 			return nil
 		}
-		if err := l.step(ctx, story); err != nil {
+		if err := l.step(ctx, state, story); err != nil {
 			return err
 		}
 	}
 }
 
-func (l *Lane) step(ctx context.Context, story *sprints.Story) error {
+func (l *Lane) step(ctx context.Context, state sprints.State, story *sprints.Story) error {
+	if question := state.OpenQuestion(story); question != nil {
+		return l.consult(ctx, story, *question)
+	}
+	if state.Overtaken(story) {
+		return l.Journal.Record(ctx, sendBack(story, sprints.StepSteer, "The user sent a message after the last call began. Act on it; this costs no attempt."))
+	}
 	switch step := story.Step(); step {
 	case sprints.StepQueued, sprints.StepRework:
 		return l.open(ctx, story)
@@ -109,6 +115,9 @@ func (l *Lane) check(ctx context.Context, story *sprints.Story) error {
 }
 
 func (l *Lane) land(ctx context.Context, story *sprints.Story) error {
+	if !story.Output.IsCode() {
+		return l.file(ctx, story)
+	}
 	if l.Journal.State().AwaitsPull(story.ID) {
 		return l.Attend(ctx, story.ID)
 	}

@@ -48,7 +48,7 @@ func (l *Lane) declare(ctx context.Context, story *sprints.Story, requests []str
 
 // probe breaks the story's code on purpose. It returns no fact where the probe is off.
 func (l *Lane) probe(ctx context.Context, story *sprints.Story) ([]sprints.Fact, error) {
-	if config := l.Journal.State().Config; config.Proof.Mutants == 0 || config.ChecksRemotely() || story.Round().Probe != nil {
+	if config := l.Journal.State().Config; config.Proof.Mutants == 0 || config.ChecksRemotely() || story.Round().Probe != nil || !story.Output.IsCode() {
 		return nil, nil
 	}
 	probe, err := l.prover(story).Probe(ctx, proofStory(story, *story.Round().Claim))

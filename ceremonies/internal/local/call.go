@@ -124,7 +124,7 @@ func (r *Runner) run(ctx context.Context, l *lease, c job.Call, open openCall) (
 		r.lent.Store(c.Branch, true)
 	}
 	request := open.Request
-	request.Env, request.Prompt = l.env, c.Prompt
+	request.Env, request.Prompt = slices.Concat(l.env, relayEnv(request.Folder)), c.Prompt
 	if c.Resume != nil {
 		request.Prompt = c.Resume.Prompt
 	}

@@ -26,6 +26,10 @@ func (r *Runner) save(ctx context.Context, w *gitops.Worktree, open openCall, re
 	if open.Deleted {
 		s.noteDeletion()
 	}
+	var unreadable error
+	if s.Result.Outbox, unreadable = ReadOutbox(r.path(open.ID, outboxFile)); unreadable != nil {
+		s.note("Not all of the outbox could be read (%v): write to it with `scrum send` alone.", unreadable)
+	}
 	if open.Branch != "" {
 		if err := s.saveWork(ctx); err != nil {
 			return closedCall{}, err

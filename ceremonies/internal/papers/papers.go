@@ -70,8 +70,11 @@ func (f *folder) render(document templates.Document, story *sprints.Story, name 
 func (f *folder) plan() {
 	f.render(templates.StoriesDocument, nil, "stories.md")
 	f.render(templates.PlanDocument, nil, "plan.md")
+	if spec := f.state.Binding.Text; spec != "" {
+		f.add(spec, "spec.md")
+	}
 	for _, story := range f.state.Stories {
-		if story.Design != nil {
+		if story.Design != nil && story.Output.IsCode() {
 			f.render(templates.DesignDocument, story, "designs", fileName(story)+".md")
 		}
 	}
@@ -79,7 +82,7 @@ func (f *folder) plan() {
 
 func (f *folder) evidence(story *sprints.Story) {
 	dir, round := EvidenceFolder(story.ID), story.Round()
-	f.render(templates.EvidenceDocument, story, dir, "summary.md")
+	f.render(templates.EvidenceOf(story), story, dir, "summary.md")
 	f.add(round.Claim.Report+"\n", dir, string(sprints.Implementer)+".md")
 	for _, review := range round.Reviews {
 		f.add(review.Report+"\n", dir, string(review.Role)+".md")
@@ -95,6 +98,8 @@ func (f *folder) everything() {
 	for _, story := range f.state.Stories {
 		if len(story.Landings()) > 0 {
 			f.evidence(asLastLanded(*story))
+		} else if story.Completion() == sprints.ByReport {
+			f.evidence(story)
 		}
 	}
 	f.render(templates.ReviewDocument, nil, "review.md")

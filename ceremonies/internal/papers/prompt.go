@@ -74,6 +74,9 @@ func conventions(files fs.FS) ([]templates.File, error) {
 
 func (p *Papers) addStoryChange(ctx context.Context, prompt *templates.Prompt) (err error) {
 	story, claim := prompt.Story, prompt.Story.Round().Claim
+	if !story.Output.IsCode() {
+		return nil
+	}
 	prompt.Requests = Requests(story)
 	if prompt.Change, err = p.diff(ctx, claim.Base, claim.Commit); err != nil {
 		return err
@@ -84,7 +87,7 @@ func (p *Papers) addStoryChange(ctx context.Context, prompt *templates.Prompt) (
 		}
 	}
 	for _, round := range slices.Backward(story.Earlier()) {
-		if round.Landing != "" {
+		if round.Landing != "" || round.Recalled || round.Resolution != "" {
 			break
 		}
 		if prompt.Earlier = round.Review(prompt.Role); prompt.Earlier != nil {

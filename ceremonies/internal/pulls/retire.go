@@ -51,7 +51,9 @@ func (l *Loop) retire(ctx context.Context, story *sprints.Story) error {
 	}
 	if !landed && pr.State == github.StateOpen {
 		why := "The story was dropped."
-		if landing := story.Round().Landing; landing != "" {
+		if story.Completion() == sprints.ByHand {
+			why = "The story was resolved by hand."
+		} else if landing := story.Round().Landing; landing != "" {
 			why = fmt.Sprintf("This has landed on the sprint branch, as %s.", landing)
 		}
 		if _, err := l.Hub.Comment(ctx, pull.Number, key(state, "retire", pull.Number), why); err != nil {

@@ -41,6 +41,10 @@ func (g guard) Check(ctx context.Context, check job.Check) (job.CheckResult, err
 
 func (g guard) callResult(result sprints.CallResult, err error) (sprints.CallResult, error) {
 	g.redact(&result.Report, &result.Detail)
+	result.Outbox = slices.Clone(result.Outbox)
+	for i := range result.Outbox {
+		g.redact(&result.Outbox[i].Body, &result.Outbox[i].Key)
+	}
 	result.Refused, result.Notes = g.redactAll(result.Refused), g.redactAll(result.Notes)
 	return result, g.redactError(err)
 }

@@ -9,8 +9,6 @@ import (
 	"time"
 
 	"github.com/scrum-cli/scrum/agents/report"
-	"github.com/scrum-cli/scrum/ceremonies/job"
-	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
 )
@@ -45,14 +43,18 @@ type Report struct {
 // recorded.
 //
 // The error is a *sprints.Stop where the role cannot answer or may not be
-// called. With the cause no-verdict, the report is whatever could be read.
+// called. With the cause no-verdict, the report is whatever could be read. It is
+// ErrOvertaken where the user took the story away, or the agent has asked a question.
 func (t *Team) Ask(ctx context.Context, q Question) (Report, error) {
+	assignment := t.journal.State().Assignment(q.Seat)
 	for {
 		state := t.journal.State()
 		thread := readThread(state.Thread(q.Seat))
 		answer, lack := q.read(thread.replies)
 		_, routed := state.Route(q.Seat, time.Now())
 		switch {
+		case state.Assignment(q.Seat) != assignment, state.Waits(q.Seat):
+			return Report{}, sprints.ErrOvertaken
 		case len(thread.replies) > 0 && lack == "":
 			return answer, nil
 		case len(thread.replies) > maxNudges:
@@ -66,7 +68,7 @@ func (t *Team) Ask(ctx context.Context, q Question) (Report, error) {
 		if err != nil {
 			return Report{}, err
 		}
-		if err := t.call(ctx, call, thread.agent); err != nil {
+		if err := t.call(ctx, call); err != nil {
 			return Report{}, err
 		}
 	}
@@ -111,53 +113,6 @@ func (q Question) standingFail(replies []string) (report.Line, bool) {
 		}
 	}
 	return report.Line{}, false
-}
-
-// prepare builds the next call: the task itself, or a nudge once there is a reply.
-func (t *Team) prepare(ctx context.Context, state sprints.State, q Question, th thread, lack string) (job.Call, error) {
-	call := job.Call{Sprint: state.ID, Story: q.Seat.Story, Role: q.Seat.Role, Commit: state.Tip, Nudge: len(th.replies) > 0}
-	if story := state.Story(q.Seat.Story); story != nil && len(story.Rounds) > 0 {
-		call.Commit = story.Round().Head
-		if q.Seat.Role == sprints.Implementer {
-			call.Branch, call.Draft = StoryBranch(state, story.ID), story.Round().Draft
-			// Uncommitted work, and commits that hold a secret, stay in the clone that made them.
-			if _, err := t.repo.Resolve(ctx, string(call.Draft)); call.Draft != "" && errors.Is(err, gitops.ErrNotFound) {
-				call.Draft = ""
-			}
-			if _, err := t.repo.Resolve(ctx, string(call.Commit)); errors.Is(err, gitops.ErrNotFound) {
-				call.Commit = state.Tip
-			}
-		}
-	}
-	prompt, err := t.papers.Prompt(ctx, state, q.Seat, q.Task)
-	if err != nil {
-		return call, err
-	}
-	if prompt.Creep = q.Creep; q.With != nil {
-		q.With(&prompt)
-	}
-	if !call.Nudge {
-		call.Prompt, err = t.papers.Templates.Prompt(prompt)
-		return call, err
-	}
-
-	nudge := templates.Nudge{Prompt: prompt, Lack: lack}
-	// A conversation that could not be resumed once is not tried again.
-	if th.last.Outcome == sprints.Replied && th.last.Conversation != "" {
-		call.Resume = &job.Resume{Conversation: th.last.Conversation, Worktree: th.last.Worktree}
-		if call.Resume.Prompt, err = t.papers.Templates.Nudge(nudge); err != nil {
-			return call, err
-		}
-	}
-	nudge.Fresh, nudge.Report = true, strings.Join(th.replies, "\n\n")
-	call.Prompt, err = t.papers.Templates.Nudge(nudge)
-	return call, err
-}
-
-// StoryBranch names the branch that a story is built on. It is no "sprint/story",
-// because git cannot hold that beside the branch "sprint".
-func StoryBranch(state sprints.State, id sprints.StoryID) string {
-	return state.Branch + "--" + gitops.RefSafe(string(id))
 }
 
 // thread is what a seat's calls have given so far.

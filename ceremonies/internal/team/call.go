@@ -24,14 +24,15 @@ const (
 // errNotYet means that a call waits for money or for a rate limit to lift.
 var errNotYet = errors.New("not yet")
 
-// call runs an agent once, between its two events. Only the previous agent can resume a conversation.
-func (t *Team) call(ctx context.Context, call job.Call, previous string) error {
-	started, err := t.start(ctx, &call)
+// call runs an agent once, between its two events.
+func (t *Team) call(ctx context.Context, b brief) error {
+	call := b.Call
+	started, err := t.start(ctx, &call, b.started)
 	if err != nil {
 		return err
 	}
 	defer t.freeSlot()
-	if started.Agent != previous {
+	if started.Agent != b.resumer {
 		call.Resume = nil
 	}
 
@@ -52,8 +53,7 @@ func (t *Team) call(ctx context.Context, call job.Call, previous string) error {
 type leftOpen struct{ error }
 
 // start waits until the call may run, and returns with its event recorded and a slot taken.
-func (t *Team) start(ctx context.Context, call *job.Call) (sprints.CallStarted, error) {
-	started := sprints.CallStarted{Seat: sprints.Seat{Role: call.Role, Story: call.Story}, Commit: call.Commit, Nudge: call.Nudge}
+func (t *Team) start(ctx context.Context, call *job.Call, started sprints.CallStarted) (sprints.CallStarted, error) {
 	for {
 		if err := t.takeSlot(ctx); err != nil {
 			return started, err
@@ -62,7 +62,7 @@ func (t *Team) start(ctx context.Context, call *job.Call) (sprints.CallStarted, 
 		var until time.Time
 		err := t.journal.Decide(ctx, func(state sprints.State) (_ []sprints.Fact, err error) {
 			route, ok := state.Route(started.Seat, time.Now())
-			if !ok {
+			if !ok || state.Assignment(started.Seat) != started.Assignment {
 				return nil, sprints.ErrOvertaken
 			}
 			call.Agent = route.Agent
@@ -164,7 +164,16 @@ func (t *Team) finish(ctx context.Context, call sprints.CallStarted, result spri
 				hopeless = fmt.Sprintf("%s was rate-limited %d times in a row.", call.Agent, streak+1)
 			}
 		}
+		outbox := result.Outbox
+		result.Outbox = nil
 		facts := []sprints.Fact{sprints.CallFinished{ID: call.ID, Result: result, Busy: busy}}
+		if len(outbox) > 0 && state.Wanted(call) {
+			after, err := state.After(facts...)
+			if err != nil {
+				return nil, err
+			}
+			facts = append(facts, after.Posting(call.Seat, outbox)...)
+		}
 		if hopeless != "" && !state.Finished() && call.Role != sprints.RetroWriter {
 			facts = append(facts, sprints.Halted{Stop: sprints.Stop{Cause: sprints.CauseAgentFailed, Detail: hopeless}})
 		}

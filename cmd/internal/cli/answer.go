@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"regexp"
 	"slices"
 
@@ -92,19 +93,28 @@ func (a *app) answer(ctx context.Context, repo *gitops.Repository, id sprints.ID
 		fmt.Fprintf(a.stdout, "Recorded for %s.\n", id)
 	}
 	if answer.Choice == sprints.Drop {
-		var dropped []sprints.StoryID
-		for _, story := range state.Stories {
-			if story.Dropped {
-				dropped = append(dropped, story.ID)
-			}
-		}
-		fmt.Fprintf(a.stdout, "Dropped so far: %s.\n", joinIDs(dropped))
-		if len(dropped) == len(state.Stories) && state.Purpose == sprints.ForSprint {
-			fmt.Fprintln(a.stdout, "That is every story, so the sprint will end without a tag.")
+		printDropped(a.stdout, state)
+	}
+	return a.pointOnward(ctx, repo, id)
+}
+
+func printDropped(w io.Writer, state sprints.State) {
+	var dropped []sprints.StoryID
+	for _, story := range state.Stories {
+		if story.Dropped {
+			dropped = append(dropped, story.ID)
 		}
 	}
+	fmt.Fprintf(w, "Dropped so far: %s.\n", joinIDs(dropped))
+	if len(dropped) == len(state.Stories) && state.Purpose == sprints.ForSprint {
+		fmt.Fprintln(w, "That is every story, so the sprint will end without a tag.")
+	}
+}
+
+// pointOnward names the command that carries on, unless a driver takes up what was recorded.
+func (a *app) pointOnward(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
 	standup, err := ceremonies.Status(ctx, repo, id)
-	if err == nil && !standup.Driven {
+	if err == nil && (!standup.Driven || standup.Halt != nil) {
 		fmt.Fprintf(a.stdout, "To carry on: %s\n", commandsFor(ctx, repo, id).resume())
 	}
 	return err

@@ -15,6 +15,8 @@ import (
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
+	"github.com/scrum-cli/scrum/sprints/outline"
+
 	"github.com/scrum-cli/scrum/cmd/internal/board"
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 )
@@ -138,6 +140,15 @@ func (c console) readInput(name string, limit int64) ([]byte, error) {
 		input = file
 	}
 	return io.ReadAll(io.LimitReader(input, limit+1))
+}
+
+// readText is readInput for text as people save it, and refuses more than the limit.
+func (c console) readText(name string, limit int64) (string, error) {
+	data, err := c.readInput(name, limit)
+	if int64(len(data)) > limit {
+		return "", fmt.Errorf("%s is too long, at over %d bytes: shorten it", name, limit)
+	}
+	return outline.Text(data), err
 }
 
 // indent sets a block of text in by two spaces.

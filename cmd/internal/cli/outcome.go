@@ -105,6 +105,8 @@ func printSummary(w io.Writer, state sprints.State) {
 		how := templates.Count(len(story.Criteria), "criterion") + ", " + templates.Count(story.Attempts(), "attempt")
 		if story.Dropped {
 			how = "dropped"
+		} else if completion := story.Completion(); completion != sprints.ByMerge {
+			how += ", " + string(completion)
 		}
 		fmt.Fprintf(table, "  %s\t%s\t%s\n", story.ID, templates.Clip(story.Title, 60), how)
 	}
@@ -118,6 +120,9 @@ func printSummary(w io.Writer, state sprints.State) {
 	fmt.Fprintf(w, "Branch: %s\nTag:    %s\n", state.Branch, state.ID.Tag())
 	if state.Tagged != state.Tip {
 		fmt.Fprintf(w, "        It stays at %s, before the pull request's fixes.\n", state.Tagged.Short())
+	}
+	if unread := unread(state); unread > 0 {
+		fmt.Fprintf(w, "Inbox:  %s: see `scrum inbox`\n", templates.Count(unread, "message"))
 	}
 	for _, notice := range state.Notices {
 		fmt.Fprintf(w, "Note:   %s\n", notice)

@@ -69,6 +69,9 @@ func (p *progress) describe(fact sprints.Fact, state sprints.State) (sprints.Sto
 	case sprints.Answered:
 		return f.Story, describeAnswer(f)
 	}
+	if story, text := describeReplan(fact, state); text != "" {
+		return story, text
+	}
 	if story, text := describePull(fact, state); text != "" {
 		return story, text
 	}

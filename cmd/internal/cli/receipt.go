@@ -21,9 +21,15 @@ type receipt struct {
 	Message string `json:"message,omitempty"`
 	Result  string `json:"result,omitempty"`
 
-	Trust    *trustReceipt   `json:"trust,omitempty"`
-	Measured *measureReceipt `json:"measured,omitempty"`
-	Plan     *planReceipt    `json:"plan,omitempty"`
+	Trust      *trustReceipt          `json:"trust,omitempty"`
+	Measured   *measureReceipt        `json:"measured,omitempty"`
+	Plan       *planReceipt           `json:"plan,omitempty"`
+	Change     *sprints.Change        `json:"change,omitempty"`
+	Released   []sprints.StoryID      `json:"released,omitzero"`
+	Spec       *rebindReceipt         `json:"spec,omitempty"`
+	Sent       *sendReceipt           `json:"sent,omitempty"`
+	Messages   []sprints.Message      `json:"messages,omitzero"`
+	Reconciled *ceremonies.Reconciled `json:"reconciled,omitempty"`
 
 	// Sprint is the state that the command left, or that made it refuse.
 	Sprint *sprintStatus `json:"sprint,omitempty"`

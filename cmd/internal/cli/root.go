@@ -63,11 +63,12 @@ Your checkout is never touched.`,
 	a.offerJSON(root)
 	addGroup(root, "Everyday:", newRun(a), newStatus(a), newWatch(a), newAnswer(a), newApprove(a), newResume(a), newPause(a), newAbort(a), newDemo(a))
 	addGroup(root, "See what happened:", newList(a), newLogs(a), newDiff(a), newEvents(a), newReport(a), newRetro(a), newTune(a), newVerify(a), newWhy(a), newCompileReport(a))
-	addGroup(root, "GitHub:", newPR(a), newSync(a), newWatcherState(a))
+	addGroup(root, "Replan, and talk to the agents:", newLane(a), newDispatch(a), newReroute(a), newRebindSpec(a), newSend(a), newInbox(a), newAccept(a), newDecline(a))
+	addGroup(root, "GitHub:", newPR(a), newSync(a), newWatcherState(a), newReconcilePR(a))
 	addGroup(root, "Phases, gates and master plans:",
 		newInit(a), newStart(a), newEdit(a), newPhase(a), newTrust(a), newMeasure(a), newIterate(a), newQA(a), newFeature(a), newFork(a), newArchive(a), newMasterPlan(a))
 	addGroup(root, "Set up and tidy up:", newDoctor(a), newConfig(a), newTemplate(a), newValidate(a), newSalvage(a), newCleanup(a), newCleanupStatus(a))
-	root.AddCommand(newDemoAgent(a))
+	root.AddCommand(append(unitCommands(a), newDemoAgent(a))...)
 	return root
 }
 

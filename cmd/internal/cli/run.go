@@ -27,6 +27,7 @@ func (f *runFlags) addOpening(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.Base, "base", "", "start from this `ref` (default HEAD)")
 	cmd.Flags().BoolVar(&f.FixBase, "fix-base", false, "if the checks fail on the base, make mending it the first story")
 	cmd.Flags().StringVar(&f.Issue, "issue", "", "take the goal from the GitHub issue with this `number` or URL, and link it")
+	cmd.Flags().StringVar(&f.Spec, "spec", "", "bind this `file` as the governing document, for the product owner and the auditor")
 	addTrustFlag(cmd, &f.Trust, "trust", "how far the sprint goes without approval: a `level` from L0 to L4")
 	addSettingFlags(cmd, &f.Flags)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -93,10 +94,24 @@ func printFacts(w io.Writer, s ceremonies.Standup) {
 	if s.Driven && s.Halt != nil {
 		fmt.Fprintf(table, "Stopping:\t%s; the running jobs finish first\n", s.Halt.Cause)
 	}
+	if spec := s.Binding; spec.Revision != "" {
+		fmt.Fprintf(table, "Spec:\t%s at %s\n", spec.Path, spec.Revision)
+	}
+	if s.Drift != "" && !slices.Contains(s.Notices, s.Drift) {
+		fmt.Fprintf(table, "Note:\t%s\n", s.Drift)
+	}
+	if unread := unread(s.State); unread > 0 {
+		fmt.Fprintf(table, "Inbox:\t%s: see `scrum inbox`\n", templates.Count(unread, "message"))
+	}
 	for _, notice := range s.Notices {
 		fmt.Fprintf(table, "Note:\t%s\n", notice)
 	}
 	_ = table.Flush()
+}
+
+// unread counts the messages to the user, other than the stops, which are shown anyway.
+func unread(state sprints.State) int {
+	return len(slices.DeleteFunc(state.Inbox(sprints.TheUser), func(m sprints.Message) bool { return m.Cause != "" }))
 }
 
 func whereIs(branchAt gitops.Hash) string {
@@ -124,6 +139,10 @@ func doing(s ceremonies.Standup, story *sprints.Story) string {
 	switch step := story.Step(); {
 	case story.Block != nil:
 		return fmt.Sprintf("waits for you (%s)", story.Block.Cause)
+	case story.Completion() == sprints.ByHand:
+		return "resolved by hand"
+	case story.Completion() == sprints.ByReport:
+		return "its report has landed"
 	case step == sprints.StepLanded:
 		return "landed as " + story.Round().Landing.Short()
 	case step == sprints.StepCancelled:
@@ -134,6 +153,8 @@ func doing(s ceremonies.Standup, story *sprints.Story) string {
 		return cmp.Or(string(s.Pull("").Outcome), "under review")
 	case step == sprints.StepLand && s.AwaitsPull(story.ID):
 		return "waits for its pull request"
+	case s.OpenQuestion(story) != nil:
+		return "waits for a reply from the " + string(s.OpenQuestion(story).To)
 	case story.Refinement != "":
 		return "waits for the product owner"
 	case len(awaited) > 0:

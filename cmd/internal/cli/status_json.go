@@ -33,16 +33,26 @@ type sprintStatus struct {
 	Running       []callStatus         `json:"running"`
 	RateLimits    map[string]time.Time `json:"rate_limited_until"`
 	Worktrees     []string             `json:"worktrees"`
+	Spec          *specStatus          `json:"spec"`
+	Changes       []sprints.Change     `json:"changes"`
 	Notices       []string             `json:"notices"`
 }
 
+type specStatus struct {
+	Path     string `json:"path"`
+	Revision string `json:"revision"`
+	Drift    string `json:"drift"`
+}
+
 type storyStatus struct {
-	ID       sprints.StoryID   `json:"id"`
-	Title    string            `json:"title"`
-	Kind     sprints.Kind      `json:"kind"`
-	State    sprints.LaneState `json:"state"`
-	Step     sprints.Step      `json:"step"`
-	Attempts int               `json:"attempts"`
+	ID         sprints.StoryID    `json:"id"`
+	Title      string             `json:"title"`
+	Kind       sprints.Kind       `json:"kind"`
+	State      sprints.LaneState  `json:"state"`
+	Output     string             `json:"output"`
+	Completion sprints.Completion `json:"completion"`
+	Step       sprints.Step       `json:"step"`
+	Attempts   int                `json:"attempts"`
 	// Commit is the story's own latest commit, and Landing the merge that landed it.
 	Commit      sprints.Hash      `json:"commit"`
 	Landing     sprints.Hash      `json:"landing"`
@@ -68,6 +78,9 @@ func statusOf(s ceremonies.Standup) sprintStatus {
 		Stories: []storyStatus{}, Stops: []sprints.Stop{}, Running: []callStatus{},
 		PullRequest: s.Pull("").URL, RateLimits: limited(s), Worktrees: orEmpty(s.Worktrees), Notices: orEmpty(s.Notices),
 	}
+	if status.Changes = orEmpty(s.Changes); s.Binding.Revision != "" {
+		status.Spec = &specStatus{s.Binding.Path, s.Binding.Revision, s.Drift}
+	}
 	if s.Tag != "" {
 		status.Tag = s.ID.Tag()
 	}
@@ -89,6 +102,7 @@ func statusOf(s ceremonies.Standup) sprintStatus {
 func storyStatusOf(s ceremonies.Standup, story *sprints.Story) storyStatus {
 	status := storyStatus{
 		ID: story.ID, Title: story.Title, Kind: story.Kind, State: s.Lane(story), Step: story.Step(), Attempts: attempts(s, story),
+		Output: story.Output.String(), Completion: story.Completion(),
 		DependsOn: orEmpty(story.Dependencies()), WaitsFor: []sprints.StoryID{}, CostUSD: story.Spend.USD, Unpriced: story.Spend.Unpriced,
 		PullRequest: s.Pull(story.ID).URL,
 	}
@@ -96,7 +110,7 @@ func storyStatusOf(s ceremonies.Standup, story *sprints.Story) storyStatus {
 		status.WaitsFor = orEmpty(s.Awaited(story))
 	}
 	for _, round := range story.Rounds {
-		if round.Claim != nil && round.Claim.Commit != round.Claim.Base && !round.Removal {
+		if round.Claim != nil && round.Claim.Commit != round.Claim.Base && !round.Removal && !round.Recalled {
 			status.Commit = round.Claim.Commit
 		}
 	}

@@ -1,0 +1,34 @@
+package lane
+
+import (
+	"context"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/queue"
+	"github.com/scrum-cli/scrum/ceremonies/internal/team"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+// investigate is the implementer's step of a lane that owes a report, and no commit.
+func (l *Lane) investigate(ctx context.Context, story *sprints.Story) error {
+	answer, err := l.Team.Ask(ctx, team.Question{Seat: seat(sprints.Implementer, story), Task: templates.Investigate})
+	if err != nil {
+		return err
+	}
+	head := story.Round().Head
+	claim := sprints.Claim{Commit: head, Base: head, Verdict: answer.Verdict, Report: answer.Prose}
+	facts := append([]sprints.Fact{sprints.Claimed{Story: story.ID, Claim: claim}}, unfinished(story, answer)...)
+	if answer.Verdict == sprints.Done && answer.Prose == "" {
+		facts = append(facts, sendBack(story, sprints.StepClaim, "DONE was refused: the report is empty, and it is all that this lane delivers."))
+	}
+	return l.Journal.Record(ctx, facts...)
+}
+
+// file lands a verified report as the lane's evidence.
+func (l *Lane) file(ctx context.Context, story *sprints.Story) error {
+	write := func(_ context.Context, state sprints.State) ([]gitops.Edit, error) {
+		return l.Queue.Papers.Evidence(state, story)
+	}
+	return l.Queue.Publish(ctx, "File the report of "+string(story.ID)+": "+queue.Subject(story.Title), write, sprints.Filed{Story: story.ID})
+}

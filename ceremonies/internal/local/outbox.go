@@ -1,0 +1,67 @@
+package local
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+const (
+	outboxVariable = "SCRUM_OUTBOX"
+	outboxFile     = "outbox.jsonl"
+	// maxOutbox is in bytes, and has room for every letter with each character escaped.
+	maxOutbox = sprints.MaxOutbox * sprints.MaxBody * 8
+)
+
+// relayEnv tells an agent where its outbox is, and the program that writes to it.
+func relayEnv(folder string) []string {
+	program, _ := os.Executable()
+	return []string{outboxVariable + "=" + filepath.Join(folder, outboxFile), "SCRUM_BIN=" + program}
+}
+
+// Outbox is the file that this process's messages go to, if it is part of one
+// of the repository's agent calls, and otherwise "".
+func Outbox(repo *gitops.Repository) string {
+	if !slices.Contains(os.Environ(), JobMark(repo)) {
+		return ""
+	}
+	return os.Getenv(outboxVariable)
+}
+
+// Post adds a letter to an outbox, in one write.
+func Post(outbox string, letter sprints.Letter) error {
+	file, err := os.OpenFile(outbox, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	return errors.Join(json.NewEncoder(file).Encode(letter), file.Close())
+}
+
+// ReadOutbox returns the letters in an outbox, up to the first that cannot be read.
+func ReadOutbox(outbox string) (letters []sprints.Letter, err error) {
+	if info, err := os.Lstat(outbox); errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil || !info.Mode().IsRegular() {
+		return nil, errors.New("it is no plain file")
+	}
+	file, err := os.Open(outbox)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	for lines := json.NewDecoder(io.LimitReader(file, maxOutbox)); lines.More() && len(letters) < sprints.MaxOutbox; {
+		var letter sprints.Letter
+		if err := lines.Decode(&letter); err != nil {
+			return letters, err
+		}
+		letters = append(letters, letter)
+	}
+	return letters, nil
+}

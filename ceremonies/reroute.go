@@ -1,0 +1,38 @@
+package ceremonies
+
+import (
+	"context"
+
+	"github.com/scrum-cli/scrum/agents"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
+)
+
+// Reroute gives a seat another agent, model or effort from its next call on,
+// once it is sure that this route can work.
+func Reroute(ctx context.Context, repo *gitops.Repository, id sprints.ID, seat sprints.Seat, casting sprints.Casting, reason string) (sprints.State, error) {
+	return restructure(ctx, repo, id, reason, func(state sprints.State, reason string) (sprints.Fact, error) {
+		rerouted := sprints.Rerouted{Seat: seat, Casting: casting, Reason: reason}
+		after, err := state.After(rerouted)
+		if err != nil {
+			return nil, err
+		}
+		return rerouted, checkReroutes(after.Config, map[sprints.Seat]sprints.Casting{seat: after.Reroutes[seat]}, repo.Root)
+	})
+}
+
+// checkReroutes holds each route to the rules for one in the configuration.
+func checkReroutes(c sprints.Config, reroutes map[sprints.Seat]sprints.Casting, root string) error {
+	for seat, casting := range reroutes {
+		c.Roles = map[sprints.Role]sprints.Casting{seat.Role: casting}
+		if err := config.Validate(c); err != nil {
+			return err
+		}
+		route := c.RouteOf(seat.Role)
+		if err := agents.Check(route.Name, route.Agent, root); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,111 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+)
+
+// draftFlags say what a lane is to deliver.
+type draftFlags struct {
+	sprints.LaneDraft
+	file      string
+	dependsOn []string
+	clear     bool
+}
+
+func (f *draftFlags) add(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.Title, "title", "", "the story's `title`")
+	cmd.Flags().StringArrayVar(&f.Criteria, "criterion", nil, "`text` that must be true; repeat it for each criterion")
+	cmd.Flags().StringVar(&f.file, "expected-output-file", "", "take the criteria from this `file` (- is stdin): its bullets, or else all of it")
+	cmd.Flags().StringSliceVar(&f.dependsOn, "depends-on", nil, "the `ids` of the stories that have to land first")
+	cmd.Flags().Func("kind", "the `kind` of story: feature, fix, refactor, docs, test or chore", func(text string) error {
+		if f.Kind = sprints.Kind(strings.ToLower(text)); !f.Kind.Known() {
+			return errors.New("use feature, fix, refactor, docs, test or chore")
+		}
+		return nil
+	})
+	cmd.Flags().Func("output-kind", "the `kind` of output: code, report-only or no-code", func(text string) error {
+		output, err := sprints.ParseOutput(text)
+		f.Output = &output
+		return err
+	})
+}
+
+func (a *app) draftOf(f draftFlags) (sprints.LaneDraft, error) {
+	draft := f.LaneDraft
+	if f.clear {
+		draft.DependsOn = []sprints.StoryID{}
+	}
+	for _, id := range f.dependsOn {
+		draft.DependsOn = append(draft.DependsOn, sprints.StoryID(strings.TrimSpace(id)))
+	}
+	if f.file == "" {
+		return draft, nil
+	}
+	text, err := a.readText(f.file, sprints.MaxAnswer)
+	if err != nil {
+		return draft, fmt.Errorf("read the expected output: %w", err)
+	}
+	notes, criteria := backlog.Expectations(text)
+	if len(criteria) == 0 {
+		return draft, fmt.Errorf("%s is empty: say in it what must be true", f.file)
+	}
+	draft.Notes, draft.Criteria = notes, append(draft.Criteria, criteria...)
+	return draft, nil
+}
+
+func newLaneAdd(a *app) *cobra.Command {
+	var flags draftFlags
+	cmd := &cobra.Command{
+		Use:   "add [sprint]",
+		Short: "Add a story to the sprint",
+		Example: `  scrum lane add --title "Export as TSV" --criterion '"report --tsv" prints tabs' --depends-on US-1 --reason "support asks for it"
+  scrum lane add --title "Why is the export slow?" --criterion "names the cause" --output-kind report-only --reason "before we tune it"`,
+	}
+	flags.add(cmd)
+	id := cmd.Flags().String("id", "", "the story's `id` (default: the next free one)")
+	reason := cmd.Flags().String("reason", "", "why, for the record (required)")
+	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, sprint sprints.ID) error {
+		if strings.TrimSpace(*reason) == "" {
+			return errNoReason
+		}
+		flags.ID = sprints.StoryID(*id)
+		draft, err := a.draftOf(flags)
+		if err != nil {
+			return err
+		}
+		state, err := ceremonies.AddLane(ctx, repo, sprint, draft, *reason)
+		return a.changed(ctx, repo, outcome{state, err})
+	})
+}
+
+func newLaneReplan(a *app) *cobra.Command {
+	var flags draftFlags
+	cmd := &cobra.Command{
+		Use:   "replan [sprint] <story>",
+		Short: "Change a lane that has not started, or was recalled",
+		Long: `Change a lane that has not started, or was recalled. What you leave out stays. New
+criteria replace the old ones, and the story is designed again.`,
+		Example: `  scrum lane replan US-3 --criterion "it streams the rows" --reason "the files are large"`,
+	}
+	flags.add(cmd)
+	cmd.Flags().BoolVar(&flags.clear, "clear-dependencies", false, "let it depend on nothing")
+	cmd.MarkFlagsMutuallyExclusive("depends-on", "clear-dependencies")
+	return a.onLane(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID, story sprints.StoryID, reason string) (sprints.State, error) {
+		flags.ID = story
+		draft, err := a.draftOf(flags)
+		if err != nil {
+			return sprints.State{}, err
+		}
+		return ceremonies.ReplanLane(ctx, repo, id, draft, reason)
+	})
+}

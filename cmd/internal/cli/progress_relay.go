@@ -1,0 +1,37 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+// describeReplan tells of the user's changes to the plan, and of the relay.
+func describeReplan(fact sprints.Fact, state sprints.State) (sprints.StoryID, string) {
+	switch f := fact.(type) {
+	case sprints.StoryAdded:
+		if f.ByUser {
+			return describeChange(state)
+		}
+	case sprints.Replanned, sprints.Cancelled, sprints.Recalled, sprints.Resolved, sprints.Rerouted, sprints.Rebound:
+		return describeChange(state)
+	case sprints.Dispatched:
+		return "", "the user released " + joinIDs(f.Stories)
+	case sprints.Filed:
+		return f.Story, "its report has landed"
+	case sprints.Sent:
+		m := state.Messages[len(state.Messages)-1]
+		return m.Story, fmt.Sprintf("message %d, %s to %s: %s", m.ID, m.From, m.To, templates.Clip(m.Body, 120))
+	}
+	return "", ""
+}
+
+func describeChange(state sprints.State) (sprints.StoryID, string) {
+	change := state.Changes[len(state.Changes)-1]
+	text := "the user " + change.String()
+	if change.Reason != "" {
+		text += ": " + templates.Clip(change.Reason, 120)
+	}
+	return change.Story, text
+}

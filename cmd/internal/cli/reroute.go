@@ -1,0 +1,40 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+func newReroute(a *app) *cobra.Command {
+	var casting sprints.Casting
+	cmd := &cobra.Command{
+		Use:     "reroute [sprint]",
+		Aliases: []string{"reroute-participant"},
+		Short:   "Give a role or a lane another agent, model or effort",
+		Long: `Give a role or a lane another agent, model or effort, from its next call on. The
+route is checked first. The auditor is replaced only while paused, with a reason.`,
+		Example: `  scrum reroute --role critic --agent codex
+  scrum reroute --work-unit US-3 --model opus --effort high`,
+	}
+	role := cmd.Flags().String("role", "", "the `role` (default, for a lane: implementer)")
+	story := workUnitFlag(cmd, "reroute only the lane with this `id`")
+	cmd.Flags().StringVar(&casting.Agent, "agent", "", "the agent's `name`")
+	cmd.Flags().StringVar(&casting.Model, "model", "", "its `model`")
+	cmd.Flags().StringVar(&casting.Effort, "effort", "", "its `effort`")
+	reason := cmd.Flags().String("reason", "", "why, for the record")
+	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
+		if *role+*story == "" || casting == (sprints.Casting{}) {
+			return errors.New("say whom to reroute, with --role or --work-unit, and where to, with --agent, --model or --effort")
+		}
+		seat := sprints.Seat{Role: cmp.Or(sprints.Role(*role), sprints.Implementer), Story: sprints.StoryID(*story)}
+		state, err := ceremonies.Reroute(ctx, repo, id, seat, casting, *reason)
+		return a.changed(ctx, repo, outcome{state, err})
+	})
+}

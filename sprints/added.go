@@ -1,0 +1,63 @@
+package sprints
+
+import (
+	"cmp"
+	"time"
+)
+
+// StoryAdded gives a sprint one more lane: for its pull request, a gate, its audit or its user.
+type StoryAdded struct {
+	Spec Spec `json:"spec"`
+	// Design is set where the lane needs no tech lead.
+	Design *Design `json:"design,omitempty"`
+	// Incoming is a commit that the lane has to merge.
+	Incoming Hash `json:"incoming,omitempty"`
+	// Gates are those that the lane is to mend, and Iteration counts it against MaxIterations.
+	Gates     []GateID `json:"gates,omitempty"`
+	Iteration bool     `json:"iteration,omitempty"`
+	ByAudit   bool     `json:"by_audit,omitempty"`
+	// ByUser means that the user added it, for this Reason.
+	ByUser bool   `json:"by_user,omitempty"`
+	Reason string `json:"reason,omitempty"`
+}
+
+func (f StoryAdded) apply(s *State, at time.Time) error {
+	if err := f.admit(s, at); err != nil {
+		return err
+	}
+	switch {
+	case s.Story(f.Spec.ID) != nil:
+		return refuse("%s has a lane %s already: choose another id", s.ID, f.Spec.ID)
+	case f.Spec.ID == "" || len(f.Spec.Criteria) == 0:
+		return refuse("a lane needs an id and a criterion")
+	case len(s.Stories) >= MaxStories:
+		return refuse("%s is at the limit of %d stories: fork it, or start another", s.ID, MaxStories)
+	case f.Design == nil && s.Purpose != ForSprint:
+		return refuse("%s has no planning, so %s needs a design", s.ID, f.Spec.ID)
+	case f.Design != nil && len(f.Design.DependsOn) > 0:
+		return refuse("the design of %s cannot add a dependency", f.Spec.ID)
+	}
+	story := &Story{Spec: f.Spec, Design: cmp.Or(f.Design, f.Spec.givenDesign()), Incoming: f.Incoming, Iteration: f.Iteration}
+	s.position, s.Stories = with(s.position, story.ID, len(s.Stories)), plus(s.Stories, story)
+	if err := s.checkDependencies(story); err != nil {
+		return err
+	}
+	s.Backlog.Text, s.Backlog.Stories = s.Backlog.Text+"\n\n"+f.Spec.Text, plus(s.Backlog.Stories, f.Spec)
+	s.revisePlan()
+	s.reopen()
+	return nil
+}
+
+func (f StoryAdded) admit(s *State, at time.Time) error {
+	switch {
+	case f.ByUser && s.NeedsBacklog():
+		return refuse("%s has no settled backlog to add to: `scrum start` has it written, and `scrum edit` takes yours", s.ID)
+	case f.ByUser:
+		s.liftApproval()
+		return s.change(Change{Kind: ChangeAdded, Story: f.Spec.ID, Reason: f.Reason, Time: at})
+	case s.Delivery.On(), s.Phase.After(PhaseDesign) && (len(f.Gates) > 0 || f.ByAudit):
+		return nil
+	default:
+		return refuse("only the user, a pull request, a gate or the audit adds a story to %s", s.ID)
+	}
+}

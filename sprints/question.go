@@ -1,0 +1,191 @@
+package sprints
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// MaxQuestions is how often a story's implementer may ask another agent. Further questions go to the user.
+const MaxQuestions = 3
+
+// Parked is an implementer's conversation that waits for a reply, or has just got it.
+type Parked struct {
+	Question MessageID
+	// Agent, Conversation and Worktree let the same conversation go on, where the agent can resume one.
+	Agent, Conversation, Worktree string
+}
+
+// Posting returns the facts that send a finished call's outbox. A letter that
+// the rules refuse comes back to its sender, with the reason.
+func (s State) Posting(seat Seat, outbox []Letter) (facts []Fact) {
+	from := Party(seat.Role)
+	for _, letter := range outbox[:min(len(outbox), MaxOutbox)] {
+		if letter.ReplyTo == 0 && !letter.SprintLevel {
+			letter.Story = cmp.Or(letter.Story, seat.Story)
+		}
+		if seat.Role == Implementer && letter.RequiresReply {
+			letter = s.asQuestion(seat, letter)
+		}
+		sent, _, err := s.Sending(from, letter)
+		next := s
+		if err == nil {
+			next, err = s.After(sent...)
+		}
+		if err != nil {
+			bounce := Letter{To: from, Intent: IntentInformation, Story: seat.Story, Body: clipBody(fmt.Sprintf("Your message was not sent: %v.", err))}
+			sent = []Fact{Sent{From: TheProgram, Letter: bounce}}
+			if next, err = s.After(sent...); err != nil {
+				continue
+			}
+		}
+		s, facts = next, append(facts, sent...)
+	}
+	return facts
+}
+
+// asQuestion ties what an implementer needs a reply to to its own lane, and to someone who will reply.
+func (s State) asQuestion(seat Seat, letter Letter) Letter {
+	letter.Story, letter.SprintLevel, letter.ReplyTo = seat.Story, false, 0
+	asked := 0
+	for _, m := range s.Messages {
+		if m.Story == seat.Story && m.From == Party(Implementer) && m.RequiresReply && m.To != TheUser && (m.Key == "" || m.Key != letter.Key) {
+			asked++
+		}
+	}
+	if letter.To != Party(TechLead) && letter.To != Party(ProductOwner) || asked >= MaxQuestions {
+		letter.To = TheUser
+	}
+	return letter
+}
+
+// park stops a lane whose implementer has just asked something that needs a reply.
+func (s *State) park(id MessageID) {
+	m, _ := s.Message(id)
+	if m.From != Party(Implementer) || !m.RequiresReply {
+		return
+	}
+	story, err := s.edit(m.Story, StepImplement)
+	if err != nil {
+		return
+	}
+	parked, seat := Parked{}, Seat{Implementer, story.ID}
+	if earlier := story.Round().Parked; earlier != nil {
+		parked = *earlier
+	}
+	if thread := s.Thread(seat); len(thread) > 0 {
+		last := thread[len(thread)-1]
+		parked = Parked{Agent: last.Agent, Conversation: last.Result.Conversation, Worktree: last.Result.Worktree}
+	}
+	parked.Question = cmp.Or(parked.Question, id)
+	story.last().Parked = &parked
+	s.settle(seat)
+	if m.To == TheUser {
+		story.Block = &Stop{Cause: CauseClarification, Story: story.ID, Role: Implementer, Detail: m.Body}
+		s.mark(id, func(m *Message) { m.Cause, m.stop = story.Block.Cause, story.Block })
+	}
+}
+
+// OpenQuestion returns what a story's implementer waits to hear from another agent, or nil.
+func (s State) OpenQuestion(story *Story) *Message {
+	parked := story.Round().Parked
+	if parked == nil || story.Step() != StepImplement {
+		return nil
+	}
+	for _, m := range s.Messages[parked.Question-1:] {
+		if m.Story == story.ID && m.From == Party(Implementer) && m.RequiresReply && m.To != TheUser && m.Reply == 0 {
+			return &m
+		}
+	}
+	return nil
+}
+
+// Replying returns the facts with which an agent's report answers an open
+// question. One that it cannot answer goes on to the user.
+func (s State) Replying(question Message, text string, answered bool) []Fact {
+	facts := []Fact{Consulted{Seat{Role(question.To), question.Story}}}
+	if now, _ := s.Message(question.ID); now.Reply == 0 {
+		reply := Letter{Intent: IntentInformation, ReplyTo: question.ID, Body: clipBody(cmp.Or(text, "I have nothing to add."))}
+		facts = append(facts, Sent{From: question.To, Letter: reply})
+	}
+	if !answered {
+		detail := fmt.Sprintf("%s\n\nThe %s could not settle this:\n\n%s", question.Body, question.To, text)
+		facts = append(facts, Blocked{Stop: Stop{Cause: CauseClarification, Story: question.Story, Role: Implementer, Detail: detail}})
+	}
+	return facts
+}
+
+// Consulted means that an agent has had its say on an implementer's question.
+type Consulted struct {
+	Seat
+}
+
+func (f Consulted) apply(s *State, _ time.Time) error {
+	_, err := s.edit(f.Story, StepImplement)
+	s.settle(f.Seat)
+	return err
+}
+
+// putToUser makes a stop that needs an answer a message to the user.
+func (s *State) putToUser(stop *Stop, at time.Time) {
+	if !stop.Cause.NeedsAnswer() {
+		return
+	}
+	intent := map[Choice]Intent{Explain: IntentQuestion, Accept: IntentDecision, Retry: IntentBlocker}[stop.Choices()[0]]
+	letter := Letter{To: TheUser, Intent: intent, RequiresReply: true, Story: stop.Story, Body: clipBody(stop.Detail)}
+	s.post(Message{From: cmp.Or(Party(stop.Role), TheProgram), Letter: letter, Time: at, Cause: stop.Cause, stop: stop})
+}
+
+// stands reports whether the message is a stop that nothing has lifted yet.
+func (s State) stands(m Message) bool {
+	if story := s.Story(m.Story); story != nil {
+		return m.stop != nil && story.Block == m.stop && !s.Finished()
+	}
+	return m.stop != nil && s.Block == m.stop && !s.Finished()
+}
+
+// replyAsUser makes an answer the reply to its stop's message.
+func (s *State) replyAsUser(answer Answered, stop *Stop, at time.Time) {
+	i := slices.IndexFunc(s.Messages, func(m Message) bool { return m.stop != nil && m.stop == stop })
+	if i < 0 {
+		return
+	}
+	asked := s.Messages[i]
+	letter := Letter{To: asked.From, Intent: cmp.Or(answer.Intent, IntentDecision), Story: asked.Story, ReplyTo: asked.ID, Key: answer.Key}
+	letter.Body = clipBody(cmp.Or(answer.Text, answer.Choice.Usage()))
+	reply := s.post(Message{From: TheUser, Letter: letter, Time: at})
+	s.mark(reply, func(m *Message) { m.Status = MessageAccepted })
+	if asked.Status == MessagePending {
+		s.mark(asked.ID, func(m *Message) { m.Status = MessageAccepted })
+	}
+}
+
+// answeringByLetter takes a reply to a stop for its answer, where text alone can be that.
+func (s State) answeringByLetter(asked Message, reply Letter) ([]Fact, MessageID, error) {
+	answer := Answered{Story: asked.Story, Choice: Explain, Text: reply.Body, Intent: reply.Intent, Key: reply.Key}
+	if reply.RequiresReply {
+		return nil, 0, refuse("a reply to a stop lifts it, and gets no reply: leave out --requires-reply")
+	}
+	if choices := asked.stop.Choices(); choices[0] == Retry {
+		answer.Choice = Retry
+	} else if choices[0] != Explain {
+		return nil, 0, refuse("message %d is the stop %s, which needs a decision: `scrum answer` takes --accept, --retry or --drop with your text", asked.ID, asked.Cause)
+	}
+	facts, err := s.Answering(answer)
+	return facts, 0, err
+}
+
+// Waits reports whether the seat is an implementer's that has asked something, and has no reply yet.
+func (s State) Waits(seat Seat) bool {
+	story := s.Story(seat.Story)
+	return seat.Role == Implementer && story != nil && (story.Block != nil || s.OpenQuestion(story) != nil)
+}
+
+// Assignment is that of the seat's story, if it has one.
+func (s State) Assignment(seat Seat) int {
+	if story := s.Story(seat.Story); story != nil {
+		return story.Assignment
+	}
+	return 0
+}

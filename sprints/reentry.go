@@ -1,0 +1,30 @@
+package sprints
+
+import "fmt"
+
+// MaxReentries is how many audits may add lanes before the user is asked.
+const MaxReentries = 3
+
+// NewLane is work that an audit finds missing, and that no story covers.
+type NewLane struct {
+	Kind      Kind   `json:"kind"`
+	Title     string `json:"title"`
+	Criterion string `json:"criterion"`
+}
+
+// Reentering returns the facts that open the lanes which an audit adds. They follow its own.
+func (s State) Reentering(audit Audit) (facts []Fact) {
+	if len(audit.Lanes) == 0 {
+		return nil
+	}
+	detail := fmt.Sprintf("%d audits have added lanes. The last asks for:\n", s.reentries+1)
+	for _, lane := range audit.Lanes {
+		added := StoryAdded{Spec: LaneDraft{ID: s.FreeID("AUDIT"), Title: lane.Title, Kind: lane.Kind, Criteria: []string{lane.Criterion}}.Over(Spec{}), ByAudit: true}
+		s.Stories = plus(s.Stories, &Story{Spec: added.Spec})
+		facts, detail = append(facts, added), detail+fmt.Sprintf("\n- %s: %s — %s", added.Spec.ID, lane.Title, lane.Criterion)
+	}
+	if s.reentries+1 >= MaxReentries {
+		facts = append(facts, Blocked{Stop: Stop{Cause: CauseExhausted, Role: Auditor, Detail: detail}})
+	}
+	return facts
+}

@@ -1,0 +1,193 @@
+package sprints
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// Message returns the message with that id.
+func (s State) Message(id MessageID) (Message, error) {
+	if id < 1 || int(id) > len(s.Messages) {
+		return Message{}, refuse("%s has no message %d: `scrum inbox --all` lists them", s.ID, id)
+	}
+	return s.Messages[id-1], nil
+}
+
+func (s *State) post(m Message) MessageID {
+	m.ID, m.Status, m.SprintLevel = MessageID(len(s.Messages)+1), MessagePending, m.Story == ""
+	s.Messages = plus(s.Messages, m)
+	if m.ReplyTo != 0 {
+		s.mark(m.ReplyTo, func(asked *Message) {
+			if asked.To == m.From && asked.Reply == 0 {
+				asked.Reply = m.ID
+			}
+		})
+	}
+	return m.ID
+}
+
+func (s *State) mark(id MessageID, change func(*Message)) {
+	s.Messages = slices.Clone(s.Messages)
+	change(&s.Messages[id-1])
+}
+
+// Inbox lists what waits for a party: what it has not taken up, and what it still has to reply to.
+func (s State) Inbox(party Party) []Message {
+	return slices.DeleteFunc(slices.Clone(s.Messages), func(m Message) bool {
+		switch {
+		case m.To != party || m.Reply != 0 || m.Status == MessageDeclined:
+			return true
+		case m.stop != nil:
+			return !s.stands(m)
+		default:
+			return m.Status != MessagePending && !m.RequiresReply
+		}
+	})
+}
+
+// address fills in what a letter leaves to its original, and refuses one that cannot be sent.
+func (s State) address(from Party, letter Letter) (Letter, error) {
+	if fault := letter.Fault(); fault != "" {
+		return letter, Refusal(fault)
+	}
+	if letter.ReplyTo != 0 {
+		original, err := s.Message(letter.ReplyTo)
+		if err != nil {
+			return letter, err
+		}
+		letter.To, letter.Story = cmp.Or(letter.To, original.From), original.Story
+	}
+	if letter.Story != "" && s.Story(letter.Story) == nil {
+		return letter, refuse("%s has no lane %s", s.ID, letter.Story)
+	}
+	if letter.To == TheUser && from == TheUser {
+		return letter, refuse("that message would be to yourself: send it --to a role")
+	}
+	letter.SprintLevel = letter.Story == ""
+	return letter, nil
+}
+
+// Sending returns the facts that send a letter. There are none if its key has
+// sent it before, and then earlier is that message.
+func (s State) Sending(from Party, letter Letter) (facts []Fact, earlier MessageID, err error) {
+	addressed, err := s.address(from, letter)
+	if err != nil {
+		return nil, 0, err
+	}
+	if i := slices.IndexFunc(s.Messages, func(m Message) bool { return m.Key != "" && m.Key == letter.Key && m.From == from }); i >= 0 {
+		if s.Messages[i].Letter != addressed {
+			return nil, 0, refuse("the key %q sent message %d, which differs from this one: use a new key", letter.Key, i+1)
+		}
+		return nil, s.Messages[i].ID, nil
+	}
+	if asked, _ := s.Message(letter.ReplyTo); from == TheUser && s.stands(asked) && addressed.To == asked.From {
+		return s.answeringByLetter(asked, addressed)
+	}
+	return []Fact{Sent{From: from, Letter: letter}}, 0, nil
+}
+
+// Sent puts a message on record. A sprint that is paused takes messages too.
+type Sent struct {
+	From   Party  `json:"from"`
+	Letter Letter `json:"letter"`
+}
+
+func (f Sent) apply(s *State, at time.Time) error {
+	letter, err := s.address(f.From, f.Letter)
+	if err != nil {
+		return err
+	}
+	if story := s.Story(letter.Story); story != nil && f.From == TheUser && letter.ReplyTo == 0 && letter.To == Party(Implementer) && !story.Unfinished() {
+		return refuse("%s is %s, and no implementer would read this: `scrum lane add` plans more work", story.ID, s.Lane(story))
+	}
+	s.park(s.post(Message{From: f.From, Letter: letter, Time: at}))
+	return nil
+}
+
+// Acknowledged is the user's accepting or declining of a message to them.
+type Acknowledged struct {
+	Message  MessageID `json:"message"`
+	Declined bool      `json:"declined,omitempty"`
+	Reason   string    `json:"reason,omitempty"`
+}
+
+func (f Acknowledged) apply(s *State, _ time.Time) error {
+	m, err := s.Message(f.Message)
+	switch {
+	case err != nil:
+		return err
+	case m.To != TheUser:
+		return refuse("message %d is to the %s, and only its recipient takes it up", m.ID, m.To)
+	case m.Status == MessageDeclined, f.Declined && m.Status == MessageAccepted:
+		return refuse("message %d was %s, and that stands", m.ID, m.Status)
+	case f.Declined && !m.Actionable():
+		return refuse("message %d is only information, and asks for nothing to decline: accept it to mark it read", m.ID)
+	case f.Declined && f.Reason == "":
+		return refuse("a message is declined with a reason: add --reason")
+	}
+	s.mark(m.ID, func(m *Message) {
+		if m.Status = MessageAccepted; f.Declined {
+			m.Status, m.Why = MessageDeclined, f.Reason
+		}
+	})
+	return nil
+}
+
+// Declining returns the facts that decline a message. A question that a lane
+// waits on is answered with that, so that the lane goes on.
+func (s State) Declining(id MessageID, reason string) ([]Fact, error) {
+	facts := []Fact{Acknowledged{Message: id, Declined: true, Reason: reason}}
+	m, _ := s.Message(id)
+	switch {
+	case !s.stands(m):
+		return facts, nil
+	case !slices.Contains(m.stop.Choices(), Explain):
+		return nil, refuse("message %d is the stop %s, which declining cannot lift: see `scrum status` for the ways on", id, m.Cause)
+	default:
+		return append(facts, Answered{Story: m.Story, Choice: Explain, Text: fmt.Sprintf("I decline to answer: %s", reason)}), nil
+	}
+}
+
+// maxShown bounds the messages in a prompt that its reader has seen before.
+const maxShown = 10
+
+// MessagesFor lists what a seat's prompt shows: what is to it, what was said on
+// its lane, and for the auditor all that the user said. A stop and its answer
+// are left out, since the prompt has them as a decision.
+func (s State) MessagesFor(seat Seat) []Message {
+	shown := slices.DeleteFunc(slices.Clone(s.Messages), func(m Message) bool {
+		asked, _ := s.Message(m.ReplyTo)
+		onLane := seat.Story != "" && m.Story == seat.Story
+		return m.stop != nil || asked.stop != nil && asked.Reply == m.ID || !m.isFor(seat) && !onLane && (seat.Role != Auditor || m.From != TheUser)
+	})
+	old := len(shown) - maxShown
+	return slices.DeleteFunc(shown, func(m Message) bool {
+		old--
+		return old >= 0 && m.From != TheUser && (m.Status != MessagePending || !m.isFor(seat))
+	})
+}
+
+func (m Message) isFor(seat Seat) bool {
+	return m.To == Party(seat.Role) && (m.Story == "" || seat.Story == "" || m.Story == seat.Story)
+}
+
+// deliver marks what a call that replied was shown of its inbox.
+func (s *State) deliver(call Call) {
+	for _, m := range s.Messages[:min(max(int(call.Inbox), 0), len(s.Messages))] {
+		if m.Status == MessagePending && m.isFor(call.Seat) {
+			s.mark(m.ID, func(m *Message) { m.Status = MessageAccepted })
+		}
+	}
+}
+
+// Overtaken reports whether a story's work is being judged, though the user has
+// since said something to its implementer.
+func (s State) Overtaken(story *Story) bool {
+	judged := story.Round().Claim != nil && story.Step() != StepRework && story.Unfinished() && story.Released() && !story.Dropped
+	return judged && slices.ContainsFunc(s.Messages, func(m Message) bool {
+		asked, _ := s.Message(m.ReplyTo)
+		return m.From == TheUser && m.To == Party(Implementer) && m.Story == story.ID && m.Status == MessagePending && asked.stop == nil
+	})
+}

@@ -1,0 +1,272 @@
+package sprints
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// ChangeKind says how the plan of a sprint was changed.
+type ChangeKind string
+
+// The kinds of change.
+const (
+	ChangeAdded     ChangeKind = "added"
+	ChangeReplanned ChangeKind = "replanned"
+	ChangeCancelled ChangeKind = "cancelled"
+	ChangeRecalled  ChangeKind = "recalled"
+	ChangeResolved  ChangeKind = "resolved"
+	ChangeRerouted  ChangeKind = "rerouted"
+	ChangeRebound   ChangeKind = "rebound"
+	// ChangeReconciled gave a lane the pull request of an aborted sprint.
+	ChangeReconciled ChangeKind = "reconciled"
+)
+
+// Change is one of the user's changes to the plan, and why they made it.
+type Change struct {
+	Kind  ChangeKind `json:"kind"`
+	Story StoryID    `json:"story,omitempty"`
+	// What says the rest, such as the new route.
+	What   string    `json:"what,omitempty"`
+	Reason string    `json:"reason"`
+	Time   time.Time `json:"time"`
+}
+
+func (c Change) String() string {
+	return strings.Join(strings.Fields(fmt.Sprint(c.Kind, " ", c.Story, " ", c.What)), " ")
+}
+
+func (s *State) change(c Change) error {
+	switch {
+	case s.Purpose != ForSprint:
+		return refuse("%s is no sprint, and has no plan to change", s.ID)
+	case s.sealed && !s.AwaitsPull(""):
+		return refuse("%s has its close commit, and its plan is final", s.ID)
+	case strings.TrimSpace(c.Reason) == "" && c.Kind != ChangeRerouted:
+		return refuse("every change to the plan is recorded with its reason: add --reason")
+	}
+	s.Planning.ByUser = s.Planning.ByUser || c.Story != "" && c.Kind != ChangeRerouted
+	s.Changes, s.Steered = plus(s.Changes, c), s.Steered+1
+	return nil
+}
+
+// Paused reports whether nothing new starts until the sprint is resumed.
+func (s State) Paused() bool { return s.prepared || s.Standstill() != nil }
+
+func (s State) requirePause(what string) error {
+	if !s.Paused() {
+		return refuse("%s needs a paused sprint, and %s is not: run `scrum pause` first", what, s.ID)
+	}
+	return nil
+}
+
+// openLane returns a story that is still to finish, for changing.
+func (s *State) openLane(id StoryID) (*Story, error) {
+	story, err := s.edit(id)
+	if err == nil && (!story.Unfinished() || story.Dropped) {
+		err = refuse("%s is %s, and what is finished is never rewritten: add another lane", id, s.Lane(story))
+	}
+	if err == nil && s.NeedsBacklog() {
+		err = refuse("the backlog of %s is with its product owner: wait for it, or use `scrum edit`", s.ID)
+	}
+	return story, err
+}
+
+// reassign ends the story's present assignment, whose late results are then ignored.
+func (s *State) reassign(story *Story) {
+	story.Assignment++
+	s.settleStory(story.ID)
+}
+
+// Replanned replaces the text of a lane that has not been released.
+type Replanned struct {
+	Spec Spec `json:"spec"`
+	// KeepDesign means that only its dependencies changed.
+	KeepDesign bool   `json:"keep_design,omitempty"`
+	Reason     string `json:"reason"`
+}
+
+func (f Replanned) apply(s *State, at time.Time) error {
+	story, err := s.openLane(f.Spec.ID)
+	switch {
+	case err != nil:
+		return err
+	case story.Released():
+		return refuse("%s is released (%s), and is never edited in place: pause, `scrum lane recall %[1]s`, and replan it then", story.ID, s.Lane(story))
+	case len(f.Spec.Criteria) == 0:
+		return refuse("%s needs a criterion", story.ID)
+	}
+	s.Backlog.Text = strings.Replace(s.Backlog.Text, strings.TrimSpace(story.Text), strings.TrimSpace(f.Spec.Text), 1)
+	s.Backlog.Stories = slices.Clone(s.Backlog.Stories)
+	s.Backlog.Stories[s.position[story.ID]] = f.Spec
+
+	old := *story
+	story.Spec = f.Spec
+	if f.KeepDesign && old.Design != nil && old.Output == f.Spec.Output {
+		design := *old.Design
+		design.DependsOn, story.Design = nil, &design
+	} else {
+		story.Design, story.Block, story.DesignFault, story.DesignReturns = f.Spec.givenDesign(), nil, "", 0
+	}
+	if err := s.checkDependencies(story); err != nil {
+		return err
+	}
+	s.reassign(story)
+	s.revisePlan()
+	s.liftApproval()
+	return s.change(Change{Kind: ChangeReplanned, Story: story.ID, Reason: f.Reason, Time: at})
+}
+
+func (s State) checkDependencies(story *Story) error {
+	if fault := s.dependencyFault(); fault != "" {
+		return Refusal(fault)
+	}
+	for _, id := range story.DependsOn {
+		if s.Story(id).Dropped {
+			return refuse("%s cannot depend on %s, which is cancelled", story.ID, id)
+		}
+	}
+	return nil
+}
+
+// Cancelled takes a lane that has not been released out of the sprint, with those that depend on it.
+type Cancelled struct {
+	Story  StoryID `json:"story"`
+	Reason string  `json:"reason"`
+}
+
+func (f Cancelled) apply(s *State, at time.Time) error {
+	story, err := s.openLane(f.Story)
+	if err != nil {
+		return err
+	}
+	if story.Released() {
+		return refuse("%s is released (%s): pause, and then `scrum lane recall %[1]s` or `scrum lane resolve %[1]s --to cancelled`", story.ID, s.Lane(story))
+	}
+	if err := s.change(Change{Kind: ChangeCancelled, Story: story.ID, Reason: f.Reason, Time: at}); err != nil {
+		return err
+	}
+	return s.drop(story)
+}
+
+// Recalled returns a released lane to the plan. Its next assignment starts afresh from the tip.
+type Recalled struct {
+	Story StoryID `json:"story"`
+	// Work is the commit that holds what it had done, for a ref to keep.
+	Work   Hash   `json:"work,omitempty"`
+	Reason string `json:"reason"`
+}
+
+func (f Recalled) apply(s *State, at time.Time) error {
+	if err := s.requirePause("recalling a lane"); err != nil {
+		return err
+	}
+	story, err := s.openLane(f.Story)
+	switch {
+	case err != nil:
+		return err
+	case !story.Released():
+		return refuse("%s has not been released, so there is nothing to recall: `scrum lane replan` changes it as it is", story.ID)
+	case s.Pull(story.ID).Number != 0:
+		return refuse("%s is bound to the pull request #%d, and cannot be recalled: `scrum lane resolve` ends it", story.ID, s.Pull(story.ID).Number)
+	case story.Reopening() != nil || story.Incoming != "":
+		return refuse("%s has to mend work that has landed, and cannot be recalled: `scrum lane resolve` ends it", story.ID)
+	}
+	story.last().Recalled, story.Block, story.Inherited, story.forgiven = true, nil, Inherited{}, len(story.Rounds)
+	s.reassign(story)
+	return s.change(Change{Kind: ChangeRecalled, Story: story.ID, Reason: f.Reason, Time: at})
+}
+
+// Work is the commit that holds all of the story's unlanded work, or "".
+func (s *Story) Work() Hash {
+	round := s.Round()
+	switch {
+	case round.finished() || !s.Output.IsCode():
+		return ""
+	case round.Draft != "":
+		return round.Draft
+	case round.Attempted || round.CutOff || len(s.Rounds) > 1:
+		return round.Head
+	default:
+		return ""
+	}
+}
+
+// Resolved ends a released lane by the user's decision. Its unlanded work does
+// not land, and one that counts as completed is audited like any other.
+type Resolved struct {
+	Story  StoryID   `json:"story"`
+	To     LaneState `json:"to"`
+	Work   Hash      `json:"work,omitempty"`
+	Reason string    `json:"reason"`
+}
+
+func (f Resolved) apply(s *State, at time.Time) error {
+	if err := s.requirePause("resolving a lane"); err != nil {
+		return err
+	}
+	story, err := s.openLane(f.Story)
+	switch {
+	case err != nil:
+		return err
+	case !story.Released():
+		return refuse("%s has not been released, so there is nothing to resolve: `scrum lane cancel` takes it out", story.ID)
+	case f.To != LaneCompleted && f.To != LaneCancelled:
+		return refuse("a lane is resolved to completed or to cancelled, not to %.40q", f.To)
+	}
+	if err := s.change(Change{Kind: ChangeResolved, Story: story.ID, What: "as " + string(f.To), Reason: f.Reason, Time: at}); err != nil {
+		return err
+	}
+	s.reassign(story)
+	if f.To == LaneCancelled {
+		return s.drop(story)
+	}
+	story.Rounds, story.Block = append(story.Rounds, Round{Head: s.Tip, Resolution: f.Reason}), nil
+	s.reopen()
+	return nil
+}
+
+// Dispatched releases lanes that are ready, ahead of the driver.
+type Dispatched struct {
+	Stories []StoryID `json:"stories"`
+}
+
+func (f Dispatched) apply(s *State, at time.Time) error {
+	for _, id := range f.Stories {
+		if !slices.Contains(s.Releasable(), id) {
+			return refuse("%s is not ready to be released", id)
+		}
+		if err := (RoundOpened{Story: id}).apply(s, at); err != nil {
+			return err
+		}
+	}
+	s.Steered++
+	return nil
+}
+
+// Releasable lists the lanes that a driver would release now, beside those under way.
+func (s State) Releasable() []StoryID {
+	var active []StoryID
+	for _, story := range s.Stories {
+		if story.underWay() && s.Runnable(story) {
+			active = append(active, story.ID)
+		}
+	}
+	return slices.DeleteFunc(s.Dispatch(active), func(id StoryID) bool { return s.Story(id).Step() != StepQueued })
+}
+
+// PlanFollowed means that plan.md tells of so many changes.
+type PlanFollowed struct {
+	Changes int `json:"changes"`
+}
+
+func (f PlanFollowed) apply(s *State, _ time.Time) error {
+	s.Planning.Followed = f.Changes
+	return nil
+}
+
+// PlanLags reports whether plan.md has yet to follow a change, and can.
+func (s State) PlanLags() bool {
+	return s.Planning.Followed < len(s.Changes) && len(s.Stories) > 0 && !s.sealed && !s.Finished()
+}

@@ -1,0 +1,83 @@
+package sprinttest
+
+import (
+	"cmp"
+
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// try records what a user asks for, unless the rules refuse it.
+func (p *player) try(facts ...sprints.Fact) {
+	if _, err := p.state.After(facts...); err == nil {
+		p.record(facts...)
+	}
+}
+
+// replan is any of the user's changes to the plan, or a word through the relay.
+func (p *player) replan() {
+	const reason = "It turned | out wrong."
+	state := p.state
+	id := oneOf(p, append(state.StoryIDs(), "US-9")...)
+	draft := sprints.LaneDraft{ID: state.FreeID("US"), Title: "Log | it", Criteria: []string{"It is logged."}, Output: new(oneOf(p, sprints.Code, sprints.ReportOnly, sprints.NoCode))}
+	if p.chance(0.3) {
+		draft.DependsOn = []sprints.StoryID{oneOf(p, append(state.StoryIDs(), id)...)}
+	}
+	switch p.IntN(12) {
+	case 0:
+		if len(state.Stories) < 10 {
+			p.try(sprints.StoryAdded{Spec: draft.Over(sprints.Spec{}), ByUser: true, Reason: reason})
+		}
+	case 1:
+		if story := state.Story(id); story != nil {
+			p.try(sprints.Replanned{Spec: draft.Over(story.Spec), KeepDesign: p.chance(0.3), Reason: reason})
+		}
+	case 2:
+		p.try(sprints.Cancelled{Story: id, Reason: reason})
+	case 3:
+		p.try(sprints.Recalled{Story: id, Reason: reason})
+	case 4:
+		p.try(sprints.Resolved{Story: id, To: oneOf(p, sprints.LaneCompleted, sprints.LaneCancelled), Reason: reason})
+	case 5:
+		if ready := state.Releasable(); len(ready) > 0 && p.pool == idle {
+			p.try(sprints.Dispatched{Stories: ready})
+		}
+	case 6:
+		seat := sprints.Seat{Role: oneOf(p, sprints.Implementer, sprints.Auditor), Story: oneOf(p, "", id)}
+		p.try(sprints.Rerouted{Seat: seat, Casting: sprints.Casting{Model: "larger"}, Reason: reason})
+	case 7:
+		binding := sprints.Binding{Path: "spec.md", Revision: string(p.hash()), Text: "# Spec\n```"}
+		p.try(sprints.Rebound{Expected: cmp.Or(state.Binding.Revision, sprints.NoRevision), Binding: binding, Reason: reason})
+	case 8:
+		if facts, err := state.Declining(p.messageID(), reason); err == nil {
+			p.try(facts...)
+		}
+	case 9:
+		takeover := sprints.Takeover{From: "sprint-0", Number: 100 + len(state.Changes), Head: p.hash(), Work: p.hash()}
+		if p.chance(0.5) {
+			takeover.Merged, takeover.Completes = "A maintainer merged it", p.chance(0.5)
+		}
+		p.try(sprints.PullTakenOver{Story: id, Takeover: takeover, Reason: reason})
+	default:
+		letter := p.letter()
+		if letter.ReplyTo == 0 {
+			letter.To, letter.Story = sprints.Party(sprints.Implementer), id
+		}
+		if facts, _, err := state.Sending(sprints.TheUser, letter); err == nil {
+			p.try(facts...)
+		}
+	}
+}
+
+func (p *player) messageID() sprints.MessageID {
+	return sprints.MessageID(len(p.state.Messages) - p.IntN(2))
+}
+
+func (p *player) letter() sprints.Letter {
+	letter := sprints.Letter{Intent: oneOf(p, sprints.IntentQuestion, sprints.IntentInformation), Key: oneOf(p, "", "", "key"), Body: "Tabs or spaces?\n```"}
+	if p.chance(0.3) {
+		letter.ReplyTo = p.messageID()
+		return letter
+	}
+	letter.To, letter.RequiresReply = oneOf(p, sprints.TheUser, "tech-lead", "product-owner", "critic"), p.chance(0.6)
+	return letter
+}
