@@ -89,6 +89,12 @@ func (f *folder) evidence(story *sprints.Story) {
 	}
 }
 
+func (f *folder) gates() {
+	if f.state.Controlled() {
+		f.render(templates.GatesDocument, nil, "gates.md")
+	}
+}
+
 // everything replaces the whole folder with what the journal says. Adopted
 // commits can change, add or delete any document, and neither the auditor nor
 // the manifest may take that for the program's word.
@@ -106,9 +112,7 @@ func (f *folder) everything() {
 	if len(f.state.Audits) > 0 {
 		f.render(templates.AuditDocument, nil, "audit.md")
 	}
-	if f.state.Controlled() {
-		f.render(templates.GatesDocument, nil, "gates.md")
-	}
+	f.gates()
 	if f.state.Retro != nil {
 		f.render(templates.RetroDocument, nil, "retro.md")
 	}
@@ -159,10 +163,11 @@ func (p *Papers) Audit(_ context.Context, state sprints.State) ([]gitops.Edit, e
 	return f.edits, f.err
 }
 
-// Retro returns the retro, and the lessons with its own added.
+// Retro returns the retro, the gates as they stand after the audit, and the lessons with its own added.
 func (p *Papers) Retro(ctx context.Context, state sprints.State) ([]gitops.Edit, error) {
 	f := p.folder(state)
 	f.lessons(ctx)
+	f.gates()
 	f.render(templates.RetroDocument, nil, "retro.md")
 	return f.edits, f.err
 }
