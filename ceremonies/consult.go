@@ -43,7 +43,8 @@ func (c consultation) ask(ctx context.Context, repo *gitops.Repository) (_ team.
 
 	config := c.settings.Config
 	// The agent only reads, so its worktree needs no dependencies and no copies of secrets.
-	config.MaxJobs, config.Workspace = 1, sprints.Workspace{}
+	// Its own state may still lie in a path that the user opened.
+	config.MaxJobs, config.Workspace = 1, sprints.Workspace{Writable: config.Workspace.Writable}
 	pool, err := local.New(local.Options{Repo: repo, Sprint: place, Config: config, Logs: logFolder(repo, place), Saved: journal.SavedRef(place)})
 	if err != nil {
 		return team.Report{}, sprints.Spend{}, err

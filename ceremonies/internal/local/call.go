@@ -138,6 +138,7 @@ func (r *Runner) run(ctx context.Context, l *lease, c job.Call, open openCall) (
 		// The work is saved all the same.
 		reply = sprints.Reply{Outcome: sprints.Interrupted, Detail: err.Error(), Usage: reply.Usage}
 	} else if reply.Outcome == sprints.Failed || reply.Outcome == sprints.TimedOut {
+		reply.Detail += r.sandboxHint(reply.Detail)
 		if err = r.diskFull(); err != nil {
 			reply.Outcome, reply.Detail = sprints.Interrupted, err.Error()
 		}

@@ -75,7 +75,7 @@ func (r *Runner) confineAgent(l *lease, agent sprints.Agent, folder string) ([]s
 
 var refusedWrite = regexp.MustCompile(`(?i)read-only file system|\bEROFS\b`)
 
-// sandboxHint is added to the output of a command that the sandbox may have failed.
+// sandboxHint is added to the output of a check or an agent that the sandbox may have failed.
 func (r *Runner) sandboxHint(output string) string {
 	if r.bwrap == "" || !refusedWrite.MatchString(output) {
 		return ""
