@@ -6,9 +6,14 @@ import "cmp"
 type Price struct {
 	Input  float64 `yaml:"input" json:"input"`
 	Output float64 `yaml:"output" json:"output"`
-	// CacheRead and CacheWrite are Input where they are zero.
-	CacheRead  float64 `yaml:"cache_read" json:"cache_read,omitempty"`
-	CacheWrite float64 `yaml:"cache_write" json:"cache_write,omitempty"`
+	// CacheRead and CacheWrite are Input where they are nil.
+	CacheRead  *float64 `yaml:"cache_read" json:"cache_read,omitempty"`
+	CacheWrite *float64 `yaml:"cache_write" json:"cache_write,omitempty"`
+}
+
+// Cached returns the prices of tokens that are read from the cache, and written to it.
+func (p Price) Cached() (read, write float64) {
+	return *cmp.Or(p.CacheRead, &p.Input), *cmp.Or(p.CacheWrite, &p.Input)
 }
 
 // Priced gives a cost to a call that reported only tokens, if prices has the
@@ -22,8 +27,8 @@ func (c Config) Priced(call CallStarted, usage Usage) Usage {
 	}
 	for _, name := range []string{usage.Model, call.Model, call.Agent} {
 		if p, ok := c.Prices[name]; ok {
-			perMillion := float64(fresh)*p.Input + float64(output)*p.Output +
-				float64(read)*cmp.Or(p.CacheRead, p.Input) + float64(written)*cmp.Or(p.CacheWrite, p.Input)
+			toRead, toWrite := p.Cached()
+			perMillion := float64(fresh)*p.Input + float64(output)*p.Output + float64(read)*toRead + float64(written)*toWrite
 			usage.CostUSD, usage.PricedAs = new(perMillion/1e6), name
 			break
 		}

@@ -129,7 +129,8 @@ func TestFlagsReplaceTheDefaultAgent(t *testing.T) {
 func TestPriced(t *testing.T) {
 	t.Parallel()
 	c := sprints.Config{Prices: map[string]sprints.Price{
-		"named": {Input: 2, Output: 10, CacheRead: 0.5, CacheWrite: 4}, "asked": {Input: 1, Output: 1}, "local": {},
+		"named": {Input: 2, Output: 10, CacheRead: new(0.5), CacheWrite: new(4.0)}, "asked": {Input: 1, Output: 1}, "local": {},
+		"free-cache": {Input: 1, Output: 1, CacheRead: new(0.0)},
 	}}
 	tokens := sprints.Usage{InputTokens: 3e6, CacheWriteTokens: 1e6, CacheReadTokens: 4e6, OutputTokens: 1e6}
 	named := tokens
@@ -142,6 +143,7 @@ func TestPriced(t *testing.T) {
 		{sprints.CallStarted{Agent: "local", Model: "asked"}, named, "20"},
 		{sprints.CallStarted{Agent: "local", Model: "asked"}, tokens, "8"},
 		{sprints.CallStarted{Agent: "local", Model: "other"}, tokens, "0"},
+		{sprints.CallStarted{Agent: "free-cache"}, tokens, "4"},
 		{sprints.CallStarted{Agent: "codex"}, tokens, "unpriced"},
 		{sprints.CallStarted{Agent: "local"}, sprints.Usage{}, "unpriced"},
 		{sprints.CallStarted{Model: "asked"}, sprints.Usage{InputTokens: -5}, "unpriced"},

@@ -128,7 +128,8 @@ const maxPrice = 1e6
 func pricesFault(prices map[string]sprints.Price, origins Origins) *fault {
 	for _, name := range slices.Sorted(maps.Keys(prices)) {
 		key, p := child("prices", name), prices[name]
-		if least, most := min(p.Input, p.Output, p.CacheRead, p.CacheWrite), max(p.Input, p.Output, p.CacheRead, p.CacheWrite); least < 0 || most > maxPrice || math.IsNaN(most) {
+		read, write := p.Cached()
+		if least, most := min(p.Input, p.Output, read, write), max(p.Input, p.Output, read, write); least < 0 || most > maxPrice || math.IsNaN(most) {
 			return faultAt(key, "has an impossible price: give dollars for a million tokens, such as {input: 1.25, output: 10}")
 		}
 		// A price that is left out would make tokens free.
