@@ -44,7 +44,9 @@ type notification struct {
 	Tag     string        `json:"tag,omitempty"`
 	Stories int           `json:"stories"`
 	Landed  int           `json:"landed"`
-	CostUSD float64       `json:"cost_usd"`
+	// CostUSD leaves out the calls without a price.
+	CostUSD       float64 `json:"cost_usd"`
+	UnpricedCalls int     `json:"unpriced_calls"`
 }
 
 // announce notifies the user of each new question, until the function that it
@@ -101,7 +103,8 @@ func (d *driver) ending(err error) notification {
 func (d *driver) notify(ctx context.Context, n notification) {
 	state := d.journal.State()
 	n.Time, n.Sprint, n.Goal, n.Message = time.Now().UTC(), state.ID, state.Goal, templates.Line(n.Message)
-	n.Stories, n.Landed, n.CostUSD = len(state.Stories), len(state.Delivered()), state.Spent().USD
+	spent := state.Spent()
+	n.Stories, n.Landed, n.CostUSD, n.UnpricedCalls = len(state.Stories), len(state.Delivered()), spent.USD, spent.Unpriced
 	if state.Tag != "" {
 		n.Tag = state.ID.Tag()
 	}

@@ -74,11 +74,11 @@ func (p Plan) Planned() []sprints.PlannedSprint {
 }
 
 // Total is what the planner and this version's sprints have spent, leaving out one of those.
-func (p Plan) Total(except sprints.ID) sprints.Cost {
-	total := p.Spent().Cost
+func (p Plan) Total(except sprints.ID) sprints.Spend {
+	total := p.Spent()
 	for _, planned := range p.Planned() {
-		if spent := p.Sprint(planned.ID).Spent(); planned.ID != except {
-			total.USD, total.Tokens = total.USD+spent.USD, total.Tokens+spent.Tokens
+		if planned.ID != except {
+			total = total.Join(p.Sprint(planned.ID).Spent())
 		}
 	}
 	return total

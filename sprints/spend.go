@@ -39,7 +39,7 @@ func (s Spend) Add(reply Reply) Spend {
 		call.Unpriced, call.Tokens = 1, plausible(usage.InputTokens)+plausible(usage.OutputTokens)
 	}
 	call.Most = call.Cost
-	return s.join(call)
+	return s.Join(call)
 }
 
 // plausible keeps an agent's own figure from paying money back, or overflowing a sum.
@@ -47,7 +47,8 @@ func plausible[N int64 | float64](figure N) N {
 	return min(max(figure, 0), 1e12)
 }
 
-func (s Spend) join(other Spend) Spend {
+// Join sums two sets of calls.
+func (s Spend) Join(other Spend) Spend {
 	return Spend{
 		Cost:  s.plus(other.Cost),
 		Calls: s.Calls + other.Calls, Unpriced: s.Unpriced + other.Unpriced, Elapsed: s.Elapsed + other.Elapsed,
@@ -71,7 +72,7 @@ func (s Spend) String() string {
 func (s State) Spent() Spend {
 	var total Spend
 	for _, role := range Roles() {
-		total = total.join(s.Spend[role])
+		total = total.Join(s.Spend[role])
 	}
 	return total
 }

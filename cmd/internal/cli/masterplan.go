@@ -25,7 +25,7 @@ type planReceipt struct {
 	// Document is the roadmap, as git show takes it. A dry run has none.
 	Document string `json:"document"`
 	sprints.Roadmap
-	CostUSD   float64 `json:"cost_usd"`
+	spentJSON
 	BudgetUSD float64 `json:"budget_usd"`
 }
 
@@ -102,7 +102,11 @@ func (a *app) masterPlan(ctx context.Context, repo *gitops.Repository, opts cere
 }
 
 func receiptOf(plan ceremonies.Plan, fresh bool) *planReceipt {
-	r := &planReceipt{Project: plan.Project, Name: plan.Name, Version: plan.Version, Roadmap: plan.Roadmap.Roadmap, CostUSD: plan.Total("").USD, BudgetUSD: plan.Config.Budget.USD}
+	spent := plan.Total("")
+	r := &planReceipt{
+		Project: plan.Project, Name: plan.Name, Version: plan.Version, Roadmap: plan.Roadmap.Roadmap,
+		spentJSON: spentJSON{spent.USD, spent.Unpriced}, BudgetUSD: plan.Config.Budget.USD,
+	}
 	if plan.ID != "" {
 		r.Created, r.Document = fresh, plan.Branch+":"+plan.ID.Folder()+"/roadmap.md"
 	}
@@ -148,7 +152,7 @@ one budget. Where a sprint stops, see to it and run this again.`,
 				if plan, readErr := ceremonies.FindPlan(context.WithoutCancel(ctx), repo, project); readErr == nil && plan.Roadmap != nil {
 					a.receipt.Plan = receiptOf(plan, false)
 					a.screen.hide()
-					fmt.Fprintf(a.stdout, "\nThe master plan %s has spent $%.2f of $%.2f.\n\n", project, plan.Total("").USD, plan.Config.Budget.USD)
+					fmt.Fprintf(a.stdout, "\nThe cost of the master plan %s: %s.\n\n", project, spentOf(plan.Total(""), plan.Config.Budget))
 					printRoadmap(a.stdout, plan)
 				}
 				return state, err

@@ -157,19 +157,26 @@ func printPlan(w io.Writer, state sprints.State, commands commands) {
 	fmt.Fprintf(w, "\nTo read the plan: git show %s:%s/plan.md\nTo build it:      %s\n", state.Branch, state.ID.Folder(), commands.resume())
 }
 
-// spending says what the agents have cost, and never shows an unpriced call as free.
+// spending says what a sprint's agents have cost.
 func spending(state sprints.State) string {
-	spent := state.Spent()
-	text := fmt.Sprintf("$%.2f of $%.2f for %s", spent.USD, state.Config.Budget.USD, templates.Count(spent.Calls, "agent call"))
-	if spent.Unpriced > 0 && spent.Unpriced == spent.Calls {
-		text = fmt.Sprintf("unpriced, %d of %d tokens for %s", spent.Tokens, state.Config.Budget.Tokens, templates.Count(spent.Calls, "agent call"))
-	} else if spent.Unpriced > 0 {
-		text += fmt.Sprintf(", of which %d had no price (%d tokens)", spent.Unpriced, spent.Tokens)
-	}
+	text := spentOf(state.Spent(), state.Config.Budget)
 	if over := state.Overshoot(); over != "" {
 		text += ", " + over
 	}
 	return text
+}
+
+// spentOf sets a spend against its budget, and never shows an unpriced call as free.
+func spentOf(spent sprints.Spend, budget sprints.Budget) string {
+	calls := templates.Count(spent.Calls, "agent call")
+	switch spent.Unpriced {
+	case 0:
+		return fmt.Sprintf("$%.2f of $%.2f for %s", spent.USD, budget.USD, calls)
+	case spent.Calls:
+		return fmt.Sprintf("unpriced, %d of %d tokens for %s", spent.Tokens, budget.Tokens, calls)
+	default:
+		return fmt.Sprintf("$%.2f of $%.2f for %s, of which %d had no price (%d tokens)", spent.USD, budget.USD, calls, spent.Unpriced, spent.Tokens)
+	}
 }
 
 func newTable(w io.Writer) *tabwriter.Writer {
