@@ -81,7 +81,7 @@ func (d *driver) measureDue(ctx context.Context, due []sprints.Gate) error {
 		}
 	}
 	if detail != "" {
-		detail = "An unmeasured gate never passes. `gates:` in " + sprints.ConfigPath + " can give it a command, or let it go with `hold: false`.\n" + detail
+		detail = "An unmeasured gate never passes. `gates:` in " + sprints.ConfigPath + " can give it a command, or let it go with `hold: false`; `scrum resume --reload-config` reads that.\n" + detail
 		facts = append(facts, sprints.Blocked{Stop: sprints.Stop{Cause: sprints.CauseCouldNotRule, Role: sprints.GateMeasurer, Detail: detail}})
 	}
 	return d.journal.Record(ctx, facts...)

@@ -113,6 +113,10 @@ func (c GateConfig) over(gate Gate) Gate {
 	if len(c.Phases) > 0 {
 		gate.Phases = c.Phases
 	}
+	// Going to iterate needs no gate, so it would otherwise be a way round those of do.
+	if slices.Contains(c.Phases, PhaseDo) && !slices.Contains(c.Phases, PhaseIterate) {
+		gate.Phases = plus(c.Phases, PhaseIterate)
+	}
 	gate.Command, gate.Ask, gate.Held = c.Command, c.Ask, c.Hold == nil || *c.Hold
 	return gate
 }

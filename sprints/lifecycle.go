@@ -207,6 +207,9 @@ func (Sealed) apply(s *State, _ time.Time) error {
 	if err := s.require(InClose, "the close commit"); err != nil {
 		return err
 	}
+	if s.lapsed() {
+		return refuse("%s gets no close commit while a gate does not pass", s.ID)
+	}
 	s.sealed = true
 	return nil
 }

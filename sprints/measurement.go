@@ -125,6 +125,9 @@ func (Measuring) apply(s *State, _ time.Time) error {
 	if s.Purpose != ForSprint {
 		return refuse("%s is no sprint, and has no gates", s.ID)
 	}
+	if s.sealed {
+		return refuse("%s has its close commit, and its gates are final", s.ID)
+	}
 	if s.Halt != nil {
 		s.shelved, s.Halt = s.Halt, nil
 	}
@@ -156,9 +159,20 @@ func (f Measured) apply(s *State, _ time.Time) error {
 		}
 	}
 	s.Measurements = plus(s.Measurements, f.Measurements...)
-	s.liftGateStop()
+	s.renewGateStop()
 	s.endMeasuring()
 	return nil
+}
+
+// renewGateStop has a gate's stop say how the gates stand now, or lifts it.
+func (s *State) renewGateStop() {
+	if s.Block != nil && s.Block.AtGate() {
+		if s.Block = nil; s.AtBoundary() {
+			if stop := s.Boundary().Stop; stop.AtGate() {
+				s.Block = &stop
+			}
+		}
+	}
 }
 
 // Previewed ends a measurement that the user asked for, and records none.

@@ -82,6 +82,8 @@ func (s State) Next() Phase {
 	switch due := s.duePhase(); {
 	case due == PhaseDo && s.Phase.After(PhaseDo):
 		return PhaseIterate
+	case due == PhaseArchived && s.lapsed():
+		return PhaseReport
 	case !due.After(s.Phase) && !PhaseQA.After(s.Phase):
 		return due
 	case !due.After(s.Phase):

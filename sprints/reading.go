@@ -75,12 +75,29 @@ func (s State) NotableReadings() []Reading {
 // ExitReadings lists the gates that the sprint has to pass to move to a phase.
 func (s State) ExitReadings(to Phase) []Reading {
 	var readings []Reading
-	for _, gate := range s.GatesOf(s.Phase) {
-		if gate.Held && s.leaves(to) {
+	for _, gate := range s.guards(s.Phase) {
+		if s.leaves(to) {
 			readings = append(readings, s.Reading(gate))
 		}
 	}
 	return readings
+}
+
+// guards lists the held gates of a phase. The last boundary also has any
+// other that was measured on the final product, and fails.
+func (s State) guards(phase Phase) []Gate {
+	return slices.DeleteFunc(s.Gates(), func(gate Gate) bool {
+		if !gate.Held || slices.Contains(gate.Phases, phase) {
+			return !gate.Held
+		}
+		return phase != PhaseReport || gate.Free() || s.Reading(gate).Result != GateFailed
+	})
+}
+
+// lapsed reports whether a gate that let the sprint into its last phase no
+// longer passes, by a later measurement or threshold, before the close commit.
+func (s State) lapsed() bool {
+	return s.Phase == PhaseArchived && !s.sealed && slices.ContainsFunc(s.guards(PhaseReport), func(gate Gate) bool { return s.Reading(gate).Stops() })
 }
 
 func (s State) compute(gate Gate) Measurement {
@@ -139,8 +156,8 @@ func (s State) reportStands() (*float64, string) {
 		return nil, "the report is not written yet"
 	}
 	var lacking []GateID
-	for _, gate := range s.GatesOf(PhaseReport) {
-		if gate.Held && gate.ID != GateReport && s.Reading(gate).Stops() {
+	for _, gate := range s.guards(PhaseReport) {
+		if gate.ID != GateReport && s.Reading(gate).Stops() {
 			lacking = append(lacking, gate.ID)
 		}
 	}

@@ -80,7 +80,7 @@ func (f TrustChanged) apply(s *State, _ time.Time) error {
 		if f.Score != nil {
 			score = fmt.Sprintf("it is %.0f", *f.Score)
 		}
-		return refuse("a fall from %s to %s needs a trust score of %d, and %s: add --force, or go down one level", f.From, f.To, DowngradeScore, score)
+		return refuse("a fall from %s to %s needs a trust score of %d, and %s: go down one level, or run `scrum trust %s --to %[2]s --force`", f.From, f.To, DowngradeScore, score, s.ID)
 	}
 	s.Trust, s.TrustChanges = f.To, plus(s.TrustChanges, f)
 	if !s.Trust.NeedsApproval(s.Next()) {
