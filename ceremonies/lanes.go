@@ -108,10 +108,14 @@ func restructure(ctx context.Context, repo *gitops.Repository, id sprints.ID, re
 	}
 	state, err := steer(ctx, repo, id, reason, func(state sprints.State, reason string) ([]sprints.Fact, error) {
 		fact, err := decide(state, reason)
-		if fact == nil {
+		switch {
+		case fact == nil || err != nil:
 			return nil, err
+		case journal.Driven(repo, id):
+			return []sprints.Fact{fact}, nil
+		default:
+			return state.Undriven(fact), nil
 		}
-		return []sprints.Fact{fact}, err
 	})
 	if err == nil && state.PlanLags() && !journal.Driven(repo, id) {
 		// The change stands whatever comes of this: the next driver writes the plan too.

@@ -65,8 +65,8 @@ func ReconcilePull(ctx context.Context, repo *gitops.Repository, id sprints.ID, 
 		return done, err
 	}
 	done.From, done.FromStory = source, story
-	_, err = steerStopped(ctx, repo, id, opts.Reason, func(_ sprints.State, reason string) ([]sprints.Fact, error) {
-		return []sprints.Fact{sprints.PullTakenOver{Story: opts.Story, Takeover: done.Takeover, Reason: reason}}, nil
+	_, err = steerStopped(ctx, repo, id, opts.Reason, func(state sprints.State, reason string) ([]sprints.Fact, error) {
+		return state.Undriven(sprints.PullTakenOver{Story: opts.Story, Takeover: done.Takeover, Reason: reason}), nil
 	})
 	done.Changed = err == nil
 	return done, err

@@ -14,7 +14,7 @@ import (
 func Reroute(ctx context.Context, repo *gitops.Repository, id sprints.ID, seat sprints.Seat, casting sprints.Casting, reason string) (sprints.State, error) {
 	return restructure(ctx, repo, id, reason, func(state sprints.State, reason string) (sprints.Fact, error) {
 		rerouted := sprints.Rerouted{Seat: seat, Casting: casting, Reason: reason}
-		after, err := state.After(rerouted)
+		after, err := state.After(state.Undriven(rerouted)...)
 		if err != nil {
 			return nil, err
 		}

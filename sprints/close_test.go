@@ -56,6 +56,10 @@ func (w *witness) see(before sprints.State, fact sprints.Fact) error {
 		c.uncoded, w.audit, w.retro = true, nil, false
 	case sprints.Resolved:
 		w.cases[f.Story], w.audit, w.retro = &evidence{uncoded: true}, nil, false
+	case sprints.PullTakenOver:
+		if f.Completes {
+			w.cases[f.Story], w.audit, w.retro = &evidence{uncoded: true}, nil, false
+		}
 	case sprints.Recalled:
 		delete(w.cases, f.Story)
 	case sprints.StoryAdded, sprints.Cancelled, sprints.Rebound, sprints.BacklogEdited:

@@ -46,7 +46,9 @@ func (m Manifest) VerdictFaults() []string {
 			faults = append(faults, fmt.Sprintf("%s was dropped, and its work was not removed", story.ID))
 		case story.Dropped:
 		case story.Completion == ByHand:
-			if !slices.ContainsFunc(m.Changes, func(c Change) bool { return c.Kind == ChangeResolved && c.Story == story.ID }) {
+			if !slices.ContainsFunc(m.Changes, func(c Change) bool {
+				return c.Story == story.ID && (c.Kind == ChangeResolved || c.Kind == ChangeReconciled)
+			}) {
 				faults = append(faults, fmt.Sprintf("%s counts as resolved by hand, and no decision of the user's says so", story.ID))
 			}
 		case story.Completion == ByReport && !story.Output.IsCode():

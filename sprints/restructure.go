@@ -61,6 +61,15 @@ func (s State) requirePause(what string) error {
 	return nil
 }
 
+// Undriven returns the facts that record a change to a sprint that has no driver.
+// Such a sprint is paused, and a change that needs a pause has that written down first.
+func (s State) Undriven(change Fact) []Fact {
+	if _, err := s.After(change); err != nil && !s.Paused() && !s.Finished() {
+		return []Fact{Halted{Stop: Stop{Cause: CausePaused, Detail: "The user is changing the plan."}}, change}
+	}
+	return []Fact{change}
+}
+
 // openLane returns a story that is still to finish, for changing.
 func (s *State) openLane(id StoryID) (*Story, error) {
 	story, err := s.edit(id)

@@ -70,7 +70,7 @@ func TestDispatchPrefersTheLongestChain(t *testing.T) {
 			state.Config.Budget, state.Halt = sprints.Budget{USD: 1e6, Tokens: 1e12}, nil
 			urgency := func(story *sprints.Story) []int {
 				underWay := 0
-				if len(story.Rounds) > 0 && story.Round().Landing == "" {
+				if round := story.Round(); story.Released() && round.Landing == "" && !round.Filed && round.Resolution == "" {
 					underWay = 1
 				}
 				return []int{underWay, chainOf(state, story), -slices.Index(state.Stories, story)}

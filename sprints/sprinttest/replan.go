@@ -22,7 +22,7 @@ func (p *player) replan() {
 	if p.chance(0.3) {
 		draft.DependsOn = []sprints.StoryID{oneOf(p, append(state.StoryIDs(), id)...)}
 	}
-	switch p.IntN(12) {
+	switch p.IntN(11) {
 	case 0:
 		if len(state.Stories) < 10 {
 			p.try(sprints.StoryAdded{Spec: draft.Over(sprints.Spec{}), ByUser: true, Reason: reason})
@@ -37,10 +37,6 @@ func (p *player) replan() {
 		p.try(sprints.Recalled{Story: id, Reason: reason})
 	case 4:
 		p.try(sprints.Resolved{Story: id, To: oneOf(p, sprints.LaneCompleted, sprints.LaneCancelled), Reason: reason})
-	case 5:
-		if ready := state.Releasable(); len(ready) > 0 && p.pool == idle {
-			p.try(sprints.Dispatched{Stories: ready})
-		}
 	case 6:
 		seat := sprints.Seat{Role: oneOf(p, sprints.Implementer, sprints.Auditor), Story: oneOf(p, "", id)}
 		p.try(sprints.Rerouted{Seat: seat, Casting: sprints.Casting{Model: "larger"}, Reason: reason})
@@ -51,7 +47,7 @@ func (p *player) replan() {
 		if facts, err := state.Declining(p.messageID(), reason); err == nil {
 			p.try(facts...)
 		}
-	case 9:
+	case 5:
 		takeover := sprints.Takeover{From: "sprint-0", Number: 100 + len(state.Changes), Head: p.hash(), Work: p.hash()}
 		if p.chance(0.5) {
 			takeover.Merged, takeover.Completes = "A maintainer merged it", p.chance(0.5)

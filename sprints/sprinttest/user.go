@@ -16,6 +16,8 @@ func (p *player) meddle() {
 		p.record(sprints.Noticed{Text: "A tag was set aside."})
 	case p.unlucky(0.02), p.state.Halt != nil && p.unlucky(0.3):
 		p.replan()
+	case p.pool == idle && p.unlucky(0.1) && len(p.state.Releasable()) > 0:
+		p.try(sprints.Dispatched{Stories: p.state.Releasable()})
 	case p.state.PlanLags() && p.chance(0.2):
 		p.publish(sprints.PlanFollowed{Changes: len(p.state.Changes)})
 	case len(questions) > 0 && p.chance(0.03):

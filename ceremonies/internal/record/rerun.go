@@ -129,10 +129,11 @@ func (b bench) checkProofs(ctx context.Context) (Check, error) {
 	proved := 0
 	for _, story := range b.manifest.Delivered() {
 		// Only a first landing owes a proof, and the caveats name those that had none.
-		landing := b.manifest.MergesOf(story.ID)[0]
-		if !landing.Proof.Strength.Shown() {
+		merges := b.manifest.MergesOf(story.ID)
+		if len(merges) == 0 || !merges[0].Proof.Strength.Shown() {
 			continue
 		}
+		landing := merges[0]
 		fault, err := b.proofFault(ctx, story, landing)
 		if err != nil {
 			return Check{}, err
