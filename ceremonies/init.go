@@ -51,6 +51,11 @@ func Fork(ctx context.Context, repo *gitops.Repository, source sprints.ID, opts 
 		return sprints.State{}, err
 	}
 	from := standup.State
+	if opts.Trust.Above(from.Trust) > 0 {
+		if err := refuseOwnJobs(repo, "raise trust"); err != nil {
+			return sprints.State{}, err
+		}
+	}
 	backlog, inherited := from.Leftovers()
 	switch {
 	case from.Purpose != sprints.ForSprint:

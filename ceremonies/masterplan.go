@@ -36,7 +36,7 @@ func PlanProject(ctx context.Context, repo *gitops.Repository, opts PlanOptions)
 	case plan.Roadmap != nil && !opts.Force:
 		return plan, false, nil
 	case plan.ID != "" && !opts.Force && !opts.DryRun:
-		_, err = Resume(ctx, repo, plan.ID, ResumeOptions{Flags: opts.Flags, ReloadConfig: true, Watcher: opts.Watcher})
+		_, err = Resume(ctx, repo, plan.ID, ResumeOptions{Flags: opts.Flags, Trust: opts.Trust, ReloadConfig: true, Watcher: opts.Watcher})
 	case plan.current() != nil:
 		return plan, false, sprints.Refusal(fmt.Sprintf("%s of this plan is still open: finish or abort it before you plan again", plan.current().ID))
 	case len(opts.Features) == 0 && (opts.DryRun || strings.TrimSpace(opts.Goal) == ""):
@@ -135,11 +135,11 @@ func sizedFeatures(text string, wanted []string) (features []sprints.SizedFeatur
 	}
 	for _, name := range wanted {
 		i := slices.IndexFunc(listed, func(f sprints.SizedFeature) bool { return strings.EqualFold(f.Name, name) })
-		if i < 0 || listed[i].Lines < 0 || listed[i].Lines > sprints.MaxLines {
-			return nil, fmt.Sprintf("it has no line `- FEATURE: %s lines=<number> — <summary>` with a size of at most %d", name, sprints.MaxLines)
+		if i < 0 || listed[i].Lines <= 0 || listed[i].Lines > sprints.MaxLines {
+			return nil, fmt.Sprintf("it has no line `- FEATURE: %s lines=<number> — <summary>` with a size from 1 to %d", name, sprints.MaxLines)
 		}
 		feature := listed[i]
-		feature.Name, feature.Lines = name, cmp.Or(feature.Lines, sprints.DefaultLines)
+		feature.Name = name
 		for k, needed := range feature.DependsOn {
 			if j := slices.IndexFunc(wanted, func(name string) bool { return strings.EqualFold(name, needed) }); j >= 0 {
 				feature.DependsOn[k] = wanted[j]

@@ -115,7 +115,8 @@ func (p Plan) nextNumber(project sprints.ID) int {
 
 // RunPlan drives a master plan's sprints in order, each from the tag of the one
 // before, until all have closed or one stops. Together they keep to the plan's
-// budget, which opts.Flags changes for good. It returns the last sprint as Run does.
+// budget, which opts.Flags changes for good, as opts.Trust does their level. It
+// returns the last sprint as Run does.
 func RunPlan(ctx context.Context, repo *gitops.Repository, project sprints.ID, opts RunOptions) (state sprints.State, err error) {
 	plan, err := FindPlan(ctx, repo, project)
 	if err != nil {
@@ -129,6 +130,9 @@ func RunPlan(ctx context.Context, repo *gitops.Repository, project sprints.ID, o
 		return state, err
 	}
 	defer release()
+	if err := retrust(ctx, repo, j, opts.Trust); err != nil {
+		return state, err
+	}
 	if settings := plan.WithFlags(opts.Flags); settings.Flags != plan.Flags {
 		if err := j.Record(ctx, sprints.Reconfigured{Settings: settings}); err != nil {
 			return state, err
@@ -162,8 +166,8 @@ func (p Plan) run(ctx context.Context, repo *gitops.Repository, planned sprints.
 		return Resume(ctx, repo, state.ID, ResumeOptions{Flags: flags, Trust: opts.Trust, Watcher: opts.Watcher})
 	}
 	return Run(ctx, repo, RunOptions{
-		ID: planned.ID, Goal: planned.Goal(), Features: planned.Names(), Context: p.brief(planned), Trust: cmp.Or(opts.Trust, p.Trust),
-		Base: cmp.Or(p.lastTag(), opts.Base), Flags: flags, Watcher: opts.Watcher,
+		ID: planned.ID, Goal: planned.Goal(), Features: planned.Names(), Context: p.brief(planned), Trust: p.Trust,
+		Base: cmp.Or(p.lastTag(), opts.Base, p.BaseBranch, string(p.Base)), Flags: flags, Watcher: opts.Watcher,
 		origin: func(charter *sprints.Charter) []sprints.Fact {
 			charter.Project, charter.BaseBranch = p.Project, cmp.Or(charter.BaseBranch, p.BaseBranch)
 			return nil

@@ -16,6 +16,8 @@ const (
 	// SprintTokens is what one sprint may hold. It is filled only to sprintFill, to leave a margin.
 	SprintTokens = 100_000
 	sprintFill   = SprintTokens * 3 / 4
+	// SprintLines is how many lines fill a sprint.
+	SprintLines = sprintFill * 100 / 667
 	// MaxPlannedSprints bounds a master plan.
 	MaxPlannedSprints = 12
 )

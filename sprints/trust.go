@@ -58,7 +58,7 @@ func (t Trust) NeedsApproval(to Phase) bool { return to.After(t.LastPhase()) }
 // Previews reports whether what the user measures by hand is only shown, and not recorded.
 func (t Trust) Previews() bool { return t.Above(TrustL2) < 0 }
 
-// TrustChanged sets a sprint's level. One that changes nothing is recorded too.
+// TrustChanged sets a sprint's level, or that of a master plan's sprints to come. One that changes nothing is recorded too.
 type TrustChanged struct {
 	From   Trust  `json:"from"`
 	To     Trust  `json:"to"`
@@ -69,13 +69,13 @@ type TrustChanged struct {
 }
 
 func (f TrustChanged) apply(s *State, _ time.Time) error {
-	if s.Purpose != ForSprint {
+	if s.Purpose != ForSprint && s.Purpose != ForPlan {
 		return refuse("%s is no sprint, and has no trust level", s.ID)
 	}
 	if f.From != s.Trust || !slices.Contains(TrustLevels(), f.To) {
 		return refuse("the trust of %s is %s, and cannot go from %q to %q", s.ID, s.Trust, f.From, f.To)
 	}
-	if f.From.Above(f.To) >= 2 && !f.Forced && (f.Score == nil || *f.Score < DowngradeScore) {
+	if s.Purpose == ForSprint && f.From.Above(f.To) >= 2 && !f.Forced && (f.Score == nil || *f.Score < DowngradeScore) {
 		score := "there is no finished sprint to compute one from"
 		if f.Score != nil {
 			score = fmt.Sprintf("it is %.0f", *f.Score)

@@ -21,6 +21,12 @@ func (g Gauging) Hops() []sprints.HopID {
 	return nil
 }
 
+// SprintLines is how many lines fill a sprint of a master plan.
+func (Prompt) SprintLines() int { return sprints.SprintLines }
+
+// MaxSprints is the most sprints in a master plan.
+func (Prompt) MaxSprints() int { return sprints.MaxPlannedSprints }
+
 // Measured lists the stories that a gate-measurer looks at.
 func (p Prompt) Measured() []*sprints.Story {
 	stories := p.Sprint.Stories

@@ -83,8 +83,11 @@ func (a *app) masterPlan(ctx context.Context, repo *gitops.Repository, opts cere
 	opts.Watcher = a.plainWatcher()
 	plan, fresh, err := ceremonies.PlanProject(ctx, repo, opts)
 	if stop, stopped := errors.AsType[*sprints.Stop](err); stopped {
-		again := "scrum master-plan " + string(opts.ID)
-		return sprints.Refusal(fmt.Sprintf("%s is not planned (%s): %s\n`%s` carries on, and with --force starts over", opts.ID, stop.Cause, stop.Detail, again))
+		way := fmt.Sprintf("`scrum master-plan %s` carries on, and with --force starts over", opts.ID)
+		if stop.Cause.NeedsAnswer() {
+			way = fmt.Sprintf("`scrum master-plan %s --force`, with other --features or another --goal, starts over", opts.ID)
+		}
+		return sprints.Refusal(fmt.Sprintf("%s is not planned (%s): %s\n%s", opts.ID, stop.Cause, stop.Detail, way))
 	} else if err != nil {
 		return err
 	}
@@ -143,6 +146,8 @@ one budget. Where a sprint stops, see to it and run this again.`,
 		Args:    takes(1, 1, "name one project"),
 	}
 	addPlanFlags(cmd, &opts)
+	cmd.Flags().Lookup("base").Usage = "start the first sprint from this `ref` (default: the plan's base)"
+	cmd.Flags().Lookup("trust").Usage = "change the trust `level` of its open and later sprints, for good"
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx, project := cmd.Context(), sprints.ParseID(args[0])
 		return a.inRepository(ctx, func(repo *gitops.Repository) error {
