@@ -19,6 +19,8 @@ type cli struct {
 	stateDirs   func(call.Env) []string
 	login       func(call.Env, call.Probe) call.Login
 	loginFix    string
+	// onlyHosted is set for a CLI that works without a login, on models that its makers host.
+	onlyHosted func(call.Probe) bool
 }
 
 var clis = map[sprints.CLI]cli{
@@ -40,7 +42,7 @@ var clis = map[sprints.CLI]cli{
 	sprints.OpenCode: {
 		npm: "opencode-ai", tested: "1.19.5",
 		adapt:     func(a sprints.Agent) adapter { return opencode.Agent(a) },
-		stateDirs: opencode.StateDirs, login: opencode.Login, loginFix: opencode.LoginFix,
+		stateDirs: opencode.StateDirs, login: opencode.Login, loginFix: opencode.LoginFix, onlyHosted: opencode.OnlyHosted,
 	},
 }
 

@@ -2,8 +2,11 @@ package agents
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"regexp"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/scrum-cli/scrum/agents/call"
@@ -44,13 +47,34 @@ func Inspect(ctx context.Context, agent sprints.Agent, base []string) Standing {
 		return Standing{Login: LoginUnknown}
 	}
 	env, _ := environ(agent, base) // Check tells of a missing variable.
-	probe := func(args ...string) (string, int) { return ask(ctx, env, append([]string{a.Program()}, args...)) }
+	probe := probeOf(ctx, a, env)
 	words, _ := probe("--version")
 	standing := Standing{Version: version.FindString(words), Tested: c.tested, Login: c.login(env, probe)}
 	if standing.Login == LoginMissing {
 		standing.Fix = c.loginFix
 	}
 	return standing
+}
+
+// CheckVendor says, in one sentence with the fix, why the agent of that name
+// would send code to a vendor that the user has not chosen. It calls no model.
+func CheckVendor(ctx context.Context, name string, agent sprints.Agent, base []string) error {
+	a, err := adapterFor(agent)
+	c, _ := cliBehind(agent)
+	namesModel := func(arg string) bool { return arg == "-m" || strings.HasPrefix(arg, "--model") }
+	if err != nil || c.onlyHosted == nil || agent.Model != "" || slices.ContainsFunc(agent.Args, namesModel) {
+		return nil
+	}
+	env, _ := environ(agent, base) // Check tells of a missing variable.
+	if !c.onlyHosted(probeOf(ctx, a, env)) {
+		return nil
+	}
+	return fmt.Errorf("agent %q: it would send your code to a model that its makers host; %s, or if you mean to, name that model with --model or in %s",
+		name, c.loginFix, sprints.ConfigPath)
+}
+
+func probeOf(ctx context.Context, a adapter, env call.Env) call.Probe {
+	return func(args ...string) (string, int) { return ask(ctx, env, append([]string{a.Program()}, args...)) }
 }
 
 // ask runs a program in an empty folder, where no project's settings apply.

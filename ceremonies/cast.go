@@ -3,6 +3,7 @@ package ceremonies
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -60,9 +61,24 @@ func agentsInUse(c sprints.Config) []string {
 	return names
 }
 
-// announce tells where the code will go and whether jobs are confined, and
-// refuses to go on without a sandbox that the user insists on.
+// checkVendor asks about an agent once, if any of its routes leaves the model to it.
+func checkVendor(ctx context.Context, c sprints.Config, name string) error {
+	for _, route := range c.Routes() {
+		if route.Name == name && route.Agent.Model == "" {
+			return agents.CheckVendor(ctx, name, route.Agent, os.Environ())
+		}
+	}
+	return nil
+}
+
+// announce tells where the code will go and whether jobs are confined. It refuses
+// a vendor that the user did not choose, and the lack of a sandbox that they insist on.
 func announce(ctx context.Context, c sprints.Config, watcher Watcher) error {
+	for _, name := range agentsInUse(c) {
+		if err := checkVendor(ctx, c, name); err != nil {
+			return err
+		}
+	}
 	var routes []string
 	for _, route := range c.Routes() {
 		text := route.String()

@@ -17,7 +17,7 @@ func examineAgents(ctx context.Context, c *sprints.Config, root string, tell fun
 		tell(faultIn("agent", err))
 	}
 	for _, name := range agentsInUse(*c) {
-		tell(examineAgent(ctx, name, c.AgentNamed(name), root))
+		tell(examineAgent(ctx, *c, name, root))
 	}
 	if unpriced := unpricedRoutes(*c); len(unpriced) > 0 {
 		tell(Diagnosis{"prices", Warning,
@@ -26,9 +26,13 @@ func examineAgents(ctx context.Context, c *sprints.Config, root string, tell fun
 	}
 }
 
-func examineAgent(ctx context.Context, name string, agent sprints.Agent, root string) Diagnosis {
-	subject := "agent " + name
-	if err := agents.Check(name, agent, root); err != nil {
+func examineAgent(ctx context.Context, c sprints.Config, name, root string) Diagnosis {
+	subject, agent := "agent "+name, c.AgentNamed(name)
+	err := agents.Check(name, agent, root)
+	if err == nil {
+		err = checkVendor(ctx, c, name)
+	}
+	if err != nil {
 		cause, fix, _ := strings.Cut(err.Error(), "; ")
 		return Diagnosis{subject, Fault, strings.TrimPrefix(cause, fmt.Sprintf("agent %q: ", name)), fix}
 	}

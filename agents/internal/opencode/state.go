@@ -2,6 +2,7 @@ package opencode
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/scrum-cli/scrum/agents/call"
@@ -23,11 +24,23 @@ func StateDirs(env call.Env) []string {
 // Login asks the CLI for the models that it can use. It lists some of its
 // makers' own with or without a login, so those tell nothing.
 func Login(_ call.Env, probe call.Probe) call.Login {
-	models, status := probe("models")
-	for model := range strings.FieldsSeq(models) {
-		if status == 0 && !strings.HasPrefix(model, "opencode/") {
-			return call.LoginFound
-		}
+	if slices.ContainsFunc(models(probe), ofUsersProvider) {
+		return call.LoginFound
 	}
 	return call.LoginUnknown
 }
+
+// OnlyHosted reports whether every model that the CLI could pick is one that its makers host.
+func OnlyHosted(probe call.Probe) bool {
+	all := models(probe)
+	return len(all) > 0 && !slices.ContainsFunc(all, ofUsersProvider)
+}
+
+func models(probe call.Probe) []string {
+	if listed, status := probe("models"); status == 0 {
+		return strings.Fields(listed)
+	}
+	return nil
+}
+
+func ofUsersProvider(model string) bool { return !strings.HasPrefix(model, "opencode/") }
