@@ -76,6 +76,15 @@ func TestCursorReachesEveryLane(t *testing.T) {
 	}
 }
 
+func TestUnpricedSprintShowsItsTokens(t *testing.T) {
+	m := &model{}
+	m.sprint.Config.Budget = sprints.Budget{USD: 20, Tokens: 5_000_000}
+	m.sprint.Spend = map[sprints.Role]sprints.Spend{sprints.Implementer: {Cost: sprints.Cost{Tokens: 380_000}, Calls: 2, Unpriced: 2}}
+	if text := screen(t, m, 80, 24); !strings.Contains(text, "unpriced, 380k of 5000k tokens") || strings.Contains(text, "$0") {
+		t.Errorf("want tokens, and no dollars:\n%s", text)
+	}
+}
+
 func TestRefusedAnswerIsKept(t *testing.T) {
 	question := view.Wait{Stop: sprints.Stop{Cause: sprints.CauseEscalated, Story: "US-1"}}
 	var given []sprints.Answered

@@ -87,6 +87,9 @@ func (m *model) gauges() string {
 	share, cost := spent.USD/budget.USD, fmt.Sprintf(" $%.2f of $%.2f", spent.USD, budget.USD)
 	if spent.Unpriced > 0 {
 		share, cost = max(share, float64(spent.Tokens)/float64(budget.Tokens)), cost+fmt.Sprintf(" + %d unpriced", spent.Unpriced)
+		if spent.Unpriced == spent.Calls {
+			cost = fmt.Sprintf(" unpriced, %dk of %dk tokens", spent.Tokens/1000, budget.Tokens/1000)
+		}
 	}
 	colour := blue
 	if share > 1 {
