@@ -47,6 +47,16 @@ func List(ctx context.Context, repo *gitops.Repository) ([]sprints.ID, error) {
 	return journal.List(ctx, repo)
 }
 
+// NoJournal explains a repository that holds no journal, as a plain clone does not.
+func NoJournal(ctx context.Context, repo *gitops.Repository) sprints.Refusal {
+	// The advice stands without the manifests.
+	if volumes, _ := shelved(ctx, repo); len(volumes) > 0 {
+		return sprints.Refusal(fmt.Sprintf("this clone has the manifest of %s, and no journal: `scrum report` reads a manifest, and `scrum sync` carries journals between clones",
+			templates.Line(string(volumes[len(volumes)-1].Sprint))))
+	}
+	return `this repository has no sprint yet: start one with scrum "<goal>"`
+}
+
 // Find returns the sprint that the user named. With no name it is the only
 // open sprint, or else the newest.
 func Find(ctx context.Context, repo *gitops.Repository, name string) (sprints.ID, error) {
@@ -55,7 +65,7 @@ func Find(ctx context.Context, repo *gitops.Repository, name string) (sprints.ID
 	case err != nil:
 		return "", err
 	case len(ids) == 0:
-		return "", sprints.Refusal(`this repository has no sprint yet: start one with scrum "<goal>"`)
+		return "", NoJournal(ctx, repo)
 	case slices.Contains(ids, id):
 		return id, nil
 	case name != "":

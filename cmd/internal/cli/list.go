@@ -81,6 +81,10 @@ func newList(a *app) *cobra.Command {
 			if *asJSON {
 				return a.printJSON(list)
 			}
+			if len(list.Sprints)+len(list.Unreadable) == 0 {
+				fmt.Fprintf(a.stdout, "There is nothing to list, since %s\n", ceremonies.NoJournal(cmd.Context(), repo))
+				return nil
+			}
 			printListing(a.stdout, list)
 			return nil
 		})
@@ -119,10 +123,6 @@ func unopened(plan ceremonies.Plan) (listed []listedSprint) {
 }
 
 func printListing(w io.Writer, list listing) {
-	if len(list.Sprints)+len(list.Unreadable) == 0 {
-		fmt.Fprintln(w, `This repository has no sprint yet: start one with scrum "<goal>"`)
-		return
-	}
 	table := newTable(w)
 	fmt.Fprintln(table, "SPRINT\tSTATE\tLANDED\tCOST\tBEGAN\tGOAL")
 	for _, s := range list.Sprints {
