@@ -62,7 +62,7 @@ func Line(text string) string {
 
 // Clip is Line with a width of the caller's, in characters.
 func Clip(text string, width int) string {
-	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
+	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.In(r, unicode.Cc, unicode.Bidi_Control) })
 	line := []rune(strings.Join(words, " "))
 	if len(line) > width {
 		return string(line[:width-1]) + "…"
