@@ -2,6 +2,7 @@ package ceremonies
 
 import (
 	"context"
+	"os"
 
 	"github.com/scrum-cli/scrum/agents"
 	"github.com/scrum-cli/scrum/gitops"
@@ -18,7 +19,13 @@ func Reroute(ctx context.Context, repo *gitops.Repository, id sprints.ID, seat s
 		if err != nil {
 			return nil, err
 		}
-		return rerouted, checkReroutes(after.Config, map[sprints.Seat]sprints.Casting{seat: after.Reroutes[seat]}, repo.Root)
+		c, chosen := after.Config, after.Reroutes[seat]
+		if err := checkReroutes(c, map[sprints.Seat]sprints.Casting{seat: chosen}, repo.Root); err != nil {
+			return nil, err
+		}
+		c.Roles = map[sprints.Role]sprints.Casting{seat.Role: chosen}
+		route := c.RouteOf(seat.Role)
+		return rerouted, agents.CheckVendor(ctx, route.Name, route.Agent, os.Environ())
 	})
 }
 
