@@ -31,6 +31,7 @@ func Main() int {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	app := &app{console: newConsole(ctx, os.Stdin, os.Stdout, os.Stderr), dir: "."}
+	app.receipt.wanted = asksForJSON(os.Args[1:])
 	err := newRoot(app).ExecuteContext(ctx)
 	app.screen.hide()
 	app.printReceipt(ctx, err)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -44,15 +45,27 @@ type receipt struct {
 // offerJSON gives --json to every command that has none of its own. What such
 // a command prints goes into its receipt.
 func (a *app) offerJSON(root *cobra.Command) {
+	r := &a.receipt
+	if r.to = a.stdout; r.wanted {
+		root.SetOut(&r.message)
+	}
 	root.PersistentFlags().Bool("json", false, "print JSON")
 	root.PersistentPreRun = func(cmd *cobra.Command, _ []string) {
-		r := &a.receipt
 		r.wanted, _ = cmd.Flags().GetBool("json")
-		r.own, r.to = cmd.Flags().Lookup("json") != root.PersistentFlags().Lookup("json"), a.stdout
+		r.own = cmd.Flags().Lookup("json") != root.PersistentFlags().Lookup("json")
 		if r.wanted && !r.own {
 			a.stdout, a.interactive = &r.message, false
 		}
+		root.SetOut(a.stdout)
 	}
+}
+
+// asksForJSON stands in for the parsed flag where no command gets to run: on bad usage, and for --help.
+func asksForJSON(args []string) bool {
+	if end := slices.Index(args, "--"); end >= 0 {
+		args = args[:end]
+	}
+	return slices.Contains(args, "--json") || slices.Contains(args, "--json=true")
 }
 
 // printReceipt ends the output of a command that was given --json.
