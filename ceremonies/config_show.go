@@ -14,7 +14,7 @@ import (
 type Setting struct {
 	Key   string `json:"key"`
 	Value any    `json:"value"`
-	// Origin is "flag", "detected", "default", or a file and a line.
+	// Origin is "flag", "detected", "default" with any exception, or a file and a line.
 	Origin string `json:"origin"`
 }
 
@@ -56,6 +56,9 @@ func ShowConfig(ctx context.Context, repo *gitops.Repository, flags sprints.Flag
 			setting.Origin = "flag"
 		}
 		e.Settings = append(e.Settings, setting)
+	}
+	if e.Config.Trust == "" {
+		e.Settings = append(e.Settings, Setting{"trust", sprints.TrustL4, "default; L2 for init"})
 	}
 	return e, nil
 }
