@@ -88,7 +88,7 @@ func printAtStake(w io.Writer, state sprints.State) {
 	printReadings(w, state.ExitReadings(state.Next()))
 	switch {
 	case len(state.History) > 0:
-		fmt.Fprintf(w, "\n  The work: git diff %s %s -- . ':!sprints'\n", state.Base.Short(), state.Branch)
+		fmt.Fprintf(w, "\n  The work: git diff %s %s -- . ':!%s'\n", state.Base.Short(), state.Branch, state.ID.Folder())
 	case state.Planning.Published:
 		fmt.Fprintf(w, "\n  The designs: git diff %s %s\n", state.Base.Short(), state.Branch)
 	}
