@@ -165,9 +165,10 @@ func (m Manifest) Caveats() []string {
 		}
 	}
 	for _, story := range m.Stories {
-		if story.Completion == ByHand {
+		switch story.Completion {
+		case ByHand:
 			caveats = append(caveats, fmt.Sprintf("The user resolved %s by hand, so only the audit judged it.", story.ID))
-		} else if story.Completion == ByReport {
+		case ByReport:
 			caveats = append(caveats, fmt.Sprintf("%s is a %s lane: it has a report, a verifier and the audit, and no commit.", story.ID, story.Output))
 		}
 	}

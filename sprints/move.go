@@ -56,9 +56,10 @@ func (s State) MayMove(to Phase) error {
 	}
 	var failed, unmeasured []GateID
 	for _, reading := range s.ExitReadings(to) {
-		if reading.Result == GateFailed {
+		switch reading.Result {
+		case GateFailed:
 			failed = append(failed, reading.Gate)
-		} else if reading.Result == GateUnmeasured {
+		case GateUnmeasured:
 			unmeasured = append(unmeasured, reading.Gate)
 		}
 	}

@@ -18,9 +18,10 @@ func (s State) Reentering(audit Audit) (facts []Fact) {
 		return nil
 	}
 	detail := fmt.Sprintf("%d audits have added lanes. The last asks for:\n", s.reentries+1)
+	planned := s
 	for _, lane := range audit.Lanes {
-		added := StoryAdded{Spec: LaneDraft{ID: s.FreeID("AUDIT"), Title: lane.Title, Kind: lane.Kind, Criteria: []string{lane.Criterion}}.Over(Spec{}), ByAudit: true}
-		s.Stories = plus(s.Stories, &Story{Spec: added.Spec})
+		added := StoryAdded{Spec: LaneDraft{ID: planned.FreeID("AUDIT"), Title: lane.Title, Kind: lane.Kind, Criteria: []string{lane.Criterion}}.Over(Spec{}), ByAudit: true}
+		planned.Stories = plus(planned.Stories, &Story{Spec: added.Spec})
 		facts, detail = append(facts, added), detail+fmt.Sprintf("\n- %s: %s — %s", added.Spec.ID, lane.Title, lane.Criterion)
 	}
 	if s.reentries+1 >= MaxReentries {

@@ -199,9 +199,10 @@ func TestEveryDocumentRenders(t *testing.T) {
 		for document, stories := range documentsAfter(fact, state) {
 			for _, story := range stories {
 				page := templates.Page{Sprint: state, Story: story, Worktrees: "~/worktrees"}
-				if document == templates.PullReviewDocument {
+				switch document {
+				case templates.PullReviewDocument:
 					page = reviewOf(state, story.Round())
-				} else if document == templates.RetroDocument {
+				case templates.RetroDocument:
 					page.Retrospect = templates.LookBack(state)
 				}
 				text, err := set.Document(document, page)

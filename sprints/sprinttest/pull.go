@@ -93,7 +93,7 @@ func (p *player) watch(id sprints.StoryID, commit sprints.Hash) {
 		}
 	case p.unlucky(0.05):
 		p.halt(oneOf(p, sprints.CausePullWaiting, sprints.CausePullNeedsUser, sprints.CausePullClosed), "")
-	case p.unlucky(0.05) && id != "":
+	case id != "" && p.unlucky(0.05):
 		p.record(sprints.PullRetired{Story: id})
 		p.block(sprints.CauseStoryBlocked, "", id)
 	default:

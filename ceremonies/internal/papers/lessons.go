@@ -30,8 +30,8 @@ func (f *folder) addLessons(ctx context.Context) {
 	for i := range learned {
 		learned[i].Text = f.withoutLocalPaths(learned[i].Text)
 	}
-	before := sprints.Notebook(f.read(ctx, tip, sprints.LessonsPath))
-	after := before.Add(sprints.Notebook(f.read(ctx, f.state.Base, sprints.LessonsPath)).Fresh(inherited.Lessons())...)
+	before := sprints.Notebook(f.lessonsAt(ctx, tip))
+	after := before.Add(sprints.Notebook(f.lessonsAt(ctx, f.state.Base)).Fresh(inherited.Lessons())...)
 	if before == "" {
 		// A merge overwrites a file that git ignores, so all that the user wrote in it is kept.
 		after = inherited
@@ -47,8 +47,8 @@ func (f *folder) sharedDigests(ctx context.Context) map[string]sprints.Digest {
 	if !f.plain(ctx, f.state.Tip) {
 		return nil
 	}
-	text := f.read(ctx, f.state.Tip, sprints.LessonsPath)
-	if text == "" || text == f.read(ctx, f.state.Base, sprints.LessonsPath) {
+	text := f.lessonsAt(ctx, f.state.Tip)
+	if text == "" || text == f.lessonsAt(ctx, f.state.Base) {
 		return nil
 	}
 	return map[string]sprints.Digest{sprints.LessonsPath: sprints.DigestOf([]byte(text))}
@@ -64,9 +64,9 @@ func (f *folder) plain(ctx context.Context, commit gitops.Hash) bool {
 	return true
 }
 
-// read takes a missing file for an empty one.
-func (f *folder) read(ctx context.Context, commit gitops.Hash, name string) string {
-	text, err := fs.ReadFile(f.Repo.Files(ctx, commit), name)
+// lessonsAt takes a missing file for an empty one.
+func (f *folder) lessonsAt(ctx context.Context, commit gitops.Hash) string {
+	text, err := fs.ReadFile(f.Repo.Files(ctx, commit), sprints.LessonsPath)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) && f.err == nil {
 		f.err = err
 	}

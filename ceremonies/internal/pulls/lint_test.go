@@ -10,7 +10,7 @@ func TestIgnoreRule(t *testing.T) {
 	for _, c := range []struct{ name, check, log, want string }{
 		{"named in the log", "docs", "markdownlint-cli2 v0.17\nsprints/sprint-3/plan.md:9:81 MD013", ".markdownlint-cli2.jsonc"},
 		{"named by the check", "Prettier", "[warn] sprints/sprint-3/manifest.json", ".prettierignore"},
-		{"by a full path", "spelling", "codespell\n/home/runner/work/app/app/sprints/sprint-3/retro.md:4: teh ==> the", ".codespellrc"},
+		{"by a full path", "spelling", "codespell\n/home/runner/work/app/app/sprints/sprint-3/retro.md:4: wurd ==> word", ".codespellrc"},
 		{"with an older sprint's", "lint", "sprints/sprint-2/plan.md:1 too long\nsprints/sprint-3/plan.md:1 too long", "ignore sprints/sprint-*/"},
 		{"the lessons too", "lint", "sprints/sprint-3/plan.md:1 too long\n.scrum/lessons.md:3 too long", ".scrum/lessons.md"},
 		{"the lessons alone", "markdownlint", ".scrum/lessons.md:3:81 MD013", ".scrum/lessons.md"},
