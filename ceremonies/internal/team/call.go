@@ -116,14 +116,18 @@ func notWorthTheWait(state sprints.State, call sprints.CallStarted) *sprints.Sto
 	if call.Role != sprints.RetroWriter {
 		return nil
 	}
-	stop, limit := &sprints.Stop{Cause: sprints.CauseAgentFailed, Role: call.Role}, state.Limits[call.Agent]
+	stop, limited := &sprints.Stop{Cause: sprints.CauseAgentFailed, Role: call.Role}, 0
 	for _, earlier := range state.Thread(call.Seat) {
-		if earlier.Agent == call.Agent && earlier.Result.Outcome == sprints.LoginFailed {
+		switch outcome := earlier.Result.Outcome; {
+		case earlier.Agent != call.Agent:
+		case outcome == sprints.LoginFailed:
 			stop.Detail = earlier.Result.Detail
 			return stop
+		case outcome.Limited():
+			limited++
 		}
 	}
-	if limit.Streak >= sprints.MaxFailures || time.Until(limit.Until) > retroPatience {
+	if limited >= sprints.MaxFailures || time.Until(state.Limits[call.Agent].Until) > retroPatience {
 		stop.Detail = fmt.Sprintf("%s is rate-limited. `scrum retro` asks it again.", call.Agent)
 		return stop
 	}
