@@ -130,6 +130,9 @@ func (s State) Boundary() Crossing {
 	}
 	if s.Trust.NeedsApproval(next) {
 		detail := fmt.Sprintf("At trust %s, the move from %s to %s (%s) needs your approval.", s.Trust, s.Phase, next, next.Work())
+		if next == PhaseReport && s.lapsed() {
+			detail = "A gate no longer passes, so the sprint has to go back. " + detail
+		}
 		return Crossing{Stop: Stop{Cause: CauseApproval, Detail: detail}}
 	}
 	return Crossing{Facts: []Fact{Moved{From: s.Phase, To: next}}}
