@@ -20,14 +20,24 @@ type PullOptions struct {
 	// Withdraw has a sprint do without its pull request, and close with its tag alone.
 	Withdraw bool
 	// Merge also merges the pull request, once it is green and approved.
+	// It holds for later runs too, until MergeOff is given.
 	Merge sprints.MergeMethod
 	// Once handles what is there, and stops where it would have to wait.
 	Once bool
+
+	// allowedHead is where a fork's pull request was when the user allowed its code.
+	allowedHead gitops.Hash
 }
+
+// MergeOff takes back an earlier request to merge.
+const MergeOff sprints.MergeMethod = "off"
 
 // over returns a delivery with the options laid over it.
 func (o PullOptions) over(delivery sprints.Delivery) (sprints.Delivery, error) {
 	delivery.Mode, delivery.Merge = cmp.Or(o.Mode, delivery.Mode), cmp.Or(o.Merge, delivery.Merge)
+	if o.Merge == MergeOff {
+		delivery.Merge = ""
+	}
 	if o.Withdraw {
 		delivery.Mode, delivery.Merge = sprints.NoPull, ""
 	}
@@ -119,12 +129,13 @@ func rejoin(ctx context.Context, repo *gitops.Repository, j *journal.Journal, op
 }
 
 // attach connects the driver to GitHub, if there is a hub.
-func (d *driver) attach(hub *pulls.Hub, once bool) {
+func (d *driver) attach(hub *pulls.Hub, opts PullOptions) {
 	if hub == nil {
 		return
 	}
 	d.pulls = &pulls.Loop{
-		Hub: hub, Journal: d.journal, Team: d.team, Queue: d.queue, Papers: d.papers, Secrets: d.secrets, Once: once, Note: d.watcher.note,
+		Hub: hub, Journal: d.journal, Team: d.team, Queue: d.queue, Papers: d.papers, Secrets: d.secrets, Note: d.watcher.note,
+		Once: opts.Once, AllowedHead: opts.allowedHead,
 		Sharer: &pulls.Sharer{Repo: d.repo, Remote: hub.Remote, Journal: d.journal, Secrets: d.secrets},
 	}
 	d.lane.Attend, d.team.CI = d.pulls.Attend, d.pulls.Check

@@ -150,6 +150,6 @@ func (f *foreign) drive(ctx context.Context, charter sprints.Charter, first ...s
 		return sprints.State{}, err
 	}
 	d.watcher, d.preview = f.Watcher, f.Preview
-	d.attach(f.hub, f.Once)
+	d.attach(f.hub, PullOptions{Once: f.Once})
 	return d.drive(ctx, d.queue.Sync)
 }

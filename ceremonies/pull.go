@@ -43,7 +43,7 @@ func FixPull(ctx context.Context, repo *gitops.Repository, opts ForeignOptions) 
 	}
 	for _, state := range slices.Backward(known) {
 		if state.Purpose != sprints.ForReview && state.Status(false) != sprints.StatusAborted && isAbout(state, f.pr.Number) {
-			pull := PullOptions{Mode: state.Delivery.Mode, Merge: opts.Merge, Once: opts.Once}
+			pull := PullOptions{Mode: state.Delivery.Mode, Merge: opts.Merge, Once: opts.Once, allowedHead: f.pr.Head.Commit}
 			return Resume(ctx, repo, state.ID, ResumeOptions{Flags: opts.Flags, ReloadConfig: opts.ReloadConfig, Watcher: opts.Watcher, Pull: pull})
 		}
 	}
@@ -51,8 +51,10 @@ func FixPull(ctx context.Context, repo *gitops.Repository, opts ForeignOptions) 
 	if err := f.prepare(ctx); err != nil {
 		return sprints.State{}, err
 	}
-	delivery := sprints.Delivery{Mode: sprints.SprintPull, Merge: opts.Merge, Head: f.pr.Head.Name, Target: f.pr.Base.Name, Fork: f.pr.ForkURL}
+	delivery, err := PullOptions{Merge: opts.Merge}.over(sprints.Delivery{Mode: sprints.SprintPull, Head: f.pr.Head.Name, Target: f.pr.Base.Name, Fork: f.pr.ForkURL})
 	switch remote := f.settings.Config.ChecksRemotely(); {
+	case err != nil:
+		return sprints.State{}, err
 	case f.pr.Fork && (f.pr.ForkURL == "" || remote):
 		return sprints.State{}, sprints.Refusal(fmt.Sprintf("fixes to #%d cannot be pushed to its fork, or checked there: its author has to allow edits by maintainers, and pr.checks to be local", f.pr.Number))
 	case remote:

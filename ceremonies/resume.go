@@ -70,7 +70,7 @@ func Resume(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts Re
 		return j.State(), err
 	}
 	d.watcher, d.planOnly, d.preview, d.course = opts.Watcher, opts.PlanOnly, opts.preview, opts.course
-	d.attach(hub, opts.Pull.Once)
+	d.attach(hub, opts.Pull)
 	if j.State().Closed() {
 		defer d.handOver(ctx)
 		return j.State(), d.conclude(ctx, nil)

@@ -98,7 +98,7 @@ func withNew(ctx context.Context, repo *gitops.Repository, opts RunOptions, do f
 		return sprints.State{}, err
 	}
 	d.watcher, d.planOnly, d.newBacklog = opts.Watcher, opts.PlanOnly, backlog != nil
-	d.attach(hub, opts.Pull.Once)
+	d.attach(hub, opts.Pull)
 	return do(d)
 }
 

@@ -14,6 +14,7 @@ import (
 //
 //	hub open WHO BRANCH TITLE       open one from a branch that is there, and choose it
 //	hub fork WHO PATH TEXT TITLE    open one from a fork, and choose it
+//	hub push-fork WHO PATH TEXT     commit the file to that fork
 //	hub of STORY                    choose the story's newest pull request
 //	hub kill REQUEST                once that write has taken effect, kill the process in $WORK/pid
 func init() {
@@ -23,6 +24,9 @@ func init() {
 	hubMoves["fork"] = func(h *hubPlay, args []string) {
 		h.As(args[0]).PushFork("patch", args[3], map[string]string{args[1]: args[2] + "\n"})
 		h.number = h.As(args[0]).OpenPull(fakehub.Pull{Head: "patch", Title: args[3], Fork: true})
+	}
+	hubMoves["push-fork"] = func(h *hubPlay, args []string) {
+		h.As(args[0]).PushFork("patch", "A change by "+args[0], map[string]string{args[1]: args[2] + "\n"})
 	}
 	hubMoves["of"] = func(h *hubPlay, args []string) {
 		h.number = 0

@@ -110,7 +110,7 @@ func (c *Client) Resolve(ctx context.Context, id ThreadID) error {
 }
 
 // RequestReview asks people to review again. It leaves out those who are
-// already asked, and those whom GitHub would refuse: the author and bots.
+// already asked, and those whom GitHub refuses: the author, bots, and anyone who has left.
 func (c *Client) RequestReview(ctx context.Context, number int, logins ...string) error {
 	pull, err := c.Pull(ctx, number)
 	if err != nil {
@@ -124,5 +124,15 @@ func (c *Client) RequestReview(ctx context.Context, number int, logins ...string
 		return nil
 	}
 	_, _, err = c.api.PullRequests.RequestReviewers(ctx, c.Repo.Owner, c.Repo.Name, number, rest.ReviewersRequest{Reviewers: wanted})
+	if refused(err, http.StatusUnprocessableEntity) {
+		// One name fails the whole request, and not every bot's login has the suffix.
+		for _, login := range wanted {
+			_, _, err = c.api.PullRequests.RequestReviewers(ctx, c.Repo.Owner, c.Repo.Name, number, rest.ReviewersRequest{Reviewers: []string{login}})
+			if err != nil && !refused(err, http.StatusUnprocessableEntity) {
+				return c.failed(err, "ask %s to review #%d", login, number)
+			}
+		}
+		return nil
+	}
 	return c.failed(err, "ask %s to review #%d", strings.Join(wanted, ", "), number)
 }

@@ -92,3 +92,9 @@ func TestRequestReview(t *testing.T) {
 	wantEqual(t, "requested", w.snapshot().Requested, []string{"reviewer"})
 	wantEqual(t, "writes", w.served("requested_reviewers"), 1)
 }
+
+func TestRequestReviewPastThoseWhoCannotBeAsked(t *testing.T) {
+	w := withPull(t)
+	wantErrorIs(t, w.client.RequestReview(t.Context(), 1, "Copilot", "reviewer"), nil)
+	wantEqual(t, "requested", w.snapshot().Requested, []string{"reviewer"})
+}

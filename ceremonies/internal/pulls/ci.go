@@ -46,6 +46,8 @@ func (l *Loop) awaitCI(ctx context.Context, id sprints.StoryID, commit gitops.Ha
 			acted, err = true, l.ended(ctx, id, commit, pr.PullRequest)
 		case pr.Head.Commit != o.pull.Pushed:
 			acted, err = l.followHead(ctx, id, commit)
+		case pr.Checks.Verdict == github.Green && o.early(pr.Checks):
+			awaited = lateChecks
 		case pr.Checks.Verdict == github.Failed, pr.Checks.Verdict == github.Green:
 			return l.results(ctx, pr.Checks)
 		case pr.Mergeability == github.Conflicting && step == sprints.StepCheck:

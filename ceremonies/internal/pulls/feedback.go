@@ -7,9 +7,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/team"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
 )
 
 const (
@@ -45,11 +47,35 @@ func (l *Loop) takeFeedback(ctx context.Context, id sprints.StoryID, pr github.S
 	if len(items) == 0 {
 		return needsUser(id, "%s", advice)
 	}
+	return l.takeUp(ctx, id, items)
+}
 
+// checkHere runs the checks on someone's pull request that has no CI, since
+// nothing else has tested its head. One that fails is feedback.
+func (l *Loop) checkHere(ctx context.Context, pr github.Snapshot) (acted bool, err error) {
+	state := l.Journal.State()
+	if state.Purpose != sprints.ForFix {
+		return false, nil
+	}
+	results, err := l.Team.Check(ctx, team.Subject{Product: state.Product, Parent: state.Tip})
+	failure, failed := results.Failure()
+	if err != nil || !failed {
+		return false, err
+	}
+	item := sprints.Feedback{Key: checkKey(pr, github.Check{Name: failure.Name}), Kind: sprints.FailedCheck, From: failure.Name, Text: "$ " + failure.Command + "\n" + failure.Output}
+	if state.Pull("").Knows(item.Key) {
+		return true, needsUser("", "%s has no CI, and here %s", pr.URL, templates.CheckFailure(failure))
+	}
+	return true, l.takeUp(ctx, "", []sprints.Feedback{item})
+}
+
+// takeUp numbers the items, and starts a round with them.
+func (l *Loop) takeUp(ctx context.Context, id sprints.StoryID, items []sprints.Feedback) error {
+	earlier := len(l.Journal.State().Pull(id).Feedback)
 	items = items[:min(len(items), maxItems)]
 	for i := range items {
 		item := &items[i]
-		item.ID = fmt.Sprintf("F%d", len(o.pull.Feedback)+i+1)
+		item.ID = fmt.Sprintf("F%d", earlier+i+1)
 		item.Text, item.URL = l.Secrets.Redact(item.Text), l.Secrets.Redact(item.URL)
 		if len(item.Text) > maxText {
 			item.Text = strings.ToValidUTF8(item.Text[:maxText], "") + "\n[cut]"

@@ -24,6 +24,9 @@ func (l *Loop) followHead(ctx context.Context, id sprints.StoryID, commit gitops
 	if err != nil || theirs == pull.Pushed {
 		return false, err
 	}
+	if err := l.allowed(theirs); err != nil {
+		return false, err
+	}
 	rewound := theirs == ""
 	if !rewound {
 		if rewound, err = l.Hub.repo.IsAncestor(ctx, theirs, pull.Pushed); err != nil {
@@ -35,12 +38,51 @@ func (l *Loop) followHead(ctx context.Context, id sprints.StoryID, commit gitops
 		// Nothing of ours is unpushed, and the branch is its author's to rewrite.
 		return true, l.Queue.Follow(ctx, theirs)
 	case rewound:
-		return true, needsUser(id, "Someone took commits off the branch of %s. To put them back: git push %s %s:refs/heads/%s", pull.URL, l.Hub.Remote.Name, pull.Pushed, branch)
+		return true, l.takenOff(id, branch)
 	case id != "":
 		return true, l.takeInto(ctx, id, theirs)
 	default:
 		return true, l.offer(ctx, id, commit)
 	}
+}
+
+// allowed returns a stop for a fork's commit that the user has not allowed.
+// Anyone may own the fork, and the flag was given for the code that was there then.
+func (l *Loop) allowed(theirs gitops.Hash) error {
+	state := l.Journal.State()
+	if state.Delivery.Fork == "" || theirs == l.AllowedHead {
+		return nil
+	}
+	return needsUser("", "Someone has pushed to the fork, and %s is now at %s. Read what changed: it would run here with your rights.", state.Pull("").URL, theirs.Short())
+}
+
+func (l *Loop) takenOff(id sprints.StoryID, branch string) error {
+	pull := l.Journal.State().Pull(id)
+	return needsUser(id, "Someone took commits off the branch of %s. To put them back: git push %s %s:refs/heads/%s", pull.URL, l.Hub.Remote.Name, pull.Pushed, branch)
+}
+
+// startOver follows a branch that its author rewrote while fixes were being made,
+// and has them made again. To push them would bring the old commits back.
+func (l *Loop) startOver(ctx context.Context, theirs gitops.Hash) error {
+	state := l.Journal.State()
+	if err := l.startRound(ctx, "", "the rewritten head "+theirs.Short()); err != nil {
+		return err
+	}
+	var (
+		story *sprints.Story
+		tasks []string
+	)
+	for _, item := range state.Pull("").Unsettled() {
+		if fixer := state.Story(item.Triage.Story); fixer != nil && !fixer.Dropped {
+			story, tasks = fixer, append(tasks, task(item.Triage.Text, item))
+		}
+	}
+	if story == nil {
+		return l.Queue.Follow(ctx, theirs)
+	}
+	reason := fmt.Sprintf("The pull request's author rewrote its branch, so the fix in %s was not pushed. "+
+		"Make it again on the new head, and bring none of the old commits back.\n\n%s", story.Round().Head, brief(tasks))
+	return l.Queue.Follow(ctx, theirs, sendBack(story.ID, reason, ""))
 }
 
 // mergeBase brings in a base that conflicts, or that the rules want merged. It
@@ -97,15 +139,15 @@ func (l *Loop) takeIn(ctx context.Context, commit gitops.Hash, origin string) er
 	if !rejected {
 		return err
 	}
-	task := fmt.Sprintf("The branch has to take in %s, but %s\n\nRun `git merge %s`, make both sides work together, and commit. Keep what each side meant to do.", origin, rejection, commit)
+	work := fmt.Sprintf("The branch has to take in %s, but %s\n\nRun `git merge %s`, make both sides work together, and commit. Keep what each side meant to do.", origin, rejection, commit)
 	owner, err := l.owner(ctx, rejection.Conflicts)
 	if err != nil {
 		return err
 	}
 	if owner != "" {
-		return l.Journal.Record(ctx, sendBack(owner, task, commit))
+		return l.Journal.Record(ctx, sendBack(owner, work, commit))
 	}
-	added := newLane(l.Journal.State(), "Merge "+origin, sprints.Chore, task, commit.Short()+" is merged in, and the changes of both sides work.")
+	added := newLane(l.Journal.State(), "Merge "+origin, sprints.Chore, work, commit.Short()+" is merged in, and the changes of both sides work.")
 	added.Design, added.Incoming = &sprints.Design{Report: "There is no design: the story is the merge."}, commit
 	return l.Journal.Record(ctx, added)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -31,7 +32,9 @@ type Loop struct {
 	Secrets *secrets.Set
 	// Once stops the sprint where the loop would wait.
 	Once bool
-	Note func(format string, args ...any)
+	// AllowedHead is the commit of a fork that the user has just allowed to run.
+	AllowedHead gitops.Hash
+	Note        func(format string, args ...any)
 
 	// told holds what the user has heard already.
 	told sync.Map
@@ -86,7 +89,8 @@ func (l *Loop) patiently(ctx context.Context, step func() error) error {
 func (l *Loop) pause(ctx context.Context, began time.Time, awaited string) error {
 	state, changed := l.Journal.Watch()
 	config := state.Config.PR
-	if l.Once || time.Since(began) > time.Duration(config.Wait) {
+	// No event would start another run when the grace period ends, so Once sits that out.
+	if l.Once && !strings.HasPrefix(awaited, lateChecks) || time.Since(began) > time.Duration(config.Wait) {
 		return &sprints.Stop{Cause: sprints.CausePullWaiting, Detail: "Nothing can be done now: it waits for " + awaited + "."}
 	}
 	l.tell("Waiting for %s.", awaited)

@@ -2,6 +2,7 @@ package pulls
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/scrum-cli/scrum/gitops/github"
@@ -73,9 +74,20 @@ func (o outlook) awaited(pr github.Snapshot) string {
 		return "GitHub to work out whether it can be merged"
 	case pr.Mergeability == github.Blocked:
 		return "a rule of the repository to be met, such as that every conversation is resolved"
+	case o.early(pr.Checks):
+		return lateChecks
 	default:
 		return ""
 	}
+}
+
+// lateChecks is a wait that ends by itself, with the grace period.
+const lateChecks = "any check that is slow to start"
+
+// early reports whether green may only mean that a quick check has reported
+// before the others have started. Required names settle that, where there are any.
+func (o outlook) early(checks github.Checks) bool {
+	return !o.graceOver && !slices.ContainsFunc(checks.All, func(check github.Check) bool { return check.Required })
 }
 
 // awaitedChecks says what CI still owes, or "".

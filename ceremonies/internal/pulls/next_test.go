@@ -20,7 +20,7 @@ type change func(*scene)
 func sceneWith(changes ...change) scene {
 	var s scene
 	s.State, s.Mergeability, s.Head.Commit, s.pull.Pushed = github.StateOpen, github.Clean, "head", "head"
-	s.Approval.Verdict = github.Approved
+	s.Approval.Verdict, s.graceOver = github.Approved, true
 	for _, change := range slices.Insert(changes, 0, checks(github.Green)) {
 		change(&s)
 	}
@@ -38,6 +38,8 @@ func checks(states ...github.CheckState) change {
 }
 
 func mergeability(m github.Mergeability) change { return func(s *scene) { s.Mergeability = m } }
+
+func justPushed(s *scene) { s.graceOver = false }
 
 func says(items ...github.Feedback) change { return func(s *scene) { s.Feedback = items } }
 
@@ -60,29 +62,31 @@ func TestNext(t *testing.T) {
 		want    need
 		awaited string
 	}{
-		"green and approved":              {nil, toClear, ""},
-		"merged, whatever else there is":  {[]change{says(comment), checks(github.Failed), func(s *scene) { s.State = github.StateMerged }}, toEnd, ""},
-		"closed":                          {[]change{func(s *scene) { s.State = github.StateClosed }}, toEnd, ""},
-		"green on another head":           {[]change{func(s *scene) { s.Head.Commit = "old" }}, toFollowHead, "new head"},
-		"red on another head":             {[]change{checks(github.Failed), func(s *scene) { s.Head.Commit = "old" }}, toFollowHead, "new head"},
-		"red":                             {[]change{checks(github.Failed)}, toTriage, ""},
-		"red while others run":            {[]change{checks(github.Failed, github.Pending)}, toWait, "CI"},
-		"red, and triaged":                {[]change{checks(github.Failed), knows("check-head-failed")}, toGiveUp, ""},
-		"red, as an earlier head was":     {[]change{checks(github.Failed), knows("check-old-failed")}, toTriage, ""},
-		"cancelled":                       {[]change{checks(github.NeedsPerson)}, toWait, "approve or rerun"},
-		"no check yet":                    {[]change{checks()}, toWait, "CI to start"},
-		"no check after the grace period": {[]change{checks(), func(s *scene) { s.graceOver = true }}, toClear, ""},
-		"a required check never starts":   {[]change{checks(), func(s *scene) { s.graceOver, s.Checks.Missing = true, []string{"e2e"} }}, toWait, "e2e"},
-		"a comment while CI runs":         {[]change{checks(github.Pending), says(comment)}, toTriage, ""},
-		"a conflict, and so no check":     {[]change{checks(), mergeability(github.Conflicting)}, toMergeBase, ""},
-		"behind":                          {[]change{mergeability(github.Behind)}, toMergeBase, ""},
-		"a story that is behind":          {[]change{mergeability(github.Behind), func(s *scene) { s.ownQueue = true }}, toClear, ""},
-		"mergeability unknown":            {[]change{mergeability(github.Computing)}, toWait, "work out"},
-		"blocked":                         {[]change{mergeability(github.Blocked)}, toWait, "a rule"},
-		"a draft":                         {[]change{mergeability(github.Blocked), func(s *scene) { s.Draft = true }}, toWait, "draft"},
-		"queued":                          {[]change{func(s *scene) { s.Queued = true }}, toWait, "merge queue"},
-		"not approved":                    {[]change{func(s *scene) { s.Approval.Verdict = github.ReviewRequired }}, toWait, "an approval"},
-		"changes requested, and made":     {[]change{objects, says(comment), knows(comment.Key)}, toWait, "a new review by writer"},
+		"green and approved":                  {nil, toClear, ""},
+		"merged, whatever else there is":      {[]change{says(comment), checks(github.Failed), func(s *scene) { s.State = github.StateMerged }}, toEnd, ""},
+		"closed":                              {[]change{func(s *scene) { s.State = github.StateClosed }}, toEnd, ""},
+		"green on another head":               {[]change{func(s *scene) { s.Head.Commit = "old" }}, toFollowHead, "new head"},
+		"red on another head":                 {[]change{checks(github.Failed), func(s *scene) { s.Head.Commit = "old" }}, toFollowHead, "new head"},
+		"red":                                 {[]change{checks(github.Failed)}, toTriage, ""},
+		"red while others run":                {[]change{checks(github.Failed, github.Pending)}, toWait, "CI"},
+		"red, and triaged":                    {[]change{checks(github.Failed), knows("check-head-failed")}, toGiveUp, ""},
+		"red, as an earlier head was":         {[]change{checks(github.Failed), knows("check-old-failed")}, toTriage, ""},
+		"cancelled":                           {[]change{checks(github.NeedsPerson)}, toWait, "approve or rerun"},
+		"no check yet":                        {[]change{checks(), justPushed}, toWait, "CI to start"},
+		"green at once":                       {[]change{justPushed}, toWait, lateChecks},
+		"the required check is green at once": {[]change{justPushed, func(s *scene) { s.Checks.All[0].Required = true }}, toClear, ""},
+		"no check after the grace period":     {[]change{checks()}, toClear, ""},
+		"a required check never starts":       {[]change{checks(), func(s *scene) { s.Checks.Missing = []string{"e2e"} }}, toWait, "e2e"},
+		"a comment while CI runs":             {[]change{checks(github.Pending), says(comment)}, toTriage, ""},
+		"a conflict, and so no check":         {[]change{checks(), mergeability(github.Conflicting)}, toMergeBase, ""},
+		"behind":                              {[]change{mergeability(github.Behind)}, toMergeBase, ""},
+		"a story that is behind":              {[]change{mergeability(github.Behind), func(s *scene) { s.ownQueue = true }}, toClear, ""},
+		"mergeability unknown":                {[]change{mergeability(github.Computing)}, toWait, "work out"},
+		"blocked":                             {[]change{mergeability(github.Blocked)}, toWait, "a rule"},
+		"a draft":                             {[]change{mergeability(github.Blocked), func(s *scene) { s.Draft = true }}, toWait, "draft"},
+		"queued":                              {[]change{func(s *scene) { s.Queued = true }}, toWait, "merge queue"},
+		"not approved":                        {[]change{func(s *scene) { s.Approval.Verdict = github.ReviewRequired }}, toWait, "an approval"},
+		"changes requested, and made":         {[]change{objects, says(comment), knows(comment.Key)}, toWait, "a new review by writer"},
 	} {
 		s := sceneWith(c.changes...)
 		if got, awaited := next(s.Snapshot, s.outlook); got != c.want || !strings.Contains(awaited, c.awaited) || (awaited == "") != (c.awaited == "") {

@@ -52,16 +52,24 @@ func (l *Loop) pushTip(ctx context.Context) (gitops.Hash, error) {
 	l.pushing.Lock()
 	defer l.pushing.Unlock()
 	state := l.Journal.State()
-	theirs, err := l.foreign(ctx, state.Delivery.Head, state.Tip)
+	remote, err := l.compare(ctx, state.Pull(""), state.Delivery.Head, state.Tip)
 	switch {
 	case err != nil:
 		return "", err
-	case theirs == "":
+	case !remote.ahead && !remote.lost:
 		return l.push(ctx, state.Delivery.Head, state.Tip)
 	case state.Pull("").Number == 0 && state.Delivery.Mode != sprints.StoryPulls:
 		return "", needsUser("", "%s already has a branch %s, with commits that are not the sprint's. Rename or delete it there.", l.Hub.Repo, state.Delivery.Head)
+	}
+	switch err := l.allowed(remote.head); {
+	case err != nil:
+		return "", err
+	case remote.lost && state.Purpose == sprints.ForFix && state.Delivery.Mode == sprints.SprintPull:
+		return "", l.startOver(ctx, remote.head)
+	case remote.lost && (!remote.ahead || state.Purpose == sprints.ForFix):
+		return "", l.takenOff("", state.Delivery.Head)
 	default:
-		return "", l.takeIn(ctx, theirs, originOf(state))
+		return "", l.takeIn(ctx, remote.head, originOf(state))
 	}
 }
 
@@ -77,7 +85,11 @@ func (l *Loop) pushStory(ctx context.Context, id sprints.StoryID, commit gitops.
 	state := l.Journal.State()
 	// The pull request shows the story alone only if its base is up to date. If
 	// others' commits are in the way of that, the next landing takes them in.
-	if _, err := l.push(ctx, state.Delivery.Head, state.Tip); err != nil {
+	base, err := l.compare(ctx, state.Pull(""), state.Delivery.Head, state.Tip)
+	if err == nil && !base.lost {
+		_, err = l.push(ctx, state.Delivery.Head, state.Tip)
+	}
+	if err != nil {
 		return "", err
 	}
 	head, err := l.atop(ctx, state.Pull(id).Pushed, commit)
@@ -85,14 +97,16 @@ func (l *Loop) pushStory(ctx context.Context, id sprints.StoryID, commit gitops.
 		return "", err
 	}
 	branch := storyBranch(state, id)
-	theirs, err := l.foreign(ctx, branch, head)
-	if err != nil {
+	switch remote, err := l.compare(ctx, state.Pull(id), branch, head); {
+	case err != nil:
 		return "", err
+	case remote.ahead:
+		return "", l.takeInto(ctx, id, remote.head)
+	case remote.lost:
+		return "", l.takenOff(id, branch)
+	default:
+		return l.push(ctx, branch, head)
 	}
-	if theirs != "" {
-		return "", l.takeInto(ctx, id, theirs)
-	}
-	return l.push(ctx, branch, head)
 }
 
 // atop returns the commit, or where a branch at pushed could only be forced
@@ -113,16 +127,25 @@ func (l *Loop) atop(ctx context.Context, pushed, commit gitops.Hash) (gitops.Has
 	return repo.CommitTree(ctx, gitops.CommitOptions{Tree: read.Tree, Parents: []gitops.Hash{pushed, commit}, Message: message, Scratch: true})
 }
 
-// foreign returns the head of a remote branch if it has commits that ours lacks.
-func (l *Loop) foreign(ctx context.Context, branch string, ours gitops.Hash) (gitops.Hash, error) {
+// remoteBranch is how a branch on GitHub stands to what is about to be pushed there.
+type remoteBranch struct {
+	head gitops.Hash
+	// ahead means that it has commits that ours lacks, and lost that it
+	// lacks commits that its pull request once had.
+	ahead, lost bool
+}
+
+func (l *Loop) compare(ctx context.Context, pull sprints.Pull, branch string, ours gitops.Hash) (remoteBranch, error) {
 	theirs, err := l.remoteHead(ctx, branch)
 	if err != nil || theirs == "" {
-		return "", err
+		return remoteBranch{}, err
 	}
-	if known, err := l.Hub.repo.IsAncestor(ctx, theirs, ours); err != nil || known {
-		return "", err
+	known, err := l.Hub.repo.IsAncestor(ctx, theirs, ours)
+	whole := true
+	if err == nil && pull.Number != 0 && pull.Pushed != "" {
+		whole, err = l.Hub.repo.IsAncestor(ctx, pull.Pushed, theirs)
 	}
-	return theirs, nil
+	return remoteBranch{head: theirs, ahead: !known, lost: !whole}, err
 }
 
 func (l *Loop) remoteHead(ctx context.Context, branch string) (gitops.Hash, error) {

@@ -61,9 +61,12 @@ func response(state sprints.State, item sprints.Point) (text string, fixed bool)
 	case story.Dropped:
 		return "This was not done: the work on it was dropped.", false
 	}
-	// The first round to pass after the feedback is the one that dealt with it.
+	// The first round to pass after the feedback dealt with it, unless the pull request sent that back unpushed.
 	fix := story.Round()
-	if i := slices.IndexFunc(story.Rounds[item.Round:], func(r sprints.Round) bool { return r.Landing != "" }); i >= 0 {
+	passed := func(r sprints.Round) bool {
+		return r.Landing != "" && (r.Setback == nil || r.Setback.Step != sprints.StepPull)
+	}
+	if i := slices.IndexFunc(story.Rounds[item.Round:], passed); i >= 0 {
 		fix = story.Rounds[item.Round+i]
 	}
 	return fmt.Sprintf("Done in %s: %s", fix.Head, github.Defuse(item.Triage.Text)), true

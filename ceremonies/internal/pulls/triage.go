@@ -116,25 +116,34 @@ func assign(state sprints.State, id sprints.StoryID, items []sprints.Point, ruli
 			if len(tasks[r.story]) == 0 {
 				order = append(order, r.story)
 			}
-			tasks[r.story] = append(tasks[r.story], r.text+"\n\n"+templates.Feedback(item.Feedback))
+			tasks[r.story] = append(tasks[r.story], task(r.text, item))
 		}
 		triaged.Items = append(triaged.Items, triage)
 	}
 
 	var facts []sprints.Fact
 	for _, story := range order {
-		task := "Feedback on the pull request has to be dealt with: " + strings.Join(tasks[story], "\n\nAlso: ")
+		work := brief(tasks[story])
 		if story != "" {
-			facts = append(facts, sendBack(story, task, ""))
+			facts = append(facts, sendBack(story, work, ""))
 			continue
 		}
-		added := newLane(state, criteria[0], cmp.Or(kind, sprints.Chore), task, criteria...)
+		added := newLane(state, criteria[0], cmp.Or(kind, sprints.Chore), work, criteria...)
 		if state.Purpose != sprints.ForSprint {
 			added.Design = &sprints.Design{Report: "There is no design: make the smallest change that deals with the feedback."}
 		}
 		facts = append(facts, added)
 	}
 	return append(facts, triaged)
+}
+
+// task is what an implementer is told of one piece of feedback.
+func task(ruling string, item sprints.Point) string {
+	return ruling + "\n\n" + templates.Feedback(item.Feedback)
+}
+
+func brief(tasks []string) string {
+	return "Feedback on the pull request has to be dealt with: " + strings.Join(tasks, "\n\nAlso: ")
 }
 
 // nextLaneID returns the first of PR-1, PR-2 and so on that no story has.
@@ -146,7 +155,7 @@ func nextLaneID(state sprints.State) sprints.StoryID {
 	}
 }
 
-func newLane(state sprints.State, title string, kind sprints.Kind, task string, criteria ...string) sprints.StoryAdded {
+func newLane(state sprints.State, title string, kind sprints.Kind, work string, criteria ...string) sprints.StoryAdded {
 	spec := sprints.Spec{ID: nextLaneID(state), Title: templates.Clip(title, 72), Kind: kind}
 	spec.Text = fmt.Sprintf("### %s: %s\n**Kind:** %s\n\n", spec.ID, spec.Title, kind)
 	for i, text := range criteria {
@@ -154,6 +163,6 @@ func newLane(state sprints.State, title string, kind sprints.Kind, task string, 
 		spec.Criteria = append(spec.Criteria, criterion)
 		spec.Text += fmt.Sprintf("- %s: %s\n", criterion.ID, criterion.Text)
 	}
-	spec.Text += "\n" + task
+	spec.Text += "\n" + work
 	return sprints.StoryAdded{Spec: spec}
 }

@@ -3,6 +3,7 @@ package pulls
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/scrum-cli/scrum/gitops"
@@ -94,6 +95,9 @@ func (l *Loop) clear(ctx context.Context, id sprints.StoryID, commit gitops.Hash
 		if had, err := l.hadCI(ctx, state.Pull(id)); had || err != nil {
 			return "CI, which ran on an earlier commit and has not started on this one (a push with Actions' GITHUB_TOKEN starts no workflow)", err
 		}
+		if acted, err := l.checkHere(ctx, pr); acted || err != nil {
+			return "", err
+		}
 		cleared.Note = "No CI reported on it."
 	}
 	if id == "" && state.Purpose == sprints.ForSprint {
@@ -138,7 +142,7 @@ func (l *Loop) merge(ctx context.Context, cleared sprints.PullCleared, pr github
 	case err != nil:
 		return "", err
 	case result.Outcome == github.Merged:
-		cleared.Outcome, cleared.Note = sprints.PullMerged, fmt.Sprintf("It is on %s as %s.", pr.Base.Name, result.Commit.Short())
+		cleared.Outcome, cleared.Note = sprints.PullMerged, strings.TrimSpace(fmt.Sprintf("It is on %s as %s. %s", pr.Base.Name, result.Commit.Short(), cleared.Note))
 		return "", l.Journal.Record(ctx, cleared)
 	case result.Outcome == github.NotMergeable:
 		return "", needsUser("", "GitHub refuses to merge %s: %s", pr.URL, result.Reason)
@@ -157,6 +161,10 @@ func noChecks(id sprints.StoryID, pr github.Snapshot) error {
 // ended records, as it is, a pull request that somebody merged or closed.
 func (l *Loop) ended(ctx context.Context, id sprints.StoryID, commit gitops.Hash, pr github.PullRequest) error {
 	pull := l.Journal.State().Pull(id)
+	if pr.Head.Commit == commit {
+		// A driver may have died between its push and the record of it.
+		pull.Offered, pull.Pushed = commit, commit
+	}
 	switch {
 	case pr.State == github.StateClosed && id == "":
 		return &sprints.Stop{Cause: sprints.CausePullClosed, Detail: pr.URL + " was closed without a merge."}

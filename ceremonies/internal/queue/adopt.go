@@ -57,8 +57,9 @@ func (q *Queue) Try(ctx context.Context, commit gitops.Hash) error {
 	return err
 }
 
-// Follow moves the branch to the head that its author gave someone else's pull request.
-func (q *Queue) Follow(ctx context.Context, head gitops.Hash) error {
+// Follow moves the branch to the head that its author gave someone else's pull
+// request, and records the facts with that.
+func (q *Queue) Follow(ctx context.Context, head gitops.Hash, facts ...sprints.Fact) error {
 	q.turn.Lock()
 	defer q.turn.Unlock()
 	tree, err := product.Tree(ctx, q.Repo, head)
@@ -66,7 +67,7 @@ func (q *Queue) Follow(ctx context.Context, head gitops.Hash) error {
 		return err
 	}
 	merge := sprints.Merge{From: q.Journal.State().Tip, Work: head, Commit: head, Product: tree, Origin: "the pull request's new head"}
-	return q.advance(ctx, sprints.Adopted{Merge: merge}, sprints.Pushed{Commit: head, Head: head})
+	return q.advance(ctx, append([]sprints.Fact{sprints.Adopted{Merge: merge}, sprints.Pushed{Commit: head, Head: head}}, facts...)...)
 }
 
 func (q *Queue) adopt(ctx context.Context, commit gitops.Hash, origin string) error {

@@ -104,12 +104,12 @@ func addPullFlags(cmd *cobra.Command, opts *ceremonies.PullOptions) {
 
 func addLoopFlags(cmd *cobra.Command, merge *sprints.MergeMethod, once *bool) {
 	cmd.Flags().BoolVar(once, "once", false, "handle what is on the pull request now, and exit instead of waiting")
-	cmd.Flags().Func("merge", "merge it when it is green and approved, by the `method` merge, squash or rebase", func(text string) error {
+	cmd.Flags().Func("merge", "merge it when it is green and approved, by the `method` merge, squash or rebase; off takes that back", func(text string) error {
 		switch *merge = sprints.MergeMethod(text); *merge {
-		case sprints.MergeAllowed, sprints.MergeCommit, sprints.MergeSquash, sprints.MergeRebase:
+		case sprints.MergeAllowed, sprints.MergeCommit, sprints.MergeSquash, sprints.MergeRebase, ceremonies.MergeOff:
 			return nil
 		}
-		return errors.New("write --merge, or --merge=merge, squash or rebase")
+		return errors.New("write --merge, or --merge=merge, squash, rebase or off")
 	})
 	cmd.Flags().Lookup("merge").NoOptDefVal = string(sprints.MergeAllowed)
 }

@@ -87,6 +87,9 @@ func waysOn(state sprints.State, stop sprints.Stop, c commands) []way {
 	case sprints.CauseBranchMoved:
 		return []way{{c.resumeSprint() + " --restore", "put the branch back; what is on it is saved"}, {c.resumeSprint() + " --adopt", "take the new commits through the checks and the audit"}}
 	case sprints.CausePullNeedsUser:
+		if state.Delivery.Fork != "" {
+			return []way{{fmt.Sprintf("scrum pr fix %d --allow-fork", state.Pull("").Number), "when that is seen to"}}
+		}
 		return []way{{c.resume(), "when that is seen to"}}
 	case sprints.CausePullClosed:
 		return []way{{c.resume(), "after you reopen it"}, {c.resumeSprint() + " --pr=off", "close a sprint with its tag alone"}, {"scrum abort" + c.flag, "give it up"}}
