@@ -125,7 +125,24 @@ func rejoin(ctx context.Context, repo *gitops.Repository, j *journal.Journal, op
 			return nil, err
 		}
 	}
+	if delivery.On() && !state.Delivery.On() {
+		if err := tellOfClosers(ctx, repo, state, opts.Watcher); err != nil {
+			return nil, err
+		}
+	}
 	return hub, j.Record(ctx, sprints.Offered{Delivery: delivery})
+}
+
+// tellOfClosers names the issues that the work so far would close. Its lanes let
+// that pass while there was no pull request, and landed commits are never reworded.
+func tellOfClosers(ctx context.Context, repo *gitops.Repository, state sprints.State, watcher Watcher) error {
+	commits, err := repo.Commits(ctx, gitops.Range{From: state.Base, To: state.Tip})
+	for _, commit := range commits {
+		for _, issue := range github.ClosesIssues(commit.Message) {
+			watcher.note("The message of %s makes GitHub close the issue %s once the pull request is merged.", commit.Hash.Short(), issue)
+		}
+	}
+	return err
 }
 
 // attach connects the driver to GitHub, if there is a hub.

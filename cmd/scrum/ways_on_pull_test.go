@@ -59,7 +59,7 @@ func TestEveryPullStopHasAWayOn(t *testing.T) {
 	for _, stop := range pullStoppages {
 		t.Run(stop.cause+stop.name, func(t *testing.T) {
 			t.Parallel()
-			s := newStage(t, "pr: {poll: 50ms, wait: 1ms}")
+			s := newStage(t, "pr: {poll: 50ms, grace: 1ms, wait: 1ms}")
 			hub := s.addHub(t)
 			var happened atomic.Bool
 			hub.Configure(func(settings *fakehub.Settings) {

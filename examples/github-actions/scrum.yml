@@ -38,12 +38,17 @@ jobs:
       pull: ${{ steps.choose.outputs.pull }}
     steps:
       - id: choose
-        name: Leave out forks, and what was not given to scrum
+        name: Leave out strangers, forks, and what was not given to scrum
         env:
           GH_TOKEN: ${{ github.token }}
           GH_REPO: ${{ github.repository }}
           PULL: ${{ github.event.pull_request.number || github.event.issue.number || github.event.workflow_run.pull_requests[0].number || inputs.pull }}
+          SPEAKER: ${{ (github.event.comment || github.event.review) && github.event.sender.type != 'Bot' && github.event.sender.login || '' }}
         run: |
+          # Anyone can comment, and a run resumes a sprint that was paused or is driven elsewhere.
+          if [ -n "$SPEAKER" ]; then
+            gh api "repos/$GH_REPO/collaborators/$SPEAKER/permission" --jq .permission | grep -qxE 'admin|write' || exit 0
+          fi
           gh pr view "$PULL" --json number,state,isCrossRepository,headRefName,labels --jq '
             select(.isCrossRepository | not)
             | select((.state != "CLOSED" and (.headRefName | startswith("sprint-")))
