@@ -56,7 +56,8 @@ func (f Inherited) apply(s *State, _ time.Time) error {
 	if s.ForkOf == "" || s.Phase != PhasePRD {
 		return refuse("only a fork that has just opened carries work over")
 	}
-	story, err := s.edit(f.Story, StepDesign)
+	// A lane that owes no commit is queued from the start.
+	story, err := s.edit(f.Story, StepDesign, StepQueued)
 	if err != nil {
 		return err
 	}

@@ -224,6 +224,9 @@ func (f Resolved) apply(s *State, at time.Time) error {
 	case f.To != LaneCompleted && f.To != LaneCancelled:
 		return refuse("a lane is resolved to completed or to cancelled, not to %.40q", f.To)
 	}
+	if built := s.completedOn(story.ID); built != "" && f.To == LaneCancelled {
+		return refuse("%s is completed and depends on %s, and what is finished is never rewritten: `scrum answer --story %[2]s --drop` takes both out", built, story.ID)
+	}
 	if err := s.change(Change{Kind: ChangeResolved, Story: story.ID, What: "as " + string(f.To), Reason: f.Reason, Time: at}); err != nil {
 		return err
 	}
@@ -234,6 +237,18 @@ func (f Resolved) apply(s *State, at time.Time) error {
 	story.Rounds, story.Block = append(story.Rounds, Round{Head: s.Tip, Resolution: f.Reason}), nil
 	s.reopen()
 	return nil
+}
+
+// completedOn returns a completed lane that depends on a story, however indirectly, or "".
+func (s State) completedOn(of StoryID) StoryID {
+	without := s
+	without.cancelDependents(of)
+	for _, story := range s.Delivered() {
+		if without.Story(story.ID).Dropped {
+			return story.ID
+		}
+	}
+	return ""
 }
 
 // Dispatched releases lanes that are ready, ahead of the driver.
