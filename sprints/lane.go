@@ -265,6 +265,9 @@ func (f Landed) apply(s *State, _ time.Time) error {
 	if s.AwaitsPull(story.ID) {
 		return refuse("%s has yet to get through its pull request", story.ID)
 	}
+	if err := s.requireHeeded(story); err != nil {
+		return err
+	}
 	story.last().Landing, story.Incoming = f.Commit, ""
 	return s.merge(f.Merge)
 }

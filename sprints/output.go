@@ -62,6 +62,9 @@ func (f Filed) apply(s *State, _ time.Time) error {
 	if story.Output.IsCode() {
 		return refuse("%s owes a commit, and no report takes its place", story.ID)
 	}
+	if err := s.requireHeeded(story); err != nil {
+		return err
+	}
 	story.last().Filed = true
 	s.reopen()
 	return nil

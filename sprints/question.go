@@ -156,9 +156,11 @@ func (s *State) replyAsUser(answer Answered, stop *Stop, at time.Time) {
 	letter.Body = clipBody(cmp.Or(answer.Text, answer.Choice.Usage()))
 	reply := s.post(Message{From: TheUser, Letter: letter, Time: at})
 	s.mark(reply, func(m *Message) { m.Status = MessageAccepted })
-	if asked.Status == MessagePending {
-		s.mark(asked.ID, func(m *Message) { m.Status = MessageAccepted })
-	}
+	s.mark(asked.ID, func(m *Message) {
+		if m.Reply = reply; m.Status == MessagePending {
+			m.Status = MessageAccepted
+		}
+	})
 }
 
 // answeringByLetter takes a reply to a stop for its answer, where text alone can be that.

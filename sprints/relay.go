@@ -20,7 +20,8 @@ func (s *State) post(m Message) MessageID {
 	s.Messages = plus(s.Messages, m)
 	if m.ReplyTo != 0 {
 		s.mark(m.ReplyTo, func(asked *Message) {
-			if asked.To == m.From && asked.Reply == 0 {
+			// Only the answer that lifts a stop is its reply.
+			if asked.To == m.From && asked.Reply == 0 && asked.stop == nil {
 				asked.Reply = m.ID
 			}
 		})
@@ -76,7 +77,11 @@ func (s State) Sending(from Party, letter Letter) (facts []Fact, earlier Message
 	if err != nil {
 		return nil, 0, err
 	}
-	if i := slices.IndexFunc(s.Messages, func(m Message) bool { return m.Key != "" && m.Key == letter.Key && m.From == from }); i >= 0 {
+	// The agents of two lanes cannot know of each other's keys.
+	sameKey := func(m Message) bool {
+		return m.Key != "" && m.Key == letter.Key && m.From == from && (from == TheUser || m.Story == addressed.Story)
+	}
+	if i := slices.IndexFunc(s.Messages, sameKey); i >= 0 {
 		if s.Messages[i].Letter != addressed {
 			return nil, 0, refuse("the key %q sent message %d, which differs from this one: use a new key", letter.Key, i+1)
 		}
@@ -101,6 +106,9 @@ func (f Sent) apply(s *State, at time.Time) error {
 	}
 	if story := s.Story(letter.Story); story != nil && f.From == TheUser && letter.ReplyTo == 0 && letter.To == Party(Implementer) && !story.Unfinished() {
 		return refuse("%s is %s, and no implementer would read this: `scrum lane add` plans more work", story.ID, s.Lane(story))
+	}
+	if f.From == TheUser {
+		s.Steered++
 	}
 	s.park(s.post(Message{From: f.From, Letter: letter, Time: at}))
 	return nil
@@ -187,7 +195,19 @@ func (s *State) deliver(call Call) {
 func (s State) Overtaken(story *Story) bool {
 	judged := story.Round().Claim != nil && story.Step() != StepRework && story.Unfinished() && story.Released() && !story.Dropped
 	return judged && slices.ContainsFunc(s.Messages, func(m Message) bool {
-		asked, _ := s.Message(m.ReplyTo)
-		return m.From == TheUser && m.To == Party(Implementer) && m.Story == story.ID && m.Status == MessagePending && asked.stop == nil
+		return m.From == TheUser && m.To == Party(Implementer) && m.Story == story.ID && m.Status == MessagePending
 	})
+}
+
+// requireHeeded keeps a story from landing past a message that came while it was in the merge queue.
+func (s State) requireHeeded(story *Story) error {
+	if s.Overtaken(story) {
+		return refuse("the implementer of %s has yet to read a message from the user", story.ID)
+	}
+	return nil
+}
+
+// Unheard lists the user's messages that no call of their recipient has been shown.
+func (s State) Unheard() []Message {
+	return slices.DeleteFunc(slices.Clone(s.Messages), func(m Message) bool { return m.From != TheUser || m.Status != MessagePending })
 }

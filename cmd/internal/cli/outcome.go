@@ -124,6 +124,9 @@ func printSummary(w io.Writer, state sprints.State) {
 	if unread := unread(state); unread > 0 {
 		fmt.Fprintf(w, "Inbox:  %s: see `scrum inbox`\n", templates.Count(unread, "message"))
 	}
+	for _, m := range state.Unheard() {
+		fmt.Fprintf(w, "Note:   The %s never read your message %d: it had no further call.\n", m.To, m.ID)
+	}
 	for _, notice := range state.Notices {
 		fmt.Fprintf(w, "Note:   %s\n", notice)
 	}
