@@ -95,8 +95,8 @@ func (l *Loop) pause(ctx context.Context, began time.Time, awaited string) error
 	}
 	l.tell("Waiting for %s.", awaited)
 	next := time.After(time.Duration(config.Poll))
-	for decisions := len(state.Decisions); state.Halt == nil; state, changed = l.Journal.Watch() {
-		if len(state.Decisions) > decisions {
+	for steered := state.Steered; state.Halt == nil; state, changed = l.Journal.Watch() {
+		if state.Steered > steered {
 			return sprints.ErrOvertaken
 		}
 		select {

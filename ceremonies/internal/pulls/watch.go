@@ -13,13 +13,17 @@ import (
 
 // watch polls a pull request until it needs something, and does that.
 func (l *Loop) watch(ctx context.Context, id sprints.StoryID, commit gitops.Hash) error {
-	enqueued := false
+	enqueued, steered := false, l.Journal.State().Steered
 	for began := time.Now(); ; {
 		state := l.Journal.State()
 		o := outlookOf(state, id)
 		pr, err := l.Hub.Snapshot(ctx, o.pull.Number)
 		if err != nil {
 			return err
+		}
+		if l.Journal.State().Steered > steered {
+			// The user may have added work that has to be in it before it is merged.
+			return sprints.ErrOvertaken
 		}
 		l.tellOfStrangers(pr)
 		enqueued = enqueued || pr.Queued
