@@ -115,6 +115,16 @@ func rejoin(ctx context.Context, repo *gitops.Repository, j *journal.Journal, op
 			return nil, err
 		}
 	}
+	if number := state.Pull("").Number; hub != nil && number != 0 && opts.Pull.Merge != "" {
+		// The request to merge is for the base that the pull request has now.
+		pr, err := hub.Pull(ctx, number)
+		if err != nil {
+			return nil, err
+		}
+		if pr.State == github.StateOpen {
+			delivery.Target = pr.Base.Name
+		}
+	}
 	reopens := state.Closed() && opts.Pull.Mode != sprints.NoPull && state.Pull("").Outcome != sprints.PullMerged
 	if !reopens && (delivery == state.Delivery || state.Pull("").Outcome == sprints.PullMerged) {
 		return hub, nil

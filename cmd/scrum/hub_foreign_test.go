@@ -15,6 +15,7 @@ import (
 //	hub open WHO BRANCH TITLE       open one from a branch that is there, and choose it
 //	hub fork WHO PATH TEXT TITLE    open one from a fork, and choose it
 //	hub push-fork WHO PATH TEXT     commit the file to that fork
+//	hub retarget WHO BRANCH         give the pull request another base
 //	hub of STORY                    choose the story's newest pull request
 //	hub kill REQUEST                once that write has taken effect, kill the process in $WORK/pid
 func init() {
@@ -36,6 +37,7 @@ func init() {
 			}
 		}
 	}
+	hubMoves["retarget"] = func(h *hubPlay, args []string) { h.As(args[0]).Retarget(h.number, args[1]) }
 	hubMoves["kill"] = (*hubPlay).killAfter
 }
 

@@ -134,7 +134,11 @@ func (l *Loop) merge(ctx context.Context, cleared sprints.PullCleared, pr github
 		}
 		return "", needsUser("", "GitHub's merge queue dropped %s. Its page says why; resuming puts it in the queue again.", pr.URL)
 	}
-	method, err := mergeMethod(l.Journal.State().Delivery.Merge, pr.Rules)
+	delivery := l.Journal.State().Delivery
+	if pr.Base.Name != delivery.Target {
+		return "", needsUser("", "%s now goes into %s, and --merge was given for %s. Point it back, or give --merge again.", pr.URL, pr.Base.Name, delivery.Target)
+	}
+	method, err := mergeMethod(delivery.Merge, pr.Rules)
 	if err != nil {
 		return "", err
 	}

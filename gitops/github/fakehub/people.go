@@ -138,6 +138,11 @@ func (p Person) Close(number int) {
 	p.hub.act(number, func(it *item) { it.State, it.Queued = github.StateClosed, false })
 }
 
+// Retarget gives a pull request another base.
+func (p Person) Retarget(number int, base string) {
+	p.hub.act(number, func(it *item) { it.Base = base })
+}
+
 // Reopen opens a pull request that was closed without a merge.
 func (p Person) Reopen(number int) {
 	p.hub.act(number, func(it *item) { it.State = github.StateOpen })
