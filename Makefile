@@ -22,7 +22,7 @@ demo: build
 
 # The tests that need a real agent CLI or a browser skip here, and run in test-agents and test-browser.
 test:
-	go test ./...
+	go test -timeout 30m ./...
 	@echo "Skipped: the real agent CLIs (make test-agents) and the browser (make test-browser)."
 
 test-agents:

@@ -3,6 +3,7 @@ package ceremonies
 import (
 	"context"
 	"errors"
+	"os"
 	"slices"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/local"
@@ -36,17 +37,33 @@ func Send(ctx context.Context, repo *gitops.Repository, id sprints.ID, letter sp
 	return state, sent, created, err
 }
 
-// InAgentCall reports whether this process works for an agent of the repository's sprints, and so has an outbox.
-func InAgentCall(repo *gitops.Repository) bool { return local.Outbox(repo) != "" }
+// Outbox holds the messages of an agent's call, which are sent when the call ends.
+type Outbox string
 
-// Post puts a message in the outbox of the agent call that this process is part
-// of, which is sent when the call ends. Created is false where its key is there already.
-func Post(repo *gitops.Repository, letter sprints.Letter) (created bool, err error) {
+// FindOutbox returns that of the call which this process is part of, or "". An
+// agent that runs scrum in another repository, as a test of it may, is the user there.
+func FindOutbox(ctx context.Context, dir string) Outbox {
+	outbox := Outbox(os.Getenv(local.OutboxVariable))
+	if outbox == "" {
+		return ""
+	}
+	repo, err := gitops.Open(ctx, dir)
+	if err != nil {
+		return outbox
+	}
+	defer repo.Close()
+	if !slices.Contains(os.Environ(), local.JobMark(repo)) {
+		return ""
+	}
+	return outbox
+}
+
+// Post puts a message in the outbox. Created is false where its key is there already.
+func (o Outbox) Post(letter sprints.Letter) (created bool, err error) {
 	if fault := letter.Fault(); fault != "" {
 		return false, errors.New(fault)
 	}
-	outbox := local.Outbox(repo)
-	posted, _ := local.ReadOutbox(outbox)
+	posted, _ := local.ReadOutbox(string(o))
 	switch i := slices.IndexFunc(posted, func(l sprints.Letter) bool { return l.Key != "" && l.Key == letter.Key }); {
 	case i >= 0 && posted[i] == letter:
 		return false, nil
@@ -55,7 +72,7 @@ func Post(repo *gitops.Repository, letter sprints.Letter) (created bool, err err
 	case len(posted) >= sprints.MaxOutbox:
 		return false, sprints.Refusal("this call has sent all the messages that it may: say the rest in your report")
 	}
-	return true, local.Post(outbox, letter)
+	return true, local.Post(string(o), letter)
 }
 
 // Accept marks a message to the user as taken up. It answers nothing.

@@ -7,14 +7,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 
-	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
 const (
-	outboxVariable = "SCRUM_OUTBOX"
+	// OutboxVariable names the file that an agent's messages go to.
+	OutboxVariable = "SCRUM_OUTBOX"
 	outboxFile     = "outbox.jsonl"
 	// maxOutbox is in bytes, and has room for every letter with each character escaped.
 	maxOutbox = sprints.MaxOutbox * sprints.MaxBody * 8
@@ -23,16 +22,7 @@ const (
 // relayEnv tells an agent where its outbox is, and the program that writes to it.
 func relayEnv(folder string) []string {
 	program, _ := os.Executable()
-	return []string{outboxVariable + "=" + filepath.Join(folder, outboxFile), "SCRUM_BIN=" + program}
-}
-
-// Outbox is the file that this process's messages go to, if it is part of one
-// of the repository's agent calls, and otherwise "".
-func Outbox(repo *gitops.Repository) string {
-	if !slices.Contains(os.Environ(), JobMark(repo)) {
-		return ""
-	}
-	return os.Getenv(outboxVariable)
+	return []string{OutboxVariable + "=" + filepath.Join(folder, outboxFile), "SCRUM_BIN=" + program}
 }
 
 // Post adds a letter to an outbox, in one write.

@@ -54,13 +54,11 @@ answer. Inside an agent's call, this writes to that call's outbox.`,
 		} else if len(args) == 1 {
 			*sprint = args[0]
 		}
-		return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error {
-			if ceremonies.InAgentCall(repo) {
-				return a.post(repo, letter)
-			}
-			return a.inSprint(cmd.Context(), *sprint, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
-				return a.send(ctx, repo, id, letter)
-			})
+		if outbox := ceremonies.FindOutbox(cmd.Context(), a.dir); outbox != "" {
+			return a.post(outbox, letter)
+		}
+		return a.inSprint(cmd.Context(), *sprint, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
+			return a.send(ctx, repo, id, letter)
 		})
 	}
 	return cmd
@@ -79,8 +77,8 @@ func (a *app) send(ctx context.Context, repo *gitops.Repository, id sprints.ID, 
 	return a.pointOnward(ctx, repo, id)
 }
 
-func (a *app) post(repo *gitops.Repository, letter sprints.Letter) error {
-	created, err := ceremonies.Post(repo, letter)
+func (a *app) post(outbox ceremonies.Outbox, letter sprints.Letter) error {
+	created, err := outbox.Post(letter)
 	if err != nil {
 		return err
 	}
