@@ -63,7 +63,7 @@ func (s Strength) Describe() string {
 	case ProofAssertion:
 		return "without the story's code, its tests ran and failed"
 	case ProofWhole:
-		return "without the story's code the checks failed, but the runner named no single test"
+		return "without the story's code the checks failed, in output that the program cannot split into single tests"
 	case ProofCompile:
 		return "without the story's code, its tests did not compile or load, which is weak proof"
 	case ProofUnproved:

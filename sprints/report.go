@@ -110,8 +110,12 @@ func (c Correction) String() string {
 }
 
 func (c Carried) String() string {
-	if c.Kind == CarriedFinding {
+	switch {
+	case c.Kind == CarriedFinding:
 		return fmt.Sprintf("%s, %s finding: %s", c.Story, c.Severity, c.Text)
+	case c.Story == "":
+		return fmt.Sprintf("%s: %s", c.Kind, c.Text)
+	default:
+		return fmt.Sprintf("%s, %s: %s", c.Story, c.Kind, c.Text)
 	}
-	return fmt.Sprintf("%s, %s: %s", c.Story, c.Kind, c.Text)
 }

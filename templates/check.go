@@ -33,6 +33,7 @@ func Check(overrides map[string]string) error {
 	return nil
 }
 
+// examplePrompts has every task, and each role's usual one first.
 func examplePrompts(state sprints.State) []Prompt {
 	story := state.Stories[0]
 	prompts := []Prompt{
@@ -45,12 +46,12 @@ func examplePrompts(state sprints.State) []Prompt {
 		{Task: Tune, Role: sprints.Tuner},
 		{Task: Measure, Role: sprints.GateMeasurer, Gauging: Gauging{Gates: state.Gates()}},
 		{Task: MasterPlan, Role: sprints.MasterPlanner},
-		{Task: Investigate, Role: sprints.Implementer, Story: story},
-		{Task: Consult, Role: sprints.TechLead, Story: story},
 		{Task: Design, Role: sprints.TechLead, Story: story},
 		{Task: Declare, Role: sprints.TechLead, Story: story},
+		{Task: Consult, Role: sprints.TechLead, Story: story},
 		{Task: Implement, Role: sprints.Implementer, Story: story},
 		{Task: Remove, Role: sprints.Implementer, Story: story},
+		{Task: Investigate, Role: sprints.Implementer, Story: story},
 		{Task: Verify, Role: sprints.Verifier, Story: story},
 		{Task: Critique, Role: sprints.Critic, Story: story},
 	}
