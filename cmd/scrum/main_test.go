@@ -2,7 +2,9 @@ package main
 
 import (
 	"os"
+	"os/signal"
 	"path/filepath"
+	"syscall"
 	"testing"
 
 	"github.com/scrum-cli/scrum/gitops/gittest"
@@ -17,6 +19,10 @@ var binary string
 func TestMain(m *testing.M) {
 	if filepath.Base(os.Args[0]) == "scrum" {
 		main()
+	}
+	if signal.Ignored(syscall.SIGHUP) {
+		// Under nohup the drivers would inherit the ignoring. A caught signal is not inherited.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
 	}
 	dir, err := os.MkdirTemp("", "scrum-bin-")
 	if err != nil {
