@@ -18,8 +18,15 @@ seat=$role${story:+:$story}
 while [ -e "$CALLS/$seat@$n" ]; do n=$((n + 1)); done
 call=$seat@$n prompt=$CALLS/$seat@$n
 
+# see_it_through keeps a stop signal from coming between a verdict, which the
+# product would keep, and the log's "end".
+see_it_through() {
+	trap '' INT TERM
+}
+
 # say LINE... reports the lines, and ends the call.
 say() {
+	see_it_through
 	printf '%s\n' "$@"
 	exit 0
 }
@@ -64,6 +71,7 @@ build() {
 
 # claim [VERDICT [FIELD...]] ends an implementer's call with its closing block.
 claim() {
+	see_it_through
 	echo "RESULT_implementer-$story=${1:-DONE}"
 	[ $# -gt 1 ] && shift && say "$@"
 	say '  commits=1' '  build-exit=0' '  test-exit=0' '  test-summary="2/2 passed"' "  git-log-evidence=\"Add $story\""
