@@ -6,10 +6,11 @@ GOLANGCI_LINT ?= $(TOOLS)/golangci-lint-$(LINT_VERSION)/golangci-lint
 ACTIONLINT_VERSION := v1.7.12
 FUZZTIME ?= 3m
 KILLS ?= 500
+BENCH ?= .
 # Debug symbols are over a quarter of the binary. Stack traces do not need them.
 STRIP := -ldflags='-s -w'
 
-.PHONY: build install demo test test-agents test-browser lint vet fuzz chaos
+.PHONY: build install demo test test-agents test-browser lint vet fuzz chaos bench
 
 build:
 	go build $(STRIP) -o bin/scrum ./cmd/scrum
@@ -52,3 +53,7 @@ fuzz:
 
 chaos:
 	SCRUM_TEST_KILLS=$(KILLS) go test ./cmd/scrum -count=1 -run TestChaos -v -timeout 60m
+
+# One package at a time, so that nothing else runs beside a measurement.
+bench:
+	go test -p 1 -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 60m ./ceremonies/internal/local ./cmd/scrum/bench
