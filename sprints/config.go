@@ -39,7 +39,8 @@ type Config struct {
 	Timeouts  Timeouts  `yaml:"timeouts" json:"timeouts"`
 	Workspace Workspace `yaml:"workspace" json:"workspace,omitzero"`
 
-	PR PullConfig `yaml:"pr" json:"pr"`
+	PR    PullConfig `yaml:"pr" json:"pr"`
+	Fleet Fleet      `yaml:"fleet" json:"fleet,omitzero"`
 	// Notify is a shell command that is told when a sprint stops, asks or closes.
 	Notify string `yaml:"notify" json:"notify,omitempty"`
 

@@ -60,11 +60,15 @@ func (f Opened) apply(s *State, at time.Time) error {
 // that needs no answer.
 type Resumed struct {
 	Reason string `json:"reason,omitempty"`
+	// Running are the last driver's calls that a fleet still works on.
+	Running []CallID `json:"running,omitempty"`
 }
 
-func (Resumed) apply(s *State, _ time.Time) error {
-	if len(s.Running) > 0 {
-		return refuse("call %s of the last driver has no result yet", s.Running[0].ID)
+func (f Resumed) apply(s *State, _ time.Time) error {
+	for _, call := range s.Running {
+		if !slices.Contains(f.Running, call.ID) {
+			return refuse("call %s of the last driver has no result yet", call.ID)
+		}
 	}
 	if s.byHand {
 		s.endMeasuring()

@@ -65,6 +65,8 @@ type Reply struct {
 	Detail string `json:"detail,omitempty"`
 	Report string `json:"report,omitempty"`
 	Usage  Usage  `json:"usage,omitzero"`
+	// Lost is what other attempts at the call consumed, on workers that a fleet gave up on.
+	Lost []Usage `json:"lost,omitempty"`
 	// RetryAt is when a rate limit lifts or a plan renews, where the agent said so.
 	RetryAt time.Time `json:"retry_at,omitzero"`
 	// Refused lists the tool calls that the agent's CLI did not allow.

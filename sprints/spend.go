@@ -30,16 +30,23 @@ type Spend struct {
 	Most Cost
 }
 
-// Add counts one more call.
+// Add counts one more call, with its lost attempts. It is unpriced if any of them is.
 func (s Spend) Add(reply Reply) Spend {
 	call := Spend{Calls: 1, Elapsed: reply.Elapsed}
-	if usage := reply.Usage; usage.CostUSD != nil {
-		call.USD = plausible(*usage.CostUSD)
-	} else {
-		call.Unpriced, call.Tokens = 1, plausible(usage.InputTokens)+plausible(usage.OutputTokens)
-	}
+	call.count(reply.Usage)
 	call.Most = call.Cost
+	for _, usage := range reply.Lost {
+		call.count(usage)
+	}
 	return s.Join(call)
+}
+
+func (s *Spend) count(usage Usage) {
+	if usage.CostUSD != nil {
+		s.USD += plausible(*usage.CostUSD)
+	} else {
+		s.Unpriced, s.Tokens = 1, s.Tokens+plausible(usage.InputTokens)+plausible(usage.OutputTokens)
+	}
 }
 
 // plausible keeps an agent's own figure from paying money back, or overflowing a sum.

@@ -28,6 +28,7 @@ func flatten(key string, v reflect.Value) (entries []Entry) {
 		return entries
 	}
 	switch _, whole := v.Interface().(sprints.Casting); {
+	case v.Kind() == reflect.Struct && v.IsZero():
 	case v.Kind() == reflect.Struct && !whole:
 		names, fields := fieldsOf(v)
 		for _, name := range names {

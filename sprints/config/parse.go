@@ -62,11 +62,13 @@ func Parse(data []byte) (sprints.Config, error) {
 // fallback meant for other projects never sends this one's code elsewhere.
 func Load(files ...File) (sprints.Config, Origins, error) {
 	c, origins := defaults(), Origins{}
+	c.Fleet = sprints.DefaultFleet()
 	for _, file := range files {
 		if err := overlay(&c, origins, file); err != nil {
 			return sprints.Config{}, nil, blame(file.Name, err)
 		}
 	}
+	settleFleet(&c, origins)
 	if _, set := origins["max_jobs"]; !set {
 		c.MaxJobs = max(2*c.Parallel, minDefaultJobs)
 	}

@@ -77,6 +77,7 @@ func firstFault(c sprints.Config, origins Origins) *fault {
 		globsFault("workspace.keep", c.Workspace.Keep),
 		writableFault(c.Workspace.Writable),
 		pullFault(c.PR),
+		fleetFault(c.Fleet),
 		trustFault(c.Trust),
 		gatesFault(c.Gates),
 		sandboxFault(c.Sandbox),
