@@ -39,6 +39,9 @@ func formatOf(agent sprints.Agent) format {
 }
 
 func narratorOf(f format) transcript.Narrator {
+	if f == relayedFormat {
+		return narrateRelayed
+	}
 	if f == acpFormat {
 		return acp.Agent{}.Narrate
 	}

@@ -48,7 +48,7 @@ func (r *Runner) prepare(ctx context.Context, l *lease, o order) (ready readines
 			return ready, err
 		}
 	}
-	if l.env, err = l.Environ(r.hooksDir, append(github.TokenVariables(), OutboxVariable)...); err != nil {
+	if l.env, err = l.Environ(r.hooksDir, append(github.TokenVariables(), OutboxVariable, sprints.FleetKeyVariable)...); err != nil {
 		return ready, err
 	}
 	l.env = append(slices.DeleteFunc(l.env, isPortVariable), portVariable+strconv.Itoa(l.ports.first), JobMark(r.Repo))
