@@ -13,7 +13,7 @@ func usualCost(role Role) float64 {
 	}
 	return map[Role]float64{
 		ProductOwner: 0.30, TechLead: 0.50, Implementer: 2, Verifier: 0.20, Critic: 0.20, Auditor: 0.80, RetroWriter: 0.50, Triager: 0.20,
-		GateMeasurer: 0.40, MasterPlanner: 0.50, Tuner: 0.50,
+		LeanPanel: 0.30, GateMeasurer: 0.40, MasterPlanner: 0.50, Tuner: 0.50,
 	}[role]
 }
 
@@ -77,7 +77,7 @@ func (s State) sharers(role Role, usd float64) float64 {
 		return max(min(float64(min(len(undesigned), s.Config.MaxJobs)), math.Floor(usd/s.likely(role).USD)), 1)
 	}
 	// As in fundsLane, the last lane to start needs only its implementer's money.
-	affordable := 1 + math.Floor((usd-s.likely(Implementer).USD)/s.likely(laneRoles()...).USD)
+	affordable := 1 + math.Floor((usd-s.likely(Implementer).USD)/s.likely(laneRoles(s.Config.Review)...).USD)
 	underWay := s.storiesWhere(func(story *Story) bool { return story.underWay() && s.Runnable(story) })
 	possible := min(s.Config.Parallel, len(s.storiesWhere((*Story).Unfinished)))
 	lanes := max(min(float64(possible), max(affordable, float64(len(underWay)))), 1)
@@ -88,8 +88,8 @@ func (s State) sharers(role Role, usd float64) float64 {
 }
 
 // laneRoles lists the calls of a round that passes.
-func laneRoles() []Role {
-	return append([]Role{Implementer, Verifier, Critic}, Panel()...)
+func laneRoles(mode ReviewMode) []Role {
+	return append([]Role{Implementer, Verifier, Critic}, mode.Voters()...)
 }
 
 // Shortfall explains why a call of the role is not funded.
@@ -118,7 +118,7 @@ func (s State) fundsLane(active []StoryID) bool {
 
 // callsAhead lists the calls that a story needs and has not started, if it passes from here on.
 func (s State) callsAhead(story *Story) []Role {
-	roles := append([]Role{TechLead}, laneRoles()...)
+	roles := append([]Role{TechLead}, laneRoles(s.ReviewModeOf(story))...)
 	if !story.Output.IsCode() {
 		roles = roles[:3]
 	}
@@ -127,7 +127,9 @@ func (s State) callsAhead(story *Story) []Role {
 	case StepQueued, StepRework, StepImplement:
 		roles = roles[1:]
 	case StepCheck, StepProve, StepVerify, StepCritique, StepPanel:
-		roles = slices.DeleteFunc(roles[2:], func(role Role) bool { return story.Round().Review(role) != nil })
+		roles = slices.DeleteFunc(roles[2:], func(role Role) bool {
+			return slices.ContainsFunc(story.Round().Reviews, func(review Review) bool { return role.Plays(review.Role) })
+		})
 	default:
 		return nil
 	}

@@ -81,6 +81,10 @@ func (w *witness) see(before sprints.State, fact sprints.Fact) error {
 		w.cases[f.Story].proved = f.Proof.Refusal == ""
 	case sprints.Reviewed:
 		w.cases[f.Story].reviews[f.Review.Role], w.cases[f.Story].accepted = f.Review, false
+	case sprints.LeanVoted:
+		for _, vote := range f.Votes {
+			w.cases[f.Story].reviews[vote.Role], w.cases[f.Story].accepted = vote, false
+		}
 	case sprints.Answered:
 		if c := w.cases[f.Story]; c != nil && f.Choice == sprints.Accept {
 			c.accepted = true

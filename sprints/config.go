@@ -31,6 +31,8 @@ type Config struct {
 	Proof   ProofConfig `yaml:"proof" json:"proof"`
 	Secrets Secrets     `yaml:"secrets" json:"secrets,omitzero"`
 
+	Review ReviewMode `yaml:"review" json:"review,omitempty"`
+
 	Parallel    int `yaml:"parallel" json:"parallel"`
 	MaxJobs     int `yaml:"max_jobs" json:"max_jobs"`
 	MaxAttempts int `yaml:"max_attempts" json:"max_attempts"`

@@ -104,6 +104,9 @@ func criticDone(review Review) DoneItem {
 
 func panelDone(round Round) DoneItem {
 	item := DoneItem{"Panel passed", !round.Accepted, fmt.Sprintf("%s of the confidence was for it", round.Panel.Share())}
+	if round.ReviewMode() == LeanReview {
+		item.Evidence += "; a lean review, so one reviewer cast all five votes"
+	}
 	if round.Accepted {
 		item.Evidence += "; the panel escalated, and the user accepted the story"
 	}

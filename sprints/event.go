@@ -60,6 +60,7 @@ var facts = map[string]Fact{
 	"proved":           Proved{},
 	"probed":           Probed{},
 	"reviewed":         Reviewed{},
+	"lean-voted":       LeanVoted{},
 	"panel-ruled":      PanelRuled{},
 	"sent-back":        SentBack{},
 	"landed":           Landed{},

@@ -147,8 +147,11 @@ func (f Reviewed) apply(s *State, _ time.Time) error {
 	if !reviews {
 		return refuse("%s is not a reviewer", role)
 	}
-	if confidence := f.Review.Confidence; confidence < 0 || confidence > Certain {
+	if confidence := f.Review.Confidence; !confidence.valid() {
 		return refuse("the confidence %s is not between 0 and 1", confidence)
+	}
+	if f.Review.By != "" {
+		return refuse("the %s casts its votes all at once", f.Review.By)
 	}
 	story, err := s.edit(f.Story, step)
 	if err != nil {
@@ -179,6 +182,7 @@ func (f PanelRuled) apply(s *State, _ time.Time) error {
 	}
 	if f.Tally.Verdict == Inconclusive {
 		round.Reviews = slices.DeleteFunc(slices.Clone(round.Reviews), func(r Review) bool { return r.Role.OnPanel() })
+		round.LeanReport = ""
 		return nil
 	}
 	round.Panel = &f.Tally

@@ -85,7 +85,7 @@ func (l Lesson) Reaches(role Role) bool {
 		return role == ProductOwner || role == TechLead || role == Implementer
 	}
 	return slices.ContainsFunc(l.For, func(name string) bool {
-		return name == string(role) || name == wholePanel && role.OnPanel() || name == everyone && role != RetroWriter && role != Tuner
+		return role.Plays(Role(name)) || name == wholePanel && (role.OnPanel() || role == LeanPanel) || name == everyone && role != RetroWriter && role != Tuner
 	})
 }
 

@@ -131,6 +131,8 @@ type MergeRecord struct {
 	Declaration *Declaration `json:"declaration,omitempty"`
 	Reviews     []Review     `json:"reviews,omitempty"`
 	Panel       *Tally       `json:"panel,omitempty"`
+	// Review says how a landing's panel voted. A reloaded configuration can change it between two.
+	Review ReviewMode `json:"review,omitempty"`
 	// Accepted means that the user settled an escalated panel in the story's favour.
 	Accepted bool `json:"accepted,omitempty"`
 }
@@ -186,6 +188,11 @@ func (m Manifest) Delivered() []StoryRecord {
 // MergesOf lists a story's landings and its removal, oldest first.
 func (m Manifest) MergesOf(id StoryID) []MergeRecord {
 	return slices.DeleteFunc(slices.Clone(m.Merges), func(merge MergeRecord) bool { return merge.Story != id })
+}
+
+// LeanLandings counts the landings whose five votes came from one call.
+func (m Manifest) LeanLandings() int {
+	return len(slices.DeleteFunc(slices.Clone(m.Merges), func(merge MergeRecord) bool { return merge.Review != LeanReview }))
 }
 
 // Name says which merge this is, for people to read.

@@ -62,6 +62,7 @@ func (s State) mergeRecord(merge Merge) MergeRecord {
 		record.Kind = Removal
 	}
 	record.Proof, record.Probe, record.Panel, record.Accepted = round.Proof, round.Probe, round.Panel, round.Accepted
+	record.Review = round.ReviewMode()
 	for _, result := range round.Checks {
 		result.Output, result.Log = "", ""
 		record.Checks = append(record.Checks, result)
@@ -77,7 +78,7 @@ func (s State) mergeRecord(merge Merge) MergeRecord {
 
 // bare returns the review's verdicts without its prose.
 func (r Review) bare() Review {
-	bare := Review{Role: r.Role, Verdict: r.Verdict, Worst: r.Worst, Confidence: r.Confidence}
+	bare := Review{Role: r.Role, By: r.By, Verdict: r.Verdict, Worst: r.Worst, Confidence: r.Confidence}
 	for _, ruling := range r.Rulings {
 		bare.Rulings = append(bare.Rulings, Ruling{Criterion: ruling.Criterion, Verdict: ruling.Verdict})
 	}

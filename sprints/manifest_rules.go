@@ -1,6 +1,7 @@
 package sprints
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 )
@@ -109,13 +110,19 @@ func (r MergeRecord) reviewFault(role Role) string {
 
 func (m Manifest) panelFault(merge MergeRecord) string {
 	votes := Round{Reviews: merge.Reviews}.Votes()
-	outOfRange := func(vote Review) bool { return vote.Confidence < 0 || vote.Confidence > Certain }
+	outOfRange := func(vote Review) bool { return !vote.Confidence.valid() }
+	mode := cmp.Or(merge.Review, FullReview)
+	caster, known := map[ReviewMode]Role{FullReview: "", LeanReview: LeanPanel}[mode]
 	accepts := func(d DecisionRecord) bool {
 		return d.Story == merge.Story && d.Choice == Accept && d.Cause == CauseEscalated
 	}
 	switch tally := Count(votes); {
 	case len(votes) < len(Panel()):
 		return fmt.Sprintf("only %d of the panel voted", len(votes))
+	case !known:
+		return fmt.Sprintf("its review is %.60q, which is neither full nor lean", mode)
+	case slices.ContainsFunc(votes, func(vote Review) bool { return vote.By != caster }):
+		return fmt.Sprintf("its review is on record as %s, and its votes were not cast that way", mode)
 	case slices.ContainsFunc(votes, outOfRange):
 		return "a vote's confidence is out of range"
 	case merge.Panel == nil || *merge.Panel != tally:
@@ -151,6 +158,9 @@ func (m Manifest) Caveats() []string {
 		}
 		if merge.Proof != nil && (merge.Proof.Strength == ProofUnproved || merge.Proof.Strength == ProofCompile) {
 			add("has no test that was seen to run and fail without its code.")
+		}
+		if merge.Review == LeanReview {
+			add("had a lean review: one reviewer cast all five votes, so they are not independent.")
 		}
 		if merge.Accepted {
 			add("split the panel, and the user accepted it.")

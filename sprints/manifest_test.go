@@ -69,6 +69,9 @@ func TestManifestVerdictFaults(t *testing.T) {
 		},
 		"critic did not pass":     func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Reviews[1].Worst = sprints.High },
 		"only 4 of the panel":     func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Reviews[3] = l.Reviews[2] },
+		"on record as lean":       func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Review = sprints.LeanReview },
+		"on record as full":       func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Reviews[4].By = sprints.LeanPanel },
+		"neither full nor lean":   func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Review = "none" },
 		"out of range":            func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Reviews[2].Confidence = -1 },
 		"not the count on record": func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Reviews[2].Verdict = sprints.Fail },
 		"votes come to FAIL":      func(_ *sprints.Manifest, l *sprints.MergeRecord) { object(l, 4); l.Accepted = true },
@@ -95,6 +98,7 @@ func TestManifestAuditFaults(t *testing.T) {
 func TestManifestCaveats(t *testing.T) {
 	manifestChanges{
 		"no test that was seen": func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Proof.Strength = sprints.ProofUnproved },
+		"had a lean review":     func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Review = sprints.LeanReview },
 		"only on a retry":       func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Checks[0].Flaky = true },
 		"passed other checks":   func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Checks[0].Command = "true" },
 		"AMBIGUOUS on AC-1.1":   func(m *sprints.Manifest, _ *sprints.MergeRecord) { m.Audit.Rulings[0].Verdict = sprints.Ambiguous },

@@ -57,6 +57,8 @@ func (t Tally) explain() string {
 	}
 }
 
+func (c Confidence) valid() bool { return 0 <= c && c <= Certain }
+
 func (c Confidence) String() string {
 	return strconv.FormatFloat(float64(c)/float64(Certain), 'f', -1, 64)
 }

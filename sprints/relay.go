@@ -178,7 +178,7 @@ func (s State) MessagesFor(seat Seat) []Message {
 }
 
 func (m Message) isFor(seat Seat) bool {
-	return m.To == Party(seat.Role) && (m.Story == "" || seat.Story == "" || m.Story == seat.Story)
+	return seat.Role.Plays(Role(m.To)) && (m.Story == "" || seat.Story == "" || m.Story == seat.Story)
 }
 
 // deliver marks what a call that replied was shown of its inbox.

@@ -25,7 +25,7 @@ func (f Rerouted) apply(s *State, at time.Time) error {
 		if _, err := s.openLane(f.Story); err != nil {
 			return err
 		}
-		if f.Role != TechLead && !slices.Contains(laneRoles(), f.Role) {
+		if f.Role != TechLead && f.Role != LeanPanel && !slices.Contains(laneRoles(FullReview), f.Role) {
 			return refuse("the %s works on no single lane: leave the lane out", f.Role)
 		}
 	}

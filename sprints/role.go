@@ -1,6 +1,9 @@
 package sprints
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Role is a part that an agent plays in a sprint.
 type Role string
@@ -17,6 +20,7 @@ const (
 	SecurityVerifier    Role = "security-verifier"
 	RegressionVerifier  Role = "regression-verifier"
 	StyleVerifier       Role = "style-verifier"
+	LeanPanel           Role = "lean-panel"
 	Auditor             Role = "sprint-auditor"
 	RetroWriter         Role = "retro"
 	Triager             Role = "pr-triage"
@@ -32,12 +36,23 @@ func Panel() []Role {
 
 // Roles lists every role, in the order in which a sprint meets them.
 func Roles() []Role {
-	return slices.Concat([]Role{ProductOwner, TechLead, Implementer, Verifier, Critic}, Panel(), []Role{Auditor, RetroWriter, Triager, GateMeasurer, MasterPlanner, Tuner})
+	return slices.Concat([]Role{ProductOwner, TechLead, Implementer, Verifier, Critic}, Panel(), []Role{LeanPanel, Auditor, RetroWriter, Triager, GateMeasurer, MasterPlanner, Tuner})
 }
 
 // OnPanel reports whether the role is one of the five voters.
 func (r Role) OnPanel() bool {
 	return slices.Contains(Panel(), r)
+}
+
+// Aspect is what a member of the panel judges, as in "edge-case".
+func (r Role) Aspect() string {
+	return strings.TrimSuffix(string(r), "-"+string(Verifier))
+}
+
+// Plays reports whether what is meant for the other role is for this one. A
+// lean panel plays all five voters.
+func (r Role) Plays(other Role) bool {
+	return r == other || r == LeanPanel && other.OnPanel()
 }
 
 // Signature is the name between "RESULT_" and "=" in the role's closing line.

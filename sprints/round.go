@@ -31,6 +31,8 @@ type Round struct {
 	Probe       *Probe
 	Reviews     []Review
 	Panel       *Tally
+	// LeanReport is the report that all five votes come from, if one does.
+	LeanReport string
 	// Accepted means that the user settled an escalated panel in the story's favour.
 	Accepted bool
 
@@ -74,6 +76,8 @@ type Review struct {
 	Role    Role    `json:"role"`
 	Verdict Verdict `json:"verdict"`
 	Report  string  `json:"report,omitempty"`
+	// By is LeanPanel for a vote that was cast in its role's place, and otherwise empty.
+	By Role `json:"by,omitempty"`
 	// Rulings and Docs are a verifier's, Findings and Worst a critic's, and
 	// Confidence a panel member's.
 	Rulings    []Ruling   `json:"rulings,omitempty"`
@@ -186,9 +190,16 @@ func (r Round) Objections() string {
 	var text strings.Builder
 	text.WriteString(Count(r.Votes()).explain() + "\n")
 	for _, vote := range r.Votes() {
-		if !vote.Passes() {
-			fmt.Fprintf(&text, "\n%s voted FAIL with confidence %s:\n\n%s\n", vote.Role, vote.Confidence, vote.Report)
+		switch {
+		case vote.Passes():
+		case vote.lean():
+			fmt.Fprintf(&text, "\n%s voted FAIL with confidence %s.\n", vote.Judge(), vote.Confidence)
+		default:
+			fmt.Fprintf(&text, "\n%s voted FAIL with confidence %s:\n\n%s\n", vote.Judge(), vote.Confidence, vote.Report)
 		}
+	}
+	if r.LeanReport != "" {
+		fmt.Fprintf(&text, "\nOne reviewer cast all five votes, and wrote:\n\n%s\n", r.LeanReport)
 	}
 	return text.String()
 }

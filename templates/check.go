@@ -54,6 +54,7 @@ func examplePrompts(state sprints.State) []Prompt {
 		{Task: Investigate, Role: sprints.Implementer, Story: story},
 		{Task: Verify, Role: sprints.Verifier, Story: story},
 		{Task: Critique, Role: sprints.Critic, Story: story},
+		{Task: VoteLean, Role: sprints.LeanPanel, Story: story},
 	}
 	for _, role := range sprints.Panel() {
 		prompts = append(prompts, Prompt{Task: Vote, Role: role, Story: story})

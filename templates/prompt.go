@@ -22,6 +22,7 @@ const (
 	Verify       Task = "verifier"
 	Critique     Task = "critic"
 	Vote         Task = "panel"
+	VoteLean     Task = "lean-panel"
 	Audit        Task = "sprint-auditor"
 	SignOff      Task = "sign-off"
 	Retro        Task = "retro"
@@ -44,6 +45,7 @@ func (t Task) Verdicts() []sprints.Verdict {
 		Verify:       {sprints.Pass, sprints.Fail, sprints.Inconclusive},
 		Critique:     {sprints.Clean, sprints.HasFindings},
 		Vote:         {sprints.Pass, sprints.Fail},
+		VoteLean:     {sprints.Done},
 		Audit:        {sprints.Pass, sprints.PassWithNotes, sprints.Fail, sprints.Inconclusive},
 		SignOff:      {sprints.Approved, sprints.Rejected},
 		Retro:        {sprints.Done},
@@ -123,6 +125,9 @@ func (p Prompt) Messages() []sprints.Message {
 	}
 	return slices.DeleteFunc(p.Sprint.MessagesFor(seat), func(m sprints.Message) bool { return m.ID == p.Question.ID })
 }
+
+// IsTo reports whether the message is to this prompt's role.
+func (p Prompt) IsTo(m sprints.Message) bool { return p.Role.Plays(sprints.Role(m.To)) }
 
 // Changes lists the user's changes to the plan that bear on this prompt.
 func (p Prompt) Changes() []sprints.Change {

@@ -120,7 +120,7 @@ func forPrompts(t *testing.T, visit func(p templates.Prompt, text string) error)
 		}
 		return visit(p, text)
 	})
-	if len(tasks) != 15 {
+	if len(tasks) != 16 {
 		t.Errorf("the sprints reach only the tasks %v", tasks)
 	}
 }

@@ -41,9 +41,16 @@ func isRules(name string) bool {
 	return slices.ContainsFunc(sprints.Roles(), func(role sprints.Role) bool { return name == Rules(role) })
 }
 
-// Rules is the text of the role's rules, if it has any.
+// Rules is the text of the role's rules, if it has any. A lean panel has those of the five voters too.
 func (p Prompt) Rules() string {
-	return strings.TrimSpace(p.Sprint.Templates[Rules(p.Role)])
+	rulesOf := func(role sprints.Role) string { return strings.TrimSpace(p.Sprint.Templates[Rules(role)]) }
+	text := rulesOf(p.Role)
+	for _, voter := range sprints.Panel() {
+		if p.Role == sprints.LeanPanel && rulesOf(voter) != "" {
+			text += "\n\nOn " + voter.Aspect() + ":\n\n" + rulesOf(voter)
+		}
+	}
+	return strings.TrimSpace(text)
 }
 
 // Lessons lists what earlier sprints have to tell the role.

@@ -39,6 +39,7 @@ var vocabularies = map[sprints.Role]vocabulary{
 		fields:  []string{severityField},
 	},
 	sprints.Auditor:       {choices: oneOf(sprints.Pass, sprints.PassWithNotes, sprints.Fail, sprints.Inconclusive)},
+	sprints.LeanPanel:     {choices: oneOf(sprints.Done)},
 	sprints.RetroWriter:   {choices: oneOf(sprints.Done)},
 	sprints.Tuner:         {choices: oneOf(sprints.Proposed, sprints.NoChange)},
 	sprints.GateMeasurer:  {choices: oneOf(sprints.WasMeasured, sprints.NotMeasured)},

@@ -13,6 +13,7 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/gitops/gittest"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -122,6 +123,19 @@ func TestCrashAfterEveryEvent(t *testing.T) {
 		t.Errorf("each story should have had two attempts:\n%s", status)
 	}
 	crashed.checkWhole(t)
+}
+
+func TestCrashesPayForNoLeanPanelAgain(t *testing.T) {
+	t.Parallel()
+	s := steadyStage(t, "review: lean", "proof: {mutants: 0}")
+	gittest.Write(t, s.dir, gittest.Files{"backlog.md": backlogOf("US-1"), "agent/sprint-auditor": ""})
+	crashes := 0
+	for s.driveDoomed(t) {
+		crashes++
+	}
+	if questions, repeats := s.answered(t); !questions["lean-panel:US-1/first"] || len(repeats) > 0 {
+		t.Errorf("in %d crashes, %v were answered and %q asked again", crashes, questions, repeats)
+	}
 }
 
 // driveDoomed reports whether the driver died. If not, it has closed the sprint.

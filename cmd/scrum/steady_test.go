@@ -15,15 +15,15 @@ const (
 )
 
 // steadyStage is a project whose agent is testdata/steady.sh.
-func steadyStage(t *testing.T) *stage {
+func steadyStage(t *testing.T, config ...string) *stage {
 	t.Helper()
-	s := newStage(t)
+	s := newStage(t, config...)
 	steady, err := os.ReadFile("testdata/steady.sh")
 	if err != nil {
 		t.Fatal(err)
 	}
 	files := gittest.Files{"backlog.md": backlogOf("US-1", "US-2:US-1")}
-	for role := range strings.FieldsSeq("product-owner tech-lead implementer verifier critic panel sprint-auditor retro") {
+	for role := range strings.FieldsSeq("product-owner tech-lead implementer verifier critic panel lean-panel sprint-auditor retro") {
 		files[filepath.Join("agent", role)] = string(steady)
 	}
 	gittest.Write(t, s.dir, files)

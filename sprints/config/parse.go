@@ -23,6 +23,7 @@ const minDefaultJobs = 8
 func defaults() sprints.Config {
 	return sprints.Config{
 		Proof:       sprints.ProofConfig{Mutants: 3, Time: sprints.Duration(5 * time.Minute)},
+		Review:      sprints.FullReview,
 		Parallel:    4,
 		MaxAttempts: 5,
 		Budget:      sprints.Budget{USD: 20, Tokens: 5_000_000},

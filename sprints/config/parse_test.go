@@ -23,6 +23,7 @@ const minute = sprints.Duration(time.Minute)
 func defaults() sprints.Config {
 	return sprints.Config{
 		Proof:    sprints.ProofConfig{Mutants: 3, Time: 5 * minute},
+		Review:   sprints.FullReview,
 		Parallel: 4, MaxJobs: 8, MaxAttempts: 5,
 		Budget:   sprints.Budget{USD: 20, Tokens: 5_000_000},
 		Timeouts: sprints.Timeouts{Agent: 45 * minute, Idle: 10 * minute, Check: 20 * minute, Phase: 240 * minute},
@@ -104,7 +105,7 @@ func TestEverySettingHoweverSaved(t *testing.T) {
 			Remote: "upstream", Base: "develop", Checks: sprints.RemoteChecks, Bots: []string{"copilot", "lint[bot]"}, MaxRounds: 3,
 			Poll: minute, Grace: 5 * minute, Wait: 120 * minute,
 		},
-		Trust: sprints.TrustL4, Sandbox: sprints.SandboxOff,
+		Trust: sprints.TrustL4, Sandbox: sprints.SandboxOff, Review: sprints.FullReview,
 	}
 	text := full(t)
 	wide, err := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(text)
@@ -192,6 +193,7 @@ func TestErrors(t *testing.T) {
 		"gates: {M1: {hold: maybe}}":                  "true or false",
 		"gates: {S2: {phases: [do]}}":                 "only after",
 		"trust: full":                                 "no trust level",
+		"review: quick":                               `review is "quick": use full or lean`,
 		"sandbox: false":                              "use auto, on or off",
 		"tests:\n  - a\n  - 'src/[a'":                 "line 3: entry 2 of tests is \"src/[a\", which is not a valid glob",
 		"tests: a, b":                                 "would be read as one glob",

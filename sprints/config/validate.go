@@ -64,6 +64,7 @@ func firstFault(c sprints.Config, origins Origins) *fault {
 		globsFault("proof.scripts", c.Proof.Scripts),
 		globsFault("proof.junit", c.Proof.JUnit),
 		emptyEntry("secrets.allow", c.Secrets.Allow),
+		reviewFault(c.Review),
 		between("parallel", c.Parallel, 1, maxParallel),
 		between("max_jobs", c.MaxJobs, 1, maxJobs),
 		atLeast("max_attempts", int64(c.MaxAttempts), 1),
@@ -126,6 +127,13 @@ func pullFault(pr sprints.PullConfig) *fault {
 		positive("pr.grace", pr.Grace),
 		positive("pr.wait", pr.Wait),
 	)
+}
+
+func reviewFault(mode sprints.ReviewMode) *fault {
+	if mode != sprints.FullReview && mode != sprints.LeanReview {
+		return faultAt("review", "is %.60q: use full or lean", mode)
+	}
+	return nil
 }
 
 func sandboxFault(sandbox sprints.Sandbox) *fault {

@@ -19,7 +19,7 @@ func (p *player) charter() sprints.Charter {
 		Agent: "agent", Agents: map[string]sprints.Agent{"agent": agent},
 		Checks:   sprints.Checks{{Name: "build", Command: "make"}, {Name: sprints.TestCheck, Command: "make test"}},
 		Tests:    []string{"**/*_test.go"},
-		Parallel: 1 + p.IntN(4), MaxJobs: 8, MaxAttempts: 1 + p.IntN(5),
+		Parallel: 1 + p.IntN(4), MaxJobs: 8, MaxAttempts: 1 + p.IntN(5), Review: p.reviewMode(),
 		PR:     sprints.PullConfig{Checks: sprints.LocalChecks, MaxRounds: 1 + p.IntN(3)},
 		Budget: sprints.Budget{USD: oneOf(p, 1.0, 6, 20, 20, 500), Tokens: oneOf[int64](p, 50_000, 5_000_000)},
 	}

@@ -14,7 +14,7 @@ const patience = 3
 // usualCents is what each role reserves at first. A member of the panel reserves panelCents.
 var usualCents = map[sprints.Role]int{
 	sprints.ProductOwner: 30, sprints.TechLead: 50, sprints.Implementer: 200, sprints.Verifier: 20,
-	sprints.Critic: 20, sprints.Auditor: 80, sprints.RetroWriter: 50, sprints.Triager: 20, sprints.GateMeasurer: 40,
+	sprints.Critic: 20, sprints.Auditor: 80, sprints.RetroWriter: 50, sprints.Triager: 20, sprints.GateMeasurer: 40, sprints.LeanPanel: 30,
 }
 
 const panelCents = 10

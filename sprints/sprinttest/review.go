@@ -60,19 +60,43 @@ func (p *player) convene(story *sprints.Story) {
 		p.count(story)
 		return
 	}
+	if p.state.ReviewModeOf(story) == sprints.LeanReview {
+		p.voteLean(story)
+		return
+	}
 	before := len(p.events)
 	for _, i := range p.Perm(len(missing)) {
 		if p.ask(missing[i], story.ID) {
-			vote := sprints.Review{Role: missing[i], Verdict: p.passOrFail(0.15), Confidence: sprints.Certain / 10 * sprints.Confidence(p.IntN(11))}
-			if votes := story.Round().Votes(); len(votes) > 0 && votes[0].Confidence == 0 && p.unlucky(0.6) {
-				vote.Confidence = 0
-			}
-			p.review(story, vote)
+			p.review(story, p.vote(missing[i], story.Round().Votes()))
 		}
 		if len(p.events) > before {
 			return
 		}
 	}
+}
+
+func (p *player) voteLean(story *sprints.Story) {
+	if !p.ask(sprints.LeanPanel, story.ID) {
+		return
+	}
+	voted := sprints.LeanVoted{Story: story.ID, Report: prose(string(sprints.LeanPanel), sprints.Done)}
+	for _, role := range sprints.Panel() {
+		voted.Votes = append(voted.Votes, p.vote(role, voted.Votes))
+	}
+	p.record(voted)
+}
+
+// vote tends to follow a first one without confidence, or no panel would ever be inconclusive.
+func (p *player) vote(role sprints.Role, earlier []sprints.Review) sprints.Review {
+	vote := sprints.Review{Role: role, Verdict: p.passOrFail(0.15), Confidence: sprints.Certain / 10 * sprints.Confidence(p.IntN(11))}
+	if len(earlier) > 0 && earlier[0].Confidence == 0 && p.unlucky(0.6) {
+		vote.Confidence = 0
+	}
+	return vote
+}
+
+func (p *player) reviewMode() sprints.ReviewMode {
+	return oneOf(p, sprints.FullReview, sprints.FullReview, sprints.LeanReview)
 }
 
 func (p *player) count(story *sprints.Story) {

@@ -61,7 +61,7 @@ func (p *player) lift(stop sprints.Stop) {
 		p.record(sprints.Reconfigured{Settings: settings.WithFlags(sprints.Flags{Budget: sprints.Budget{USD: budget.USD*1.5 + 1, Tokens: budget.Tokens + 100_000}})})
 	case stop.Cause == sprints.CausePhaseTimeout:
 		settings.Config.Checks = sprints.Checks{{Name: sprints.TestCheck, Command: "make check"}}
-		settings.Config.Parallel, settings.Config.MaxAttempts = 1+p.IntN(4), 1+p.IntN(5)
+		settings.Config.Parallel, settings.Config.MaxAttempts, settings.Config.Review = 1+p.IntN(4), 1+p.IntN(5), p.reviewMode()
 		p.record(sprints.Reconfigured{Settings: settings})
 	}
 	if p.chance(0.03) || stop.Cause == sprints.CausePullClosed {

@@ -104,17 +104,13 @@ func (l *Lane) critique(ctx context.Context, story *sprints.Story) error {
 	return l.Journal.Record(ctx, reviewed(story, review), sendBack(story, sprints.StepCritique, headline+"\n\n"+review.Report))
 }
 
-// convene collects the panel's missing votes, all at once, and counts them.
+// convene collects the panel's votes, and counts them.
 func (l *Lane) convene(ctx context.Context, story *sprints.Story) error {
-	var voters conc.WaitGroup
-	errs := make([]error, len(sprints.Panel()))
-	for i, role := range sprints.Panel() {
-		if story.Round().Review(role) == nil {
-			voters.Go(func() { errs[i] = l.vote(ctx, story, role) })
-		}
+	collect := l.collectVotes
+	if l.Journal.State().ReviewModeOf(story) == sprints.LeanReview {
+		collect = l.collectLeanVotes
 	}
-	voters.Wait()
-	if err := gravest(errs); err != nil {
+	if err := collect(ctx, story); err != nil {
 		return err
 	}
 
@@ -131,6 +127,44 @@ func (l *Lane) convene(ctx context.Context, story *sprints.Story) error {
 		facts = append(facts, sprints.Blocked{Stop: stop})
 	}
 	return l.Journal.Record(ctx, facts...)
+}
+
+// collectVotes asks the members who have yet to vote, all at once.
+func (l *Lane) collectVotes(ctx context.Context, story *sprints.Story) error {
+	var voters conc.WaitGroup
+	errs := make([]error, len(sprints.Panel()))
+	for i, role := range sprints.Panel() {
+		if story.Round().Review(role) == nil {
+			voters.Go(func() { errs[i] = l.vote(ctx, story, role) })
+		}
+	}
+	voters.Wait()
+	return gravest(errs)
+}
+
+func (l *Lane) collectLeanVotes(ctx context.Context, story *sprints.Story) error {
+	if len(story.Round().Votes()) > 0 {
+		return nil
+	}
+	voted, err := l.leanPanel(ctx, story)
+	if err != nil {
+		return err
+	}
+	return l.Journal.Record(ctx, voted)
+}
+
+func (l *Lane) leanPanel(ctx context.Context, story *sprints.Story) (sprints.LeanVoted, error) {
+	voted := sprints.LeanVoted{Story: story.ID}
+	lacks := func(answer team.Report) string {
+		var err error
+		if voted.Votes, err = report.Votes(answer.Parts...); err != nil {
+			return err.Error()
+		}
+		return ""
+	}
+	answer, err := l.Team.Ask(ctx, team.Question{Seat: seat(sprints.LeanPanel, story), Task: templates.VoteLean, Lacks: lacks})
+	voted.Report = answer.Text
+	return voted, err
 }
 
 func (l *Lane) vote(ctx context.Context, story *sprints.Story, role sprints.Role) error {

@@ -16,11 +16,19 @@ import (
 // With pr.checks: remote, ci gives the results of the checks.
 func (l *Lane) Survey(ctx context.Context, story *sprints.Story, ci func(context.Context, gitops.Hash) (sprints.CheckResults, error)) (sprints.Round, error) {
 	round := story.Round()
-	roles := append([]sprints.Role{sprints.Verifier, sprints.Critic}, sprints.Panel()...)
+	var (
+		judges  conc.WaitGroup
+		lean    sprints.LeanVoted
+		leanErr error
+	)
+	roles := []sprints.Role{sprints.Verifier, sprints.Critic}
+	if l.Journal.State().ReviewModeOf(story) == sprints.LeanReview {
+		judges.Go(func() { lean, leanErr = l.leanPanel(ctx, story) })
+	} else {
+		roles = append(roles, sprints.Panel()...)
+	}
 	round.Reviews = make([]sprints.Review, len(roles))
 	errs := make([]error, len(roles)+1)
-
-	var judges conc.WaitGroup
 	for i, role := range roles {
 		judges.Go(func() { round.Reviews[i], errs[i] = l.judge(ctx, story, role) })
 	}
@@ -30,8 +38,9 @@ func (l *Lane) Survey(ctx context.Context, story *sprints.Story, ci func(context
 		round.Checks, errs[len(roles)] = l.Team.Check(ctx, team.Subject{Story: story.ID, Product: round.Claim.Product, Parent: round.Head})
 	}
 	judges.Wait()
+	round = round.With(lean)
 	round.Panel = new(sprints.Count(round.Votes()))
-	return round, gravest(errs)
+	return round, gravest(append(errs, leanErr))
 }
 
 func (l *Lane) judge(ctx context.Context, story *sprints.Story, role sprints.Role) (sprints.Review, error) {

@@ -84,7 +84,7 @@ func (f *folder) evidence(story *sprints.Story) {
 	dir, round := EvidenceFolder(story.ID), story.Round()
 	f.render(templates.EvidenceOf(story), story, dir, "summary.md")
 	f.add(round.Claim.Report+"\n", dir, string(sprints.Implementer)+".md")
-	for _, review := range round.Reviews {
+	for _, review := range round.Reports() {
 		f.add(review.Report+"\n", dir, string(review.Role)+".md")
 	}
 }

@@ -33,7 +33,7 @@ func (p *Papers) Prompt(ctx context.Context, state sprints.State, seat sprints.S
 		return prompt, err
 	}
 	switch task {
-	case templates.Verify, templates.Critique, templates.Vote, templates.Declare:
+	case templates.Verify, templates.Critique, templates.Vote, templates.VoteLean, templates.Declare:
 		err = p.addStoryChange(ctx, &prompt)
 	case templates.Audit:
 		err = p.addSprintChange(ctx, &prompt)
@@ -90,12 +90,28 @@ func (p *Papers) addStoryChange(ctx context.Context, prompt *templates.Prompt) (
 		if round.Landing != "" || round.Recalled || round.Resolution != "" {
 			break
 		}
-		if prompt.Earlier = round.Review(prompt.Role); prompt.Earlier != nil {
+		if prompt.Earlier = earlierReview(round, prompt.Role); prompt.Earlier != nil {
 			prompt.Since, err = p.since(ctx, *round.Claim, *claim)
 			return err
 		}
 	}
 	return nil
+}
+
+// earlierReview is what a round's reviewers said in the role's place. That is
+// another role's report where the mode of review has changed since.
+func earlierReview(round sprints.Round, role sprints.Role) *sprints.Review {
+	var earlier *sprints.Review
+	for _, review := range round.Reports() {
+		switch {
+		case !role.Plays(review.Role) && !review.Role.Plays(role):
+		case earlier == nil:
+			earlier = &review
+		default:
+			earlier.Role, earlier.Report = "panel", earlier.Report+"\n\n"+review.Report
+		}
+	}
+	return earlier
 }
 
 // since compares two claims of a story in the files that either changed, which

@@ -123,6 +123,10 @@ func (v *verifier) checkAudit(context.Context) (Check, error) {
 
 func (v *verifier) checkVerdicts(context.Context) (Check, error) {
 	landings := slices.DeleteFunc(slices.Clone(v.manifest.Merges), func(m sprints.MergeRecord) bool { return m.Kind != sprints.Landing })
-	return passedUnless(v.manifest.VerdictFaults(), "%s passed the checks, the proof, the verifier, the critic and the panel",
-		templates.Count(len(landings), "landing")), nil
+	mode := ""
+	if lean := v.manifest.LeanLandings(); lean > 0 {
+		mode = fmt.Sprintf(", which was lean for %d", lean)
+	}
+	return passedUnless(v.manifest.VerdictFaults(), "%s passed the checks, the proof, the verifier, the critic and the panel%s",
+		templates.Count(len(landings), "landing"), mode), nil
 }

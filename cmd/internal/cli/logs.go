@@ -57,7 +57,7 @@ func rolesNamed(name string) ([]sprints.Role, error) {
 	case name == "":
 		return sprints.Roles(), nil
 	case name == panelRoles:
-		return sprints.Panel(), nil
+		return append(sprints.Panel(), sprints.LeanPanel), nil
 	case slices.Contains(sprints.Roles(), role):
 		return []sprints.Role{role}, nil
 	}

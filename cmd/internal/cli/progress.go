@@ -166,6 +166,12 @@ func describeLane(fact sprints.Fact, state sprints.State) (sprints.StoryID, stri
 		return f.Story, describeProbe(f.Probe)
 	case sprints.Reviewed:
 		return f.Story, describeReview(f.Review)
+	case sprints.LeanVoted:
+		var lines []string
+		for _, vote := range (sprints.Round{}).With(f).Votes() {
+			lines = append(lines, describeReview(vote))
+		}
+		return f.Story, strings.Join(lines, "\n")
 	case sprints.PanelRuled:
 		return f.Story, fmt.Sprintf("panel: %s, with %s of its confidence for the story", f.Tally.Verdict, f.Tally.Share())
 	case sprints.SentBack:
@@ -199,7 +205,7 @@ func describeProbe(probe sprints.Probe) string {
 }
 
 func describeReview(review sprints.Review) string {
-	text := fmt.Sprintf("%s: %s", review.Role, review.Verdict)
+	text := fmt.Sprintf("%s: %s", review.Judge(), review.Verdict)
 	if review.Role.OnPanel() {
 		text += fmt.Sprintf(" (confidence %s)", review.Confidence)
 	} else if review.Worst != "" {

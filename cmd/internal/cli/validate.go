@@ -75,21 +75,49 @@ func (a *app) validateReport(file, role string, asJSON bool) error {
 			return err
 		}
 	}
-	line, err := report.Closing(string(data), role)
+	return a.showReport(string(data), role, asJSON)
+}
+
+func (a *app) showReport(text, role string, asJSON bool) error {
+	line, err := report.Closing(text, role)
 	if problem, ok := errors.AsType[report.Problem](err); ok {
 		return a.invalid(string(problem), problem.Explain(), asJSON)
+	}
+	var votes []voteReading
+	if sprints.Role(role) == sprints.LeanPanel {
+		if votes, err = readVotes(text); err != nil {
+			return a.invalid("missing-vote", "The report lacks a vote: "+err.Error()+".", asJSON)
+		}
 	}
 	if asJSON {
 		return a.printJSON(struct {
 			Verdict sprints.Verdict   `json:"verdict"`
 			Fields  map[string]string `json:"fields"`
-		}{line.Verdict, line.Fields})
+			Votes   []voteReading     `json:"votes,omitempty"`
+		}{line.Verdict, line.Fields, votes})
 	}
 	fmt.Fprintln(a.stdout, line.Verdict)
 	for _, key := range slices.Sorted(maps.Keys(line.Fields)) {
 		fmt.Fprintf(a.stdout, "  %s=%s\n", key, line.Fields[key])
 	}
+	for _, vote := range votes {
+		fmt.Fprintf(a.stdout, "  %s %s confidence=%v\n", vote.Aspect, vote.Verdict, vote.Confidence)
+	}
 	return nil
+}
+
+type voteReading struct {
+	Aspect     string          `json:"aspect"`
+	Verdict    sprints.Verdict `json:"verdict"`
+	Confidence float64         `json:"confidence"`
+}
+
+func readVotes(text string) (readings []voteReading, _ error) {
+	votes, err := report.Votes(text)
+	for _, vote := range votes {
+		readings = append(readings, voteReading{vote.Role.Aspect(), vote.Verdict, float64(vote.Confidence) / float64(sprints.Certain)})
+	}
+	return readings, err
 }
 
 type backlogReading struct {

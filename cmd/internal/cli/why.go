@@ -155,7 +155,11 @@ func verdictsOf(merge sprints.MergeRecord) string {
 		}
 	}
 	if merge.Panel != nil {
-		verdicts = append(verdicts, fmt.Sprintf("panel %s (%s)", merge.Panel.Verdict, merge.Panel.Share()))
+		panel := "panel"
+		if merge.Review == sprints.LeanReview {
+			panel = "lean panel"
+		}
+		verdicts = append(verdicts, fmt.Sprintf("%s %s (%s)", panel, merge.Panel.Verdict, merge.Panel.Share()))
 	}
 	if merge.Accepted {
 		verdicts = append(verdicts, "accepted by the user")

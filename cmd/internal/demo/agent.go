@@ -73,6 +73,8 @@ func (a agent) play(ctx context.Context) (string, error) {
 		return recite(string(a.Role))
 	case sprints.Implementer:
 		return a.implement(ctx)
+	case sprints.LeanPanel:
+		return a.voteLean(ctx)
 	default:
 		return a.review(ctx)
 	}

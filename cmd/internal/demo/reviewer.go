@@ -20,8 +20,8 @@ type sighting struct {
 
 func failed(s sighting) bool { return !s.held }
 
-// review runs the seat's trials, and writes the report that their results call for.
-func (a agent) review(ctx context.Context) (string, error) {
+// try runs the seat's trials.
+func (a agent) try(ctx context.Context) ([]sighting, error) {
 	var seen []sighting
 	for _, trial := range a.script.Trials[a.Role] {
 		// The auditor rules on a lane that the pull request adds only once it is there.
@@ -30,13 +30,21 @@ func (a agent) review(ctx context.Context) (string, error) {
 		}
 		output, exit, err := a.shell(ctx, trial.Run)
 		if err != nil {
-			return "", err
+			return nil, err
 		}
 		seen = append(seen, trial.judge(output, exit))
 	}
-	switch {
-	case len(seen) == 0:
-		return "", fmt.Errorf("the demo's script has no part for the %s", a.Seat)
+	if len(seen) == 0 {
+		return nil, fmt.Errorf("the demo's script has no part for the %s", a.Seat)
+	}
+	return seen, nil
+}
+
+// review writes the report that the results of the seat's trials call for.
+func (a agent) review(ctx context.Context) (string, error) {
+	switch seen, err := a.try(ctx); {
+	case err != nil:
+		return "", err
 	case a.Role == sprints.Verifier:
 		return verify(seen), nil
 	case a.Role == sprints.Critic:
@@ -115,6 +123,20 @@ func vote(role sprints.Role, seen []sighting) string {
 		fmt.Fprintf(&report, "%s.\n", s.evidence)
 	}
 	return report.String() + closing(role, passIf(!slices.ContainsFunc(seen, failed))+" confidence=0.8")
+}
+
+// voteLean runs the trials of all five voters.
+func (a agent) voteLean(ctx context.Context) (string, error) {
+	var report strings.Builder
+	for _, a.Role = range sprints.Panel() {
+		seen, err := a.try(ctx)
+		if err != nil {
+			return "", err
+		}
+		shown := seen[max(slices.IndexFunc(seen, failed), 0)]
+		fmt.Fprintf(&report, "- VOTE: %s %s confidence=0.8 — %s\n", a.Role.Aspect(), passIf(shown.held), shown.evidence)
+	}
+	return report.String() + closing(sprints.LeanPanel, sprints.Done), nil
 }
 
 // audit rules on each criterion by all of its trials, and quotes the first that failed.

@@ -110,6 +110,17 @@ measure() {
 	say '' RESULT_gate-measurer=MEASURED
 }
 
+# vote [ASPECT=BALLOT...] passes each aspect that the prompt's format lists, or
+# gives it the ballot, as in 'style=FAIL confidence=0.9', and ends the call.
+vote() {
+	for aspect in $(sed -n -E 's/^- VOTE: ([^ ]+) <verdict>.*/\1/p' "$prompt"); do
+		ballot='PASS confidence=0.8'
+		for given; do [ "${given%%=*}" != "$aspect" ] || ballot=${given#*=}; done
+		echo "- VOTE: $aspect $ballot — looked at $aspect"
+	done
+	say '' RESULT_lean-panel=DONE
+}
+
 good() {
 	case $role in
 	product-owner)
@@ -121,6 +132,7 @@ good() {
 	implementer) build && commit && claim ;;
 	verifier) rule PASS '- DOCS: NOT_NEEDED — no API changed' '' RESULT_verifier=PASS ;;
 	critic) say RESULT_critic=CLEAN ;;
+	lean-panel) vote ;;
 	sprint-auditor) rule DELIVERED '' RESULT_sprint-auditor=PASS ;;
 	pr-triage) triage ;;
 	gate-measurer) measure ;;

@@ -31,6 +31,10 @@ verifier)
 	printf '%s\n' '- DOCS: NOT_NEEDED — no API changed' '' RESULT_verifier=PASS
 	;;
 critic) echo RESULT_critic=CLEAN ;;
+lean-panel)
+	printf -- '- VOTE: %s PASS confidence=0.8 — fine\n' correctness edge-case security regression style
+	echo RESULT_lean-panel=DONE
+	;;
 sprint-auditor)
 	rule DELIVERED
 	printf '%s\n' '' RESULT_sprint-auditor=PASS

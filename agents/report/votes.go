@@ -1,0 +1,76 @@
+package report
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+var (
+	// ballot is what follows a vote's aspect. Nothing may stand between the
+	// verdict and the confidence, which keeps out "PASS or FAIL" and "PASS if".
+	ballot = regexp.MustCompile(`^[*_\x60\s:=,—–-]+((?i:PASS|FAIL))[*_\x60\s:,(—–-]+(?i:confidence)[*_\x60\s:=]+([^—]*?)[*_\x60)]*(?:\s*—|:\s|\s[–-]+\s+(\D)|$)(.*)`)
+	// objection is a FAIL, however the rest of its line is written.
+	objection = regexp.MustCompile(`^[^\pL<]+(?i:FAIL)`)
+)
+
+// Votes reads a lean panel's lines such as "- VOTE: style PASS confidence=0.8 — why"
+// from its replies, oldest first. It returns the five in the panel's order, or
+// an error that says which are lacking. Of several on one aspect the last
+// counts, but a FAIL is never taken back or made less sure.
+func Votes(replies ...string) ([]sprints.Review, error) {
+	var items []string
+	for _, reply := range replies {
+		items = append(items, entries(reply, "VOTE")...)
+	}
+	var votes []sprints.Review
+	var lacking []string
+	for _, role := range sprints.Panel() {
+		switch vote, objected := voteOf(role, items); {
+		case vote.Verdict != "":
+			votes = append(votes, vote)
+		case objected:
+			lacking = append(lacking, role.Aspect()+" (its FAIL stands)")
+		default:
+			lacking = append(lacking, role.Aspect())
+		}
+	}
+	if len(lacking) > 0 {
+		return nil, fmt.Errorf("it has no line `- VOTE: <aspect> <PASS or FAIL> confidence=<0 to 1> — <why>` for %s", strings.Join(lacking, ", "))
+	}
+	return votes, nil
+}
+
+// voteOf has no verdict where none can be read.
+func voteOf(role sprints.Role, items []string) (vote sprints.Review, objected bool) {
+	aspect := regexp.MustCompile(`^` + styling + `(?i:` + strings.ReplaceAll(role.Aspect(), "-", "[_ -]") + `s?(?:-verifier)?)`)
+	for _, item := range items {
+		name := aspect.FindString(item)
+		if name == "" {
+			continue
+		}
+		next := readBallot(role, item[len(name):])
+		objected = objected || objection.MatchString(item[len(name):])
+		switch {
+		case !objected, next.Verdict == sprints.Fail && (vote.Verdict != sprints.Fail || next.Confidence >= vote.Confidence):
+			vote = next
+		case vote.Verdict != sprints.Fail:
+			vote = sprints.Review{}
+		}
+	}
+	return vote, objected
+}
+
+func readBallot(role sprints.Role, text string) sprints.Review {
+	m := ballot.FindStringSubmatch(text)
+	if m == nil {
+		return sprints.Review{}
+	}
+	confidence, err := parseConfidence(m[2])
+	if err != nil {
+		return sprints.Review{}
+	}
+	return sprints.Review{Role: role, Verdict: sprints.Verdict(strings.ToUpper(m[1])), Confidence: confidence, Report: strings.TrimSpace(m[3] + m[4])}
+}

@@ -1,0 +1,59 @@
+package report_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/scrum-cli/scrum/agents/report"
+)
+
+const fourVotes = `- VOTE: correctness PASS confidence=0.8 — traced it
+- VOTE: edge-case PASS confidence=0.7 — tried nothing and a lot
+- VOTE: regression PASS confidence=0.6 — no caller
+- VOTE: style PASS confidence=0.5 — tidy
+`
+
+func TestVotes(t *testing.T) {
+	t.Parallel()
+	const unread, stands = "for security", "for security (its FAIL stands)"
+	// A form feed starts the reply to a nudge.
+	for text, want := range map[string]string{
+		"- VOTE: security PASS confidence=0.9 — 3 inputs tried":                    "PASS 0.9 3 inputs tried",
+		"- **VOTE:** **Security** — **FAIL** (confidence 85%): a.go:3":             "FAIL 0.85 a.go:3",
+		"- VOTE: security-verifier: `PASS` confidence=`.5` - hardly applies":       "PASS 0.5 hardly applies",
+		"- VOTE: security PASS confidence=1":                                       "PASS 1 ",
+		"- VOTE: security PASS confidence=0.8 — no FAIL here":                      "PASS 0.8 no FAIL here",
+		"- VOTE: security FAIL confidence=0.9 — a.go:3\n  runs its input":          "FAIL 0.9 a.go:3 runs its input",
+		"- VOTE: security PASS\f- VOTE: security PASS confidence=0.6":              "PASS 0.6 ",
+		"- VOTE: security FAIL\f- VOTE: security FAIL confidence=0.6":              "FAIL 0.6 ",
+		"```\nleft open\f- VOTE: security PASS confidence=0.6":                     "PASS 0.6 ",
+		"- VOTE: security PASS confidence=1\n- VOTE: security FAIL confidence=0.2": "FAIL 0.2 ",
+		"- VOTE: security FAIL confidence=0.9\f- VOTE: security PASS confidence=1": "FAIL 0.9 ",
+		"- VOTE: security FAIL confidence=0.9\f- VOTE: security FAIL confidence=0": "FAIL 0.9 ",
+
+		"":                                      unread,
+		"- VOTE: security PASS — fine":          unread,
+		"- VOTE: security PASS confidence=high": unread,
+		"- VOTE: security PASS confidence=8":    unread,
+		"- VOTE: security PASS confidence=0.5 - 0.9":                  unread,
+		"- VOTE: security PASS or FAIL confidence=0.8":                unread,
+		"- VOTE: security PASS if it is escaped, confidence=0.8":      unread,
+		"- VOTE: security <verdict> confidence=<number> — <why>":      unread,
+		"- VOTE: security and style PASS confidence=0.8":              unread,
+		"> - VOTE: security PASS confidence=0.8":                      unread,
+		"\n```\n- VOTE: security PASS confidence=0.8\n```":            unread,
+		"- VOTE: security PASS confidence=1\n- VOTE: security unsure": unread,
+		"- VOTE: security FAIL\f- VOTE: security PASS confidence=1":   stands,
+		"- VOTE: security PASS confidence=1\n- VOTE: security FAIL":   stands,
+	} {
+		votes, err := report.Votes(strings.Split(fourVotes+text, "\f")...)
+		if err != nil {
+			if !strings.HasSuffix(err.Error(), "` "+want) {
+				t.Errorf("%q: %v, want %q", text, err, want)
+			}
+		} else if got := fmt.Sprintf("%s %s %s", votes[2].Verdict, votes[2].Confidence, votes[2].Report); got != want {
+			t.Errorf("%q is %q, want %q", text, got, want)
+		}
+	}
+}
