@@ -96,8 +96,10 @@ type File struct {
 // Diff is the difference between two commits: its Patch, or where that would
 // be too long, its Stat.
 type Diff struct {
-	Story       sprints.StoryID
-	From, To    sprints.Hash
+	Story    sprints.StoryID
+	From, To sprints.Hash
+	// Paths are the files that it is limited to, if any.
+	Paths       []string
 	Stat, Patch string
 }
 
@@ -134,40 +136,6 @@ func (p Prompt) Changes() []sprints.Change {
 	return slices.DeleteFunc(slices.Clone(p.Sprint.Changes), func(c sprints.Change) bool {
 		return c.Kind == sprints.ChangeRerouted || p.Story != nil && c.Story != p.Story.ID
 	})
-}
-
-// Context is what the backlog says outside its stories, such as assumptions and non-goals.
-func (p Prompt) Context() string {
-	var context strings.Builder
-	rest := p.Sprint.Backlog.Text
-	for _, spec := range p.Sprint.Backlog.Stories {
-		if before, after, found := strings.Cut(rest, strings.TrimSpace(spec.Text)); found {
-			context.WriteString(before)
-			rest = after
-		}
-	}
-	return strings.Trim(tidy(context.String()+rest), "-\n ")
-}
-
-// Dependencies lists the stories that this one builds on.
-func (p Prompt) Dependencies() []*sprints.Story {
-	var stories []*sprints.Story
-	for _, id := range p.Story.Dependencies() {
-		stories = append(stories, p.Sprint.Story(id))
-	}
-	return stories
-}
-
-// maxNeighbours keeps a story's prompt from growing with its sprint.
-const maxNeighbours = 12
-
-// Neighbours lists the other stories nearest to this one in the backlog.
-func (p Prompt) Neighbours() []*sprints.Story {
-	all := slices.DeleteFunc(slices.Clone(p.Sprint.Stories), func(s *sprints.Story) bool { return s.Dropped })
-	at := slices.Index(all, p.Story)
-	from := max(min(at-maxNeighbours/2, len(all)-maxNeighbours-1), 0)
-	near := all[from:min(from+maxNeighbours+1, len(all))]
-	return slices.DeleteFunc(near, func(s *sprints.Story) bool { return s == p.Story })
 }
 
 // Previous returns the round that the present one carries on from, or nil.
@@ -213,9 +181,29 @@ const (
 	inbox   = "prompts/parts/inbox.md"
 )
 
-// Prompt renders a role's prompt, which ends with the format of its report.
+// Prompt renders a role's prompt. A provider can cache only the start of one,
+// so the built-in prompts go from what the role's calls share in a sprint, to
+// the story, to the round. The format of the report is last all the same: an
+// echo of the prompt must end in its placeholder, not in a quoted verdict.
 func (s *Set) Prompt(p Prompt) (string, error) {
-	return s.render(p, p.body(), learned, inbox, p.format())
+	return s.renderTask(p, p.body(), inbox, p.format())
+}
+
+// renderTask adds the rules and the lessons to a body that has not placed them itself.
+func (s *Set) renderTask(data any, body string, rest ...string) (string, error) {
+	task, err := s.render(data, body)
+	if err != nil {
+		return "", err
+	}
+	told, err := s.render(data, learned)
+	if err != nil {
+		return "", err
+	}
+	if !strings.Contains(task, told) {
+		task += "\n" + told
+	}
+	end, err := s.render(data, rest...)
+	return task + "\n" + end, err
 }
 
 // Answered renders the prompt that resumes an implementer's conversation once its question has a reply.
@@ -236,7 +224,7 @@ type Nudge struct {
 // Nudge renders the prompt that asks for a missing verdict.
 func (s *Set) Nudge(n Nudge) (string, error) {
 	if n.Fresh {
-		return s.render(n, n.body(), learned, inbox, "prompts/nudge.md", n.format())
+		return s.renderTask(n, n.body(), inbox, "prompts/nudge.md", n.format())
 	}
 	return s.render(n, "prompts/nudge.md", n.format())
 }

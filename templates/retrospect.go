@@ -58,6 +58,15 @@ func (p Prompt) Lessons() []sprints.Lesson {
 	return p.Sprint.Lessons.For(p.Role)
 }
 
+// LearnedInCommon is false for a voter whose panel does not all have the same
+// rules and lessons. They then follow the text that the five share.
+func (p Prompt) LearnedInCommon() bool {
+	return !p.Role.OnPanel() || !slices.ContainsFunc(sprints.Panel(), func(role sprints.Role) bool {
+		other := Prompt{Role: role, Sprint: p.Sprint}
+		return other.Rules() != p.Rules() || !slices.EqualFunc(other.Lessons(), p.Lessons(), func(a, b sprints.Lesson) bool { return a.Text == b.Text })
+	})
+}
+
 // Specimen renders a role's usual prompt, with placeholders for a sprint's own words.
 func Specimen(role sprints.Role, settings sprints.Settings) (string, error) {
 	s, err := New(settings.Templates)

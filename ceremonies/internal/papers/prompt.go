@@ -17,7 +17,9 @@ import (
 
 // What a prompt shows inline, in bytes. An agent fetches the rest itself.
 const (
-	maxPatch       = 32 << 10
+	maxPatch = 32 << 10
+	// maxGlance is maxPatch for a verifier, who runs the product and does not judge its code.
+	maxGlance      = 4 << 10
 	maxStat        = 8 << 10
 	maxConventions = 24 << 10
 )
@@ -78,7 +80,11 @@ func (p *Papers) addStoryChange(ctx context.Context, prompt *templates.Prompt) (
 		return nil
 	}
 	prompt.Requests = Requests(story)
-	if prompt.Change, err = p.diff(ctx, claim.Base, claim.Commit); err != nil {
+	limit := maxPatch
+	if prompt.Task == templates.Verify {
+		limit = maxGlance
+	}
+	if prompt.Change, err = p.diff(ctx, limit, claim.Base, claim.Commit); err != nil {
 		return err
 	}
 	if prompt.Task == templates.Critique {
@@ -91,7 +97,7 @@ func (p *Papers) addStoryChange(ctx context.Context, prompt *templates.Prompt) (
 			break
 		}
 		if prompt.Earlier = earlierReview(round, prompt.Role); prompt.Earlier != nil {
-			prompt.Since, err = p.since(ctx, *round.Claim, *claim)
+			prompt.Since, err = p.since(ctx, limit, *round.Claim, *claim)
 			return err
 		}
 	}
@@ -116,7 +122,7 @@ func earlierReview(round sprints.Round, role sprints.Role) *sprints.Review {
 
 // since compares two claims of a story in the files that either changed, which
 // leaves out what other stories landed between them.
-func (p *Papers) since(ctx context.Context, earlier, now sprints.Claim) (templates.Diff, error) {
+func (p *Papers) since(ctx context.Context, limit int, earlier, now sprints.Claim) (templates.Diff, error) {
 	var paths []string
 	for _, claim := range []sprints.Claim{earlier, now} {
 		changes, err := p.Repo.Changes(ctx, claim.Base, claim.Commit)
@@ -130,7 +136,7 @@ func (p *Papers) since(ctx context.Context, earlier, now sprints.Claim) (templat
 	if earlier.Base == now.Base || len(paths) > sprints.MaxProofItems {
 		paths = nil
 	}
-	return p.diff(ctx, earlier.Commit, now.Commit, paths...)
+	return p.diff(ctx, limit, earlier.Commit, now.Commit, paths...)
 }
 
 func (p *Papers) addSprintChange(ctx context.Context, prompt *templates.Prompt) error {
@@ -167,14 +173,14 @@ func (p *Papers) addGuarded(ctx context.Context, prompt *templates.Prompt, id sp
 	if len(paths) == 0 {
 		return nil
 	}
-	diff, err := p.diff(ctx, round.Claim.Base, round.Claim.Commit, paths...)
-	diff.Story = id
+	diff, err := p.diff(ctx, maxPatch, round.Claim.Base, round.Claim.Commit, paths...)
+	diff.Story, diff.Paths = id, paths
 	prompt.Guarded = append(prompt.Guarded, diff)
 	return err
 }
 
-func (p *Papers) diff(ctx context.Context, from, to gitops.Hash, paths ...string) (templates.Diff, error) {
-	options := gitops.PatchOptions{From: from, To: to, Paths: paths, Limit: maxPatch}
+func (p *Papers) diff(ctx context.Context, limit int, from, to gitops.Hash, paths ...string) (templates.Diff, error) {
+	options := gitops.PatchOptions{From: from, To: to, Paths: paths, Limit: limit}
 	patch, truncated, err := p.Repo.Patch(ctx, options)
 	if err != nil || !truncated {
 		return templates.Diff{From: from, To: to, Patch: patch}, err
