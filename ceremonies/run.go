@@ -77,6 +77,7 @@ func withNew(ctx context.Context, repo *gitops.Repository, opts RunOptions, do f
 	}
 	defer release()
 	charter.ID, charter.Branch = id, id.Branch(charter.Goal)
+	charter.Experience = loadExperience(ctx, repo, charter.Config)
 
 	var facts []sprints.Fact
 	if delivery.On() {

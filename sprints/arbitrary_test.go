@@ -162,7 +162,7 @@ func query(state sprints.State) {
 	addressee, err := state.Addressee()
 	_ = []any{
 		state.Status(false), state.Ceremony(), state.Standstill(), state.Questions(), addressee, err, state.Designable(),
-		state.Dispatch(nil), state.Waves(), state.Spent().String(), state.Overshoot(), state.Forecast(), state.Room(),
+		state.Dispatch(nil), state.Waves(), state.Spent().String(), state.Overshoot(), state.Estimate(), state.Room(),
 		state.Setbacks(), state.Judge(state.Audit()), state.Audit().Notes(), state.Shortfall(sprints.Implementer),
 		state.AwaitsPull(""), state.Pull("").Untriaged(), state.Pull("").Unsettled(),
 	}

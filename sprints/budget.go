@@ -29,14 +29,16 @@ func (s State) likely(roles ...Role) Cost {
 }
 
 // heldBack is kept for the calls that end a sprint, so that they can follow a call of this role.
-func (s State) heldBack(role Role) Cost {
+func (s State) heldBack(role Role) Cost { return s.likely(s.closers(role)...) }
+
+func (s State) closers(role Role) []Role {
 	switch {
 	case role == RetroWriter, s.Purpose != ForSprint, role == GateMeasurer && s.Retro != nil:
-		return Cost{}
+		return nil
 	case role == Auditor, role == ProductOwner && s.Reviewed, role == GateMeasurer && s.audited:
-		return s.likely(RetroWriter)
+		return []Role{RetroWriter}
 	default:
-		return s.likely(Auditor, RetroWriter)
+		return []Role{Auditor, RetroWriter}
 	}
 }
 
@@ -103,7 +105,7 @@ func (s State) Shortfall(role Role) string {
 	if held := s.committed(role).USD - spent.USD; held > 0 {
 		text += fmt.Sprintf(" beside $%.2f held back to close the sprint", held)
 	}
-	return text + fmt.Sprintf(". Finishing would take about $%.2f in all.", s.Forecast())
+	return text + fmt.Sprintf(". Finishing would take about $%.2f in all.", s.Needs())
 }
 
 // fundsLane reports whether another implementer fits beside all that the
@@ -138,16 +140,14 @@ func (s State) callsAhead(story *Story) []Role {
 	})
 }
 
-// Forecast is the sprint's likely total in dollars, if no story goes back.
-func (s State) Forecast() float64 {
-	total := s.committed(Implementer)
-	if s.audited {
-		total = s.committed(Auditor)
+// Needs is the budget that would see the sprint through. That can be more than
+// its Forecast, because a call that turns out cheap has to reserve all the same.
+func (s State) Needs() float64 {
+	reserved := s.Spent().Cost
+	for _, seat := range s.seatsAhead() {
+		reserved = reserved.plus(s.likely(seat.Role))
 	}
-	for _, story := range s.Stories {
-		total = total.plus(s.likely(s.callsAhead(story)...))
-	}
-	return total.plus(s.likely(s.measurersAhead()...)).USD
+	return max(reserved.USD, s.Forecast())
 }
 
 // measurersAhead has a call for each phase that is still to be left through a judged gate.
@@ -165,8 +165,13 @@ func (s State) measurersAhead() []Role {
 // Room is how many stories of usual cost the budget has room for, and at least one.
 func (s State) Room() int {
 	free := s.Config.Budget.USD - s.Spent().USD - s.likely(append(s.measurersAhead(), ProductOwner, Auditor, RetroWriter)...).USD
-	each := s.likely(s.callsAhead(&Story{})...).USD
-	return int(max(min(free/each, MaxStories), 1))
+	return int(max(min(free/s.StoryNeeds(), MaxStories), 1))
+}
+
+// StoryNeeds is what one more story would add to the sprint's Needs.
+func (s State) StoryNeeds() float64 {
+	roles := s.callsAhead(&Story{})
+	return max(s.likely(roles...).USD, s.expectedCost(seatsOn("", roles)).USD)
 }
 
 // ShortOfTokens reports whether it is the cap on tokens that some role's next call would pass.

@@ -30,3 +30,5 @@ func (d *Duration) UnmarshalText(text []byte) error {
 	*d = Duration(parsed)
 	return nil
 }
+
+func (d Duration) times(factor float64) Duration { return Duration(float64(d) * factor) }

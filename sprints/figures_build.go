@@ -71,7 +71,7 @@ func (m *measures) estimate(s State) {
 	}
 	for _, story := range s.Stories {
 		if _, known := m.estimates[story.ID]; !known {
-			m.estimates[story.ID] = s.likely(s.callsAhead(story)...).USD
+			m.estimates[story.ID] = s.expectedCost(s.seatsAheadOf(story)).USD
 		}
 	}
 }

@@ -39,6 +39,7 @@ type Charter struct {
 	BaseProduct Hash   `json:"base_product"`
 	// BaseFailure is the check that fails on a base that the sprint is to mend.
 	BaseFailure *CheckResult `json:"base_failure,omitempty"`
+	Experience  Experience   `json:"experience,omitzero"`
 	Settings
 }
 

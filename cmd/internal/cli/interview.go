@@ -73,9 +73,9 @@ func (a *app) confirmBacklog(ctx context.Context, state sprints.State) (budgetUS
 		fmt.Fprintf(table, "  %s\t%s\t%s, %s\n", story.ID, templates.Clip(story.Title, 60), story.Kind, templates.Count(len(story.Criteria), "criterion"))
 	}
 	_ = table.Flush()
-	estimate, budget := state.Forecast(), state.Config.Budget.USD
-	fmt.Fprintf(a.stderr, "\n  Estimate: $%.2f if no story goes back. Budget: $%.2f.\n\n", estimate, budget)
-	if estimate <= budget {
+	estimate, budget := state.EstimateCost(), state.Config.Budget.USD
+	fmt.Fprintf(a.stderr, "\n  Estimate: %s. Budget: $%.2f.\n  Based on %s.\n\n", estimatedCost(estimate), budget, grounds(estimate))
+	if estimate.USD <= budget {
 		return budget
 	}
 	if !a.interactive {

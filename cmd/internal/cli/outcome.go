@@ -58,7 +58,7 @@ func (a *app) finish(ctx context.Context, repo *gitops.Repository, end outcome, 
 		}
 	}
 	if asked.arrived == nil {
-		asked.arrived = printPlan
+		asked.arrived = a.printPlan
 	}
 	stop, stopped := errors.AsType[*sprints.Stop](end.err)
 	for stopped && a.interactive && a.consult(ctx, repo, end.state, *stop) {
@@ -144,7 +144,7 @@ func printSummary(w io.Writer, state sprints.State) {
 		state.ID.Short(), len(delivered), len(state.Stories), audit.Verdict, state.ID.Folder())
 }
 
-func printPlan(w io.Writer, state sprints.State, commands commands) {
+func (a *app) printPlan(w io.Writer, state sprints.State, commands commands) {
 	fmt.Fprintf(w, "\n%s is planned, and no code is written: %s\n\n", state.ID, templates.Line(state.Goal))
 	table := newTable(w)
 	for n, wave := range state.Waves() {
@@ -153,7 +153,9 @@ func printPlan(w io.Writer, state sprints.State, commands commands) {
 		}
 	}
 	_ = table.Flush()
-	fmt.Fprintf(w, "\nCost so far: %s. The whole sprint would take about $%.2f.\n", spending(state), state.Forecast())
+	a.receipt.Estimate = new(state.Estimate())
+	fmt.Fprintf(w, "\nCost so far: %s.\n", spending(state))
+	printEstimate(w, state, *a.receipt.Estimate)
 	for _, question := range state.Questions() {
 		printStop(w, state, question, commands)
 	}

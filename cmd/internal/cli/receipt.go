@@ -25,6 +25,7 @@ type receipt struct {
 	Trust      *trustReceipt          `json:"trust,omitempty"`
 	Measured   *measureReceipt        `json:"measured,omitempty"`
 	Plan       *planReceipt           `json:"plan,omitempty"`
+	Estimate   *sprints.Estimate      `json:"estimate,omitempty"`
 	Change     *sprints.Change        `json:"change,omitempty"`
 	Released   []sprints.StoryID      `json:"released,omitzero"`
 	Spec       *rebindReceipt         `json:"spec,omitempty"`

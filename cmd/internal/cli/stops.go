@@ -124,7 +124,7 @@ func waysPastGate(state sprints.State, c commands) []way {
 
 // ample is a budget with room for a story to go back.
 func ample(state sprints.State) float64 {
-	return math.Ceil(max(state.Forecast(), state.Config.Budget.USD) * 1.25)
+	return math.Ceil(max(state.Needs(), state.Config.Budget.USD) * 1.25)
 }
 
 var effects = map[sprints.Choice]string{

@@ -1,0 +1,56 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+func printEstimate(w io.Writer, state sprints.State, estimate sprints.Estimate) {
+	fmt.Fprintf(w, "Estimate:    %s in all, and %s to build with parallel: %d.\n", estimatedCost(estimate), roughly(estimate.Time), state.Config.Parallel)
+	fmt.Fprintf(w, "Based on:    %s.\n", grounds(estimate))
+	if budget := state.Config.Budget; estimate.USD > budget.USD || estimate.UnpricedTokens > budget.Tokens {
+		fmt.Fprintln(w, "             That is over the budget, so the sprint would stop before its end.")
+	}
+}
+
+// estimatedCost never shows calls without a price as free.
+func estimatedCost(e sprints.Estimate) string {
+	switch usd := fmt.Sprintf("about $%.2f", e.USD); {
+	case !e.Unpriced:
+		return usd
+	case len(e.FromHistory) == 0:
+		return usd + " at usual prices (calls so far have had none)"
+	case e.UnpricedTokens == 0:
+		return usd + " plus calls without a price"
+	default:
+		return fmt.Sprintf("%s plus %d tokens without a price", usd, e.UnpricedTokens)
+	}
+}
+
+func grounds(e sprints.Estimate) string {
+	if e.Sprints == 0 {
+		return "defaults, since no earlier sprint here has landed a story. They assume that none goes back"
+	}
+	text := fmt.Sprintf("%s here (%s, %.1f rounds each)", templates.Count(e.Sprints, "earlier sprint"), templates.Count(e.Stories, "story"), e.RoundsPerStory)
+	switch {
+	case len(e.FromDefaults) == 0:
+		return text
+	case len(e.FromHistory) == 0:
+		return "defaults, with the rounds and the check time of " + text + ": other agents or models played those"
+	default:
+		return text + ", and defaults for " + joinIDs(e.FromDefaults)
+	}
+}
+
+// roughly claims no more precision than an estimate has.
+func roughly(d sprints.Duration) string {
+	if time.Duration(d) < time.Minute {
+		return "under a minute"
+	}
+	return "about " + strings.TrimSuffix(time.Duration(d).Round(time.Minute).String(), "0s")
+}

@@ -1,0 +1,225 @@
+package sprints
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// Estimate is what a sprint is likely to take, and what that rests on.
+type Estimate struct {
+	// USD is the whole sprint's, what is spent included, and UnpricedTokens the same for calls without a price.
+	USD            float64 `json:"usd"`
+	UnpricedTokens int64   `json:"unpriced_tokens,omitempty"`
+	// Unpriced means that some calls have had or will have no price, which USD leaves out.
+	Unpriced bool `json:"unpriced,omitempty"`
+	// Time is what remains, without waiting for the user, a rate limit or a pull request.
+	Time Duration `json:"time"`
+
+	// Sprints and Stories are the earlier ones that it goes by.
+	Sprints        int      `json:"sprints"`
+	Stories        int      `json:"stories"`
+	RoundsPerStory float64  `json:"rounds_per_story"`
+	CheckTime      Duration `json:"check_time"`
+	// FromHistory are the roles ahead that those sprints had with the same
+	// agent and model, and FromDefaults the others.
+	FromHistory  []Role `json:"from_history"`
+	FromDefaults []Role `json:"from_defaults"`
+}
+
+// usualCheckTime stands in where the checks have never passed here.
+const usualCheckTime = Duration(time.Minute)
+
+// usualTime is a guess at how long a call takes, for a role without a history.
+func usualTime(role Role) Duration {
+	minutes := map[Role]int{Implementer: 10, Auditor: 5, LeanPanel: 4, TechLead: 3, Verifier: 3, Critic: 3, GateMeasurer: 3}[role]
+	return Duration(time.Duration(cmp.Or(minutes, 2)) * time.Minute)
+}
+
+// Forecast is the sprint's likely total in dollars.
+func (s State) Forecast() float64 { return s.EstimateCost().USD }
+
+// Estimate adds the time, for which it runs the scheduler over the whole plan.
+func (s State) Estimate() Estimate {
+	e := s.EstimateCost()
+	e.Time = s.rehearse()
+	for _, seat := range s.closingSeats() {
+		e.Time += s.expected(seat).time
+	}
+	return e
+}
+
+// EstimateCost leaves the time out, and so needs no designs.
+func (s State) EstimateCost() Estimate {
+	ahead, past := s.seatsAhead(), s.Experience
+	total := s.Spent().plus(s.expectedCost(ahead))
+	e := Estimate{
+		USD: total.USD, UnpricedTokens: total.Tokens, Unpriced: s.Spent().Unpriced > 0,
+		Sprints: past.Sprints, Stories: past.Stories, RoundsPerStory: past.RoundsPerStory(), CheckTime: s.checkTime(),
+		FromHistory: []Role{}, FromDefaults: []Role{},
+	}
+	called, guessed := map[Role]bool{}, map[Role]bool{}
+	for _, seat := range ahead {
+		job := s.expected(seat)
+		called[seat.Role], guessed[seat.Role], e.Unpriced = true, guessed[seat.Role] || job.guessed, e.Unpriced || job.unpriced
+	}
+	for _, role := range Roles() {
+		if guessed[role] {
+			e.FromDefaults = append(e.FromDefaults, role)
+		} else if called[role] {
+			e.FromHistory = append(e.FromHistory, role)
+		}
+	}
+	return e
+}
+
+// seatsAhead lists the jobs that are running, or are needed for the sprint to close.
+func (s State) seatsAhead() []Seat {
+	var seats []Seat
+	for _, call := range s.Running {
+		seats = append(seats, call.Seat)
+	}
+	for _, story := range s.Stories {
+		seats = append(seats, s.seatsAheadOf(story)...)
+	}
+	return append(seats, s.closingSeats()...)
+}
+
+func (s State) seatsAheadOf(story *Story) []Seat { return seatsOn(story.ID, s.callsAhead(story)) }
+
+func (s State) closingSeats() []Seat {
+	after := Implementer
+	if s.audited {
+		after = Auditor
+	}
+	return seatsOn("", append(s.closers(after), s.measurersAhead()...))
+}
+
+func seatsOn(story StoryID, roles []Role) []Seat {
+	seats := make([]Seat, len(roles))
+	for i, role := range roles {
+		seats[i] = Seat{role, story}
+	}
+	return seats
+}
+
+// expectation is what a seat is likely to take, over all its calls.
+type expectation struct {
+	cost              Cost
+	time              Duration
+	guessed, unpriced bool
+}
+
+// expected goes by the earlier work of whoever would take the seat, and this
+// sprint's own calls. What another agent or model cost says nothing of this one.
+func (s State) expected(seat Seat) expectation {
+	scaled := func(cost Cost, elapsed Duration, by float64) expectation {
+		return expectation{cost: Cost{USD: cost.USD * by, Tokens: int64(float64(cost.Tokens) * by)}, time: elapsed.times(by)}
+	}
+	route := s.candidates(seat)[0]
+	i := s.Experience.sample(seat.Role, route.Name, route.Agent.Model)
+	if i < 0 {
+		job := scaled(s.likely(seat.Role), usualTime(seat.Role), s.Experience.callsPerJob(seat.Role))
+		job.guessed = true
+		return job
+	}
+	sample := s.Experience.Samples[i]
+	all := sample.Cost.spend().Join(s.Spend[seat.Role])
+	job := scaled(all.Cost, all.Elapsed, atLeastOnce(sample.Cost.Calls, sample.Jobs)/float64(max(all.Calls, 1)))
+	job.unpriced = all.Unpriced > 0
+	return job
+}
+
+func (s State) expectedCost(seats []Seat) (sum Cost) {
+	for _, seat := range seats {
+		sum = sum.plus(s.expected(seat).cost)
+	}
+	return sum
+}
+
+// checkTime is that of one run of the checks: in earlier sprints, or else on the base.
+func (s State) checkTime() Duration {
+	if past := s.Experience; past.CheckRuns > 0 {
+		return past.CheckTime / Duration(past.CheckRuns)
+	}
+	if results, green := s.Green(s.BaseProduct); green {
+		return results.elapsed()
+	}
+	return usualCheckTime
+}
+
+// laneTime is how long the story takes to reach the merge queue.
+func (s State) laneTime(story *Story) (sum Duration) {
+	check, rounds := s.checkTime(), s.Experience.RoundsPerStory()
+	var slowestVoter Duration
+	for _, seat := range s.seatsAheadOf(story) {
+		switch takes := s.expected(seat).time; {
+		case seat.Role.OnPanel():
+			slowestVoter = max(slowestVoter, takes)
+		case seat.Role == Implementer && story.Output.IsCode():
+			// The checks run on its commit, and once more without its code.
+			sum += takes + check.times(2*rounds)
+		case seat.Role == Verifier && story.Output.IsCode():
+			probe := min(check.times(float64(s.Config.Proof.Mutants)), s.Config.Proof.Time)
+			sum += max(takes, probe)
+		default:
+			sum += takes
+		}
+	}
+	slots := max(s.Config.MaxJobs, 1)
+	return sum + slowestVoter*Duration((len(Panel())+slots-1)/slots)
+}
+
+// rehearse has the scheduler run the lanes on a clock of its own, as if the
+// budget had no end and the user had answered every question.
+func (s State) rehearse() (now Duration) {
+	takes := make(map[StoryID]Duration, len(s.Stories))
+	for _, story := range s.Stories {
+		takes[story.ID] = s.laneTime(story)
+	}
+	stage := s.unhindered()
+	type lane struct {
+		story        StoryID
+		began, ready Duration
+	}
+	var lanes []lane
+	for {
+		active := make([]StoryID, len(lanes))
+		for i, l := range lanes {
+			active[i] = l.story
+		}
+		for _, id := range stage.Dispatch(active) {
+			lanes = append(lanes, lane{id, now, now + takes[id]})
+		}
+		if len(lanes) == 0 {
+			return now
+		}
+		slices.SortStableFunc(lanes, func(a, b lane) int { return cmp.Compare(a.ready, b.ready) })
+		next := lanes[0]
+		// The queue takes one at a time, and checks a merge if the tip has moved under it.
+		moved := now > next.began
+		if now, lanes = max(now, next.ready), lanes[1:]; moved && s.Story(next.story).Output.IsCode() {
+			now += s.checkTime()
+		}
+		stage.takeAsLanded(next.story)
+	}
+}
+
+// unhindered returns a state in which only other stories keep one from starting.
+func (s State) unhindered() State {
+	s.Halt, s.Config.Budget = nil, Budget{USD: 1e18, Tokens: 1 << 62}
+	s.Config.Parallel = min(s.Config.Parallel, s.Config.MaxJobs)
+	for _, id := range s.StoryIDs() {
+		story, _ := s.edit(id)
+		story.Block, story.Design = nil, cmp.Or(story.Design, &Design{})
+		if story.Dropped {
+			s.takeAsLanded(id)
+		}
+	}
+	return s
+}
+
+func (s *State) takeAsLanded(id StoryID) {
+	story, _ := s.edit(id)
+	story.Dropped, story.Rounds = false, []Round{{Landing: s.Tip}}
+}

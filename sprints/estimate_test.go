@@ -1,0 +1,121 @@
+package sprints_test
+
+import (
+	"math"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/sprinttest"
+)
+
+const minute = sprints.Duration(time.Minute)
+
+func TestEstimateFollowsTheScheduler(t *testing.T) {
+	t.Parallel()
+	// By the defaults: an implementer, the checks twice, a verifier, a critic and the panel; then the audit and the retro.
+	const lane, check, closing = 10 + 2 + 3 + 3 + 2, 1, 5 + 2
+	for name, tc := range map[string]struct {
+		stories []string
+		change  func(*sprints.State)
+		minutes sprints.Duration
+	}{
+		"one story":         {[]string{"A"}, nil, lane},
+		"a chain":           {[]string{"A", "B:A", "C:B"}, nil, 3 * lane},
+		"side by side":      {[]string{"A", "B", "C"}, nil, lane + 2*check},
+		"one lane":          {[]string{"A", "B", "C"}, func(s *sprints.State) { s.Config.Parallel = 1 }, 3 * lane},
+		"the chain first":   {[]string{"A", "B", "C", "D:C"}, func(s *sprints.State) { s.Config.Parallel = 2 }, 2*lane + 2*check},
+		"a shared file":     {[]string{"A", "B"}, func(s *sprints.State) { s.Stories[1].Design = s.Stories[0].Design }, 2 * lane},
+		"a small budget":    {[]string{"A", "B"}, func(s *sprints.State) { s.Config.Budget.USD = 1 }, lane + check},
+		"a blocked story":   {[]string{"A", "B:A"}, func(s *sprints.State) { s.Stories[0].Block = &sprints.Stop{} }, 2 * lane},
+		"a dropped story":   {[]string{"A", "B:A"}, func(s *sprints.State) { s.Stories[1].Dropped = true }, lane},
+		"a lean review":     {[]string{"A"}, func(s *sprints.State) { s.Config.Review = sprints.LeanReview }, lane + 2},
+		"one job at a time": {[]string{"A", "B"}, func(s *sprints.State) { s.Config.MaxJobs = 1 }, 2 * (lane + 4*2)},
+	} {
+		state := planned(t, tc.stories...)
+		if tc.change != nil {
+			tc.change(&state)
+		}
+		if got, want := state.Estimate().Time, (tc.minutes+closing)*minute; got != want {
+			t.Errorf("%s takes %s, want %s", name, got, want)
+		}
+	}
+}
+
+// landedAfter is a sprint whose one story landed, after these replies of its implementer.
+func landedAfter(t *testing.T, model string, replies ...sprints.Reply) sprints.State {
+	t.Helper()
+	var state sprints.State
+	for _, event := range driveTo(t, sprints.StepLanded).Events() {
+		state = apply(t, state, event)
+		if _, opened := event.Fact.(sprints.RoundOpened); opened {
+			for _, reply := range replies {
+				call := sprints.CallStarted{ID: "call", Seat: sprints.Seat{Role: sprints.Implementer, Story: "A"}, Agent: "claude", Model: model}
+				state = record(t, state, call, sprints.CallFinished{ID: "call", Result: sprints.CallResult{Reply: reply}})
+			}
+		}
+	}
+	return state
+}
+
+func TestEstimateGoesByHistory(t *testing.T) {
+	t.Parallel()
+	// What the other roles of one story, the audit and the retro cost by the defaults.
+	const others = 0.9 + 1.3
+	costing := func(usd float64) sprints.Reply {
+		return sprints.Reply{Outcome: sprints.Replied, Usage: sprints.Usage{CostUSD: &usd}, Elapsed: 30 * minute}
+	}
+	unpriced := sprints.Reply{Outcome: sprints.Replied, Usage: sprints.Usage{InputTokens: 1e6}, Elapsed: 30 * minute}
+	limited := sprints.Reply{Outcome: sprints.RateLimited, Elapsed: minute}
+	for name, tc := range map[string]struct {
+		past    []sprints.State
+		prices  map[string]sprints.Price
+		usd     float64
+		tokens  int64
+		minutes sprints.Duration
+		known   bool
+	}{
+		"the mean of stories": {past: []sprints.State{landedAfter(t, "sonnet", costing(5), costing(1)), landedAfter(t, "sonnet", costing(2))}, usd: 4, minutes: 45, known: true},
+		"a rate limit":        {past: []sprints.State{landedAfter(t, "sonnet", limited, costing(5))}, usd: 5, minutes: 30, known: true},
+		"another model":       {past: []sprints.State{landedAfter(t, "opus", costing(50), costing(50))}, usd: 2 * 2, minutes: 2 * 10},
+		"no price":            {past: []sprints.State{landedAfter(t, "sonnet", unpriced)}, tokens: 1e6, minutes: 30, known: true},
+		"a price since":       {past: []sprints.State{landedAfter(t, "sonnet", unpriced)}, prices: map[string]sprints.Price{"sonnet": {Input: 3}}, usd: 3, minutes: 30, known: true},
+	} {
+		state := planned(t, "A")
+		state.Config.Prices = tc.prices
+		for _, past := range append(tc.past, driveTo(t, sprints.StepPanel)) {
+			state.Experience = state.Experience.With(past, state.Config)
+		}
+		got := state.Estimate()
+		if math.Abs(got.USD-others-tc.usd) > rounding || got.UnpricedTokens != tc.tokens || got.Unpriced != (tc.tokens > 0) ||
+			got.Time != (tc.minutes+8+7)*minute || got.Sprints != len(tc.past) || slices.Contains(got.FromHistory, sprints.Implementer) != tc.known {
+			t.Errorf("%s: %+v", name, got)
+		}
+	}
+}
+
+func TestCheapHistoryStillNeedsItsReservations(t *testing.T) {
+	t.Parallel()
+	state := planned(t, "A")
+	usual := state.Needs()
+	state.Experience = state.Experience.With(landedAfter(t, "sonnet", finished("", 0.01).Result.Reply), state.Config)
+	if state.Forecast() >= usual || state.Needs() != usual {
+		t.Errorf("the forecast is $%.2f and it needs $%.2f, where the reservations come to $%.2f", state.Forecast(), state.Needs(), usual)
+	}
+}
+
+func TestAnySprintIsAHistoryForAny(t *testing.T) {
+	t.Parallel()
+	forSprints(t, 10, sprinttest.Unbounded, func(t *testing.T, s sprint) {
+		last := s.states[len(s.states)-1]
+		experience := sprints.Experience{}.With(last, last.Config)
+		for i := 1; i < len(s.states); i += 7 {
+			state := s.states[i]
+			state.Experience = experience
+			if e := state.Estimate(); !(e.USD >= state.Spent().USD) || e.USD != state.Forecast() || e.USD > state.Needs() || e.Time < 0 {
+				t.Fatalf("state %d: %+v", i, e)
+			}
+		}
+	})
+}
