@@ -19,6 +19,7 @@ type Worktree struct {
 	repo   *Repository
 	gitDir string
 	held   *os.File
+	handed handover
 }
 
 // Our own files in a worktree's git directory.
@@ -45,6 +46,7 @@ const (
 var plainCheckout = []string{
 	noHooks, "core.sparseCheckout=false", "core.splitIndex=false", "core.ignoreStat=false",
 	"core.untrackedCache=false", "submodule.recurse=false", "rerere.enabled=false",
+	"core.trustctime=true", "core.checkStat=default",
 }
 
 // git names the git directory outright. Were the .git file gone, git would

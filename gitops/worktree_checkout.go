@@ -45,24 +45,38 @@ func (w *Worktree) Checkout(ctx context.Context, commit Hash, keep Keep) error {
 }
 
 func (w *Worktree) recycle(ctx context.Context, commit Hash, keep Keep) error {
-	if err := errors.Join(w.sweep(), w.mendFolders(keep.Patterns)); err != nil {
+	clean, was := w.untouched(), w.handed.commit
+	w.handed = handover{}
+	if err := w.sweep(); err != nil {
 		return err
 	}
-	if err := w.gitWith(ownIndex, "checkout", "--quiet", "--force", "--detach", string(commit), "--").run(ctx); err != nil {
-		return err
-	}
-	if err := w.refuseEmpty(ctx, commit); err != nil {
-		return err
-	}
-	if err := w.gitWith(ownIndex, append([]string{"clean", "-qffdx"}, excluding(keep.Patterns)...)...).run(ctx); err != nil {
-		return err
-	}
-	if len(keep.Patterns) > 0 {
-		if err := w.gitWith(ownIndex, append([]string{"clean", "-qffd"}, excluding(keep.Unignored)...)...).run(ctx); err != nil {
+	if !clean {
+		if err := w.mendFolders(keep.Patterns); err != nil {
 			return err
 		}
 	}
-	return copyIndex(w.inGitDir(ownIndex), w.inGitDir("index"))
+	if !clean || was != commit || readTrimmed(w.inGitDir("HEAD")) != string(commit) {
+		if err := w.gitWith(ownIndex, "checkout", "--quiet", "--force", "--detach", string(commit), "--").run(ctx); err != nil {
+			return err
+		}
+		if err := w.refuseEmpty(ctx, commit); err != nil {
+			return err
+		}
+	}
+	if !clean {
+		if err := w.clean(ctx, keep); err != nil {
+			return err
+		}
+	}
+	return w.handOver(commit, clean || len(keep.Patterns) == 0)
+}
+
+func (w *Worktree) clean(ctx context.Context, keep Keep) error {
+	err := w.gitWith(ownIndex, append([]string{"clean", "-qffdx"}, excluding(keep.Patterns)...)...).run(ctx)
+	if err != nil || len(keep.Patterns) == 0 {
+		return err
+	}
+	return w.gitWith(ownIndex, append([]string{"clean", "-qffd"}, excluding(keep.Unignored)...)...).run(ctx)
 }
 
 // refuseEmpty is for a commit whose tree was pruned, which git 2.39 checks out
@@ -124,8 +138,19 @@ func (w *Worktree) mendFolders(keep []string) error {
 	})
 }
 
-// Wipe deletes every file of the worktree and all that git remembers of them.
-func (w *Worktree) Wipe() error {
+// Purge leaves nothing that a borrower can have made or changed, for one who
+// must trust the files. Where it is sure of what git remembers, it spares those
+// of commit that are as git wrote them.
+func (w *Worktree) Purge(ctx context.Context, commit Hash) error {
+	if w.vouched() && !pathExists(w.inGitDir("modules")) {
+		return w.Checkout(ctx, commit, Keep{})
+	}
+	return w.wipe()
+}
+
+// wipe deletes every file of the worktree and all that git remembers of them.
+func (w *Worktree) wipe() error {
+	w.handed = handover{}
 	if err := errors.Join(emptyFolder(w.gitDir, recordFiles...), removeFolder(w.Dir), w.relink()); err != nil {
 		return fmt.Errorf("wipe the worktree: %w", err)
 	}

@@ -47,7 +47,8 @@ func (s *slot) remember(m memo) error {
 type wish struct {
 	use use
 	// dir is where the conversation to resume took place.
-	dir string
+	dir    string
+	commit gitops.Hash
 }
 
 // pool hands each slot to one job at a time.
@@ -85,8 +86,9 @@ func (p *pool) fill(worktrees []*gitops.Worktree) {
 	}
 }
 
-// take waits for a slot. It prefers the one wished for, then a warm one, then
-// an empty one, and last one whose warmth another kind of job would lose.
+// take waits for a slot. It prefers the one wished for, then a warm one, best
+// at the job's commit, then an empty one, and last one whose warmth another
+// kind of job would lose.
 func (p *pool) take(ctx context.Context, w wish) (*slot, error) {
 	select {
 	case p.jobs <- struct{}{}:
@@ -98,6 +100,7 @@ func (p *pool) take(ctx context.Context, w wish) (*slot, error) {
 	best := len(p.idle) - 1
 	for _, suits := range []func(*slot) bool{
 		func(s *slot) bool { return s.Dir == w.dir },
+		func(s *slot) bool { return s.memo.Use == w.use && s.Commit() == w.commit },
 		func(s *slot) bool { return s.memo.Use == w.use },
 		func(s *slot) bool { return s.memo.Use == unknown },
 	} {

@@ -30,7 +30,7 @@ type readiness struct {
 
 // prepare makes the worktree a clean checkout, with all that a job needs besides.
 func (r *Runner) prepare(ctx context.Context, l *lease, o order) (ready readiness, err error) {
-	if err := l.devote(o.use); err != nil {
+	if err := l.devote(ctx, o.use, o.commit); err != nil {
 		return ready, err
 	}
 	// Whoever changed a manifest has probably installed from it.
@@ -77,7 +77,7 @@ func (r *Runner) prepare(ctx context.Context, l *lease, o order) (ready readines
 
 // devote records what the worktree is about to be used for. Only one that has
 // served checks alone is trusted with another as it is.
-func (s *slot) devote(next use) error {
+func (s *slot) devote(ctx context.Context, next use, commit sprints.Hash) error {
 	s.recall()
 	if s.memo.Use == next {
 		return nil
@@ -85,7 +85,7 @@ func (s *slot) devote(next use) error {
 	if next == forAgents && s.memo.Use == forChecks {
 		return s.remember(memo{Use: next, Setup: s.memo.Setup})
 	}
-	if err := s.Wipe(); err != nil {
+	if err := s.Purge(ctx, commit); err != nil {
 		return err
 	}
 	return s.remember(memo{Use: next})

@@ -99,6 +99,7 @@ func (r *Runner) acquire(ctx context.Context, commit sprints.Hash, wish wish) (*
 	if err := r.fillPool(ctx, commit); err != nil {
 		return nil, err
 	}
+	wish.commit = commit
 	slot, err := r.pool.take(ctx, wish)
 	if err != nil {
 		return nil, err

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path"
+	"slices"
 
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -26,6 +28,7 @@ func (r *Runner) observe(ctx context.Context) (surroundings, []gitops.Stash, err
 		return surroundings{}, nil, err
 	}
 	hooks, _ := fs.Glob(os.DirFS(r.Repo.CommonDir), "hooks/*") // the pattern is sound
+	hooks = slices.DeleteFunc(hooks, func(hook string) bool { return path.Ext(hook) == ".sample" })
 	now := surroundings{Head: head, Settings: digest("", r.Repo.CommonDir, append(hooks, "config"))}
 	stashes, err := r.Repo.Stashes(ctx)
 	for _, stash := range stashes {

@@ -1,0 +1,79 @@
+package gitops_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/gitops/gittest"
+)
+
+func newWorktree(t *testing.T) (repo *gittest.Repo, w *gitops.Worktree, commit gitops.Hash) {
+	t.Helper()
+	repo = gittest.New(t, gittest.Files{"a": "a\n", "deep/er/b": "b\n", "deep/c": "c\n", ".gitignore": "*.log\nkept\n"})
+	commit = revParse(repo, "HEAD")
+	w = got(repo.AddWorktrees(t.Context(), commit, filepath.Join(got(filepath.EvalSymlinks(t.TempDir())), "1")))[0]
+	wantNoError(t, w.Checkout(t.Context(), commit, gitops.Keep{}))
+	return repo, w, commit
+}
+
+func shell(t *testing.T, dir, script string) string {
+	t.Helper()
+	cmd := exec.Command("sh", "-ec", script)
+	cmd.Dir, cmd.Stderr = dir, os.Stderr
+	return string(got(cmd.Output()))
+}
+
+const describeWorktree = `find . ! -name .git | sort; find . -type f -perm -u+x; cat a deep/c deep/er/b; git rev-parse HEAD --symbolic-full-name HEAD; git status --short`
+
+func TestCheckoutUndoesTheSlightestChange(t *testing.T) {
+	t.Parallel()
+	for name, script := range map[string]string{
+		"same size and date": `touch -r deep/er/b "$HOME/$$"; echo x >deep/er/b; touch -r "$HOME/$$" deep/er/b`,
+		"two files swapped":  `mv deep/c x; mv deep/er/b deep/c; mv x deep/er/b`,
+		"an ignored file":    `echo x >deep/er/x.log`,
+		"an empty folder":    `mkdir deep/er/new`,
+		"a deletion":         `rm deep/er/b`,
+		"a mode":             `chmod +x deep/c`,
+		"a commit":           `git commit -q --allow-empty -m x`,
+		"a branch":           `git switch -q -c mine`,
+		"the index":          `git rm -q --cached a`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			_, w, commit := newWorktree(t)
+			want := shell(t, w.Dir, describeWorktree)
+			shell(t, w.Dir, script)
+			wantNoError(t, w.Checkout(t.Context(), commit, gitops.Keep{}))
+			wantEqual(t, "worktree", shell(t, w.Dir, describeWorktree), want)
+		})
+	}
+}
+
+func TestCheckoutOfAnUntouchedWorktreeStartsNoProcess(t *testing.T) {
+	_, w, commit := newWorktree(t)
+	started := countGit(t)
+	wantNoError(t, w.Checkout(t.Context(), commit, gitops.Keep{}))
+	wantEqual(t, "processes", started(), 0)
+}
+
+func TestWhatWasKeptGoesWhenItIsNoLonger(t *testing.T) {
+	t.Parallel()
+	_, w, commit := newWorktree(t)
+	shell(t, w.Dir, "echo x >kept")
+	wantNoError(t, w.Checkout(t.Context(), commit, gitops.Keep{Patterns: []string{"kept"}}))
+	wantEqual(t, "files", shell(t, w.Dir, "ls"), "a\ndeep\nkept\n")
+	wantNoError(t, w.Checkout(t.Context(), commit, gitops.Keep{}))
+	wantEqual(t, "files", shell(t, w.Dir, "ls"), "a\ndeep\n")
+}
+
+func TestPurgeTrustsNoIndexThatABorrowerWrote(t *testing.T) {
+	t.Parallel()
+	_, w, commit := newWorktree(t)
+	shell(t, w.Dir, `echo x >a; GIT_INDEX_FILE=$(git rev-parse --git-dir)/scrum-index git update-index --skip-worktree a`)
+	wantNoError(t, w.Purge(t.Context(), commit))
+	wantNoError(t, w.Checkout(t.Context(), commit, gitops.Keep{}))
+	wantEqual(t, "a", shell(t, w.Dir, "cat a"), "a\n")
+}
