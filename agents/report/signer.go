@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/outline"
@@ -31,9 +32,15 @@ var (
 // signer finds the closing lines of one signature.
 type signer struct {
 	vocabulary
-	// opening matches up to the verdict, mention matches anywhere in a line,
-	// and misspelled matches an attempt at an opening.
-	opening, mention, misspelled *regexp.Regexp
+	// opening matches up to the verdict.
+	opening *regexp.Regexp
+	// mention matches anywhere in a line, and misspelled matches an attempt at
+	// an opening. They are slow to compile, and most reports need neither.
+	mention, misspelled func() *regexp.Regexp
+}
+
+func whenNeeded(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
 func newSigner(signature string) signer {
@@ -44,8 +51,8 @@ func newSigner(signature string) signer {
 	return signer{
 		vocabulary: vocabularyOf(signature),
 		opening:    regexp.MustCompile("(" + lead + ")" + name + "="),
-		mention:    regexp.MustCompile(`(\|?)[*_` + "`" + ` ]*` + name + "=" + spelling),
-		misspelled: regexp.MustCompile(lead + "(?i:" + name + ")[*` ]*[:=] *" + spelling),
+		mention:    whenNeeded(`(\|?)[*_` + "`" + ` ]*` + name + "=" + spelling),
+		misspelled: whenNeeded(lead + "(?i:" + name + ")[*` ]*[:=] *" + spelling),
 	}
 }
 
@@ -85,7 +92,10 @@ func (s signer) judge(c closing, rest string) Problem {
 	if unfilled.MatchString(rest) {
 		return TemplateEcho
 	}
-	seconds := s.mention.FindAllStringSubmatch(strings.Join(c.asides, "\n"), -1)
+	var seconds [][]string
+	if asides := strings.Join(c.asides, "\n"); strings.Contains(asides, marker) {
+		seconds = s.mention().FindAllStringSubmatch(asides, -1)
+	}
 	if m := alternative.FindStringSubmatch(rest); m != nil && m[3] == "" && (c.Verdict != "" || strings.Contains(m[1], "|")) && s.resembles(m[2]) != "" {
 		seconds = append(seconds, m)
 	}
@@ -110,7 +120,7 @@ func (s signer) judge(c closing, rest string) Problem {
 // misses the spelling, as in "RESULT_verifier: FAIL".
 func (s signer) retracted(verdict sprints.Verdict, later []outline.Line) bool {
 	return slices.ContainsFunc(later, func(l outline.Line) bool {
-		m := s.misspelled.FindStringSubmatch(l.Text)
+		m := s.misspelled().FindStringSubmatch(l.Text)
 		return m != nil && !l.Quoted && s.verdict(strings.ToUpper(m[1])) != verdict
 	})
 }
