@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/object"
 )
 
@@ -47,42 +48,82 @@ type CommitOptions struct {
 const (
 	programName  = "scrum"
 	programEmail = "scrum@localhost"
-	scratchDate  = "@946684800 +0000"
 )
 
-var scratchIdentity = []string{
-	"GIT_AUTHOR_NAME=" + programName, "GIT_AUTHOR_EMAIL=" + programEmail, "GIT_AUTHOR_DATE=" + scratchDate,
-	"GIT_COMMITTER_NAME=" + programName, "GIT_COMMITTER_EMAIL=" + programEmail, "GIT_COMMITTER_DATE=" + scratchDate,
+var scratchDate = time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
+
+// ownCommit spells out a commit of the program's. That needs no process, and
+// commit-tree would recode a message that it does not take for UTF-8.
+func ownCommit(tree Hash, parents []Hash, at time.Time, message []byte) *plumbing.MemoryObject {
+	commit := fmt.Appendf(nil, "tree %s\n", tree)
+	for _, parent := range parents {
+		commit = fmt.Appendf(commit, "parent %s\n", parent)
+	}
+	identity := fmt.Sprintf("%s <%s> %d +0000", programName, programEmail, at.Unix())
+	return memoryObject(plumbing.CommitObject, fmt.Appendf(commit, "author %s\ncommitter %s\n\n%s", identity, identity, message))
 }
 
 // CommitTree makes a commit under the user's identity, signed if commit.gpgSign
 // is set. It runs no hook and moves no ref.
 func (r *Repository) CommitTree(ctx context.Context, opts CommitOptions) (Hash, error) {
+	if opts.Tree == emptyTree {
+		if err := r.git("mktree").run(ctx); err != nil {
+			return "", err
+		}
+	}
+	if opts.Scratch {
+		return r.commitOwn(ctx, opts, scratchDate)
+	}
 	cmd := r.git("commit-tree")
 	cmd.config = []string{"i18n.commitEncoding=UTF-8"}
 	cmd.stdin = strings.NewReader(opts.Message)
-	if opts.Scratch {
-		cmd.env = scratchIdentity
-	} else if sign, err := r.configBool(ctx, "commit.gpgSign"); err != nil {
+	// Unlike `git commit`, commit-tree does not read the setting.
+	sign, err := r.signsCommits(ctx)
+	if err != nil {
 		return "", err
 	} else if sign {
-		// Unlike `git commit`, commit-tree does not read the setting.
 		cmd.args = append(cmd.args, "--gpg-sign")
 	}
 	for _, parent := range opts.Parents {
 		cmd.args = append(cmd.args, "-p", string(parent))
 	}
 	cmd.args = append(cmd.args, "--end-of-options", string(opts.Tree))
-	if opts.Tree == emptyTree {
-		if err := r.git("mktree").run(ctx); err != nil {
-			return "", err
-		}
-	}
 	hash, err := cmd.text(ctx)
-	if slices.Contains(cmd.args, "--gpg-sign") && complained(err, "sign", "gpg", "key", "ssh") {
+	if sign && complained(err, "sign", "gpg", "key", "ssh") {
 		return "", signingError(err, "commit.gpgSign")
 	}
 	return Hash(hash), markNotFound(err)
+}
+
+func (r *Repository) commitOwn(ctx context.Context, opts CommitOptions, at time.Time) (Hash, error) {
+	tree, err := r.rootEntry(ctx, opts.Tree)
+	if err != nil {
+		return "", err
+	}
+	var parents []Hash
+	for _, name := range opts.Parents {
+		parent, err := r.Resolve(ctx, string(name))
+		if err != nil {
+			return "", err
+		}
+		if !slices.Contains(parents, parent) {
+			parents = append(parents, parent)
+		}
+	}
+	pack := objectPack{}
+	commit := pack.add(ownCommit(tree.Hash, parents, at, []byte(opts.Message)))
+	return commit, r.store(ctx, pack)
+}
+
+func (r *Repository) signsCommits(ctx context.Context) (bool, error) {
+	if known := r.signs.Load(); known != nil {
+		return *known, nil
+	}
+	sign, err := r.configBool(ctx, "commit.gpgSign")
+	if err == nil {
+		r.signs.Store(&sign)
+	}
+	return sign, err
 }
 
 func (r *Repository) configBool(ctx context.Context, key string) (bool, error) {

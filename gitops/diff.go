@@ -46,6 +46,16 @@ var errPatchFull = errors.New("the patch reached its limit")
 // Patch returns a diff for people and prompts, with renames detected. One that
 // is over the limit is cut, after a whole line if one fits.
 func (r *Repository) Patch(ctx context.Context, opts PatchOptions) (text string, truncated bool, err error) {
+	if known, ok := r.patches.get(opts); ok {
+		return known.text, known.truncated, nil
+	}
+	if text, truncated, err = r.patch(ctx, opts); err == nil {
+		r.patches.put(opts, cachedPatch{text, truncated})
+	}
+	return text, truncated, err
+}
+
+func (r *Repository) patch(ctx context.Context, opts PatchOptions) (text string, truncated bool, err error) {
 	format := []string{"--find-renames", "--patch"}
 	if opts.Stat {
 		format = []string{"--find-renames", "--stat=1000", "--stat-graph-width=20"}

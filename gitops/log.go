@@ -152,7 +152,7 @@ func (l *Log) Repair(ctx context.Context) (Tampering, error) {
 		updates = append(updates, RefUpdate{Ref: found.Kept, New: w.at, Force: true})
 	}
 	updates = append(updates, RefUpdate{Ref: l.ref, Old: w.at, New: w.head, Force: w.at == ""})
-	if err := l.repo.updateRefs(ctx, w.lock, updates); err != nil {
+	if err := l.repo.UpdateRefs(ctx, updates...); err != nil {
 		return Tampering{}, l.explainLoss(w.head, err)
 	}
 	return found, nil
@@ -181,12 +181,14 @@ func (l *Log) Replace(ctx context.Context, head Hash, pins ...RefUpdate) error {
 	if err := os.Remove(l.witnessPath()); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if err := l.repo.updateRefs(ctx, w.lock, append(slices.Clip(pins), RefUpdate{Ref: l.ref, New: head, Force: true})); err != nil {
+	if err := l.repo.UpdateRefs(ctx, append(slices.Clip(pins), RefUpdate{Ref: l.ref, New: head, Force: true})...); err != nil {
 		return err
 	}
-	file, err := w.writeWitness(witness{to: head, settled: true})
+	move, err := w.testify("", head)
 	if err != nil {
 		return err
 	}
-	return file.Close()
+	defer move.close()
+	move.settle()
+	return nil
 }

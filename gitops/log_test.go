@@ -86,7 +86,20 @@ func TestLogReadsOnFromAnEntry(t *testing.T) {
 		wantEqual(t, "changed", log.Changed(after), i < 2)
 	}
 	wantErrorIs(t, readError(t.Context(), log, unknownHash), gitops.ErrNotFound)
-	wantEqual(t, "processes", started(), 1)
+	wantEqual(t, "processes", started(), 0)
+}
+
+func TestAppendsInARowShareTheirProcesses(t *testing.T) {
+	repo, log, heads := newLog(t, "a")
+	started, head := countGit(t), heads[0]
+	const appends = 50
+	for range appends {
+		head = got(log.Append(t.Context(), gitops.Append{After: head, Payload: []byte("next")}))
+	}
+	if started() >= appends {
+		t.Errorf("%d appends started %d processes", appends, started())
+	}
+	repo.Git("fsck", "--strict")
 }
 
 func TestAFetchedLogIsTrustedAndItsReaderWritesNothing(t *testing.T) {

@@ -87,6 +87,7 @@ func (l *Log) lock(ctx context.Context) (*logWriter, error) {
 }
 
 func (w *logWriter) load(ctx context.Context) (err error) {
+	// This also waits for the git of a killed writer to finish its move.
 	if err := clearStaleLock(w.repo.refPath(w.ref)+".lock", lockGrace); err != nil {
 		return err
 	}
@@ -102,11 +103,11 @@ func (w *logWriter) load(ctx context.Context) (err error) {
 
 func (w *logWriter) append(ctx context.Context, entry Append) (Hash, error) {
 	pack, head := packEntry(entry)
-	witnessFile, err := w.writeWitness(witness{from: entry.After, to: head, busy: true})
+	move, err := w.testify(entry.After, head)
 	if err != nil {
 		return "", err
 	}
-	defer unlockFile(witnessFile)
+	defer move.close()
 	err = w.publish(ctx, pack, append(slices.Clip(entry.With), RefUpdate{Ref: w.ref, Old: entry.After, New: head}))
 	// Once the ref may have moved, the caller's giving up must not stop the rest.
 	ctx = context.WithoutCancel(ctx)
@@ -116,7 +117,7 @@ func (w *logWriter) append(ctx context.Context, entry Append) (Hash, error) {
 			return "", errors.Join(err, readErr)
 		}
 		if at != head {
-			return "", errors.Join(explainRefusal(err, at != entry.After), w.restoreWitness())
+			return "", errors.Join(explainRefusal(err, at != entry.After), move.retract())
 		}
 	}
 	if err := w.repo.outlastPrune(ctx, pack); err != nil {
@@ -124,25 +125,19 @@ func (w *logWriter) append(ctx context.Context, entry Append) (Hash, error) {
 	}
 	// Git syncs the files that it writes, but not the folders that name them.
 	syncFolders(filepath.Dir(w.repo.loosePath(head)), filepath.Dir(w.repo.refPath(w.ref)))
-	// The entry is in the log whether or not this write lasts: an unsettled
-	// witness gives the same head.
-	_, _ = witnessFile.WriteString(settledMark)
+	move.settle()
 	return head, nil
 }
 
-// packEntry spells the commit out, because commit-tree recodes a message that
-// it does not take for UTF-8, as it does with U+FFFF.
 func packEntry(entry Append) (objectPack, Hash) {
 	pack := objectPack{}
-	commit := fmt.Appendf(nil, "tree %s\n", emptyTree)
+	var parents []Hash
 	if entry.After == "" {
 		pack.add(memoryObject(plumbing.TreeObject, nil))
 	} else {
-		commit = fmt.Appendf(commit, "parent %s\n", entry.After)
+		parents = []Hash{entry.After}
 	}
-	identity := fmt.Sprintf("%s <%s> %d +0000", programName, programEmail, time.Now().Unix())
-	commit = fmt.Appendf(commit, "author %s\ncommitter %s\n\n%s", identity, identity, entry.Payload)
-	head := pack.add(memoryObject(plumbing.CommitObject, commit))
+	head := pack.add(ownCommit(emptyTree, parents, time.Now(), entry.Payload))
 	return pack, head
 }
 
@@ -152,7 +147,7 @@ func (w *logWriter) publish(ctx context.Context, pack objectPack, updates []RefU
 		if err = w.repo.store(ctx, pack); err != nil {
 			continue
 		}
-		if err = w.repo.updateRefs(ctx, w.lock, updates); !errors.Is(err, ErrNotFound) {
+		if err = w.repo.UpdateRefs(ctx, updates...); !errors.Is(err, ErrNotFound) {
 			break
 		}
 	}

@@ -80,7 +80,9 @@ func TestEveryKillPointReadsAsTheOldOrTheNewHead(t *testing.T) {
 		}, want: []string{"a"}},
 		"after the ref moved": {leave: func(*testing.T, *gittest.Repo) {}, want: []string{"a", "b"}},
 		"while the next witness is written": {leave: func(t *testing.T, repo *gittest.Repo) {
-			gittest.Write(t, repo.CommonDir, gittest.Files{"journal/witness.new": "half"})
+			witness := got(os.OpenFile(filepath.Join(repo.CommonDir, "journal/witness"), os.O_WRONLY|os.O_APPEND, 0))
+			got(fmt.Fprint(witness, revParse(repo, journalRef), " 1234"))
+			wantNoError(t, witness.Close())
 		}, want: []string{"a", "b"}},
 		"after the ref moved, then tampered with": {leave: func(_ *testing.T, repo *gittest.Repo) {
 			repo.Git("update-ref", journalRef, "HEAD")
@@ -104,22 +106,30 @@ func TestEveryKillPointReadsAsTheOldOrTheNewHead(t *testing.T) {
 	}
 }
 
-// aroundRefUpdate runs the script in place of the next `git update-ref`.
-func aroundRefUpdate(t *testing.T, script string) {
+// beforeRefUpdate returns the log anew, with a script that runs before its first `git update-ref`.
+func beforeRefUpdate(t *testing.T, repo *gittest.Repo, script string) *gitops.Log {
 	t.Helper()
 	wrapGit(t, fmt.Sprintf(`case "$*" in *update-ref*) if mkdir '%s' 2>/dev/null; then %s; fi; esac`, filepath.Join(t.TempDir(), "once"), script))
+	return gittest.Open(t, repo.Root).Log(journalRef, "journal")
+}
+
+// inTransaction has git run the script once, when it has "prepared" or "committed" the next move.
+func inTransaction(t *testing.T, repo *gittest.Repo, stage, script string) {
+	t.Helper()
+	hook := fmt.Sprintf("#!/bin/sh\nif [ $1 = %s ] && mkdir '%s' 2>/dev/null; then %s; fi\n", stage, filepath.Join(t.TempDir(), "once"), script)
+	gittest.Write(t, repo.CommonDir, gittest.Files{"hooks/reference-transaction": hook})
 }
 
 func TestAppendSurvivesWhatHappensAroundTheRefUpdate(t *testing.T) {
-	removeHead := `rm -f .git/objects/$("$GIT" rev-parse ` + journalRef + ` | sed 's,^..,&/,')`
-	for name, script := range map[string]string{
-		"a gc before it":              `"$GIT" gc --quiet --prune=now`,
-		"a prune that ends after it":  `"$GIT" "$@"; ` + removeHead + `; exit 0`,
-		"git killed when it has done": `"$GIT" "$@"; kill -9 $$`,
+	for name, test := range map[string]struct{ before, after string }{
+		"a gc before it":              {before: `"$GIT" gc --quiet --prune=now`, after: ":"},
+		"a prune that ends after it":  {before: ":", after: `rm .git/objects/$(git rev-parse ` + journalRef + ` | sed 's,^..,&/,')`},
+		"git killed when it has done": {before: ":", after: `kill -9 $PPID`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			repo, log, heads := newLog(t, "a")
-			aroundRefUpdate(t, script)
+			repo, _, heads := newLog(t, "a")
+			log := beforeRefUpdate(t, repo, test.before)
+			inTransaction(t, repo, "committed", test.after)
 			got(log.Append(t.Context(), gitops.Append{After: heads[0], Payload: []byte("b")}))
 			wantLog(t, log, "a", "b")
 			repo.Git("fsck", "--strict")
@@ -137,33 +147,32 @@ func TestAnEntryOutlastsAGCThatHasNotSeenIt(t *testing.T) {
 }
 
 func TestAppendNoticesTamperingAtTheLastInstant(t *testing.T) {
-	_, log, heads := newLog(t, "a")
-	aroundRefUpdate(t, `"$GIT" update-ref `+journalRef+` HEAD`)
+	repo, _, heads := newLog(t, "a")
+	log := beforeRefUpdate(t, repo, `"$GIT" update-ref `+journalRef+` HEAD`)
 	wantErrorIs(t, errorOf(log.Append(t.Context(), gitops.Append{After: heads[0], Payload: []byte("b")})), gitops.ErrTampered)
 	wantLog(t, log, "a")
 }
 
-func TestTheLockOutlastsAKilledWriterWhileItsGitRuns(t *testing.T) {
-	repo, log, _ := newLog(t, "0")
-	proceed := filepath.Join(t.TempDir(), "proceed")
-	aroundRefUpdate(t, fmt.Sprintf(`cat >.git/script; kill -9 $PPID
-		until test -e '%s'; do sleep 0.01; done; exec <.git/script >/dev/null`, proceed))
+func TestAKilledWritersGitMovesNothingLater(t *testing.T) {
+	t.Parallel()
+	repo, log, heads := newLog(t, "0")
+	folder := t.TempDir()
+	inTransaction(t, repo, "prepared", fmt.Sprintf(`kill -9 $(ps -o ppid= -p $PPID); until test -e '%s/proceed'; do sleep 0.01; done`, folder))
 	writer := exec.Command(got(os.Executable()))
 	writer.Env = append(os.Environ(), appenderVariable+"="+repo.Root)
 	wantSentence(t, writer.Run(), "killed")
 
-	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
-	defer cancel()
-	wantErrorIs(t, errorOf(log.Append(ctx, gitops.Append{After: wantLog(t, log, "0")})), context.DeadlineExceeded)
-	wantNoError(t, os.WriteFile(proceed, nil, 0o644))
+	wantLog(t, log, "0")
+	gittest.Write(t, folder, gittest.Files{"proceed": ""})
 	wantEqual(t, "repair", got(log.Repair(t.Context())), gitops.Tampering{})
-	wantLog(t, log, "0", "1")
+	got(log.Append(t.Context(), gitops.Append{After: heads[0], Payload: []byte("next")}))
+	wantLog(t, log, "0", "next")
 }
 
 func TestReadersSeeAnEntryOnlyOnceItsWriterHasDone(t *testing.T) {
 	repo, log, heads := newLog(t, "a")
 	proceed := filepath.Join(t.TempDir(), "proceed")
-	aroundRefUpdate(t, fmt.Sprintf(`"$GIT" "$@"; until test -e '%s'; do sleep 0.01; done; exit 0`, proceed))
+	inTransaction(t, repo, "committed", fmt.Sprintf(`until test -e '%s'; do sleep 0.01; done`, proceed))
 	appended := make(chan error)
 	go func() {
 		appended <- errorOf(log.Append(t.Context(), gitops.Append{After: heads[0], Payload: []byte("b")}))

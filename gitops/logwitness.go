@@ -23,81 +23,91 @@ type witness struct {
 	busy bool
 }
 
-// The file is "<from> <to>\n", and settledMark is appended to it.
-const settledMark = "moved\n"
+// Each move appends "<from> <to>\n" to the file, and later settledMark. The
+// last whole one counts, and is within witnessTail bytes of the end.
+const (
+	settledMark = "moved\n"
+	witnessTail = 256
+)
 
-var witnessFormat = regexp.MustCompile(`^([0-9a-f]{40}) ([0-9a-f]{40})\n(` + settledMark + `)?`)
+var witnessFormat = regexp.MustCompile(`([0-9a-f]{40}) ([0-9a-f]{40})\n(` + settledMark + `)?`)
 
 func (l *Log) witnessPath() string { return filepath.Join(l.dir, "witness") }
 
 func (l *Log) readWitness() (witness, error) {
-	content, busy, err := readLocked(l.witnessPath())
-	if errors.Is(err, fs.ErrNotExist) {
+	tail, busy, err := readTail(l.witnessPath())
+	if errors.Is(err, fs.ErrNotExist) || err == nil && len(tail) == 0 {
 		return witness{}, nil
 	}
 	if err != nil {
 		return witness{}, fmt.Errorf("read the witness of %s: %w", l.ref, err)
 	}
-	fields := witnessFormat.FindStringSubmatch(string(content))
-	if fields == nil {
+	moves := witnessFormat.FindAllStringSubmatch(string(tail), -1)
+	if moves == nil {
 		return witness{}, fmt.Errorf("the witness of %s is damaged: delete %s to go on from wherever the ref is now", l.ref, l.witnessPath())
 	}
-	seen := witness{from: Hash(fields[1]), to: Hash(fields[2]), settled: fields[3] != "", busy: busy}
+	last := moves[len(moves)-1]
+	seen := witness{from: Hash(last[1]), to: Hash(last[2]), settled: last[3] != "", busy: busy}
 	if seen.from == zeroHash {
 		seen.from = ""
 	}
 	return seen, nil
 }
 
-// readLocked returns a file's content, and whether a writer had it locked just
-// before it was read.
-func readLocked(path string) (content []byte, locked bool, err error) {
+// readTail returns the end of a witness, and whether a writer had it locked
+// just before it was read.
+func readTail(path string) (tail []byte, locked bool, err error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, false, err
 	}
-	defer unlockFile(file)
+	defer file.Close()
 	locked = errors.Is(syscall.Flock(int(file.Fd()), syscall.LOCK_SH|syscall.LOCK_NB), syscall.EWOULDBLOCK)
-	content, err = io.ReadAll(file)
-	return content, locked, err
+	_ = syscall.Flock(int(file.Fd()), syscall.LOCK_UN)
+	size, err := file.Seek(0, io.SeekEnd)
+	if err != nil {
+		return nil, false, err
+	}
+	tail, err = io.ReadAll(io.NewSectionReader(file, max(size-witnessTail, 0), min(size, witnessTail)))
+	return tail, locked, err
 }
 
-// writeWitness replaces the witness in one durable step, and returns the open
-// file, which is locked if the witness is busy.
-func (w *logWriter) writeWitness(next witness) (*os.File, error) {
-	content := fmt.Sprintf("%s %s\n", cmp.Or(next.from, zeroHash), next.to)
-	if next.settled {
-		content += settledMark
-	}
-	file, err := os.Create(w.witnessPath() + ".new")
-	if err != nil {
-		return nil, err
-	}
-	_, err = file.WriteString(content)
-	if next.busy {
-		err = errors.Join(err, syscall.Flock(int(file.Fd()), syscall.LOCK_EX))
-	}
-	if err = errors.Join(err, file.Sync()); err == nil {
-		err = os.Rename(file.Name(), w.witnessPath())
-	}
-	if err != nil {
-		return nil, errors.Join(err, file.Close())
-	}
-	syncFolders(w.dir)
-	return file, nil
+// testimony is a move that has been added to the witness, which is locked until it is closed.
+type testimony struct {
+	file *os.File
+	// before is the size that the file had.
+	before int64
 }
 
-// restoreWitness takes back a move that did not happen.
-func (w *logWriter) restoreWitness() error {
-	if w.seen == (witness{}) {
-		return os.Remove(w.witnessPath())
+// testify adds a move to the witness, durably.
+func (w *logWriter) testify(from, to Hash) (t testimony, err error) {
+	if t.file, err = os.OpenFile(w.witnessPath(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666); err != nil {
+		return t, err
 	}
-	file, err := w.writeWitness(w.seen)
-	if err != nil {
-		return err
+	if t.before, err = t.file.Seek(0, io.SeekEnd); err != nil {
+		return t, errors.Join(err, t.file.Close())
 	}
-	return file.Close()
+	// The lock comes second, or the move before would look busy again.
+	_, err = fmt.Fprintf(t.file, "%s %s\n", cmp.Or(from, zeroHash), to)
+	if err = errors.Join(err, syscall.Flock(int(t.file.Fd()), syscall.LOCK_EX), t.file.Sync()); err != nil {
+		return t, errors.Join(err, t.retract(), t.file.Close())
+	}
+	if t.before == 0 {
+		syncFolders(w.dir)
+	}
+	return t, nil
 }
+
+// settle need not last: an unsettled witness gives the same head.
+func (t testimony) settle() { _, _ = t.file.WriteString(settledMark) }
+
+// retract takes back a move that did not happen.
+func (t testimony) retract() error {
+	_ = syscall.Flock(int(t.file.Fd()), syscall.LOCK_UN)
+	return errors.Join(t.file.Truncate(t.before), t.file.Sync())
+}
+
+func (t testimony) close() { unlockFile(t.file) }
 
 // syncFolders makes renames durable where it can. Some file systems cannot sync
 // a folder, and git may have packed a folder away.

@@ -1,14 +1,11 @@
 package gitops
 
 import (
-	"bufio"
-	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"os/exec"
+	"strconv"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -17,13 +14,7 @@ import (
 
 // objectStore reads objects through one long-lived `git cat-file`. Unlike
 // go-git's own storage, that follows a repack, alternates and promisor remotes.
-type objectStore struct {
-	dir string
-	// turn is a mutex that a waiter can give up on. It guards the fields below.
-	turn    chan struct{}
-	process *catFile
-	closed  bool
-}
+type objectStore struct{ residents }
 
 // rawObject is an object as git holds it. Content is nil if it was not asked for.
 type rawObject struct {
@@ -42,7 +33,7 @@ const (
 )
 
 func newObjectStore(dir string) *objectStore {
-	return &objectStore{dir: dir, turn: make(chan struct{}, 1)}
+	return &objectStore{residents{command: git(dir, "cat-file", "--batch-command"), seats: make(chan struct{}, 1)}}
 }
 
 // decode reads the named object into one of go-git's types. An object of
@@ -71,99 +62,29 @@ func (s *objectStore) has(ctx context.Context, hash Hash) (bool, error) {
 }
 
 // get looks up an object by any name that git understands.
-func (s *objectStore) get(ctx context.Context, query objectQuery, name string) (rawObject, error) {
-	if strings.ContainsAny(name, "\x00\r\n") {
-		return rawObject{}, fmt.Errorf("object %q: %w", name, ErrNotFound)
+func (s *objectStore) get(ctx context.Context, query objectQuery, name string) (raw rawObject, err error) {
+	if !strings.ContainsAny(name, "\x00\r\n") {
+		err = s.use(ctx, func(p *resident) (err error) {
+			raw, err = readObject(p, query, name)
+			return err
+		})
 	}
-	select {
-	case s.turn <- struct{}{}:
-		defer func() { <-s.turn }()
-	case <-ctx.Done():
-		return rawObject{}, ctx.Err()
-	}
-	if s.closed {
-		return rawObject{}, errors.New("read from a repository that is closed")
-	}
-	raw, err := s.ask(ctx, query, name)
-	if err != nil && s.process == nil {
-		// The process may have been dead since long before this query.
-		return s.ask(ctx, query, name)
+	if err == nil && raw.hash == "" {
+		err = fmt.Errorf("object %s: %w", strings.Trim(strconv.Quote(name), `"`), ErrNotFound)
 	}
 	return raw, err
 }
 
-// ask puts one query to the process, which it starts if need be and drops if
-// it breaks.
-func (s *objectStore) ask(ctx context.Context, query objectQuery, name string) (raw rawObject, err error) {
-	if ctx.Err() != nil {
-		return raw, ctx.Err()
-	}
-	if s.process == nil {
-		if s.process, err = startCatFile(s.dir); err != nil {
-			return raw, fmt.Errorf("start git cat-file: %w", err)
-		}
-	}
-	spare := context.AfterFunc(ctx, s.process.kill)
-	raw, err = s.process.exchange(query, name)
-	if spare() && (err == nil || errors.Is(err, ErrNotFound)) {
+// readObject returns the zero object where there is none.
+func readObject(p *resident, query objectQuery, name string) (raw rawObject, err error) {
+	header, err := p.ask(string(query) + " " + name + "\n")
+	if err != nil || strings.HasSuffix(header, " missing") || strings.HasSuffix(header, " ambiguous") || strings.HasSuffix(header, " submodule") {
 		return raw, err
 	}
-	died := s.process.end()
-	s.process = nil
-	return rawObject{}, cmp.Or(ctx.Err(), died, err)
-}
-
-func (s *objectStore) close() {
-	s.turn <- struct{}{}
-	defer func() { <-s.turn }()
-	if s.process != nil {
-		_ = s.process.end()
-	}
-	s.process, s.closed = nil, true
-}
-
-// catFile is a running `git cat-file`. It ends when its stdin closes, so it
-// cannot outlive this program.
-type catFile struct {
-	command command
-	cmd     *exec.Cmd
-	kill    context.CancelFunc
-	stdin   io.WriteCloser
-	stdout  io.ReadCloser
-	answers *bufio.Reader
-	stderr  bytes.Buffer
-}
-
-func startCatFile(dir string) (_ *catFile, err error) {
-	ctx, kill := context.WithCancel(context.Background())
-	p := &catFile{command: git(dir, "cat-file", "--batch-command"), kill: kill}
-	p.cmd = p.command.build(ctx)
-	p.cmd.Stderr = &p.stderr
-	if p.stdin, err = p.cmd.StdinPipe(); err != nil {
-		return nil, err
-	}
-	if p.stdout, err = p.cmd.StdoutPipe(); err != nil {
-		return nil, err
-	}
-	if err := p.cmd.Start(); err != nil {
-		return nil, err
-	}
-	p.answers = bufio.NewReaderSize(p.stdout, 64<<10)
-	return p, nil
-}
-
-func (p *catFile) exchange(query objectQuery, name string) (raw rawObject, err error) {
-	if _, err := fmt.Fprintf(p.stdin, "%s %s\n", query, name); err != nil {
-		return raw, err
-	}
-	header, err := p.answers.ReadString('\n')
-	if err != nil {
-		return raw, err
-	}
-	if strings.HasSuffix(header, " missing\n") || strings.HasSuffix(header, " ambiguous\n") || strings.HasSuffix(header, " submodule\n") {
-		return raw, fmt.Errorf("object %s: %w", name, ErrNotFound)
-	}
-	if _, err := fmt.Sscan(header, &raw.hash, &raw.kind, &raw.size); err != nil {
+	hash, rest, _ := strings.Cut(header, " ")
+	kind, size, _ := strings.Cut(rest, " ")
+	raw.hash, raw.kind = Hash(hash), kind
+	if raw.size, err = strconv.ParseInt(size, 10, 64); err != nil {
 		return raw, fmt.Errorf("read git's answer %q: %w", header, err)
 	}
 	if query == queryInfo {
@@ -173,14 +94,6 @@ func (p *catFile) exchange(query objectQuery, name string) (raw rawObject, err e
 	_, err = io.ReadFull(p.answers, withNewline)
 	raw.content = withNewline[:raw.size]
 	return raw, err
-}
-
-// end closes the pipes, waits for the process and returns why it failed, if it did.
-func (p *catFile) end() error {
-	defer p.kill()
-	_ = p.stdin.Close()
-	_ = p.stdout.Close()
-	return p.command.outcome(context.Background(), p.cmd.Wait(), &p.stderr)
 }
 
 func memoryObject(kind plumbing.ObjectType, content []byte) *plumbing.MemoryObject {

@@ -6,9 +6,14 @@ import (
 	"context"
 	"crypto/sha1"
 	"encoding/binary"
+	"errors"
+	"fmt"
 	"io"
 	"maps"
+	"os"
 	"slices"
+	"sync"
+	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
 )
@@ -28,11 +33,18 @@ func (p objectPack) add(obj *plumbing.MemoryObject) Hash {
 	return hash
 }
 
+// deflaters are reused because each takes over a megabyte.
+var deflaters = sync.Pool{New: func() any {
+	deflate, _ := zlib.NewWriterLevel(nil, zlib.BestSpeed)
+	return deflate
+}}
+
 // encode returns the objects in the format of gitformat-pack(5).
 func (p objectPack) encode() io.Reader {
 	out := bytes.NewBuffer(binary.BigEndian.AppendUint32([]byte("PACK\x00\x00\x00\x02"), uint32(len(p))))
 	// Everything here reads and writes memory, and cannot fail.
-	deflate, _ := zlib.NewWriterLevel(out, zlib.BestSpeed)
+	deflate := deflaters.Get().(*zlib.Writer)
+	defer deflaters.Put(deflate)
 	for _, hash := range slices.Sorted(maps.Keys(p)) {
 		obj := p[hash]
 		out.Write(packedHeader(obj.Type(), obj.Size()))
@@ -62,15 +74,48 @@ const mostLoose = 100
 
 // store writes the objects to the repository.
 func (r *Repository) store(ctx context.Context, pack objectPack) error {
+	if len(pack) > mostLoose {
+		return r.storePacked(ctx, pack)
+	}
+	pack = maps.Clone(pack)
+	maps.DeleteFunc(pack, func(hash Hash, _ *plumbing.MemoryObject) bool { return r.freshen(hash) })
 	if len(pack) == 0 {
 		return nil
 	}
-	if len(pack) > mostLoose {
-		return r.storePacked(ctx, pack)
+	if objects := slices.Collect(maps.Values(pack)); len(objects) == 1 && objects[0].Type() == plumbing.CommitObject {
+		return r.storeCommit(ctx, objects[0])
 	}
 	cmd := r.git("unpack-objects", "-q")
 	cmd.stdin = pack.encode()
 	return cmd.run(ctx)
+}
+
+// freshen reports whether the object is there as a file, and then has gc take
+// it for new, as git does when it is given one again.
+func (r *Repository) freshen(hash Hash) bool {
+	return os.Chtimes(r.loosePath(hash), time.Time{}, time.Now()) == nil
+}
+
+func (r *Repository) newCommitWriters() *residents {
+	cmd := r.git("hash-object", "-w", "-t", "commit", "--no-filters", "--stdin-paths")
+	return &residents{command: cmd, outdated: r.writerOutdated, withFile: true, seats: make(chan struct{}, mostWriters)}
+}
+
+func (r *Repository) storeCommit(ctx context.Context, commit *plumbing.MemoryObject) error {
+	return r.commitWriters.use(ctx, func(p *resident) error {
+		content, _ := commit.Reader()
+		size, err := io.Copy(io.NewOffsetWriter(p.file, 0), content)
+		// On macOS git shares the descriptor, and leaves it at the end.
+		_, seekErr := p.file.Seek(0, io.SeekStart)
+		if err := errors.Join(err, seekErr, p.file.Truncate(size)); err != nil {
+			return err
+		}
+		hash, err := p.ask("/dev/fd/3\n")
+		if err == nil && hash != commit.Hash().String() {
+			err = fmt.Errorf("git stored %s in place of the commit %s", hash, commit.Hash())
+		}
+		return err
+	})
 }
 
 // storePacked writes the pack as one file, which `git prune` leaves alone.

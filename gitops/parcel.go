@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
+	"time"
 )
 
 // Parcel makes a commit that holds just the files and has the commits for its
@@ -15,17 +15,8 @@ func (r *Repository) Parcel(ctx context.Context, message string, files []Edit, c
 	if err != nil {
 		return "", err
 	}
-	cmd := r.git("commit-tree")
-	cmd.stdin = strings.NewReader(message + "\n")
-	cmd.env = slices.DeleteFunc(slices.Clone(scratchIdentity), func(entry string) bool { return strings.HasSuffix(entry, scratchDate) })
-	for _, parent := range slices.Compact(slices.Sorted(slices.Values(commits))) {
-		if parent != "" {
-			cmd.args = append(cmd.args, "-p", string(parent))
-		}
-	}
-	cmd.args = append(cmd.args, "--end-of-options", string(tree))
-	hash, err := cmd.text(ctx)
-	return Hash(hash), markNotFound(err)
+	parents := slices.DeleteFunc(slices.Clone(commits), func(commit Hash) bool { return commit == "" })
+	return r.commitOwn(ctx, CommitOptions{Tree: tree, Parents: parents, Message: message + "\n"}, time.Now())
 }
 
 // deleteBatch keeps a command line short, and a push within what hosts accept.

@@ -2,6 +2,7 @@ package gitops
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -38,6 +39,10 @@ func (r *Repository) ReadRef(ctx context.Context, ref Ref) (Hash, error) {
 	// A ref that moved lately is a file, which git replaces in one step.
 	if text := readTrimmed(r.refPath(ref)); plumbing.IsHash(text) {
 		return Hash(text), nil
+	}
+	// The reader can tell that there is none, but may take another ref for it.
+	if _, err := r.objects.get(ctx, queryInfo, string(ref)); errors.Is(err, ErrNotFound) {
+		return "", nil
 	}
 	refs, err := r.listRefs(ctx, string(ref))
 	return refs[ref], err

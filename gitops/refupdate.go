@@ -37,16 +37,10 @@ const zeroHash Hash = "0000000000000000000000000000000000000000"
 // ref is replaced, never followed. Git moves the refs in the order given and
 // deletes last, so a crash of git itself can leave only the first ones moved.
 func (r *Repository) UpdateRefs(ctx context.Context, updates ...RefUpdate) error {
-	return r.updateRefs(ctx, nil, updates)
-}
-
-func (r *Repository) updateRefs(ctx context.Context, hold *os.File, updates []RefUpdate) error {
 	if len(updates) == 0 {
 		return nil
 	}
-	// Without the closing "commit", git drops a script that a crash cut short.
 	var script strings.Builder
-	script.WriteString("start\x00")
 	for _, update := range updates {
 		if !update.Ref.valid() {
 			return fmt.Errorf("%q is not a valid name for a ref", update.Ref)
@@ -60,11 +54,28 @@ func (r *Repository) updateRefs(ctx context.Context, hold *os.File, updates []Re
 		}
 		fmt.Fprintf(&script, "update %s\x00%s\x00%s\x00", update.Ref, cmp.Or(update.New, zeroHash), old)
 	}
-	script.WriteString("commit\x00")
-	cmd := r.git("update-ref", "--no-deref", "-z", "--stdin")
-	cmd.hold = hold
-	return writeRefs(ctx, cmd, script.String())
+	return writeRefs(func() error {
+		return r.refWriters.use(ctx, func(p *resident) error {
+			// Git drops a transaction whose "commit" does not come. That is sent
+			// only once git has the refs locked, so whoever takes over from a
+			// killed process sees a move that is still to happen.
+			for _, request := range []string{"start\x00", script.String() + "prepare\x00", "commit\x00"} {
+				if _, err := p.ask(request); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	})
 }
+
+func (r *Repository) newRefWriters() *residents {
+	cmd := r.git("update-ref", "--no-deref", "-z", "--stdin")
+	cmd.config = waitForLocks
+	return &residents{command: cmd, outdated: r.writerOutdated, seats: make(chan struct{}, mostWriters)}
+}
+
+var waitForLocks = []string{"core.filesRefLockTimeout=1000", "core.packedRefsTimeout=1000", "reftable.lockTimeout=1000"}
 
 // lockAttempts bounds the wait for another program's lock. Within an attempt
 // git waits a second; between attempts it lets go of the locks that it has,
@@ -73,13 +84,10 @@ const lockAttempts = 3
 
 var heldLock = regexp.MustCompile(`Unable to create '(.*\.lock)': File exists`)
 
-// writeRefs runs a command that writes refs, and names the cause of a refusal.
-func writeRefs(ctx context.Context, cmd command, stdin string) error {
-	cmd.config = append(cmd.config, "core.filesRefLockTimeout=1000", "core.packedRefsTimeout=1000", "reftable.lockTimeout=1000")
-	var err error
+// writeRefs makes the attempts at a write, and names the cause of a refusal.
+func writeRefs(write func() error) (err error) {
 	for range lockAttempts {
-		cmd.stdin = strings.NewReader(stdin)
-		if err = cmd.run(ctx); !complained(err, "File exists", "cannot lock references") {
+		if err = write(); !complained(err, "File exists", "cannot lock references") {
 			break
 		}
 	}

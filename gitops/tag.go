@@ -57,7 +57,11 @@ func (r *Repository) CreateTag(ctx context.Context, opts TagOptions) error {
 	// A message implies --annotate, and spelling that out would turn off
 	// tag.forceSignAnnotated.
 	cmd := r.git("tag", "--cleanup=verbatim", "--file=-", "--", opts.Name, string(opts.Target))
-	err := writeRefs(ctx, cmd, strings.TrimSuffix(opts.Message, "\n")+"\n")
+	cmd.config = append(cmd.config, waitForLocks...)
+	err := writeRefs(func() error {
+		cmd.stdin = strings.NewReader(strings.TrimSuffix(opts.Message, "\n") + "\n")
+		return cmd.run(ctx)
+	})
 	if complained(err, "unable to sign", "signingkey") {
 		return signingError(err, "tag.gpgSign")
 	}

@@ -60,11 +60,14 @@ func (q *Queue) follow(ctx context.Context, state sprints.State, restore bool) e
 		return nil
 	}
 	branch := gitops.BranchRef(state.Branch)
-	refs, err := q.Repo.Refs(ctx, string(branch), string(placedRef(state.ID)))
+	found, err := q.Repo.ReadRef(ctx, branch)
 	if err != nil {
 		return err
 	}
-	found, placed := refs[branch], refs[placedRef(state.ID)]
+	placed, err := q.Repo.ReadRef(ctx, placedRef(state.ID))
+	if err != nil {
+		return err
+	}
 	updates := []gitops.RefUpdate{{Ref: branch, Old: found, New: state.Tip}, {Ref: placedRef(state.ID), New: state.Tip, Force: true}}
 	switch {
 	case found == state.Tip && placed == state.Tip:

@@ -37,7 +37,7 @@ var binary = sync.OnceValues(func() (string, error) {
 	}
 	path := filepath.Join(os.Getenv("HOME"), "scrum")
 	build := exec.Command(goTool, "build", "-ldflags=-s -w", "-o", path, "..")
-	build.Env = developers
+	build.Env = append(developers, "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build scrum: %w\n%s", err, out)
 	}

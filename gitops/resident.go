@@ -1,0 +1,176 @@
+package gitops
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"sync"
+	"time"
+)
+
+// residents are runs of one git command that answer request after request on
+// their stdin, since starting git costs more than most of what it is asked.
+type residents struct {
+	command command
+	// outdated, if set, retires a process that began at that time.
+	outdated func(began time.Time) bool
+	// withFile gives each process a nameless file, as its descriptor 3.
+	withFile bool
+
+	// seats has an element for each process that is in use.
+	seats chan struct{}
+
+	mu     sync.Mutex
+	idle   []*resident
+	closed bool
+}
+
+// use lends talk a process, which it starts if need be. An error from talk
+// ends the process, and git's own reason for failing then takes its place.
+func (r *residents) use(ctx context.Context, talk func(*resident) error) error {
+	select {
+	case r.seats <- struct{}{}:
+		defer func() { <-r.seats }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	for ctx.Err() == nil {
+		p, used, err := r.take()
+		if err != nil {
+			return err
+		}
+		p.answered = false
+		p.stderr.forget()
+		spare := context.AfterFunc(ctx, p.kill)
+		if err = talk(p); spare() && err == nil {
+			r.put(p)
+			return nil
+		}
+		died := p.end()
+		// A process that says nothing may have been dead since long before.
+		if err == nil || p.answered || !used {
+			return cmp.Or(ctx.Err(), died, err)
+		}
+	}
+	return ctx.Err()
+}
+
+func (r *residents) take() (p *resident, used bool, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.closed {
+		return nil, false, errors.New("the repository is closed")
+	}
+	for len(r.idle) > 0 {
+		p, r.idle = r.idle[len(r.idle)-1], r.idle[:len(r.idle)-1]
+		if r.outdated == nil || !r.outdated(p.began) {
+			return p, true, nil
+		}
+		_ = p.end()
+	}
+	if p, err = r.start(); err != nil {
+		return nil, false, fmt.Errorf("start git %s: %w", r.command.args[0], err)
+	}
+	return p, false, nil
+}
+
+func (r *residents) put(p *resident) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.closed {
+		_ = p.end()
+		return
+	}
+	r.idle = append(r.idle, p)
+}
+
+// close ends the idle processes now, and the others when they have answered.
+func (r *residents) close() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, p := range r.idle {
+		_ = p.end()
+	}
+	r.idle, r.closed = nil, true
+}
+
+// resident is a running git. It ends when its stdin closes, so it cannot
+// outlive this program.
+type resident struct {
+	command command
+	cmd     *exec.Cmd
+	kill    context.CancelFunc
+	began   time.Time
+	file    *os.File
+
+	stdin    io.WriteCloser
+	stdout   io.ReadCloser
+	answers  *bufio.Reader
+	answered bool
+	stderr   complaints
+}
+
+func (r *residents) start() (_ *resident, err error) {
+	ctx, kill := context.WithCancel(context.Background())
+	p := &resident{command: r.command, cmd: r.command.build(ctx), kill: kill, began: time.Now()}
+	p.cmd.Stderr = &p.stderr
+	if r.withFile {
+		if p.file, err = os.CreateTemp("", "scrum-"); err != nil {
+			return nil, err
+		}
+		_ = os.Remove(p.file.Name())
+		p.cmd.ExtraFiles = []*os.File{p.file}
+	}
+	if p.stdin, err = p.cmd.StdinPipe(); err != nil {
+		return nil, err
+	}
+	if p.stdout, err = p.cmd.StdoutPipe(); err != nil {
+		return nil, err
+	}
+	p.answers = bufio.NewReaderSize(p.stdout, 64<<10)
+	return p, p.cmd.Start()
+}
+
+// ask sends a request, and returns the first line of the answer.
+func (p *resident) ask(request string) (string, error) {
+	if _, err := io.WriteString(p.stdin, request); err != nil {
+		return "", err
+	}
+	line, err := p.answers.ReadString('\n')
+	if err != nil {
+		return "", err
+	}
+	p.answered = true
+	return line[:len(line)-1], nil
+}
+
+// end closes the pipes, waits for the process and returns why it failed, if it did.
+func (p *resident) end() error {
+	defer p.kill()
+	_, _, _ = p.stdin.Close(), p.stdout.Close(), p.file.Close()
+	return p.command.outcome(context.Background(), p.cmd.Wait(), &p.stderr.text)
+}
+
+// complaints is a process's stderr since its last request.
+type complaints struct {
+	mu   sync.Mutex
+	text bytes.Buffer
+}
+
+func (c *complaints) Write(p []byte) (int, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.text.Write(p)
+}
+
+func (c *complaints) forget() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.text.Reset()
+}
