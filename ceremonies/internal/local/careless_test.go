@@ -37,9 +37,9 @@ func TestWhateverAnAgentLeaves(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			p := newProject(t, sprints.Config{})
-			same(t, "draft", p.changes(p.call(p.implementer(tc.script)).Draft), tc.draft)
-			same(t, "branches", p.branches(), "main")
-			p.call(p.implementer(soundWorktree))
+			same(t, "draft", p.Changed(p.Call(p.Implementer(tc.script)).Draft), tc.draft)
+			same(t, "branches", p.Branches(), "main")
+			p.Call(p.Implementer(soundWorktree))
 		})
 	}
 }
@@ -53,15 +53,15 @@ func TestHalfDoneOperations(t *testing.T) {
 			t.Parallel()
 			p := newProject(t, sprints.Config{})
 			p.Commit("Theirs", gittest.Files{"a.txt": "theirs\n"})
-			c := p.implementer("echo mine > a.txt; git commit -qam Mine; git " + command + " main || echo x > extra.txt")
-			result := p.call(c)
+			c := p.Implementer("echo mine > a.txt; git commit -qam Mine; git " + command + " main || echo x > extra.txt")
+			result := p.Call(c)
 			same(t, "commit", p.Git("show", string(result.Commit)+":a.txt"), "mine")
 			same(t, "draft", result.Draft, "")
 			noted(t, result, "A "+operation+" was left half done")
-			unfinished := string(p.pinned(c, "unfinished"))
+			unfinished := string(p.Pinned(c, "unfinished"))
 			contains(t, "saved files", p.Git("show", unfinished+":a.txt", unfinished+":extra.txt"), "<<<<<<<")
-			same(t, "branches", p.branches(), "main")
-			p.call(p.implementer(soundWorktree))
+			same(t, "branches", p.Branches(), "main")
+			p.Call(p.Implementer(soundWorktree))
 		})
 	}
 }
@@ -74,10 +74,10 @@ func TestAgentLeavesItsBranch(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			p := newProject(t, sprints.Config{})
-			c := p.implementer(leave + "; " + commitOne + "echo x > x.txt")
-			result := p.call(c)
-			same(t, "work", p.changes(result.Commit)+" "+p.changes(result.Draft), "A one.txt A x.txt")
-			same(t, "pins", []sprints.Hash{p.pinned(c, "commit"), p.pinned(c, "draft")}, []sprints.Hash{result.Commit, result.Draft})
+			c := p.Implementer(leave + "; " + commitOne + "echo x > x.txt")
+			result := p.Call(c)
+			same(t, "work", p.Changed(result.Commit)+" "+p.Changed(result.Draft), "A one.txt A x.txt")
+			same(t, "pins", []sprints.Hash{p.Pinned(c, "commit"), p.Pinned(c, "draft")}, []sprints.Hash{result.Commit, result.Draft})
 			noted(t, result, name)
 			same(t, "branches that a worktree holds", strings.Count(p.Git("worktree", "list", "--porcelain"), "branch "), 1)
 		})
@@ -87,19 +87,19 @@ func TestAgentLeavesItsBranch(t *testing.T) {
 func TestWorkOffTheStoryIsSavedAndDoesNotCount(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, sprints.Config{})
-	c := p.implementer(commitOne + "git switch -q --detach HEAD^; echo z > a.txt; git commit -qam Off; echo x > x.txt")
-	result := p.call(c)
-	same(t, "commit and draft", p.changes(result.Commit)+string(result.Draft), "A one.txt")
-	same(t, "saved", p.Git("diff", "--name-only", "main", string(p.pinned(c, "elsewhere"))), "a.txt\nx.txt")
+	c := p.Implementer(commitOne + "git switch -q --detach HEAD^; echo z > a.txt; git commit -qam Off; echo x > x.txt")
+	result := p.Call(c)
+	same(t, "commit and draft", p.Changed(result.Commit)+string(result.Draft), "A one.txt")
+	same(t, "saved", p.Git("diff", "--name-only", "main", string(p.Pinned(c, "elsewhere"))), "a.txt\nx.txt")
 	noted(t, result, "does not continue")
 }
 
 func TestBranchDeletedUnderItsAgent(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, sprints.Config{})
-	result := p.call(p.implementer(commitOne + "git update-ref -d refs/heads/" + branch))
-	same(t, "draft", p.changes(result.Draft), "A one.txt")
-	p.call(p.implementer(soundWorktree))
+	result := p.Call(p.Implementer(commitOne + "git update-ref -d refs/heads/" + branch))
+	same(t, "draft", p.Changed(result.Draft), "A one.txt")
+	p.Call(p.Implementer(soundWorktree))
 }
 
 func TestBranchThatExistsAlready(t *testing.T) {
@@ -107,14 +107,14 @@ func TestBranchThatExistsAlready(t *testing.T) {
 	p := newProject(t, sprints.Config{})
 	p.Git("switch", "-qc", branch)
 	users := p.Commit("The user's", gittest.Files{"c.txt": "c\n"})
-	_, err := p.runner.Call(t.Context(), p.implementer("true"))
+	_, err := p.Runner.Call(t.Context(), p.Implementer("true"))
 	contains(t, "error", fmt.Sprint(err), "is checked out in "+p.Root)
 	same(t, "the user's HEAD", p.Git("rev-parse", "HEAD"), string(users))
 
 	p.Git("switch", "-q", "main")
-	c := p.implementer(soundWorktree)
-	p.call(c)
-	same(t, "saved", p.pinned(c, "earlier-branch"), users)
+	c := p.Implementer(soundWorktree)
+	p.Call(c)
+	same(t, "saved", p.Pinned(c, "earlier-branch"), users)
 }
 
 func TestStashes(t *testing.T) {
@@ -124,46 +124,46 @@ func TestStashes(t *testing.T) {
 	p.Git("stash")
 	users := p.Git("rev-parse", "stash")
 
-	c := p.implementer("echo 1 > a.txt; git stash -q; echo 2 > new.txt; git stash push -qum Named")
-	noted(t, p.call(c), "git stash apply "+saved)
+	c := p.Implementer("echo 1 > a.txt; git stash -q; echo 2 > new.txt; git stash push -qum Named")
+	noted(t, p.Call(c), "git stash apply "+saved)
 	same(t, "the stash list", p.Git("stash", "list", "--format=%H"), users)
-	same(t, "saved", p.Git("show", string(p.pinned(c, "stash-2"))+":a.txt", string(p.pinned(c, "stash-1"))+"^3:new.txt"), "1\n2")
+	same(t, "saved", p.Git("show", string(p.Pinned(c, "stash-2"))+":a.txt", string(p.Pinned(c, "stash-1"))+"^3:new.txt"), "1\n2")
 
-	c = p.reviewer("git stash pop")
-	noted(t, p.call(c), "left the stash list")
-	same(t, "the entry that was popped", string(p.pinned(c, "others-stash-1")), users)
+	c = p.Reviewer("git stash pop")
+	noted(t, p.Call(c), "left the stash list")
+	same(t, "the entry that was popped", string(p.Pinned(c, "others-stash-1")), users)
 }
 
 func TestStashMadeWhileOursIsDropped(t *testing.T) {
 	p := newProject(t, sprints.Config{})
 	gittest.Write(t, p.Root, gittest.Files{"a.txt": "the user's\n"})
 	bin := t.TempDir()
-	gittest.Write(t, bin, gittest.Files{"git": "#!/bin/sh\n" + p.script(`PATH=${PATH#*:}
+	gittest.Write(t, bin, gittest.Files{"git": "#!/bin/sh\n" + p.Script(`PATH=${PATH#*:}
 		case "$*" in *"stash drop"*) git stash push -qm Mine;; esac; exec git "$@"`)})
 	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
-	p.call(p.implementer("echo 1 > a.txt; git stash -q"))
+	p.Call(p.Implementer("echo 1 > a.txt; git stash -q"))
 	same(t, "the stash list", p.Git("stash", "list"), "stash@{0}: On main: Mine")
 }
 
 func TestChangesToWhatIsTheUsersAreNoted(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, sprints.Config{})
-	noted(t, p.call(p.implementer(fmt.Sprintf("cd '%s'; %s", p.Root, commitOne))), "HEAD of the user's own checkout")
-	noted(t, p.call(p.reviewer("git config user.name Agent")), "configuration or hooks")
-	noted(t, p.call(p.reviewer(`echo true > "$(git rev-parse --git-path hooks)/pre-push"`)), "configuration or hooks")
+	noted(t, p.Call(p.Implementer(fmt.Sprintf("cd '%s'; %s", p.Root, commitOne))), "HEAD of the user's own checkout")
+	noted(t, p.Call(p.Reviewer("git config user.name Agent")), "configuration or hooks")
+	noted(t, p.Call(p.Reviewer(`echo true > "$(git rev-parse --git-path hooks)/pre-push"`)), "configuration or hooks")
 }
 
 func TestWorkSurvivesGitsHousekeeping(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, sprints.Config{MaxJobs: 2})
-	first := p.call(p.implementer(commitOne + "echo x > x.txt"))
-	wait := p.start(t.Context(), p.implementer(`echo z > a.txt; git commit -qam Z; echo "$PWD" > "$S/dir"; touch "$S/busy"; await go`))
-	p.awaitBusy()
-	p.call(p.reviewer(`git worktree prune; if git worktree remove --force "$(cat "$S/dir")"; then exit 1; fi
+	first := p.Call(p.Implementer(commitOne + "echo x > x.txt"))
+	wait := p.Start(t.Context(), p.Implementer(`echo z > a.txt; git commit -qam Z; echo "$PWD" > "$S/dir"; touch "$S/busy"; await go`))
+	p.AwaitBusy()
+	p.Call(p.Reviewer(`git worktree prune; if git worktree remove --force "$(cat "$S/dir")"; then exit 1; fi
 		git reflog expire --expire=now --all; git gc -q --prune=now`))
-	p.signal("go")
-	same(t, "the running call's commit", p.changes(wait().Commit), "M a.txt")
-	same(t, "the earlier draft", p.changes(first.Draft), "A x.txt")
+	p.Signal("go")
+	same(t, "the running call's commit", p.Changed(wait().Commit), "M a.txt")
+	same(t, "the earlier draft", p.Changed(first.Draft), "A x.txt")
 	p.Git("fsck", "--strict")
 }
 
@@ -179,15 +179,15 @@ func TestWorktreeDeletedUnderAnAgent(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			p := newProject(t, sprints.Config{})
-			result := p.start(t.Context(), p.implementer(commitOne+"echo x > x.txt; "+tc.script))()
+			result := p.Start(t.Context(), p.Implementer(commitOne+"echo x > x.txt; "+tc.script))()
 			same(t, "outcome", result.Outcome, sprints.Failed)
 			contains(t, "detail", result.Detail, "was deleted")
-			same(t, "commit", p.changes(result.Commit), "A one.txt")
+			same(t, "commit", p.Changed(result.Commit), "A one.txt")
 			if tc.draft != "" || result.Draft != "" {
-				same(t, "draft", p.changes(result.Draft), tc.draft)
+				same(t, "draft", p.Changed(result.Draft), tc.draft)
 			}
-			same(t, "a reviewer's outcome", p.start(t.Context(), p.reviewer(tc.script))().Outcome, sprints.Failed)
-			p.call(p.implementer(soundWorktree))
+			same(t, "a reviewer's outcome", p.Start(t.Context(), p.Reviewer(tc.script))().Outcome, sprints.Failed)
+			p.Call(p.Implementer(soundWorktree))
 		})
 	}
 }
@@ -195,18 +195,18 @@ func TestWorktreeDeletedUnderAnAgent(t *testing.T) {
 func TestWorktreeDeletedUnderACheck(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, sprints.Config{})
-	same(t, "output", p.passes(p.base, `if mkdir "$S/once" 2>/dev/null; then rm -rf "$PWD"; fi; cat a.txt`), "a")
-	result, _ := p.check(p.checkOf(p.base, "rm .git")).Failure()
+	same(t, "output", p.Passes(p.Base, `if mkdir "$S/once" 2>/dev/null; then rm -rf "$PWD"; fi; cat a.txt`), "a")
+	result, _ := p.Check(p.CheckOf(p.Base, "rm .git")).Failure()
 	contains(t, "output of a check that always deletes it", result.Output, "was deleted each of the 3 times")
 }
 
 func TestIdleWorktreeIsMended(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, sprints.Config{})
-	dir := p.call(p.reviewer("true")).Worktree
+	dir := p.Call(p.Reviewer("true")).Worktree
 	record := gittest.Git(t, dir, "rev-parse", "--absolute-git-dir")
 	for _, path := range []string{filepath.Join(dir, ".git"), dir, filepath.Dir(dir), filepath.Join(record, "HEAD"), record} {
 		must(t, os.RemoveAll(path))
-		same(t, "worktree", p.call(p.implementer(soundWorktree)).Worktree, dir)
+		same(t, "worktree", p.Call(p.Implementer(soundWorktree)).Worktree, dir)
 	}
 }

@@ -53,32 +53,32 @@ const killDriver = `kill -9 $(cat "$S/driver"); `
 
 // crash runs a driver until it is killed, by a script or after meanwhile.
 func (p *project) crash(e errand, meanwhile func()) {
-	p.t.Helper()
-	e.Root, e.Shared, e.Config = p.Root, p.shared, p.config
+	p.T.Helper()
+	e.Root, e.Shared, e.Config = p.Root, p.Shared, p.Config
 	text, err := json.Marshal(e)
-	must(p.t, err)
+	must(p.T, err)
 	self, err := os.Executable()
-	must(p.t, err)
-	driver := exec.CommandContext(p.t.Context(), self, driverArgument, string(text))
-	must(p.t, driver.Start())
+	must(p.T, err)
+	driver := exec.CommandContext(p.T.Context(), self, driverArgument, string(text))
+	must(p.T, driver.Start())
 	if meanwhile != nil {
 		meanwhile()
-		must(p.t, driver.Process.Kill())
+		must(p.T, driver.Process.Kill())
 	}
-	same(p.t, "the driver's end", fmt.Sprint(driver.Wait()), "signal: killed")
+	same(p.T, "the driver's end", fmt.Sprint(driver.Wait()), "signal: killed")
 }
 
 // onRefChange runs a script the first time that a ref update matches a pattern.
 func (p *project) onRefChange(state, pattern, script string) {
-	gittest.Write(p.t, p.CommonDir, gittest.Files{"hooks/reference-transaction": "#!/bin/sh\n" + p.script(fmt.Sprintf(
+	gittest.Write(p.T, p.CommonDir, gittest.Files{"hooks/reference-transaction": "#!/bin/sh\n" + p.Script(fmt.Sprintf(
 		`if [ "$1" = %s ] && grep -q '%s' && mkdir "$S/hooked" 2>/dev/null; then %s fi`, state, pattern, script))})
 }
 
 const someWork = commitOne + "echo s > a.txt; git stash -q; echo precious > x.txt; "
 
 func (p *project) holdsSomeWork(c job.Call) {
-	p.t.Helper()
-	same(p.t, "saved work", p.changes(p.pinned(c, "commit"))+" "+p.changes(p.pinned(c, "draft"))+" "+p.changes(p.pinned(c, "stash-1")),
+	p.T.Helper()
+	same(p.T, "saved work", p.Changed(p.Pinned(c, "commit"))+" "+p.Changed(p.Pinned(c, "draft"))+" "+p.Changed(p.Pinned(c, "stash-1")),
 		"A one.txt A x.txt M a.txt")
 }
 
@@ -91,7 +91,7 @@ func TestCollectAfterACrash(t *testing.T) {
 	}{
 		"running": {killDriver + "await never", func(p *project, c job.Call) { p.crash(errand{Call: c}, nil) }, sprints.Interrupted},
 		"exited": {`kill -STOP $(cat "$S/driver")`, func(p *project, c job.Call) {
-			p.crash(errand{Call: c}, func() { awaitFile(p.t, filepath.Join(options(p.Repository, p.config).Logs, string(c.ID), "exit.json")) })
+			p.crash(errand{Call: c}, func() { awaitFile(p.T, filepath.Join(options(p.Repository, p.Config).Logs, string(c.ID), "exit.json")) })
 		}, sprints.Replied},
 		"pinned": {"", func(p *project, c job.Call) {
 			p.onRefChange("committed", saved, killDriver)
@@ -105,23 +105,23 @@ func TestCollectAfterACrash(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			p := newProject(t, sprints.Config{})
-			c := p.implementer(someWork + `echo run >> "$S/runs"; echo '{"cost_usd": 2}' > "$SCRUM_USAGE_FILE"; ` + tc.ending)
+			c := p.Implementer(someWork + `echo run >> "$S/runs"; echo '{"cost_usd": 2}' > "$SCRUM_USAGE_FILE"; ` + tc.ending)
 			tc.crash(p, c)
 
-			result, err := p.runner.Collect(t.Context(), c.ID)
+			result, err := p.Runner.Collect(t.Context(), c.ID)
 			must(t, err)
 			same(t, "outcome", result.Outcome, tc.outcome)
 			same(t, "cost", result.Usage.CostUSD, new(2.0))
-			same(t, "work", []sprints.Hash{result.Commit, result.Draft}, []sprints.Hash{p.pinned(c, "commit"), p.pinned(c, "draft")})
+			same(t, "work", []sprints.Hash{result.Commit, result.Draft}, []sprints.Hash{p.Pinned(c, "commit"), p.Pinned(c, "draft")})
 			same(t, "number of notes", len(result.Notes), 1)
 			p.holdsSomeWork(c)
-			same(t, "branches and stashes", p.branches()+p.Git("stash", "list"), "main")
+			same(t, "branches and stashes", p.Branches()+p.Git("stash", "list"), "main")
 
-			p.call(p.implementer(soundWorktree))
+			p.Call(p.Implementer(soundWorktree))
 			again, err := p.restart().Collect(t.Context(), c.ID)
 			must(t, err)
 			same(t, "the result after recycling", again, result)
-			same(t, "runs", p.read("runs"), "run")
+			same(t, "runs", p.Read("runs"), "run")
 			p.Git("fsck", "--strict")
 		})
 	}
@@ -130,25 +130,25 @@ func TestCollectAfterACrash(t *testing.T) {
 func TestCrashBeforeTheAgentStarts(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, sprints.Config{Workspace: sprints.Workspace{Setup: `if mkdir "$S/once"; then ` + killDriver + "await never; fi"}})
-	c := p.implementer(commitOne)
+	c := p.Implementer(commitOne)
 	p.crash(errand{Call: c}, nil)
-	result, err := p.runner.Collect(t.Context(), c.ID)
+	result, err := p.Runner.Collect(t.Context(), c.ID)
 	must(t, err)
 	same(t, "outcome", result.Outcome, sprints.Interrupted)
-	p.call(p.implementer(soundWorktree))
+	p.Call(p.Implementer(soundWorktree))
 }
 
 func TestUncollectedWorkIsSavedFirst(t *testing.T) {
 	t.Parallel()
 	for name, next := range map[string]func(*project){
-		"a check":  func(p *project) { p.passes(p.base, soundWorktree) },
-		"a call":   func(p *project) { p.call(p.implementer(soundWorktree)) },
-		"removing": func(p *project) { must(p.t, p.restart().Remove(p.t.Context())) },
+		"a check":  func(p *project) { p.Passes(p.Base, soundWorktree) },
+		"a call":   func(p *project) { p.Call(p.Implementer(soundWorktree)) },
+		"removing": func(p *project) { must(p.T, p.restart().Remove(p.T.Context())) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			p := newProject(t, sprints.Config{})
-			c := p.implementer(someWork + killDriver + "await never")
+			c := p.Implementer(someWork + killDriver + "await never")
 			p.crash(errand{Call: c}, nil)
 			next(p)
 			p.holdsSomeWork(c)
@@ -159,17 +159,17 @@ func TestUncollectedWorkIsSavedFirst(t *testing.T) {
 func TestWorkThatCannotBeSavedIsNotRecycled(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, sprints.Config{})
-	c := p.implementer(someWork)
+	c := p.Implementer(someWork)
 	p.Git("update-ref", saved, "HEAD") // no ref can lie below this one
-	if _, err := p.runner.Call(t.Context(), c); err == nil {
+	if _, err := p.Runner.Call(t.Context(), c); err == nil {
 		t.Fatal("the call gave no error")
 	}
-	_, err := p.runner.Check(t.Context(), p.checkOf(p.base, "true"))
+	_, err := p.Runner.Check(t.Context(), p.CheckOf(p.Base, "true"))
 	contains(t, "a check's error", fmt.Sprint(err), "save the work of "+string(c.ID))
 	contains(t, "the error of removing", fmt.Sprint(p.restart().Remove(t.Context())), "save the work of "+string(c.ID))
 
 	p.Git("update-ref", "-d", saved)
-	p.passes(p.base, soundWorktree)
+	p.Passes(p.Base, soundWorktree)
 	p.holdsSomeWork(c)
 }
 
@@ -178,24 +178,24 @@ func TestOrphansEndBeforeTheirWorktreeIsUsed(t *testing.T) {
 	t.Run("git", func(t *testing.T) {
 		t.Parallel()
 		p := projectIn(t, gittest.New(t, gittest.Files{".gitattributes": "slow filter=slow\n", "slow": "slow\n"}), sprints.Config{})
-		p.Git("config", "filter.slow.smudge", p.script(`if mkdir "$S/once" 2>/dev/null; then `+killDriver+`sleep 1; touch "$S/ended"; fi; cat`))
-		p.crash(errand{Check: p.checkOf(p.base, "true")}, nil)
-		p.passes(p.base, `[ -e "$S/ended" ]; [ -z "$(git status --porcelain)" ]`)
+		p.Git("config", "filter.slow.smudge", p.Script(`if mkdir "$S/once" 2>/dev/null; then `+killDriver+`sleep 1; touch "$S/ended"; fi; cat`))
+		p.crash(errand{Check: p.CheckOf(p.Base, "true")}, nil)
+		p.Passes(p.Base, `[ -e "$S/ended" ]; [ -z "$(git status --porcelain)" ]`)
 	})
 	t.Run("check", func(t *testing.T) {
 		t.Parallel()
 		p := newProject(t, sprints.Config{})
-		p.crash(errand{Check: p.checkOf(p.base, `set +e; trap '' TERM; `+killDriver+`sleep 0.7; touch late.txt "$S/ended"`)}, nil)
-		p.passes(p.base, `[ -e "$S/ended" ]; `+soundWorktree)
+		p.crash(errand{Check: p.CheckOf(p.Base, `set +e; trap '' TERM; `+killDriver+`sleep 0.7; touch late.txt "$S/ended"`)}, nil)
+		p.Passes(p.Base, `[ -e "$S/ended" ]; `+soundWorktree)
 	})
 }
 
 func TestRecordsHoldNoEnvironment(t *testing.T) {
 	t.Setenv("SOME_TOKEN", "zebra-secret")
 	p := newProject(t, sprints.Config{})
-	c := p.implementer(`[ -n "$SOME_TOKEN" ]; ` + killDriver + "await never")
+	c := p.Implementer(`[ -n "$SOME_TOKEN" ]; ` + killDriver + "await never")
 	p.crash(errand{Call: c}, nil)
-	record, err := os.ReadFile(filepath.Join(options(p.Repository, p.config).Logs, string(c.ID), "open.json"))
+	record, err := os.ReadFile(filepath.Join(options(p.Repository, p.Config).Logs, string(c.ID), "open.json"))
 	must(t, err)
 	same(t, "the record holds the secret", strings.Contains(string(record), "zebra-secret"), false)
 }
@@ -204,12 +204,12 @@ func TestFailureOnAFullDiskIsAnError(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, sprints.Config{})
 	p.restart().SeeFullDisk()
-	p.passes(p.base, "true")
-	_, err := p.runner.Check(t.Context(), p.checkOf(p.base, "false"))
+	p.Passes(p.Base, "true")
+	_, err := p.Runner.Check(t.Context(), p.CheckOf(p.Base, "false"))
 	contains(t, "a check's error", fmt.Sprint(err), "is full")
 
-	c := p.implementer(someWork + "false")
-	_, err = p.runner.Call(t.Context(), c)
+	c := p.Implementer(someWork + "false")
+	_, err = p.Runner.Call(t.Context(), c)
 	contains(t, "a call's error", fmt.Sprint(err), "is full")
 	p.holdsSomeWork(c)
 	result, err := p.restart().Collect(t.Context(), c.ID)

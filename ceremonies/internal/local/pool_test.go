@@ -15,9 +15,9 @@ import (
 )
 
 func (p *project) worktrees() []string {
-	p.t.Helper()
-	dirs, err := local.Worktrees(p.t.Context(), p.Repository, sprint)
-	must(p.t, err)
+	p.T.Helper()
+	dirs, err := local.Worktrees(p.T.Context(), p.Repository, sprint)
+	must(p.T, err)
 	return dirs
 }
 
@@ -25,14 +25,14 @@ func TestPoolIsRegisteredAtOnceAndStaysWarm(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, sprints.Config{MaxJobs: 4})
 	same(t, "worktrees before any job", len(p.worktrees()), 0)
-	first := p.call(p.reviewer("git worktree list --porcelain | grep -c ^locked"))
+	first := p.Call(p.Reviewer("git worktree list --porcelain | grep -c ^locked"))
 	same(t, "locked worktrees that the first agent sees", first.Report, "4\n")
 	if !regexp.MustCompile(`/\.local/state/scrum/worktrees/` + filepath.Base(p.Root) + `-[0-9a-f]{8}/sprint-1/1$`).MatchString(first.Worktree) {
 		t.Errorf("the worktree is %s", first.Worktree)
 	}
 	for range 2 {
-		same(t, "a check's worktree", p.passes(p.base, "pwd"), p.worktrees()[1])
-		same(t, "an agent's worktree", p.call(p.reviewer("true")).Worktree, first.Worktree)
+		same(t, "a check's worktree", p.Passes(p.Base, "pwd"), p.worktrees()[1])
+		same(t, "an agent's worktree", p.Call(p.Reviewer("true")).Worktree, first.Worktree)
 		p.restart()
 	}
 	same(t, "an unused worktree has files", exists(filepath.Join(p.worktrees()[2], "a.txt")), false)
@@ -48,7 +48,7 @@ func TestRemove(t *testing.T) {
 	must(t, os.RemoveAll(users))
 	before := p.Git("worktree", "list", "--porcelain")
 
-	p.call(p.implementer("mkdir -p cache/deep; touch cache/deep/x.log ../litter; chmod 555 cache/deep cache"))
+	p.Call(p.Implementer("mkdir -p cache/deep; touch cache/deep/x.log ../litter; chmod 555 cache/deep cache"))
 	must(t, os.RemoveAll(p.worktrees()[1]))
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
 	runner := p.restart()
@@ -59,31 +59,31 @@ func TestRemove(t *testing.T) {
 		must(t, err)
 		same(t, "folders left", len(left), 0)
 	}
-	p.passes(p.base, soundWorktree)
+	p.Passes(p.Base, soundWorktree)
 }
 
 func TestRepositoryAboveThePoolIsSafe(t *testing.T) {
 	home := gittest.New(t, gittest.Files{"dotfile": "x\n"})
 	t.Setenv("XDG_STATE_HOME", home.Root)
 	p := newProject(t, sprints.Config{})
-	p.start(t.Context(), p.implementer("rm .git; git commit --allow-empty -m Astray"))()
-	p.call(p.implementer(soundWorktree))
+	p.Start(t.Context(), p.Implementer("rm .git; git commit --allow-empty -m Astray"))()
+	p.Call(p.Implementer(soundWorktree))
 	same(t, "its history", home.Git("log", "--format=%s"), "Start")
 }
 
 func TestTwoSprintsInOneRepository(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, sprints.Config{MaxJobs: 4})
-	wait := p.start(t.Context(), p.implementer("await go; "+soundWorktree))
-	opts := options(p.Repository, p.config)
+	wait := p.Start(t.Context(), p.Implementer("await go; "+soundWorktree))
+	opts := options(p.Repository, p.Config)
 	opts.Sprint, opts.Logs, opts.Saved = "sprint-11", t.TempDir(), "refs/scrum/sprint-11/saved"
 	other, err := local.New(opts)
 	must(t, err)
-	result, err := other.Check(t.Context(), p.checkOf(p.base, soundWorktree))
+	result, err := other.Check(t.Context(), p.CheckOf(p.Base, soundWorktree))
 	must(t, err)
 	same(t, "the other's check passed", result.Checks.Passed(), true)
 	must(t, other.Remove(t.Context()))
-	p.signal("go")
+	p.Signal("go")
 	same(t, "outcome", wait().Outcome, sprints.Replied)
 	same(t, "worktrees", len(p.worktrees()), 4)
 }
@@ -91,25 +91,25 @@ func TestTwoSprintsInOneRepository(t *testing.T) {
 func TestResumeNeedsItsWorktree(t *testing.T) {
 	p := newProject(t, sprints.Config{MaxJobs: 2})
 	bin := t.TempDir()
-	gittest.Write(t, bin, gittest.Files{"claude": "#!/bin/sh\n" + p.script(`{ echo "$@"; cat; } > "$S/asked"
+	gittest.Write(t, bin, gittest.Files{"claude": "#!/bin/sh\n" + p.Script(`{ echo "$@"; cat; } > "$S/asked"
 		echo '{"type": "result", "subtype": "success", "result": "done", "session_id": "talk-1"}'`)})
 	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
-	p.passes(p.base, "true")
+	p.Passes(p.Base, "true")
 	dirs := p.worktrees()
 	resume := func(agent sprints.Agent) string {
-		c := p.reviewer("")
+		c := p.Reviewer("")
 		c.Agent, c.Resume = agent, &job.Resume{Conversation: "talk-1", Worktree: dirs[1], Prompt: "Go on."}
-		dir := p.call(c).Worktree
-		asked := p.read("asked")
+		dir := p.Call(c).Worktree
+		asked := p.Read("asked")
 		return fmt.Sprintln(filepath.Base(dir), strings.Contains(asked, "talk-1"), strings.Contains(asked, "Go on."), strings.Contains(asked, "Do it."))
 	}
 	claude := sprints.Agent{CLI: sprints.Claude}
 	same(t, "worktree, conversation and prompts", resume(claude), "2 true true false\n")
-	same(t, "with an agent that cannot resume", resume(p.reviewer(`cat > "$S/asked"`).Agent), "2 false false true\n")
+	same(t, "with an agent that cannot resume", resume(p.Reviewer(`cat > "$S/asked"`).Agent), "2 false false true\n")
 
-	wait := p.start(t.Context(), p.reviewer(`touch "$S/busy"; await go`))
-	p.awaitBusy()
+	wait := p.Start(t.Context(), p.Reviewer(`touch "$S/busy"; await go`))
+	p.AwaitBusy()
 	same(t, "with the worktree taken", resume(claude), "1 false false true\n")
-	p.signal("go")
+	p.Signal("go")
 	wait()
 }

@@ -58,9 +58,9 @@ func TestKindsOfClone(t *testing.T) {
 			origin.Commit("Second", nil)
 			p := projectIn(t, makeClone(t, origin), sprints.Config{})
 			before := p.usersView()
-			result := p.call(p.implementer(soundWorktree + "; git reset -q --hard; echo z >> dir/b.txt; git commit -qam Z; echo x > dir/x.txt"))
-			same(t, "work", p.changes(result.Commit)+" "+p.changes(result.Draft), "M dir/b.txt A dir/x.txt")
-			same(t, "what a check sees", p.passes(result.Commit, "cat dir/b.txt"), "b\nz")
+			result := p.Call(p.Implementer(soundWorktree + "; git reset -q --hard; echo z >> dir/b.txt; git commit -qam Z; echo x > dir/x.txt"))
+			same(t, "work", p.Changed(result.Commit)+" "+p.Changed(result.Draft), "M dir/b.txt A dir/x.txt")
+			same(t, "what a check sees", p.Passes(result.Commit, "cat dir/b.txt"), "b\nz")
 			same(t, "the user's checkout", p.usersView(), before)
 		})
 	}
@@ -72,18 +72,18 @@ func TestHooks(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			p := projectIn(t, clone(t, gittest.New(t, someFiles)), sprints.Config{})
-			record := "#!/bin/sh\n" + p.script(`basename "$0" >> "$S/hooks"`)
+			record := "#!/bin/sh\n" + p.Script(`basename "$0" >> "$S/hooks"`)
 			gittest.Write(t, filepath.Join(p.Root, hooks), gittest.Files{
 				"pre-commit": "#!/bin/sh\necho \"refused in $PWD\"; exit 1\n", "post-checkout": record, "post-index-change": record,
 			})
 			if name != "default" {
 				p.Git("config", "core.hooksPath", hooks)
 			}
-			draft := p.call(p.implementer("echo x > x.txt")).Draft
-			p.passes(draft, "true")
-			same(t, "hooks that our own git ran", p.read("hooks"), "")
+			draft := p.Call(p.Implementer("echo x > x.txt")).Draft
+			p.Passes(draft, "true")
+			same(t, "hooks that our own git ran", p.Read("hooks"), "")
 
-			result := p.call(p.implementer(`git commit -qm One --allow-empty 2>&1 || true
+			result := p.Call(p.Implementer(`git commit -qm One --allow-empty 2>&1 || true
 				git init -q "$S/scratch"; git -C "$S/scratch" commit -qm Scratch --allow-empty`))
 			same(t, "report", result.Report, "refused in "+result.Worktree+"\n")
 		})
@@ -99,13 +99,13 @@ func TestEnvironment(t *testing.T) {
 		t.Setenv(name, value)
 	}
 	const script = `git config gc.auto; git config maintenance.auto; git config user.name; git rev-parse --show-toplevel; [ $SCRUM_PORT -gt 1024 ]`
-	result := p.call(p.reviewer(script))
+	result := p.Call(p.Reviewer(script))
 	same(t, "an agent's", result.Report, "0\nfalse\nInherited\n"+result.Worktree+"\n")
-	same(t, "a check's", p.passes(p.base, script)+"\n", result.Report)
+	same(t, "a check's", p.Passes(p.Base, script)+"\n", result.Report)
 
-	c := p.reviewer("")
+	c := p.Reviewer("")
 	c.Agent.Command = []string{"env"} // a shell would mend PWD
-	contains(t, "the variables", p.call(c).Report, "\nPWD="+result.Worktree+"\n")
+	contains(t, "the variables", p.Call(c).Report, "\nPWD="+result.Worktree+"\n")
 }
 
 func TestSubmodules(t *testing.T) {
@@ -118,39 +118,39 @@ func TestSubmodules(t *testing.T) {
 	}
 	add(lib, inner.Root, "inner")
 	p := newProject(t, sprints.Config{})
-	p.base = add(p.Repo, lib.Root, "my lib")
+	p.Base = add(p.Repo, lib.Root, "my lib")
 	const show = `cd 'my lib'; cat lib.txt inner/inner.txt; git status --porcelain`
 
 	t.Run("from their own URL", func(t *testing.T) {
 		p := projectIn(t, clone(t, p.Repo), sprints.Config{})
 		before := p.usersView()
-		same(t, "files", p.passes(p.base, show), "one\ninner")
+		same(t, "files", p.Passes(p.Base, show), "one\ninner")
 		same(t, "the user's checkout", p.usersView(), before)
 	})
 
 	pointTo := func(commit sprints.Hash) sprints.Hash {
-		return p.call(p.implementer("git update-index --cacheinfo 160000," + string(commit) + ",'my lib'; git commit -qm Move")).Commit
+		return p.Call(p.Implementer("git update-index --cacheinfo 160000," + string(commit) + ",'my lib'; git commit -qm Move")).Commit
 	}
-	same(t, "a commit that the user's copy lacks", p.passes(pointTo(lib.Commit("Two", gittest.Files{"lib.txt": "two\n"})), show), "two\ninner")
-	failure, _ := p.check(p.checkOf(pointTo(sprints.Hash(strings.Repeat("1", 40))), "true")).Failure()
+	same(t, "a commit that the user's copy lacks", p.Passes(pointTo(lib.Commit("Two", gittest.Files{"lib.txt": "two\n"})), show), "two\ninner")
+	failure, _ := p.Check(p.CheckOf(pointTo(sprints.Hash(strings.Repeat("1", 40))), "true")).Failure()
 	contains(t, "the failure for a commit that is nowhere", failure.Name+" "+failure.Output, "setup check out the submodule my lib: nobody can fetch its commit")
 
 	lib.Commit("Three", gittest.Files{"lib.txt": "three\n"})
-	fetched := p.call(p.reviewer("cd 'my lib'; git -c protocol.file.allow=always fetch -q origin HEAD; git show FETCH_HEAD:lib.txt"))
+	fetched := p.Call(p.Reviewer("cd 'my lib'; git -c protocol.file.allow=always fetch -q origin HEAD; git show FETCH_HEAD:lib.txt"))
 	same(t, "what an agent fetches", fetched.Report, "three\n")
 
 	must(t, os.RemoveAll(lib.Root))
 	must(t, os.RemoveAll(inner.Root))
 	before := p.usersView()
-	result := p.call(p.implementer(`cd 'my lib'; echo z > lib.txt; touch litter inner/litter "$(git rev-parse --git-dir)/index.lock"`))
+	result := p.Call(p.Implementer(`cd 'my lib'; echo z > lib.txt; touch litter inner/litter "$(git rev-parse --git-dir)/index.lock"`))
 	noted(t, result, "Changes inside my lib were not kept")
-	same(t, "files from the user's copy", p.call(p.reviewer(show+"; touch litter inner/litter")).Report, "one\ninner\n")
-	same(t, "files after recycling", p.call(p.reviewer(show)).Report, "one\ninner\n")
+	same(t, "files from the user's copy", p.Call(p.Reviewer(show+"; touch litter inner/litter")).Report, "one\ninner\n")
+	same(t, "files after recycling", p.Call(p.Reviewer(show)).Report, "one\ninner\n")
 	same(t, "the user's checkout", p.usersView(), before)
 
 	t.Run("that nobody can fetch", func(t *testing.T) {
 		p := projectIn(t, clone(t, p.Repo), sprints.Config{})
-		same(t, "files", p.passes(p.base, "ls -A 'my lib'"), "")
+		same(t, "files", p.Passes(p.Base, "ls -A 'my lib'"), "")
 	})
 }
 
@@ -160,21 +160,21 @@ func TestLFS(t *testing.T) {
 	p := newProject(t, sprints.Config{})
 	p.Git("lfs", "install", "--local")
 	p.Git("lfs", "track", "*.bin")
-	p.base = p.Commit("Large", gittest.Files{"old.bin": "old\n"})
+	p.Base = p.Commit("Large", gittest.Files{"old.bin": "old\n"})
 
-	first := p.call(p.implementer("cat old.bin; git status --porcelain --ignored; echo new > new.bin"))
+	first := p.Call(p.Implementer("cat old.bin; git status --porcelain --ignored; echo new > new.bin"))
 	same(t, "report", first.Report, "old\n")
 	contains(t, "the draft's file", p.Git("show", fmt.Sprint(first.Draft, ":new.bin")), "oid sha256:")
-	next := p.implementer("git add -A; git commit -qm New")
+	next := p.Implementer("git add -A; git commit -qm New")
 	next.Draft = first.Draft
-	same(t, "what a check sees", p.passes(p.call(next).Commit, "cat old.bin new.bin"), "old\nnew")
+	same(t, "what a check sees", p.Passes(p.Call(next).Commit, "cat old.bin new.bin"), "old\nnew")
 
 	must(t, p.restart().Remove(t.Context()))
 	must(t, os.RemoveAll(filepath.Join(p.CommonDir, "lfs", "objects")))
 	tries := 0
 	err := gitops.DespitePrune(func() error {
 		tries++
-		_, err := p.runner.Check(t.Context(), p.checkOf(p.base, "true"))
+		_, err := p.Runner.Check(t.Context(), p.CheckOf(p.Base, "true"))
 		return err
 	})
 	contains(t, "the error for a file that cannot be had", fmt.Sprint(err), "`git lfs fetch`")
@@ -215,6 +215,6 @@ func TestDraftIsNotSigned(t *testing.T) {
 	p := newProject(t, sprints.Config{})
 	p.Git("config", "commit.gpgSign", "true")
 	p.Git("config", "gpg.program", "false")
-	c := p.implementer("echo x > x.txt")
-	same(t, "subject", p.Git("log", "-1", "--format=%s", string(p.call(c).Draft)), "Uncommitted changes of "+string(c.ID))
+	c := p.Implementer("echo x > x.txt")
+	same(t, "subject", p.Git("log", "-1", "--format=%s", string(p.Call(c).Draft)), "Uncommitted changes of "+string(c.ID))
 }

@@ -17,22 +17,22 @@ func TestCopy(t *testing.T) {
 	p := newProject(t, sprints.Config{Workspace: sprints.Workspace{
 		Copy: []string{".env", "a.txt", "certs", "key[1].pem", "node_modules/*/token", "missing"}, Setup: `cp .env "$S/seen"`,
 	}})
-	tracking := p.call(p.implementer("echo tracked > .env; git add -f .env; git commit -qm Track")).Commit
+	tracking := p.Call(p.Implementer("echo tracked > .env; git add -f .env; git commit -qm Track")).Commit
 	gittest.Write(t, p.Root, gittest.Files{
 		".env": "secret\n", "dir/.env": "inner\n", "a.txt": "edited\n", "certs/run": "#!/bin/sh\necho ran\n", "key[1].pem": "key\n",
 		"node_modules/dep/.env": "no\n", "node_modules/dep/token": "token\n", "other.txt": "no\n",
 	})
-	files, err := local.CopiedFiles(t.Context(), p.Repository, p.config)
+	files, err := local.CopiedFiles(t.Context(), p.Repository, p.Config)
 	must(t, err)
 	same(t, "files", strings.ReplaceAll(strings.Join(files, " "), p.Root, ""), "/certs/run /key[1].pem /.env /dir/.env /node_modules/dep/token")
 
 	p.restart()
-	result := p.call(p.implementer("cat .env dir/.env a.txt; certs/run; echo changed > .env; echo x > key1.pem; git add -Af"))
+	result := p.Call(p.Implementer("cat .env dir/.env a.txt; certs/run; echo changed > .env; echo x > key1.pem; git add -Af"))
 	same(t, "report", result.Report, "secret\ninner\na\nran\n")
-	same(t, "what setup saw", p.read("seen"), "secret")
-	same(t, "draft", p.changes(result.Draft), "A key1.pem")
-	same(t, "the next agent's copy", p.call(p.reviewer("cat .env")).Report, "secret\n")
-	same(t, "a tracked file", p.passes(tracking, "cat .env"), "tracked")
+	same(t, "what setup saw", p.Read("seen"), "secret")
+	same(t, "draft", p.Changed(result.Draft), "A key1.pem")
+	same(t, "the next agent's copy", p.Call(p.Reviewer("cat .env")).Report, "secret\n")
+	same(t, "a tracked file", p.Passes(tracking, "cat .env"), "tracked")
 }
 
 func TestSetupRunsOnlyWhenItMust(t *testing.T) {
@@ -40,26 +40,26 @@ func TestSetupRunsOnlyWhenItMust(t *testing.T) {
 	p := newProject(t, sprints.Config{Workspace: sprints.Workspace{
 		Setup: `echo $SCRUM_PORT >> "$S/runs"; mkdir -p node_modules; touch node_modules/dep; sh ./tools.sh`, Keep: []string{"./node_modules/"},
 	}})
-	p.base = p.Commit("Manifest", gittest.Files{"package.json": "{}", "tools.sh": ""})
+	p.Base = p.Commit("Manifest", gittest.Files{"package.json": "{}", "tools.sh": ""})
 	runs := 0
 	step := func(why string, more int, script string) {
 		t.Helper()
-		p.call(p.implementer("[ -e node_modules/dep ]; " + script))
+		p.Call(p.Implementer("[ -e node_modules/dep ]; " + script))
 		runs += more
-		same(t, "runs "+why, len(strings.Fields(p.read("runs"))), runs)
+		same(t, "runs "+why, len(strings.Fields(p.Read("runs"))), runs)
 	}
 	step("at first", 1, "")
-	p.base = p.Commit("Source", gittest.Files{"a.txt": "z\n"})
+	p.Base = p.Commit("Source", gittest.Files{"a.txt": "z\n"})
 	step("after a change of source", 0, "")
 	p.restart()
 	step("under a new driver", 0, "rm -r node_modules")
 	step("after its work was deleted", 1, "echo '{ }' > package.json")
 	step("after an agent changed a manifest", 1, "")
-	p.base = p.Commit("Lock", gittest.Files{"dir/package-lock.json": "{}"})
+	p.Base = p.Commit("Lock", gittest.Files{"dir/package-lock.json": "{}"})
 	step("for a new lock file", 1, "")
-	p.base = p.Commit("Script", gittest.Files{"tools.sh": "cp a.txt built.log"})
+	p.Base = p.Commit("Script", gittest.Files{"tools.sh": "cp a.txt built.log"})
 	step("for a changed script", 1, "")
-	p.base = p.Commit("Source", gittest.Files{"a.txt": "y\n"})
+	p.Base = p.Commit("Source", gittest.Files{"a.txt": "y\n"})
 	step("after recycling removed what it made", 1, "cmp a.txt built.log")
 }
 
@@ -68,16 +68,16 @@ func TestWhatSetupChangesIsNobodysWork(t *testing.T) {
 	p := newProject(t, sprints.Config{Workspace: sprints.Workspace{
 		Setup: "echo setup >> a.txt; rm dir/b.txt; mkdir -p deps; touch deps/x; echo run >> \"$S/runs\"", Keep: []string{"deps"},
 	}})
-	same(t, "what a check judges", p.passes(p.base, "cat a.txt dir/b.txt"), "a\nb")
-	first := p.call(p.implementer("[ -e deps/x ]; echo mine >> a.txt"))
-	same(t, "draft", p.changes(first.Draft), "M a.txt")
-	same(t, "runs", p.read("runs"), "run")
+	same(t, "what a check judges", p.Passes(p.Base, "cat a.txt dir/b.txt"), "a\nb")
+	first := p.Call(p.Implementer("[ -e deps/x ]; echo mine >> a.txt"))
+	same(t, "draft", p.Changed(first.Draft), "M a.txt")
+	same(t, "runs", p.Read("runs"), "run")
 
-	p.passes(p.base, "true")
+	p.Passes(p.Base, "true")
 	must(t, p.restart().Remove(t.Context()))
-	next := p.implementer("cat a.txt")
+	next := p.Implementer("cat a.txt")
 	next.Draft = first.Draft
-	same(t, "a draft after setup", p.call(next).Report, "a\nmine\n")
+	same(t, "a draft after setup", p.Call(next).Report, "a\nmine\n")
 }
 
 func TestAddingEverythingLeavesOutCopiesAndPackages(t *testing.T) {
@@ -86,31 +86,31 @@ func TestAddingEverythingLeavesOutCopiesAndPackages(t *testing.T) {
 		Copy: []string{"local.conf"}, Setup: "mkdir -p deps; touch deps/x generated", Keep: []string{"deps"},
 	}})
 	gittest.Write(t, p.Root, gittest.Files{"local.conf": "mine\n"})
-	gittest.Write(t, p.shared, gittest.Files{"ignore": "*.swp"})
-	p.Git("config", "core.excludesFile", filepath.Join(p.shared, "ignore"))
+	gittest.Write(t, p.Shared, gittest.Files{"ignore": "*.swp"})
+	p.Git("config", "core.excludesFile", filepath.Join(p.Shared, "ignore"))
 	p.restart()
 	for range 2 {
-		result := p.call(p.implementer("[ -e deps/x ]; [ -e local.conf ]; touch work work.swp; git add -A; git commit -qm All"))
-		same(t, "commit", p.changes(result.Commit), "A generated A work")
+		result := p.Call(p.Implementer("[ -e deps/x ]; [ -e local.conf ]; touch work work.swp; git add -A; git commit -qm All"))
+		same(t, "commit", p.Changed(result.Commit), "A generated A work")
 	}
 }
 
 func TestBytecodeIsNobodysWork(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, sprints.Config{})
-	p.base = p.Commit("Python", gittest.Files{"dir/app.py": ""})
-	result := p.call(p.implementer("mkdir dir/__pycache__; touch work dir/__pycache__/app.pyc; git add -A; git commit -qm All"))
-	same(t, "commit", p.changes(result.Commit), "A work")
+	p.Base = p.Commit("Python", gittest.Files{"dir/app.py": ""})
+	result := p.Call(p.Implementer("mkdir dir/__pycache__; touch work dir/__pycache__/app.pyc; git add -A; git commit -qm All"))
+	same(t, "commit", p.Changed(result.Commit), "A work")
 	same(t, "draft", result.Draft, "")
 }
 
 func TestKeepSparesNoSources(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, sprints.Config{Workspace: sprints.Workspace{Keep: []string{"target"}}})
-	p.base = p.Commit("Ignore", gittest.Files{".gitignore": "/target\n"})
-	result := p.call(p.implementer("mkdir target dir/target; touch target/cache dir/target/source"))
-	same(t, "draft", p.changes(result.Draft), "A dir/target/source")
-	same(t, "what is left", p.call(p.reviewer("find target dir -type f")).Report, "target/cache\ndir/b.txt\n")
+	p.Base = p.Commit("Ignore", gittest.Files{".gitignore": "/target\n"})
+	result := p.Call(p.Implementer("mkdir target dir/target; touch target/cache dir/target/source"))
+	same(t, "draft", p.Changed(result.Draft), "A dir/target/source")
+	same(t, "what is left", p.Call(p.Reviewer("find target dir -type f")).Report, "target/cache\ndir/b.txt\n")
 }
 
 func needs(t *testing.T, probe ...string) {
@@ -123,21 +123,21 @@ func needs(t *testing.T, probe ...string) {
 // testsItsOwnCode has two agents, in two worktrees at once, change a file and
 // run the program, and then checks what each committed.
 func (p *project) testsItsOwnCode(file, program string) {
-	p.t.Helper()
+	p.T.Helper()
 	waits := map[string]func() sprints.CallResult{}
 	for mine, other := range map[string]string{"left": "right", "right": "left"} {
-		c := p.implementer("sed s/base/" + mine + "/ " + file + " > new; mv new " + file + `; git commit -qam Mine
+		c := p.Implementer("sed s/base/" + mine + "/ " + file + " > new; mv new " + file + `; git commit -qam Mine
 			touch "$S/` + mine + `"; await ` + other + "; " + program)
 		c.Branch = mine
-		waits[mine] = p.start(p.t.Context(), c)
+		waits[mine] = p.Start(p.T.Context(), c)
 	}
 	for name, wait := range waits {
 		result := wait()
-		same(p.t, "what the agent ran", result.Report+result.Detail, name+"\n")
-		same(p.t, "draft and notes", string(result.Draft)+strings.Join(result.Notes, ""), "")
-		same(p.t, "what the check ran", p.passes(result.Commit, program), name)
+		same(p.T, "what the agent ran", result.Report+result.Detail, name+"\n")
+		same(p.T, "draft and notes", string(result.Draft)+strings.Join(result.Notes, ""), "")
+		same(p.T, "what the check ran", p.Passes(result.Commit, program), name)
 	}
-	same(p.t, "runs of setup", len(strings.Fields(p.read("runs"))), 3)
+	same(p.T, "runs of setup", len(strings.Fields(p.Read("runs"))), 3)
 }
 
 func TestNodeProject(t *testing.T) {
@@ -175,8 +175,8 @@ func TestCopyStaysInTheWorktree(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, sprints.Config{Workspace: sprints.Workspace{Copy: []string{".env"}}})
 	gittest.Write(t, p.Root, gittest.Files{"dir/.env": "secret\n"})
-	linked := p.call(p.implementer(`rm -r dir; ln -s "$S" dir; git add -A; git commit -qm Link`)).Commit
-	p.passes(linked, "true")
-	_, err := os.Stat(filepath.Join(p.shared, ".env"))
+	linked := p.Call(p.Implementer(`rm -r dir; ln -s "$S" dir; git add -A; git commit -qm Link`)).Commit
+	p.Passes(linked, "true")
+	_, err := os.Stat(filepath.Join(p.Shared, ".env"))
 	same(t, "the link's target lacks the file", os.IsNotExist(err), true)
 }
