@@ -15,8 +15,11 @@ import (
 
 // detectAgent fills in the default agent where a role needs one, and anchors the user's own.
 func detectAgent(c *sprints.Config, root string, watcher Watcher) error {
-	for name, agent := range c.Agents {
-		c.Agents[name] = agents.Anchor(agent, root)
+	// On a fleet, each worker anchors them in its own clone.
+	if !c.Fleet.On() {
+		for name, agent := range c.Agents {
+			c.Agents[name] = agents.Anchor(agent, root)
+		}
 	}
 	if !slices.ContainsFunc(c.Routes(), func(r sprints.Route) bool { return r.Name == "" }) {
 		return nil
@@ -43,7 +46,7 @@ func checkSettings(c sprints.Config, root string) error {
 	if err := config.Validate(c); err != nil {
 		return err
 	}
-	for _, name := range agentsInUse(c) {
+	for _, name := range agentsHere(c) {
 		if err := agents.Check(name, c.AgentNamed(name), root); err != nil {
 			return err
 		}
@@ -51,7 +54,11 @@ func checkSettings(c sprints.Config, root string) error {
 	return nil
 }
 
-func agentsInUse(c sprints.Config) []string {
+// agentsHere lists the agents that this machine needs. A fleet's workers have their own.
+func agentsHere(c sprints.Config) []string {
+	if c.Fleet.On() {
+		return nil
+	}
 	var names []string
 	for _, route := range c.Routes() {
 		if route.Name != "" && !slices.Contains(names, route.Name) {
@@ -74,7 +81,7 @@ func checkVendor(ctx context.Context, c sprints.Config, name string) error {
 // announce tells where the code will go and whether jobs are confined. It refuses
 // a vendor that the user did not choose, and the lack of a sandbox that they insist on.
 func announce(ctx context.Context, c sprints.Config, watcher Watcher) error {
-	for _, name := range agentsInUse(c) {
+	for _, name := range agentsHere(c) {
 		if err := checkVendor(ctx, c, name); err != nil {
 			return err
 		}
@@ -90,6 +97,10 @@ func announce(ctx context.Context, c sprints.Config, watcher Watcher) error {
 		}
 	}
 	watcher.note("Agents: %s.", strings.Join(routes, ", "))
+	if c.Fleet.On() {
+		watcher.note("Agents and checks run on the workers of %s, and the code goes through the remote %s.", c.Fleet.Address, c.Fleet.Remote)
+		return nil
+	}
 	if c.Sandbox == sprints.SandboxOff {
 		return nil
 	}

@@ -98,7 +98,7 @@ func (d *driver) cleanUp(ctx context.Context) error {
 // removeLeftovers removes the worktrees and, after a close, the refs whose commits the tag now holds.
 func (d *driver) removeLeftovers(ctx context.Context) error {
 	state := d.journal.State()
-	if err := d.pool.Remove(ctx); err != nil || !state.Closed() {
+	if err := d.dismantle(ctx); err != nil || !state.Closed() {
 		return err
 	}
 	pinned, err := d.repo.Refs(ctx, string(journal.SavedRef(state.ID)), string(journal.Ref(state.ID, "stories")), string(journal.Ref(state.ID, "pushed")), string(queue.CandidateRef(state.ID)))

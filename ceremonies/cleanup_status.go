@@ -64,7 +64,7 @@ func ReadCleanup(ctx context.Context, repo *gitops.Repository, id sprints.ID) (C
 		status.State = CleanupNotDue
 	case status.Failure != "":
 		status.State = CleanupFailed
-	case len(status.Worktrees) == 0:
+	case len(status.Worktrees) == 0 && !holdsJobs(fleetFolder(repo, id)):
 		status.State = CleanupSucceeded
 	case standup.Closed():
 		status.State = CleanupPending

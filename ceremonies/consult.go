@@ -45,6 +45,8 @@ func (c consultation) ask(ctx context.Context, repo *gitops.Repository) (_ team.
 	// The agent only reads, so its worktree needs no dependencies and no copies of secrets.
 	// Its own state may still lie in a path that the user opened.
 	config.MaxJobs, config.Workspace = 1, sprints.Workspace{Writable: config.Workspace.Writable}
+	// The question is put on this machine.
+	config.Fleet = sprints.Fleet{}
 	pool, err := local.New(local.Options{Repo: repo, Sprint: place, Config: config, Logs: logFolder(repo, place), Saved: journal.SavedRef(place)})
 	if err != nil {
 		return team.Report{}, sprints.Spend{}, err

@@ -64,7 +64,11 @@ func Doctor(ctx context.Context, dir string, opts DoctorOptions) {
 		return
 	}
 	examineAgents(ctx, &c, dir, opts.Tell)
-	diagnosis = examineSandbox(ctx, c.Sandbox)
+	if c.Fleet.On() && repo != nil {
+		diagnosis = examineFleet(ctx, repo, c)
+	} else {
+		diagnosis = examineSandbox(ctx, c.Sandbox)
+	}
 	opts.Tell(diagnosis)
 	if repo == nil {
 		return
@@ -135,6 +139,13 @@ func examineSandbox(ctx context.Context, setting sprints.Sandbox) Diagnosis {
 	default:
 		return Diagnosis{"sandbox", Warning, missing.Cause + ", so agents can write wherever you can", missing.Fix}
 	}
+}
+
+func examineFleet(ctx context.Context, repo *gitops.Repository, c sprints.Config) Diagnosis {
+	if err := inScratchWorkshop(ctx, repo, c, func(shop workshop) error { return shop.ready(ctx) }); err != nil {
+		return faultIn("fleet", err)
+	}
+	return healthy("fleet", "%s answers, %s takes pushes, and a worker serves each queue (%s)", c.Fleet.Address, c.Fleet.Remote, strings.Join(c.Fleet.AllQueues(), ", "))
 }
 
 // With less free space a build is likely to fail, and then all but sure to.

@@ -16,7 +16,7 @@ func examineAgents(ctx context.Context, c *sprints.Config, root string, tell fun
 	if err := detectAgent(c, root, Watcher{}); err != nil {
 		tell(faultIn("agent", err))
 	}
-	for _, name := range agentsInUse(*c) {
+	for _, name := range agentsHere(*c) {
 		tell(examineAgent(ctx, *c, name, root))
 	}
 	if unpriced := unpricedRoutes(*c); len(unpriced) > 0 {

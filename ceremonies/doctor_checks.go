@@ -8,9 +8,7 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
-	"github.com/scrum-cli/scrum/ceremonies/internal/local"
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
-	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -46,10 +44,6 @@ func examineChecks(ctx context.Context, repo *gitops.Repository, c sprints.Confi
 
 // tryChecks runs the checks as a sprint would on its base, in a worktree that it then removes.
 func tryChecks(ctx context.Context, repo *gitops.Repository, c sprints.Config, base gitops.Hash) (_ sprints.CheckResults, err error) {
-	known, err := knownSecrets(ctx, repo, c)
-	if err != nil {
-		return nil, err
-	}
 	tree, err := product.Tree(ctx, repo, base)
 	if err != nil {
 		return nil, err
@@ -58,17 +52,27 @@ func tryChecks(ctx context.Context, repo *gitops.Repository, c sprints.Config, b
 	if check.Commit, err = product.Commit(ctx, repo, tree, base); err != nil {
 		return nil, err
 	}
+	var run job.CheckResult
+	err = inScratchWorkshop(ctx, repo, c, func(shop workshop) (err error) {
+		run, err = shop.runner.Check(ctx, check)
+		return err
+	})
+	return run.Checks, err
+}
+
+// inScratchWorkshop does something in a workshop that is no sprint's, and leaves nothing of it.
+func inScratchWorkshop(ctx context.Context, repo *gitops.Repository, c sprints.Config, do func(workshop) error) error {
 	logs, err := os.MkdirTemp("", "scrum-doctor-")
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer os.RemoveAll(logs)
 	scratch := sprints.ID(filepath.Base(logs))
 	c.MaxJobs = 1
-	pool, err := local.New(local.Options{Repo: repo, Sprint: scratch, Config: c, Logs: logs, Saved: journal.SavedRef(scratch)})
+	shop, err := workshopAt(ctx, job.Site{Repo: repo, Sprint: scratch, Config: c, Folder: filepath.Join(logs, fleetFolderName), Logs: logs, Saved: journal.SavedRef(scratch)})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	run, err := secrets.Guard(pool, known).Check(ctx, check)
-	return run.Checks, errors.Join(err, pool.Remove(context.WithoutCancel(ctx)))
+	defer shop.leave()
+	return errors.Join(do(shop), shop.dismantle(context.WithoutCancel(ctx)))
 }

@@ -14,13 +14,10 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/gauge"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/lane"
-	"github.com/scrum-cli/scrum/ceremonies/internal/local"
 	"github.com/scrum-cli/scrum/ceremonies/internal/papers"
 	"github.com/scrum-cli/scrum/ceremonies/internal/pulls"
 	"github.com/scrum-cli/scrum/ceremonies/internal/queue"
-	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/ceremonies/internal/team"
-	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -43,38 +40,6 @@ func (w Watcher) note(format string, args ...any) {
 	}
 }
 
-// workshop is where a sprint's jobs are done.
-type workshop struct {
-	pool    *local.Runner
-	secrets *secrets.Set
-	// runner is the pool, with secrets taken out of what it returns.
-	runner job.Runner
-}
-
-func newWorkshop(ctx context.Context, repo *gitops.Repository, id sprints.ID, config sprints.Config) (workshop, error) {
-	known, err := knownSecrets(ctx, repo, config)
-	if err != nil {
-		return workshop{}, err
-	}
-	pool, err := local.New(local.Options{Repo: repo, Sprint: id, Config: config, Logs: logFolder(repo, id), Saved: journal.SavedRef(id)})
-	if err != nil {
-		return workshop{}, err
-	}
-	return workshop{pool: pool, secrets: known, runner: secrets.Guard(pool, known)}, nil
-}
-
-func knownSecrets(ctx context.Context, repo *gitops.Repository, config sprints.Config) (*secrets.Set, error) {
-	copied, err := local.CopiedFiles(ctx, repo, config)
-	if err != nil {
-		return nil, err
-	}
-	return secrets.New(os.Environ(), copied)
-}
-
-func logFolder(repo *gitops.Repository, id sprints.ID) string {
-	return filepath.Join(journal.Folder(repo, id), "logs")
-}
-
 // driver holds the ceremonies of one sprint. Whoever makes one has the sprint's lock.
 type driver struct {
 	workshop
@@ -95,6 +60,8 @@ type driver struct {
 	preview func(string)
 	// newBacklog means that the watcher has yet to see the backlog.
 	newBacklog bool
+	// awaitAdopted returns once no call of an earlier driver runs.
+	awaitAdopted func() error
 }
 
 func newDriver(repo *gitops.Repository, j *journal.Journal, shop workshop) (*driver, error) {
@@ -126,13 +93,15 @@ func (d *driver) drive(ctx context.Context, alignBranch func(context.Context) er
 	announced := d.announce(ctx)
 	defer func() { announced(err) }()
 	err = d.attend(ctx, func(ctx context.Context) error {
-		if err := d.settle(ctx, alignBranch); err != nil {
-			return err
-		}
-		if err := d.settle(ctx, d.noticeDrift); err != nil {
-			return err
-		}
-		return d.holdCeremonies(ctx)
+		return d.withAdopted(ctx, func(ctx context.Context) error {
+			if err := d.settle(ctx, alignBranch); err != nil {
+				return err
+			}
+			if err := d.settle(ctx, d.noticeDrift); err != nil {
+				return err
+			}
+			return d.holdCeremonies(ctx)
+		})
 	})
 	if errors.Is(err, errArrived) {
 		err = nil
@@ -140,6 +109,20 @@ func (d *driver) drive(ctx context.Context, alignBranch func(context.Context) er
 	err = d.conclude(ctx, err)
 	d.handOver(ctx)
 	return d.journal.State(), err
+}
+
+// withAdopted does some work beside the calls that outlived the last driver.
+// Like any running job, those finish before a stop and are ended by an error.
+func (d *driver) withAdopted(ctx context.Context, work func(context.Context) error) error {
+	ctx, end := context.WithCancel(ctx)
+	defer end()
+	d.awaitAdopted = d.team.Adopt(ctx, end)
+	err := work(ctx)
+	if _, stopped := errors.AsType[*sprints.Stop](err); err != nil && !stopped && ctx.Err() == nil {
+		end()
+		return cmp.Or(err, d.awaitAdopted())
+	}
+	return cmp.Or(d.awaitAdopted(), err)
 }
 
 // attend does some work while it follows the journal, and ends that work on an abort or an overrun.
@@ -183,6 +166,14 @@ func (d *driver) holdCeremonies(ctx context.Context) error {
 			return err
 		}
 		state := d.journal.State()
+		// Only stories can go on beside the last driver's calls, and each waits for its own.
+		storywise := state.Ceremony() == sprints.InWaves && !state.AtBoundary() && !d.planOnly
+		if len(state.Running) > 0 && !storywise {
+			if err := d.awaitAdopted(); err != nil {
+				return err
+			}
+			state = d.journal.State()
+		}
 		work := ceremonies[state.Ceremony()]
 		switch stop := state.Standstill(); {
 		case state.Closed():

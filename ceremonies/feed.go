@@ -3,8 +3,11 @@ package ceremonies
 import (
 	"context"
 	"path/filepath"
+	"slices"
 
+	"github.com/scrum-cli/scrum/agents/transcript"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -41,6 +44,26 @@ func (f *Feed) Refresh(ctx context.Context) (Standup, error) {
 // CallFolder is where a call's transcript is, in the clone that made the call.
 func (f *Feed) CallFolder(id sprints.CallID) string {
 	return filepath.Join(logFolder(f.repo, f.journal.ID()), filepath.Base(string(id)))
+}
+
+// Progress is what a fleet's last heartbeat said of a running call.
+type Progress struct {
+	// Worker is empty for a call on this machine, and for one that no worker has taken.
+	Worker string
+	Spend  sprints.Spend
+	Latest transcript.Entry
+}
+
+// Progress tells of one of the state's running calls.
+func (f *Feed) Progress(id sprints.CallID) Progress {
+	state, told := f.journal.State(), job.ReadProgress(f.CallFolder(id))
+	progress := Progress{Worker: told.Worker, Latest: told.Latest}
+	if at := slices.IndexFunc(state.Running, func(call sprints.Call) bool { return call.ID == id }); at >= 0 {
+		for _, usage := range told.Spent {
+			progress.Spend = progress.Spend.Add(sprints.Reply{Usage: state.Config.Priced(state.Running[at].CallStarted, usage)})
+		}
+	}
+	return progress
 }
 
 // Redactor returns what takes the sprint's secrets out of a text. Transcripts

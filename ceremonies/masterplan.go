@@ -90,6 +90,7 @@ func openPlan(ctx context.Context, repo *gitops.Repository, last Plan, opts RunO
 	if err != nil {
 		return err
 	}
+	defer d.leave()
 	d.watcher = opts.Watcher
 	_, err = d.drive(ctx, d.queue.Sync)
 	return err
@@ -99,7 +100,7 @@ func openPlan(ctx context.Context, repo *gitops.Repository, last Plan, opts RunO
 func (d *driver) writeRoadmap(ctx context.Context) error {
 	state := d.journal.State()
 	if state.Roadmap != nil {
-		return cmp.Or(d.pool.Remove(ctx), errArrived)
+		return cmp.Or(d.dismantle(ctx), errArrived)
 	}
 	lacks := func(answer team.Report) string { _, lack := sizedFeatures(answer.Text, state.Features); return lack }
 	answer, err := d.team.Ask(ctx, team.Question{Seat: sprints.Seat{Role: sprints.MasterPlanner}, Task: templates.MasterPlan, Lacks: lacks})

@@ -30,6 +30,9 @@ func Measure(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts M
 		if err != nil {
 			return err
 		}
+		if len(state.Running) > 0 {
+			return sprints.Refusal(fmt.Sprintf("call %s still runs on the fleet: `scrum resume` collects it", state.Running[0].ID))
+		}
 		if err := d.journal.Record(ctx, sprints.Measuring{}); err != nil {
 			return err
 		}

@@ -65,8 +65,18 @@ func Resume(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts Re
 			return j.State(), err
 		}
 	}
-	d, err := recoverDriver(ctx, repo, j)
+	d, err := nextDriver(ctx, repo, j, opts.Watcher)
 	if err != nil {
+		return j.State(), err
+	}
+	defer d.leave()
+	if !j.State().Closed() {
+		// A signal stops the sprint as soon as it is driven.
+		if err := d.ready(working); err != nil && working.Err() == nil {
+			return j.State(), err
+		}
+	}
+	if err := d.team.Recover(ctx, d.stillRunning); err != nil {
 		return j.State(), err
 	}
 	d.watcher, d.planOnly, d.preview, d.course = opts.Watcher, opts.PlanOnly, opts.preview, opts.course
@@ -75,7 +85,11 @@ func Resume(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts Re
 		defer d.handOver(ctx)
 		return j.State(), d.conclude(ctx, nil)
 	}
-	if err := j.Record(ctx, sprints.Resumed{Reason: d.secrets.Redact(templates.Line(opts.Reason))}); err != nil {
+	resumed := sprints.Resumed{Reason: d.secrets.Redact(templates.Line(opts.Reason))}
+	for _, call := range j.State().Running {
+		resumed.Running = append(resumed.Running, call.ID)
+	}
+	if err := j.Record(ctx, resumed); err != nil {
 		return j.State(), err
 	}
 	d.tellOfAbsentWork(ctx)
@@ -139,30 +153,36 @@ func reconfigure(ctx context.Context, repo *gitops.Repository, j *journal.Journa
 	return j.Record(ctx, sprints.Reconfigured{Settings: settings})
 }
 
-// recoverDriver makes a driver, and records what the last one's calls came to.
-func recoverDriver(ctx context.Context, repo *gitops.Repository, j *journal.Journal) (*driver, error) {
+// nextDriver makes the driver of a sprint that has had one before.
+func nextDriver(ctx context.Context, repo *gitops.Repository, j *journal.Journal, watcher Watcher) (*driver, error) {
 	state := j.State()
-	shop, err := newWorkshop(ctx, repo, state.ID, state.Config)
+	shop, err := newWorkshop(ctx, repo, state.ID, state.Config, watcher)
 	if err != nil {
 		return nil, err
 	}
-	d, err := newDriver(repo, j, shop)
-	if err != nil {
-		return nil, err
-	}
-	return d, d.team.Recover(context.WithoutCancel(ctx))
+	return newDriver(repo, j, shop)
 }
 
-// withDriver does something that needs a sprint's lock, and starts no job.
+// withDriver does something that needs a sprint's lock, once the last driver's
+// calls are recorded. Those that still run on a fleet are left to, unless the sprint is over.
 func withDriver(ctx context.Context, repo *gitops.Repository, id sprints.ID, do func(*driver) error) error {
 	j, release, err := takeOver(ctx, repo, id)
 	if err != nil {
 		return err
 	}
 	defer release()
-	d, err := recoverDriver(ctx, repo, j)
+	d, err := nextDriver(ctx, repo, j, Watcher{})
 	if err != nil {
 		return err
+	}
+	defer d.leave()
+	if err := d.team.Recover(context.WithoutCancel(ctx), d.stillRunning); err != nil {
+		return err
+	}
+	if j.State().Finished() {
+		if err := d.team.Dismiss(ctx); err != nil {
+			return err
+		}
 	}
 	return do(d)
 }

@@ -98,6 +98,7 @@ func withNew(ctx context.Context, repo *gitops.Repository, opts RunOptions, do f
 		}
 		return sprints.State{}, err
 	}
+	defer d.leave()
 	d.watcher, d.planOnly, d.newBacklog = opts.Watcher, opts.PlanOnly, backlog != nil
 	d.attach(hub, opts.Pull)
 	return do(d)
@@ -178,7 +179,7 @@ func open(ctx context.Context, repo *gitops.Repository, charter sprints.Charter,
 	if err := os.RemoveAll(logFolder(repo, charter.ID)); err != nil {
 		return nil, err
 	}
-	shop, err := newWorkshop(ctx, repo, charter.ID, charter.Config)
+	shop, err := newWorkshop(ctx, repo, charter.ID, charter.Config, opts.Watcher)
 	if err != nil {
 		return nil, errors.Join(err, journal.Discard(repo, charter.ID))
 	}
@@ -186,15 +187,18 @@ func open(ctx context.Context, repo *gitops.Repository, charter sprints.Charter,
 	j.Observe = opts.Watcher.Event
 
 	var facts []sprints.Fact
-	err = gitops.DespitePrune(func() (err error) {
-		facts, err = checkBase(ctx, repo, shop.runner, charter, opts)
-		return err
-	})
+	if err = shop.ready(ctx); err == nil {
+		err = gitops.DespitePrune(func() (err error) {
+			facts, err = checkBase(ctx, repo, shop.runner, charter, opts)
+			return err
+		})
+	}
 	if err == nil {
 		err = j.Record(ctx, append(facts, first...)...)
 	}
 	if err != nil {
-		return nil, errors.Join(err, shop.pool.Remove(context.WithoutCancel(ctx)), journal.Discard(repo, charter.ID))
+		defer shop.leave()
+		return nil, errors.Join(err, shop.dismantle(context.WithoutCancel(ctx)), journal.Discard(repo, charter.ID))
 	}
 	return newDriver(repo, j, shop)
 }

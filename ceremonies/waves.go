@@ -13,6 +13,10 @@ func (d *driver) runWaves(ctx context.Context) error {
 	if err := d.schedule(ctx, startable, d.runLane); err != nil {
 		return err
 	}
+	// Money that a call of the last driver has reserved may come free.
+	if err := d.awaitAdopted(); err != nil {
+		return err
+	}
 	// With no lane active, only money keeps a runnable story from starting.
 	state := d.journal.State()
 	if state.Halt == nil && slices.ContainsFunc(state.Stories, state.Runnable) && len(state.Dispatch(nil)) == 0 {
@@ -29,6 +33,9 @@ func startable(state sprints.State, active []sprints.StoryID) []sprints.StoryID 
 }
 
 func (d *driver) runLane(ctx context.Context, id sprints.StoryID) error {
+	if err := d.team.Await(id); err != nil {
+		return err
+	}
 	if d.journal.State().Story(id).Step() == sprints.StepDesign {
 		return d.designLate(ctx, id)
 	}

@@ -50,7 +50,7 @@ func (f Fleet) On() bool { return f.Address != "" }
 
 // QueueOf returns the task queue of a role's calls.
 func (f Fleet) QueueOf(role Role) string {
-	if role.OnPanel() {
+	if role.OnPanel() || role == LeanPanel {
 		return cmp.Or(f.Queues[string(role)], f.Queues[PanelWork], f.Queue)
 	}
 	return cmp.Or(f.Queues[string(role)], f.Queue)

@@ -21,7 +21,7 @@ type Runner interface {
 	// Collect returns what became of a call that an earlier driver started
 	// and never recorded: its whole result if it finished, and otherwise an
 	// interrupted one with the work and the usage that could be saved. It
-	// can be repeated, and comes before any other job of a new driver.
+	// can be repeated, and but for a Fleet's comes before any other job of a new driver.
 	Collect(ctx context.Context, id sprints.CallID) (sprints.CallResult, error)
 
 	// Check runs checks in order until one fails, in a worktree that no agent
@@ -49,6 +49,12 @@ type Call struct {
 	// Draft is an earlier result's Draft, whose changes are put back into the
 	// worktree, uncommitted.
 	Draft sprints.Hash
+
+	// Trunk is the sprint's branch, which stands at Tip, and Cited are other
+	// commits that the prompt may name. A runner in another clone brings them there.
+	Trunk string
+	Tip   sprints.Hash
+	Cited []sprints.Hash
 
 	// Resume is a conversation to carry on, where that is possible.
 	Resume *Resume

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -82,8 +83,8 @@ func queuesFault(queues map[string]string) *fault {
 }
 
 func queueFault(key, queue string) *fault {
-	if !isPlainWord(queue) {
-		return faultAt(key, `is %.60q: name a task queue with one word of letters, digits, "-" and "_"`, queue)
+	if !isPlainWord(queue) || len(queue) != utf8.RuneCountInString(queue) {
+		return faultAt(key, `is %.60q: name a task queue with one word of ASCII letters, digits, "-" and "_"`, queue)
 	}
 	return nil
 }

@@ -47,6 +47,9 @@ type Report struct {
 // ErrOvertaken where the user took the story away, or the agent has asked a question.
 func (t *Team) Ask(ctx context.Context, q Question) (Report, error) {
 	assignment := t.journal.State().Assignment(q.Seat)
+	if err := t.Await(q.Seat.Story); err != nil {
+		return Report{}, err
+	}
 	for {
 		state := t.journal.State()
 		thread := readThread(state.Thread(q.Seat))

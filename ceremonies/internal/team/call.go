@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/scrum-cli/scrum/ceremonies/job"
@@ -154,6 +155,10 @@ func (t *Team) finish(ctx context.Context, call sprints.CallStarted, result spri
 	return t.journal.Decide(ctx, func(state sprints.State) ([]sprints.Fact, error) {
 		result, streak := result, state.Limits[call.Agent].Streak
 		result.Usage = state.Config.Priced(call, result.Usage)
+		result.Lost = slices.Clone(result.Lost)
+		for i, usage := range result.Lost {
+			result.Lost[i] = state.Config.Priced(call, usage)
+		}
 		hopeless := ""
 		switch result.Outcome {
 		case sprints.LoginFailed:

@@ -3,6 +3,7 @@ package team
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/job"
@@ -24,6 +25,7 @@ type brief struct {
 func (t *Team) prepare(ctx context.Context, state sprints.State, q Question, th thread, lack string) (b brief, err error) {
 	b.Call = job.Call{Sprint: state.ID, Story: q.Seat.Story, Role: q.Seat.Role, Commit: state.Tip, Nudge: len(th.replies) > 0}
 	story := state.Story(q.Seat.Story)
+	b.Trunk, b.Tip, b.Cited = state.Branch, state.Tip, cited(state, story)
 	if story != nil && story.Released() {
 		t.place(ctx, &b.Call, state, story)
 	}
@@ -47,6 +49,26 @@ func (t *Team) prepare(ctx context.Context, state sprints.State, q Question, th 
 		b.Resume.Prompt, err = t.papers.Templates.Answered(prompt)
 	}
 	return b, err
+}
+
+// cited lists the commits, off the sprint's branch, that a prompt about a story
+// may name, or with no story one about the sprint. All have passed the search for secrets.
+func cited(state sprints.State, story *sprints.Story) (commits []sprints.Hash) {
+	stories := state.Delivered()
+	if story != nil {
+		stories = []*sprints.Story{story}
+	}
+	for _, story := range stories {
+		commits = append(commits, story.Incoming)
+		for _, round := range story.Rounds {
+			if claim := round.Claim; claim != nil && len(round.Reviews) > 0 {
+				commits = append(commits, claim.Base, claim.Commit)
+			} else if claim != nil {
+				commits = append(commits, claim.Base)
+			}
+		}
+	}
+	return slices.DeleteFunc(commits, func(commit sprints.Hash) bool { return commit == "" })
 }
 
 // place puts a call on its story's work.

@@ -5,7 +5,6 @@ package team
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/papers"
@@ -26,25 +25,13 @@ type Team struct {
 
 	slots chan struct{}
 	clock clock
+	// adopted is set before any job starts.
+	adopted []*adoption
 }
 
 // New returns the team of an open sprint.
 func New(repo *gitops.Repository, j *journal.Journal, p *papers.Papers, runner job.Runner) *Team {
 	return &Team{repo: repo, journal: j, papers: p, runner: runner, slots: make(chan struct{}, j.State().Config.MaxJobs)}
-}
-
-// Recover records what became of the calls that a dead driver left running.
-func (t *Team) Recover(ctx context.Context) error {
-	for _, call := range t.journal.State().Running {
-		result, err := t.runner.Collect(ctx, call.ID)
-		if err != nil {
-			return fmt.Errorf("collect call %s: %w", call.ID, err)
-		}
-		if err := t.finish(ctx, call.CallStarted, result); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func (t *Team) takeSlot(ctx context.Context) error {

@@ -1,0 +1,63 @@
+package job
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"path/filepath"
+
+	"github.com/scrum-cli/scrum/agents/transcript"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// Fleet is a Runner whose jobs are done on other machines, and go on when the
+// driver dies. Its Collect waits for a call that still runs, beside other jobs,
+// and stops that call when ctx ends.
+type Fleet interface {
+	Runner
+	// Ready says why no job could be done now, with the fix.
+	Ready(ctx context.Context) error
+	// Running reports whether Collect would have to wait for a call.
+	Running(ctx context.Context, id sprints.CallID) (bool, error)
+	// Remove clears away what carried the sprint's jobs. It can be repeated. No call may be running.
+	Remove(ctx context.Context) error
+	// Close ends the checks that an earlier driver left and this one never asked for.
+	Close()
+}
+
+// Site is the sprint that a Fleet works for.
+type Site struct {
+	Repo   *gitops.Repository
+	Sprint sprints.ID
+	Config sprints.Config
+	// Folder is the fleet's own, and exists from its first job until Remove.
+	// Logs gets a subfolder for each call and each run of checks.
+	Folder, Logs string
+	// Saved is the prefix of the refs that hold agents' work.
+	Saved gitops.Ref
+	// Local collects the calls that the fleet was never given.
+	Local Runner
+	// Note is told of a wait that the user may want to end.
+	Note func(string)
+}
+
+// ProgressFile, in a call's log folder, holds the Progress of a call on a fleet.
+const ProgressFile = "progress.json"
+
+// Progress is what a call's last heartbeat said.
+type Progress struct {
+	Worker string `json:"worker"`
+	// Spent has an entry for each attempt whose agent has started.
+	Spent map[string]sprints.Usage `json:"spent,omitempty"`
+	// Latest is the last thing that the agent said or did.
+	Latest transcript.Entry `json:"latest,omitzero"`
+}
+
+// ReadProgress returns the zero value for a call that no worker has told of.
+func ReadProgress(folder string) (progress Progress) {
+	if data, err := os.ReadFile(filepath.Join(folder, ProgressFile)); err == nil {
+		_ = json.Unmarshal(data, &progress) // The next heartbeat replaces a file that a crash tore.
+	}
+	return progress
+}
