@@ -55,13 +55,22 @@ linters:
             - {pkg: net, desc: the rules do no I/O}
         processes:
           # The user's editor is no job, and needs the terminal.
-          files: ["$all", "!$test", "!**/cli/edit.go", "!**/gitops/**", "!**/agents/process/**", "!**/agents/sandbox/**", "!**/agents/agenttest/**"]
+          files: ["$all", "!$test", "!**/cli/edit.go", "!**/gitops/**", "!**/agents/process/**", "!**/agents/sandbox/**", "!**/agents/agenttest/**", "!**/fleet/fleettest/**"]
           deny:
             - {pkg: os/exec, desc: start git through gitops and anything else through agents/process}
         go-git:
           files: ["$all", "!**/gitops/**"]
           deny:
             - {pkg: github.com/go-git, desc: no go-git type leaves gitops}
+        temporal:
+          files: ["$all", "!**/ceremonies/fleet/**"]
+          deny:
+            - {pkg: go.temporal.io, desc: no Temporal type leaves ceremonies/fleet}
+            - {pkg: google.golang.org/grpc, desc: no Temporal type leaves ceremonies/fleet}
+        fleet:
+          files: ["$all", "!**/ceremonies/fleet/**", "!**/cmd/scrum-fleet/**"]
+          deny:
+            - {pkg: github.com/scrum-cli/scrum/ceremonies/fleet, desc: scrum does not link Temporal's SDK}
   exclusions:
     presets: [std-error-handling]
 

@@ -1,0 +1,196 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/temporal"
+
+	"github.com/scrum-cli/scrum/agents"
+	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// maxFailure bounds the text of an attempt's error, in bytes.
+const maxFailure = 4 << 10
+
+// attempt is one worker's go at a job.
+type attempt struct {
+	Ticket ticket `json:"ticket"`
+	Name   string `json:"name"`
+
+	// The rest is set once the order has been read.
+	order   order
+	pool    *pool
+	secrets *secrets.Set
+}
+
+// callID names the attempt in its pool.
+func (a *attempt) callID() sprints.CallID {
+	return sprints.CallID(a.Ticket.Job.name() + "-" + a.Name)
+}
+
+func (a *attempt) callFolder() string { return filepath.Join(a.pool.Logs, string(a.callID())) }
+
+// attempt is the activity of a job.
+func (w *worker) attempt(ctx context.Context, t ticket) (receipt, error) {
+	if t.Version != w.Version {
+		err := versionError(w.Name, w.Version, t.Version)
+		w.note("%s is refused: %v", t.Job, err)
+		return receipt{}, temporal.NewApplicationError(err.Error(), "")
+	}
+	a := &attempt{Ticket: t, Name: strconv.Itoa(int(activity.GetInfo(ctx).Attempt)), secrets: w.secrets}
+	if t.Home {
+		a.Name = homeAttempt
+	}
+	wanted, stop := context.WithCancel(ctx)
+	defer stop()
+	defer context.AfterFunc(w.interrupted, stop)()
+	pulse := w.startPulse(ctx, a.Name, stop)
+
+	began := time.Now()
+	w.note("%s started, attempt %s", t.Job, a.Name)
+	got, err := w.do(wanted, a, pulse)
+	got.Spent = pulse.end(ctx, err != nil)
+	if err != nil {
+		text := a.secrets.Redact(fmt.Sprintf("on the worker %s: %v", w.Name, err))
+		w.note("%s failed %s", t.Job, text)
+		return receipt{}, temporal.NewApplicationError(strings.ToValidUTF8(text[:min(len(text), maxFailure)], ""), "")
+	}
+	w.note("%s ended after %s", t.Job, sprints.Duration(time.Since(began)))
+	return got, nil
+}
+
+func (w *worker) do(ctx context.Context, a *attempt, pulse *pulse) (receipt, error) {
+	end, err := w.turns.take(ctx, string(a.Ticket.Job))
+	if err != nil {
+		return receipt{}, err
+	}
+	defer end()
+	if err := w.settleDebtsOf(ctx, a.Ticket.Job); err != nil {
+		return receipt{}, err
+	}
+	earlier, done, err := w.prepare(ctx, a)
+	if err != nil {
+		return receipt{}, err
+	}
+	defer done()
+	// An earlier attempt finished, and only the server never heard of it.
+	if earlier.counts != "" {
+		return receipt{Attempt: earlier.counts, Parcel: earlier.commits[earlier.counts]}, nil
+	}
+
+	select {
+	case w.slots <- struct{}{}:
+		defer func() { <-w.slots }()
+	case <-ctx.Done():
+		return receipt{}, ctx.Err()
+	}
+	got := receipt{Attempt: a.Name}
+	if a.order.Call != nil {
+		got.Parcel, err = w.call(ctx, a, pulse)
+	} else {
+		got.Parcel, err = w.runChecks(ctx, a)
+	}
+	return got, err
+}
+
+var errNoOrder = errors.New("it has no such job")
+
+// prepare fetches and reads an attempt's order, and returns what other attempts have pushed.
+func (w *worker) prepare(ctx context.Context, a *attempt) (earlier delivery, done func(), err error) {
+	id := a.Ticket.Job
+	commits, err := w.post.fetch(ctx, id)
+	if err != nil {
+		return earlier, nil, err
+	}
+	if commits[orderName] != a.Ticket.Order || a.Ticket.Order == "" {
+		return earlier, nil, fmt.Errorf("its remote %s is not the driver's, as %w: start it in a clone of this repository, and give each repository a task queue of its own",
+			w.Config.Fleet.Remote, errNoOrder)
+	}
+	if err := w.post.open(ctx, a.Ticket.Order, &a.order); err != nil {
+		return earlier, nil, err
+	}
+	if (a.order.Call == nil) == (a.order.Check == nil) {
+		return earlier, nil, fmt.Errorf("%s orders neither a call nor a check", id.ref(orderName))
+	}
+	known, err := knownSecrets(ctx, w.Repo, a.order.Config)
+	if err != nil {
+		return earlier, nil, err
+	}
+	if earlier, err = w.post.delivery(ctx, commits); err != nil {
+		return earlier, nil, err
+	}
+	a.secrets = known
+	a.pool, done, err = w.usePool(poolFile{Place: id.place(), Config: a.order.Config})
+	return earlier, done, err
+}
+
+func (w *worker) runChecks(ctx context.Context, a *attempt) (gitops.Hash, error) {
+	result, err := secrets.Guard(a.pool, a.secrets).Check(ctx, *a.order.Check)
+	if err != nil {
+		return "", err
+	}
+	return w.sendCheck(ctx, a, result)
+}
+
+func (w *worker) call(ctx context.Context, a *attempt, pulse *pulse) (gitops.Hash, error) {
+	c := *a.order.Call
+	c.ID = a.callID()
+	if c.Resume != nil {
+		resume := *c.Resume
+		var home string
+		home, resume.Worktree = splitWorktree(resume.Worktree)
+		if c.Resume = &resume; home != w.Name {
+			c.Resume = nil
+		}
+	}
+	if err := w.checkAgent(ctx, c.Agent); err != nil {
+		return "", err
+	}
+	if err := w.placeTrunk(ctx, a.pool, c.Trunk, c.Tip); err != nil {
+		return "", err
+	}
+	if c.Branch != "" {
+		end, err := w.turns.take(ctx, string(gitops.BranchRef(c.Branch)))
+		if err != nil {
+			return "", err
+		}
+		defer end()
+	}
+
+	if err := writeJSON(w.debtPath(a), a); err != nil {
+		return "", err
+	}
+	story := newNarration(a)
+	pulse.follow(a, story)
+	result, err := secrets.Guard(a.pool, a.secrets).Call(ctx, c)
+	if err != nil {
+		return "", err
+	}
+	pulse.settle(result.Usage)
+	commit, err := w.sendCall(ctx, a, result, story.all())
+	if err != nil {
+		return "", err
+	}
+	return commit, os.Remove(w.debtPath(a))
+}
+
+// checkAgent is what a driver makes sure of before a sprint on its own machine.
+func (w *worker) checkAgent(ctx context.Context, agent sprints.Agent) error {
+	name := cmp.Or(append([]string{string(agent.CLI)}, slices.Concat(agent.Command, agent.ACP)...)...)
+	if err := agents.Check(name, agent, w.Repo.Root); err != nil {
+		return err
+	}
+	return agents.CheckVendor(ctx, name, agent, os.Environ())
+}

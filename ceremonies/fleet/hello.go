@@ -1,0 +1,70 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/temporal"
+)
+
+// helloInterval is how long a job may be queued before a worker is looked for, and how long the answer holds.
+const helloInterval = 3 * time.Second
+
+// desertedError means that no worker serves a queue.
+type desertedError struct{ queue, address string }
+
+func (e desertedError) Error() string {
+	return fmt.Sprintf("no worker serves the task queue %s at %s: start one with `scrum-fleet worker --queue %[1]s`, in a clone of this repository", e.queue, e.address)
+}
+
+func versionError(worker, theirs, drivers string) error {
+	return fmt.Errorf("the worker %s is scrum-fleet %s, and the driver is %s: install the same version on both", worker, theirs, drivers)
+}
+
+// greet asks any worker of a queue for its version. The server's list of
+// pollers would not do: it keeps dead workers for minutes, and drops busy ones.
+func (r *Runner) greet(ctx context.Context, server client.Client, queue string, patience time.Duration) error {
+	ctx, cancel := context.WithTimeout(ctx, patience+rpcTimeout)
+	defer cancel()
+	var answer hello
+	handle, err := server.ExecuteActivity(ctx, client.StartActivityOptions{
+		ID: unique("hello"), TaskQueue: helloQueue(queue), ScheduleToCloseTimeout: patience,
+		// A dead worker's last poll may still take the question.
+		StartToCloseTimeout: min(patience, helloInterval), RetryPolicy: &temporal.RetryPolicy{InitialInterval: time.Millisecond, MaximumAttempts: 5},
+	}, helloActivity)
+	if err == nil {
+		err = handle.Get(ctx, &answer)
+	}
+	switch _, unanswered := errors.AsType[*temporal.TimeoutError](err); {
+	case unanswered:
+		return desertedError{queue, r.fleet.Address}
+	case err != nil:
+		return explainServer(r.fleet, err)
+	case answer.Version != r.version:
+		return versionError(answer.Worker, answer.Version, r.version)
+	}
+	return nil
+}
+
+// answer is the last word on one queue, which all the jobs that wait there share.
+type answer struct {
+	sync.Mutex
+	at       time.Time
+	deserted bool
+}
+
+func (r *Runner) deserted(ctx context.Context, server client.Client, queue string) bool {
+	entry, _ := r.answers.LoadOrStore(queue, &answer{})
+	last := entry.(*answer)
+	last.Lock()
+	defer last.Unlock()
+	if time.Since(last.at) > helloInterval {
+		_, last.deserted = errors.AsType[desertedError](r.greet(ctx, server, queue, helloInterval))
+		last.at = time.Now()
+	}
+	return last.deserted
+}

@@ -1,0 +1,92 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/scrum-cli/scrum/agents/process"
+	"github.com/scrum-cli/scrum/agents/transcript"
+	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// maxLog is how much of one log file travels, in bytes: its start, and mostly its end.
+const maxLog = 8 << 20
+
+// sendCall pushes a call's redacted result, with the work that holds no secret.
+func (w *worker) sendCall(ctx context.Context, a *attempt, result sprints.CallResult, entries []transcript.Entry) (gitops.Hash, error) {
+	lasting, c := context.WithoutCancel(ctx), a.order.Call
+	if result.Worktree != "" {
+		result.Worktree = worktreeOn(w.Name, result.Worktree)
+	}
+	p := parcel{
+		Worker: w.Name, Call: &result, Transcript: entries, Kept: map[string]gitops.Hash{},
+		Logs: a.callFolder(), Saved: a.pool.Saved + gitops.Ref("/"+a.callID()+"/"),
+	}
+	saved, err := w.Repo.Refs(lasting, string(p.Saved))
+	if err != nil {
+		return "", err
+	}
+	for ref, commit := range saved {
+		p.Kept[strings.TrimPrefix(string(ref), string(p.Saved))] = commit
+	}
+	// A branch that was in the call's way is this clone's own.
+	delete(p.Kept, "earlier-branch")
+	s := screen{w.Repo, a.secrets, a.order.Config.Secrets.Allow, []gitops.Hash{a.Ticket.Order}}
+	if err := s.withhold(lasting, c.Commit, &p); err != nil {
+		return "", err
+	}
+	return w.send(ctx, a, p)
+}
+
+func (w *worker) sendCheck(ctx context.Context, a *attempt, result job.CheckResult) (gitops.Hash, error) {
+	p := parcel{Worker: w.Name, Check: &result}
+	for _, check := range result.Checks {
+		// Each check has a folder in that of the run.
+		if check.Log != "" {
+			p.Logs = filepath.Dir(filepath.Dir(check.Log))
+		}
+	}
+	return w.send(ctx, a, p)
+}
+
+func (w *worker) send(ctx context.Context, a *attempt, p parcel) (gitops.Hash, error) {
+	logs, err := a.packLogs(p.Logs)
+	if err != nil {
+		return "", err
+	}
+	ref := a.Ticket.Job.ref(a.Name)
+	commit, err := w.post.seal(context.WithoutCancel(ctx), ref, p, logs, append(slices.Collect(maps.Values(p.Kept)), a.Ticket.Order)...)
+	if err != nil {
+		return "", err
+	}
+	return commit, w.post.send(ctx, ref, commit)
+}
+
+// packLogs returns the redacted output of a job's processes. The agent's own
+// stdout stays here, since a secret may be spread over its events.
+func (a *attempt) packLogs(folder string) (logs []gitops.Edit, err error) {
+	if folder == "" {
+		return nil, nil
+	}
+	err = fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || !isOutput(entry) || name == process.StdoutPath("") {
+			return err
+		}
+		text, err := process.Excerpt(filepath.Join(folder, name), maxLog)
+		logs = append(logs, gitops.Edit{Path: path.Join(logsFolder, name), Content: []byte(a.secrets.Redact(text))})
+		return err
+	})
+	if errors.Is(err, fs.ErrNotExist) {
+		return logs, nil
+	}
+	return logs, err
+}

@@ -1,0 +1,54 @@
+package fleet
+
+import (
+	"context"
+	"time"
+)
+
+// retryPause is the time between two tries at something that does not answer.
+const retryPause = time.Second
+
+// outage times how long something has been away, and says so once.
+type outage struct {
+	limit time.Duration
+	note  func(string)
+	since time.Time
+}
+
+// outlasts reports whether the wait is over.
+func (o *outage) outlasts(what string) bool {
+	if o.since.IsZero() {
+		o.since = time.Now()
+		o.note("Waiting up to " + o.limit.String() + " for " + what + ".")
+	}
+	return time.Since(o.since) >= o.limit
+}
+
+func (o *outage) end() { o.since = time.Time{} }
+
+// retry tries until the error is one that would not pass, the wait is over, or ctx has ended.
+func (o outage) retry(ctx context.Context, what string, passes func(error) bool, try func() error) error {
+	for {
+		err := try()
+		if err == nil || !passes(err) || ctx.Err() != nil || o.outlasts(what) {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(retryPause):
+		}
+	}
+}
+
+// withGrace returns a context that ends some time after ctx does, for saving what a job came to.
+func withGrace(ctx context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
+	graced, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	forget := context.AfterFunc(ctx, func() {
+		select {
+		case <-graced.Done():
+		case <-time.After(grace):
+			cancel()
+		}
+	})
+	return graced, func() { forget(); cancel() }
+}

@@ -1,0 +1,155 @@
+package fleet
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/local"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// sweepInterval is the time between two looks for sprints that have closed.
+const sweepInterval = time.Minute
+
+// pool is a worker's worktrees for one sprint, under one version of its settings.
+type pool struct {
+	*local.Runner
+	poolFile
+	// users counts the attempts that have it, under the worker's mutex.
+	users int
+}
+
+// poolFile is what it takes to open a pool again.
+type poolFile struct {
+	Place  string         `json:"place"`
+	Config sprints.Config `json:"config"`
+}
+
+func (f poolFile) id() sprints.ID {
+	content, _ := json.Marshal(f) // It came from JSON.
+	sum := sha256.Sum256(content)
+	return sprints.ID(fmt.Sprintf("%s-%x", gitops.RefSafe(f.Place), sum[:3]))
+}
+
+func (w *worker) path(names ...string) string {
+	return filepath.Join(append([]string{journal.Folder(w.Repo, workerPlace)}, names...)...)
+}
+
+func (w *worker) poolPath(id sprints.ID) string { return w.path("pools", string(id)+".json") }
+
+func (w *worker) reopenPools() error {
+	for _, path := range jsonFiles(w.path("pools")) {
+		var file poolFile
+		if err := readJSON(path, &file); err != nil {
+			return err
+		}
+		// Its name stands, though another version would give those settings another.
+		if _, err := w.openPool(sprints.ID(strings.TrimSuffix(filepath.Base(path), ".json")), file); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *worker) openPool(id sprints.ID, file poolFile) (*pool, error) {
+	// A sprint can ask for the sandbox, and can neither turn it off nor widen it.
+	config := file.Config
+	config.MaxJobs, config.Workspace.Writable = w.Jobs, w.Config.Workspace.Writable
+	if config.Sandbox != sprints.SandboxOn {
+		config.Sandbox = w.Config.Sandbox
+	}
+	runner, err := local.New(local.Options{Repo: w.Repo, Sprint: id, Config: config, Logs: w.path("logs", string(id)), Saved: journal.Ref(workerPlace, string(id), "saved")})
+	if err != nil {
+		return nil, err
+	}
+	w.pools[id] = &pool{Runner: runner, poolFile: file}
+	return w.pools[id], nil
+}
+
+// usePool returns a job's pool, which no sweep removes until done is called.
+func (w *worker) usePool(file poolFile) (p *pool, done func(), err error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	id := file.id()
+	if p = w.pools[id]; p == nil {
+		if err := writeJSON(w.poolPath(id), file); err != nil {
+			return nil, nil, err
+		}
+		if p, err = w.openPool(id, file); err != nil {
+			return nil, nil, err
+		}
+	}
+	p.users++
+	return p, func() {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		p.users--
+	}, nil
+}
+
+// sweep sends what is owed, and removes the pools of sprints whose refs the remote no longer has.
+func (w *worker) sweep(ctx context.Context) {
+	w.settleDebts(ctx)
+	if err := w.removeClosedPools(ctx); err != nil && ctx.Err() == nil {
+		w.note("The worktrees of closed sprints stay for now: %v", err)
+	}
+}
+
+func (w *worker) removeClosedPools(ctx context.Context) error {
+	// A pool is younger than its first order, so the listing below has the refs of all these.
+	w.mu.Lock()
+	idle := slices.DeleteFunc(slices.Collect(maps.Values(w.pools)), func(p *pool) bool { return p.users > 0 })
+	w.mu.Unlock()
+	if len(idle) == 0 {
+		return nil
+	}
+	remote, err := w.Repo.Remote(ctx, w.Config.Fleet.Remote)
+	if err != nil {
+		return err
+	}
+	refs, err := remote.Refs(ctx, refRoot)
+	if err != nil {
+		return err
+	}
+	open := map[string]bool{}
+	for ref := range refs {
+		place, _, _ := strings.Cut(strings.TrimPrefix(string(ref), refRoot), "/")
+		open[place] = true
+	}
+	for _, p := range idle {
+		if !open[p.Place] {
+			err = errors.Join(err, w.removePool(ctx, p))
+		}
+	}
+	return err
+}
+
+func (w *worker) removePool(ctx context.Context, p *pool) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if p.users > 0 {
+		return nil
+	}
+	if err := p.Remove(ctx); err != nil {
+		return err
+	}
+	if err := w.dropTrunks(ctx, p); err != nil {
+		return err
+	}
+	if err := w.post.forget(ctx, placeRefs(p.Place), string(journal.Ref(workerPlace, string(p.Sprint), ""))); err != nil {
+		return err
+	}
+	delete(w.pools, p.Sprint)
+	return errors.Join(os.RemoveAll(p.Logs), os.Remove(w.poolPath(p.Sprint)))
+}

@@ -1,0 +1,106 @@
+package fleet
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"time"
+
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+const (
+	// contentFile holds an order or a parcel in its commit.
+	contentFile = "job.json"
+	// transferGrace is how long a stopped job's work may take to travel.
+	transferGrace = 30 * time.Second
+)
+
+// post carries orders and parcels through the git remote.
+type post struct {
+	repo  *gitops.Repository
+	fleet sprints.Fleet
+	note  func(string)
+}
+
+// check says why the remote would take no push.
+func (p post) check(ctx context.Context) error {
+	remote, err := p.repo.Remote(ctx, p.fleet.Remote)
+	if err != nil {
+		return err
+	}
+	remote.Timeout = firstContact
+	return remote.CheckPush(ctx)
+}
+
+// seal makes the commit that carries some content, files and commits.
+func (p post) seal(ctx context.Context, ref gitops.Ref, content any, files []gitops.Edit, commits ...gitops.Hash) (gitops.Hash, error) {
+	data, err := json.Marshal(content)
+	if err != nil {
+		return "", err
+	}
+	return p.repo.Parcel(ctx, "Carry "+string(ref), append(files, gitops.Edit{Path: contentFile, Content: data}), commits...)
+}
+
+func (p post) open(ctx context.Context, commit gitops.Hash, content any) error {
+	data, err := fs.ReadFile(p.repo.Files(ctx, commit), contentFile)
+	if err == nil {
+		err = json.Unmarshal(data, content)
+	}
+	if err != nil {
+		return fmt.Errorf("read %s in %s: %w", contentFile, commit.Short(), err)
+	}
+	return nil
+}
+
+func (p post) send(ctx context.Context, ref gitops.Ref, commit gitops.Hash) error {
+	return p.exchange(ctx, func(ctx context.Context, remote *gitops.Remote) error {
+		return remote.Push(ctx, gitops.PushOptions{Refs: map[gitops.Ref]gitops.Hash{ref: commit}, SkipHook: true})
+	})
+}
+
+// fetch brings all that the remote has of a job, and returns those commits by their refs' last names.
+func (p post) fetch(ctx context.Context, id jobID) (commits map[string]gitops.Hash, err error) {
+	err = p.exchange(ctx, func(ctx context.Context, remote *gitops.Remote) error {
+		if err := remote.Fetch(ctx, gitops.Refspec{From: string(id.ref("*")), To: id.ref("*")}); err != nil {
+			return err
+		}
+		refs, err := p.repo.Refs(ctx, string(id.ref("")))
+		commits = map[string]gitops.Hash{}
+		for ref, commit := range refs {
+			commits[path.Base(string(ref))] = commit
+		}
+		return err
+	})
+	return commits, err
+}
+
+// exchange waits for a remote that is away, until ctx ends. What is under way then has a little longer.
+func (p post) exchange(ctx context.Context, do func(context.Context, *gitops.Remote) error) error {
+	graced, cancel := withGrace(ctx, transferGrace)
+	defer cancel()
+	remote, err := p.repo.Remote(graced, p.fleet.Remote)
+	if err != nil {
+		return err
+	}
+	unreachable := func(err error) bool { return errors.Is(err, gitops.ErrUnreachable) }
+	wait := outage{limit: time.Duration(p.fleet.Wait), note: p.note}
+	return wait.retry(ctx, "the remote "+remote.Name, unreachable, func() error { return do(graced, remote) })
+}
+
+// forget deletes this clone's refs under the prefixes.
+func (p post) forget(ctx context.Context, prefixes ...string) error {
+	refs, err := p.repo.Refs(ctx, prefixes...)
+	if err != nil {
+		return err
+	}
+	var deletions []gitops.RefUpdate
+	for ref := range refs {
+		deletions = append(deletions, gitops.RefUpdate{Ref: ref, Force: true})
+	}
+	return p.repo.UpdateRefs(ctx, deletions...)
+}

@@ -1,0 +1,132 @@
+// Package fleet does jobs on other machines. Temporal hands each job to a
+// worker as a standalone activity, and git carries all that is large: the
+// driver pushes an order, and each attempt pushes a parcel to a ref of its own.
+//
+//	refs/scrum-fleet/<place>/<job>/order
+//	refs/scrum-fleet/<place>/<job>/<attempt>
+//
+// A place is one sprint in one clone. The names of places and jobs end in
+// random letters, so none is ever used twice.
+package fleet
+
+import (
+	"crypto/rand"
+	"path"
+	"regexp"
+	"strings"
+
+	"github.com/scrum-cli/scrum/agents/transcript"
+	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+const (
+	jobActivity   = "scrum-job"
+	helloActivity = "scrum-hello"
+
+	refRoot   = "refs/scrum-fleet/"
+	orderName = "order"
+	// homeAttempt names the attempt on the worker that holds a call's conversation. The others are numbered.
+	homeAttempt = "home"
+)
+
+// helloQueue is polled by all of a queue's workers, even by those too busy to poll the queue itself.
+func helloQueue(queue string) string { return queue + "/hello" }
+
+// homeQueue is polled by one worker alone.
+func homeQueue(queue, worker string) string { return queue + "@" + worker }
+
+// unplain is what cannot be in both a ref and an activity's id, which travels in a header.
+var unplain = regexp.MustCompile(`[^\w-]+`)
+
+// unique makes a name that no other clone or driver will.
+func unique(name string) string {
+	name = unplain.ReplaceAllString(name, "-")
+	return name[:min(len(name), 80)] + "-" + strings.ToLower(rand.Text()[:10])
+}
+
+// jobID is "<place>/<job>". It is the id of the job's activity too.
+type jobID string
+
+func (id jobID) place() string { return path.Dir(string(id)) }
+func (id jobID) name() string  { return path.Base(string(id)) }
+
+func (id jobID) ref(name string) gitops.Ref { return gitops.Ref(refRoot + string(id) + "/" + name) }
+
+func placeRefs(place string) string { return refRoot + place + "/" }
+
+// ticket is the input of a job's activity.
+type ticket struct {
+	Version string      `json:"version"`
+	Job     jobID       `json:"job"`
+	Order   gitops.Hash `json:"order"`
+	Home    bool        `json:"home,omitempty"`
+}
+
+// beat is a heartbeat. Its Spent includes what the attempts before it last told.
+type beat struct {
+	job.Progress
+	Attempt string `json:"attempt"`
+	// Entries are the newest of the transcript, and From is the index of the first.
+	Entries []transcript.Entry `json:"entries,omitempty"`
+	From    int                `json:"from,omitempty"`
+}
+
+// receipt is the result of a job's activity: the one parcel that counts.
+type receipt struct {
+	Attempt string                   `json:"attempt"`
+	Parcel  gitops.Hash              `json:"parcel"`
+	Spent   map[string]sprints.Usage `json:"spent,omitempty"`
+}
+
+// hello is a worker's answer to the question whether any is there.
+type hello struct {
+	Worker  string `json:"worker"`
+	Version string `json:"version"`
+}
+
+// order is a job as git carries it. It has one of Call and Check.
+type order struct {
+	Call  *job.Call  `json:"call,omitempty"`
+	Check *job.Check `json:"check,omitempty"`
+	// Config has only the settings that a pool reads.
+	Config sprints.Config `json:"config"`
+}
+
+func poolSettings(c sprints.Config) sprints.Config {
+	return sprints.Config{
+		Workspace: sprints.Workspace{Copy: c.Workspace.Copy, Setup: c.Workspace.Setup, Keep: c.Workspace.Keep},
+		Timeouts:  c.Timeouts, Proof: sprints.ProofConfig{JUnit: c.Proof.JUnit}, Secrets: c.Secrets, Sandbox: c.Sandbox,
+	}
+}
+
+// parcel is what an attempt came to. Its commit also holds the job's log files, under logsFolder.
+type parcel struct {
+	Worker     string              `json:"worker"`
+	Call       *sprints.CallResult `json:"call,omitempty"`
+	Transcript []transcript.Entry  `json:"transcript,omitempty"`
+	Check      *job.CheckResult    `json:"check,omitempty"`
+	// Kept are the commits that the call saved, by the last part of their refs' names.
+	Kept map[string]gitops.Hash `json:"kept,omitempty"`
+	// Logs and Saved are what the result calls the job's folder and the prefix of those refs.
+	Logs  string     `json:"logs,omitempty"`
+	Saved gitops.Ref `json:"saved,omitempty"`
+}
+
+const logsFolder = "logs"
+
+// whole reports whether doing the job again could give no more.
+func (p parcel) whole() bool {
+	return p.Check != nil || p.Call != nil && p.Call.Outcome == sprints.Replied
+}
+
+// worktreeOn names a worktree so that a later call finds its worker.
+func worktreeOn(worker, dir string) string { return worker + ":" + dir }
+
+func splitWorktree(worktree string) (worker, dir string) {
+	if worker, dir, found := strings.Cut(worktree, ":"); found && !strings.Contains(worker, "/") {
+		return worker, dir
+	}
+	return "", worktree
+}

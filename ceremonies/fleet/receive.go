@@ -1,0 +1,137 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/scrum-cli/scrum/agents"
+	"github.com/scrum-cli/scrum/agents/process"
+	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// delivery is all that a job's attempts have pushed, by attempt.
+type delivery struct {
+	commits map[string]gitops.Hash
+	parcels map[string]parcel
+	// counts is the one attempt whose result is the job's, if any is.
+	counts string
+}
+
+func (p post) delivery(ctx context.Context, commits map[string]gitops.Hash) (delivery, error) {
+	d := delivery{commits: commits, parcels: map[string]parcel{}}
+	for _, attempt := range slices.Sorted(maps.Keys(commits)) {
+		if attempt == orderName {
+			continue
+		}
+		var content parcel
+		if err := p.open(ctx, commits[attempt], &content); err != nil {
+			return d, err
+		}
+		if d.parcels[attempt] = content; d.counts == "" && content.whole() {
+			d.counts = attempt
+		}
+	}
+	return d, nil
+}
+
+// receive fetches a job's parcels. The one that the server accepted counts, or
+// where it accepted none, the first that is whole.
+func (r *Runner) receive(ctx context.Context, rec *record, end ending) (delivery, error) {
+	commits, err := r.post.fetch(ctx, rec.Job)
+	if err != nil {
+		return delivery{}, err
+	}
+	got, err := r.post.delivery(context.WithoutCancel(ctx), commits)
+	if err != nil || end.receipt == nil {
+		return got, err
+	}
+	if got.counts = end.receipt.Attempt; commits[got.counts] != end.receipt.Parcel {
+		return got, fmt.Errorf("%s on %s is not the commit %s that the worker pushed: push that there again from the worker's clone",
+			rec.Job.ref(got.counts), r.fleet.Remote, end.receipt.Parcel.Short())
+	}
+	return got, nil
+}
+
+func (r *Runner) savedRef(rec *record, name string) gitops.Ref {
+	return gitops.Ref(fmt.Sprintf("%s/%s/%s", r.site.Saved, rec.Call, name))
+}
+
+// pinWork saves what every attempt kept. That of the others is there for `scrum salvage`.
+func (r *Runner) pinWork(ctx context.Context, rec *record, got delivery) error {
+	var pins []gitops.RefUpdate
+	for attempt, p := range got.parcels {
+		for name, commit := range p.Kept {
+			if attempt != got.counts {
+				name = "attempt-" + attempt + "-" + name
+			}
+			pins = append(pins, gitops.RefUpdate{Ref: r.savedRef(rec, name), New: commit, Force: true})
+		}
+	}
+	return r.site.Repo.UpdateRefs(ctx, pins...)
+}
+
+func (r *Runner) unpackCall(ctx context.Context, rec *record, got delivery, seen *sighting) (sprints.CallResult, error) {
+	p, folder := got.parcels[got.counts], r.logsOf(rec)
+	if p.Call == nil {
+		return sprints.CallResult{}, fmt.Errorf("%s holds no call", rec.Job.ref(got.counts))
+	}
+	last := beat{Progress: job.Progress{Worker: p.Worker}, Attempt: got.counts, Entries: p.Transcript}
+	if err := errors.Join(agents.Relay(folder, nil), seen.take(last), r.unpackLogs(ctx, got, folder)); err != nil {
+		return sprints.CallResult{}, err
+	}
+	result, here := *p.Call, strings.NewReplacer(p.Logs, folder, string(p.Saved), string(r.savedRef(rec, "")))
+	result.Log, result.Report, result.Detail = process.StdoutPath(folder), here.Replace(result.Report), here.Replace(result.Detail)
+	for i, note := range result.Notes {
+		result.Notes[i] = here.Replace(note)
+	}
+	if result.Detail != "" {
+		result.Detail = "on the worker " + p.Worker + ": " + result.Detail
+	}
+	return result, nil
+}
+
+func (r *Runner) unpackCheck(ctx context.Context, rec *record, got delivery) (job.CheckResult, error) {
+	p, folder := got.parcels[got.counts], r.logsOf(rec)
+	if p.Check == nil {
+		return job.CheckResult{}, fmt.Errorf("%s holds no check", rec.Job.ref(got.counts))
+	}
+	for i, check := range p.Check.Checks {
+		if name, inside := strings.CutPrefix(check.Log, p.Logs+"/"); inside {
+			p.Check.Checks[i].Log = filepath.Join(folder, name)
+		}
+	}
+	return *p.Check, r.unpackLogs(ctx, got, folder)
+}
+
+// unpackLogs writes only the files of a process's output, and those only inside the folder.
+func (r *Runner) unpackLogs(ctx context.Context, got delivery, folder string) error {
+	files := r.site.Repo.Files(ctx, got.commits[got.counts])
+	err := fs.WalkDir(files, logsFolder, func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || !isOutput(entry) || !filepath.IsLocal(name) {
+			return err
+		}
+		content, err := fs.ReadFile(files, name)
+		if err != nil {
+			return err
+		}
+		target := filepath.Join(folder, strings.TrimPrefix(name, logsFolder))
+		return errors.Join(os.MkdirAll(filepath.Dir(target), 0o755), os.WriteFile(target, content, 0o600))
+	})
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+func isOutput(entry fs.DirEntry) bool {
+	return entry.Type().IsRegular() && (entry.Name() == process.StdoutPath("") || entry.Name() == process.StderrPath(""))
+}

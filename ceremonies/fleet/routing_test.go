@@ -1,0 +1,95 @@
+package fleet_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/scrum-cli/scrum/ceremonies/fleet"
+	"github.com/scrum-cli/scrum/ceremonies/job"
+	. "github.com/scrum-cli/scrum/ceremonies/job/jobtest" //nolint:revive // These tests are written in its terms.
+	"github.com/scrum-cli/scrum/gitops/gittest"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+func serving(queues ...string) func(*fleet.WorkerOptions) {
+	return func(opts *fleet.WorkerOptions) { opts.Queues = queues }
+}
+
+func TestRolesAndChecksGoToTheirQueues(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, sprints.Config{})
+	big, ci := p.Config.Fleet.Queue+"-big", p.Config.Fleet.Queue+"-ci"
+	p.Config.Fleet.Queues = map[string]string{"implementer": big, "checks": ci}
+	p.restart()
+	for name, w := range map[string]*worker{"usual": p.hire("usual"), "big": p.hire("big", serving(big)), "ci": p.hire("ci", serving(ci))} {
+		w.Git("config", "test.worker", name)
+	}
+	Must(t, p.driver.Ready(t.Context()))
+	const who = "git config test.worker"
+	Same(t, "workers", p.Call(p.Reviewer(who)).Report+p.Call(p.Implementer(who)).Report+p.Passes(p.Base, who), "usual\nbig\nci")
+}
+
+func TestJobsAreBoundedOverAllOfAWorkersQueues(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, sprints.Config{})
+	other := p.Config.Fleet.Queue + "-other"
+	p.Config.Fleet.Queues = map[string]string{"checks": other}
+	// Other settings give the check a pool of its own.
+	p.hire("w1", serving(p.Config.Fleet.Queue, other), withJobs(1))
+	const alone = `mkdir "$S/slot"; sleep 1; rmdir "$S/slot"`
+	wait := p.Start(t.Context(), p.Reviewer(`touch "$S/busy"; `+alone))
+	p.AwaitBusy()
+	p.Config.Timeouts.Check = seconds(100)
+	p.restart()
+	p.Passes(p.Base, alone)
+	Same(t, "outcome", wait().Outcome, sprints.Replied)
+}
+
+// resumer answers as Claude Code would, with the prompt and whether it was to resume.
+const resumer = `#!/bin/sh
+case "$*" in *--resume=talk*) how=resumed ;; *) how=fresh ;; esac
+echo '{"type":"system","subtype":"init","session_id":"talk"}'
+echo '{"type":"result","subtype":"success","session_id":"talk","result":"'"$how $(cat)"'"}'
+`
+
+func TestCallPrefersTheWorkerWithItsConversation(t *testing.T) {
+	bin := t.TempDir()
+	gittest.Write(t, bin, gittest.Files{"claude": resumer})
+	t.Setenv("PATH", bin+string(filepath.ListSeparator)+os.Getenv("PATH"))
+	p := newProject(t, sprints.Config{})
+	workers := map[string]*worker{"w1": p.hire("w1"), "w2": p.hire("w2")}
+	ask := func(earlier sprints.CallResult) sprints.CallResult {
+		c := p.Reviewer("")
+		c.Agent, c.Resume = sprints.Agent{CLI: sprints.Claude}, &job.Resume{Conversation: earlier.Conversation, Worktree: earlier.Worktree, Prompt: "Go on."}
+		return p.Call(c)
+	}
+	first := ask(sprints.CallResult{})
+	Same(t, "the first call", first.Report, "fresh Do it.")
+	for range 4 {
+		again := ask(first)
+		Same(t, "a later call", again.Report+again.Worktree, "resumed Go on."+first.Worktree)
+	}
+
+	home, _, _ := strings.Cut(first.Worktree, ":")
+	workers[home].drain()
+	Same(t, "a call once that worker has gone", ask(first).Report, "fresh Do it.")
+}
+
+func TestPromptsCommitsAndLargeTextsTravel(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, sprints.Config{})
+	p.hire("w1")
+	// Temporal refuses a payload of 2 MiB.
+	c := p.Reviewer(`wc -c; git log -1 --format=%s "$CITED"; git log -1 --format=%s sprint; yes 0123456789abcdefghijklmnopqrstuvwxyz | head -n 70000 >&2`)
+	c.Prompt = strings.Repeat("a long prompt\n", 200_000)
+	cited := p.Commit("Cited", nil)
+	p.Git("reset", "--quiet", "--hard", string(p.Base))
+	c.Trunk, c.Tip, c.Cited, c.Agent.Env = "sprint", p.Commit("Tip", nil), []sprints.Hash{cited}, map[string]string{"CITED": string(cited)}
+	Same(t, "report", strings.Fields(p.Call(c).Report), []string{fmt.Sprint(len(c.Prompt)), "Cited", "Tip"})
+	log, err := os.ReadFile(filepath.Join(p.logs(c.ID), "stderr"))
+	Must(t, err)
+	Same(t, "the size of its stderr", len(log), 37*70000)
+}

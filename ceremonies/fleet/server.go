@@ -1,0 +1,133 @@
+package fleet
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"time"
+
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/log"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/backoff"
+	"google.golang.org/grpc/codes"
+
+	"github.com/scrum-cli/scrum/agents/sandbox"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+const (
+	// firstContact is how long anything may take to answer before work has begun, unless fleet.wait is shorter.
+	firstContact = 15 * time.Second
+	// rpcTimeout bounds one request, so that a server which has gone is noticed.
+	rpcTimeout = 5 * time.Second
+)
+
+func firstPatience(f sprints.Fleet) time.Duration { return min(time.Duration(f.Wait), firstContact) }
+
+// dial connects to the server. Root is the folder that relative paths start from.
+func dial(ctx context.Context, f sprints.Fleet, root, identity string) (client.Client, error) {
+	// An empty address would be the SDK's own default.
+	if !f.On() {
+		return nil, fmt.Errorf("no Temporal server is named: set fleet.address in %s", sprints.ConfigPath)
+	}
+	reconnect := backoff.DefaultConfig
+	reconnect.BaseDelay, reconnect.MaxDelay = 200*time.Millisecond, 2*time.Second
+	options := client.Options{
+		HostPort: f.Address, Namespace: f.Namespace, Identity: identity,
+		Logger: log.NewStructuredLogger(slog.New(slog.DiscardHandler)),
+		ConnectionOptions: client.ConnectionOptions{
+			DialOptions: []grpc.DialOption{grpc.WithConnectParams(grpc.ConnectParams{Backoff: reconnect, MinConnectTimeout: firstContact})},
+		},
+	}
+	key := os.Getenv(sprints.FleetKeyVariable)
+	if key != "" {
+		options.Credentials = client.NewAPIKeyStaticCredentials(key)
+	}
+	var err error
+	if f.TLS || key != "" || f.TLSCA != "" || f.TLSCert != "" {
+		if options.ConnectionOptions.TLS, err = tlsConfig(f, root); err != nil {
+			return nil, err
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, firstContact)
+	defer cancel()
+	server, err := client.DialContext(ctx, options)
+	if err != nil {
+		return nil, explainServer(f, err)
+	}
+	return server, nil
+}
+
+func tlsConfig(f sprints.Fleet, root string) (*tls.Config, error) {
+	locate := func(path string) string {
+		if path = sandbox.FromHome(path); filepath.IsAbs(path) {
+			return path
+		}
+		return filepath.Join(root, path)
+	}
+	config := &tls.Config{MinVersion: tls.VersionTLS12}
+	if f.TLSCA != "" {
+		pem, err := os.ReadFile(locate(f.TLSCA))
+		if err != nil {
+			return nil, fmt.Errorf("fleet.tls_ca cannot be read (%w): correct the path", err)
+		}
+		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(pem) {
+			return nil, fmt.Errorf("%s holds no certificate: point fleet.tls_ca at a PEM file", f.TLSCA)
+		}
+	}
+	if f.TLSCert != "" {
+		pair, err := tls.LoadX509KeyPair(locate(f.TLSCert), locate(f.TLSKey))
+		if err != nil {
+			return nil, fmt.Errorf("fleet.tls_cert and fleet.tls_key cannot be used (%w): point them at a matching pair of PEM files", err)
+		}
+		config.Certificates = []tls.Certificate{pair}
+	}
+	return config, nil
+}
+
+func codeOf(err error) codes.Code {
+	if known, ok := errors.AsType[serviceerror.ServiceError](err); ok {
+		return known.Status().Code()
+	}
+	return serviceerror.ToStatus(err).Code()
+}
+
+// passing reports whether the same request may work later.
+func passing(err error) bool {
+	switch codeOf(err) {
+	case codes.Unavailable, codes.DeadlineExceeded, codes.Canceled, codes.ResourceExhausted, codes.Aborted, codes.Internal:
+		return true
+	default:
+		return false
+	}
+}
+
+// unknownActivity reports whether the server has no such activity, or has given up on that attempt.
+func unknownActivity(err error) bool {
+	_, unknown := errors.AsType[*serviceerror.NotFound](err)
+	return unknown
+}
+
+// explainServer turns a failed request into a cause and its fix.
+func explainServer(f sprints.Fleet, err error) error {
+	if _, missing := errors.AsType[*serviceerror.NamespaceNotFound](err); missing {
+		return fmt.Errorf("the Temporal server at %s has no namespace %q: create it, or correct fleet.namespace", f.Address, f.Namespace)
+	}
+	switch codeOf(err) {
+	case codes.Unauthenticated, codes.PermissionDenied:
+		return fmt.Errorf("the Temporal server at %s refuses this client: set %s, or fleet.tls_cert and fleet.tls_key (%v)", f.Address, sprints.FleetKeyVariable, err)
+	case codes.Unimplemented:
+		return fmt.Errorf("the Temporal server at %s runs no standalone activities: upgrade it, or have them enabled for the namespace (%v)", f.Address, err)
+	case codes.Unavailable, codes.DeadlineExceeded:
+		return fmt.Errorf("no Temporal server answers at %s: start it, or correct fleet.address and the TLS keys (%v)", f.Address, err)
+	default:
+		return fmt.Errorf("the Temporal server at %s refused a request: %w", f.Address, err)
+	}
+}

@@ -1,0 +1,181 @@
+package fleet_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"testing"
+
+	"github.com/scrum-cli/scrum/ceremonies/fleet"
+	"github.com/scrum-cli/scrum/ceremonies/fleet/fleettest"
+	. "github.com/scrum-cli/scrum/ceremonies/job/jobtest" //nolint:revive // These tests are written in its terms.
+	"github.com/scrum-cli/scrum/gitops/gittest"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+var impatient = sprints.Config{Fleet: sprints.Fleet{Wait: seconds(2), Attempts: 1}}
+
+// fails returns why the fleet is not ready, and why a call could not be made.
+func (p *project) fails() (ready, call string) {
+	_, err := p.Runner.Call(p.T.Context(), p.Reviewer(`touch "$S/ran"`))
+	return fmt.Sprint(p.driver.Ready(p.T.Context())), fmt.Sprint(err)
+}
+
+func freeAddress(t *testing.T) string {
+	t.Helper()
+	address, err := fleettest.FreeAddress()
+	Must(t, err)
+	return address
+}
+
+func TestNoServer(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, impatient)
+	p.Config.Fleet.Address = freeAddress(t)
+	p.restart()
+	ready, call := p.fails()
+	worker := fleet.Work(t.Context(), fleet.WorkerOptions{Repo: p.Repository, Config: p.Config, Jobs: 1})
+	for _, got := range []string{ready, call, fmt.Sprint(worker)} {
+		Contains(t, "the error", got, "no Temporal server answers at "+p.Config.Fleet.Address)
+	}
+}
+
+func TestNoNamespace(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, impatient)
+	p.Config.Fleet.Namespace = "elsewhere"
+	p.restart()
+	ready, call := p.fails()
+	worker := fleet.Work(t.Context(), fleet.WorkerOptions{Repo: p.Repository, Config: p.Config, Jobs: 1})
+	for _, got := range []string{ready, call, fmt.Sprint(worker)} {
+		Contains(t, "the error", got, `has no namespace "elsewhere"`)
+	}
+}
+
+func TestNoWorkerOnAQueue(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, impatient)
+	queue := p.Config.Fleet.Queue
+	ready, call := p.fails()
+	Contains(t, "the check", ready, "no worker serves the task queue "+queue)
+	Contains(t, "the call", call, "no worker serves the task queue "+queue)
+
+	// The call that was given up must not run behind the driver's back.
+	p.hire("late", withJobs(1))
+	p.Call(p.Reviewer("true"))
+	Same(t, "it ran", Exists(p.Shared+"/ran"), false)
+}
+
+func TestBusyWorkersAreWaitedFor(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, sprints.Config{Fleet: sprints.Fleet{Wait: seconds(2)}})
+	p.hire("w1", withJobs(1))
+	// That is long enough for the driver to look for a worker, and then for all of fleet.wait.
+	first := p.Start(t.Context(), p.Reviewer(`touch "$S/busy"; sleep 9`))
+	p.AwaitBusy()
+	p.Call(p.Reviewer("true"))
+	Same(t, "outcome", first().Outcome, sprints.Replied)
+}
+
+func TestUnreachableRemote(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, impatient)
+	w := p.hire("w1")
+	nowhere := "http://" + freeAddress(t) + "/origin.git"
+	w.Git("remote", "set-url", "origin", nowhere)
+	_, call := p.fails()
+	Contains(t, "from the worker", call, "on the worker w1: origin cannot be reached")
+
+	p.Git("remote", "set-url", "origin", nowhere)
+	ready, call := p.fails()
+	Contains(t, "the check", ready, "origin cannot be reached")
+	Contains(t, "from the driver", call, "call 0002-call: origin cannot be reached")
+}
+
+func TestVersionMismatch(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, sprints.Config{Fleet: sprints.Fleet{Attempts: 1}})
+	p.hire("old", func(opts *fleet.WorkerOptions) { opts.Version = "v0.9.0" })
+	ready, call := p.fails()
+	for _, got := range []string{ready, call} {
+		Contains(t, "the error", got, "the worker old is scrum-fleet v0.9.0, and the driver is v1.0.0")
+	}
+	Same(t, "it ran", Exists(p.Shared+"/ran"), false)
+}
+
+func TestWorkerOfAnotherRepositoryRefuses(t *testing.T) {
+	t.Parallel()
+	p, other := newProject(t, impatient), newProject(t, impatient)
+	other.hire("stranger", func(opts *fleet.WorkerOptions) { opts.Queues = []string{p.Config.Fleet.Queue} })
+	_, err := p.Runner.Call(t.Context(), p.Reviewer("true"))
+	Contains(t, "the error", fmt.Sprint(err), "on the worker stranger: its remote origin is not the driver's")
+}
+
+func TestMissingAgentIsTriedABoundedNumberOfTimes(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, sprints.Config{Fleet: sprints.Fleet{Attempts: 2}})
+	w := p.hire("bare")
+	c := p.Reviewer("")
+	c.Agent = sprints.Agent{CLI: sprints.Codex}
+	_, err := p.Runner.Call(t.Context(), c)
+	Contains(t, "the error", fmt.Sprint(err), `on the worker bare: agent "codex"`)
+	Same(t, "attempts 2 and 3", []bool{w.said("attempt 2"), w.said("attempt 3")}, []bool{true, false})
+
+	p.restart()
+	result, err := p.Runner.Collect(t.Context(), c.ID)
+	Must(t, err)
+	Same(t, "what the next driver records", fmt.Sprint(result.Outcome, " ", spent(result)), "interrupted 0")
+}
+
+func TestResultOutlastsTheRemote(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, sprints.Config{Fleet: sprints.Fleet{Wait: 1}})
+	w := p.hire("w1")
+	c := p.Implementer(costs(1) + CommitOne + `echo run >> "$S/runs"; touch "$S/busy"; await away; echo done`)
+	wait := p.Start(t.Context(), c)
+	p.AwaitBusy()
+	w.Git("remote", "set-url", "origin", "http://"+freeAddress(t)+"/origin.git")
+	p.Signal("away")
+	await(t, "the failed push", func() bool { return w.said("failed on the worker w1: origin cannot be reached") })
+	w.Git("remote", "set-url", "origin", p.origin)
+
+	result := wait()
+	Same(t, "result", fmt.Sprintln(result.Outcome, p.Changed(result.Commit), spent(result), p.Read("runs")), "replied A one.txt 1 run\n")
+}
+
+func TestRemoveLeavesNothing(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, sprints.Config{})
+	w := p.hire("w1")
+	before := w.Git("for-each-ref")
+	c := p.Implementer(CommitOne + "git log --format=%s sprint-1-goal..HEAD; pwd > \"$S/worktree\"")
+	c.Trunk, c.Tip = "sprint-1-goal", p.Base
+	Same(t, "the story's log, from the sprint's branch", p.Call(c).Report, "One\n")
+
+	// Another sprint shares the worker, and keeps its worktrees.
+	second := &project{Project: NewProject(t, gittest.Open(t, clone(t, p.origin)), p.Config), origin: p.origin}
+	second.restart()
+	second.Call(second.Reviewer(`pwd > "$S/worktree"`))
+
+	for range 2 {
+		Must(t, p.driver.Remove(t.Context()))
+	}
+	w.drain()
+	Same(t, "worktrees left", []bool{Exists(p.Read("worktree")), Exists(second.Read("worktree"))}, []bool{false, true})
+
+	Must(t, second.driver.Remove(t.Context()))
+	ended, end := context.WithCancel(t.Context())
+	Must(t, fleet.Work(ended, fleet.WorkerOptions{Repo: w.Repository, Config: p.Config, Jobs: 1, Note: func(string) { end() }}))
+	Same(t, "the worker's refs", w.Git("for-each-ref"), before)
+	Same(t, "the remote's refs", p.remote("for-each-ref", "--format=%(refname)"), "refs/heads/main")
+	Same(t, "the driver's refs", p.Git("for-each-ref", "refs/scrum-fleet"), "")
+	_, err := os.Stat(second.Read("worktree"))
+	Same(t, "the last worktree is gone", os.IsNotExist(err), true)
+}
+
+func clone(t *testing.T, origin string) string {
+	t.Helper()
+	dir := t.TempDir()
+	gittest.Git(t, dir, "clone", "--quiet", origin, ".")
+	return dir
+}
