@@ -85,6 +85,14 @@ func TestUnpricedSprintShowsItsTokens(t *testing.T) {
 	}
 }
 
+func TestCallOnAFleetShowsItsWorkerAndSpend(t *testing.T) {
+	agent := view.Agent{Role: sprints.Critic, Latest: "Bash: make", Worker: "build-3", Spend: sprints.Spend{Cost: sprints.Cost{USD: 0.42}}}
+	m := &model{sprint: view.Sprint{Own: view.Lane{Mood: view.Working, Agents: []view.Agent{agent}}}}
+	if text := screen(t, m, 160, 24); !strings.Contains(text, "on build-3 $0.42  Bash: make") {
+		t.Errorf("want the worker, the spend and the activity:\n%s", text)
+	}
+}
+
 func TestRefusedAnswerIsKept(t *testing.T) {
 	question := view.Wait{Stop: sprints.Stop{Cause: sprints.CauseEscalated, Story: "US-1"}}
 	var given []sprints.Answered

@@ -232,7 +232,16 @@ func activity(lane view.Lane) string {
 	if more := len(lane.Agents) - 1; more > 0 {
 		who += fmt.Sprintf(" +%d", more)
 	}
-	return cyan.Render(who) + " " + faint.Render(view.Clock(agent.For)) + "  " + oneLine(agent.Latest)
+	facts := view.Clock(agent.For)
+	if agent.Worker != "" {
+		facts += " on " + oneLine(agent.Worker)
+	}
+	if agent.Spend.USD > 0 {
+		facts += fmt.Sprintf(" $%.2f", agent.Spend.USD)
+	} else if agent.Spend.Tokens > 0 {
+		facts += fmt.Sprintf(" %d tokens", agent.Spend.Tokens)
+	}
+	return cyan.Render(who) + " " + faint.Render(facts) + "  " + oneLine(agent.Latest)
 }
 
 // timeline draws a story's spans, on a scale of the whole sprint so far.

@@ -69,15 +69,24 @@ func (s *Source) Look(ctx context.Context) (Sprint, error) {
 	sprint := s.words.show(standup, s.spans)
 	sprint.Log = slices.Clip(s.log)
 	for _, lane := range append([]Lane{sprint.Own}, sprint.Lanes...) {
-		for i, agent := range lane.Agents {
-			lane.Agents[i].Latest = s.latest(agent.call)
+		for i := range lane.Agents {
+			s.watch(&lane.Agents[i])
 		}
 	}
 	return sprint, nil
 }
 
-func (s *Source) latest(call sprints.CallID) string {
-	entry, _ := agents.Activity(s.feed.CallFolder(call))
+// watch adds what a running call's folder tells.
+func (s *Source) watch(agent *Agent) {
+	progress := s.feed.Progress(agent.call)
+	agent.Worker, agent.Spend = templates.Line(progress.Worker), progress.Spend
+	if progress.Worker == "" {
+		progress.Latest, _ = agents.Activity(s.feed.CallFolder(agent.call))
+	}
+	agent.Latest = s.oneLine(progress.Latest)
+}
+
+func (s *Source) oneLine(entry transcript.Entry) string {
 	// A secret is no longer known once it is cut.
 	entry.Text = s.redact(entry.Text)
 	if entry.Kind == transcript.Said {

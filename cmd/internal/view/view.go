@@ -69,6 +69,9 @@ type Agent struct {
 	For  time.Duration
 	// Latest is the last thing that it said or did, on one line.
 	Latest string
+	// Worker and Spend are known of a call on a fleet, as of its last heartbeat.
+	Worker string
+	Spend  sprints.Spend
 
 	call sprints.CallID
 }
