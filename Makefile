@@ -4,27 +4,32 @@ TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/scrum-tools
 LINT_VERSION := v2.15.0
 GOLANGCI_LINT ?= $(TOOLS)/golangci-lint-$(LINT_VERSION)/golangci-lint
 ACTIONLINT_VERSION := v1.7.12
+TEMPORAL_VERSION := 1.7.0
+TEMPORAL ?= $(TOOLS)/temporal-$(TEMPORAL_VERSION)/bin/temporal
+FLEET_PORT ?= 7233
 FUZZTIME ?= 3m
 KILLS ?= 500
 BENCH ?= .
 # Debug symbols are over a quarter of the binary. Stack traces do not need them.
 STRIP := -ldflags='-s -w'
 
-.PHONY: build install demo test test-agents test-browser lint vet fuzz chaos bench
+.PHONY: build install demo test test-agents test-browser test-fleet fleet bench-fleet lint vet fuzz chaos bench
 
 build:
-	go build $(STRIP) -o bin/scrum ./cmd/scrum
+	go build $(STRIP) -o bin/ ./cmd/scrum ./cmd/scrum-fleet
 
 install:
-	go install $(STRIP) ./cmd/scrum
+	go install $(STRIP) ./cmd/scrum ./cmd/scrum-fleet
 
-demo: build
+# The demo does not wait for Temporal's SDK to compile.
+demo:
+	go build $(STRIP) -o bin/ ./cmd/scrum
 	bin/scrum demo
 
-# The tests that need a real agent CLI or a browser skip here, and run in test-agents and test-browser.
+# The tests that need a real agent CLI, a browser or Temporal's server skip here, and run in the three targets below.
 test:
 	go test -timeout 30m ./...
-	@echo "Skipped: the real agent CLIs (make test-agents) and the browser (make test-browser)."
+	@echo "Skipped: the real agent CLIs (make test-agents), the browser (make test-browser) and Temporal's server (make test-fleet)."
 
 test-agents:
 	agents/agenttest/install.sh "$(TOOLS)/agents"
@@ -33,6 +38,21 @@ test-agents:
 test-browser:
 	chromium=$$(command -v chromium || command -v google-chrome) || { echo "install chromium first" >&2; exit 1; }; \
 		SCRUM_TEST_CHROMIUM=$$chromium go test -count=1 -run '^TestBrowser' ./cmd/scrum
+
+# These tests mostly wait, so more of them run at once than there are cores.
+test-fleet: $(TEMPORAL)
+	SCRUM_TEST_TEMPORAL="$(abspath $(TEMPORAL))" go test -count=1 -p 1 -parallel 6 -timeout 20m ./ceremonies/fleet ./cmd/scrum-fleet
+
+bench-fleet: $(TEMPORAL)
+	SCRUM_TEST_TEMPORAL="$(abspath $(TEMPORAL))" go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 20m ./cmd/scrum-fleet
+
+# A server and two workers to try, for the repository REPO or else for the demo's project.
+fleet: build $(TEMPORAL)
+	@cmd/scrum-fleet/try.sh "$(abspath $(TEMPORAL))" "$(abspath bin)" $(FLEET_PORT) $(REPO)
+
+$(TEMPORAL):
+	@command -v micromamba >/dev/null || { echo "Temporal's server is installed with micromamba: get that (brew install micromamba, or see mamba.readthedocs.io), or set TEMPORAL to the path of your own temporal" >&2; exit 1; }
+	micromamba create --yes --quiet --prefix "$(abspath $(TOOLS))/temporal-$(TEMPORAL_VERSION)" --channel conda-forge temporalio-cli=$(TEMPORAL_VERSION)
 
 lint: $(GOLANGCI_LINT)
 	$(GOLANGCI_LINT) run ./...

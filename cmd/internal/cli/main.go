@@ -24,7 +24,10 @@ const (
 var errReported = errors.New("reported")
 
 // Main runs the command line, and returns the exit code.
-func Main() int {
+func Main() int { return MainWith(nil) }
+
+// MainWith is Main for a program that has a fleet of its own.
+func MainWith(fleet *Fleet) int {
 	ctx, stop := signal.NotifyContext(context.Background(), stopSignals()...)
 	defer stop()
 	// A closed pipe, as in `scrum … | head`, must not kill a driver.
@@ -32,7 +35,9 @@ func Main() int {
 
 	app := &app{console: newConsole(ctx, os.Stdin, os.Stdout, os.Stderr), dir: "."}
 	app.receipt.wanted = asksForJSON(os.Args[1:])
-	err := newRoot(app).ExecuteContext(ctx)
+	root := newRoot(app)
+	app.offerFleet(root, fleet)
+	err := root.ExecuteContext(ctx)
 	app.screen.hide()
 	app.printReceipt(ctx, err)
 	if err == nil {

@@ -34,7 +34,7 @@ Your checkout is never touched.`,
 		Example: `  scrum "add CSV export"
   scrum status
   scrum demo`,
-		Version:                    version(),
+		Version:                    Version(),
 		Args:                       cobra.ArbitraryArgs,
 		SilenceErrors:              true,
 		SilenceUsage:               true,
@@ -98,7 +98,14 @@ func unknownCommand(root *cobra.Command, args []string) error {
 	return fmt.Errorf("%q is no command: see `scrum --help`, or start a sprint with scrum run %q", word, templates.Line(strings.Join(args, " ")))
 }
 
-func version() string {
+// release is set with -ldflags=-X by a build that has no version control to tell it.
+var release string
+
+// Version is that of the module from which the program was built.
+func Version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
 	}

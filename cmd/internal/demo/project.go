@@ -38,6 +38,7 @@ checks:
   test: %s
 tests: ["tests/**"]
 sandbox: off
+fleet: {address: ""}
 `
 
 // gitSettings outrank the user's own, so that the demo needs no identity, asks
