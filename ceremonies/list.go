@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/sourcegraph/conc/iter"
+
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -21,11 +23,19 @@ func Sprints(ctx context.Context, repo *gitops.Repository) (all []Standup, unrea
 	if err != nil {
 		return nil, nil, err
 	}
-	for _, id := range ids {
-		if standup, err := Follow(repo, id, nil).Refresh(ctx); err != nil {
-			unreadable = append(unreadable, Unreadable{id, err})
+	type reading struct {
+		Standup
+		err error
+	}
+	readings := iter.Map(ids, func(id *sprints.ID) (r reading) {
+		r.Standup, r.err = Follow(repo, *id, nil).Refresh(ctx)
+		return r
+	})
+	for i, r := range readings {
+		if r.err != nil {
+			unreadable = append(unreadable, Unreadable{ids[i], r.err})
 		} else {
-			all = append(all, standup)
+			all = append(all, r.Standup)
 		}
 	}
 	slices.SortStableFunc(all, func(a, b Standup) int { return a.Began.Compare(b.Began) })

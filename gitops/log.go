@@ -1,9 +1,12 @@
 package gitops
 
 import (
+	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -46,6 +49,11 @@ func (l *Log) Read(ctx context.Context, after Hash) (payloads [][]byte, head Has
 		return nil, "", err
 	}
 	for at := head; at != after; {
+		if len(payloads) == manyEntries && at != "" {
+			if payloads, at = l.readMany(ctx, payloads, at, after); at == after {
+				break
+			}
+		}
 		if at == "" {
 			return nil, "", fmt.Errorf("entry %s of %s: %w", after.Short(), l.ref, ErrNotFound)
 		}
@@ -60,6 +68,33 @@ func (l *Log) Read(ctx context.Context, after Hash) (payloads [][]byte, head Has
 	}
 	slices.Reverse(payloads)
 	return payloads, head, nil
+}
+
+// manyEntries take as long to ask for one by one as it takes to start git.
+const manyEntries = 200
+
+// readMany adds the payloads from at backwards, as far as one git lists them,
+// and returns the entry that it stopped at. What stopped it, Read finds out.
+func (l *Log) readMany(ctx context.Context, payloads [][]byte, at, after Hash) ([][]byte, Hash) {
+	cmd := l.repo.git("rev-list", "--first-parent", "--encoding=none", "--format=%B%x00", string(at), "--")
+	cmd.env = []string{"GIT_GRAFT_FILE=" + os.DevNull, "GIT_FLUSH=0"}
+	var payload []byte
+	_ = cmd.stream(ctx, func(out *bufio.Reader) error {
+		for {
+			record, err := out.ReadBytes(0)
+			if err != nil {
+				return err
+			}
+			header, message, _ := bytes.Cut(bytes.TrimPrefix(record[:len(record)-1], []byte("\n")), []byte("\n"))
+			if entry := Hash(bytes.TrimPrefix(header, []byte("commit "))); entry != at {
+				payloads, at = append(payloads, payload), entry
+			}
+			if payload = message; at == after {
+				return io.EOF
+			}
+		}
+	})
+	return payloads, at
 }
 
 // Changed reports whether Read would return another head, or an error. It is

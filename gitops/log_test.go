@@ -86,7 +86,28 @@ func TestLogReadsOnFromAnEntry(t *testing.T) {
 		wantEqual(t, "changed", log.Changed(after), i < 2)
 	}
 	wantErrorIs(t, readError(t.Context(), log, unknownHash), gitops.ErrNotFound)
-	wantEqual(t, "processes", started(), 0)
+	wantEqual(t, "processes", started(), 1)
+}
+
+func TestALongLogReadsAsAShortOne(t *testing.T) {
+	t.Parallel()
+	payloads := []string{"first", "{\"é\":\"\uFFFF\xff\"}\n", "", "\n\n# comment  \r\n\n", "commit x\n", "lost"}
+	for n := range 250 {
+		payloads = append(payloads, fmt.Sprintln(n))
+	}
+	repo, log, heads := newLog(t, payloads...)
+	repo.Git("config", "i18n.logOutputEncoding", "UTF-16")
+	gittest.Write(t, repo.CommonDir, gittest.Files{"info/grafts": fmt.Sprintln(heads[10], heads[0])})
+	wantLog(t, log, payloads...)
+	for _, after := range []int{0, 3, 54, 55, 56} {
+		texts, _ := readLog(t, log, heads[after])
+		wantEqual(t, "rest", texts, payloads[after+1:])
+	}
+	wantErrorIs(t, readError(t.Context(), log, unknownHash), gitops.ErrNotFound)
+
+	lost := string(heads[5])
+	wantNoError(t, os.Remove(filepath.Join(repo.CommonDir, "objects", lost[:2], lost[2:])))
+	wantSentence(t, readError(t.Context(), log, ""), heads[5].Short(), "is gone")
 }
 
 func TestAppendsInARowShareTheirProcesses(t *testing.T) {

@@ -165,13 +165,25 @@ func (f Checked) apply(s *State, _ time.Time) error {
 	s.clock(f.Busy)
 	complete := slices.EqualFunc(f.Results, s.Config.Checks, func(r CheckResult, c Check) bool { return r.Check == c })
 	if (complete || s.Config.ChecksRemotely()) && f.Results.Passed() {
-		s.green = with(s.green, f.Product, f.Results)
+		s.green = &greenTree{f.Product, f.Results, s.green}
 	}
 	return nil
 }
 
 // Green returns the results of the checks on a product tree that has passed them all.
 func (s State) Green(product Hash) (CheckResults, bool) {
-	results, ok := s.green[product]
-	return results, ok
+	for tree := s.green; tree != nil; tree = tree.before {
+		if tree.product == product {
+			return tree.results, true
+		}
+	}
+	return nil, false
+}
+
+// greenTree is a product tree that has passed. They form a list, which a new
+// state extends without copying it.
+type greenTree struct {
+	product Hash
+	results CheckResults
+	before  *greenTree
 }

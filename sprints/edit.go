@@ -37,7 +37,7 @@ func (f BacklogEdited) apply(s *State, _ time.Time) error {
 }
 
 // Released reports whether the story's lane has started, and has not been recalled.
-func (s *Story) Released() bool { return len(s.Rounds) > 0 && !s.Round().Recalled }
+func (s *Story) Released() bool { return len(s.Rounds) > 0 && !s.last().Recalled }
 
 func (s *Story) says(spec Spec) bool {
 	return strings.TrimSpace(s.Text) == strings.TrimSpace(spec.Text)

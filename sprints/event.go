@@ -121,36 +121,58 @@ func (e Event) Type() string {
 	return factNames[reflect.TypeOf(e.Fact)]
 }
 
-type storedEvent[Data any] struct {
+type storedEvent[Type any] struct {
 	Format int       `json:"v"`
 	Time   time.Time `json:"time"`
 	Actor  Actor     `json:"actor"`
-	Type   string    `json:"type"`
-	Data   Data      `json:"data"`
+	Type   Type      `json:"type"`
+	Data   any       `json:"data"`
 }
 
 // MarshalJSON writes the event as the journal stores it.
 func (e Event) MarshalJSON() ([]byte, error) {
-	return json.Marshal(storedEvent[Fact]{Format, e.Time, e.Actor, e.Type(), e.Fact})
+	return json.Marshal(storedEvent[string]{Format, e.Time, e.Actor, e.Type(), e.Fact})
+}
+
+// factType readies a place for an event's data as soon as its type is read, so
+// that the line is decoded in one pass.
+type factType struct {
+	name string
+	fact reflect.Value
+	data *any
+	// late means that the data came first.
+	late bool
+}
+
+func (t *factType) UnmarshalText(name []byte) error {
+	if prototype, known := facts[string(name)]; known && t.name != string(name) {
+		t.fact, t.late = reflect.New(reflect.TypeOf(prototype)), *t.data != nil
+		*t.data = t.fact.Interface()
+	} else if !known {
+		t.fact = reflect.Value{}
+	}
+	t.name = string(name)
+	return nil
 }
 
 // UnmarshalJSON reads a stored event, and refuses one from a newer release.
 func (e *Event) UnmarshalJSON(data []byte) error {
-	var stored storedEvent[json.RawMessage]
-	if err := json.Unmarshal(data, &stored); err != nil {
-		return err
+	var stored storedEvent[factType]
+	stored.Type.data = &stored.Data
+	err := json.Unmarshal(data, &stored)
+	if err == nil && stored.Type.late {
+		err = json.Unmarshal(data, &stored)
 	}
-	if stored.Format > Format {
+	switch known := stored.Type.fact.IsValid(); {
+	case stored.Format > Format:
 		return fmt.Errorf("journal format %d is newer than this release reads (%d): upgrade scrum", stored.Format, Format)
+	case err != nil && known:
+		return fmt.Errorf("event %s: %w", stored.Type.name, err)
+	case err != nil:
+		return err
+	case !known || stored.Format < 1:
+		return fmt.Errorf("no event of type %q in journal format %d", stored.Type.name, stored.Format)
 	}
-	prototype, known := facts[stored.Type]
-	if !known || stored.Format < 1 {
-		return fmt.Errorf("no event of type %q in journal format %d", stored.Type, stored.Format)
-	}
-	fact := reflect.New(reflect.TypeOf(prototype))
-	if err := json.Unmarshal(stored.Data, fact.Interface()); err != nil {
-		return fmt.Errorf("event %s: %w", stored.Type, err)
-	}
-	*e = Event{Time: stored.Time, Actor: stored.Actor, Fact: fact.Elem().Interface().(Fact)}
+	*e = Event{Time: stored.Time, Actor: stored.Actor, Fact: stored.Type.fact.Elem().Interface().(Fact)}
 	return nil
 }

@@ -123,7 +123,7 @@ func (r Round) counts() bool {
 	return r.Attempted && (r.Setback == nil || r.Setback.Step != StepSteer)
 }
 
-func (r Round) step() Step {
+func (r *Round) step() Step {
 	switch {
 	case r.Setback != nil:
 		return StepRework

@@ -71,7 +71,7 @@ type State struct {
 
 	position map[StoryID]int
 	threads  map[Seat][]Call
-	green    map[Hash]CheckResults
+	green    *greenTree
 	past     *moment
 }
 
@@ -194,6 +194,7 @@ const (
 
 // Ceremony returns the first ceremony that has work left.
 func (s State) Ceremony() Ceremony {
+	awaitsDesign := func(story *Story) bool { return story.Design == nil && s.designable(story) }
 	switch {
 	case s.Purpose == ForFix && slices.ContainsFunc(s.Stories, (*Story).Unfinished):
 		return InWaves
@@ -201,7 +202,7 @@ func (s State) Ceremony() Ceremony {
 		return InPlanning
 	case s.Purpose != ForSprint:
 		return InClose
-	case s.NeedsBacklog() || !s.Planning.Published || slices.ContainsFunc(s.Stories, s.designable):
+	case s.NeedsBacklog() || !s.Planning.Published || slices.ContainsFunc(s.Stories, awaitsDesign):
 		return InPlanning
 	case slices.ContainsFunc(s.Stories, (*Story).Unfinished):
 		return InWaves

@@ -65,18 +65,17 @@ const (
 
 // Step returns what has to happen to the story next.
 func (s *Story) Step() Step {
-	round := s.Round()
 	switch {
-	case s.Dropped && (len(s.Landings()) == 0 || round.Removal && round.Landing != ""):
+	case s.Dropped && (len(s.Landings()) == 0 || s.last().Removal && s.last().Landing != ""):
 		return StepCancelled
-	case s.Dropped && !round.Removal:
+	case s.Dropped && !s.last().Removal:
 		return StepRevert
 	case s.Design == nil:
 		return StepDesign
 	case !s.Released():
 		return StepQueued
 	default:
-		return round.step()
+		return s.last().step()
 	}
 }
 

@@ -4,10 +4,11 @@ package journal
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"sync"
 	"time"
+
+	"github.com/sourcegraph/conc/iter"
 
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -108,8 +109,8 @@ func (j *Journal) catchUp(ctx context.Context) error {
 		return fmt.Errorf("read the journal of %s: %w", j.id, err)
 	}
 	draft := draft{state: j.State(), observed: j.Observe != nil}
-	for _, payload := range payloads {
-		if err := draft.replay(payload); err != nil {
+	for _, entry := range iter.Map(payloads, func(lines *[]byte) decoded { return decode(*lines) }) {
+		if err := draft.apply(entry); err != nil {
 			return fmt.Errorf("read the journal of %s: %w", j.id, err)
 		}
 	}
@@ -140,17 +141,30 @@ type step struct {
 	state sprints.State
 }
 
-// replay applies JSON lines. Writers go through it too, so the state in memory
-// is always the one that a later reader will fold.
-func (d *draft) replay(lines []byte) error {
+// decoded is the events in some JSON lines, up to the first that cannot be read.
+type decoded struct {
+	events []sprints.Event
+	err    error
+}
+
+func decode(lines []byte) (d decoded) {
 	for line := range bytes.Lines(lines) {
 		if len(bytes.TrimSpace(line)) == 0 {
 			continue
 		}
 		var event sprints.Event
-		if err := json.Unmarshal(line, &event); err != nil {
-			return err
+		if d.err = event.UnmarshalJSON(line); d.err != nil {
+			break
 		}
+		d.events = append(d.events, event)
+	}
+	return d
+}
+
+// apply is given what writers have encoded too, so the state in memory is
+// always the one that a later reader will fold.
+func (d *draft) apply(entry decoded) error {
+	for _, event := range entry.events {
 		state, err := d.state.Apply(event)
 		if err != nil {
 			return err
@@ -160,5 +174,5 @@ func (d *draft) replay(lines []byte) error {
 			d.steps = append(d.steps, step{event, state})
 		}
 	}
-	return nil
+	return entry.err
 }

@@ -105,7 +105,7 @@ func (j *Journal) compose(batch []*entry) (draft, gitops.Append) {
 		}
 		trial := d
 		if err == nil {
-			err = trial.replay(lines)
+			err = trial.apply(decode(lines))
 		}
 		if e.err = err; err != nil {
 			continue

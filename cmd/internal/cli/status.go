@@ -34,7 +34,12 @@ func newStatus(a *app) *cobra.Command {
 		if *asJSON {
 			return a.printJSON(statusOf(standup))
 		}
-		printStandup(a.stdout, standup, commandsFor(ctx, repo, id))
+		// Which sprint is the usual one takes reading them all, and is known unless one was named.
+		var ways commands
+		if named := cmd.Flags().NArg() > 0 || cmd.Flags().Changed("sprint"); named && !standup.Closed() {
+			ways = commandsFor(ctx, repo, id)
+		}
+		printStandup(a.stdout, standup, ways)
 		return nil
 	})
 }
