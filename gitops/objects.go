@@ -12,9 +12,9 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/object"
 )
 
-// objectStore reads objects through one long-lived `git cat-file`. Unlike
+// objectStore reads objects through a long-lived `git cat-file`. Unlike
 // go-git's own storage, that follows a repack, alternates and promisor remotes.
-type objectStore struct{ residents }
+type objectStore struct{ *residents }
 
 // rawObject is an object as git holds it. Content is nil if it was not asked for.
 type rawObject struct {
@@ -32,8 +32,8 @@ const (
 	queryContents objectQuery = "contents"
 )
 
-func newObjectStore(dir string) *objectStore {
-	return &objectStore{residents{command: git(dir, "cat-file", "--batch-command"), seats: make(chan struct{}, 1)}}
+func (r *Repository) newObjectStore() *objectStore {
+	return &objectStore{r.residents(r.git("cat-file", "--batch-command"), 0)}
 }
 
 // decode reads the named object into one of go-git's types. An object of

@@ -97,15 +97,16 @@ func (r *Repository) freshen(hash Hash) bool {
 }
 
 func (r *Repository) newCommitWriters() *residents {
-	cmd := r.git("hash-object", "-w", "-t", "commit", "--no-filters", "--stdin-paths")
-	return &residents{command: cmd, outdated: r.writerOutdated, withFile: true, seats: make(chan struct{}, mostWriters)}
+	writers := r.residents(r.git("hash-object", "-w", "-t", "commit", "--no-filters", "--stdin-paths"), writerLifetime)
+	writers.withFile = true
+	return writers
 }
 
 func (r *Repository) storeCommit(ctx context.Context, commit *plumbing.MemoryObject) error {
 	return r.commitWriters.use(ctx, func(p *resident) error {
 		content, _ := commit.Reader()
 		size, err := io.Copy(io.NewOffsetWriter(p.file, 0), content)
-		// On macOS git shares the descriptor, and leaves it at the end.
+		// On macOS, git shares the descriptor, and leaves it at the end.
 		_, seekErr := p.file.Seek(0, io.SeekStart)
 		if err := errors.Join(err, seekErr, p.file.Truncate(size)); err != nil {
 			return err

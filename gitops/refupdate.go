@@ -55,24 +55,30 @@ func (r *Repository) UpdateRefs(ctx context.Context, updates ...RefUpdate) error
 		fmt.Fprintf(&script, "update %s\x00%s\x00%s\x00", update.Ref, cmp.Or(update.New, zeroHash), old)
 	}
 	return writeRefs(func() error {
-		return r.refWriters.use(ctx, func(p *resident) error {
-			// Git drops a transaction whose "commit" does not come. That is sent
-			// only once git has the refs locked, so whoever takes over from a
-			// killed process sees a move that is still to happen.
-			for _, request := range []string{"start\x00", script.String() + "prepare\x00", "commit\x00"} {
-				if _, err := p.ask(request); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
+		return r.refWriters.use(ctx, func(p *resident) error { return r.transact(p, script.String()) })
 	})
+}
+
+// transact sends "commit", without which git drops a transaction, only once git
+// has the refs locked. So whoever takes over from a killed process sees a move
+// that is still to happen.
+func (r *Repository) transact(p *resident, script string) error {
+	for _, request := range []string{"start\x00", script + "prepare\x00"} {
+		if _, err := p.ask(request); err != nil {
+			return err
+		}
+	}
+	if r.refWriters.stale(p) {
+		return errors.New("the refs were packed meanwhile")
+	}
+	_, err := p.ask("commit\x00")
+	return err
 }
 
 func (r *Repository) newRefWriters() *residents {
 	cmd := r.git("update-ref", "--no-deref", "-z", "--stdin")
 	cmd.config = waitForLocks
-	return &residents{command: cmd, outdated: r.writerOutdated, seats: make(chan struct{}, mostWriters)}
+	return r.residents(cmd, writerLifetime)
 }
 
 var waitForLocks = []string{"core.filesRefLockTimeout=1000", "core.packedRefsTimeout=1000", "reftable.lockTimeout=1000"}

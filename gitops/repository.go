@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"github.com/scrum-cli/scrum/sprints/oid"
 )
@@ -68,25 +67,9 @@ func Open(ctx context.Context, dir string) (*Repository, error) {
 	case len(facts) != 5:
 		return nil, fmt.Errorf("the path of the repository at %q holds a line break: rename that folder", dir)
 	}
-	r := &Repository{Root: facts[4], CommonDir: facts[2], gitDir: facts[3], objects: newObjectStore(facts[4])}
-	r.refWriters, r.commitWriters = r.newRefWriters(), r.newCommitWriters()
+	r := &Repository{Root: facts[4], CommonDir: facts[2], gitDir: facts[3]}
+	r.objects, r.refWriters, r.commitWriters = r.newObjectStore(), r.newRefWriters(), r.newCommitWriters()
 	return r, nil
-}
-
-// A writer is kept only for a burst of work. Git reads its settings, and the
-// time that it puts in a reflog, once.
-const (
-	writerLifetime = time.Second
-	mostWriters    = 4
-)
-
-// writerOutdated also retires a writer after a repack, since it would take for
-// granted the objects of packs that are gone.
-func (r *Repository) writerOutdated(began time.Time) bool {
-	// The clock that stamps files lags by up to a tick.
-	const tick = 10 * time.Millisecond
-	packs, err := os.Stat(filepath.Join(r.CommonDir, "objects", "pack"))
-	return time.Since(began) > writerLifetime || err == nil && packs.ModTime().After(began.Add(-tick))
 }
 
 // oldestGit is the first release with `merge-tree --write-tree`.

@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"sync"
 	"time"
 )
@@ -18,8 +19,9 @@ import (
 // their stdin, since starting git costs more than most of what it is asked.
 type residents struct {
 	command command
-	// outdated, if set, retires a process that began at that time.
-	outdated func(began time.Time) bool
+	// commonDir is the repository's, and lifetime, if set, how long a process serves.
+	commonDir string
+	lifetime  time.Duration
 	// withFile gives each process a nameless file, as its descriptor 3.
 	withFile bool
 
@@ -29,6 +31,17 @@ type residents struct {
 	mu     sync.Mutex
 	idle   []*resident
 	closed bool
+}
+
+// A writer is kept only for a burst of work. Git reads its settings, and the
+// time that it puts in a reflog, once.
+const writerLifetime = time.Second
+
+// mostResidents of one command run, where so many requests come at once.
+const mostResidents = 4
+
+func (r *Repository) residents(cmd command, lifetime time.Duration) *residents {
+	return &residents{command: cmd, commonDir: r.CommonDir, lifetime: lifetime, seats: make(chan struct{}, mostResidents)}
 }
 
 // use lends talk a process, which it starts if need be. An error from talk
@@ -41,7 +54,7 @@ func (r *residents) use(ctx context.Context, talk func(*resident) error) error {
 		return ctx.Err()
 	}
 	for ctx.Err() == nil {
-		p, used, err := r.take()
+		p, err := r.take()
 		if err != nil {
 			return err
 		}
@@ -54,31 +67,45 @@ func (r *residents) use(ctx context.Context, talk func(*resident) error) error {
 		}
 		died := p.end()
 		// A process that says nothing may have been dead since long before.
-		if err == nil || p.answered || !used {
+		if again := p.used && !p.answered || r.stale(p); err == nil || !again {
 			return cmp.Or(ctx.Err(), died, err)
 		}
 	}
 	return ctx.Err()
 }
 
-func (r *residents) take() (p *resident, used bool, err error) {
+func (r *residents) take() (p *resident, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.closed {
-		return nil, false, errors.New("the repository is closed")
+		return nil, errors.New("the repository is closed")
 	}
+	packing := r.packing()
 	for len(r.idle) > 0 {
 		p, r.idle = r.idle[len(r.idle)-1], r.idle[:len(r.idle)-1]
-		if r.outdated == nil || !r.outdated(p.began) {
-			return p, true, nil
+		if p.packing == packing && (r.lifetime == 0 || time.Since(p.began) < r.lifetime) {
+			return p, nil
 		}
 		_ = p.end()
 	}
 	if p, err = r.start(); err != nil {
-		return nil, false, fmt.Errorf("start git %s: %w", r.command.args[0], err)
+		return nil, fmt.Errorf("start git %s: %w", r.command.args[0], err)
 	}
-	return p, false, nil
+	p.packing = packing
+	return p, nil
 }
+
+// packing is when refs and objects were last packed. A git that runs across
+// that takes for granted the objects of packs that are gone, and misses a new
+// packed-refs of the same size and second.
+type packing struct{ refs, objects time.Time }
+
+func (r *residents) packing() packing {
+	return packing{changeTime(filepath.Join(r.commonDir, "packed-refs")), changeTime(filepath.Join(r.commonDir, "objects", "pack"))}
+}
+
+// stale reports whether the process may have answered from what it remembers.
+func (r *residents) stale(p *resident) bool { return p.used && p.packing != r.packing() }
 
 func (r *residents) put(p *resident) {
 	r.mu.Lock()
@@ -87,7 +114,7 @@ func (r *residents) put(p *resident) {
 		_ = p.end()
 		return
 	}
-	r.idle = append(r.idle, p)
+	p.used, r.idle = true, append(r.idle, p)
 }
 
 // close ends the idle processes now, and the others when they have answered.
@@ -107,7 +134,10 @@ type resident struct {
 	cmd     *exec.Cmd
 	kill    context.CancelFunc
 	began   time.Time
-	file    *os.File
+	packing packing
+	// used means that it has served before.
+	used bool
+	file *os.File
 
 	stdin    io.WriteCloser
 	stdout   io.ReadCloser
