@@ -46,6 +46,9 @@ func (w *Worktree) Checkout(ctx context.Context, commit Hash, keep Keep) error {
 
 func (w *Worktree) recycle(ctx context.Context, commit Hash, keep Keep) error {
 	clean, was := w.untouched(), w.handed.commit
+	if w.empty() {
+		clean, was = true, ""
+	}
 	w.handed = handover{}
 	if err := w.sweep(); err != nil {
 		return err
@@ -69,6 +72,11 @@ func (w *Worktree) recycle(ctx context.Context, commit Hash, keep Keep) error {
 		}
 	}
 	return w.handOver(commit, clean || len(keep.Patterns) == 0)
+}
+
+func (w *Worktree) empty() bool {
+	entries, err := os.ReadDir(w.Dir)
+	return err == nil && len(entries) == 1 && w.Intact()
 }
 
 func (w *Worktree) clean(ctx context.Context, keep Keep) error {

@@ -19,7 +19,7 @@ func lockFile(ctx context.Context, path string, flag int) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	for {
+	for pause := 100 * time.Microsecond; ; pause = min(2*pause, 10*time.Millisecond) {
 		err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
 		if err == nil {
 			return file, nil
@@ -30,7 +30,7 @@ func lockFile(ctx context.Context, path string, flag int) (*os.File, error) {
 		select {
 		case <-ctx.Done():
 			return nil, errors.Join(ctx.Err(), file.Close())
-		case <-time.After(10 * time.Millisecond):
+		case <-time.After(pause):
 		}
 	}
 }

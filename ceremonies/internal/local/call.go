@@ -11,7 +11,6 @@ import (
 
 	"github.com/scrum-cli/scrum/agents"
 	"github.com/scrum-cli/scrum/agents/call"
-	"github.com/scrum-cli/scrum/ceremonies/internal/detect"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -97,7 +96,7 @@ func (r *Runner) open(ctx context.Context, l *lease, c job.Call) (openCall, erro
 			Sprint: c.Sprint, Story: c.Story, Role: c.Role, Nudge: c.Nudge, Dir: l.Dir, Folder: r.folder(c.ID), LimitUSD: c.LimitUSD,
 			Timeout: time.Duration(r.Config.Timeouts.Agent), Idle: time.Duration(r.Config.Timeouts.Idle),
 		},
-		NotWork: slices.Concat(r.copies.patterns, l.memo.Setup.patterns(), detect.Litter(l.Dir)),
+		NotWork: slices.Concat(r.copies.patterns, l.memo.Setup.patterns(), l.litter),
 		Notes:   ready.notes(c.Draft),
 	}
 	if c.Resume != nil {

@@ -1,6 +1,7 @@
 package local
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -70,9 +71,19 @@ func (r *Runner) prepare(ctx context.Context, l *lease, o order) (ready readines
 	}
 	l.env = detect.OwnCodeFirst(l.env, r.Repo.Root, l.Dir)
 	if o.use == forAgents {
-		err = l.Ignore(ctx, slices.Concat(r.copies.patterns, patternsFor(l.memo.Setup.Kept), detect.Litter(l.Dir)))
+		l.litter = r.litter(cmp.Or(o.draft, o.commit), l.Dir)
+		err = l.Ignore(ctx, slices.Concat(r.copies.patterns, patternsFor(l.memo.Setup.Kept), l.litter))
 	}
 	return ready, err
+}
+
+// litter searches a commit's files once, for all the agents that are given it.
+func (r *Runner) litter(commit sprints.Hash, dir string) []string {
+	known, ok := r.litters.Load(commit)
+	if !ok {
+		known, _ = r.litters.LoadOrStore(commit, detect.Litter(dir))
+	}
+	return known.([]string)
 }
 
 // devote records what the worktree is about to be used for. Only one that has

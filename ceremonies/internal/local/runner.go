@@ -47,6 +47,7 @@ type Runner struct {
 	// takenStashes the entries that were found to be an agent's.
 	lent, takenStashes sync.Map
 	agentsAt           headcount
+	litters            sync.Map
 
 	// setUp guards the fields below, which the first job fills.
 	setUp    sync.Mutex
@@ -86,8 +87,8 @@ func New(opts Options) (*Runner, error) {
 type lease struct {
 	*slot
 	ports ports
-	// env is set by prepare.
-	env []string
+	// env, and for an agent the patterns of litter, are set by prepare.
+	env, litter []string
 }
 
 // acquire waits for a worktree that holds no unsaved work.

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sourcegraph/conc/iter"
+
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -37,15 +39,11 @@ func (r *Runner) Remove(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	pools := []string{r.dir}
-	for _, worktree := range worktrees {
-		err = errors.Join(err, worktree.Remove(ctx))
-		pools = append(pools, filepath.Dir(worktree.Dir))
-	}
+	pools, err := iter.MapErr(worktrees, func(w **gitops.Worktree) (string, error) { return filepath.Dir((*w).Dir), (*w).Remove(ctx) })
 	if err != nil {
 		return err
 	}
-	for _, dir := range slices.Compact(pools) {
+	for _, dir := range slices.Compact(append([]string{r.dir}, pools...)) {
 		// What is left in our own is a folder that git has forgotten, or an agent's litter.
 		if !isPoolOf(r.Repo, r.Sprint, dir) {
 			_ = os.Remove(dir)
