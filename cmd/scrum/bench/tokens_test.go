@@ -127,8 +127,8 @@ func BenchmarkPrompts(b *testing.B) {
 		last := func(stories int) []call {
 			return slices.DeleteFunc(promptsOf(b, chain(stories)), func(c call) bool { return c.story != fmt.Sprint("US-", stories) })
 		}
-		few, many := last(3), last(60)
-		printByRole(b, few, "bytes for the last story\tof 3\tof 60", func(keep func(call) bool) string {
+		few, many := last(3), last(40)
+		printByRole(b, few, "bytes for the last story\tof 3\tof 40", func(keep func(call) bool) string {
 			return fmt.Sprintf("%d\t%d", billOf(few, keep).bytes, billOf(many, keep).bytes)
 		})
 	})
