@@ -138,6 +138,9 @@ func reconfigure(ctx context.Context, repo *gitops.Repository, j *journal.Journa
 	if err != nil {
 		return err
 	}
+	if state.Config.Fleet.On() && !settings.Config.Fleet.On() && len(state.Running) > 0 {
+		opts.Watcher.note("The calls that were left on the fleet are given up, and what they cost is not counted.")
+	}
 	if err := checkReroutes(settings.Config, state.Reroutes, repo.Root); err != nil {
 		return fmt.Errorf("a route that `scrum reroute` set cannot work: %w", err)
 	}

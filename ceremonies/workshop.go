@@ -80,13 +80,8 @@ func (w workshop) leave() {
 	}
 }
 
-func knownSecrets(ctx context.Context, repo *gitops.Repository, config sprints.Config) (*secrets.Set, error) {
-	copied, err := local.CopiedFiles(ctx, repo, config)
-	if err != nil {
-		return nil, err
-	}
-	return secrets.New(os.Environ(), copied)
-}
+// knownSecrets are those of the machine that drives.
+var knownSecrets = local.KnownSecrets
 
 func logFolder(repo *gitops.Repository, id sprints.ID) string {
 	return filepath.Join(journal.Folder(repo, id), "logs")

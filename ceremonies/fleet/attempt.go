@@ -16,6 +16,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/scrum-cli/scrum/agents"
+	"github.com/scrum-cli/scrum/ceremonies/internal/local"
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -124,7 +125,7 @@ func (w *worker) prepare(ctx context.Context, a *attempt) (earlier delivery, don
 	if (a.order.Call == nil) == (a.order.Check == nil) {
 		return earlier, nil, fmt.Errorf("%s orders neither a call nor a check", id.ref(orderName))
 	}
-	known, err := knownSecrets(ctx, w.Repo, a.order.Config)
+	known, err := local.KnownSecrets(ctx, w.Repo, a.order.Config)
 	if err != nil {
 		return earlier, nil, err
 	}

@@ -31,6 +31,7 @@ func TestHeartbeatsCarryActivityAndSpend(t *testing.T) {
 	c := p.Reviewer(`echo reading; ` + costs(0.25) + `await on; echo done`)
 	wait := p.Start(t.Context(), c)
 	p.awaitSpend(c, 0.25)
+	await(t, "the activity", func() bool { return job.ReadProgress(p.logs(c.ID)).Latest.Text != "" })
 	progress := job.ReadProgress(p.logs(c.ID))
 	Same(t, "worker", progress.Worker, "w1")
 	Same(t, "activity", progress.Latest, transcript.Entry{Kind: transcript.Said, Text: "reading"})

@@ -41,7 +41,7 @@ func TestMain(m *testing.M) {
 		}
 		defer server.Kill()
 	}
-	gittest.Main(m)
+	gittest.Main(m, "git-lfs", "bwrap")
 }
 
 func TestContract(t *testing.T) {
@@ -118,7 +118,7 @@ func (p *project) hire(name string, changes ...func(*fleet.WorkerOptions)) *work
 	for _, change := range changes {
 		change(&opts)
 	}
-	ctx, stop := context.WithCancel(context.Background()) //nolint:usetesting // The clean-up below decides how it ends.
+	ctx, stop := context.WithCancel(context.Background())
 	var working sync.WaitGroup
 	working.Go(func() {
 		if err := fleet.Work(ctx, opts); err != nil {

@@ -18,6 +18,8 @@ const (
 	contentFile = "job.json"
 	// transferGrace is how long a stopped job's work may take to travel.
 	transferGrace = 30 * time.Second
+	// stumblePatience is how long a fetch is tried again that failed for no known reason.
+	stumblePatience = 3 * time.Second
 )
 
 // post carries orders and parcels through the git remote.
@@ -59,6 +61,9 @@ func (p post) open(ctx context.Context, commit gitops.Hash, content any) error {
 
 func (p post) send(ctx context.Context, ref gitops.Ref, commit gitops.Hash) error {
 	return p.exchange(ctx, func(ctx context.Context, remote *gitops.Remote) error {
+		if err := remote.PushLargeFiles(ctx, commit); err != nil {
+			return err
+		}
 		return remote.Push(ctx, gitops.PushOptions{Refs: map[gitops.Ref]gitops.Hash{ref: commit}, SkipHook: true})
 	})
 }
@@ -66,7 +71,12 @@ func (p post) send(ctx context.Context, ref gitops.Ref, commit gitops.Hash) erro
 // fetch brings all that the remote has of a job, and returns those commits by their refs' last names.
 func (p post) fetch(ctx context.Context, id jobID) (commits map[string]gitops.Hash, err error) {
 	err = p.exchange(ctx, func(ctx context.Context, remote *gitops.Remote) error {
-		if err := remote.Fetch(ctx, gitops.Refspec{From: string(id.ref("*")), To: id.ref("*")}); err != nil {
+		// A fetch reads every worktree's HEAD, and trips over one that another job is adding or removing.
+		tripped := func(err error) bool { _, unexplained := errors.AsType[*gitops.Error](err); return unexplained }
+		err := outage{limit: stumblePatience, note: func(string) {}}.retry(ctx, "", tripped, func() error {
+			return remote.Fetch(ctx, gitops.Refspec{From: string(id.ref("*")), To: id.ref("*")})
+		})
+		if err != nil {
 			return err
 		}
 		refs, err := p.repo.Refs(ctx, string(id.ref("")))

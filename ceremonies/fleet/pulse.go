@@ -99,6 +99,12 @@ func (p *pulse) send(ctx context.Context) {
 func (p *pulse) read() beat {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	b := beat{Progress: job.Progress{Worker: p.worker.Name}, Attempt: p.attempt}
+	if p.story != nil {
+		b.From, b.Entries, b.Latest = p.story.since(p.starts[0])
+		copy(p.starts[:], p.starts[1:])
+		p.starts[beatsKept-1] = b.From + len(b.Entries)
+	}
 	if now := time.Now(); p.call != nil && now.After(p.nextMeter) {
 		if usage, err := p.call.pool.UsageSoFar(p.call.callID()); err == nil {
 			usage.Model = p.call.secrets.Redact(usage.Model)
@@ -106,11 +112,6 @@ func (p *pulse) read() beat {
 		}
 		p.nextMeter = now.Add(meterShare * time.Since(now))
 	}
-	b := beat{Progress: job.Progress{Worker: p.worker.Name, Spent: maps.Clone(p.spent)}, Attempt: p.attempt}
-	if p.story != nil {
-		b.From, b.Entries, b.Latest = p.story.since(p.starts[0])
-		copy(p.starts[:], p.starts[1:])
-		p.starts[beatsKept-1] = b.From + len(b.Entries)
-	}
+	b.Spent = maps.Clone(p.spent)
 	return b
 }

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,7 +19,6 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/local"
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/ceremonies/job"
-	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -47,7 +47,7 @@ func Open(ctx context.Context, site job.Site, version string) (*Runner, error) {
 	r := &Runner{site: site, fleet: site.Config.Fleet, version: version}
 	r.post = post{repo: site.Repo, fleet: r.fleet, note: r.note}
 	var err error
-	if r.secrets, err = knownSecrets(ctx, site.Repo, site.Config); err != nil {
+	if r.secrets, err = local.KnownSecrets(ctx, site.Repo, site.Config); err != nil {
 		return nil, err
 	}
 	if err := readJSON(r.placeFile(), &r.place); err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -55,14 +55,6 @@ func Open(ctx context.Context, site job.Site, version string) (*Runner, error) {
 	}
 	r.orphans, err = r.readChecks()
 	return r, err
-}
-
-func knownSecrets(ctx context.Context, repo *gitops.Repository, config sprints.Config) (*secrets.Set, error) {
-	copied, err := local.CopiedFiles(ctx, repo, config)
-	if err != nil {
-		return nil, err
-	}
-	return secrets.New(os.Environ(), copied)
 }
 
 // note says a thing once, however many jobs run into it at a time.
@@ -93,12 +85,9 @@ func (r *Runner) Ready(ctx context.Context) error {
 	if err := r.post.check(ctx); err != nil {
 		return err
 	}
-	for _, err := range iter.Map(r.fleet.AllQueues(), func(queue *string) error { return r.greet(ctx, server, *queue, firstPatience(r.fleet)) }) {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	queues := r.fleet.AllQueues()
+	atOnce := iter.Mapper[string, error]{MaxGoroutines: len(queues)}
+	return cmp.Or(atOnce.Map(queues, func(queue *string) error { return r.greet(ctx, server, *queue, firstPatience(r.fleet)) })...)
 }
 
 func (r *Runner) placeFile() string { return filepath.Join(r.site.Folder, "place.json") }

@@ -61,7 +61,7 @@ func TestNoSecretLeavesItsMachine(t *testing.T) {
 	c.Prompt = "The token is " + driversSecret
 	wait := p.Start(t.Context(), c)
 	p.awaitSpend(c, 1)
-	Contains(t, "the heartbeat on the server", p.payloads(), "[redacted WORKER_TOKEN]")
+	await(t, "the heartbeat on the server", func() bool { return strings.Contains(p.payloads(), "[redacted WORKER_TOKEN]") })
 	p.keepsSecrets()
 	p.Signal("on")
 	Same(t, "report", wait().Report, "The token is [redacted DRIVER_TOKEN]\nWORKER_TOKEN=[redacted WORKER_TOKEN]\n")

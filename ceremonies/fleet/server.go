@@ -122,11 +122,11 @@ func explainServer(f sprints.Fleet, err error) error {
 	}
 	switch codeOf(err) {
 	case codes.Unauthenticated, codes.PermissionDenied:
-		return fmt.Errorf("the Temporal server at %s refuses this client: set %s, or fleet.tls_cert and fleet.tls_key (%v)", f.Address, sprints.FleetKeyVariable, err)
+		return fmt.Errorf("the Temporal server at %s refuses this client: set %s, or fleet.tls_cert and fleet.tls_key (%w)", f.Address, sprints.FleetKeyVariable, err)
 	case codes.Unimplemented:
-		return fmt.Errorf("the Temporal server at %s runs no standalone activities: upgrade it, or have them enabled for the namespace (%v)", f.Address, err)
+		return fmt.Errorf("the Temporal server at %s runs no standalone activities: upgrade it, or have them enabled for the namespace (%w)", f.Address, err)
 	case codes.Unavailable, codes.DeadlineExceeded:
-		return fmt.Errorf("no Temporal server answers at %s: start it, or correct fleet.address and the TLS keys (%v)", f.Address, err)
+		return fmt.Errorf("no Temporal server answers at %s: start it, or correct fleet.address and the TLS keys (%w)", f.Address, err)
 	default:
 		return fmt.Errorf("the Temporal server at %s refused a request: %w", f.Address, err)
 	}

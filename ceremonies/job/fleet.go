@@ -42,7 +42,7 @@ type Site struct {
 	Note func(string)
 }
 
-// ProgressFile, in a call's log folder, holds the Progress of a call on a fleet.
+// ProgressFile holds the Progress of a call on a fleet, in its log folder.
 const ProgressFile = "progress.json"
 
 // Progress is what a call's last heartbeat said.

@@ -8,7 +8,10 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops/gittest"
+	"github.com/scrum-cli/scrum/sprints"
 )
 
 // gated is an agent that has spent a dollar, says so and where it runs, and waits until the test lets it on.
@@ -22,6 +25,20 @@ func (s *stage) awaitGate(stories int) {
 	s.await("the heartbeats", func() bool {
 		return strings.Count(s.scrum(0, "logs", "--role", "implementer"), "at the gate") == stories
 	})
+}
+
+// board returns what the board would draw now.
+func (s *stage) board() view.Sprint {
+	s.Helper()
+	source, err := view.Open(s.Context(), gittest.Open(s, s.path("repo")).Repository, "sprint-1", view.Words{
+		Describe: func(sprints.Fact, sprints.State) (sprints.StoryID, string) { return "", "" },
+		Doing:    func(ceremonies.Standup, *sprints.Story) string { return "" },
+		Attempts: func(ceremonies.Standup, *sprints.Story) int { return 0 },
+	})
+	must(s, err)
+	sprint, err := source.Look(s.Context())
+	must(s, err)
+	return sprint
 }
 
 // repeated lists the calls that were made twice.
@@ -85,6 +102,10 @@ func TestAdoptedCallsHearPauseSignalsAndAbort(t *testing.T) {
 	driver := s.start("repo", "scrum", "run", "--backlog", s.stories(2))
 	s.awaitCalls("start implementer")
 	s.awaitGate(2)
+	s.await("the worker, the spend and the activity on the board", func() bool {
+		agent := s.board().Lanes[0].Agents[0]
+		return agent.Worker == "w1" && agent.Spend.USD == 1 && agent.Latest == "at the gate"
+	})
 	driver.kill()
 
 	// A pause lets one call finish, and a signal then ends the other.

@@ -3,9 +3,8 @@ package config
 import (
 	"cmp"
 	"maps"
-	"net/url"
+	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -18,6 +17,8 @@ const (
 	// leastSilence leaves room for a few heartbeats.
 	leastSilence = sprints.Duration(2 * time.Second)
 )
+
+var hostAndPort = regexp.MustCompile(`^(?:[\w.-]+|\[[\w:.%]+\]):[1-9]\d*$`)
 
 // settleFleet drops the defaults of a fleet that no file asks for, and a fleet
 // that a project turns off with an empty address.
@@ -35,7 +36,7 @@ func fleetFault(f sprints.Fleet) *fault {
 		return nil
 	case !f.On():
 		return faultAt("fleet", "has no address: add the Temporal server's, as in address: localhost:7233")
-	case !isHostAndPort(f.Address):
+	case !hostAndPort.MatchString(f.Address):
 		return faultAt("fleet.address", "is not HOST:PORT: write it like localhost:7233, with no scheme or password")
 	case strings.TrimSpace(f.Namespace) == "":
 		return faultAt("fleet.namespace", "is empty: name a Temporal namespace, such as default")
@@ -54,15 +55,6 @@ func fleetFault(f sprints.Fleet) *fault {
 		between("fleet.attempts", f.Attempts, 1, maxFleetAttempts),
 		positive("fleet.wait", f.Wait),
 	)
-}
-
-func isHostAndPort(address string) bool {
-	parsed, err := url.Parse("//" + address)
-	if err != nil || parsed.Host != address || parsed.Hostname() == "" {
-		return false
-	}
-	port, err := strconv.ParseUint(parsed.Port(), 10, 16)
-	return err == nil && port > 0
 }
 
 func queuesFault(queues map[string]string) *fault {

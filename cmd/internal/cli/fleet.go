@@ -77,7 +77,8 @@ func (a *app) usesFleet(ctx context.Context) (uses bool) {
 // handOver replaces this process, so that signals, the terminal and the exit code need no relay. It returns only why it could not.
 func handOver() error {
 	program, err := findFleetProgram()
-	if err != nil {
+	// A scrum under the other name would hand over for ever.
+	if _, handed := os.LookupEnv(handedOverBy); err != nil || handed {
 		return errors.New("a fleet needs scrum-fleet, which is neither beside scrum nor on the PATH: install both with `make install`")
 	}
 	err = syscall.Exec(program, append([]string{program}, os.Args[1:]...), append(os.Environ(), handedOverBy+"="+Version()))
