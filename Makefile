@@ -11,15 +11,16 @@ FUZZTIME ?= 3m
 KILLS ?= 500
 BENCH ?= .
 # Debug symbols are over a quarter of the binary. Stack traces do not need them.
+# Without cgo it is static, and starts sooner as the supervisor of each job.
 STRIP := -ldflags='-s -w'
 
 .PHONY: build install demo test test-agents test-browser test-fleet fleet bench-fleet lint vet fuzz chaos bench
 
 build:
-	go build $(STRIP) -o bin/ ./cmd/scrum ./cmd/scrum-fleet
+	CGO_ENABLED=0 go build $(STRIP) -o bin/ ./cmd/scrum ./cmd/scrum-fleet
 
 install:
-	go install $(STRIP) ./cmd/scrum ./cmd/scrum-fleet
+	CGO_ENABLED=0 go install $(STRIP) ./cmd/scrum ./cmd/scrum-fleet
 
 # The demo does not wait for Temporal's SDK to compile.
 demo:

@@ -33,6 +33,8 @@ func (d *driver) askOwner(ctx context.Context, state sprints.State) error {
 	if stop := ownerCap(state); stop != nil {
 		return stop
 	}
+	// The owner's own worktree serves the first lane.
+	defer d.warm(ctx, state.Tip, state.Config.Parallel-1)()
 	answer, err := d.team.Ask(ctx, team.Question{Seat: sprints.Seat{Role: sprints.ProductOwner}, Task: templates.WriteBacklog})
 	switch {
 	case err != nil:

@@ -5,6 +5,9 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"time"
+
+	"github.com/sourcegraph/conc"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/local"
@@ -54,6 +57,25 @@ func (w workshop) ready(ctx context.Context) error {
 		return nil
 	}
 	return w.fleet.Ready(ctx)
+}
+
+// warmAfter spares the work of warming where the wait is over at once.
+const warmAfter = 2 * time.Second
+
+// warm makes worktrees for so many agents, until the function that it returns is called.
+func (w workshop) warm(ctx context.Context, commit gitops.Hash, agents int) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var warming conc.WaitGroup
+	warming.Go(func() {
+		select {
+		case <-ctx.Done():
+		case <-time.After(warmAfter):
+			if w.fleet == nil {
+				w.pool.Warm(ctx, commit, agents)
+			}
+		}
+	})
+	return func() { cancel(); warming.Wait() }
 }
 
 // stillRunning reports whether a call has outlived the driver that started it.

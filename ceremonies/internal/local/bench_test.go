@@ -1,6 +1,7 @@
 package local_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"text/tabwriter"
 	"time"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/local"
@@ -44,53 +46,79 @@ func goSources(b *testing.B, changes int) (repo *gittest.Repo, files int, commit
 	return repo, len(names), commits
 }
 
-// BenchmarkWarmPool times whole jobs whose program does nothing, each on another commit than the last.
+// BenchmarkWarmPool times whole jobs, less the time that their programs take.
 func BenchmarkWarmPool(b *testing.B) {
 	const samples, target = 9, 0.1
 	repo, files, commits := goSources(b, samples)
-	median := func(do func(sprints.Hash) error) time.Duration {
+	type work func(commit sprints.Hash) (own sprints.Duration, err error)
+	median := func(do work) time.Duration {
 		var times []time.Duration
 		for _, commit := range commits {
 			began := time.Now()
-			if err := do(commit); err != nil {
+			own, err := do(commit)
+			if err != nil {
 				b.Fatal(err)
 			}
-			times = append(times, time.Since(began))
+			times = append(times, time.Since(began)-time.Duration(own))
 		}
 		slices.Sort(times)
 		return times[samples/2].Round(time.Millisecond)
 	}
-	fresh := median(func(commit sprints.Hash) error {
-		repo.Git("worktree", "add", "--quiet", "--detach", b.TempDir(), string(commit))
-		return nil
+	var last string
+	fresh := median(func(commit sprints.Hash) (sprints.Duration, error) {
+		last = b.TempDir()
+		repo.Git("worktree", "add", "--quiet", "--detach", last, string(commit))
+		return 0, nil
 	})
+	bare := func(commit sprints.Hash) (sprints.Duration, error) {
+		gittest.Git(b, last, "checkout", "--quiet", "--force", "--detach", string(commit))
+		gittest.Git(b, last, "clean", "-qffdx")
+		return 0, nil
+	}
 
 	runner, err := local.New(options(repo.Repository, sprints.Config{MaxJobs: 2, Sandbox: sprints.SandboxOff}))
 	if err != nil {
 		b.Fatal(err)
 	}
 	calls := 0
-	call := func(role sprints.Role, branch string) func(sprints.Hash) error {
-		return func(commit sprints.Hash) error {
+	call := func(role sprints.Role, branch, script string) work {
+		return func(commit sprints.Hash) (sprints.Duration, error) {
 			calls++
-			_, err := runner.Call(b.Context(), job.Call{
+			result, err := runner.Call(b.Context(), job.Call{
 				ID: sprints.CallID(fmt.Sprint(calls)), Sprint: sprint, Story: "US-1", Role: role, Commit: commit, Branch: branch,
-				Agent: sprints.Agent{Command: []string{"true"}},
+				Agent: sprints.Agent{Command: []string{"sh", "-ec", script}},
 			})
-			return err
+			if err == nil && result.Outcome != sprints.Replied {
+				err = errors.New(result.Detail)
+			}
+			return result.Elapsed, err
 		}
 	}
-	check := func(commit sprints.Hash) error {
+	check := func(commit sprints.Hash) (sprints.Duration, error) {
 		_, err := runner.Check(b.Context(), job.Check{Commit: commit, Checks: sprints.Checks{{Name: sprints.TestCheck, Command: "true"}}})
-		return err
+		return 0, err
 	}
+	reviewer := call(sprints.Critic, "", "echo done")
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	defer table.Flush()
 	for _, kind := range []struct {
 		name string
-		do   func(sprints.Hash) error
-	}{{"a reviewer", call(sprints.Critic, "")}, {"an implementer", call(sprints.Implementer, branch)}, {"a check", check}} {
+		do   work
+	}{
+		{"a check", check},
+		{"a reviewer", reviewer},
+		{"a reviewer, on the last one's commit", func(sprints.Hash) (sprints.Duration, error) { return reviewer(commits[0]) }},
+		{"a reviewer that leaves a file", call(sprints.Critic, "", "echo done | tee notes")},
+		{"an implementer that commits", call(sprints.Implementer, "story", "echo done | tee -a go.mod; git commit -qm Change go.mod")},
+		{"bare git checkout and git clean", bare},
+	} {
 		median(kind.do) // warms the pool
 		took := median(kind.do)
-		fmt.Printf("%-14s in a warm pool, %d files  %v  %v, git worktree add  %.2f x  target %.2f x\n", kind.name, files, took, fresh, took.Seconds()/fresh.Seconds(), target)
+		ratio, verdict := took.Seconds()/fresh.Seconds(), ""
+		if ratio > target {
+			verdict = ": MISSED"
+		}
+		fmt.Fprintf(table, "%d files: %s\t%v\t%v, git worktree add\t%.2f x\ttarget %.2f x%s\n", files, kind.name, took, fresh, ratio, target, verdict)
 	}
 	b.ReportMetric(0, "ns/op")
 }

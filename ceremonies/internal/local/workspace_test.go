@@ -63,6 +63,22 @@ func TestSetupRunsOnlyWhenItMust(t *testing.T) {
 	step("after recycling removed what it made", 1, "cmp a.txt built.log")
 }
 
+func TestWarmingSparesAgentsTheSetup(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, sprints.Config{MaxJobs: 3, Workspace: sprints.Workspace{Setup: `pwd >> "$S/runs"`}})
+	runner := p.restart()
+	p.Passes(p.Base, "true")
+	runner.Warm(t.Context(), p.Base, 5)
+	same(t, "setups, one of them for the checks", len(strings.Fields(p.Read("runs"))), 3)
+
+	first := p.Start(t.Context(), p.Reviewer(`touch "$S/busy"; await done`))
+	p.AwaitBusy()
+	p.Call(p.Reviewer(`touch "$S/done"`))
+	first()
+	p.Passes(p.Base, "true")
+	same(t, "setups after two agents and a check", len(strings.Fields(p.Read("runs"))), 3)
+}
+
 func TestWhatSetupChangesIsNobodysWork(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, sprints.Config{Workspace: sprints.Workspace{

@@ -20,7 +20,9 @@ implementer)
 	read -r seconds <"$WORK/seconds/$story"
 	sleep "$seconds"
 	file=$SCRUM_SPRINT-$story.sh
+	# Each line but the first gives the mutation probe something to break.
 	echo "value=$story" >"src/$file"
+	for n in 1 2 3; do echo "[ \"\$value\" = $story ] || value=wrong$n"; done >>"src/$file"
 	echo "value=; [ ! -e src/$file ] || . ./src/$file; [ \"\$value\" = $story ]" >"tests/$file"
 	git add -A >&2 && git commit -qm "Add $story" >&2 || exit 1
 	printf '%s\n' "RESULT_implementer-$story=DONE" '  commits=1' '  build-exit=0' '  test-exit=0' \
