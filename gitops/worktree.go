@@ -20,6 +20,8 @@ type Worktree struct {
 	gitDir string
 	held   *os.File
 	handed handover
+	// listings spare the reading of folders that have not changed.
+	listings map[string]listing
 }
 
 // Our own files in a worktree's git directory.

@@ -5,9 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -45,38 +43,23 @@ func (w *Worktree) Checkout(ctx context.Context, commit Hash, keep Keep) error {
 }
 
 func (w *Worktree) recycle(ctx context.Context, commit Hash, keep Keep) error {
-	clean, was := w.untouched(), w.handed.commit
-	if w.empty() {
-		clean, was = true, ""
-	}
+	littered, err := w.inspect(keep.Patterns)
 	w.handed = handover{}
-	if err := w.sweep(); err != nil {
+	if err := errors.Join(err, w.sweep()); err != nil {
 		return err
 	}
-	if !clean {
-		if err := w.mendFolders(keep.Patterns); err != nil {
-			return err
-		}
+	if err := w.gitWith(ownIndex, "checkout", "--quiet", "--force", "--detach", string(commit), "--").run(ctx); err != nil {
+		return err
 	}
-	if !clean || was != commit || readTrimmed(w.inGitDir("HEAD")) != string(commit) {
-		if err := w.gitWith(ownIndex, "checkout", "--quiet", "--force", "--detach", string(commit), "--").run(ctx); err != nil {
-			return err
-		}
-		if err := w.refuseEmpty(ctx, commit); err != nil {
-			return err
-		}
+	if err := w.refuseEmpty(ctx, commit); err != nil {
+		return err
 	}
-	if !clean {
+	if littered {
 		if err := w.clean(ctx, keep); err != nil {
 			return err
 		}
 	}
-	return w.handOver(commit, clean || len(keep.Patterns) == 0)
-}
-
-func (w *Worktree) empty() bool {
-	entries, err := os.ReadDir(w.Dir)
-	return err == nil && len(entries) == 1 && w.Intact()
+	return w.handOver(commit, !littered || len(keep.Patterns) == 0)
 }
 
 func (w *Worktree) clean(ctx context.Context, keep Keep) error {
@@ -120,30 +103,6 @@ func (w *Worktree) remake(ctx context.Context, commit Hash) error {
 // merge or bisect, sparse patterns and settings for this worktree alone.
 func (w *Worktree) sweep() error {
 	return emptyFolder(w.gitDir, slices.Concat(recordFiles, []string{"modules", "logs", ownIndex, memoFile})...)
-}
-
-// mendFolders does what git clean overlooks: it makes folders writable, and
-// removes sockets, pipes and a repository that was started in a tracked folder.
-func (w *Worktree) mendFolders(keep []string) error {
-	return filepath.WalkDir(w.Dir, func(path string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case entry.Type()&(fs.ModeSocket|fs.ModeNamedPipe) != 0:
-			return os.Remove(path)
-		case !entry.IsDir():
-			return nil
-		case slices.ContainsFunc(keep, func(name string) bool { return strings.Trim(name, "/") == entry.Name() }):
-			return fs.SkipDir
-		case entry.Name() == ".git":
-			if err := removeFolder(path); err != nil {
-				return err
-			}
-			return fs.SkipDir
-		}
-		grantOwner(path, entry, 0o700)
-		return nil
-	})
 }
 
 // Purge leaves nothing that a borrower can have made or changed, for one who

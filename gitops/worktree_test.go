@@ -44,6 +44,7 @@ func TestCheckoutUndoesTheSlightestChange(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			_, w, commit := newWorktree(t)
+			wantNoError(t, w.Checkout(t.Context(), commit, gitops.Keep{}))
 			want := shell(t, w.Dir, describeWorktree)
 			shell(t, w.Dir, script)
 			wantNoError(t, w.Checkout(t.Context(), commit, gitops.Keep{}))
@@ -52,11 +53,23 @@ func TestCheckoutUndoesTheSlightestChange(t *testing.T) {
 	}
 }
 
-func TestCheckoutOfAnUntouchedWorktreeStartsNoProcess(t *testing.T) {
+func TestAnUntouchedWorktreeIsNotCleaned(t *testing.T) {
 	_, w, commit := newWorktree(t)
 	started := countGit(t)
 	wantNoError(t, w.Checkout(t.Context(), commit, gitops.Keep{}))
-	wantEqual(t, "processes", started(), 0)
+	wantEqual(t, "processes", started(), 1)
+}
+
+func TestAFolderThatACheckoutAddedIsWatchedToo(t *testing.T) {
+	t.Parallel()
+	repo, w, commit := newWorktree(t)
+	next := repo.Commit("Add a folder", gittest.Files{"deep/new/d": "d\n"})
+	for _, commit := range []gitops.Hash{commit, next, next} {
+		wantNoError(t, w.Checkout(t.Context(), commit, gitops.Keep{}))
+	}
+	shell(t, w.Dir, "echo x >deep/new/x.log")
+	wantNoError(t, w.Checkout(t.Context(), next, gitops.Keep{}))
+	wantEqual(t, "files", shell(t, w.Dir, "ls deep/new"), "d\n")
 }
 
 func TestWhatWasKeptGoesWhenItIsNoLonger(t *testing.T) {

@@ -70,10 +70,15 @@ func BenchmarkWarmPool(b *testing.B) {
 		repo.Git("worktree", "add", "--quiet", "--detach", last, string(commit))
 		return 0, nil
 	})
-	bare := func(commit sprints.Hash) (sprints.Duration, error) {
-		gittest.Git(b, last, "checkout", "--quiet", "--force", "--detach", string(commit))
-		gittest.Git(b, last, "clean", "-qffdx")
-		return 0, nil
+	bare := func(more ...string) work {
+		return func(commit sprints.Hash) (sprints.Duration, error) {
+			gittest.Git(b, last, "checkout", "--quiet", "--force", "--detach", string(commit))
+			gittest.Git(b, last, "clean", "-qffdx")
+			if len(more) > 0 {
+				gittest.Git(b, last, more...)
+			}
+			return 0, nil
+		}
 	}
 
 	runner, err := local.New(options(repo.Repository, sprints.Config{MaxJobs: 2, Sandbox: sprints.SandboxOff}))
@@ -98,7 +103,6 @@ func BenchmarkWarmPool(b *testing.B) {
 		_, err := runner.Check(b.Context(), job.Check{Commit: commit, Checks: sprints.Checks{{Name: sprints.TestCheck, Command: "true"}}})
 		return 0, err
 	}
-	reviewer := call(sprints.Critic, "", "echo done")
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	defer table.Flush()
 	for _, kind := range []struct {
@@ -106,19 +110,21 @@ func BenchmarkWarmPool(b *testing.B) {
 		do   work
 	}{
 		{"a check", check},
-		{"a reviewer", reviewer},
-		{"a reviewer, on the last one's commit", func(sprints.Hash) (sprints.Duration, error) { return reviewer(commits[0]) }},
+		{"a reviewer", call(sprints.Critic, "", "echo done")},
 		{"a reviewer that leaves a file", call(sprints.Critic, "", "echo done | tee notes")},
 		{"an implementer that commits", call(sprints.Implementer, "story", "echo done | tee -a go.mod; git commit -qm Change go.mod")},
-		{"bare git checkout and git clean", bare},
+		{"floor: git checkout, git clean", bare()},
+		{"floor: the same and git status", bare("--no-optional-locks", "status", "--porcelain")},
 	} {
 		median(kind.do) // warms the pool
 		took := median(kind.do)
-		ratio, verdict := took.Seconds()/fresh.Seconds(), ""
-		if ratio > target {
-			verdict = ": MISSED"
+		ratio, verdict := took.Seconds()/fresh.Seconds(), fmt.Sprintf("target %.2f x", target)
+		if strings.HasPrefix(kind.name, "floor") {
+			verdict = ""
+		} else if ratio > target {
+			verdict += ": MISSED"
 		}
-		fmt.Fprintf(table, "%d files: %s\t%v\t%v, git worktree add\t%.2f x\ttarget %.2f x%s\n", files, kind.name, took, fresh, ratio, target, verdict)
+		fmt.Fprintf(table, "%d files, %s\t%v\t%v, git worktree add\t%.2f x\t%s\n", files, kind.name, took, fresh, ratio, verdict)
 	}
 	b.ReportMetric(0, "ns/op")
 }

@@ -1,0 +1,134 @@
+package gitops
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// handover is the moment at which Checkout left a worktree. Whatever is added
+// to a folder, renamed in it or removed from it gives it a new change time,
+// which no program can set. So an older folder holds only what git put there.
+type handover struct {
+	commit Hash
+	// stamp is by the file system's clock, and at by the machine's.
+	stamp, at time.Time
+	// bare means that no untracked file was kept.
+	bare bool
+}
+
+// handOver gives the borrower an index of its own, and notes the moment.
+func (w *Worktree) handOver(commit Hash, bare bool) error {
+	index := w.inGitDir("index")
+	if err := copyIndex(w.inGitDir(ownIndex), index); err != nil {
+		return err
+	}
+	// Files are stamped by a clock that ticks every few milliseconds, and what
+	// git wrote has to lie in an earlier tick.
+	for tries := 0; ; tries++ {
+		w.handed = handover{commit: commit, stamp: changeTime(index), at: time.Now(), bare: bare}
+		if tries == 10 || w.vouched() {
+			return nil
+		}
+		time.Sleep(time.Millisecond)
+		_ = os.Chmod(index, 0o644)
+	}
+}
+
+// Commit returns what this process last checked out here, if anything.
+func (w *Worktree) Commit() Hash { return w.handed.commit }
+
+// vouched reports whether our own index is the one that Checkout left.
+func (w *Worktree) vouched() bool {
+	// A clock that was set back would make new changes look old.
+	now := time.Now()
+	setBack := now.Round(0).Sub(w.handed.at.Round(0)) < now.Sub(w.handed.at)-time.Millisecond
+	return !setBack && w.handed.follows(changeTime(w.inGitDir(ownIndex)))
+}
+
+func (h handover) follows(changed time.Time) bool {
+	return !changed.IsZero() && changed.Before(h.stamp)
+}
+
+// changeTime is zero for a file that cannot be seen.
+func changeTime(path string) time.Time {
+	var stat unix.Stat_t
+	if unix.Lstat(path, &stat) != nil {
+		return time.Time{}
+	}
+	return time.Unix(stat.Ctim.Unix())
+}
+
+// listing is the names of the folders in a folder, as of its change time.
+type listing struct {
+	changed time.Time
+	folders []string
+}
+
+// inspection goes over a worktree's folders, and reads only those that have changed.
+type inspection struct {
+	since       handover
+	keep        []string
+	known, seen map[string]listing
+	touched     bool
+}
+
+// inspect does what git clean overlooks: it makes folders writable, and removes
+// sockets, pipes and a repository that was started in a tracked folder. It
+// reports whether there can be anything left for git clean.
+func (w *Worktree) inspect(keep []string) (littered bool, err error) {
+	if entries, err := os.ReadDir(w.Dir); err == nil && len(entries) == 1 && w.Intact() {
+		return false, nil
+	}
+	if !w.vouched() {
+		w.handed, w.listings = handover{}, nil
+	}
+	in := inspection{since: w.handed, keep: keep, known: w.listings, seen: make(map[string]listing, len(w.listings))}
+	err = in.visit(w.Dir)
+	w.listings = in.seen
+	return in.touched || !w.handed.bare, err
+}
+
+func (in *inspection) visit(dir string) (err error) {
+	now := listing{changed: changeTime(dir)}
+	old := in.since.follows(now.changed)
+	if known := in.known[dir]; old && known.changed.Equal(now.changed) {
+		now = known
+	} else if now.folders, err = mendFolder(dir); err != nil {
+		return err
+	}
+	if in.touched = in.touched || !old; old {
+		in.seen[dir] = now
+	}
+	for _, name := range now.folders {
+		if slices.ContainsFunc(in.keep, func(pattern string) bool { return strings.Trim(pattern, "/") == name }) {
+			in.touched = true // for all that is known
+		} else if err := in.visit(filepath.Join(dir, name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// mendFolder mends what is directly in dir, and returns the folders there.
+func mendFolder(dir string) (folders []string, err error) {
+	if info, err := os.Lstat(dir); err == nil {
+		grantOwner(dir, fs.FileInfoToDirEntry(info), 0o700)
+	}
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		switch {
+		case entry.Type()&(fs.ModeSocket|fs.ModeNamedPipe) != 0, entry.IsDir() && entry.Name() == ".git":
+			err = errors.Join(err, removeFolder(filepath.Join(dir, entry.Name())))
+		case entry.IsDir():
+			folders = append(folders, entry.Name())
+		}
+	}
+	return folders, err
+}
