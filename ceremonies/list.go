@@ -4,8 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/sourcegraph/conc/iter"
-
+	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -23,19 +22,16 @@ func Sprints(ctx context.Context, repo *gitops.Repository) (all []Standup, unrea
 	if err != nil {
 		return nil, nil, err
 	}
-	type reading struct {
-		Standup
-		err error
+	// The locks are looked at first, as in Status.
+	driven := make([]bool, len(ids))
+	for i, id := range ids {
+		driven[i] = journal.Driven(repo, id)
 	}
-	readings := iter.Map(ids, func(id *sprints.ID) (r reading) {
-		r.Standup, r.err = Follow(repo, *id, nil).Refresh(ctx)
-		return r
-	})
-	for i, r := range readings {
-		if r.err != nil {
-			unreadable = append(unreadable, Unreadable{ids[i], r.err})
+	for i, reading := range journal.ReadAll(context.WithoutCancel(ctx), repo, ids) {
+		if reading.Err != nil {
+			unreadable = append(unreadable, Unreadable{ids[i], reading.Err})
 		} else {
-			all = append(all, r.Standup)
+			all = append(all, Standup{State: reading.State, Driven: driven[i]})
 		}
 	}
 	slices.SortStableFunc(all, func(a, b Standup) int { return a.Began.Compare(b.Began) })

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/sourcegraph/conc/iter"
-
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/local"
 	"github.com/scrum-cli/scrum/gitops"
@@ -90,13 +88,12 @@ func Find(ctx context.Context, repo *gitops.Repository, name string) (sprints.ID
 // readAll returns the sprints' states, oldest first. One journal that cannot be
 // read must not keep the user from the others, and is left out.
 func readAll(ctx context.Context, repo *gitops.Repository, ids []sprints.ID) []sprints.State {
-	states := iter.Map(ids, func(id *sprints.ID) (state sprints.State) {
-		if j, err := journal.Open(ctx, repo, *id, sprints.User); err == nil {
-			state = j.State()
+	var states []sprints.State
+	for _, reading := range journal.ReadAll(ctx, repo, ids) {
+		if reading.Err == nil {
+			states = append(states, reading.State)
 		}
-		return state
-	})
-	states = slices.DeleteFunc(states, func(state sprints.State) bool { return state.ID == "" })
+	}
 	slices.SortStableFunc(states, func(a, b sprints.State) int { return a.Began.Compare(b.Began) })
 	return states
 }

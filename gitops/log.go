@@ -1,17 +1,16 @@
 package gitops
 
 import (
-	"bufio"
-	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
+	"sync/atomic"
 )
 
 // ErrTampered means that something other than a Log moved or deleted the log's
@@ -29,6 +28,8 @@ type Log struct {
 	repo *Repository
 	ref  Ref
 	dir  string
+	// ahead is what ReadAhead left for the next Read.
+	ahead atomic.Pointer[logEntries]
 }
 
 // Log returns the log on ref. The writers' lock and the witness are kept in
@@ -48,53 +49,22 @@ func (l *Log) Read(ctx context.Context, after Hash) (payloads [][]byte, head Has
 	if head, err = l.head(ctx, l.repo.ReadRef); err != nil {
 		return nil, "", err
 	}
+	ahead := l.ahead.Swap(nil)
 	for at := head; at != after; {
-		if len(payloads) == manyEntries && at != "" {
-			if payloads, at = l.readMany(ctx, payloads, at, after); at == after {
-				break
-			}
-		}
 		if at == "" {
 			return nil, "", fmt.Errorf("entry %s of %s: %w", after.Short(), l.ref, ErrNotFound)
 		}
-		entry, err := l.repo.ReadCommit(ctx, at)
+		if ahead == nil && len(payloads) == manyEntries {
+			ahead = l.repo.listEntries(ctx, []string{string(at), "^" + string(cmp.Or(after, zeroHash))})
+		}
+		entry, err := l.entry(ctx, ahead, at)
 		if err != nil {
 			return nil, "", l.explainLoss(at, err)
 		}
-		payloads, at = append(payloads, []byte(entry.Message)), ""
-		if len(entry.Parents) > 0 {
-			at = entry.Parents[0]
-		}
+		payloads, at = append(payloads, entry.payload), entry.before
 	}
 	slices.Reverse(payloads)
 	return payloads, head, nil
-}
-
-// manyEntries take as long to ask for one by one as it takes to start git.
-const manyEntries = 200
-
-// readMany adds the payloads from at backwards, as far as one git lists them,
-// and returns the entry that it stopped at. What stopped it, Read finds out.
-func (l *Log) readMany(ctx context.Context, payloads [][]byte, at, after Hash) ([][]byte, Hash) {
-	cmd := l.repo.git("rev-list", "--first-parent", "--encoding=none", "--format=%B%x00", string(at), "--")
-	cmd.env = []string{"GIT_GRAFT_FILE=" + os.DevNull, "GIT_FLUSH=0"}
-	var payload []byte
-	_ = cmd.stream(ctx, func(out *bufio.Reader) error {
-		for {
-			record, err := out.ReadBytes(0)
-			if err != nil {
-				return err
-			}
-			header, message, _ := bytes.Cut(bytes.TrimPrefix(record[:len(record)-1], []byte("\n")), []byte("\n"))
-			if entry := Hash(bytes.TrimPrefix(header, []byte("commit "))); entry != at {
-				payloads, at = append(payloads, payload), entry
-			}
-			if payload = message; at == after {
-				return io.EOF
-			}
-		}
-	})
-	return payloads, at
 }
 
 // Changed reports whether Read would return another head, or an error. It is

@@ -99,6 +99,8 @@ func TestALongLogReadsAsAShortOne(t *testing.T) {
 	repo.Git("config", "i18n.logOutputEncoding", "UTF-16")
 	gittest.Write(t, repo.CommonDir, gittest.Files{"info/grafts": fmt.Sprintln(heads[10], heads[0])})
 	wantLog(t, log, payloads...)
+	repo.ReadAhead(t.Context(), []*gitops.Log{repo.Log("refs/scrum/none", "none"), log})
+	wantLog(t, log, payloads...)
 	for _, after := range []int{0, 3, 54, 55, 56} {
 		texts, _ := readLog(t, log, heads[after])
 		wantEqual(t, "rest", texts, payloads[after+1:])

@@ -48,13 +48,43 @@ func New(repo *gitops.Repository, id sprints.ID, actor sprints.Actor) *Journal {
 // Open reads a sprint's journal.
 func Open(ctx context.Context, repo *gitops.Repository, id sprints.ID, actor sprints.Actor) (*Journal, error) {
 	j := New(repo, id, actor)
-	if err := j.catchUp(ctx); err != nil {
+	if err := j.open(ctx); err != nil {
 		return nil, err
 	}
-	if j.state.ID != id {
-		return nil, fmt.Errorf("%s has no journal at %s: restore that ref, or delete the refs under %s", id, Ref(id, "journal"), Ref(id))
-	}
 	return j, nil
+}
+
+func (j *Journal) open(ctx context.Context) error {
+	if err := j.catchUp(ctx); err != nil {
+		return err
+	}
+	if j.state.ID != j.id {
+		return fmt.Errorf("%s has no journal at %s: restore that ref, or delete the refs under %s", j.id, Ref(j.id, "journal"), Ref(j.id))
+	}
+	return nil
+}
+
+// Reading is a sprint's state, or why its journal cannot be read.
+type Reading struct {
+	State sprints.State
+	Err   error
+}
+
+// ReadAll reads the journals of many sprints at once.
+func ReadAll(ctx context.Context, repo *gitops.Repository, ids []sprints.ID) []Reading {
+	if len(ids) == 0 {
+		return nil
+	}
+	journals, logs := make([]*Journal, len(ids)), make([]*gitops.Log, len(ids))
+	for i, id := range ids {
+		journals[i] = New(repo, id, sprints.User)
+		logs[i] = journals[i].log
+	}
+	repo.ReadAhead(ctx, logs)
+	return iter.Map(journals, func(j **Journal) Reading {
+		err := (*j).open(ctx)
+		return Reading{(*j).state, err}
+	})
 }
 
 // State returns the fold of the events so far.
