@@ -10,8 +10,9 @@ import (
 
 const (
 	benchStories = 8
-	// benchSleep is how long every agent call takes, in seconds.
-	benchSleep = 1.5
+	// benchSleep is how long each call on a story takes, in seconds. The audit and the
+	// retro come once however long the backlog, and answer at once.
+	benchSleep = 2
 )
 
 // BenchmarkWorkers times one whole sprint on one worker and on four, each of which runs one job at a time.
@@ -20,7 +21,7 @@ func BenchmarkWorkers(b *testing.B) {
 	for _, workers := range []int{1, 4} {
 		b.Run(fmt.Sprint(workers), func(b *testing.B) {
 			s := newStage(b, "", fmt.Sprint("parallel: ", benchStories), "budget: {usd: 1000}")
-			for _, role := range []string{"tech-lead", "implementer", "verifier", "critic", "panel", "sprint-auditor", "retro"} {
+			for _, role := range []string{"tech-lead", "implementer", "verifier", "critic", "panel"} {
 				s.write(gittest.Files{"agent/" + role: fmt.Sprintln("sleep", benchSleep)})
 			}
 			for i := range workers {
