@@ -161,6 +161,15 @@ func (c command) text(ctx context.Context) (string, error) {
 	return strings.TrimSuffix(string(out), "\n"), err
 }
 
+// warns runs the command, and reports whether it succeeded with a warning.
+func (c command) warns(ctx context.Context) (bool, error) {
+	var stderr bytes.Buffer
+	cmd := c.build(ctx)
+	cmd.Stderr = &stderr
+	err := c.outcome(ctx, cmd.Run(), &stderr)
+	return err == nil && stderr.Len() > 0, err
+}
+
 func (c command) run(ctx context.Context) error {
 	_, err := c.bytes(ctx)
 	return err

@@ -48,9 +48,12 @@ func (w *Worktree) recycle(ctx context.Context, commit Hash, keep Keep) error {
 	if err := errors.Join(err, w.sweep()); err != nil {
 		return err
 	}
-	if err := w.gitWith(ownIndex, "checkout", "--quiet", "--force", "--detach", string(commit), "--").run(ctx); err != nil {
+	// Git only warns of what it could not remove, such as a submodule's files.
+	warned, err := w.gitWith(ownIndex, "checkout", "--quiet", "--force", "--detach", string(commit), "--").warns(ctx)
+	if err != nil {
 		return err
 	}
+	littered = littered || warned
 	if err := w.refuseEmpty(ctx, commit); err != nil {
 		return err
 	}
@@ -109,8 +112,16 @@ func (w *Worktree) sweep() error {
 // must trust the files. Where it is sure of what git remembers, it spares those
 // of commit that are as git wrote them.
 func (w *Worktree) Purge(ctx context.Context, commit Hash) error {
-	if w.vouched() && !pathExists(w.inGitDir("modules")) {
-		return w.Checkout(ctx, commit, Keep{})
+	if !w.vouched() || pathExists(w.inGitDir("modules")) || w.misleadsGit() {
+		return w.wipe()
+	}
+	if err := w.Checkout(ctx, commit, Keep{}); err != nil {
+		return err
+	}
+	// Git cleans nothing in a submodule's folder, even one that it never filled.
+	entries, err := w.gitWith(ownIndex, "ls-files", "-z", "--stage").listed(ctx)
+	if err != nil || !slices.ContainsFunc(entries, isSubmodule) {
+		return err
 	}
 	return w.wipe()
 }

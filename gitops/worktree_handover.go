@@ -65,6 +65,24 @@ func changeTime(path string) time.Time {
 	return time.Unix(stat.Ctim.Unix())
 }
 
+// misleadsGit reports whether the borrower may have left a .git, which git clean
+// passes over, or attributes, which would change what a checkout writes.
+func (w *Worktree) misleadsGit() (found bool) {
+	err := filepath.WalkDir(w.Dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		switch strings.ToLower(entry.Name()) {
+		case ".git":
+			found = found || path != w.link()
+		case ".gitattributes":
+			found = found || !w.handed.follows(changeTime(path))
+		}
+		return nil
+	})
+	return found || err != nil
+}
+
 // listing is the names of the folders in a folder, as of its change time.
 type listing struct {
 	changed time.Time

@@ -89,6 +89,9 @@ func (w *Worktree) fetchSubmodule(ctx context.Context, sub submodule, sources []
 	return err
 }
 
+// isSubmodule takes an entry of `git ls-files --stage`.
+func isSubmodule(entry string) bool { return strings.HasPrefix(entry, "160000 ") }
+
 // submodules returns those that both .gitmodules and the index know.
 func (w *Worktree) submodules(ctx context.Context) ([]submodule, error) {
 	if !pathExists(filepath.Join(w.Dir, ".gitmodules")) {
@@ -107,7 +110,7 @@ func (w *Worktree) submodules(ctx context.Context) ([]submodule, error) {
 		key, path, _ := strings.Cut(setting, "\n")
 		name := strings.TrimSuffix(strings.TrimPrefix(key, "submodule."), ".path")
 		linked := slices.ContainsFunc(entries, func(entry string) bool {
-			return strings.HasPrefix(entry, "160000 ") && strings.HasSuffix(entry, "\t"+path)
+			return isSubmodule(entry) && strings.HasSuffix(entry, "\t"+path)
 		})
 		if linked && filepath.IsLocal(name) {
 			submodules = append(submodules, submodule{name: name, path: path})

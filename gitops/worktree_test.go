@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/scrum-cli/scrum/gitops"
@@ -89,4 +90,58 @@ func TestPurgeTrustsNoIndexThatABorrowerWrote(t *testing.T) {
 	wantNoError(t, w.Purge(t.Context(), commit))
 	wantNoError(t, w.Checkout(t.Context(), commit, gitops.Keep{}))
 	wantEqual(t, "a", shell(t, w.Dir, "cat a"), "a\n")
+}
+
+// withSubmodule commits a submodule at deep/sub, which nobody can fetch.
+func withSubmodule(repo *gittest.Repo) gitops.Hash {
+	repo.Git("update-index", "--add", "--cacheinfo", "160000,"+string(revParse(repo, "HEAD"))+",deep/sub")
+	repo.Git("commit", "--quiet", "--message", "Add a submodule")
+	return revParse(repo, "HEAD")
+}
+
+func TestASubmodulesFilesGoWithIt(t *testing.T) {
+	t.Parallel()
+	repo, w, without := newWorktree(t)
+	want, with := shell(t, w.Dir, describeWorktree), withSubmodule(repo)
+	wantNoError(t, w.Checkout(t.Context(), with, gitops.Keep{}))
+	shell(t, w.Dir, "echo x >deep/sub/x")
+	wantNoError(t, w.Checkout(t.Context(), with, gitops.Keep{}))
+	wantNoError(t, w.Checkout(t.Context(), without, gitops.Keep{}))
+	wantEqual(t, "worktree", shell(t, w.Dir, describeWorktree), want)
+}
+
+func TestPurgeLeavesNothingThatCleaningOverlooks(t *testing.T) {
+	t.Parallel()
+	const describe = "find . | sort; cat a deep/c"
+	for name, script := range map[string]string{
+		"files in a submodule's folder": `mkdir -p deep/sub; echo x >deep/sub/x`,
+		"a link to a repository":        `git init -q --separate-git-dir "$HOME/$$.git" deep/er`,
+		"attributes":                    `echo '* text eol=crlf' >deep/.gitattributes; rm deep/c`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			repo, w, commit := newWorktree(t)
+			if strings.Contains(name, "submodule") {
+				commit = withSubmodule(repo)
+			}
+			wantNoError(t, w.Checkout(t.Context(), commit, gitops.Keep{}))
+			want := shell(t, w.Dir, describe)
+			shell(t, w.Dir, script)
+			wantNoError(t, w.Purge(t.Context(), commit))
+			if wiped := shell(t, w.Dir, "ls") == ""; wiped {
+				wantNoError(t, w.Checkout(t.Context(), commit, gitops.Keep{}))
+			}
+			wantEqual(t, "worktree", shell(t, w.Dir, describe), want)
+		})
+	}
+}
+
+func TestPurgeSparesWhatGitWrote(t *testing.T) {
+	t.Parallel()
+	repo, w, _ := newWorktree(t)
+	commit := repo.Commit("Add attributes", gittest.Files{".gitattributes": "*.png binary\n"})
+	wantNoError(t, w.Checkout(t.Context(), commit, gitops.Keep{}))
+	shell(t, w.Dir, "echo x >deep/x.log")
+	wantNoError(t, w.Purge(t.Context(), commit))
+	wantEqual(t, "files", shell(t, w.Dir, "ls deep"), "c\ner\n")
 }
