@@ -287,3 +287,10 @@ func TestConcurrentWritersAndReaders(t *testing.T) {
 	wantLog(t, log, followed...)
 	wantEqual(t, "entries", slices.Sorted(slices.Values(followed)), want)
 }
+
+func TestLogNeedsNoTemporaryFolder(t *testing.T) {
+	_, log, heads := newLog(t, "one")
+	t.Setenv("TMPDIR", filepath.Join(t.TempDir(), "gone"))
+	wantNoError(t, errorOf(log.Append(t.Context(), gitops.Append{After: heads[0], Payload: []byte("two")})))
+	wantLog(t, log, "one", "two")
+}

@@ -83,7 +83,10 @@ func (r *Repository) store(ctx context.Context, pack objectPack) error {
 		return nil
 	}
 	if objects := slices.Collect(maps.Values(pack)); len(objects) == 1 && objects[0].Type() == plumbing.CommitObject {
-		return r.storeCommit(ctx, objects[0])
+		// That is quicker, but needs room in the temporary folder, and /dev/fd.
+		if r.storeCommit(ctx, objects[0]) == nil {
+			return nil
+		}
 	}
 	cmd := r.git("unpack-objects", "-q")
 	cmd.stdin = pack.encode()
