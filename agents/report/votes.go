@@ -8,13 +8,26 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 )
 
-var (
-	// ballot is what follows a vote's aspect. Nothing may stand between the
-	// verdict and the confidence, which keeps out "PASS or FAIL" and "PASS if".
-	ballot = regexp.MustCompile(`^[*_\x60\s:=,—–-]+((?i:PASS|FAIL))[*_\x60\s:,(—–-]+(?i:confidence)[*_\x60\s:=]+([^—]*?)[*_\x60)]*(?:\s*—|:\s|\s[–-]+\s+(\D)|$)(.*)`)
-	// objection is a FAIL, however the rest of its line is written.
-	objection = regexp.MustCompile(`^[^\pL<]+(?i:FAIL)`)
-)
+// ballot is what follows a vote's aspect. Nothing may stand between the
+// verdict and the confidence, which keeps out "PASS or FAIL" and "PASS if".
+var ballot = regexp.MustCompile(`^[*_\x60\s:=,—–-]+((?i:PASS|FAIL))[*_\x60\s:,(—–-]+(?i:confidence)[*_\x60\s:=]+([^—]*?)[*_\x60)]*(?:\s*—|:\s|\s[–-]+\s+(\D)|$)(.*)`)
+
+// aspectPattern matches the ways to write the aspect of any of the roles.
+func aspectPattern(roles ...sprints.Role) string {
+	names := make([]string, len(roles))
+	for i, role := range roles {
+		names[i] = strings.ReplaceAll(role.Aspect(), "-", "[_ -]")
+	}
+	return `(?i:(?:` + strings.Join(names, "|") + `)s?(?:-verifier)?)`
+}
+
+// objectionTo matches a FAIL on the role's aspect, however the rest of its line
+// is written, as in "style and security: verdict=FAIL" or "FAIL security".
+func objectionTo(role sprints.Role) *regexp.Regexp {
+	const gap = `[^\pL]+`
+	aspect, others := aspectPattern(role), `(?:(?:`+aspectPattern(sprints.Panel()...)+`|and|verdict)`+gap+`)*`
+	return regexp.MustCompile(`(?i)^[^\pL]*(?:` + others + aspect + gap + others + `FAIL|FAIL` + gap + aspect + `)`)
+}
 
 // Votes reads a lean panel's lines such as "- VOTE: style PASS confidence=0.8 — why"
 // from its replies, oldest first. It returns the five in the panel's order, or
@@ -45,14 +58,14 @@ func Votes(replies ...string) ([]sprints.Review, error) {
 
 // voteOf has no verdict where none can be read.
 func voteOf(role sprints.Role, items []string) (vote sprints.Review, objected bool) {
-	aspect := regexp.MustCompile(`^` + styling + `(?i:` + strings.ReplaceAll(role.Aspect(), "-", "[_ -]") + `s?(?:-verifier)?)`)
+	aspect, objection := regexp.MustCompile(`^`+styling+aspectPattern(role)), objectionTo(role)
 	for _, item := range items {
-		name := aspect.FindString(item)
-		if name == "" {
+		name, objects := aspect.FindString(item), objection.MatchString(item)
+		if name == "" && !objects {
 			continue
 		}
 		next := readBallot(role, item[len(name):])
-		objected = objected || objection.MatchString(item[len(name):])
+		objected = objected || objects
 		switch {
 		case !objected, next.Verdict == sprints.Fail && (vote.Verdict != sprints.Fail || next.Confidence >= vote.Confidence):
 			vote = next

@@ -46,6 +46,14 @@ func TestVotes(t *testing.T) {
 		"- VOTE: security PASS confidence=1\n- VOTE: security unsure": unread,
 		"- VOTE: security FAIL\f- VOTE: security PASS confidence=1":   stands,
 		"- VOTE: security PASS confidence=1\n- VOTE: security FAIL":   stands,
+
+		"- VOTE: security verdict=FAIL confidence=0.9\f- VOTE: security PASS confidence=1":                                    stands,
+		"- VOTE: security <FAIL> confidence=<0.9>\f- VOTE: security PASS confidence=1":                                        stands,
+		"- VOTE: FAIL security confidence=0.9\f- VOTE: security PASS confidence=1":                                            stands,
+		"- VOTE: security PASS confidence=1\n- VOTE: style and security: FAIL\f- VOTE: style FAIL confidence=1":               stands,
+		"- VOTE: security <PASS or FAIL> confidence=<0 to 1>\f- VOTE: security PASS confidence=1":                             "PASS 1 ",
+		"- VOTE: style FAIL confidence=0.6 — security checks are copied\n- VOTE: security PASS confidence=1":                  "PASS 1 ",
+		"- VOTE: style FAIL, security checks are copied\f- VOTE: style FAIL confidence=1\n- VOTE: security PASS confidence=1": "PASS 1 ",
 	} {
 		votes, err := report.Votes(strings.Split(fourVotes+text, "\f")...)
 		if err != nil {
