@@ -111,6 +111,15 @@ func TestSmallSprintLosesNothing(t *testing.T) {
 	}
 }
 
+func TestAnEntryThatNamesTheStoryStays(t *testing.T) {
+	t.Parallel()
+	entries := []string{"- US-002 reads US-040's table.", "- US-003 clashes with US-039/US-040.", `- US-004 leaves this to "US-040".`, "- US-005 comes first: US-005→US-040"}
+	state := crowded(t, 40, onTheLast)
+	state.Backlog.Text = "Notes:\n\n" + strings.Join(entries, "\n") + "\n\n" + state.Backlog.Text
+	text := promptOf(t, state, templates.Implement, sprints.Implementer, state.Stories[39])
+	wantAll(t, "the implementer's prompt", text, append(entries, "Entries about other stories are left out")...)
+}
+
 func TestStablePartsComeFirst(t *testing.T) {
 	t.Parallel()
 	for task, role := range storyTasks {

@@ -51,13 +51,14 @@ func (p Prompt) withoutOthers(context string) string {
 	isStory := func(word string) bool {
 		return p.Sprint.Story(sprints.StoryID(word)) != nil && strings.ContainsFunc(word, unicode.IsDigit) && strings.ContainsFunc(word, unicode.IsLetter)
 	}
+	namesThis := regexp.MustCompile(`(?:^|[^\pL\d])` + regexp.QuoteMeta(string(p.Story.ID)) + `(?:[^\pL\d]|$)`)
 	kept := entry.ReplaceAllStringFunc(context, func(text string) string {
 		words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("|*`:,;()[]", r) })
 		for i := range words {
 			words[i] = strings.Trim(words[i], "_.")
 		}
 		// The first word may be a bullet, or a row's number.
-		if slices.ContainsFunc(words[:min(2, len(words))], isStory) && !slices.Contains(words, string(p.Story.ID)) {
+		if slices.ContainsFunc(words[:min(2, len(words))], isStory) && !namesThis.MatchString(text) {
 			return ""
 		}
 		return text
