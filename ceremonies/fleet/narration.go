@@ -16,6 +16,8 @@ const (
 	maxEntry      = 32 << 10
 	maxTranscript = 16 << 20
 	maxBeat       = 64 << 10
+	// maxKey is more than any private key has.
+	maxKey = 16 << 10
 	// entryCost is about what JSON adds to an entry.
 	entryCost = 48
 	// latestWidth is in runes, and is more than a board shows.
@@ -29,8 +31,10 @@ type narration struct {
 	mu      sync.Mutex
 	reader  *transcript.Reader
 	entries []transcript.Entry
-	size    int
-	latest  transcript.Entry
+	// held is what may be the start of a private key.
+	held   []transcript.Entry
+	size   int
+	latest transcript.Entry
 }
 
 func newNarration(a *attempt) *narration {
@@ -42,6 +46,7 @@ func (n *narration) since(index int) (from int, entries []transcript.Entry, late
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	news, _ := n.reader.Read() // What could be read stands, and the rest is read next time.
+	news, n.held = cutAtOpenKey(append(n.held, news...))
 	n.add(news)
 	from = len(n.entries)
 	for room := maxBeat; from > index; from-- {
@@ -57,8 +62,26 @@ func (n *narration) all() []transcript.Entry {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	news, _ := n.reader.Read()
-	n.add(append(news, n.reader.Rest()...))
+	n.add(slices.Concat(n.held, news, n.reader.Rest()))
+	n.held = nil
 	return slices.Clip(n.entries)
+}
+
+// cutAtOpenKey splits off the prose from a header on whose footer is still to
+// come. An agent tells a key over many heartbeats, and only the whole is recognised.
+func cutAtOpenKey(news []transcript.Entry) (before, open []transcript.Entry) {
+	size := 0
+	for i, entry := range slices.Backward(news) {
+		begin, end := strings.LastIndex(entry.Text, "-----BEGIN"), strings.LastIndex(entry.Text, "-----END")
+		if entry.Kind != transcript.Said || end > begin || size > maxKey {
+			break
+		}
+		if begin > end {
+			return news[:i], news[i:]
+		}
+		size += len(entry.Text)
+	}
+	return news, nil
 }
 
 func sizeOf(entry transcript.Entry) int { return len(entry.Tool) + len(entry.Text) + entryCost }
