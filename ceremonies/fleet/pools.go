@@ -98,7 +98,7 @@ func (w *worker) usePool(file poolFile) (p *pool, done func(), err error) {
 	}, nil
 }
 
-// sweep sends what is owed, and removes the pools of sprints whose refs the remote no longer has.
+// sweep sends what is owed, and removes the pools of sprints whose orders the remote no longer has.
 func (w *worker) sweep(ctx context.Context) {
 	w.settleDebts(ctx)
 	if err := w.removeClosedPools(ctx); err != nil && ctx.Err() == nil {
@@ -122,15 +122,22 @@ func (w *worker) removeClosedPools(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	open := map[string]bool{}
+	open, left := map[string]bool{}, map[string][]gitops.Ref{}
 	for ref := range refs {
 		place, _, _ := strings.Cut(strings.TrimPrefix(string(ref), refRoot), "/")
-		open[place] = true
+		open[place] = open[place] || strings.HasSuffix(string(ref), "/"+orderName)
+		left[place] = append(left[place], ref)
 	}
 	for _, p := range idle {
-		if !open[p.Place] {
-			err = errors.Join(err, w.removePool(ctx, p))
+		if open[p.Place] {
+			continue
 		}
+		// An attempt that was given up may have pushed after its driver cleared the remote.
+		if err := remote.Delete(ctx, left[p.Place]...); err != nil {
+			return err
+		}
+		delete(left, p.Place)
+		err = errors.Join(err, w.removePool(ctx, p))
 	}
 	return err
 }

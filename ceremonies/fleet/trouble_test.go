@@ -179,3 +179,21 @@ func clone(t *testing.T, origin string) string {
 	gittest.Git(t, dir, "clone", "--quiet", origin, ".")
 	return dir
 }
+
+func TestParcelThatComesAfterTheCloseIsRemoved(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, sprints.Config{Fleet: sprints.Fleet{Silence: seconds(6), Attempts: 1}})
+	network := newProxy(t, "")
+	w := p.hire("cut-off", network.between)
+	wait := p.Start(t.Context(), p.Implementer(CommitOne+`pwd > "$S/worktree"; touch "$S/busy"; await closed`))
+	p.AwaitBusy()
+	network.refuse("Heartbeat")
+	wait()
+	Must(t, p.driver.Remove(t.Context()))
+
+	p.Signal("closed")
+	w.drain()
+	Same(t, "it pushed", w.said("ended after"), true)
+	Same(t, "the remote's refs", p.remote("for-each-ref", "--format=%(refname)"), "refs/heads/main")
+	Same(t, "its worktree is left", Exists(p.Read("worktree")), false)
+}
