@@ -99,7 +99,14 @@ func (p post) exchange(ctx context.Context, do func(context.Context, *gitops.Rem
 	}
 	unreachable := func(err error) bool { return errors.Is(err, gitops.ErrUnreachable) }
 	wait := outage{limit: time.Duration(p.fleet.Wait), note: p.note}
-	return wait.retry(ctx, "the remote "+remote.Name, unreachable, func() error { return do(graced, remote) })
+	return wait.retry(ctx, "the remote "+remote.Name, unreachable, func() error {
+		// A remote that stalls cannot be told from a large transfer, and git is given minutes.
+		slow := time.AfterFunc(firstPatience(p.fleet), func() {
+			p.note(fmt.Sprintf("Still waiting for the remote %s, for up to %s.", remote.Name, remote.Timeout))
+		})
+		defer slow.Stop()
+		return do(graced, remote)
+	})
 }
 
 // forget deletes this clone's refs under the prefixes.

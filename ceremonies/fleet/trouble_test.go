@@ -197,3 +197,15 @@ func TestParcelThatComesAfterTheCloseIsRemoved(t *testing.T) {
 	Same(t, "the remote's refs", p.remote("for-each-ref", "--format=%(refname)"), "refs/heads/main")
 	Same(t, "its worktree is left", Exists(p.Read("worktree")), false)
 }
+
+func TestStalledRemoteIsToldOf(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, impatient)
+	w := p.hire("w1")
+	w.Git("config", "remote.origin.uploadpack", fmt.Sprintf("until [ -e '%s/on' ]; do sleep 0.05; done; git upload-pack", p.Shared))
+	defer p.Signal("on")
+	wait := p.Start(t.Context(), p.Reviewer("true"))
+	await(t, "the note", func() bool { return w.said("Still waiting for the remote origin") })
+	p.Signal("on")
+	Same(t, "outcome", wait().Outcome, sprints.Replied)
+}
