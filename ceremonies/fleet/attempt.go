@@ -133,7 +133,7 @@ func (w *worker) prepare(ctx context.Context, a *attempt) (earlier delivery, don
 		return earlier, nil, err
 	}
 	a.secrets = known
-	a.pool, done, err = w.usePool(poolFile{Place: id.place(), Config: a.order.Config})
+	a.pool, done, err = w.usePool(poolFile{Place: id.place(), Config: a.order.Config, Driver: a.order.Driver})
 	return earlier, done, err
 }
 

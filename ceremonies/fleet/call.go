@@ -100,7 +100,7 @@ func (r *Runner) orderCall(ctx context.Context, c job.Call) (*record, error) {
 		_, err := r.site.Repo.ReadCommit(ctx, commit)
 		return err != nil
 	})
-	return rec, r.sendOrder(ctx, rec, order{Call: &c, Config: poolSettings(r.site.Config)}, append(c.Cited, c.Commit, c.Draft, c.Tip)...)
+	return rec, r.sendOrder(ctx, rec, r.newOrder(&c, nil), append(c.Cited, c.Commit, c.Draft, c.Tip)...)
 }
 
 func (r *Runner) sendOrder(ctx context.Context, rec *record, o order, commits ...gitops.Hash) (err error) {

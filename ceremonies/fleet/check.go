@@ -23,7 +23,7 @@ func (r *Runner) Check(ctx context.Context, check job.Check) (job.CheckResult, e
 }
 
 func (r *Runner) check(ctx context.Context, check job.Check) (job.CheckResult, error) {
-	o := order{Check: &check, Config: poolSettings(r.site.Config)}
+	o := r.newOrder(nil, &check)
 	content, err := json.Marshal(o)
 	if err != nil {
 		return job.CheckResult{}, err

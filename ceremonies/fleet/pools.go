@@ -34,6 +34,7 @@ type pool struct {
 type poolFile struct {
 	Place  string         `json:"place"`
 	Config sprints.Config `json:"config"`
+	Driver local.Driver   `json:"driver"`
 }
 
 func (f poolFile) id() sprints.ID {
@@ -69,7 +70,10 @@ func (w *worker) openPool(id sprints.ID, file poolFile) (*pool, error) {
 	if config.Sandbox != sprints.SandboxOn {
 		config.Sandbox = w.Config.Sandbox
 	}
-	runner, err := local.New(local.Options{Repo: w.Repo, Sprint: id, Config: config, Logs: w.path("logs", string(id)), Saved: journal.Ref(workerPlace, string(id), "saved")})
+	runner, err := local.New(local.Options{
+		Repo: w.Repo, Sprint: id, Config: config, Driver: file.Driver,
+		Logs: w.path("logs", string(id)), Saved: journal.Ref(workerPlace, string(id), "saved"),
+	})
 	if err != nil {
 		return nil, err
 	}

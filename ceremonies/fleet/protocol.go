@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/agents/transcript"
+	"github.com/scrum-cli/scrum/ceremonies/internal/local"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -92,6 +93,11 @@ type order struct {
 	Check *job.Check `json:"check,omitempty"`
 	// Config has only the settings that a pool reads.
 	Config sprints.Config `json:"config"`
+	Driver local.Driver   `json:"driver"`
+}
+
+func (r *Runner) newOrder(call *job.Call, check *job.Check) order {
+	return order{Call: call, Check: check, Config: poolSettings(r.site.Config), Driver: local.DriverOf(r.site.Repo)}
 }
 
 func poolSettings(c sprints.Config) sprints.Config {

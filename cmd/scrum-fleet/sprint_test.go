@@ -175,3 +175,13 @@ func TestHandOverNeedsTheSameVersion(t *testing.T) {
 	s.bin = older
 	contains(t, s.scrum(2, "a goal"), "scrum is v0.0.1, and "+older+"/scrum-fleet is ", "install both from one version")
 }
+
+func TestJobOnTheDriversMachineIsNotTheUser(t *testing.T) {
+	t.Parallel()
+	s := newStage(t, "", "trust: L3")
+	raise := "(cd " + s.path("repo") + " && " + filepath.Join(s.bin, "scrum") + " trust --to L4) > " + s.path("attempt") + " 2>&1\n"
+	s.write(gittest.Files{"agent/tech-lead": raise})
+	s.hire("w1")
+	s.scrum(0, "run", "--plan-only", "--backlog", s.stories(1))
+	contains(t, s.read("attempt"), "only the user may raise trust")
+}

@@ -52,7 +52,8 @@ func (r *Runner) prepare(ctx context.Context, l *lease, o order) (ready readines
 	if l.env, err = l.Environ(r.hooksDir, append(github.TokenVariables(), OutboxVariable, sprints.FleetKeyVariable)...); err != nil {
 		return ready, err
 	}
-	l.env = append(slices.DeleteFunc(l.env, isPortVariable), portVariable+strconv.Itoa(l.ports.first), JobMark(r.Repo))
+	l.env = append(slices.DeleteFunc(l.env, isPortVariable), portVariable+strconv.Itoa(l.ports.first))
+	l.env = append(l.env, r.marks()...)
 
 	submodulesErr := l.UpdateSubmodules(ctx)
 	if _, refused := errors.AsType[*gitops.Error](submodulesErr); submodulesErr != nil && !refused {

@@ -32,6 +32,8 @@ type Options struct {
 	// Saved is the prefix of the refs that hold agents' work, which are named
 	// <Saved>/<call>/commit, <Saved>/<call>/draft and so on.
 	Saved gitops.Ref
+	// Driver is set on a fleet's worker.
+	Driver Driver
 }
 
 // Runner is the local job.Runner. Its caller holds the sprint's driver lock.
