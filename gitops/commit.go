@@ -78,7 +78,7 @@ func (r *Repository) CommitTree(ctx context.Context, opts CommitOptions) (Hash, 
 	cmd.config = []string{"i18n.commitEncoding=UTF-8"}
 	cmd.stdin = strings.NewReader(opts.Message)
 	// Unlike `git commit`, commit-tree does not read the setting.
-	sign, err := r.signsCommits(ctx)
+	sign, err := r.configBool(ctx, "commit.gpgSign")
 	if err != nil {
 		return "", err
 	} else if sign {
@@ -113,17 +113,6 @@ func (r *Repository) commitOwn(ctx context.Context, opts CommitOptions, at time.
 	pack := objectPack{}
 	commit := pack.add(ownCommit(tree.Hash, parents, at, []byte(opts.Message)))
 	return commit, r.store(ctx, pack)
-}
-
-func (r *Repository) signsCommits(ctx context.Context) (bool, error) {
-	if known := r.signs.Load(); known != nil {
-		return *known, nil
-	}
-	sign, err := r.configBool(ctx, "commit.gpgSign")
-	if err == nil {
-		r.signs.Store(&sign)
-	}
-	return sign, err
 }
 
 func (r *Repository) configBool(ctx context.Context, key string) (bool, error) {

@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	"github.com/scrum-cli/scrum/sprints/oid"
 )
@@ -37,8 +36,6 @@ type Repository struct {
 
 	refWriters, commitWriters *residents
 	patches                   patchCache
-	// signs is commit.gpgSign, once it has been read.
-	signs atomic.Pointer[bool]
 }
 
 // Open finds the repository that holds dir. Its errors are sentences for the

@@ -33,7 +33,7 @@ type residents struct {
 	closed bool
 }
 
-// A writer is kept only for a burst of work. Git reads its settings, and the
+// A writer serves only for a burst of work. Git reads its settings, and the
 // time that it puts in a reflog, once.
 const writerLifetime = time.Second
 
