@@ -39,7 +39,7 @@ func BenchmarkMemory(b *testing.B) {
 		flood := fmt.Sprintf(`[ "$role" != implementer ] || yes 'Still thinking about it, and at some length.' | head -c %d000000`, megabytes)
 		return newProject(b, independent(8, 1)).first(flood).peakMB()
 	}
-	row{job: "peak memory, 8 agents print 200 MB each", unit: "MB", measured: printing(200), baseline: printing(2), against: "2 MB each"}.print(b)
+	row{job: "peak memory, 8 agents print 200 MB each", unit: "MB", measured: printing(200), baseline: printing(2), against: "2 MB each", target: 1.1}.print(b)
 }
 
 // processorTime sums the time for which the threads of a process have run.

@@ -32,8 +32,8 @@ type project struct {
 	work string
 }
 
-// newProject has every check and proof on, but for the mutation probe and the
-// sandbox. Each line of config adds or replaces a top-level key.
+// newProject has every check and proof on, but for the mutation probe.
+// Each line of config adds or replaces a top-level key.
 func newProject(b *testing.B, stories []story, config ...string) *project {
 	b.Helper()
 	agent, err := filepath.Abs("testdata/agent.sh")
@@ -48,7 +48,6 @@ func newProject(b *testing.B, stories []story, config ...string) *project {
 		"checks: {test: sh test.sh}",
 		`tests: ["tests/**"]`,
 		"proof: {mutants: 0}",
-		"sandbox: off",
 		"budget: {usd: 10000}",
 	}, config...) {
 		key, _, _ := strings.Cut(line, ":")

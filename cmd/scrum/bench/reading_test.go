@@ -23,13 +23,13 @@ func (p *project) againstGitLog(job string, args ...string) {
 }
 
 func BenchmarkStatus(b *testing.B) {
-	p := newProject(b, independent(300, 0))
+	p := newProject(b, independent(300, 0), "sandbox: off")
 	p.sprint()
 	p.againstGitLog("status", "status")
 }
 
 func BenchmarkList(b *testing.B) {
-	p := newProject(b, independent(3, 0))
+	p := newProject(b, independent(3, 0), "sandbox: off")
 	for range 100 {
 		p.sprint()
 	}
