@@ -1,6 +1,7 @@
 package ceremonies
 
 import (
+	"iter"
 	"path/filepath"
 
 	"github.com/scrum-cli/scrum/agents"
@@ -17,8 +18,7 @@ func mine(repo *gitops.Repository, state sprints.State, redact func(string) stri
 		if call, ok := event.Fact.(sprints.CallStarted); ok {
 			reader := agents.Transcript(filepath.Join(logFolder(repo, state.ID), filepath.Base(string(call.ID))))
 			// A transcript that is gone, or in another clone, has nothing to tell.
-			entries, _ := reader.Read()
-			mishaps = append(mishaps, troubles(call.ID, append(entries, reader.Rest()...), redact)...)
+			mishaps = append(mishaps, troubles(call.ID, reader.All(), redact)...)
 		}
 	}
 	return sprints.Repeats(mishaps)
@@ -26,10 +26,10 @@ func mine(repo *gitops.Repository, state sprints.State, redact func(string) stri
 
 // troubles pairs each error with the tool call before it. One that follows no
 // tool call is the CLI's own, and the journal has that.
-func troubles(id sprints.CallID, entries []transcript.Entry, redact func(string) string) []sprints.Mishap {
+func troubles(id sprints.CallID, entries iter.Seq[transcript.Entry], redact func(string) string) []sprints.Mishap {
 	var mishaps []sprints.Mishap
 	var pending []transcript.Entry
-	for _, entry := range entries {
+	for entry := range entries {
 		switch {
 		case entry.Kind == transcript.Did:
 			pending = append(pending, entry)

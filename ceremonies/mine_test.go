@@ -1,6 +1,7 @@
 package ceremonies
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -23,7 +24,7 @@ func TestTroublesArePairedWithTheirToolCallsAndRedacted(t *testing.T) {
 		{Kind: transcript.Trouble, Text: "the stream broke"},
 	}
 	want := []sprints.Mishap{{Where: "7", What: "Bash login ***", Output: "*** was refused"}}
-	if diff := cmp.Diff(want, troubles("7", entries, strings.NewReplacer("hunter2", "***").Replace)); diff != "" {
+	if diff := cmp.Diff(want, troubles("7", slices.Values(entries), strings.NewReplacer("hunter2", "***").Replace)); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }

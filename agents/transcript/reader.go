@@ -4,6 +4,8 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"iter"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -38,7 +40,28 @@ func NewReader(path string, narrate Narrator) *Reader {
 }
 
 // Read returns the entries that are new since the last Read.
-func (r *Reader) Read() ([]Entry, error) {
+func (r *Reader) Read() ([]Entry, error) { return r.readUpTo(math.MaxInt64) }
+
+// All returns what remains of a call that has ended, as far as that can be
+// read. It holds only a piece of the file at a time.
+func (r *Reader) All() iter.Seq[Entry] {
+	return func(yield func(Entry) bool) {
+		for more := true; more; {
+			before := r.offset
+			entries, err := r.readUpTo(tailSize)
+			if more = err == nil && r.offset > before; !more {
+				entries = append(entries, r.Rest()...)
+			}
+			for _, entry := range entries {
+				if !yield(entry) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (r *Reader) readUpTo(limit int64) ([]Entry, error) {
 	file, err := os.Open(r.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -50,7 +73,7 @@ func (r *Reader) Read() ([]Entry, error) {
 	if _, err := file.Seek(r.offset, io.SeekStart); err != nil {
 		return nil, err
 	}
-	n, err := io.Copy(&r.lines, file)
+	n, err := io.Copy(&r.lines, io.LimitReader(file, limit))
 	r.offset += n
 	// A long answer is shown as it comes, but never a piece of a line, which could be half of a secret.
 	if end := strings.LastIndexByte(r.prose, '\n'); end >= 0 {

@@ -47,6 +47,26 @@ func TestReaderFollowsAGrowingFile(t *testing.T) {
 	}
 }
 
+func TestAllHoldsOnlyAPieceAtATime(t *testing.T) {
+	const lines = 100_000
+	path := filepath.Join(t.TempDir(), "stdout")
+	if err := os.WriteFile(path, []byte(strings.Repeat("said early\n", lines-1)+"said last"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	read, given, ahead := 0, 0, 0
+	var last transcript.Entry
+	for last = range transcript.NewReader(path, func(line []byte) []transcript.Entry {
+		read++
+		return narrate(line)
+	}).All() {
+		given++
+		ahead = max(ahead, read-given)
+	}
+	if given != lines || last.Text != "last" || ahead > lines/5 {
+		t.Errorf("got %d entries, the last %q, and up to %d were held", given, last.Text, ahead)
+	}
+}
+
 func TestLatestReadsOnlyTheEnd(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "stdout")
 	if err := os.WriteFile(path, []byte(strings.Repeat("said early\n", 200_000)+"did make test\nsaw ok\nsaid half a li"), 0o600); err != nil {

@@ -36,7 +36,7 @@ func BenchmarkMemory(b *testing.B) {
 	row{job: "peak memory, 200 stories", unit: "MB", measured: many, baseline: 100, against: "the limit", target: 1}.print(b)
 
 	printing := func(megabytes int) float64 {
-		flood := fmt.Sprintf(`[ "$role" != implementer ] || yes 'Still thinking about it, and at some length.' | head -c %d000000`, megabytes)
+		flood := fmt.Sprintf(`[ "$role" != implementer ] || yes 'Still thinking, at length.' | head -n %d`, megabytes*1e6/27)
 		return newProject(b, independent(8, 1)).first(flood).peakMB()
 	}
 	row{job: "peak memory, 8 agents print 200 MB each", unit: "MB", measured: printing(200), baseline: printing(2), against: "2 MB each", target: 1.1}.print(b)
