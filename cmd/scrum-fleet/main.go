@@ -17,6 +17,6 @@ func main() {
 		Open: func(ctx context.Context, site job.Site) (job.Fleet, error) {
 			return fleet.Open(ctx, site, cli.Version())
 		},
-		Worker: newWorker(),
+		Work: work,
 	}))
 }

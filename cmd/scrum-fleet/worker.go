@@ -7,9 +7,6 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
-	"time"
-
-	"github.com/spf13/cobra"
 
 	"github.com/scrum-cli/scrum/ceremonies"
 	"github.com/scrum-cli/scrum/ceremonies/fleet"
@@ -19,44 +16,15 @@ import (
 	"github.com/scrum-cli/scrum/sprints/config"
 )
 
-func newWorker() *cobra.Command {
-	var (
-		opts  fleet.WorkerOptions
-		flags sprints.Fleet
-	)
-	cmd := &cobra.Command{
-		Use:   "worker",
-		Short: "Do a fleet's jobs in this clone",
-		Long: `Do the jobs of this repository's sprints, with this machine's agents, logins and
-sandbox. It runs whatever anyone orders who can write to both the task queue and
-the git remote. TERM or Ctrl-C lets the running jobs finish, and a second one
-interrupts them.`,
-		Example: `  scrum-fleet worker
-  scrum-fleet worker --address temporal.internal:7233 --queue ci --jobs 16`,
-		Args: cobra.NoArgs,
+func work(ctx context.Context, repo *gitops.Repository, asked cli.WorkerOptions) error {
+	c, err := workerConfig(ctx, repo, asked.Fleet)
+	if err != nil {
+		return err
 	}
-	cmd.Flags().StringVar(&flags.Address, "address", "", "the Temporal server's `HOST:PORT` (default: fleet.address)")
-	cmd.Flags().StringVar(&flags.Namespace, "namespace", "", "its `namespace` (default: fleet.namespace)")
-	cmd.Flags().StringVar(&flags.Remote, "remote", "", "the git `remote` that the driver pushes to (default: fleet.remote)")
-	cmd.Flags().StringSliceVar(&opts.Queues, "queue", nil, "the task `queues` to serve, with commas between (default: fleet.queue)")
-	cmd.Flags().IntVar(&opts.Jobs, "jobs", 4, "how many agents and checks run at once")
-	cmd.Flags().StringVar(&opts.Name, "name", "", "a `name` that no other worker has (default: from the host and the clone)")
-
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		ctx := cmd.Context()
-		repo, err := gitops.Open(ctx, ".")
-		if err != nil {
-			return err
-		}
-		defer repo.Close()
-		if opts.Config, err = workerConfig(ctx, repo, flags); err != nil {
-			return err
-		}
-		opts.Repo, opts.Version, opts.Interrupt = repo, cli.Version(), secondSignal()
-		opts.Note = func(text string) { fmt.Fprintln(cmd.ErrOrStderr(), time.Now().Format(time.TimeOnly), text) }
-		return fleet.Work(ctx, opts)
-	}
-	return cmd
+	return fleet.Work(ctx, fleet.WorkerOptions{
+		Repo: repo, Config: c, Version: cli.Version(), Interrupt: secondSignal(),
+		Name: asked.Name, Queues: asked.Queues, Jobs: asked.Jobs, Note: asked.Note,
+	})
 }
 
 // workerConfig lays the flags over the clone's configuration.

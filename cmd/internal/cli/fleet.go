@@ -26,8 +26,8 @@ const (
 // Fleet is what scrum-fleet adds to scrum.
 type Fleet struct {
 	Open ceremonies.FleetOpener
-	// Worker is the command that does a fleet's jobs.
-	Worker *cobra.Command
+	// Work does a fleet's jobs until the context ends.
+	Work func(context.Context, *gitops.Repository, WorkerOptions) error
 }
 
 // drivers are the commands, besides a bare goal, that may start, collect or clear away a sprint's jobs.
@@ -45,17 +45,14 @@ func drives(cmd *cobra.Command) bool {
 }
 
 // offerFleet plugs the fleet in. Without one, a command that needs it is handed over before it reads or prints anything.
-func (a *app) offerFleet(root *cobra.Command, fleet *Fleet) {
-	if fleet != nil {
-		addGroup(root, "The fleet:", fleet.Worker)
-	}
+func (a *app) offerFleet(root *cobra.Command) {
 	first := root.PersistentPreRun
 	root.PersistentPreRun, root.PersistentPreRunE = nil, func(cmd *cobra.Command, args []string) error {
 		first(cmd, args)
 		ctx := cmd.Context()
 		switch {
-		case fleet != nil:
-			cmd.SetContext(ceremonies.WithFleet(ctx, fleet.Open))
+		case a.fleet != nil:
+			cmd.SetContext(ceremonies.WithFleet(ctx, a.fleet.Open))
 			return checkHandOver()
 		case drives(cmd) && a.usesFleet(ctx):
 			// The command may yet be for a sprint that has no fleet.

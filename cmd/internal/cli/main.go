@@ -33,11 +33,9 @@ func MainWith(fleet *Fleet) int {
 	// A closed pipe, as in `scrum … | head`, must not kill a driver.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
-	app := &app{console: newConsole(ctx, os.Stdin, os.Stdout, os.Stderr), dir: "."}
+	app := &app{console: newConsole(ctx, os.Stdin, os.Stdout, os.Stderr), dir: ".", fleet: fleet}
 	app.receipt.wanted = asksForJSON(os.Args[1:])
-	root := newRoot(app)
-	app.offerFleet(root, fleet)
-	err := root.ExecuteContext(ctx)
+	err := newRoot(app).ExecuteContext(ctx)
 	app.screen.hide()
 	app.printReceipt(ctx, err)
 	if err == nil {

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"runtime/debug"
 	"strings"
 	"unicode"
 
@@ -21,6 +20,16 @@ type app struct {
 	// dir is where the repository is looked for.
 	dir     string
 	receipt receipt
+	// fleet is nil unless the program is scrum-fleet.
+	fleet *Fleet
+}
+
+// Tree returns the commands, for the manual and the completion scripts to describe. It cannot be executed.
+func Tree() *cobra.Command {
+	root := newRoot(&app{})
+	root.InitDefaultVersionFlag()
+	root.InitDefaultCompletionCmd()
+	return root
 }
 
 func newRoot(a *app) *cobra.Command {
@@ -61,13 +70,14 @@ Your checkout is never touched.`,
 	})
 	cobra.EnableCommandSorting = false
 	a.offerJSON(root)
+	a.offerFleet(root)
 	addGroup(root, "Everyday:", newRun(a), newStatus(a), newWatch(a), newAnswer(a), newApprove(a), newResume(a), newPause(a), newAbort(a), newDemo(a))
 	addGroup(root, "See what happened:", newList(a), newLogs(a), newDiff(a), newEvents(a), newReport(a), newRetro(a), newTune(a), newVerify(a), newWhy(a), newCompileReport(a))
 	addGroup(root, "Replan, and talk to the agents:", newLane(a), newDispatch(a), newReroute(a), newRebindSpec(a), newSend(a), newInbox(a), newAccept(a), newDecline(a))
 	addGroup(root, "GitHub:", newPR(a), newSync(a), newWatcherState(a), newReconcilePR(a))
 	addGroup(root, "Phases, gates and master plans:",
 		newInit(a), newStart(a), newEdit(a), newPhase(a), newTrust(a), newMeasure(a), newIterate(a), newQA(a), newFeature(a), newFork(a), newArchive(a), newMasterPlan(a))
-	addGroup(root, "Set up and tidy up:", newDoctor(a), newConfig(a), newTemplate(a), newValidate(a), newSalvage(a), newCleanup(a), newCleanupStatus(a))
+	addGroup(root, "Set up and tidy up:", newDoctor(a), newConfig(a), newTemplate(a), newValidate(a), newSalvage(a), newCleanup(a), newCleanupStatus(a), newWorker(a))
 	root.AddCommand(append(unitCommands(a), newDemoAgent(a))...)
 	return root
 }
@@ -96,20 +106,6 @@ func unknownCommand(root *cobra.Command, args []string) error {
 		return fmt.Errorf("%q is no command: did you mean `scrum %s`?", word, near[0])
 	}
 	return fmt.Errorf("%q is no command: see `scrum --help`, or start a sprint with scrum run %q", word, templates.Line(strings.Join(args, " ")))
-}
-
-// release is set with -ldflags=-X by a build that has no version control to tell it.
-var release string
-
-// Version is that of the module from which the program was built.
-func Version() string {
-	if release != "" {
-		return release
-	}
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
 }
 
 // inRepository runs a command's body in the repository that holds the working directory.
