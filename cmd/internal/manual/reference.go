@@ -1,0 +1,49 @@
+package main
+
+import (
+	"cmp"
+	_ "embed"
+	"io"
+	"slices"
+	"strings"
+	"text/template"
+)
+
+// sharedBy is how many commands must have a flag for the reference to explain it only once.
+const sharedBy = 5
+
+//go:embed reference.tmpl
+var referenceLayout string
+
+var referenceTemplate = template.Must(template.New("reference").Funcs(template.FuncMap{"markdown": markdown.Replace}).Parse(referenceLayout))
+
+// markdown puts text on one line, and keeps a placeholder from being taken for HTML.
+var markdown = strings.NewReplacer("\n", " ", "<", `\<`, "*", `\*`, "$", `\$`)
+
+type reference struct {
+	Root   page
+	Shared []option
+}
+
+func writeReference(w io.Writer, root page) error {
+	r, uses := reference{Root: root}, map[option]int{}
+	for _, p := range root.All() {
+		for _, flag := range p.Flags {
+			if uses[flag]++; uses[flag] == sharedBy {
+				r.Shared = append(r.Shared, flag)
+			}
+		}
+	}
+	slices.SortStableFunc(r.Shared, func(a, b option) int { return cmp.Compare(a.Name, b.Name) })
+	return referenceTemplate.Execute(w, r)
+}
+
+// Own lists the flags that are explained under the command.
+func (r reference) Own(p page) []option {
+	return slices.DeleteFunc(slices.Clone(p.Flags), func(flag option) bool { return slices.Contains(r.Shared, flag) })
+}
+
+// Borrowed lists the command's shared flags, less the one that every command has.
+func (r reference) Borrowed(p page) []option {
+	return slices.DeleteFunc(slices.Clone(p.Flags), func(flag option) bool { return !slices.Contains(r.Shared, flag) || flag.Name == "--json" })
+}
