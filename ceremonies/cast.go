@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/agents"
-	"github.com/scrum-cli/scrum/agents/sandbox"
+	"github.com/scrum-cli/scrum/ceremonies/internal/sandbox"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
 )

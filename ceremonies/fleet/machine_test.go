@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/scrum-cli/scrum/agents/sandbox"
 	"github.com/scrum-cli/scrum/ceremonies/fleet"
+	"github.com/scrum-cli/scrum/ceremonies/internal/sandbox"
 	. "github.com/scrum-cli/scrum/ceremonies/job/jobtest" //nolint:revive // These tests are written in its terms.
 	"github.com/scrum-cli/scrum/gitops/gittest"
 	"github.com/scrum-cli/scrum/sprints"

@@ -12,7 +12,6 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/scrum-cli/scrum/agents/agenttest"
-	"github.com/scrum-cli/scrum/agents/sandbox"
 	"github.com/scrum-cli/scrum/gitops/gittest"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -27,8 +26,9 @@ func cmdSandboxed(ts *testscript.TestScript, tools []string) {
 // addSandbox puts bubblewrap and the tools on the stage's PATH, or skips the test.
 func (s *stage) addSandbox(tb testing.TB, tools ...string) {
 	tb.Helper()
-	if _, err := sandbox.Find(tb.Context()); err != nil {
-		tb.Skip(err)
+	trial := exec.CommandContext(tb.Context(), "bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--unshare-pid", "true")
+	if out, err := trial.CombinedOutput(); err != nil {
+		tb.Skipf("needs a bubblewrap that works: %v %s", err, out)
 	}
 	for _, tool := range tools {
 		if _, err := exec.LookPath(tool); err != nil {

@@ -15,7 +15,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/scrum-cli/scrum/agents/sandbox"
+	"github.com/scrum-cli/scrum/ceremonies/internal/sandbox"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/scrum-cli/scrum/agents/sandbox"
+	"github.com/scrum-cli/scrum/ceremonies/internal/sandbox"
 )
 
 // mounts returns what the rules mount below root, as "+path" if writable and else "-path".
