@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/agents/call"
+	"github.com/scrum-cli/scrum/agents/internal/adapter"
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -26,10 +27,10 @@ const stderrLimit = 2000
 // An agent that fails or cannot start is a reply. An error means that its
 // output could not be kept or read, as on a full disk.
 func Run(ctx context.Context, agent sprints.Agent, req call.Request) (sprints.Reply, error) {
-	return answer(agent, req, func(a adapter) (process.Exit, error) {
+	return answer(agent, req, func(a adapter.Adapter) (process.Exit, error) {
 		var err error
 		if req.Env, err = environ(agent, req.Env); err != nil {
-			return process.Exit{}, &process.StartError{Program: a.Program(), Reason: err.Error()}
+			return process.Exit{}, &process.StartError{Program: a.Program(), Reason: err.Error() + ": " + exportIt}
 		}
 		if err := noteFormat(req.Folder, formatOf(agent)); err != nil {
 			return process.Exit{}, err
@@ -48,9 +49,19 @@ func Run(ctx context.Context, agent sprints.Agent, req call.Request) (sprints.Re
 // reply if the agent had finished, and otherwise an interrupted one. It can be
 // repeated.
 func Collect(ctx context.Context, agent sprints.Agent, req call.Request) (sprints.Reply, error) {
-	return answer(agent, req, func(adapter) (process.Exit, error) {
+	return answer(agent, req, func(adapter.Adapter) (process.Exit, error) {
 		return process.Collect(ctx, req.Folder)
 	})
+}
+
+// UsageSoFar returns what a running call would have consumed, were it interrupted now.
+func UsageSoFar(agent sprints.Agent, req call.Request) (sprints.Usage, error) {
+	a, err := adapterFor(agent)
+	if err != nil {
+		return sprints.Usage{}, err
+	}
+	reply, err := a.Read(req, process.Exit{Ending: process.Interrupted, Code: -1})
+	return reply.Usage, err
 }
 
 // Resumes reports whether the agent can carry on a conversation.
@@ -60,7 +71,7 @@ func Resumes(agent sprints.Agent) bool {
 }
 
 // answer reads the reply of the run whose end await waits for.
-func answer(agent sprints.Agent, req call.Request, await func(adapter) (process.Exit, error)) (sprints.Reply, error) {
+func answer(agent sprints.Agent, req call.Request, await func(adapter.Adapter) (process.Exit, error)) (sprints.Reply, error) {
 	a, err := adapterFor(agent)
 	if err != nil {
 		return unstarted(sprints.Failed, err.Error()), nil

@@ -41,7 +41,7 @@ func TestRealCLIsWithNoLogin(t *testing.T) {
 			wantOutcome(t, run(t.Context(), t, sprints.Agent{CLI: cli}, req), sprints.LoginFailed, key)
 
 			fresh := call.Env(os.Environ()).With("PATH="+req.Env.Get("PATH"), "HOME="+t.TempDir(), "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1")
-			if got := agents.Inspect(t.Context(), sprints.Agent{CLI: cli}, fresh); got.Login != agents.LoginMissing || got.Fix == "" {
+			if got := agents.Inspect(t.Context(), sprints.Agent{CLI: cli}, fresh); got.Login != call.LoginMissing || got.Fix == "" {
 				t.Errorf("standing = %+v", got)
 			}
 		})

@@ -273,7 +273,7 @@ func (s subject) isInspected(t *testing.T) {
 		t.Error("the model was called")
 		return agenttest.Say("")
 	})
-	if got := agents.Inspect(t.Context(), s.agent, req.Env); got.Version == "" || got.Version != got.Tested || got.Login != agents.LoginFound {
+	if got := agents.Inspect(t.Context(), s.agent, req.Env); got.Version == "" || got.Version != got.Tested || got.Login != call.LoginFound {
 		t.Errorf("with a key: %+v", got)
 	}
 }

@@ -2,23 +2,14 @@ package agents
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"regexp"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/scrum-cli/scrum/agents/call"
+	"github.com/scrum-cli/scrum/agents/internal/adapter"
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/sprints"
-)
-
-// The states of a login.
-const (
-	LoginFound   = call.LoginFound
-	LoginMissing = call.LoginMissing
-	LoginUnknown = call.LoginUnknown
 )
 
 // Standing is what an installed CLI says of itself.
@@ -40,40 +31,23 @@ const (
 var version = regexp.MustCompile(`\d+\.\d+\.\d+\S*`)
 
 // Inspect asks an agent's CLI for its version and its login. It calls no model.
-func Inspect(ctx context.Context, agent sprints.Agent, base []string) Standing {
+func Inspect(ctx context.Context, agent sprints.Agent, base call.Env) Standing {
 	a, err := adapterFor(agent)
 	c, known := cliBehind(agent)
 	if err != nil || !known {
-		return Standing{Login: LoginUnknown}
+		return Standing{Login: call.LoginUnknown}
 	}
 	env, _ := environ(agent, base) // Check tells of a missing variable.
 	probe := probeOf(ctx, a, env)
 	words, _ := probe("--version")
-	standing := Standing{Version: version.FindString(words), Tested: c.tested, Login: c.login(env, probe)}
-	if standing.Login == LoginMissing {
-		standing.Fix = c.loginFix
+	standing := Standing{Version: version.FindString(words), Tested: c.Tested, Login: c.Login(env, probe)}
+	if standing.Login == call.LoginMissing {
+		standing.Fix = c.LoginFix
 	}
 	return standing
 }
 
-// CheckVendor says, in one sentence with the fix, why the agent of that name
-// would send code to a vendor that the user has not chosen. It calls no model.
-func CheckVendor(ctx context.Context, name string, agent sprints.Agent, base []string) error {
-	a, err := adapterFor(agent)
-	c, _ := cliBehind(agent)
-	namesModel := func(arg string) bool { return arg == "-m" || strings.HasPrefix(arg, "--model") }
-	if err != nil || c.onlyHosted == nil || agent.Model != "" || slices.ContainsFunc(agent.Args, namesModel) {
-		return nil
-	}
-	env, _ := environ(agent, base) // Check tells of a missing variable.
-	if !c.onlyHosted(probeOf(ctx, a, env)) {
-		return nil
-	}
-	return fmt.Errorf("agent %q: it would send your code to a model that its makers host; %s, or if you mean to, name that model with --model or in %s",
-		name, c.loginFix, sprints.ConfigPath)
-}
-
-func probeOf(ctx context.Context, a adapter, env call.Env) call.Probe {
+func probeOf(ctx context.Context, a adapter.Adapter, env call.Env) adapter.Probe {
 	return func(args ...string) (string, int) { return ask(ctx, env, append([]string{a.Program()}, args...)) }
 }
 

@@ -1,8 +1,6 @@
 package agents
 
 import (
-	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -10,34 +8,6 @@ import (
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/sprints"
 )
-
-// Check says, in one sentence with the fix, why the agent of that name cannot
-// be called. It starts nothing. Root is the user's checkout.
-func Check(name string, agent sprints.Agent, root string) error {
-	a, err := adapterFor(Anchor(agent, root))
-	if err != nil {
-		return fmt.Errorf("agent %q cannot be used: %w; use %s, or define it under agents in %s as {command: [program, argument]}",
-			name, err, supported(), sprints.ConfigPath)
-	}
-	if _, err := environ(agent, os.Environ()); err != nil {
-		return fmt.Errorf("agent %q: %w", name, err)
-	}
-	if _, err = process.LookPath(a.Program()); err == nil {
-		return nil
-	}
-	if c, ok := cliBehind(agent); ok {
-		return fmt.Errorf("agent %q: %w; install it with `npm install -g %s`, or name another agent in %s", name, err, c.npm, sprints.ConfigPath)
-	}
-	return fmt.Errorf("agent %q: %w; install it, or correct the agent's command in %s", name, err, sprints.ConfigPath)
-}
-
-func supported() string {
-	var names []string
-	for _, name := range sprints.CLIs() {
-		names = append(names, string(name))
-	}
-	return strings.Join(names, ", ")
-}
 
 // Installed returns the supported CLIs that are on the PATH, in order of preference.
 func Installed() []sprints.CLI {

@@ -32,6 +32,7 @@ func TestCheck(t *testing.T) {
 		{command("sh"), "<nil>"},
 		{command("./agent.sh"), "<nil>"},
 		{command("agent.sh"), "not on the PATH; install it, or correct the agent's command"},
+		{sprints.Agent{Command: []string{"agent.sh"}, Env: map[string]string{"PATH": root + ":${PATH}"}}, "<nil>"},
 		{command("./missing.sh"), "no such file"},
 		{command("./notes.txt"), "chmod +x"},
 		{claude, "npm install -g @anthropic-ai/claude-code"},
@@ -69,6 +70,12 @@ func TestAnchor(t *testing.T) {
 		if got := agents.Anchor(agent, "/repo").Command; !slices.Equal(got, []string{want, "./argument"}) || agent.Command[0] != program {
 			t.Errorf("%s: got %q, and left %q", program, got, agent.Command)
 		}
+	}
+}
+
+func TestReportsCost(t *testing.T) {
+	if !agents.ReportsCost(claude) || agents.ReportsCost(codex) || !agents.ReportsCost(command("sh")) {
+		t.Error("of these, only Codex is known to count only tokens")
 	}
 }
 

@@ -140,7 +140,7 @@ func TestRecordedContract(t *testing.T) {
 				return
 			}
 			wantTold(t, req.Folder, transcript.Entry{Kind: transcript.Did, Text: recordedCommand})
-			if latest, _ := agents.Activity(req.Folder); reply.Report != recordedReport || !strings.HasSuffix(latest.Text, "RESULT_implementer=DONE") {
+			if latest, _ := agents.Transcript(req.Folder).Latest(); reply.Report != recordedReport || !strings.HasSuffix(latest.Text, "RESULT_implementer=DONE") {
 				t.Errorf("reported %q, and the latest activity is %+v", reply.Report, latest)
 			}
 		})

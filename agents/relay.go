@@ -6,14 +6,9 @@ import (
 	"errors"
 	"os"
 
-	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/agents/transcript"
-	"github.com/scrum-cli/scrum/sprints"
 )
-
-// relayedFormat is that of a call made on another machine: an entry a line, as JSON.
-const relayedFormat format = "relayed"
 
 // Relay adds to the transcript of a call that runs elsewhere, for Transcript to read.
 func Relay(folder string, entries []transcript.Entry) error {
@@ -42,14 +37,4 @@ func narrateRelayed(line []byte) []transcript.Entry {
 		return nil
 	}
 	return []transcript.Entry{entry}
-}
-
-// UsageSoFar returns what a running call would have consumed, were it interrupted now.
-func UsageSoFar(agent sprints.Agent, req call.Request) (sprints.Usage, error) {
-	a, err := adapterFor(agent)
-	if err != nil {
-		return sprints.Usage{}, err
-	}
-	reply, err := a.Read(req, process.Exit{Ending: process.Interrupted, Code: -1})
-	return reply.Usage, err
 }

@@ -4,8 +4,11 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/scrum-cli/scrum/agents/internal/acp"
+	"github.com/scrum-cli/scrum/agents/internal/command"
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/agents/transcript"
+	"github.com/scrum-cli/scrum/sprints"
 )
 
 // Transcript reads what the agent of a call said and did, while the call runs
@@ -16,16 +19,39 @@ func Transcript(folder string) *transcript.Reader {
 		// The format is known by the time that there is a line.
 		if narrate == nil {
 			name, _ := os.ReadFile(formatPath(folder))
-			narrate = narratorOf(format(name))
+			narrate = format(name).narrator()
 		}
 		return narrate(line)
 	})
 }
 
-// Activity returns what the agent of a call said or did last. It is cheap
-// enough to poll, however long the transcript.
-func Activity(folder string) (transcript.Entry, bool) {
-	return Transcript(folder).Latest()
+// format names the way in which an agent's stdout reads: a CLI's name, one of
+// these, or nothing for plain text.
+type format string
+
+const (
+	acpFormat format = "acp"
+	// relayedFormat is that of a call made on another machine: an entry a line, as JSON.
+	relayedFormat format = "relayed"
+)
+
+func formatOf(agent sprints.Agent) format {
+	if len(agent.ACP) > 0 {
+		return acpFormat
+	}
+	return format(agent.CLI)
+}
+
+func (f format) narrator() transcript.Narrator {
+	switch c, isCLI := clis[sprints.CLI(f)]; {
+	case isCLI:
+		return c.New(sprints.Agent{}).Narrate
+	case f == acpFormat:
+		return acp.Agent{}.Narrate
+	case f == relayedFormat:
+		return narrateRelayed
+	}
+	return command.Agent{}.Narrate
 }
 
 func formatPath(folder string) string { return filepath.Join(folder, "format") }

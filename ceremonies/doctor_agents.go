@@ -3,12 +3,14 @@ package ceremonies
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
 	"strings"
 
 	"github.com/scrum-cli/scrum/agents"
+	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -32,9 +34,8 @@ func examineAgent(ctx context.Context, c sprints.Config, name, root string) Diag
 	if err == nil {
 		err = checkVendor(ctx, c, name)
 	}
-	if err != nil {
-		cause, fix, _ := strings.Cut(err.Error(), "; ")
-		return Diagnosis{subject, Fault, strings.TrimPrefix(cause, fmt.Sprintf("agent %q: ", name)), fix}
+	if unusable, ok := errors.AsType[*agents.UnusableError](err); ok {
+		return Diagnosis{subject, Fault, unusable.Cause, unusable.Fix}
 	}
 	standing := agents.Inspect(ctx, agent, os.Environ())
 	if standing.Tested == "" {
@@ -45,9 +46,9 @@ func examineAgent(ctx context.Context, c sprints.Config, name, root string) Diag
 		version += " (tested: " + standing.Tested + ")"
 	}
 	switch standing.Login {
-	case agents.LoginFound:
+	case call.LoginFound:
 		return healthy(subject, "%s, with a login", version)
-	case agents.LoginMissing:
+	case call.LoginMissing:
 		return Diagnosis{subject, Fault, version + ", without a login", standing.Fix}
 	default:
 		return Diagnosis{subject, Warning, version + "; only a paid call would show whether it is logged in", "run it once yourself"}
@@ -60,7 +61,7 @@ func unpricedRoutes(c sprints.Config) (unpriced []string) {
 		_, byAgent := c.Prices[route.Name]
 		_, byModel := c.Prices[route.Agent.Model]
 		name := strings.TrimSpace(route.Name + " " + route.Agent.Model)
-		if cli := route.Agent.CLI; (cli == sprints.Codex || cli == sprints.Gemini) && !byAgent && !byModel && !slices.Contains(unpriced, name) {
+		if !agents.ReportsCost(route.Agent) && !byAgent && !byModel && !slices.Contains(unpriced, name) {
 			unpriced = append(unpriced, name)
 		}
 	}

@@ -3,7 +3,7 @@
 # are there already, and links them in DIR/bin. DIR is for SCRUM_TEST_AGENTS.
 set -eu
 
-# A test holds these to the versions in agents/cli.go and docs/agents.md.
+# A test holds these to the versions in agents/internal/*/cli.go and docs/agents.md.
 packages='@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 opencode-ai@1.19.5'
 
 if [ $# -ne 1 ]; then

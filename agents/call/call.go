@@ -1,9 +1,8 @@
-// Package call holds the request for one agent call, which package agents
-// shares with its adapters.
+// Package call holds what package agents shares with its adapters: the request
+// for one call, an environment, and the states of a login.
 package call
 
 import (
-	"strings"
 	"time"
 
 	"github.com/scrum-cli/scrum/sprints"
@@ -39,13 +38,4 @@ type Request struct {
 	LimitUSD float64       `json:"limit_usd,omitempty"`
 	Timeout  time.Duration `json:"timeout,omitempty"`
 	Idle     time.Duration `json:"idle,omitempty"`
-}
-
-// Task is the prompt for a CLI that would run one with a leading slash as a
-// command of its own, and succeed without a model.
-func (r Request) Task() string {
-	if strings.HasPrefix(strings.TrimSpace(r.Prompt), "/") {
-		return "Your task:\n\n" + r.Prompt
-	}
-	return r.Prompt
 }

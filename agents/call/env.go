@@ -1,7 +1,6 @@
 package call
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -23,14 +22,6 @@ func (e Env) Lookup(name string) (string, bool) {
 func (e Env) Get(name string) string {
 	value, _ := e.Lookup(name)
 	return value
-}
-
-// Dir returns the folder that a variable names, or else the one at that path in the home folder.
-func (e Env) Dir(name, inHome string) string {
-	if dir := e.Get(name); dir != "" {
-		return dir
-	}
-	return filepath.Join(e.Get("HOME"), inHome)
 }
 
 // Without returns a copy that lacks the named variables.

@@ -11,7 +11,3 @@ const (
 	// LoginUnknown means that only a call would tell.
 	LoginUnknown Login = "unknown"
 )
-
-// Probe runs a CLI with arguments that spend nothing, and returns its stdout
-// and its exit status, which is -1 if it did not run to its end.
-type Probe func(args ...string) (stdout string, status int)

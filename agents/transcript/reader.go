@@ -91,7 +91,8 @@ func (r *Reader) Rest() []Entry {
 }
 
 // Latest returns the last thing that the agent said, did or ran into, reading
-// only the end of the file. A tool's output does not count.
+// only the end of the file, so it is cheap enough to poll. A tool's output
+// does not count.
 func (r *Reader) Latest() (Entry, bool) {
 	if info, err := os.Stat(r.path); err == nil && info.Size()-r.offset > tailSize {
 		r.offset, r.midLine = info.Size()-tailSize, true

@@ -12,6 +12,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/scrum-cli/scrum/agents/call"
+	"github.com/scrum-cli/scrum/agents/internal/adapter"
 	"github.com/scrum-cli/scrum/agents/internal/events"
 )
 
@@ -90,7 +91,7 @@ func (c client) prompt(a Agent, req call.Request) error {
 		err = c.choose(&session, sdk.SessionConfigOptionCategoryThoughtLevel, "effort", a.Effort)
 	}
 	if err == nil {
-		_, err = c.ask(sdk.AgentMethodSessionPrompt, sdk.PromptRequest{SessionId: session.SessionID, Prompt: []sdk.ContentBlock{sdk.TextBlock(req.Task())}})
+		_, err = c.ask(sdk.AgentMethodSessionPrompt, sdk.PromptRequest{SessionId: session.SessionID, Prompt: []sdk.ContentBlock{sdk.TextBlock(adapter.Task(req))}})
 	}
 	return err
 }

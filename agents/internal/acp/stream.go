@@ -15,9 +15,7 @@ import (
 
 const (
 	codeAuthRequired = -32000
-	// maxCostUSD is above any real call.
-	maxCostUSD = 1e9
-	loginFix   = "log in with the agent's own command"
+	loginFix         = "log in with the agent's own command"
 )
 
 // stream folds the agent's messages into what is known of the call. It serves
@@ -84,7 +82,7 @@ func (s *stream) onUpdate(u update) {
 		s.working, s.tools[u.ToolID] = true, true
 		s.said.Reset()
 	case "usage_update":
-		if u.Cost.Currency == "USD" && u.Cost.Amount <= maxCostUSD {
+		if u.Cost.Currency == "USD" && u.Cost.Amount <= events.MaxCostUSD {
 			s.now.costUSD = u.Cost.Amount
 		}
 	}

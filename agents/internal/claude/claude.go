@@ -6,6 +6,7 @@ import (
 	"syscall"
 
 	"github.com/scrum-cli/scrum/agents/call"
+	"github.com/scrum-cli/scrum/agents/internal/adapter"
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -24,7 +25,7 @@ func (a Agent) Prepare(req call.Request) (process.Spec, error) {
 	return process.Spec{
 		Argv:  a.argv(req),
 		Env:   req.Env.With(noAutoMemory),
-		Stdin: req.Task(),
+		Stdin: adapter.Task(req),
 		// Only after SIGINT does the CLI still say what the call cost.
 		Stop:  syscall.SIGINT,
 		Watch: newStream(req),

@@ -1,9 +1,9 @@
 package claude
 
-import "github.com/scrum-cli/scrum/sprints"
-
-// maxCostUSD is above any real call, and keeps the sum finite.
-const maxCostUSD = 1e9
+import (
+	"github.com/scrum-cli/scrum/agents/internal/events"
+	"github.com/scrum-cli/scrum/sprints"
+)
 
 // meter adds up what one run of the CLI consumed.
 type meter struct {
@@ -42,7 +42,7 @@ func (m *meter) settle(r result, resumed bool) {
 	clear(m.unsettled)
 	for _, u := range models {
 		add(&m.settled, tokens{u.Input, u.Output, u.CacheRead, u.CacheWrite})
-		if u.CostBasis == "unknown" || u.CostUSD == nil || *u.CostUSD < 0 || *u.CostUSD > maxCostUSD {
+		if u.CostBasis == "unknown" || u.CostUSD == nil || *u.CostUSD < 0 || *u.CostUSD > events.MaxCostUSD {
 			m.unpriced = true
 			continue
 		}

@@ -11,7 +11,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 )
 
-const loginFix = "Claude Code's login was refused; " + LoginFix
+const loginRefused = "Claude Code's login was refused; " + loginFix
 
 func (s *stream) onResult(e event) {
 	s.last = &e
@@ -53,7 +53,7 @@ func (s *stream) outcome(ending process.Ending) (sprints.Outcome, string) {
 	case r != nil && !r.IsError, s.closed:
 		return sprints.Replied, ""
 	case s.loginFailed():
-		return sprints.LoginFailed, loginFix
+		return sprints.LoginFailed, loginRefused
 	case r == nil:
 		return "", ""
 	case strings.HasPrefix(r.TerminalReason, "aborted") && ending != process.Exited:
@@ -69,7 +69,7 @@ func (s *stream) outcome(ending process.Ending) (sprints.Outcome, string) {
 	case r.Subtype == "error_max_turns":
 		return sprints.OutOfTurns, words
 	case s.trouble.class == authenticationFailed, r.APIErrorStatus == http.StatusUnauthorized:
-		return sprints.LoginFailed, loginFix
+		return sprints.LoginFailed, loginRefused
 	case s.trouble.class == billingError:
 		return sprints.LoginFailed, "Claude Code's account cannot pay (" + words + "); add credit, or run `claude auth login` for another"
 	case r.APIError == "connection_failed":

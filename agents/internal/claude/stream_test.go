@@ -60,7 +60,7 @@ func TestRecordedStreams(t *testing.T) {
 			Outcome: sprints.Replied, Report: recordedReport, Usage: replies(2),
 			Refused: []string{"Bash: echo hi > hi.txt && git add hi.txt && git commit -qm hi && echo committed"},
 		},
-		"auth":     {Outcome: sprints.LoginFailed, Detail: loginFix, Usage: replies(0)},
+		"auth":     {Outcome: sprints.LoginFailed, Detail: loginRefused, Usage: replies(0)},
 		"budget":   {Outcome: sprints.OverLimit, Detail: "Reached maximum budget ($0.01)", Usage: replies(2)},
 		"maxturns": {Outcome: sprints.OutOfTurns, Detail: "Reached maximum number of turns (2)", Usage: replies(2)},
 		"sigint":   {Outcome: sprints.Interrupted, Detail: "Claude Code was interrupted by a signal", Usage: replies(1)},
@@ -114,7 +114,7 @@ func TestStreamsThatWereEnded(t *testing.T) {
 		},
 		"by our own signal": {recorded(t, "sigint"), process.TimedOut, sprints.Reply{Usage: replies(1)}},
 		"after its result":  {success, process.Interrupted, sprints.Reply{Outcome: sprints.Replied, Report: recordedReport, Usage: replies(2)}},
-		"at a bad login":    {recorded(t, "auth")[:2], process.Lingered, sprints.Reply{Outcome: sprints.LoginFailed, Detail: loginFix, Usage: replies(0)}},
+		"at a bad login":    {recorded(t, "auth")[:2], process.Lingered, sprints.Reply{Outcome: sprints.LoginFailed, Detail: loginRefused, Usage: replies(0)}},
 	}
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {

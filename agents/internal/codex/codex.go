@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/agents/call"
+	"github.com/scrum-cli/scrum/agents/internal/adapter"
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -24,7 +25,7 @@ func (Agent) Resumes() bool { return true }
 // Prepare says how to start a call.
 func (a Agent) Prepare(req call.Request) (process.Spec, error) {
 	began := start{home(req.Env), readRollout(home(req.Env), req.Conversation).total}
-	return process.Spec{Argv: a.argv(req), Env: req.Env, Stdin: req.Prompt, Watch: newStream()}, req.Note(began)
+	return process.Spec{Argv: a.argv(req), Env: req.Env, Stdin: req.Prompt, Watch: newStream()}, adapter.Note(req, began)
 }
 
 func (a Agent) argv(req call.Request) []string {
@@ -75,6 +76,6 @@ func (a Agent) Read(req call.Request, _ process.Exit) (sprints.Reply, error) {
 	if err := s.Replay(process.StdoutPath(req.Folder)); err != nil {
 		return sprints.Reply{}, err
 	}
-	began := call.Recall[start](req)
+	began := adapter.Recall[start](req)
 	return s.reply(a.Model, began.Tokens, readRollout(began.Home, s.thread)), nil
 }

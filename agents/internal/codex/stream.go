@@ -68,7 +68,7 @@ func (s *stream) reply(model string, before tokens, log rollout) sprints.Reply {
 		// Only the user's settings give the CLI a budget, so another call would get as far.
 		reply.Outcome, reply.Detail = sprints.OutOfTurns, "Codex stopped at its rollout_budget"
 	default:
-		reply.Outcome, reply.Detail = events.Failure{Words: s.end.Error.Message}.Explain("Codex", LoginFix)
+		reply.Outcome, reply.Detail = events.Failure{Words: s.end.Error.Message}.Explain("Codex", loginFix)
 	}
 	if reply.Outcome == sprints.PlanUsedUp {
 		reply.RetryAt = renewal(s.end.Error.Message, log.written)

@@ -17,6 +17,8 @@ const (
 	maxLine = 8 << 20
 	// Linger is how long a CLI may take to exit after its result.
 	Linger = 5 * time.Second
+	// MaxCostUSD is above any real cost. A figure over it is not believed, which keeps sums finite.
+	MaxCostUSD = 1e9
 )
 
 // Lines is a writer that hands each whole line to Handle, which must not keep it.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/agents/call"
+	"github.com/scrum-cli/scrum/agents/internal/adapter"
 	"github.com/scrum-cli/scrum/agents/internal/events"
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/sprints"
@@ -39,7 +40,7 @@ func (a Agent) Prepare(req call.Request) (process.Spec, error) {
 	if req.Conversation != "" {
 		argv = append(argv, "--resume="+req.Conversation)
 	}
-	return process.Spec{Argv: append(argv, a.Args...), Env: req.Env, Stdin: literal(req.Task()), Watch: newStream()}, req.Note(home(req.Env))
+	return process.Spec{Argv: append(argv, a.Args...), Env: req.Env, Stdin: literal(adapter.Task(req)), Watch: newStream()}, adapter.Note(req, home(req.Env))
 }
 
 // literal keeps the CLI from taking "@word" for a file to paste in, which it
@@ -59,10 +60,10 @@ func (Agent) Read(req call.Request, exit process.Exit) (sprints.Reply, error) {
 	}
 	reply := s.reply(httpStatus[exit.Code])
 	if s.result == nil {
-		reply.Usage = usage(loggedTokens(call.Recall[string](req), s.session, s.began))
+		reply.Usage = usage(loggedTokens(adapter.Recall[string](req), s.session, s.began))
 	}
 	if reply.Outcome == "" && exit.Code == exitNoLogin {
-		reply.Outcome, reply.Detail = sprints.LoginFailed, name+" has no login that it can use; "+LoginFix
+		reply.Outcome, reply.Detail = sprints.LoginFailed, name+" has no login that it can use; "+loginFix
 	}
 	return events.FreeIfRefused(reply), nil
 }

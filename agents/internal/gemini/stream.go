@@ -84,7 +84,7 @@ func (s *stream) reply(status int) sprints.Reply {
 	case s.result.Error.Type == "FatalTurnLimitedError":
 		reply.Outcome, reply.Detail = sprints.OutOfTurns, events.Detail(words)
 	default:
-		reply.Outcome, reply.Detail = events.Failure{Status: status, Words: words}.Explain(name, LoginFix)
+		reply.Outcome, reply.Detail = events.Failure{Status: status, Words: words}.Explain(name, loginFix)
 	}
 	if match := retryAfter.FindStringSubmatch(words); match != nil && reply.Outcome.Limited() {
 		wait, _ := time.ParseDuration(match[1])

@@ -13,8 +13,6 @@ import (
 
 const (
 	name = "OpenCode"
-	// maxCostUSD is above any real step, and keeps the sum finite.
-	maxCostUSD = 1e9
 	// afterStop is how long the CLI may take to exit after a reply that asks for
 	// no tool. It has no last event, and goes on after compacting a conversation.
 	afterStop = 2 * time.Minute
@@ -80,7 +78,7 @@ func (s *stream) count(step part) {
 	s.usage.CacheReadTokens += int64(t.Cache.Read)
 	s.usage.CacheWriteTokens += int64(t.Cache.Write)
 	// The CLI gives zero for a model whose price it does not know.
-	if step.CostUSD <= 0 || step.CostUSD > maxCostUSD {
+	if step.CostUSD <= 0 || step.CostUSD > events.MaxCostUSD {
 		s.unpriced = true
 		return
 	}
@@ -105,13 +103,13 @@ func (s *stream) reply(ending process.Ending) sprints.Reply {
 	}
 	switch limit, stalled := s.stall(); {
 	case s.failure != nil:
-		reply.Outcome, reply.Detail = s.failure.Error.failure().Explain(name, LoginFix)
+		reply.Outcome, reply.Detail = s.failure.Error.failure().Explain(name, loginFix)
 	case s.reason == "stop":
 		reply.Outcome, reply.Report = sprints.Replied, events.Report(strings.Join(s.said, "\n\n"))
 	case s.reason == "length":
 		reply.Outcome, reply.Detail = sprints.OutOfTurns, name+" stopped at its model's limit on output"
 	case stalled && ending == process.Lingered:
-		reply.Outcome, reply.Detail = limit.Explain(name, LoginFix)
+		reply.Outcome, reply.Detail = limit.Explain(name, loginFix)
 	}
 	if s.failure != nil && reply.Outcome.Limited() {
 		if wait, err := time.ParseDuration(s.failure.Error.Data.Headers.RetryAfter + "s"); err == nil {

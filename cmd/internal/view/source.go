@@ -81,7 +81,7 @@ func (s *Source) watch(agent *Agent) {
 	progress := s.feed.Progress(agent.call)
 	agent.Worker, agent.Spend = templates.Line(progress.Worker), progress.Spend
 	if progress.Worker == "" {
-		progress.Latest, _ = agents.Activity(s.feed.CallFolder(agent.call))
+		progress.Latest, _ = agents.Transcript(s.feed.CallFolder(agent.call)).Latest()
 	}
 	agent.Latest = s.oneLine(progress.Latest)
 }

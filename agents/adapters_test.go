@@ -18,8 +18,8 @@ func TestTestedVersionsAreThoseInstalledAndDocumented(t *testing.T) {
 	docs, _ := os.ReadFile("../docs/agents.md")
 	for _, name := range sprints.CLIs() {
 		c := clis[name]
-		if c.tested == "" || !strings.Contains(string(installer), c.npm+"@"+c.tested) || !strings.Contains(string(docs), "| "+c.tested+" |") {
-			t.Errorf("%s %s is not in both install.sh and docs/agents.md", name, c.tested)
+		if c.Tested == "" || !strings.Contains(string(installer), c.Package+"@"+c.Tested) || !strings.Contains(string(docs), "| "+c.Tested+" |") {
+			t.Errorf("%s %s is not in both install.sh and docs/agents.md", name, c.Tested)
 		}
 	}
 }

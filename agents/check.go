@@ -1,0 +1,84 @@
+package agents
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/scrum-cli/scrum/agents/call"
+	"github.com/scrum-cli/scrum/agents/process"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// UnusableError says why an agent must not be called, and what the user can do about it.
+type UnusableError struct {
+	// Agent is its name in the configuration.
+	Agent      string
+	Cause, Fix string
+}
+
+func (e *UnusableError) Error() string {
+	return fmt.Sprintf("agent %q: %s; %s", e.Agent, e.Cause, e.Fix)
+}
+
+// Check returns an *UnusableError if the agent of that name cannot be started
+// from this process. It starts nothing. Root is the user's checkout.
+func Check(name string, agent sprints.Agent, root string) error {
+	a, err := adapterFor(Anchor(agent, root))
+	if err != nil {
+		return &UnusableError{name, err.Error(), fmt.Sprintf("use %s, or define it under agents in %s as {command: [program, argument]}", supported(), sprints.ConfigPath)}
+	}
+	env, err := environ(agent, os.Environ())
+	if err != nil {
+		return &UnusableError{name, err.Error(), exportIt}
+	}
+	if err = lookPath(a.Program(), env); err == nil {
+		return nil
+	}
+	if c, ok := cliBehind(agent); ok {
+		return &UnusableError{name, err.Error(), fmt.Sprintf("install it with `npm install -g %s`, or name another agent in %s", c.Package, sprints.ConfigPath)}
+	}
+	return &UnusableError{name, err.Error(), "install it, or correct the agent's command in " + sprints.ConfigPath}
+}
+
+// lookPath looks on the agent's PATH too, which its own variables may have changed.
+func lookPath(program string, env call.Env) error {
+	_, err := process.LookPath(program)
+	holdsIt := func(dir string) bool {
+		_, err := process.LookPath(filepath.Join(dir, program))
+		return err == nil && filepath.IsAbs(dir)
+	}
+	if err != nil && !filepath.IsAbs(program) && slices.ContainsFunc(filepath.SplitList(env.Get("PATH")), holdsIt) {
+		return nil
+	}
+	return err
+}
+
+func supported() string {
+	var names []string
+	for _, name := range sprints.CLIs() {
+		names = append(names, string(name))
+	}
+	return strings.Join(names, ", ")
+}
+
+// CheckVendor returns an *UnusableError if the agent of that name would send
+// code to a vendor that the user has not chosen. It may start the agent's CLI,
+// and calls no model.
+func CheckVendor(ctx context.Context, name string, agent sprints.Agent, base call.Env) error {
+	a, err := adapterFor(agent)
+	c, _ := cliBehind(agent)
+	namesModel := func(arg string) bool { return arg == "-m" || strings.HasPrefix(arg, "--model") }
+	if err != nil || c.OnlyHosted == nil || agent.Model != "" || slices.ContainsFunc(agent.Args, namesModel) {
+		return nil
+	}
+	env, _ := environ(agent, base) // Check tells of a missing variable.
+	if !c.OnlyHosted(probeOf(ctx, a, env)) {
+		return nil
+	}
+	return &UnusableError{name, "it would send your code to a model that its makers host",
+		c.LoginFix + ", or if you mean to, name that model with --model or in " + sprints.ConfigPath}
+}

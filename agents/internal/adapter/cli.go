@@ -1,0 +1,44 @@
+package adapter
+
+import (
+	"path/filepath"
+
+	"github.com/scrum-cli/scrum/agents/call"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// CLI is all that is known of a coding agent that has an adapter of its own.
+type CLI struct {
+	// Package is its name on npm, and Tested the version that the tests run.
+	Package, Tested string
+	// New returns the adapter for an agent's model, effort and arguments.
+	New func(sprints.Agent) Adapter
+	// ReportsCost is false for a CLI that counts only tokens.
+	ReportsCost bool
+
+	// StateDirs are where it writes for itself, which the sandbox leaves open.
+	StateDirs func(call.Env) []string
+	// SessionVariables names what it has set for its own tools, should scrum be
+	// one of those. They would tie the next agent to that session, or keep it
+	// from starting. They go by name, since the user's settings have the same prefixes.
+	SessionVariables func(call.Env) []string
+
+	// Login must call no model. LoginFix says how to log in.
+	Login    func(call.Env, Probe) call.Login
+	LoginFix string
+	// OnlyHosted is optional. It is for a CLI that works without a login, and
+	// reports whether every model that it could pick is one that its makers host.
+	OnlyHosted func(Probe) bool
+}
+
+// Probe runs a CLI with arguments that spend nothing, and returns its stdout
+// and its exit status, which is -1 if it did not run to its end.
+type Probe func(args ...string) (stdout string, status int)
+
+// Dir returns the folder that a variable names, or else the one at that path in the home folder.
+func Dir(env call.Env, variable, inHome string) string {
+	if dir := env.Get(variable); dir != "" {
+		return dir
+	}
+	return filepath.Join(env.Get("HOME"), inHome)
+}

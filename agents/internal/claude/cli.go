@@ -1,0 +1,54 @@
+package claude
+
+import (
+	"path/filepath"
+
+	"github.com/scrum-cli/scrum/agents/call"
+	"github.com/scrum-cli/scrum/agents/internal/adapter"
+	"github.com/scrum-cli/scrum/agents/internal/events"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// CLI describes Claude Code.
+var CLI = adapter.CLI{
+	Package:          "@anthropic-ai/claude-code",
+	Tested:           "2.1.358",
+	New:              func(a sprints.Agent) adapter.Adapter { return Agent(a) },
+	ReportsCost:      true,
+	StateDirs:        stateDirs,
+	SessionVariables: sessionVariables,
+	Login:            login,
+	LoginFix:         loginFix,
+}
+
+const loginFix = "run `claude auth login`, or set a valid ANTHROPIC_API_KEY"
+
+func stateDirs(env call.Env) []string {
+	return []string{
+		adapter.Dir(env, "CLAUDE_CONFIG_DIR", ".claude"),
+		filepath.Join(adapter.Dir(env, "CLAUDE_CONFIG_DIR", ""), ".claude.json"),
+	}
+}
+
+func sessionVariables(call.Env) []string {
+	return []string{
+		"AI_AGENT", "CLAUDECODE", "CLAUDE_EFFORT", "CLAUDE_PID",
+		"CLAUDE_CODE_CHILD_NOTES_DIR", "CLAUDE_CODE_CHILD_SESSION",
+		"CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_EXECPATH",
+		"CLAUDE_CODE_MESSAGING_SOCKET", "CLAUDE_CODE_MESSAGING_TOKEN",
+		"CLAUDE_CODE_PERSONS_COREDUMP_FILTER", "CLAUDE_CODE_STARTER_READS_FOLDER_SETTINGS",
+		"CLAUDE_CODE_SESSION_ATTENDED", "CLAUDE_CODE_SESSION_ID",
+	}
+}
+
+// login asks the CLI.
+func login(_ call.Env, probe adapter.Probe) call.Login {
+	stdout, _ := probe("auth", "status")
+	switch status, _ := events.Decode[struct{ LoggedIn *bool }]([]byte(stdout)); {
+	case status.LoggedIn == nil:
+		return call.LoginUnknown
+	case *status.LoggedIn:
+		return call.LoginFound
+	}
+	return call.LoginMissing
+}

@@ -1,0 +1,67 @@
+package opencode
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/scrum-cli/scrum/agents/call"
+	"github.com/scrum-cli/scrum/agents/internal/adapter"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// CLI describes OpenCode.
+var CLI = adapter.CLI{
+	Package:          "opencode-ai",
+	Tested:           "1.19.5",
+	New:              func(a sprints.Agent) adapter.Adapter { return Agent(a) },
+	ReportsCost:      true,
+	StateDirs:        stateDirs,
+	SessionVariables: sessionVariables,
+	Login:            login,
+	LoginFix:         loginFix,
+	OnlyHosted:       onlyHosted,
+}
+
+const loginFix = "run `opencode auth login`, or set a valid key for its provider"
+
+// stateDirs include the folder of its settings, since it installs plugins there.
+func stateDirs(env call.Env) []string {
+	return []string{
+		filepath.Join(adapter.Dir(env, "XDG_DATA_HOME", ".local/share"), "opencode"),
+		filepath.Join(adapter.Dir(env, "XDG_STATE_HOME", ".local/state"), "opencode"),
+		filepath.Join(adapter.Dir(env, "XDG_CACHE_HOME", ".cache"), "opencode"),
+		filepath.Join(adapter.Dir(env, "XDG_CONFIG_HOME", ".config"), "opencode"),
+	}
+}
+
+func sessionVariables(env call.Env) []string {
+	names := []string{"OPENCODE", "OPENCODE_PID"}
+	if env.Get("OPENCODE") != "" {
+		return append(names, "AGENT") // Anywhere else, so common a name is the user's.
+	}
+	return names
+}
+
+// login asks the CLI for the models that it can use. It lists some of its
+// makers' own with or without a login, so those tell nothing.
+func login(_ call.Env, probe adapter.Probe) call.Login {
+	if slices.ContainsFunc(models(probe), ofUsersProvider) {
+		return call.LoginFound
+	}
+	return call.LoginUnknown
+}
+
+func onlyHosted(probe adapter.Probe) bool {
+	all := models(probe)
+	return len(all) > 0 && !slices.ContainsFunc(all, ofUsersProvider)
+}
+
+func models(probe adapter.Probe) []string {
+	if listed, status := probe("models"); status == 0 {
+		return strings.Fields(listed)
+	}
+	return nil
+}
+
+func ofUsersProvider(model string) bool { return !strings.HasPrefix(model, "opencode/") }
