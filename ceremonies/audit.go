@@ -15,13 +15,13 @@ import (
 // scope creep. A failure reopens the stories at fault, and no others,
 // and opens a lane for what no story covers.
 func (d *driver) audit(ctx context.Context) error {
-	state := d.journal.State()
+	state := d.Journal.State()
 	audit, err := d.askAuditor(ctx, state)
 	if err != nil {
 		return err
 	}
 	if len(audit.Creep) > 0 && (audit.Line != sprints.Inconclusive || len(state.AtFault(audit)) > 0) {
-		answer, err := d.team.Ask(ctx, team.Question{Seat: sprints.Seat{Role: sprints.ProductOwner}, Task: templates.SignOff, Creep: audit.Creep})
+		answer, err := d.Team.Ask(ctx, team.Question{Seat: sprints.Seat{Role: sprints.ProductOwner}, Task: templates.SignOff, Creep: audit.Creep})
 		if err != nil {
 			return err
 		}
@@ -37,7 +37,7 @@ func (d *driver) audit(ctx context.Context) error {
 	if why := undecided(state, audit); why != "" {
 		facts = append(facts, sprints.Blocked{Stop: sprints.Stop{Cause: sprints.CauseCouldNotRule, Role: sprints.Auditor, Detail: why}})
 	}
-	return d.queue.Publish(ctx, fmt.Sprintf("Audit %s: %s", state.ID, audit.Verdict), d.papers.Audit, facts...)
+	return d.Queue.Publish(ctx, fmt.Sprintf("Audit %s: %s", state.ID, audit.Verdict), d.Papers.Audit, facts...)
 }
 
 func (d *driver) askAuditor(ctx context.Context, state sprints.State) (sprints.Audit, error) {
@@ -56,9 +56,9 @@ func (d *driver) askAuditor(ctx context.Context, state sprints.State) (sprints.A
 		}
 		return state.AuditGap(read(answer))
 	}
-	answer, err := d.team.Ask(ctx, team.Question{Seat: sprints.Seat{Role: sprints.Auditor}, Task: templates.Audit, Lacks: lacks})
+	answer, err := d.Team.Ask(ctx, team.Question{Seat: sprints.Seat{Role: sprints.Auditor}, Task: templates.Audit, Lacks: lacks})
 	// A report that has a verdict and keeps its gaps is still an audit, and Judge never passes it.
-	if isStop(err, sprints.CauseNoVerdict) && answer.Verdict != "" {
+	if team.IsStop(err, sprints.CauseNoVerdict) && answer.Verdict != "" {
 		err = nil
 	}
 	return read(answer), err

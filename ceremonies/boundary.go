@@ -25,14 +25,14 @@ var errArrived = errors.New("arrived")
 // cross gets a sprint past a phase that has no work left: it measures the
 // gates, opens an iteration, moves on, or stops for the user.
 func (d *driver) cross(ctx context.Context) error {
-	if due := d.journal.State().Boundary().Measure; len(due) > 0 {
+	if due := d.Journal.State().Boundary().Measure; len(due) > 0 {
 		return d.measureDue(ctx, due)
 	}
 	var (
 		arrived bool
 		granted sprints.Phase
 	)
-	err := d.journal.Decide(ctx, func(state sprints.State) (facts []sprints.Fact, err error) {
+	err := d.Journal.Decide(ctx, func(state sprints.State) (facts []sprints.Fact, err error) {
 		arrived, granted = false, ""
 		// Boundaries with nothing between them share a commit.
 		for state.Standstill() == nil && state.AtBoundary() {
@@ -84,5 +84,5 @@ func (d *driver) measureDue(ctx context.Context, due []sprints.Gate) error {
 		detail = "An unmeasured gate never passes. `gates:` in " + sprints.ConfigPath + " can give it a command, or let it go with `hold: false`; `scrum resume --reload-config` reads that.\n" + detail
 		facts = append(facts, sprints.Blocked{Stop: sprints.Stop{Cause: sprints.CauseCouldNotRule, Role: sprints.GateMeasurer, Detail: detail}})
 	}
-	return d.journal.Record(ctx, facts...)
+	return d.Journal.Record(ctx, facts...)
 }

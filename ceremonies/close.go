@@ -15,21 +15,21 @@ import (
 // close writes the close commit, which holds the manifest, sees it through the
 // pull request if there is one, and puts the annotated tag on it.
 func (d *driver) close(ctx context.Context) error {
-	state := d.journal.State()
+	state := d.Journal.State()
 	if state.Purpose == sprints.ForSprint && !state.Sealed() {
 		if err := d.noticeDrift(ctx); err != nil {
 			return err
 		}
-		return d.queue.Publish(ctx, "Close "+string(state.ID), d.papers.Close, sprints.Sealed{})
+		return d.Queue.Publish(ctx, "Close "+string(state.ID), d.Papers.Close, sprints.Sealed{})
 	}
-	if err := d.queue.Sync(ctx); err != nil {
+	if err := d.Queue.Sync(ctx); err != nil {
 		return err
 	}
 	switch {
 	case state.AwaitsPull(""):
 		return d.pulls.Attend(ctx, "")
 	case state.Purpose != sprints.ForSprint || state.Tag != "":
-		return d.journal.Record(ctx, sprints.Closed{Tag: state.Tag})
+		return d.Journal.Record(ctx, sprints.Closed{Tag: state.Tag})
 	}
 	tag, err := d.ownTag(ctx)
 	if err != nil {
@@ -38,7 +38,7 @@ func (d *driver) close(ctx context.Context) error {
 	if tag == "" {
 		return d.createTag(ctx, state)
 	}
-	return d.journal.Record(ctx, sprints.Closed{Tag: tag})
+	return d.Journal.Record(ctx, sprints.Closed{Tag: tag})
 }
 
 func (d *driver) createTag(ctx context.Context, state sprints.State) error {
@@ -46,19 +46,19 @@ func (d *driver) createTag(ctx context.Context, state sprints.State) error {
 	if err != nil {
 		return err
 	}
-	if err := d.repo.CreateTag(ctx, gitops.TagOptions{Name: state.ID.Tag(), Target: state.Tip, Message: message}); err != nil {
+	if err := d.Repo.CreateTag(ctx, gitops.TagOptions{Name: state.ID.Tag(), Target: state.Tip, Message: message}); err != nil {
 		return err
 	}
-	tag, err := d.repo.ReadRef(ctx, gitops.TagRef(state.ID.Tag()))
+	tag, err := d.Repo.ReadRef(ctx, gitops.TagRef(state.ID.Tag()))
 	if err != nil {
 		return err
 	}
-	return d.journal.Record(ctx, sprints.Closed{Tag: tag})
+	return d.Journal.Record(ctx, sprints.Closed{Tag: tag})
 }
 
 // tagMessage depends on the close commit alone, so it is the same after a crash.
 func (d *driver) tagMessage(ctx context.Context, state sprints.State) (string, error) {
-	manifest, digest, err := record.Read(ctx, d.repo, state.Tip, state.ID.Folder())
+	manifest, digest, err := record.Read(ctx, d.Repo, state.Tip, state.ID.Folder())
 	if err != nil {
 		return "", err
 	}
@@ -69,9 +69,9 @@ func (d *driver) tagMessage(ctx context.Context, state sprints.State) (string, e
 // ownTag returns the close tag if a driver made it before it died. Any other
 // tag of that name is set aside.
 func (d *driver) ownTag(ctx context.Context) (gitops.Hash, error) {
-	state := d.journal.State()
+	state := d.Journal.State()
 	ref := gitops.TagRef(state.ID.Tag())
-	found, err := d.repo.ReadRef(ctx, ref)
+	found, err := d.Repo.ReadRef(ctx, ref)
 	if err != nil || found == "" || found == state.Tag {
 		return found, err
 	}
@@ -79,18 +79,18 @@ func (d *driver) ownTag(ctx context.Context) (gitops.Hash, error) {
 		return found, err
 	}
 	kept := journal.Ref(state.ID, "foreign", "tag-"+found.Short())
-	if err := d.repo.UpdateRefs(ctx, gitops.RefUpdate{Ref: kept, New: found, Force: true}, gitops.RefUpdate{Ref: ref, Old: found}); err != nil {
+	if err := d.Repo.UpdateRefs(ctx, gitops.RefUpdate{Ref: kept, New: found, Force: true}, gitops.RefUpdate{Ref: ref, Old: found}); err != nil {
 		return "", err
 	}
 	text := fmt.Sprintf("Something other than scrum made the tag %s before the sprint had closed. It was moved to %s.", state.ID.Tag(), kept)
-	return "", d.journal.Record(ctx, sprints.Noticed{Text: text})
+	return "", d.Journal.Record(ctx, sprints.Noticed{Text: text})
 }
 
 func (d *driver) isOwnTag(ctx context.Context, state sprints.State) (bool, error) {
 	if !state.Sealed() {
 		return false, nil
 	}
-	tag, err := d.repo.ReadTag(ctx, state.ID.Tag())
+	tag, err := d.Repo.ReadTag(ctx, state.ID.Tag())
 	if errors.Is(err, gitops.ErrLightweight) {
 		return false, nil
 	} else if err != nil {
@@ -102,7 +102,7 @@ func (d *driver) isOwnTag(ctx context.Context, state sprints.State) (bool, error
 
 // tidy cleans up after a close. The sprint is closed whatever comes of it.
 func (d *driver) tidy(ctx context.Context) {
-	if err := d.cleanUp(ctx); err != nil {
+	if err := d.CleanUp(ctx); err != nil {
 		d.watcher.note("The worktrees could not all be removed, and `scrum cleanup` tries again: %v", err)
 	}
 }

@@ -8,7 +8,9 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/local"
 	"github.com/scrum-cli/scrum/ceremonies/internal/pulls"
+	"github.com/scrum-cli/scrum/ceremonies/internal/team"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
 	"github.com/scrum-cli/scrum/sprints"
@@ -85,7 +87,7 @@ func readIssue(ctx context.Context, repo *gitops.Repository, hub *pulls.Hub, cha
 		return sprints.Refusal(fmt.Sprintf(`%s wrote #%d and has no write access, so its text may not steer an agent: read it, and give the goal in your own words with scrum run --issue %d "<goal>"`,
 			issue.Author.Login, number, number))
 	}
-	known, err := knownSecrets(ctx, repo, charter.Config)
+	known, err := local.KnownSecrets(ctx, repo, charter.Config)
 	if err == nil {
 		charter.Goal = known.Redact(strings.TrimSpace(issue.Title + "\n\n" + issue.Body))
 	}
@@ -107,7 +109,7 @@ func rejoin(ctx context.Context, repo *gitops.Repository, j *journal.Journal, op
 		if hub, err = pulls.Connect(ctx, repo, state.Config.PR, opts.Watcher.note); err != nil {
 			return nil, err
 		}
-		if _, err := receive(ctx, repo, hub.Remote, j, false); err != nil {
+		if _, err := pulls.Receive(ctx, repo, hub.Remote, j, false); err != nil {
 			return nil, err
 		}
 		state = j.State()
@@ -161,17 +163,17 @@ func (d *driver) attach(hub *pulls.Hub, opts PullOptions) {
 		return
 	}
 	d.pulls = &pulls.Loop{
-		Hub: hub, Journal: d.journal, Team: d.team, Queue: d.queue, Papers: d.papers, Secrets: d.secrets, Note: d.watcher.note,
+		Hub: hub, Journal: d.Journal, Team: d.Team, Queue: d.Queue, Papers: d.Papers, Secrets: d.Secrets, Note: d.watcher.note,
 		Once: opts.Once, AllowedHead: opts.allowedHead,
-		Sharer: &pulls.Sharer{Repo: d.repo, Remote: hub.Remote, Journal: d.journal, Secrets: d.secrets},
+		Sharer: &pulls.Sharer{Repo: d.Repo, Remote: hub.Remote, Journal: d.Journal, Secrets: d.Secrets},
 	}
-	d.lane.Attend, d.team.CI = d.pulls.Attend, d.pulls.Check
+	d.lane.Attend, d.Team.CI = d.pulls.Attend, d.pulls.Check
 }
 
 // keepUp shares the journal, and ends the pull requests of finished stories.
 // It runs between steps, so that a driver which another has overtaken soon stops spending.
 func (d *driver) keepUp(ctx context.Context) error {
-	if state := d.journal.State(); d.pulls == nil || state.Halt != nil || state.Finished() || state.Purpose == sprints.ForReview {
+	if state := d.Journal.State(); d.pulls == nil || state.Halt != nil || state.Finished() || state.Purpose == sprints.ForReview {
 		return nil
 	}
 	// The work here needs no network. What does will wait for it.
@@ -183,11 +185,11 @@ func (d *driver) keepUp(ctx context.Context) error {
 
 // handOver leaves on the remote what another clone needs to carry on, and the close tag.
 func (d *driver) handOver(ctx context.Context) {
-	state := d.journal.State()
+	state := d.Journal.State()
 	if d.pulls == nil || state.Purpose == sprints.ForReview || ctx.Err() != nil {
 		return
 	}
-	if err := d.pulls.Sharer.Share(ctx); err != nil && !isStop(err, sprints.CauseElsewhere) {
+	if err := d.pulls.Sharer.Share(ctx); err != nil && !team.IsStop(err, sprints.CauseElsewhere) {
 		d.watcher.note("The journal was not pushed, and `scrum sync` tries again: %v", err)
 	}
 }

@@ -5,51 +5,25 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"strings"
+	"slices"
 
 	"github.com/sourcegraph/conc"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/custody"
 	"github.com/scrum-cli/scrum/ceremonies/internal/gauge"
-	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/intake"
 	"github.com/scrum-cli/scrum/ceremonies/internal/lane"
-	"github.com/scrum-cli/scrum/ceremonies/internal/papers"
+	"github.com/scrum-cli/scrum/ceremonies/internal/notify"
 	"github.com/scrum-cli/scrum/ceremonies/internal/pulls"
-	"github.com/scrum-cli/scrum/ceremonies/internal/queue"
-	"github.com/scrum-cli/scrum/ceremonies/internal/team"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
-	"github.com/scrum-cli/scrum/templates"
 )
-
-// Watcher is told how a sprint goes. Any field may be nil.
-type Watcher struct {
-	// Event gets each event in order, with the state after it, once it is durable.
-	Event func(sprints.Event, sprints.State)
-	// Note gets what happens outside the journal, such as the checks on the base.
-	Note func(string)
-	// Backlog is called once, when the backlog is known and before money is
-	// spent on its stories. It returns the budget in dollars to go on with, or 0 to stop.
-	Backlog func(context.Context, sprints.State) (budgetUSD float64)
-}
-
-func (w Watcher) note(format string, args ...any) {
-	if w.Note != nil {
-		w.Note(fmt.Sprintf(format, args...))
-	}
-}
 
 // driver holds the ceremonies of one sprint. Whoever makes one has the sprint's lock.
 type driver struct {
-	workshop
-	repo    *gitops.Repository
-	journal *journal.Journal
-	papers  *papers.Papers
-	team    *team.Team
-	queue   *queue.Queue
-	lane    *lane.Lane
-	gauge   *gauge.Gauge
+	*custody.Sprint
+	lane  *lane.Lane
+	gauge *gauge.Gauge
 	// pulls is nil unless the work goes to GitHub.
 	pulls *pulls.Loop
 
@@ -64,33 +38,17 @@ type driver struct {
 	awaitAdopted func() error
 }
 
-func newDriver(repo *gitops.Repository, j *journal.Journal, shop workshop) (*driver, error) {
-	set, err := templates.New(j.State().Templates)
-	if err != nil {
-		return nil, err
+func newDriver(held *custody.Sprint, watcher Watcher) *driver {
+	return &driver{
+		Sprint: held, watcher: watcher,
+		lane:  &lane.Lane{Repo: held.Repo, Journal: held.Journal, Team: held.Team, Queue: held.Queue, Secrets: held.Secrets},
+		gauge: &gauge.Gauge{Repo: held.Repo, Journal: held.Journal, Team: held.Team},
 	}
-	d := &driver{workshop: shop, repo: repo, journal: j}
-	d.papers = &papers.Papers{Repo: repo, Templates: set, Worktrees: withoutHome(shop.pool.Dir())}
-	d.team = team.New(repo, j, d.papers, shop.runner)
-	d.queue = &queue.Queue{Repo: repo, Journal: j, Team: d.team, Papers: d.papers, Worktrees: shop.pool.Dir()}
-	d.lane = &lane.Lane{Repo: repo, Journal: j, Team: d.team, Queue: d.queue, Secrets: shop.secrets}
-	d.gauge = &gauge.Gauge{Repo: repo, Journal: j, Team: d.team}
-	return d, nil
-}
-
-// withoutHome keeps the user's name out of a path that is committed.
-func withoutHome(path string) string {
-	if home, err := os.UserHomeDir(); err == nil {
-		if rest, inside := strings.CutPrefix(path, filepath.Clean(home)+"/"); inside {
-			return "~/" + rest
-		}
-	}
-	return path
 }
 
 // drive brings the branch in line, and holds ceremonies until the sprint closes or stops.
 func (d *driver) drive(ctx context.Context, alignBranch func(context.Context) error) (_ sprints.State, err error) {
-	announced := d.announce(ctx)
+	announced := (&notify.Notifier{Repo: d.Repo, Journal: d.Journal, Secrets: d.Secrets, Note: d.watcher.Note}).Start(ctx)
 	defer func() { announced(err) }()
 	err = d.attend(ctx, func(ctx context.Context) error {
 		return d.withAdopted(ctx, func(ctx context.Context) error {
@@ -108,7 +66,7 @@ func (d *driver) drive(ctx context.Context, alignBranch func(context.Context) er
 	}
 	err = d.conclude(ctx, err)
 	d.handOver(ctx)
-	return d.journal.State(), err
+	return d.Journal.State(), err
 }
 
 // withAdopted does some work beside the calls that outlived the last driver.
@@ -116,7 +74,7 @@ func (d *driver) drive(ctx context.Context, alignBranch func(context.Context) er
 func (d *driver) withAdopted(ctx context.Context, work func(context.Context) error) error {
 	ctx, end := context.WithCancel(ctx)
 	defer end()
-	d.awaitAdopted = d.team.Adopt(ctx, end)
+	d.awaitAdopted = d.Team.Adopt(ctx, end)
 	err := work(ctx)
 	if _, stopped := errors.AsType[*sprints.Stop](err); err != nil && !stopped && ctx.Err() == nil {
 		end()
@@ -133,10 +91,10 @@ func (d *driver) attend(ctx context.Context, work func(context.Context) error) e
 		followErr error
 		overrun   *sprints.Stop
 	)
-	watchers.Go(func() { defer stop(); followErr = d.journal.Follow(working) })
+	watchers.Go(func() { defer stop(); followErr = d.Journal.Follow(working) })
 	watchers.Go(func() { defer stop(); d.awaitAbort(working) })
 	watchers.Go(func() { d.keepPlan(working) })
-	watchers.Go(func() { defer stop(); overrun = d.team.AwaitOverrun(working) })
+	watchers.Go(func() { defer stop(); overrun = d.Team.AwaitOverrun(working) })
 
 	err := work(working)
 	stop()
@@ -156,7 +114,7 @@ func (d *driver) holdCeremonies(ctx context.Context) error {
 		sprints.InRetro:    d.retro,
 		sprints.InClose:    d.close,
 	}
-	if purpose := d.journal.State().Purpose; purpose == sprints.ForReview {
+	if purpose := d.Journal.State().Purpose; purpose == sprints.ForReview {
 		ceremonies[sprints.InClose] = d.reviewPull
 	} else if purpose == sprints.ForPlan {
 		ceremonies[sprints.InPlanning] = d.writeRoadmap
@@ -165,14 +123,14 @@ func (d *driver) holdCeremonies(ctx context.Context) error {
 		if err := d.settle(ctx, d.keepUp); err != nil {
 			return err
 		}
-		state := d.journal.State()
+		state := d.Journal.State()
 		// Only stories can go on beside the last driver's calls, and each waits for its own.
 		storywise := state.Ceremony() == sprints.InWaves && !state.AtBoundary() && !d.planOnly
 		if len(state.Running) > 0 && !storywise {
 			if err := d.awaitAdopted(); err != nil {
 				return err
 			}
-			state = d.journal.State()
+			state = d.Journal.State()
 		}
 		work := ceremonies[state.Ceremony()]
 		switch stop := state.Standstill(); {
@@ -181,7 +139,7 @@ func (d *driver) holdCeremonies(ctx context.Context) error {
 		case stop != nil:
 			return stop
 		case d.planOnly && state.Ceremony() == sprints.InWaves:
-			return d.journal.Record(ctx, sprints.Prepared{})
+			return d.Journal.Record(ctx, sprints.Prepared{})
 		case state.AtBoundary():
 			work = d.cross
 		}
@@ -196,7 +154,7 @@ func (d *driver) holdCeremonies(ctx context.Context) error {
 // rules refuse because the user has meanwhile decided otherwise is no error:
 // the caller looks at the state again.
 func (d *driver) settle(ctx context.Context, work func(context.Context) error) error {
-	steered := d.journal.State().Steered
+	steered := d.Journal.State().Steered
 	err := gitops.DespitePrune(func() error { return work(ctx) })
 	if stop, ok := errors.AsType[*sprints.Stop](err); ok {
 		err = d.record(ctx, *stop)
@@ -204,7 +162,7 @@ func (d *driver) settle(ctx context.Context, work func(context.Context) error) e
 	if errors.Is(err, sprints.ErrOvertaken) {
 		return nil
 	}
-	state := d.journal.State()
+	state := d.Journal.State()
 	if refusal, ok := errors.AsType[sprints.Refusal](err); ok {
 		if state.Steered > steered || state.Finished() {
 			return nil
@@ -215,7 +173,7 @@ func (d *driver) settle(ctx context.Context, work func(context.Context) error) e
 }
 
 func (d *driver) record(ctx context.Context, stop sprints.Stop) error {
-	return d.journal.Decide(ctx, func(state sprints.State) ([]sprints.Fact, error) {
+	return d.Journal.Decide(ctx, func(state sprints.State) ([]sprints.Fact, error) {
 		switch {
 		case !stop.Halts():
 			return []sprints.Fact{sprints.Blocked{Stop: stop}}, nil
@@ -229,7 +187,7 @@ func (d *driver) record(ctx context.Context, stop sprints.Stop) error {
 
 func (d *driver) awaitAbort(ctx context.Context) {
 	for {
-		state, changed := d.journal.Watch()
+		state, changed := d.Journal.Watch()
 		if state.Status(true) == sprints.StatusAborted {
 			return
 		}
@@ -248,7 +206,7 @@ func (d *driver) conclude(ctx context.Context, err error) error {
 	}
 	ctx = context.WithoutCancel(ctx)
 	stop, stopped := errors.AsType[*sprints.Stop](err)
-	switch state := d.journal.State(); {
+	switch state := d.Journal.State(); {
 	case state.Closed():
 		d.tidy(ctx)
 		return nil
@@ -266,4 +224,26 @@ func (d *driver) conclude(ctx context.Context, err error) error {
 		return tagErr
 	}
 	return err
+}
+
+// noticeDrift puts a drift on record, once. It blocks nothing.
+func (d *driver) noticeDrift(ctx context.Context) error {
+	state := d.Journal.State()
+	if text := intake.Drift(d.Repo, state.Binding); text != "" && !slices.Contains(state.Notices, text) {
+		return d.Journal.Record(ctx, sprints.Noticed{Text: text})
+	}
+	return nil
+}
+
+// keepPlan has plan.md follow changes as they come. What keeps it from that,
+// such as a branch that was moved, is met and told by the ceremonies.
+func (d *driver) keepPlan(ctx context.Context) {
+	for ctx.Err() == nil {
+		_, changed := d.Journal.Watch()
+		_ = d.FollowPlan(context.WithoutCancel(ctx))
+		select {
+		case <-ctx.Done():
+		case <-changed:
+		}
+	}
 }

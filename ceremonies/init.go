@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/user"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -32,11 +34,11 @@ func Init(ctx context.Context, repo *gitops.Repository, opts RunOptions) (sprint
 
 // standBy leaves a sprint that has just opened with its branch, and prepared.
 func (d *driver) standBy(ctx context.Context) (sprints.State, error) {
-	err := d.queue.Sync(ctx)
+	err := d.Queue.Sync(ctx)
 	if err == nil {
-		err = d.journal.Record(ctx, sprints.Prepared{})
+		err = d.Journal.Record(ctx, sprints.Prepared{})
 	}
-	return d.journal.State(), err
+	return d.Journal.State(), err
 }
 
 // Fork opens the sprint opts.ID on the tip of another, with the stories that
@@ -46,13 +48,13 @@ func Fork(ctx context.Context, repo *gitops.Repository, source sprints.ID, opts 
 	if journal.Driven(repo, source) {
 		return sprints.State{}, sprints.Refusal(source + " is running, and what is unfinished keeps changing: `scrum pause` it first")
 	}
-	standup, err := Status(ctx, repo, source)
+	standup, err := inspect.Status(ctx, repo, source)
 	if err != nil {
 		return sprints.State{}, err
 	}
 	from := standup.State
 	if opts.Trust.Above(from.Trust) > 0 {
-		if err := refuseOwnJobs(repo, "raise trust"); err != nil {
+		if err := user.RefuseOwnJobs(repo, "raise trust"); err != nil {
 			return sprints.State{}, err
 		}
 	}

@@ -90,24 +90,23 @@ func openPlan(ctx context.Context, repo *gitops.Repository, last Plan, opts RunO
 	if err != nil {
 		return err
 	}
-	defer d.leave()
-	d.watcher = opts.Watcher
-	_, err = d.drive(ctx, d.queue.Sync)
+	defer d.Leave()
+	_, err = d.drive(ctx, d.Queue.Sync)
 	return err
 }
 
 // writeRoadmap is all the work of a master plan's journal.
 func (d *driver) writeRoadmap(ctx context.Context) error {
-	state := d.journal.State()
+	state := d.Journal.State()
 	if state.Roadmap != nil {
-		return cmp.Or(d.dismantle(ctx), errArrived)
+		return cmp.Or(d.Dismantle(ctx), errArrived)
 	}
 	lacks := func(answer team.Report) string { _, lack := sizedFeatures(answer.Text, state.Features); return lack }
-	answer, err := d.team.Ask(ctx, team.Question{Seat: sprints.Seat{Role: sprints.MasterPlanner}, Task: templates.MasterPlan, Lacks: lacks})
+	answer, err := d.Team.Ask(ctx, team.Question{Seat: sprints.Seat{Role: sprints.MasterPlanner}, Task: templates.MasterPlan, Lacks: lacks})
 	if err != nil {
 		return err
 	}
-	plan, err := FindPlan(ctx, d.repo, state.Project)
+	plan, err := FindPlan(ctx, d.Repo, state.Project)
 	if err != nil {
 		return err
 	}
@@ -116,7 +115,7 @@ func (d *driver) writeRoadmap(ctx context.Context) error {
 	if err != nil {
 		return &sprints.Stop{Cause: sprints.CauseDescope, Detail: fmt.Sprintf("No roadmap was written: %v.", err)}
 	}
-	return d.queue.Publish(ctx, "Plan the sprints of "+string(state.Project), d.papers.Roadmap, sprints.Roadmapped{Roadmap: roadmap, Report: answer.Prose})
+	return d.Queue.Publish(ctx, "Plan the sprints of "+string(state.Project), d.Papers.Roadmap, sprints.Roadmapped{Roadmap: roadmap, Report: answer.Prose})
 }
 
 // sizedFeatures reads the planner's features, in the user's order and spelling

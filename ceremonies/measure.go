@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/custody"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -24,8 +25,9 @@ type MeasureOptions struct {
 // Measure measures gates of a sprint that is not running, and moves it nowhere.
 // The readings are recorded unless the sprint's trust only previews.
 func Measure(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts MeasureOptions) (state sprints.State, readings []sprints.Reading, err error) {
-	err = withDriver(context.WithoutCancel(ctx), repo, id, func(d *driver) error {
-		state = d.journal.State()
+	err = custody.With(context.WithoutCancel(ctx), repo, id, func(held *custody.Sprint) error {
+		d := newDriver(held, opts.Watcher)
+		state = d.Journal.State()
 		gates, feature, err := opts.choose(state)
 		if err != nil {
 			return err
@@ -33,11 +35,11 @@ func Measure(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts M
 		if len(state.Running) > 0 {
 			return sprints.Refusal(fmt.Sprintf("call %s still runs on the fleet: `scrum resume` collects it", state.Running[0].ID))
 		}
-		if err := d.journal.Record(ctx, sprints.Measuring{}); err != nil {
+		if err := d.Journal.Record(ctx, sprints.Measuring{}); err != nil {
 			return err
 		}
-		d.watcher, d.journal.Observe = opts.Watcher, opts.Watcher.Event
-		defer func() { state = d.journal.State() }()
+		d.Journal.Observe = opts.Watcher.Event
+		defer func() { state = d.Journal.State() }()
 		return d.attend(ctx, func(ctx context.Context) (err error) {
 			readings, err = d.measureByHand(ctx, gates, feature)
 			return err
@@ -91,13 +93,13 @@ func (d *driver) measureByHand(ctx context.Context, gates []sprints.Gate, featur
 	measurements, err := d.gauge.Measure(ctx, gates, feature)
 	if err != nil {
 		// The sprint goes back to how it stood: it was not the sprint that stopped.
-		return nil, errors.Join(unwrapStop(err), d.journal.Record(ctx, sprints.Previewed{}))
+		return nil, errors.Join(unwrapStop(err), d.Journal.Record(ctx, sprints.Previewed{}))
 	}
 	readings := make([]sprints.Reading, len(gates))
 	for i, gate := range gates {
 		readings[i] = gate.Read(measurements[i])
 	}
-	return readings, d.journal.Decide(ctx, func(state sprints.State) ([]sprints.Fact, error) {
+	return readings, d.Journal.Decide(ctx, func(state sprints.State) ([]sprints.Fact, error) {
 		if state.Trust.Previews() {
 			return []sprints.Fact{sprints.Previewed{}}, nil
 		}

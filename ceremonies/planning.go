@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/agents/report"
+	"github.com/scrum-cli/scrum/ceremonies/internal/intake"
 	"github.com/scrum-cli/scrum/ceremonies/internal/team"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -16,7 +17,7 @@ import (
 // plan takes the next step of planning: the product owner writes the backlog,
 // tech leads design its stories in parallel, and the documents are committed.
 func (d *driver) plan(ctx context.Context) error {
-	switch state := d.journal.State(); {
+	switch state := d.Journal.State(); {
 	case state.NeedsBacklog():
 		return d.askOwner(ctx, state)
 	case d.newBacklog:
@@ -25,7 +26,7 @@ func (d *driver) plan(ctx context.Context) error {
 	case len(state.Designable()) > 0:
 		return d.schedule(ctx, undesigned, d.design)
 	default:
-		return d.queue.Publish(ctx, "Plan "+string(state.ID), d.papers.Plan, sprints.Planned{})
+		return d.Queue.Publish(ctx, "Plan "+string(state.ID), d.Papers.Plan, sprints.Planned{})
 	}
 }
 
@@ -34,8 +35,8 @@ func (d *driver) askOwner(ctx context.Context, state sprints.State) error {
 		return stop
 	}
 	// The owner's own worktree serves the first lane.
-	defer d.warm(ctx, state.Tip, state.Config.Parallel-1)()
-	answer, err := d.team.Ask(ctx, team.Question{Seat: sprints.Seat{Role: sprints.ProductOwner}, Task: templates.WriteBacklog})
+	defer d.Warm(ctx, state.Tip, state.Config.Parallel-1)()
+	answer, err := d.Team.Ask(ctx, team.Question{Seat: sprints.Seat{Role: sprints.ProductOwner}, Task: templates.WriteBacklog})
 	switch {
 	case err != nil:
 		return err
@@ -47,10 +48,10 @@ func (d *driver) askOwner(ctx context.Context, state sprints.State) error {
 
 	backlog, faults := ownersBacklog(answer, state.BaseFailure != nil)
 	if len(faults) > 0 {
-		return d.journal.Record(ctx, sprints.BacklogReturned{Text: answer.Prose, Faults: faults})
+		return d.Journal.Record(ctx, sprints.BacklogReturned{Text: answer.Prose, Faults: faults})
 	}
 	d.newBacklog = len(state.Stories) == 0
-	return d.journal.Record(ctx, sprints.BacklogAccepted{Backlog: backlog})
+	return d.Journal.Record(ctx, sprints.BacklogAccepted{Backlog: backlog})
 }
 
 // ownerCap ends the back and forth with the product owner, and turns to the user.
@@ -81,7 +82,7 @@ func (d *driver) showBacklog(ctx context.Context, state sprints.State) error {
 		detail := fmt.Sprintf("The backlog would take about $%.2f, and the budget is $%.2f.", state.Forecast(), state.Config.Budget.USD)
 		return &sprints.Stop{Cause: sprints.CauseBudget, Detail: detail}
 	default:
-		return d.journal.Record(ctx, sprints.Reconfigured{Settings: state.WithFlags(sprints.Flags{Budget: sprints.Budget{USD: usd}})})
+		return d.Journal.Record(ctx, sprints.Reconfigured{Settings: state.WithFlags(sprints.Flags{Budget: sprints.Budget{USD: usd}})})
 	}
 }
 
@@ -97,25 +98,25 @@ func undesigned(state sprints.State, active []sprints.StoryID) []sprints.StoryID
 
 func (d *driver) design(ctx context.Context, id sprints.StoryID) error {
 	stop := sprints.Stop{Story: id, Role: sprints.TechLead}
-	story := d.journal.State().Story(id)
+	story := d.Journal.State().Story(id)
 	if story.DesignReturns > sprints.MaxReturns {
 		stop.Cause, stop.Detail = sprints.CauseExhausted, fmt.Sprintf("Its design was returned %d times: %s.", story.DesignReturns, story.DesignFault)
 		return &stop
 	}
-	answer, err := d.team.Ask(ctx, team.Question{Seat: sprints.Seat{Role: sprints.TechLead, Story: id}, Task: templates.Design})
+	answer, err := d.Team.Ask(ctx, team.Question{Seat: sprints.Seat{Role: sprints.TechLead, Story: id}, Task: templates.Design})
 	if err != nil {
 		return err
 	}
 	if answer.Verdict == sprints.NeedsRefinement {
-		if d.journal.State().Refinable() {
-			return d.journal.Record(ctx, sprints.RefinementAsked{Story: id, Request: answer.Text})
+		if d.Journal.State().Refinable() {
+			return d.Journal.Record(ctx, sprints.RefinementAsked{Story: id, Request: answer.Text})
 		}
 		stop.Cause, stop.Detail = sprints.CauseClarification, answer.Prose
 		return &stop
 	}
 
 	designed := sprints.Designed{Story: id, Design: readDesign(answer)}
-	return d.journal.Decide(ctx, func(state sprints.State) ([]sprints.Fact, error) {
+	return d.Journal.Decide(ctx, func(state sprints.State) ([]sprints.Fact, error) {
 		if now := state.Story(id); now == nil || now.Assignment != story.Assignment || now.Step() != sprints.StepDesign {
 			return nil, sprints.ErrOvertaken
 		}
@@ -142,4 +143,15 @@ func readDesign(answer team.Report) sprints.Design {
 		design.DependsOn = append(design.DependsOn, sprints.StoryID(id))
 	}
 	return design
+}
+
+// ownersBacklog reads the latest reply that holds a backlog. An owner who is
+// asked only for its verdict may or may not write the stories again.
+func ownersBacklog(answer team.Report, baseRed bool) (latest sprints.Backlog, faults []string) {
+	for _, part := range slices.Backward(answer.Parts) {
+		if latest, faults = intake.ReadBacklog([]byte(part), intake.BacklogRules{BaseRed: baseRed}); len(latest.Stories) > 0 {
+			break
+		}
+	}
+	return latest, faults
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/pulls"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -37,7 +38,7 @@ func FixPull(ctx context.Context, repo *gitops.Repository, opts ForeignOptions) 
 	if err != nil {
 		return sprints.State{}, err
 	}
-	known, err := allJournals(ctx, repo, f.hub.Remote)
+	known, err := pulls.AllJournals(ctx, repo, f.hub.Remote)
 	if err != nil {
 		return sprints.State{}, err
 	}
@@ -83,11 +84,11 @@ func ReviewPull(ctx context.Context, repo *gitops.Repository, opts ForeignOption
 	if err != nil {
 		return sprints.State{}, err
 	}
-	ids, err := List(ctx, repo)
+	ids, err := journal.List(ctx, repo)
 	if err != nil {
 		return sprints.State{}, err
 	}
-	known := readAll(ctx, repo, ids)
+	known := journal.States(ctx, repo, ids)
 	for _, state := range known {
 		same := state.Purpose == sprints.ForReview && isAbout(state, f.pr.Number) && state.Stories[0].Round().Head == f.head
 		if same && state.Status(false) != sprints.StatusAborted {
@@ -107,9 +108,9 @@ func ReviewPull(ctx context.Context, repo *gitops.Repository, opts ForeignOption
 
 // reviewPull is all the work of a review's journal.
 func (d *driver) reviewPull(ctx context.Context) error {
-	state := d.journal.State()
+	state := d.Journal.State()
 	if !state.AwaitsPull("") {
-		return d.journal.Record(ctx, sprints.Closed{})
+		return d.Journal.Record(ctx, sprints.Closed{})
 	}
 	story := state.Stories[0]
 	round, err := d.lane.Survey(ctx, story, d.pulls.ChecksOf)

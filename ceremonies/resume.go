@@ -5,7 +5,10 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/custody"
+	"github.com/scrum-cli/scrum/ceremonies/internal/intake"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/steer"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -48,7 +51,7 @@ type ResumeOptions struct {
 func Resume(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts ResumeOptions) (sprints.State, error) {
 	// Taking over is brief, and a signal meanwhile stops the sprint like any later one.
 	working, ctx := ctx, context.WithoutCancel(ctx)
-	j, release, err := takeOver(ctx, repo, id)
+	j, release, err := custody.TakeOver(ctx, repo, id)
 	if err != nil {
 		return sprints.State{}, err
 	}
@@ -65,27 +68,28 @@ func Resume(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts Re
 			return j.State(), err
 		}
 	}
-	d, err := nextDriver(ctx, repo, j, opts.Watcher)
+	held, err := custody.Reopen(ctx, repo, j, opts.Watcher.Note)
 	if err != nil {
 		return j.State(), err
 	}
-	defer d.leave()
+	d := newDriver(held, opts.Watcher)
+	defer d.Leave()
 	if !j.State().Closed() {
 		// A signal stops the sprint as soon as it is driven.
-		if err := d.ready(working); err != nil && working.Err() == nil {
+		if err := d.Ready(working); err != nil && working.Err() == nil {
 			return j.State(), err
 		}
 	}
-	if err := d.team.Recover(ctx, d.stillRunning); err != nil {
+	if err := d.Team.Recover(ctx, d.StillRunning); err != nil {
 		return j.State(), err
 	}
-	d.watcher, d.planOnly, d.preview, d.course = opts.Watcher, opts.PlanOnly, opts.preview, opts.course
+	d.planOnly, d.preview, d.course = opts.PlanOnly, opts.preview, opts.course
 	d.attach(hub, opts.Pull)
 	if j.State().Closed() {
 		defer d.handOver(ctx)
 		return j.State(), d.conclude(ctx, nil)
 	}
-	resumed := sprints.Resumed{Reason: d.secrets.Redact(templates.Line(opts.Reason))}
+	resumed := sprints.Resumed{Reason: d.Secrets.Redact(templates.Line(opts.Reason))}
 	for _, call := range j.State().Running {
 		resumed.Running = append(resumed.Running, call.ID)
 	}
@@ -95,32 +99,12 @@ func Resume(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts Re
 	d.tellOfAbsentWork(ctx)
 	switch opts.Remedy {
 	case RestoreBranch:
-		return d.drive(working, d.queue.Restore)
+		return d.drive(working, d.Queue.Restore)
 	case AdoptBranch:
-		return d.drive(working, d.queue.Adopt)
+		return d.drive(working, d.Queue.Adopt)
 	default:
-		return d.drive(working, d.queue.Sync)
+		return d.drive(working, d.Queue.Sync)
 	}
-}
-
-// takeOver takes a sprint's lock, and clears the git locks that a dead driver left.
-func takeOver(ctx context.Context, repo *gitops.Repository, id sprints.ID) (_ *journal.Journal, release func(), err error) {
-	release, err = journal.Lock(ctx, repo, id)
-	if errors.Is(err, journal.ErrDriven) {
-		return nil, nil, fmt.Errorf("%w: %w", sprints.Refusal(id+" is running"), err)
-	} else if err != nil {
-		return nil, nil, err
-	}
-	j, err := journal.Open(ctx, repo, id, sprints.Program)
-	if err == nil {
-		own := []string{string(journal.Ref(id)), string(gitops.BranchRef(j.State().Branch)), string(gitops.TagRef(id.Tag()))}
-		err = errors.Join(repo.ClearLocks(own...), repo.ClearDeletionLock())
-	}
-	if err != nil {
-		release()
-		return nil, nil, err
-	}
-	return j, release, nil
 }
 
 // reconfigure records the settings to go on with, once it is sure that they can work.
@@ -131,9 +115,9 @@ func reconfigure(ctx context.Context, repo *gitops.Repository, j *journal.Journa
 	}
 	settings := state.WithFlags(opts.Flags)
 	if opts.ReloadConfig {
-		settings, err = loadSettings(ctx, repo, state.Base, settings.Flags, opts.Watcher)
-	} else if err = checkSettings(settings.Config, repo.Root); err == nil {
-		err = announce(ctx, settings.Config, opts.Watcher)
+		settings, err = intake.Settings(ctx, repo, state.Base, settings.Flags, opts.Watcher.Note)
+	} else if err = intake.CheckSettings(settings.Config, repo.Root); err == nil {
+		err = intake.Announce(ctx, settings.Config, opts.Watcher.Note)
 	}
 	if err != nil {
 		return err
@@ -141,7 +125,7 @@ func reconfigure(ctx context.Context, repo *gitops.Repository, j *journal.Journa
 	if state.Config.Fleet.On() && !settings.Config.Fleet.On() && len(state.Running) > 0 {
 		opts.Watcher.note("The calls that were left on the fleet are given up, and what they cost is not counted.")
 	}
-	if err := checkReroutes(settings.Config, state.Reroutes, repo.Root); err != nil {
+	if err := intake.CheckReroutes(settings.Config, state.Reroutes, repo.Root); err != nil {
 		return fmt.Errorf("a route that `scrum reroute` set cannot work: %w", err)
 	}
 	if err := repo.CheckIdentity(ctx); err != nil {
@@ -156,41 +140,25 @@ func reconfigure(ctx context.Context, repo *gitops.Repository, j *journal.Journa
 	return j.Record(ctx, sprints.Reconfigured{Settings: settings})
 }
 
-// nextDriver makes the driver of a sprint that has had one before.
-func nextDriver(ctx context.Context, repo *gitops.Repository, j *journal.Journal, watcher Watcher) (*driver, error) {
-	state := j.State()
-	shop, err := newWorkshop(ctx, repo, state.ID, state.Config, watcher)
-	if err != nil {
-		return nil, err
-	}
-	return newDriver(repo, j, shop)
-}
-
-// withDriver does something that needs a sprint's lock, once the last driver's
-// calls are recorded. Those that still run on a fleet are left to, unless the sprint is over.
-func withDriver(ctx context.Context, repo *gitops.Repository, id sprints.ID, do func(*driver) error) error {
-	j, release, err := takeOver(ctx, repo, id)
-	if err != nil {
-		return err
-	}
-	defer release()
-	d, err := nextDriver(ctx, repo, j, Watcher{})
-	if err != nil {
-		return err
-	}
-	defer d.leave()
-	if err := d.team.Recover(context.WithoutCancel(ctx), d.stillRunning); err != nil {
-		return err
-	}
-	if j.State().Finished() {
-		if err := d.team.Dismiss(ctx); err != nil {
-			return err
+// tellOfAbsentWork names the stories whose commits another clone kept to itself.
+func (d *driver) tellOfAbsentWork(ctx context.Context) {
+	for _, story := range d.Journal.State().Stories {
+		if !story.Unfinished() || len(story.Rounds) == 0 {
+			continue
+		}
+		if _, err := d.Repo.Resolve(ctx, string(story.Round().Head)); errors.Is(err, gitops.ErrNotFound) {
+			d.watcher.note("The commits of %s are not in this clone, as happens when they hold a secret. It starts again from the sprint branch.", story.ID)
 		}
 	}
-	return do(d)
 }
 
-// collect records what a dead driver's calls came to, and saves their work.
-func collect(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
-	return withDriver(ctx, repo, id, func(*driver) error { return nil })
+// retrust applies the level that a command which drives the sprint was given, if any.
+func retrust(ctx context.Context, repo *gitops.Repository, j *journal.Journal, to sprints.Trust) error {
+	if to == "" || to == j.State().Trust {
+		return nil
+	}
+	if _, err := steer.SetTrust(ctx, repo, j.State().ID, to, "Given with --trust.", false); err != nil {
+		return err
+	}
+	return j.Refresh(ctx)
 }

@@ -9,10 +9,10 @@ import (
 // review commits each story's Definition of Done, written from the evidence.
 // Gaps are marked for the auditor, and block nothing.
 func (d *driver) review(ctx context.Context) error {
-	state := d.journal.State()
+	state := d.Journal.State()
 	if len(state.Delivered()) == 0 {
 		aborted := sprints.Aborted{Reason: "Every story was dropped, so there is nothing to audit or to tag."}
-		return d.queue.Publish(ctx, "Write the retro of "+string(state.ID), d.papers.Retro, aborted)
+		return d.Queue.Publish(ctx, "Write the retro of "+string(state.ID), d.Papers.Retro, aborted)
 	}
-	return d.queue.Publish(ctx, "Review "+string(state.ID), d.papers.Review, sprints.ReviewWritten{})
+	return d.Queue.Publish(ctx, "Review "+string(state.ID), d.Papers.Review, sprints.ReviewWritten{})
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sourcegraph/conc"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/team"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -37,7 +38,7 @@ func (d *driver) schedule(ctx context.Context, pick picker, work func(context.Co
 		endings         = make(chan ending)
 	)
 	for {
-		state, changed := d.journal.Watch()
+		state, changed := d.Journal.Watch()
 		if ctx.Err() == nil {
 			for _, id := range pick(state, active) {
 				active, running = append(active, id), running+1
@@ -68,14 +69,9 @@ func (d *driver) workOn(ctx context.Context, id sprints.StoryID, work func(conte
 	defer func() { endings <- end }()
 	end.err = d.settle(ctx, func(ctx context.Context) error {
 		err := work(ctx, id)
-		if isStop(err, sprints.CauseBudget, sprints.CausePullWaiting) {
+		if team.IsStop(err, sprints.CauseBudget, sprints.CausePullWaiting) {
 			end.parked, err = err, nil
 		}
 		return err
 	})
-}
-
-func isStop(err error, causes ...sprints.Cause) bool {
-	stop, ok := errors.AsType[*sprints.Stop](err)
-	return ok && slices.Contains(causes, stop.Cause)
 }

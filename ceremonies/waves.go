@@ -18,7 +18,7 @@ func (d *driver) runWaves(ctx context.Context) error {
 		return err
 	}
 	// With no lane active, only money keeps a runnable story from starting.
-	state := d.journal.State()
+	state := d.Journal.State()
 	if state.Halt == nil && slices.ContainsFunc(state.Stories, state.Runnable) && len(state.Dispatch(nil)) == 0 {
 		return &sprints.Stop{Cause: sprints.CauseBudget, Detail: state.Shortfall(sprints.Implementer)}
 	}
@@ -33,10 +33,10 @@ func startable(state sprints.State, active []sprints.StoryID) []sprints.StoryID 
 }
 
 func (d *driver) runLane(ctx context.Context, id sprints.StoryID) error {
-	if err := d.team.Await(id); err != nil {
+	if err := d.Team.Await(id); err != nil {
 		return err
 	}
-	if d.journal.State().Story(id).Step() == sprints.StepDesign {
+	if d.Journal.State().Story(id).Step() == sprints.StepDesign {
 		return d.designLate(ctx, id)
 	}
 	if err := d.lane.Run(ctx, id); err != nil {
@@ -47,8 +47,8 @@ func (d *driver) runLane(ctx context.Context, id sprints.StoryID) error {
 
 // designLate returns without running the lane, which has to be dispatched like any other.
 func (d *driver) designLate(ctx context.Context, id sprints.StoryID) error {
-	if err := d.design(ctx, id); err != nil || d.journal.State().NeedsBacklog() {
+	if err := d.design(ctx, id); err != nil || d.Journal.State().NeedsBacklog() {
 		return err
 	}
-	return d.queue.Publish(ctx, "Plan "+string(id), d.papers.Plan, sprints.Planned{})
+	return d.Queue.Publish(ctx, "Plan "+string(id), d.Papers.Plan, sprints.Planned{})
 }

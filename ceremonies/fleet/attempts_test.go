@@ -7,8 +7,8 @@ import (
 
 	"github.com/scrum-cli/scrum/agents"
 	"github.com/scrum-cli/scrum/agents/transcript"
+	. "github.com/scrum-cli/scrum/ceremonies/internal/jobtest" //nolint:revive // These tests are written in its terms.
 	"github.com/scrum-cli/scrum/ceremonies/job"
-	. "github.com/scrum-cli/scrum/ceremonies/job/jobtest" //nolint:revive // These tests are written in its terms.
 	"github.com/scrum-cli/scrum/sprints"
 )
 

@@ -14,9 +14,9 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/fleet"
 	"github.com/scrum-cli/scrum/ceremonies/fleet/fleettest"
+	. "github.com/scrum-cli/scrum/ceremonies/internal/jobtest" //nolint:revive // These tests are written in its terms.
 	"github.com/scrum-cli/scrum/ceremonies/internal/local"
 	"github.com/scrum-cli/scrum/ceremonies/job"
-	. "github.com/scrum-cli/scrum/ceremonies/job/jobtest" //nolint:revive // These tests are written in its terms.
 	"github.com/scrum-cli/scrum/gitops/gittest"
 	"github.com/scrum-cli/scrum/sprints"
 )

@@ -9,8 +9,8 @@ import (
 
 	"github.com/scrum-cli/scrum/agents"
 	"github.com/scrum-cli/scrum/agents/transcript"
+	"github.com/scrum-cli/scrum/ceremonies/internal/jobtest"
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
-	"github.com/scrum-cli/scrum/ceremonies/job/jobtest"
 )
 
 const keyHeader, keyFooter = "-----BEGIN " + "PRIVATE KEY-----", "-----END " + "PRIVATE KEY-----"

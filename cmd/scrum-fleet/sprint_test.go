@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops/gittest"
 	"github.com/scrum-cli/scrum/sprints"
@@ -32,8 +32,8 @@ func (s *stage) board() view.Sprint {
 	s.Helper()
 	source, err := view.Open(s.Context(), gittest.Open(s, s.path("repo")).Repository, "sprint-1", view.Words{
 		Describe: func(sprints.Fact, sprints.State) (sprints.StoryID, string) { return "", "" },
-		Doing:    func(ceremonies.Standup, *sprints.Story) string { return "" },
-		Attempts: func(ceremonies.Standup, *sprints.Story) int { return 0 },
+		Doing:    func(inspect.Standup, *sprints.Story) string { return "" },
+		Attempts: func(inspect.Standup, *sprints.Story) int { return 0 },
 	})
 	must(s, err)
 	sprint, err := source.Look(s.Context())

@@ -8,8 +8,8 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/scrum-cli/scrum/ceremonies"
 	"github.com/scrum-cli/scrum/ceremonies/fleet"
+	"github.com/scrum-cli/scrum/ceremonies/setup"
 	"github.com/scrum-cli/scrum/cmd/internal/cli"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -29,7 +29,7 @@ func work(ctx context.Context, repo *gitops.Repository, asked cli.WorkerOptions)
 
 // workerConfig lays the flags over the clone's configuration.
 func workerConfig(ctx context.Context, repo *gitops.Repository, flags sprints.Fleet) (sprints.Config, error) {
-	c, err := ceremonies.OwnConfig(ctx, repo)
+	c, err := setup.OwnConfig(ctx, repo)
 	if err != nil {
 		return c, err
 	}

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -205,4 +206,17 @@ func (d *draft) apply(entry decoded) error {
 		}
 	}
 	return entry.err
+}
+
+// States returns the sprints' states, oldest first. One journal that cannot be
+// read must not keep the user from the others, and is left out.
+func States(ctx context.Context, repo *gitops.Repository, ids []sprints.ID) []sprints.State {
+	var states []sprints.State
+	for _, reading := range ReadAll(ctx, repo, ids) {
+		if reading.Err == nil {
+			states = append(states, reading.State)
+		}
+	}
+	slices.SortStableFunc(states, func(a, b sprints.State) int { return a.Began.Compare(b.Began) })
+	return states
 }

@@ -115,3 +115,25 @@ func Discard(repo *gitops.Repository, id sprints.ID) error {
 	_ = os.Remove(filepath.Dir(Folder(repo, id)))
 	return err
 }
+
+// Refs returns each sprint's ref of that name.
+func Refs(ctx context.Context, repo *gitops.Repository, name string) (map[sprints.ID]gitops.Hash, error) {
+	refs, err := repo.Refs(ctx, RefRoot)
+	found := map[sprints.ID]gitops.Hash{}
+	for ref, commit := range refs {
+		if id, rest, _ := strings.Cut(strings.TrimPrefix(string(ref), RefRoot), "/"); rest == name {
+			found[sprints.ID(id)] = commit
+		}
+	}
+	return found, err
+}
+
+// LogFolder holds a folder for each of a sprint's calls and runs of checks.
+func LogFolder(repo *gitops.Repository, id sprints.ID) string {
+	return filepath.Join(Folder(repo, id), "logs")
+}
+
+// CallFolder is where a call's transcript is, in the clone that made the call.
+func CallFolder(repo *gitops.Repository, id sprints.ID, call sprints.CallID) string {
+	return filepath.Join(LogFolder(repo, id), filepath.Base(string(call)))
+}

@@ -131,3 +131,15 @@ func fetch(ctx context.Context, repo *gitops.Repository, remote *gitops.Remote, 
 	}
 	return repo.ReadRef(ctx, copied)
 }
+
+// NamedPull reads the pull request that the user named by its number or its URL.
+func NamedPull(ctx context.Context, hub *Hub, name string) (github.PullRequest, error) {
+	home, number, err := github.ParsePull(name, hub.Repo)
+	if err != nil {
+		return github.PullRequest{}, err
+	}
+	if !home.Is(hub.Repo) {
+		return github.PullRequest{}, fmt.Errorf("that pull request is in %s, and this is a clone of %s: run scrum in a clone of the first", home, hub.Repo)
+	}
+	return hub.Pull(ctx, number)
+}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
+	"github.com/scrum-cli/scrum/ceremonies/internal/team"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -16,7 +17,7 @@ import (
 func (q *Queue) Adopt(ctx context.Context) error {
 	q.turn.Lock()
 	defer q.turn.Unlock()
-	if err := q.Sync(ctx); !isMoved(err) {
+	if err := q.Sync(ctx); !team.IsStop(err, sprints.CauseBranchMoved) {
 		return err
 	}
 	state := q.Journal.State()
@@ -86,11 +87,6 @@ func (q *Queue) adopt(ctx context.Context, commit gitops.Hash, origin string) er
 		return err
 	}
 	return q.advance(ctx, sprints.Adopted{Merge: merge})
-}
-
-func isMoved(err error) bool {
-	stop, ok := errors.AsType[*sprints.Stop](err)
-	return ok && stop.Cause == sprints.CauseBranchMoved
 }
 
 func (q *Queue) unadoptable(ctx context.Context, found, tip gitops.Hash) (why string, err error) {

@@ -17,49 +17,49 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 )
 
-const unshallow = "run `git fetch --unshallow --tags`"
-
 var closeTag = regexp.MustCompile(`^v-sprint-([^/]+)-close$`)
 
 // Read returns the manifest in a sprint's folder, and its digest. One that is
 // missing or cannot be understood is a sprints.Refusal.
 func Read(ctx context.Context, repo *gitops.Repository, commit gitops.Hash, folder string) (sprints.Manifest, sprints.Digest, error) {
 	name := path.Join(folder, sprints.ManifestName)
-	content, err := readFile(ctx, repo, commit, name)
+	content, err := ReadFile(ctx, repo, commit, name)
 	if err != nil {
 		return sprints.Manifest{}, "", err
 	}
 	manifest, err := sprints.ParseManifest(content)
 	if err != nil {
-		return sprints.Manifest{}, "", refuse("%s: %v", name, err)
+		return sprints.Manifest{}, "", Refuse("%s: %v", name, err)
 	}
 	return manifest, sprints.DigestOf(content), nil
 }
 
-// readFile returns a sprints.Refusal for anything that the program would not have written.
-func readFile(ctx context.Context, repo *gitops.Repository, commit gitops.Hash, name string) ([]byte, error) {
+// ReadFile reads a file of a commit. It returns a sprints.Refusal for anything that the program would not have written.
+func ReadFile(ctx context.Context, repo *gitops.Repository, commit gitops.Hash, name string) ([]byte, error) {
 	switch entry, err := repo.Entry(ctx, commit, name); {
 	case errors.Is(err, gitops.ErrNotFound):
-		return nil, refuse("%s is missing", name)
+		return nil, Refuse("%s is missing", name)
 	case err != nil:
 		return nil, err
 	case entry.Mode != gitops.File || !fs.ValidPath(name):
-		return nil, refuse("%s is not a plain file", name)
+		return nil, Refuse("%s is not a plain file", name)
 	}
 	files := repo.Files(ctx, commit)
 	if info, err := fs.Stat(files, name); err != nil {
 		return nil, err
 	} else if info.Size() > sprints.MaxManifest {
-		return nil, refuse("%s is over the limit of %d MiB", name, sprints.MaxManifest>>20)
+		return nil, Refuse("%s is over the limit of %d MiB", name, sprints.MaxManifest>>20)
 	}
 	return fs.ReadFile(files, name)
 }
 
-func refuse(format string, args ...any) error {
+// Refuse formats a sprints.Refusal.
+func Refuse(format string, args ...any) error {
 	return sprints.Refusal(fmt.Sprintf(format, args...))
 }
 
-func isRefusal(err error) bool {
+// IsRefusal reports whether an error is a sprints.Refusal.
+func IsRefusal(err error) bool {
 	_, refused := errors.AsType[sprints.Refusal](err)
 	return refused
 }
@@ -73,8 +73,8 @@ func TaggedSprint(tag string) (sprints.ID, bool) {
 	return sprints.ParseID(match[1]), true
 }
 
-// closeTags lists the names of the close tags, oldest sprint first.
-func closeTags(ctx context.Context, repo *gitops.Repository) ([]string, error) {
+// CloseTags lists the names of the close tags, oldest sprint first.
+func CloseTags(ctx context.Context, repo *gitops.Repository) ([]string, error) {
 	refs, err := repo.Refs(ctx, string(gitops.TagRef("v-sprint-")))
 	var tags []string
 	for ref := range refs {

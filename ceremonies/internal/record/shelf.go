@@ -35,7 +35,7 @@ func (v Volume) HeldBy(ctx context.Context, repo *gitops.Repository, commit gito
 
 // Tagged reads the manifest at each close tag.
 func Tagged(ctx context.Context, repo *gitops.Repository) ([]Volume, error) {
-	tags, err := closeTags(ctx, repo)
+	tags, err := CloseTags(ctx, repo)
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +69,7 @@ func At(ctx context.Context, repo *gitops.Repository, commits map[sprints.ID]git
 			manifest.Report.Sprint, manifest.Report.Began = id, manifest.Began
 			manifest.Report.Lessons = sprints.Learned(id, lessonLines(manifest.Report.Lessons))
 			volumes = append(volumes, Volume{manifest, commits[id]})
-		} else if !isRefusal(readErr) {
+		} else if !IsRefusal(readErr) {
 			err = errors.Join(err, readErr)
 		}
 	}
@@ -84,4 +84,23 @@ func lessonLines(lessons []sprints.Lesson) []string {
 		lines[i] = lesson.String()
 	}
 	return lines
+}
+
+// Shelf reads the manifests at the close tags and at HEAD, oldest first.
+func Shelf(ctx context.Context, repo *gitops.Repository) ([]Volume, error) {
+	tagged, err := Tagged(ctx, repo)
+	if err != nil {
+		return nil, err
+	}
+	var merged []Volume
+	head, err := repo.Resolve(ctx, "HEAD")
+	if err == nil {
+		merged, err = Within(ctx, repo, head)
+	} else if errors.Is(err, gitops.ErrNotFound) {
+		err = nil
+	}
+	// A pull request's fixes come after the tag, so the merged manifest is the later one.
+	volumes := slices.Concat(merged, slices.DeleteFunc(tagged, func(v Volume) bool { return slices.ContainsFunc(merged, v.Same) }))
+	slices.SortStableFunc(volumes, func(a, b Volume) int { return a.Began.Compare(b.Began) })
+	return volumes, err
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/steer"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -20,7 +20,7 @@ func newAbort(a *app) *cobra.Command {
 	}
 	reason := cmd.Flags().String("reason", "", "why, for the record")
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
-		state, err := ceremonies.Abort(ctx, repo, id, *reason)
+		state, err := steer.Abort(ctx, repo, id, *reason)
 		if err != nil {
 			return err
 		}

@@ -10,7 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/inspect"
+	"github.com/scrum-cli/scrum/ceremonies/steer"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -75,7 +76,7 @@ func (a *app) namesSprint(ctx context.Context, arg string, wholeAnswer bool) boo
 	var ids []sprints.ID
 	// Whatever keeps them from being listed is met again, and told, when the answer is given.
 	_ = a.inRepository(ctx, func(repo *gitops.Repository) (err error) {
-		ids, err = ceremonies.List(ctx, repo)
+		ids, err = inspect.List(ctx, repo)
 		return err
 	})
 	id := sprints.ParseID(arg)
@@ -83,7 +84,7 @@ func (a *app) namesSprint(ctx context.Context, arg string, wholeAnswer bool) boo
 }
 
 func (a *app) answer(ctx context.Context, repo *gitops.Repository, id sprints.ID, answer sprints.Answered) error {
-	state, err := ceremonies.Answer(ctx, repo, id, answer)
+	state, err := steer.Answer(ctx, repo, id, answer)
 	if err != nil {
 		return err
 	}
@@ -113,7 +114,7 @@ func printDropped(w io.Writer, state sprints.State) {
 
 // pointOnward names the command that carries on, unless a driver takes up what was recorded.
 func (a *app) pointOnward(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
-	standup, err := ceremonies.Status(ctx, repo, id)
+	standup, err := inspect.Status(ctx, repo, id)
 	if err == nil && (!standup.Driven || standup.Halt != nil) {
 		fmt.Fprintf(a.stdout, "To carry on: %s\n", commandsFor(ctx, repo, id).resume())
 	}

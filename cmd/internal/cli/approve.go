@@ -8,7 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/inspect"
+	"github.com/scrum-cli/scrum/ceremonies/steer"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -24,7 +25,7 @@ only records, and never overrides a gate: "scrum resume" then carries on.`,
 	}
 	reason := cmd.Flags().String("reason", "", "why, for the record")
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
-		state, err := ceremonies.Approve(ctx, repo, id, *reason)
+		state, err := steer.Approve(ctx, repo, id, *reason)
 		if err == nil {
 			printMove(a.stdout, state, commandsFor(ctx, repo, id))
 		}
@@ -47,7 +48,7 @@ func describeMove(move sprints.Moved) string {
 // askApproval puts a boundary to the user at the terminal, and reports whether the sprint can go on.
 func (a *app) askApproval(ctx context.Context, repo *gitops.Repository, state sprints.State, stop sprints.Stop) bool {
 	defer a.screen.reserve()()
-	if now, err := ceremonies.Status(ctx, repo, state.ID); err == nil && len(now.Moves) > len(state.Moves) {
+	if now, err := inspect.Status(ctx, repo, state.ID); err == nil && len(now.Moves) > len(state.Moves) {
 		return true
 	}
 	printQuestion(a.stderr, state, stop)
@@ -55,7 +56,7 @@ func (a *app) askApproval(ctx context.Context, repo *gitops.Repository, state sp
 		var err error
 		switch strings.ToLower(a.ask(ctx, "\nApprove (y), edit the backlog (e), or Enter to leave it for later: ")) {
 		case "y", "yes":
-			_, err = ceremonies.Approve(ctx, repo, state.ID, "")
+			_, err = steer.Approve(ctx, repo, state.ID, "")
 		case "e", "edit":
 			err = a.editInEditor(ctx, repo, state.ID)
 		default:

@@ -10,7 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/inspect"
+	"github.com/scrum-cli/scrum/ceremonies/upkeep"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -36,7 +37,7 @@ names. One key is one request, however often it is given.`,
 		if cmd.Flags().Changed("key") && strings.TrimSpace(*key) == "" {
 			return errors.New("--key is empty: give any text that names this retry")
 		}
-		c := cleaner{key: *key, out: a.stdout, Cleanups: []ceremonies.CleanupReceipt{}}
+		c := cleaner{key: *key, out: a.stdout, Cleanups: []upkeep.CleanupReceipt{}}
 		if *asJSON {
 			c.out = io.Discard
 		}
@@ -61,24 +62,24 @@ names. One key is one request, however often it is given.`,
 
 // cleaner cleans up after sprints, and is the JSON of what it did.
 type cleaner struct {
-	OK       bool                        `json:"ok"`
-	Error    string                      `json:"error,omitempty"`
-	Cleanups []ceremonies.CleanupReceipt `json:"cleanups"`
+	OK       bool                    `json:"ok"`
+	Error    string                  `json:"error,omitempty"`
+	Cleanups []upkeep.CleanupReceipt `json:"cleanups"`
 
 	key string
 	out io.Writer
 }
 
 func (c *cleaner) one(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
-	done, err := ceremonies.Cleanup(ctx, repo, id, c.key)
+	done, err := upkeep.Cleanup(ctx, repo, id, c.key)
 	if err != nil {
 		return err
 	}
 	c.Cleanups = append(c.Cleanups, done)
 	switch {
-	case done.Status.State == ceremonies.CleanupFailed:
+	case done.Status.State == upkeep.CleanupFailed:
 		return sprints.Refusal(fmt.Sprintf("the cleanup of %s failed: %s: correct that, and run this again", id, templates.Line(done.Status.Failure)))
-	case done.Action == ceremonies.CleanupReplayed:
+	case done.Action == upkeep.CleanupReplayed:
 		fmt.Fprintf(c.out, "%s: request %d has succeeded already.\n", id, done.Request.ID)
 	default:
 		fmt.Fprintf(c.out, "%s: removed %s.\n", id, templates.Count(done.Removed, "worktree"))
@@ -87,16 +88,16 @@ func (c *cleaner) one(ctx context.Context, repo *gitops.Repository, id sprints.I
 }
 
 func (c *cleaner) all(ctx context.Context, repo *gitops.Repository) error {
-	ids, err := ceremonies.List(ctx, repo)
+	ids, err := inspect.List(ctx, repo)
 	if err != nil {
 		return err
 	}
 	var failures []error
 	for _, id := range ids {
-		switch status, err := ceremonies.ReadCleanup(ctx, repo, id); {
-		case err != nil || status.State == ceremonies.CleanupSucceeded:
+		switch status, err := upkeep.ReadCleanup(ctx, repo, id); {
+		case err != nil || status.State == upkeep.CleanupSucceeded:
 			failures = append(failures, err)
-		case status.State != ceremonies.CleanupNotDue:
+		case status.State != upkeep.CleanupNotDue:
 			failures = append(failures, c.one(ctx, repo, id))
 		case len(status.Worktrees) > 0:
 			fmt.Fprintf(c.out, "%s: still open, so it keeps its worktrees.\n", id)

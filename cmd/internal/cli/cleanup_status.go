@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/upkeep"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -20,7 +20,7 @@ func newCleanupStatus(a *app) *cobra.Command {
 	}
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
-		status, err := ceremonies.ReadCleanup(ctx, repo, id)
+		status, err := upkeep.ReadCleanup(ctx, repo, id)
 		if err != nil {
 			return err
 		}
@@ -29,9 +29,9 @@ func newCleanupStatus(a *app) *cobra.Command {
 		}
 		fmt.Fprintf(a.stdout, "%s: cleanup_state=%s, with %s left.\n", id, status.State, templates.Count(len(status.Worktrees), "worktree"))
 		switch status.State {
-		case ceremonies.CleanupFailed:
+		case upkeep.CleanupFailed:
 			fmt.Fprintf(a.stdout, "%sCorrect that, and run: scrum cleanup %s --key retry-%d\n", indent(status.Failure), id, len(status.Requests)+1)
-		case ceremonies.CleanupPending, ceremonies.CleanupKept:
+		case upkeep.CleanupPending, upkeep.CleanupKept:
 			fmt.Fprintf(a.stdout, "To remove them: scrum cleanup %s\n", id)
 		}
 		return nil

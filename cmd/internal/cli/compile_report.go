@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -25,7 +25,7 @@ and the audits, merges, decisions and events. It reads the journal, and judges n
 		if *limit < 1 {
 			return errors.New("--limit needs a number above 0")
 		}
-		standup, err := ceremonies.Status(ctx, repo, id)
+		standup, err := inspect.Status(ctx, repo, id)
 		if err != nil {
 			return err
 		}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/setup"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -27,7 +27,7 @@ func newConfig(a *app) *cobra.Command {
 }
 
 func newConfigInit(a *app) *cobra.Command {
-	var opts ceremonies.InitOptions
+	var opts setup.InitOptions
 	cmd := &cobra.Command{
 		Use:   "init",
 		Short: "Write a commented configuration from what is detected",
@@ -43,7 +43,7 @@ func newConfigInit(a *app) *cobra.Command {
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		write := func(repo *gitops.Repository) error {
-			files, err := ceremonies.InitConfig(cmd.Context(), repo, opts)
+			files, err := setup.InitConfig(cmd.Context(), repo, opts)
 			if err != nil {
 				return err
 			}
@@ -57,12 +57,12 @@ func newConfigInit(a *app) *cobra.Command {
 	return cmd
 }
 
-func (a *app) tellWritten(files []ceremonies.Written, asJSON bool) error {
+func (a *app) tellWritten(files []setup.Written, asJSON bool) error {
 	if last := files[len(files)-1]; last.Kept && files[0].Kept {
 		return sprints.Refusal(last.Path + " exists already: edit it, or remove it to start afresh")
 	}
 	if asJSON {
-		return a.printJSON(map[string][]ceremonies.Written{"files": files})
+		return a.printJSON(map[string][]setup.Written{"files": files})
 	}
 	for _, file := range files {
 		if file.Kept {
@@ -75,9 +75,9 @@ func (a *app) tellWritten(files []ceremonies.Written, asJSON bool) error {
 }
 
 type configJSON struct {
-	Settings []ceremonies.Setting `json:"settings"`
-	Routes   []routeJSON          `json:"routes"`
-	Lacks    []string             `json:"lacks"`
+	Settings []setup.Setting `json:"settings"`
+	Routes   []routeJSON     `json:"routes"`
+	Lacks    []string        `json:"lacks"`
 }
 
 type routeJSON struct {
@@ -99,7 +99,7 @@ func newConfigShow(a *app) *cobra.Command {
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error {
-			effective, err := ceremonies.ShowConfig(cmd.Context(), repo, flags)
+			effective, err := setup.ShowConfig(cmd.Context(), repo, flags)
 			if err != nil {
 				return err
 			}
@@ -117,7 +117,7 @@ func newConfigShow(a *app) *cobra.Command {
 	return cmd
 }
 
-func (a *app) printConfig(effective ceremonies.Effective) error {
+func (a *app) printConfig(effective setup.Effective) error {
 	// The table is written in one piece, since stdout takes only whole characters.
 	var text bytes.Buffer
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)

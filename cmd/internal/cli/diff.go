@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -28,14 +28,14 @@ spelled out; --json has the patch as it is.`,
 	stat := cmd.Flags().Bool("stat", false, "print a line per file")
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	return a.onStory(cmd, func(ctx context.Context, repo *gitops.Repository, state sprints.State, story sprints.StoryID) error {
-		changes, err := ceremonies.Diff(ctx, repo, state, ceremonies.DiffOptions{Story: story, Stat: *stat})
+		changes, err := inspect.Diff(ctx, repo, state, inspect.DiffOptions{Story: story, Stat: *stat})
 		switch {
 		case err != nil:
 		case *asJSON:
 			err = a.printJSON(struct {
-				Sprint  sprints.ID          `json:"sprint"`
-				Story   sprints.StoryID     `json:"story"`
-				Changes []ceremonies.Change `json:"changes"`
+				Sprint  sprints.ID       `json:"sprint"`
+				Story   sprints.StoryID  `json:"story"`
+				Changes []inspect.Change `json:"changes"`
 			}{state.ID, story, orEmpty(changes)})
 		case len(changes) == 0:
 			fmt.Fprintf(a.stderr, "%s has changed nothing yet.\n", cmp.Or(string(story), string(state.ID)))

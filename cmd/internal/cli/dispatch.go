@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/steer"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -19,7 +19,7 @@ func newDispatch(a *app) *cobra.Command {
 A running sprint does that by itself. This only records, and is safe to repeat.`,
 		Example: "  scrum dispatch",
 	}, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
-		_, released, err := ceremonies.Dispatch(ctx, repo, id)
+		_, released, err := steer.Dispatch(ctx, repo, id)
 		if err != nil {
 			return err
 		}

@@ -6,17 +6,17 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/setup"
 	"github.com/scrum-cli/scrum/templates"
 )
 
 type doctorJSON struct {
-	OK       bool                   `json:"ok"`
-	Findings []ceremonies.Diagnosis `json:"findings"`
+	OK       bool              `json:"ok"`
+	Findings []setup.Diagnosis `json:"findings"`
 }
 
 func newDoctor(a *app) *cobra.Command {
-	var opts ceremonies.DoctorOptions
+	var opts setup.DoctorOptions
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check all that a sprint needs, and give the fix for each fault",
@@ -31,17 +31,17 @@ no model. It exits 1 if a fault would keep a sprint from running.`,
 	cmd.Flags().BoolVar(&opts.SkipChecks, "skip-checks", false, "do not run the project's checks")
 	addRouteFlags(cmd, &opts.Flags)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		var findings []ceremonies.Diagnosis
+		var findings []setup.Diagnosis
 		faults := 0
-		opts.Tell = func(d ceremonies.Diagnosis) {
-			if findings = append(findings, d); d.Health == ceremonies.Fault {
+		opts.Tell = func(d setup.Diagnosis) {
+			if findings = append(findings, d); d.Health == setup.Fault {
 				faults++
 			}
 			if !*asJSON && cmd.Context().Err() == nil {
 				a.printDiagnosis(d)
 			}
 		}
-		ceremonies.Doctor(cmd.Context(), a.dir, opts)
+		setup.Doctor(cmd.Context(), a.dir, opts)
 		switch err := cmd.Context().Err(); {
 		case err != nil:
 			return err
@@ -62,7 +62,7 @@ no model. It exits 1 if a fault would keep a sprint from running.`,
 	return cmd
 }
 
-func (a *app) printDiagnosis(d ceremonies.Diagnosis) {
+func (a *app) printDiagnosis(d setup.Diagnosis) {
 	const margin = "\n         "
 	text := strings.TrimSpace(d.Detail)
 	if d.Fix != "" {

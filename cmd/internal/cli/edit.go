@@ -10,7 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/inspect"
+	"github.com/scrum-cli/scrum/ceremonies/steer"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -33,7 +34,7 @@ started has to stay as it is.`,
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
 		switch {
 		case *show:
-			standup, err := ceremonies.Status(ctx, repo, id)
+			standup, err := inspect.Status(ctx, repo, id)
 			fmt.Fprintln(a.stdout, standup.Backlog.Text)
 			return err
 		case *file != "":
@@ -49,7 +50,7 @@ func (a *app) editFrom(ctx context.Context, repo *gitops.Repository, id sprints.
 	if err != nil {
 		return fmt.Errorf("read the backlog: %w", err)
 	}
-	state, changed, err := ceremonies.Edit(ctx, repo, id, text)
+	state, changed, err := steer.Edit(ctx, repo, id, text)
 	switch {
 	case err != nil:
 		return err
@@ -67,7 +68,7 @@ func (a *app) editInEditor(ctx context.Context, repo *gitops.Repository, id spri
 	if editor == "" {
 		return errors.New("no editor is set: set $EDITOR, or give the backlog with --file")
 	}
-	standup, err := ceremonies.Status(ctx, repo, id)
+	standup, err := inspect.Status(ctx, repo, id)
 	if err != nil {
 		return err
 	}

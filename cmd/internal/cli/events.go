@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -35,7 +35,7 @@ resumes, until the sprint is closed or aborted.`,
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
 		var printErr error
 		progress := newProgress()
-		feed := ceremonies.Follow(repo, id, func(event sprints.Event, state sprints.State) {
+		feed := inspect.Follow(repo, id, func(event sprints.Event, state sprints.State) {
 			switch {
 			case printErr != nil:
 			case *asJSON:
@@ -69,7 +69,7 @@ func (c console) printJSONLine(value any) error {
 }
 
 // over reports whether a sprint has had its last event: an abort is followed by its calls' results.
-func over(s ceremonies.Standup) bool {
+func over(s inspect.Standup) bool {
 	return s.Finished() && !s.Driven
 }
 

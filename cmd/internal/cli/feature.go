@@ -7,14 +7,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/inspect"
+	"github.com/scrum-cli/scrum/ceremonies/steer"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
 func newFeature(a *app) *cobra.Command {
 	list := func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
-		standup, err := ceremonies.Status(ctx, repo, id)
+		standup, err := inspect.Status(ctx, repo, id)
 		if err == nil {
 			printFeatures(a.stdout, standup.State)
 		}
@@ -37,9 +38,9 @@ func newFeature(a *app) *cobra.Command {
 			for _, story := range *stories {
 				ids = append(ids, sprints.StoryID(story))
 			}
-			return ceremonies.AddFeature(ctx, repo, id, name, ids)
+			return steer.AddFeature(ctx, repo, id, name, ids)
 		}),
-		a.onFeature(&cobra.Command{Use: "remove [sprint] <name>", Short: "Dissolve a feature; its stories stay", Example: "  scrum feature remove auth"}, ceremonies.RemoveFeature),
+		a.onFeature(&cobra.Command{Use: "remove [sprint] <name>", Short: "Dissolve a feature; its stories stay", Example: "  scrum feature remove auth"}, steer.RemoveFeature),
 	)
 	return cmd
 }

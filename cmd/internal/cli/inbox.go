@@ -11,7 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/inspect"
+	"github.com/scrum-cli/scrum/ceremonies/steer"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -32,7 +33,7 @@ func newInbox(a *app) *cobra.Command {
 		if party != sprints.TheUser && !slices.Contains(sprints.Roles(), sprints.Role(party)) {
 			return fmt.Errorf("%.40q is no recipient: use user, or one of %s", party, joinIDs(sprints.Roles()))
 		}
-		standup, err := ceremonies.Status(ctx, repo, id)
+		standup, err := inspect.Status(ctx, repo, id)
 		if err != nil {
 			return err
 		}
@@ -75,7 +76,7 @@ func newAccept(a *app) *cobra.Command {
 		Short:   "Mark a message to you as taken up; this answers nothing",
 		Example: "  scrum accept 3",
 	}
-	return a.onMessage(cmd, ceremonies.Accept)
+	return a.onMessage(cmd, steer.Accept)
 }
 
 func newDecline(a *app) *cobra.Command {
@@ -92,7 +93,7 @@ func newDecline(a *app) *cobra.Command {
 		return nil
 	}
 	return a.onMessage(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID, message sprints.MessageID) (sprints.State, error) {
-		return ceremonies.Decline(ctx, repo, id, message, *reason)
+		return steer.Decline(ctx, repo, id, message, *reason)
 	})
 }
 

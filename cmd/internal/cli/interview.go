@@ -6,7 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/inspect"
+	"github.com/scrum-cli/scrum/ceremonies/steer"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -17,7 +18,7 @@ import (
 func (a *app) interview(ctx context.Context, repo *gitops.Repository, state sprints.State) (answered bool) {
 	// The board stays until an answer that is being written there is done.
 	defer a.screen.reserve()()
-	if now, err := ceremonies.Status(ctx, repo, state.ID); err == nil && len(now.Decisions) > len(state.Decisions) {
+	if now, err := inspect.Status(ctx, repo, state.ID); err == nil && len(now.Decisions) > len(state.Decisions) {
 		return true
 	}
 	for _, question := range state.Questions() {
@@ -30,7 +31,7 @@ func (a *app) interview(ctx context.Context, repo *gitops.Repository, state spri
 		if !ok {
 			continue
 		}
-		after, err := ceremonies.Answer(ctx, repo, state.ID, answer)
+		after, err := steer.Answer(ctx, repo, state.ID, answer)
 		if err != nil {
 			fmt.Fprintf(a.stderr, "scrum: %v\n", err)
 			continue

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/steer"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -108,7 +108,7 @@ func newLaneCancel(a *app) *cobra.Command {
 		Use:     "cancel [sprint] <story>",
 		Short:   "Take out a lane that has not started, and those that depend on it",
 		Example: `  scrum lane cancel US-2 --reason "the API has it already"`,
-	}, ceremonies.CancelLane)
+	}, steer.CancelLane)
 }
 
 func newLaneRecall(a *app) *cobra.Command {
@@ -118,7 +118,7 @@ func newLaneRecall(a *app) *cobra.Command {
 		Long: `Return a started lane to the plan, where it can be replanned. Its work is kept on
 a ref, whatever its agent still hands in is ignored, and it starts afresh.`,
 		Example: `  scrum lane recall US-3 --reason "wrong approach"`,
-	}, ceremonies.RecallLane)
+	}, steer.RecallLane)
 }
 
 func newLaneResolve(a *app) *cobra.Command {
@@ -132,7 +132,7 @@ you take for completed is audited like any other, and marked in the manifest.`,
 	to := cmd.Flags().String("to", "", "completed or cancelled")
 	return a.onLane(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID, story sprints.StoryID, reason string) (sprints.State, error) {
 		if lane := sprints.LaneState(*to); lane == sprints.LaneCompleted || lane == sprints.LaneCancelled {
-			return ceremonies.ResolveLane(ctx, repo, id, story, lane, reason)
+			return steer.ResolveLane(ctx, repo, id, story, lane, reason)
 		}
 		return sprints.State{}, errors.New("say how the lane ends: add --to completed or --to cancelled")
 	})

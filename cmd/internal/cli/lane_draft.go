@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/steer"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
@@ -83,7 +83,7 @@ func newLaneAdd(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		state, err := ceremonies.AddLane(ctx, repo, sprint, draft, *reason)
+		state, err := steer.AddLane(ctx, repo, sprint, draft, *reason)
 		return a.changed(ctx, repo, outcome{state, err})
 	})
 }
@@ -106,6 +106,6 @@ criteria replace the old ones, and the story is designed again.`,
 		if err != nil {
 			return sprints.State{}, err
 		}
-		return ceremonies.ReplanLane(ctx, repo, id, draft, reason)
+		return steer.ReplanLane(ctx, repo, id, draft, reason)
 	})
 }

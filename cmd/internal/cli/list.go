@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -60,7 +61,7 @@ func newList(a *app) *cobra.Command {
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error {
-			all, unreadable, err := ceremonies.Sprints(cmd.Context(), repo)
+			all, unreadable, err := inspect.Sprints(cmd.Context(), repo)
 			if err != nil {
 				return err
 			}
@@ -82,7 +83,7 @@ func newList(a *app) *cobra.Command {
 				return a.printJSON(list)
 			}
 			if len(list.Sprints)+len(list.Unreadable) == 0 {
-				fmt.Fprintf(a.stdout, "There is nothing to list, since %s\n", ceremonies.NoJournal(cmd.Context(), repo))
+				fmt.Fprintf(a.stdout, "There is nothing to list, since %s\n", inspect.NoJournal(cmd.Context(), repo))
 				return nil
 			}
 			printListing(a.stdout, list)
@@ -92,7 +93,7 @@ func newList(a *app) *cobra.Command {
 	return cmd
 }
 
-func listed(s ceremonies.Standup) listedSprint {
+func listed(s inspect.Standup) listedSprint {
 	spent := s.Spent()
 	sprint := listedSprint{
 		ID: s.ID, State: s.Status(s.Driven), Ceremony: s.Ceremony(), Phase: s.Phase, Project: s.Project, Goal: s.Goal, Branch: s.Branch, Audit: s.Audit().Verdict,

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -70,11 +71,11 @@ func addPlanFlags(cmd *cobra.Command, opts *ceremonies.RunOptions) {
 
 func (a *app) masterPlan(ctx context.Context, repo *gitops.Repository, opts ceremonies.PlanOptions, from string) error {
 	if from != "" {
-		id, err := ceremonies.Find(ctx, repo, from)
+		id, err := inspect.Find(ctx, repo, from)
 		if err != nil {
 			return err
 		}
-		standup, err := ceremonies.Status(ctx, repo, id)
+		standup, err := inspect.Status(ctx, repo, id)
 		if err != nil {
 			return err
 		}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -40,11 +40,11 @@ func (a *app) onStory(cmd *cobra.Command, body storyBody) *cobra.Command {
 }
 
 func findStory(ctx context.Context, repo *gitops.Repository, sprint, name string) (sprints.State, sprints.StoryID, error) {
-	id, err := ceremonies.Find(ctx, repo, sprint)
+	id, err := inspect.Find(ctx, repo, sprint)
 	if err != nil {
 		return sprints.State{}, "", err
 	}
-	s, err := ceremonies.Follow(repo, id, nil).Refresh(ctx)
+	s, err := inspect.Follow(repo, id, nil).Refresh(ctx)
 	if err != nil || name == "" || s.Story(sprints.StoryID(name)) != nil {
 		return s.State, sprints.StoryID(name), err
 	}
@@ -52,7 +52,7 @@ func findStory(ctx context.Context, repo *gitops.Repository, sprint, name string
 	if i := slices.IndexFunc(stories, func(id sprints.StoryID) bool { return strings.EqualFold(string(id), name) }); i >= 0 {
 		return s.State, stories[i], nil
 	}
-	if _, err := ceremonies.Find(ctx, repo, name); err == nil && sprint == "" {
+	if _, err := inspect.Find(ctx, repo, name); err == nil && sprint == "" {
 		return findStory(ctx, repo, name, "")
 	}
 	if len(stories) == 0 {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/steer"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -19,7 +19,7 @@ func newPause(a *app) *cobra.Command {
 	}
 	reason := cmd.Flags().String("reason", "", "why, for the record")
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
-		if _, err := ceremonies.Pause(ctx, repo, id, *reason); err != nil {
+		if _, err := steer.Pause(ctx, repo, id, *reason); err != nil {
 			return err
 		}
 		fmt.Fprintf(a.stdout, "%s starts nothing new, and its running jobs finish. To carry on: %s\n", id, commandsFor(ctx, repo, id).resume())

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/steer"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -35,7 +35,7 @@ passed. A move past the trust's reach needs --approve, which counts once.`,
 		if to == "" {
 			return errors.New("say where to move: add --to <phase>; `scrum status` shows the present one")
 		}
-		state, err := ceremonies.Move(ctx, repo, id, to, *approve, *reason)
+		state, err := steer.Move(ctx, repo, id, to, *approve, *reason)
 		if err == nil {
 			printMove(a.stdout, state, commandsFor(ctx, repo, id))
 		}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/steer"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -37,7 +37,7 @@ revision is the one that you expect. An audit that had passed is held again.`,
 		} else if strings.TrimSpace(*reason) == "" {
 			return errNoReason
 		}
-		state, old, err := ceremonies.RebindSpec(ctx, repo, id, *path, *expected, *reason)
+		state, old, err := steer.RebindSpec(ctx, repo, id, *path, *expected, *reason)
 		if err != nil {
 			return err
 		}

@@ -9,7 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/inspect"
+	"github.com/scrum-cli/scrum/ceremonies/steer"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -22,16 +23,16 @@ type receipt struct {
 	Message string `json:"message,omitempty"`
 	Result  string `json:"result,omitempty"`
 
-	Trust      *trustReceipt          `json:"trust,omitempty"`
-	Measured   *measureReceipt        `json:"measured,omitempty"`
-	Plan       *planReceipt           `json:"plan,omitempty"`
-	Estimate   *sprints.Estimate      `json:"estimate,omitempty"`
-	Change     *sprints.Change        `json:"change,omitempty"`
-	Released   []sprints.StoryID      `json:"released,omitzero"`
-	Spec       *rebindReceipt         `json:"spec,omitempty"`
-	Sent       *sendReceipt           `json:"sent,omitempty"`
-	Messages   []sprints.Message      `json:"messages,omitzero"`
-	Reconciled *ceremonies.Reconciled `json:"reconciled,omitempty"`
+	Trust      *trustReceipt     `json:"trust,omitempty"`
+	Measured   *measureReceipt   `json:"measured,omitempty"`
+	Plan       *planReceipt      `json:"plan,omitempty"`
+	Estimate   *sprints.Estimate `json:"estimate,omitempty"`
+	Change     *sprints.Change   `json:"change,omitempty"`
+	Released   []sprints.StoryID `json:"released,omitzero"`
+	Spec       *rebindReceipt    `json:"spec,omitempty"`
+	Sent       *sendReceipt      `json:"sent,omitempty"`
+	Messages   []sprints.Message `json:"messages,omitzero"`
+	Reconciled *steer.Reconciled `json:"reconciled,omitempty"`
 
 	// Sprint is the state that the command left, or that made it refuse.
 	Sprint *sprintStatus `json:"sprint,omitempty"`
@@ -85,7 +86,7 @@ func (a *app) printReceipt(ctx context.Context, failure error) {
 	if ctx = context.WithoutCancel(ctx); r.about != "" && !r.about.IsPlan() {
 		// A sprint that cannot be read is what the error is about.
 		_ = a.inRepository(ctx, func(repo *gitops.Repository) error {
-			standup, err := ceremonies.Status(ctx, repo, r.about)
+			standup, err := inspect.Status(ctx, repo, r.about)
 			if err == nil {
 				r.Sprint = new(statusOf(standup))
 			}

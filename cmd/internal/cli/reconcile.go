@@ -8,13 +8,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/steer"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
 func newReconcilePR(a *app) *cobra.Command {
-	var opts ceremonies.ReconcileOptions
+	var opts steer.ReconcileOptions
 	cmd := &cobra.Command{
 		Use:   "reconcile-pr [sprint]",
 		Short: "Move an aborted sprint's pull request to a lane of its replacement",
@@ -31,7 +31,7 @@ to the same pull request.`,
 		if opts.Pull == "" || opts.Story == "" || opts.Reason == "" {
 			return errors.New("say which pull request goes to which lane, and why: give --pr, --work-unit and --reason")
 		}
-		done, err := ceremonies.ReconcilePull(ctx, repo, id, opts)
+		done, err := steer.ReconcilePull(ctx, repo, id, opts)
 		if err != nil {
 			return err
 		}
@@ -42,7 +42,7 @@ to the same pull request.`,
 	})
 }
 
-func printReconciled(w io.Writer, done ceremonies.Reconciled) {
+func printReconciled(w io.Writer, done steer.Reconciled) {
 	if !done.Changed {
 		fmt.Fprintf(w, "%s of %s has #%d already.\n", done.ToStory, done.To, done.Number)
 		return

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/history"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -32,7 +32,7 @@ It costs nothing, and works on a running sprint, and on a closed one in a plain 
 			return errors.New("--html takes the name of a file, and no --json")
 		}
 		return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error {
-			past, err := ceremonies.Report(cmd.Context(), repo, named(args))
+			past, err := history.Report(cmd.Context(), repo, named(args))
 			if err != nil {
 				return err
 			}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/steer"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -34,7 +34,7 @@ route is checked first. The auditor is replaced only while paused, with a reason
 			return errors.New("say whom to reroute, with --role or --work-unit, and where to, with --agent, --model or --effort")
 		}
 		seat := sprints.Seat{Role: cmp.Or(sprints.Role(*role), sprints.Implementer), Story: sprints.StoryID(*story)}
-		state, err := ceremonies.Reroute(ctx, repo, id, seat, casting, *reason)
+		state, err := steer.Reroute(ctx, repo, id, seat, casting, *reason)
 		return a.changed(ctx, repo, outcome{state, err})
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/history"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -42,7 +43,7 @@ Exits 1 where the agent gave no report. The figures are printed all the same.`,
   scrum retro v-sprint-3-close --no-agent
   scrum retro --since 30d > retro.md`,
 	}
-	opts := ceremonies.RetroOptions{Watcher: a.notes()}
+	opts := history.RetroOptions{Note: a.notes().Note}
 	named := sprintOrTag(cmd)
 	cmd.Flags().StringVar(&opts.Since, "since", "", sinceUsage)
 	cmd.Flags().BoolVar(&opts.NoAgent, "no-agent", false, "give the figures alone, which costs nothing")
@@ -51,7 +52,7 @@ Exits 1 where the agent gave no report. The figures are printed all the same.`,
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		opts.Name = named(args)
 		return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error {
-			retro, err := ceremonies.Retro(cmd.Context(), repo, opts)
+			retro, err := history.Retro(cmd.Context(), repo, opts)
 			if err != nil {
 				return err
 			}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -143,7 +143,7 @@ func sprintFlag(cmd *cobra.Command) *string {
 
 func (a *app) inSprint(ctx context.Context, name string, body sprintBody) error {
 	return a.inRepository(ctx, func(repo *gitops.Repository) error {
-		id, err := ceremonies.Find(ctx, repo, name)
+		id, err := inspect.Find(ctx, repo, name)
 		if err != nil {
 			return err
 		}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/upkeep"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -25,7 +25,7 @@ was restored. Each piece is put on a branch of its own.`,
 	}
 	listOnly := cmd.Flags().Bool("list", false, "only list it, and make no branch")
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
-		saved, err := ceremonies.Saved(ctx, repo, id)
+		saved, err := upkeep.Saved(ctx, repo, id)
 		if err != nil {
 			return err
 		}
@@ -37,7 +37,7 @@ was restored. Each piece is put on a branch of its own.`,
 		for _, work := range saved {
 			place := string(work.Ref)
 			if !*listOnly {
-				if err := ceremonies.Salvage(ctx, repo, work); err != nil {
+				if err := upkeep.Salvage(ctx, repo, work); err != nil {
 					return err
 				}
 				place = work.Branch

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/steer"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -54,7 +54,7 @@ answer. Inside an agent's call, this writes to that call's outbox.`,
 		} else if len(args) == 1 {
 			*sprint = args[0]
 		}
-		if outbox := ceremonies.FindOutbox(cmd.Context(), a.dir); outbox != "" {
+		if outbox := steer.FindOutbox(cmd.Context(), a.dir); outbox != "" {
 			return a.post(outbox, letter)
 		}
 		return a.inSprint(cmd.Context(), *sprint, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
@@ -65,7 +65,7 @@ answer. Inside an agent's call, this writes to that call's outbox.`,
 }
 
 func (a *app) send(ctx context.Context, repo *gitops.Repository, id sprints.ID, letter sprints.Letter) error {
-	_, sent, created, err := ceremonies.Send(ctx, repo, id, letter)
+	_, sent, created, err := steer.Send(ctx, repo, id, letter)
 	if err != nil {
 		return err
 	}
@@ -77,7 +77,7 @@ func (a *app) send(ctx context.Context, repo *gitops.Repository, id sprints.ID, 
 	return a.pointOnward(ctx, repo, id)
 }
 
-func (a *app) post(outbox ceremonies.Outbox, letter sprints.Letter) error {
+func (a *app) post(outbox steer.Outbox, letter sprints.Letter) error {
 	created, err := outbox.Post(letter)
 	if err != nil {
 		return err

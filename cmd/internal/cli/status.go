@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -27,7 +27,7 @@ func newStatus(a *app) *cobra.Command {
 	}
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
-		standup, err := ceremonies.Status(ctx, repo, id)
+		standup, err := inspect.Status(ctx, repo, id)
 		if err != nil {
 			return err
 		}
@@ -44,7 +44,7 @@ func newStatus(a *app) *cobra.Command {
 	})
 }
 
-func printStandup(w io.Writer, s ceremonies.Standup, c commands) {
+func printStandup(w io.Writer, s inspect.Standup, c commands) {
 	status := s.Status(s.Driven)
 	if s.Finished() {
 		fmt.Fprintf(w, "%s is %s: %s\n\n", s.ID, status, templates.Line(s.Goal))
@@ -70,7 +70,7 @@ func printStandup(w io.Writer, s ceremonies.Standup, c commands) {
 	}
 }
 
-func printFacts(w io.Writer, s ceremonies.Standup) {
+func printFacts(w io.Writer, s inspect.Standup) {
 	table := newTable(w)
 	fmt.Fprintf(table, "Branch:\t%s at %s, from %s\n", s.Branch, s.Tip.Short(), s.Base.Short())
 	if s.Phase != "" && !s.Finished() && (s.AllGates || s.Trust != sprints.TrustL4) {
@@ -126,7 +126,7 @@ func whereIs(branchAt gitops.Hash) string {
 	return "at " + branchAt.Short()
 }
 
-func printStories(w io.Writer, s ceremonies.Standup) {
+func printStories(w io.Writer, s inspect.Standup) {
 	if len(s.Stories) == 0 {
 		return
 	}
@@ -139,7 +139,7 @@ func printStories(w io.Writer, s ceremonies.Standup) {
 }
 
 // doing says what a story is at, or whom it waits for.
-func doing(s ceremonies.Standup, story *sprints.Story) string {
+func doing(s inspect.Standup, story *sprints.Story) string {
 	running, awaited := runningOn(s, story.ID), s.Awaited(story)
 	switch step := story.Step(); {
 	case story.Block != nil:
@@ -182,14 +182,14 @@ func joinIDs[T ~string](ids []T) string {
 }
 
 // running lists the calls that really run: those of a dead driver died with it.
-func running(s ceremonies.Standup) []sprints.Call {
+func running(s inspect.Standup) []sprints.Call {
 	if !s.Driven {
 		return nil
 	}
 	return s.Running
 }
 
-func runningOn(s ceremonies.Standup, story sprints.StoryID) string {
+func runningOn(s inspect.Standup, story sprints.StoryID) string {
 	var calls []string
 	for _, call := range running(s) {
 		if call.Story == story {
@@ -200,7 +200,7 @@ func runningOn(s ceremonies.Standup, story sprints.StoryID) string {
 }
 
 // attempts counts the one under way too.
-func attempts(s ceremonies.Standup, story *sprints.Story) int {
+func attempts(s inspect.Standup, story *sprints.Story) int {
 	for _, call := range running(s) {
 		if call.Seat == (sprints.Seat{Role: sprints.Implementer, Story: story.ID}) && !story.Round().Attempted {
 			return story.Attempts() + 1
@@ -210,7 +210,7 @@ func attempts(s ceremonies.Standup, story *sprints.Story) int {
 }
 
 // limited maps the agents that are waited for to the end of their rate limits.
-func limited(s ceremonies.Standup) map[string]time.Time {
+func limited(s inspect.Standup) map[string]time.Time {
 	waits := map[string]time.Time{}
 	for agent, limit := range s.Limits {
 		if limit.Until.After(time.Now()) && !s.Finished() {

@@ -3,7 +3,7 @@ package cli
 import (
 	"time"
 
-	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -69,7 +69,7 @@ type callStatus struct {
 	Since time.Time `json:"since"`
 }
 
-func statusOf(s ceremonies.Standup) sprintStatus {
+func statusOf(s inspect.Standup) sprintStatus {
 	spent := s.Spent()
 	status := sprintStatus{
 		ID: s.ID, State: s.Status(s.Driven), Ceremony: s.Ceremony(), Goal: s.Goal, Branch: s.Branch, Base: s.Base, Tip: s.Tip,
@@ -99,7 +99,7 @@ func statusOf(s ceremonies.Standup) sprintStatus {
 	return status
 }
 
-func storyStatusOf(s ceremonies.Standup, story *sprints.Story) storyStatus {
+func storyStatusOf(s inspect.Standup, story *sprints.Story) storyStatus {
 	status := storyStatus{
 		ID: story.ID, Title: story.Title, Kind: story.Kind, State: s.Lane(story), Step: story.Step(), Attempts: attempts(s, story),
 		Output: story.Output.String(), Completion: story.Completion(),

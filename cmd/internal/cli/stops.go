@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -29,7 +29,7 @@ type commands struct {
 }
 
 func commandsFor(ctx context.Context, repo *gitops.Repository, id sprints.ID) commands {
-	if usual, _ := ceremonies.Find(context.WithoutCancel(ctx), repo, ""); usual == id || id == "" {
+	if usual, _ := inspect.Find(context.WithoutCancel(ctx), repo, ""); usual == id || id == "" {
 		return commands{}
 	}
 	return commands{flag: " --sprint " + string(id)}

@@ -6,12 +6,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/upkeep"
 	"github.com/scrum-cli/scrum/gitops"
 )
 
 func newSync(a *app) *cobra.Command {
-	var opts ceremonies.SyncOptions
+	var opts upkeep.SyncOptions
 	cmd := &cobra.Command{
 		Use:   "sync [sprint]",
 		Short: "Push and fetch sprints, so that another clone can carry on",
@@ -26,7 +26,7 @@ named, it is every sprint on the remote, and the one that commands default to.`,
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		opts.Sprint = cmp.Or(append(args, *name)...)
 		return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error {
-			synced, err := ceremonies.Sync(cmd.Context(), repo, opts)
+			synced, err := upkeep.Sync(cmd.Context(), repo, opts)
 			if *asJSON && err == nil {
 				return a.printJSON(synced)
 			}

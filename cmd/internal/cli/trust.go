@@ -8,7 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/inspect"
+	"github.com/scrum-cli/scrum/ceremonies/steer"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -45,7 +46,7 @@ func newTrust(a *app) *cobra.Command {
 		if to == "" && (*force || *reason != "") {
 			return errors.New("say which level to change to: add --to <level>")
 		}
-		score, err := ceremonies.TrustScore(ctx, repo)
+		score, err := steer.TrustScore(ctx, repo)
 		if err != nil {
 			return err
 		}
@@ -53,7 +54,7 @@ func newTrust(a *app) *cobra.Command {
 		if to != "" {
 			return a.setTrust(ctx, repo, id, sprints.TrustChanged{To: to, Reason: *reason, Forced: *force})
 		}
-		standup, err := ceremonies.Status(ctx, repo, id)
+		standup, err := inspect.Status(ctx, repo, id)
 		if err != nil {
 			return err
 		}
@@ -66,7 +67,7 @@ func newTrust(a *app) *cobra.Command {
 }
 
 func (a *app) setTrust(ctx context.Context, repo *gitops.Repository, id sprints.ID, change sprints.TrustChanged) error {
-	state, err := ceremonies.SetTrust(ctx, repo, id, change.To, change.Reason, change.Forced)
+	state, err := steer.SetTrust(ctx, repo, id, change.To, change.Reason, change.Forced)
 	if err != nil {
 		return err
 	}

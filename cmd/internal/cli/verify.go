@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/provenance"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -40,9 +40,9 @@ run with your rights, so use it only on code that you would build.`,
 		if len(args) > 0 && *name != "" {
 			return fmt.Errorf("the argument %q and --sprint %q both say what to verify: give one", args[0], *name)
 		}
-		opts := ceremonies.VerifyOptions{Name: cmp.Or(append(args, *name)...), Rerun: *rerun, Note: func(text string) { fmt.Fprintln(a.stderr, text) }}
+		opts := provenance.VerifyOptions{Name: cmp.Or(append(args, *name)...), Rerun: *rerun, Note: func(text string) { fmt.Fprintln(a.stderr, text) }}
 		return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error {
-			result, err := ceremonies.Verify(cmd.Context(), repo, opts)
+			result, err := provenance.Verify(cmd.Context(), repo, opts)
 			switch {
 			case err != nil && cmd.Context().Err() != nil:
 				return sprints.Refusal("interrupted, so the tag is not verified")
@@ -62,7 +62,7 @@ run with your rights, so use it only on code that you would build.`,
 	return cmd
 }
 
-func printVerification(w io.Writer, result ceremonies.Verification) {
+func printVerification(w io.Writer, result provenance.Verification) {
 	for _, check := range result.Checks {
 		details := check.Details
 		if more := len(details) - maxDetails; more > 0 {

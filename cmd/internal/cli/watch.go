@@ -10,7 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/inspect"
+	"github.com/scrum-cli/scrum/ceremonies/steer"
 	"github.com/scrum-cli/scrum/cmd/internal/board"
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
@@ -66,7 +67,7 @@ func (a *app) watchPlainly(ctx context.Context, repo *gitops.Repository, id spri
 		if err != nil || sprint.Driven || asJSON {
 			return !sprint.Driven, err
 		}
-		standup, err := ceremonies.Status(ctx, repo, id)
+		standup, err := inspect.Status(ctx, repo, id)
 		if err == nil {
 			fmt.Fprintln(a.stdout)
 			printStandup(a.stdout, standup, commandsFor(ctx, repo, id))
@@ -117,9 +118,9 @@ func runBoard(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts 
 	}
 	recorded := func(_ sprints.State, err error) error { return err }
 	opts.Steer = board.Steering{
-		Answer:  func(answer sprints.Answered) error { return recorded(ceremonies.Answer(ctx, repo, id, answer)) },
-		Pause:   func() error { return recorded(ceremonies.Pause(ctx, repo, id, "")) },
-		Approve: func() error { return recorded(ceremonies.Approve(ctx, repo, id, "")) },
+		Answer:  func(answer sprints.Answered) error { return recorded(steer.Answer(ctx, repo, id, answer)) },
+		Pause:   func() error { return recorded(steer.Pause(ctx, repo, id, "")) },
+		Approve: func() error { return recorded(steer.Approve(ctx, repo, id, "")) },
 		Effects: effects, Resume: commandsFor(ctx, repo, id).resume(),
 	}
 	return board.Run(ctx, opts)

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -24,7 +24,7 @@ func newWatcherState(a *app) *cobra.Command {
 	}
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
-		watcher, err := ceremonies.ReadWatcher(ctx, repo, id)
+		watcher, err := inspect.ReadWatcher(ctx, repo, id)
 		switch {
 		case err != nil:
 			return err
@@ -44,7 +44,7 @@ func newWatcherState(a *app) *cobra.Command {
 	})
 }
 
-func printWatched(w io.Writer, pull ceremonies.WatchedPull) {
+func printWatched(w io.Writer, pull inspect.WatchedPull) {
 	fmt.Fprintf(w, "\n%s, of %s\n", pull.URL, cmp.Or(string(pull.Story), "the sprint"))
 	table := newTable(w)
 	defer table.Flush()

@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/provenance"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -38,7 +38,7 @@ Exits 1 for what comes from no closed sprint.`,
 			if err != nil {
 				return err
 			}
-			answer, err := ceremonies.Why(cmd.Context(), repo, path, line)
+			answer, err := provenance.Why(cmd.Context(), repo, path, line)
 			switch {
 			case err != nil:
 				return err
@@ -90,7 +90,7 @@ func resolved(dir string) string {
 	return filepath.Join(resolved(filepath.Dir(dir)), filepath.Base(dir))
 }
 
-func printExplanation(w io.Writer, answer ceremonies.Explanation) {
+func printExplanation(w io.Writer, answer provenance.Explanation) {
 	place := answer.Path
 	if answer.Line > 0 {
 		place += ":" + strconv.Itoa(answer.Line)
@@ -110,7 +110,7 @@ func printExplanation(w io.Writer, answer ceremonies.Explanation) {
 	}
 }
 
-func printSource(w io.Writer, source ceremonies.Source) {
+func printSource(w io.Writer, source provenance.Source) {
 	row := func(label, format string, args ...any) {
 		fmt.Fprintf(w, "%-10s%s\n", label, templates.Line(fmt.Sprintf(format, args...)))
 	}

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -17,12 +17,12 @@ func (s *Source) Diff(ctx context.Context, story sprints.StoryID) ([]Line, error
 	s.mu.Lock()
 	state := s.standup.State
 	s.mu.Unlock()
-	changes, err := ceremonies.Diff(ctx, s.repo, state, ceremonies.DiffOptions{Story: story, Limit: maxPatch})
+	changes, err := inspect.Diff(ctx, s.repo, state, inspect.DiffOptions{Story: story, Limit: maxPatch})
 	return DiffLines(changes), err
 }
 
 // DiffLines puts a comment before each change, which `git apply` passes over.
-func DiffLines(changes []ceremonies.Change) []Line {
+func DiffLines(changes []inspect.Change) []Line {
 	var lines []Line
 	for _, change := range changes {
 		how := "not landed"

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -12,17 +12,17 @@ import (
 type Words struct {
 	// Describe gets each fact in order, and returns its story and any lines about it.
 	Describe func(sprints.Fact, sprints.State) (sprints.StoryID, string)
-	Doing    func(ceremonies.Standup, *sprints.Story) string
-	Attempts func(ceremonies.Standup, *sprints.Story) int
+	Doing    func(inspect.Standup, *sprints.Story) string
+	Attempts func(inspect.Standup, *sprints.Story) int
 	Ways     func(sprints.State, sprints.Stop) []Way
 }
 
 // Show is what the state alone tells: it has no log, and nothing from a transcript.
-func (w Words) Show(s ceremonies.Standup) Sprint {
+func (w Words) Show(s inspect.Standup) Sprint {
 	return w.show(s, s.Timeline())
 }
 
-func (w Words) show(s ceremonies.Standup, spans []sprints.Span) Sprint {
+func (w Words) show(s inspect.Standup, spans []sprints.Span) Sprint {
 	var since time.Duration
 	if live(s) {
 		since = max(time.Since(s.Updated), 0)
@@ -35,9 +35,9 @@ func (w Words) show(s ceremonies.Standup, spans []sprints.Span) Sprint {
 	return sprint
 }
 
-func live(s ceremonies.Standup) bool { return s.Driven && !s.Finished() }
+func live(s inspect.Standup) bool { return s.Driven && !s.Finished() }
 
-func (w Words) lane(s ceremonies.Standup, story *sprints.Story, spans []Span) Lane {
+func (w Words) lane(s inspect.Standup, story *sprints.Story, spans []Span) Lane {
 	lane := Lane{
 		Story: story, Mood: Waiting, Attempt: w.Attempts(s, story), Worked: workIn(spans), Spend: story.Spend,
 		Doing: w.Doing(s, story), Agents: agentsOn(s, story.ID), Spans: spans,
@@ -58,7 +58,7 @@ func (w Words) lane(s ceremonies.Standup, story *sprints.Story, spans []Span) La
 }
 
 // ownLane has all the spend that is no story's, so that the lanes add up to the sprint.
-func ownLane(s ceremonies.Standup, spans []Span) Lane {
+func ownLane(s inspect.Standup, spans []Span) Lane {
 	lane := Lane{Mood: Waiting, Spend: s.Spent(), Agents: agentsOn(s, ""), Spans: spans}
 	for _, story := range s.Stories {
 		lane.Spend.USD = max(lane.Spend.USD-story.Spend.USD, 0)
@@ -81,7 +81,7 @@ func ownLane(s ceremonies.Standup, spans []Span) Lane {
 }
 
 // agentsOn leaves out the calls of a dead driver, which died with it.
-func agentsOn(s ceremonies.Standup, story sprints.StoryID) []Agent {
+func agentsOn(s inspect.Standup, story sprints.StoryID) []Agent {
 	var running []Agent
 	for _, call := range s.Running {
 		if call.Story == story && live(s) {
@@ -91,7 +91,7 @@ func agentsOn(s ceremonies.Standup, story sprints.StoryID) []Agent {
 	return running
 }
 
-func (w Words) waits(s ceremonies.Standup) []Wait {
+func (w Words) waits(s inspect.Standup) []Wait {
 	if s.Finished() {
 		return nil
 	}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/scrum-cli/scrum/agents"
 	"github.com/scrum-cli/scrum/agents/transcript"
-	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -20,8 +20,8 @@ type Source struct {
 	words Words
 
 	mu      sync.Mutex
-	feed    *ceremonies.Feed
-	standup ceremonies.Standup
+	feed    *inspect.Feed
+	standup inspect.Standup
 	redact  func(string) string
 	calls   []sprints.Call
 	log     []Happening
@@ -32,7 +32,7 @@ type Source struct {
 // Open reads a sprint as far as it has come.
 func Open(ctx context.Context, repo *gitops.Repository, id sprints.ID, words Words) (_ *Source, err error) {
 	s := &Source{repo: repo, words: words}
-	s.feed = ceremonies.Follow(repo, id, s.take)
+	s.feed = inspect.Follow(repo, id, s.take)
 	if s.standup, err = s.feed.Refresh(ctx); err != nil {
 		return nil, err
 	}

@@ -4,7 +4,7 @@ package view
 import (
 	"time"
 
-	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -13,7 +13,7 @@ import (
 // Its durations are on the sprint's own clock, which starts when it opens and
 // stands still while nothing drives it.
 type Sprint struct {
-	ceremonies.Standup
+	inspect.Standup
 	Worked time.Duration
 	// Breaks are where the clock stood still.
 	Breaks []Break

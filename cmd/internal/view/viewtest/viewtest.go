@@ -5,7 +5,7 @@ import (
 	"iter"
 	"testing"
 
-	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/sprinttest"
@@ -15,8 +15,8 @@ import (
 const Unruly = "<blink>\x1b]2;title\x07\x1b[2J\u009b31m\u202e 日本語のとても長い題名 👩‍💻\r\n\tend"
 
 var words = view.Words{
-	Doing:    func(ceremonies.Standup, *sprints.Story) string { return Unruly },
-	Attempts: func(_ ceremonies.Standup, story *sprints.Story) int { return story.Attempts() },
+	Doing:    func(inspect.Standup, *sprints.Story) string { return Unruly },
+	Attempts: func(_ inspect.Standup, story *sprints.Story) int { return story.Attempts() },
 	Ways:     func(sprints.State, sprints.Stop) []view.Way { return []view.Way{{Command: Unruly, Effect: Unruly}} },
 }
 
@@ -28,7 +28,7 @@ func Moments(t *testing.T, seeds uint64) iter.Seq[view.Sprint] {
 			var state sprints.State
 			for i := 0; err == nil && i < len(events); i++ {
 				state, err = state.Apply(events[i])
-				if (len(events)-1-i)%(len(events)/8+1) == 0 && !yield(unruly(words.Show(ceremonies.Standup{State: state, Driven: i%3 > 0}))) {
+				if (len(events)-1-i)%(len(events)/8+1) == 0 && !yield(unruly(words.Show(inspect.Standup{State: state, Driven: i%3 > 0}))) {
 					return
 				}
 			}

@@ -1,0 +1,97 @@
+package history
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/intake"
+	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/local"
+	"github.com/scrum-cli/scrum/ceremonies/internal/papers"
+	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
+	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
+	"github.com/scrum-cli/scrum/ceremonies/internal/team"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+// consultation is a question about past sprints. It belongs to none of them, so
+// it has the user's present settings, a budget of its own and no lasting journal.
+type consultation struct {
+	settings sprints.Settings
+	// about is the sprint whose documents are in the agent's worktree.
+	about    Past
+	question team.Question
+	note     progress.Note
+}
+
+// placeOf is a name that no sprint can have, for a role's lock, worktree and last transcripts.
+func placeOf(role sprints.Role) sprints.ID { return sprints.ID("_" + role) }
+
+// ask returns the answer, and what it cost. The error is a *sprints.Stop where the agent gave none.
+func (c consultation) ask(ctx context.Context, repo *gitops.Repository) (_ team.Report, _ sprints.Spend, err error) {
+	role := c.question.Seat.Role
+	place := placeOf(role)
+	release, err := journal.Lock(ctx, repo, place)
+	if errors.Is(err, journal.ErrDriven) {
+		return team.Report{}, sprints.Spend{}, sprints.Refusal(fmt.Sprintf("another scrum process is asking the %s: wait for it to end", role))
+	} else if err != nil {
+		return team.Report{}, sprints.Spend{}, err
+	}
+	defer release()
+
+	config := c.settings.Config
+	// The agent only reads, so its worktree needs no dependencies and no copies of secrets.
+	// Its own state may still lie in a path that the user opened.
+	config.MaxJobs, config.Workspace = 1, sprints.Workspace{Writable: config.Workspace.Writable}
+	// The question is put on this machine.
+	config.Fleet = sprints.Fleet{}
+	pool, err := local.New(local.Options{Repo: repo, Sprint: place, Config: config, Logs: journal.LogFolder(repo, place), Saved: journal.SavedRef(place)})
+	if err != nil {
+		return team.Report{}, sprints.Spend{}, err
+	}
+	if err := errors.Join(pool.Remove(ctx), os.RemoveAll(journal.LogFolder(repo, place))); err != nil {
+		return team.Report{}, sprints.Spend{}, err
+	}
+	defer func() { err = errors.Join(err, pool.Remove(context.WithoutCancel(ctx))) }()
+
+	j, crew, err := c.convene(ctx, repo, pool)
+	if err != nil {
+		return team.Report{}, sprints.Spend{}, err
+	}
+	if err := intake.Announce(ctx, config, c.note); err != nil {
+		return team.Report{}, sprints.Spend{}, err
+	}
+	c.note.Printf("Asking the %s agent.", role)
+	answer, err := crew.Ask(ctx, c.question)
+	if ctx.Err() != nil {
+		err = sprints.Refusal("interrupted, and nothing was written")
+	}
+	return answer, j.State().Spent(), err
+}
+
+func (c consultation) convene(ctx context.Context, repo *gitops.Repository, pool *local.Runner) (*journal.Journal, *team.Team, error) {
+	known, err := local.KnownSecrets(ctx, repo, c.settings.Config)
+	if err != nil {
+		return nil, nil, err
+	}
+	set, err := templates.New(c.settings.Templates)
+	if err != nil {
+		return nil, nil, err
+	}
+	j := journal.InMemory(c.about.Sprint)
+	j.Observe = func(event sprints.Event, _ sprints.State) {
+		if call, ok := event.Fact.(sprints.CallFinished); ok && call.Result.Outcome != sprints.Replied {
+			c.note.Printf("The call ended as %s. %s", call.Result.Outcome, templates.Line(call.Result.Detail))
+		}
+	}
+	// As for the review of a pull request, no money is held back for a close.
+	charter := sprints.Charter{ID: c.about.Sprint, Purpose: sprints.ForReview, Branch: "HEAD", Base: c.about.commit, Settings: c.settings}
+	if err := j.Record(ctx, sprints.Opened{Charter: charter}); err != nil {
+		return nil, nil, err
+	}
+	return j, team.New(repo, j, &papers.Papers{Repo: repo, Templates: set}, secrets.Guard(pool, known)), nil
+}

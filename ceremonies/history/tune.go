@@ -1,0 +1,214 @@
+package history
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/rogpeppe/go-internal/diff"
+
+	"github.com/scrum-cli/scrum/agents/report"
+	"github.com/scrum-cli/scrum/ceremonies/internal/intake"
+	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/team"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+// recentSprints is how far back tuning looks, unless it is told.
+const recentSprints = 5
+
+// TuneOptions say whose prompt to tune.
+type TuneOptions struct {
+	Role sprints.Role
+	// Since is as for a retro.
+	Since string
+	// Apply writes the last proposal for the role, or a new one if there is none.
+	Apply bool
+	Flags sprints.Flags
+	// Note, which may be nil, is told what is going on.
+	Note func(string)
+}
+
+// Proposal is a change to a role's prompt, and the reasons for it.
+type Proposal struct {
+	Role       sprints.Role        `json:"role"`
+	Candidates []sprints.Candidate `json:"candidates,omitempty"`
+	Evidence   []sprints.Exhibit   `json:"evidence,omitempty"`
+	Reasoning  string              `json:"reasoning,omitempty"`
+	// Rules is empty where nothing is to change. Diff adds them to the file at Path.
+	Rules   []string `json:"rules,omitempty"`
+	Path    string   `json:"path"`
+	Diff    string   `json:"diff,omitempty"`
+	Applied bool     `json:"applied"`
+	// Spent is what this command cost.
+	Spent sprints.Spend `json:"-"`
+}
+
+// Candidates lists the roles that failed in one way more than once, in the
+// recent sprints or since the one given.
+func Candidates(ctx context.Context, repo *gitops.Repository, start string) ([]sprints.Candidate, error) {
+	all, err := recent(ctx, repo, start)
+	return seriesOf(all).Candidates(), err
+}
+
+func recent(ctx context.Context, repo *gitops.Repository, start string) ([]Past, error) {
+	all, err := allPast(ctx, repo)
+	switch {
+	case err != nil:
+		return nil, err
+	case start != "" || len(all) == 0:
+		return since(all, start)
+	default:
+		return all[max(len(all)-recentSprints, 0):], nil
+	}
+}
+
+// Tune proposes rules for a role's prompt. It changes the user's checkout only
+// with Apply, and asks no agent about a role that is no candidate.
+func Tune(ctx context.Context, repo *gitops.Repository, opts TuneOptions) (Proposal, error) {
+	if !slices.Contains(sprints.Roles(), opts.Role) {
+		return Proposal{}, fmt.Errorf("there is no role %q: `scrum tune` lists those that are worth tuning", templates.Line(string(opts.Role)))
+	}
+	// What is applied is what the user has read, and a model would not say the same twice.
+	proposal, err := lastProposal(repo, opts.Role)
+	if !opts.Apply || errors.Is(err, fs.ErrNotExist) {
+		proposal, err = propose(ctx, repo, opts)
+	}
+	if err != nil {
+		return proposal, err
+	}
+	before, err := intake.ReadText(intake.SettingsFiles(ctx, repo), proposal.Path, sprints.MaxConfig)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return proposal, err
+	}
+	proposal.Rules = sprints.NewRules(sprints.Notebook(before), proposal.Rules)
+	after := withRules(before, proposal.Rules)
+	proposal.Diff = unified(proposal.Path, before, after)
+	if !opts.Apply || len(proposal.Rules) == 0 {
+		return proposal, keepProposal(repo, proposal)
+	}
+	if err := writeSetting(ctx, repo, proposal.Path, after); err != nil {
+		return proposal, err
+	}
+	proposal.Applied = true
+	return proposal, keepProposal(repo, proposal)
+}
+
+func propose(ctx context.Context, repo *gitops.Repository, opts TuneOptions) (Proposal, error) {
+	proposal := Proposal{Role: opts.Role, Path: path.Join(templates.Folder, templates.Rules(opts.Role))}
+	all, err := recent(ctx, repo, opts.Since)
+	if err != nil {
+		return proposal, err
+	}
+	if proposal.Candidates, proposal.Evidence = seriesOf(all).Case(opts.Role); len(proposal.Candidates) == 0 {
+		return proposal, nil
+	}
+	settings, err := intake.AgentSettings(ctx, repo, opts.Flags, opts.Note)
+	if err != nil {
+		return proposal, err
+	}
+	tuning := templates.Tuning{Role: opts.Role, Candidates: proposal.Candidates, Evidence: proposal.Evidence}
+	if tuning.Prompt, err = templates.Specimen(opts.Role, settings); err != nil {
+		return proposal, err
+	}
+	question := team.Question{
+		Seat: sprints.Seat{Role: sprints.Tuner}, Task: templates.Tune, Lacks: lacksRules,
+		With: func(p *templates.Prompt) { p.Tuning = tuning },
+	}
+	latest := proposal.Evidence[len(proposal.Evidence)-1].Sprint
+	about := all[slices.IndexFunc(all, func(p Past) bool { return p.Sprint == latest })]
+	answer, spent, err := consultation{settings, about, question, opts.Note}.ask(ctx, repo)
+	if stop, ok := errors.AsType[*sprints.Stop](err); ok {
+		err = sprints.Refusal("the tuner proposed nothing: " + stop.Detail)
+	}
+	if proposal.Reasoning, proposal.Spent = answer.Prose, spent; answer.Verdict == sprints.Proposed {
+		proposal.Rules = report.Items(answer.Text, "RULE")
+	}
+	return proposal, err
+}
+
+func lacksRules(answer team.Report) string {
+	if answer.Verdict == sprints.Proposed && len(report.Items(answer.Text, "RULE")) == 0 {
+		return "it proposes a change, and has no line `- RULE: <text>`"
+	}
+	return ""
+}
+
+func withRules(text string, rules []string) string {
+	for _, rule := range rules {
+		if text != "" && !strings.HasSuffix(text, "\n") {
+			text += "\n"
+		}
+		text += "- " + rule + "\n"
+	}
+	return text
+}
+
+// unified is a diff that `git apply` takes.
+func unified(name, before, after string) string {
+	from := "a/" + name
+	if before == "" {
+		from = "/dev/null"
+	}
+	_, patch, _ := strings.Cut(string(diff.Diff(from, []byte(before), "b/"+name, []byte(after))), "\n")
+	return patch
+}
+
+// writeSetting replaces a file in the user's checkout, and follows no link out of it.
+func writeSetting(ctx context.Context, repo *gitops.Repository, name, text string) error {
+	checkout, err := os.OpenRoot(repo.Root)
+	if err != nil {
+		return err
+	}
+	defer checkout.Close()
+	folder := path.Dir(sprints.ConfigPath)
+	_, committed := fs.Stat(intake.SettingsFiles(ctx, repo), folder)
+	if _, err := checkout.Stat(folder); err != nil && committed == nil {
+		return sprints.Refusal("this checkout lacks " + folder + ", and a new one would hide the committed settings: run `git sparse-checkout add " + folder + "`, or restore it")
+	}
+	if err := checkout.MkdirAll(path.Dir(name), 0o755); err != nil {
+		return err
+	}
+	// A name that starts with a dot is no template, should this be cut short.
+	draft := path.Join(path.Dir(name), "."+path.Base(name))
+	if err := checkout.WriteFile(draft, []byte(text), 0o644); err != nil {
+		return err
+	}
+	return checkout.Rename(draft, name)
+}
+
+func proposalPath(repo *gitops.Repository, role sprints.Role) string {
+	return filepath.Join(journal.Folder(repo, placeOf(sprints.Tuner)), string(role)+".json")
+}
+
+func lastProposal(repo *gitops.Repository, role sprints.Role) (proposal Proposal, err error) {
+	data, err := os.ReadFile(proposalPath(repo, role))
+	if err != nil {
+		return proposal, err
+	}
+	if err := json.Unmarshal(data, &proposal); err != nil {
+		return proposal, fmt.Errorf("the last proposal cannot be read: `scrum tune %s` makes a new one", role)
+	}
+	return proposal, nil
+}
+
+// keepProposal saves a proposal that is left to apply, and forgets any other.
+func keepProposal(repo *gitops.Repository, proposal Proposal) error {
+	if proposal.Applied || len(proposal.Rules) == 0 {
+		return os.RemoveAll(proposalPath(repo, proposal.Role))
+	}
+	data, err := json.Marshal(proposal)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(proposalPath(repo, proposal.Role), data, 0o644)
+}

@@ -1,0 +1,88 @@
+package inspect
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/product"
+	"github.com/scrum-cli/scrum/ceremonies/internal/team"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// DiffOptions say what to show of a sprint's work.
+type DiffOptions struct {
+	// Story is empty for all that has landed.
+	Story sprints.StoryID
+	// Stat asks for a line per file.
+	Stat bool
+	// Limit is the most bytes of one change, and 0 for no limit.
+	Limit int
+}
+
+// Change is the difference between two commits, less the sprint's documents.
+type Change struct {
+	From gitops.Hash `json:"from"`
+	To   gitops.Hash `json:"to"`
+	// Landed means that To is on the sprint branch.
+	Landed bool   `json:"landed"`
+	Patch  string `json:"patch"`
+	// Cut means that the patch is over the limit, and its end is missing.
+	Cut bool `json:"-"`
+}
+
+// Diff returns what a sprint has changed. For a story that is each of its
+// landings, and then the work that has not landed.
+func Diff(ctx context.Context, repo *gitops.Repository, state sprints.State, opts DiffOptions) ([]Change, error) {
+	changes := []Change{{From: state.Base, To: state.Tip, Landed: true}}
+	if story := state.Story(opts.Story); story != nil {
+		var err error
+		if changes, err = changesOf(ctx, repo, state, story); err != nil {
+			return nil, fmt.Errorf("find the work on %s: %w", story.ID, err)
+		}
+	}
+	for i := range changes {
+		if err := changes[i].fill(ctx, repo, opts); err != nil {
+			return nil, fmt.Errorf("compare %s with %s: %w", changes[i].From.Short(), changes[i].To.Short(), err)
+		}
+	}
+	return slices.DeleteFunc(changes, func(c Change) bool { return c.Patch == "" }), nil
+}
+
+func changesOf(ctx context.Context, repo *gitops.Repository, state sprints.State, story *sprints.Story) ([]Change, error) {
+	var changes []Change
+	for _, merge := range state.History {
+		if merge.Story == story.ID {
+			changes = append(changes, Change{From: merge.From, To: merge.Commit, Landed: true})
+		}
+	}
+	round := story.Round()
+	if round.Head == "" || round.Landing != "" || round.Recalled || !story.Output.IsCode() {
+		return changes, nil
+	}
+	// The branch is there while an implementer runs, and is ahead of the journal.
+	live, err := repo.ReadRef(ctx, gitops.BranchRef(team.StoryBranch(state, story.ID)))
+	if err != nil {
+		return nil, err
+	}
+	work := cmp.Or(round.Draft, round.Head)
+	if live != "" && live != round.Head {
+		work = live
+	}
+	base, err := repo.MergeBase(ctx, state.Tip, work)
+	return append(changes, Change{From: base, To: work}), err
+}
+
+func (c *Change) fill(ctx context.Context, repo *gitops.Repository, opts DiffOptions) (err error) {
+	patch := gitops.PatchOptions{Stat: opts.Stat, Limit: opts.Limit}
+	if patch.From, err = product.Tree(ctx, repo, c.From); err != nil {
+		return err
+	}
+	if patch.To, err = product.Tree(ctx, repo, c.To); err != nil {
+		return err
+	}
+	c.Patch, c.Cut, err = repo.Patch(ctx, patch)
+	return err
+}

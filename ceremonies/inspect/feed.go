@@ -1,0 +1,77 @@
+package inspect
+
+import (
+	"context"
+	"slices"
+
+	"github.com/scrum-cli/scrum/agents/transcript"
+	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/local"
+	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// Feed reads a sprint as it goes, from any process, and writes nothing.
+type Feed struct {
+	repo    *gitops.Repository
+	journal *journal.Journal
+}
+
+// Follow returns a feed whose Refresh gives observe each event, from the
+// sprint's first, with the state after it.
+func Follow(repo *gitops.Repository, id sprints.ID, observe func(sprints.Event, sprints.State)) *Feed {
+	j := journal.New(repo, id, sprints.User)
+	j.Observe = observe
+	return &Feed{repo: repo, journal: j}
+}
+
+// Refresh takes in the events since the last call, at almost no cost if there
+// are none. The standup has the state, and whether it is driven, and no more.
+func (f *Feed) Refresh(ctx context.Context) (Standup, error) {
+	id := f.journal.ID()
+	driven := journal.Driven(f.repo, id)
+	if err := f.journal.Refresh(context.WithoutCancel(ctx)); err != nil {
+		return Standup{}, err
+	}
+	if f.journal.State().ID != id {
+		// Opening it says what is missing.
+		return Status(ctx, f.repo, id)
+	}
+	return Standup{State: f.journal.State(), Driven: driven}, nil
+}
+
+// CallFolder is where a call's transcript is, in the clone that made the call.
+func (f *Feed) CallFolder(id sprints.CallID) string {
+	return journal.CallFolder(f.repo, f.journal.ID(), id)
+}
+
+// Progress is what a fleet's last heartbeat said of a running call.
+type Progress struct {
+	// Worker is empty for a call on this machine, and for one that no worker has taken.
+	Worker string
+	Spend  sprints.Spend
+	Latest transcript.Entry
+}
+
+// Progress tells of one of the state's running calls.
+func (f *Feed) Progress(id sprints.CallID) Progress {
+	state, told := f.journal.State(), job.ReadProgress(f.CallFolder(id))
+	progress := Progress{Worker: told.Worker, Latest: told.Latest}
+	if at := slices.IndexFunc(state.Running, func(call sprints.Call) bool { return call.ID == id }); at >= 0 {
+		for _, usage := range told.Spent {
+			progress.Spend = progress.Spend.Add(sprints.Reply{Usage: state.Config.Priced(state.Running[at].CallStarted, usage)})
+		}
+	}
+	return progress
+}
+
+// Redactor returns what takes the sprint's secrets out of a text. Transcripts
+// are kept as the agents wrote them, so whoever shows one needs it.
+func (f *Feed) Redactor(ctx context.Context) (func(string) string, error) {
+	known, err := local.KnownSecrets(ctx, f.repo, f.journal.State().Config)
+	if err != nil {
+		return nil, err
+	}
+	return known.Redact, nil
+}

@@ -1,0 +1,79 @@
+package intake
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/hindsight"
+	"github.com/scrum-cli/scrum/ceremonies/internal/local"
+	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// Settings reads the user's configuration and templates, and detects what they leave out.
+func Settings(ctx context.Context, repo *gitops.Repository, base gitops.Hash, flags sprints.Flags, note progress.Note) (settings sprints.Settings, err error) {
+	if settings, err = AgentSettings(ctx, repo, flags, note); err != nil {
+		return settings, err
+	}
+	if err := DetectProject(&settings.Config, repo.Files(ctx, base), note); err != nil {
+		return settings, err
+	}
+	if err := refuseSecrets(ctx, repo, settings); err != nil {
+		return settings, err
+	}
+	return settings, Announce(ctx, settings.Config, note)
+}
+
+// AgentSettings is the part that asking an agent needs, which is all but the project's checks.
+func AgentSettings(ctx context.Context, repo *gitops.Repository, flags sprints.Flags, note progress.Note) (settings sprints.Settings, err error) {
+	files := SettingsFiles(ctx, repo)
+	if settings.Config, _, err = ReadConfig(files); err != nil {
+		return settings, err
+	}
+	if settings.Templates, err = Templates(files); err != nil {
+		return settings, err
+	}
+	if settings.Lessons, err = loadLessons(ctx, repo, files); err != nil {
+		return settings, err
+	}
+	settings = settings.WithFlags(flags)
+	if err := DetectAgent(&settings.Config, repo.Root, note); err != nil {
+		return settings, err
+	}
+	return settings, CheckSettings(settings.Config, repo.Root)
+}
+
+// refuseSecrets keeps them out of the journal, which records the settings whole.
+func refuseSecrets(ctx context.Context, repo *gitops.Repository, settings sprints.Settings) error {
+	known, err := local.KnownSecrets(ctx, repo, settings.Config)
+	if err != nil {
+		return err
+	}
+	allowed := settings.Config.Secrets.Allow
+	settings.Config.Secrets.Allow = nil
+	recorded, err := json.Marshal(settings)
+	if err != nil {
+		return err
+	}
+	for _, match := range known.Find(string(recorded)) {
+		if !slices.Contains(allowed, match.Name) && !slices.Contains(allowed, match.Value) {
+			return fmt.Errorf("the settings in .scrum hold a secret (%s), and a sprint records them in git: pass it through the environment instead", match.Name)
+		}
+	}
+	return nil
+}
+
+// loadLessons reads the user's file, and adds the lessons that no merge has brought there yet.
+func loadLessons(ctx context.Context, repo *gitops.Repository, files fs.FS) (sprints.Notebook, error) {
+	text, err := ReadText(files, sprints.LessonsPath, sprints.MaxNotebook)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", err
+	}
+	pending, err := hindsight.PendingLessons(ctx, repo)
+	return sprints.Notebook(text).Add(pending...), err
+}

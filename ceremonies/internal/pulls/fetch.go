@@ -1,0 +1,103 @@
+package pulls
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/queue"
+	"github.com/scrum-cli/scrum/ceremonies/internal/team"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// RemoteSprints lists the sprints whose journals are on the remote.
+func RemoteSprints(ctx context.Context, remote *gitops.Remote) ([]sprints.ID, error) {
+	refs, err := remote.Refs(ctx, journal.RefRoot)
+	var ids []sprints.ID
+	for ref := range refs {
+		if id, name, _ := strings.Cut(strings.TrimPrefix(string(ref), journal.RefRoot), "/"); name == "journal" {
+			ids = append(ids, sprints.ID(id))
+		}
+	}
+	slices.SortFunc(ids, sprints.ID.Compare)
+	return ids, err
+}
+
+// FetchSprint takes the remote's journal if that is ahead. A driver that runs here sees to its own.
+func FetchSprint(ctx context.Context, repo *gitops.Repository, remote *gitops.Remote, id sprints.ID, theirs bool) (bool, error) {
+	release, err := journal.Lock(ctx, repo, id)
+	if errors.Is(err, journal.ErrDriven) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	defer release()
+	j := journal.New(repo, id, sprints.Program)
+	if known, err := journal.List(ctx, repo); err != nil {
+		return false, err
+	} else if slices.Contains(known, id) {
+		if j, err = journal.Open(ctx, repo, id, sprints.Program); err != nil {
+			return false, err
+		}
+	}
+	return Receive(ctx, repo, remote, j, theirs)
+}
+
+// Receive fetches a sprint's refs, and makes the remote's journal this clone's
+// if it is ahead. The caller has the sprint's lock.
+func Receive(ctx context.Context, repo *gitops.Repository, remote *gitops.Remote, j *journal.Journal, theirs bool) (bool, error) {
+	id := j.ID()
+	if err := remote.Fetch(ctx, gitops.Refspec{From: string(journal.Ref(id, "*")), To: journal.Ref(id, "remote", "*")}); err != nil {
+		return false, err
+	}
+	taken, err := j.Take(ctx, journal.Ref(id, "remote", "journal"), theirs)
+	if errors.Is(err, journal.ErrDiverged) {
+		detail := fmt.Sprintf("This clone and %s have each carried %s on, or have two sprints of that name. "+
+			"`scrum sync %s --theirs` takes the remote's, and keeps this clone's on a ref.", remote.Name, id, id)
+		return false, &sprints.Stop{Cause: sprints.CauseElsewhere, Detail: detail}
+	}
+	if err != nil || !taken {
+		return false, err
+	}
+	return true, placeRefs(ctx, repo, j)
+}
+
+// placeRefs brings the close tag, and the branch if this clone has one, in line
+// with a journal that was fetched. It overwrites nothing of the user's.
+func placeRefs(ctx context.Context, repo *gitops.Repository, j *journal.Journal) error {
+	state := j.State()
+	if state.Tag != "" {
+		err := repo.UpdateRefs(ctx, gitops.RefUpdate{Ref: gitops.TagRef(state.ID.Tag()), New: state.Tag})
+		if err != nil && !errors.Is(err, gitops.ErrRefMoved) {
+			return err
+		}
+	}
+	if at, err := repo.ReadRef(ctx, gitops.BranchRef(state.Branch)); err != nil || at == "" {
+		return err
+	}
+	err := (&queue.Queue{Repo: repo, Journal: j}).Sync(ctx)
+	if team.IsStop(err, sprints.CauseBranchMoved, sprints.CauseBranchCheckedOut) {
+		return nil
+	}
+	return err
+}
+
+// AllJournals returns the states of all sprints, after fetching those that are ahead on the remote.
+func AllJournals(ctx context.Context, repo *gitops.Repository, remote *gitops.Remote) ([]sprints.State, error) {
+	shared, err := RemoteSprints(ctx, remote)
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range shared {
+		// One that has diverged says so if it is the one that is resumed.
+		if _, err := FetchSprint(ctx, repo, remote, id, false); err != nil && !team.IsStop(err, sprints.CauseElsewhere) {
+			return nil, err
+		}
+	}
+	ids, err := journal.List(ctx, repo)
+	return journal.States(ctx, repo, ids), err
+}

@@ -1,0 +1,109 @@
+// Package workshop sets up where jobs are done, on this machine or on a fleet,
+// and takes it down again.
+package workshop
+
+import (
+	"context"
+	"errors"
+	"os"
+	"time"
+
+	"github.com/sourcegraph/conc"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/local"
+	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
+	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
+	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// Workshop is where a sprint's jobs are done.
+type Workshop struct {
+	pool *local.Runner
+	// fleet takes the pool's place where the configuration names one, and is otherwise nil.
+	fleet   job.Fleet
+	Secrets *secrets.Set
+	// Runner is one of the two, with secrets taken out of what it returns.
+	Runner job.Runner
+}
+
+// New returns a sprint's workshop. It makes no worktree and contacts no fleet yet.
+func New(ctx context.Context, repo *gitops.Repository, id sprints.ID, config sprints.Config, note progress.Note) (Workshop, error) {
+	return workshopAt(ctx, job.Site{
+		Repo: repo, Sprint: id, Config: config, Note: note,
+		Folder: fleetFolder(repo, id), Logs: journal.LogFolder(repo, id), Saved: journal.SavedRef(id),
+	})
+}
+
+func workshopAt(ctx context.Context, site job.Site) (w Workshop, err error) {
+	if w.Secrets, err = local.KnownSecrets(ctx, site.Repo, site.Config); err != nil {
+		return w, err
+	}
+	if w.pool, err = local.New(local.Options{Repo: site.Repo, Sprint: site.Sprint, Config: site.Config, Logs: site.Logs, Saved: site.Saved}); err != nil {
+		return w, err
+	}
+	if !site.Config.Fleet.On() {
+		w.Runner = secrets.Guard(w.pool, w.Secrets)
+		return w, nil
+	}
+	site.Local = w.pool
+	w.fleet, err = openFleet(ctx, site)
+	w.Runner = secrets.Guard(w.fleet, w.Secrets)
+	return w, err
+}
+
+// Worktrees is the folder that holds the worktrees on this machine.
+func (w Workshop) Worktrees() string { return w.pool.Dir() }
+
+// Ready says why no job could be done now.
+func (w Workshop) Ready(ctx context.Context) error {
+	if w.fleet == nil {
+		return nil
+	}
+	return w.fleet.Ready(ctx)
+}
+
+// warmAfter spares the work of warming where the wait is over at once.
+const warmAfter = 2 * time.Second
+
+// Warm makes worktrees for so many agents, until the function that it returns is called.
+func (w Workshop) Warm(ctx context.Context, commit gitops.Hash, agents int) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var warming conc.WaitGroup
+	warming.Go(func() {
+		select {
+		case <-ctx.Done():
+		case <-time.After(warmAfter):
+			if w.fleet == nil {
+				w.pool.Warm(ctx, commit, agents)
+			}
+		}
+	})
+	return func() { cancel(); warming.Wait() }
+}
+
+// StillRunning reports whether a call has outlived the driver that started it.
+func (w Workshop) StillRunning(ctx context.Context, id sprints.CallID) (bool, error) {
+	if w.fleet == nil {
+		return false, nil
+	}
+	return w.fleet.Running(ctx, id)
+}
+
+// Dismantle removes the worktrees, and what carried jobs to the fleet.
+func (w Workshop) Dismantle(ctx context.Context) error {
+	if w.fleet == nil {
+		// The sprint may have had a fleet, which can no longer be reached.
+		return errors.Join(w.pool.Remove(ctx), os.RemoveAll(fleetFolder(w.pool.Repo, w.pool.Sprint)))
+	}
+	return errors.Join(w.pool.Remove(ctx), w.fleet.Remove(ctx))
+}
+
+// Leave is for a driver that is done with the workshop.
+func (w Workshop) Leave() {
+	if w.fleet != nil {
+		w.fleet.Close()
+	}
+}

@@ -1,0 +1,54 @@
+package ceremonies
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/scrum-cli/scrum/ceremonies/inspect"
+	"github.com/scrum-cli/scrum/ceremonies/internal/user"
+	"github.com/scrum-cli/scrum/ceremonies/steer"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// Iterate mends and measures a sprint until its match is full, or the iterations
+// are used up. It returns as Run does, with no error once the match lets the sprint go on to qa.
+func Iterate(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts ResumeOptions) (sprints.State, error) {
+	const reason = "The user ran scrum iterate."
+	if err := user.RefuseOwnJobs(repo, "approve"); err != nil {
+		return sprints.State{}, err
+	}
+	state, err := user.DecideStopped(ctx, repo, id, "", func(state sprints.State, _ string) ([]sprints.Fact, error) {
+		facts := []sprints.Fact{sprints.Iterating{}}
+		if state.Phase == sprints.PhaseQA && len(state.Running) == 0 {
+			facts = append(facts, sprints.Moved{From: state.Phase, To: sprints.PhaseIterate, Approved: state.Trust.NeedsApproval(sprints.PhaseIterate), Reason: reason})
+		}
+		return facts, nil
+	})
+	if err != nil {
+		return state, err
+	}
+	opts.course = course{approved: []sprints.Phase{sprints.PhaseIterate}, reason: reason, before: sprints.PhaseQA}
+	return Resume(ctx, repo, id, opts)
+}
+
+// Archive ends a sprint. One that has passed its audit is driven to its close
+// tag, through the gates that are left, and returns as Run does. Any other is aborted.
+func Archive(ctx context.Context, repo *gitops.Repository, id sprints.ID, reason string, opts ResumeOptions) (sprints.State, error) {
+	if err := user.RefuseOwnJobs(repo, "approve"); err != nil {
+		return sprints.State{}, err
+	}
+	standup, err := inspect.Status(ctx, repo, id)
+	if err != nil {
+		return standup.State, err
+	}
+	if !standup.Audited() {
+		return steer.Abort(ctx, repo, id, cmp.Or(reason, "The user archived it before its audit had passed."))
+	}
+	reason = cmp.Or(reason, "The user ran scrum archive.")
+	if err := user.MakeSafe(ctx, repo, standup.Config, &reason); err != nil {
+		return standup.State, err
+	}
+	opts.course = course{approved: []sprints.Phase{sprints.PhaseReport, sprints.PhaseArchived}, reason: reason}
+	return Resume(ctx, repo, id, opts)
+}

@@ -1,0 +1,193 @@
+package ceremonies
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/custody"
+	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+// ErrNoPlan means that a project has no master plan.
+var ErrNoPlan = errors.New("there is no such master plan")
+
+// Plan is the latest version of a project's master plan.
+type Plan struct {
+	// State is that of the plan's own journal. Its Roadmap is nil until the planner has answered.
+	sprints.State
+	Version int
+	// Opened are the project's sprints that exist, oldest first, those of earlier versions too.
+	Opened []sprints.State
+
+	// taken are the ids of all the repository's sprints.
+	taken []sprints.ID
+}
+
+// Plans reads the repository's master plans.
+func Plans(ctx context.Context, repo *gitops.Repository) ([]Plan, error) {
+	journals, err := journal.Plans(ctx, repo)
+	if err != nil || len(journals) == 0 {
+		return nil, err
+	}
+	ids, err := journal.List(ctx, repo)
+	all := journal.States(ctx, repo, ids)
+	var plans []Plan
+	for _, state := range journal.States(ctx, repo, journals) {
+		plan := Plan{State: state, Version: 1, taken: ids}
+		plan.Opened = slices.DeleteFunc(slices.Clone(all), func(s sprints.State) bool { return s.Project != state.Project })
+		if i := slices.IndexFunc(plans, func(p Plan) bool { return p.Project == state.Project }); i >= 0 {
+			plan.Version, plans = plans[i].Version+1, slices.Delete(plans, i, i+1)
+		}
+		plans = append(plans, plan)
+	}
+	return plans, err
+}
+
+// FindPlan reads one project's master plan.
+func FindPlan(ctx context.Context, repo *gitops.Repository, project sprints.ID) (Plan, error) {
+	plans, err := Plans(ctx, repo)
+	if i := slices.IndexFunc(plans, func(p Plan) bool { return p.Project == project }); err == nil && i >= 0 {
+		return plans[i], nil
+	}
+	return Plan{}, cmp.Or(err, fmt.Errorf("%w as %s: `scrum master-plan %[2]s --features a,b` makes it", ErrNoPlan, project))
+}
+
+// Sprint returns the state of one of the plan's sprints, whose ID is empty until it has opened.
+func (p Plan) Sprint(id sprints.ID) sprints.State {
+	if i := slices.IndexFunc(p.Opened, func(s sprints.State) bool { return s.ID == id }); i >= 0 {
+		return p.Opened[i]
+	}
+	return sprints.State{}
+}
+
+// Planned lists this version's sprints, in order.
+func (p Plan) Planned() []sprints.PlannedSprint {
+	if p.Roadmap == nil {
+		return nil
+	}
+	return p.Roadmap.Roadmap.Sprints
+}
+
+// Total is what the planner and this version's sprints have spent, leaving out one of those.
+func (p Plan) Total(except sprints.ID) sprints.Spend {
+	total := p.Spent()
+	for _, planned := range p.Planned() {
+		if planned.ID != except {
+			total = total.Join(p.Sprint(planned.ID).Spent())
+		}
+	}
+	return total
+}
+
+// current is the project's sprint that is open, or nil.
+func (p Plan) current() *sprints.State {
+	if i := slices.IndexFunc(p.Opened, func(s sprints.State) bool { return !s.Finished() }); i >= 0 {
+		return &p.Opened[i]
+	}
+	return nil
+}
+
+// lastTag names the close tag of the project's last closed sprint, or is "".
+func (p Plan) lastTag() string {
+	for _, state := range slices.Backward(p.Opened) {
+		if state.Tag != "" {
+			return string(gitops.TagRef(state.ID.Tag()))
+		}
+	}
+	return ""
+}
+
+// nextNumber is the first number after those of the project's sprints.
+func (p Plan) nextNumber(project sprints.ID) int {
+	next := 1
+	for n := 1; n <= len(p.taken)+sprints.MaxPlannedSprints; n++ {
+		if slices.Contains(p.taken, project.Planned(n)) {
+			next = n + 1
+		}
+	}
+	return next
+}
+
+// RunPlan drives a master plan's sprints in order, each from the tag of the one
+// before, until all have closed or one stops. Together they keep to the plan's
+// budget, which opts.Flags changes for good, as opts.Trust does their level. It
+// returns the last sprint as Run does.
+func RunPlan(ctx context.Context, repo *gitops.Repository, project sprints.ID, opts RunOptions) (state sprints.State, err error) {
+	plan, err := FindPlan(ctx, repo, project)
+	if err != nil {
+		return state, err
+	}
+	if plan.Roadmap == nil {
+		return state, sprints.Refusal(fmt.Sprintf("%s has no roadmap yet: `scrum master-plan %[1]s` finishes it", project))
+	}
+	j, release, err := custody.TakeOver(ctx, repo, plan.ID)
+	if err != nil {
+		return state, err
+	}
+	defer release()
+	if err := retrust(ctx, repo, j, opts.Trust); err != nil {
+		return state, err
+	}
+	if settings := plan.WithFlags(opts.Flags); settings.Flags != plan.Flags {
+		if err := j.Record(ctx, sprints.Reconfigured{Settings: settings}); err != nil {
+			return state, err
+		}
+	}
+	for _, planned := range plan.Planned() {
+		if plan, err = FindPlan(ctx, repo, project); err != nil {
+			return state, err
+		}
+		if state = plan.Sprint(planned.ID); state.Closed() {
+			continue
+		}
+		if state, err = plan.run(ctx, repo, planned, opts); err != nil {
+			return state, err
+		}
+	}
+	return state, nil
+}
+
+func (p Plan) run(ctx context.Context, repo *gitops.Repository, planned sprints.PlannedSprint, opts RunOptions) (sprints.State, error) {
+	state, spent, budget := p.Sprint(planned.ID), p.Total(planned.ID), p.Config.Budget
+	flags := p.Flags
+	flags.Budget = sprints.Budget{USD: budget.USD - spent.USD, Tokens: budget.Tokens - spent.Tokens}
+	switch {
+	case state.Finished():
+		return state, sprints.Refusal(fmt.Sprintf("%s was aborted: plan what is left with `scrum master-plan %s --force --features …`", state.ID, p.Project))
+	case flags.Budget.USD < 0.01 || flags.Budget.Tokens < 1:
+		detail := fmt.Sprintf("The master plan has spent $%.2f of $%.2f and %d of %d unpriced tokens, which leaves nothing for %s.", spent.USD, budget.USD, spent.Tokens, budget.Tokens, planned.ID)
+		return state, &sprints.Stop{Cause: sprints.CauseBudget, Detail: detail}
+	case state.ID != "":
+		return Resume(ctx, repo, state.ID, ResumeOptions{Flags: flags, Trust: opts.Trust, Watcher: opts.Watcher})
+	}
+	return Run(ctx, repo, RunOptions{
+		ID: planned.ID, Goal: planned.Goal(), Features: planned.Names(), Context: p.brief(planned), Trust: p.Trust,
+		Base: cmp.Or(p.lastTag(), opts.Base, p.BaseBranch, string(p.Base)), Flags: flags, Watcher: opts.Watcher,
+		origin: func(charter *sprints.Charter) []sprints.Fact {
+			charter.Project, charter.BaseBranch = p.Project, cmp.Or(charter.BaseBranch, p.BaseBranch)
+			return nil
+		},
+	})
+}
+
+// brief tells a sprint's agents what the whole is for, and what other sprints see to.
+func (p Plan) brief(own sprints.PlannedSprint) string {
+	text := fmt.Sprintf("This sprint is one of a master plan, whose goal is: %s\n\n%s\n", p.Goal, p.Context)
+	label := "Built by an earlier sprint"
+	for _, planned := range p.Planned() {
+		if planned.ID == own.ID {
+			label = "Left to a later sprint"
+			continue
+		}
+		for _, feature := range planned.Features {
+			text += fmt.Sprintf("\n- %s: %s. %s", label, feature.Name, templates.Line(feature.Summary))
+		}
+	}
+	return text
+}

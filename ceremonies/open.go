@@ -1,0 +1,188 @@
+package ceremonies
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/custody"
+	"github.com/scrum-cli/scrum/ceremonies/internal/hindsight"
+	"github.com/scrum-cli/scrum/ceremonies/internal/intake"
+	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/local"
+	"github.com/scrum-cli/scrum/ceremonies/internal/product"
+	"github.com/scrum-cli/scrum/ceremonies/internal/workshop"
+	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+// withNew opens a sprint, and does something with its driver.
+func withNew(ctx context.Context, repo *gitops.Repository, opts RunOptions, do func(*driver) (sprints.State, error)) (sprints.State, error) {
+	charter, backlog, err := draftCharter(ctx, repo, opts)
+	if err != nil {
+		return sprints.State{}, err
+	}
+	hub, delivery, err := planDelivery(ctx, repo, &charter, opts)
+	if err != nil {
+		return sprints.State{}, err
+	}
+	var remote *gitops.Remote
+	if hub != nil {
+		remote = hub.Remote
+	}
+	id, release, err := journal.Claim(ctx, repo, opts.ID, charter.Base, remote)
+	if err != nil {
+		return sprints.State{}, err
+	}
+	defer release()
+	charter.ID, charter.Branch = id, id.Branch(charter.Goal)
+	charter.Experience = hindsight.Experience(ctx, repo, charter.Config)
+
+	var facts []sprints.Fact
+	if delivery.On() {
+		delivery.Head = charter.Branch
+		facts = append(facts, sprints.Offered{Delivery: delivery})
+	}
+	if backlog != nil {
+		facts = append(facts, sprints.BacklogAccepted{Backlog: *backlog, ByUser: true})
+	}
+	if opts.origin != nil {
+		facts = append(facts, opts.origin(&charter)...)
+	}
+	charter.Trust = cmp.Or(charter.Trust, sprints.TrustL4)
+	d, err := open(ctx, repo, charter, opts, facts...)
+	if err != nil {
+		if ctx.Err() != nil {
+			err = &sprints.Stop{Cause: sprints.CauseInterrupted, Detail: "No sprint was opened."}
+		}
+		return sprints.State{}, err
+	}
+	defer d.Leave()
+	d.planOnly, d.newBacklog = opts.PlanOnly, backlog != nil
+	d.attach(hub, opts.Pull)
+	return do(d)
+}
+
+// draftCharter checks all that the user gave, and writes nothing.
+func draftCharter(ctx context.Context, repo *gitops.Repository, opts RunOptions) (charter sprints.Charter, _ *sprints.Backlog, err error) {
+	switch goal := strings.TrimSpace(opts.Goal); {
+	case goal == "" && opts.Backlog == nil && opts.Issue == "":
+		return charter, nil, errors.New(`the goal is empty: say what to build, as in scrum "add CSV export"`)
+	case len(goal)+len(opts.Name)+len(opts.Context) > sprints.MaxGoal:
+		return charter, nil, fmt.Errorf("the goal is over the limit of %d KiB: commit the details as a file, and name it in the goal", sprints.MaxGoal>>10)
+	}
+	if charter.Features, err = sprints.ParseFeatures(opts.Features); err != nil {
+		return charter, nil, err
+	}
+	if charter.Base, charter.BaseBranch, err = intake.Base(ctx, repo, opts.Base); err != nil {
+		return charter, nil, err
+	}
+	if err := repo.CheckIdentity(ctx); err != nil {
+		return charter, nil, err
+	}
+	if charter.Settings, err = intake.Settings(ctx, repo, charter.Base, opts.Flags, opts.Watcher.Note); err != nil {
+		return charter, nil, err
+	}
+	if opts.Spec != "" {
+		if charter.Binding, err = intake.Bind(ctx, repo, charter.Config, opts.Spec); err != nil {
+			return charter, nil, err
+		}
+	}
+	known, err := local.KnownSecrets(ctx, repo, charter.Config)
+	if err != nil {
+		return charter, nil, err
+	}
+	charter.Goal, charter.Context = known.Redact(strings.TrimSpace(opts.Goal)), known.Redact(strings.TrimSpace(opts.Context))
+	charter.Name = known.Redact(strings.Join(strings.Fields(opts.Name), " "))
+	// The configuration is valid, so this fails only where neither names a level.
+	charter.Trust, _ = sprints.ParseTrust(string(cmp.Or(opts.Trust, charter.Config.Trust)))
+	if opts.Backlog == nil {
+		return charter, nil, nil
+	}
+
+	backlog, err := intake.UsersBacklog(ctx, repo, charter.Config, opts.Backlog, intake.BacklogRules{BaseRed: opts.FixBase})
+	if err != nil {
+		return charter, nil, err
+	}
+	if charter.Goal == "" {
+		charter.Goal = backlog.Stories[0].Title
+		if more := len(backlog.Stories) - 1; more > 0 {
+			charter.Goal += fmt.Sprintf(", and %d more", more)
+		}
+	}
+	return charter, &backlog, nil
+}
+
+// open checks the base, and only then writes the sprint's first events.
+func open(ctx context.Context, repo *gitops.Repository, charter sprints.Charter, opts RunOptions, first ...sprints.Fact) (*driver, error) {
+	// A sprint whose refs were deleted may have left logs under this name.
+	if err := os.RemoveAll(journal.LogFolder(repo, charter.ID)); err != nil {
+		return nil, err
+	}
+	shop, err := workshop.New(ctx, repo, charter.ID, charter.Config, opts.Watcher.Note)
+	if err != nil {
+		return nil, errors.Join(err, journal.Discard(repo, charter.ID))
+	}
+	j := journal.New(repo, charter.ID, sprints.Program)
+	j.Observe = opts.Watcher.Event
+
+	var facts []sprints.Fact
+	if err = shop.Ready(ctx); err == nil {
+		err = gitops.DespitePrune(func() (err error) {
+			facts, err = checkBase(ctx, repo, shop.Runner, charter, opts)
+			return err
+		})
+	}
+	if err == nil {
+		err = j.Record(ctx, append(facts, first...)...)
+	}
+	if err != nil {
+		defer shop.Leave()
+		return nil, errors.Join(err, shop.Dismantle(context.WithoutCancel(ctx)), journal.Discard(repo, charter.ID))
+	}
+	held, err := custody.New(repo, j, shop)
+	if err != nil {
+		return nil, err
+	}
+	return newDriver(held, opts.Watcher), nil
+}
+
+func checkBase(ctx context.Context, repo *gitops.Repository, runner job.Runner, charter sprints.Charter, opts RunOptions) (_ []sprints.Fact, err error) {
+	if dirty, _ := repo.Dirty(ctx); dirty && opts.Base == "" && charter.Purpose == sprints.ForSprint {
+		opts.Watcher.note("Your uncommitted changes stay as they are, and are no part of the sprint.")
+	}
+	if charter.Purpose == sprints.ForSprint {
+		if err := hindsight.NoteMissingSprint(ctx, repo, charter.Base, opts.Watcher.Note); err != nil {
+			return nil, err
+		}
+	}
+	if charter.BaseProduct, err = product.Tree(ctx, repo, charter.Base); err != nil {
+		return nil, err
+	}
+	// Someone's pull request may well be red: that is a reason to review or to fix it.
+	if charter.Purpose != sprints.ForSprint || charter.Config.ChecksRemotely() {
+		return []sprints.Fact{sprints.Opened{Charter: charter}}, nil
+	}
+	opts.Watcher.note("Running the checks on the base, %s.", charter.Base.Short())
+	check := job.Check{Label: "base", Checks: charter.Config.Checks, Retries: charter.Config.CheckRetries}
+	if check.Commit, err = product.Commit(ctx, repo, charter.BaseProduct, charter.Base); err != nil {
+		return nil, err
+	}
+	run, err := runner.Check(ctx, check)
+	if err != nil {
+		return nil, fmt.Errorf("check the base: %w", err)
+	}
+	if failure, failed := run.Checks.Failure(); failed && opts.FixBase {
+		charter.BaseFailure = &failure
+	} else if failed {
+		failure.Log = ""
+		detail := fmt.Sprintf("No sprint was opened, and nothing was spent: on a clean checkout of %s, %s", charter.Base.Short(), templates.CheckFailure(failure))
+		return nil, &sprints.Stop{Cause: sprints.CauseBaseRed, Detail: detail}
+	}
+	return []sprints.Fact{sprints.Opened{Charter: charter}, sprints.Checked{Product: charter.BaseProduct, Results: run.Checks}}, nil
+}

@@ -1,0 +1,157 @@
+package provenance
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/product"
+	"github.com/scrum-cli/scrum/ceremonies/internal/record"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+// maxNamed is how many files one fault names.
+const maxNamed = 5
+
+func (v *verifier) checkClose(context.Context) (Check, error) {
+	if !slices.Equal(v.commit.Parents, []gitops.Hash{v.manifest.Parent}) {
+		return failed("the tag is on %s, which is not the close commit: that has the one parent %s", v.commit.Hash.Short(), v.manifest.Parent.Short()), nil
+	}
+	return passedUnless(nil, "the tag is on the close commit"), nil
+}
+
+// checkHistory reads the parents that are stored in each commit, which no graft can change.
+func (v *verifier) checkHistory(ctx context.Context) (Check, error) {
+	for commit := v.commit; commit.Hash != v.manifest.Base; {
+		if len(commit.Parents) == 0 {
+			return failed("the base %s is not among the tag's first parents", v.manifest.Base.Short()), nil
+		}
+		v.chain = append(v.chain, commit)
+		var err error
+		if commit, err = v.repo.ReadCommit(ctx, commit.Parents[0]); err != nil {
+			return Check{}, v.orShallow(ctx, err)
+		}
+	}
+	slices.Reverse(v.chain)
+
+	var faults []string
+	last := -1
+	for _, merge := range v.manifest.Merges {
+		switch at := v.place(merge.Commit); {
+		case at < 0:
+			faults = append(faults, merge.Name()+" is not among the first parents between the base and the tag")
+		case at <= last:
+			faults = append(faults, merge.Name()+" is out of order")
+		case !slices.Equal(v.chain[at].Parents[1:], []gitops.Hash{merge.Work}):
+			faults = append(faults, fmt.Sprintf("%s does not merge %s, the commit that was judged", merge.Name(), merge.Work.Short()))
+		default:
+			last = at
+		}
+	}
+	return passedUnless(faults, "%s from the base %s, with every merge in order and of the commit that was judged",
+		templates.Count(len(v.chain), "commit"), v.manifest.Base.Short()), nil
+}
+
+func (v *verifier) place(hash gitops.Hash) int {
+	return slices.IndexFunc(v.chain, func(commit gitops.Commit) bool { return commit.Hash == hash })
+}
+
+// orShallow puts a trouble with the history down to a shallow clone, if this is one.
+func (v *verifier) orShallow(ctx context.Context, trouble error) error {
+	if shallow, err := v.repo.Shallow(ctx); err == nil && shallow {
+		return record.Refuse("this clone is shallow, and lacks history that the sprint builds on: %s", unshallow)
+	}
+	return trouble
+}
+
+func (v *verifier) checkMerges(ctx context.Context) (Check, error) {
+	var faults []string
+	for _, merge := range v.manifest.Merges {
+		fault, err := v.mergeFault(ctx, merge)
+		if err != nil {
+			return Check{}, v.orShallow(ctx, err)
+		}
+		if fault != "" {
+			faults = append(faults, merge.Name()+" "+fault)
+		}
+	}
+	return passedUnless(faults, "%s gave the same files when merged again", templates.Count(len(v.manifest.Merges), "merge")), nil
+}
+
+func (v *verifier) mergeFault(ctx context.Context, merge sprints.MergeRecord) (string, error) {
+	from := v.chain[v.place(merge.Commit)].Parents[0]
+	if _, err := v.repo.MergeBase(ctx, from, merge.Work); errors.Is(err, gitops.ErrNotFound) {
+		return "joins histories that have nothing in common", v.orShallow(ctx, nil)
+	} else if err != nil {
+		return "", err
+	}
+	again, err := product.Merge(ctx, v.repo, from, merge.Work)
+	if err != nil {
+		return "", err
+	}
+	if len(again.Conflicts) > 0 {
+		return "is not a clean merge: it conflicts in " + some(again.Conflicts), nil
+	}
+	if strays, err := v.changedOutside(ctx, again.Tree, merge.Commit); err != nil || len(strays) > 0 {
+		return "is not a clean merge: it also changes " + some(strays), err
+	}
+	if merge.Kind == sprints.Adoption {
+		return "", nil
+	}
+	for _, side := range []gitops.Hash{from, merge.Work} {
+		if shared, err := v.repo.IsAncestor(ctx, merge.LaneBase, side); err != nil && !errors.Is(err, gitops.ErrNotFound) {
+			return "", err
+		} else if !shared {
+			return fmt.Sprintf("states the lane base %s, which its parents do not share", merge.LaneBase.Short()), nil
+		}
+	}
+	return "", nil
+}
+
+// checkCommits looks at the commits that the manifest does not list as merges.
+func (v *verifier) checkCommits(ctx context.Context) (Check, error) {
+	others := slices.DeleteFunc(slices.Clone(v.chain), func(commit gitops.Commit) bool {
+		return slices.ContainsFunc(v.manifest.Merges, func(merge sprints.MergeRecord) bool { return merge.Commit == commit.Hash })
+	})
+	var faults []string
+	for _, commit := range others {
+		switch strays, err := v.changedOutside(ctx, commit.Parents[0], commit.Hash); {
+		case err != nil:
+			return Check{}, err
+		case len(strays) > 0:
+			faults = append(faults, fmt.Sprintf("%s is no merge on record, and changes %s", commit.Hash.Short(), some(strays)))
+		case len(commit.Parents) > 1:
+			faults = append(faults, commit.Hash.Short()+" is a merge that the manifest does not list")
+		}
+	}
+	return passedUnless(faults, "the other %d change only the sprint's own documents", len(others)), nil
+}
+
+// changedOutside lists the files that differ, other than this sprint's documents.
+func (v *verifier) changedOutside(ctx context.Context, from, to gitops.Hash) ([]string, error) {
+	changes, err := v.repo.Changes(ctx, from, to)
+	var paths []string
+	for _, change := range changes {
+		if !v.sprintWrites(change.Path) {
+			paths = append(paths, change.Path)
+		}
+	}
+	return paths, err
+}
+
+// sprintWrites reports whether a sprint changes the file by itself. Outside
+// its folder, that is the lessons, if the manifest states their digest.
+func (v *verifier) sprintWrites(name string) bool {
+	return strings.HasPrefix(name, v.id.Folder()+"/") || name == sprints.LessonsPath && v.manifest.Shared[name] != ""
+}
+
+func some(paths []string) string {
+	if len(paths) > maxNamed {
+		return fmt.Sprintf("%s and %d more", strings.Join(paths[:maxNamed], ", "), len(paths)-maxNamed)
+	}
+	return strings.Join(paths, ", ")
+}

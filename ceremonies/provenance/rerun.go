@@ -1,0 +1,163 @@
+package provenance
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/local"
+	"github.com/scrum-cli/scrum/ceremonies/internal/product"
+	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
+	"github.com/scrum-cli/scrum/ceremonies/internal/proof"
+	"github.com/scrum-cli/scrum/ceremonies/internal/record"
+	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+// bench runs a tag's commands, in a worktree that belongs to no sprint.
+type bench struct {
+	*verifier
+	config sprints.Config
+	runner *local.Runner
+	note   progress.Note
+	// green holds the product trees that have passed here.
+	green map[gitops.Hash]bool
+}
+
+// rerun leaves no worktree or log behind, also when ctx ends.
+func (v *verifier) rerun(ctx context.Context) (err error) {
+	cannot := func(check Check) error {
+		return v.take(ctx, step{name: "rerun", check: func(context.Context) (Check, error) { return check, nil }})
+	}
+	if !v.report.Holds {
+		return cannot(skipped("nothing is run from a tag that does not hold"))
+	}
+	if v.manifest.Settings.Remote {
+		return record.Refuse("CI stood in for the checks of %s, so --rerun has no commands to run: leave the flag out", v.report.Tag)
+	}
+	defaults, err := config.Parse(nil)
+	if err != nil {
+		return err
+	}
+	b := bench{verifier: v, note: v.Note, config: v.manifest.Settings.Over(defaults), green: map[gitops.Hash]bool{}}
+	b.config.MaxJobs, b.config.Sandbox, b.config.Workspace.Writable = 1, v.own.Sandbox, v.own.Workspace.Writable
+	if err := config.Validate(b.config); err != nil {
+		return cannot(failed("the manifest's settings cannot be used: %v", err))
+	}
+	if _, tested := b.config.Checks.Named(sprints.TestCheck); !tested {
+		return cannot(failed("the manifest's settings have no check named %s", sprints.TestCheck))
+	}
+
+	logs, err := os.MkdirTemp("", "scrum-verify-")
+	if err != nil {
+		return fmt.Errorf("make a folder for the logs: %w", err)
+	}
+	defer os.RemoveAll(logs)
+	scratch := sprints.ID(filepath.Base(logs))
+	if b.runner, err = local.New(local.Options{Repo: v.repo, Sprint: scratch, Config: b.config, Logs: logs, Saved: journal.SavedRef(scratch)}); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, b.runner.Remove(context.WithoutCancel(ctx))) }()
+	b.announce()
+	// Where the checks cannot pass at all, a test that fails proves nothing.
+	return v.take(ctx, step{"rerun", b.checkTagged, true}, step{"fail-first", b.checkProofs, false})
+}
+
+func (b bench) announce() {
+	var text strings.Builder
+	if workspace := b.config.Workspace; len(workspace.Copy) > 0 {
+		fmt.Fprintf(&text, "\n  with copies of your untracked %s", strings.Join(workspace.Copy, ", "))
+	}
+	if setup := b.config.Workspace.Setup; setup != "" {
+		fmt.Fprintf(&text, "\n  %s: %s", sprints.SetupCheck, setup)
+	}
+	for _, check := range b.config.Checks {
+		fmt.Fprintf(&text, "\n  %s: %s", check.Name, check.Command)
+	}
+	b.note.Printf("Running the commands that %s names, with your rights:%s", b.report.Tag, text.String())
+}
+
+// run runs checks on a product tree, which is shown with the parent's history.
+func (b bench) run(ctx context.Context, treeish, parent gitops.Hash, check job.Check) (job.CheckResult, error) {
+	tree, err := product.Tree(ctx, b.repo, treeish)
+	if err != nil {
+		return job.CheckResult{}, err
+	}
+	if check.Commit, err = product.Commit(ctx, b.repo, tree, parent); err != nil {
+		return job.CheckResult{}, err
+	}
+	return b.runner.Check(ctx, check)
+}
+
+// failure says how the checks fail on a commit, or "". It shows their output, whose log will not be kept.
+func (b bench) failure(ctx context.Context, commit gitops.Hash) (string, error) {
+	tree, err := product.Tree(ctx, b.repo, commit)
+	if err != nil || b.green[tree] {
+		return "", err
+	}
+	result, err := b.run(ctx, tree, commit, job.Check{Label: "checks", Checks: b.config.Checks, Retries: b.config.CheckRetries})
+	failure, red := result.Checks.Failure()
+	if err != nil || !red {
+		b.green[tree] = err == nil
+		return "", err
+	}
+	failure.Log = ""
+	b.note.Printf("On %s, %s", commit.Short(), templates.CheckFailure(failure))
+	return fmt.Sprintf("the check %q fails on %s", failure.Name, commit.Short()), nil
+}
+
+func (b bench) checkTagged(ctx context.Context) (Check, error) {
+	if failure, err := b.failure(ctx, b.commit.Hash); err != nil || failure != "" {
+		return failed("%s, the tagged commit", failure), err
+	}
+	return passedUnless(nil, "%s passed again on the tagged product tree", templates.Count(len(b.config.Checks), "check")), nil
+}
+
+func (b bench) checkProofs(ctx context.Context) (Check, error) {
+	var faults []string
+	proved := 0
+	for _, story := range b.manifest.Delivered() {
+		// Only a first landing owes a proof, and the caveats name those that had none.
+		merges := b.manifest.MergesOf(story.ID)
+		if len(merges) == 0 || !merges[0].Proof.Strength.Shown() {
+			continue
+		}
+		landing := merges[0]
+		fault, err := b.proofFault(ctx, story, landing)
+		if err != nil {
+			return Check{}, err
+		}
+		if proved++; fault != "" {
+			faults = append(faults, landing.Name()+": "+fault)
+		}
+	}
+	if proved == 0 {
+		return skipped("no story has such a proof on record"), nil
+	}
+	return passedUnless(faults, "the tests of %s fail again without the code, and pass with it", templates.Count(proved, "story")), nil
+}
+
+func (b bench) proofFault(ctx context.Context, story sprints.StoryRecord, landing sprints.MergeRecord) (string, error) {
+	b.note.Printf("Running the tests of %s with its code, and without.", templates.Line(string(story.ID)))
+	if failure, err := b.failure(ctx, landing.Work); err != nil || failure != "" {
+		return failure + ", the commit that was judged", err
+	}
+	prover := proof.Prover{Repo: b.repo, Config: b.config, Check: func(ctx context.Context, tree gitops.Hash, check job.Check) (job.CheckResult, error) {
+		return b.run(ctx, tree, landing.Work, check)
+	}}
+	again, err := prover.FailFirst(ctx, proof.Story{
+		Base: landing.LaneBase, Commit: landing.Work, Kind: story.Kind, FirstLanding: true, BaseRed: story.MendsBase,
+		Files: story.Files, Declared: story.Declared, Named: story.Named,
+	})
+	if err != nil || again.Strength.Shown() {
+		return "", err
+	}
+	return "its proof does not reproduce: " + again.Strength.Describe(), nil
+}

@@ -1,0 +1,217 @@
+package provenance
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/intake"
+	"github.com/scrum-cli/scrum/ceremonies/internal/record"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+// VerifyOptions say what to verify.
+type VerifyOptions struct {
+	// Name is a close tag or a sprint's id. Empty means the newest close tag.
+	Name string
+	// Rerun runs the commands that the tag names, if all else holds.
+	Rerun bool
+	// Note, which may be nil, is told of each run before it starts.
+	Note func(string)
+}
+
+// Verification is what came of checking a close tag.
+type Verification struct {
+	Tag   string `json:"tag"`
+	Holds bool   `json:"holds"`
+	// Commit, Sprint, Goal and Base are empty where they could not be read.
+	Commit gitops.Hash `json:"commit,omitempty"`
+	Sprint sprints.ID  `json:"sprint,omitempty"`
+	Goal   string      `json:"goal,omitempty"`
+	Base   gitops.Hash `json:"base,omitempty"`
+	// Checks end early where one leaves nothing for the rest to check.
+	Checks []Check `json:"checks"`
+	// NotProved says what a tag that holds still leaves open.
+	NotProved []string `json:"not_proved"`
+}
+
+// Check is one thing that a close tag must meet.
+type Check struct {
+	Name   string `json:"name"`
+	Result Result `json:"result"`
+	// Details are the faults of a check that failed, and otherwise one phrase.
+	Details []string `json:"details"`
+}
+
+// Result is how a Check ended.
+type Result string
+
+// The results. Only a failure keeps a tag from holding.
+const (
+	Passed  Result = "ok"
+	Failed  Result = "failed"
+	Skipped Result = "skipped"
+)
+
+func skipped(why string) Check { return Check{Result: Skipped, Details: []string{why}} }
+
+func failed(format string, args ...any) Check {
+	return Check{Result: Failed, Details: []string{fmt.Sprintf(format, args...)}}
+}
+
+// passedUnless passes with the phrase if there is no fault.
+func passedUnless(faults []string, format string, args ...any) Check {
+	if len(faults) > 0 {
+		return Check{Result: Failed, Details: faults}
+	}
+	return Check{Result: Passed, Details: []string{fmt.Sprintf(format, args...)}}
+}
+
+// verifier checks one tag. Each step fills in what later ones need.
+type verifier struct {
+	VerifyOptions
+	// own is the user's configuration. It confines a rerun, since a tag may be anyone's.
+	own    sprints.Config
+	repo   *gitops.Repository
+	report Verification
+
+	id       sprints.ID
+	tag      gitops.Tag
+	commit   gitops.Commit
+	manifest sprints.Manifest
+	digest   sprints.Digest
+	// chain is the first-parent history from the base to the tag, without the base.
+	chain []gitops.Commit
+}
+
+type step struct {
+	name  string
+	check func(context.Context) (Check, error)
+	// vital means that later steps need this one to have passed.
+	vital bool
+}
+
+// Verify checks a close tag against the repository's history. A tag that is
+// missing or does not hold is no error: the Verification says why. A repository
+// without any close tag is a sprints.Refusal, and so is a rerun of a tag that has
+// no commands. Cancelling ctx ends a rerun, which leaves nothing behind.
+func Verify(ctx context.Context, repo *gitops.Repository, opts VerifyOptions) (Verification, error) {
+	name, err := findTag(ctx, repo, opts.Name)
+	if err != nil {
+		return Verification{}, err
+	}
+	v := &verifier{VerifyOptions: opts, repo: repo, report: Verification{Tag: name, Holds: true, NotProved: []string{}}}
+	if opts.Rerun {
+		if v.own, err = intake.Config(ctx, repo); err != nil {
+			return Verification{}, err
+		}
+	}
+	err = v.take(ctx,
+		step{"tag", v.checkTag, true},
+		step{"manifest", v.checkManifest, true},
+		step{"message", v.checkMessage, false},
+		step{"signature", v.checkSignature, false},
+		step{"documents", v.checkDocuments, false},
+		step{"product", v.checkProduct, false},
+		step{"audit", v.checkAudit, false},
+		step{"verdicts", v.checkVerdicts, false},
+		step{"close", v.checkClose, false},
+		step{"history", v.checkHistory, true},
+		step{"merges", v.checkMerges, false},
+		step{"commits", v.checkCommits, false},
+	)
+	if err == nil && opts.Rerun {
+		err = v.rerun(ctx)
+	}
+	if v.report.Holds {
+		v.report.NotProved = v.caveats()
+	}
+	return v.report, err
+}
+
+func (v *verifier) take(ctx context.Context, steps ...step) error {
+	for _, step := range steps {
+		check, err := step.check(ctx)
+		if record.IsRefusal(err) {
+			check = failed("%v", err)
+		} else if err != nil {
+			return fmt.Errorf("verify %s (%s): %w", v.report.Tag, step.name, err)
+		}
+		check.Name = step.name
+		v.report.Checks = append(v.report.Checks, check)
+		v.report.Holds = v.report.Holds && check.Result != Failed
+		if step.vital && check.Result != Passed {
+			break
+		}
+	}
+	return nil
+}
+
+func (v *verifier) caveats() []string {
+	var caveats []string
+	if !slices.ContainsFunc(v.report.Checks, func(c Check) bool { return c.Name == "signature" && c.Result == Passed }) {
+		caveats = append(caveats, "Who made the record. Without a signature by a key that you trust, it can be forged whole.")
+	}
+	if !v.Rerun && !v.manifest.Settings.Remote {
+		caveats = append(caveats, "That the checks and proofs on record pass today. --rerun runs the tag's commands to see.")
+	}
+	caveats = append(caveats, "That the reviewers and the auditor judged well.")
+	return append(caveats, v.manifest.Caveats()...)
+}
+
+// findTag returns the name of the tag that the user means, which need not exist.
+func findTag(ctx context.Context, repo *gitops.Repository, name string) (string, error) {
+	if name == "" {
+		tags, err := record.CloseTags(ctx, repo)
+		if err != nil {
+			return "", err
+		}
+		if len(tags) == 0 {
+			return "", record.Refuse("this repository has no close tag: if a sprint closed in another clone, push its tag there and run `git fetch --tags`")
+		}
+		return tags[len(tags)-1], nil
+	}
+	name = strings.TrimPrefix(name, string(gitops.TagRef("")))
+	byID := sprints.ParseID(name).Tag()
+	tags, err := repo.Refs(ctx, string(gitops.TagRef("")))
+	if _, isClose := record.TaggedSprint(name); isClose || tags[gitops.TagRef(name)] != "" && tags[gitops.TagRef(byID)] == "" {
+		return name, err
+	}
+	return byID, err
+}
+
+func (v *verifier) checkTag(ctx context.Context) (_ Check, err error) {
+	name, isClose := v.report.Tag, false
+	if v.id, isClose = record.TaggedSprint(name); !isClose {
+		return failed("%s is not the name of a close tag, such as %s", name, sprints.Numbered(1).Tag()), nil
+	}
+	switch v.tag, err = v.repo.ReadTag(ctx, name); {
+	case errors.Is(err, gitops.ErrNotFound):
+		return failed("there is no tag %s: if the sprint closed in another clone, push the tag there and run `git fetch --tags`", name), nil
+	case errors.Is(err, gitops.ErrLightweight):
+		return failed("%s is a lightweight tag, and a close tag is annotated: if a CI checkout made it so, run `git fetch --force --tags`", name), nil
+	case err != nil:
+		return Check{}, err
+	}
+	if v.commit, err = v.repo.ReadCommit(ctx, v.tag.Target); errors.Is(err, gitops.ErrNotFound) {
+		return failed("%s does not point at a commit", name), nil
+	}
+	v.report.Commit = v.commit.Hash
+	return passedUnless(nil, "annotated, on %s", v.commit.Hash.Short()), err
+}
+
+func (v *verifier) checkManifest(ctx context.Context) (_ Check, err error) {
+	if v.manifest, v.digest, err = record.Read(ctx, v.repo, v.commit.Hash, v.id.Folder()); err != nil {
+		return Check{}, err
+	}
+	m := v.manifest
+	if m.Sprint.Tag() != v.report.Tag {
+		return failed("it is the manifest of %.60q, and not of this tag's sprint", m.Sprint), nil
+	}
+	v.report.Sprint, v.report.Goal, v.report.Base = m.Sprint, m.Goal, m.Base
+	return passedUnless(nil, "format %d, of %s: %s", m.Format, m.Sprint, templates.Line(m.Goal)), nil
+}

@@ -1,0 +1,90 @@
+package setup
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/scrum-cli/scrum/agents"
+	"github.com/scrum-cli/scrum/ceremonies/internal/detect"
+	"github.com/scrum-cli/scrum/ceremonies/internal/intake"
+	"github.com/scrum-cli/scrum/ceremonies/internal/starter"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
+)
+
+// InitOptions say what InitConfig writes.
+type InitOptions struct {
+	// Agent is the default agent. If empty, it is the only one installed.
+	Agent string
+	// Skill adds the /scrum command for Claude Code.
+	Skill bool
+}
+
+// Written is a file that InitConfig wrote, or left as it found it.
+type Written struct {
+	Path string `json:"path"`
+	Kept bool   `json:"kept"`
+}
+
+const skillPath = "skills/scrum/SKILL.md"
+
+// InitConfig writes a commented configuration from what it detects: the
+// project's, or with a nil repo the user's own. It never replaces a file.
+func InitConfig(ctx context.Context, repo *gitops.Repository, opts InitOptions) ([]Written, error) {
+	user, err := intake.UserConfig()
+	if err != nil {
+		return nil, err
+	}
+	under, _, err := config.Load(user)
+	if err != nil {
+		return nil, err
+	}
+	if err := config.Validate(sprints.Settings{Config: under}.WithFlags(sprints.Flags{Agent: opts.Agent}).Config); err != nil {
+		return nil, err
+	}
+	found := starter.Findings{Config: sprints.Config{Agent: opts.Agent}, Installed: agents.Installed(), UserAgent: under.Agent}
+	if opts.Agent == "" && under.Agent == "" && len(found.Installed) == 1 {
+		found.Agent = string(found.Installed[0])
+	}
+
+	configPath, claudeFolder := intake.UserConfigPath(), cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(os.Getenv("HOME"), ".claude"))
+	if repo != nil {
+		configPath, claudeFolder = filepath.Join(repo.Root, sprints.ConfigPath), filepath.Join(repo.Root, ".claude")
+		project, _ := detect.Find(intake.ProjectFiles(ctx, repo))
+		found.ForProject, found.Project, found.Checks, found.Tests = true, project.Name, project.Checks, project.Tests
+		found.Workspace = sprints.Workspace{Setup: project.Setup, Keep: project.Keep}
+	}
+	text, err := starter.Config(found)
+	if err != nil {
+		return nil, err
+	}
+	written, err := writeNew(configPath, text)
+	if err != nil || !opts.Skill {
+		return []Written{written}, err
+	}
+	skill, err := writeNew(filepath.Join(claudeFolder, skillPath), starter.Skill)
+	return []Written{written, skill}, err
+}
+
+func writeNew(path, text string) (Written, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return Written{}, err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if errors.Is(err, fs.ErrExist) {
+		return Written{Path: path, Kept: true}, nil
+	} else if err != nil {
+		return Written{}, err
+	}
+	_, err = file.WriteString(text)
+	if err = errors.Join(err, file.Close()); err != nil {
+		// Half a file would be kept the next time.
+		return Written{}, errors.Join(err, os.Remove(path))
+	}
+	return Written{Path: path}, nil
+}

@@ -1,0 +1,196 @@
+package setup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/intake"
+	"github.com/scrum-cli/scrum/ceremonies/internal/local"
+	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
+	"github.com/scrum-cli/scrum/ceremonies/internal/pulls"
+	"github.com/scrum-cli/scrum/ceremonies/internal/sandbox"
+	"github.com/scrum-cli/scrum/ceremonies/internal/workshop"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
+)
+
+// Health is how one thing that a sprint needs stands.
+type Health string
+
+// The healths. Only a fault keeps a sprint from running.
+const (
+	Healthy Health = "ok"
+	Warning Health = "warning"
+	Fault   Health = "fault"
+)
+
+// Diagnosis is the doctor's word on one subject.
+type Diagnosis struct {
+	Subject string `json:"subject"`
+	Health  Health `json:"status"`
+	Detail  string `json:"detail"`
+	Fix     string `json:"fix,omitempty"`
+}
+
+// DoctorOptions say what the doctor looks at.
+type DoctorOptions struct {
+	Flags sprints.Flags
+	// SkipChecks names the checks without running them.
+	SkipChecks bool
+	// Tell gets each diagnosis as it is made.
+	Tell func(Diagnosis)
+}
+
+// Doctor examines all that a sprint in dir would need. It calls no model, and
+// leaves nothing behind. A fault does not end it: it goes on with what it can.
+func Doctor(ctx context.Context, dir string, opts DoctorOptions) {
+	repo, err := gitops.Open(ctx, dir)
+	files := os.DirFS(dir)
+	if err != nil {
+		opts.Tell(faultIn("git", err))
+	} else {
+		defer repo.Close()
+		dir, files = repo.Root, intake.SettingsFiles(ctx, repo)
+		opts.Tell(examineGit(ctx, repo))
+		opts.Tell(examineIdentity(ctx, repo))
+	}
+	c, diagnosis := examineConfig(files, opts.Flags)
+	opts.Tell(diagnosis)
+	if diagnosis.Health == Fault {
+		return
+	}
+	examineAgents(ctx, &c, dir, opts.Tell)
+	if c.Fleet.On() && repo != nil {
+		diagnosis = examineFleet(ctx, repo, c)
+	} else {
+		diagnosis = examineSandbox(ctx, c.Sandbox)
+	}
+	opts.Tell(diagnosis)
+	if repo == nil {
+		return
+	}
+	opts.Tell(examineDisk(repo))
+	opts.Tell(examineGitHub(ctx, repo, c))
+	opts.Tell(examineChecks(ctx, repo, c, opts.SkipChecks || diagnosis.Health == Fault))
+}
+
+// faultIn reads an error of the form "cause: fix".
+func faultIn(subject string, err error) Diagnosis {
+	cause, fix, _ := strings.Cut(err.Error(), ": ")
+	return Diagnosis{subject, Fault, cause, fix}
+}
+
+func healthy(subject, format string, args ...any) Diagnosis {
+	return Diagnosis{Subject: subject, Health: Healthy, Detail: fmt.Sprintf(format, args...)}
+}
+
+func examineGit(ctx context.Context, repo *gitops.Repository) Diagnosis {
+	base, _, err := intake.Base(ctx, repo, "")
+	if err != nil {
+		return faultIn("git", err)
+	}
+	return healthy("git", "%s, at %s", repo.Root, base.Short())
+}
+
+func examineIdentity(ctx context.Context, repo *gitops.Repository) Diagnosis {
+	if err := repo.CheckIdentity(ctx); err != nil {
+		return faultIn("identity", err)
+	}
+	return healthy("identity", "git has a name and an address to commit with")
+}
+
+func examineConfig(files fs.FS, flags sprints.Flags) (sprints.Config, Diagnosis) {
+	c, origins, err := intake.ReadConfig(files)
+	if err == nil {
+		_, err = intake.Templates(files)
+	}
+	if err == nil {
+		c = sprints.Settings{Config: c}.WithFlags(flags).Config
+		err = config.Validate(c)
+	}
+	if err != nil {
+		return c, Diagnosis{"configuration", Fault, err.Error(), "correct that, and run `scrum doctor` again for the rest"}
+	}
+	var names []string
+	for _, origin := range origins {
+		names = append(names, origin.File)
+	}
+	if slices.Sort(names); len(names) == 0 {
+		return c, healthy("configuration", "the defaults, and what is detected")
+	}
+	return c, healthy("configuration", "%s", strings.Join(slices.Compact(names), ", "))
+}
+
+func examineSandbox(ctx context.Context, setting sprints.Sandbox) Diagnosis {
+	if setting == sprints.SandboxOff {
+		return Diagnosis{"sandbox", Warning, "it is off, so agents can write wherever you can", "set `sandbox: auto`"}
+	}
+	bwrap, err := sandbox.Find(ctx)
+	missing, unavailable := errors.AsType[*sandbox.Unavailable](err)
+	switch {
+	case !unavailable:
+		return healthy("sandbox", "%s works", bwrap)
+	case setting == sprints.SandboxOn:
+		return Diagnosis{"sandbox", Fault, "it is on, but " + missing.Cause, missing.Fix}
+	default:
+		return Diagnosis{"sandbox", Warning, missing.Cause + ", so agents can write wherever you can", missing.Fix}
+	}
+}
+
+func examineFleet(ctx context.Context, repo *gitops.Repository, c sprints.Config) Diagnosis {
+	if err := workshop.Scratch(ctx, repo, c, func(shop workshop.Workshop) error { return shop.Ready(ctx) }); err != nil {
+		return faultIn("fleet", err)
+	}
+	return healthy("fleet", "%s answers, %s takes pushes, and a worker serves each queue (%s)", c.Fleet.Address, c.Fleet.Remote, strings.Join(c.Fleet.AllQueues(), ", "))
+}
+
+// With less free space a build is likely to fail, and then all but sure to.
+const (
+	littleSpace = 2 << 30
+	noSpace     = 100 << 20
+)
+
+func examineDisk(repo *gitops.Repository) Diagnosis {
+	dir, free, err := local.TightestDisk(repo)
+	if err != nil {
+		return faultIn("disk", err)
+	}
+	d := healthy("disk", "%.1f GiB free for %s", float64(free)/(1<<30), dir)
+	if free < littleSpace {
+		d.Health, d.Fix = Warning, "free some space there; XDG_STATE_HOME moves the worktrees, and TMPDIR the temporary files"
+	}
+	if free < noSpace {
+		d.Health = Fault
+	}
+	return d
+}
+
+const gitHubPatience = 20 * time.Second
+
+func examineGitHub(ctx context.Context, repo *gitops.Repository, c sprints.Config) Diagnosis {
+	if _, err := repo.Remote(ctx, c.PR.Remote); err != nil && !c.ChecksRemotely() {
+		return healthy("github", "there is no remote %s, and only pull requests need one", c.PR.Remote)
+	}
+	ctx, cancel := context.WithTimeout(ctx, gitHubPatience)
+	defer cancel()
+	d := Diagnosis{Subject: "github", Health: Warning}
+	if c.ChecksRemotely() {
+		d.Health = Fault
+	}
+	switch hub, err := pulls.Connect(ctx, repo, c.PR, progress.Note(nil).Printf); {
+	case err != nil:
+		d.Detail, d.Fix = err.Error(), "pull requests need pr.remote to be on GitHub, and GH_TOKEN or `gh auth login`"
+	case !hub.Access.CanPush:
+		d.Detail, d.Fix = fmt.Sprintf("%s may not push to %s", hub.Access.Login, hub.Repo), "get write access, or point pr.remote at a repository where you have it"
+	default:
+		return healthy("github", "%s may push to %s", hub.Access.Login, hub.Repo)
+	}
+	return d
+}

@@ -1,0 +1,70 @@
+package setup
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/scrum-cli/scrum/agents"
+	"github.com/scrum-cli/scrum/agents/call"
+	"github.com/scrum-cli/scrum/ceremonies/internal/intake"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+func examineAgents(ctx context.Context, c *sprints.Config, root string, tell func(Diagnosis)) {
+	if err := intake.DetectAgent(c, root, nil); err != nil {
+		tell(faultIn("agent", err))
+	}
+	for _, name := range intake.AgentsHere(*c) {
+		tell(examineAgent(ctx, *c, name, root))
+	}
+	if unpriced := unpricedRoutes(*c); len(unpriced) > 0 {
+		tell(Diagnosis{"prices", Warning,
+			fmt.Sprintf("no cost is known for %s, so budget.tokens caps those calls and budget.usd does not", strings.Join(unpriced, ", ")),
+			"add `prices: {<agent or model>: {input: <dollars>, output: <dollars>}}`, for a million tokens each"})
+	}
+}
+
+func examineAgent(ctx context.Context, c sprints.Config, name, root string) Diagnosis {
+	subject, agent := "agent "+name, c.AgentNamed(name)
+	err := agents.Check(name, agent, root)
+	if err == nil {
+		err = intake.CheckVendor(ctx, c, name)
+	}
+	if unusable, ok := errors.AsType[*agents.UnusableError](err); ok {
+		return Diagnosis{subject, Fault, unusable.Cause, unusable.Fix}
+	}
+	standing := agents.Inspect(ctx, agent, os.Environ())
+	if standing.Tested == "" {
+		return healthy(subject, "its program is installed")
+	}
+	version := "version " + cmp.Or(standing.Version, "unknown")
+	if standing.Version != standing.Tested {
+		version += " (tested: " + standing.Tested + ")"
+	}
+	switch standing.Login {
+	case call.LoginFound:
+		return healthy(subject, "%s, with a login", version)
+	case call.LoginMissing:
+		return Diagnosis{subject, Fault, version + ", without a login", standing.Fix}
+	default:
+		return Diagnosis{subject, Warning, version + "; only a paid call would show whether it is logged in", "run it once yourself"}
+	}
+}
+
+// unpricedRoutes lists the routes whose CLI reports only tokens, and that prices does not cover.
+func unpricedRoutes(c sprints.Config) (unpriced []string) {
+	for _, route := range c.Routes() {
+		_, byAgent := c.Prices[route.Name]
+		_, byModel := c.Prices[route.Agent.Model]
+		name := strings.TrimSpace(route.Name + " " + route.Agent.Model)
+		if !agents.ReportsCost(route.Agent) && !byAgent && !byModel && !slices.Contains(unpriced, name) {
+			unpriced = append(unpriced, name)
+		}
+	}
+	return unpriced
+}

@@ -1,0 +1,28 @@
+package steer
+
+import (
+	"context"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/user"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// Answer records the user's way on from a stop. An answer that names no story
+// is for the only one that waits. It returns the state after it; a driver that
+// is running takes it up at once.
+func Answer(ctx context.Context, repo *gitops.Repository, id sprints.ID, answer sprints.Answered) (sprints.State, error) {
+	if err := user.RefuseOwnJobs(repo, "answer"); err != nil {
+		return sprints.State{}, err
+	}
+	return user.Decide(ctx, repo, id, answer.Text, func(state sprints.State, text string) (_ []sprints.Fact, err error) {
+		answer := answer
+		answer.Text = text
+		if answer.Story == "" && !state.Finished() {
+			if answer.Story, err = state.Addressee(); err != nil {
+				return nil, err
+			}
+		}
+		return state.Answering(answer)
+	})
+}

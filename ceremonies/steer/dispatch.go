@@ -1,0 +1,33 @@
+package steer
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/user"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// Dispatch releases the lanes that are ready, and returns them. A driver does
+// that by itself, so for a running sprint there are usually none.
+func Dispatch(ctx context.Context, repo *gitops.Repository, id sprints.ID) (state sprints.State, released []sprints.StoryID, err error) {
+	driven := journal.Driven(repo, id)
+	state, err = user.Decide(ctx, repo, id, "", func(state sprints.State, _ string) (facts []sprints.Fact, err error) {
+		if released = nil; state.Halt != nil && !state.Finished() {
+			return nil, sprints.Refusal(fmt.Sprintf("%s is paused (%s), and releases no lane: see `scrum status` for the way on", id, state.Halt.Cause))
+		}
+		if next := state.Next(); !driven && (next == sprints.PhaseDo || next == sprints.PhaseIterate) && next != state.Phase {
+			facts = move(state, sprints.Moved{To: next})
+		}
+		if state, err = state.After(append(facts, sprints.Dispatched{})...); err != nil {
+			return nil, err
+		}
+		if released = state.Releasable(); len(released) == 0 {
+			return nil, nil
+		}
+		return append(facts, sprints.Dispatched{Stories: released}), nil
+	})
+	return state, released, err
+}

@@ -1,0 +1,103 @@
+package steer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/user"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+)
+
+// AddLane gives a sprint one more story, also while it runs. Without an id in
+// the draft it gets the next free one.
+func AddLane(ctx context.Context, repo *gitops.Repository, id sprints.ID, draft sprints.LaneDraft, reason string) (sprints.State, error) {
+	if strings.TrimSpace(draft.Title) == "" || len(draft.Criteria) == 0 {
+		return sprints.State{}, errors.New("a lane needs --title, and what must be true of it: --criterion, or --expected-output-file")
+	}
+	return withDraft(ctx, repo, id, draft, reason, func(state sprints.State, draft sprints.LaneDraft, reason string) (sprints.Fact, error) {
+		draft.ID = cmp.Or(draft.ID, state.FreeID("US"))
+		spec := draft.Over(sprints.Spec{})
+		if read, err := backlog.Parse([]byte(spec.Text)); err != nil || read.Stories[0].ID != spec.ID || len(spec.ID) > maxLaneID {
+			return nil, fmt.Errorf("%.40q cannot be a lane's id: use one such as %s", spec.ID, state.FreeID("US"))
+		}
+		if i := slices.IndexFunc(state.StoryIDs(), func(other sprints.StoryID) bool { return strings.EqualFold(string(other), string(spec.ID)) }); i >= 0 {
+			spec.ID = state.Stories[i].ID
+		}
+		return sprints.StoryAdded{Spec: spec, ByUser: true, Reason: reason}, nil
+	})
+}
+
+// maxLaneID is in bytes. An id becomes part of the names of branches and files.
+const maxLaneID = 32
+
+// ReplanLane changes a lane that has not been released. What the draft leaves out stays.
+func ReplanLane(ctx context.Context, repo *gitops.Repository, id sprints.ID, draft sprints.LaneDraft, reason string) (sprints.State, error) {
+	if draft.OnlyDependencies() && draft.DependsOn == nil {
+		return sprints.State{}, errors.New("nothing would change: give a title, a criterion, a kind, an output or dependencies")
+	}
+	return withDraft(ctx, repo, id, draft, reason, func(state sprints.State, draft sprints.LaneDraft, reason string) (sprints.Fact, error) {
+		var old sprints.Spec
+		if story := state.Story(draft.ID); story != nil {
+			old = story.Spec
+		}
+		return sprints.Replanned{Spec: draft.Over(old), KeepDesign: draft.OnlyDependencies(), Reason: reason}, nil
+	})
+}
+
+// withDraft is restructure for a change that brings the user's own text.
+func withDraft(ctx context.Context, repo *gitops.Repository, id sprints.ID, draft sprints.LaneDraft, reason string,
+	decide func(sprints.State, sprints.LaneDraft, string) (sprints.Fact, error),
+) (sprints.State, error) {
+	j, err := journal.Open(ctx, repo, id, sprints.User)
+	if err != nil {
+		return sprints.State{}, err
+	}
+	draft.Criteria = slices.Clone(draft.Criteria)
+	texts := []*string{&draft.Title, &draft.Notes}
+	for i, criterion := range draft.Criteria {
+		if texts = append(texts, &draft.Criteria[i]); strings.TrimSpace(criterion) == "" {
+			return j.State(), errors.New("a criterion is empty: say what must be true")
+		}
+	}
+	if err := user.MakeSafe(ctx, repo, j.State().Config, texts...); err != nil {
+		return j.State(), err
+	}
+	return restructure(ctx, repo, id, reason, func(state sprints.State, reason string) (sprints.Fact, error) { return decide(state, draft, reason) })
+}
+
+// CancelLane takes a lane that has not been released out of a sprint, with those that depend on it.
+func CancelLane(ctx context.Context, repo *gitops.Repository, id sprints.ID, story sprints.StoryID, reason string) (sprints.State, error) {
+	return restructure(ctx, repo, id, reason, func(_ sprints.State, reason string) (sprints.Fact, error) {
+		return sprints.Cancelled{Story: story, Reason: reason}, nil
+	})
+}
+
+// RecallLane returns a released lane of a paused sprint to the plan. Its work stays on a ref, which Saved lists.
+func RecallLane(ctx context.Context, repo *gitops.Repository, id sprints.ID, story sprints.StoryID, reason string) (sprints.State, error) {
+	return restructure(ctx, repo, id, reason, func(state sprints.State, reason string) (sprints.Fact, error) {
+		return sprints.Recalled{Story: story, Work: workOf(ctx, repo, state.Story(story)), Reason: reason}, nil
+	})
+}
+
+// ResolveLane ends a released lane of a paused sprint, as completed or as cancelled.
+func ResolveLane(ctx context.Context, repo *gitops.Repository, id sprints.ID, story sprints.StoryID, to sprints.LaneState, reason string) (sprints.State, error) {
+	return restructure(ctx, repo, id, reason, func(state sprints.State, reason string) (sprints.Fact, error) {
+		return sprints.Resolved{Story: story, To: to, Work: workOf(ctx, repo, state.Story(story)), Reason: reason}, nil
+	})
+}
+
+// workOf is a story's unlanded work, unless that stayed in another clone.
+func workOf(ctx context.Context, repo *gitops.Repository, story *sprints.Story) gitops.Hash {
+	if story == nil || story.Work() == "" {
+		return ""
+	}
+	work, _ := repo.Resolve(ctx, string(story.Work()))
+	return work
+}

@@ -1,0 +1,54 @@
+package steer
+
+import (
+	"context"
+	"errors"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/user"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// Send records a message from the user, also while the sprint is paused. A reply
+// to a stop is its answer. Created is false where the key had sent it before.
+func Send(ctx context.Context, repo *gitops.Repository, id sprints.ID, letter sprints.Letter) (state sprints.State, sent sprints.Message, created bool, err error) {
+	if err := user.RefuseOwnJobs(repo, "speak as the user"); err != nil {
+		return state, sent, false, err
+	}
+	if fault := letter.Fault(); fault != "" {
+		return state, sent, false, errors.New(fault)
+	}
+	var message sprints.MessageID
+	state, err = user.Decide(ctx, repo, id, letter.Body, func(state sprints.State, body string) (facts []sprints.Fact, err error) {
+		letter := letter
+		letter.Body = body
+		if facts, message, err = state.Sending(sprints.TheUser, letter); message == 0 {
+			message = sprints.MessageID(len(state.Messages) + 1)
+		}
+		created = len(facts) > 0
+		return facts, err
+	})
+	if err != nil {
+		return state, sent, false, err
+	}
+	sent, err = state.Message(message)
+	return state, sent, created, err
+}
+
+// Accept marks a message to the user as taken up. It answers nothing.
+func Accept(ctx context.Context, repo *gitops.Repository, id sprints.ID, message sprints.MessageID) (sprints.State, error) {
+	if err := user.RefuseOwnJobs(repo, "take up the user's messages"); err != nil {
+		return sprints.State{}, err
+	}
+	return recordAsUser(ctx, repo, id, sprints.Acknowledged{Message: message})
+}
+
+// Decline refuses what a message asks of the user. A lane that waits on it goes on, and is told the reason.
+func Decline(ctx context.Context, repo *gitops.Repository, id sprints.ID, message sprints.MessageID, reason string) (sprints.State, error) {
+	if err := user.RefuseOwnJobs(repo, "take up the user's messages"); err != nil {
+		return sprints.State{}, err
+	}
+	return user.Decide(ctx, repo, id, reason, func(state sprints.State, reason string) ([]sprints.Fact, error) {
+		return state.Declining(message, reason)
+	})
+}

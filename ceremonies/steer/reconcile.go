@@ -1,0 +1,110 @@
+package steer
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/scrum-cli/scrum/ceremonies/inspect"
+	"github.com/scrum-cli/scrum/ceremonies/internal/pulls"
+	"github.com/scrum-cli/scrum/ceremonies/internal/user"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/gitops/github"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+// ReconcileOptions name a pull request of an aborted sprint, and the lane that is to have it.
+type ReconcileOptions struct {
+	// Repository, as OWNER/NAME, has to be the remote's if it is given.
+	Repository string
+	// Pull is a number or a URL.
+	Pull   string
+	Story  sprints.StoryID
+	Reason string
+}
+
+// Reconciled is what came of ReconcilePull.
+type Reconciled struct {
+	To      sprints.ID      `json:"to"`
+	ToStory sprints.StoryID `json:"to_story"`
+	sprints.Takeover
+	Authority sprints.Actor `json:"authority"`
+	// Changed is unset if the lane had the pull request already.
+	Changed bool `json:"changed"`
+}
+
+// ReconcilePull moves an aborted sprint's pull request to a lane of the paused
+// sprint id. It writes nothing to GitHub: the lane does, with its first push.
+func ReconcilePull(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts ReconcileOptions) (Reconciled, error) {
+	done := Reconciled{To: id, ToStory: opts.Story, Authority: sprints.User}
+	if err := user.RefuseOwnJobs(repo, "move a pull request"); err != nil {
+		return done, err
+	}
+	target, err := inspect.Status(ctx, repo, id)
+	if err != nil {
+		return done, err
+	}
+	if target.Driven {
+		return done, sprints.Refusal(id + " is running: `scrum pause` it first")
+	}
+	hub, pr, err := pullToReconcile(ctx, repo, target.Config.PR, opts)
+	if err != nil {
+		return done, err
+	}
+	if done.Takeover = target.Pull(opts.Story).Takeover; done.Number == pr.Number {
+		return done, nil
+	}
+	source, story, err := abortedOwner(ctx, repo, hub.Remote, pr.Number)
+	if err != nil {
+		return done, err
+	}
+	if pr.State == github.StateClosed {
+		return done, sprints.Refusal(pr.URL + " was closed without a merge: reopen it, or let the lane open its own")
+	}
+	if done.Takeover, err = hub.TakeOver(ctx, target.State, pr); err != nil {
+		return done, err
+	}
+	done.From, done.FromStory = source, story
+	_, err = user.DecideStopped(ctx, repo, id, opts.Reason, func(state sprints.State, reason string) ([]sprints.Fact, error) {
+		return state.Undriven(sprints.PullTakenOver{Story: opts.Story, Takeover: done.Takeover, Reason: reason}), nil
+	})
+	done.Changed = err == nil
+	return done, err
+}
+
+func pullToReconcile(ctx context.Context, repo *gitops.Repository, config sprints.PullConfig, opts ReconcileOptions) (*pulls.Hub, github.PullRequest, error) {
+	hub, err := pulls.Connect(ctx, repo, config, func(string, ...any) {})
+	if err != nil {
+		return nil, github.PullRequest{}, err
+	}
+	if here := hub.Repo.Owner + "/" + hub.Repo.Name; opts.Repository != "" && !strings.EqualFold(opts.Repository, here) {
+		return nil, github.PullRequest{}, sprints.Refusal(fmt.Sprintf("this is a clone of %s, and not of %s: run scrum in a clone of that", here, strconv.Quote(templates.Line(opts.Repository))))
+	}
+	pr, err := pulls.NamedPull(ctx, hub, opts.Pull)
+	return hub, pr, err
+}
+
+// abortedOwner returns the newest sprint that had a pull request, if all that had it are aborted.
+func abortedOwner(ctx context.Context, repo *gitops.Repository, remote *gitops.Remote, number int) (id sprints.ID, story sprints.StoryID, err error) {
+	known, err := pulls.AllJournals(ctx, repo, remote)
+	if err != nil {
+		return "", "", err
+	}
+	for _, state := range known {
+		lane, owns := state.Owner(number)
+		if !owns || state.Purpose == sprints.ForReview {
+			continue
+		}
+		if status := state.Status(false); status != sprints.StatusAborted {
+			owner := strings.TrimSpace(fmt.Sprint(state.ID, " ", lane))
+			return "", "", sprints.Refusal(fmt.Sprintf("#%d belongs to %s, which is not aborted: only an aborted sprint gives up a pull request", number, owner))
+		}
+		id, story = state.ID, lane
+	}
+	if id == "" {
+		return "", "", sprints.Refusal(fmt.Sprintf("#%d belongs to no sprint: `scrum pr fix %[1]d` works on anyone's pull request", number))
+	}
+	return id, story, nil
+}

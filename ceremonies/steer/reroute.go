@@ -1,0 +1,30 @@
+package steer
+
+import (
+	"context"
+	"os"
+
+	"github.com/scrum-cli/scrum/agents"
+	"github.com/scrum-cli/scrum/ceremonies/internal/intake"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// Reroute gives a seat another agent, model or effort from its next call on,
+// once it is sure that this route can work.
+func Reroute(ctx context.Context, repo *gitops.Repository, id sprints.ID, seat sprints.Seat, casting sprints.Casting, reason string) (sprints.State, error) {
+	return restructure(ctx, repo, id, reason, func(state sprints.State, reason string) (sprints.Fact, error) {
+		rerouted := sprints.Rerouted{Seat: seat, Casting: casting, Reason: reason}
+		after, err := state.After(state.Undriven(rerouted)...)
+		if err != nil {
+			return nil, err
+		}
+		c, chosen := after.Config, after.Reroutes[seat]
+		if err := intake.CheckReroutes(c, map[sprints.Seat]sprints.Casting{seat: chosen}, repo.Root); err != nil {
+			return nil, err
+		}
+		c.Roles = map[sprints.Role]sprints.Casting{seat.Role: chosen}
+		route := c.RouteOf(seat.Role)
+		return rerouted, agents.CheckVendor(ctx, route.Name, route.Agent, os.Environ())
+	})
+}

@@ -1,0 +1,32 @@
+package steer
+
+import (
+	"context"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/user"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// TrustScore computes the score from the repository's finished sprints.
+func TrustScore(ctx context.Context, repo *gitops.Repository) (sprints.TrustScore, error) {
+	ids, err := journal.List(ctx, repo)
+	return sprints.ScoreTrust(journal.States(ctx, repo, ids)), err
+}
+
+// SetTrust changes a sprint's trust level from its next boundary on, also while it runs.
+// Force allows a fall of several levels that the trust score does not.
+func SetTrust(ctx context.Context, repo *gitops.Repository, id sprints.ID, to sprints.Trust, reason string, force bool) (sprints.State, error) {
+	score, err := TrustScore(ctx, repo)
+	if err != nil {
+		return sprints.State{}, err
+	}
+	fromJob := user.RefuseOwnJobs(repo, "raise trust")
+	return user.Decide(ctx, repo, id, reason, func(state sprints.State, reason string) ([]sprints.Fact, error) {
+		if to.Above(state.Trust) > 0 && fromJob != nil {
+			return nil, fromJob
+		}
+		return []sprints.Fact{sprints.TrustChanged{From: state.Trust, To: to, Reason: reason, Score: score.Score, Forced: force}}, nil
+	})
+}
