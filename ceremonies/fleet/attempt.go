@@ -159,7 +159,7 @@ func (w *worker) call(ctx context.Context, a *attempt, pulse *pulse) (gitops.Has
 	if err := w.checkAgent(ctx, c.Agent); err != nil {
 		return "", err
 	}
-	if err := w.placeTrunk(ctx, a.pool, c.Trunk, c.Tip); err != nil {
+	if err := w.placeSprintBranch(ctx, a.pool, c.Trunk, c.Tip); err != nil {
 		return "", err
 	}
 	if c.Branch != "" {

@@ -44,7 +44,7 @@ func (f poolFile) id() sprints.ID {
 }
 
 func (w *worker) path(names ...string) string {
-	return filepath.Join(append([]string{journal.Folder(w.Repo, workerPlace)}, names...)...)
+	return filepath.Join(append([]string{journal.Folder(w.Repo, workerID)}, names...)...)
 }
 
 func (w *worker) poolPath(id sprints.ID) string { return w.path("pools", string(id)+".json") }
@@ -72,7 +72,7 @@ func (w *worker) openPool(id sprints.ID, file poolFile) (*pool, error) {
 	}
 	runner, err := local.New(local.Options{
 		Repo: w.Repo, Sprint: id, Config: config, Driver: file.Driver,
-		Logs: w.path("logs", string(id)), Saved: journal.Ref(workerPlace, string(id), "saved"),
+		Logs: w.path("logs", string(id)), Saved: journal.Ref(workerID, string(id), "saved"),
 	})
 	if err != nil {
 		return nil, err
@@ -155,10 +155,10 @@ func (w *worker) removePool(ctx context.Context, p *pool) error {
 	if err := p.Remove(ctx); err != nil {
 		return err
 	}
-	if err := w.dropTrunks(ctx, p); err != nil {
+	if err := w.dropSprintBranches(ctx, p.Place); err != nil {
 		return err
 	}
-	if err := w.post.forget(ctx, placeRefs(p.Place), string(journal.Ref(workerPlace, string(p.Sprint), ""))); err != nil {
+	if err := w.post.forget(ctx, placeRefs(p.Place), string(journal.Ref(workerID, string(p.Sprint), ""))); err != nil {
 		return err
 	}
 	delete(w.pools, p.Sprint)

@@ -103,7 +103,8 @@ func (r *Runner) newOrder(call *job.Call, check *job.Check) order {
 func poolSettings(c sprints.Config) sprints.Config {
 	return sprints.Config{
 		Workspace: sprints.Workspace{Copy: c.Workspace.Copy, Setup: c.Workspace.Setup, Keep: c.Workspace.Keep},
-		Timeouts:  c.Timeouts, Proof: sprints.ProofConfig{JUnit: c.Proof.JUnit}, Secrets: c.Secrets, Sandbox: c.Sandbox,
+		Timeouts:  sprints.Timeouts{Agent: c.Timeouts.Agent, Idle: c.Timeouts.Idle, Check: c.Timeouts.Check},
+		Proof:     sprints.ProofConfig{JUnit: c.Proof.JUnit}, Secrets: c.Secrets, Sandbox: c.Sandbox,
 	}
 }
 

@@ -23,8 +23,8 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 )
 
-// workerPlace is a name that no sprint can have, for a worker's lock, folder and refs.
-const workerPlace sprints.ID = "_worker"
+// workerID is a name that no sprint can have, for a worker's lock, folder and refs.
+const workerID sprints.ID = "_worker"
 
 // WorkerOptions say what a worker serves.
 type WorkerOptions struct {
@@ -67,7 +67,7 @@ func Work(ctx context.Context, opts WorkerOptions) error {
 	if err != nil {
 		return err
 	}
-	release, err := journal.Lock(ctx, w.Repo, workerPlace)
+	release, err := journal.Lock(ctx, w.Repo, workerID)
 	if errors.Is(err, journal.ErrDriven) {
 		return errors.New("another worker runs in this clone: raise its --jobs, or give this one a clone of its own")
 	} else if err != nil {
