@@ -137,10 +137,10 @@ func (r *Runner) awaitCall(ctx context.Context, rec *record, start bool) (sprint
 	case end.lost():
 		result = rec.unfinished(fmt.Sprintf("the worker %s went silent for %s (fleet.silence), and no attempt is left", seen.Worker, r.fleet.Silence))
 		result.Outcome = sprints.Failed
-	case start && !errors.Is(end.failure, errUnknown):
-		return sprints.CallResult{}, end.failure
+	case start && !errors.Is(got.failure, errUnknown):
+		return sprints.CallResult{}, got.failure
 	default:
-		result = rec.unfinished(end.failure.Error())
+		result = rec.unfinished(got.failure.Error())
 	}
 	result.Lost = lostAttempts(seen, end, got)
 	result.Notes = append(rec.Notes, result.Notes...)

@@ -65,7 +65,7 @@ func (r *Runner) awaitCheck(ctx context.Context, rec *record) (job.CheckResult, 
 	case end.lost():
 		return job.CheckResult{}, fmt.Errorf("its worker went silent for %s (fleet.silence), and no attempt is left: see to the workers of the task queue %s", r.fleet.Silence, rec.Queue)
 	default:
-		return job.CheckResult{}, end.failure
+		return job.CheckResult{}, got.failure
 	}
 }
 

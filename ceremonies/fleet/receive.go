@@ -24,6 +24,8 @@ type delivery struct {
 	parcels map[string]parcel
 	// counts is the one attempt whose result is the job's, if any is.
 	counts string
+	// failure says why none is. Only receive sets it.
+	failure error
 }
 
 func (p post) delivery(ctx context.Context, commits map[string]gitops.Hash) (delivery, error) {
@@ -44,21 +46,22 @@ func (p post) delivery(ctx context.Context, commits map[string]gitops.Hash) (del
 }
 
 // receive fetches a job's parcels. The one that the server accepted counts, or
-// where it accepted none, the first that is whole.
+// without that, the first that is whole.
 func (r *Runner) receive(ctx context.Context, rec *record, end ending) (delivery, error) {
 	commits, err := r.post.fetch(ctx, rec.Job)
 	if err != nil {
 		return delivery{}, err
 	}
 	got, err := r.post.delivery(context.WithoutCancel(ctx), commits)
-	if err != nil || end.receipt == nil {
-		return got, err
+	switch accepted := end.receipt; {
+	case accepted == nil:
+		got.failure = end.failure
+	case accepted.Parcel != "" && commits[accepted.Attempt] == accepted.Parcel:
+		got.counts = accepted.Attempt
+	default:
+		got.failure = fmt.Errorf("the remote %s lacks the result that the worker reported: see that nothing else moves or deletes the refs under %s", r.fleet.Remote, refRoot)
 	}
-	if got.counts = end.receipt.Attempt; commits[got.counts] != end.receipt.Parcel {
-		return got, fmt.Errorf("%s on %s is not the commit %s that the worker pushed: push that there again from the worker's clone",
-			rec.Job.ref(got.counts), r.fleet.Remote, end.receipt.Parcel.Short())
-	}
-	return got, nil
+	return got, err
 }
 
 func (r *Runner) savedRef(rec *record, name string) gitops.Ref {

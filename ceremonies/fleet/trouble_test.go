@@ -209,3 +209,19 @@ func TestStalledRemoteIsToldOf(t *testing.T) {
 	p.Signal("on")
 	Same(t, "outcome", wait().Outcome, sprints.Replied)
 }
+
+func TestResultThatTheRemoteHasLostIsNoDeadEnd(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, sprints.Config{})
+	p.hire("w1")
+	gittest.Write(t, p.origin, gittest.Files{"hooks/post-receive": `#!/bin/sh
+		read -r _ _ ref; case $ref in */1) git update-ref -d "$ref" ;; esac`})
+	c := p.Implementer(costs(1) + CommitOne)
+	_, err := p.Runner.Call(t.Context(), c)
+	Contains(t, "the error", fmt.Sprint(err), "the remote origin lacks the result that the worker reported")
+
+	p.restart()
+	result, err := p.Runner.Collect(t.Context(), c.ID)
+	Must(t, err)
+	Same(t, "what the next driver records", fmt.Sprint(result.Outcome, " ", spent(result)), "interrupted 1")
+}
