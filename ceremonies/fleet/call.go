@@ -42,7 +42,8 @@ func (r *Runner) Collect(ctx context.Context, id sprints.CallID) (sprints.CallRe
 	case rec.Result != nil:
 		return *rec.Result, nil
 	default:
-		return r.awaitCall(ctx, rec, false)
+		result, err := r.awaitCall(ctx, rec, false)
+		return result, r.orGiveUp(err)
 	}
 }
 
@@ -54,13 +55,13 @@ func (r *Runner) Running(ctx context.Context, id sprints.CallID) (bool, error) {
 	}
 	server, err := r.server(ctx)
 	if err != nil {
-		return false, err
+		return false, r.orGiveUp(err)
 	}
 	for _, l := range rec.legs() {
 		switch state, err := describe(ctx, l.handle(server)); {
 		case unknownActivity(err):
 		case err != nil:
-			return false, explainServer(r.fleet, err)
+			return false, r.orGiveUp(explainServer(r.fleet, err))
 		case state.Status == enums.ACTIVITY_EXECUTION_STATUS_RUNNING:
 			return true, nil
 		}

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
+	"slices"
 	"time"
 
 	"github.com/scrum-cli/scrum/gitops"
@@ -120,4 +122,17 @@ func (p post) forget(ctx context.Context, prefixes ...string) error {
 		deletions = append(deletions, gitops.RefUpdate{Ref: ref, Force: true})
 	}
 	return p.repo.UpdateRefs(ctx, deletions...)
+}
+
+// erase deletes the remote's refs under a prefix.
+func (p post) erase(ctx context.Context, prefix string) error {
+	remote, err := p.repo.Remote(ctx, p.fleet.Remote)
+	if err != nil {
+		return err
+	}
+	refs, err := remote.Refs(ctx, prefix)
+	if err != nil {
+		return err
+	}
+	return remote.Delete(ctx, slices.Sorted(maps.Keys(refs))...)
 }

@@ -6,10 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync"
 	"time"
 
@@ -112,22 +110,20 @@ func (r *Runner) Remove(ctx context.Context) error {
 	if r.place == "" {
 		return nil
 	}
-	remote, err := r.site.Repo.Remote(ctx, r.fleet.Remote)
-	if err != nil {
-		return err
-	}
-	refs, err := remote.Refs(ctx, placeRefs(r.place))
-	if err == nil {
-		err = remote.Delete(ctx, slices.Sorted(maps.Keys(refs))...)
-	}
-	if err == nil {
-		err = r.post.forget(ctx, placeRefs(r.place))
-	}
-	if err != nil {
-		return fmt.Errorf("remove the refs under %s: %w", placeRefs(r.place), err)
+	refs := placeRefs(r.place)
+	if err := errors.Join(r.post.forget(ctx, refs), r.post.erase(ctx, refs)); err != nil {
+		return r.orGiveUp(fmt.Errorf("remove the refs under %s: %w", refs, err))
 	}
 	r.place = ""
 	return os.RemoveAll(r.site.Folder)
+}
+
+// orGiveUp adds the way on for a sprint that is over, whose settings can no longer be changed.
+func (r *Runner) orGiveUp(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%w. If the fleet is gone for good, give up its jobs by deleting %s", err, r.site.Folder)
 }
 
 // Close implements job.Fleet.

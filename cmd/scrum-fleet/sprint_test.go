@@ -185,3 +185,25 @@ func TestJobOnTheDriversMachineIsNotTheUser(t *testing.T) {
 	s.scrum(0, "run", "--plan-only", "--backlog", s.stories(1))
 	contains(t, s.read("attempt"), "only the user may raise trust")
 }
+
+func TestAbortedSprintDoesWithoutAFleetThatIsGone(t *testing.T) {
+	t.Parallel()
+	s := newStage(t, "")
+	s.write(gittest.Files{"agent/implementer": gated})
+	worker := s.hire("w1")
+	driver := s.start("repo", "scrum", "run", "--backlog", s.stories(1))
+	s.awaitCalls("start implementer")
+	s.awaitGate(1)
+	driver.kill()
+	worker.kill()
+	s.server.Kill()
+
+	_, folder, _ := strings.Cut(s.scrum(2, "abort"), "If the fleet is gone for good, give up its jobs by deleting ")
+	if folder = strings.TrimSpace(folder); !strings.HasSuffix(folder, "/repo/.git/scrum/sprint-1/fleet") {
+		t.Fatalf("the abort names the folder %q", folder)
+	}
+	must(t, os.RemoveAll(folder))
+	s.scrum(0, "salvage")
+	s.scrum(0, "cleanup")
+	contains(t, s.scrum(0, "status", "--json"), `"state": "aborted"`)
+}
