@@ -49,6 +49,10 @@ func (s *sighting) take(b beat) error {
 // relay adds an attempt's entries to the transcript, which only ever grows,
 // since it is read meanwhile. After a gap it has to wait for the parcel.
 func (s *sighting) relay(attempt string, from int, entries []transcript.Entry) error {
+	// An attempt that only hands in an earlier one's result has nothing to tell.
+	if len(entries) == 0 {
+		return nil
+	}
 	if attempt != s.Attempt {
 		s.Attempt, s.Told = attempt, 0
 	}
