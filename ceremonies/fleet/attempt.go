@@ -63,7 +63,10 @@ func (w *worker) attempt(ctx context.Context, t ticket) (receipt, error) {
 	w.note("%s started, attempt %s", t.Job, a.Name)
 	got, err := w.do(wanted, a, pulse)
 	got.Spent = pulse.end(ctx, err != nil)
-	if err != nil {
+	if errors.Is(err, context.Canceled) {
+		w.note("%s was stopped", t.Job)
+		return receipt{}, temporal.NewApplicationError(fmt.Sprintf("the worker %s was told to stop the job", w.Name), "")
+	} else if err != nil {
 		text := a.secrets.Redact(fmt.Sprintf("on the worker %s: %v", w.Name, err))
 		w.note("%s failed %s", t.Job, text)
 		return receipt{}, temporal.NewApplicationError(strings.ToValidUTF8(text[:min(len(text), maxFailure)], ""), "")

@@ -160,7 +160,7 @@ func TestNextDriverTakesUpACheckOrCancelsIt(t *testing.T) {
 			p.abandon(func(runner job.Runner) error { _, err := runner.Check(t.Context(), check); return err })
 			if !wanted {
 				p.driver.Close()
-				await(t, "the cancellation", func() bool { return w.said("context canceled") })
+				await(t, "the cancellation", func() bool { return w.said("was stopped") })
 				return
 			}
 			p.Signal("on")

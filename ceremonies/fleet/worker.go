@@ -40,7 +40,7 @@ type WorkerOptions struct {
 	Jobs int
 	// Interrupt stops the running jobs when it is closed. Their work goes back to their drivers.
 	Interrupt <-chan struct{}
-	// Note is told what the worker does.
+	// Note, unless nil, is told what the worker does, from many goroutines.
 	Note func(string)
 }
 
@@ -113,6 +113,9 @@ func newWorker(opts WorkerOptions) (_ *worker, err error) {
 		if name == "" || unplain.MatchString(name) {
 			return nil, fmt.Errorf(`%.60q cannot name a worker or a queue: use one word of ASCII letters, digits, "-" and "_"`, name)
 		}
+	}
+	if opts.Note == nil {
+		opts.Note = func(string) {}
 	}
 	if opts.Jobs < 1 {
 		return nil, fmt.Errorf("a worker cannot run %d jobs at once: give --jobs a number of at least 1", opts.Jobs)
