@@ -30,7 +30,7 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	if fleettest.Available() {
+	if fleettest.Program() != "" {
 		dir, err := os.MkdirTemp("", "scrum-temporal-")
 		if err != nil {
 			panic(err)

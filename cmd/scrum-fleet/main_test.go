@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -62,22 +63,32 @@ type stage struct {
 	testing.TB
 	dir, bin string
 	server   *fleettest.Server
+	// env is what each program gets besides the test's own environment.
+	env []string
 }
 
-// newStage commits a shell project whose configuration has the lines, and those keys under fleet.
+// newStage starts a server for a project whose configuration has the lines, and those keys under fleet.
 func newStage(tb testing.TB, fleetKeys string, lines ...string) *stage {
 	tb.Helper()
 	fleettest.Require(tb)
+	server, err := fleettest.Start(tb.TempDir())
+	must(tb, err)
+	tb.Cleanup(server.Kill)
+	s := newProject(tb, append(lines, fmt.Sprintf("fleet: {address: %q, %s}", server.Address, fleetKeys))...)
+	s.server = server
+	return s
+}
+
+// newProject commits a shell project whose configuration has the lines. It has no server.
+func newProject(tb testing.TB, lines ...string) *stage {
+	tb.Helper()
 	s := &stage{TB: tb, dir: tb.TempDir()}
 	agent, err := filepath.Abs("../scrum/testdata/agent.sh")
 	must(tb, err)
 	s.bin, err = programs()
 	must(tb, err)
-	s.server, err = fleettest.Start(tb.TempDir())
-	must(tb, err)
-	tb.Cleanup(s.server.Kill)
 
-	config := fmt.Sprintf("agent: scripted\nagents: {scripted: {command: [sh, %q, %q]}}\nfleet: {address: %q, %s}\n", agent, s.dir, s.server.Address, fleetKeys)
+	config := fmt.Sprintf("agent: scripted\nagents: {scripted: {command: [sh, %q, %q]}}\n", agent, s.dir)
 	s.write(gittest.Files{
 		"repo/.scrum/config.yaml":  config + "checks: {test: sh test.sh}\ntests: [tests/**]\nproof: {mutants: 0}\n" + strings.Join(lines, "\n"),
 		"repo/src/hello.sh":        "echo hello\n",
@@ -127,12 +138,17 @@ type running struct {
 // start runs one of the two programs in a clone, which stands for a machine with a state folder of its own.
 func (s *stage) start(clone, program string, args ...string) *running {
 	s.Helper()
+	return s.launch(clone, filepath.Join(s.bin, program), args...)
+}
+
+func (s *stage) launch(clone, program string, args ...string) *running {
+	s.Helper()
 	log, err := os.CreateTemp(s.dir, clone+"-*.log")
 	must(s, err)
 	defer log.Close()
-	p := &running{Cmd: exec.Command(filepath.Join(s.bin, program), args...), stage: s, log: filepath.Base(log.Name()), exited: make(chan struct{})}
+	p := &running{Cmd: exec.Command(program, args...), stage: s, log: filepath.Base(log.Name()), exited: make(chan struct{})}
 	p.Dir, p.Stdout, p.Stderr = s.path(clone), log, log
-	p.Env = append(os.Environ(), "XDG_STATE_HOME="+s.path(clone+"-state"), "MACHINE="+clone)
+	p.Env = append(slices.Concat(os.Environ(), s.env), "XDG_STATE_HOME="+s.path(clone+"-state"), "MACHINE="+clone)
 	must(s, p.Start())
 	go func() {
 		_ = p.Wait() // ends looks at the exit code.

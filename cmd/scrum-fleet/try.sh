@@ -2,16 +2,26 @@
 # try.sh TEMPORAL BIN PORT [REPO] runs a server and two workers until Ctrl-C.
 # `make fleet` calls it. Without REPO, they serve the project of `scrum demo`.
 set -euo pipefail
-temporal=$1 bin=$2 address=127.0.0.1:$3 repo=${4:+$(cd "$4" && pwd)}
+temporal=$1 bin=$2 address=127.0.0.1:$3
+# make leaves REPO unquoted, for the sake of ~, so a path with spaces comes in pieces.
+repo=${4:+$(git -C "${*:4}" rev-parse --show-toplevel)}
 
 dir=$(mktemp -d "${TMPDIR:-/tmp}/scrum-fleet.XXXXXX")
 server='' workers=()
-finish() {
-	trap '' INT TERM
-	# A worker drains on TERM, and needs the server for that.
-	for pid in ${workers[@]+"${workers[@]}"} $server; do
-		kill "$pid" 2>/dev/null && wait "$pid" || true
+# stop sends TERM, passes on each further Ctrl-C, and returns when all have ended.
+stop() {
+	# shellcheck disable=SC2064 # These are the processes of this call.
+	trap "kill $* 2>/dev/null || true" INT TERM
+	kill "$@" 2>/dev/null || true
+	for pid; do
+		while kill -0 "$pid" 2>/dev/null; do wait "$pid" || true; done
 	done
+}
+finish() {
+	# A worker drains on TERM, and needs the server for that.
+	stop ${workers[@]+"${workers[@]}"}
+	stop $server
+	trap '' INT TERM
 	rm -rf "$dir"
 }
 trap finish EXIT
@@ -39,9 +49,9 @@ if [ -z "$repo" ]; then
 	steps="cd $dir/project
   $bin/scrum $goal"
 else
-	steps="cd $repo
+	steps="cd $(printf %q "$repo")
   git remote add fleet $dir/remote.git
-  mkdir -p .scrum && echo '$settings' >> .scrum/config.yaml
+  mkdir -p .scrum && printf '\\n%s\\n' '$settings' >> .scrum/config.yaml
   $bin/scrum \"<goal>\"
 
 Take the remote and that line out again afterwards."

@@ -13,16 +13,13 @@ import (
 	"time"
 )
 
-// programVariable holds the path of the temporal program. `make test-fleet` sets it.
-const programVariable = "SCRUM_TEST_TEMPORAL"
-
-// Available reports whether a server can be started.
-func Available() bool { return os.Getenv(programVariable) != "" }
+// Program returns the path of the temporal program, which `make test-fleet` sets. Without one, no server can be started.
+func Program() string { return os.Getenv("SCRUM_TEST_TEMPORAL") }
 
 // Require skips a test where no server can be started.
 func Require(tb testing.TB) {
 	tb.Helper()
-	if !Available() {
+	if Program() == "" {
 		tb.Skip("needs Temporal's server: run make test-fleet")
 	}
 }
@@ -63,7 +60,7 @@ func (s *Server) Restart() error {
 	}
 	defer log.Close()
 	host, port, _ := net.SplitHostPort(s.Address)
-	cmd := exec.Command(os.Getenv(programVariable), "server", "start-dev", "--headless", "--ip", host, "--port", port, "--db-filename", filepath.Join(s.dir, "state.db"))
+	cmd := exec.Command(Program(), "server", "start-dev", "--headless", "--ip", host, "--port", port, "--db-filename", filepath.Join(s.dir, "state.db"))
 	cmd.Env, cmd.Stdout, cmd.Stderr = []string{"HOME=" + s.dir, "TEMPORAL_VERSION_CHECK_DISABLED=1"}, log, log
 	if err := cmd.Start(); err != nil {
 		return err
