@@ -14,20 +14,16 @@ import (
 // helloInterval is how long a job may be queued before a worker is looked for, and how long the answer holds.
 const helloInterval = 3 * time.Second
 
-// desertedError means that no worker serves a queue.
-type desertedError struct{ queue, address string }
+// noWorkerError means that no worker serves a queue.
+type noWorkerError struct{ queue, address string }
 
-func (e desertedError) Error() string {
+func (e noWorkerError) Error() string {
 	return fmt.Sprintf("no worker serves the task queue %s at %s: start one with `scrum-fleet worker --queue %[1]s`, in a clone of this repository", e.queue, e.address)
-}
-
-func versionError(worker, theirs, drivers string) error {
-	return fmt.Errorf("the worker %s is scrum-fleet %s, and the driver is %s: install the same version on both", worker, theirs, drivers)
 }
 
 // greet asks any worker of a queue for its version. The server's list of
 // pollers would not do: it keeps dead workers for minutes, and drops busy ones.
-func (r *Runner) greet(ctx context.Context, server client.Client, queue string, patience time.Duration) error {
+func (d *driver) greet(ctx context.Context, server client.Client, queue string, patience time.Duration) error {
 	ctx, cancel := context.WithTimeout(ctx, patience+rpcTimeout)
 	defer cancel()
 	var answer hello
@@ -41,30 +37,30 @@ func (r *Runner) greet(ctx context.Context, server client.Client, queue string, 
 	}
 	switch _, unanswered := errors.AsType[*temporal.TimeoutError](err); {
 	case unanswered:
-		return desertedError{queue, r.fleet.Address}
+		return noWorkerError{queue, d.fleet.Address}
 	case err != nil:
-		return explainServer(r.fleet, err)
-	case answer.Version != r.version:
-		return versionError(answer.Worker, answer.Version, r.version)
+		return explainServer(d.fleet, err)
+	case answer.Version != d.version:
+		return versionError(answer.Worker, answer.Version, d.version)
 	}
 	return nil
 }
 
-// answer is the last word on one queue, which all the jobs that wait there share.
-type answer struct {
+// lastHello is the latest word on one queue, which all the jobs that wait there share.
+type lastHello struct {
 	sync.Mutex
-	at       time.Time
-	deserted bool
+	at         time.Time
+	unanswered bool
 }
 
-func (r *Runner) deserted(ctx context.Context, server client.Client, queue string) bool {
-	entry, _ := r.answers.LoadOrStore(queue, &answer{})
-	last := entry.(*answer)
+func (d *driver) lacksWorkers(ctx context.Context, server client.Client, queue string) bool {
+	entry, _ := d.hellos.LoadOrStore(queue, &lastHello{})
+	last := entry.(*lastHello)
 	last.Lock()
 	defer last.Unlock()
 	if time.Since(last.at) > helloInterval {
-		_, last.deserted = errors.AsType[desertedError](r.greet(ctx, server, queue, helloInterval))
+		_, last.unanswered = errors.AsType[noWorkerError](d.greet(ctx, server, queue, helloInterval))
 		last.at = time.Now()
 	}
-	return last.deserted
+	return last.unanswered
 }

@@ -12,8 +12,8 @@ func TestResultThatALaterAttemptHandsInIsToldOnce(t *testing.T) {
 	t.Parallel()
 	folder := t.TempDir()
 	whole := []transcript.Entry{{Kind: transcript.Said, Text: "reading"}, {Kind: transcript.Said, Text: "done"}}
-	seen := readSighting(folder)
-	for _, b := range []beat{{Attempt: "1", Entries: whole[:1]}, {Attempt: "2"}, {Attempt: "1", Entries: whole}} {
+	seen := readProgress(folder)
+	for _, b := range []heartbeat{{Attempt: "1", Entries: whole[:1]}, {Attempt: "2"}, {Attempt: "1", Entries: whole}} {
 		jobtest.Must(t, seen.take(b))
 	}
 	told, err := agents.Transcript(folder).Read()

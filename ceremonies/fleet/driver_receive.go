@@ -5,10 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/scrum-cli/scrum/agents"
@@ -18,80 +16,53 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 )
 
-// delivery is all that a job's attempts have pushed, by attempt.
-type delivery struct {
-	commits map[string]gitops.Hash
-	parcels map[string]parcel
-	// counts is the one attempt whose result is the job's, if any is.
-	counts string
-	// failure says why none is. Only receive sets it.
-	failure error
-}
-
-func (p post) delivery(ctx context.Context, commits map[string]gitops.Hash) (delivery, error) {
-	d := delivery{commits: commits, parcels: map[string]parcel{}}
-	for _, attempt := range slices.Sorted(maps.Keys(commits)) {
-		if attempt == orderName {
-			continue
-		}
-		var content parcel
-		if err := p.open(ctx, commits[attempt], &content); err != nil {
-			return d, err
-		}
-		if d.parcels[attempt] = content; d.counts == "" && content.whole() {
-			d.counts = attempt
-		}
-	}
-	return d, nil
-}
-
 // receive fetches a job's parcels. The one that the server accepted counts, or
-// without that, the first that is whole.
-func (r *Runner) receive(ctx context.Context, rec *record, end ending) (delivery, error) {
-	commits, err := r.post.fetch(ctx, rec.Job)
+// without that, the first that is complete.
+func (d *driver) receive(ctx context.Context, rec *record, end ending) (delivery, error) {
+	commits, err := d.transport.fetch(ctx, rec.Job)
 	if err != nil {
 		return delivery{}, err
 	}
-	got, err := r.post.delivery(context.WithoutCancel(ctx), commits)
+	got, err := d.transport.readDelivery(context.WithoutCancel(ctx), commits)
 	switch accepted := end.receipt; {
 	case accepted == nil:
 		got.failure = end.failure
 	case accepted.Parcel != "" && commits[accepted.Attempt] == accepted.Parcel:
 		got.counts = accepted.Attempt
 	default:
-		got.failure = fmt.Errorf("the remote %s lacks the result that the worker reported: see that nothing else moves or deletes the refs under %s", r.fleet.Remote, refRoot)
+		got.failure = fmt.Errorf("the remote %s lacks the result that the worker reported: see that nothing else moves or deletes the refs under %s", d.fleet.Remote, refRoot)
 	}
 	return got, err
 }
 
-func (r *Runner) savedRef(rec *record, name string) gitops.Ref {
-	return gitops.Ref(fmt.Sprintf("%s/%s/%s", r.site.Saved, rec.Call, name))
+func (d *driver) savedRef(rec *record, name string) gitops.Ref {
+	return gitops.Ref(fmt.Sprintf("%s/%s/%s", d.site.Saved, rec.Call, name))
 }
 
 // pinWork saves what every attempt kept. That of the others is there for `scrum salvage`.
-func (r *Runner) pinWork(ctx context.Context, rec *record, got delivery) error {
+func (d *driver) pinWork(ctx context.Context, rec *record, got delivery) error {
 	var pins []gitops.RefUpdate
 	for attempt, p := range got.parcels {
 		for name, commit := range p.Kept {
 			if attempt != got.counts {
 				name = "attempt-" + attempt + "-" + name
 			}
-			pins = append(pins, gitops.RefUpdate{Ref: r.savedRef(rec, name), New: commit, Force: true})
+			pins = append(pins, gitops.RefUpdate{Ref: d.savedRef(rec, name), New: commit, Force: true})
 		}
 	}
-	return r.site.Repo.UpdateRefs(ctx, pins...)
+	return d.site.Repo.UpdateRefs(ctx, pins...)
 }
 
-func (r *Runner) unpackCall(ctx context.Context, rec *record, got delivery, seen *sighting) (sprints.CallResult, error) {
-	p, folder := got.parcels[got.counts], r.logsOf(rec)
+func (d *driver) unpackCall(ctx context.Context, rec *record, got delivery, seen *progress) (sprints.CallResult, error) {
+	p, folder := got.parcels[got.counts], d.logsOf(rec)
 	if p.Call == nil {
 		return sprints.CallResult{}, fmt.Errorf("%s holds no call", rec.Job.ref(got.counts))
 	}
-	last := beat{Progress: job.Progress{Worker: p.Worker}, Attempt: got.counts, Entries: p.Transcript}
-	if err := errors.Join(agents.Relay(folder, nil), seen.take(last), r.unpackLogs(ctx, got, folder)); err != nil {
+	last := heartbeat{Progress: job.Progress{Worker: p.Worker}, Attempt: got.counts, Entries: p.Transcript}
+	if err := errors.Join(agents.Relay(folder, nil), seen.take(last), d.unpackLogs(ctx, got, folder)); err != nil {
 		return sprints.CallResult{}, err
 	}
-	result, here := *p.Call, strings.NewReplacer(p.Logs, folder, string(p.Saved), string(r.savedRef(rec, "")))
+	result, here := *p.Call, strings.NewReplacer(p.Logs, folder, string(p.Saved), string(d.savedRef(rec, "")))
 	result.Log, result.Report, result.Detail = process.StdoutPath(folder), here.Replace(result.Report), here.Replace(result.Detail)
 	for i, note := range result.Notes {
 		result.Notes[i] = here.Replace(note)
@@ -102,8 +73,8 @@ func (r *Runner) unpackCall(ctx context.Context, rec *record, got delivery, seen
 	return result, nil
 }
 
-func (r *Runner) unpackCheck(ctx context.Context, rec *record, got delivery) (job.CheckResult, error) {
-	p, folder := got.parcels[got.counts], r.logsOf(rec)
+func (d *driver) unpackCheck(ctx context.Context, rec *record, got delivery) (job.CheckResult, error) {
+	p, folder := got.parcels[got.counts], d.logsOf(rec)
 	if p.Check == nil {
 		return job.CheckResult{}, fmt.Errorf("%s holds no check", rec.Job.ref(got.counts))
 	}
@@ -112,12 +83,12 @@ func (r *Runner) unpackCheck(ctx context.Context, rec *record, got delivery) (jo
 			p.Check.Checks[i].Log = filepath.Join(folder, name)
 		}
 	}
-	return *p.Check, r.unpackLogs(ctx, got, folder)
+	return *p.Check, d.unpackLogs(ctx, got, folder)
 }
 
 // unpackLogs writes only the files of a process's output, and those only inside the folder.
-func (r *Runner) unpackLogs(ctx context.Context, got delivery, folder string) error {
-	files := r.site.Repo.Files(ctx, got.commits[got.counts])
+func (d *driver) unpackLogs(ctx context.Context, got delivery, folder string) error {
+	files := d.site.Repo.Files(ctx, got.commits[got.counts])
 	err := fs.WalkDir(files, logsFolder, func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || !isOutput(entry) || !filepath.IsLocal(name) {
 			return err

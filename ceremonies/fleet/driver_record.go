@@ -31,41 +31,41 @@ type record struct {
 	Digest string `json:"digest,omitempty"`
 }
 
-func (r *Runner) callFile(id sprints.CallID) string {
-	return filepath.Join(r.site.Folder, "calls", gitops.RefSafe(string(id))+".json")
+func (d *driver) callFile(id sprints.CallID) string {
+	return filepath.Join(d.site.Folder, "calls", gitops.RefSafe(string(id))+".json")
 }
 
-func (r *Runner) checksFolder() string { return filepath.Join(r.site.Folder, "checks") }
+func (d *driver) checksFolder() string { return filepath.Join(d.site.Folder, "checks") }
 
-func (r *Runner) fileOf(rec *record) string {
+func (d *driver) fileOf(rec *record) string {
 	if rec.Call != "" {
-		return r.callFile(rec.Call)
+		return d.callFile(rec.Call)
 	}
-	return filepath.Join(r.checksFolder(), rec.Job.name()+".json")
+	return filepath.Join(d.checksFolder(), rec.Job.name()+".json")
 }
 
-func (r *Runner) save(rec *record) error { return writeJSON(r.fileOf(rec), rec) }
+func (d *driver) save(rec *record) error { return writeJSON(d.fileOf(rec), rec) }
 
 // logsOf is the folder of a job's transcript and logs on this machine.
-func (r *Runner) logsOf(rec *record) string {
+func (d *driver) logsOf(rec *record) string {
 	if rec.Call != "" {
-		return filepath.Join(r.site.Logs, filepath.Base(string(rec.Call)))
+		return filepath.Join(d.site.Logs, filepath.Base(string(rec.Call)))
 	}
-	return filepath.Join(r.site.Logs, rec.Job.name())
+	return filepath.Join(d.site.Logs, rec.Job.name())
 }
 
 // readCall returns nil for a call that the fleet was never given.
-func (r *Runner) readCall(id sprints.CallID) (*record, error) {
+func (d *driver) readCall(id sprints.CallID) (*record, error) {
 	var rec record
-	err := readJSON(r.callFile(id), &rec)
+	err := readJSON(d.callFile(id), &rec)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
 	return &rec, err
 }
 
-func (r *Runner) readChecks() (checks []*record, err error) {
-	for _, file := range jsonFiles(r.checksFolder()) {
+func (d *driver) readChecks() (checks []*record, err error) {
+	for _, file := range jsonFiles(d.checksFolder()) {
 		var rec record
 		if err := readJSON(file, &rec); err != nil {
 			return nil, err
@@ -76,14 +76,14 @@ func (r *Runner) readChecks() (checks []*record, err error) {
 }
 
 // claimOrphan returns an earlier driver's run of the very same checks, or nil.
-func (r *Runner) claimOrphan(digest string) *record {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	at := slices.IndexFunc(r.orphans, func(rec *record) bool { return rec.Digest == digest })
+func (d *driver) claimOrphan(digest string) *record {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	at := slices.IndexFunc(d.orphans, func(rec *record) bool { return rec.Digest == digest })
 	if at < 0 {
 		return nil
 	}
-	rec := r.orphans[at]
-	r.orphans = slices.Delete(r.orphans, at, at+1)
+	rec := d.orphans[at]
+	d.orphans = slices.Delete(d.orphans, at, at+1)
 	return rec
 }

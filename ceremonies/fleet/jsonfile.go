@@ -11,8 +11,8 @@ import (
 // writeJSON replaces a file as a whole, and only with content that is on disk.
 func writeJSON(path string, value any) error { return replaceFile(path, value, (*os.File).Sync) }
 
-// jotJSON is writeJSON for what changes every second, and may be lost with the machine.
-func jotJSON(path string, value any) error {
+// writeJSONUnsynced is writeJSON for what changes every second, and may be lost with the machine.
+func writeJSONUnsynced(path string, value any) error {
 	return replaceFile(path, value, func(*os.File) error { return nil })
 }
 

@@ -5,26 +5,26 @@ import (
 	"sync"
 )
 
-// turns is a lock for each name.
-type turns struct{ held sync.Map }
+// namedLocks is a mutex for each name.
+type namedLocks struct{ held sync.Map }
 
-// try returns nil for end if the turn is taken, and then a channel that is closed when it ends.
-func (t *turns) try(name string) (end func(), taken <-chan struct{}) {
+// tryLock returns a nil unlock if the name is locked, and then a channel that is closed when it no longer is.
+func (l *namedLocks) tryLock(name string) (unlock func(), released <-chan struct{}) {
 	own := make(chan struct{})
-	if other, held := t.held.LoadOrStore(name, own); held {
+	if other, held := l.held.LoadOrStore(name, own); held {
 		return nil, other.(chan struct{})
 	}
-	return func() { t.held.Delete(name); close(own) }, nil
+	return func() { l.held.Delete(name); close(own) }, nil
 }
 
-func (t *turns) take(ctx context.Context, name string) (end func(), err error) {
+func (l *namedLocks) lock(ctx context.Context, name string) (unlock func(), err error) {
 	for {
-		end, taken := t.try(name)
-		if end != nil {
-			return end, nil
+		unlock, released := l.tryLock(name)
+		if unlock != nil {
+			return unlock, nil
 		}
 		select {
-		case <-taken:
+		case <-released:
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}

@@ -57,7 +57,7 @@ func TestContract(t *testing.T) {
 type project struct {
 	*Project
 	origin string
-	driver *fleet.Runner
+	driver job.Fleet
 }
 
 func newProject(t *testing.T, config sprints.Config) *project {

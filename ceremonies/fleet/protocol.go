@@ -1,16 +1,8 @@
-// Package fleet does jobs on other machines. Temporal hands each job to a
-// worker as a standalone activity, and git carries all that is large: the
-// driver pushes an order, and each attempt pushes a parcel to a ref of its own.
-//
-//	refs/scrum-fleet/<place>/<job>/order
-//	refs/scrum-fleet/<place>/<job>/<attempt>
-//
-// A place is one sprint in one clone. The names of places and jobs end in
-// random letters, so none is ever used twice.
 package fleet
 
 import (
 	"crypto/rand"
+	"fmt"
 	"path"
 	"regexp"
 	"strings"
@@ -38,12 +30,12 @@ func helloQueue(queue string) string { return queue + "/hello" }
 // homeQueue is polled by one worker alone.
 func homeQueue(queue, worker string) string { return queue + "@" + worker }
 
-// unplain is what cannot be in both a ref and an activity's id, which travels in a header.
-var unplain = regexp.MustCompile(`[^\w-]+`)
+// notInName is what cannot be in both a ref and an activity's id, which travels in a header.
+var notInName = regexp.MustCompile(`[^\w-]+`)
 
 // unique makes a name that no other clone or driver will.
 func unique(name string) string {
-	name = unplain.ReplaceAllString(name, "-")
+	name = notInName.ReplaceAllString(name, "-")
 	return name[:min(len(name), 80)] + "-" + strings.ToLower(rand.Text()[:10])
 }
 
@@ -65,8 +57,8 @@ type ticket struct {
 	Home    bool        `json:"home,omitempty"`
 }
 
-// beat is a heartbeat. Its Spent includes what the attempts before it last told.
-type beat struct {
+// heartbeat is what a running attempt tells. Its Spent includes what the attempts before it last told.
+type heartbeat struct {
 	job.Progress
 	Attempt string `json:"attempt"`
 	// Entries are the newest of the transcript, and From is the index of the first.
@@ -87,6 +79,10 @@ type hello struct {
 	Version string `json:"version"`
 }
 
+func versionError(worker, theirs, drivers string) error {
+	return fmt.Errorf("the worker %s is scrum-fleet %s, and the driver is %s: install the same version on both", worker, theirs, drivers)
+}
+
 // order is a job as git carries it. It has one of Call and Check.
 type order struct {
 	Call  *job.Call  `json:"call,omitempty"`
@@ -94,18 +90,6 @@ type order struct {
 	// Config has only the settings that a pool reads.
 	Config sprints.Config `json:"config"`
 	Driver local.Driver   `json:"driver"`
-}
-
-func (r *Runner) newOrder(call *job.Call, check *job.Check) order {
-	return order{Call: call, Check: check, Config: poolSettings(r.site.Config), Driver: local.DriverOf(r.site.Repo)}
-}
-
-func poolSettings(c sprints.Config) sprints.Config {
-	return sprints.Config{
-		Workspace: sprints.Workspace{Copy: c.Workspace.Copy, Setup: c.Workspace.Setup, Keep: c.Workspace.Keep},
-		Timeouts:  sprints.Timeouts{Agent: c.Timeouts.Agent, Idle: c.Timeouts.Idle, Check: c.Timeouts.Check},
-		Proof:     sprints.ProofConfig{JUnit: c.Proof.JUnit}, Secrets: c.Secrets, Sandbox: c.Sandbox,
-	}
 }
 
 // parcel is what an attempt came to. Its commit also holds the job's log files, under logsFolder.
@@ -123,8 +107,8 @@ type parcel struct {
 
 const logsFolder = "logs"
 
-// whole reports whether doing the job again could give no more.
-func (p parcel) whole() bool {
+// complete reports whether doing the job again could give no more.
+func (p parcel) complete() bool {
 	return p.Check != nil || p.Call != nil && p.Call.Outcome == sprints.Replied
 }
 

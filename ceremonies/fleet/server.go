@@ -92,6 +92,13 @@ func tlsConfig(f sprints.Fleet, root string) (*tls.Config, error) {
 	return config, nil
 }
 
+// request makes one request to its end, so that it is known whether the server took it.
+func request(ctx context.Context, do func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), rpcTimeout)
+	defer cancel()
+	return do(ctx)
+}
+
 func codeOf(err error) codes.Code {
 	if known, ok := errors.AsType[serviceerror.ServiceError](err); ok {
 		return known.Status().Code()
@@ -99,8 +106,8 @@ func codeOf(err error) codes.Code {
 	return serviceerror.ToStatus(err).Code()
 }
 
-// passing reports whether the same request may work later.
-func passing(err error) bool {
+// transient reports whether the same request may work later.
+func transient(err error) bool {
 	switch codeOf(err) {
 	case codes.Unavailable, codes.DeadlineExceeded, codes.Canceled, codes.ResourceExhausted, codes.Aborted, codes.Internal:
 		return true

@@ -24,16 +24,16 @@ const (
 	stumblePatience = 3 * time.Second
 )
 
-// post carries orders and parcels through the git remote.
-type post struct {
+// transport carries orders and parcels through the git remote.
+type transport struct {
 	repo  *gitops.Repository
 	fleet sprints.Fleet
 	note  func(string)
 }
 
 // check says why the remote would take no push.
-func (p post) check(ctx context.Context) error {
-	remote, err := p.repo.Remote(ctx, p.fleet.Remote)
+func (t transport) check(ctx context.Context) error {
+	remote, err := t.repo.Remote(ctx, t.fleet.Remote)
 	if err != nil {
 		return err
 	}
@@ -41,17 +41,17 @@ func (p post) check(ctx context.Context) error {
 	return remote.CheckPush(ctx)
 }
 
-// seal makes the commit that carries some content, files and commits.
-func (p post) seal(ctx context.Context, ref gitops.Ref, content any, files []gitops.Edit, commits ...gitops.Hash) (gitops.Hash, error) {
+// commit makes the commit that carries some content, files and commits.
+func (t transport) commit(ctx context.Context, ref gitops.Ref, content any, files []gitops.Edit, commits ...gitops.Hash) (gitops.Hash, error) {
 	data, err := json.Marshal(content)
 	if err != nil {
 		return "", err
 	}
-	return p.repo.Parcel(ctx, "Carry "+string(ref), append(files, gitops.Edit{Path: contentFile, Content: data}), commits...)
+	return t.repo.Parcel(ctx, "Carry "+string(ref), append(files, gitops.Edit{Path: contentFile, Content: data}), commits...)
 }
 
-func (p post) open(ctx context.Context, commit gitops.Hash, content any) error {
-	data, err := fs.ReadFile(p.repo.Files(ctx, commit), contentFile)
+func (t transport) read(ctx context.Context, commit gitops.Hash, content any) error {
+	data, err := fs.ReadFile(t.repo.Files(ctx, commit), contentFile)
 	if err == nil {
 		err = json.Unmarshal(data, content)
 	}
@@ -61,8 +61,8 @@ func (p post) open(ctx context.Context, commit gitops.Hash, content any) error {
 	return nil
 }
 
-func (p post) send(ctx context.Context, ref gitops.Ref, commit gitops.Hash) error {
-	return p.exchange(ctx, func(ctx context.Context, remote *gitops.Remote) error {
+func (t transport) push(ctx context.Context, ref gitops.Ref, commit gitops.Hash) error {
+	return t.exchange(ctx, func(ctx context.Context, remote *gitops.Remote) error {
 		if err := remote.PushLargeFiles(ctx, commit); err != nil {
 			return err
 		}
@@ -71,8 +71,8 @@ func (p post) send(ctx context.Context, ref gitops.Ref, commit gitops.Hash) erro
 }
 
 // fetch brings all that the remote has of a job, and returns those commits by their refs' last names.
-func (p post) fetch(ctx context.Context, id jobID) (commits map[string]gitops.Hash, err error) {
-	err = p.exchange(ctx, func(ctx context.Context, remote *gitops.Remote) error {
+func (t transport) fetch(ctx context.Context, id jobID) (commits map[string]gitops.Hash, err error) {
+	err = t.exchange(ctx, func(ctx context.Context, remote *gitops.Remote) error {
 		// A fetch reads every worktree's HEAD, and trips over one that another job is adding or removing.
 		tripped := func(err error) bool { _, unexplained := errors.AsType[*gitops.Error](err); return unexplained }
 		err := outage{limit: stumblePatience, note: func(string) {}}.retry(ctx, "", tripped, func() error {
@@ -81,7 +81,7 @@ func (p post) fetch(ctx context.Context, id jobID) (commits map[string]gitops.Ha
 		if err != nil {
 			return err
 		}
-		refs, err := p.repo.Refs(ctx, string(id.ref("")))
+		refs, err := t.repo.Refs(ctx, string(id.ref("")))
 		commits = map[string]gitops.Hash{}
 		for ref, commit := range refs {
 			commits[path.Base(string(ref))] = commit
@@ -91,29 +91,57 @@ func (p post) fetch(ctx context.Context, id jobID) (commits map[string]gitops.Ha
 	return commits, err
 }
 
+// delivery is all that a job's attempts have pushed, by attempt.
+type delivery struct {
+	commits map[string]gitops.Hash
+	parcels map[string]parcel
+	// counts is the one attempt whose result is the job's, if any is.
+	counts string
+	// failure says why none is. Only receive sets it.
+	failure error
+}
+
+// readDelivery reads the parcels among a job's commits. The first that is complete counts.
+func (t transport) readDelivery(ctx context.Context, commits map[string]gitops.Hash) (delivery, error) {
+	d := delivery{commits: commits, parcels: map[string]parcel{}}
+	for _, attempt := range slices.Sorted(maps.Keys(commits)) {
+		if attempt == orderName {
+			continue
+		}
+		var content parcel
+		if err := t.read(ctx, commits[attempt], &content); err != nil {
+			return d, err
+		}
+		if d.parcels[attempt] = content; d.counts == "" && content.complete() {
+			d.counts = attempt
+		}
+	}
+	return d, nil
+}
+
 // exchange waits for a remote that is away, until ctx ends. What is under way then has a little longer.
-func (p post) exchange(ctx context.Context, do func(context.Context, *gitops.Remote) error) error {
+func (t transport) exchange(ctx context.Context, do func(context.Context, *gitops.Remote) error) error {
 	graced, cancel := withGrace(ctx, transferGrace)
 	defer cancel()
-	remote, err := p.repo.Remote(graced, p.fleet.Remote)
+	remote, err := t.repo.Remote(graced, t.fleet.Remote)
 	if err != nil {
 		return err
 	}
 	unreachable := func(err error) bool { return errors.Is(err, gitops.ErrUnreachable) }
-	wait := outage{limit: time.Duration(p.fleet.Wait), note: p.note}
+	wait := outage{limit: time.Duration(t.fleet.Wait), note: t.note}
 	return wait.retry(ctx, "the remote "+remote.Name, unreachable, func() error {
 		// A remote that stalls cannot be told from a large transfer, and git is given minutes.
-		slow := time.AfterFunc(firstPatience(p.fleet), func() {
-			p.note(fmt.Sprintf("Still waiting for the remote %s, for up to %s.", remote.Name, remote.Timeout))
+		slow := time.AfterFunc(firstPatience(t.fleet), func() {
+			t.note(fmt.Sprintf("Still waiting for the remote %s, for up to %s.", remote.Name, remote.Timeout))
 		})
 		defer slow.Stop()
 		return do(graced, remote)
 	})
 }
 
-// forget deletes this clone's refs under the prefixes.
-func (p post) forget(ctx context.Context, prefixes ...string) error {
-	refs, err := p.repo.Refs(ctx, prefixes...)
+// deleteLocal deletes this clone's refs under the prefixes.
+func (t transport) deleteLocal(ctx context.Context, prefixes ...string) error {
+	refs, err := t.repo.Refs(ctx, prefixes...)
 	if err != nil {
 		return err
 	}
@@ -121,12 +149,12 @@ func (p post) forget(ctx context.Context, prefixes ...string) error {
 	for ref := range refs {
 		deletions = append(deletions, gitops.RefUpdate{Ref: ref, Force: true})
 	}
-	return p.repo.UpdateRefs(ctx, deletions...)
+	return t.repo.UpdateRefs(ctx, deletions...)
 }
 
-// erase deletes the remote's refs under a prefix.
-func (p post) erase(ctx context.Context, prefix string) error {
-	remote, err := p.repo.Remote(ctx, p.fleet.Remote)
+// deleteRemote deletes the remote's refs under a prefix.
+func (t transport) deleteRemote(ctx context.Context, prefix string) error {
+	remote, err := t.repo.Remote(ctx, t.fleet.Remote)
 	if err != nil {
 		return err
 	}

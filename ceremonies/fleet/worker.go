@@ -10,11 +10,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
-	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/client"
-	sdk "go.temporal.io/sdk/worker"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/sandbox"
@@ -28,15 +25,17 @@ const workerID sprints.ID = "_worker"
 
 // WorkerOptions say what a worker serves.
 type WorkerOptions struct {
+	// Repo is a clone of the sprints' repository, in which no other worker runs.
 	Repo *gitops.Repository
 	// Config is the worker's own. Only its fleet, its sandbox and its writable paths count.
-	Config  sprints.Config
+	Config sprints.Config
+	// Version is compared with each driver's, and the jobs of any other are refused.
 	Version string
 	// Name tells the worker from all others of its queues, and by default is made of the host's and the clone's.
 	Name string
 	// Queues is by default the fleet's queue.
 	Queues []string
-	// Jobs is how many run at once, over all queues and sprints.
+	// Jobs is how many run at once, over all queues and sprints. It is at least 1.
 	Jobs int
 	// Interrupt stops the running jobs when it is closed. Their work goes back to their drivers.
 	Interrupt <-chan struct{}
@@ -46,14 +45,14 @@ type WorkerOptions struct {
 
 type worker struct {
 	WorkerOptions
-	server client.Client
-	post   post
+	server    client.Client
+	transport transport
 	// secrets are those of the environment. An attempt also knows those of its sprint's copied files.
 	secrets *secrets.Set
 	// slots has an element for each job that runs.
 	slots chan struct{}
-	// turns keeps apart two attempts at one job, and two calls on one branch.
-	turns turns
+	// locks keeps apart two attempts at one job, and two calls on one branch.
+	locks namedLocks
 	// interrupted ends with Interrupt.
 	interrupted context.Context
 
@@ -61,7 +60,9 @@ type worker struct {
 	pools map[sprints.ID]*pool
 }
 
-// Work does jobs until ctx ends. It then takes no more, and returns when those that run have finished.
+// Work does jobs until ctx ends. It then takes no more, and returns nil when those
+// that run have finished. It fails at once without the server or the remote, and
+// later waits for them. It runs any command for whoever can write to both.
 func Work(ctx context.Context, opts WorkerOptions) error {
 	w, err := newWorker(opts)
 	if err != nil {
@@ -104,13 +105,13 @@ func newWorker(opts WorkerOptions) (_ *worker, err error) {
 	if opts.Name == "" {
 		host, _ := os.Hostname()
 		sum := sha256.Sum256([]byte(opts.Repo.CommonDir))
-		opts.Name = fmt.Sprintf("%s-%x", cmp.Or(unplain.ReplaceAllString(strings.Split(host, ".")[0], "-"), "worker"), sum[:2])
+		opts.Name = fmt.Sprintf("%s-%x", cmp.Or(notInName.ReplaceAllString(strings.Split(host, ".")[0], "-"), "worker"), sum[:2])
 	}
 	if opts.Queues = slices.Compact(slices.Sorted(slices.Values(opts.Queues))); len(opts.Queues) == 0 {
 		opts.Queues = []string{opts.Config.Fleet.Queue}
 	}
 	for _, name := range append([]string{opts.Name}, opts.Queues...) {
-		if name == "" || unplain.MatchString(name) {
+		if name == "" || notInName.MatchString(name) {
 			return nil, fmt.Errorf(`%.60q cannot name a worker or a queue: use one word of ASCII letters, digits, "-" and "_"`, name)
 		}
 	}
@@ -121,7 +122,7 @@ func newWorker(opts WorkerOptions) (_ *worker, err error) {
 		return nil, fmt.Errorf("a worker cannot run %d jobs at once: give --jobs a number of at least 1", opts.Jobs)
 	}
 	w := &worker{WorkerOptions: opts, slots: make(chan struct{}, opts.Jobs), pools: map[sprints.ID]*pool{}}
-	w.post = post{repo: opts.Repo, fleet: opts.Config.Fleet, note: opts.Note}
+	w.transport = transport{repo: opts.Repo, fleet: opts.Config.Fleet, note: opts.Note}
 	w.secrets, err = secrets.New(os.Environ(), nil)
 	return w, err
 }
@@ -135,7 +136,7 @@ func (w *worker) check(ctx context.Context) (confinement string, err error) {
 	if err := w.Repo.CheckIdentity(ctx); err != nil {
 		return "", err
 	}
-	if err := w.post.check(ctx); err != nil {
+	if err := w.transport.check(ctx); err != nil {
 		return "", err
 	}
 	if w.Config.Sandbox == sprints.SandboxOff {
@@ -149,57 +150,4 @@ func (w *worker) check(ctx context.Context) (confinement string, err error) {
 	default:
 		return fmt.Sprintf("without a sandbox, because %v", err), nil
 	}
-}
-
-// serve polls the queues until ctx ends, and then drains.
-func (w *worker) serve(ctx context.Context, confinement string) (err error) {
-	fatal := make(chan error, 1)
-	var pollers []sdk.Worker
-	poll := func(queue, name string, do any) {
-		poller := sdk.New(w.server, queue, sdk.Options{
-			DisableWorkflowWorker: true, MaxConcurrentActivityExecutionSize: w.Jobs, WorkerStopTimeout: longestAttempt,
-			OnFatalError: func(err error) {
-				select {
-				case fatal <- err:
-				default:
-				}
-			},
-		})
-		poller.RegisterActivityWithOptions(do, activity.RegisterOptions{Name: name})
-		if err == nil {
-			if err = poller.Start(); err == nil {
-				pollers = append(pollers, poller)
-			}
-		}
-	}
-	for _, queue := range w.Queues {
-		poll(queue, jobActivity, w.attempt)
-		poll(homeQueue(queue, w.Name), jobActivity, w.attempt)
-		poll(helloQueue(queue), helloActivity, func(context.Context) (hello, error) { return hello{w.Name, w.Version}, nil })
-	}
-	if err == nil {
-		w.note("%s serves %s at %s, %d at a time, %s.", w.Name, strings.Join(w.Queues, ", "), w.Config.Fleet.Address, w.Jobs, confinement)
-	}
-	for sweeps := time.Tick(sweepInterval); err == nil && ctx.Err() == nil; {
-		select {
-		case <-ctx.Done():
-			w.note("Draining: the running jobs finish first. A second signal interrupts them.")
-		case err = <-fatal:
-		case <-sweeps:
-			w.sweep(ctx)
-		}
-	}
-
-	var draining sync.WaitGroup
-	for _, poller := range pollers {
-		draining.Go(poller.Stop)
-	}
-	draining.Wait()
-	if err != nil {
-		return explainServer(w.Config.Fleet, err)
-	}
-	last, cancel := context.WithTimeout(w.interrupted, firstContact)
-	defer cancel()
-	w.sweep(last)
-	return nil
 }

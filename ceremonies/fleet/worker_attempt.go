@@ -57,12 +57,12 @@ func (w *worker) attempt(ctx context.Context, t ticket) (receipt, error) {
 	wanted, stop := context.WithCancel(ctx)
 	defer stop()
 	defer context.AfterFunc(w.interrupted, stop)()
-	pulse := w.startPulse(ctx, a.Name, stop)
+	beats := w.startHeartbeats(ctx, a.Name, stop)
 
 	began := time.Now()
 	w.note("%s started, attempt %s", t.Job, a.Name)
-	got, err := w.do(wanted, a, pulse)
-	got.Spent = pulse.end(ctx, err != nil)
+	got, err := w.do(wanted, a, beats)
+	got.Spent = beats.end(ctx, err != nil)
 	if errors.Is(err, context.Canceled) {
 		w.note("%s was stopped", t.Job)
 		return receipt{}, temporal.NewApplicationError(fmt.Sprintf("the worker %s was told to stop the job", w.Name), "")
@@ -75,13 +75,13 @@ func (w *worker) attempt(ctx context.Context, t ticket) (receipt, error) {
 	return got, nil
 }
 
-func (w *worker) do(ctx context.Context, a *attempt, pulse *pulse) (receipt, error) {
-	end, err := w.turns.take(ctx, string(a.Ticket.Job))
+func (w *worker) do(ctx context.Context, a *attempt, beats *heartbeats) (receipt, error) {
+	unlock, err := w.locks.lock(ctx, string(a.Ticket.Job))
 	if err != nil {
 		return receipt{}, err
 	}
-	defer end()
-	if err := w.settleDebtsOf(ctx, a.Ticket.Job); err != nil {
+	defer unlock()
+	if err := w.sendUnsentOf(ctx, a.Ticket.Job); err != nil {
 		return receipt{}, err
 	}
 	earlier, done, err := w.prepare(ctx, a)
@@ -102,7 +102,7 @@ func (w *worker) do(ctx context.Context, a *attempt, pulse *pulse) (receipt, err
 	}
 	got := receipt{Attempt: a.Name}
 	if a.order.Call != nil {
-		got.Parcel, err = w.call(ctx, a, pulse)
+		got.Parcel, err = w.call(ctx, a, beats)
 	} else {
 		got.Parcel, err = w.runChecks(ctx, a)
 	}
@@ -114,7 +114,7 @@ var errNoOrder = errors.New("it has no such job")
 // prepare fetches and reads an attempt's order, and returns what other attempts have pushed.
 func (w *worker) prepare(ctx context.Context, a *attempt) (earlier delivery, done func(), err error) {
 	id := a.Ticket.Job
-	commits, err := w.post.fetch(ctx, id)
+	commits, err := w.transport.fetch(ctx, id)
 	if err != nil {
 		return earlier, nil, err
 	}
@@ -122,7 +122,7 @@ func (w *worker) prepare(ctx context.Context, a *attempt) (earlier delivery, don
 		return earlier, nil, fmt.Errorf("its remote %s is not the driver's, as %w: start it in a clone of this repository, and give each repository a task queue of its own",
 			w.Config.Fleet.Remote, errNoOrder)
 	}
-	if err := w.post.open(ctx, a.Ticket.Order, &a.order); err != nil {
+	if err := w.transport.read(ctx, a.Ticket.Order, &a.order); err != nil {
 		return earlier, nil, err
 	}
 	if (a.order.Call == nil) == (a.order.Check == nil) {
@@ -132,7 +132,7 @@ func (w *worker) prepare(ctx context.Context, a *attempt) (earlier delivery, don
 	if err != nil {
 		return earlier, nil, err
 	}
-	if earlier, err = w.post.delivery(ctx, commits); err != nil {
+	if earlier, err = w.transport.readDelivery(ctx, commits); err != nil {
 		return earlier, nil, err
 	}
 	a.secrets = known
@@ -148,7 +148,7 @@ func (w *worker) runChecks(ctx context.Context, a *attempt) (gitops.Hash, error)
 	return w.sendCheck(ctx, a, result)
 }
 
-func (w *worker) call(ctx context.Context, a *attempt, pulse *pulse) (gitops.Hash, error) {
+func (w *worker) call(ctx context.Context, a *attempt, beats *heartbeats) (gitops.Hash, error) {
 	c := *a.order.Call
 	c.ID = a.callID()
 	if c.Resume != nil {
@@ -166,28 +166,28 @@ func (w *worker) call(ctx context.Context, a *attempt, pulse *pulse) (gitops.Has
 		return "", err
 	}
 	if c.Branch != "" {
-		end, err := w.turns.take(ctx, string(gitops.BranchRef(c.Branch)))
+		unlock, err := w.locks.lock(ctx, string(gitops.BranchRef(c.Branch)))
 		if err != nil {
 			return "", err
 		}
-		defer end()
+		defer unlock()
 	}
 
-	if err := writeJSON(w.debtPath(a), a); err != nil {
+	if err := writeJSON(w.unsentPath(a), a); err != nil {
 		return "", err
 	}
-	story := newNarration(a)
-	pulse.follow(a, story)
+	feed := newTranscriptFeed(a)
+	beats.follow(a, feed)
 	result, err := secrets.Guard(a.pool, a.secrets).Call(ctx, c)
 	if err != nil {
 		return "", err
 	}
-	pulse.settle(result.Usage)
-	commit, err := w.sendCall(ctx, a, result, story.all())
+	beats.settle(result.Usage)
+	commit, err := w.sendCall(ctx, a, result, feed.all())
 	if err != nil {
 		return "", err
 	}
-	return commit, os.Remove(w.debtPath(a))
+	return commit, os.Remove(w.unsentPath(a))
 }
 
 // checkAgent is what a driver makes sure of before a sprint on its own machine.

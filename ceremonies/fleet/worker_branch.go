@@ -35,11 +35,11 @@ func (w *worker) placeSprintBranch(ctx context.Context, p *pool, branch string, 
 		return nil
 	}
 	ref, ownMark := gitops.BranchRef(branch), gitops.Ref(marksOf(p.Place)+branch)
-	end, err := w.turns.take(ctx, string(ref))
+	unlock, err := w.locks.lock(ctx, string(ref))
 	if err != nil {
 		return err
 	}
-	defer end()
+	defer unlock()
 	at, err := w.Repo.ReadRef(ctx, ref)
 	if err != nil {
 		return err
@@ -112,5 +112,5 @@ func (w *worker) dropSprintBranches(ctx context.Context, place string) error {
 			return err
 		}
 	}
-	return w.post.forget(ctx, marksOf(place))
+	return w.transport.deleteLocal(ctx, marksOf(place))
 }

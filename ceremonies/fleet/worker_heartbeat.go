@@ -22,9 +22,9 @@ const (
 	meterShare = 20
 )
 
-// pulse sends an attempt's heartbeats. It goes past the SDK's own, which end a
-// job when a single one fails: a server that restarts must not cost a call.
-type pulse struct {
+// heartbeats tells the driver how an attempt goes. It bypasses the SDK's own heartbeats,
+// which end a job when a single one fails: a server that restarts must not cost a call.
+type heartbeats struct {
 	worker  *worker
 	token   []byte
 	attempt string
@@ -38,80 +38,81 @@ type pulse struct {
 
 	mu    sync.Mutex
 	spent map[string]sprints.Usage
-	// call is set while the agent runs, and story from its start.
-	call  *attempt
-	story *narration
+	// call is set while the agent runs, and feed from its start.
+	call *attempt
+	feed *transcriptFeed
 }
 
-// startPulse calls stop when the driver cancels the job, or the server has given it to another attempt.
-func (w *worker) startPulse(ctx context.Context, attempt string, stop func()) *pulse {
+// startHeartbeats calls stop when the driver cancels the job, or the server has given it to another attempt.
+func (w *worker) startHeartbeats(ctx context.Context, attempt string, stop func()) *heartbeats {
 	info := activity.GetInfo(ctx)
-	p := &pulse{worker: w, token: info.TaskToken, attempt: attempt, stop: stop, quit: make(chan struct{}), beating: make(chan struct{}), spent: map[string]sprints.Usage{}}
-	var earlier beat
+	h := &heartbeats{worker: w, token: info.TaskToken, attempt: attempt, stop: stop, quit: make(chan struct{}), beating: make(chan struct{}), spent: map[string]sprints.Usage{}}
+	var earlier heartbeat
 	if activity.HasHeartbeatDetails(ctx) && activity.GetHeartbeatDetails(ctx, &earlier) == nil {
-		maps.Copy(p.spent, earlier.Spent)
+		maps.Copy(h.spent, earlier.Spent)
 	}
 	go func() {
-		defer close(p.beating)
-		for beats := time.Tick(min(beatInterval, info.HeartbeatTimeout/4)); ; {
+		defer close(h.beating)
+		for ticks := time.Tick(min(beatInterval, info.HeartbeatTimeout/4)); ; {
 			select {
-			case <-beats:
-				p.send(ctx)
-			case <-p.quit:
+			case <-ticks:
+				h.send(ctx)
+			case <-h.quit:
 				return
 			}
 		}
 	}()
-	return p
+	return h
 }
 
-func (p *pulse) follow(call *attempt, story *narration) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.call, p.story = call, story
+func (h *heartbeats) follow(call *attempt, feed *transcriptFeed) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.call, h.feed = call, feed
 }
 
 // settle takes the last word on what the attempt has consumed.
-func (p *pulse) settle(usage sprints.Usage) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.call, p.spent[p.attempt] = nil, usage
+func (h *heartbeats) settle(usage sprints.Usage) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.call, h.spent[h.attempt] = nil, usage
 }
 
 // end returns what all attempts so far have consumed. An attempt that failed has no receipt to say so, and beats once more.
-func (p *pulse) end(ctx context.Context, failed bool) map[string]sprints.Usage {
-	close(p.quit)
-	<-p.beating
-	if p.nextMeter = (time.Time{}); failed {
-		p.send(ctx)
+func (h *heartbeats) end(ctx context.Context, failed bool) map[string]sprints.Usage {
+	close(h.quit)
+	<-h.beating
+	if failed {
+		h.nextMeter = time.Time{}
+		h.send(ctx)
 	}
-	return p.spent
+	return h.spent
 }
 
-func (p *pulse) send(ctx context.Context) {
-	next := p.read()
-	err := request(ctx, func(ctx context.Context) error { return p.worker.server.RecordActivityHeartbeat(ctx, p.token, next) })
+func (h *heartbeats) send(ctx context.Context) {
+	next := h.read()
+	err := request(ctx, func(ctx context.Context) error { return h.worker.server.RecordActivityHeartbeat(ctx, h.token, next) })
 	if _, cancelled := errors.AsType[*temporal.CanceledError](err); cancelled || unknownActivity(err) {
-		p.stop()
+		h.stop()
 	}
 }
 
-func (p *pulse) read() beat {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	b := beat{Progress: job.Progress{Worker: p.worker.Name}, Attempt: p.attempt}
-	if p.story != nil {
-		b.From, b.Entries, b.Latest = p.story.since(p.starts[0])
-		copy(p.starts[:], p.starts[1:])
-		p.starts[beatsKept-1] = b.From + len(b.Entries)
+func (h *heartbeats) read() heartbeat {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	b := heartbeat{Progress: job.Progress{Worker: h.worker.Name}, Attempt: h.attempt}
+	if h.feed != nil {
+		b.From, b.Entries, b.Latest = h.feed.since(h.starts[0])
+		copy(h.starts[:], h.starts[1:])
+		h.starts[beatsKept-1] = b.From + len(b.Entries)
 	}
-	if now := time.Now(); p.call != nil && now.After(p.nextMeter) {
-		if usage, err := p.call.pool.UsageSoFar(p.call.callID()); err == nil {
-			usage.Model = p.call.secrets.Redact(usage.Model)
-			p.spent[p.attempt] = usage
+	if now := time.Now(); h.call != nil && now.After(h.nextMeter) {
+		if usage, err := h.call.pool.UsageSoFar(h.call.callID()); err == nil {
+			usage.Model = h.call.secrets.Redact(usage.Model)
+			h.spent[h.attempt] = usage
 		}
-		p.nextMeter = now.Add(meterShare * time.Since(now))
+		h.nextMeter = now.Add(meterShare * time.Since(now))
 	}
-	b.Spent = maps.Clone(p.spent)
+	b.Spent = maps.Clone(h.spent)
 	return b
 }

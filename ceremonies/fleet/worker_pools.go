@@ -102,9 +102,9 @@ func (w *worker) usePool(file poolFile) (p *pool, done func(), err error) {
 	}, nil
 }
 
-// sweep sends what is owed, and removes the pools of sprints whose orders the remote no longer has.
+// sweep sends the results that are still here, and removes the pools of sprints whose orders the remote no longer has.
 func (w *worker) sweep(ctx context.Context) {
-	w.settleDebts(ctx)
+	w.sendUnsent(ctx)
 	if err := w.removeClosedPools(ctx); err != nil && ctx.Err() == nil {
 		w.note("The worktrees of closed sprints stay for now: %v", err)
 	}
@@ -158,7 +158,7 @@ func (w *worker) removePool(ctx context.Context, p *pool) error {
 	if err := w.dropSprintBranches(ctx, p.Place); err != nil {
 		return err
 	}
-	if err := w.post.forget(ctx, placeRefs(p.Place), string(journal.Ref(workerID, string(p.Sprint), ""))); err != nil {
+	if err := w.transport.deleteLocal(ctx, placeRefs(p.Place), string(journal.Ref(workerID, string(p.Sprint), ""))); err != nil {
 		return err
 	}
 	delete(w.pools, p.Sprint)

@@ -40,8 +40,8 @@ func (w *worker) sendCall(ctx context.Context, a *attempt, result sprints.CallRe
 	}
 	// A branch that was in the call's way is this clone's own.
 	delete(p.Kept, "earlier-branch")
-	s := screen{w.Repo, a.secrets, a.order.Config.Secrets.Allow, []gitops.Hash{a.Ticket.Order}}
-	if err := s.withhold(lasting, c.Commit, &p); err != nil {
+	f := leakFilter{w.Repo, a.secrets, a.order.Config.Secrets.Allow, []gitops.Hash{a.Ticket.Order}}
+	if err := f.withhold(lasting, c.Commit, &p); err != nil {
 		return "", err
 	}
 	return w.send(ctx, a, p)
@@ -64,11 +64,11 @@ func (w *worker) send(ctx context.Context, a *attempt, p parcel) (gitops.Hash, e
 		return "", err
 	}
 	ref := a.Ticket.Job.ref(a.Name)
-	commit, err := w.post.seal(context.WithoutCancel(ctx), ref, p, logs, append(slices.Collect(maps.Values(p.Kept)), a.Ticket.Order)...)
+	commit, err := w.transport.commit(context.WithoutCancel(ctx), ref, p, logs, append(slices.Collect(maps.Values(p.Kept)), a.Ticket.Order)...)
 	if err != nil {
 		return "", err
 	}
-	return commit, w.post.send(ctx, ref, commit)
+	return commit, w.transport.push(ctx, ref, commit)
 }
 
 // packLogs returns the redacted output of a job's processes. The agent's own

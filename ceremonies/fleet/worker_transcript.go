@@ -24,8 +24,8 @@ const (
 	latestWidth = 240
 )
 
-// narration is a call's transcript as it may leave the worker: redacted and bounded.
-type narration struct {
+// transcriptFeed is a call's transcript as it may leave the worker: redacted and bounded.
+type transcriptFeed struct {
 	secrets *secrets.Set
 
 	mu      sync.Mutex
@@ -37,34 +37,34 @@ type narration struct {
 	latest transcript.Entry
 }
 
-func newNarration(a *attempt) *narration {
-	return &narration{secrets: a.secrets, reader: agents.Transcript(a.callFolder())}
+func newTranscriptFeed(a *attempt) *transcriptFeed {
+	return &transcriptFeed{secrets: a.secrets, reader: agents.Transcript(a.callFolder())}
 }
 
 // since returns the newest entries, back to the index given if a heartbeat has room for them.
-func (n *narration) since(index int) (from int, entries []transcript.Entry, latest transcript.Entry) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	news, _ := n.reader.Read() // What could be read stands, and the rest is read next time.
-	news, n.held = cutAtOpenKey(append(n.held, news...))
-	n.add(news)
-	from = len(n.entries)
+func (f *transcriptFeed) since(index int) (from int, entries []transcript.Entry, latest transcript.Entry) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	news, _ := f.reader.Read() // What could be read stands, and the rest is read next time.
+	news, f.held = cutAtOpenKey(append(f.held, news...))
+	f.add(news)
+	from = len(f.entries)
 	for room := maxBeat; from > index; from-- {
-		if room -= sizeOf(n.entries[from-1]); room < 0 {
+		if room -= sizeOf(f.entries[from-1]); room < 0 {
 			break
 		}
 	}
-	return from, slices.Clip(n.entries[from:]), n.latest
+	return from, slices.Clip(f.entries[from:]), f.latest
 }
 
 // all is for a call that has ended.
-func (n *narration) all() []transcript.Entry {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	news, _ := n.reader.Read()
-	n.add(slices.Concat(n.held, news, n.reader.Rest()))
-	n.held = nil
-	return slices.Clip(n.entries)
+func (f *transcriptFeed) all() []transcript.Entry {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	news, _ := f.reader.Read()
+	f.add(slices.Concat(f.held, news, f.reader.Rest()))
+	f.held = nil
+	return slices.Clip(f.entries)
 }
 
 // cutAtOpenKey splits off the prose from a header on whose footer is still to
@@ -86,24 +86,24 @@ func cutAtOpenKey(news []transcript.Entry) (before, open []transcript.Entry) {
 
 func sizeOf(entry transcript.Entry) int { return len(entry.Tool) + len(entry.Text) + entryCost }
 
-func (n *narration) add(news []transcript.Entry) {
-	for _, entry := range n.redact(news) {
+func (f *transcriptFeed) add(news []transcript.Entry) {
+	for _, entry := range f.redact(news) {
 		entry.Text, _ = process.ExcerptOf(strings.NewReader(entry.Text), maxEntry) // It reads memory.
 		if entry.Kind != transcript.Saw {
-			n.latest = brief(entry)
+			f.latest = lastLine(entry)
 		}
-		if n.size > maxTranscript {
+		if f.size > maxTranscript {
 			continue
 		}
-		if n.size += sizeOf(entry); n.size > maxTranscript {
+		if f.size += sizeOf(entry); f.size > maxTranscript {
 			entry = transcript.Entry{Kind: transcript.Trouble, Text: "The rest of this transcript is too long to leave its worker."}
 		}
-		n.entries = append(n.entries, entry)
+		f.entries = append(f.entries, entry)
 	}
 }
 
 // redact reads lines of prose together, since no single one shows that it is part of a private key.
-func (n *narration) redact(news []transcript.Entry) (clean []transcript.Entry) {
+func (f *transcriptFeed) redact(news []transcript.Entry) (clean []transcript.Entry) {
 	for len(news) > 0 {
 		run := 1
 		for run < len(news) && news[0].Kind == transcript.Said && news[run].Kind == transcript.Said {
@@ -114,7 +114,7 @@ func (n *narration) redact(news []transcript.Entry) (clean []transcript.Entry) {
 			lines = append(lines, entry.Text)
 		}
 		text, tool := strings.Join(lines, "\n"), news[0].Tool
-		if safe := (transcript.Entry{Kind: news[0].Kind, Tool: n.secrets.Redact(tool), Text: n.secrets.Redact(text)}); safe.Text != text || safe.Tool != tool {
+		if safe := (transcript.Entry{Kind: news[0].Kind, Tool: f.secrets.Redact(tool), Text: f.secrets.Redact(text)}); safe.Text != text || safe.Tool != tool {
 			clean = append(clean, safe)
 		} else {
 			clean = append(clean, news[:run]...)
@@ -124,7 +124,7 @@ func (n *narration) redact(news []transcript.Entry) (clean []transcript.Entry) {
 	return clean
 }
 
-func brief(entry transcript.Entry) transcript.Entry {
+func lastLine(entry transcript.Entry) transcript.Entry {
 	if entry.Kind == transcript.Said {
 		entry.Text = entry.Text[strings.LastIndexByte(entry.Text, '\n')+1:]
 	}

@@ -20,13 +20,13 @@ func tell(t *testing.T, lines ...string) (live, whole string) {
 	t.Helper()
 	folder := t.TempDir()
 	jobtest.Must(t, agents.Relay(folder, nil))
-	story := &narration{secrets: &secrets.Set{}, reader: agents.Transcript(folder)}
+	feed := &transcriptFeed{secrets: &secrets.Set{}, reader: agents.Transcript(folder)}
 	for _, line := range lines {
 		jobtest.Must(t, agents.Relay(folder, []transcript.Entry{{Kind: transcript.Said, Text: line}}))
-		_, entries, latest := story.since(0)
+		_, entries, latest := feed.since(0)
 		live = fmt.Sprint(entries, latest)
 	}
-	return live, fmt.Sprint(story.all())
+	return live, fmt.Sprint(feed.all())
 }
 
 func TestKeyThatIsToldSlowlyIsRedacted(t *testing.T) {

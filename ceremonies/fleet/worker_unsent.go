@@ -9,53 +9,53 @@ import (
 	"github.com/scrum-cli/scrum/gitops"
 )
 
-// A call is a debt from just before its agent starts until its parcel is on the
-// remote. So what it cost and made still arrives after the worker was killed,
+// A call has a file under unsent from just before its agent starts until its parcel
+// is on the remote. So what it cost and made still arrives after the worker was killed,
 // or the remote was away.
 
-func (w *worker) debtPath(a *attempt) string { return w.path("debts", string(a.callID())+".json") }
+func (w *worker) unsentPath(a *attempt) string { return w.path("unsent", string(a.callID())+".json") }
 
-func (w *worker) debts() (debts []*attempt) {
-	for _, path := range jsonFiles(w.path("debts")) {
-		// One that cannot be read has just been settled.
+func (w *worker) unsent() (unsent []*attempt) {
+	for _, path := range jsonFiles(w.path("unsent")) {
+		// One that cannot be read has just been sent.
 		if a := new(attempt); readJSON(path, a) == nil {
-			debts = append(debts, a)
+			unsent = append(unsent, a)
 		}
 	}
-	return debts
+	return unsent
 }
 
-// settleDebts leaves out the jobs that an attempt is at.
-func (w *worker) settleDebts(ctx context.Context) {
-	for _, a := range w.debts() {
-		end, _ := w.turns.try(string(a.Ticket.Job))
-		if end == nil {
+// sendUnsent leaves out the jobs that an attempt is working on.
+func (w *worker) sendUnsent(ctx context.Context) {
+	for _, a := range w.unsent() {
+		unlock, _ := w.locks.tryLock(string(a.Ticket.Job))
+		if unlock == nil {
 			continue
 		}
-		if err := w.settleDebtsOf(ctx, a.Ticket.Job); err != nil && ctx.Err() == nil {
+		if err := w.sendUnsentOf(ctx, a.Ticket.Job); err != nil && ctx.Err() == nil {
 			w.note("%s cannot be sent for now: %v", a.Ticket.Job, err)
 		}
-		end()
+		unlock()
 	}
 }
 
-// settleDebtsOf is for whoever has the job's turn.
-func (w *worker) settleDebtsOf(ctx context.Context, id jobID) error {
-	for _, a := range w.debts() {
+// sendUnsentOf is for whoever holds the job's lock.
+func (w *worker) sendUnsentOf(ctx context.Context, id jobID) error {
+	for _, a := range w.unsent() {
 		if a.Ticket.Job != id {
 			continue
 		}
-		if err := w.settle(ctx, a); err != nil {
+		if err := w.sendLate(ctx, a); err != nil {
 			return err
 		}
-		if err := os.Remove(w.debtPath(a)); err != nil {
+		if err := os.Remove(w.unsentPath(a)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (w *worker) settle(ctx context.Context, a *attempt) error {
+func (w *worker) sendLate(ctx context.Context, a *attempt) error {
 	// The order counts only if the remote still has it: its sprint may have closed.
 	if err := w.Repo.ClearLocks(string(a.Ticket.Job.ref(""))); err != nil {
 		return err
@@ -77,7 +77,7 @@ func (w *worker) settle(ctx context.Context, a *attempt) error {
 	if err != nil {
 		return err
 	}
-	if _, err := w.sendCall(ctx, a, result, newNarration(a).all()); err != nil {
+	if _, err := w.sendCall(ctx, a, result, newTranscriptFeed(a).all()); err != nil {
 		return err
 	}
 	w.note("%s: attempt %s is sent late, as %s", a.Ticket.Job, a.Name, result.Outcome)
