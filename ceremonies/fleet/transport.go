@@ -72,6 +72,9 @@ func (t transport) push(ctx context.Context, ref gitops.Ref, commit gitops.Hash)
 
 // fetch brings all that the remote has of a job, and returns those commits by their refs' last names.
 func (t transport) fetch(ctx context.Context, id jobID) (commits map[string]gitops.Hash, err error) {
+	if err := t.repo.ClearLocks(string(id.ref(""))); err != nil {
+		return nil, err
+	}
 	err = t.exchange(ctx, func(ctx context.Context, remote *gitops.Remote) error {
 		// A fetch reads every worktree's HEAD, and trips over one that another job is adding or removing.
 		tripped := func(err error) bool { _, unexplained := errors.AsType[*gitops.Error](err); return unexplained }
@@ -141,6 +144,9 @@ func (t transport) exchange(ctx context.Context, do func(context.Context, *gitop
 
 // deleteLocal deletes this clone's refs under the prefixes.
 func (t transport) deleteLocal(ctx context.Context, prefixes ...string) error {
+	if err := t.repo.ClearLocks(prefixes...); err != nil {
+		return err
+	}
 	refs, err := t.repo.Refs(ctx, prefixes...)
 	if err != nil {
 		return err

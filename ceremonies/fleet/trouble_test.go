@@ -9,6 +9,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/fleet"
 	"github.com/scrum-cli/scrum/ceremonies/fleet/fleettest"
 	. "github.com/scrum-cli/scrum/ceremonies/internal/jobtest" //nolint:revive // These tests are written in its terms.
+	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops/gittest"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -224,4 +225,18 @@ func TestResultThatTheRemoteHasLostIsNoDeadEnd(t *testing.T) {
 	result, err := p.Runner.Collect(t.Context(), c.ID)
 	Must(t, err)
 	Same(t, "what the next driver records", fmt.Sprint(result.Outcome, " ", spent(result)), "interrupted 1")
+}
+
+func TestFetchThatACrashCutShortIsMadeAgain(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, sprints.Config{})
+	p.hire("w1")
+	c := p.Reviewer(`touch "$S/busy"; await on; echo done`)
+	p.abandon(func(runner job.Runner) error { _, err := runner.Call(t.Context(), c); return err })
+	order := p.remote("for-each-ref", "--format=%(refname)", "refs/scrum-fleet")
+	gittest.Write(t, p.CommonDir, gittest.Files{order + ".lock": ""})
+	p.Signal("on")
+	result, err := p.Runner.Collect(t.Context(), c.ID)
+	Must(t, err)
+	Same(t, "report", result.Report, "done\n")
 }

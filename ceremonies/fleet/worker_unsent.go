@@ -6,7 +6,6 @@ import (
 	"os"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
-	"github.com/scrum-cli/scrum/gitops"
 )
 
 // A call has a file under unsent from just before its agent starts until its parcel
@@ -57,10 +56,7 @@ func (w *worker) sendUnsentOf(ctx context.Context, id jobID) error {
 
 func (w *worker) sendLate(ctx context.Context, a *attempt) error {
 	// The order counts only if the remote still has it: its sprint may have closed.
-	if err := w.Repo.ClearLocks(string(a.Ticket.Job.ref(""))); err != nil {
-		return err
-	}
-	if err := w.Repo.UpdateRefs(ctx, gitops.RefUpdate{Ref: a.Ticket.Job.ref(orderName), Force: true}); err != nil {
+	if err := w.transport.deleteLocal(ctx, string(a.Ticket.Job.ref(""))); err != nil {
 		return err
 	}
 	pushed, done, err := w.prepare(ctx, a)
