@@ -47,7 +47,7 @@ func (d *driver) cross(ctx context.Context) error {
 			switch stop := crossing.Stop; {
 			case stop.Cause == sprints.CauseApproval && granted == "" && slices.Contains(d.course.approved, next):
 				granted = next
-				step = append(step, sprints.Moved{From: state.Phase, To: next, Approved: true, Reason: d.course.reason})
+				step = append(step, sprints.PhaseMoved{From: state.Phase, To: next, Approved: true, Reason: d.course.reason})
 			case stop.Cause == sprints.CauseApproval:
 				step = append(step, sprints.Halted{Stop: stop})
 			case stop.Cause != "":
@@ -73,7 +73,7 @@ func (d *driver) measureDue(ctx context.Context, due []sprints.Gate) error {
 	if err != nil {
 		return err
 	}
-	facts := []sprints.Fact{sprints.Measured{Measurements: measurements}}
+	facts := []sprints.Fact{sprints.GatesMeasured{Measurements: measurements}}
 	detail := ""
 	for i, m := range measurements {
 		if reading := due[i].Read(m); reading.Result == sprints.GateUnmeasured {

@@ -142,7 +142,7 @@ func rejoin(ctx context.Context, repo *gitops.Repository, j *journal.Journal, op
 			return nil, err
 		}
 	}
-	return hub, j.Record(ctx, sprints.Offered{Delivery: delivery})
+	return hub, j.Record(ctx, sprints.DeliveryChosen{Delivery: delivery})
 }
 
 // tellOfClosers names the issues that the work so far would close. Its lanes let

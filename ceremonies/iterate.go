@@ -19,9 +19,9 @@ func Iterate(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts R
 		return sprints.State{}, err
 	}
 	state, err := user.DecideStopped(ctx, repo, id, "", func(state sprints.State, _ string) ([]sprints.Fact, error) {
-		facts := []sprints.Fact{sprints.Iterating{}}
+		facts := []sprints.Fact{sprints.IterationAsked{}}
 		if state.Phase == sprints.PhaseQA && len(state.Running) == 0 {
-			facts = append(facts, sprints.Moved{From: state.Phase, To: sprints.PhaseIterate, Approved: state.Trust.NeedsApproval(sprints.PhaseIterate), Reason: reason})
+			facts = append(facts, sprints.PhaseMoved{From: state.Phase, To: sprints.PhaseIterate, Approved: state.Trust.NeedsApproval(sprints.PhaseIterate), Reason: reason})
 		}
 		return facts, nil
 	})

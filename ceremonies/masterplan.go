@@ -62,7 +62,7 @@ func sketch(last Plan, opts PlanOptions) (Plan, error) {
 	}
 	roadmap, err := sprints.Pack(opts.ID, last.nextNumber(opts.ID), features)
 	var plan Plan
-	plan.Project, plan.Name, plan.Roadmap = opts.ID, opts.Name, &sprints.Roadmapped{Roadmap: roadmap}
+	plan.Project, plan.Name, plan.Roadmap = opts.ID, opts.Name, &sprints.RoadmapWritten{Roadmap: roadmap}
 	return plan, err
 }
 
@@ -115,7 +115,7 @@ func (d *driver) writeRoadmap(ctx context.Context) error {
 	if err != nil {
 		return &sprints.Stop{Cause: sprints.CauseDescope, Detail: fmt.Sprintf("No roadmap was written: %v.", err)}
 	}
-	return d.Queue.Publish(ctx, "Plan the sprints of "+string(state.Project), d.Papers.Roadmap, sprints.Roadmapped{Roadmap: roadmap, Report: answer.Prose})
+	return d.Queue.Publish(ctx, "Plan the sprints of "+string(state.Project), d.Papers.Roadmap, sprints.RoadmapWritten{Roadmap: roadmap, Report: answer.Prose})
 }
 
 // sizedFeatures reads the planner's features, in the user's order and spelling

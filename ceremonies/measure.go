@@ -35,7 +35,7 @@ func Measure(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts M
 		if len(state.Running) > 0 {
 			return sprints.Refusal(fmt.Sprintf("call %s still runs on the fleet: `scrum resume` collects it", state.Running[0].ID))
 		}
-		if err := d.Journal.Record(ctx, sprints.Measuring{}); err != nil {
+		if err := d.Journal.Record(ctx, sprints.MeasuringAsked{}); err != nil {
 			return err
 		}
 		d.Journal.Observe = opts.Watcher.Event
@@ -49,7 +49,7 @@ func Measure(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts M
 }
 
 func (o MeasureOptions) choose(state sprints.State) (gates []sprints.Gate, feature string, err error) {
-	if _, err := state.After(sprints.Measuring{}); err != nil {
+	if _, err := state.After(sprints.MeasuringAsked{}); err != nil {
 		return nil, "", err
 	}
 	if o.Feature != "" {
@@ -93,7 +93,7 @@ func (d *driver) measureByHand(ctx context.Context, gates []sprints.Gate, featur
 	measurements, err := d.gauge.Measure(ctx, gates, feature)
 	if err != nil {
 		// The sprint goes back to how it stood: it was not the sprint that stopped.
-		return nil, errors.Join(unwrapStop(err), d.Journal.Record(ctx, sprints.Previewed{}))
+		return nil, errors.Join(unwrapStop(err), d.Journal.Record(ctx, sprints.GatesPreviewed{}))
 	}
 	readings := make([]sprints.Reading, len(gates))
 	for i, gate := range gates {
@@ -101,9 +101,9 @@ func (d *driver) measureByHand(ctx context.Context, gates []sprints.Gate, featur
 	}
 	return readings, d.Journal.Decide(ctx, func(state sprints.State) ([]sprints.Fact, error) {
 		if state.Trust.Previews() {
-			return []sprints.Fact{sprints.Previewed{}}, nil
+			return []sprints.Fact{sprints.GatesPreviewed{}}, nil
 		}
-		return []sprints.Fact{sprints.Measured{Measurements: measurements}}, nil
+		return []sprints.Fact{sprints.GatesMeasured{Measurements: measurements}}, nil
 	})
 }
 

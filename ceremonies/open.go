@@ -46,7 +46,7 @@ func withNew(ctx context.Context, repo *gitops.Repository, opts RunOptions, do f
 	var facts []sprints.Fact
 	if delivery.On() {
 		delivery.Head = charter.Branch
-		facts = append(facts, sprints.Offered{Delivery: delivery})
+		facts = append(facts, sprints.DeliveryChosen{Delivery: delivery})
 	}
 	if backlog != nil {
 		facts = append(facts, sprints.BacklogAccepted{Backlog: *backlog, ByUser: true})

@@ -65,7 +65,7 @@ func FixPull(ctx context.Context, repo *gitops.Repository, opts ForeignOptions) 
 		return sprints.State{}, err
 	}
 	charter := f.charter(sprints.ForFix, fmt.Sprintf("pr-%d", f.pr.Number), f.head, known)
-	return f.drive(ctx, charter, sprints.Offered{Delivery: delivery}, f.opened(), sprints.Pushed{Commit: f.head, Head: f.head})
+	return f.drive(ctx, charter, sprints.DeliveryChosen{Delivery: delivery}, f.opened(), sprints.PullPushed{Commit: f.head, Head: f.head})
 }
 
 func isAbout(state sprints.State, number int) bool {
@@ -102,7 +102,7 @@ func ReviewPull(ctx context.Context, repo *gitops.Repository, opts ForeignOption
 	}
 	spec := f.spec()
 	return f.drive(ctx, f.charter(sprints.ForReview, fmt.Sprintf("pr-%d-review", f.pr.Number), claim.Base, known),
-		sprints.Offered{Delivery: sprints.Delivery{Mode: sprints.SprintPull, Head: f.pr.Head.Name, Target: f.pr.Base.Name}}, f.opened(),
+		sprints.DeliveryChosen{Delivery: sprints.Delivery{Mode: sprints.SprintPull, Head: f.pr.Head.Name, Target: f.pr.Base.Name}}, f.opened(),
 		sprints.StoryAdded{Spec: spec, Design: &sprints.Design{}}, sprints.RoundOpened{Story: spec.ID}, sprints.Claimed{Story: spec.ID, Claim: claim})
 }
 

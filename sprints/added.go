@@ -7,7 +7,7 @@ import (
 
 // StoryAdded gives a sprint one more lane: for its pull request, a gate, its audit or its user.
 type StoryAdded struct {
-	Spec Spec `json:"spec"`
+	Spec Spec `json:"story_spec"`
 	// Design is set where the lane needs no tech lead.
 	Design *Design `json:"design,omitempty"`
 	// Incoming is a commit that the lane has to merge.

@@ -11,7 +11,7 @@ import (
 type Audit struct {
 	Product Hash `json:"product"`
 	// Line is the auditor's own closing verdict, and Verdict the one that counts.
-	Line       Verdict  `json:"line"`
+	Line       Verdict  `json:"closing_verdict"`
 	Verdict    Verdict  `json:"verdict"`
 	Rulings    []Ruling `json:"rulings,omitempty"`
 	Violations []Remark `json:"violations,omitempty"`

@@ -48,7 +48,7 @@ type Spec struct {
 	Feature string `json:"feature,omitempty"`
 	// DependsOn holds the dependencies that are in the backlog, External the rest.
 	DependsOn []StoryID `json:"depends_on,omitempty"`
-	External  []StoryID `json:"external,omitempty"`
+	External  []StoryID `json:"external_depends_on,omitempty"`
 	// Text is the story's section of the backlog, heading included.
 	Text string `json:"text"`
 }

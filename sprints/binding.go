@@ -34,14 +34,14 @@ func (b Binding) Is(revision string) bool {
 	return len(revision) >= leastRevision && strings.HasPrefix(b.Revision, revision)
 }
 
-// Rebound swaps the governing document, if it is still the one that the user expects.
-type Rebound struct {
+// SpecRebound swaps the governing document, if it is still the one that the user expects.
+type SpecRebound struct {
 	Expected string  `json:"expected"`
-	Binding  Binding `json:"binding"`
+	Binding  Binding `json:"spec"`
 	Reason   string  `json:"reason"`
 }
 
-func (f Rebound) apply(s *State, at time.Time) error {
+func (f SpecRebound) apply(s *State, at time.Time) error {
 	old := cmp.Or(s.Binding.Revision, NoRevision)
 	switch {
 	case !s.Binding.Is(f.Expected):

@@ -57,7 +57,7 @@ func planned(t *testing.T, stories ...string) sprints.State {
 func moveOn(t *testing.T, state sprints.State) sprints.State {
 	t.Helper()
 	for state.Next() != state.Phase {
-		state = record(t, state, sprints.Moved{From: state.Phase, To: state.Next()})
+		state = record(t, state, sprints.PhaseMoved{From: state.Phase, To: state.Next()})
 	}
 	return state
 }

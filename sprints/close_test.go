@@ -42,27 +42,27 @@ func (w *witness) see(before sprints.State, fact sprints.Fact) error {
 	case sprints.Opened:
 		*w = witness{checks: f.Config.Checks, green: map[sprints.Hash]bool{}, cases: map[sprints.StoryID]*evidence{}}
 		w.charter, w.tip, w.product, w.cleared = f.Charter, f.Base, f.BaseProduct, map[sprints.StoryID]sprints.Hash{}
-	case sprints.Offered:
+	case sprints.DeliveryChosen:
 		w.mode = f.Mode
 	case sprints.PullCleared:
 		w.cleared[f.Story] = f.Commit
 	case sprints.Documented:
 		w.tip = f.Commit
-	case sprints.Filed:
+	case sprints.ReportFiled:
 		c := w.cases[f.Story]
 		if c == nil || c.reviews[sprints.Verifier].Verdict != sprints.Pass || before.Story(f.Story).Output.IsCode() {
 			return errors.New("a report landed that the verifier did not pass, or for a story that owes a commit")
 		}
 		c.uncoded, w.audit, w.retro = true, nil, false
-	case sprints.Resolved:
+	case sprints.StoryResolved:
 		w.cases[f.Story], w.audit, w.retro = &evidence{uncoded: true}, nil, false
 	case sprints.PullTakenOver:
 		if f.Completes {
 			w.cases[f.Story], w.audit, w.retro = &evidence{uncoded: true}, nil, false
 		}
-	case sprints.Recalled:
+	case sprints.StoryRecalled:
 		delete(w.cases, f.Story)
-	case sprints.StoryAdded, sprints.Cancelled, sprints.Rebound, sprints.BacklogEdited:
+	case sprints.StoryAdded, sprints.StoryCancelled, sprints.SpecRebound, sprints.BacklogEdited:
 		w.audit, w.retro = nil, false
 	case sprints.Reconfigured:
 		if !slices.Equal(w.checks, f.Config.Checks) {

@@ -48,13 +48,13 @@ func (g *gatekeeper) see(after sprints.State, fact sprints.Fact) error {
 		*g = gatekeeper{sprint: f.Purpose == sprints.ForSprint, allGates: f.AllGates, level: levelOf(after.Trust), phase: "prd", values: map[measured]*float64{}}
 	case sprints.TrustChanged:
 		g.level = levelOf(f.To)
-	case sprints.Measured:
+	case sprints.GatesMeasured:
 		for _, m := range f.Measurements {
 			if m.Feature == "" && m.Method == "" {
 				g.values[measured{m.Gate, g.product}] = m.Value
 			}
 		}
-	case sprints.Moved:
+	case sprints.PhaseMoved:
 		return g.move(f)
 	case sprints.Designed:
 		return g.in("a design", "design", "do", "iterate")
@@ -77,7 +77,7 @@ func (g *gatekeeper) in(what string, phases ...sprints.Phase) error {
 	return nil
 }
 
-func (g *gatekeeper) move(f sprints.Moved) error {
+func (g *gatekeeper) move(f sprints.PhaseMoved) error {
 	from, to := slices.Index(phaseOrder, g.phase), slices.Index(phaseOrder, f.To)
 	if to > from+1 && (g.phase != "do" || f.To != "qa") {
 		return fmt.Errorf("a leap from %s to %s", g.phase, f.To)
@@ -130,11 +130,11 @@ func TestNothingCrossesWithoutApprovalOrPastAGate(t *testing.T) {
 
 // meddled strews the journal with what the user's commands record.
 func (s sprint) meddled() (events []sprints.Event) {
-	commands := []string{"moved", "moved", "moved", "trust-changed", "iterating", "answered", "backlog-edited", "measuring", "resumed", "sealed", "closed"}
+	commands := []string{"phase-moved", "phase-moved", "phase-moved", "trust-changed", "iteration-asked", "answered", "backlog-edited", "measuring-asked", "resumed", "sealed", "closed"}
 	for i, event := range s.events {
 		if s.IntN(10) == 0 {
 			command := s.invent(s.states[i], commands[s.IntN(len(commands))])
-			if moved, ok := command.Fact.(sprints.Moved); ok {
+			if moved, ok := command.Fact.(sprints.PhaseMoved); ok {
 				moved.From = s.states[i].Phase
 				command.Fact = moved
 			}

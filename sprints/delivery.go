@@ -51,13 +51,13 @@ type Delivery struct {
 // On reports whether there is a pull request to see through.
 func (d Delivery) On() bool { return d.Mode != NoPull }
 
-// Offered sets how the sprint is delivered. It takes a closed sprint up again,
+// DeliveryChosen sets how the sprint is delivered. It takes a closed sprint up again,
 // whose tag then stays where it is.
-type Offered struct {
+type DeliveryChosen struct {
 	Delivery
 }
 
-func (f Offered) apply(s *State, _ time.Time) error {
+func (f DeliveryChosen) apply(s *State, _ time.Time) error {
 	if s.Config.ChecksRemotely() && f.Mode != StoryPulls && s.Purpose != ForReview {
 		return refuse("with pr.checks: remote, CI checks each story on a pull request of its own: use --pr=story")
 	}

@@ -43,8 +43,8 @@ func (s *Story) says(spec Spec) bool {
 	return strings.TrimSpace(s.Text) == strings.TrimSpace(spec.Text)
 }
 
-// Inherited gives a story of a fork what it had in the sprint that it comes from.
-type Inherited struct {
+// StoryInherited gives a story of a fork what it had in the sprint that it comes from.
+type StoryInherited struct {
 	Story  StoryID `json:"story"`
 	Design *Design `json:"design,omitempty"`
 	// Head is its unlanded work, and Draft what was left uncommitted on that.
@@ -52,7 +52,7 @@ type Inherited struct {
 	Draft Hash `json:"draft,omitempty"`
 }
 
-func (f Inherited) apply(s *State, _ time.Time) error {
+func (f StoryInherited) apply(s *State, _ time.Time) error {
 	if s.ForkOf == "" || s.Phase != PhasePRD {
 		return refuse("only a fork that has just opened carries work over")
 	}
@@ -70,7 +70,7 @@ func (f Inherited) apply(s *State, _ time.Time) error {
 
 // Leftovers returns what a fork of the sprint starts with: a backlog of the
 // stories that have not landed, dropped ones too, and their designs and work.
-func (s State) Leftovers() (backlog Backlog, carried []Inherited) {
+func (s State) Leftovers() (backlog Backlog, carried []StoryInherited) {
 	stays := func(id StoryID) bool { return s.Story(id).Step() == StepLanded || s.Story(id).Step() == StepRevert }
 	backlog.Text = s.Backlog.Text
 	for _, story := range s.Stories {
@@ -78,7 +78,7 @@ func (s State) Leftovers() (backlog Backlog, carried []Inherited) {
 			backlog.Text = strings.Replace(backlog.Text, strings.TrimSpace(story.Text), "", 1)
 			continue
 		}
-		spec, carry := story.Spec, Inherited{Story: story.ID}
+		spec, carry := story.Spec, StoryInherited{Story: story.ID}
 		spec.External = slices.Concat(spec.External, slices.DeleteFunc(slices.Clone(spec.DependsOn), func(id StoryID) bool { return !stays(id) }))
 		spec.DependsOn = slices.DeleteFunc(slices.Clone(spec.DependsOn), stays)
 		if story.Design != nil && (story.Block == nil || story.Block.Cause != CauseHighRisk) {

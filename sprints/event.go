@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// Format is the version of the journal's events.
-const Format = 1
+// JournalFormat is the version of the journal's events.
+const JournalFormat = 1
 
 // Actor says who recorded an event.
 type Actor string
@@ -56,7 +56,7 @@ var facts = map[string]Fact{
 	"round-opened":     RoundOpened{},
 	"claimed":          Claimed{},
 	"checks-passed":    ChecksPassed{},
-	"declared":         Declared{},
+	"changes-declared": ChangesDeclared{},
 	"proved":           Proved{},
 	"probed":           Probed{},
 	"reviewed":         Reviewed{},
@@ -69,40 +69,40 @@ var facts = map[string]Fact{
 	"review-written":   ReviewWritten{},
 	"audited":          Audited{},
 	"retro-written":    RetroWritten{},
-	"offered":          Offered{},
+	"delivery-chosen":  DeliveryChosen{},
 	"story-added":      StoryAdded{},
-	"pushed":           Pushed{},
+	"pull-pushed":      PullPushed{},
 	"pull-opened":      PullOpened{},
-	"pull-round":       PullRound{},
+	"pull-round-began": PullRoundBegan{},
 	"pull-cleared":     PullCleared{},
 	"pull-retired":     PullRetired{},
 	"feedback-seen":    FeedbackSeen{},
-	"triaged":          Triaged{},
+	"feedback-triaged": FeedbackTriaged{},
 	"feedback-settled": FeedbackSettled{},
-	"moved":            Moved{},
+	"phase-moved":      PhaseMoved{},
 	"trust-changed":    TrustChanged{},
-	"measuring":        Measuring{},
-	"measured":         Measured{},
-	"previewed":        Previewed{},
-	"iterating":        Iterating{},
+	"measuring-asked":  MeasuringAsked{},
+	"gates-measured":   GatesMeasured{},
+	"gates-previewed":  GatesPreviewed{},
+	"iteration-asked":  IterationAsked{},
 	"plan-returned":    PlanReturned{},
 	"backlog-edited":   BacklogEdited{},
 	"feature-added":    FeatureAdded{},
 	"feature-removed":  FeatureRemoved{},
-	"inherited":        Inherited{},
-	"roadmapped":       Roadmapped{},
-	"replanned":        Replanned{},
-	"cancelled":        Cancelled{},
-	"recalled":         Recalled{},
-	"resolved":         Resolved{},
+	"story-inherited":  StoryInherited{},
+	"roadmap-written":  RoadmapWritten{},
+	"story-replanned":  StoryReplanned{},
+	"story-cancelled":  StoryCancelled{},
+	"story-recalled":   StoryRecalled{},
+	"story-resolved":   StoryResolved{},
 	"pull-taken-over":  PullTakenOver{},
-	"dispatched":       Dispatched{},
+	"stories-released": StoriesReleased{},
 	"rerouted":         Rerouted{},
-	"rebound":          Rebound{},
-	"plan-followed":    PlanFollowed{},
-	"filed":            Filed{},
-	"sent":             Sent{},
-	"acknowledged":     Acknowledged{},
+	"spec-rebound":     SpecRebound{},
+	"plan-updated":     PlanUpdated{},
+	"report-filed":     ReportFiled{},
+	"message-sent":     MessageSent{},
+	"message-handled":  MessageHandled{},
 	"consulted":        Consulted{},
 	"sealed":           Sealed{},
 	"closed":           Closed{},
@@ -131,7 +131,7 @@ type storedEvent[Type any] struct {
 
 // MarshalJSON writes the event as the journal stores it.
 func (e Event) MarshalJSON() ([]byte, error) {
-	return json.Marshal(storedEvent[string]{Format, e.Time, e.Actor, e.Type(), e.Fact})
+	return json.Marshal(storedEvent[string]{JournalFormat, e.Time, e.Actor, e.Type(), e.Fact})
 }
 
 // factType readies a place for an event's data as soon as its type is read, so
@@ -164,8 +164,8 @@ func (e *Event) UnmarshalJSON(data []byte) error {
 		err = json.Unmarshal(data, &stored)
 	}
 	switch known := stored.Type.fact.IsValid(); {
-	case stored.Format > Format:
-		return fmt.Errorf("journal format %d is newer than this release reads (%d): upgrade scrum", stored.Format, Format)
+	case stored.Format > JournalFormat:
+		return fmt.Errorf("journal format %d is newer than this release reads (%d): upgrade scrum", stored.Format, JournalFormat)
 	case err != nil && known:
 		return fmt.Errorf("event %s: %w", stored.Type.name, err)
 	case err != nil:

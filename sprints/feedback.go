@@ -2,6 +2,7 @@ package sprints
 
 import (
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -40,10 +41,13 @@ type FeedbackKind string
 
 // The kinds of feedback.
 const (
-	FailedCheck      FeedbackKind = "failed check"
-	RequestedChanges FeedbackKind = "request for changes"
+	FailedCheck      FeedbackKind = "failed-check"
+	RequestedChanges FeedbackKind = "request-for-changes"
 	Comment          FeedbackKind = "comment"
 )
+
+// String is the kind in words.
+func (k FeedbackKind) String() string { return strings.ReplaceAll(string(k), "-", " ") }
 
 // Triage is what is to be done about one piece of feedback.
 type Triage struct {
@@ -95,13 +99,13 @@ func (f FeedbackSeen) apply(s *State, _ time.Time) error {
 	})
 }
 
-// Triaged says what is to be done about each piece of feedback.
-type Triaged struct {
+// FeedbackTriaged says what is to be done about each piece of feedback.
+type FeedbackTriaged struct {
 	Story StoryID  `json:"story,omitempty"`
 	Items []Triage `json:"items"`
 }
 
-func (f Triaged) apply(s *State, _ time.Time) error {
+func (f FeedbackTriaged) apply(s *State, _ time.Time) error {
 	s.settle(Seat{Triager, f.Story})
 	return s.changePull(f.Story, func(pull *Pull) error {
 		for _, triage := range f.Items {

@@ -30,7 +30,7 @@ const (
 // Bound is where a gate passes: at or above its number, or with Most at or below it.
 type Bound struct {
 	Number float64 `json:"number"`
-	Most   bool    `json:"most,omitempty"`
+	Most   bool    `json:"at_most,omitempty"`
 }
 
 func (b Bound) admits(value float64) bool {

@@ -81,13 +81,13 @@ func (f ChecksPassed) apply(s *State, _ time.Time) error {
 	return nil
 }
 
-// Declared adds what a tech lead granted to the story's design.
-type Declared struct {
+// ChangesDeclared adds what a tech lead granted to the story's design.
+type ChangesDeclared struct {
 	Story       StoryID     `json:"story"`
 	Declaration Declaration `json:"declaration"`
 }
 
-func (f Declared) apply(s *State, _ time.Time) error {
+func (f ChangesDeclared) apply(s *State, _ time.Time) error {
 	story, err := s.edit(f.Story, StepProve)
 	if err != nil {
 		return err

@@ -193,7 +193,7 @@ type RetroWritten struct {
 	Lessons []Lesson `json:"lessons,omitempty"`
 	Gap     string   `json:"gap,omitempty"`
 	// Mined are the failures that the program found repeated in the transcripts.
-	Mined []Repeat `json:"mined,omitempty"`
+	Mined []Repeat `json:"transcript_repeats,omitempty"`
 }
 
 func (f RetroWritten) apply(s *State, _ time.Time) error {

@@ -140,7 +140,7 @@ type MergeRecord struct {
 // AuditRecord is the audit that let the sprint close. Its fields are an Audit's.
 type AuditRecord struct {
 	Product    Hash     `json:"product"`
-	Line       Verdict  `json:"line"`
+	Line       Verdict  `json:"closing_verdict"`
 	Verdict    Verdict  `json:"verdict"`
 	Rulings    []Ruling `json:"rulings"`
 	Violations []Remark `json:"violations,omitempty"`

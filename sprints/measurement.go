@@ -117,11 +117,11 @@ func HopShare(hops []Hop) *float64 {
 // percent rounds down, so that nothing short of all shows as 100.
 func percent(part, whole float64) float64 { return math.Floor(1000*part/whole) / 10 }
 
-// Measuring means that the user asks for a measurement. A sprint that is halted
+// MeasuringAsked means that the user asks for a measurement. A sprint that is halted
 // makes the calls for it, and is halted again by their result.
-type Measuring struct{}
+type MeasuringAsked struct{}
 
-func (Measuring) apply(s *State, _ time.Time) error {
+func (MeasuringAsked) apply(s *State, _ time.Time) error {
 	if s.Purpose != ForSprint {
 		return refuse("%s is no sprint, and has no gates", s.ID)
 	}
@@ -144,12 +144,12 @@ func (s *State) endMeasuring() {
 	s.settle(Seat{Role: GateMeasurer})
 }
 
-// Measured puts measurements on record.
-type Measured struct {
+// GatesMeasured puts measurements on record.
+type GatesMeasured struct {
 	Measurements []Measurement `json:"measurements"`
 }
 
-func (f Measured) apply(s *State, _ time.Time) error {
+func (f GatesMeasured) apply(s *State, _ time.Time) error {
 	if s.byHand && s.Trust.Previews() {
 		return refuse("at trust %s, what the user measures is only a preview", s.Trust)
 	}
@@ -175,10 +175,10 @@ func (s *State) renewGateStop() {
 	}
 }
 
-// Previewed ends a measurement that the user asked for, and records none.
-type Previewed struct{}
+// GatesPreviewed ends a measurement that the user asked for, and records none.
+type GatesPreviewed struct{}
 
-func (Previewed) apply(s *State, _ time.Time) error {
+func (GatesPreviewed) apply(s *State, _ time.Time) error {
 	s.endMeasuring()
 	return nil
 }

@@ -15,10 +15,10 @@ const (
 	FullMatch = 100
 )
 
-// Iterating means that the user asks for a full match, so the sprint holds M1 from now on.
-type Iterating struct{}
+// IterationAsked means that the user asks for a full match, so the sprint holds M1 from now on.
+type IterationAsked struct{}
 
-func (Iterating) apply(s *State, _ time.Time) error {
+func (IterationAsked) apply(s *State, _ time.Time) error {
 	if s.Purpose != ForSprint || !s.building() && s.Phase != PhaseQA {
 		return refuse("iterating mends what was built, so it starts from do, iterate or qa, and %s is in %s", s.ID, cmp.Or(s.Phase, "no phase"))
 	}

@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// Moved takes a sprint across one boundary. Nothing else changes its phase.
-type Moved struct {
+// PhaseMoved takes a sprint across one boundary. Nothing else changes its phase.
+type PhaseMoved struct {
 	From Phase `json:"from"`
 	To   Phase `json:"to"`
 	// Approved means that the user allowed this one move.
@@ -17,12 +17,12 @@ type Moved struct {
 
 // Move is a boundary that was crossed, and the trust level at the time.
 type Move struct {
-	Moved
+	PhaseMoved
 	Trust Trust     `json:"trust"`
 	Time  time.Time `json:"time"`
 }
 
-func (f Moved) apply(s *State, at time.Time) error {
+func (f PhaseMoved) apply(s *State, at time.Time) error {
 	if f.From != s.Phase {
 		return refuse("%s is in %s, not %s", s.ID, s.Phase, f.From)
 	}
@@ -135,7 +135,7 @@ func (s State) Boundary() Crossing {
 		}
 		return Crossing{Stop: Stop{Cause: CauseApproval, Detail: detail}}
 	}
-	return Crossing{Facts: []Fact{Moved{From: s.Phase, To: next}}}
+	return Crossing{Facts: []Fact{PhaseMoved{From: s.Phase, To: next}}}
 }
 
 // Tallied returns the fact that puts on record what the program computes for a
@@ -151,5 +151,5 @@ func (s State) Tallied(to Phase) []Fact {
 	if len(news) == 0 {
 		return nil
 	}
-	return []Fact{Measured{Measurements: news}}
+	return []Fact{GatesMeasured{Measurements: news}}
 }

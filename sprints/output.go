@@ -49,12 +49,12 @@ func (s Spec) givenDesign() *Design {
 	return &Design{Report: "It changes no code, and needs no design."}
 }
 
-// Filed lands a lane's report as evidence, after its verifier has passed it.
-type Filed struct {
+// ReportFiled lands a lane's report as evidence, after its verifier has passed it.
+type ReportFiled struct {
 	Story StoryID `json:"story"`
 }
 
-func (f Filed) apply(s *State, _ time.Time) error {
+func (f ReportFiled) apply(s *State, _ time.Time) error {
 	story, err := s.edit(f.Story, StepLand)
 	if err != nil {
 		return err

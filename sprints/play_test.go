@@ -81,7 +81,7 @@ func TestSprintIsNeverStuck(t *testing.T) {
 			switch fact := event.Fact.(type) {
 			case sprints.PullCleared:
 				reach("a story's pull request", fact.Story != "")
-			case sprints.Offered:
+			case sprints.DeliveryChosen:
 				reach("an offer after the close", s.states[i].Closed())
 				reach("a withdrawal", s.states[i].Delivery.On() && !fact.On())
 			case sprints.Closed:
@@ -104,7 +104,7 @@ func TestSprintIsNeverStuck(t *testing.T) {
 	}
 	for name := range sprints.Facts {
 		// A master plan is no sprint, and has tests of its own.
-		if name != "roadmapped" {
+		if name != "roadmap-written" {
 			wanted = append(wanted, name)
 		}
 	}

@@ -63,14 +63,14 @@ func (s *State) changePull(id StoryID, change func(*Pull) error) error {
 	return nil
 }
 
-// Pushed means that a pull request's branch is at Head, which has the files of Commit.
-type Pushed struct {
+// PullPushed means that a pull request's branch is at Head, which has the files of Commit.
+type PullPushed struct {
 	Story  StoryID `json:"story,omitempty"`
 	Commit Hash    `json:"commit"`
 	Head   Hash    `json:"head"`
 }
 
-func (f Pushed) apply(s *State, at time.Time) error {
+func (f PullPushed) apply(s *State, at time.Time) error {
 	return s.changePull(f.Story, func(pull *Pull) error {
 		if pull.Pushed != "" && pull.Pushed != f.Head {
 			pull.Earlier = plus(pull.Earlier, pull.Pushed)
@@ -123,14 +123,14 @@ func (f PullRetired) apply(s *State, _ time.Time) error {
 	})
 }
 
-// PullRound counts one piece of work that a pull request causes. Recording the
+// PullRoundBegan counts one piece of work that a pull request causes. Recording the
 // same one again, as after a crash, counts once.
-type PullRound struct {
+type PullRoundBegan struct {
 	Story StoryID `json:"story,omitempty"`
 	Name  string  `json:"name"`
 }
 
-func (f PullRound) apply(s *State, _ time.Time) error {
+func (f PullRoundBegan) apply(s *State, _ time.Time) error {
 	return s.changePull(f.Story, func(pull *Pull) error {
 		if !slices.Contains(pull.Rounds, f.Name) {
 			pull.Rounds = plus(pull.Rounds, f.Name)

@@ -35,7 +35,7 @@ func (s State) Posting(seat Seat, outbox []Letter) (facts []Fact) {
 		}
 		if err != nil {
 			bounce := Letter{To: from, Intent: IntentInformation, Story: seat.Story, Body: clipBody(fmt.Sprintf("Your message was not sent: %v.", err))}
-			sent = []Fact{Sent{From: TheProgram, Letter: bounce}}
+			sent = []Fact{MessageSent{From: TheProgram, Letter: bounce}}
 			if next, err = s.After(sent...); err != nil {
 				continue
 			}
@@ -107,7 +107,7 @@ func (s State) Replying(question Message, text string, answered bool) []Fact {
 	facts := []Fact{Consulted{Seat{Role(question.To), question.Story}}}
 	if now, _ := s.Message(question.ID); now.Reply == 0 {
 		reply := Letter{Intent: IntentInformation, ReplyTo: question.ID, Body: clipBody(cmp.Or(text, "I have nothing to add."))}
-		facts = append(facts, Sent{From: question.To, Letter: reply})
+		facts = append(facts, MessageSent{From: question.To, Letter: reply})
 	}
 	if !answered {
 		detail := fmt.Sprintf("%s\n\nThe %s could not settle this:\n\n%s", question.Body, question.To, text)

@@ -90,16 +90,16 @@ func (s State) Sending(from Party, letter Letter) (facts []Fact, earlier Message
 	if asked, _ := s.Message(letter.ReplyTo); from == TheUser && s.stands(asked) && addressed.To == asked.From {
 		return s.answeringByLetter(asked, addressed)
 	}
-	return []Fact{Sent{From: from, Letter: letter}}, 0, nil
+	return []Fact{MessageSent{From: from, Letter: letter}}, 0, nil
 }
 
-// Sent puts a message on record. A sprint that is paused takes messages too.
-type Sent struct {
+// MessageSent puts a message on record. A sprint that is paused takes messages too.
+type MessageSent struct {
 	From   Party  `json:"from"`
 	Letter Letter `json:"letter"`
 }
 
-func (f Sent) apply(s *State, at time.Time) error {
+func (f MessageSent) apply(s *State, at time.Time) error {
 	letter, err := s.address(f.From, f.Letter)
 	if err != nil {
 		return err
@@ -114,14 +114,14 @@ func (f Sent) apply(s *State, at time.Time) error {
 	return nil
 }
 
-// Acknowledged is the user's accepting or declining of a message to them.
-type Acknowledged struct {
+// MessageHandled is the user's accepting or declining of a message to them.
+type MessageHandled struct {
 	Message  MessageID `json:"message"`
 	Declined bool      `json:"declined,omitempty"`
 	Reason   string    `json:"reason,omitempty"`
 }
 
-func (f Acknowledged) apply(s *State, _ time.Time) error {
+func (f MessageHandled) apply(s *State, _ time.Time) error {
 	m, err := s.Message(f.Message)
 	switch {
 	case err != nil:
@@ -146,7 +146,7 @@ func (f Acknowledged) apply(s *State, _ time.Time) error {
 // Declining returns the facts that decline a message. A question that a lane
 // waits on is answered with that, so that the lane goes on.
 func (s State) Declining(id MessageID, reason string) ([]Fact, error) {
-	facts := []Fact{Acknowledged{Message: id, Declined: true, Reason: reason}}
+	facts := []Fact{MessageHandled{Message: id, Declined: true, Reason: reason}}
 	m, _ := s.Message(id)
 	switch {
 	case !s.stands(m):

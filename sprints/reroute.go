@@ -10,7 +10,7 @@ import (
 // effort from its next call on. It outlasts a reloaded configuration.
 type Rerouted struct {
 	Seat
-	Casting Casting `json:"casting"`
+	Casting Casting `json:"route"`
 	Reason  string  `json:"reason,omitempty"`
 }
 

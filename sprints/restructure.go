@@ -88,15 +88,15 @@ func (s *State) reassign(story *Story) {
 	s.settleStory(story.ID)
 }
 
-// Replanned replaces the text of a lane that has not been released.
-type Replanned struct {
-	Spec Spec `json:"spec"`
+// StoryReplanned replaces the text of a lane that has not been released.
+type StoryReplanned struct {
+	Spec Spec `json:"story_spec"`
 	// KeepDesign means that only its dependencies changed.
 	KeepDesign bool   `json:"keep_design,omitempty"`
 	Reason     string `json:"reason"`
 }
 
-func (f Replanned) apply(s *State, at time.Time) error {
+func (f StoryReplanned) apply(s *State, at time.Time) error {
 	story, err := s.openLane(f.Spec.ID)
 	switch {
 	case err != nil:
@@ -139,13 +139,13 @@ func (s State) checkDependencies(story *Story) error {
 	return nil
 }
 
-// Cancelled takes a lane that has not been released out of the sprint, with those that depend on it.
-type Cancelled struct {
+// StoryCancelled takes a lane that has not been released out of the sprint, with those that depend on it.
+type StoryCancelled struct {
 	Story  StoryID `json:"story"`
 	Reason string  `json:"reason"`
 }
 
-func (f Cancelled) apply(s *State, at time.Time) error {
+func (f StoryCancelled) apply(s *State, at time.Time) error {
 	story, err := s.openLane(f.Story)
 	if err != nil {
 		return err
@@ -159,15 +159,15 @@ func (f Cancelled) apply(s *State, at time.Time) error {
 	return s.drop(story)
 }
 
-// Recalled returns a released lane to the plan. Its next assignment starts afresh from the tip.
-type Recalled struct {
+// StoryRecalled returns a released lane to the plan. Its next assignment starts afresh from the tip.
+type StoryRecalled struct {
 	Story StoryID `json:"story"`
 	// Work is the commit that holds what it had done, for a ref to keep.
 	Work   Hash   `json:"work,omitempty"`
 	Reason string `json:"reason"`
 }
 
-func (f Recalled) apply(s *State, at time.Time) error {
+func (f StoryRecalled) apply(s *State, at time.Time) error {
 	if err := s.requirePause("recalling a lane"); err != nil {
 		return err
 	}
@@ -182,7 +182,7 @@ func (f Recalled) apply(s *State, at time.Time) error {
 	case story.Reopening() != nil || story.Incoming != "":
 		return refuse("%s has to mend work that has landed, and cannot be recalled: `scrum lane resolve` ends it", story.ID)
 	}
-	story.last().Recalled, story.Block, story.Inherited, story.forgiven = true, nil, Inherited{}, len(story.Rounds)
+	story.last().Recalled, story.Block, story.Inherited, story.forgiven = true, nil, StoryInherited{}, len(story.Rounds)
 	s.reassign(story)
 	return s.change(Change{Kind: ChangeRecalled, Story: story.ID, Reason: f.Reason, Time: at})
 }
@@ -202,16 +202,16 @@ func (s *Story) Work() Hash {
 	}
 }
 
-// Resolved ends a released lane by the user's decision. Its unlanded work does
+// StoryResolved ends a released lane by the user's decision. Its unlanded work does
 // not land, and one that counts as completed is audited like any other.
-type Resolved struct {
+type StoryResolved struct {
 	Story  StoryID   `json:"story"`
 	To     LaneState `json:"to"`
 	Work   Hash      `json:"work,omitempty"`
 	Reason string    `json:"reason"`
 }
 
-func (f Resolved) apply(s *State, at time.Time) error {
+func (f StoryResolved) apply(s *State, at time.Time) error {
 	if err := s.requirePause("resolving a lane"); err != nil {
 		return err
 	}
@@ -251,12 +251,12 @@ func (s State) completedOn(of StoryID) StoryID {
 	return ""
 }
 
-// Dispatched releases lanes that are ready, ahead of the driver.
-type Dispatched struct {
+// StoriesReleased releases lanes that are ready, ahead of the driver.
+type StoriesReleased struct {
 	Stories []StoryID `json:"stories"`
 }
 
-func (f Dispatched) apply(s *State, at time.Time) error {
+func (f StoriesReleased) apply(s *State, at time.Time) error {
 	for _, id := range f.Stories {
 		if !slices.Contains(s.Releasable(), id) {
 			return refuse("%s is not ready to be released", id)
@@ -280,12 +280,12 @@ func (s State) Releasable() []StoryID {
 	return slices.DeleteFunc(s.Dispatch(active), func(id StoryID) bool { return s.Story(id).Step() != StepQueued })
 }
 
-// PlanFollowed means that plan.md tells of so many changes.
-type PlanFollowed struct {
+// PlanUpdated means that plan.md tells of so many changes.
+type PlanUpdated struct {
 	Changes int `json:"changes"`
 }
 
-func (f PlanFollowed) apply(s *State, _ time.Time) error {
+func (f PlanUpdated) apply(s *State, _ time.Time) error {
 	s.Planning.Followed = f.Changes
 	return nil
 }

@@ -66,11 +66,11 @@ type Reply struct {
 	Report string `json:"report,omitempty"`
 	Usage  Usage  `json:"usage,omitzero"`
 	// Lost is what other attempts at the call consumed, on workers that a fleet gave up on.
-	Lost []Usage `json:"lost,omitempty"`
+	Lost []Usage `json:"lost_usage,omitempty"`
 	// RetryAt is when a rate limit lifts or a plan renews, where the agent said so.
 	RetryAt time.Time `json:"retry_at,omitzero"`
 	// Refused lists the tool calls that the agent's CLI did not allow.
-	Refused []string `json:"refused,omitempty"`
+	Refused []string `json:"refused_tools,omitempty"`
 	// Conversation lets a later call carry on from this one.
 	Conversation string   `json:"conversation,omitempty"`
 	Elapsed      Duration `json:"elapsed,omitempty"`

@@ -121,14 +121,14 @@ func Pack(project ID, first int, features []SizedFeature) (Roadmap, error) {
 	return roadmap, nil
 }
 
-// Roadmapped completes a master plan.
-type Roadmapped struct {
+// RoadmapWritten completes a master plan.
+type RoadmapWritten struct {
 	Roadmap Roadmap `json:"roadmap"`
 	// Report is the planner's reasoning.
 	Report string `json:"report,omitempty"`
 }
 
-func (f Roadmapped) apply(s *State, _ time.Time) error {
+func (f RoadmapWritten) apply(s *State, _ time.Time) error {
 	if s.Purpose != ForPlan || s.Roadmap != nil || len(f.Roadmap.Sprints) == 0 {
 		return refuse("%s is no master plan that waits for its roadmap", s.ID)
 	}

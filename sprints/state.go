@@ -35,7 +35,7 @@ type State struct {
 	Tag, Tagged Hash
 
 	// Roadmap is the result of a master plan.
-	Roadmap *Roadmapped
+	Roadmap *RoadmapWritten
 
 	Delivery Delivery
 	Pulls    map[StoryID]Pull
@@ -116,7 +116,7 @@ func (s State) admit(fact Fact) error {
 	switch fact.(type) {
 	case Opened:
 		return nil
-	case Offered:
+	case DeliveryChosen:
 		if s.closed {
 			return nil
 		}

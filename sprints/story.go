@@ -10,7 +10,7 @@ type Story struct {
 	// Iteration marks a lane that was opened to raise the match.
 	Iteration bool
 	// Inherited is what a fork's story brought along.
-	Inherited Inherited
+	Inherited StoryInherited
 
 	Design *Design
 	// DesignFault is why its last design was returned, and DesignReturns how often that happened.

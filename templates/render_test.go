@@ -236,7 +236,7 @@ func documentsAfter(fact sprints.Fact, state sprints.State) map[templates.Docume
 	designed := slices.DeleteFunc(slices.Clone(state.Stories), func(story *sprints.Story) bool { return story.Design == nil })
 	documents := map[templates.Document][]*sprints.Story{}
 	switch f := fact.(type) {
-	case sprints.Pushed:
+	case sprints.PullPushed:
 		if f.Story != "" || state.Purpose == sprints.ForSprint {
 			documents[templates.PullDocument] = []*sprints.Story{state.Story(f.Story)}
 		}

@@ -19,15 +19,15 @@ func Dispatch(ctx context.Context, repo *gitops.Repository, id sprints.ID) (stat
 			return nil, sprints.Refusal(fmt.Sprintf("%s is paused (%s), and releases no lane: see `scrum status` for the way on", id, state.Halt.Cause))
 		}
 		if next := state.Next(); !driven && (next == sprints.PhaseDo || next == sprints.PhaseIterate) && next != state.Phase {
-			facts = move(state, sprints.Moved{To: next})
+			facts = move(state, sprints.PhaseMoved{To: next})
 		}
-		if state, err = state.After(append(facts, sprints.Dispatched{})...); err != nil {
+		if state, err = state.After(append(facts, sprints.StoriesReleased{})...); err != nil {
 			return nil, err
 		}
 		if released = state.Releasable(); len(released) == 0 {
 			return nil, nil
 		}
-		return append(facts, sprints.Dispatched{Stories: released}), nil
+		return append(facts, sprints.StoriesReleased{Stories: released}), nil
 	})
 	return state, released, err
 }

@@ -47,7 +47,7 @@ func ReplanLane(ctx context.Context, repo *gitops.Repository, id sprints.ID, dra
 		if story := state.Story(draft.ID); story != nil {
 			old = story.Spec
 		}
-		return sprints.Replanned{Spec: draft.Over(old), KeepDesign: draft.OnlyDependencies(), Reason: reason}, nil
+		return sprints.StoryReplanned{Spec: draft.Over(old), KeepDesign: draft.OnlyDependencies(), Reason: reason}, nil
 	})
 }
 
@@ -75,21 +75,21 @@ func withDraft(ctx context.Context, repo *gitops.Repository, id sprints.ID, draf
 // CancelLane takes a lane that has not been released out of a sprint, with those that depend on it.
 func CancelLane(ctx context.Context, repo *gitops.Repository, id sprints.ID, story sprints.StoryID, reason string) (sprints.State, error) {
 	return restructure(ctx, repo, id, reason, func(_ sprints.State, reason string) (sprints.Fact, error) {
-		return sprints.Cancelled{Story: story, Reason: reason}, nil
+		return sprints.StoryCancelled{Story: story, Reason: reason}, nil
 	})
 }
 
 // RecallLane returns a released lane of a paused sprint to the plan. Its work stays on a ref, which Saved lists.
 func RecallLane(ctx context.Context, repo *gitops.Repository, id sprints.ID, story sprints.StoryID, reason string) (sprints.State, error) {
 	return restructure(ctx, repo, id, reason, func(state sprints.State, reason string) (sprints.Fact, error) {
-		return sprints.Recalled{Story: story, Work: workOf(ctx, repo, state.Story(story)), Reason: reason}, nil
+		return sprints.StoryRecalled{Story: story, Work: workOf(ctx, repo, state.Story(story)), Reason: reason}, nil
 	})
 }
 
 // ResolveLane ends a released lane of a paused sprint, as completed or as cancelled.
 func ResolveLane(ctx context.Context, repo *gitops.Repository, id sprints.ID, story sprints.StoryID, to sprints.LaneState, reason string) (sprints.State, error) {
 	return restructure(ctx, repo, id, reason, func(state sprints.State, reason string) (sprints.Fact, error) {
-		return sprints.Resolved{Story: story, To: to, Work: workOf(ctx, repo, state.Story(story)), Reason: reason}, nil
+		return sprints.StoryResolved{Story: story, To: to, Work: workOf(ctx, repo, state.Story(story)), Reason: reason}, nil
 	})
 }
 

@@ -40,7 +40,7 @@ func Accept(ctx context.Context, repo *gitops.Repository, id sprints.ID, message
 	if err := user.RefuseOwnJobs(repo, "take up the user's messages"); err != nil {
 		return sprints.State{}, err
 	}
-	return recordAsUser(ctx, repo, id, sprints.Acknowledged{Message: message})
+	return recordAsUser(ctx, repo, id, sprints.MessageHandled{Message: message})
 }
 
 // Decline refuses what a message asks of the user. A lane that waits on it goes on, and is told the reason.

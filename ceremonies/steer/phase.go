@@ -23,7 +23,7 @@ func Approve(ctx context.Context, repo *gitops.Repository, id sprints.ID, reason
 		case !state.Trust.NeedsApproval(next) && state.MayMove(next) == nil:
 			return nil, sprints.Refusal(fmt.Sprintf("nothing in %s waits for approval: at trust %s, `scrum resume` moves it to %s", id, state.Trust, next))
 		}
-		return move(state, sprints.Moved{To: next, Approved: true, Reason: reason}), nil
+		return move(state, sprints.PhaseMoved{To: next, Approved: true, Reason: reason}), nil
 	})
 }
 
@@ -35,11 +35,11 @@ func Move(ctx context.Context, repo *gitops.Repository, id sprints.ID, to sprint
 		}
 	}
 	return user.DecideStopped(ctx, repo, id, reason, func(state sprints.State, reason string) ([]sprints.Fact, error) {
-		return move(state, sprints.Moved{To: to, Approved: approve && state.Trust.NeedsApproval(to), Reason: reason}), nil
+		return move(state, sprints.PhaseMoved{To: to, Approved: approve && state.Trust.NeedsApproval(to), Reason: reason}), nil
 	})
 }
 
-func move(state sprints.State, moved sprints.Moved) []sprints.Fact {
+func move(state sprints.State, moved sprints.PhaseMoved) []sprints.Fact {
 	moved.From = state.Phase
 	return append(state.Tallied(moved.To), moved)
 }

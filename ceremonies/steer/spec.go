@@ -29,7 +29,7 @@ func RebindSpec(ctx context.Context, repo *gitops.Repository, id sprints.ID, pat
 		if old = state.Binding; old == binding && old.Is(expected) {
 			return nil, nil
 		}
-		return sprints.Rebound{Expected: expected, Binding: binding, Reason: reason}, nil
+		return sprints.SpecRebound{Expected: expected, Binding: binding, Reason: reason}, nil
 	})
 	return state, old, err
 }

@@ -179,7 +179,7 @@ func TestBoardApproves(t *testing.T) {
 	p.shows(`❯ approve`)
 	p.press("Enter")
 	p.shows(`with your approval`, `To carry on: scrum resume`)
-	if events, _ := s.scrum(t, 0, "events", "--json"); !regexp.MustCompile(`"actor":"user","type":"moved".*"approved":true`).MatchString(events) {
+	if events, _ := s.scrum(t, 0, "events", "--json"); !regexp.MustCompile(`"actor":"user","type":"phase-moved".*"approved":true`).MatchString(events) {
 		t.Errorf("no approval is recorded after:\n%s\n%s", before, events)
 	}
 }

@@ -106,7 +106,7 @@ func (r *reaper) afterWrite(request fakehub.Request) {
 	defer r.mu.Unlock()
 	// Each resume adds to the journal, and a driver that died of pushing that would get nowhere.
 	refs, _ := r.command("sh", "-c", `git -C "$0" for-each-ref refs/heads refs/tags; git -C "$0" log --format=%B refs/scrum/sprint-1/journal |
-		grep -c -e '"type":"feedback' -e '"type":"pu' -e '"type":"triaged'`, r.hub.Dir()).Output()
+		grep -c -e '"type":"feedback' -e '"type":"pu'`, r.hub.Dir()).Output()
 	if shape := fmt.Sprint(string(refs), apiWrites(r.hub)); !r.seen[shape] {
 		r.seen[shape] = true
 		_ = r.driver.Process.Kill()

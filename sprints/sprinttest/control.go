@@ -35,7 +35,7 @@ func (p *player) measure(gates []sprints.Gate) {
 	}
 }
 
-func (p *player) measurements(gates []sprints.Gate) (measured sprints.Measured) {
+func (p *player) measurements(gates []sprints.Gate) (measured sprints.GatesMeasured) {
 	stubborn := p.state.Iterations() > 0 && p.state.Iterations() <= sprints.MaxIterations
 	for _, gate := range gates {
 		m := p.state.Blank(gate, "")
@@ -62,17 +62,17 @@ func (p *player) control() {
 	case 0:
 		p.try(sprints.TrustChanged{From: state.Trust, To: oneOf(p, sprints.TrustLevels()...), Forced: p.chance(0.5)})
 	case 1:
-		p.try(sprints.Moved{From: state.Phase, To: oneOf(p, sprints.Phases()...), Approved: p.chance(0.5)})
+		p.try(sprints.PhaseMoved{From: state.Phase, To: oneOf(p, sprints.Phases()...), Approved: p.chance(0.5)})
 	case 2:
 		if gates := slices.DeleteFunc(state.GatesOf(state.Phase), sprints.Gate.Free); state.Trust.Previews() {
-			p.try(sprints.Measuring{}, sprints.Previewed{})
+			p.try(sprints.MeasuringAsked{}, sprints.GatesPreviewed{})
 		} else {
-			p.try(sprints.Measuring{}, p.measurements(gates))
+			p.try(sprints.MeasuringAsked{}, p.measurements(gates))
 		}
 	case 3:
 		p.try(sprints.BacklogEdited{Backlog: p.editedBacklog()})
 	case 4:
-		p.try(sprints.Iterating{})
+		p.try(sprints.IterationAsked{})
 	case 5:
 		p.try(sprints.FeatureAdded{Name: "export", Stories: state.StoryIDs()[:min(len(state.Stories), 1)]})
 	default:
@@ -96,7 +96,7 @@ func (p *player) editedBacklog() sprints.Backlog {
 // approve gives the approval that the sprint waits for, unless the user's other commands made it needless.
 func (p *player) approve() {
 	if p.state.AwaitsApproval() {
-		p.record(sprints.Moved{From: p.state.Phase, To: p.state.Next(), Approved: true, Reason: "Looks | right."})
+		p.record(sprints.PhaseMoved{From: p.state.Phase, To: p.state.Next(), Approved: true, Reason: "Looks | right."})
 	}
 }
 
@@ -104,5 +104,5 @@ func (p *player) approve() {
 func (p *player) fork() {
 	backlog := p.backlog()
 	p.record(sprints.BacklogAccepted{Backlog: backlog, ByUser: true})
-	p.record(sprints.Inherited{Story: backlog.Stories[0].ID, Design: &sprints.Design{Report: "As before."}, Head: p.hash()})
+	p.record(sprints.StoryInherited{Story: backlog.Stories[0].ID, Design: &sprints.Design{Report: "As before."}, Head: p.hash()})
 }

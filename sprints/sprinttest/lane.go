@@ -115,7 +115,7 @@ func (p *player) prove(story *sprints.Story) {
 	switch {
 	case story.Round().Declaration == nil && (declaring || p.chance(0.15)):
 		if p.ask(sprints.TechLead, story.ID) {
-			p.record(sprints.Declared{Story: story.ID, Declaration: sprints.Declaration{Requests: []string{"a_test.go"}, Granted: []string{"a_test.go"}}})
+			p.record(sprints.ChangesDeclared{Story: story.ID, Declaration: sprints.Declaration{Requests: []string{"a_test.go"}, Granted: []string{"a_test.go"}}})
 		}
 	case p.unlucky(0.08):
 		p.record(sprints.Proved{Story: story.ID, Proof: sprints.Proof{Strength: sprints.ProofNone, Refusal: "No test fails."}})
@@ -133,7 +133,7 @@ func (p *player) maybe(item string) []string { return oneOf(p, nil, []string{ite
 
 func (p *player) land(story *sprints.Story) {
 	if !story.Output.IsCode() {
-		p.publish(sprints.Filed{Story: story.ID})
+		p.publish(sprints.ReportFiled{Story: story.ID})
 		return
 	}
 	claim := story.Round().Claim

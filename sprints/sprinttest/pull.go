@@ -24,11 +24,11 @@ func (p *player) begin() {
 		charter.Config.PR.Checks, delivery.Mode = sprints.RemoteChecks, sprints.StoryPulls
 	}
 	if p.chance(0.8) {
-		p.record(sprints.Opened{Charter: charter}, sprints.Offered{Delivery: delivery})
+		p.record(sprints.Opened{Charter: charter}, sprints.DeliveryChosen{Delivery: delivery})
 		return
 	}
 	charter.ID, charter.Purpose, charter.BaseFailure = "pr-1", sprints.ForFix, nil
-	p.record(sprints.Opened{Charter: charter}, sprints.Offered{Delivery: delivery}, p.newPull(""), sprints.Pushed{Commit: charter.Base, Head: charter.Base})
+	p.record(sprints.Opened{Charter: charter}, sprints.DeliveryChosen{Delivery: delivery}, p.newPull(""), sprints.PullPushed{Commit: charter.Base, Head: charter.Base})
 }
 
 // offerAgain may take a closed journal up again, as `scrum pr open` and `scrum pr fix` do.
@@ -40,14 +40,14 @@ func (p *player) offerAgain() bool {
 	if !delivery.On() {
 		delivery.Mode = sprints.SprintPull
 	}
-	p.record(sprints.Offered{Delivery: delivery})
+	p.record(sprints.DeliveryChosen{Delivery: delivery})
 	p.resume()
 	return true
 }
 
 // redeliver changes the delivery of a sprint that is resumed, where the rules allow that.
 func (p *player) redeliver() {
-	offered := sprints.Offered{Delivery: p.state.Delivery}
+	offered := sprints.DeliveryChosen{Delivery: p.state.Delivery}
 	offered.Mode = oneOf(p, sprints.NoPull, sprints.SprintPull, sprints.StoryPulls)
 	if p.refusal(offered) == nil {
 		p.record(offered)
@@ -66,7 +66,7 @@ func (p *player) attend(id sprints.StoryID, commit sprints.Hash) {
 	case pull.Number == 0:
 		p.record(p.newPull(id))
 	case pull.Offered != commit:
-		p.record(sprints.Pushed{Story: id, Commit: commit, Head: commit})
+		p.record(sprints.PullPushed{Story: id, Commit: commit, Head: commit})
 	case len(pull.Unsettled()) > 0:
 		p.record(sprints.FeedbackSettled{Story: id, Item: pull.Unsettled()[0].ID})
 	default:
@@ -109,7 +109,7 @@ func (p *player) startRound(id sprints.StoryID) bool {
 		return false
 	}
 	if pull.Number != 0 {
-		p.record(sprints.PullRound{Story: id, Name: fmt.Sprint("event ", len(p.events))})
+		p.record(sprints.PullRoundBegan{Story: id, Name: fmt.Sprint("event ", len(p.events))})
 	}
 	return true
 }
@@ -120,7 +120,7 @@ func (p *player) takeIn() {
 	switch delivered := p.state.Delivered(); {
 	case p.state.Purpose == sprints.ForFix && p.chance(0.5):
 		merge.Commit = merge.Work
-		p.record(sprints.Adopted{Merge: merge}, sprints.Pushed{Commit: merge.Work, Head: merge.Work})
+		p.record(sprints.Adopted{Merge: merge}, sprints.PullPushed{Commit: merge.Work, Head: merge.Work})
 	case !p.startRound(""):
 	case p.chance(0.5) && (p.state.Config.ChecksRemotely() || p.check("", merge.Product)):
 		p.record(sprints.Adopted{Merge: merge})

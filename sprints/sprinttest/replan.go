@@ -29,20 +29,20 @@ func (p *player) replan() {
 		}
 	case 1:
 		if story := state.Story(id); story != nil {
-			p.try(sprints.Replanned{Spec: draft.Over(story.Spec), KeepDesign: p.chance(0.3), Reason: reason})
+			p.try(sprints.StoryReplanned{Spec: draft.Over(story.Spec), KeepDesign: p.chance(0.3), Reason: reason})
 		}
 	case 2:
-		p.try(sprints.Cancelled{Story: id, Reason: reason})
+		p.try(sprints.StoryCancelled{Story: id, Reason: reason})
 	case 3:
-		p.try(sprints.Recalled{Story: id, Reason: reason})
+		p.try(sprints.StoryRecalled{Story: id, Reason: reason})
 	case 4:
-		p.try(sprints.Resolved{Story: id, To: oneOf(p, sprints.LaneCompleted, sprints.LaneCancelled), Reason: reason})
+		p.try(sprints.StoryResolved{Story: id, To: oneOf(p, sprints.LaneCompleted, sprints.LaneCancelled), Reason: reason})
 	case 6:
 		seat := sprints.Seat{Role: oneOf(p, sprints.Implementer, sprints.Auditor), Story: oneOf(p, "", id)}
 		p.try(sprints.Rerouted{Seat: seat, Casting: sprints.Casting{Model: "larger"}, Reason: reason})
 	case 7:
 		binding := sprints.Binding{Path: "spec.md", Revision: string(p.hash()), Text: "# Spec\n```"}
-		p.try(sprints.Rebound{Expected: cmp.Or(state.Binding.Revision, sprints.NoRevision), Binding: binding, Reason: reason})
+		p.try(sprints.SpecRebound{Expected: cmp.Or(state.Binding.Revision, sprints.NoRevision), Binding: binding, Reason: reason})
 	case 8:
 		if facts, err := state.Declining(p.messageID(), reason); err == nil {
 			p.try(facts...)

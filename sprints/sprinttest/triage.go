@@ -31,7 +31,7 @@ func (p *player) triage(id sprints.StoryID) {
 			fixers = append(fixers, story.ID)
 		}
 	}
-	triaged := sprints.Triaged{Story: id}
+	triaged := sprints.FeedbackTriaged{Story: id}
 	for _, item := range before.Pull(id).Untriaged() {
 		fixer := oneOf(p, "", oneOf(p, fixers...))
 		triaged.Items = append(triaged.Items, sprints.Triage{Item: item.ID, Story: fixer, Text: "It is so."})

@@ -17,9 +17,9 @@ func (p *player) meddle() {
 	case p.unlucky(0.02), p.state.Halt != nil && p.unlucky(0.3):
 		p.replan()
 	case p.pool == idle && p.unlucky(0.1) && len(p.state.Releasable()) > 0:
-		p.try(sprints.Dispatched{Stories: p.state.Releasable()})
+		p.try(sprints.StoriesReleased{Stories: p.state.Releasable()})
 	case p.state.PlanLags() && p.chance(0.2):
-		p.publish(sprints.PlanFollowed{Changes: len(p.state.Changes)})
+		p.publish(sprints.PlanUpdated{Changes: len(p.state.Changes)})
 	case len(questions) > 0 && p.chance(0.03):
 		p.answer(oneOf(p, questions...))
 	case len(p.state.Stories) > 0 && (p.unlucky(0.002) || p.state.Reviewed && p.unlucky(0.03)):

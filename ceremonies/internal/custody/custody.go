@@ -105,5 +105,5 @@ func (s *Sprint) FollowPlan(ctx context.Context) error {
 	if !state.PlanLags() {
 		return nil
 	}
-	return s.Queue.Publish(ctx, "Replan "+string(state.ID), s.Papers.Plan, sprints.PlanFollowed{Changes: len(state.Changes)})
+	return s.Queue.Publish(ctx, "Replan "+string(state.ID), s.Papers.Plan, sprints.PlanUpdated{Changes: len(state.Changes)})
 }

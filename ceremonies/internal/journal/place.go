@@ -91,17 +91,17 @@ func pins(id sprints.ID, fact sprints.Fact) []gitops.RefUpdate {
 			pins = append(pins, keep(fact.Claim.Base)...)
 		}
 		return pins
-	case sprints.Recalled:
+	case sprints.StoryRecalled:
 		return setAside("recalled", fact.Story, fact.Work)
-	case sprints.Resolved:
+	case sprints.StoryResolved:
 		return setAside("resolved", fact.Story, fact.Work)
-	case sprints.Inherited:
+	case sprints.StoryInherited:
 		return append(keep(fact.Head), keep(fact.Draft)...)
 	case sprints.SentBack:
 		return keep(fact.Incoming)
 	case sprints.StoryAdded:
 		return keep(fact.Incoming)
-	case sprints.Pushed:
+	case sprints.PullPushed:
 		return pin(fact.Head, "pushed", gitops.RefSafe("of-"+string(fact.Story)))
 	default:
 		return nil

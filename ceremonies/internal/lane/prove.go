@@ -43,7 +43,7 @@ func (l *Lane) declare(ctx context.Context, story *sprints.Story, requests []str
 		return err
 	}
 	declaration := sprints.Declaration{Requests: requests, Granted: report.List(answer.Fields["changes"]), Report: answer.Prose}
-	return l.Journal.Record(ctx, sprints.Declared{Story: story.ID, Declaration: declaration})
+	return l.Journal.Record(ctx, sprints.ChangesDeclared{Story: story.ID, Declaration: declaration})
 }
 
 // probe breaks the story's code on purpose. It returns no fact where the probe is off.

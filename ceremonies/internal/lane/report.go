@@ -30,5 +30,5 @@ func (l *Lane) file(ctx context.Context, story *sprints.Story) error {
 	write := func(_ context.Context, state sprints.State) ([]gitops.Edit, error) {
 		return l.Queue.Papers.Evidence(state, story)
 	}
-	return l.Queue.Publish(ctx, "File the report of "+string(story.ID)+": "+queue.Subject(story.Title), write, sprints.Filed{Story: story.ID})
+	return l.Queue.Publish(ctx, "File the report of "+string(story.ID)+": "+queue.Subject(story.Title), write, sprints.ReportFiled{Story: story.ID})
 }

@@ -136,7 +136,7 @@ func (l *Loop) startRound(ctx context.Context, id sprints.StoryID, name string, 
 		return &sprints.Stop{Cause: sprints.CauseExhausted, Story: id, Role: sprints.Triager, Detail: detail}
 	}
 	if pull.Number != 0 {
-		facts = append([]sprints.Fact{sprints.PullRound{Story: id, Name: name}}, facts...)
+		facts = append([]sprints.Fact{sprints.PullRoundBegan{Story: id, Name: name}}, facts...)
 	}
 	if err := l.Journal.Record(ctx, facts...); err != nil {
 		return err

@@ -44,7 +44,7 @@ func (l *Loop) offer(ctx context.Context, id sprints.StoryID, commit gitops.Hash
 	if err != nil {
 		return err
 	}
-	return l.Journal.Record(ctx, append(facts, sprints.Pushed{Story: id, Commit: commit, Head: head})...)
+	return l.Journal.Record(ctx, append(facts, sprints.PullPushed{Story: id, Commit: commit, Head: head})...)
 }
 
 // pushTip pushes the sprint branch, and returns "" if it first had to take in what is there.

@@ -102,7 +102,7 @@ func assign(state sprints.State, id sprints.StoryID, items []sprints.Point, ruli
 		criteria []string
 		kind     sprints.Kind
 	)
-	triaged := sprints.Triaged{Story: id}
+	triaged := sprints.FeedbackTriaged{Story: id}
 	for _, item := range items {
 		r := rulings[item.ID]
 		triage := sprints.Triage{Item: item.ID, Story: r.story, Text: r.text}

@@ -91,7 +91,7 @@ func TestAssignSendsEachStoryBackOnce(t *testing.T) {
 		{Item: "F1", Story: story, Text: "One."}, {Item: "F2", Story: "PR-1", Text: "Two."}, {Item: "F3", Text: "Three."},
 		{Item: "F4", Story: story, Text: "Four."}, {Item: "F5", Story: "PR-1", Text: "Five."},
 	}
-	if diff := cmp.Diff(want, facts[2].(sprints.Triaged).Items); diff != "" {
+	if diff := cmp.Diff(want, facts[2].(sprints.FeedbackTriaged).Items); diff != "" {
 		t.Errorf("the triage (-want +got):\n%s", diff)
 	}
 }

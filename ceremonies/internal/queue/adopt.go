@@ -68,7 +68,7 @@ func (q *Queue) Follow(ctx context.Context, head gitops.Hash, facts ...sprints.F
 		return err
 	}
 	merge := sprints.Merge{From: q.Journal.State().Tip, Work: head, Commit: head, Product: tree, Origin: "the pull request's new head"}
-	return q.advance(ctx, append([]sprints.Fact{sprints.Adopted{Merge: merge}, sprints.Pushed{Commit: head, Head: head}}, facts...)...)
+	return q.advance(ctx, append([]sprints.Fact{sprints.Adopted{Merge: merge}, sprints.PullPushed{Commit: head, Head: head}}, facts...)...)
 }
 
 func (q *Queue) adopt(ctx context.Context, commit gitops.Hash, origin string) error {

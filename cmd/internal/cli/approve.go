@@ -34,10 +34,10 @@ only records, and never overrides a gate: "scrum resume" then carries on.`,
 }
 
 func printMove(w io.Writer, state sprints.State, c commands) {
-	fmt.Fprintf(w, "%s %s.\nTo carry on: %s\n", state.ID, describeMove(state.Moves[len(state.Moves)-1].Moved), c.resume())
+	fmt.Fprintf(w, "%s %s.\nTo carry on: %s\n", state.ID, describeMove(state.Moves[len(state.Moves)-1].PhaseMoved), c.resume())
 }
 
-func describeMove(move sprints.Moved) string {
+func describeMove(move sprints.PhaseMoved) string {
 	text := fmt.Sprintf("moved from %s to %s", move.From, move.To)
 	if move.Approved {
 		text += ", with your approval"

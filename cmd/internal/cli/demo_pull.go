@@ -24,9 +24,9 @@ func pullMoment(fact sprints.Fact, state sprints.State) string {
 	switch fact.(type) {
 	case sprints.PullOpened:
 		return "The audited branch is a pull request\n    CI fails on it, a reviewer requests changes, and a stranger tries to give orders."
-	case sprints.Triaged:
+	case sprints.FeedbackTriaged:
 		return "The feedback is triaged\n    The request goes to its story, the red check to a new lane, and the question gets an answer."
-	case sprints.Pushed:
+	case sprints.PullPushed:
 		if len(state.Pull("").Feedback) > 0 {
 			return "The fixes are pushed\n    Both passed the whole lane and a new audit first. Now scrum replies, and asks for review again."
 		}

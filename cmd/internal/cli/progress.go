@@ -152,7 +152,7 @@ func describeLane(fact sprints.Fact, state sprints.State) (sprints.StoryID, stri
 		return f.Story, fmt.Sprintf("handed in %s as %s", f.Claim.Commit.Short(), f.Claim.Verdict)
 	case sprints.Checked:
 		return f.Story, describeChecks(f.Results)
-	case sprints.Declared:
+	case sprints.ChangesDeclared:
 		if len(f.Declaration.Granted) == 0 {
 			return f.Story, "the tech lead refuses its request to change existing tests"
 		}

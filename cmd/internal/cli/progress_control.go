@@ -11,13 +11,13 @@ import (
 // describeControl tells of trust, gates and the user's own changes. A move that needed nobody is no news.
 func describeControl(fact sprints.Fact, state sprints.State) string {
 	switch f := fact.(type) {
-	case sprints.Moved:
+	case sprints.PhaseMoved:
 		if f.Approved || state.AllGates {
 			return describeMove(f)
 		}
 	case sprints.TrustChanged:
 		return fmt.Sprintf("the user set the trust to %s", f.To)
-	case sprints.Measured:
+	case sprints.GatesMeasured:
 		var parts []string
 		for _, m := range f.Measurements {
 			gate, _ := state.Gate(m.Gate)
@@ -34,7 +34,7 @@ func describeControl(fact sprints.Fact, state sprints.State) string {
 		return "the plan goes back to its authors, with the gate's findings"
 	case sprints.BacklogEdited:
 		return "the user edited the backlog: " + templates.Count(len(f.Backlog.Stories), "story")
-	case sprints.Roadmapped:
+	case sprints.RoadmapWritten:
 		return "roadmap: " + templates.Count(len(f.Roadmap.Sprints), "sprint")
 	}
 	return ""

@@ -13,7 +13,7 @@ func describePull(fact sprints.Fact, state sprints.State) (sprints.StoryID, stri
 	switch f := fact.(type) {
 	case sprints.PullOpened:
 		return f.Story, "pull request: " + f.URL
-	case sprints.Pushed:
+	case sprints.PullPushed:
 		return f.Story, fmt.Sprintf("#%d is at %s", state.Pull(f.Story).Number, f.Head.Short())
 	case sprints.StoryAdded:
 		return f.Spec.ID, "new lane: " + f.Spec.Title
@@ -22,7 +22,7 @@ func describePull(fact sprints.Fact, state sprints.State) (sprints.StoryID, stri
 			lines = append(lines, fmt.Sprintf("%s, a %s from %s: %s", item.ID, item.Kind, templates.Line(item.From), templates.Clip(item.Text, 80)))
 		}
 		return f.Story, strings.Join(lines, "\n")
-	case sprints.Triaged:
+	case sprints.FeedbackTriaged:
 		for _, triage := range f.Items {
 			lines = append(lines, describeTriage(triage))
 		}

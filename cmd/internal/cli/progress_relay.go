@@ -14,13 +14,13 @@ func describeReplan(fact sprints.Fact, state sprints.State) (sprints.StoryID, st
 		if f.ByUser {
 			return describeChange(state)
 		}
-	case sprints.Replanned, sprints.Cancelled, sprints.Recalled, sprints.Resolved, sprints.Rerouted, sprints.Rebound:
+	case sprints.StoryReplanned, sprints.StoryCancelled, sprints.StoryRecalled, sprints.StoryResolved, sprints.Rerouted, sprints.SpecRebound:
 		return describeChange(state)
-	case sprints.Dispatched:
+	case sprints.StoriesReleased:
 		return "", "the user released " + joinIDs(f.Stories)
-	case sprints.Filed:
+	case sprints.ReportFiled:
 		return f.Story, "its report has landed"
-	case sprints.Sent:
+	case sprints.MessageSent:
 		m := state.Messages[len(state.Messages)-1]
 		return m.Story, fmt.Sprintf("message %d, %s to %s: %s", m.ID, m.From, m.To, templates.Clip(m.Body, 120))
 	}
