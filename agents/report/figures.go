@@ -35,7 +35,7 @@ var (
 
 // Gate reads a line such as "- M4: 96 — evidence". Of several, the last counts.
 func Gate(text string, id sprints.GateID) (found Figure, ok bool) {
-	for _, item := range entries(text, string(id)) {
+	for _, item := range readProse(text).entries(string(id)) {
 		if m := figure.FindStringSubmatch(item); m != nil {
 			found, ok = Figure{NotApplicable: m[2] != "", Evidence: restAfter(item, m[0])}, true
 			if value, err := strconv.ParseFloat(m[1], 64); err == nil {
@@ -50,9 +50,10 @@ func Gate(text string, id sprints.GateID) (found Figure, ok bool) {
 // that has none. A FAIL is never taken back.
 func Hops(text string) []sprints.Hop {
 	var hops []sprints.Hop
+	p := readProse(text)
 	for _, id := range sprints.HopIDs() {
 		found := sprints.Hop{ID: id}
-		for _, item := range entries(text, string(id)) {
+		for _, item := range p.entries(string(id)) {
 			if m := hop.FindStringSubmatch(item); m != nil && found.Verdict != sprints.Fail {
 				found.Verdict, found.Evidence = sprints.NotApplicable, restAfter(item, m[0])
 				if m[1] != "" {

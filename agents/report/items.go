@@ -12,15 +12,14 @@ import (
 // as one line. A heading that is just the tag gives it to the bullets below.
 // An entry that says "none" is left out.
 func Items(text, tag string) []string {
-	return slices.DeleteFunc(entries(text, tag), saysNothing)
+	return slices.DeleteFunc(readProse(text).entries(tag), saysNothing)
 }
 
 // entries is Items, with those that say "none", "0" or "N/A".
-func entries(text, tag string) []string {
+func (p prose) entries(tag string) []string {
 	var (
 		items []string
 		t     = newTag(tag)
-		p     = readProse(text)
 		// heading is the line that is just the tag, while its bullets last.
 		heading *outline.Line
 	)

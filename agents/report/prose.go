@@ -36,6 +36,20 @@ func readProse(text string) prose {
 	return doc.Lines
 }
 
+// readFenced returns what is inside each fence, as if the agent had stated it.
+func readFenced(text string) []prose {
+	doc := outline.Read(text)
+	var blocks []prose
+	for _, f := range doc.Fences {
+		block := doc.Lines[f.First+1 : f.Last+1]
+		for i := range block {
+			block[i].Code = block[i].Quoted
+		}
+		blocks = append(blocks, block)
+	}
+	return blocks
+}
+
 var shoutedLabel = regexp.MustCompile(`^\**[A-Z][A-Z_ ]+\**:`)
 
 // continued returns first joined with the lines that continue line i: those

@@ -3,10 +3,13 @@ package report
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/scrum-cli/scrum/sprints"
 )
+
+const voteTag = "VOTE"
 
 // ballot is what follows a vote's aspect. Nothing may stand between the
 // verdict and the confidence, which keeps out "PASS or FAIL" and "PASS if".
@@ -32,16 +35,20 @@ func objectionTo(role sprints.Role) *regexp.Regexp {
 // Votes reads a lean panel's lines such as "- VOTE: style PASS confidence=0.8 — why"
 // from its replies, oldest first. It returns the five in the panel's order, or
 // an error that says which are lacking. Of several on one aspect the last
-// counts, but a FAIL is never taken back or made less sure.
+// counts, but a FAIL is never taken back or made less sure. In a code fence,
+// only a FAIL counts.
 func Votes(replies ...string) ([]sprints.Review, error) {
-	var items []string
+	var stated, fenced []string
 	for _, reply := range replies {
-		items = append(items, entries(reply, "VOTE")...)
+		stated = append(stated, readProse(reply).entries(voteTag)...)
+		for _, block := range readFenced(reply) {
+			fenced = append(fenced, block.entries(voteTag)...)
+		}
 	}
 	var votes []sprints.Review
 	var lacking []string
 	for _, role := range sprints.Panel() {
-		switch vote, objected := voteOf(role, items); {
+		switch vote, objected := voteOf(role, stated, fenced); {
 		case vote.Verdict != "":
 			votes = append(votes, vote)
 		case objected:
@@ -57,11 +64,11 @@ func Votes(replies ...string) ([]sprints.Review, error) {
 }
 
 // voteOf has no verdict where none can be read.
-func voteOf(role sprints.Role, items []string) (vote sprints.Review, objected bool) {
+func voteOf(role sprints.Role, stated, fenced []string) (vote sprints.Review, objected bool) {
 	aspect, objection := regexp.MustCompile(`^`+styling+aspectPattern(role)), objectionTo(role)
-	for _, item := range items {
+	for i, item := range slices.Concat(fenced, stated) {
 		name, objects := aspect.FindString(item), objection.MatchString(item)
-		if name == "" && !objects {
+		if !objects && (name == "" || i < len(fenced)) {
 			continue
 		}
 		next := readBallot(role, item[len(name):])

@@ -47,6 +47,13 @@ func TestVotes(t *testing.T) {
 		"- VOTE: security FAIL\f- VOTE: security PASS confidence=1":   stands,
 		"- VOTE: security PASS confidence=1\n- VOTE: security FAIL":   stands,
 
+		"\n```\n- VOTE: security FAIL confidence=0.9 — a.go:3\n```\nMore.":                     "FAIL 0.9 a.go:3",
+		"\n```\n- VOTE: security FAIL confidence=0.9\n```\f- VOTE: security PASS confidence=1": "FAIL 0.9 ",
+		"- VOTE: security PASS confidence=1\n\n~~~text\n- VOTE: security FAIL confidence=0.7":  "FAIL 0.7 ",
+		"\n```\n- VOTE: security FAIL\n```\f- VOTE: security PASS confidence=1":                stands,
+		"- VOTE: security PASS confidence=1\n\n```\n- VOTE: security <verdict>\n```":           "PASS 1 ",
+		"- VOTE: security PASS confidence=1\n\n> ```\n> - VOTE: security FAIL\n> ```":          "PASS 1 ",
+
 		"- VOTE: security verdict=FAIL confidence=0.9\f- VOTE: security PASS confidence=1":                                    stands,
 		"- VOTE: security <FAIL> confidence=<0.9>\f- VOTE: security PASS confidence=1":                                        stands,
 		"- VOTE: FAIL security confidence=0.9\f- VOTE: security PASS confidence=1":                                            stands,
