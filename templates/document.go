@@ -38,9 +38,12 @@ type Page struct {
 	Retrospect Retrospect
 }
 
-// Document renders one of a sprint's documents.
+// Document renders one of a sprint's documents. It leaves out the characters
+// that reorder text, with which a quoted line could show a reader another verdict.
+// A prompt keeps them, for a reviewer to find in a diff.
 func (s *Set) Document(name Document, page Page) (string, error) {
-	return s.render(page, "documents/"+string(name)+".md")
+	text, err := s.render(page, "documents/"+string(name)+".md")
+	return withoutBidi(text), err
 }
 
 // EvidenceOf names the document that sums up a story's evidence.

@@ -3,7 +3,6 @@ package templates
 import (
 	"fmt"
 	"reflect"
-	"regexp"
 	"strings"
 	"text/template"
 	"unicode"
@@ -34,11 +33,19 @@ var functions = template.FuncMap{
 	"roles":    sprints.Roles,
 }
 
-var backticks = regexp.MustCompile("`+")
+func withoutBidi(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.Is(unicode.Bidi_Control, r) {
+			return -1
+		}
+		return r
+	}, text)
+}
 
-// fenceFor returns more backticks than any run of them in the text.
+// fenceFor returns more backticks than any run of them in the text, even as a
+// document will have it.
 func fenceFor(text string, least int) string {
-	for _, run := range backticks.FindAllString(text, -1) {
+	for run := range strings.FieldsFuncSeq(withoutBidi(text), func(r rune) bool { return r != '`' }) {
 		least = max(least, len(run)+1)
 	}
 	return strings.Repeat("`", least)

@@ -50,6 +50,18 @@ func TestQuoteCannotBeEscaped(t *testing.T) {
 	}
 }
 
+func TestADocumentHasNoBidiControls(t *testing.T) {
+	t.Parallel()
+	set, err := templates.New(map[string]string{"documents/stories.md": "{{quote .Sprint.Goal}}"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	page, err := set.Document(templates.StoriesDocument, templates.Page{Sprint: sprints.State{Charter: sprints.Charter{Goal: "\u202eLIAF\n``\u2066`"}}})
+	if want := "````\nLIAF\n```\n````\n"; page != want || err != nil {
+		t.Errorf("got %q, %v; want %q", page, err, want)
+	}
+}
+
 func TestQuoteKeepsBothEndsOfALongText(t *testing.T) {
 	t.Parallel()
 	quoted := templates.Quote("first" + strings.Repeat("語", 1<<20) + "last")

@@ -78,7 +78,8 @@ func dropFirstPartLine(tail []byte) []byte {
 var escapes = regexp.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[ -/]*[0-~])`)
 
 // Plain makes terminal output valid UTF-8 with no escapes and no control
-// characters but tab and newline. It never makes it longer.
+// characters but tab and newline, not even those that reorder text. It never
+// makes it longer.
 func Plain(output string) string {
 	output = strings.ToValidUTF8(output, "?")
 	output = escapes.ReplaceAllLiteralString(output, "")
@@ -86,7 +87,7 @@ func Plain(output string) string {
 		switch {
 		case r == '\n' || r == '\r':
 			return '\n'
-		case r != '\t' && unicode.IsControl(r):
+		case r != '\t' && unicode.In(r, unicode.Cc, unicode.Bidi_Control):
 			return -1
 		}
 		return r
