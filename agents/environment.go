@@ -3,17 +3,17 @@ package agents
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 
 	"github.com/scrum-cli/scrum/agents/call"
+	"github.com/scrum-cli/scrum/agents/internal/lazy"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
 // exportIt mends the error of environ.
 const exportIt = "export that variable"
 
-var reference = regexp.MustCompile(`\$\{\w+\}`)
+var reference = lazy.Regexp(`\$\{\w+\}`)
 
 // environ returns the environment of an agent: the base, without what ties it
 // to an agent that started scrum, and with the agent's own variables. The error
@@ -24,7 +24,7 @@ func environ(agent sprints.Agent, base call.Env) (env call.Env, err error) {
 		env = env.Without(c.SessionVariables(base)...)
 	}
 	for _, name := range slices.Sorted(maps.Keys(agent.Env)) {
-		value := reference.ReplaceAllStringFunc(agent.Env[name], func(ref string) string {
+		value := reference().ReplaceAllStringFunc(agent.Env[name], func(ref string) string {
 			value, ok := base.Lookup(ref[len("${") : len(ref)-len("}")])
 			if !ok {
 				err = fmt.Errorf("its env.%s uses %s, which is not set", name, ref)

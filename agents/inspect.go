@@ -3,11 +3,11 @@ package agents
 import (
 	"context"
 	"os"
-	"regexp"
 	"time"
 
 	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/agents/internal/adapter"
+	"github.com/scrum-cli/scrum/agents/internal/lazy"
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -28,7 +28,7 @@ const (
 	probeLimit   = 64 << 10
 )
 
-var version = regexp.MustCompile(`\d+\.\d+\.\d+\S*`)
+var version = lazy.Regexp(`\d+\.\d+\.\d+\S*`)
 
 // Inspect asks an agent's CLI for its version and its login. It calls no model.
 func Inspect(ctx context.Context, agent sprints.Agent, base call.Env) Standing {
@@ -40,7 +40,7 @@ func Inspect(ctx context.Context, agent sprints.Agent, base call.Env) Standing {
 	env, _ := environ(agent, base) // Check tells of a missing variable.
 	probe := probeOf(ctx, a, env)
 	words, _ := probe("--version")
-	standing := Standing{Version: version.FindString(words), Tested: c.Tested, Login: c.Login(env, probe)}
+	standing := Standing{Version: version().FindString(words), Tested: c.Tested, Login: c.Login(env, probe)}
 	if standing.Login == call.LoginMissing {
 		standing.Fix = c.LoginFix
 	}

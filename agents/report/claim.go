@@ -57,5 +57,5 @@ var evasions = []string{"", "none", "n/a", "na", "null", "tbd", "todo", "unknown
 
 func saysSomething(value string) bool {
 	words := strings.TrimFunc(strings.ToLower(value), func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Digit) })
-	return !slices.Contains(evasions, words) && !placeholder.MatchString(value)
+	return !slices.Contains(evasions, words) && !placeholder().MatchString(value)
 }

@@ -4,9 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
-	"regexp"
 	"strings"
 
+	"github.com/scrum-cli/scrum/agents/internal/lazy"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/outline"
 )
@@ -14,10 +14,10 @@ import (
 const confidenceField = "confidence"
 
 var (
-	confidenceLine = regexp.MustCompile(`(?i)^confidence ?[:=—–] ?(.*)`)
+	confidenceLine = lazy.Regexp(`(?i)^confidence ?[:=—–] ?(.*)`)
 	// A number alone, or before a remark that does not make it a range or a fraction.
-	fraction = regexp.MustCompile(`^(\d{1,3}(?:\.\d{1,18})?|\.\d{1,18})( ?%)?(?:[.,;]?$|[.,;]? (?:[(—–-] ?)?[^\d\s/%.(—–-])`)
-	scale    = regexp.MustCompile(`^\S+ (?:out of|of|to|or) \.?\d`)
+	fraction = lazy.Regexp(`^(\d{1,3}(?:\.\d{1,18})?|\.\d{1,18})( ?%)?(?:[.,;]?$|[.,;]? (?:[(—–-] ?)?[^\d\s/%.(—–-])`)
+	scale    = lazy.Regexp(`^\S+ (?:out of|of|to|or) \.?\d`)
 )
 
 // Confidence returns how sure a panel member is: the closing line's
@@ -31,7 +31,7 @@ func Confidence(text string, line Line) (sprints.Confidence, error) {
 	}
 	var stated []string
 	for _, l := range readProse(text) {
-		if m := confidenceLine.FindStringSubmatch(outline.Bare(flat(l))); m != nil && !l.Code {
+		if m := confidenceLine().FindStringSubmatch(outline.Bare(flat(l))); m != nil && !l.Code {
 			stated = m
 		}
 	}
@@ -42,7 +42,7 @@ func Confidence(text string, line Line) (sprints.Confidence, error) {
 }
 
 func parseConfidence(value string) (sprints.Confidence, error) {
-	if m := fraction.FindStringSubmatch(value); m != nil && !scale.MatchString(value) {
+	if m := fraction().FindStringSubmatch(value); m != nil && !scale().MatchString(value) {
 		share, _ := new(big.Rat).SetString(m[1])
 		if m[2] != "" {
 			share.Quo(share, big.NewRat(100, 1))

@@ -1,15 +1,15 @@
 package report
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/scrum-cli/scrum/agents/internal/lazy"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
-var summaryStart = regexp.MustCompile(`\s*[—–]\s*|\s+-+\s+`)
+var summaryStart = lazy.Regexp(`\s*[—–]\s*|\s+-+\s+`)
 
 // Features reads the lines such as "- FEATURE: auth lines=1200 depends=db —
 // summary". A later line on a feature replaces an earlier one. Lines is 0
@@ -17,7 +17,7 @@ var summaryStart = regexp.MustCompile(`\s*[—–]\s*|\s+-+\s+`)
 func Features(text string) []sprints.SizedFeature {
 	var features []sprints.SizedFeature
 	for _, item := range Items(text, "FEATURE") {
-		parts := append(summaryStart.Split(item, 2), "")
+		parts := append(summaryStart().Split(item, 2), "")
 		name, rest, _ := strings.Cut(parts[0], " ")
 		fields := inlineFields(rest)
 		feature := sprints.SizedFeature{Name: strings.Trim(name, "*`:"), DependsOn: List(fields["depends"]), Summary: parts[1]}

@@ -1,16 +1,16 @@
 package report
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/scrum-cli/scrum/agents/internal/lazy"
 	"github.com/scrum-cli/scrum/sprints/outline"
 )
 
 var (
-	fieldKey    = regexp.MustCompile("^[*_`\\s,;]*([A-Za-z][\\w.-]*)[*`]*=")
-	placeholder = regexp.MustCompile(`^(?:<[^<>=]*>(?:[/,]<[^<>=]*>)*|<\pL[^<>=]*|\S*[/_-]<\w+>\S*|[A-Za-z_-]+(?:\|[A-Za-z_-]+)+|…|\.\.\.)$`)
+	fieldKey    = lazy.Regexp("^[*_`\\s,;]*([A-Za-z][\\w.-]*)[*`]*=")
+	placeholder = lazy.Regexp(`^(?:<[^<>=]*>(?:[/,]<[^<>=]*>)*|<\pL[^<>=]*|\S*[/_-]<\w+>\S*|[A-Za-z_-]+(?:\|[A-Za-z_-]+)+|…|\.\.\.)$`)
 )
 
 // fieldReader reads key=value pairs into a closing, and moves its end along.
@@ -39,7 +39,7 @@ func (c *closing) readFields(lines []outline.Line, rest string, open, known []st
 		case key != "" && (indented || slices.Contains(known, key)):
 			c.end++
 			r.readLine(strings.TrimLeft(l.Text, marks), outline.Unclosed(l.Text[:n]))
-		case indented && strings.HasPrefix(strings.TrimSpace(l.Raw), "#") && !anyClosing.MatchString(l.Text):
+		case indented && strings.HasPrefix(strings.TrimSpace(l.Raw), "#") && !anyClosing().MatchString(l.Text):
 			c.end++
 		default:
 			return
@@ -49,7 +49,7 @@ func (c *closing) readFields(lines []outline.Line, rest string, open, known []st
 
 // keyOf returns the key with which a text starts, and where its value does.
 func keyOf(text string) (string, int) {
-	m := fieldKey.FindStringSubmatch(text)
+	m := fieldKey().FindStringSubmatch(text)
 	if m == nil || strings.HasPrefix(m[1], marker) {
 		return "", 0
 	}
@@ -87,7 +87,7 @@ func (r *fieldReader) readPairs(text string, open []string) {
 func (r *fieldReader) set(key, value string) {
 	earlier, repeated := r.Fields[key]
 	switch {
-	case placeholder.MatchString(value):
+	case placeholder().MatchString(value):
 		r.problem = TemplateEcho
 	case repeated && earlier != value && r.problem == "":
 		r.problem = Ambiguous

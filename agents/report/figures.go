@@ -1,11 +1,11 @@
 package report
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/scrum-cli/scrum/agents/internal/lazy"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/outline"
 )
@@ -28,15 +28,15 @@ const (
 )
 
 var (
-	figure = regexp.MustCompile(`^` + aside + styling + `(?:(-?\d+(?:\.\d+)?)(?:\s*%|\s*/\s*100)?|(` + notApplicable + `)|(?i:UNMEASURED))` + valueEnd)
-	hop    = regexp.MustCompile(`^` + aside + styling + `(?:((?i:PASS|FAIL))|` + notApplicable + `)` + valueEnd)
-	gap    = regexp.MustCompile(`^` + styling + `([\pL\pN_-]+?)` + styling + `((?:\s+` + styling + `\w+=[\w-]+` + styling + `)*)(?:\s*[—–:]|\s+-+\s)`)
+	figure = lazy.Regexp(`^` + aside + styling + `(?:(-?\d+(?:\.\d+)?)(?:\s*%|\s*/\s*100)?|(` + notApplicable + `)|(?i:UNMEASURED))` + valueEnd)
+	hop    = lazy.Regexp(`^` + aside + styling + `(?:((?i:PASS|FAIL))|` + notApplicable + `)` + valueEnd)
+	gap    = lazy.Regexp(`^` + styling + `([\pL\pN_-]+?)` + styling + `((?:\s+` + styling + `\w+=[\w-]+` + styling + `)*)(?:\s*[—–:]|\s+-+\s)`)
 )
 
 // Gate reads a line such as "- M4: 96 — evidence". Of several, the last counts.
 func Gate(text string, id sprints.GateID) (found Figure, ok bool) {
 	for _, item := range readProse(text).entries(string(id)) {
-		if m := figure.FindStringSubmatch(item); m != nil {
+		if m := figure().FindStringSubmatch(item); m != nil {
 			found, ok = Figure{NotApplicable: m[2] != "", Evidence: restAfter(item, m[0])}, true
 			if value, err := strconv.ParseFloat(m[1], 64); err == nil {
 				found.Value = &value
@@ -54,7 +54,7 @@ func Hops(text string) []sprints.Hop {
 	for _, id := range sprints.HopIDs() {
 		found := sprints.Hop{ID: id}
 		for _, item := range p.entries(string(id)) {
-			if m := hop.FindStringSubmatch(item); m != nil && found.Verdict != sprints.Fail {
+			if m := hop().FindStringSubmatch(item); m != nil && found.Verdict != sprints.Fail {
 				found.Verdict, found.Evidence = sprints.NotApplicable, restAfter(item, m[0])
 				if m[1] != "" {
 					found.Verdict = sprints.Verdict(strings.ToUpper(m[1]))
@@ -79,7 +79,7 @@ func restAfter(item, head string) string {
 func Gaps(text string, id sprints.GateID) []sprints.Gap {
 	var gaps []sprints.Gap
 	for _, item := range Items(text, "GAP") {
-		m := gap.FindStringSubmatch(item)
+		m := gap().FindStringSubmatch(item)
 		if m == nil || !strings.EqualFold(m[1], string(id)) {
 			continue
 		}
@@ -95,12 +95,12 @@ func Gaps(text string, id sprints.GateID) []sprints.Gap {
 	return gaps
 }
 
-var inlineField = regexp.MustCompile(`(\w+)=((?:,\s*|[^\s,])*)`)
+var inlineField = lazy.Regexp(`(\w+)=((?:,\s*|[^\s,])*)`)
 
 // inlineFields reads key=value pairs, where a value may be a list with commas.
 func inlineFields(text string) map[string]string {
 	fields := map[string]string{}
-	for _, m := range inlineField.FindAllStringSubmatch(text, -1) {
+	for _, m := range inlineField().FindAllStringSubmatch(text, -1) {
 		fields[strings.ToLower(m[1])] = strings.Trim(m[2], "*_`, ")
 	}
 	return fields

@@ -78,13 +78,13 @@ func (r *findingReader) add(s sprints.Severity, text string) {
 // read reads the entry at line i, and returns the index of its last line.
 func (r *findingReader) read(i int) int {
 	l := r.prose[i]
-	if anyClosing.MatchString(l.Text) || (l.Heading > 0 && (l.Heading <= r.level || r.level == 0)) || (r.level == 0 && isLabel(l)) {
+	if anyClosing().MatchString(l.Text) || (l.Heading > 0 && (l.Heading <= r.level || r.level == 0)) || (r.level == 0 && isLabel(l)) {
 		r.section = ""
 	}
 	if r.readCounts(i) {
 		return i
 	}
-	if m := sectionTitle.FindStringSubmatch(outline.Bare(l.Text)); m != nil && !r.wrapped(i) {
+	if m := sectionTitle().FindStringSubmatch(outline.Bare(l.Text)); m != nil && !r.wrapped(i) {
 		r.openSection(l, severities[strings.ToUpper(m[1])], m[2])
 		return i
 	}
@@ -100,7 +100,7 @@ func (r *findingReader) read(i int) int {
 	}
 	text, last := r.prose.continued(i, text, func(l outline.Line) bool {
 		s, _ := tagOf(l)
-		return s != "" || sectionTitle.MatchString(outline.Bare(l.Text)) || tally.MatchString(outline.Bare(l.Text))
+		return s != "" || sectionTitle().MatchString(outline.Bare(l.Text)) || tally().MatchString(outline.Bare(l.Text))
 	})
 	if text == "" {
 		r.state(severity)
@@ -119,7 +119,7 @@ func (r *findingReader) wrapped(i int) bool {
 func (r *findingReader) explains(i int) bool {
 	for _, l := range slices.Backward(r.prose[:i]) {
 		if l.Text != "" {
-			return !sectionTitle.MatchString(outline.Bare(l.Text))
+			return !sectionTitle().MatchString(outline.Bare(l.Text))
 		}
 	}
 	return false
@@ -155,15 +155,15 @@ func (r *findingReader) readCounts(i int) bool {
 		}
 	}
 	text := outline.Bare(flat(l))
-	if l.Heading > 0 && sectionTitle.MatchString(text) || !tally.MatchString(text) {
+	if l.Heading > 0 && sectionTitle().MatchString(text) || !tally().MatchString(text) {
 		return false
 	}
-	for _, m := range tallyEntry.FindAllStringSubmatch(text, -1) {
+	for _, m := range tallyEntry().FindAllStringSubmatch(text, -1) {
 		if count := m[1] + m[4]; !saysNothing(count) {
 			r.state(severities[strings.ToUpper(m[2]+m[3])])
 		}
 	}
-	return !sectionTitle.MatchString(text)
+	return !sectionTitle().MatchString(text)
 }
 
 func isLabel(l outline.Line) bool {

@@ -34,7 +34,7 @@ func (p prose) entries(tag string) []string {
 			heading = &p[i]
 			continue
 		case tagged:
-		case heading != nil && l.Item && (!heading.Item || l.Indent > heading.Indent) && !anyClosing.MatchString(l.Text):
+		case heading != nil && l.Item && (!heading.Item || l.Indent > heading.Indent) && !anyClosing().MatchString(l.Text):
 			first = l.Text
 		default:
 			heading = nil

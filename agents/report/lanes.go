@@ -1,28 +1,28 @@
 package report
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/scrum-cli/scrum/agents/internal/lazy"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
 // maxLanes bounds the lanes that one audit adds.
 const maxLanes = 10
 
-var kindField = regexp.MustCompile(styling + `\bkind=(\w+)` + styling)
+var kindField = lazy.Regexp(styling + `\bkind=(\w+)` + styling)
 
 // Lanes reads the lines such as "- NEW_LANE: kind=fix title — what must be true".
 func Lanes(text string) []sprints.NewLane {
 	var lanes []sprints.NewLane
 	for _, item := range Items(text, "NEW_LANE") {
-		parts := summaryStart.Split(item, 2)
+		parts := summaryStart().Split(item, 2)
 		lane := sprints.NewLane{Kind: sprints.Feature, Criterion: parts[len(parts)-1]}
-		if m := kindField.FindStringSubmatch(parts[0]); m != nil && sprints.Kind(m[1]).Known() {
+		if m := kindField().FindStringSubmatch(parts[0]); m != nil && sprints.Kind(m[1]).Known() {
 			lane.Kind = sprints.Kind(m[1])
 		}
-		if lane.Title = strings.TrimSpace(kindField.ReplaceAllString(parts[0], "")); lane.Title == "" {
+		if lane.Title = strings.TrimSpace(kindField().ReplaceAllString(parts[0], "")); lane.Title == "" {
 			lane.Title = lane.Criterion
 		}
 		if lane.Criterion != "" && !slices.Contains(lanes, lane) && len(lanes) < maxLanes {

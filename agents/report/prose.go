@@ -1,10 +1,10 @@
 package report
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/scrum-cli/scrum/agents/internal/lazy"
 	"github.com/scrum-cli/scrum/sprints/outline"
 )
 
@@ -20,7 +20,7 @@ func readProse(text string) prose {
 	}
 	last := -1
 	for i, l := range doc.Lines {
-		if !l.Quoted && anyClosing.MatchString(l.Text) {
+		if !l.Quoted && anyClosing().MatchString(l.Text) {
 			last = i
 		}
 	}
@@ -50,7 +50,7 @@ func readFenced(text string) []prose {
 	return blocks
 }
 
-var shoutedLabel = regexp.MustCompile(`^\**[A-Z][A-Z_ ]+\**:`)
+var shoutedLabel = lazy.Regexp(`^\**[A-Z][A-Z_ ]+\**:`)
 
 // continued returns first joined with the lines that continue line i: those
 // indented under it, and those that only wrap it. It stops at a line that
@@ -62,8 +62,8 @@ func (p prose) continued(i int, first string, startsEntry func(outline.Line) boo
 		if l.Blank() {
 			continue
 		}
-		wraps := j == last+1 && p[i].Heading == 0 && !l.Item && !l.Code && l.Cells() == nil && !shoutedLabel.MatchString(l.Text)
-		if (l.Indent <= p[i].Indent && !wraps) || l.Heading > 0 || l.Rule || anyClosing.MatchString(l.Text) || (!l.Code && startsEntry(l)) {
+		wraps := j == last+1 && p[i].Heading == 0 && !l.Item && !l.Code && l.Cells() == nil && !shoutedLabel().MatchString(l.Text)
+		if (l.Indent <= p[i].Indent && !wraps) || l.Heading > 0 || l.Rule || anyClosing().MatchString(l.Text) || (!l.Code && startsEntry(l)) {
 			break
 		}
 		if last = j; !l.IsFence() {
@@ -92,16 +92,16 @@ func (p prose) isHeader(i int) bool {
 }
 
 var (
-	nothing = regexp.MustCompile(`(?i)^(?:\([^()]*\): )?[(\[]?(?:none|nothing|n/a|0|zero|no|not applicable)` +
+	nothing = lazy.Regexp(`(?i)^(?:\([^()]*\): )?[(\[]?(?:none|nothing|n/a|0|zero|no|not applicable)` +
 		`(?: (?:new|other|further|more|critical|high|med|medium|low|severity|blocking|issues?|findings?|problems?|concerns?|violations?|lessons?|` +
 		`scope|creep|dod|was|were|found|identified|detected|observed|noted|seen|remaining|remain|left|open|here|at all|to (?:report|raise|note|add)|this (?:round|time|sprint)))*` +
 		`[)\]]?(?:[.!]?$|[.,;:] | [—–(-])`)
-	exception = regexp.MustCompile(`(?i)\b(?:but|except|however|although|though|apart from|other than|besides)\b`)
-	unwritten = regexp.MustCompile(`^(?:<[^<>]*>(?: [—–-] <[^<>]*>)?|…|\.\.\.|[-—–])?$`)
+	exception = lazy.Regexp(`(?i)\b(?:but|except|however|although|though|apart from|other than|besides)\b`)
+	unwritten = lazy.Regexp(`^(?:<[^<>]*>(?: [—–-] <[^<>]*>)?|…|\.\.\.|[-—–])?$`)
 )
 
 // saysNothing reports whether an entry only says that there is nothing to list.
 func saysNothing(text string) bool {
 	text = outline.Bare(text)
-	return unwritten.MatchString(text) || (nothing.MatchString(text) && !exception.MatchString(text))
+	return unwritten().MatchString(text) || (nothing().MatchString(text) && !exception().MatchString(text))
 }

@@ -1,19 +1,18 @@
 package report
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/scrum-cli/scrum/agents/internal/lazy"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/outline"
 )
 
+const storyID = "[*`]*(?:(?i:stor(?:y|ies))[ =])?(?:[A-Za-z]+-[A-Z0-9][\\w.'-]*|[A-Z]*\\d[\\w.'-]*|[A-Z]'*)[*`]*"
+
 // subject matches the story ids with which a remark starts.
-var subject = func() *regexp.Regexp {
-	const id = "[*`]*(?:(?i:stor(?:y|ies))[ =])?(?:[A-Za-z]+-[A-Z0-9][\\w.'-]*|[A-Z]*\\d[\\w.'-]*|[A-Z]'*)[*`]*"
-	return regexp.MustCompile(`^\(?` + id + `(?:(?:, and |, ?| and | & | ?/ ?| \+ )` + id + ")*\\)?[*`]*(?:\\s*[:—–]| -+ |$)")
-}()
+var subject = lazy.Regexp(`^\(?` + storyID + `(?:(?:, and |, ?| and | & | ?/ ?| \+ )` + storyID + ")*\\)?[*`]*(?:\\s*[:—–]| -+ |$)")
 
 // Remarks returns the entries with a tag, such as "- SCOPE_CREEP: US-1 — what":
 // one for each story that an entry is about, or one with no story where it
@@ -22,7 +21,7 @@ func Remarks(text, tag string, stories []sprints.StoryID) []sprints.Remark {
 	var remarks []sprints.Remark
 	for _, item := range Items(text, tag) {
 		about, said := item, item
-		if head := subject.FindString(item); head != "" {
+		if head := subject().FindString(item); head != "" {
 			about, said = head, outline.After(item, len(head))
 		}
 		if said != "" && saysNothing(said) {

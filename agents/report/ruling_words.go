@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/scrum-cli/scrum/agents/internal/lazy"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/outline"
 )
@@ -11,7 +12,7 @@ import (
 // phrases are the ways to say each verdict. One that starts with another comes before it.
 var phrases = []struct {
 	verdict sprints.Verdict
-	pattern *regexp.Regexp
+	pattern func() *regexp.Regexp
 }{
 	{sprints.DeliveredNoTest, phrase(`delivered[,( —–-]+(?:but )?(?:no|without(?: a)?|with no|not|un) ?test(?:s|ed)?\)?`)},
 	{sprints.Partial, phrase(`(?:partially|partly|mostly|not fully)[ -](?:delivered|met|pass(?:ed|es)?)|` +
@@ -25,8 +26,8 @@ var phrases = []struct {
 	{sprints.Pass, phrase(`pass(?:ed|es)?`)},
 }
 
-func phrase(pattern string) *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^(?:` + pattern + `)`)
+func phrase(pattern string) func() *regexp.Regexp {
+	return lazy.Regexp(`(?i)^(?:` + pattern + `)`)
 }
 
 const (
@@ -36,14 +37,14 @@ const (
 )
 
 var (
-	echoedRuling = regexp.MustCompile("^[<\\[({*`]*" + verdictWords + "[*`]*(?: ?\\\\?[|/] ?| or )[*`]*" + verdictWords + `\b|^\S+ [—–-] <[a-z ]+>$`)
-	codeSpan     = regexp.MustCompile("`[^`]*[a-z][^`]*`|\"[^\"]*\"")
-	clauseBreak  = regexp.MustCompile(`\s*(?:[—–|→]|[-=]+>|\s-+\s|[:;,.](?:[*_]*\s|$)|[()])\s*`)
-	clauseEnd    = regexp.MustCompile(`^\]?\s*(?:$|[—–|→(]|[-=]+>|-+\s|[:;,.!](?:\s|$)|\)$)`)
-	hedge        = regexp.MustCompile(`^(?:\?|,? (?i:if|unless|only if|expected|not|would|assumed)\b)`)
-	wordGoesOn   = regexp.MustCompile(`^[\pL\pN/-]`)
-	shoutedFault = regexp.MustCompile(`\b(?:FAIL(?:ED|S)?|MISSED|DRIFT|PARTIAL|INCONCLUSIVE|NOT[ _]DELIVERED)\b`)
-	introduction = regexp.MustCompile(`(?i)(?:[—–|→>]|\):?|\s-|\b(?:verdict|status|result|ruling):)[*_\s]*$`)
+	echoedRuling = lazy.Regexp("^[<\\[({*`]*" + verdictWords + "[*`]*(?: ?\\\\?[|/] ?| or )[*`]*" + verdictWords + `\b|^\S+ [—–-] <[a-z ]+>$`)
+	codeSpan     = lazy.Regexp("`[^`]*[a-z][^`]*`|\"[^\"]*\"")
+	clauseBreak  = lazy.Regexp(`\s*(?:[—–|→]|[-=]+>|\s-+\s|[:;,.](?:[*_]*\s|$)|[()])\s*`)
+	clauseEnd    = lazy.Regexp(`^\]?\s*(?:$|[—–|→(]|[-=]+>|-+\s|[:;,.!](?:\s|$)|\)$)`)
+	hedge        = lazy.Regexp(`^(?:\?|,? (?i:if|unless|only if|expected|not|would|assumed)\b)`)
+	wordGoesOn   = lazy.Regexp(`^[\pL\pN/-]`)
+	shoutedFault = lazy.Regexp(`\b(?:FAIL(?:ED|S)?|MISSED|DRIFT|PARTIAL|INCONCLUSIVE|NOT[ _]DELIVERED)\b`)
+	introduction = lazy.Regexp(`(?i)(?:[—–|→>]|\):?|\s-|\b(?:verdict|status|result|ruling):)[*_\s]*$`)
 )
 
 // readVerdict returns the verdict with which a clause starts, and whether it
@@ -53,10 +54,10 @@ func readVerdict(clause string) (verdict sprints.Verdict, whole bool) {
 	start := strings.ReplaceAll(outline.Bare(clause[:min(len(clause), maxPhrase)]), "_", " ")
 	start = strings.TrimPrefix(start, "[")
 	for _, p := range phrases {
-		said := strings.TrimRight(p.pattern.FindString(start), " —–:;,.")
+		said := strings.TrimRight(p.pattern().FindString(start), " —–:;,.")
 		switch rest := start[len(said):]; {
-		case said == "" || wordGoesOn.MatchString(rest) || (favourable(p.verdict) && hedge.MatchString(rest)):
-		case clauseEnd.MatchString(rest) && (isShouted(said) || !strings.HasPrefix(rest, ",")):
+		case said == "" || wordGoesOn().MatchString(rest) || (favourable(p.verdict) && hedge().MatchString(rest)):
+		case clauseEnd().MatchString(rest) && (isShouted(said) || !strings.HasPrefix(rest, ",")):
 			return p.verdict, true
 		case isShouted(said):
 			return p.verdict, false
@@ -73,7 +74,7 @@ func favourable(v sprints.Verdict) bool {
 
 // rule reads what a line says after the id of a criterion.
 func rule(said string, l outline.Line) ruling {
-	if echoedRuling.MatchString(said) {
+	if echoedRuling().MatchString(said) {
 		return ruling{}
 	}
 	verdict, whole := readVerdict(said)
@@ -81,7 +82,7 @@ func rule(said string, l outline.Line) ruling {
 	if whole {
 		r.evidence = evidenceAfter(said)
 	}
-	words := codeSpan.ReplaceAllString(said, "x")
+	words := codeSpan().ReplaceAllString(said, "x")
 	// After a plain verdict, another one among the evidence is a test's, as in
 	// "PASS — without the fix: FAIL". Only a clause set apart corrects it.
 	inTable := l.Cells() != nil
@@ -92,7 +93,7 @@ func rule(said string, l outline.Line) ruling {
 		}
 	}
 	if !whole {
-		for _, fault := range shoutedFault.FindAllString(words, -1) {
+		for _, fault := range shoutedFault().FindAllString(words, -1) {
 			later, _ := readVerdict(fault)
 			r = worse(r, ruling{later, said})
 		}
@@ -109,7 +110,7 @@ func rule(said string, l outline.Line) ruling {
 
 // evidenceAfter returns what follows the verdict with which a text starts.
 func evidenceAfter(said string) string {
-	at := clauseBreak.FindStringIndex(said)
+	at := clauseBreak().FindStringIndex(said)
 	switch {
 	case at == nil:
 		return ""
@@ -122,14 +123,14 @@ func evidenceAfter(said string) string {
 // clausesSetApart returns the clauses that follow a dash, an arrow, a bar, a
 // remark in parentheses or a label such as "Verdict:".
 func clausesSetApart(text string) []string {
-	breaks := clauseBreak.FindAllStringIndex(text, -1)
+	breaks := clauseBreak().FindAllStringIndex(text, -1)
 	var clauses []string
 	for i, at := range breaks {
 		end := len(text)
 		if i+1 < len(breaks) {
 			end = breaks[i+1][0]
 		}
-		if at[1] < end && introduction.MatchString(text[max(at[0]-len("verdict**"), 0):at[1]]) {
+		if at[1] < end && introduction().MatchString(text[max(at[0]-len("verdict**"), 0):at[1]]) {
 			clauses = append(clauses, text[at[1]:end])
 		}
 	}

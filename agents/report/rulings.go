@@ -1,10 +1,10 @@
 package report
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/scrum-cli/scrum/agents/internal/lazy"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/outline"
 )
@@ -56,13 +56,13 @@ func Rulings(text string, criteria []sprints.CriterionID) []sprints.Ruling {
 
 // isBelow reports whether a line is still part of what another one opened.
 func isBelow(l, opener outline.Line) bool {
-	return l.Heading == 0 && !l.Rule && opener.Cells() == nil && (!opener.Item || l.Indent > opener.Indent) && !anyClosing.MatchString(l.Text)
+	return l.Heading == 0 && !l.Rule && opener.Cells() == nil && (!opener.Item || l.Indent > opener.Indent) && !anyClosing().MatchString(l.Text)
 }
 
 // verdictBelow returns the verdict and evidence on a line under a criterion's
 // name, or "". Only the first line there needs no label such as "Verdict:".
 func verdictBelow(l outline.Line, first bool) string {
-	if label := verdictLabel.FindString(l.Text); label != "" {
+	if label := verdictLabel().FindString(l.Text); label != "" {
 		return outline.After(l.Text, len(label))
 	}
 	if _, whole := readVerdict(l.Text); whole && first {
@@ -74,21 +74,21 @@ func verdictBelow(l outline.Line, first bool) string {
 const criterionID = `(?i:AC)[-_ ]?[A-Za-z0-9]+'*(?:[._-][A-Za-z0-9]+'*)*`
 
 var (
-	criterionIDs = regexp.MustCompile(criterionID)
+	criterionIDs = lazy.Regexp(criterionID)
 	// The criteria that a line is about, perhaps after their story or their verdict.
-	criteriaAtStart = regexp.MustCompile("^[*_`\\[\\s\\p{So}\\x{fe0f}]*" +
+	criteriaAtStart = lazy.Regexp("^[*_`\\[\\s\\p{So}\\x{fe0f}]*" +
 		"(?:(?:(?:Story \\S+|[A-Z]+-?\\d[\\w.-]*?)|([A-Z][A-Z_ ]{2,18}?))[*_`\\]]*(?:\\s*[:/—–-])?[*_`\\s]+)??" +
 		"(" + criterionID + "(?:[*`]*(?:, and |, ?| and | & | ?/ ?)[*`]*" + criterionID + ")*)\\]?")
-	verdictLabel = regexp.MustCompile(`^[*_]*(?i:verdict|status|result|ruling|outcome|class|classification)[*_]*\s*[:—–]`)
+	verdictLabel = lazy.Regexp(`^[*_]*(?i:verdict|status|result|ruling|outcome|class|classification)[*_]*\s*[:—–]`)
 	// A word such as "Access" starts like an id, but has no digit or hyphen.
-	idLike = regexp.MustCompile(`^..[- ]?(?:[^a-z]|.*\d)`)
+	idLike = lazy.Regexp(`^..[- ]?(?:[^a-z]|.*\d)`)
 )
 
 // subjects returns the keys of the criteria with which a line starts, and what it says of them.
 func subjects(l outline.Line) (ids []string, rest string) {
 	text := flat(l)
-	m := criteriaAtStart.FindStringSubmatch(text)
-	if m == nil || !idLike.MatchString(m[2]) {
+	m := criteriaAtStart().FindStringSubmatch(text)
+	if m == nil || !idLike().MatchString(m[2]) {
 		return nil, ""
 	}
 	rest = outline.After(text, len(m[0]))
@@ -98,7 +98,7 @@ func subjects(l outline.Line) (ids []string, rest string) {
 		}
 		rest = m[1] + " — " + rest
 	}
-	for _, id := range criterionIDs.FindAllString(m[2], -1) {
+	for _, id := range criterionIDs().FindAllString(m[2], -1) {
 		ids = append(ids, criterionKey(id))
 	}
 	return ids, rest

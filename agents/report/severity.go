@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/scrum-cli/scrum/agents/internal/lazy"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/outline"
 )
@@ -29,44 +30,44 @@ const (
 
 var (
 	// "HIGH (2)", "Critical issues:"
-	sectionTitle = regexp.MustCompile(`^(?:\d+\. )?\[?` + anySeverity + `s?\]?` + kindOfThing + `(?: ?(?:\(|[:—–-] ?)(\d+|(?i:none))(?i: findings?| issues?)?\)?| \([^()]*\))?:?$`)
+	sectionTitle = lazy.Regexp(`^(?:\d+\. )?\[?` + anySeverity + `s?\]?` + kindOfThing + `(?: ?(?:\(|[:—–-] ?)(\d+|(?i:none))(?i: findings?| issues?)?\)?| \([^()]*\))?:?$`)
 	// "Findings: 0 critical, 2 high", "CRITICAL: 0 | HIGH: 1"
-	tally      = regexp.MustCompile(`^(?:(?i:summary|totals?|findings|counts?|found)(?::| —)? )?` + oneTally + `(?:(?:,? and |[,;] ?| [|/·—] | )` + oneTally + `)*\.?$`)
-	tallyEntry = regexp.MustCompile(oneTally)
+	tally      = lazy.Regexp(`^(?:(?i:summary|totals?|findings|counts?|found)(?::| —)? )?` + oneTally + `(?:(?:,? and |[,;] ?| [|/·—] | )` + oneTally + `)*\.?$`)
+	tallyEntry = lazy.Regexp(oneTally)
 
 	// A tag at the start of a line is no part of the finding's text.
-	leadingTags = []*regexp.Regexp{
+	leadingTags = []func() *regexp.Regexp{
 		// "HIGH: x", "**High** — x", "F1. HIGH-2: x", "Severity: HIGH"
-		regexp.MustCompile(`^` + emphasis + `(?:(?i:finding |issue |#)?[A-Z]?-?\d+[.:)]?` + emphasis + `(?:[—–-] )?|(?i:severity)` + emphasis + `[:=—]` + emphasis + `)?` +
+		lazy.Regexp(`^` + emphasis + `(?:(?i:finding |issue |#)?[A-Z]?-?\d+[.:)]?` + emphasis + `(?:[—–-] )?|(?i:severity)` + emphasis + `[:=—]` + emphasis + `)?` +
 			anySeverity + `(?:(?:[/-]|, | / | or | and | to )` + anySeverity + `)*` + kindOfThing + `(?:[ -]#?\d+)?` + emphasis + `(?:[:—–|]|-+ |\.?$)`),
 		// "[High] x", "(HIGH) x"
-		regexp.MustCompile(`^` + emphasis + `[\[(]` + anySeverity + kindOfThing + `[\])]`),
+		lazy.Regexp(`^` + emphasis + `[\[(]` + anySeverity + kindOfThing + `[\])]`),
 		// "**High** x"
-		regexp.MustCompile(`^\*\*` + anySeverity + `\.?\*\*`),
+		lazy.Regexp(`^\*\*` + anySeverity + `\.?\*\*`),
 	}
 	// "High (security): x", whose remark stays in the text.
-	qualifiedTag = regexp.MustCompile(`^` + emphasis + anySeverity + emphasis + `\([^()]*\)` + emphasis + `[:—–-]`)
-	innerTags    = []*regexp.Regexp{
+	qualifiedTag = lazy.Regexp(`^` + emphasis + anySeverity + emphasis + `\([^()]*\)` + emphasis + `[:—–-]`)
+	innerTags    = []func() *regexp.Regexp{
 		// "HIGH store.go:40 x"
-		regexp.MustCompile(`^` + emphasis + severityWord + "[*_`]*[ ,./]"),
+		lazy.Regexp(`^` + emphasis + severityWord + "[*_`]*[ ,./]"),
 		// "x (HIGH)", "x [high]", "x, severity: high", "x — HIGH — y"
-		regexp.MustCompile(`[\[(]` + emphasis + anySeverity + kindOfThing + emphasis + `[\]),]`),
-		regexp.MustCompile(`(?i:severity)` + emphasis + `[:=]` + emphasis + anySeverity + `\b`),
-		regexp.MustCompile(`(?:[—–:]| -) ` + emphasis + severityWord + emphasis + `(?:[:—–]|- |\.?$)`),
+		lazy.Regexp(`[\[(]` + emphasis + anySeverity + kindOfThing + emphasis + `[\]),]`),
+		lazy.Regexp(`(?i:severity)` + emphasis + `[:=]` + emphasis + anySeverity + `\b`),
+		lazy.Regexp(`(?:[—–:]| -) ` + emphasis + severityWord + emphasis + `(?:[:—–]|- |\.?$)`),
 	}
 )
 
 // tagOf returns the severity that a line gives itself, and the line's text without the tag.
 func tagOf(l outline.Line) (sprints.Severity, string) {
 	text := flat(l)
-	if anyClosing.MatchString(text) {
+	if anyClosing().MatchString(text) {
 		return "", ""
 	}
-	if m := qualifiedTag.FindStringSubmatch(text); m != nil {
+	if m := qualifiedTag().FindStringSubmatch(text); m != nil {
 		return severityIn(m), outline.After(text, strings.IndexByte(text, '('))
 	}
 	for _, tag := range leadingTags {
-		if m := tag.FindStringSubmatch(text); m != nil {
+		if m := tag().FindStringSubmatch(text); m != nil {
 			return severityIn(m), outline.After(text, len(m[0]))
 		}
 	}
@@ -77,7 +78,7 @@ func tagOf(l outline.Line) (sprints.Severity, string) {
 	}
 	if l.Item || l.Heading > 0 || l.Cells() != nil || strings.HasPrefix(text, "**") {
 		for _, tag := range innerTags {
-			if m := tag.FindStringSubmatch(text); m != nil {
+			if m := tag().FindStringSubmatch(text); m != nil {
 				return severityIn(m), text
 			}
 		}

@@ -4,8 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/scrum-cli/scrum/agents/internal/lazy"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/outline"
 )
@@ -20,13 +20,13 @@ const (
 )
 
 var (
-	anyClosing    = regexp.MustCompile(lead + marker + `[\w.'-]+=`)
-	verdictWord   = regexp.MustCompile("^" + spelling)
-	findingCounts = regexp.MustCompile(`^HAS_FINDINGS_(\d+)_(\d+)$`)
+	anyClosing    = lazy.Regexp(lead + marker + `[\w.'-]+=`)
+	verdictWord   = lazy.Regexp("^" + spelling)
+	findingCounts = lazy.Regexp(`^HAS_FINDINGS_(\d+)_(\d+)$`)
 	// A verdict that is a placeholder, is one of several, or comes with a condition.
-	unfilled = regexp.MustCompile("^(?:[<{]|[\\[(]\\w+ *\\\\?\\||[*`]*(?:\\\\?\\|[A-Za-z]| \\| [A-Z_]{3,}(?: \\||\\W*$)|,? +(?:only )?(?:if|unless) ))")
+	unfilled = lazy.Regexp("^(?:[<{]|[\\[(]\\w+ *\\\\?\\||[*`]*(?:\\\\?\\|[A-Za-z]| \\| [A-Z_]{3,}(?: \\||\\W*$)|,? +(?:only )?(?:if|unless) ))")
 	// What joins a second verdict to the first, and that verdict.
-	alternative = regexp.MustCompile("^[*`]*(\\s*\\\\?\\|\\s*|\\s*(?:-+>|=>|→)\\s*|[\\s,/(]+(?:(?i:or|and|then)\\s+)?)" + spelling + "(=?)")
+	alternative = lazy.Regexp("^[*`]*(\\s*\\\\?\\|\\s*|\\s*(?:-+>|=>|→)\\s*|[\\s,/(]+(?:(?i:or|and|then)\\s+)?)" + spelling + "(=?)")
 )
 
 // signer finds the closing lines of one signature.
@@ -39,10 +39,6 @@ type signer struct {
 	mention, misspelled func() *regexp.Regexp
 }
 
-func whenNeeded(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
 func newSigner(signature string) signer {
 	name := marker + regexp.QuoteMeta(strings.ToValidUTF8(signature, "?"))
 	if signature == string(sprints.Implementer) {
@@ -51,8 +47,8 @@ func newSigner(signature string) signer {
 	return signer{
 		vocabulary: vocabularyOf(signature),
 		opening:    regexp.MustCompile("(" + lead + ")" + name + "="),
-		mention:    whenNeeded(`(\|?)[*_` + "`" + ` ]*` + name + "=" + spelling),
-		misspelled: whenNeeded(lead + "(?i:" + name + ")[*` ]*[:=] *" + spelling),
+		mention:    lazy.Regexp(`(\|?)[*_` + "`" + ` ]*` + name + "=" + spelling),
+		misspelled: lazy.Regexp(lead + "(?i:" + name + ")[*` ]*[:=] *" + spelling),
 	}
 }
 
@@ -74,11 +70,11 @@ func (s signer) closings(lines []outline.Line) []closing {
 // read reads the closing line at an index, given the marks that are open
 // before it and what follows its equals sign.
 func (s signer) read(lines []outline.Line, at int, open []string, rest string) closing {
-	m := verdictWord.FindStringSubmatch(rest)
+	m := verdictWord().FindStringSubmatch(rest)
 	rest = rest[len(m[0]):]
 	c := closing{first: at, end: at + 1, word: strings.Trim(m[1], "_")}
 	c.Line = Line{Verdict: s.verdict(c.word), Fields: map[string]string{}}
-	if counts := findingCounts.FindStringSubmatch(c.word); counts != nil {
+	if counts := findingCounts().FindStringSubmatch(c.word); counts != nil {
 		c.Fields[criticalField], c.Fields[highField] = counts[1], counts[2]
 	}
 	c.readFields(lines, rest, open, s.fields)
@@ -89,14 +85,14 @@ func (s signer) read(lines []outline.Line, at int, open []string, rest string) c
 }
 
 func (s signer) judge(c closing, rest string) Problem {
-	if unfilled.MatchString(rest) {
+	if unfilled().MatchString(rest) {
 		return TemplateEcho
 	}
 	var seconds [][]string
 	if asides := strings.Join(c.asides, "\n"); strings.Contains(asides, marker) {
 		seconds = s.mention().FindAllStringSubmatch(asides, -1)
 	}
-	if m := alternative.FindStringSubmatch(rest); m != nil && m[3] == "" && (c.Verdict != "" || strings.Contains(m[1], "|")) && s.resembles(m[2]) != "" {
+	if m := alternative().FindStringSubmatch(rest); m != nil && m[3] == "" && (c.Verdict != "" || strings.Contains(m[1], "|")) && s.resembles(m[2]) != "" {
 		seconds = append(seconds, m)
 	}
 	for _, m := range seconds {

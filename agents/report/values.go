@@ -1,12 +1,12 @@
 package report
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/scrum-cli/scrum/agents/internal/lazy"
 	"github.com/scrum-cli/scrum/sprints/outline"
 )
 
@@ -15,10 +15,10 @@ var (
 	listFields = []string{"files", "changes", "depends", "completed", "remaining"}
 	textFields = []string{summaryField, logField}
 
-	endOfWord  = regexp.MustCompile(`\s|[,;][A-Za-z][\w-]*=`)
-	endOfText  = regexp.MustCompile(`\s+(?:#\s|(?:commits|build-exit|test-exit|test-summary|git-log-evidence|asan)=)`)
-	listJoint  = regexp.MustCompile(`^\s*(?:\([^()]{0,200}\)\s*)?[,\s]*(?:(?:and|&)\s+)?`)
-	pathOrID   = regexp.MustCompile("^[\"`]?(?:[\\w*.-]{0,200}[./][\\w*{]|[A-Z]+-\\d)")
+	endOfWord  = lazy.Regexp(`\s|[,;][A-Za-z][\w-]*=`)
+	endOfText  = lazy.Regexp(`\s+(?:#\s|(?:commits|build-exit|test-exit|test-summary|git-log-evidence|asan)=)`)
+	listJoint  = lazy.Regexp(`^\s*(?:\([^()]{0,200}\)\s*)?[,\s]*(?:(?:and|&)\s+)?`)
+	pathOrID   = lazy.Regexp("^[\"`]?(?:[\\w*.-]{0,200}[./][\\w*{]|[A-Z]+-\\d)")
 	quotePairs = map[rune]rune{'"': '"', '\'': '\'', '“': '”'}
 )
 
@@ -47,7 +47,7 @@ func (r *fieldReader) value(key string) string {
 // word reads up to white space, or to a comma that joins the next pair.
 func (r *fieldReader) word() string {
 	value := r.rest
-	if at := endOfWord.FindStringIndex(value); at != nil {
+	if at := endOfWord().FindStringIndex(value); at != nil {
 		value = value[:at[0]]
 	}
 	r.rest = r.rest[len(value):]
@@ -72,12 +72,12 @@ func (r *fieldReader) list() string {
 		end := elementEnd(r.rest, " \t,")
 		b.WriteString(r.rest[:end])
 		r.rest = r.rest[end:]
-		joint := listJoint.FindString(r.rest)
+		joint := listJoint().FindString(r.rest)
 		next, hasComma := r.rest[len(joint):], strings.Contains(joint[strings.LastIndex(joint, ")")+1:], ",")
 		if next == "" && hasComma {
 			next, _ = r.continuation(true)
 		}
-		if key, _ := keyOf(next); key != "" || next == "" || (!hasComma && !pathOrID.MatchString(next)) {
+		if key, _ := keyOf(next); key != "" || next == "" || (!hasComma && !pathOrID().MatchString(next)) {
 			r.rest = next
 			break
 		}
@@ -109,7 +109,7 @@ func (r *fieldReader) continuation(promised bool) (string, bool) {
 		return "", false
 	}
 	l := r.lines[r.end]
-	if key, _ := keyOf(l.Text); key != "" || endsValue(l, r.known) || (l.Indent <= r.lines[r.first].Indent && (!promised || !pathOrID.MatchString(l.Text))) {
+	if key, _ := keyOf(l.Text); key != "" || endsValue(l, r.known) || (l.Indent <= r.lines[r.first].Indent && (!promised || !pathOrID().MatchString(l.Text))) {
 		return "", false
 	}
 	r.end++
@@ -118,7 +118,7 @@ func (r *fieldReader) continuation(promised bool) (string, bool) {
 
 // text reads a value that should have been quoted, and the lines that continue it.
 func (r *fieldReader) text() string {
-	if at := endOfText.FindStringIndex(r.rest); at != nil {
+	if at := endOfText().FindStringIndex(r.rest); at != nil {
 		value := r.rest[:at[0]]
 		r.rest = r.rest[at[0]:]
 		return strings.TrimSpace(value)
@@ -156,7 +156,7 @@ func (r *fieldReader) quoted(opener, closer rune) string {
 // quote hides neither a field nor a later verdict.
 func endsValue(l outline.Line, known []string) bool {
 	key, _ := keyOf(l.Text)
-	return slices.Contains(known, key) || l.IsFence() || anyClosing.MatchString(l.Text)
+	return slices.Contains(known, key) || l.IsFence() || anyClosing().MatchString(l.Text)
 }
 
 // closingQuote returns the index of the quote that ends a value, or -1. Pasted

@@ -74,7 +74,7 @@ func (v vocabulary) verdict(word string) sprints.Verdict {
 			return verdict
 		case verdict == sprints.Ready && choice[0] == sprints.DesignReady:
 			return sprints.DesignReady
-		case choice[0] == sprints.Clean && findingCounts.MatchString(word):
+		case choice[0] == sprints.Clean && findingCounts().MatchString(word):
 			return sprints.HasFindings
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/scrum-cli/scrum/agents/internal/lazy"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -13,7 +14,7 @@ const voteTag = "VOTE"
 
 // ballot is what follows a vote's aspect. Nothing may stand between the
 // verdict and the confidence, which keeps out "PASS or FAIL" and "PASS if".
-var ballot = regexp.MustCompile(`^[*_\x60\s:=,—–-]+((?i:PASS|FAIL))[*_\x60\s:,(—–-]+(?i:confidence)[*_\x60\s:=]+([^—]*?)[*_\x60)]*(?:\s*—|:\s|\s[–-]+\s+(\D)|$)(.*)`)
+var ballot = lazy.Regexp(`^[*_\x60\s:=,—–-]+((?i:PASS|FAIL))[*_\x60\s:,(—–-]+(?i:confidence)[*_\x60\s:=]+([^—]*?)[*_\x60)]*(?:\s*—|:\s|\s[–-]+\s+(\D)|$)(.*)`)
 
 // aspectPattern matches the ways to write the aspect of any of the roles.
 func aspectPattern(roles ...sprints.Role) string {
@@ -84,7 +85,7 @@ func voteOf(role sprints.Role, stated, fenced []string) (vote sprints.Review, ob
 }
 
 func readBallot(role sprints.Role, text string) sprints.Review {
-	m := ballot.FindStringSubmatch(text)
+	m := ballot().FindStringSubmatch(text)
 	if m == nil {
 		return sprints.Review{}
 	}

@@ -3,10 +3,10 @@ package codex
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 
 	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/agents/internal/adapter"
+	"github.com/scrum-cli/scrum/agents/internal/lazy"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -31,7 +31,7 @@ func sessionVariables(call.Env) []string {
 	return []string{"CODEX_CI", "CODEX_SESSION_ID", "CODEX_THREAD_ID", "CODEX_TOOL_CALL_ID", "CODEX_SANDBOX_NETWORK_DISABLED"}
 }
 
-var ownProvider = regexp.MustCompile(`(?m)^\s*(model_provider|oss_provider)\s*=|^\s*\[model_providers`)
+var ownProvider = lazy.Regexp(`(?m)^\s*(model_provider|oss_provider)\s*=|^\s*\[model_providers`)
 
 // login asks the CLI, which overlooks a key in the environment, and does not
 // know whether a provider of the user's own needs a login.
@@ -43,7 +43,7 @@ func login(env call.Env, probe adapter.Probe) call.Login {
 	switch _, status := probe("login", "status"); {
 	case status == 0:
 		return call.LoginFound
-	case status != 1, ownProvider.Match(settings):
+	case status != 1, ownProvider().Match(settings):
 		return call.LoginUnknown
 	}
 	return call.LoginMissing

@@ -1,19 +1,19 @@
 package codex
 
 import (
-	"regexp"
 	"time"
 
 	"github.com/scrum-cli/scrum/agents/internal/events"
+	"github.com/scrum-cli/scrum/agents/internal/lazy"
 )
 
 // tryAgain matches "try again at 8:03 PM" and "Try again at Jan 2nd, 2027 8:03 PM".
-var tryAgain = regexp.MustCompile(`ry again at (?:(\w{3} \d+)[a-z]{2}, (\d{4}) )?(\d+:\d\d [AP]M)`)
+var tryAgain = lazy.Regexp(`ry again at (?:(\w{3} \d+)[a-z]{2}, (\d{4}) )?(\d+:\d\d [AP]M)`)
 
 // renewal reads when a plan renews from an error that was written at a time.
 // The CLI gives local time, and a date only if that is not today's.
 func renewal(words string, written time.Time) time.Time {
-	match := tryAgain.FindStringSubmatch(words)
+	match := tryAgain().FindStringSubmatch(words)
 	if match == nil {
 		return time.Time{}
 	}

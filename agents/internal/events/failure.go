@@ -2,10 +2,10 @@ package events
 
 import (
 	"net/http"
-	"regexp"
 	"strconv"
 	"time"
 
+	"github.com/scrum-cli/scrum/agents/internal/lazy"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -27,35 +27,35 @@ type Failure struct {
 }
 
 var (
-	statusInWords = regexp.MustCompile(`(?i)(?:status:?|"code":) ?([45]\d\d)\b`)
-	cannotPay     = regexp.MustCompile(`(?i)insufficient[_ ](quota|balance|credits)|credit balance|quota exceeded\. check your plan`)
-	planUsedUp    = regexp.MustCompile(`(?i)usage[_ ]?limit|daily quota|exhausted your|quota will reset`)
-	loginRefused  = regexp.MustCompile(`(?i)(invalid|incorrect|missing) (x-)?api[ _-]?key|api key (not valid|is missing|expired)|missing environment variable|not logged in|(log|sign) in again`)
-	rateLimited   = regexp.MustCompile(`(?i)rate[_ -]?limit|too many requests|overloaded|high demand|at capacity`)
-	disconnected  = regexp.MustCompile(`(?i)disconnected|connection (reset|dropped|closed|failed)|ECONNRESET|socket .*closed|\bterminated\b|fetch failed|premature close|cannot connect`)
+	statusInWords = lazy.Regexp(`(?i)(?:status:?|"code":) ?([45]\d\d)\b`)
+	cannotPay     = lazy.Regexp(`(?i)insufficient[_ ](quota|balance|credits)|credit balance|quota exceeded\. check your plan`)
+	planUsedUp    = lazy.Regexp(`(?i)usage[_ ]?limit|daily quota|exhausted your|quota will reset`)
+	loginRefused  = lazy.Regexp(`(?i)(invalid|incorrect|missing) (x-)?api[ _-]?key|api key (not valid|is missing|expired)|missing environment variable|not logged in|(log|sign) in again`)
+	rateLimited   = lazy.Regexp(`(?i)rate[_ -]?limit|too many requests|overloaded|high demand|at capacity`)
+	disconnected  = lazy.Regexp(`(?i)disconnected|connection (reset|dropped|closed|failed)|ECONNRESET|socket .*closed|\bterminated\b|fetch failed|premature close|cannot connect`)
 )
 
 // Outcome sorts the failure.
 func (f Failure) Outcome() sprints.Outcome {
 	status, text := f.Status, f.Words+"\n"+f.Body
-	if match := statusInWords.FindStringSubmatch(f.Words); status == 0 && match != nil {
+	if match := statusInWords().FindStringSubmatch(f.Words); status == 0 && match != nil {
 		status, _ = strconv.Atoi(match[1])
 	}
 	switch {
-	case status == http.StatusUnauthorized, f.unpaid(), loginRefused.MatchString(text):
+	case status == http.StatusUnauthorized, f.unpaid(), loginRefused().MatchString(text):
 		return sprints.LoginFailed
-	case planUsedUp.MatchString(text):
+	case planUsedUp().MatchString(text):
 		return sprints.PlanUsedUp
-	case status == http.StatusTooManyRequests, status == StatusOverloaded, rateLimited.MatchString(text):
+	case status == http.StatusTooManyRequests, status == StatusOverloaded, rateLimited().MatchString(text):
 		return sprints.RateLimited
-	case disconnected.MatchString(text):
+	case disconnected().MatchString(text):
 		return sprints.Disconnected
 	}
 	return sprints.Failed
 }
 
 func (f Failure) unpaid() bool {
-	return f.Status == http.StatusPaymentRequired || cannotPay.MatchString(f.Words+"\n"+f.Body)
+	return f.Status == http.StatusPaymentRequired || cannotPay().MatchString(f.Words+"\n"+f.Body)
 }
 
 // Explain gives the outcome and the detail of a reply, for the CLI of that name.

@@ -3,12 +3,12 @@ package gemini
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/scrum-cli/scrum/agents/internal/events"
+	"github.com/scrum-cli/scrum/agents/internal/lazy"
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -68,7 +68,7 @@ func (s *stream) State() process.State {
 	return process.State{Busy: len(s.tools) > 0}
 }
 
-var retryAfter = regexp.MustCompile(`(?:retry (?:after|in)|reset after) ((?:[\d.]+(?:ms|[hms]))+)`)
+var retryAfter = lazy.Regexp(`(?:retry (?:after|in)|reset after) ((?:[\d.]+(?:ms|[hms]))+)`)
 
 // reply is given the HTTP status of the error, which only the exit tells.
 func (s *stream) reply(status int) sprints.Reply {
@@ -86,7 +86,7 @@ func (s *stream) reply(status int) sprints.Reply {
 	default:
 		reply.Outcome, reply.Detail = events.Failure{Status: status, Words: words}.Explain(name, loginFix)
 	}
-	if match := retryAfter.FindStringSubmatch(words); match != nil && reply.Outcome.Limited() {
+	if match := retryAfter().FindStringSubmatch(words); match != nil && reply.Outcome.Limited() {
 		wait, _ := time.ParseDuration(match[1])
 		reply.RetryAt = events.RetryAt(s.result.Timestamp.Add(wait))
 	}

@@ -1,11 +1,11 @@
 package opencode
 
 import (
-	"regexp"
 	"strconv"
 	"time"
 
 	"github.com/scrum-cli/scrum/agents/internal/events"
+	"github.com/scrum-cli/scrum/agents/internal/lazy"
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -17,13 +17,13 @@ const (
 	logTail       = 8 << 10
 )
 
-var loggedError = regexp.MustCompile(`(?m)^timestamp=(\S+) .*message="stream error".* error\.error=("(?:[^"\\]|\\.)*")`)
+var loggedError = lazy.Regexp(`(?m)^timestamp=(\S+) .*message="stream error".* error\.error=("(?:[^"\\]|\\.)*")`)
 
 // stall returns the limit that the CLI is waiting out, if it is. It waits for as
 // long as it is told to, hours for a plan that is used up, and says so only in its log.
 func (s *stream) stall() (limit events.Failure, stalled bool) {
 	log, _ := process.Excerpt(s.log, logTail) // Without the log, the wait ends as a timeout.
-	matches := loggedError.FindAllStringSubmatch(log, -1)
+	matches := loggedError().FindAllStringSubmatch(log, -1)
 	if matches == nil {
 		return limit, false
 	}

@@ -2,11 +2,11 @@ package opencode
 
 import (
 	"net/http"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/scrum-cli/scrum/agents/internal/events"
+	"github.com/scrum-cli/scrum/agents/internal/lazy"
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -18,7 +18,7 @@ const (
 	afterStop = 2 * time.Minute
 )
 
-var refusal = regexp.MustCompile(`^The user (rejected permission|has specified a rule)`)
+var refusal = lazy.Regexp(`^The user (rejected permission|has specified a rule)`)
 
 // stream folds the CLI's events into what is known of the call. It serves both
 // to watch a running call and to read a finished one. A step is one reply of
@@ -60,7 +60,7 @@ func (s *stream) apply(e event) {
 	case "text":
 		s.said = append(s.said, e.Part.Text)
 	case "tool_use":
-		if refusal.MatchString(e.Part.State.Error) {
+		if refusal().MatchString(e.Part.State.Error) {
 			s.refused.Add(e.Part.Tool, e.Part.State.Input.Subject())
 		}
 	case "step_finish":
