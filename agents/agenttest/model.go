@@ -1,5 +1,5 @@
 // Package agenttest lets tests run the real agent CLIs against a scripted model
-// on loopback.
+// on loopback. It serves this module's own tests.
 package agenttest
 
 import (

@@ -11,8 +11,8 @@ import (
 // user's, or one that is stuck in the kernel.
 const sweepPatience = time.Second
 
-// entry is a row of the process table.
-type entry struct {
+// proc is a row of the process table.
+type proc struct {
 	pid, parent, group, session int
 	zombie                      bool
 }
@@ -40,6 +40,7 @@ func (f family) sweep() {
 	persist(func() (done bool) { return f.kill() == 0 })
 }
 
+// persist tries until that is done, or sweepPatience is over.
 func persist(try func() (done bool)) {
 	deadline := time.Now().Add(sweepPatience)
 	// The count is for a machine so busy that one try takes all the time.
@@ -67,9 +68,9 @@ func (f family) kill() (living int) {
 	return living
 }
 
-func (f family) members(table []entry) []entry {
-	var members []entry
-	others := map[int][]entry{}
+func (f family) members(table []proc) []proc {
+	var members []proc
+	others := map[int][]proc{}
 	for _, p := range table {
 		if f.leader != 0 && p.session == f.leader || f.mark != 0 && f.mark.isOn(p.pid) {
 			members = append(members, p)

@@ -62,7 +62,7 @@ func resetFolder(folder, stdin string) error {
 	)
 }
 
-// record is the supervisor's last word.
+// record is the supervisor's last word, from which Collect learns how a run ended.
 type record struct {
 	Exit
 	Unstarted *StartError `json:"unstarted,omitempty"`

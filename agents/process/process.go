@@ -39,7 +39,7 @@ type Spec struct {
 	Timeout, Idle time.Duration
 	// Stop asks the program to end before it is killed. The default is SIGTERM.
 	Stop syscall.Signal
-	// Watch is optional.
+	// Watch, if set, reads the output, and can hold or cut short the timeouts.
 	Watch Watcher
 }
 

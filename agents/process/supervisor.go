@@ -20,10 +20,14 @@ const (
 	// file that it could not write.
 	exitCannotKeep = 74
 
-	stopGrace  = 3 * time.Second
+	// stopGrace is how long a program that was asked to stop has before it is killed.
+	stopGrace = 3 * time.Second
+	// signalBase is added to a fatal signal's number to make an exit status.
 	signalBase = 128
 )
 
+// Serving from init needs nothing of main, and spares each job the start of the
+// packages that come later.
 func init() {
 	if len(os.Args) != 1 || os.Args[0] != supervisorName {
 		return

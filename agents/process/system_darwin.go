@@ -23,16 +23,16 @@ func takeCharge(mark) {}
 func (mark) isOn(int) bool { return false }
 
 // processTable leaves out what vanishes or cannot be read.
-func processTable() []entry {
+func processTable() []proc {
 	procs, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
-	table := make([]entry, 0, len(procs))
+	table := make([]proc, 0, len(procs))
 	for _, p := range procs {
 		pid := int(p.Proc.P_pid)
 		session, err := unix.Getsid(pid)
 		if err != nil || pid == 0 { // To getsid and kill, 0 means the caller.
 			continue
 		}
-		table = append(table, entry{
+		table = append(table, proc{
 			pid:     pid,
 			parent:  int(p.Eproc.Ppid),
 			group:   int(p.Eproc.Pgid),

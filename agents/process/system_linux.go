@@ -36,29 +36,29 @@ func (m mark) isOn(pid int) bool {
 }
 
 // processTable leaves out what vanishes or cannot be read.
-func processTable() []entry {
+func processTable() []proc {
 	files, _ := os.ReadDir("/proc")
-	var table []entry
+	var table []proc
 	for _, file := range files {
-		if p, err := readEntry(file.Name()); err == nil {
+		if p, err := readProc(file.Name()); err == nil {
 			table = append(table, p)
 		}
 	}
 	return table
 }
 
-func readEntry(name string) (entry, error) {
+func readProc(name string) (proc, error) {
 	pid, err := strconv.Atoi(name)
 	if err != nil {
-		return entry{}, err
+		return proc{}, err
 	}
 	stat, err := os.ReadFile("/proc/" + name + "/stat")
 	if err != nil {
-		return entry{}, err
+		return proc{}, err
 	}
 	// The fields follow the program's name, which is in brackets and may hold some.
 	fields := stat[bytes.LastIndexByte(stat, ')')+1:]
-	p := entry{pid: pid}
+	p := proc{pid: pid}
 	var state string
 	_, err = fmt.Sscan(string(fields), &state, &p.parent, &p.group, &p.session)
 	p.zombie = state == "Z"

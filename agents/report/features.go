@@ -5,11 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/scrum-cli/scrum/agents/internal/lazy"
 	"github.com/scrum-cli/scrum/sprints"
 )
-
-var summaryStart = lazy.Regexp(`\s*[—–]\s*|\s+-+\s+`)
 
 // Features reads the lines such as "- FEATURE: auth lines=1200 depends=db —
 // summary". A later line on a feature replaces an earlier one. Lines is 0

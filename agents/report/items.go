@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/scrum-cli/scrum/agents/internal/lazy"
 	"github.com/scrum-cli/scrum/sprints/outline"
 )
 
@@ -75,4 +76,18 @@ func (t tag) cut(l outline.Line) (string, bool) {
 func (t tag) starts(l outline.Line) bool {
 	_, ok := t.cut(l)
 	return ok
+}
+
+// summaryStart matches the dash between an item's fields and its free text.
+var summaryStart = lazy.Regexp(`\s*[—–]\s*|\s+-+\s+`)
+
+var inlineField = lazy.Regexp(`(\w+)=((?:,\s*|[^\s,])*)`)
+
+// inlineFields reads key=value pairs, where a value may be a list with commas.
+func inlineFields(text string) map[string]string {
+	fields := map[string]string{}
+	for _, m := range inlineField().FindAllStringSubmatch(text, -1) {
+		fields[strings.ToLower(m[1])] = strings.Trim(m[2], "*_`, ")
+	}
+	return fields
 }

@@ -1,6 +1,3 @@
-// Package report reads what an agent wrote: the line that closes its report,
-// and the tagged lists above it. Where a report can be read in two ways, it
-// takes the one that is worse for the story.
 package report
 
 import (
@@ -21,6 +18,7 @@ const (
 	TooLarge       Problem = "too-large"
 )
 
+// Error returns the cause that scripts see. Explain has the words for a reader.
 func (p Problem) Error() string { return string(p) }
 
 // Explain says what is wrong and how to mend it, in a sentence for the report's author.

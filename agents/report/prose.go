@@ -8,6 +8,12 @@ import (
 	"github.com/scrum-cli/scrum/sprints/outline"
 )
 
+const (
+	// marks are Markdown's for emphasis and code, and styling matches any run of them.
+	marks   = "*_`"
+	styling = "[" + marks + "]*"
+)
+
 // prose is a report's lines, in which Code marks all that is not the agent's
 // own statement: fenced output, comments and quotes.
 type prose []outline.Line

@@ -12,7 +12,6 @@ import (
 
 const (
 	marker = "RESULT_"
-	marks  = "*_`"
 	// lead is what may stand between a line's own marks and the marker.
 	lead = "^[*_` ]*(?:(?i:(?:final )?verdict|result|outcome|last line)[*_` ]*[:—–-][*_`\\s\\p{So}\\x{fe0f}]*)?"
 	// spelling is a verdict, right or wrong, with the marks before it.

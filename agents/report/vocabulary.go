@@ -44,8 +44,9 @@ var vocabularies = map[sprints.Role]vocabulary{
 	sprints.Tuner:         {choices: oneOf(sprints.Proposed, sprints.NoChange)},
 	sprints.GateMeasurer:  {choices: oneOf(sprints.WasMeasured, sprints.NotMeasured)},
 	sprints.MasterPlanner: {choices: oneOf(sprints.Ready)},
+	sprints.Triager:       {choices: oneOf(sprints.Done)},
 
-	"pr-triage":    {choices: oneOf(sprints.Done)},
+	// No agent is asked for these, which are the program's own work. `scrum validate report` reads them.
 	"aspect-panel": {choices: oneOf(sprints.Pass, sprints.Fail, sprints.Escalate, sprints.Inconclusive)},
 	"scrum-master": {choices: oneOf("PLAN_READY", "DISPATCHED", "STANDUP", "DOD_BLOCKED", "REVIEW_READY", "SPRINT_CLOSED")},
 	"scrum":        {choices: oneOf("SPRINT_CLOSED", sprints.Stuck)},

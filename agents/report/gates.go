@@ -19,7 +19,6 @@ type Figure struct {
 }
 
 const (
-	styling = "[*_`]*"
 	// aside is a gate's title or a hop's path, repeated before the ruling.
 	aside = `(?:\(?[^()]{0,80}\)` + styling + `\s*[:—–-]\s*)?`
 	// valueEnd keeps "96 of 120" and "3/7" from being read as a number.
@@ -93,15 +92,4 @@ func Gaps(text string, id sprints.GateID) []sprints.Gap {
 		}
 	}
 	return gaps
-}
-
-var inlineField = lazy.Regexp(`(\w+)=((?:,\s*|[^\s,])*)`)
-
-// inlineFields reads key=value pairs, where a value may be a list with commas.
-func inlineFields(text string) map[string]string {
-	fields := map[string]string{}
-	for _, m := range inlineField().FindAllStringSubmatch(text, -1) {
-		fields[strings.ToLower(m[1])] = strings.Trim(m[2], "*_`, ")
-	}
-	return fields
 }
