@@ -40,6 +40,7 @@ func TestCheckNamesTheMistakeAndTheFix(t *testing.T) {
 		{critic, "{{shout .Story.ID}}", `function "shout" not defined`, fix},
 		{critic, "{{.Story.Titel}}", "Titel", fix},
 		{critic, "{{list .Story}}", "list", fix},
+		{critic, "{{list .Story.Title}}", "string is not a list", fix},
 		{critic, `{{template "prompts/parts/gone.md" .}}`, "prompts/parts/gone.md", fix},
 		{critic, `{{template "prompts/critic.md" .}}`, "depth", fix},
 		{"prompts/sprint-auditor.md", "{{.Story.ID}}", "sprint-auditor.md:1:", fix},

@@ -3,11 +3,10 @@ package templates
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"text/template"
 	"unicode"
-
-	"github.com/scrum-cli/scrum/sprints"
 )
 
 const (
@@ -17,7 +16,7 @@ const (
 	maxLine = 300
 )
 
-// functions are what a template can call, besides Go's own.
+// functions are what a template can call, besides Go's own. The package's comment lists them.
 var functions = template.FuncMap{
 	"quote":    Quote,
 	"line":     Line,
@@ -30,7 +29,6 @@ var functions = template.FuncMap{
 	"failure":  CheckFailure,
 	"usd":      func(amount float64) string { return fmt.Sprintf("$%.2f", amount) },
 	"inc":      func(n int) int { return n + 1 },
-	"roles":    sprints.Roles,
 }
 
 func withoutBidi(text string) string {
@@ -71,7 +69,7 @@ func Line(text string) string {
 func Clip(text string, width int) string {
 	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.In(r, unicode.Cc, unicode.Bidi_Control) })
 	line := []rune(strings.Join(words, " "))
-	if len(line) > width {
+	if width = max(width, 1); len(line) > width {
 		return string(line[:width-1]) + "…"
 	}
 	return string(line)
@@ -94,46 +92,33 @@ func code(text string) string {
 }
 
 // list joins the items of any slice with commas.
-func list(slice any) string {
+func list(slice any) (string, error) {
+	value := reflect.ValueOf(slice)
+	if value.Kind() != reflect.Slice {
+		return "", fmt.Errorf("%T is not a list", slice)
+	}
 	var items []string
-	for _, item := range reflect.ValueOf(slice).Seq2() {
+	for _, item := range value.Seq2() {
 		items = append(items, fmt.Sprint(item))
 	}
-	return strings.Join(items, ", ")
+	return strings.Join(items, ", "), nil
 }
 
 // Count puts a number before a noun: "1 story", "2 stories".
 func Count(n int, noun string) string {
+	endsIn := func(endings ...string) bool {
+		return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(noun, ending) })
+	}
 	switch {
 	case n == 1:
 	case noun == "criterion":
 		noun = "criteria"
-	case strings.HasSuffix(noun, "y"):
+	case endsIn("s", "x", "ch", "sh"):
+		noun += "es"
+	case endsIn("y") && !endsIn("ay", "ey", "oy", "uy"):
 		noun = strings.TrimSuffix(noun, "y") + "ies"
 	default:
 		noun += "s"
 	}
 	return fmt.Sprintf("%d %s", n, noun)
-}
-
-// CheckFailure describes a failed check from mid-sentence on, and quotes its output.
-func CheckFailure(result sprints.CheckResult) string {
-	how := fmt.Sprintf("failed with exit %d", result.Exit)
-	if result.TimedOut {
-		how = fmt.Sprintf("was stopped after %s (timeouts.check)", result.Elapsed)
-	}
-	text := fmt.Sprintf("the check %q %s.\n\n%s", result.Name, how, Quote("$ "+result.Command+"\n"+result.Output))
-	if result.Log != "" {
-		text += "\n\nThe whole log: " + result.Log
-	}
-	return text
-}
-
-// Feedback quotes what a check or a person said on a pull request.
-func Feedback(item sprints.Feedback) string {
-	place := ""
-	if item.Path != "" {
-		place = ", on " + code(Line(fmt.Sprintf("%s:%d", item.Path, item.Line)))
-	}
-	return fmt.Sprintf("%s, a %s from %s%s:\n\n%s", item.ID, item.Kind, code(Line(item.From)), place, Quote(item.Text))
 }

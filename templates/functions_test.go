@@ -85,3 +85,21 @@ func TestLineIsOneShortLine(t *testing.T) {
 		}
 	}
 }
+
+func TestCount(t *testing.T) {
+	t.Parallel()
+	for one, two := range map[string]string{"round": "rounds", "story": "stories", "key": "keys", "branch": "branches", "fix": "fixes", "criterion": "criteria"} {
+		if got := templates.Count(1, one) + ", " + templates.Count(2, one); got != "1 "+one+", 2 "+two {
+			t.Errorf("%s: %s", one, got)
+		}
+	}
+}
+
+func TestClip(t *testing.T) {
+	t.Parallel()
+	for width, want := range map[int]string{-1: "…", 0: "…", 3: "語 …", 4: "語 ab"} {
+		if got := templates.Clip("語\n ab", width); got != want {
+			t.Errorf("at %d: %q, want %q", width, got, want)
+		}
+	}
+}

@@ -21,14 +21,8 @@ func (g Gauging) Hops() []sprints.HopID {
 	return nil
 }
 
-// SprintLines is how many lines fill a sprint of a master plan.
-func (Prompt) SprintLines() int { return sprints.SprintLines }
-
-// MaxSprints is the most sprints in a master plan.
-func (Prompt) MaxSprints() int { return sprints.MaxPlannedSprints }
-
-// Measured lists the stories that a gate-measurer looks at.
-func (p Prompt) Measured() []*sprints.Story {
+// MeasuredStories lists the stories that a gate-measurer looks at.
+func (p Prompt) MeasuredStories() []*sprints.Story {
 	stories := p.Sprint.Stories
 	if group, err := p.Sprint.Group(p.Gauging.Feature); err == nil {
 		stories = group.Stories

@@ -89,8 +89,8 @@ type situation struct {
 func situationOf(p templates.Prompt, call sprints.CallStarted) situation {
 	at := situation{task: p.Task, nudge: call.Nudge, repeat: p.Earlier != nil, decided: len(p.Decisions()) > 0, audited: len(p.Sprint.Audits) > 0}
 	at.purpose, at.onStory = p.Sprint.Purpose, p.Story != nil
-	if p.Role == sprints.Implementer && p.Previous() != nil && p.Previous().Setback != nil {
-		at.cameBackAt = p.Previous().Setback.Step
+	if p.Role == sprints.Implementer && p.PreviousRound() != nil && p.PreviousRound().Setback != nil {
+		at.cameBackAt = p.PreviousRound().Setback.Step
 	}
 	return at
 }
@@ -162,8 +162,8 @@ func owed(p templates.Prompt) []string {
 			texts = append(texts, decision.Text)
 		}
 	}
-	if p.Role == sprints.Implementer && p.Previous() != nil && p.Previous().Setback != nil {
-		texts = append(texts, strings.TrimSpace(p.Previous().Setback.Reason))
+	if p.Role == sprints.Implementer && p.PreviousRound() != nil && p.PreviousRound().Setback != nil {
+		texts = append(texts, strings.TrimSpace(p.PreviousRound().Setback.Reason))
 	}
 	if p.Role == sprints.Triager {
 		for _, item := range p.Pull().Untriaged() {

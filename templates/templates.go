@@ -1,6 +1,3 @@
-// Package templates holds the text of a sprint: the prompts of its roles and
-// the documents that it commits. All are Go text templates, and a file of the
-// same name under .scrum/templates replaces any of them.
 package templates
 
 import (
@@ -8,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"text/template"
@@ -66,39 +62,4 @@ func New(overrides map[string]string) (*Set, error) {
 
 func faulty(err error) error {
 	return fmt.Errorf("%s/%s: correct it, or delete it to use the built-in one", Folder, strings.TrimPrefix(err.Error(), "template: "))
-}
-
-// render joins the named templates, with a blank line between them.
-func (s *Set) render(data any, names ...string) (string, error) {
-	var text strings.Builder
-	for _, name := range names {
-		if err := s.root.ExecuteTemplate(&text, name, data); err != nil {
-			return "", faulty(err)
-		}
-		text.WriteString("\n\n")
-	}
-	return tidy(text.String()), nil
-}
-
-var fenceLine = regexp.MustCompile("^`{3,}")
-
-// tidy leaves one blank line wherever a template's conditions left several.
-// Fenced text is someone else's, and stays as it is.
-func tidy(text string) string {
-	var out strings.Builder
-	fence, blank := "", true
-	for line := range strings.Lines(text) {
-		empty := strings.TrimSpace(line) == ""
-		if fence == "" && empty && blank {
-			continue
-		}
-		if fence == "" {
-			fence = fenceLine.FindString(line)
-		} else if strings.TrimSpace(line) == fence {
-			fence = ""
-		}
-		blank = empty
-		out.WriteString(line)
-	}
-	return strings.TrimRight(out.String(), "\n") + "\n"
 }

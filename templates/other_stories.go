@@ -1,0 +1,66 @@
+package templates
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// These keep a story's prompts from growing with its sprint.
+const (
+	maxNeighbours = 12
+	// The designs of up to maxFoundations dependencies share maxDesigns bytes.
+	maxFoundations = 16
+	maxDesigns     = 24 << 10
+)
+
+// dependencies lists the stories that this one builds on.
+func (p Prompt) dependencies() []*sprints.Story {
+	var stories []*sprints.Story
+	for _, id := range p.Story.Dependencies() {
+		stories = append(stories, p.Sprint.Story(id))
+	}
+	return stories
+}
+
+// Foundations are the designs that a story builds on.
+type Foundations struct {
+	Shown []Foundation
+	// More counts those that are not shown.
+	More int
+}
+
+// Foundation is the design of a dependency, or its start.
+type Foundation struct {
+	ID            sprints.StoryID
+	Title, Design string
+}
+
+// Foundations cuts the designs short where they are too long together. A
+// design starts with its approach, which has what other stories use.
+func (p Prompt) Foundations() Foundations {
+	designed := slices.DeleteFunc(p.dependencies(), func(story *sprints.Story) bool { return story.Design == nil })
+	shown, total := designed[:min(len(designed), maxFoundations)], 0
+	for _, story := range shown {
+		total += len(story.Design.Report)
+	}
+	foundations := Foundations{More: len(designed) - len(shown)}
+	for _, story := range shown {
+		design := story.Design.Report
+		if share := maxDesigns / len(shown); total > maxDesigns && len(design) > share {
+			design = strings.ToValidUTF8(design[:share], "") + "\n[The rest is left out.]"
+		}
+		foundations.Shown = append(foundations.Shown, Foundation{story.ID, story.Title, design})
+	}
+	return foundations
+}
+
+// Neighbours lists the other stories nearest to this one in the backlog.
+func (p Prompt) Neighbours() []*sprints.Story {
+	all := slices.DeleteFunc(slices.Clone(p.Sprint.Stories), func(s *sprints.Story) bool { return s.Dropped })
+	at := slices.Index(all, p.Story)
+	from := max(min(at-maxNeighbours/2, len(all)-maxNeighbours-1), 0)
+	near := all[from:min(from+maxNeighbours+1, len(all))]
+	return slices.DeleteFunc(near, func(s *sprints.Story) bool { return s == p.Story })
+}
