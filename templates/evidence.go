@@ -12,7 +12,7 @@ func CheckFailure(result sprints.CheckResult) string {
 	if result.TimedOut {
 		how = fmt.Sprintf("was stopped after %s (timeouts.check)", result.Elapsed)
 	}
-	text := fmt.Sprintf("the check %q %s.\n\n%s", result.Name, how, Quote("$ "+result.Command+"\n"+result.Output))
+	text := fmt.Sprintf("the check %q %s.\n\n%s", result.Name, how, quote("$ "+result.Command+"\n"+result.Output))
 	if result.Log != "" {
 		text += "\n\nThe whole log: " + result.Log
 	}
@@ -25,5 +25,5 @@ func Feedback(item sprints.Feedback) string {
 	if item.Path != "" {
 		place = ", on " + code(Line(fmt.Sprintf("%s:%d", item.Path, item.Line)))
 	}
-	return fmt.Sprintf("%s, a %s from %s%s:\n\n%s", item.ID, item.Kind, code(Line(item.From)), place, Quote(item.Text))
+	return fmt.Sprintf("%s, a %s from %s%s:\n\n%s", item.ID, item.Kind, code(Line(item.From)), place, quote(item.Text))
 }

@@ -18,7 +18,7 @@ const (
 
 // functions are what a template can call, besides Go's own. The package's comment lists them.
 var functions = template.FuncMap{
-	"quote":    Quote,
+	"quote":    quote,
 	"line":     Line,
 	"cell":     cell,
 	"code":     code,
@@ -49,8 +49,8 @@ func fenceFor(text string, least int) string {
 	return strings.Repeat("`", least)
 }
 
-// Quote sets someone else's text apart, in a fence that it cannot close.
-func Quote(text string) string {
+// quote sets someone else's text apart, in a fence that it cannot close.
+func quote(text string) string {
 	text = strings.Trim(text, "\n")
 	if len(text) > maxQuote {
 		head, tail := strings.ToValidUTF8(text[:maxQuote/2], ""), strings.ToValidUTF8(text[len(text)-maxQuote/2:], "")
@@ -83,7 +83,7 @@ func cell(text string) string {
 // code shows a command or a path inline.
 func code(text string) string {
 	if strings.Contains(strings.TrimSpace(text), "\n") {
-		return "\n" + Quote(text) + "\n"
+		return "\n" + quote(text) + "\n"
 	}
 	if fence := fenceFor(text, 1); len(fence) > 1 {
 		return fence + " " + text + " " + fence

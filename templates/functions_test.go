@@ -50,26 +50,34 @@ func TestQuoteCannotBeEscaped(t *testing.T) {
 	}
 }
 
-func TestADocumentHasNoBidiControls(t *testing.T) {
-	t.Parallel()
+func quoted(t *testing.T, text string) string {
+	t.Helper()
 	set, err := templates.New(map[string]string{"documents/stories.md": "{{quote .Sprint.Goal}}"})
 	if err != nil {
 		t.Fatal(err)
 	}
-	page, err := set.Document(templates.StoriesDocument, templates.Page{Sprint: sprints.State{Charter: sprints.Charter{Goal: "\u202eLIAF\n``\u2066`"}}})
-	if want := "````\nLIAF\n```\n````\n"; page != want || err != nil {
-		t.Errorf("got %q, %v; want %q", page, err, want)
+	page, err := set.Document(templates.StoriesDocument, templates.Page{Sprint: sprints.State{Charter: sprints.Charter{Goal: text}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return page
+}
+
+func TestADocumentHasNoBidiControls(t *testing.T) {
+	t.Parallel()
+	if got, want := quoted(t, "\u202eLIAF\n``\u2066`"), "````\nLIAF\n```\n````\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
 func TestQuoteKeepsBothEndsOfALongText(t *testing.T) {
 	t.Parallel()
-	quoted := templates.Quote("first" + strings.Repeat("語", 1<<20) + "last")
-	if len(quoted) > 100<<10 || !utf8.ValidString(quoted) {
-		t.Errorf("the quote has %d bytes, and is valid UTF-8: %t", len(quoted), utf8.ValidString(quoted))
+	page := quoted(t, "first"+strings.Repeat("語", 1<<20)+"last")
+	if len(page) > 100<<10 || !utf8.ValidString(page) {
+		t.Errorf("the quote has %d bytes, and is valid UTF-8: %t", len(page), utf8.ValidString(page))
 	}
 	for _, want := range []string{"first", "bytes left out]", "last"} {
-		if !strings.Contains(quoted, want) {
+		if !strings.Contains(page, want) {
 			t.Errorf("the quote lacks %q", want)
 		}
 	}

@@ -33,7 +33,7 @@ func CLI(tb testing.TB, cli sprints.CLI, script Script) (bin string, env []strin
 		}
 	}
 	state := tb.TempDir()
-	env, files := setups[cli](NewModel(tb, script).URL, state)
+	env, files := setups[cli](newModel(tb, script).URL, state)
 	gittest.Write(tb, state, files)
 	return bin, env
 }

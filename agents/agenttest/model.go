@@ -74,19 +74,19 @@ type exchange interface {
 	refusal(header http.Header, step Step) (body string)
 }
 
-// Model is a server that speaks the APIs of Anthropic, OpenAI and Google. It
+// model is a server that speaks the APIs of Anthropic, OpenAI and Google. It
 // keeps no state, and so serves any number of conversations.
-type Model struct {
+type model struct {
 	URL string
 
 	script  Script
 	replies atomic.Int64
 }
 
-// NewModel starts a model that lasts until the test ends.
-func NewModel(tb testing.TB, script Script) *Model {
+// newModel starts a model that lasts until the test ends.
+func newModel(tb testing.TB, script Script) *model {
 	tb.Helper()
-	m := &Model{script: script}
+	m := &model{script: script}
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /v1/messages", func(w http.ResponseWriter, r *http.Request) { m.answer(w, r, &anthropicRequest{}) })
 	mux.HandleFunc("POST /v1/responses", func(w http.ResponseWriter, r *http.Request) { m.answer(w, r, &openAIRequest{}) })
@@ -99,7 +99,7 @@ func NewModel(tb testing.TB, script Script) *Model {
 	return m
 }
 
-func (m *Model) answer(w http.ResponseWriter, r *http.Request, req exchange) {
+func (m *model) answer(w http.ResponseWriter, r *http.Request, req exchange) {
 	if err := json.NewDecoder(r.Body).Decode(req); err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return

@@ -186,7 +186,7 @@ func TestRemarks(t *testing.T) {
 	}
 }
 
-func TestMentioned(t *testing.T) {
+func TestRemarksFindTheirStoriesInProse(t *testing.T) {
 	stories := []sprints.StoryID{"US-1", "US-7.1", "A", "A'", "2"}
 	for text, want := range map[string][]sprints.StoryID{
 		"Reopen US-7.1. And (**us-1**)":                {"US-1", "US-7.1"},
@@ -196,8 +196,14 @@ func TestMentioned(t *testing.T) {
 		"Story A’ and 'US-1'":                          {"US-1", "A'"},
 		"`US-1`'s test is hollow, unlike US-7.1's one": {"US-1", "US-7.1"},
 	} {
-		if got := report.Mentioned(text, stories); !slices.Equal(got, want) {
-			t.Errorf("Mentioned(%q) = %q, want %q", text, got, want)
+		var got []sprints.StoryID
+		for _, remark := range report.Remarks("- SCOPE_CREEP: see this. "+text, "SCOPE_CREEP", stories) {
+			if remark.Story != "" {
+				got = append(got, remark.Story)
+			}
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%q is about %q, want %q", text, got, want)
 		}
 	}
 }

@@ -41,13 +41,9 @@ func Remarks(text, tag string, stories []sprints.StoryID) []sprints.Remark {
 	return remarks
 }
 
-// Mentioned returns those of the stories whose whole id is in the text, in
-// the order given. An id that could be a word or a figure, such as A or 2,
-// counts only after "Story" or in a list of ids that follows it.
-func Mentioned(text string, stories []sprints.StoryID) []sprints.StoryID {
-	return mentioned(text, stories, false)
-}
-
+// mentioned returns those of the stories whose whole id is in the text, in the
+// order given. An id that could be a word or a figure, such as A or 2, counts
+// only after "Story", in a list of ids that follows it, or in a text of only ids.
 func mentioned(text string, stories []sprints.StoryID, onlyIDs bool) []sprints.StoryID {
 	anywhere, asStory := map[string]bool{}, map[string]bool{}
 	for _, l := range outline.Split(text) {
