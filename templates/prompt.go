@@ -3,6 +3,7 @@ package templates
 import (
 	"slices"
 
+	"github.com/scrum-cli/scrum/agents/report"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -92,6 +93,14 @@ func (p Prompt) PlanChanges() []sprints.Change {
 func (p Prompt) PreviousRound() *sprints.Round {
 	if earlier := p.Story.Earlier(); len(earlier) > 0 && !earlier[len(earlier)-1].Recalled {
 		return &earlier[len(earlier)-1]
+	}
+	return nil
+}
+
+// VerifierNotes lists the faults outside the criteria that this round's verifier came across.
+func (p Prompt) VerifierNotes() []string {
+	if review := p.Story.Round().Review(sprints.Verifier); review != nil {
+		return report.Items(review.Report, "NOTE")
 	}
 	return nil
 }
