@@ -42,22 +42,34 @@ func NewReader(path string, narrate Narrator) *Reader {
 // Read returns the entries that are new since the last Read.
 func (r *Reader) Read() ([]Entry, error) { return r.readUpTo(math.MaxInt64) }
 
-// All returns what remains of a call that has ended, as far as that can be
-// read. It holds only a piece of the file at a time.
-func (r *Reader) All() iter.Seq[Entry] {
-	return func(yield func(Entry) bool) {
-		for more := true; more; {
+// Pieces is Read for a transcript of any length: it holds only a piece of the
+// file at a time. It ends at the first error, or where the file ends for now.
+func (r *Reader) Pieces() iter.Seq2[[]Entry, error] {
+	return func(yield func([]Entry, error) bool) {
+		for {
 			before := r.offset
 			entries, err := r.readUpTo(tailSize)
-			if more = err == nil && r.offset > before; !more {
-				entries = append(entries, r.Rest()...)
+			if err == nil && r.offset == before {
+				return
 			}
+			if !yield(entries, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+// All returns what remains of a call that has ended, as far as that can be read.
+func (r *Reader) All() iter.Seq[Entry] {
+	return func(yield func(Entry) bool) {
+		for entries := range r.Pieces() {
 			for _, entry := range entries {
 				if !yield(entry) {
 					return
 				}
 			}
 		}
+		slices.Values(r.Rest())(yield)
 	}
 }
 

@@ -81,3 +81,30 @@ func TestLatestReadsOnlyTheEnd(t *testing.T) {
 		t.Errorf("got %+v, %t from %d lines", got, ok, lines)
 	}
 }
+
+func TestPiecesFollowALongTranscript(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "stdout")
+	const lines = 100_000
+	if err := os.WriteFile(path, []byte(strings.Repeat("a line\n", lines)+"unfinished"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	said := func(line []byte) []transcript.Entry { return transcript.Of(transcript.Said, string(line)) }
+	reader, total := transcript.NewReader(path, said), 0
+	for entries, err := range reader.Pieces() {
+		if err != nil || len(entries) > lines/2 {
+			t.Fatalf("a piece has %d entries: %v", len(entries), err)
+		}
+		total += len(entries)
+	}
+	if rest := reader.Rest(); total != lines || len(rest) != 1 {
+		t.Errorf("read %d entries, and then %v", total, rest)
+	}
+
+	var failure error
+	for _, failure = range transcript.NewReader(t.TempDir(), said).Pieces() {
+		t.Log(failure)
+	}
+	if failure == nil {
+		t.Error("a folder reads as a transcript")
+	}
+}
