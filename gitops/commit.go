@@ -24,7 +24,7 @@ type Commit struct {
 // ReadCommit returns a commit, or ErrNotFound.
 func (r *Repository) ReadCommit(ctx context.Context, hash Hash) (Commit, error) {
 	var stored object.Commit
-	if err := r.objects.decode(ctx, string(hash), &stored); err != nil {
+	if err := r.objects.decode(ctx, hash, plumbing.CommitObject, stored.Decode); err != nil {
 		return Commit{}, err
 	}
 	commit := Commit{Hash: hashOf(stored.Hash), Tree: hashOf(stored.TreeHash), Message: stored.Message, Time: stored.Committer.When}

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/object"
 )
 
 // objectStore reads objects through a long-lived `git cat-file`. Unlike
@@ -36,17 +35,18 @@ func (r *Repository) newObjectStore() *objectStore {
 	return &objectStore{r.residents(r.git("cat-file", "--batch-command"), 0)}
 }
 
-// decode reads the named object into one of go-git's types. An object of
-// another type is ErrNotFound.
-func (s *objectStore) decode(ctx context.Context, name string, into object.Object) error {
-	raw, err := s.get(ctx, queryContents, name)
+// decode hands an object to the Decode method of one of go-git's types. An
+// object of another kind is ErrNotFound. It takes the method, since putting
+// those types in an interface makes the linker keep all of OpenPGP.
+func (s *objectStore) decode(ctx context.Context, hash Hash, kind plumbing.ObjectType, into func(plumbing.EncodedObject) error) error {
+	raw, err := s.get(ctx, queryContents, string(hash))
 	if err != nil {
 		return err
 	}
-	if raw.kind != into.Type().String() {
-		return fmt.Errorf("%s %s: %w", into.Type(), name, ErrNotFound)
+	if raw.kind != kind.String() {
+		return fmt.Errorf("%s %s: %w", kind, hash, ErrNotFound)
 	}
-	if err := into.Decode(memoryObject(into.Type(), raw.content)); err != nil {
+	if err := into(memoryObject(kind, raw.content)); err != nil {
 		return fmt.Errorf("decode %s %s: %w", raw.kind, raw.hash, err)
 	}
 	return nil

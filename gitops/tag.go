@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/object"
 )
 
@@ -32,7 +33,7 @@ func (r *Repository) ReadTag(ctx context.Context, name string) (Tag, error) {
 		return Tag{}, fmt.Errorf("tag %s: %w", name, ErrNotFound)
 	}
 	var stored object.Tag
-	err = r.objects.decode(ctx, string(hash), &stored)
+	err = r.objects.decode(ctx, hash, plumbing.TagObject, stored.Decode)
 	if errors.Is(err, ErrNotFound) {
 		return Tag{}, fmt.Errorf("%s: %w", name, ErrLightweight)
 	}

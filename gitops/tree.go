@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/object"
 )
 
@@ -148,7 +149,7 @@ func (r *Repository) rootEntry(ctx context.Context, treeish Hash) (Entry, error)
 func (r *Repository) children(ctx context.Context, parent Entry) (map[string]Entry, error) {
 	var tree object.Tree
 	if parent.Mode == Folder {
-		if err := r.objects.decode(ctx, string(parent.Hash), &tree); err != nil {
+		if err := r.objects.decode(ctx, parent.Hash, plumbing.TreeObject, tree.Decode); err != nil {
 			return nil, err
 		}
 	}
