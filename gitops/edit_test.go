@@ -1,6 +1,7 @@
 package gitops_test
 
 import (
+	"bytes"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -111,4 +112,25 @@ func TestEditTreeNeedsOneProcessAndNoOtherBlob(t *testing.T) {
 	tree := got(repo.EditTree(t.Context(), head, edits))
 	wantEqual(t, "processes", started(), 1)
 	wantEqual(t, "paths", got(repo.List(t.Context(), tree)), slices.Sorted(slices.Values(want)))
+}
+
+func TestEditTreeStoresContentOfAnySize(t *testing.T) {
+	const block = 1<<16 - 1
+	for name, count := range map[string]int{"loose": 0, "packed": 101} {
+		t.Run(name, func(t *testing.T) {
+			repo := gittest.New(t, nil)
+			var edits []gitops.Edit
+			for _, size := range []int{0, 1, block - 1, block, block + 1, 2 * block, 3*block + 7} {
+				edits = append(edits, gitops.Edit{Path: fmt.Sprint("size-", size), Content: bytes.Repeat([]byte("0123456"), size)[:size]})
+			}
+			for i := range count {
+				edits = append(edits, gitops.Edit{Path: fmt.Sprint("more-", i), Content: fmt.Append(nil, "file ", i)})
+			}
+			files := repo.Files(t.Context(), got(repo.EditTree(t.Context(), "", edits)))
+			for _, edit := range edits {
+				wantEqual(t, edit.Path, string(got(fs.ReadFile(files, edit.Path))), string(edit.Content))
+			}
+			repo.Git("fsck", "--strict")
+		})
+	}
 }

@@ -2,17 +2,17 @@ package gitops
 
 import (
 	"bytes"
-	"compress/zlib"
 	"context"
 	"crypto/sha1"
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/adler32"
 	"io"
 	"maps"
+	"math"
 	"os"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -33,25 +33,13 @@ func (p objectPack) add(obj *plumbing.MemoryObject) Hash {
 	return hash
 }
 
-// deflaters are reused because each takes over a megabyte.
-var deflaters = sync.Pool{New: func() any {
-	deflate, _ := zlib.NewWriterLevel(nil, zlib.BestSpeed)
-	return deflate
-}}
-
 // encode returns the objects in the format of gitformat-pack(5).
 func (p objectPack) encode() io.Reader {
 	out := bytes.NewBuffer(binary.BigEndian.AppendUint32([]byte("PACK\x00\x00\x00\x02"), uint32(len(p))))
-	// Everything here reads and writes memory, and cannot fail.
-	deflate := deflaters.Get().(*zlib.Writer)
-	defer deflaters.Put(deflate)
 	for _, hash := range slices.Sorted(maps.Keys(p)) {
 		obj := p[hash]
 		out.Write(packedHeader(obj.Type(), obj.Size()))
-		content, _ := obj.Reader()
-		deflate.Reset(out)
-		_, _ = io.Copy(deflate, content)
-		_ = deflate.Close()
+		writeUncompressed(out, obj)
 	}
 	sum := sha1.Sum(out.Bytes())
 	out.Write(sum[:])
@@ -66,6 +54,25 @@ func packedHeader(kind plumbing.ObjectType, size int64) []byte {
 		return []byte{first}
 	}
 	return binary.AppendUvarint([]byte{first | 0x80}, uint64(size>>4))
+}
+
+// writeUncompressed writes the object as a zlib stream of stored blocks (RFC
+// 1950 and 1951). Git compresses what it unpacks, and compress/zlib would take
+// about a megabyte of memory for each writer, at any level.
+func writeUncompressed(out *bytes.Buffer, obj *plumbing.MemoryObject) {
+	const header, lastBlock = "\x78\x01", "\x01\x00\x00\xff\xff"
+	// Reading and writing memory cannot fail.
+	content, _ := obj.Reader()
+	sum := adler32.New()
+	out.WriteString(header)
+	for left := obj.Size(); left > 0; left -= math.MaxUint16 {
+		size := uint16(min(left, math.MaxUint16))
+		out.WriteByte(0)
+		_ = binary.Write(out, binary.LittleEndian, []uint16{size, ^size})
+		_, _ = io.CopyN(out, io.TeeReader(content, sum), int64(size))
+	}
+	out.WriteString(lastBlock)
+	out.Write(sum.Sum(nil))
 }
 
 // mostLoose is how many objects are worth a file and a sync each. Git's own
