@@ -1,8 +1,10 @@
 package gitops
 
 import (
+	"bufio"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 )
@@ -14,13 +16,24 @@ func (r *Repository) Grep(ctx context.Context, commit Hash, texts []string) ([]s
 	if len(texts) == 0 {
 		return nil, nil
 	}
-	cmd := r.git("grep", "--fixed-strings", "--text", "--only-matching", "-h", "--no-color", "--no-line-number",
+	// With --only-matching, git would leave out a text that overlaps another.
+	cmd := r.git("grep", "--fixed-strings", "--text", "-h", "--no-color", "--no-line-number",
 		"--no-column", "--no-recurse-submodules", "-f", "-", string(commit), "--")
 	cmd.stdin = strings.NewReader(strings.Join(texts, "\n") + "\n")
-	out, err := cmd.text(ctx)
+	found := map[string]bool{}
+	err := cmd.stream(ctx, func(out *bufio.Reader) error {
+		lines := bufio.NewScanner(out)
+		lines.Buffer(nil, math.MaxInt)
+		for lines.Scan() {
+			line := lines.Text()
+			for _, text := range texts {
+				found[text] = found[text] || strings.Contains(line, text)
+			}
+		}
+		return lines.Err()
+	})
 	if err != nil && !exited(err, 1) {
 		return nil, fmt.Errorf("search %s: %w", commit, err)
 	}
-	// Of two texts that match at one place, git prints only the longer.
-	return slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return !strings.Contains(out, text) }), nil
+	return slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return !found[text] }), nil
 }

@@ -15,7 +15,7 @@ func TestGrep(t *testing.T) {
 	repo.Git("config", "grep.patternType", "extended")
 	repo.Git("config", "color.ui", "always")
 
-	present := []string{"--two.*", "--two", "four"}
+	present := []string{"--two.*", "--two", ".* thr", "four"}
 	absent := []string{"o.e", "ONE", "uncommitted", "b.txt"}
 	if got, err := repo.Grep(t.Context(), commit, slices.Concat(absent, present)); !slices.Equal(got, present) || err != nil {
 		t.Errorf("got %q, %v; want %q", got, err, present)
