@@ -13,7 +13,7 @@ func (m *Remote) PushLargeFiles(ctx context.Context, commit Hash) error {
 		return nil
 	}
 	// A file that this clone lacks came from the remote.
-	if _, err := m.exchange(ctx, "-c", "lfs.allowIncompletePush=true", "lfs", "push", "--", m.Name, string(commit)); err != nil {
+	if _, err := m.exchangeWith(ctx, []string{"lfs.allowIncompletePush=true"}, "lfs", "push", "--", m.Name, string(commit)); err != nil {
 		return fmt.Errorf("upload the LFS files: %w", m.explain(err))
 	}
 	return nil

@@ -125,12 +125,17 @@ const loginHelper = `!f() { test "$1" != get || printf 'username=%s\npassword=%s
 
 // exchange runs a git command that talks to the remote.
 func (m *Remote) exchange(ctx context.Context, args ...string) (string, error) {
+	return m.exchangeWith(ctx, nil, args...)
+}
+
+// exchangeWith is exchange with more of git's settings.
+func (m *Remote) exchangeWith(ctx context.Context, config []string, args ...string) (string, error) {
 	bounded, cancel := context.WithTimeout(ctx, m.Timeout)
 	defer cancel()
 	cmd := m.repo.git(args...)
 	cmd.env = noPrompts
 	// A push to a mirror is forced, and deletes whatever it does not name.
-	cmd.config = []string{"remote." + m.Name + ".mirror=false"}
+	cmd.config = append([]string{"remote." + m.Name + ".mirror=false"}, config...)
 	out, err := cmd.text(bounded)
 	if m.Fallback.Password != "" && refusedLogin(err) {
 		// The user's helpers are dropped, or git would save the password in them.

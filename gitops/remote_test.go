@@ -199,3 +199,10 @@ func TestRemoteDeadline(t *testing.T) {
 	cancel()
 	wantErrorIs(t, errorOf(remote.Refs(ctx)), context.Canceled)
 }
+
+func TestFailedUploadOfLargeFilesNamesTheCommand(t *testing.T) {
+	repo, remote, _ := hosted(t)
+	gittest.Write(t, repo.CommonDir, gittest.Files{"lfs/objects/one": ""})
+	wrapGit(t, `case "$*" in *" lfs push "*) echo "no room" >&2; exit 2; esac`)
+	wantSentence(t, remote.PushLargeFiles(t.Context(), revParse(repo, "HEAD")), "upload the LFS files: git lfs: no room")
+}
