@@ -100,6 +100,7 @@ func TestExcerpt(t *testing.T) {
 		{fakehub.Check{Log: "building\nerror: no such file\n##[error]Exit 2\n"}, []string{"building\nerror: no such file\n##[error]Exit 2"}, []string{"…"}},
 		{fakehub.Check{Log: "panic: first\n" + noise(strings.Repeat("é", 900), 100) + "the end\n"}, []string{"panic: first", "the end"}, nil},
 		{fakehub.Check{Log: "start\n" + noise("c", 500) + "killed\n"}, []string{"killed"}, []string{"start"}},
+		{fakehub.Check{Log: noise(strings.Repeat("d", 1<<16), 520) + "##[error]Out of memory\n"}, []string{"Out of memory"}, nil},
 		{fakehub.Check{Annotations: notes}, []string{"log could not be read", "app.txt:20: failure: Unused."}, []string{"signature"}},
 		{fakehub.Check{System: fakehub.App, Summary: "One problem.", Annotations: notes}, []string{"One problem.", "Unused.", "/runs/"}, []string{"log"}},
 		{fakehub.Check{System: fakehub.Status, Summary: "Build 7 broke."}, []string{"test: failure", "Build 7 broke."}, nil},

@@ -1,6 +1,7 @@
 package github
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -81,8 +82,21 @@ func (c *Client) jobLog(ctx context.Context, job int64) (string, error) {
 	if response.StatusCode != http.StatusOK {
 		return "", fmt.Errorf("%s answered %d", address.Host, response.StatusCode)
 	}
-	log, err := io.ReadAll(io.LimitReader(response.Body, mostLogBytes))
-	return string(log), err
+	return readEnd(response.Body, mostLogBytes)
+}
+
+// readEnd returns the last bytes of a stream, which is where a log tells of a failure.
+func readEnd(stream io.Reader, most int) (string, error) {
+	var end bytes.Buffer
+	for {
+		_, err := io.CopyN(&end, stream, 1<<20)
+		end.Next(max(end.Len()-most, 0))
+		if errors.Is(err, io.EOF) {
+			return end.String(), nil
+		} else if err != nil {
+			return "", err
+		}
+	}
 }
 
 var (
