@@ -105,3 +105,17 @@ func (r *Repository) checkoutOf(ctx context.Context, gitDir string) (string, err
 	}
 	return "", nil
 }
+
+// Untracked lists the files in the user's checkout that git does not track. A
+// folder that is ignored as a whole is one entry, which ends in a slash.
+func (r *Repository) Untracked(ctx context.Context) ([]string, error) {
+	entries, err := r.git("status", "--porcelain", "-z", "--no-renames", "--ignore-submodules",
+		"--untracked-files=all", "--ignored=matching").listed(ctx)
+	var paths []string
+	for _, entry := range entries {
+		if state := entry[:2]; state == "??" || state == "!!" {
+			paths = append(paths, entry[3:])
+		}
+	}
+	return paths, err
+}

@@ -2,7 +2,9 @@ package gitops
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -115,12 +117,24 @@ func (r *Repository) commitOwn(ctx context.Context, opts CommitOptions, at time.
 	return commit, r.store(ctx, pack)
 }
 
-func (r *Repository) configBool(ctx context.Context, key string) (bool, error) {
-	value, err := r.git("config", "--type=bool", "--default=false", "--get", key).text(ctx)
-	return value == "true", err
-}
-
-func signingError(err error, setting string) error {
-	return fmt.Errorf("git is set to sign and could not (%s): check user.signingKey and unlock that key in gpg-agent or ssh-agent, "+
-		"or run `git config %s false`", complaint(err), setting)
+// CheckIdentity returns a sentence with the fix unless the user has given git a
+// name and an email address. What git would guess from the host does not count.
+func (r *Repository) CheckIdentity(ctx context.Context) error {
+	for _, role := range []string{"GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"} {
+		cmd := r.git("var", role)
+		cmd.config = []string{"user.useConfigOnly=true"}
+		if email := os.Getenv("EMAIL"); email != "" {
+			// Git commits with EMAIL, but useConfigOnly counts it as a guess.
+			cmd.config = append(cmd.config, "user.email="+email)
+		}
+		identity, err := cmd.text(ctx)
+		if complained(err, "auto-detection is disabled", "ident name", "disallowed characters") || strings.Contains(identity, "<>") {
+			return errors.New("git has no identity to commit with: run `git config --global user.name \"Your Name\"` " +
+				"and `git config --global user.email you@example.com`")
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -78,23 +78,6 @@ func (r *Repository) lineages(ctx context.Context, opts Range) ([]lineage, error
 	return lineages, nil
 }
 
-// Blame returns the commit that last changed a line, counted from 1, of a file
-// as it is in commit. No such file or line is ErrNotFound.
-func (r *Repository) Blame(ctx context.Context, commit Hash, path string, line int) (Hash, error) {
-	// Blame has no --end-of-options.
-	start, err := r.Resolve(ctx, string(commit))
-	if err != nil {
-		return "", err
-	}
-	if line < 1 {
-		return "", fmt.Errorf("line %d of %s: %w", line, path, ErrNotFound)
-	}
-	out, err := r.git("blame", "--porcelain", "--no-textconv", "--no-ignore-revs-file",
-		fmt.Sprintf("-L%d,%d", line, line), string(start), "--", path).text(ctx)
-	hash, _, _ := strings.Cut(out, " ")
-	return Hash(hash), markNotFound(err)
-}
-
 // Touched returns the commits up to commit that changed a file, newest first,
 // without merges, and following it back through renames.
 func (r *Repository) Touched(ctx context.Context, commit Hash, path string) ([]Hash, error) {
@@ -114,10 +97,8 @@ func splitHashes(text string) []Hash {
 	return hashes
 }
 
-// markNotFound makes ErrNotFound of git's many ways to say so.
-func markNotFound(err error) error {
-	if complained(err, "Not a valid", "not a valid", "bad object", "bad revision", "not a tree object", "no such path", "has only") {
-		return fmt.Errorf("%w: %w", ErrNotFound, err)
-	}
-	return err
+// Shallow reports whether the clone's history is cut off.
+func (r *Repository) Shallow(ctx context.Context) (bool, error) {
+	answer, err := r.git("rev-parse", "--is-shallow-repository").text(ctx)
+	return answer == "true", err
 }

@@ -6,11 +6,6 @@ import (
 	"slices"
 )
 
-// CheckVersion returns a sentence with the fix unless a git that is new enough is installed.
-func CheckVersion(ctx context.Context) error {
-	return checkGitVersion(ctx, ".")
-}
-
 // Init makes the folder a repository on the branch main, with settings of its
 // own and none of the user's template files.
 func Init(ctx context.Context, dir string, settings map[string]string) error {

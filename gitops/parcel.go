@@ -2,7 +2,6 @@ package gitops
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 )
@@ -17,24 +16,4 @@ func (r *Repository) Parcel(ctx context.Context, message string, files []Edit, c
 	}
 	parents := slices.DeleteFunc(slices.Clone(commits), func(commit Hash) bool { return commit == "" })
 	return r.commitOwn(ctx, CommitOptions{Tree: tree, Parents: parents, Message: message + "\n"}, time.Now())
-}
-
-// deleteBatch keeps a command line short, and a push within what hosts accept.
-const deleteBatch = 500
-
-// Delete removes refs that are no part of the project from the remote. It runs no hook.
-func (m *Remote) Delete(ctx context.Context, refs ...Ref) error {
-	for batch := range slices.Chunk(refs, deleteBatch) {
-		args := []string{"push", "--quiet", "--no-verify", "--no-follow-tags", "--recurse-submodules=no", "--", m.Name}
-		for _, ref := range batch {
-			if !ref.valid() || ref.hasPrefix("refs/heads/") || ref.hasPrefix("refs/tags/") {
-				return fmt.Errorf("%q may not be deleted from %s", ref, m.Name)
-			}
-			args = append(args, ":"+string(ref))
-		}
-		if _, err := m.exchange(ctx, args...); err != nil {
-			return m.explain(err)
-		}
-	}
-	return nil
 }

@@ -84,7 +84,3 @@ func (r *Repository) collectingGarbage() bool {
 	pid, err := strconv.Atoi(owner)
 	return err == nil && !errors.Is(syscall.Kill(pid, 0), syscall.ESRCH)
 }
-
-func (r *Repository) loosePath(hash Hash) string {
-	return filepath.Join(r.CommonDir, "objects", string(hash[:2]), string(hash[2:]))
-}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -89,10 +88,4 @@ func (r *Repository) listRefs(ctx context.Context, patterns ...string) (map[Ref]
 // refPath is where git keeps the ref until it is packed.
 func (r *Repository) refPath(ref Ref) string {
 	return filepath.Join(r.CommonDir, string(ref))
-}
-
-// readTrimmed returns one of git's one-line files, or "" if it cannot be read.
-func readTrimmed(path string) string {
-	content, _ := os.ReadFile(path)
-	return strings.TrimRight(string(content), "\r\n")
 }

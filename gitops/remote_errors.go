@@ -3,7 +3,6 @@ package gitops
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -54,8 +53,4 @@ func lastWords(output string) string {
 		return line
 	}
 	return "…" + strings.ToValidUTF8(line[len(line)-most:], "")
-}
-
-func containsAny(text string, phrases ...string) bool {
-	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 }

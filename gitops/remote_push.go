@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -120,11 +120,35 @@ func (m *Remote) explainRefusals(refused map[Ref]string, err error) error {
 	return fmt.Errorf("%s refused the push: %s", m.Name, lastWords(said))
 }
 
-func (m *Remote) hasPrePushHook(ctx context.Context) bool {
-	path, err := m.repo.git("rev-parse", "--path-format=absolute", "--git-path", "hooks/pre-push").text(ctx)
-	if err != nil {
-		return false
+// deleteBatch keeps a command line short, and a push within what hosts accept.
+const deleteBatch = 500
+
+// Delete removes refs that are no part of the project from the remote. It runs no hook.
+func (m *Remote) Delete(ctx context.Context, refs ...Ref) error {
+	for batch := range slices.Chunk(refs, deleteBatch) {
+		args := []string{"push", "--quiet", "--no-verify", "--no-follow-tags", "--recurse-submodules=no", "--", m.Name}
+		for _, ref := range batch {
+			if !ref.valid() || ref.hasPrefix("refs/heads/") || ref.hasPrefix("refs/tags/") {
+				return fmt.Errorf("%q may not be deleted from %s", ref, m.Name)
+			}
+			args = append(args, ":"+string(ref))
+		}
+		if _, err := m.exchange(ctx, args...); err != nil {
+			return m.explain(err)
+		}
 	}
-	info, err := os.Stat(path)
-	return err == nil && info.Mode()&0o111 != 0
+	return nil
+}
+
+// PushLargeFiles uploads the LFS files that a commit needs, as the hook would
+// that PushOptions.SkipHook leaves out. A clone that has none starts no process.
+func (m *Remote) PushLargeFiles(ctx context.Context, commit Hash) error {
+	if !pathExists(filepath.Join(m.repo.CommonDir, "lfs", "objects")) {
+		return nil
+	}
+	// A file that this clone lacks came from the remote.
+	if _, err := m.exchangeWith(ctx, []string{"lfs.allowIncompletePush=true"}, "lfs", "push", "--", m.Name, string(commit)); err != nil {
+		return fmt.Errorf("upload the LFS files: %w", m.explain(err))
+	}
+	return nil
 }

@@ -4,19 +4,14 @@ package gitops
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/scrum-cli/scrum/sprints/oid"
 )
-
-// ErrNotFound means that the repository has no such object, revision or path.
-var ErrNotFound = errors.New("not found")
 
 // Hash is the id of a git object.
 type Hash = oid.Hash
@@ -69,28 +64,6 @@ func Open(ctx context.Context, dir string) (*Repository, error) {
 	return r, nil
 }
 
-// oldestGit is the first release with `merge-tree --write-tree`.
-var oldestGit = []int{2, 38}
-
-func checkGitVersion(ctx context.Context, dir string) error {
-	need := fmt.Sprintf("git %d.%d or newer", oldestGit[0], oldestGit[1])
-	out, err := git(dir, "version").text(ctx)
-	if errors.Is(err, exec.ErrNotFound) {
-		return fmt.Errorf("git is not installed: install %s, and put it on your PATH", need)
-	}
-	if err != nil {
-		return err
-	}
-	var major, minor int
-	if _, err := fmt.Sscanf(out, "git version %d.%d", &major, &minor); err != nil {
-		return fmt.Errorf("`git version` printed %q: put %s first on your PATH", out, need)
-	}
-	if slices.Compare([]int{major, minor}, oldestGit) < 0 {
-		return fmt.Errorf("git %d.%d is too old: install %s", major, minor, need)
-	}
-	return nil
-}
-
 func explainOpen(dir string, err error) error {
 	switch {
 	case complained(err, "dubious ownership"):
@@ -104,28 +77,6 @@ func explainOpen(dir string, err error) error {
 		return fmt.Errorf("%s is inside a git directory: run scrum among your project's files", dir)
 	}
 	return err
-}
-
-// CheckIdentity returns a sentence with the fix unless the user has given git a
-// name and an email address. What git would guess from the host does not count.
-func (r *Repository) CheckIdentity(ctx context.Context) error {
-	for _, role := range []string{"GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"} {
-		cmd := r.git("var", role)
-		cmd.config = []string{"user.useConfigOnly=true"}
-		if email := os.Getenv("EMAIL"); email != "" {
-			// Git commits with EMAIL, but useConfigOnly counts it as a guess.
-			cmd.config = append(cmd.config, "user.email="+email)
-		}
-		identity, err := cmd.text(ctx)
-		if complained(err, "auto-detection is disabled", "ident name", "disallowed characters") || strings.Contains(identity, "<>") {
-			return errors.New("git has no identity to commit with: run `git config --global user.name \"Your Name\"` " +
-				"and `git config --global user.email you@example.com`")
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // Close ends the processes that the repository keeps running. Using it
@@ -147,4 +98,15 @@ func (r *Repository) gitApart(dir string, args ...string) command {
 	cmd := git(dir, args...)
 	cmd.env = []string{"GIT_DIR=" + r.gitDir, "GIT_WORK_TREE=" + dir, "GIT_INDEX_FILE=" + filepath.Join(dir, ".git", "no-index")}
 	return cmd
+}
+
+func (r *Repository) gitWithoutHooks(args ...string) command {
+	c := r.git(args...)
+	c.config = append(slices.Clip(c.config), noHooks)
+	return c
+}
+
+func (r *Repository) configBool(ctx context.Context, key string) (bool, error) {
+	value, err := r.git("config", "--type=bool", "--default=false", "--get", key).text(ctx)
+	return value == "true", err
 }

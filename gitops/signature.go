@@ -3,6 +3,7 @@ package gitops
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"regexp"
@@ -58,4 +59,9 @@ func (r *Repository) CheckSignature(ctx context.Context, tag Tag) (Signature, er
 	default:
 		return Signature{Status: SignatureBad}, nil
 	}
+}
+
+func signingError(err error, setting string) error {
+	return fmt.Errorf("git is set to sign and could not (%s): check user.signingKey and unlock that key in gpg-agent or ssh-agent, "+
+		"or run `git config %s false`", complaint(err), setting)
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 )
 
@@ -141,8 +140,5 @@ func (w *Worktree) relink() error {
 	return os.WriteFile(w.link(), []byte(linkPrefix+w.gitDir+"\n"), 0o644)
 }
 
-// listed runs a command that prints entries which end in NUL.
-func (c command) listed(ctx context.Context) ([]string, error) {
-	out, err := c.bytes(ctx)
-	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 }), err
-}
+// GitDir returns the folder that holds the worktree's own HEAD and index.
+func (w *Worktree) GitDir() string { return w.gitDir }

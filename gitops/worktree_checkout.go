@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 )
 
 // ErrDoesNotApply means that a commit's changes could not be put into a worktree.
@@ -162,33 +161,4 @@ func (w *Worktree) Tracked(ctx context.Context) ([]string, error) {
 func (w *Worktree) Untracked(ctx context.Context, except []string) ([]string, error) {
 	args := []string{"ls-files", "-z", "--others", "--directory", "--no-empty-directory"}
 	return w.gitWith(ownIndex, append(args, excluding(except)...)...).listed(ctx)
-}
-
-// Untracked lists the files in the user's checkout that git does not track. A
-// folder that is ignored as a whole is one entry, which ends in a slash.
-func (r *Repository) Untracked(ctx context.Context) ([]string, error) {
-	entries, err := r.git("status", "--porcelain", "-z", "--no-renames", "--ignore-submodules",
-		"--untracked-files=all", "--ignored=matching").listed(ctx)
-	var paths []string
-	for _, entry := range entries {
-		if state := entry[:2]; state == "??" || state == "!!" {
-			paths = append(paths, entry[3:])
-		}
-	}
-	return paths, err
-}
-
-var patternEscaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)
-
-// PatternFor returns the pattern that matches one path and no other.
-func PatternFor(path string) string {
-	return "/" + patternEscaper.Replace(path)
-}
-
-func excluding(patterns []string) []string {
-	args := make([]string, len(patterns))
-	for i, pattern := range patterns {
-		args[i] = "--exclude=" + pattern
-	}
-	return args
 }

@@ -11,32 +11,6 @@ import (
 	"strings"
 )
 
-// HooksDir returns the folder in the user's checkout that a relative
-// core.hooksPath names, or "" if there is none. Git looks for such a folder in
-// each worktree, and where it is untracked, silently runs no hook.
-func (r *Repository) HooksDir(ctx context.Context) (string, error) {
-	path, err := r.git("config", "--type=path", "--default=", "--get", "core.hooksPath").text(ctx)
-	if err != nil || path == "" || filepath.IsAbs(path) || !pathExists(filepath.Join(r.Root, path)) {
-		return "", err
-	}
-	return filepath.Join(r.Root, path), nil
-}
-
-// CommitHooks returns the names of the hooks that can refuse a commit.
-func (r *Repository) CommitHooks(ctx context.Context) ([]string, error) {
-	dir, err := r.git("rev-parse", "--path-format=absolute", "--git-path", "hooks").text(ctx)
-	if err != nil {
-		return nil, fmt.Errorf("find the hooks: %w", err)
-	}
-	return slices.DeleteFunc([]string{"pre-commit", "prepare-commit-msg", "commit-msg"}, func(hook string) bool {
-		info, err := os.Stat(filepath.Join(dir, hook))
-		return err != nil || info.Mode()&0o111 == 0
-	}), nil
-}
-
-// GitDir returns the folder that holds the worktree's own HEAD and index.
-func (w *Worktree) GitDir() string { return w.gitDir }
-
 var configValueEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 
 // Ignore has the program that was given Environ ignore the patterns, besides

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"golang.org/x/sys/unix"
 )
 
 // handover is the moment at which Checkout left a worktree. Whatever is added
@@ -54,15 +52,6 @@ func (w *Worktree) vouched() bool {
 
 func (h handover) follows(changed time.Time) bool {
 	return !changed.IsZero() && changed.Before(h.stamp)
-}
-
-// changeTime is zero for a file that cannot be seen.
-func changeTime(path string) time.Time {
-	var stat unix.Stat_t
-	if unix.Lstat(path, &stat) != nil {
-		return time.Time{}
-	}
-	return time.Unix(stat.Ctim.Unix())
 }
 
 // misleadsGit reports whether the borrower may have left a .git, which git clean

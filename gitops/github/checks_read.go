@@ -128,8 +128,3 @@ func statusChecks(statuses []*rest.RepoStatus) []Check {
 	}
 	return checks
 }
-
-// paragraphs joins the texts that are not empty.
-func paragraphs(texts ...string) string {
-	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), "\n\n")
-}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/netip"
 	"net/url"
+	"os"
 	"os/exec"
 	"regexp"
 	"strconv"
@@ -136,4 +137,21 @@ func parseItem(arg string, home Repo, folder, noun string) (Repo, int, error) {
 			arg, noun, cmp.Or(home.Site, "https://"+publicHost), folder)
 	}
 	return repo, int(number), nil
+}
+
+// apiAddress returns the root of the repository's REST API, with its last slash.
+func apiAddress(repo Repo) (*url.URL, error) {
+	root := repo.Site + "/api/v3"
+	if host := repo.host(); host == publicHost || isTenant(host) {
+		root = "https://api." + host
+	}
+	if repo.host() == cmp.Or(hostIn("GITHUB_SERVER_URL"), publicHost) {
+		root = cmp.Or(os.Getenv("GITHUB_API_URL"), root)
+	}
+	address, err := url.Parse(strings.TrimSuffix(root, "/") + "/")
+	if err != nil || address.Host == "" {
+		return nil, fmt.Errorf("%q is not the address of GitHub's API: check the remote and GITHUB_API_URL", root)
+	}
+	_, err = siteOf(address)
+	return address, err
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -110,4 +111,32 @@ func (c *Client) shownLines(ctx context.Context, number int, commit gitops.Hash)
 		}
 	}
 	return shown, err
+}
+
+// RequestReview asks people to review again. It leaves out those who are
+// already asked, and those whom GitHub refuses: the author, bots, and anyone who has left.
+func (c *Client) RequestReview(ctx context.Context, number int, logins ...string) error {
+	pull, err := c.Pull(ctx, number)
+	if err != nil {
+		return err
+	}
+	wanted := slices.DeleteFunc(slices.Clone(logins), func(login string) bool {
+		same := func(other string) bool { return strings.EqualFold(login, other) }
+		return same(pull.Author) || slices.ContainsFunc(pull.Requested, same) || strings.HasSuffix(login, botSuffix)
+	})
+	if len(wanted) == 0 {
+		return nil
+	}
+	_, _, err = c.api.PullRequests.RequestReviewers(ctx, c.Repo.Owner, c.Repo.Name, number, rest.ReviewersRequest{Reviewers: wanted})
+	if refused(err, http.StatusUnprocessableEntity) {
+		// One name fails the whole request, and not every bot's login has the suffix.
+		for _, login := range wanted {
+			_, _, err = c.api.PullRequests.RequestReviewers(ctx, c.Repo.Owner, c.Repo.Name, number, rest.ReviewersRequest{Reviewers: []string{login}})
+			if err != nil && !refused(err, http.StatusUnprocessableEntity) {
+				return c.failed(err, "ask %s to review #%d", login, number)
+			}
+		}
+		return nil
+	}
+	return c.failed(err, "ask %s to review #%d", strings.Join(wanted, ", "), number)
 }

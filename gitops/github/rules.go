@@ -78,20 +78,6 @@ func (c *Client) rulesAndTip(ctx context.Context, name string) (Rules, gitops.Ha
 	return rules, branch.Commit.SHA, nil
 }
 
-// optional reads a list that some plans, servers and tokens do not have. It is
-// empty for them, and is not asked for again.
-func optional[T any](c *Client, name string, read func() ([]T, error)) ([]T, error) {
-	if _, ok := c.withheld.Load(name); ok {
-		return nil, nil
-	}
-	items, err := read()
-	if refused(err, http.StatusForbidden, http.StatusNotFound) {
-		c.withheld.Store(name, true)
-		return nil, nil
-	}
-	return items, err
-}
-
 type branchReply struct {
 	Commit     struct{ SHA gitops.Hash }
 	Protection struct {

@@ -3,6 +3,7 @@ package github
 import (
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -79,4 +80,9 @@ func unmark(body string) (key, rest string) {
 		return "", body
 	}
 	return key, strings.TrimLeft(body[len(match[0]):], "\r\n")
+}
+
+// paragraphs joins the texts that are not empty.
+func paragraphs(texts ...string) string {
+	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), "\n\n")
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/url"
 	"os"
 	"os/exec"
 	"slices"
@@ -91,21 +90,4 @@ func storedToken(ctx context.Context, host string) string {
 		return ""
 	}
 	return strings.TrimSpace(string(out))
-}
-
-// apiAddress returns the root of the repository's REST API, with its last slash.
-func apiAddress(repo Repo) (*url.URL, error) {
-	root := repo.Site + "/api/v3"
-	if host := repo.host(); host == publicHost || isTenant(host) {
-		root = "https://api." + host
-	}
-	if repo.host() == cmp.Or(hostIn("GITHUB_SERVER_URL"), publicHost) {
-		root = cmp.Or(os.Getenv("GITHUB_API_URL"), root)
-	}
-	address, err := url.Parse(strings.TrimSuffix(root, "/") + "/")
-	if err != nil || address.Host == "" {
-		return nil, fmt.Errorf("%q is not the address of GitHub's API: check the remote and GITHUB_API_URL", root)
-	}
-	_, err = siteOf(address)
-	return address, err
 }

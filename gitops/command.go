@@ -16,43 +16,6 @@ import (
 	"time"
 )
 
-// Error is a git command that exited with a failure.
-type Error struct {
-	Args   []string
-	Exit   int
-	Stderr string
-}
-
-func (e *Error) Error() string {
-	if e.Stderr == "" {
-		return fmt.Sprintf("git %s: exit %d", e.Args[0], e.Exit)
-	}
-	return fmt.Sprintf("git %s: %s", e.Args[0], e.Stderr)
-}
-
-// exited reports whether err is git ending with that code.
-func exited(err error, code int) bool {
-	failure, ok := errors.AsType[*Error](err)
-	return ok && failure.Exit == code
-}
-
-// complained reports whether err is git failing with one of the phrases. Every
-// command runs in the C locale, so they are never translated.
-func complained(err error, phrases ...string) bool {
-	failure, ok := errors.AsType[*Error](err)
-	return ok && slices.ContainsFunc(phrases, func(phrase string) bool {
-		return strings.Contains(failure.Stderr, phrase)
-	})
-}
-
-// complaint returns what git said, on one line, to be quoted in a sentence.
-func complaint(err error) string {
-	if failure, ok := errors.AsType[*Error](err); ok && failure.Stderr != "" {
-		return strings.Join(strings.Fields(failure.Stderr), " ")
-	}
-	return err.Error()
-}
-
 // policy holds for every command: what is written is durable, and nothing is
 // left running in the background.
 var policy = []string{"core.fsync=objects,reference", "gc.auto=0", "maintenance.auto=false", "core.fsmonitor=false"}
@@ -173,4 +136,10 @@ func (c command) warns(ctx context.Context) (bool, error) {
 func (c command) run(ctx context.Context) error {
 	_, err := c.bytes(ctx)
 	return err
+}
+
+// listed runs a command that prints entries which end in NUL.
+func (c command) listed(ctx context.Context) ([]string, error) {
+	out, err := c.bytes(ctx)
+	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 }), err
 }

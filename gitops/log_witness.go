@@ -108,14 +108,3 @@ func (t testimony) retract() error {
 }
 
 func (t testimony) close() { unlockFile(t.file) }
-
-// syncFolders makes renames durable where it can. Some file systems cannot sync
-// a folder, and git may have packed a folder away.
-func syncFolders(folders ...string) {
-	for _, folder := range folders {
-		if file, err := os.Open(folder); err == nil {
-			_ = file.Sync()
-			_ = file.Close()
-		}
-	}
-}

@@ -7,12 +7,6 @@ import (
 	"strings"
 )
 
-// Shallow reports whether the clone's history is cut off.
-func (r *Repository) Shallow(ctx context.Context) (bool, error) {
-	answer, err := r.git("rev-parse", "--is-shallow-repository").text(ctx)
-	return answer == "true", err
-}
-
 // Origin is the commit that last changed a line, and the line's place there.
 type Origin struct {
 	// Commit is empty for a line that is not committed.
@@ -45,4 +39,21 @@ func (r *Repository) BlameCheckout(ctx context.Context, path string, line int) (
 		origin.Path, err = strconv.Unquote(origin.Path)
 	}
 	return origin, err
+}
+
+// Blame returns the commit that last changed a line, counted from 1, of a file
+// as it is in commit. No such file or line is ErrNotFound.
+func (r *Repository) Blame(ctx context.Context, commit Hash, path string, line int) (Hash, error) {
+	// Blame has no --end-of-options.
+	start, err := r.Resolve(ctx, string(commit))
+	if err != nil {
+		return "", err
+	}
+	if line < 1 {
+		return "", fmt.Errorf("line %d of %s: %w", line, path, ErrNotFound)
+	}
+	out, err := r.git("blame", "--porcelain", "--no-textconv", "--no-ignore-revs-file",
+		fmt.Sprintf("-L%d,%d", line, line), string(start), "--", path).text(ctx)
+	hash, _, _ := strings.Cut(out, " ")
+	return Hash(hash), markNotFound(err)
 }

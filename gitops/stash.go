@@ -71,9 +71,3 @@ func (r *Repository) restoreStash(ctx context.Context, commit string) error {
 	}
 	return r.gitWithoutHooks("stash", "store", "--message="+message, commit).run(ctx)
 }
-
-func (r *Repository) gitWithoutHooks(args ...string) command {
-	c := r.git(args...)
-	c.config = append(slices.Clip(c.config), noHooks)
-	return c
-}

@@ -1,45 +1,16 @@
 package gitops
 
 import (
-	"context"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
-
-// lockFile waits for an exclusive lock on a file or folder. A child process
-// that is given the open file holds the lock too.
-func lockFile(ctx context.Context, path string, flag int) (*os.File, error) {
-	file, err := os.OpenFile(path, flag, 0o644)
-	if err != nil {
-		return nil, err
-	}
-	for pause := 100 * time.Microsecond; ; pause = min(2*pause, 10*time.Millisecond) {
-		err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
-		if err == nil {
-			return file, nil
-		}
-		if !errors.Is(err, syscall.EWOULDBLOCK) {
-			return nil, errors.Join(err, file.Close())
-		}
-		select {
-		case <-ctx.Done():
-			return nil, errors.Join(ctx.Err(), file.Close())
-		case <-time.After(pause):
-		}
-	}
-}
-
-// unlockFile ends the lock, also for a daemon that inherited it.
-func unlockFile(file *os.File) {
-	_ = syscall.Flock(int(file.Fd()), syscall.LOCK_UN)
-	_ = file.Close()
-}
 
 func pathExists(path string) bool {
 	_, err := os.Lstat(path)
@@ -124,4 +95,30 @@ func copyIndex(from, to string) error {
 		return err
 	}
 	return os.Chtimes(to, time.Time{}, info.ModTime())
+}
+
+// readTrimmed returns one of git's one-line files, or "" if it cannot be read.
+func readTrimmed(path string) string {
+	content, _ := os.ReadFile(path)
+	return strings.TrimRight(string(content), "\r\n")
+}
+
+// syncFolders makes renames durable where it can. Some file systems cannot sync
+// a folder, and git may have packed a folder away.
+func syncFolders(folders ...string) {
+	for _, folder := range folders {
+		if file, err := os.Open(folder); err == nil {
+			_ = file.Sync()
+			_ = file.Close()
+		}
+	}
+}
+
+// changeTime is zero for a file that cannot be seen.
+func changeTime(path string) time.Time {
+	var stat unix.Stat_t
+	if unix.Lstat(path, &stat) != nil {
+		return time.Time{}
+	}
+	return time.Unix(stat.Ctim.Unix())
 }
