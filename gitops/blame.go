@@ -19,7 +19,7 @@ type Origin struct {
 // checkout, edits included. A file that git does not track, and a line past its
 // end, are ErrNotFound.
 func (r *Repository) BlameCheckout(ctx context.Context, path string, line int) (Origin, error) {
-	out, err := r.git("blame", "--porcelain", "--no-textconv", "--no-ignore-revs-file", fmt.Sprintf("-L%d,%d", line, line), "--", path).text(ctx)
+	out, err := r.blame(line, "--", path).text(ctx)
 	if complained(err, "Cannot lstat", "cannot stat", "unsupported file type") {
 		err = ErrNotFound
 	}
@@ -30,7 +30,7 @@ func (r *Repository) BlameCheckout(ctx context.Context, path string, line int) (
 	if _, err := fmt.Sscan(out, &origin.Commit, &origin.Line); err != nil {
 		return Origin{}, fmt.Errorf("read git's blame of %s: %w", path, err)
 	}
-	if strings.Trim(string(origin.Commit), "0") == "" {
+	if origin.Commit == zeroHash {
 		origin.Commit = ""
 	}
 	_, rest, _ := strings.Cut(out, "\nfilename ")
@@ -52,8 +52,11 @@ func (r *Repository) Blame(ctx context.Context, commit Hash, path string, line i
 	if line < 1 {
 		return "", fmt.Errorf("line %d of %s: %w", line, path, ErrNotFound)
 	}
-	out, err := r.git("blame", "--porcelain", "--no-textconv", "--no-ignore-revs-file",
-		fmt.Sprintf("-L%d,%d", line, line), string(start), "--", path).text(ctx)
+	out, err := r.blame(line, string(start), "--", path).text(ctx)
 	hash, _, _ := strings.Cut(out, " ")
 	return Hash(hash), markNotFound(err)
+}
+
+func (r *Repository) blame(line int, args ...string) command {
+	return r.git(append([]string{"blame", "--porcelain", "--no-textconv", "--no-ignore-revs-file", fmt.Sprintf("-L%d,%d", line, line)}, args...)...)
 }

@@ -2,10 +2,6 @@ package gitops
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -31,15 +27,11 @@ func (r *Repository) Dirty(ctx context.Context) (bool, error) {
 func (r *Repository) CheckedOutAt(ctx context.Context, branch string) (string, error) {
 	// `git worktree list` shows neither a rebase nor a bisect, and now and then
 	// dies while another worktree is being added.
-	linked, err := os.ReadDir(filepath.Join(r.CommonDir, "worktrees"))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return "", fmt.Errorf("list worktrees: %w", err)
+	linked, err := r.linkedGitDirs()
+	if err != nil {
+		return "", err
 	}
-	gitDirs := []string{r.CommonDir}
-	for _, entry := range linked {
-		gitDirs = append(gitDirs, filepath.Join(r.CommonDir, "worktrees", entry.Name()))
-	}
-	for _, gitDir := range gitDirs {
+	for _, gitDir := range append([]string{r.CommonDir}, linked...) {
 		head, err := headRef(ctx, gitDir)
 		if err != nil {
 			return "", err

@@ -29,10 +29,12 @@ var locationVariables = []string{
 
 // Environ returns the process's environment, less the variables that would
 // lead git from a worktree back to the user's checkout.
-func Environ() []string {
+func Environ() []string { return environWithout(locationVariables) }
+
+func environWithout(names []string) []string {
 	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(locationVariables, name)
+		return slices.Contains(names, name)
 	})
 }
 

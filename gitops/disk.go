@@ -20,8 +20,7 @@ func pathExists(path string) bool {
 // pathIn returns the path that one of git's one-line files names after a
 // prefix, or "" if it names none.
 func pathIn(file, prefix string) string {
-	content, _ := os.ReadFile(file)
-	path, ok := strings.CutPrefix(strings.TrimRight(string(content), "\r\n"), prefix)
+	path, ok := strings.CutPrefix(readTrimmed(file), prefix)
 	switch {
 	case !ok || path == "":
 		return ""

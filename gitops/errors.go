@@ -7,6 +7,9 @@ import (
 	"strings"
 )
 
+// ErrNotFound means that the repository has no such object, revision or path.
+var ErrNotFound = errors.New("not found")
+
 // Error is a git command that exited with a failure.
 type Error struct {
 	Args   []string
@@ -31,9 +34,7 @@ func exited(err error, code int) bool {
 // command runs in the C locale, so they are never translated.
 func complained(err error, phrases ...string) bool {
 	failure, ok := errors.AsType[*Error](err)
-	return ok && slices.ContainsFunc(phrases, func(phrase string) bool {
-		return strings.Contains(failure.Stderr, phrase)
-	})
+	return ok && containsAny(failure.Stderr, phrases...)
 }
 
 // complaint returns what git said, on one line, to be quoted in a sentence.
@@ -51,9 +52,6 @@ func markNotFound(err error) error {
 	}
 	return err
 }
-
-// ErrNotFound means that the repository has no such object, revision or path.
-var ErrNotFound = errors.New("not found")
 
 func containsAny(text string, phrases ...string) bool {
 	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })

@@ -21,21 +21,17 @@ func (r *Repository) HooksDir(ctx context.Context) (string, error) {
 
 // CommitHooks returns the names of the hooks that can refuse a commit.
 func (r *Repository) CommitHooks(ctx context.Context) ([]string, error) {
+	return r.installedHooks(ctx, "pre-commit", "prepare-commit-msg", "commit-msg")
+}
+
+// installedHooks returns those of the named hooks that git would run.
+func (r *Repository) installedHooks(ctx context.Context, names ...string) ([]string, error) {
 	dir, err := r.git("rev-parse", "--path-format=absolute", "--git-path", "hooks").text(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("find the hooks: %w", err)
 	}
-	return slices.DeleteFunc([]string{"pre-commit", "prepare-commit-msg", "commit-msg"}, func(hook string) bool {
+	return slices.DeleteFunc(names, func(hook string) bool {
 		info, err := os.Stat(filepath.Join(dir, hook))
 		return err != nil || info.Mode()&0o111 == 0
 	}), nil
-}
-
-func (m *Remote) hasPrePushHook(ctx context.Context) bool {
-	path, err := m.repo.git("rev-parse", "--path-format=absolute", "--git-path", "hooks/pre-push").text(ctx)
-	if err != nil {
-		return false
-	}
-	info, err := os.Stat(path)
-	return err == nil && info.Mode()&0o111 != 0
 }

@@ -39,11 +39,11 @@ func (r *Repository) ReadRef(ctx context.Context, ref Ref) (Hash, error) {
 	if text := readTrimmed(r.refPath(ref)); plumbing.IsHash(text) {
 		return Hash(text), nil
 	}
-	// The reader can tell that there is none, but may take another ref for it.
+	// The running cat-file can tell that there is none, but not which ref it found.
 	if _, err := r.objects.get(ctx, queryInfo, string(ref)); errors.Is(err, ErrNotFound) {
 		return "", nil
 	}
-	refs, err := r.listRefs(ctx, string(ref))
+	refs, err := r.listRefs(ctx, []string{string(ref)}, nil)
 	return refs[ref], err
 }
 
@@ -55,13 +55,7 @@ func (r *Repository) Refs(ctx context.Context, prefixes ...string) (map[Ref]Hash
 	for _, prefix := range prefixes {
 		folders = append(folders, refFolder(prefix))
 	}
-	refs, err := r.listRefs(ctx, folders...)
-	for ref := range refs {
-		if len(prefixes) > 0 && !slices.ContainsFunc(prefixes, ref.hasPrefix) {
-			delete(refs, ref)
-		}
-	}
-	return refs, err
+	return r.listRefs(ctx, folders, prefixes)
 }
 
 // refFolder returns the deepest folder that holds every ref with the prefix.
@@ -72,17 +66,26 @@ func refFolder(prefix string) string {
 	return prefix[:strings.LastIndex(prefix, "/")+1]
 }
 
-func (r *Repository) listRefs(ctx context.Context, patterns ...string) (map[Ref]Hash, error) {
-	out, err := r.git(append([]string{"for-each-ref", "--format=%(objectname) %(refname)", "--"}, patterns...)...).text(ctx)
+// listRefs returns the refs that match one of git's patterns and one of the prefixes.
+func (r *Repository) listRefs(ctx context.Context, patterns, prefixes []string) (map[Ref]Hash, error) {
+	out, err := r.git(append([]string{"for-each-ref", "--format=%(objectname)%09%(refname)", "--"}, patterns...)...).text(ctx)
 	if err != nil {
 		return nil, err
 	}
+	return parseRefs(out, prefixes), nil
+}
+
+// parseRefs reads lines of an id, a tab and a name. It keeps the refs that
+// have one of the prefixes, or all if there is none.
+func parseRefs(listing string, prefixes []string) map[Ref]Hash {
 	refs := map[Ref]Hash{}
-	for line := range strings.Lines(out) {
-		hash, name, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
-		refs[Ref(name)] = Hash(hash)
+	for line := range strings.Lines(listing) {
+		hash, name, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "\t")
+		if ref := Ref(name); len(prefixes) == 0 || slices.ContainsFunc(prefixes, ref.hasPrefix) {
+			refs[ref] = Hash(hash)
+		}
 	}
-	return refs, nil
+	return refs
 }
 
 // refPath is where git keeps the ref until it is packed.

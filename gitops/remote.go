@@ -58,19 +58,7 @@ func (m *Remote) Refs(ctx context.Context, prefixes ...string) (map[Ref]Hash, er
 	if err != nil {
 		return nil, m.explain(err)
 	}
-	if len(prefixes) == 0 {
-		prefixes = []string{"refs/"}
-	}
-	refs := map[Ref]Hash{}
-	for line := range strings.Lines(out) {
-		hash, name, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "\t")
-		for _, prefix := range prefixes {
-			if strings.HasPrefix(name, prefix) {
-				refs[Ref(name)] = Hash(hash)
-			}
-		}
-	}
-	return refs, nil
+	return parseRefs(out, prefixes), nil
 }
 
 // noPrompts turns off the dialogs that git, ssh and Git Credential Manager

@@ -65,7 +65,7 @@ func (m *Remote) Push(ctx context.Context, opts PushOptions) error {
 		}
 		return m.explainRefusals(refused, err)
 	}
-	if !complained(err, "RPC failed", "hung up unexpectedly") && m.hasPrePushHook(ctx) {
+	if hooks, _ := m.repo.installedHooks(ctx, "pre-push"); len(hooks) > 0 && !complained(err, "RPC failed", "hung up unexpectedly") {
 		return fmt.Errorf("the repository's pre-push hook refused the push (%s): mend what it reports, or change the hook", lastWords(out+" "+complaint(err)))
 	}
 	return m.explain(err)

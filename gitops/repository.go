@@ -43,7 +43,7 @@ func Open(ctx context.Context, dir string) (*Repository, error) {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("%s is not a folder that can be opened: run scrum inside your project", dir)
 	}
-	if err := checkGitVersion(ctx, dir); err != nil {
+	if err := CheckVersion(ctx); err != nil {
 		return nil, err
 	}
 	out, err := git(dir, "rev-parse", "--is-bare-repository", "--show-object-format",

@@ -11,9 +11,11 @@ import (
 // oldestGit is the first release with `merge-tree --write-tree`.
 var oldestGit = []int{2, 38}
 
-func checkGitVersion(ctx context.Context, dir string) error {
+// CheckVersion returns a sentence with the fix unless a git that is new enough
+// is installed. Open checks that too.
+func CheckVersion(ctx context.Context) error {
 	need := fmt.Sprintf("git %d.%d or newer", oldestGit[0], oldestGit[1])
-	out, err := git(dir, "version").text(ctx)
+	out, err := git("", "version").text(ctx)
 	if errors.Is(err, exec.ErrNotFound) {
 		return fmt.Errorf("git is not installed: install %s, and put it on your PATH", need)
 	}
@@ -28,9 +30,4 @@ func checkGitVersion(ctx context.Context, dir string) error {
 		return fmt.Errorf("git %d.%d is too old: install %s", major, minor, need)
 	}
 	return nil
-}
-
-// CheckVersion returns a sentence with the fix unless a git that is new enough is installed.
-func CheckVersion(ctx context.Context) error {
-	return checkGitVersion(ctx, ".")
 }

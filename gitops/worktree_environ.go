@@ -14,7 +14,8 @@ import (
 var configValueEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 
 // Ignore has the program that was given Environ ignore the patterns, besides
-// all that the user does, so that its `git add -A` leaves them out.
+// all that the user does, so that its `git add -A` leaves them out. Call it
+// after Environ, which starts the worktree's settings afresh.
 func (w *Worktree) Ignore(ctx context.Context, patterns []string) error {
 	if len(patterns) == 0 {
 		return nil
@@ -47,19 +48,16 @@ func (w *Worktree) Environ(hooksDir string, without ...string) ([]string, error)
 	if err := os.WriteFile(w.inGitDir(configFile), []byte(own), 0o644); err != nil {
 		return nil, fmt.Errorf("write the worktree's settings: %w", err)
 	}
-	settings := [][2]string{
+	settings := []struct{ key, value string }{
 		{"gc.auto", "0"},
 		{"maintenance.auto", "false"},
 		{"includeIf.gitdir:" + patternEscaper.Replace(w.gitDir) + ".path", w.inGitDir(configFile)},
 	}
 
 	count, _ := strconv.Atoi(os.Getenv("GIT_CONFIG_COUNT"))
-	env := slices.DeleteFunc(Environ(), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains([]string{"PWD", "OLDPWD", "GIT_CONFIG_COUNT", "GIT_CEILING_DIRECTORIES"}, name) || slices.Contains(without, name)
-	})
+	env := environWithout(slices.Concat(locationVariables, without, []string{"PWD", "OLDPWD", "GIT_CONFIG_COUNT", "GIT_CEILING_DIRECTORIES"}))
 	for _, setting := range settings {
-		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, setting[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, setting[1]))
+		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, setting.key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, setting.value))
 		count++
 	}
 	return append(env, "GIT_CONFIG_COUNT="+strconv.Itoa(count), "GIT_CEILING_DIRECTORIES="+filepath.Dir(w.Dir), "PWD="+w.Dir), nil

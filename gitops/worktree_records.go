@@ -14,20 +14,33 @@ import (
 // Worktrees returns the linked worktrees that git has on record, sorted by
 // folder, also those whose folder is gone.
 func (r *Repository) Worktrees() ([]*Worktree, error) {
-	records := filepath.Join(r.CommonDir, "worktrees")
-	entries, err := os.ReadDir(records)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("list worktrees: %w", err)
+	gitDirs, err := r.linkedGitDirs()
+	if err != nil {
+		return nil, err
 	}
 	var worktrees []*Worktree
-	for _, entry := range entries {
-		gitDir := filepath.Join(records, entry.Name())
+	for _, gitDir := range gitDirs {
 		if link := pathIn(filepath.Join(gitDir, "gitdir"), ""); link != "" {
 			worktrees = append(worktrees, &Worktree{Dir: filepath.Dir(link), repo: r, gitDir: gitDir})
 		}
 	}
 	slices.SortFunc(worktrees, func(a, b *Worktree) int { return strings.Compare(a.Dir, b.Dir) })
 	return worktrees, nil
+}
+
+// linkedGitDirs returns git's record of each linked worktree, which is that
+// worktree's git directory.
+func (r *Repository) linkedGitDirs() ([]string, error) {
+	records := filepath.Join(r.CommonDir, "worktrees")
+	entries, err := os.ReadDir(records)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("list worktrees: %w", err)
+	}
+	gitDirs := make([]string, len(entries))
+	for i, entry := range entries {
+		gitDirs[i] = filepath.Join(records, entry.Name())
+	}
+	return gitDirs, nil
 }
 
 // AddWorktrees returns a locked worktree for each folder, which must be an

@@ -27,8 +27,7 @@ type NewPull struct {
 // closed or merged; else an open one from Head to Base; and else opens one. It
 // returns ErrNoCommits if there is nothing to propose.
 func (c *Client) EnsurePull(ctx context.Context, want NewPull) (PullRequest, error) {
-	title := cut(strings.Join(strings.Fields(want.Title), " "), maxTitle, "…")
-	request := &rest.NewPullRequest{Title: &title, Head: &want.Head, Base: &want.Base, Body: new(mark(want.Key, want.Body))}
+	request := &rest.NewPullRequest{Title: new(asTitle(want.Title)), Head: &want.Head, Base: &want.Base, Body: new(mark(want.Key, want.Body))}
 	find := func() (*rest.PullRequest, error) { return c.findPull(ctx, want) }
 	wire, err := once(ctx, c, want.Key, find, func() (*rest.PullRequest, error) {
 		wire, _, err := c.api.PullRequests.Create(ctx, c.Repo.Owner, c.Repo.Name, request)
@@ -85,7 +84,7 @@ func (c *Client) UpdateBody(ctx context.Context, number int, key, body string) e
 
 // Retarget gives a pull request another base, and a title to go with it.
 func (c *Client) Retarget(ctx context.Context, number int, base, title string) error {
-	edit := &rest.PullRequest{Title: new(cut(title, maxTitle, "…")), Base: &rest.PullRequestBranch{Ref: &base}}
+	edit := &rest.PullRequest{Title: new(asTitle(title)), Base: &rest.PullRequestBranch{Ref: &base}}
 	_, _, err := c.api.PullRequests.Edit(ctx, c.Repo.Owner, c.Repo.Name, number, edit)
 	return c.failed(err, "point #%d at %s", number, base)
 }

@@ -81,12 +81,7 @@ func (n Note) place() string {
 type span struct{ first, count int }
 
 func covers(spans []span, line int) bool {
-	for _, s := range spans {
-		if s.first <= line && line < s.first+s.count {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(spans, func(s span) bool { return s.first <= line && line < s.first+s.count })
 }
 
 var hunkHeader = regexp.MustCompile(`(?m)^@@ -\S+ \+(\d+)(?:,(\d+))? @@`)

@@ -56,6 +56,11 @@ func ClosesIssues(message string) []string {
 // Cut shortens text to MaxBody characters, and says so at its end.
 func Cut(text string) string { return cut(text, MaxBody, "\n\n… (cut short)") }
 
+// asTitle makes text into one line that GitHub takes for a title.
+func asTitle(text string) string {
+	return cut(strings.Join(strings.Fields(text), " "), maxTitle, "…")
+}
+
 func cut(text string, most int, notice string) string {
 	if utf8.RuneCountInString(text) <= most {
 		return text

@@ -96,7 +96,7 @@ func describe(r *http.Request) (*openapi3filter.RequestValidationInput, error) {
 	if err != nil {
 		return nil, err
 	}
-	_, path, _ := strings.Cut(strings.ReplaceAll(r.Pattern, "...", ""), "/api/v3")
+	_, path, _ := strings.Cut(r.Pattern, "/api/v3")
 	item := doc.Paths.Value(path)
 	if item == nil || item.GetOperation(r.Method) == nil {
 		return nil, fmt.Errorf("openapi.json has no %s", path)

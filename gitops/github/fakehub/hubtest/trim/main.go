@@ -36,7 +36,7 @@ func run() error {
 	}
 	kept := description{OpenAPI: whole.OpenAPI, Info: whole.Info, Paths: map[string]node{}, Components: map[string]node{}}
 	for _, route := range fakehub.Routes() {
-		method, path, _ := strings.Cut(strings.ReplaceAll(route, "...", ""), " ")
+		method, path, _ := strings.Cut(route, " ")
 		method = strings.ToLower(method)
 		operation := whole.Paths[path][method]
 		if operation == nil {
