@@ -19,6 +19,8 @@ type Commit struct {
 	Hash, Tree Hash
 	Parents    []Hash
 	Message    string
+	// Author and Committer each read "Name <address>".
+	Author, Committer string
 	// Time is when it was committed.
 	Time time.Time
 }
@@ -29,7 +31,10 @@ func (r *Repository) ReadCommit(ctx context.Context, hash Hash) (Commit, error) 
 	if err := r.objects.decode(ctx, hash, plumbing.CommitObject, stored.Decode); err != nil {
 		return Commit{}, err
 	}
-	commit := Commit{Hash: hashOf(stored.Hash), Tree: hashOf(stored.TreeHash), Message: stored.Message, Time: stored.Committer.When}
+	commit := Commit{
+		Hash: hashOf(stored.Hash), Tree: hashOf(stored.TreeHash), Message: stored.Message,
+		Author: stored.Author.String(), Committer: stored.Committer.String(), Time: stored.Committer.When,
+	}
 	for _, parent := range stored.ParentHashes {
 		commit.Parents = append(commit.Parents, hashOf(parent))
 	}

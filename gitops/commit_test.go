@@ -18,7 +18,9 @@ func TestCommitTree(t *testing.T) {
 	}
 	hash := got(repo.CommitTree(t.Context(), opts))
 	commit := got(repo.ReadCommit(t.Context(), hash))
-	wantEqual(t, "commit", commit, gitops.Commit{Hash: hash, Tree: opts.Tree, Parents: opts.Parents, Message: opts.Message, Time: commit.Time})
+	wantEqual(t, "commit", commit, gitops.Commit{
+		Hash: hash, Tree: opts.Tree, Parents: opts.Parents, Message: opts.Message, Author: commit.Author, Committer: commit.Committer, Time: commit.Time,
+	})
 	wantEqual(t, "as git reads it", repo.Git("show", "-s", "--encoding=UTF-8", "--format=%an %ce %s %ct", string(hash)),
 		"Dev dev@example.com --Café "+strconv.FormatInt(commit.Time.Unix(), 10))
 	wantErrorIs(t, errorOf(repo.ReadCommit(t.Context(), opts.Tree)), gitops.ErrNotFound)
@@ -67,4 +69,11 @@ func TestASigningFailureIsNamed(t *testing.T) {
 			wantEqual(t, "tags", repo.Git("tag"), "")
 		})
 	}
+}
+
+func TestReadCommitNamesItsPeople(t *testing.T) {
+	repo := gittest.New(t, nil)
+	repo.Git("commit", "--allow-empty", "--message", "Change", "--author", "Some One <one@example.com>")
+	commit := got(repo.ReadCommit(t.Context(), revParse(repo, "HEAD")))
+	wantEqual(t, "people", []string{commit.Author, commit.Committer}, []string{"Some One <one@example.com>", "Dev <dev@example.com>"})
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
 )
 
 // Range is the commits that To reaches and From does not. An empty From means
@@ -23,6 +25,35 @@ func (r *Repository) IsAncestor(ctx context.Context, ancestor, descendant Hash) 
 		return false, nil
 	}
 	return err == nil, markNotFound(err)
+}
+
+// NotIn returns the set of those commits that tip neither is nor reaches. The
+// commits are full ids, and one that is not in the repository is ErrNotFound.
+// It starts one process, and none if there are no commits.
+func (r *Repository) NotIn(ctx context.Context, tip Hash, commits ...Hash) (map[Hash]bool, error) {
+	outside := map[Hash]bool{}
+	if len(commits) == 0 {
+		return outside, nil
+	}
+	var ids strings.Builder
+	for _, commit := range commits {
+		if !plumbing.IsHash(string(commit)) {
+			return nil, fmt.Errorf("commit %q: %w", commit, ErrNotFound)
+		}
+		fmt.Fprintln(&ids, commit)
+	}
+	cmd := r.git("rev-list", "--stdin", "--end-of-options", "^"+string(tip), "--")
+	cmd.stdin = strings.NewReader(ids.String())
+	out, err := cmd.text(ctx)
+	if err != nil {
+		return nil, markNotFound(err)
+	}
+	for _, commit := range splitHashes(out) {
+		if slices.Contains(commits, commit) {
+			outside[commit] = true
+		}
+	}
+	return outside, nil
 }
 
 // MergeBase returns the best common ancestor of two commits, or ErrNotFound if

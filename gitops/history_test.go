@@ -76,3 +76,20 @@ func TestBlameAndTouched(t *testing.T) {
 	wantEqual(t, "touched", got(repo.Touched(ctx, head, "[n]ew é.txt")), []gitops.Hash{edited, renamed, first})
 	wantEqual(t, "never touched", got(repo.Touched(ctx, head, "absent")), nil)
 }
+
+func TestNotIn(t *testing.T) {
+	ctx, repo := t.Context(), gittest.New(t, nil)
+	start := revParse(repo, "HEAD")
+	tip := commitOn(repo, start, gittest.Files{"a": "1"})
+	side := commitOn(repo, commitOn(repo, start, gittest.Files{"b": "1"}), gittest.Files{"b": "2"})
+	later := commitOn(repo, tip, gittest.Files{"a": "2"})
+
+	wantEqual(t, "outside", got(repo.NotIn(ctx, tip, start, tip, side, later)), map[gitops.Hash]bool{side: true, later: true})
+	for _, bad := range []gitops.Hash{unknownHash, "--all", ""} {
+		wantErrorIs(t, errorOf(repo.NotIn(ctx, tip, side, bad)), gitops.ErrNotFound)
+		wantErrorIs(t, errorOf(repo.NotIn(ctx, bad, side)), gitops.ErrNotFound)
+	}
+	started := countGit(t)
+	wantEqual(t, "of no commits", got(repo.NotIn(ctx, tip)), nil)
+	wantEqual(t, "processes", started(), 0)
+}
