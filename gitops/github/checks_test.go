@@ -111,6 +111,6 @@ func TestExcerpt(t *testing.T) {
 		text := got(w.client.Excerpt(t.Context(), got(w.client.Checks(t.Context(), commit, nil)).All[0]))
 		wantText(t, text, c.want...)
 		wantNoText(t, text, c.omit...)
-		wantEqual(t, "within the cap", len([]rune(text)) <= github.MaxExcerpt, true)
+		wantEqual(t, "within the cap", len([]rune(text)) <= 16_000, true)
 	}
 }

@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// MaxExcerpt is the most characters that [Client.Excerpt] returns.
-	MaxExcerpt = 16_000
+	// maxExcerpt is the most characters that Excerpt returns.
+	maxExcerpt = 16_000
 
 	mostLogBytes = 32 << 20
 	longestLine  = 300
@@ -25,7 +25,8 @@ const (
 
 // Excerpt returns what a check that failed has to say: for a job of GitHub
 // Actions the parts of its log around the errors, and else, or if the log is
-// gone, its output and annotations. The text is not to be trusted.
+// gone, its output and annotations. The text has at most 16,000
+// characters, and is not to be trusted.
 func (c *Client) Excerpt(ctx context.Context, check Check) (string, error) {
 	var missing string
 	if check.actions {
@@ -43,7 +44,7 @@ func (c *Client) Excerpt(ctx context.Context, check Check) (string, error) {
 		return "", c.failed(err, "read the annotations of %s", check.Name)
 	}
 	text := paragraphs(strings.TrimSpace(fmt.Sprintf("%s: %s %s", check.Name, check.Detail, check.URL)), missing, annotations, check.output)
-	return cut(plain(text), MaxExcerpt, "…"), nil
+	return cut(plain(text), maxExcerpt, "…"), nil
 }
 
 func (c *Client) annotations(ctx context.Context, run int64) (string, error) {
@@ -125,14 +126,14 @@ func excerpt(log string) string {
 	first := slices.IndexFunc(lines, func(line string) bool {
 		return slices.ContainsFunc(failureSigns, func(sign string) bool { return strings.Contains(line, sign) })
 	})
-	const before, after, tail, share = 10, 50, 80, MaxExcerpt/2 - 2
+	const before, after, tail, share = 10, 50, 80, maxExcerpt/2 - 2
 	start := max(len(lines)-tail, 0)
 	if first < 0 {
-		return lastOf(tidy(lines[start:]), MaxExcerpt)
+		return lastOf(tidy(lines[start:]), maxExcerpt)
 	}
 	from, to := max(first-before, 0), min(first+after, len(lines))
 	if to >= start {
-		if whole := tidy(lines[min(from, start):]); len(whole) <= MaxExcerpt {
+		if whole := tidy(lines[min(from, start):]); len(whole) <= maxExcerpt {
 			return whole
 		}
 	}

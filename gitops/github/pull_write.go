@@ -89,8 +89,8 @@ func (c *Client) Retarget(ctx context.Context, number int, base, title string) e
 	return c.failed(err, "point #%d at %s", number, base)
 }
 
-// Close closes a pull request without a merge.
-func (c *Client) Close(ctx context.Context, number int) error {
+// ClosePull closes a pull request without a merge.
+func (c *Client) ClosePull(ctx context.Context, number int) error {
 	_, _, err := c.api.PullRequests.Edit(ctx, c.Repo.Owner, c.Repo.Name, number, &rest.PullRequest{State: new(string(StateClosed))})
 	return c.failed(err, "close #%d", number)
 }

@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// MaxBody is the most characters in a body. GitHub refuses more than 65,536.
-	MaxBody  = 60_000
+	// maxBody is the most characters in a body. GitHub refuses more than 65,536.
+	maxBody  = 60_000
 	maxTitle = 256
 
 	// gap is a zero-width space: it breaks a word for programs, and not for readers.
@@ -53,8 +53,8 @@ func ClosesIssues(message string) []string {
 	return issues
 }
 
-// Cut shortens text to MaxBody characters, and says so at its end.
-func Cut(text string) string { return cut(text, MaxBody, "\n\n… (cut short)") }
+// asBody shortens text to maxBody characters, and says so at its end.
+func asBody(text string) string { return cut(text, maxBody, "\n\n… (cut short)") }
 
 // asTitle makes text into one line that GitHub takes for a title.
 func asTitle(text string) string {
@@ -71,7 +71,7 @@ func cut(text string, most int, notice string) string {
 // mark puts the key's marker first, where no cut removes it, no open code
 // fence shows it, and no quotation of the post has it.
 func mark(key, body string) string {
-	return Cut("<!-- scrum:" + url.QueryEscape(key) + " -->\n\n" + body)
+	return asBody("<!-- scrum:" + url.QueryEscape(key) + " -->\n\n" + body)
 }
 
 // unmark returns the key that a body was posted with, or "", and the rest of it.

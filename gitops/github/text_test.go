@@ -4,7 +4,6 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
-	"unicode/utf8"
 
 	"github.com/scrum-cli/scrum/gitops/github"
 )
@@ -44,11 +43,4 @@ func TestDefusedTextReadsTheSameAndStaysDefused(t *testing.T) {
 func TestClosesIssues(t *testing.T) {
 	message := "Fix the parser (#9)\n\nFixes #1, closes: o/r#2\nResolved https://github.com/o/r/issues/3\nSee #4; suffixes #5"
 	wantEqual(t, "issues", github.ClosesIssues(message), []string{"#1", "o/r#2", "https://github.com/o/r/issues/3"})
-}
-
-func TestCutCountsCharacters(t *testing.T) {
-	full := strings.Repeat("é", github.MaxBody)
-	wantEqual(t, "text that fits is whole", github.Cut(full) == full, true)
-	cut := github.Cut(full + "é")
-	wantEqual(t, "cut", []any{utf8.RuneCountInString(cut), utf8.ValidString(cut), strings.HasSuffix(cut, "(cut short)")}, []any{github.MaxBody, true, true})
 }

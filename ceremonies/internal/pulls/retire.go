@@ -59,7 +59,7 @@ func (l *Loop) retire(ctx context.Context, story *sprints.Story) error {
 		if _, err := l.Hub.Comment(ctx, pull.Number, key(state, "retire", pull.Number), why); err != nil {
 			return err
 		}
-		if err := l.Hub.Close(ctx, pull.Number); err != nil {
+		if err := l.Hub.ClosePull(ctx, pull.Number); err != nil {
 			return err
 		}
 	}

@@ -41,7 +41,7 @@ var description = sync.OnceValues(func() (*openapi3.T, error) {
 // never struck. The caller passes on [fakehub.Hub.Environ].
 func Start(tb testing.TB) *fakehub.Hub {
 	tb.Helper()
-	hub, err := fakehub.Start(tb.TempDir(), Validate(func(err error) { tb.Error(err) }))
+	hub, err := fakehub.Start(tb.TempDir(), validate(func(err error) { tb.Error(err) }))
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -56,10 +56,10 @@ func Start(tb testing.TB) *fakehub.Hub {
 	return hub
 }
 
-// Validate returns a wrap for [fakehub.Start] that reports each breach of the
+// validate returns a wrap for [fakehub.Start] that reports each breach of the
 // description. Injected faults and 304s are made outside it, and the body of a
 // refusal is checked only where the description has one.
-func Validate(report func(error)) func(http.Handler) http.Handler {
+func validate(report func(error)) func(http.Handler) http.Handler {
 	return func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			reply := httptest.NewRecorder()

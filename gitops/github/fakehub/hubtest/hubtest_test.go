@@ -1,4 +1,4 @@
-package hubtest_test
+package hubtest
 
 import (
 	"cmp"
@@ -8,8 +8,6 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
-
-	"github.com/scrum-cli/scrum/gitops/github/fakehub/hubtest"
 )
 
 func TestValidateCatchesBreaches(t *testing.T) {
@@ -24,7 +22,7 @@ func TestValidateCatchesBreaches(t *testing.T) {
 	} {
 		var breach error
 		mux := http.NewServeMux()
-		mux.Handle(c.method+" "+c.pattern, hubtest.Validate(func(err error) { breach = err })(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		mux.Handle(c.method+" "+c.pattern, validate(func(err error) { breach = err })(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Type", "application/json")
 			_, _ = io.WriteString(w, c.reply)
 		})))
