@@ -45,8 +45,8 @@ type command struct {
 	config []string
 	env    []string
 	stdin  io.Reader
-	// hold is a locked file that git keeps open, so that the lock outlasts a
-	// driver that is killed while git still runs.
+	// hold is a locked file that git keeps open, so that the lock lasts while
+	// git runs, even if this program is killed.
 	hold *os.File
 }
 

@@ -94,7 +94,8 @@ func (l *Log) head(ctx context.Context, readRef func(context.Context, Ref) (Hash
 	return seen.to, err
 }
 
-// trueHead judges where the ref is at by the witness.
+// trueHead returns the head that the witness vouches for. Where its last move
+// is unsettled, at, which is where the ref points, tells whether that happened.
 func (l *Log) trueHead(ctx context.Context, seen witness, at Hash) (Hash, error) {
 	switch {
 	case seen == witness{}:
@@ -102,7 +103,7 @@ func (l *Log) trueHead(ctx context.Context, seen witness, at Hash) (Hash, error)
 	case seen.settled:
 		return seen.to, nil
 	case seen.busy:
-		// The entry is not safe from a prune until its writer has done.
+		// A prune can still take the new entry until its writer has finished.
 		return seen.from, nil
 	case at == seen.from:
 		return seen.from, nil

@@ -17,7 +17,7 @@ import (
 // It is not ErrRefMoved, since reading the log and trying again cannot help.
 var ErrPinMoved = errors.New("a ref that moves with the log is not where it was expected")
 
-// Append is one new entry of a log.
+// Append describes one new entry of a log.
 type Append struct {
 	// After is the head that the entry follows. Empty starts a log, also where
 	// an earlier one's ref was deleted.

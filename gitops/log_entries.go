@@ -8,7 +8,8 @@ import (
 	"strings"
 )
 
-// manyEntries take as long to ask for one by one as it takes to start git.
+// manyEntries is where Read starts a git that lists the rest: asking for that
+// many one by one takes about as long as the start.
 const manyEntries = 200
 
 type logEntry struct {
@@ -16,8 +17,8 @@ type logEntry struct {
 	payload []byte
 }
 
-// logEntries were read in bulk. They only save time: whatever they lack, for
-// whatever reason, is asked for singly.
+// logEntries are entries that were read in bulk. They only save time: whatever
+// they lack, for whatever reason, is asked for singly.
 type logEntries map[Hash]logEntry
 
 // ReadAhead has one git list the entries of many logs, for the next Read of each.

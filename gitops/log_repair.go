@@ -11,6 +11,7 @@ import (
 
 // Tampering is what Repair found.
 type Tampering struct {
+	// Found is set if the ref was not at the true head.
 	Found bool
 	// Kept is the ref that now holds the foreign commits, if there were any.
 	Kept Ref
@@ -57,8 +58,9 @@ func (w *logWriter) holdsForeign(ctx context.Context) (bool, error) {
 	return !rewound, err
 }
 
-// Replace makes a fetched log this one, whatever it held, and moves the pins with it.
-func (l *Log) Replace(ctx context.Context, head Hash, pins ...RefUpdate) error {
+// Replace makes a fetched log this one, whatever it held, and moves the other
+// refs in the same transaction.
+func (l *Log) Replace(ctx context.Context, head Hash, with ...RefUpdate) error {
 	w, err := l.lock(ctx)
 	if err != nil {
 		return err
@@ -68,7 +70,7 @@ func (l *Log) Replace(ctx context.Context, head Hash, pins ...RefUpdate) error {
 	if err := os.Remove(l.witnessPath()); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if err := l.repo.UpdateRefs(ctx, append(slices.Clip(pins), RefUpdate{Ref: l.ref, New: head, Force: true})...); err != nil {
+	if err := l.repo.UpdateRefs(ctx, append(slices.Clip(with), RefUpdate{Ref: l.ref, New: head, Force: true})...); err != nil {
 		return err
 	}
 	move, err := w.testify("", head)

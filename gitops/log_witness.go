@@ -87,7 +87,8 @@ func (w *logWriter) testify(from, to Hash) (t testimony, err error) {
 	if t.before, err = t.file.Seek(0, io.SeekEnd); err != nil {
 		return t, errors.Join(err, t.file.Close())
 	}
-	// The lock comes second, or the move before would look busy again.
+	// The line is written before the file is locked, or a reader would take the
+	// previous move for one that is in progress.
 	_, err = fmt.Fprintf(t.file, "%s %s\n", cmp.Or(from, zeroHash), to)
 	if err = errors.Join(err, syscall.Flock(int(t.file.Fd()), syscall.LOCK_EX), t.file.Sync()); err != nil {
 		return t, errors.Join(err, t.retract(), t.file.Close())
@@ -98,7 +99,8 @@ func (w *logWriter) testify(from, to Hash) (t testimony, err error) {
 	return t, nil
 }
 
-// settle need not last: an unsettled witness gives the same head.
+// settle marks the move as made. It is not synced, since an unsettled witness
+// gives the same head.
 func (t testimony) settle() { _, _ = t.file.WriteString(settledMark) }
 
 // retract takes back a move that did not happen.

@@ -23,8 +23,8 @@ type Merged struct {
 }
 
 // Merge merges two commits without a checkout, and moves no ref. The
-// .gitattributes files that apply are those of ours. Where they say nothing of
-// the files that union names, those keep the lines of both sides, and never conflict over them.
+// .gitattributes files that apply are those of ours. The paths in union keep
+// the lines of both sides and never conflict, unless an attribute says otherwise.
 func (r *Repository) Merge(ctx context.Context, ours, theirs Hash, union ...string) (Merged, error) {
 	// Before 2.41, git reads attributes only from the folder that it runs in.
 	dir, err := os.MkdirTemp("", "scrum-merge-")

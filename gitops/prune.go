@@ -30,9 +30,9 @@ func DespitePrune(work func() error) (err error) {
 	return errors.New(err.Error())
 }
 
-// Secure is for a new commit that a ref has only just come to reach. It fails
-// if a prune took any of what the commit adds to its parents, and otherwise
-// none can from now on.
+// Secure protects a new commit from a prune that is under way. Call it once a
+// ref reaches the commit. It fails if any object that the commit adds to its
+// parents is gone already.
 func (r *Repository) Secure(ctx context.Context, commit Hash) error {
 	return r.secure(ctx, commit, string(commit)+"^!")
 }

@@ -44,7 +44,8 @@ func (r *Repository) Remote(ctx context.Context, name string) (*Remote, error) {
 	return &Remote{Name: name, URL: url, Timeout: 10 * time.Minute, repo: r}, nil
 }
 
-// At returns a remote like this one, for another repository on its host.
+// At returns a remote with this one's timeout and login, for another repository
+// on the same host, such as a fork. The URL is its name, and so is shown in errors.
 func (m *Remote) At(url string) *Remote {
 	other := *m
 	other.Name, other.URL = url, url

@@ -140,8 +140,9 @@ func (m *Remote) Delete(ctx context.Context, refs ...Ref) error {
 	return nil
 }
 
-// PushLargeFiles uploads the LFS files that a commit needs, as the hook would
-// that PushOptions.SkipHook leaves out. A clone that has none starts no process.
+// PushLargeFiles uploads the LFS files that a commit needs, which is the pre-push
+// hook's job unless PushOptions.SkipHook is set.
+// A clone that has none starts no process.
 func (m *Remote) PushLargeFiles(ctx context.Context, commit Hash) error {
 	if !pathExists(filepath.Join(m.repo.CommonDir, "lfs", "objects")) {
 		return nil

@@ -1,5 +1,3 @@
-// Package gitops reads and writes a git repository, and knows nothing of
-// sprints. The git binary does every write; go-git decodes what is read.
 package gitops
 
 import (

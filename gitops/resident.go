@@ -33,11 +33,11 @@ type residents struct {
 	closed bool
 }
 
-// A writer serves only for a burst of work. Git reads its settings, and the
-// time that it puts in a reflog, once.
+// writerLifetime keeps a git that writes to one burst of work, since it reads
+// its settings, and the time that it puts in a reflog, only once.
 const writerLifetime = time.Second
 
-// mostResidents of one command run, where so many requests come at once.
+// mostResidents bounds the processes of one command. Further requests wait.
 const mostResidents = 4
 
 func (r *Repository) residents(cmd command, lifetime time.Duration) *residents {
@@ -60,13 +60,13 @@ func (r *residents) use(ctx context.Context, talk func(*resident) error) error {
 		}
 		p.answered = false
 		p.stderr.forget()
-		spare := context.AfterFunc(ctx, p.kill)
-		if err = talk(p); spare() && err == nil {
+		callOffKill := context.AfterFunc(ctx, p.kill)
+		if err = talk(p); callOffKill() && err == nil {
 			r.put(p)
 			return nil
 		}
 		died := p.end()
-		// A process that says nothing may have been dead since long before.
+		// A reused process that said nothing may have died while it was idle.
 		if again := p.used && !p.answered || r.stale(p); err == nil || !again {
 			return cmp.Or(ctx.Err(), died, err)
 		}
@@ -150,6 +150,12 @@ func (r *residents) start() (_ *resident, err error) {
 	ctx, kill := context.WithCancel(context.Background())
 	p := &resident{command: r.command, cmd: r.command.build(ctx), kill: kill, began: time.Now()}
 	p.cmd.Stderr = &p.stderr
+	defer func() {
+		if err != nil {
+			kill()
+			_ = p.file.Close()
+		}
+	}()
 	if r.withFile {
 		if p.file, err = os.CreateTemp("", "scrum-"); err != nil {
 			return nil, err

@@ -29,7 +29,8 @@ func (r *Repository) store(ctx context.Context, pack objectPack) error {
 		return nil
 	}
 	if objects := slices.Collect(maps.Values(pack)); len(objects) == 1 && objects[0].Type() == plumbing.CommitObject {
-		// That is quicker, but needs room in the temporary folder, and /dev/fd.
+		// A running git is quicker, but needs /dev/fd and room in the temporary
+		// folder. Where it fails, a new one has the last word.
 		if r.storeCommit(ctx, objects[0]) == nil {
 			return nil
 		}
@@ -39,8 +40,8 @@ func (r *Repository) store(ctx context.Context, pack objectPack) error {
 	return cmd.run(ctx)
 }
 
-// freshen reports whether the object is there as a file, and then has gc take
-// it for new, as git does when it is given one again.
+// freshen reports whether the object is already there as a loose file. If so it
+// renews the file's time, as git would, so that gc does not take it for old litter.
 func (r *Repository) freshen(hash Hash) bool {
 	return os.Chtimes(r.loosePath(hash), time.Time{}, time.Now()) == nil
 }

@@ -10,7 +10,8 @@ import (
 )
 
 // Worktree is a linked worktree that is lent to one program after another, and
-// trusts nothing that they leave behind. It is not safe for concurrent use.
+// trusts nothing that these borrowers leave behind. Each loan is Hold, Checkout,
+// the borrower's work, and Release. It is not safe for concurrent use.
 type Worktree struct {
 	// Dir is the top folder.
 	Dir string

@@ -33,7 +33,7 @@ func (w *Worktree) Checkout(ctx context.Context, commit Hash, keep Keep) error {
 		err = w.remake(ctx, commit)
 	}
 	if complained(err, "smudge filter", "filter-process") {
-		// This is no Error, since doing it again would not help.
+		// The cause is not wrapped, so that DespitePrune does not repeat the work.
 		return fmt.Errorf("check out %s: a filter failed. For LFS, see that git-lfs is installed and that `git lfs fetch` works: %s", commit.Short(), complaint(err))
 	} else if err != nil {
 		return fmt.Errorf("check out %s in %s: %w", commit.Short(), w.Dir, err)
@@ -72,8 +72,8 @@ func (w *Worktree) clean(ctx context.Context, keep Keep) error {
 	return w.gitWith(ownIndex, append([]string{"clean", "-qffd"}, excluding(keep.Unignored)...)...).run(ctx)
 }
 
-// refuseEmpty is for a commit whose tree was pruned, which git 2.39 checks out
-// as an empty one without a word.
+// refuseEmpty fails if the commit's tree was pruned. Git 2.39 checks that out
+// as an empty tree, without a word.
 func (w *Worktree) refuseEmpty(ctx context.Context, commit Hash) error {
 	index, err := os.Open(w.inGitDir(ownIndex))
 	if err != nil {
@@ -107,9 +107,10 @@ func (w *Worktree) sweep() error {
 	return emptyFolder(w.gitDir, slices.Concat(recordFiles, []string{"modules", "logs", ownIndex, memoFile})...)
 }
 
-// Purge leaves nothing that a borrower can have made or changed, for one who
-// must trust the files. Where it is sure of what git remembers, it spares those
-// of commit that are as git wrote them.
+// Purge removes everything that a borrower can have made or changed, for a next
+// one who must trust the files. Where the index can still be believed, it keeps
+// the files of commit that are as git wrote them; otherwise it keeps none.
+// Follow it with Checkout.
 func (w *Worktree) Purge(ctx context.Context, commit Hash) error {
 	if !w.vouched() || pathExists(w.inGitDir("modules")) || w.misleadsGit() {
 		return w.wipe()

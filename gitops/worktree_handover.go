@@ -50,6 +50,7 @@ func (w *Worktree) vouched() bool {
 	return !setBack && w.handed.follows(changeTime(w.inGitDir(ownIndex)))
 }
 
+// follows reports whether the handover came after that change time.
 func (h handover) follows(changed time.Time) bool {
 	return !changed.IsZero() && changed.Before(h.stamp)
 }
@@ -115,7 +116,7 @@ func (in *inspection) visit(dir string) (err error) {
 	}
 	for _, name := range now.folders {
 		if slices.ContainsFunc(in.keep, func(pattern string) bool { return strings.Trim(pattern, "/") == name }) {
-			in.touched = true // for all that is known
+			in.touched = true // A kept folder is not read, so it may have changed.
 		} else if err := in.visit(filepath.Join(dir, name)); err != nil {
 			return err
 		}

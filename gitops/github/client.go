@@ -33,7 +33,8 @@ type Options struct {
 type Client struct {
 	// Repo is the repository under its present name, which may be newer than
 	// the remote's.
-	Repo   Repo
+	Repo Repo
+	// Access is as it was when the Client connected.
 	Access Access
 
 	bots      []string
@@ -80,7 +81,7 @@ func (c *Client) path(format string, args ...any) string {
 	return "repos/" + c.Repo.String() + "/" + fmt.Sprintf(format, args...)
 }
 
-// call makes a request that go-github has no sound method for.
+// call makes a request for which go-github has no method, or one that misreads the reply.
 func (c *Client) call(ctx context.Context, method, path string, body, reply any) (*rest.Response, error) {
 	request, err := c.api.NewRequest(method, path, body)
 	if err != nil {

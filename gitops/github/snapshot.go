@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// Snapshot is all that there is to know of a pull request at one poll.
+// Snapshot is a pull request with its rules, checks and conversation, at one poll.
 type Snapshot struct {
 	PullRequest
 	// Rules are the base's.

@@ -1,6 +1,7 @@
 // Package fakehub is a small GitHub Enterprise host on loopback, with one real
 // bare repository. It serves the REST and GraphQL calls of package github, and
-// git over HTTP. A script plays everyone else: CI, people, and bad luck.
+// git over HTTP. A script plays everyone else: CI, people, and bad luck. The
+// tests and `scrum demo` use it.
 //
 // The script's methods return no errors. One that cannot be carried out, such
 // as a comment on a pull request that does not exist, is reported by [Hub.Err].

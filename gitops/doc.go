@@ -1,0 +1,17 @@
+// Package gitops reads and writes a git repository, and knows nothing of
+// sprints. The git binary does every write; go-git decodes what is read.
+//
+// [Open] returns a [Repository], which reads history and makes trees, commits,
+// merges and tags without a checkout. From it come:
+//
+//   - a [Log], an append-only list kept on a ref, which notices tampering;
+//   - a [Worktree], a checkout that is lent to one program after another;
+//   - a [Remote], which fetches and pushes without ever prompting.
+//
+// Objects are named by id, and refs move by compare-and-swap. Other programs
+// may use the repository meanwhile, `git gc --prune=now` included: see
+// [DespitePrune] and [Repository.Secure].
+//
+// An error that the user can mend is a sentence that names the fix. Any other
+// failure of git is an [*Error].
+package gitops
