@@ -40,6 +40,7 @@ func (d *driver) audit(ctx context.Context) error {
 	return d.Queue.Publish(ctx, fmt.Sprintf("Audit %s: %s", state.ID, audit.Verdict), d.Papers.Audit, facts...)
 }
 
+// askAuditor asks again while a criterion is left out, or a failure names no story.
 func (d *driver) askAuditor(ctx context.Context, state sprints.State) (sprints.Audit, error) {
 	read := func(answer team.Report) sprints.Audit {
 		return sprints.Audit{
@@ -64,6 +65,7 @@ func (d *driver) askAuditor(ctx context.Context, state sprints.State) (sprints.A
 	return read(answer), err
 }
 
+// reopening is what a story at fault is sent back with.
 func reopening(audit sprints.Audit, story *sprints.Story) sprints.Setback {
 	faults := audit.Faults(story)
 	reason := "The audit reopened the story: " + strings.Join(faults, "\n\nAlso: ")

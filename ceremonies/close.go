@@ -2,14 +2,8 @@ package ceremonies
 
 import (
 	"context"
-	"errors"
-	"fmt"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
-	"github.com/scrum-cli/scrum/ceremonies/internal/record"
-	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
-	"github.com/scrum-cli/scrum/templates"
 )
 
 // close writes the close commit, which holds the manifest, sees it through the
@@ -36,68 +30,11 @@ func (d *driver) close(ctx context.Context) error {
 		return err
 	}
 	if tag == "" {
-		return d.createTag(ctx, state)
+		if tag, err = d.createTag(ctx, state); err != nil {
+			return err
+		}
 	}
 	return d.Journal.Record(ctx, sprints.Closed{Tag: tag})
-}
-
-func (d *driver) createTag(ctx context.Context, state sprints.State) error {
-	message, err := d.tagMessage(ctx, state)
-	if err != nil {
-		return err
-	}
-	if err := d.Repo.CreateTag(ctx, gitops.TagOptions{Name: state.ID.Tag(), Target: state.Tip, Message: message}); err != nil {
-		return err
-	}
-	tag, err := d.Repo.ReadRef(ctx, gitops.TagRef(state.ID.Tag()))
-	if err != nil {
-		return err
-	}
-	return d.Journal.Record(ctx, sprints.Closed{Tag: tag})
-}
-
-// tagMessage depends on the close commit alone, so it is the same after a crash.
-func (d *driver) tagMessage(ctx context.Context, state sprints.State) (string, error) {
-	manifest, digest, err := record.Read(ctx, d.Repo, state.Tip, state.ID.Folder())
-	if err != nil {
-		return "", err
-	}
-	// No line starts with the user's words, so they cannot pass for a trailer or a signature.
-	return fmt.Sprintf("Close %s: %s\n\n%s", manifest.Sprint, templates.Line(manifest.Goal), manifest.Trailers(digest)), nil
-}
-
-// ownTag returns the close tag if a driver made it before it died. Any other
-// tag of that name is set aside.
-func (d *driver) ownTag(ctx context.Context) (gitops.Hash, error) {
-	state := d.Journal.State()
-	ref := gitops.TagRef(state.ID.Tag())
-	found, err := d.Repo.ReadRef(ctx, ref)
-	if err != nil || found == "" || found == state.Tag {
-		return found, err
-	}
-	if own, err := d.isOwnTag(ctx, state); err != nil || own {
-		return found, err
-	}
-	kept := journal.Ref(state.ID, "foreign", "tag-"+found.Short())
-	if err := d.Repo.UpdateRefs(ctx, gitops.RefUpdate{Ref: kept, New: found, Force: true}, gitops.RefUpdate{Ref: ref, Old: found}); err != nil {
-		return "", err
-	}
-	text := fmt.Sprintf("Something other than scrum made the tag %s before the sprint had closed. It was moved to %s.", state.ID.Tag(), kept)
-	return "", d.Journal.Record(ctx, sprints.Noticed{Text: text})
-}
-
-func (d *driver) isOwnTag(ctx context.Context, state sprints.State) (bool, error) {
-	if !state.Sealed() {
-		return false, nil
-	}
-	tag, err := d.Repo.ReadTag(ctx, state.ID.Tag())
-	if errors.Is(err, gitops.ErrLightweight) {
-		return false, nil
-	} else if err != nil {
-		return false, err
-	}
-	message, err := d.tagMessage(ctx, state)
-	return tag.Target == state.Tip && tag.Message == message, err
 }
 
 // tidy cleans up after a close. The sprint is closed whatever comes of it.

@@ -1,9 +1,45 @@
-// Package ceremonies carries a sprint forward. It is the only place where
-// agents, git and the rules meet.
+// Package ceremonies drives sprints: it is where agents, git and the rules meet.
 //
 // [Run] opens a sprint and [Resume] takes one up again. Both then do the same
 // thing: look at the state, hold the first ceremony that has work left, and
-// repeat. The six ceremonies are in planning.go, waves.go, review.go, audit.go,
-// retro.go and close.go. The other functions read a sprint, or record the
-// user's word in its journal.
+// repeat, until the sprint closes or needs the user.
+//
+// # The six ceremonies
+//
+//   - planning.go: the product owner writes the backlog, and a tech lead designs each story.
+//   - waves.go: each story goes through a lane, from its implementer to the sprint branch.
+//   - review.go: the program writes the Definition of Done from the evidence.
+//   - audit.go: an auditor rules on every criterion, and a failure reopens stories.
+//   - retro.go: the figures from the journal, and lessons from an agent.
+//   - close.go: the manifest, the annotated tag, and the cleanup.
+//
+// The loop that holds them is in driver.go. A file such as planning_design.go
+// holds the details of the file that it is named after.
+//
+// # Other ways to drive
+//
+// [Init] and [Fork] open a sprint and call no agent. [Measure], [Iterate] and
+// [Archive] drive a part of one. [PlanProject] and [RunPlan] drive several in a
+// row, and [FixPull] and [ReviewPull] work on anyone's pull request.
+//
+// # What drives nothing
+//
+//   - [github.com/scrum-cli/scrum/ceremonies/inspect] reads how sprints stand.
+//   - [github.com/scrum-cli/scrum/ceremonies/steer] records the user's decisions.
+//   - [github.com/scrum-cli/scrum/ceremonies/history] gives reports and later retros.
+//   - [github.com/scrum-cli/scrum/ceremonies/provenance] verifies a close tag.
+//   - [github.com/scrum-cli/scrum/ceremonies/setup] writes and examines the configuration.
+//   - [github.com/scrum-cli/scrum/ceremonies/upkeep] cleans up, salvages and syncs.
+//
+// # In a program of your own
+//
+// The configuration is read as the scrum command reads it, from the
+// repository's .scrum/config.yaml and the user's own file.
+//
+// Each job is supervised by a copy of the running executable, which a package
+// initialiser takes over before main starts. The program has nothing to set up
+// for that, but initialisers that run earlier do run in the copy too.
+//
+// Agents send messages with the scrum command, so they need that on the PATH.
+// A sprint runs without it.
 package ceremonies

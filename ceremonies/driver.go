@@ -1,13 +1,9 @@
 package ceremonies
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-
-	"github.com/sourcegraph/conc"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/custody"
 	"github.com/scrum-cli/scrum/ceremonies/internal/gauge"
@@ -15,7 +11,6 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/lane"
 	"github.com/scrum-cli/scrum/ceremonies/internal/notify"
 	"github.com/scrum-cli/scrum/ceremonies/internal/pulls"
-	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -69,46 +64,11 @@ func (d *driver) drive(ctx context.Context, alignBranch func(context.Context) er
 	return d.Journal.State(), err
 }
 
-// withAdopted does some work beside the calls that outlived the last driver.
-// Like any running job, those finish before a stop and are ended by an error.
-func (d *driver) withAdopted(ctx context.Context, work func(context.Context) error) error {
-	ctx, end := context.WithCancel(ctx)
-	defer end()
-	d.awaitAdopted = d.Team.Adopt(ctx, end)
-	err := work(ctx)
-	if _, stopped := errors.AsType[*sprints.Stop](err); err != nil && !stopped && ctx.Err() == nil {
-		end()
-		return cmp.Or(err, d.awaitAdopted())
-	}
-	return cmp.Or(d.awaitAdopted(), err)
-}
-
-// attend does some work while it follows the journal, and ends that work on an abort or an overrun.
-func (d *driver) attend(ctx context.Context, work func(context.Context) error) error {
-	working, stop := context.WithCancel(ctx)
-	var (
-		watchers  conc.WaitGroup
-		followErr error
-		overrun   *sprints.Stop
-	)
-	watchers.Go(func() { defer stop(); followErr = d.Journal.Follow(working) })
-	watchers.Go(func() { defer stop(); d.awaitAbort(working) })
-	watchers.Go(func() { d.keepPlan(working) })
-	watchers.Go(func() { defer stop(); overrun = d.Team.AwaitOverrun(working) })
-
-	err := work(working)
-	stop()
-	watchers.Wait()
-	if overrun != nil && errors.Is(err, context.Canceled) {
-		err = overrun
-	}
-	return cmp.Or(followErr, err)
-}
-
+// holdCeremonies looks at the state, holds the first ceremony that has work left, and repeats.
 func (d *driver) holdCeremonies(ctx context.Context) error {
 	ceremonies := map[sprints.Ceremony]func(context.Context) error{
-		sprints.InPlanning: d.plan,
-		sprints.InWaves:    d.runWaves,
+		sprints.InPlanning: d.planning,
+		sprints.InWaves:    d.waves,
 		sprints.InReview:   d.review,
 		sprints.InAudit:    d.audit,
 		sprints.InRetro:    d.retro,
@@ -150,82 +110,6 @@ func (d *driver) holdCeremonies(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// settle does some work, and records the stop that it may end in. Work that the
-// rules refuse because the user has meanwhile decided otherwise is no error:
-// the caller looks at the state again.
-func (d *driver) settle(ctx context.Context, work func(context.Context) error) error {
-	steered := d.Journal.State().Steered
-	err := gitops.DespitePrune(func() error { return work(ctx) })
-	if stop, ok := errors.AsType[*sprints.Stop](err); ok {
-		err = d.record(ctx, *stop)
-	}
-	if errors.Is(err, sprints.ErrOvertaken) {
-		return nil
-	}
-	state := d.Journal.State()
-	if refusal, ok := errors.AsType[sprints.Refusal](err); ok {
-		if state.Steered > steered || state.Finished() {
-			return nil
-		}
-		return fmt.Errorf("internal error: the rules refused the driver: %s", string(refusal))
-	}
-	return err
-}
-
-func (d *driver) record(ctx context.Context, stop sprints.Stop) error {
-	return d.Journal.Decide(ctx, func(state sprints.State) ([]sprints.Fact, error) {
-		switch {
-		case !stop.Halts():
-			return []sprints.Fact{sprints.Blocked{Stop: stop}}, nil
-		case state.Halt == nil:
-			return []sprints.Fact{sprints.Halted{Stop: stop}}, nil
-		default:
-			return nil, nil
-		}
-	})
-}
-
-func (d *driver) awaitAbort(ctx context.Context) {
-	for {
-		state, changed := d.Journal.Watch()
-		if state.Status(true) == sprints.StatusAborted {
-			return
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-changed:
-		}
-	}
-}
-
-// conclude turns however the ceremonies ended into what the caller is told.
-func (d *driver) conclude(ctx context.Context, err error) error {
-	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
-		err = &sprints.Stop{Cause: sprints.CauseInterrupted, Detail: "The running jobs were ended, and their work was saved."}
-	}
-	ctx = context.WithoutCancel(ctx)
-	stop, stopped := errors.AsType[*sprints.Stop](err)
-	switch state := d.Journal.State(); {
-	case state.Closed():
-		d.tidy(ctx)
-		return nil
-	case state.Finished():
-		err = state.Halt
-	case err != nil && !stopped:
-		return err
-	case stopped && stop.Halts():
-		if err := d.record(ctx, *stop); err != nil {
-			return err
-		}
-	}
-	// A sprint that has not closed must not be left looking as if it had.
-	if _, tagErr := d.ownTag(ctx); tagErr != nil {
-		return tagErr
-	}
-	return err
-}
-
 // noticeDrift puts a drift on record, once. It blocks nothing.
 func (d *driver) noticeDrift(ctx context.Context) error {
 	state := d.Journal.State()
@@ -233,17 +117,4 @@ func (d *driver) noticeDrift(ctx context.Context) error {
 		return d.Journal.Record(ctx, sprints.Noticed{Text: text})
 	}
 	return nil
-}
-
-// keepPlan has plan.md follow changes as they come. What keeps it from that,
-// such as a branch that was moved, is met and told by the ceremonies.
-func (d *driver) keepPlan(ctx context.Context) {
-	for ctx.Err() == nil {
-		_, changed := d.Journal.Watch()
-		_ = d.FollowPlan(context.WithoutCancel(ctx))
-		select {
-		case <-ctx.Done():
-		case <-changed:
-		}
-	}
 }

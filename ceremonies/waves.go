@@ -7,9 +7,9 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 )
 
-// runWaves gives each story a lane as soon as it may start, until all have
+// waves gives each story a lane as soon as it may start, until all have
 // landed or nothing more can run.
-func (d *driver) runWaves(ctx context.Context) error {
+func (d *driver) waves(ctx context.Context) error {
 	if err := d.schedule(ctx, startable, d.runLane); err != nil {
 		return err
 	}
@@ -32,6 +32,8 @@ func startable(state sprints.State, active []sprints.StoryID) []sprints.StoryID 
 	return append(picked, undesigned(state, active)...)
 }
 
+// runLane takes a story through its implementer, the checks, the proof, the
+// verifier, the critic and the panel, to the merge queue.
 func (d *driver) runLane(ctx context.Context, id sprints.StoryID) error {
 	if err := d.Team.Await(id); err != nil {
 		return err
@@ -43,12 +45,4 @@ func (d *driver) runLane(ctx context.Context, id sprints.StoryID) error {
 		return err
 	}
 	return d.keepUp(ctx)
-}
-
-// designLate returns without running the lane, which has to be dispatched like any other.
-func (d *driver) designLate(ctx context.Context, id sprints.StoryID) error {
-	if err := d.design(ctx, id); err != nil || d.Journal.State().NeedsBacklog() {
-		return err
-	}
-	return d.Queue.Publish(ctx, "Plan "+string(id), d.Papers.Plan, sprints.Planned{})
 }
