@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/team"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -63,6 +64,12 @@ func (d *driver) conclude(ctx context.Context, err error) error {
 	case stopped && stop.Halts():
 		if err := d.recordStop(ctx, *stop); err != nil {
 			return err
+		}
+	}
+	// The next run may be in another clone, as in CI, and would never find this one's jobs.
+	if team.IsStop(err, sprints.CausePullWaiting) && len(d.Journal.State().Running) == 0 {
+		if err := d.ClearFleet(ctx); err != nil {
+			d.watcher.note("The jobs' refs could not be removed from the fleet's remote: %v", err)
 		}
 	}
 	// A sprint that has not closed must not be left looking as if it had.

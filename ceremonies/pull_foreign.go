@@ -123,6 +123,7 @@ func (f *foreign) drive(ctx context.Context, charter sprints.Charter, first ...s
 	if err != nil {
 		return sprints.State{}, err
 	}
+	defer d.Leave()
 	d.preview = f.Preview
 	d.attach(f.hub, PullOptions{Once: f.Once})
 	return d.drive(ctx, d.Queue.Sync)

@@ -81,6 +81,8 @@ func (h *Hub) Plan(ctx context.Context, delivery sprints.Delivery, base gitops.H
 	}
 	if errors.Is(err, gitops.ErrNotFound) {
 		return delivery, fmt.Errorf("the work shares no history with %s on %s: set pr.base, or in a shallow clone run `git fetch --unshallow`", delivery.Target, h.Repo)
+	} else if err != nil {
+		return delivery, err
 	}
 	if _, err := h.Checks(ctx, target, nil); err != nil {
 		return delivery, err

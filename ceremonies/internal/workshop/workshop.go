@@ -101,6 +101,15 @@ func (w Workshop) Dismantle(ctx context.Context) error {
 	return errors.Join(w.pool.Remove(ctx), w.fleet.Remove(ctx))
 }
 
+// ClearFleet removes what carried jobs to the fleet, if there is one. No call may
+// be running, and a later job starts afresh.
+func (w Workshop) ClearFleet(ctx context.Context) error {
+	if w.fleet == nil {
+		return nil
+	}
+	return w.fleet.Remove(ctx)
+}
+
 // Leave is for a driver that is done with the workshop.
 func (w Workshop) Leave() {
 	if w.fleet != nil {
