@@ -70,7 +70,7 @@ func (o MeasureOptions) choose(state sprints.State) (gates []sprints.Gate, featu
 		if feature != "" && !gate.Judged() {
 			return nil, "", sprints.Refusal("the command of " + gate.ID + " cannot look at one feature: leave out --feature")
 		}
-		if !containsGate(gates, gate.ID) {
+		if !slices.ContainsFunc(gates, func(chosen sprints.Gate) bool { return chosen.ID == gate.ID }) {
 			gates = append(gates, gate)
 		}
 	}
@@ -85,15 +85,11 @@ func (o MeasureOptions) choose(state sprints.State) (gates []sprints.Gate, featu
 	return gates, feature, nil
 }
 
-func containsGate(gates []sprints.Gate, id sprints.GateID) bool {
-	return slices.ContainsFunc(gates, func(gate sprints.Gate) bool { return gate.ID == id })
-}
-
 func (d *driver) measureByHand(ctx context.Context, gates []sprints.Gate, feature string) ([]sprints.Reading, error) {
 	measurements, err := d.gauge.Measure(ctx, gates, feature)
 	if err != nil {
 		// The sprint goes back to how it stood: it was not the sprint that stopped.
-		return nil, errors.Join(unwrapStop(err), d.Journal.Record(ctx, sprints.GatesPreviewed{}))
+		return nil, errors.Join(asRefusal(err), d.Journal.Record(ctx, sprints.GatesPreviewed{}))
 	}
 	readings := make([]sprints.Reading, len(gates))
 	for i, gate := range gates {
@@ -107,8 +103,8 @@ func (d *driver) measureByHand(ctx context.Context, gates []sprints.Gate, featur
 	})
 }
 
-// unwrapStop turns a stop into a refusal, which leaves the sprint's own stops as they are.
-func unwrapStop(err error) error {
+// asRefusal turns a stop into a refusal, which leaves the sprint's own stops as they are.
+func asRefusal(err error) error {
 	if errors.Is(err, context.Canceled) {
 		err = &sprints.Stop{Cause: sprints.CauseInterrupted, Detail: "The call was ended."}
 	}

@@ -36,6 +36,6 @@ func Status(ctx context.Context, repo *gitops.Repository, id sprints.ID) (Standu
 	if standup.BranchAt, err = repo.ReadRef(ctx, gitops.BranchRef(standup.Branch)); err != nil {
 		return standup, err
 	}
-	standup.Worktrees, err = local.Worktrees(ctx, repo, id)
+	standup.Worktrees, err = local.Worktrees(repo, id)
 	return standup, err
 }

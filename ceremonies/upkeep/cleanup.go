@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/custody"
+	"github.com/scrum-cli/scrum/ceremonies/internal/jsonfile"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -82,5 +83,5 @@ func (r *CleanupReceipt) request(repo *gitops.Repository, key string) error {
 		return sprints.Refusal(fmt.Sprintf("%s was aborted, and no cleanup of it has failed: `scrum cleanup` without --key removes its worktrees", status.Sprint))
 	}
 	r.Request, r.Created = &CleanupRequest{ID: len(status.Requests) + 1, Key: key, Targets: status.Worktrees}, true
-	return writeRequests(repo, status.Sprint, append(status.Requests, *r.Request))
+	return jsonfile.Write(requestsPath(repo, status.Sprint), append(status.Requests, *r.Request))
 }

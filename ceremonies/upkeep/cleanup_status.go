@@ -2,16 +2,15 @@ package upkeep
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/ceremonies/internal/custody"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/jsonfile"
 	"github.com/scrum-cli/scrum/ceremonies/internal/workshop"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -59,7 +58,9 @@ func ReadCleanup(ctx context.Context, repo *gitops.Repository, id sprints.ID) (C
 	if status.Failure, err = custody.CleanupFailure(repo, id); err != nil {
 		return status, err
 	}
-	status.Requests, err = readRequests(repo, id)
+	if err := jsonfile.Read(requestsPath(repo, id), &status.Requests); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return status, fmt.Errorf("%w: delete that file, and run `scrum cleanup`", err)
+	}
 	switch {
 	case !standup.Finished():
 		status.State = CleanupNotDue
@@ -72,36 +73,10 @@ func ReadCleanup(ctx context.Context, repo *gitops.Repository, id sprints.ID) (C
 	default:
 		status.State = CleanupKept
 	}
-	return status, err
+	return status, nil
 }
 
 // requestsPath is about this machine's disk, and so is no part of the journal.
 func requestsPath(repo *gitops.Repository, id sprints.ID) string {
 	return filepath.Join(journal.Folder(repo, id), "cleanup.json")
-}
-
-func readRequests(repo *gitops.Repository, id sprints.ID) (requests []CleanupRequest, err error) {
-	data, err := os.ReadFile(requestsPath(repo, id))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	if err := json.Unmarshal(data, &requests); err != nil {
-		return nil, fmt.Errorf("%s cannot be read: delete it, and run `scrum cleanup`", requestsPath(repo, id))
-	}
-	return requests, nil
-}
-
-// writeRequests is for whoever holds the sprint's lock.
-func writeRequests(repo *gitops.Repository, id sprints.ID, requests []CleanupRequest) error {
-	data, err := json.Marshal(requests)
-	if err != nil {
-		return err
-	}
-	name := requestsPath(repo, id)
-	if err := os.WriteFile(name+".new", data, 0o644); err != nil {
-		return err
-	}
-	return os.Rename(name+".new", name)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/report"
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
+	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/ceremonies/internal/team"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
@@ -104,7 +105,7 @@ func (l *Lane) leaks(ctx context.Context, claim sprints.Claim, config sprints.Se
 		return "", err
 	}
 	var text strings.Builder
-	text.WriteString("DONE was refused: the story's commits hold what looks like a secret.\n\n")
+	text.WriteString("DONE was refused: the story's commits hold " + secrets.Suspected + ".\n\n")
 	for _, leak := range leaks {
 		fmt.Fprintf(&text, "- %s\n", leak)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/scrum-cli/scrum/agents"
 	"github.com/scrum-cli/scrum/agents/call"
+	"github.com/scrum-cli/scrum/ceremonies/internal/jsonfile"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -78,7 +79,7 @@ func (r *Runner) unstarted(ctx context.Context, c job.Call, err error) (sprints.
 	if err := os.MkdirAll(r.folder(c.ID), 0o755); err != nil {
 		return sprints.CallResult{}, err
 	}
-	return result, writeJSON(r.path(c.ID, resultFile), closedCall{Result: result})
+	return result, jsonfile.Write(r.path(c.ID, resultFile), closedCall{Result: result})
 }
 
 // open prepares the worktree, and records all that it takes to close the call.
@@ -111,7 +112,7 @@ func (r *Runner) open(ctx context.Context, l *lease, c job.Call) (openCall, erro
 	if open.Before, _, err = r.observe(ctx); err != nil {
 		return openCall{}, err
 	}
-	return open, writeJSON(r.path(c.ID, openFile), open)
+	return open, jsonfile.Write(r.path(c.ID, openFile), open)
 }
 
 func (r *Runner) run(ctx context.Context, l *lease, c job.Call, open openCall) (sprints.CallResult, error) {

@@ -12,6 +12,7 @@ import (
 	"github.com/scrum-cli/scrum/agents"
 	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/agents/process"
+	"github.com/scrum-cli/scrum/ceremonies/internal/jsonfile"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -67,7 +68,7 @@ func (r *Runner) Collect(ctx context.Context, id sprints.CallID) (sprints.CallRe
 		return sprints.CallResult{}, r.explain(err)
 	}
 	var closed closedCall
-	err := readJSON(r.path(id, resultFile), &closed)
+	err := jsonfile.Read(r.path(id, resultFile), &closed)
 	if errors.Is(err, fs.ErrNotExist) {
 		return neverStarted(), nil
 	}
@@ -118,7 +119,7 @@ func (r *Runner) takeOver(ctx context.Context) ([]openCall, error) {
 			_ = os.Remove(running)
 		}
 		var open openCall
-		if err := readJSON(filepath.Join(r.Logs, entry.Name(), openFile), &open); err == nil {
+		if err := jsonfile.Read(filepath.Join(r.Logs, entry.Name(), openFile), &open); err == nil {
 			calls = append(calls, open)
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
@@ -153,7 +154,7 @@ func (r *Runner) close(ctx context.Context, w *gitops.Worktree, open openCall, r
 	// Holding the worktree mends it, and a later driver must still know that it was broken.
 	if !intact {
 		open.Deleted = true
-		if err := writeJSON(r.path(open.ID, openFile), open); err != nil {
+		if err := jsonfile.Write(r.path(open.ID, openFile), open); err != nil {
 			return sprints.CallResult{}, err
 		}
 	}
@@ -167,7 +168,7 @@ func (r *Runner) close(ctx context.Context, w *gitops.Worktree, open openCall, r
 		}
 	}
 	var closed closedCall
-	err := readJSON(r.path(open.ID, resultFile), &closed)
+	err := jsonfile.Read(r.path(open.ID, resultFile), &closed)
 	if errors.Is(err, fs.ErrNotExist) {
 		result := sprints.CallResult{Reply: reply, Notes: open.Notes, Worktree: w.Dir, Log: process.StdoutPath(open.Request.Folder)}
 		err = gitops.DespitePrune(func() (err error) {
@@ -175,7 +176,7 @@ func (r *Runner) close(ctx context.Context, w *gitops.Worktree, open openCall, r
 			return err
 		})
 		if err == nil {
-			err = writeJSON(r.path(open.ID, resultFile), closed)
+			err = jsonfile.Write(r.path(open.ID, resultFile), closed)
 		}
 	}
 	if err == nil {
@@ -185,4 +186,13 @@ func (r *Runner) close(ctx context.Context, w *gitops.Worktree, open openCall, r
 		return sprints.CallResult{}, err
 	}
 	return closed.Result, os.Remove(r.path(open.ID, openFile))
+}
+
+// UsageSoFar returns what a call has consumed. It fails unless the call's agent has started, and the call is still open.
+func (r *Runner) UsageSoFar(id sprints.CallID) (sprints.Usage, error) {
+	var open openCall
+	if err := jsonfile.Read(r.path(id, openFile), &open); err != nil {
+		return sprints.Usage{}, err
+	}
+	return agents.UsageSoFar(open.Agent, open.Request)
 }

@@ -1,11 +1,14 @@
 package local
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"os"
+	"path/filepath"
 	"syscall"
+
+	"github.com/scrum-cli/scrum/gitops"
 )
 
 // fullDisk is more than nothing, since a program that ran out of space has
@@ -34,35 +37,27 @@ func (r *Runner) explain(err error) error {
 	return err
 }
 
-// writeJSON replaces a file as a whole, and only with content that is on disk.
-func writeJSON(path string, value any) error {
-	content, err := json.Marshal(value)
-	if err != nil {
-		return err
-	}
-	file, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(content)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
-}
-
 func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return !errors.Is(err, os.ErrNotExist)
 }
 
-func readJSON(path string, value any) error {
-	content, err := os.ReadFile(path)
+// TightestDisk returns the folder, of those that jobs write to, with the fewest bytes free.
+func TightestDisk(repo *gitops.Repository) (tightest string, free uint64, err error) {
+	pool, err := poolDir(repo, "sprint")
 	if err != nil {
-		return err
+		return "", 0, err
 	}
-	if err := json.Unmarshal(content, value); err != nil {
-		return fmt.Errorf("read %s: %w", path, err)
+	free = math.MaxUint64
+	for _, dir := range []string{repo.CommonDir, filepath.Dir(filepath.Dir(pool)), os.TempDir()} {
+		existing := dir
+		for !exists(existing) {
+			existing = filepath.Dir(existing)
+		}
+		var disk syscall.Statfs_t
+		if syscall.Statfs(existing, &disk) == nil && disk.Blocks > 0 && disk.Bavail*uint64(disk.Bsize) < free {
+			tightest, free = dir, disk.Bavail*uint64(disk.Bsize)
+		}
 	}
-	return nil
+	return tightest, free, nil
 }

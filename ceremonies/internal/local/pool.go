@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/jsonfile"
 	"github.com/scrum-cli/scrum/gitops"
 )
 
@@ -33,14 +34,14 @@ type memo struct {
 // recall reads the memo. Without one, the worktree is wiped before it is used.
 func (s *slot) recall() {
 	s.memo = memo{}
-	if readJSON(s.MemoPath(), &s.memo) != nil {
+	if jsonfile.Read(s.MemoPath(), &s.memo) != nil {
 		s.memo = memo{}
 	}
 }
 
 func (s *slot) remember(m memo) error {
 	s.memo = m
-	return writeJSON(s.MemoPath(), m)
+	return jsonfile.Write(s.MemoPath(), m)
 }
 
 // wish says which worktree would suit a job best.

@@ -16,7 +16,7 @@ import (
 
 func (p *project) worktrees() []string {
 	p.T.Helper()
-	dirs, err := local.Worktrees(p.T.Context(), p.Repository, sprint)
+	dirs, err := local.Worktrees(p.Repository, sprint)
 	must(p.T, err)
 	return dirs
 }

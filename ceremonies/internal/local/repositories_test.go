@@ -188,7 +188,7 @@ func TestWorktreesOfAMovedOrCopiedRepository(t *testing.T) {
 	must(t, err)
 	_, err = first.Check(t.Context(), job.Check{Commit: sprints.Hash(repo.Git("rev-parse", "HEAD"))})
 	must(t, err)
-	dirs, err := local.Worktrees(t.Context(), repo.Repository, sprint)
+	dirs, err := local.Worktrees(repo.Repository, sprint)
 	must(t, err)
 	removeFrom := func(root string) {
 		other, err := gitops.Open(t.Context(), root)

@@ -18,7 +18,7 @@ import (
 )
 
 // Worktrees lists the folders of a sprint's worktrees.
-func Worktrees(_ context.Context, repo *gitops.Repository, sprint sprints.ID) ([]string, error) {
+func Worktrees(repo *gitops.Repository, sprint sprints.ID) ([]string, error) {
 	worktrees, err := worktreesOf(repo, sprint)
 	dirs := make([]string, len(worktrees))
 	for i, worktree := range worktrees {
@@ -105,3 +105,6 @@ func realPath(path string) string {
 	}
 	return filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path))
 }
+
+// Dir is the folder that holds the runner's worktrees.
+func (r *Runner) Dir() string { return r.dir }

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
-	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/queue"
@@ -17,14 +17,7 @@ import (
 // RemoteSprints lists the sprints whose journals are on the remote.
 func RemoteSprints(ctx context.Context, remote *gitops.Remote) ([]sprints.ID, error) {
 	refs, err := remote.Refs(ctx, journal.RefRoot)
-	var ids []sprints.ID
-	for ref := range refs {
-		if id, name, _ := strings.Cut(strings.TrimPrefix(string(ref), journal.RefRoot), "/"); name == "journal" {
-			ids = append(ids, sprints.ID(id))
-		}
-	}
-	slices.SortFunc(ids, sprints.ID.Compare)
-	return ids, err
+	return slices.SortedFunc(maps.Keys(journal.Named(refs, "journal")), sprints.ID.Compare), err
 }
 
 // FetchSprint takes the remote's journal if that is ahead. A driver that runs here sees to its own.

@@ -119,7 +119,7 @@ func refusedForSecret(story *sprints.Story) bool {
 		case round.Claim == nil || round.Claim.Verdict != sprints.Done:
 		case round.Setback == nil || round.Setback.Step != sprints.StepClaim:
 			return false
-		case strings.Contains(round.Setback.Reason, "what looks like a secret"):
+		case strings.Contains(round.Setback.Reason, secrets.Suspected):
 			return true
 		}
 	}

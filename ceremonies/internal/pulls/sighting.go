@@ -1,15 +1,14 @@
 package pulls
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"time"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/jsonfile"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
 	"github.com/scrum-cli/scrum/sprints"
@@ -51,34 +50,15 @@ func (l *Loop) sight(pr github.Snapshot, awaited string) {
 	for _, name := range pr.Checks.Missing {
 		seen.Checks = append(seen.Checks, SightedCheck{name, github.NoneYet, true})
 	}
-	if err := seen.save(sightingPath(l.Hub.repo, l.Journal.ID(), pr.Number)); err != nil {
+	if err := jsonfile.Write(sightingPath(l.Hub.repo, l.Journal.ID(), pr.Number), seen); err != nil {
 		l.tell("`scrum watcher-state` will be out of date: %v", err)
 	}
 }
 
-func (s Sighting) save(path string) error {
-	text, err := json.Marshal(s)
-	if err != nil {
-		return err
-	}
-	if err := os.WriteFile(path+".new", text, 0o644); err != nil {
-		return err
-	}
-	return os.Rename(path+".new", path)
-}
-
 // LastSighting returns nil if no driver in this clone has polled the pull request.
-func LastSighting(repo *gitops.Repository, id sprints.ID, number int) (*Sighting, error) {
-	path := sightingPath(repo, id, number)
-	text, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
+func LastSighting(repo *gitops.Repository, id sprints.ID, number int) (seen *Sighting, err error) {
+	if err := jsonfile.Read(sightingPath(repo, id, number), &seen); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%w; the next poll writes it afresh", err)
 	}
-	var seen Sighting
-	if err := json.Unmarshal(text, &seen); err != nil {
-		return nil, fmt.Errorf("read %s, which the next poll writes afresh: %w", path, err)
-	}
-	return &seen, nil
+	return seen, nil
 }

@@ -107,7 +107,7 @@ func assign(state sprints.State, id sprints.StoryID, items []sprints.Point, ruli
 		r := rulings[item.ID]
 		triage := sprints.Triage{Item: item.ID, Story: r.story, Text: r.text}
 		if r.fix && r.story == "" {
-			triage.Story, criteria = nextLaneID(state), append(criteria, r.text)
+			triage.Story, criteria = state.FreeID("PR"), append(criteria, r.text)
 			if !kind.OwesTest() && r.kind.Known() {
 				kind = r.kind
 			}
@@ -146,17 +146,8 @@ func brief(tasks []string) string {
 	return "Feedback on the pull request has to be dealt with: " + strings.Join(tasks, "\n\nAlso: ")
 }
 
-// nextLaneID returns the first of PR-1, PR-2 and so on that no story has.
-func nextLaneID(state sprints.State) sprints.StoryID {
-	for n := 1; ; n++ {
-		if id := sprints.StoryID(fmt.Sprintf("PR-%d", n)); state.Story(id) == nil {
-			return id
-		}
-	}
-}
-
 func newLane(state sprints.State, title string, kind sprints.Kind, work string, criteria ...string) sprints.StoryAdded {
-	spec := sprints.Spec{ID: nextLaneID(state), Title: templates.Clip(title, 72), Kind: kind}
+	spec := sprints.Spec{ID: state.FreeID("PR"), Title: templates.Clip(title, 72), Kind: kind}
 	spec.Text = fmt.Sprintf("### %s: %s\n**Kind:** %s\n\n", spec.ID, spec.Title, kind)
 	for i, text := range criteria {
 		criterion := sprints.Criterion{ID: sprints.CriterionID(fmt.Sprintf("AC-%s.%d", spec.ID, i+1)), Text: strings.Join(strings.Fields(text), " ")}

@@ -1,0 +1,32 @@
+package journal
+
+import (
+	"os"
+	"path/filepath"
+
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// Folder is where a sprint keeps what stays out of git: locks, transcripts and logs.
+func Folder(repo *gitops.Repository, id sprints.ID) string {
+	return filepath.Join(repo.CommonDir, "scrum", string(id))
+}
+
+// LogFolder holds a folder for each of a sprint's calls and runs of checks.
+func LogFolder(repo *gitops.Repository, id sprints.ID) string {
+	return filepath.Join(Folder(repo, id), "logs")
+}
+
+// CallFolder is where a call's transcript is, in the clone that made the call.
+func CallFolder(repo *gitops.Repository, id sprints.ID, call sprints.CallID) string {
+	return filepath.Join(LogFolder(repo, id), filepath.Base(string(call)))
+}
+
+// Discard removes the folder of a sprint that never opened.
+func Discard(repo *gitops.Repository, id sprints.ID) error {
+	err := os.RemoveAll(Folder(repo, id))
+	// This fails, as it should, where other sprints have their folders.
+	_ = os.Remove(filepath.Dir(Folder(repo, id)))
+	return err
+}

@@ -1,0 +1,62 @@
+package journal
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// RefRoot is what the names of all sprints' refs start with.
+const RefRoot = "refs/scrum/"
+
+// Ref returns the name of one of a sprint's own refs.
+func Ref(id sprints.ID, name ...string) gitops.Ref {
+	return gitops.Ref(RefRoot + string(id) + "/" + strings.Join(name, "/"))
+}
+
+// SavedRef returns the prefix, or with names one of the refs, that holds work
+// which may never land.
+func SavedRef(id sprints.ID, name ...string) gitops.Ref {
+	return Ref(id, append([]string{"saved"}, name...)...)
+}
+
+// List returns the sprints that have a journal, oldest first.
+func List(ctx context.Context, repo *gitops.Repository) ([]sprints.ID, error) {
+	ids, err := listAll(ctx, repo)
+	return slices.DeleteFunc(ids, sprints.ID.IsPlan), err
+}
+
+// Plans returns the ids of the master plans' journals.
+func Plans(ctx context.Context, repo *gitops.Repository) ([]sprints.ID, error) {
+	ids, err := listAll(ctx, repo)
+	return slices.DeleteFunc(ids, func(id sprints.ID) bool { return !id.IsPlan() }), err
+}
+
+// Refs returns each sprint's ref of that name.
+func Refs(ctx context.Context, repo *gitops.Repository, name string) (map[sprints.ID]gitops.Hash, error) {
+	refs, err := repo.Refs(ctx, RefRoot)
+	return Named(refs, name), err
+}
+
+// Named picks each sprint's ref of that name from a listing.
+func Named(refs map[gitops.Ref]gitops.Hash, name string) map[sprints.ID]gitops.Hash {
+	found := map[sprints.ID]gitops.Hash{}
+	for ref, commit := range refs {
+		if id, rest, _ := strings.Cut(strings.TrimPrefix(string(ref), RefRoot), "/"); rest == name {
+			found[sprints.ID(id)] = commit
+		}
+	}
+	return found
+}
+
+func listAll(ctx context.Context, repo *gitops.Repository) ([]sprints.ID, error) {
+	refs, err := repo.Refs(ctx, RefRoot)
+	found := Named(refs, "journal")
+	// The tip's pin still shows a sprint whose journal ref somebody deleted.
+	maps.Copy(found, Named(refs, "tip"))
+	return slices.SortedFunc(maps.Keys(found), sprints.ID.Compare), err
+}
