@@ -13,6 +13,8 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/ceremonies/internal/team"
+	"github.com/scrum-cli/scrum/ceremonies/internal/workshop"
+	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -28,13 +30,10 @@ type consultation struct {
 	note     progress.Note
 }
 
-// placeOf is a name that no sprint can have, for a role's lock, worktree and last transcripts.
-func placeOf(role sprints.Role) sprints.ID { return sprints.ID("_" + role) }
-
 // ask returns the answer, and what it cost. The error is a *sprints.Stop where the agent gave none.
 func (c consultation) ask(ctx context.Context, repo *gitops.Repository) (_ team.Report, _ sprints.Spend, err error) {
 	role := c.question.Seat.Role
-	place := placeOf(role)
+	place := workshop.PlaceOf(role)
 	release, err := journal.Lock(ctx, repo, place)
 	if errors.Is(err, journal.ErrDriven) {
 		return team.Report{}, sprints.Spend{}, sprints.Refusal(fmt.Sprintf("another scrum process is asking the %s: wait for it to end", role))
@@ -43,22 +42,27 @@ func (c consultation) ask(ctx context.Context, repo *gitops.Repository) (_ team.
 	}
 	defer release()
 
+	known, err := local.KnownSecrets(ctx, repo, c.settings.Config)
+	if err != nil {
+		return team.Report{}, sprints.Spend{}, err
+	}
 	config := c.settings.Config
 	// The agent only reads, so its worktree needs no dependencies and no copies of secrets.
 	// Its own state may still lie in a path that the user opened.
 	config.MaxJobs, config.Workspace = 1, sprints.Workspace{Writable: config.Workspace.Writable}
 	// The question is put on this machine.
 	config.Fleet = sprints.Fleet{}
-	pool, err := local.New(local.Options{Repo: repo, Sprint: place, Config: config, Logs: journal.LogFolder(repo, place), Saved: journal.SavedRef(place)})
+	shop, err := workshop.New(ctx, repo, place, config, c.note)
 	if err != nil {
 		return team.Report{}, sprints.Spend{}, err
 	}
-	if err := errors.Join(pool.Remove(ctx), os.RemoveAll(journal.LogFolder(repo, place))); err != nil {
+	if err := errors.Join(shop.Dismantle(ctx), os.RemoveAll(journal.LogFolder(repo, place))); err != nil {
 		return team.Report{}, sprints.Spend{}, err
 	}
-	defer func() { err = errors.Join(err, pool.Remove(context.WithoutCancel(ctx))) }()
+	defer func() { err = errors.Join(err, shop.Dismantle(context.WithoutCancel(ctx))) }()
 
-	j, crew, err := c.convene(ctx, repo, pool)
+	// The agent can still come upon the secrets in the files that it is not given.
+	j, crew, err := c.convene(ctx, repo, secrets.Guard(shop.Runner, known))
 	if err != nil {
 		return team.Report{}, sprints.Spend{}, err
 	}
@@ -73,11 +77,7 @@ func (c consultation) ask(ctx context.Context, repo *gitops.Repository) (_ team.
 	return answer, j.State().Spent(), err
 }
 
-func (c consultation) convene(ctx context.Context, repo *gitops.Repository, pool *local.Runner) (*journal.Journal, *team.Team, error) {
-	known, err := local.KnownSecrets(ctx, repo, c.settings.Config)
-	if err != nil {
-		return nil, nil, err
-	}
+func (c consultation) convene(ctx context.Context, repo *gitops.Repository, runner job.Runner) (*journal.Journal, *team.Team, error) {
 	set, err := templates.New(c.settings.Templates)
 	if err != nil {
 		return nil, nil, err
@@ -93,5 +93,5 @@ func (c consultation) convene(ctx context.Context, repo *gitops.Repository, pool
 	if err := j.Record(ctx, sprints.Opened{Charter: charter}); err != nil {
 		return nil, nil, err
 	}
-	return j, team.New(repo, j, &papers.Papers{Repo: repo, Templates: set}, secrets.Guard(pool, known)), nil
+	return j, team.New(repo, j, &papers.Papers{Repo: repo, Templates: set}, runner), nil
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/intake"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/jsonfile"
+	"github.com/scrum-cli/scrum/ceremonies/internal/workshop"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -63,7 +64,7 @@ func writeSetting(ctx context.Context, repo *gitops.Repository, name, text strin
 }
 
 func proposalPath(repo *gitops.Repository, role sprints.Role) string {
-	return filepath.Join(journal.Folder(repo, placeOf(sprints.Tuner)), string(role)+".json")
+	return filepath.Join(journal.Folder(repo, workshop.PlaceOf(sprints.Tuner)), string(role)+".json")
 }
 
 // lastProposal returns fs.ErrNotExist where none is left to apply.

@@ -2,18 +2,14 @@ package provenance
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
-	"github.com/scrum-cli/scrum/ceremonies/internal/local"
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
 	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
 	"github.com/scrum-cli/scrum/ceremonies/internal/proof"
 	"github.com/scrum-cli/scrum/ceremonies/internal/record"
+	"github.com/scrum-cli/scrum/ceremonies/internal/workshop"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -25,14 +21,14 @@ import (
 type bench struct {
 	*verifier
 	config sprints.Config
-	runner *local.Runner
+	runner job.Runner
 	note   progress.Note
 	// green holds the product trees that have passed here.
 	green map[gitops.Hash]bool
 }
 
 // rerun leaves no worktree or log behind, also when ctx ends.
-func (v *verifier) rerun(ctx context.Context) (err error) {
+func (v *verifier) rerun(ctx context.Context) error {
 	cannot := func(check Check) error {
 		return v.take(ctx, step{name: "rerun", check: func(context.Context) (Check, error) { return check, nil }})
 	}
@@ -47,7 +43,7 @@ func (v *verifier) rerun(ctx context.Context) (err error) {
 		return err
 	}
 	b := bench{verifier: v, note: v.Note, config: v.manifest.Settings.Over(defaults), green: map[gitops.Hash]bool{}}
-	b.config.MaxJobs, b.config.Sandbox, b.config.Workspace.Writable = 1, v.own.Sandbox, v.own.Workspace.Writable
+	b.config.Sandbox, b.config.Workspace.Writable = v.own.Sandbox, v.own.Workspace.Writable
 	if err := config.Validate(b.config); err != nil {
 		return cannot(failed("the manifest's settings cannot be used: %v", err))
 	}
@@ -55,19 +51,12 @@ func (v *verifier) rerun(ctx context.Context) (err error) {
 		return cannot(failed("the manifest's settings have no check named %s", sprints.TestCheck))
 	}
 
-	logs, err := os.MkdirTemp("", "scrum-verify-")
-	if err != nil {
-		return fmt.Errorf("make a folder for the logs: %w", err)
-	}
-	defer os.RemoveAll(logs)
-	scratch := sprints.ID(filepath.Base(logs))
-	if b.runner, err = local.New(local.Options{Repo: v.repo, Sprint: scratch, Config: b.config, Logs: logs, Saved: journal.SavedRef(scratch)}); err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, b.runner.Remove(context.WithoutCancel(ctx))) }()
-	b.announce()
-	// Where the checks cannot pass at all, a test that fails proves nothing.
-	return v.take(ctx, step{"rerun", b.checkTagged, true}, step{"fail-first", b.checkProofs, false})
+	return workshop.Scratch(ctx, v.repo, b.config, func(shop workshop.Workshop) error {
+		b.runner = shop.Runner
+		b.announce()
+		// Where the checks cannot pass at all, a test that fails proves nothing.
+		return v.take(ctx, step{"rerun", b.checkTagged, true}, step{"fail-first", b.checkProofs, false})
+	})
 }
 
 func (b bench) announce() {

@@ -3,28 +3,83 @@ package workshop
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
 	"os"
-	"path/filepath"
+	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
-	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/ceremonies/internal/local"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
-// Scratch does something in a workshop that is no sprint's, and leaves nothing of it.
-func Scratch(ctx context.Context, repo *gitops.Repository, c sprints.Config, do func(Workshop) error) error {
-	logs, err := os.MkdirTemp("", "scrum-doctor-")
+// The names of work that is no sprint's start with asidePrefix, as no sprint's id can.
+const (
+	asidePrefix   = "_"
+	scratchPrefix = asidePrefix + "scratch-"
+)
+
+// PlaceOf names the lock, the worktree and the last transcripts of a role that is asked outside any sprint.
+func PlaceOf(role sprints.Role) sprints.ID { return sprints.ID(asidePrefix + role) }
+
+// Scratch does something in a workshop of one worktree that is no sprint's, and
+// leaves nothing of it, also when ctx ends. After a kill, Sweep removes it.
+func Scratch(ctx context.Context, repo *gitops.Repository, config sprints.Config, do func(Workshop) error) error {
+	id := sprints.ID(fmt.Sprintf("%s%08x", scratchPrefix, rand.Uint32()))
+	release, err := journal.Lock(ctx, repo, id)
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(logs)
-	scratch := sprints.ID(filepath.Base(logs))
-	c.MaxJobs = 1
-	shop, err := workshopAt(ctx, job.Site{Repo: repo, Sprint: scratch, Config: c, Folder: filepath.Join(logs, fleetFolderName), Logs: logs, Saved: journal.SavedRef(scratch)})
+	defer release()
+	config.MaxJobs = 1
+	shop, err := New(ctx, repo, id, config, nil)
 	if err != nil {
-		return err
+		return errors.Join(err, journal.Discard(repo, id))
 	}
 	defer shop.Leave()
-	return errors.Join(do(shop), shop.Dismantle(context.WithoutCancel(ctx)))
+	err = do(shop)
+	// The folder is what lets Sweep find the rest, so it goes last.
+	if failure := shop.Dismantle(context.WithoutCancel(ctx)); failure != nil {
+		return errors.Join(err, failure)
+	}
+	return errors.Join(err, journal.Discard(repo, id))
+}
+
+// Sweep removes what killed commands left of the workshops that are no sprint's,
+// and counts the worktrees. Those that are in use stay.
+func Sweep(ctx context.Context, repo *gitops.Repository) (removed int, err error) {
+	names, _ := fs.Glob(os.DirFS(journal.Folder(repo, "")), asidePrefix+"*")
+	for _, name := range names {
+		n, failure := sweep(ctx, repo, sprints.ID(name))
+		removed, err = removed+n, errors.Join(err, failure)
+	}
+	return removed, err
+}
+
+func sweep(ctx context.Context, repo *gitops.Repository, id sprints.ID) (removed int, err error) {
+	release, err := journal.Lock(ctx, repo, id)
+	if errors.Is(err, journal.ErrDriven) {
+		return 0, nil
+	} else if err != nil {
+		return 0, err
+	}
+	defer release()
+	worktrees, err := local.Worktrees(repo, id)
+	if err != nil {
+		return 0, err
+	}
+	shop, err := New(ctx, repo, id, sprints.Config{}, nil)
+	if err != nil {
+		return 0, err
+	}
+	if err := shop.Dismantle(ctx); err != nil {
+		return 0, err
+	}
+	// A role's folder stays, for its last transcripts and the tuner's proposals.
+	if strings.HasPrefix(string(id), scratchPrefix) {
+		err = journal.Discard(repo, id)
+	}
+	return len(worktrees), err
 }

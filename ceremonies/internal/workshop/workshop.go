@@ -30,26 +30,21 @@ type Workshop struct {
 }
 
 // New returns a sprint's workshop. It makes no worktree and contacts no fleet yet.
-func New(ctx context.Context, repo *gitops.Repository, id sprints.ID, config sprints.Config, note progress.Note) (Workshop, error) {
-	return workshopAt(ctx, job.Site{
-		Repo: repo, Sprint: id, Config: config, Note: note,
-		Folder: fleetFolder(repo, id), Logs: journal.LogFolder(repo, id), Saved: journal.SavedRef(id),
-	})
-}
-
-func workshopAt(ctx context.Context, site job.Site) (w Workshop, err error) {
-	if w.Secrets, err = local.KnownSecrets(ctx, site.Repo, site.Config); err != nil {
+func New(ctx context.Context, repo *gitops.Repository, id sprints.ID, config sprints.Config, note progress.Note) (w Workshop, err error) {
+	if w.Secrets, err = local.KnownSecrets(ctx, repo, config); err != nil {
 		return w, err
 	}
-	if w.pool, err = local.New(local.Options{Repo: site.Repo, Sprint: site.Sprint, Config: site.Config, Logs: site.Logs, Saved: site.Saved}); err != nil {
+	logs, saved := journal.LogFolder(repo, id), journal.SavedRef(id)
+	if w.pool, err = local.New(local.Options{Repo: repo, Sprint: id, Config: config, Logs: logs, Saved: saved}); err != nil {
 		return w, err
 	}
-	if !site.Config.Fleet.On() {
+	if !config.Fleet.On() {
 		w.Runner = secrets.Guard(w.pool, w.Secrets)
 		return w, nil
 	}
-	site.Local = w.pool
-	w.fleet, err = openFleet(ctx, site)
+	w.fleet, err = openFleet(ctx, job.Site{
+		Repo: repo, Sprint: id, Config: config, Folder: fleetFolder(repo, id), Logs: logs, Saved: saved, Local: w.pool, Note: note,
+	})
 	w.Runner = secrets.Guard(w.fleet, w.Secrets)
 	return w, err
 }

@@ -92,7 +92,11 @@ func (c *cleaner) all(ctx context.Context, repo *gitops.Repository) error {
 	if err != nil {
 		return err
 	}
-	var failures []error
+	swept, err := upkeep.Sweep(ctx, repo)
+	if swept > 0 {
+		fmt.Fprintf(c.out, "Removed %s that a killed command left.\n", templates.Count(swept, "worktree"))
+	}
+	failures := []error{err}
 	for _, id := range ids {
 		switch status, err := upkeep.ReadCleanup(ctx, repo, id); {
 		case err != nil || status.State == upkeep.CleanupSucceeded:

@@ -1,0 +1,14 @@
+package upkeep
+
+import (
+	"context"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/workshop"
+	"github.com/scrum-cli/scrum/gitops"
+)
+
+// Sweep removes the worktrees and logs that belong to no sprint, and that a killed
+// command such as a rerun of a close tag left behind. It counts the worktrees.
+func Sweep(ctx context.Context, repo *gitops.Repository) (removed int, err error) {
+	return workshop.Sweep(ctx, repo)
+}
