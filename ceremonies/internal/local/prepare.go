@@ -49,7 +49,7 @@ func (r *Runner) prepare(ctx context.Context, l *lease, o order) (ready readines
 			return ready, err
 		}
 	}
-	if l.env, err = l.Environ(r.hooksDir, append(github.TokenVariables(), OutboxVariable, sprints.FleetKeyVariable)...); err != nil {
+	if l.env, err = l.Environ(r.hooksDir, append(Credentials(), OutboxVariable)...); err != nil {
 		return ready, err
 	}
 	l.env = append(slices.DeleteFunc(l.env, isPortVariable), portVariable+strconv.Itoa(l.ports.first))
@@ -115,4 +115,9 @@ func (r *Runner) checkOut(ctx context.Context, l *lease, o order) (draftRefused 
 		return false, fmt.Errorf("put back the draft %s: %w", o.draft.Short(), err)
 	}
 	return false, nil
+}
+
+// Credentials names the variables that hold the program's own keys, which nothing that it starts is given.
+func Credentials() []string {
+	return append(github.TokenVariables(), sprints.FleetKeyVariable)
 }

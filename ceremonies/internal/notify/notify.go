@@ -13,6 +13,7 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/local"
 	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/gitops"
@@ -122,7 +123,7 @@ func (n *Notifier) notify(ctx context.Context, news notification) {
 	input, _ := json.Marshal(news)
 	spec := process.Spec{
 		Argv: []string{"sh", "-c", state.Config.Notify}, Dir: n.Repo.Root, Stdin: string(input) + "\n",
-		Env:    append(gitops.Environ(), "SCRUM_EVENT="+string(news.Event), "SCRUM_SPRINT="+string(news.Sprint), "SCRUM_MESSAGE="+news.Message),
+		Env:    append(environ(), "SCRUM_EVENT="+string(news.Event), "SCRUM_SPRINT="+string(news.Sprint), "SCRUM_MESSAGE="+news.Message),
 		Folder: filepath.Join(journal.Folder(n.Repo, state.ID), "notify"), MergeOutput: true, Timeout: notifyTimeout,
 	}
 	if ctx.Err() != nil {
@@ -137,4 +138,11 @@ func (n *Notifier) notify(ctx context.Context, news notification) {
 		output, _ := process.Excerpt(process.StdoutPath(spec.Folder), 300)
 		n.Note.Printf("The notify command failed with exit %d. %s", exit.Code, templates.Line(n.Secrets.Redact(output)))
 	}
+}
+
+func environ() []string {
+	return slices.DeleteFunc(gitops.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(local.Credentials(), name)
+	})
 }
