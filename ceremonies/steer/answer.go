@@ -1,6 +1,7 @@
 package steer
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/user"
@@ -9,12 +10,12 @@ import (
 )
 
 // Answer records the user's way on from a stop. An answer that names no story
-// is for the only one that waits. It returns the state after it; a driver that
-// is running takes it up at once.
+// is for the only one that waits, and one without a choice is its text alone.
 func Answer(ctx context.Context, repo *gitops.Repository, id sprints.ID, answer sprints.Answered) (sprints.State, error) {
 	if err := user.RefuseOwnJobs(repo, "answer"); err != nil {
 		return sprints.State{}, err
 	}
+	answer.Choice = cmp.Or(answer.Choice, sprints.Explain)
 	return user.Decide(ctx, repo, id, answer.Text, func(state sprints.State, text string) (_ []sprints.Fact, err error) {
 		answer := answer
 		answer.Text = text

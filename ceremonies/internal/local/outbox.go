@@ -7,6 +7,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
+	"runtime/debug"
+	"strings"
+	"sync"
 
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -21,9 +25,19 @@ const (
 
 // relayEnv tells an agent where its outbox is, and the program that writes to it.
 func relayEnv(folder string) []string {
-	program, _ := os.Executable()
-	return []string{OutboxVariable + "=" + filepath.Join(folder, outboxFile), "SCRUM_BIN=" + program}
+	return []string{OutboxVariable + "=" + filepath.Join(folder, outboxFile), "SCRUM_BIN=" + scrumProgram()}
 }
+
+// scrumProgram is the running executable, unless that is another module's
+// program, which an agent's "send" would start all over again.
+var scrumProgram = sync.OnceValue(func() string {
+	build, built := debug.ReadBuildInfo()
+	self, err := os.Executable()
+	if err != nil || !built || !strings.HasPrefix(reflect.TypeFor[Runner]().PkgPath(), build.Main.Path+"/") {
+		return "scrum"
+	}
+	return self
+})
 
 // Post adds a letter to an outbox, in one write.
 func Post(outbox string, letter sprints.Letter) error {

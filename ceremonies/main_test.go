@@ -1,0 +1,9 @@
+package ceremonies_test
+
+import (
+	"testing"
+
+	"github.com/scrum-cli/scrum/gitops/gittest"
+)
+
+func TestMain(m *testing.M) { gittest.Main(m) }
