@@ -155,7 +155,7 @@ func open(ctx context.Context, repo *gitops.Repository, charter sprints.Charter,
 // checkBase returns the facts that open a sprint, or a stop where the base's checks fail.
 func checkBase(ctx context.Context, repo *gitops.Repository, runner job.Runner, charter sprints.Charter, opts RunOptions) (_ []sprints.Fact, err error) {
 	if dirty, _ := repo.Dirty(ctx); dirty && opts.Base == "" && charter.Purpose == sprints.ForSprint {
-		opts.Watcher.note("Your uncommitted changes stay as they are, and are no part of the sprint.")
+		opts.Watcher.note("Your uncommitted changes stay as they are, and are no part of the sprint. The settings in .scrum count, committed or not.")
 	}
 	if charter.Purpose == sprints.ForSprint {
 		if err := hindsight.NoteMissingSprint(ctx, repo, charter.Base, opts.Watcher.Note); err != nil {

@@ -55,7 +55,7 @@ func (q *inquiry) explainPending(ctx context.Context, sprint *closed, origin git
 		q.Sources = append(q.Sources, sprint.source(&merge))
 		q.note("This checkout does not contain %s, which rewrites this line: it is line %d of the file in %s.", sprint.Sprint, line, sprint.tag)
 	} else if len(q.Sources) == 0 {
-		q.note("%s changes this file, and this checkout does not contain it: leave out the line to see its stories.", sprint.Sprint)
+		q.note("%s changes this file, and is not merged here: leave out the line to see its stories.", sprint.Sprint)
 	}
 	return ignoreMissing(err)
 }
