@@ -8,10 +8,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops/gittest"
-	"github.com/scrum-cli/scrum/sprints"
 )
 
 // gated is an agent that has spent a dollar, says so and where it runs, and waits until the test lets it on.
@@ -30,11 +28,7 @@ func (s *stage) awaitGate(stories int) {
 // board returns what the board would draw now.
 func (s *stage) board() view.Sprint {
 	s.Helper()
-	source, err := view.Open(s.Context(), gittest.Open(s, s.path("repo")).Repository, "sprint-1", view.Words{
-		Describe: func(sprints.Fact, sprints.State) (sprints.StoryID, string) { return "", "" },
-		Doing:    func(inspect.Standup, *sprints.Story) string { return "" },
-		Attempts: func(inspect.Standup, *sprints.Story) int { return 0 },
-	})
+	source, err := view.Open(s.Context(), gittest.Open(s, s.path("repo")).Repository, "sprint-1")
 	must(s, err)
 	sprint, err := source.Look(s.Context())
 	must(s, err)

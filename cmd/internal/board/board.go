@@ -28,8 +28,6 @@ type Options struct {
 type Steering struct {
 	Answer         func(sprints.Answered) error
 	Approve, Pause func() error
-	// Effects says what each kind of answer does.
-	Effects map[sprints.Choice]string
 	// Resume is the command that drives the sprint on.
 	Resume string
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/ceremonies/steer"
+	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -106,7 +107,7 @@ func printDropped(w io.Writer, state sprints.State) {
 			dropped = append(dropped, story.ID)
 		}
 	}
-	fmt.Fprintf(w, "Dropped so far: %s.\n", joinIDs(dropped))
+	fmt.Fprintf(w, "Dropped so far: %s.\n", view.Join(dropped))
 	if len(dropped) == len(state.Stories) && state.Purpose == sprints.ForSprint {
 		fmt.Fprintln(w, "That is every story, so the sprint will end without a tag.")
 	}
@@ -116,7 +117,7 @@ func printDropped(w io.Writer, state sprints.State) {
 func (a *app) pointOnward(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
 	standup, err := inspect.Status(ctx, repo, id)
 	if err == nil && (!standup.Driven || standup.Halt != nil) {
-		fmt.Fprintf(a.stdout, "To carry on: %s\n", commandsFor(ctx, repo, id).resume())
+		fmt.Fprintf(a.stdout, "To carry on: %s\n", view.CommandsFor(ctx, repo, id).Resume())
 	}
 	return err
 }

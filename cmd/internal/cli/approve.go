@@ -10,6 +10,7 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/ceremonies/steer"
+	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -27,22 +28,14 @@ only records, and never overrides a gate: "scrum resume" then carries on.`,
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
 		state, err := steer.Approve(ctx, repo, id, *reason)
 		if err == nil {
-			printMove(a.stdout, state, commandsFor(ctx, repo, id))
+			printMove(a.stdout, state, view.CommandsFor(ctx, repo, id))
 		}
 		return err
 	})
 }
 
-func printMove(w io.Writer, state sprints.State, c commands) {
-	fmt.Fprintf(w, "%s %s.\nTo carry on: %s\n", state.ID, describeMove(state.Moves[len(state.Moves)-1].PhaseMoved), c.resume())
-}
-
-func describeMove(move sprints.PhaseMoved) string {
-	text := fmt.Sprintf("moved from %s to %s", move.From, move.To)
-	if move.Approved {
-		text += ", with your approval"
-	}
-	return text
+func printMove(w io.Writer, state sprints.State, c view.Commands) {
+	fmt.Fprintf(w, "%s %s.\nTo carry on: %s\n", state.ID, view.Move(state.Moves[len(state.Moves)-1].PhaseMoved), c.Resume())
 }
 
 // askApproval puts a boundary to the user at the terminal, and reports whether the sprint can go on.

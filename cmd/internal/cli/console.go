@@ -10,15 +10,13 @@ import (
 	"io"
 	"os"
 	"strings"
-	"unicode"
 
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
-	"github.com/scrum-cli/scrum/sprints/outline"
-
 	"github.com/scrum-cli/scrum/cmd/internal/board"
 	"github.com/scrum-cli/scrum/cmd/internal/view"
+	"github.com/scrum-cli/scrum/sprints/outline"
 )
 
 // console is the three streams. What is written to them cannot steer a terminal.
@@ -54,17 +52,12 @@ func inForeground(stdin *os.File) bool {
 	return err == nil && group == unix.Getpgrp()
 }
 
-// steers reports whether a character can move a terminal's cursor or reorder its text.
-func steers(r rune) bool {
-	return unicode.In(r, unicode.Cc, unicode.Bidi_Control) && r != '\n' && r != '\t'
-}
-
-// plain drops those characters, which agents' text may hold.
+// plain drops the characters that could steer a terminal, which agents' text may hold.
 type plain struct{ to io.Writer }
 
 func (p plain) Write(text []byte) (int, error) {
 	_, err := p.to.Write(bytes.Map(func(r rune) rune {
-		if steers(r) {
+		if view.Steers(r) {
 			return -1
 		}
 		return r
@@ -87,7 +80,7 @@ func (c console) printJSON(value any) error {
 func (c console) printEncoded(encoded string) error {
 	var safe strings.Builder
 	for _, r := range encoded {
-		if steers(r) {
+		if view.Steers(r) {
 			fmt.Fprintf(&safe, `\u%04x`, r)
 		} else {
 			safe.WriteRune(r)

@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/scrum-cli/scrum/ceremonies"
 	"github.com/scrum-cli/scrum/cmd/internal/demo"
+	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -140,7 +140,7 @@ func (a *app) finishDemo(ctx context.Context, repo *gitops.Repository, end outco
 	case end.state.ID != "" && hub != nil:
 		fmt.Fprint(a.stdout, "The fake GitHub ends with the demo, so this sprint cannot be resumed: run the demo again.\n\n")
 	case end.state.ID != "":
-		fmt.Fprintf(a.stdout, "The demo's project, where those commands work: cd %s\n\n", pastable(a.dir))
+		fmt.Fprintf(a.stdout, "The demo's project, where those commands work: cd %s\n\n", view.Quote(a.dir))
 	}
 	fmt.Fprint(a.stdout, text[last:])
 	return err
@@ -155,21 +155,11 @@ func printDemoClosing(w io.Writer, state sprints.State, folder string) {
 			}
 		}
 	}
-	fmt.Fprintf(w, "\nTo look around:\n\n  cd %s\n", pastable(folder))
+	fmt.Fprintf(w, "\nTo look around:\n\n  cd %s\n", view.Quote(folder))
 	table := newTable(w)
 	fmt.Fprint(table, "  scrum status\t# how each story ended\n")
 	fmt.Fprintf(table, "  scrum verify %s\t# check the tag against the evidence\n", state.ID.Tag())
 	fmt.Fprintf(table, "  scrum why %s\t# the story and the verdicts behind a line\n", demo.MendedLine)
 	_ = table.Flush()
 	fmt.Fprint(w, "\nThen, in a repository of your own: scrum \"<goal>\"\n\n")
-}
-
-var plainPath = regexp.MustCompile(`^[\w./][\w./-]*$`)
-
-// pastable quotes a path for a command that the user will paste.
-func pastable(path string) string {
-	if plainPath.MatchString(path) {
-		return path
-	}
-	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/scrum-cli/scrum/ceremonies/steer"
+	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -26,7 +27,7 @@ A running sprint does that by itself. This only records, and is safe to repeat.`
 		if a.receipt.Released = orEmpty(released); len(released) == 0 {
 			fmt.Fprintf(a.stdout, "No other lane of %s is ready.\n", id)
 		} else {
-			fmt.Fprintf(a.stdout, "Released %s.\n", joinIDs(released))
+			fmt.Fprintf(a.stdout, "Released %s.\n", view.Join(released))
 		}
 		return a.pointOnward(ctx, repo, id)
 	})

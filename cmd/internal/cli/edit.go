@@ -12,6 +12,7 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/ceremonies/steer"
+	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -55,7 +56,7 @@ func (a *app) editFrom(ctx context.Context, repo *gitops.Repository, id sprints.
 	case err != nil:
 		return err
 	case changed:
-		fmt.Fprintf(a.stdout, "Recorded a backlog of %s for %s.\nTo carry on: %s\n", templates.Count(len(state.Stories), "story"), id, commandsFor(ctx, repo, id).resume())
+		fmt.Fprintf(a.stdout, "Recorded a backlog of %s for %s.\nTo carry on: %s\n", templates.Count(len(state.Stories), "story"), id, view.CommandsFor(ctx, repo, id).Resume())
 	default:
 		fmt.Fprintf(a.stdout, "The backlog of %s is unchanged.\n", id)
 	}

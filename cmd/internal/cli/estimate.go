@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
 )
@@ -43,7 +44,7 @@ func grounds(e sprints.Estimate) string {
 	case len(e.FromHistory) == 0:
 		return "defaults, with the rounds and the check time of " + text + ": other agents or models played those"
 	default:
-		return text + ", and defaults for " + joinIDs(e.FromDefaults)
+		return text + ", and defaults for " + view.Join(e.FromDefaults)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
+	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -34,14 +35,14 @@ resumes, until the sprint is closed or aborted.`,
 	follow := cmd.Flags().BoolP("follow", "f", false, "wait for more")
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
 		var printErr error
-		progress := newProgress()
+		var progress view.Progress
 		feed := inspect.Follow(repo, id, func(event sprints.Event, state sprints.State) {
 			switch {
 			case printErr != nil:
 			case *asJSON:
 				printErr = a.printJSONLine(event)
 			default:
-				printErr = printEvent(a.stdout, event, progress, state)
+				printErr = printEvent(a.stdout, event, &progress, state)
 			}
 		})
 		return poll(ctx, func() (bool, error) {
@@ -51,8 +52,8 @@ resumes, until the sprint is closed or aborted.`,
 	})
 }
 
-func printEvent(w io.Writer, event sprints.Event, progress *progress, state sprints.State) error {
-	story, text := progress.describe(event.Fact, state)
+func printEvent(w io.Writer, event sprints.Event, progress *view.Progress, state sprints.State) error {
+	story, text := progress.Describe(event.Fact, state)
 	if story != "" {
 		text = fmt.Sprint(story, " ", text)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/ceremonies/steer"
+	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -94,7 +95,7 @@ func printFeatures(w io.Writer, state sprints.State) {
 	table := newTable(w)
 	fmt.Fprintln(table, "FEATURE\tLANDED\tS1\tSTORIES")
 	for _, feature := range features {
-		stories := joinIDs(feature.Stories)
+		stories := view.Join(feature.Stories)
 		if stories == "" && len(state.Stories) == 0 {
 			stories = "for the product owner to write"
 		} else if stories == "" {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/ceremonies/steer"
+	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -31,7 +32,7 @@ func newInbox(a *app) *cobra.Command {
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
 		party := sprints.Party(*to)
 		if party != sprints.TheUser && !slices.Contains(sprints.Roles(), sprints.Role(party)) {
-			return fmt.Errorf("%.40q is no recipient: use user, or one of %s", party, joinIDs(sprints.Roles()))
+			return fmt.Errorf("%.40q is no recipient: use user, or one of %s", party, view.Join(sprints.Roles()))
 		}
 		standup, err := inspect.Status(ctx, repo, id)
 		if err != nil {

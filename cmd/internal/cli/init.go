@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -68,7 +69,7 @@ func (a *app) opened(ctx context.Context, repo *gitops.Repository, end outcome) 
 	a.receipt.about = state.ID
 	fmt.Fprintf(a.stdout, "%s is prepared on the branch %s: %s\n", state.ID, state.Branch, templates.Line(state.Goal))
 	if state.ForkOf != "" && len(state.Stories) > 0 {
-		fmt.Fprintf(a.stdout, "It carries over %s from %s.\n", joinIDs(state.StoryIDs()), state.ForkOf)
+		fmt.Fprintf(a.stdout, "It carries over %s from %s.\n", view.Join(state.StoryIDs()), state.ForkOf)
 	}
 	for _, notice := range state.Notices {
 		fmt.Fprintf(a.stderr, "Warning: %s\n", notice)

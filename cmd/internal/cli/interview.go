@@ -8,6 +8,7 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/ceremonies/steer"
+	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -51,7 +52,7 @@ func (a *app) askFor(ctx context.Context, question sprints.Stop) (answer sprints
 
 	fmt.Fprintln(a.stderr)
 	for _, choice := range choices {
-		fmt.Fprintf(a.stderr, "  %-7s %s\n", choice, effects[choice])
+		fmt.Fprintf(a.stderr, "  %-7s %s\n", choice, view.Effect(choice))
 	}
 	for answer.Choice == "" {
 		typed := strings.ToLower(a.ask(ctx, "Which? (Enter leaves it for later) "))
@@ -84,7 +85,7 @@ func (a *app) confirmBacklog(ctx context.Context, state sprints.State) (budgetUS
 		return budget
 	}
 	for {
-		typed := a.ask(ctx, fmt.Sprintf("Type a new budget (about $%.0f would do), \"stop\", or Enter to build what $%.2f covers: ", ample(state), budget))
+		typed := a.ask(ctx, fmt.Sprintf("Type a new budget (about $%.0f would do), \"stop\", or Enter to build what $%.2f covers: ", view.Ample(state), budget))
 		usd, err := parseDollars(typed)
 		switch {
 		case typed == "":

@@ -42,7 +42,7 @@ taken out. --follow waits for more until the sprint is closed or aborted.`,
 		if err != nil {
 			return err
 		}
-		source, err := openSource(ctx, repo, state.ID)
+		source, err := view.Open(ctx, repo, state.ID)
 		if err != nil {
 			return err
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies"
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
+	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -126,7 +127,7 @@ func printRoadmap(w io.Writer, plan ceremonies.Plan) {
 			status = state.Status(false)
 		}
 		if len(planned.DependsOn) > 0 {
-			after = joinIDs(planned.DependsOn)
+			after = view.Join(planned.DependsOn)
 		}
 		fmt.Fprintf(table, "%s\t%s\t%d\t%s\t%s\n", planned.ID, status, planned.Tokens, after, strings.Join(planned.Names(), ", "))
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
+	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -58,5 +59,5 @@ func findStory(ctx context.Context, repo *gitops.Repository, sprint, name string
 	if len(stories) == 0 {
 		return s.State, "", fmt.Errorf("%s has no story %q, nor any other yet", id, templates.Line(name))
 	}
-	return s.State, "", fmt.Errorf("%s has no story %q: it has %s", id, templates.Line(name), templates.Line(joinIDs(stories)))
+	return s.State, "", fmt.Errorf("%s has no story %q: it has %s", id, templates.Line(name), templates.Line(view.Join(stories)))
 }

@@ -9,6 +9,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -26,7 +27,7 @@ type intent struct {
 	// drive carries on after an answer, where that is not a plain resume.
 	drive func() (sprints.State, error)
 	// arrived tells of a driver that got where it was to go, if that is not the end of planning.
-	arrived func(io.Writer, sprints.State, commands)
+	arrived func(io.Writer, sprints.State, view.Commands)
 	// project is the master plan that is being run, if any.
 	project sprints.ID
 }
@@ -65,10 +66,10 @@ func (a *app) finish(ctx context.Context, repo *gitops.Repository, end outcome, 
 		end.state, end.err = asked.drive()
 		stop, stopped = errors.AsType[*sprints.Stop](end.err)
 	}
-	commands := commandsFor(ctx, repo, end.state.ID)
-	commands.project, a.receipt.about = asked.project, cmp.Or(end.state.ID, a.receipt.about)
+	commands := view.CommandsFor(ctx, repo, end.state.ID)
+	commands.Project, a.receipt.about = asked.project, cmp.Or(end.state.ID, a.receipt.about)
 	if plan := a.receipt.Plan; plan != nil {
-		commands.planBudget = plan.BudgetUSD
+		commands.PlanBudget = plan.BudgetUSD
 	}
 
 	switch state := end.state; {
@@ -79,7 +80,7 @@ func (a *app) finish(ctx context.Context, repo *gitops.Repository, end outcome, 
 			return errReported
 		}
 	case end.err != nil && state.ID != "" && !state.Finished() && !refused(end.err):
-		return fmt.Errorf("%w\nThe work of %s is kept. When that is mended: %s", end.err, state.ID, commands.resume())
+		return fmt.Errorf("%w\nThe work of %s is kept. When that is mended: %s", end.err, state.ID, commands.Resume())
 	case end.err != nil:
 		return end.err
 	case state.Closed() && state.Purpose != sprints.ForSprint:
@@ -144,7 +145,7 @@ func printSummary(w io.Writer, state sprints.State) {
 		state.ID.Short(), len(delivered), len(state.Stories), audit.Verdict, state.ID.Folder())
 }
 
-func (a *app) printPlan(w io.Writer, state sprints.State, commands commands) {
+func (a *app) printPlan(w io.Writer, state sprints.State, commands view.Commands) {
 	fmt.Fprintf(w, "\n%s is planned, and no code is written: %s\n\n", state.ID, templates.Line(state.Goal))
 	table := newTable(w)
 	for n, wave := range state.Waves() {
@@ -159,7 +160,7 @@ func (a *app) printPlan(w io.Writer, state sprints.State, commands commands) {
 	for _, question := range state.Questions() {
 		printStop(w, state, question, commands)
 	}
-	fmt.Fprintf(w, "\nTo read the plan: git show %s:%s/plan.md\nTo build it:      %s\n", state.Branch, state.ID.Folder(), commands.resume())
+	fmt.Fprintf(w, "\nTo read the plan: git show %s:%s/plan.md\nTo build it:      %s\n", state.Branch, state.ID.Folder(), commands.Resume())
 }
 
 // spending says what a sprint's agents have cost.

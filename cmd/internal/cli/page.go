@@ -19,7 +19,7 @@ func (a *app) writePage(ctx context.Context, repo *gitops.Repository, past histo
 	page := web.Page{Report: past.Report}
 	if past.Journal.ID != "" {
 		standup := inspect.Standup{State: past.Journal, Driven: past.Status == sprints.StatusRunning}
-		page.Sprint = new(wordsFor(commandsFor(ctx, repo, standup.ID)).Show(standup))
+		page.Sprint = new(view.Show(standup, view.CommandsFor(ctx, repo, standup.ID)))
 	}
 	html, err := page.HTML()
 	if err != nil {
@@ -38,7 +38,7 @@ func (a *app) writePage(ctx context.Context, repo *gitops.Repository, past histo
 
 // serve serves a sprint's page until a signal comes.
 func (a *app) serve(ctx context.Context, repo *gitops.Repository, id sprints.ID, port uint16, asJSON bool) error {
-	source, err := openSource(ctx, repo, id)
+	source, err := view.Open(ctx, repo, id)
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/scrum-cli/scrum/ceremonies/steer"
+	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -22,7 +23,7 @@ func newPause(a *app) *cobra.Command {
 		if _, err := steer.Pause(ctx, repo, id, *reason); err != nil {
 			return err
 		}
-		fmt.Fprintf(a.stdout, "%s starts nothing new, and its running jobs finish. To carry on: %s\n", id, commandsFor(ctx, repo, id).resume())
+		fmt.Fprintf(a.stdout, "%s starts nothing new, and its running jobs finish. To carry on: %s\n", id, view.CommandsFor(ctx, repo, id).Resume())
 		return nil
 	})
 }

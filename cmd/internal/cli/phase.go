@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/scrum-cli/scrum/ceremonies/steer"
+	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -37,7 +38,7 @@ passed. A move past the trust's reach needs --approve, which counts once.`,
 		}
 		state, err := steer.Move(ctx, repo, id, to, *approve, *reason)
 		if err == nil {
-			printMove(a.stdout, state, commandsFor(ctx, repo, id))
+			printMove(a.stdout, state, view.CommandsFor(ctx, repo, id))
 		}
 		return err
 	})

@@ -3,13 +3,12 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"strings"
+	"io"
 	"time"
 
 	"github.com/scrum-cli/scrum/ceremonies"
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/sprints"
-	"github.com/scrum-cli/scrum/templates"
 )
 
 // watcher prints a line for each event, and at a terminal shows the board.
@@ -25,13 +24,12 @@ func (a *app) watcher() ceremonies.Watcher {
 
 // plainWatcher only prints the lines.
 func (a *app) plainWatcher() ceremonies.Watcher {
-	progress := newProgress()
+	var progress view.Progress
 	return ceremonies.Watcher{
 		Note: a.note,
 		Event: func(event sprints.Event, state sprints.State) {
-			story, text := progress.describe(event.Fact, state)
-			for line := range strings.Lines(text) {
-				_ = printHappening(a.stderr, view.Happening{Time: event.Time, Story: story, Text: templates.Line(line)})
+			for _, happening := range progress.Happenings(event, state) {
+				_ = printHappening(a.stderr, happening)
 			}
 		},
 	}
@@ -39,230 +37,7 @@ func (a *app) plainWatcher() ceremonies.Watcher {
 
 func (a *app) note(text string) { fmt.Fprintln(a.stderr, text) }
 
-// progress remembers who made each running call, which its last event does not say.
-type progress struct {
-	calls map[sprints.CallID]sprints.CallStarted
-}
-
-func newProgress() *progress {
-	return &progress{calls: map[sprints.CallID]sprints.CallStarted{}}
-}
-
-// describe returns the story that a fact is about, and what to say of it, if anything.
-func (p *progress) describe(fact sprints.Fact, state sprints.State) (sprints.StoryID, string) {
-	switch f := fact.(type) {
-	case sprints.CallStarted:
-		p.calls[f.ID] = f
-		if f.Nudge {
-			return f.Story, fmt.Sprintf("%s asked again for its verdict", f.Role)
-		}
-		if f.Detour != "" {
-			return f.Story, fmt.Sprintf("%s started on %s (%s)", f.Role, strings.TrimSpace(f.Agent+" "+f.Model), f.Detour)
-		}
-		return f.Story, fmt.Sprintf("%s started", f.Role)
-	case sprints.CallFinished:
-		call := p.calls[f.ID]
-		delete(p.calls, f.ID)
-		return call.Story, describeCall(cmp.Or(string(call.Role), "call "+string(f.ID)), f.Result)
-	case sprints.Blocked:
-		return f.Stop.Story, fmt.Sprintf("blocked (%s): %s", f.Stop.Cause, headline(f.Stop.Detail))
-	case sprints.Answered:
-		return f.Story, describeAnswer(f)
-	}
-	if story, text := describeReplan(fact, state); text != "" {
-		return story, text
-	}
-	if story, text := describePull(fact, state); text != "" {
-		return story, text
-	}
-	if story, text := describeLane(fact, state); story != "" {
-		return story, text
-	}
-	return "", cmp.Or(describeControl(fact, state), describeSprint(fact, state))
-}
-
-// headline is a reason's first line, with the list that the line announces.
-func headline(reason string) string {
-	first, rest, _ := strings.Cut(strings.TrimSpace(reason), "\n")
-	if !strings.HasSuffix(first, ":") {
-		return first
-	}
-	list, _, _ := strings.Cut(strings.TrimSpace(rest), "\n\n")
-	return first + " " + templates.Clip(strings.ReplaceAll(strings.TrimPrefix(list, "- "), "\n- ", ", "), 100)
-}
-
-func describeCall(who string, result sprints.CallResult) string {
-	var text string
-	switch result.Outcome {
-	case sprints.Replied:
-		text = fmt.Sprintf("%s finished in %s", who, result.Elapsed)
-	case sprints.RateLimited:
-		text = fmt.Sprintf("%s is rate-limited: every call to its agent waits until %s", who, clockTime(result.RetryAt))
-	case sprints.PlanUsedUp:
-		text = fmt.Sprintf("%s has used up its plan: its agent gets no call until %s", who, clockTime(result.RetryAt))
-	case sprints.Interrupted:
-		text = who + " was cut off"
-	default:
-		text = fmt.Sprintf("%s %s: %s", who, result.Outcome, templates.Line(result.Detail))
-	}
-	if cost := result.Usage.CostUSD; cost != nil && *cost > 0 {
-		text += fmt.Sprintf(" ($%.2f)", *cost)
-	}
-	if result.Draft != "" {
-		text += fmt.Sprintf("\n%s left uncommitted changes, saved as %s", who, result.Draft.Short())
-	}
-	for _, refused := range result.Refused {
-		text += fmt.Sprintf("\n%s was refused a tool call: %s", who, templates.Line(refused))
-	}
-	for _, note := range result.Notes {
-		text += "\n" + templates.Line(note)
-	}
-	return text
-}
-
-func describeAnswer(answer sprints.Answered) string {
-	if answer.Choice == sprints.Explain {
-		return "the user answered: " + templates.Clip(answer.Text, 120)
-	}
-	return strings.TrimSuffix(fmt.Sprintf("the user chose to %s: %s", answer.Choice, templates.Clip(answer.Text, 120)), ": ")
-}
-
-// clockTime names the day too, where it is not today.
-func clockTime(t time.Time) string {
-	if t = t.Local(); t.Format(time.DateOnly) != time.Now().Format(time.DateOnly) {
-		return t.Format(time.DateTime)
-	}
-	return t.Format(time.TimeOnly)
-}
-
-func describeLane(fact sprints.Fact, state sprints.State) (sprints.StoryID, string) {
-	switch f := fact.(type) {
-	case sprints.Designed:
-		return f.Story, "designed: " + cmp.Or(templates.Clip(strings.Join(f.Design.Files, ", "), 120), "it names no files, so it will run alone")
-	case sprints.DesignReturned:
-		return f.Story, "design returned: " + f.Fault
-	case sprints.RefinementAsked:
-		return f.Story, "its criteria go back to the product owner"
-	case sprints.RoundOpened:
-		if story := state.Story(f.Story); !story.Dropped {
-			return f.Story, fmt.Sprintf("attempt %d: %s", story.Attempts()+1, templates.Line(story.Title))
-		}
-		return f.Story, "dropped, so its work is taken off the branch"
-	case sprints.Claimed:
-		return f.Story, fmt.Sprintf("handed in %s as %s", f.Claim.Commit.Short(), f.Claim.Verdict)
-	case sprints.Checked:
-		return f.Story, describeChecks(f.Results)
-	case sprints.ChangesDeclared:
-		if len(f.Declaration.Granted) == 0 {
-			return f.Story, "the tech lead refuses its request to change existing tests"
-		}
-		return f.Story, "the tech lead lets it change " + strings.Join(f.Declaration.Granted, ", ")
-	case sprints.Proved:
-		if f.Proof.Refusal != "" {
-			return f.Story, ""
-		}
-		return f.Story, "proof: " + f.Proof.Strength.Describe()
-	case sprints.Probed:
-		return f.Story, describeProbe(f.Probe)
-	case sprints.Reviewed:
-		return f.Story, describeReview(f.Review)
-	case sprints.LeanVoted:
-		var lines []string
-		for _, vote := range (sprints.Round{}).With(f).Votes() {
-			lines = append(lines, describeReview(vote))
-		}
-		return f.Story, strings.Join(lines, "\n")
-	case sprints.PanelRuled:
-		return f.Story, fmt.Sprintf("panel: %s, with %s of its confidence for the story", f.Tally.Verdict, f.Tally.Share())
-	case sprints.SentBack:
-		return f.Story, "sent back: " + headline(f.Reason)
-	case sprints.Landed:
-		return f.Story, fmt.Sprintf("landed as %s", f.Commit.Short())
-	default:
-		return "", ""
-	}
-}
-
-func describeChecks(results sprints.CheckResults) string {
-	var parts []string
-	for _, result := range results {
-		how := "passed"
-		if result.Exit != 0 {
-			how = "FAILED"
-		} else if result.Flaky {
-			how = "passed on a retry (flaky)"
-		}
-		parts = append(parts, result.Name+" "+how)
-	}
-	return "checks: " + strings.Join(parts, ", ")
-}
-
-func describeProbe(probe sprints.Probe) string {
-	if len(probe.Mutants) == 0 {
-		return ""
-	}
-	return fmt.Sprintf("probe: its tests noticed %d of %s", len(probe.Mutants)-len(probe.Survivors()), templates.Count(len(probe.Mutants), "deliberate fault"))
-}
-
-func describeReview(review sprints.Review) string {
-	text := fmt.Sprintf("%s: %s", review.Judge(), review.Verdict)
-	if review.Role.OnPanel() {
-		text += fmt.Sprintf(" (confidence %s)", review.Confidence)
-	} else if review.Worst != "" {
-		text += fmt.Sprintf(" (worst: %s)", review.Worst)
-	}
-	return text
-}
-
-func describeSprint(fact sprints.Fact, state sprints.State) string {
-	switch f := fact.(type) {
-	case sprints.Opened:
-		if f.Purpose != sprints.ForSprint {
-			return fmt.Sprintf("opened %s, with a budget of $%.2f", f.ID, f.Config.Budget.USD)
-		}
-		return fmt.Sprintf("opened %s on the branch %s, with a budget of $%.2f", f.ID, f.Branch, f.Config.Budget.USD)
-	case sprints.Resumed:
-		return fmt.Sprintf("resumed %s in %s", state.ID, state.Ceremony())
-	case sprints.Reconfigured:
-		return fmt.Sprintf("new settings, with a budget of $%.2f", f.Config.Budget.USD)
-	case sprints.Checked:
-		return describeChecks(f.Results)
-	case sprints.Halted:
-		return fmt.Sprintf("stopping (%s): nothing new starts", f.Stop.Cause)
-	case sprints.Aborted:
-		return "aborted: " + templates.Line(f.Reason)
-	case sprints.Noticed:
-		return f.Text
-	case sprints.BacklogAccepted:
-		return "backlog: " + templates.Count(len(f.Backlog.Stories), "story")
-	case sprints.BacklogReturned:
-		return "backlog returned to the product owner: " + strings.Join(f.Faults, " ")
-	case sprints.Planned:
-		return "planned in " + templates.Count(len(state.Waves()), "wave")
-	case sprints.Adopted:
-		return fmt.Sprintf("adopted %s as %s", cmp.Or(f.Origin, f.Work.Short()), f.Commit.Short())
-	case sprints.ReviewWritten:
-		gaps := 0
-		for _, story := range state.Delivered() {
-			gaps += len(story.Gaps())
-		}
-		return fmt.Sprintf("review: Definition of Done written, with %s for the auditor", templates.Count(gaps, "gap"))
-	case sprints.Audited:
-		if f.Audit.SignOff != nil {
-			return fmt.Sprintf("audit: %s; the product owner ruled %s on its scope creep", f.Audit.Verdict, f.Audit.SignOff.Verdict)
-		}
-		return fmt.Sprintf("audit: %s", f.Audit.Verdict)
-	case sprints.RetroWritten:
-		if f.Gap != "" {
-			return "retro: figures only. " + templates.Line(f.Gap)
-		}
-		return "retro: " + templates.Count(len(f.Lessons), "lesson")
-	case sprints.Closed:
-		if state.Tagged != state.Tip || state.Purpose != sprints.ForSprint {
-			return "closed"
-		}
-		return "closed, and tagged " + state.ID.Tag()
-	default:
-		return ""
-	}
+func printHappening(w io.Writer, h view.Happening) error {
+	_, err := fmt.Fprintf(w, "%s  %-6s %s\n", h.Time.Local().Format(time.TimeOnly), cmp.Or(h.Story, "sprint"), h.Text)
+	return err
 }

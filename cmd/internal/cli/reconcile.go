@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/scrum-cli/scrum/ceremonies/steer"
+	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -37,7 +38,7 @@ to the same pull request.`,
 		}
 		a.receipt.Reconciled = &done
 		printReconciled(a.stdout, done)
-		fmt.Fprintf(a.stdout, "To carry on: %s\n", commandsFor(ctx, repo, id).resume())
+		fmt.Fprintf(a.stdout, "To carry on: %s\n", view.CommandsFor(ctx, repo, id).Resume())
 		return nil
 	})
 }

@@ -43,7 +43,7 @@ Exits 1 where the agent gave no report. The figures are printed all the same.`,
   scrum retro v-sprint-3-close --no-agent
   scrum retro --since 30d > retro.md`,
 	}
-	opts := history.RetroOptions{Note: a.notes().Note}
+	opts := history.RetroOptions{Note: ceremonies.Watcher{Note: a.note}.Note}
 	named := sprintOrTag(cmd)
 	cmd.Flags().StringVar(&opts.Since, "since", "", sinceUsage)
 	cmd.Flags().BoolVar(&opts.NoAgent, "no-agent", false, "give the figures alone, which costs nothing")
@@ -72,9 +72,4 @@ Exits 1 where the agent gave no report. The figures are printed all the same.`,
 		})
 	}
 	return cmd
-}
-
-// notes is a watcher for a command that drives no sprint.
-func (a *app) notes() ceremonies.Watcher {
-	return ceremonies.Watcher{Note: func(text string) { fmt.Fprintln(a.stderr, text) }}
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -13,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
+	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -35,16 +35,16 @@ func newStatus(a *app) *cobra.Command {
 			return a.printJSON(statusOf(standup))
 		}
 		// Which sprint is the usual one takes reading them all, and is known unless one was named.
-		var ways commands
+		var ways view.Commands
 		if named := cmd.Flags().NArg() > 0 || cmd.Flags().Changed("sprint"); named && !standup.Closed() {
-			ways = commandsFor(ctx, repo, id)
+			ways = view.CommandsFor(ctx, repo, id)
 		}
 		printStandup(a.stdout, standup, ways)
 		return nil
 	})
 }
 
-func printStandup(w io.Writer, s inspect.Standup, c commands) {
+func printStandup(w io.Writer, s inspect.Standup, c view.Commands) {
 	status := s.Status(s.Driven)
 	if s.Finished() {
 		fmt.Fprintf(w, "%s is %s: %s\n\n", s.ID, status, templates.Line(s.Goal))
@@ -66,7 +66,7 @@ func printStandup(w io.Writer, s inspect.Standup, c commands) {
 	case s.Standstill() != nil:
 		printStops(w, s.State, *s.Standstill(), c)
 	default:
-		fmt.Fprintf(w, "\nNothing drives it now. To carry on: %s\n", c.resume())
+		fmt.Fprintf(w, "\nNothing drives it now. To carry on: %s\n", c.Resume())
 	}
 }
 
@@ -90,11 +90,11 @@ func printFacts(w io.Writer, s inspect.Standup) {
 		fmt.Fprintf(table, "Worktrees:\t%d, in %s\n", len(s.Worktrees), filepath.Dir(s.Worktrees[0]))
 	}
 	fmt.Fprintf(table, "Cost:\t%s\n", spending(s.State))
-	if running := runningOn(s, ""); running != "" {
+	if running := view.RunningOn(s, ""); running != "" {
 		fmt.Fprintf(table, "Running:\t%s\n", running)
 	}
 	for agent, until := range limited(s) {
-		fmt.Fprintf(table, "Waiting:\t%s is rate-limited until %s\n", agent, clockTime(until))
+		fmt.Fprintf(table, "Waiting:\t%s is rate-limited until %s\n", agent, view.When(until))
 	}
 	if s.Driven && s.Halt != nil {
 		fmt.Fprintf(table, "Stopping:\t%s; the running jobs finish first\n", s.Halt.Cause)
@@ -133,80 +133,9 @@ func printStories(w io.Writer, s inspect.Standup) {
 	table := newTable(w)
 	fmt.Fprintln(table, "\nSTORY\tTITLE\tSTATE\tATTEMPTS\tNOW")
 	for _, story := range s.Stories {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%s\n", story.ID, templates.Clip(story.Title, 40), s.Lane(story), attempts(s, story), doing(s, story))
+		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%s\n", story.ID, templates.Clip(story.Title, 40), s.Lane(story), view.Attempts(s, story), view.Doing(s, story))
 	}
 	_ = table.Flush()
-}
-
-// doing says what a story is at, or whom it waits for.
-func doing(s inspect.Standup, story *sprints.Story) string {
-	running, awaited := runningOn(s, story.ID), s.Awaited(story)
-	switch step := story.Step(); {
-	case story.Block != nil:
-		return fmt.Sprintf("waits for you (%s)", story.Block.Cause)
-	case story.Completion() == sprints.ByHand:
-		return "resolved by hand"
-	case story.Completion() == sprints.ByReport:
-		return "its report has landed"
-	case step == sprints.StepLanded:
-		return "landed as " + story.Round().Landing.Short()
-	case step == sprints.StepCancelled:
-		return "dropped"
-	case running != "":
-		return running
-	case s.Purpose == sprints.ForReview:
-		return cmp.Or(string(s.Pull("").Outcome), "under review")
-	case step == sprints.StepLand && s.AwaitsPull(story.ID):
-		return "waits for its pull request"
-	case s.OpenQuestion(story) != nil:
-		return "waits for a reply from the " + string(s.OpenQuestion(story).To)
-	case story.Refinement != "":
-		return "waits for the product owner"
-	case len(awaited) > 0:
-		return "waits for " + joinIDs(awaited)
-	case step == sprints.StepQueued && len(s.Rivals(story)) > 0:
-		return "shares files with " + joinIDs(s.Rivals(story))
-	case step == sprints.StepQueued:
-		return "waits for a lane"
-	default:
-		return "at the step " + string(step)
-	}
-}
-
-func joinIDs[T ~string](ids []T) string {
-	names := make([]string, len(ids))
-	for i, id := range ids {
-		names[i] = string(id)
-	}
-	return strings.Join(names, ", ")
-}
-
-// running lists the calls that really run: those of a dead driver died with it.
-func running(s inspect.Standup) []sprints.Call {
-	if !s.Driven {
-		return nil
-	}
-	return s.Running
-}
-
-func runningOn(s inspect.Standup, story sprints.StoryID) string {
-	var calls []string
-	for _, call := range running(s) {
-		if call.Story == story {
-			calls = append(calls, fmt.Sprintf("%s (%s)", call.Role, time.Since(call.Began).Round(time.Second)))
-		}
-	}
-	return strings.Join(calls, ", ")
-}
-
-// attempts counts the one under way too.
-func attempts(s inspect.Standup, story *sprints.Story) int {
-	for _, call := range running(s) {
-		if call.Seat == (sprints.Seat{Role: sprints.Implementer, Story: story.ID}) && !story.Round().Attempted {
-			return story.Attempts() + 1
-		}
-	}
-	return story.Attempts()
 }
 
 // limited maps the agents that are waited for to the end of their rate limits.

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
+	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -90,7 +91,7 @@ func statusOf(s inspect.Standup) sprintStatus {
 	if !s.Finished() {
 		status.Stops = append(status.Stops, s.Questions()...)
 	}
-	for _, call := range running(s) {
+	for _, call := range view.Running(s) {
 		status.Running = append(status.Running, callStatus{call.Seat, call.Agent, call.Began})
 	}
 	for _, story := range s.Stories {
@@ -101,7 +102,7 @@ func statusOf(s inspect.Standup) sprintStatus {
 
 func storyStatusOf(s inspect.Standup, story *sprints.Story) storyStatus {
 	status := storyStatus{
-		ID: story.ID, Title: story.Title, Kind: story.Kind, State: s.Lane(story), Step: story.Step(), Attempts: attempts(s, story),
+		ID: story.ID, Title: story.Title, Kind: story.Kind, State: s.Lane(story), Step: story.Step(), Attempts: view.Attempts(s, story),
 		Output: story.Output.String(), Completion: story.Completion(),
 		DependsOn: orEmpty(story.Dependencies()), WaitsFor: []sprints.StoryID{}, CostUSD: story.Spend.USD, Unpriced: story.Spend.Unpriced,
 		PullRequest: s.Pull(story.ID).URL,

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/scrum-cli/scrum/ceremonies"
 	"github.com/scrum-cli/scrum/ceremonies/history"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -29,7 +30,7 @@ printed for the role, and asks for a new one only if there is none.`,
   scrum tune implementer --apply`,
 		Args: takes(0, 1, "name one role at most"),
 	}
-	opts := history.TuneOptions{Note: a.notes().Note}
+	opts := history.TuneOptions{Note: ceremonies.Watcher{Note: a.note}.Note}
 	cmd.Flags().BoolVar(&opts.Apply, "apply", false, "write the change")
 	cmd.Flags().StringVar(&opts.Since, "since", "", sinceUsage)
 	addSettingFlags(cmd, &opts.Flags)

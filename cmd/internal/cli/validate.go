@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/scrum-cli/scrum/agents/report"
+	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/templates"
@@ -160,7 +161,7 @@ func (a *app) validateBacklog(file string, asJSON bool) error {
 	for _, s := range reading.Stories {
 		after := ""
 		if all := slices.Concat(s.DependsOn, s.External); len(all) > 0 {
-			after = ", after " + joinIDs(all)
+			after = ", after " + view.Join(all)
 		}
 		fmt.Fprintf(table, "%s\t%s\t%s, %s%s\n", s.ID, templates.Clip(s.Title, 60), s.Kind, templates.Count(s.Criteria, "criterion"), after)
 	}

@@ -40,7 +40,7 @@ run with your rights, so use it only on code that you would build.`,
 		if len(args) > 0 && *name != "" {
 			return fmt.Errorf("the argument %q and --sprint %q both say what to verify: give one", args[0], *name)
 		}
-		opts := provenance.VerifyOptions{Name: cmp.Or(append(args, *name)...), Rerun: *rerun, Note: func(text string) { fmt.Fprintln(a.stderr, text) }}
+		opts := provenance.VerifyOptions{Name: cmp.Or(append(args, *name)...), Rerun: *rerun, Note: a.note}
 		return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error {
 			result, err := provenance.Verify(cmd.Context(), repo, opts)
 			switch {

@@ -1,12 +1,9 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -50,7 +47,7 @@ lines, until nothing drives the sprint.
 }
 
 func (a *app) watchPlainly(ctx context.Context, repo *gitops.Repository, id sprints.ID, asJSON bool) error {
-	source, err := openSource(ctx, repo, id)
+	source, err := view.Open(ctx, repo, id)
 	if err != nil {
 		return err
 	}
@@ -70,31 +67,10 @@ func (a *app) watchPlainly(ctx context.Context, repo *gitops.Repository, id spri
 		standup, err := inspect.Status(ctx, repo, id)
 		if err == nil {
 			fmt.Fprintln(a.stdout)
-			printStandup(a.stdout, standup, commandsFor(ctx, repo, id))
+			printStandup(a.stdout, standup, view.CommandsFor(ctx, repo, id))
 		}
 		return true, err
 	})
-}
-
-func printHappening(w io.Writer, h view.Happening) error {
-	_, err := fmt.Fprintf(w, "%s  %-6s %s\n", h.Time.Local().Format(time.TimeOnly), cmp.Or(h.Story, "sprint"), h.Text)
-	return err
-}
-
-func openSource(ctx context.Context, repo *gitops.Repository, id sprints.ID) (*view.Source, error) {
-	return view.Open(ctx, repo, id, wordsFor(commandsFor(ctx, repo, id)))
-}
-
-func wordsFor(commands commands) view.Words {
-	return view.Words{
-		Describe: newProgress().describe, Doing: doing, Attempts: attempts,
-		Ways: func(state sprints.State, stop sprints.Stop) (ways []view.Way) {
-			for _, way := range waysOn(state, stop, commands) {
-				ways = append(ways, view.Way{Command: way.command, Effect: way.effect})
-			}
-			return ways
-		},
-	}
 }
 
 // showBoard puts up the board of a sprint that this process drives. It reads
@@ -113,7 +89,7 @@ func (a *app) showBoard(state sprints.State) {
 }
 
 func runBoard(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts board.Options) (_ board.Exit, err error) {
-	if opts.Source, err = openSource(ctx, repo, id); err != nil {
+	if opts.Source, err = view.Open(ctx, repo, id); err != nil {
 		return board.Quit, err
 	}
 	recorded := func(_ sprints.State, err error) error { return err }
@@ -121,7 +97,7 @@ func runBoard(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts 
 		Answer:  func(answer sprints.Answered) error { return recorded(steer.Answer(ctx, repo, id, answer)) },
 		Pause:   func() error { return recorded(steer.Pause(ctx, repo, id, "")) },
 		Approve: func() error { return recorded(steer.Approve(ctx, repo, id, "")) },
-		Effects: effects, Resume: commandsFor(ctx, repo, id).resume(),
+		Resume:  view.CommandsFor(ctx, repo, id).Resume(),
 	}
 	return board.Run(ctx, opts)
 }

@@ -8,39 +8,30 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 )
 
-// Words are how the command line speaks of a sprint, so that every view says the same.
-type Words struct {
-	// Describe gets each fact in order, and returns its story and any lines about it.
-	Describe func(sprints.Fact, sprints.State) (sprints.StoryID, string)
-	Doing    func(inspect.Standup, *sprints.Story) string
-	Attempts func(inspect.Standup, *sprints.Story) int
-	Ways     func(sprints.State, sprints.Stop) []Way
-}
-
 // Show is what the state alone tells: it has no log, and nothing from a transcript.
-func (w Words) Show(s inspect.Standup) Sprint {
-	return w.show(s, s.Timeline())
+func Show(s inspect.Standup, commands Commands) Sprint {
+	return show(s, s.Timeline(), commands)
 }
 
-func (w Words) show(s inspect.Standup, spans []sprints.Span) Sprint {
+func show(s inspect.Standup, spans []sprints.Span, commands Commands) Sprint {
 	var since time.Duration
 	if live(s) {
 		since = max(time.Since(s.Updated), 0)
 	}
 	t := newTimeline(s.State, spans, since)
-	sprint := Sprint{Standup: s, Worked: t.worked, Breaks: t.breaks, Own: ownLane(s, t.spans[""]), Waits: w.waits(s)}
+	sprint := Sprint{Standup: s, Worked: t.worked, Breaks: t.breaks, Own: ownLane(s, t.spans[""]), Waits: waitsOf(s, commands)}
 	for _, story := range s.Stories {
-		sprint.Lanes = append(sprint.Lanes, w.lane(s, story, t.spans[story.ID]))
+		sprint.Lanes = append(sprint.Lanes, laneOf(s, story, t.spans[story.ID]))
 	}
 	return sprint
 }
 
 func live(s inspect.Standup) bool { return s.Driven && !s.Finished() }
 
-func (w Words) lane(s inspect.Standup, story *sprints.Story, spans []Span) Lane {
+func laneOf(s inspect.Standup, story *sprints.Story, spans []Span) Lane {
 	lane := Lane{
-		Story: story, Mood: Waiting, Attempt: w.Attempts(s, story), Worked: workIn(spans), Spend: story.Spend,
-		Doing: w.Doing(s, story), Agents: agentsOn(s, story.ID), Spans: spans,
+		Story: story, Mood: Waiting, Attempt: Attempts(s, story), Worked: workIn(spans), Spend: story.Spend,
+		Doing: Doing(s, story), Agents: agentsOn(s, story.ID), Spans: spans,
 	}
 	switch step := story.Step(); {
 	case step == sprints.StepLanded:
@@ -91,7 +82,7 @@ func agentsOn(s inspect.Standup, story sprints.StoryID) []Agent {
 	return running
 }
 
-func (w Words) waits(s inspect.Standup) []Wait {
+func waitsOf(s inspect.Standup, commands Commands) []Wait {
 	if s.Finished() {
 		return nil
 	}
@@ -101,7 +92,7 @@ func (w Words) waits(s inspect.Standup) []Wait {
 	}
 	var waits []Wait
 	for _, stop := range stops {
-		ways := w.Ways(s.State, stop)
+		ways := commands.Ways(s.State, stop)
 		stop.Detail = Prose(stop.Detail)
 		waits = append(waits, Wait{stop, ways})
 	}

@@ -16,22 +16,23 @@ import (
 
 // Source follows one sprint. It is safe for concurrent use, and writes no event.
 type Source struct {
-	repo  *gitops.Repository
-	words Words
+	repo     *gitops.Repository
+	commands Commands
 
-	mu      sync.Mutex
-	feed    *inspect.Feed
-	standup inspect.Standup
-	redact  func(string) string
-	calls   []sprints.Call
-	log     []Happening
+	mu       sync.Mutex
+	feed     *inspect.Feed
+	standup  inspect.Standup
+	redact   func(string) string
+	calls    []sprints.Call
+	progress Progress
+	log      []Happening
 	// spans is the state's timeline, and nil when an event has outdated it.
 	spans []sprints.Span
 }
 
 // Open reads a sprint as far as it has come.
-func Open(ctx context.Context, repo *gitops.Repository, id sprints.ID, words Words) (_ *Source, err error) {
-	s := &Source{repo: repo, words: words}
+func Open(ctx context.Context, repo *gitops.Repository, id sprints.ID) (_ *Source, err error) {
+	s := &Source{repo: repo, commands: CommandsFor(ctx, repo, id)}
 	s.feed = inspect.Follow(repo, id, s.take)
 	if s.standup, err = s.feed.Refresh(ctx); err != nil {
 		return nil, err
@@ -48,10 +49,7 @@ func (s *Source) take(event sprints.Event, state sprints.State) {
 	case sprints.CallFinished:
 		s.calls[slices.IndexFunc(s.calls, func(c sprints.Call) bool { return c.ID == f.ID })].Result = f.Result
 	}
-	story, text := s.words.Describe(event.Fact, state)
-	for line := range strings.Lines(text) {
-		s.log = append(s.log, Happening{event.Time, story, templates.Line(line)})
-	}
+	s.log = append(s.log, s.progress.Happenings(event, state)...)
 }
 
 // Look returns the sprint as it stands now.
@@ -66,7 +64,7 @@ func (s *Source) Look(ctx context.Context) (Sprint, error) {
 	if s.spans == nil {
 		s.spans = standup.Timeline()
 	}
-	sprint := s.words.show(standup, s.spans)
+	sprint := show(standup, s.spans, s.commands)
 	sprint.Log = slices.Clip(s.log)
 	for _, lane := range append([]Lane{sprint.Own}, sprint.Lanes...) {
 		for i := range lane.Agents {

@@ -42,7 +42,7 @@ func Visible(text string) string {
 	var out strings.Builder
 	for _, r := range text {
 		switch {
-		case r == '\n' || r == '\t' || !unicode.In(r, unicode.Cc, unicode.Bidi_Control):
+		case !Steers(r):
 			out.WriteRune(r)
 		case r < ' ':
 			fmt.Fprintf(&out, "^%c", r+'@')
@@ -70,4 +70,36 @@ func Clock(d time.Duration) string {
 	default:
 		return fmt.Sprintf("%dh%02dm", seconds/3600, seconds/60%60)
 	}
+}
+
+// When writes a time of day, and the day too where it is not today.
+func When(t time.Time) string {
+	if t = t.Local(); t.Format(time.DateOnly) != time.Now().Format(time.DateOnly) {
+		return t.Format(time.DateTime)
+	}
+	return t.Format(time.TimeOnly)
+}
+
+// Join puts commas between ids.
+func Join[T ~string](ids []T) string {
+	names := make([]string, len(ids))
+	for i, id := range ids {
+		names[i] = string(id)
+	}
+	return strings.Join(names, ", ")
+}
+
+var plainWord = regexp.MustCompile(`^[\w./][\w./-]*$`)
+
+// Quote quotes a word for a command that the user will paste.
+func Quote(word string) string {
+	if plainWord.MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
+
+// Steers reports whether a character can move a terminal's cursor or reorder its text.
+func Steers(r rune) bool {
+	return unicode.In(r, unicode.Cc, unicode.Bidi_Control) && r != '\n' && r != '\t'
 }

@@ -1,4 +1,5 @@
-// Package view reads a sprint into what the board, the page and the logs show.
+// Package view reads a sprint into what is shown of it, and has the words in
+// which the command line, the board and the page all speak of it.
 package view
 
 import (
@@ -93,9 +94,6 @@ type Wait struct {
 	sprints.Stop
 	Ways []Way
 }
-
-// Way is a command that gets a sprint going again, and what it does.
-type Way struct{ Command, Effect string }
 
 // Happening is one line of a sprint's progress.
 type Happening struct {

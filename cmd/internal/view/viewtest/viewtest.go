@@ -14,12 +14,6 @@ import (
 // Unruly is text that would steer a terminal or a browser, and is wide.
 const Unruly = "<blink>\x1b]2;title\x07\x1b[2J\u009b31m\u202e 日本語のとても長い題名 👩‍💻\r\n\tend"
 
-var words = view.Words{
-	Doing:    func(inspect.Standup, *sprints.Story) string { return Unruly },
-	Attempts: func(_ inspect.Standup, story *sprints.Story) int { return story.Attempts() },
-	Ways:     func(sprints.State, sprints.Stop) []view.Way { return []view.Way{{Command: Unruly, Effect: Unruly}} },
-}
-
 // Moments yields about eight moments of each of so many sprints, the last included.
 func Moments(t *testing.T, seeds uint64) iter.Seq[view.Sprint] {
 	return func(yield func(view.Sprint) bool) {
@@ -28,7 +22,7 @@ func Moments(t *testing.T, seeds uint64) iter.Seq[view.Sprint] {
 			var state sprints.State
 			for i := 0; err == nil && i < len(events); i++ {
 				state, err = state.Apply(events[i])
-				if (len(events)-1-i)%(len(events)/8+1) == 0 && !yield(unruly(words.Show(inspect.Standup{State: state, Driven: i%3 > 0}))) {
+				if (len(events)-1-i)%(len(events)/8+1) == 0 && !yield(unruly(view.Show(inspect.Standup{State: state, Driven: i%3 > 0}, view.Commands{}))) {
 					return
 				}
 			}
@@ -44,13 +38,13 @@ func unruly(s view.Sprint) view.Sprint {
 	s.Goal, s.Log = Unruly, []view.Happening{{Story: Unruly, Text: Unruly}}
 	for i, lane := range s.Lanes {
 		story := *lane.Story
-		story.Title, s.Lanes[i].Story = Unruly, &story
+		story.Title, s.Lanes[i].Story, s.Lanes[i].Doing = Unruly, &story, Unruly
 		for j := range lane.Agents {
 			lane.Agents[j].Latest = Unruly
 		}
 	}
 	for i := range s.Waits {
-		s.Waits[i].Detail = Unruly
+		s.Waits[i].Detail, s.Waits[i].Ways = Unruly, []view.Way{{Command: Unruly, Effect: Unruly}}
 	}
 	return s
 }

@@ -1,4 +1,4 @@
-package cli
+package view
 
 import (
 	"fmt"
@@ -13,7 +13,7 @@ func describeControl(fact sprints.Fact, state sprints.State) string {
 	switch f := fact.(type) {
 	case sprints.PhaseMoved:
 		if f.Approved || state.AllGates {
-			return describeMove(f)
+			return Move(f)
 		}
 	case sprints.TrustChanged:
 		return fmt.Sprintf("the user set the trust to %s", f.To)
@@ -28,8 +28,6 @@ func describeControl(fact sprints.Fact, state sprints.State) string {
 		if len(parts) > 0 {
 			return "gates: " + strings.Join(parts, ", ")
 		}
-	case sprints.StoryAdded:
-		return fmt.Sprintf("opened the lane %s: %s", f.Spec.ID, templates.Line(f.Spec.Title))
 	case sprints.PlanReturned:
 		return "the plan goes back to its authors, with the gate's findings"
 	case sprints.BacklogEdited:
@@ -38,4 +36,13 @@ func describeControl(fact sprints.Fact, state sprints.State) string {
 		return "roadmap: " + templates.Count(len(f.Roadmap.Sprints), "sprint")
 	}
 	return ""
+}
+
+// Move says from where to where a sprint moved.
+func Move(move sprints.PhaseMoved) string {
+	text := fmt.Sprintf("moved from %s to %s", move.From, move.To)
+	if move.Approved {
+		text += ", with your approval"
+	}
+	return text
 }

@@ -1,4 +1,4 @@
-package cli
+package view
 
 import (
 	"fmt"
@@ -17,7 +17,7 @@ func describeReplan(fact sprints.Fact, state sprints.State) (sprints.StoryID, st
 	case sprints.StoryReplanned, sprints.StoryCancelled, sprints.StoryRecalled, sprints.StoryResolved, sprints.Rerouted, sprints.SpecRebound:
 		return describeChange(state)
 	case sprints.StoriesReleased:
-		return "", "the user released " + joinIDs(f.Stories)
+		return "", "the user released " + Join(f.Stories)
 	case sprints.ReportFiled:
 		return f.Story, "its report has landed"
 	case sprints.MessageSent:

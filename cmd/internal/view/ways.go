@@ -1,0 +1,141 @@
+package view
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/scrum-cli/scrum/ceremonies/inspect"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// Commands spells the commands that act on one sprint. The zero value is for the sprint that they default to.
+type Commands struct {
+	// Project is the master plan that is being run, if any, and PlanBudget its budget in dollars.
+	Project    sprints.ID
+	PlanBudget float64
+
+	// flag names the sprint, where that is needed.
+	flag string
+}
+
+// CommandsFor finds out whether commands have to name the sprint.
+func CommandsFor(ctx context.Context, repo *gitops.Repository, id sprints.ID) Commands {
+	if usual, _ := inspect.Find(context.WithoutCancel(ctx), repo, ""); usual == id || id == "" {
+		return Commands{}
+	}
+	return Commands{flag: " --sprint " + string(id)}
+}
+
+// Line spells any subcommand.
+func (c Commands) Line(subcommand string) string { return "scrum " + subcommand + c.flag }
+
+// Resume is the command that drives the sprint on, or its master plan.
+func (c Commands) Resume() string {
+	if c.Project != "" {
+		return "scrum master-plan run " + string(c.Project)
+	}
+	return c.Line("resume")
+}
+
+func (c Commands) answer(story sprints.StoryID, choice sprints.Choice) string {
+	command := c.Line("answer")
+	if story != "" {
+		command += " --story " + Quote(string(story))
+	}
+	return command + " " + choice.Usage()
+}
+
+// Way is a command that gets a sprint going again, and what it does.
+type Way struct{ Command, Effect string }
+
+// Ways lists the ways on from a stop, the usual one first.
+func (c Commands) Ways(state sprints.State, stop sprints.Stop) []Way {
+	switch {
+	case stop.AtGate():
+		return c.waysPastGate(state)
+	case stop.Cause == sprints.CauseDescope && state.Project == "":
+		return append(c.answersTo(stop), Way{fmt.Sprintf("scrum master-plan %s --from %s", projectFor(state.ID), state.ID), "or plan the whole goal as several sprints"})
+	case !stop.Halts():
+		return c.answersTo(stop)
+	}
+	switch stop.Cause {
+	case sprints.CauseApproval:
+		return []Way{{c.Line("approve"), "allow this one move"}, {c.Line("edit"), "change the backlog first"}, {c.Line("trust") + " --to L4", "or any level that asks less often"}}
+	case sprints.CauseAborted:
+		return []Way{{c.Line("salvage"), "put its unlanded work on branches"}, {"scrum cleanup", "remove its worktrees"}}
+	case sprints.CauseBaseRed:
+		return []Way{{`scrum "<goal>"`, "once you have mended and committed it"}, {`scrum --fix-base "<goal>"`, "make mending it the first story"}}
+	case sprints.CauseBudget:
+		if state.ShortOfTokens() {
+			return []Way{{fmt.Sprintf("%s --max-budget-tokens %d", c.Resume(), 2*max(state.Config.Budget.Tokens, state.Spent().Tokens)), "or any higher total"}}
+		}
+		return []Way{{fmt.Sprintf("%s --max-budget-usd %.0f", c.Resume(), max(Ample(state), 2*c.PlanBudget)), "or any other total"}}
+	case sprints.CausePhaseTimeout:
+		return []Way{{c.Line("resume") + " --reload-config", "after raising timeouts.phase in " + sprints.ConfigPath}}
+	case sprints.CauseBranchMoved:
+		return []Way{{c.Line("resume") + " --restore", "put the branch back; what is on it is saved"}, {c.Line("resume") + " --adopt", "take the new commits through the checks and the audit"}}
+	case sprints.CausePullNeedsUser:
+		if state.Delivery.Fork != "" {
+			return []Way{{fmt.Sprintf("scrum pr fix %d --allow-fork", state.Pull("").Number), "when that is seen to"}}
+		}
+		return []Way{{c.Resume(), "when that is seen to"}}
+	case sprints.CausePullClosed:
+		return []Way{{c.Resume(), "after you reopen it"}, {c.Line("resume") + " --pr=off", "close a sprint with its tag alone"}, {c.Line("abort"), "give it up"}}
+	case sprints.CauseElsewhere:
+		return []Way{{c.Resume(), "carry on from the remote's journal"}, {c.Line("sync") + " --theirs", "first, if both clones have paid for calls"}}
+	case sprints.CauseBranchCheckedOut:
+		return []Way{{c.Resume(), "after `git switch <another branch>` or `git switch --detach` there"}}
+	}
+	if state.ID == "" {
+		return nil
+	}
+	return []Way{{c.Resume(), "carry on"}}
+}
+
+// projectFor suggests the id of a master plan for a sprint's goal.
+func projectFor(id sprints.ID) string { return "roadmap-" + id.Short() }
+
+func (c Commands) waysPastGate(state sprints.State) []Way {
+	var ways []Way
+	facts, err := state.Answering(sprints.Answered{Choice: sprints.Retry})
+	if err == nil {
+		_, err = state.After(facts...)
+	}
+	if err == nil {
+		ways = append(ways, Way{c.answer("", sprints.Retry), "have the findings mended; you can add guidance"})
+	}
+	if !state.Phase.After(sprints.PhaseDesign) {
+		ways = append(ways, Way{c.Line("edit"), "mend the backlog yourself"})
+	}
+	return append(ways, Way{c.Line("resume") + " --reload-config", "after changing the threshold under gates: in " + sprints.ConfigPath})
+}
+
+// Ample is a budget with room for a story to go back.
+func Ample(state sprints.State) float64 {
+	return math.Ceil(max(state.Needs(), state.Config.Budget.USD) * 1.25)
+}
+
+var effects = map[sprints.Choice]string{
+	sprints.Explain: "the text goes into the next prompt",
+	sprints.Retry:   "try again with a fresh set of attempts; you can add guidance",
+	sprints.Accept:  "go on as it is; the auditor is told",
+	sprints.Drop:    "cancel the story and what depends on it",
+}
+
+// Effect says what a kind of answer does.
+func Effect(choice sprints.Choice) string { return effects[choice] }
+
+func (c Commands) answersTo(stop sprints.Stop) []Way {
+	var ways []Way
+	if !stop.Cause.NeedsAnswer() {
+		ways = append(ways, Way{c.Resume(), "ask afresh"})
+	}
+	for _, choice := range stop.Choices() {
+		if choice != sprints.Retry || stop.Cause.NeedsAnswer() {
+			ways = append(ways, Way{c.answer(stop.Story, choice), effects[choice]})
+		}
+	}
+	return ways
+}
