@@ -18,7 +18,7 @@ func newAbort(a *app) *cobra.Command {
 		Short:   "End a sprint for good, without a tag, and delete nothing",
 		Example: `  scrum abort --reason "the goal changed"`,
 	}
-	reason := cmd.Flags().String("reason", "", "why, for the record")
+	reason := reasonFlag(cmd)
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
 		state, err := steer.Abort(ctx, repo, id, *reason)
 		if err != nil {

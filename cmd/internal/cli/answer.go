@@ -30,8 +30,8 @@ stopped one goes on with "scrum resume".`,
 		Args:                  takes(0, 2, "the answer is one argument, so put it in quotes"),
 		DisableFlagsInUseLine: true,
 	}
-	name := sprintFlag(cmd)
-	story := cmd.Flags().String("story", "", "the story's `id` (default: the only one that waits)")
+	addSprintFlag(cmd, usualSprint)
+	story := cmd.Flags().String("story", "", "the `story` (default: the only one that waits)")
 	chosen := map[sprints.Choice]*bool{
 		sprints.Retry:  cmd.Flags().Bool("retry", false, "grant a fresh set of attempts"),
 		sprints.Accept: cmd.Flags().Bool("accept", false, "settle an escalated panel or a high-risk design; the auditor is told"),
@@ -48,8 +48,9 @@ stopped one goes on with "scrum resume".`,
 				answer.Choice = choice
 			}
 		}
+		var sprint []string
 		if len(args) > 0 && a.namesSprint(cmd.Context(), args[0], len(args) == 1 && answer.Choice == sprints.Explain) {
-			*name, args = args[0], args[1:]
+			sprint, args = args[:1], args[1:]
 		}
 		if len(args) > 1 {
 			return errors.New("the answer is one argument: put it in quotes")
@@ -59,7 +60,7 @@ stopped one goes on with "scrum resume".`,
 		} else if answer.Choice == sprints.Explain {
 			return errors.New("the answer is missing: give a text in quotes, or --retry, --accept or --drop")
 		}
-		return a.inSprint(cmd.Context(), *name, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
+		return a.inSprint(cmd, sprint, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
 			return a.answer(ctx, repo, id, answer)
 		})
 	}

@@ -20,7 +20,7 @@ its gates pass; running this approves those last moves. Any other is aborted,
 with no tag, and nothing is deleted.`,
 		Example: `  scrum archive my-launch`,
 	}
-	reason := cmd.Flags().String("reason", "", "why, for the record")
+	reason := reasonFlag(cmd)
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
 		archive := func() (sprints.State, error) {
 			return ceremonies.Archive(ctx, repo, id, *reason, ceremonies.ResumeOptions{Watcher: a.watcher()})

@@ -3,14 +3,10 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"math"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-
-	"github.com/scrum-cli/scrum/sprints"
 )
 
 // takes accepts so many arguments, and otherwise gives the advice.
@@ -31,31 +27,15 @@ func explainFlagError(cmd *cobra.Command, err error) error {
 	return fmt.Errorf("%w: see `%s --help`", err, cmd.CommandPath())
 }
 
-func addRouteFlags(cmd *cobra.Command, flags *sprints.Flags) {
-	cmd.Flags().StringVar(&flags.Agent, "agent", "", "the default agent's `name`: claude, codex, gemini, opencode, or one of your own")
-	cmd.Flags().StringVar(&flags.Model, "model", "", "the default agent's `model`")
-}
-
-// addSettingFlags adds the flags that override the configuration.
-func addSettingFlags(cmd *cobra.Command, flags *sprints.Flags) {
-	addRouteFlags(cmd, flags)
-	budget := &flags.Budget
-	cmd.Flags().Func("max-budget-usd", "the most that the whole sprint may cost, in `dollars`", func(text string) (err error) {
-		budget.USD, err = parseDollars(text)
-		return err
-	})
-	cmd.Flags().Func("max-budget-tokens", "the most `tokens` that calls without a price may use", func(text string) (err error) {
-		if budget.Tokens, err = strconv.ParseInt(text, 10, 64); err != nil || budget.Tokens <= 0 {
-			return errors.New("it needs a whole number above 0")
-		}
-		return nil
-	})
-}
-
-func parseDollars(text string) (float64, error) {
-	usd, err := strconv.ParseFloat(strings.TrimPrefix(text, "$"), 64)
-	if err != nil || !(usd > 0) || math.IsInf(usd, 0) {
-		return 0, errors.New("it needs a number above 0")
+// parent makes cmd hold subcommands. By itself it shows its help.
+func parent(cmd *cobra.Command, subcommands ...*cobra.Command) *cobra.Command {
+	var names []string
+	for _, sub := range subcommands {
+		names = append(names, sub.Name())
 	}
-	return usd, nil
+	last := len(names) - 1
+	cmd.Args = takes(0, 0, fmt.Sprintf("that is none of %s and %s", strings.Join(names[:last], ", "), names[last]))
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	cmd.AddCommand(subcommands...)
+	return cmd
 }

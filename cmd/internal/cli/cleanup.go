@@ -30,9 +30,9 @@ names. One key is one request, however often it is given.`,
   scrum cleanup 3 --key disk-mended`,
 		Args: takes(0, 1, "name one sprint at most"),
 	}
-	name := cmd.Flags().String("sprint", "", "the sprint's `id` (default: all that have finished)")
+	addSprintFlag(cmd, "all that have finished")
 	key := cmd.Flags().String("key", "", "any `text` that names this retry")
-	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if cmd.Flags().Changed("key") && strings.TrimSpace(*key) == "" {
 			return errors.New("--key is empty: give any text that names this retry")
@@ -41,8 +41,8 @@ names. One key is one request, however often it is given.`,
 		if *asJSON {
 			c.out = io.Discard
 		}
-		if name := cmp.Or(append(args, *name)...); name != "" || *key != "" {
-			err = a.inSprint(cmd.Context(), name, c.one)
+		if cmd.Flags().Changed("sprint") || len(args) > 0 || *key != "" {
+			err = a.inSprint(cmd, args, c.one)
 		} else {
 			err = a.inRepository(cmd.Context(), func(repo *gitops.Repository) error { return c.all(cmd.Context(), repo) })
 		}

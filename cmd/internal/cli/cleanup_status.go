@@ -18,7 +18,7 @@ func newCleanupStatus(a *app) *cobra.Command {
 		Short:   "Show whether a sprint's worktrees are gone, and if not, why",
 		Example: "  scrum cleanup-status 3 --json",
 	}
-	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	asJSON := jsonFlag(cmd)
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
 		status, err := upkeep.ReadCleanup(ctx, repo, id)
 		if err != nil {

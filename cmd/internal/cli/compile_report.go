@@ -19,7 +19,7 @@ func newCompileReport(a *app) *cobra.Command {
 and the audits, merges, decisions and events. It reads the journal, and judges nothing.`,
 		Example: "  scrum compile-report --limit 50 > evidence.json",
 	}
-	limit := cmd.Flags().Int("limit", 50, "keep the latest `n` items of each history")
+	limit := cmd.Flags().Int("limit", 50, "keep the latest items, up to this `number`, of each history")
 	cmd.Flags().Bool("json", true, "print JSON, as it always does")
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
 		if *limit < 1 {

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -15,15 +14,11 @@ import (
 )
 
 func newConfig(a *app) *cobra.Command {
-	cmd := &cobra.Command{
+	return parent(&cobra.Command{
 		Use:     "config",
 		Short:   "Write a configuration, or show the one in effect",
 		Example: "  scrum config init\n  scrum config show",
-		Args:    takes(0, 0, "use `scrum config init` or `scrum config show`"),
-		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	cmd.AddCommand(newConfigInit(a), newConfigShow(a))
-	return cmd
+	}, newConfigInit(a), newConfigShow(a))
 }
 
 func newConfigInit(a *app) *cobra.Command {
@@ -38,9 +33,9 @@ func newConfigInit(a *app) *cobra.Command {
 		Args: takes(0, 0, "init takes no argument"),
 	}
 	user := cmd.Flags().Bool("user", false, "write your own files, for all projects, instead of this project's")
-	cmd.Flags().StringVar(&opts.Agent, "agent", "", "the default agent's `name` (default: the only one installed)")
+	cmd.Flags().StringVar(&opts.Agent, "agent", "", "the default `agent` (default: the only one installed)")
 	cmd.Flags().BoolVar(&opts.Skill, "skill", false, "also write a /scrum command for Claude Code")
-	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		write := func(repo *gitops.Repository) error {
 			files, err := setup.InitConfig(cmd.Context(), repo, opts)
@@ -96,7 +91,7 @@ func newConfigShow(a *app) *cobra.Command {
 		Args:    takes(0, 0, "show takes no argument"),
 	}
 	addSettingFlags(cmd, &flags)
-	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error {
 			effective, err := setup.ShowConfig(cmd.Context(), repo, flags)
@@ -120,7 +115,7 @@ func newConfigShow(a *app) *cobra.Command {
 func (a *app) printConfig(effective setup.Effective) error {
 	// The table is written in one piece, since stdout takes only whole characters.
 	var text bytes.Buffer
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	table := newTable(&text)
 	values := json.NewEncoder(table)
 	values.SetEscapeHTML(false)
 	fmt.Fprintln(table, "KEY\tFROM\tVALUE")

@@ -144,14 +144,10 @@ func (c console) readText(name string, limit int64) (string, error) {
 	return outline.Text(data), err
 }
 
-// indent sets a block of text in by two spaces.
-func indent(text string) string {
-	var out strings.Builder
-	for line := range strings.Lines(strings.TrimSpace(text) + "\n") {
-		if line != "\n" {
-			out.WriteString("  ")
-		}
-		out.WriteString(line)
+func (c console) printJSONLine(value any) error {
+	line, err := json.Marshal(value)
+	if err != nil {
+		return err
 	}
-	return out.String()
+	return c.printEncoded(string(line) + "\n")
 }

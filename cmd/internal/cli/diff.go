@@ -26,7 +26,7 @@ spelled out; --json has the patch as it is.`,
   scrum diff US-2`,
 	}
 	stat := cmd.Flags().Bool("stat", false, "print a line per file")
-	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	asJSON := jsonFlag(cmd)
 	return a.onStory(cmd, func(ctx context.Context, repo *gitops.Repository, state sprints.State, story sprints.StoryID) error {
 		changes, err := inspect.Diff(ctx, repo, state, inspect.DiffOptions{Story: story, Stat: *stat})
 		switch {

@@ -27,7 +27,7 @@ no model. It exits 1 if a fault would keep a sprint from running.`,
   scrum doctor --agent codex --skip-checks --json`,
 		Args: takes(0, 0, "doctor takes no argument"),
 	}
-	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	asJSON := jsonFlag(cmd)
 	cmd.Flags().BoolVar(&opts.SkipChecks, "skip-checks", false, "do not run the project's checks")
 	addRouteFlags(cmd, &opts.Flags)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

@@ -36,7 +36,9 @@ started has to stay as it is.`,
 		switch {
 		case *show:
 			standup, err := inspect.Status(ctx, repo, id)
-			fmt.Fprintln(a.stdout, standup.Backlog.Text)
+			if err == nil {
+				fmt.Fprintln(a.stdout, standup.Backlog.Text)
+			}
 			return err
 		case *file != "":
 			return a.editFrom(ctx, repo, id, *file)
@@ -77,7 +79,8 @@ func (a *app) editInEditor(ctx context.Context, repo *gitops.Repository, id spri
 	if err != nil {
 		return err
 	}
-	if _, err = file.WriteString(standup.Backlog.Text + "\n"); errors.Join(err, file.Close()) != nil {
+	_, err = file.WriteString(standup.Backlog.Text + "\n")
+	if err := errors.Join(err, file.Close()); err != nil {
 		return fmt.Errorf("write %s: %w", file.Name(), err)
 	}
 	// The editor takes the terminal's signals itself, as under git.

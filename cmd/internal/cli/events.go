@@ -2,11 +2,9 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -17,9 +15,6 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
 )
-
-// followEvery is how often a command that follows a sprint looks for news.
-const followEvery = 200 * time.Millisecond
 
 func newEvents(a *app) *cobra.Command {
 	cmd := &cobra.Command{
@@ -59,35 +54,4 @@ func printEvent(w io.Writer, event sprints.Event, progress *view.Progress, state
 	}
 	_, err := fmt.Fprintf(w, "%s  %-5s  %-16s  %s\n", event.Time.Local().Format(time.DateTime), event.Actor, event.Type(), templates.Line(text))
 	return err
-}
-
-func (c console) printJSONLine(value any) error {
-	line, err := json.Marshal(value)
-	if err != nil {
-		return err
-	}
-	return c.printEncoded(string(line) + "\n")
-}
-
-// over reports whether a sprint has had its last event: an abort is followed by its calls' results.
-func over(s inspect.Standup) bool {
-	return s.Finished() && !s.Driven
-}
-
-// poll looks until it is done. A signal, or a reader that has had enough, is no error.
-func poll(ctx context.Context, look func() (done bool, err error)) error {
-	for {
-		done, err := look()
-		if errors.Is(err, syscall.EPIPE) || ctx.Err() != nil {
-			return nil
-		}
-		if done || err != nil {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-time.After(followEvery):
-		}
-	}
 }

@@ -30,8 +30,8 @@ func newFeature(a *app) *cobra.Command {
   scrum feature remove auth`,
 	}, list)
 
-	add := &cobra.Command{Use: "add [sprint] <name>", Short: "Name a feature, or move stories into one", Example: "  scrum feature add auth --stories US-1,US-2"}
-	stories := add.Flags().StringSlice("stories", nil, "the `ids` of its stories, with commas between")
+	add := &cobra.Command{Use: "add [sprint] <feature>", Short: "Name a feature, or move stories into one", Example: "  scrum feature add auth --stories US-1,US-2"}
+	stories := add.Flags().StringSlice("stories", nil, "its `stories`, with commas between")
 	cmd.AddCommand(
 		a.onSprint(&cobra.Command{Use: "list [sprint]", Short: "List the features, and how far each has come", Example: "  scrum feature list"}, list),
 		a.onFeature(add, func(ctx context.Context, repo *gitops.Repository, id sprints.ID, name string) (sprints.State, error) {
@@ -41,20 +41,17 @@ func newFeature(a *app) *cobra.Command {
 			}
 			return steer.AddFeature(ctx, repo, id, name, ids)
 		}),
-		a.onFeature(&cobra.Command{Use: "remove [sprint] <name>", Short: "Dissolve a feature; its stories stay", Example: "  scrum feature remove auth"}, steer.RemoveFeature),
+		a.onFeature(&cobra.Command{Use: "remove [sprint] <feature>", Short: "Dissolve a feature; its stories stay", Example: "  scrum feature remove auth"}, steer.RemoveFeature),
 	)
 	return cmd
 }
 
 // onFeature makes cmd take a feature's name, after an optional sprint.
 func (a *app) onFeature(cmd *cobra.Command, change func(context.Context, *gitops.Repository, sprints.ID, string) (sprints.State, error)) *cobra.Command {
-	sprint := sprintFlag(cmd)
+	addSprintFlag(cmd, usualSprint)
 	cmd.Args = takes(1, 2, "name one feature")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if len(args) == 2 {
-			*sprint = args[0]
-		}
-		return a.inSprint(cmd.Context(), *sprint, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
+		return a.inSprint(cmd, args[:len(args)-1], func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
 			state, err := change(ctx, repo, id, args[len(args)-1])
 			if err == nil {
 				printFeatures(a.stdout, state)

@@ -14,20 +14,6 @@ import (
 	"github.com/scrum-cli/scrum/templates"
 )
 
-// addCharterFlags adds what a named sprint and a master plan are told besides their goal.
-func addCharterFlags(cmd *cobra.Command, opts *ceremonies.RunOptions) {
-	cmd.Flags().StringVar(&opts.Name, "name", "", "a `title` for people")
-	cmd.Flags().StringVar(&opts.Context, "context", "", "`text` that every agent is given: why, for whom, the risks")
-	cmd.Flags().StringSliceVar(&opts.Features, "features", nil, "the `names` of the features, with commas between")
-}
-
-func addTrustFlag(cmd *cobra.Command, trust *sprints.Trust, name, usage string) {
-	cmd.Flags().Func(name, usage, func(text string) (err error) {
-		*trust, err = sprints.ParseTrust(text)
-		return err
-	})
-}
-
 func newInit(a *app) *cobra.Command {
 	var flags runFlags
 	cmd := &cobra.Command{

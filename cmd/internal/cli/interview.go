@@ -97,3 +97,28 @@ func (a *app) confirmBacklog(ctx context.Context, state sprints.State) (budgetUS
 		}
 	}
 }
+
+// askApproval puts a boundary to the user at the terminal, and reports whether the sprint can go on.
+func (a *app) askApproval(ctx context.Context, repo *gitops.Repository, state sprints.State, stop sprints.Stop) bool {
+	defer a.screen.reserve()()
+	if now, err := inspect.Status(ctx, repo, state.ID); err == nil && len(now.Moves) > len(state.Moves) {
+		return true
+	}
+	printQuestion(a.stderr, state, stop)
+	for ctx.Err() == nil {
+		var err error
+		switch strings.ToLower(a.ask(ctx, "\nApprove (y), edit the backlog (e), or Enter to leave it for later: ")) {
+		case "y", "yes":
+			_, err = steer.Approve(ctx, repo, state.ID, "")
+		case "e", "edit":
+			err = a.editInEditor(ctx, repo, state.ID)
+		default:
+			return false
+		}
+		if err == nil {
+			return true
+		}
+		fmt.Fprintf(a.stderr, "scrum: %v\n", err)
+	}
+	return false
+}

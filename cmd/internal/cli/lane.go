@@ -29,13 +29,12 @@ func newLane(a *app) *cobra.Command {
 reason, shown to the auditor, and written to plan.md.`,
 		Example: `  scrum lane cancel US-2 --reason "the API has it already"
   scrum pause && scrum lane recall US-3 --reason "wrong approach"`,
-		Args: takes(0, 0, "that is none of add, replan, cancel, recall and resolve"),
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
+	var subcommands []*cobra.Command
 	for _, sub := range laneCommands {
-		cmd.AddCommand(sub.build(a))
+		subcommands = append(subcommands, sub.build(a))
 	}
-	return cmd
+	return parent(cmd, subcommands...)
 }
 
 // unitCommands are the same under their other names, which the help leaves out.
@@ -53,10 +52,10 @@ type laneChange func(ctx context.Context, repo *gitops.Repository, id sprints.ID
 
 var errNoReason = errors.New("every change to the plan is recorded with its reason: add --reason")
 
-// onLane makes cmd take a story's id, as its last argument or as --work-unit, and a reason.
+// onLane makes cmd take a story's id, as its last argument or as --story, and a reason.
 func (a *app) onLane(cmd *cobra.Command, change laneChange) *cobra.Command {
-	sprint, story := sprintFlag(cmd), workUnitFlag(cmd, "the story's `id`, if it is no argument")
-	reason := cmd.Flags().String("reason", "", "why, for the record (required)")
+	addSprintFlag(cmd, usualSprint)
+	story, reason := storyFlag(cmd), requiredReasonFlag(cmd)
 	cmd.Args = takes(0, 2, "name one story")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if *story == "" && len(args) > 0 {
@@ -67,23 +66,13 @@ func (a *app) onLane(cmd *cobra.Command, change laneChange) *cobra.Command {
 			return fmt.Errorf("name one story, as in %s US-2", cmd.CommandPath())
 		case strings.TrimSpace(*reason) == "":
 			return errNoReason
-		case len(args) == 1:
-			*sprint = args[0]
 		}
-		return a.inSprint(cmd.Context(), *sprint, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
+		return a.inSprint(cmd, args, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
 			state, err := change(ctx, repo, id, sprints.StoryID(*story), *reason)
 			return a.changed(ctx, repo, outcome{state, err})
 		})
 	}
 	return cmd
-}
-
-// workUnitFlag adds --work-unit, which --story spells too.
-func workUnitFlag(cmd *cobra.Command, usage string) *string {
-	story := cmd.Flags().String("work-unit", "", usage)
-	cmd.Flags().StringVar(story, "story", "", "the same as --work-unit")
-	_ = cmd.Flags().MarkHidden("story")
-	return story
 }
 
 // changed tells of the change to the plan that was just recorded.
@@ -129,7 +118,7 @@ func newLaneResolve(a *app) *cobra.Command {
 you take for completed is audited like any other, and marked in the manifest.`,
 		Example: `  scrum lane resolve US-3 --to completed --reason "it came with #41"`,
 	}
-	to := cmd.Flags().String("to", "", "completed or cancelled")
+	to := cmd.Flags().String("to", "", "the `state` in which it ends: completed or cancelled")
 	return a.onLane(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID, story sprints.StoryID, reason string) (sprints.State, error) {
 		if lane := sprints.LaneState(*to); lane == sprints.LaneCompleted || lane == sprints.LaneCancelled {
 			return steer.ResolveLane(ctx, repo, id, story, lane, reason)

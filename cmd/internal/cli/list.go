@@ -58,7 +58,7 @@ func newList(a *app) *cobra.Command {
   scrum list --json`,
 		Args: takes(0, 0, "it takes no argument"),
 	}
-	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error {
 			all, unreadable, err := inspect.Sprints(cmd.Context(), repo)

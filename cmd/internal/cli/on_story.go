@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,24 +21,36 @@ type storyBody func(ctx context.Context, repo *gitops.Repository, state sprints.
 
 // onStory makes cmd take a sprint, a story or both. A lone argument that could be either is the story.
 func (a *app) onStory(cmd *cobra.Command, body storyBody) *cobra.Command {
-	flag := sprintFlag(cmd)
+	addSprintFlag(cmd, usualSprint)
+	name := storyFlag(cmd)
 	cmd.Args = takes(0, 2, "name a sprint and a story at most")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		ctx, sprint := cmd.Context(), *flag
-		if len(args) == 2 && sprint != "" {
-			return fmt.Errorf("the argument %q and --sprint both name a sprint: give one", args[0])
-		} else if len(args) == 2 {
-			sprint, args = args[0], args[1:]
+		if *name == "" && len(args) > 0 {
+			*name, args = args[len(args)-1], args[:len(args)-1]
 		}
+		if len(args) > 1 {
+			return errors.New("an argument and --story both name a story: give one")
+		}
+		sprint, err := sprintNamed(cmd, args)
+		if err != nil {
+			return err
+		}
+		ctx := cmd.Context()
 		return a.inRepository(ctx, func(repo *gitops.Repository) error {
-			state, story, err := findStory(ctx, repo, sprint, strings.Join(args, ""))
-			if err != nil {
+			state, story, err := findStory(ctx, repo, sprint, *name)
+			if err != nil && cmd.Flag("role") != nil && slices.Contains(sprints.Roles(), sprints.Role(*name)) {
+				return fmt.Errorf("%s is a role, and no story: write --role %[1]s", *name)
+			} else if err != nil {
 				return err
 			}
 			return body(ctx, repo, state, story)
 		})
 	}
 	return cmd
+}
+
+func storyFlag(cmd *cobra.Command) *string {
+	return cmd.Flags().String("story", "", "the `story`, if it is no argument")
 }
 
 func findStory(ctx context.Context, repo *gitops.Repository, sprint, name string) (sprints.State, sprints.StoryID, error) {

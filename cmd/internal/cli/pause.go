@@ -18,7 +18,7 @@ func newPause(a *app) *cobra.Command {
 		Short:   "Let the running jobs finish, and start nothing new",
 		Example: `  scrum pause --reason "going offline"`,
 	}
-	reason := cmd.Flags().String("reason", "", "why, for the record")
+	reason := reasonFlag(cmd)
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
 		if _, err := steer.Pause(ctx, repo, id, *reason); err != nil {
 			return err

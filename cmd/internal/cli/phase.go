@@ -12,13 +12,6 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 )
 
-func addPhaseFlag(cmd *cobra.Command, phase *sprints.Phase, name, usage string) {
-	cmd.Flags().Func(name, usage, func(text string) (err error) {
-		*phase, err = sprints.ParsePhase(text)
-		return err
-	})
-}
-
 func newPhase(a *app) *cobra.Command {
 	var to sprints.Phase
 	cmd := &cobra.Command{
@@ -31,7 +24,7 @@ passed. A move past the trust's reach needs --approve, which counts once.`,
 	}
 	addPhaseFlag(cmd, &to, "to", "the `phase` to move to")
 	approve := cmd.Flags().Bool("approve", false, "cross a boundary that the trust level guards, this once")
-	reason := cmd.Flags().String("reason", "", "why, for the record")
+	reason := reasonFlag(cmd)
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
 		if to == "" {
 			return errors.New("say where to move: add --to <phase>; `scrum status` shows the present one")

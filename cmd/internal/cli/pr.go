@@ -2,9 +2,7 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 
 	"github.com/spf13/cobra"
 
@@ -14,16 +12,11 @@ import (
 )
 
 func newPR(a *app) *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "pr",
-		Short: "Open, review and fix pull requests on GitHub",
-		Args:  cobra.ArbitraryArgs,
-		RunE: func(*cobra.Command, []string) error {
-			return errors.New("say what to do: `scrum pr open`, `scrum pr review <number>` or `scrum pr fix <number>`")
-		},
-	}
-	cmd.AddCommand(newPROpen(a), newPRReview(a), newPRFix(a))
-	return cmd
+	return parent(&cobra.Command{
+		Use:     "pr",
+		Short:   "Open, review and fix pull requests on GitHub",
+		Example: "  scrum pr open\n  scrum pr review 42\n  scrum pr fix 42",
+	}, newPROpen(a), newPRReview(a), newPRFix(a))
 }
 
 func newPROpen(a *app) *cobra.Command {
@@ -83,50 +76,4 @@ func (a *app) onPull(cmd *cobra.Command, opts *ceremonies.ForeignOptions, body p
 		})
 	}
 	return cmd
-}
-
-// addPullFlags adds --pr and the flags that go with it.
-func addPullFlags(cmd *cobra.Command, opts *ceremonies.PullOptions) {
-	cmd.Flags().Func("pr", "open a pull request and see it through; the `mode` story adds one per story, and off does without", func(text string) error {
-		switch mode := sprints.PullMode(text); mode {
-		case sprints.SprintPull, sprints.StoryPulls:
-			opts.Mode = mode
-		case "off":
-			opts.Withdraw = true
-		default:
-			return errors.New("write --pr, --pr=story or --pr=off")
-		}
-		return nil
-	})
-	cmd.Flags().Lookup("pr").NoOptDefVal = string(sprints.SprintPull)
-	addLoopFlags(cmd, &opts.Merge, &opts.Once)
-}
-
-func addLoopFlags(cmd *cobra.Command, merge *sprints.MergeMethod, once *bool) {
-	cmd.Flags().BoolVar(once, "once", false, "handle what is on the pull request now, and exit instead of waiting")
-	cmd.Flags().Func("merge", "merge it when it is green and approved, by the `method` merge, squash or rebase; off takes that back", func(text string) error {
-		switch *merge = sprints.MergeMethod(text); *merge {
-		case sprints.MergeAllowed, sprints.MergeCommit, sprints.MergeSquash, sprints.MergeRebase, ceremonies.MergeOff:
-			return nil
-		}
-		return errors.New("write --merge, or --merge=merge, squash, rebase or off")
-	})
-	cmd.Flags().Lookup("merge").NoOptDefVal = string(sprints.MergeAllowed)
-}
-
-// printPull says how a pull request stands.
-func printPull(w io.Writer, pull sprints.Pull) {
-	how := map[sprints.PullOutcome]string{sprints.PullReady: "green, approved and not merged", sprints.PullMerged: "merged", sprints.PullReviewed: "reviewed"}
-	fmt.Fprintf(w, "%s is %s.\n", pull.URL, how[pull.Outcome])
-	if pull.Note != "" {
-		fmt.Fprintln(w, pull.Note)
-	}
-}
-
-// printPullSummary ends a journal that is about someone's pull request.
-func printPullSummary(w io.Writer, state sprints.State) {
-	pull := state.Pull("")
-	fmt.Fprintln(w)
-	printPull(w, pull)
-	fmt.Fprintf(w, "Cost: %s\n\nRESULT_scrum=PR_DONE pr=%d outcome=%s\n", spending(state), pull.Number, pull.Outcome)
 }

@@ -44,6 +44,9 @@ type receipt struct {
 	to          io.Writer
 }
 
+// jsonFlag is for a command that prints JSON of its own, and a receipt only if it fails.
+func jsonFlag(cmd *cobra.Command) *bool { return cmd.Flags().Bool("json", false, "print JSON") }
+
 // offerJSON gives --json to every command that has none of its own. What such
 // a command prints goes into its receipt.
 func (a *app) offerJSON(root *cobra.Command) {
@@ -95,4 +98,9 @@ func (a *app) printReceipt(ctx context.Context, failure error) {
 	}
 	a.stdout = r.to
 	_ = a.printJSON(r)
+}
+
+// orEmpty makes JSON show [] and not null.
+func orEmpty[T any](list []T) []T {
+	return append([]T{}, list...)
 }

@@ -23,16 +23,21 @@ It costs nothing, and works on a running sprint, and on a closed one in a plain 
 		Example: `  scrum report
   scrum report --html report.html
   scrum report v-sprint-3-close --json`,
+		Args: takes(0, 1, "name one sprint or tag at most"),
 	}
-	named := sprintOrTag(cmd)
-	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	addSprintFlag(cmd, usualSprint)
+	asJSON := jsonFlag(cmd)
 	html := cmd.Flags().String("html", "", "write one self-contained page to this `file` (- is stdout)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if cmd.Flags().Changed("html") && (*asJSON || *html == "" || *html == "--json") {
 			return errors.New("--html takes the name of a file, and no --json")
 		}
+		name, err := sprintNamed(cmd, args)
+		if err != nil {
+			return err
+		}
 		return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error {
-			past, err := history.Report(cmd.Context(), repo, named(args))
+			past, err := history.Report(cmd.Context(), repo, name)
 			if err != nil {
 				return err
 			}
@@ -47,18 +52,6 @@ It costs nothing, and works on a running sprint, and on a closed one in a plain 
 		})
 	}
 	return cmd
-}
-
-// sprintOrTag makes cmd take a sprint or a close tag as its argument or as --sprint.
-func sprintOrTag(cmd *cobra.Command) func(args []string) string {
-	name := sprintFlag(cmd)
-	cmd.Args = func(cmd *cobra.Command, args []string) error {
-		if len(args) > 0 && *name != "" {
-			return fmt.Errorf("the argument %q and --sprint %q both name a sprint: give one", args[0], *name)
-		}
-		return takes(0, 1, "name one sprint or tag at most")(cmd, args)
-	}
-	return func(args []string) string { return cmp.Or(append(args, *name)...) }
 }
 
 func printReport(w io.Writer, r sprints.Report) {

@@ -21,17 +21,17 @@ func newReroute(a *app) *cobra.Command {
 		Long: `Give a role or a lane another agent, model or effort, from its next call on. The
 route is checked first. The auditor is replaced only while paused, with a reason.`,
 		Example: `  scrum reroute --role critic --agent codex
-  scrum reroute --work-unit US-3 --model opus --effort high`,
+  scrum reroute --story US-3 --model opus --effort high`,
 	}
 	role := cmd.Flags().String("role", "", "the `role` (default, for a lane: implementer)")
-	story := workUnitFlag(cmd, "reroute only the lane with this `id`")
-	cmd.Flags().StringVar(&casting.Agent, "agent", "", "the agent's `name`")
+	story := cmd.Flags().String("story", "", "reroute only the lane of this `story`")
+	cmd.Flags().StringVar(&casting.Agent, "agent", "", "the new `agent`")
 	cmd.Flags().StringVar(&casting.Model, "model", "", "its `model`")
 	cmd.Flags().StringVar(&casting.Effort, "effort", "", "its `effort`")
-	reason := cmd.Flags().String("reason", "", "why, for the record")
+	reason := reasonFlag(cmd)
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
 		if *role+*story == "" || casting == (sprints.Casting{}) {
-			return errors.New("say whom to reroute, with --role or --work-unit, and where to, with --agent, --model or --effort")
+			return errors.New("say whom to reroute, with --role or --story, and where to, with --agent, --model or --effort")
 		}
 		seat := sprints.Seat{Role: cmp.Or(sprints.Role(*role), sprints.Implementer), Story: sprints.StoryID(*story)}
 		state, err := steer.Reroute(ctx, repo, id, seat, casting, *reason)

@@ -22,12 +22,6 @@ type retroJSON struct {
 	spentJSON
 }
 
-// spentJSON is the cost of a command that belongs to no sprint.
-type spentJSON struct {
-	CostUSD       float64 `json:"cost_usd"`
-	UnpricedCalls int     `json:"unpriced_calls"`
-}
-
 const sinceUsage = "the first `sprint` to cover, or a close tag, a date (2026-01-31) or an age (14d)"
 
 func newRetro(a *app) *cobra.Command {
@@ -42,15 +36,18 @@ Exits 1 where the agent gave no report. The figures are printed all the same.`,
 		Example: `  scrum retro
   scrum retro v-sprint-3-close --no-agent
   scrum retro --since 30d > retro.md`,
+		Args: takes(0, 1, "name one sprint or tag at most"),
 	}
 	opts := history.RetroOptions{Note: ceremonies.Watcher{Note: a.note}.Note}
-	named := sprintOrTag(cmd)
+	addSprintFlag(cmd, usualSprint)
 	cmd.Flags().StringVar(&opts.Since, "since", "", sinceUsage)
 	cmd.Flags().BoolVar(&opts.NoAgent, "no-agent", false, "give the figures alone, which costs nothing")
 	addSettingFlags(cmd, &opts.Flags)
-	asJSON := cmd.Flags().Bool("json", false, "print JSON")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		opts.Name = named(args)
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if opts.Name, err = sprintNamed(cmd, args); err != nil {
+			return err
+		}
 		return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error {
 			retro, err := history.Retro(cmd.Context(), repo, opts)
 			if err != nil {

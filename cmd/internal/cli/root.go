@@ -8,9 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -59,6 +57,7 @@ Your checkout is never touched.`,
 		},
 	}
 	flags.add(root)
+	root.SetGlobalNormalizationFunc(renameFlag)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	root.SetVersionTemplate("scrum {{.Version}}\n")
@@ -116,38 +115,4 @@ func (a *app) inRepository(ctx context.Context, body func(*gitops.Repository) er
 	}
 	defer repo.Close()
 	return body(repo)
-}
-
-// sprintBody is a command's work on one sprint.
-type sprintBody func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error
-
-// onSprint makes cmd take a sprint's id as its argument or as --sprint.
-func (a *app) onSprint(cmd *cobra.Command, body sprintBody) *cobra.Command {
-	name := sprintFlag(cmd)
-	cmd.Args = takes(0, 1, "name one sprint at most")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if len(args) == 1 && *name != "" && sprints.ParseID(args[0]) != sprints.ParseID(*name) {
-			return fmt.Errorf("the argument %q and --sprint %q name two sprints: give one", args[0], *name)
-		}
-		if len(args) == 1 {
-			*name = args[0]
-		}
-		return a.inSprint(cmd.Context(), *name, body)
-	}
-	return cmd
-}
-
-func sprintFlag(cmd *cobra.Command) *string {
-	return cmd.Flags().String("sprint", "", "the sprint's `id` (default: the only open one, else the newest)")
-}
-
-func (a *app) inSprint(ctx context.Context, name string, body sprintBody) error {
-	return a.inRepository(ctx, func(repo *gitops.Repository) error {
-		id, err := inspect.Find(ctx, repo, name)
-		if err != nil {
-			return err
-		}
-		a.receipt.about = id
-		return body(ctx, repo, id)
-	})
 }

@@ -27,21 +27,22 @@ func newSend(a *app) *cobra.Command {
 		Long: `Send a message, which arrives in its recipient's next prompt. One to a running
 story's implementer is acted on before the story lands. A reply to a stop is its
 answer. Inside an agent's call, this writes to that call's outbox.`,
-		Example: `  scrum send --to implementer --work-unit US-2 "use the streaming writer"
+		Example: `  scrum send --to implementer --story US-2 "use the streaming writer"
   scrum send --reply-to 3 "semicolons"`,
 		Args: takes(0, 2, "the message is one argument, so put it in quotes"),
 	}
-	sprint, story := sprintFlag(cmd), workUnitFlag(cmd, "the `id` of the lane that it is about")
-	cmd.Flags().StringVar((*string)(&letter.To), "to", "", "a `role`, or user (default, for a reply: its sender)")
-	cmd.Flags().StringVar((*string)(&letter.Intent), "intent", string(sprints.IntentInformation), "question, blocker, decision or information")
+	addSprintFlag(cmd, usualSprint)
+	cmd.Flags().StringVar((*string)(&letter.Story), "story", "", "the `story` that it is about")
+	cmd.Flags().StringVar((*string)(&letter.To), "to", "", "the `recipient`: a role, or user (default, for a reply: its sender)")
+	cmd.Flags().StringVar((*string)(&letter.Intent), "intent", string(sprints.IntentInformation), "its `intent`: question, blocker, decision or information")
 	cmd.Flags().BoolVar(&letter.RequiresReply, "requires-reply", false, "ask for a reply")
 	cmd.Flags().BoolVar(&letter.SprintLevel, "sprint-level", false, "it is about no single lane")
-	cmd.Flags().IntVar((*int)(&letter.ReplyTo), "reply-to", 0, "the `number` of the message that it replies to, whose scope it takes")
+	cmd.Flags().IntVar((*int)(&letter.ReplyTo), "reply-to", 0, "the number of the `message` that it replies to, whose scope it takes")
 	cmd.Flags().StringVar(&letter.Key, "key", "", "a `key` that makes sending this message safe to repeat")
 	file := cmd.Flags().String("body-file", "", "take the text from this `file` (- is stdin)")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		if letter.Story = sprints.StoryID(*story); *file != "" {
+		if *file != "" {
 			// A character takes four bytes at most, so this is past the limit whatever it holds.
 			if letter.Body, err = a.readText(*file, 4*sprints.MaxBody); err != nil {
 				return fmt.Errorf("read the message: %w", err)
@@ -51,13 +52,11 @@ answer. Inside an agent's call, this writes to that call's outbox.`,
 		}
 		if len(args) > 1 {
 			return errors.New("give the text or --body-file, not both")
-		} else if len(args) == 1 {
-			*sprint = args[0]
 		}
 		if outbox := steer.FindOutbox(cmd.Context(), a.dir); outbox != "" {
 			return a.post(outbox, letter)
 		}
-		return a.inSprint(cmd.Context(), *sprint, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
+		return a.inSprint(cmd, args, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
 			return a.send(ctx, repo, id, letter)
 		})
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -25,7 +26,7 @@ func newStatus(a *app) *cobra.Command {
 		Example: `  scrum status
   scrum status 3 --json`,
 	}
-	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	asJSON := jsonFlag(cmd)
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
 		standup, err := inspect.Status(ctx, repo, id)
 		if err != nil {
@@ -93,8 +94,9 @@ func printFacts(w io.Writer, s inspect.Standup) {
 	if running := view.RunningOn(s, ""); running != "" {
 		fmt.Fprintf(table, "Running:\t%s\n", running)
 	}
-	for agent, until := range limited(s) {
-		fmt.Fprintf(table, "Waiting:\t%s is rate-limited until %s\n", agent, view.When(until))
+	limits := limited(s)
+	for _, agent := range slices.Sorted(maps.Keys(limits)) {
+		fmt.Fprintf(table, "Waiting:\t%s is rate-limited until %s\n", agent, view.When(limits[agent]))
 	}
 	if s.Driven && s.Halt != nil {
 		fmt.Fprintf(table, "Stopping:\t%s; the running jobs finish first\n", s.Halt.Cause)

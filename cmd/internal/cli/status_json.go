@@ -120,8 +120,3 @@ func storyStatusOf(s inspect.Standup, story *sprints.Story) storyStatus {
 	}
 	return status
 }
-
-// orEmpty makes JSON show [] and not null.
-func orEmpty[T any](list []T) []T {
-	return append([]T{}, list...)
-}

@@ -76,3 +76,51 @@ func printQuestion(w io.Writer, state sprints.State, stop sprints.Stop) {
 		printAtStake(w, state)
 	}
 }
+
+// printAtStake shows what an approval would let happen, and what it rests on.
+func printAtStake(w io.Writer, state sprints.State) {
+	fmt.Fprintln(w)
+	switch state.Next() {
+	case sprints.PhasePlan, sprints.PhaseDesign, sprints.PhaseDo, sprints.PhaseIterate:
+		printUnfinished(w, state)
+	case sprints.PhaseQA:
+		for _, story := range state.Delivered() {
+			fmt.Fprintf(w, "  %s landed: %s\n", story.ID, templates.Line(story.Title))
+		}
+	default:
+		fmt.Fprintf(w, "  The audit came to %s.\n", state.Audit().Verdict)
+		for _, note := range state.Audit().Notes() {
+			fmt.Fprintf(w, "  - %s\n", templates.Line(note))
+		}
+	}
+	printReadings(w, state.ExitReadings(state.Next()))
+	switch {
+	case len(state.History) > 0:
+		fmt.Fprintf(w, "\n  The work: git diff %s %s -- . ':!%s'\n", state.Base.Short(), state.Branch, state.ID.Folder())
+	case state.Planning.Published:
+		fmt.Fprintf(w, "\n  The designs: git diff %s %s\n", state.Base.Short(), state.Branch)
+	}
+}
+
+func printUnfinished(w io.Writer, state sprints.State) {
+	for _, story := range state.Stories {
+		if !story.Unfinished() {
+			continue
+		}
+		fmt.Fprintf(w, "  %s (%s): %s\n", story.ID, story.Kind, templates.Line(story.Title))
+		if reopening := story.Reopening(); reopening != nil {
+			fmt.Fprintf(w, "    %s\n", templates.Line(reopening.Headline()))
+			continue
+		}
+		for _, criterion := range story.Criteria {
+			fmt.Fprintf(w, "    %s: %s\n", criterion.ID, templates.Line(criterion.Text))
+		}
+		if story.Design != nil && len(story.Design.Files) > 0 {
+			fmt.Fprintf(w, "    Files: %s\n", templates.Line(strings.Join(story.Design.Files, ", ")))
+		}
+	}
+	if state.MayIterate() && state.Next() == sprints.PhaseIterate {
+		printReadings(w, []sprints.Reading{state.Match()})
+	}
+	fmt.Fprintf(w, "\n  The whole sprint would take %s.\n", estimatedCost(state.EstimateCost()))
+}

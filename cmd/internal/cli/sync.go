@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -20,11 +19,13 @@ named, it is every sprint on the remote, and the one that commands default to.`,
 		Example: "  scrum sync\n  scrum sync 3 --theirs",
 		Args:    takes(0, 1, "name one sprint at most"),
 	}
-	name := sprintFlag(cmd)
+	addSprintFlag(cmd, "all on the remote, and the usual one")
 	cmd.Flags().BoolVar(&opts.Theirs, "theirs", false, "where both sides have moved on, take the remote's journal and keep this one on a ref")
-	asJSON := cmd.Flags().Bool("json", false, "print JSON")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		opts.Sprint = cmp.Or(append(args, *name)...)
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if opts.Sprint, err = sprintNamed(cmd, args); err != nil {
+			return err
+		}
 		return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error {
 			synced, err := upkeep.Sync(cmd.Context(), repo, opts)
 			if *asJSON && err == nil {

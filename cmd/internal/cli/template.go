@@ -11,7 +11,7 @@ import (
 
 func newTemplate(a *app) *cobra.Command {
 	return &cobra.Command{
-		Use:   "template [name]",
+		Use:   "template [template]",
 		Short: "List the prompts and documents, or print one to customise",
 		Long:  "List the built-in prompts and documents, or print one. A file of the same name\nunder " + templates.Folder + " replaces it.",
 		Example: `  mkdir -p .scrum/templates/prompts

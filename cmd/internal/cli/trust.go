@@ -40,7 +40,7 @@ func newTrust(a *app) *cobra.Command {
   scrum trust my-launch --to L3 --reason "the designs held up"`,
 	}
 	addTrustFlag(cmd, &to, "to", "the new `level`, from L0 to L4")
-	reason := cmd.Flags().String("reason", "", "why, for the record")
+	reason := reasonFlag(cmd)
 	force := cmd.Flags().Bool("force", false, "fall by two levels or more, whatever the trust score")
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
 		if to == "" && (*force || *reason != "") {

@@ -34,7 +34,7 @@ printed for the role, and asks for a new one only if there is none.`,
 	cmd.Flags().BoolVar(&opts.Apply, "apply", false, "write the change")
 	cmd.Flags().StringVar(&opts.Since, "since", "", sinceUsage)
 	addSettingFlags(cmd, &opts.Flags)
-	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 && opts.Apply {
 			return errors.New("--apply needs a role: `scrum tune` lists those that are worth tuning")
@@ -67,7 +67,7 @@ func (a *app) listCandidates(ctx context.Context, repo *gitops.Repository, since
 	case err != nil:
 		return err
 	case asJSON:
-		return a.printJSON(map[string][]sprints.Candidate{"candidates": append([]sprints.Candidate{}, candidates...)})
+		return a.printJSON(map[string][]sprints.Candidate{"candidates": orEmpty(candidates)})
 	case len(candidates) == 0:
 		fmt.Fprintln(a.stdout, "No role has failed twice in one way, so there is nothing to tune.")
 		return nil

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 
@@ -33,14 +32,15 @@ run with your rights, so use it only on code that you would build.`,
   scrum verify 3 --json`,
 		Args: takes(0, 1, "name one tag at most"),
 	}
-	name := cmd.Flags().String("sprint", "", "the sprint's `id` (default: the newest with a close tag)")
+	addSprintFlag(cmd, "the newest with a close tag")
 	rerun := cmd.Flags().Bool("rerun", false, "also run the tag's checks, and each story's tests without its code")
-	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if len(args) > 0 && *name != "" {
-			return fmt.Errorf("the argument %q and --sprint %q both say what to verify: give one", args[0], *name)
+		name, err := sprintNamed(cmd, args)
+		if err != nil {
+			return err
 		}
-		opts := provenance.VerifyOptions{Name: cmp.Or(append(args, *name)...), Rerun: *rerun, Note: a.note}
+		opts := provenance.VerifyOptions{Name: name, Rerun: *rerun, Note: a.note}
 		return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error {
 			result, err := provenance.Verify(cmd.Context(), repo, opts)
 			switch {

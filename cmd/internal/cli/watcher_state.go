@@ -22,7 +22,7 @@ func newWatcherState(a *app) *cobra.Command {
 		Long:    "Show what the pull-request loop last saw, and what it waits for. It does not ask GitHub.",
 		Example: "  scrum watcher-state\n  scrum watcher-state 3 --json",
 	}
-	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	asJSON := jsonFlag(cmd)
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
 		watcher, err := inspect.ReadWatcher(ctx, repo, id)
 		switch {

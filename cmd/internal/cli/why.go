@@ -31,7 +31,7 @@ Exits 1 for what comes from no closed sprint.`,
   scrum why src/export.go --json`,
 		Args: takes(1, 1, "name one file, as in src/export.go:42"),
 	}
-	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error {
 			path, line, err := a.locate(repo, args[0])

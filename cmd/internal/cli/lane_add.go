@@ -26,14 +26,14 @@ func (f *draftFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.Title, "title", "", "the story's `title`")
 	cmd.Flags().StringArrayVar(&f.Criteria, "criterion", nil, "`text` that must be true; repeat it for each criterion")
 	cmd.Flags().StringVar(&f.file, "expected-output-file", "", "take the criteria from this `file` (- is stdin): its bullets, or else all of it")
-	cmd.Flags().StringSliceVar(&f.dependsOn, "depends-on", nil, "the `ids` of the stories that have to land first")
+	cmd.Flags().StringSliceVar(&f.dependsOn, "depends-on", nil, "the `stories` that have to land first")
 	cmd.Flags().Func("kind", "the `kind` of story: feature, fix, refactor, docs, test or chore", func(text string) error {
 		if f.Kind = sprints.Kind(strings.ToLower(text)); !f.Kind.Known() {
 			return errors.New("use feature, fix, refactor, docs, test or chore")
 		}
 		return nil
 	})
-	cmd.Flags().Func("output-kind", "the `kind` of output: code, report-only or no-code", func(text string) error {
+	cmd.Flags().Func("output-kind", "what its `output` is: code, report-only or no-code", func(text string) error {
 		output, err := sprints.ParseOutput(text)
 		f.Output = &output
 		return err
@@ -73,7 +73,7 @@ func newLaneAdd(a *app) *cobra.Command {
 	}
 	flags.add(cmd)
 	id := cmd.Flags().String("id", "", "the story's `id` (default: the next free one)")
-	reason := cmd.Flags().String("reason", "", "why, for the record (required)")
+	reason := requiredReasonFlag(cmd)
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, sprint sprints.ID) error {
 		if strings.TrimSpace(*reason) == "" {
 			return errNoReason

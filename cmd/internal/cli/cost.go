@@ -55,3 +55,31 @@ func roughly(d sprints.Duration) string {
 	}
 	return "about " + strings.TrimSuffix(time.Duration(d).Round(time.Minute).String(), "0s")
 }
+
+// spending says what a sprint's agents have cost.
+func spending(state sprints.State) string {
+	text := spentOf(state.Spent(), state.Config.Budget)
+	if over := state.Overshoot(); over != "" {
+		text += ", " + over
+	}
+	return text
+}
+
+// spentOf sets a spend against its budget, and never shows an unpriced call as free.
+func spentOf(spent sprints.Spend, budget sprints.Budget) string {
+	calls := templates.Count(spent.Calls, "agent call")
+	switch spent.Unpriced {
+	case 0:
+		return fmt.Sprintf("$%.2f of $%.2f for %s", spent.USD, budget.USD, calls)
+	case spent.Calls:
+		return fmt.Sprintf("unpriced, %d of %d tokens for %s", spent.Tokens, budget.Tokens, calls)
+	default:
+		return fmt.Sprintf("$%.2f of $%.2f for %s, of which %d had no price (%d tokens)", spent.USD, budget.USD, calls, spent.Unpriced, spent.Tokens)
+	}
+}
+
+// spentJSON is the cost of a command that belongs to no sprint.
+type spentJSON struct {
+	CostUSD       float64 `json:"cost_usd"`
+	UnpricedCalls int     `json:"unpriced_calls"`
+}

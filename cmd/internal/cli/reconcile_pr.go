@@ -22,15 +22,15 @@ func newReconcilePR(a *app) *cobra.Command {
 		Long: `Move an aborted sprint's pull request to a lane of its replacement, which has to
 be paused. The lane starts from that work, passes its reviewers, and then pushes
 to the same pull request.`,
-		Example: `  scrum reconcile-pr --sprint 4 --pr 42 --work-unit US-2 --reason "sprint 3 was aborted"`,
+		Example: `  scrum reconcile-pr --sprint 4 --pr 42 --story US-2 --reason "sprint 3 was aborted"`,
 	}
 	cmd.Flags().StringVar(&opts.Repository, "repository", "", "make sure that the pull request is in `owner/name`")
 	cmd.Flags().StringVar(&opts.Pull, "pr", "", "the pull request's `number` or URL")
-	cmd.Flags().StringVar((*string)(&opts.Story), "work-unit", "", "the `id` of the lane that gets it")
-	cmd.Flags().StringVar(&opts.Reason, "reason", "", "why, for the record")
+	cmd.Flags().StringVar((*string)(&opts.Story), "story", "", "the `story` whose lane gets it")
+	cmd.Flags().StringVar(&opts.Reason, "reason", "", "a `text` that says why, for the record (required)")
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
 		if opts.Pull == "" || opts.Story == "" || opts.Reason == "" {
-			return errors.New("say which pull request goes to which lane, and why: give --pr, --work-unit and --reason")
+			return errors.New("say which pull request goes to which lane, and why: give --pr, --story and --reason")
 		}
 		done, err := steer.ReconcilePull(ctx, repo, id, opts)
 		if err != nil {

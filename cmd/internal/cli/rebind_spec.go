@@ -30,7 +30,7 @@ revision is the one that you expect. An audit that had passed is held again.`,
 	}
 	path := cmd.Flags().String("spec", "", "the `file` (default: the one that is bound)")
 	expected := cmd.Flags().String("expected-revision", "", "the bound `sha256`, or its first 8 digits or more; \"none\" if no spec is bound")
-	reason := cmd.Flags().String("reason", "", "why, for the record (required)")
+	reason := requiredReasonFlag(cmd)
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
 		if *expected == "" {
 			return errors.New("say which revision you mean to replace: add --expected-revision, as `scrum status` shows it")

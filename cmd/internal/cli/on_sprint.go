@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/scrum-cli/scrum/ceremonies/inspect"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// sprintBody is a command's work on one sprint.
+type sprintBody func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error
+
+// onSprint makes cmd take a sprint's id as its argument or as --sprint.
+func (a *app) onSprint(cmd *cobra.Command, body sprintBody) *cobra.Command {
+	addSprintFlag(cmd, usualSprint)
+	cmd.Args = takes(0, 1, "name one sprint at most")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return a.inSprint(cmd, args, body) }
+	return cmd
+}
+
+// inSprint runs the body on the sprint that sprintNamed finds, or else on the usual one.
+func (a *app) inSprint(cmd *cobra.Command, args []string, body sprintBody) error {
+	name, err := sprintNamed(cmd, args)
+	if err != nil {
+		return err
+	}
+	ctx := cmd.Context()
+	return a.inRepository(ctx, func(repo *gitops.Repository) error {
+		id, err := inspect.Find(ctx, repo, name)
+		if err != nil {
+			return err
+		}
+		a.receipt.about = id
+		return body(ctx, repo, id)
+	})
+}
+
+const usualSprint = "the only open one, else the newest"
+
+func addSprintFlag(cmd *cobra.Command, byDefault string) {
+	cmd.Flags().String("sprint", "", "the `sprint`, if it is no argument (default: "+byDefault+")")
+}
+
+// sprintNamed returns the name that --sprint gives, or the one argument that the command has not used otherwise.
+func sprintNamed(cmd *cobra.Command, args []string) (string, error) {
+	name := cmd.Flag("sprint").Value.String()
+	switch {
+	case len(args) == 0:
+		return name, nil
+	case name != "" && sprints.ParseID(args[0]) != sprints.ParseID(name):
+		return "", fmt.Errorf("the argument %q and --sprint %q name two sprints: give one", args[0], name)
+	default:
+		return args[0], nil
+	}
+}

@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/scrum-cli/scrum/cmd/internal/view"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+func printSummary(w io.Writer, state sprints.State) {
+	audit, delivered := state.Audit(), state.Delivered()
+	fmt.Fprintf(w, "\n%s is closed: %s\n\n", state.ID, templates.Line(state.Goal))
+	table := newTable(w)
+	for _, story := range state.Stories {
+		how := templates.Count(len(story.Criteria), "criterion") + ", " + templates.Count(story.Attempts(), "attempt")
+		if story.Dropped {
+			how = "dropped"
+		} else if completion := story.Completion(); completion != sprints.ByMerge {
+			how += ", " + string(completion)
+		}
+		fmt.Fprintf(table, "  %s\t%s\t%s\n", story.ID, templates.Clip(story.Title, 60), how)
+	}
+	_ = table.Flush()
+
+	fmt.Fprintf(w, "\nAudit:  %s, in %s/audit.md\n", audit.Verdict, state.ID.Folder())
+	for _, note := range audit.Notes() {
+		fmt.Fprintf(w, "        %s\n", templates.Line(note))
+	}
+	fmt.Fprintf(w, "Cost:   %s, in %s\n", spending(state), sprints.Duration(state.Updated.Sub(state.Began)))
+	fmt.Fprintf(w, "Branch: %s\nTag:    %s\n", state.Branch, state.ID.Tag())
+	if state.Tagged != state.Tip {
+		fmt.Fprintf(w, "        It stays at %s, before the pull request's fixes.\n", state.Tagged.Short())
+	}
+	if unread := unread(state); unread > 0 {
+		fmt.Fprintf(w, "Inbox:  %s: see `scrum inbox`\n", templates.Count(unread, "message"))
+	}
+	for _, m := range state.Unheard() {
+		fmt.Fprintf(w, "Note:   The %s never read your message %d: it had no further call.\n", m.To, m.ID)
+	}
+	for _, notice := range state.Notices {
+		fmt.Fprintf(w, "Note:   %s\n", notice)
+	}
+
+	fmt.Fprintf(w, "\nTo read it:  git diff %s %s -- . ':!%s'\n", state.Base.Short(), state.ID.Tag(), state.ID.Folder())
+	switch pull := state.Pull(""); {
+	case pull.Outcome != "":
+		printPull(w, pull)
+	case state.BaseBranch != "":
+		fmt.Fprintf(w, "To merge it: git merge %s   (on %s)\n", state.Branch, state.BaseBranch)
+	default:
+		fmt.Fprintf(w, "To merge it: git merge %s\n", state.Branch)
+	}
+	fmt.Fprintf(w, "\nRESULT_scrum=SPRINT_CLOSED N=%s stories=%d/%d audit=%s retro=%s/retro.md\n",
+		state.ID.Short(), len(delivered), len(state.Stories), audit.Verdict, state.ID.Folder())
+}
+
+// printPullSummary ends a journal that is about someone's pull request.
+func printPullSummary(w io.Writer, state sprints.State) {
+	pull := state.Pull("")
+	fmt.Fprintln(w)
+	printPull(w, pull)
+	fmt.Fprintf(w, "Cost: %s\n\nRESULT_scrum=PR_DONE pr=%d outcome=%s\n", spending(state), pull.Number, pull.Outcome)
+}
+
+// printPull says how a pull request stands.
+func printPull(w io.Writer, pull sprints.Pull) {
+	how := map[sprints.PullOutcome]string{sprints.PullReady: "green, approved and not merged", sprints.PullMerged: "merged", sprints.PullReviewed: "reviewed"}
+	fmt.Fprintf(w, "%s is %s.\n", pull.URL, how[pull.Outcome])
+	if pull.Note != "" {
+		fmt.Fprintln(w, pull.Note)
+	}
+}
+
+func (a *app) printPlan(w io.Writer, state sprints.State, commands view.Commands) {
+	fmt.Fprintf(w, "\n%s is planned, and no code is written: %s\n\n", state.ID, templates.Line(state.Goal))
+	table := newTable(w)
+	for n, wave := range state.Waves() {
+		for _, story := range wave {
+			fmt.Fprintf(table, "  wave %d\t%s\t%s\n", n+1, story.ID, templates.Clip(story.Title, 60))
+		}
+	}
+	_ = table.Flush()
+	a.receipt.Estimate = new(state.Estimate())
+	fmt.Fprintf(w, "\nCost so far: %s.\n", spending(state))
+	printEstimate(w, state, *a.receipt.Estimate)
+	for _, question := range state.Questions() {
+		printStop(w, state, question, commands)
+	}
+	fmt.Fprintf(w, "\nTo read the plan: git show %s:%s/plan.md\nTo build it:      %s\n", state.Branch, state.ID.Folder(), commands.Resume())
+}
