@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -75,14 +74,7 @@ func (a *app) namesSprint(ctx context.Context, arg string, wholeAnswer bool) boo
 	if ownID.MatchString(arg) || wholeAnswer {
 		return ownID.MatchString(arg)
 	}
-	var ids []sprints.ID
-	// Whatever keeps them from being listed is met again, and told, when the answer is given.
-	_ = a.inRepository(ctx, func(repo *gitops.Repository) (err error) {
-		ids, err = inspect.List(ctx, repo)
-		return err
-	})
-	id := sprints.ParseID(arg)
-	return ownID.MatchString(string(id)) || slices.Contains(ids, id)
+	return ownID.MatchString(string(sprints.ParseID(arg))) || a.isSprint(ctx, arg)
 }
 
 func (a *app) answer(ctx context.Context, repo *gitops.Repository, id sprints.ID, answer sprints.Answered) error {

@@ -23,7 +23,7 @@ func newFeature(a *app) *cobra.Command {
 		return err
 	}
 	cmd := a.onSprint(&cobra.Command{
-		Use:   "feature",
+		Use:   "feature [sprint]",
 		Short: "List, add and remove a sprint's features: named groups of stories",
 		Example: `  scrum feature list my-launch
   scrum feature add auth --stories US-1,US-2

@@ -79,13 +79,16 @@ func addPhaseFlag(cmd *cobra.Command, phase *sprints.Phase, name, usage string) 
 	})
 }
 
+// noPull is the mode of --pr that takes it back.
+const noPull sprints.PullMode = "off"
+
 // addPullFlags adds --pr and the flags that go with it.
 func addPullFlags(cmd *cobra.Command, opts *ceremonies.PullOptions) {
 	cmd.Flags().Func("pr", "open a pull request and see it through; the `mode` story adds one per story, and off does without", func(text string) error {
 		switch mode := sprints.PullMode(text); mode {
 		case sprints.SprintPull, sprints.StoryPulls:
 			opts.Mode = mode
-		case "off":
+		case noPull:
 			opts.Withdraw = true
 		default:
 			return errors.New("write --pr, --pr=story or --pr=off")

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -34,6 +33,7 @@ taken out. --follow waits for more until the sprint is closed or aborted.`,
   scrum logs --role sprint-auditor --full`,
 	}
 	cmd.Flags().StringVar(&flags.role, "role", "", "show only this `role`, or with \"panel\" the five voters")
+	_ = cmd.RegisterFlagCompletionFunc("role", cobra.FixedCompletions(append(fixedValues("role"), panelRoles), cobra.ShellCompDirectiveNoFileComp))
 	cmd.Flags().BoolVarP(&flags.follow, "follow", "f", false, "wait for more")
 	cmd.Flags().BoolVar(&flags.full, "full", false, "do not shorten what tools were given and gave")
 	cmd.Flags().BoolVar(&flags.asJSON, "json", false, "print a JSON object a line, with nothing shortened")
@@ -61,11 +61,7 @@ func rolesNamed(name string) ([]sprints.Role, error) {
 	case slices.Contains(sprints.Roles(), role):
 		return []sprints.Role{role}, nil
 	}
-	var names []string
-	for _, role := range sprints.Roles() {
-		names = append(names, string(role))
-	}
-	return nil, fmt.Errorf("there is no role %q: choose %s or %s", templates.Line(name), strings.Join(names, ", "), panelRoles)
+	return nil, fmt.Errorf("there is no role %q: choose %s or %s", templates.Line(name), view.Join(sprints.Roles()), panelRoles)
 }
 
 func (a *app) logs(ctx context.Context, source *view.Source, flags logsFlags, wanted func(sprints.Seat) bool) error {

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -56,4 +57,14 @@ func sprintNamed(cmd *cobra.Command, args []string) (string, error) {
 	default:
 		return args[0], nil
 	}
+}
+
+// isSprint reports whether the repository has a sprint of that name. If it cannot be read, the command will say so.
+func (a *app) isSprint(ctx context.Context, name string) (is bool) {
+	_ = a.inRepository(ctx, func(repo *gitops.Repository) error {
+		ids, err := inspect.List(ctx, repo)
+		is = slices.Contains(ids, sprints.ParseID(name))
+		return err
+	})
+	return is
 }

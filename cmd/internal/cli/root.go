@@ -2,14 +2,10 @@ package cli
 
 import (
 	"context"
-	"fmt"
-	"strings"
-	"unicode"
 
 	"github.com/spf13/cobra"
 
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/templates"
 )
 
 // app is what every command works with.
@@ -23,12 +19,7 @@ type app struct {
 }
 
 // Tree returns the commands, for the manual and the completion scripts to describe. It cannot be executed.
-func Tree() *cobra.Command {
-	root := newRoot(&app{})
-	root.InitDefaultVersionFlag()
-	root.InitDefaultCompletionCmd()
-	return root
-}
+func Tree() *cobra.Command { return newRoot(&app{}) }
 
 func newRoot(a *app) *cobra.Command {
 	var flags runFlags
@@ -37,10 +28,13 @@ func newRoot(a *app) *cobra.Command {
 		Short: "Take a goal to an audited, tagged git branch",
 		Long: `scrum runs a sprint with your coding agents: planning, implementers in parallel
 worktrees, verification, review, an adversarial audit, a retro and a close tag.
-Your checkout is never touched.`,
-		Example: `  scrum "add CSV export"
-  scrum status
-  scrum demo`,
+Your checkout is never touched.
+
+A goal in quotes is short for "scrum run", and takes its flags.`,
+		Example: `  scrum demo               # a whole sprint with scripted agents, for free
+  scrum doctor             # can a sprint run in this repository?
+  scrum "add CSV export"   # run one
+  scrum status             # where it stands, and what it needs from you`,
 		Version:                    Version(),
 		Args:                       cobra.ArbitraryArgs,
 		SilenceErrors:              true,
@@ -60,6 +54,10 @@ Your checkout is never touched.`,
 	root.SetGlobalNormalizationFunc(renameFlag)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
+	root.SetUsageFunc(printUsage)
+	root.PersistentFlags().BoolP("help", "h", false, "print this help")
+	root.PersistentFlags().Lookup("help").Hidden = true
+	root.Flags().BoolP("version", "v", false, "print the version")
 	root.SetVersionTemplate("scrum {{.Version}}\n")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		if args := cmd.Flags().Args(); cmd == root && len(args) > 0 && isWord(args[0]) {
@@ -70,15 +68,25 @@ Your checkout is never touched.`,
 	cobra.EnableCommandSorting = false
 	a.offerJSON(root)
 	a.offerFleet(root)
-	addGroup(root, "Everyday:", newRun(a), newStatus(a), newWatch(a), newAnswer(a), newApprove(a), newResume(a), newPause(a), newAbort(a), newDemo(a))
-	addGroup(root, "See what happened:", newList(a), newLogs(a), newDiff(a), newEvents(a), newReport(a), newRetro(a), newTune(a), newVerify(a), newWhy(a), newCompileReport(a))
-	addGroup(root, "Replan, and talk to the agents:", newLane(a), newDispatch(a), newReroute(a), newRebindSpec(a), newSend(a), newInbox(a), newAccept(a), newDecline(a))
-	addGroup(root, "GitHub:", newPR(a), newSync(a), newWatcherState(a), newReconcilePR(a))
-	addGroup(root, "Phases, gates and master plans:",
-		newInit(a), newStart(a), newEdit(a), newPhase(a), newTrust(a), newMeasure(a), newIterate(a), newQA(a), newFeature(a), newFork(a), newArchive(a), newMasterPlan(a))
-	addGroup(root, "Set up and tidy up:", newDoctor(a), newConfig(a), newTemplate(a), newValidate(a), newSalvage(a), newCleanup(a), newCleanupStatus(a), newWorker(a))
-	root.AddCommand(append(unitCommands(a), newDemoAgent(a))...)
+	addCommands(root, a)
+	a.offerCompletion(root)
 	return root
+}
+
+// addCommands lists them as the help does: what a newcomer needs comes first.
+func addCommands(root *cobra.Command, a *app) {
+	addGroup(root, "Start here:", newDemo(a), newDoctor(a), newRun(a), newStatus(a), newWatch(a), newAnswer(a), newResume(a))
+	addGroup(root, "See what happened:",
+		newList(a), newDiff(a), newLogs(a), newReport(a), newVerify(a), newWhy(a), newEvents(a), newCompileReport(a), newRetro(a), newTune(a))
+	addGroup(root, "Steer a sprint:",
+		newPause(a), newAbort(a), newLane(a), newDispatch(a), newReroute(a), newRebindSpec(a), newSend(a), newInbox(a), newAccept(a), newDecline(a))
+	addGroup(root, "GitHub and other machines:", newPR(a), newWatcherState(a), newReconcilePR(a), newSync(a), newWorker(a))
+	addGroup(root, "Phases, gates and master plans:",
+		newInit(a), newStart(a), newApprove(a), newEdit(a), newPhase(a), newTrust(a), newMeasure(a), newIterate(a), newQA(a), newFeature(a),
+		newFork(a), newArchive(a), newMasterPlan(a))
+	addGroup(root, "Set up and tidy up:",
+		newConfig(a), newTemplate(a), newValidate(a), newCompletion(a), newSalvage(a), newCleanup(a), newCleanupStatus(a))
+	root.AddCommand(append(unitCommands(a), newDemoAgent(a))...)
 }
 
 func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
@@ -87,24 +95,6 @@ func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
 		cmd.GroupID = title
 	}
 	root.AddCommand(commands...)
-}
-
-// unspacedScripts write whole sentences without a space.
-var unspacedScripts = []*unicode.RangeTable{
-	unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar, unicode.Tibetan,
-}
-
-// isWord reports whether an argument could be a mistyped command, which must never start a paid sprint.
-func isWord(arg string) bool {
-	return len(strings.Fields(arg)) == 1 && !strings.ContainsFunc(arg, func(r rune) bool { return unicode.In(r, unspacedScripts...) })
-}
-
-func unknownCommand(root *cobra.Command, args []string) error {
-	word := templates.Line(args[0])
-	if near := root.SuggestionsFor(word); len(near) > 0 {
-		return fmt.Errorf("%q is no command: did you mean `scrum %s`?", word, near[0])
-	}
-	return fmt.Errorf("%q is no command: see `scrum --help`, or start a sprint with scrum run %q", word, templates.Line(strings.Join(args, " ")))
 }
 
 // inRepository runs a command's body in the repository that holds the working directory.

@@ -37,6 +37,10 @@ func newRun(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   `run "<goal>"`,
 		Short: "Run a sprint, from goal to close tag",
+		Long: `Take a goal through planning, implementation, review and an audit, to a branch
+with a close tag. It starts from the last commit, works in worktrees of its own,
+and stops at its budget, which is $20 unless you set another. If it needs you, it
+says why and prints the command that gets it going again.`,
 		Example: `  scrum run "add CSV export"
   scrum run --plan-only "move the settings to TOML"
   scrum run --backlog stories.md --max-budget-usd 40

@@ -16,8 +16,7 @@ func newTemplate(a *app) *cobra.Command {
 		Long:  "List the built-in prompts and documents, or print one. A file of the same name\nunder " + templates.Folder + " replaces it.",
 		Example: `  mkdir -p .scrum/templates/prompts
   scrum template prompts/critic.md > .scrum/templates/prompts/critic.md`,
-		Args:      takes(0, 1, "name one template at most"),
-		ValidArgs: templates.Names(),
+		Args: takes(0, 1, "name one template at most"),
 		RunE: func(_ *cobra.Command, args []string) error {
 			if len(args) == 0 {
 				fmt.Fprintln(a.stdout, strings.Join(templates.Names(), "\n"))

@@ -29,7 +29,8 @@ func writeReference(w io.Writer, root page) error {
 	r, uses := reference{Root: root}, map[option]int{}
 	for _, p := range root.All() {
 		for _, flag := range p.Flags {
-			if uses[flag]++; uses[flag] == sharedBy {
+			explained := slices.ContainsFunc(r.Shared, func(other option) bool { return other.Name == flag.Name })
+			if uses[flag]++; uses[flag] == sharedBy && !explained {
 				r.Shared = append(r.Shared, flag)
 			}
 		}
