@@ -1,14 +1,9 @@
 package sprints
 
 import (
-	"encoding/json"
-	"fmt"
 	"reflect"
 	"time"
 )
-
-// JournalFormat is the version of the journal's events.
-const JournalFormat = 1
 
 // Actor says who recorded an event.
 type Actor string
@@ -33,7 +28,7 @@ type Fact interface {
 	apply(s *State, at time.Time) error
 }
 
-// facts gives each fact its stored name.
+// facts gives each fact its stored name, which is kept for ever.
 var facts = map[string]Fact{
 	"opened":           Opened{},
 	"resumed":          Resumed{},
@@ -119,60 +114,4 @@ var factNames = func() map[reflect.Type]string {
 // Type is the name under which the event's fact is stored.
 func (e Event) Type() string {
 	return factNames[reflect.TypeOf(e.Fact)]
-}
-
-type storedEvent[Type any] struct {
-	Format int       `json:"v"`
-	Time   time.Time `json:"time"`
-	Actor  Actor     `json:"actor"`
-	Type   Type      `json:"type"`
-	Data   any       `json:"data"`
-}
-
-// MarshalJSON writes the event as the journal stores it.
-func (e Event) MarshalJSON() ([]byte, error) {
-	return json.Marshal(storedEvent[string]{JournalFormat, e.Time, e.Actor, e.Type(), e.Fact})
-}
-
-// factType readies a place for an event's data as soon as its type is read, so
-// that the line is decoded in one pass.
-type factType struct {
-	name string
-	fact reflect.Value
-	data *any
-	// late means that the data came first.
-	late bool
-}
-
-func (t *factType) UnmarshalText(name []byte) error {
-	if prototype, known := facts[string(name)]; known && t.name != string(name) {
-		t.fact, t.late = reflect.New(reflect.TypeOf(prototype)), *t.data != nil
-		*t.data = t.fact.Interface()
-	} else if !known {
-		t.fact = reflect.Value{}
-	}
-	t.name = string(name)
-	return nil
-}
-
-// UnmarshalJSON reads a stored event, and refuses one from a newer release.
-func (e *Event) UnmarshalJSON(data []byte) error {
-	var stored storedEvent[factType]
-	stored.Type.data = &stored.Data
-	err := json.Unmarshal(data, &stored)
-	if err == nil && stored.Type.late {
-		err = json.Unmarshal(data, &stored)
-	}
-	switch known := stored.Type.fact.IsValid(); {
-	case stored.Format > JournalFormat:
-		return fmt.Errorf("journal format %d is newer than this release reads (%d): upgrade scrum", stored.Format, JournalFormat)
-	case err != nil && known:
-		return fmt.Errorf("event %s: %w", stored.Type.name, err)
-	case err != nil:
-		return err
-	case !known || stored.Format < 1:
-		return fmt.Errorf("no event of type %q in journal format %d", stored.Type.name, stored.Format)
-	}
-	*e = Event{Time: stored.Time, Actor: stored.Actor, Fact: stored.Type.fact.Elem().Interface().(Fact)}
-	return nil
 }

@@ -66,8 +66,13 @@ func TestUnreadableEvents(t *testing.T) {
 	t.Parallel()
 	for line, want := range map[string]string{
 		`{"v":2,"type":"resumed","data":{}}`:             "upgrade scrum",
-		`{"v":1,"type":"teleported","data":{}}`:          `no event of type "teleported"`,
-		`{"type":"resumed","data":{}}`:                   "journal format 0",
+		`{"v":1,"type":"aborted"}`:                       "event aborted has no data",
+		`{"v":1,"type":"aborted","data":null}`:           "event aborted has no data",
+		`{"data":null,"v":1,"type":"sealed"}`:            "event sealed has no data",
+		`{"v":1,"type":"aborted","data":[]}`:             "event aborted",
+		`{"v":1,"data":{}}`:                              "lacks a format or a type",
+		`{"v":1,"type":"teleported","data":{}}`:          `no event of type "teleported" in journal format 1: upgrade scrum`,
+		`{"type":"resumed","data":{}}`:                   "lacks a format",
 		`{"v":1,"type":"noticed","data":{"text":7}}`:     "event noticed",
 		`{"v":1,"type":"checked","data":{"busy":"now"}}`: "not a duration",
 		`null`: "no event",
@@ -75,6 +80,24 @@ func TestUnreadableEvents(t *testing.T) {
 		var event sprints.Event
 		if err := json.Unmarshal([]byte(line), &event); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gives %v, want %q", line, err, want)
+		}
+	}
+}
+
+func TestEventKeysInAnyOrder(t *testing.T) {
+	t.Parallel()
+	var event sprints.Event
+	err := json.Unmarshal([]byte(`{"data":{"text":"late","added_later":1},"actor":"user","type":"noticed","v":1}`), &event)
+	if want := (sprints.Event{Actor: sprints.User, Fact: sprints.Noticed{Text: "late"}}); err != nil || event != want {
+		t.Errorf("got %+v and %v, want %+v", event, err, want)
+	}
+}
+
+func TestOnlyFactsAreWritten(t *testing.T) {
+	t.Parallel()
+	for _, fact := range []sprints.Fact{nil, &sprints.Noticed{}} {
+		if line, err := json.Marshal(sprints.Event{Fact: fact}); err == nil {
+			t.Errorf("wrote %s, which nothing can read back", line)
 		}
 	}
 }

@@ -6,9 +6,6 @@ import (
 )
 
 const (
-	// ManifestFormat is the version of the manifest. A release may add fields
-	// without raising it, as long as a reader that ignores them still judges rightly.
-	ManifestFormat = 1
 	// ManifestName is the manifest's file in a sprint's folder.
 	ManifestName = "manifest.json"
 	// MaxManifest is the size, in bytes, of the largest manifest that is read.

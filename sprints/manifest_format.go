@@ -28,9 +28,9 @@ func (m Manifest) Encode() ([]byte, error) {
 }
 
 // ParseManifest reads a manifest that anyone may have written, and refuses one
-// from a newer release. In what it returns, every Hash is a full id, which git
-// cannot take for an option or a name, and every story's merge is of a story
-// that is listed. Nothing is known yet about whether it is true.
+// from a newer release with a [*NewerFormatError]. In what it returns, every
+// commit is a full id, which git cannot take for an option or a name, and every
+// story's merge is of a story that is listed. Nothing is known yet about whether it is true.
 func ParseManifest(data []byte) (Manifest, error) {
 	// A newer format may have changed any other field's type.
 	var version struct {
@@ -41,7 +41,7 @@ func ParseManifest(data []byte) (Manifest, error) {
 	}
 	switch {
 	case version.Format > ManifestFormat:
-		return Manifest{}, fmt.Errorf("manifest format %d is newer than this release reads (%d): upgrade scrum", version.Format, ManifestFormat)
+		return Manifest{}, &NewerFormatError{"manifest", version.Format, ManifestFormat}
 	case version.Format < 1:
 		return Manifest{}, errors.New("it is not a manifest: it states no format")
 	}
@@ -61,8 +61,11 @@ func (m Manifest) checkIDs() error {
 	hashes := []Hash{m.Base, m.Parent, m.Product, m.Audit.Product}
 	for _, merge := range m.Merges {
 		hashes = append(hashes, merge.Commit, merge.Work)
-		if merge.Kind != Adoption {
+		if merge.Kind != Adoption || merge.LaneBase != "" {
 			hashes = append(hashes, merge.LaneBase)
+		}
+		if merge.Incoming != "" {
+			hashes = append(hashes, merge.Incoming)
 		}
 	}
 	for _, hash := range hashes {

@@ -111,6 +111,7 @@ func TestParseManifest(t *testing.T) {
 		"states no format":       func(m *sprints.Manifest, _ *sprints.MergeRecord) { m.Format = 0 },
 		`"HEAD" where the full`:  func(m *sprints.Manifest, _ *sprints.MergeRecord) { m.Base = "HEAD" },
 		`"--all" where the full`: func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.LaneBase = "--all" },
+		`"main" where the full`:  func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Incoming = "main" },
 		"used twice":             func(m *sprints.Manifest, _ *sprints.MergeRecord) { m.Stories = slices.Repeat(m.Stories, 2) },
 		"over 500 stories":       func(m *sprints.Manifest, _ *sprints.MergeRecord) { m.Stories = slices.Repeat(m.Stories, 501) },
 		"which is not listed":    func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Story = "US-9" },

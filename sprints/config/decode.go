@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -45,6 +46,8 @@ func newDecoder(file, text string, origins Origins) *decoder {
 	return d
 }
 
+var curlyQuote = regexp.MustCompile(`^[“”„‘’‚]`)
+
 func isNull(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.Tag == nullTag }
 
 // follow returns the node that an alias stands for, and counts it against the limit.
@@ -59,6 +62,10 @@ func (d *decoder) follow(n *yaml.Node) (*yaml.Node, error) {
 	// YAML takes the "!" of "! grep TODO" for a tag and drops it, which would turn the check around.
 	if n.Kind == yaml.ScalarNode && (d.bangs[[2]int{n.Line, n.Column}] || (n.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(n.Tag, "!!"))) {
 		return nil, at(line, "a value that starts with ! is read as a YAML tag: put it in quotes")
+	}
+	// To YAML a curly quote is a letter, so a glob in such quotes would match nothing.
+	if n.Kind == yaml.ScalarNode && n.Style == 0 && curlyQuote.MatchString(n.Value) {
+		return nil, at(line, `%.60s starts with a curly quote, which YAML does not take for a quote: write " or '`, show(n.Value))
 	}
 	return n, nil
 }
@@ -116,6 +123,9 @@ func (d *decoder) decodeStruct(n *yaml.Node, v reflect.Value, key string) error 
 	names, fields := fieldsOf(v)
 	return d.eachPair(n, key, names[0]+": ...", func(name, value *yaml.Node) error {
 		field, ok := fields[name.Value]
+		if _, err := strconv.Atoi(name.Value); err == nil && isNull(value) {
+			return at(name.Line, "a comma splits a number%s: write it as in 7.5 or 5000000", under(key))
+		}
 		if !ok {
 			return at(name.Line, "unknown key %.60q%s: %s", name.Value, under(key), suggestKey(name.Value, names))
 		}
@@ -184,6 +194,8 @@ func decodeScalar(n *yaml.Node, v reflect.Value, key string) error {
 		if n.Decode(v.Addr().Interface()) != nil {
 			return wrongType(n, key, "true or false")
 		}
+	case (v.CanInt() || v.CanFloat()) && strings.Contains(n.Value, ","):
+		return wrongType(n, key, "a number without a comma, such as 7.5 or 5000000")
 	case v.CanInt():
 		if !isNumber || number != math.Trunc(number) || math.Abs(number) > 1<<53 {
 			return wrongType(n, key, "a whole number, in at most 15 digits")

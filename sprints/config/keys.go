@@ -36,22 +36,23 @@ func show(key string) string {
 
 // suggestKey is suggest for a key, which may be a right one in the wrong place.
 func suggestKey(name string, known []string) string {
-	if nearest(name, known) == "" {
-		for section := range reflect.TypeFor[sprints.Config]().Fields() {
-			if section.Tag.Get("yaml") == name {
-				return "it belongs at the top level, without indentation"
-			}
-			if section.Type.Kind() != reflect.Struct {
-				continue
-			}
-			for field := range section.Type.Fields() {
-				if field.Tag.Get("yaml") == name {
-					return "it belongs under " + section.Tag.Get("yaml")
-				}
+	if nearest(name, known) != "" {
+		return suggest(name, known)
+	}
+	for section := range reflect.TypeFor[sprints.Config]().Fields() {
+		if section.Tag.Get("yaml") == name {
+			return "it belongs at the top level, without indentation"
+		}
+		if section.Type.Kind() != reflect.Struct {
+			continue
+		}
+		for field := range section.Type.Fields() {
+			if field.Tag.Get("yaml") == name {
+				return "it belongs under " + section.Tag.Get("yaml")
 			}
 		}
 	}
-	return suggest(name, known)
+	return suggest(name, known) + ", or upgrade scrum if a newer release added it"
 }
 
 // suggest returns the fix for a name that is not among the known ones.

@@ -53,7 +53,7 @@ func TestRouteErrors(t *testing.T) {
 		{"prices: {a: {input: 1, output: 2}}", "prices: {a: {input: 3}}", "project: line 1: prices.a has no output"},
 		{"", "prices: {a: {input: -1, output: 2}}", "impossible price"},
 		{"", "prices: {a: {input: 1, output: nan}}", "impossible price"},
-		{"", "prices: {a: {input: 1,25, output: 2}}", `unknown key "25" under prices.a`},
+		{"", "prices: {a: {input: 1,25, output: 2}}", "a comma splits a number under prices.a"},
 		{"", "fallback: [{model: x}]", "names no agent"},
 		{"", "fallback: [codex, {agent: codex, model: x}]", `names "codex" again`},
 		{"", "roles: {critic: opus}", "neither a known CLI nor defined"},

@@ -61,6 +61,9 @@ func Parse(data []byte) (sprints.Config, error) {
 //
 // A file that sets agent takes no route from the files before it, so that a
 // fallback meant for other projects never sends this one's code elsewhere.
+//
+// An error names the file and the line. That for a file of a newer format is a
+// [*sprints.NewerFormatError].
 func Load(files ...File) (sprints.Config, Origins, error) {
 	c, origins := defaults(), Origins{}
 	c.Fleet = sprints.DefaultFleet()
@@ -70,6 +73,9 @@ func Load(files ...File) (sprints.Config, Origins, error) {
 		}
 	}
 	settleFleet(&c, origins)
+	if trust, err := sprints.ParseTrust(string(c.Trust)); err == nil {
+		c.Trust = trust
+	}
 	if _, set := origins["max_jobs"]; !set {
 		c.MaxJobs = max(2*c.Parallel, minDefaultJobs)
 	}
@@ -89,9 +95,13 @@ func overlay(c *sprints.Config, origins Origins, file File) error {
 	if err != nil {
 		return at(strings.Count(text, "\n")+1, "this is not UTF-8 text: save the file as UTF-8")
 	}
+	text = lineEnds.Replace(text)
 	text = pastedSpaces.ReplaceAllStringFunc(text, func(spaces string) string { return strings.ReplaceAll(spaces, "\u00a0", " ") })
 	root, err := document(text)
 	if err != nil {
+		return err
+	}
+	if err := takeFormat(root); err != nil {
 		return err
 	}
 	var alone sprints.Config
@@ -113,9 +123,11 @@ func forgetRoutes(c *sprints.Config, origins Origins) {
 	}
 }
 
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 // pastedSpaces matches the places where a no-break space, as copied from a web
 // page, stands for YAML's own: around a line's key, and at its end.
-var pastedSpaces = regexp.MustCompile(`(?m)^[ \x{a0}-]*(?:[\w-]+:[ \x{a0}]+)?|[ \x{a0}]+\r?$`)
+var pastedSpaces = regexp.MustCompile(`(?m)^[ \x{a0}-]*(?:[\w-]+:[ \x{a0}]+)?|[ \x{a0}]+$`)
 
 func document(text string) (*yaml.Node, error) {
 	root := &yaml.Node{Kind: yaml.ScalarNode, Tag: nullTag}

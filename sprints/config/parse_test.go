@@ -55,7 +55,7 @@ func full(tb testing.TB) string {
 }
 
 func TestDefaults(t *testing.T) {
-	for _, text := range []string{"", "# nothing\n", "---\n", "{}", "budget:\nchecks:\nmax_jobs:\n", "---\nparallel: 4\n---\n", `workspace: {setup: ""}`} {
+	for _, text := range []string{"", "# nothing\n", "---\n", "{}", "format: 1", "format:", "budget:\nchecks:\nmax_jobs:\n", "---\nparallel: 4\n---\n", `workspace: {setup: ""}`} {
 		check(t, text, defaults())
 	}
 }
@@ -71,6 +71,8 @@ func TestPartialSettings(t *testing.T) {
 		"checks: {test: 'a:\u00a0b'}":  func(c *sprints.Config) { c.Checks = sprints.Checks{{Name: "test", Command: "a:\u00a0b"}} },
 		"pr: {checks: remote}":         func(c *sprints.Config) { c.PR.Checks = sprints.RemoteChecks },
 		"pr: {bots: copilot}":          func(c *sprints.Config) { c.PR.Bots = []string{"copilot"} },
+		"trust: l3":                    func(c *sprints.Config) { c.Trust = sprints.TrustL3 },
+		`notify: "“a”"`:                func(c *sprints.Config) { c.Notify = "“a”" },
 		"agent: claude":                func(c *sprints.Config) { c.Agent = "claude" },
 		"tests: &t [a]\nprotect: *t\n": func(c *sprints.Config) { c.Tests, c.Protect = []string{"a"}, []string{"a"} },
 		"agents:\n a: &a {cli: claude, model: x}\n b: {<<: *a, model: y}": func(c *sprints.Config) {
@@ -113,7 +115,7 @@ func TestEverySettingHoweverSaved(t *testing.T) {
 		t.Fatal(err)
 	}
 	pasted := strings.NewReplacer("  ", "\u00a0\u00a0", "\nagent: ", "\nagent:\u00a0").Replace(text)
-	for _, saved := range []string{text, "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n"), wide, pasted} {
+	for _, saved := range []string{text, "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n"), strings.ReplaceAll(text, "\n", "\r"), wide, pasted} {
 		check(t, saved, want)
 	}
 }
@@ -125,6 +127,16 @@ func TestErrors(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		"agent: claude\nparalllel: 2":                 `line 2: unknown key "paralllel": did you mean "parallel"?`,
+		"squadrons: 2":                                "or upgrade scrum if a newer release added it",
+		"format: one":                                 `line 1: format is "one": write the version`,
+		"format: 0":                                   "write the version",
+		"\nformat: 2":                                 "line 2: configuration format 2 is newer",
+		"protect: ‘.github/**’":                       "line 1: ‘.github/**’ starts with a curly quote",
+		"\ntests: [“a”, “b”]":                         "line 2: “a” starts with a curly quote",
+		"budget: {usd: 7,5}":                          "a comma splits a number under budget",
+		"budget:\n  tokens: 5,000,000":                "write a number without a comma",
+		"checks:\r  test: ! grep x y":                 "line 2: a value that starts with !",
+		"agent: claude\rchecks:\r\ttest: a":           "line 3: a tab is used",
 		"max-attempts: 2":                             `did you mean "max_attempts"?`,
 		"budget:\n  dollars: 2":                       `line 2: unknown key "dollars" under budget: use one of usd, tokens`,
 		"setup: npm ci":                               "it belongs under workspace",
