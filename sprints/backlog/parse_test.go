@@ -116,6 +116,18 @@ func sketch(b sprints.Backlog) string {
 	return strings.Join(words, " ")
 }
 
+func TestDashesInIDs(t *testing.T) {
+	b := parse(t, "### US–1: A\n- AC-1.1: a\n- AC–1.2: b\n### US-2: B\n- AC-2.1: c\n### US-3: C – D\n- AC−3.1: d\n"+
+		"### US-4: E\n**Dependencies:** US–1–US−3\n- AC-4.1: e\n")
+	var got []string
+	for _, s := range b.Stories {
+		got = append(got, fmt.Sprintf("%s %s %d %v", s.ID, s.Title, len(s.Criteria), s.DependsOn))
+	}
+	if diff := cmp.Diff([]string{"US-1 A 2 []", "US-2 B 1 []", "US-3 C – D 1 []", "US-4 E 1 [US-1 US-2 US-3]"}, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
 func TestHeadings(t *testing.T) {
 	for heading, want := range map[string]string{
 		"# US-1: Export":                           "US-1|Export",

@@ -36,11 +36,15 @@ var (
 		"\u200b", "", "\u2060", "", "\ufeff", "", "\u2010", "-", "\u2011", "-", "\uff1a", ":", `\_`, "_")
 	newlines = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
+	dashedID = regexp.MustCompile(`\b((?i:US|AC))[` + idDashes + `](\d)`)
 	colour   = regexp.MustCompile(`\x1b\[[0-9;]*m`)
 	bullet   = regexp.MustCompile(`^(?:[-*+•◦▪‣–—]|\d{1,3}[.)]|\(?[a-z]\)|\(\d{1,3}\))(?:\s+|$)`)
 	checkbox = regexp.MustCompile(`^\[[ xX✓✔~-]\](?:\s+|$)`)
 	hashes   = regexp.MustCompile(`^(?:#\s+|#{2,6}\s*)`)
 )
+
+// idDashes are what a word processor puts for the hyphen of US-1. Anywhere else they are dashes.
+const idDashes = "\u2013\u2212"
 
 // maxMarks bounds the quotes and bullets that are read off one line.
 const maxMarks = 8
@@ -97,7 +101,13 @@ func isOrnament(r rune) bool {
 func (l Line) Blank() bool { return l.Raw == "" }
 
 // Plain is Raw with unusual spaces and hyphens made plain.
-func (l Line) Plain() string { return plain.Replace(l.Raw) }
+func (l Line) Plain() string {
+	text := plain.Replace(l.Raw)
+	if strings.ContainsAny(text, idDashes) {
+		return dashedID.ReplaceAllString(text, "$1-$2")
+	}
+	return text
+}
 
 // Cells returns the cells of a table row, and nil for any other line.
 func (l Line) Cells() []string {
