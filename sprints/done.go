@@ -103,7 +103,7 @@ func criticDone(review Review) DoneItem {
 }
 
 func panelDone(round Round) DoneItem {
-	item := DoneItem{"Panel passed", !round.Accepted, fmt.Sprintf("%s of the confidence was for it", round.Panel.Share())}
+	item := DoneItem{"Panel passed", !round.Accepted, fmt.Sprintf("the passing votes hold %s of the confidence", round.Panel.Share())}
 	if round.ReviewMode() == LeanReview {
 		item.Evidence += "; a lean review, so one reviewer cast all five votes"
 	}
@@ -120,7 +120,7 @@ func docsDone(ruling Ruling, landings []Round) DoneItem {
 	}
 	said, changed := "the verifier did not say whether an API changed", "no documentation file changed"
 	if ruling.Verdict != "" {
-		said = strings.TrimSuffix(fmt.Sprintf("verifier: %s — %s", ruling.Verdict, ruling.Evidence), " — ")
+		said = strings.TrimSuffix(fmt.Sprintf("verifier: %s — %s", ruling.Verdict, strings.TrimSuffix(ruling.Evidence, ".")), " — ")
 	}
 	if len(files) > 0 {
 		changed = "changed " + strings.Join(files, ", ")

@@ -21,8 +21,8 @@ type Estimate struct {
 	Stories        int      `json:"stories"`
 	RoundsPerStory float64  `json:"rounds_per_story"`
 	CheckTime      Duration `json:"check_time"`
-	// FromHistory are the roles ahead that those sprints had with the same
-	// agent and model, and FromDefaults the others.
+	// FromHistory are the roles ahead that have a cost in those sprints, with
+	// the same agent and model, and FromDefaults the others.
 	FromHistory  []Role `json:"from_history"`
 	FromDefaults []Role `json:"from_defaults"`
 }
@@ -118,14 +118,19 @@ func (s State) expected(seat Seat) expectation {
 	}
 	route := s.candidates(seat)[0]
 	i := s.Experience.sample(seat.Role, route.Name, route.Agent.Model)
+	usual := scaled(s.likely(seat.Role), usualTime(seat.Role), s.Experience.callsPerJob(seat.Role))
 	if i < 0 {
-		job := scaled(s.likely(seat.Role), usualTime(seat.Role), s.Experience.callsPerJob(seat.Role))
-		job.guessed = true
-		return job
+		usual.guessed = true
+		return usual
 	}
 	sample := s.Experience.Samples[i]
 	all := sample.Cost.spend().Join(s.Spend[seat.Role])
 	job := scaled(all.Cost, all.Elapsed, atLeastOnce(sample.Cost.Calls, sample.Jobs)/float64(max(all.Calls, 1)))
+	if all.Unpriced == all.Calls && all.Tokens == 0 {
+		// Calls that reported neither a price nor tokens tell only their time.
+		job.cost, job.guessed = usual.cost, true
+		return job
+	}
 	job.unpriced = all.Unpriced > 0
 	return job
 }

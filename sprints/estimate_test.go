@@ -80,6 +80,7 @@ func TestEstimateGoesByHistory(t *testing.T) {
 		"a rate limit":        {past: []sprints.State{landedAfter(t, "sonnet", limited, costing(5))}, usd: 5, minutes: 30, known: true},
 		"another model":       {past: []sprints.State{landedAfter(t, "opus", costing(50), costing(50))}, usd: 2 * 2, minutes: 2 * 10},
 		"no price":            {past: []sprints.State{landedAfter(t, "sonnet", unpriced)}, tokens: 1e6, minutes: 30, known: true},
+		"no figures at all":   {past: []sprints.State{landedAfter(t, "sonnet", sprints.Reply{Outcome: sprints.Replied, Elapsed: 30 * minute})}, usd: 2, minutes: 30},
 		"a price since":       {past: []sprints.State{landedAfter(t, "sonnet", unpriced)}, prices: map[string]sprints.Price{"sonnet": {Input: 3}}, usd: 3, minutes: 30, known: true},
 	} {
 		state := planned(t, "A")

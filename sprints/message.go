@@ -72,9 +72,9 @@ func (l Letter) Fault() string {
 	case !slices.Contains(intents, l.Intent):
 		return fmt.Sprintf("%.40q is no intent: use one of %s", l.Intent, joined(intents))
 	case l.Story != "" && l.SprintLevel:
-		return "a message is about one lane or about the sprint: give --work-unit or --sprint-level, not both"
+		return "a message is about one lane or about the sprint: give --story or --sprint-level, not both"
 	case l.ReplyTo != 0 && (l.Story != "" || l.SprintLevel):
-		return "a reply inherits its scope: leave out --work-unit and --sprint-level"
+		return "a reply inherits its scope: leave out --story and --sprint-level"
 	default:
 		return ""
 	}

@@ -93,3 +93,10 @@ func TestNotebookStaysBoundedAndKeepsTheUsersOwn(t *testing.T) {
 		t.Errorf("the notebook never filled up:\n%s", notebook)
 	}
 }
+
+func TestALessonCannotReorderTheTextAroundIt(t *testing.T) {
+	t.Parallel()
+	if got := sprints.Notebook("- run \u202ethe tests\n").Lessons(); len(got) != 1 || got[0].Text != "run the tests" {
+		t.Errorf("got %q", got)
+	}
+}

@@ -21,6 +21,10 @@ type Report struct {
 // Report reports on the sprint so far, given whether a driver is alive.
 func (s State) Report(driven bool) Report {
 	report := Report{Status: s.Status(driven), Figures: s.Figures(), Gates: s.NotableReadings()}
+	if report.Status == StatusRunning && s.Standstill() == nil {
+		// What is still being worked on is not left to a later sprint.
+		report.Carried = orNil(slices.DeleteFunc(report.Carried, func(c Carried) bool { return c.Kind == CarriedUnfinished }))
+	}
 	if retro := s.EarlierRetro; retro != nil {
 		report.Lessons, report.Mined = retro.Lessons, retro.Mined
 	}
@@ -103,10 +107,14 @@ func (c Correction) String() string {
 	if c.Cause != "" {
 		text += ", at `" + string(c.Cause) + "`"
 	}
-	if text += ": " + string(c.Kind); c.Text != "" {
-		text += `, "` + c.Text + `"`
+	switch {
+	case c.Kind == CorrectionKind(Explain):
+		return fmt.Sprintf(`%s: "%s", in answer to "%s"`, text, c.Text, c.Question)
+	case c.Text != "":
+		return fmt.Sprintf(`%s: %s, "%s"`, text, c.Kind, c.Text)
+	default:
+		return fmt.Sprintf("%s: %s", text, c.Kind)
 	}
-	return text
 }
 
 func (c Carried) String() string {
