@@ -201,3 +201,34 @@ func TestAbortedSprintDoesWithoutAFleetThatIsGone(t *testing.T) {
 	s.scrum(0, "cleanup")
 	contains(t, s.scrum(0, "status", "--json"), `"state": "aborted"`)
 }
+
+func TestConflictIsSettledInAShallowCloneAndInTheDriversOwn(t *testing.T) {
+	t.Parallel()
+	for _, clone := range []string{"shallow", "repo"} {
+		t.Run(clone, func(t *testing.T) {
+			t.Parallel()
+			s := newStage(t, "")
+			s.git("repo", "commit", "--quiet", "--allow-empty", "--message=More history")
+			s.git("repo", "push", "--quiet", "origin", "main")
+			s.git(".", "clone", "--quiet", "--depth=1", "file://"+s.path("origin.git"), "shallow")
+			s.write(gittest.Files{
+				"agent/implementer:US-1":   `await "$CALLS/implementer:US-2@1.started"; echo US-1 >NEWS`,
+				"agent/implementer:US-2@1": `await "$WORK/open-US-2"; echo US-2 >NEWS`,
+				"agent/implementer:US-2@2": `git merge "$(sprint_branch)" >&2; printf 'US-1\nUS-2\n' >NEWS`,
+			})
+			worker := s.hire(clone)
+			driver := s.start("repo", "scrum", "run", "--backlog", s.stories(2))
+			s.awaitCalls("start verifier")
+			driver.awaitOutput("landed as")
+			s.open("US-2")
+			contains(t, driver.ends(0), "it conflicts in NEWS", "stories=2/2")
+			contains(t, s.git("repo", "show", "v-sprint-1-close:NEWS"), "US-1\nUS-2")
+
+			worker.signal(syscall.SIGTERM)
+			worker.ends(0)
+			if kept := s.git(clone, "branch", "--list", "sprint-1-*") != ""; kept != (clone == "repo") {
+				t.Errorf("the clone has kept the sprint's branch: %v", kept)
+			}
+		})
+	}
+}
