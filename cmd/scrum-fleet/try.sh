@@ -30,7 +30,7 @@ trap 'exit 0' INT TERM
 set -m
 
 TEMPORAL_VERSION_CHECK_DISABLED=1 "$temporal" server start-dev --headless --ip 127.0.0.1 --port "$3" \
-	--db-filename "$dir/state.db" >"$dir/server.log" 2>&1 </dev/null &
+	>"$dir/server.log" 2>&1 </dev/null &
 server=$!
 until grep -qs Server: "$dir/server.log"; do
 	kill -0 "$server" 2>/dev/null || { cat "$dir/server.log"; echo "The server did not start: FLEET_PORT chooses another port."; exit 1; } >&2
