@@ -14,6 +14,7 @@ import (
 	"github.com/sourcegraph/conc/iter"
 	"go.temporal.io/sdk/client"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/jsonfile"
 	"github.com/scrum-cli/scrum/ceremonies/internal/local"
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/ceremonies/job"
@@ -49,7 +50,7 @@ func Open(ctx context.Context, site job.Site, version string) (job.Fleet, error)
 	if d.secrets, err = local.KnownSecrets(ctx, site.Repo, site.Config); err != nil {
 		return nil, err
 	}
-	if err := readJSON(d.placeFile(), &d.place); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := jsonfile.Read(d.placeFile(), &d.place); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	if d.orphans, err = d.readChecks(); err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/scrum-cli/scrum/agents"
 	"github.com/scrum-cli/scrum/agents/transcript"
+	"github.com/scrum-cli/scrum/ceremonies/internal/jsonfile"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -24,7 +25,7 @@ type progress struct {
 
 func readProgress(folder string) *progress {
 	p := &progress{folder: folder}
-	_ = readJSON(p.file(), p) // The server still has the last heartbeat.
+	_ = jsonfile.Read(p.file(), p) // The server still has the last heartbeat.
 	if p.Spent == nil {
 		p.Spent = map[string]sprints.Usage{}
 	}

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/jsonfile"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -57,7 +58,7 @@ func (d *driver) logsOf(rec *record) string {
 // readCall returns nil for a call that the fleet was never given.
 func (d *driver) readCall(id sprints.CallID) (*record, error) {
 	var rec record
-	err := readJSON(d.callFile(id), &rec)
+	err := jsonfile.Read(d.callFile(id), &rec)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -67,7 +68,7 @@ func (d *driver) readCall(id sprints.CallID) (*record, error) {
 func (d *driver) readChecks() (checks []*record, err error) {
 	for _, file := range jsonFiles(d.checksFolder()) {
 		var rec record
-		if err := readJSON(file, &rec); err != nil {
+		if err := jsonfile.Read(file, &rec); err != nil {
 			return nil, err
 		}
 		checks = append(checks, &rec)

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/jsonfile"
 	"github.com/scrum-cli/scrum/ceremonies/internal/local"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -52,7 +53,7 @@ func (w *worker) poolPath(id sprints.ID) string { return w.path("pools", string(
 func (w *worker) reopenPools() error {
 	for _, path := range jsonFiles(w.path("pools")) {
 		var file poolFile
-		if err := readJSON(path, &file); err != nil {
+		if err := jsonfile.Read(path, &file); err != nil {
 			return err
 		}
 		// Its name stands, though another version would give those settings another.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/jsonfile"
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 )
 
@@ -17,7 +18,7 @@ func (w *worker) unsentPath(a *attempt) string { return w.path("unsent", string(
 func (w *worker) unsent() (unsent []*attempt) {
 	for _, path := range jsonFiles(w.path("unsent")) {
 		// One that cannot be read has just been sent.
-		if a := new(attempt); readJSON(path, a) == nil {
+		if a := new(attempt); jsonfile.Read(path, a) == nil {
 			unsent = append(unsent, a)
 		}
 	}
