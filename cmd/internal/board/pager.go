@@ -149,15 +149,16 @@ func (m *model) transcriptPager() *pager {
 	return &pager{
 		scroller: scroller{follows: true}, title: m.title("transcript", lane), ifEmpty: "No agent has been called yet.",
 		read: func() ([]view.Line, bool, error) {
-			passages, err := tail.Next()
-			for _, passage := range passages {
+			changed := false
+			err := tail.Next(func(passage view.Passage) error {
 				if _, seen := places[passage.Call.ID]; !seen {
 					places[passage.Call.ID], calls = len(calls), append(calls, []view.Line{{}, passage.Heading()})
 				}
 				i := places[passage.Call.ID]
-				calls[i] = append(calls[i], passage.Lines(false)...)
-			}
-			if len(passages) == 0 {
+				calls[i], changed = append(calls[i], passage.Lines(false)...), true
+				return nil
+			})
+			if !changed {
 				return nil, false, err
 			}
 			return slices.Concat(calls...)[1:], true, err

@@ -72,13 +72,11 @@ func (a *app) logs(ctx context.Context, source *view.Source, flags logsFlags, wa
 		if err != nil {
 			return true, err
 		}
-		passages, err := tail.Next()
-		for _, passage := range passages {
-			if err := a.printPassage(passage, last, flags); err != nil {
-				return true, err
-			}
+		err = tail.Next(func(passage view.Passage) error {
+			err := a.printPassage(passage, last, flags)
 			last = passage.Call.ID
-		}
+			return err
+		})
 		return !flags.follow || over(sprint.Standup), err
 	})
 	if err == nil && last == "" && !flags.follow {

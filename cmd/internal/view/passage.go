@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/scrum-cli/scrum/agents"
 	"github.com/scrum-cli/scrum/agents/transcript"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -15,71 +14,11 @@ import (
 // briefLines is how much of a tool's input or output is shown, unless all is asked for.
 const briefLines = 6
 
-// Tail reads the transcripts of some of a sprint's calls as they grow.
-type Tail struct {
-	source *Source
-	wanted func(sprints.Seat) bool
-	calls  map[sprints.CallID]*tailed
-}
-
-type tailed struct {
-	reader       *transcript.Reader
-	spoke, ended bool
-}
-
 // Passage is what is new of one call, with its secrets taken out. The call has
 // a Result in its last passage only.
 type Passage struct {
 	Call    sprints.Call
 	Entries []transcript.Entry
-}
-
-// Tail starts at the first call of the wanted seats.
-func (s *Source) Tail(wanted func(sprints.Seat) bool) *Tail {
-	return &Tail{source: s, wanted: wanted, calls: map[sprints.CallID]*tailed{}}
-}
-
-// Next returns what is new of the calls that the source's last Look knew of.
-func (t *Tail) Next() ([]Passage, error) {
-	t.source.mu.Lock()
-	calls := slices.Clone(t.source.calls)
-	t.source.mu.Unlock()
-
-	var passages []Passage
-	for _, call := range calls {
-		known, seen := t.calls[call.ID]
-		if !t.wanted(call.Seat) || seen && known.ended {
-			continue
-		}
-		if !seen {
-			known = &tailed{reader: agents.Transcript(t.source.feed.CallFolder(call.ID))}
-			t.calls[call.ID] = known
-		}
-		entries, err := known.read(call.Result)
-		if err != nil {
-			return passages, fmt.Errorf("read the transcript of %s: %w", call.ID, err)
-		}
-		for i := range entries {
-			entries[i].Text = t.source.redact(entries[i].Text)
-		}
-		if !seen || known.ended || len(entries) > 0 {
-			passages = append(passages, Passage{call, entries})
-		}
-	}
-	return passages, nil
-}
-
-func (t *tailed) read(result sprints.CallResult) ([]transcript.Entry, error) {
-	entries, err := t.reader.Read()
-	if t.ended = result.Outcome != ""; t.ended {
-		entries, t.reader = append(entries, t.reader.Rest()...), nil
-	}
-	t.spoke = t.spoke || len(entries) > 0
-	if !t.spoke && result.Report != "" {
-		// Transcripts stay in the clone that made the call, and the report is in the journal.
-		entries = transcript.Of(transcript.Said, result.Report)
-	}
-	return entries, err
 }
 
 // Heading names the passage's call.
