@@ -29,7 +29,7 @@ named, it is every sprint on the remote, and the one that commands default to.`,
 		return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error {
 			synced, err := upkeep.Sync(cmd.Context(), repo, opts)
 			if *asJSON && err == nil {
-				return a.printJSON(synced)
+				return a.printJSON(map[string][]upkeep.Synced{"sprints": orEmpty(synced)})
 			}
 			for _, sprint := range synced {
 				if sprint.Fetched {
