@@ -42,7 +42,7 @@ func grounds(e sprints.Estimate) string {
 	case len(e.FromDefaults) == 0:
 		return text
 	case len(e.FromHistory) == 0:
-		return "defaults, with the rounds and the check time of " + text + ": other agents or models played those"
+		return "defaults, with the rounds and the check time of " + text + ": other agents or models played those, or they reported no cost"
 	default:
 		return text + ", and defaults for " + view.Join(e.FromDefaults)
 	}
@@ -72,6 +72,9 @@ func spentOf(spent sprints.Spend, budget sprints.Budget) string {
 	case 0:
 		return fmt.Sprintf("$%.2f of $%.2f for %s", spent.USD, budget.USD, calls)
 	case spent.Calls:
+		if spent.Tokens == 0 {
+			return fmt.Sprintf("unknown for %s (no usage was reported, so the budget limits nothing)", calls)
+		}
 		return fmt.Sprintf("unpriced, %d of %d tokens for %s", spent.Tokens, budget.Tokens, calls)
 	default:
 		return fmt.Sprintf("$%.2f of $%.2f for %s, of which %d had no price (%d tokens)", spent.USD, budget.USD, calls, spent.Unpriced, spent.Tokens)

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -37,8 +36,10 @@ spelled out; --json has the patch as it is.`,
 				Story   sprints.StoryID  `json:"story"`
 				Changes []inspect.Change `json:"changes"`
 			}{state.ID, story, orEmpty(changes)})
+		case len(changes) == 0 && story != "":
+			fmt.Fprintf(a.stderr, "%s has changed nothing yet.\n", story)
 		case len(changes) == 0:
-			fmt.Fprintf(a.stderr, "%s has changed nothing yet.\n", cmp.Or(string(story), string(state.ID)))
+			fmt.Fprintf(a.stderr, "%s has landed nothing yet: `%s <story>` shows a story's work before that.\n", state.ID, view.CommandsFor(ctx, repo, state.ID).Line("diff"))
 		default:
 			err = a.printLines(view.DiffLines(changes))
 		}

@@ -76,10 +76,10 @@ func handOver() error {
 	program, err := findFleetProgram()
 	// A scrum under the other name would hand over for ever.
 	if _, handed := os.LookupEnv(handedOverBy); err != nil || handed {
-		return errors.New("a fleet needs scrum-fleet, which is neither beside scrum nor on the PATH: install both with `make install`")
+		return errors.New("a fleet needs scrum-fleet, which is neither beside scrum nor on the PATH: install both from one release, or with `make install`")
 	}
 	err = syscall.Exec(program, append([]string{program}, os.Args[1:]...), append(os.Environ(), handedOverBy+"="+Version()))
-	return fmt.Errorf("%s cannot be started (%w): install it again with `make install`", program, err)
+	return fmt.Errorf("%s cannot be started (%w): install it again", program, err)
 }
 
 func findFleetProgram() (string, error) {
@@ -94,7 +94,7 @@ func findFleetProgram() (string, error) {
 func checkHandOver() error {
 	version, handed := os.LookupEnv(handedOverBy)
 	if handed && version != Version() {
-		return fmt.Errorf("scrum is %s, and %s is %s: install both from one version, with `make install`", version, os.Args[0], Version())
+		return fmt.Errorf("scrum is %s, and %s is %s: install both from one version", version, os.Args[0], Version())
 	}
 	return os.Unsetenv(handedOverBy)
 }

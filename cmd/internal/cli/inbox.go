@@ -42,8 +42,10 @@ func newInbox(a *app) *cobra.Command {
 		if a.receipt.Messages = orEmpty(messages); len(messages) == 0 {
 			fmt.Fprintf(a.stdout, "No message waits in %s.\n", id)
 		}
+		commands := view.CommandsFor(ctx, repo, id)
 		for _, message := range messages {
 			printMessage(a.stdout, message)
+			printReplies(a.stdout, standup.State, message, commands)
 		}
 		return nil
 	})
@@ -66,4 +68,20 @@ func printMessage(w io.Writer, m sprints.Message) {
 		what = fmt.Sprintf("reply to %d", m.ReplyTo)
 	}
 	fmt.Fprintf(w, "%d. %s to %s, about %s: %s (%s)\n\n%s\n", m.ID, m.From, m.To, scopeOf(m), what, status, indent(m.Body))
+}
+
+// printReplies gives the commands that answer a message, if it waits for the user.
+func printReplies(w io.Writer, state sprints.State, m sprints.Message, c view.Commands) {
+	if !m.RequiresReply || m.Reply != 0 || !slices.ContainsFunc(state.Inbox(sprints.TheUser), func(waiting sprints.Message) bool { return waiting.ID == m.ID }) {
+		return
+	}
+	for _, question := range state.Questions() {
+		if question.Story == m.Story && question.Cause == m.Cause {
+			fmt.Fprintln(w, "To reply:")
+			printWays(w, c.Ways(state, question))
+			fmt.Fprintln(w)
+			return
+		}
+	}
+	fmt.Fprintf(w, "To reply: %s --reply-to %d \"<text>\"\n\n", c.Line("send"), m.ID)
 }

@@ -50,7 +50,7 @@ func printStandup(w io.Writer, s inspect.Standup, c view.Commands) {
 	if s.Finished() {
 		fmt.Fprintf(w, "%s is %s: %s\n\n", s.ID, status, templates.Line(s.Goal))
 	} else {
-		fmt.Fprintf(w, "%s is %s, in %s: %s\n\n", s.ID, status, s.Ceremony(), templates.Line(s.Goal))
+		fmt.Fprintf(w, "%s is %s (ceremony: %s): %s\n\n", s.ID, status, s.Ceremony(), templates.Line(s.Goal))
 	}
 	printFacts(w, s)
 	printStories(w, s)

@@ -38,10 +38,7 @@ func printStops(w io.Writer, state sprints.State, stop sprints.Stop, c view.Comm
 
 func printStop(w io.Writer, state sprints.State, stop sprints.Stop, c view.Commands) {
 	printQuestion(w, state, stop)
-	printWays(w, state, c.Ways(state, stop))
-}
-
-func printWays(w io.Writer, state sprints.State, ways []view.Way) {
+	ways := c.Ways(state, stop)
 	if len(ways) == 0 {
 		return
 	}
@@ -50,6 +47,10 @@ func printWays(w io.Writer, state sprints.State, ways []view.Way) {
 	} else {
 		fmt.Fprintln(w, "\nThe way on:")
 	}
+	printWays(w, ways)
+}
+
+func printWays(w io.Writer, ways []view.Way) {
 	table := newTable(w)
 	for _, way := range ways {
 		fmt.Fprintf(table, "  %s\t# %s\n", way.Command, way.Effect)

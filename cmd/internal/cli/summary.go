@@ -28,6 +28,9 @@ func printSummary(w io.Writer, state sprints.State) {
 	for _, note := range audit.Notes() {
 		fmt.Fprintf(w, "        %s\n", templates.Line(note))
 	}
+	if open := len(state.Figures().Carried); open > 0 {
+		fmt.Fprintf(w, "Open:   %s left for later: see `scrum report %s`\n", templates.Count(open, "item"), state.ID.Short())
+	}
 	fmt.Fprintf(w, "Cost:   %s, in %s\n", spending(state), sprints.Duration(state.Updated.Sub(state.Began)))
 	fmt.Fprintf(w, "Branch: %s\nTag:    %s\n", state.Branch, state.ID.Tag())
 	if state.Tagged != state.Tip {
@@ -44,6 +47,7 @@ func printSummary(w io.Writer, state sprints.State) {
 	}
 
 	fmt.Fprintf(w, "\nTo read it:  git diff %s %s -- . ':!%s'\n", state.Base.Short(), state.ID.Tag(), state.ID.Folder())
+	fmt.Fprintf(w, "To check it: scrum verify %s\n", state.ID.Tag())
 	switch pull := state.Pull(""); {
 	case pull.Outcome != "":
 		printPull(w, pull)

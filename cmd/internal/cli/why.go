@@ -150,7 +150,11 @@ func printSource(w io.Writer, source provenance.Source) {
 func verdictsOf(merge sprints.MergeRecord) string {
 	var verdicts []string
 	for _, review := range merge.Reviews {
-		if !review.Role.OnPanel() {
+		switch {
+		case review.Role.OnPanel():
+		case review.Worst != "":
+			verdicts = append(verdicts, fmt.Sprintf("%s %s (worst: %s)", review.Role, review.Verdict, review.Worst))
+		default:
 			verdicts = append(verdicts, fmt.Sprintf("%s %s", review.Role, review.Verdict))
 		}
 	}
