@@ -62,11 +62,14 @@ func (r *Reader) Pieces() iter.Seq2[[]Entry, error] {
 // All returns what remains of a call that has ended, as far as that can be read.
 func (r *Reader) All() iter.Seq[Entry] {
 	return func(yield func(Entry) bool) {
-		for entries := range r.Pieces() {
+		for entries, err := range r.Pieces() {
 			for _, entry := range entries {
 				if !yield(entry) {
 					return
 				}
+			}
+			if err != nil {
+				break
 			}
 		}
 		slices.Values(r.Rest())(yield)
