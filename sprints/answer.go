@@ -58,16 +58,16 @@ func (s State) Addressee() (StoryID, error) {
 	case len(questions) == 1:
 		return questions[0].Story, nil
 	}
-	var ids []string
+	var ids []StoryID
 	for _, question := range questions {
-		ids = append(ids, string(question.Story))
+		ids = append(ids, question.Story)
 	}
-	return "", refuse("%s all wait for an answer: choose one with --story", strings.Join(ids, ", "))
+	return "", refuse("%s all wait for an answer: choose one with --story", joined(ids))
 }
 
 // DecisionsOn lists the user's decisions on the sprint as a whole and on that story.
 func (s State) DecisionsOn(id StoryID) []Decision {
-	return slices.DeleteFunc(slices.Clone(s.Decisions), func(d Decision) bool { return d.Story != "" && d.Story != id })
+	return where(s.Decisions, func(d Decision) bool { return d.Story == "" || d.Story == id })
 }
 
 func (f Answered) apply(s *State, at time.Time) error {

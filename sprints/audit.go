@@ -1,9 +1,7 @@
 package sprints
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -40,18 +38,11 @@ func (a Audit) Ruling(id CriterionID) Ruling {
 	return rulingOn(a.Rulings, id)
 }
 
-func rulingOn(rulings []Ruling, id CriterionID) Ruling {
-	if i := slices.IndexFunc(rulings, func(r Ruling) bool { return r.Criterion == id }); i >= 0 {
-		return rulings[i]
-	}
-	return Ruling{Criterion: id}
-}
-
 // Notes lists what the audit remarks on without failing.
 func (a Audit) Notes() []string {
 	var notes []string
 	for _, ruling := range a.Rulings {
-		if ruling.Verdict == DeliveredNoTest || ruling.Verdict == Ambiguous {
+		if ruling.isNote() {
 			notes = append(notes, ruling.String())
 		}
 	}
@@ -61,17 +52,6 @@ func (a Audit) Notes() []string {
 		}
 	}
 	return notes
-}
-
-func (r Ruling) String() string {
-	return strings.TrimSuffix(fmt.Sprintf("%s: %s — %s", r.Criterion, r.Verdict, r.Evidence), " — ")
-}
-
-func (r Remark) String() string {
-	if r.Story == "" {
-		return r.Text
-	}
-	return fmt.Sprintf("%s — %s", r.Story, r.Text)
 }
 
 // Faults lists what the audit holds against a story.
@@ -117,15 +97,15 @@ func (s State) AtFault(a Audit) []*Story {
 
 // AuditGap says what the auditor must be asked for again, or "".
 func (s State) AuditGap(a Audit) string {
-	var omitted []string
+	var omitted []CriterionID
 	for _, id := range CriterionIDs(s.Delivered()...) {
 		if a.Ruling(id).Verdict == "" {
-			omitted = append(omitted, string(id))
+			omitted = append(omitted, id)
 		}
 	}
 	switch {
 	case len(omitted) > 0:
-		return "it has no ruling on " + strings.Join(omitted, ", ")
+		return "it has no ruling on " + joined(omitted)
 	case (a.Line == Fail || len(a.Violations) > 0) && len(s.AtFault(a)) == 0 && len(a.Creep)+len(a.Lanes) == 0:
 		return "it fails the sprint and names no story at fault"
 	default:

@@ -91,7 +91,7 @@ func (s State) sharers(role Role, usd float64) float64 {
 
 // laneRoles lists the calls of a round that passes.
 func laneRoles(mode ReviewMode) []Role {
-	return append([]Role{Implementer, Verifier, Critic}, mode.Voters()...)
+	return append([]Role{Implementer, Verifier, Critic}, mode.voters()...)
 }
 
 // Shortfall explains why a call of the role is not funded.

@@ -152,38 +152,6 @@ func (s *State) clock(busy Duration) {
 	}
 }
 
-// Checked is a run of the sprint's checks on a product tree.
-type Checked struct {
-	// Story is whom the run was for, if anyone.
-	Story   StoryID      `json:"story,omitempty"`
-	Product Hash         `json:"product"`
-	Results CheckResults `json:"results"`
-	Busy    Duration     `json:"busy,omitempty"`
-}
-
-func (f Checked) apply(s *State, _ time.Time) error {
-	s.clock(f.Busy)
-	complete := slices.EqualFunc(f.Results, s.Config.Checks, func(r CheckResult, c Check) bool { return r.Check == c })
-	if (complete || s.Config.ChecksRemotely()) && f.Results.Passed() {
-		s.green = &greenTree{f.Product, f.Results, s.green}
-	}
-	return nil
-}
-
-// Green returns the results of the checks on a product tree that has passed them all.
-func (s State) Green(product Hash) (CheckResults, bool) {
-	for tree := s.green; tree != nil; tree = tree.before {
-		if tree.product == product {
-			return tree.results, true
-		}
-	}
-	return nil, false
-}
-
-// greenTree is a product tree that has passed. They form a list, which a new
-// state extends without copying it.
-type greenTree struct {
-	product Hash
-	results CheckResults
-	before  *greenTree
+func (s State) running(id CallID) Call {
+	return s.Running[slices.IndexFunc(s.Running, func(c Call) bool { return c.ID == id })]
 }

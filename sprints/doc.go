@@ -1,8 +1,23 @@
 // Package sprints holds the rules of a sprint, and does no I/O.
 //
-// Everything that happens is an [Event]. A [State] is the fold of a sprint's
-// events, and [State.Apply] refuses one that would break a rule, so no command
-// can write down a story that landed unreviewed or a sprint that closed
-// unaudited. The state's other methods decide what comes next: which ceremony,
-// which stories, which step of a lane, and whether the money allows it.
+// Everything that happens is an [Event], which carries one [Fact]. A [State] is
+// the fold of a sprint's events, and [State.Apply] refuses one that would break
+// a rule, so no command can write down a story that landed unreviewed or a
+// sprint that closed unaudited. The state's other methods decide what comes
+// next: which [Ceremony], which stories ([State.Dispatch]), which [Step] of a
+// lane, and whether the money allows it ([State.Fund]).
+//
+// # Words
+//
+// A story's lane is its way from its design to the sprint branch, and a [Round]
+// is one pass through it. A lane is released when its first round opens. The
+// product is a commit's tree without the sprints' own documents. A [Seat] is a
+// role on one story, and its thread the calls there that nothing has been
+// decided on yet. A [Stop] blocks one story or role, or halts the whole sprint.
+//
+// # Stored formats
+//
+// An [Event] is a line of a journal, a master plan's too. A [Manifest] is in a
+// close commit, and package config reads a [Config]. Each has a version, and one
+// from a newer release is refused with a [*NewerFormatError].
 package sprints

@@ -83,15 +83,11 @@ func (s State) Dossier(driven bool, limit int) Dossier {
 	for _, story := range s.Stories {
 		d.Lanes = append(d.Lanes, s.laneDossier(story, limit))
 	}
-	var decisions []DecisionRecord
-	for _, decision := range s.Decisions {
-		decisions = append(decisions, DecisionRecord{Answered: decision.Answered, Cause: decision.Stop.Cause, Time: decision.Time})
-	}
 	var events []EventRecord
 	for _, event := range s.Events() {
 		events = append(events, EventRecord{event.Time, event.Actor, event.Type()})
 	}
-	d.Decisions, d.Events = latest(decisions, limit), latest(events, limit)
+	d.Decisions, d.Events = latest(s.decisionRecords(), limit), latest(events, limit)
 	return d
 }
 
@@ -111,13 +107,9 @@ func (s State) laneDossier(story *Story, limit int) LaneDossier {
 }
 
 func (r Round) dossier(number int) RoundDossier {
-	d := RoundDossier{Number: number, Proof: r.Proof, Probe: r.Probe, Panel: r.Panel, Accepted: r.Accepted, Landing: r.Landing}
+	d := RoundDossier{Number: number, Checks: r.Checks.bare(), Proof: r.Proof, Probe: r.Probe, Panel: r.Panel, Accepted: r.Accepted, Landing: r.Landing}
 	if r.Claim != nil {
 		d.Commit = r.Claim.Commit
-	}
-	for _, check := range r.Checks {
-		check.Output, check.Log = "", ""
-		d.Checks = append(d.Checks, check)
 	}
 	for _, review := range r.Reviews {
 		review.Report = ""

@@ -108,14 +108,7 @@ func (e Experience) callsPerJob(role Role) float64 {
 	return atLeastOnce(calls, jobs)
 }
 
-// RoundsPerStory is 1 where no story has landed yet.
-func (e Experience) RoundsPerStory() float64 { return atLeastOnce(e.Rounds, e.Stories) }
+// roundsPerStory is 1 where no story has landed yet.
+func (e Experience) roundsPerStory() float64 { return atLeastOnce(e.Rounds, e.Stories) }
 
 func atLeastOnce(times, each int) float64 { return max(float64(times)/float64(max(each, 1)), 1) }
-
-func (rs CheckResults) elapsed() (sum Duration) {
-	for _, result := range rs {
-		sum += result.Elapsed
-	}
-	return sum
-}

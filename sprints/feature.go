@@ -29,10 +29,6 @@ func ParseFeatures(names []string) ([]string, error) {
 	return features, nil
 }
 
-func indexFold(names []string, name string) int {
-	return slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
-}
-
 // FeatureGroup is a named group of stories.
 type FeatureGroup struct {
 	Name    string

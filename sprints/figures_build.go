@@ -32,7 +32,7 @@ func (s State) Figures() Figures {
 			m.Roles = append(m.Roles, RoleFigures{Role: role, Cost: spend.record(), FailedCalls: m.failed[role], MissingVerdicts: m.unusable[role]})
 		}
 	}
-	m.Candidates, m.Repeats, m.CriticalPath = Candidates(m.Lapses), Repeats(m.mishaps), s.longestChain(m.times)
+	m.Candidates, m.Repeats, m.CriticalPath = candidatesAmong(m.Lapses), Repeats(m.mishaps), s.longestChain(m.times)
 	return m.Figures
 }
 

@@ -13,7 +13,7 @@ const FleetKeyVariable = "SCRUM_FLEET_API_KEY"
 // What Fleet.Queues routes besides single roles.
 const (
 	ChecksWork = "checks"
-	PanelWork  = "panel"
+	PanelWork  = wholePanel
 )
 
 // Fleet says how to reach the workers that do a sprint's jobs on other machines.
@@ -50,7 +50,7 @@ func (f Fleet) On() bool { return f.Address != "" }
 
 // QueueOf returns the task queue of a role's calls.
 func (f Fleet) QueueOf(role Role) string {
-	if role.OnPanel() || role == LeanPanel {
+	if role.votes() {
 		return cmp.Or(f.Queues[string(role)], f.Queues[PanelWork], f.Queue)
 	}
 	return cmp.Or(f.Queues[string(role)], f.Queue)

@@ -39,13 +39,13 @@ func (b Bound) admits(value float64) bool {
 
 func (b Bound) String() string {
 	if b.Most {
-		return "at most " + Figure(b.Number)
+		return "at most " + plainNumber(b.Number)
 	}
-	return "at least " + Figure(b.Number)
+	return "at least " + plainNumber(b.Number)
 }
 
-// Figure writes a gate's number without needless digits.
-func Figure(number float64) string { return strconv.FormatFloat(number, 'f', -1, 64) }
+// plainNumber writes a gate's number without needless digits.
+func plainNumber(number float64) string { return strconv.FormatFloat(number, 'f', -1, 64) }
 
 // Gate is a number that has to be within a bound before a sprint leaves some phases.
 type Gate struct {

@@ -47,11 +47,11 @@ func matches(glob, name string) bool {
 	return ok
 }
 
-// Overlap reports whether two lists of paths and globs could name a common
+// overlap reports whether two lists of paths and globs could name a common
 // file, and says yes where it cannot tell. A plain name is that one path, and
 // may be a folder if it has no extension. A glob with no slash applies at any
 // depth.
-func Overlap(a, b []string) bool {
+func overlap(a, b []string) bool {
 	others := shapes(b)
 	return slices.ContainsFunc(shapes(a), func(s shape) bool {
 		return slices.ContainsFunc(others, s.meets)

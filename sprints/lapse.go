@@ -41,15 +41,6 @@ type Lapse struct {
 // Reopening reports whether the lapse sent a story back to its implementer.
 func (l Lapse) Reopening() bool { return l.Round > 0 }
 
-// maxExcerpt bounds a text in the figures, in characters.
-const maxExcerpt = 400
-
-// excerpt is the start of a text, on one line and without its fences.
-func excerpt(text string) string {
-	words := slices.DeleteFunc(strings.Fields(text[:min(len(text), 16*maxExcerpt)]), func(word string) bool { return strings.HasPrefix(word, "```") })
-	return clip(oneLine(strings.Join(words, " ")), maxExcerpt)
-}
-
 // gist is what a round went back for. A reviewer's reason is its whole report,
 // whose point is seldom at the start.
 func (r Round) gist(setback Setback) string {
@@ -108,10 +99,6 @@ func (t transition) lapses() []Lapse {
 	return nil
 }
 
-func (s State) running(id CallID) Call {
-	return s.Running[slices.IndexFunc(s.Running, func(c Call) bool { return c.ID == id })]
-}
-
 func (f SentBack) lapses(story *Story) []Lapse {
 	lapse := Lapse{Role: Implementer, Kind: LapseKind(f.Step), Story: f.Story, Round: len(story.Rounds), Text: story.Round().gist(f.Setback)}
 	switch {
@@ -151,8 +138,8 @@ type Candidate struct {
 	Count int       `json:"count"`
 }
 
-// Candidates finds the tuning candidates among lapses, the most frequent first.
-func Candidates(lapses []Lapse) []Candidate {
+// candidatesAmong finds the tuning candidates among lapses, the most frequent first.
+func candidatesAmong(lapses []Lapse) []Candidate {
 	var all []Candidate
 	for _, lapse := range lapses {
 		i := slices.IndexFunc(all, func(c Candidate) bool { return c.Role == lapse.Role && c.Kind == lapse.Kind })
@@ -164,12 +151,4 @@ func Candidates(lapses []Lapse) []Candidate {
 	all = slices.DeleteFunc(all, func(c Candidate) bool { return c.Role == "" || c.Count < 2 })
 	slices.SortStableFunc(all, func(a, b Candidate) int { return cmp.Compare(b.Count, a.Count) })
 	return orNil(all)
-}
-
-// orNil keeps an empty list equal to one that was stored and read again.
-func orNil[T any](list []T) []T {
-	if len(list) == 0 {
-		return nil
-	}
-	return list
 }

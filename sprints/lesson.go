@@ -17,13 +17,12 @@ type Lesson struct {
 }
 
 const (
-	// MaxNewLessons is how many lessons one retro gives.
-	MaxNewLessons = 5
-	// MaxLesson is the length of the longest, in characters.
-	MaxLesson = 300
+	// maxNewLessons is how many lessons one retro gives.
+	maxNewLessons = 5
+	// maxLesson is the length of the longest, in characters.
+	maxLesson = 300
 
-	everyone   = "all"
-	wholePanel = "panel"
+	everyone = "all"
 )
 
 var (
@@ -32,8 +31,8 @@ var (
 	separator = regexp.MustCompile(`\s*(?:[,/&+]|\band\b)\s*`)
 )
 
-// ParseLesson reads a lesson that may start with whom it is for.
-func ParseLesson(text string) Lesson {
+// parseLesson reads a lesson that may start with whom it is for.
+func parseLesson(text string) Lesson {
 	text = oneLine(text)
 	m := addressed.FindStringSubmatch(text)
 	if m == nil {
@@ -53,49 +52,38 @@ func ParseLesson(text string) Lesson {
 	return lesson
 }
 
-func oneLine(text string) string {
-	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.In(r, unicode.Cc, unicode.Bidi_Control) }), " ")
-}
-
-func clip(text string, width int) string {
-	if line := []rune(text); len(line) > width {
-		return string(line[:width-1]) + "…"
-	}
-	return text
-}
-
 // Learned turns what a retro agent listed into the sprint's lessons: few, short, and none twice.
 func Learned(id ID, items []string) []Lesson {
 	var lessons []Lesson
 	for _, item := range items {
 		// Striking a lesson through is the user's to do.
-		lesson := ParseLesson(strings.ReplaceAll(item, strike, ""))
-		lesson.Text, lesson.From = clip(lesson.Text, MaxLesson), "sprint-"+id.Short()
-		if lesson.Text != "" && len(lessons) < MaxNewLessons && !slices.ContainsFunc(lessons, lesson.repeats) {
+		lesson := parseLesson(strings.ReplaceAll(item, strike, ""))
+		lesson.Text, lesson.From = clip(lesson.Text, maxLesson), "sprint-"+id.Short()
+		if lesson.Text != "" && len(lessons) < maxNewLessons && !slices.ContainsFunc(lessons, lesson.repeats) {
 			lessons = append(lessons, lesson)
 		}
 	}
 	return lessons
 }
 
-// Reaches reports whether the role's prompt has the lesson. Reviewers get only
+// reaches reports whether the role's prompt has the lesson. Reviewers get only
 // what is meant for them, so that they do not share the builders' blind spots.
-func (l Lesson) Reaches(role Role) bool {
+func (l Lesson) reaches(role Role) bool {
 	if len(l.For) == 0 {
 		return role == ProductOwner || role == TechLead || role == Implementer
 	}
 	return slices.ContainsFunc(l.For, func(name string) bool {
-		return role.Plays(Role(name)) || name == wholePanel && (role.OnPanel() || role == LeanPanel) || name == everyone && role != RetroWriter && role != Tuner
+		return role.Plays(Role(name)) || name == wholePanel && role.votes() || name == everyone && role != RetroWriter && role != Tuner
 	})
 }
 
 // repeats reports whether the other lesson tells all of this one's roles the same.
 func (l Lesson) repeats(other Lesson) bool {
-	return Alike(l.Text, other.Text) && !slices.ContainsFunc(Roles(), func(role Role) bool { return l.Reaches(role) && !other.Reaches(role) })
+	return alike(l.Text, other.Text) && !slices.ContainsFunc(Roles(), func(role Role) bool { return l.reaches(role) && !other.reaches(role) })
 }
 
-// Alike reports whether two sentences share more than four in five of their words.
-func Alike(a, b string) bool {
+// alike reports whether two sentences share more than four in five of their words.
+func alike(a, b string) bool {
 	first, second := vocabulary(a), vocabulary(b)
 	shared := 0
 	for word := range first {

@@ -80,7 +80,7 @@ func (f Resumed) apply(s *State, _ time.Time) error {
 	if s.Block != nil && !s.Block.Cause.NeedsAnswer() {
 		s.Block = nil
 	}
-	for _, waiting := range s.Blocked() {
+	for _, waiting := range s.blockedStories() {
 		if !waiting.Block.Cause.NeedsAnswer() {
 			story, _ := s.edit(waiting.ID)
 			story.Block = nil
@@ -149,98 +149,5 @@ type Noticed struct {
 
 func (f Noticed) apply(s *State, _ time.Time) error {
 	s.Notices = plus(s.Notices, f.Text)
-	return nil
-}
-
-// Documented moves the tip to a commit that changes only the sprint's documents.
-type Documented struct {
-	From   Hash `json:"from"`
-	Commit Hash `json:"commit"`
-}
-
-func (f Documented) apply(s *State, _ time.Time) error {
-	if s.sealed {
-		return refuse("the close commit is the sprint's last")
-	}
-	return s.moveTip(f.From, f.Commit)
-}
-
-func (s *State) moveTip(from, to Hash) error {
-	if from != s.Tip || to == "" {
-		return refuse("the sprint's tip is %s, not %s", s.Tip.Short(), from.Short())
-	}
-	s.Tip = to
-	return nil
-}
-
-// ReviewWritten means that the Definition of Done is on the branch.
-type ReviewWritten struct{}
-
-func (ReviewWritten) apply(s *State, _ time.Time) error {
-	if err := s.require(InReview, "the Definition of Done"); err != nil {
-		return err
-	}
-	if len(s.Delivered()) == 0 {
-		return refuse("no story has landed, so there is nothing to review")
-	}
-	s.Reviewed = true
-	return nil
-}
-
-// RetroWritten holds the retro agent's part of the retro, or why there is none.
-type RetroWritten struct {
-	Report  string   `json:"report,omitempty"`
-	Lessons []Lesson `json:"lessons,omitempty"`
-	Gap     string   `json:"gap,omitempty"`
-	// Mined are the failures that the program found repeated in the transcripts.
-	Mined []Repeat `json:"transcript_repeats,omitempty"`
-}
-
-func (f RetroWritten) apply(s *State, _ time.Time) error {
-	if err := s.require(InRetro, "the retro"); err != nil {
-		return err
-	}
-	s.Retro, s.EarlierRetro = &f, &f
-	s.settle(Seat{Role: RetroWriter})
-	return nil
-}
-
-// Sealed means that the tip is the close commit, and only the tag is missing.
-type Sealed struct{}
-
-func (Sealed) apply(s *State, _ time.Time) error {
-	if err := s.require(InClose, "the close commit"); err != nil {
-		return err
-	}
-	if s.lapsed() {
-		return refuse("%s gets no close commit while a gate does not pass", s.ID)
-	}
-	s.sealed = true
-	return nil
-}
-
-// Closed is a sprint's last event, unless it is then offered as a pull request.
-type Closed struct {
-	// Tag is the id of the tag object.
-	Tag Hash `json:"tag"`
-}
-
-func (f Closed) apply(s *State, _ time.Time) error {
-	if s.AwaitsPull("") || s.Purpose != ForSprint && (s.Ceremony() != InClose || !s.Delivery.On() || f.Tag != "") {
-		return refuse("%s has yet to get through its pull request", s.ID)
-	}
-	if s.Tag != "" && f.Tag != s.Tag {
-		return refuse("the close tag of %s never moves", s.ID)
-	}
-	if s.Purpose == ForSprint && (!s.sealed || s.Phase != PhaseArchived) {
-		return refuse("%s is in %s, and closes only after its audit, its retro and its close commit", s.ID, s.Ceremony())
-	}
-	if s.Purpose == ForSprint && f.Tag == "" {
-		return refuse("%s closes only with its tag", s.ID)
-	}
-	if s.Tag == "" && f.Tag != "" {
-		s.Tagged = s.Tip
-	}
-	s.closed, s.Tag, s.Halt, s.Block = true, f.Tag, nil, nil
 	return nil
 }

@@ -179,17 +179,17 @@ func (m Manifest) Story(id StoryID) *StoryRecord {
 
 // Delivered lists the stories that were not dropped.
 func (m Manifest) Delivered() []StoryRecord {
-	return slices.DeleteFunc(slices.Clone(m.Stories), func(story StoryRecord) bool { return story.Dropped })
+	return where(m.Stories, func(story StoryRecord) bool { return !story.Dropped })
 }
 
 // MergesOf lists a story's landings and its removal, oldest first.
 func (m Manifest) MergesOf(id StoryID) []MergeRecord {
-	return slices.DeleteFunc(slices.Clone(m.Merges), func(merge MergeRecord) bool { return merge.Story != id })
+	return where(m.Merges, func(merge MergeRecord) bool { return merge.Story == id })
 }
 
 // LeanLandings counts the landings whose five votes came from one call.
 func (m Manifest) LeanLandings() int {
-	return len(slices.DeleteFunc(slices.Clone(m.Merges), func(merge MergeRecord) bool { return merge.Review != LeanReview }))
+	return len(where(m.Merges, func(merge MergeRecord) bool { return merge.Review == LeanReview }))
 }
 
 // Name says which merge this is, for people to read.

@@ -15,7 +15,7 @@ func (s State) Manifest(documents map[string]Digest) Manifest {
 		Settings: CheckSettings{
 			Checks: c.Checks, Remote: c.ChecksRemotely(), Retries: c.CheckRetries, Timeout: c.Timeouts.Check, Tests: c.Tests, Proof: c.Proof, Workspace: c.Workspace,
 		},
-		Changes: s.Changes, Spec: Binding{Path: s.Binding.Path, Revision: s.Binding.Revision},
+		Decisions: s.decisionRecords(), Changes: s.Changes, Spec: Binding{Path: s.Binding.Path, Revision: s.Binding.Revision},
 		Audit: s.auditRecord(), Control: s.controlRecord(), Cost: s.Spent().record(), Report: s.Report(false), Documents: documents,
 	}
 	for _, story := range s.Stories {
@@ -24,11 +24,16 @@ func (s State) Manifest(documents map[string]Digest) Manifest {
 	for _, merge := range s.History {
 		m.Merges = append(m.Merges, s.mergeRecord(merge))
 	}
-	for _, decision := range s.Decisions {
-		m.Decisions = append(m.Decisions, DecisionRecord{decision.Answered, decision.Stop.Cause, decision.Time.UTC()})
-	}
 	m.Report.Status = StatusClosed
 	return m
+}
+
+func (s State) decisionRecords() []DecisionRecord {
+	var records []DecisionRecord
+	for _, decision := range s.Decisions {
+		records = append(records, DecisionRecord{decision.Answered, decision.Stop.Cause, decision.Time.UTC()})
+	}
+	return records
 }
 
 func (s *Story) record() StoryRecord {
@@ -62,11 +67,7 @@ func (s State) mergeRecord(merge Merge) MergeRecord {
 		record.Kind = Removal
 	}
 	record.Proof, record.Probe, record.Panel, record.Accepted = round.Proof, round.Probe, round.Panel, round.Accepted
-	record.Review = round.ReviewMode()
-	for _, result := range round.Checks {
-		result.Output, result.Log = "", ""
-		record.Checks = append(record.Checks, result)
-	}
+	record.Checks, record.Review = round.Checks.bare(), round.ReviewMode()
 	if declaration := round.Declaration; declaration != nil {
 		record.Declaration = &Declaration{Requests: declaration.Requests, Granted: declaration.Granted}
 	}

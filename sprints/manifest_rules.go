@@ -183,7 +183,7 @@ func (m Manifest) Caveats() []string {
 		}
 	}
 	for _, ruling := range m.Audit.Rulings {
-		if ruling.Verdict == DeliveredNoTest || ruling.Verdict == Ambiguous {
+		if ruling.isNote() {
 			caveats = append(caveats, fmt.Sprintf("The audit ruled %s on %s.", ruling.Verdict, ruling.Criterion))
 		}
 	}

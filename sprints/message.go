@@ -11,8 +11,8 @@ import (
 const (
 	// MaxBody is the length, in characters, that a message stays under.
 	MaxBody = 8000
-	// MaxKey is in bytes.
-	MaxKey = 200
+	// maxKey is in bytes.
+	maxKey = 200
 	// MaxOutbox is how many messages one call may send.
 	MaxOutbox = 10
 )
@@ -63,8 +63,8 @@ func (l Letter) Fault() string {
 		return "the message is empty: give its text, or --body-file"
 	case length >= MaxBody:
 		return fmt.Sprintf("the message has %d characters, and has to stay under %d: shorten it", length, MaxBody)
-	case len(l.Key) > MaxKey:
-		return fmt.Sprintf("the key is over %d bytes: shorten it", MaxKey)
+	case len(l.Key) > maxKey:
+		return fmt.Sprintf("the key is over %d bytes: shorten it", maxKey)
 	case l.To == "" && l.ReplyTo == 0:
 		return "the message has no recipient: add --to, with a role or user"
 	case l.To != "" && l.To != TheUser && !slices.Contains(Roles(), Role(l.To)) && (l.To != TheProgram || l.ReplyTo == 0):
@@ -108,8 +108,8 @@ type Message struct {
 	stop *Stop
 }
 
-// Actionable reports whether the message asks for something, and so can be declined.
-func (m Message) Actionable() bool { return m.Intent != IntentInformation || m.RequiresReply }
+// actionable reports whether the message asks for something, and so can be declined.
+func (m Message) actionable() bool { return m.Intent != IntentInformation || m.RequiresReply }
 
 // clipBody keeps a text that was not written as a message within the limit.
 func clipBody(text string) string {

@@ -56,9 +56,3 @@ func (t Tally) explain() string {
 		return "The panel is split: " + t.Share() + " of its confidence is for the story."
 	}
 }
-
-func (c Confidence) valid() bool { return 0 <= c && c <= Certain }
-
-func (c Confidence) String() string {
-	return strconv.FormatFloat(float64(c)/float64(Certain), 'f', -1, 64)
-}

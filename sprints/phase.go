@@ -65,8 +65,8 @@ var usualMoves = map[Phase][]Phase{
 	PhaseReport:  {PhaseArchived},
 }
 
-// LegalMoves lists the phases that the sprint may move to, once work, gates and trust allow.
-func (s State) LegalMoves() []Phase {
+// legalMoves lists the phases that the sprint may move to, once work, gates and trust allow.
+func (s State) legalMoves() []Phase {
 	moves := usualMoves[s.Phase]
 	if next := s.Next(); next != s.Phase && !slices.Contains(moves, next) {
 		return plus(moves, next)
@@ -129,12 +129,4 @@ func (s State) requirePhase(what string, phases ...Phase) error {
 		return refuse("%s belongs to the phase %s, and %s is in %s", what, phases[0], s.ID, s.Phase)
 	}
 	return nil
-}
-
-func joined[T ~string](words []T) string {
-	texts := make([]string, len(words))
-	for i, word := range words {
-		texts[i] = string(word)
-	}
-	return strings.Join(texts, ", ")
 }

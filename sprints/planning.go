@@ -1,10 +1,8 @@
 package sprints
 
 import (
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -29,30 +27,6 @@ type Planning struct {
 	Followed int
 }
 
-// Design is a tech lead's plan for one story.
-type Design struct {
-	Report string `json:"report"`
-	// Files are the paths or globs that the story will touch. None means
-	// unknown, and such a story runs alone.
-	Files []string `json:"files,omitempty"`
-	// Changes are the existing tests and check scripts that the story may change.
-	Changes []string `json:"changes,omitempty"`
-	// Unstated means that the design did not say which those are, and then
-	// any that Files lists by its own name is one.
-	Unstated   bool      `json:"unstated,omitempty"`
-	DependsOn  []StoryID `json:"depends_on,omitempty"`
-	Specialist string    `json:"specialist,omitempty"`
-}
-
-// Named lists what stands in for Changes where those are Unstated. Only an
-// entry that is a file's own path counts, and no glob or folder.
-func (d Design) Named() []string {
-	if d.Unstated {
-		return d.Files
-	}
-	return nil
-}
-
 // NeedsBacklog reports whether it is the product owner's turn.
 func (s State) NeedsBacklog() bool {
 	return s.Purpose == ForSprint && (len(s.Stories) == 0 || len(s.Unrefined()) > 0)
@@ -66,21 +40,6 @@ func (s State) Unrefined() []*Story {
 // Refinable reports whether the product owner may still rewrite the backlog.
 func (s State) Refinable() bool {
 	return !s.Planning.ByUser && !slices.ContainsFunc(s.Stories, (*Story).Released)
-}
-
-// Designable lists the stories that a tech lead can take now.
-func (s State) Designable() []*Story {
-	return s.storiesWhere(s.designable)
-}
-
-func (s State) designable(story *Story) bool {
-	if story.Step() != StepDesign || story.Block != nil || story.Refinement != "" {
-		return false
-	}
-	return !slices.ContainsFunc(story.DependsOn, func(id StoryID) bool {
-		dependency := s.Story(id)
-		return dependency.Design == nil || dependency.Block != nil && !dependency.Released()
-	})
 }
 
 // BacklogAccepted sets the sprint's stories. When it replaces a backlog, a
@@ -122,7 +81,7 @@ func (s *State) takeBacklog(backlog Backlog) error {
 		}
 		s.position[spec.ID], s.Stories = i, append(s.Stories, story)
 	}
-	if s.dependencyFault() != "" {
+	if s.checkGraph() != nil {
 		// The designs that were kept may add dependencies that no longer fit.
 		for _, story := range s.Stories {
 			if !story.Released() {
@@ -130,8 +89,8 @@ func (s *State) takeBacklog(backlog Backlog) error {
 			}
 		}
 	}
-	if fault := s.dependencyFault(); fault != "" {
-		return Refusal(fault)
+	if err := s.checkGraph(); err != nil {
+		return err
 	}
 	for _, id := range s.StoryIDs() {
 		if s.Story(id).Dropped {
@@ -159,24 +118,20 @@ func carryOver(old *Story, spec Spec) *Story {
 	return story
 }
 
-// dependencyFault names an unknown dependency or a cycle, if there is one.
-func (s State) dependencyFault() string {
+// checkGraph refuses an unknown dependency or a cycle.
+func (s State) checkGraph() error {
 	for _, story := range s.Stories {
 		for _, id := range story.Dependencies() {
 			if s.Story(id) == nil {
-				return fmt.Sprintf("%s depends on %s, which is not in the backlog", story.ID, id)
+				return refuse("%s depends on %s, which is not in the backlog", story.ID, id)
 			}
 		}
 	}
 	cycle := Cycle(s.StoryIDs(), func(id StoryID) []StoryID { return s.Story(id).Dependencies() })
 	if cycle == nil {
-		return ""
+		return nil
 	}
-	path := make([]string, len(cycle))
-	for i, id := range cycle {
-		path[i] = string(id)
-	}
-	return "the dependencies form a cycle: " + strings.Join(path, " -> ")
+	return refuse("the dependencies form a cycle: %s", join(cycle, " -> "))
 }
 
 // BacklogReturned sends a backlog that cannot be run back to the product owner.
@@ -192,74 +147,6 @@ func (f BacklogReturned) apply(s *State, _ time.Time) error {
 	s.Planning.Returned = &f
 	s.Planning.Returns++
 	s.settle(Seat{Role: ProductOwner})
-	return nil
-}
-
-// Designed gives a story its design. It is refused, by name, if the design
-// adds a dependency that is unknown, dropped or circular.
-type Designed struct {
-	Story  StoryID `json:"story"`
-	Design Design  `json:"design"`
-}
-
-func (f Designed) apply(s *State, _ time.Time) error {
-	story, err := s.edit(f.Story, StepDesign)
-	if err != nil {
-		return err
-	}
-	if err := s.requirePhase("a design", PhaseDesign, PhaseDo, PhaseIterate); err != nil {
-		return err
-	}
-	story.Design, story.DesignFault = &f.Design, ""
-	for _, id := range f.Design.DependsOn {
-		if dependency := s.Story(id); dependency != nil && dependency.Dropped {
-			return refuse("%s depends on %s, which was dropped", story.ID, id)
-		}
-	}
-	if len(f.Design.DependsOn) > 0 {
-		if fault := s.dependencyFault(); fault != "" {
-			return Refusal(fault)
-		}
-	}
-	s.revisePlan()
-	s.settle(Seat{TechLead, f.Story})
-	return nil
-}
-
-// DesignReturned sends a design back to its tech lead.
-type DesignReturned struct {
-	Story StoryID `json:"story"`
-	Fault string  `json:"fault"`
-}
-
-func (f DesignReturned) apply(s *State, _ time.Time) error {
-	story, err := s.edit(f.Story, StepDesign)
-	if err != nil {
-		return err
-	}
-	story.DesignFault = f.Fault
-	story.DesignReturns++
-	s.settle(Seat{TechLead, f.Story})
-	return nil
-}
-
-// RefinementAsked sends a story's criteria back to the product owner.
-type RefinementAsked struct {
-	Story   StoryID `json:"story"`
-	Request string  `json:"request"`
-}
-
-func (f RefinementAsked) apply(s *State, _ time.Time) error {
-	story, err := s.edit(f.Story, StepDesign)
-	if err != nil {
-		return err
-	}
-	if !s.Refinable() || f.Request == "" {
-		return refuse("the product owner cannot refine %s", story.ID)
-	}
-	story.Refinement = f.Request
-	// A backlog that the owner wrote before this request is no answer to it.
-	s.settle(Seat{TechLead, f.Story}, Seat{Role: ProductOwner})
 	return nil
 }
 

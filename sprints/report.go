@@ -31,8 +31,8 @@ func (s State) Report(driven bool) Report {
 	return report
 }
 
-// Repeated lists the failures that repeat, in the journal and in the transcripts.
-func (r Report) Repeated() []Repeat { return slices.Concat(r.Repeats, r.Mined) }
+// repeated lists the failures that repeat, in the journal and in the transcripts.
+func (r Report) repeated() []Repeat { return slices.Concat(r.Repeats, r.Mined) }
 
 // Working is the time for which something drove the sprint.
 func (f Figures) Working() Duration { return f.Elapsed - f.Waiting }
@@ -68,11 +68,7 @@ func (p Path) String() string {
 	if len(p.Stories) == 0 {
 		return "none yet"
 	}
-	ids := make([]string, len(p.Stories))
-	for i, id := range p.Stories {
-		ids[i] = string(id)
-	}
-	return strings.Join(ids, " → ") + ", " + p.Time.String()
+	return join(p.Stories, " → ") + ", " + p.Time.String()
 }
 
 // String starts with where the evidence is.

@@ -13,9 +13,9 @@ const (
 	DefaultLines = 5000
 	// MaxLines bounds an estimate, far above any feature that a sprint could build.
 	MaxLines = 10_000_000
-	// SprintTokens is what one sprint may hold. It is filled only to sprintFill, to leave a margin.
-	SprintTokens = 100_000
-	sprintFill   = SprintTokens * 3 / 4
+	// sprintTokens is what one sprint may hold. It is filled only to sprintFill, to leave a margin.
+	sprintTokens = 100_000
+	sprintFill   = sprintTokens * 3 / 4
 	// SprintLines is how many lines fill a sprint.
 	SprintLines = sprintFill * 100 / 667
 	// MaxPlannedSprints bounds a master plan.
@@ -110,8 +110,8 @@ func Pack(project ID, first int, features []SizedFeature) (Roadmap, error) {
 				sprint.DependsOn = append(sprint.DependsOn, home[name])
 			}
 		}
-		if feature.Tokens() > SprintTokens {
-			warning := fmt.Sprintf("%s comes to %d tokens, over the %d of a sprint. It has %s to itself, and is better split.", feature.Name, feature.Tokens(), SprintTokens, sprint.ID)
+		if feature.Tokens() > sprintTokens {
+			warning := fmt.Sprintf("%s comes to %d tokens, over the %d of a sprint. It has %s to itself, and is better split.", feature.Name, feature.Tokens(), sprintTokens, sprint.ID)
 			roadmap.Warnings = append(roadmap.Warnings, warning)
 		}
 	}

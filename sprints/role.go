@@ -44,6 +44,12 @@ func (r Role) OnPanel() bool {
 	return slices.Contains(Panel(), r)
 }
 
+// wholePanel stands for all who vote, where a user names roles.
+const wholePanel = "panel"
+
+// votes reports whether the role casts one of the panel's votes, or all five.
+func (r Role) votes() bool { return r.OnPanel() || r == LeanPanel }
+
 // Aspect is what a member of the panel judges, as in "edge-case".
 func (r Role) Aspect() string {
 	return strings.TrimSuffix(string(r), "-"+string(Verifier))

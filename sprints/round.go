@@ -96,11 +96,6 @@ func (r Review) Passes() bool {
 	return r.Verdict == Pass && !slices.ContainsFunc(r.Rulings, Ruling.Fails)
 }
 
-// Fails reports whether the ruling says that its criterion does not hold.
-func (r Ruling) Fails() bool {
-	return slices.Contains([]Verdict{Fail, Missed, Drift, Partial}, r.Verdict)
-}
-
 // Setback is why a story went back to its implementer.
 type Setback struct {
 	Step Step `json:"step"`

@@ -63,8 +63,8 @@ const (
 	attemptsBeforeEscalation = 2
 	// benchTime is how long a failing agent is passed over for a fallback.
 	benchTime = 15 * time.Minute
-	// CLIDefault as a model leaves the choice to the CLI's own settings.
-	CLIDefault = "default"
+	// cliDefault as a model leaves the choice to the CLI's own settings.
+	cliDefault = "default"
 )
 
 // Route says who takes the seat's next call. The result is false when every
@@ -173,7 +173,7 @@ func (c Config) Routes() []Route {
 func (c Config) route(casting Casting, role Role, why Detour) Route {
 	agent := c.AgentNamed(casting.Agent)
 	agent.Model, agent.Effort = cmp.Or(casting.Model, agent.Model, usualModel(agent, role)), cmp.Or(casting.Effort, agent.Effort)
-	if agent.Model == CLIDefault {
+	if agent.Model == cliDefault {
 		agent.Model = ""
 	}
 	return Route{casting.Agent, agent, why}

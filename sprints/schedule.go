@@ -3,6 +3,7 @@ package sprints
 import (
 	"cmp"
 	"slices"
+	"time"
 )
 
 // Awaited lists the stories that must finish before this one starts: its
@@ -40,7 +41,7 @@ func (s State) Dispatch(active []StoryID) []StoryID {
 		if !s.Runnable(story) || slices.Contains(lanes, story.ID) {
 			continue
 		}
-		clashes := slices.ContainsFunc(lanes, func(id StoryID) bool { return story.SharesFiles(s.Story(id)) })
+		clashes := slices.ContainsFunc(lanes, func(id StoryID) bool { return story.sharesFiles(s.Story(id)) })
 		if !clashes && (story.underWay() || story.Dropped || s.fundsLane(lanes)) {
 			lanes = append(lanes, story.ID)
 		}
@@ -58,15 +59,15 @@ func (s *Story) underWay() bool {
 	return s.Released() && !s.Round().finished()
 }
 
-// SharesFiles reports whether two designs could touch one file.
-func (s *Story) SharesFiles(other *Story) bool {
+// sharesFiles reports whether two designs could touch one file.
+func (s *Story) sharesFiles(other *Story) bool {
 	if !s.Output.IsCode() || !other.Output.IsCode() {
 		return false
 	}
 	if s.Design == nil || other.Design == nil || len(s.Design.Files) == 0 || len(other.Design.Files) == 0 {
 		return true
 	}
-	return Overlap(s.Design.Files, other.Design.Files)
+	return overlap(s.Design.Files, other.Design.Files)
 }
 
 // byUrgency orders the unfinished stories: those under way, then the heads of
@@ -113,7 +114,7 @@ func chainLengths(stories []*Story) map[StoryID]int {
 // Waves groups the stories for people to read: each comes after its
 // dependencies, and beside none that shares its files.
 func (s State) Waves() [][]*Story {
-	stories := s.storiesWhere(func(story *Story) bool { return !story.Dropped })
+	stories := s.wanted()
 	chain := chainLengths(stories)
 	// A dependency heads a longer chain than its dependents, so it is placed first.
 	slices.SortStableFunc(stories, func(a, b *Story) int { return cmp.Compare(chain[b.ID], chain[a.ID]) })
@@ -125,7 +126,7 @@ func (s State) Waves() [][]*Story {
 		for _, id := range story.Dependencies() {
 			n = max(n, waveOf[id]+1)
 		}
-		for n < len(waves) && slices.ContainsFunc(waves[n], story.SharesFiles) {
+		for n < len(waves) && slices.ContainsFunc(waves[n], story.sharesFiles) {
 			n++
 		}
 		if n == len(waves) {
@@ -140,9 +141,38 @@ func (s State) Waves() [][]*Story {
 func (s State) Rivals(story *Story) []StoryID {
 	var ids []StoryID
 	for _, other := range s.Stories {
-		if other.ID != story.ID && other.underWay() && s.Runnable(other) && other.SharesFiles(story) {
+		if other.ID != story.ID && other.underWay() && s.Runnable(other) && other.sharesFiles(story) {
 			ids = append(ids, other.ID)
 		}
 	}
 	return ids
+}
+
+// StoriesReleased releases lanes that are ready, ahead of the driver.
+type StoriesReleased struct {
+	Stories []StoryID `json:"stories"`
+}
+
+func (f StoriesReleased) apply(s *State, at time.Time) error {
+	for _, id := range f.Stories {
+		if !slices.Contains(s.Releasable(), id) {
+			return refuse("%s is not ready to be released", id)
+		}
+		if err := (RoundOpened{Story: id}).apply(s, at); err != nil {
+			return err
+		}
+	}
+	s.Steered++
+	return nil
+}
+
+// Releasable lists the lanes that a driver would release now, beside those under way.
+func (s State) Releasable() []StoryID {
+	var active []StoryID
+	for _, story := range s.Stories {
+		if story.underWay() && s.Runnable(story) {
+			active = append(active, story.ID)
+		}
+	}
+	return slices.DeleteFunc(s.Dispatch(active), func(id StoryID) bool { return s.Story(id).Step() != StepQueued })
 }

@@ -1,9 +1,6 @@
 package sprints
 
 import (
-	"errors"
-	"fmt"
-	"maps"
 	"slices"
 	"time"
 )
@@ -75,19 +72,6 @@ type State struct {
 	past     *moment
 }
 
-// Refusal is an event that the rules do not allow, or a request that would need one.
-type Refusal string
-
-func (r Refusal) Error() string { return string(r) }
-
-// ErrOvertaken means that a step was given up because the state has moved on.
-// Whoever called it looks at the state again.
-var ErrOvertaken = errors.New("overtaken by events")
-
-func refuse(format string, args ...any) error {
-	return Refusal(fmt.Sprintf(format, args...))
-}
-
 // Apply returns the state after the events, or a Refusal and no change.
 func (s State) Apply(events ...Event) (State, error) {
 	next := s
@@ -137,101 +121,6 @@ func (s State) admit(fact Fact) error {
 	return nil
 }
 
-// Status is a sprint's state in one word.
-type Status string
-
-// The statuses of a sprint.
-const (
-	// StatusPlanned is that of a master plan's sprint which has not opened.
-	StatusPlanned  Status = "planned"
-	StatusPrepared Status = "prepared"
-	StatusRunning  Status = "running"
-	StatusPaused   Status = "paused"
-	StatusClosed   Status = "closed"
-	StatusAborted  Status = "aborted"
-)
-
-// Status says how the sprint stands, given whether a driver is alive.
-func (s State) Status(driven bool) Status {
-	switch {
-	case s.closed:
-		return StatusClosed
-	case s.aborted:
-		return StatusAborted
-	case driven:
-		return StatusRunning
-	case s.prepared:
-		return StatusPrepared
-	default:
-		return StatusPaused
-	}
-}
-
-// Closed reports whether the sprint has its close tag.
-func (s State) Closed() bool { return s.closed }
-
-// Finished reports whether the sprint is closed or aborted.
-func (s State) Finished() bool { return s.closed || s.aborted }
-
-// Audited reports whether the present product has passed its audit.
-func (s State) Audited() bool { return s.audited }
-
-// Sealed reports whether the tip is the close commit.
-func (s State) Sealed() bool { return s.sealed }
-
-// Ceremony is a stage of a sprint.
-type Ceremony string
-
-// The six ceremonies, in order.
-const (
-	InPlanning Ceremony = "planning"
-	InWaves    Ceremony = "waves"
-	InReview   Ceremony = "review"
-	InAudit    Ceremony = "audit"
-	InRetro    Ceremony = "retro"
-	InClose    Ceremony = "close"
-)
-
-// Ceremony returns the first ceremony that has work left.
-func (s State) Ceremony() Ceremony {
-	awaitsDesign := func(story *Story) bool { return story.Design == nil && s.designable(story) }
-	switch {
-	case s.Purpose == ForFix && slices.ContainsFunc(s.Stories, (*Story).Unfinished):
-		return InWaves
-	case s.Purpose == ForPlan:
-		return InPlanning
-	case s.Purpose != ForSprint:
-		return InClose
-	case s.NeedsBacklog() || !s.Planning.Published || slices.ContainsFunc(s.Stories, awaitsDesign):
-		return InPlanning
-	case slices.ContainsFunc(s.Stories, (*Story).Unfinished):
-		return InWaves
-	case !s.Reviewed:
-		return InReview
-	case !s.audited:
-		return InAudit
-	case s.Retro == nil:
-		return InRetro
-	default:
-		return InClose
-	}
-}
-
-// require refuses what belongs to another ceremony, or to a phase that the sprint has not entered.
-func (s State) require(ceremony Ceremony, what string) error {
-	if now := s.Ceremony(); now != ceremony {
-		return refuse("%s belongs to %s, and %s is in %s", what, ceremony, s.ID, now)
-	}
-	return s.requirePhase(what, s.duePhase())
-}
-
-// reopen voids everything that was concluded about the sprint as a whole.
-func (s *State) reopen() {
-	s.Reviewed, s.audited, s.Retro, s.sealed = false, false, nil, false
-	s.settle(Seat{Role: Auditor}, Seat{Role: ProductOwner}, Seat{Role: RetroWriter}, Seat{Role: GateMeasurer})
-	s.liftGateStop()
-}
-
 // Story returns the story with that id, or nil.
 func (s State) Story(id StoryID) *Story {
 	if i, ok := s.position[id]; ok {
@@ -252,6 +141,11 @@ func (s State) StoryIDs() []StoryID {
 // Delivered lists the stories that have landed and are still wanted.
 func (s State) Delivered() []*Story {
 	return s.storiesWhere(func(story *Story) bool { return story.Step() == StepLanded })
+}
+
+// wanted lists the stories that were not dropped.
+func (s State) wanted() []*Story {
+	return s.storiesWhere(func(story *Story) bool { return !story.Dropped })
 }
 
 func (s State) storiesWhere(keep func(*Story) bool) []*Story {
@@ -282,17 +176,4 @@ func (s *State) edit(id StoryID, steps ...Step) (*Story, error) {
 	s.Stories = slices.Clone(s.Stories)
 	s.Stories[i] = &story
 	return &story, nil
-}
-
-// plus appends without writing to memory that an earlier state can see.
-func plus[T any](list []T, items ...T) []T {
-	return append(slices.Clip(list), items...)
-}
-
-// with sets a key in a copy of the map.
-func with[K comparable, V any](m map[K]V, key K, value V) map[K]V {
-	copied := make(map[K]V, len(m)+1)
-	maps.Copy(copied, m)
-	copied[key] = value
-	return copied
 }

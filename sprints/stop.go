@@ -157,8 +157,8 @@ func (s *Story) canStopWith(cause Cause) bool {
 	}
 }
 
-// Blocked lists the stories that wait for the user.
-func (s State) Blocked() []*Story {
+// blockedStories lists the stories that wait for the user.
+func (s State) blockedStories() []*Story {
 	return s.storiesWhere(func(story *Story) bool { return story.Block != nil })
 }
 
@@ -168,7 +168,7 @@ func (s State) Questions() []Stop {
 	if s.Block != nil {
 		stops = append(stops, *s.Block)
 	}
-	for _, story := range s.Blocked() {
+	for _, story := range s.blockedStories() {
 		if story.Block.Reason() == ReasonAuditFail {
 			stops = slices.Insert(stops, 0, *story.Block)
 		} else {

@@ -29,7 +29,7 @@ func (s Series) Candidates() []Candidate {
 	for _, report := range s {
 		lapses = append(lapses, report.Lapses...)
 	}
-	return Candidates(lapses)
+	return candidatesAmong(lapses)
 }
 
 // Direction says how a figure has moved.
@@ -88,13 +88,13 @@ var rates = []rate{
 		return f.Cost.USD, f.Landed.Count
 	}},
 	{"time per landed story", InSeconds, false, func(f Figures) (float64, int) { return time.Duration(f.Working()).Seconds(), f.Landed.Count }},
-	{"reopenings per story", InCounts, false, func(f Figures) (float64, int) { return float64(f.Reopened()), f.Landed.Of }},
+	{"reopenings per story", InCounts, false, func(f Figures) (float64, int) { return float64(f.reopened()), f.Landed.Of }},
 	{"corrections per story", InCounts, false, func(f Figures) (float64, int) { return float64(len(f.Corrections)), f.Landed.Of }},
 	{"calls without a verdict", InPercent, false, func(f Figures) (float64, int) { return 100 * float64(f.MissingVerdicts), f.Cost.Calls }},
 }
 
-// Reopened counts the times that a story went back.
-func (f Figures) Reopened() (n int) {
+// reopened counts the times that a story went back.
+func (f Figures) reopened() (n int) {
 	for _, count := range f.Reopenings {
 		n += count
 	}

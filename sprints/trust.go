@@ -19,8 +19,8 @@ const (
 	TrustL4 Trust = "L4"
 )
 
-// DowngradeScore is the trust score that lets a sprint fall by two levels at once.
-const DowngradeScore = 80
+// downgradeScore is the trust score that lets a sprint fall by two levels at once.
+const downgradeScore = 80
 
 // TrustLevels lists the levels, lowest first.
 func TrustLevels() []Trust { return []Trust{TrustL0, TrustL1, TrustL2, TrustL3, TrustL4} }
@@ -75,12 +75,12 @@ func (f TrustChanged) apply(s *State, _ time.Time) error {
 	if f.From != s.Trust || !slices.Contains(TrustLevels(), f.To) {
 		return refuse("the trust of %s is %s, and cannot go from %q to %q", s.ID, s.Trust, f.From, f.To)
 	}
-	if s.Purpose == ForSprint && f.From.Above(f.To) >= 2 && !f.Forced && (f.Score == nil || *f.Score < DowngradeScore) {
+	if s.Purpose == ForSprint && f.From.Above(f.To) >= 2 && !f.Forced && (f.Score == nil || *f.Score < downgradeScore) {
 		score := "there is no finished sprint to compute one from"
 		if f.Score != nil {
 			score = fmt.Sprintf("it is %.0f", *f.Score)
 		}
-		return refuse("a fall from %s to %s needs a trust score of %d, and %s: go down one level, or run `scrum trust %s --to %[2]s --force`", f.From, f.To, DowngradeScore, score, s.ID)
+		return refuse("a fall from %s to %s needs a trust score of %d, and %s: go down one level, or run `scrum trust %s --to %[2]s --force`", f.From, f.To, downgradeScore, score, s.ID)
 	}
 	s.Trust, s.TrustChanges = f.To, plus(s.TrustChanges, f)
 	if !s.Trust.NeedsApproval(s.Next()) {

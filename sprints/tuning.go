@@ -6,8 +6,8 @@ import (
 	"slices"
 )
 
-// MaxRules is how many rules a tuner proposes at once.
-const MaxRules = 3
+// maxRules is how many rules a tuner proposes at once.
+const maxRules = 3
 
 // Exhibit is a lapse, with the sprint that it happened in.
 type Exhibit struct {
@@ -50,8 +50,8 @@ func NewRules(rules Notebook, items []string) []string {
 	known := rules.entries()
 	var fresh []string
 	for _, item := range items {
-		item = clip(oneLine(item), MaxLesson)
-		if len(fresh) < MaxRules && !slices.ContainsFunc(known, func(e entry) bool { return Alike(e.String(), item) }) {
+		item = clip(oneLine(item), maxLesson)
+		if len(fresh) < maxRules && !slices.ContainsFunc(known, func(e entry) bool { return alike(e.String(), item) }) {
 			fresh, known = append(fresh, item), append(known, entry{Lesson: Lesson{Text: item}})
 		}
 	}

@@ -1,5 +1,12 @@
 package sprints
 
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
 // Verdict is the word with which an agent closes a report or rules on a criterion.
 type Verdict string
 
@@ -95,3 +102,35 @@ type Confidence int
 
 // Certain is a confidence of 1.
 const Certain Confidence = 1_000_000
+
+// Fails reports whether the ruling says that its criterion does not hold.
+func (r Ruling) Fails() bool {
+	return slices.Contains([]Verdict{Fail, Missed, Drift, Partial}, r.Verdict)
+}
+
+// isNote reports whether the ruling lets its criterion through with a remark.
+func (r Ruling) isNote() bool { return r.Verdict == DeliveredNoTest || r.Verdict == Ambiguous }
+
+func (r Ruling) String() string {
+	return strings.TrimSuffix(fmt.Sprintf("%s: %s — %s", r.Criterion, r.Verdict, r.Evidence), " — ")
+}
+
+func (r Remark) String() string {
+	if r.Story == "" {
+		return r.Text
+	}
+	return fmt.Sprintf("%s — %s", r.Story, r.Text)
+}
+
+func rulingOn(rulings []Ruling, id CriterionID) Ruling {
+	if i := slices.IndexFunc(rulings, func(r Ruling) bool { return r.Criterion == id }); i >= 0 {
+		return rulings[i]
+	}
+	return Ruling{Criterion: id}
+}
+
+func (c Confidence) valid() bool { return 0 <= c && c <= Certain }
+
+func (c Confidence) String() string {
+	return strconv.FormatFloat(float64(c)/float64(Certain), 'f', -1, 64)
+}

@@ -95,7 +95,7 @@ func (p *player) editedBacklog() sprints.Backlog {
 
 // approve gives the approval that the sprint waits for, unless the user's other commands made it needless.
 func (p *player) approve() {
-	if p.state.AwaitsApproval() {
+	if s := p.state; !s.Finished() && s.Next() != s.Phase && s.Boundary().Stop.Cause == sprints.CauseApproval {
 		p.record(sprints.PhaseMoved{From: p.state.Phase, To: p.state.Next(), Approved: true, Reason: "Looks | right."})
 	}
 }

@@ -2,12 +2,7 @@ package sprints
 
 import (
 	"time"
-
-	"github.com/scrum-cli/scrum/sprints/oid"
 )
-
-// Hash is the id of a git object.
-type Hash = oid.Hash
 
 // Outcome says how an agent call ended.
 type Outcome string
@@ -91,37 +86,4 @@ type CallResult struct {
 	Outbox []Letter `json:"outbox,omitempty"`
 	// Log is the path of the transcript.
 	Log string `json:"log,omitempty"`
-}
-
-// CheckResult is how one check ended.
-type CheckResult struct {
-	Check
-	// Exit is not 0 for a check that failed, timed out or was killed.
-	Exit     int  `json:"exit"`
-	TimedOut bool `json:"timed_out,omitempty"`
-	// Flaky means that the check passed only when it was run again.
-	Flaky bool `json:"flaky,omitempty"`
-	// Output is a bounded excerpt of the file at Log.
-	Output  string   `json:"output,omitempty"`
-	Log     string   `json:"log,omitempty"`
-	Elapsed Duration `json:"elapsed"`
-}
-
-// CheckResults are the checks that ran on one tree, in order.
-type CheckResults []CheckResult
-
-// Failure returns the check that failed, if one did.
-func (rs CheckResults) Failure() (CheckResult, bool) {
-	for _, r := range rs {
-		if r.Exit != 0 {
-			return r, true
-		}
-	}
-	return CheckResult{}, false
-}
-
-// Passed reports whether checks ran and none failed.
-func (rs CheckResults) Passed() bool {
-	_, failed := rs.Failure()
-	return len(rs) > 0 && !failed
 }

@@ -38,7 +38,7 @@ func (f Rerouted) apply(s *State, at time.Time) error {
 		}
 	}
 	s.Reroutes = with(s.Reroutes, f.Seat, f.Casting.over(s.seated(f.Seat)))
-	what := string(f.Role) + " to " + s.OwnRoute(f.Seat).String()
+	what := string(f.Role) + " to " + s.ownRoute(f.Seat).String()
 	return s.change(Change{Kind: ChangeRerouted, Story: f.Story, What: what, Reason: f.Reason, Time: at})
 }
 
@@ -52,5 +52,5 @@ func (s State) seated(seat Seat) Casting {
 	return s.Config.casting(seat.Role)
 }
 
-// OwnRoute is who takes a seat, before any specialist, escalation or fallback.
-func (s State) OwnRoute(seat Seat) Route { return s.Config.route(s.seated(seat), seat.Role, "") }
+// ownRoute is who takes a seat, before any specialist, escalation or fallback.
+func (s State) ownRoute(seat Seat) Route { return s.Config.route(s.seated(seat), seat.Role, "") }

@@ -40,7 +40,7 @@ func (f PhaseMoved) apply(s *State, at time.Time) error {
 
 // MayMove says why the sprint cannot move to a phase even with approval, or returns nil.
 func (s State) MayMove(to Phase) error {
-	switch legal := s.LegalMoves(); {
+	switch legal := s.legalMoves(); {
 	case s.Purpose != ForSprint:
 		return refuse("%s is no sprint, and has no phases", s.ID)
 	case len(legal) == 0:
@@ -78,15 +78,9 @@ func (s State) leaves(to Phase) bool {
 	return to.After(s.Phase) && to != PhaseIterate
 }
 
-// AwaitsApproval reports whether only the user's approval keeps the sprint from its next phase.
-func (s State) AwaitsApproval() bool {
-	next := s.Next()
-	return !s.Finished() && next != s.Phase && s.Trust.NeedsApproval(next) && s.Boundary().Stop.Cause == CauseApproval
-}
-
 // Approvals lists the moves that the user approved.
 func (s State) Approvals() []Move {
-	return slices.DeleteFunc(slices.Clone(s.Moves), func(move Move) bool { return !move.Approved })
+	return where(s.Moves, func(move Move) bool { return move.Approved })
 }
 
 func (s *State) liftApproval() {

@@ -2,8 +2,8 @@ package sprints
 
 import "fmt"
 
-// MaxReentries is how many audits may add lanes before the user is asked.
-const MaxReentries = 3
+// maxReentries is how many audits may add lanes before the user is asked.
+const maxReentries = 3
 
 // NewLane is work that an audit finds missing, and that no story covers.
 type NewLane struct {
@@ -24,7 +24,7 @@ func (s State) Reentering(audit Audit) (facts []Fact) {
 		planned.Stories = plus(planned.Stories, &Story{Spec: added.Spec})
 		facts, detail = append(facts, added), detail+fmt.Sprintf("\n- %s: %s — %s", added.Spec.ID, lane.Title, lane.Criterion)
 	}
-	if s.reentries+1 >= MaxReentries {
+	if s.reentries+1 >= maxReentries {
 		facts = append(facts, Blocked{Stop: Stop{Cause: CauseExhausted, Role: Auditor, Detail: detail}})
 	}
 	return facts

@@ -9,10 +9,10 @@ import (
 )
 
 const (
-	// MaxIterations is how often a sprint mends and measures again to reach a FullMatch.
+	// MaxIterations is how often a sprint mends and measures again to reach a fullMatch.
 	MaxIterations = 5
-	// FullMatch is the value of M1 at which iterating ends.
-	FullMatch = 100
+	// fullMatch is the value of M1 at which iterating ends.
+	fullMatch = 100
 )
 
 // IterationAsked means that the user asks for a full match, so the sprint holds M1 from now on.
@@ -40,7 +40,7 @@ func (s State) Match() Reading {
 // MayIterate reports whether the match is short of full, with an iteration left.
 func (s State) MayIterate() bool {
 	match := s.Match()
-	return match.Held && match.Value != nil && *match.Value < FullMatch && s.Iterations()-s.iterationsForgiven < MaxIterations
+	return match.Held && match.Value != nil && *match.Value < fullMatch && s.Iterations()-s.iterationsForgiven < MaxIterations
 }
 
 func (s State) iteration() Fact {
@@ -65,7 +65,7 @@ func (s State) gateStop(readings []Reading) *Stop {
 
 // shortfalls keeps the readings that stop a move. S4 only repeats any other.
 func shortfalls(readings []Reading) []Reading {
-	failed := slices.DeleteFunc(slices.Clone(readings), func(r Reading) bool { return !r.Stops() })
+	failed := where(readings, func(r Reading) bool { return r.Stops() })
 	if len(failed) > 1 {
 		return slices.DeleteFunc(failed, func(r Reading) bool { return r.Gate == GateReport })
 	}
@@ -149,7 +149,7 @@ func (f PlanReturned) apply(s *State, _ time.Time) error {
 	if err := s.requirePhase("returning the plan", PhasePlan, PhaseDesign); err != nil {
 		return err
 	}
-	wanted := s.storiesWhere(func(story *Story) bool { return !story.Dropped })
+	wanted := s.wanted()
 	if s.Phase == PhasePlan && (!s.Refinable() || len(wanted) == 0 || f.Findings == "") {
 		return refuse("the backlog of %s is yours, and no agent rewrites it: mend it with `scrum edit`", s.ID)
 	}

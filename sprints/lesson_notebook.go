@@ -11,10 +11,10 @@ const (
 	LessonsPath = ".scrum/lessons.md"
 	// MaxNotebook is the size of the largest such file, in bytes.
 	MaxNotebook = 64 << 10
-	// MaxLessons is how many of the sprints' lessons it keeps.
-	MaxLessons = 40
-	// MaxTold is how many lessons one prompt has.
-	MaxTold = 15
+	// maxLessons is how many of the sprints' lessons it keeps.
+	maxLessons = 40
+	// maxTold is how many lessons one prompt has.
+	maxTold = 15
 
 	strike = "~~"
 
@@ -60,7 +60,7 @@ func (n Notebook) entries() []entry {
 		}
 		e.end, e.struck = i+1, strings.Count(text, strike) >= 2
 		text = oneLine(strings.ReplaceAll(text, strike, ""))
-		e.Lesson = ParseLesson(credited.ReplaceAllString(text, ""))
+		e.Lesson = parseLesson(credited.ReplaceAllString(text, ""))
 		if credit := credited.FindStringSubmatch(text); credit != nil {
 			e.From = credit[1]
 		}
@@ -75,14 +75,14 @@ func continues(line string) bool {
 
 // rejects reports whether the user has struck the lesson through.
 func rejects(entries []entry, lesson Lesson) bool {
-	return slices.ContainsFunc(entries, func(e entry) bool { return e.struck && Alike(e.Text, lesson.Text) })
+	return slices.ContainsFunc(entries, func(e entry) bool { return e.struck && alike(e.Text, lesson.Text) })
 }
 
 // Lessons lists the lessons that count, oldest first, and each once.
 func (n Notebook) Lessons() []Lesson {
 	var lessons []Lesson
 	entries := n.entries()
-	struck := slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return !e.struck })
+	struck := where(entries, func(e entry) bool { return e.struck })
 	for _, e := range entries {
 		// A merge of two sprints keeps the lines of both, which can leave one twice.
 		twice := slices.ContainsFunc(lessons, func(l Lesson) bool { return l.Text == e.Text && slices.Equal(l.For, e.For) })
@@ -96,8 +96,8 @@ func (n Notebook) Lessons() []Lesson {
 // For lists what a role is told. Where that is too much, the sprints' oldest
 // lessons give way, and the user's own never do.
 func (n Notebook) For(role Role) []Lesson {
-	told := slices.DeleteFunc(n.Lessons(), func(l Lesson) bool { return !l.Reaches(role) })
-	excess := len(told) - MaxTold
+	told := slices.DeleteFunc(n.Lessons(), func(l Lesson) bool { return !l.reaches(role) })
+	excess := len(told) - maxTold
 	return slices.DeleteFunc(told, func(l Lesson) bool {
 		if l.From == "" || excess <= 0 {
 			return false
@@ -149,7 +149,7 @@ func (n Notebook) trimmed() Notebook {
 		if e.From == "" || e.struck {
 			continue
 		}
-		if kept++; kept > MaxLessons {
+		if kept++; kept > maxLessons {
 			lines = slices.Delete(lines, e.first, e.end)
 		}
 	}

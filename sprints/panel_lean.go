@@ -16,8 +16,8 @@ const (
 	LeanReview ReviewMode = "lean"
 )
 
-// Voters lists the roles that are called for the votes.
-func (m ReviewMode) Voters() []Role {
+// voters lists the roles that are called for the votes.
+func (m ReviewMode) voters() []Role {
 	if m == LeanReview {
 		return []Role{LeanPanel}
 	}

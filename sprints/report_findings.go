@@ -28,7 +28,7 @@ func (s Series) Findings() []Section {
 		{"What went back", gather(s, func(r Report) []Lapse {
 			return slices.DeleteFunc(slices.Clone(r.Lapses), func(l Lapse) bool { return l.Kind == LapseOverruled })
 		})},
-		{"Failures that repeat", gather(s, Report.Repeated)},
+		{"Failures that repeat", gather(s, Report.repeated)},
 		{"The user's corrections", gather(s, func(r Report) []Correction { return r.Corrections })},
 		{"Tuning candidates", tuning},
 		{"Gates", gather(s, func(r Report) []Reading { return r.Gates })},

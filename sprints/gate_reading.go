@@ -24,7 +24,7 @@ func (r Reading) Shown() string {
 	if r.Value == nil {
 		return "-"
 	}
-	return Figure(*r.Value)
+	return plainNumber(*r.Value)
 }
 
 func (r Reading) String() string {
@@ -113,7 +113,7 @@ func (s State) compute(gate Gate) Measurement {
 		}
 		m.Value, m.Evidence = new(math.Ceil(time.Duration(busy).Hours()*100)/100), "jobs ran for "+busy.String()
 	case GateComplete:
-		wanted := len(s.storiesWhere(func(story *Story) bool { return !story.Dropped }))
+		wanted := len(s.wanted())
 		if m.Evidence = "the audit has not passed yet"; s.audited {
 			m.Value = new(percent(float64(len(s.Delivered())), float64(max(wanted, 1))))
 			m.Evidence = fmt.Sprintf("%d of %d landed, and the audit passed", len(s.Delivered()), wanted)
@@ -145,7 +145,7 @@ func (s State) openCriticals() []Gap {
 	}
 	for _, gate := range s.Gates() {
 		if m, _ := s.measurement(gate, ""); !gate.Free() && len(s.History) > 0 {
-			open = append(open, slices.DeleteFunc(slices.Clone(m.Gaps), func(gap Gap) bool { return !gap.Critical })...)
+			open = append(open, where(m.Gaps, func(gap Gap) bool { return gap.Critical })...)
 		}
 	}
 	return open

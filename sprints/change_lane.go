@@ -1,74 +1,10 @@
 package sprints
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 )
-
-// ChangeKind says how the plan of a sprint was changed.
-type ChangeKind string
-
-// The kinds of change.
-const (
-	ChangeAdded     ChangeKind = "added"
-	ChangeReplanned ChangeKind = "replanned"
-	ChangeCancelled ChangeKind = "cancelled"
-	ChangeRecalled  ChangeKind = "recalled"
-	ChangeResolved  ChangeKind = "resolved"
-	ChangeRerouted  ChangeKind = "rerouted"
-	ChangeRebound   ChangeKind = "rebound"
-	// ChangeReconciled gave a lane the pull request of an aborted sprint.
-	ChangeReconciled ChangeKind = "reconciled"
-)
-
-// Change is one of the user's changes to the plan, and why they made it.
-type Change struct {
-	Kind  ChangeKind `json:"kind"`
-	Story StoryID    `json:"story,omitempty"`
-	// What says the rest, such as the new route.
-	What   string    `json:"what,omitempty"`
-	Reason string    `json:"reason"`
-	Time   time.Time `json:"time"`
-}
-
-func (c Change) String() string {
-	return strings.Join(strings.Fields(fmt.Sprint(c.Kind, " ", c.Story, " ", c.What)), " ")
-}
-
-func (s *State) change(c Change) error {
-	switch {
-	case s.Purpose != ForSprint:
-		return refuse("%s is no sprint, and has no plan to change", s.ID)
-	case s.sealed && !s.AwaitsPull(""):
-		return refuse("%s has its close commit, and its plan is final", s.ID)
-	case strings.TrimSpace(c.Reason) == "" && c.Kind != ChangeRerouted:
-		return refuse("every change to the plan is recorded with its reason: add --reason")
-	}
-	s.Planning.ByUser = s.Planning.ByUser || c.Story != "" && c.Kind != ChangeRerouted
-	s.Changes, s.Steered = plus(s.Changes, c), s.Steered+1
-	return nil
-}
-
-// Paused reports whether nothing new starts until the sprint is resumed.
-func (s State) Paused() bool { return s.prepared || s.Standstill() != nil }
-
-func (s State) requirePause(what string) error {
-	if !s.Paused() {
-		return refuse("%s needs a paused sprint, and %s is not: run `scrum pause` first", what, s.ID)
-	}
-	return nil
-}
-
-// Undriven returns the facts that record a change to a sprint that has no driver.
-// Such a sprint is paused, and a change that needs a pause has that written down first.
-func (s State) Undriven(change Fact) []Fact {
-	if _, err := s.After(change); err != nil && !s.Paused() && !s.Finished() {
-		return []Fact{Halted{Stop: Stop{Cause: CausePaused, Detail: "The user is changing the plan."}}, change}
-	}
-	return []Fact{change}
-}
 
 // openLane returns a story that is still to finish, for changing.
 func (s *State) openLane(id StoryID) (*Story, error) {
@@ -128,8 +64,8 @@ func (f StoryReplanned) apply(s *State, at time.Time) error {
 }
 
 func (s State) checkDependencies(story *Story) error {
-	if fault := s.dependencyFault(); fault != "" {
-		return Refusal(fault)
+	if err := s.checkGraph(); err != nil {
+		return err
 	}
 	for _, id := range story.DependsOn {
 		if s.Story(id).Dropped {
@@ -187,21 +123,6 @@ func (f StoryRecalled) apply(s *State, at time.Time) error {
 	return s.change(Change{Kind: ChangeRecalled, Story: story.ID, Reason: f.Reason, Time: at})
 }
 
-// Work is the commit that holds all of the story's unlanded work, or "".
-func (s *Story) Work() Hash {
-	round := s.Round()
-	switch {
-	case round.finished() || !s.Output.IsCode():
-		return ""
-	case round.Draft != "":
-		return round.Draft
-	case round.Attempted || round.CutOff || len(s.Rounds) > 1:
-		return round.Head
-	default:
-		return ""
-	}
-}
-
 // StoryResolved ends a released lane by the user's decision. Its unlanded work does
 // not land, and one that counts as completed is audited like any other.
 type StoryResolved struct {
@@ -249,48 +170,4 @@ func (s State) completedOn(of StoryID) StoryID {
 		}
 	}
 	return ""
-}
-
-// StoriesReleased releases lanes that are ready, ahead of the driver.
-type StoriesReleased struct {
-	Stories []StoryID `json:"stories"`
-}
-
-func (f StoriesReleased) apply(s *State, at time.Time) error {
-	for _, id := range f.Stories {
-		if !slices.Contains(s.Releasable(), id) {
-			return refuse("%s is not ready to be released", id)
-		}
-		if err := (RoundOpened{Story: id}).apply(s, at); err != nil {
-			return err
-		}
-	}
-	s.Steered++
-	return nil
-}
-
-// Releasable lists the lanes that a driver would release now, beside those under way.
-func (s State) Releasable() []StoryID {
-	var active []StoryID
-	for _, story := range s.Stories {
-		if story.underWay() && s.Runnable(story) {
-			active = append(active, story.ID)
-		}
-	}
-	return slices.DeleteFunc(s.Dispatch(active), func(id StoryID) bool { return s.Story(id).Step() != StepQueued })
-}
-
-// PlanUpdated means that plan.md tells of so many changes.
-type PlanUpdated struct {
-	Changes int `json:"changes"`
-}
-
-func (f PlanUpdated) apply(s *State, _ time.Time) error {
-	s.Planning.Followed = f.Changes
-	return nil
-}
-
-// PlanLags reports whether plan.md has yet to follow a change, and can.
-func (s State) PlanLags() bool {
-	return s.Planning.Followed < len(s.Changes) && len(s.Stories) > 0 && !s.sealed && !s.Finished()
 }

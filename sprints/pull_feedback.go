@@ -64,12 +64,12 @@ func (p Pull) Knows(key string) bool {
 
 // Untriaged lists the feedback that nothing has been decided on.
 func (p Pull) Untriaged() []Point {
-	return slices.DeleteFunc(slices.Clone(p.Feedback), func(item Point) bool { return item.Triage.Item != "" })
+	return where(p.Feedback, func(item Point) bool { return item.Triage.Item == "" })
 }
 
 // Unsettled lists the triaged feedback whose author has not heard back.
 func (p Pull) Unsettled() []Point {
-	return slices.DeleteFunc(slices.Clone(p.Feedback), func(item Point) bool { return item.Triage.Item == "" || item.Settled })
+	return where(p.Feedback, func(item Point) bool { return item.Triage.Item != "" && !item.Settled })
 }
 
 func (p *Pull) item(id string) (*Point, error) {

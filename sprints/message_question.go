@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// MaxQuestions is how often a story's implementer may ask another agent. Further questions go to the user.
-const MaxQuestions = 3
+// maxQuestions is how often a story's implementer may ask another agent. Further questions go to the user.
+const maxQuestions = 3
 
 // Parked is an implementer's conversation that waits for a reply, or has just got it.
 type Parked struct {
@@ -54,7 +54,7 @@ func (s State) asQuestion(seat Seat, letter Letter) Letter {
 			asked++
 		}
 	}
-	if letter.To != Party(TechLead) && letter.To != Party(ProductOwner) || asked >= MaxQuestions {
+	if letter.To != Party(TechLead) && letter.To != Party(ProductOwner) || asked >= maxQuestions {
 		letter.To = TheUser
 	}
 	return letter

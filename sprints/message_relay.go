@@ -130,7 +130,7 @@ func (f MessageHandled) apply(s *State, _ time.Time) error {
 		return refuse("message %d is to the %s, and only its recipient takes it up", m.ID, m.To)
 	case m.Status == MessageDeclined, f.Declined && m.Status == MessageAccepted:
 		return refuse("message %d was %s, and that stands", m.ID, m.Status)
-	case f.Declined && !m.Actionable():
+	case f.Declined && !m.actionable():
 		return refuse("message %d is only information, and asks for nothing to decline: accept it to mark it read", m.ID)
 	case f.Declined && f.Reason == "":
 		return refuse("a message is declined with a reason: add --reason")
@@ -209,5 +209,5 @@ func (s State) requireHeeded(story *Story) error {
 
 // Unheard lists the user's messages that no call of their recipient has been shown.
 func (s State) Unheard() []Message {
-	return slices.DeleteFunc(slices.Clone(s.Messages), func(m Message) bool { return m.From != TheUser || m.Status != MessagePending })
+	return where(s.Messages, func(m Message) bool { return m.From == TheUser && m.Status == MessagePending })
 }

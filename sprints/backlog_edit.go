@@ -1,0 +1,41 @@
+package sprints
+
+import (
+	"slices"
+	"strings"
+	"time"
+)
+
+// BacklogEdited is the user's own version of the backlog. A story whose lane
+// has started stays as it is; any other that changes is designed again.
+type BacklogEdited struct {
+	Backlog Backlog `json:"backlog"`
+}
+
+func (f BacklogEdited) apply(s *State, _ time.Time) error {
+	switch {
+	case s.Purpose != ForSprint:
+		return refuse("%s is no sprint, and has no backlog to edit", s.ID)
+	case len(s.Running) > 0:
+		return refuse("call %s has no result yet: `scrum resume` collects it", s.Running[0].ID)
+	case s.sealed:
+		return refuse("%s has its close commit, and its backlog is final", s.ID)
+	}
+	for _, story := range s.storiesWhere((*Story).Released) {
+		i := slices.IndexFunc(f.Backlog.Stories, func(spec Spec) bool { return spec.ID == story.ID })
+		if i < 0 || !story.says(f.Backlog.Stories[i]) {
+			return refuse("work on %s has started, so it has to stay as it is: add another story, or drop it with `scrum answer --story %[1]s --drop`", story.ID)
+		}
+	}
+	if err := s.takeBacklog(f.Backlog); err != nil {
+		return err
+	}
+	s.Planning.ByUser, s.Planning.Edits, s.Block = true, s.Planning.Edits+1, nil
+	s.liftApproval()
+	s.reopen()
+	return nil
+}
+
+func (s *Story) says(spec Spec) bool {
+	return strings.TrimSpace(s.Text) == strings.TrimSpace(spec.Text)
+}

@@ -1,0 +1,113 @@
+package sprints
+
+import (
+	"slices"
+	"time"
+)
+
+// Design is a tech lead's plan for one story.
+type Design struct {
+	Report string `json:"report"`
+	// Files are the paths or globs that the story will touch. None means
+	// unknown, and such a story runs alone.
+	Files []string `json:"files,omitempty"`
+	// Changes are the existing tests and check scripts that the story may change.
+	Changes []string `json:"changes,omitempty"`
+	// Unstated means that the design did not say which those are, and then
+	// any that Files lists by its own name is one.
+	Unstated   bool      `json:"unstated,omitempty"`
+	DependsOn  []StoryID `json:"depends_on,omitempty"`
+	Specialist string    `json:"specialist,omitempty"`
+}
+
+// Named lists what stands in for Changes where those are Unstated. Only an
+// entry that is a file's own path counts, and no glob or folder.
+func (d Design) Named() []string {
+	if d.Unstated {
+		return d.Files
+	}
+	return nil
+}
+
+// Designable lists the stories that a tech lead can take now.
+func (s State) Designable() []*Story {
+	return s.storiesWhere(s.designable)
+}
+
+func (s State) designable(story *Story) bool {
+	if story.Step() != StepDesign || story.Block != nil || story.Refinement != "" {
+		return false
+	}
+	return !slices.ContainsFunc(story.DependsOn, func(id StoryID) bool {
+		dependency := s.Story(id)
+		return dependency.Design == nil || dependency.Block != nil && !dependency.Released()
+	})
+}
+
+// Designed gives a story its design. It is refused, by name, if the design
+// adds a dependency that is unknown, dropped or circular.
+type Designed struct {
+	Story  StoryID `json:"story"`
+	Design Design  `json:"design"`
+}
+
+func (f Designed) apply(s *State, _ time.Time) error {
+	story, err := s.edit(f.Story, StepDesign)
+	if err != nil {
+		return err
+	}
+	if err := s.requirePhase("a design", PhaseDesign, PhaseDo, PhaseIterate); err != nil {
+		return err
+	}
+	story.Design, story.DesignFault = &f.Design, ""
+	for _, id := range f.Design.DependsOn {
+		if dependency := s.Story(id); dependency != nil && dependency.Dropped {
+			return refuse("%s depends on %s, which was dropped", story.ID, id)
+		}
+	}
+	if len(f.Design.DependsOn) > 0 {
+		if err := s.checkGraph(); err != nil {
+			return err
+		}
+	}
+	s.revisePlan()
+	s.settle(Seat{TechLead, f.Story})
+	return nil
+}
+
+// DesignReturned sends a design back to its tech lead.
+type DesignReturned struct {
+	Story StoryID `json:"story"`
+	Fault string  `json:"fault"`
+}
+
+func (f DesignReturned) apply(s *State, _ time.Time) error {
+	story, err := s.edit(f.Story, StepDesign)
+	if err != nil {
+		return err
+	}
+	story.DesignFault = f.Fault
+	story.DesignReturns++
+	s.settle(Seat{TechLead, f.Story})
+	return nil
+}
+
+// RefinementAsked sends a story's criteria back to the product owner.
+type RefinementAsked struct {
+	Story   StoryID `json:"story"`
+	Request string  `json:"request"`
+}
+
+func (f RefinementAsked) apply(s *State, _ time.Time) error {
+	story, err := s.edit(f.Story, StepDesign)
+	if err != nil {
+		return err
+	}
+	if !s.Refinable() || f.Request == "" {
+		return refuse("the product owner cannot refine %s", story.ID)
+	}
+	story.Refinement = f.Request
+	// A backlog that the owner wrote before this request is no answer to it.
+	s.settle(Seat{TechLead, f.Story}, Seat{Role: ProductOwner})
+	return nil
+}

@@ -1,0 +1,41 @@
+package sprints
+
+// LaneState is a story's state in one word.
+type LaneState string
+
+// The lane states.
+const (
+	LanePlanned    LaneState = "planned"
+	LaneReady      LaneState = "ready"
+	LaneActive     LaneState = "active"
+	LaneBlocked    LaneState = "blocked"
+	LaneInReview   LaneState = "in_review"
+	LaneFixing     LaneState = "fixing"
+	LaneMergeReady LaneState = "merge_ready"
+	LaneCompleted  LaneState = "completed"
+	LaneCancelled  LaneState = "cancelled"
+)
+
+// Lane returns the story's state in one word.
+func (s State) Lane(story *Story) LaneState {
+	switch step := story.Step(); {
+	case story.Block != nil:
+		return LaneBlocked
+	case step == StepLanded:
+		return LaneCompleted
+	case step == StepCancelled:
+		return LaneCancelled
+	case step == StepDesign, step == StepQueued && len(s.Awaited(story)) > 0:
+		return LanePlanned
+	case step == StepQueued:
+		return LaneReady
+	case step == StepImplement && (len(story.Rounds) == 1 || story.Rounds[len(story.Rounds)-2].Recalled):
+		return LaneActive
+	case step == StepImplement, step == StepRework, step == StepRevert:
+		return LaneFixing
+	case step == StepLand:
+		return LaneMergeReady
+	default:
+		return LaneInReview
+	}
+}
