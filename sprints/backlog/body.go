@@ -2,7 +2,6 @@ package backlog
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -35,11 +34,11 @@ const (
 )
 
 var (
-	criteriaLabel   = regexp.MustCompile(`(?i)^(?:acceptance(?: criteri(?:a|on)| tests?| checks?)?|(?:success )?criteria|ACs?|done when)(?: ?\(.*\))?$`)
-	dependencyLabel = regexp.MustCompile(`(?i)^(?:(?:story |hard )?dependenc(?:y|ies)|depends(?:[ _-](?:on|upon))?|deps|blocked[ _-]by|requires|prerequisites?)(?: ?\(.*\))?$`)
-	excludedLabel   = regexp.MustCompile(`(?i)^(?:out[ -]of[ -]scope|non-?goals?|not in scope|deferred)\b`)
-	dependsInTitle  = regexp.MustCompile(`(?i)[(\[,;—–] *(?:depends on|blocked by|deps):? ([^)\]]*)`)
-	droppedStatus   = regexp.MustCompile(`^dropped(?:$|\s*[(—–:,;.-]| (?:in|at|by|on|as|from|after|because)\b)`)
+	criteriaLabel   = lazy(`(?i)^(?:acceptance(?: criteri(?:a|on)| tests?| checks?)?|(?:success )?criteria|ACs?|done when)(?: ?\(.*\))?$`)
+	dependencyLabel = lazy(`(?i)^(?:(?:story |hard )?dependenc(?:y|ies)|depends(?:[ _-](?:on|upon))?|deps|blocked[ _-]by|requires|prerequisites?)(?: ?\(.*\))?$`)
+	excludedLabel   = lazy(`(?i)^(?:out[ -]of[ -]scope|non-?goals?|not in scope|deferred)\b`)
+	dependsInTitle  = lazy(`(?i)[(\[,;—–] *(?:depends on|blocked by|deps):? ([^)\]]*)`)
+	droppedStatus   = lazy(`^dropped(?:$|\s*[(—–:,;.-]| (?:in|at|by|on|as|from|after|because)\b)`)
 
 	kinds = map[string]sprints.Kind{
 		"fix": sprints.Fix, "bug": sprints.Fix, "bugfix": sprints.Fix, "bug fix": sprints.Fix, "bug-fix": sprints.Fix, "hotfix": sprints.Fix, "defect": sprints.Fix,
@@ -48,7 +47,7 @@ var (
 		"test": sprints.Test, "tests": sprints.Test, "testing": sprints.Test,
 		"chore": sprints.Chore, "maintenance": sprints.Chore,
 	}
-	remark = regexp.MustCompile(`(?:\s*[(—–]|\s-\s|\.$).*`)
+	remark = lazy(`(?:\s*[(—–]|\s-\s|\.$).*`)
 )
 
 // bodyReader reads a story from top to bottom.
@@ -70,7 +69,7 @@ type bodyReader struct {
 
 func readBody(h heading, lines []outline.Line) body {
 	r := bodyReader{lines: lines, own: criterionKey(prefix(h.id))}
-	for _, m := range dependsInTitle.FindAllStringSubmatch(h.notes+h.title, -1) {
+	for _, m := range dependsInTitle().FindAllStringSubmatch(h.notes+h.title, -1) {
 		r.dependencies = append(r.dependencies, m[1])
 	}
 	for i := 1; i < len(lines); i++ {
@@ -134,7 +133,7 @@ func (r *bodyReader) readOther(l outline.Line, wraps bool) {
 	if r.list.holds(l) {
 		r.list.extend(l, false)
 		for _, f := range fields {
-			if fieldName.MatchString(f.name) && dependencyLabel.MatchString(f.name) {
+			if fieldName().MatchString(f.name) && dependencyLabel().MatchString(f.name) {
 				r.dependencies = append(r.dependencies, f.value)
 			}
 		}
@@ -148,7 +147,7 @@ func (r *bodyReader) readOther(l outline.Line, wraps bool) {
 		r.dependencies = append(r.dependencies, l.Text)
 	case r.block == dependencyBlock && wraps && len(fields) == 0 && unfinished(r.dependencies[len(r.dependencies)-1]):
 		r.dependencies[len(r.dependencies)-1] += " " + l.Text
-	case wraps && (len(fields) == 0 || step.MatchString(l.Text)) && r.list.extend(l, true):
+	case wraps && (len(fields) == 0 || step().MatchString(l.Text)) && r.list.extend(l, true):
 	case r.block == criteriaBlock:
 		r.list.openUnnamed(l)
 	default:
@@ -160,23 +159,23 @@ func (r *bodyReader) readOther(l outline.Line, wraps bool) {
 	r.filled = true
 }
 
-var openEnd = regexp.MustCompile(`(?:[,;&+]|\b[a-z]+)$`)
+var openEnd = lazy(`(?:[,;&+]|\b[a-z]+)$`)
 
 // unfinished reports whether a dependency line was wrapped in mid-sentence.
 func unfinished(line string) bool {
 	const longestLine = 1000
-	return len(line) < longestLine && (withinBrackets(line) || openEnd.MatchString(line))
+	return len(line) < longestLine && (withinBrackets(line) || openEnd().MatchString(line))
 }
 
 // groupTitle matches a label that divides a list of criteria.
-var groupTitle = regexp.MustCompile(`(?i)^(?:on|for|with|without|if) |\b(?:cases?|paths?|input|errors?|scenarios?|behaviou?rs?|functional|handling)$`)
+var groupTitle = lazy(`(?i)^(?:on|for|with|without|if) |\b(?:cases?|paths?|input|errors?|scenarios?|behaviou?rs?|functional|handling)$`)
 
 // step matches the parts of a criterion that look like labels.
-var step = regexp.MustCompile(`(?i)^\W*(?:given|when|then|and|but|or|scenario)\b`)
+var step = lazy(`(?i)^\W*(?:given|when|then|and|but|or|scenario)\b`)
 
 // readFields reads a line's labelled values, and reports whether they are all that it is.
 func (r *bodyReader) readFields(l outline.Line, fields []field) bool {
-	if len(fields) == 0 || step.MatchString(fields[0].name) {
+	if len(fields) == 0 || step().MatchString(fields[0].name) {
 		return false
 	}
 	last := fields[len(fields)-1]
@@ -190,13 +189,13 @@ func (r *bodyReader) readFields(l outline.Line, fields []field) bool {
 	r.block, r.label, r.filled = unlabelled, l, last.value != ""
 	r.announcesList = last.value == "" || strings.HasSuffix(last.value, ":")
 	switch {
-	case criteriaLabel.MatchString(last.name):
+	case criteriaLabel().MatchString(last.name):
 		r.block, r.filled = criteriaBlock, false
 		r.readInlineCriterion(l, last.value)
-	case dependencyLabel.MatchString(last.name):
+	case dependencyLabel().MatchString(last.name):
 		r.block = dependencyBlock
 	case last.value != "":
-	case excludedLabel.MatchString(last.name):
+	case excludedLabel().MatchString(last.name):
 		r.block = excludedBlock
 	default:
 		r.block = otherBlock
@@ -207,20 +206,20 @@ func (r *bodyReader) readFields(l outline.Line, fields []field) bool {
 // ownedByBlock reports whether a labelled line is an entry of the open list,
 // as in "- Bad input: exits 1", or the title of a group in it.
 func (r *bodyReader) ownedByBlock(l outline.Line, f field) bool {
-	common := fieldName.MatchString(f.name)
+	common := fieldName().MatchString(f.name)
 	if l.Item || l.Cells() != nil {
 		// "- Size: S" is a field even there, but "- Status: 404 is returned" is not.
 		return !common || (r.block == criteriaBlock && strings.Count(f.value, " ") > 1)
 	}
 	return r.block == criteriaBlock && !common && f.value == "" &&
-		(!r.filled || r.list.grouped || groupTitle.MatchString(f.name)) && (l.Heading == 0 || l.Heading > r.label.Heading)
+		(!r.filled || r.list.grouped || groupTitle().MatchString(f.name)) && (l.Heading == 0 || l.Heading > r.label.Heading)
 }
 
 func (r *bodyReader) readInlineCriterion(l outline.Line, value string) {
 	l.Text = value
 	if c, _, ok := readCriterion(l); ok {
 		r.list.open(c, l)
-	} else if !noCriterion.MatchString(value) {
+	} else if !noCriterion().MatchString(value) {
 		r.list.prose = append(r.list.prose, criterion{lines: []string{value}})
 	}
 }
@@ -228,10 +227,10 @@ func (r *bodyReader) readInlineCriterion(l outline.Line, value string) {
 func (r *bodyReader) readField(f field) {
 	value := strings.ToLower(outline.Bare(f.value))
 	switch name := strings.ToLower(f.name); {
-	case dependencyLabel.MatchString(name):
+	case dependencyLabel().MatchString(name):
 		r.dependencies = append(r.dependencies, f.value)
 	case name == "kind" || (name == "type" && r.kind == ""):
-		r.kind = cmp.Or(kinds[remark.ReplaceAllString(value, "")], sprints.Feature)
+		r.kind = cmp.Or(kinds[remark().ReplaceAllString(value, "")], sprints.Feature)
 	case name == "output":
 		// Any other value is prose about what the story prints.
 		r.output, _ = sprints.ParseOutput(value)
@@ -240,11 +239,11 @@ func (r *bodyReader) readField(f field) {
 			r.feature = names[0]
 		}
 	case name == "status":
-		r.statusDropped = droppedStatus.MatchString(value)
+		r.statusDropped = droppedStatus().MatchString(value)
 	}
 }
 
 // isRead reports whether a field opens something that must not be missed.
 func (f field) isRead() bool {
-	return dependencyLabel.MatchString(f.name) || criteriaLabel.MatchString(f.name)
+	return dependencyLabel().MatchString(f.name) || criteriaLabel().MatchString(f.name)
 }

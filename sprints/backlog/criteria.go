@@ -1,7 +1,6 @@
 package backlog
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -19,21 +18,21 @@ func (c criterion) text() string {
 }
 
 var (
-	criterionStart = regexp.MustCompile(opening + `((?i:AC)(?:[-_]` + parts + `| ?\d+[a-z]?(?:[.-]` + part + `)*\b)(?:\.` + part + `\b)*)`)
+	criterionStart = lazy(opening + `((?i:AC)(?:[-_]` + parts + `| ?\d+[a-z]?(?:[.-]` + part + `)*\b)(?:\.` + part + `\b)*)`)
 	// What sets an id apart from its text, perhaps after a remark: "AC-1.2 (bad input):".
-	criterionDivider = regexp.MustCompile(`^(?:\]|\*\*|__|` + marks + `(?: *` + marks + `[(\[][^()]*[)\]]` + marks + `)?(?: *[:—–|]|[.)] | +-+ |$))`)
-	noCriterion      = regexp.MustCompile(`(?i)^\W*(?:$|(?:tbd|todo|none|n/a|to be \w+|see|as) ?(?:below|above|follows|yet)?\W*$)|^\(.*\):?$|:[*_]*$`)
+	criterionDivider = lazy(`^(?:\]|\*\*|__|` + marks + `(?: *` + marks + `[(\[][^()]*[)\]]` + marks + `)?(?: *[:—–|]|[.)] | +-+ |$))`)
+	noCriterion      = lazy(`(?i)^\W*(?:$|(?:tbd|todo|none|n/a|to be \w+|see|as) ?(?:below|above|follows|yet)?\W*$)|^\(.*\):?$|:[*_]*$`)
 )
 
 // readCriterion reads a line that starts with the id of a criterion. Unless it
 // plainly defines that criterion, it may only speak of it: "AC-3.2 was half met".
 func readCriterion(l outline.Line) (c criterion, plainly, ok bool) {
 	text := rowText(l)
-	id, end := matchID(criterionStart, text)
+	id, end := matchID(criterionStart(), text)
 	if id == "" {
 		return criterion{}, false, false
 	}
-	plainly = criterionDivider.MatchString(text[end:])
+	plainly = criterionDivider().MatchString(text[end:])
 	if strings.HasPrefix(text[end:], "]") || strings.HasPrefix(text[end:], ")") {
 		end++
 	}
@@ -96,7 +95,7 @@ func (c *criteriaList) openUnnamed(l outline.Line) {
 	switch text := rowText(l); {
 	case l.Heading == 0 && !l.Item && (isBold(text) || strings.HasSuffix(outline.Bare(text), ":")):
 		c.grouped = true
-	case noCriterion.MatchString(text) && !strings.HasSuffix(outline.Bare(text), ":"):
+	case noCriterion().MatchString(text) && !strings.HasSuffix(outline.Bare(text), ":"):
 	case l.Item || l.Heading > 0 || l.Cells() != nil:
 		c.grouped = c.grouped || l.Heading > 0
 		c.open(criterion{lines: []string{text}}, l)
@@ -114,7 +113,7 @@ func (c *criteriaList) holds(l outline.Line) bool {
 	if c.start.Heading > 0 || (!c.start.Item && l.Item && c.current.id != "") {
 		_, _, isCriterion := readCriterion(l)
 		fields := fieldsOf(l, nil)
-		return !isCriterion && (len(fields) == 0 || !fieldName.MatchString(fields[0].name))
+		return !isCriterion && (len(fields) == 0 || !fieldName().MatchString(fields[0].name))
 	}
 	return l.Indent > c.start.Indent
 }

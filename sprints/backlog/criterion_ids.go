@@ -1,7 +1,6 @@
 package backlog
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -9,9 +8,9 @@ import (
 )
 
 var (
-	bareID     = regexp.MustCompile(`^\d+[A-Z]?$`)
-	lastNumber = regexp.MustCompile(`\d+[a-z]?$`)
-	usPrefix   = regexp.MustCompile(`^(?i:US)[-_]?([\dA-Z])|^(?i:US)[-_](.)`)
+	bareID     = lazy(`^\d+[A-Z]?$`)
+	lastNumber = lazy(`\d+[a-z]?$`)
+	usPrefix   = lazy(`^(?i:US)[-_]?([\dA-Z])|^(?i:US)[-_](.)`)
 )
 
 // nameCriteria gives each story its criteria, with ids that are unique in the
@@ -33,14 +32,14 @@ func nameCriteria(stories []sprints.Spec, written [][]criterion) {
 	for i, criteria := range written {
 		restarts := false
 		for _, c := range criteria {
-			restarts = restarts || (uses[criterionKey(c.id)] > 1 && bareID.MatchString(criterionKey(c.id)))
+			restarts = restarts || (uses[criterionKey(c.id)] > 1 && bareID().MatchString(criterionKey(c.id)))
 		}
 		stories[i].Criteria = make([]sprints.Criterion, len(criteria))
 		for j, c := range criteria {
 			stories[i].Criteria[j].Text = c.text()
 			key := criterionKey(c.id)
 			isOwn := strings.HasPrefix(key, criterionKey(prefix(stories[i].ID)))
-			if isOwn || (uses[key] == 1 && (!restarts || !bareID.MatchString(key))) {
+			if isOwn || (uses[key] == 1 && (!restarts || !bareID().MatchString(key))) {
 				claim(&stories[i].Criteria[j], c.id)
 			}
 		}
@@ -49,7 +48,7 @@ func nameCriteria(stories []sprints.Spec, written [][]criterion) {
 		prefix, next := prefix(stories[i].ID), 1
 		for j, c := range criteria {
 			named := &stories[i].Criteria[j]
-			if n := lastNumber.FindString(c.id); n != "" {
+			if n := lastNumber().FindString(c.id); n != "" {
 				claim(named, prefix+n)
 			}
 			for ; named.ID == ""; next++ {
@@ -60,7 +59,7 @@ func nameCriteria(stories []sprints.Spec, written [][]criterion) {
 }
 
 func prefix(story sprints.StoryID) string {
-	return "AC-" + usPrefix.ReplaceAllString(string(story), "$1$2") + "."
+	return "AC-" + usPrefix().ReplaceAllString(string(story), "$1$2") + "."
 }
 
 // criterionKey is the same for the ids that a report's reader takes for one: AC-1, AC1 and ac-1.

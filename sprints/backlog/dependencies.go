@@ -1,7 +1,6 @@
 package backlog
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -19,16 +18,16 @@ type directory struct {
 }
 
 var (
-	usID    = regexp.MustCompile(`^(?i:US)(?:[-_]` + parts + `|\d+(?:[.-]\d+)*[a-z]?\b)`)
-	storyID = regexp.MustCompile(`^(?:[A-Za-z]*-?\d[\w.-]*|[A-Z]{1,2})'*$`)
+	usID    = lazy(`^(?i:US)(?:[-_]` + parts + `|\d+(?:[.-]\d+)*[a-z]?\b)`)
+	storyID = lazy(`^(?:[A-Za-z]*-?\d[\w.-]*|[A-Z]{1,2})'*$`)
 	// An id that could as well be a word or a figure.
-	ordinary   = regexp.MustCompile(`^(?:A|I|[\d.]+|[a-z]+)$`)
-	family     = regexp.MustCompile(`^([A-Z]+)-?\d`)
-	padding    = regexp.MustCompile(`(^|\D)0+(\d)`)
-	spacedID   = regexp.MustCompile(`\bUS (\d)`)
-	listBreak  = regexp.MustCompile(`(?i)[,;/&+:—]|\.(?:\s|$)|\s-\s|\b(?:and|or|then)\b`)
-	rangeMark  = regexp.MustCompile(`([\dA-Z'])(?:\s*(?:\.\.+|…)\s*|–| (?:through|thru|to) )((?:Story )?[\dA-Z])`)
-	endOfNeeds = regexp.MustCompile(`(?i)\bnone\b|^\W*n/a\b`)
+	ordinary   = lazy(`^(?:A|I|[\d.]+|[a-z]+)$`)
+	family     = lazy(`^([A-Z]+)-?\d`)
+	padding    = lazy(`(^|\D)0+(\d)`)
+	spacedID   = lazy(`\bUS (\d)`)
+	listBreak  = lazy(`(?i)[,;/&+:—]|\.(?:\s|$)|\s-\s|\b(?:and|or|then)\b`)
+	rangeMark  = lazy(`([\dA-Z'])(?:\s*(?:\.\.+|…)\s*|–| (?:through|thru|to) )((?:Story )?[\dA-Z])`)
+	endOfNeeds = lazy(`(?i)\bnone\b|^\W*n/a\b`)
 )
 
 // rangeWord stands for a range's mark among the words of a line.
@@ -38,7 +37,7 @@ func newDirectory(sections []section) directory {
 	d := directory{sections: sections, index: map[string]int{}, families: map[string]bool{}}
 	for i, s := range sections {
 		d.index[storyKey(string(s.id))] = i
-		if m := family.FindStringSubmatch(string(s.id)); m != nil {
+		if m := family().FindStringSubmatch(string(s.id)); m != nil {
 			d.families[m[1]] = true
 		}
 	}
@@ -50,7 +49,7 @@ func newDirectory(sections []section) directory {
 
 // storyKey is the same for US-1, us-01, US1 and the 1 of "Story 1".
 func storyKey(id string) string {
-	return " " + padding.ReplaceAllString(usPrefix.ReplaceAllString(strings.ToUpper(id), "$1$2"), "$1$2")
+	return " " + padding().ReplaceAllString(usPrefix().ReplaceAllString(strings.ToUpper(id), "$1$2"), "$1$2")
 }
 
 func (d directory) find(id string) (int, bool) {
@@ -83,12 +82,12 @@ func (d directory) resolve(lines []string) (internal, external []sprints.StoryID
 // names returns the ids on a line, outside parentheses and before any "none".
 func (d directory) names(line string, spanned []bool) []string {
 	line = outline.Bare(withoutParentheses(line))
-	if at := endOfNeeds.FindStringIndex(line); at != nil {
+	if at := endOfNeeds().FindStringIndex(line); at != nil {
 		line = line[:at[0]]
 	}
-	line = rangeMark.ReplaceAllString(spacedID.ReplaceAllString(line, "US-$1"), "$1 "+rangeWord+" $2")
+	line = rangeMark().ReplaceAllString(spacedID().ReplaceAllString(line, "US-$1"), "$1 "+rangeWord+" $2")
 	var names []string
-	for _, piece := range listBreak.Split(line, -1) {
+	for _, piece := range listBreak().Split(line, -1) {
 		words := outline.Words(piece)
 		previous, inRange := "", false
 		for i, word := range words {
@@ -118,13 +117,13 @@ func isSubject(words []string) bool {
 // where "Story" announces it, or where it is the subject and a story has it.
 func (d directory) id(word string, announced, subject bool) string {
 	_, known := d.find(word)
-	m := family.FindStringSubmatch(word)
+	m := family().FindStringSubmatch(word)
 	switch {
-	case known && (announced || subject || !ordinary.MatchString(word)):
+	case known && (announced || subject || !ordinary().MatchString(word)):
 		return word
-	case usID.MatchString(word):
-		return usID.FindString(word)
-	case storyID.MatchString(word) && (announced || (m != nil && d.families[m[1]])):
+	case usID().MatchString(word):
+		return usID().FindString(word)
+	case storyID().MatchString(word) && (announced || (m != nil && d.families[m[1]])):
 		return word
 	}
 	return ""

@@ -85,7 +85,7 @@ func unplaced(text string) []string {
 
 func matters(l outline.Line) bool {
 	_, plainly, _ := readCriterion(l)
-	return plainly || looksLikeStory(l) || slices.ContainsFunc(fieldsOf(l, nil), func(f field) bool { return dependencyLabel.MatchString(f.name) })
+	return plainly || looksLikeStory(l) || slices.ContainsFunc(fieldsOf(l, nil), func(f field) bool { return dependencyLabel().MatchString(f.name) })
 }
 
 func strayCriterion(lines []outline.Line, sections []section) (at int, what string) {
@@ -102,14 +102,14 @@ func strayCriterion(lines []outline.Line, sections []section) (at int, what stri
 	asideLevel := 0
 	for i, l := range lines {
 		if l.Heading > 0 && (asideLevel == 0 || l.Heading <= asideLevel) {
-			if asideLevel = 0; aside.MatchString(outline.Bare(l.Text)) {
+			if asideLevel = 0; aside().MatchString(outline.Bare(l.Text)) {
 				asideLevel = l.Heading
 			}
 		}
 		if placed[i] || l.Code || l.Quoted || asideLevel > 0 {
 			continue
 		}
-		if c, plainly, _ := readCriterion(l); plainly && (!defined[criterionKey(c.id)] || (l.Item && bareID.MatchString(criterionKey(c.id)))) {
+		if c, plainly, _ := readCriterion(l); plainly && (!defined[criterionKey(c.id)] || (l.Item && bareID().MatchString(criterionKey(c.id)))) {
 			return i, c.id
 		}
 		// A heading of a high level opens the criteria of the whole sprint.

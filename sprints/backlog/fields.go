@@ -1,7 +1,6 @@
 package backlog
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
 
@@ -18,14 +17,14 @@ const fieldNames = `(?i:priority|estimated?(?: risk| size| effort)?|size|effort|
 	`blocks|unblocks|enables|parallel(?:[ -]safe)?(?: with)?|dependenc(?:y|ies)|depends(?:[ _-]on)?|deps|blocked[ _-]by|acceptance criteria)`
 
 var (
-	fieldName = regexp.MustCompile(`^` + fieldNames + `$`)
+	fieldName = lazy(`^` + fieldNames + `$`)
 	// A label in bold anywhere, a common one after a break, or any at the start of the line.
-	label = regexp.MustCompile(`(?:\*\*|__)([A-Za-z][^*_:\d]{0,40}?)(?::(?:\*\*|__)|(?:\*\*|__)(?: ?\([^()]*\))? ?:)` +
+	label = lazy(`(?:\*\*|__)([A-Za-z][^*_:\d]{0,40}?)(?::(?:\*\*|__)|(?:\*\*|__)(?: ?\([^()]*\))? ?:)` +
 		`|(?:^|[\s|·•;,.(])[*_]*(` + fieldNames + `)[*_]*(?: ?\([^()]*\))? ?:[*_]*` +
 		`|^[*_]*([A-Za-z][A-Za-z -]{0,30}?)(?: ?\([^()]*\))?[*_]*:[*_]*(?:\s|$)`)
 	// A label that needs no colon.
-	looseLabel = regexp.MustCompile(`(?i)^[*_]*(depends on|blocked by)[*_]*\s+(.*)|^[*_]*(dependencies|kind)(?:[*_]+\s+|\s+)(?:[—–=-]\s*)(.*)|^\*\*(dependencies|kind)\*\*\s+(.*)`)
-	storyWord  = regexp.MustCompile(`^(?:Story|US)[ -][A-Z]+\b`)
+	looseLabel = lazy(`(?i)^[*_]*(depends on|blocked by)[*_]*\s+(.*)|^[*_]*(dependencies|kind)(?:[*_]+\s+|\s+)(?:[—–=-]\s*)(.*)|^\*\*(dependencies|kind)\*\*\s+(.*)`)
+	storyWord  = lazy(`^(?:Story|US)[ -][A-Z]+\b`)
 )
 
 // fieldsOf returns the fields on a line. A table row has them side by side, or
@@ -35,20 +34,20 @@ func fieldsOf(l outline.Line, columns []string) []field {
 		return fieldsOfRow(cells, columns)
 	}
 	text := l.Text
-	if m := looseLabel.FindStringSubmatch(text); m != nil && !strings.HasPrefix(m[2], ":") {
+	if m := looseLabel().FindStringSubmatch(text); m != nil && !strings.HasPrefix(m[2], ":") {
 		text = m[1] + m[3] + m[5] + ": " + m[2] + m[4] + m[6]
 	}
 	var fields []field
 	start := 0
-	for _, at := range label.FindAllStringSubmatchIndex(text, -1) {
+	for _, at := range label().FindAllStringSubmatchIndex(text, -1) {
 		name := text[max(at[2], at[4], at[6]):max(at[3], at[5], at[7])]
 		inSentence := text[at[0]] == ' ' && at[0] > 0 && unicode.IsLetter(rune(text[at[0]-1])) && unicode.IsLower(rune(name[0]))
-		if storyWord.MatchString(name) || (len(fields) > 0 && (inSentence || withinBrackets(text[start:at[0]+1]))) {
+		if storyWord().MatchString(name) || (len(fields) > 0 && (inSentence || withinBrackets(text[start:at[0]+1]))) {
 			continue
 		}
 		if len(fields) > 0 {
 			fields[len(fields)-1].value = trimValue(text[start:at[0]])
-		} else if at[0] > 0 && !dependencyLabel.MatchString(name) && strings.ContainsFunc(text[:at[0]], unicode.IsLower) {
+		} else if at[0] > 0 && !dependencyLabel().MatchString(name) && strings.ContainsFunc(text[:at[0]], unicode.IsLower) {
 			// A sentence that only has a colon in it.
 			continue
 		}
@@ -58,7 +57,7 @@ func fieldsOf(l outline.Line, columns []string) []field {
 		fields[len(fields)-1].value = trimValue(text[start:])
 		return fields
 	}
-	if name := outline.Bare(text); l.Heading > 0 || criteriaLabel.MatchString(name) || fieldName.MatchString(name) || isBold(text) {
+	if name := outline.Bare(text); l.Heading > 0 || criteriaLabel().MatchString(name) || fieldName().MatchString(name) || isBold(text) {
 		return []field{{name: name}}
 	}
 	return nil
@@ -69,9 +68,9 @@ func fieldsOfRow(cells, columns []string) []field {
 	for i, cell := range cells {
 		name := strings.TrimSuffix(outline.Bare(cell), ":")
 		switch {
-		case i < len(columns) && fieldName.MatchString(outline.Bare(columns[i])) && !fieldName.MatchString(outline.Bare(cells[0])):
+		case i < len(columns) && fieldName().MatchString(outline.Bare(columns[i])) && !fieldName().MatchString(outline.Bare(cells[0])):
 			fields = append(fields, field{outline.Bare(columns[i]), cell})
-		case i == 0 && len(cells) > 1 && fieldName.MatchString(name) && !fieldName.MatchString(outline.Bare(cells[1])):
+		case i == 0 && len(cells) > 1 && fieldName().MatchString(name) && !fieldName().MatchString(outline.Bare(cells[1])):
 			return []field{{name, cells[1]}}
 		}
 	}

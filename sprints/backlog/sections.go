@@ -2,7 +2,6 @@ package backlog
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -36,14 +35,14 @@ const longestLabel = 100
 
 var (
 	// Parts of a backlog that speak of stories and do not define them.
-	aside = regexp.MustCompile(`(?i)^(?:\d+\. )?(?:sprint |open |process |key )?(?:` + notNow + `|progress|status|outcome|result|review|retro|` +
+	aside = lazy(`(?i)^(?:\d+\. )?(?:sprint |open |process |key )?(?:` + notNow + `|progress|status|outcome|result|review|retro|` +
 		`note|question|risk|assumption|decision|changelog|dependenc|definition of done)`)
-	postponed   = regexp.MustCompile(`(?i)^(?:\d+\. )?(?:` + notNow + `)`)
-	droppedPart = regexp.MustCompile(`(?i)^dropped(?: stories| items| from .*| \(.*)?$`)
+	postponed   = lazy(`(?i)^(?:\d+\. )?(?:` + notNow + `)`)
+	droppedPart = lazy(`(?i)^dropped(?: stories| items| from .*| \(.*)?$`)
 	// Headings that people put at the level of the story that they belong to.
-	storyPart = regexp.MustCompile(`(?i)^(?:description|context|details|user story|acceptance(?: criteria| tests)?)\W*$`)
+	storyPart = lazy(`(?i)^(?:description|context|details|user story|acceptance(?: criteria| tests)?)\W*$`)
 	// A closing line, whatever its role.
-	closingLine = regexp.MustCompile("^[*_` ]*(?:[A-Za-z ]+[*_]*[:—–-][*_` ]*)?RESULT_[\\w.'-]+=")
+	closingLine = lazy("^[*_` ]*(?:[A-Za-z ]+[*_]*[:—–-][*_` ]*)?RESULT_[\\w.'-]+=")
 )
 
 // findStories returns the stories of a document, which it first takes out of
@@ -116,7 +115,7 @@ func candidates(lines []outline.Line) []section {
 		if l.Heading > 0 && h.naming == explicit {
 			within = l.Heading
 		}
-		s.dropped, s.inAside = s.dropped || droppedPart.MatchString(s.under), aside.MatchString(s.under)
+		s.dropped, s.inAside = s.dropped || droppedPart().MatchString(s.under), aside().MatchString(s.under)
 		found = append(found, s)
 	}
 	return found
@@ -151,10 +150,10 @@ func (s section) length() int {
 		switch name := outline.Bare(l.Text); {
 		case l.Heading < min(s.level, lowestChapter+1):
 			return i
-		case !hasCriteria && storyPart.MatchString(name):
+		case !hasCriteria && storyPart().MatchString(name):
 			flat = true
-		case dependencyLabel.MatchString(name) && (flat || l.Heading > lowestChapter):
-		case !flat || l.Heading < s.level || aside.MatchString(name):
+		case dependencyLabel().MatchString(name) && (flat || l.Heading > lowestChapter):
+		case !flat || l.Heading < s.level || aside().MatchString(name):
 			return i
 		}
 	}
@@ -173,5 +172,5 @@ func (s section) source() string {
 }
 
 func isClosing(l outline.Line) bool {
-	return strings.Contains(l.Text, "RESULT_") && closingLine.MatchString(l.Text)
+	return strings.Contains(l.Text, "RESULT_") && closingLine().MatchString(l.Text)
 }

@@ -74,11 +74,11 @@ func (v sieve) isStory(s section, later []section) bool {
 	case s.level == noHeading && v.headed[s.id]:
 		return false
 	case len(s.criteria) > 0:
-		return s.naming != numbered || homeNaming == explicit || (v.best == numbered && !aside.MatchString(s.title))
+		return s.naming != numbered || homeNaming == explicit || (v.best == numbered && !aside().MatchString(s.title))
 	case s.inAside:
 		// "Status page" may be an epic, so a story that is nowhere else stays.
 		isNew := s.naming == explicit && s.level < noHeading && !v.headed[s.id] && !v.defined[s.id]
-		return s.dropped || (isNew && !postponed.MatchString(s.under))
+		return s.dropped || (isNew && !postponed().MatchString(s.under))
 	case s.level == noHeading:
 		return len(v.headed) == 0 && !v.defined[s.id] && !repeats
 	case len(later) > 0 && s.groups(later[0]):

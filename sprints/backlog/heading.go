@@ -43,39 +43,39 @@ const (
 var (
 	namings = []struct {
 		naming  naming
-		pattern *regexp.Regexp
+		pattern func() *regexp.Regexp
 	}{
-		{explicit, regexp.MustCompile(opening + ordinal + `(?i:(?:user )?story:? +)?((?i:US)[-_]` + slug + `)` + divider)},
-		{explicit, regexp.MustCompile(opening + ordinal + `(?i:(?:user )?story:? +)?((?i:US)(?:[-_]` + parts + `| ?\d+(?:[.-]\d+)*[a-z]?\b))`)},
-		{explicit, regexp.MustCompile(opening + ordinal + `(?i:(?:user )?story)(?: +#?|-)((?:[A-Z]+-)?[A-Za-z]*\d[A-Za-z0-9]*(?:[._-]` + part + `)*\b'*|[A-Z]{1,2}(?:[._-]` + part + `)*\b'*)`)},
-		{lettered, regexp.MustCompile(opening + `([A-Z]{1,10}-?\d+[a-z]?(?:[.-]\d+[a-z]?)*'*|[A-Z]+-[A-Z]\d*)` + divider)},
-		{lettered, regexp.MustCompile(opening + `([A-Z]{1,10}-\d+[a-z]?(?:[.-]\d+[a-z]?)*)\]?` + marks + ` `)},
-		{numbered, regexp.MustCompile(opening + `(?i:(?:task|feature|item) )?#?(\d+(?:\.\d+)*|[A-Z]'*)` + divider)},
+		{explicit, lazy(opening + ordinal + `(?i:(?:user )?story:? +)?((?i:US)[-_]` + slug + `)` + divider)},
+		{explicit, lazy(opening + ordinal + `(?i:(?:user )?story:? +)?((?i:US)(?:[-_]` + parts + `| ?\d+(?:[.-]\d+)*[a-z]?\b))`)},
+		{explicit, lazy(opening + ordinal + `(?i:(?:user )?story)(?: +#?|-)((?:[A-Z]+-)?[A-Za-z]*\d[A-Za-z0-9]*(?:[._-]` + part + `)*\b'*|[A-Z]{1,2}(?:[._-]` + part + `)*\b'*)`)},
+		{lettered, lazy(opening + `([A-Z]{1,10}-?\d+[a-z]?(?:[.-]\d+[a-z]?)*'*|[A-Z]+-[A-Z]\d*)` + divider)},
+		{lettered, lazy(opening + `([A-Z]{1,10}-\d+[a-z]?(?:[.-]\d+[a-z]?)*)\]?` + marks + ` `)},
+		{numbered, lazy(opening + `(?i:(?:task|feature|item) )?#?(\d+(?:\.\d+)*|[A-Z]'*)` + divider)},
 	}
 	// Ids of other things: criteria, priorities and standards.
-	notAStory = regexp.MustCompile(`^(?:AC-?[\dA-Z]|P\d$|(?:UTF|SHA|ISO|RFC|ADR|CVE)-?\d)`)
-	notes     = regexp.MustCompile(`^\]?` + marks + `(?: *` + marks + `(?:\((?:[^()]|\([^()]*\))*\)|\[[^\[\]]*\])` + marks + `)*`)
+	notAStory = lazy(`^(?:AC-?[\dA-Z]|P\d$|(?:UTF|SHA|ISO|RFC|ADR|CVE)-?\d)`)
+	notes     = lazy(`^\]?` + marks + `(?: *` + marks + `(?:\((?:[^()]|\([^()]*\))*\)|\[[^\[\]]*\])` + marks + `)*`)
 
 	// The mark must stand apart, or "Count DROPPED packets" would be lost.
-	dropMark = regexp.MustCompile(`(?:^|[(\[—–:,]|- |~~) *(?:DROPPED(?: *(?:$|[)\](—–:,;.])| (?:- |(?:in|at|by|on|as|from|after|before|during|because|see|per|for)\b)))|(?i:[(\[]dropped[)\]]|^dropped$)`)
+	dropMark = lazy(`(?:^|[(\[—–:,]|- |~~) *(?:DROPPED(?: *(?:$|[)\](—–:,;.])| (?:- |(?:in|at|by|on|as|from|after|before|during|because|see|per|for)\b)))|(?i:[(\[]dropped[)\]]|^dropped$)`)
 	primes   = strings.NewReplacer("’", "'", "′", "'")
 )
 
 func readHeading(text string) (heading, bool) {
 	for _, n := range namings {
-		id, end := matchID(n.pattern, text)
-		if id == "" || (n.naming != explicit && notAStory.MatchString(id)) {
+		id, end := matchID(n.pattern(), text)
+		if id == "" || (n.naming != explicit && notAStory().MatchString(id)) {
 			continue
 		}
 		h := heading{id: sprints.StoryID(strings.Replace(id, " ", "-", 1)), naming: n.naming}
-		h.notes = notes.FindString(text[end:])
+		h.notes = notes().FindString(text[end:])
 		end += len(h.notes)
 		if strings.HasPrefix(text[end:], ")") {
 			end++
 		}
 		h.title = outline.After(text, end)
 		struck := strings.HasPrefix(strings.TrimLeft(text, "*"), "~~") || (strings.HasPrefix(h.title, "~~") && strings.HasSuffix(h.title, "~~"))
-		h.dropped = struck || strings.Contains(text[:end], "DROPPED") || dropMark.MatchString(outline.Bare(h.notes)) || dropMark.MatchString(outline.Bare(h.title))
+		h.dropped = struck || strings.Contains(text[:end], "DROPPED") || dropMark().MatchString(outline.Bare(h.notes)) || dropMark().MatchString(outline.Bare(h.title))
 		return h, true
 	}
 	return heading{}, false
