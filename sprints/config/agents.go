@@ -1,142 +1,65 @@
 package config
 
 import (
-	"cmp"
-	"fmt"
 	"maps"
-	"math"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/scrum-cli/scrum/sprints"
 )
 
-// routeKeys are the settings that say where code is sent.
-var routeKeys = []string{"agent", "model", "effort", "roles", "specialists", "fallback", "escalate"}
+const noGeminiEffort = "is set for Gemini CLI, which takes none: set its thinking level in its own settings"
+
+// agentFault checks one agent's definition.
+func agentFault(key string, a sprints.Agent) *fault {
+	var kinds []string
+	for kind, given := range map[string]bool{"cli": a.CLI != "", "acp": a.ACP != nil, "command": a.Command != nil} {
+		if given {
+			kinds = append(kinds, kind)
+		}
+	}
+	slices.Sort(kinds)
+	switch {
+	case len(kinds) > 1:
+		return faultAt(key, "has both %s and %s: keep one of them", kinds[0], kinds[1])
+	case len(kinds) == 0:
+		return faultAt(key, "has neither cli, acp nor command: add cli: claude, or command: [program, argument]")
+	case a.Command != nil && namesNoProgram(a.Command):
+		return faultAt(child(key, "command"), "names no program: write it as in [python3, agent.py]")
+	case a.ACP != nil && namesNoProgram(a.ACP):
+		return faultAt(child(key, "acp"), "names no program: write it as in [opencode, acp]")
+	case a.Command != nil && (a.Model != "" || a.Effort != ""):
+		return faultAt(key, "has a model or an effort, which only a cli takes: pass it among the command's arguments")
+	case a.CLI == sprints.Gemini && a.Effort != "":
+		return faultAt(child(key, "effort"), noGeminiEffort)
+	case a.CLI == "" && a.Args != nil:
+		return faultAt(child(key, "args"), "is for a cli: add the arguments to the list under %s", kinds[0])
+	case a.CLI != "" && !slices.Contains(sprints.CLIs(), a.CLI):
+		return faultAt(child(key, "cli"), "is %.60q, which is not a known CLI: %s", a.CLI, suggest(string(a.CLI), names(sprints.CLIs())))
+	}
+	return envFault(child(key, "env"), a.Env)
+}
+
+func namesNoProgram(argv []string) bool {
+	return len(argv) == 0 || strings.TrimSpace(argv[0]) == ""
+}
 
 var (
-	specialistName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]*$`)
-	modelName      = regexp.MustCompile(`^\w[[:graph:]]*$`)
+	variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	secretName   = regexp.MustCompile(`(?i)(KEY|TOKEN|SECRET|PASSWORD)$`)
 )
 
-func agentsFault(c sprints.Config) *fault {
-	for _, name := range slices.Sorted(maps.Keys(c.Agents)) {
-		if f := agentFault(child("agents", name), c.Agents[name]); f != nil {
-			return f
-		}
-	}
-	if c.Agent != "" {
-		if f := choiceFault("agent", c.Agent, c); f != nil {
-			return f
-		}
-	}
-	if f := cmp.Or(modelFault("", sprints.Casting{Model: c.Model, Effort: c.Effort}, c.Agent, c), rolesFault(c), fallbackFault(c)); f != nil {
-		return f
-	}
-	implementer := c.RouteOf(sprints.Implementer).Name
-	for _, name := range slices.Sorted(maps.Keys(c.Specialists)) {
-		key := child("specialists", name)
-		if !specialistName.MatchString(name) {
-			return faultAt(key, `is not a name that a design can give: use one word of small letters, digits, "-" and "_"`)
-		}
-		if f := castingFault(key, c.Specialists[name].Casting, implementer, c); f != nil {
-			return f
-		}
-	}
-	if c.Escalate != (sprints.Casting{}) {
-		return castingFault("escalate", c.Escalate, implementer, c)
-	}
-	return nil
-}
+// shortestSecret lets through the placeholders that local model servers take for a key.
+const shortestSecret = 20
 
-func rolesFault(c sprints.Config) *fault {
-	var roles []string
-	for _, role := range sprints.Roles() {
-		roles = append(roles, string(role))
-	}
-	for _, role := range slices.Sorted(maps.Keys(c.Roles)) {
-		key := child("roles", string(role))
-		if !slices.Contains(roles, string(role)) {
-			return &fault{key, fmt.Sprintf("unknown role %.60q: %s", role, suggest(string(role), roles))}
-		}
-		if f := castingFault(key, c.Roles[role], c.Agent, c); f != nil {
-			return f
-		}
-	}
-	return nil
-}
-
-func fallbackFault(c sprints.Config) *fault {
-	for i, casting := range c.Fallback {
-		key := entry("fallback", i)
-		if casting.Agent == "" {
-			return faultAt(key, "names no agent: write it as in [codex], or [{agent: codex, effort: high}]")
-		}
-		if slices.ContainsFunc(c.Fallback[:i], func(earlier sprints.Casting) bool { return earlier.Agent == casting.Agent }) {
-			return faultAt(key, "names %.60q again: to fall back on another of its models, define that under agents", casting.Agent)
-		}
-		if f := castingFault(key, casting, "", c); f != nil {
-			return f
-		}
-	}
-	return nil
-}
-
-// castingFault checks a choice of agent, model and effort. Usual is the agent if it names none.
-func castingFault(key string, casting sprints.Casting, usual string, c sprints.Config) *fault {
-	if casting == (sprints.Casting{}) {
-		return faultAt(key, "chooses nothing: name an agent, or write it as in {model: opus, effort: high}")
-	}
-	if casting.Agent != "" {
-		if f := choiceFault(key, casting.Agent, c); f != nil {
-			return f
-		}
-	}
-	return modelFault(key, casting, cmp.Or(casting.Agent, usual), c)
-}
-
-func modelFault(key string, casting sprints.Casting, agent string, c sprints.Config) *fault {
-	for _, setting := range [][2]string{{"model", casting.Model}, {"effort", casting.Effort}} {
-		switch key, value := child(key, setting[0]), setting[1]; {
-		case value == "":
-		case !modelName.MatchString(value):
-			return faultAt(key, "is %.60q: give one word, as the agent's CLI spells it", value)
-		case setting[0] == "effort" && c.AgentNamed(agent).CLI == sprints.Gemini:
-			return faultAt(key, noGeminiEffort)
-		case c.AgentNamed(agent).Command != nil:
-			return faultAt(key, "is set for %.60q, a command, which takes none: pass it among the command's arguments", agent)
-		}
-	}
-	return nil
-}
-
-// choiceFault checks the name of the agent that a key chooses.
-func choiceFault(key, name string, c sprints.Config) *fault {
-	known := append(cliNames(), slices.Sorted(maps.Keys(c.Agents))...)
-	if slices.Contains(known, name) {
-		return nil
-	}
-	for i, name := range known {
-		known[i] = show(name)
-	}
-	return faultAt(key, "is %.60q, which is neither a known CLI nor defined under agents: %s", name, suggest(name, known))
-}
-
-// maxPrice is far above any model's, and keeps a call's cost finite.
-const maxPrice = 1e6
-
-func pricesFault(prices map[string]sprints.Price, origins Origins) *fault {
-	for _, name := range slices.Sorted(maps.Keys(prices)) {
-		key, p := child("prices", name), prices[name]
-		read, write := p.Cached()
-		if least, most := min(p.Input, p.Output, read, write), max(p.Input, p.Output, read, write); least < 0 || most > maxPrice || math.IsNaN(most) {
-			return faultAt(key, "has an impossible price: give dollars for a million tokens, such as {input: 1.25, output: 10}")
-		}
-		// A price that is left out would make tokens free.
-		for _, part := range []string{"input", "output"} {
-			if _, set := origins[child(key, part)]; !set && origins != nil {
-				return faultAt(key, "has no %s: give dollars for a million tokens, such as {input: 1.25, output: 10}", part)
-			}
+func envFault(key string, env map[string]string) *fault {
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		switch value := env[name]; {
+		case !variableName.MatchString(name):
+			return faultAt(child(key, name), "is not a variable's name: use letters, digits and underscores")
+		case secretName.MatchString(name) && len(value) >= shortestSecret && !strings.Contains(value, "${"):
+			return faultAt(child(key, name), `looks like a secret, and the configuration is recorded in git: export it, and write "${NAME}" here`)
 		}
 	}
 	return nil

@@ -161,11 +161,16 @@ func (d *decoder) decodeChecks(n *yaml.Node, checks *sprints.Checks, key string)
 	})
 }
 
+// isCommandLine reports whether a list is a program and its arguments, which one piece of text cannot stand for.
+func isCommandLine(key string) bool {
+	return strings.HasSuffix(key, ".command") || strings.HasSuffix(key, ".acp")
+}
+
 func (d *decoder) decodeList(n *yaml.Node, v reflect.Value, key string) error {
 	elements := n.Content
-	switch isCommand := strings.HasSuffix(key, ".command") || strings.HasSuffix(key, ".acp"); {
+	switch {
 	case n.Kind == yaml.SequenceNode:
-	case isCommand:
+	case isCommandLine(key):
 		return wrongType(n, key, "a list of the program and its arguments, such as [python3, agent.py]")
 	case n.Kind == yaml.ScalarNode:
 		elements = []*yaml.Node{n}

@@ -57,11 +57,13 @@ func fleetFault(f sprints.Fleet) *fault {
 	)
 }
 
+// queuedWork lists what can have a task queue of its own.
+func queuedWork() []string {
+	return append([]string{sprints.ChecksWork, sprints.PanelWork}, names(sprints.Roles())...)
+}
+
 func queuesFault(queues map[string]string) *fault {
-	known := []string{sprints.ChecksWork, sprints.PanelWork}
-	for _, role := range sprints.Roles() {
-		known = append(known, string(role))
-	}
+	known := queuedWork()
 	for _, work := range slices.Sorted(maps.Keys(queues)) {
 		key := child("fleet.queues", work)
 		if !slices.Contains(known, work) {

@@ -9,6 +9,9 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 )
 
+// gatedPhases are those that a gate can keep a sprint in.
+var gatedPhases = []sprints.Phase{sprints.PhasePlan, sprints.PhaseDesign, sprints.PhaseDo, sprints.PhaseIterate, sprints.PhaseQA, sprints.PhaseReport}
+
 func trustFault(trust sprints.Trust) *fault {
 	if _, err := sprints.ParseTrust(string(trust)); err != nil && trust != "" {
 		return faultAt("trust", "is %.60q, which is no trust level: use one of L0 to L4", trust)
@@ -54,7 +57,7 @@ func gateFault(key string, id sprints.GateID, gate sprints.GateConfig) *fault {
 	earliest := map[sprints.GateID]sprints.Phase{sprints.GateComplete: sprints.PhaseQA, sprints.GateReport: sprints.PhaseReport}[id]
 	for i, phase := range gate.Phases {
 		switch key := entry(child(key, "phases"), i); {
-		case !slices.Contains(sprints.Phases(), phase) || phase == sprints.PhasePRD || phase == sprints.PhaseArchived:
+		case !slices.Contains(gatedPhases, phase):
 			return faultAt(key, "is %.60q, which has no gates: use plan, design, do, iterate, qa or report", phase)
 		case earliest.After(phase) && gate.Command+gate.Ask == "":
 			return faultAt(key, "is %s, but %s has a value only after the work of %s: remove it", phase, id, earliest)

@@ -43,3 +43,8 @@ func blame(file string, err error) error {
 	}
 	return fmt.Errorf("%s: %w", file, err)
 }
+
+// at returns an error that starts with its line.
+func at(line int, format string, args ...any) error {
+	return fmt.Errorf("line %d: %s", max(line, 1), fmt.Sprintf(format, args...))
+}

@@ -23,6 +23,12 @@ const (
 )
 
 var (
+	reviewModes = []sprints.ReviewMode{sprints.FullReview, sprints.LeanReview}
+	checkPlaces = []sprints.CheckPlace{sprints.LocalChecks, sprints.RemoteChecks}
+	sandboxes   = []sprints.Sandbox{sprints.SandboxAuto, sprints.SandboxOn, sprints.SandboxOff}
+)
+
+var (
 	wordLetters = regexp.MustCompile(`^[\pL\pN][\pL\pN_-]*$`)
 	outside     = regexp.MustCompile(`^(?:/|~/|~$|[A-Za-z]:[/\\])|(?:^|[/{,])\.\.(?:$|[/,}])`)
 	windowsPath = regexp.MustCompile(`\\[\pL\pN]`)
@@ -64,7 +70,7 @@ func firstFault(c sprints.Config, origins Origins) *fault {
 		globsFault("proof.scripts", c.Proof.Scripts),
 		globsFault("proof.junit", c.Proof.JUnit),
 		emptyEntry("secrets.allow", c.Secrets.Allow),
-		reviewFault(c.Review),
+		oneOf("review", c.Review, reviewModes),
 		between("parallel", c.Parallel, 1, maxParallel),
 		between("max_jobs", c.MaxJobs, 1, maxJobs),
 		atLeast("max_attempts", int64(c.MaxAttempts), 1),
@@ -81,8 +87,16 @@ func firstFault(c sprints.Config, origins Origins) *fault {
 		fleetFault(c.Fleet),
 		trustFault(c.Trust),
 		gatesFault(c.Gates),
-		sandboxFault(c.Sandbox),
+		oneOf("sandbox", c.Sandbox, sandboxes),
 	)
+}
+
+func oneOf[T ~string](key string, value T, allowed []T) *fault {
+	if slices.Contains(allowed, value) {
+		return nil
+	}
+	last := len(allowed) - 1
+	return faultAt(key, "is %.60q: use %s or %s", value, strings.Join(names(allowed[:last]), ", "), allowed[last])
 }
 
 func between(key string, n, least, most int) *fault {
@@ -114,33 +128,17 @@ func dollarsFault(usd float64) *fault {
 }
 
 func pullFault(pr sprints.PullConfig) *fault {
-	if pr.Checks != sprints.LocalChecks && pr.Checks != sprints.RemoteChecks {
-		return faultAt("pr.checks", "is %.60q: use local or remote", pr.Checks)
-	}
 	if pr.Remote == "" {
 		return faultAt("pr.remote", "is empty: name a git remote, such as origin")
 	}
 	return cmp.Or(
+		oneOf("pr.checks", pr.Checks, checkPlaces),
 		emptyEntry("pr.bots", pr.Bots),
 		atLeast("pr.max_rounds", int64(pr.MaxRounds), 1),
 		positive("pr.poll", pr.Poll),
 		positive("pr.grace", pr.Grace),
 		positive("pr.wait", pr.Wait),
 	)
-}
-
-func reviewFault(mode sprints.ReviewMode) *fault {
-	if mode != sprints.FullReview && mode != sprints.LeanReview {
-		return faultAt("review", "is %.60q: use full or lean", mode)
-	}
-	return nil
-}
-
-func sandboxFault(sandbox sprints.Sandbox) *fault {
-	if sandbox != sprints.SandboxAuto && sandbox != sprints.SandboxOn && sandbox != sprints.SandboxOff {
-		return faultAt("sandbox", "is %.60q: use auto, on or off", sandbox)
-	}
-	return nil
 }
 
 func writableFault(paths []string) *fault {

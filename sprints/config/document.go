@@ -1,0 +1,55 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	"gopkg.in/yaml.v3"
+
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// readText returns a file's text as YAML wants it, however it was saved.
+func readText(data []byte) (string, error) {
+	if len(data) > sprints.MaxConfig {
+		return "", fmt.Errorf("the configuration is over the limit of %d KiB: move long commands into scripts", sprints.MaxConfig>>10)
+	}
+	decoded, _, err := transform.Bytes(transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator), data)
+	text := lineEnds.Replace(string(decoded))
+	if err != nil {
+		return "", at(strings.Count(text, "\n")+1, "this is not UTF-8 text: save the file as UTF-8")
+	}
+	return pastedSpaces.ReplaceAllStringFunc(text, func(spaces string) string { return strings.ReplaceAll(spaces, "\u00a0", " ") }), nil
+}
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// pastedSpaces matches the places where a no-break space, as copied from a web
+// page, stands for YAML's own: around a line's key, and at its end.
+var pastedSpaces = regexp.MustCompile(`(?m)^[ \x{a0}-]*(?:[\w-]+:[ \x{a0}]+)?|[ \x{a0}]+$`)
+
+// document returns the text's one YAML document, or a null.
+func document(text string) (*yaml.Node, error) {
+	root := &yaml.Node{Kind: yaml.ScalarNode, Tag: nullTag}
+	stream := yaml.NewDecoder(strings.NewReader(text))
+	for {
+		var doc yaml.Node
+		switch err := stream.Decode(&doc); {
+		case errors.Is(err, io.EOF):
+			return root, nil
+		case err != nil:
+			return nil, explainSyntax(err, text)
+		case isNull(doc.Content[0]):
+		case !isNull(root):
+			return nil, at(doc.Line, `a second document starts here: remove the "---" and keep all settings in one`)
+		default:
+			root = doc.Content[0]
+		}
+	}
+}
