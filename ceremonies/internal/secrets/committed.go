@@ -19,26 +19,29 @@ const Suspected = "what looks like a secret"
 
 // Leak says where a commit adds a secret, and never what the secret is.
 type Leak struct {
-	// Path is empty for the commit's message, and Line is 0 for the file's name.
+	// Path is empty for the commit itself. Line is 0 for the file's name, or for the commit's author and committer.
 	Name, Path string
 	Line       int
 	Commit     gitops.Hash
 }
 
 func (l Leak) String() string {
-	if l.Path == "" {
+	switch {
+	case l.Path == "" && l.Line == 0:
+		return fmt.Sprintf("%s in the author or committer of commit %s", l.Name, l.Commit.Short())
+	case l.Path == "":
 		return fmt.Sprintf("%s in the message of commit %s", l.Name, l.Commit.Short())
-	}
-	if l.Line == 0 {
+	case l.Line == 0:
 		return fmt.Sprintf("%s in the name of the file %s", l.Name, l.Path)
+	default:
+		return fmt.Sprintf("%s at %s:%d in commit %s", l.Name, l.Path, l.Line, l.Commit.Short())
 	}
-	return fmt.Sprintf("%s at %s:%d in commit %s", l.Name, l.Path, l.Line, l.Commit.Short())
 }
 
 // Committed returns the secrets that the commits in base..commit add to files
-// and their names, or hold in their messages. One that a later commit removes still counts,
-// since the history lands too. One that base's tree already holds does not, nor
-// one whose file, value or name is in allow.
+// and their names, or hold in their messages, authors or committers. One that a
+// later commit removes still counts, since the history lands too. One that base's
+// tree already holds does not, nor one whose file, value or name is in allow.
 func (s *Set) Committed(ctx context.Context, repo *gitops.Repository, base, commit gitops.Hash, allow []string) ([]Leak, error) {
 	search := leakSearch{set: s, allow: allow}
 	history := gitops.Range{From: base, To: commit}
@@ -50,6 +53,7 @@ func (s *Set) Committed(ctx context.Context, repo *gitops.Repository, base, comm
 		return nil, fmt.Errorf("look for secrets in the commit messages: %w", err)
 	}
 	for _, c := range commits {
+		search.add(c.Hash, "", 0, c.Author+" "+c.Committer)
 		search.add(c.Hash, "", 1, c.Message)
 	}
 	changes, err := repo.Changes(ctx, base, commit)

@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
+	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/gittest"
 )
 
@@ -58,10 +59,30 @@ func TestCommitted(t *testing.T) {
 	}
 }
 
+func TestASecretInAnIdentityIsFound(t *testing.T) {
+	set := newSet(t, []string{"DB_PASSWORD=" + password}, nil)
+	repo := gittest.New(t, nil)
+	base := repo.Commit("Base", gittest.Files{"a.txt": "a"})
+	for _, args := range [][]string{
+		{"commit", "--author", password + " <a@example.com>"},
+		{"commit", "--author", "A <" + password + "@example.com>"},
+		{"-c", "committer.name=" + password, "commit"},
+	} {
+		repo.Git("reset", "--hard", string(base))
+		repo.Git(append(args, "--allow-empty", "-m", "Work")...)
+		commit := gitops.Hash(repo.Git("rev-parse", "HEAD"))
+		got, err := set.Committed(t.Context(), repo.Repository, base, commit, nil)
+		if diff := cmp.Diff([]secrets.Leak{{Name: "DB_PASSWORD", Commit: commit}}, got); diff != "" || err != nil {
+			t.Errorf("git %v: error %v, leaks (-want +got):\n%s", args, err, diff)
+		}
+	}
+}
+
 func TestLeakString(t *testing.T) {
 	for want, leak := range map[string]secrets.Leak{
-		"JWT at a/b.go:7 in commit 0123456789":    {Name: "JWT", Path: "a/b.go", Line: 7, Commit: "0123456789abcdef"},
-		"JWT in the message of commit 0123456789": {Name: "JWT", Line: 1, Commit: "0123456789abcdef"},
+		"JWT at a/b.go:7 in commit 0123456789":                {Name: "JWT", Path: "a/b.go", Line: 7, Commit: "0123456789abcdef"},
+		"JWT in the message of commit 0123456789":             {Name: "JWT", Line: 1, Commit: "0123456789abcdef"},
+		"JWT in the author or committer of commit 0123456789": {Name: "JWT", Commit: "0123456789abcdef"},
 	} {
 		if got := leak.String(); got != want {
 			t.Errorf("got %q, want %q", got, want)
