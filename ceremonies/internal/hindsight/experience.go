@@ -1,10 +1,8 @@
 package hindsight
 
 import (
-	"cmp"
 	"context"
 	"slices"
-	"time"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/gitops"
@@ -22,7 +20,8 @@ const (
 // Experience sums up the latest sprints. No sprint should fail to start
 // for the sake of its estimate, so what cannot be read is left out.
 func Experience(ctx context.Context, repo *gitops.Repository, config sprints.Config) (experience sprints.Experience) {
-	ids := latestJournals(ctx, repo)
+	heads, _ := journal.Refs(ctx, repo, "journal")
+	ids := slices.DeleteFunc(newestFirst(ctx, repo, heads), sprints.ID.IsPlan)
 	for _, id := range ids[:min(len(ids), maxJournals)] {
 		if experience.Sprints >= enoughSprints || experience.Stories >= enoughStories {
 			break
@@ -32,17 +31,4 @@ func Experience(ctx context.Context, repo *gitops.Repository, config sprints.Con
 		}
 	}
 	return experience
-}
-
-// latestJournals orders the sprints by their last events, newest first, and reads no more than those.
-func latestJournals(ctx context.Context, repo *gitops.Repository) (ids []sprints.ID) {
-	heads, _ := journal.Refs(ctx, repo, "journal")
-	written := map[sprints.ID]time.Time{}
-	for id, head := range heads {
-		if commit, err := repo.ReadCommit(ctx, head); err == nil && !id.IsPlan() {
-			ids, written[id] = append(ids, id), commit.Time
-		}
-	}
-	slices.SortFunc(ids, func(a, b sprints.ID) int { return cmp.Or(written[b].Compare(written[a]), b.Compare(a)) })
-	return ids
 }

@@ -3,11 +3,11 @@ package hindsight
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
-	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
 	"github.com/scrum-cli/scrum/ceremonies/internal/record"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -55,16 +55,16 @@ func unmergedSprints(ctx context.Context, repo *gitops.Repository) (unmerged []r
 	if err != nil {
 		return nil, takenUp, err
 	}
+	lacking, err := lackedBy(ctx, repo, head, merged, sealed)
+	if err != nil {
+		return nil, takenUp, err
+	}
 	all := slices.Concat(merged, sealed)
 	slices.SortStableFunc(all, func(a, b record.Volume) int { return b.Began.Compare(a.Began) })
 	for _, volume := range slices.CompactFunc(all, record.Volume.Same) {
-		if volume.Ended.Before(takenUp) {
-			continue
-		}
-		switch held, err := volume.HeldBy(ctx, repo, head); {
-		case err != nil:
-			return nil, takenUp, err
-		case !held:
+		switch {
+		case volume.Ended.Before(takenUp):
+		case lacking[volume.Commit]:
 			unmerged = append(unmerged, volume)
 		case takenUp.IsZero():
 			takenUp = volume.Began
@@ -80,25 +80,28 @@ func sealedSprints(ctx context.Context, repo *gitops.Repository) ([]record.Volum
 	if err != nil {
 		return nil, err
 	}
+	tags, err := record.TaggedCommits(ctx, repo)
+	if err != nil {
+		return nil, err
+	}
+	maps.DeleteFunc(tags, func(id sprints.ID, commit gitops.Hash) bool { return tips[id] == commit })
 	own, err := record.At(ctx, repo, tips)
 	if err != nil {
 		return nil, err
 	}
-	tagged, err := record.Tagged(ctx, repo)
+	tagged, err := record.At(ctx, repo, tags)
 	return append(own, tagged...), err
 }
 
-// NoteMissingSprint warns that a new sprint would not build on the last one.
-func NoteMissingSprint(ctx context.Context, repo *gitops.Repository, base gitops.Hash, note progress.Note) error {
-	tagged, err := record.Tagged(ctx, repo)
-	if err != nil || len(tagged) == 0 {
-		return err
+// lackedBy returns the commits of those sprints whose work a commit lacks. The
+// manifests within it show a sprint that was squashed or rebased, and its history
+// one whose documents were deleted.
+func lackedBy(ctx context.Context, repo *gitops.Repository, commit gitops.Hash, within, volumes []record.Volume) (map[gitops.Hash]bool, error) {
+	var unseen []gitops.Hash
+	for _, volume := range volumes {
+		if !slices.ContainsFunc(within, volume.Same) {
+			unseen = append(unseen, volume.Commit)
+		}
 	}
-	last := slices.MaxFunc(tagged, func(a, b record.Volume) int { return a.Ended.Compare(b.Ended) })
-	if held, err := last.HeldBy(ctx, repo, base); err != nil || held {
-		return err
-	}
-	note.Printf("The base lacks %s, the last sprint that closed. To build on it, stop with Ctrl-C, and merge it or run again with --base %s",
-		last.Sprint, last.Sprint.Tag())
-	return nil
+	return repo.NotIn(ctx, commit, unseen...)
 }

@@ -23,22 +23,9 @@ func (v Volume) Same(other Volume) bool {
 	return v.Sprint == other.Sprint && v.Began.Equal(other.Began)
 }
 
-// HeldBy reports whether a commit has the sprint's work. The manifest shows a
-// sprint that was squashed or rebased, and the history one whose documents were deleted.
-func (v Volume) HeldBy(ctx context.Context, repo *gitops.Repository, commit gitops.Hash) (bool, error) {
-	there, err := At(ctx, repo, map[sprints.ID]gitops.Hash{v.Sprint: commit})
-	if err != nil || slices.ContainsFunc(there, v.Same) {
-		return err == nil, err
-	}
-	return repo.IsAncestor(ctx, v.Commit, commit)
-}
-
-// Tagged reads the manifest at each close tag.
-func Tagged(ctx context.Context, repo *gitops.Repository) ([]Volume, error) {
+// TaggedCommits returns the commit at each close tag, and reads no manifest.
+func TaggedCommits(ctx context.Context, repo *gitops.Repository) (map[sprints.ID]gitops.Hash, error) {
 	tags, err := CloseTags(ctx, repo)
-	if err != nil {
-		return nil, err
-	}
 	commits := map[sprints.ID]gitops.Hash{}
 	for _, tag := range tags {
 		id, _ := TaggedSprint(tag)
@@ -46,7 +33,7 @@ func Tagged(ctx context.Context, repo *gitops.Repository) ([]Volume, error) {
 			commits[id] = commit
 		}
 	}
-	return At(ctx, repo, commits)
+	return commits, err
 }
 
 // Within reads the manifests that a commit holds.
@@ -88,7 +75,11 @@ func lessonLines(lessons []sprints.Lesson) []string {
 
 // Shelf reads the manifests at the close tags and at HEAD, oldest first.
 func Shelf(ctx context.Context, repo *gitops.Repository) ([]Volume, error) {
-	tagged, err := Tagged(ctx, repo)
+	commits, err := TaggedCommits(ctx, repo)
+	if err != nil {
+		return nil, err
+	}
+	tagged, err := At(ctx, repo, commits)
 	if err != nil {
 		return nil, err
 	}
