@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/custody"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
@@ -29,16 +30,24 @@ type Plan struct {
 	taken []sprints.ID
 }
 
-// Plans reads the repository's master plans.
+// Plans reads the repository's master plans, and leaves out those that cannot be read.
 func Plans(ctx context.Context, repo *gitops.Repository) ([]Plan, error) {
 	journals, err := journal.Plans(ctx, repo)
-	if err != nil || len(journals) == 0 {
+	if err != nil {
 		return nil, err
+	}
+	return latestPlans(ctx, repo, journal.States(ctx, repo, journals))
+}
+
+// latestPlans makes a Plan of each project's last journal. The journals are oldest first.
+func latestPlans(ctx context.Context, repo *gitops.Repository, journals []sprints.State) ([]Plan, error) {
+	if len(journals) == 0 {
+		return nil, nil
 	}
 	ids, err := journal.List(ctx, repo)
 	all := journal.States(ctx, repo, ids)
 	var plans []Plan
-	for _, state := range journal.States(ctx, repo, journals) {
+	for _, state := range journals {
 		plan := Plan{State: state, Version: 1, taken: ids}
 		plan.Opened = slices.DeleteFunc(slices.Clone(all), func(s sprints.State) bool { return s.Project != state.Project })
 		if i := slices.IndexFunc(plans, func(p Plan) bool { return p.Project == state.Project }); i >= 0 {
@@ -49,13 +58,25 @@ func Plans(ctx context.Context, repo *gitops.Repository) ([]Plan, error) {
 	return plans, err
 }
 
-// FindPlan reads one project's master plan.
+// FindPlan reads one project's master plan. The error is ErrNoPlan where it has
+// none, and a *sprints.NewerFormatError where a newer release wrote it.
 func FindPlan(ctx context.Context, repo *gitops.Repository, project sprints.ID) (Plan, error) {
-	plans, err := Plans(ctx, repo)
-	if i := slices.IndexFunc(plans, func(p Plan) bool { return p.Project == project }); err == nil && i >= 0 {
-		return plans[i], nil
+	journals, err := journal.Plans(ctx, repo)
+	if err != nil {
+		return Plan{}, err
 	}
-	return Plan{}, cmp.Or(err, fmt.Errorf("%w as %s: `scrum master-plan %[2]s --features a,b` makes it", ErrNoPlan, project))
+	// The ids of a project's journals differ only in the version that they end with.
+	unversioned := func(id sprints.ID) string { return strings.TrimRight(string(id), "0123456789") }
+	journals = slices.DeleteFunc(journals, func(id sprints.ID) bool { return unversioned(id) != unversioned(project.PlanJournal(1)) })
+	readings := journal.ReadAll(ctx, repo, journals)
+	if err := journal.Newer(readings); err != nil {
+		return Plan{}, err
+	}
+	plans, err := latestPlans(ctx, repo, journal.Readable(readings))
+	if err != nil || len(plans) == 0 {
+		return Plan{}, cmp.Or(err, fmt.Errorf("%w as %s: `scrum master-plan %[2]s --features a,b` makes it", ErrNoPlan, project))
+	}
+	return plans[0], nil
 }
 
 // Sprint returns the state of one of the plan's sprints, whose ID is empty until it has opened.

@@ -13,7 +13,7 @@ import (
 )
 
 // Find returns the sprint that the user named. With no name it is the only
-// open sprint, or else the newest.
+// open sprint, or else the newest, and a journal from a newer release is an error.
 func Find(ctx context.Context, repo *gitops.Repository, name string) (sprints.ID, error) {
 	ids, err := journal.List(ctx, repo)
 	switch id := sprints.ParseID(name); {
@@ -30,7 +30,11 @@ func Find(ctx context.Context, repo *gitops.Repository, name string) (sprints.ID
 	if len(ids) == 1 {
 		return ids[0], nil
 	}
-	states := journal.States(ctx, repo, ids)
+	readings := journal.ReadAll(ctx, repo, ids)
+	if err := journal.Newer(readings); err != nil {
+		return "", fmt.Errorf("%w, or name another sprint", err)
+	}
+	states := journal.Readable(readings)
 	if open := slices.DeleteFunc(slices.Clone(states), sprints.State.Finished); len(open) == 1 {
 		return open[0].ID, nil
 	}

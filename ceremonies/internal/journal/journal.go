@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -63,29 +62,6 @@ func (j *Journal) open(ctx context.Context) error {
 		return fmt.Errorf("%s has no journal at %s: restore that ref, or delete the refs under %s", j.id, Ref(j.id, "journal"), Ref(j.id))
 	}
 	return nil
-}
-
-// Reading is a sprint's state, or why its journal cannot be read.
-type Reading struct {
-	State sprints.State
-	Err   error
-}
-
-// ReadAll reads the journals of many sprints at once.
-func ReadAll(ctx context.Context, repo *gitops.Repository, ids []sprints.ID) []Reading {
-	if len(ids) == 0 {
-		return nil
-	}
-	journals, logs := make([]*Journal, len(ids)), make([]*gitops.Log, len(ids))
-	for i, id := range ids {
-		journals[i] = New(repo, id, sprints.User)
-		logs[i] = journals[i].log
-	}
-	repo.ReadAhead(ctx, logs)
-	return iter.Map(journals, func(j **Journal) Reading {
-		err := (*j).open(ctx)
-		return Reading{(*j).state, err}
-	})
 }
 
 // State returns the fold of the events so far.
@@ -206,17 +182,4 @@ func (d *draft) apply(entry decoded) error {
 		}
 	}
 	return entry.err
-}
-
-// States returns the sprints' states, oldest first. One journal that cannot be
-// read must not keep the user from the others, and is left out.
-func States(ctx context.Context, repo *gitops.Repository, ids []sprints.ID) []sprints.State {
-	var states []sprints.State
-	for _, reading := range ReadAll(ctx, repo, ids) {
-		if reading.Err == nil {
-			states = append(states, reading.State)
-		}
-	}
-	slices.SortStableFunc(states, func(a, b sprints.State) int { return a.Began.Compare(b.Began) })
-	return states
 }

@@ -1,0 +1,62 @@
+package hindsight
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
+	"github.com/scrum-cli/scrum/ceremonies/internal/record"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// NoteMissingSprint warns that a new sprint would not build on the last one.
+func NoteMissingSprint(ctx context.Context, repo *gitops.Repository, base gitops.Hash, note progress.Note) error {
+	last, err := lastClosed(ctx, repo)
+	if err != nil || last == nil {
+		return err
+	}
+	within, err := record.At(ctx, repo, map[sprints.ID]gitops.Hash{last.Sprint: base})
+	if err != nil {
+		return err
+	}
+	if lacking, err := lackedBy(ctx, repo, base, within, []record.Volume{*last}); err != nil || len(lacking) == 0 {
+		return err
+	}
+	note.Printf("The base lacks %s, the last sprint that closed. To build on it, stop with Ctrl-C, and merge it or run again with --base %s",
+		last.Sprint, last.Sprint.Tag())
+	return nil
+}
+
+// lastClosed goes by the times of the close commits, and so reads one manifest
+// however many there are. It returns nil where no close tag has one.
+func lastClosed(ctx context.Context, repo *gitops.Repository) (*record.Volume, error) {
+	commits, err := record.TaggedCommits(ctx, repo)
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range newestFirst(ctx, repo, commits) {
+		volumes, err := record.At(ctx, repo, map[sprints.ID]gitops.Hash{id: commits[id]})
+		if err != nil {
+			return nil, err
+		}
+		if len(volumes) > 0 {
+			return &volumes[0], nil
+		}
+	}
+	return nil, nil
+}
+
+// newestFirst orders sprints by the times of their commits, and leaves out those that cannot be read.
+func newestFirst(ctx context.Context, repo *gitops.Repository, commits map[sprints.ID]gitops.Hash) []sprints.ID {
+	written := map[sprints.ID]time.Time{}
+	for id, hash := range commits {
+		if commit, err := repo.ReadCommit(ctx, hash); err == nil {
+			written[id] = commit.Time
+		}
+	}
+	return slices.SortedFunc(maps.Keys(written), func(a, b sprints.ID) int { return cmp.Or(written[b].Compare(written[a]), b.Compare(a)) })
+}

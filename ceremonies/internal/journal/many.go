@@ -1,0 +1,64 @@
+package journal
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/sourcegraph/conc/iter"
+
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// Reading is a sprint's state, or why its journal cannot be read.
+type Reading struct {
+	State sprints.State
+	Err   error
+}
+
+// ReadAll reads the journals of many sprints at once.
+func ReadAll(ctx context.Context, repo *gitops.Repository, ids []sprints.ID) []Reading {
+	if len(ids) == 0 {
+		return nil
+	}
+	journals, logs := make([]*Journal, len(ids)), make([]*gitops.Log, len(ids))
+	for i, id := range ids {
+		journals[i] = New(repo, id, sprints.User)
+		logs[i] = journals[i].log
+	}
+	repo.ReadAhead(ctx, logs)
+	return iter.Map(journals, func(j **Journal) Reading {
+		err := (*j).open(ctx)
+		return Reading{(*j).state, err}
+	})
+}
+
+// States returns the sprints' states, oldest first. One journal that cannot be
+// read must not keep the user from the others, and is left out.
+func States(ctx context.Context, repo *gitops.Repository, ids []sprints.ID) []sprints.State {
+	return Readable(ReadAll(ctx, repo, ids))
+}
+
+// Readable returns the states that could be read, oldest first.
+func Readable(readings []Reading) []sprints.State {
+	var states []sprints.State
+	for _, reading := range readings {
+		if reading.Err == nil {
+			states = append(states, reading.State)
+		}
+	}
+	slices.SortStableFunc(states, func(a, b sprints.State) int { return a.Began.Compare(b.Began) })
+	return states
+}
+
+// Newer returns the error of the first journal that a newer release wrote, or
+// nil. Unlike a broken one, such a journal may well be the one that the user means.
+func Newer(readings []Reading) error {
+	for _, reading := range readings {
+		if _, newer := errors.AsType[*sprints.NewerFormatError](reading.Err); newer {
+			return reading.Err
+		}
+	}
+	return nil
+}
