@@ -33,10 +33,10 @@ func PlanProject(ctx context.Context, repo *gitops.Repository, opts PlanOptions)
 	switch {
 	case err != nil && !errors.Is(err, ErrNoPlan):
 		return plan, false, err
-	case plan.Roadmap != nil && !opts.Force:
+	case plan.Journal.Roadmap != nil && !opts.Force:
 		return plan, false, nil
-	case plan.ID != "" && !opts.Force && !opts.DryRun:
-		_, err = Resume(ctx, repo, plan.ID, ResumeOptions{Flags: opts.Flags, Trust: opts.Trust, ReloadConfig: true, Watcher: opts.Watcher})
+	case plan.Journal.ID != "" && !opts.Force && !opts.DryRun:
+		_, err = Resume(ctx, repo, plan.Journal.ID, ResumeOptions{Flags: opts.Flags, Trust: opts.Trust, ReloadConfig: true, Watcher: opts.Watcher})
 	case plan.current() != nil:
 		return plan, false, sprints.Refusal(fmt.Sprintf("%s of this plan is still open: finish or abort it before you plan again", plan.current().ID))
 	case len(opts.Features) == 0 && (opts.DryRun || strings.TrimSpace(opts.Goal) == ""):
@@ -62,7 +62,7 @@ func sketch(last Plan, opts PlanOptions) (Plan, error) {
 	}
 	roadmap, err := sprints.Pack(opts.ID, last.nextNumber(opts.ID), features)
 	var plan Plan
-	plan.Project, plan.Name, plan.Roadmap = opts.ID, opts.Name, &sprints.RoadmapWritten{Roadmap: roadmap}
+	plan.Journal.Project, plan.Journal.Name, plan.Journal.Roadmap = opts.ID, opts.Name, &sprints.RoadmapWritten{Roadmap: roadmap}
 	return plan, err
 }
 

@@ -3,137 +3,13 @@ package ceremonies
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/custody"
-	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
 )
-
-// ErrNoPlan means that a project has no master plan.
-var ErrNoPlan = errors.New("there is no such master plan")
-
-// Plan is the latest version of a project's master plan.
-type Plan struct {
-	// State is that of the plan's own journal. Its Roadmap is nil until the planner has answered.
-	sprints.State
-	Version int
-	// Opened are the project's sprints that exist, oldest first, those of earlier versions too.
-	Opened []sprints.State
-
-	// taken are the ids of all the repository's sprints.
-	taken []sprints.ID
-}
-
-// Plans reads the repository's master plans, and leaves out those that cannot be read.
-func Plans(ctx context.Context, repo *gitops.Repository) ([]Plan, error) {
-	journals, err := journal.Plans(ctx, repo)
-	if err != nil {
-		return nil, err
-	}
-	return latestPlans(ctx, repo, journal.States(ctx, repo, journals))
-}
-
-// latestPlans makes a Plan of each project's last journal. The journals are oldest first.
-func latestPlans(ctx context.Context, repo *gitops.Repository, journals []sprints.State) ([]Plan, error) {
-	if len(journals) == 0 {
-		return nil, nil
-	}
-	ids, err := journal.List(ctx, repo)
-	all := journal.States(ctx, repo, ids)
-	var plans []Plan
-	for _, state := range journals {
-		plan := Plan{State: state, Version: 1, taken: ids}
-		plan.Opened = slices.DeleteFunc(slices.Clone(all), func(s sprints.State) bool { return s.Project != state.Project })
-		if i := slices.IndexFunc(plans, func(p Plan) bool { return p.Project == state.Project }); i >= 0 {
-			plan.Version, plans = plans[i].Version+1, slices.Delete(plans, i, i+1)
-		}
-		plans = append(plans, plan)
-	}
-	return plans, err
-}
-
-// FindPlan reads one project's master plan. The error is ErrNoPlan where it has
-// none, and a *sprints.NewerFormatError where a newer release wrote it.
-func FindPlan(ctx context.Context, repo *gitops.Repository, project sprints.ID) (Plan, error) {
-	journals, err := journal.Plans(ctx, repo)
-	if err != nil {
-		return Plan{}, err
-	}
-	// The ids of a project's journals differ only in the version that they end with.
-	unversioned := func(id sprints.ID) string { return strings.TrimRight(string(id), "0123456789") }
-	journals = slices.DeleteFunc(journals, func(id sprints.ID) bool { return unversioned(id) != unversioned(project.PlanJournal(1)) })
-	readings := journal.ReadAll(ctx, repo, journals)
-	if err := journal.Newer(readings); err != nil {
-		return Plan{}, err
-	}
-	plans, err := latestPlans(ctx, repo, journal.Readable(readings))
-	if err != nil || len(plans) == 0 {
-		return Plan{}, cmp.Or(err, fmt.Errorf("%w as %s: `scrum master-plan %[2]s --features a,b` makes it", ErrNoPlan, project))
-	}
-	return plans[0], nil
-}
-
-// Sprint returns the state of one of the plan's sprints, whose ID is empty until it has opened.
-func (p Plan) Sprint(id sprints.ID) sprints.State {
-	if i := slices.IndexFunc(p.Opened, func(s sprints.State) bool { return s.ID == id }); i >= 0 {
-		return p.Opened[i]
-	}
-	return sprints.State{}
-}
-
-// Planned lists this version's sprints, in order.
-func (p Plan) Planned() []sprints.PlannedSprint {
-	if p.Roadmap == nil {
-		return nil
-	}
-	return p.Roadmap.Roadmap.Sprints
-}
-
-// Total is what the planner and this version's sprints have spent, leaving out one of those.
-func (p Plan) Total(except sprints.ID) sprints.Spend {
-	total := p.Spent()
-	for _, planned := range p.Planned() {
-		if planned.ID != except {
-			total = total.Join(p.Sprint(planned.ID).Spent())
-		}
-	}
-	return total
-}
-
-// current is the project's sprint that is open, or nil.
-func (p Plan) current() *sprints.State {
-	if i := slices.IndexFunc(p.Opened, func(s sprints.State) bool { return !s.Finished() }); i >= 0 {
-		return &p.Opened[i]
-	}
-	return nil
-}
-
-// lastTag names the close tag of the project's last closed sprint, or is "".
-func (p Plan) lastTag() string {
-	for _, state := range slices.Backward(p.Opened) {
-		if state.Tag != "" {
-			return string(gitops.TagRef(state.ID.Tag()))
-		}
-	}
-	return ""
-}
-
-// nextNumber is the first number after those of the project's sprints.
-func (p Plan) nextNumber(project sprints.ID) int {
-	next := 1
-	for n := 1; n <= len(p.taken)+sprints.MaxPlannedSprints; n++ {
-		if slices.Contains(p.taken, project.Planned(n)) {
-			next = n + 1
-		}
-	}
-	return next
-}
 
 // RunPlan drives a master plan's sprints in order, each from the tag of the one
 // before, until all have closed or one stops. Together they keep to the plan's
@@ -144,10 +20,10 @@ func RunPlan(ctx context.Context, repo *gitops.Repository, project sprints.ID, o
 	if err != nil {
 		return state, err
 	}
-	if plan.Roadmap == nil {
+	if plan.Journal.Roadmap == nil {
 		return state, sprints.Refusal(fmt.Sprintf("%s has no roadmap yet: `scrum master-plan %[1]s` finishes it", project))
 	}
-	j, release, err := custody.TakeOver(ctx, repo, plan.ID)
+	j, release, err := custody.TakeOver(ctx, repo, plan.Journal.ID)
 	if err != nil {
 		return state, err
 	}
@@ -155,7 +31,7 @@ func RunPlan(ctx context.Context, repo *gitops.Repository, project sprints.ID, o
 	if err := retrust(ctx, repo, j, opts.Trust); err != nil {
 		return state, err
 	}
-	if settings := plan.WithFlags(opts.Flags); settings.Flags != plan.Flags {
+	if settings := plan.Journal.WithFlags(opts.Flags); settings.Flags != plan.Journal.Flags {
 		if err := j.Record(ctx, sprints.Reconfigured{Settings: settings}); err != nil {
 			return state, err
 		}
@@ -175,12 +51,12 @@ func RunPlan(ctx context.Context, repo *gitops.Repository, project sprints.ID, o
 }
 
 func (p Plan) run(ctx context.Context, repo *gitops.Repository, planned sprints.PlannedSprint, opts RunOptions) (sprints.State, error) {
-	state, spent, budget := p.Sprint(planned.ID), p.Total(planned.ID), p.Config.Budget
-	flags := p.Flags
+	state, spent, budget := p.Sprint(planned.ID), p.Total(planned.ID), p.Journal.Config.Budget
+	flags := p.Journal.Flags
 	flags.Budget = sprints.Budget{USD: budget.USD - spent.USD, Tokens: budget.Tokens - spent.Tokens}
 	switch {
 	case state.Finished():
-		return state, sprints.Refusal(fmt.Sprintf("%s was aborted: plan what is left with `scrum master-plan %s --force --features …`", state.ID, p.Project))
+		return state, sprints.Refusal(fmt.Sprintf("%s was aborted: plan what is left with `scrum master-plan %s --force --features …`", state.ID, p.Journal.Project))
 	case flags.Budget.USD < 0.01 || flags.Budget.Tokens < 1:
 		detail := fmt.Sprintf("The master plan has spent $%.2f of $%.2f and %d of %d unpriced tokens, which leaves nothing for %s.", spent.USD, budget.USD, spent.Tokens, budget.Tokens, planned.ID)
 		return state, &sprints.Stop{Cause: sprints.CauseBudget, Detail: detail}
@@ -188,10 +64,10 @@ func (p Plan) run(ctx context.Context, repo *gitops.Repository, planned sprints.
 		return Resume(ctx, repo, state.ID, ResumeOptions{Flags: flags, Trust: opts.Trust, Watcher: opts.Watcher})
 	}
 	return Run(ctx, repo, RunOptions{
-		ID: planned.ID, Goal: planned.Goal(), Features: planned.Names(), Context: p.brief(planned), Trust: p.Trust,
-		Base: cmp.Or(p.lastTag(), opts.Base, p.BaseBranch, string(p.Base)), Flags: flags, Watcher: opts.Watcher,
+		ID: planned.ID, Goal: planned.Goal(), Features: planned.Names(), Context: p.brief(planned), Trust: p.Journal.Trust,
+		Base: cmp.Or(p.lastTag(), opts.Base, p.Journal.BaseBranch, string(p.Journal.Base)), Flags: flags, Watcher: opts.Watcher,
 		origin: func(charter *sprints.Charter) []sprints.Fact {
-			charter.Project, charter.BaseBranch = p.Project, cmp.Or(charter.BaseBranch, p.BaseBranch)
+			charter.Project, charter.BaseBranch = p.Journal.Project, cmp.Or(charter.BaseBranch, p.Journal.BaseBranch)
 			return nil
 		},
 	})
@@ -199,7 +75,7 @@ func (p Plan) run(ctx context.Context, repo *gitops.Repository, planned sprints.
 
 // brief tells a sprint's agents what the whole is for, and what other sprints see to.
 func (p Plan) brief(own sprints.PlannedSprint) string {
-	text := fmt.Sprintf("This sprint is one of a master plan, whose goal is: %s\n\n%s\n", p.Goal, p.Context)
+	text := fmt.Sprintf("This sprint is one of a master plan, whose goal is: %s\n\n%s\n", p.Journal.Goal, p.Journal.Context)
 	label := "Built by an earlier sprint"
 	for _, planned := range p.Planned() {
 		if planned.ID == own.ID {

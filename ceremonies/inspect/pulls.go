@@ -2,14 +2,17 @@ package inspect
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"time"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/pulls"
+	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/jsonfile"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/gitops/github"
 	"github.com/scrum-cli/scrum/sprints"
 )
-
-// Sighting is what a pull request looked like when it was last polled.
-type Sighting = pulls.Sighting
 
 // WatcherState is what is known of a sprint's pull requests without asking GitHub.
 type WatcherState struct {
@@ -46,7 +49,7 @@ func ReadWatcher(ctx context.Context, repo *gitops.Repository, id sprints.ID) (W
 		if pull.Number == 0 {
 			continue
 		}
-		seen, err := pulls.LastSighting(repo, id, pull.Number)
+		seen, err := lastSighting(repo, id, pull.Number)
 		if err != nil {
 			return watcher, err
 		}
@@ -56,4 +59,32 @@ func ReadWatcher(ctx context.Context, repo *gitops.Repository, id sprints.ID) (W
 		})
 	}
 	return watcher, nil
+}
+
+// Sighting is what a pull request looked like at the last poll. It is kept in
+// a file and not in the journal, which polls would flood.
+type Sighting struct {
+	At           time.Time           `json:"at"`
+	State        github.State        `json:"state"`
+	Head         gitops.Hash         `json:"head"`
+	Mergeability github.Mergeability `json:"mergeability"`
+	Approval     github.Decision     `json:"approval"`
+	Checks       []SightedCheck      `json:"checks"`
+	// Awaited is what the loop then waited for, and empty if it had something to do.
+	Awaited string `json:"waits_for"`
+}
+
+// SightedCheck is one check of a Sighting.
+type SightedCheck struct {
+	Name     string            `json:"name"`
+	State    github.CheckState `json:"state"`
+	Required bool              `json:"required"`
+}
+
+// lastSighting returns nil if no driver in this clone has polled the pull request.
+func lastSighting(repo *gitops.Repository, id sprints.ID, number int) (seen *Sighting, err error) {
+	if err := jsonfile.Read(journal.SightingPath(repo, id, number), &seen); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%w; the next poll writes it afresh", err)
+	}
+	return seen, nil
 }

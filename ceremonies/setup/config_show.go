@@ -71,7 +71,7 @@ func valueOf(entries []config.Entry, key string) any {
 	return nil
 }
 
-// OwnConfig reads the configuration as the files have it, and detects nothing.
-func OwnConfig(ctx context.Context, repo *gitops.Repository) (sprints.Config, error) {
+// ReadConfig reads the configuration as the files have it, and detects nothing.
+func ReadConfig(ctx context.Context, repo *gitops.Repository) (sprints.Config, error) {
 	return intake.Config(ctx, repo)
 }

@@ -29,7 +29,7 @@ func work(ctx context.Context, repo *gitops.Repository, asked cli.WorkerOptions)
 
 // workerConfig lays the flags over the clone's configuration.
 func workerConfig(ctx context.Context, repo *gitops.Repository, flags sprints.Fleet) (sprints.Config, error) {
-	c, err := setup.OwnConfig(ctx, repo)
+	c, err := setup.ReadConfig(ctx, repo)
 	if err != nil {
 		return c, err
 	}

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 
@@ -29,4 +30,9 @@ func Discard(repo *gitops.Repository, id sprints.ID) error {
 	// This fails, as it should, where other sprints have their folders.
 	_ = os.Remove(filepath.Dir(Folder(repo, id)))
 	return err
+}
+
+// SightingPath is the file that holds what a pull request looked like at the last poll.
+func SightingPath(repo *gitops.Repository, id sprints.ID, number int) string {
+	return filepath.Join(Folder(repo, id), fmt.Sprintf("pull-%d.json", number))
 }

@@ -1,5 +1,5 @@
-// Package record reads closed sprints from what a plain clone has: tags,
-// manifests and history. It needs no journal, configuration or identity, and
+// Package record reads closed sprints from what a plain clone has: close tags
+// and manifests. It needs no journal, configuration or identity, and
 // trusts nothing that a manifest says.
 package record
 

@@ -55,13 +55,13 @@ func fixedValues(placeholder string) []string {
 // repositoryValues find a placeholder's values in the repository.
 var repositoryValues = map[string]func(context.Context, *gitops.Repository) ([]string, error){
 	"agent": func(ctx context.Context, repo *gitops.Repository) ([]string, error) {
-		config, err := setup.OwnConfig(ctx, repo)
+		config, err := setup.ReadConfig(ctx, repo)
 		return slices.Sorted(maps.Keys(config.Agents)), err
 	},
 	"project": func(ctx context.Context, repo *gitops.Repository) (projects []string, _ error) {
 		plans, err := ceremonies.Plans(ctx, repo)
 		for _, plan := range plans {
-			projects = append(projects, string(plan.Project))
+			projects = append(projects, string(plan.Journal.Project))
 		}
 		return projects, err
 	},

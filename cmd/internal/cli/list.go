@@ -117,7 +117,7 @@ func listed(s inspect.Standup) listedSprint {
 func unopened(plan ceremonies.Plan) (listed []listedSprint) {
 	for _, planned := range plan.Planned() {
 		if plan.Sprint(planned.ID).ID == "" {
-			listed = append(listed, listedSprint{ID: planned.ID, State: sprints.StatusPlanned, Project: plan.Project, Goal: planned.Goal()})
+			listed = append(listed, listedSprint{ID: planned.ID, State: sprints.StatusPlanned, Project: plan.Journal.Project, Goal: planned.Goal()})
 		}
 	}
 	return listed

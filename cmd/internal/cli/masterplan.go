@@ -95,11 +95,11 @@ func (a *app) masterPlan(ctx context.Context, repo *gitops.Repository, opts cere
 	}
 	a.receipt.Plan = receiptOf(plan, fresh)
 	if !fresh {
-		fmt.Fprintf(a.stdout, "%s has this plan already: --force plans it again.\n\n", plan.Project)
+		fmt.Fprintf(a.stdout, "%s has this plan already: --force plans it again.\n\n", plan.Journal.Project)
 	}
 	printRoadmap(a.stdout, plan)
 	if document := a.receipt.Plan.Document; document != "" {
-		fmt.Fprintf(a.stdout, "\nTo read it: git show %s\nTo run it:  scrum master-plan run %s   (budget: $%.2f for all of it)\n", document, plan.Project, plan.Config.Budget.USD)
+		fmt.Fprintf(a.stdout, "\nTo read it: git show %s\nTo run it:  scrum master-plan run %s   (budget: $%.2f for all of it)\n", document, plan.Journal.Project, plan.Journal.Config.Budget.USD)
 	} else {
 		fmt.Fprintf(a.stdout, "\nA dry run, with %d lines taken for each feature. Nothing was written.\n", sprints.DefaultLines)
 	}
@@ -109,11 +109,11 @@ func (a *app) masterPlan(ctx context.Context, repo *gitops.Repository, opts cere
 func receiptOf(plan ceremonies.Plan, fresh bool) *planReceipt {
 	spent := plan.Total("")
 	r := &planReceipt{
-		Project: plan.Project, Name: plan.Name, Version: plan.Version, Roadmap: plan.Roadmap.Roadmap,
-		spentJSON: spentJSON{spent.USD, spent.Unpriced}, BudgetUSD: plan.Config.Budget.USD,
+		Project: plan.Journal.Project, Name: plan.Journal.Name, Version: plan.Version, Roadmap: plan.Journal.Roadmap.Roadmap,
+		spentJSON: spentJSON{spent.USD, spent.Unpriced}, BudgetUSD: plan.Journal.Config.Budget.USD,
 	}
-	if plan.ID != "" {
-		r.Created, r.Document = fresh, plan.Branch+":"+plan.ID.Folder()+"/roadmap.md"
+	if plan.Journal.ID != "" {
+		r.Created, r.Document = fresh, plan.Journal.Branch+":"+plan.Journal.ID.Folder()+"/roadmap.md"
 	}
 	return r
 }
@@ -132,7 +132,7 @@ func printRoadmap(w io.Writer, plan ceremonies.Plan) {
 		fmt.Fprintf(table, "%s\t%s\t%d\t%s\t%s\n", planned.ID, status, planned.Tokens, after, strings.Join(planned.Names(), ", "))
 	}
 	_ = table.Flush()
-	for _, warning := range plan.Roadmap.Roadmap.Warnings {
+	for _, warning := range plan.Journal.Roadmap.Roadmap.Warnings {
 		fmt.Fprintf(w, "\nWarning: %s\n", templates.Line(warning))
 	}
 }

@@ -30,10 +30,10 @@ one budget. Where a sprint stops, see to it and run this again.`,
 			opts.Watcher = a.watcher()
 			run := func() (sprints.State, error) {
 				state, err := ceremonies.RunPlan(ctx, repo, project, opts)
-				if plan, readErr := ceremonies.FindPlan(context.WithoutCancel(ctx), repo, project); readErr == nil && plan.Roadmap != nil {
+				if plan, readErr := ceremonies.FindPlan(context.WithoutCancel(ctx), repo, project); readErr == nil && plan.Journal.Roadmap != nil {
 					a.receipt.Plan = receiptOf(plan, false)
 					a.screen.hide()
-					fmt.Fprintf(a.stdout, "\nThe cost of the master plan %s: %s.\n\n", project, spentOf(plan.Total(""), plan.Config.Budget))
+					fmt.Fprintf(a.stdout, "\nThe cost of the master plan %s: %s.\n\n", project, spentOf(plan.Total(""), plan.Journal.Config.Budget))
 					printRoadmap(a.stdout, plan)
 				}
 				return state, err

@@ -1,0 +1,134 @@
+package ceremonies
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// ErrNoPlan means that a project has no master plan.
+var ErrNoPlan = errors.New("there is no such master plan")
+
+// Plan is the latest version of a project's master plan.
+type Plan struct {
+	// Journal is the state of the plan's own journal. Its Roadmap is nil until the planner has answered.
+	Journal sprints.State
+	Version int
+	// Opened are the project's sprints that exist, oldest first, those of earlier versions too.
+	Opened []sprints.State
+
+	// taken are the ids of all the repository's sprints.
+	taken []sprints.ID
+}
+
+// Plans reads the repository's master plans, and leaves out those that cannot be read.
+func Plans(ctx context.Context, repo *gitops.Repository) ([]Plan, error) {
+	journals, err := journal.Plans(ctx, repo)
+	if err != nil {
+		return nil, err
+	}
+	return latestPlans(ctx, repo, journal.States(ctx, repo, journals))
+}
+
+// latestPlans makes a Plan of each project's last journal. The journals are oldest first.
+func latestPlans(ctx context.Context, repo *gitops.Repository, journals []sprints.State) ([]Plan, error) {
+	if len(journals) == 0 {
+		return nil, nil
+	}
+	ids, err := journal.List(ctx, repo)
+	all := journal.States(ctx, repo, ids)
+	var plans []Plan
+	for _, state := range journals {
+		plan := Plan{Journal: state, Version: 1, taken: ids}
+		plan.Opened = slices.DeleteFunc(slices.Clone(all), func(s sprints.State) bool { return s.Project != state.Project })
+		if i := slices.IndexFunc(plans, func(p Plan) bool { return p.Journal.Project == state.Project }); i >= 0 {
+			plan.Version, plans = plans[i].Version+1, slices.Delete(plans, i, i+1)
+		}
+		plans = append(plans, plan)
+	}
+	return plans, err
+}
+
+// FindPlan reads one project's master plan. The error is ErrNoPlan where it has
+// none, and a *sprints.NewerFormatError where a newer release wrote it.
+func FindPlan(ctx context.Context, repo *gitops.Repository, project sprints.ID) (Plan, error) {
+	journals, err := journal.Plans(ctx, repo)
+	if err != nil {
+		return Plan{}, err
+	}
+	// The ids of a project's journals differ only in the version that they end with.
+	unversioned := func(id sprints.ID) string { return strings.TrimRight(string(id), "0123456789") }
+	journals = slices.DeleteFunc(journals, func(id sprints.ID) bool { return unversioned(id) != unversioned(project.PlanJournal(1)) })
+	readings := journal.ReadAll(ctx, repo, journals)
+	if err := journal.Newer(readings); err != nil {
+		return Plan{}, err
+	}
+	plans, err := latestPlans(ctx, repo, journal.Readable(readings))
+	if err != nil || len(plans) == 0 {
+		return Plan{}, cmp.Or(err, fmt.Errorf("%w as %s: `scrum master-plan %[2]s --features a,b` makes it", ErrNoPlan, project))
+	}
+	return plans[0], nil
+}
+
+// Sprint returns the state of one of the plan's sprints, whose ID is empty until it has opened.
+func (p Plan) Sprint(id sprints.ID) sprints.State {
+	if i := slices.IndexFunc(p.Opened, func(s sprints.State) bool { return s.ID == id }); i >= 0 {
+		return p.Opened[i]
+	}
+	return sprints.State{}
+}
+
+// Planned lists this version's sprints, in order.
+func (p Plan) Planned() []sprints.PlannedSprint {
+	if p.Journal.Roadmap == nil {
+		return nil
+	}
+	return p.Journal.Roadmap.Roadmap.Sprints
+}
+
+// Total is what the planner and this version's sprints have spent, leaving out one of those.
+func (p Plan) Total(except sprints.ID) sprints.Spend {
+	total := p.Journal.Spent()
+	for _, planned := range p.Planned() {
+		if planned.ID != except {
+			total = total.Join(p.Sprint(planned.ID).Spent())
+		}
+	}
+	return total
+}
+
+// current is the project's sprint that is open, or nil.
+func (p Plan) current() *sprints.State {
+	if i := slices.IndexFunc(p.Opened, func(s sprints.State) bool { return !s.Finished() }); i >= 0 {
+		return &p.Opened[i]
+	}
+	return nil
+}
+
+// lastTag names the close tag of the project's last closed sprint, or is "".
+func (p Plan) lastTag() string {
+	for _, state := range slices.Backward(p.Opened) {
+		if state.Tag != "" {
+			return string(gitops.TagRef(state.ID.Tag()))
+		}
+	}
+	return ""
+}
+
+// nextNumber is the first number after those of the project's sprints.
+func (p Plan) nextNumber(project sprints.ID) int {
+	next := 1
+	for n := 1; n <= len(p.taken)+sprints.MaxPlannedSprints; n++ {
+		if slices.Contains(p.taken, project.Planned(n)) {
+			next = n + 1
+		}
+	}
+	return next
+}
