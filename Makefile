@@ -6,6 +6,8 @@ GOLANGCI_LINT ?= $(TOOLS)/golangci-lint-$(LINT_VERSION)/golangci-lint
 ACTIONLINT_VERSION := v1.7.12
 TEMPORAL_VERSION := 1.7.0
 TEMPORAL ?= $(TOOLS)/temporal-$(TEMPORAL_VERSION)/bin/temporal
+GORELEASER_VERSION := 2.11.2
+GORELEASER ?= $(TOOLS)/goreleaser-$(GORELEASER_VERSION)/bin/goreleaser
 FLEET_PORT ?= 7233
 FUZZTIME ?= 3m
 KILLS ?= 500
@@ -57,7 +59,7 @@ $(TEMPORAL):
 
 lint: $(GOLANGCI_LINT)
 	$(GOLANGCI_LINT) run ./...
-	go run github.com/rhysd/actionlint/cmd/actionlint@$(ACTIONLINT_VERSION) examples/github-actions/scrum.yml
+	go run github.com/rhysd/actionlint/cmd/actionlint@$(ACTIONLINT_VERSION) .github/workflows/*.yml examples/github-actions/scrum.yml
 
 $(GOLANGCI_LINT):
 	GOBIN=$(dir $@) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
@@ -78,3 +80,18 @@ chaos:
 # One package at a time, so that nothing else runs beside a measurement.
 bench:
 	go test -p 1 -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 60m ./ceremonies/internal/local ./cmd/scrum/bench
+
+.PHONY: dist test-install release
+
+dist: $(GORELEASER)
+	$(GORELEASER) release --snapshot --clean
+
+test-install: dist
+	.ci/test-install
+
+release: $(GORELEASER)
+	$(GORELEASER) release --clean
+
+$(GORELEASER):
+	@command -v micromamba >/dev/null || { echo "GoReleaser is installed with micromamba: get that, or set GORELEASER to the path of your own goreleaser" >&2; exit 1; }
+	micromamba create --yes --quiet --prefix "$(abspath $(TOOLS))/goreleaser-$(GORELEASER_VERSION)" --channel conda-forge goreleaser=$(GORELEASER_VERSION)
