@@ -66,4 +66,5 @@ nfpms:
       - {src: LICENSE, dst: /usr/share/doc/scrum-fleet/copyright}
 
 release:
+  github: {owner: scrum-cli, name: scrum}
   draft: true
