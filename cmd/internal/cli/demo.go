@@ -80,12 +80,12 @@ func (a *app) demo(ctx context.Context, name string, hub *demo.GitHub) error {
 		return fmt.Errorf("find the scrum binary, which plays the agents: %w", err)
 	}
 	// The worktrees go there, so that the demo needs no home folder and leaves nothing in it.
-	state, err := os.MkdirTemp("", "scrum-demo-worktrees-")
+	worktrees, err := os.MkdirTemp("", "scrum-demo-worktrees-")
 	if err != nil {
 		return err
 	}
-	defer os.Remove(state)
-	if err := os.Setenv("XDG_STATE_HOME", state); err != nil {
+	defer os.Remove(worktrees)
+	if err := os.Setenv("XDG_STATE_HOME", worktrees); err != nil {
 		return err
 	}
 	agent, opening := []string{self, demoAgentCommand}, demoOpening
@@ -125,9 +125,10 @@ func (a *app) demoWatcher() ceremonies.Watcher {
 // finishDemo prints the usual ending, with the demo's own words before its last line.
 func (a *app) finishDemo(ctx context.Context, repo *gitops.Repository, end outcome, hub *demo.GitHub) error {
 	var usual strings.Builder
-	held := *a
-	held.stdout = &usual
-	err := held.finish(ctx, repo, end, intent{})
+	stdout := a.stdout
+	a.stdout = &usual
+	err := a.finish(ctx, repo, end, intent{})
+	a.stdout = stdout
 
 	text := usual.String()
 	last := strings.LastIndex(strings.TrimSuffix(text, "\n"), "\n") + 1

@@ -34,7 +34,7 @@ type listedSprint struct {
 	Branch        string          `json:"branch"`
 	Tag           string          `json:"tag"`
 	Audit         sprints.Verdict `json:"audit"`
-	Stories       int             `json:"stories"`
+	Stories       int             `json:"story_count"`
 	Landed        int             `json:"landed"`
 	CostUSD       float64         `json:"cost_usd"`
 	UnpricedCalls int             `json:"unpriced_calls"`

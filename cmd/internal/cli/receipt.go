@@ -29,6 +29,7 @@ type receipt struct {
 	Estimate   *sprints.Estimate `json:"estimate,omitempty"`
 	Change     *sprints.Change   `json:"change,omitempty"`
 	Released   []sprints.StoryID `json:"released,omitzero"`
+	Saved      []savedReceipt    `json:"saved,omitzero"`
 	Spec       *rebindReceipt    `json:"spec,omitempty"`
 	Sent       *sendReceipt      `json:"sent,omitempty"`
 	Messages   []sprints.Message `json:"messages,omitzero"`

@@ -15,10 +15,11 @@ import (
 // retroJSON is the JSON of `scrum retro`.
 type retroJSON struct {
 	Sprints    sprints.Series      `json:"sprints"`
-	Trends     []sprints.Trend     `json:"trends,omitempty"`
-	Candidates []sprints.Candidate `json:"tuning_candidates,omitempty"`
+	Trends     []sprints.Trend     `json:"trends"`
+	Candidates []sprints.Candidate `json:"tuning_candidates"`
 	*sprints.RetroWritten
-	Kept string `json:"kept,omitempty"`
+	// Document is where the retro is kept, as git show takes it.
+	Document string `json:"document,omitempty"`
 	spentJSON
 }
 
@@ -54,7 +55,7 @@ Exits 1 where the agent gave no report. The figures are printed all the same.`,
 				return err
 			}
 			if *asJSON {
-				err = a.printJSON(retroJSON{retro.Series, retro.Trends(), retro.Candidates(), retro.Reading, retro.Kept, spentJSON{retro.Spent.USD, retro.Spent.Unpriced}})
+				err = a.printJSON(retroJSON{retro.Series, orEmpty(retro.Trends()), orEmpty(retro.Candidates()), retro.Reading, retro.Kept, spentJSON{retro.Spent.USD, retro.Spent.Unpriced}})
 			} else {
 				_, err = fmt.Fprint(a.stdout, retro.Document)
 			}

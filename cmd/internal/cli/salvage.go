@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -12,6 +13,14 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
 )
+
+type savedReceipt struct {
+	Ref    gitops.Ref  `json:"ref"`
+	Commit gitops.Hash `json:"commit"`
+	// Branch is empty where the work was only listed.
+	Branch  string `json:"branch"`
+	Subject string `json:"subject"`
+}
 
 func newSalvage(a *app) *cobra.Command {
 	cmd := &cobra.Command{
@@ -32,18 +41,20 @@ was restored. Each piece is put on a branch of its own.`,
 		if len(saved) == 0 {
 			fmt.Fprintf(a.stdout, "%s has no saved work that is not on its branch.\n", id)
 		}
+		a.receipt.Saved = []savedReceipt{}
 		table := newTable(a.stdout)
 		defer func() { _ = table.Flush() }()
 		for _, work := range saved {
-			place := string(work.Ref)
+			piece := savedReceipt{Ref: work.Ref, Commit: work.Commit.Hash}
+			piece.Subject, _, _ = strings.Cut(work.Commit.Message, "\n")
 			if !*listOnly {
 				if err := upkeep.Salvage(ctx, repo, work); err != nil {
 					return err
 				}
-				place = work.Branch
+				piece.Branch = work.Branch
 			}
-			subject, _, _ := strings.Cut(work.Commit.Message, "\n")
-			fmt.Fprintf(table, "%s\t%s\t%s\n", place, work.Commit.Hash.Short(), templates.Clip(subject, 72))
+			a.receipt.Saved = append(a.receipt.Saved, piece)
+			fmt.Fprintf(table, "%s\t%s\t%s\n", cmp.Or(piece.Branch, string(piece.Ref)), piece.Commit.Short(), templates.Clip(piece.Subject, 72))
 		}
 		return nil
 	})
