@@ -25,7 +25,7 @@ func (m *model) order() []view.Lane {
 		}
 	}
 	if lines > m.laneRoom() {
-		rank := []view.Mood{view.Asking, view.Working, view.Waiting, view.Landed, view.Dropped}
+		rank := view.Moods()
 		slices.SortStableFunc(lanes[1:], func(a, b view.Lane) int { return slices.Index(rank, a.Mood) - slices.Index(rank, b.Mood) })
 	}
 	return lanes
@@ -89,7 +89,7 @@ func hidden(above int, below []view.Lane) string {
 		parts = append(parts, fmt.Sprintf("↑ %d more", above))
 	}
 	var counts []string
-	for _, mood := range []view.Mood{view.Asking, view.Working, view.Waiting, view.Landed, view.Dropped} {
+	for _, mood := range view.Moods() {
 		if n := len(slices.DeleteFunc(slices.Clone(below), func(lane view.Lane) bool { return lane.Mood != mood })); n > 0 {
 			counts = append(counts, fmt.Sprintf("%d %s", n, mood))
 		}

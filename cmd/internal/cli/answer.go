@@ -66,6 +66,7 @@ stopped one goes on with "scrum resume".`,
 	return cmd
 }
 
+// ownID matches the ids that scrum itself gives.
 var ownID = regexp.MustCompile(`^(sprint-\d+|pr-\d+(-review)?(-\d+)?)$`)
 
 // namesSprint tells an id from an answer. A number or a word that is the whole

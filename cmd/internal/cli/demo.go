@@ -116,7 +116,7 @@ func (a *app) demoWatcher() ceremonies.Watcher {
 		back, _ := event.Fact.(sprints.SentBack)
 		for _, moment := range demo.Moments() {
 			if moment.Step == back.Step {
-				fmt.Fprintf(a.stderr, "\n>>> %s (%s)\n    %s\n\n", moment.Title, back.Story, moment.Story)
+				fmt.Fprintf(a.stderr, "\n>>> %s (%s)\n    %s\n\n", moment.Title, back.Story, moment.Detail)
 			}
 		}
 	}}

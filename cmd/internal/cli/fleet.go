@@ -44,22 +44,17 @@ func drives(cmd *cobra.Command) bool {
 	return slices.Contains(drivers, path[1])
 }
 
-// offerFleet plugs the fleet in. Without one, a command that needs it is handed over before it reads or prints anything.
-func (a *app) offerFleet(root *cobra.Command) {
-	first := root.PersistentPreRun
-	root.PersistentPreRun, root.PersistentPreRunE = nil, func(cmd *cobra.Command, args []string) error {
-		first(cmd, args)
-		ctx := cmd.Context()
-		switch {
-		case a.fleet != nil:
-			cmd.SetContext(ceremonies.WithFleet(ctx, a.fleet.Open))
-			return checkHandOver()
-		case drives(cmd) && a.usesFleet(ctx):
-			// The command may yet be for a sprint that has no fleet.
-			cmd.SetContext(ceremonies.WithoutFleet(ctx, handOver()))
-		}
-		return nil
+// joinFleet plugs the fleet in. Without one, a command that needs it is handed over before it reads or prints anything.
+func (a *app) joinFleet(cmd *cobra.Command) error {
+	switch ctx := cmd.Context(); {
+	case a.fleet != nil:
+		cmd.SetContext(ceremonies.WithFleet(ctx, a.fleet.Open))
+		return checkHandOver()
+	case drives(cmd) && a.usesFleet(ctx):
+		// The command may yet be for a sprint that has no fleet.
+		cmd.SetContext(ceremonies.WithoutFleet(ctx, handOver()))
 	}
+	return nil
 }
 
 func (a *app) usesFleet(ctx context.Context) (uses bool) {

@@ -10,7 +10,7 @@ import (
 )
 
 // helpWidth is where the flags' descriptions wrap.
-const helpWidth = 88
+const helpWidth = 80
 
 // printUsage prints the part of a command's help that follows its description.
 func printUsage(cmd *cobra.Command) error {

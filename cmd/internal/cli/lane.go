@@ -37,7 +37,7 @@ reason, shown to the auditor, and written to plan.md.`,
 	return parent(cmd, subcommands...)
 }
 
-// unitCommands are the same under their other names, which the help leaves out.
+// unitCommands are the same under the names that other planners use, which the help leaves out.
 func unitCommands(a *app) (commands []*cobra.Command) {
 	for _, sub := range laneCommands {
 		cmd := sub.build(a)

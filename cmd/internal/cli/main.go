@@ -26,7 +26,7 @@ var errReported = errors.New("reported")
 // Main runs the command line, and returns the exit code.
 func Main() int { return MainWith(nil) }
 
-// MainWith is Main for a program that has a fleet of its own.
+// MainWith is Main for scrum-fleet, which brings the code that runs a fleet.
 func MainWith(fleet *Fleet) int {
 	ctx, stop := signal.NotifyContext(context.Background(), stopSignals()...)
 	defer stop()

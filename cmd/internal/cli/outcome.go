@@ -30,6 +30,7 @@ type intent struct {
 	project sprints.ID
 }
 
+// driveWith drives as asked, and tells how that ended.
 func (a *app) driveWith(ctx context.Context, repo *gitops.Repository, asked intent) error {
 	state, err := asked.drive()
 	return a.finish(ctx, repo, outcome{state, err}, asked)
@@ -43,6 +44,7 @@ func (a *app) consult(ctx context.Context, repo *gitops.Repository, state sprint
 	return stop.Cause.NeedsAnswer() && a.interview(ctx, repo, state)
 }
 
+// meant reports whether the user asked for this stop.
 func (i intent) meant(stop sprints.Stop) bool {
 	return i.once && stop.Cause == sprints.CausePullWaiting || i.dryRun && stop.Cause == sprints.CausePaused
 }

@@ -48,22 +48,23 @@ type receipt struct {
 // jsonFlag is for a command that prints JSON of its own, and a receipt only if it fails.
 func jsonFlag(cmd *cobra.Command) *bool { return cmd.Flags().Bool("json", false, "print JSON") }
 
-// offerJSON gives --json to every command that has none of its own. What such
-// a command prints goes into its receipt.
+// offerJSON gives --json to every command that has none of its own.
 func (a *app) offerJSON(root *cobra.Command) {
-	r := &a.receipt
-	if r.to = a.stdout; r.wanted {
-		root.SetOut(&r.message)
-	}
 	root.PersistentFlags().Bool("json", false, "print JSON")
-	root.PersistentPreRun = func(cmd *cobra.Command, _ []string) {
-		r.wanted, _ = cmd.Flags().GetBool("json")
-		r.own = cmd.Flags().Lookup("json") != root.PersistentFlags().Lookup("json")
-		if r.wanted && !r.own {
-			a.stdout, a.interactive = &r.message, false
-		}
-		root.SetOut(a.stdout)
+	if a.receipt.to = a.stdout; a.receipt.wanted {
+		root.SetOut(&a.receipt.message)
 	}
+}
+
+// routeOutput sends what a command prints into its receipt, if it is to print one.
+func (a *app) routeOutput(cmd *cobra.Command) {
+	r, root := &a.receipt, cmd.Root()
+	r.wanted, _ = cmd.Flags().GetBool("json")
+	r.own = cmd.Flags().Lookup("json") != root.PersistentFlags().Lookup("json")
+	if r.wanted && !r.own {
+		a.stdout, a.interactive = &r.message, false
+	}
+	root.SetOut(a.stdout)
 }
 
 // asksForJSON stands in for the parsed flag where no command gets to run: on bad usage, and for --help.

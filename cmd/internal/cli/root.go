@@ -40,6 +40,10 @@ A goal in quotes is short for "scrum run", and takes its flags.`,
 		SilenceErrors:              true,
 		SilenceUsage:               true,
 		SuggestionsMinimumDistance: 2,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			a.routeOutput(cmd)
+			return a.joinFleet(cmd)
+		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 && cmd.Flags().NFlag() == 0 {
 				return cmd.Help()
@@ -67,7 +71,6 @@ A goal in quotes is short for "scrum run", and takes its flags.`,
 	})
 	cobra.EnableCommandSorting = false
 	a.offerJSON(root)
-	a.offerFleet(root)
 	addCommands(root, a)
 	a.offerCompletion(root)
 	return root

@@ -6,8 +6,8 @@ import "github.com/scrum-cli/scrum/sprints"
 type Moment struct {
 	// Step is where the story is sent back.
 	Step sprints.Step
-	// Title names the moment, and Story tells what the script does there.
-	Title, Story string
+	// Title names the moment, and Detail tells what the script does there.
+	Title, Detail string
 }
 
 // Moments lists the four that the demo shows, in the order of the pipeline.

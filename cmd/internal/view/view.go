@@ -33,7 +33,7 @@ type Break struct {
 // Mood is how a lane stands, in the one word that picks its colour.
 type Mood string
 
-// The moods, the most pressing first.
+// The moods.
 const (
 	Asking  Mood = "asking"
 	Working Mood = "working"
@@ -41,6 +41,9 @@ const (
 	Landed  Mood = "landed"
 	Dropped Mood = "dropped"
 )
+
+// Moods lists them all, the most pressing first.
+func Moods() []Mood { return []Mood{Asking, Working, Waiting, Landed, Dropped} }
 
 // Lane is one story's row.
 type Lane struct {
