@@ -51,11 +51,13 @@ func setStage(dir string) (*stage, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.env = []string{
-		"WORK=" + dir, "AGENT=" + agent, "CALLS=" + s.path("calls"), "LOG=" + s.path("calls", "log"), "HOME=" + s.path("home"),
-		"PATH=" + strings.Join([]string{s.path("bin"), filepath.Dir(binary), toolPath}, ":"),
-		"TMPDIR=" + s.path(".tmp"), "LANG=C.UTF-8", "GIT_CONFIG_NOSYSTEM=1", "GOCOVERDIR=" + os.Getenv("GOCOVERDIR"),
-	}
+	s.env = append(gittest.Settings(),
+		"WORK="+dir, "AGENT="+agent, "CALLS="+s.path("calls"), "LOG="+s.path("calls", "log"), "HOME="+s.path("home"),
+		"PATH="+strings.Join([]string{s.path("bin"), filepath.Dir(binary), toolPath}, ":"),
+		"TMPDIR="+s.path(".tmp"),
+		// A short-lived scrum would spend a tenth of its time on collecting garbage.
+		"GOGC=800",
+	)
 	return s, s.provide(gittest.Files{
 		"home/.gitconfig": "[user]\n\tname = Dev\n\temail = dev@example.com\n[init]\n\tdefaultBranch = main\n",
 		"backlog.md":      backlogOf("US-1"),

@@ -1,36 +1,82 @@
 package gittest
 
 import (
+	"flag"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 )
 
 // Main runs a package's tests with a scratch HOME that holds a git identity, a
-// PATH from ToolPath, and none of the developer's variables. Call it from TestMain.
+// PATH from ToolPath, and none of the developer's variables but those that start
+// with SCRUM_TEST_. A data race in a process that the tests start fails the
+// package. Call it from TestMain.
 func Main(m *testing.M, tools ...string) {
 	home, err := os.MkdirTemp("", "scrum-test-")
 	if err != nil {
 		panic(err)
 	}
 	defer os.RemoveAll(home)
-	if err := isolate(home, tools...); err != nil {
+	// Tests make their folders here, and testscript leaves one behind when -run picks a script.
+	scratch, err := os.MkdirTemp(os.Getenv("GOTMPDIR"), "scrum-")
+	if err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(scratch)
+	if err := isolate(home, scratch, tools); err != nil {
+		panic(err)
+	}
+	// These tests often wait for a process. A -parallel on the command line is read later, and wins.
+	if err := flag.Set("test.parallel", strconv.Itoa(3*runtime.GOMAXPROCS(0))); err != nil {
 		panic(err)
 	}
 	m.Run()
+	if races := racesIn(home); races != "" {
+		panic("a process that the tests started had a data race:\n" + races)
+	}
+}
+
+// raceLog is the name in HOME to which a race-built process adds its id.
+const raceLog = "race"
+
+func racesIn(home string) string {
+	var races strings.Builder
+	logs, _ := filepath.Glob(filepath.Join(home, raceLog+".*"))
+	for _, log := range logs {
+		report, _ := os.ReadFile(log)
+		fmt.Fprintf(&races, "%s:\n%s", filepath.Base(log), report)
+	}
+	return races.String()
+}
+
+// Settings returns the variables of Main's environment that do not name its HOME
+// or PATH, for a test that gives its processes an environment of their own.
+func Settings() []string {
+	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return !slices.Contains([]string{"LANG", "GIT_CONFIG_NOSYSTEM", "GIT_TEST_FSYNC", "GORACE", "GOCOVERDIR"}, name)
+	})
 }
 
 // isolate replaces the process's environment with one that lives in home.
-// Variables that start with SCRUM_TEST_ are kept.
-func isolate(home string, tools ...string) error {
+func isolate(home, scratch string, tools []string) error {
 	path, err := ToolPath(filepath.Join(home, "bin"), tools...)
 	if err != nil {
 		return err
 	}
-	env := []string{"HOME=" + home, "PATH=" + path, "LANG=C.UTF-8", "GIT_CONFIG_NOSYSTEM=1", "TMPDIR=" + os.TempDir()}
+	env := []string{
+		"HOME=" + home, "PATH=" + path, "LANG=C.UTF-8", "GIT_CONFIG_NOSYSTEM=1", "TMPDIR=" + os.TempDir(), "GOTMPDIR=" + scratch,
+		// Tests kill processes and never the machine, so git need not wait for the disk.
+		"GIT_TEST_FSYNC=0",
+		// A report on stderr would be lost with a process that is killed, or expected to fail.
+		fmt.Sprintf("GORACE=atexit_sleep_ms=0 log_path='%s'", filepath.Join(home, raceLog)),
+	}
 	if slices.Contains(tools, "go") {
 		// Go's caches are shared, or every test would compile the standard library.
 		out, err := exec.Command("go", "env", "GOCACHE", "GOMODCACHE").Output()
