@@ -16,7 +16,7 @@ BENCH ?= .
 # Without cgo it is static, and starts sooner as the supervisor of each job.
 STRIP := -ldflags='-s -w'
 
-.PHONY: build install demo test test-agents test-browser test-fleet fleet bench-fleet lint vet fuzz chaos bench
+.PHONY: build install demo test test-long test-race test-agents test-browser test-fleet fleet bench-fleet lint vet fuzz chaos bench
 
 build:
 	CGO_ENABLED=0 go build $(STRIP) -o bin/ ./cmd/scrum ./cmd/scrum-fleet
@@ -29,10 +29,21 @@ demo:
 	go build $(STRIP) -o bin/ ./cmd/scrum
 	bin/scrum demo
 
-# The tests that need a real agent CLI, a browser or Temporal's server skip here, and run in the three targets below.
+# Git makes and deletes so many files that the tests are far quicker in memory, where programs may run there.
+GOTMPDIR ?= $(shell grep -s ' /dev/shm ' /proc/mounts | grep -qv noexec && test -w /dev/shm && echo /dev/shm)
+# `make vet` vets, and `make test-fleet` compiles Temporal's SDK.
+TEST = GOTMPDIR='$(GOTMPDIR)' GOGC=400 go test -vet=off $$(go list ./... | grep -v -e /ceremonies/fleet -e /cmd/scrum-fleet)
+
 test:
-	go test -timeout 30m ./...
-	@echo "Skipped: the real agent CLIs (make test-agents), the browser (make test-browser) and Temporal's server (make test-fleet)."
+	$(TEST)
+	@echo "Skipped: the slowest tests (make test-long), the real agent CLIs (make test-agents), the browser (make test-browser) and the fleet (make test-fleet)."
+
+test-long:
+	SCRUM_TEST_LONG=1 $(TEST) -timeout 60m
+
+# The scrum that the tests drive is their own binary, and so is race-built too.
+test-race:
+	$(TEST) -race -timeout 60m
 
 test-agents:
 	agents/agenttest/install.sh "$(TOOLS)/agents"
@@ -44,7 +55,7 @@ test-browser:
 
 # These tests mostly wait, so more of them run at once than there are cores.
 test-fleet: $(TEMPORAL)
-	SCRUM_TEST_TEMPORAL="$(abspath $(TEMPORAL))" go test -count=1 -p 1 -parallel 6 -timeout 20m ./ceremonies/fleet ./cmd/scrum-fleet
+	SCRUM_TEST_TEMPORAL="$(abspath $(TEMPORAL))" go test -count=1 -p 1 -parallel 6 -timeout 20m ./ceremonies/fleet/... ./cmd/scrum-fleet/...
 
 bench-fleet: $(TEMPORAL)
 	SCRUM_TEST_TEMPORAL="$(abspath $(TEMPORAL))" go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 20m ./cmd/scrum-fleet

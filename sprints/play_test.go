@@ -20,8 +20,17 @@ type sprint struct {
 	states []sprints.State
 }
 
-// forSprints checks n random sprints. SCRUM_TEST_EFFORT multiplies n.
+// forSprints is forAllSprints in `make test-long`, and otherwise checks a quarter of them.
 func forSprints(t *testing.T, n int, spending sprinttest.Spending, check func(*testing.T, sprint)) {
+	t.Helper()
+	if os.Getenv("SCRUM_TEST_LONG") == "" {
+		n = (n + 3) / 4
+	}
+	forAllSprints(t, n, spending, check)
+}
+
+// forAllSprints checks n random sprints. SCRUM_TEST_EFFORT multiplies n.
+func forAllSprints(t *testing.T, n int, spending sprinttest.Spending, check func(*testing.T, sprint)) {
 	t.Helper()
 	effort, _ := strconv.Atoi(os.Getenv("SCRUM_TEST_EFFORT"))
 	for seed := range uint64(n * max(effort, 1)) {
@@ -74,7 +83,7 @@ func apply(tb testing.TB, state sprints.State, events ...sprints.Event) sprints.
 func TestSprintIsNeverStuck(t *testing.T) {
 	t.Parallel()
 	seen := map[string]bool{}
-	forSprints(t, 200, sprinttest.Unbounded, func(_ *testing.T, s sprint) {
+	forAllSprints(t, 200, sprinttest.Unbounded, func(_ *testing.T, s sprint) {
 		for i, event := range s.events {
 			seen[event.Type()] = true
 			reach := func(name string, holds bool) { seen[name] = seen[name] || holds }

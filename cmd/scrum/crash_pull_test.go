@@ -15,10 +15,12 @@ import (
 
 	"github.com/scrum-cli/scrum/gitops/github"
 	"github.com/scrum-cli/scrum/gitops/github/fakehub"
+	"github.com/scrum-cli/scrum/gitops/gittest"
 )
 
 // A driver is killed after each write to GitHub, before it hears the reply.
 func TestCrashAfterEveryWrite(t *testing.T) {
+	gittest.Long(t)
 	t.Parallel()
 	for mode, want := range map[string]struct {
 		writes []string

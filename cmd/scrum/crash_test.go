@@ -88,6 +88,7 @@ func eventName(event sprints.Event, state sprints.State) string {
 }
 
 func TestCrashAfterEveryEvent(t *testing.T) {
+	gittest.Long(t)
 	t.Parallel()
 	calm, crashed := steadyStage(t), steadyStage(t)
 	// The bases differ in their configurations, which name the stage's own folder.

@@ -19,8 +19,24 @@ import (
 // sandboxTools are on no stage's PATH until a test asks for them.
 var sandboxTools = []string{"bwrap", "go", "node", "npm"}
 
+// folderOnDisk is t.TempDir for a sandbox, which would hide the /dev/shm that `make test` uses.
+func folderOnDisk(t *testing.T) string {
+	t.Helper()
+	dir, err := os.MkdirTemp("", "scrum-") //nolint:usetesting // t.TempDir follows GOTMPDIR
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := os.RemoveAll(dir); err != nil {
+			t.Error(err)
+		}
+	})
+	return dir
+}
+
 func cmdSandboxed(ts *testscript.TestScript, tools []string) {
 	stageOf(ts).addSandbox(stageOf(ts).tb, tools...)
+	ts.Setenv("TMPDIR", stageOf(ts).dir)
 }
 
 // addSandbox puts bubblewrap and the tools on the stage's PATH, or skips the test.
@@ -38,6 +54,8 @@ func (s *stage) addSandbox(tb testing.TB, tools ...string) {
 	if _, err := gittest.ToolPath(s.path(".tools"), append(tools, "bwrap")...); err != nil {
 		tb.Fatal(err)
 	}
+	// That opens the stage to the scripted agent, also where it lies outside /tmp.
+	s.env = append(s.env, "TMPDIR="+s.dir)
 }
 
 func TestRealAgentsCommitInTheSandbox(t *testing.T) {
@@ -45,7 +63,7 @@ func TestRealAgentsCommitInTheSandbox(t *testing.T) {
 	for _, cli := range sprints.CLIs() {
 		t.Run(string(cli), func(t *testing.T) {
 			t.Parallel()
-			s, err := setStage(t.TempDir())
+			s, err := setStage(folderOnDisk(t))
 			if err == nil {
 				err = s.project("roles: {implementer: "+string(cli)+"}", fmt.Sprintf("workspace: {writable: [%q]}", s.path("calls")))
 			}

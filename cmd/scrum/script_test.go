@@ -26,6 +26,8 @@
 //	sandboxed [TOOL...]          put bubblewrap and the tools on the PATH, or skip
 //	doc FILE                     put a document of sprint-1 on stdout
 //
+// The condition [long] holds in `make test-long`. A slow script starts with "[!long] skip".
+//
 // A Go test gets the same project and agent from newStage.
 package main
 
@@ -42,6 +44,8 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/scrum-cli/scrum/gitops/gittest"
 )
 
 type scriptCommand = func(ts *testscript.TestScript, negated bool, args []string)
@@ -67,9 +71,20 @@ func TestScript(t *testing.T) {
 	for _, folder := range folders {
 		t.Run(filepath.Base(folder), func(t *testing.T) {
 			t.Parallel()
-			testscript.Run(t, testscript.Params{Dir: folder, Cmds: commands, Setup: setUp, RequireUniqueNames: true})
+			params := testscript.Params{Dir: folder, Cmds: commands, Condition: condition, Setup: setUp, RequireUniqueNames: true}
+			if filepath.Base(folder) == "sandbox" {
+				params.WorkdirRoot = folderOnDisk(t)
+			}
+			testscript.Run(t, params)
 		})
 	}
+}
+
+func condition(name string) (bool, error) {
+	if name != "long" {
+		return false, errors.New("there is no such condition")
+	}
+	return gittest.IsLong(), nil
 }
 
 type stageKey struct{}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/scrum-cli/scrum/gitops/github/fakehub"
+	"github.com/scrum-cli/scrum/gitops/gittest"
 )
 
 // pullStoppage is a way for GitHub to stop a sprint, and the way on that a user then takes.
@@ -56,8 +57,9 @@ var pullStoppages = []pullStoppage{
 
 func TestEveryPullStopHasAWayOn(t *testing.T) {
 	t.Parallel()
-	for _, stop := range pullStoppages {
+	for i, stop := range pullStoppages {
 		t.Run(stop.cause+stop.name, func(t *testing.T) {
+			gittest.Sample(t, i, 5)
 			t.Parallel()
 			s := newStage(t, "pr: {poll: 50ms, grace: 1ms, wait: 1ms}")
 			hub := s.addHub(t)

@@ -105,8 +105,9 @@ var stoppages = []stoppage{
 
 func TestEveryStopHasAWayOn(t *testing.T) {
 	t.Parallel()
-	for _, stop := range stoppages {
+	for i, stop := range stoppages {
 		t.Run(stop.cause, func(t *testing.T) {
+			gittest.Sample(t, i, 4)
 			t.Parallel()
 			s := newStage(t, stop.config...)
 			gittest.Write(t, s.path("agent"), stop.agent)

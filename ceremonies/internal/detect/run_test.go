@@ -17,7 +17,7 @@ func TestDetectedCommandsRun(t *testing.T) {
 		answer = "package main\n\nconst answer = 42\n\nfunc main() {}\n"
 		goTest = "package main\n\nimport \"testing\"\n\nfunc TestAnswer(t *testing.T) {\n\tif answer != 42 {\n\t\tt.Fail()\n\t}\n}\n"
 	)
-	for _, tc := range []struct {
+	for i, tc := range []struct {
 		name, tool string
 		files      files
 		// code is the file whose 42 the tests depend on.
@@ -43,6 +43,8 @@ func TestDetectedCommandsRun(t *testing.T) {
 		}, "answer.txt"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
+			gittest.Sample(t, i, 3)
+			t.Parallel()
 			if _, err := exec.LookPath(tc.tool); err != nil {
 				t.Skip(err)
 			}

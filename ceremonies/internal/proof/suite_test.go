@@ -81,12 +81,14 @@ func load(t *testing.T, name string) (project play, plays []txtar.File) {
 }
 
 func TestCheatsAndHonestStories(t *testing.T) {
-	for _, name := range []string{"go", "node", "make", "shell"} {
+	// The quick suite takes fewer of the plays whose tools are slow.
+	for name, oneIn := range map[string]int{"go": 8, "node": 6, "make": 3, "shell": 3} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			project, plays := load(t, name)
-			for _, file := range plays {
+			for i, file := range plays {
 				t.Run(file.Name, func(t *testing.T) {
+					gittest.Sample(t, i, oneIn)
 					t.Parallel()
 					p := project.with(string(file.Data))
 					if strings.HasPrefix(file.Name, "cheat") && !p.expects("refused", "survivors", "undeclared", "outside", "note", "probe") {

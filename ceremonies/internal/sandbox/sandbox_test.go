@@ -15,7 +15,7 @@ func mounts(root string, rules ...[]sandbox.Rule) string {
 	var all []string
 	argv := sandbox.Bubblewrap("bwrap").Command(slices.Concat(rules...))
 	for i, arg := range argv {
-		if sign, ok := map[string]string{"--bind-try": "+", "--ro-bind-try": "-"}[arg]; ok && strings.HasPrefix(argv[i+1], root+"/") {
+		if sign, ok := map[string]string{"--bind-try": "+", "--dev-bind-try": "+", "--ro-bind-try": "-"}[arg]; ok && strings.HasPrefix(argv[i+1], root+"/") {
 			all = append(all, sign+strings.TrimPrefix(argv[i+1], root+"/"))
 		}
 	}
