@@ -18,18 +18,12 @@ import (
 // with SCRUM_TEST_. A data race in a process that the tests start fails the
 // package. Call it from TestMain.
 func Main(m *testing.M, tools ...string) {
-	home, err := os.MkdirTemp("", "scrum-test-")
-	if err != nil {
-		panic(err)
-	}
+	// All temporary files go with these folders, those of a killed process too.
+	home, temporary, scratch := folderIn(""), folderIn(""), folderIn(os.Getenv("GOTMPDIR"))
 	defer os.RemoveAll(home)
-	// Tests make their folders here, and testscript leaves one behind when -run picks a script.
-	scratch, err := os.MkdirTemp(os.Getenv("GOTMPDIR"), "scrum-")
-	if err != nil {
-		panic(err)
-	}
+	defer os.RemoveAll(temporary)
 	defer os.RemoveAll(scratch)
-	if err := isolate(home, scratch, tools); err != nil {
+	if err := isolate(home, tools, "TMPDIR="+temporary, "GOTMPDIR="+scratch); err != nil {
 		panic(err)
 	}
 	// These tests often wait for a process. A -parallel on the command line is read later, and wins.
@@ -40,6 +34,15 @@ func Main(m *testing.M, tools ...string) {
 	if races := racesIn(home); races != "" {
 		panic("a process that the tests started had a data race:\n" + races)
 	}
+}
+
+// folderIn gives a short name, because the path of a socket has to be short.
+func folderIn(parent string) string {
+	dir, err := os.MkdirTemp(parent, "scrum-")
+	if err != nil {
+		panic(err)
+	}
+	return dir
 }
 
 // raceLog is the name in HOME to which a race-built process adds its id.
@@ -64,19 +67,19 @@ func Settings() []string {
 	})
 }
 
-// isolate replaces the process's environment with one that lives in home.
-func isolate(home, scratch string, tools []string) error {
+// isolate replaces the process's environment with one that lives in home, and has those variables.
+func isolate(home string, tools []string, env ...string) error {
 	path, err := ToolPath(filepath.Join(home, "bin"), tools...)
 	if err != nil {
 		return err
 	}
-	env := []string{
-		"HOME=" + home, "PATH=" + path, "LANG=C.UTF-8", "GIT_CONFIG_NOSYSTEM=1", "TMPDIR=" + os.TempDir(), "GOTMPDIR=" + scratch,
+	env = append(env,
+		"HOME="+home, "PATH="+path, "LANG=C.UTF-8", "GIT_CONFIG_NOSYSTEM=1",
 		// Tests kill processes and never the machine, so git need not wait for the disk.
 		"GIT_TEST_FSYNC=0",
 		// A report on stderr would be lost with a process that is killed, or expected to fail.
 		fmt.Sprintf("GORACE=atexit_sleep_ms=0 log_path='%s'", filepath.Join(home, raceLog)),
-	}
+	)
 	if slices.Contains(tools, "go") {
 		// Go's caches are shared, or every test would compile the standard library.
 		out, err := exec.Command("go", "env", "GOCACHE", "GOMODCACHE").Output()
