@@ -99,7 +99,7 @@ type Message struct {
 
 	Status MessageStatus `json:"status"`
 	// Why is the reason for declining it, and Reply the first reply to it.
-	Why   string    `json:"why,omitempty"`
+	Why   string    `json:"reason,omitempty"`
 	Reply MessageID `json:"reply,omitempty"`
 	// Cause is set where the message is one of the sprint's stops, put to the user.
 	Cause Cause `json:"cause,omitempty"`

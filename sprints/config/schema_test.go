@@ -99,7 +99,7 @@ func TestSchemaAndParserAgree(t *testing.T) {
 		"agents: {a: {cli: codex, env: {PORT: 80}}}":  true,
 		"fleet: {address: 'a:1', queues: {panel: b}}": true,
 
-		"paralel: 2":                              false,
+		"squadrons: 2":                            false,
 		"budget: {dollars: 2}":                    false,
 		"agents: {a: {cli: codex, x: y}}":         false,
 		"roles: {auditor: codex}":                 false,
