@@ -158,9 +158,14 @@ func checkBase(ctx context.Context, repo *gitops.Repository, runner job.Runner, 
 		opts.Watcher.note("Your uncommitted changes stay as they are, and are no part of the sprint. The settings in .scrum count, committed or not.")
 	}
 	if charter.Purpose == sprints.ForSprint {
-		if err := hindsight.NoteMissingSprint(ctx, repo, charter.Base, opts.Watcher.Note); err != nil {
+		last, err := hindsight.LastClosed(ctx, repo)
+		if err != nil {
 			return nil, err
 		}
+		if err := hindsight.NoteMissingSprint(ctx, repo, charter.Base, last, opts.Watcher.Note); err != nil {
+			return nil, err
+		}
+		charter.Handover = hindsight.Handover(ctx, repo, last)
 	}
 	if charter.BaseProduct, err = product.Tree(ctx, repo, charter.Base); err != nil {
 		return nil, err

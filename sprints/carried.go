@@ -26,6 +26,29 @@ type Carried struct {
 	Text     string      `json:"text"`
 }
 
+// maxHandover is the most items that the next product owner is told of.
+const maxHandover = 10
+
+// Handover is a sprint's carried work, as the next product owner is told of it.
+type Handover struct {
+	From  ID       `json:"from"`
+	Items []string `json:"items"`
+	// More counts the items that are left out.
+	More int `json:"more,omitempty"`
+}
+
+// HandOver cuts a sprint's carried work down to a few short lines. It is zero where there is none.
+func HandOver(from ID, work []Carried) Handover {
+	if len(work) == 0 {
+		return Handover{}
+	}
+	handover := Handover{From: from, More: max(len(work)-maxHandover, 0)}
+	for _, item := range work[:len(work)-handover.More] {
+		handover.Items = append(handover.Items, excerpt(item.String()))
+	}
+	return handover
+}
+
 func (s State) carried() []Carried {
 	var stories, findings []Carried
 	for _, story := range s.Stories {

@@ -40,6 +40,8 @@ type Charter struct {
 	// BaseFailure is the check that fails on a base that the sprint is to mend.
 	BaseFailure *CheckResult `json:"base_failure,omitempty"`
 	Experience  Experience   `json:"experience,omitzero"`
+	// Handover is what the sprint before this one left open.
+	Handover Handover `json:"handover,omitzero"`
 	Settings
 }
 

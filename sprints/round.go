@@ -111,6 +111,16 @@ func (s Setback) Headline() string {
 	return line
 }
 
+// Account is the reason for one who reads it whole. A critic's headline quotes
+// a finding of the report below it, and here does not.
+func (s Setback) Account() string {
+	headline, report, _ := strings.Cut(s.Reason, "\n")
+	if lead, _, quotes := strings.Cut(headline, " finding: "); quotes && s.Step == StepCritique && report != "" {
+		return lead + " finding:\n" + report
+	}
+	return s.Reason
+}
+
 func (r Round) finished() bool { return r.Landing != "" || r.Filed || r.Resolution != "" }
 
 // counts reports whether the round is an attempt. One that the user's own message ended is none.

@@ -1,11 +1,65 @@
 package templates
 
 import (
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/scrum-cli/scrum/sprints"
 )
+
+func TestAnImplementerReadsACriticsFindingOnce(t *testing.T) {
+	t.Parallel()
+	set, err := New(nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	state := example()
+	story := state.Stories[0]
+	setback := &sprints.Setback{Step: sprints.StepCritique, Reason: "The critic has a HIGH finding: it loses a row\n\n- HIGH: it loses a row"}
+	story.Rounds = []sprints.Round{{Attempted: true, Setback: setback}, {}}
+	text, err := set.Prompt(Prompt{Task: Implement, Role: sprints.Implementer, Sprint: state, Story: story})
+	if err != nil || strings.Count(text, "it loses a row") != 1 || !strings.Contains(text, "The critic has a HIGH finding") {
+		t.Errorf("want the finding once, as the critic's (%v):\n%s", err, text)
+	}
+}
+
+func TestALoneStoryIsToldOfNoOthers(t *testing.T) {
+	t.Parallel()
+	set, err := New(nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	others := regexp.MustCompile(`(?i)other stor|stories that share|depends[=\x60]`)
+	for _, dropped := range []bool{false, true} {
+		state := example()
+		story, other := state.Stories[0], *state.Stories[0]
+		other.ID, other.Dropped = "US-9", dropped
+		state.Stories = []*sprints.Story{story, &other}
+		for task, role := range map[Task]sprints.Role{Design: sprints.TechLead, Implement: sprints.Implementer} {
+			text, err := set.Prompt(Prompt{Task: task, Role: role, Sprint: state, Story: story})
+			if err != nil || others.MatchString(text) == dropped {
+				t.Errorf("the %s, where the other story is dropped=%t (%v):\n%s", role, dropped, err, text)
+			}
+		}
+	}
+}
+
+func TestAHandoverIsBounded(t *testing.T) {
+	t.Parallel()
+	set, err := New(nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	state := example()
+	item := sprints.Carried{Kind: sprints.CarriedFollowUp, Text: strings.Repeat("long\n", 1000)}
+	state.Handover = sprints.HandOver("sprint-7", slices.Repeat([]sprints.Carried{item}, 25))
+	text, err := set.Prompt(Prompt{Task: WriteBacklog, Role: sprints.ProductOwner, Sprint: state})
+	if err != nil || strings.Count(text, "- follow-up: long") != 10 || !strings.Contains(text, "And 15 more") || len(text) > 12<<10 {
+		t.Errorf("want ten short items, and a count of the rest (%v):\n%s", err, text)
+	}
+}
 
 func TestWhatOneReviewerFoundReachesTheNext(t *testing.T) {
 	t.Parallel()

@@ -15,6 +15,11 @@ const (
 	maxDesigns     = 24 << 10
 )
 
+// HasOtherStories reports whether the sprint has a story besides this one that is not dropped.
+func (p Prompt) HasOtherStories() bool {
+	return slices.ContainsFunc(p.Sprint.Stories, func(s *sprints.Story) bool { return !s.Dropped && s.ID != p.Story.ID })
+}
+
 // dependencies lists the stories that this one builds on.
 func (p Prompt) dependencies() []*sprints.Story {
 	var stories []*sprints.Story

@@ -1,3 +1,3 @@
 // Package hindsight gathers what earlier sprints leave for the next one: their
-// lessons, their costs, and the mishaps in their transcripts.
+// lessons, their carried work, their costs, and the mishaps in their transcripts.
 package hindsight

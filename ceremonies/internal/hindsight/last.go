@@ -14,10 +14,9 @@ import (
 )
 
 // NoteMissingSprint warns that a new sprint would not build on the last one.
-func NoteMissingSprint(ctx context.Context, repo *gitops.Repository, base gitops.Hash, note progress.Note) error {
-	last, err := lastClosed(ctx, repo)
-	if err != nil || last == nil {
-		return err
+func NoteMissingSprint(ctx context.Context, repo *gitops.Repository, base gitops.Hash, last *record.Volume, note progress.Note) error {
+	if last == nil {
+		return nil
 	}
 	within, err := record.At(ctx, repo, map[sprints.ID]gitops.Hash{last.Sprint: base})
 	if err != nil {
@@ -31,9 +30,9 @@ func NoteMissingSprint(ctx context.Context, repo *gitops.Repository, base gitops
 	return nil
 }
 
-// lastClosed goes by the times of the close commits, and so reads one manifest
+// LastClosed goes by the times of the close commits, and so reads one manifest
 // however many there are. It returns nil where no close tag has one.
-func lastClosed(ctx context.Context, repo *gitops.Repository) (*record.Volume, error) {
+func LastClosed(ctx context.Context, repo *gitops.Repository) (*record.Volume, error) {
 	commits, err := record.TaggedCommits(ctx, repo)
 	if err != nil {
 		return nil, err
