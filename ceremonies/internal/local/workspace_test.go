@@ -157,6 +157,7 @@ func (p *project) testsItsOwnCode(file, program string) {
 }
 
 func TestNodeProject(t *testing.T) {
+	gittest.Long(t)
 	t.Parallel()
 	needs(t, "npm", "--version")
 	repo := gittest.New(t, gittest.Files{
@@ -174,6 +175,7 @@ func TestNodeProject(t *testing.T) {
 }
 
 func TestPythonProject(t *testing.T) {
+	gittest.Long(t)
 	t.Parallel()
 	needs(t, "python3", "-c", "import venv")
 	repo := gittest.New(t, gittest.Files{
