@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"strings"
@@ -59,6 +60,43 @@ func TestEventsOfFormat1AreReadWhole(t *testing.T) {
 	}
 	for name := range unpinned {
 		t.Errorf("add a line for the event %s to testdata/format-1/events.jsonl, with every field set", name)
+	}
+}
+
+// Reading a journal judges each move between phases again, so another gate or a
+// stricter bound would make an old sprint unreadable.
+func TestSprintsOfFormat1HoldTheSameGates(t *testing.T) {
+	t.Parallel()
+	for allGates, want := range map[bool][]string{
+		false: {
+			"M3 at most 0 [do iterate qa report]",
+			"M10 at most 40 [report]",
+			"S2 at least 100 [qa report]",
+			"S4 at least 1 [report]",
+		},
+		true: {
+			"M1 at least 90 [do iterate qa report]",
+			"M2 at least 80 [do iterate qa report]",
+			"M3 at most 0 [do iterate qa report]",
+			"M4 at least 95 [design do qa report]",
+			"M5 at most 1 [do iterate qa report]",
+			"M7 at least 90 [do iterate qa report]",
+			"M8 at least 85 [plan design report]",
+			"M10 at most 40 [report]",
+			"S1 at least 100 [qa report]",
+			"S2 at least 100 [qa report]",
+			"S4 at least 1 [report]",
+		},
+	} {
+		var held []string
+		for _, gate := range (sprints.State{Charter: sprints.Charter{AllGates: allGates}}).Gates() {
+			if gate.Held {
+				held = append(held, fmt.Sprintf("%s %s %s", gate.ID, gate.Bound, gate.Phases))
+			}
+		}
+		if diff := cmp.Diff(want, held); diff != "" {
+			t.Errorf("hold this only in sprints whose Charter says so (-then +now):\n%s", diff)
+		}
 	}
 }
 
