@@ -1,4 +1,4 @@
-# `make dist` builds all this into dist/, and a pushed tag vX.Y.Z publishes it.
+# `make dist` builds all this into dist/, and a pushed tag vX.Y.Z drafts a release of it.
 version: 2
 project_name: scrum
 
