@@ -27,7 +27,7 @@ archives:
     ids: [scrum]
     files:
       - LICENSE
-      - README.md
+      - "*.md"
       - docs/*
       - {src: bin/manual/man1/*, dst: man1, strip_parent: true}
       - {src: bin/manual/completions/*, dst: completions, strip_parent: true}
