@@ -100,6 +100,10 @@ func (r *Runner) runCheck(ctx context.Context, l *lease, run job.Check, check sp
 	for try, logs := 0, folder; ; try, logs = try+1, fmt.Sprintf("%s-retry-%d", folder, try+1) {
 		started := time.Now()
 		result, err := r.shell(ctx, l, command, logs)
+		if err == nil && command != check && result.Exit != 0 && testreport.Rejected(result.Output) {
+			run.Itemize = false
+			return r.runCheck(ctx, l, run, check, folder+"-plain")
+		}
 		result.Check, result.Flaky = check, try > 0 && result.Exit == 0
 		if err == nil && result.Exit != 0 && try < run.Retries {
 			continue
@@ -110,7 +114,7 @@ func (r *Runner) runCheck(ctx context.Context, l *lease, run job.Check, check sp
 		if command != check {
 			result.Output = testreport.Plain(result.Output)
 		}
-		tests, err := testreport.Read(result.Log, l.Dir, r.Config.Proof.JUnit, started)
+		tests, err := testreport.Read(command.Command, result.Log, l.Dir, r.Config.Proof.JUnit, started)
 		return result, tests, err
 	}
 }

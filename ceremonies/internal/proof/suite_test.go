@@ -82,7 +82,7 @@ func load(t *testing.T, name string) (project play, plays []txtar.File) {
 
 func TestCheatsAndHonestStories(t *testing.T) {
 	// The quick suite takes fewer of the plays whose tools are slow.
-	for name, oneIn := range map[string]int{"go": 8, "node": 6, "make": 3, "shell": 3} {
+	for name, oneIn := range map[string]int{"go": 8, "node": 6, "pytest": 3, "make": 3, "shell": 3} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			project, plays := load(t, name)

@@ -16,9 +16,12 @@ var (
 )
 
 // Command rewrites a test command so that it reports single tests, where that
-// cannot change whether it passes: a plain go test gains -json. Any other
-// command is returned as it is.
+// cannot change whether it passes: a plain go test gains -json, and a plain
+// pytest a fuller summary. Any other command is returned as it is.
 func Command(command string) string {
+	if trimmed := strings.TrimSpace(command); isPytest(trimmed) {
+		return trimmed + " " + pytestFlag
+	}
 	if keepAsIs.MatchString(command) {
 		return command
 	}

@@ -1,5 +1,5 @@
 // Package testreport reads the results of single tests from what test runners
-// write: go test -json, TAP and JUnit XML.
+// write: go test -json, pytest's summary, TAP and JUnit XML.
 package testreport
 
 import (
@@ -23,11 +23,11 @@ const (
 	maxLine  = 64 << 10
 )
 
-// Read returns the single tests of a check that ran in dir and wrote the log.
+// Read returns the single tests of a command that ran in dir and wrote the log.
 // JUnit reports are looked for under junitGlobs and in the usual places, count
 // only if written since the check began, and are preferred to the log. Output
 // in no known format gives no tests and no error.
-func Read(logPath, dir string, junitGlobs []string, since time.Time) ([]job.TestResult, error) {
+func Read(command, logPath, dir string, junitGlobs []string, since time.Time) ([]job.TestResult, error) {
 	var found collector
 	if err := readReports(&found, dir, junitGlobs, since); err != nil {
 		return nil, fmt.Errorf("read JUnit reports: %w", err)
@@ -40,14 +40,16 @@ func Read(logPath, dir string, junitGlobs []string, since time.Time) ([]job.Test
 		return nil, fmt.Errorf("read test log: %w", err)
 	}
 	defer log.Close()
-	if err := readLog(&found, log, dir); err != nil {
+	if err := readLog(&found, log, dir, strings.HasSuffix(command, " "+pytestFlag)); err != nil {
 		return nil, fmt.Errorf("read test log: %w", err)
 	}
 	return found.tests, nil
 }
 
-// readLog offers every line to both formats, as one command may run several runners.
-func readLog(found *collector, log io.Reader, dir string) error {
+// readLog offers every line to each format, as one command may run several runners.
+// The summary of pytest counts only if it was asked to list the passes too.
+func readLog(found *collector, log io.Reader, dir string, askedPytest bool) error {
+	summary := pytestReader{found: found, unbuilt: map[string]bool{}}
 	events, tap := newGoReader(found), newTAPReader(found, dir)
 	lines := bufio.NewReaderSize(log, maxLine)
 	for midLine := false; ; {
@@ -59,7 +61,9 @@ func readLog(found *collector, log io.Reader, dir string) error {
 		if err != nil {
 			return err
 		}
-		if !midLine && !events.read(line) {
+		if !midLine && askedPytest {
+			summary.read(string(line))
+		} else if !midLine && !events.read(line) {
 			tap.read(string(line))
 		}
 		midLine = more

@@ -39,7 +39,7 @@ func write(t *testing.T, dir, name, content string) string {
 
 func read(t *testing.T, log, dir string, globs ...string) []string {
 	t.Helper()
-	tests, err := Read(write(t, t.TempDir(), "log", log), dir, globs, time.Now().Add(-time.Minute))
+	tests, err := Read("", write(t, t.TempDir(), "log", log), dir, globs, time.Now().Add(-time.Minute))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -110,9 +110,11 @@ func TestReadJUnit(t *testing.T) {
 
 func TestCommand(t *testing.T) {
 	for command, want := range map[string]string{
-		"go test":                              "go test -json",
-		"CGO_ENABLED=0 go test -count=1 ./...": "CGO_ENABLED=0 go test -json -count=1 ./...",
-		"go vet ./... && go test -cover ./...": "go vet ./... && go test -json -cover ./...",
+		"go test":                                                 "go test -json",
+		"CGO_ENABLED=0 go test -count=1 ./...":                    "CGO_ENABLED=0 go test -json -count=1 ./...",
+		"go vet ./... && go test -cover ./...":                    "go vet ./... && go test -json -cover ./...",
+		"cd api && .venv/bin/pytest -ra\n":                        "cd api && .venv/bin/pytest -ra -rpfE",
+		`P="$PWD${P:+:$P}" uv run --with pytest python -m pytest`: `P="$PWD${P:+:$P}" uv run --with pytest python -m pytest -rpfE`,
 	} {
 		if got := Command(command); got != want {
 			t.Errorf("Command(%q) = %q, want %q", command, got, want)
@@ -121,6 +123,7 @@ func TestCommand(t *testing.T) {
 	for _, command := range []string{
 		"go test -json ./...", "go test ./... | grep -v '^ok'", "go test ./... > out", "go test -C sub ./...",
 		`test -n "$(cd x; go test .)"`, "cargo test", "echo go test", "make test",
+		"pytest | tee log", "pytest && make e2e", "pytest -- tests", "pytest # all", "sh -c 'python -m pytest -q'", "echo pytest",
 	} {
 		if got := Command(command); got != command {
 			t.Errorf("Command(%q) = %q, want it unchanged", command, got)
@@ -143,7 +146,7 @@ func FuzzRead(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var found collector
 		readJUnit(&found, bytes.NewReader(data))
-		if err := readLog(&found, bytes.NewReader(data), "/project"); err != nil {
+		if err := readLog(&found, bytes.NewReader(data), "/project", true); err != nil {
 			t.Fatal(err)
 		}
 		for _, test := range found.tests {

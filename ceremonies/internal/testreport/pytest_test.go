@@ -1,0 +1,31 @@
+package testreport
+
+import (
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/scrum-cli/scrum/ceremonies/job"
+)
+
+func TestPytestSummary(t *testing.T) {
+	const file = "tests/test_a.py"
+	want := []job.TestResult{
+		{Suite: file, Name: "test_ok", Status: job.TestPassed},
+		{Suite: file, Name: "test_p[c::d]", Status: job.TestPassed},
+		{Suite: file + "::TestK", Name: "test_m", Status: job.TestPassed},
+		{Suite: file, Name: "test_no", Status: job.TestFailed},
+		{Suite: file, Name: "test_imp", Status: job.TestBroken},
+		{Suite: file, Name: "test_p[a - b]", Status: job.TestFailed},
+		{Suite: file + "::TestK", Name: "test_whose_long_name_leaves_no_room_for_a_message", Status: job.TestBroken},
+		{Suite: "tests/test_b.py", Status: job.TestBroken},
+		{Suite: file, Name: "test_err", Status: job.TestFailed},
+	}
+	for command, want := range map[string][]job.TestResult{Command("pytest"): want, "make test": nil} {
+		got, err := Read(command, "testdata/pytest.log", t.TempDir(), nil, time.Now())
+		if diff := cmp.Diff(want, got); err != nil || diff != "" {
+			t.Errorf("%s: %v (-want +got):\n%s", command, err, diff)
+		}
+	}
+}
