@@ -19,10 +19,27 @@ func (d *driver) planning(ctx context.Context) error {
 		d.newBacklog = false
 		return d.showBacklog(ctx, state)
 	case len(state.Designable()) > 0:
+		defer d.Warm(ctx, state.Tip, likelyLanes(state))()
 		return d.schedule(ctx, undesigned, d.design)
 	default:
 		return d.Queue.Publish(ctx, "Plan "+string(state.ID), d.Papers.Plan, sprints.Planned{})
 	}
+}
+
+// guessedLanes is how many lanes are prepared for before there is a backlog.
+// The product owner's own worktree serves the first.
+const guessedLanes = 2
+
+// likelyLanes is how many stories may come to run at once.
+func likelyLanes(state sprints.State) int {
+	if len(state.Stories) == 0 {
+		return min(guessedLanes, state.Config.Parallel)
+	}
+	widest := 0
+	for _, wave := range state.Waves() {
+		widest = max(widest, len(wave))
+	}
+	return min(widest, state.Config.Parallel)
 }
 
 // askOwner has the product owner write the backlog. One that cannot be run goes back with its faults.
@@ -30,8 +47,7 @@ func (d *driver) askOwner(ctx context.Context, state sprints.State) error {
 	if stop := ownerCap(state); stop != nil {
 		return stop
 	}
-	// The owner's own worktree serves the first lane.
-	defer d.Warm(ctx, state.Tip, state.Config.Parallel-1)()
+	defer d.Warm(ctx, state.Tip, likelyLanes(state))()
 	answer, err := d.Team.Ask(ctx, team.Question{Seat: sprints.Seat{Role: sprints.ProductOwner}, Task: templates.WriteBacklog})
 	switch {
 	case err != nil:

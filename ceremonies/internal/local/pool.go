@@ -75,6 +75,19 @@ func (p *pool) filled() bool {
 	return p.ready
 }
 
+// servingAgents counts the slots that are taken, or warm for an agent.
+func (p *pool) servingAgents() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	count := len(p.jobs)
+	for _, s := range p.idle {
+		if s.memo.Use == forAgents {
+			count++
+		}
+	}
+	return count
+}
+
 // fill replaces the slots. No job may be running.
 func (p *pool) fill(worktrees []*gitops.Worktree) {
 	p.mu.Lock()

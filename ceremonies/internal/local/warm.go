@@ -7,12 +7,12 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 )
 
-// Warm checks a commit out in up to so many empty worktrees, one after another,
-// and runs their setup, so that agents need not wait for that. It gives up at
-// the first trouble, which the job that meets it again will report.
-func (r *Runner) Warm(ctx context.Context, commit sprints.Hash, worktrees int) {
-	for range worktrees {
-		if !r.warmOne(ctx, commit) {
+// Warm checks a commit out in empty worktrees, one after another, and runs their
+// setup, until so many are ready for agents or in use. It gives up at the first
+// trouble, which the job that meets it again will report.
+func (r *Runner) Warm(ctx context.Context, commit sprints.Hash, agents int) {
+	for range agents {
+		if r.pool.servingAgents() >= agents || !r.warmOne(ctx, commit) {
 			return
 		}
 	}

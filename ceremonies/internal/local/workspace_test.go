@@ -79,6 +79,21 @@ func TestWarmingSparesAgentsTheSetup(t *testing.T) {
 	same(t, "setups after two agents and a check", len(strings.Fields(p.Read("runs"))), 3)
 }
 
+func TestWarmingCountsTheWorktreesThatAgentsHave(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, sprints.Config{MaxJobs: 6, Workspace: sprints.Workspace{Setup: `pwd >> "$S/runs"`}})
+	runner := p.restart()
+	busy := p.Start(t.Context(), p.Reviewer(`touch "$S/busy"; await done`))
+	p.AwaitBusy()
+	runner.Warm(t.Context(), p.Base, 2)
+	runner.Warm(t.Context(), p.Base, 2)
+	same(t, "setups for a busy agent and one more", len(strings.Fields(p.Read("runs"))), 2)
+	runner.Warm(t.Context(), p.Base, 3)
+	same(t, "setups for a third", len(strings.Fields(p.Read("runs"))), 3)
+	p.Call(p.Reviewer(`touch "$S/done"`))
+	busy()
+}
+
 func TestWhatSetupChangesIsNobodysWork(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, sprints.Config{Workspace: sprints.Workspace{

@@ -63,7 +63,7 @@ func (w Workshop) Ready(ctx context.Context) error {
 // warmAfter spares the work of warming where the wait is over at once.
 const warmAfter = 2 * time.Second
 
-// Warm makes worktrees for so many agents, until the function that it returns is called.
+// Warm has worktrees made for so many agents in all, until the function that it returns is called.
 func (w Workshop) Warm(ctx context.Context, commit gitops.Hash, agents int) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var warming conc.WaitGroup
