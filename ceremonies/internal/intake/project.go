@@ -50,10 +50,7 @@ func DetectProject(c *sprints.Config, base fs.FS, note progress.Note) error {
 		if !found {
 			return fmt.Errorf("no way to test this project was found in its last commit: add the line `checks: {test: <your test command>}` to %s", sprints.ConfigPath)
 		}
-		c.Checks = project.Checks
-		for _, check := range c.Checks {
-			detected = append(detected, check.Name+": "+check.Command)
-		}
+		c.Checks, detected = project.Checks, checkLines(project.Checks)
 	}
 	if len(c.Tests) == 0 && found {
 		c.Tests = project.Tests
@@ -73,4 +70,11 @@ func DetectProject(c *sprints.Config, base fs.FS, note progress.Note) error {
 		note.Printf("Detected %s.\n  %s", project.Name, strings.Join(detected, "\n  "))
 	}
 	return nil
+}
+
+func checkLines(checks sprints.Checks) (lines []string) {
+	for _, check := range checks {
+		lines = append(lines, check.Name+": "+check.Command)
+	}
+	return lines
 }

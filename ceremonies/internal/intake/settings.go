@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/hindsight"
 	"github.com/scrum-cli/scrum/ceremonies/internal/local"
@@ -20,13 +21,28 @@ func Settings(ctx context.Context, repo *gitops.Repository, base gitops.Hash, fl
 	if settings, err = AgentSettings(ctx, repo, flags, note); err != nil {
 		return settings, err
 	}
+	configured := settings.Config.Checks
 	if err := DetectProject(&settings.Config, repo.Files(ctx, base), note); err != nil {
 		return settings, err
 	}
 	if err := refuseSecrets(ctx, repo, settings); err != nil {
 		return settings, err
 	}
+	announceRigour(configured, settings.Config, note)
 	return settings, Announce(ctx, settings.Config, note)
+}
+
+// announceRigour tells what the user's file holds the stories to. Checks that were detected have been told.
+func announceRigour(configured sprints.Checks, c sprints.Config, note progress.Note) {
+	switch {
+	case c.ChecksRemotely():
+		note.Printf("Checks: those of the pull request, on GitHub.")
+	case len(configured) > 0:
+		note.Printf("Checks, from %s:\n  %s", sprints.ConfigPath, strings.Join(checkLines(configured), "\n  "))
+	}
+	if c.Review == sprints.LeanReview {
+		note.Printf("Review is lean: one call casts the panel's five votes.")
+	}
 }
 
 // AgentSettings is the part that asking an agent needs, which is all but the project's checks.
