@@ -63,7 +63,8 @@ func readLog(found *collector, log io.Reader, dir string, askedPytest bool) erro
 		}
 		if !midLine && askedPytest {
 			summary.read(string(line))
-		} else if !midLine && !events.read(line) {
+		}
+		if !midLine && !events.read(line) {
 			tap.read(string(line))
 		}
 		midLine = more

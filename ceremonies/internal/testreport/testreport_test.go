@@ -139,7 +139,7 @@ func TestPlain(t *testing.T) {
 }
 
 func FuzzRead(f *testing.F) {
-	for _, name := range []string{"go.jsonl", "node.tap", "junit.xml"} {
+	for _, name := range []string{"go.jsonl", "node.tap", "junit.xml", "pytest.log"} {
 		f.Add([]byte(sample(f, name)))
 	}
 	statuses := []job.TestStatus{job.TestPassed, job.TestFailed, job.TestSkipped, job.TestBroken}
