@@ -165,7 +165,10 @@ func checkBase(ctx context.Context, repo *gitops.Repository, runner job.Runner, 
 		if err := hindsight.NoteMissingSprint(ctx, repo, charter.Base, last, opts.Watcher.Note); err != nil {
 			return nil, err
 		}
-		charter.Handover = hindsight.Handover(ctx, repo, last)
+		// A fork has taken what it wants of its parent's work as stories.
+		if charter.ForkOf == "" {
+			charter.Handover = hindsight.Handover(ctx, repo, last)
+		}
 	}
 	if charter.BaseProduct, err = product.Tree(ctx, repo, charter.Base); err != nil {
 		return nil, err
