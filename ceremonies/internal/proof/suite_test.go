@@ -15,7 +15,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 )
 
-func TestMain(m *testing.M) { gittest.Main(m, "go", "node", "npm", "make") }
+func TestMain(m *testing.M) { gittest.Main(m, "go", "node", "npm", "make", "pytest") }
 
 // A play is one story on one project. Each testdata/*.txtar holds a project:
 // its files, a "prelude" of shell functions, and plays named "cheat: …" or
