@@ -23,11 +23,17 @@ func Main(m *testing.M, tools ...string) {
 	defer os.RemoveAll(home)
 	defer os.RemoveAll(temporary)
 	defer os.RemoveAll(scratch)
-	if err := isolate(home, tools, "TMPDIR="+temporary, "GOTMPDIR="+scratch); err != nil {
+	// These tests often wait for a process. A -parallel on the command line wins.
+	if err := flag.Set("test.parallel", strconv.Itoa(3*runtime.GOMAXPROCS(0))); err != nil {
 		panic(err)
 	}
-	// These tests often wait for a process. A -parallel on the command line is read later, and wins.
-	if err := flag.Set("test.parallel", strconv.Itoa(3*runtime.GOMAXPROCS(0))); err != nil {
+	flag.Parse()
+	env := []string{"TMPDIR=" + temporary, "GOTMPDIR=" + scratch}
+	// Tests kill processes and never the machine, so git need not wait for the disk. A benchmark waits as a user does.
+	if flag.Lookup("test.bench").Value.String() == "" {
+		env = append(env, "GIT_TEST_FSYNC=0")
+	}
+	if err := isolate(home, tools, env...); err != nil {
 		panic(err)
 	}
 	m.Run()
@@ -75,8 +81,6 @@ func isolate(home string, tools []string, env ...string) error {
 	}
 	env = append(env,
 		"HOME="+home, "PATH="+path, "LANG=C.UTF-8", "GIT_CONFIG_NOSYSTEM=1",
-		// Tests kill processes and never the machine, so git need not wait for the disk.
-		"GIT_TEST_FSYNC=0",
 		// A report on stderr would be lost with a process that is killed, or expected to fail.
 		fmt.Sprintf("GORACE=atexit_sleep_ms=0 log_path='%s'", filepath.Join(home, raceLog)),
 	)
