@@ -27,6 +27,9 @@ func Dispatch(ctx context.Context, repo *gitops.Repository, id sprints.ID) (stat
 		if released = state.Releasable(); len(released) == 0 {
 			return nil, nil
 		}
+		if state.Phase != sprints.PhaseDo && state.Phase != sprints.PhaseIterate {
+			return nil, sprints.Refusal(fmt.Sprintf("%s is in the phase %s, and releases no lane before do: see `scrum status` for what is left", id, state.Phase))
+		}
 		return append(facts, sprints.StoriesReleased{Stories: released}), nil
 	})
 	return state, released, err
