@@ -45,9 +45,7 @@ func newTranscriptFeed(a *attempt) *transcriptFeed {
 func (f *transcriptFeed) since(index int) (from int, entries []transcript.Entry, latest transcript.Entry) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	news, _ := f.reader.Read() // What could be read stands, and the rest is read next time.
-	news, f.held = cutAtOpenKey(append(f.held, news...))
-	f.add(news)
+	f.catchUp()
 	from = len(f.entries)
 	for room := maxBeat; from > index; from-- {
 		if room -= sizeOf(f.entries[from-1]); room < 0 {
@@ -61,10 +59,18 @@ func (f *transcriptFeed) since(index int) (from int, entries []transcript.Entry,
 func (f *transcriptFeed) all() []transcript.Entry {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	news, _ := f.reader.Read()
-	f.add(slices.Concat(f.held, news, f.reader.Rest()))
+	f.catchUp()
+	f.add(append(f.held, f.reader.Rest()...))
 	f.held = nil
 	return slices.Clip(f.entries)
+}
+
+// catchUp stops at an error: what could be read stands, and the rest is read next time.
+func (f *transcriptFeed) catchUp() {
+	for news := range f.reader.Pieces() {
+		news, f.held = cutAtOpenKey(append(f.held, news...))
+		f.add(news)
+	}
 }
 
 // cutAtOpenKey splits off the prose from a header on whose footer is still to
