@@ -1,6 +1,7 @@
 package report
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -15,6 +16,11 @@ const voteTag = "VOTE"
 // ballot is what follows a vote's aspect. Nothing may stand between the
 // verdict and the confidence, which keeps out "PASS or FAIL" and "PASS if".
 var ballot = lazy.Regexp(`^[*_\x60\s:=,—–-]+((?i:PASS|FAIL))[*_\x60\s:,(—–-]+(?i:confidence)[*_\x60\s:=]+([^—]*?)[*_\x60)]*(?:\s*—|:\s|\s[–-]+\s+(\D)|$)(.*)`)
+
+var (
+	failWord    = lazy.Regexp(`\bFAIL\b`)
+	closingFail = lazy.Regexp(`(?m)^\W*RESULT_` + string(sprints.LeanPanel) + `\W*=\W*FAIL\b`)
+)
 
 // aspectPattern matches the ways to write the aspect of any of the roles.
 func aspectPattern(roles ...sprints.Role) string {
@@ -36,20 +42,21 @@ func objectionTo(role sprints.Role) *regexp.Regexp {
 // Votes reads a lean panel's lines such as "- VOTE: style PASS confidence=0.8 — why"
 // from its replies, oldest first. It returns the five in the panel's order, or
 // an error that says which are lacking. Of several on one aspect the last
-// counts, but a FAIL is never taken back or made less sure. In a code fence,
-// only a FAIL counts.
+// counts, but a FAIL is never taken back or made less sure. In a code fence, and
+// without the tag, only a FAIL counts.
 func Votes(replies ...string) ([]sprints.Review, error) {
-	var stated, fenced []string
+	var stated, aside []string
 	for _, reply := range replies {
-		stated = append(stated, readProse(reply).entries(voteTag)...)
+		text := readProse(reply)
+		stated, aside = append(stated, text.entries(voteTag)...), append(aside, text.failLines()...)
 		for _, block := range readFenced(reply) {
-			fenced = append(fenced, block.entries(voteTag)...)
+			aside = append(aside, block.entries(voteTag)...)
 		}
 	}
 	var votes []sprints.Review
 	var lacking []string
 	for _, role := range sprints.Panel() {
-		switch vote, objected := voteOf(role, stated, fenced); {
+		switch vote, objected := voteOf(role, stated, aside); {
 		case vote.Verdict != "":
 			votes = append(votes, vote)
 		case objected:
@@ -61,15 +68,29 @@ func Votes(replies ...string) ([]sprints.Review, error) {
 	if len(lacking) > 0 {
 		return nil, fmt.Errorf("it has no line `- VOTE: <aspect> <PASS or FAIL> confidence=<0 to 1> — <why>` for %s", strings.Join(lacking, ", "))
 	}
+	objects := func(vote sprints.Review) bool { return vote.Verdict == sprints.Fail }
+	if slices.ContainsFunc(replies, closingFail().MatchString) && !slices.ContainsFunc(votes, objects) {
+		return nil, errors.New("it closed with FAIL, which stands, and no vote is a FAIL: say which aspect fails")
+	}
 	return votes, nil
 }
 
+// failLines returns the lines that have the word in capitals, as a verdict is written and prose is not.
+func (p prose) failLines() (lines []string) {
+	for _, l := range p {
+		if !l.Code && failWord().MatchString(l.Text) {
+			lines = append(lines, l.Text)
+		}
+	}
+	return lines
+}
+
 // voteOf has no verdict where none can be read.
-func voteOf(role sprints.Role, stated, fenced []string) (vote sprints.Review, objected bool) {
+func voteOf(role sprints.Role, stated, aside []string) (vote sprints.Review, objected bool) {
 	aspect, objection := regexp.MustCompile(`^`+styling+aspectPattern(role)), objectionTo(role)
-	for i, item := range slices.Concat(fenced, stated) {
+	for i, item := range slices.Concat(aside, stated) {
 		name, objects := aspect.FindString(item), objection.MatchString(item)
-		if !objects && (name == "" || i < len(fenced)) {
+		if !objects && (name == "" || i < len(aside)) {
 			continue
 		}
 		next := readBallot(role, item[len(name):])

@@ -54,6 +54,11 @@ func TestVotes(t *testing.T) {
 		"- VOTE: security PASS confidence=1\n\n```\n- VOTE: security <verdict>\n```":           "PASS 1 ",
 		"- VOTE: security PASS confidence=1\n\n> ```\n> - VOTE: security FAIL\n> ```":          "PASS 1 ",
 
+		"- security: FAIL confidence=0.95 — injection\f- VOTE: security PASS confidence=1": "FAIL 0.95 injection",
+		"\n**Security: FAIL**\f- VOTE: security PASS confidence=1":                         stands,
+		"- security PASS confidence=1":                                                     unread,
+		"- Security fails closed here.\n- VOTE: security PASS confidence=1":                "PASS 1 ",
+
 		"- VOTE: security verdict=FAIL confidence=0.9\f- VOTE: security PASS confidence=1":                                    stands,
 		"- VOTE: security <FAIL> confidence=<0.9>\f- VOTE: security PASS confidence=1":                                        stands,
 		"- VOTE: FAIL security confidence=0.9\f- VOTE: security PASS confidence=1":                                            stands,
@@ -70,5 +75,16 @@ func TestVotes(t *testing.T) {
 		} else if got := fmt.Sprintf("%s %s %s", votes[2].Verdict, votes[2].Confidence, votes[2].Report); got != want {
 			t.Errorf("%q is %q, want %q", text, got, want)
 		}
+	}
+}
+
+func TestClosingFailNeedsAFailingVote(t *testing.T) {
+	t.Parallel()
+	const first = "It runs its input.\n\nRESULT_lean-panel=FAIL"
+	if votes, err := report.Votes(first, fourVotes+"- VOTE: security PASS confidence=1"); err == nil {
+		t.Errorf("five passes take it back: %v", votes)
+	}
+	if _, err := report.Votes(first, fourVotes+"- VOTE: security FAIL confidence=0.9"); err != nil {
+		t.Error(err)
 	}
 }
