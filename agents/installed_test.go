@@ -24,7 +24,7 @@ func command(argv ...string) sprints.Agent { return sprints.Agent{Command: argv}
 
 func TestCheck(t *testing.T) {
 	root := t.TempDir()
-	gittest.Write(t, root, gittest.Files{"agent.sh": "#!/bin/sh\n", "notes.txt": ""})
+	gittest.Write(t, root, gittest.Files{"agent.sh": "#!/bin/sh\n", "notes.txt": "", "windows.sh": "#!/bin/sh\r\n", "exotic.sh": "#! /no/such/shell -e\n"})
 	for _, test := range []struct {
 		agent sprints.Agent
 		want  string
@@ -35,6 +35,8 @@ func TestCheck(t *testing.T) {
 		{sprints.Agent{Command: []string{"agent.sh"}, Env: map[string]string{"PATH": root + ":${PATH}"}}, "<nil>"},
 		{command("./missing.sh"), "no such file"},
 		{command("./notes.txt"), "chmod +x"},
+		{command("./windows.sh"), "save it with LF"},
+		{command("./exotic.sh"), `names "/no/such/shell"`},
 		{claude, "npm install -g @anthropic-ai/claude-code"},
 		{sprints.Agent{CLI: "hal"}, `"hal" is not a supported CLI; use claude, codex, gemini, opencode, or define it`},
 		{sprints.Agent{}, "neither a cli nor a command"},

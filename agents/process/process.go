@@ -90,5 +90,8 @@ func LookPath(name string) (string, error) {
 	if err != nil {
 		return "", startError(name, err)
 	}
+	if fault := interpreterFault(path); fault != "" {
+		return "", &StartError{Program: name, Reason: fault}
+	}
 	return path, nil
 }

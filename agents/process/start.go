@@ -1,10 +1,14 @@
 package process
 
 import (
+	"bufio"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"strings"
 	"syscall"
 )
 
@@ -45,4 +49,27 @@ func startError(program string, err error) *StartError {
 		reason = "it is neither a program for this machine nor a script with a #! line"
 	}
 	return &StartError{Program: program, Reason: reason}
+}
+
+// interpreterFault says why a script's #! line cannot work, or "". The system
+// would only say that the script itself does not exist.
+func interpreterFault(path string) string {
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	first, _ := bufio.NewReader(file).ReadSlice('\n')
+	line, isScript := strings.CutPrefix(string(first), "#!")
+	words := strings.Fields(line)
+	if !isScript || len(words) == 0 {
+		return ""
+	}
+	if strings.HasSuffix(line, "\r\n") {
+		return "its #! line has a Windows line end (save it with LF)"
+	}
+	if _, err := os.Stat(words[0]); filepath.IsAbs(words[0]) && errors.Is(err, fs.ErrNotExist) {
+		return fmt.Sprintf("its #! line names %q, and there is no such file", words[0])
+	}
+	return ""
 }
