@@ -2,6 +2,7 @@ package sprints
 
 import (
 	"cmp"
+	"slices"
 	"time"
 )
 
@@ -37,6 +38,21 @@ func usualTime(role Role) Duration {
 
 // Forecast is the sprint's likely total in dollars.
 func (s State) Forecast() float64 { return s.EstimateCost().USD }
+
+// LeastBudget is the Forecast, and what the last implementer and the calls that
+// close the sprint must be able to reserve beyond what they are likely to cost.
+func (s State) LeastBudget() float64 {
+	last := s.closingSeats()
+	ahead := s.seatsAhead()
+	if i := slices.IndexFunc(ahead, func(seat Seat) bool { return seat.Role == Implementer }); i >= 0 {
+		last = append(last, ahead[i])
+	}
+	least := Cost{USD: s.Forecast()}
+	for _, seat := range last {
+		least = least.plus(Cost{USD: max(s.likely(seat.Role).USD-s.expected(seat).cost.USD, 0)})
+	}
+	return least.USD
+}
 
 // Estimate adds the time, for which it runs the scheduler over the whole plan.
 func (s State) Estimate() Estimate {

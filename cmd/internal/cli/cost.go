@@ -14,9 +14,19 @@ import (
 func printEstimate(w io.Writer, state sprints.State, estimate sprints.Estimate) {
 	fmt.Fprintf(w, "Estimate:    %s in all, and %s to build with parallel: %d.\n", estimatedCost(estimate), roughly(estimate.Time), state.Config.Parallel)
 	fmt.Fprintf(w, "Based on:    %s.\n", grounds(estimate))
-	if budget := state.Config.Budget; estimate.USD > budget.USD || estimate.UnpricedTokens > budget.Tokens {
-		fmt.Fprintln(w, "             That is over the budget, so the sprint would stop before its end.")
+	switch budget := state.Config.Budget; {
+	case estimate.UnpricedTokens > budget.Tokens, shortOfDollars(state) && estimate.USD > budget.USD:
+		fmt.Fprintln(w, "             That is over the budget, so the sprint is likely to stop before its end.")
+	case shortOfDollars(state):
+		fmt.Fprintf(w, "             Calls reserve more than that, so it takes a budget of about $%.2f to reach the end.\n", state.LeastBudget())
 	}
+}
+
+// shortOfDollars reports whether the budget is likely to stop the sprint. Where no call
+// has had a price, the estimate's dollars are guesses that will never be counted.
+func shortOfDollars(state sprints.State) bool {
+	spent := state.Spent()
+	return state.LeastBudget() > state.Config.Budget.USD && (spent.Calls == 0 || spent.Unpriced < spent.Calls)
 }
 
 // estimatedCost never shows calls without a price as free.

@@ -77,7 +77,7 @@ func (a *app) confirmBacklog(ctx context.Context, state sprints.State) (budgetUS
 	_ = table.Flush()
 	estimate, budget := state.EstimateCost(), state.Config.Budget.USD
 	fmt.Fprintf(a.stderr, "\n  Estimate: %s. Budget: $%.2f.\n  Based on %s.\n\n", estimatedCost(estimate), budget, grounds(estimate))
-	if estimate.USD <= budget {
+	if !shortOfDollars(state) {
 		return budget
 	}
 	if !a.interactive {
