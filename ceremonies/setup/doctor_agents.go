@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/scrum-cli/scrum/agents"
@@ -22,7 +21,7 @@ func examineAgents(ctx context.Context, c *sprints.Config, root string, tell fun
 	for _, name := range intake.AgentsHere(*c) {
 		tell(examineAgent(ctx, *c, name, root))
 	}
-	if unpriced := unpricedRoutes(*c); len(unpriced) > 0 {
+	if unpriced := intake.Unpriced(*c); len(unpriced) > 0 {
 		tell(Diagnosis{"prices", Warning,
 			fmt.Sprintf("no cost is known for %s, so budget.tokens caps those calls and budget.usd does not", strings.Join(unpriced, ", ")),
 			"add `prices: {<agent or model>: {input: <dollars>, output: <dollars>}}`, for a million tokens each"})
@@ -54,17 +53,4 @@ func examineAgent(ctx context.Context, c sprints.Config, name, root string) Diag
 	default:
 		return Diagnosis{subject, Warning, version + "; only a paid call would show whether it is logged in", "run it once yourself"}
 	}
-}
-
-// unpricedRoutes lists the routes whose CLI reports only tokens, and that prices does not cover.
-func unpricedRoutes(c sprints.Config) (unpriced []string) {
-	for _, route := range c.Routes() {
-		_, byAgent := c.Prices[route.Name]
-		_, byModel := c.Prices[route.Agent.Model]
-		name := strings.TrimSpace(route.Name + " " + route.Agent.Model)
-		if !agents.ReportsCost(route.Agent) && !byAgent && !byModel && !slices.Contains(unpriced, name) {
-			unpriced = append(unpriced, name)
-		}
-	}
-	return unpriced
 }

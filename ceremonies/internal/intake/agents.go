@@ -98,6 +98,9 @@ func Announce(ctx context.Context, c sprints.Config, note progress.Note) error {
 		}
 	}
 	note.Printf("Agents: %s.", strings.Join(routes, ", "))
+	if unpriced := Unpriced(c); len(unpriced) > 0 {
+		note.Printf("No cost is known for %s, so %d tokens cap those calls, and the budget in dollars does not: see `scrum doctor`.", strings.Join(unpriced, ", "), c.Budget.Tokens)
+	}
 	if c.Fleet.On() {
 		note.Printf("Agents and checks run on the workers of %s, and the code goes through the remote %s.", c.Fleet.Address, c.Fleet.Remote)
 		return nil
@@ -129,4 +132,17 @@ func CheckReroutes(c sprints.Config, reroutes map[sprints.Seat]sprints.Casting, 
 		}
 	}
 	return nil
+}
+
+// Unpriced lists the routes whose CLI reports only tokens, and that prices does not cover.
+func Unpriced(c sprints.Config) (unpriced []string) {
+	for _, route := range c.Routes() {
+		_, byAgent := c.Prices[route.Name]
+		_, byModel := c.Prices[route.Agent.Model]
+		name := strings.TrimSpace(route.Name + " " + route.Agent.Model)
+		if !agents.ReportsCost(route.Agent) && !byAgent && !byModel && !slices.Contains(unpriced, name) {
+			unpriced = append(unpriced, name)
+		}
+	}
+	return unpriced
 }
