@@ -84,7 +84,11 @@ func (s sprint) fill(v reflect.Value, known map[reflect.Type][]string) {
 	case reflect.Bool:
 		v.SetBool(s.IntN(2) == 0)
 	case reflect.Int, reflect.Int64:
-		v.SetInt([]int64{0, 0, 1, -1, 800_000, 1 << 62}[s.IntN(6)])
+		huge := int64(1 << 62)
+		if v.Type() == reflect.TypeFor[sprints.Confidence]() {
+			huge = int64(2 * sprints.Certain)
+		}
+		v.SetInt([]int64{0, 0, 1, -1, 800_000, huge}[s.IntN(6)])
 	case reflect.Float64:
 		v.SetFloat([]float64{0, 0.1, -1, 1e308}[s.IntN(4)])
 	case reflect.Pointer:

@@ -3,7 +3,6 @@ package sprints
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -96,13 +95,6 @@ type Finding struct {
 	Text     string   `json:"text"`
 }
 
-// Confidence is how sure a panel member is, in millionths, so that votes are
-// summed and compared exactly.
-type Confidence int
-
-// Certain is a confidence of 1.
-const Certain Confidence = 1_000_000
-
 // Fails reports whether the ruling says that its criterion does not hold.
 func (r Ruling) Fails() bool {
 	return slices.Contains([]Verdict{Fail, Missed, Drift, Partial}, r.Verdict)
@@ -127,10 +119,4 @@ func rulingOn(rulings []Ruling, id CriterionID) Ruling {
 		return rulings[i]
 	}
 	return Ruling{Criterion: id}
-}
-
-func (c Confidence) valid() bool { return 0 <= c && c <= Certain }
-
-func (c Confidence) String() string {
-	return strconv.FormatFloat(float64(c)/float64(Certain), 'f', -1, 64)
 }

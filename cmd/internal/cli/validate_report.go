@@ -76,15 +76,15 @@ func (a *app) showReport(text, role string, asJSON bool) error {
 }
 
 type voteReading struct {
-	Aspect     string          `json:"aspect"`
-	Verdict    sprints.Verdict `json:"verdict"`
-	Confidence float64         `json:"confidence"`
+	Aspect     string             `json:"aspect"`
+	Verdict    sprints.Verdict    `json:"verdict"`
+	Confidence sprints.Confidence `json:"confidence"`
 }
 
 func readVotes(text string) (readings []voteReading, _ error) {
 	votes, err := report.Votes(text)
 	for _, vote := range votes {
-		readings = append(readings, voteReading{vote.Role.Aspect(), vote.Verdict, float64(vote.Confidence) / float64(sprints.Certain)})
+		readings = append(readings, voteReading{vote.Role.Aspect(), vote.Verdict, vote.Confidence})
 	}
 	return readings, err
 }
