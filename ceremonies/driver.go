@@ -79,6 +79,7 @@ func (d *driver) holdCeremonies(ctx context.Context) error {
 	} else if purpose == sprints.ForPlan {
 		ceremonies[sprints.InPlanning] = d.writeRoadmap
 	}
+	var last sprints.Ceremony
 	for ctx.Err() == nil {
 		if err := d.settle(ctx, d.keepUp); err != nil {
 			return err
@@ -91,6 +92,12 @@ func (d *driver) holdCeremonies(ctx context.Context) error {
 				return err
 			}
 			state = d.Journal.State()
+		}
+		if state.Ceremony() != last && !state.Finished() {
+			if err := d.recount(ctx); err != nil {
+				return err
+			}
+			last, state = state.Ceremony(), d.Journal.State()
 		}
 		work := ceremonies[state.Ceremony()]
 		switch stop := state.Standstill(); {

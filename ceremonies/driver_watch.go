@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
+	"slices"
 
 	"github.com/sourcegraph/conc"
 
@@ -57,6 +59,23 @@ func (d *driver) keepPlan(ctx context.Context) {
 		case <-changed:
 		}
 	}
+}
+
+// recount records what lost attempts on a fleet have turned out to cost. The work does not wait for it.
+func (d *driver) recount(ctx context.Context) error {
+	late, err := d.Late(ctx)
+	if err != nil && ctx.Err() == nil {
+		d.watcher.note("Results that workers sent late could not be looked for: %v", err)
+	}
+	if len(late) == 0 {
+		return nil
+	}
+	return d.Journal.Decide(ctx, func(state sprints.State) (facts []sprints.Fact, _ error) {
+		for _, id := range slices.Sorted(maps.Keys(late)) {
+			facts = append(facts, state.Recounting(id, late[id])...)
+		}
+		return facts, nil
+	})
 }
 
 // withAdopted does some work beside the calls that outlived the last driver.

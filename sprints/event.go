@@ -41,6 +41,7 @@ var facts = map[string]Fact{
 	"answered":         Answered{},
 	"call-started":     CallStarted{},
 	"call-finished":    CallFinished{},
+	"call-recounted":   CallRecounted{},
 	"checked":          Checked{},
 	"backlog-accepted": BacklogAccepted{},
 	"backlog-returned": BacklogReturned{},

@@ -35,3 +35,11 @@ func (c Config) Priced(call CallStarted, usage Usage) Usage {
 	}
 	return usage
 }
+
+// PricedAll is Priced for each of a call's attempts.
+func (c Config) PricedAll(call CallStarted, attempts []Usage) (priced []Usage) {
+	for _, usage := range attempts {
+		priced = append(priced, c.Priced(call, usage))
+	}
+	return priced
+}

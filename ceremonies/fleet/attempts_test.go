@@ -44,8 +44,8 @@ func TestHeartbeatsCarryActivityAndSpend(t *testing.T) {
 
 func TestSupersededAttemptCostsAndDoesNotCount(t *testing.T) {
 	t.Parallel()
-	// What it spent after its last heartbeat is known only if its parcel comes in time.
-	for name, want := range map[string]float64{"never heard of again": 2.5, "back in time": 2.75} {
+	// What it spent after its last heartbeat is known only from its parcel.
+	for name, want := range map[string]struct{ result, late float64 }{"back too late": {2.5, 0.75}, "back in time": {2.75, 0}} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			p := newProject(t, watchful)
@@ -59,7 +59,7 @@ func TestSupersededAttemptCostsAndDoesNotCount(t *testing.T) {
 			p.hire("other")
 			p.AwaitBusy()
 			p.Signal("cut")
-			if want == 2.75 {
+			if want.late == 0 {
 				network.mend()
 				await(t, "the end of the first attempt", func() bool { return cutOff.said("ended") })
 			}
@@ -67,11 +67,16 @@ func TestSupersededAttemptCostsAndDoesNotCount(t *testing.T) {
 
 			result := wait()
 			Same(t, "what counts", result.Report+p.Changed(result.Commit), "second\nA two.txt")
-			Same(t, "cost", spent(result), want)
-			if want == 2.75 {
-				Same(t, "the first attempt's work", p.Changed(p.Pinned(c, "attempt-1-commit")), "A one.txt")
-			}
+			Same(t, "cost", spent(result), want.result)
 			network.mend()
+
+			await(t, "the end of the first attempt", func() bool { return cutOff.said("ended") })
+			for range 2 {
+				late, err := p.driver.Late(t.Context())
+				Must(t, err)
+				Same(t, "what is reported late", spent(sprints.CallResult{Reply: sprints.Reply{Lost: late[c.ID]}}), want.late)
+			}
+			Same(t, "the first attempt's work", p.Changed(p.Pinned(c, "attempt-1-commit")), "A one.txt")
 		})
 	}
 }

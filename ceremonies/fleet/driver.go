@@ -53,7 +53,7 @@ func Open(ctx context.Context, site job.Site, version string) (job.Fleet, error)
 	if err := jsonfile.Read(d.placeFile(), &d.place); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	if d.orphans, err = d.readChecks(); err != nil {
+	if d.orphans, err = readRecords(d.checksFolder()); err != nil {
 		return nil, err
 	}
 	return d, nil

@@ -94,7 +94,12 @@ func (d *driver) awaitCall(ctx context.Context, rec *record, start bool) (sprint
 	default:
 		result = rec.unfinished(got.failure.Error())
 	}
-	result.Lost = lostAttempts(seen, end, got)
+	heard := maps.Clone(seen.Spent)
+	if end.receipt != nil {
+		maps.Copy(heard, end.receipt.Spent)
+	}
+	rec.Arrived, rec.Lost = slices.Sorted(maps.Keys(got.parcels)), got.lost(heard)
+	result.Lost = byAttempt(rec.Lost)
 	result.Notes = append(rec.Notes, result.Notes...)
 	if err := d.pinWork(context.WithoutCancel(ctx), rec, got); err != nil {
 		return sprints.CallResult{}, err
@@ -111,24 +116,4 @@ func (rec *record) unfinished(why string) sprints.CallResult {
 func (d *driver) conclude(rec *record, result sprints.CallResult) (sprints.CallResult, error) {
 	rec.Result = &result
 	return result, d.save(rec)
-}
-
-// lostAttempts returns what the attempts that do not count have consumed: by
-// their parcels where those have arrived, and otherwise by their last heartbeats.
-func lostAttempts(seen *progress, end ending, got delivery) (lost []sprints.Usage) {
-	spent := maps.Clone(seen.Spent)
-	if end.receipt != nil {
-		maps.Copy(spent, end.receipt.Spent)
-	}
-	for attempt, p := range got.parcels {
-		if p.Call != nil {
-			spent[attempt] = p.Call.Usage
-		}
-	}
-	for _, attempt := range slices.Sorted(maps.Keys(spent)) {
-		if attempt != got.counts {
-			lost = append(lost, spent[attempt])
-		}
-	}
-	return lost
 }

@@ -27,15 +27,19 @@ type record struct {
 	Notes  []string     `json:"notes,omitempty"`
 	// Result is set once the call has ended and its work is here.
 	Result *sprints.CallResult `json:"result,omitempty"`
+	// Arrived names the attempts whose parcels were there by then, and Lost is the result's, by attempt.
+	Arrived []string                 `json:"arrived,omitempty"`
+	Lost    map[string]sprints.Usage `json:"lost,omitempty"`
 
 	// Digest is that of a check's order. Its record lasts until its result is returned.
 	Digest string `json:"digest,omitempty"`
 }
 
 func (d *driver) callFile(id sprints.CallID) string {
-	return filepath.Join(d.site.Folder, "calls", gitops.RefSafe(string(id))+".json")
+	return filepath.Join(d.callsFolder(), gitops.RefSafe(string(id))+".json")
 }
 
+func (d *driver) callsFolder() string  { return filepath.Join(d.site.Folder, "calls") }
 func (d *driver) checksFolder() string { return filepath.Join(d.site.Folder, "checks") }
 
 func (d *driver) fileOf(rec *record) string {
@@ -65,15 +69,15 @@ func (d *driver) readCall(id sprints.CallID) (*record, error) {
 	return &rec, err
 }
 
-func (d *driver) readChecks() (checks []*record, err error) {
-	for _, file := range jsonFiles(d.checksFolder()) {
+func readRecords(folder string) (records []*record, err error) {
+	for _, file := range jsonFiles(folder) {
 		var rec record
 		if err := jsonfile.Read(file, &rec); err != nil {
 			return nil, err
 		}
-		checks = append(checks, &rec)
+		records = append(records, &rec)
 	}
-	return checks, nil
+	return records, nil
 }
 
 // claimOrphan returns an earlier driver's run of the very same checks, or nil.

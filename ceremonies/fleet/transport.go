@@ -9,6 +9,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/scrum-cli/scrum/gitops"
@@ -92,6 +93,24 @@ func (t transport) fetch(ctx context.Context, id jobID) (commits map[string]gito
 		return err
 	})
 	return commits, err
+}
+
+// attempts names those that have pushed a parcel, for each job of a place.
+func (t transport) attempts(ctx context.Context, place string) (map[jobID][]string, error) {
+	remote, err := t.repo.Remote(ctx, t.fleet.Remote)
+	if err != nil {
+		return nil, err
+	}
+	remote.Timeout = firstContact
+	refs, err := remote.Refs(ctx, placeRefs(place))
+	attempts := map[jobID][]string{}
+	for ref := range refs {
+		name := strings.TrimPrefix(string(ref), refRoot)
+		if id, attempt := jobID(path.Dir(name)), path.Base(name); attempt != orderName {
+			attempts[id] = append(attempts[id], attempt)
+		}
+	}
+	return attempts, err
 }
 
 // delivery is all that a job's attempts have pushed, by attempt.

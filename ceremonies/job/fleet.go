@@ -20,6 +20,9 @@ type Fleet interface {
 	Ready(ctx context.Context) error
 	// Running reports whether Collect would have to wait for a call.
 	Running(ctx context.Context, id sprints.CallID) (bool, error)
+	// Late finds the ended calls of which an attempt has reported since, and returns
+	// all that their lost attempts consumed. It saves their work, and can be repeated.
+	Late(ctx context.Context) (map[sprints.CallID][]sprints.Usage, error)
 	// Remove clears away what carried the sprint's jobs. It can be repeated. No call may be running.
 	Remove(ctx context.Context) error
 	// Close ends the checks that an earlier driver left and this one never asked for.

@@ -88,6 +88,38 @@ func TestSprintOutlivesAWorkerTheDriverAndTheServer(t *testing.T) {
 	}
 }
 
+func TestWorkerThatIsBackAfterItsJobHasEndedIsPaidFor(t *testing.T) {
+	t.Parallel()
+	s := newStage(t, "silence: 6s")
+	s.write(gittest.Files{
+		"agent/implementer@1":  gated + `echo '{"cost_usd": 3}' > "$SCRUM_USAGE_FILE"; echo precious > late.txt; await "$WORK/never"` + "\n",
+		"agent/implementer@2":  "cost=0.25\n",
+		"agent/sprint-auditor": `await "$WORK/open-audit"` + "\n",
+	})
+	asleep := s.hire("asleep")
+	driver := s.start("repo", "scrum", "run", "--backlog", s.stories(1))
+	s.awaitCalls("start implementer")
+	s.awaitGate(1)
+	asleep.signal(syscall.SIGSTOP)
+	s.open("US-1")
+	s.hire("awake")
+	s.awaitCalls("start sprint-auditor")
+	contains(t, s.scrum(0, "status"), "$1.25 of")
+
+	asleep.signal(syscall.SIGCONT)
+	s.await("its parcel", func() bool {
+		return s.git("origin.git", "for-each-ref", "refs/scrum-fleet/*/*-implementer-US-1-*/1") != ""
+	})
+	s.open("audit")
+	output := driver.ends(0)
+	contains(t, output, "RESULT_scrum=SPRINT_CLOSED", "$3.25 of $20.00")
+	if times := strings.Count(output, "a worker reported late"); times != 1 {
+		t.Errorf("the late result is counted %d times", times)
+	}
+	contains(t, s.git("repo", "log", "--glob=refs/scrum/sprint-1/saved/*", "--name-only"), "late.txt")
+	s.scrum(0, "verify", "v-sprint-1-close")
+}
+
 func TestAdoptedCallsHearPauseSignalsAndAbort(t *testing.T) {
 	t.Parallel()
 	s := newStage(t, "")

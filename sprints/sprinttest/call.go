@@ -89,6 +89,9 @@ func (p *player) finishCall(call sprints.Call, outcome sprints.Outcome) {
 		result.Commit, result.Draft, result.Notes = p.hash(), oneOf(p, "", "", p.hash()), p.maybe("The agent stashed changes.")
 	}
 	p.record(sprints.CallFinished{ID: call.ID, Result: result, Busy: result.Elapsed})
+	if p.spending == Unbounded && p.unlucky(0.02) {
+		p.record(p.state.Recounting(call.ID, []sprints.Usage{p.usage(call)})...)
+	}
 	if p.unlucky(0.04) && p.state.Wanted(call.CallStarted) {
 		p.record(p.state.Posting(call.Seat, []sprints.Letter{p.letter(), p.letter()}[:1+p.IntN(2)])...)
 	}

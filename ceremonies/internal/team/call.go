@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/scrum-cli/scrum/ceremonies/job"
@@ -154,11 +153,7 @@ func (t *Team) finish(ctx context.Context, call sprints.CallStarted, result spri
 	busy := t.clock.take()
 	return t.journal.Decide(ctx, func(state sprints.State) ([]sprints.Fact, error) {
 		result, streak := result, state.Limits[call.Agent].Streak
-		result.Usage = state.Config.Priced(call, result.Usage)
-		result.Lost = slices.Clone(result.Lost)
-		for i, usage := range result.Lost {
-			result.Lost[i] = state.Config.Priced(call, usage)
-		}
+		result.Usage, result.Lost = state.Config.Priced(call, result.Usage), state.Config.PricedAll(call, result.Lost)
 		hopeless := ""
 		switch result.Outcome {
 		case sprints.LoginFailed:

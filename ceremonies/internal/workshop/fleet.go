@@ -80,6 +80,8 @@ func (f absentFleet) Check(context.Context, job.Check) (job.CheckResult, error) 
 
 func (f absentFleet) Running(context.Context, sprints.CallID) (bool, error) { return false, f.why }
 
+func (absentFleet) Late(context.Context) (map[sprints.CallID][]sprints.Usage, error) { return nil, nil }
+
 func (f absentFleet) Remove(context.Context) error {
 	if holdsJobs(f.folder) {
 		return f.why

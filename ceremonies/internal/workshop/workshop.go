@@ -87,6 +87,14 @@ func (w Workshop) StillRunning(ctx context.Context, id sprints.CallID) (bool, er
 	return w.fleet.Running(ctx, id)
 }
 
+// Late returns what the lost attempts consumed of the calls that a worker has reported on too late.
+func (w Workshop) Late(ctx context.Context) (map[sprints.CallID][]sprints.Usage, error) {
+	if w.fleet == nil {
+		return nil, nil
+	}
+	return w.fleet.Late(ctx)
+}
+
 // Dismantle removes the worktrees, and what carried jobs to the fleet.
 func (w Workshop) Dismantle(ctx context.Context) error {
 	if w.fleet == nil {

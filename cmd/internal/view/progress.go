@@ -196,6 +196,8 @@ func describeSprint(fact sprints.Fact, state sprints.State) string {
 		return fmt.Sprintf("resumed %s in %s", state.ID, state.Ceremony())
 	case sprints.Reconfigured:
 		return fmt.Sprintf("new settings, with a budget of $%.2f", f.Config.Budget.USD)
+	case sprints.CallRecounted:
+		return fmt.Sprintf("a worker reported late on %s, and the sprint has now spent %s", f.ID, state.Spent())
 	case sprints.Checked:
 		return describeChecks(f.Results)
 	case sprints.Halted:
