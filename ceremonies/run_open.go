@@ -165,6 +165,9 @@ func checkBase(ctx context.Context, repo *gitops.Repository, runner job.Runner, 
 		if err := hindsight.NoteMissingSprint(ctx, repo, charter.Base, last, opts.Watcher.Note); err != nil {
 			return nil, err
 		}
+		if err := hindsight.NoteWaitingSprints(ctx, repo, charter.ForkOf, opts.Watcher.Note); err != nil {
+			return nil, err
+		}
 		// A fork has taken what it wants of its parent's work as stories.
 		if charter.ForkOf == "" {
 			charter.Handover = hindsight.Handover(ctx, repo, last)

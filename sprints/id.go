@@ -22,8 +22,15 @@ const (
 
 var numberInName = regexp.MustCompile(`(?i)(?:^|[^a-z0-9])sprint[-_ ]?(\d{1,6})(?:\D|$)`)
 
-// ParseID reads an id as a user types it, where "3" stands for "sprint-3".
+// inRefName finds a sprint's id in the name of its close tag, or of a numbered sprint's branch.
+var inRefName = regexp.MustCompile(`^(?:refs/tags/)?v-sprint-(.+)-close$|^sprint-(\d+)-.`)
+
+// ParseID reads an id as a user types it, where "3" stands for "sprint-3", as
+// do "v-sprint-3-close" and "sprint-3-add-export".
 func ParseID(text string) ID {
+	if match := inRefName.FindStringSubmatch(text); match != nil {
+		text = match[1] + match[2]
+	}
 	if n, err := strconv.Atoi(text); err == nil {
 		return Numbered(n)
 	}
@@ -58,6 +65,9 @@ func (id ID) PlanJournal(version int) ID { return ID(fmt.Sprintf("%s%s.%d", plan
 
 // IsPlan reports whether the id is that of a master plan's journal.
 func (id ID) IsPlan() bool { return strings.HasPrefix(string(id), planPrefix) }
+
+// IsNamed reports whether the id is any but a number, and so does not tell how new its sprint is.
+func (id ID) IsNamed() bool { return !strings.HasPrefix(string(id), idPrefix) }
 
 // Planned returns the id of the nth sprint of the master plan with this id.
 func (id ID) Planned(n int) ID { return ID(fmt.Sprintf("%s-s%d", id, n)) }
@@ -102,7 +112,7 @@ func (id ID) Tag() string {
 
 // Branch returns the name of the sprint's branch. A numbered sprint's also tells its goal.
 func (id ID) Branch(goal string) string {
-	if !strings.HasPrefix(string(id), idPrefix) {
+	if id.IsNamed() {
 		return idPrefix + string(id)
 	}
 	words := slug(goal)

@@ -54,6 +54,18 @@ var slugs = map[string]string{
 	"CSV " + strings.Repeat("エクスポート", 9): "csv-エクスポートエクスポートエク",
 }
 
+func TestParseID(t *testing.T) {
+	t.Parallel()
+	for text, want := range map[string]sprints.ID{
+		"3": "sprint-3", "Sprint-3": "sprint-3", "v-sprint-3-close": "sprint-3", "refs/tags/v-sprint-3-close": "sprint-3", "sprint-3-add-export": "sprint-3",
+		"my-launch": "my-launch", "v-sprint-my-launch-close": "my-launch", "pr-3-review": "pr-3-review",
+	} {
+		if got := sprints.ParseID(text); got != want {
+			t.Errorf("%q is %q, want %q", text, got, want)
+		}
+	}
+}
+
 func TestBranch(t *testing.T) {
 	t.Parallel()
 	for goal, slug := range slugs {

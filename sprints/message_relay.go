@@ -61,7 +61,7 @@ func (s State) address(from Party, letter Letter) (Letter, error) {
 		letter.To, letter.Story = cmp.Or(letter.To, original.From), original.Story
 	}
 	if letter.Story != "" && s.Story(letter.Story) == nil {
-		return letter, refuse("%s has no lane %s", s.ID, letter.Story)
+		return letter, s.noStory(letter.Story)
 	}
 	if letter.To == TheUser && from == TheUser {
 		return letter, refuse("that message would be to yourself: send it --to a role")

@@ -2,6 +2,7 @@ package sprints
 
 import (
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -129,6 +130,19 @@ func (s State) Story(id StoryID) *Story {
 	return nil
 }
 
+// Spelled returns the id of the story that a user means, whatever its case. Any other id stays as it is.
+func (s State) Spelled(id StoryID) StoryID {
+	i := slices.IndexFunc(s.Stories, func(story *Story) bool { return strings.EqualFold(string(story.ID), string(id)) })
+	if i < 0 || s.Story(id) != nil {
+		return id
+	}
+	return s.Stories[i].ID
+}
+
+func (s State) noStory(id StoryID) error {
+	return refuse("%s has no story %s: `scrum status` lists those that it has", s.ID, id)
+}
+
 // StoryIDs lists the stories in backlog order.
 func (s State) StoryIDs() []StoryID {
 	ids := make([]StoryID, len(s.Stories))
@@ -163,7 +177,7 @@ func (s State) storiesWhere(keep func(*Story) bool) []*Story {
 func (s *State) edit(id StoryID, steps ...Step) (*Story, error) {
 	i, ok := s.position[id]
 	if !ok {
-		return nil, refuse("%s has no story %s", s.ID, id)
+		return nil, s.noStory(id)
 	}
 	story := *s.Stories[i]
 	if len(steps) > 0 && story.Block != nil {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/ceremonies/internal/hindsight"
@@ -27,9 +26,6 @@ type Past struct {
 // Report reads the sprint or the close tag that the user named, and by default
 // the sprint that Find would. It works in a plain clone, and writes nothing.
 func Report(ctx context.Context, repo *gitops.Repository, name string) (Past, error) {
-	if id, isTag := record.TaggedSprint(strings.TrimPrefix(name, string(gitops.TagRef("")))); isTag {
-		name = string(id)
-	}
 	ids, err := journal.List(ctx, repo)
 	if err != nil {
 		return Past{}, err

@@ -15,33 +15,49 @@ import (
 // Find returns the sprint that the user named. With no name it is the only
 // open sprint, or else the newest, and a journal from a newer release is an error.
 func Find(ctx context.Context, repo *gitops.Repository, name string) (sprints.ID, error) {
+	id, _, err := Choose(ctx, repo, name)
+	return id, err
+}
+
+// Choose is Find. Where it took the newest of its own accord, it also returns the open sprints that it passed over.
+func Choose(ctx context.Context, repo *gitops.Repository, name string) (id sprints.ID, passedOver []sprints.ID, err error) {
 	ids, err := journal.List(ctx, repo)
 	switch id := sprints.ParseID(name); {
 	case err != nil:
-		return "", err
+		return "", nil, err
 	case len(ids) == 0:
-		return "", NoJournal(ctx, repo)
+		return "", nil, NoJournal(ctx, repo)
 	case slices.Contains(ids, id):
-		return id, nil
+		return id, nil, nil
 	case name != "":
-		return "", fmt.Errorf("there is no sprint %q: the newest is %s", templates.Line(name), ids[len(ids)-1])
+		return "", nil, fmt.Errorf("there is no sprint %q: the newest is %s", templates.Line(name), ids[len(ids)-1])
+	case len(ids) == 1:
+		return ids[0], nil, nil
 	}
 
-	if len(ids) == 1 {
-		return ids[0], nil
+	// Most repositories are settled without folding a journal.
+	id = ids[len(ids)-1]
+	switch unfinished := journal.Unfinished(ctx, repo, ids); {
+	case len(unfinished) == 1:
+		return unfinished[0], nil, nil
+	case len(unfinished) == 0 && !slices.ContainsFunc(ids, sprints.ID.IsNamed):
+		return id, nil, nil
 	}
+
 	readings := journal.ReadAll(ctx, repo, ids)
 	if err := journal.Newer(readings); err != nil {
-		return "", fmt.Errorf("%w, or name another sprint", err)
+		return "", nil, fmt.Errorf("%w, or name another sprint", err)
 	}
-	states := journal.Readable(readings)
-	if open := slices.DeleteFunc(slices.Clone(states), sprints.State.Finished); len(open) == 1 {
-		return open[0].ID, nil
+	var open []sprints.ID
+	for _, state := range journal.Readable(readings) {
+		if id = state.ID; !state.Finished() {
+			open = append(open, id)
+		}
 	}
-	if len(states) == 0 {
-		return ids[len(ids)-1], nil
+	if len(open) == 1 {
+		return open[0], nil, nil
 	}
-	return states[len(states)-1].ID, nil
+	return id, slices.DeleteFunc(open, func(other sprints.ID) bool { return other == id }), nil
 }
 
 // NoJournal explains a repository that holds no journal, as a plain clone does not.

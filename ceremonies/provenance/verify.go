@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/intake"
+	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/record"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -190,6 +191,8 @@ func (v *verifier) checkTag(ctx context.Context) (_ Check, err error) {
 		return failed("%s is not the name of a close tag, such as %s", name, sprints.Numbered(1).Tag()), nil
 	}
 	switch v.tag, err = v.repo.ReadTag(ctx, name); {
+	case errors.Is(err, gitops.ErrNotFound) && v.unclosedHere(ctx):
+		return failed("there is no tag %s, since %s has not closed: see `scrum status %[2]s`", name, v.id), nil
 	case errors.Is(err, gitops.ErrNotFound):
 		return failed("there is no tag %s: if the sprint closed in another clone, push the tag there and run `git fetch --tags`", name), nil
 	case errors.Is(err, gitops.ErrLightweight):
@@ -202,6 +205,11 @@ func (v *verifier) checkTag(ctx context.Context) (_ Check, err error) {
 	}
 	v.report.Commit = v.commit.Hash
 	return passedUnless(nil, "annotated, on %s", v.commit.Hash.Short()), err
+}
+
+func (v *verifier) unclosedHere(ctx context.Context) bool {
+	read := journal.Readable(journal.ReadAll(ctx, v.repo, []sprints.ID{v.id}))
+	return len(read) == 1 && read[0].ID != "" && !read[0].Closed()
 }
 
 func (v *verifier) checkManifest(ctx context.Context) (_ Check, err error) {

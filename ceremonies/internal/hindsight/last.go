@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
 	"github.com/scrum-cli/scrum/ceremonies/internal/record"
 	"github.com/scrum-cli/scrum/gitops"
@@ -25,9 +26,20 @@ func NoteMissingSprint(ctx context.Context, repo *gitops.Repository, base gitops
 	if lacking, err := lackedBy(ctx, repo, base, within, []record.Volume{*last}); err != nil || len(lacking) == 0 {
 		return err
 	}
-	note.Printf("The base lacks %s, the last sprint that closed. To build on it, stop with Ctrl-C, and merge it or run again with --base %s",
+	note.Printf("The base lacks %s, the last sprint that closed. To build on it, end this one with Ctrl-C and `scrum abort`, and merge it or run again with --base %s",
 		last.Sprint, last.Sprint.Tag())
 	return nil
+}
+
+// NoteWaitingSprints reminds of those that a new sprint leaves behind: it does not take their place.
+func NoteWaitingSprints(ctx context.Context, repo *gitops.Repository, forkOf sprints.ID, note progress.Note) error {
+	ids, err := journal.List(ctx, repo)
+	for _, state := range journal.Readable(journal.ReadAll(ctx, repo, journal.Unfinished(ctx, repo, ids))) {
+		if state.Purpose == sprints.ForSprint && state.ID != forkOf && !state.Finished() && !journal.Driven(repo, state.ID) {
+			note.Printf("%s is still open, and this is a new sprint: `scrum resume %[1]s` carries that one on, and `scrum abort %[1]s` ends it.", state.ID)
+		}
+	}
+	return err
 }
 
 // LastClosed goes by the times of the close commits, and so reads one manifest

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -116,10 +117,14 @@ func (j *Journal) catchUp(ctx context.Context) error {
 		return fmt.Errorf("read the journal of %s: %w", j.id, err)
 	}
 	draft := draft{state: j.State(), observed: j.Observe != nil}
+	var all decoded
 	for _, entry := range iter.Map(payloads, func(lines *[]byte) decoded { return decode(*lines) }) {
-		if err := draft.apply(entry); err != nil {
-			return fmt.Errorf("read the journal of %s: %w", j.id, err)
+		if all = (decoded{append(all.events, entry.events...), entry.err}); all.err != nil {
+			break
 		}
+	}
+	if err := draft.apply(all); err != nil {
+		return fmt.Errorf("read the journal of %s: %w", j.id, err)
 	}
 	j.publish(draft, head)
 	return nil
@@ -171,14 +176,18 @@ func decode(lines []byte) (d decoded) {
 // apply is given what writers have encoded too, so the state in memory is
 // always the one that a later reader will fold.
 func (d *draft) apply(entry decoded) error {
-	for _, event := range entry.events {
-		state, err := d.state.Apply(event)
+	// A state is large, so only an observer gets a copy of it for each event.
+	size := max(len(entry.events), 1)
+	if d.observed {
+		size = 1
+	}
+	for events := range slices.Chunk(entry.events, size) {
+		state, err := d.state.Apply(events...)
 		if err != nil {
 			return err
 		}
-		d.state = state
-		if d.observed {
-			d.steps = append(d.steps, step{event, state})
+		if d.state = state; d.observed {
+			d.steps = append(d.steps, step{events[0], state})
 		}
 	}
 	return entry.err

@@ -1,6 +1,7 @@
 package lane
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/team"
@@ -45,7 +46,7 @@ func (l *Lane) implement(ctx context.Context, story *sprints.Story) error {
 func unfinished(story *sprints.Story, answer team.Report) []sprints.Fact {
 	switch answer.Verdict {
 	case sprints.Stuck:
-		stop := sprints.Stop{Cause: sprints.CauseStoryBlocked, Story: story.ID, Role: sprints.Implementer, Detail: answer.Prose}
+		stop := sprints.Stop{Cause: sprints.CauseStoryBlocked, Story: story.ID, Role: sprints.Implementer, Detail: cmp.Or(answer.Prose, answer.Fields["reason"])}
 		return []sprints.Fact{sendBack(story, sprints.StepClaim, "The implementer reported BLOCKED."), sprints.Blocked{Stop: stop}}
 	case sprints.Partial:
 		return []sprints.Fact{sendBack(story, sprints.StepClaim, "The implementer reported PARTIAL. Finish what remains.")}

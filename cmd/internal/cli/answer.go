@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -26,7 +28,7 @@ stopped one goes on with "scrum resume".`,
 		Example: `  scrum answer "use semicolons"
   scrum answer --retry "the fixture is in testdata/old"
   scrum answer --story US-3 --drop`,
-		Args:                  takes(0, 2, "the answer is one argument, so put it in quotes"),
+		Args:                  takes(0, 3, "the answer is one argument, so put it in quotes"),
 		DisableFlagsInUseLine: true,
 	}
 	addSprintFlag(cmd, usualSprint)
@@ -51,19 +53,41 @@ stopped one goes on with "scrum resume".`,
 		if len(args) > 0 && a.namesSprint(cmd.Context(), args[0], len(args) == 1 && answer.Choice == sprints.Explain) {
 			sprint, args = args[:1], args[1:]
 		}
-		if len(args) > 1 {
-			return errors.New("the answer is one argument: put it in quotes")
-		}
-		if len(args) == 1 {
-			answer.Text = args[0]
-		} else if answer.Choice == sprints.Explain {
+		if len(args) == 0 && answer.Choice == sprints.Explain {
 			return errors.New("the answer is missing: give a text in quotes, or --retry, --accept or --drop")
 		}
 		return a.inSprint(cmd, sprint, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
+			s, err := inspect.Follow(repo, id, nil).Refresh(ctx)
+			if err != nil {
+				return err
+			}
+			if answer, err = withArguments(answer, args, s.State); err != nil {
+				return err
+			}
 			return a.answer(ctx, repo, id, answer)
 		})
 	}
 	return cmd
+}
+
+// withArguments gives an answer its text. A story's id before that is the story, as
+// it is for other commands: taken for text, it would have another story dropped.
+func withArguments(answer sprints.Answered, args []string, state sprints.State) (sprints.Answered, error) {
+	wholeAnswer := len(args) == 1 && answer.Choice == sprints.Explain
+	if len(args) > 0 && answer.Story == "" && !wholeAnswer && likeStoryOf(state, args[0]) {
+		answer.Story, args = sprints.StoryID(args[0]), args[1:]
+	}
+	if len(args) > 1 {
+		return answer, errors.New("the answer is one argument: put it in quotes")
+	}
+	answer.Story, answer.Text = state.Spelled(answer.Story), strings.Join(args, "")
+	return answer, nil
+}
+
+// likeStoryOf also holds for a mistyped id: one that differs from a story's only in its number.
+func likeStoryOf(state sprints.State, word string) bool {
+	stem := func(id string) string { return strings.ToLower(strings.TrimRight(id, "0123456789")) }
+	return slices.ContainsFunc(state.StoryIDs(), func(id sprints.StoryID) bool { return stem(string(id)) == stem(word) && word != "" })
 }
 
 // ownID matches the ids that scrum itself gives.

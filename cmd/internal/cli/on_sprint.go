@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
+	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -31,9 +32,12 @@ func (a *app) inSprint(cmd *cobra.Command, args []string, body sprintBody) error
 	}
 	ctx := cmd.Context()
 	return a.inRepository(ctx, func(repo *gitops.Repository) error {
-		id, err := inspect.Find(ctx, repo, name)
+		id, passedOver, err := inspect.Choose(ctx, repo, name)
 		if err != nil {
 			return err
+		}
+		if len(passedOver) > 0 {
+			a.note(fmt.Sprintf("This is about %s, the newest. To mean another that is open, name it: %s.", id, view.Join(passedOver)))
 		}
 		a.receipt.about = id
 		return body(ctx, repo, id)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -59,13 +58,10 @@ func findStory(ctx context.Context, repo *gitops.Repository, sprint, name string
 		return sprints.State{}, "", err
 	}
 	s, err := inspect.Follow(repo, id, nil).Refresh(ctx)
-	if err != nil || name == "" || s.Story(sprints.StoryID(name)) != nil {
-		return s.State, sprints.StoryID(name), err
+	if story := s.Spelled(sprints.StoryID(name)); err != nil || name == "" || s.Story(story) != nil {
+		return s.State, story, err
 	}
 	stories := s.StoryIDs()
-	if i := slices.IndexFunc(stories, func(id sprints.StoryID) bool { return strings.EqualFold(string(id), name) }); i >= 0 {
-		return s.State, stories[i], nil
-	}
 	if _, err := inspect.Find(ctx, repo, name); err == nil && sprint == "" {
 		return findStory(ctx, repo, name, "")
 	}
@@ -73,4 +69,13 @@ func findStory(ctx context.Context, repo *gitops.Repository, sprint, name string
 		return s.State, "", fmt.Errorf("%s has no story %q, nor any other yet", id, templates.Line(name))
 	}
 	return s.State, "", fmt.Errorf("%s has no story %q: it has %s", id, templates.Line(name), templates.Line(view.Join(stories)))
+}
+
+// spelled is State.Spelled for a command that records. If the sprint cannot be read, that command will say so.
+func spelled(ctx context.Context, repo *gitops.Repository, id sprints.ID, story sprints.StoryID) sprints.StoryID {
+	if story == "" {
+		return ""
+	}
+	s, _ := inspect.Follow(repo, id, nil).Refresh(ctx)
+	return s.Spelled(story)
 }

@@ -33,7 +33,7 @@ route is checked first. The auditor is replaced only while paused, with a reason
 		if *role+*story == "" || casting == (sprints.Casting{}) {
 			return errors.New("say whom to reroute, with --role or --story, and where to, with --agent, --model or --effort")
 		}
-		seat := sprints.Seat{Role: cmp.Or(sprints.Role(*role), sprints.Implementer), Story: sprints.StoryID(*story)}
+		seat := sprints.Seat{Role: cmp.Or(sprints.Role(*role), sprints.Implementer), Story: spelled(ctx, repo, id, sprints.StoryID(*story))}
 		state, err := steer.Reroute(ctx, repo, id, seat, casting, *reason)
 		return a.changed(ctx, repo, outcome{state, err})
 	})

@@ -24,6 +24,10 @@ func (p *project) againstGitLog(job string, args ...string) {
 
 func BenchmarkStatus(b *testing.B) {
 	p := newProject(b, independent(300, 0), "sandbox: off")
+	// With a second sprint, status has to find out which one is meant.
+	earlier := p.scrum("run", "--backlog", "-")
+	earlier.Stdin = strings.NewReader("### US-1: Set value 1\n- AC-1.1: Its script sets `value` to US-1.\n")
+	p.timed(earlier, nil)
 	p.sprint()
 	p.againstGitLog("status", "status")
 }
