@@ -4,6 +4,7 @@ import (
 	"maps"
 	"path/filepath"
 	"reflect"
+	"slices"
 
 	"github.com/scrum-cli/scrum/agents"
 	"github.com/scrum-cli/scrum/agents/transcript"
@@ -19,6 +20,8 @@ type progress struct {
 	// Attempt is the one that the transcript ends with, and Told counts its entries there.
 	Attempt string `json:"attempt"`
 	Told    int    `json:"told"`
+	// Missed are the ranges of those that no heartbeat brought.
+	Missed [][2]int `json:"missed,omitempty"`
 
 	folder string
 }
@@ -48,19 +51,31 @@ func (p *progress) take(b heartbeat) error {
 }
 
 // relay adds an attempt's entries to the transcript, which only ever grows,
-// since it is read meanwhile. After a gap it has to wait for the parcel.
+// since it is read meanwhile. What falls into a gap follows when the parcel brings it.
 func (p *progress) relay(attempt string, from int, entries []transcript.Entry) error {
 	// An attempt that only hands in an earlier one's result has nothing to tell.
 	if len(entries) == 0 {
 		return nil
 	}
 	if attempt != p.Attempt {
-		p.Attempt, p.Told = attempt, 0
+		p.Attempt, p.Told, p.Missed = attempt, 0, nil
 	}
-	if from > p.Told || from+len(entries) <= p.Told {
+	var news []transcript.Entry
+	if from > p.Told {
+		news = transcript.Of(transcript.Trouble, "Some of the transcript is missing here, and follows when the call ends.")
+		p.Missed, p.Told = append(slices.Clip(p.Missed), [2]int{p.Told, from}), from
+	}
+	if end := from + len(entries); end > p.Told {
+		news, p.Told = append(news, entries[p.Told-from:]...), end
+	}
+	if from == 0 && len(entries) == p.Told {
+		for _, gap := range p.Missed {
+			news = slices.Concat(news, transcript.Of(transcript.Trouble, "This was missing above:"), entries[gap[0]:gap[1]])
+		}
+		p.Missed = nil
+	}
+	if len(news) == 0 {
 		return nil
 	}
-	news := entries[p.Told-from:]
-	p.Told += len(news)
 	return agents.Relay(p.folder, news)
 }

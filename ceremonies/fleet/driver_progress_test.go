@@ -20,3 +20,25 @@ func TestResultThatALaterAttemptHandsInIsToldOnce(t *testing.T) {
 	jobtest.Must(t, err)
 	jobtest.Same(t, "the transcript", told, whole)
 }
+
+func TestTranscriptGoesOnAfterAGap(t *testing.T) {
+	t.Parallel()
+	folder := t.TempDir()
+	var whole []transcript.Entry
+	for _, text := range []string{"a", "b", "c", "d", "e"} {
+		whole = append(whole, transcript.Of(transcript.Said, text)...)
+	}
+	told, reader := "", agents.Transcript(folder)
+	for _, step := range []struct {
+		from, to int
+		want     string
+	}{{0, 1, "a"}, {3, 4, "a!d"}, {3, 4, "a!d"}, {0, 5, "a!de!bc"}, {0, 5, "a!de!bc"}} {
+		jobtest.Must(t, readProgress(folder).take(heartbeat{Attempt: "1", From: step.from, Entries: whole[step.from:step.to]}))
+		news, err := reader.Read()
+		jobtest.Must(t, err)
+		for _, entry := range news {
+			told += map[transcript.Kind]string{transcript.Said: entry.Text, transcript.Trouble: "!"}[entry.Kind]
+		}
+		jobtest.Same(t, "the transcript", told, step.want)
+	}
+}
