@@ -32,6 +32,7 @@ type driver struct {
 	noted sync.Map
 	// hellos has a *lastHello for each queue.
 	hellos sync.Map
+	spent  spentLogins
 
 	mu     sync.Mutex
 	client client.Client
@@ -44,7 +45,7 @@ type driver struct {
 // the version given do its jobs. It writes nothing, and contacts nothing yet.
 // The caller holds the sprint's driver lock, and closes the fleet.
 func Open(ctx context.Context, site job.Site, version string) (job.Fleet, error) {
-	d := &driver{site: site, fleet: site.Config.Fleet, version: version}
+	d := &driver{site: site, fleet: site.Config.Fleet, version: version, spent: spentLogins{until: map[agentKey]map[string]time.Time{}}}
 	d.transport = transport{repo: site.Repo, fleet: d.fleet, note: d.note}
 	var err error
 	if d.secrets, err = local.KnownSecrets(ctx, site.Repo, site.Config); err != nil {

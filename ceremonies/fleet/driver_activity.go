@@ -3,6 +3,7 @@ package fleet
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
@@ -33,10 +34,14 @@ func (rec *record) legs() []leg {
 }
 
 func (l leg) id() string {
-	if l.home {
+	switch {
+	case l.home:
 		return string(l.Job) + "/" + homeAttempt
+	case l.Skipped > 0:
+		return fmt.Sprintf("%s/after-%d", l.Job, l.Skipped)
+	default:
+		return string(l.Job)
 	}
-	return string(l.Job)
 }
 
 func (l leg) handle(server client.Client) client.ActivityHandle {
@@ -66,6 +71,20 @@ func (d *driver) run(ctx context.Context, rec *record, seen *progress, start boo
 	if err != nil {
 		return end, err
 	}
+	for offered := new(offers); ; {
+		rec.avoid = d.spent.workers(rec.agent)
+		end, err = d.runLegs(ctx, server, rec, seen, start)
+		refused, ok := errors.AsType[refusal](end.failure)
+		if !ok || !start {
+			return end, err
+		}
+		if again, err := d.offerAgain(ctx, server, rec, refused, offered); err != nil || !again {
+			return end, err
+		}
+	}
+}
+
+func (d *driver) runLegs(ctx context.Context, server client.Client, rec *record, seen *progress, start bool) (end ending, err error) {
 	for _, l := range rec.legs() {
 		if start && ctx.Err() == nil {
 			if err := d.start(ctx, server, l); err != nil && ctx.Err() == nil {
@@ -81,19 +100,20 @@ func (d *driver) run(ctx context.Context, rec *record, seen *progress, start boo
 
 // start can be repeated: an activity that runs, or has run, is not started again.
 func (d *driver) start(ctx context.Context, server client.Client, l leg) error {
+	attemptsLeft := max(d.fleet.Attempts-(l.Skipped-l.Refusals), 1)
 	options := client.StartActivityOptions{
 		ID: l.id(), TaskQueue: l.Queue,
 		StartToCloseTimeout: longestAttempt, HeartbeatTimeout: time.Duration(d.fleet.Silence),
 		ActivityIDConflictPolicy: enums.ACTIVITY_ID_CONFLICT_POLICY_USE_EXISTING,
 		ActivityIDReusePolicy:    enums.ACTIVITY_ID_REUSE_POLICY_REJECT_DUPLICATE,
-		RetryPolicy:              &temporal.RetryPolicy{InitialInterval: time.Second, MaximumInterval: 10 * time.Second, MaximumAttempts: int32(d.fleet.Attempts)},
+		RetryPolicy:              &temporal.RetryPolicy{InitialInterval: time.Second, MaximumInterval: 10 * time.Second, MaximumAttempts: int32(attemptsLeft)},
 	}
 	if l.home {
 		options.TaskQueue, options.ScheduleToStartTimeout, options.RetryPolicy.MaximumAttempts = homeQueue(l.Queue, l.Home), homePatience, 1
 	}
 	err := d.outage().retry(ctx, d.theServer(), transient, func() error {
 		return request(ctx, func(ctx context.Context) error {
-			_, err := server.ExecuteActivity(ctx, options, jobActivity, ticket{Version: d.version, Job: l.Job, Order: l.Order, Home: l.home})
+			_, err := server.ExecuteActivity(ctx, options, jobActivity, ticket{Version: d.version, Job: l.Job, Order: l.Order, Home: l.home, Skipped: l.Skipped, Avoid: l.avoid})
 			return err
 		})
 	})

@@ -84,6 +84,7 @@ func (d *driver) awaitCall(ctx context.Context, rec *record, start bool) (sprint
 		if result, err = d.unpackCall(lasting, rec, got, seen); err != nil {
 			return sprints.CallResult{}, err
 		}
+		d.passOverSpentLogin(lasting, rec, got.parcels[got.counts].Worker, &result)
 	case ctx.Err() != nil:
 		result = rec.unfinished(errStopped.Error())
 	case end.wentSilent():

@@ -100,6 +100,10 @@ func failureOf(state *client.ActivityExecutionDescription) error {
 		return failure
 	}
 	if own, ok := errors.AsType[*temporal.ApplicationError](failure); ok {
+		var worker string
+		if own.Type() == refusedType && own.Details(&worker) == nil {
+			return refusal{worker: worker, reason: own.Message(), attempts: max(int(state.Attempt), 1)}
+		}
 		return errors.New(own.Message())
 	}
 	return errors.New("the job was cancelled or terminated on the Temporal server")

@@ -19,7 +19,7 @@ func (d *driver) orderCall(ctx context.Context, c job.Call) (*record, error) {
 	if err != nil {
 		return nil, err
 	}
-	rec := &record{Job: id, Queue: d.fleet.QueueOf(c.Role), Call: c.ID}
+	rec := &record{Job: id, Queue: d.fleet.QueueOf(c.Role), Call: c.ID, agent: keyOf(c.Agent)}
 	if c.Branch != "" {
 		rec.Commit, rec.Draft = c.Commit, c.Draft
 	}

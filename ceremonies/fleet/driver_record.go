@@ -17,6 +17,9 @@ type record struct {
 	Job   jobID       `json:"job"`
 	Order gitops.Hash `json:"order,omitempty"`
 	Queue string      `json:"queue"`
+	// Skipped counts the attempts of the job's earlier activities, each of which ended in one of the Refusals.
+	Skipped  int `json:"skipped,omitempty"`
+	Refusals int `json:"refusals,omitempty"`
 
 	Call sprints.CallID `json:"call,omitempty"`
 	// Home is the worker that holds the call's conversation.
@@ -33,6 +36,10 @@ type record struct {
 
 	// Digest is that of a check's order. Its record lasts until its result is returned.
 	Digest string `json:"digest,omitempty"`
+
+	// agent is known only to the driver that ordered the call, and avoid names the workers whose login for it is spent.
+	agent agentKey
+	avoid []string
 }
 
 func (d *driver) callFile(id sprints.CallID) string {

@@ -142,10 +142,12 @@ func (w *worker) note(text string) {
 	w.notes = append(w.notes, text)
 }
 
-func (w *worker) said(part string) bool {
+func (w *worker) said(part string) bool { return w.times(part) > 0 }
+
+func (w *worker) times(part string) int {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return strings.Contains(strings.Join(w.notes, "\n"), part)
+	return strings.Count(strings.Join(w.notes, "\n"), part)
 }
 
 func await(t *testing.T, what string, holds func() bool) {

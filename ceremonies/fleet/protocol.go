@@ -17,6 +17,8 @@ import (
 const (
 	jobActivity   = "scrum-job"
 	helloActivity = "scrum-hello"
+	// refusedType is that of the error with which a worker refuses a job. Its detail is the worker's name.
+	refusedType = "scrum-refused"
 
 	refRoot   = "refs/scrum-fleet/"
 	orderName = "order"
@@ -55,6 +57,10 @@ type ticket struct {
 	Job     jobID       `json:"job"`
 	Order   gitops.Hash `json:"order"`
 	Home    bool        `json:"home,omitempty"`
+	// Skipped is added to the attempts' numbers, which start again in each of a job's activities.
+	Skipped int `json:"skipped,omitempty"`
+	// Avoid names the workers that are to refuse the job.
+	Avoid []string `json:"avoid,omitempty"`
 }
 
 // heartbeat is what a running attempt tells. Its Spent includes what the attempts before it last told.

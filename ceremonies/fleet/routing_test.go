@@ -93,3 +93,24 @@ func TestPromptsCommitsAndLargeTextsTravel(t *testing.T) {
 	Must(t, err)
 	Same(t, "the size of its stderr", len(log), 37*70000)
 }
+
+func TestLaterAttemptGetsWhatIsLeftOfTheLimit(t *testing.T) {
+	bin := t.TempDir()
+	gittest.Write(t, bin, gittest.Files{"claude": `#!/bin/sh
+if mkdir "$FIRST" 2>/dev/null; then cost=1.5; else cost=0; fi
+echo '{"type":"result","subtype":"success","modelUsage":{"m":{"outputTokens":1,"costUSD":'$cost'}},"result":"'"$(echo "$*" | grep -o 'max-budget-usd[= ][0-9.]*')"'"}'
+`})
+	t.Setenv("PATH", bin+string(filepath.ListSeparator)+os.Getenv("PATH"))
+	p := newProject(t, sprints.Config{Fleet: sprints.Fleet{Wait: 1}})
+	first := p.hire("first")
+	// It can fetch the job, and its result never arrives.
+	first.Git("remote", "set-url", "--push", "origin", "http://"+freeAddress(t)+"/origin.git")
+	c := p.Reviewer("")
+	c.Agent, c.LimitUSD = sprints.Agent{CLI: sprints.Claude, Env: map[string]string{"FIRST": p.Shared + "/first"}}, 2
+	wait := p.Start(t.Context(), c)
+	await(t, "the failed push", func() bool { return first.said("failed on") })
+	first.drain()
+	p.hire("second")
+	result := wait()
+	Same(t, "the second attempt's limit, and the cost of both", fmt.Sprint(result.Report, " ", spent(result)), "max-budget-usd=0.5 1.5")
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/scrum-cli/scrum/ceremonies/fleet"
@@ -112,20 +113,79 @@ func TestWorkerOfAnotherRepositoryRefuses(t *testing.T) {
 	Contains(t, "the error", fmt.Sprint(err), "on the worker stranger: its remote origin is not the driver's")
 }
 
-func TestMissingAgentIsTriedABoundedNumberOfTimes(t *testing.T) {
+func TestJobFailsOnceEveryWorkerHasRefused(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{Fleet: sprints.Fleet{Attempts: 2}})
-	w := p.hire("bare")
+	p := newProject(t, sprints.Config{Fleet: sprints.Fleet{Attempts: 1}})
+	w1, w2 := p.hire("bare-1"), p.hire("bare-2")
 	c := p.Reviewer("")
 	c.Agent = sprints.Agent{CLI: sprints.Codex}
 	_, err := p.Runner.Call(t.Context(), c)
-	Contains(t, "the error", fmt.Sprint(err), `on the worker bare: agent "codex"`)
-	Same(t, "attempts 2 and 3", []bool{w.said("attempt 2"), w.said("attempt 3")}, []bool{true, false})
+	Contains(t, "the error", fmt.Sprint(err), `: agent "codex"`)
+	Same(t, "who was asked", []bool{w1.said("codex"), w2.said("codex")}, []bool{true, true})
 
 	p.restart()
 	result, err := p.Runner.Collect(t.Context(), c.ID)
 	Must(t, err)
 	Same(t, "what the next driver records", fmt.Sprint(result.Outcome, " ", spent(result)), "interrupted 0")
+}
+
+func TestWorkerThatRefusesUsesUpNoAttempt(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, sprints.Config{Fleet: sprints.Fleet{Attempts: 1}})
+	p.hire("busy", withJobs(1))
+	first := p.Start(t.Context(), p.Reviewer(`touch "$S/busy"; await on`))
+	p.AwaitBusy()
+	old := p.hire("old", func(opts *fleet.WorkerOptions) { opts.Version = "v0.9.0" })
+	second := p.Start(t.Context(), p.Reviewer("echo done"))
+	await(t, "three refusals", func() bool { return old.times("is refused") >= 3 })
+	p.Signal("on")
+	first()
+	Same(t, "report", second().Report, "done\n")
+}
+
+func TestFailingJobIsTriedABoundedNumberOfTimes(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, sprints.Config{Fleet: sprints.Fleet{Attempts: 2}})
+	w := p.hire("w1")
+	w.Git("remote", "set-url", "origin", t.TempDir())
+	_, err := p.Runner.Call(t.Context(), p.Reviewer("true"))
+	Contains(t, "the error", fmt.Sprint(err), "on the worker w1: there is no repository")
+	Same(t, "attempts", w.times("started, attempt"), 2)
+}
+
+func TestSpentLoginStopsOnlyItsWorker(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, sprints.Config{})
+	call := func() sprints.CallResult {
+		return p.Start(t.Context(), p.Reviewer(`who=$(git config test.worker); echo $who >> "$S/runs"
+			if [ -e "$S/$who" ]; then echo '{"retry_after_s": 3600}' > "$SCRUM_USAGE_FILE"; exit 75; fi`))()
+	}
+	for _, name := range []string{"w1", "w2"} {
+		p.hire(name).Git("config", "test.worker", name)
+	}
+	p.Signal("w1")
+	for !Exists(p.Shared+"/runs") || !strings.Contains(p.Read("runs"), "w1") {
+		result := call()
+		Same(t, "it is interrupted", result.Outcome == sprints.Interrupted, strings.HasPrefix(result.Worktree, "w1:"))
+	}
+	for range 4 {
+		Same(t, "outcome", call().Outcome, sprints.Replied)
+	}
+	Same(t, "calls on the spent login", strings.Count(p.Read("runs"), "w1"), 1)
+
+	p.Signal("w2")
+	Same(t, "the outcome on the last worker", call().Outcome, sprints.RateLimited)
+}
+
+func TestWorkThatTheRemoteRefusesFailsTheCall(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, sprints.Config{})
+	p.hire("w1")
+	p.hire("w2")
+	p.remote("config", "receive.maxInputSize", "100000")
+	result := p.Start(t.Context(), p.Implementer(costs(1)+`echo run >> "$S/runs"; head -c 300000 /dev/urandom > large; git add .; git commit -qm Large`))()
+	Same(t, "result", fmt.Sprintln(result.Outcome, result.Commit == p.Base, spent(result), p.Read("runs")), "failed true 1 run\n")
+	Contains(t, "what the agent is told", strings.Join(result.Notes, " "), "exceeds maximum allowed size")
 }
 
 func TestResultOutlastsTheRemote(t *testing.T) {

@@ -22,8 +22,12 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 )
 
-// maxFailure bounds the text of an attempt's error, in bytes.
-const maxFailure = 4 << 10
+const (
+	// maxFailure bounds the text of an attempt's error, in bytes.
+	maxFailure = 4 << 10
+	// leastLimit is what a call may spend whose earlier attempts have used up its limit. Zero would mean no limit.
+	leastLimit = 0.01
+)
 
 // attempt is one worker's go at a job.
 type attempt struct {
@@ -43,14 +47,27 @@ func (a *attempt) callID() sprints.CallID {
 
 func (a *attempt) callFolder() string { return filepath.Join(a.pool.Logs, string(a.callID())) }
 
+// unfitError is a fault of this worker's, which another may not have.
+type unfitError struct{ error }
+
+func (e unfitError) Unwrap() error { return e.error }
+
+// refuse hands a job back to its driver.
+func (w *worker) refuse(reason string) error {
+	return temporal.NewNonRetryableApplicationError(reason, refusedType, nil, w.Name)
+}
+
 // attempt is the activity of a job.
 func (w *worker) attempt(ctx context.Context, t ticket) (receipt, error) {
 	if t.Version != w.Version {
 		err := versionError(w.Name, w.Version, t.Version)
 		w.note("%s is refused: %v", t.Job, err)
-		return receipt{}, temporal.NewApplicationError(err.Error(), "")
+		return receipt{}, w.refuse(err.Error())
 	}
-	a := &attempt{Ticket: t, Name: strconv.Itoa(int(activity.GetInfo(ctx).Attempt)), secrets: w.secrets}
+	if slices.Contains(t.Avoid, w.Name) {
+		return receipt{}, w.refuse("its agent is limited or logged out")
+	}
+	a := &attempt{Ticket: t, Name: strconv.Itoa(t.Skipped + int(activity.GetInfo(ctx).Attempt)), secrets: w.secrets}
 	if t.Home {
 		a.Name = homeAttempt
 	}
@@ -69,7 +86,11 @@ func (w *worker) attempt(ctx context.Context, t ticket) (receipt, error) {
 	} else if err != nil {
 		text := a.secrets.Redact(fmt.Sprintf("on the worker %s: %v", w.Name, err))
 		w.note("%s failed %s", t.Job, text)
-		return receipt{}, temporal.NewApplicationError(strings.ToValidUTF8(text[:min(len(text), maxFailure)], ""), "")
+		text = strings.ToValidUTF8(text[:min(len(text), maxFailure)], "")
+		if _, unfit := errors.AsType[unfitError](err); unfit {
+			return receipt{}, w.refuse(text)
+		}
+		return receipt{}, temporal.NewApplicationError(text, "")
 	}
 	w.note("%s ended after %s", t.Job, sprints.Duration(time.Since(began)))
 	return got, nil
@@ -119,8 +140,8 @@ func (w *worker) prepare(ctx context.Context, a *attempt) (earlier delivery, don
 		return earlier, nil, err
 	}
 	if commits[orderName] != a.Ticket.Order || a.Ticket.Order == "" {
-		return earlier, nil, fmt.Errorf("its remote %s is not the driver's, as %w: start it in a clone of this repository, and give each repository a task queue of its own",
-			w.Config.Fleet.Remote, errNoOrder)
+		return earlier, nil, unfitError{fmt.Errorf("its remote %s is not the driver's, as %w: start it in a clone of this repository, and give each repository a task queue of its own",
+			w.Config.Fleet.Remote, errNoOrder)}
 	}
 	if err := w.transport.read(ctx, a.Ticket.Order, &a.order); err != nil {
 		return earlier, nil, err
@@ -151,6 +172,9 @@ func (w *worker) runChecks(ctx context.Context, a *attempt) (gitops.Hash, error)
 func (w *worker) call(ctx context.Context, a *attempt, beats *heartbeats) (gitops.Hash, error) {
 	c := *a.order.Call
 	c.ID = a.callID()
+	if c.LimitUSD > 0 {
+		c.LimitUSD = max(c.LimitUSD-beats.spentUSD(), leastLimit)
+	}
 	if c.Resume != nil {
 		resume := *c.Resume
 		var home string
@@ -160,7 +184,7 @@ func (w *worker) call(ctx context.Context, a *attempt, beats *heartbeats) (gitop
 		}
 	}
 	if err := w.checkAgent(ctx, c.Agent); err != nil {
-		return "", err
+		return "", unfitError{err}
 	}
 	if err := w.placeSprintBranch(ctx, a.pool, c.Trunk, c.Tip); err != nil {
 		return "", err

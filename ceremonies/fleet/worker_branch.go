@@ -61,7 +61,7 @@ func (w *worker) placeSprintBranch(ctx context.Context, p *pool, branch string, 
 	case filepath.Dir(holder) == p.Dir():
 		return nil // An agent has borrowed it, and the first call after that one moves it.
 	case holder != "":
-		return fmt.Errorf("the sprint's branch %s is checked out in %s: switch that checkout to another branch", branch, holder)
+		return unfitError{fmt.Errorf("the sprint's branch %s is checked out in %s: switch that checkout to another branch", branch, holder)}
 	}
 
 	// An earlier sprint of the same name may never have been cleared away. The branch is this one's now.
@@ -93,7 +93,7 @@ func (w *worker) checkOwnersBranch(ctx context.Context, branch string, at, tip g
 	if has, err := w.Repo.IsAncestor(ctx, tip, at); err != nil || has {
 		return err
 	}
-	return fmt.Errorf("its clone has a branch %s of its own, which agents would take for the sprint's: rename or delete it in %s", branch, w.Repo.Root)
+	return unfitError{fmt.Errorf("its clone has a branch %s of its own, which agents would take for the sprint's: rename or delete it in %s", branch, w.Repo.Root)}
 }
 
 // dropSprintBranches deletes the branches that were made for a place, but for any that someone has moved or checked out.

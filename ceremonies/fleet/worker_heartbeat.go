@@ -71,6 +71,13 @@ func (h *heartbeats) follow(call *attempt, feed *transcriptFeed) {
 	h.call, h.feed = call, feed
 }
 
+// spentUSD sums the known costs of the attempts so far.
+func (h *heartbeats) spentUSD() float64 {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return sprints.Spend{}.Add(sprints.Reply{Lost: byAttempt(h.spent)}).USD
+}
+
 // settle takes the last word on what the attempt has consumed.
 func (h *heartbeats) settle(usage sprints.Usage) {
 	h.mu.Lock()

@@ -3,6 +3,7 @@ package fleet
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -43,6 +44,18 @@ func (w *worker) sendCall(ctx context.Context, a *attempt, result sprints.CallRe
 	f := leakFilter{w.Repo, a.secrets, a.order.Config.Secrets.Allow, []gitops.Hash{a.Ticket.Order}}
 	if err := f.withhold(lasting, c.Commit, &p); err != nil {
 		return "", err
+	}
+	commit, err := w.send(ctx, a, p)
+	if err == nil || len(p.Kept) == 0 || ctx.Err() != nil || errors.Is(err, gitops.ErrUnreachable) {
+		return commit, err
+	}
+	// If the rest goes through, it is the work that the remote will not have, and the agent must hear why.
+	p.Kept = nil
+	result.Commit, result.Draft = c.Commit, c.Draft
+	why := a.secrets.Redact(err.Error())
+	result.Notes = append(result.Notes, fmt.Sprintf("The last work could not be pushed, and stays on the worker %s: %s. Do it again without what the remote objects to.", w.Name, why))
+	if !result.Outcome.CutShort() {
+		result.Outcome, result.Conversation, result.Detail = sprints.Failed, "", "its work cannot be pushed: "+why
 	}
 	return w.send(ctx, a, p)
 }
