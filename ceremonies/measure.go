@@ -35,6 +35,11 @@ func Measure(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts M
 		if len(state.Running) > 0 {
 			return sprints.Refusal(fmt.Sprintf("call %s still runs on the fleet: `scrum resume` collects it", state.Running[0].ID))
 		}
+		if slices.ContainsFunc(gates, func(gate sprints.Gate) bool { return !gate.Free() }) {
+			if err := d.Ready(ctx); err != nil {
+				return err
+			}
+		}
 		if err := d.Journal.Record(ctx, sprints.MeasuringAsked{}); err != nil {
 			return err
 		}

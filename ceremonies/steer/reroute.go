@@ -23,6 +23,9 @@ func Reroute(ctx context.Context, repo *gitops.Repository, id sprints.ID, seat s
 		if err := intake.CheckReroutes(c, map[sprints.Seat]sprints.Casting{seat: chosen}, repo.Root); err != nil {
 			return nil, err
 		}
+		if c.Fleet.On() {
+			return rerouted, nil // The agents are the workers'.
+		}
 		c.Roles = map[sprints.Role]sprints.Casting{seat.Role: chosen}
 		route := c.RouteOf(seat.Role)
 		return rerouted, agents.CheckVendor(ctx, route.Name, route.Agent, os.Environ())

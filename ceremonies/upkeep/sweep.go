@@ -3,6 +3,7 @@ package upkeep
 import (
 	"context"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/intake"
 	"github.com/scrum-cli/scrum/ceremonies/internal/workshop"
 	"github.com/scrum-cli/scrum/gitops"
 )
@@ -10,5 +11,7 @@ import (
 // Sweep removes the worktrees and logs that belong to no sprint, and that a killed
 // command such as a rerun of a close tag left behind. It counts the worktrees.
 func Sweep(ctx context.Context, repo *gitops.Repository) (removed int, err error) {
-	return workshop.Sweep(ctx, repo)
+	// A configuration that cannot be read names no fleet, and the rest is swept all the same.
+	config, _ := intake.Config(ctx, repo)
+	return workshop.Sweep(ctx, repo, config.Fleet)
 }

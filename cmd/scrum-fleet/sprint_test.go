@@ -264,3 +264,46 @@ func TestConflictIsSettledInAShallowCloneAndInTheDriversOwn(t *testing.T) {
 		})
 	}
 }
+
+func TestDriverNeedsNoAgentToRerouteAndAWorkerToMeasure(t *testing.T) {
+	t.Parallel()
+	s := newStage(t, "wait: 3s")
+	worker := s.hire("w1")
+	s.scrum(0, "run", "--plan-only", "--backlog", s.stories(1))
+	contains(t, s.scrum(0, "reroute", "--role", "critic", "--agent", "codex"), "Recorded for sprint-1")
+
+	worker.kill()
+	if output := s.scrum(2, "measure", "--gate", "M4"); !strings.Contains(output, "no worker serves") || strings.Contains(output, "started") {
+		t.Errorf("measure does not look for a worker first:\n%s", output)
+	}
+}
+
+func TestOneWorkersLimitLeavesTheSprintToTheOthers(t *testing.T) {
+	t.Parallel()
+	s := newStage(t, "")
+	s.write(gittest.Files{"agent/implementer": `if [ "$MACHINE" = spent ]; then
+		echo draft > "$story.txt"; await "$WORK/open-limit"; echo '{"retry_after_s": 3600}' > "$SCRUM_USAGE_FILE"; exit 75
+	fi`})
+	s.hire("spent")
+	driver := s.start("repo", "scrum", "run", "--backlog", s.stories(1))
+	s.awaitCalls("start implementer")
+	s.hire("fresh")
+	s.open("limit")
+	contains(t, driver.ends(0), "The agent on spent gets no call until", "SPRINT_CLOSED")
+	contains(t, s.git("repo", "show", "v-sprint-1-close:US-1.txt"), "draft")
+}
+
+func TestCleanupClearsWhatAKilledDoctorLeft(t *testing.T) {
+	t.Parallel()
+	s := newStage(t, "")
+	s.write(gittest.Files{"repo/test.sh": "touch " + s.path("checking") + "; sleep 60\n"})
+	s.git("repo", "commit", "--quiet", "--all", "--message=Take long")
+	s.hire("w1")
+	doctor := s.start("repo", "scrum", "doctor")
+	s.await("the check", func() bool { _, err := os.Stat(s.path("checking")); return err == nil })
+	doctor.kill()
+	s.scrum(0, "cleanup")
+	if refs := s.git("origin.git", "for-each-ref", "refs/scrum-fleet/*/*/order"); refs != "" {
+		t.Errorf("the remote still has:\n%s", refs)
+	}
+}

@@ -126,6 +126,9 @@ func CheckReroutes(c sprints.Config, reroutes map[sprints.Seat]sprints.Casting, 
 		if err := config.Validate(c); err != nil {
 			return err
 		}
+		if c.Fleet.On() {
+			continue
+		}
 		route := c.RouteOf(seat.Role)
 		if err := agents.Check(route.Name, route.Agent, root); err != nil {
 			return err

@@ -48,17 +48,17 @@ func Scratch(ctx context.Context, repo *gitops.Repository, config sprints.Config
 }
 
 // Sweep removes what killed commands left of the workshops that are no sprint's,
-// and counts the worktrees. Those that are in use stay.
-func Sweep(ctx context.Context, repo *gitops.Repository) (removed int, err error) {
+// and counts the worktrees. Those that are in use stay. The fleet is the checkout's.
+func Sweep(ctx context.Context, repo *gitops.Repository, fleet sprints.Fleet) (removed int, err error) {
 	names, _ := fs.Glob(os.DirFS(journal.Folder(repo, "")), asidePrefix+"*")
 	for _, name := range names {
-		n, failure := sweep(ctx, repo, sprints.ID(name))
+		n, failure := sweep(ctx, repo, sprints.ID(name), fleet)
 		removed, err = removed+n, errors.Join(err, failure)
 	}
 	return removed, err
 }
 
-func sweep(ctx context.Context, repo *gitops.Repository, id sprints.ID) (removed int, err error) {
+func sweep(ctx context.Context, repo *gitops.Repository, id sprints.ID, fleet sprints.Fleet) (removed int, err error) {
 	release, err := journal.Lock(ctx, repo, id)
 	if errors.Is(err, journal.ErrDriven) {
 		return 0, nil
@@ -70,10 +70,15 @@ func sweep(ctx context.Context, repo *gitops.Repository, id sprints.ID) (removed
 	if err != nil {
 		return 0, err
 	}
-	shop, err := New(ctx, repo, id, sprints.Config{}, nil)
+	var config sprints.Config
+	if OnFleet(repo, id) {
+		config.Fleet = fleet
+	}
+	shop, err := New(ctx, repo, id, config, nil)
 	if err != nil {
 		return 0, err
 	}
+	defer shop.Leave()
 	if err := shop.Dismantle(ctx); err != nil {
 		return 0, err
 	}
