@@ -87,7 +87,7 @@ func (d *driver) run(ctx context.Context, rec *record, seen *progress, start boo
 func (d *driver) runLegs(ctx context.Context, server client.Client, rec *record, seen *progress, start bool) (end ending, err error) {
 	for _, l := range rec.legs() {
 		if start && ctx.Err() == nil {
-			if err := d.start(ctx, server, l); err != nil && ctx.Err() == nil {
+			if err := d.start(ctx, server, l, seen); err != nil && ctx.Err() == nil {
 				return end, err
 			}
 		}
@@ -99,7 +99,11 @@ func (d *driver) runLegs(ctx context.Context, server client.Client, rec *record,
 }
 
 // start can be repeated: an activity that runs, or has run, is not started again.
-func (d *driver) start(ctx context.Context, server client.Client, l leg) error {
+func (d *driver) start(ctx context.Context, server client.Client, l leg, seen *progress) error {
+	t := ticket{Version: d.version, Job: l.Job, Order: l.Order, Home: l.home, Skipped: l.Skipped, Avoid: l.avoid}
+	if seen != nil {
+		t.Spent = seen.Spent
+	}
 	attemptsLeft := max(d.fleet.Attempts-(l.Skipped-l.Refusals), 1)
 	options := client.StartActivityOptions{
 		ID: l.id(), TaskQueue: l.Queue,
@@ -113,7 +117,7 @@ func (d *driver) start(ctx context.Context, server client.Client, l leg) error {
 	}
 	err := d.outage().retry(ctx, d.theServer(), transient, func() error {
 		return request(ctx, func(ctx context.Context) error {
-			_, err := server.ExecuteActivity(ctx, options, jobActivity, ticket{Version: d.version, Job: l.Job, Order: l.Order, Home: l.home, Skipped: l.Skipped, Avoid: l.avoid})
+			_, err := server.ExecuteActivity(ctx, options, jobActivity, t)
 			return err
 		})
 	})

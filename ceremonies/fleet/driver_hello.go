@@ -40,9 +40,14 @@ func (d *driver) greet(ctx context.Context, server client.Client, queue string, 
 		return noWorkerError{queue, d.fleet.Address}
 	case err != nil:
 		return explainServer(d.fleet, err)
-	case answer.Version != d.version:
-		return versionError(answer.Worker, answer.Version, d.version)
+	case answer.Version == d.version:
+		return nil
 	}
+	mismatch := versionError(answer.Worker, answer.Version, d.version)
+	if !hasOtherWorker(ctx, server, queue, []string{answer.Worker}) {
+		return mismatch
+	}
+	d.note(fmt.Sprintf("Other workers have to do the jobs, since %v.", mismatch))
 	return nil
 }
 

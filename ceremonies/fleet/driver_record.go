@@ -37,7 +37,7 @@ type record struct {
 	// Digest is that of a check's order. Its record lasts until its result is returned.
 	Digest string `json:"digest,omitempty"`
 
-	// agent is known only to the driver that ordered the call, and avoid names the workers whose login for it is spent.
+	// agent is set while the call may be kept from the workers whose login for it is spent, which avoid names.
 	agent agentKey
 	avoid []string
 }

@@ -44,8 +44,9 @@ func (d *driver) offerAgain(ctx context.Context, server client.Client, rec *reco
 	case hasOtherWorker(ctx, server, rec.Queue, slices.Concat(o.refusedBy, rec.avoid)):
 		d.note("Jobs that " + refused.worker + " refuses wait for another worker: " + refused.reason)
 	case len(rec.avoid) > 0:
-		// Only a call brings the limit's end to the sprint, which then waits or falls back.
+		// The call goes to a spent login after all, and the sprint hears how it ends: it then waits or falls back.
 		d.spent.forget(rec.agent)
+		rec.agent = ""
 	default:
 		return false, nil
 	}

@@ -59,6 +59,8 @@ type ticket struct {
 	Home    bool        `json:"home,omitempty"`
 	// Skipped is added to the attempts' numbers, which start again in each of a job's activities.
 	Skipped int `json:"skipped,omitempty"`
+	// Spent is what the attempts of those earlier activities have consumed.
+	Spent map[string]sprints.Usage `json:"spent,omitempty"`
 	// Avoid names the workers that are to refuse the job.
 	Avoid []string `json:"avoid,omitempty"`
 }

@@ -110,6 +110,9 @@ echo '{"type":"result","subtype":"success","modelUsage":{"m":{"outputTokens":1,"
 	wait := p.Start(t.Context(), c)
 	await(t, "the failed push", func() bool { return first.said("failed on") })
 	first.drain()
+	// A refusal starts another activity, which has none of the first one's heartbeats.
+	old := p.hire("old", func(opts *fleet.WorkerOptions) { opts.Version = "v0.9.0" })
+	await(t, "the refusal", func() bool { return old.said("is refused") })
 	p.hire("second")
 	result := wait()
 	Same(t, "the second attempt's limit, and the cost of both", fmt.Sprint(result.Report, " ", spent(result)), "max-budget-usd=0.5 1.5")

@@ -21,9 +21,10 @@ const (
 	contentFile = "job.json"
 	// transferGrace is how long a stopped job's work may take to travel.
 	transferGrace = 30 * time.Second
-	// stumblePatience is how long a fetch is tried again that failed for no known reason.
-	stumblePatience = 3 * time.Second
 )
+
+// stumbles is the wait for an exchange that has failed for no known reason.
+var stumbles = outage{limit: 3 * time.Second, note: func(string) {}}
 
 // transport carries orders and parcels through the git remote.
 type transport struct {
@@ -79,7 +80,7 @@ func (t transport) fetch(ctx context.Context, id jobID) (commits map[string]gito
 	err = t.exchange(ctx, func(ctx context.Context, remote *gitops.Remote) error {
 		// A fetch reads every worktree's HEAD, and trips over one that another job is adding or removing.
 		tripped := func(err error) bool { _, unexplained := errors.AsType[*gitops.Error](err); return unexplained }
-		err := outage{limit: stumblePatience, note: func(string) {}}.retry(ctx, "", tripped, func() error {
+		err := stumbles.retry(ctx, "", tripped, func() error {
 			return remote.Fetch(ctx, gitops.Refspec{From: string(id.ref("*")), To: id.ref("*")})
 		})
 		if err != nil {

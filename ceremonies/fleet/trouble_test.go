@@ -136,6 +136,9 @@ func TestWorkerThatRefusesUsesUpNoAttempt(t *testing.T) {
 	first := p.Start(t.Context(), p.Reviewer(`touch "$S/busy"; await on`))
 	p.AwaitBusy()
 	old := p.hire("old", func(opts *fleet.WorkerOptions) { opts.Version = "v0.9.0" })
+	for range 6 {
+		Must(t, p.driver.Ready(t.Context()))
+	}
 	second := p.Start(t.Context(), p.Reviewer("echo done"))
 	await(t, "three refusals", func() bool { return old.times("is refused") >= 3 })
 	p.Signal("on")
@@ -175,6 +178,27 @@ func TestSpentLoginStopsOnlyItsWorker(t *testing.T) {
 
 	p.Signal("w2")
 	Same(t, "the outcome on the last worker", call().Outcome, sprints.RateLimited)
+}
+
+func TestLimitReachesTheSprintWhereOtherWorkersRefuse(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, sprints.Config{})
+	p.hire("spent")
+	p.hire("old", func(opts *fleet.WorkerOptions) { opts.Version = "v0.9.0" })
+	for _, want := range []sprints.Outcome{sprints.Interrupted, sprints.RateLimited} {
+		result := p.Start(t.Context(), p.Reviewer(`echo '{"retry_after_s": 3600}' > "$SCRUM_USAGE_FILE"; exit 75`))()
+		Same(t, "outcome", result.Outcome, want)
+	}
+}
+
+func TestWorkOutlastsOneRefusedPush(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, sprints.Config{})
+	p.hire("w1")
+	gittest.Write(t, p.origin, gittest.Files{"hooks/pre-receive": `#!/bin/sh
+		read -r _ _ ref; case $ref in */1) ! mkdir hiccup ;; esac`})
+	Same(t, "the work", p.Changed(p.Call(p.Implementer(CommitOne)).Commit), "A one.txt")
+	Same(t, "a push was refused", Exists(p.origin+"/hiccup"), true)
 }
 
 func TestWorkThatTheRemoteRefusesFailsTheCall(t *testing.T) {

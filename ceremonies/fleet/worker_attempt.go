@@ -74,7 +74,7 @@ func (w *worker) attempt(ctx context.Context, t ticket) (receipt, error) {
 	wanted, stop := context.WithCancel(ctx)
 	defer stop()
 	defer context.AfterFunc(w.interrupted, stop)()
-	beats := w.startHeartbeats(ctx, a.Name, stop)
+	beats := w.startHeartbeats(ctx, a, stop)
 
 	began := time.Now()
 	w.note("%s started, attempt %s", t.Job, a.Name)

@@ -44,9 +44,10 @@ type heartbeats struct {
 }
 
 // startHeartbeats calls stop when the driver cancels the job, or the server has given it to another attempt.
-func (w *worker) startHeartbeats(ctx context.Context, attempt string, stop func()) *heartbeats {
+func (w *worker) startHeartbeats(ctx context.Context, a *attempt, stop func()) *heartbeats {
 	info := activity.GetInfo(ctx)
-	h := &heartbeats{worker: w, token: info.TaskToken, attempt: attempt, stop: stop, quit: make(chan struct{}), beating: make(chan struct{}), spent: map[string]sprints.Usage{}}
+	h := &heartbeats{worker: w, token: info.TaskToken, attempt: a.Name, stop: stop, quit: make(chan struct{}), beating: make(chan struct{}), spent: map[string]sprints.Usage{}}
+	maps.Copy(h.spent, a.Ticket.Spent)
 	var earlier heartbeat
 	if activity.HasHeartbeatDetails(ctx) && activity.GetHeartbeatDetails(ctx, &earlier) == nil {
 		maps.Copy(h.spent, earlier.Spent)

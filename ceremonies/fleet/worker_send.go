@@ -45,8 +45,15 @@ func (w *worker) sendCall(ctx context.Context, a *attempt, result sprints.CallRe
 	if err := f.withhold(lasting, c.Commit, &p); err != nil {
 		return "", err
 	}
-	commit, err := w.send(ctx, a, p)
-	if err == nil || len(p.Kept) == 0 || ctx.Err() != nil || errors.Is(err, gitops.ErrUnreachable) {
+	var commit gitops.Hash
+	refused := func(err error) bool {
+		return len(p.Kept) > 0 && ctx.Err() == nil && !errors.Is(err, gitops.ErrUnreachable)
+	}
+	err = stumbles.retry(ctx, "", refused, func() (err error) {
+		commit, err = w.send(ctx, a, p)
+		return err
+	})
+	if err == nil || !refused(err) {
 		return commit, err
 	}
 	// If the rest goes through, it is the work that the remote will not have, and the agent must hear why.
