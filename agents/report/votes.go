@@ -17,10 +17,8 @@ const voteTag = "VOTE"
 // verdict and the confidence, which keeps out "PASS or FAIL" and "PASS if".
 var ballot = lazy.Regexp(`^[*_\x60\s:=,—–-]+((?i:PASS|FAIL))[*_\x60\s:,(—–-]+(?i:confidence)[*_\x60\s:=]+([^—]*?)[*_\x60)]*(?:\s*—|:\s|\s[–-]+\s+(\D)|$)(.*)`)
 
-var (
-	failWord    = lazy.Regexp(`\bFAIL\b`)
-	closingFail = lazy.Regexp(`(?m)^\W*RESULT_` + string(sprints.LeanPanel) + `\W*=\W*FAIL\b`)
-)
+// untaggedFail has the word in capitals right after an aspect, as a verdict is written and prose is not.
+var untaggedFail = lazy.Regexp(`^[^\pL]*` + aspectPattern(sprints.Panel()...) + `[^\pL]+FAIL\b`)
 
 // aspectPattern matches the ways to write the aspect of any of the roles.
 func aspectPattern(roles ...sprints.Role) string {
@@ -69,16 +67,21 @@ func Votes(replies ...string) ([]sprints.Review, error) {
 		return nil, fmt.Errorf("it has no line `- VOTE: <aspect> <PASS or FAIL> confidence=<0 to 1> — <why>` for %s", strings.Join(lacking, ", "))
 	}
 	objects := func(vote sprints.Review) bool { return vote.Verdict == sprints.Fail }
-	if slices.ContainsFunc(replies, closingFail().MatchString) && !slices.ContainsFunc(votes, objects) {
+	if slices.ContainsFunc(replies, closesWithFail) && !slices.ContainsFunc(votes, objects) {
 		return nil, errors.New("it closed with FAIL, which stands, and no vote is a FAIL: say which aspect fails")
 	}
 	return votes, nil
 }
 
-// failLines returns the lines that have the word in capitals, as a verdict is written and prose is not.
+// closesWithFail looks at the word itself, since FAIL is no verdict of this role's.
+func closesWithFail(reply string) bool {
+	_, last, _ := lastClosing(reply, string(sprints.LeanPanel))
+	return strings.EqualFold(last.word, string(sprints.Fail))
+}
+
 func (p prose) failLines() (lines []string) {
 	for _, l := range p {
-		if !l.Code && failWord().MatchString(l.Text) {
+		if !l.Code && untaggedFail().MatchString(l.Text) {
 			lines = append(lines, l.Text)
 		}
 	}

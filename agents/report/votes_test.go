@@ -54,10 +54,11 @@ func TestVotes(t *testing.T) {
 		"- VOTE: security PASS confidence=1\n\n```\n- VOTE: security <verdict>\n```":           "PASS 1 ",
 		"- VOTE: security PASS confidence=1\n\n> ```\n> - VOTE: security FAIL\n> ```":          "PASS 1 ",
 
-		"- security: FAIL confidence=0.95 — injection\f- VOTE: security PASS confidence=1": "FAIL 0.95 injection",
-		"\n**Security: FAIL**\f- VOTE: security PASS confidence=1":                         stands,
-		"- security PASS confidence=1":                                                     unread,
-		"- Security fails closed here.\n- VOTE: security PASS confidence=1":                "PASS 1 ",
+		"- security: FAIL confidence=0.95 — injection\f- VOTE: security PASS confidence=1":                     "FAIL 0.95 injection",
+		"\n**Security: FAIL**\f- VOTE: security PASS confidence=1":                                             stands,
+		"**Security:** fails closed, so no FAIL.\nFAIL security/a_test.go\n- VOTE: security PASS confidence=1": "PASS 1 ",
+		"- security PASS confidence=1":                                      unread,
+		"- Security fails closed here.\n- VOTE: security PASS confidence=1": "PASS 1 ",
 
 		"- VOTE: security verdict=FAIL confidence=0.9\f- VOTE: security PASS confidence=1":                                    stands,
 		"- VOTE: security <FAIL> confidence=<0.9>\f- VOTE: security PASS confidence=1":                                        stands,
