@@ -23,7 +23,7 @@ const (
 var numberInName = regexp.MustCompile(`(?i)(?:^|[^a-z0-9])sprint[-_ ]?(\d{1,6})(?:\D|$)`)
 
 // inRefName finds a sprint's id in the name of its close tag, or of a numbered sprint's branch.
-var inRefName = regexp.MustCompile(`^(?:refs/tags/)?v-sprint-(.+)-close$|^sprint-(\d+)-.`)
+var inRefName = regexp.MustCompile(`^(?:refs/tags/)?v-sprint-(\S+)-close$|^sprint-(\d+)-\S+$`)
 
 // ParseID reads an id as a user types it, where "3" stands for "sprint-3", as
 // do "v-sprint-3-close" and "sprint-3-add-export".

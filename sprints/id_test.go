@@ -58,7 +58,7 @@ func TestParseID(t *testing.T) {
 	t.Parallel()
 	for text, want := range map[string]sprints.ID{
 		"3": "sprint-3", "Sprint-3": "sprint-3", "v-sprint-3-close": "sprint-3", "refs/tags/v-sprint-3-close": "sprint-3", "sprint-3-add-export": "sprint-3",
-		"my-launch": "my-launch", "v-sprint-my-launch-close": "my-launch", "pr-3-review": "pr-3-review",
+		"my-launch": "my-launch", "v-sprint-my-launch-close": "my-launch", "pr-3-review": "pr-3-review", "sprint-3-export has it": "sprint-3-export has it",
 	} {
 		if got := sprints.ParseID(text); got != want {
 			t.Errorf("%q is %q, want %q", text, got, want)

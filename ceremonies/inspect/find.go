@@ -37,7 +37,8 @@ func Choose(ctx context.Context, repo *gitops.Repository, name string) (id sprin
 
 	// Most repositories are settled without folding a journal.
 	id = ids[len(ids)-1]
-	switch unfinished := journal.Unfinished(ctx, repo, ids); {
+	switch unfinished, sure := journal.Unfinished(ctx, repo, ids); {
+	case !sure:
 	case len(unfinished) == 1:
 		return unfinished[0], nil, nil
 	case len(unfinished) == 0 && !slices.ContainsFunc(ids, sprints.ID.IsNamed):

@@ -34,7 +34,8 @@ func NoteMissingSprint(ctx context.Context, repo *gitops.Repository, base gitops
 // NoteWaitingSprints reminds of those that a new sprint leaves behind: it does not take their place.
 func NoteWaitingSprints(ctx context.Context, repo *gitops.Repository, forkOf sprints.ID, note progress.Note) error {
 	ids, err := journal.List(ctx, repo)
-	for _, state := range journal.Readable(journal.ReadAll(ctx, repo, journal.Unfinished(ctx, repo, ids))) {
+	open, _ := journal.Unfinished(ctx, repo, ids)
+	for _, state := range journal.Readable(journal.ReadAll(ctx, repo, open)) {
 		if state.Purpose == sprints.ForSprint && state.ID != forkOf && !state.Finished() && !journal.Driven(repo, state.ID) {
 			note.Printf("%s is still open, and this is a new sprint: `scrum resume %[1]s` carries that one on, and `scrum abort %[1]s` ends it.", state.ID)
 		}

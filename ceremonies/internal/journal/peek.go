@@ -8,34 +8,41 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 )
 
-// Unfinished returns those of the sprints that are neither closed nor aborted.
-// It reads only the end of each journal, and takes one that it cannot read for unfinished.
-func Unfinished(ctx context.Context, repo *gitops.Repository, ids []sprints.ID) []sprints.ID {
-	return slices.DeleteFunc(slices.Clone(ids), func(id sprints.ID) bool { return endsFinished(ctx, repo, id) })
+// Unfinished returns those of the sprints that are neither closed nor aborted. It reads
+// only the end of each journal. One that it cannot read is left out, and then it is not sure.
+func Unfinished(ctx context.Context, repo *gitops.Repository, ids []sprints.ID) (open []sprints.ID, sure bool) {
+	sure = true
+	for _, id := range ids {
+		switch lastStep(ctx, repo, id).(type) {
+		case nil:
+			sure = false
+		case sprints.Closed, sprints.Aborted:
+		default:
+			open = append(open, id)
+		}
+	}
+	return open, sure
 }
 
-func endsFinished(ctx context.Context, repo *gitops.Repository, id sprints.ID) bool {
-	at, err := repo.ReadRef(ctx, Ref(id, "journal"))
-	for err == nil && at != "" {
-		var commit gitops.Commit
-		commit, err = repo.ReadCommit(ctx, at)
+// lastStep returns a journal's last fact but for those that may follow a sprint's end, or nil.
+func lastStep(ctx context.Context, repo *gitops.Repository, id sprints.ID) sprints.Fact {
+	at, _ := repo.ReadRef(ctx, Ref(id, "journal"))
+	for at != "" {
+		commit, err := repo.ReadCommit(ctx, at)
 		entry := decode([]byte(commit.Message))
-		if entry.err != nil {
-			return false
+		if err != nil || entry.err != nil {
+			return nil
 		}
 		for _, event := range slices.Backward(entry.events) {
 			switch event.Fact.(type) {
-			case sprints.Closed, sprints.Aborted:
-				return true
 			case sprints.CallFinished, sprints.Noticed:
-				// Only these can follow the end.
 			default:
-				return false
+				return event.Fact
 			}
 		}
 		if at = ""; len(commit.Parents) > 0 {
 			at = commit.Parents[0]
 		}
 	}
-	return false
+	return nil
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,11 +23,12 @@ func printEstimate(w io.Writer, state sprints.State, estimate sprints.Estimate) 
 	}
 }
 
-// shortOfDollars reports whether the budget is likely to stop the sprint. Where no call
-// has had a price, the estimate's dollars are guesses that will never be counted.
+// shortOfDollars reports whether the budget is likely to stop the sprint. Where one agent plays all
+// roles and has given no price, the estimate's dollars are guesses that will never be counted.
 func shortOfDollars(state sprints.State) bool {
-	spent := state.Spent()
-	return state.LeastBudget() > state.Config.Budget.USD && (spent.Calls == 0 || spent.Unpriced < spent.Calls)
+	spent, routes := state.Spent(), state.Config.Routes()
+	several := slices.ContainsFunc(routes, func(r sprints.Route) bool { return r.Name != routes[0].Name || r.Agent.Model != routes[0].Agent.Model })
+	return state.LeastBudget() > state.Config.Budget.USD && (several || spent.Calls == 0 || spent.Unpriced < spent.Calls)
 }
 
 // estimatedCost never shows calls without a price as free.
