@@ -10,10 +10,12 @@ import (
 	"fmt"
 	"io/fs"
 	"strings"
+	"sync"
 
 	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/agents/internal/adapter"
 	"github.com/scrum-cli/scrum/agents/process"
+	"github.com/scrum-cli/scrum/agents/report"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -93,8 +95,22 @@ func answer(agent sprints.Agent, req call.Request, await func(adapter.Adapter) (
 	if reply.Outcome == "" {
 		reply.Outcome, reply.Detail = explain(req, exit)
 	}
-	reply.Elapsed = sprints.Duration(exit.Elapsed)
+	reply.Report, reply.Elapsed = shorten(req, reply.Report), sprints.Duration(exit.Elapsed)
 	return reply, nil
+}
+
+// shortening is held while a long report is parsed, which takes many times its
+// size in memory. Agents tend to finish together.
+var shortening sync.Mutex
+
+func shorten(req call.Request, text string) string {
+	if len(text) <= sprints.MaxStoryReport {
+		return text
+	}
+	shortening.Lock()
+	defer shortening.Unlock()
+	note := fmt.Sprintf("[The middle of this report is left out. All of it is in %s]", process.StdoutPath(req.Folder))
+	return report.Shorten(text, req.Role, req.Story, note)
 }
 
 // unstarted is the reply of a call that cannot have cost anything.

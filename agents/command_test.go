@@ -1,6 +1,7 @@
 package agents_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -86,16 +87,18 @@ func TestCommandSaysWhenToRetry(t *testing.T) {
 
 func TestLongReportKeepsItsEnds(t *testing.T) {
 	t.Parallel()
-	req := request(t)
-	reply := run(t.Context(), t, script(`echo first; yes chatter | head -n 1000000; echo RESULT_verifier=PASS`), req)
-	wantOutcome(t, reply, sprints.Replied, "")
-	for _, part := range []string{process.StdoutPath(req.Folder), "\nfirst\n", "left out", "chatter\nRESULT_verifier=PASS\n"} {
-		if !strings.Contains(reply.Report, part) {
-			t.Errorf("the report lacks %q", part)
+	for _, size := range []int{100_000, 999_000, 8_000_000} {
+		req := request(t)
+		reply := run(t.Context(), t, script(fmt.Sprintf(`echo first; yes 'Some idle chatter' | head -n %d; echo RESULT_verifier=PASS`, size/18)), req)
+		wantOutcome(t, reply, sprints.Replied, "")
+		for _, part := range []string{process.StdoutPath(req.Folder), "first\n", "left out", "chatter\nRESULT_verifier=PASS\n"} {
+			if !strings.Contains(reply.Report, part) {
+				t.Errorf("the report of %d bytes lacks %q", size, part)
+			}
 		}
-	}
-	if len(reply.Report) > sprints.MaxReport {
-		t.Errorf("the report has %d bytes", len(reply.Report))
+		if len(reply.Report) > sprints.MaxStoryReport {
+			t.Errorf("of %d bytes, the report has %d", size, len(reply.Report))
+		}
 	}
 }
 

@@ -174,3 +174,13 @@ func TestAMissingVariableIsNamed(t *testing.T) {
 	}
 	wantOutcome(t, reply, sprints.Failed, want)
 }
+
+func TestEveryCLIsLongReportIsShortened(t *testing.T) {
+	for _, cli := range sprints.CLIs() {
+		stream := strings.ReplaceAll(recording(t, string(cli)+"/success"), "Done.", strings.Repeat(`Still thinking, at length.\n`, 4000)+"Done.")
+		reply := run(t.Context(), t, sprints.Agent{CLI: cli}, standIn(t, string(cli), replay(stream)))
+		if len(reply.Report) > sprints.MaxStoryReport || !strings.HasSuffix(reply.Report, recordedReport) {
+			t.Errorf("%s's report has %d bytes: %.100q", cli, len(reply.Report), reply.Report)
+		}
+	}
+}

@@ -10,3 +10,7 @@ const (
 	MaxReport  = 1 << 20
 	MaxStories = 500
 )
+
+// MaxStoryReport is how much is kept of an agent's report on one story, unless
+// more of it is read. Each is held in memory, journaled twice and committed.
+const MaxStoryReport = 64 << 10

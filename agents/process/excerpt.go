@@ -2,6 +2,7 @@ package process
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -35,16 +36,16 @@ type Text interface {
 func ExcerptOf(text Text, limit int) (string, error) {
 	size := text.Size()
 	if size <= int64(limit) {
-		whole, err := io.ReadAll(io.NewSectionReader(text, 0, size))
+		whole, err := section(text, 0, size)
 		return Plain(string(whole)), err
 	}
 	room := int64(max(limit-len(fmt.Sprintf(gapNote, size))-len("\n"), 0))
-	head, err := io.ReadAll(io.NewSectionReader(text, 0, room/5))
+	head, err := section(text, 0, room/5)
 	if err != nil {
 		return "", err
 	}
 	tailSize := room - room/5
-	tail, err := io.ReadAll(io.NewSectionReader(text, size-tailSize, tailSize))
+	tail, err := section(text, size-tailSize, tailSize)
 	if err != nil {
 		return "", err
 	}
@@ -54,6 +55,16 @@ func ExcerptOf(text Text, limit int) (string, error) {
 		gap = "\n" + gap
 	}
 	return Plain(string(head)) + gap + Plain(string(tail)), nil
+}
+
+// section reads size bytes, or fewer if the text has shrunk.
+func section(text Text, offset, size int64) ([]byte, error) {
+	part := make([]byte, size)
+	n, err := text.ReadAt(part, offset)
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return part[:n], err
 }
 
 func dropLastPartLine(head []byte) []byte {

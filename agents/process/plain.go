@@ -14,7 +14,9 @@ var escapes = regexp.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:
 // makes it longer.
 func Plain(output string) string {
 	output = strings.ToValidUTF8(output, "?")
-	output = escapes.ReplaceAllLiteralString(output, "")
+	if strings.Contains(output, "\x1b") { // ReplaceAll copies even where nothing matches.
+		output = escapes.ReplaceAllLiteralString(output, "")
+	}
 	return strings.Map(func(r rune) rune {
 		switch {
 		case r == '\n' || r == '\r':

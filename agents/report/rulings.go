@@ -14,8 +14,19 @@ import (
 // below it. Of two rulings on one criterion the worse counts. A criterion
 // with no clear verdict is left out.
 func Rulings(text string, criteria []sprints.CriterionID) []sprints.Ruling {
+	worst := readProse(text).rulings()
+	var rulings []sprints.Ruling
+	for _, id := range criteria {
+		if r, ok := worst[criterionKey(string(id))]; ok {
+			rulings = append(rulings, sprints.Ruling{Criterion: id, Verdict: r.verdict, Evidence: r.evidence})
+		}
+	}
+	return rulings
+}
+
+// rulings returns the worst ruling on each criterion, by its key.
+func (p prose) rulings() map[string]ruling {
 	worst := map[string]ruling{}
-	p := readProse(text)
 	startsEntry := func(l outline.Line) bool { ids, _ := subjects(l); return ids != nil }
 	// waiting are the criteria that the line at since named without a verdict.
 	var waiting []string
@@ -45,13 +56,7 @@ func Rulings(text string, criteria []sprints.CriterionID) []sprints.Ruling {
 			worst[id] = worse(worst[id], r)
 		}
 	}
-	var rulings []sprints.Ruling
-	for _, id := range criteria {
-		if r, ok := worst[criterionKey(string(id))]; ok {
-			rulings = append(rulings, sprints.Ruling{Criterion: id, Verdict: r.verdict, Evidence: r.evidence})
-		}
-	}
-	return rulings
+	return worst
 }
 
 // isBelow reports whether a line is still part of what another one opened.

@@ -77,7 +77,11 @@ type source struct {
 }
 
 func newSource(lines []Line) source {
-	var s source
+	size := len(lines)
+	for _, l := range lines {
+		size += len(l.Raw)
+	}
+	s := source{text: make([]byte, 0, size), offsets: make([]int, 0, len(lines)), indexes: make([]int, 0, len(lines))}
 	for i, l := range lines {
 		if i == 0 || !l.Blank() || !lines[i-1].Blank() {
 			s.offsets, s.indexes = append(s.offsets, len(s.text)), append(s.indexes, i)

@@ -51,8 +51,10 @@ const maxMarks = 8
 
 // Split returns the lines of a text, each read on its own: Heading and Code are not set.
 func Split(text string) []Line {
-	text = newlines.Replace(strings.TrimPrefix(text, "\ufeff"))
-	text = colour.ReplaceAllString(text, "")
+	text = strings.TrimPrefix(text, "\ufeff")
+	if strings.ContainsAny(text, "\r\x1b") { // Replacing copies even where nothing matches.
+		text = colour.ReplaceAllString(newlines.Replace(text), "")
+	}
 	lines := make([]Line, 0, strings.Count(text, "\n")+1)
 	for raw := range strings.Lines(text) {
 		lines = append(lines, newLine(raw))
@@ -102,6 +104,10 @@ func (l Line) Blank() bool { return l.Raw == "" }
 
 // Plain is Raw with unusual spaces and hyphens made plain.
 func (l Line) Plain() string {
+	// Most lines have nothing to replace, and replacing would copy them.
+	if !strings.ContainsFunc(l.Raw, func(r rune) bool { return r > unicode.MaxASCII || r == '\\' }) {
+		return l.Raw
+	}
 	text := plain.Replace(l.Raw)
 	if strings.ContainsAny(text, idDashes) {
 		return dashedID.ReplaceAllString(text, "$1-$2")

@@ -12,12 +12,8 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 )
 
-const (
-	// exitRateLimited is EX_TEMPFAIL.
-	exitRateLimited = 75
-	// longReport is how much is kept of a report over sprints.MaxReport.
-	longReport = 256 << 10
-)
+// exitRateLimited is EX_TEMPFAIL.
+const exitRateLimited = 75
 
 // Agent is a program and its arguments.
 type Agent struct {
@@ -50,7 +46,7 @@ func (a Agent) Prepare(req call.Request) (process.Spec, error) {
 // Read reads a call's folder. The Outcome is empty unless the program gave a
 // report or was rate-limited.
 func (Agent) Read(req call.Request, exit process.Exit) (sprints.Reply, error) {
-	stdout, err := readReport(process.StdoutPath(req.Folder))
+	stdout, err := process.Excerpt(process.StdoutPath(req.Folder), sprints.MaxReport)
 	if err != nil {
 		return sprints.Reply{}, err
 	}
@@ -71,17 +67,4 @@ func (Agent) Read(req call.Request, exit process.Exit) (sprints.Reply, error) {
 // Narrate is a transcript.Narrator. All that the program prints is its prose.
 func (Agent) Narrate(line []byte) []transcript.Entry {
 	return transcript.Of(transcript.Said, string(line))
-}
-
-// readReport keeps mostly the end of a long report, where the verdict is.
-func readReport(path string) (string, error) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return "", err
-	}
-	if info.Size() <= sprints.MaxReport {
-		return process.Excerpt(path, sprints.MaxReport)
-	}
-	excerpt, err := process.Excerpt(path, longReport)
-	return fmt.Sprintf("[This report is shortened. All %d bytes are in %s]\n\n%s", info.Size(), path, excerpt), err
 }

@@ -35,11 +35,13 @@ func BenchmarkMemory(b *testing.B) {
 	many := newProject(b, independent(200, 1), "parallel: 16").peakMB()
 	row{job: "peak memory, 200 stories", unit: "MB", measured: many, baseline: 100, against: "the limit", target: 1}.print(b)
 
-	printing := func(megabytes int) float64 {
-		flood := fmt.Sprintf(`[ "$role" != implementer ] || yes 'Still thinking, at length.' | head -n %d`, megabytes*1e6/27)
-		return newProject(b, independent(8, 1)).first(flood).peakMB()
+	// The first is just under sprints.MaxReport, the most of an output that is read.
+	for _, kB := range []int{999, 200_000} {
+		flood := fmt.Sprintf(`[ "$role" != implementer ] || yes 'Still thinking, at length.' | head -n %d`, kB*1000/27)
+		peak := newProject(b, independent(8, 1)).first(flood).peakMB()
+		job := fmt.Sprintf("peak memory, 8 agents print %.0f MB each", float64(kB)/1000)
+		row{job: job, unit: "MB", measured: peak, baseline: few, against: "silent agents", target: 1.1}.print(b)
 	}
-	row{job: "peak memory, 8 agents print 200 MB each", unit: "MB", measured: printing(200), baseline: printing(2), against: "2 MB each", target: 1.1}.print(b)
 }
 
 // processorTime sums the time for which the threads of a process have run.

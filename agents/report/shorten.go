@@ -1,0 +1,85 @@
+package report
+
+import (
+	"reflect"
+	"strings"
+
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// Shorten puts a note in place of the middle of a long report on one story. It
+// keeps sprints.MaxStoryReport bytes, mostly of the end, and more only where
+// that would change what is read from the report. The reports of roles that
+// speak of a whole sprint are returned as they are.
+func Shorten(text string, role sprints.Role, story sprints.StoryID, note string) string {
+	read := readerOf(role, role.Signature(story))
+	if read == nil || len(text) <= sprints.MaxStoryReport {
+		return text
+	}
+	whole := read(text)
+	for limit := sprints.MaxStoryReport; limit < len(text); limit *= 2 {
+		if short := withoutMiddle(text, limit, note); reflect.DeepEqual(read(short), whole) {
+			return short
+		}
+	}
+	return text
+}
+
+// withoutMiddle keeps whole lines only.
+func withoutMiddle(text string, limit int, note string) string {
+	note = "\n" + note + "\n\n"
+	room := max(limit-len(note), 0)
+	head := text[:strings.LastIndexByte(text[:room/5], '\n')+1]
+	_, tail, _ := strings.Cut(text[len(text)-(room-len(head)):], "\n")
+	return head + note + tail
+}
+
+// reading is all that the program takes from a report on one story.
+type reading struct {
+	line    Line
+	problem error
+	lists   []any
+}
+
+// readerOf returns nil for a role whose report is not on one story. Whatever
+// comes to be read from a role's report has to be named here.
+func readerOf(role sprints.Role, signature string) func(string) reading {
+	var lists func(text string, line Line) []any
+	switch {
+	case role == sprints.TechLead:
+		lists = func(string, Line) []any { return nil }
+	case role == sprints.Implementer:
+		lists = func(text string, _ Line) []any { return []any{Items(text, "DECLARE")} }
+	case role == sprints.Verifier:
+		lists = func(text string, _ Line) []any {
+			p := readProse(text)
+			return []any{p.rulings(), p.entries("DOCS"), p.entries("NOTE")}
+		}
+	case role == sprints.Critic:
+		lists = func(text string, line Line) []any { return both(Findings(text, line)) }
+	case role == sprints.LeanPanel:
+		lists = func(text string, _ Line) []any { return []any{ballots(text)} }
+	case role.OnPanel():
+		lists = func(text string, line Line) []any { return both(Confidence(text, line)) }
+	default:
+		return nil
+	}
+	return func(text string) reading {
+		line, problem := Closing(text, signature)
+		return reading{line, problem, lists(text, line)}
+	}
+}
+
+// ballots lists every entry that Votes looks at. Its result would not do, since
+// a later reply may supply the votes that this one lacks.
+func ballots(text string) [][]string {
+	all := [][]string{readProse(text).entries(voteTag)}
+	for _, block := range readFenced(text) {
+		if entries := block.entries(voteTag); entries != nil {
+			all = append(all, entries)
+		}
+	}
+	return all
+}
+
+func both(a, b any) []any { return []any{a, b} }
