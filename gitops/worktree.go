@@ -22,6 +22,8 @@ type Worktree struct {
 	handed handover
 	// listings spare the reading of folders that have not changed.
 	listings map[string]listing
+	// usersIgnore is the path of the user's own file of patterns, once it is known.
+	usersIgnore string
 }
 
 // Our own files in a worktree's git directory.

@@ -15,15 +15,6 @@ var ErrDoesNotApply = errors.New("the changes do not apply")
 // recordFiles are what makes a git directory that of a linked worktree.
 var recordFiles = []string{"HEAD", "commondir", "gitdir", "locked", "reftable", heldFile}
 
-// Keep says which untracked files survive a Checkout, in patterns as in .gitignore.
-type Keep struct {
-	// Patterns spare only what git ignores, since a name such as "target" can
-	// also be that of a folder of sources.
-	Patterns []string
-	// Unignored are files that Patterns spare although git does not ignore them.
-	Unignored []string
-}
-
 // Checkout makes the worktree a full, detached checkout of commit, whatever
 // state it is in, and runs no hook. Untracked and ignored files are deleted,
 // but for those to keep.
@@ -42,7 +33,7 @@ func (w *Worktree) Checkout(ctx context.Context, commit Hash, keep Keep) error {
 }
 
 func (w *Worktree) recycle(ctx context.Context, commit Hash, keep Keep) error {
-	littered, err := w.inspect(keep.Patterns)
+	found, err := w.inspect(keep)
 	w.handed = handover{}
 	if err := errors.Join(err, w.sweep()); err != nil {
 		return err
@@ -52,24 +43,26 @@ func (w *Worktree) recycle(ctx context.Context, commit Hash, keep Keep) error {
 	if err != nil {
 		return err
 	}
-	littered = littered || warned
+	if warned {
+		found = litter{loose: true, doubtful: len(keep.Patterns) > 0}
+	}
 	if err := w.refuseEmpty(ctx, commit); err != nil {
 		return err
 	}
-	if littered {
-		if err := w.clean(ctx, keep); err != nil {
-			return err
-		}
-	}
-	return w.handOver(commit, !littered || len(keep.Patterns) == 0)
-}
-
-func (w *Worktree) clean(ctx context.Context, keep Keep) error {
-	err := w.gitWith(ownIndex, append([]string{"clean", "-qffdx"}, excluding(keep.Patterns)...)...).run(ctx)
-	if err != nil || len(keep.Patterns) == 0 {
+	if err := w.clean(ctx, found, keep); err != nil {
 		return err
 	}
-	return w.gitWith(ownIndex, append([]string{"clean", "-qffd"}, excluding(keep.Unignored)...)...).run(ctx)
+	return w.handOver(commit, keep.Patterns)
+}
+
+func (w *Worktree) clean(ctx context.Context, found litter, keep Keep) (err error) {
+	if found.loose {
+		err = w.gitWith(ownIndex, append([]string{"clean", "-qffdx"}, excluding(keep.Patterns)...)...).run(ctx)
+	}
+	if found.doubtful && err == nil {
+		err = w.gitWith(ownIndex, append([]string{"clean", "-qffd"}, excluding(keep.Unignored)...)...).run(ctx)
+	}
+	return err
 }
 
 // refuseEmpty fails if the commit's tree was pruned. Git 2.39 checks that out

@@ -3,6 +3,7 @@ package gitops
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -21,19 +22,43 @@ func (w *Worktree) Ignore(ctx context.Context, patterns []string) error {
 		return nil
 	}
 	// Git reads one such file, so ours has to repeat the user's.
-	standard := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(os.Getenv("HOME"), ".config")), "git", "ignore")
-	usersFile, err := w.git("config", "--type=path", "--default="+standard, "--get", "core.excludesFile").text(ctx)
+	users, err := w.usersPatterns(ctx)
 	if err != nil {
 		return err
 	}
-	if !filepath.IsAbs(usersFile) {
-		usersFile = filepath.Join(w.Dir, usersFile)
+	settings, err := os.ReadFile(w.inGitDir(configFile))
+	if err == nil {
+		err = errors.Join(
+			os.WriteFile(w.inGitDir(ignoreFile), fmt.Appendf(users, "\n%s\n", strings.Join(patterns, "\n")), 0o644),
+			os.WriteFile(w.inGitDir(configFile), append(settings, coreSetting("excludesFile", w.inGitDir(ignoreFile))...), 0o644),
+		)
 	}
-	users, _ := os.ReadFile(usersFile) // as git does, go on without it
-	if err := os.WriteFile(w.inGitDir(ignoreFile), fmt.Appendf(users, "\n%s\n", strings.Join(patterns, "\n")), 0o644); err != nil {
+	if err != nil {
 		return fmt.Errorf("write the worktree's settings: %w", err)
 	}
-	return w.git("config", "--file="+w.inGitDir(configFile), "core.excludesFile", w.inGitDir(ignoreFile)).run(ctx)
+	return nil
+}
+
+// usersPatterns reads the file of core.excludesFile, and asks git only once where that is.
+func (w *Worktree) usersPatterns(ctx context.Context) ([]byte, error) {
+	if w.usersIgnore == "" {
+		standard := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(os.Getenv("HOME"), ".config")), "git", "ignore")
+		file, err := w.git("config", "--type=path", "--default="+standard, "--get", "core.excludesFile").text(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if !filepath.IsAbs(file) {
+			file = filepath.Join(w.Dir, file)
+		}
+		w.usersIgnore = file
+	}
+	patterns, _ := os.ReadFile(w.usersIgnore) // as git does, go on without it
+	return patterns, nil
+}
+
+// coreSetting is a line of the worktree's settings, which are all in the section "core".
+func coreSetting(key, value string) string {
+	return "\t" + key + ` = "` + configValueEscaper.Replace(value) + "\"\n"
 }
 
 // Environ returns the environment for a program that runs in the worktree. Its
@@ -43,7 +68,7 @@ func (w *Worktree) Ignore(ctx context.Context, patterns []string) error {
 func (w *Worktree) Environ(hooksDir string, without ...string) ([]string, error) {
 	own := "[core]\n\tsparseCheckout = false\n"
 	if hooksDir != "" {
-		own += "\thooksPath = \"" + configValueEscaper.Replace(hooksDir) + "\"\n"
+		own += coreSetting("hooksPath", hooksDir)
 	}
 	if err := os.WriteFile(w.inGitDir(configFile), []byte(own), 0o644); err != nil {
 		return nil, fmt.Errorf("write the worktree's settings: %w", err)

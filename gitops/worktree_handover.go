@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,12 +18,12 @@ type handover struct {
 	commit Hash
 	// stamp is by the file system's clock, and at by the machine's.
 	stamp, at time.Time
-	// bare means that no untracked file was kept.
-	bare bool
+	// kept are patterns that match every untracked file that was left.
+	kept []string
 }
 
 // handOver gives the borrower an index of its own, and notes the moment.
-func (w *Worktree) handOver(commit Hash, bare bool) error {
+func (w *Worktree) handOver(commit Hash, kept []string) error {
 	index := w.inGitDir("index")
 	if err := copyIndex(w.inGitDir(ownIndex), index); err != nil {
 		return err
@@ -30,7 +31,7 @@ func (w *Worktree) handOver(commit Hash, bare bool) error {
 	// Files are stamped by a clock that ticks every few milliseconds, and what
 	// git wrote has to lie in an earlier tick.
 	for tries := 0; ; tries++ {
-		w.handed = handover{commit: commit, stamp: changeTime(index), at: time.Now(), bare: bare}
+		w.handed = handover{commit: commit, stamp: changeTime(index), at: time.Now(), kept: kept}
 		if tries == 10 || w.vouched() {
 			return nil
 		}
@@ -73,59 +74,80 @@ func (w *Worktree) misleadsGit() (found bool) {
 	return found || err != nil
 }
 
-// listing is the names of the folders in a folder, as of its change time.
+// listing is the names of the folders in a folder, and of the other files that
+// may be kept, as of its change time.
 type listing struct {
-	changed time.Time
-	folders []string
+	changed        time.Time
+	folders, files []string
+}
+
+// litter is what there can be for git clean to remove.
+type litter struct {
+	// loose is anything that Keep.Patterns do not match.
+	loose bool
+	// doubtful is anything that they match, and that stays only if git ignores it.
+	doubtful bool
 }
 
 // inspection goes over a worktree's folders, and reads only those that have changed.
 type inspection struct {
+	litter
+	top         string
 	since       handover
-	keep        []string
+	keep        Keep
 	known, seen map[string]listing
-	touched     bool
 }
 
 // inspect does what git clean overlooks: it makes folders writable, and removes
 // sockets, pipes and a repository that was started in a tracked folder. It
-// reports whether there can be anything left for git clean.
-func (w *Worktree) inspect(keep []string) (littered bool, err error) {
+// reports what can be left for git clean.
+func (w *Worktree) inspect(keep Keep) (litter, error) {
 	if entries, err := os.ReadDir(w.Dir); err == nil && len(entries) == 1 && w.Intact() {
-		return false, nil
+		return litter{}, nil
 	}
 	if !w.vouched() {
 		w.handed, w.listings = handover{}, nil
 	}
-	in := inspection{since: w.handed, keep: keep, known: w.listings, seen: make(map[string]listing, len(w.listings))}
-	err = in.visit(w.Dir)
+	in := inspection{top: w.Dir, since: w.handed, keep: keep, known: w.listings, seen: make(map[string]listing, len(w.listings))}
+	if !slices.Equal(w.handed.kept, keep.Patterns) {
+		in.known, in.loose = nil, len(w.handed.kept) > 0
+	}
+	err := in.visit("")
 	w.listings = in.seen
-	return in.touched || !w.handed.bare, err
+	return in.litter, err
 }
 
-func (in *inspection) visit(dir string) (err error) {
+// visit inspects the folder at a path from the top.
+func (in *inspection) visit(folder string) (err error) {
+	dir := filepath.Join(in.top, folder)
 	now := listing{changed: changeTime(dir)}
 	old := in.since.follows(now.changed)
-	if known := in.known[dir]; old && known.changed.Equal(now.changed) {
+	if known := in.known[folder]; old && known.changed.Equal(now.changed) {
 		now = known
-	} else if now.folders, err = mendFolder(dir); err != nil {
+	} else if now.folders, now.files, err = mendFolder(dir, in.keep); err != nil {
 		return err
 	}
-	if in.touched = in.touched || !old; old {
-		in.seen[dir] = now
+	if in.loose = in.loose || !old; old {
+		in.seen[folder] = now
+	}
+	for _, name := range now.files {
+		in.doubtful = in.doubtful || !in.keep.exempts(path.Join(folder, name))
 	}
 	for _, name := range now.folders {
-		if slices.ContainsFunc(in.keep, func(pattern string) bool { return strings.Trim(pattern, "/") == name }) {
-			in.touched = true // A kept folder is not read, so it may have changed.
-		} else if err := in.visit(filepath.Join(dir, name)); err != nil {
+		inner := path.Join(folder, name)
+		in.doubtful = in.doubtful || in.keep.mayMatch(name) && !in.keep.exempts(inner+"/")
+		if in.keep.names(name) {
+			// It is not read, so it may have changed.
+			in.loose = in.loose || !in.keep.covers(inner)
+		} else if err := in.visit(inner); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// mendFolder mends what is directly in dir, and returns the folders there.
-func mendFolder(dir string) (folders []string, err error) {
+// mendFolder mends what is directly in dir, and returns the folders there and the files that may be kept.
+func mendFolder(dir string, keep Keep) (folders, files []string, err error) {
 	if info, err := os.Lstat(dir); err == nil {
 		grantOwner(dir, fs.FileInfoToDirEntry(info), 0o700)
 	}
@@ -136,7 +158,9 @@ func mendFolder(dir string) (folders []string, err error) {
 			err = errors.Join(err, removeFolder(filepath.Join(dir, entry.Name())))
 		case entry.IsDir():
 			folders = append(folders, entry.Name())
+		case keep.mayMatch(entry.Name()):
+			files = append(files, entry.Name())
 		}
 	}
-	return folders, err
+	return folders, files, err
 }

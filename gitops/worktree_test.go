@@ -83,6 +83,62 @@ func TestWhatWasKeptGoesWhenItIsNoLonger(t *testing.T) {
 	wantEqual(t, "files", shell(t, w.Dir, "ls"), "a\ndeep\n")
 }
 
+func TestKeepingCleansOnlyWhereItMust(t *testing.T) {
+	patterns := func(patterns ...string) gitops.Keep { return gitops.Keep{Patterns: patterns} }
+	installed := gitops.Keep{Patterns: []string{"deps", "*.info"}, Unignored: []string{"/deps/", "/x.info"}}
+	const install = "mkdir deps; touch deps/x x.info"
+	for name, test := range map[string]struct {
+		keep gitops.Keep
+		// before and after are what two borrowers do in turn.
+		before, after string
+		left          string
+		cleans        int
+	}{
+		"nothing to keep":          {keep: installed},
+		"what a setup made":        {installed, install, "touch deps/y", "deps/x deps/y x.info", 0},
+		"and a stray file":         {installed, install, "touch deep/x.log", "deps/x x.info", 1},
+		"and an unignored file":    {installed, install, "touch deep/y.info", "deps/x x.info", 2},
+		"and an unignored folder":  {installed, install, "mkdir deep/deps; touch deep/deps/x", "deps/x x.info", 2},
+		"an ignored cache":         {patterns("/kept"), "mkdir kept", "touch kept/x", "kept/x", 1},
+		"a folder of sources":      {patterns("er"), "", "touch deep/er/x deep/er/x.log", "deep/er/x.log", 1},
+		"the top folder's name":    {patterns("/er"), "", "touch deep/er/x deep/er/x.log", "", 2},
+		"a pattern taken back":     {patterns("er", "!deep/er"), "", "touch deep/er/x.log", "", 2},
+		"a class as git writes it": {patterns("[!a].x"), "", "touch b.x", "", 2},
+	} {
+		t.Run(name, func(t *testing.T) {
+			_, w, commit := newWorktree(t)
+			shell(t, w.Dir, test.before)
+			wantNoError(t, w.Checkout(t.Context(), commit, test.keep))
+			shell(t, w.Dir, test.after)
+			started := countGit(t)
+			wantNoError(t, w.Checkout(t.Context(), commit, test.keep))
+			wantEqual(t, "cleans", started()-1, test.cleans)
+			wantEqual(t, "left", strings.Join(strings.Fields(shell(t, w.Dir, "git ls-files --others")), " "), test.left)
+		})
+	}
+}
+
+func TestWhatWasKeptGoesWhenItIsNoLongerIgnored(t *testing.T) {
+	t.Parallel()
+	repo, w, commit := newWorktree(t)
+	next := repo.Commit("Ignore less", gittest.Files{".gitignore": "*.log\n"})
+	shell(t, w.Dir, "echo x >deep/kept")
+	for _, commit := range []gitops.Hash{commit, commit, next} {
+		wantNoError(t, w.Checkout(t.Context(), commit, gitops.Keep{Patterns: []string{"kept"}}))
+	}
+	wantEqual(t, "files", shell(t, w.Dir, "ls deep"), "c\ner\n")
+}
+
+func TestIgnoringAsksGitOnce(t *testing.T) {
+	_, w, _ := newWorktree(t)
+	started := countGit(t)
+	for range 2 {
+		got(w.Environ(""))
+		wantNoError(t, w.Ignore(t.Context(), []string{"deps"}))
+	}
+	wantEqual(t, "processes", started(), 1)
+}
+
 func TestPurgeTrustsNoIndexThatABorrowerWrote(t *testing.T) {
 	t.Parallel()
 	_, w, commit := newWorktree(t)

@@ -81,10 +81,7 @@ func BenchmarkWarmPool(b *testing.B) {
 		}
 	}
 
-	runner, err := local.New(options(repo.Repository, sprints.Config{MaxJobs: 2, Sandbox: sprints.SandboxOff}))
-	if err != nil {
-		b.Fatal(err)
-	}
+	var runner *local.Runner
 	calls := 0
 	call := func(role sprints.Role, branch, script string) work {
 		return func(commit sprints.Hash) (sprints.Duration, error) {
@@ -103,19 +100,26 @@ func BenchmarkWarmPool(b *testing.B) {
 		_, err := runner.Check(b.Context(), job.Check{Commit: commit, Checks: sprints.Checks{{Name: sprints.TestCheck, Command: "true"}}})
 		return 0, err
 	}
+	packages := sprints.Workspace{Setup: "mkdir -p node_modules; touch node_modules/dep", Keep: []string{"node_modules"}}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	defer table.Flush()
 	for _, kind := range []struct {
 		name string
 		do   work
+		with sprints.Workspace
 	}{
-		{"a check", check},
-		{"a reviewer", call(sprints.Critic, "", "echo done")},
-		{"a reviewer that leaves a file", call(sprints.Critic, "", "echo done | tee notes")},
-		{"an implementer that commits", call(sprints.Implementer, "story", "echo done | tee -a go.mod; git commit -qm Change go.mod")},
-		{"floor: git checkout, git clean", bare()},
-		{"floor: the same and git status", bare("--no-optional-locks", "status", "--porcelain")},
+		{name: "a check", do: check},
+		{name: "a reviewer", do: call(sprints.Critic, "", "echo done")},
+		{name: "a reviewer, with setup and keep", do: call(sprints.Critic, "", "echo done"), with: packages},
+		{name: "a reviewer that leaves a file", do: call(sprints.Critic, "", "echo done | tee notes")},
+		{name: "an implementer that commits", do: call(sprints.Implementer, "story", "echo done | tee -a go.mod; git commit -qm Change go.mod")},
+		{name: "floor: git checkout, git clean", do: bare()},
+		{name: "floor: the same and git status", do: bare("--no-optional-locks", "status", "--porcelain")},
 	} {
+		var err error
+		if runner, err = local.New(options(repo.Repository, sprints.Config{MaxJobs: 2, Sandbox: sprints.SandboxOff, Workspace: kind.with})); err != nil {
+			b.Fatal(err)
+		}
 		median(kind.do) // warms the pool
 		took := median(kind.do)
 		ratio, verdict := took.Seconds()/fresh.Seconds(), fmt.Sprintf("target %.2f x", target)

@@ -67,7 +67,7 @@ func (r *Runner) prepare(ctx context.Context, l *lease, o order) (ready readines
 		ready.setup = &sprints.CheckResult{Check: check, Exit: 1, Output: submodulesErr.Error()}
 		return ready, nil
 	}
-	if ready.setup, err = r.ensureSetup(ctx, l, o.folder); err != nil {
+	if ready.setup, err = r.ensureSetup(ctx, l, o); err != nil {
 		return ready, err
 	}
 	l.env = detect.OwnCodeFirst(l.env, r.Repo.Root, l.Dir)

@@ -49,7 +49,8 @@ type Runner struct {
 	// takenStashes the entries that were found to be an agent's.
 	lent, takenStashes sync.Map
 	agentsAt           headcount
-	litters            sync.Map
+	// litters and inputs hold what was found in a commit's files, for every job on it.
+	litters, inputs sync.Map
 
 	// setUp guards the fields below, which the first job fills.
 	setUp    sync.Mutex

@@ -55,12 +55,12 @@ func digest(command, dir string, files []string) string {
 
 // ensureSetup runs workspace.setup unless its last run still holds, and returns
 // the result if it fails. Tracked files are as before either way.
-func (r *Runner) ensureSetup(ctx context.Context, l *lease, folder string) (*sprints.CheckResult, error) {
+func (r *Runner) ensureSetup(ctx context.Context, l *lease, o order) (*sprints.CheckResult, error) {
 	command := r.Config.Workspace.Setup
 	if command == "" {
 		return nil, nil
 	}
-	inputs, err := setupInputs(ctx, l, command)
+	inputs, err := r.setupInputs(ctx, l, o)
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +71,7 @@ func (r *Runner) ensureSetup(ctx context.Context, l *lease, folder string) (*spr
 		return nil, err
 	}
 	stamp := setupStamp{Digest: digest(command, l.Dir, inputs), Inputs: inputs}
-	result, err := r.shell(ctx, l, sprints.Check{Name: sprints.SetupCheck, Command: command}, filepath.Join(folder, sprints.SetupCheck))
+	result, err := r.shell(ctx, l, sprints.Check{Name: sprints.SetupCheck, Command: command}, filepath.Join(o.folder, sprints.SetupCheck))
 	if err != nil {
 		return nil, err
 	}
@@ -85,15 +85,25 @@ func (r *Runner) ensureSetup(ctx context.Context, l *lease, folder string) (*spr
 }
 
 // setupInputs lists the manifests, the lock files and any script that the command names.
-func setupInputs(ctx context.Context, l *lease, command string) ([]string, error) {
-	words := strings.Fields(command)
+func (r *Runner) setupInputs(ctx context.Context, l *lease, o order) ([]string, error) {
+	if known, ok := r.inputs.Load(o.commit); ok && o.draft == "" {
+		return known.([]string), nil
+	}
+	words := strings.Fields(r.Config.Workspace.Setup)
 	for i, word := range words {
 		words[i] = filepath.Clean(strings.Trim(word, `"';()`))
 	}
 	files, err := l.Tracked(ctx)
-	return slices.DeleteFunc(files, func(file string) bool {
-		return !detect.IsManifest(file) && !slices.Contains(words, file)
-	}), err
+	var inputs []string
+	for _, file := range files {
+		if detect.IsManifest(file) || slices.Contains(words, file) {
+			inputs = append(inputs, strings.Clone(file)) // or it would hold on to the whole list
+		}
+	}
+	if err == nil && o.draft == "" {
+		r.inputs.Store(o.commit, inputs)
+	}
+	return inputs, err
 }
 
 func (r *Runner) stampSetup(ctx context.Context, l *lease, stamp setupStamp, passed bool) (err error) {

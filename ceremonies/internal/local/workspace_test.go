@@ -63,6 +63,25 @@ func TestSetupRunsOnlyWhenItMust(t *testing.T) {
 	step("after recycling removed what it made", 1, "cmp a.txt built.log")
 }
 
+func TestADraftsManifestIsSetUpToo(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, sprints.Config{Workspace: sprints.Workspace{Setup: `echo run >> "$S/runs"`}})
+	next := p.Implementer("")
+	next.Draft = p.Call(p.Implementer("echo '{}' > package.json")).Draft
+	p.Call(next)
+	p.Call(p.Implementer(""))
+	same(t, "runs", len(strings.Fields(p.Read("runs"))), 3)
+}
+
+func TestACommitsFilesAreListedOnce(t *testing.T) {
+	p := newProject(t, sprints.Config{Workspace: sprints.Workspace{Setup: "true"}})
+	p.Call(p.Reviewer(""))
+	t.Setenv("GIT_TRACE", filepath.Join(p.Shared, "trace"))
+	p.Call(p.Reviewer(""))
+	trace := p.Read("trace")
+	same(t, "checkouts and listings", []int{strings.Count(trace, " checkout "), strings.Count(trace, " ls-files ")}, []int{1, 0})
+}
+
 func TestWarmingSparesAgentsTheSetup(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, sprints.Config{MaxJobs: 3, Workspace: sprints.Workspace{Setup: `pwd >> "$S/runs"`}})

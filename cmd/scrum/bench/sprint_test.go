@@ -19,6 +19,9 @@ func timeBacklog(b *testing.B, stories []story, times int, first row) (took time
 func BenchmarkIndependent(b *testing.B) {
 	stories := independent(8, 1)
 	took := timeBacklog(b, stories, 5, row{job: "8 stories of 1 s, 4 at once", baseline: 2, against: "the ideal", target: 2})
+	const packages = "workspace: {setup: mkdir -p node_modules; touch node_modules/dep, keep: [node_modules]}"
+	kept := median(3, func() time.Duration { return newProject(b, stories, packages).sprint() })
+	row{job: "  with setup and keep", unit: "s", measured: kept.Seconds(), baseline: took.Seconds(), against: "without"}.print(b)
 	probed := median(3, func() time.Duration { return newProject(b, stories, "proof: {mutants: 3}").sprint() })
 	row{job: "  with the mutation probe", unit: "s", measured: probed.Seconds(), baseline: took.Seconds(), against: "without"}.print(b)
 }
