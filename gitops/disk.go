@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -102,15 +103,19 @@ func readTrimmed(path string) string {
 	return strings.TrimRight(string(content), "\r\n")
 }
 
-// syncFolders makes renames durable where it can. Some file systems cannot sync
-// a folder, and git may have packed a folder away.
+// syncFolders makes renames durable where it can, in no order. Some file systems
+// cannot sync a folder, and git may have packed a folder away.
 func syncFolders(folders ...string) {
+	var syncs sync.WaitGroup
 	for _, folder := range folders {
-		if file, err := os.Open(folder); err == nil {
-			_ = file.Sync()
-			_ = file.Close()
-		}
+		syncs.Go(func() {
+			if file, err := os.Open(folder); err == nil {
+				_ = file.Sync()
+				_ = file.Close()
+			}
+		})
 	}
+	syncs.Wait()
 }
 
 // changeTime is zero for a file that cannot be seen.

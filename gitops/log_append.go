@@ -108,7 +108,7 @@ func (w *logWriter) append(ctx context.Context, entry Append) (Hash, error) {
 		return "", err
 	}
 	defer move.close()
-	err = w.publish(ctx, pack, append(slices.Clip(entry.With), RefUpdate{Ref: w.ref, Old: entry.After, New: head}))
+	err = w.publish(ctx, move, pack, append(slices.Clip(entry.With), RefUpdate{Ref: w.ref, Old: entry.After, New: head}))
 	// Once the ref may have moved, the caller's giving up must not stop the rest.
 	ctx = context.WithoutCancel(ctx)
 	if err != nil {
@@ -141,10 +141,17 @@ func packEntry(entry Append) (objectPack, Hash) {
 	return pack, head
 }
 
-func (w *logWriter) publish(ctx context.Context, pack objectPack, updates []RefUpdate) (err error) {
+// publish stores the entry while the witness is synced, and moves the refs once
+// both are durable. Either alone is harmless, since no ref leads to it.
+func (w *logWriter) publish(ctx context.Context, move testimony, pack objectPack, updates []RefUpdate) (err error) {
+	synced := move.startSync()
 	for range storeAttempts {
+		err = w.repo.store(ctx, pack)
+		if err := synced(); err != nil {
+			return err
+		}
 		// A prune also removes the temporary file that git is writing.
-		if err = w.repo.store(ctx, pack); err != nil {
+		if err != nil {
 			continue
 		}
 		if err = w.repo.UpdateRefs(ctx, updates...); !errors.Is(err, ErrNotFound) {

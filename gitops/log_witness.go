@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"sync"
 	"syscall"
 )
 
@@ -79,7 +80,7 @@ type testimony struct {
 	before int64
 }
 
-// testify adds a move to the witness, durably.
+// testify adds a move to the witness. The ref may move once that is synced.
 func (w *logWriter) testify(from, to Hash) (t testimony, err error) {
 	if t.file, err = os.OpenFile(w.witnessPath(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666); err != nil {
 		return t, err
@@ -90,13 +91,23 @@ func (w *logWriter) testify(from, to Hash) (t testimony, err error) {
 	// The line is written before the file is locked, or a reader would take the
 	// previous move for one that is in progress.
 	_, err = fmt.Fprintf(t.file, "%s %s\n", cmp.Or(from, zeroHash), to)
-	if err = errors.Join(err, syscall.Flock(int(t.file.Fd()), syscall.LOCK_EX), t.file.Sync()); err != nil {
+	if err = errors.Join(err, syscall.Flock(int(t.file.Fd()), syscall.LOCK_EX)); err != nil {
 		return t, errors.Join(err, t.retract(), t.file.Close())
 	}
-	if t.before == 0 {
-		syncFolders(w.dir)
-	}
 	return t, nil
+}
+
+// startSync begins to make the move durable. The function that it returns waits for that.
+func (t testimony) startSync() (wait func() error) {
+	done := make(chan error, 1)
+	go func() {
+		err := t.file.Sync()
+		if t.before == 0 {
+			syncFolders(filepath.Dir(t.file.Name()))
+		}
+		done <- err
+	}()
+	return sync.OnceValue(func() error { return <-done })
 }
 
 // settle marks the move as made. It is not synced, since an unsettled witness
