@@ -99,19 +99,18 @@ func (l *Lane) check(ctx context.Context, story *sprints.Story) error {
 		return err
 	}
 	claim := story.Round().Claim
-	results, err := l.Team.Check(ctx, team.Subject{Story: story.ID, Product: claim.Product, Parent: claim.Commit})
-	if err != nil {
+	subject := team.Subject{Story: story.ID, Product: claim.Product, Parent: claim.Commit}
+	results, err := l.Team.Check(ctx, subject, sprints.ChecksPassed{Story: story.ID})
+	failure, failed := results.Failure()
+	if err != nil || !failed {
 		return err
 	}
-	if failure, failed := results.Failure(); failed {
-		where := "on a clean checkout of"
-		if l.Journal.State().Config.ChecksRemotely() {
-			where = "in CI, on"
-		}
-		reason := fmt.Sprintf("DONE was refused: %s %s, %s", where, claim.Commit.Short(), templates.CheckFailure(failure))
-		return l.Journal.Record(ctx, sendBack(story, sprints.StepCheck, reason))
+	where := "on a clean checkout of"
+	if l.Journal.State().Config.ChecksRemotely() {
+		where = "in CI, on"
 	}
-	return l.Journal.Record(ctx, sprints.ChecksPassed{Story: story.ID})
+	reason := fmt.Sprintf("DONE was refused: %s %s, %s", where, claim.Commit.Short(), templates.CheckFailure(failure))
+	return l.Journal.Record(ctx, sendBack(story, sprints.StepCheck, reason))
 }
 
 func (l *Lane) land(ctx context.Context, story *sprints.Story) error {

@@ -106,15 +106,32 @@ func (l *Lane) critique(ctx context.Context, story *sprints.Story) error {
 
 // convene collects the panel's votes, and counts them.
 func (l *Lane) convene(ctx context.Context, story *sprints.Story) error {
-	collect := l.collectVotes
+	if counted := count(story); counted != nil {
+		return l.Journal.Record(ctx, counted...)
+	}
 	if l.Journal.State().ReviewModeOf(story) == sprints.LeanReview {
-		collect = l.collectLeanVotes
+		return l.collectLeanVotes(ctx, story)
 	}
-	if err := collect(ctx, story); err != nil {
-		return err
-	}
+	return l.collectVotes(ctx, story)
+}
 
-	round := l.Journal.State().Story(story.ID).Round()
+// cast records votes as they come, and with the last of them the count.
+func (l *Lane) cast(ctx context.Context, id sprints.StoryID, votes sprints.Fact) error {
+	return l.Journal.Decide(ctx, func(state sprints.State) ([]sprints.Fact, error) {
+		after, err := state.After(votes)
+		if err != nil {
+			return nil, err
+		}
+		return append([]sprints.Fact{votes}, count(after.Story(id))...), nil
+	})
+}
+
+// count returns the panel's ruling and what follows from it, or nil while a vote is missing.
+func count(story *sprints.Story) []sprints.Fact {
+	round := story.Round()
+	if len(round.Votes()) < len(sprints.Panel()) {
+		return nil
+	}
 	tally := sprints.Count(round.Votes())
 	facts := []sprints.Fact{sprints.PanelRuled{Story: story.ID, Tally: tally}}
 	switch tally.Verdict {
@@ -126,7 +143,7 @@ func (l *Lane) convene(ctx context.Context, story *sprints.Story) error {
 		stop := sprints.Stop{Cause: sprints.CauseCouldNotRule, Story: story.ID, Detail: "No member of the panel had any confidence in its vote."}
 		facts = append(facts, sprints.Blocked{Stop: stop})
 	}
-	return l.Journal.Record(ctx, facts...)
+	return facts
 }
 
 // collectVotes asks the members who have yet to vote, all at once.
@@ -143,14 +160,11 @@ func (l *Lane) collectVotes(ctx context.Context, story *sprints.Story) error {
 }
 
 func (l *Lane) collectLeanVotes(ctx context.Context, story *sprints.Story) error {
-	if len(story.Round().Votes()) > 0 {
-		return nil
-	}
 	voted, err := l.leanPanel(ctx, story)
 	if err != nil {
 		return err
 	}
-	return l.Journal.Record(ctx, voted)
+	return l.cast(ctx, story.ID, voted)
 }
 
 func (l *Lane) leanPanel(ctx context.Context, story *sprints.Story) (sprints.LeanVoted, error) {
@@ -172,7 +186,7 @@ func (l *Lane) vote(ctx context.Context, story *sprints.Story, role sprints.Role
 	if err != nil {
 		return err
 	}
-	return l.Journal.Record(ctx, reviewed(story, vote))
+	return l.cast(ctx, story.ID, reviewed(story, vote))
 }
 
 func (l *Lane) voter(ctx context.Context, story *sprints.Story, role sprints.Role) (sprints.Review, error) {

@@ -1,6 +1,7 @@
 package team
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -20,28 +21,50 @@ type Subject struct {
 
 // Check returns the results of the sprint's checks on a product tree, which is
 // that of the subject's parent. A tree that has passed is not checked again.
-func (t *Team) Check(ctx context.Context, subject Subject) (sprints.CheckResults, error) {
-	state := t.journal.State()
-	if results, green := state.Green(subject.Product); green {
-		return results, nil
-	}
-	if state.Config.ChecksRemotely() {
-		results, err := t.CI(ctx, subject.Story, subject.Parent)
-		if err != nil {
-			return nil, err
+// If it passes, the facts in ifPassed are recorded, in one commit with the run.
+func (t *Team) Check(ctx context.Context, subject Subject, ifPassed ...sprints.Fact) (sprints.CheckResults, error) {
+	if results, green := t.journal.State().Green(subject.Product); green {
+		if len(ifPassed) == 0 {
+			return results, nil
 		}
-		return results, t.journal.Record(ctx, sprints.Checked{Story: subject.Story, Product: subject.Product, Results: results})
+		return results, t.journal.Record(ctx, ifPassed...)
 	}
-	// No ref holds the tree, so a prune may have taken it since the journal named it.
-	if _, err := product.Tree(ctx, t.repo, subject.Parent); err != nil {
-		return nil, err
-	}
-	run, err := t.Try(ctx, subject, job.Check{Label: "checks", Checks: state.Config.Checks, Retries: state.Config.CheckRetries})
+	checked, err := t.check(ctx, subject)
 	if err != nil {
 		return nil, err
 	}
-	checked := sprints.Checked{Story: subject.Story, Product: subject.Product, Results: run.Checks, Busy: t.clock.take()}
-	return run.Checks, t.journal.Record(ctx, checked)
+	if _, failed := checked.Results.Failure(); failed {
+		ifPassed = nil
+	}
+	// The run is worth recording even if the story has been taken away meanwhile.
+	var refused error
+	err = t.journal.Decide(ctx, func(state sprints.State) ([]sprints.Fact, error) {
+		facts := append([]sprints.Fact{checked}, ifPassed...)
+		if _, refused = state.After(facts...); refused != nil {
+			return facts[:1], nil
+		}
+		return facts, nil
+	})
+	return checked.Results, cmp.Or(err, refused)
+}
+
+func (t *Team) check(ctx context.Context, subject Subject) (checked sprints.Checked, err error) {
+	config := t.journal.State().Config
+	checked = sprints.Checked{Story: subject.Story, Product: subject.Product}
+	if config.ChecksRemotely() {
+		checked.Results, err = t.CI(ctx, subject.Story, subject.Parent)
+		return checked, err
+	}
+	// No ref holds the tree, so a prune may have taken it since the journal named it.
+	if _, err := product.Tree(ctx, t.repo, subject.Parent); err != nil {
+		return checked, err
+	}
+	run, err := t.Try(ctx, subject, job.Check{Label: "checks", Checks: config.Checks, Retries: config.CheckRetries})
+	if err != nil {
+		return checked, err
+	}
+	checked.Results, checked.Busy = run.Checks, t.clock.take()
+	return checked, nil
 }
 
 // Try runs checks on a tree that is only an experiment, and records nothing.
