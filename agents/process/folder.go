@@ -68,10 +68,13 @@ type record struct {
 	Unstarted *StartError `json:"unstarted,omitempty"`
 }
 
-func (r record) write(folder string) error {
+func (r record) write(folder string, durable bool) error {
 	data, err := json.Marshal(r)
 	if err != nil {
 		return err
+	}
+	if !durable {
+		return os.WriteFile(recordPath(folder), data, 0o600)
 	}
 	// The output goes first, since the record vouches for it.
 	if err := flush(StdoutPath(folder)); err != nil {

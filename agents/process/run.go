@@ -24,7 +24,13 @@ const stopPatience = stopGrace + sweepPatience + drainPatience + time.Second
 //
 // An error is a *StartError, or else means that the output or the exit could
 // not be kept, as on a full disk.
-func Run(ctx context.Context, spec Spec) (Exit, error) {
+func Run(ctx context.Context, spec Spec) (Exit, error) { return run(ctx, spec, true) }
+
+// RunRepeatable is Run for a program that would be run again after a crash. Its
+// output and its exit are not flushed, so Collect's word on it is not to be used.
+func RunRepeatable(ctx context.Context, spec Spec) (Exit, error) { return run(ctx, spec, false) }
+
+func run(ctx context.Context, spec Spec, durable bool) (Exit, error) {
 	if len(spec.Argv) == 0 {
 		return Exit{}, &StartError{Program: "the command", Reason: "it is empty"}
 	}
@@ -46,7 +52,7 @@ func Run(ctx context.Context, spec Spec) (Exit, error) {
 		return Exit{}, fmt.Errorf("prepare to talk to %s: %w", spec.Argv[0], err)
 	}
 	defer hangUp()
-	s, err := launch(spec, lock, stdin)
+	s, err := launch(spec, lock, stdin, durable)
 	if err != nil {
 		return Exit{}, fmt.Errorf("start a supervisor for %s: %w", spec.Argv[0], err)
 	}
@@ -104,7 +110,7 @@ type launched struct {
 
 // launch hands the supervisor a lock that is already held, so that there is no
 // instant at which it lives and Collect does not see it.
-func launch(spec Spec, lock, stdin *os.File) (*launched, error) {
+func launch(spec Spec, lock, stdin *os.File, durable bool) (*launched, error) {
 	self, err := ownBinary()
 	if err != nil {
 		return nil, err
@@ -135,7 +141,7 @@ func launch(spec Spec, lock, stdin *os.File) (*launched, error) {
 	s.orders = gob.NewEncoder(pipe)
 	s.send(job{
 		Argv: slices.Concat(spec.Sandbox, spec.Argv), Sandboxed: len(spec.Sandbox) > 0, Dir: spec.Dir, Folder: spec.Folder,
-		Conversing: stdin != nil, MergeOutput: spec.MergeOutput, Stop: cmp.Or(spec.Stop, syscall.SIGTERM),
+		Conversing: stdin != nil, MergeOutput: spec.MergeOutput, Durable: durable, Stop: cmp.Or(spec.Stop, syscall.SIGTERM),
 	})
 	return s, nil
 }

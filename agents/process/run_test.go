@@ -193,3 +193,13 @@ func TestCollectWaitsForTheSupervisor(t *testing.T) {
 		t.Errorf("output = %q", got)
 	}
 }
+
+func TestARepeatableRunGivesItsOutputAndExit(t *testing.T) {
+	t.Parallel()
+	spec := shell(t, "echo said; exit 3")
+	exit, err := process.RunRepeatable(t.Context(), spec)
+	if said := read(t, process.StdoutPath(spec.Folder)); err != nil || said != "said\n" {
+		t.Errorf("it said %q: %v", said, err)
+	}
+	wantExit(t, exit, 3, process.Exited)
+}

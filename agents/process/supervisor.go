@@ -51,6 +51,7 @@ type job struct {
 	Folder      string
 	Conversing  bool
 	MergeOutput bool
+	Durable     bool
 	Stop        syscall.Signal
 }
 
@@ -68,7 +69,7 @@ func supervise() error {
 	if err != nil {
 		return err
 	}
-	return r.write(j.Folder)
+	return r.write(j.Folder, j.Durable)
 }
 
 // stopOrders delivers each reason to stop: the driver's word, its death, or a signal.

@@ -131,7 +131,7 @@ func (r *Runner) shell(ctx context.Context, l *lease, check sprints.Check, folde
 		return sprints.CheckResult{}, err
 	}
 	defer os.Remove(running)
-	exit, err := process.Run(ctx, process.Spec{
+	exit, err := process.RunRepeatable(ctx, process.Spec{
 		Argv: []string{"sh", "-c", check.Command}, Dir: l.Dir, Env: l.env, Sandbox: confined,
 		Folder: folder, MergeOutput: true, Timeout: time.Duration(limit),
 	})
