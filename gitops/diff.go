@@ -66,17 +66,18 @@ func (r *Repository) Hunks(ctx context.Context, from, to Hash, paths ...string) 
 // first, with its number in that commit and without its line ending. A merge
 // adds only the lines that none of its parents had, and a rename only those
 // that it changes. Every file is read as text, so that neither an attribute nor
-// a NUL byte hides a line.
-func (r *Repository) AddedLines(ctx context.Context, commits Range, visit func(commit Hash, path string, line int, text string)) error {
+// a NUL byte hides a line. It returns the commits of the range, in that order.
+func (r *Repository) AddedLines(ctx context.Context, commits Range, visit func(commit Hash, path string, line int, text string)) ([]Hash, error) {
 	lineages, err := r.lineages(ctx, commits)
 	if err != nil || len(lineages) == 0 {
-		return err
+		return nil, err
 	}
 	// A combined diff ignores --text, so a merge is compared with each parent.
 	var pairs strings.Builder
 	parents := map[Hash]int{}
-	for _, lineage := range lineages {
-		parents[lineage.commit] = len(lineage.parents)
+	hashes := make([]Hash, len(lineages))
+	for i, lineage := range lineages {
+		hashes[i], parents[lineage.commit] = lineage.commit, len(lineage.parents)
 		if len(lineage.parents) == 0 {
 			fmt.Fprintln(&pairs, lineage.commit)
 		}
@@ -87,7 +88,7 @@ func (r *Repository) AddedLines(ctx context.Context, commits Range, visit func(c
 	cmd := r.diffTree("--stdin", "--root", "--patch", "--unified=0", "--text", "--find-renames")
 	cmd.stdin = strings.NewReader(pairs.String())
 	var merged mergeTally
-	return cmd.stream(ctx, func(out *bufio.Reader) error {
+	return hashes, cmd.stream(ctx, func(out *bufio.Reader) error {
 		return scanDiff(out, func(line diffLine) {
 			if !line.added || line.mode == Submodule {
 				return

@@ -20,7 +20,7 @@ func patchOf(t *testing.T, repo *gittest.Repo, opts gitops.PatchOptions) (string
 func addedLines(t *testing.T, repo *gittest.Repo, commits gitops.Range) map[gitops.Hash][]string {
 	t.Helper()
 	lines := map[gitops.Hash][]string{}
-	wantNoError(t, repo.AddedLines(t.Context(), commits, func(commit gitops.Hash, path string, line int, text string) {
+	got(repo.AddedLines(t.Context(), commits, func(commit gitops.Hash, path string, line int, text string) {
 		lines[commit] = append(lines[commit], fmt.Sprintf("%s:%d:%s", path, line, text))
 	}))
 	return lines
@@ -60,6 +60,24 @@ func TestPatchStatAndLimit(t *testing.T) {
 	}
 	stat, _ := patchOf(t, repo, gitops.PatchOptions{To: opts.To, Stat: true})
 	wantEqual(t, "stat", stat, " "+long+" | 100000 ++++++++++++++++++++\n 1 file changed, 100000 insertions(+)\n")
+}
+
+func TestOneDiffServesEveryLimitThatItCan(t *testing.T) {
+	repo := gittest.New(t, gittest.Files{"a": strings.Repeat("a line\n", 100)})
+	fresh := gittest.Open(t, repo.Root)
+	opts := gitops.PatchOptions{From: revParse(repo, "HEAD"), To: repo.Commit("Empty it", gittest.Files{"a": ""})}
+	whole, _ := patchOf(t, repo, opts)
+	started := countGit(t)
+	for _, step := range []struct{ limit, processes int }{{300, 1}, {200, 1}, {300, 1}, {400, 2}, {5000, 3}, {0, 3}, {200, 3}, {len(whole), 3}} {
+		opts.Limit = step.limit
+		text, truncated, err := fresh.Patch(t.Context(), opts)
+		wantNoError(t, err)
+		want := whole
+		if 0 < step.limit && step.limit < len(whole) {
+			want = whole[:strings.LastIndex(whole[:step.limit], "\n")+1]
+		}
+		wantEqual(t, fmt.Sprint("within ", step.limit), []any{text, truncated, started()}, []any{want, want != whole, step.processes})
+	}
 }
 
 func TestHunks(t *testing.T) {

@@ -25,16 +25,37 @@ var errPatchFull = errors.New("the patch reached its limit")
 // Patch returns a diff for people and prompts, with renames detected. One that
 // is over the limit is cut, after a whole line if one fits.
 func (r *Repository) Patch(ctx context.Context, opts PatchOptions) (text string, truncated bool, err error) {
-	if known, ok := r.patches.get(opts); ok {
-		return known.text, known.truncated, nil
+	start, known := r.patches.get(opts)
+	if !known || !start.fills(opts.Limit) {
+		if start, err = r.readPatch(ctx, opts); err != nil {
+			return "", false, err
+		}
+		r.patches.put(opts, start)
 	}
-	if text, truncated, err = r.patch(ctx, opts); err == nil {
-		r.patches.put(opts, cachedPatch{text, truncated})
-	}
-	return text, truncated, err
+	text, truncated = start.within(opts.Limit)
+	return text, truncated, nil
 }
 
-func (r *Repository) patch(ctx context.Context, opts PatchOptions) (text string, truncated bool, err error) {
+// patchStart is as much of a patch as was read.
+type patchStart struct {
+	text string
+	more bool
+}
+
+func (p patchStart) fills(limit int) bool { return !p.more || 0 < limit && limit <= len(p.text) }
+
+func (p patchStart) within(limit int) (text string, truncated bool) {
+	if limit <= 0 || !p.more && len(p.text) <= limit {
+		return p.text, false
+	}
+	text = p.text[:limit]
+	if end := strings.LastIndexByte(text, '\n'); end >= 0 {
+		return text[:end+1], true
+	}
+	return strings.ToValidUTF8(text, ""), true
+}
+
+func (r *Repository) readPatch(ctx context.Context, opts PatchOptions) (patchStart, error) {
 	format := []string{"--find-renames", "--patch"}
 	if opts.Stat {
 		format = []string{"--find-renames", "--stat=1000", "--stat-graph-width=20"}
@@ -42,7 +63,7 @@ func (r *Repository) patch(ctx context.Context, opts PatchOptions) (text string,
 	cmd := r.diffTree(append(format, between(opts.From, opts.To, opts.Paths)...)...)
 	cmd.config = append(cmd.config, "core.quotePath=false")
 	var patch strings.Builder
-	err = cmd.stream(ctx, func(out *bufio.Reader) error {
+	err := cmd.stream(ctx, func(out *bufio.Reader) error {
 		if opts.Limit <= 0 {
 			_, err := io.Copy(&patch, out)
 			return err
@@ -55,12 +76,8 @@ func (r *Repository) patch(ctx context.Context, opts PatchOptions) (text string,
 		}
 		return nil
 	})
-	text = patch.String()
-	if !errors.Is(err, errPatchFull) {
-		return text, false, markNotFound(err)
+	if errors.Is(err, errPatchFull) {
+		return patchStart{text: patch.String(), more: true}, nil
 	}
-	if end := strings.LastIndexByte(text, '\n'); end >= 0 {
-		return text[:end+1], true, nil
-	}
-	return strings.ToValidUTF8(text, ""), true, nil
+	return patchStart{text: patch.String()}, markNotFound(err)
 }

@@ -14,25 +14,24 @@ const patchCacheSize = 2 << 20
 // starts afresh when it is full.
 type patchCache struct {
 	mu      sync.Mutex
-	patches map[string]cachedPatch
+	patches map[string]patchStart
 	size    int
 }
 
-type cachedPatch struct {
-	text      string
-	truncated bool
+// key leaves out the limit, since a longer start of a patch holds the shorter ones.
+func (opts PatchOptions) key() string {
+	opts.Limit = 0
+	return fmt.Sprintf("%#v", opts)
 }
 
-func (opts PatchOptions) key() string { return fmt.Sprintf("%#v", opts) }
-
-func (c *patchCache) get(opts PatchOptions) (cachedPatch, bool) {
+func (c *patchCache) get(opts PatchOptions) (patchStart, bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	patch, ok := c.patches[opts.key()]
 	return patch, ok
 }
 
-func (c *patchCache) put(opts PatchOptions, patch cachedPatch) {
+func (c *patchCache) put(opts PatchOptions, patch patchStart) {
 	key := opts.key()
 	size := len(key) + len(patch.text)
 	// Only what two ids name never changes.
@@ -42,7 +41,7 @@ func (c *patchCache) put(opts PatchOptions, patch cachedPatch) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.patches == nil || c.size+size > patchCacheSize {
-		c.patches, c.size = map[string]cachedPatch{}, 0
+		c.patches, c.size = map[string]patchStart{}, 0
 	}
 	c.patches[key], c.size = patch, c.size+size
 }

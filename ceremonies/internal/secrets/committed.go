@@ -44,15 +44,15 @@ func (l Leak) String() string {
 // tree already holds does not, nor one whose file, value or name is in allow.
 func (s *Set) Committed(ctx context.Context, repo *gitops.Repository, base, commit gitops.Hash, allow []string) ([]Leak, error) {
 	search := leakSearch{set: s, allow: allow}
-	history := gitops.Range{From: base, To: commit}
-	if err := repo.AddedLines(ctx, history, search.add); err != nil {
+	commits, err := repo.AddedLines(ctx, gitops.Range{From: base, To: commit}, search.add)
+	if err != nil {
 		return nil, fmt.Errorf("look for secrets in the added lines: %w", err)
 	}
-	commits, err := repo.Commits(ctx, history)
-	if err != nil {
-		return nil, fmt.Errorf("look for secrets in the commit messages: %w", err)
-	}
-	for _, c := range commits {
+	for _, hash := range commits {
+		c, err := repo.ReadCommit(ctx, hash)
+		if err != nil {
+			return nil, fmt.Errorf("look for secrets in the commit messages: %w", err)
+		}
 		search.add(c.Hash, "", 0, c.Author+" "+c.Committer)
 		search.add(c.Hash, "", 1, c.Message)
 	}
