@@ -73,7 +73,8 @@ func readerOf(role sprints.Role, signature string) func(string) reading {
 // ballots lists every entry that Votes looks at. Its result would not do, since
 // a later reply may supply the votes that this one lacks.
 func ballots(text string) [][]string {
-	all := [][]string{readProse(text).entries(voteTag)}
+	p := readProse(text)
+	all := [][]string{p.entries(voteTag), p.failLines()}
 	for _, block := range readFenced(text) {
 		if entries := block.entries(voteTag); entries != nil {
 			all = append(all, entries)
