@@ -25,8 +25,8 @@ func recordPath(folder string) string { return filepath.Join(folder, "exit.json"
 // a flush of the output on a slow disk.
 const lockPatience = 30 * time.Second
 
-// lockFolder waits until no supervisor works in the folder. The lock lasts
-// until the file is closed in every process that was handed it.
+// lockFolder waits until no supervisor works in the folder. Should this process
+// die, the lock lasts as long as the supervisor that was handed it.
 func lockFolder(ctx context.Context, folder string) (*os.File, error) {
 	lock, err := os.OpenFile(filepath.Join(folder, "lock"), os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
@@ -48,6 +48,13 @@ func lockFolder(ctx context.Context, folder string) (*os.File, error) {
 		}
 		time.Sleep(20 * time.Millisecond)
 	}
+}
+
+// unlockFolder frees the folder at once. Closing alone would not, while a child
+// that another goroutine is starting holds a copy of the file.
+func unlockFolder(lock *os.File) {
+	_ = syscall.Flock(int(lock.Fd()), syscall.LOCK_UN)
+	_ = lock.Close()
 }
 
 // resetFolder leaves the input, empty output files and no record.

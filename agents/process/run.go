@@ -43,7 +43,7 @@ func run(ctx context.Context, spec Spec, durable bool) (Exit, error) {
 	if err != nil {
 		return Exit{}, fmt.Errorf("prepare to run %s: %w", spec.Argv[0], err)
 	}
-	defer lock.Close()
+	defer unlockFolder(lock)
 	if ctx.Err() != nil {
 		return stopped(Interrupted, 0), nil
 	}
@@ -80,7 +80,7 @@ func Collect(ctx context.Context, folder string) (Exit, error) {
 	if err != nil {
 		return Exit{}, err
 	}
-	defer lock.Close()
+	defer unlockFolder(lock)
 	// The supervisor may have been killed together with its driver.
 	family{mark: markFor(folder)}.sweep()
 	return readRecord(folder)
@@ -94,7 +94,7 @@ func prepare(ctx context.Context, spec Spec) (lock *os.File, err error) {
 		return nil, err
 	}
 	if err := resetFolder(spec.Folder, spec.Stdin); err != nil {
-		_ = lock.Close()
+		unlockFolder(lock)
 		return nil, err
 	}
 	return lock, nil

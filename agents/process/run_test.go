@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -68,6 +70,31 @@ func TestFolderCanBeUsedAgain(t *testing.T) {
 	cancel()
 	wantExit(t, background(ctx, t, spec)(), -1, process.Interrupted)
 	wantExit(t, collect(t, spec), -1, process.Interrupted)
+}
+
+// A child that is being started holds a copy of every open file, the lock too.
+func TestFolderIsFreeAtOnceWhileOthersStart(t *testing.T) {
+	t.Parallel()
+	starting, stop := context.WithCancel(t.Context())
+	var starters sync.WaitGroup
+	defer starters.Wait()
+	defer stop()
+	for range 4 {
+		starters.Go(func() {
+			for starting.Err() == nil {
+				_ = exec.CommandContext(starting, "sh", "-c", ":").Run()
+			}
+		})
+	}
+
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	spec := shell(t, `echo never`)
+	for range 500 {
+		if _, err := process.Run(ended, spec); err != nil {
+			t.Fatal(err)
+		}
+	}
 }
 
 func TestEndings(t *testing.T) {
