@@ -208,7 +208,7 @@ func (v *verifier) checkTag(ctx context.Context) (_ Check, err error) {
 }
 
 func (v *verifier) unclosedHere(ctx context.Context) bool {
-	read := journal.Readable(journal.ReadAll(ctx, v.repo, []sprints.ID{v.id}))
+	read := journal.States(ctx, v.repo, []sprints.ID{v.id})
 	return len(read) == 1 && read[0].ID != "" && !read[0].Closed()
 }
 

@@ -35,7 +35,7 @@ func NoteMissingSprint(ctx context.Context, repo *gitops.Repository, base gitops
 func NoteWaitingSprints(ctx context.Context, repo *gitops.Repository, forkOf sprints.ID, note progress.Note) error {
 	ids, err := journal.List(ctx, repo)
 	open, _ := journal.Unfinished(ctx, repo, ids)
-	for _, state := range journal.Readable(journal.ReadAll(ctx, repo, open)) {
+	for _, state := range journal.States(ctx, repo, open) {
 		if state.Purpose == sprints.ForSprint && state.ID != forkOf && !state.Finished() && !journal.Driven(repo, state.ID) {
 			note.Printf("%s is still open, and this is a new sprint: `scrum resume %[1]s` carries that one on, and `scrum abort %[1]s` ends it.", state.ID)
 		}

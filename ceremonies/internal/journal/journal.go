@@ -119,7 +119,8 @@ func (j *Journal) catchUp(ctx context.Context) error {
 	draft := draft{state: j.State(), observed: j.Observe != nil}
 	var all decoded
 	for _, entry := range iter.Map(payloads, func(lines *[]byte) decoded { return decode(*lines) }) {
-		if all = (decoded{append(all.events, entry.events...), entry.err}); all.err != nil {
+		all.events, all.err = append(all.events, entry.events...), entry.err
+		if all.err != nil {
 			break
 		}
 	}

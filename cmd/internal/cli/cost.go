@@ -15,10 +15,10 @@ import (
 func printEstimate(w io.Writer, state sprints.State, estimate sprints.Estimate) {
 	fmt.Fprintf(w, "Estimate:    %s in all, and %s to build with parallel: %d.\n", estimatedCost(estimate), roughly(estimate.Time), state.Config.Parallel)
 	fmt.Fprintf(w, "Based on:    %s.\n", grounds(estimate))
-	switch budget := state.Config.Budget; {
-	case estimate.UnpricedTokens > budget.Tokens, shortOfDollars(state) && estimate.USD > budget.USD:
+	switch budget, short := state.Config.Budget, shortOfDollars(state); {
+	case estimate.UnpricedTokens > budget.Tokens, short && estimate.USD > budget.USD:
 		fmt.Fprintln(w, "             That is over the budget, so the sprint is likely to stop before its end.")
-	case shortOfDollars(state):
+	case short:
 		fmt.Fprintf(w, "             Calls reserve more than that, so it takes a budget of about $%.2f to reach the end.\n", state.LeastBudget())
 	}
 }
