@@ -15,13 +15,13 @@ func (d *driver) Late(ctx context.Context) (map[sprints.CallID][]sprints.Usage, 
 	if err != nil || len(calls) == 0 {
 		return nil, err
 	}
-	pushed, err := d.transport.attempts(ctx, calls[0].Job.place())
+	pushed, err := d.transport.countParcels(ctx, calls[0].Job.place())
 	if err != nil {
 		return nil, err
 	}
 	late := map[sprints.CallID][]sprints.Usage{}
 	for _, rec := range calls {
-		if rec.Result == nil || len(pushed[rec.Job]) <= len(rec.Arrived) {
+		if rec.Result == nil || pushed[rec.Job] <= len(rec.Arrived) {
 			continue
 		}
 		if late[rec.Call], err = d.receiveLate(ctx, rec); err != nil {

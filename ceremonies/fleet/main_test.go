@@ -136,6 +136,8 @@ func withJobs(n int) func(*fleet.WorkerOptions) {
 	return func(opts *fleet.WorkerOptions) { opts.Jobs = n }
 }
 
+func withOldVersion(opts *fleet.WorkerOptions) { opts.Version = "v0.9.0" }
+
 func (w *worker) note(text string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()

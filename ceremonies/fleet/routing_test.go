@@ -111,7 +111,7 @@ echo '{"type":"result","subtype":"success","modelUsage":{"m":{"outputTokens":1,"
 	await(t, "the failed push", func() bool { return first.said("failed on") })
 	first.drain()
 	// A refusal starts another activity, which has none of the first one's heartbeats.
-	old := p.hire("old", func(opts *fleet.WorkerOptions) { opts.Version = "v0.9.0" })
+	old := p.hire("old", withOldVersion)
 	await(t, "the refusal", func() bool { return old.said("is refused") })
 	p.hire("second")
 	result := wait()

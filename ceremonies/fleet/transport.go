@@ -96,22 +96,21 @@ func (t transport) fetch(ctx context.Context, id jobID) (commits map[string]gito
 	return commits, err
 }
 
-// attempts names those that have pushed a parcel, for each job of a place.
-func (t transport) attempts(ctx context.Context, place string) (map[jobID][]string, error) {
+// countParcels counts the attempts that have pushed one, for each job of a place.
+func (t transport) countParcels(ctx context.Context, place string) (map[jobID]int, error) {
 	remote, err := t.repo.Remote(ctx, t.fleet.Remote)
 	if err != nil {
 		return nil, err
 	}
 	remote.Timeout = firstContact
 	refs, err := remote.Refs(ctx, placeRefs(place))
-	attempts := map[jobID][]string{}
+	parcels := map[jobID]int{}
 	for ref := range refs {
-		name := strings.TrimPrefix(string(ref), refRoot)
-		if id, attempt := jobID(path.Dir(name)), path.Base(name); attempt != orderName {
-			attempts[id] = append(attempts[id], attempt)
+		if name := strings.TrimPrefix(string(ref), refRoot); path.Base(name) != orderName {
+			parcels[jobID(path.Dir(name))]++
 		}
 	}
-	return attempts, err
+	return parcels, err
 }
 
 // delivery is all that a job's attempts have pushed, by attempt.

@@ -97,7 +97,7 @@ func TestUnreachableRemote(t *testing.T) {
 func TestVersionMismatch(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, sprints.Config{Fleet: sprints.Fleet{Attempts: 1}})
-	p.hire("old", func(opts *fleet.WorkerOptions) { opts.Version = "v0.9.0" })
+	p.hire("old", withOldVersion)
 	ready, call := p.fails()
 	for _, got := range []string{ready, call} {
 		Contains(t, "the error", got, "the worker old is scrum-fleet v0.9.0, and the driver is v1.0.0")
@@ -135,7 +135,7 @@ func TestWorkerThatRefusesUsesUpNoAttempt(t *testing.T) {
 	p.hire("busy", withJobs(1))
 	first := p.Start(t.Context(), p.Reviewer(`touch "$S/busy"; await on`))
 	p.AwaitBusy()
-	old := p.hire("old", func(opts *fleet.WorkerOptions) { opts.Version = "v0.9.0" })
+	old := p.hire("old", withOldVersion)
 	for range 6 {
 		Must(t, p.driver.Ready(t.Context()))
 	}
@@ -184,7 +184,7 @@ func TestLimitReachesTheSprintWhereOtherWorkersRefuse(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, sprints.Config{})
 	p.hire("spent")
-	p.hire("old", func(opts *fleet.WorkerOptions) { opts.Version = "v0.9.0" })
+	p.hire("old", withOldVersion)
 	for _, want := range []sprints.Outcome{sprints.Interrupted, sprints.RateLimited} {
 		result := p.Start(t.Context(), p.Reviewer(`echo '{"retry_after_s": 3600}' > "$SCRUM_USAGE_FILE"; exit 75`))()
 		Same(t, "outcome", result.Outcome, want)
