@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/scrum-cli/scrum/agents"
 	"github.com/scrum-cli/scrum/ceremonies/internal/sandbox"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -61,16 +60,6 @@ func (r *Runner) confine(l *lease, own ...string) ([]string, error) {
 		sandbox.Scratch(), sandbox.Writable(granted...), sandbox.ReadOnly(closed...),
 		sandbox.Writable(git, l.Dir, l.GitDir()), sandbox.Writable(own...),
 	)), nil
-}
-
-// confineAgent also opens the call's folder, and the state of the agent's CLI.
-func (r *Runner) confineAgent(l *lease, agent sprints.Agent, folder string) ([]string, error) {
-	if r.bwrap == "" {
-		return nil, nil
-	}
-	state := agents.StateDirs(agent, l.env)
-	sandbox.Provide(slices.DeleteFunc(slices.Clone(state), func(path string) bool { return filepath.Ext(path) == ".json" })...)
-	return r.confine(l, append(state, folder)...)
 }
 
 var refusedWrite = regexp.MustCompile(`(?i)read-only file system|\bEROFS\b`)
