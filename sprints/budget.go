@@ -44,12 +44,15 @@ func (s State) closers(role Role) []Role {
 
 // committed is what is spent, reserved by running calls, and held back.
 func (s State) committed(role Role) Cost {
-	sum := s.Spent().plus(s.heldBack(role))
+	sum := s.Spent().Total().plus(s.heldBack(role))
 	for _, call := range s.Running {
-		sum = sum.plus(s.likely(call.Role))
+		sum = sum.plus(s.reserved(call))
 	}
 	return sum
 }
+
+// reserved is a running call's likely cost, or what it has used if that is more.
+func (s State) reserved(call Call) Cost { return s.likely(call.Role).atLeast(call.used) }
 
 // Fund decides whether a call of the role may start now. If so, limitUSD is its
 // share of what remains, and at least its reservation. The limits of the calls
@@ -57,12 +60,12 @@ func (s State) committed(role Role) Cost {
 func (s State) Fund(role Role) (limitUSD float64, ok bool) {
 	own, taken, budget := s.likely(role), s.committed(role), s.Config.Budget
 	for _, call := range s.Running {
-		taken = taken.plus(Cost{USD: max(call.limitUSD-s.likely(call.Role).USD, 0)})
+		taken = taken.plus(Cost{USD: max(call.limitUSD-s.reserved(call).USD, 0)})
 	}
 	if !taken.plus(own).within(budget) {
 		return 0, false
 	}
-	remains := budget.USD - s.Spent().USD - s.heldBack(role).USD
+	remains := s.left().USD - s.heldBack(role).USD
 	share := min(remains/s.sharers(role, remains), budget.USD-taken.USD)
 	return max(wholeCents(share), own.USD), true
 }
@@ -96,12 +99,16 @@ func laneRoles(mode ReviewMode) []Role {
 
 // Shortfall explains why a call of the role is not funded.
 func (s State) Shortfall(role Role) string {
-	spent, own, budget := s.Spent(), s.likely(role), s.Config.Budget
+	spent, own, budget := s.Spent().Total(), s.likely(role), s.Config.Budget
 	if needed := s.committed(role).plus(own); needed.Tokens > budget.Tokens {
 		return fmt.Sprintf("Calls without a price have used %d of %d tokens, and the next %s call would likely bring that to %d.",
 			spent.Tokens, budget.Tokens, role, needed.Tokens)
 	}
-	text := fmt.Sprintf("$%.2f of $%.2f is spent, and the next %s call reserves $%.2f", spent.USD, budget.USD, role, own.USD)
+	text := fmt.Sprintf("$%.2f of $%.2f is spent", spent.USD, budget.USD)
+	if s.Spent().HasEstimate() {
+		text += fmt.Sprintf(" ($%.2f of it estimated)", s.Spent().Estimated.USD)
+	}
+	text += fmt.Sprintf(", and the next %s call reserves $%.2f", role, own.USD)
 	if held := s.committed(role).USD - spent.USD; held > 0 {
 		text += fmt.Sprintf(" beside $%.2f held back to close the sprint", held)
 	}
@@ -143,7 +150,7 @@ func (s State) callsAhead(story *Story) []Role {
 // Needs is the budget that would see the sprint through. That can be more than
 // its Forecast, because a call that turns out cheap has to reserve all the same.
 func (s State) Needs() float64 {
-	reserved := s.Spent().Cost
+	reserved := s.Spent().Total()
 	for _, seat := range s.seatsAhead() {
 		reserved = reserved.plus(s.likely(seat.Role))
 	}
@@ -164,7 +171,7 @@ func (s State) measurersAhead() []Role {
 
 // Room is how many stories of usual cost the budget has room for, and at least one.
 func (s State) Room() int {
-	free := s.Config.Budget.USD - s.Spent().USD - s.likely(append(s.measurersAhead(), ProductOwner, Auditor, RetroWriter)...).USD
+	free := s.left().USD - s.likely(append(s.measurersAhead(), ProductOwner, Auditor, RetroWriter)...).USD
 	return int(max(min(free/s.StoryNeeds(), MaxStories), 1))
 }
 

@@ -31,6 +31,8 @@ type Call struct {
 
 	// limitUSD is what Fund lets the call spend, if its agent takes a limit.
 	limitUSD float64
+	// used is what a running call has consumed, in a state that Metered returned.
+	used Cost
 }
 
 // CallStarted is recorded before an agent starts, so that no crash hides a call.

@@ -27,7 +27,7 @@ func (f CallRecounted) apply(s *State, _ time.Time) error {
 // anew, or none if that would change nothing.
 func (s State) Recounting(id CallID, lost []Usage) []Fact {
 	call, finished := s.finishedCall(id)
-	lost = s.Config.PricedAll(call.CallStarted, lost)
+	lost = s.Config.pricedLost(call.CallStarted, lost)
 	if !finished || s.Finished() || call.recounted(lost) == (Spend{}) {
 		return nil
 	}
@@ -40,7 +40,7 @@ func (c Call) recounted(lost []Usage) Spend {
 	was := Spend{}.Add(reply)
 	reply.Lost = lost
 	now := Spend{}.Add(reply)
-	return Spend{Cost: now.plus(Cost{-was.USD, -was.Tokens}), Unpriced: now.Unpriced - was.Unpriced}
+	return Spend{Cost: now.minus(was.Cost), Estimated: now.Estimated.minus(was.Estimated), Unpriced: now.Unpriced - was.Unpriced}
 }
 
 // finishedCall returns a call as it is counted now. It searches the events,

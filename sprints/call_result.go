@@ -22,7 +22,8 @@ const (
 	Disconnected Outcome = "disconnected"
 	// OutOfTurns means that the CLI stopped at a limit in the user's settings.
 	OutOfTurns Outcome = "out-of-turns"
-	// OverLimit means that the CLI stopped at the spending limit given to it.
+	// OverLimit means that the call was ended at the budget, or that its CLI
+	// stopped at the share of the budget given to it.
 	OverLimit Outcome = "over-limit"
 	// Interrupted means that a signal or the driver's death ended the call.
 	Interrupted Outcome = "interrupted"
@@ -49,8 +50,19 @@ type Usage struct {
 	CacheWriteTokens int64 `json:"cache_write_tokens,omitempty"`
 	// Model is the one that took most of the tokens, where the agent names it.
 	Model string `json:"model,omitempty"`
-	// PricedAs is the entry of the configuration's prices that gave CostUSD, if the agent did not.
+	// PricedAs is the entry of the configuration's prices that gave the cost, if the agent did not.
 	PricedAs string `json:"priced_as,omitempty"`
+	// EstimatedUSD stands in for the cost that CostUSD leaves out.
+	EstimatedUSD float64 `json:"estimated_cost_usd,omitempty"`
+	// TokensEstimated means that the agent gave no counts, and these follow from the size of its output.
+	TokensEstimated bool `json:"tokens_estimated,omitempty"`
+}
+
+// Reported is true if the agent itself gave a cost or a count of tokens.
+func (u Usage) Reported() bool { return u.CostUSD != nil || u.hasTokens() && !u.TokensEstimated }
+
+func (u Usage) hasTokens() bool {
+	return u.InputTokens > 0 || u.OutputTokens > 0 || u.CacheReadTokens > 0
 }
 
 // Reply is what came back from an agent.
@@ -62,6 +74,8 @@ type Reply struct {
 	Usage  Usage  `json:"usage,omitzero"`
 	// Lost is what other attempts at the call consumed, on workers that a fleet gave up on.
 	Lost []Usage `json:"lost_usage,omitempty"`
+	// AtCap means that the call was OverLimit, and left too little of the budget to go on.
+	AtCap bool `json:"at_cap,omitempty"`
 	// RetryAt is when a rate limit lifts or a plan renews, where the agent said so.
 	RetryAt time.Time `json:"retry_at,omitzero"`
 	// Refused lists the tool calls that the agent's CLI did not allow.

@@ -67,7 +67,7 @@ func (s State) Estimate() Estimate {
 // EstimateCost leaves the time out, and so needs no designs.
 func (s State) EstimateCost() Estimate {
 	ahead, past := s.seatsAhead(), s.Experience
-	total := s.Spent().plus(s.expectedCost(ahead))
+	total := s.Spent().Total().plus(s.expectedCost(ahead))
 	e := Estimate{
 		USD: total.USD, UnpricedTokens: total.Tokens, Unpriced: s.Spent().Unpriced > 0,
 		Sprints: past.Sprints, Stories: past.Stories, RoundsPerStory: past.roundsPerStory(), CheckTime: s.checkTime(),

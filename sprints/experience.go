@@ -85,7 +85,10 @@ func (e Experience) sample(role Role, agent, model string) int {
 func (s *Sample) addCall(reply Reply) { s.Cost = s.Cost.spend().Add(reply).record() }
 
 func (c CostRecord) spend() Spend {
-	return Spend{Cost: Cost{USD: c.USD, Tokens: c.UnpricedTokens}, Calls: c.Calls, Unpriced: c.UnpricedCalls, Elapsed: c.AgentTime}
+	return Spend{
+		Cost: Cost{USD: c.USD, Tokens: c.UnpricedTokens}, Estimated: Cost{USD: c.EstimatedUSD},
+		Calls: c.Calls, Unpriced: c.UnpricedCalls, Elapsed: c.AgentTime,
+	}
 }
 
 // repriced leaves a cost that the agent itself gave as it is.

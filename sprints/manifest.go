@@ -167,6 +167,8 @@ type CostRecord struct {
 	UnpricedCalls  int      `json:"unpriced_calls,omitempty"`
 	UnpricedTokens int64    `json:"unpriced_tokens,omitempty"`
 	AgentTime      Duration `json:"agent_time"`
+	// EstimatedUSD is what the budget counted, beyond USD, for calls that reported too little.
+	EstimatedUSD float64 `json:"estimated_cost_usd,omitempty"`
 }
 
 // Story returns the story with that id, or nil.

@@ -98,5 +98,5 @@ func (s State) auditRecord() AuditRecord {
 }
 
 func (s Spend) record() CostRecord {
-	return CostRecord{USD: s.USD, Calls: s.Calls, UnpricedCalls: s.Unpriced, UnpricedTokens: s.Tokens, AgentTime: s.Elapsed}
+	return CostRecord{USD: s.USD, Calls: s.Calls, UnpricedCalls: s.Unpriced, UnpricedTokens: s.Tokens, AgentTime: s.Elapsed, EstimatedUSD: s.Estimated.USD}
 }

@@ -16,24 +16,45 @@ func (p Price) Cached() (read, write float64) {
 	return *cmp.Or(p.CacheRead, &p.Input), *cmp.Or(p.CacheWrite, &p.Input)
 }
 
-// Priced gives a cost to a call that reported only tokens, if prices has the
-// model that it named, the model that it was asked for, or its agent. A call
-// that reported no tokens either stays unpriced.
-func (c Config) Priced(call CallStarted, usage Usage) Usage {
+// TypicalPrice is for estimates, where a model's own price is not known.
+func TypicalPrice() Price {
+	return Price{Input: 3, Output: 15, CacheRead: new(0.3), CacheWrite: new(3.75)}
+}
+
+// Of returns what the tokens cost, in dollars.
+func (p Price) Of(usage Usage) float64 {
 	written := min(plausible(usage.CacheWriteTokens), plausible(usage.InputTokens))
 	fresh, read, output := plausible(usage.InputTokens)-written, plausible(usage.CacheReadTokens), plausible(usage.OutputTokens)
-	if usage.CostUSD != nil || fresh+written+read+output == 0 {
+	toRead, toWrite := p.Cached()
+	return (float64(fresh)*p.Input + float64(output)*p.Output + float64(read)*toRead + float64(written)*toWrite) / 1e6
+}
+
+func (p Price) free() bool { return p.Input == 0 && p.Output == 0 }
+
+// Priced gives a cost to a call that reported only tokens, if prices has an entry
+// for it. Estimated tokens give an estimated cost, with or without an entry.
+func (c Config) Priced(call CallStarted, usage Usage) Usage {
+	if usage.CostUSD != nil || !usage.hasTokens() {
 		return usage
 	}
-	for _, name := range []string{usage.Model, call.Model, call.Agent} {
-		if p, ok := c.Prices[name]; ok {
-			toRead, toWrite := p.Cached()
-			perMillion := float64(fresh)*p.Input + float64(output)*p.Output + float64(read)*toRead + float64(written)*toWrite
-			usage.CostUSD, usage.PricedAs = new(perMillion/1e6), name
-			break
-		}
+	switch price, name := c.priceOf(call, usage); {
+	case usage.TokensEstimated:
+		usage.EstimatedUSD, usage.PricedAs = price.Of(usage), name
+	case name != "":
+		usage.CostUSD, usage.EstimatedUSD, usage.PricedAs = new(price.Of(usage)), 0, name
 	}
 	return usage
+}
+
+// priceOf finds the entry of prices for the model that a call named, the model
+// that it was asked for, or its agent. Without one it returns the typical price and no name.
+func (c Config) priceOf(call CallStarted, usage Usage) (_ Price, name string) {
+	for _, name := range []string{usage.Model, call.Model, call.Agent} {
+		if price, ok := c.Prices[name]; ok {
+			return price, name
+		}
+	}
+	return TypicalPrice(), ""
 }
 
 // PricedAll is Priced for each of a call's attempts.

@@ -54,7 +54,7 @@ func spell[K ~string](counts map[K]int) string {
 }
 
 func (c CostRecord) String() string {
-	return Spend{Cost: Cost{USD: c.USD}, Calls: c.Calls, Unpriced: c.UnpricedCalls}.String()
+	return c.spend().String()
 }
 
 func (s Share) String() string {

@@ -17,24 +17,38 @@ func (c Cost) plus(other Cost) Cost {
 	return Cost{math.Round((c.USD+other.USD)*1e9) / 1e9, c.Tokens + other.Tokens}
 }
 
+func (c Cost) minus(other Cost) Cost { return c.plus(Cost{-other.USD, -other.Tokens}) }
+
+func (c Cost) atLeast(other Cost) Cost {
+	return Cost{max(c.USD, other.USD), max(c.Tokens, other.Tokens)}
+}
+
 func (c Cost) within(budget Budget) bool {
 	return c.USD <= budget.USD && c.Tokens <= budget.Tokens
 }
 
 // Spend sums what some calls consumed.
 type Spend struct {
+	// Cost is what was measured, and Estimated stands in for what was not.
 	Cost
+	Estimated       Cost
 	Calls, Unpriced int
 	Elapsed         Duration
 	// Most is the dearest single call.
 	Most Cost
 }
 
+// Total is what counts against the budget.
+func (s Spend) Total() Cost { return s.plus(s.Estimated) }
+
 // Add counts one more call, with its lost attempts. It is unpriced if any of them is.
 func (s Spend) Add(reply Reply) Spend {
 	call := Spend{Calls: 1, Elapsed: reply.Elapsed}
 	call.count(reply.Usage)
-	call.Most = call.Cost
+	// A call that took all of the budget must not reserve as much again to finish.
+	if !reply.AtCap {
+		call.Most = call.Cost
+	}
 	for _, usage := range reply.Lost {
 		call.count(usage)
 	}
@@ -42,10 +56,18 @@ func (s Spend) Add(reply Reply) Spend {
 }
 
 func (s *Spend) count(usage Usage) {
+	s.Estimated.USD += plausible(usage.EstimatedUSD)
 	if usage.CostUSD != nil {
 		s.USD += plausible(*usage.CostUSD)
-	} else {
-		s.Unpriced, s.Tokens = 1, s.Tokens+plausible(usage.InputTokens)+plausible(usage.OutputTokens)
+		return
+	}
+	s.Unpriced = 1
+	// Tokens that are counted in dollars are not capped a second time.
+	switch tokens := plausible(usage.InputTokens) + plausible(usage.OutputTokens); {
+	case usage.TokensEstimated && usage.PricedAs == "":
+		s.Estimated.Tokens += tokens
+	case !usage.TokensEstimated && usage.EstimatedUSD == 0:
+		s.Tokens += tokens
 	}
 }
 
@@ -57,14 +79,31 @@ func plausible[N int64 | float64](figure N) N {
 // Join sums two sets of calls.
 func (s Spend) Join(other Spend) Spend {
 	return Spend{
-		Cost:  s.plus(other.Cost),
+		Cost: s.plus(other.Cost), Estimated: s.Estimated.plus(other.Estimated),
 		Calls: s.Calls + other.Calls, Unpriced: s.Unpriced + other.Unpriced, Elapsed: s.Elapsed + other.Elapsed,
-		Most: Cost{max(s.Most.USD, other.Most.USD), max(s.Most.Tokens, other.Most.Tokens)},
+		Most: s.Most.atLeast(other.Most),
 	}
 }
 
-// String gives the cost, and never shows a call without a price as free.
+// String gives the cost, and never shows a call without a price as free, or an estimate as measured.
 func (s Spend) String() string {
+	if s.HasEstimate() && s.Unpriced == s.Calls && s.Cost == (Cost{}) {
+		return fmt.Sprintf("$%.2f estimated", s.Estimated.USD)
+	}
+	if s.HasEstimate() {
+		return fmt.Sprintf("%s + $%.2f estimated", s.measured(), s.Estimated.USD)
+	}
+	return s.measured()
+}
+
+// HasEstimate reports whether enough of the cost is estimated to show as a cent.
+func (s Spend) HasEstimate() bool { return s.Estimated.USD >= 0.005 }
+
+func (s Spend) measured() string {
+	if s.HasEstimate() && s.Tokens == 0 {
+		// The estimate stands for all the calls without a price.
+		return fmt.Sprintf("$%.2f", s.USD)
+	}
 	switch s.Unpriced {
 	case 0:
 		return fmt.Sprintf("$%.2f", s.USD)
@@ -84,10 +123,10 @@ func (s State) Spent() Spend {
 	return total
 }
 
-// Overshoot says by how much the budget was exceeded, or "". Calls can cost
-// more than was reserved for them, and a running call is not cut off.
+// Overshoot says by how much the budget was exceeded, or "". A call
+// shows its usage only after it has spent it.
 func (s State) Overshoot() string {
-	switch spent, budget := s.Spent(), s.Config.Budget; {
+	switch spent, budget := s.Spent().Total(), s.Config.Budget; {
 	case spent.USD > budget.USD:
 		return fmt.Sprintf("$%.2f over the budget of $%.2f", spent.USD-budget.USD, budget.USD)
 	case spent.Tokens > budget.Tokens:
