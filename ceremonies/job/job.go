@@ -81,7 +81,26 @@ type Check struct {
 	Retries int
 	// Itemize asks for the results of single tests.
 	Itemize bool
+	// Timeout bounds each check, if it is not zero and less than timeouts.check.
+	Timeout sprints.Duration
+	// Isolation does not apply to the setup, which keeps the network.
+	Isolation Isolation
+	// Alone means that no other check of the sprint may run meanwhile. Whoever
+	// calls the Runner sees to that, since a fleet's workers know nothing of each other.
+	Alone bool
 }
+
+// Isolation says whether checks are cut off from all that they do not start
+// themselves: the network, and the machine's services and temporary files.
+type Isolation string
+
+// The kinds of isolation, besides none.
+const (
+	// IsolationPreferred runs the checks as usual on a machine that cannot isolate them.
+	IsolationPreferred Isolation = "preferred"
+	// IsolationRequired runs nothing on such a machine.
+	IsolationRequired Isolation = "required"
+)
 
 // CheckResult is how a run of checks ended.
 type CheckResult struct {
@@ -89,6 +108,8 @@ type CheckResult struct {
 	// Tests are the single tests of the test check, where they were asked for
 	// and its runner reports them.
 	Tests []TestResult
+	// NoIsolation says why the machine cannot give the isolation that was asked for.
+	NoIsolation string
 }
 
 // TestResult is how one test ended.

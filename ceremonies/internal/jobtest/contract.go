@@ -34,6 +34,8 @@ func Contract(t *testing.T, newProject Maker) {
 		"ChecksStopAtTheFirstFailure":          checksStopAtTheFirstFailure,
 		"CheckRetries":                         checkRetries,
 		"CheckTimesOut":                        checkTimesOut,
+		"CheckHasATimeoutOfItsOwn":             checkHasATimeoutOfItsOwn,
+		"CheckWithoutIsolation":                checkWithoutIsolation,
 		"CancelledCheckIsAnError":              cancelledCheckIsAnError,
 		"CheckItemizes":                        checkItemizes,
 		"ChecksNeverSeeWhatAnAgentDoctored":    checksNeverSeeWhatAnAgentDoctored,
@@ -193,6 +195,27 @@ func checkRetries(t *testing.T, newProject Maker) {
 	failed, flaky, steady := p.Check(c)[0], p.Check(c)[0], p.Check(c)[0]
 	Same(t, "exits", []int{failed.Exit, flaky.Exit, steady.Exit}, []int{1, 0, 0})
 	Same(t, "flaky", []bool{failed.Flaky, flaky.Flaky, steady.Flaky}, []bool{false, true, false})
+}
+
+func checkHasATimeoutOfItsOwn(t *testing.T, newProject Maker) {
+	p := newProject(t, sprints.Config{Workspace: sprints.Workspace{Setup: "sleep 0.4"}})
+	c := p.CheckOf(p.Base, "await never")
+	c.Timeout = sprints.Duration(200 * time.Millisecond)
+	result, _ := p.Check(c).Failure()
+	Same(t, "the check that failed", result.Name, sprints.TestCheck)
+	Same(t, "timed out", result.TimedOut, true)
+}
+
+func checkWithoutIsolation(t *testing.T, newProject Maker) {
+	p := newProject(t, sprints.Config{Sandbox: sprints.SandboxOff})
+	for isolation, runs := range map[job.Isolation]int{job.IsolationRequired: 0, job.IsolationPreferred: 1} {
+		c := p.CheckOf(p.Base, "true")
+		c.Isolation = isolation
+		result, err := p.Runner.Check(t.Context(), c)
+		Must(t, err)
+		Same(t, "checks run where isolation is "+string(isolation), len(result.Checks), runs)
+		Same(t, "the reason", result.NoIsolation, "the sandbox is off")
+	}
 }
 
 func checkTimesOut(t *testing.T, newProject Maker) {

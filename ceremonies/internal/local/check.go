@@ -66,6 +66,13 @@ func (r *Runner) check(ctx context.Context, check job.Check) (result job.CheckRe
 		return result, err
 	}
 	defer r.release(l)
+	isolation, err := r.isolationFor(ctx, check)
+	if err != nil {
+		result.NoIsolation = err.Error()
+		if check.Isolation == job.IsolationRequired {
+			return result, nil
+		}
+	}
 	if err := os.MkdirAll(r.Logs, 0o755); err != nil {
 		return result, err
 	}
@@ -78,8 +85,10 @@ func (r *Runner) check(ctx context.Context, check job.Check) (result job.CheckRe
 		return result, l.orDeleted(err)
 	}
 	if ready.setup != nil {
-		return job.CheckResult{Checks: sprints.CheckResults{*ready.setup}}, nil
+		result.Checks = sprints.CheckResults{*ready.setup}
+		return result, nil
 	}
+	l.isolation, l.timeout = isolation, check.Timeout
 	for i, one := range check.Checks {
 		last, tests, err := r.runCheck(ctx, l, check, one, filepath.Join(folder, fmt.Sprintf("%d-%s", i+1, fileName(one.Name))))
 		result.Checks, result.Tests = append(result.Checks, last), append(result.Tests, tests...)
@@ -121,7 +130,7 @@ func (r *Runner) runCheck(ctx context.Context, l *lease, run job.Check, check sp
 
 // shell runs a check's command, or the setup's, in the worktree.
 func (r *Runner) shell(ctx context.Context, l *lease, check sprints.Check, folder string) (sprints.CheckResult, error) {
-	limit := r.Config.Timeouts.Check
+	limit, source := r.timeLimit(l)
 	confined, err := r.confine(l)
 	if err != nil {
 		return sprints.CheckResult{}, err
@@ -151,9 +160,18 @@ func (r *Runner) shell(ctx context.Context, l *lease, check sprints.Check, folde
 	result.Output += r.sandboxHint(result.Output)
 	if exit.Ending == process.TimedOut {
 		result.Exit, result.TimedOut = timeoutExit, true
-		result.Output += fmt.Sprintf("\n[stopped after %s, the limit in timeouts.check]\n", limit)
+		result.Output += fmt.Sprintf("\n[stopped after %s, the limit %s]\n", limit, source)
 	}
 	return result, err
+}
+
+// timeLimit returns how long a command may run, and where that comes from.
+func (r *Runner) timeLimit(l *lease) (limit sprints.Duration, source string) {
+	limit = r.Config.Timeouts.Check
+	if l.timeout > 0 && (limit == 0 || l.timeout < limit) {
+		return l.timeout, "for this run"
+	}
+	return limit, "in timeouts.check"
 }
 
 // fileName turns any text into a short name for a file.

@@ -56,7 +56,7 @@ func (r *Runner) confine(l *lease, own ...string) ([]string, error) {
 		granted = append(granted, sandbox.FromHome(path))
 	}
 	sandbox.Provide(granted...)
-	return r.bwrap.Command(slices.Concat(
+	return r.sandboxCommand(l, slices.Concat(
 		sandbox.Scratch(), sandbox.Writable(granted...), sandbox.ReadOnly(closed...),
 		sandbox.Writable(git, l.Dir, l.GitDir()), sandbox.Writable(own...),
 	)), nil

@@ -58,6 +58,8 @@ type Runner struct {
 	copies   copies
 	// bwrap is empty where jobs run unconfined.
 	bwrap sandbox.Bubblewrap
+	// isolation is tried out by the first job that asks for it.
+	isolation isolationTrial
 
 	// settling guards the open calls whose agents no longer run.
 	settling  sync.Mutex
@@ -92,6 +94,9 @@ type lease struct {
 	ports ports
 	// env, and for an agent the patterns of litter, are set by prepare.
 	env, litter []string
+	// isolation and timeout restrict the commands of a run of checks, once its setup is done.
+	isolation *sandbox.Isolation
+	timeout   sprints.Duration
 }
 
 // acquire waits for a worktree that holds no unsaved work.

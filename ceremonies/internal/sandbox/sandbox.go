@@ -1,5 +1,5 @@
 // Package sandbox confines what a program can write, with bubblewrap. It does
-// not limit what the program reads, or its network.
+// not limit what the program reads, and only an Isolation limits its network.
 package sandbox
 
 import (
@@ -36,39 +36,55 @@ func Find(ctx context.Context) (Bubblewrap, error) {
 	if err != nil {
 		return "", &Unavailable{"bubblewrap is not installed", "install it, as with `sudo apt install bubblewrap`"}
 	}
-	// An interrupted trial must not pass for a machine without a sandbox.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), trialTime)
-	defer cancel()
-	argv := append(Bubblewrap(path).Command(nil), path, "--version")
-	if out, err := exec.CommandContext(ctx, argv[0], argv[1:]...).CombinedOutput(); err != nil {
-		complaint, _, _ := strings.Cut(strings.TrimSpace(string(out)), "\n")
-		if _, exited := errors.AsType[*exec.ExitError](err); !exited || complaint == "" {
-			complaint = err.Error()
-		}
+	if err := try(ctx, append(Bubblewrap(path).Command(nil), path, "--version")); err != nil {
 		return "", &Unavailable{
-			fmt.Sprintf("bubblewrap does not work here (%.200s)", complaint),
+			fmt.Sprintf("bubblewrap does not work here (%.200s)", err),
 			"it needs user namespaces, which containers and AppArmor on Ubuntu forbid until they are allowed",
 		}
 	}
 	return Bubblewrap(path), nil
 }
 
-// Rule says whether a path, and all below it, can be written.
-type Rule struct {
-	Path     string
-	Writable bool
+// try runs a command line. Its error is the first line of the complaint.
+func try(ctx context.Context, argv []string) error {
+	// An interrupted trial must not pass for a machine without a sandbox.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), trialTime)
+	defer cancel()
+	out, err := exec.CommandContext(ctx, argv[0], argv[1:]...).CombinedOutput()
+	complaint, _, _ := strings.Cut(strings.TrimSpace(string(out)), "\n")
+	if _, exited := errors.AsType[*exec.ExitError](err); exited && complaint != "" {
+		return errors.New(complaint)
+	}
+	return err
 }
 
+// Rule says what a program can do with a path, and all below it.
+type Rule struct {
+	Path   string
+	access access
+}
+
+type access int
+
+const (
+	readOnly access = iota
+	writable
+	// private puts an empty directory in the path's place, which goes with the program.
+	private
+	// overlaid shows the path's files, and discards what is written to them.
+	overlaid
+)
+
 // Writable returns a rule that opens each path.
-func Writable(paths ...string) []Rule { return rules(true, paths) }
+func Writable(paths ...string) []Rule { return rules(writable, paths) }
 
 // ReadOnly returns a rule that closes each path.
-func ReadOnly(paths ...string) []Rule { return rules(false, paths) }
+func ReadOnly(paths ...string) []Rule { return rules(readOnly, paths) }
 
-func rules(writable bool, paths []string) []Rule {
+func rules(access access, paths []string) []Rule {
 	all := make([]Rule, len(paths))
 	for i, path := range paths {
-		all[i] = Rule{path, writable}
+		all[i] = Rule{path, access}
 	}
 	return all
 }
@@ -77,21 +93,34 @@ func rules(writable bool, paths []string) []Rule {
 // written but by a rule. The rule for the longer path wins, and of two for one
 // path the later. A path that is relative or does not exist is left out.
 func (b Bubblewrap) Command(rules []Rule) []string {
-	argv := []string{
+	argv := b.base()
+	for _, rule := range needed(rules) {
+		argv = append(argv, rule.mount()...)
+	}
+	return append(argv, "--")
+}
+
+func (b Bubblewrap) base() []string {
+	return []string{
 		string(b), "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc",
 		// A careless pkill finds none of the user's processes, and root cannot mount anything anew.
 		"--unshare-pid", "--new-session", "--die-with-parent", "--cap-drop", "CAP_SYS_ADMIN",
 	}
-	for _, rule := range needed(rules) {
-		mount := "--ro-bind-try"
-		if strings.HasPrefix(rule.Path, "/dev/") && rule.Writable {
-			mount = "--dev-bind-try"
-		} else if rule.Writable {
-			mount = "--bind-try"
-		}
-		argv = append(argv, mount, rule.Path, rule.Path)
+}
+
+func (r Rule) mount() []string {
+	switch {
+	case r.access == private:
+		return []string{"--tmpfs", r.Path}
+	case r.access == overlaid:
+		return []string{"--overlay-src", r.Path, "--tmp-overlay", r.Path}
+	case r.access == readOnly:
+		return []string{"--ro-bind-try", r.Path, r.Path}
+	case strings.HasPrefix(r.Path, "/dev/"):
+		return []string{"--dev-bind-try", r.Path, r.Path}
+	default:
+		return []string{"--bind-try", r.Path, r.Path}
 	}
-	return append(argv, "--")
 }
 
 // needed puts the rules in the order of mounting, without those that change nothing.
@@ -99,22 +128,28 @@ func needed(rules []Rule) []Rule {
 	var resolved []Rule
 	for _, rule := range rules {
 		if path, err := filepath.EvalSymlinks(rule.Path); err == nil && filepath.IsAbs(rule.Path) && path != "/" {
-			resolved = append(slices.DeleteFunc(resolved, func(r Rule) bool { return r.Path == path }), Rule{path, rule.Writable})
+			resolved = append(slices.DeleteFunc(resolved, func(r Rule) bool { return r.Path == path }), Rule{path, rule.access})
 		}
 	}
 	slices.SortFunc(resolved, func(a, b Rule) int { return strings.Compare(a.Path, b.Path) })
 
 	var mounts []Rule
 	for _, rule := range resolved {
-		writable := false
-		for _, outer := range mounts {
-			if strings.HasPrefix(rule.Path, outer.Path+"/") {
-				writable = outer.Writable
-			}
-		}
-		if writable != rule.Writable {
+		// A private directory does not exist in another until it is mounted.
+		if rule.access == private || rule.access != accessTo(rule.Path, mounts) {
 			mounts = append(mounts, rule)
 		}
 	}
 	return mounts
+}
+
+// accessTo returns what mounts, in their order, allow at a path.
+func accessTo(path string, mounts []Rule) access {
+	access := readOnly
+	for _, outer := range mounts {
+		if strings.HasPrefix(path+"/", outer.Path+"/") {
+			access = outer.access
+		}
+	}
+	return access
 }

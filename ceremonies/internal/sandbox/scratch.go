@@ -14,7 +14,7 @@ import (
 // It makes the missing caches of installed tools, which could not do so themselves.
 func Scratch() []Rule {
 	home := os.Getenv("HOME")
-	open := []string{"/tmp", "/var/tmp", os.TempDir()}
+	open := temporaryDirs()
 	for _, tool := range tools(home) {
 		if slices.ContainsFunc(tool.programs, installed) {
 			Provide(tool.caches...)
@@ -23,6 +23,8 @@ func Scratch() []Rule {
 	}
 	return append(ReadOnly(home), Writable(open...)...)
 }
+
+func temporaryDirs() []string { return []string{"/tmp", "/var/tmp", os.TempDir()} }
 
 // Provide makes the folders that are missing. One that cannot be made is left
 // for whoever needs it to complain of.
@@ -48,8 +50,7 @@ type tool struct {
 func tools(home string) []tool {
 	at := func(variable, usual string) string { return cmp.Or(os.Getenv(variable), filepath.Join(home, usual)) }
 	cache, data := at("XDG_CACHE_HOME", ".cache"), at("XDG_DATA_HOME", ".local/share")
-	goEnv := settingsIn(cmp.Or(os.Getenv("GOENV"), filepath.Join(at("XDG_CONFIG_HOME", ".config"), "go/env")))
-	ofGo := func(name string) string { return cmp.Or(os.Getenv(name), goEnv[name]) }
+	ofGo := goSettings(home)
 	goPath := filepath.SplitList(cmp.Or(ofGo("GOPATH"), filepath.Join(home, "go")))[0]
 	npmCache := cmp.Or(os.Getenv("npm_config_cache"), os.Getenv("NPM_CONFIG_CACHE"), settingsIn(filepath.Join(home, ".npmrc"))["cache"], "~/.npm")
 	pnpm, cargo := cmp.Or(os.Getenv("PNPM_HOME"), filepath.Join(data, "pnpm")), at("CARGO_HOME", ".cargo")
@@ -67,6 +68,13 @@ func tools(home string) []tool {
 		{[]string{"javac"}, []string{home + "/.m2/repository", home + "/.m2/wrapper", at("GRADLE_USER_HOME", ".gradle")}},
 		{nil, []string{at("CCACHE_DIR", ".ccache"), home + "/.ivy2", home + "/.nuget/packages"}},
 	}
+}
+
+// goSettings returns a function that reads one of Go's settings, as `go env` would.
+func goSettings(home string) func(name string) string {
+	config := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config"))
+	file := settingsIn(cmp.Or(os.Getenv("GOENV"), filepath.Join(config, "go/env")))
+	return func(name string) string { return cmp.Or(os.Getenv(name), file[name]) }
 }
 
 // FromHome expands a leading "~/".

@@ -69,6 +69,14 @@ func (t *Team) check(ctx context.Context, subject Subject) (checked sprints.Chec
 
 // Try runs checks on a tree that is only an experiment, and records nothing.
 func (t *Team) Try(ctx context.Context, subject Subject, check job.Check) (job.CheckResult, error) {
+	units := int64(1)
+	if check.Alone {
+		units = int64(cap(t.slots))
+	}
+	if err := t.checks.Acquire(ctx, units); err != nil {
+		return job.CheckResult{}, err
+	}
+	defer t.checks.Release(units)
 	if err := t.takeSlot(ctx); err != nil {
 		return job.CheckResult{}, err
 	}

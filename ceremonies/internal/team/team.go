@@ -6,6 +6,8 @@ package team
 import (
 	"context"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/papers"
 	"github.com/scrum-cli/scrum/ceremonies/job"
@@ -24,6 +26,8 @@ type Team struct {
 	runner  job.Runner
 
 	slots chan struct{}
+	// checks has a unit for each slot. A check takes one, or all to run alone.
+	checks *semaphore.Weighted
 	clock clock
 	// adopted is set before any job starts.
 	adopted []*adoption
@@ -31,7 +35,11 @@ type Team struct {
 
 // New returns the team of an open sprint.
 func New(repo *gitops.Repository, j *journal.Journal, p *papers.Papers, runner job.Runner) *Team {
-	return &Team{repo: repo, journal: j, papers: p, runner: runner, slots: make(chan struct{}, j.State().Config.MaxJobs)}
+	jobs := j.State().Config.MaxJobs
+	return &Team{
+		repo: repo, journal: j, papers: p, runner: runner,
+		slots: make(chan struct{}, jobs), checks: semaphore.NewWeighted(int64(jobs)),
+	}
 }
 
 func (t *Team) takeSlot(ctx context.Context) error {

@@ -1,0 +1,121 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+)
+
+// privateSize bounds each private directory, in bytes. They are held in memory.
+const privateSize = 2 << 30
+
+// Isolation is a sandbox in which a program reaches only what it starts itself.
+// It has a network and temporary files of its own, and leaves the caches as they were.
+type Isolation struct {
+	bwrap Bubblewrap
+	// overlays need bubblewrap 0.11 and Linux 5.11. Without them the caches are read-only.
+	overlays bool
+}
+
+// FindIsolation tries isolation out. Its error is an *Unavailable.
+func FindIsolation(ctx context.Context) (*Isolation, error) {
+	bwrap, err := Find(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, overlays := range []bool{true, false} {
+		isolation := &Isolation{bwrap, overlays}
+		if err = try(ctx, append(isolation.Command(Scratch()), "sh", "-c", ":")); err == nil {
+			return isolation, nil
+		}
+	}
+	return nil, &Unavailable{
+		fmt.Sprintf("bubblewrap cannot isolate a program here (%.200s)", err),
+		"it needs network namespaces",
+	}
+}
+
+// Command is Bubblewrap.Command for an isolated program. The rules for the
+// directories of temporary files and the caches are overruled.
+func (i *Isolation) Command(given []Rule) []string {
+	programs := programDirs()
+	mounts := needed(slices.Concat(given, i.caches(), rules(private, privateDirs())))
+	for _, dir := range programs {
+		if accessTo(dir.target, mounts) == private {
+			mounts = needed(slices.Concat(ReadOnly(dir.target), mounts))
+		}
+	}
+
+	argv := append(i.bwrap.base(), "--unshare-net", "--unshare-ipc")
+	for _, rule := range mounts {
+		if rule.access == private && i.overlays {
+			argv = append(argv, "--size", strconv.Itoa(privateSize)) // older versions lack this too
+		}
+		argv = append(argv, rule.mount()...)
+	}
+	for _, dir := range programs {
+		if dir.link != "" && accessTo(dir.link, mounts) == private {
+			argv = append(argv, "--symlink", dir.target, dir.link)
+		}
+	}
+	// A read-only mount does not keep a program from connecting to a socket in it.
+	for _, socket := range sockets() {
+		if accessTo(socket, mounts) != private {
+			argv = append(argv, "--ro-bind", os.DevNull, socket)
+		}
+	}
+	return append(argv, "--")
+}
+
+// privateDirs are where programs keep temporary files, and services their sockets.
+func privateDirs() []string {
+	return append(temporaryDirs(), "/run", "/var/run", os.Getenv("XDG_RUNTIME_DIR"), goSettings(os.Getenv("HOME"))("GOTMPDIR"))
+}
+
+func (i *Isolation) caches() []Rule {
+	home := os.Getenv("HOME")
+	var dirs []string
+	for _, tool := range tools(home) {
+		dirs = append(dirs, tool.caches...)
+	}
+	if i.overlays {
+		return rules(overlaid, dirs)
+	}
+	// Go does not run without writing to its build cache. That is keyed by
+	// content, so what is built from other sources is never taken for these.
+	userCache, _ := os.UserCacheDir()
+	return append(ReadOnly(dirs...), Writable(cmp.Or(goSettings(home)("GOCACHE"), filepath.Join(userCache, "go-build")))...)
+}
+
+// programDir is a directory that the PATH needs, which a private directory must not hide.
+type programDir struct {
+	target string
+	// link is the name by which the PATH has it, if that is another.
+	link string
+}
+
+func programDirs() []programDir {
+	var dirs []programDir
+	for _, entry := range filepath.SplitList(os.Getenv("PATH")) {
+		target, err := filepath.EvalSymlinks(entry)
+		if err != nil || !filepath.IsAbs(entry) {
+			continue
+		}
+		dir := programDir{target: target}
+		if entry = filepath.Clean(entry); entry != target {
+			dir.link = entry
+		}
+		// An installation keeps its libraries beside its bin directory.
+		if filepath.Base(target) == "bin" {
+			dirs = append(dirs, programDir{target: filepath.Dir(target)})
+		}
+		if !slices.Contains(dirs, dir) {
+			dirs = append(dirs, dir)
+		}
+	}
+	return dirs
+}
