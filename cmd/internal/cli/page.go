@@ -49,7 +49,7 @@ func (a *app) serve(ctx context.Context, repo *gitops.Repository, id sprints.ID,
 	defer listener.Close()
 	address := struct {
 		URL string `json:"url"`
-	}{fmt.Sprintf("http://%s/", listener.Addr())}
+	}{listener.URL()}
 	if asJSON {
 		err = a.printJSONLine(address)
 	} else {

@@ -2,6 +2,8 @@ package web
 
 import (
 	"context"
+	"crypto/rand"
+	"crypto/subtle"
 	"errors"
 	"net"
 	"net/http"
@@ -12,14 +14,28 @@ import (
 	"time"
 )
 
-// Listen takes a port on loopback: any free one, for 0.
-func Listen(port uint16) (net.Listener, error) {
-	return net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(int(port))))
+// Listener is a port on loopback, and the token that every request to it needs,
+// since other users and programs on the machine can reach the port too.
+type Listener struct {
+	net.Listener
+	token string
+}
+
+// Listen takes a port: any free one, for 0.
+func Listen(port uint16) (Listener, error) {
+	listener, err := net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(int(port))))
+	return Listener{Listener: listener, token: rand.Text()}, err
+}
+
+// URL is the page's address. The token stays in it, because a browser would
+// send a cookie to every other port of the host as well.
+func (l Listener) URL() string {
+	return "http://" + l.Addr().String() + "/?token=" + l.token
 }
 
 // Serve serves the page that look gives, which keeps itself up to date, until ctx ends.
-func Serve(ctx context.Context, listener net.Listener, look func() (Page, error)) error {
-	server := &http.Server{Handler: handler(look), ReadHeaderTimeout: 10 * time.Second}
+func Serve(ctx context.Context, listener Listener, look func() (Page, error)) error {
+	server := &http.Server{Handler: handler(listener.token, look), ReadHeaderTimeout: 10 * time.Second}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 		return err
@@ -27,7 +43,7 @@ func Serve(ctx context.Context, listener net.Listener, look func() (Page, error)
 	return nil
 }
 
-func handler(look func() (Page, error)) http.Handler {
+func handler(token string, look func() (Page, error)) http.Handler {
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) {
 		var html []byte
@@ -42,6 +58,7 @@ func handler(look func() (Page, error)) http.Handler {
 		w.Header().Set("Content-Type", "text/html; charset=utf-8")
 		w.Header().Set("Content-Security-Policy", policy(true)+"; frame-ancestors 'none'")
 		w.Header().Set("Cache-Control", "no-store")
+		w.Header().Set("Referrer-Policy", "no-referrer")
 		_, _ = w.Write(html)
 	})
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -49,6 +66,10 @@ func handler(look func() (Page, error)) http.Handler {
 		// Any port will do, so that the page can be forwarded over SSH.
 		if host := (&url.URL{Host: r.Host}).Hostname(); !slices.Contains([]string{"127.0.0.1", "localhost", "::1"}, strings.ToLower(host)) {
 			http.Error(w, "This page is served to localhost only.", http.StatusForbidden)
+			return
+		}
+		if subtle.ConstantTimeCompare([]byte(r.URL.Query().Get("token")), []byte(token)) != 1 {
+			http.Error(w, "The token is missing or wrong: open the whole address that `scrum watch --web` printed.", http.StatusForbidden)
 			return
 		}
 		routes.ServeHTTP(w, r)

@@ -11,7 +11,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 )
 
-func TestServerIsLocalAndReadOnly(t *testing.T) {
+func TestServerIsLocalAndReadOnlyAndNeedsItsToken(t *testing.T) {
 	listener, err := Listen(0)
 	if err != nil {
 		t.Fatal(err)
@@ -27,18 +27,32 @@ func TestServerIsLocalAndReadOnly(t *testing.T) {
 		})
 	}()
 
+	other, err := Listen(0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer other.Close()
+	page := strings.TrimPrefix(listener.URL(), "http://"+listener.Addr().String())
+	query := strings.TrimPrefix(page, "/")
+
 	for _, c := range []struct {
 		method, host, path string
 		want               int
 	}{
-		{"GET", listener.Addr().String(), "/", http.StatusOK},
-		{"GET", "localhost:8080", "/", http.StatusOK},
-		{"GET", "[::1]:8080", "/", http.StatusOK},
-		{"GET", "other.example", "/", http.StatusForbidden},
-		{"GET", "localhost.other.example:80", "/", http.StatusForbidden},
-		{"GET", "127.0.0.1.other.example", "/", http.StatusForbidden},
-		{"POST", "localhost", "/", http.StatusMethodNotAllowed},
-		{"GET", "localhost", "/page/style.css", http.StatusNotFound},
+		{"GET", listener.Addr().String(), page, http.StatusOK},
+		{"GET", "localhost:8080", page, http.StatusOK},
+		{"GET", "[::1]:8080", page, http.StatusOK},
+		{"GET", "other.example", page, http.StatusForbidden},
+		{"GET", "localhost.other.example:80", page, http.StatusForbidden},
+		{"GET", "127.0.0.1.other.example", page, http.StatusForbidden},
+		{"POST", "localhost", page, http.StatusMethodNotAllowed},
+		{"GET", "localhost", "/page/style.css" + query, http.StatusNotFound},
+		{"GET", "localhost", "/", http.StatusForbidden},
+		{"HEAD", "localhost", "/", http.StatusForbidden},
+		{"GET", "localhost", "/?token=", http.StatusForbidden},
+		{"GET", "localhost", page[:len(page)-1], http.StatusForbidden},
+		{"GET", "localhost", "/?token=" + other.token, http.StatusForbidden},
+		{"GET", "localhost", "/page/style.css", http.StatusForbidden},
 	} {
 		// Only the header changes: every request goes to the listener.
 		request, _ := http.NewRequestWithContext(ctx, c.method, "http://"+listener.Addr().String()+c.path, nil)

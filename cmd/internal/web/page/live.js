@@ -20,7 +20,7 @@ function patch(old, fresh) {
 async function refresh() {
   const trouble = document.getElementById("trouble");
   try {
-    const response = await fetch("/");
+    const response = await fetch("/" + location.search);
     const text = await response.text();
     if (!response.ok) throw new Error(text);
     const page = new DOMParser().parseFromString(text, "text/html");
