@@ -7,7 +7,6 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
-	"github.com/scrum-cli/scrum/ceremonies/internal/user"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -24,11 +23,6 @@ func Fork(ctx context.Context, repo *gitops.Repository, source sprints.ID, opts 
 		return sprints.State{}, err
 	}
 	from := standup.State
-	if opts.Trust.Above(from.Trust) > 0 {
-		if err := user.RefuseOwnJobs(repo, "raise trust"); err != nil {
-			return sprints.State{}, err
-		}
-	}
 	backlog, inherited := from.Leftovers()
 	switch {
 	case from.Purpose != sprints.ForSprint:

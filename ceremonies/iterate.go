@@ -15,9 +15,6 @@ import (
 // are used up. It returns as Run does, with no error once the match lets the sprint go on to qa.
 func Iterate(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts ResumeOptions) (sprints.State, error) {
 	const reason = "The user ran scrum iterate."
-	if err := user.RefuseOwnJobs(repo, "approve"); err != nil {
-		return sprints.State{}, err
-	}
 	state, err := user.DecideStopped(ctx, repo, id, "", func(state sprints.State, _ string) ([]sprints.Fact, error) {
 		facts := []sprints.Fact{sprints.IterationAsked{}}
 		if state.Phase == sprints.PhaseQA && len(state.Running) == 0 {
@@ -35,9 +32,6 @@ func Iterate(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts R
 // Archive ends a sprint. One that has passed its audit is driven to its close
 // tag, through the gates that are left, and returns as Run does. Any other is aborted.
 func Archive(ctx context.Context, repo *gitops.Repository, id sprints.ID, reason string, opts ResumeOptions) (sprints.State, error) {
-	if err := user.RefuseOwnJobs(repo, "approve"); err != nil {
-		return sprints.State{}, err
-	}
 	standup, err := inspect.Status(ctx, repo, id)
 	if err != nil {
 		return standup.State, err

@@ -1,31 +1,33 @@
 package process
 
 import (
-	"bytes"
-	"fmt"
 	"os"
 	"slices"
+	"strings"
 )
 
-// Inherits reports whether this process was given the variable, written as
-// NAME=value, or on Linux whether any of its ancestors was, so that unsetting
-// it hides nothing.
+// Inherits reports whether this process or any of its ancestors was given the
+// variable, written as NAME=value.
 func Inherits(variable string) bool {
-	if slices.Contains(os.Environ(), variable) {
-		return true
+	name, value, _ := strings.Cut(variable, "=")
+	return slices.Contains(Inherited(name), value)
+}
+
+// Inherited returns the values that this process and its ancestors were given
+// for a variable, so that unsetting it hides nothing.
+func Inherited(name string) []string {
+	entries := os.Environ()
+	// Process 1 counts: in the sandbox it is bubblewrap, which has the job's environment.
+	seen := map[int]bool{}
+	for pid := os.Getppid(); pid > 0 && !seen[pid]; pid = parentOf(pid) {
+		seen[pid] = true
+		entries = append(entries, strings.Split(string(environOf(pid)), "\x00")...)
 	}
-	parents := map[int]int{}
-	for _, p := range processTable() {
-		parents[p.pid] = p.parent
-	}
-	for pid := os.Getppid(); pid > 1; {
-		environ, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid))
-		if slices.ContainsFunc(bytes.Split(environ, []byte{0}), func(entry []byte) bool { return string(entry) == variable }) {
-			return true
+	var values []string
+	for _, entry := range entries {
+		if value, found := strings.CutPrefix(entry, name+"="); found {
+			values = append(values, value)
 		}
-		parent := parents[pid]
-		delete(parents, pid)
-		pid = parent
 	}
-	return false
+	return values
 }

@@ -12,9 +12,6 @@ import (
 // Answer records the user's way on from a stop. An answer that names no story
 // is for the only one that waits, and one without a choice is its text alone.
 func Answer(ctx context.Context, repo *gitops.Repository, id sprints.ID, answer sprints.Answered) (sprints.State, error) {
-	if err := user.RefuseOwnJobs(repo, "answer"); err != nil {
-		return sprints.State{}, err
-	}
 	answer.Choice = cmp.Or(answer.Choice, sprints.Explain)
 	return user.Decide(ctx, repo, id, answer.Text, func(state sprints.State, text string) (_ []sprints.Fact, err error) {
 		answer := answer

@@ -15,9 +15,6 @@ import (
 // Edit replaces the backlog of a sprint that is not running with the user's
 // version, once that is valid. Nothing is recorded if it is the same.
 func Edit(ctx context.Context, repo *gitops.Repository, id sprints.ID, text []byte) (_ sprints.State, changed bool, _ error) {
-	if err := user.RefuseOwnJobs(repo, "edit the backlog"); err != nil {
-		return sprints.State{}, false, err
-	}
 	j, err := journal.Open(ctx, repo, id, sprints.User)
 	if err != nil {
 		return sprints.State{}, false, err

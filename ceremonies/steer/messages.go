@@ -12,9 +12,6 @@ import (
 // Send records a message from the user, also while the sprint is paused. A reply
 // to a stop is its answer. Created is false where the key had sent it before.
 func Send(ctx context.Context, repo *gitops.Repository, id sprints.ID, letter sprints.Letter) (state sprints.State, sent sprints.Message, created bool, err error) {
-	if err := user.RefuseOwnJobs(repo, "speak as the user"); err != nil {
-		return state, sent, false, err
-	}
 	if fault := letter.Fault(); fault != "" {
 		return state, sent, false, errors.New(fault)
 	}
@@ -37,17 +34,11 @@ func Send(ctx context.Context, repo *gitops.Repository, id sprints.ID, letter sp
 
 // Accept marks a message to the user as taken up. It answers nothing.
 func Accept(ctx context.Context, repo *gitops.Repository, id sprints.ID, message sprints.MessageID) (sprints.State, error) {
-	if err := user.RefuseOwnJobs(repo, "take up the user's messages"); err != nil {
-		return sprints.State{}, err
-	}
 	return recordAsUser(ctx, repo, id, sprints.MessageHandled{Message: message})
 }
 
 // Decline refuses what a message asks of the user. A lane that waits on it goes on, and is told the reason.
 func Decline(ctx context.Context, repo *gitops.Repository, id sprints.ID, message sprints.MessageID, reason string) (sprints.State, error) {
-	if err := user.RefuseOwnJobs(repo, "take up the user's messages"); err != nil {
-		return sprints.State{}, err
-	}
 	return user.Decide(ctx, repo, id, reason, func(state sprints.State, reason string) ([]sprints.Fact, error) {
 		return state.Declining(message, reason)
 	})

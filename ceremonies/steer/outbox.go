@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/jobmark"
 	"github.com/scrum-cli/scrum/ceremonies/internal/local"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -26,7 +27,7 @@ func FindOutbox(ctx context.Context, dir string) Outbox {
 		return outbox
 	}
 	defer repo.Close()
-	if !slices.Contains(os.Environ(), local.JobMark(repo)) {
+	if !slices.Contains(os.Environ(), jobmark.Local(repo)) {
 		return ""
 	}
 	return outbox

@@ -11,9 +11,6 @@ import (
 
 // Approve lets a sprint cross the one boundary that it waits at. It only records.
 func Approve(ctx context.Context, repo *gitops.Repository, id sprints.ID, reason string) (sprints.State, error) {
-	if err := user.RefuseOwnJobs(repo, "approve"); err != nil {
-		return sprints.State{}, err
-	}
 	return user.DecideStopped(ctx, repo, id, reason, func(state sprints.State, reason string) ([]sprints.Fact, error) {
 		next := state.Next()
 		switch {
@@ -29,11 +26,6 @@ func Approve(ctx context.Context, repo *gitops.Repository, id sprints.ID, reason
 
 // Move takes a sprint to another phase, if its work, its gates and its trust allow that. It only records.
 func Move(ctx context.Context, repo *gitops.Repository, id sprints.ID, to sprints.Phase, approve bool, reason string) (sprints.State, error) {
-	if approve {
-		if err := user.RefuseOwnJobs(repo, "approve"); err != nil {
-			return sprints.State{}, err
-		}
-	}
 	return user.DecideStopped(ctx, repo, id, reason, func(state sprints.State, reason string) ([]sprints.Fact, error) {
 		return move(state, sprints.PhaseMoved{To: to, Approved: approve && state.Trust.NeedsApproval(to), Reason: reason}), nil
 	})

@@ -39,9 +39,6 @@ type Reconciled struct {
 // sprint id. It writes nothing to GitHub: the lane does, with its first push.
 func ReconcilePull(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts ReconcileOptions) (Reconciled, error) {
 	done := Reconciled{To: id, ToStory: opts.Story, Authority: sprints.User}
-	if err := user.RefuseOwnJobs(repo, "move a pull request"); err != nil {
-		return done, err
-	}
 	target, err := inspect.Status(ctx, repo, id)
 	if err != nil {
 		return done, err

@@ -12,9 +12,6 @@ import (
 
 // restructure records one of the user's changes to the plan, and has plan.md follow.
 func restructure(ctx context.Context, repo *gitops.Repository, id sprints.ID, reason string, decide func(sprints.State, string) (sprints.Fact, error)) (sprints.State, error) {
-	if err := user.RefuseOwnJobs(repo, "change the plan"); err != nil {
-		return sprints.State{}, err
-	}
 	state, err := user.Decide(ctx, repo, id, reason, func(state sprints.State, reason string) ([]sprints.Fact, error) {
 		fact, err := decide(state, reason)
 		switch {

@@ -22,11 +22,7 @@ func SetTrust(ctx context.Context, repo *gitops.Repository, id sprints.ID, to sp
 	if err != nil {
 		return sprints.State{}, err
 	}
-	fromJob := user.RefuseOwnJobs(repo, "raise trust")
 	return user.Decide(ctx, repo, id, reason, func(state sprints.State, reason string) ([]sprints.Fact, error) {
-		if to.Above(state.Trust) > 0 && fromJob != nil {
-			return nil, fromJob
-		}
 		return []sprints.Fact{sprints.TrustChanged{From: state.Trust, To: to, Reason: reason, Score: score.Score, Forced: force}}, nil
 	})
 }

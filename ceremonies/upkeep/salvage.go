@@ -10,6 +10,7 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/ceremonies/internal/custody"
+	"github.com/scrum-cli/scrum/ceremonies/internal/jobmark"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -27,9 +28,9 @@ type SavedWork struct {
 
 // Saved lists a sprint's saved work, leaving out what a later piece contains.
 func Saved(ctx context.Context, repo *gitops.Repository, id sprints.ID) ([]SavedWork, error) {
-	// A dead driver's worktrees may hold work that is on no ref yet. A live one sees to its own.
+	// A dead driver's worktrees may hold work that is on no ref yet. A live one sees to its own, and a job only reads.
 	err := custody.Collect(ctx, repo, id)
-	if err != nil && !errors.Is(err, journal.ErrDriven) {
+	if err != nil && !errors.Is(err, journal.ErrDriven) && !errors.Is(err, jobmark.ErrInJob) {
 		return nil, err
 	}
 	standup, err := inspect.Status(ctx, repo, id)

@@ -209,7 +209,7 @@ func TestJobOnTheDriversMachineIsNotTheUser(t *testing.T) {
 	s.write(gittest.Files{"agent/tech-lead": raise})
 	s.hire("w1")
 	s.scrum(0, "run", "--plan-only", "--backlog", s.stories(1))
-	contains(t, s.read("attempt"), "only the user may raise trust")
+	contains(t, s.read("attempt"), "only the user may")
 }
 
 func TestAbortedSprintDoesWithoutAFleetThatIsGone(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/jobmark"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -25,7 +26,11 @@ func lockPath(repo *gitops.Repository, id sprints.ID) string {
 }
 
 // Lock makes this process the sprint's one driver, until it calls release or dies.
+// Whatever starts, syncs or clears away work takes this lock, and a job is refused it.
 func Lock(ctx context.Context, repo *gitops.Repository, id sprints.ID) (release func(), err error) {
+	if err := jobmark.RequireUser(repo); err != nil {
+		return nil, err
+	}
 	if err := os.MkdirAll(Folder(repo, id), 0o755); err != nil {
 		return nil, err
 	}

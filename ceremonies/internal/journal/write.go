@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/jobmark"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -33,8 +34,13 @@ func (j *Journal) Record(ctx context.Context, facts ...sprints.Fact) error {
 
 // Decide records what the decision returns, with no event in between. Writers
 // that arrive together share a commit. It goes on when ctx is cancelled: what
-// has happened must be written down.
+// has happened must be written down. A job is refused where the actor is the user.
 func (j *Journal) Decide(ctx context.Context, decide Decision) error {
+	if j.actor == sprints.User {
+		if err := jobmark.RequireUser(j.repo); err != nil {
+			return err
+		}
+	}
 	own := &entry{decide: decide}
 	j.mu.Lock()
 	j.waiting = append(j.waiting, own)

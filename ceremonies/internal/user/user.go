@@ -1,5 +1,5 @@
-// Package user records the user's decisions in a sprint's journal, and keeps
-// the sprint's own agents from making them.
+// Package user records the user's decisions in a sprint's journal, which
+// refuses them from the repository's own jobs.
 package user
 
 import (
@@ -8,21 +8,11 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/local"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
-
-// RefuseOwnJobs keeps the user's decisions from the agents and checks of this
-// repository's sprints. Those may still drive sprints of other repositories, as tests do.
-func RefuseOwnJobs(repo *gitops.Repository, what string) error {
-	if process.Inherits(local.JobMark(repo)) || process.Inherits(local.DriverOf(repo).Mark()) {
-		return sprints.Refusal(fmt.Sprintf("this command runs inside a job of a sprint, and only the user may %s: say what you need in your report", what))
-	}
-	return nil
-}
 
 // Decision turns a sprint's state and the user's text into the facts to record.
 type Decision func(state sprints.State, text string) ([]sprints.Fact, error)

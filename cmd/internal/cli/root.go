@@ -40,8 +40,11 @@ A goal in quotes is short for "scrum run", and takes its flags.`,
 		SilenceErrors:              true,
 		SilenceUsage:               true,
 		SuggestionsMinimumDistance: 2,
-		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+		PersistentPreRunE: func(cmd *cobra.Command, args []string) error {
 			a.routeOutput(cmd)
+			if err := a.refuseJobs(cmd, args); err != nil {
+				return err
+			}
 			return a.joinFleet(cmd)
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
