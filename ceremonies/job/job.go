@@ -81,6 +81,10 @@ type Check struct {
 	Retries int
 	// Itemize asks for the results of single tests.
 	Itemize bool
+	// ExpectFailure is for a commit that breaks its parent on purpose. It may
+	// fail on the parent's workspace.setup. Every other result comes from a
+	// setup that was made afresh from the commit's own files.
+	ExpectFailure bool
 	// Timeout bounds each check, if it is not zero and less than timeouts.check.
 	Timeout sprints.Duration
 	// Isolation does not apply to the setup, which keeps the network.

@@ -39,6 +39,7 @@ func Contract(t *testing.T, newProject Maker) {
 		"CancelledCheckIsAnError":              cancelledCheckIsAnError,
 		"CheckItemizes":                        checkItemizes,
 		"ChecksNeverSeeWhatAnAgentDoctored":    checksNeverSeeWhatAnAgentDoctored,
+		"ChecksGetTheSetupOfTheirOwnTree":      checksGetTheSetupOfTheirOwnTree,
 		"FailedSetup":                          failedSetup,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -272,4 +273,14 @@ func failedSetup(t *testing.T, newProject Maker) {
 	Noted(t, result, "failed with exit 4")
 	Contains(t, "prompt", result.Report, "failed with exit 4")
 	Same(t, "draft", result.Draft, "")
+}
+
+func checksGetTheSetupOfTheirOwnTree(t *testing.T, newProject Maker) {
+	p := newProject(t, sprints.Config{MaxJobs: 1, Workspace: sprints.Workspace{
+		Setup: "[ -d node_modules ] || { mkdir node_modules; cp *.txt node_modules/client; }", Keep: []string{"node_modules"},
+	}})
+	changed := p.Commit("Schema", gittest.Files{"a.txt": "changed\n"})
+	Same(t, "the base's client", p.Passes(p.Base, "cat node_modules/client"), "a")
+	Same(t, "the story's client", p.Passes(changed, "cat node_modules/client"), "changed")
+	Same(t, "the base's client again", p.Passes(p.Base, "cat node_modules/client"), "a")
 }

@@ -32,7 +32,11 @@ func (r *Runner) call(ctx context.Context, c job.Call) (sprints.CallResult, erro
 	if err := r.makeFolder(ctx, c.ID); err != nil {
 		return r.unstarted(ctx, c, err)
 	}
-	want := wish{use: forAgents}
+	need, err := r.setupNeedOfCall(ctx, c)
+	if err != nil {
+		return r.unstarted(ctx, c, err)
+	}
+	want := wish{use: forAgents, setup: need}
 	if c.Resume != nil && c.Resume.Conversation != "" && agents.Resumes(c.Agent) {
 		want.dir = c.Resume.Worktree
 	}
@@ -44,7 +48,7 @@ func (r *Runner) call(ctx context.Context, c job.Call) (sprints.CallResult, erro
 	if l.Dir != want.dir {
 		c.Resume = nil
 	}
-	open, err := r.open(ctx, l, c)
+	open, err := r.open(ctx, l, c, need)
 	if err != nil {
 		return r.unstarted(ctx, c, l.orDeleted(err))
 	}
@@ -83,8 +87,10 @@ func (r *Runner) unstarted(ctx context.Context, c job.Call, err error) (sprints.
 }
 
 // open prepares the worktree, and records all that it takes to close the call.
-func (r *Runner) open(ctx context.Context, l *lease, c job.Call) (openCall, error) {
-	ready, err := r.prepare(ctx, l, order{use: forAgents, commit: c.Commit, draft: c.Draft, folder: r.folder(c.ID)})
+func (r *Runner) open(ctx context.Context, l *lease, c job.Call, need setupNeed) (openCall, error) {
+	ready, err := r.prepare(ctx, l, order{
+		use: forAgents, commit: c.Commit, draft: c.Draft, folder: r.folder(c.ID), setup: need, edits: c.Branch != "",
+	})
 	if err == nil && ready.setup != nil {
 		err = r.diskFull()
 	}
@@ -130,6 +136,9 @@ func (r *Runner) run(ctx context.Context, l *lease, c job.Call, open openCall) (
 	}
 	for _, note := range open.Notes {
 		request.Prompt += "\n\n" + note
+	}
+	if l.staleSetup && !c.Nudge {
+		request.Prompt += "\n\n" + staleSetupHint(r.Config.Workspace.Setup)
 	}
 	r.agentsAt.count(c.Commit, +1)
 	reply, err := agents.Run(ctx, open.Agent, request)

@@ -60,12 +60,31 @@ func (r *Runner) Check(ctx context.Context, check job.Check) (job.CheckResult, e
 	return result, nil
 }
 
-func (r *Runner) check(ctx context.Context, check job.Check) (result job.CheckResult, err error) {
-	l, err := r.acquire(ctx, check.Commit, wish{use: forChecks})
+func (r *Runner) check(ctx context.Context, check job.Check) (job.CheckResult, error) {
+	result, staleSetup, err := r.checkOnce(ctx, check)
+	if err == nil && staleSetup && result.Checks.Passed() {
+		// The setup may hold a copy of the code from before it was broken.
+		check.ExpectFailure = false
+		result, _, err = r.checkOnce(ctx, check)
+	}
+	return result, err
+}
+
+func (r *Runner) checkOnce(ctx context.Context, check job.Check) (result job.CheckResult, staleSetup bool, err error) {
+	need, err := r.setupNeedOfCheck(ctx, check)
 	if err != nil {
-		return result, err
+		return result, false, err
+	}
+	l, err := r.acquire(ctx, check.Commit, wish{use: forChecks, setup: need})
+	if err != nil {
+		return result, false, err
 	}
 	defer r.release(l)
+	result, err = r.checkIn(ctx, l, check, need)
+	return result, l.staleSetup, err
+}
+
+func (r *Runner) checkIn(ctx context.Context, l *lease, check job.Check, need setupNeed) (result job.CheckResult, err error) {
 	isolation, err := r.isolationFor(ctx, check)
 	if err != nil {
 		result.NoIsolation = err.Error()
@@ -80,7 +99,7 @@ func (r *Runner) check(ctx context.Context, check job.Check) (result job.CheckRe
 	if err != nil {
 		return result, err
 	}
-	ready, err := r.prepare(ctx, l, order{use: forChecks, commit: check.Commit, folder: folder})
+	ready, err := r.prepare(ctx, l, order{use: forChecks, commit: check.Commit, folder: folder, setup: need})
 	if err != nil {
 		return result, l.orDeleted(err)
 	}

@@ -50,6 +50,7 @@ type wish struct {
 	// dir is where the conversation to resume took place.
 	dir    string
 	commit gitops.Hash
+	setup  setupNeed
 }
 
 // pool hands each slot to one job at a time.
@@ -101,8 +102,8 @@ func (p *pool) fill(worktrees []*gitops.Worktree) {
 }
 
 // take waits for a slot. It prefers the one wished for, then a warm one, best
-// at the job's commit, then an empty one, and last one whose warmth another
-// kind of job would lose.
+// with the job's setup or at its commit, then an empty one, and last one whose
+// warmth another job would lose.
 func (p *pool) take(ctx context.Context, w wish) (*slot, error) {
 	select {
 	case p.jobs <- struct{}{}:
@@ -114,9 +115,11 @@ func (p *pool) take(ctx context.Context, w wish) (*slot, error) {
 	best := len(p.idle) - 1
 	for _, suits := range []func(*slot) bool{
 		func(s *slot) bool { return s.Dir == w.dir },
+		func(s *slot) bool { return s.memo.Use == w.use && w.setup.exact && w.setup.accepts(s.memo.Setup) },
 		func(s *slot) bool { return s.memo.Use == w.use && s.Commit() == w.commit },
-		func(s *slot) bool { return s.memo.Use == w.use },
+		func(s *slot) bool { return s.memo.Use == w.use && !w.setup.isParent(s.memo.Setup.Tree) },
 		func(s *slot) bool { return s.memo.Use == unknown },
+		func(s *slot) bool { return s.memo.Use == w.use },
 	} {
 		if at := slices.IndexFunc(p.idle, suits); at >= 0 {
 			best = at

@@ -20,6 +20,9 @@ type order struct {
 	commit, draft sprints.Hash
 	// folder takes the log of the setup.
 	folder string
+	setup  setupNeed
+	// edits means that the job is meant to change the files.
+	edits bool
 }
 
 // readiness is what could not be put right while a worktree was prepared.
@@ -36,7 +39,8 @@ func (r *Runner) prepare(ctx context.Context, l *lease, o order) (ready readines
 	}
 	// Whoever changed a manifest has probably installed from it.
 	if stamp := l.memo.Setup; stamp.Digest != "" && !stamp.matches(r.Config.Workspace.Setup, l.Dir) {
-		if err := l.remember(memo{Use: o.use}); err != nil {
+		stamp.Digest, stamp.Tree = "", ""
+		if err := l.remember(memo{Use: o.use, Setup: stamp}); err != nil {
 			return ready, err
 		}
 	}
@@ -69,6 +73,11 @@ func (r *Runner) prepare(ctx context.Context, l *lease, o order) (ready readines
 	}
 	if ready.setup, err = r.ensureSetup(ctx, l, o); err != nil {
 		return ready, err
+	}
+	if o.use == forAgents && (o.edits || !o.setup.isFrom(l.memo.Setup.Tree)) {
+		if err := l.forgetSetupTree(); err != nil {
+			return ready, err
+		}
 	}
 	l.env = detect.OwnCodeFirst(l.env, r.Repo.Root, l.Dir)
 	if o.use == forAgents {

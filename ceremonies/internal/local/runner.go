@@ -94,6 +94,8 @@ type lease struct {
 	ports ports
 	// env, and for an agent the patterns of litter, are set by prepare.
 	env, litter []string
+	// staleSetup, also set by prepare, means that what the setup left was made from other files.
+	staleSetup bool
 	// isolation and timeout restrict the commands of a run of checks, once its setup is done.
 	isolation *sandbox.Isolation
 	timeout   sprints.Duration

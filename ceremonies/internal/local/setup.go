@@ -16,6 +16,11 @@ import (
 
 // setupStamp describes the last run of workspace.setup in a worktree.
 type setupStamp struct {
+	// Finished is false where the setup never ran or was interrupted, so that what it made is unknown.
+	Finished bool `json:"finished,omitempty"`
+	// Tree is the product tree from which all that the setup left was made. It
+	// is empty if there is no one such tree.
+	Tree gitops.Hash `json:"tree,omitempty"`
 	// Digest covers the command and the contents of Inputs. It is empty if the
 	// run cannot serve another job: it failed, or made what recycling removes.
 	Digest string   `json:"digest,omitempty"`
@@ -24,6 +29,8 @@ type setupStamp struct {
 	Made []string `json:"made,omitempty"`
 	// Kept are those of them that workspace.keep covers, such as installed packages.
 	Kept []string `json:"kept,omitempty"`
+	// Installed are those of them that a setup wrote to. The rest are the jobs' own build caches.
+	Installed []string `json:"installed,omitempty"`
 }
 
 // matches reports whether the command and the files in dir are still those of the run.
@@ -53,8 +60,8 @@ func digest(command, dir string, files []string) string {
 	return fmt.Sprintf("%x", sum.Sum(nil))
 }
 
-// ensureSetup runs workspace.setup unless its last run still holds, and returns
-// the result if it fails. Tracked files are as before either way.
+// ensureSetup runs workspace.setup unless its last run is good enough for the
+// order, and returns the result if it fails. Tracked files are as before either way.
 func (r *Runner) ensureSetup(ctx context.Context, l *lease, o order) (*sprints.CheckResult, error) {
 	command := r.Config.Workspace.Setup
 	if command == "" {
@@ -64,24 +71,44 @@ func (r *Runner) ensureSetup(ctx context.Context, l *lease, o order) (*sprints.C
 	if err != nil {
 		return nil, err
 	}
-	if slices.Equal(inputs, l.memo.Setup.Inputs) && l.memo.Setup.matches(command, l.Dir) {
+	last := l.memo.Setup
+	if o.setup.accepts(last) && slices.Equal(inputs, last.Inputs) && last.matches(command, l.Dir) {
+		l.staleSetup = !o.setup.isFrom(last.Tree) && len(last.Installed) > 0
 		return nil, nil
 	}
-	if err := l.remember(memo{Use: l.memo.Use}); err != nil {
+	result, err := r.runSetup(ctx, l, o, inputs)
+	if err != nil || result.Exit == 0 {
 		return nil, err
 	}
-	stamp := setupStamp{Digest: digest(command, l.Dir, inputs), Inputs: inputs}
+	return &result, nil
+}
+
+func (r *Runner) runSetup(ctx context.Context, l *lease, o order, inputs []string) (sprints.CheckResult, error) {
+	command, last := r.Config.Workspace.Setup, l.memo.Setup
+	if err := l.remember(memo{Use: l.memo.Use}); err != nil {
+		return sprints.CheckResult{}, err
+	}
+	before, err := r.findLeftovers(ctx, l, last)
+	if err != nil {
+		return sprints.CheckResult{}, err
+	}
+	if !o.setup.accepts(last) {
+		if err := r.uninstall(l, &before); err != nil {
+			return sprints.CheckResult{}, err
+		}
+	}
+	stamp := setupStamp{Finished: true, Digest: digest(command, l.Dir, inputs), Inputs: inputs}
+	if len(before.installed) == 0 || o.setup.isFrom(last.Tree) {
+		stamp.Tree = o.setup.tree
+	}
 	result, err := r.shell(ctx, l, sprints.Check{Name: sprints.SetupCheck, Command: command}, filepath.Join(o.folder, sprints.SetupCheck))
 	if err != nil {
-		return nil, err
+		return result, err
 	}
-	if err := r.stampSetup(ctx, l, stamp, result.Exit == 0); err != nil {
-		return nil, fmt.Errorf("tidy up after the setup: %w", err)
+	if err := r.stampSetup(ctx, l, stamp, before, result.Exit == 0); err != nil {
+		return result, fmt.Errorf("tidy up after the setup: %w", err)
 	}
-	if result.Exit != 0 {
-		return &result, nil
-	}
-	return nil, nil
+	return result, nil
 }
 
 // setupInputs lists the manifests, the lock files and any script that the command names.
@@ -106,7 +133,7 @@ func (r *Runner) setupInputs(ctx context.Context, l *lease, o order) ([]string, 
 	return inputs, err
 }
 
-func (r *Runner) stampSetup(ctx context.Context, l *lease, stamp setupStamp, passed bool) (err error) {
+func (r *Runner) stampSetup(ctx context.Context, l *lease, stamp setupStamp, before leftovers, passed bool) (err error) {
 	if err := l.Restore(ctx); err != nil {
 		return err
 	}
@@ -119,8 +146,12 @@ func (r *Runner) stampSetup(ctx context.Context, l *lease, stamp setupStamp, pas
 		return err
 	}
 	stamp.Kept = slices.DeleteFunc(slices.Clone(stamp.Made), func(path string) bool { return slices.Contains(perishable, path) })
+	stamp.Installed = slices.DeleteFunc(slices.Clone(stamp.Kept), func(path string) bool { return before.isUntouchedCache(l.Dir, path) })
 	if !passed || len(perishable) > 0 {
 		stamp.Digest = ""
+	}
+	if !passed {
+		stamp.Tree = ""
 	}
 	return l.remember(memo{Use: l.memo.Use, Setup: stamp})
 }

@@ -31,6 +31,10 @@ func (r *Runner) warmOne(ctx context.Context, commit sprints.Hash) bool {
 	if err != nil {
 		return false
 	}
-	ready, err := r.prepare(ctx, l, order{use: forAgents, commit: commit, folder: folder})
+	need, err := r.setupNeedAt(ctx, commit)
+	if err != nil {
+		return false
+	}
+	ready, err := r.prepare(ctx, l, order{use: forAgents, commit: commit, folder: folder, setup: need})
 	return err == nil && ready.setup == nil
 }

@@ -68,7 +68,7 @@ func (t *trial) try(ctx context.Context, mutants []mutate.Mutant) (sprints.Probe
 			break
 		}
 		edit := gitops.Edit{Path: m.Path, Content: m.Content()}
-		result, err := t.runTests(ctx, experiment{label: "mutant", on: t.Commit, edits: []gitops.Edit{edit}})
+		result, err := t.runTests(ctx, experiment{label: "mutant", on: t.Commit, edits: []gitops.Edit{edit}, mutant: true})
 		if err != nil {
 			return probe, fmt.Errorf("try a mutant of %s: %w", m.Path, err)
 		}

@@ -34,6 +34,8 @@ type experiment struct {
 	on      gitops.Hash
 	edits   []gitops.Edit
 	retries int
+	// mutant means that the edits break the story's own commit on purpose.
+	mutant bool
 }
 
 // runTests runs the checks as far as the last that tests anything. The earlier
@@ -49,7 +51,7 @@ func (t *trial) runTests(ctx context.Context, e experiment) (outcome, error) {
 		checks = checks[:len(checks)-1]
 	}
 	for buildFailed := false; ; {
-		result, err := t.Check(ctx, tree, job.Check{Label: e.label, Checks: checks, Retries: e.retries, Itemize: true})
+		result, err := t.Check(ctx, tree, job.Check{Label: e.label, Checks: checks, Retries: e.retries, Itemize: true, ExpectFailure: e.mutant})
 		if err != nil {
 			return outcome{}, err
 		}

@@ -1,0 +1,80 @@
+package local
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/product"
+	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// setupNeed says which earlier run of workspace.setup can serve a job. A setup
+// may generate code from any file, so a job that decides anything by running
+// the tests needs one that was made from its own tree.
+type setupNeed struct {
+	// tree is the product tree that the job sees. It is empty for a draft.
+	tree gitops.Hash
+	// exact refuses a setup that was made from another tree, but for the parent if parentServes.
+	exact, parentServes bool
+	// parent is the product tree of the commit's parent. For an experiment on
+	// a story that is the story's own, whose setup later checks will want again.
+	parent gitops.Hash
+}
+
+func (n setupNeed) isFrom(tree gitops.Hash) bool { return tree != "" && tree == n.tree }
+
+func (n setupNeed) accepts(stamp setupStamp) bool {
+	return !n.exact || n.isFrom(stamp.Tree) || n.parentServes && n.isParent(stamp.Tree)
+}
+
+func (n setupNeed) isParent(tree gitops.Hash) bool { return tree != "" && tree == n.parent }
+
+func (r *Runner) setupNeedAt(ctx context.Context, commit gitops.Hash) (setupNeed, error) {
+	if r.Config.Workspace.Setup == "" {
+		return setupNeed{}, nil
+	}
+	tree, err := product.Tree(ctx, r.Repo, commit)
+	return setupNeed{tree: tree}, err
+}
+
+func (r *Runner) setupNeedOfCall(ctx context.Context, c job.Call) (setupNeed, error) {
+	if c.Draft != "" {
+		return setupNeed{}, nil
+	}
+	need, err := r.setupNeedAt(ctx, c.Commit)
+	need.exact = need.tree != "" && (c.Role == sprints.Verifier || c.Role == sprints.Auditor || c.Role == sprints.GateMeasurer)
+	return need, err
+}
+
+func (r *Runner) setupNeedOfCheck(ctx context.Context, check job.Check) (setupNeed, error) {
+	need, err := r.setupNeedAt(ctx, check.Commit)
+	if err != nil || need.tree == "" {
+		return need, err
+	}
+	need.exact, need.parentServes = true, check.ExpectFailure
+	commit, err := r.Repo.ReadCommit(ctx, check.Commit)
+	if err != nil || len(commit.Parents) == 0 {
+		return need, err
+	}
+	// A shallow clone may lack the parent, and then no worktree has its setup.
+	if parent, err := product.Tree(ctx, r.Repo, commit.Parents[0]); err == nil {
+		need.parent = parent
+	}
+	return need, nil
+}
+
+// forgetSetupTree is for an agent that may run the setup itself, on other files than it was made from.
+func (s *slot) forgetSetupTree() error {
+	if s.memo.Setup.Tree == "" {
+		return nil
+	}
+	m := s.memo
+	m.Setup.Tree = ""
+	return s.remember(m)
+}
+
+func staleSetupHint(command string) string {
+	return fmt.Sprintf("The worktree's setup, `%s`, last ran on another commit. If a build or a test fails on something that it installs or generates, run it again before you conclude anything.", command)
+}
