@@ -47,16 +47,19 @@ func (s *Set) learnFile(path string) error {
 }
 
 func readStart(path string) (string, error) {
-	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular() {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return "", nil
 	}
 	file, err := os.Open(path)
-	if err != nil {
+	if errors.Is(err, fs.ErrPermission) {
+		return "", nil // no job can read it either
+	} else if err != nil {
 		return "", err
 	}
 	defer file.Close()
 	text, err := io.ReadAll(transform.NewReader(io.LimitReader(file, maxFileBytes), unicode.BOMOverride(transform.Nop)))
-	return string(text), err
+	// UTF-16 comes without a byte order mark too, as when PowerShell appends to a file.
+	return strings.ReplaceAll(string(text), "\x00", ""), err
 }
 
 func (s *Set) learnSetting(name, raw string) {

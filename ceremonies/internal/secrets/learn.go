@@ -59,7 +59,7 @@ func (s *Set) learnInside(name, value string) {
 	s.learnKeys(name, value)
 }
 
-// add records a value as it is, and as a URL and a quoted string would hold it.
+// add records a value as it is, and as a URL, a quoted string and UTF-16 text would hold it.
 func (s *Set) add(name, value string) {
 	if len(value) < minLength || strings.Contains(value, "\n") {
 		return
@@ -67,7 +67,8 @@ func (s *Set) add(name, value string) {
 	name = notInName.ReplaceAllString(name[:min(len(name), maxName)], "_")
 	s.names[name] = true
 	quoted := strconv.Quote(value)
-	for _, form := range []string{value, url.QueryEscape(value), quoted[1 : len(quoted)-1]} {
+	wide := strings.Join(strings.Split(value, ""), "\x00")
+	for _, form := range []string{value, url.QueryEscape(value), quoted[1 : len(quoted)-1], wide} {
 		start := form[:minLength]
 		if !slices.ContainsFunc(s.byStart[start], func(known Match) bool { return known.Value == form }) {
 			s.byStart[start] = append(s.byStart[start], Match{name, form})

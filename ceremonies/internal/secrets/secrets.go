@@ -1,6 +1,6 @@
 // Package secrets keeps credentials out of what a sprint records and lands. It
-// knows the values that the user's environment and copied files hold, and the
-// shapes of well-known tokens.
+// knows the values that the user's environment, .env files and copied files hold,
+// and the shapes of well-known tokens.
 package secrets
 
 import (
@@ -25,8 +25,8 @@ type Match struct {
 }
 
 // New learns the secrets in environ, whose entries are NAME=value, and in the
-// first megabyte of the files at the given paths. A path that is not a regular
-// file is passed over.
+// first megabyte of the files at the given paths. A path that is not a readable
+// regular file is passed over.
 func New(environ []string, files []string) (*Set, error) {
 	s := &Set{byStart: map[string][]Match{}, names: map[string]bool{}}
 	for _, entry := range environ {
@@ -35,7 +35,7 @@ func New(environ []string, files []string) (*Set, error) {
 	}
 	for _, file := range files {
 		if err := s.learnFile(file); err != nil {
-			return nil, fmt.Errorf("look for secrets in a copied file: %w", err)
+			return nil, fmt.Errorf("look for secrets: %w", err)
 		}
 	}
 	return s, nil
@@ -82,7 +82,7 @@ func (s *Set) learnedSpans(text string) []span {
 	for i := 0; i+minLength <= len(text); i++ {
 		for _, known := range s.byStart[text[i:i+minLength]] {
 			if strings.HasPrefix(text[i:], known.Value) {
-				spans = append(spans, span{i, i + len(known.Value), known.Name, known.Value})
+				spans = append(spans, span{i, i + len(known.Value), known.Name, strings.ReplaceAll(known.Value, "\x00", "")})
 			}
 		}
 	}
