@@ -43,6 +43,7 @@ func Run(ctx context.Context, agent sprints.Agent, req call.Request) (sprints.Re
 		}
 		spec.Dir, spec.Folder, spec.Timeout, spec.Idle = req.Dir, req.Folder, req.Timeout, req.Idle
 		spec.Sandbox = req.Sandbox
+		spec.Watch = withMeter(spec.Watch, req.OnUsage)
 		return process.Run(ctx, spec)
 	})
 }

@@ -58,6 +58,7 @@ func TestRealContract(t *testing.T) {
 		"plan-used-up":   subject.meetsUsedUpPlan,
 		"failed-login":   subject.meetsFailedLogin,
 		"killed":         subject.leavesNoSurvivor,
+		"metered":        subject.isMetered,
 		"nested":         subject.startsInsideItself,
 		"inspected":      subject.isInspected,
 	}

@@ -100,12 +100,12 @@ func TestRecordedContract(t *testing.T) {
 
 		"claude/cut":   {1, sprints.Disconnected, "ECONNRESET", claudesCut, ""},
 		"codex/cut":    {1, sprints.Disconnected, "stream disconnected", sprints.Usage{}, ""},
-		"gemini/cut":   {1, sprints.Disconnected, "terminated", sprints.Usage{}, ""},
+		"gemini/cut":   {1, sprints.Disconnected, "terminated", sprints.Usage{OutputTokens: 5, TokensEstimated: true}, ""},
 		"opencode/cut": {1, sprints.Disconnected, "Connection reset", sprints.Usage{}, ""},
 
 		"claude/budget":   {1, sprints.OverLimit, "budget", claudes, ""},
 		"claude/maxturns": {1, sprints.OutOfTurns, "turns", claudes, ""},
-		"codex/budget":    {1, sprints.OutOfTurns, "budget", sprints.Usage{}, ""},
+		"codex/budget":    {1, sprints.OutOfTurns, "budget", sprints.Usage{InputTokens: 1, OutputTokens: 3, CacheReadTokens: 25005, TokensEstimated: true}, ""},
 		"gemini/budget":   {53, sprints.OutOfTurns, "maxSessionTurns", twoReplies, ""},
 
 		"opencode/denied": {0, sprints.Failed, "without a result", priced(oneReply, 0.00387), ""},

@@ -38,4 +38,7 @@ type Request struct {
 	LimitUSD float64       `json:"limit_usd,omitempty"`
 	Timeout  time.Duration `json:"timeout,omitempty"`
 	Idle     time.Duration `json:"idle,omitempty"`
+
+	// OnUsage, if set, is told a few times a second what the call has consumed so far.
+	OnUsage func(sprints.Usage) `json:"-"`
 }

@@ -29,7 +29,7 @@ func faultPath(folder string) string { return filepath.Join(folder, "fault") }
 // Prepare says how to start a call.
 func (a Agent) Prepare(req call.Request) (process.Spec, error) {
 	return process.Spec{
-		Argv: a.ACP, Env: req.Env, Watch: newStream(req),
+		Argv: a.ACP, Env: req.Env, Watch: newStream(req, a.Model),
 		// The program gets the prompt in the conversation. This keeps it in the folder.
 		Stdin: req.Prompt,
 		Converse: func(stdin io.Writer, stdout io.Reader) {
@@ -42,15 +42,12 @@ func (a Agent) Prepare(req call.Request) (process.Spec, error) {
 
 // Read reads a call's folder. The Outcome is empty if the stream settles nothing.
 func (a Agent) Read(req call.Request, _ process.Exit) (sprints.Reply, error) {
-	s := newStream(req)
+	s := newStream(req, a.Model)
 	if err := s.Replay(process.StdoutPath(req.Folder)); err != nil {
 		return sprints.Reply{}, err
 	}
 	name := filepath.Base(a.Program())
 	reply := s.reply(name)
-	if a.Model != "" {
-		reply.Usage.Model = a.Model
-	}
 	if fault, err := os.ReadFile(faultPath(req.Folder)); err == nil {
 		reply.Outcome, reply.Detail, reply.Usage.CostUSD = sprints.Failed, name+" "+string(fault), new(0.0)
 	}

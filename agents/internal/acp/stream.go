@@ -25,7 +25,11 @@ type stream struct {
 	// before is where the conversation stood, and now where it stands.
 	before, now bookmark
 	resumable   bool
-	model       string
+	// asked is the model that the call asks for, and model the one that the agent names.
+	asked, model string
+	estimate     events.Estimate
+	// inputs has the size of each tool call so far, which an agent may send in several updates.
+	inputs map[string]int
 
 	// working means that the model has answered the prompt.
 	working bool
@@ -38,9 +42,9 @@ type stream struct {
 	failure *sdk.RequestError
 }
 
-func newStream(req call.Request) *stream {
+func newStream(req call.Request, model string) *stream {
 	before := parseBookmark(req.Conversation)
-	s := &stream{before: before, now: bookmark{session: before.session}, tools: map[string]bool{}}
+	s := &stream{before: before, now: bookmark{session: before.session}, asked: model, tools: map[string]bool{}, inputs: map[string]int{}}
 	s.Lines = events.Of(s.apply)
 	return s
 }
@@ -66,12 +70,38 @@ func (s *stream) onSetup(r result) {
 	model, _ := r.option(sdk.SessionConfigOptionCategoryModel)
 	s.model = cmp.Or(model.Current, r.Models.Current, s.model)
 	// What came before was a loaded conversation, told again.
-	s.working, s.now.costUSD = false, 0
+	s.working, s.now.costUSD, s.estimate = false, 0, events.Estimate{}
 	s.said.Reset()
 	clear(s.tools)
 }
 
+// count adds an update to the estimate.
+func (s *stream) count(u update) {
+	switch {
+	case u.Kind == "agent_message_chunk", u.Kind == "agent_thought_chunk":
+		s.estimate.Wrote(len(u.text()))
+	case u.Status == sdk.ToolCallStatusCompleted, u.Status == sdk.ToolCallStatusFailed:
+		s.estimate.Read(len(u.Content))
+		delete(s.inputs, u.ToolID)
+	case u.Kind == "tool_call", u.Input != nil && u.Content == nil:
+		more := max(s.Size()-s.inputs[u.ToolID], 0)
+		s.estimate.Wrote(more)
+		s.inputs[u.ToolID] += more
+	}
+}
+
+// Usage implements adapter.Meter. The protocol has a count of tokens only at the end.
+func (s *stream) Usage() sprints.Usage {
+	var own sprints.Usage
+	if s.end != nil {
+		own = s.end.Usage.usage()
+	}
+	own.CostUSD, own.Model = s.now.costSince(s.before), cmp.Or(s.asked, s.model)
+	return s.estimate.Or(own)
+}
+
 func (s *stream) onUpdate(u update) {
+	s.count(u)
 	switch u.Kind {
 	case "user_message_chunk":
 		s.said.Reset()
@@ -99,19 +129,17 @@ func (s *stream) State() process.State {
 }
 
 func (s *stream) reply(name string) sprints.Reply {
-	reply := sprints.Reply{Refused: s.refused}
+	reply := sprints.Reply{Refused: s.refused, Usage: s.Usage()}
 	if s.resumable && s.now.session != "" {
 		reply.Conversation = s.now.String()
 	}
 	switch {
 	case s.end != nil:
-		reply.Usage, reply.Report = s.end.Usage.usage(), events.Report(s.said.String())
+		reply.Report = events.Report(s.said.String())
 		reply.Outcome, reply.Detail = stopped(name, s.end.StopReason)
-		reply.Usage.CostUSD = s.now.costSince(s.before)
 	case s.failure != nil:
 		reply.Outcome, reply.Detail = failure(s.failure).Explain(name, loginFix)
 	}
-	reply.Usage.Model = s.model
 	if s.working {
 		return reply
 	}

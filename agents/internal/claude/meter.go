@@ -1,6 +1,9 @@
 package claude
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/scrum-cli/scrum/agents/internal/events"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -50,18 +53,30 @@ func (m *meter) settle(r result, resumed bool) {
 	}
 }
 
-// usage has a price only if the results account for everything. A request that
-// was in flight may have been billed.
+// usage has the price that the results gave. The CLI prices nothing before a
+// result, so the cost of the messages since the last one is estimated. With no
+// result at all, a request that was in flight may have been billed.
 func (m *meter) usage(inFlight bool) sprints.Usage {
+	var pending sprints.Usage
 	usage := m.settled
 	usage.Model = m.model
 	for _, t := range m.unsettled {
 		add(&usage, t)
+		add(&pending, t)
 	}
-	if !m.unpriced && !inFlight && len(m.unsettled) == 0 {
+	if m.unpriced || len(m.unsettled) > 0 && !hasListPrice(m.model) {
+		return usage
+	}
+	usage.EstimatedUSD = sprints.TypicalPrice().Of(pending)
+	if m.costUSD > 0 || !inFlight && len(m.unsettled) == 0 {
 		usage.CostUSD = new(m.costUSD)
 	}
 	return usage
+}
+
+// hasListPrice reports whether the CLI can be expected to price the model, under any provider's name for it.
+func hasListPrice(model string) bool {
+	return slices.ContainsFunc([]string{"claude", "opus", "sonnet", "haiku"}, func(name string) bool { return strings.Contains(model, name) })
 }
 
 func add(usage *sprints.Usage, t tokens) {

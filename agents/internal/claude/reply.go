@@ -30,6 +30,9 @@ func (s *stream) onResult(e event) {
 	s.closed = err == nil
 }
 
+// Usage implements adapter.Meter.
+func (s *stream) Usage() sprints.Usage { return s.meter.usage(s.last == nil) }
+
 // reply takes the outcome from structured fields alone: a report may well speak
 // of rate limits and logins.
 func (s *stream) reply(ending process.Ending) sprints.Reply {

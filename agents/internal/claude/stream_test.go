@@ -110,7 +110,7 @@ func TestStreamsThatWereEnded(t *testing.T) {
 		"waiting on a rate limit": {recorded(t, "ratelimit")[:2], process.Interrupted, sprints.Reply{Usage: replies(0)}},
 		"with no result": {
 			append(success[:4:4], success[3], success[4][:100]), process.Interrupted,
-			sprints.Reply{Usage: sprints.Usage{InputTokens: 2400, OutputTokens: 2, CacheReadTokens: 800}},
+			sprints.Reply{Usage: sprints.Usage{InputTokens: 2400, OutputTokens: 2, CacheReadTokens: 800, EstimatedUSD: 0.00777}},
 		},
 		"by our own signal": {recorded(t, "sigint"), process.TimedOut, sprints.Reply{Usage: replies(1)}},
 		"after its result":  {success, process.Interrupted, sprints.Reply{Outcome: sprints.Replied, Report: recordedReport, Usage: replies(2)}},

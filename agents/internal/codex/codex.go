@@ -24,8 +24,10 @@ func (Agent) Resumes() bool { return true }
 
 // Prepare says how to start a call.
 func (a Agent) Prepare(req call.Request) (process.Spec, error) {
-	began := start{home(req.Env), readRollout(home(req.Env), req.Conversation).total}
-	return process.Spec{Argv: a.argv(req), Env: req.Env, Stdin: req.Prompt, Watch: newStream()}, adapter.Note(req, began)
+	earlier := newRollout(home(req.Env))
+	earlier.read(req.Conversation)
+	began := start{home(req.Env), earlier.total}
+	return process.Spec{Argv: a.argv(req), Env: req.Env, Stdin: req.Prompt, Watch: newStream(a.Model, began)}, adapter.Note(req, began)
 }
 
 func (a Agent) argv(req call.Request) []string {
@@ -72,10 +74,9 @@ func gitDirs(worktree string) []string {
 
 // Read reads a call's folder. The Outcome is empty if the stream settles nothing.
 func (a Agent) Read(req call.Request, _ process.Exit) (sprints.Reply, error) {
-	s := newStream()
+	s := newStream(a.Model, adapter.Recall[start](req))
 	if err := s.Replay(process.StdoutPath(req.Folder)); err != nil {
 		return sprints.Reply{}, err
 	}
-	began := adapter.Recall[start](req)
-	return s.reply(a.Model, began.Tokens, readRollout(began.Home, s.thread)), nil
+	return s.reply(), nil
 }

@@ -1,9 +1,6 @@
 package codex
 
 import (
-	"io/fs"
-	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/scrum-cli/scrum/agents/internal/events"
@@ -31,11 +28,12 @@ func (t tokens) since(before tokens) sprints.Usage {
 }
 
 // rollout is what the CLI's own log of a conversation says. The stream never
-// names the model, and has no count of tokens for a call that failed or was ended.
+// names the model, and has no count of tokens for a call that runs, failed or was ended.
 type rollout struct {
 	model   string
 	total   tokens
 	written time.Time
+	tail    events.Tail
 }
 
 type rolloutLine struct {
@@ -49,26 +47,27 @@ type rolloutLine struct {
 	} `json:"payload"`
 }
 
-// readRollout returns as much as can be read, since a user may have turned the log off.
-func readRollout(home, thread string) rollout {
-	var log rollout
-	if home == "" || thread == "" {
-		return log
-	}
-	lines := events.Of(func(line rolloutLine) {
-		log.written = line.Timestamp
-		if line.Type == "turn_context" {
-			log.model = line.Payload.Model
-		}
-		if total := line.Payload.Info.Total; total != nil {
-			log.total = *total
-		}
-	})
-	paths, _ := fs.Glob(os.DirFS(home), "sessions/*/*/*/rollout-*-"+thread+".jsonl")
-	for _, path := range paths {
-		_ = lines.Replay(filepath.Join(home, path))
-	}
+func newRollout(home string) *rollout {
+	log := &rollout{}
+	log.tail = events.Tail{Dir: home, Handle: events.Of(log.apply).Handle}
 	return log
+}
+
+func (log *rollout) apply(line rolloutLine) {
+	log.written = line.Timestamp
+	if line.Type == "turn_context" {
+		log.model = line.Payload.Model
+	}
+	if total := line.Payload.Info.Total; total != nil {
+		log.total = *total
+	}
+}
+
+// read takes in what the CLI has logged of the conversation since the last read.
+func (log *rollout) read(thread string) {
+	if thread != "" {
+		log.tail.Read("sessions/*/*/*/rollout-*-" + thread + ".jsonl")
+	}
 }
 
 // start is noted as a call begins.

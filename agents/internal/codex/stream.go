@@ -19,10 +19,16 @@ type stream struct {
 	refused events.Refusals
 	// end is the event that ended the turn.
 	end *event
+
+	// model is the one that was asked for, and before what the conversation had used when the call began.
+	model    string
+	before   tokens
+	log      *rollout
+	estimate events.Estimate
 }
 
-func newStream() *stream {
-	s := &stream{tools: map[string]bool{}}
+func newStream(model string, began start) *stream {
+	s := &stream{tools: map[string]bool{}, model: model, before: began.Tokens, log: newRollout(began.Home)}
 	s.Lines = events.Of(s.apply)
 	return s
 }
@@ -37,6 +43,10 @@ func (s *stream) apply(e event) {
 		}
 	case "item.completed":
 		delete(s.tools, e.Item.ID)
+		s.estimate.Wrote(len(e.Item.Text) + len(subject))
+		if tool != "" {
+			s.estimate.Read(len(e.Item.Output))
+		}
 		if e.Item.Status == "declined" {
 			s.refused.Add(tool, subject)
 		}
@@ -55,15 +65,24 @@ func (s *stream) State() process.State {
 	return process.State{Busy: len(s.tools) > 0}
 }
 
-// reply takes what the stream lacks from the rollout. Before is what the
-// conversation had used when the call began.
-func (s *stream) reply(model string, before tokens, log rollout) sprints.Reply {
-	reply := sprints.Reply{Conversation: s.thread, Refused: s.refused}
-	total := log.total
+// Usage implements adapter.Meter. It takes what the stream lacks from the rollout.
+func (s *stream) Usage() sprints.Usage {
+	s.log.read(s.thread)
+	total := s.log.total
+	if s.end != nil && s.end.Type == "turn.completed" {
+		total = s.end.Usage
+	}
+	usage := total.since(s.before)
+	usage.Model = cmp.Or(s.log.model, s.model)
+	return s.estimate.Or(usage)
+}
+
+func (s *stream) reply() sprints.Reply {
+	reply := sprints.Reply{Conversation: s.thread, Refused: s.refused, Usage: s.Usage()}
 	switch {
 	case s.end == nil:
 	case s.end.Type == "turn.completed":
-		reply.Outcome, reply.Report, total = sprints.Replied, events.Report(s.report), s.end.Usage
+		reply.Outcome, reply.Report = sprints.Replied, events.Report(s.report)
 	case strings.HasSuffix(s.end.Error.Message, "budget reached"):
 		// Only the user's settings give the CLI a budget, so another call would get as far.
 		reply.Outcome, reply.Detail = sprints.OutOfTurns, "Codex stopped at its rollout_budget"
@@ -71,9 +90,7 @@ func (s *stream) reply(model string, before tokens, log rollout) sprints.Reply {
 		reply.Outcome, reply.Detail = events.Failure{Words: s.end.Error.Message}.Explain("Codex", loginFix)
 	}
 	if reply.Outcome == sprints.PlanUsedUp {
-		reply.RetryAt = renewal(s.end.Error.Message, log.written)
+		reply.RetryAt = renewal(s.end.Error.Message, s.log.written)
 	}
-	reply.Usage = total.since(before)
-	reply.Usage.Model = cmp.Or(log.model, model)
 	return events.FreeIfRefused(reply)
 }

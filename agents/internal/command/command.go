@@ -3,8 +3,10 @@
 package command
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"time"
 
 	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/agents/process"
@@ -28,7 +30,7 @@ func (Agent) Resumes() bool { return false }
 
 // Prepare says how to start a call.
 func (a Agent) Prepare(req call.Request) (process.Spec, error) {
-	if err := os.RemoveAll(usagePath(req.Folder)); err != nil {
+	if err := errors.Join(os.RemoveAll(usagePath(req.Folder)), os.RemoveAll(peakPath(req.Folder))); err != nil {
 		return process.Spec{}, err
 	}
 	env := append(req.Env.Without("SCRUM_ROLE", "SCRUM_SPRINT", "SCRUM_STORY", "SCRUM_USAGE_FILE", "SCRUM_NUDGE"),
@@ -40,7 +42,8 @@ func (a Agent) Prepare(req call.Request) (process.Spec, error) {
 	if req.Nudge {
 		env = append(env, "SCRUM_NUDGE=1")
 	}
-	return process.Spec{Argv: a.Argv, Env: env, Stdin: req.Prompt, Watch: &watcher{signature: req.Role.Signature(req.Story)}}, nil
+	watch := &meter{watcher: watcher{signature: req.Role.Signature(req.Story)}, folder: req.Folder, began: time.Now()}
+	return process.Spec{Argv: a.Argv, Env: env, Stdin: req.Prompt, Watch: watch}, nil
 }
 
 // Read reads a call's folder. The Outcome is empty unless the program gave a
@@ -50,8 +53,8 @@ func (Agent) Read(req call.Request, exit process.Exit) (sprints.Reply, error) {
 	if err != nil {
 		return sprints.Reply{}, err
 	}
-	usage, retryAt := readUsage(req.Folder)
-	reply := sprints.Reply{Report: stdout, Usage: usage}
+	usage, retryAt := readUsage(usagePath(req.Folder))
+	reply := sprints.Reply{Report: stdout, Usage: finalUsage(usage, req.Folder, exit)}
 	switch {
 	case exit.Code == exitRateLimited:
 		reply.Outcome, reply.RetryAt = sprints.RateLimited, retryAt

@@ -44,13 +44,13 @@ func (f *figure) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// readUsage takes a file that is missing or cannot be read for an unpriced call.
-func readUsage(folder string) (usage sprints.Usage, retryAt time.Time) {
-	info, err := os.Stat(usagePath(folder))
+// readUsage takes a file that is missing or cannot be read for one that reports nothing.
+func readUsage(path string) (usage sprints.Usage, retryAt time.Time) {
+	info, err := os.Stat(path)
 	if err != nil || !info.Mode().IsRegular() || info.Size() > maxUsageFile {
 		return usage, retryAt
 	}
-	file, err := os.Open(usagePath(folder))
+	file, err := os.Open(path)
 	if err != nil {
 		return usage, retryAt
 	}

@@ -34,7 +34,7 @@ func TestReadUsage(t *testing.T) {
 		if err := os.WriteFile(usagePath(folder), []byte(content), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		got, retryAt := readUsage(folder)
+		got, retryAt := readUsage(usagePath(folder))
 		if diff := cmp.Diff(want, got); diff != "" || !retryAt.IsZero() {
 			t.Errorf("%q: retry at %s, usage (-want +got):\n%s", content, retryAt, diff)
 		}

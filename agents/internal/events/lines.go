@@ -59,6 +59,9 @@ func (l *Lines) Write(output []byte) (int, error) {
 	return len(output), nil
 }
 
+// Size is that of the line which is being handled.
+func (l *Lines) Size() int { return len(l.line) }
+
 // Flush takes what was written since the last newline for a line.
 func (l *Lines) Flush() {
 	if !l.overlong && len(l.line) > 0 {

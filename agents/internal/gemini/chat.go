@@ -1,9 +1,6 @@
 package gemini
 
 import (
-	"io/fs"
-	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/scrum-cli/scrum/agents/internal/events"
@@ -25,26 +22,37 @@ type chatLine struct {
 	} `json:"tokens"`
 }
 
-// loggedTokens returns as much as the log tells of each model's tokens since a
-// time. The stream has no count for a call that was ended.
-func loggedTokens(home, session string, since time.Time) map[string]tokens {
-	if home == "" || len(session) < shortID {
+// chat is what that log tells of the model's replies. The stream has no count
+// of tokens for a call that runs or was ended.
+type chat struct {
+	tail events.Tail
+	// replies are by id.
+	replies map[string]chatLine
+}
+
+func newChat(home string) *chat {
+	c := &chat{replies: map[string]chatLine{}}
+	c.tail = events.Tail{Dir: home, Handle: events.Of(c.apply).Handle}
+	return c
+}
+
+func (c *chat) apply(line chatLine) {
+	if line.Tokens.Total > 0 {
+		c.replies[line.ID] = line
+	}
+}
+
+// tokensSince reads on in a session's log, and returns each model's tokens since a time.
+func (c *chat) tokensSince(session string, since time.Time) map[string]tokens {
+	if len(session) < shortID {
 		return nil
 	}
-	replies := map[string]chatLine{}
-	lines := events.Of(func(line chatLine) {
-		if line.Tokens.Total > 0 && !line.Timestamp.Before(since) {
-			replies[line.ID] = line
-		}
-	})
-	paths, _ := fs.Glob(os.DirFS(home), "tmp/*/chats/session-*-"+session[:shortID]+".jsonl")
-	for _, path := range paths {
-		_ = lines.Replay(filepath.Join(home, path))
-	}
+	c.tail.Read("tmp/*/chats/session-*-" + session[:shortID] + ".jsonl")
 	models := map[string]tokens{}
-	for _, reply := range replies {
-		sum := models[reply.Model]
-		models[reply.Model] = tokens{sum.Total + reply.Tokens.Total, sum.Input + reply.Tokens.Input, sum.Cached + reply.Tokens.Cached}
+	for _, reply := range c.replies {
+		if sum := models[reply.Model]; !reply.Timestamp.Before(since) {
+			models[reply.Model] = tokens{sum.Total + reply.Tokens.Total, sum.Input + reply.Tokens.Input, sum.Cached + reply.Tokens.Cached}
+		}
 	}
 	return models
 }

@@ -15,6 +15,7 @@ type event struct {
 
 	// init
 	SessionID string `json:"session_id"`
+	Model     string `json:"model"`
 
 	// message
 	Role    string `json:"role"`

@@ -40,7 +40,7 @@ func (a Agent) Prepare(req call.Request) (process.Spec, error) {
 	if req.Conversation != "" {
 		argv = append(argv, "--resume="+req.Conversation)
 	}
-	return process.Spec{Argv: append(argv, a.Args...), Env: req.Env, Stdin: literal(adapter.Task(req)), Watch: newStream()}, adapter.Note(req, home(req.Env))
+	return process.Spec{Argv: append(argv, a.Args...), Env: req.Env, Stdin: literal(adapter.Task(req)), Watch: newStream(home(req.Env))}, adapter.Note(req, home(req.Env))
 }
 
 // literal keeps the CLI from taking "@word" for a file to paste in, which it
@@ -54,14 +54,11 @@ func literal(prompt string) string {
 
 // Read reads a call's folder. The Outcome is empty if the stream settles nothing.
 func (Agent) Read(req call.Request, exit process.Exit) (sprints.Reply, error) {
-	s := newStream()
+	s := newStream(adapter.Recall[string](req))
 	if err := s.Replay(process.StdoutPath(req.Folder)); err != nil {
 		return sprints.Reply{}, err
 	}
 	reply := s.reply(httpStatus[exit.Code])
-	if s.result == nil {
-		reply.Usage = usage(loggedTokens(adapter.Recall[string](req), s.session, s.began))
-	}
 	if reply.Outcome == "" && exit.Code == exitNoLogin {
 		reply.Outcome, reply.Detail = sprints.LoginFailed, name+" has no login that it can use; "+loginFix
 	}

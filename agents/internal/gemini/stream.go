@@ -30,10 +30,15 @@ type stream struct {
 	// trouble is the last error, for a result that gives none.
 	trouble string
 	result  *event
+
+	// model is the one that the CLI started with.
+	model    string
+	log      *chat
+	estimate events.Estimate
 }
 
-func newStream() *stream {
-	s := &stream{tools: map[string]event{}}
+func newStream(home string) *stream {
+	s := &stream{tools: map[string]event{}, log: newChat(home)}
 	s.Lines = events.Of(s.apply)
 	return s
 }
@@ -41,19 +46,22 @@ func newStream() *stream {
 func (s *stream) apply(e event) {
 	switch e.Type {
 	case "init":
-		s.session, s.began = e.SessionID, e.Timestamp
+		s.session, s.began, s.model = e.SessionID, e.Timestamp, e.Model
 	case "message":
 		if e.Role == "assistant" {
 			s.said.WriteString(e.Content)
+			s.estimate.Wrote(len(e.Content))
 		}
 	case "tool_use":
 		s.tools[e.ToolID] = e
 		s.said.Reset()
+		s.estimate.Wrote(s.Size())
 	case "tool_result":
 		if use := s.tools[e.ToolID]; slices.Contains(refusals, e.Error.Type) {
 			s.refused.Add(use.ToolName, use.Parameters.Subject())
 		}
 		delete(s.tools, e.ToolID)
+		s.estimate.Read(len(e.Output))
 	case "error":
 		s.trouble = e.Message
 	case "result":
@@ -68,15 +76,26 @@ func (s *stream) State() process.State {
 	return process.State{Busy: len(s.tools) > 0}
 }
 
+// Usage implements adapter.Meter.
+func (s *stream) Usage() sprints.Usage {
+	var own sprints.Usage
+	if s.result != nil {
+		own = usage(s.result.Stats.Models)
+	} else {
+		own = usage(s.log.tokensSince(s.session, s.began))
+	}
+	own.Model = cmp.Or(own.Model, s.model)
+	return s.estimate.Or(own)
+}
+
 var retryAfter = lazy.Regexp(`(?:retry (?:after|in)|reset after) ((?:[\d.]+(?:ms|[hms]))+)`)
 
 // reply is given the HTTP status of the error, which only the exit tells.
 func (s *stream) reply(status int) sprints.Reply {
-	reply := sprints.Reply{Conversation: s.session, Refused: s.refused}
+	reply := sprints.Reply{Conversation: s.session, Refused: s.refused, Usage: s.Usage()}
 	if s.result == nil {
 		return reply
 	}
-	reply.Usage = usage(s.result.Stats.Models)
 	words := cmp.Or(s.result.Error.Message, s.trouble, s.result.Status)
 	switch {
 	case s.result.Status == "success":

@@ -41,7 +41,7 @@ func (a Agent) Prepare(req call.Request) (process.Spec, error) {
 	if req.Conversation != "" {
 		argv = append(argv, "--session="+req.Conversation)
 	}
-	return process.Spec{Argv: append(argv, a.Args...), Env: req.Env.With(noProjectConfig), Stdin: req.Prompt, Watch: newStream(req.Folder)}, nil
+	return process.Spec{Argv: append(argv, a.Args...), Env: req.Env.With(noProjectConfig), Stdin: req.Prompt, Watch: newStream(req.Folder, a.Model)}, nil
 }
 
 // noProjectConfig keeps out a worktree's settings and plugins. They are a
@@ -50,11 +50,9 @@ const noProjectConfig = "OPENCODE_DISABLE_PROJECT_CONFIG=1"
 
 // Read reads a call's folder. The Outcome is empty if the stream settles nothing.
 func (a Agent) Read(req call.Request, exit process.Exit) (sprints.Reply, error) {
-	s := newStream(req.Folder)
+	s := newStream(req.Folder, a.Model)
 	if err := s.Replay(process.StdoutPath(req.Folder)); err != nil {
 		return sprints.Reply{}, err
 	}
-	reply := s.reply(exit.Ending)
-	reply.Usage.Model = a.Model
-	return events.FreeIfRefused(reply), nil
+	return events.FreeIfRefused(s.reply(exit.Ending)), nil
 }

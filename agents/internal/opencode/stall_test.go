@@ -29,7 +29,7 @@ func TestSilentWaitIsSeenInTheLog(t *testing.T) {
 		if err := os.WriteFile(process.StderrPath(folder), []byte(line), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		s := newStream(folder)
+		s := newStream(folder, "")
 		s.apply(event{Type: "text", UnixMilli: logged.Add(test.heard).UnixMilli()})
 		if state, reply := s.State(), s.reply(process.Lingered); state.Linger != test.linger || reply.Outcome != test.outcome {
 			t.Errorf("%+v: %+v, %+v", test, state, reply)

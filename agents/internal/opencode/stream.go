@@ -39,10 +39,13 @@ type stream struct {
 	usage    sprints.Usage
 	costUSD  float64
 	unpriced bool
+	// unfinished counts the steps that began and gave no cost, and stepUSD is the cost of the last that did.
+	unfinished int
+	stepUSD    float64
 }
 
-func newStream(folder string) *stream {
-	s := &stream{log: process.StderrPath(folder)}
+func newStream(folder, model string) *stream {
+	s := &stream{log: process.StderrPath(folder), usage: sprints.Usage{Model: model}}
 	s.Lines = events.Of(s.apply)
 	return s
 }
@@ -54,8 +57,7 @@ func (s *stream) apply(e event) {
 	s.heard = time.UnixMilli(e.UnixMilli)
 	switch e.Type {
 	case "step_start":
-		// A step that never finished may have been billed.
-		s.unpriced = s.unpriced || s.inStep
+		s.unfinished++
 		s.inStep, s.said, s.reason, s.failure = true, nil, "", nil
 	case "text":
 		s.said = append(s.said, e.Part.Text)
@@ -65,6 +67,7 @@ func (s *stream) apply(e event) {
 		}
 	case "step_finish":
 		s.inStep, s.reason = false, e.Part.Reason
+		s.unfinished = max(s.unfinished-1, 0)
 		s.count(e.Part)
 	case "error":
 		s.failure = &e
@@ -83,6 +86,16 @@ func (s *stream) count(step part) {
 		return
 	}
 	s.costUSD += step.CostUSD
+	s.stepUSD = step.CostUSD
+}
+
+// Usage implements adapter.Meter. A step that has not finished may have been billed all the same.
+func (s *stream) Usage() sprints.Usage {
+	usage := s.usage
+	if !s.unpriced && s.costUSD > 0 {
+		usage.CostUSD, usage.EstimatedUSD = new(s.costUSD), float64(s.unfinished)*s.stepUSD
+	}
+	return usage
 }
 
 // State takes all of a step for work, since a tool that runs has no event.
@@ -97,10 +110,7 @@ func (s *stream) State() process.State {
 }
 
 func (s *stream) reply(ending process.Ending) sprints.Reply {
-	reply := sprints.Reply{Conversation: s.session, Refused: s.refused, Usage: s.usage}
-	if !s.unpriced && !s.inStep && s.costUSD > 0 {
-		reply.Usage.CostUSD = new(s.costUSD)
-	}
+	reply := sprints.Reply{Conversation: s.session, Refused: s.refused, Usage: s.Usage()}
 	switch limit, stalled := s.stall(); {
 	case s.failure != nil:
 		reply.Outcome, reply.Detail = s.failure.Error.failure().Explain(name, loginFix)

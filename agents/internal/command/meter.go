@@ -1,0 +1,78 @@
+package command
+
+import (
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"reflect"
+	"time"
+
+	"github.com/scrum-cli/scrum/agents/internal/events"
+	"github.com/scrum-cli/scrum/agents/process"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// tokensPerSecond is about as fast as a model writes. What a program prints
+// beyond that is not a model's, such as the log of a build.
+const tokensPerSecond = 200
+
+// peakPath holds the highest figures that the usage file has shown. A program
+// that is ended can leave its own file empty or half-written.
+func peakPath(folder string) string { return filepath.Join(folder, "usage-peak.json") }
+
+// meter follows the usage file of a running program.
+type meter struct {
+	watcher
+	folder string
+	began  time.Time
+	peak   sprints.Usage
+}
+
+// Usage implements adapter.Meter.
+func (m *meter) Usage() sprints.Usage {
+	now, _ := readUsage(usagePath(m.folder))
+	if peak := highest(m.peak, now); !reflect.DeepEqual(peak, m.peak) {
+		m.peak = peak
+		_ = writePeak(m.folder, peak) // Without it, the program's own file is all there is to go by.
+	}
+	return orEstimate(m.peak, m.folder, time.Since(m.began))
+}
+
+// finalUsage believes the last word of a program that exited by itself.
+func finalUsage(last sprints.Usage, folder string, exit process.Exit) sprints.Usage {
+	if exit.Ending == process.Exited && last.Reported() {
+		return last
+	}
+	peak, _ := readUsage(peakPath(folder))
+	return orEstimate(highest(peak, last), folder, exit.Elapsed)
+}
+
+func highest(a, b sprints.Usage) sprints.Usage {
+	if a.CostUSD == nil || b.CostUSD != nil && *b.CostUSD > *a.CostUSD {
+		a.CostUSD = b.CostUSD
+	}
+	a.InputTokens, a.OutputTokens = max(a.InputTokens, b.InputTokens), max(a.OutputTokens, b.OutputTokens)
+	return a
+}
+
+// orEstimate takes the stdout of a program that reports nothing for a model's output.
+func orEstimate(own sprints.Usage, folder string, elapsed time.Duration) sprints.Usage {
+	var estimate events.Estimate
+	if stdout, err := os.Stat(process.StdoutPath(folder)); err == nil {
+		estimate.Wrote(min(int(stdout.Size()), int(elapsed.Seconds()*tokensPerSecond*events.BytesPerToken)))
+	}
+	return estimate.Or(own)
+}
+
+// writePeak replaces the file whole. The program can write to the folder, so it follows no link there.
+func writePeak(folder string, peak sprints.Usage) error {
+	file, err := os.CreateTemp(folder, "usage-peak-*")
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(json.NewEncoder(file).Encode(peak), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), peakPath(folder))
+}

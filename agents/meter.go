@@ -1,0 +1,25 @@
+package agents
+
+import (
+	"github.com/scrum-cli/scrum/agents/internal/adapter"
+	"github.com/scrum-cli/scrum/agents/process"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// metered reports a call's usage each time that its output is looked at.
+type metered struct {
+	adapter.Meter
+	report func(sprints.Usage)
+}
+
+func withMeter(watcher process.Watcher, report func(sprints.Usage)) process.Watcher {
+	if report == nil {
+		return watcher
+	}
+	return metered{watcher.(adapter.Meter), report}
+}
+
+func (m metered) State() process.State {
+	m.report(m.Usage())
+	return m.Meter.State()
+}

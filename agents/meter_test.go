@@ -1,0 +1,115 @@
+package agents_test
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/scrum-cli/scrum/agents/agenttest"
+	"github.com/scrum-cli/scrum/agents/call"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// runUntil ends a call as soon as its meter shows enough.
+func runUntil(t *testing.T, agent sprints.Agent, req call.Request, enough func(sprints.Usage) bool) sprints.Reply {
+	t.Helper()
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	req.OnUsage = func(usage sprints.Usage) {
+		if enough(usage) {
+			cancel()
+		}
+	}
+	reply := run(ctx, t, agent, req)
+	wantOutcome(t, reply, sprints.Interrupted, "")
+	if !enough(reply.Usage) {
+		t.Errorf("the call that was ended has the usage %+v", reply.Usage)
+	}
+	return reply
+}
+
+// upTo returns a recorded stream before the first line that holds the text.
+func upTo(t *testing.T, name, text string) string {
+	t.Helper()
+	before, _, found := strings.Cut(recording(t, name), text)
+	if !found {
+		t.Fatalf("%s has no %s", name, text)
+	}
+	return before[:strings.LastIndexByte(before, '\n')+1]
+}
+
+func TestRunningCallIsMeteredFromItsStream(t *testing.T) {
+	estimated := func(u sprints.Usage) bool { return u.TokensEstimated && u.OutputTokens > 0 && u.CacheReadTokens > 0 }
+	priced := func(u sprints.Usage) bool { return u.CostUSD != nil && *u.CostUSD > 0 }
+	for name, c := range map[string]struct {
+		end    string
+		enough func(sprints.Usage) bool
+	}{
+		"claude/success":   {`"type":"result"`, func(u sprints.Usage) bool { return u.InputTokens == 2400 && u.EstimatedUSD > 0 && u.CostUSD == nil }},
+		"codex/success":    {`"turn.completed"`, estimated},
+		"gemini/success":   {`"type":"result"`, estimated},
+		"opencode/success": {`"reason":"stop"`, func(u sprints.Usage) bool { return priced(u) && u.EstimatedUSD == *u.CostUSD }},
+		"acp/gemini":       {`"stopReason"`, estimated},
+		"acp/opencode":     {`"stopReason"`, priced},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			program, _, _ := strings.Cut(name, "/")
+			agent := sprints.Agent{CLI: sprints.CLI(program)}
+			if program == "acp" {
+				agent = acp(program)
+			}
+			reply := runUntil(t, agent, standIn(t, program, replay(upTo(t, name, c.end))+"exec sleep 600"), c.enough)
+			if reply.Conversation == "" {
+				t.Error("the call names no conversation")
+			}
+		})
+	}
+}
+
+func TestCommandKeepsItsSpendWhenEndedInTheMiddleOfAWrite(t *testing.T) {
+	for _, left := range []string{``, `{"cost_usd": 1`, `{"cost_usd": 0}`} {
+		script := fmt.Sprintf(`last='%s'
+trap 'echo "$last" >"$SCRUM_USAGE_FILE"; exit 1' TERM
+echo '{"cost_usd": 7}' >"$SCRUM_USAGE_FILE"
+sleep 600 & wait`, left)
+		runUntil(t, sprints.Agent{Command: []string{"sh", "-c", script}}, request(t), func(u sprints.Usage) bool {
+			return u.CostUSD != nil && *u.CostUSD == 7
+		})
+	}
+}
+
+func TestCommandsOutputIsEstimatedNoFasterThanAModelWrites(t *testing.T) {
+	agent := sprints.Agent{Command: []string{"sh", "-c", "yes building | head -n 500000; exec sleep 600"}}
+	reply := runUntil(t, agent, request(t), func(u sprints.Usage) bool { return u.TokensEstimated && u.OutputTokens > 0 })
+	if reply.Usage.OutputTokens > 100_000 {
+		t.Errorf("usage = %+v", reply.Usage)
+	}
+}
+
+// isMetered holds that a call which never ends shows its usage, and goes on in the same conversation once ended.
+func (s subject) isMetered(t *testing.T) {
+	req := realRequest(t, s.cli, func(c agenttest.Conversation) agenttest.Step {
+		if strings.Contains(c.Latest, "Carry on.") {
+			return agenttest.Say(c.First)
+		}
+		return agenttest.Shell(fmt.Sprintf("echo step %d; sleep 1", len(c.Results)))
+	})
+
+	cut := runUntil(t, s.agent, req, func(u sprints.Usage) bool {
+		if s.countsUnfinished {
+			return !u.TokensEstimated && u.InputTokens >= 2*agenttest.InputTokens
+		}
+		return u.CostUSD != nil || u.CacheReadTokens > 20_000
+	})
+
+	req.Conversation, req.Prompt, req.Folder = cut.Conversation, "Carry on.", t.TempDir()
+	reply := run(t.Context(), t, s.agent, req)
+	if reply.Outcome != sprints.Replied || !strings.Contains(reply.Report, "Verify the story.") {
+		t.Errorf("after %+v, the reply is %+v", cut, reply)
+	}
+	if s.countsUnfinished {
+		s.wantBilled(t, reply, 1)
+	}
+}
