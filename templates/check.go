@@ -18,6 +18,9 @@ func Check(overrides map[string]string) error {
 		if _, err := set.Answered(prompt); err != nil {
 			return err
 		}
+		if _, err := set.Continue(prompt); err != nil {
+			return err
+		}
 	}
 	for _, document := range []Document{StoriesDocument, DesignDocument, PlanDocument, EvidenceDocument, ReportEvidenceDocument, ReviewDocument, AuditDocument, RetroDocument, GatesDocument, RoadmapDocument, PullDocument, PullReviewDocument} {
 		page := Page{Sprint: state, Round: state.Stories[0].Round(), Retrospect: LookBack(state)}

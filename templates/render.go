@@ -53,6 +53,11 @@ func (s *Set) Answered(p Prompt) (string, error) {
 	return s.render(p, "prompts/answered.md", inbox, p.format())
 }
 
+// Continue renders the prompt that resumes a conversation which the budget cut off.
+func (s *Set) Continue(p Prompt) (string, error) {
+	return s.render(p, "prompts/continue.md", inbox, p.format())
+}
+
 // Nudge asks again for what a report lacks.
 type Nudge struct {
 	Prompt

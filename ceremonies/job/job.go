@@ -60,6 +60,8 @@ type Call struct {
 	Resume *Resume
 	// LimitUSD is what the call may spend, for a CLI that takes such a limit.
 	LimitUSD float64
+	// Allowance, if set, bounds a call that can outlive its driver.
+	Allowance *sprints.Allowance
 }
 
 // Resume names an earlier call's conversation and the worktree that it ran in.

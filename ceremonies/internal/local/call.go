@@ -140,6 +140,7 @@ func (r *Runner) run(ctx context.Context, l *lease, c job.Call, open openCall) (
 	if l.staleSetup && !c.Nudge {
 		request.Prompt += "\n\n" + staleSetupHint(r.Config.Workspace.Setup)
 	}
+	request.OnUsage = func(usage sprints.Usage) { job.ReportUsage(ctx, usage) }
 	r.agentsAt.count(c.Commit, +1)
 	reply, err := agents.Run(ctx, open.Agent, request)
 	r.agentsAt.count(c.Commit, -1)

@@ -89,7 +89,7 @@ func (t *Team) Dismiss(ctx context.Context) error {
 }
 
 func (t *Team) collect(ctx context.Context, call sprints.CallStarted) error {
-	result, err := t.runner.Collect(ctx, call.ID)
+	result, err := t.metered(ctx, call.ID, func(ctx context.Context) (sprints.CallResult, error) { return t.runner.Collect(ctx, call.ID) })
 	if err != nil {
 		return fmt.Errorf("collect call %s: %w", call.ID, err)
 	}

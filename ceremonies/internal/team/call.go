@@ -37,7 +37,7 @@ func (t *Team) call(ctx context.Context, b brief) error {
 	}
 
 	t.clock.count(+1)
-	result, err := t.runner.Call(ctx, call)
+	result, err := t.metered(ctx, call.ID, func(ctx context.Context) (sprints.CallResult, error) { return t.runner.Call(ctx, call) })
 	t.clock.count(-1)
 	if err != nil {
 		return leftOpen{fmt.Errorf("call the %s: %w", started.Seat, err)}
@@ -69,7 +69,8 @@ func (t *Team) start(ctx context.Context, call *job.Call, started sprints.CallSt
 			started.Agent, started.Model, started.Effort, started.Detour = route.Name, route.Agent.Model, route.Agent.Effort, route.Why
 			started.ID = callID(state.Calls+1, started.Seat)
 			call.ID, until = started.ID, state.Limits[started.Agent].Until
-			call.LimitUSD, err = t.admit(state, started)
+			call.Allowance = state.Allowance(started)
+			call.LimitUSD, err = t.admit(t.meter.addTo(state), started)
 			return []sprints.Fact{started}, err
 		})
 		if err == nil {
@@ -153,7 +154,7 @@ func (t *Team) finish(ctx context.Context, call sprints.CallStarted, result spri
 	busy := t.clock.take()
 	return t.journal.Decide(ctx, func(state sprints.State) ([]sprints.Fact, error) {
 		result, streak := result, state.Limits[call.Agent].Streak
-		result.Usage, result.Lost = state.Config.Priced(call, result.Usage), state.Config.PricedAll(call, result.Lost)
+		result.Reply = t.meter.addTo(state).Costed(call, result.Reply, time.Now())
 		hopeless := ""
 		switch result.Outcome {
 		case sprints.LoginFailed:

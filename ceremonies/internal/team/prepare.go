@@ -38,13 +38,22 @@ func (t *Team) prepare(ctx context.Context, state sprints.State, q Question, th 
 		q.With(&prompt)
 	}
 	if b.Nudge {
-		return t.nudge(b, templates.Nudge{Prompt: prompt, Lack: lack}, th)
+		b, err = t.nudge(b, templates.Nudge{Prompt: prompt, Lack: lack}, th)
+	} else {
+		b, err = t.task(b, state, prompt)
 	}
+	if err != nil {
+		return b, err
+	}
+	return t.carryOn(b, prompt, state.Thread(q.Seat))
+}
+
+func (t *Team) task(b brief, state sprints.State, prompt templates.Prompt) (_ brief, err error) {
 	b.started.Inbox = sprints.MessageID(len(state.Messages))
 	if b.Prompt, err = t.papers.Templates.Prompt(prompt); err != nil || b.Role != sprints.Implementer {
 		return b, err
 	}
-	if parked := story.Round().Parked; parked != nil && parked.Conversation != "" && len(state.Thread(q.Seat)) == 0 {
+	if parked := state.Story(b.Story).Round().Parked; parked != nil && parked.Conversation != "" && len(state.Thread(b.started.Seat)) == 0 {
 		b.Resume, b.resumer = &job.Resume{Conversation: parked.Conversation, Worktree: parked.Worktree}, parked.Agent
 		b.Resume.Prompt, err = t.papers.Templates.Answered(prompt)
 	}

@@ -28,7 +28,8 @@ type Team struct {
 	slots chan struct{}
 	// checks has a unit for each slot. A check takes one, or all to run alone.
 	checks *semaphore.Weighted
-	clock clock
+	clock  clock
+	meter  meter
 	// adopted is set before any job starts.
 	adopted []*adoption
 }
