@@ -42,7 +42,7 @@ func Run(ctx context.Context, agent sprints.Agent, req call.Request) (sprints.Re
 			return process.Exit{}, err
 		}
 		spec.Dir, spec.Folder, spec.Timeout, spec.Idle = req.Dir, req.Folder, req.Timeout, req.Idle
-		spec.Sandbox = req.Sandbox
+		spec.Sandbox, spec.Limit = req.Sandbox, outputLimit(agent)
 		spec.Watch = withMeter(spec.Watch, req.OnUsage)
 		return process.Run(ctx, spec)
 	})
@@ -96,6 +96,7 @@ func answer(agent sprints.Agent, req call.Request, await func(adapter.Adapter) (
 	if reply.Outcome == "" {
 		reply.Outcome, reply.Detail = explain(req, exit)
 	}
+	reply.Detail = withCut(reply.Detail, agent, exit)
 	reply.Report, reply.Elapsed = shorten(req, reply.Report), sprints.Duration(exit.Elapsed)
 	return reply, nil
 }
@@ -110,7 +111,7 @@ func shorten(req call.Request, text string) string {
 	}
 	shortening.Lock()
 	defer shortening.Unlock()
-	note := fmt.Sprintf("[The middle of this report is left out. All of it is in %s]", process.StdoutPath(req.Folder))
+	note := fmt.Sprintf("[The middle of this report is left out. The log is %s]", process.StdoutPath(req.Folder))
 	return report.Shorten(text, req.Role, req.Story, note)
 }
 
@@ -128,6 +129,8 @@ func explain(req call.Request, exit process.Exit) (outcome sprints.Outcome, deta
 		outcome, detail = sprints.TimedOut, fmt.Sprintf("still running after %s (timeouts.agent)", sprints.Duration(req.Timeout))
 	case process.WentIdle:
 		outcome, detail = sprints.TimedOut, fmt.Sprintf("silent for %s (timeouts.idle)", sprints.Duration(req.Idle))
+	case process.Flooded:
+		outcome, detail = sprints.Failed, fmt.Sprintf("wrote more than %d MB of events", eventLimit.Total>>20)
 	case process.Lingered:
 		outcome, detail = sprints.Failed, "ended without a result"
 	case process.Exited:

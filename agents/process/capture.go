@@ -19,13 +19,13 @@ type capture struct {
 	stdout, stderr *copier
 }
 
-// captureOutput calls broken if a file cannot be written.
-func captureOutput(j job, broken func()) (capture, error) {
-	stdout, err := copyTo(StdoutPath(j.Folder), broken)
+// captureOutput calls stop if a file cannot be written, or has reached a fatal limit.
+func captureOutput(j job, stop func(Ending)) (capture, error) {
+	stdout, err := copyTo(StdoutPath(j.Folder), j.Limit, stop)
 	if err != nil || j.MergeOutput {
 		return capture{stdout, stdout}, err
 	}
-	stderr, err := copyTo(StderrPath(j.Folder), broken)
+	stderr, err := copyTo(StderrPath(j.Folder), DefaultLimit, stop)
 	return capture{stdout, stderr}, err
 }
 
@@ -39,29 +39,53 @@ func (c capture) drain() error {
 
 type copier struct {
 	inlet, outlet *os.File
+	file          *limitedFile
 	done          chan error
 }
 
-func copyTo(path string, broken func()) (*copier, error) {
+func copyTo(path string, limit OutputLimit, stop func(Ending)) (*copier, error) {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {
 		return nil, err
 	}
-	c := &copier{done: make(chan error, 1)}
+	c := &copier{file: &limitedFile{file: file, limit: limit}, done: make(chan error, 1)}
 	if c.outlet, c.inlet, err = os.Pipe(); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
 	go func() {
-		_, err := io.Copy(file, c.outlet)
-		if errors.Is(err, os.ErrDeadlineExceeded) {
-			err = nil
-		}
+		err := c.copy(stop)
 		if err != nil {
-			broken()
+			stop(Interrupted)
 		}
-		c.done <- errors.Join(err, file.Close())
+		c.done <- errors.Join(err, c.file.Close())
 	}()
 	return c, nil
+}
+
+// copy returns at the end of the output, or when the file cannot be written.
+func (c *copier) copy(stop func(Ending)) error {
+	copied := make(chan error, 1)
+	go func() {
+		_, err := io.Copy(c.file, c.outlet)
+		copied <- err
+	}()
+	for ticks := time.Tick(releaseInterval); ; {
+		select {
+		case err := <-copied:
+			if errors.Is(err, os.ErrDeadlineExceeded) {
+				return nil
+			}
+			return err
+		case <-ticks:
+		}
+		full, err := c.file.release()
+		if err != nil {
+			return err
+		}
+		if full && c.file.limit.Fatal {
+			stop(Flooded)
+		}
+	}
 }
 
 func (c *copier) drain() error {

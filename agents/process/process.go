@@ -34,8 +34,10 @@ type Spec struct {
 	Folder string
 	// MergeOutput sends stderr to the stdout file.
 	MergeOutput bool
+	// Limit bounds the stdout file. The zero value stands for DefaultLimit.
+	Limit OutputLimit
 	// Timeout bounds the run, and Idle the time without output on either
-	// stream. Zero means no bound.
+	// stream. Zero means no bound. Time in which the machine was frozen does not count.
 	Timeout, Idle time.Duration
 	// Stop asks the program to end before it is killed. The default is SIGTERM.
 	Stop syscall.Signal
@@ -50,6 +52,8 @@ type Exit struct {
 	Code    int           `json:"code"`
 	Ending  Ending        `json:"ending"`
 	Elapsed time.Duration `json:"elapsed"`
+	// Cut counts the bytes that the stdout file leaves out.
+	Cut int64 `json:"cut,omitempty"`
 }
 
 // Ending says who ended a run, and why.
@@ -64,6 +68,8 @@ const (
 	// Lingered means that the program had finished, by its Watcher's word, and
 	// did not exit.
 	Lingered Ending = "lingered"
+	// Flooded means that the output reached a fatal OutputLimit.
+	Flooded Ending = "flooded"
 	// Interrupted means that the context ended or the driver died.
 	Interrupted Ending = "interrupted"
 )

@@ -14,6 +14,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/scrum-cli/scrum/internal/awake"
 )
 
 // stopPatience is how long a supervisor may take to stop before it is killed.
@@ -142,6 +144,7 @@ func launch(spec Spec, lock, stdin *os.File, durable bool) (*launched, error) {
 	s.send(job{
 		Argv: slices.Concat(spec.Sandbox, spec.Argv), Sandboxed: len(spec.Sandbox) > 0, Dir: spec.Dir, Folder: spec.Folder,
 		Conversing: stdin != nil, MergeOutput: spec.MergeOutput, Durable: durable, Stop: cmp.Or(spec.Stop, syscall.SIGTERM),
+		Limit: cmp.Or(spec.Limit, DefaultLimit),
 	})
 	return s, nil
 }
@@ -152,7 +155,7 @@ func (s *launched) send(order any) {
 }
 
 func (s *launched) await(ctx context.Context, spec Spec) (Exit, error) {
-	began := time.Now()
+	began := awake.Now()
 	ending, watchErr := watch(ctx, spec, s.gone)
 	if ending != Exited {
 		s.stop(ending)
@@ -170,7 +173,7 @@ func (s *launched) await(ctx context.Context, spec Spec) (Exit, error) {
 	if exit.Ending == Interrupted && ending != Exited {
 		exit.Ending = ending
 	}
-	exit.Elapsed = cmp.Or(exit.Elapsed, time.Since(began))
+	exit.Elapsed = cmp.Or(exit.Elapsed, awake.Since(began))
 	return exit, err
 }
 

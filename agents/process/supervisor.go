@@ -8,6 +8,8 @@ import (
 	"os/signal"
 	"syscall"
 	"time"
+
+	"github.com/scrum-cli/scrum/internal/awake"
 )
 
 const (
@@ -51,6 +53,7 @@ type job struct {
 	Folder      string
 	Conversing  bool
 	MergeOutput bool
+	Limit       OutputLimit
 	Durable     bool
 	Stop        syscall.Signal
 }
@@ -74,7 +77,7 @@ func supervise() error {
 
 // stopOrders delivers each reason to stop: the driver's word, its death, or a signal.
 func stopOrders(orders *gob.Decoder) chan Ending {
-	stops := make(chan Ending, 4) // One for each sender, the two copiers included.
+	stops := make(chan Ending, 1)
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	go func() {
@@ -107,22 +110,34 @@ func (s *supervisor) run() (record, error) {
 		return record{}, err
 	}
 	defer stdin.Close()
-	out, err := captureOutput(s.job, func() { s.stops <- Interrupted })
+	out, err := captureOutput(s.job, s.orderStop)
 	if err != nil {
 		return record{}, err
 	}
-	began := time.Now()
+	began := awake.Now()
 	var failure *StartError
 	if s.child, failure = s.start(stdin, out.stdout.inlet, out.stderr.inlet); failure != nil {
 		return record{Unstarted: failure}, out.drain()
 	}
 	ending := s.wait()
-	exit := stopped(ending, time.Since(began))
+	exit := stopped(ending, awake.Since(began))
 	if ending == Exited {
 		exit.Code = s.code
 	}
 	s.sweep()
-	return record{Exit: exit}, out.drain()
+	if err := out.drain(); err != nil {
+		return record{}, err
+	}
+	exit.Cut = out.stdout.file.cut
+	return record{Exit: exit}, nil
+}
+
+// orderStop never waits: only the first reason to stop is read.
+func (s *supervisor) orderStop(ending Ending) {
+	select {
+	case s.stops <- ending:
+	default:
+	}
 }
 
 // wait returns when the child has exited, or has had its time to.

@@ -6,6 +6,8 @@ import (
 	"io"
 	"os"
 	"time"
+
+	"github.com/scrum-cli/scrum/internal/awake"
 )
 
 // Watcher understands a program's output. It is written the stdout as it grows,
@@ -42,7 +44,8 @@ func watch(ctx context.Context, spec Spec, gone <-chan struct{}) (Ending, error)
 		return Interrupted, err
 	}
 	defer out.close()
-	clock := clock{timeout: spec.Timeout, idle: spec.Idle, last: time.Now()}
+	clock := clock{timeout: spec.Timeout, idle: spec.Idle}
+	last := awake.Now()
 	ticker := time.NewTicker(pollInterval)
 	defer ticker.Stop()
 	for {
@@ -57,22 +60,22 @@ func watch(ctx context.Context, spec Spec, gone <-chan struct{}) (Ending, error)
 		if err != nil {
 			return Interrupted, err
 		}
-		if ending, over := clock.advance(time.Now(), grew, state); over {
+		now := awake.Now()
+		if ending, over := clock.advance(time.Now(), now.Sub(last), grew, state); over {
 			return ending, nil
 		}
+		last = now
 	}
 }
 
 // clock decides when a program's time is up.
 type clock struct {
 	timeout, idle time.Duration
-	last          time.Time
 	spent, silent time.Duration
 }
 
-func (c *clock) advance(now time.Time, output bool, state State) (ending Ending, over bool) {
-	step := now.Sub(c.last)
-	c.last = now
+// advance takes the time for which the process has been awake since the last call.
+func (c *clock) advance(now time.Time, step time.Duration, output bool, state State) (ending Ending, over bool) {
 	if now.Before(state.HeldUntil) {
 		step = 0
 	}
@@ -98,6 +101,8 @@ type follower struct {
 	stdout, stderr *os.File
 	watcher        Watcher
 	size, fed      int64
+	// touched are the files' times, which change even while output is held back.
+	touched [2]int64
 }
 
 func follow(spec Spec) (*follower, error) {
@@ -125,7 +130,9 @@ func (f *follower) poll() (grew bool, state State, err error) {
 		return false, State{}, err
 	}
 	size := stdout.Size() + stderr.Size()
-	grew, f.size = size != f.size, size
+	touched := [2]int64{stdout.ModTime().UnixNano(), stderr.ModTime().UnixNano()}
+	grew = size != f.size || size > 0 && touched != f.touched
+	f.size, f.touched = size, touched
 	if f.watcher == nil {
 		return grew, State{}, nil
 	}

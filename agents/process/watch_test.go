@@ -24,12 +24,12 @@ func TestClock(t *testing.T) {
 		"finished with no linger":   {output: true, state: State{Finished: true}, ending: Lingered, minute: 1},
 	}
 	for name, test := range tests {
-		c := clock{timeout: 45 * time.Minute, idle: 10 * time.Minute, last: start}
+		c := clock{timeout: 45 * time.Minute, idle: 10 * time.Minute}
 		var ending Ending
 		minute := 0
 		for over := false; !over && minute < 1000; {
 			minute++
-			ending, over = c.advance(start.Add(time.Duration(minute)*time.Minute), test.output, test.state)
+			ending, over = c.advance(start.Add(time.Duration(minute)*time.Minute), time.Minute, test.output, test.state)
 		}
 		if ending != test.ending || minute != test.minute {
 			t.Errorf("%s: %s at minute %d, want %s at %d", name, ending, minute, test.ending, test.minute)

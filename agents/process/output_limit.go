@@ -1,0 +1,157 @@
+package process
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+	"time"
+)
+
+// OutputLimit bounds the file that holds one stream of a run. Its sizes are in bytes.
+//
+// Past Head, output is held back and added to the file twice a second, so that
+// those who follow the file miss nothing. Of a burst that is longer than Tail,
+// only the end is added, after a note of how much is left out. Past Total,
+// nothing is added until the program has ended, and then the last Tail bytes.
+type OutputLimit struct {
+	Head, Tail, Total int
+	// Fatal ends the program at Total, because it cannot be left to run unfollowed.
+	Fatal bool
+}
+
+// DefaultLimit is for stderr, and for a Spec that gives no other.
+var DefaultLimit = OutputLimit{Head: 2 << 20, Tail: 2 << 20, Total: 4 << 20}
+
+const releaseInterval = 500 * time.Millisecond
+
+// limitedFile applies an OutputLimit to a file that is open for appending.
+type limitedFile struct {
+	file  *os.File
+	limit OutputLimit
+
+	mu      sync.Mutex
+	written int
+	// holding means that the head is complete.
+	holding bool
+	held    []byte
+	// dropped counts the bytes that came before held and are in no file, and cut all that ever were.
+	dropped, cut int64
+	// active means that output has come since the last call of release.
+	active  bool
+	midLine bool
+}
+
+func (f *limitedFile) Write(output []byte) (int, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if !f.holding && f.written+len(output) <= f.limit.Head {
+		return len(output), f.add(output)
+	}
+	rest := output
+	if !f.holding {
+		// The head ends with a whole line if it can, as half of a secret would not be recognised.
+		end := bytes.IndexByte(output, '\n') + 1
+		if err := f.add(output[:end]); err != nil {
+			return 0, err
+		}
+		f.holding, rest = true, output[end:]
+	}
+	f.active = true
+	f.held = append(f.held, rest...)
+	// Waiting for twice the size copies each byte at most once.
+	if len(f.held) > 2*f.limit.Tail {
+		f.dropAllButTail()
+	}
+	return len(output), nil
+}
+
+func (f *limitedFile) dropAllButTail() {
+	if extra := len(f.held) - f.limit.Tail; extra > 0 {
+		f.held = append(f.held[:0], f.held[extra:]...)
+		f.dropped += int64(extra)
+	}
+}
+
+// release adds what is held, unless a burst is still going on. It reports
+// whether the file has no room for it.
+func (f *limitedFile) release() (full bool, err error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	active := f.active
+	f.active = false
+	f.dropAllButTail()
+	full = f.written+len(f.held) > f.limit.Total
+	switch {
+	case len(f.held) == 0:
+		return false, nil
+	case !full && (f.dropped == 0 || !active):
+		return false, f.addHeld()
+	case active:
+		// The driver tells by the file's time that the program is not idle.
+		_ = os.Chtimes(f.file.Name(), time.Time{}, time.Now())
+	}
+	return full, nil
+}
+
+// Close adds the end of the output.
+func (f *limitedFile) Close() error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.dropAllButTail()
+	return errors.Join(f.addHeld(), f.file.Close())
+}
+
+func (f *limitedFile) addHeld() error {
+	tail := f.held
+	f.held = f.held[:0]
+	if f.dropped > 0 {
+		whole := dropFirstPartLine(tail)
+		gap := f.dropped + int64(len(tail)-len(whole))
+		note := fmt.Sprintf(gapNote, gap)
+		if f.midLine {
+			note = "\n" + note
+		}
+		if err := f.add([]byte(note)); err != nil {
+			return err
+		}
+		tail, f.dropped = whole, 0
+		f.cut += gap
+	}
+	return f.add(tail)
+}
+
+func (f *limitedFile) add(output []byte) error {
+	if len(output) == 0 {
+		return nil
+	}
+	n, err := f.file.Write(output)
+	f.written += n
+	f.midLine = output[len(output)-1] != '\n'
+	return err
+}
+
+// Shrink cuts the output of a run that has ended down to DefaultLimit. It is for
+// output that had a higher limit, and has been read.
+func Shrink(path string) error {
+	source, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	if info, err := source.Stat(); err != nil || info.Size() <= int64(DefaultLimit.Total) {
+		return err
+	}
+	target, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	limited := &limitedFile{file: target, limit: DefaultLimit}
+	_, err = io.Copy(limited, source)
+	if err := errors.Join(err, limited.Close()); err != nil {
+		return err
+	}
+	return os.Rename(target.Name(), path)
+}

@@ -1,0 +1,33 @@
+package awake
+
+import (
+	"context"
+	"errors"
+	"testing"
+	"time"
+)
+
+func TestAFreezeIsLeftOut(t *testing.T) {
+	system := time.Now()
+	c := clock{read: system}
+	for _, step := range []struct{ gap, counted time.Duration }{
+		{interval, interval}, {longestGap, longestGap}, {time.Hour, interval}, {time.Millisecond, time.Millisecond},
+	} {
+		before := c.now
+		system = system.Add(step.gap)
+		if counted := c.advance(func() time.Time { return system }).Sub(before); counted != step.counted {
+			t.Errorf("a gap of %s counted as %s, want %s", step.gap, counted, step.counted)
+		}
+	}
+}
+
+func TestTimeoutEndsTheContext(t *testing.T) {
+	const limit = 50 * time.Millisecond
+	began := Now()
+	ctx, cancel := WithTimeout(t.Context(), limit)
+	defer cancel()
+	<-ctx.Done()
+	if cause := context.Cause(ctx); !errors.Is(cause, context.DeadlineExceeded) || Since(began) < limit {
+		t.Errorf("ended after %s with %v", Since(began), cause)
+	}
+}
