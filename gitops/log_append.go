@@ -36,6 +36,23 @@ const storeAttempts = 5
 // ErrRefMoved if the true head is not After, ErrTampered if the ref is not at
 // the true head, and ErrPinMoved; then nothing has changed.
 func (l *Log) Append(ctx context.Context, entry Append) (Hash, error) {
+	pack, head := packEntry(entry.After, entry.Payload)
+	return l.move(ctx, entry, pack, head)
+}
+
+// Replace is Append for an entry that follows onto, the head of a fetched log,
+// in place of this log's entries. With no payload, onto becomes the head. A
+// crash leaves the old log or the whole new one.
+func (l *Log) Replace(ctx context.Context, onto Hash, entry Append) (Hash, error) {
+	if len(entry.Payload) == 0 {
+		return l.move(ctx, entry, nil, onto)
+	}
+	pack, head := packEntry(onto, entry.Payload)
+	return l.move(ctx, entry, pack, head)
+}
+
+// move stores the pack, and takes the log from entry.After to head.
+func (l *Log) move(ctx context.Context, entry Append, pack objectPack, head Hash) (Hash, error) {
 	if bytes.IndexByte(entry.Payload, 0) >= 0 {
 		return "", fmt.Errorf("append to %s: the payload holds a NUL", l.ref)
 	}
@@ -51,8 +68,7 @@ func (l *Log) Append(ctx context.Context, entry Append) (Hash, error) {
 	case w.at != w.head:
 		return "", fmt.Errorf("append to %s: %w", l.ref, ErrTampered)
 	}
-	head, err := w.append(ctx, entry)
-	if err != nil {
+	if err := w.append(ctx, entry, pack, head); err != nil {
 		return "", fmt.Errorf("append to %s: %w", l.ref, err)
 	}
 	return head, nil
@@ -101,11 +117,10 @@ func (w *logWriter) load(ctx context.Context) (err error) {
 	return err
 }
 
-func (w *logWriter) append(ctx context.Context, entry Append) (Hash, error) {
-	pack, head := packEntry(entry)
+func (w *logWriter) append(ctx context.Context, entry Append, pack objectPack, head Hash) error {
 	move, err := w.testify(entry.After, head)
 	if err != nil {
-		return "", err
+		return err
 	}
 	defer move.close()
 	err = w.publish(ctx, move, pack, append(slices.Clip(entry.With), RefUpdate{Ref: w.ref, Old: entry.After, New: head}))
@@ -114,30 +129,30 @@ func (w *logWriter) append(ctx context.Context, entry Append) (Hash, error) {
 	if err != nil {
 		at, readErr := w.repo.ReadRef(ctx, w.ref)
 		if readErr != nil {
-			return "", errors.Join(err, readErr)
+			return errors.Join(err, readErr)
 		}
 		if at != head {
-			return "", errors.Join(explainRefusal(err, at != entry.After), move.retract())
+			return errors.Join(explainRefusal(err, at != entry.After), move.retract())
 		}
 	}
 	if err := w.repo.outlastPrune(ctx, pack); err != nil {
-		return "", err
+		return err
 	}
 	// Git syncs the files that it writes, but not the folders that name them.
 	syncFolders(filepath.Dir(w.repo.loosePath(head)), filepath.Dir(w.repo.refPath(w.ref)))
 	move.settle()
-	return head, nil
+	return nil
 }
 
-func packEntry(entry Append) (objectPack, Hash) {
+func packEntry(after Hash, payload []byte) (objectPack, Hash) {
 	pack := objectPack{}
 	var parents []Hash
-	if entry.After == "" {
+	if after == "" {
 		pack.add(memoryObject(plumbing.TreeObject, nil))
 	} else {
-		parents = []Hash{entry.After}
+		parents = []Hash{after}
 	}
-	head := pack.add(ownCommit(emptyTree, parents, time.Now(), entry.Payload))
+	head := pack.add(ownCommit(emptyTree, parents, time.Now(), payload))
 	return pack, head
 }
 

@@ -3,10 +3,7 @@ package gitops
 import (
 	"context"
 	"errors"
-	"io/fs"
-	"os"
 	"path"
-	"slices"
 )
 
 // Tampering is what Repair found.
@@ -56,28 +53,4 @@ func (w *logWriter) holdsForeign(ctx context.Context) (bool, error) {
 	}
 	rewound, err := w.repo.IsAncestor(ctx, w.at, w.head)
 	return !rewound, err
-}
-
-// Replace makes a fetched log this one, whatever it held, and moves the other
-// refs in the same transaction.
-func (l *Log) Replace(ctx context.Context, head Hash, with ...RefUpdate) error {
-	w, err := l.lock(ctx)
-	if err != nil {
-		return err
-	}
-	defer unlockFile(w.lock)
-	// Without a witness the ref is trusted, so a crash here leaves the old log or the new.
-	if err := os.Remove(l.witnessPath()); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	if err := l.repo.UpdateRefs(ctx, append(slices.Clip(with), RefUpdate{Ref: l.ref, New: head, Force: true})...); err != nil {
-		return err
-	}
-	move, err := w.testify("", head)
-	if err != nil {
-		return err
-	}
-	defer move.close()
-	move.settle()
-	return nil
 }

@@ -20,7 +20,7 @@ type SyncOptions struct {
 	// and so is the one that commands default to.
 	Sprint string
 	// Theirs takes the remote's journal even where this clone has paid for
-	// calls that it lacks. This clone's is kept on a ref.
+	// calls that it lacks, or has decisions that do not apply there. This clone's is kept on a ref.
 	Theirs bool
 }
 
@@ -29,10 +29,15 @@ type Synced struct {
 	ID sprints.ID `json:"id"`
 	// Fetched means that the remote was ahead.
 	Fetched bool `json:"fetched"`
+	// Carried names the user's decisions that were recorded again after the
+	// remote's events, and Dropped those that Theirs gave up, each with the reason.
+	Carried []string `json:"carried,omitempty"`
+	Dropped []string `json:"dropped,omitempty"`
 }
 
 // Sync pushes and fetches sprints' journals with the commits that they need,
 // so that another clone can carry on. It needs a git remote, and no GitHub.
+// With an error, it still returns what it has changed here.
 func Sync(ctx context.Context, repo *gitops.Repository, opts SyncOptions) ([]Synced, error) {
 	config, err := intake.Config(ctx, repo)
 	if err != nil {
@@ -48,9 +53,12 @@ func Sync(ctx context.Context, repo *gitops.Repository, opts SyncOptions) ([]Syn
 	}
 	var synced []Synced
 	for _, id := range ids {
-		fetched, err := pulls.FetchSprint(ctx, repo, remote, id, opts.Theirs)
+		taken, err := pulls.FetchSprint(ctx, repo, remote, id, opts.Theirs)
 		if err == nil {
 			err = pushSprint(ctx, repo, remote, id)
+		}
+		if err == nil || taken.Replaced {
+			synced = append(synced, summarize(id, taken))
 		}
 		if stop, ok := errors.AsType[*sprints.Stop](err); ok {
 			err = sprints.Refusal(stop.Detail)
@@ -58,9 +66,19 @@ func Sync(ctx context.Context, repo *gitops.Repository, opts SyncOptions) ([]Syn
 		if err != nil {
 			return synced, err
 		}
-		synced = append(synced, Synced{id, fetched})
 	}
 	return synced, nil
+}
+
+func summarize(id sprints.ID, taken journal.Taken) Synced {
+	synced := Synced{ID: id, Fetched: taken.Replaced}
+	for _, decision := range taken.Carried {
+		synced.Carried = append(synced.Carried, decision.Command())
+	}
+	for _, conflict := range taken.Conflicts {
+		synced.Dropped = append(synced.Dropped, conflict.String())
+	}
+	return synced
 }
 
 func sprintsToSync(ctx context.Context, repo *gitops.Repository, remote *gitops.Remote, name string) ([]sprints.ID, error) {

@@ -36,6 +36,12 @@ func Plans(ctx context.Context, repo *gitops.Repository) ([]sprints.ID, error) {
 	return slices.DeleteFunc(ids, func(id sprints.ID) bool { return !id.IsPlan() }), err
 }
 
+// Exists reports whether a sprint or a master plan has a journal here.
+func Exists(ctx context.Context, repo *gitops.Repository, id sprints.ID) (bool, error) {
+	ids, err := listAll(ctx, repo)
+	return slices.Contains(ids, id), err
+}
+
 // Refs returns each sprint's ref of that name.
 func Refs(ctx context.Context, repo *gitops.Repository, name string) (map[sprints.ID]gitops.Hash, error) {
 	refs, err := repo.Refs(ctx, RefRoot)

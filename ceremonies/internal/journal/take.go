@@ -1,9 +1,7 @@
 package journal
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -12,66 +10,100 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 )
 
-// ErrDiverged means that taking another journal would lose a paid call or a word of the user's.
+// ErrDiverged means that taking another journal would lose a paid call, a
+// decision of the user's or a whole sprint of the same name.
 var ErrDiverged = errors.New("the journals have diverged")
 
 // ID names the journal's sprint, also before it has opened.
 func (j *Journal) ID() sprints.ID { return j.id }
 
+// Taken is what came of Take. With ErrDiverged, it says what would be lost.
+type Taken struct {
+	// Replaced is false where the other journal had nothing new.
+	Replaced bool
+	sprints.Rebase
+}
+
 // Take replaces the journal with one that was fetched to ref, unless that has
-// nothing new. Events of this one that the other lacks are kept on a ref, and
-// without force must be of no weight. The caller has the sprint's lock.
-func (j *Journal) Take(ctx context.Context, ref gitops.Ref, force bool) (taken bool, err error) {
+// nothing new, and carries the user's decisions over in the same move. Without
+// force, it changes nothing where anything would be lost. This journal's own
+// events are kept on a ref. The caller has the sprint's lock.
+func (j *Journal) Take(ctx context.Context, ref gitops.Ref, force bool) (Taken, error) {
 	j.writing.Lock()
 	defer j.writing.Unlock()
 	theirs, err := j.repo.ReadRef(ctx, ref)
 	if err != nil || theirs == "" {
-		return false, err
+		return Taken{}, err
 	}
-	var pins []gitops.RefUpdate
-	if j.head != "" {
-		if known, err := j.repo.IsAncestor(ctx, theirs, j.head); err != nil || known {
-			return false, err
+	var notice []sprints.Fact
+	for range maxRaces {
+		taken, err := j.take(ctx, ref, theirs, force, notice)
+		switch {
+		case errors.Is(err, gitops.ErrRefMoved):
+			// The user's commands write without the sprint's lock.
+			err = j.catchUp(ctx)
+		case errors.Is(err, gitops.ErrTampered):
+			notice, err = j.repair(ctx)
+		default:
+			return taken, err
 		}
-		own, err := j.repo.Commits(ctx, gitops.Range{From: theirs, To: j.head})
 		if err != nil {
-			return false, err
+			return Taken{}, err
 		}
-		if !force && weighty(own) {
-			return false, ErrDiverged
+	}
+	return Taken{}, errKeepsMoving
+}
+
+func (j *Journal) take(ctx context.Context, ref gitops.Ref, theirs gitops.Hash, force bool, notice []sprints.Fact) (taken Taken, err error) {
+	behind := j.head == ""
+	if !behind {
+		if known, err := j.repo.IsAncestor(ctx, theirs, j.head); err != nil || known {
+			return taken, err
 		}
-		if len(own) > 0 {
-			pins = append(pins, gitops.RefUpdate{Ref: Ref(j.id, "superseded", j.head.Short()), New: j.head, Force: true})
+		if behind, err = j.repo.IsAncestor(ctx, j.head, theirs); err != nil {
+			return taken, err
 		}
 	}
 
 	// It is folded before it is taken, so that a broken one costs nothing.
 	other := &Journal{id: j.id, log: j.repo.Log(ref, filepath.Join(Folder(j.repo, j.id), "remote")), changed: make(chan struct{})}
 	if err := other.catchUp(ctx); err != nil {
-		return false, err
+		return taken, err
 	}
 	if other.state.ID != j.id {
-		return false, fmt.Errorf("%s is not a journal of %s", ref, j.id)
+		return taken, fmt.Errorf("%s is not a journal of %s", ref, j.id)
 	}
-	if err := j.log.Replace(ctx, theirs, append(pins, gitops.RefUpdate{Ref: Ref(j.id, "tip"), New: other.state.Tip, Force: true})...); err != nil {
-		return false, err
+	move := gitops.Append{After: j.head, With: []gitops.RefUpdate{{Ref: Ref(j.id, "tip"), New: other.state.Tip, Force: true}}}
+	if !behind {
+		taken.Rebase = j.state.RebaseOnto(other.state, now())
+		if !force && (taken.Unrelated || taken.HasCalls || len(taken.Conflicts) > 0) {
+			return taken, ErrDiverged
+		}
+		move.With = append(move.With, j.supersededPins(taken.Conflicts)...)
 	}
-	j.publish(draft{state: other.state}, theirs)
-	return true, nil
+	if move.Payload, err = encode(append(j.stamp(notice), taken.Events...)); err != nil {
+		return taken, err
+	}
+	next := draft{state: other.state}
+	if err := next.apply(decode(move.Payload)); err != nil {
+		return taken, err
+	}
+	head, err := j.log.Replace(ctx, other.head, move)
+	if err != nil {
+		return taken, err
+	}
+	j.publish(next, head)
+	taken.Replaced = true
+	return taken, nil
 }
 
-func weighty(entries []gitops.Commit) bool {
-	for _, entry := range entries {
-		for line := range bytes.Lines([]byte(entry.Message)) {
-			var event sprints.Event
-			if json.Unmarshal(line, &event) != nil {
-				return true
-			}
-			switch event.Fact.(type) {
-			case sprints.Opened, sprints.CallStarted, sprints.CallFinished, sprints.Answered, sprints.Aborted:
-				return true
-			}
+// supersededPins keep this journal, and the user's commits that only it has adopted.
+func (j *Journal) supersededPins(conflicts []sprints.Conflict) []gitops.RefUpdate {
+	pins := []gitops.RefUpdate{{Ref: Ref(j.id, "superseded", j.head.Short()), New: j.head, Force: true}}
+	for _, conflict := range conflicts {
+		if adopted, is := conflict.Event.Fact.(sprints.Adopted); is {
+			pins = append(pins, gitops.RefUpdate{Ref: SavedRef(j.id, "adopted", adopted.Work.Short()), New: adopted.Work, Force: true})
 		}
 	}
-	return false
+	return pins
 }

@@ -17,6 +17,8 @@ import (
 // maxRaces bounds how often a write starts over because another came first.
 const maxRaces = 200
 
+var errKeepsMoving = errors.New("something else keeps moving the journal's ref")
+
 // Decision turns the newest state into the facts to record, all or none. It
 // may be called more than once, and must not block.
 type Decision func(sprints.State) ([]sprints.Fact, error)
@@ -90,13 +92,15 @@ func (j *Journal) write(ctx context.Context, batch []*entry) error {
 		case errors.Is(err, gitops.ErrRefMoved):
 			err = j.catchUp(ctx)
 		case errors.Is(err, gitops.ErrTampered):
-			batch, err = j.repair(ctx, batch)
+			var notice []sprints.Fact
+			notice, err = j.repair(ctx)
+			batch = slices.Insert(batch, 0, &entry{decide: func(sprints.State) ([]sprints.Fact, error) { return notice, nil }})
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return errors.New("something else keeps moving its ref")
+	return errKeepsMoving
 }
 
 // compose asks each entry for its facts, and leaves out those that are refused.
@@ -107,7 +111,7 @@ func (j *Journal) compose(batch []*entry) (draft, gitops.Append) {
 		facts, err := e.decide(d.state)
 		var lines []byte
 		if err == nil {
-			lines, err = j.encode(facts)
+			lines, err = encode(j.stamp(facts))
 		}
 		trial := d
 		if err == nil {
@@ -126,27 +130,35 @@ func (j *Journal) compose(batch []*entry) (draft, gitops.Append) {
 	return d, addition
 }
 
-func (j *Journal) encode(facts []sprints.Fact) ([]byte, error) {
+func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
+
+func (j *Journal) stamp(facts []sprints.Fact) []sprints.Event {
+	events, at := make([]sprints.Event, len(facts)), now()
+	for i, fact := range facts {
+		events[i] = sprints.Event{Time: at, Actor: j.actor, Fact: fact}
+	}
+	return events
+}
+
+func encode(events []sprints.Event) ([]byte, error) {
 	var lines bytes.Buffer
-	now := time.Now().UTC().Truncate(time.Millisecond)
-	for _, fact := range facts {
-		if err := json.NewEncoder(&lines).Encode(sprints.Event{Time: now, Actor: j.actor, Fact: fact}); err != nil {
+	for _, event := range events {
+		if err := json.NewEncoder(&lines).Encode(event); err != nil {
 			return nil, err
 		}
 	}
 	return lines.Bytes(), nil
 }
 
-// repair puts back a journal ref that someone else moved, and adds the news to the batch.
-func (j *Journal) repair(ctx context.Context, batch []*entry) ([]*entry, error) {
+// repair puts back a journal ref that someone else moved, and returns the notice to record.
+func (j *Journal) repair(ctx context.Context) ([]sprints.Fact, error) {
 	tampering, err := j.log.Repair(ctx)
 	if err != nil || !tampering.Found {
-		return batch, err
+		return nil, err
 	}
 	text := fmt.Sprintf("Something other than scrum changed the journal, %s. It was put back, and nothing of the change counts.", Ref(j.id, "journal"))
 	if tampering.Kept != "" {
 		text += fmt.Sprintf(" The foreign entries are kept at %s.", tampering.Kept)
 	}
-	notice := &entry{decide: func(sprints.State) ([]sprints.Fact, error) { return []sprints.Fact{sprints.Noticed{Text: text}}, nil }}
-	return append([]*entry{notice}, batch...), nil
+	return []sprints.Fact{sprints.Noticed{Text: text}}, nil
 }

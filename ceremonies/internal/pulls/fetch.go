@@ -21,42 +21,56 @@ func RemoteSprints(ctx context.Context, remote *gitops.Remote) ([]sprints.ID, er
 }
 
 // FetchSprint takes the remote's journal if that is ahead. A driver that runs here sees to its own.
-func FetchSprint(ctx context.Context, repo *gitops.Repository, remote *gitops.Remote, id sprints.ID, theirs bool) (bool, error) {
+func FetchSprint(ctx context.Context, repo *gitops.Repository, remote *gitops.Remote, id sprints.ID, theirs bool) (journal.Taken, error) {
 	release, err := journal.Lock(ctx, repo, id)
 	if errors.Is(err, journal.ErrDriven) {
-		return false, nil
+		return journal.Taken{}, nil
 	} else if err != nil {
-		return false, err
+		return journal.Taken{}, err
 	}
 	defer release()
 	j := journal.New(repo, id, sprints.Program)
-	if known, err := journal.List(ctx, repo); err != nil {
-		return false, err
-	} else if slices.Contains(known, id) {
-		if j, err = journal.Open(ctx, repo, id, sprints.Program); err != nil {
-			return false, err
-		}
+	exists, err := journal.Exists(ctx, repo, id)
+	if exists {
+		j, err = journal.Open(ctx, repo, id, sprints.Program)
+	}
+	if err != nil {
+		return journal.Taken{}, err
 	}
 	return Receive(ctx, repo, remote, j, theirs)
 }
 
 // Receive fetches a sprint's refs, and makes the remote's journal this clone's
-// if it is ahead. The caller has the sprint's lock.
-func Receive(ctx context.Context, repo *gitops.Repository, remote *gitops.Remote, j *journal.Journal, theirs bool) (bool, error) {
+// if it is ahead, with the user's decisions carried over. The caller has the sprint's lock.
+func Receive(ctx context.Context, repo *gitops.Repository, remote *gitops.Remote, j *journal.Journal, theirs bool) (journal.Taken, error) {
 	id := j.ID()
 	if err := remote.Fetch(ctx, gitops.Refspec{From: string(journal.Ref(id, "*")), To: journal.Ref(id, "remote", "*")}); err != nil {
-		return false, err
+		return journal.Taken{}, err
 	}
 	taken, err := j.Take(ctx, journal.Ref(id, "remote", "journal"), theirs)
 	if errors.Is(err, journal.ErrDiverged) {
-		detail := fmt.Sprintf("This clone and %s have each carried %s on, or have two sprints of that name. "+
-			"`scrum sync %s --theirs` takes the remote's, and keeps this clone's on a ref.", remote.Name, id, id)
-		return false, &sprints.Stop{Cause: sprints.CauseElsewhere, Detail: detail}
+		return journal.Taken{}, diverged(id, remote.Name, taken.Rebase)
 	}
-	if err != nil || !taken {
-		return false, err
+	if err != nil || !taken.Replaced {
+		return journal.Taken{}, err
 	}
-	return true, placeRefs(ctx, repo, j)
+	return taken, placeRefs(ctx, repo, j)
+}
+
+// diverged names what taking the remote's journal would lose, and how to go on.
+func diverged(id sprints.ID, remote string, rebase sprints.Rebase) *sprints.Stop {
+	detail := fmt.Sprintf("%s has changed both here and on %s.", id, remote)
+	switch {
+	case rebase.Unrelated:
+		detail = fmt.Sprintf("This clone and %s have two different sprints named %s.", remote, id)
+	case rebase.HasCalls:
+		detail += " This clone has paid for calls that the remote lacks."
+	}
+	for _, conflict := range rebase.Conflicts {
+		detail += fmt.Sprintf(" Your decision does not apply there: %s.", conflict)
+	}
+	detail += fmt.Sprintf(" Nothing was changed. `scrum sync %s --theirs` takes the remote's journal with those of your decisions that still apply, and keeps this clone's on a ref.", id)
+	return &sprints.Stop{Cause: sprints.CauseElsewhere, Detail: detail}
 }
 
 // placeRefs brings the close tag, and the branch if this clone has one, in line

@@ -37,6 +37,12 @@ named, it is every sprint on the remote, and the one that commands default to.`,
 				} else {
 					fmt.Fprintf(a.stdout, "%s: the remote has all of it.\n", sprint.ID)
 				}
+				for _, decision := range sprint.Carried {
+					fmt.Fprintf(a.stdout, "  Carried over: %s\n", decision)
+				}
+				for _, decision := range sprint.Dropped {
+					fmt.Fprintf(a.stdout, "  Dropped: %s\n", decision)
+				}
 			}
 			return err
 		})
