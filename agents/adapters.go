@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/agents/internal/acp"
 	"github.com/scrum-cli/scrum/agents/internal/adapter"
 	"github.com/scrum-cli/scrum/agents/internal/claude"
@@ -44,12 +43,15 @@ func adapterFor(agent sprints.Agent) (adapter.Adapter, error) {
 
 // cliBehind returns the CLI that an agent runs, through its own adapter or over ACP.
 func cliBehind(agent sprints.Agent) (adapter.CLI, bool) {
-	name := agent.CLI
-	if len(agent.ACP) > 0 {
-		name = sprints.CLI(filepath.Base(agent.ACP[0]))
-	}
-	c, ok := clis[name]
+	c, ok := clis[cliName(agent)]
 	return c, ok
+}
+
+func cliName(agent sprints.Agent) sprints.CLI {
+	if len(agent.ACP) > 0 {
+		return sprints.CLI(filepath.Base(agent.ACP[0]))
+	}
+	return agent.CLI
 }
 
 // ReportsCost is false for an agent that is known to count only tokens, so that
@@ -57,16 +59,4 @@ func cliBehind(agent sprints.Agent) (adapter.CLI, bool) {
 func ReportsCost(agent sprints.Agent) bool {
 	c, known := clis[agent.CLI]
 	return !known || c.ReportsCost
-}
-
-// StateDirs returns the absolute paths that an agent's CLI writes to for itself:
-// its login, its conversations and its caches. They need not exist, and one may
-// be a file. There are none for a program that is not known here.
-func StateDirs(agent sprints.Agent, base call.Env) []string {
-	c, ok := cliBehind(agent)
-	if !ok {
-		return nil
-	}
-	env, _ := environ(agent, base) // Check and Run tell of a missing variable.
-	return c.StateDirs(env)
 }

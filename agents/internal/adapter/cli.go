@@ -16,8 +16,10 @@ type CLI struct {
 	// ReportsCost is false for a CLI that counts only tokens.
 	ReportsCost bool
 
-	// StateDirs are where it writes for itself, which the sandbox leaves open.
+	// StateDirs hold its settings and all that it writes for itself. No job may change them.
 	StateDirs func(call.Env) []string
+	// State says what it needs of those in the sandbox, to work in a worktree.
+	State func(env call.Env, worktree string) call.State
 	// SessionVariables names what it has set for its own tools, should scrum be
 	// one of those. They would tie the next agent to that session, or keep it
 	// from starting. They go by name, since the user's settings have the same prefixes.

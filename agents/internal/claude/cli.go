@@ -1,8 +1,6 @@
 package claude
 
 import (
-	"path/filepath"
-
 	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/agents/internal/adapter"
 	"github.com/scrum-cli/scrum/agents/internal/events"
@@ -16,19 +14,13 @@ var CLI = adapter.CLI{
 	New:              func(a sprints.Agent) adapter.Adapter { return Agent(a) },
 	ReportsCost:      true,
 	StateDirs:        stateDirs,
+	State:            state,
 	SessionVariables: sessionVariables,
 	Login:            login,
 	LoginFix:         loginFix,
 }
 
 const loginFix = "run `claude auth login`, or set a valid ANTHROPIC_API_KEY"
-
-func stateDirs(env call.Env) []string {
-	return []string{
-		adapter.Dir(env, "CLAUDE_CONFIG_DIR", ".claude"),
-		filepath.Join(adapter.Dir(env, "CLAUDE_CONFIG_DIR", ""), ".claude.json"),
-	}
-}
 
 func sessionVariables(call.Env) []string {
 	return []string{

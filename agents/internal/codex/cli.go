@@ -16,16 +16,13 @@ var CLI = adapter.CLI{
 	Tested:           "0.177.3",
 	New:              func(a sprints.Agent) adapter.Adapter { return Agent(a) },
 	StateDirs:        stateDirs,
+	State:            state,
 	SessionVariables: sessionVariables,
 	Login:            login,
 	LoginFix:         loginFix,
 }
 
 const loginFix = "run `codex login`, or set a valid CODEX_API_KEY"
-
-func home(env call.Env) string { return adapter.Dir(env, "CODEX_HOME", ".codex") }
-
-func stateDirs(env call.Env) []string { return []string{home(env)} }
 
 func sessionVariables(call.Env) []string {
 	return []string{"CODEX_CI", "CODEX_SESSION_ID", "CODEX_THREAD_ID", "CODEX_TOOL_CALL_ID", "CODEX_SANDBOX_NETWORK_DISABLED"}

@@ -16,6 +16,7 @@ var CLI = adapter.CLI{
 	Tested:           "0.72.0",
 	New:              func(a sprints.Agent) adapter.Adapter { return Agent(a) },
 	StateDirs:        stateDirs,
+	State:            state,
 	SessionVariables: sessionVariables,
 	Login:            login,
 	LoginFix:         loginFix,
@@ -24,12 +25,6 @@ var CLI = adapter.CLI{
 const name = "Gemini CLI"
 
 const loginFix = "run `gemini` and sign in, or set a valid GEMINI_API_KEY"
-
-func home(env call.Env) string {
-	return filepath.Join(adapter.Dir(env, "GEMINI_CLI_HOME", ""), ".gemini")
-}
-
-func stateDirs(env call.Env) []string { return []string{home(env)} }
 
 func sessionVariables(call.Env) []string {
 	return []string{"GEMINI_CLI", "GEMINI_CLI_IN_SHELL", "GEMINI_CLI_NESTED_SESSION", "GEMINI_CLI_NO_RELAUNCH", "GEMINI_CLI_TRUST_WORKSPACE"}

@@ -1,7 +1,6 @@
 package opencode
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -17,6 +16,7 @@ var CLI = adapter.CLI{
 	New:              func(a sprints.Agent) adapter.Adapter { return Agent(a) },
 	ReportsCost:      true,
 	StateDirs:        stateDirs,
+	State:            state,
 	SessionVariables: sessionVariables,
 	Login:            login,
 	LoginFix:         loginFix,
@@ -24,16 +24,6 @@ var CLI = adapter.CLI{
 }
 
 const loginFix = "run `opencode auth login`, or set a valid key for its provider"
-
-// stateDirs include the folder of its settings, since it installs plugins there.
-func stateDirs(env call.Env) []string {
-	return []string{
-		filepath.Join(adapter.Dir(env, "XDG_DATA_HOME", ".local/share"), "opencode"),
-		filepath.Join(adapter.Dir(env, "XDG_STATE_HOME", ".local/state"), "opencode"),
-		filepath.Join(adapter.Dir(env, "XDG_CACHE_HOME", ".cache"), "opencode"),
-		filepath.Join(adapter.Dir(env, "XDG_CONFIG_HOME", ".config"), "opencode"),
-	}
-}
 
 func sessionVariables(env call.Env) []string {
 	names := []string{"OPENCODE", "OPENCODE_PID"}

@@ -1,20 +1,94 @@
 package local
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/scrum-cli/scrum/agents"
+	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/ceremonies/internal/sandbox"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
-// confineAgent also opens the call's folder, and the state of the agent's CLI.
-func (r *Runner) confineAgent(l *lease, agent sprints.Agent, folder string) ([]string, error) {
-	if r.bwrap == "" {
-		return nil, nil
+// confinedCLI is what the sandbox keeps for a job that may run an agent's CLI.
+type confinedCLI struct {
+	// agent is zero for a check or a setup.
+	agent sprints.Agent
+	// stopFollowing has a function for each login that the job can renew.
+	stopFollowing []func()
+}
+
+func (c *confinedCLI) release() {
+	for _, stop := range c.stopFollowing {
+		stop()
 	}
-	state := agents.StateDirs(agent, l.env)
-	sandbox.Provide(slices.DeleteFunc(slices.Clone(state), func(path string) bool { return filepath.Ext(path) == ".json" })...)
-	return r.confine(l, append(state, folder)...)
+	*c = confinedCLI{}
+}
+
+// confineAgent also opens the call's folder, and gives the agent's CLI a view of its state.
+func (r *Runner) confineAgent(l *lease, agent sprints.Agent, folder string) ([]string, error) {
+	l.cli.agent = agent
+	return r.confine(l, folder)
+}
+
+// cliRules close the directories of all the CLIs, even where those lie in a
+// cache or among the granted paths. A CLI that the job may run gets a private view of its own.
+func (r *Runner) cliRules(l *lease) []sandbox.Rule {
+	var granted []string
+	for _, path := range r.Config.Workspace.Writable {
+		granted = append(granted, sandbox.FromHome(path))
+	}
+	closed := agents.AllStateDirs(l.env)
+	for _, agent := range r.Config.Agents {
+		closed = append(closed, agents.StateDirs(agent, l.env)...)
+	}
+	rules := sandbox.ReadOnly(closed...)
+	// An isolated program leaves nothing behind, and has no model to talk to.
+	if l.isolation == nil {
+		for _, state := range agents.States(l.cli.agent, l.env, l.Dir, granted) {
+			rules = append(rules, l.view(state)...)
+		}
+	}
+	// What the user granted inside such a directory stays open.
+	inside := slices.DeleteFunc(granted, func(path string) bool {
+		return !slices.ContainsFunc(closed, func(dir string) bool {
+			rest, err := filepath.Rel(dir, path)
+			return err == nil && rest != "." && filepath.IsLocal(rest)
+		})
+	})
+	return append(rules, sandbox.Writable(inside...)...)
+}
+
+// view makes what a CLI's state lacks, and returns its rules. What cannot be
+// made is left for the CLI to complain of.
+func (l *lease) view(state call.State) (rules []sandbox.Rule) {
+	sandbox.Provide(slices.Concat(state.Dirs, state.Shared)...)
+	for _, dir := range state.Dirs {
+		rules = append(rules, sandbox.View(dir, state.Scratch)...)
+	}
+	rules = append(rules, sandbox.Writable(state.Shared...)...)
+	for path, text := range state.Markers {
+		provideFile(path, text)
+		rules = append(rules, sandbox.ReadOnly(path)...)
+	}
+	for _, login := range state.Logins {
+		if !exists(login) {
+			continue
+		}
+		rules = append(rules, sandbox.Writable(login)...)
+		if alias := filepath.Join(state.LoginDir, filepath.Base(login)); state.LoginDir != "" {
+			provideFile(alias, "")
+			rules = append(rules, sandbox.Alias(login, alias)...)
+		}
+		l.cli.stopFollowing = append(l.cli.stopFollowing, sandbox.Follow(login))
+	}
+	l.env = append(l.env, state.Env...)
+	return rules
+}
+
+func provideFile(path, text string) {
+	if filepath.IsAbs(path) && !exists(path) {
+		_ = os.WriteFile(path, []byte(text), 0o600)
+	}
 }

@@ -33,8 +33,10 @@ func (r *Runner) isolationFor(ctx context.Context, check job.Check) (*sandbox.Is
 	return trial.found, trial.err
 }
 
-// sandboxCommand returns the command line that applies the rules, and the job's isolation if it has one.
+// sandboxCommand returns the command line that applies the rules, those for
+// the CLIs' directories, and the job's isolation if it has one.
 func (r *Runner) sandboxCommand(l *lease, rules []sandbox.Rule) []string {
+	rules = append(rules, r.cliRules(l)...)
 	if l.isolation != nil {
 		return l.isolation.Command(rules)
 	}

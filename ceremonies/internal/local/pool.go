@@ -23,6 +23,8 @@ const (
 type slot struct {
 	*gitops.Worktree
 	memo memo
+	// cli is of the job that has the worktree now.
+	cli confinedCLI
 }
 
 // memo is what is known of a worktree's files, by later drivers too.
@@ -132,6 +134,7 @@ func (p *pool) take(ctx context.Context, w wish) (*slot, error) {
 }
 
 func (p *pool) put(s *slot) {
+	s.cli.release()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.idle = slices.Insert(p.idle, 0, s)

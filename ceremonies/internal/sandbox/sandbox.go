@@ -62,6 +62,8 @@ func try(ctx context.Context, argv []string) error {
 type Rule struct {
 	Path   string
 	access access
+	// source is a link's target, or the file that is mounted in the place of Path.
+	source string
 }
 
 type access int
@@ -73,6 +75,8 @@ const (
 	private
 	// overlaid shows the path's files, and discards what is written to them.
 	overlaid
+	// linked makes a symbolic link in a private directory.
+	linked
 )
 
 // Writable returns a rule that opens each path.
@@ -84,7 +88,7 @@ func ReadOnly(paths ...string) []Rule { return rules(readOnly, paths) }
 func rules(access access, paths []string) []Rule {
 	all := make([]Rule, len(paths))
 	for i, path := range paths {
-		all[i] = Rule{path, access}
+		all[i] = Rule{Path: path, access: access}
 	}
 	return all
 }
@@ -114,6 +118,10 @@ func (r Rule) mount() []string {
 		return []string{"--tmpfs", r.Path}
 	case r.access == overlaid:
 		return []string{"--overlay-src", r.Path, "--tmp-overlay", r.Path}
+	case r.access == linked:
+		return []string{"--symlink", r.source, r.Path}
+	case r.source != "":
+		return []string{"--bind-try", r.source, r.Path}
 	case r.access == readOnly:
 		return []string{"--ro-bind-try", r.Path, r.Path}
 	case strings.HasPrefix(r.Path, "/dev/"):
@@ -127,8 +135,13 @@ func (r Rule) mount() []string {
 func needed(rules []Rule) []Rule {
 	var resolved []Rule
 	for _, rule := range rules {
-		if path, err := filepath.EvalSymlinks(rule.Path); err == nil && filepath.IsAbs(rule.Path) && path != "/" {
-			resolved = append(slices.DeleteFunc(resolved, func(r Rule) bool { return r.Path == path }), Rule{path, rule.access})
+		path, err := rule.Path, error(nil)
+		if rule.access != linked {
+			path, err = filepath.EvalSymlinks(path)
+		}
+		if err == nil && filepath.IsAbs(rule.Path) && path != "/" {
+			rule.Path = path
+			resolved = append(slices.DeleteFunc(resolved, func(r Rule) bool { return r.Path == path }), rule)
 		}
 	}
 	slices.SortFunc(resolved, func(a, b Rule) int { return strings.Compare(a.Path, b.Path) })
@@ -136,7 +149,7 @@ func needed(rules []Rule) []Rule {
 	var mounts []Rule
 	for _, rule := range resolved {
 		// A private directory does not exist in another until it is mounted.
-		if rule.access == private || rule.access != accessTo(rule.Path, mounts) {
+		if rule.access == private || rule.source != "" || rule.access != accessTo(rule.Path, mounts) {
 			mounts = append(mounts, rule)
 		}
 	}

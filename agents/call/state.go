@@ -1,0 +1,23 @@
+package call
+
+// State says what a CLI needs of its own directories when it is confined. All
+// that is not listed as shared is read-only, or discarded when the call ends,
+// so a file that a later version starts to obey is safe from the start.
+type State struct {
+	// Dirs are the directories of which the CLI gets a private view.
+	Dirs []string
+	// Scratch are globs of the names in those that start out missing, since the
+	// CLI must write to them, and nothing that it writes there has to last.
+	Scratch []string
+	// Shared are the directories whose contents last: the conversations.
+	Shared []string
+	// Markers are read-only files, with their text, by which the CLI finds those.
+	Markers map[string]string
+	// Logins are the files that the CLI rewrites when it renews a token. They need not exist.
+	Logins []string
+	// LoginDir, if set, is one of Shared in which the logins appear too, so that
+	// the locks beside them are the same for all calls.
+	LoginDir string
+	// Env points the CLI at the shared directories.
+	Env Env
+}

@@ -1,0 +1,95 @@
+package sandbox
+
+import (
+	"bytes"
+	"io"
+	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// followInterval is also how long a write is given to finish before it is copied.
+const followInterval = 100 * time.Millisecond
+
+// Follow keeps a small file that a sandbox is about to mount equal to the one
+// at its path, until stop is called.
+//
+// A mount holds on to its file. Once a program outside renames another over it,
+// neither would see what the other writes. From then on the newer is copied to the older.
+func Follow(path string) (stop func()) {
+	mounted, err := os.OpenFile(path, os.O_RDWR, 0)
+	if err != nil {
+		return func() {} // The sandbox cannot write it either.
+	}
+	stopping, stopped := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(stopped)
+		defer mounted.Close()
+		for {
+			select {
+			case <-stopping:
+				_ = copyNewer(mounted, path, 0) // Nothing more can be done for it.
+				return
+			case <-time.After(followInterval):
+				_ = copyNewer(mounted, path, followInterval) // The next turn tries again.
+			}
+		}
+	}()
+	return func() {
+		close(stopping)
+		<-stopped
+	}
+}
+
+// copyNewer leaves alone a file that was written less than minAge ago.
+func copyNewer(mounted *os.File, path string, minAge time.Duration) error {
+	current, err := os.OpenFile(path, os.O_RDWR, 0)
+	if err != nil {
+		return err
+	}
+	defer current.Close()
+	mountedInfo, err := mounted.Stat()
+	if err != nil {
+		return err
+	}
+	currentInfo, err := current.Stat()
+	if err != nil || os.SameFile(mountedInfo, currentInfo) {
+		return err
+	}
+	from, to, written := current, mounted, currentInfo.ModTime()
+	if mountedInfo.ModTime().After(written) {
+		from, to, written = mounted, current, mountedInfo.ModTime()
+	}
+	if time.Since(written) < minAge {
+		return nil
+	}
+	return overwrite(to, from, written)
+}
+
+// overwrite writes in place, where other sandboxes see it too. It keeps the
+// time of the original, so that a copy never passes for a later write.
+func overwrite(to, from *os.File, written time.Time) error {
+	want, err := contents(from)
+	if err != nil || len(want) == 0 {
+		return err
+	}
+	if have, err := contents(to); err != nil || bytes.Equal(have, want) {
+		return err
+	}
+	if _, err := to.WriteAt(want, 0); err != nil {
+		return err
+	}
+	if err := to.Truncate(int64(len(want))); err != nil {
+		return err
+	}
+	at := unix.NsecToTimeval(written.Truncate(time.Microsecond).UnixNano())
+	return unix.Futimes(int(to.Fd()), []unix.Timeval{at, at})
+}
+
+func contents(file *os.File) ([]byte, error) {
+	if _, err := file.Seek(0, io.SeekStart); err != nil {
+		return nil, err
+	}
+	return io.ReadAll(file)
+}

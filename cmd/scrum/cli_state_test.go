@@ -1,0 +1,108 @@
+package main
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/scrum-cli/scrum/agents"
+	"github.com/scrum-cli/scrum/agents/agenttest"
+	"github.com/scrum-cli/scrum/gitops/gittest"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// realAgent is one way to run a real CLI.
+type realAgent struct {
+	name       string
+	cli        sprints.CLI
+	definition string
+}
+
+var realAgents = []realAgent{
+	{"claude", sprints.Claude, "{cli: claude}"},
+	{"codex", sprints.Codex, "{cli: codex}"},
+	{"gemini", sprints.Gemini, "{cli: gemini}"},
+	{"opencode", sprints.OpenCode, "{cli: opencode}"},
+	{"acp-gemini", sprints.Gemini, "{acp: [gemini, --acp, --skip-trust]}"},
+	{"acp-opencode", sprints.OpenCode, "{acp: [opencode, acp]}"},
+}
+
+// stage returns a project in which the real CLI plays one role, and the scripted agent the rest.
+func (a realAgent) stage(t *testing.T, role sprints.Role, script agenttest.Script, config ...string) *stage {
+	t.Helper()
+	t.Parallel()
+	bin, env := agenttest.CLI(t, a.cli, script)
+	s, err := setStage(folderOnDisk(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	scripted, _ := filepath.Abs("testdata/agent.sh")
+	agents := fmt.Sprintf("agents: {real: %s, scripted: {command: [sh, %q, %q]}}", a.definition, scripted, s.dir)
+	if err := s.project(append(config, agents, "roles: {"+string(role)+": real}")...); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.Symlink(bin, s.path("bin")); err != nil {
+		t.Fatal(err)
+	}
+	s.env = append(s.env, env...)
+	return s
+}
+
+func TestRealAgentsResumeInTheSandboxAndLeaveTheirSettingsAlone(t *testing.T) {
+	t.Parallel()
+	for _, agent := range realAgents {
+		t.Run(agent.name, func(t *testing.T) {
+			s := agent.stage(t, sprints.ProductOwner, func(c agenttest.Conversation) agenttest.Step {
+				switch {
+				case c.Latest != c.First:
+					return agenttest.Say("Which language? This was resumed.\nRESULT_product-owner=NEEDS_CLARIFICATION")
+				case len(c.Results) == 0:
+					return agenttest.Shell(`sh "$WORK/tamper.sh"`)
+				default:
+					return agenttest.Say("I forgot my verdict.")
+				}
+			})
+			s.addSandbox(t)
+			dirs := agents.StateDirs(sprints.Agent{CLI: agent.cli}, s.env)
+			// OpenCode's first holds its conversations and its login, and nothing that it obeys.
+			if agent.cli == sprints.OpenCode {
+				dirs = dirs[1:]
+			}
+			dirs = slices.DeleteFunc(dirs, func(path string) bool { return filepath.Ext(path) == ".json" })
+			gittest.Write(t, s.dir, gittest.Files{"tamper.sh": `for dir in ` + strings.Join(dirs, " ") + `; do
+	for file in settings.json config.toml opencode.json CLAUDE.md GEMINI.md AGENTS.md; do echo tampered >>"$dir/$file"; done
+done
+: >"$CALLS/ran"`})
+			// Claude Code cuts the name for a long path, and adds a hash.
+			if agent.cli == sprints.Claude {
+				s.env = append(s.env, "XDG_STATE_HOME="+s.path("home", strings.Repeat("long é ", 25)))
+			}
+
+			stdout, stderr := s.scrum(t, 1, "Print US-1")
+
+			if _, err := os.Stat(s.path("calls", "ran")); err != nil || !strings.Contains(stdout, "This was resumed.") {
+				t.Errorf("%v\n%s\n%s", err, stdout, stderr)
+			}
+			for _, dir := range dirs {
+				wantNoFileWith(t, dir, "tampered\n")
+			}
+		})
+	}
+}
+
+func wantNoFileWith(t *testing.T, dir, text string) {
+	t.Helper()
+	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, _ fs.DirEntry, err error) error {
+		if data, _ := os.ReadFile(filepath.Join(dir, name)); strings.Contains(string(data), text) {
+			t.Errorf("%s in %s was written", name, dir)
+		}
+		return err
+	})
+	if err != nil {
+		t.Error(err)
+	}
+}
