@@ -23,6 +23,9 @@ type Plan struct {
 	Version int
 	// Opened are the project's sprints that exist, oldest first, those of earlier versions too.
 	Opened []sprints.State
+	// Unreadable says why, for each of this version's sprints that has run and cannot
+	// be read. What those have spent is unknown.
+	Unreadable map[sprints.ID]error
 
 	// taken are the ids of all the repository's sprints.
 	taken []sprints.ID
@@ -43,7 +46,11 @@ func latestPlans(ctx context.Context, repo *gitops.Repository, journals []sprint
 		return nil, nil
 	}
 	ids, err := journal.List(ctx, repo)
-	all := journal.States(ctx, repo, ids)
+	if err != nil {
+		return nil, err
+	}
+	readings := journal.ReadAll(ctx, repo, ids)
+	all := journal.Readable(readings)
 	var plans []Plan
 	for _, state := range journals {
 		plan := Plan{Journal: state, Version: 1, taken: ids}
@@ -51,9 +58,44 @@ func latestPlans(ctx context.Context, repo *gitops.Repository, journals []sprint
 		if i := slices.IndexFunc(plans, func(p Plan) bool { return p.Journal.Project == state.Project }); i >= 0 {
 			plan.Version, plans = plans[i].Version+1, slices.Delete(plans, i, i+1)
 		}
+		if plan.Unreadable, err = plan.findUnreadable(ctx, repo, readings); err != nil {
+			return nil, err
+		}
 		plans = append(plans, plan)
 	}
-	return plans, err
+	return plans, nil
+}
+
+// findUnreadable is given a reading for each id that is taken.
+func (p Plan) findUnreadable(ctx context.Context, repo *gitops.Repository, readings []journal.Reading) (map[sprints.ID]error, error) {
+	unreadable := map[sprints.ID]error{}
+	for _, planned := range p.Planned() {
+		if i := slices.Index(p.taken, planned.ID); i >= 0 {
+			if readings[i].Err != nil {
+				unreadable[planned.ID] = readings[i].Err
+			}
+			continue
+		}
+		tag, err := repo.ReadRef(ctx, gitops.TagRef(planned.ID.Tag()))
+		if err != nil {
+			return nil, err
+		}
+		if tag != "" {
+			unreadable[planned.ID] = errors.New("it has a close tag, and its journal is not in this clone: `scrum sync` fetches it")
+		}
+	}
+	return unreadable, nil
+}
+
+// checkReadable refuses a plan of which it is not known how much budget is left.
+func (p Plan) checkReadable() error {
+	for _, planned := range p.Planned() {
+		if err := p.Unreadable[planned.ID]; err != nil {
+			return fmt.Errorf("cannot tell what %s has spent of the master plan's budget: %w\nRestore it, or plan what is left with a new budget: `scrum master-plan %s --force --features …`",
+				planned.ID, err, p.Journal.Project)
+		}
+	}
+	return nil
 }
 
 // FindPlan reads one project's master plan. The error is ErrNoPlan where it has
@@ -69,6 +111,10 @@ func FindPlan(ctx context.Context, repo *gitops.Repository, project sprints.ID) 
 	readings := journal.ReadAll(ctx, repo, journals)
 	if err := journal.Newer(readings); err != nil {
 		return Plan{}, err
+	}
+	// An earlier version would have other sprints, and another budget.
+	if n := len(readings); n > 0 && readings[n-1].Err != nil {
+		return Plan{}, readings[n-1].Err
 	}
 	plans, err := latestPlans(ctx, repo, journal.Readable(readings))
 	if err != nil || len(plans) == 0 {
@@ -93,7 +139,8 @@ func (p Plan) Planned() []sprints.PlannedSprint {
 	return p.Journal.Roadmap.Roadmap.Sprints
 }
 
-// Total is what the planner and this version's sprints have spent, leaving out one of those.
+// Total is what the planner and this version's sprints have spent, leaving out one of
+// those. It lacks the Unreadable ones.
 func (p Plan) Total(except sprints.ID) sprints.Spend {
 	total := p.Journal.Spent()
 	for _, planned := range p.Planned() {

@@ -40,6 +40,9 @@ func RunPlan(ctx context.Context, repo *gitops.Repository, project sprints.ID, o
 		if plan, err = FindPlan(ctx, repo, project); err != nil {
 			return state, err
 		}
+		if err := plan.checkReadable(); err != nil {
+			return state, err
+		}
 		if state = plan.Sprint(planned.ID); state.Closed() {
 			continue
 		}
@@ -51,7 +54,7 @@ func RunPlan(ctx context.Context, repo *gitops.Repository, project sprints.ID, o
 }
 
 func (p Plan) run(ctx context.Context, repo *gitops.Repository, planned sprints.PlannedSprint, opts RunOptions) (sprints.State, error) {
-	state, spent, budget := p.Sprint(planned.ID), p.Total(planned.ID), p.Journal.Config.Budget
+	state, spent, budget := p.Sprint(planned.ID), p.Total(planned.ID).Total(), p.Journal.Config.Budget
 	flags := p.Journal.Flags
 	flags.Budget = sprints.Budget{USD: budget.USD - spent.USD, Tokens: budget.Tokens - spent.Tokens}
 	switch {

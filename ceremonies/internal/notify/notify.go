@@ -51,6 +51,7 @@ type notification struct {
 	// CostUSD leaves out the calls without a price.
 	CostUSD       float64 `json:"cost_usd"`
 	UnpricedCalls int     `json:"unpriced_calls"`
+	EstimatedUSD  float64 `json:"estimated_cost_usd,omitempty"`
 }
 
 // Notifier tells of one sprint.
@@ -117,6 +118,7 @@ func (n *Notifier) notify(ctx context.Context, news notification) {
 	news.Time, news.Sprint, news.Goal, news.Message = time.Now().UTC(), state.ID, state.Goal, templates.Line(news.Message)
 	spent := state.Spent()
 	news.Stories, news.Landed, news.CostUSD, news.UnpricedCalls = len(state.Stories), len(state.Delivered()), spent.USD, spent.Unpriced
+	news.EstimatedUSD = spent.Estimated.USD
 	if state.Tag != "" {
 		news.Tag = state.ID.Tag()
 	}

@@ -85,7 +85,10 @@ func (m *model) gauges() string {
 	s, spent, budget := m.sprint, m.sprint.Spent(), m.sprint.Config.Budget
 	landed := fmt.Sprintf(" %d/%d landed", len(s.Delivered()), len(s.Stories))
 	share, cost := spent.USD/budget.USD, fmt.Sprintf(" $%.2f of $%.2f", spent.USD, budget.USD)
-	if spent.Unpriced > 0 {
+	if total := spent.Total(); spent.HasEstimate() {
+		share = max(total.USD/budget.USD, float64(total.Tokens)/float64(budget.Tokens))
+		cost = fmt.Sprintf(" ~$%.2f of $%.2f", total.USD, budget.USD)
+	} else if spent.Unpriced > 0 {
 		share, cost = max(share, float64(spent.Tokens)/float64(budget.Tokens)), cost+fmt.Sprintf(" + %d unpriced", spent.Unpriced)
 		if spent.Unpriced == spent.Calls {
 			cost = fmt.Sprintf(" unpriced, %dk of %dk tokens", spent.Tokens/1000, budget.Tokens/1000)

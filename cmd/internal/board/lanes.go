@@ -200,6 +200,8 @@ func laneFigures(lane view.Lane) string {
 	}
 	switch spend := lane.Spend; {
 	case spend.Calls == 0:
+	case spend.HasEstimate():
+		cost = fmt.Sprintf("~$%.2f", spend.Total().USD)
 	case spend.Unpriced == spend.Calls:
 		cost = "?"
 	case spend.Unpriced > 0:
@@ -236,7 +238,9 @@ func activity(lane view.Lane) string {
 	if agent.Worker != "" {
 		facts += " on " + oneLine(agent.Worker)
 	}
-	if agent.Spend.USD > 0 {
+	if agent.Spend.HasEstimate() {
+		facts += fmt.Sprintf(" ~$%.2f", agent.Spend.Total().USD)
+	} else if agent.Spend.USD > 0 {
 		facts += fmt.Sprintf(" $%.2f", agent.Spend.USD)
 	} else if agent.Spend.Tokens > 0 {
 		facts += fmt.Sprintf(" %d tokens", agent.Spend.Tokens)

@@ -24,11 +24,11 @@ func printEstimate(w io.Writer, state sprints.State, estimate sprints.Estimate) 
 }
 
 // shortOfDollars reports whether the budget is likely to stop the sprint. Where one agent plays all
-// roles and has given no price, the estimate's dollars are guesses that will never be counted.
+// roles and has given only tokens, the estimate's dollars are guesses that will never be counted.
 func shortOfDollars(state sprints.State) bool {
 	spent, routes := state.Spent(), state.Config.Routes()
 	several := slices.ContainsFunc(routes, func(r sprints.Route) bool { return r.Name != routes[0].Name || r.Agent.Model != routes[0].Agent.Model })
-	return state.LeastBudget() > state.Config.Budget.USD && (several || spent.Calls == 0 || spent.Unpriced < spent.Calls)
+	return state.LeastBudget() > state.Config.Budget.USD && (several || spent.Calls == 0 || spent.Unpriced < spent.Calls || spent.HasEstimate())
 }
 
 // estimatedCost never shows calls without a price as free.
@@ -77,15 +77,18 @@ func spending(state sprints.State) string {
 	return text
 }
 
-// spentOf sets a spend against its budget, and never shows an unpriced call as free.
+// spentOf sets a spend against its budget, and never shows an unpriced call as free, or an estimate as measured.
 func spentOf(spent sprints.Spend, budget sprints.Budget) string {
 	calls := templates.Count(spent.Calls, "agent call")
+	if spent.HasEstimate() {
+		return estimatedSpentOf(spent, budget, calls)
+	}
 	switch spent.Unpriced {
 	case 0:
 		return fmt.Sprintf("$%.2f of $%.2f for %s", spent.USD, budget.USD, calls)
 	case spent.Calls:
 		if spent.Tokens == 0 {
-			return fmt.Sprintf("unknown for %s (no usage was reported, so the budget limits nothing)", calls)
+			return fmt.Sprintf("unknown for %s (no usage was reported)", calls)
 		}
 		return fmt.Sprintf("unpriced, %d of %d tokens for %s", spent.Tokens, budget.Tokens, calls)
 	default:
@@ -93,8 +96,24 @@ func spentOf(spent sprints.Spend, budget sprints.Budget) string {
 	}
 }
 
+func estimatedSpentOf(spent sprints.Spend, budget sprints.Budget, calls string) string {
+	text := fmt.Sprintf("$%.2f estimated, of $%.2f for %s", spent.Estimated.USD, budget.USD, calls)
+	if spent.USD > 0 {
+		text = fmt.Sprintf("$%.2f + %s", spent.USD, text)
+	}
+	if spent.Tokens > 0 {
+		text += fmt.Sprintf(", and %d of %d tokens without a price", spent.Tokens, budget.Tokens)
+	}
+	return text
+}
+
 // spentJSON is the cost of a command that belongs to no sprint.
 type spentJSON struct {
 	CostUSD       float64 `json:"cost_usd"`
 	UnpricedCalls int     `json:"unpriced_calls"`
+	EstimatedUSD  float64 `json:"estimated_cost_usd"`
+}
+
+func spentAsJSON(spent sprints.Spend) spentJSON {
+	return spentJSON{CostUSD: spent.USD, UnpricedCalls: spent.Unpriced, EstimatedUSD: spent.Estimated.USD}
 }

@@ -37,6 +37,7 @@ type listedSprint struct {
 	Stories       int             `json:"story_count"`
 	Landed        int             `json:"landed"`
 	CostUSD       float64         `json:"cost_usd"`
+	EstimatedUSD  float64         `json:"estimated_cost_usd"`
 	UnpricedCalls int             `json:"unpriced_calls"`
 	Began         time.Time       `json:"began,omitzero"`
 	Updated       time.Time       `json:"updated,omitzero"`
@@ -97,7 +98,7 @@ func listed(s inspect.Standup) listedSprint {
 	spent := s.Spent()
 	sprint := listedSprint{
 		ID: s.ID, State: s.Status(s.Driven), Ceremony: s.Ceremony(), Phase: s.Phase, Project: s.Project, Goal: s.Goal, Branch: s.Branch, Audit: s.Audit().Verdict,
-		Stories: len(s.Stories), Landed: len(s.Delivered()), CostUSD: spent.USD, UnpricedCalls: spent.Unpriced,
+		Stories: len(s.Stories), Landed: len(s.Delivered()), CostUSD: spent.USD, EstimatedUSD: spent.Estimated.USD, UnpricedCalls: spent.Unpriced,
 		Began: s.Began, Updated: s.Updated, spent: spent,
 	}
 	if s.Tag != "" {

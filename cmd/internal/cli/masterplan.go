@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -29,6 +31,8 @@ type planReceipt struct {
 	sprints.Roadmap
 	spentJSON
 	BudgetUSD float64 `json:"budget_usd"`
+	// Unreadable are the sprints whose spend the figures lack.
+	Unreadable []sprints.ID `json:"unreadable_sprints"`
 }
 
 func newMasterPlan(a *app) *cobra.Command {
@@ -110,12 +114,25 @@ func receiptOf(plan ceremonies.Plan, fresh bool) *planReceipt {
 	spent := plan.Total("")
 	r := &planReceipt{
 		Project: plan.Journal.Project, Name: plan.Journal.Name, Version: plan.Version, Roadmap: plan.Journal.Roadmap.Roadmap,
-		spentJSON: spentJSON{spent.USD, spent.Unpriced}, BudgetUSD: plan.Journal.Config.Budget.USD,
+		spentJSON: spentAsJSON(spent), BudgetUSD: plan.Journal.Config.Budget.USD, Unreadable: orEmpty(unreadableOf(plan)),
 	}
 	if plan.Journal.ID != "" {
 		r.Created, r.Document = fresh, plan.Journal.Branch+":"+plan.Journal.ID.Folder()+"/roadmap.md"
 	}
 	return r
+}
+
+func unreadableOf(plan ceremonies.Plan) []sprints.ID {
+	return slices.SortedFunc(maps.Keys(plan.Unreadable), sprints.ID.Compare)
+}
+
+// planSpending says what a master plan has cost, as far as that is known.
+func planSpending(plan ceremonies.Plan) string {
+	text := spentOf(plan.Total(""), plan.Journal.Config.Budget)
+	if len(plan.Unreadable) > 0 {
+		text += ", and an unknown amount for " + view.Join(unreadableOf(plan))
+	}
+	return text
 }
 
 func printRoadmap(w io.Writer, plan ceremonies.Plan) {
@@ -125,6 +142,8 @@ func printRoadmap(w io.Writer, plan ceremonies.Plan) {
 		status, after := sprints.StatusPlanned, "-"
 		if state := plan.Sprint(planned.ID); state.ID != "" {
 			status = state.Status(false)
+		} else if plan.Unreadable[planned.ID] != nil {
+			status = "unreadable"
 		}
 		if len(planned.DependsOn) > 0 {
 			after = view.Join(planned.DependsOn)

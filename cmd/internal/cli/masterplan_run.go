@@ -33,7 +33,7 @@ one budget. Where a sprint stops, see to it and run this again.`,
 				if plan, readErr := ceremonies.FindPlan(context.WithoutCancel(ctx), repo, project); readErr == nil && plan.Journal.Roadmap != nil {
 					a.receipt.Plan = receiptOf(plan, false)
 					a.screen.hide()
-					fmt.Fprintf(a.stdout, "\nThe cost of the master plan %s: %s.\n\n", project, spentOf(plan.Total(""), plan.Journal.Config.Budget))
+					fmt.Fprintf(a.stdout, "\nThe cost of the master plan %s: %s.\n\n", project, planSpending(plan))
 					printRoadmap(a.stdout, plan)
 				}
 				return state, err

@@ -55,7 +55,7 @@ Exits 1 where the agent gave no report. The figures are printed all the same.`,
 				return err
 			}
 			if *asJSON {
-				err = a.printJSON(retroJSON{retro.Series, orEmpty(retro.Trends()), orEmpty(retro.Candidates()), retro.Reading, retro.Kept, spentJSON{retro.Spent.USD, retro.Spent.Unpriced}})
+				err = a.printJSON(retroJSON{retro.Series, orEmpty(retro.Trends()), orEmpty(retro.Candidates()), retro.Reading, retro.Kept, spentAsJSON(retro.Spent)})
 			} else {
 				_, err = fmt.Fprint(a.stdout, retro.Document)
 			}

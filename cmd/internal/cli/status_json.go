@@ -23,6 +23,7 @@ type sprintStatus struct {
 	PullRequest   string               `json:"pull_request"`
 	Audit         sprints.Verdict      `json:"audit"`
 	CostUSD       float64              `json:"cost_usd"`
+	EstimatedUSD  float64              `json:"estimated_cost_usd"`
 	BudgetUSD     float64              `json:"budget_usd"`
 	UnpricedCalls int                  `json:"unpriced_calls"`
 	Tokens        int64                `json:"unpriced_tokens"`
@@ -55,13 +56,14 @@ type storyStatus struct {
 	Step       sprints.Step       `json:"step"`
 	Attempts   int                `json:"attempts"`
 	// Commit is the story's own latest commit, and Landing the merge that landed it.
-	Commit      sprints.Hash      `json:"commit"`
-	Landing     sprints.Hash      `json:"landing"`
-	PullRequest string            `json:"pull_request"`
-	DependsOn   []sprints.StoryID `json:"depends_on"`
-	WaitsFor    []sprints.StoryID `json:"waits_for"`
-	CostUSD     float64           `json:"cost_usd"`
-	Unpriced    int               `json:"unpriced_calls"`
+	Commit       sprints.Hash      `json:"commit"`
+	Landing      sprints.Hash      `json:"landing"`
+	PullRequest  string            `json:"pull_request"`
+	DependsOn    []sprints.StoryID `json:"depends_on"`
+	WaitsFor     []sprints.StoryID `json:"waits_for"`
+	CostUSD      float64           `json:"cost_usd"`
+	EstimatedUSD float64           `json:"estimated_cost_usd"`
+	Unpriced     int               `json:"unpriced_calls"`
 }
 
 type callStatus struct {
@@ -74,7 +76,7 @@ func statusOf(s inspect.Standup) sprintStatus {
 	spent := s.Spent()
 	status := sprintStatus{
 		ID: s.ID, State: s.Status(s.Driven), Ceremony: s.Ceremony(), Goal: s.Goal, Branch: s.Branch, Base: s.Base, Tip: s.Tip,
-		Audit: s.Audit().Verdict, CostUSD: spent.USD, BudgetUSD: s.Config.Budget.USD, UnpricedCalls: spent.Unpriced, Tokens: spent.Tokens,
+		Audit: s.Audit().Verdict, CostUSD: spent.USD, EstimatedUSD: spent.Estimated.USD, BudgetUSD: s.Config.Budget.USD, UnpricedCalls: spent.Unpriced, Tokens: spent.Tokens,
 		Phase: s.Phase, Trust: s.Trust, Name: s.Name, Features: featuresOf(s.State), Gates: orEmpty(s.Readings()), Iterations: s.Iterations(),
 		Stories: []storyStatus{}, Stops: []sprints.Stop{}, Running: []callStatus{},
 		PullRequest: s.Pull("").URL, RateLimits: limited(s), Worktrees: orEmpty(s.Worktrees), Notices: orEmpty(s.Notices),
@@ -105,7 +107,7 @@ func storyStatusOf(s inspect.Standup, story *sprints.Story) storyStatus {
 		ID: story.ID, Title: story.Title, Kind: story.Kind, State: s.Lane(story), Step: story.Step(), Attempts: view.Attempts(s, story),
 		Output: story.Output.String(), Completion: story.Completion(),
 		DependsOn: orEmpty(story.Dependencies()), WaitsFor: []sprints.StoryID{}, CostUSD: story.Spend.USD, Unpriced: story.Spend.Unpriced,
-		PullRequest: s.Pull(story.ID).URL,
+		EstimatedUSD: story.Spend.Estimated.USD, PullRequest: s.Pull(story.ID).URL,
 	}
 	if story.Unfinished() {
 		status.WaitsFor = orEmpty(s.Awaited(story))

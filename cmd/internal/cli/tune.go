@@ -52,7 +52,7 @@ printed for the role, and asks for a new one only if there is none.`,
 				return a.printJSON(struct {
 					history.Proposal
 					spentJSON
-				}{proposal, spentJSON{proposal.Spent.USD, proposal.Spent.Unpriced}})
+				}{proposal, spentAsJSON(proposal.Spent)})
 			}
 			printProposal(a.stdout, proposal)
 			return nil

@@ -84,8 +84,8 @@ func describeCall(who string, result sprints.CallResult) string {
 	default:
 		text = fmt.Sprintf("%s %s: %s", who, result.Outcome, templates.Line(result.Detail))
 	}
-	if cost := result.Usage.CostUSD; cost != nil && *cost > 0 {
-		text += fmt.Sprintf(" ($%.2f)", *cost)
+	if spend := (sprints.Spend{}).Add(sprints.Reply{Usage: result.Usage}); spend.USD > 0 || spend.HasEstimate() {
+		text += fmt.Sprintf(" (%s)", spend)
 	}
 	if result.Draft != "" {
 		text += fmt.Sprintf("\n%s left uncommitted changes, saved as %s", who, result.Draft.Short())

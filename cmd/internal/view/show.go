@@ -53,6 +53,7 @@ func ownLane(s inspect.Standup, spans []Span) Lane {
 	lane := Lane{Mood: Waiting, Spend: s.Spent(), Agents: agentsOn(s, ""), Spans: spans}
 	for _, story := range s.Stories {
 		lane.Spend.USD = max(lane.Spend.USD-story.Spend.USD, 0)
+		lane.Spend.Estimated.USD = max(lane.Spend.Estimated.USD-story.Spend.Estimated.USD, 0)
 		lane.Spend.Calls -= story.Spend.Calls
 		lane.Spend.Unpriced -= story.Spend.Unpriced
 		lane.Spend.Elapsed -= story.Spend.Elapsed

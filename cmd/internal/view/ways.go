@@ -69,7 +69,7 @@ func (c Commands) Ways(state sprints.State, stop sprints.Stop) []Way {
 		return []Way{{`scrum "<goal>"`, "once you have mended and committed it"}, {`scrum --fix-base "<goal>"`, "make mending it the first story"}}
 	case sprints.CauseBudget:
 		if state.ShortOfTokens() {
-			return []Way{{fmt.Sprintf("%s --max-budget-tokens %d", c.Resume(), 2*max(state.Config.Budget.Tokens, state.Spent().Tokens)), "or any higher total"}}
+			return []Way{{fmt.Sprintf("%s --max-budget-tokens %d", c.Resume(), 2*max(state.Config.Budget.Tokens, state.Spent().Total().Tokens)), "or any higher total"}}
 		}
 		return []Way{{fmt.Sprintf("%s --max-budget-usd %.0f", c.Resume(), max(Ample(state), 2*c.PlanBudget)), "or any other total"}}
 	case sprints.CausePhaseTimeout:
