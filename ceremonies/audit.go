@@ -27,6 +27,7 @@ func (d *driver) audit(ctx context.Context) error {
 		}
 		audit.SignOff = &sprints.SignOff{Verdict: answer.Verdict, Report: answer.Prose}
 	}
+	audit.Lanes = append(audit.Lanes, state.InheritedFixes(audit)...)
 	audit.Verdict = state.Judge(audit)
 
 	facts := []sprints.Fact{sprints.Audited{Audit: audit}}
@@ -42,13 +43,17 @@ func (d *driver) audit(ctx context.Context) error {
 
 // askAuditor asks again while a criterion is left out, or a failure names no story.
 func (d *driver) askAuditor(ctx context.Context, state sprints.State) (sprints.Audit, error) {
+	stories := state.StoryIDs()
+	for _, inherited := range state.InheritedStories() {
+		stories = append(stories, inherited.ID)
+	}
 	read := func(answer team.Report) sprints.Audit {
 		return sprints.Audit{
 			Product: state.Product, Line: answer.Verdict, Report: answer.Text,
-			Rulings: report.Rulings(answer.Text, sprints.CriterionIDs(state.Delivered()...)),
+			Rulings: report.Rulings(answer.Text, sprints.CriterionIDs(state.AuditScope()...)),
 			Lanes:   report.Lanes(answer.Text), FollowUps: report.Items(answer.Text, "FOLLOW_UP"),
-			Violations: report.Remarks(answer.Text, "DOD_VIOLATION", state.StoryIDs()),
-			Creep:      report.Remarks(answer.Text, "SCOPE_CREEP", state.StoryIDs()),
+			Violations: report.Remarks(answer.Text, "DOD_VIOLATION", stories),
+			Creep:      report.Remarks(answer.Text, "SCOPE_CREEP", stories),
 		}
 	}
 	lacks := func(answer team.Report) string {

@@ -13,7 +13,8 @@ import (
 
 // Fork opens the sprint opts.ID on the tip of another, with the stories that
 // have not landed there, their designs and their unlanded work. The source stays
-// as it is. With a goal in opts, nothing is carried over but the tip.
+// as it is. With a goal in opts, nothing is carried over but the tip. Either
+// way, the fork's audit also covers what has landed and passed none.
 func Fork(ctx context.Context, repo *gitops.Repository, source sprints.ID, opts RunOptions) (sprints.State, error) {
 	if journal.Driven(repo, source) {
 		return sprints.State{}, sprints.Refusal(source + " is running, and what is unfinished keeps changing: `scrum pause` it first")
@@ -40,16 +41,12 @@ func Fork(ctx context.Context, repo *gitops.Repository, source sprints.ID, opts 
 	opts.FixBase = from.BaseFailure != nil && len(from.History) == 0
 	opts.origin = func(charter *sprints.Charter) (facts []sprints.Fact) {
 		charter.ForkOf, charter.AllGates, charter.BaseBranch, charter.Issue = source, from.AllGates, from.BaseBranch, from.Issue
-		charter.Binding = from.Binding
+		charter.Binding, charter.Unaudited = from.Binding, from.LeftUnaudited()
 		if len(inherited) > 0 {
 			facts = append(facts, sprints.BacklogAccepted{Backlog: backlog, ByUser: true})
 		}
 		for _, story := range inherited {
 			facts = append(facts, story)
-		}
-		if landed := len(from.Delivered()); landed > 0 && !from.Audited() {
-			text := fmt.Sprintf("Its base holds work that landed in %s (%d of its stories) and has passed no audit. This sprint's audit does not cover that work.", source, landed)
-			facts = append(facts, sprints.Noticed{Text: text})
 		}
 		return facts
 	}

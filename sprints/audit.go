@@ -98,7 +98,7 @@ func (s State) AtFault(a Audit) []*Story {
 // AuditGap says what the auditor must be asked for again, or "".
 func (s State) AuditGap(a Audit) string {
 	var omitted []CriterionID
-	for _, id := range CriterionIDs(s.Delivered()...) {
+	for _, id := range CriterionIDs(s.AuditScope()...) {
 		if a.Ruling(id).Verdict == "" {
 			omitted = append(omitted, id)
 		}
@@ -106,7 +106,7 @@ func (s State) AuditGap(a Audit) string {
 	switch {
 	case len(omitted) > 0:
 		return "it has no ruling on " + joined(omitted)
-	case (a.Line == Fail || len(a.Violations) > 0) && len(s.AtFault(a)) == 0 && len(a.Creep)+len(a.Lanes) == 0:
+	case (a.Line == Fail || len(a.Violations) > 0) && len(s.AtFault(a)) == 0 && len(a.Creep)+len(a.Lanes)+len(s.InheritedFixes(a)) == 0:
 		return "it fails the sprint and names no story at fault"
 	default:
 		return ""
@@ -117,7 +117,7 @@ func (s State) AuditGap(a Audit) string {
 func (s State) Judge(a Audit) Verdict {
 	undecided := slices.ContainsFunc(a.Rulings, func(r Ruling) bool { return r.Verdict == Inconclusive })
 	switch {
-	case len(s.AtFault(a)) > 0, len(a.Lanes) > 0:
+	case len(s.AtFault(a)) > 0, len(a.Lanes) > 0, len(s.InheritedFixes(a)) > 0:
 		return Fail
 	case a.Line == Inconclusive, undecided, s.AuditGap(a) != "", len(a.Violations) > 0:
 		return Inconclusive

@@ -24,10 +24,25 @@ type ControlRecord struct {
 	Approvals    []Move         `json:"approvals,omitempty"`
 	BacklogEdits int            `json:"backlog_edits,omitempty"`
 	Gates        []Reading      `json:"gates,omitempty"`
+	// Due says of each held gate whether the final product had to pass it. One
+	// that belongs only to earlier phases may not. Older manifests do not say.
+	Due map[GateID]bool `json:"gates_due,omitempty"`
 }
 
 func (s State) controlRecord() ControlRecord {
-	return ControlRecord{Trust: s.Trust, TrustChanges: s.TrustChanges, Approvals: s.Approvals(), BacklogEdits: s.Planning.Edits, Gates: s.Readings()}
+	record := ControlRecord{
+		Trust: s.Trust, TrustChanges: s.TrustChanges, Approvals: s.Approvals(), BacklogEdits: s.Planning.Edits,
+		Gates: s.Readings(), Due: map[GateID]bool{},
+	}
+	for _, reading := range record.Gates {
+		if reading.Held {
+			record.Due[reading.Gate] = !reading.Stops()
+		}
+	}
+	for _, gate := range s.guards(PhaseReport) {
+		record.Due[gate.ID] = true
+	}
+	return record
 }
 
 // Controlled reports whether gates or the user had more of a say than in a plain run.

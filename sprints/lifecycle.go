@@ -30,6 +30,8 @@ type Charter struct {
 	// ForkOf is the sprint whose unfinished work this one carries on, and Project the master plan that it is part of.
 	ForkOf  ID `json:"fork_of,omitempty"`
 	Project ID `json:"project,omitempty"`
+	// Unaudited is set in a fork whose base holds such work.
+	Unaudited Unaudited `json:"unaudited,omitzero"`
 	// Issue is the GitHub issue that the sprint is for, if any.
 	Issue  int    `json:"issue,omitempty"`
 	Branch string `json:"branch"`

@@ -30,6 +30,8 @@ type Manifest struct {
 
 	Settings CheckSettings `json:"settings"`
 	Stories  []StoryRecord `json:"stories"`
+	// Inherited are the stories in a fork's base that its audit covers, by the ids of its rulings.
+	Inherited []UnauditedStory `json:"inherited,omitempty"`
 	// Merges are all the changes to the product, oldest first.
 	Merges    []MergeRecord    `json:"merges"`
 	Audit     AuditRecord      `json:"audit"`

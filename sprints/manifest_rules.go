@@ -23,6 +23,10 @@ func (m Manifest) AuditFaults() []string {
 			faults = append(faults, fmt.Sprintf("%s has no criterion to rule on", record.ID))
 		}
 	}
+	state.Unaudited.Stories = m.Inherited
+	for _, inherited := range m.Inherited {
+		faults = append(faults, audit.Faults(inherited.story())...)
+	}
 	switch gap, verdict := state.AuditGap(audit), state.Judge(audit); {
 	case len(state.Stories) == 0:
 		return []string{"no story was delivered"}
@@ -182,6 +186,10 @@ func (m Manifest) Caveats() []string {
 			caveats = append(caveats, fmt.Sprintf("%s is a %s lane: it has a report, a verifier and the audit, and no commit.", story.ID, story.Output))
 		}
 	}
+	for _, story := range m.Inherited {
+		caveats = append(caveats, fmt.Sprintf("%s landed in %s. The audit covers it, and its proof and reviews are not in this record.", story.ID, story.Sprint))
+	}
+	caveats = append(caveats, m.gateCaveats()...)
 	for _, ruling := range m.Audit.Rulings {
 		if ruling.isNote() {
 			caveats = append(caveats, fmt.Sprintf("The audit ruled %s on %s.", ruling.Verdict, ruling.Criterion))

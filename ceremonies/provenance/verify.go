@@ -120,6 +120,7 @@ func Verify(ctx context.Context, repo *gitops.Repository, opts VerifyOptions) (V
 		step{"product", v.checkProduct, false},
 		step{"audit", v.checkAudit, false},
 		step{"verdicts", v.checkVerdicts, false},
+		step{"gates", v.checkGates, false},
 		step{"close", v.checkClose, false},
 		step{"history", v.checkHistory, true},
 		step{"merges", v.checkMerges, false},

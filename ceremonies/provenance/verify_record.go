@@ -119,6 +119,9 @@ func (v *verifier) checkAudit(context.Context) (Check, error) {
 	for _, story := range v.manifest.Delivered() {
 		criteria += len(story.Criteria)
 	}
+	for _, story := range v.manifest.Inherited {
+		criteria += len(story.Criteria)
+	}
 	return passedUnless(v.manifest.AuditFaults(), "%s, with a ruling on every criterion (%d)", v.manifest.Audit.Verdict, criteria), nil
 }
 
@@ -130,4 +133,9 @@ func (v *verifier) checkVerdicts(context.Context) (Check, error) {
 	}
 	return passedUnless(v.manifest.VerdictFaults(), "%s passed the checks, the proof, the verifier, the critic and the panel%s",
 		templates.Count(len(landings), "landing"), mode), nil
+}
+
+func (v *verifier) checkGates(context.Context) (Check, error) {
+	faults := slices.Concat(v.manifest.GateFaults(), v.manifest.ApprovalFaults())
+	return passedUnless(faults, "no gate that was due fails, and no approval is missing"), nil
 }

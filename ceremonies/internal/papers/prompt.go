@@ -142,7 +142,7 @@ func (p *Papers) since(ctx context.Context, limit int, earlier, now sprints.Clai
 func (p *Papers) addSprintChange(ctx context.Context, prompt *templates.Prompt) error {
 	state := prompt.Sprint
 	// The journal names the product trees, but no ref holds them, so they are made again.
-	from, err := product.Tree(ctx, p.Repo, state.Base)
+	from, err := product.Tree(ctx, p.Repo, state.AuditBase())
 	if err != nil {
 		return err
 	}
@@ -154,7 +154,7 @@ func (p *Papers) addSprintChange(ctx context.Context, prompt *templates.Prompt) 
 	if err != nil {
 		return err
 	}
-	prompt.Change = templates.Diff{From: state.Base, To: state.Tip, Stat: stat}
+	prompt.Change = templates.Diff{From: state.AuditBase(), To: state.Tip, Stat: stat}
 	for _, story := range state.Delivered() {
 		for _, round := range story.Landings() {
 			if err := p.addGuarded(ctx, prompt, story.ID, round); err != nil {

@@ -57,6 +57,9 @@ func (a *app) opened(ctx context.Context, repo *gitops.Repository, end outcome) 
 	if state.ForkOf != "" && len(state.Stories) > 0 {
 		fmt.Fprintf(a.stdout, "It carries over %s from %s.\n", view.Join(state.StoryIDs()), state.ForkOf)
 	}
+	for _, story := range state.InheritedStories() {
+		fmt.Fprintf(a.stdout, "Its audit also covers %s, which landed in %s and has passed none.\n", story.ID, story.Sprint)
+	}
 	for _, notice := range state.Notices {
 		fmt.Fprintf(a.stderr, "Warning: %s\n", notice)
 	}
