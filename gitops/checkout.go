@@ -111,3 +111,28 @@ func (r *Repository) Untracked(ctx context.Context) ([]string, error) {
 	}
 	return paths, err
 }
+
+// linkedGitDirs returns git's record of each linked worktree, which is that
+// worktree's git directory.
+func (r *Repository) linkedGitDirs() ([]string, error) {
+	return pathsIn(filepath.Join(r.CommonDir, "worktrees"))
+}
+
+// Directories returns those that hold any part of the repository: its git
+// directory, each of its checkouts, and the objects that it borrows.
+func (r *Repository) Directories() ([]string, error) {
+	dirs := []string{r.Root, r.CommonDir}
+	if filepath.Base(r.CommonDir) == ".git" {
+		dirs = append(dirs, filepath.Dir(r.CommonDir))
+	}
+	for line := range strings.Lines(readTrimmed(filepath.Join(r.CommonDir, alternatesFile))) {
+		dirs = append(dirs, absolute(filepath.Join(r.CommonDir, "objects"), strings.TrimSuffix(line, "\n")))
+	}
+	linked, err := r.linkedGitDirs()
+	for _, gitDir := range linked {
+		if link := pathIn(filepath.Join(gitDir, "gitdir"), ""); link != "" {
+			dirs = append(dirs, filepath.Dir(link))
+		}
+	}
+	return dirs, err
+}

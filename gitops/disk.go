@@ -22,13 +22,40 @@ func pathExists(path string) bool {
 // prefix, or "" if it names none.
 func pathIn(file, prefix string) string {
 	path, ok := strings.CutPrefix(readTrimmed(file), prefix)
-	switch {
-	case !ok || path == "":
+	if !ok || path == "" {
 		return ""
-	case filepath.IsAbs(path):
+	}
+	return absolute(filepath.Dir(file), path)
+}
+
+// absolute takes a relative path from dir.
+func absolute(dir, path string) string {
+	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}
-	return filepath.Join(filepath.Dir(file), path)
+	return filepath.Join(dir, path)
+}
+
+// pathsIn lists a directory, which need not exist.
+func pathsIn(dir string) ([]string, error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	paths := make([]string, len(entries))
+	for i, entry := range entries {
+		paths[i] = filepath.Join(dir, entry.Name())
+	}
+	return paths, nil
+}
+
+// replaceFile writes a file and the directories above it. It never writes
+// through a link that somebody left in the file's place.
+func replaceFile(path string, content []byte, mode fs.FileMode) error {
+	if err := errors.Join(makeFolder(filepath.Dir(path)), removeFolder(path)); err != nil {
+		return err
+	}
+	return os.WriteFile(path, content, mode)
 }
 
 // makeFolder is os.MkdirAll beside processes that remove empty parent folders.

@@ -5,7 +5,8 @@
 // merges and tags without a checkout. From it come:
 //
 //   - a [Log], an append-only list kept on a ref, which notices tampering;
-//   - a [Worktree], a checkout that is lent to one program after another;
+//   - a [Worktree], a checkout with a repository of its own, which is lent to one
+//     program after another;
 //   - a [Remote], which fetches and pushes without ever prompting.
 //
 // Objects are named by id, and refs move by compare-and-swap. Other programs

@@ -8,15 +8,13 @@ import (
 	"slices"
 )
 
-// HooksDir returns the folder in the user's checkout that a relative
-// core.hooksPath names, or "" if there is none. Git looks for such a folder in
-// each worktree, and where it is untracked, silently runs no hook.
-func (r *Repository) HooksDir(ctx context.Context) (string, error) {
-	path, err := r.git("config", "--type=path", "--default=", "--get", "core.hooksPath").text(ctx)
-	if err != nil || path == "" || filepath.IsAbs(path) || !pathExists(filepath.Join(r.Root, path)) {
-		return "", err
+// hooksDir returns where the user's checkout has its hooks.
+func (r *Repository) hooksDir(ctx context.Context) (string, error) {
+	dir, err := r.git("rev-parse", "--path-format=absolute", "--git-path", "hooks").text(ctx)
+	if err != nil {
+		return "", fmt.Errorf("find the hooks: %w", err)
 	}
-	return filepath.Join(r.Root, path), nil
+	return dir, nil
 }
 
 // CommitHooks returns the names of the hooks that can refuse a commit.
@@ -26,9 +24,9 @@ func (r *Repository) CommitHooks(ctx context.Context) ([]string, error) {
 
 // installedHooks returns those of the named hooks that git would run.
 func (r *Repository) installedHooks(ctx context.Context, names ...string) ([]string, error) {
-	dir, err := r.git("rev-parse", "--path-format=absolute", "--git-path", "hooks").text(ctx)
+	dir, err := r.hooksDir(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("find the hooks: %w", err)
+		return nil, err
 	}
 	return slices.DeleteFunc(names, func(hook string) bool {
 		info, err := os.Stat(filepath.Join(dir, hook))

@@ -21,11 +21,9 @@ func TestACommitWithAPrunedPartIsRefused(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			worktrees, err := repo.AddWorktrees(t.Context(), base, filepath.Join(dir, "worktree"))
-			if err != nil {
-				t.Fatal(err)
-			}
-			defer worktrees[0].Release()
+			worktree := repo.Worktree(filepath.Join(dir, "worktree"))
+			wantNoError(t, worktree.Hold(t.Context(), base))
+			defer worktree.Release()
 			if err := repo.Secure(t.Context(), commit); err != nil {
 				t.Fatalf("secure the whole commit: %v", err)
 			}
@@ -37,7 +35,7 @@ func TestACommitWithAPrunedPartIsRefused(t *testing.T) {
 			if repo.Secure(t.Context(), commit) == nil {
 				t.Error("it was secured")
 			}
-			if worktrees[0].Checkout(t.Context(), commit, gitops.Keep{}) == nil {
+			if worktree.Checkout(t.Context(), commit, gitops.Keep{}) == nil {
 				t.Error("it was checked out")
 			}
 		})

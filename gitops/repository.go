@@ -29,10 +29,12 @@ type Repository struct {
 
 	refWriters, commitWriters *residents
 	patches                   patchCache
+	worktreeSettings          settingsCache
 }
 
 // Open finds the repository that holds dir. Its errors are sentences for the
-// user that name the fix. The caller must Close the repository.
+// user that name the fix. Inside a [Worktree], it finds the repository that lent
+// it. The caller must Close the repository.
 func Open(ctx context.Context, dir string) (*Repository, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
@@ -56,6 +58,9 @@ func Open(ctx context.Context, dir string) (*Repository, error) {
 		return nil, fmt.Errorf("%s is a SHA-256 repository, which scrum cannot read: use one made with `git init --object-format=sha1`", dir)
 	case len(facts) != 5:
 		return nil, fmt.Errorf("the path of the repository at %q holds a line break: rename that folder", dir)
+	}
+	if owner := readTrimmed(filepath.Join(facts[2], ownerFile)); owner != "" && owner != facts[4] {
+		return Open(ctx, owner)
 	}
 	r := &Repository{Root: facts[4], CommonDir: facts[2], gitDir: facts[3]}
 	r.objects, r.refWriters, r.commitWriters = r.newObjectStore(), r.newRefWriters(), r.newCommitWriters()

@@ -6,35 +6,43 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 )
 
-// Worktree is a linked worktree that is lent to one program after another, and
-// trusts nothing that these borrowers leave behind. Each loan is Hold, Checkout,
-// the borrower's work, and Release. It is not safe for concurrent use.
+// Worktree is a checkout with a git repository of its own, which borrows the
+// user's objects and shares no ref, stash or setting with theirs. It is lent to
+// one program after another, and trusts nothing that these borrowers leave behind.
+// Each loan is Hold, Checkout, ShareRefs, the borrower's work, Collect if that
+// is to be kept, and Release. It is not safe for concurrent use.
 type Worktree struct {
 	// Dir is the top folder.
 	Dir string
 
+	// repo is the user's.
 	repo   *Repository
 	gitDir string
-	held   *os.File
-	handed handover
+	// nested marks a repository inside a worktree, which borrows no objects.
+	nested bool
+	// settings are set by Hold.
+	settings *worktreeSettings
+	held     *os.File
+	handed   handover
 	// listings spare the reading of folders that have not changed.
 	listings map[string]listing
-	// usersIgnore is the path of the user's own file of patterns, once it is known.
-	usersIgnore string
 }
 
 // Our own files in a worktree's git directory.
 const (
 	// ownIndex describes the files as they were handed over. The borrower gets
 	// a copy, so no lock, conflict or skip-worktree bit in that can hide a change.
-	ownIndex   = "scrum-index"
-	heldFile   = "scrum-held"
-	memoFile   = "scrum-memo"
-	configFile = "scrum-config"
-	ignoreFile = "scrum-ignore"
+	ownIndex = "scrum-index"
+	heldFile = "scrum-held"
+	memoFile = "scrum-memo"
+	// ownerFile names the user's checkout.
+	ownerFile = "scrum-owner"
+	// submoduleConfig holds the settings of the worktree's submodules.
+	submoduleConfig = "scrum-submodule-config"
 )
 
 const (
@@ -70,23 +78,29 @@ func (w *Worktree) gitWith(index string, args ...string) command {
 	return c
 }
 
+// gitStoring is gitWith on the user's own store of objects and LFS files, so
+// that what git writes or downloads outlasts the worktree.
+func (w *Worktree) gitStoring(index string, args ...string) command {
+	c := w.gitWith(index, args...)
+	if !w.nested {
+		c.env = append(c.env, "GIT_OBJECT_DIRECTORY="+filepath.Join(w.repo.CommonDir, "objects"))
+		c.config = append(slices.Clip(c.config), "lfs.storage="+w.settings.lfsStorage)
+	}
+	return c
+}
+
 func (w *Worktree) inGitDir(name string) string { return filepath.Join(w.gitDir, name) }
 
 func (w *Worktree) link() string { return filepath.Join(w.Dir, ".git") }
 
-func (w *Worktree) registered() bool { return pathIn(w.inGitDir("gitdir"), "") == w.link() }
-
-// Intact reports whether the folder is there and is still this worktree.
+// Intact reports whether the folder and its repository are there, and belong together.
 func (w *Worktree) Intact() bool {
-	linked, err := os.Stat(pathIn(w.link(), linkPrefix))
-	own, ownErr := os.Stat(w.gitDir)
-	return err == nil && ownErr == nil && os.SameFile(linked, own) && w.registered()
+	return pathIn(w.link(), linkPrefix) == w.gitDir && w.HasRepository()
 }
 
-// Foreign reports whether the folder is another repository's worktree. A copy of
-// a repository has the original's on record.
-func (w *Worktree) Foreign() bool {
-	return !w.Intact() && pathExists(filepath.Join(pathIn(w.link(), linkPrefix), "commondir"))
+// HasRepository reports whether the worktree's repository, and so the borrower's commits, are still there.
+func (w *Worktree) HasRepository() bool {
+	return pathExists(w.inGitDir("HEAD")) && pathExists(w.inGitDir("objects")) && pathExists(w.inGitDir("refs"))
 }
 
 // MemoPath names a file for the caller's own notes on the worktree. It is
@@ -94,25 +108,28 @@ func (w *Worktree) Foreign() bool {
 func (w *Worktree) MemoPath() string { return w.inGitDir(memoFile) }
 
 // Hold readies the worktree for git, until Release. It waits for any git that a
-// killed process left running there, and makes the folder, its .git file and
-// git's record anew if they were deleted, the last at commit. It deletes no work.
+// killed process left running there, and puts back the repository's settings.
+// It makes the folder and the repository anew if they were deleted, the latter
+// at commit. It deletes no work.
 func (w *Worktree) Hold(ctx context.Context, commit Hash) error {
 	w.Release()
-	if !w.registered() {
-		added, err := w.repo.AddWorktrees(ctx, commit, w.Dir)
-		if err != nil {
-			return err
-		}
-		w.gitDir = added[0].gitDir
-	}
-	err := w.lock(ctx)
-	if err == nil && !w.Intact() {
-		err = w.relink()
-	}
-	if err != nil {
+	if err := w.hold(ctx, commit); err != nil {
 		return fmt.Errorf("take the worktree %s: %w", w.Dir, err)
 	}
 	return nil
+}
+
+func (w *Worktree) hold(ctx context.Context, commit Hash) error {
+	if err := errors.Join(w.register(), makeFolder(w.gitDir)); err != nil {
+		return err
+	}
+	if err := w.lock(ctx); err != nil {
+		return err
+	}
+	if err := w.writeRepository(ctx, commit); err != nil || w.Intact() {
+		return err
+	}
+	return w.relink()
 }
 
 func (w *Worktree) lock(ctx context.Context) (err error) {
@@ -143,5 +160,6 @@ func (w *Worktree) relink() error {
 	return os.WriteFile(w.link(), []byte(linkPrefix+w.gitDir+"\n"), 0o644)
 }
 
-// GitDir returns the folder that holds the worktree's own HEAD and index.
+// GitDir returns the folder that holds the worktree's repository. It lies beside
+// the worktree, so a borrower that deletes its files still has its commits.
 func (w *Worktree) GitDir() string { return w.gitDir }

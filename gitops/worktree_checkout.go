@@ -12,12 +12,9 @@ import (
 // ErrDoesNotApply means that a commit's changes could not be put into a worktree.
 var ErrDoesNotApply = errors.New("the changes do not apply")
 
-// recordFiles are what makes a git directory that of a linked worktree.
-var recordFiles = []string{"HEAD", "commondir", "gitdir", "locked", "reftable", heldFile}
-
 // Checkout makes the worktree a full, detached checkout of commit, whatever
 // state it is in, and runs no hook. Untracked and ignored files are deleted,
-// but for those to keep.
+// but for those to keep, and so is all that a borrower added to the repository.
 func (w *Worktree) Checkout(ctx context.Context, commit Hash, keep Keep) error {
 	err := w.recycle(ctx, commit, keep)
 	if err != nil && ctx.Err() == nil {
@@ -35,11 +32,11 @@ func (w *Worktree) Checkout(ctx context.Context, commit Hash, keep Keep) error {
 func (w *Worktree) recycle(ctx context.Context, commit Hash, keep Keep) error {
 	found, err := w.inspect(keep)
 	w.handed = handover{}
-	if err := errors.Join(err, w.sweep()); err != nil {
+	if err := errors.Join(err, w.emptyRepository(ctx, commit, "modules", ownIndex, memoFile)); err != nil {
 		return err
 	}
 	// Git only warns of what it could not remove, such as a submodule's files.
-	warned, err := w.gitWith(ownIndex, "checkout", "--quiet", "--force", "--detach", string(commit), "--").warns(ctx)
+	warned, err := w.gitStoring(ownIndex, "checkout", "--quiet", "--force", "--detach", string(commit), "--").warns(ctx)
 	if err != nil {
 		return err
 	}
@@ -50,6 +47,9 @@ func (w *Worktree) recycle(ctx context.Context, commit Hash, keep Keep) error {
 		return err
 	}
 	if err := w.clean(ctx, found, keep); err != nil {
+		return err
+	}
+	if err := w.shareHooks(); err != nil {
 		return err
 	}
 	return w.handOver(commit, keep.Patterns)
@@ -85,19 +85,10 @@ func (w *Worktree) refuseEmpty(ctx context.Context, commit Hash) error {
 }
 
 func (w *Worktree) remake(ctx context.Context, commit Hash) error {
-	if err := w.Remove(ctx); err != nil {
-		return err
-	}
-	if err := w.Hold(ctx, commit); err != nil {
+	if err := w.wipe(ctx, commit); err != nil {
 		return err
 	}
 	return w.recycle(ctx, commit, Keep{})
-}
-
-// sweep forgets all that a borrower's git left: locks, a half-done rebase,
-// merge or bisect, sparse patterns and settings for this worktree alone.
-func (w *Worktree) sweep() error {
-	return emptyFolder(w.gitDir, slices.Concat(recordFiles, []string{"modules", "logs", ownIndex, memoFile})...)
 }
 
 // Purge removes everything that a borrower can have made or changed, for a next
@@ -106,7 +97,7 @@ func (w *Worktree) sweep() error {
 // Follow it with Checkout.
 func (w *Worktree) Purge(ctx context.Context, commit Hash) error {
 	if !w.vouched() || pathExists(w.inGitDir("modules")) || w.misleadsGit() {
-		return w.wipe()
+		return w.wipe(ctx, commit)
 	}
 	if err := w.Checkout(ctx, commit, Keep{}); err != nil {
 		return err
@@ -116,13 +107,13 @@ func (w *Worktree) Purge(ctx context.Context, commit Hash) error {
 	if err != nil || !slices.ContainsFunc(entries, isSubmodule) {
 		return err
 	}
-	return w.wipe()
+	return w.wipe(ctx, commit)
 }
 
 // wipe deletes every file of the worktree and all that git remembers of them.
-func (w *Worktree) wipe() error {
+func (w *Worktree) wipe(ctx context.Context, commit Hash) error {
 	w.handed = handover{}
-	if err := errors.Join(emptyFolder(w.gitDir, recordFiles...), removeFolder(w.Dir), w.relink()); err != nil {
+	if err := errors.Join(w.emptyRepository(ctx, commit), removeFolder(w.Dir), w.relink()); err != nil {
 		return fmt.Errorf("wipe the worktree: %w", err)
 	}
 	return nil
@@ -131,7 +122,7 @@ func (w *Worktree) wipe() error {
 // Apply puts a commit's changes into a fresh checkout, uncommitted and unstaged.
 // After ErrDoesNotApply the worktree needs another Checkout.
 func (w *Worktree) Apply(ctx context.Context, changes Hash) error {
-	err := w.gitWith(ownIndex, "cherry-pick", "--no-commit", string(changes)).run(ctx)
+	err := w.gitStoring(ownIndex, "cherry-pick", "--no-commit", string(changes)).run(ctx)
 	if _, refused := errors.AsType[*Error](err); refused {
 		return fmt.Errorf("%w: %w", ErrDoesNotApply, err)
 	} else if err != nil {
@@ -142,7 +133,7 @@ func (w *Worktree) Apply(ctx context.Context, changes Hash) error {
 
 // Restore undoes what has happened to tracked files since Checkout and Apply.
 func (w *Worktree) Restore(ctx context.Context) error {
-	return w.gitWith(ownIndex, "checkout-index", "--all", "--force", "--index").run(ctx)
+	return w.gitStoring(ownIndex, "checkout-index", "--all", "--force", "--index").run(ctx)
 }
 
 // Tracked lists the files that Checkout and Apply put in place.

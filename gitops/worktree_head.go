@@ -2,7 +2,6 @@ package gitops
 
 import (
 	"context"
-	"os"
 	"strings"
 )
 
@@ -22,8 +21,8 @@ var operationTraces = []struct{ file, operation string }{
 	{"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"},
 }
 
-// Position returns where the borrower left HEAD.
-func (w *Worktree) Position(ctx context.Context) (Position, error) {
+// position returns where the borrower left HEAD.
+func (w *Worktree) position(ctx context.Context) (Position, error) {
 	var at Position
 	for _, trace := range operationTraces {
 		if pathExists(w.inGitDir(trace.file)) {
@@ -45,19 +44,7 @@ func (w *Worktree) Position(ctx context.Context) (Position, error) {
 	return at, nil
 }
 
-// StartBranch makes a branch at HEAD and switches to it. It must not exist.
+// StartBranch puts a branch at HEAD and switches to it.
 func (w *Worktree) StartBranch(ctx context.Context, name string) error {
-	return w.git("switch", "--quiet", "--no-track", "--create="+name).run(ctx)
-}
-
-// Detach lets go of any branch, also of one that a half-done rebase holds, and
-// leaves the files as they are. A HEAD that is detached already stays where it is.
-func (w *Worktree) Detach(ctx context.Context, commit Hash) error {
-	if err := w.sweep(); err != nil {
-		return err
-	}
-	if head, err := os.ReadFile(w.inGitDir("HEAD")); err == nil && !strings.HasPrefix(string(head), "ref:") {
-		return nil
-	}
-	return w.git("update-ref", "--no-deref", "HEAD", string(commit)).run(ctx)
+	return w.git("switch", "--quiet", "--no-track", "--force-create="+name).run(ctx)
 }

@@ -15,8 +15,8 @@ const snapshotIndex = "scrum-snapshot"
 
 // SnapshotOptions say which of a worktree's files make up a snapshot.
 type SnapshotOptions struct {
-	// Base is the commit whose tree the files are compared with.
-	Base Hash
+	// Base is the commit whose tree the files are compared with, and Start the one that was checked out.
+	Base, Start Hash
 	// Except are patterns of untracked files to leave out, as ignored ones are.
 	Except []string
 	// KeepMissing takes a file that is gone for unchanged.
@@ -29,13 +29,14 @@ type Snapshot struct {
 	Tree Hash
 	// Conflicted means that the borrower's index has unresolved conflicts.
 	Conflicted bool
-	// Nested lists the changed submodules and the other repositories in the
-	// worktree, whose files a tree cannot hold.
-	Nested []string
+	// Nested is the work in submodules and other repositories inside the
+	// worktree, whose files the tree cannot hold.
+	Nested []NestedWork
 }
 
-// Snapshot stores the files as they are on disk, staged or not. It changes
-// neither them, unless to make them readable, nor the borrower's index.
+// Snapshot stores the files as they are on disk, staged or not, in the user's
+// repository. It changes neither them, unless to make them readable, nor the
+// borrower's index. Call it after Collect.
 func (w *Worktree) Snapshot(ctx context.Context, opts SnapshotOptions) (Snapshot, error) {
 	snapshot, err := w.snapshot(ctx, opts, ownIndex)
 	if err != nil {
@@ -56,12 +57,16 @@ func (w *Worktree) snapshot(ctx context.Context, opts SnapshotOptions, from stri
 	if err := copyIndex(w.inGitDir(from), w.inGitDir(snapshotIndex)); err != nil {
 		return Snapshot{}, err
 	}
-	if err := w.gitWith(snapshotIndex, "read-tree", "--reset", string(opts.Base)).run(ctx); err != nil {
+	if err := w.gitStoring(snapshotIndex, "read-tree", "--reset", string(orEmptyTree(opts.Base))).run(ctx); err != nil {
 		return Snapshot{}, err
 	}
 	found, err := w.changedFiles(ctx, opts)
-	if err != nil || len(found.gone)+len(found.written) == 0 {
-		return Snapshot{Nested: found.nested}, err
+	if err != nil {
+		return Snapshot{}, err
+	}
+	nested, moved := w.collectNested(ctx, opts, found.nested)
+	if found.written = append(found.written, moved...); len(found.gone)+len(found.written) == 0 {
+		return Snapshot{Nested: nested}, nil
 	}
 	if err := w.stage(ctx, found.gone, "--force-remove"); err != nil {
 		return Snapshot{}, err
@@ -69,17 +74,17 @@ func (w *Worktree) snapshot(ctx context.Context, opts SnapshotOptions, from stri
 	if err := w.stage(ctx, found.written, "--add", "--replace"); err != nil {
 		return Snapshot{}, err
 	}
-	tree, err := w.gitWith(snapshotIndex, "write-tree").text(ctx)
+	tree, err := w.gitStoring(snapshotIndex, "write-tree").text(ctx)
 	// An index that git cannot read tells of no conflict.
 	unmerged, _ := w.git("ls-files", "--unmerged").bytes(ctx)
-	return Snapshot{Tree: Hash(tree), Conflicted: len(unmerged) > 0, Nested: found.nested}, err
+	return Snapshot{Tree: Hash(tree), Conflicted: len(unmerged) > 0, Nested: nested}, err
 }
 
 func (w *Worktree) stage(ctx context.Context, paths []string, how ...string) error {
 	if len(paths) == 0 {
 		return nil
 	}
-	c := w.gitWith(snapshotIndex, slices.Concat([]string{"update-index"}, how, []string{"-z", "--stdin"})...)
+	c := w.gitStoring(snapshotIndex, slices.Concat([]string{"update-index"}, how, []string{"-z", "--stdin"})...)
 	c.config = append(slices.Clip(c.config), "core.safecrlf=false")
 	c.stdin = strings.NewReader(strings.Join(paths, "\x00") + "\x00")
 	return c.run(ctx)
@@ -105,7 +110,7 @@ func (w *Worktree) changedFiles(ctx context.Context, opts SnapshotOptions) (foun
 			found.gone = append(found.gone, path)
 		}
 	}
-	found.nested = slices.Compact(slices.Sorted(slices.Values(append(found.nested, w.changedSubmodules(ctx)...))))
+	found.nested = append(found.nested, w.changedSubmodules(ctx)...)
 	return found, nil
 }
 

@@ -10,17 +10,32 @@ import (
 	"strings"
 )
 
-type submodule struct{ name, path string }
+const submodulePathKeys = `^submodule\..*\.path$`
+
+type submodule struct {
+	name, path string
+	commit     Hash
+}
+
+// SubmoduleCommits says where the commit of a submodule may come from.
+type SubmoduleCommits int
+
+const (
+	// PublishedCommits are those of the submodule's remote, and of the user's copy.
+	PublishedCommits SubmoduleCommits = iota
+	// SavedCommits are also those that a Snapshot took from an earlier borrower.
+	SavedCommits
+)
 
 // UpdateSubmodules gives each submodule, at any depth, a clean checkout of the
 // commit on record. It clones from the user's copy where that has the commit,
 // and writes nothing to the repository's configuration. A submodule that the
 // user has no copy of, and that cannot be fetched, stays as empty as theirs.
-func (w *Worktree) UpdateSubmodules(ctx context.Context) error {
-	return w.updateSubmodules(ctx, w.repo.Root)
+func (w *Worktree) UpdateSubmodules(ctx context.Context, commits SubmoduleCommits) error {
+	return w.updateSubmodules(ctx, w.repo.Root, commits)
 }
 
-func (w *Worktree) updateSubmodules(ctx context.Context, usersDir string) error {
+func (w *Worktree) updateSubmodules(ctx context.Context, usersDir string, commits SubmoduleCommits) error {
 	submodules, err := w.submodules(ctx)
 	if err != nil {
 		return err
@@ -32,24 +47,23 @@ func (w *Worktree) updateSubmodules(ctx context.Context, usersDir string) error 
 			// The first try may only find that the last borrower broke the clone.
 			sources = []string{usersCopy, usersCopy, ""}
 		}
-		if err := w.fetchSubmodule(ctx, sub, sources); err != nil {
+		if err := w.fetchSubmodule(ctx, sub, sources, commits); err != nil {
 			if complained(err, "but it did not contain") {
-				return fmt.Errorf("check out the submodule %s: nobody can fetch its commit. One that is made inside a submodule "+
-					"is not kept, so point it at a commit that is published: %w", sub.path, err)
+				return fmt.Errorf("check out the submodule %s: nobody can fetch its commit %s. Point it at a published commit, "+
+					"or report BLOCKED and ask the user to publish this one: %w", sub.path, sub.commit.Short(), err)
 			} else if len(sources) > 1 || ctx.Err() != nil {
 				return fmt.Errorf("check out the submodule %s: %w", sub.path, err)
 			}
 			continue
 		}
-		inner := &Worktree{Dir: filepath.Join(w.Dir, sub.path), repo: w.repo, held: w.held}
-		inner.gitDir = pathIn(inner.link(), linkPrefix)
+		inner := w.inner(sub.path)
 		if err := inner.git("clean", "-qffdx").run(ctx); err != nil {
 			return fmt.Errorf("clean the submodule %s: %w", sub.path, err)
 		}
 		if err := inner.shareOrigin(ctx, usersCopy); err != nil {
 			return fmt.Errorf("set the origin of the submodule %s: %w", sub.path, err)
 		}
-		if err := inner.updateSubmodules(ctx, usersCopy); err != nil {
+		if err := inner.updateSubmodules(ctx, usersCopy, commits); err != nil {
 			return err
 		}
 	}
@@ -57,7 +71,7 @@ func (w *Worktree) updateSubmodules(ctx context.Context, usersDir string) error 
 }
 
 // shareOrigin gives a submodule the origin that the user's copy has. Were it
-// that copy, a fetch would find nothing new, and a push would write to it.
+// that copy, a fetch would find nothing new.
 func (w *Worktree) shareOrigin(ctx context.Context, usersCopy string) error {
 	if !pathExists(filepath.Join(usersCopy, ".git")) {
 		return nil
@@ -70,15 +84,19 @@ func (w *Worktree) shareOrigin(ctx context.Context, usersCopy string) error {
 }
 
 // fetchSubmodule tries each source in turn, where "" is the submodule's own URL.
-func (w *Worktree) fetchSubmodule(ctx context.Context, sub submodule, sources []string) (err error) {
+func (w *Worktree) fetchSubmodule(ctx context.Context, sub submodule, sources []string, commits SubmoduleCommits) (err error) {
 	dir := filepath.Join(w.Dir, sub.path)
 	for _, source := range sources {
-		update := w.git("submodule", "update", "--quiet", "--force", "--checkout", "--no-recommend-shallow", "--", ":(literal)"+sub.path)
+		update := w.gitHanded("submodule", "update", "--quiet", "--force", "--checkout", "--no-recommend-shallow", "--", ":(literal)"+sub.path)
 		update.config = append(slices.Clip(update.config), "protocol.file.allow=always", "submodule."+sub.name+".active=true")
 		if source != "" {
 			update.config = append(update.config, "submodule."+sub.name+".url="+source)
 		}
-		if err = update.run(ctx); err == nil || ctx.Err() != nil {
+		err = update.run(ctx)
+		if commits == SavedCommits && complained(err, "but it did not contain") && w.fetchSaved(ctx, sub) == nil {
+			err = update.run(ctx)
+		}
+		if err == nil || ctx.Err() != nil {
 			return err
 		}
 		clone := w.inGitDir(filepath.Join("modules", sub.name))
@@ -89,6 +107,35 @@ func (w *Worktree) fetchSubmodule(ctx context.Context, sub submodule, sources []
 	return err
 }
 
+// fetchSaved brings a submodule its commit from the user's repository.
+func (w *Worktree) fetchSaved(ctx context.Context, sub submodule) error {
+	fetch := w.inner(sub.path).git("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--", w.repo.CommonDir, string(sub.commit))
+	// Only version 2 serves a commit that is below the tip of a ref.
+	fetch.config = append(slices.Clip(fetch.config), "protocol.file.allow=always", "protocol.version=2")
+	return fetch.run(ctx)
+}
+
+// gitHanded is git with the index that has what Checkout and Apply put in place.
+func (w *Worktree) gitHanded(args ...string) command {
+	if w.nested {
+		return w.git(args...)
+	}
+	return w.gitWith(ownIndex, args...)
+}
+
+// SubmodulePaths returns the paths that a commit's .gitmodules lists.
+func (r *Repository) SubmodulePaths(ctx context.Context, commit Hash) ([]string, error) {
+	settings, err := r.git("config", "-z", "--blob="+string(commit)+":.gitmodules", "--get-regexp", submodulePathKeys).listed(ctx)
+	if _, refused := errors.AsType[*Error](err); refused {
+		return nil, nil // There is no such file, or it lists none that git can read.
+	}
+	paths := make([]string, len(settings))
+	for i, setting := range settings {
+		_, paths[i], _ = strings.Cut(setting, "\n")
+	}
+	return paths, err
+}
+
 // isSubmodule takes an entry of `git ls-files --stage`.
 func isSubmodule(entry string) bool { return strings.HasPrefix(entry, "160000 ") }
 
@@ -97,11 +144,11 @@ func (w *Worktree) submodules(ctx context.Context) ([]submodule, error) {
 	if !pathExists(filepath.Join(w.Dir, ".gitmodules")) {
 		return nil, nil
 	}
-	settings, err := w.git("config", "-z", "--file=.gitmodules", "--get-regexp", `^submodule\..*\.path$`).listed(ctx)
+	settings, err := w.git("config", "-z", "--file=.gitmodules", "--get-regexp", submodulePathKeys).listed(ctx)
 	if err != nil && !exited(err, 1) {
 		return nil, err
 	}
-	entries, err := w.git("ls-files", "-z", "--stage").listed(ctx)
+	entries, err := w.gitHanded("ls-files", "-z", "--stage").listed(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -109,11 +156,11 @@ func (w *Worktree) submodules(ctx context.Context) ([]submodule, error) {
 	for _, setting := range settings {
 		key, path, _ := strings.Cut(setting, "\n")
 		name := strings.TrimSuffix(strings.TrimPrefix(key, "submodule."), ".path")
-		linked := slices.ContainsFunc(entries, func(entry string) bool {
+		at := slices.IndexFunc(entries, func(entry string) bool {
 			return isSubmodule(entry) && strings.HasSuffix(entry, "\t"+path)
 		})
-		if linked && filepath.IsLocal(name) {
-			submodules = append(submodules, submodule{name: name, path: path})
+		if at >= 0 && filepath.IsLocal(name) {
+			submodules = append(submodules, submodule{name: name, path: path, commit: Hash(strings.Fields(entries[at])[1])})
 		}
 	}
 	return submodules, nil

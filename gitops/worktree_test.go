@@ -15,7 +15,9 @@ func newWorktree(t *testing.T) (repo *gittest.Repo, w *gitops.Worktree, commit g
 	t.Helper()
 	repo = gittest.New(t, gittest.Files{"a": "a\n", "deep/er/b": "b\n", "deep/c": "c\n", ".gitignore": "*.log\nkept\n"})
 	commit = revParse(repo, "HEAD")
-	w = got(repo.AddWorktrees(t.Context(), commit, filepath.Join(got(filepath.EvalSymlinks(t.TempDir())), "1")))[0]
+	w = repo.Worktree(filepath.Join(got(filepath.EvalSymlinks(t.TempDir())), "1"))
+	wantNoError(t, w.Hold(t.Context(), commit))
+	t.Cleanup(w.Release)
 	wantNoError(t, w.Checkout(t.Context(), commit, gitops.Keep{}))
 	return repo, w, commit
 }
@@ -129,14 +131,18 @@ func TestWhatWasKeptGoesWhenItIsNoLongerIgnored(t *testing.T) {
 	wantEqual(t, "files", shell(t, w.Dir, "ls deep"), "c\ner\n")
 }
 
-func TestIgnoringAsksGitOnce(t *testing.T) {
-	_, w, _ := newWorktree(t)
-	started := countGit(t)
-	for range 2 {
-		got(w.Environ(""))
-		wantNoError(t, w.Ignore(t.Context(), []string{"deps"}))
+func TestALoanStartsTwoProcesses(t *testing.T) {
+	_, w, commit := newWorktree(t)
+	lend := func() {
+		wantNoError(t, w.Hold(t.Context(), commit))
+		wantNoError(t, w.Checkout(t.Context(), commit, gitops.Keep{}))
+		wantNoError(t, w.ShareRefs(t.Context(), gitops.ShareOptions{Commit: commit}))
+		wantNoError(t, w.Ignore([]string{"deps"}))
 	}
-	wantEqual(t, "processes", started(), 1)
+	lend()
+	started := countGit(t)
+	lend()
+	wantEqual(t, "processes", started(), 2)
 }
 
 func TestPurgeTrustsNoIndexThatABorrowerWrote(t *testing.T) {

@@ -117,6 +117,8 @@ type Timeouts struct {
 
 // Workspace says what a worktree needs besides the tracked files.
 type Workspace struct {
+	// Root is the directory under which the worktrees lie.
+	Root string `yaml:"root" json:"root,omitempty"`
 	// Copy are globs of ignored files to bring from the user's checkout.
 	Copy []string `yaml:"copy" json:"copy,omitempty"`
 	// Setup is a shell command that runs before a worktree is used.

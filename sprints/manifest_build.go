@@ -9,6 +9,7 @@ import (
 // commit, and will hold these documents.
 func (s State) Manifest(documents map[string]Digest) Manifest {
 	c := s.Config
+	c.Workspace.Root = "" // It is this machine's, and bears on no check.
 	m := Manifest{
 		Format: ManifestFormat, Sprint: s.ID, Goal: s.Goal, Branch: s.Branch, Began: s.Began.UTC(), Ended: s.Updated.UTC(),
 		Base: s.Base, Parent: s.Tip, Product: s.Product,

@@ -42,7 +42,7 @@ func (d *driver) check(ctx context.Context, check job.Check) (job.CheckResult, e
 	if rec.Job, err = d.newJob("check-" + check.Label); err != nil {
 		return job.CheckResult{}, err
 	}
-	if err := d.sendOrder(ctx, rec, o, check.Commit); err != nil {
+	if err := d.sendOrder(ctx, rec, o, check.Commit, check.Tip); err != nil {
 		return job.CheckResult{}, err
 	}
 	return d.awaitCheck(ctx, rec)

@@ -186,16 +186,6 @@ func (w *worker) call(ctx context.Context, a *attempt, beats *heartbeats) (gitop
 	if err := w.checkAgent(ctx, c.Agent); err != nil {
 		return "", unfitError{err}
 	}
-	if err := w.placeSprintBranch(ctx, a.pool, c.Trunk, c.Tip); err != nil {
-		return "", err
-	}
-	if c.Branch != "" {
-		unlock, err := w.locks.lock(ctx, string(gitops.BranchRef(c.Branch)))
-		if err != nil {
-			return "", err
-		}
-		defer unlock()
-	}
 
 	if err := writeJSON(w.unsentPath(a), a); err != nil {
 		return "", err

@@ -67,7 +67,7 @@ func (w *worker) reopenPools() error {
 func (w *worker) openPool(id sprints.ID, file poolFile) (*pool, error) {
 	// A sprint can ask for the sandbox, and can neither turn it off nor widen it.
 	config := file.Config
-	config.MaxJobs, config.Workspace.Writable = w.Jobs, w.Config.Workspace.Writable
+	config.MaxJobs, config.Workspace.Root, config.Workspace.Writable = w.Jobs, w.Config.Workspace.Root, w.Config.Workspace.Writable
 	if config.Sandbox != sprints.SandboxOn {
 		config.Sandbox = w.Config.Sandbox
 	}
@@ -154,9 +154,6 @@ func (w *worker) removePool(ctx context.Context, p *pool) error {
 		return nil
 	}
 	if err := p.Remove(ctx); err != nil {
-		return err
-	}
-	if err := w.dropSprintBranches(ctx, p.Place); err != nil {
 		return err
 	}
 	if err := w.transport.deleteLocal(ctx, placeRefs(p.Place), string(journal.Ref(workerID, string(p.Sprint), ""))); err != nil {

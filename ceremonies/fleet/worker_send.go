@@ -14,6 +14,8 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/agents/transcript"
+	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/local"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -39,8 +41,9 @@ func (w *worker) sendCall(ctx context.Context, a *attempt, result sprints.CallRe
 	for ref, commit := range saved {
 		p.Kept[strings.TrimPrefix(string(ref), string(p.Saved))] = commit
 	}
-	// A branch that was in the call's way is this clone's own.
-	delete(p.Kept, "earlier-branch")
+	if err := w.keepNested(lasting, a, &p); err != nil {
+		return "", err
+	}
 	f := leakFilter{w.Repo, a.secrets, a.order.Config.Secrets.Allow, []gitops.Hash{a.Ticket.Order}}
 	if err := f.withhold(lasting, c.Commit, &p); err != nil {
 		return "", err
@@ -65,6 +68,24 @@ func (w *worker) sendCall(ctx context.Context, a *attempt, result sprints.CallRe
 		result.Outcome, result.Conversation, result.Detail = sprints.Failed, "", "its work cannot be pushed: "+why
 	}
 	return w.send(ctx, a, p)
+}
+
+// keepNested moves work in a submodule from the parcel to refs that outlast the
+// sprint here. Pushing it would copy that repository's whole history to this one's remote.
+func (w *worker) keepNested(ctx context.Context, a *attempt, p *parcel) error {
+	var updates []gitops.RefUpdate
+	for name, commit := range p.Kept {
+		if !strings.HasPrefix(name, local.NestedPrefix) {
+			continue
+		}
+		delete(p.Kept, name)
+		kept := journal.Ref(workerID, "kept", string(a.pool.Sprint), string(a.callID()), name)
+		updates = append(updates, gitops.RefUpdate{Ref: kept, New: commit, Force: true})
+		for i, note := range p.Call.Notes {
+			p.Call.Notes[i] = strings.ReplaceAll(note, string(p.Saved)+name+",", fmt.Sprintf("%s on the worker %s,", kept, w.Name))
+		}
+	}
+	return w.Repo.UpdateRefs(ctx, updates...)
 }
 
 func (w *worker) sendCheck(ctx context.Context, a *attempt, result job.CheckResult) (gitops.Hash, error) {

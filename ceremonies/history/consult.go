@@ -49,7 +49,7 @@ func (c consultation) ask(ctx context.Context, repo *gitops.Repository) (_ team.
 	config := c.settings.Config
 	// The agent only reads, so its worktree needs no dependencies and no copies of secrets.
 	// Its own state may still lie in a path that the user opened.
-	config.MaxJobs, config.Workspace = 1, sprints.Workspace{Writable: config.Workspace.Writable}
+	config.MaxJobs, config.Workspace = 1, sprints.Workspace{Root: config.Workspace.Root, Writable: config.Workspace.Writable}
 	// The question is put on this machine.
 	config.Fleet = sprints.Fleet{}
 	shop, err := workshop.New(ctx, repo, place, config, c.note)

@@ -9,7 +9,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 )
 
-// Runner does jobs, each in a worktree of its own. It is safe for concurrent use.
+// Runner does jobs, each in a worktree and a repository of its own. It is safe for concurrent use.
 //
 // An error means that the job could not be done or its result not be kept, as
 // on a full disk. An agent or a check that fails is a result.
@@ -42,18 +42,16 @@ type Call struct {
 	// Nudge means that only a missing verdict is asked for.
 	Nudge bool
 
-	// Branch is set for an agent whose work is kept. It exists for as long as
-	// the call runs, and starts at Commit. Any other agent gets a detached
+	// Branch is set for an agent whose work is kept. It exists in the call's own
+	// repository, and starts at Commit. Any other agent gets a detached
 	// checkout, and what it writes is thrown away.
 	Branch string
 	// Draft is an earlier result's Draft, whose changes are put back into the
 	// worktree, uncommitted.
 	Draft sprints.Hash
 
-	// Trunk is the sprint's branch, which stands at Tip, and Cited are other
-	// commits that the prompt may name. A runner in another clone brings them there.
-	Trunk string
-	Tip   sprints.Hash
+	Branches
+	// Cited are other commits that the prompt may name. A runner in another clone brings them there.
 	Cited []sprints.Hash
 
 	// Resume is a conversation to carry on, where that is possible.
@@ -78,6 +76,7 @@ type Check struct {
 	// Label says what the run is for, and becomes part of its logs' names.
 	Label  string
 	Commit sprints.Hash
+	Branches
 	Checks sprints.Checks
 	// Retries is how often a failed check is run again.
 	Retries int

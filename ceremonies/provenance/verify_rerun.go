@@ -44,6 +44,7 @@ func (v *verifier) rerun(ctx context.Context) error {
 	}
 	b := bench{verifier: v, note: v.Note, config: v.manifest.Settings.Over(defaults), green: map[gitops.Hash]bool{}}
 	b.config.Sandbox, b.config.Workspace.Writable = v.own.Sandbox, v.own.Workspace.Writable
+	b.config.Workspace.Root = v.own.Workspace.Root
 	if err := config.Validate(b.config); err != nil {
 		return cannot(failed("the manifest's settings cannot be used: %v", err))
 	}

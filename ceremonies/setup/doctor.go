@@ -76,7 +76,7 @@ func Doctor(ctx context.Context, dir string, opts DoctorOptions) {
 	if repo == nil {
 		return
 	}
-	opts.Tell(examineDisk(repo))
+	opts.Tell(examineDisk(repo, c.Workspace))
 	opts.Tell(examineGitHub(ctx, repo, c))
 	opts.Tell(examineChecks(ctx, repo, c, opts.SkipChecks || diagnosis.Health == Fault))
 }
@@ -157,14 +157,14 @@ const (
 	noSpace     = 100 << 20
 )
 
-func examineDisk(repo *gitops.Repository) Diagnosis {
-	dir, free, err := local.TightestDisk(repo)
+func examineDisk(repo *gitops.Repository, workspace sprints.Workspace) Diagnosis {
+	dir, free, err := local.TightestDisk(repo, workspace)
 	if err != nil {
 		return faultIn("disk", err)
 	}
 	d := healthy("disk", "%.1f GiB free for %s", float64(free)/(1<<30), dir)
 	if free < littleSpace {
-		d.Health, d.Fix = Warning, "free some space there; XDG_STATE_HOME moves the worktrees, and TMPDIR the temporary files"
+		d.Health, d.Fix = Warning, "free some space there; workspace.root moves the worktrees, and TMPDIR the temporary files"
 	}
 	if free < noSpace {
 		d.Health = Fault

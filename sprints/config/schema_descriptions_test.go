@@ -62,6 +62,7 @@ var descriptions = map[string]string{
 	"workspace.copy":     "Globs of untracked files to bring from your checkout.",
 	"workspace.setup":    "A shell command that runs before a worktree is used. Detected if unset.",
 	"workspace.keep":     "Ignored paths that survive between jobs. Detected if unset.",
+	"workspace.root":     "The directory under which the worktrees lie, by default ~/scrum-worktrees. It starts with / or ~/.",
 	"workspace.writable": "Paths outside the worktree that the sandbox lets a job write. Each starts with / or ~/.",
 
 	"pr":            "How pull requests are driven.",

@@ -82,6 +82,7 @@ func firstFault(c sprints.Config, origins Origins) *fault {
 		positive("timeouts.phase", c.Timeouts.Phase),
 		globsFault("workspace.copy", c.Workspace.Copy),
 		globsFault("workspace.keep", c.Workspace.Keep),
+		rootFault(c.Workspace.Root),
 		writableFault(c.Workspace.Writable),
 		pullFault(c.PR),
 		fleetFault(c.Fleet),
@@ -139,6 +140,13 @@ func pullFault(pr sprints.PullConfig) *fault {
 		positive("pr.grace", pr.Grace),
 		positive("pr.wait", pr.Wait),
 	)
+}
+
+func rootFault(path string) *fault {
+	if path == "" || strings.HasPrefix(path, "/") || strings.HasPrefix(path, "~/") {
+		return nil
+	}
+	return faultAt("workspace.root", "is %.60q: give a path that starts with / or ~/", path)
 }
 
 func writableFault(paths []string) *fault {

@@ -37,7 +37,7 @@ func New(repo *gitops.Repository, j *journal.Journal, shop workshop.Workshop) (*
 	s := &Sprint{Workshop: shop, Repo: repo, Journal: j}
 	s.Papers = &papers.Papers{Repo: repo, Templates: set, Worktrees: papers.WithoutHome(shop.Worktrees())}
 	s.Team = team.New(repo, j, s.Papers, shop.Runner)
-	s.Queue = &queue.Queue{Repo: repo, Journal: j, Team: s.Team, Papers: s.Papers, Worktrees: shop.Worktrees()}
+	s.Queue = &queue.Queue{Repo: repo, Journal: j, Team: s.Team, Papers: s.Papers}
 	return s, nil
 }
 

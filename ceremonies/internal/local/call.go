@@ -89,7 +89,8 @@ func (r *Runner) unstarted(ctx context.Context, c job.Call, err error) (sprints.
 // open prepares the worktree, and records all that it takes to close the call.
 func (r *Runner) open(ctx context.Context, l *lease, c job.Call, need setupNeed) (openCall, error) {
 	ready, err := r.prepare(ctx, l, order{
-		use: forAgents, commit: c.Commit, draft: c.Draft, folder: r.folder(c.ID), setup: need, edits: c.Branch != "",
+		use: forAgents, commit: c.Commit, draft: c.Draft, branches: c.Branches,
+		folder: r.folder(c.ID), setup: need, edits: c.Branch != "",
 	})
 	if err == nil && ready.setup != nil {
 		err = r.diskFull()
@@ -112,12 +113,6 @@ func (r *Runner) open(ctx context.Context, l *lease, c job.Call, need setupNeed)
 	if open.Request.Sandbox, err = r.confineAgent(l, open.Agent, open.Request.Folder); err != nil {
 		return openCall{}, err
 	}
-	if err := r.freeBranch(ctx, c); err != nil {
-		return openCall{}, err
-	}
-	if open.Before, _, err = r.observe(ctx); err != nil {
-		return openCall{}, err
-	}
 	return open, jsonfile.Write(r.path(c.ID, openFile), open)
 }
 
@@ -127,7 +122,6 @@ func (r *Runner) run(ctx context.Context, l *lease, c job.Call, open openCall) (
 		if err := l.StartBranch(lasting, c.Branch); err != nil {
 			return sprints.CallResult{}, fmt.Errorf("make the branch %s: %w", c.Branch, l.orDeleted(err))
 		}
-		r.lent.Store(c.Branch, true)
 	}
 	request := open.Request
 	request.Env, request.Prompt = slices.Concat(l.env, relayEnv(request.Folder)), c.Prompt
@@ -141,9 +135,7 @@ func (r *Runner) run(ctx context.Context, l *lease, c job.Call, open openCall) (
 		request.Prompt += "\n\n" + staleSetupHint(r.Config.Workspace.Setup)
 	}
 	request.OnUsage = func(usage sprints.Usage) { job.ReportUsage(ctx, usage) }
-	r.agentsAt.count(c.Commit, +1)
 	reply, err := agents.Run(ctx, open.Agent, request)
-	r.agentsAt.count(c.Commit, -1)
 	if err != nil {
 		// The work is saved all the same.
 		reply = sprints.Reply{Outcome: sprints.Interrupted, Detail: err.Error(), Usage: reply.Usage}
@@ -153,9 +145,9 @@ func (r *Runner) run(ctx context.Context, l *lease, c job.Call, open openCall) (
 			reply.Outcome, reply.Detail = sprints.Interrupted, err.Error()
 		}
 	}
-	result, closeErr := r.close(lasting, l.Worktree, open, reply, l.Intact())
+	result, closeErr := r.close(lasting, l.Worktree, open, reply)
 	if closeErr != nil && !l.Intact() {
-		result, closeErr = r.close(lasting, l.Worktree, open, reply, false)
+		result, closeErr = r.close(lasting, l.Worktree, open, reply)
 	}
 	return result, errors.Join(err, closeErr)
 }

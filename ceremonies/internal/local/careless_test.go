@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/scrum-cli/scrum/gitops/gittest"
@@ -33,6 +32,8 @@ func TestWhateverAnAgentLeaves(t *testing.T) {
 		"file becomes folder": {"rm a.txt; mkdir a.txt; echo x > a.txt/x", "D a.txt A a.txt/x"},
 		"file becomes pipe":   {"rm a.txt; mkfifo a.txt pipe", "D a.txt"},
 		"nested repositories": {"git init -q inner; git init -q dir; echo z > a.txt", "M a.txt"},
+		"broken refs":         {`echo z > a.txt; echo junk > "$(git rev-parse --git-path packed-refs)"`, "M a.txt"},
+		"settings":            {"git config core.bare true; git config filter.x.clean false; echo z > a.txt", "M a.txt"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -79,7 +80,7 @@ func TestAgentLeavesItsBranch(t *testing.T) {
 			same(t, "work", p.Changed(result.Commit)+" "+p.Changed(result.Draft), "A one.txt A x.txt")
 			same(t, "pins", []sprints.Hash{p.Pinned(c, "commit"), p.Pinned(c, "draft")}, []sprints.Hash{result.Commit, result.Draft})
 			noted(t, result, name)
-			same(t, "branches that a worktree holds", strings.Count(p.Git("worktree", "list", "--porcelain"), "branch "), 1)
+			same(t, "the user's branches", p.Branches(), "main")
 		})
 	}
 }
@@ -102,69 +103,71 @@ func TestBranchDeletedUnderItsAgent(t *testing.T) {
 	p.Call(p.Implementer(soundWorktree))
 }
 
-func TestBranchThatExistsAlready(t *testing.T) {
+func TestUsersBranchOfTheSameNameIsLeftAlone(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, sprints.Config{})
 	p.Git("switch", "-qc", branch)
 	users := p.Commit("The user's", gittest.Files{"c.txt": "c\n"})
-	_, err := p.Runner.Call(t.Context(), p.Implementer("true"))
-	contains(t, "error", fmt.Sprint(err), "is checked out in "+p.Root)
-	same(t, "the user's HEAD", p.Git("rev-parse", "HEAD"), string(users))
-
-	p.Git("switch", "-q", "main")
-	c := p.Implementer(soundWorktree)
-	p.Call(c)
-	same(t, "saved", p.Pinned(c, "earlier-branch"), users)
+	p.Call(p.Implementer(soundWorktree))
+	same(t, "the user's branch", p.Git("rev-parse", branch), string(users))
 }
 
-func TestStashes(t *testing.T) {
+func TestStashesAndOtherBranchesAreSaved(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, sprints.Config{})
-	gittest.Write(t, p.Root, gittest.Files{"a.txt": "the user's\n"})
-	p.Git("stash")
-	users := p.Git("rev-parse", "stash")
+	c := p.Implementer(`echo 1 > a.txt; git stash -q; echo 2 > new.txt; git stash push -qum Named
+		git switch -qc idea; ` + commitOne + `git switch -q -; git branch same`)
+	result := p.Call(c)
+	noted(t, result, "git stash apply "+saved)
+	noted(t, result, "the branch idea")
+	same(t, "number of notes", len(result.Notes), 3)
+	same(t, "stashes", p.Git("show", string(p.Pinned(c, "stash-2"))+":a.txt", string(p.Pinned(c, "stash-1"))+"^3:new.txt"), "1\n2")
+	same(t, "branch", p.Changed(p.Pinned(c, "branch-1")), "A one.txt")
 
-	c := p.Implementer("echo 1 > a.txt; git stash -q; echo 2 > new.txt; git stash push -qum Named")
-	noted(t, p.Call(c), "git stash apply "+saved)
-	same(t, "the stash list", p.Git("stash", "list", "--format=%H"), users)
-	same(t, "saved", p.Git("show", string(p.Pinned(c, "stash-2"))+":a.txt", string(p.Pinned(c, "stash-1"))+"^3:new.txt"), "1\n2")
-
-	c = p.Reviewer("git stash pop")
-	noted(t, p.Call(c), "left the stash list")
-	same(t, "the entry that was popped", string(p.Pinned(c, "others-stash-1")), users)
-}
-
-func TestStashMadeWhileOursIsDropped(t *testing.T) {
-	p := newProject(t, sprints.Config{})
-	gittest.Write(t, p.Root, gittest.Files{"a.txt": "the user's\n"})
-	bin := t.TempDir()
-	gittest.Write(t, bin, gittest.Files{"git": "#!/bin/sh\n" + p.Script(`PATH=${PATH#*:}
-		case "$*" in *"stash drop"*) git stash push -qm Mine;; esac; exec git "$@"`)})
-	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
-	p.Call(p.Implementer("echo 1 > a.txt; git stash -q"))
-	same(t, "the stash list", p.Git("stash", "list"), "stash@{0}: On main: Mine")
-}
-
-func TestChangesToWhatIsTheUsersAreNoted(t *testing.T) {
-	t.Parallel()
-	p := newProject(t, sprints.Config{})
-	noted(t, p.Call(p.Implementer(fmt.Sprintf("cd '%s'; %s", p.Root, commitOne))), "HEAD of the user's own checkout")
-	noted(t, p.Call(p.Reviewer("git config user.name Agent")), "configuration or hooks")
-	noted(t, p.Call(p.Reviewer(`echo true > "$(git rev-parse --git-path hooks)/pre-push"`)), "configuration or hooks")
+	next := p.Call(p.Implementer(fmt.Sprintf("git stash list; git branch --list idea; git stash apply -q %s/%s/stash-2; cat a.txt", saved, c.ID)))
+	same(t, "what the next agent finds", next.Report, "1\n")
 }
 
 func TestWorkSurvivesGitsHousekeeping(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, sprints.Config{MaxJobs: 2})
 	first := p.Call(p.Implementer(commitOne + "echo x > x.txt"))
-	wait := p.Start(t.Context(), p.Implementer(`echo z > a.txt; git commit -qam Z; echo "$PWD" > "$S/dir"; touch "$S/busy"; await go`))
+	p.Git("switch", "-qc", "topic")
+	p.Commit("Topic", gittest.Files{"topic.txt": "topic\n"})
+	p.Git("switch", "-q", "--detach", "main")
+	c := p.Implementer(`touch "$S/busy"; await go; git merge -q --no-edit topic; git gc -q --prune=now; git fsck --strict --no-dangling >&2`)
+	c.Commit = p.Commit("On no ref", gittest.Files{"loose.txt": "loose\n"})
+	p.Git("switch", "-q", "main")
+	wait := p.Start(t.Context(), c)
 	p.AwaitBusy()
-	p.Call(p.Reviewer(`git worktree prune; if git worktree remove --force "$(cat "$S/dir")"; then exit 1; fi
-		git reflog expire --expire=now --all; git gc -q --prune=now`))
+	p.Git("branch", "-D", "topic")
+	p.Git("reflog", "expire", "--expire=now", "--all")
+	p.Git("gc", "-q", "--prune=now")
 	p.Signal("go")
-	same(t, "the running call's commit", p.Changed(wait().Commit), "M a.txt")
+	result := wait()
+	same(t, "outcome", result.Outcome, sprints.Replied)
+	same(t, "the running call's commit", p.Git("show", string(result.Commit)+":topic.txt", string(result.Commit)+":loose.txt"), "topic\nloose")
 	same(t, "the earlier draft", p.Changed(first.Draft), "A x.txt")
 	p.Git("fsck", "--strict")
+}
+
+func TestRepositoryLostUnderAnAgent(t *testing.T) {
+	t.Parallel()
+	for name, tc := range map[string]struct{ script, note string }{
+		"deleted":         {`rm -rf "$(git rev-parse --git-common-dir)"`, "and with it the call's commits"},
+		"objects deleted": {`rm -rf "$(git rev-parse --git-path objects)"/??`, "could not be read"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := newProject(t, sprints.Config{})
+			result := p.Start(t.Context(), p.Implementer(commitOne+"echo x > x.txt; "+tc.script))()
+			noted(t, result, tc.note)
+			same(t, "commit", result.Commit, p.Base)
+			same(t, "draft", p.Changed(result.Draft), "A one.txt A x.txt")
+			p.Call(p.Implementer(soundWorktree))
+			p.Git("fsck", "--strict")
+		})
+	}
 }
 
 func TestWorktreeDeletedUnderAnAgent(t *testing.T) {
@@ -173,8 +176,6 @@ func TestWorktreeDeletedUnderAnAgent(t *testing.T) {
 		"folder":           {`rm -rf "$PWD"`, ""},
 		"folder made anew": {`rm -rf "$PWD"; mkdir "$PWD"; echo x > "$PWD/late.txt"`, "A late.txt"},
 		".git file":        {"rm .git; git init -q", "A x.txt"},
-		"git's record":     {`rm -rf "$(git rev-parse --git-dir)"`, "A x.txt"},
-		"both":             {`git worktree remove -ff "$PWD"`, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -99,7 +99,7 @@ func (r *Runner) checkIn(ctx context.Context, l *lease, check job.Check, need se
 	if err != nil {
 		return result, err
 	}
-	ready, err := r.prepare(ctx, l, order{use: forChecks, commit: check.Commit, folder: folder, setup: need})
+	ready, err := r.prepare(ctx, l, order{use: forChecks, commit: check.Commit, branches: check.Branches, folder: folder, setup: need})
 	if err != nil {
 		return result, l.orDeleted(err)
 	}

@@ -36,19 +36,17 @@ type openCall struct {
 	Commit  sprints.Hash `json:"commit"`
 	Branch  string       `json:"branch,omitempty"`
 	// NotWork are patterns of the untracked files that are not the agent's.
-	NotWork []string     `json:"not_work,omitempty"`
-	Notes   []string     `json:"notes,omitempty"`
-	Before  surroundings `json:"before"`
-	// Deleted means that the worktree was found broken when the agent had ended.
-	Deleted bool `json:"deleted,omitempty"`
+	NotWork []string `json:"not_work,omitempty"`
+	Notes   []string `json:"notes,omitempty"`
+	// Deleted means that the worktree was found broken when the agent had ended,
+	// and CommitsLost that its repository was gone.
+	Deleted     bool `json:"deleted,omitempty"`
+	CommitsLost bool `json:"commits_lost,omitempty"`
 }
 
-// closedCall is a call's result, and what there is to clear away once that is safe.
+// closedCall is the record of a call whose work is on refs.
 type closedCall struct {
 	Result sprints.CallResult `json:"result"`
-	// Tip is where the call's branch stands, and Stashes are its stash entries.
-	Tip     sprints.Hash   `json:"tip,omitempty"`
-	Stashes []sprints.Hash `json:"stashes,omitempty"`
 }
 
 func (r *Runner) folder(id sprints.CallID) string { return filepath.Join(r.Logs, string(id)) }
@@ -82,6 +80,9 @@ func (r *Runner) settle(ctx context.Context) error {
 	if !r.scanned {
 		open, err := r.takeOver(ctx)
 		if err != nil {
+			return err
+		}
+		if err := r.adoptLinked(context.WithoutCancel(ctx)); err != nil {
 			return err
 		}
 		r.unsettled, r.scanned = open, true
@@ -134,58 +135,52 @@ func (r *Runner) recover(ctx context.Context, open openCall) error {
 	if err != nil {
 		return err
 	}
-	known, err := r.Repo.Worktrees()
-	if err != nil {
-		return err
-	}
-	intact := slices.ContainsFunc(known, func(w *gitops.Worktree) bool { return w.Dir == open.Request.Dir && w.Intact() })
-	worktrees, err := r.Repo.AddWorktrees(ctx, open.Commit, open.Request.Dir)
-	if err != nil {
-		return err
-	}
-	defer worktrees[0].Release()
-	_, err = r.close(ctx, worktrees[0], open, reply, intact)
+	worktree := r.Repo.Worktree(open.Request.Dir)
+	defer worktree.Release()
+	_, err = r.close(ctx, worktree, open, reply)
 	return err
 }
 
-// close saves a call's work, records its result and then clears away its
-// branch. A driver that dies in any step leaves the next one to repeat it.
-func (r *Runner) close(ctx context.Context, w *gitops.Worktree, open openCall, reply sprints.Reply, intact bool) (sprints.CallResult, error) {
-	// Holding the worktree mends it, and a later driver must still know that it was broken.
-	if !intact {
-		open.Deleted = true
-		if err := jsonfile.Write(r.path(open.ID, openFile), open); err != nil {
-			return sprints.CallResult{}, err
-		}
-	}
-	if err := w.Hold(ctx, open.Commit); err != nil {
-		return sprints.CallResult{}, err
-	}
-	if open.Branch != "" {
-		// The agent's git may have been killed in the middle of a commit.
-		if err := r.Repo.ClearLocks(string(gitops.BranchRef(open.Branch)), string(r.savedRef(open.ID, ""))); err != nil {
-			return sprints.CallResult{}, err
-		}
-	}
+// close saves a call's work and records its result. A driver that dies in any
+// step leaves the next one to repeat it.
+func (r *Runner) close(ctx context.Context, w *gitops.Worktree, open openCall, reply sprints.Reply) (sprints.CallResult, error) {
 	var closed closedCall
 	err := jsonfile.Read(r.path(open.ID, resultFile), &closed)
 	if errors.Is(err, fs.ErrNotExist) {
-		result := sprints.CallResult{Reply: reply, Notes: open.Notes, Worktree: w.Dir, Log: process.StdoutPath(open.Request.Folder)}
-		err = gitops.DespitePrune(func() (err error) {
-			closed, err = r.save(ctx, w, open, result)
-			return err
-		})
-		if err == nil {
+		if closed.Result, err = r.rescue(ctx, w, open, reply); err == nil {
 			err = jsonfile.Write(r.path(open.ID, resultFile), closed)
 		}
-	}
-	if err == nil {
-		err = r.clearAway(ctx, w, open, closed)
 	}
 	if err != nil {
 		return sprints.CallResult{}, err
 	}
-	return closed.Result, os.Remove(r.path(open.ID, openFile))
+	return closed.Result, os.RemoveAll(r.path(open.ID, openFile))
+}
+
+// rescue saves the work in a worktree, in whatever state the agent left that.
+func (r *Runner) rescue(ctx context.Context, w *gitops.Worktree, open openCall, reply sprints.Reply) (result sprints.CallResult, err error) {
+	// Holding the worktree repairs it, and a later driver must still know that it was broken.
+	if !w.Intact() {
+		open.Deleted, open.CommitsLost = true, open.CommitsLost || !w.HasRepository()
+		if err := jsonfile.Write(r.path(open.ID, openFile), open); err != nil {
+			return result, err
+		}
+	}
+	if err := w.Hold(ctx, open.Commit); err != nil {
+		return result, err
+	}
+	if open.Branch != "" {
+		// An earlier driver's git may have been killed while it saved this work.
+		if err := r.Repo.ClearLocks(string(r.savedRef(open.ID, ""))); err != nil {
+			return result, err
+		}
+	}
+	unsaved := sprints.CallResult{Reply: reply, Notes: open.Notes, Worktree: w.Dir, Log: process.StdoutPath(open.Request.Folder)}
+	err = gitops.DespitePrune(func() (err error) {
+		result, err = r.save(ctx, w, open, unsaved)
+		return err
+	})
+	return result, err
 }
 
 // UsageSoFar returns what a call has consumed. It fails unless the call's agent has started, and the call is still open.

@@ -11,10 +11,6 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 )
 
-// closedInGit is what a job has no business with in the shared git directory.
-// The directory itself stays open, because git takes its locks there.
-var closedInGit = []string{"config", "config.worktree", "hooks", "info", "HEAD", "index", "modules", "worktrees", "scrum", "refs/scrum"}
-
 // findSandbox returns "" where jobs are to run unconfined.
 func findSandbox(ctx context.Context, setting sprints.Sandbox) (sandbox.Bubblewrap, error) {
 	if setting == sprints.SandboxOff {
@@ -27,29 +23,17 @@ func findSandbox(ctx context.Context, setting sprints.Sandbox) (sandbox.Bubblewr
 	return bwrap, nil
 }
 
-// confine returns the command line that keeps a program to its worktree and
-// the paths given, or nil without a sandbox.
+// confine returns the command line that keeps a program to its worktree, its
+// own repository and the paths given, or nil without a sandbox.
 func (r *Runner) confine(l *lease, own ...string) ([]string, error) {
 	if r.bwrap == "" {
 		return nil, nil
 	}
-	worktrees, err := r.Repo.Worktrees()
+	closed, err := r.Repo.Directories()
 	if err != nil {
 		return nil, err
 	}
-	git := r.Repo.CommonDir
-	closed := []string{r.Repo.Root, filepath.Dir(filepath.Dir(r.dir))}
-	if filepath.Base(git) == ".git" {
-		closed = append(closed, filepath.Dir(git))
-	}
-	for _, worktree := range worktrees {
-		closed = append(closed, worktree.Dir)
-	}
-	for _, name := range closedInGit {
-		closed = append(closed, filepath.Join(git, name))
-	}
-	// Only what exists can be closed.
-	sandbox.Provide(filepath.Join(git, "hooks"), filepath.Join(git, "refs/scrum"))
+	closed = append(closed, filepath.Dir(filepath.Dir(r.dir)))
 
 	var granted []string
 	for _, path := range r.Config.Workspace.Writable {
@@ -58,7 +42,7 @@ func (r *Runner) confine(l *lease, own ...string) ([]string, error) {
 	sandbox.Provide(granted...)
 	return r.sandboxCommand(l, slices.Concat(
 		sandbox.Scratch(), sandbox.Writable(granted...), sandbox.ReadOnly(closed...),
-		sandbox.Writable(git, l.Dir, l.GitDir()), sandbox.Writable(own...),
+		sandbox.Writable(l.Dir, l.GitDir()), sandbox.Writable(own...),
 	)), nil
 }
 

@@ -97,10 +97,6 @@ func TestCollectAfterACrash(t *testing.T) {
 			p.onRefChange("committed", saved, killDriver)
 			p.crash(errand{Call: c}, nil)
 		}, sprints.Replied},
-		"branch deleted": {"", func(p *project, c job.Call) {
-			p.onRefChange("committed", "0000 refs/heads/"+branch, killDriver)
-			p.crash(errand{Call: c}, nil)
-		}, sprints.Replied},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

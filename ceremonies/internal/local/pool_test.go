@@ -21,13 +21,12 @@ func (p *project) worktrees() []string {
 	return dirs
 }
 
-func TestPoolIsRegisteredAtOnceAndStaysWarm(t *testing.T) {
+func TestPoolGrowsAsNeededAndStaysWarm(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, sprints.Config{MaxJobs: 4})
 	same(t, "worktrees before any job", len(p.worktrees()), 0)
-	first := p.Call(p.Reviewer("git worktree list --porcelain | grep -c ^locked"))
-	same(t, "locked worktrees that the first agent sees", first.Report, "4\n")
-	if !regexp.MustCompile(`/\.local/state/scrum/worktrees/` + filepath.Base(p.Root) + `-[0-9a-f]{8}/sprint-1/1$`).MatchString(first.Worktree) {
+	first := p.Call(p.Reviewer("true"))
+	if !regexp.MustCompile(`^` + os.Getenv("HOME") + `/scrum-worktrees/` + filepath.Base(p.Root) + `-[0-9a-f]{8}/sprint-1/1$`).MatchString(first.Worktree) {
 		t.Errorf("the worktree is %s", first.Worktree)
 	}
 	for range 2 {
@@ -35,7 +34,17 @@ func TestPoolIsRegisteredAtOnceAndStaysWarm(t *testing.T) {
 		same(t, "an agent's worktree", p.Call(p.Reviewer("true")).Worktree, first.Worktree)
 		p.restart()
 	}
-	same(t, "an unused worktree has files", exists(filepath.Join(p.worktrees()[2], "a.txt")), false)
+	same(t, "worktrees", len(p.worktrees()), 2)
+}
+
+func TestRootMovesTheWorktrees(t *testing.T) {
+	t.Setenv("XDG_STATE_HOME", t.TempDir())
+	root, err := filepath.EvalSymlinks(t.TempDir())
+	must(t, err)
+	p := newProject(t, sprints.Config{Workspace: sprints.Workspace{Root: root}})
+	contains(t, "the worktree", p.Passes(p.Base, "pwd"), root+"/")
+	must(t, p.restart().Remove(t.Context()))
+	same(t, "the user's own directory is left", exists(root), true)
 }
 
 func TestRemove(t *testing.T) {
@@ -49,12 +58,14 @@ func TestRemove(t *testing.T) {
 	before := p.Git("worktree", "list", "--porcelain")
 
 	p.Call(p.Implementer("mkdir -p cache/deep; touch cache/deep/x.log ../litter; chmod 555 cache/deep cache"))
+	p.Passes(p.Base, "true")
 	must(t, os.RemoveAll(p.worktrees()[1]))
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
 	runner := p.restart()
 	for range 2 {
 		must(t, runner.Remove(t.Context()))
 		same(t, "worktrees", p.Git("worktree", "list", "--porcelain"), before)
+		same(t, "pins and records", p.Git("for-each-ref", "refs/scrum/_worktrees")+fmt.Sprint(exists(filepath.Join(p.CommonDir, "scrum-worktrees"))), "false")
 		left, err := os.ReadDir(state)
 		must(t, err)
 		same(t, "folders left", len(left), 0)
@@ -85,7 +96,7 @@ func TestTwoSprintsInOneRepository(t *testing.T) {
 	must(t, other.Remove(t.Context()))
 	p.Signal("go")
 	same(t, "outcome", wait().Outcome, sprints.Replied)
-	same(t, "worktrees", len(p.worktrees()), 4)
+	same(t, "worktrees", len(p.worktrees()), 1)
 }
 
 func TestResumeNeedsItsWorktree(t *testing.T) {
@@ -95,6 +106,7 @@ func TestResumeNeedsItsWorktree(t *testing.T) {
 		echo '{"type": "result", "subtype": "success", "result": "done", "session_id": "talk-1"}'`)})
 	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
 	p.Passes(p.Base, "true")
+	p.Call(p.Reviewer("true"))
 	dirs := p.worktrees()
 	resume := func(agent sprints.Agent) string {
 		c := p.Reviewer("")

@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/detect"
+	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
 	"github.com/scrum-cli/scrum/sprints"
@@ -18,6 +19,7 @@ import (
 type order struct {
 	use           use
 	commit, draft sprints.Hash
+	branches      job.Branches
 	// folder takes the log of the setup.
 	folder string
 	setup  setupNeed
@@ -53,13 +55,19 @@ func (r *Runner) prepare(ctx context.Context, l *lease, o order) (ready readines
 			return ready, err
 		}
 	}
-	if l.env, err = l.Environ(r.hooksDir, append(Credentials(), OutboxVariable)...); err != nil {
+	if err := l.ShareRefs(ctx, r.shared(o)); err != nil {
 		return ready, err
 	}
+	l.env = l.Environ(append(Credentials(), OutboxVariable)...)
 	l.env = append(slices.DeleteFunc(l.env, isPortVariable), portVariable+strconv.Itoa(l.ports.first))
 	l.env = append(l.env, r.marks()...)
 
-	submodulesErr := l.UpdateSubmodules(ctx)
+	// An agent gets its own commits back. A check has only what any clone can fetch.
+	commits := gitops.PublishedCommits
+	if o.use == forAgents {
+		commits = gitops.SavedCommits
+	}
+	submodulesErr := l.UpdateSubmodules(ctx, commits)
 	if _, refused := errors.AsType[*gitops.Error](submodulesErr); submodulesErr != nil && !refused {
 		return ready, submodulesErr
 	}
@@ -82,9 +90,25 @@ func (r *Runner) prepare(ctx context.Context, l *lease, o order) (ready readines
 	l.env = detect.OwnCodeFirst(l.env, r.Repo.Root, l.Dir)
 	if o.use == forAgents {
 		l.litter = r.litter(cmp.Or(o.draft, o.commit), l.Dir)
-		err = l.Ignore(ctx, slices.Concat(r.copies.patterns, patternsFor(l.memo.Setup.Kept), l.litter))
+		err = l.Ignore(slices.Concat(r.copies.patterns, patternsFor(l.memo.Setup.Kept), l.litter))
 	}
 	return ready, err
+}
+
+// shared says which refs a job finds besides the clone's. Notes name the saved ones to an agent.
+func (r *Runner) shared(o order) gitops.ShareOptions {
+	opts := gitops.ShareOptions{Commit: o.commit, Branches: map[string]gitops.Hash{}}
+	if o.use == forAgents {
+		opts.Prefixes = []gitops.Ref{r.Saved}
+	}
+	if o.branches.Trunk != "" {
+		opts.Branches[o.branches.Trunk] = o.branches.Tip
+	}
+	// A worker's clone need not have the user's branch, and one of that name is somebody else's.
+	if o.branches.BaseBranch != "" && r.Driver != "" {
+		opts.Branches[o.branches.BaseBranch] = o.branches.Base
+	}
+	return opts
 }
 
 // litter searches a commit's files once, for all the agents that are given it.

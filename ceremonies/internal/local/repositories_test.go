@@ -1,7 +1,6 @@
 package local_test
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -44,6 +43,10 @@ func TestKindsOfClone(t *testing.T) {
 			gittest.Write(t, origin.CommonDir, gittest.Files{"info/sparse-checkout": "/a.txt\n"})
 			origin.Git("read-tree", "-mu", "HEAD")
 			return origin
+		},
+		"reftable": func(t *testing.T, origin *gittest.Repo) *gittest.Repo {
+			needs(t, "git", "init", "--ref-format=reftable", t.TempDir())
+			return clone(t, origin, "--ref-format=reftable")
 		},
 		"worktree of a bare one": func(t *testing.T, origin *gittest.Repo) *gittest.Repo {
 			bare, dir := t.TempDir(), t.TempDir()
@@ -143,7 +146,7 @@ func TestSubmodules(t *testing.T) {
 	must(t, os.RemoveAll(inner.Root))
 	before := p.usersView()
 	result := p.Call(p.Implementer(`cd 'my lib'; echo z > lib.txt; touch litter inner/litter "$(git rev-parse --git-dir)/index.lock"`))
-	noted(t, result, "Changes inside my lib were not kept")
+	noted(t, result, "my lib is a repository of its own")
 	same(t, "files from the user's copy", p.Call(p.Reviewer(show+"; touch litter inner/litter")).Report, "one\ninner\n")
 	same(t, "files after recycling", p.Call(p.Reviewer(show)).Report, "one\ninner\n")
 	same(t, "the user's checkout", p.usersView(), before)
@@ -200,14 +203,14 @@ func TestWorktreesOfAMovedOrCopiedRepository(t *testing.T) {
 	}
 
 	copied, moved := filepath.Join(t.TempDir(), "copied"), filepath.Join(t.TempDir(), "moved")
-	must(t, errors.Join(os.CopyFS(copied, os.DirFS(repo.Root)), os.RemoveAll(dirs[1])))
+	must(t, os.CopyFS(copied, os.DirFS(repo.Root)))
 	removeFrom(copied)
 	same(t, "a copy leaves the original's worktree", exists(dirs[0]), true)
 
 	must(t, os.Rename(repo.Root, moved))
 	removeFrom(moved)
 	same(t, "the pool is left after a move", exists(filepath.Dir(dirs[0])), false)
-	same(t, "git's records are left", exists(filepath.Join(moved, ".git", "worktrees")), false)
+	same(t, "the records are left", exists(filepath.Join(moved, ".git", "scrum-worktrees")), false)
 }
 
 func TestDraftIsNotSigned(t *testing.T) {

@@ -1,9 +1,9 @@
-// Package local does jobs on this machine, in a pool of git worktrees outside
-// the repository.
+// Package local does jobs on this machine, in a pool of worktrees that each have
+// a repository of their own.
 //
-// A call is open from just before its agent starts until its work is on refs
-// and its branch is gone. No job touches a worktree while a call that has
-// stopped running is still open, which is why no crash loses work.
+// A call is open from just before its agent starts until its work is on refs in
+// the user's repository. No job touches a worktree while a call that has stopped
+// running is still open, which is why no crash loses work.
 package local
 
 import (
@@ -45,17 +45,12 @@ type Runner struct {
 	pool *pool
 	// minFree is the free space, in bytes, below which a disk counts as full.
 	minFree uint64
-	// lent holds the names of the branches that calls were given, and
-	// takenStashes the entries that were found to be an agent's.
-	lent, takenStashes sync.Map
-	agentsAt           headcount
 	// litters and inputs hold what was found in a commit's files, for every job on it.
 	litters, inputs sync.Map
 
 	// setUp guards the fields below, which the first job fills.
-	setUp    sync.Mutex
-	hooksDir string
-	copies   copies
+	setUp  sync.Mutex
+	copies copies
 	// bwrap is empty where jobs run unconfined.
 	bwrap sandbox.Bubblewrap
 	// isolation is tried out by the first job that asks for it.
@@ -74,7 +69,7 @@ func New(opts Options) (*Runner, error) {
 	if !filepath.IsAbs(opts.Logs) || opts.Saved == "" || opts.Sprint == "" {
 		return nil, errors.New("a runner needs a sprint, an absolute folder for logs and a prefix for saved work")
 	}
-	dir, err := poolDir(opts.Repo, opts.Sprint)
+	dir, err := poolDir(opts.Repo, opts.Sprint, opts.Config.Workspace.Root)
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +102,7 @@ func (r *Runner) acquire(ctx context.Context, commit sprints.Hash, wish wish) (*
 	if _, err := r.Repo.ReadCommit(ctx, commit); err != nil {
 		return nil, err
 	}
-	if err := r.fillPool(ctx, commit); err != nil {
+	if err := r.fillPool(ctx); err != nil {
 		return nil, err
 	}
 	wish.commit = commit
@@ -135,8 +130,8 @@ func (r *Runner) release(l *lease) {
 	r.pool.put(l.slot)
 }
 
-// fillPool registers every worktree at once, while no agent's git can trip over that.
-func (r *Runner) fillPool(ctx context.Context, commit sprints.Hash) (err error) {
+// fillPool finds out what all jobs need. A worktree is made when a job first holds it.
+func (r *Runner) fillPool(ctx context.Context) (err error) {
 	r.setUp.Lock()
 	defer r.setUp.Unlock()
 	if r.pool.filled() {
@@ -145,23 +140,12 @@ func (r *Runner) fillPool(ctx context.Context, commit sprints.Hash) (err error) 
 	if r.bwrap, err = findSandbox(ctx, r.Config.Sandbox); err != nil {
 		return err
 	}
-	if r.hooksDir, err = r.Repo.HooksDir(ctx); err != nil {
-		return fmt.Errorf("find the hooks: %w", err)
-	}
 	if r.copies, err = findCopies(ctx, r.Repo, r.Config.Workspace.Copy); err != nil {
 		return err
 	}
-	dirs := make([]string, r.pool.size())
-	for i := range dirs {
-		dirs[i] = filepath.Join(r.dir, fmt.Sprint(i+1))
-	}
-	// A check's commit is on no ref, and a prune could leave idle worktrees with a broken HEAD.
-	if head, err := r.Repo.Resolve(ctx, "HEAD"); err == nil {
-		commit = head
-	}
-	worktrees, err := r.Repo.AddWorktrees(ctx, commit, dirs...)
-	if err != nil {
-		return err
+	worktrees := make([]*gitops.Worktree, r.pool.size())
+	for i := range worktrees {
+		worktrees[i] = r.Repo.Worktree(filepath.Join(r.dir, fmt.Sprint(i+1)))
 	}
 	r.pool.fill(worktrees)
 	return nil

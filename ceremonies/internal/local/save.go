@@ -3,8 +3,8 @@ package local
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -13,16 +13,16 @@ import (
 // saving works out what an agent left, and gathers the refs that will hold it.
 type saving struct {
 	*Runner
-	closedCall
+	Result   sprints.CallResult
 	worktree *gitops.Worktree
 	open     openCall
 	pins     []gitops.RefUpdate
 }
 
-// save completes a call's result and pins its work. It changes nothing else,
-// so it finds the same however often it runs.
-func (r *Runner) save(ctx context.Context, w *gitops.Worktree, open openCall, result sprints.CallResult) (closedCall, error) {
-	s := &saving{Runner: r, closedCall: closedCall{Result: result}, worktree: w, open: open}
+// save completes a call's result, and puts its work on refs in the user's
+// repository. It changes nothing else, so it finds the same however often it runs.
+func (r *Runner) save(ctx context.Context, w *gitops.Worktree, open openCall, result sprints.CallResult) (sprints.CallResult, error) {
+	s := &saving{Runner: r, Result: result, worktree: w, open: open}
 	if open.Deleted {
 		s.noteDeletion()
 	}
@@ -30,18 +30,20 @@ func (r *Runner) save(ctx context.Context, w *gitops.Worktree, open openCall, re
 	if s.Result.Outbox, unreadable = ReadOutbox(r.path(open.ID, outboxFile)); unreadable != nil {
 		s.note("Not all of the outbox could be read (%v): write to it with `scrum send` alone.", unreadable)
 	}
-	if open.Branch != "" {
-		if err := s.saveWork(ctx); err != nil {
-			return closedCall{}, err
-		}
+	if open.Branch == "" {
+		return s.Result, nil
 	}
-	if err := s.compareSurroundings(ctx); err != nil {
-		return closedCall{}, err
+	if err := s.saveWork(ctx); err != nil {
+		return sprints.CallResult{}, err
 	}
-	if err := r.Repo.UpdateRefs(ctx, s.pins...); err != nil || s.Result.Draft == "" {
-		return s.closedCall, err
+	if err := r.Repo.UpdateRefs(ctx, s.pins...); err != nil {
+		return sprints.CallResult{}, err
 	}
-	return s.closedCall, r.Repo.Secure(ctx, s.Result.Draft)
+	var commits []gitops.Hash
+	for _, pin := range s.pins {
+		commits = append(commits, pin.New)
+	}
+	return s.Result, w.Secure(ctx, commits...)
 }
 
 func (s *saving) note(format string, args ...any) {
@@ -64,34 +66,43 @@ func (s *saving) noteDeletion() {
 		s.Result.Detail = fmt.Sprintf("its worktree %s was deleted while it ran", s.worktree.Dir)
 		s.Result.Report, s.Result.Conversation = "", ""
 	}
-	if s.open.Branch != "" {
+	switch {
+	case s.open.Branch == "":
+	case s.open.CommitsLost:
+		s.note("The worktree's git directory was deleted during the call, and with it the call's commits. The files that were left are kept, uncommitted.")
+	default:
 		s.note("The worktree was deleted during the call. The commits are kept, but changes that were not committed may be lost.")
 	}
 }
 
 func (s *saving) saveWork(ctx context.Context) error {
-	head, err := s.worktree.Position(ctx)
-	if err != nil {
+	work, err := s.worktree.Collect(ctx, s.open.Branch)
+	if errors.Is(err, gitops.ErrDamaged) {
+		work = gitops.Work{}
+		s.note("The call's commits could not be read (%v). The files are kept, uncommitted.", err)
+	} else if err != nil {
 		return err
 	}
-	if err := s.findCommit(ctx, head); err != nil {
+	head := work.Head
+	if err := s.findCommit(ctx, work); err != nil {
+		return err
+	}
+	if err := s.saveSideWork(ctx, work); err != nil {
 		return err
 	}
 	if s.Result.Commit != s.open.Commit {
 		s.pin("commit", s.Result.Commit)
 	}
-	// A record that was made anew says nothing of where the agent stood.
+	// A repository that was made anew says nothing of where the agent stood.
 	base := cmp.Or(head.Commit, s.Result.Commit)
 	if s.open.Deleted && head.Commit == s.open.Commit {
 		base = s.Result.Commit
 	}
-	files, err := s.worktree.Snapshot(ctx, gitops.SnapshotOptions{Base: base, Except: s.open.NotWork, KeepMissing: s.open.Deleted})
+	files, err := s.worktree.Snapshot(ctx, gitops.SnapshotOptions{Base: base, Start: s.open.Commit, Except: s.open.NotWork, KeepMissing: s.open.Deleted})
 	if err != nil {
 		return err
 	}
-	if len(files.Nested) > 0 {
-		s.note("Changes inside %s were not kept, since a submodule or another repository cannot be saved with the story.", strings.Join(files.Nested, ", "))
-	}
+	s.saveNested(files.Nested)
 	left, err := s.commitFiles(ctx, files.Tree, base)
 	if err != nil {
 		return err
@@ -127,11 +138,9 @@ func (s *saving) suspectHooks(ctx context.Context) error {
 }
 
 // findCommit decides which commit is the agent's work.
-func (s *saving) findCommit(ctx context.Context, head gitops.Position) (err error) {
-	if s.Tip, err = s.Repo.ReadRef(ctx, gitops.BranchRef(s.open.Branch)); err != nil {
-		return err
-	}
-	s.Result.Commit = cmp.Or(s.Tip, s.open.Commit)
+func (s *saving) findCommit(ctx context.Context, work gitops.Work) error {
+	head := work.Head
+	s.Result.Commit = cmp.Or(work.Tip, s.open.Commit)
 	if head.Commit == "" || head.Commit == s.Result.Commit || head.Unfinished != "" {
 		return nil
 	}

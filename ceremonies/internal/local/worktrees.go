@@ -1,6 +1,7 @@
 package local
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/sourcegraph/conc/iter"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/sandbox"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -20,11 +22,15 @@ import (
 // Worktrees lists the folders of a sprint's worktrees.
 func Worktrees(repo *gitops.Repository, sprint sprints.ID) ([]string, error) {
 	worktrees, err := worktreesOf(repo, sprint)
-	dirs := make([]string, len(worktrees))
-	for i, worktree := range worktrees {
-		dirs[i] = worktree.Dir
+	linked, linkedErr := linkedWorktreesOf(repo, sprint)
+	var dirs []string
+	for _, worktree := range worktrees {
+		dirs = append(dirs, worktree.Dir)
 	}
-	return dirs, err
+	for _, worktree := range linked {
+		dirs = append(dirs, worktree.Dir)
+	}
+	return dirs, errors.Join(err, linkedErr)
 }
 
 // Remove saves what agents left in the sprint's worktrees, and then removes
@@ -44,7 +50,7 @@ func (r *Runner) Remove(ctx context.Context) error {
 		return err
 	}
 	for _, dir := range slices.Compact(append([]string{r.dir}, pools...)) {
-		// What is left in our own is a folder that git has forgotten, or an agent's litter.
+		// What is left in our own is a worktree whose record is gone, or an agent's litter.
 		if !isPoolOf(r.Repo, r.Sprint, dir) {
 			_ = os.Remove(dir)
 		} else if err := os.RemoveAll(dir); err != nil {
@@ -57,22 +63,38 @@ func (r *Runner) Remove(ctx context.Context) error {
 
 func removeEmptyParents(pool string) {
 	dir := filepath.Dir(pool)
-	_ = os.Remove(dir)
-	for _, name := range []string{"worktrees", "scrum"} {
-		if dir = filepath.Dir(dir); filepath.Base(dir) != name || os.Remove(dir) != nil {
+	for os.Remove(dir) == nil {
+		if dir = filepath.Dir(dir); !slices.Contains([]string{homeRoot, "worktrees", "scrum"}, filepath.Base(dir)) {
 			return
 		}
 	}
 }
 
-// worktreesOf goes by the end of the path, so it also finds the worktrees of a
-// driver that had another state folder, or ran before the repository was moved.
+// poolPattern goes by the end of the path, so it also finds the worktrees of a
+// driver that had another root, or ran before the repository was moved.
+func poolPattern(sprint sprints.ID) *regexp.Regexp {
+	return regexp.MustCompile(`-[0-9a-f]{8}/` + regexp.QuoteMeta(gitops.RefSafe(string(sprint))) + `/\d+$`)
+}
+
 func worktreesOf(repo *gitops.Repository, sprint sprints.ID) ([]*gitops.Worktree, error) {
 	worktrees, err := repo.Worktrees()
-	pool := regexp.MustCompile(`-[0-9a-f]{8}/` + regexp.QuoteMeta(gitops.RefSafe(string(sprint))) + `/\d+$`)
-	return slices.DeleteFunc(worktrees, func(w *gitops.Worktree) bool {
-		return !isPoolOf(repo, sprint, filepath.Dir(w.Dir)) && (!pool.MatchString(w.Dir) || w.Foreign())
-	}), err
+	pool := poolPattern(sprint)
+	return slices.DeleteFunc(worktrees, func(w *gitops.Worktree) bool { return !pool.MatchString(w.Dir) }), err
+}
+
+func linkedWorktreesOf(repo *gitops.Repository, sprint sprints.ID) ([]gitops.LinkedWorktree, error) {
+	worktrees, err := repo.LinkedWorktrees()
+	pool := poolPattern(sprint)
+	return slices.DeleteFunc(worktrees, func(w gitops.LinkedWorktree) bool { return !pool.MatchString(w.Dir) }), err
+}
+
+// adoptLinked takes over the worktrees that the first release left of the sprint, with any work in them.
+func (r *Runner) adoptLinked(ctx context.Context) error {
+	linked, err := linkedWorktreesOf(r.Repo, r.Sprint)
+	for _, worktree := range linked {
+		err = errors.Join(err, worktree.Adopt(ctx))
+	}
+	return err
 }
 
 func isPoolOf(repo *gitops.Repository, sprint sprints.ID, dir string) bool {
@@ -86,16 +108,23 @@ func poolName(repo *gitops.Repository, sprint sprints.ID) string {
 	return filepath.Join(fmt.Sprintf("%s-%x", name, sum[:4]), gitops.RefSafe(string(sprint)))
 }
 
-func poolDir(repo *gitops.Repository, sprint sprints.ID) (string, error) {
-	state := os.Getenv("XDG_STATE_HOME")
-	if !filepath.IsAbs(state) {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return "", errors.New("there is no place for worktrees: set HOME or XDG_STATE_HOME")
-		}
-		state = filepath.Join(home, ".local", "state")
+// homeRoot, in the home folder, holds the worktrees. Its name has no leading
+// dot, since real test suites fail below a hidden directory.
+const homeRoot = "scrum-worktrees"
+
+// poolDir takes the setting workspace.root, which may be empty.
+func poolDir(repo *gitops.Repository, sprint sprints.ID, root string) (string, error) {
+	if state := os.Getenv("XDG_STATE_HOME"); root == "" && filepath.IsAbs(state) {
+		root = filepath.Join(state, "scrum", "worktrees")
 	}
-	return filepath.Join(realPath(filepath.Join(state, "scrum", "worktrees")), poolName(repo, sprint)), nil
+	if root = sandbox.FromHome(cmp.Or(root, "~/"+homeRoot)); !filepath.IsAbs(root) {
+		return "", errors.New("there is no place for worktrees: set HOME, or workspace.root")
+	}
+	root = realPath(root)
+	if strings.HasPrefix(root+"/", repo.CommonDir+"/") {
+		return "", fmt.Errorf("the worktrees would lie in the git directory, at %s: set workspace.root to a directory outside it", root)
+	}
+	return filepath.Join(root, poolName(repo, sprint)), nil
 }
 
 // realPath resolves links, as git does, in as much of the path as exists.

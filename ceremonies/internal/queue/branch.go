@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/gitops"
@@ -17,9 +16,6 @@ import (
 func placedRef(id sprints.ID) gitops.Ref {
 	return journal.Ref(id, "placed")
 }
-
-// errBorrowed means that one of the sprint's own agents has the branch checked out.
-var errBorrowed = errors.New("an agent has the sprint branch checked out")
 
 // Sync brings the sprint branch to the journal's tip. It returns a stop if
 // anyone else has moved the branch, or has it checked out.
@@ -35,23 +31,13 @@ func (q *Queue) Restore(ctx context.Context) error {
 func (q *Queue) place(ctx context.Context, restore bool) error {
 	q.placing.Lock()
 	defer q.placing.Unlock()
-	for raced := false; ; {
-		state, changed := q.Journal.Watch()
-		switch err := q.follow(context.WithoutCancel(ctx), state, restore); {
-		case errors.Is(err, gitops.ErrRefMoved) && !raced:
-			// Who moved it just now may be the git of a dead driver, making this very move.
-			raced = true
-		case errors.Is(err, errBorrowed):
-			// The end of that agent's call frees the branch.
-			select {
-			case <-changed:
-			case <-ctx.Done():
-				return ctx.Err()
-			}
-		default:
-			return err
-		}
+	ctx = context.WithoutCancel(ctx)
+	err := q.follow(ctx, q.Journal.State(), restore)
+	if errors.Is(err, gitops.ErrRefMoved) {
+		// Who moved it just now may be the git of a dead driver, making this very move.
+		return q.follow(ctx, q.Journal.State(), restore)
 	}
+	return err
 }
 
 func (q *Queue) follow(ctx context.Context, state sprints.State, restore bool) error {
@@ -108,11 +94,8 @@ func moved(state sprints.State, found gitops.Hash) *sprints.Stop {
 
 func (q *Queue) refuseIfCheckedOut(ctx context.Context, state sprints.State) error {
 	path, err := q.Repo.CheckedOutAt(ctx, state.Branch)
-	switch {
-	case err != nil || path == "":
+	if err != nil || path == "" {
 		return err
-	case filepath.Dir(path) == q.Worktrees && len(state.Running) > 0:
-		return errBorrowed
 	}
 	return &sprints.Stop{
 		Cause:  sprints.CauseBranchCheckedOut,

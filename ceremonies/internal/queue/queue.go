@@ -20,8 +20,6 @@ type Queue struct {
 	Journal *journal.Journal
 	Team    *team.Team
 	Papers  *papers.Papers
-	// Worktrees is the folder that holds the worktrees of the sprint's jobs.
-	Worktrees string
 
 	// turn is held from reading the tip to moving it, and placing while the
 	// branch follows the tip.

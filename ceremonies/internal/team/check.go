@@ -81,7 +81,9 @@ func (t *Team) Try(ctx context.Context, subject Subject, check job.Check) (job.C
 		return job.CheckResult{}, err
 	}
 	defer t.freeSlot()
-	err := t.mayStart(t.journal.State())
+	state := t.journal.State()
+	check.Branches = job.BranchesOf(state)
+	err := t.mayStart(state)
 	if err != nil {
 		return job.CheckResult{}, err
 	}

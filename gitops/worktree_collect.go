@@ -1,0 +1,135 @@
+package gitops
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// ErrDamaged means that a borrower left the worktree's repository in a state in which its commits cannot be read.
+var ErrDamaged = errors.New("the worktree's repository is damaged")
+
+// Work is what a borrower left in the worktree's repository.
+type Work struct {
+	Head Position
+	// Tip is where the borrower's branch stands, or empty if that is gone.
+	Tip Hash
+	// Branches are the others that it made or moved.
+	Branches map[string]Hash
+	// Stashes has the newest first.
+	Stashes []Hash
+}
+
+// Collect copies the borrower's commits, with their LFS files, into the user's
+// repository. It moves no ref: put what is to last on refs, and then call Secure.
+func (w *Worktree) Collect(ctx context.Context, branch string) (Work, error) {
+	lent, err := w.pinned(ctx)
+	if err != nil {
+		return Work{}, err
+	}
+	work, err := w.findWork(ctx, branch, lent.all())
+	// Git does nothing at all beside a broken packed-refs, which mostly holds our copies of the user's.
+	if complained(err, "packed-refs") && removeFolder(w.inGitDir("packed-refs")) == nil {
+		work, err = w.findWork(ctx, branch, lent.all())
+	}
+	if err != nil {
+		return Work{}, damaged(err)
+	}
+	tips := slices.Concat([]Hash{work.Head.Commit, work.Tip}, work.Stashes, slices.Collect(maps.Values(work.Branches)))
+	return work, w.export(ctx, tips, lent.all())
+}
+
+func (w *Worktree) findWork(ctx context.Context, branch string, lent []Hash) (work Work, err error) {
+	if work.Head, err = w.position(ctx); err != nil {
+		return work, err
+	}
+	listing, err := w.git("for-each-ref", "--format=%(objectname)%09%(refname)", "refs/heads", "refs/stash").text(ctx)
+	if err != nil {
+		return work, err
+	}
+	refs := parseRefs(listing, nil)
+	work.Tip, work.Branches = refs[BranchRef(branch)], map[string]Hash{}
+	for ref, tip := range refs {
+		if name, isBranch := strings.CutPrefix(string(ref), "refs/heads/"); isBranch && name != branch && !slices.Contains(lent, tip) {
+			work.Branches[name] = tip
+		}
+	}
+	if refs["refs/stash"] == "" {
+		return work, nil
+	}
+	stashes, err := w.git("rev-list", "--walk-reflogs", "refs/stash", "--").text(ctx)
+	work.Stashes = splitHashes(stashes)
+	return work, err
+}
+
+// damaged flattens the failure of a git that read the worktree's repository, so that DespitePrune does not repeat it.
+func damaged(err error) error {
+	if exited(err, 128) {
+		return fmt.Errorf("%w: %s", ErrDamaged, complaint(err))
+	}
+	return err
+}
+
+// export copies to the user's repository what the tips reach and the known commits do not.
+func (w *Worktree) export(ctx context.Context, tips, known []Hash) error {
+	if err := w.exportLargeFiles(); err != nil {
+		return fmt.Errorf("copy the LFS files: %w", err)
+	}
+	tips = slices.DeleteFunc(tips, func(tip Hash) bool { return tip == "" || slices.Contains(known, tip) })
+	if len(tips) == 0 {
+		return nil
+	}
+	pack := w.git("pack-objects", "--revs", "--stdout", "--quiet", "--delta-base-offset")
+	pack.stdin = strings.NewReader(strings.Join(revisions(tips, known), "\n") + "\n")
+	var storeErr error
+	err := pack.stream(ctx, func(out *bufio.Reader) error {
+		storeErr = w.repo.receive(ctx, out)
+		// Where both fail, the cause is the pack's.
+		_, err := io.Copy(io.Discard, out)
+		return err
+	})
+	return cmp.Or(damaged(err), storeErr)
+}
+
+// receive stores a pack: as loose objects, unless it has many.
+func (r *Repository) receive(ctx context.Context, pack *bufio.Reader) error {
+	const countAt, headerSize = 8, 12
+	header, err := pack.Peek(headerSize)
+	if err != nil {
+		return fmt.Errorf("read the pack: %w", err)
+	}
+	cmd := r.git("unpack-objects", "-q")
+	if binary.BigEndian.Uint32(header[countAt:]) > mostLoose {
+		cmd = r.git("index-pack", "--stdin")
+	}
+	cmd.stdin = pack
+	return cmd.run(ctx)
+}
+
+// revisions selects what the tips reach and the known commits do not.
+func revisions(tips, known []Hash) []string {
+	var names []string
+	for _, tip := range tips {
+		names = append(names, string(tip))
+	}
+	for _, commit := range known {
+		names = append(names, "^"+string(commit))
+	}
+	return names
+}
+
+// Secure is [Repository.Secure] for commits that came from the worktree, with all their new history.
+func (w *Worktree) Secure(ctx context.Context, commits ...Hash) error {
+	lent, err := w.pinned(ctx)
+	if err != nil || len(commits) == 0 {
+		return err
+	}
+	return w.repo.secure(ctx, commits[0], revisions(commits, lent.all())...)
+}

@@ -1,0 +1,128 @@
+package gitops
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// NestedWork is what a borrower did in a submodule, or in a repository that it made inside the worktree.
+type NestedWork struct {
+	Path string
+	// Commit is that repository's HEAD, or a commit of its uncommitted files on top
+	// of that. It is now in the user's repository, on no ref. From a shallow clone
+	// it has the files alone, as the history would have a hole.
+	Commit Hash
+	// Err says why the work could not be stored.
+	Err error
+}
+
+// inner returns the repository at a path in the worktree.
+func (w *Worktree) inner(path string) *Worktree {
+	inner := &Worktree{Dir: filepath.Join(w.Dir, path), repo: w.repo, nested: true, settings: w.settings, held: w.held}
+	inner.gitDir = cmp.Or(pathIn(inner.link(), linkPrefix), inner.link())
+	return inner
+}
+
+// collectNested stores the work in the repositories at the paths, and in the
+// submodules that the borrower's commits moved. It also returns the submodules
+// that have left the base's commit. One that is broken fails alone.
+func (w *Worktree) collectNested(ctx context.Context, opts SnapshotOptions, paths []string) (all []NestedWork, moved []string) {
+	paths = append(paths, w.movedSubmodules(ctx, opts)...)
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(paths))) {
+		inner := w.inner(name)
+		// A worktree that the borrower added to its repository is none of its own.
+		if !pathExists(inner.inGitDir("objects")) {
+			continue
+		}
+		head, err := inner.position(ctx)
+		var found []NestedWork
+		if err == nil {
+			found, err = inner.collectOwn(ctx, head.Commit, w.submoduleAt(ctx, opts.Start, name))
+		}
+		if err != nil {
+			found = append(found, NestedWork{Err: err})
+		}
+		for _, work := range found {
+			work.Path = path.Join(name, work.Path)
+			all = append(all, work)
+		}
+		if at := w.submoduleAt(ctx, opts.Base, name); at != "" && head.Commit != "" && at != head.Commit {
+			moved = append(moved, name)
+		}
+	}
+	return all, moved
+}
+
+// collectOwn stores the work in a nested repository that was handed over at start.
+func (w *Worktree) collectOwn(ctx context.Context, head, start Hash) ([]NestedWork, error) {
+	files, err := w.Snapshot(ctx, SnapshotOptions{Base: head, Start: start})
+	if err != nil {
+		return nil, err
+	}
+	if files.Tree == "" && (head == "" || head == start || w.published(ctx, head)) {
+		return files.Nested, nil
+	}
+	commit, shallow := head, pathExists(w.inGitDir("shallow"))
+	if files.Tree != "" || shallow {
+		cmd := w.git("commit-tree", "--no-gpg-sign", "-m", "Files left in "+filepath.Base(w.Dir), string(cmp.Or(files.Tree, head+"^{tree}")))
+		if head != "" && !shallow {
+			cmd.args = append(cmd.args, "-p", string(head))
+		}
+		cmd.env = append(cmd.env, "GIT_AUTHOR_NAME="+programName, "GIT_AUTHOR_EMAIL="+programEmail,
+			"GIT_COMMITTER_NAME="+programName, "GIT_COMMITTER_EMAIL="+programEmail)
+		made, err := cmd.text(ctx)
+		if err != nil {
+			return files.Nested, err
+		}
+		commit = Hash(made)
+	}
+	if err := w.export(ctx, []Hash{commit}, nil); err != nil {
+		return files.Nested, err
+	}
+	return append(files.Nested, NestedWork{Commit: commit}), nil
+}
+
+// published reports whether one of the repository's remotes is known to have the commit.
+func (w *Worktree) published(ctx context.Context, commit Hash) bool {
+	refs, _ := w.git("for-each-ref", "--count=1", "--contains="+string(commit), "refs/remotes").text(ctx) // in doubt it is saved
+	return refs != ""
+}
+
+// submoduleAt returns the commit that a commit of this repository has for a submodule, or "".
+func (w *Worktree) submoduleAt(ctx context.Context, commit Hash, name string) Hash {
+	if commit == "" {
+		return ""
+	}
+	cmd := w.git("ls-tree", "-z", string(commit), "--", name)
+	cmd.env = append(cmd.env, literalPaths...)
+	if entry, _ := cmd.text(ctx); isSubmodule(entry) {
+		return Hash(strings.Fields(entry)[2])
+	}
+	return ""
+}
+
+// movedSubmodules lists the checked-out repositories whose commit differs between the start and the base.
+func (w *Worktree) movedSubmodules(ctx context.Context, opts SnapshotOptions) []string {
+	if opts.Start == "" || opts.Base == "" || opts.Start == opts.Base {
+		return nil
+	}
+	var paths []string
+	if w.nested {
+		paths, _ = w.git("diff-tree", "-r", "-z", "--name-only", "--ignore-submodules=none", string(opts.Start), string(opts.Base)).listed(ctx)
+	} else {
+		// This starts no process, and is asked after every call that committed.
+		changes, _ := w.repo.Changes(ctx, opts.Start, opts.Base)
+		for _, change := range changes {
+			paths = append(paths, change.Path)
+		}
+	}
+	return slices.DeleteFunc(paths, func(name string) bool {
+		info, err := os.Lstat(filepath.Join(w.Dir, name))
+		return err != nil || !info.IsDir() || !pathExists(filepath.Join(w.Dir, name, ".git"))
+	})
+}

@@ -1,0 +1,153 @@
+package gitops
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// pinRoot holds, in the user's repository, the commits that each worktree
+// borrows, so that `git gc` there cannot take them from under a borrower.
+const pinRoot = "refs/scrum/_worktrees/"
+
+// pins returns the ref at the commit that was checked out, and the one at a
+// commit whose parents are the tips of the shared branches.
+func (w *Worktree) pins() (head, branches Ref) {
+	return Ref(pinRoot + w.key() + "/head"), Ref(pinRoot + w.key() + "/branches")
+}
+
+// ShareOptions say what a worktree gets besides the user's branches, tags and remote-tracking refs.
+type ShareOptions struct {
+	// Commit is the one that was checked out.
+	Commit Hash
+	// Prefixes select more of the user's refs.
+	Prefixes []Ref
+	// Branches take the place of the user's branches of those names.
+	Branches map[string]Hash
+}
+
+// ShareRefs gives the worktree copies of the user's refs as they are now. Call it after Checkout.
+func (w *Worktree) ShareRefs(ctx context.Context, opts ShareOptions) error {
+	// The user may delete and prune a branch between the listing and the pin.
+	if err := DespitePrune(func() error { return w.shareRefs(ctx, opts) }); err != nil {
+		return fmt.Errorf("copy the refs to %s: %w", w.Dir, err)
+	}
+	return nil
+}
+
+func (w *Worktree) shareRefs(ctx context.Context, opts ShareOptions) error {
+	list := w.repo.git("for-each-ref", "--format=%(refname) %(objectname) %(symref)", "--", "refs/heads", "refs/tags", "refs/remotes", "refs/notes")
+	for _, prefix := range opts.Prefixes {
+		list.args = append(list.args, string(prefix))
+	}
+	listing, err := list.text(ctx)
+	if err != nil {
+		return err
+	}
+	refs := map[Ref]Hash{}
+	for line := range strings.Lines(listing) {
+		fields := strings.Split(strings.TrimSuffix(line, "\n"), " ")
+		if name, hash, target := fields[0], fields[1], fields[2]; target == "" {
+			refs[Ref(name)] = Hash(hash)
+		} else if err := replaceFile(w.inGitDir(name), []byte("ref: "+target+"\n"), 0o644); err != nil {
+			return err
+		}
+	}
+	for name, tip := range opts.Branches {
+		refs[BranchRef(name)] = tip
+	}
+
+	packed := []byte("# pack-refs with: sorted \n")
+	var tips []Hash
+	for _, ref := range slices.Sorted(maps.Keys(refs)) {
+		packed = fmt.Appendf(packed, "%s %s\n", refs[ref], ref)
+		if ref.hasPrefix("refs/heads/") {
+			tips = append(tips, refs[ref])
+		}
+	}
+	if err := w.pin(ctx, opts.Commit, slices.Compact(slices.Sorted(slices.Values(tips)))); err != nil {
+		return err
+	}
+	return replaceFile(w.inGitDir("packed-refs"), packed, 0o644)
+}
+
+// pin moves only the refs that have to, which for most loans is none.
+func (w *Worktree) pin(ctx context.Context, commit Hash, tips []Hash) error {
+	head, branches := w.pins()
+	before, err := w.pinned(ctx)
+	if err != nil {
+		return err
+	}
+	var updates []RefUpdate
+	if before.head != commit {
+		updates = append(updates, RefUpdate{Ref: head, New: commit, Force: true})
+	}
+	if len(tips) > 0 && !slices.Equal(before.tips, tips) {
+		all, err := w.repo.CommitTree(ctx, CommitOptions{Tree: tips[0], Parents: tips, Message: "The branches that a job borrows\n", Scratch: true})
+		if err != nil {
+			return err
+		}
+		updates = append(updates, RefUpdate{Ref: branches, New: all, Force: true})
+	}
+	if err := w.repo.clearLocksOn(head, branches); err != nil {
+		return err
+	}
+	if err := w.repo.UpdateRefs(ctx, updates...); err != nil || !w.repo.collectingGarbage() {
+		return err
+	}
+	for _, update := range updates {
+		if err := w.repo.Secure(ctx, update.New); err != nil {
+			return errors.Join(err, w.unpin(ctx))
+		}
+	}
+	return nil
+}
+
+// borrowed are the commits that a worktree was lent.
+type borrowed struct {
+	head Hash
+	tips []Hash
+}
+
+func (b borrowed) all() []Hash {
+	if b.head == "" {
+		return b.tips
+	}
+	return append([]Hash{b.head}, b.tips...)
+}
+
+func (w *Worktree) pinned(ctx context.Context) (b borrowed, err error) {
+	head, branches := w.pins()
+	if b.head, err = w.repo.ReadRef(ctx, head); err != nil {
+		return b, err
+	}
+	all, err := w.repo.ReadRef(ctx, branches)
+	if err != nil || all == "" {
+		return b, err
+	}
+	commit, err := w.repo.ReadCommit(ctx, all)
+	if errors.Is(err, ErrNotFound) {
+		return b, nil
+	}
+	b.tips = commit.Parents
+	return b, err
+}
+
+func (w *Worktree) unpin(ctx context.Context) error {
+	head, branches := w.pins()
+	if err := w.repo.clearLocksOn(head, branches); err != nil {
+		return err
+	}
+	return w.repo.UpdateRefs(ctx, RefUpdate{Ref: head, Force: true}, RefUpdate{Ref: branches, Force: true})
+}
+
+// clearLocksOn is ClearLocks for single refs, which spares the search.
+func (r *Repository) clearLocksOn(refs ...Ref) (err error) {
+	for _, ref := range refs {
+		err = errors.Join(err, clearStaleLock(r.refPath(ref)+".lock", lockGrace))
+	}
+	return err
+}
