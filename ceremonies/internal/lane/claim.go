@@ -85,6 +85,14 @@ func (l *Lane) fault(ctx context.Context, story *sprints.Story, answer team.Repo
 	case malformed != nil:
 		return fmt.Sprintf("DONE was refused: %s.\n\nRun the checks afresh, and report what they really print.", strings.TrimSuffix(malformed.Error(), ".")), nil
 	}
+	if nested, err := l.nestedCheckouts(ctx, claim, changes); err != nil {
+		return "", err
+	} else if nested != "" {
+		return nested + notes(story), nil
+	}
+	if undone, err := l.undone(ctx, story, claim); err != nil || undone != "" {
+		return undone, err
+	}
 	if leaks, err := l.leaks(ctx, claim, state.Config.Secrets); err != nil || leaks != "" {
 		return leaks, err
 	}
@@ -97,6 +105,27 @@ func (l *Lane) fault(ctx context.Context, story *sprints.Story, answer team.Repo
 // notes often say why nothing was committed: a hook failed, or the CLI refused the command.
 func notes(story *sprints.Story) string {
 	return strings.Join(append([]string{""}, story.Round().Notes...), "\n\n")
+}
+
+// nestedCheckouts refuses a link to a repository that is no submodule. A clone has an empty directory in its place.
+func (l *Lane) nestedCheckouts(ctx context.Context, claim sprints.Claim, changes []gitops.Change) (string, error) {
+	var paths []string
+	for _, change := range changes {
+		if change.New.Mode == gitops.Submodule && change.Old.Mode != gitops.Submodule {
+			paths = append(paths, change.Path)
+		}
+	}
+	if len(paths) == 0 {
+		return "", nil
+	}
+	declared, err := l.Repo.SubmodulePaths(ctx, claim.Commit)
+	paths = slices.DeleteFunc(paths, func(path string) bool { return slices.Contains(declared, path) })
+	if err != nil || len(paths) == 0 {
+		return "", err
+	}
+	return "DONE was refused: the commit has a link to a nested git repository, and none of its files, at " + strings.Join(paths, ", ") + ".\n\n" +
+		"Take the link out with `git rm --cached`. If the files belong to the story, add them without their .git directory. " +
+		"If it is a dependency, use `git submodule add`.", nil
 }
 
 func (l *Lane) leaks(ctx context.Context, claim sprints.Claim, config sprints.Secrets) (string, error) {

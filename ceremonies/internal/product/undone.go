@@ -1,0 +1,138 @@
+package product
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/scrum-cli/scrum/gitops"
+)
+
+// maxUndone ends the search in one merge. So many files make the point.
+const maxUndone = 20
+
+// Undone returns the product's files in which work dropped changes that it took
+// in with base. Earlier are commits that the work may have grown from before it
+// had base; the sides of its own merges are found here. A change that some commit
+// of the work has, and a later one removes, was removed openly and does not count.
+func Undone(ctx context.Context, repo *gitops.Repository, base, work gitops.Hash, earlier []gitops.Hash) ([]string, error) {
+	commits, err := repo.Commits(ctx, gitops.Range{From: base, To: work})
+	if err != nil {
+		return nil, err
+	}
+	sides := slices.Clone(earlier)
+	for _, commit := range commits {
+		if len(commit.Parents) > 1 {
+			sides = append(sides, commit.Parents...)
+		}
+	}
+	var paths []string
+	for _, side := range slices.Compact(slices.Sorted(slices.Values(sides))) {
+		fork, err := repo.MergeBase(ctx, side, base)
+		if errors.Is(err, gitops.ErrNotFound) || fork == base || fork == side {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		dropped, err := intake{repo: repo, fork: fork, ours: side, theirs: base, commits: commits}.dropped(ctx)
+		if err != nil {
+			return nil, err
+		}
+		paths = append(paths, dropped...)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(paths))), nil
+}
+
+// intake is one side of a story taking in the changes from fork to theirs.
+type intake struct {
+	repo               *gitops.Repository
+	fork, ours, theirs gitops.Hash
+	// commits are the story's, with the last one last.
+	commits []gitops.Commit
+}
+
+func (in intake) dropped(ctx context.Context) (paths []string, err error) {
+	if len(in.commits) == 0 {
+		return nil, nil
+	}
+	theirs, err := Tree(ctx, in.repo, in.theirs)
+	if err != nil {
+		return nil, err
+	}
+	landed, err := in.repo.Changes(ctx, in.fork, theirs)
+	if err != nil {
+		return nil, err
+	}
+	last := in.commits[len(in.commits)-1].Hash
+	touched, err := in.repo.Changes(ctx, in.theirs, last)
+	if err != nil {
+		return nil, err
+	}
+	for _, change := range landed {
+		// The story can have dropped nothing from a file that it has as it landed.
+		if !slices.ContainsFunc(touched, func(c gitops.Change) bool { return c.Path == change.Path }) {
+			continue
+		}
+		if lost, err := in.lost(ctx, change, touched); err != nil {
+			return nil, err
+		} else if lost {
+			paths = append(paths, change.Path)
+		}
+		if len(paths) == maxUndone {
+			break
+		}
+	}
+	return paths, nil
+}
+
+// lost reports whether there is a part of a landed change that no commit of the story has.
+func (in intake) lost(ctx context.Context, change gitops.Change, touched []gitops.Change) (bool, error) {
+	ours, err := readVersion(ctx, in.repo, in.ours, change.Path)
+	if err != nil {
+		return false, err
+	}
+	var versions []version
+	for _, commit := range in.commits {
+		v, err := readVersion(ctx, in.repo, commit.Hash, change.Path)
+		if err != nil || v.entry == change.New {
+			return false, err
+		}
+		versions = append(versions, v)
+	}
+	hunks, err := in.repo.Hunks(ctx, in.fork, in.theirs, change.Path)
+	if err != nil {
+		return false, err
+	}
+	final := versions[len(versions)-1]
+	if len(hunks) == 0 || change.Deleted() {
+		// Of two commits of a submodule, the story's may contain the one that landed.
+		return final.entry == ours.entry && (change.New.Mode != gitops.Submodule || final.entry == change.Old), nil
+	}
+	theirs, err := readVersion(ctx, in.repo, in.theirs, change.Path)
+	if err != nil {
+		return false, err
+	}
+	hunks = slices.DeleteFunc(hunks, func(hunk gitops.Hunk) bool {
+		return slices.ContainsFunc(versions, func(v version) bool { return v.keeps(hunk, ours, theirs) })
+	})
+	return in.missingEverywhere(ctx, hunks, touched)
+}
+
+// missingEverywhere reports whether any of the hunks is also absent from the story's other files, to which it may have moved the code.
+func (in intake) missingEverywhere(ctx context.Context, hunks []gitops.Hunk, touched []gitops.Change) (bool, error) {
+	for _, other := range touched {
+		if len(hunks) == 0 {
+			break
+		}
+		before, err := readVersion(ctx, in.repo, in.ours, other.Path)
+		if err != nil {
+			return false, err
+		}
+		after, err := readVersion(ctx, in.repo, in.commits[len(in.commits)-1].Hash, other.Path)
+		if err != nil {
+			return false, err
+		}
+		hunks = slices.DeleteFunc(hunks, func(hunk gitops.Hunk) bool { return after.hasAll(hunk.New) && !before.hasAll(hunk.New) })
+	}
+	return len(hunks) > 0, nil
+}
