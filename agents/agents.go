@@ -95,6 +95,9 @@ func answer(agent sprints.Agent, req call.Request, await func(adapter.Adapter) (
 	}
 	if reply.Outcome == "" {
 		reply.Outcome, reply.Detail = explain(req, exit)
+		if sign, found := outageSign(agent, req, exit, reply.Report); found {
+			reply.Outcome, reply.Detail = sprints.Outage, sign
+		}
 	}
 	reply.Detail = withCut(reply.Detail, agent, exit)
 	reply.Report, reply.Elapsed = shorten(req, reply.Report), sprints.Duration(exit.Elapsed)

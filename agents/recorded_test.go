@@ -98,10 +98,10 @@ func TestRecordedContract(t *testing.T) {
 		"codex/usagelimit":  {1, sprints.PlanUsedUp, "usage limit", free, ""},
 		"gemini/usagelimit": {173, sprints.PlanUsedUp, "daily quota", free, ""},
 
-		"claude/cut":   {1, sprints.Disconnected, "ECONNRESET", claudesCut, ""},
-		"codex/cut":    {1, sprints.Disconnected, "stream disconnected", sprints.Usage{}, ""},
-		"gemini/cut":   {1, sprints.Disconnected, "terminated", sprints.Usage{OutputTokens: 5, TokensEstimated: true}, ""},
-		"opencode/cut": {1, sprints.Disconnected, "Connection reset", sprints.Usage{}, ""},
+		"claude/cut":   {1, sprints.Outage, "ECONNRESET", claudesCut, ""},
+		"codex/cut":    {1, sprints.Outage, "stream disconnected", sprints.Usage{}, ""},
+		"gemini/cut":   {1, sprints.Outage, "terminated", sprints.Usage{OutputTokens: 5, TokensEstimated: true}, ""},
+		"opencode/cut": {1, sprints.Outage, "Connection reset", sprints.Usage{}, ""},
 
 		"claude/budget":   {1, sprints.OverLimit, "budget", claudes, ""},
 		"claude/maxturns": {1, sprints.OutOfTurns, "turns", claudes, ""},

@@ -4,9 +4,11 @@ import "time"
 
 // Limit is what keeps an agent from working.
 type Limit struct {
-	// Until is when a rate limit lifts, or a plan renews.
+	// Until is when a rate limit lifts, a plan renews, or the next try in an outage is due.
 	Until time.Time
-	// Streak counts the limited calls since the agent last replied.
+	// Outage is the network error, if that is what the wait is for.
+	Outage string
+	// Streak counts the calls that met a limit or an outage since the agent last replied.
 	Streak int
 
 	usedUp bool
@@ -19,8 +21,14 @@ type Limit struct {
 func (l Limit) after(reply Reply, at time.Time) Limit {
 	switch outcome := reply.Outcome; {
 	case outcome == Replied:
-		return Limit{Until: l.Until, usedUp: l.usedUp && at.Before(l.Until)}
+		return Limit{Until: l.Until, Outage: l.Outage, usedUp: l.usedUp && at.Before(l.Until)}
+	case outcome == Outage:
+		l.Streak++
+		if reply.RetryAt.After(l.Until) {
+			l.Until, l.Outage, l.usedUp = reply.RetryAt, reply.Detail, false
+		}
 	case outcome.Limited():
+		l.Outage = ""
 		l.usedUp = outcome == PlanUsedUp || l.usedUp && at.Before(l.Until)
 		l.Until, l.Streak = later(l.Until, reply.RetryAt), l.Streak+1
 	case outcome == LoginFailed:
@@ -45,6 +53,10 @@ func (l Limit) awayUntil() time.Time {
 func (s *State) unbench() {
 	for name, limit := range s.Limits {
 		limit.failures, limit.benchedUntil = 0, time.Time{}
+		if limit.Outage != "" {
+			limit.Until, limit.Outage = time.Time{}, ""
+		}
 		s.Limits = with(s.Limits, name, limit)
 	}
+	s.setupWait = OutageWait{}
 }

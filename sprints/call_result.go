@@ -18,7 +18,12 @@ const (
 	// subscription's allowance is gone, usually for hours.
 	RateLimited Outcome = "rate-limited"
 	PlanUsedUp  Outcome = "plan-used-up"
-	// Disconnected means that the stream from the model broke, and the CLI gave up.
+	// Outage means that the model could not be reached, or that its stream
+	// broke. SetupOutage means that the agent never started, because the
+	// worktree's setup failed on a network error.
+	Outage      Outcome = "outage"
+	SetupOutage Outcome = "setup-outage"
+	// Disconnected is a broken stream in an older journal, where it counted as a failure.
 	Disconnected Outcome = "disconnected"
 	// OutOfTurns means that the CLI stopped at a limit in the user's settings.
 	OutOfTurns Outcome = "out-of-turns"
@@ -32,7 +37,7 @@ const (
 // CutShort reports whether the call ended through no fault of the agent's.
 // Such a call costs neither an attempt nor a retry.
 func (o Outcome) CutShort() bool {
-	return o == LoginFailed || o.Limited() || o == OverLimit || o == Interrupted
+	return o == LoginFailed || o.Limited() || o == Outage || o == SetupOutage || o == OverLimit || o == Interrupted
 }
 
 // Limited reports whether the agent will work again after a wait.
@@ -76,7 +81,7 @@ type Reply struct {
 	Lost []Usage `json:"lost_usage,omitempty"`
 	// AtCap means that the call was OverLimit, and left too little of the budget to go on.
 	AtCap bool `json:"at_cap,omitempty"`
-	// RetryAt is when a rate limit lifts or a plan renews, where the agent said so.
+	// RetryAt is when a rate limit lifts, a plan renews, or a call is made again in an outage.
 	RetryAt time.Time `json:"retry_at,omitzero"`
 	// Refused lists the tool calls that the agent's CLI did not allow.
 	Refused []string `json:"refused_tools,omitempty"`

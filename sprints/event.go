@@ -42,6 +42,7 @@ var facts = map[string]Fact{
 	"call-started":     CallStarted{},
 	"call-finished":    CallFinished{},
 	"call-recounted":   CallRecounted{},
+	"setup-delayed":    SetupDelayed{},
 	"checked":          Checked{},
 	"backlog-accepted": BacklogAccepted{},
 	"backlog-returned": BacklogReturned{},

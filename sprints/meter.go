@@ -95,7 +95,7 @@ func shareOfEstimate(role Role, outcome Outcome, elapsed Duration) float64 {
 	switch {
 	case outcome == Interrupted, outcome == OverLimit:
 		return min(max(float64(elapsed)/float64(usualTime(role)), 0), 1)
-	case outcome.CutShort(), outcome == Disconnected:
+	case outcome.CutShort():
 		// The model turned it away or could not be reached, and it may be tried many times.
 		return 0
 	default:

@@ -75,7 +75,7 @@ func TestCallThatReportsNothingCountsAtItsEstimate(t *testing.T) {
 		"interrupted late":  {sprints.Reply{Outcome: sprints.Interrupted, Elapsed: 40 * minute}, 2},
 		"killed":            {sprints.Reply{Outcome: sprints.Interrupted}, 1},
 		"rate-limited":      {sprints.Reply{Outcome: sprints.RateLimited, Elapsed: minute}, 0},
-		"disconnected":      {sprints.Reply{Outcome: sprints.Disconnected, Elapsed: minute}, 0},
+		"outage":            {sprints.Reply{Outcome: sprints.Outage, Elapsed: minute}, 0},
 		"never started":     {sprints.Reply{Outcome: sprints.Failed, Usage: dollars(0)}, 0},
 		"counted tokens":    {sprints.Reply{Outcome: sprints.Replied, Usage: sprints.Usage{InputTokens: 1}}, 0},
 		"a free model":      {sprints.Reply{Outcome: sprints.Replied, Usage: sprints.Usage{Model: "local"}}, 0},

@@ -57,8 +57,10 @@ type State struct {
 	Calls   int
 	Running []Call
 	Spend   map[Role]Spend
-	// Limits holds the rate limit that each agent last ran into.
+	// Limits holds the rate limit or the outage that each agent last ran into.
 	Limits map[string]Limit
+	// setupWait is the outage that a setup last ran into.
+	setupWait OutageWait
 	// Busy is the time for which jobs ran in each ceremony.
 	Busy map[Ceremony]Duration
 

@@ -32,6 +32,7 @@ const (
 	CauseApproval         Cause = "approval-required"
 	CauseBudget           Cause = "budget-exceeded"
 	CausePhaseTimeout     Cause = "phase-timeout"
+	CauseOutage           Cause = "outage"
 	CauseBranchMoved      Cause = "branch-moved"
 	CauseBranchCheckedOut Cause = "branch-checked-out"
 	CausePaused           Cause = "paused"

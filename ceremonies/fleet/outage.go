@@ -3,6 +3,8 @@ package fleet
 import (
 	"context"
 	"time"
+
+	"github.com/scrum-cli/scrum/internal/awake"
 )
 
 // retryPause is the time between two tries at something that does not answer.
@@ -12,19 +14,21 @@ const retryPause = time.Second
 type outage struct {
 	limit time.Duration
 	note  func(string)
-	since time.Time
+	// since is when the wait began, if waiting.
+	since   awake.Time
+	waiting bool
 }
 
 // outlasts reports whether the wait is over.
 func (o *outage) outlasts(what string) bool {
-	if o.since.IsZero() {
-		o.since = time.Now()
+	if !o.waiting {
+		o.since, o.waiting = awake.Now(), true
 		o.note("Waiting up to " + o.limit.String() + " for " + what + ".")
 	}
-	return time.Since(o.since) >= o.limit
+	return awake.Since(o.since) >= o.limit
 }
 
-func (o *outage) end() { o.since = time.Time{} }
+func (o *outage) end() { o.waiting = false }
 
 // retry tries until the error is one that would not pass, the wait is over, or ctx has ended.
 func (o outage) retry(ctx context.Context, what string, passes func(error) bool, try func() error) error {

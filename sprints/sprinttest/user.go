@@ -14,6 +14,7 @@ func (p *player) meddle() {
 		p.record(sprints.Aborted{Reason: "Never mind."})
 	case p.unlucky(0.002):
 		p.record(sprints.Noticed{Text: "A tag was set aside."})
+		p.record(sprints.SetupDelayed{Detail: "ECONNRESET"})
 	case p.unlucky(0.02), p.state.Halt != nil && p.unlucky(0.3):
 		p.replan()
 	case p.pool == idle && p.unlucky(0.1) && len(p.state.Releasable()) > 0:

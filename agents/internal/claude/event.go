@@ -53,6 +53,7 @@ const (
 	authenticationFailed errorClass = "authentication_failed"
 	billingError         errorClass = "billing_error"
 	rateLimit            errorClass = "rate_limit"
+	serverError          errorClass = "server_error"
 )
 
 // syntheticModel is the author of a message that the CLI made up from an API error.

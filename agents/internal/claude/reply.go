@@ -8,6 +8,7 @@ import (
 	"github.com/scrum-cli/scrum/agents/internal/events"
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/agents/report"
+	"github.com/scrum-cli/scrum/internal/outage"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -57,6 +58,8 @@ func (s *stream) outcome(ending process.Ending) (sprints.Outcome, string) {
 		return sprints.Replied, ""
 	case s.loginFailed():
 		return sprints.LoginFailed, loginRefused
+	case s.trouble.unreachable() && (ending == process.TimedOut || ending == process.WentIdle):
+		return sprints.Outage, "Claude Code was still retrying its API when its time was up"
 	case r == nil:
 		return "", ""
 	case strings.HasPrefix(r.TerminalReason, "aborted") && ending != process.Exited:
@@ -76,11 +79,16 @@ func (s *stream) outcome(ending process.Ending) (sprints.Outcome, string) {
 	case s.trouble.class == billingError:
 		return sprints.LoginFailed, "Claude Code's account cannot pay (" + words + "); add credit, or run `claude auth login` for another"
 	case r.APIError == "connection_failed":
-		return sprints.Disconnected, words
+		return sprints.Outage, words
 	case r.APIError == "usage_limit_reached", !s.trouble.resetsAt.IsZero():
 		return sprints.PlanUsedUp, words
 	case s.trouble.rateLimited(), r.APIErrorStatus == http.StatusTooManyRequests:
 		return sprints.RateLimited, words
+	case outage.IsStatus(r.APIErrorStatus), r.APIErrorStatus == 0 && s.trouble.unreachable():
+		return sprints.Outage, words
+	}
+	if _, found := outage.Sign(words); found && r.APIErrorStatus == 0 {
+		return sprints.Outage, words
 	}
 	return sprints.Failed, "Claude Code stopped: " + words
 }

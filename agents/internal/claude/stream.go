@@ -136,7 +136,7 @@ func (s *stream) State() process.State {
 		return process.State{Finished: true, Linger: events.Linger}
 	case s.loginFailed():
 		return process.State{Finished: true}
-	case s.trouble.rateLimited():
+	case s.trouble.rateLimited(), s.trouble.unreachable():
 		return process.State{HeldUntil: s.trouble.retryAt}
 	}
 	return process.State{Busy: len(s.tools) > 0}

@@ -65,7 +65,7 @@ func TestRecordedStreams(t *testing.T) {
 		"maxturns": {Outcome: sprints.OutOfTurns, Detail: "Reached maximum number of turns (2)", Usage: replies(2)},
 		"sigint":   {Outcome: sprints.Interrupted, Detail: "Claude Code was interrupted by a signal", Usage: replies(1)},
 		"cut": {
-			Outcome: sprints.Disconnected,
+			Outcome: sprints.Outage,
 			Detail:  "API Error: Connection dropped (ECONNRESET). Check the gateway set in ANTHROPIC_BASE_URL, then try again.",
 			Usage:   sprints.Usage{CostUSD: new(0.0522), InputTokens: 12000, OutputTokens: 70, CacheReadTokens: 4000},
 		},
@@ -154,7 +154,7 @@ func TestWordsDecideNothing(t *testing.T) {
 	if got := fed(call.Request{}, edited(t, "success", "Done.", words)).reply(process.Exited); got.Outcome != sprints.Replied {
 		t.Errorf("in a report: %s", got.Outcome)
 	}
-	if got := fed(call.Request{}, edited(t, "cut", "Connection dropped", words)).reply(process.Exited); got.Outcome != sprints.Disconnected {
+	if got := fed(call.Request{}, edited(t, "cut", "Connection dropped", words)).reply(process.Exited); got.Outcome != sprints.Outage {
 		t.Errorf("in an error: %s", got.Outcome)
 	}
 }
@@ -179,7 +179,7 @@ func TestState(t *testing.T) {
 		"a token is refused again": {[]string{account, strings.Replace(auth[1], `"attempt":1`, `"attempt":2`, 1)}, process.State{Finished: true}},
 		"a rate limit":             {limited[:2], process.State{HeldUntil: time.Date(2026, 12, 25, 17, 8, 8, 563e6, time.UTC)}},
 		"a rate limit that lifted": {slices.Concat(limited[:2], success[1:3]), process.State{}},
-		"a dropped connection":     {recorded(t, "cut")[:3], process.State{}},
+		"a dropped connection":     {recorded(t, "cut")[:3], process.State{HeldUntil: time.Date(2026, 12, 25, 17, 3, 37, 813e6, time.UTC)}},
 	}
 	for name, test := range tests {
 		if diff := cmp.Diff(test.want, fed(call.Request{Role: sprints.Verifier}, test.lines...).State()); diff != "" {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/scrum-cli/scrum/agents/internal/events"
+	"github.com/scrum-cli/scrum/internal/outage"
 )
 
 // apiTrouble is what the stream has said of an API error.
@@ -21,6 +22,12 @@ type apiTrouble struct {
 
 func (t apiTrouble) rateLimited() bool {
 	return t.class == rateLimit || t.status == http.StatusTooManyRequests || t.status == events.StatusOverloaded
+}
+
+// unreachable reports whether the API is down. A retry with no status got no answer at all.
+func (t apiTrouble) unreachable() bool {
+	unanswered := t.attempt > 0 && t.status == 0 && t.class != authenticationFailed
+	return !t.rateLimited() && (t.class == serverError || outage.IsStatus(t.status) || unanswered)
 }
 
 // liftsAt is when to try again after giving up. It is zero if nothing was said,

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/scrum-cli/scrum/agents/internal/lazy"
+	"github.com/scrum-cli/scrum/internal/outage"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -32,7 +33,7 @@ var (
 	planUsedUp    = lazy.Regexp(`(?i)usage[_ ]?limit|daily quota|exhausted your|quota will reset`)
 	loginRefused  = lazy.Regexp(`(?i)(invalid|incorrect|missing) (x-)?api[ _-]?key|api key (not valid|is missing|expired)|missing environment variable|not logged in|(log|sign) in again`)
 	rateLimited   = lazy.Regexp(`(?i)rate[_ -]?limit|too many requests|overloaded|high demand|at capacity`)
-	disconnected  = lazy.Regexp(`(?i)disconnected|connection (reset|dropped|closed|failed)|ECONNRESET|socket .*closed|\bterminated\b|fetch failed|premature close|cannot connect`)
+	streamCut     = lazy.Regexp(`(?i)disconnected|socket .*closed|\bterminated\b`)
 )
 
 // Outcome sorts the failure.
@@ -48,8 +49,13 @@ func (f Failure) Outcome() sprints.Outcome {
 		return sprints.PlanUsedUp
 	case status == http.StatusTooManyRequests, status == StatusOverloaded, rateLimited().MatchString(text):
 		return sprints.RateLimited
-	case disconnected().MatchString(text):
-		return sprints.Disconnected
+	case outage.IsStatus(status):
+		return sprints.Outage
+	case status >= http.StatusBadRequest:
+		return sprints.Failed
+	}
+	if _, found := outage.Sign(text); found || streamCut().MatchString(text) {
+		return sprints.Outage
 	}
 	return sprints.Failed
 }

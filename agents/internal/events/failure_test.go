@@ -15,6 +15,10 @@ func TestFailuresAreSorted(t *testing.T) {
 		{Status: 429, Words: "You exceeded your current quota. Please retry in 7s."}:  sprints.RateLimited,
 		{Words: "unexpected status 529"}:                                              sprints.RateLimited,
 		{Words: "stream disconnected before completion: Rate limit reached"}:          sprints.RateLimited,
+		{Words: "unexpected status 503 Service Unavailable"}:                          sprints.Outage,
+		{Status: 500, Words: "Sorry."}:                                                sprints.Outage,
+		{Words: "getaddrinfo ENOTFOUND api.example"}:                                  sprints.Outage,
+		{Status: 400, Words: "The prompt says: connection reset"}:                     sprints.Failed,
 		{Words: "unexpected status 404 Not Found: no model gpt-429"}:                  sprints.Failed,
 		{Status: 400, Words: "Unterminated string, and 401 tokens too many"}:          sprints.Failed,
 	} {

@@ -18,7 +18,7 @@ const (
 	exitTooMany      = 429 % 256
 )
 
-var httpStatus = map[int]int{exitNoLogin: 401, exitUnauthorized: 401, exitTooMany: 429}
+var httpStatus = map[int]int{exitNoLogin: 401, exitUnauthorized: 401, exitTooMany: 429, 500 % 256: 500, 502 % 256: 502, 503 % 256: 503, 504 % 256: 504}
 
 // Agent is Gemini CLI. It takes no effort.
 type Agent sprints.Agent

@@ -8,6 +8,7 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/awake"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -21,7 +22,7 @@ const (
 	retroPatience = 5 * time.Minute
 )
 
-// errNotYet means that a call waits for money or for a rate limit to lift.
+// errNotYet means that a call waits for money, for a rate limit to lift or for an outage to pass.
 var errNotYet = errors.New("not yet")
 
 // call runs an agent once, between its two events.
@@ -31,21 +32,26 @@ func (t *Team) call(ctx context.Context, b brief) error {
 	if err != nil {
 		return err
 	}
-	defer t.freeSlot()
 	if started.Agent != b.resumer {
 		call.Resume = nil
 	}
+	result, err := t.run(ctx, started, call)
+	t.freeSlot()
+	if err != nil {
+		return leftOpen{err}
+	}
+	return t.afterOutage(ctx, started, result.Reply)
+}
 
+func (t *Team) run(ctx context.Context, started sprints.CallStarted, call job.Call) (sprints.CallResult, error) {
 	t.clock.count(+1)
 	result, err := t.metered(ctx, call.ID, func(ctx context.Context) (sprints.CallResult, error) { return t.runner.Call(ctx, call) })
 	t.clock.count(-1)
 	if err != nil {
-		return leftOpen{fmt.Errorf("call the %s: %w", started.Seat, err)}
+		return result, fmt.Errorf("call the %s: %w", started.Seat, err)
 	}
-	if err := t.finish(ctx, started, result); err != nil {
-		return leftOpen{err}
-	}
-	return nil
+	t.outages.pace(started, &result.Reply, awake.Now())
+	return result, t.finish(ctx, started, result)
 }
 
 // leftOpen is why a call has no result in the journal. Only the next driver can

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/scrum-cli/scrum/internal/awake"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -42,11 +43,11 @@ func (t *Team) overrun(state sprints.State, grace sprints.Duration) *sprints.Sto
 	}
 }
 
-// clock measures the time for which at least one job runs.
+// clock measures the time for which at least one job runs, while the machine is not frozen.
 type clock struct {
 	mu      sync.Mutex
 	running int
-	since   time.Time
+	since   awake.Time
 	untold  time.Duration
 }
 
@@ -65,7 +66,7 @@ func (c *clock) ticking() bool {
 }
 
 func (c *clock) tick() {
-	now := time.Now()
+	now := awake.Now()
 	if c.running > 0 {
 		c.untold += now.Sub(c.since)
 	}

@@ -27,9 +27,10 @@ type Team struct {
 
 	slots chan struct{}
 	// checks has a unit for each slot. A check takes one, or all to run alone.
-	checks *semaphore.Weighted
-	clock  clock
-	meter  meter
+	checks  *semaphore.Weighted
+	clock   clock
+	meter   meter
+	outages outages
 	// adopted is set before any job starts.
 	adopted []*adoption
 }
