@@ -90,6 +90,7 @@ func (f *follower) look(ctx context.Context) (ending, error) {
 	case stopping:
 		return f.awaitStop(state), nil
 	default:
+		f.seen.report(ctx)
 		return ending{}, f.awaitWorker(ctx, state)
 	}
 }

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"context"
 	"maps"
 	"path/filepath"
 	"reflect"
@@ -48,6 +49,13 @@ func (p *progress) take(b heartbeat) error {
 		return err
 	}
 	return writeJSONUnsynced(p.file(), p)
+}
+
+// report gives the budget what the attempts have consumed.
+func (p *progress) report(ctx context.Context) {
+	if p != nil {
+		job.ReportUsage(ctx, byAttempt(p.Spent)...)
+	}
 }
 
 // relay adds an attempt's entries to the transcript, which only ever grows,
