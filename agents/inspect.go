@@ -18,6 +18,9 @@ type Standing struct {
 	// tested with. Both are empty for a program that is not known here.
 	Version, Tested string
 	Login           call.Login
+	// Billed, FlatRate and Unused are as in call.Account.
+	Billed, Unused string
+	FlatRate       bool
 	// Fix says how to log in, if the login is missing.
 	Fix string
 }
@@ -40,7 +43,11 @@ func Inspect(ctx context.Context, agent sprints.Agent, base call.Env) Standing {
 	env, _ := environ(agent, base) // Check tells of a missing variable.
 	probe := probeOf(ctx, a, env)
 	words, _ := probe("--version")
-	standing := Standing{Version: version().FindString(words), Tested: c.Tested, Login: c.Login(env, probe)}
+	account := c.Account(agent, env, probe)
+	standing := Standing{
+		Version: version().FindString(words), Tested: c.Tested,
+		Login: account.Login, Billed: account.Billed, Unused: account.Unused, FlatRate: account.FlatRate,
+	}
 	if standing.Login == call.LoginMissing {
 		standing.Fix = c.LoginFix
 	}
@@ -52,7 +59,7 @@ func probeOf(ctx context.Context, a adapter.Adapter, env call.Env) adapter.Probe
 }
 
 // ask runs a program in an empty folder, where no project's settings apply.
-func ask(ctx context.Context, env call.Env, argv []string) (stdout string, status int) {
+func ask(ctx context.Context, env call.Env, argv []string) (output string, status int) {
 	folder, err := os.MkdirTemp("", "scrum-probe-")
 	if err != nil {
 		return "", -1
@@ -62,6 +69,9 @@ func ask(ctx context.Context, env call.Env, argv []string) (stdout string, statu
 	if err != nil {
 		return "", -1
 	}
-	stdout, _ = process.Excerpt(process.StdoutPath(folder), probeLimit) // The status stands without it.
-	return stdout, exit.Code
+	// The status stands without the output.
+	if output, _ = process.Excerpt(process.StdoutPath(folder), probeLimit); output == "" {
+		output, _ = process.Excerpt(process.StderrPath(folder), probeLimit)
+	}
+	return output, exit.Code
 }

@@ -14,6 +14,8 @@ type Conversation struct {
 	First, Latest string
 	// Results are those of the tools that were called since the latest prompt.
 	Results []ToolResult
+	// Request is all that the CLI sent, as JSON: its own prompt and tools too.
+	Request string
 }
 
 // ToolResult is what came of one tool call.

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -100,13 +101,16 @@ func newModel(tb testing.TB, script Script) *model {
 }
 
 func (m *model) answer(w http.ResponseWriter, r *http.Request, req exchange) {
-	if err := json.NewDecoder(r.Body).Decode(req); err != nil {
+	var request strings.Builder
+	if err := json.NewDecoder(io.TeeReader(r.Body, &request)).Decode(req); err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
 	step := Say("Untitled")
 	if req.offersTools() {
-		step = m.script(req.conversation())
+		conversation := req.conversation()
+		conversation.Request = request.String()
+		step = m.script(conversation)
 	}
 	if step.command != "" {
 		step = req.shell(step.command)

@@ -29,10 +29,16 @@ type Request struct {
 	Folder string `json:"folder"`
 	// Sandbox is as in process.Spec.
 	Sandbox []string `json:"-"`
+	// Deny are the project's rules, from agents.DenyRules. Those about paths hold
+	// for Dir, and where the CLI can tell them apart, for the user's Checkout too.
+	Deny     []string `json:"-"`
+	Checkout string   `json:"-"`
 
 	// Conversation is an earlier reply's, to carry on from. An agent that
 	// cannot resume ignores it.
 	Conversation string `json:"conversation,omitempty"`
+	// FlatRate means that the login is a subscription, and the usage is to say so.
+	FlatRate bool `json:"flat_rate,omitempty"`
 	// LimitUSD is what the call may spend, for a CLI that takes such a limit.
 	// Timeout bounds the call, and Idle its silence. Zero means no bound.
 	LimitUSD float64       `json:"limit_usd,omitempty"`

@@ -1,6 +1,7 @@
 package adapter
 
 import (
+	"io/fs"
 	"path/filepath"
 
 	"github.com/scrum-cli/scrum/agents/call"
@@ -25,17 +26,30 @@ type CLI struct {
 	// from starting. They go by name, since the user's settings have the same prefixes.
 	SessionVariables func(call.Env) []string
 
-	// Login must call no model. LoginFix says how to log in.
-	Login    func(call.Env, Probe) call.Login
+	// Obeys names the files and directories, at any depth of a project, that it
+	// takes instructions or settings from. AlsoObeys is optional, and returns
+	// globs of those that the user's settings or the project's add.
+	Obeys     []string
+	AlsoObeys func(env call.Env, project fs.FS) []string
+	// DenyRules reads what a project's settings forbid it, in a form of its own.
+	DenyRules func(project fs.FS) ([]string, error)
+	// Restrict says how it is made to enforce a request's rules, and to keep its
+	// file tools from writing at or below the closed paths.
+	Restrict func(agent sprints.Agent, req call.Request, closed []string) (Restriction, error)
+
+	// Account must call no model. LoginFix says how to log in.
+	Account  func(sprints.Agent, call.Env, Probe) call.Account
 	LoginFix string
+	// MayBeFlatRate is false where that is plain without starting the CLI.
+	MayBeFlatRate func(sprints.Agent, call.Env) bool
 	// OnlyHosted is optional. It is for a CLI that works without a login, and
 	// reports whether every model that it could pick is one that its makers host.
 	OnlyHosted func(Probe) bool
 }
 
-// Probe runs a CLI with arguments that spend nothing, and returns its stdout
-// and its exit status, which is -1 if it did not run to its end.
-type Probe func(args ...string) (stdout string, status int)
+// Probe runs a CLI with arguments that spend nothing, and returns its stdout, or
+// without any its stderr, and its exit status, which is -1 if it did not run to its end.
+type Probe func(args ...string) (output string, status int)
 
 // Dir returns the folder that a variable names, or else the one at that path in the home folder.
 func Dir(env call.Env, variable, inHome string) string {

@@ -3,7 +3,6 @@ package claude
 import (
 	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/agents/internal/adapter"
-	"github.com/scrum-cli/scrum/agents/internal/events"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -16,7 +15,11 @@ var CLI = adapter.CLI{
 	StateDirs:        stateDirs,
 	State:            state,
 	SessionVariables: sessionVariables,
-	Login:            login,
+	Obeys:            []string{"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude", ".mcp.json"},
+	DenyRules:        denyRules,
+	Restrict:         restrict,
+	Account:          account,
+	MayBeFlatRate:    mayBeFlatRate,
 	LoginFix:         loginFix,
 }
 
@@ -31,16 +34,4 @@ func sessionVariables(call.Env) []string {
 		"CLAUDE_CODE_PERSONS_COREDUMP_FILTER", "CLAUDE_CODE_STARTER_READS_FOLDER_SETTINGS",
 		"CLAUDE_CODE_SESSION_ATTENDED", "CLAUDE_CODE_SESSION_ID",
 	}
-}
-
-// login asks the CLI.
-func login(_ call.Env, probe adapter.Probe) call.Login {
-	stdout, _ := probe("auth", "status")
-	switch status, _ := events.Decode[struct{ LoggedIn *bool }]([]byte(stdout)); {
-	case status.LoggedIn == nil:
-		return call.LoginUnknown
-	case *status.LoggedIn:
-		return call.LoginFound
-	}
-	return call.LoginMissing
 }

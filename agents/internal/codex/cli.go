@@ -1,12 +1,8 @@
 package codex
 
 import (
-	"os"
-	"path/filepath"
-
 	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/agents/internal/adapter"
-	"github.com/scrum-cli/scrum/agents/internal/lazy"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -18,7 +14,11 @@ var CLI = adapter.CLI{
 	StateDirs:        stateDirs,
 	State:            state,
 	SessionVariables: sessionVariables,
-	Login:            login,
+	Obeys:            []string{"AGENTS.md", "AGENTS.override.md", ".codex", ".agents"},
+	DenyRules:        denyRules,
+	Restrict:         restrict,
+	Account:          account,
+	MayBeFlatRate:    mayBeFlatRate,
 	LoginFix:         loginFix,
 }
 
@@ -26,22 +26,4 @@ const loginFix = "run `codex login`, or set a valid CODEX_API_KEY"
 
 func sessionVariables(call.Env) []string {
 	return []string{"CODEX_CI", "CODEX_SESSION_ID", "CODEX_THREAD_ID", "CODEX_TOOL_CALL_ID", "CODEX_SANDBOX_NETWORK_DISABLED"}
-}
-
-var ownProvider = lazy.Regexp(`(?m)^\s*(model_provider|oss_provider)\s*=|^\s*\[model_providers`)
-
-// login asks the CLI, which overlooks a key in the environment, and does not
-// know whether a provider of the user's own needs a login.
-func login(env call.Env, probe adapter.Probe) call.Login {
-	if env.Get("CODEX_API_KEY") != "" {
-		return call.LoginFound
-	}
-	settings, _ := os.ReadFile(filepath.Join(home(env), "config.toml"))
-	switch _, status := probe("login", "status"); {
-	case status == 0:
-		return call.LoginFound
-	case status != 1, ownProvider().Match(settings):
-		return call.LoginUnknown
-	}
-	return call.LoginMissing
 }

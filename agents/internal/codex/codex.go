@@ -40,7 +40,7 @@ func (a Agent) argv(req call.Request) []string {
 		"--config=sandbox_workspace_write.network_access=true",
 		// A worktree's settings and servers are a story's to change, and would run
 		// unasked for its reviewers if the user trusts the checkout.
-		"--config=projects={" + strconv.Quote(req.Dir) + `={trust_level="untrusted"}}`,
+		"--config=projects={" + trust(req.Dir, "untrusted") + "}",
 	}
 	for _, dir := range gitDirs(req.Dir) {
 		argv = append(argv, "--add-dir="+dir)

@@ -18,7 +18,12 @@ var CLI = adapter.CLI{
 	StateDirs:        stateDirs,
 	State:            state,
 	SessionVariables: sessionVariables,
-	Login:            login,
+	Obeys:            []string{"AGENTS.md", "CLAUDE.md", "CONTEXT.md", "opencode.json", "opencode.jsonc", ".opencode", ".claude", ".agents"},
+	AlsoObeys:        namedInstructions,
+	DenyRules:        denyRules,
+	Restrict:         restrict,
+	Account:          account,
+	MayBeFlatRate:    mayBeFlatRate,
 	LoginFix:         loginFix,
 	OnlyHosted:       onlyHosted,
 }
@@ -31,15 +36,6 @@ func sessionVariables(env call.Env) []string {
 		return append(names, "AGENT") // Anywhere else, so common a name is the user's.
 	}
 	return names
-}
-
-// login asks the CLI for the models that it can use. It lists some of its
-// makers' own with or without a login, so those tell nothing.
-func login(_ call.Env, probe adapter.Probe) call.Login {
-	if slices.ContainsFunc(models(probe), ofUsersProvider) {
-		return call.LoginFound
-	}
-	return call.LoginUnknown
 }
 
 func onlyHosted(probe adapter.Probe) bool {

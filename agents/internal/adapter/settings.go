@@ -1,0 +1,43 @@
+package adapter
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"syscall"
+
+	"github.com/tailscale/hujson"
+
+	"github.com/scrum-cli/scrum/agents/call"
+)
+
+// Restriction is what makes a CLI enforce deny rules.
+type Restriction struct {
+	Args []string
+	Env  call.Env
+}
+
+// ReadSettings decodes a JSON file, which may have comments and trailing commas.
+// One that is missing or empty leaves settings as they are.
+func ReadSettings(files fs.FS, name string, settings any) error {
+	data, err := fs.ReadFile(files, name)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\uFEFF")))
+	if len(data) == 0 {
+		return nil
+	}
+	// A comment on the last line needs its line end.
+	if data, err = hujson.Standardize(append(data, '\n')); err == nil {
+		err = json.Unmarshal(data, settings)
+	}
+	if err != nil {
+		return fmt.Errorf("invalid %s: %w", name, err)
+	}
+	return nil
+}

@@ -1,0 +1,70 @@
+package codex
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/scrum-cli/scrum/agents/call"
+	"github.com/scrum-cli/scrum/agents/internal/adapter"
+	"github.com/scrum-cli/scrum/agents/internal/lazy"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// passedRules is the file, in the directory above the worktree, that the CLI is given the rules in.
+const passedRules = ".codex/rules/scrum.rules"
+
+var asks = lazy.Regexp(`decision\s*=\s*["']prompt["']`)
+
+// denyRules returns the text of each file of rules that forbids something.
+func denyRules(project fs.FS) (rules []string, _ error) {
+	names, err := fs.Glob(project, ".codex/rules/*.rules")
+	for _, name := range names {
+		text, err := fs.ReadFile(project, name)
+		if err != nil {
+			return nil, err
+		}
+		if strings.Contains(string(text), "forbidden") {
+			// With nobody to ask, such a rule would forbid too. The strictest rule wins, so this one changes nothing.
+			rules = append(rules, asks().ReplaceAllString(string(text), `decision="allow"`))
+		}
+	}
+	return rules, err
+}
+
+// restrict makes the directory above the worktree a trusted project that has
+// only the rules. No flag takes them, and to trust the worktree would bring its settings too.
+// The CLI has no rules for files outside its own sandbox.
+func restrict(_ sprints.Agent, req call.Request, _ []string) (adapter.Restriction, error) {
+	if len(req.Deny) == 0 {
+		return adapter.Restriction{}, nil
+	}
+	above := filepath.Dir(req.Dir)
+	return adapter.Restriction{Args: []string{
+		"--config=project_root_markers=[" + strconv.Quote(passedRules) + "]",
+		"--config=projects={" + trust(req.Dir, "untrusted") + "," + trust(above, "trusted") + "}",
+	}}, replace(filepath.Join(above, passedRules), strings.Join(req.Deny, "\n"))
+}
+
+func trust(dir, level string) string {
+	return strconv.Quote(dir) + "={trust_level=" + strconv.Quote(level) + "}"
+}
+
+// replace writes a file that other calls may be reading.
+func replace(path, text string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(filepath.Dir(path), "new-")
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(text)
+	if err = errors.Join(err, file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), path)
+}

@@ -1,0 +1,56 @@
+package opencode
+
+import (
+	"cmp"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/scrum-cli/scrum/agents/call"
+	"github.com/scrum-cli/scrum/agents/internal/adapter"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// subscriptions are the providers whose OAuth login is a plan. Others use OAuth only to hand out a key.
+var subscriptions = []string{"openai", "github-copilot", "anthropic"}
+
+// account asks the CLI for the models that it can use. It lists some of its
+// makers' own with or without a login, so those tell nothing.
+func account(agent sprints.Agent, env call.Env, probe adapter.Probe) call.Account {
+	found := call.Account{Login: call.LoginUnknown}
+	if slices.ContainsFunc(models(probe), ofUsersProvider) {
+		found.Login = call.LoginFound
+	}
+	switch provider := providerOf(agent, env); {
+	case mayBeFlatRate(agent, env):
+		found.Billed, found.FlatRate = "your plan with "+provider, true
+	case provider != "":
+		found.Billed = "your account with the provider " + provider
+	}
+	return found
+}
+
+func mayBeFlatRate(agent sprints.Agent, env call.Env) bool {
+	var logins map[string]struct{ Type string }
+	_ = adapter.ReadSettings(os.DirFS(dirsIn(env).data), "auth.json", &logins) // Without it, a key is billed.
+	provider := providerOf(agent, env)
+	return logins[provider].Type == "oauth" && slices.Contains(subscriptions, provider)
+}
+
+// providerOf is empty where the CLI or the agent's arguments choose the model.
+func providerOf(agent sprints.Agent, env call.Env) string {
+	if slices.ContainsFunc(agent.Args, func(arg string) bool { return arg == "-m" || strings.HasPrefix(arg, "--model") }) {
+		return ""
+	}
+	provider, _, _ := strings.Cut(cmp.Or(agent.Model, usualModel(env)), "/")
+	return provider
+}
+
+// usualModel is the one that the user's settings name, if they do.
+func usualModel(env call.Env) string {
+	var user struct{ Model string }
+	for _, name := range []string{"config.json", "opencode.json", "opencode.jsonc"} {
+		_ = adapter.ReadSettings(os.DirFS(dirsIn(env).config), name, &user) // The CLI tells of a broken file.
+	}
+	return user.Model
+}

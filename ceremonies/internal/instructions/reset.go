@@ -1,0 +1,160 @@
+// Package instructions keeps a change from instructing those who judge it. In a
+// worktree it puts back the base's version of every file that an agent's CLI obeys.
+//
+// No other file is touched, and neither are HEAD and the index, so the product
+// runs as it was committed, and a diff of the commits shows all of the change.
+package instructions
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/scrum-cli/scrum/gitops"
+)
+
+// Worktree is a checkout of a commit that is to be judged.
+type Worktree struct {
+	Repo         *gitops.Repository
+	Dir          string
+	Base, Commit gitops.Hash
+	// Globs match the paths that a CLI obeys.
+	Globs []string
+	// Foreign reports whether an untracked path is the user's own, or holds dependencies.
+	Foreign func(path string) bool
+}
+
+// Reset puts the base's instructions in the worktree, and reports whether any differed.
+func Reset(ctx context.Context, w Worktree) (differed bool, err error) {
+	changes, err := w.Repo.Changes(ctx, w.Base, w.Commit)
+	if err != nil {
+		return false, err
+	}
+	root, err := os.OpenRoot(w.Dir)
+	if err != nil {
+		return false, err
+	}
+	defer root.Close()
+	r := resetter{Worktree: w, root: root, base: w.Repo.Files(ctx, w.Base), commit: w.Repo.Files(ctx, w.Commit), changed: map[string]bool{}}
+	for _, change := range changes {
+		r.changed[change.Path] = true
+	}
+	stale, err := r.stale()
+	if err != nil {
+		return false, err
+	}
+	// All go first, since a file of the base's may belong where the change has a directory.
+	for _, name := range stale {
+		if !r.blocked(name) {
+			err = errors.Join(err, root.RemoveAll(name))
+		}
+	}
+	for _, name := range stale {
+		if err == nil && !r.blocked(name) {
+			err = r.restore(name)
+		}
+	}
+	return len(stale) > 0, err
+}
+
+type resetter struct {
+	Worktree
+	root         *os.Root
+	base, commit fs.FS
+	changed      map[string]bool
+}
+
+func (r resetter) obeyed(name string) bool {
+	return slices.ContainsFunc(r.Globs, func(glob string) bool {
+		// A Mac's file system opens agents.md for AGENTS.md.
+		if runtime.GOOS == "darwin" {
+			return doublestar.MatchUnvalidated(strings.ToLower(glob), strings.ToLower(name))
+		}
+		return doublestar.MatchUnvalidated(glob, name)
+	})
+}
+
+// stale lists the paths at which a CLI would read something other than on the base.
+func (r resetter) stale() ([]string, error) {
+	stale := slices.DeleteFunc(slices.Sorted(maps.Keys(r.changed)), func(name string) bool { return !r.obeyed(name) })
+	err := fs.WalkDir(r.root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case errors.Is(err, fs.ErrPermission):
+			return nil // The agent cannot read it either.
+		case err != nil, name == ".":
+			return err
+		case entry.IsDir() && (entry.Name() == ".git" || r.Foreign(name) || !r.changed[name] && r.isSubmodule(name)):
+			return fs.SkipDir
+		case entry.IsDir(), r.changed[name], !r.obeyed(name), r.Foreign(name):
+			return nil
+		}
+		differs, err := r.differs(name, entry)
+		if differs {
+			stale = append(stale, name)
+		}
+		return err
+	})
+	return stale, err
+}
+
+func (r resetter) isSubmodule(dir string) bool {
+	if _, err := r.root.Lstat(path.Join(dir, ".git")); err != nil {
+		return false
+	}
+	_, err := fs.Stat(r.commit, dir)
+	return err == nil
+}
+
+// differs is for a path that the change left alone. The change's setup may have
+// made it, or it may link to or import a file that was changed.
+func (r resetter) differs(name string, entry fs.DirEntry) (bool, error) {
+	if _, err := fs.Lstat(r.commit, name); errors.Is(err, fs.ErrNotExist) {
+		return true, nil
+	} else if err != nil {
+		return false, err
+	}
+	if entry.Type().IsRegular() && path.Ext(name) != ".md" {
+		return false, nil
+	}
+	before, err := r.load(r.base, name)
+	if err != nil {
+		return false, err
+	}
+	after, err := r.load(r.commit, name)
+	return !maps.Equal(before, after), err
+}
+
+// blocked reports whether the change has a file or a link where the path needs a directory.
+func (r resetter) blocked(name string) bool {
+	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+		if info, err := r.root.Lstat(dir); err == nil && !info.IsDir() {
+			return true
+		}
+	}
+	return false
+}
+
+func (r resetter) restore(name string) error {
+	files, err := r.load(r.base, name)
+	if err != nil {
+		return err
+	}
+	for name, file := range files {
+		if err := r.root.MkdirAll(path.Dir(name), 0o755); err != nil {
+			return err
+		}
+		if err := r.root.WriteFile(name, []byte(file.text), file.mode); err != nil {
+			return fmt.Errorf("put back the base's %s: %w", name, err)
+		}
+	}
+	return nil
+}
