@@ -48,6 +48,8 @@ type command struct {
 	// hold is a locked file that git keeps open, so that the lock lasts while
 	// git runs, even if this program is killed.
 	hold *os.File
+	// withoutCredentials takes the credentialVariables out of the environment.
+	withoutCredentials bool
 }
 
 func git(dir string, args ...string) command {
@@ -55,13 +57,14 @@ func git(dir string, args ...string) command {
 }
 
 func (c command) build(ctx context.Context) *exec.Cmd {
+	c = c.separateHooksFromCredentials()
 	var args []string
 	for _, setting := range slices.Concat(policy, c.config) {
 		args = append(args, "-c", setting)
 	}
 	cmd := exec.CommandContext(ctx, "git", append(args, c.args...)...)
 	cmd.Dir = c.dir
-	cmd.Env = slices.Concat(Environ(), []string{"LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "GIT_NO_REPLACE_OBJECTS=1"}, c.env)
+	cmd.Env = slices.Concat(c.environ(), []string{"LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "GIT_NO_REPLACE_OBJECTS=1"}, c.env)
 	cmd.Stdin = c.stdin
 	if c.hold != nil {
 		cmd.ExtraFiles = []*os.File{c.hold}

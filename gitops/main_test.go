@@ -20,7 +20,7 @@ func TestMain(m *testing.M) {
 	if dir := os.Getenv(appenderVariable); dir != "" {
 		appendForever(dir)
 	}
-	gittest.Main(m, "ssh-keygen")
+	gittest.Main(m, "ssh-keygen", "git-lfs")
 }
 
 // unknownHash names no object.

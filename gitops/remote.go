@@ -13,7 +13,7 @@ type Remote struct {
 	// URL is the address as configured, before any insteadOf. It may hold a
 	// password, so it is not for showing.
 	URL string
-	// Timeout bounds each exchange with the remote, hooks included.
+	// Timeout bounds each exchange with the remote, and the pre-push hook.
 	Timeout time.Duration
 	// Fallback, if set, is tried when git's own credentials are refused.
 	Fallback Login
@@ -80,6 +80,7 @@ func (m *Remote) exchangeWith(ctx context.Context, config []string, args ...stri
 	defer cancel()
 	cmd := m.repo.git(args...)
 	cmd.env = noPrompts
+	cmd.withoutCredentials = args[0] == "push" && hasCredentials() && m.pushesLocally(ctx)
 	// A push to a mirror is forced, and deletes whatever it does not name.
 	cmd.config = append([]string{"remote." + m.Name + ".mirror=false"}, config...)
 	out, err := cmd.text(bounded)
@@ -89,8 +90,13 @@ func (m *Remote) exchangeWith(ctx context.Context, config []string, args ...stri
 		cmd.env = append([]string{"SCRUM_GIT_USER=" + m.Fallback.User, "SCRUM_GIT_PASSWORD=" + m.Fallback.Password}, noPrompts...)
 		out, err = cmd.text(bounded)
 	}
+	return out, m.explainTimeout(ctx, args[0], err)
+}
+
+// explainTimeout names the fix if it was the remote's Timeout, and not ctx, that ended a command.
+func (m *Remote) explainTimeout(ctx context.Context, name string, err error) error {
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
-		return "", explained(ErrUnreachable, "git %s with %s did not end within %s: check your network and git's hooks, then try again", args[0], m.Name, m.Timeout)
+		return explained(ErrUnreachable, "git %s with %s did not end within %s: check your network and git's hooks, then try again", name, m.Name, m.Timeout)
 	}
-	return out, err
+	return err
 }

@@ -34,15 +34,12 @@ type PushOptions struct {
 
 // Push moves refs on the remote forward, and never forces: it returns a
 // *NotFastForwardError instead. A ref that is already there is no error. The
-// user's pre-push hook runs, and git updates remote-tracking branches as usual.
+// user's pre-push hook runs first, without the credentials, and git updates remote-tracking branches as usual.
 func (m *Remote) Push(ctx context.Context, opts PushOptions) error {
 	if len(opts.Refs) == 0 {
 		return nil
 	}
-	args := []string{"push", "--porcelain", "--no-follow-tags", "--recurse-submodules=no"}
-	if opts.SkipHook {
-		args = append(args, "--no-verify")
-	}
+	args := []string{"push", "--porcelain", "--no-verify", "--no-follow-tags", "--recurse-submodules=no"}
 	if opts.Atomic {
 		args = append(args, "--atomic")
 	}
@@ -54,6 +51,11 @@ func (m *Remote) Push(ctx context.Context, opts PushOptions) error {
 		}
 		args = append(args, fmt.Sprintf("%s:%s", opts.Refs[ref], ref))
 	}
+	if !opts.SkipHook {
+		if err := m.runPrePush(ctx, opts.Refs); err != nil {
+			return err
+		}
+	}
 	out, err := m.exchange(ctx, args...)
 	if !exited(err, 1) {
 		return m.explain(err)
@@ -64,9 +66,6 @@ func (m *Remote) Push(ctx context.Context, opts PushOptions) error {
 			return nil
 		}
 		return m.explainRefusals(refused, err)
-	}
-	if hooks, _ := m.repo.installedHooks(ctx, "pre-push"); len(hooks) > 0 && !complained(err, "RPC failed", "hung up unexpectedly") {
-		return fmt.Errorf("the repository's pre-push hook refused the push (%s): mend what it reports, or change the hook", lastWords(out+" "+complaint(err)))
 	}
 	return m.explain(err)
 }
@@ -140,9 +139,8 @@ func (m *Remote) Delete(ctx context.Context, refs ...Ref) error {
 	return nil
 }
 
-// PushLargeFiles uploads the LFS files that a commit needs, which is the pre-push
-// hook's job unless PushOptions.SkipHook is set.
-// A clone that has none starts no process.
+// PushLargeFiles uploads the LFS files that a commit needs, which Push does
+// only after a pre-push hook. A clone that has none starts no process.
 func (m *Remote) PushLargeFiles(ctx context.Context, commit Hash) error {
 	if !pathExists(filepath.Join(m.repo.CommonDir, "lfs", "objects")) {
 		return nil

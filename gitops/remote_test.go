@@ -110,8 +110,8 @@ func TestPushThatLosesARace(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			repo, remote, hub := hosted(t)
 			theirs := hub.As("reviewer").Push("other", "Theirs", map[string]string{"t": "t"})
-			// The hook runs after git has seen the remote's refs, and before it sends.
-			gittest.Write(t, repo.CommonDir, gittest.Files{"hooks/pre-push": "#!/bin/sh\ngit --git-dir='" + hub.Dir() + "' update-ref " + string(ref) + " " + string(theirs)})
+			// The remote's hook runs after git has seen the refs, and before they move.
+			gittest.Write(t, hub.Dir(), gittest.Files{"hooks/pre-receive": "#!/bin/sh\nunset GIT_QUARANTINE_PATH\ngit update-ref " + string(ref) + " " + string(theirs)})
 			ours := repo.Commit("Ours", gittest.Files{"o": "o"})
 			wantBehind(t, remote.Push(t.Context(), gitops.PushOptions{Refs: pushes{ref: ours, "refs/heads/new": ours}, Atomic: true}), ref)
 			wantEqual(t, "the winner", hub.Ref(ref), theirs)
