@@ -89,8 +89,8 @@ func (s *stage) checkWhole(t *testing.T) {
 	if complaints := s.gitSays(t, "fsck", "--strict", "--no-dangling", "--no-progress"); complaints != "" {
 		t.Errorf("git fsck:\n%s", complaints)
 	}
-	if worktrees := s.gitSays(t, "worktree", "list"); strings.Contains(worktrees, "\n") {
-		t.Errorf("worktrees are left:\n%s", worktrees)
+	if worktrees, _ := filepath.Glob(s.path("home/scrum-worktrees/*/*/*")); len(worktrees) > 0 {
+		t.Errorf("worktrees are left: %q", worktrees)
 	}
 	if branches := s.gitSays(t, "branch", "--format=%(refname:short)"); branches != "main\nsprint-1-print-two-things" {
 		t.Errorf("the branches are:\n%s", branches)

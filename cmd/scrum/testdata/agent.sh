@@ -45,9 +45,10 @@ sprint_branch() {
 	git for-each-ref --count=1 --format='%(refname:short)' "refs/heads/$SCRUM_SPRINT-*"
 }
 
-# landed STORY waits until that story's script is on the sprint branch.
+# landed STORY waits until that story's script is on the sprint branch. It looks
+# in the user's repository, since the call's own has the branch as it was.
 landed() {
-	until git cat-file -e "$(sprint_branch):src/$1.sh" 2>/dev/null; do
+	until git -C "$WORK/repo" cat-file -e "$(sprint_branch):src/$1.sh" 2>/dev/null; do
 		[ -d "$CALLS" ] || exit 1
 		sleep 0.1
 	done
