@@ -30,8 +30,9 @@ func (d *driver) tagMessage(ctx context.Context, state sprints.State) (string, e
 	if err != nil {
 		return "", err
 	}
+	goal := d.Journal.Paths().Shorten(manifest.Goal)
 	// No line starts with the user's words, so they cannot pass for a trailer or a signature.
-	return fmt.Sprintf("Close %s: %s\n\n%s", manifest.Sprint, templates.Line(manifest.Goal), manifest.Trailers(digest)), nil
+	return fmt.Sprintf("Close %s: %s\n\n%s", manifest.Sprint, templates.Line(goal), manifest.Trailers(digest)), nil
 }
 
 // ownTag returns the close tag if a driver made it before it died. Any other

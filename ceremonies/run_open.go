@@ -40,7 +40,7 @@ func withNew(ctx context.Context, repo *gitops.Repository, opts RunOptions, do f
 		return sprints.State{}, err
 	}
 	defer release()
-	charter.ID, charter.Branch = id, id.Branch(charter.Goal)
+	charter.ID, charter.Branch = id, id.Branch(local.Paths(repo, charter.Config).Shorten(charter.Goal))
 	charter.Experience = hindsight.Experience(ctx, repo, charter.Config)
 
 	var facts []sprints.Fact

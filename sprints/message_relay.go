@@ -50,6 +50,8 @@ func (s State) Inbox(party Party) []Message {
 
 // address fills in what a letter leaves to its original, and refuses one that cannot be sent.
 func (s State) address(from Party, letter Letter) (Letter, error) {
+	// A path in the text is longer in some clones than in others, and all must read the journal.
+	letter.Body, letter.Key = clipBody(letter.Body), letter.Key[:min(len(letter.Key), maxKey)]
 	if fault := letter.Fault(); fault != "" {
 		return letter, Refusal(fault)
 	}

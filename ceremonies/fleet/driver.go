@@ -46,7 +46,7 @@ type driver struct {
 // The caller holds the sprint's driver lock, and closes the fleet.
 func Open(ctx context.Context, site job.Site, version string) (job.Fleet, error) {
 	d := &driver{site: site, fleet: site.Config.Fleet, version: version, spent: spentLogins{until: map[agentKey]map[string]time.Time{}}}
-	d.transport = transport{repo: site.Repo, fleet: d.fleet, note: d.note}
+	d.transport = transport{repo: site.Repo, fleet: d.fleet, paths: local.Paths(site.Repo, site.Config), note: d.note}
 	var err error
 	if d.secrets, err = local.KnownSecrets(ctx, site.Repo, site.Config); err != nil {
 		return nil, err

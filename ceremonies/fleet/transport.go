@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/localpath"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -30,6 +31,8 @@ var stumbles = outage{limit: 3 * time.Second, note: func(string) {}}
 type transport struct {
 	repo  *gitops.Repository
 	fleet sprints.Fleet
+	// paths travel as markers, which the other side expands to its own.
+	paths localpath.Map
 	note  func(string)
 }
 
@@ -43,19 +46,23 @@ func (t transport) check(ctx context.Context) error {
 	return remote.CheckPush(ctx)
 }
 
-// commit makes the commit that carries some content, files and commits.
+// commit makes the commit that carries some content, text files and commits.
 func (t transport) commit(ctx context.Context, ref gitops.Ref, content any, files []gitops.Edit, commits ...gitops.Hash) (gitops.Hash, error) {
 	data, err := json.Marshal(content)
 	if err != nil {
 		return "", err
 	}
-	return t.repo.Parcel(ctx, "Carry "+string(ref), append(files, gitops.Edit{Path: contentFile, Content: data}), commits...)
+	edits := []gitops.Edit{{Path: contentFile, Content: t.paths.HideJSON(data)}}
+	for _, file := range files {
+		edits = append(edits, gitops.Edit{Path: file.Path, Content: []byte(t.paths.Shorten(string(file.Content)))})
+	}
+	return t.repo.Parcel(ctx, "Carry "+string(ref), edits, commits...)
 }
 
 func (t transport) read(ctx context.Context, commit gitops.Hash, content any) error {
 	data, err := fs.ReadFile(t.repo.Files(ctx, commit), contentFile)
 	if err == nil {
-		err = json.Unmarshal(data, content)
+		err = json.Unmarshal(t.paths.ExpandJSON(data), content)
 	}
 	if err != nil {
 		return fmt.Errorf("read %s in %s: %w", contentFile, commit.Short(), err)

@@ -14,6 +14,7 @@ import (
 	"go.temporal.io/sdk/client"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/local"
 	"github.com/scrum-cli/scrum/ceremonies/internal/sandbox"
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/gitops"
@@ -122,7 +123,7 @@ func newWorker(opts WorkerOptions) (_ *worker, err error) {
 		return nil, fmt.Errorf("a worker cannot run %d jobs at once: give --jobs a number of at least 1", opts.Jobs)
 	}
 	w := &worker{WorkerOptions: opts, slots: make(chan struct{}, opts.Jobs), pools: map[sprints.ID]*pool{}}
-	w.transport = transport{repo: opts.Repo, fleet: opts.Config.Fleet, note: opts.Note}
+	w.transport = transport{repo: opts.Repo, fleet: opts.Config.Fleet, paths: local.Paths(opts.Repo, opts.Config), note: opts.Note}
 	w.secrets, err = secrets.New(os.Environ(), nil)
 	return w, err
 }

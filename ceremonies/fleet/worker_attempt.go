@@ -86,6 +86,7 @@ func (w *worker) attempt(ctx context.Context, t ticket) (receipt, error) {
 	} else if err != nil {
 		text := a.secrets.Redact(fmt.Sprintf("on the worker %s: %v", w.Name, err))
 		w.note("%s failed %s", t.Job, text)
+		text = w.transport.paths.Shorten(text)
 		text = strings.ToValidUTF8(text[:min(len(text), maxFailure)], "")
 		if _, unfit := errors.AsType[unfitError](err); unfit {
 			return receipt{}, w.refuse(text)

@@ -8,6 +8,8 @@ import (
 	"github.com/scrum-cli/scrum/agents"
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/agents/transcript"
+	"github.com/scrum-cli/scrum/ceremonies/internal/local"
+	"github.com/scrum-cli/scrum/ceremonies/internal/localpath"
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 )
 
@@ -24,9 +26,10 @@ const (
 	latestWidth = 240
 )
 
-// transcriptFeed is a call's transcript as it may leave the worker: redacted and bounded.
+// transcriptFeed is a call's transcript as it may leave the worker: redacted, with no local path, and bounded.
 type transcriptFeed struct {
 	secrets *secrets.Set
+	paths   localpath.Map
 
 	mu      sync.Mutex
 	reader  *transcript.Reader
@@ -38,7 +41,7 @@ type transcriptFeed struct {
 }
 
 func newTranscriptFeed(a *attempt) *transcriptFeed {
-	return &transcriptFeed{secrets: a.secrets, reader: agents.Transcript(a.callFolder())}
+	return &transcriptFeed{secrets: a.secrets, paths: local.Paths(a.pool.Repo, a.pool.Config), reader: agents.Transcript(a.callFolder())}
 }
 
 // since returns the newest entries, back to the index given if a heartbeat has room for them.
@@ -128,6 +131,9 @@ func (f *transcriptFeed) redact(news []transcript.Entry) (clean []transcript.Ent
 			clean = append(clean, news[:run]...)
 		}
 		news = news[run:]
+	}
+	for i := range clean {
+		clean[i].Text = f.paths.Shorten(clean[i].Text)
 	}
 	return clean
 }

@@ -61,7 +61,7 @@ func Retro(ctx context.Context, repo *gitops.Repository, opts RetroOptions) (res
 	if result.Document, err = renderRetro(ctx, repo, result.Retrospect); err != nil || opts.NoAgent || result.Reading.Gap != "" {
 		return result, err
 	}
-	result.Kept, err = hindsight.Keep(ctx, repo, result.Retrospect, result.Document)
+	result.Kept, err = hindsight.Keep(ctx, repo, local.Paths(repo, last.Journal.Config), result.Retrospect, result.Document)
 	return result, err
 }
 

@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 
 	"github.com/scrum-cli/scrum/agents/transcript"
@@ -39,6 +40,12 @@ func (f *Feed) Refresh(ctx context.Context) (Standup, error) {
 		return Status(ctx, f.repo, id)
 	}
 	return Standup{State: f.journal.State(), Driven: driven}, nil
+}
+
+// Stored returns an event as the journal stores it, with markers for this machine's paths.
+func Stored(repo *gitops.Repository, event sprints.Event, state sprints.State) (json.RawMessage, error) {
+	line, err := json.Marshal(event)
+	return local.Paths(repo, state.Config).HideJSON(line), err
 }
 
 // CallFolder is where a call's transcript is, in the clone that made the call.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/localpath"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -32,15 +33,20 @@ const (
 // Keep puts a retro that was written afterwards on a ref of its own: a closed
 // sprint's branch ends at its tag, and an open one's is its driver's to move.
 // It returns the revision at which git shows the document.
-func Keep(ctx context.Context, repo *gitops.Repository, r templates.Retrospect, document string) (string, error) {
+func Keep(ctx context.Context, repo *gitops.Repository, paths localpath.Map, r templates.Retrospect, document string) (string, error) {
 	id := r.Last().Sprint
 	update := gitops.RefUpdate{Ref: journal.Ref(id, laterRetroRef)}
-	notes, err := json.Marshal(LaterRetro{time.Now().UTC(), r.Reading.Lessons})
+	lessons := slices.Clone(r.Reading.Lessons)
+	for i := range lessons {
+		lessons[i].Text = paths.Shorten(lessons[i].Text)
+	}
+	notes, err := json.Marshal(LaterRetro{time.Now().UTC(), lessons})
 	if err != nil {
 		return "", err
 	}
 	commit := gitops.CommitOptions{Message: "Write a retro of " + r.Name() + "\n", Scratch: true}
-	if commit.Tree, err = repo.EditTree(ctx, "", []gitops.Edit{{Path: laterRetroText, Content: []byte(document)}, {Path: laterRetroNotes, Content: notes}}); err != nil {
+	files := []gitops.Edit{{Path: laterRetroText, Content: []byte(paths.Shorten(document))}, {Path: laterRetroNotes, Content: notes}}
+	if commit.Tree, err = repo.EditTree(ctx, "", files); err != nil {
 		return "", err
 	}
 	if update.Old, err = repo.ReadRef(ctx, update.Ref); err != nil {

@@ -6,12 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"slices"
 	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/hindsight"
 	"github.com/scrum-cli/scrum/ceremonies/internal/local"
 	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
+	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -25,7 +27,7 @@ func Settings(ctx context.Context, repo *gitops.Repository, base gitops.Hash, fl
 	if err := DetectProject(&settings.Config, repo.Files(ctx, base), note); err != nil {
 		return settings, err
 	}
-	if err := refuseSecrets(ctx, repo, settings); err != nil {
+	if err := refuseSecrets(ctx, repo, base, settings); err != nil {
 		return settings, err
 	}
 	announceRigour(configured, settings.Config, note)
@@ -65,7 +67,7 @@ func AgentSettings(ctx context.Context, repo *gitops.Repository, flags sprints.F
 }
 
 // refuseSecrets keeps them out of the journal, which records the settings whole.
-func refuseSecrets(ctx context.Context, repo *gitops.Repository, settings sprints.Settings) error {
+func refuseSecrets(ctx context.Context, repo *gitops.Repository, base gitops.Hash, settings sprints.Settings) error {
 	known, err := local.KnownSecrets(ctx, repo, settings.Config)
 	if err != nil {
 		return err
@@ -77,11 +79,31 @@ func refuseSecrets(ctx context.Context, repo *gitops.Repository, settings sprint
 		return err
 	}
 	for _, match := range known.Find(string(recorded)) {
-		if !slices.Contains(allowed, match.Name) && !slices.Contains(allowed, match.Value) {
+		if slices.Contains(allowed, match.Name) || slices.Contains(allowed, match.Value) {
+			continue
+		}
+		if public, err := onlyInEnvFilesAndBase(ctx, repo, base, settings.Config, match.Value); err != nil {
+			return err
+		} else if !public {
 			return fmt.Errorf("the settings in .scrum hold a secret (%s), and a sprint records them in git: pass it through the environment instead", match.Name)
 		}
 	}
 	return nil
+}
+
+// onlyInEnvFilesAndBase reports whether a value is given to no job, and is committed
+// already. The password of a development database often stands in .env and in a check's command alike.
+func onlyInEnvFilesAndBase(ctx context.Context, repo *gitops.Repository, base gitops.Hash, config sprints.Config, value string) (bool, error) {
+	copied, err := local.CopiedFiles(ctx, repo, config)
+	if err != nil {
+		return false, err
+	}
+	given, err := secrets.New(os.Environ(), copied)
+	if err != nil || len(given.Find(value)) > 0 {
+		return false, err
+	}
+	committed, err := repo.Grep(ctx, base, []string{value})
+	return len(committed) > 0, err
 }
 
 // loadLessons reads the user's file, and adds the lessons that no merge has brought there yet.

@@ -35,10 +35,23 @@ func Bind(ctx context.Context, repo *gitops.Repository, config sprints.Config, p
 	if err != nil {
 		return binding, err
 	}
-	if inside, err := filepath.Rel(repo.Root, path); err == nil && filepath.IsLocal(inside) {
-		path = inside
+	return sprints.Binding{Path: recordedPath(repo, path), Revision: revision, Text: known.Redact(text)}, nil
+}
+
+// recordedPath names a file from the top of the checkout or from the home
+// directory. It is absolute only where the file shares no directory with either.
+func recordedPath(repo *gitops.Repository, path string) string {
+	// The checkout's own path has no symbolic link in it.
+	dir, _ := filepath.EvalSymlinks(filepath.Dir(path))
+	relative, err := filepath.Rel(repo.Root, filepath.Join(dir, filepath.Base(path)))
+	switch fromHome := papers.WithoutHome(path); {
+	case err == nil && filepath.IsLocal(relative):
+		return relative
+	case err != nil || fromHome != path || strings.Count(relative, "../") >= strings.Count(repo.Root, "/"):
+		return fromHome
+	default:
+		return relative
 	}
-	return sprints.Binding{Path: papers.WithoutHome(path), Revision: revision, Text: known.Redact(text)}, nil
 }
 
 func readSpec(path string) (data []byte, revision string, err error) {

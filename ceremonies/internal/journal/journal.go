@@ -11,6 +11,7 @@ import (
 
 	"github.com/sourcegraph/conc/iter"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/localpath"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -116,18 +117,20 @@ func (j *Journal) catchUp(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("read the journal of %s: %w", j.id, err)
 	}
-	draft := draft{state: j.State(), observed: j.Observe != nil}
-	var all decoded
-	for _, entry := range iter.Map(payloads, func(lines *[]byte) decoded { return decode(*lines) }) {
-		all.events, all.err = append(all.events, entry.events...), entry.err
-		if all.err != nil {
-			break
+	next, err := j.withPaths(draft{state: j.State(), observed: j.Observe != nil}, func(d *draft, paths localpath.Map) error {
+		var all decoded
+		for _, entry := range iter.Map(payloads, func(lines *[]byte) decoded { return decode(paths.ExpandJSON(*lines)) }) {
+			all.events, all.err = append(all.events, entry.events...), entry.err
+			if all.err != nil {
+				break
+			}
 		}
-	}
-	if err := draft.apply(all); err != nil {
+		return d.apply(all)
+	})
+	if err != nil {
 		return fmt.Errorf("read the journal of %s: %w", j.id, err)
 	}
-	j.publish(draft, head)
+	j.publish(next, head)
 	return nil
 }
 

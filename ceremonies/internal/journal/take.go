@@ -66,7 +66,7 @@ func (j *Journal) take(ctx context.Context, ref gitops.Ref, theirs gitops.Hash, 
 	}
 
 	// It is folded before it is taken, so that a broken one costs nothing.
-	other := &Journal{id: j.id, log: j.repo.Log(ref, filepath.Join(Folder(j.repo, j.id), "remote")), changed: make(chan struct{})}
+	other := &Journal{repo: j.repo, id: j.id, log: j.repo.Log(ref, filepath.Join(Folder(j.repo, j.id), "remote")), changed: make(chan struct{})}
 	if err := other.catchUp(ctx); err != nil {
 		return taken, err
 	}
@@ -81,11 +81,8 @@ func (j *Journal) take(ctx context.Context, ref gitops.Ref, theirs gitops.Hash, 
 		}
 		move.With = append(move.With, j.supersededPins(taken.Conflicts)...)
 	}
-	if move.Payload, err = encode(append(j.stamp(notice), taken.Events...)); err != nil {
-		return taken, err
-	}
-	next := draft{state: other.state}
-	if err := next.apply(decode(move.Payload)); err != nil {
+	var next draft
+	if next, move.Payload, err = j.extend(draft{state: other.state}, append(j.stamp(notice), taken.Events...)); err != nil {
 		return taken, err
 	}
 	head, err := j.log.Replace(ctx, other.head, move)

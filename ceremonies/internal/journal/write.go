@@ -110,12 +110,9 @@ func (j *Journal) compose(batch []*entry) (draft, gitops.Append) {
 	for _, e := range batch {
 		facts, err := e.decide(d.state)
 		var lines []byte
-		if err == nil {
-			lines, err = encode(j.stamp(facts))
-		}
 		trial := d
 		if err == nil {
-			err = trial.apply(decode(lines))
+			trial, lines, err = j.extend(d, j.stamp(facts))
 		}
 		if e.err = err; err != nil {
 			continue

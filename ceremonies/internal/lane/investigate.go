@@ -3,7 +3,6 @@ package lane
 import (
 	"context"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/queue"
 	"github.com/scrum-cli/scrum/ceremonies/internal/team"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -30,5 +29,5 @@ func (l *Lane) file(ctx context.Context, story *sprints.Story) error {
 	write := func(_ context.Context, state sprints.State) ([]gitops.Edit, error) {
 		return l.Queue.Papers.Evidence(state, story)
 	}
-	return l.Queue.Publish(ctx, "File the report of "+string(story.ID)+": "+queue.Subject(story.Title), write, sprints.ReportFiled{Story: story.ID})
+	return l.Queue.Publish(ctx, "File the report of "+string(story.ID)+": "+l.Queue.Subject(story.Title), write, sprints.ReportFiled{Story: story.ID})
 }

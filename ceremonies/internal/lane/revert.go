@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
-	"github.com/scrum-cli/scrum/ceremonies/internal/queue"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -28,7 +27,7 @@ func (l *Lane) revert(ctx context.Context, story *sprints.Story) error {
 			reason := fmt.Sprintf("Reverting %s conflicts in %s.", round.Landing.Short(), strings.Join(conflicts, ", "))
 			return l.Journal.Record(ctx, append(facts, sendBack(story, sprints.StepRevert, reason))...)
 		}
-		message := fmt.Sprintf("Revert %s: %s\n\nThe story was dropped. This reverts %s.\n", story.ID, queue.Subject(story.Title), round.Landing)
+		message := fmt.Sprintf("Revert %s: %s\n\nThe story was dropped. This reverts %s.\n", story.ID, l.Queue.Subject(story.Title), round.Landing)
 		if head, err = l.Repo.CommitTree(ctx, gitops.CommitOptions{Tree: tree, Parents: []gitops.Hash{head}, Message: message}); err != nil {
 			return err
 		}

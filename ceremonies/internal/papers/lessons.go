@@ -26,20 +26,24 @@ func (f *folder) addLessons(ctx context.Context) {
 	if f.state.Retro == nil || !f.plain(ctx, tip) {
 		return
 	}
-	learned := inherited.Fresh(f.state.Retro.Lessons)
-	for i := range learned {
-		learned[i].Text = f.withoutLocalPaths(learned[i].Text)
-	}
+	learned := f.shortened(inherited.Fresh(f.state.Retro.Lessons))
 	before := sprints.Notebook(f.lessonsAt(ctx, tip))
-	after := before.Add(sprints.Notebook(f.lessonsAt(ctx, f.state.Base)).Fresh(inherited.Lessons())...)
+	after := before.Add(f.shortened(sprints.Notebook(f.lessonsAt(ctx, f.state.Base)).Fresh(inherited.Lessons()))...)
 	if before == "" {
 		// A merge overwrites a file that git ignores, so all that the user wrote in it is kept.
-		after = inherited
+		after = sprints.Notebook(f.paths.Shorten(string(inherited)))
 	}
 	if after = after.Add(learned...); after == before {
 		return
 	}
 	f.edits = append(f.edits, gitops.Edit{Path: sprints.LessonsPath, Content: []byte(after)})
+}
+
+func (f *folder) shortened(lessons []sprints.Lesson) []sprints.Lesson {
+	for i := range lessons {
+		lessons[i].Text = f.paths.Shorten(lessons[i].Text)
+	}
+	return lessons
 }
 
 // sharedDigests has that of the lessons, if the sprint's branch has changed them.

@@ -4,12 +4,11 @@ package papers
 
 import (
 	"context"
-	"os"
 	"path"
-	"regexp"
 	"slices"
-	"strings"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/local"
+	"github.com/scrum-cli/scrum/ceremonies/internal/localpath"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -26,31 +25,22 @@ type Papers struct {
 // folder collects the documents of one commit.
 type folder struct {
 	*Papers
-	state sprints.State
-	// inWorktree matches the start of an absolute path into one of the sprint's worktrees.
-	inWorktree *regexp.Regexp
-	edits      []gitops.Edit
-	digests    map[string]sprints.Digest
-	err        error
+	state   sprints.State
+	paths   localpath.Map
+	edits   []gitops.Edit
+	digests map[string]sprints.Digest
+	err     error
 }
 
 func (p *Papers) folder(state sprints.State) *folder {
-	worktrees := p.Worktrees
-	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(worktrees, "~/") {
-		worktrees = path.Join(home, worktrees[1:])
-	}
-	inWorktree := regexp.MustCompile(regexp.QuoteMeta(strings.ToValidUTF8(worktrees, "?")) + `/\d+/`)
-	return &folder{Papers: p, state: state, inWorktree: inWorktree, digests: map[string]sprints.Digest{}}
-}
-
-// withoutLocalPaths is for what others will read. Logs and agents name files for
-// whoever works in this clone, but its place on disk is nobody else's business.
-func (f *folder) withoutLocalPaths(text string) string {
-	return f.inWorktree.ReplaceAllString(strings.ReplaceAll(text, f.Repo.CommonDir+"/", ".git/"), "")
+	return &folder{Papers: p, state: state, paths: local.Paths(p.Repo, state.Config), digests: map[string]sprints.Digest{}}
 }
 
 func (f *folder) add(text string, name ...string) {
-	content := []byte(f.withoutLocalPaths(text))
+	f.addFile([]byte(f.paths.Shorten(text)), name...)
+}
+
+func (f *folder) addFile(content []byte, name ...string) {
 	f.edits = append(f.edits, gitops.Edit{Path: path.Join(f.state.ID.Folder(), path.Join(name...)), Content: content})
 	f.digests[path.Join(name...)] = sprints.DigestOf(content)
 }
@@ -183,6 +173,7 @@ func (p *Papers) Close(ctx context.Context, state sprints.State) ([]gitops.Edit,
 	if err != nil {
 		return nil, err
 	}
-	f.add(string(manifest), sprints.ManifestName)
+	// A rerun needs the commands back, so their paths are not shortened.
+	f.addFile([]byte(localpath.TrimWorktrees(string(f.paths.HideJSON(manifest)))), sprints.ManifestName)
 	return f.edits, f.err
 }

@@ -17,5 +17,5 @@ func (p *Papers) PullReview(state sprints.State, round sprints.Round, findings [
 
 func (p *Papers) post(document templates.Document, page templates.Page) (string, error) {
 	text, err := p.Templates.Document(document, page)
-	return p.folder(page.Sprint).withoutLocalPaths(text), err
+	return p.folder(page.Sprint).paths.Shorten(text), err
 }

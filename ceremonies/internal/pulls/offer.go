@@ -179,7 +179,7 @@ func (l *Loop) describe(ctx context.Context, state sprints.State, id sprints.Sto
 	if err != nil {
 		return nil, err
 	}
-	firstLine, _, _ := strings.Cut(want.Title, "\n")
+	firstLine, _, _ := strings.Cut(l.Journal.Paths().Shorten(want.Title), "\n")
 	want.Title, want.Body = github.Defuse(templates.Clip(firstLine, maxTitle)), github.Defuse(body)
 	if id == "" && state.Issue != 0 {
 		// This goes first, where no cut and no open fence can take it.

@@ -36,6 +36,7 @@ func (l *Loop) reply(ctx context.Context, id sprints.StoryID, items []sprints.Po
 		if item.Kind == sprints.FailedCheck {
 			continue
 		}
+		item.Triage.Text = l.Journal.Paths().Shorten(item.Triage.Text)
 		text, fixed := response(state, item)
 		if err := l.post(ctx, state, pull.Number, item, text, fixed && !isResolved(pr, item)); err != nil {
 			return err

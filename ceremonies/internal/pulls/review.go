@@ -29,7 +29,7 @@ func (l *Loop) Compose(round sprints.Round) (github.NewReview, error) {
 	review := github.NewReview{Key: key(state) + reviewMark + round.Head.Short(), Commit: round.Head}
 	var elsewhere []sprints.Finding
 	for _, finding := range round.Review(sprints.Critic).Findings {
-		m := place.FindStringSubmatch(finding.Text)
+		m := place.FindStringSubmatch(l.Journal.Paths().Shorten(finding.Text))
 		if m == nil {
 			elsewhere = append(elsewhere, finding)
 			continue

@@ -80,7 +80,7 @@ func (q *Queue) adopt(ctx context.Context, commit gitops.Hash, origin string) er
 	}
 	message := fmt.Sprintf("Adopt %s from outside the sprint\n\n", commit.Short())
 	if origin != "" {
-		message += "It is " + Subject(origin) + ".\n\n"
+		message += "It is " + q.Subject(origin) + ".\n\n"
 	}
 	message += fmt.Sprintf("Scrum-Sprint: %s\n", state.ID)
 	if merge.Commit, err = q.commit(ctx, gitops.CommitOptions{Tree: tree, Parents: []gitops.Hash{merge.From, merge.Work}, Message: message}); err != nil {

@@ -51,16 +51,17 @@ func (q *Queue) Land(ctx context.Context, story *sprints.Story) error {
 			return err
 		}
 	}
-	message := fmt.Sprintf("%s %s: %s\n\nScrum-Sprint: %s\nScrum-Story: %s\n", verb, story.ID, Subject(story.Title), state.ID, story.ID)
+	message := fmt.Sprintf("%s %s: %s\n\nScrum-Sprint: %s\nScrum-Story: %s\n", verb, story.ID, q.Subject(story.Title), state.ID, story.ID)
 	if merge.Commit, err = q.commit(ctx, gitops.CommitOptions{Tree: tree, Parents: []gitops.Hash{merge.From, merge.Work}, Message: message}); err != nil {
 		return err
 	}
 	return q.advance(ctx, sprints.Landed{Merge: merge})
 }
 
-// Subject makes an agent's text one line of a commit message, which closes no issue on GitHub.
-func Subject(text string) string {
-	if text = templates.Line(text); len(github.ClosesIssues(text)) > 0 {
+// Subject makes an agent's text one line of a commit message, which holds no
+// local path and closes no issue on GitHub.
+func (q *Queue) Subject(text string) string {
+	if text = templates.Line(q.Journal.Paths().Shorten(text)); len(github.ClosesIssues(text)) > 0 {
 		return github.Defuse(text)
 	}
 	return text

@@ -13,21 +13,22 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/local"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
 var closeTag = regexp.MustCompile(`^v-sprint-([^/]+)-close$`)
 
-// Read returns the manifest in a sprint's folder, and its digest. One that is
-// missing or cannot be understood is a sprints.Refusal.
+// Read returns the manifest in a sprint's folder, with this machine's paths, and
+// its digest. One that is missing or cannot be understood is a sprints.Refusal.
 func Read(ctx context.Context, repo *gitops.Repository, commit gitops.Hash, folder string) (sprints.Manifest, sprints.Digest, error) {
 	name := path.Join(folder, sprints.ManifestName)
 	content, err := ReadFile(ctx, repo, commit, name)
 	if err != nil {
 		return sprints.Manifest{}, "", err
 	}
-	manifest, err := sprints.ParseManifest(content)
+	manifest, err := sprints.ParseManifest(local.Paths(repo, sprints.Config{}).ExpandJSON(content))
 	if err != nil {
 		return sprints.Manifest{}, "", Refuse("%s: %v", name, err)
 	}

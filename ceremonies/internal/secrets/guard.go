@@ -32,6 +32,10 @@ func (g guard) Check(ctx context.Context, check job.Check) (job.CheckResult, err
 	result.Checks, result.Tests = slices.Clone(result.Checks), slices.Clone(result.Tests)
 	for i := range result.Checks {
 		g.redact(&result.Checks[i].Command, &result.Checks[i].Output)
+		// A tree is green only by the very commands of the configuration, which is on record anyway.
+		if i < len(check.Checks) && check.Checks[i].Name == result.Checks[i].Name {
+			result.Checks[i].Check = check.Checks[i]
+		}
 	}
 	for i := range result.Tests {
 		g.redact(&result.Tests[i].Suite, &result.Tests[i].Name)

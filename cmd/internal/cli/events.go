@@ -35,7 +35,7 @@ resumes, until the sprint is closed or aborted.`,
 			switch {
 			case printErr != nil:
 			case *asJSON:
-				printErr = a.printJSONLine(event)
+				printErr = a.printStored(repo, event, state)
 			default:
 				printErr = printEvent(a.stdout, event, &progress, state)
 			}
@@ -45,6 +45,14 @@ resumes, until the sprint is closed or aborted.`,
 			return !*follow || over(standup), errors.Join(err, printErr)
 		})
 	})
+}
+
+func (a *app) printStored(repo *gitops.Repository, event sprints.Event, state sprints.State) error {
+	line, err := inspect.Stored(repo, event, state)
+	if err != nil {
+		return err
+	}
+	return a.printJSONLine(line)
 }
 
 func printEvent(w io.Writer, event sprints.Event, progress *view.Progress, state sprints.State) error {
