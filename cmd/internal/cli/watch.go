@@ -23,7 +23,8 @@ func newWatch(a *app) *cobra.Command {
 keys for transcripts, diffs, answers, approval and pause. A pipe gets plain
 lines, until nothing drives the sprint.
 
---web serves the report's page instead, live and read-only, on loopback.`,
+--web serves the report's page instead, live and read-only, on loopback. It needs
+the token in the address that is printed.`,
 		Example: `  scrum watch
   scrum watch --web
   scrum watch 3 | tee sprint.log`,

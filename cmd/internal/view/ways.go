@@ -84,7 +84,7 @@ func (c Commands) Ways(state sprints.State, stop sprints.Stop) []Way {
 	case sprints.CausePullClosed:
 		return []Way{{c.Resume(), "after you reopen it"}, {c.Line("resume") + " --pr=off", "close a sprint with its tag alone"}, {c.Line("abort"), "give it up"}}
 	case sprints.CauseElsewhere:
-		return []Way{{c.Resume(), "carry on from the remote's journal"}, {c.Line("sync") + " --theirs", "first, if both clones have paid for calls"}}
+		return []Way{{c.Resume(), "carry on from the remote's journal"}, {c.Line("sync") + " --theirs", "first, to give up what cannot be carried over"}}
 	case sprints.CauseBranchCheckedOut:
 		return []Way{{c.Resume(), "after `git switch <another branch>` or `git switch --detach` there"}}
 	}
