@@ -55,6 +55,8 @@ func TestRealContract(t *testing.T) {
 		"resumes":        subject.resumes,
 		"takes-settings": subject.takesSettings,
 		"rate-limit":     subject.meetsRateLimit,
+		"server-error":   subject.meetsServerError,
+		"cut-stream":     subject.meetsCutStream,
 		"plan-used-up":   subject.meetsUsedUpPlan,
 		"failed-login":   subject.meetsFailedLogin,
 		"killed":         subject.leavesNoSurvivor,
@@ -202,6 +204,16 @@ func (s subject) meetsRateLimit(t *testing.T) {
 	wantOutcome(t, reply, sprints.RateLimited, "")
 	s.wantBilled(t, reply, 0)
 	wantTold(t, req.Folder, transcript.Entry{Kind: transcript.Trouble})
+}
+
+func (s subject) meetsServerError(t *testing.T) {
+	req := realRequest(t, s.cli, agenttest.Steps(agenttest.Fail(http.StatusServiceUnavailable, time.Second)))
+	wantOutcome(t, run(t.Context(), t, s.agent, req), sprints.Outage, "")
+}
+
+func (s subject) meetsCutStream(t *testing.T) {
+	req := realRequest(t, s.cli, agenttest.Steps(agenttest.Cut()))
+	wantOutcome(t, run(t.Context(), t, s.agent, req), sprints.Outage, "")
 }
 
 func (s subject) meetsUsedUpPlan(t *testing.T) {

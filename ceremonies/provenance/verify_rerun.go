@@ -10,6 +10,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/proof"
 	"github.com/scrum-cli/scrum/ceremonies/internal/record"
 	"github.com/scrum-cli/scrum/ceremonies/internal/workshop"
+	"github.com/scrum-cli/scrum/ceremonies/internal/setupwait"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -83,7 +84,7 @@ func (b bench) run(ctx context.Context, treeish, parent gitops.Hash, check job.C
 	if check.Commit, err = product.Commit(ctx, b.repo, tree, parent); err != nil {
 		return job.CheckResult{}, err
 	}
-	return b.runner.Check(ctx, check)
+	return setupwait.Check(ctx, setupwait.Noting(b.note), func() (job.CheckResult, error) { return b.runner.Check(ctx, check) })
 }
 
 // failure says how the checks fail on a commit, or "". It shows their output, whose log will not be kept.

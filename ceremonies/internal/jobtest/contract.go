@@ -40,6 +40,7 @@ func Contract(t *testing.T, newProject Maker) {
 		"CheckItemizes":                        checkItemizes,
 		"ChecksNeverSeeWhatAnAgentDoctored":    checksNeverSeeWhatAnAgentDoctored,
 		"ChecksGetTheSetupOfTheirOwnTree":      checksGetTheSetupOfTheirOwnTree,
+		"SetupOutageStartsNoAgent":             setupOutageStartsNoAgent,
 		"FailedSetup":                          failedSetup,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -283,4 +284,12 @@ func checksGetTheSetupOfTheirOwnTree(t *testing.T, newProject Maker) {
 	Same(t, "the base's client", p.Passes(p.Base, "cat node_modules/client"), "a")
 	Same(t, "the story's client", p.Passes(changed, "cat node_modules/client"), "changed")
 	Same(t, "the base's client again", p.Passes(p.Base, "cat node_modules/client"), "a")
+}
+
+func setupOutageStartsNoAgent(t *testing.T, newProject Maker) {
+	p := newProject(t, sprints.Config{Workspace: sprints.Workspace{Setup: "echo 'npm error code ECONNRESET'; exit 1"}})
+	result := p.Start(t.Context(), p.Implementer(CommitOne))()
+	Same(t, "outcome", result.Outcome, sprints.SetupOutage)
+	Same(t, "detail", result.Detail, "npm error code ECONNRESET")
+	Same(t, "commit", result.Commit, p.Base)
 }

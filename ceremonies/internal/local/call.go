@@ -12,6 +12,7 @@ import (
 	"github.com/scrum-cli/scrum/agents"
 	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/ceremonies/internal/jsonfile"
+	"github.com/scrum-cli/scrum/ceremonies/internal/setupwait"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -71,12 +72,14 @@ func (r *Runner) makeFolder(ctx context.Context, id sprints.CallID) error {
 }
 
 // unstarted ends a call that got no further than err. If that was because ctx
-// ended, the work stands as it was handed in.
+// ended or the setup met an outage, the work stands as it was handed in.
 func (r *Runner) unstarted(ctx context.Context, c job.Call, err error) (sprints.CallResult, error) {
-	if ctx.Err() == nil {
+	result := neverStarted()
+	if sign, ok := errors.AsType[setupOutageError](err); ok {
+		result.Outcome, result.Detail = sprints.SetupOutage, string(sign)
+	} else if ctx.Err() == nil {
 		return sprints.CallResult{}, err
 	}
-	result := neverStarted()
 	if c.Branch != "" {
 		result.Commit, result.Draft = c.Commit, c.Draft
 	}
@@ -93,7 +96,7 @@ func (r *Runner) open(ctx context.Context, l *lease, c job.Call, need setupNeed)
 		folder: r.folder(c.ID), setup: need, edits: c.Branch != "",
 	})
 	if err == nil && ready.setup != nil {
-		err = r.diskFull()
+		err = r.setupFault(*ready.setup)
 	}
 	if err != nil {
 		return openCall{}, err
@@ -114,6 +117,19 @@ func (r *Runner) open(ctx context.Context, l *lease, c job.Call, need setupNeed)
 		return openCall{}, err
 	}
 	return open, jsonfile.Write(r.path(c.ID, openFile), open)
+}
+
+// setupOutageError is the network error on which a setup failed.
+type setupOutageError string
+
+func (e setupOutageError) Error() string { return string(e) }
+
+// setupFault returns the cause of a failed setup, if that is one which no agent could fix.
+func (r *Runner) setupFault(failure sprints.CheckResult) error {
+	if sign, found := setupwait.Sign(failure); found {
+		return setupOutageError(sign)
+	}
+	return r.diskFull()
 }
 
 func (r *Runner) run(ctx context.Context, l *lease, c job.Call, open openCall) (sprints.CallResult, error) {

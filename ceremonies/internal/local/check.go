@@ -126,8 +126,16 @@ func (r *Runner) runCheck(ctx context.Context, l *lease, run job.Check, check sp
 		command.Command = testreport.Command(check.Command)
 	}
 	for try, logs := 0, folder; ; try, logs = try+1, fmt.Sprintf("%s-retry-%d", folder, try+1) {
-		started := time.Now()
-		result, err := r.shell(ctx, l, command, logs)
+		var (
+			result sprints.CheckResult
+			tests  []job.TestResult
+			err    error
+		)
+		if itemize {
+			result, tests, err = r.shellItemized(ctx, l, command, logs)
+		} else {
+			result, _, err = r.shell(ctx, l, command, logs, process.DefaultLimit)
+		}
 		if err == nil && command != check && result.Exit != 0 && testreport.Rejected(result.Output) {
 			run.Itemize = false
 			return r.runCheck(ctx, l, run, check, folder+"-plain")
@@ -136,44 +144,41 @@ func (r *Runner) runCheck(ctx context.Context, l *lease, run job.Check, check sp
 		if err == nil && result.Exit != 0 && try < run.Retries {
 			continue
 		}
-		if err != nil || !itemize {
-			return result, nil, err
-		}
 		if command != check {
 			result.Output = testreport.Plain(result.Output)
 		}
-		tests, err := testreport.Read(command.Command, result.Log, l.Dir, r.Config.Proof.JUnit, started)
 		return result, tests, err
 	}
 }
 
-// shell runs a check's command, or the setup's, in the worktree.
-func (r *Runner) shell(ctx context.Context, l *lease, check sprints.Check, folder string) (sprints.CheckResult, error) {
+// shell runs a check's command, or the setup's, in the worktree. It also returns
+// how many bytes of the output its log leaves out.
+func (r *Runner) shell(ctx context.Context, l *lease, check sprints.Check, folder string, output process.OutputLimit) (sprints.CheckResult, int64, error) {
 	limit, source := r.timeLimit(l)
 	confined, err := r.confine(l)
 	if err != nil {
-		return sprints.CheckResult{}, err
+		return sprints.CheckResult{}, 0, err
 	}
 	running := filepath.Join(filepath.Dir(folder), runningFile)
 	if err := os.Symlink(filepath.Base(folder), running); err != nil {
-		return sprints.CheckResult{}, err
+		return sprints.CheckResult{}, 0, err
 	}
 	defer os.Remove(running)
 	exit, err := process.RunRepeatable(ctx, process.Spec{
 		Argv: []string{"sh", "-c", check.Command}, Dir: l.Dir, Env: l.env, Sandbox: confined,
-		Folder: folder, MergeOutput: true, Timeout: time.Duration(limit),
+		Folder: folder, MergeOutput: true, Limit: output, Timeout: time.Duration(limit),
 	})
 	result := sprints.CheckResult{Check: check, Exit: exit.Code, Log: process.StdoutPath(folder), Elapsed: sprints.Duration(exit.Elapsed)}
 	switch {
 	case ctx.Err() != nil:
-		return result, ctx.Err()
+		return result, exit.Cut, ctx.Err()
 	case !l.Intact():
-		return result, errDeleted
+		return result, exit.Cut, errDeleted
 	case err != nil:
-		return result, fmt.Errorf("run %s: %w", check.Name, err)
+		return result, exit.Cut, fmt.Errorf("run %s: %w", check.Name, err)
 	case exit.Code == 0:
 		result.Output, err = process.Excerpt(result.Log, passExcerpt)
-		return result, err
+		return result, exit.Cut, err
 	}
 	result.Output, err = process.Excerpt(result.Log, failureExcerpt)
 	result.Output += r.sandboxHint(result.Output)
@@ -181,7 +186,7 @@ func (r *Runner) shell(ctx context.Context, l *lease, check sprints.Check, folde
 		result.Exit, result.TimedOut = timeoutExit, true
 		result.Output += fmt.Sprintf("\n[stopped after %s, the limit %s]\n", limit, source)
 	}
-	return result, err
+	return result, exit.Cut, err
 }
 
 // timeLimit returns how long a command may run, and where that comes from.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
+	"github.com/scrum-cli/scrum/ceremonies/internal/setupwait"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -67,8 +68,13 @@ func (t *Team) check(ctx context.Context, subject Subject) (checked sprints.Chec
 	return checked, nil
 }
 
-// Try runs checks on a tree that is only an experiment, and records nothing.
+// Try runs checks on a tree that is only an experiment, and records no
+// result. It waits out an outage that fails the setup.
 func (t *Team) Try(ctx context.Context, subject Subject, check job.Check) (job.CheckResult, error) {
+	return setupwait.Check(ctx, t.awaitSetup, func() (job.CheckResult, error) { return t.tryOnce(ctx, subject, check) })
+}
+
+func (t *Team) tryOnce(ctx context.Context, subject Subject, check job.Check) (job.CheckResult, error) {
 	units := int64(1)
 	if check.Alone {
 		units = int64(cap(t.slots))

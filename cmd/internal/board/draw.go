@@ -62,13 +62,15 @@ func (m *model) remark() string {
 	}
 	var until time.Time
 	for _, limit := range s.Limits {
-		if limit.Until.After(until) {
+		if limit.Until.After(until) && limit.Outage == "" {
 			until = limit.Until
 		}
 	}
-	switch {
+	switch outages := s.Outages(time.Now()); {
 	case s.Finished() && s.Audit().Verdict != "":
 		return "audit " + string(s.Audit().Verdict)
+	case len(outages) > 0:
+		return yellow.Render("outage: next try in " + view.Clock(time.Until(outages[0].RetryAt)))
 	case !s.Finished() && until.After(time.Now()):
 		return yellow.Render("rate limit: " + view.Clock(time.Until(until)))
 	case running == 1:

@@ -98,6 +98,9 @@ func printFacts(w io.Writer, s inspect.Standup) {
 	for _, agent := range slices.Sorted(maps.Keys(limits)) {
 		fmt.Fprintf(table, "Waiting:\t%s is rate-limited until %s\n", agent, view.When(limits[agent]))
 	}
+	for _, wait := range s.Outages(time.Now()) {
+		fmt.Fprintf(table, "Waiting:\t%s\n", view.Outage(wait))
+	}
 	if s.Driven && s.Halt != nil {
 		fmt.Fprintf(table, "Stopping:\t%s; the running jobs finish first\n", s.Halt.Cause)
 	}
@@ -144,7 +147,7 @@ func printStories(w io.Writer, s inspect.Standup) {
 func limited(s inspect.Standup) map[string]time.Time {
 	waits := map[string]time.Time{}
 	for agent, limit := range s.Limits {
-		if limit.Until.After(time.Now()) && !s.Finished() {
+		if limit.Until.After(time.Now()) && limit.Outage == "" && !s.Finished() {
 			waits[agent] = limit.Until
 		}
 	}
