@@ -3,11 +3,14 @@ package agents_test
 import (
 	"context"
 	"fmt"
+	"os"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/scrum-cli/scrum/agents/agenttest"
 	"github.com/scrum-cli/scrum/agents/call"
+	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -111,5 +114,45 @@ func (s subject) isMetered(t *testing.T) {
 	}
 	if s.countsUnfinished {
 		s.wantBilled(t, reply, 1)
+	}
+}
+
+func TestRealCodexSubagentsAreCounted(t *testing.T) {
+	for _, inherits := range []string{"all", "none"} {
+		t.Run(inherits, func(t *testing.T) {
+			var replies atomic.Int64
+			req := realRequest(t, sprints.Codex, func(c agenttest.Conversation) agenttest.Step {
+				switch n := replies.Add(1); {
+				case n < 3:
+					return agenttest.Shell("true")
+				case n == 3:
+					return agenttest.Use("spawn_agent", map[string]string{"task_name": "helper", "message": "Help.", "fork_turns": inherits})
+				case len(c.Results) == 3 && strings.Contains(c.Results[2].Output, "helper"):
+					return agenttest.Shell("sleep 3")
+				default:
+					return agenttest.Say("Done.")
+				}
+			})
+
+			reply := run(t.Context(), t, codex, req)
+
+			if replies.Load() != 6 {
+				t.Errorf("the model gave %d replies, want five and the subagent's one", replies.Load())
+			}
+			subject{}.wantBilled(t, reply, replies.Load())
+		})
+	}
+}
+
+func TestRealGeminiSubagentIsMetered(t *testing.T) {
+	req := realRequest(t, sprints.Gemini, func(c agenttest.Conversation) agenttest.Step {
+		if c.First == "Help." {
+			return agenttest.Shell(fmt.Sprintf("echo step %d; sleep 1", len(c.Results)))
+		}
+		return agenttest.Use("invoke_agent", map[string]string{"agent_name": "generalist", "prompt": "Help."})
+	})
+	runUntil(t, gemini, req, func(u sprints.Usage) bool { return u.OutputTokens >= 3*agenttest.OutputTokens && !u.TokensEstimated })
+	if stream, _ := os.ReadFile(process.StdoutPath(req.Folder)); strings.Count(string(stream), `"tool_use"`) != 1 {
+		t.Errorf("the call was not ended during its first subagent:\n%s", stream)
 	}
 }

@@ -55,6 +55,9 @@ func (r *openAIRequest) conversation() Conversation {
 // For some models Codex has a shell tool, and for others one that runs JavaScript.
 const codexShell, codexScript = "exec_command", "exec"
 
+// codexSpawn starts a subagent.
+const codexSpawn = "spawn_agent"
+
 func (r *openAIRequest) offersTools() bool { return r.offers(codexShell) || r.offers(codexScript) }
 
 func (r *openAIRequest) shell(command string) Step {
@@ -75,6 +78,8 @@ func (*openAIRequest) reply(out *stream, id string, step Step) {
 		item = `{"type":"message","id":"msg_` + id + `","role":"assistant","content":[{"type":"output_text","text":` + encode(step.text) + `}]}`
 	case codexScript:
 		item = `{"type":"custom_tool_call","call_id":"call_` + id + `","name":"exec","input":` + encode(step.input) + `}`
+	case codexSpawn:
+		item = `{"type":"function_call","call_id":"call_` + id + `","namespace":"collaboration","name":"spawn_agent","arguments":` + encode(encode(step.input)) + `}`
 	default:
 		item = `{"type":"function_call","call_id":"call_` + id + `","name":` + encode(step.tool) + `,"arguments":` + encode(encode(step.input)) + `}`
 	}

@@ -70,7 +70,7 @@ func (s *stream) Usage() sprints.Usage {
 	s.log.read(s.thread)
 	total := s.log.total
 	if s.end != nil && s.end.Type == "turn.completed" {
-		total = s.end.Usage
+		total = s.log.withSubagents(s.end.Usage)
 	}
 	usage := total.since(s.before)
 	usage.Model = cmp.Or(s.log.model, s.model)

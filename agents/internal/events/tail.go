@@ -8,67 +8,91 @@ import (
 	"time"
 )
 
-// searchInterval is the least time between two searches for a log. A CLI may keep thousands.
+// searchInterval is the least time between two searches for logs. A CLI may keep thousands.
 const searchInterval = time.Second
 
-// Tail follows the log that a CLI keeps of a conversation, and reads each byte once.
+// Handler gets each whole line of one log, and must not keep it. It returns false if it wants no more.
+type Handler func(line []byte) bool
+
+// Tail follows the logs that a CLI keeps of a conversation, and reads each byte once.
 type Tail struct {
 	// Dir is where to search. Nothing is read if it is empty.
 	Dir string
-	// Handle gets each whole line, and must not keep it.
-	Handle func(line []byte)
+	// Open is called once for each log that is found, and returns nil for one that is not wanted.
+	Open func(path string) Handler
 
-	paths    []string
-	files    map[string]*tailed
+	found    map[string]bool
+	files    []*tailed
 	searched time.Time
 }
 
-type tailed struct {
-	Lines
-	offset int64
-}
-
-// Read hands over what has been added to the files that match the pattern. A log
+// Read hands over what has been added to the files that match the patterns. A log
 // that is missing or cannot be read is an empty one, since a user may turn it off.
-func (t *Tail) Read(pattern string) {
+func (t *Tail) Read(patterns ...string) {
 	if t.Dir == "" {
 		return
 	}
 	if time.Since(t.searched) >= searchInterval {
-		t.search(pattern)
+		for _, pattern := range patterns {
+			t.search(pattern)
+		}
+		t.searched = time.Now()
 	}
-	for _, path := range t.paths {
-		t.files[path].readOn(filepath.Join(t.Dir, path))
+	for _, file := range t.files {
+		file.readOn()
 	}
 }
 
 func (t *Tail) search(pattern string) {
-	if t.files == nil {
-		t.files = map[string]*tailed{}
+	if t.found == nil {
+		t.found = map[string]bool{}
 	}
-	t.paths, _ = fs.Glob(os.DirFS(t.Dir), pattern)
-	for _, path := range t.paths {
-		if t.files[path] == nil {
-			t.files[path] = &tailed{Lines: Lines{Handle: t.Handle}}
+	paths, _ := fs.Glob(os.DirFS(t.Dir), pattern)
+	for _, path := range paths {
+		if t.found[path] {
+			continue
+		}
+		t.found[path] = true
+		if handle := t.Open(path); handle != nil {
+			file := &tailed{path: filepath.Join(t.Dir, path)}
+			file.lines.Handle = func(line []byte) { file.done = file.done || !handle(line) }
+			t.files = append(t.files, file)
 		}
 	}
-	t.searched = time.Now()
 }
 
-func (f *tailed) readOn(path string) {
-	info, err := os.Stat(path)
+// tailed is one log, and how far it has been read.
+type tailed struct {
+	path   string
+	lines  Lines
+	offset int64
+	done   bool
+}
+
+func (f *tailed) readOn() {
+	if f.done {
+		return
+	}
+	info, err := os.Stat(f.path)
 	if err != nil || !info.Mode().IsRegular() || info.Size() == f.offset {
 		return
 	}
 	if info.Size() < f.offset {
 		// The CLI has written the file anew.
-		*f = tailed{Lines: Lines{Handle: f.Handle}}
+		f.lines, f.offset = Lines{Handle: f.lines.Handle}, 0
 	}
-	file, err := os.Open(path)
+	file, err := os.Open(f.path)
 	if err != nil {
 		return
 	}
 	defer file.Close()
 	read, _ := io.Copy(f, io.NewSectionReader(file, f.offset, info.Size()-f.offset))
 	f.offset += read
+}
+
+func (f *tailed) Write(piece []byte) (int, error) {
+	if f.done {
+		return 0, fs.ErrClosed
+	}
+	return f.lines.Write(piece)
 }

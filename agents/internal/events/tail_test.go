@@ -9,12 +9,17 @@ import (
 
 func TestTailHandsOverEachWholeLineOnce(t *testing.T) {
 	var got strings.Builder
-	tail := Tail{Dir: t.TempDir(), Handle: func(line []byte) { got.Write(line) }}
+	handle := func(line []byte) bool {
+		got.Write(line)
+		return string(line) != "last\n"
+	}
+	tail := Tail{Dir: t.TempDir(), Open: func(string) Handler { return handle }}
 	for _, step := range []struct{ content, want string }{
 		{"one\ntw", "one\n"},
 		{"one\ntw", ""},
 		{"one\ntwo\nthree\n", "two\nthree\n"},
 		{"anew\n", "anew\n"},
+		{"anew\nlast\nunwanted\n", "last\n"},
 	} {
 		if err := os.WriteFile(filepath.Join(tail.Dir, "log-1"), []byte(step.content), 0o600); err != nil {
 			t.Fatal(err)

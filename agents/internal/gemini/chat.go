@@ -32,22 +32,23 @@ type chat struct {
 
 func newChat(home string) *chat {
 	c := &chat{replies: map[string]chatLine{}}
-	c.tail = events.Tail{Dir: home, Handle: events.Of(c.apply).Handle}
+	c.tail = events.Tail{Dir: home, Open: func(string) events.Handler { return c.apply }}
 	return c
 }
 
-func (c *chat) apply(line chatLine) {
-	if line.Tokens.Total > 0 {
+func (c *chat) apply(text []byte) bool {
+	if line, _ := events.Decode[chatLine](text); line.Tokens.Total > 0 {
 		c.replies[line.ID] = line
 	}
+	return true
 }
 
-// tokensSince reads on in a session's log, and returns each model's tokens since a time.
+// tokensSince reads on in the logs of a session and its subagents, and returns each model's tokens since a time.
 func (c *chat) tokensSince(session string, since time.Time) map[string]tokens {
 	if len(session) < shortID {
 		return nil
 	}
-	c.tail.Read("tmp/*/chats/session-*-" + session[:shortID] + ".jsonl")
+	c.tail.Read("tmp/*/chats/session-*-"+session[:shortID]+".jsonl", "tmp/*/chats/"+session+"/*.jsonl")
 	models := map[string]tokens{}
 	for _, reply := range c.replies {
 		if sum := models[reply.Model]; !reply.Timestamp.Before(since) {
