@@ -3,6 +3,7 @@
 package call
 
 import (
+	"path/filepath"
 	"time"
 
 	"github.com/scrum-cli/scrum/sprints"
@@ -48,3 +49,6 @@ type Request struct {
 	// OnUsage, if set, is told a few times a second what the call has consumed so far.
 	OnUsage func(sprints.Usage) `json:"-"`
 }
+
+// Output is the one part of a call's folder that its agent may write to. The rest is our record of the call.
+func Output(folder string) string { return filepath.Join(folder, "out") }

@@ -30,7 +30,8 @@ func (Agent) Resumes() bool { return false }
 
 // Prepare says how to start a call.
 func (a Agent) Prepare(req call.Request) (process.Spec, error) {
-	if err := errors.Join(os.RemoveAll(usagePath(req.Folder)), os.RemoveAll(peakPath(req.Folder))); err != nil {
+	err := errors.Join(os.MkdirAll(call.Output(req.Folder), 0o755), os.RemoveAll(usagePath(req.Folder)), os.RemoveAll(peakPath(req.Folder)))
+	if err != nil {
 		return process.Spec{}, err
 	}
 	env := append(req.Env.Without("SCRUM_ROLE", "SCRUM_SPRINT", "SCRUM_STORY", "SCRUM_USAGE_FILE", "SCRUM_NUDGE"),

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -19,7 +20,7 @@ const (
 	maxFigure = 1e9
 )
 
-func usagePath(folder string) string { return filepath.Join(folder, "usage.json") }
+func usagePath(folder string) string { return filepath.Join(call.Output(folder), "usage.json") }
 
 // usageFile is what a program may write to SCRUM_USAGE_FILE.
 type usageFile struct {

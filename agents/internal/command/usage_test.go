@@ -1,12 +1,14 @@
 package command
 
 import (
+	"errors"
 	"os"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -31,7 +33,7 @@ func TestReadUsage(t *testing.T) {
 		``:                                       {},
 	} {
 		folder := t.TempDir()
-		if err := os.WriteFile(usagePath(folder), []byte(content), 0o600); err != nil {
+		if err := errors.Join(os.MkdirAll(call.Output(folder), 0o755), os.WriteFile(usagePath(folder), []byte(content), 0o600)); err != nil {
 			t.Fatal(err)
 		}
 		got, retryAt := readUsage(usagePath(folder))

@@ -26,10 +26,13 @@ func (c *confinedCLI) release() {
 	*c = confinedCLI{}
 }
 
-// confineAgent also opens the call's folder, and gives the agent's CLI a view of its state.
+// confineAgent also opens the call's output directory, and gives the agent's CLI a view of its state.
 func (r *Runner) confineAgent(l *lease, agent sprints.Agent, folder string) ([]string, error) {
 	l.cli.agent = agent
-	return r.confine(l, folder)
+	if err := os.MkdirAll(call.Output(folder), 0o755); err != nil {
+		return nil, err
+	}
+	return r.confine(l, call.Output(folder))
 }
 
 // cliRules close the directories of all the CLIs, even where those lie in a

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -23,9 +24,11 @@ const (
 	maxOutbox = sprints.MaxOutbox * sprints.MaxBody * 8
 )
 
+func outboxPath(folder string) string { return filepath.Join(call.Output(folder), outboxFile) }
+
 // relayEnv tells an agent where its outbox is, and the program that writes to it.
 func relayEnv(folder string) []string {
-	return []string{OutboxVariable + "=" + filepath.Join(folder, outboxFile), "SCRUM_BIN=" + scrumProgram()}
+	return []string{OutboxVariable + "=" + outboxPath(folder), "SCRUM_BIN=" + scrumProgram()}
 }
 
 // scrumProgram is the running executable, unless that is another module's

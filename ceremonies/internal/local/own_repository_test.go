@@ -184,7 +184,7 @@ func TestWorkInALinkedWorktreeOfTheFirstReleaseIsSaved(t *testing.T) {
 	gittest.Git(t, busy, "commit", "-qm", "One")
 	c := p.Implementer("true")
 	folder := filepath.Join(options(p.Repository, p.Config).Logs, string(c.ID))
-	must(t, os.MkdirAll(folder, 0o755))
+	gittest.Write(t, folder, gittest.Files{"stdout": "", "stderr": "", "usage.json": `{"cost_usd": 2}`})
 	must(t, jsonfile.Write(filepath.Join(folder, "open.json"), map[string]any{
 		"id": c.ID, "agent": c.Agent, "commit": p.Base, "branch": branch,
 		"request": map[string]any{"dir": busy, "folder": folder}, "before": map[string]any{"settings": "digest"},
@@ -194,6 +194,7 @@ func TestWorkInALinkedWorktreeOfTheFirstReleaseIsSaved(t *testing.T) {
 	result, err := p.Runner.Collect(t.Context(), c.ID)
 	must(t, err)
 	same(t, "work", p.Changed(result.Commit)+" "+p.Changed(result.Draft), "A one.txt A x.txt")
+	same(t, "cost", result.Usage.CostUSD, new(2.0))
 	must(t, p.restart().Remove(t.Context()))
 	same(t, "git's records", strings.Count(p.Git("worktree", "list"), "\n"), 0)
 	same(t, "the pool is left", exists(pool), false)

@@ -27,7 +27,7 @@ func (r *Runner) save(ctx context.Context, w *gitops.Worktree, open openCall, re
 		s.noteDeletion()
 	}
 	var unreadable error
-	if s.Result.Outbox, unreadable = ReadOutbox(r.path(open.ID, outboxFile)); unreadable != nil {
+	if s.Result.Outbox, unreadable = ReadOutbox(outboxPath(r.folder(open.ID))); unreadable != nil {
 		s.note("Not all of the outbox could be read (%v): write to it with `scrum send` alone.", unreadable)
 	}
 	if open.Branch == "" {

@@ -82,21 +82,6 @@ func worktreesOf(repo *gitops.Repository, sprint sprints.ID) ([]*gitops.Worktree
 	return slices.DeleteFunc(worktrees, func(w *gitops.Worktree) bool { return !pool.MatchString(w.Dir) }), err
 }
 
-func linkedWorktreesOf(repo *gitops.Repository, sprint sprints.ID) ([]gitops.LinkedWorktree, error) {
-	worktrees, err := repo.LinkedWorktrees()
-	pool := poolPattern(sprint)
-	return slices.DeleteFunc(worktrees, func(w gitops.LinkedWorktree) bool { return !pool.MatchString(w.Dir) }), err
-}
-
-// adoptLinked takes over the worktrees that the first release left of the sprint, with any work in them.
-func (r *Runner) adoptLinked(ctx context.Context) error {
-	linked, err := linkedWorktreesOf(r.Repo, r.Sprint)
-	for _, worktree := range linked {
-		err = errors.Join(err, worktree.Adopt(ctx))
-	}
-	return err
-}
-
 func isPoolOf(repo *gitops.Repository, sprint sprints.ID, dir string) bool {
 	return strings.HasSuffix(dir, "/"+poolName(repo, sprint))
 }
