@@ -82,6 +82,9 @@ func explainOpen(dir string, err error) error {
 	return err
 }
 
+// Deleted reports whether the repository's objects have gone since it was opened.
+func (r *Repository) Deleted() bool { return !pathExists(filepath.Join(r.CommonDir, "objects")) }
+
 // Close ends the processes that the repository keeps running. Using it
 // afterwards is an error.
 func (r *Repository) Close() error {
