@@ -37,13 +37,16 @@ func Run(ctx context.Context, agent sprints.Agent, req call.Request) (sprints.Re
 		if err := noteFormat(req.Folder, formatOf(agent)); err != nil {
 			return process.Exit{}, err
 		}
+		if a, req.Env, err = restricted(agent, req); err != nil {
+			return process.Exit{}, fmt.Errorf("pass on the deny rules: %w", err)
+		}
 		spec, err := a.Prepare(req)
 		if err != nil {
 			return process.Exit{}, err
 		}
 		spec.Dir, spec.Folder, spec.Timeout, spec.Idle = req.Dir, req.Folder, req.Timeout, req.Idle
 		spec.Sandbox, spec.Limit = req.Sandbox, outputLimit(agent)
-		spec.Watch = withMeter(spec.Watch, req.OnUsage)
+		spec.Watch = withMeter(spec.Watch, req)
 		return process.Run(ctx, spec)
 	})
 }
@@ -64,7 +67,7 @@ func UsageSoFar(agent sprints.Agent, req call.Request) (sprints.Usage, error) {
 		return sprints.Usage{}, err
 	}
 	reply, err := a.Read(req, process.Exit{Ending: process.Interrupted, Code: -1})
-	return reply.Usage, err
+	return billed(req, reply.Usage), err
 }
 
 // Resumes reports whether the agent can carry on a conversation.
@@ -99,6 +102,7 @@ func answer(agent sprints.Agent, req call.Request, await func(adapter.Adapter) (
 			reply.Outcome, reply.Detail = sprints.Outage, sign
 		}
 	}
+	reply.Usage = billed(req, reply.Usage)
 	reply.Detail = withCut(reply.Detail, agent, exit)
 	reply.Report, reply.Elapsed = shorten(req, reply.Report), sprints.Duration(exit.Elapsed)
 	return reply, nil

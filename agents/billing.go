@@ -49,3 +49,11 @@ func FlatRate(ctx context.Context, agent sprints.Agent, base call.Env) bool {
 	}
 	return account.flatRate
 }
+
+// billed marks the usage of a call on a subscription, unless its CLI has told of a charge.
+func billed(req call.Request, usage sprints.Usage) sprints.Usage {
+	if req.FlatRate && usage.Billing == "" {
+		usage.Billing = sprints.FlatRate
+	}
+	return usage
+}

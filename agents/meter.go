@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/agents/internal/adapter"
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/sprints"
@@ -12,11 +13,11 @@ type metered struct {
 	report func(sprints.Usage)
 }
 
-func withMeter(watcher process.Watcher, report func(sprints.Usage)) process.Watcher {
-	if report == nil {
+func withMeter(watcher process.Watcher, req call.Request) process.Watcher {
+	if req.OnUsage == nil {
 		return watcher
 	}
-	return metered{watcher.(adapter.Meter), report}
+	return metered{watcher.(adapter.Meter), func(usage sprints.Usage) { req.OnUsage(billed(req, usage)) }}
 }
 
 func (m metered) State() process.State {

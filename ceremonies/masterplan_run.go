@@ -57,6 +57,7 @@ func (p Plan) run(ctx context.Context, repo *gitops.Repository, planned sprints.
 	state, spent, budget := p.Sprint(planned.ID), p.Total(planned.ID).Total(), p.Journal.Config.Budget
 	flags := p.Journal.Flags
 	flags.Budget = sprints.Budget{USD: budget.USD - spent.USD, Tokens: budget.Tokens - spent.Tokens}
+	flags.DefaultUSD = p.Journal.DefaultUSD
 	switch {
 	case state.Finished():
 		return state, sprints.Refusal(fmt.Sprintf("%s was aborted: plan what is left with `scrum master-plan %s --force --features …`", state.ID, p.Journal.Project))

@@ -65,6 +65,9 @@ func FixPull(ctx context.Context, repo *gitops.Repository, opts ForeignOptions) 
 		return sprints.State{}, err
 	}
 	charter := f.charter(sprints.ForFix, fmt.Sprintf("pr-%d", f.pr.Number), f.head, known)
+	if charter.Upstream, err = f.repo.MergeBase(ctx, f.head, f.pr.Base.Commit); err != nil {
+		charter.Upstream = f.pr.Base.Commit // A shallow clone may lack the commit that they share.
+	}
 	return f.drive(ctx, charter, sprints.DeliveryChosen{Delivery: delivery}, f.opened(), sprints.PullPushed{Commit: f.head, Head: f.head})
 }
 

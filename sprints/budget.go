@@ -18,12 +18,15 @@ func usualCost(role Role) float64 {
 }
 
 // likely is what one call of each role reserves: its usual cost, raised to the
-// dearest such call so far.
+// dearest such call so far. A call that a subscription covers reserves no dollars.
 func (s State) likely(roles ...Role) Cost {
 	var sum Cost
 	for _, role := range roles {
 		most := s.Spend[role].Most
-		sum = sum.plus(Cost{max(usualCost(role), most.USD), most.Tokens})
+		if !s.flatRate(role) {
+			most.USD = max(most.USD, usualCost(role))
+		}
+		sum = sum.plus(most)
 	}
 	return sum
 }
@@ -64,6 +67,10 @@ func (s State) Fund(role Role) (limitUSD float64, ok bool) {
 	}
 	if !taken.plus(own).within(budget) {
 		return 0, false
+	}
+	// A share for a call that costs no dollars would only keep them from the others.
+	if s.flatRate(role) {
+		return 0, true
 	}
 	remains := s.left().USD - s.heldBack(role).USD
 	share := min(remains/s.sharers(role, remains), budget.USD-taken.USD)
@@ -172,7 +179,11 @@ func (s State) measurersAhead() []Role {
 // Room is how many stories of usual cost the budget has room for, and at least one.
 func (s State) Room() int {
 	free := s.left().USD - s.likely(append(s.measurersAhead(), ProductOwner, Auditor, RetroWriter)...).USD
-	return int(max(min(free/s.StoryNeeds(), MaxStories), 1))
+	room := s.roomInTokens()
+	if needs := s.StoryNeeds(); needs > 0 {
+		room = min(room, free/needs)
+	}
+	return int(max(min(room, MaxStories), 1))
 }
 
 // StoryNeeds is what one more story would add to the sprint's Needs.

@@ -61,6 +61,8 @@ type Usage struct {
 	EstimatedUSD float64 `json:"estimated_cost_usd,omitempty"`
 	// TokensEstimated means that the agent gave no counts, and these follow from the size of its output.
 	TokensEstimated bool `json:"tokens_estimated,omitempty"`
+	// Billing is empty unless the call was made on a subscription, and the user set no dollars.
+	Billing Billing `json:"billing,omitempty"`
 }
 
 // Reported is true if the agent itself gave a cost or a count of tokens.

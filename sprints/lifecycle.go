@@ -36,6 +36,8 @@ type Charter struct {
 	Issue  int    `json:"issue,omitempty"`
 	Branch string `json:"branch"`
 	Base   Hash   `json:"base"`
+	// Upstream is set where Base is itself under review: it is the commit that the pull request left.
+	Upstream Hash `json:"upstream,omitempty"`
 	// BaseBranch is the branch that the sprint was started from, if any.
 	BaseBranch  string `json:"base_branch,omitempty"`
 	BaseProduct Hash   `json:"base_product"`
@@ -155,3 +157,6 @@ func (f Noticed) apply(s *State, _ time.Time) error {
 	s.Notices = plus(s.Notices, f.Text)
 	return nil
 }
+
+// InstructionBase is the commit whose instructions and deny rules hold for the agents.
+func (c Charter) InstructionBase() Hash { return cmp.Or(c.Upstream, c.Base) }

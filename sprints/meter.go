@@ -72,7 +72,7 @@ func (s State) Costed(call CallStarted, reply Reply, now time.Time) Reply {
 		// The call was killed together with whatever timed it.
 		elapsed = Duration(now.Sub(s.Running[i].Began))
 	}
-	estimate := s.likely(call.Role).USD * shareOfEstimate(call.Role, reply.Outcome, elapsed)
+	estimate := max(s.likely(call.Role).USD, usualCost(call.Role)) * shareOfEstimate(call.Role, reply.Outcome, elapsed)
 	reply.Usage = s.Config.pricedOr(call, reply.Usage, estimate)
 	reply.Lost = s.Config.pricedLost(call, reply.Lost)
 	reply.AtCap = reply.Outcome == OverLimit && !s.canFollow(call, reply)
@@ -116,6 +116,10 @@ func (c Config) pricedLost(call CallStarted, attempts []Usage) (priced []Usage) 
 func (c Config) pricedOr(call CallStarted, usage Usage, estimateUSD float64) Usage {
 	usage = c.Priced(call, usage)
 	if price, name := c.priceOf(call, usage); usage.Reported() || name != "" && price.free() {
+		return usage
+	}
+	if usage.Billing == FlatRate {
+		usage.OutputTokens, usage.TokensEstimated = max(usage.OutputTokens, tokensFor(estimateUSD)-usage.InputTokens), true
 		return usage
 	}
 	usage.EstimatedUSD = max(usage.EstimatedUSD, estimateUSD)

@@ -33,7 +33,15 @@ func (p Price) free() bool { return p.Input == 0 && p.Output == 0 }
 
 // Priced gives a cost to a call that reported only tokens, if prices has an entry
 // for it. Estimated tokens give an estimated cost, with or without an entry.
+// A call that a subscription covers loses its cost, so that its tokens count.
 func (c Config) Priced(call CallStarted, usage Usage) Usage {
+	if usage.Billing == FlatRate {
+		if usage.CostUSD != nil && *usage.CostUSD > 0 {
+			usage.CostUSD = nil
+		}
+		usage.EstimatedUSD = 0
+		return usage
+	}
 	if usage.CostUSD != nil || !usage.hasTokens() {
 		return usage
 	}

@@ -11,6 +11,10 @@ type Settings struct {
 	Templates map[string]string `json:"templates,omitempty"`
 	// Lessons is the user's file of them, with those of unmerged sprints added.
 	Lessons Notebook `json:"lessons,omitempty"`
+	// DefaultUSD means that the user set no budget in dollars, so that those do
+	// not cap the calls that a subscription covers. FlatRateAgents were on one when the settings were read.
+	DefaultUSD     bool     `json:"default_usd,omitempty"`
+	FlatRateAgents []string `json:"flat_rate_agents,omitempty"`
 }
 
 // Flags override the configuration, where they are not zero.
@@ -18,6 +22,8 @@ type Flags struct {
 	Budget Budget `json:"budget,omitzero"`
 	Agent  string `json:"agent,omitempty"`
 	Model  string `json:"model,omitempty"`
+	// DefaultUSD means that Budget has what a master plan has left of the default dollars, and no figure of the user's.
+	DefaultUSD bool `json:"default_usd,omitempty"`
 }
 
 // WithFlags lays flags, and earlier ones, over the configuration.
@@ -26,7 +32,11 @@ func (s Settings) WithFlags(flags Flags) Settings {
 	if flags.Agent == "" || flags.Agent == s.Config.Agent {
 		casting = Casting{Agent: cmp.Or(flags.Agent, s.Flags.Agent), Model: cmp.Or(flags.Model, s.Flags.Model)}
 	}
-	s.Flags = Flags{Budget: flags.Budget.over(s.Flags.Budget), Agent: casting.Agent, Model: casting.Model}
+	if flags.Budget.USD == 0 {
+		flags.DefaultUSD = s.Flags.DefaultUSD
+	}
+	s.Flags = Flags{Budget: flags.Budget.over(s.Flags.Budget), Agent: casting.Agent, Model: casting.Model, DefaultUSD: flags.DefaultUSD}
+	s.DefaultUSD = s.DefaultUSD && (s.Flags.Budget.USD == 0 || s.Flags.DefaultUSD)
 
 	s.Config = s.Config.withAgent(s.Flags.Agent)
 	s.Config.Model = cmp.Or(s.Flags.Model, s.Config.Model)

@@ -33,7 +33,9 @@ type Spend struct {
 	Cost
 	Estimated       Cost
 	Calls, Unpriced int
-	Elapsed         Duration
+	// FlatRate counts the calls that a subscription covered.
+	FlatRate int
+	Elapsed  Duration
 	// Most is the dearest single call.
 	Most Cost
 }
@@ -45,6 +47,9 @@ func (s Spend) Total() Cost { return s.plus(s.Estimated) }
 func (s Spend) Add(reply Reply) Spend {
 	call := Spend{Calls: 1, Elapsed: reply.Elapsed}
 	call.count(reply.Usage)
+	if reply.Usage.Billing == FlatRate {
+		call.FlatRate = 1
+	}
 	// A call that took all of the budget must not reserve as much again to finish.
 	if !reply.AtCap {
 		call.Most = call.Cost
@@ -81,7 +86,7 @@ func (s Spend) Join(other Spend) Spend {
 	return Spend{
 		Cost: s.plus(other.Cost), Estimated: s.Estimated.plus(other.Estimated),
 		Calls: s.Calls + other.Calls, Unpriced: s.Unpriced + other.Unpriced, Elapsed: s.Elapsed + other.Elapsed,
-		Most: s.Most.atLeast(other.Most),
+		FlatRate: s.FlatRate + other.FlatRate, Most: s.Most.atLeast(other.Most),
 	}
 }
 

@@ -54,10 +54,19 @@ type Call struct {
 	// Cited are other commits that the prompt may name. A runner in another clone brings them there.
 	Cited []sprints.Hash
 
+	// InstructionBase, if set, is the commit whose instruction files an agent
+	// without a Branch is given, so that no change instructs its own judges.
+	InstructionBase sprints.Hash
+	// Deny are the project's rules for the agent's CLI, from agents.DenyRules.
+	Deny []string
+
 	// Resume is a conversation to carry on, where that is possible.
 	Resume *Resume
 	// LimitUSD is what the call may spend, for a CLI that takes such a limit.
 	LimitUSD float64
+	// DefaultUSD means that the user set no dollars, so that a call which a
+	// subscription covers takes no limit, and says so in its usage.
+	DefaultUSD bool
 	// Allowance, if set, bounds a call that can outlive its driver.
 	Allowance *sprints.Allowance
 }

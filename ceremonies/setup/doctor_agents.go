@@ -47,10 +47,28 @@ func examineAgent(ctx context.Context, c sprints.Config, name, root string) Diag
 	}
 	switch standing.Login {
 	case call.LoginFound:
-		return healthy(subject, "%s, with a login", version)
+		return healthy(subject, "%s, with a login; %s", version, billing(standing))
 	case call.LoginMissing:
 		return Diagnosis{subject, Fault, version + ", without a login", standing.Fix}
 	default:
-		return Diagnosis{subject, Warning, version + "; only a paid call would show whether it is logged in", "run it once yourself"}
+		finding := version + "; only a paid call would show whether it is logged in"
+		if standing.Billed != "" {
+			finding += "; " + billing(standing)
+		}
+		return Diagnosis{subject, Warning, finding, "run it once yourself"}
+	}
+}
+
+// billing says who pays for an agent's calls.
+func billing(standing agents.Standing) string {
+	switch {
+	case standing.Billed == "":
+		return "it does not say who is billed"
+	case standing.FlatRate:
+		return "calls are billed to " + standing.Billed + " at a flat rate, so budget.tokens caps them unless you set dollars"
+	case standing.Unused != "":
+		return "calls are billed to " + standing.Billed + ", and not to " + standing.Unused
+	default:
+		return "calls are billed to " + standing.Billed
 	}
 }

@@ -39,8 +39,9 @@ type event struct {
 
 	// rate_limit_event
 	RateLimit struct {
-		Status   string `json:"status"`
-		ResetsAt int64  `json:"resetsAt"`
+		Status       string `json:"status"`
+		ResetsAt     int64  `json:"resetsAt"`
+		UsingOverage bool   `json:"isUsingOverage"`
 	} `json:"rate_limit_info"`
 
 	result
@@ -52,6 +53,7 @@ type errorClass string
 const (
 	authenticationFailed errorClass = "authentication_failed"
 	billingError         errorClass = "billing_error"
+	cloudCredentialError errorClass = "cloud_credential_error"
 	rateLimit            errorClass = "rate_limit"
 	serverError          errorClass = "server_error"
 )

@@ -32,7 +32,15 @@ func (s *stream) onResult(e event) {
 }
 
 // Usage implements adapter.Meter.
-func (s *stream) Usage() sprints.Usage { return s.meter.usage(s.last == nil) }
+func (s *stream) Usage() sprints.Usage { return s.usage(s.last == nil) }
+
+func (s *stream) usage(inFlight bool) sprints.Usage {
+	usage := s.meter.usage(inFlight)
+	if s.flatRate && s.charged {
+		usage.Billing = sprints.Metered
+	}
+	return usage
+}
 
 // reply takes the outcome from structured fields alone: a report may well speak
 // of rate limits and logins.
@@ -40,7 +48,7 @@ func (s *stream) reply(ending process.Ending) sprints.Reply {
 	inFlight := s.session != "" && s.last == nil && ending != process.Exited && s.trouble.status == 0
 	reply := sprints.Reply{
 		Report:       s.report,
-		Usage:        s.meter.usage(inFlight),
+		Usage:        s.usage(inFlight),
 		Refused:      s.refused,
 		Conversation: s.session,
 	}
@@ -76,6 +84,8 @@ func (s *stream) outcome(ending process.Ending) (sprints.Outcome, string) {
 		return sprints.OutOfTurns, words
 	case s.trouble.class == authenticationFailed, r.APIErrorStatus == http.StatusUnauthorized:
 		return sprints.LoginFailed, loginRefused
+	case s.trouble.class == cloudCredentialError, r.APIError == string(cloudCredentialError):
+		return sprints.LoginFailed, "Claude Code's cloud credentials were refused (" + words + "); renew them with your cloud's own command"
 	case s.trouble.class == billingError:
 		return sprints.LoginFailed, "Claude Code's account cannot pay (" + words + "); add credit, or run `claude auth login` for another"
 	case r.APIError == "connection_failed":

@@ -18,6 +18,8 @@ type stream struct {
 	events.Lines
 	resumed   bool
 	signature string
+	// flatRate means that a subscription was to cover the call, and charged that a key or extra usage did.
+	flatRate, charged bool
 
 	session string
 	hasKey  bool
@@ -41,6 +43,7 @@ type stream struct {
 func newStream(req call.Request) *stream {
 	s := &stream{
 		resumed:   req.Conversation != "",
+		flatRate:  req.FlatRate,
 		signature: req.Role.Signature(req.Story),
 		tools:     map[string]bool{},
 		meter:     meter{unsettled: map[string]tokens{}},
@@ -62,6 +65,7 @@ func (s *stream) apply(e event) {
 			delete(s.tools, block.ToolUseID)
 		}
 	case "rate_limit_event":
+		s.charged = s.charged || e.RateLimit.UsingOverage
 		if e.RateLimit.Status == "rejected" && e.RateLimit.ResetsAt > 0 {
 			s.trouble.resetsAt = time.Unix(e.RateLimit.ResetsAt, 0).UTC()
 		}
@@ -74,6 +78,7 @@ func (s *stream) onSystem(e event) {
 	switch e.Subtype {
 	case "init":
 		s.session, s.hasKey = e.SessionID, e.APIKeySource != "none"
+		s.charged = s.charged || s.hasKey && e.APIKeySource != ""
 	case "api_retry":
 		s.trouble.class, s.trouble.status, s.trouble.attempt = e.Error, e.ErrorStatus, e.Attempt
 		s.trouble.delay = time.Duration(e.RetryDelayMS) * time.Millisecond

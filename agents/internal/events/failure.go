@@ -29,7 +29,7 @@ type Failure struct {
 
 var (
 	statusInWords = lazy.Regexp(`(?i)(?:status:?|"code":) ?([45]\d\d)\b`)
-	cannotPay     = lazy.Regexp(`(?i)insufficient[_ ](quota|balance|credits)|credit balance|quota exceeded\. check your plan`)
+	cannotPay     = lazy.Regexp(`(?i)insufficient[_ ](quota|balance|credits)|credit balance|out of credits|hit your spend cap|quota exceeded\. check your plan`)
 	planUsedUp    = lazy.Regexp(`(?i)usage[_ ]?limit|daily quota|exhausted your|quota will reset`)
 	loginRefused  = lazy.Regexp(`(?i)(invalid|incorrect|missing) (x-)?api[ _-]?key|api key (not valid|is missing|expired)|missing environment variable|not logged in|(log|sign) in again`)
 	rateLimited   = lazy.Regexp(`(?i)rate[_ -]?limit|too many requests|overloaded|high demand|at capacity`)

@@ -42,6 +42,8 @@ type openCall struct {
 	// and CommitsLost that its repository was gone.
 	Deleted     bool `json:"deleted,omitempty"`
 	CommitsLost bool `json:"commits_lost,omitempty"`
+	// instructionsNote is for the agent alone, and so is not stored.
+	instructionsNote string
 }
 
 // closedCall is the record of a call whose work is on refs.

@@ -31,7 +31,7 @@ func (p *Papers) Prompt(ctx context.Context, state sprints.State, seat sprints.S
 	prompt := templates.Prompt{Task: task, Role: seat.Role, Sprint: state, Story: state.Story(seat.Story)}
 	var err error
 	// The base's conventions count, so that no story rewrites its own reviewers' orders.
-	if prompt.Conventions, err = conventions(p.Repo.Files(ctx, state.Base)); err != nil {
+	if prompt.Conventions, err = conventions(p.Repo.Files(ctx, state.InstructionBase())); err != nil {
 		return prompt, err
 	}
 	switch task {

@@ -71,7 +71,10 @@ func (t *Team) start(ctx context.Context, call *job.Call, started sprints.CallSt
 			if !ok || state.Assignment(started.Seat) != started.Assignment {
 				return nil, sprints.ErrOvertaken
 			}
-			call.Agent = route.Agent
+			call.Agent, call.DefaultUSD = route.Agent, state.DefaultUSD
+			if call.Deny, err = t.denyRules(ctx, state, route.Agent); err != nil {
+				return nil, err
+			}
 			started.Agent, started.Model, started.Effort, started.Detour = route.Name, route.Agent.Model, route.Agent.Effort, route.Why
 			started.ID = callID(state.Calls+1, started.Seat)
 			call.ID, until = started.ID, state.Limits[started.Agent].Until

@@ -25,7 +25,8 @@ type brief struct {
 func (t *Team) prepare(ctx context.Context, state sprints.State, q Question, th thread, lack string) (b brief, err error) {
 	b.Call = job.Call{Sprint: state.ID, Story: q.Seat.Story, Role: q.Seat.Role, Commit: state.Tip, Nudge: len(th.replies) > 0}
 	story := state.Story(q.Seat.Story)
-	b.Branches, b.Cited = job.BranchesOf(state), cited(state, story)
+	b.Branches, b.InstructionBase = job.BranchesOf(state), state.InstructionBase()
+	b.Cited = append(cited(state, story), b.InstructionBase)
 	if story != nil && story.Released() {
 		t.place(ctx, &b.Call, state, story)
 	}

@@ -80,6 +80,9 @@ func spending(state sprints.State) string {
 // spentOf sets a spend against its budget, and never shows an unpriced call as free, or an estimate as measured.
 func spentOf(spent sprints.Spend, budget sprints.Budget) string {
 	calls := templates.Count(spent.Calls, "agent call")
+	if total := spent.Total(); spent.FlatRate > 0 && total.USD == 0 {
+		return fmt.Sprintf("no dollars on your subscription, and %d of %d tokens for %s", total.Tokens, budget.Tokens, calls)
+	}
 	if spent.HasEstimate() {
 		return estimatedSpentOf(spent, budget, calls)
 	}
