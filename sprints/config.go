@@ -90,6 +90,8 @@ type ProofConfig struct {
 	Scripts []string `yaml:"scripts" json:"scripts,omitempty"`
 	// JUnit are globs of the XML reports that the test check writes.
 	JUnit []string `yaml:"junit" json:"junit,omitempty"`
+	// MutantsSet means that a file gave Mutants its value.
+	MutantsSet bool `yaml:"-" json:"mutants_set,omitempty"`
 }
 
 // Secrets tunes the search for secrets in a story's commits.

@@ -25,6 +25,7 @@ func (s State) Manifest(documents map[string]Digest) Manifest {
 	for _, merge := range s.History {
 		m.Merges = append(m.Merges, s.mergeRecord(merge))
 	}
+	m.Inherited = s.InheritedStories()
 	m.Report.Status = StatusClosed
 	return m
 }

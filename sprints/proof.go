@@ -75,12 +75,21 @@ func (s Strength) Describe() string {
 	}
 }
 
+// DefaultMutants is the default of proof.mutants.
+const DefaultMutants = 3
+
+// MutantsChosen reports whether the user set proof.mutants, which lets mutants
+// run where they cannot be isolated. An older journal shows that only by its number.
+func (c ProofConfig) MutantsChosen() bool { return c.MutantsSet || c.Mutants != DefaultMutants }
+
 // Probe is what came of breaking a story's code on purpose.
 type Probe struct {
 	// Mutants leaves out those that did not compile: they tell nothing of the tests.
 	Mutants []Mutant `json:"mutants,omitempty"`
 	// Note says why the probe did less than it was allowed to.
 	Note string `json:"note,omitempty"`
+	// Skipped means that there were mutants, and none could be run safely or be believed.
+	Skipped bool `json:"skipped,omitempty"`
 }
 
 // Mutant is one deliberate fault in a story's code.

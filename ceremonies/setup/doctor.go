@@ -78,7 +78,7 @@ func Doctor(ctx context.Context, dir string, opts DoctorOptions) {
 	}
 	opts.Tell(examineDisk(repo, c.Workspace))
 	opts.Tell(examineGitHub(ctx, repo, c))
-	opts.Tell(examineChecks(ctx, repo, c, opts.SkipChecks || diagnosis.Health == Fault))
+	examineChecks(ctx, repo, c, opts.SkipChecks || diagnosis.Health == Fault, opts.Tell)
 }
 
 // faultIn reads an error of the form "cause: fix".

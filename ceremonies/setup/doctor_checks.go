@@ -2,6 +2,7 @@ package setup
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/intake"
@@ -13,12 +14,14 @@ import (
 	"github.com/scrum-cli/scrum/templates"
 )
 
-func examineChecks(ctx context.Context, repo *gitops.Repository, c sprints.Config, skip bool) Diagnosis {
+func examineChecks(ctx context.Context, repo *gitops.Repository, c sprints.Config, skip bool, tell func(Diagnosis)) {
 	if c.ChecksRemotely() {
-		return healthy("checks", "CI stands in for them")
+		tell(healthy("checks", "CI stands in for them"))
+		return
 	}
 	if err := intake.DetectProject(&c, intake.ProjectFiles(ctx, repo), nil); err != nil {
-		return faultIn("checks", err)
+		tell(faultIn("checks", err))
+		return
 	}
 	var names []string
 	for _, check := range c.Checks {
@@ -26,34 +29,46 @@ func examineChecks(ctx context.Context, repo *gitops.Repository, c sprints.Confi
 	}
 	head, err := repo.Resolve(ctx, "HEAD")
 	if skip || err != nil {
-		return healthy("checks", "not run: %s", strings.Join(names, ", "))
+		tell(healthy("checks", "not run: %s", strings.Join(names, ", ")))
+		return
 	}
-	results, err := tryChecks(ctx, repo, c, head)
+	run, err := tryChecks(ctx, repo, c, head)
 	if err != nil {
-		return Diagnosis{"checks", Fault, "they could not be run: " + err.Error(), "mend that, and run `scrum doctor` again"}
+		tell(Diagnosis{"checks", Fault, "they could not be run: " + err.Error(), "mend that, and run `scrum doctor` again"})
+		return
 	}
-	if failure, failed := results.Failure(); failed {
+	if failure, failed := run.Checks.Failure(); failed {
 		failure.Log = ""
-		return Diagnosis{"checks", Fault, "on a clean checkout, " + templates.CheckFailure(failure),
-			"commit a fix; or correct `checks` or `workspace` in " + sprints.ConfigPath + "; or run a sprint with --fix-base"}
+		tell(Diagnosis{"checks", Fault, "on a clean checkout, " + templates.CheckFailure(failure),
+			"commit a fix; or correct `checks` or `workspace` in " + sprints.ConfigPath + "; or run a sprint with --fix-base"})
+		return
 	}
-	return healthy("checks", "passed on a clean checkout: %s", strings.Join(names, ", "))
+	tell(healthy("checks", "passed on a clean checkout: %s", strings.Join(names, ", ")))
+	if !slices.ContainsFunc(run.Tests, func(test job.TestResult) bool { return test.Name != "" }) {
+		tell(noTestNames)
+	}
+}
+
+var noTestNames = Diagnosis{
+	Subject: "test names", Health: Warning,
+	Detail: "the test check names no single test, so a story's proof is only that the whole check fails twice, once with no other running",
+	Fix: "have it print TAP (`node --test --test-reporter=tap`, `bats --tap`), or write JUnit XML to junit.xml or a path in proof.junit " +
+		"(`pytest --junitxml=junit.xml`, `vitest --reporter=junit --outputFile=junit.xml`); a plain `go test` or `pytest` command needs nothing",
 }
 
 // tryChecks runs the checks as a sprint would on its base, in a worktree that it then removes.
-func tryChecks(ctx context.Context, repo *gitops.Repository, c sprints.Config, base gitops.Hash) (_ sprints.CheckResults, err error) {
+func tryChecks(ctx context.Context, repo *gitops.Repository, c sprints.Config, base gitops.Hash) (run job.CheckResult, err error) {
 	tree, err := product.Tree(ctx, repo, base)
 	if err != nil {
-		return nil, err
+		return run, err
 	}
-	check := job.Check{Label: "doctor", Checks: c.Checks, Retries: c.CheckRetries}
+	check := job.Check{Label: "doctor", Checks: c.Checks, Retries: c.CheckRetries, Itemize: true}
 	if check.Commit, err = product.Commit(ctx, repo, tree, base); err != nil {
-		return nil, err
+		return run, err
 	}
-	var run job.CheckResult
 	err = workshop.Scratch(ctx, repo, c, func(shop workshop.Workshop) (err error) {
 		run, err = shop.Runner.Check(ctx, check)
 		return err
 	})
-	return run.Checks, err
+	return run, err
 }

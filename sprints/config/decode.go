@@ -100,7 +100,7 @@ func (d *decoder) decode(n *yaml.Node, v reflect.Value, key string) error {
 func fieldsOf(v reflect.Value) (names []string, fields map[string]reflect.Value) {
 	fields = map[string]reflect.Value{}
 	for _, field := range reflect.VisibleFields(v.Type()) {
-		if name := field.Tag.Get("yaml"); !field.Anonymous {
+		if name := field.Tag.Get("yaml"); !field.Anonymous && name != "-" {
 			names, fields[name] = append(names, name), v.FieldByIndex(field.Index)
 		}
 	}

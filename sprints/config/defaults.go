@@ -10,7 +10,7 @@ const minDefaultJobs = 8
 
 func defaults() sprints.Config {
 	return sprints.Config{
-		Proof:       sprints.ProofConfig{Mutants: 3, Time: sprints.Duration(5 * time.Minute)},
+		Proof:       sprints.ProofConfig{Mutants: sprints.DefaultMutants, Time: sprints.Duration(5 * time.Minute)},
 		Review:      sprints.FullReview,
 		Parallel:    4,
 		MaxAttempts: 5,

@@ -45,6 +45,7 @@ func Load(files ...File) (sprints.Config, Origins, error) {
 	if _, set := origins["max_jobs"]; !set {
 		c.MaxJobs = max(2*c.Parallel, minDefaultJobs)
 	}
+	_, c.Proof.MutantsSet = origins["proof.mutants"]
 	if f := firstFault(c, origins); f != nil {
 		origin := origins.of(f.key)
 		return sprints.Config{}, nil, blame(origin.File, at(origin.Line, "%s", f.sentence))

@@ -97,7 +97,7 @@ func TestEverySettingHoweverSaved(t *testing.T) {
 		CheckRetries: 1,
 		Tests:        []string{"**/*_test.go"},
 		Protect:      []string{".github/", "app/[id]/page.tsx"},
-		Proof:        sprints.ProofConfig{Time: 3 * minute / 2, Scripts: []string{"ci/*.sh"}, JUnit: []string{"out/*.xml"}},
+		Proof:        sprints.ProofConfig{Time: 3 * minute / 2, Scripts: []string{"ci/*.sh"}, JUnit: []string{"out/*.xml"}, MutantsSet: true},
 		Secrets:      sprints.Secrets{Allow: []string{"testdata/**"}},
 		Parallel:     6, MaxJobs: 7, MaxAttempts: 2,
 		Budget:    sprints.Budget{USD: 7.5, Tokens: 1_000_000},
@@ -278,6 +278,15 @@ func TestRandomSettingsReadBack(t *testing.T) {
 				t.Fatal(err)
 			}
 			check(t, string(data), want)
+		}
+	}
+}
+
+func TestMutantsAreChosenByAnyValue(t *testing.T) {
+	t.Parallel()
+	for text, want := range map[string]bool{"": false, "proof: {time: 1m}": false, "proof: {mutants: }": false, "proof: {mutants: 3}": true} {
+		if c, err := config.Parse([]byte(text)); err != nil || c.Proof.MutantsChosen() != want {
+			t.Errorf("%q gives %+v, %v", text, c.Proof, err)
 		}
 	}
 }

@@ -51,7 +51,9 @@ func (l *Lane) probe(ctx context.Context, story *sprints.Story) ([]sprints.Fact,
 	if config := l.Journal.State().Config; config.Proof.Mutants == 0 || config.ChecksRemotely() || story.Round().Probe != nil || !story.Output.IsCode() {
 		return nil, nil
 	}
-	probe, err := l.prover(story).Probe(ctx, proofStory(story, *story.Round().Claim))
+	subject := proofStory(story, *story.Round().Claim)
+	subject.Checked, _ = l.Journal.State().Green(story.Round().Claim.Product)
+	probe, err := l.prover(story).Probe(ctx, subject)
 	if err != nil {
 		return nil, err
 	}

@@ -43,8 +43,8 @@ func (t *trial) codeInScripts(ctx context.Context, carried files) (bool, error) 
 	if len(subject) == 0 {
 		return false, nil
 	}
-	without, err := t.runOnBase(ctx, carried.where(func(f file) bool { return !isSubject(f) }).forth())
-	if err != nil || without.passed() {
+	without, err := t.confirmOnBase(ctx, carried.where(func(f file) bool { return !isSubject(f) }).forth())
+	if err != nil || without.passed() || without.timedOut {
 		return false, err
 	}
 	t.unproved("The story's tests fail without its changes to " + inline(subject.paths()) + ", but pass without the rest of its code.")
@@ -60,10 +60,10 @@ func (t *trial) blameHarness(ctx context.Context, carried files) error {
 		return nil
 	}
 	alone := carried.where(func(f file) bool { return !isHarness(f) }).forth()
-	if result, err := t.runOnBase(ctx, alone); err != nil || !result.passed() {
+	if result, err := t.confirmOnBase(ctx, alone); err != nil || !result.passed() {
 		return err // they fail under the base's harness too
 	}
-	if result, err := t.runOnBase(ctx, slices.Concat(carried.forth(), collect(cases, blank))); err != nil || result.passed() {
+	if result, err := t.confirmOnBase(ctx, slices.Concat(carried.forth(), collect(cases, blank))); err != nil || result.passed() {
 		return err // the story's harness passes until they are there
 	}
 	spoiled, err := t.runOnBase(ctx, slices.Concat(alone, spoil(cases.paths())))

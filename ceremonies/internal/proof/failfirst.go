@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -21,10 +20,12 @@ func (t *trial) failFirst(ctx context.Context) error {
 	case len(tests) == 0 && !slices.ContainsFunc(carried, file.isScript):
 		return t.refuse(ctx, refuseNoTest(t.Config.Tests))
 	}
-	without, err := t.runOnBase(ctx, carried.forth())
+	without, err := t.confirmOnBase(ctx, carried.forth())
 	switch {
 	case err != nil:
 		return err
+	case without.timedOut:
+		return t.refuse(ctx, refuseTimeout(without.check))
 	case without.strength == sprints.ProofUnproved:
 		t.unproved("The setup failed without the story's code, so its tests could not run there.")
 		return nil
@@ -91,18 +92,17 @@ func (t *trial) mendsBase(ctx context.Context, carried files) error {
 // credit records which tests turned from red to green.
 func (t *trial) credit(ctx context.Context, without outcome) error {
 	t.proof.Strength = without.strength
-	if !slices.ContainsFunc(without.tests, isRed) {
+	if len(without.red()) == 0 {
 		// A red base fails whatever a new test does.
 		t.proof.RedToGreen = t.changed.where(func(f file) bool { return f.isCase() && (!t.BaseRed || !f.Added()) }).paths()
 		return nil
 	}
-	with, err := t.runTests(ctx, experiment{label: "single-tests", on: t.Commit, retries: t.Config.CheckRetries})
+	with, err := t.runOnStory(ctx)
 	if err != nil {
 		return err
 	}
 	if !with.passed() {
 		t.note("The tests failed when they were run again on the story, so they may be flaky.")
-		return nil
 	}
 	written, err := t.written(ctx)
 	if err != nil {
@@ -117,12 +117,10 @@ func (t *trial) credit(ctx context.Context, without outcome) error {
 	case len(turn.asserted) > 0:
 	case len(turn.loaded) > 0 && without.strength == sprints.ProofAssertion:
 		t.proof.Strength = sprints.ProofWhole
+	case len(turn.loaded) == 0 && !with.passed() && !t.BaseRed:
+		return t.refuse(ctx, refuseFlaky(with.failures()))
 	case len(turn.loaded) == 0 && written.text != "" && !t.BaseRed:
 		return t.refuse(ctx, refuseNotRun(t.changed.where(file.isCase).paths()))
 	}
 	return nil
-}
-
-func isRed(test job.TestResult) bool {
-	return test.Status == job.TestFailed || test.Status == job.TestBroken
 }

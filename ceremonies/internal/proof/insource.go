@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
 )
 
 var (
@@ -38,7 +39,12 @@ func (t *trial) runInSourceTests(ctx context.Context) ([]string, error) {
 	if err != nil || len(sources) == 0 {
 		return nil, err
 	}
-	spoiled, err := t.runTests(ctx, experiment{label: "fail-first", on: t.Commit, edits: spoil(sources), retries: t.Config.CheckRetries})
+	e := experiment{label: "fail-first", on: t.Commit, edits: spoil(sources), retries: t.Config.CheckRetries}
+	spoiled, err := t.runTests(ctx, e)
+	if err == nil && !spoiled.passed() && spoiled.strength != sprints.ProofCompile {
+		e.alone = true
+		spoiled, err = t.runTests(ctx, e)
+	}
 	if err != nil || spoiled.passed() {
 		return nil, err
 	}

@@ -4,21 +4,19 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/proof/mutate"
+	"github.com/scrum-cli/scrum/ceremonies/internal/proof/scripts"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
-const (
-	// triesPerMutant bounds the runs that are lost to mutants that do not compile.
-	triesPerMutant = 3
-	maxProbedFiles = 200
-)
+const maxProbedFiles = 200
 
 // Probe breaks the story's code in a few places, one at a time, and records
 // whether the tests notice. Running out of time ends it with a Note.
@@ -60,30 +58,6 @@ func (t *trial) tryInTime(ctx context.Context, mutants []mutate.Mutant) (sprints
 	return probe, err
 }
 
-func (t *trial) try(ctx context.Context, mutants []mutate.Mutant) (sprints.Probe, error) {
-	var probe sprints.Probe
-	wanted, lost := t.Config.Proof.Mutants, 0
-	for _, m := range mutants {
-		if len(probe.Mutants) == wanted || (len(probe.Mutants)+lost)/triesPerMutant >= wanted {
-			break
-		}
-		edit := gitops.Edit{Path: m.Path, Content: m.Content()}
-		result, err := t.runTests(ctx, experiment{label: "mutant", on: t.Commit, edits: []gitops.Edit{edit}, mutant: true})
-		if err != nil {
-			return probe, fmt.Errorf("try a mutant of %s: %w", m.Path, err)
-		}
-		if result.strength == sprints.ProofCompile || result.strength == sprints.ProofUnproved {
-			lost++
-			continue
-		}
-		probe.Mutants = append(probe.Mutants, sprints.Mutant{Path: m.Path, Line: m.Line, Change: m.Change, Noticed: !result.passed()})
-	}
-	if lost > 0 && len(probe.Mutants) < wanted {
-		probe.Note = fmt.Sprintf("Mutants that did not compile or load, and are not counted: %d.", lost)
-	}
-	return probe, nil
-}
-
 var (
 	borrowed  = regexp.MustCompile(`(^|/)(vendor|node_modules|third_party)/`)
 	generated = regexp.MustCompile(`(?m)^\W*(Code generated .* DO NOT EDIT|@generated)`)
@@ -97,10 +71,14 @@ func (t *trial) mutants(ctx context.Context) (mutants []mutate.Mutant, skipped [
 	if err != nil {
 		return nil, nil, err
 	}
+	inSetup, err := t.setupRuns(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
 	var sources []mutate.File
 	for i, f := range probed {
 		source := mutate.File{Path: f.Path, Old: read(t.before, f.Path), New: read(t.after, f.Path)}
-		if why := cmp.Or(unfit(f, source), source.Spared()); why != "" {
+		if why := cmp.Or(unfit(f, source, inSetup), source.Spared()); why != "" {
 			skipped = append(skipped, code(f.Path)+" ("+why+")")
 			continue
 		}
@@ -113,8 +91,27 @@ func (t *trial) mutants(ctx context.Context) (mutants []mutate.Mutant, skipped [
 	return mutate.Choose(sources), skipped, nil
 }
 
-func unfit(f file, source mutate.File) string {
+// setupRuns returns a test of whether the setup, which is not isolated, runs a file.
+func (t *trial) setupRuns(ctx context.Context) (func(name string) bool, error) {
+	none := func(string) bool { return false }
+	if t.Config.Workspace.Setup == "" {
+		return none, nil
+	}
+	paths, err := t.Repo.List(ctx, t.Commit)
+	if err != nil {
+		return nil, err
+	}
+	setup := sprints.Checks{{Name: sprints.SetupCheck, Command: t.Config.Workspace.Setup}}
+	found, err := scripts.Find(setup, scripts.Project{Files: t.after, Paths: paths, IsTest: t.isTest, Tested: none})
+	return func(name string) bool {
+		return found.Named(name) || found.Product(name) || path.Base(name) == "setup.py"
+	}, err
+}
+
+func unfit(f file, source mutate.File, inSetup func(string) bool) string {
 	switch {
+	case inSetup(f.Path):
+		return "run by the setup, which has the network"
 	case source.New == nil || source.Old == nil && !f.Added():
 		return "too large, or not a plain file"
 	case generated.Match(source.New):

@@ -38,6 +38,8 @@ type Story struct {
 	Files, Declared []string
 	// Named are paths that count as declared if they exist already.
 	Named []string
+	// Checked is how the checks passed on Commit. The probe goes by their times.
+	Checked sprints.CheckResults
 }
 
 var scrumsOwn = regexp.MustCompile(`(?i)^(\.scrum(/|$)|sprints/sprint-[^/]*/)`)

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/scrum-cli/scrum/gitops/gittest"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -35,10 +36,10 @@ func TestListsAreBounded(t *testing.T) {
 
 func TestProbeStopsAtItsCount(t *testing.T) {
 	s := shellStage(t, "$ feature; for n in 1 2 3 4 5; do echo \"echo $n >&2\" >> src/bye.sh; done")
-	for _, count := range []int{0, 3} {
-		s.prover.Config.Proof.Mutants, s.runs = count, 0
+	for _, count := range []int{0, 2} {
+		s.prover.Config.Proof.Mutants = count
 		probe, err := s.prover.Probe(t.Context(), s.story)
-		if err != nil || len(probe.Mutants) != count || s.runs != count {
+		if err != nil || len(probe.Mutants) != count || count == 0 && s.runs > 0 {
 			t.Errorf("%d mutants allowed: got %+v in %d runs, %v", count, probe, s.runs, err)
 		}
 	}
@@ -57,5 +58,41 @@ func TestProbeRunsOutOfTime(t *testing.T) {
 	defer cancel()
 	if _, err := s.prover.Probe(ctx, s.story); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("when the caller's time ends, got %v", err)
+	}
+}
+
+func TestFailureWithoutANameHasToRepeatAlone(t *testing.T) {
+	s := shellStage(t, "$ feature")
+	if _, err := s.prover.FailFirst(t.Context(), s.story); err != nil || len(s.asked) != 2 || s.asked[0].Alone || !s.asked[1].Alone {
+		t.Errorf("got the runs %+v, %v", s.asked, err)
+	}
+}
+
+func TestProbeWithoutIsolationNeedsTheUsersWord(t *testing.T) {
+	s := shellStage(t, "$ feature")
+	s.prover.Config.Proof.Mutants = sprints.DefaultMutants
+	probe, err := s.prover.Probe(t.Context(), s.story)
+	if err != nil || !probe.Skipped || len(probe.Mutants) > 0 || !strings.Contains(probe.Note, "Set proof.mutants") || s.runs != 1 {
+		t.Errorf("got %+v in %d runs, %v", probe, s.runs, err)
+	}
+}
+
+func TestMutantsTimeFollowsTheSuites(t *testing.T) {
+	s := shellStage(t, "$ feature")
+	s.story.Checked = sprints.CheckResults{{Elapsed: sprints.Duration(time.Minute)}}
+	if _, err := s.prover.Probe(t.Context(), s.story); err != nil {
+		t.Fatal(err)
+	}
+	if got, want := s.asked[1].Timeout, sprints.Duration(190*time.Second); got != want {
+		t.Errorf("a mutant may take %s, want %s", got, want)
+	}
+}
+
+func TestEndlessMutantIsStoppedAndNotCounted(t *testing.T) {
+	gittest.Long(t)
+	s := shellStage(t, "$ feature; sub tests/bye_test.sh 's/$/ || sleep 600/'")
+	probe, err := s.prover.Probe(t.Context(), s.story)
+	if err != nil || len(probe.Mutants) != 0 || !strings.Contains(probe.Note, "stopped at their time limit") {
+		t.Errorf("got %+v, %v", probe, err)
 	}
 }

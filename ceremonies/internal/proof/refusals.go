@@ -59,6 +59,17 @@ func refuseNotRun(tests []string) string {
 			"Break your code for a moment to see the check fail.")
 }
 
+func refuseTimeout(check string) string {
+	return paragraphs("Without the story's code the check "+code(check)+" ran out of time, and a timeout is no proof.",
+		"If one of your tests waits for the new behaviour, give it a short deadline of its own, and have it fail with an assertion when that passes.",
+		writeRealTest)
+}
+
+func refuseFlaky(failures []string) string {
+	return paragraphs("No test was seen to fail without the story's code and pass with it. When the tests were run again with that code, these failed:",
+		bullets(failures), "Make your tests pass every time. If these are not yours, report BLOCKED and name them.")
+}
+
 func refuseHarness(tests, harness []string) string {
 	return paragraphs("Without the story's code the checks fail only because of its changes to "+inline(harness)+
 		". Its tests pass anyway:", bullets(tests), writeRealTest)

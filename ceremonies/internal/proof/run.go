@@ -18,16 +18,6 @@ var (
 	buildingCheck = regexp.MustCompile(`(?i)build|compile`)
 )
 
-// outcome is how the tests fared on a tree.
-type outcome struct {
-	// strength is ProofNone where they passed, and ProofUnproved where the
-	// setup failed and they never ran.
-	strength sprints.Strength
-	tests    []job.TestResult
-}
-
-func (o outcome) passed() bool { return o.strength == sprints.ProofNone }
-
 // experiment is a tree to run the tests on: a commit, with edits.
 type experiment struct {
 	label   string
@@ -36,6 +26,10 @@ type experiment struct {
 	retries int
 	// mutant means that the edits break the story's own commit on purpose.
 	mutant bool
+	// These are as in job.Check.
+	alone     bool
+	isolation job.Isolation
+	timeout   sprints.Duration
 }
 
 // runTests runs the checks as far as the last that tests anything. The earlier
@@ -51,21 +45,28 @@ func (t *trial) runTests(ctx context.Context, e experiment) (outcome, error) {
 		checks = checks[:len(checks)-1]
 	}
 	for buildFailed := false; ; {
-		result, err := t.Check(ctx, tree, job.Check{Label: e.label, Checks: checks, Retries: e.retries, Itemize: true, ExpectFailure: e.mutant})
+		result, err := t.Check(ctx, tree, job.Check{
+			Label: e.label, Checks: checks, Retries: e.retries, Itemize: true, ExpectFailure: e.mutant,
+			Alone: e.alone, Isolation: e.isolation, Timeout: e.timeout,
+		})
 		if err != nil {
 			return outcome{}, err
 		}
+		o := outcomeOf(result)
 		failure, failed := result.Checks.Failure()
 		at := slices.IndexFunc(checks, func(c sprints.Check) bool { return c.Name == failure.Name })
 		switch {
 		case !failed:
-			return outcome{sprints.ProofNone, result.Tests}, nil
+			return o, nil
 		case at < 0:
-			return outcome{strength: sprints.ProofUnproved}, nil
-		case testingCheck.MatchString(failure.Name) || len(checks) == 1:
-			return outcome{weigh(result.Tests, buildFailed || testreport.Unbuilt(failure.Output)), result.Tests}, nil
+			o.strength, o.timedOut = sprints.ProofUnproved, false
+			return o, nil
+		case testingCheck.MatchString(failure.Name) || len(checks) == 1 || o.timedOut:
+			o.strength = weigh(result.Tests, buildFailed || testreport.Unbuilt(failure.Output))
+			return o, nil
 		case testreport.Unbuilt(failure.Output):
-			return outcome{strength: sprints.ProofCompile}, nil
+			o.strength, o.tests = sprints.ProofCompile, nil
+			return o, nil
 		}
 		buildFailed = buildFailed || buildingCheck.MatchString(failure.Name)
 		checks = slices.Concat(checks[:at], checks[at+1:])

@@ -92,7 +92,7 @@ func (w written) compare(without, with []job.TestResult) turn {
 // dropUntried leaves out of with the new tests that have no result without the code.
 func (w written) dropUntried(without, with []job.TestResult) []job.TestResult {
 	tried := collect(without, title)
-	return slices.DeleteFunc(with, func(test job.TestResult) bool { return w.isNew(test) && !slices.Contains(tried, title(test)) })
+	return slices.DeleteFunc(slices.Clone(with), func(test job.TestResult) bool { return w.isNew(test) && !slices.Contains(tried, title(test)) })
 }
 
 func distinct(titles []string) []string {

@@ -22,6 +22,8 @@ type stage struct {
 	story  proof.Story
 	// runs counts the runs of checks that the prover asked for.
 	runs int
+	// asked is what it asked for in each.
+	asked []job.Check
 }
 
 func (p play) stage(t *testing.T) *stage {
@@ -40,6 +42,7 @@ func (p play) stage(t *testing.T) *stage {
 	s.prover = proof.Prover{Repo: repo.Repository, Config: config}
 	s.prover.Check = func(ctx context.Context, tree gitops.Hash, check job.Check) (result job.CheckResult, err error) {
 		s.runs++
+		s.asked = append(s.asked, check)
 		if check.Commit, err = repo.CommitTree(ctx, gitops.CommitOptions{Tree: tree, Message: check.Label, Scratch: true}); err != nil {
 			return result, err
 		}
@@ -60,6 +63,9 @@ func (p play) config() sprints.Config {
 		Proof:     sprints.ProofConfig{Mutants: 1, Scripts: strings.Fields(p.keys["scripts"])},
 		Workspace: sprints.Workspace{Setup: p.keys["setup"]},
 		Timeouts:  sprints.Timeouts{Check: sprints.Duration(5 * time.Minute)},
+	}
+	if limit, err := time.ParseDuration(p.keys["timeout"]); err == nil {
+		config.Timeouts.Check = sprints.Duration(limit)
 	}
 	for _, name := range []string{"lint", "build", "test", "e2e", "inspect"} {
 		if p.expects(name) {

@@ -26,6 +26,7 @@ func TestMain(m *testing.M) { gittest.Main(m, "go", "node", "npm", "make", "pyte
 //
 //	lint, build, test, e2e, inspect the checks
 //	tests, protect, scripts, setup  the rest of the configuration
+//	timeout                         timeouts.check
 //	base, red                       shell that prepares the base; "yes" if that is red
 //	kind, landed, files, declare, named    the story and its design
 //	needs                           programs without which the play is skipped
@@ -37,7 +38,7 @@ type play struct {
 	keys           map[string]string
 }
 
-var stageKeys = strings.Fields("lint build test e2e inspect tests protect scripts setup base red kind landed files declare named needs")
+var stageKeys = strings.Fields("lint build test e2e inspect tests protect scripts setup timeout base red kind landed files declare named needs")
 
 func (p play) with(text string) play {
 	p.keys = maps.Clone(p.keys)

@@ -32,6 +32,8 @@ type trial struct {
 	// oldTests are the base's test files.
 	oldTests []string
 	proof    sprints.Proof
+	// onStory is set by runOnStory.
+	onStory *outcome
 }
 
 // open sorts the story's changes into tests, check scripts and code.

@@ -42,8 +42,8 @@ func FindIsolation(ctx context.Context) (*Isolation, error) {
 // Command is Bubblewrap.Command for an isolated program. The rules for the
 // directories of temporary files and the caches are overruled.
 func (i *Isolation) Command(given []Rule) []string {
-	programs := programDirs()
-	mounts := needed(slices.Concat(given, i.caches(), rules(private, privateDirs())))
+	hidden := rules(private, privateDirs())
+	programs, mounts := programDirs(needed(hidden)), needed(slices.Concat(given, i.caches(), hidden))
 	for _, dir := range programs {
 		if accessTo(dir.target, mounts) == private {
 			mounts = needed(slices.Concat(ReadOnly(dir.target), mounts))
@@ -98,24 +98,45 @@ type programDir struct {
 	link string
 }
 
-func programDirs() []programDir {
+func programDirs(hidden []Rule) []programDir {
 	var dirs []programDir
-	for _, entry := range filepath.SplitList(os.Getenv("PATH")) {
+	seen := map[string]bool{}
+	for todo := filepath.SplitList(os.Getenv("PATH")); len(todo) > 0; todo = todo[1:] {
+		entry := filepath.Clean(todo[0])
 		target, err := filepath.EvalSymlinks(entry)
-		if err != nil || !filepath.IsAbs(entry) {
+		if err != nil || !filepath.IsAbs(entry) || seen[entry] {
 			continue
 		}
+		seen[entry] = true
 		dir := programDir{target: target}
-		if entry = filepath.Clean(entry); entry != target {
+		if entry != target {
 			dir.link = entry
 		}
 		// An installation keeps its libraries beside its bin directory.
 		if filepath.Base(target) == "bin" {
 			dirs = append(dirs, programDir{target: filepath.Dir(target)})
 		}
-		if !slices.Contains(dirs, dir) {
-			dirs = append(dirs, dir)
+		dirs = append(dirs, dir)
+		if accessTo(target, hidden) == private {
+			todo = append(todo, linkedDirs(target)...)
 		}
+	}
+	return dirs
+}
+
+// linkedDirs returns the directories that the symbolic links in one point into.
+func linkedDirs(dir string) []string {
+	var dirs []string
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		link, err := os.Readlink(filepath.Join(dir, entry.Name()))
+		if err != nil {
+			continue
+		}
+		if !filepath.IsAbs(link) {
+			link = filepath.Join(dir, link)
+		}
+		dirs = append(dirs, filepath.Dir(link))
 	}
 	return dirs
 }

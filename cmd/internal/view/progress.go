@@ -169,6 +169,9 @@ func describeChecks(results sprints.CheckResults) string {
 }
 
 func describeProbe(probe sprints.Probe) string {
+	if probe.Skipped {
+		return templates.Line(probe.Note)
+	}
 	if len(probe.Mutants) == 0 {
 		return ""
 	}

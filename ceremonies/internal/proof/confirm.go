@@ -1,0 +1,112 @@
+package proof
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// maxTries allows for one accident, and then a failure and its repetition.
+const maxTries = 3
+
+// confirmOnBase is runOnBase with accidents taken out. A failure counts at once
+// if it is of a test that the story added. Any other has to repeat with no other
+// check running, and a named one has to be the story's doing. A test that does
+// not count is returned as skipped, and a run in which nothing counts as passed.
+func (t *trial) confirmOnBase(ctx context.Context, edits []gitops.Edit) (outcome, error) {
+	seen := map[string]bool{}
+	for try := 1; ; try++ {
+		now, err := t.runTests(ctx, experiment{label: "fail-first", on: t.Base, edits: edits, retries: t.Config.CheckRetries, alone: try > 1})
+		if err != nil || now.passed() {
+			return now, err
+		}
+		failures := now.failures()
+		isLast := try == maxTries || !slices.ContainsFunc(failures, func(failure string) bool { return !seen[failure] })
+		if len(now.red()) > 0 && !now.timedOut {
+			causes, err := t.ownFailures(ctx, now, seen)
+			if err != nil || len(causes) > 0 {
+				return now.keeping(causes), err
+			}
+		} else if seen[failures[0]] || isLast && now.timedOut {
+			return now, nil
+		}
+		if isLast {
+			t.note("Without the story's code these failed, but they are not its tests or did not fail twice: %s.", inline(failures))
+			return outcome{strength: sprints.ProofNone, tests: now.keeping(nil).tests}, nil
+		}
+		for _, failure := range failures {
+			seen[failure] = true
+		}
+	}
+}
+
+// ownFailures returns the failed tests that count. Seen has the titles of those that failed before.
+func (t *trial) ownFailures(ctx context.Context, without outcome, seen map[string]bool) ([]job.TestResult, error) {
+	with, err := t.runOnStory(ctx)
+	if err != nil {
+		return nil, err
+	}
+	origins := t.findOrigins(with.tests, without.red())
+	var own, unknown []job.TestResult
+	certain := false
+	for _, test := range without.red() {
+		switch origin, repeated := origins.of(test), seen[title(test)]; {
+		case origin == brandNew || origin == edited:
+			own = append(own, test)
+			didNotBuild := test.Status == job.TestBroken && test.Name == ""
+			certain = certain || repeated || !without.troubled && (origin == brandNew || didNotBuild)
+		case repeated && origins.shared:
+			own, certain = append(own, test), true
+		case repeated && origin == notFound:
+			unknown = append(unknown, test)
+		}
+	}
+	if certain {
+		return own, nil
+	}
+	return t.absentFromBase(ctx, unknown)
+}
+
+// absentFromBase returns those of the tests that the base does not have.
+func (t *trial) absentFromBase(ctx context.Context, tests []job.TestResult) ([]job.TestResult, error) {
+	if len(tests) == 0 {
+		return nil, nil
+	}
+	base, err := t.runSound(ctx, experiment{label: "base-tests", on: t.Base})
+	if err != nil {
+		return nil, err
+	}
+	old := map[string]bool{}
+	for _, test := range base.tests {
+		suite, _, _ := strings.Cut(test.Suite, "::")
+		old[title(test)], old[suite] = true, true
+	}
+	return slices.DeleteFunc(tests, func(test job.TestResult) bool { return old[title(test)] }), nil
+}
+
+// runOnStory returns the single tests of the story's tree, and runs them once for all callers.
+func (t *trial) runOnStory(ctx context.Context) (outcome, error) {
+	if t.onStory == nil {
+		with, err := t.runSound(ctx, experiment{label: "single-tests", on: t.Commit})
+		if err != nil {
+			return with, err
+		}
+		t.onStory = &with
+	}
+	return *t.onStory, nil
+}
+
+// runSound runs the tests on a tree that has passed before, and again alone if they fail now.
+func (t *trial) runSound(ctx context.Context, e experiment) (outcome, error) {
+	e.retries = t.Config.CheckRetries
+	result, err := t.runTests(ctx, e)
+	if err != nil || result.passed() {
+		return result, err
+	}
+	e.alone = true
+	return t.runTests(ctx, e)
+}

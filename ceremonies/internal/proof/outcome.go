@@ -1,0 +1,91 @@
+package proof
+
+import (
+	"regexp"
+	"slices"
+
+	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// outcome is how the tests fared on a tree.
+type outcome struct {
+	// strength is ProofNone where they passed, and ProofUnproved where the
+	// setup failed and they never ran.
+	strength sprints.Strength
+	tests    []job.TestResult
+	// check is the one that failed, and timedOut means that it did not end in time.
+	check    string
+	timedOut bool
+	// troubled means that its output tells of something that befalls sound tests too.
+	troubled bool
+	// slowest is the time of the check that took longest.
+	slowest sprints.Duration
+	// noIsolation says why the isolation that was asked for was not given.
+	noIsolation string
+}
+
+// timeoutExit is what timeout(1) exits with.
+const timeoutExit = 124
+
+var (
+	suiteTimeout = regexp.MustCompile(`panic: test timed out after`)
+	trouble      = regexp.MustCompile(`(?i)timed out|timeout(error|failure|exception| >| of)|already in use|EADDRINUSE|signal: killed`)
+)
+
+func outcomeOf(result job.CheckResult) outcome {
+	o := outcome{strength: sprints.ProofNone, tests: result.Tests, noIsolation: result.NoIsolation, slowest: slowest(result.Checks)}
+	if failure, failed := result.Checks.Failure(); failed {
+		o.check, o.troubled = failure.Name, trouble.MatchString(failure.Output)
+		o.timedOut = failure.TimedOut || failure.Exit == timeoutExit || suiteTimeout.MatchString(failure.Output)
+	}
+	return o
+}
+
+func slowest(results sprints.CheckResults) (longest sprints.Duration) {
+	for _, result := range results {
+		longest = max(longest, result.Elapsed)
+	}
+	return longest
+}
+
+func (o outcome) passed() bool { return o.strength == sprints.ProofNone }
+
+// red returns the tests and suites that failed, if the runner names them.
+func (o outcome) red() []job.TestResult {
+	return slices.DeleteFunc(slices.Clone(o.tests), func(test job.TestResult) bool { return !isRed(test) || title(test) == "" })
+}
+
+// failures names what failed, as finely as is known, for comparing one failed run with another.
+func (o outcome) failures() []string {
+	switch red := o.red(); {
+	case o.timedOut:
+		return []string{"the time limit of " + o.check}
+	case len(red) > 0:
+		return distinct(collect(red, title))
+	default:
+		return []string{"the check " + o.check}
+	}
+}
+
+// keeping returns the outcome as if all other tests that failed had been skipped.
+func (o outcome) keeping(causes []job.TestResult) outcome {
+	kept := map[job.TestResult]bool{}
+	for _, test := range causes {
+		kept[test] = true
+	}
+	o.tests = collect(o.tests, func(test job.TestResult) job.TestResult {
+		if isRed(test) && !kept[test] {
+			test.Status = job.TestSkipped
+		}
+		return test
+	})
+	if o.strength == sprints.ProofAssertion {
+		o.strength = weigh(o.tests, false)
+	}
+	return o
+}
+
+func isRed(test job.TestResult) bool {
+	return test.Status == job.TestFailed || test.Status == job.TestBroken
+}
