@@ -23,3 +23,20 @@ func TestDriverEndsACallAtTheCap(t *testing.T) {
 	Same(t, "work", p.Changed(result.Commit), "A one.txt")
 	Same(t, "cost", spent(result), 7)
 }
+
+// Nothing meters the call on the driver's side here, as when the driver has died.
+func TestWorkerEndsACallAtItsAllowance(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, sprints.Config{})
+	p.hire("w1")
+	c := p.Implementer(CommitOne + `echo '{"input_tokens": 7}' > "$SCRUM_USAGE_FILE"; await never`)
+	c.Allowance = &sprints.Allowance{
+		Call: sprints.CallStarted{Agent: "mine"}, Left: sprints.Cost{USD: 5, Tokens: 1000}, Prices: map[string]sprints.Price{"mine": {Input: 1e6}},
+	}
+
+	result := p.Start(t.Context(), c)()
+
+	Same(t, "outcome", result.Outcome, sprints.OverLimit)
+	Same(t, "work", p.Changed(result.Commit), "A one.txt")
+	Same(t, "tokens", result.Usage.InputTokens, 7)
+}

@@ -18,8 +18,6 @@ const (
 	beatInterval = time.Second
 	// beatsKept is for how many heartbeats an entry is repeated, as the driver does not see each one.
 	beatsKept = 5
-	// meterShare keeps the reading of a long transcript to a twentieth of the time.
-	meterShare = 20
 )
 
 // heartbeats tells the driver how an attempt goes. It bypasses the SDK's own heartbeats,
@@ -33,13 +31,11 @@ type heartbeats struct {
 	quit, beating chan struct{}
 
 	// starts holds the transcript's length at each of the last heartbeats.
-	starts    [beatsKept]int
-	nextMeter time.Time
+	starts [beatsKept]int
 
 	mu    sync.Mutex
 	spent map[string]sprints.Usage
-	// call is set while the agent runs, and feed from its start.
-	call *attempt
+	// feed is set from the agent's start.
 	feed *transcriptFeed
 }
 
@@ -66,10 +62,10 @@ func (w *worker) startHeartbeats(ctx context.Context, a *attempt, stop func()) *
 	return h
 }
 
-func (h *heartbeats) follow(call *attempt, feed *transcriptFeed) {
+func (h *heartbeats) follow(feed *transcriptFeed) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.call, h.feed = call, feed
+	h.feed = feed
 }
 
 // spentUSD sums the known costs of the attempts so far.
@@ -79,11 +75,12 @@ func (h *heartbeats) spentUSD() float64 {
 	return sprints.Spend{}.Add(sprints.Reply{Lost: byAttempt(h.spent)}).USD
 }
 
-// settle takes the last word on what the attempt has consumed.
-func (h *heartbeats) settle(usage sprints.Usage) {
+// count takes what this attempt has consumed so far, and returns that of all attempts.
+func (h *heartbeats) count(usage sprints.Usage) []sprints.Usage {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.call, h.spent[h.attempt] = nil, usage
+	h.spent[h.attempt] = usage
+	return byAttempt(h.spent)
 }
 
 // end returns what all attempts so far have consumed. An attempt that failed has no receipt to say so, and beats once more.
@@ -91,7 +88,6 @@ func (h *heartbeats) end(ctx context.Context, failed bool) map[string]sprints.Us
 	close(h.quit)
 	<-h.beating
 	if failed {
-		h.nextMeter = time.Time{}
 		h.send(ctx)
 	}
 	return h.spent
@@ -113,13 +109,6 @@ func (h *heartbeats) read() heartbeat {
 		b.From, b.Entries, b.Latest = h.feed.since(h.starts[0])
 		copy(h.starts[:], h.starts[1:])
 		h.starts[beatsKept-1] = b.From + len(b.Entries)
-	}
-	if now := time.Now(); h.call != nil && now.After(h.nextMeter) {
-		if usage, err := h.call.pool.UsageSoFar(h.call.callID()); err == nil {
-			usage.Model = h.call.secrets.Redact(usage.Model)
-			h.spent[h.attempt] = usage
-		}
-		h.nextMeter = now.Add(meterShare * time.Since(now))
 	}
 	b.Spent = maps.Clone(h.spent)
 	return b
