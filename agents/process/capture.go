@@ -21,11 +21,11 @@ type capture struct {
 
 // captureOutput calls stop if a file cannot be written, or has reached a fatal limit.
 func captureOutput(j job, stop func(Ending)) (capture, error) {
-	stdout, err := copyTo(StdoutPath(j.Folder), j.Limit, stop)
+	stdout, err := copyTo(StdoutPath(j.Folder), j.Limit, j.Redaction, stop)
 	if err != nil || j.MergeOutput {
 		return capture{stdout, stdout}, err
 	}
-	stderr, err := copyTo(StderrPath(j.Folder), DefaultLimit, stop)
+	stderr, err := copyTo(StderrPath(j.Folder), DefaultLimit, j.Redaction, stop)
 	return capture{stdout, stderr}, err
 }
 
@@ -43,7 +43,7 @@ type copier struct {
 	done          chan error
 }
 
-func copyTo(path string, limit OutputLimit, stop func(Ending)) (*copier, error) {
+func copyTo(path string, limit OutputLimit, secrets redaction, stop func(Ending)) (*copier, error) {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {
 		return nil, err
@@ -53,20 +53,21 @@ func copyTo(path string, limit OutputLimit, stop func(Ending)) (*copier, error) 
 		return nil, errors.Join(err, file.Close())
 	}
 	go func() {
-		err := c.copy(stop)
+		lines := secrets.writer(c.file)
+		err := c.copy(lines, stop)
 		if err != nil {
 			stop(Interrupted)
 		}
-		c.done <- errors.Join(err, c.file.Close())
+		c.done <- errors.Join(err, lines.Flush(), c.file.Close())
 	}()
 	return c, nil
 }
 
 // copy returns at the end of the output, or when the file cannot be written.
-func (c *copier) copy(stop func(Ending)) error {
+func (c *copier) copy(lines lineWriter, stop func(Ending)) error {
 	copied := make(chan error, 1)
 	go func() {
-		_, err := io.Copy(c.file, c.outlet)
+		_, err := io.Copy(lines, c.outlet)
 		copied <- err
 	}()
 	for ticks := time.Tick(releaseInterval); ; {
@@ -77,6 +78,9 @@ func (c *copier) copy(stop func(Ending)) error {
 			}
 			return err
 		case <-ticks:
+		}
+		if err := lines.Release(); err != nil {
+			return err
 		}
 		full, err := c.file.release()
 		if err != nil {

@@ -15,6 +15,8 @@ import (
 	"os/exec"
 	"syscall"
 	"time"
+
+	"github.com/scrum-cli/scrum/internal/redact"
 )
 
 // Spec describes one run of a program.
@@ -34,6 +36,11 @@ type Spec struct {
 	Folder string
 	// MergeOutput sends stderr to the stdout file.
 	MergeOutput bool
+	// Secrets, if set, are redacted from the input and the output before those
+	// reach the folder. The program gets its input as it is.
+	Secrets *redact.Set
+	// Written are files that the program may write itself. They are redacted when it has ended.
+	Written []string
 	// Limit bounds the stdout file. The zero value stands for DefaultLimit.
 	Limit OutputLimit
 	// Timeout bounds the run, and Idle the time without output on either

@@ -41,6 +41,7 @@ func run(ctx context.Context, spec Spec, durable bool) (Exit, error) {
 		return Exit{}, err
 	}
 	spec.Folder = folder
+	spec = withSecretInputPiped(spec)
 	lock, err := prepare(ctx, spec)
 	if err != nil {
 		return Exit{}, fmt.Errorf("prepare to run %s: %w", spec.Argv[0], err)
@@ -144,7 +145,7 @@ func launch(spec Spec, lock, stdin *os.File, durable bool) (*launched, error) {
 	s.send(job{
 		Argv: slices.Concat(spec.Sandbox, spec.Argv), Sandboxed: len(spec.Sandbox) > 0, Dir: spec.Dir, Folder: spec.Folder,
 		Conversing: stdin != nil, MergeOutput: spec.MergeOutput, Durable: durable, Stop: cmp.Or(spec.Stop, syscall.SIGTERM),
-		Limit: cmp.Or(spec.Limit, DefaultLimit),
+		Limit: cmp.Or(spec.Limit, DefaultLimit), Redaction: redactionOf(spec),
 	})
 	return s, nil
 }

@@ -54,6 +54,7 @@ type job struct {
 	Conversing  bool
 	MergeOutput bool
 	Limit       OutputLimit
+	Redaction   redaction
 	Durable     bool
 	Stop        syscall.Signal
 }
@@ -128,6 +129,7 @@ func (s *supervisor) run() (record, error) {
 	if err := out.drain(); err != nil {
 		return record{}, err
 	}
+	s.Redaction.redactWritten()
 	exit.Cut = out.stdout.file.cut
 	return record{Exit: exit}, nil
 }

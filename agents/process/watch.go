@@ -131,7 +131,7 @@ func (f *follower) poll() (grew bool, state State, err error) {
 	}
 	size := stdout.Size() + stderr.Size()
 	touched := [2]int64{stdout.ModTime().UnixNano(), stderr.ModTime().UnixNano()}
-	grew = size != f.size || size > 0 && touched != f.touched
+	grew = size != f.size || f.touched != [2]int64{} && touched != f.touched
 	f.size, f.touched = size, touched
 	if f.watcher == nil {
 		return grew, State{}, nil

@@ -127,6 +127,7 @@ func (n *Notifier) notify(ctx context.Context, news notification) {
 		Argv: []string{"sh", "-c", state.Config.Notify}, Dir: n.Repo.Root, Stdin: string(input) + "\n",
 		Env:    append(environ(), "SCRUM_EVENT="+string(news.Event), "SCRUM_SPRINT="+string(news.Sprint), "SCRUM_MESSAGE="+news.Message),
 		Folder: filepath.Join(journal.Folder(n.Repo, state.ID), "notify"), MergeOutput: true, Timeout: notifyTimeout,
+		Secrets: &n.Secrets.Set,
 	}
 	if ctx.Err() != nil {
 		ctx, spec.Timeout = context.WithoutCancel(ctx), partingTimeout

@@ -114,12 +114,12 @@ func (ls *leakSearch) flush() {
 		return
 	}
 	counted := 0
-	for _, found := range ls.set.spans(text) {
-		if found.example() || slices.Contains(ls.allow, found.name) || slices.Contains(ls.allow, found.sample) {
+	for _, found := range ls.set.Spans(text) {
+		if isExample(found) || slices.Contains(ls.allow, found.Name) || slices.Contains(ls.allow, found.Sample) {
 			continue
 		}
-		leak.Line += strings.Count(text[counted:found.start], "\n")
-		leak.Name, leak.Path, counted = found.name, ls.set.Redact(leak.Path), found.start
-		ls.leaks, ls.samples = append(ls.leaks, leak), append(ls.samples, strings.Clone(found.sample))
+		leak.Line += strings.Count(text[counted:found.Start], "\n")
+		leak.Name, leak.Path, counted = found.Name, ls.set.Redact(leak.Path), found.Start
+		ls.leaks, ls.samples = append(ls.leaks, leak), append(ls.samples, strings.Clone(found.Sample))
 	}
 }

@@ -4,9 +4,10 @@ import (
 	"encoding/json"
 	"net/url"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/scrum-cli/scrum/internal/redact"
 )
 
 // maxName bounds a name, which a file can make as long as it likes.
@@ -56,22 +57,20 @@ func (s *Set) learnInside(name, value string) {
 			s.add(name, m[2])
 		}
 	}
-	s.learnKeys(name, value)
+	for _, line := range redact.KeyLines(value) {
+		s.add(name, line)
+	}
 }
 
 // add records a value as it is, and as a URL, a quoted string and UTF-16 text would hold it.
 func (s *Set) add(name, value string) {
-	if len(value) < minLength || strings.Contains(value, "\n") {
+	if len(value) < redact.MinLength || strings.Contains(value, "\n") {
 		return
 	}
 	name = notInName.ReplaceAllString(name[:min(len(name), maxName)], "_")
-	s.names[name] = true
 	quoted := strconv.Quote(value)
 	wide := strings.Join(strings.Split(value, ""), "\x00")
 	for _, form := range []string{value, url.QueryEscape(value), quoted[1 : len(quoted)-1], wide} {
-		start := form[:minLength]
-		if !slices.ContainsFunc(s.byStart[start], func(known Match) bool { return known.Value == form }) {
-			s.byStart[start] = append(s.byStart[start], Match{name, form})
-		}
+		s.Add(Match{Name: name, Value: form})
 	}
 }

@@ -5,11 +5,12 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/scrum-cli/scrum/internal/redact"
 )
 
 // A shorter value would turn up by chance in ordinary text.
 const (
-	minLength = 8
 	// minWordLength is for a value that does not mix letters and digits.
 	minWordLength = 12
 	// minRandomLength is for a value whose name only hints at a secret.
@@ -66,7 +67,7 @@ func suspicionOf(name string) suspicion {
 
 // accepts reports whether a value under such a name is a secret.
 func (level suspicion) accepts(value string) bool {
-	if level == harmless || len(value) < minLength || standIn(value) {
+	if level == harmless || len(value) < redact.MinLength || standIn(value) {
 		return false
 	}
 	mixed := strings.ContainsFunc(value, unicode.IsLetter) && strings.ContainsFunc(value, unicode.IsDigit)
@@ -79,13 +80,9 @@ func (level suspicion) accepts(value string) bool {
 // standIn reports whether a value only stands where a secret would.
 func standIn(value string) bool {
 	// One in 64 base64 secrets starts with a slash, and is no path.
-	if value[0] == '/' && (!randomBase64.MatchString(value) || !mixedCase(value)) {
+	if value[0] == '/' && (!randomBase64.MatchString(value) || !redact.MixedCase(value)) {
 		return true
 	}
 	distinct := len(slices.Compact(slices.Sorted(slices.Values([]byte(value)))))
 	return distinct < minDistinct || exampleText.MatchString(value) || stockValue.MatchString(value) || notAValue.MatchString(value)
-}
-
-func mixedCase(text string) bool {
-	return strings.ContainsFunc(text, unicode.IsUpper) && strings.ContainsFunc(text, unicode.IsLower)
 }

@@ -1,4 +1,4 @@
-package secrets
+package redact
 
 import (
 	"regexp"
@@ -16,35 +16,41 @@ var (
 // Redact replaces each secret with [redacted NAME]. Among the fields of a
 // report's closing line, which a space would split, it writes [redacted:NAME].
 // Redacting twice changes nothing more.
-func (s *Set) Redact(text string) string {
-	once := s.redact(text)
+func (s *Set) Redact(text string) string { return s.redactAfter("", text) }
+
+// redactAfter is Redact for a text that follows another, which is not returned.
+func (s *Set) redactAfter(before, text string) string {
+	if text == "" {
+		return ""
+	}
+	once := s.redact(before+text, len(before))
 	if once == text {
 		return text
 	}
 	// A marker can put a word break before a token that had none.
-	return s.redact(once)
+	return s.redact(once, 0)
 }
 
-func (s *Set) redact(text string) string {
-	spans := s.spans(text)
+func (s *Set) redact(text string, from int) string {
+	spans := s.Spans(text)
 	if len(spans) == 0 {
-		return text
+		return text[from:]
 	}
 	markers, verdicts, fields := s.markers(text), regionsOf(verdict, text), regionsOf(closingBlock, text)
 	var out strings.Builder
-	done := 0
+	done := from
 	for _, found := range spans {
 		// A password may be a word that the program itself writes.
-		if markers.hold(found) || verdicts.hold(found) {
+		if found.End <= from || markers.hold(found) || verdicts.hold(found) {
 			continue
 		}
 		separator := " "
 		if fields.hold(found) {
 			separator = ":"
 		}
-		out.WriteString(text[done:max(done, found.start)])
-		out.WriteString("[redacted" + separator + found.name + "]")
-		done = found.end
+		out.WriteString(text[done:max(done, found.Start)])
+		out.WriteString("[redacted" + separator + found.Name + "]")
+		done = found.End
 	}
 	return out.String() + text[done:]
 }
@@ -67,9 +73,9 @@ func regionsOf(pattern *regexp.Regexp, text string) regions {
 
 // hold reports whether one region holds all of a span. It forgets the regions
 // before that span, so spans must be asked about in order.
-func (r *regions) hold(s span) bool {
-	for len(*r) > 0 && (*r)[0][1] < s.end {
+func (r *regions) hold(s Span) bool {
+	for len(*r) > 0 && (*r)[0][1] < s.End {
 		*r = (*r)[1:]
 	}
-	return len(*r) > 0 && (*r)[0][0] <= s.start
+	return len(*r) > 0 && (*r)[0][0] <= s.Start
 }

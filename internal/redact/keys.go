@@ -1,9 +1,10 @@
-package secrets
+package redact
 
 import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // A private key reaches a log indented, quoted, prefixed, escaped onto one
@@ -12,7 +13,9 @@ import (
 // follows a header would take a report's findings and verdict with it.
 
 const (
-	keyName = "PRIVATE_KEY"
+	keyName   = "PRIVATE_KEY"
+	keyHeader = "-----BEGIN"
+	keyFooter = "-----END"
 	// fullRun is a length of base64 that no word has.
 	fullRun = 40
 	// maxGap is the most text that stands between two lines of a key.
@@ -23,6 +26,8 @@ const (
 
 var (
 	keyPart = regexp.MustCompile(`-----(?:BEGIN|END) [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----|(?:\\n)?[A-Za-z0-9+/]{16,}=*`)
+	// keyLine is a whole line of a key, or its padded last one.
+	keyLine = regexp.MustCompile(`[A-Za-z0-9+/]{60,}=*|(?m:^[A-Za-z0-9+/]+=+$)`)
 	// keyField is a line that may stand between a header and the base64.
 	keyField = regexp.MustCompile(`(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]*`)
 	// notInKey is a report's syntax, another block's frame, or prose.
@@ -40,24 +45,32 @@ type keyBlock struct {
 	runs           []string
 }
 
-func keySpans(text string) []span {
-	var spans []span
+func keySpans(text string) []Span {
+	var spans []Span
 	for _, block := range keyBlocks(text) {
 		// The first lines of two keys of one kind can be the same.
-		spans = append(spans, span{block.start, block.end, keyName, block.runs[len(block.runs)/2]})
+		spans = append(spans, Span{block.start, block.end, keyName, block.runs[len(block.runs)/2]})
 	}
 	return spans
 }
 
-// learnKeys makes each line of a key known, even apart from its header.
-func (s *Set) learnKeys(name, text string) {
+// KeyLines returns the lines of base64 of the private keys in a text, by which
+// a key is known even apart from its header.
+func KeyLines(text string) []string {
+	var lines []string
 	for _, block := range keyBlocks(text) {
 		for _, run := range block.runs {
 			if len(run) >= fullRun {
-				s.add(name, run)
+				lines = append(lines, run)
 			}
 		}
 	}
+	return lines
+}
+
+// hasOpenKey reports whether a text starts with a private key's header, and lacks its footer.
+func hasOpenKey(text string) bool {
+	return strings.HasPrefix(text, keyHeader) && strings.Contains(text, "PRIVATE KEY") && !strings.Contains(text, keyFooter)
 }
 
 func keyBlocks(text string) []keyBlock {
@@ -68,7 +81,7 @@ func keyBlocks(text string) []keyBlock {
 	for _, at := range keyPart.FindAllStringIndex(text, -1) {
 		part := strings.TrimPrefix(text[at[0]:at[1]], `\n`)
 		start, end := at[1]-len(part), at[1]
-		header, footer := strings.HasPrefix(part, "-----BEGIN"), strings.HasPrefix(part, "-----END")
+		header, footer := strings.HasPrefix(part, keyHeader), strings.HasPrefix(part, keyFooter)
 		last := blocks[len(blocks)-1]
 		gap := text[last.end:start]
 		if !header && !footer && !isKeyLine(part, gap) {
@@ -93,7 +106,7 @@ func keyBlocks(text string) []keyBlock {
 // isKeyLine takes a short run only where nothing else shares its line, since
 // a name in code looks the same.
 func isKeyLine(run, gap string) bool {
-	return mixedCase(run) && (len(run) >= fullRun || len(gap) <= maxGap && bareGap.MatchString(gap))
+	return MixedCase(run) && (len(run) >= fullRun || len(gap) <= maxGap && bareGap.MatchString(gap))
 }
 
 func joins(gap string) bool {
@@ -107,4 +120,9 @@ func (b *keyBlock) takeCutLine(text string) {
 	if m := cutStart.FindStringSubmatch(text[max(0, b.start-maxGap):b.start]); m != nil && !b.header {
 		b.start -= len(m[1])
 	}
+}
+
+// MixedCase reports whether a text has capitals and small letters, as random base64 does.
+func MixedCase(text string) bool {
+	return strings.ContainsFunc(text, unicode.IsUpper) && strings.ContainsFunc(text, unicode.IsLower)
 }

@@ -1,4 +1,4 @@
-package secrets
+package redact
 
 import "regexp"
 
@@ -37,13 +37,13 @@ var wordBreak = regexp.MustCompile(`(?:^|[^A-Za-z0-9]|\\[nrt]|%[0-9A-Fa-f]{2}|\[
 // lookBehind is enough text to hold a word break.
 const lookBehind = 16
 
-func shapeSpans(text string) []span {
-	var spans []span
+func shapeSpans(text string) []Span {
+	var spans []Span
 	for _, shape := range shapes {
 		for _, at := range shape.pattern.FindAllStringIndex(text, -1) {
 			start, end := at[0], at[1]
 			if !shape.startsWord || wordBreak.MatchString(text[max(0, start-lookBehind):start]) {
-				spans = append(spans, span{start, end, shape.name, text[start:end]})
+				spans = append(spans, Span{start, end, shape.name, text[start:end]})
 			}
 		}
 	}

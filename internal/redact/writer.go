@@ -1,0 +1,177 @@
+package redact
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+const (
+	// maxLine is how much of one line a Writer holds. Of a longer one it keeps
+	// back only the last maxContext bytes.
+	maxLine = 16 << 20
+	// maxContext is more than a private key, or a closing line with its fields.
+	maxContext = 16 << 10
+	// minStart is the least of a secret that is held back. Less is in ordinary text, and gives nothing away.
+	minStart = 3
+	// longestToken is more than any shape needs to be recognised.
+	longestToken = 64
+)
+
+// openBlock matches a closing line and its fields, where more of them may follow.
+var openBlock = regexp.MustCompile(`^RESULT_[\w.-]+=.*\n(?:[ \t]+[\w-]+=.*\n)*$`)
+
+// Writer redacts a stream, however that is cut into writes. It passes on whole
+// lines, and a line of JSON stays one. It is safe for concurrent use.
+type Writer struct {
+	set *Set
+	out io.Writer
+
+	mu sync.Mutex
+	// held is the line that has not ended yet.
+	held []byte
+	// context is the text that was passed on and still bears on what follows.
+	context string
+}
+
+// Writer returns a Writer to out. The caller must Flush it.
+func (s *Set) Writer(out io.Writer) *Writer { return &Writer{set: s, out: out} }
+
+func (w *Writer) Write(p []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.held = append(w.held, p...)
+	if end := bytes.LastIndexByte(p, '\n'); end >= 0 {
+		return len(p), w.pass(len(w.held) - len(p) + end + 1)
+	}
+	if len(w.held) > maxLine {
+		return len(p), w.pass(w.safeCut())
+	}
+	return len(p), nil
+}
+
+// Flush passes on a last line that has no end.
+func (w *Writer) Flush() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.pass(len(w.held))
+}
+
+// Release passes on a line that has not ended, such as a row of dots, unless
+// it may be JSON or stop inside a secret.
+func (w *Writer) Release() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if len(w.held) == 0 || len(w.held) > maxContext {
+		return nil
+	}
+	if line := string(w.held); startsLikeJSON(line) || hasOpenKey(w.context) || w.set.endsInSecret(w.context+line) {
+		return nil
+	}
+	return w.pass(len(w.held))
+}
+
+// endsInSecret reports whether a text ends with enough of a secret's start to matter.
+func (s *Set) endsInSecret(text string) bool {
+	for _, known := range s.Values() {
+		for length := minStart; length < len(known.Value); length++ {
+			if strings.HasSuffix(text, known.Value[:length]) {
+				return true
+			}
+		}
+	}
+	// Tokens differ in length, and an AWS key has exactly one.
+	for length := range longestToken {
+		goesOn := func(found Span) bool { return found.Start < len(text) && found.End >= len(text) }
+		if slices.ContainsFunc(shapeSpans(text+strings.Repeat("A", length)), goesOn) {
+			return true
+		}
+	}
+	return false
+}
+
+// safeCut returns a place near the end of what is held that is inside no secret.
+func (w *Writer) safeCut() int {
+	from := len(w.held) - 2*maxContext
+	cut := maxContext
+	for _, found := range w.set.Spans(string(w.held[from:])) {
+		if found.Start < cut && cut < found.End {
+			cut = found.End
+		}
+	}
+	return from + cut
+}
+
+func (w *Writer) pass(size int) error {
+	text := string(w.held[:size])
+	w.held = append(w.held[:0], w.held[size:]...)
+	_, err := io.WriteString(w.out, w.redact(text))
+	return err
+}
+
+func (w *Writer) redact(text string) string {
+	if !mayHideSecret(text) && !hasOpenKey(w.context) && len(w.set.Spans(w.context+text)) == 0 {
+		w.remember(text)
+		return text
+	}
+	// Plain lines are read together, since no single one shows that it is part of a private key.
+	var out, plain strings.Builder
+	passPlain := func() {
+		out.WriteString(w.set.redactAfter(w.context, plain.String()))
+		w.remember(plain.String())
+		plain.Reset()
+	}
+	for line := range strings.Lines(text) {
+		if !isJSON(line) {
+			plain.WriteString(line)
+			continue
+		}
+		passPlain()
+		out.WriteString(w.set.redactJSON(line, hasOpenKey(w.context)))
+		w.remember(line)
+	}
+	passPlain()
+	return out.String()
+}
+
+// remember keeps what may go on: a private key, a closing block, or a line.
+func (w *Writer) remember(text string) {
+	text = w.context + text[max(0, len(text)-maxContext):]
+	text = text[max(0, len(text)-maxContext):]
+	key, closing := strings.LastIndex(text, keyHeader), strings.LastIndex(text, "RESULT_")
+	lastLine := strings.LastIndexByte(text, '\n') + 1
+	switch {
+	case key >= 0 && hasOpenKey(text[key:]):
+		w.context = text[key:]
+	case closing >= 0 && closing < lastLine && openBlock.MatchString(text[closing:lastLine]):
+		w.context = text[closing:]
+	default:
+		w.context = text[lastLine:]
+	}
+}
+
+// RedactFile redacts a regular file in place, and passes over anything else.
+func (s *Set) RedactFile(path string) error {
+	if info, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular() {
+		return nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	content, err := io.ReadAll(io.LimitReader(file, maxLine))
+	if err != nil {
+		return err
+	}
+	if clean := s.Writer(nil).redact(string(content)); clean != string(content) {
+		return os.WriteFile(path, []byte(clean), 0o600)
+	}
+	return nil
+}
