@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/custody"
+	"github.com/scrum-cli/scrum/ceremonies/internal/workshop"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -36,7 +37,7 @@ func Measure(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts M
 			return sprints.Refusal(fmt.Sprintf("call %s still runs on the fleet: `scrum resume` collects it", state.Running[0].ID))
 		}
 		if slices.ContainsFunc(gates, func(gate sprints.Gate) bool { return !gate.Free() }) {
-			if err := d.Ready(ctx); err != nil {
+			if err := d.Ready(ctx, workshop.UsersCommits(state)); err != nil {
 				return err
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/custody"
 	"github.com/scrum-cli/scrum/ceremonies/internal/intake"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/workshop"
 	"github.com/scrum-cli/scrum/ceremonies/steer"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -75,8 +76,12 @@ func Resume(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts Re
 	d := newDriver(held, opts.Watcher)
 	defer d.Leave()
 	if !j.State().Closed() {
+		users, err := usersCommits(ctx, repo, j.State(), opts.Remedy)
+		if err != nil {
+			return j.State(), err
+		}
 		// A signal stops the sprint as soon as it is driven.
-		if err := d.Ready(working); err != nil && working.Err() == nil {
+		if err := d.Ready(working, users); err != nil && working.Err() == nil {
 			return j.State(), err
 		}
 	}
@@ -105,6 +110,19 @@ func Resume(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts Re
 	default:
 		return d.drive(working, d.Queue.Sync)
 	}
+}
+
+// usersCommits returns the user's commits that the sprint has, or is about to adopt.
+func usersCommits(ctx context.Context, repo *gitops.Repository, state sprints.State, remedy BranchRemedy) ([]gitops.Range, error) {
+	users := workshop.UsersCommits(state)
+	if remedy != AdoptBranch {
+		return users, nil
+	}
+	found, err := repo.ReadRef(ctx, gitops.BranchRef(state.Branch))
+	if found != "" {
+		users = append(users, gitops.Range{From: state.Tip, To: found})
+	}
+	return users, err
 }
 
 // reconfigure records the settings to go on with, once it is sure that they can work.

@@ -132,7 +132,7 @@ func open(ctx context.Context, repo *gitops.Repository, charter sprints.Charter,
 	j.Observe = opts.Watcher.Event
 
 	var facts []sprints.Fact
-	if err = shop.Ready(ctx); err == nil {
+	if err = shop.Ready(ctx, []gitops.Range{{To: charter.Base}}); err == nil {
 		err = gitops.DespitePrune(func() (err error) {
 			facts, err = checkBase(ctx, repo, shop.Runner, charter, opts)
 			return err

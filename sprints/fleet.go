@@ -26,6 +26,8 @@ type Fleet struct {
 	Queues map[string]string `yaml:"queues" json:"queues,omitempty"`
 	// Remote is the git remote that carries the code.
 	Remote string `yaml:"remote" json:"remote"`
+	// PublishUnpushed lets jobs take along commits that the user has not pushed.
+	PublishUnpushed bool `yaml:"publish_unpushed" json:"publish_unpushed,omitempty"`
 
 	// TLS is also turned on by an API key, and by any of the three PEM files.
 	TLS     bool   `yaml:"tls" json:"tls,omitempty"`

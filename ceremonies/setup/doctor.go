@@ -145,7 +145,12 @@ func examineSandbox(ctx context.Context, setting sprints.Sandbox) Diagnosis {
 }
 
 func examineFleet(ctx context.Context, repo *gitops.Repository, c sprints.Config) Diagnosis {
-	if err := workshop.Scratch(ctx, repo, c, func(shop workshop.Workshop) error { return shop.Ready(ctx) }); err != nil {
+	var users []gitops.Range
+	// A repository without a commit has been told so.
+	if head, err := repo.Resolve(ctx, "HEAD"); err == nil {
+		users = []gitops.Range{{To: head}}
+	}
+	if err := workshop.Scratch(ctx, repo, c, func(shop workshop.Workshop) error { return shop.Ready(ctx, users) }); err != nil {
 		return faultIn("fleet", err)
 	}
 	return healthy("fleet", "%s answers, %s takes pushes, and a worker serves each queue (%s)", c.Fleet.Address, c.Fleet.Remote, strings.Join(c.Fleet.AllQueues(), ", "))

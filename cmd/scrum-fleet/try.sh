@@ -37,7 +37,8 @@ until grep -qs Server: "$dir/server.log"; do
 	sleep 0.2
 done
 
-settings="fleet: {address: \"$address\", remote: fleet}"
+# The remote is a temporary directory, where nothing is published.
+settings="fleet: {address: \"$address\", remote: fleet, publish_unpushed: true}"
 if [ -z "$repo" ]; then
 	SCRUM_BOARD=off "$bin/scrum" demo "$dir/demo" >"$dir/demo.log" 2>&1 </dev/null || { cat "$dir/demo.log" >&2; exit 1; }
 	goal=$(cd "$dir/demo" && "$bin/scrum" status --json | sed -n 's/^  "goal": \(.*\),$/\1/p')

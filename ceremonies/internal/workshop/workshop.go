@@ -52,12 +52,15 @@ func New(ctx context.Context, repo *gitops.Repository, id sprints.ID, config spr
 // Worktrees is the folder that holds the worktrees on this machine.
 func (w Workshop) Worktrees() string { return w.pool.Dir() }
 
-// Ready says why no job could be done now.
-func (w Workshop) Ready(ctx context.Context) error {
+// Ready says why no job could be done now on the user's commits.
+func (w Workshop) Ready(ctx context.Context, users []gitops.Range) error {
 	if w.fleet == nil {
 		return nil
 	}
-	return w.fleet.Ready(ctx)
+	if err := w.fleet.Ready(ctx); err != nil {
+		return err
+	}
+	return w.refuseUnpushed(ctx, users)
 }
 
 // warmAfter spares the work of warming where the wait is over at once.

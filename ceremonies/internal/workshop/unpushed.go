@@ -1,0 +1,100 @@
+package workshop
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+// UsersCommits returns the history that the user gave a sprint: its base, and what it adopted from its branch.
+func UsersCommits(state sprints.State) []gitops.Range {
+	ranges := []gitops.Range{{To: state.Base}}
+	for _, merge := range state.History {
+		if merge.Story == "" && merge.Origin == "" {
+			ranges = append(ranges, gitops.Range{From: merge.From, To: merge.Work})
+		}
+	}
+	return ranges
+}
+
+// refuseUnpushed keeps a fleet from being the first to push any of the user's commits.
+func (w Workshop) refuseUnpushed(ctx context.Context, users []gitops.Range) error {
+	fleet := w.pool.Config.Fleet
+	if fleet.PublishUnpushed {
+		return nil
+	}
+	commits, err := w.unpushed(ctx, users)
+	if err != nil || len(commits) == 0 {
+		return err
+	}
+	newest, err := w.pool.Repo.ReadCommit(ctx, commits[0])
+	if err != nil {
+		return err
+	}
+	subject, _, _ := strings.Cut(newest.Message, "\n")
+	return sprints.Refusal(fmt.Sprintf("the fleet would publish %s on %s, up to %s (%q): push first, start from a pushed commit with --base, "+
+		"or allow it with `publish_unpushed: true` under fleet in %s (and `scrum resume --reload-config` for an open sprint)",
+		templates.Count(len(commits), "unpushed commit"), fleet.Remote, newest.Hash.Short(), templates.Clip(strings.ReplaceAll(subject, ": ", " "), 60), sprints.ConfigPath))
+}
+
+// unpushed returns the commits of the first range that has any which are neither
+// on the fleet's remote nor on the project's own, newest first.
+func (w Workshop) unpushed(ctx context.Context, ranges []gitops.Range) ([]gitops.Hash, error) {
+	repo, config := w.pool.Repo, w.pool.Config
+	remote, err := repo.Remote(ctx, config.Fleet.Remote)
+	if err != nil {
+		return nil, err
+	}
+	pushed, err := remote.Refs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// These stand in where a remote has moved on to commits that this clone lacks.
+	fetched, err := repo.Refs(ctx, "refs/remotes/"+config.Fleet.Remote+"/", "refs/remotes/"+config.PR.Remote+"/", string(journal.Ref("fetched")))
+	if err != nil {
+		return nil, err
+	}
+	known := slices.AppendSeq(slices.Collect(maps.Values(pushed)), maps.Values(fetched))
+	for _, own := range ranges {
+		others := known
+		if own.From != "" {
+			others = append(slices.Clip(known), own.From)
+		}
+		commits, err := repo.CommitsBeyond(ctx, own.To, others)
+		if err == nil && len(commits) > 0 {
+			commits, err = w.withoutFleetWork(ctx, commits)
+		}
+		if err != nil || len(commits) > 0 {
+			return commits, err
+		}
+	}
+	return nil, nil
+}
+
+// withoutFleetWork leaves out what other sprints made on the same remote. A fork
+// and a master plan start from that, and its refs there went with the close.
+func (w Workshop) withoutFleetWork(ctx context.Context, commits []gitops.Hash) ([]gitops.Hash, error) {
+	repo := w.pool.Repo
+	ids, err := journal.List(ctx, repo)
+	if err != nil {
+		return nil, err
+	}
+	for _, state := range journal.States(ctx, repo, ids) {
+		if fleet := state.Config.Fleet; state.ID == w.pool.Sprint || !fleet.On() || fleet.Remote != w.pool.Config.Fleet.Remote {
+			continue
+		}
+		made, err := repo.CommitsBeyond(ctx, state.Tip, []gitops.Hash{state.Base})
+		if err != nil {
+			return nil, err
+		}
+		commits = slices.DeleteFunc(commits, func(commit gitops.Hash) bool { return slices.Contains(made, commit) })
+	}
+	return commits, nil
+}
