@@ -156,3 +156,15 @@ func TestRealGeminiSubagentIsMetered(t *testing.T) {
 		t.Errorf("the call was not ended during its first subagent:\n%s", stream)
 	}
 }
+
+func TestRealOpenCodeStartsNoSubagent(t *testing.T) {
+	req := realRequest(t, sprints.OpenCode, func(c agenttest.Conversation) agenttest.Step {
+		if c.First == "Help." {
+			t.Error("a subagent was started")
+		} else if len(c.Results) == 0 {
+			return agenttest.Use("task", map[string]string{"description": "Help", "subagent_type": "general", "prompt": "Help."})
+		}
+		return agenttest.Say("Done.")
+	})
+	wantOutcome(t, run(t.Context(), t, opencode, req), sprints.Replied, "")
+}

@@ -36,7 +36,7 @@ func (d *driver) orderCall(ctx context.Context, c job.Call) (*record, error) {
 	c.Prompt = d.secrets.Redact(c.Prompt)
 	if resume := c.Resume; resume != nil && resume.Conversation != "" && agents.Resumes(c.Agent) {
 		rec.Home, _ = splitWorktree(resume.Worktree)
-		c.Resume = &job.Resume{Conversation: resume.Conversation, Worktree: resume.Worktree, Prompt: d.secrets.Redact(resume.Prompt)}
+		c.Resume = &job.Resume{Conversation: resume.Conversation, Worktree: resume.Worktree, Prompt: d.secrets.Redact(resume.Prompt), Wait: resume.Wait}
 	} else {
 		c.Resume = nil
 	}

@@ -78,6 +78,8 @@ type Resume struct {
 	// Prompt replaces the call's own where the conversation is resumed, and
 	// leaves out what the agent already knows.
 	Prompt string
+	// Wait has the call wait for the worktree while another job has it. Otherwise it starts afresh in another.
+	Wait bool
 }
 
 // Check asks for checks to be run on a commit.

@@ -65,7 +65,7 @@ func orEstimate(own sprints.Usage, folder string, elapsed time.Duration) sprints
 	return estimate.Or(own)
 }
 
-// writePeak replaces the file whole. The program can write to the folder, so it follows no link there.
+// writePeak replaces the file whole, so that a driver which is killed leaves the last figures.
 func writePeak(folder string, peak sprints.Usage) error {
 	file, err := os.CreateTemp(folder, "usage-peak-*")
 	if err != nil {

@@ -117,7 +117,8 @@ func members(value hujson.Value) (all []member) {
 
 func restrict(_ sprints.Agent, req call.Request, closed []string) (adapter.Restriction, error) {
 	own, _ := parseRules([]byte(req.Env.Get(permissionVariable))) // The CLI too skips what it cannot read.
-	var added []rule
+	// The CLI never tells what a subagent spends, so no budget would hold for one.
+	added := []rule{{"task", "*", deny}}
 	for _, text := range req.Deny {
 		var r rule
 		if err := json.Unmarshal([]byte(text), &r); err != nil {

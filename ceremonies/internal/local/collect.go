@@ -184,12 +184,3 @@ func (r *Runner) rescue(ctx context.Context, w *gitops.Worktree, open openCall, 
 	})
 	return result, err
 }
-
-// UsageSoFar returns what a call has consumed. It fails unless the call's agent has started, and the call is still open.
-func (r *Runner) UsageSoFar(id sprints.CallID) (sprints.Usage, error) {
-	var open openCall
-	if err := jsonfile.Read(r.path(id, openFile), &open); err != nil {
-		return sprints.Usage{}, err
-	}
-	return agents.UsageSoFar(open.Agent, open.Request)
-}

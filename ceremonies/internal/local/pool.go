@@ -50,7 +50,9 @@ func (s *slot) remember(m memo) error {
 type wish struct {
 	use use
 	// dir is where the conversation to resume took place.
-	dir    string
+	dir string
+	// wait means that no other worktree will do, if the pool has that one.
+	wait   bool
 	commit gitops.Hash
 	setup  setupNeed
 }
@@ -64,10 +66,14 @@ type pool struct {
 	ready bool
 	// idle has the most recently used slot first.
 	idle []*slot
+	// awaited has every slot's directory, and counts the jobs that wait for it.
+	awaited map[string]int
+	// returned is closed and replaced whenever a slot is put back.
+	returned chan struct{}
 }
 
 func newPool(size int) *pool {
-	return &pool{jobs: make(chan struct{}, size)}
+	return &pool{jobs: make(chan struct{}, size), returned: make(chan struct{})}
 }
 
 func (p *pool) size() int { return cap(p.jobs) }
@@ -96,10 +102,12 @@ func (p *pool) fill(worktrees []*gitops.Worktree) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.idle, p.ready = nil, len(worktrees) > 0
+	p.awaited = map[string]int{}
 	for _, worktree := range worktrees {
 		s := &slot{Worktree: worktree}
 		s.recall()
 		p.idle = append(p.idle, s)
+		p.awaited[s.Dir] = 0
 	}
 }
 
@@ -114,7 +122,12 @@ func (p *pool) take(ctx context.Context, w wish) (*slot, error) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	best := len(p.idle) - 1
+	if _, known := p.awaited[w.dir]; known && w.wait {
+		return p.await(ctx, w.dir)
+	}
+	// Each job that waits has an element in jobs, so one slot at least is left.
+	free := slices.DeleteFunc(slices.Clone(p.idle), func(s *slot) bool { return p.awaited[s.Dir] > 0 })
+	best := free[len(free)-1]
 	for _, suits := range []func(*slot) bool{
 		func(s *slot) bool { return s.Dir == w.dir },
 		func(s *slot) bool { return s.memo.Use == w.use && w.setup.exact && w.setup.accepts(s.memo.Setup) },
@@ -123,14 +136,35 @@ func (p *pool) take(ctx context.Context, w wish) (*slot, error) {
 		func(s *slot) bool { return s.memo.Use == unknown },
 		func(s *slot) bool { return s.memo.Use == w.use },
 	} {
-		if at := slices.IndexFunc(p.idle, suits); at >= 0 {
-			best = at
+		if at := slices.IndexFunc(free, suits); at >= 0 {
+			best = free[at]
 			break
 		}
 	}
-	s := p.idle[best]
-	p.idle = slices.Delete(p.idle, best, best+1)
-	return s, nil
+	p.idle = slices.DeleteFunc(p.idle, func(s *slot) bool { return s == best })
+	return best, nil
+}
+
+// await takes one slot as soon as it is idle. The caller holds mu, and an element in jobs.
+func (p *pool) await(ctx context.Context, dir string) (*slot, error) {
+	p.awaited[dir]++
+	defer func() { p.awaited[dir]-- }()
+	for ctx.Err() == nil {
+		if at := slices.IndexFunc(p.idle, func(s *slot) bool { return s.Dir == dir }); at >= 0 {
+			s := p.idle[at]
+			p.idle = slices.Delete(p.idle, at, at+1)
+			return s, nil
+		}
+		returned := p.returned
+		p.mu.Unlock()
+		select {
+		case <-returned:
+		case <-ctx.Done():
+		}
+		p.mu.Lock()
+	}
+	<-p.jobs
+	return nil, ctx.Err()
 }
 
 func (p *pool) put(s *slot) {
@@ -138,5 +172,7 @@ func (p *pool) put(s *slot) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.idle = slices.Insert(p.idle, 0, s)
+	close(p.returned)
+	p.returned = make(chan struct{})
 	<-p.jobs
 }

@@ -13,7 +13,7 @@ func (t *Team) carryOn(b brief, prompt templates.Prompt, calls []sprints.Call) (
 	if !found || b.Branch == "" && cut.Commit != b.Commit {
 		return b, nil
 	}
-	b.Resume, b.resumer = &job.Resume{Conversation: cut.Result.Conversation, Worktree: cut.Result.Worktree}, cut.Agent
+	b.Resume, b.resumer = &job.Resume{Conversation: cut.Result.Conversation, Worktree: cut.Result.Worktree, Wait: true}, cut.Agent
 	b.Resume.Prompt, err = t.papers.Templates.Continue(prompt)
 	return b, err
 }
