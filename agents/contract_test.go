@@ -207,6 +207,9 @@ func (s subject) meetsRateLimit(t *testing.T) {
 }
 
 func (s subject) meetsServerError(t *testing.T) {
+	if s.name == "acp-opencode" {
+		t.Skip("OpenCode tells ACP the provider's words and not its status, and the scripted model's say nothing")
+	}
 	req := realRequest(t, s.cli, agenttest.Steps(agenttest.Fail(http.StatusServiceUnavailable, time.Second)))
 	wantOutcome(t, run(t.Context(), t, s.agent, req), sprints.Outage, "")
 }

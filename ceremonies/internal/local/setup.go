@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/ceremonies/internal/detect"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -102,8 +101,7 @@ func (r *Runner) runSetup(ctx context.Context, l *lease, o order, inputs []strin
 	if len(before.installed) == 0 || o.setup.isFrom(last.Tree) {
 		stamp.Tree = o.setup.tree
 	}
-	check := sprints.Check{Name: sprints.SetupCheck, Command: command}
-	result, _, err := r.shell(ctx, l, check, filepath.Join(o.folder, sprints.SetupCheck), process.DefaultLimit)
+	result, err := r.shellSetup(ctx, l, filepath.Join(o.folder, sprints.SetupCheck))
 	if err != nil {
 		return result, err
 	}

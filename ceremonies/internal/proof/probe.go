@@ -13,6 +13,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/proof/mutate"
 	"github.com/scrum-cli/scrum/ceremonies/internal/proof/scripts"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/awake"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -47,7 +48,7 @@ func (t *trial) tryInTime(ctx context.Context, mutants []mutate.Mutant) (sprints
 	timed := ctx
 	if limit := time.Duration(t.Config.Proof.Time); limit > 0 {
 		var cancel context.CancelFunc
-		timed, cancel = context.WithTimeout(ctx, limit)
+		timed, cancel = awake.WithTimeout(ctx, limit)
 		defer cancel()
 	}
 	probe, err := t.try(timed, mutants)

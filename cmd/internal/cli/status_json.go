@@ -34,6 +34,7 @@ type sprintStatus struct {
 	Stops         []sprints.Stop       `json:"stops"`
 	Running       []callStatus         `json:"running"`
 	RateLimits    map[string]time.Time `json:"rate_limited_until"`
+	Outages       []sprints.OutageWait `json:"outages"`
 	Worktrees     []string             `json:"worktrees"`
 	Spec          *specStatus          `json:"spec"`
 	Changes       []sprints.Change     `json:"changes"`
@@ -79,7 +80,8 @@ func statusOf(s inspect.Standup) sprintStatus {
 		Audit: s.Audit().Verdict, CostUSD: spent.USD, EstimatedUSD: spent.Estimated.USD, BudgetUSD: s.Config.Budget.USD, UnpricedCalls: spent.Unpriced, Tokens: spent.Tokens,
 		Phase: s.Phase, Trust: s.Trust, Name: s.Name, Features: featuresOf(s.State), Gates: orEmpty(s.Readings()), Iterations: s.Iterations(),
 		Stories: []storyStatus{}, Stops: []sprints.Stop{}, Running: []callStatus{},
-		PullRequest: s.Pull("").URL, RateLimits: limited(s), Worktrees: orEmpty(s.Worktrees), Notices: orEmpty(s.Notices),
+		PullRequest: s.Pull("").URL, RateLimits: limited(s), Outages: orEmpty(s.Outages(time.Now())),
+		Worktrees: orEmpty(s.Worktrees), Notices: orEmpty(s.Notices),
 	}
 	if status.Changes = orEmpty(s.Changes); s.Binding.Revision != "" {
 		status.Spec = &specStatus{s.Binding.Path, s.Binding.Revision, s.Drift}

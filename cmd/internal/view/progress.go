@@ -79,6 +79,10 @@ func describeCall(who string, result sprints.CallResult) string {
 		text = fmt.Sprintf("%s is rate-limited: every call to its agent waits until %s", who, When(result.RetryAt))
 	case sprints.PlanUsedUp:
 		text = fmt.Sprintf("%s has used up its plan: its agent gets no call until %s", who, When(result.RetryAt))
+	case sprints.Outage:
+		text = fmt.Sprintf("%s cannot reach its model: every call to its agent waits until %s (%s)", who, When(result.RetryAt), templates.Line(result.Detail))
+	case sprints.SetupOutage:
+		text = who + " could not start"
 	case sprints.Interrupted:
 		text = who + " was cut off"
 	default:
@@ -207,6 +211,8 @@ func describeSprint(fact sprints.Fact, state sprints.State) string {
 		return fmt.Sprintf("stopping (%s): nothing new starts", f.Stop.Cause)
 	case sprints.Aborted:
 		return "aborted: " + templates.Line(f.Reason)
+	case sprints.SetupDelayed:
+		return Outage(sprints.OutageWait{Detail: f.Detail, RetryAt: f.RetryAt})
 	case sprints.Noticed:
 		return f.Text
 	case sprints.BacklogAccepted:

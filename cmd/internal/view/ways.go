@@ -72,6 +72,11 @@ func (c Commands) Ways(state sprints.State, stop sprints.Stop) []Way {
 			return []Way{{fmt.Sprintf("%s --max-budget-tokens %d", c.Resume(), 2*max(state.Config.Budget.Tokens, state.Spent().Total().Tokens)), "or any higher total"}}
 		}
 		return []Way{{fmt.Sprintf("%s --max-budget-usd %.0f", c.Resume(), max(Ample(state), 2*c.PlanBudget)), "or any other total"}}
+	case sprints.CauseOutage:
+		if state.ID == "" {
+			return []Way{{`scrum "<goal>"`, "when the service is back"}}
+		}
+		return []Way{{c.Resume(), "when the service is back"}}
 	case sprints.CausePhaseTimeout:
 		return []Way{{c.Line("resume") + " --reload-config", "after raising timeouts.phase in " + sprints.ConfigPath}}
 	case sprints.CauseBranchMoved:
