@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/scrum-cli/scrum/internal/redact"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -28,8 +29,10 @@ type Request struct {
 	// Folder is an absolute path outside Dir. It is this call's alone, and
 	// receives the prompt, the transcript and the record of the exit.
 	Folder string `json:"folder"`
-	// Sandbox is as in process.Spec.
-	Sandbox []string `json:"-"`
+	// Sandbox, Secrets and Written are as in process.Spec.
+	Sandbox []string    `json:"-"`
+	Secrets *redact.Set `json:"-"`
+	Written []string    `json:"-"`
 	// Deny are the project's rules, from agents.DenyRules. Those about paths hold
 	// for Dir, and where the CLI can tell them apart, for the user's Checkout too.
 	Deny     []string `json:"-"`

@@ -160,6 +160,9 @@ func (w *worker) prepare(ctx context.Context, a *attempt) (earlier delivery, don
 	}
 	a.secrets = known
 	a.pool, done, err = w.usePool(poolFile{Place: id.place(), Config: a.order.Config, Driver: a.order.Driver})
+	if err == nil {
+		a.pool.RedactLogs(known)
+	}
 	return earlier, done, err
 }
 

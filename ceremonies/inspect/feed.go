@@ -73,8 +73,8 @@ func (f *Feed) Progress(id sprints.CallID) Progress {
 	return progress
 }
 
-// Redactor returns what takes the sprint's secrets out of a text. Transcripts
-// are kept as the agents wrote them, so whoever shows one needs it.
+// Redactor returns what takes the sprint's secrets out of a text. Whoever shows
+// a transcript needs it, since a secret may be spread over several of its events.
 func (f *Feed) Redactor(ctx context.Context) (func(string) string, error) {
 	known, err := local.KnownSecrets(ctx, f.repo, f.journal.State().Config)
 	if err != nil {

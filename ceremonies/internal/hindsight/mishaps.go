@@ -11,7 +11,7 @@ import (
 )
 
 // Mishaps finds the tool calls that failed alike in several of a sprint's
-// transcripts. Those are kept as the agents wrote them, so it needs redact.
+// transcripts. A secret may be spread over several of their events, so it needs redact.
 func Mishaps(repo *gitops.Repository, state sprints.State, redact func(string) string) []sprints.Repeat {
 	var mishaps []sprints.Mishap
 	for _, event := range state.Events() {

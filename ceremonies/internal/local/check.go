@@ -166,7 +166,7 @@ func (r *Runner) shell(ctx context.Context, l *lease, check sprints.Check, folde
 	defer os.Remove(running)
 	exit, err := process.RunRepeatable(ctx, process.Spec{
 		Argv: []string{"sh", "-c", check.Command}, Dir: l.Dir, Env: l.env, Sandbox: confined,
-		Folder: folder, MergeOutput: true, Limit: output, Timeout: time.Duration(limit),
+		Folder: folder, MergeOutput: true, Limit: output, Timeout: time.Duration(limit), Secrets: r.secrets.Load(),
 	})
 	result := sprints.CheckResult{Check: check, Exit: exit.Code, Log: process.StdoutPath(folder), Elapsed: sprints.Duration(exit.Elapsed)}
 	switch {

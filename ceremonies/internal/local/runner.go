@@ -14,10 +14,12 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/sandbox"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/redact"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -43,6 +45,8 @@ type Runner struct {
 	dir  string
 	keep []string
 	pool *pool
+	// secrets are redacted from the logs.
+	secrets atomic.Pointer[redact.Set]
 	// minFree is the free space, in bytes, below which a disk counts as full.
 	minFree uint64
 	// litters and inputs hold what was found in a commit's files, for every job on it.
@@ -74,6 +78,7 @@ func New(opts Options) (*Runner, error) {
 		return nil, err
 	}
 	r := &Runner{Options: opts, dir: dir, pool: newPool(max(opts.Config.MaxJobs, 1)), minFree: fullDisk}
+	r.secrets.Store(&redact.Set{})
 	for _, pattern := range opts.Config.Workspace.Keep {
 		if strings.HasPrefix(pattern, "./") {
 			pattern = pattern[1:]

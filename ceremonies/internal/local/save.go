@@ -26,6 +26,8 @@ func (r *Runner) save(ctx context.Context, w *gitops.Worktree, open openCall, re
 	if open.Deleted {
 		s.noteDeletion()
 	}
+	// The agent's supervisor has done this, unless it was killed. Reading tells of a spoiled file.
+	_ = r.secrets.Load().RedactFile(outboxPath(r.folder(open.ID)))
 	var unreadable error
 	if s.Result.Outbox, unreadable = ReadOutbox(outboxPath(r.folder(open.ID))); unreadable != nil {
 		s.note("Not all of the outbox could be read (%v): write to it with `scrum send` alone.", unreadable)

@@ -22,3 +22,6 @@ func KnownSecrets(ctx context.Context, repo *gitops.Repository, config sprints.C
 	}
 	return secrets.New(os.Environ(), append(copied, envFiles...))
 }
+
+// RedactLogs keeps these secrets out of the files of the jobs that start from now on.
+func (r *Runner) RedactLogs(known *secrets.Set) { r.secrets.Store(&known.Set) }
