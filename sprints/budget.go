@@ -23,8 +23,9 @@ func (s State) likely(roles ...Role) Cost {
 	var sum Cost
 	for _, role := range roles {
 		most := s.Spend[role].Most
-		if !s.flatRate(role) {
-			most.USD = max(most.USD, usualCost(role))
+		most.USD = max(most.USD, usualCost(role))
+		if s.flatRate(role) {
+			most.USD = 0
 		}
 		sum = sum.plus(most)
 	}

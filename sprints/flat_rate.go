@@ -12,21 +12,21 @@ const (
 	Metered Billing = "metered"
 )
 
-// flatRate reports whether a role's next call is likely to cost no dollars: it
-// has cost none so far, and its agent's login is a subscription. The driver of a
-// fleet learns that only from the calls.
+// flatRate reports whether a role's next call is likely to cost no dollars. One
+// that does all the same, as a fallback's may, is metered like any other.
 func (s State) flatRate(role Role) bool {
-	spend := s.Spend[role]
-	switch {
-	case !s.DefaultUSD, spend.Total().USD > 0:
+	if !s.DefaultUSD {
 		return false
-	case spend.FlatRate > 0:
-		return true
-	case s.Config.Fleet.On():
-		all := s.Spent()
-		return all.FlatRate > 0 && all.Total().USD == 0
 	}
-	return slices.Contains(s.FlatRateAgents, s.Config.RouteOf(role).Name)
+	if !s.Config.Fleet.On() {
+		return len(s.FlatRateAgents) > 0 && slices.Contains(s.FlatRateAgents, s.Config.RouteOf(role).Name)
+	}
+	// The workers have logins of their own, which only their calls tell of.
+	spend := s.Spend[role]
+	if spend.Calls == 0 {
+		spend = s.Spent()
+	}
+	return spend.FlatRate > 0 && spend.Total().USD == 0
 }
 
 // tokensFor is how many tokens stand in for an estimate in dollars.

@@ -16,6 +16,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // Settings reads the user's configuration and templates, and detects what they leave out.
@@ -50,9 +51,12 @@ func announceRigour(configured sprints.Checks, c sprints.Config, note progress.N
 // AgentSettings is the part that asking an agent needs, which is all but the project's checks.
 func AgentSettings(ctx context.Context, repo *gitops.Repository, flags sprints.Flags, note progress.Note) (settings sprints.Settings, err error) {
 	files := SettingsFiles(ctx, repo)
-	if settings.Config, _, err = ReadConfig(files); err != nil {
+	var origins config.Origins
+	if settings.Config, origins, err = ReadConfig(files); err != nil {
 		return settings, err
 	}
+	_, dollarsSet := origins["budget.usd"]
+	settings.DefaultUSD = !dollarsSet
 	if settings.Templates, err = Templates(files); err != nil {
 		return settings, err
 	}
@@ -63,7 +67,11 @@ func AgentSettings(ctx context.Context, repo *gitops.Repository, flags sprints.F
 	if err := DetectAgent(&settings.Config, repo.Root, note); err != nil {
 		return settings, err
 	}
-	return settings, CheckSettings(settings.Config, repo.Root)
+	if err := CheckSettings(settings.Config, repo.Root); err != nil {
+		return settings, err
+	}
+	settings.FlatRateAgents = FlatRateAgents(ctx, settings, note)
+	return settings, nil
 }
 
 // refuseSecrets keeps them out of the journal, which records the settings whole.

@@ -113,6 +113,13 @@ func (r *Runner) open(ctx context.Context, l *lease, c job.Call, need setupNeed)
 	if c.Resume != nil {
 		open.Request.Conversation = c.Resume.Conversation
 	}
+	open.Request.Deny, open.Request.Checkout = c.Deny, r.Repo.Root
+	if c.DefaultUSD && agents.FlatRate(ctx, open.Agent, os.Environ()) {
+		open.Request.FlatRate, open.Request.LimitUSD = true, 0
+	}
+	if open.instructionsNote, err = r.resetInstructions(ctx, l, c); err != nil {
+		return openCall{}, err
+	}
 	if open.Request.Sandbox, err = r.confineAgent(l, open.Agent, open.Request.Folder); err != nil {
 		return openCall{}, err
 	}
@@ -146,6 +153,9 @@ func (r *Runner) run(ctx context.Context, l *lease, c job.Call, open openCall) (
 	}
 	for _, note := range open.Notes {
 		request.Prompt += "\n\n" + note
+	}
+	if open.instructionsNote != "" {
+		request.Prompt += "\n\n" + open.instructionsNote
 	}
 	if l.staleSetup && !c.Nudge {
 		request.Prompt += "\n\n" + staleSetupHint(r.Config.Workspace.Setup)

@@ -29,7 +29,7 @@ func (t *Team) denyRules(ctx context.Context, state sprints.State, agent sprints
 	for _, source := range sources {
 		found, err := agents.DenyRules(agent, source.files)
 		if err != nil {
-			return nil, fmt.Errorf("read the deny rules in %s: %w; no agent starts without them, so correct that file", source.name, err)
+			return nil, fmt.Errorf("read the deny rules in %s: %w; no agent starts without them, so correct that file, and commit it if git tracks it", source.name, err)
 		}
 		rules = append(slices.DeleteFunc(rules, func(rule string) bool { return slices.Contains(found, rule) }), found...)
 	}
