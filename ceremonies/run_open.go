@@ -14,6 +14,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/local"
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
+	"github.com/scrum-cli/scrum/ceremonies/internal/setupwait"
 	"github.com/scrum-cli/scrum/ceremonies/internal/workshop"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
@@ -185,7 +186,7 @@ func checkBase(ctx context.Context, repo *gitops.Repository, runner job.Runner, 
 	if check.Commit, err = product.Commit(ctx, repo, charter.BaseProduct, charter.Base); err != nil {
 		return nil, err
 	}
-	run, err := runner.Check(ctx, check)
+	run, err := setupwait.Check(ctx, setupwait.Noting(opts.Watcher.Note), func() (job.CheckResult, error) { return runner.Check(ctx, check) })
 	if err != nil {
 		return nil, fmt.Errorf("check the base: %w", err)
 	}
