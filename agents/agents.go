@@ -46,6 +46,7 @@ func Run(ctx context.Context, agent sprints.Agent, req call.Request) (sprints.Re
 		}
 		spec.Dir, spec.Folder, spec.Timeout, spec.Idle = req.Dir, req.Folder, req.Timeout, req.Idle
 		spec.Sandbox, spec.Limit = req.Sandbox, outputLimit(agent)
+		spec.Secrets, spec.Written = req.Secrets, req.Written
 		spec.Watch = withMeter(spec.Watch, req)
 		return process.Run(ctx, spec)
 	})

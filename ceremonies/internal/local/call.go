@@ -148,6 +148,7 @@ func (r *Runner) run(ctx context.Context, l *lease, c job.Call, open openCall) (
 	}
 	request := open.Request
 	request.Env, request.Prompt = slices.Concat(l.env, relayEnv(request.Folder)), c.Prompt
+	request.Secrets, request.Written = r.secrets.Load(), []string{outboxPath(request.Folder)}
 	if c.Resume != nil {
 		request.Prompt = c.Resume.Prompt
 	}

@@ -38,6 +38,7 @@ func New(ctx context.Context, repo *gitops.Repository, id sprints.ID, config spr
 	if w.pool, err = local.New(local.Options{Repo: repo, Sprint: id, Config: config, Logs: logs, Saved: saved}); err != nil {
 		return w, err
 	}
+	w.pool.RedactLogs(w.Secrets)
 	if !config.Fleet.On() {
 		w.Runner = secrets.Guard(w.pool, w.Secrets)
 		return w, nil
