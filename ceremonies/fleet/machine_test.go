@@ -1,6 +1,7 @@
 package fleet_test
 
 import (
+	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
@@ -8,6 +9,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/fleet"
 	. "github.com/scrum-cli/scrum/ceremonies/internal/jobtest" //nolint:revive // These tests are written in its terms.
 	"github.com/scrum-cli/scrum/ceremonies/internal/sandbox"
+	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops/gittest"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -26,6 +28,23 @@ func TestWorkerKeepsItsOwnSandbox(t *testing.T) {
 	result := p.Call(p.Implementer(CommitOne + "touch " + outside + " || echo refused"))
 	Same(t, "result", result.Report+p.Changed(result.Commit), "refused\nA one.txt")
 	Same(t, "it wrote outside", Exists(outside), false)
+}
+
+func TestWorkerIsolatesACheckButNotItsSetup(t *testing.T) {
+	t.Parallel()
+	if _, err := sandbox.FindIsolation(t.Context()); err != nil {
+		t.Skip(err)
+	}
+	network, err := os.Readlink("/proc/self/ns/net")
+	Must(t, err)
+	isOurs := `ls -l /proc/self/ns/net | grep -qF '` + network + `'`
+	p := newProject(t, sprints.Config{Workspace: sprints.Workspace{Setup: isOurs}})
+	p.hire("w1", func(opts *fleet.WorkerOptions) { opts.Config.Sandbox = sprints.SandboxOn })
+	c := p.CheckOf(p.Base, isOurs)
+	Same(t, "on the machine's network", p.Check(c).Passed(), true)
+	c.Isolation = job.IsolationRequired
+	failure, _ := p.Check(c).Failure()
+	Same(t, "what is not on it", failure.Name+failure.Output, sprints.TestCheck)
 }
 
 func TestAgentsProgramIsFoundInTheWorkersClone(t *testing.T) {

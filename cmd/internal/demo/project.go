@@ -38,6 +38,7 @@ checks:
   test: %s
 tests: ["tests/**"]
 sandbox: off
+proof: {mutants: 3}
 fleet: {address: ""}
 `
 
