@@ -33,8 +33,7 @@ type Repository struct {
 }
 
 // Open finds the repository that holds dir. Its errors are sentences for the
-// user that name the fix. Inside a [Worktree], it finds the repository that lent
-// it. The caller must Close the repository.
+// user that name the fix. The caller must Close the repository.
 func Open(ctx context.Context, dir string) (*Repository, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
@@ -59,12 +58,23 @@ func Open(ctx context.Context, dir string) (*Repository, error) {
 	case len(facts) != 5:
 		return nil, fmt.Errorf("the path of the repository at %q holds a line break: rename that folder", dir)
 	}
-	if owner := readTrimmed(filepath.Join(facts[2], ownerFile)); owner != "" && owner != facts[4] {
-		return Open(ctx, owner)
-	}
 	r := &Repository{Root: facts[4], CommonDir: facts[2], gitDir: facts[3]}
 	r.objects, r.refWriters, r.commitWriters = r.newObjectStore(), r.newRefWriters(), r.newCommitWriters()
 	return r, nil
+}
+
+// OpenProject is Open, but inside a [Worktree] it finds the user's repository, which lent it.
+func OpenProject(ctx context.Context, dir string) (*Repository, error) {
+	r, err := Open(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	owner := readTrimmed(filepath.Join(r.CommonDir, ownerFile))
+	if owner == "" {
+		return r, nil
+	}
+	_ = r.Close() // it has started nothing yet
+	return Open(ctx, owner)
 }
 
 func explainOpen(dir string, err error) error {

@@ -31,8 +31,7 @@ type ShareOptions struct {
 
 // ShareRefs gives the worktree copies of the user's refs as they are now. Call it after Checkout.
 func (w *Worktree) ShareRefs(ctx context.Context, opts ShareOptions) error {
-	// The user may delete and prune a branch between the listing and the pin.
-	if err := DespitePrune(func() error { return w.shareRefs(ctx, opts) }); err != nil {
+	if err := w.shareRefs(ctx, opts); err != nil {
 		return fmt.Errorf("copy the refs to %s: %w", w.Dir, err)
 	}
 	return nil

@@ -51,7 +51,7 @@ type DoctorOptions struct {
 // Doctor examines all that a sprint in dir would need. It calls no model, and
 // leaves nothing behind. A fault does not end it: it goes on with what it can.
 func Doctor(ctx context.Context, dir string, opts DoctorOptions) {
-	repo, err := gitops.Open(ctx, dir)
+	repo, err := gitops.OpenProject(ctx, dir)
 	files := os.DirFS(dir)
 	if err != nil {
 		opts.Tell(faultIn("git", err))

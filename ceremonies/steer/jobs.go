@@ -14,7 +14,7 @@ func RequireUser(ctx context.Context, dir string) error {
 	if !jobmark.InAnyJob() {
 		return nil
 	}
-	repo, err := gitops.Open(ctx, dir)
+	repo, err := gitops.OpenProject(ctx, dir)
 	if err != nil {
 		// There is no repository to protect, and a caller that needs one says so.
 		return nil

@@ -22,7 +22,7 @@ func FindOutbox(ctx context.Context, dir string) Outbox {
 	if outbox == "" {
 		return ""
 	}
-	repo, err := gitops.Open(ctx, dir)
+	repo, err := gitops.OpenProject(ctx, dir)
 	if err != nil {
 		return outbox
 	}

@@ -103,7 +103,7 @@ func TestJobFindsTheSprintsBranchAsItWas(t *testing.T) {
 func TestOpeningAWorktreeFindsTheUsersRepository(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, sprints.Config{})
-	repo, err := gitops.Open(t.Context(), filepath.Join(p.Call(p.Reviewer("true")).Worktree, "dir"))
+	repo, err := gitops.OpenProject(t.Context(), filepath.Join(p.Call(p.Reviewer("true")).Worktree, "dir"))
 	must(t, err)
 	defer repo.Close()
 	same(t, "git directory", repo.CommonDir, p.CommonDir)

@@ -105,7 +105,7 @@ func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
 
 // inRepository runs a command's body in the repository that holds the working directory.
 func (a *app) inRepository(ctx context.Context, body func(*gitops.Repository) error) error {
-	repo, err := gitops.Open(ctx, a.dir)
+	repo, err := gitops.OpenProject(ctx, a.dir)
 	if err != nil {
 		return err
 	}
