@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/custody"
 	"github.com/scrum-cli/scrum/ceremonies/internal/intake"
@@ -135,6 +136,7 @@ func reconfigure(ctx context.Context, repo *gitops.Repository, j *journal.Journa
 	if opts.ReloadConfig {
 		settings, err = intake.Settings(ctx, repo, state.Base, settings.Flags, opts.Watcher.Note)
 	} else if err = intake.CheckSettings(settings.Config, repo.Root); err == nil {
+		settings.FlatRateAgents = intake.FlatRateAgents(ctx, settings, opts.Watcher.Note)
 		err = intake.Announce(ctx, settings.Config, opts.Watcher.Note)
 	}
 	if err != nil {
@@ -152,7 +154,7 @@ func reconfigure(ctx context.Context, repo *gitops.Repository, j *journal.Journa
 	if trust, err := sprints.ParseTrust(string(settings.Config.Trust)); err == nil && settings.Config.Trust != state.Config.Trust && trust != state.Trust {
 		opts.Watcher.note("The sprint keeps its trust, %s: `scrum trust --to %s` changes it.", state.Trust, trust)
 	}
-	if !opts.ReloadConfig && settings.Flags == state.Flags {
+	if !opts.ReloadConfig && settings.Flags == state.Flags && slices.Equal(settings.FlatRateAgents, state.FlatRateAgents) {
 		return nil
 	}
 	return j.Record(ctx, sprints.Reconfigured{Settings: settings})

@@ -13,6 +13,8 @@ func TestFailuresAreSorted(t *testing.T) {
 		{Status: 429, Words: "No.", Body: `{"error":{"code":"insufficient_quota"}}`}:  sprints.LoginFailed,
 		{Status: 429, Words: "No.", Body: `{"error":{"type":"usage_limit_reached"}}`}: sprints.PlanUsedUp,
 		{Status: 429, Words: "You exceeded your current quota. Please retry in 7s."}:  sprints.RateLimited,
+		{Words: "Your workspace is out of credits. Add credits to continue."}:         sprints.LoginFailed,
+		{Words: "You hit your spend cap set in your workspace."}:                      sprints.LoginFailed,
 		{Words: "unexpected status 529"}:                                              sprints.RateLimited,
 		{Words: "stream disconnected before completion: Rate limit reached"}:          sprints.RateLimited,
 		{Words: "unexpected status 503 Service Unavailable"}:                          sprints.Outage,

@@ -26,6 +26,8 @@ func Contract(t *testing.T, newProject Maker) {
 		"CallWithoutWork":                      callWithoutWork,
 		"DraftMovesToALaterCommit":             draftMovesToALaterCommit,
 		"ReviewersWorkIsThrownAway":            reviewersWorkIsThrownAway,
+		"ReviewerGetsTheBasesInstructions":     reviewerGetsTheBasesInstructions,
+		"CLIGetsItsRulesAndNoLimitOnAPlan":     cliGetsItsRulesAndNoLimitOnAPlan,
 		"FailedAgentIsAResult":                 failedAgentIsAResult,
 		"InterruptedCallKeepsItsWork":          interruptedCallKeepsItsWork,
 		"CollectRepeatsAResult":                collectRepeatsAResult,
