@@ -3,6 +3,9 @@ package fleet_test
 import (
 	"fmt"
 	"log/slog"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -69,6 +72,33 @@ func TestNoSecretLeavesItsMachine(t *testing.T) {
 	Same(t, "a check's output", p.Passes(p.Base, "cat .env"), "WORKER_TOKEN=[redacted WORKER_TOKEN]")
 	Contains(t, "the remote", p.remote("cat-file", "--batch-all-objects", "--batch"), "[redacted WORKER_TOKEN]")
 	p.keepsSecrets()
+}
+
+func TestWorkerStoresNoSecretAndSendsNoPath(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, sprints.Config{})
+	w := p.hire("w1")
+	gittest.Write(t, w.Root, gittest.Files{".env": "WORKER_TOKEN=" + workersSecret + "\n"})
+	Must(t, os.Symlink(filepath.Join(w.Root, ".env"), filepath.Join(p.Shared, "env")))
+	const spill = `say() { echo "in $PWD of $HOME: $(cat "$S/env")"; }; say; say >&2`
+	c := p.Reviewer(spill)
+	c.Prompt = "The whole log: " + p.logs("earlier")
+	p.Call(c)
+	Contains(t, "a check's output", p.Passes(p.Base, spill), "[redacted WORKER_TOKEN]")
+
+	sent := p.payloads() + p.remote("cat-file", "--batch-all-objects", "--batch")
+	Contains(t, "the remote", sent, "in . of ~: ")
+	for _, dir := range []string{p.Root, w.Root, os.Getenv("HOME")} {
+		if strings.Contains(sent, dir) {
+			t.Errorf("%s was sent:\n%s", dir, sent)
+		}
+	}
+	stored := func(text string) string {
+		files, _ := exec.Command("grep", "-rlF", text, filepath.Join(w.CommonDir, "scrum")).Output()
+		return string(files)
+	}
+	Contains(t, "the worker's redacted logs", stored("[redacted WORKER_TOKEN]"), "stderr")
+	Same(t, "the worker's logs with the secret", stored(workersSecret), "")
 }
 
 func TestCommitsWithASecretStayOnTheWorker(t *testing.T) {
