@@ -39,7 +39,7 @@ func (r *Runner) call(ctx context.Context, c job.Call) (sprints.CallResult, erro
 	}
 	want := wish{use: forAgents, setup: need}
 	if c.Resume != nil && c.Resume.Conversation != "" && agents.Resumes(c.Agent) {
-		want.dir = c.Resume.Worktree
+		want.dir, want.wait = c.Resume.Worktree, c.Resume.Wait
 	}
 	l, err := r.acquire(ctx, c.Commit, want)
 	if err != nil {

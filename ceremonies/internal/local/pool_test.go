@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/local"
 	"github.com/scrum-cli/scrum/ceremonies/job"
@@ -108,9 +109,10 @@ func TestResumeNeedsItsWorktree(t *testing.T) {
 	p.Passes(p.Base, "true")
 	p.Call(p.Reviewer("true"))
 	dirs := p.worktrees()
+	patient := false
 	resume := func(agent sprints.Agent) string {
 		c := p.Reviewer("")
-		c.Agent, c.Resume = agent, &job.Resume{Conversation: "talk-1", Worktree: dirs[1], Prompt: "Go on."}
+		c.Agent, c.Resume = agent, &job.Resume{Conversation: "talk-1", Worktree: dirs[1], Prompt: "Go on.", Wait: patient}
 		dir := p.Call(c).Worktree
 		asked := p.Read("asked")
 		return fmt.Sprintln(filepath.Base(dir), strings.Contains(asked, "talk-1"), strings.Contains(asked, "Go on."), strings.Contains(asked, "Do it."))
@@ -122,6 +124,9 @@ func TestResumeNeedsItsWorktree(t *testing.T) {
 	wait := p.Start(t.Context(), p.Reviewer(`touch "$S/busy"; await go`))
 	p.AwaitBusy()
 	same(t, "with the worktree taken", resume(claude), "1 false false true\n")
-	p.Signal("go")
+
+	patient = true
+	time.AfterFunc(300*time.Millisecond, func() { p.Signal("go") })
+	same(t, "waiting for the worktree", resume(claude), "2 true true false\n")
 	wait()
 }
