@@ -298,6 +298,7 @@ func TestCleanupClearsWhatAKilledDoctorLeft(t *testing.T) {
 	s := newStage(t, "")
 	s.write(gittest.Files{"repo/test.sh": "touch " + s.path("checking") + "; sleep 60\n"})
 	s.git("repo", "commit", "--quiet", "--all", "--message=Take long")
+	s.git("repo", "push", "--quiet", "origin", "main")
 	s.hire("w1")
 	doctor := s.start("repo", "scrum", "doctor")
 	s.await("the check", func() bool { _, err := os.Stat(s.path("checking")); return err == nil })
