@@ -21,13 +21,17 @@ const pruneAttempts = 20
 // safe to repeat, and make all its objects anew.
 func DespitePrune(work func() error) (err error) {
 	for range pruneAttempts {
-		err = work()
-		if _, failed := errors.AsType[*Error](err); !failed && !errors.Is(err, ErrNotFound) {
+		if err = work(); !mayBePruned(err) {
 			return err
 		}
 	}
 	// The cause is flattened, or a DespitePrune further out would multiply the attempts.
 	return errors.New(err.Error())
+}
+
+func mayBePruned(err error) bool {
+	_, failed := errors.AsType[*Error](err)
+	return failed || errors.Is(err, ErrNotFound)
 }
 
 // Secure protects a new commit from a prune that is under way. Call it once a

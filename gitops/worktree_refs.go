@@ -30,8 +30,15 @@ type ShareOptions struct {
 }
 
 // ShareRefs gives the worktree copies of the user's refs as they are now. Call it after Checkout.
-func (w *Worktree) ShareRefs(ctx context.Context, opts ShareOptions) error {
-	if err := w.shareRefs(ctx, opts); err != nil {
+func (w *Worktree) ShareRefs(ctx context.Context, opts ShareOptions) (err error) {
+	// A prune can take the pin's commit before it is on its ref. If it took the one
+	// that was checked out, only the caller can make that anew, so the cause is kept.
+	for range storeAttempts {
+		if err = w.shareRefs(ctx, opts); !mayBePruned(err) {
+			break
+		}
+	}
+	if err != nil {
 		return fmt.Errorf("copy the refs to %s: %w", w.Dir, err)
 	}
 	return nil
