@@ -34,8 +34,7 @@ func (s State) AtCap() bool {
 
 // left is what the finished calls have left of the budget. It can be negative.
 func (s State) left() Cost {
-	budget := s.Config.Budget
-	return Cost{budget.USD, budget.Tokens}.minus(s.Spent().Total())
+	return Cost(s.Config.Budget).minus(s.Spent().Total())
 }
 
 // exhausts reports whether nothing remains of left. A cap that was met exactly

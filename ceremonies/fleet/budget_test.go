@@ -14,7 +14,9 @@ func TestDriverEndsACallAtTheCap(t *testing.T) {
 	p := newProject(t, sprints.Config{})
 	p.hire("w1")
 	c := p.Implementer(CommitOne + costs(7) + "await never")
-	atCap := func(attempts []sprints.Usage) bool { return sprints.Spend{}.Add(sprints.Reply{Lost: attempts}).USD >= 5 }
+	atCap := func(attempts []sprints.Usage) bool {
+		return sprints.Spend{}.Add(sprints.Reply{Lost: attempts}).USD >= 5
+	}
 
 	result, err := job.Metered(t.Context(), atCap, func(ctx context.Context) (sprints.CallResult, error) { return p.driver.Call(ctx, c) })
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -28,29 +29,31 @@ func (s *stage) wantLandedWithItsDraft(t *testing.T, stdout, stderr string) {
 	}
 }
 
-func TestRealCodexEndedAtTheBudgetGoesOnInItsConversation(t *testing.T) {
+// These two are metered from their own logs, which they write in the sandbox.
+func TestRealCallEndedAtTheBudgetGoesOnInItsConversation(t *testing.T) {
 	t.Parallel()
-	// Each reply costs $1.20.
-	s := newStage(t, "roles: {implementer: codex}", "prices: {codex: {input: 1000, output: 0, cache_read: 0}}")
-	s.putOnPath(t, sprints.Codex, endlessAtFirst)
+	measured := regexp.MustCompile(`implementer over-limit: ended because the budget is used up \(\$[\d.]+\)`)
+	for _, agent := range []realAgent{{"codex", sprints.Codex, "{cli: codex}"}, {"gemini", sprints.Gemini, "{cli: gemini}"}} {
+		t.Run(agent.name, func(t *testing.T) {
+			// Each reply costs $1.20.
+			s := agent.stage(t, sprints.Implementer, endlessAtFirst, "prices: {real: {input: 1000, output: 0, cache_read: 0}}")
+			s.addSandbox(t)
 
-	stdout, stderr := s.scrum(t, 1, "run", "--max-budget-usd", "4", "Print US-1")
-	if !strings.Contains(stdout, "cause=budget-exceeded") || !strings.Contains(stderr, "implementer over-limit: ended because the budget is used up") {
-		t.Fatalf("the call was not ended at the budget:\n%s%s", stderr, stdout)
+			stdout, stderr := s.scrum(t, 1, "run", "--max-budget-usd", "4", "Print US-1")
+			if !strings.Contains(stdout, "cause=budget-exceeded") || !measured.MatchString(stderr) {
+				t.Fatalf("the call was not ended at the budget:\n%s%s", stderr, stdout)
+			}
+
+			stdout, stderr = s.scrum(t, 0, "resume", "--max-budget-usd", "20")
+			s.wantLandedWithItsDraft(t, stdout, stderr)
+		})
 	}
-
-	stdout, stderr = s.scrum(t, 0, "resume", "--max-budget-usd", "20")
-	s.wantLandedWithItsDraft(t, stdout, stderr)
 }
 
 func TestRealClaudeStoppedAtItsShareGoesOnInItsConversation(t *testing.T) {
-	t.Parallel()
 	// The argument stands in for a share, which takes hundreds of replies to spend.
-	s := newStage(t, "roles: {implementer: thrifty}")
-	repo := gittest.Open(t, s.path("repo"))
-	config := strings.Replace(repo.Git("show", "HEAD:.scrum/config.yaml"), "agents: {", "agents: {thrifty: {cli: claude, args: [--max-budget-usd=0.02]}, ", 1)
-	repo.Commit("Add an agent", gittest.Files{".scrum/config.yaml": config + "\n"})
-	s.putOnPath(t, sprints.Claude, endlessAtFirst)
+	agent := realAgent{"claude", sprints.Claude, "{cli: claude, args: [--max-budget-usd=0.02]}"}
+	s := agent.stage(t, sprints.Implementer, endlessAtFirst)
 
 	stdout, stderr := s.scrum(t, 0, "Print US-1")
 

@@ -238,11 +238,12 @@ func activity(lane view.Lane) string {
 	if agent.Worker != "" {
 		facts += " on " + oneLine(agent.Worker)
 	}
-	if agent.Spend.HasEstimate() {
+	switch {
+	case agent.Spend.HasEstimate():
 		facts += fmt.Sprintf(" ~$%.2f", agent.Spend.Total().USD)
-	} else if agent.Spend.USD > 0 {
+	case agent.Spend.USD > 0:
 		facts += fmt.Sprintf(" $%.2f", agent.Spend.USD)
-	} else if agent.Spend.Tokens > 0 {
+	case agent.Spend.Tokens > 0:
 		facts += fmt.Sprintf(" %d tokens", agent.Spend.Tokens)
 	}
 	return cyan.Render(who) + " " + faint.Render(facts) + "  " + oneLine(agent.Latest)
