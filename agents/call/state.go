@@ -18,6 +18,11 @@ type State struct {
 	// LoginDir, if set, is one of Shared in which the logins appear too, so that
 	// the locks beside them are the same for all calls.
 	LoginDir string
+	// RenamesLogins means that the CLI cannot rewrite a login in place. It is
+	// given links to copies in LoginDir, which are kept equal to the user's.
+	RenamesLogins bool
+	// Locks are empty files that it locks together with the user's own conversations.
+	Locks []string
 	// Env points the CLI at the shared directories.
 	Env Env
 }

@@ -3,6 +3,8 @@ package main
 import (
 	"fmt"
 	"io/fs"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -92,6 +94,37 @@ done
 			}
 		})
 	}
+}
+
+// Codex renames a new file over its login, and has spent the old token by then.
+func TestRealCodexRenewsItsLoginInTheSandbox(t *testing.T) {
+	s := realAgents[1].stage(t, sprints.ProductOwner, agenttest.Steps(agenttest.Say("Which language?\nRESULT_product-owner=NEEDS_CLARIFICATION")))
+	s.addSandbox(t)
+	vendor := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/token" {
+			http.NotFound(w, r)
+			return
+		}
+		fmt.Fprint(w, `{"id_token": "e30.e30.e30", "access_token": "dummy", "refresh_token": "dummy-renewed"}`)
+	}))
+	defer vendor.Close()
+	home := agents.StateDirs(sprints.Agent{CLI: sprints.Codex}, s.env)[0]
+	settings, _ := os.ReadFile(filepath.Join(home, "config.toml"))
+	gittest.Write(t, home, gittest.Files{
+		"config.toml": fmt.Sprintf("chatgpt_base_url = %q\n", vendor.URL) +
+			strings.Replace(string(settings), `env_key = "CODEX_API_KEY"`, "requires_openai_auth = true", 1),
+		"auth.json": `{"auth_mode": "chatgpt", "last_refresh": "2020-01-01T00:00:00Z",
+			"tokens": {"id_token": "e30.e30.e30", "access_token": "dummy", "refresh_token": "dummy", "account_id": "a"}}`,
+	})
+	s.env = slices.DeleteFunc(s.env, func(entry string) bool { return strings.HasPrefix(entry, "CODEX_API_KEY=") })
+	s.env = append(s.env, "CODEX_REFRESH_TOKEN_URL_OVERRIDE="+vendor.URL+"/token", "HTTPS_PROXY="+vendor.URL)
+
+	s.scrum(t, 1, "Print US-1")
+
+	if login, err := os.ReadFile(filepath.Join(home, "auth.json")); !strings.Contains(string(login), "dummy-renewed") {
+		t.Errorf("the login is %s (%v)", login, err)
+	}
+	wantNoFileWith(t, filepath.Join(home, "scrum-login"), "dummy")
 }
 
 func wantNoFileWith(t *testing.T, dir, text string) {

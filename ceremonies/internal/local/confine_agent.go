@@ -75,19 +75,40 @@ func (l *lease) view(state call.State) (rules []sandbox.Rule) {
 		provideFile(path, text)
 		rules = append(rules, sandbox.ReadOnly(path)...)
 	}
+	for _, lock := range state.Locks {
+		provideFile(lock, "")
+		rules = append(rules, sandbox.Writable(lock)...)
+	}
 	for _, login := range state.Logins {
-		if !exists(login) {
-			continue
-		}
-		rules = append(rules, sandbox.Writable(login)...)
-		if alias := filepath.Join(state.LoginDir, filepath.Base(login)); state.LoginDir != "" {
-			provideFile(alias, "")
-			rules = append(rules, sandbox.Alias(login, alias)...)
-		}
-		l.cli.stopFollowing = append(l.cli.stopFollowing, sandbox.Follow(login))
+		rules = append(rules, l.cli.share(login, state)...)
 	}
 	l.env = append(l.env, state.Env...)
 	return rules
+}
+
+// share returns the rules by which a login that the job renews reaches the user.
+func (c *confinedCLI) share(login string, state call.State) []sandbox.Rule {
+	inLoginDir := filepath.Join(state.LoginDir, filepath.Base(login))
+	if !exists(login) {
+		if state.RenamesLogins {
+			_ = os.Remove(inLoginDir) // A copy that a crash left must not outlast a logout.
+		}
+		return nil
+	}
+	if state.RenamesLogins {
+		stop, err := sandbox.Mirror(login, inLoginDir)
+		if err != nil {
+			return nil // It stays read-only, which the CLI tells of.
+		}
+		c.stopFollowing = append(c.stopFollowing, stop)
+		return sandbox.Link(inLoginDir, login)
+	}
+	c.stopFollowing = append(c.stopFollowing, sandbox.Follow(login))
+	if state.LoginDir == "" {
+		return sandbox.Writable(login)
+	}
+	provideFile(inLoginDir, "")
+	return append(sandbox.Writable(login), sandbox.Alias(login, inLoginDir)...)
 }
 
 func provideFile(path, text string) {

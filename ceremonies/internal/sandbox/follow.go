@@ -22,17 +22,25 @@ func Follow(path string) (stop func()) {
 	if err != nil {
 		return func() {} // The sandbox cannot write it either.
 	}
+	stopUpdating := keepUpdating(func(minAge time.Duration) error { return copyNewer(mounted, path, minAge) })
+	return func() {
+		stopUpdating()
+		_ = mounted.Close() // What was written is there already.
+	}
+}
+
+// keepUpdating calls update at every interval, and once more when it is stopped.
+func keepUpdating(update func(minAge time.Duration) error) (stop func()) {
 	stopping, stopped := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(stopped)
-		defer mounted.Close()
 		for {
 			select {
 			case <-stopping:
-				_ = copyNewer(mounted, path, 0) // Nothing more can be done for it.
+				_ = update(0) // Nothing more can be done for it.
 				return
 			case <-time.After(followInterval):
-				_ = copyNewer(mounted, path, followInterval) // The next turn tries again.
+				_ = update(followInterval) // The next turn tries again.
 			}
 		}
 	}()

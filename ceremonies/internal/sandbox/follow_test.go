@@ -1,6 +1,7 @@
 package sandbox_test
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"testing"
@@ -56,4 +57,29 @@ func modified(t *testing.T, path string) time.Time {
 		t.Fatal(err)
 	}
 	return info.ModTime()
+}
+
+func TestACopyThatACrashLeftBehindIsCopiedBackOnlyIfItIsTheNewer(t *testing.T) {
+	for age, want := range map[time.Duration]string{time.Minute: "a job's", time.Hour: "the user's"} {
+		dir := t.TempDir()
+		login, copied := filepath.Join(dir, "login"), filepath.Join(dir, "copy")
+		err := errors.Join(
+			os.WriteFile(login, []byte("the user's"), 0o600), os.Chtimes(login, time.Time{}, time.Now().Add(-10*time.Minute)),
+			os.WriteFile(copied, []byte("a job's"), 0o600), os.Chtimes(copied, time.Time{}, time.Now().Add(-age)),
+		)
+		stopOne, oneErr := sandbox.Mirror(login, copied)
+		stopOther, otherErr := sandbox.Mirror(login, copied)
+		if err := errors.Join(err, oneErr, otherErr); err != nil {
+			t.Fatal(err)
+		}
+
+		stopOne()
+		shared, _ := os.ReadFile(copied)
+		stopOther()
+
+		users, _ := os.ReadFile(login)
+		if _, err := os.Stat(copied); err == nil || string(shared) != want || string(users) != want {
+			t.Errorf("the other job had %q, the user has %q, want %q; the copy: %v", shared, users, want, err)
+		}
+	}
 }
