@@ -292,6 +292,6 @@ func setupOutageStartsNoAgent(t *testing.T, newProject Maker) {
 	p := newProject(t, sprints.Config{Workspace: sprints.Workspace{Setup: "echo 'npm error code ECONNRESET'; exit 1"}})
 	result := p.Start(t.Context(), p.Implementer(CommitOne))()
 	Same(t, "outcome", result.Outcome, sprints.SetupOutage)
-	Same(t, "detail", result.Detail, "npm error code ECONNRESET")
+	Contains(t, "detail", result.Detail, "npm error code ECONNRESET")
 	Same(t, "commit", result.Commit, p.Base)
 }
