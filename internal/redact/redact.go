@@ -32,13 +32,23 @@ func (s *Set) redactAfter(before, text string) string {
 }
 
 func (s *Set) redact(text string, from int) string {
+	return replace(text, from, len(text), s.replacements(text, from))
+}
+
+// replacement is the marker for a stretch of a text.
+type replacement struct {
+	start, end int
+	marker     string
+}
+
+// replacements returns those for a text from some place on, in order and without overlap.
+func (s *Set) replacements(text string, from int) []replacement {
 	spans := s.Spans(text)
 	if len(spans) == 0 {
-		return text[from:]
+		return nil
 	}
 	markers, verdicts, fields := s.markers(text), regionsOf(verdict, text), regionsOf(closingBlock, text)
-	var out strings.Builder
-	done := from
+	var edits []replacement
 	for _, found := range spans {
 		// A password may be a word that the program itself writes.
 		if found.End <= from || markers.hold(found) || verdicts.hold(found) {
@@ -48,11 +58,28 @@ func (s *Set) redact(text string, from int) string {
 		if fields.hold(found) {
 			separator = ":"
 		}
-		out.WriteString(text[done:max(done, found.Start)])
-		out.WriteString("[redacted" + separator + found.Name + "]")
-		done = found.End
+		edits = append(edits, replacement{max(from, found.Start), found.End, "[redacted" + separator + found.Name + "]"})
+		from = found.End
 	}
-	return out.String() + text[done:]
+	return edits
+}
+
+// replace returns text[start:end] with the edits made. Of an edit that starts earlier, it leaves out the marker.
+func replace(text string, start, end int, edits []replacement) string {
+	if len(edits) == 0 {
+		return text[start:end]
+	}
+	var out strings.Builder
+	for _, edit := range edits {
+		if edit.end <= start || edit.start >= end {
+			continue
+		}
+		if edit.start >= start {
+			out.WriteString(text[start:edit.start] + edit.marker)
+		}
+		start = min(edit.end, end)
+	}
+	return out.String() + text[start:end]
 }
 
 // markers returns the places that are redacted already. A secret between the

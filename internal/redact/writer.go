@@ -18,6 +18,8 @@ const (
 	maxLine = 16 << 20
 	// maxContext is more than a private key, or a closing line with its fields.
 	maxContext = 16 << 10
+	// maxKey is more than most private keys.
+	maxKey = 4 << 10
 	// minStart is the least of a secret that is held back. Less is in ordinary text, and gives nothing away.
 	minStart = 3
 	// longestToken is more than any shape needs to be recognised.
@@ -37,7 +39,8 @@ type Writer struct {
 	// held is the line that has not ended yet.
 	held []byte
 	// context is the text that was passed on and still bears on what follows.
-	context string
+	context   string
+	fragments fragments
 }
 
 // Writer returns a Writer to out. The caller must Flush it.
@@ -56,22 +59,31 @@ func (w *Writer) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// Flush passes on a last line that has no end.
+// Flush passes on all that is held back, at the end of the stream.
 func (w *Writer) Flush() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.pass(len(w.held))
+	if err := w.pass(len(w.held)); err != nil {
+		return err
+	}
+	return w.emit(w.fragments.take(w.set))
 }
 
-// Release passes on a line that has not ended, such as a row of dots, unless
-// it may be JSON or stop inside a secret.
+// Release passes on what is held back, unless that may stop inside a secret: the
+// pieces of a model's answer, and a line that has not ended and is not JSON.
 func (w *Writer) Release() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if len(w.fragments.pending) > 0 {
+		if w.set.endsInSecret(w.fragments.end()) {
+			return nil
+		}
+		return w.emit(w.fragments.take(w.set))
+	}
 	if len(w.held) == 0 || len(w.held) > maxContext {
 		return nil
 	}
-	if line := string(w.held); startsLikeJSON(line) || hasOpenKey(w.context) || w.set.endsInSecret(w.context+line) {
+	if line := string(w.held); startsLikeJSON(line) || w.set.endsInSecret(w.context+line) {
 		return nil
 	}
 	return w.pass(len(w.held))
@@ -79,6 +91,9 @@ func (w *Writer) Release() error {
 
 // endsInSecret reports whether a text ends with enough of a secret's start to matter.
 func (s *Set) endsInSecret(text string) bool {
+	if header := strings.LastIndex(text, keyHeader); header >= 0 && len(text)-header < maxKey && hasOpenKey(text[header:]) {
+		return true
+	}
 	for _, known := range s.Values() {
 		for length := minStart; length < len(known.Value); length++ {
 			if strings.HasSuffix(text, known.Value[:length]) {
@@ -86,6 +101,7 @@ func (s *Set) endsInSecret(text string) bool {
 			}
 		}
 	}
+	text = text[strings.LastIndexAny(text, " \n")+1:]
 	// Tokens differ in length, and an AWS key has exactly one.
 	for length := range longestToken {
 		goesOn := func(found Span) bool { return found.Start < len(text) && found.End >= len(text) }
@@ -111,6 +127,13 @@ func (w *Writer) safeCut() int {
 func (w *Writer) pass(size int) error {
 	text := string(w.held[:size])
 	w.held = append(w.held[:0], w.held[size:]...)
+	return w.emit(w.fragments.gather(w.set, text))
+}
+
+func (w *Writer) emit(text string) error {
+	if text == "" {
+		return nil
+	}
 	_, err := io.WriteString(w.out, w.redact(text))
 	return err
 }
@@ -142,8 +165,7 @@ func (w *Writer) redact(text string) string {
 
 // remember keeps what may go on: a private key, a closing block, or a line.
 func (w *Writer) remember(text string) {
-	text = w.context + text[max(0, len(text)-maxContext):]
-	text = text[max(0, len(text)-maxContext):]
+	text = tail(w.context + tail(text))
 	key, closing := strings.LastIndex(text, keyHeader), strings.LastIndex(text, "RESULT_")
 	lastLine := strings.LastIndexByte(text, '\n') + 1
 	switch {

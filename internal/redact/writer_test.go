@@ -76,6 +76,36 @@ func TestWriterRedactsAKeyThatComesLineByLine(t *testing.T) {
 	}
 }
 
+func TestWriterRedactsASecretThatAModelStreamsInPieces(t *testing.T) {
+	const want = "It is [redacted PIN], and [redacted GITHUB_TOKEN].\nRESULT_x=DONE a=[redacted:PIN]"
+	for _, event := range []string{
+		`{"type":"stream_event","event":{"delta":{"type":"text_delta","text":PIECE}}}`,
+		`{"params":{"update":{"sessionUpdate":"agent_message_chunk","content":{"type":"text","text":PIECE}}}}`,
+		`{"type":"message","content":PIECE,"delta":true}`,
+	} {
+		var lines []string
+		for piece := range slices.Chunk([]byte("It is "+pin+", and "+token+".\nRESULT_x=DONE a="+pin), 6) {
+			quoted, _ := json.Marshal(string(piece))
+			lines = append(lines, strings.Replace(event, "PIECE", string(quoted), 1)+"\n")
+		}
+		before, after, _ := strings.Cut(event, "PIECE")
+		for _, pauses := range []bool{false, true} {
+			got, ended := strings.CutSuffix(stream(t, strings.Join(lines, "")+"{}\n", 7, pauses), "{}\n")
+			said := ""
+			for line := range strings.Lines(got) {
+				var piece string
+				if err := json.Unmarshal([]byte(strings.TrimSuffix(strings.TrimPrefix(line, before), after+"\n")), &piece); err != nil {
+					t.Fatalf("%s: %v", line, err)
+				}
+				said += piece
+			}
+			if said != want || !ended {
+				t.Errorf("with pauses %v, the pieces say %q", pauses, said)
+			}
+		}
+	}
+}
+
 func TestReleaseShowsAnOpenLineButNoSecret(t *testing.T) {
 	for line, shown := range map[string]bool{
 		"tests/a.py ....": true, "  test-exit=0": true, "is " + password[:6]: false, "is " + token[:20]: false, `{"a":`: false,

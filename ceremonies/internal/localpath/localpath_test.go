@@ -13,11 +13,11 @@ import (
 
 func machine(tb testing.TB, home, checkout string) localpath.Map {
 	tb.Setenv("HOME", home)
-	tb.Setenv("TMPDIR", "/scratch/ann/")
 	return localpath.New(&gitops.Repository{Root: checkout, CommonDir: checkout + "/.git"}, home+"/worktrees/app-1")
 }
 
 func TestShorten(t *testing.T) {
+	t.Setenv("TMPDIR", "/scratch/ann/")
 	paths := machine(t, "/home/ann", "/home/ann/my app")
 	for text, want := range map[string]string{
 		"rootdir: /home/ann/worktrees/app-1/sprint-1/12":       "rootdir: .",
