@@ -187,7 +187,7 @@ func (p *project) testsItsOwnCode(file, program string) {
 		same(p.T, "draft and notes", string(result.Draft)+strings.Join(result.Notes, ""), "")
 		same(p.T, "what the check ran", p.Passes(result.Commit, program), name)
 	}
-	same(p.T, "runs of setup", len(strings.Fields(p.Read("runs"))), 3)
+	same(p.T, "runs of setup, for each agent and each checked tree", len(strings.Fields(p.Read("runs"))), 4)
 }
 
 func TestNodeProject(t *testing.T) {
