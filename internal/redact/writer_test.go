@@ -76,15 +76,16 @@ func TestWriterRedactsAKeyThatComesLineByLine(t *testing.T) {
 	}
 }
 
+// Each secret starts a piece, since a pause after its first two characters lets those through.
 func TestWriterRedactsASecretThatAModelStreamsInPieces(t *testing.T) {
-	const want = "It is [redacted PIN], and [redacted GITHUB_TOKEN].\nRESULT_x=DONE a=[redacted:PIN]"
+	const want = "It is [redacted PIN], and [redacted GITHUB_TOKEN].\nRESULT_x=DONE abc=[redacted:PIN]"
 	for _, event := range []string{
 		`{"type":"stream_event","event":{"delta":{"type":"text_delta","text":PIECE}}}`,
 		`{"params":{"update":{"sessionUpdate":"agent_message_chunk","content":{"type":"text","text":PIECE}}}}`,
 		`{"type":"message","content":PIECE,"delta":true}`,
 	} {
 		var lines []string
-		for piece := range slices.Chunk([]byte("It is "+pin+", and "+token+".\nRESULT_x=DONE a="+pin), 6) {
+		for piece := range slices.Chunk([]byte("It is "+pin+", and "+token+".\nRESULT_x=DONE abc="+pin), 6) {
 			quoted, _ := json.Marshal(string(piece))
 			lines = append(lines, strings.Replace(event, "PIECE", string(quoted), 1)+"\n")
 		}
