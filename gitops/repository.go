@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/scrum-cli/scrum/sprints/oid"
@@ -114,12 +113,6 @@ func (r *Repository) gitApart(dir string, args ...string) command {
 	cmd := git(dir, args...)
 	cmd.env = []string{"GIT_DIR=" + r.gitDir, "GIT_WORK_TREE=" + dir, "GIT_INDEX_FILE=" + filepath.Join(dir, ".git", "no-index")}
 	return cmd
-}
-
-func (r *Repository) gitWithoutHooks(args ...string) command {
-	c := r.git(args...)
-	c.config = append(slices.Clip(c.config), noHooks)
-	return c
 }
 
 func (r *Repository) configBool(ctx context.Context, key string) (bool, error) {

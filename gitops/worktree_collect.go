@@ -46,6 +46,21 @@ func (w *Worktree) Collect(ctx context.Context, branch string) (Work, error) {
 	return work, w.export(ctx, tips, lent.all())
 }
 
+// Peek returns where the borrower's branch stands, or "", and copies its commits
+// into the user's repository, on no ref. Another process may be holding the worktree.
+func (w *Worktree) Peek(ctx context.Context, branch string) (Hash, error) {
+	lent, err := w.pinned(ctx)
+	if err != nil {
+		return "", err
+	}
+	listing, err := w.git("for-each-ref", "--format=%(objectname)%09%(refname)", "--", string(BranchRef(branch))).text(ctx)
+	if err != nil {
+		return "", err
+	}
+	tip := parseRefs(listing, nil)[BranchRef(branch)]
+	return tip, w.exportCommits(ctx, []Hash{tip}, lent.all())
+}
+
 func (w *Worktree) findWork(ctx context.Context, branch string, lent []Hash) (work Work, err error) {
 	if work.Head, err = w.position(ctx); err != nil {
 		return work, err
@@ -77,11 +92,15 @@ func damaged(err error) error {
 	return err
 }
 
-// export copies to the user's repository what the tips reach and the known commits do not.
+// export copies to the user's repository what the tips reach and the known commits do not, and the LFS files.
 func (w *Worktree) export(ctx context.Context, tips, known []Hash) error {
 	if err := w.exportLargeFiles(); err != nil {
 		return fmt.Errorf("copy the LFS files: %w", err)
 	}
+	return w.exportCommits(ctx, tips, known)
+}
+
+func (w *Worktree) exportCommits(ctx context.Context, tips, known []Hash) error {
 	tips = slices.DeleteFunc(tips, func(tip Hash) bool { return tip == "" || slices.Contains(known, tip) })
 	if len(tips) == 0 {
 		return nil

@@ -6,8 +6,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/local"
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
-	"github.com/scrum-cli/scrum/ceremonies/internal/team"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -62,14 +63,15 @@ func changesOf(ctx context.Context, repo *gitops.Repository, state sprints.State
 	if round.Head == "" || round.Landing != "" || round.Recalled || !story.Output.IsCode() {
 		return changes, nil
 	}
-	// The branch is there while an implementer runs, and is ahead of the journal.
-	live, err := repo.ReadRef(ctx, gitops.BranchRef(team.StoryBranch(state, story.ID)))
-	if err != nil {
-		return nil, err
-	}
 	work := cmp.Or(round.Draft, round.Head)
-	if live != "" && live != round.Head {
-		work = live
+	// An implementer that is running is ahead of the journal.
+	for _, call := range state.Running {
+		if call.Story != story.ID {
+			continue
+		}
+		if live := local.CommitSoFar(ctx, repo, journal.CallFolder(repo, state.ID, call.ID)); live != "" && live != round.Head {
+			work = live
+		}
 	}
 	base, err := repo.MergeBase(ctx, state.Tip, work)
 	return append(changes, Change{From: base, To: work}), err
