@@ -14,8 +14,8 @@ type stoppage struct {
 	config        []string
 	// agent holds the overrides that bring the stop about, by call.
 	agent gittest.Files
-	// before is a shell command that runs before the sprint.
-	before string
+	// before is a shell command that runs before the sprint, and meanwhile one that the user runs beside it.
+	before, meanwhile string
 	// mend is what the user does by hand, as a shell command.
 	mend string
 	// way picks one of the printed commands by a part of it.
@@ -74,7 +74,7 @@ var stoppages = []stoppage{
 	},
 	{
 		cause: "branch-moved", reason: userInput, way: "--restore",
-		agent: gittest.Files{"implementer": "git branch -f " + sprintRef + " main"},
+		agent: gittest.Files{"implementer": `git -C "$WORK/repo" branch -f ` + sprintRef + " main"},
 	},
 	{
 		cause: "branch-checked-out", reason: userInput, way: "scrum resume", mend: "git switch -q --detach",
@@ -82,7 +82,8 @@ var stoppages = []stoppage{
 	},
 	{
 		cause: "paused", reason: userInput, way: "scrum resume",
-		agent: gittest.Files{"sprint-auditor": `(cd "$WORK/repo" && scrum pause >&2)`},
+		meanwhile: `until [ -e "$WORK/calls/sprint-auditor@1" ]; do sleep 0.05; done; scrum pause; : >"$WORK/paused"`,
+		agent:     gittest.Files{"sprint-auditor": `await "$WORK/paused"`},
 	},
 	{
 		cause: "interrupted", reason: userInput, way: "scrum resume",
@@ -112,7 +113,7 @@ func TestEveryStopHasAWayOn(t *testing.T) {
 			s := newStage(t, stop.config...)
 			gittest.Write(t, s.path("agent"), stop.agent)
 			s.typeIn(t, 0, stop.before)
-			out := s.typeIn(t, 1, `echo $$ >"$WORK/driver"; exec scrum "Print it"`)
+			out := s.typeIn(t, 1, "(:; "+stop.meanwhile+`) >/dev/null & echo $$ >"$WORK/driver"; exec scrum "Print it"`)
 			if last := "\nRESULT_scrum=BLOCKED reason=" + stop.reason + " cause=" + stop.cause + "\n"; !strings.HasSuffix(out, last) {
 				t.Fatalf("the output should end with %q:\n%s", last, out)
 			}

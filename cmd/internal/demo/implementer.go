@@ -58,11 +58,22 @@ func (a agent) claim(ctx context.Context, take take) (string, error) {
 
 // log lists the story's commits that the sprint branch lacks.
 func (a agent) log(ctx context.Context) ([]string, error) {
-	// gitops.Open would find the user's repository, whose HEAD is not the job's.
-	output, exit, err := a.shell(ctx, "git log --no-show-signature --no-color --format='%h %s' "+a.sprint.Branch(Goal)+"..HEAD")
-	if err == nil && exit != 0 {
-		err = fmt.Errorf("list the story's commits: %s", output)
+	repo, err := gitops.Open(ctx, ".")
+	if err != nil {
+		return nil, err
 	}
-	lines := strings.FieldsFunc(output, func(r rune) bool { return r == '\n' })
+	defer repo.Close()
+	var ahead gitops.Range
+	if ahead.From, err = repo.Resolve(ctx, a.sprint.Branch(Goal)); err != nil {
+		return nil, err
+	}
+	if ahead.To, err = repo.Resolve(ctx, "HEAD"); err != nil {
+		return nil, err
+	}
+	commits, err := repo.Commits(ctx, ahead)
+	var lines []string
+	for _, commit := range commits {
+		lines = append(lines, commit.Hash.Short()+" "+strings.TrimSpace(commit.Message))
+	}
 	return lines, err
 }
