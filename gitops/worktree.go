@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 )
 
@@ -78,13 +77,12 @@ func (w *Worktree) gitWith(index string, args ...string) command {
 	return c
 }
 
-// gitStoring is gitWith on the user's own store of objects and LFS files, so
-// that what git writes or downloads outlasts the worktree.
+// gitStoring is gitWith on the user's own store of objects, so that what git
+// writes or downloads outlasts the worktree.
 func (w *Worktree) gitStoring(index string, args ...string) command {
 	c := w.gitWith(index, args...)
 	if !w.nested {
 		c.env = append(c.env, "GIT_OBJECT_DIRECTORY="+filepath.Join(w.repo.CommonDir, "objects"))
-		c.config = append(slices.Clip(c.config), "lfs.storage="+w.settings.lfsStorage)
 	}
 	return c
 }

@@ -37,7 +37,7 @@ func (w *Worktree) recycle(ctx context.Context, commit Hash, keep Keep) error {
 	}
 	// Git only warns of what it could not remove, such as a submodule's files.
 	warned, err := w.gitStoring(ownIndex, "checkout", "--quiet", "--force", "--detach", string(commit), "--").warns(ctx)
-	if err != nil {
+	if err := errors.Join(err, w.exportLargeFiles()); err != nil {
 		return err
 	}
 	if warned {
@@ -128,7 +128,7 @@ func (w *Worktree) Apply(ctx context.Context, changes Hash) error {
 	} else if err != nil {
 		return err
 	}
-	return os.RemoveAll(w.inGitDir("MERGE_MSG"))
+	return errors.Join(w.exportLargeFiles(), os.RemoveAll(w.inGitDir("MERGE_MSG")))
 }
 
 // Restore undoes what has happened to tracked files since Checkout and Apply.

@@ -8,8 +8,11 @@ import (
 	"path/filepath"
 )
 
-// exportLargeFiles copies the LFS files that the borrower added to the user's
-// store. In the other direction, git-lfs follows the borrowed objects by itself.
+// exportLargeFiles copies the LFS files that were added or downloaded here to the
+// user's store. In the other direction, git-lfs follows the borrowed objects by itself.
+//
+// A checkout cannot be given the user's store as lfs.storage: git-lfs would take
+// that for the store of a remote on this machine too.
 func (w *Worktree) exportLargeFiles() error {
 	store := w.inGitDir("lfs/objects")
 	if !pathExists(store) {

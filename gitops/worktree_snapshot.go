@@ -86,6 +86,9 @@ func (w *Worktree) stage(ctx context.Context, paths []string, how ...string) err
 	}
 	c := w.gitStoring(snapshotIndex, slices.Concat([]string{"update-index"}, how, []string{"-z", "--stdin"})...)
 	c.config = append(slices.Clip(c.config), "core.safecrlf=false")
+	if !w.nested {
+		c.config = append(c.config, "lfs.storage="+w.settings.lfsStorage)
+	}
 	c.stdin = strings.NewReader(strings.Join(paths, "\x00") + "\x00")
 	return c.run(ctx)
 }

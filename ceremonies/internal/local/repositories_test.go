@@ -184,6 +184,25 @@ func TestLFS(t *testing.T) {
 	same(t, "tries", tries, 1)
 }
 
+func TestLFSFileIsDownloadedOnce(t *testing.T) {
+	t.Parallel()
+	needs(t, "git-lfs", "version")
+	p, remote := newProject(t, sprints.Config{}), t.TempDir()
+	p.Git("init", "--quiet", "--bare", remote)
+	p.Git("remote", "add", "origin", "file://"+remote)
+	p.Git("lfs", "install", "--local")
+	p.Git("lfs", "track", "*.bin")
+	p.Base = p.Commit("Large", gittest.Files{"old.bin": "old\n"})
+	p.Git("push", "--quiet", "origin", "HEAD")
+	must(t, os.RemoveAll(filepath.Join(p.CommonDir, "lfs", "objects")))
+
+	same(t, "from the remote", p.Passes(p.Base, "cat old.bin"), "old")
+
+	must(t, p.restart().Remove(t.Context()))
+	must(t, os.RemoveAll(remote))
+	same(t, "without the remote", p.Passes(p.Base, "cat old.bin"), "old")
+}
+
 func TestWorktreesOfAMovedOrCopiedRepository(t *testing.T) {
 	t.Parallel()
 	repo := gittest.New(t, someFiles)
