@@ -125,7 +125,11 @@ func (w *Worktree) gitHanded(args ...string) command {
 
 // SubmodulePaths returns the paths that a commit's .gitmodules lists.
 func (r *Repository) SubmodulePaths(ctx context.Context, commit Hash) ([]string, error) {
-	settings, err := r.git("config", "-z", "--blob="+string(commit)+":.gitmodules", "--get-regexp", submodulePathKeys).listed(ctx)
+	return submodulePaths(ctx, r.git("config", "-z", "--blob="+string(commit)+":.gitmodules", "--get-regexp", submodulePathKeys))
+}
+
+func submodulePaths(ctx context.Context, list command) ([]string, error) {
+	settings, err := list.listed(ctx)
 	if _, refused := errors.AsType[*Error](err); refused {
 		return nil, nil // There is no such file, or it lists none that git can read.
 	}

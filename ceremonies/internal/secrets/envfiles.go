@@ -32,12 +32,19 @@ var (
 )
 
 // EnvFiles returns the absolute paths of the untracked environment files, such
-// as .env, in the user's checkout. For a linked worktree it adds those of the main one.
+// as .env, in the user's checkout and its submodules. For a linked worktree it adds those of the main one.
 func EnvFiles(ctx context.Context, repo *gitops.Repository) ([]string, error) {
-	var files []string
+	var roots, files []string
 	for _, root := range slices.Compact([]string{repo.Root, repo.MainCheckout()}) {
+		submodules, err := gitops.SubmoduleCheckouts(ctx, root)
+		if err != nil {
+			return nil, fmt.Errorf("find the .env files: %w", err)
+		}
+		roots = append(append(roots, root), submodules...)
+	}
+	for _, root := range roots {
 		entries, err := gitops.UntrackedTop(ctx, root)
-		// The main worktree may be bare, or another user's.
+		// The main worktree may be bare or another user's, and a submodule broken.
 		if err != nil && root == repo.Root {
 			return nil, fmt.Errorf("find the .env files: %w", err)
 		}

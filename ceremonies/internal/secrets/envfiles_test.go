@@ -45,6 +45,25 @@ func TestEnvFilesAreTheUsersUntrackedOnes(t *testing.T) {
 	}
 }
 
+func TestEnvFilesOfSubmodules(t *testing.T) {
+	const modules = "[submodule \"a\"]\npath = api\n[submodule \"absent\"]\npath = absent\n[submodule \"loop\"]\npath = .\n"
+	repo := gittest.New(t, gittest.Files{".gitmodules": modules})
+	gittest.Write(t, repo.Root, gittest.Files{"api/.gitmodules": modules, "api/.env": "", "api/api/.env.local": "", "api/api/.env.defaults": ""})
+	repo.Git("init", "--quiet", "api")
+	repo.Git("init", "--quiet", "api/api")
+	repo.Git("-C", "api/api", "add", ".env.defaults")
+	for _, dir := range []string{".", "api"} {
+		repo.Git("-C", dir, "update-index", "--add", "--cacheinfo", "160000,"+repo.Git("rev-parse", "HEAD")+",api")
+	}
+
+	files, err := secrets.EnvFiles(t.Context(), repo.Repository)
+
+	want := []string{filepath.Join(repo.Root, "api/.env"), filepath.Join(repo.Root, "api/api/.env.local")}
+	if err != nil || !slices.Equal(files, want) {
+		t.Errorf("got %q (%v), want %q", files, err, want)
+	}
+}
+
 func TestEnvFileIsKnownAndFoundHoweverItWasSaved(t *testing.T) {
 	line := "API_TOKEN=" + password
 	wide := strings.Join(strings.Split(line+"\r\n", ""), "\x00")
