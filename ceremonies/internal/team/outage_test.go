@@ -30,8 +30,9 @@ func TestAnOutageIsGivenUpAfterTenMinutes(t *testing.T) {
 				return o.giveUp(call, reply)
 			}
 			// An outage that passed is not counted towards the next.
-			end(test.outcome, 0)
-			end(sprints.Replied, 1)
+			if end(test.outcome, 0) != nil || end(sprints.Replied, 1) != nil {
+				t.Fatal("gave up on an outage of one minute")
+			}
 			for minute := 5; minute < 15; minute++ {
 				if stop := end(test.outcome, minute); stop != nil {
 					t.Fatalf("gave up at minute %d: %v", minute, stop)
