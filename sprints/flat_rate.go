@@ -1,6 +1,9 @@
 package sprints
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+)
 
 // Billing says how a call is paid for, where the sprint's budget has the default dollars.
 type Billing string
@@ -27,6 +30,17 @@ func (s State) flatRate(role Role) bool {
 		spend = s.Spent()
 	}
 	return spend.FlatRate > 0 && spend.Total().USD == 0
+}
+
+// OnSubscription reports whether the implementers, who cost the most, are likely to pay no dollars.
+func (s State) OnSubscription() bool { return s.flatRate(Implementer) }
+
+// Cap names the budget that binds the sprint: "$20.00", or on a subscription its tokens.
+func (s State) Cap() string {
+	if s.OnSubscription() {
+		return fmt.Sprintf("%d tokens", s.Config.Budget.Tokens)
+	}
+	return fmt.Sprintf("$%.2f", s.Config.Budget.USD)
 }
 
 // tokensFor is how many tokens stand in for an estimate in dollars.

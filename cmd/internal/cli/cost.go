@@ -13,7 +13,7 @@ import (
 )
 
 func printEstimate(w io.Writer, state sprints.State, estimate sprints.Estimate) {
-	fmt.Fprintf(w, "Estimate:    %s in all, and %s to build with parallel: %d.\n", estimatedCost(estimate), roughly(estimate.Time), state.Config.Parallel)
+	fmt.Fprintf(w, "Estimate:    %s in all, and %s to build with parallel: %d.\n", estimatedCost(state, estimate), roughly(estimate.Time), state.Config.Parallel)
 	fmt.Fprintf(w, "Based on:    %s.\n", grounds(estimate))
 	switch budget, short := state.Config.Budget, shortOfDollars(state); {
 	case estimate.UnpricedTokens > budget.Tokens, short && estimate.USD > budget.USD:
@@ -32,8 +32,10 @@ func shortOfDollars(state sprints.State) bool {
 }
 
 // estimatedCost never shows calls without a price as free.
-func estimatedCost(e sprints.Estimate) string {
+func estimatedCost(state sprints.State, e sprints.Estimate) string {
 	switch usd := fmt.Sprintf("about $%.2f", e.USD); {
+	case state.OnSubscription() && e.USD == 0:
+		return "no dollars on your subscription"
 	case !e.Unpriced:
 		return usd
 	case len(e.FromHistory) == 0:

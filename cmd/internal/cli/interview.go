@@ -76,7 +76,7 @@ func (a *app) confirmBacklog(ctx context.Context, state sprints.State) (budgetUS
 	}
 	_ = table.Flush()
 	estimate, budget := state.EstimateCost(), state.Config.Budget.USD
-	fmt.Fprintf(a.stderr, "\n  Estimate: %s. Budget: $%.2f.\n  Based on %s.\n\n", estimatedCost(estimate), budget, grounds(estimate))
+	fmt.Fprintf(a.stderr, "\n  Estimate: %s. Budget: %s.\n  Based on %s.\n\n", estimatedCost(state, estimate), state.Cap(), grounds(estimate))
 	if !shortOfDollars(state) {
 		return budget
 	}

@@ -123,5 +123,5 @@ func printUnfinished(w io.Writer, state sprints.State) {
 	if state.MayIterate() && state.Next() == sprints.PhaseIterate {
 		printReadings(w, []sprints.Reading{state.Match()})
 	}
-	fmt.Fprintf(w, "\n  The whole sprint would take %s.\n", estimatedCost(state.EstimateCost()))
+	fmt.Fprintf(w, "\n  The whole sprint would take %s.\n", estimatedCost(state, state.EstimateCost()))
 }

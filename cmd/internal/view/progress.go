@@ -196,13 +196,13 @@ func describeSprint(fact sprints.Fact, state sprints.State) string {
 	switch f := fact.(type) {
 	case sprints.Opened:
 		if f.Purpose != sprints.ForSprint {
-			return fmt.Sprintf("opened %s, with a budget of $%.2f", f.ID, f.Config.Budget.USD)
+			return fmt.Sprintf("opened %s, with a budget of %s", f.ID, state.Cap())
 		}
-		return fmt.Sprintf("opened %s on the branch %s, with a budget of $%.2f", f.ID, f.Branch, f.Config.Budget.USD)
+		return fmt.Sprintf("opened %s on the branch %s, with a budget of %s", f.ID, f.Branch, state.Cap())
 	case sprints.Resumed:
 		return fmt.Sprintf("resumed %s in %s", state.ID, state.Ceremony())
 	case sprints.Reconfigured:
-		return fmt.Sprintf("new settings, with a budget of $%.2f", f.Config.Budget.USD)
+		return fmt.Sprintf("new settings, with a budget of %s", state.Cap())
 	case sprints.CallRecounted:
 		return fmt.Sprintf("a worker reported late on %s, and the sprint has now spent %s", f.ID, state.Spent())
 	case sprints.Checked:
