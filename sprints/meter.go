@@ -45,20 +45,28 @@ func (c Cost) exhausts(left Cost) bool {
 	return dollars || tokens
 }
 
-// Allowance is all that was left of the budget when a call started. With it a
-// fleet's worker can end the call at the cap while no driver is running.
+// Allowance lets a fleet's worker hold a call to the budget while no driver is running.
 type Allowance struct {
-	Call   CallStarted
-	Left   Cost
-	Prices map[string]Price
+	Call CallStarted
+	// Left is all that was left when the call started. Share is the part of it
+	// that the call can spend whatever the others do.
+	Left, Share Cost
+	Prices      map[string]Price
 }
 
-// Allowance returns that of a call which is about to start.
-func (s State) Allowance(call CallStarted) *Allowance {
-	return &Allowance{Call: call, Left: s.left(), Prices: s.Config.Prices}
+// Allowance returns that of a call which is about to start, with the limit that Fund gave it.
+func (s State) Allowance(call CallStarted, limitUSD float64) *Allowance {
+	left := s.left()
+	share := Cost{USD: limitUSD, Tokens: left.Tokens / int64(max(s.Config.MaxJobs, 1))}
+	return &Allowance{Call: call, Left: left, Share: share, Prices: s.Config.Prices}
 }
 
-// ExhaustedBy reports whether the call's attempts have used all of it.
+// ShareUsedBy reports whether the call's attempts have used its share.
+func (a Allowance) ShareUsedBy(attempts []Usage) bool {
+	return Config{Prices: a.Prices}.costOf(a.Call, attempts).exhausts(a.Share)
+}
+
+// ExhaustedBy reports whether the call's attempts have used all that was left.
 func (a Allowance) ExhaustedBy(attempts []Usage) bool {
 	return Config{Prices: a.Prices}.costOf(a.Call, attempts).exhausts(a.Left)
 }

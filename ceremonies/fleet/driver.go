@@ -13,6 +13,7 @@ import (
 
 	"github.com/sourcegraph/conc/iter"
 	"go.temporal.io/sdk/client"
+	sdk "go.temporal.io/sdk/worker"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/jsonfile"
 	"github.com/scrum-cli/scrum/ceremonies/internal/local"
@@ -37,6 +38,8 @@ type driver struct {
 	mu     sync.Mutex
 	client client.Client
 	place  string
+	// answering polls the driver's own queue, from its first call on.
+	answering sdk.Worker
 	// orphans are the checks of an earlier driver that this one has not asked for.
 	orphans []*record
 }
@@ -134,6 +137,10 @@ func (d *driver) orGiveUp(err error) error {
 // Close implements job.Fleet.
 func (d *driver) Close() {
 	d.dismissOrphans(context.Background())
+	if d.answering != nil {
+		d.answering.Stop()
+		d.answering = nil
+	}
 	if d.client != nil {
 		d.client.Close()
 		d.client = nil

@@ -69,6 +69,14 @@ func (d *driver) Running(ctx context.Context, id sprints.CallID) (bool, error) {
 // awaitCall returns a call's result. A job that its workers could not do is an
 // error to the driver that started it, and an interrupted call to the next.
 func (d *driver) awaitCall(ctx context.Context, rec *record, start bool) (sprints.CallResult, error) {
+	server, err := d.server(ctx)
+	if err != nil {
+		return sprints.CallResult{}, err
+	}
+	// A poller cannot start while the server is away.
+	if err := d.outage().retry(ctx, d.theServer(), transient, func() error { return d.answerWorkers(server, rec.Job.place()) }); err != nil && ctx.Err() == nil {
+		return sprints.CallResult{}, explainServer(d.fleet, err)
+	}
 	seen := readProgress(d.logsOf(rec))
 	end, err := d.run(ctx, rec, seen, start)
 	if err != nil {

@@ -7,8 +7,10 @@ import (
 	"sync"
 	"time"
 
+	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
+	sdk "go.temporal.io/sdk/worker"
 )
 
 // helloInterval is how long a job may be queued before a worker is looked for, and how long the answer holds.
@@ -24,17 +26,7 @@ func (e noWorkerError) Error() string {
 // greet asks any worker of a queue for its version. The server's list of
 // pollers would not do: it keeps dead workers for minutes, and drops busy ones.
 func (d *driver) greet(ctx context.Context, server client.Client, queue string, patience time.Duration) error {
-	ctx, cancel := context.WithTimeout(ctx, patience+rpcTimeout)
-	defer cancel()
-	var answer hello
-	handle, err := server.ExecuteActivity(ctx, client.StartActivityOptions{
-		ID: unique("hello"), TaskQueue: helloQueue(queue), ScheduleToCloseTimeout: patience,
-		// A dead worker's last poll may still take the question.
-		StartToCloseTimeout: min(patience, helloInterval), RetryPolicy: &temporal.RetryPolicy{InitialInterval: time.Millisecond, MaximumAttempts: 5},
-	}, helloActivity)
-	if err == nil {
-		err = handle.Get(ctx, &answer)
-	}
+	answer, err := sayHello(ctx, server, helloQueue(queue), patience)
 	switch _, unanswered := errors.AsType[*temporal.TimeoutError](err); {
 	case unanswered:
 		return noWorkerError{queue, d.fleet.Address}
@@ -48,6 +40,38 @@ func (d *driver) greet(ctx context.Context, server client.Client, queue string, 
 		return mismatch
 	}
 	d.note(fmt.Sprintf("Other workers have to do the jobs, since %v.", mismatch))
+	return nil
+}
+
+// sayHello returns the answer of whoever polls the queue.
+func sayHello(ctx context.Context, server client.Client, queue string, patience time.Duration) (answer hello, err error) {
+	ctx, cancel := context.WithTimeout(ctx, patience+rpcTimeout)
+	defer cancel()
+	handle, err := server.ExecuteActivity(ctx, client.StartActivityOptions{
+		ID: unique("hello"), TaskQueue: queue, ScheduleToCloseTimeout: patience,
+		// A dead process's last poll may still take the question.
+		StartToCloseTimeout: min(patience, helloInterval), RetryPolicy: &temporal.RetryPolicy{InitialInterval: time.Millisecond, MaximumAttempts: 5},
+	}, helloActivity)
+	if err == nil {
+		err = handle.Get(ctx, &answer)
+	}
+	return answer, err
+}
+
+// answerWorkers lets them see, until Close, that a driver is metering the calls of a sprint's place.
+func (d *driver) answerWorkers(server client.Client, place string) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.answering != nil {
+		return nil
+	}
+	poller := sdk.New(server, driverQueue(place), sdk.Options{DisableWorkflowWorker: true})
+	answer := func(context.Context) (hello, error) { return hello{Version: d.version}, nil }
+	poller.RegisterActivityWithOptions(answer, activity.RegisterOptions{Name: helloActivity})
+	if err := poller.Start(); err != nil {
+		return err
+	}
+	d.answering = poller
 	return nil
 }
 

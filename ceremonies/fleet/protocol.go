@@ -26,6 +26,9 @@ const (
 	homeAttempt = "home"
 )
 
+// driverQueue is polled by the driver of a sprint's place, which answers a hello there.
+func driverQueue(place string) string { return place + "/driver" }
+
 // helloQueue is polled by all of a queue's workers, even by those too busy to poll the queue itself.
 func helloQueue(queue string) string { return queue + "/hello" }
 

@@ -18,7 +18,6 @@ import (
 	"github.com/scrum-cli/scrum/agents"
 	"github.com/scrum-cli/scrum/ceremonies/internal/local"
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
-	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -197,7 +196,7 @@ func (w *worker) call(ctx context.Context, a *attempt, beats *heartbeats) (gitop
 	}
 	feed := newTranscriptFeed(a)
 	beats.follow(feed)
-	result, err := a.meteredCall(ctx, c, beats)
+	result, err := w.meteredCall(ctx, a, c, beats)
 	if err != nil {
 		return "", err
 	}
@@ -207,20 +206,6 @@ func (w *worker) call(ctx context.Context, a *attempt, beats *heartbeats) (gitop
 		return "", err
 	}
 	return commit, os.Remove(w.unsentPath(a))
-}
-
-// meteredCall tells the driver what the call consumes. The driver ends calls at
-// the budget, and the allowance holds while no driver is running.
-func (a *attempt) meteredCall(ctx context.Context, c job.Call, beats *heartbeats) (sprints.CallResult, error) {
-	atCap := func(own []sprints.Usage) bool {
-		usage := own[0]
-		usage.Model = a.secrets.Redact(usage.Model)
-		attempts := beats.count(usage)
-		return c.Allowance != nil && c.Allowance.ExhaustedBy(attempts)
-	}
-	return job.Metered(ctx, atCap, func(ctx context.Context) (sprints.CallResult, error) {
-		return secrets.Guard(a.pool, a.secrets).Call(ctx, c)
-	})
 }
 
 // checkAgent is what a driver makes sure of before a sprint on its own machine.

@@ -78,8 +78,8 @@ func (t *Team) start(ctx context.Context, call *job.Call, started sprints.CallSt
 			started.Agent, started.Model, started.Effort, started.Detour = route.Name, route.Agent.Model, route.Agent.Effort, route.Why
 			started.ID = callID(state.Calls+1, started.Seat)
 			call.ID, until = started.ID, state.Limits[started.Agent].Until
-			call.Allowance = state.Allowance(started)
 			call.LimitUSD, err = t.admit(t.meter.addTo(state), started)
+			call.Allowance = state.Allowance(started, call.LimitUSD)
 			return []sprints.Fact{started}, err
 		})
 		if err == nil {
