@@ -93,13 +93,17 @@ type Check struct {
 	Retries int
 	// Itemize asks for the results of single tests.
 	Itemize bool
-	// ExpectFailure is for a commit that breaks its parent on purpose. It may
-	// fail on the parent's workspace.setup. Every other result comes from a
-	// setup that was made afresh from the commit's own files.
+	// ExpectFailure is for a commit that breaks its parent on purpose. It runs on
+	// the parent's workspace.setup. If it passes there, it runs again on a setup
+	// of its own, which is isolated and bounded too, unless that needs the network.
+	// Every other result comes from a setup that was made afresh from the commit's own files.
 	ExpectFailure bool
 	// Timeout bounds each check, if it is not zero and less than timeouts.check.
 	Timeout sprints.Duration
-	// Isolation does not apply to the setup, which keeps the network.
+	// MaxGrowth, if not zero, bounds the bytes that the checks add to their
+	// worktree and to a TMPDIR of their own.
+	MaxGrowth int64
+	// Isolation does not apply to the setup of sound code, which keeps the network.
 	Isolation Isolation
 	// Alone means that no other check of the sprint may run meanwhile. Whoever
 	// calls the Runner sees to that, since a fleet's workers know nothing of each other.
@@ -126,6 +130,11 @@ type CheckResult struct {
 	Tests []TestResult
 	// NoIsolation says why the machine cannot give the isolation that was asked for.
 	NoIsolation string
+	// Size is the most bytes that the worktree and TMPDIR were seen to hold. It
+	// is measured where an Isolation was asked for.
+	Size int64
+	// Overgrown means that the checks were stopped at MaxGrowth, and have no results.
+	Overgrown bool
 }
 
 // TestResult is how one test ended.

@@ -13,7 +13,8 @@ import (
 )
 
 // sprintBesideAService runs a sprint in the sandbox, on a story whose mutant
-// calls the service. Its setup calls it too, and its check first runs prelude.
+// calls the service. Its setup calls it too, after it has run the story's code,
+// and its check first runs prelude.
 func sprintBesideAService(t *testing.T, prelude string) (requests []string, progress string) {
 	t.Helper()
 	var mu sync.Mutex
@@ -31,11 +32,12 @@ func sprintBesideAService(t *testing.T, prelude string) (requests []string, prog
 	s.addSandbox(t, "node")
 	if err := s.provide(gittest.Files{
 		"repo/call.js":      fmt.Sprintf("fetch(%q + process.argv[2])\n", service.URL),
+		"repo/install.sh":   `for file in src/*.sh; do [ ! -e "$file" ] || sh "$file"; done; touch built; node call.js /setup`,
 		"agent/implementer": `build; echo 'if [ "$1" = --really ]; then node call.js /delete; fi' >>src/US-1.sh; commit && claim`,
 	}); err != nil {
 		t.Fatal(err)
 	}
-	if err := s.project("proof:", "workspace: {setup: node call.js /setup}", fmt.Sprintf("checks: {test: %q}", prelude+" && sh test.sh")); err != nil {
+	if err := s.project("proof:", "workspace: {setup: sh install.sh}", fmt.Sprintf("checks: {test: %q}", prelude+" && sh test.sh")); err != nil {
 		t.Fatal(err)
 	}
 	_, progress = s.scrum(t, 0, "Print a thing")

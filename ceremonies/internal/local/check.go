@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/testreport"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/outage"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -61,61 +63,82 @@ func (r *Runner) Check(ctx context.Context, check job.Check) (job.CheckResult, e
 }
 
 func (r *Runner) check(ctx context.Context, check job.Check) (job.CheckResult, error) {
-	result, staleSetup, err := r.checkOnce(ctx, check)
-	if err == nil && staleSetup && result.Checks.Passed() {
-		// The setup may hold a copy of the code from before it was broken.
-		check.ExpectFailure = false
-		result, _, err = r.checkOnce(ctx, check)
-	}
-	return result, err
-}
-
-func (r *Runner) checkOnce(ctx context.Context, check job.Check) (result job.CheckResult, staleSetup bool, err error) {
 	need, err := r.setupNeedOfCheck(ctx, check)
 	if err != nil {
-		return result, false, err
+		return job.CheckResult{}, err
+	}
+	result, staleSetup, err := r.checkOnce(ctx, check, need)
+	if err != nil || !staleSetup || !result.Checks.Passed() {
+		return result, err
+	}
+	// The setup may hold a copy of the code from before it was broken.
+	need.borrows = false
+	own, _, err := r.checkOnce(ctx, check, need)
+	if failure, failed := own.Checks.Failure(); err == nil && failed && failure.Name == sprints.SetupCheck {
+		if _, needsNetwork := outage.Sign(failure.Output); needsNetwork {
+			return result, nil
+		}
+	}
+	return own, err
+}
+
+func (r *Runner) checkOnce(ctx context.Context, check job.Check, need setupNeed) (result job.CheckResult, staleSetup bool, err error) {
+	isolation, err := r.isolationFor(ctx, check)
+	if err != nil {
+		result.NoIsolation = err.Error()
+		if check.Isolation == job.IsolationRequired {
+			return result, false, nil
+		}
 	}
 	l, err := r.acquire(ctx, check.Commit, wish{use: forChecks, setup: need})
 	if err != nil {
 		return result, false, err
 	}
 	defer r.release(l)
-	result, err = r.checkIn(ctx, l, check, need)
+	bounds, err := newBounds(check, isolation)
+	if err != nil {
+		return result, false, err
+	}
+	defer bounds.release()
+	result.Checks, result.Tests, err = r.checkIn(ctx, l, check, need, bounds)
+	if errors.Is(err, errOvergrown) {
+		return job.CheckResult{Overgrown: true}, false, l.empty(ctx, forChecks, check.Commit)
+	}
+	result.Size = bounds.disk.largest(ctx, l.Dir)
 	return result, l.staleSetup, err
 }
 
-func (r *Runner) checkIn(ctx context.Context, l *lease, check job.Check, need setupNeed) (result job.CheckResult, err error) {
-	isolation, err := r.isolationFor(ctx, check)
-	if err != nil {
-		result.NoIsolation = err.Error()
-		if check.Isolation == job.IsolationRequired {
-			return result, nil
-		}
-	}
+func (r *Runner) checkIn(ctx context.Context, l *lease, check job.Check, need setupNeed, b bounds) (results sprints.CheckResults, tests []job.TestResult, err error) {
 	if err := os.MkdirAll(r.Logs, 0o755); err != nil {
-		return result, err
+		return nil, nil, err
 	}
 	folder, err := os.MkdirTemp(r.Logs, "check-"+fileName(check.Label)+"-")
 	if err != nil {
-		return result, err
+		return nil, nil, err
 	}
-	ready, err := r.prepare(ctx, l, order{use: forChecks, commit: check.Commit, branches: check.Branches, folder: folder, setup: need})
+	o := order{use: forChecks, commit: check.Commit, branches: check.Branches, folder: folder, setup: need}
+	prepare := r.prepare
+	if need.borrows {
+		prepare = r.prepareOnParentsSetup
+	} else if check.ExpectFailure {
+		l.bounds = b.forSetup()
+	}
+	ready, err := prepare(ctx, l, o)
 	if err != nil {
-		return result, l.orDeleted(err)
+		return nil, nil, l.orDeleted(err)
 	}
 	if ready.setup != nil {
-		result.Checks = sprints.CheckResults{*ready.setup}
-		return result, nil
+		return sprints.CheckResults{*ready.setup}, nil, nil
 	}
-	l.isolation, l.timeout = isolation, check.Timeout
+	l.bounds = b
 	for i, one := range check.Checks {
-		last, tests, err := r.runCheck(ctx, l, check, one, filepath.Join(folder, fmt.Sprintf("%d-%s", i+1, fileName(one.Name))))
-		result.Checks, result.Tests = append(result.Checks, last), append(result.Tests, tests...)
+		last, itemized, err := r.runCheck(ctx, l, check, one, filepath.Join(folder, fmt.Sprintf("%d-%s", i+1, fileName(one.Name))))
+		results, tests = append(results, last), append(tests, itemized...)
 		if err != nil || last.Exit != 0 {
-			return result, err
+			return results, tests, err
 		}
 	}
-	return result, nil
+	return results, tests, nil
 }
 
 // runCheck runs one check, and again while it fails and has retries left.
@@ -155,7 +178,11 @@ func (r *Runner) runCheck(ctx context.Context, l *lease, run job.Check, check sp
 // how many bytes of the output its log leaves out.
 func (r *Runner) shell(ctx context.Context, l *lease, check sprints.Check, folder string, output process.OutputLimit) (sprints.CheckResult, int64, error) {
 	limit, source := r.timeLimit(l)
-	confined, err := r.confine(l)
+	env, own := l.env, []string(nil)
+	if l.disk != nil {
+		env, own = append(slices.Clone(env), "TMPDIR="+l.disk.temp), []string{l.disk.temp}
+	}
+	confined, err := r.confine(l, own...)
 	if err != nil {
 		return sprints.CheckResult{}, 0, err
 	}
@@ -164,14 +191,18 @@ func (r *Runner) shell(ctx context.Context, l *lease, check sprints.Check, folde
 		return sprints.CheckResult{}, 0, err
 	}
 	defer os.Remove(running)
-	exit, err := process.RunRepeatable(ctx, process.Spec{
-		Argv: []string{"sh", "-c", check.Command}, Dir: l.Dir, Env: l.env, Sandbox: confined,
+	watched, stopWatching := l.disk.watch(ctx, l.Dir)
+	exit, err := process.RunRepeatable(watched, process.Spec{
+		Argv: []string{"sh", "-c", check.Command}, Dir: l.Dir, Env: env, Sandbox: confined,
 		Folder: folder, MergeOutput: true, Limit: output, Timeout: time.Duration(limit), Secrets: r.secrets.Load(),
 	})
+	overgrown := stopWatching()
 	result := sprints.CheckResult{Check: check, Exit: exit.Code, Log: process.StdoutPath(folder), Elapsed: sprints.Duration(exit.Elapsed)}
 	switch {
 	case ctx.Err() != nil:
 		return result, exit.Cut, ctx.Err()
+	case overgrown:
+		return result, exit.Cut, errOvergrown
 	case !l.Intact():
 		return result, exit.Cut, errDeleted
 	case err != nil:

@@ -131,7 +131,9 @@ func (p *pool) take(ctx context.Context, w wish) (*slot, error) {
 	for _, suits := range []func(*slot) bool{
 		func(s *slot) bool { return s.Dir == w.dir },
 		func(s *slot) bool { return s.memo.Use == w.use && w.setup.exact && w.setup.accepts(s.memo.Setup) },
-		func(s *slot) bool { return s.memo.Use == w.use && s.Commit() == w.commit },
+		func(s *slot) bool {
+			return s.memo.Use == w.use && s.Commit() == w.commit && !w.setup.isParent(s.memo.Setup.Tree)
+		},
 		func(s *slot) bool { return s.memo.Use == w.use && !w.setup.isParent(s.memo.Setup.Tree) },
 		func(s *slot) bool { return s.memo.Use == unknown },
 		func(s *slot) bool { return s.memo.Use == w.use },

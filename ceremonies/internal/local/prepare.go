@@ -40,7 +40,7 @@ func (r *Runner) prepare(ctx context.Context, l *lease, o order) (ready readines
 		return ready, err
 	}
 	// Whoever changed a manifest has probably installed from it.
-	if stamp := l.memo.Setup; stamp.Digest != "" && !stamp.matches(r.Config.Workspace.Setup, l.Dir) {
+	if stamp := l.memo.Setup; stamp.Digest != "" && !stamp.Lent && !stamp.matches(r.Config.Workspace.Setup, l.Dir) {
 		stamp.Digest, stamp.Tree = "", ""
 		if err := l.remember(memo{Use: o.use, Setup: stamp}); err != nil {
 			return ready, err
@@ -95,6 +95,32 @@ func (r *Runner) prepare(ctx context.Context, l *lease, o order) (ready readines
 	return ready, err
 }
 
+// prepareOnParentsSetup is prepare for a commit whose code must not meet the
+// network. If the worktree lacks its parent's setup, that runs on the parent's files.
+func (r *Runner) prepareOnParentsSetup(ctx context.Context, l *lease, o order) (readiness, error) {
+	ready, err := r.prepare(ctx, l, o)
+	if err != nil || ready.setup != nil {
+		return ready, err
+	}
+	if stamp := l.memo.Setup; !o.setup.accepts(stamp) || !stamp.isWhole(l.Dir) {
+		parent := o
+		parent.commit, parent.setup = o.setup.parentCommit, setupNeed{tree: o.setup.parent, exact: true}
+		if ready, err = r.prepare(ctx, l, parent); err != nil || ready.setup != nil {
+			return ready, err
+		}
+		if ready, err = r.prepare(ctx, l, o); err != nil || ready.setup != nil {
+			return ready, err
+		}
+	}
+	stamp := l.memo.Setup
+	found, err := r.findLeftovers(ctx, l, stamp)
+	if err != nil {
+		return ready, err
+	}
+	l.staleSetup, stamp.Lent = len(found.installed) > 0, true
+	return ready, l.remember(memo{Use: o.use, Setup: stamp})
+}
+
 // shared says which refs a job finds besides the clone's. Notes name the saved ones to an agent.
 func (r *Runner) shared(o order) gitops.ShareOptions {
 	opts := gitops.ShareOptions{Commit: o.commit, Branches: map[string]gitops.Hash{}}
@@ -130,6 +156,11 @@ func (s *slot) devote(ctx context.Context, next use, commit sprints.Hash) error 
 	if next == forAgents && s.memo.Use == forChecks {
 		return s.remember(memo{Use: next, Setup: s.memo.Setup})
 	}
+	return s.empty(ctx, next, commit)
+}
+
+// empty leaves nothing in the worktree but the commit's files.
+func (s *slot) empty(ctx context.Context, next use, commit sprints.Hash) error {
 	if err := s.Purge(ctx, commit); err != nil {
 		return err
 	}
@@ -138,6 +169,9 @@ func (s *slot) devote(ctx context.Context, next use, commit sprints.Hash) error 
 
 func (r *Runner) checkOut(ctx context.Context, l *lease, o order) (draftRefused bool, err error) {
 	keep := gitops.Keep{Patterns: r.keep, Unignored: l.memo.Setup.patterns()}
+	if o.setup.borrows {
+		keep.Patterns = slices.Concat(keep.Patterns, keep.Unignored)
+	}
 	if err := l.Checkout(ctx, o.commit, keep); err != nil || o.draft == "" {
 		return false, err
 	}

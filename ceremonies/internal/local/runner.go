@@ -96,9 +96,8 @@ type lease struct {
 	env, litter []string
 	// staleSetup, also set by prepare, means that what the setup left was made from other files.
 	staleSetup bool
-	// isolation and timeout restrict the commands of a run of checks, once its setup is done.
-	isolation *sandbox.Isolation
-	timeout   sprints.Duration
+	// bounds restrict the commands that run next.
+	bounds
 }
 
 // acquire waits for a worktree that holds no unsaved work.

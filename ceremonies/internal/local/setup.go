@@ -21,6 +21,8 @@ type setupStamp struct {
 	// Tree is the product tree from which all that the setup left was made. It
 	// is empty if there is no one such tree.
 	Tree gitops.Hash `json:"tree,omitempty"`
+	// Lent means that broken code has run beside what the setup left, and may have changed it.
+	Lent bool `json:"lent,omitempty"`
 	// Digest covers the command and the contents of Inputs. It is empty if the
 	// run cannot serve another job: it failed, or made what recycling removes.
 	Digest string   `json:"digest,omitempty"`
@@ -29,15 +31,18 @@ type setupStamp struct {
 	Made []string `json:"made,omitempty"`
 	// Kept are those of them that workspace.keep covers, such as installed packages.
 	Kept []string `json:"kept,omitempty"`
-	// Installed are those of them that a setup wrote to. The rest are the jobs' own build caches.
+	// Installed are those of them that a setup wrote to, or that are not marked as caches.
 	Installed []string `json:"installed,omitempty"`
 }
 
 // matches reports whether the command and the files in dir are still those of the run.
 func (s setupStamp) matches(command, dir string) bool {
-	return s.Digest == digest(command, dir, s.Inputs) && !slices.ContainsFunc(s.Made, func(path string) bool {
-		return !exists(filepath.Join(dir, path))
-	})
+	return s.Digest == digest(command, dir, s.Inputs) && s.isWhole(dir)
+}
+
+// isWhole reports whether all that the run left is still in dir.
+func (s setupStamp) isWhole(dir string) bool {
+	return !slices.ContainsFunc(s.Made, func(path string) bool { return !exists(filepath.Join(dir, path)) })
 }
 
 func (s setupStamp) patterns() []string { return patternsFor(s.Made) }
@@ -62,9 +67,10 @@ func digest(command, dir string, files []string) string {
 
 // ensureSetup runs workspace.setup unless its last run is good enough for the
 // order, and returns the result if it fails. Tracked files are as before either way.
+// Without a command, a run only removes what the order cannot trust.
 func (r *Runner) ensureSetup(ctx context.Context, l *lease, o order) (*sprints.CheckResult, error) {
 	command := r.Config.Workspace.Setup
-	if command == "" {
+	if !r.leavesFiles() || o.setup.borrows {
 		return nil, nil
 	}
 	inputs, err := r.setupInputs(ctx, l, o)
@@ -73,7 +79,7 @@ func (r *Runner) ensureSetup(ctx context.Context, l *lease, o order) (*sprints.C
 	}
 	last := l.memo.Setup
 	if o.setup.accepts(last) && slices.Equal(inputs, last.Inputs) && last.matches(command, l.Dir) {
-		l.staleSetup = !o.setup.isFrom(last.Tree) && len(last.Installed) > 0
+		l.staleSetup = command != "" && !o.setup.isFrom(last.Tree) && len(last.Installed) > 0
 		return nil, nil
 	}
 	result, err := r.runSetup(ctx, l, o, inputs)
@@ -101,9 +107,11 @@ func (r *Runner) runSetup(ctx context.Context, l *lease, o order, inputs []strin
 	if len(before.installed) == 0 || o.setup.isFrom(last.Tree) {
 		stamp.Tree = o.setup.tree
 	}
-	result, err := r.shellSetup(ctx, l, filepath.Join(o.folder, sprints.SetupCheck))
-	if err != nil {
-		return result, err
+	var result sprints.CheckResult
+	if command != "" {
+		if result, err = r.shellSetup(ctx, l, filepath.Join(o.folder, sprints.SetupCheck)); err != nil {
+			return result, err
+		}
 	}
 	if err := r.stampSetup(ctx, l, stamp, before, result.Exit == 0); err != nil {
 		return result, fmt.Errorf("tidy up after the setup: %w", err)
@@ -113,6 +121,9 @@ func (r *Runner) runSetup(ctx context.Context, l *lease, o order, inputs []strin
 
 // setupInputs lists the manifests, the lock files and any script that the command names.
 func (r *Runner) setupInputs(ctx context.Context, l *lease, o order) ([]string, error) {
+	if r.Config.Workspace.Setup == "" {
+		return nil, nil
+	}
 	if known, ok := r.inputs.Load(o.commit); ok && o.draft == "" {
 		return known.([]string), nil
 	}

@@ -4,15 +4,20 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 )
 
+// cacheMarker is how Cargo and other tools mark a directory whose contents they
+// check against the sources themselves: https://bford.info/cachedir/.
+const cacheMarker = "CACHEDIR.TAG"
+
 // leftovers are the untracked paths that workspace.keep has spared in a worktree.
 type leftovers struct {
-	// installed are those that a setup wrote to, or may have.
+	// installed are those that a setup wrote to, or may have, and those that are not marked as caches.
 	installed []string
 	// caches are the rest, such as Cargo's target, each with the time of its last change.
 	caches map[string]time.Time
@@ -22,7 +27,8 @@ func (r *Runner) findLeftovers(ctx context.Context, l *lease, last setupStamp) (
 	paths, err := l.Untracked(ctx, r.copies.patterns)
 	found := leftovers{caches: map[string]time.Time{}}
 	for _, path := range paths {
-		if !last.Finished || slices.ContainsFunc(last.Installed, func(installed string) bool { return overlap(installed, path) }) {
+		bySetup := !last.Finished || slices.ContainsFunc(last.Installed, func(installed string) bool { return overlap(installed, path) })
+		if _, unmarked := os.Stat(filepath.Join(l.Dir, path, cacheMarker)); bySetup || unmarked != nil {
 			found.installed = append(found.installed, path)
 		} else {
 			found.caches[path] = lastChange(filepath.Join(l.Dir, path))
@@ -31,7 +37,7 @@ func (r *Runner) findLeftovers(ctx context.Context, l *lease, last setupStamp) (
 	return found, err
 }
 
-// uninstall removes what earlier setups made. A setup seldom does: it skips
+// uninstall removes what earlier setups and checks made. A setup seldom does: it skips
 // what is there, and leaves a generated file whose source is gone.
 func (r *Runner) uninstall(l *lease, found *leftovers) error {
 	if err := l.RemoveUntracked(found.installed); err != nil {

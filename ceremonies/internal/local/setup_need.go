@@ -16,23 +16,31 @@ import (
 type setupNeed struct {
 	// tree is the product tree that the job sees. It is empty for a draft.
 	tree gitops.Hash
-	// exact refuses a setup that was made from another tree, but for the parent if parentServes.
-	exact, parentServes bool
-	// parent is the product tree of the commit's parent. For an experiment on
-	// a story that is the story's own, whose setup later checks will want again.
-	parent gitops.Hash
+	// exact refuses a setup that was made from another tree.
+	exact bool
+	// borrows takes the parent's setup instead, and runs none on the job's own files.
+	borrows bool
+	// parent is the product tree of parentCommit. For an experiment on a story
+	// that is the story's own, whose setup later checks will want again.
+	parent, parentCommit gitops.Hash
 }
 
 func (n setupNeed) isFrom(tree gitops.Hash) bool { return tree != "" && tree == n.tree }
 
 func (n setupNeed) accepts(stamp setupStamp) bool {
-	return !n.exact || n.isFrom(stamp.Tree) || n.parentServes && n.isParent(stamp.Tree)
+	if n.borrows {
+		return n.isParent(stamp.Tree)
+	}
+	return !stamp.Lent && (!n.exact || n.isFrom(stamp.Tree))
 }
 
 func (n setupNeed) isParent(tree gitops.Hash) bool { return tree != "" && tree == n.parent }
 
+// leavesFiles reports whether a worktree can hold untracked files when a job starts.
+func (r *Runner) leavesFiles() bool { return r.Config.Workspace.Setup != "" || len(r.keep) > 0 }
+
 func (r *Runner) setupNeedAt(ctx context.Context, commit gitops.Hash) (setupNeed, error) {
-	if r.Config.Workspace.Setup == "" {
+	if !r.leavesFiles() {
 		return setupNeed{}, nil
 	}
 	tree, err := product.Tree(ctx, r.Repo, commit)
@@ -53,14 +61,14 @@ func (r *Runner) setupNeedOfCheck(ctx context.Context, check job.Check) (setupNe
 	if err != nil || need.tree == "" {
 		return need, err
 	}
-	need.exact, need.parentServes = true, check.ExpectFailure
+	need.exact = true
 	commit, err := r.Repo.ReadCommit(ctx, check.Commit)
 	if err != nil || len(commit.Parents) == 0 {
 		return need, err
 	}
 	// A shallow clone may lack the parent, and then no worktree has its setup.
 	if parent, err := product.Tree(ctx, r.Repo, commit.Parents[0]); err == nil {
-		need.parent = parent
+		need.parent, need.parentCommit, need.borrows = parent, commit.Parents[0], check.ExpectFailure
 	}
 	return need, nil
 }

@@ -23,7 +23,7 @@ func (p *project) setups() int { return len(strings.Fields(p.Read("runs"))) }
 func TestACheckGetsTheSetupOfItsOwnTree(t *testing.T) {
 	t.Parallel()
 	p := generatedClient(t, 1)
-	same(t, "the base's client", p.Passes(p.Base, "mkdir target; echo built > target/cache; cat deps/client"), "a")
+	same(t, "the base's client", p.Passes(p.Base, "mkdir target; touch target/CACHEDIR.TAG; echo built > target/cache; cat deps/client"), "a")
 	changed := p.Commit("Schema", gittest.Files{"a.txt": "changed\n"})
 	same(t, "the new client, and the cache", p.Passes(changed, "cat deps/client target/cache"), "changed\nbuilt")
 	p.restart()
@@ -38,9 +38,21 @@ func TestACacheThatTheSetupWritesToIsRemoved(t *testing.T) {
 	p := newProject(t, sprints.Config{MaxJobs: 1, Workspace: sprints.Workspace{
 		Setup: `[ ! -e schem? ] || [ -e deps/client ] || { mkdir -p deps; cp schem? deps/client; }`, Keep: []string{"deps"},
 	}})
-	p.Passes(p.Commit("Ignore", gittest.Files{".gitignore": "deps\n"}), "mkdir deps; touch -t 202001010000 deps/cache deps")
+	p.Passes(p.Commit("Ignore", gittest.Files{".gitignore": "deps\n"}), "mkdir deps; touch -t 202001010000 deps/CACHEDIR.TAG deps")
 	for _, schema := range []string{"first", "second"} {
 		same(t, "client", p.Passes(p.Commit("Schema", gittest.Files{"schema": schema}), "cat deps/client"), schema)
+	}
+}
+
+func TestWhatACheckKeptServesOnlyItsOwnTreeUnlessItIsACache(t *testing.T) {
+	t.Parallel()
+	const generate = `mkdir -p gen target; touch target/CACHEDIR.TAG; for dir in gen target; do [ -e $dir/client ] || cp a.txt $dir/client; done; cat gen/client target/client`
+	for _, setup := range []string{"", "true"} {
+		p := newProject(t, sprints.Config{MaxJobs: 1, Workspace: sprints.Workspace{Setup: setup, Keep: []string{"gen", "target"}}})
+		base := p.Commit("Ignore", gittest.Files{".gitignore": "gen\ntarget\n"})
+		p.Passes(base, generate)
+		same(t, "on the same tree", p.Passes(base, "cat gen/client"), "a")
+		same(t, "on another", p.Passes(p.Commit("Schema", gittest.Files{"a.txt": "changed\n"}), generate), "changed\na")
 	}
 }
 
@@ -63,6 +75,37 @@ func TestAMutantFailsOnItsStorysSetupAndPassesOnlyOnItsOwn(t *testing.T) {
 		check.ExpectFailure = true
 		same(t, "passed: "+script, p.Check(check).Passed(), false)
 		same(t, "setups after: "+script, p.setups(), i+1)
+	}
+}
+
+func TestMutantsShareTheirStorysSetupAndNoCheckUsesItAfterThem(t *testing.T) {
+	t.Parallel()
+	for _, keep := range [][]string{{"deps"}, nil} {
+		p := newProject(t, sprints.Config{MaxJobs: 2, Workspace: sprints.Workspace{
+			Setup: `cat a.txt >> "$S/runs"; mkdir -p deps; cp a.txt deps/client`, Keep: keep,
+		}})
+		story := p.Commit("Ignore", gittest.Files{".gitignore": "deps\n"})
+		for _, content := range []string{"survives", "noticed"} {
+			p.Git("reset", "--hard", string(story))
+			check := p.CheckOf(p.Commit("Mutant", gittest.Files{"a.txt": content + "\n"}), "touch deps/damage; ! grep noticed a.txt")
+			check.ExpectFailure = true
+			same(t, "passed", p.Check(check).Passed(), content == "survives")
+		}
+		same(t, "the files that setups ran on", p.Read("runs"), "a\nsurvives")
+		same(t, "what the story's check finds", p.Passes(story, "ls deps"), "client")
+	}
+}
+
+func TestAMutantWhoseSetupNeedsTheNetworkKeepsItsFirstResult(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, sprints.Config{Workspace: sprints.Workspace{
+		Setup: `grep -qx a a.txt || { cat a.txt; exit 1; }; touch built`,
+	}})
+	for complaint, passes := range map[string]bool{"Could not resolve host": true, "syntax error": false} {
+		p.Git("reset", "--hard", string(p.Base))
+		check := p.CheckOf(p.Commit("Mutant", gittest.Files{"a.txt": complaint + "\n"}), "[ -e built ]")
+		check.ExpectFailure = true
+		same(t, "passed after "+complaint, p.Check(check).Passed(), passes)
 	}
 }
 

@@ -158,9 +158,9 @@ func TestKeepSparesNoSources(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, sprints.Config{Workspace: sprints.Workspace{Keep: []string{"target"}}})
 	p.Base = p.Commit("Ignore", gittest.Files{".gitignore": "/target\n"})
-	result := p.Call(p.Implementer("mkdir target dir/target; touch target/cache dir/target/source"))
+	result := p.Call(p.Implementer("mkdir target dir/target; touch target/CACHEDIR.TAG dir/target/source"))
 	same(t, "draft", p.Changed(result.Draft), "A dir/target/source")
-	same(t, "what is left", p.Call(p.Reviewer("find target dir -type f")).Report, "target/cache\ndir/b.txt\n")
+	same(t, "what is left", p.Call(p.Reviewer("find target dir -type f")).Report, "target/CACHEDIR.TAG\ndir/b.txt\n")
 }
 
 func needs(t *testing.T, probe ...string) {

@@ -23,6 +23,9 @@ type outcome struct {
 	slowest sprints.Duration
 	// noIsolation says why the isolation that was asked for was not given.
 	noIsolation string
+	// size and overgrown are as in job.CheckResult.
+	size      int64
+	overgrown bool
 }
 
 // timeoutExit is what timeout(1) exits with.
@@ -34,7 +37,10 @@ var (
 )
 
 func outcomeOf(result job.CheckResult) outcome {
-	o := outcome{strength: sprints.ProofNone, tests: result.Tests, noIsolation: result.NoIsolation, slowest: slowest(result.Checks)}
+	o := outcome{
+		strength: sprints.ProofNone, tests: result.Tests, slowest: slowest(result.Checks),
+		noIsolation: result.NoIsolation, size: result.Size, overgrown: result.Overgrown,
+	}
 	if failure, failed := result.Checks.Failure(); failed {
 		o.check, o.troubled = failure.Name, trouble.MatchString(failure.Output)
 		o.timedOut = failure.TimedOut || failure.Exit == timeoutExit || suiteTimeout.MatchString(failure.Output)

@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/proof/mutate"
-	"github.com/scrum-cli/scrum/ceremonies/internal/proof/scripts"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/awake"
 	"github.com/scrum-cli/scrum/sprints"
@@ -72,14 +70,10 @@ func (t *trial) mutants(ctx context.Context) (mutants []mutate.Mutant, skipped [
 	if err != nil {
 		return nil, nil, err
 	}
-	inSetup, err := t.setupRuns(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
 	var sources []mutate.File
 	for i, f := range probed {
 		source := mutate.File{Path: f.Path, Old: read(t.before, f.Path), New: read(t.after, f.Path)}
-		if why := cmp.Or(unfit(f, source, inSetup), source.Spared()); why != "" {
+		if why := cmp.Or(unfit(f, source), source.Spared()); why != "" {
 			skipped = append(skipped, code(f.Path)+" ("+why+")")
 			continue
 		}
@@ -92,27 +86,8 @@ func (t *trial) mutants(ctx context.Context) (mutants []mutate.Mutant, skipped [
 	return mutate.Choose(sources), skipped, nil
 }
 
-// setupRuns returns a test of whether the setup, which is not isolated, runs a file.
-func (t *trial) setupRuns(ctx context.Context) (func(name string) bool, error) {
-	none := func(string) bool { return false }
-	if t.Config.Workspace.Setup == "" {
-		return none, nil
-	}
-	paths, err := t.Repo.List(ctx, t.Commit)
-	if err != nil {
-		return nil, err
-	}
-	setup := sprints.Checks{{Name: sprints.SetupCheck, Command: t.Config.Workspace.Setup}}
-	found, err := scripts.Find(setup, scripts.Project{Files: t.after, Paths: paths, IsTest: t.isTest, Tested: none})
-	return func(name string) bool {
-		return found.Named(name) || found.Product(name) || path.Base(name) == "setup.py"
-	}, err
-}
-
-func unfit(f file, source mutate.File, inSetup func(string) bool) string {
+func unfit(f file, source mutate.File) string {
 	switch {
-	case inSetup(f.Path):
-		return "run by the setup, which has the network"
 	case source.New == nil || source.Old == nil && !f.Added():
 		return "too large, or not a plain file"
 	case generated.Match(source.New):

@@ -19,6 +19,8 @@ const (
 	// A mutant may take timeFactor times as long as the sound code, and timeSlack more to be built.
 	timeFactor = 3
 	timeSlack  = sprints.Duration(10 * time.Second)
+	// It may write as many bytes as the sound code's worktree held, and sizeSlack more.
+	sizeSlack = 128 << 20
 )
 
 // fate is what became of a mutant.
@@ -29,6 +31,7 @@ const (
 	noticed
 	unbuilt
 	overdue
+	overgrown
 	erratic
 	unisolated
 )
@@ -92,7 +95,7 @@ func (t *trial) newMutantRunner(ctx context.Context) (runner mutantRunner, whyNo
 	}
 	// The test runner may have had the sound code's results in its cache.
 	timeout := timeFactor*max(sound.slowest, slowest(t.Checked)) + timeSlack
-	template := experiment{label: "mutant", on: t.Commit, mutant: true, isolation: isolation, timeout: timeout}
+	template := experiment{label: "mutant", on: t.Commit, mutant: true, isolation: isolation, timeout: timeout, maxGrowth: sound.size + sizeSlack}
 	return mutantRunner{trial: t, template: template, origins: t.findOrigins(sound.tests, nil)}, "", nil
 }
 
@@ -124,6 +127,8 @@ func fateOf(result outcome) fate {
 	switch {
 	case result.noIsolation != "":
 		return unisolated
+	case result.overgrown:
+		return overgrown
 	case result.passed():
 		return survived
 	case result.timedOut:
@@ -143,6 +148,7 @@ func uncounted(fates map[fate]int) string {
 	}{
 		{unbuilt, "did not compile or load"},
 		{overdue, "were stopped at their time limit"},
+		{overgrown, "were stopped for writing too much"},
 		{erratic, "failed other tests each time"},
 		{unisolated, "went to a worker that could not isolate them"},
 	} {

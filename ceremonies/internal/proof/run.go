@@ -30,6 +30,7 @@ type experiment struct {
 	alone     bool
 	isolation job.Isolation
 	timeout   sprints.Duration
+	maxGrowth int64
 }
 
 // runTests runs the checks as far as the last that tests anything. The earlier
@@ -47,7 +48,7 @@ func (t *trial) runTests(ctx context.Context, e experiment) (outcome, error) {
 	for buildFailed := false; ; {
 		result, err := t.Check(ctx, tree, job.Check{
 			Label: e.label, Checks: checks, Retries: e.retries, Itemize: true, ExpectFailure: e.mutant,
-			Alone: e.alone, Isolation: e.isolation, Timeout: e.timeout,
+			Alone: e.alone, Isolation: e.isolation, Timeout: e.timeout, MaxGrowth: e.maxGrowth,
 		})
 		if err != nil {
 			return outcome{}, err

@@ -19,6 +19,8 @@ type Isolation struct {
 	bwrap Bubblewrap
 	// overlays need bubblewrap 0.11 and Linux 5.11. Without them the caches are read-only.
 	overlays bool
+	// sizes of private directories need bubblewrap 0.7.
+	sizes bool
 }
 
 // FindIsolation tries isolation out. Its error is an *Unavailable.
@@ -27,8 +29,7 @@ func FindIsolation(ctx context.Context) (*Isolation, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, overlays := range []bool{true, false} {
-		isolation := &Isolation{bwrap, overlays}
+	for _, isolation := range []*Isolation{{bwrap: bwrap, overlays: true, sizes: true}, {bwrap: bwrap, sizes: true}, {bwrap: bwrap}} {
 		if err = try(ctx, append(isolation.Command(Scratch()), "sh", "-c", ":")); err == nil {
 			return isolation, nil
 		}
@@ -52,8 +53,8 @@ func (i *Isolation) Command(given []Rule) []string {
 
 	argv := append(i.bwrap.base(), "--unshare-net", "--unshare-ipc")
 	for _, rule := range mounts {
-		if rule.access == private && i.overlays {
-			argv = append(argv, "--size", strconv.Itoa(privateSize)) // older versions lack this too
+		if rule.access == private && i.sizes {
+			argv = append(argv, "--size", strconv.Itoa(privateSize))
 		}
 		argv = append(argv, rule.mount()...)
 	}
