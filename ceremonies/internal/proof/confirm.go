@@ -27,7 +27,7 @@ func (t *trial) confirmOnBase(ctx context.Context, edits []gitops.Edit) (outcome
 		failures := now.failures()
 		isLast := try == maxTries || !slices.ContainsFunc(failures, func(failure string) bool { return !seen[failure] })
 		if len(now.red()) > 0 && !now.timedOut {
-			causes, err := t.ownFailures(ctx, now, seen)
+			causes, err := t.ownFailures(ctx, edits, now, seen)
 			if err != nil || len(causes) > 0 {
 				return now.keeping(causes), err
 			}
@@ -45,13 +45,13 @@ func (t *trial) confirmOnBase(ctx context.Context, edits []gitops.Edit) (outcome
 }
 
 // ownFailures returns the failed tests that count. Seen has the titles of those that failed before.
-func (t *trial) ownFailures(ctx context.Context, without outcome, seen map[string]bool) ([]job.TestResult, error) {
+func (t *trial) ownFailures(ctx context.Context, edits []gitops.Edit, without outcome, seen map[string]bool) ([]job.TestResult, error) {
 	with, err := t.runOnStory(ctx)
 	if err != nil {
 		return nil, err
 	}
 	origins := t.findOrigins(with.tests, without.red())
-	var own, unknown []job.TestResult
+	var own, others []job.TestResult
 	certain := false
 	for _, test := range without.red() {
 		switch origin, repeated := origins.of(test), seen[title(test)]; {
@@ -59,16 +59,27 @@ func (t *trial) ownFailures(ctx context.Context, without outcome, seen map[strin
 			own = append(own, test)
 			didNotBuild := test.Status == job.TestBroken && test.Name == ""
 			certain = certain || repeated || !without.troubled && (origin == brandNew || didNotBuild)
-		case repeated && origins.shared:
-			own, certain = append(own, test), true
-		case repeated && origin == notFound:
-			unknown = append(unknown, test)
+		case repeated && (origins.shared || origin == notFound):
+			others = append(others, test)
 		}
 	}
 	if certain {
 		return own, nil
 	}
-	return t.absentFromBase(ctx, unknown)
+	if origins.shared && len(others) > 0 {
+		if caused, err := t.failingBySharedParts(ctx, origins.onlyTests(edits), others); err != nil || len(caused) > 0 {
+			return slices.Concat(own, caused), err
+		}
+	}
+	return t.absentFromBase(ctx, slices.DeleteFunc(others, func(test job.TestResult) bool { return origins.of(test) != notFound }))
+}
+
+// failingBySharedParts returns those of the failed tests that do not fail
+// without the story's fixtures, tables, helpers and scripts, which edits lack.
+func (t *trial) failingBySharedParts(ctx context.Context, edits []gitops.Edit, failed []job.TestResult) ([]job.TestResult, error) {
+	control, err := t.runTests(ctx, experiment{label: "old-fixtures", on: t.Base, edits: edits, retries: t.Config.CheckRetries, alone: true})
+	anyway := collect(control.red(), title)
+	return slices.DeleteFunc(slices.Clone(failed), func(test job.TestResult) bool { return slices.Contains(anyway, title(test)) }), err
 }
 
 // absentFromBase returns those of the tests that the base does not have.

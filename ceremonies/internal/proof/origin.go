@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/gitops"
 )
 
 // origin says what a story did to a test.
@@ -39,6 +40,8 @@ type testFile struct {
 	before, after source
 	// goPackage is the import path of a Go file's package.
 	goPackage string
+	// onlyTests means that the story changed nothing in it but tests.
+	onlyTests bool
 }
 
 // findOrigins looks in the story's files for the tests of its own tree, and for others that failed.
@@ -58,9 +61,17 @@ func (t *trial) findOrigins(onStory, others []job.TestResult) origins {
 		isTest := func(name string) bool { return declared[name] }
 		own.before, own.after = splitSource(string(read(t.before, f.Path)), isTest), splitSource(string(read(t.after, f.Path)), isTest)
 		isOneTest := slices.ContainsFunc(tests, func(test job.TestResult) bool { return test.Name != "" && isNamedAfter(test, f.Path) })
+		own.onlyTests = isOneTest || len(own.after.tests) > 0 && !own.changesSharedPart()
 		o.files, o.shared = append(o.files, own), o.shared || !isOneTest && own.changesSharedPart()
 	}
 	return o
+}
+
+// onlyTests returns those of the edits that change nothing but tests.
+func (o origins) onlyTests(edits []gitops.Edit) []gitops.Edit {
+	return slices.DeleteFunc(slices.Clone(edits), func(edit gitops.Edit) bool {
+		return !slices.ContainsFunc(o.files, func(f testFile) bool { return f.Path == edit.Path && f.onlyTests })
+	})
 }
 
 func (f testFile) changesSharedPart() bool {

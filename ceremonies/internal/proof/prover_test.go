@@ -88,6 +88,15 @@ func TestMutantsTimeFollowsTheSuites(t *testing.T) {
 	}
 }
 
+func TestFloodingMutantIsStoppedAndNotCounted(t *testing.T) {
+	gittest.Long(t)
+	s := shellStage(t, "$ feature; sub tests/bye_test.sh 's/$/ || { sleep 1; yes | head -c 150000000 > flood; sleep 600; }/'")
+	probe, err := s.prover.Probe(t.Context(), s.story)
+	if err != nil || len(probe.Mutants) != 0 || !strings.Contains(probe.Note, "stopped for writing too much") {
+		t.Errorf("got %+v, %v", probe, err)
+	}
+}
+
 func TestEndlessMutantIsStoppedAndNotCounted(t *testing.T) {
 	gittest.Long(t)
 	s := shellStage(t, "$ feature; sub tests/bye_test.sh 's/$/ || sleep 600/'")
