@@ -130,6 +130,8 @@ type CheckResult struct {
 	Tests []TestResult
 	// NoIsolation says why the machine cannot give the isolation that was asked for.
 	NoIsolation string
+	// ParentsSetup means that the checks passed on the parent's setup, and that their own needs the network.
+	ParentsSetup bool
 	// Size is the most bytes that the worktree and TMPDIR were seen to hold. It
 	// is measured where an Isolation was asked for.
 	Size int64

@@ -76,6 +76,7 @@ func (r *Runner) check(ctx context.Context, check job.Check) (job.CheckResult, e
 	own, _, err := r.checkOnce(ctx, check, need)
 	if failure, failed := own.Checks.Failure(); err == nil && failed && failure.Name == sprints.SetupCheck {
 		if _, needsNetwork := outage.Sign(failure.Output); needsNetwork {
+			result.ParentsSetup = true
 			return result, nil
 		}
 	}

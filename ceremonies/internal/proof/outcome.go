@@ -23,9 +23,10 @@ type outcome struct {
 	slowest sprints.Duration
 	// noIsolation says why the isolation that was asked for was not given.
 	noIsolation string
-	// size and overgrown are as in job.CheckResult.
-	size      int64
-	overgrown bool
+	// These are as in job.CheckResult.
+	parentsSetup bool
+	size         int64
+	overgrown    bool
 }
 
 // timeoutExit is what timeout(1) exits with.
@@ -39,7 +40,7 @@ var (
 func outcomeOf(result job.CheckResult) outcome {
 	o := outcome{
 		strength: sprints.ProofNone, tests: result.Tests, slowest: slowest(result.Checks),
-		noIsolation: result.NoIsolation, size: result.Size, overgrown: result.Overgrown,
+		noIsolation: result.NoIsolation, parentsSetup: result.ParentsSetup, size: result.Size, overgrown: result.Overgrown,
 	}
 	if failure, failed := result.Checks.Failure(); failed {
 		o.check, o.troubled = failure.Name, trouble.MatchString(failure.Output)

@@ -28,6 +28,8 @@ type fate int
 
 const (
 	survived fate = iota
+	// unreached survived on the sound code's setup, which may hold a copy of that code.
+	unreached
 	noticed
 	unbuilt
 	overdue
@@ -62,12 +64,15 @@ func (t *trial) try(ctx context.Context, mutants []mutate.Mutant) (sprints.Probe
 			return probe, fmt.Errorf("try a mutant of %s: %w", m.Path, err)
 		}
 		fates[fate]++
-		if fate == survived || fate == noticed {
+		if fate == survived || fate == unreached || fate == noticed {
 			probe.Mutants = append(probe.Mutants, sprints.Mutant{Path: m.Path, Line: m.Line, Change: m.Change, Noticed: fate == noticed})
 		}
 	}
 	if len(probe.Mutants) < wanted {
 		probe.Note = uncounted(fates)
+	}
+	if fates[unreached] > 0 && fates[noticed] == 0 {
+		probe.Note = strings.TrimSpace(probe.Note + " The setup needs the network, so it ran on the sound code only. If it copies or builds that code, the tests never met the mutants.")
 	}
 	return probe, nil
 }
@@ -129,6 +134,8 @@ func fateOf(result outcome) fate {
 		return unisolated
 	case result.overgrown:
 		return overgrown
+	case result.parentsSetup:
+		return unreached
 	case result.passed():
 		return survived
 	case result.timedOut:

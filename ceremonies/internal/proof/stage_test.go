@@ -43,7 +43,8 @@ func (p play) stage(t *testing.T) *stage {
 	s.prover.Check = func(ctx context.Context, tree gitops.Hash, check job.Check) (result job.CheckResult, err error) {
 		s.runs++
 		s.asked = append(s.asked, check)
-		if check.Commit, err = repo.CommitTree(ctx, gitops.CommitOptions{Tree: tree, Message: check.Label, Scratch: true}); err != nil {
+		commit := gitops.CommitOptions{Tree: tree, Parents: []gitops.Hash{s.story.Commit}, Message: check.Label, Scratch: true}
+		if check.Commit, err = repo.CommitTree(ctx, commit); err != nil {
 			return result, err
 		}
 		return runner.Check(ctx, check)
