@@ -19,6 +19,9 @@ type NestedWork struct {
 	Commit Hash
 	// Err says why the work could not be stored.
 	Err error
+
+	// head is the last of the borrower's own commits that Commit stands for.
+	head Hash
 }
 
 // inner returns the repository at a path in the worktree.
@@ -55,6 +58,9 @@ func (w *Worktree) collectNested(ctx context.Context, opts SnapshotOptions, path
 			moved = append(moved, name)
 		}
 	}
+	if !w.nested {
+		all = append(all, w.collectSideWork(ctx, all)...)
+	}
 	return all, moved
 }
 
@@ -67,9 +73,14 @@ func (w *Worktree) collectOwn(ctx context.Context, head, start Hash) ([]NestedWo
 	if files.Tree == "" && (head == "" || head == start || w.published(ctx, head)) {
 		return files.Nested, nil
 	}
+	return append(files.Nested, w.store(ctx, head, files.Tree)), nil
+}
+
+// store copies a nested repository's commit to the user's, with a tree of uncommitted files, if any, on top.
+func (w *Worktree) store(ctx context.Context, head, tree Hash) NestedWork {
 	commit, shallow := head, pathExists(w.inGitDir("shallow"))
-	if files.Tree != "" || shallow {
-		cmd := w.git("commit-tree", "--no-gpg-sign", "-m", "Files left in "+filepath.Base(w.Dir), string(cmp.Or(files.Tree, head+"^{tree}")))
+	if tree != "" || shallow {
+		cmd := w.git("commit-tree", "--no-gpg-sign", "-m", "Files left in "+filepath.Base(w.Dir), string(cmp.Or(tree, head+"^{tree}")))
 		if head != "" && !shallow {
 			cmd.args = append(cmd.args, "-p", string(head))
 		}
@@ -77,14 +88,14 @@ func (w *Worktree) collectOwn(ctx context.Context, head, start Hash) ([]NestedWo
 			"GIT_COMMITTER_NAME="+programName, "GIT_COMMITTER_EMAIL="+programEmail)
 		made, err := cmd.text(ctx)
 		if err != nil {
-			return files.Nested, err
+			return NestedWork{Err: err}
 		}
 		commit = Hash(made)
 	}
 	if err := w.export(ctx, []Hash{commit}, nil); err != nil {
-		return files.Nested, err
+		return NestedWork{Err: err}
 	}
-	return append(files.Nested, NestedWork{Commit: commit}), nil
+	return NestedWork{Commit: commit, head: head}
 }
 
 // published reports whether one of the repository's remotes is known to have the commit.

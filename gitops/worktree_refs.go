@@ -45,7 +45,7 @@ func (w *Worktree) ShareRefs(ctx context.Context, opts ShareOptions) (err error)
 }
 
 func (w *Worktree) shareRefs(ctx context.Context, opts ShareOptions) error {
-	list := w.repo.git("for-each-ref", "--format=%(refname) %(objectname) %(symref)", "--", "refs/heads", "refs/tags", "refs/remotes", "refs/notes")
+	list := w.repo.git("for-each-ref", "--format=%(refname) %(objectname) %(symref)", "--", "refs/heads", "refs/tags", "refs/remotes", "refs/notes", "refs/replace")
 	for _, prefix := range opts.Prefixes {
 		list.args = append(list.args, string(prefix))
 	}

@@ -18,6 +18,9 @@ const (
 // copiedFiles are those of the user's git directory that decide what git makes of the same objects and files.
 var copiedFiles = []string{"shallow", "info/grafts", "info/attributes", excludeFile}
 
+// filterDirs are where git-crypt and transcrypt keep, in the git directory, what their filters need.
+var filterDirs = []string{"git-crypt", "crypt"}
+
 // emptyRepository forgets all that a borrower's git left, but for the names to
 // keep: commits, refs, locks, settings and a half-done rebase.
 func (w *Worktree) emptyRepository(ctx context.Context, commit Hash, keep ...string) error {
@@ -43,6 +46,9 @@ func (w *Worktree) writeRepository(ctx context.Context, commit Hash) (err error)
 	for _, name := range copiedFiles {
 		err = errors.Join(err, w.copyUsersFile(name))
 	}
+	for _, name := range filterDirs {
+		err = errors.Join(err, w.copyUsersDir(name))
+	}
 	if err != nil {
 		return err
 	}
@@ -64,6 +70,18 @@ func (w *Worktree) copyUsersFile(name string) error {
 		return err
 	}
 	return replaceFile(w.inGitDir(name), content, 0o644)
+}
+
+// copyUsersDir makes a copy that only the user can read, since it may hold a key.
+func (w *Worktree) copyUsersDir(name string) error {
+	users, own := filepath.Join(w.repo.CommonDir, name), w.inGitDir(name)
+	if !pathExists(users) {
+		return nil
+	}
+	if err := errors.Join(removeFolder(own), os.Mkdir(own, 0o700)); err != nil {
+		return err
+	}
+	return os.CopyFS(own, os.DirFS(users))
 }
 
 // shareHooks gives the repository a script for each of the user's hooks, which

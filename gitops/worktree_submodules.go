@@ -32,7 +32,14 @@ const (
 // and writes nothing to the repository's configuration. A submodule that the
 // user has no copy of, and that cannot be fetched, stays as empty as theirs.
 func (w *Worktree) UpdateSubmodules(ctx context.Context, commits SubmoduleCommits) error {
-	return w.updateSubmodules(ctx, w.repo.Root, commits)
+	err := w.updateSubmodules(ctx, w.repo.Root, commits)
+	for _, sub := range w.submoduleRepositories() {
+		// One that is too broken for this was not checked out either, and is cloned anew when it is needed.
+		if sub.forgetSideWork(ctx) != nil && ctx.Err() == nil {
+			err = errors.Join(err, removeFolder(sub.gitDir))
+		}
+	}
+	return err
 }
 
 func (w *Worktree) updateSubmodules(ctx context.Context, usersDir string, commits SubmoduleCommits) error {

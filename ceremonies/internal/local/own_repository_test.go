@@ -87,6 +87,25 @@ func TestJobHasTheSettingsOfTheUsersCheckout(t *testing.T) {
 	same(t, "after a change", p.Passes(p.Base, "git config user.name"), "Changed")
 }
 
+func TestFilterFindsItsKeyInTheGitDirectory(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, sprints.Config{})
+	p.Base = p.Commit("Add a locked file", gittest.Files{"secret.txt": "locked\n"})
+	gittest.Write(t, p.CommonDir, gittest.Files{"git-crypt/keys/default": "key\n", "info/attributes": "secret.txt filter=crypt\n"})
+	p.Git("config", "filter.crypt.smudge", `cat "$(git rev-parse --git-common-dir)/git-crypt/keys/default" -`)
+
+	same(t, "the file", p.Passes(p.Base, `cat secret.txt; rm "$(git rev-parse --git-common-dir)/git-crypt/keys/default"`), "key\nlocked")
+	same(t, "the user's key is left", exists(filepath.Join(p.CommonDir, "git-crypt/keys/default")), true)
+}
+
+func TestJobSeesGraftedHistory(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, sprints.Config{})
+	p.Base = p.Commit("Second", nil)
+	p.Git("replace", "--graft", "HEAD")
+	same(t, "history", p.Passes(p.Base, "git log --format=%s"), "Second")
+}
+
 func TestJobFindsTheSprintsBranchAsItWas(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, sprints.Config{})
@@ -140,6 +159,34 @@ func TestWorkInASubmoduleIsSaved(t *testing.T) {
 	untouched := p.Call(p.Implementer(commitOne))
 	same(t, "notes where the submodule is untouched", untouched.Notes, nil)
 	p.Git("fsck", "--strict")
+}
+
+func TestWorkThatASubmodulesHeadHasLeftIsSaved(t *testing.T) {
+	t.Parallel()
+	const commit = "echo two > lib/lib.txt; git -C lib commit -qam Two; "
+	for name, script := range map[string]string{
+		"on a branch":     "git -C lib switch -qc fix; " + commit + "git -C lib checkout -q HEAD^",
+		"in a stash":      "echo two > lib/lib.txt; git -C lib stash -q",
+		"after an update": commit + "git submodule update -q",
+		"after deinit":    commit + "git commit -qam Move; git submodule --quiet deinit -f lib",
+		"with no files":   commit + "rm -rf lib",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := newProject(t, sprints.Config{})
+			p.Git("-c", "protocol.file.allow=always", "submodule", "add", "--quiet", gittest.New(t, gittest.Files{"lib.txt": "one\n"}).Root, "lib")
+			p.Base = p.Commit("Add a submodule", nil)
+
+			c := p.Implementer(script)
+			p.Call(c)
+			same(t, "saved", p.Git("show", string(p.Pinned(c, "nested-1"))+":lib.txt"), "two")
+			same(t, "saved besides", p.Pinned(c, "nested-2"), "")
+
+			next := p.Call(p.Implementer("git -C lib stash list; git -C lib branch --list fix; cat lib/lib.txt"))
+			same(t, "what the next agent finds", next.Report, "one\n")
+			same(t, "its notes", next.Notes, nil)
+		})
+	}
 }
 
 func TestWorkInANestedRepositoryIsSaved(t *testing.T) {
