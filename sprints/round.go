@@ -17,6 +17,8 @@ type Round struct {
 	Output Output
 	// Head is where the story's branch stands, and Draft the uncommitted work on it.
 	Head, Draft Hash
+	// EarlierHeads are where the branch stood before, in this round.
+	EarlierHeads []Hash
 	// Attempted means that an implementer had its turn, and CutOff that its
 	// last call ended without a report.
 	Attempted, CutOff bool
@@ -211,6 +213,9 @@ func (r Round) Objections() string {
 
 func (r *Round) takeWork(result CallResult) {
 	if result.Commit != "" {
+		if result.Commit != r.Head {
+			r.EarlierHeads = plus(r.EarlierHeads, r.Head)
+		}
 		r.Head, r.Draft = result.Commit, result.Draft
 	}
 	r.Attempted = r.Attempted || !result.Outcome.CutShort()

@@ -37,7 +37,7 @@ func (l *Lane) undone(ctx context.Context, story *sprints.Story, claim sprints.C
 
 // earlierClaims returns the commits that the present round's work has grown from.
 func earlierClaims(story *sprints.Story) []gitops.Hash {
-	var commits []gitops.Hash
+	commits := slices.Clone(story.Round().EarlierHeads)
 	for _, round := range slices.Backward(story.Rounds[:len(story.Rounds)-1]) {
 		if round.Landing != "" || round.Recalled {
 			break

@@ -16,6 +16,7 @@ const maxUndone = 20
 // had base; the sides of its own merges are found here. A change that some commit
 // of the work has, and a later one removes, was removed openly and does not count.
 func Undone(ctx context.Context, repo *gitops.Repository, base, work gitops.Hash, earlier []gitops.Hash) ([]string, error) {
+	earlier = slices.DeleteFunc(slices.Clone(earlier), func(commit gitops.Hash) bool { return commit == base })
 	if len(earlier) == 0 && unmerged(ctx, repo, base, work) {
 		return nil, nil
 	}
@@ -32,7 +33,7 @@ func Undone(ctx context.Context, repo *gitops.Repository, base, work gitops.Hash
 	var paths []string
 	for _, side := range slices.Compact(slices.Sorted(slices.Values(sides))) {
 		fork, err := repo.MergeBase(ctx, side, base)
-		if errors.Is(err, gitops.ErrNotFound) || fork == base || fork == side {
+		if errors.Is(err, gitops.ErrNotFound) || fork == base || fork == side && !slices.Contains(earlier, side) {
 			continue
 		} else if err != nil {
 			return nil, err
@@ -114,11 +115,15 @@ func (in intake) lost(ctx context.Context, change gitops.Change, touched []gitop
 		}
 		versions = append(versions, v)
 	}
+	final := versions[len(versions)-1]
+	// A story with no commit of its own yet may have fast-forwarded, and then edited what had landed.
+	if in.ours == in.fork && final.entry != ours.entry {
+		return false, nil
+	}
 	hunks, err := in.repo.Hunks(ctx, in.fork, in.theirs, change.Path)
 	if err != nil {
 		return false, err
 	}
-	final := versions[len(versions)-1]
 	if len(hunks) == 0 || change.Deleted() {
 		// Of two commits of a submodule, the story's may contain the one that landed.
 		return final.entry == ours.entry && (change.New.Mode != gitops.Submodule || final.entry == change.Old), nil

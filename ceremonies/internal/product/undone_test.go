@@ -46,6 +46,8 @@ func TestUndone(t *testing.T) {
 		"moved to another file":          {news, own, merge + "cat news >>own; rm news" + commit, ""},
 		"put back":                       {news, own, "git merge -q -s ours --no-edit main; git checkout -q main news" + commit, ""},
 		"removed in a commit of its own": {news, own, "git merge -q --no-edit main; rm news" + commit, ""},
+		"a soft reset of the first work": {news, nil, "echo own >own; git reset -q --soft main" + commit, "news"},
+		"an edit after a fast-forward":   {news, nil, "git merge -q main; echo Other. >news" + commit, ""},
 		"the sprint's documents": {
 			gittest.Files{"sprints/sprint-1/plan.md": "A plan.\n"}, own, "git merge -q -s ours --no-edit main", "",
 		},
@@ -55,7 +57,10 @@ func TestUndone(t *testing.T) {
 			repo := gittest.New(t, start)
 			repo.Commit("Another story", test.landed)
 			repo.Git("switch", "--quiet", "--create", "story", "main^")
-			earlier := repo.Commit("The story", test.story)
+			earlier := gitops.Hash(repo.Git("rev-parse", "HEAD"))
+			if test.story != nil {
+				earlier = repo.Commit("The story", test.story)
+			}
 			cmd := exec.CommandContext(t.Context(), "sh", "-ec", test.takeIn)
 			cmd.Dir = repo.Root
 			if out, err := cmd.CombinedOutput(); err != nil {
