@@ -42,6 +42,8 @@ type openCall struct {
 	// and CommitsLost that its repository was gone.
 	Deleted     bool `json:"deleted,omitempty"`
 	CommitsLost bool `json:"commits_lost,omitempty"`
+	// Before is only in the first release's records, whose Branch is in the user's repository.
+	Before *struct{} `json:"before,omitempty"`
 	// instructionsNote is for the agent alone, and so is not stored.
 	instructionsNote string
 }
@@ -139,8 +141,11 @@ func (r *Runner) recover(ctx context.Context, open openCall) error {
 	}
 	worktree := r.Repo.Worktree(open.Request.Dir)
 	defer worktree.Release()
-	_, err = r.close(ctx, worktree, open, reply)
-	return err
+	result, err := r.close(ctx, worktree, open, reply)
+	if err != nil || open.Before == nil {
+		return err
+	}
+	return r.dropLinkedBranch(ctx, open.Branch, result.Commit)
 }
 
 // close saves a call's work and records its result. A driver that dies in any

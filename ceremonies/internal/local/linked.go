@@ -38,6 +38,18 @@ func (r *Runner) adoptLinked(ctx context.Context) error {
 	return err
 }
 
+// dropLinkedBranch deletes the branch of a call of the first release, if all that it holds was saved.
+func (r *Runner) dropLinkedBranch(ctx context.Context, branch string, saved gitops.Hash) error {
+	if branch == "" {
+		return nil
+	}
+	holder, err := r.Repo.CheckedOutAt(ctx, branch)
+	if err == nil && holder == "" {
+		_ = r.Repo.UpdateRefs(ctx, gitops.RefUpdate{Ref: gitops.BranchRef(branch), Old: saved}) // one that stands elsewhere stays
+	}
+	return err
+}
+
 // moveOutput moves what an agent of the first release wrote at the top of its call's folder.
 func moveOutput(folder string) error {
 	err := os.MkdirAll(call.Output(folder), 0o755)

@@ -241,6 +241,7 @@ func TestWorkInALinkedWorktreeOfTheFirstReleaseIsSaved(t *testing.T) {
 	result, err := p.Runner.Collect(t.Context(), c.ID)
 	must(t, err)
 	same(t, "work", p.Changed(result.Commit)+" "+p.Changed(result.Draft), "A one.txt A x.txt")
+	same(t, "the story's branch in the user's repository", p.Git("branch", "--list", branch), "")
 	same(t, "cost", result.Usage.CostUSD, new(2.0))
 	must(t, p.restart().Remove(t.Context()))
 	same(t, "git's records", strings.Count(p.Git("worktree", "list"), "\n"), 0)
