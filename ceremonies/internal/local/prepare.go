@@ -12,6 +12,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
+	"github.com/scrum-cli/scrum/internal/outage"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -37,7 +38,7 @@ type readiness struct {
 // prepare makes the worktree a clean checkout, with all that a job needs besides.
 func (r *Runner) prepare(ctx context.Context, l *lease, o order) (ready readiness, err error) {
 	if err := l.devote(ctx, o.use, o.commit); err != nil {
-		return ready, err
+		return failedCheckout(err)
 	}
 	// Whoever changed a manifest has probably installed from it.
 	if stamp := l.memo.Setup; stamp.Digest != "" && !stamp.Lent && !stamp.matches(r.Config.Workspace.Setup, l.Dir) {
@@ -47,7 +48,7 @@ func (r *Runner) prepare(ctx context.Context, l *lease, o order) (ready readines
 		}
 	}
 	if ready.draftRefused, err = r.checkOut(ctx, l, o); err != nil {
-		return ready, err
+		return failedCheckout(err)
 	}
 	// The checkout may have had to make the worktree anew, without its memo.
 	if l.recall(); l.memo.Use == unknown {
@@ -121,6 +122,21 @@ func (r *Runner) prepareOnParentsSetup(ctx context.Context, l *lease, o order) (
 	return ready, l.remember(memo{Use: o.use, Setup: stamp})
 }
 
+// failedCheckout makes a failed setup of a download that met an outage, as for LFS
+// or a partial clone, so that it is waited out.
+func failedCheckout(err error) (readiness, error) {
+	if !isOutage(err) {
+		return readiness{}, err
+	}
+	check := sprints.Check{Name: sprints.SetupCheck, Command: "git checkout"}
+	return readiness{setup: &sprints.CheckResult{Check: check, Exit: 1, Output: err.Error()}}, nil
+}
+
+func isOutage(err error) bool {
+	_, found := outage.Sign(err.Error())
+	return found
+}
+
 // shared says which refs a job finds besides the clone's. Notes name the saved ones to an agent.
 func (r *Runner) shared(o order) gitops.ShareOptions {
 	opts := gitops.ShareOptions{Commit: o.commit, Branches: map[string]gitops.Hash{}}
@@ -176,7 +192,7 @@ func (r *Runner) checkOut(ctx context.Context, l *lease, o order) (draftRefused 
 		return false, err
 	}
 	err = l.Apply(ctx, o.draft)
-	if errors.Is(err, gitops.ErrDoesNotApply) && r.diskFull() == nil {
+	if errors.Is(err, gitops.ErrDoesNotApply) && !isOutage(err) && r.diskFull() == nil {
 		return true, l.Checkout(ctx, o.commit, keep)
 	} else if err != nil {
 		return false, fmt.Errorf("put back the draft %s: %w", o.draft.Short(), err)
