@@ -34,6 +34,20 @@ var outages = []string{
 	`API Error: 529 {"type":"error","error":{"type":"overloaded_error"}}`,
 	"openai.APIConnectionError: Connection error.",
 	"urllib.error.HTTPError: HTTP Error 503: x",
+	"ConnectionResetError",
+	"httpx.ConnectError: All connection attempts failed",
+	"requests.exceptions.ConnectionError: HTTPSConnectionPool(host='model.example', port=443): Max retries exceeded",
+	"urllib.error.URLError: <urlopen error timed out>",
+	"socket.gaierror: [Errno 11001] getaddrinfo failed",
+	"TypeError: terminated\n  [cause]: SocketError: other side closed",
+	"upstream connect error or disconnect/reset before headers",
+	`Get "https://proxy.example/a.mod": context deadline exceeded (Client.Timeout exceeded while awaiting headers)`,
+	`Post "https://model.example/v1": http2: client connection lost`,
+	"fatal: unable to access 'https://git.example/a.git/': OpenSSL SSL_connect: SSL_ERROR_SYSCALL in connection to git.example:443",
+	"gnutls_handshake() failed: The TLS connection was non-properly terminated.",
+	"Could not fetch specs from https://registry.example/ due to underlying error <too many bad responses>",
+	"Error: 529 Overloaded",
+	"Error: 503",
 	"GET /a: 404 Not Found\nGET /b: connection reset by peer",
 }
 
@@ -54,6 +68,7 @@ func TestSign(t *testing.T) {
 		"error: call of overloaded 'f(int)' is ambiguous",
 		"fatal: unable to access 'https://git.example/a.git/': The requested URL returned error: 403",
 		"connection broken by 'SSLError(SSLCertVerificationError(certificate verify failed))'",
+		"error: 500 tests failed",
 		"exit status 1",
 	} {
 		if line, found := Sign(output); found {

@@ -26,6 +26,7 @@ var transient = anyOf(
 	// Names
 	`could(?: not|n't) resolve (?:host|proxy)|temporary failure (?:in name resolution|resolving)|name or service not known`,
 	`no such host|unknown ?host|nodename nor servname|dns error|server misbehaving|failed to (?:lookup address|resolve address)`,
+	`getaddrinfo failed|dns resolution failed`,
 
 	// Connections
 	`connection (?:was |has been )?(?:reset|refused|dropped|closed|failed|aborted|broken|timed out|error)`,
@@ -36,10 +37,12 @@ var transient = anyOf(
 	`stream disconnected|server disconnected|empty reply from server|remote end (?:hung up|closed)|early EOF|RPC failed`,
 	`(?:Get|Post|read) "https?://[^"]*": (?:unexpected )?EOF`,
 	`\b(?:API|New)Connection(?:Error|Refused)|\bAPITimeoutError|\b(?:Read|Connect)Timeout(?:Error)?\b|\bConnectionRefused\b|IncompleteRead|RemoteDisconnected`,
+	`\bConnection(?:Reset|Aborted|Refused)Error|\bexceptions\.ConnectionError|\bhttpx\.(?:Connect|Read|RemoteProtocol)Error|urlopen error timed out`,
+	`other side closed|connection lost|upstream connect error|Client\.Timeout exceeded|SSL_ERROR_SYSCALL|non-properly terminated`,
 
 	// Servers
 	beforeStatus+busyStatus+`\b`,
-	`\b`+busyStatus+` (?:server error|error responses)`,
+	`\b`+busyStatus+` (?:server error|error responses|overloaded|unavailable)|^\W*error: `+busyStatus+`\W*$|too many bad responses`,
 	`internal server error|bad gateway|service (?:temporarily )?unavailable|gateway time-?out|too many requests`,
 	`\b(?:server|overloaded)_error\b|\b(?:is|are) (?:currently )?overloaded|^\W*overloaded\W*$`,
 )
