@@ -2,9 +2,10 @@ package gitops
 
 import (
 	"context"
-	"errors"
 	"strings"
 	"time"
+
+	"github.com/scrum-cli/scrum/internal/awake"
 )
 
 // Remote is one of a repository's remotes. Nothing that it does prompts.
@@ -76,7 +77,7 @@ func (m *Remote) exchange(ctx context.Context, args ...string) (string, error) {
 
 // exchangeWith is exchange with more of git's settings.
 func (m *Remote) exchangeWith(ctx context.Context, config []string, args ...string) (string, error) {
-	bounded, cancel := context.WithTimeout(ctx, m.Timeout)
+	bounded, cancel := awake.WithTimeout(ctx, m.Timeout)
 	defer cancel()
 	cmd := m.repo.git(args...)
 	cmd.env = noPrompts
@@ -90,12 +91,12 @@ func (m *Remote) exchangeWith(ctx context.Context, config []string, args ...stri
 		cmd.env = append([]string{"SCRUM_GIT_USER=" + m.Fallback.User, "SCRUM_GIT_PASSWORD=" + m.Fallback.Password}, noPrompts...)
 		out, err = cmd.text(bounded)
 	}
-	return out, m.explainTimeout(ctx, args[0], err)
+	return out, m.explainTimeout(ctx, bounded, args[0], err)
 }
 
-// explainTimeout names the fix if it was the remote's Timeout, and not ctx, that ended a command.
-func (m *Remote) explainTimeout(ctx context.Context, name string, err error) error {
-	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+// explainTimeout names the fix if it was the remote's Timeout, which bounded has, and not ctx that ended a command.
+func (m *Remote) explainTimeout(ctx, bounded context.Context, name string, err error) error {
+	if err != nil && bounded.Err() != nil && ctx.Err() == nil {
 		return explained(ErrUnreachable, "git %s with %s did not end within %s: check your network and git's hooks, then try again", name, m.Name, m.Timeout)
 	}
 	return err

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/scrum-cli/scrum/internal/awake"
 )
 
 // runPrePush runs the user's pre-push hooks as git would, but apart from the
@@ -98,13 +100,13 @@ func (m *Remote) callPrePush(ctx context.Context, listed bool, url, updates stri
 		cmd.config, cmd.stdin = []string{`alias.scrum-hook=!f() { "$@"; }; f`}, strings.NewReader(updates)
 	}
 	cmd.env = append([]string{"GIT_LFS_SKIP_PUSH=1"}, noPrompts...)
-	bounded, cancel := context.WithTimeout(ctx, m.Timeout)
+	bounded, cancel := awake.WithTimeout(ctx, m.Timeout)
 	defer cancel()
 	out, err := cmd.text(bounded)
 	if _, refused := errors.AsType[*Error](err); refused {
 		return fmt.Errorf("the repository's pre-push hook refused the push (%s): fix what it reports, or change the hook", lastWords(out+" "+complaint(err)))
 	}
-	return m.explainTimeout(ctx, "push", err)
+	return m.explainTimeout(ctx, bounded, "push", err)
 }
 
 // pushURLs returns the addresses that a push goes to, after any insteadOf.
