@@ -131,6 +131,8 @@ func TestLearnsFromTheEnvironment(t *testing.T) {
 		"npm_config__authToken=" + password:                password,
 		"SECRET_KEY_BASE=" + password:                      password,
 		"MAPS_KEY=" + password:                             password,
+		"BILLING_SK=" + password:                           password,
+		"FORGE_PAT=" + password:                            password,
 		"AUTHORIZATION=Bearer " + password:                 password,
 		"AWS_SECRET_ACCESS_KEY=" + slashed:                 slashed,
 		"CI_PUSH_TOKEN=" + token:                           token,

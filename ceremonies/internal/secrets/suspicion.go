@@ -36,7 +36,7 @@ var (
 	nameWord = regexp.MustCompile(`[A-Z]+[a-z]*|[a-z]+`)
 	// Names are matched in capitals, with _ between their words.
 	secretName  = regexp.MustCompile(secretWord + `$`)
-	hintingName = regexp.MustCompile(secretWord + `_|(?:^|_)(?:KEY|AUTH|SALT)$`)
+	hintingName = regexp.MustCompile(secretWord + `_|(?:^|_)(?:KEY|AUTH|SALT|SK|PAT|PW|JWT|BEARER|COOKIE|HMAC)$`)
 	// describingName is that of something public, or of a fact about a secret.
 	describingName = regexp.MustCompile(`(?:^|_)(?:PUBLIC|PUBLISHABLE)_|(?:CACHE|^GPG)_KEY$|` +
 		`_(?:FILE|PATH|DIR|SOCK|URL|URI|ENDPOINT|HOST|NAME|ID|ARN|EMAIL|TYPE|HELPER|COMMAND|VERSION|EXPIRY|AT)$`)
