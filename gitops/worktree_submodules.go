@@ -30,9 +30,10 @@ const (
 // UpdateSubmodules gives each submodule, at any depth, a clean checkout of the
 // commit on record. It clones from the user's copy where that has the commit,
 // and writes nothing to the repository's configuration. A submodule that the
-// user has no copy of, and that cannot be fetched, stays as empty as theirs.
-func (w *Worktree) UpdateSubmodules(ctx context.Context, commits SubmoduleCommits) error {
-	err := w.updateSubmodules(ctx, w.repo.Root, commits)
+// user has no copy of, and that cannot be fetched, stays as empty as theirs. With
+// PublishedCommits that is an error for one that is new since the commit known, if given.
+func (w *Worktree) UpdateSubmodules(ctx context.Context, commits SubmoduleCommits, known Hash) error {
+	err := w.updateSubmodules(ctx, w.repo.Root, commits, known)
 	for _, sub := range w.submoduleRepositories() {
 		// One that is too broken for this was not checked out either, and is cloned anew when it is needed.
 		if sub.forgetSideWork(ctx) != nil && ctx.Err() == nil {
@@ -42,7 +43,7 @@ func (w *Worktree) UpdateSubmodules(ctx context.Context, commits SubmoduleCommit
 	return err
 }
 
-func (w *Worktree) updateSubmodules(ctx context.Context, usersDir string, commits SubmoduleCommits) error {
+func (w *Worktree) updateSubmodules(ctx context.Context, usersDir string, commits SubmoduleCommits, known Hash) error {
 	submodules, err := w.submodules(ctx)
 	if err != nil {
 		return err
@@ -60,6 +61,9 @@ func (w *Worktree) updateSubmodules(ctx context.Context, usersDir string, commit
 					"or report BLOCKED and ask the user to publish this one: %w", sub.path, sub.commit.Short(), err)
 			} else if len(sources) > 1 || ctx.Err() != nil {
 				return fmt.Errorf("check out the submodule %s: %w", sub.path, err)
+			} else if commits == PublishedCommits && known != "" && !w.listsSubmodule(ctx, known, sub) {
+				return fmt.Errorf("check out the new submodule %s: nobody can clone it. Give it the URL of a published repository, "+
+					"or add its files without their .git directory: %w", sub.path, err)
 			}
 			continue
 		}
@@ -70,11 +74,16 @@ func (w *Worktree) updateSubmodules(ctx context.Context, usersDir string, commit
 		if err := inner.shareOrigin(ctx, usersCopy); err != nil {
 			return fmt.Errorf("set the origin of the submodule %s: %w", sub.path, err)
 		}
-		if err := inner.updateSubmodules(ctx, usersCopy, commits); err != nil {
+		if err := inner.updateSubmodules(ctx, usersCopy, commits, ""); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// listsSubmodule reports whether a commit has a submodule of that name, at whichever path.
+func (w *Worktree) listsSubmodule(ctx context.Context, commit Hash, sub submodule) bool {
+	return w.git("config", "--blob="+string(commit)+":.gitmodules", "--get", "submodule."+sub.name+".path").run(ctx) == nil
 }
 
 // shareOrigin gives a submodule the origin that the user's copy has. Were it

@@ -189,6 +189,21 @@ func TestWorkThatASubmodulesHeadHasLeftIsSaved(t *testing.T) {
 	}
 }
 
+func TestNewSubmoduleMustBeOneThatAnyoneCanClone(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, sprints.Config{})
+	result := p.Call(p.Implementer("git init -q new; (cd new; " + commitOne + "); git submodule --quiet add ./new new; git commit -qm Add"))
+	check := p.CheckOf(result.Commit, "true")
+	check.Branches.Tip = p.Base
+	failure, _ := p.Check(check).Failure()
+	contains(t, "the check's failure", failure.Output, "the new submodule new: nobody can clone it")
+
+	check = p.CheckOf(result.Commit, "true")
+	check.Branches.Tip = result.Commit
+	_, failed := p.Check(check).Failure()
+	same(t, "a check fails where the sprint had it already", failed, false)
+}
+
 func TestWorkInANestedRepositoryIsSaved(t *testing.T) {
 	t.Parallel()
 	other := gittest.New(t, gittest.Files{"other.txt": "one\n"})

@@ -68,7 +68,7 @@ func (r *Runner) prepare(ctx context.Context, l *lease, o order) (ready readines
 	if o.use == forAgents {
 		commits = gitops.SavedCommits
 	}
-	submodulesErr := l.UpdateSubmodules(ctx, commits)
+	submodulesErr := l.UpdateSubmodules(ctx, commits, o.branches.Tip)
 	if _, refused := errors.AsType[*gitops.Error](submodulesErr); submodulesErr != nil && !refused {
 		return ready, submodulesErr
 	}
