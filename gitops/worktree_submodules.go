@@ -56,12 +56,13 @@ func (w *Worktree) updateSubmodules(ctx context.Context, usersDir string, commit
 			sources = []string{usersCopy, usersCopy, ""}
 		}
 		if err := w.fetchSubmodule(ctx, sub, sources, commits); err != nil {
-			if complained(err, "but it did not contain") {
+			switch {
+			case complained(err, "but it did not contain"):
 				return fmt.Errorf("check out the submodule %s: nobody can fetch its commit %s. Point it at a published commit, "+
 					"or report BLOCKED and ask the user to publish this one: %w", sub.path, sub.commit.Short(), err)
-			} else if len(sources) > 1 || ctx.Err() != nil {
+			case len(sources) > 1 || ctx.Err() != nil:
 				return fmt.Errorf("check out the submodule %s: %w", sub.path, err)
-			} else if commits == PublishedCommits && known != "" && !w.listsSubmodule(ctx, known, sub) {
+			case commits == PublishedCommits && known != "" && !w.listsSubmodule(ctx, known, sub):
 				return fmt.Errorf("check out the new submodule %s: nobody can clone it. Give it the URL of a published repository, "+
 					"or add its files without their .git directory: %w", sub.path, err)
 			}

@@ -194,12 +194,12 @@ func TestNewSubmoduleMustBeOneThatAnyoneCanClone(t *testing.T) {
 	p := newProject(t, sprints.Config{})
 	result := p.Call(p.Implementer("git init -q new; (cd new; " + commitOne + "); git submodule --quiet add ./new new; git commit -qm Add"))
 	check := p.CheckOf(result.Commit, "true")
-	check.Branches.Tip = p.Base
+	check.Tip = p.Base
 	failure, _ := p.Check(check).Failure()
 	contains(t, "the check's failure", failure.Output, "the new submodule new: nobody can clone it")
 
 	check = p.CheckOf(result.Commit, "true")
-	check.Branches.Tip = result.Commit
+	check.Tip = result.Commit
 	_, failed := p.Check(check).Failure()
 	same(t, "a check fails where the sprint had it already", failed, false)
 }
