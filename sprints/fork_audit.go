@@ -57,7 +57,8 @@ func (s State) inheritedOnly() []UnauditedStory {
 }
 
 // InheritedStories lists the stories of earlier sprints that the audit rules on.
-// An id that is taken gets a suffix, as in "AC-1.1-inherited".
+// An id that is taken gets a suffix, as in "AC-1.1-inherited". A story passes its
+// suffix to all its criteria, or they would look like those of its namesake.
 func (s State) InheritedStories() []UnauditedStory {
 	stories, taken := s.inheritedOnly(), map[string]bool{}
 	for _, story := range s.Stories {
@@ -75,9 +76,11 @@ func (s State) InheritedStories() []UnauditedStory {
 			taken[strings.ToLower(id)] = true
 			return id
 		}
-		story.ID, story.Criteria = StoryID(unique(string(story.ID))), slices.Clone(story.Criteria)
+		id := unique(string(story.ID))
+		suffix := strings.TrimPrefix(id, string(story.ID))
+		story.ID, story.Criteria = StoryID(id), slices.Clone(story.Criteria)
 		for j, criterion := range story.Criteria {
-			story.Criteria[j].ID = CriterionID(unique(string(criterion.ID)))
+			story.Criteria[j].ID = CriterionID(unique(string(criterion.ID) + suffix))
 		}
 	}
 	return stories
