@@ -68,6 +68,9 @@ func (r *Repository) MergeBase(ctx context.Context, a, b Hash) (Hash, error) {
 
 // Commits returns the commits of a range, oldest first and each after its parents.
 func (r *Repository) Commits(ctx context.Context, opts Range) ([]Commit, error) {
+	if commits, ok := r.straightLine(ctx, opts); ok {
+		return commits, nil
+	}
 	lineages, err := r.lineages(ctx, opts)
 	if err != nil {
 		return nil, err
@@ -79,6 +82,23 @@ func (r *Repository) Commits(ctx context.Context, opts Range) ([]Commit, error) 
 		}
 	}
 	return commits, nil
+}
+
+// straightLine returns a range that is a few commits without a merge, as most
+// stories are. It starts no process.
+func (r *Repository) straightLine(ctx context.Context, opts Range) (commits []Commit, ok bool) {
+	const few = 16
+	for at := opts.To; len(commits) < few; {
+		commit, err := r.ReadCommit(ctx, at)
+		if err != nil || len(commit.Parents) != 1 {
+			break
+		}
+		commits = slices.Insert(commits, 0, commit)
+		if at = commit.Parents[0]; at == opts.From {
+			return commits, true
+		}
+	}
+	return nil, false
 }
 
 // lineage is a commit and those of its parents that this clone has.

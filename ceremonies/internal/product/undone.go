@@ -17,9 +17,6 @@ const maxUndone = 20
 // of the work has, and a later one removes, was removed openly and does not count.
 func Undone(ctx context.Context, repo *gitops.Repository, base, work gitops.Hash, earlier []gitops.Hash) ([]string, error) {
 	earlier = slices.DeleteFunc(slices.Clone(earlier), func(commit gitops.Hash) bool { return commit == base })
-	if len(earlier) == 0 && unmerged(ctx, repo, base, work) {
-		return nil, nil
-	}
 	commits, err := repo.Commits(ctx, gitops.Range{From: base, To: work})
 	if err != nil {
 		return nil, err
@@ -45,18 +42,6 @@ func Undone(ctx context.Context, repo *gitops.Repository, base, work gitops.Hash
 		paths = append(paths, dropped...)
 	}
 	return slices.Compact(slices.Sorted(slices.Values(paths))), nil
-}
-
-// unmerged reports whether work is a plain line of commits on base, as most is. It starts no process.
-func unmerged(ctx context.Context, repo *gitops.Repository, base, work gitops.Hash) bool {
-	for work != base {
-		commit, err := repo.ReadCommit(ctx, work)
-		if err != nil || len(commit.Parents) != 1 {
-			return false
-		}
-		work = commit.Parents[0]
-	}
-	return true
 }
 
 // intake is one side of a story taking in the changes from fork to theirs.
