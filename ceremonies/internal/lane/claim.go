@@ -96,8 +96,8 @@ func (l *Lane) fault(ctx context.Context, story *sprints.Story, answer team.Repo
 	if leaks, err := l.leaks(ctx, claim, state.Config.Secrets); err != nil || leaks != "" {
 		return leaks, err
 	}
-	if closers, err := l.closers(ctx, state, claim); err != nil || closers != "" {
-		return closers, err
+	if messages, err := l.messages(ctx, state, claim); err != nil || messages != "" {
+		return messages, err
 	}
 	return l.prover(story).Closed(ctx, proofStory(story, claim))
 }
@@ -144,16 +144,19 @@ func (l *Lane) leaks(ctx context.Context, claim sprints.Claim, config sprints.Se
 	return text.String(), nil
 }
 
-// closers refuses commit messages with which GitHub would close an issue that the user did not name.
-func (l *Lane) closers(ctx context.Context, state sprints.State, claim sprints.Claim) (string, error) {
-	if !state.Delivery.On() {
-		return "", nil
-	}
+// messages refuses a commit message that names a directory of this machine, or
+// with which GitHub would close an issue that the user did not name.
+func (l *Lane) messages(ctx context.Context, state sprints.State, claim sprints.Claim) (string, error) {
 	commits, err := l.Repo.Commits(ctx, gitops.Range{From: claim.Base, To: claim.Commit})
+	paths := l.Journal.Paths()
 	named := append(github.ClosesIssues(state.Goal), fmt.Sprintf("#%d", state.Issue))
 	for _, commit := range commits {
+		if paths.Shorten(commit.Message) != commit.Message {
+			return fmt.Sprintf("DONE was refused: the message of %s names a directory of this machine, and would publish it.\n\n"+
+				"Reword it, with paths from the top of the project.", commit.Hash.Short()), nil
+		}
 		for _, issue := range github.ClosesIssues(commit.Message) {
-			if !slices.Contains(named, issue) {
+			if state.Delivery.On() && !slices.Contains(named, issue) {
 				return fmt.Sprintf("DONE was refused: the message of %s would make GitHub close the issue %s.\n\n"+
 					"Reword it, without a word such as \"fixes\" before the issue's number.", commit.Hash.Short(), issue), nil
 			}
