@@ -69,7 +69,10 @@ func TestRealCodexCommitsInItsOwnSandbox(t *testing.T) {
 	outside := filepath.Join(t.TempDir(), "outside")
 	req := realRequest(t, sprints.Codex, agenttest.Steps(agenttest.Shell("touch "+outside+"; git commit --allow-empty -qm Confined")))
 	repo := gittest.New(t, nil)
-	repo.Git("worktree", "add", "--quiet", "-b", "story", req.Dir)
+	// As a job's: a repository of its own, beside the worktree, that borrows the objects.
+	repo.Git("clone", "--quiet", "--shared", "--separate-git-dir="+req.Dir+".git",
+		"--config=user.name=Test", "--config=user.email=test@example.com", repo.Root, req.Dir)
+	repo.Git("-C", req.Dir, "switch", "--quiet", "--create", "story")
 	req.Env = req.Env.With("TMPDIR=" + t.TempDir())
 	if probe := run(t.Context(), t, command("codex", "sandbox", "--", "true"), req); probe.Outcome != sprints.Replied {
 		t.Skipf("Codex's sandbox does not work here: %s", probe.Detail)
@@ -79,7 +82,7 @@ func TestRealCodexCommitsInItsOwnSandbox(t *testing.T) {
 		"--sandbox=workspace-write", "--config=sandbox_workspace_write.exclude_slash_tmp=true",
 	}}, req)
 
-	if _, err := os.Stat(outside); err == nil || repo.Git("log", "-1", "--format=%s", "story") != "Confined" {
+	if _, err := os.Stat(outside); err == nil || repo.Git("-C", req.Dir, "log", "-1", "--format=%s", "story") != "Confined" {
 		t.Errorf("outside: %v; reply = %+v", err, reply)
 	}
 }

@@ -42,7 +42,7 @@ func (a Agent) argv(req call.Request) []string {
 		// unasked for its reviewers if the user trusts the checkout.
 		"--config=projects={" + trust(req.Dir, "untrusted") + "}",
 	}
-	for _, dir := range gitDirs(req.Dir) {
+	if dir := gitDir(req.Dir); dir != "" {
 		argv = append(argv, "--add-dir="+dir)
 	}
 	if a.Model != "" {
@@ -58,18 +58,18 @@ func (a Agent) argv(req call.Request) []string {
 	return append(argv, "--", "-")
 }
 
-// gitDirs are a linked worktree's own git folder and the common one. In its
-// sandbox the CLI commits only if both are named.
-func gitDirs(worktree string) []string {
+// gitDir is the worktree's repository, which lies outside it. In its sandbox the
+// CLI commits only if that is named.
+func gitDir(worktree string) string {
 	link, _ := os.ReadFile(filepath.Join(worktree, ".git"))
-	own, ok := strings.CutPrefix(strings.TrimSpace(string(link)), "gitdir: ")
-	if !ok {
-		return nil
+	dir, ok := strings.CutPrefix(strings.TrimSpace(string(link)), "gitdir: ")
+	switch {
+	case !ok:
+		return ""
+	case filepath.IsAbs(dir):
+		return dir
 	}
-	if !filepath.IsAbs(own) {
-		own = filepath.Join(worktree, own)
-	}
-	return []string{own, filepath.Join(own, "..", "..")}
+	return filepath.Join(worktree, dir)
 }
 
 // Read reads a call's folder. The Outcome is empty if the stream settles nothing.
