@@ -61,16 +61,6 @@ func Collect(ctx context.Context, agent sprints.Agent, req call.Request) (sprint
 	})
 }
 
-// UsageSoFar returns what a running call would have consumed, were it interrupted now.
-func UsageSoFar(agent sprints.Agent, req call.Request) (sprints.Usage, error) {
-	a, err := adapterFor(agent)
-	if err != nil {
-		return sprints.Usage{}, err
-	}
-	reply, err := a.Read(req, process.Exit{Ending: process.Interrupted, Code: -1})
-	return billed(req, reply.Usage), err
-}
-
 // Resumes reports whether the agent can carry on a conversation.
 func Resumes(agent sprints.Agent) bool {
 	a, err := adapterFor(agent)
