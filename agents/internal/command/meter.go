@@ -2,12 +2,12 @@ package command
 
 import (
 	"encoding/json"
-	"errors"
 	"os"
 	"path/filepath"
 	"reflect"
 	"time"
 
+	"github.com/scrum-cli/scrum/agents/internal/adapter"
 	"github.com/scrum-cli/scrum/agents/internal/events"
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/sprints"
@@ -67,12 +67,9 @@ func orEstimate(own sprints.Usage, folder string, elapsed time.Duration) sprints
 
 // writePeak replaces the file whole, so that a driver which is killed leaves the last figures.
 func writePeak(folder string, peak sprints.Usage) error {
-	file, err := os.CreateTemp(folder, "usage-peak-*")
+	data, err := json.Marshal(peak)
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(json.NewEncoder(file).Encode(peak), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), peakPath(folder))
+	return adapter.ReplaceFile(peakPath(folder), data)
 }
