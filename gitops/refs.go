@@ -68,11 +68,16 @@ func refFolder(prefix string) string {
 
 // listRefs returns the refs that match one of git's patterns and one of the prefixes.
 func (r *Repository) listRefs(ctx context.Context, patterns, prefixes []string) (map[Ref]Hash, error) {
-	out, err := r.git(append([]string{"for-each-ref", "--format=%(objectname)%09%(refname)", "--"}, patterns...)...).text(ctx)
+	out, err := r.git(forEachRef(patterns)...).text(ctx)
 	if err != nil {
 		return nil, err
 	}
 	return parseRefs(out, prefixes), nil
+}
+
+// forEachRef returns the arguments that list refs for parseRefs.
+func forEachRef(patterns []string) []string {
+	return append([]string{"for-each-ref", "--format=%(objectname)%09%(refname)", "--"}, patterns...)
 }
 
 // parseRefs reads lines of an id, a tab and a name. It keeps the refs that

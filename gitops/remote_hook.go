@@ -92,7 +92,7 @@ func (m *Remote) callPrePush(ctx context.Context, listed bool, url, updates stri
 		cmd = m.repo.git("hook", "run", "--to-stdin="+input.Name(), "pre-push", "--", m.Name, url)
 	} else {
 		// `git hook run` gives a hook no input before git 2.40. An alias starts it the same way.
-		dir, err := m.repo.git("rev-parse", "--path-format=absolute", "--git-path", "hooks").text(ctx)
+		dir, err := m.repo.hooksDir(ctx)
 		if err != nil {
 			return err
 		}

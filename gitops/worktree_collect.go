@@ -53,11 +53,11 @@ func (w *Worktree) Peek(ctx context.Context, branch string) (Hash, error) {
 	if err != nil {
 		return "", err
 	}
-	listing, err := w.git("for-each-ref", "--format=%(objectname)%09%(refname)", "--", string(BranchRef(branch))).text(ctx)
+	refs, err := w.refs(ctx, string(BranchRef(branch)))
 	if err != nil {
 		return "", err
 	}
-	tip := parseRefs(listing, nil)[BranchRef(branch)]
+	tip := refs[BranchRef(branch)]
 	return tip, w.exportCommits(ctx, []Hash{tip}, lent.all())
 }
 
@@ -65,11 +65,10 @@ func (w *Worktree) findWork(ctx context.Context, branch string, lent []Hash) (wo
 	if work.Head, err = w.position(ctx); err != nil {
 		return work, err
 	}
-	listing, err := w.git("for-each-ref", "--format=%(objectname)%09%(refname)", "refs/heads", "refs/stash").text(ctx)
+	refs, err := w.refs(ctx, "refs/heads", "refs/stash")
 	if err != nil {
 		return work, err
 	}
-	refs := parseRefs(listing, nil)
 	work.Tip, work.Branches = refs[BranchRef(branch)], map[string]Hash{}
 	for ref, tip := range refs {
 		if name, isBranch := strings.CutPrefix(string(ref), "refs/heads/"); isBranch && name != branch && !slices.Contains(lent, tip) {
@@ -82,6 +81,12 @@ func (w *Worktree) findWork(ctx context.Context, branch string, lent []Hash) (wo
 	stashes, err := w.git("rev-list", "--walk-reflogs", "refs/stash", "--").text(ctx)
 	work.Stashes = splitHashes(stashes)
 	return work, err
+}
+
+// refs returns the worktree's own refs that match one of git's patterns.
+func (w *Worktree) refs(ctx context.Context, patterns ...string) (map[Ref]Hash, error) {
+	listing, err := w.git(forEachRef(patterns)...).text(ctx)
+	return parseRefs(listing, nil), err
 }
 
 // damaged flattens the failure of a git that read the worktree's repository, so that DespitePrune does not repeat it.
