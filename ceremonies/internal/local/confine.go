@@ -35,15 +35,21 @@ func (r *Runner) confine(l *lease, own ...string) ([]string, error) {
 	}
 	closed = append(closed, filepath.Dir(filepath.Dir(r.dir)))
 
-	var granted []string
-	for _, path := range r.Config.Workspace.Writable {
-		granted = append(granted, sandbox.FromHome(path))
-	}
+	granted := r.granted()
 	sandbox.Provide(granted...)
 	return r.sandboxCommand(l, slices.Concat(
 		sandbox.Scratch(), sandbox.Writable(granted...), sandbox.ReadOnly(closed...),
 		sandbox.Writable(l.Dir, l.GitDir()), sandbox.Writable(own...),
 	)), nil
+}
+
+// granted returns the paths of workspace.writable.
+func (r *Runner) granted() []string {
+	var granted []string
+	for _, path := range r.Config.Workspace.Writable {
+		granted = append(granted, sandbox.FromHome(path))
+	}
+	return granted
 }
 
 var refusedWrite = regexp.MustCompile(`(?i)read-only file system|\bEROFS\b`)

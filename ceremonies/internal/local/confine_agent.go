@@ -38,10 +38,7 @@ func (r *Runner) confineAgent(l *lease, agent sprints.Agent, folder string) ([]s
 // cliRules close the directories of all the CLIs, even where those lie in a
 // cache or among the granted paths. A CLI that the job may run gets a private view of its own.
 func (r *Runner) cliRules(l *lease) []sandbox.Rule {
-	var granted []string
-	for _, path := range r.Config.Workspace.Writable {
-		granted = append(granted, sandbox.FromHome(path))
-	}
+	granted := r.granted()
 	closed := agents.AllStateDirs(l.env)
 	for _, agent := range r.Config.Agents {
 		closed = append(closed, agents.StateDirs(agent, l.env)...)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/scrum-cli/scrum/agents"
@@ -21,7 +20,7 @@ func (t *Team) denyRules(ctx context.Context, state sprints.State, agent sprints
 	}
 	sources := []source{{"your checkout", os.DirFS(t.repo.Root)}}
 	// The settings that git ignores are in the main checkout alone.
-	if main, name := filepath.Split(t.repo.CommonDir); name == ".git" && filepath.Clean(main) != t.repo.Root {
+	if main := t.repo.MainCheckout(); main != t.repo.Root {
 		sources = append(sources, source{"your main checkout", os.DirFS(main)})
 	}
 	// The base comes last, for a CLI whose later rule wins.
