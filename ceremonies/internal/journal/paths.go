@@ -20,15 +20,14 @@ func (j *Journal) pathsFor(config sprints.Config) localpath.Map {
 // withPaths carries a draft forward. The configuration says where the worktrees
 // are, so a step whose own events change that is taken again.
 func (j *Journal) withPaths(from draft, step func(*draft, localpath.Map) error) (draft, error) {
-	next, paths := from, j.pathsFor(from.state.Config)
-	if err := step(&next, paths); err != nil {
+	next := from
+	if err := step(&next, j.pathsFor(from.state.Config)); err != nil {
 		return from, err
 	}
-	moved := j.pathsFor(next.state.Config)
-	if moved.Worktrees == paths.Worktrees {
+	if next.state.Config.Workspace.Root == from.state.Config.Workspace.Root {
 		return next, nil
 	}
-	err := step(&from, moved)
+	err := step(&from, j.pathsFor(next.state.Config))
 	return from, err
 }
 

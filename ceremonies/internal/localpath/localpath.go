@@ -43,9 +43,6 @@ var (
 // Map turns this machine's directories into markers, and back. It is safe for
 // concurrent use. The zero Map knows no directory.
 type Map struct {
-	// Worktrees is as given to New.
-	Worktrees string
-
 	text, json spellings
 	// directories pairs each marker with its directory, as JSON holds it.
 	directories []string
@@ -54,7 +51,7 @@ type Map struct {
 // New returns the Map of a repository whose jobs have their worktrees in
 // worktrees/SPRINT/NUMBER.
 func New(repo *gitops.Repository, worktrees string) Map {
-	m := Map{Worktrees: worktrees}
+	var m Map
 	m.add(homeMarker, os.Getenv("HOME"))
 	m.add(checkoutMarker, repo.MainCheckout(), asEntered(repo.MainCheckout()))
 	m.add(linkedMarker, repo.Root, asEntered(repo.Root))
