@@ -2,10 +2,15 @@ package gitops
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+
+	"github.com/scrum-cli/scrum/internal/awake"
 )
 
 // hooksDir returns where the user's checkout has its hooks.
@@ -32,4 +37,120 @@ func (r *Repository) installedHooks(ctx context.Context, names ...string) ([]str
 		info, err := os.Stat(filepath.Join(dir, hook))
 		return err != nil || info.Mode()&0o111 == 0
 	}), nil
+}
+
+// runPrePush runs the user's pre-push hooks as git would, but apart from the
+// push, whose environment holds the credentials.
+func (m *Remote) runPrePush(ctx context.Context, refs map[Ref]Hash) error {
+	// Only a git that also takes hooks from its configuration can list them.
+	listed := m.repo.git("hook", "list", "pre-push").run(ctx) == nil
+	files, err := m.repo.installedHooks(ctx, "pre-push")
+	if err != nil || !listed && len(files) == 0 {
+		return err
+	}
+	urls, err := m.pushURLs(ctx)
+	if err != nil {
+		return err
+	}
+	for _, url := range urls {
+		updates, err := m.describeUpdates(ctx, url, refs)
+		if err != nil {
+			return err
+		}
+		if err := m.callPrePush(ctx, listed, url, updates); err != nil {
+			return err
+		}
+	}
+	// The hook of git-lfs could not have logged in, and was told to upload nothing.
+	for _, commit := range refs {
+		if err := m.PushLargeFiles(ctx, commit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// describeUpdates returns what the hook reads: a line for each ref that the push would move.
+func (m *Remote) describeUpdates(ctx context.Context, url string, refs map[Ref]Hash) (string, error) {
+	// The remote's own settings, such as a proxy, hold only under its name.
+	target := m.Name
+	if fetchURL, err := m.repo.git("ls-remote", "--get-url", "--", m.Name).text(ctx); err != nil {
+		return "", err
+	} else if url != fetchURL {
+		target = url
+	}
+	out, err := m.exchange(ctx, "ls-remote", "--refs", "--", target)
+	if err != nil {
+		return "", m.explain(err)
+	}
+	theirs := parseRefs(out, nil)
+	var lines strings.Builder
+	for _, ref := range slices.Sorted(maps.Keys(refs)) {
+		old, exists := theirs[ref]
+		if old == refs[ref] {
+			continue
+		}
+		if !exists {
+			old = zeroHash
+		} else if forward, err := m.repo.IsAncestor(ctx, old, refs[ref]); err != nil && !errors.Is(err, ErrNotFound) {
+			return "", err
+		} else if !forward {
+			return "", &NotFastForwardError{Remote: m.Name, Refs: []Ref{ref}}
+		}
+		fmt.Fprintln(&lines, refs[ref], refs[ref], ref, old)
+	}
+	return lines.String(), nil
+}
+
+func (m *Remote) callPrePush(ctx context.Context, listed bool, url, updates string) error {
+	var cmd command
+	if listed {
+		// Each of several hooks reads the updates from the start, which takes a file.
+		input, err := os.CreateTemp("", "scrum-pre-push-")
+		if err != nil {
+			return err
+		}
+		defer os.Remove(input.Name())
+		_, err = input.WriteString(updates)
+		if err := errors.Join(err, input.Close()); err != nil {
+			return err
+		}
+		cmd = m.repo.git("hook", "run", "--to-stdin="+input.Name(), "pre-push", "--", m.Name, url)
+	} else {
+		// `git hook run` gives a hook no input before git 2.40. An alias starts it the same way.
+		dir, err := m.repo.hooksDir(ctx)
+		if err != nil {
+			return err
+		}
+		cmd = m.repo.git("scrum-hook", filepath.Join(dir, "pre-push"), m.Name, url)
+		cmd.config, cmd.stdin = []string{`alias.scrum-hook=!f() { "$@"; }; f`}, strings.NewReader(updates)
+	}
+	cmd.env = append([]string{"GIT_LFS_SKIP_PUSH=1"}, noPrompts...)
+	bounded, cancel := awake.WithTimeout(ctx, m.Timeout)
+	defer cancel()
+	out, err := cmd.text(bounded)
+	if _, refused := errors.AsType[*Error](err); refused {
+		return fmt.Errorf("the repository's pre-push hook refused the push (%s): fix what it reports, or change the hook", lastWords(out+" "+complaint(err)))
+	}
+	return m.explainTimeout(ctx, bounded, "push", err)
+}
+
+// pushURLs returns the addresses that a push goes to, after any insteadOf.
+func (m *Remote) pushURLs(ctx context.Context) ([]string, error) {
+	cmd := m.repo.git("remote", "get-url", "--push", "--all", "--", m.Name)
+	if m.Name == m.URL {
+		cmd = m.repo.git("ls-remote", "--get-url", "--", m.URL)
+	}
+	out, err := cmd.text(ctx)
+	return strings.Split(out, "\n"), err
+}
+
+// pushesLocally reports whether a push goes to repositories on this machine
+// alone. Git then starts their hooks itself, and needs no login.
+func (m *Remote) pushesLocally(ctx context.Context) bool {
+	urls, err := m.pushURLs(ctx)
+	return err == nil && !slices.ContainsFunc(urls, func(url string) bool {
+		beforeSlash, _, _ := strings.Cut(url, "/")
+		return beforeSlash != "file:" && strings.Contains(beforeSlash, ":")
+	})
 }

@@ -2,8 +2,12 @@ package gitops
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"strings"
 	"time"
+
+	"github.com/go-git/go-git/v5/plumbing"
 
 	"github.com/scrum-cli/scrum/internal/awake"
 )
@@ -100,4 +104,93 @@ func (m *Remote) explainTimeout(ctx, bounded context.Context, name string, err e
 		return explained(ErrUnreachable, "git %s with %s did not end within %s: check your network and git's hooks, then try again", name, m.Name, m.Timeout)
 	}
 	return err
+}
+
+// Refspec says what to fetch and where to keep it. Both sides may hold one "*".
+type Refspec struct {
+	// From is a full ref on the remote, or the id of a commit.
+	From string
+	// To is overwritten, so it may not be a branch or a tag.
+	To Ref
+}
+
+func (s Refspec) valid() bool {
+	pattern := func(name string) bool { return Ref(strings.Replace(name, "*", "x", 1)).valid() }
+	folder, _, wild := strings.Cut(string(s.To), "*")
+	for _, users := range []string{"refs/heads/", "refs/tags/"} {
+		if s.To.hasPrefix(users) || wild && strings.HasPrefix(users, folder) {
+			return false
+		}
+	}
+	return (plumbing.IsHash(s.From) || pattern(s.From)) && pattern(string(s.To))
+}
+
+// Fetch writes the given refs and nothing else: no tag, no remote-tracking
+// branch and no FETCH_HEAD. It returns ErrNotFound, and writes no ref, if the
+// remote lacks a From. A pattern that matches nothing is no error.
+func (m *Remote) Fetch(ctx context.Context, specs ...Refspec) error {
+	if len(specs) == 0 {
+		return nil
+	}
+	args := []string{"fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules", "--refmap=", "--", m.Name}
+	for _, spec := range specs {
+		if !spec.valid() {
+			return fmt.Errorf("%q cannot be fetched into %q", spec.From, spec.To)
+		}
+		args = append(args, fmt.Sprintf("+%s:%s", spec.From, spec.To))
+	}
+	_, err := m.exchange(ctx, args...)
+	if complained(err, "couldn't find remote ref", "not our ref", "unadvertised object") {
+		return fmt.Errorf("fetch from %s: %w (%s)", m.Name, ErrNotFound, complaint(err))
+	}
+	return m.explain(err)
+}
+
+// ErrUnreachable means that a remote did not answer, and that trying again
+// later may work. A push that ends so may still have arrived.
+var ErrUnreachable = errors.New("the remote cannot be reached")
+
+// explanation is a sentence for the user that matches a sentinel without
+// quoting it.
+type explanation struct {
+	sentence string
+	kind     error
+}
+
+func (e *explanation) Error() string { return e.sentence }
+func (e *explanation) Unwrap() error { return e.kind }
+
+func explained(kind error, format string, args ...any) error {
+	return &explanation{sentence: fmt.Sprintf(format, args...), kind: kind}
+}
+
+func refusedLogin(err error) bool {
+	return exited(err, 128) && complained(err, "Authentication failed", "could not read Username", "could not read Password",
+		"Permission denied (", "Permission to ", "returned error: 401", "returned error: 403", "Repository not found")
+}
+
+// explain names the cause of a failed exchange, where git's words show it.
+func (m *Remote) explain(err error) error {
+	switch {
+	case refusedLogin(err):
+		return fmt.Errorf("%s refused git's credentials (%s): sign in as someone with access, "+
+			"with `gh auth login` and `gh auth setup-git`, or load your key with `ssh-add`", m.Name, lastWords(complaint(err)))
+	case complained(err, "Host key verification failed"):
+		return fmt.Errorf("ssh does not trust the host of %s: run `git fetch %s` once in a terminal, and check the key that it shows", m.Name, m.Name)
+	case complained(err, "does not appear to be a git repository", "' not found"):
+		return fmt.Errorf("there is no repository at the address of %s: correct it with `git remote set-url %s <url>`", m.Name, m.Name)
+	case complained(err, "unable to access", "Could not read from remote repository", "unable to connect", "RPC failed", "hung up unexpectedly"):
+		return explained(ErrUnreachable, "%s cannot be reached (%s): check your network and the remote's address, then try again", m.Name, lastWords(complaint(err)))
+	}
+	return err
+}
+
+// lastWords puts the end of some output on one line of bounded length.
+func lastWords(output string) string {
+	const most = 600
+	line := strings.Join(strings.Fields(output), " ")
+	if len(line) <= most {
+		return line
+	}
+	return "…" + strings.ToValidUTF8(line[len(line)-most:], "")
 }

@@ -2,9 +2,13 @@ package gitops
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/scrum-cli/scrum/sprints/oid"
@@ -118,4 +122,60 @@ func (r *Repository) gitApart(dir string, args ...string) command {
 func (r *Repository) configBool(ctx context.Context, key string) (bool, error) {
 	value, err := r.git("config", "--type=bool", "--default=false", "--get", key).text(ctx)
 	return value == "true", err
+}
+
+// oldestGit is the first release with `merge-tree --write-tree`.
+var oldestGit = []int{2, 38}
+
+// CheckVersion returns a sentence with the fix unless a git that is new enough
+// is installed. Open checks that too.
+func CheckVersion(ctx context.Context) error {
+	need := fmt.Sprintf("git %d.%d or newer", oldestGit[0], oldestGit[1])
+	out, err := git("", "version").text(ctx)
+	if errors.Is(err, exec.ErrNotFound) {
+		return fmt.Errorf("git is not installed: install %s, and put it on your PATH", need)
+	}
+	if err != nil {
+		return err
+	}
+	var major, minor int
+	if _, err := fmt.Sscanf(out, "git version %d.%d", &major, &minor); err != nil {
+		return fmt.Errorf("`git version` printed %q: put %s first on your PATH", out, need)
+	}
+	if slices.Compare([]int{major, minor}, oldestGit) < 0 {
+		return fmt.Errorf("git %d.%d is too old: install %s", major, minor, need)
+	}
+	return nil
+}
+
+// Init makes the folder a repository on the branch main, with settings of its
+// own and none of the user's template files.
+func Init(ctx context.Context, dir string, settings map[string]string) error {
+	if err := git(dir, "init", "--quiet", "--template=", "--object-format=sha1", "--initial-branch=main").run(ctx); err != nil {
+		return err
+	}
+	for _, key := range slices.Sorted(maps.Keys(settings)) {
+		if err := git(dir, "config", "--local", "--", key, settings[key]).run(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// InRepository reports whether dir is inside a checkout or a git directory.
+func InRepository(ctx context.Context, dir string) bool {
+	err := git(dir, "rev-parse", "--git-dir").run(ctx)
+	return err == nil || complained(err, "dubious ownership")
+}
+
+// CommitAll commits every change in the checkout at dir, if there is any. It
+// moves HEAD and the index, so it is never for a checkout of the user's.
+func CommitAll(ctx context.Context, dir, message string) error {
+	if err := git(dir, "add", "--all").run(ctx); err != nil {
+		return err
+	}
+	if err := git(dir, "diff", "--cached", "--quiet").run(ctx); !exited(err, 1) {
+		return err
+	}
+	return git(dir, "commit", "--quiet", "--message", message).run(ctx)
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 )
 
@@ -146,4 +147,14 @@ func (w *Worktree) Tracked(ctx context.Context) ([]string, error) {
 func (w *Worktree) Untracked(ctx context.Context, except []string) ([]string, error) {
 	args := []string{"ls-files", "-z", "--others", "--directory", "--no-empty-directory"}
 	return w.gitWith(ownIndex, append(args, excluding(except)...)...).listed(ctx)
+}
+
+// RemoveUntracked deletes paths that Untracked has just listed, read-only ones too.
+func (w *Worktree) RemoveUntracked(paths []string) error {
+	for _, path := range paths {
+		if err := removeFolder(filepath.Join(w.Dir, path)); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -8,7 +8,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -156,4 +159,89 @@ func (w *Worktree) Secure(ctx context.Context, commits ...Hash) error {
 		return err
 	}
 	return w.repo.secure(ctx, commits[0], revisions(commits, lent.all())...)
+}
+
+// Position is where a worktree's HEAD stands.
+type Position struct {
+	// Commit is empty on a branch that has none.
+	Commit Hash
+	// Branch is empty where HEAD is detached or Commit is empty.
+	Branch string
+	// Unfinished names an operation that is half done, such as "rebase".
+	Unfinished string
+}
+
+// operationTraces are the files by which git knows what is half done.
+var operationTraces = []struct{ file, operation string }{
+	{"rebase-merge", "rebase"}, {"rebase-apply", "rebase"}, {"MERGE_HEAD", "merge"},
+	{"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"},
+}
+
+// position returns where the borrower left HEAD.
+func (w *Worktree) position(ctx context.Context) (Position, error) {
+	var at Position
+	for _, trace := range operationTraces {
+		if pathExists(w.inGitDir(trace.file)) {
+			at.Unfinished = trace.operation
+			break
+		}
+	}
+	out, err := w.git("rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--").text(ctx)
+	if exited(err, 128) {
+		return at, nil
+	} else if err != nil {
+		return at, err
+	}
+	lines := strings.Split(out, "\n")
+	at.Commit = Hash(lines[0])
+	if name, ok := strings.CutPrefix(lines[1], "refs/heads/"); ok {
+		at.Branch = name
+	}
+	return at, nil
+}
+
+// StartBranch puts a branch at HEAD and switches to it.
+func (w *Worktree) StartBranch(ctx context.Context, name string) error {
+	return w.git("switch", "--quiet", "--no-track", "--force-create="+name).run(ctx)
+}
+
+// exportLargeFiles copies the LFS files that were added or downloaded here to the
+// user's store. In the other direction, git-lfs follows the borrowed objects by itself.
+//
+// A checkout cannot be given the user's store as lfs.storage: git-lfs would take
+// that for the store of a remote on this machine too.
+func (w *Worktree) exportLargeFiles() error {
+	store := w.inGitDir("lfs/objects")
+	if !pathExists(store) {
+		return nil
+	}
+	return fs.WalkDir(os.DirFS(store), ".", func(name string, entry fs.DirEntry, err error) error {
+		target := filepath.Join(w.settings.lfsStorage, "objects", name)
+		if err != nil || !entry.Type().IsRegular() || pathExists(target) {
+			return err
+		}
+		return copyWhole(filepath.Join(store, name), target)
+	})
+}
+
+// copyWhole makes a copy that is either complete and on the disk, or not there.
+func copyWhole(from, to string) error {
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	if err := makeFolder(filepath.Dir(to)); err != nil {
+		return err
+	}
+	target, err := os.CreateTemp(filepath.Dir(to), "tmp-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(target.Name())
+	_, err = io.Copy(target, source)
+	if err := errors.Join(err, target.Chmod(0o644), target.Sync(), target.Close()); err != nil {
+		return err
+	}
+	return os.Rename(target.Name(), to)
 }
