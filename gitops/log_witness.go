@@ -11,6 +11,8 @@ import (
 	"regexp"
 	"sync"
 	"syscall"
+
+	"github.com/scrum-cli/scrum/internal/filelock"
 )
 
 // witness is a log's last move by a legitimate writer. It is made durable
@@ -120,4 +122,4 @@ func (t testimony) retract() error {
 	return errors.Join(t.file.Truncate(t.before), t.file.Sync())
 }
 
-func (t testimony) close() { unlockFile(t.file) }
+func (t testimony) close() { filelock.Unlock(t.file) }

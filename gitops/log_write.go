@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
+
+	"github.com/scrum-cli/scrum/internal/filelock"
 )
 
 // ErrPinMoved means that one of the refs in Append.With was not at its Old.
@@ -61,7 +63,7 @@ func (l *Log) move(ctx context.Context, entry Append, pack objectPack, head Hash
 	if err != nil {
 		return "", err
 	}
-	defer unlockFile(w.lock)
+	defer filelock.Unlock(w.lock)
 	switch {
 	case entry.After == "" && w.at == "":
 	case entry.After != w.head:
@@ -91,13 +93,13 @@ func (l *Log) lock(ctx context.Context) (*logWriter, error) {
 	if err := os.MkdirAll(l.dir, 0o777); err != nil {
 		return nil, fmt.Errorf("lock %s: %w", l.ref, err)
 	}
-	file, err := lockFile(ctx, filepath.Join(l.dir, "writers.lock"), os.O_CREATE|os.O_RDWR)
+	file, err := filelock.Lock(ctx, filepath.Join(l.dir, "writers.lock"))
 	if err != nil {
 		return nil, fmt.Errorf("lock %s: %w", l.ref, err)
 	}
 	w := &logWriter{Log: l, lock: file}
 	if err := w.load(ctx); err != nil {
-		unlockFile(w.lock)
+		filelock.Unlock(w.lock)
 		return nil, err
 	}
 	return w, nil
@@ -206,7 +208,7 @@ func (l *Log) Repair(ctx context.Context) (Tampering, error) {
 	if err != nil {
 		return Tampering{}, err
 	}
-	defer unlockFile(w.lock)
+	defer filelock.Unlock(w.lock)
 	if w.at == w.head {
 		return Tampering{}, nil
 	}

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/scrum-cli/scrum/internal/filelock"
 )
 
 // Worktree is a checkout with a git repository of its own, which borrows the
@@ -137,7 +139,7 @@ func (w *Worktree) hold(ctx context.Context, commit Hash) error {
 func (w *Worktree) lock(ctx context.Context) (err error) {
 	patience, cancel := context.WithTimeout(ctx, orphanPatience)
 	defer cancel()
-	w.held, err = lockFile(patience, w.inGitDir(heldFile), os.O_RDWR|os.O_CREATE)
+	w.held, err = filelock.Lock(patience, w.inGitDir(heldFile))
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
 		return os.Remove(w.inGitDir(heldFile))
 	}
@@ -147,7 +149,7 @@ func (w *Worktree) lock(ctx context.Context) (err error) {
 // Release ends Hold.
 func (w *Worktree) Release() {
 	if w.held != nil {
-		unlockFile(w.held)
+		filelock.Unlock(w.held)
 		w.held = nil
 	}
 }

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"syscall"
 	"time"
+
+	"github.com/scrum-cli/scrum/internal/filelock"
 )
 
 // StdoutPath is the file that holds a run's stdout.
@@ -28,33 +30,13 @@ const lockPatience = 30 * time.Second
 // lockFolder waits until no supervisor works in the folder. Should this process
 // die, the lock lasts as long as the supervisor that was handed it.
 func lockFolder(ctx context.Context, folder string) (*os.File, error) {
-	lock, err := os.OpenFile(filepath.Join(folder, "lock"), os.O_RDWR|os.O_CREATE, 0o600)
-	if err != nil {
-		return nil, err
-	}
 	ctx, cancel := context.WithTimeoutCause(ctx, lockPatience, errors.New("an earlier run is still going"))
 	defer cancel()
-	for {
-		err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
-		if err == nil {
-			return lock, nil
-		}
-		if errors.Is(err, syscall.EWOULDBLOCK) {
-			err = context.Cause(ctx)
-		}
-		if err != nil {
-			_ = lock.Close()
-			return nil, fmt.Errorf("lock %s: %w", folder, err)
-		}
-		time.Sleep(20 * time.Millisecond)
+	lock, err := filelock.Lock(ctx, filepath.Join(folder, "lock"))
+	if err != nil && ctx.Err() != nil {
+		return nil, fmt.Errorf("lock %s: %w", folder, context.Cause(ctx))
 	}
-}
-
-// unlockFolder frees the folder at once. Closing alone would not, while a child
-// that another goroutine is starting holds a copy of the file.
-func unlockFolder(lock *os.File) {
-	_ = syscall.Flock(int(lock.Fd()), syscall.LOCK_UN)
-	_ = lock.Close()
+	return lock, err
 }
 
 // resetFolder leaves the input, empty output files and no record.

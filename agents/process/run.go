@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/scrum-cli/scrum/internal/awake"
+	"github.com/scrum-cli/scrum/internal/filelock"
 )
 
 // stopPatience is how long a supervisor may take to stop before it is killed.
@@ -46,7 +47,7 @@ func run(ctx context.Context, spec Spec, durable bool) (Exit, error) {
 	if err != nil {
 		return Exit{}, fmt.Errorf("prepare to run %s: %w", spec.Argv[0], err)
 	}
-	defer unlockFolder(lock)
+	defer filelock.Unlock(lock)
 	if ctx.Err() != nil {
 		return stopped(Interrupted, 0), nil
 	}
@@ -83,7 +84,7 @@ func Collect(ctx context.Context, folder string) (Exit, error) {
 	if err != nil {
 		return Exit{}, err
 	}
-	defer unlockFolder(lock)
+	defer filelock.Unlock(lock)
 	// The supervisor may have been killed together with its driver.
 	family{mark: markFor(folder)}.sweep()
 	return readRecord(folder)
@@ -97,7 +98,7 @@ func prepare(ctx context.Context, spec Spec) (lock *os.File, err error) {
 		return nil, err
 	}
 	if err := resetFolder(spec.Folder, spec.Stdin); err != nil {
-		unlockFolder(lock)
+		filelock.Unlock(lock)
 		return nil, err
 	}
 	return lock, nil
