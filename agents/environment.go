@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/scrum-cli/scrum/agents/call"
-	"github.com/scrum-cli/scrum/agents/internal/lazy"
+	"github.com/scrum-cli/scrum/internal/lazy"
 	"github.com/scrum-cli/scrum/sprints"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/scrum-cli/scrum/agents/internal/lazy"
+	"github.com/scrum-cli/scrum/internal/lazy"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/outline"
 )

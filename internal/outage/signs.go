@@ -6,7 +6,8 @@ import (
 	"net/http"
 	"regexp"
 	"strings"
-	"sync"
+
+	"github.com/scrum-cli/scrum/internal/lazy"
 )
 
 const (
@@ -57,7 +58,7 @@ var permanent = anyOf(
 )
 
 func anyOf(patterns ...string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)` + strings.Join(patterns, "|")) })
+	return lazy.Regexp(`(?i)` + strings.Join(patterns, "|"))
 }
 
 // maxSign is in bytes.

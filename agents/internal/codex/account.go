@@ -8,7 +8,7 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/agents/internal/adapter"
-	"github.com/scrum-cli/scrum/agents/internal/lazy"
+	"github.com/scrum-cli/scrum/internal/lazy"
 	"github.com/scrum-cli/scrum/sprints"
 )
 

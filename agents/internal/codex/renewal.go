@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/scrum-cli/scrum/agents/internal/events"
-	"github.com/scrum-cli/scrum/agents/internal/lazy"
+	"github.com/scrum-cli/scrum/internal/lazy"
 )
 
 // tryAgain matches "try again at 8:03 PM" and "Try again at Jan 2nd, 2027 8:03 PM".

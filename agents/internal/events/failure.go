@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/scrum-cli/scrum/agents/internal/lazy"
+	"github.com/scrum-cli/scrum/internal/lazy"
 	"github.com/scrum-cli/scrum/internal/outage"
 	"github.com/scrum-cli/scrum/sprints"
 )

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/scrum-cli/scrum/agents/internal/events"
-	"github.com/scrum-cli/scrum/agents/internal/lazy"
 	"github.com/scrum-cli/scrum/agents/process"
+	"github.com/scrum-cli/scrum/internal/lazy"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
