@@ -14,6 +14,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/scrum-cli/scrum/internal/atomicfile"
 )
 
 // ErrDamaged means that a borrower left the worktree's repository in a state in which its commits cannot be read.
@@ -234,14 +236,5 @@ func copyWhole(from, to string) error {
 	if err := makeFolder(filepath.Dir(to)); err != nil {
 		return err
 	}
-	target, err := os.CreateTemp(filepath.Dir(to), "tmp-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(target.Name())
-	_, err = io.Copy(target, source)
-	if err := errors.Join(err, target.Chmod(0o644), target.Sync(), target.Close()); err != nil {
-		return err
-	}
-	return os.Rename(target.Name(), to)
+	return atomicfile.WriteSynced(to, source, 0o644)
 }

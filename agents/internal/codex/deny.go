@@ -9,6 +9,7 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/agents/internal/adapter"
+	"github.com/scrum-cli/scrum/internal/atomicfile"
 	"github.com/scrum-cli/scrum/internal/lazy"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -57,5 +58,5 @@ func replace(path, text string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	return adapter.ReplaceFile(path, []byte(text))
+	return atomicfile.Write(path, strings.NewReader(text), 0o600)
 }

@@ -1,15 +1,16 @@
 package command
 
 import (
+	"bytes"
 	"encoding/json"
 	"os"
 	"path/filepath"
 	"reflect"
 	"time"
 
-	"github.com/scrum-cli/scrum/agents/internal/adapter"
 	"github.com/scrum-cli/scrum/agents/internal/events"
 	"github.com/scrum-cli/scrum/agents/process"
+	"github.com/scrum-cli/scrum/internal/atomicfile"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -71,5 +72,5 @@ func writePeak(folder string, peak sprints.Usage) error {
 	if err != nil {
 		return err
 	}
-	return adapter.ReplaceFile(peakPath(folder), data)
+	return atomicfile.Write(peakPath(folder), bytes.NewReader(data), 0o600)
 }
