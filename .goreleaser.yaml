@@ -4,7 +4,7 @@ project_name: scrum
 
 before:
   hooks:
-    - go run ./cmd/internal/manual bin/manual
+    - go run ./cmd/internal/docgen bin/manual
 
 builds:
   - &static

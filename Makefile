@@ -90,7 +90,7 @@ chaos:
 
 # One package at a time, so that nothing else runs beside a measurement.
 bench:
-	go test -p 1 -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 60m ./ceremonies/internal/local ./cmd/scrum/bench
+	go test -p 1 -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 60m ./ceremonies/internal/pool ./cmd/scrum/bench
 
 .PHONY: dist test-install release
 

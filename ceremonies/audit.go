@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/agents/report"
-	"github.com/scrum-cli/scrum/ceremonies/internal/team"
+	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
 )
@@ -21,7 +21,7 @@ func (d *driver) audit(ctx context.Context) error {
 		return err
 	}
 	if len(audit.Creep) > 0 && (audit.Line != sprints.Inconclusive || len(state.AtFault(audit)) > 0) {
-		answer, err := d.Team.Ask(ctx, team.Question{Seat: sprints.Seat{Role: sprints.ProductOwner}, Task: templates.SignOff, Creep: audit.Creep})
+		answer, err := d.Team.Ask(ctx, caller.Question{Seat: sprints.Seat{Role: sprints.ProductOwner}, Task: templates.SignOff, Creep: audit.Creep})
 		if err != nil {
 			return err
 		}
@@ -47,7 +47,7 @@ func (d *driver) askAuditor(ctx context.Context, state sprints.State) (sprints.A
 	for _, inherited := range state.InheritedStories() {
 		stories = append(stories, inherited.ID)
 	}
-	read := func(answer team.Report) sprints.Audit {
+	read := func(answer caller.Report) sprints.Audit {
 		return sprints.Audit{
 			Product: state.Product, Line: answer.Verdict, Report: answer.Text,
 			Rulings: report.Rulings(answer.Text, sprints.CriterionIDs(state.AuditScope()...)),
@@ -56,15 +56,15 @@ func (d *driver) askAuditor(ctx context.Context, state sprints.State) (sprints.A
 			Creep:      report.Remarks(answer.Text, "SCOPE_CREEP", stories),
 		}
 	}
-	lacks := func(answer team.Report) string {
+	lacks := func(answer caller.Report) string {
 		if answer.Verdict == sprints.Inconclusive {
 			return ""
 		}
 		return state.AuditGap(read(answer))
 	}
-	answer, err := d.Team.Ask(ctx, team.Question{Seat: sprints.Seat{Role: sprints.Auditor}, Task: templates.Audit, Lacks: lacks})
+	answer, err := d.Team.Ask(ctx, caller.Question{Seat: sprints.Seat{Role: sprints.Auditor}, Task: templates.Audit, Lacks: lacks})
 	// A report that has a verdict and keeps its gaps is still an audit, and Judge never passes it.
-	if team.IsStop(err, sprints.CauseNoVerdict) && answer.Verdict != "" {
+	if caller.IsStop(err, sprints.CauseNoVerdict) && answer.Verdict != "" {
 		err = nil
 	}
 	return read(answer), err

@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
-	"github.com/scrum-cli/scrum/ceremonies/internal/record"
+	"github.com/scrum-cli/scrum/ceremonies/internal/tags"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -26,7 +26,7 @@ func (d *driver) createTag(ctx context.Context, state sprints.State) (gitops.Has
 
 // tagMessage depends on the close commit alone, so it is the same after a crash.
 func (d *driver) tagMessage(ctx context.Context, state sprints.State) (string, error) {
-	manifest, digest, err := record.Read(ctx, d.Repo, state.Tip, state.ID.Folder())
+	manifest, digest, err := tags.Read(ctx, d.Repo, state.Tip, state.ID.Folder())
 	if err != nil {
 		return "", err
 	}

@@ -26,10 +26,10 @@
 //
 //   - [github.com/scrum-cli/scrum/ceremonies/inspect] reads how sprints stand.
 //   - [github.com/scrum-cli/scrum/ceremonies/steer] records the user's decisions.
-//   - [github.com/scrum-cli/scrum/ceremonies/history] gives reports and later retros.
+//   - [github.com/scrum-cli/scrum/ceremonies/reports] gives reports and later retros.
 //   - [github.com/scrum-cli/scrum/ceremonies/provenance] verifies a close tag.
 //   - [github.com/scrum-cli/scrum/ceremonies/setup] writes and examines the configuration.
-//   - [github.com/scrum-cli/scrum/ceremonies/upkeep] cleans up, salvages and syncs.
+//   - [github.com/scrum-cli/scrum/ceremonies/maintenance] cleans up, salvages and syncs.
 //
 // # In a program of your own
 //

@@ -5,22 +5,22 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/custody"
-	"github.com/scrum-cli/scrum/ceremonies/internal/gauge"
-	"github.com/scrum-cli/scrum/ceremonies/internal/intake"
 	"github.com/scrum-cli/scrum/ceremonies/internal/lane"
+	"github.com/scrum-cli/scrum/ceremonies/internal/measure"
 	"github.com/scrum-cli/scrum/ceremonies/internal/notify"
-	"github.com/scrum-cli/scrum/ceremonies/internal/pulls"
+	"github.com/scrum-cli/scrum/ceremonies/internal/pullrequest"
+	"github.com/scrum-cli/scrum/ceremonies/internal/session"
+	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
 // driver holds the ceremonies of one sprint. Whoever makes one has the sprint's lock.
 type driver struct {
-	*custody.Sprint
+	*session.Sprint
 	lane  *lane.Lane
-	gauge *gauge.Gauge
+	gauge *measure.Gauge
 	// pulls is nil unless the work goes to GitHub.
-	pulls *pulls.Loop
+	pulls *pullrequest.Loop
 
 	watcher  Watcher
 	planOnly bool
@@ -33,11 +33,11 @@ type driver struct {
 	awaitAdopted func() error
 }
 
-func newDriver(held *custody.Sprint, watcher Watcher) *driver {
+func newDriver(held *session.Sprint, watcher Watcher) *driver {
 	return &driver{
 		Sprint: held, watcher: watcher,
 		lane:  &lane.Lane{Repo: held.Repo, Journal: held.Journal, Team: held.Team, Queue: held.Queue, Secrets: held.Secrets},
-		gauge: &gauge.Gauge{Repo: held.Repo, Journal: held.Journal, Team: held.Team},
+		gauge: &measure.Gauge{Repo: held.Repo, Journal: held.Journal, Team: held.Team},
 	}
 }
 
@@ -120,7 +120,7 @@ func (d *driver) holdCeremonies(ctx context.Context) error {
 // noticeDrift puts a drift on record, once. It blocks nothing.
 func (d *driver) noticeDrift(ctx context.Context) error {
 	state := d.Journal.State()
-	if text := intake.Drift(d.Repo, state.Binding); text != "" && !slices.Contains(state.Notices, text) {
+	if text := settings.Drift(d.Repo, state.Binding); text != "" && !slices.Contains(state.Notices, text) {
 		return d.Journal.Record(ctx, sprints.Noticed{Text: text})
 	}
 	return nil

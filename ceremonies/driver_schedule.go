@@ -8,7 +8,7 @@ import (
 
 	"github.com/sourcegraph/conc"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/team"
+	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -69,7 +69,7 @@ func (d *driver) workOn(ctx context.Context, id sprints.StoryID, work func(conte
 	defer func() { endings <- end }()
 	end.err = d.settle(ctx, func(ctx context.Context) error {
 		err := work(ctx, id)
-		if team.IsStop(err, sprints.CauseBudget, sprints.CausePullWaiting) {
+		if caller.IsStop(err, sprints.CauseBudget, sprints.CausePullWaiting) {
 			end.parked, err = err, nil
 		}
 		return err

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/team"
+	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -67,7 +67,7 @@ func (d *driver) conclude(ctx context.Context, err error) error {
 		}
 	}
 	// The next run may be in another clone, as in CI, and would never find this one's jobs.
-	if team.IsStop(err, sprints.CausePullWaiting) && len(d.Journal.State().Running) == 0 {
+	if caller.IsStop(err, sprints.CausePullWaiting) && len(d.Journal.State().Running) == 0 {
 		if err := d.ClearFleet(ctx); err != nil {
 			d.watcher.note("The jobs' refs could not be removed from the fleet's remote: %v", err)
 		}

@@ -3,7 +3,7 @@ package ceremonies
 import (
 	"context"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/intake"
+	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
 	"github.com/scrum-cli/scrum/ceremonies/internal/workshop"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
@@ -26,7 +26,7 @@ func WithoutFleet(ctx context.Context, why error) context.Context {
 // UsesFleet reports whether the configuration names a fleet, or one has jobs of any sprint here.
 func UsesFleet(ctx context.Context, repo *gitops.Repository) bool {
 	// Whoever goes on to need the configuration tells what is wrong with it.
-	if config, _ := intake.Config(ctx, repo); config.Fleet.On() {
+	if config, _ := settings.Config(ctx, repo); config.Fleet.On() {
 		return true
 	}
 	return workshop.AnyOnFleet(repo)

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/agents/report"
+	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
-	"github.com/scrum-cli/scrum/ceremonies/internal/team"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -101,8 +101,8 @@ func (d *driver) writeRoadmap(ctx context.Context) error {
 	if state.Roadmap != nil {
 		return cmp.Or(d.Dismantle(ctx), errArrived)
 	}
-	lacks := func(answer team.Report) string { _, lack := sizedFeatures(answer.Text, state.Features); return lack }
-	answer, err := d.Team.Ask(ctx, team.Question{Seat: sprints.Seat{Role: sprints.MasterPlanner}, Task: templates.MasterPlan, Lacks: lacks})
+	lacks := func(answer caller.Report) string { _, lack := sizedFeatures(answer.Text, state.Features); return lack }
+	answer, err := d.Team.Ask(ctx, caller.Question{Seat: sprints.Seat{Role: sprints.MasterPlanner}, Task: templates.MasterPlan, Lacks: lacks})
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/custody"
+	"github.com/scrum-cli/scrum/ceremonies/internal/session"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -23,7 +23,7 @@ func RunPlan(ctx context.Context, repo *gitops.Repository, project sprints.ID, o
 	if plan.Journal.Roadmap == nil {
 		return state, sprints.Refusal(fmt.Sprintf("%s has no roadmap yet: `scrum master-plan %[1]s` finishes it", project))
 	}
-	j, release, err := custody.TakeOver(ctx, repo, plan.Journal.ID)
+	j, release, err := session.TakeOver(ctx, repo, plan.Journal.ID)
 	if err != nil {
 		return state, err
 	}

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/custody"
+	"github.com/scrum-cli/scrum/ceremonies/internal/session"
 	"github.com/scrum-cli/scrum/ceremonies/internal/workshop"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -26,7 +26,7 @@ type MeasureOptions struct {
 // Measure measures gates of a sprint that is not running, and moves it nowhere.
 // The readings are recorded unless the sprint's trust only previews.
 func Measure(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts MeasureOptions) (state sprints.State, readings []sprints.Reading, err error) {
-	err = custody.With(context.WithoutCancel(ctx), repo, id, func(held *custody.Sprint) error {
+	err = session.With(context.WithoutCancel(ctx), repo, id, func(held *session.Sprint) error {
 		d := newDriver(held, opts.Watcher)
 		state = d.Journal.State()
 		gates, feature, err := opts.choose(state)

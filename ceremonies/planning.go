@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/team"
+	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
 )
@@ -48,7 +48,7 @@ func (d *driver) askOwner(ctx context.Context, state sprints.State) error {
 		return stop
 	}
 	defer d.Warm(ctx, state.Tip, likelyLanes(state))()
-	answer, err := d.Team.Ask(ctx, team.Question{Seat: sprints.Seat{Role: sprints.ProductOwner}, Task: templates.WriteBacklog})
+	answer, err := d.Team.Ask(ctx, caller.Question{Seat: sprints.Seat{Role: sprints.ProductOwner}, Task: templates.WriteBacklog})
 	switch {
 	case err != nil:
 		return err
@@ -74,7 +74,7 @@ func (d *driver) design(ctx context.Context, id sprints.StoryID) error {
 		detail := fmt.Sprintf("Its design was returned %d times: %s.", story.DesignReturns, story.DesignFault)
 		return &sprints.Stop{Cause: sprints.CauseExhausted, Story: id, Role: sprints.TechLead, Detail: detail}
 	}
-	answer, err := d.Team.Ask(ctx, team.Question{Seat: sprints.Seat{Role: sprints.TechLead, Story: id}, Task: templates.Design})
+	answer, err := d.Team.Ask(ctx, caller.Question{Seat: sprints.Seat{Role: sprints.TechLead, Story: id}, Task: templates.Design})
 	switch {
 	case err != nil:
 		return err

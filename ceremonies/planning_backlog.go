@@ -6,16 +6,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/intake"
-	"github.com/scrum-cli/scrum/ceremonies/internal/team"
+	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
+	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
 // ownersBacklog reads the latest reply that holds a backlog. An owner who is
 // asked only for its verdict may or may not write the stories again.
-func ownersBacklog(answer team.Report, baseRed bool) (latest sprints.Backlog, faults []string) {
+func ownersBacklog(answer caller.Report, baseRed bool) (latest sprints.Backlog, faults []string) {
 	for _, part := range slices.Backward(answer.Parts) {
-		if latest, faults = intake.ReadBacklog([]byte(part), intake.BacklogRules{BaseRed: baseRed}); len(latest.Stories) > 0 {
+		if latest, faults = settings.ReadBacklog([]byte(part), settings.BacklogRules{BaseRed: baseRed}); len(latest.Stories) > 0 {
 			break
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/scrum-cli/scrum/agents/report"
-	"github.com/scrum-cli/scrum/ceremonies/internal/team"
+	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -23,7 +23,7 @@ func undesigned(state sprints.State, active []sprints.StoryID) []sprints.StoryID
 
 // recordDesign accepts a design, or returns one that the rules refuse to its
 // tech lead. A high-risk design is kept, and waits for the user.
-func (d *driver) recordDesign(ctx context.Context, story *sprints.Story, answer team.Report) error {
+func (d *driver) recordDesign(ctx context.Context, story *sprints.Story, answer caller.Report) error {
 	designed := sprints.Designed{Story: story.ID, Design: readDesign(answer)}
 	return d.Journal.Decide(ctx, func(state sprints.State) ([]sprints.Fact, error) {
 		if now := state.Story(story.ID); now == nil || now.Assignment != story.Assignment || now.Step() != sprints.StepDesign {
@@ -41,7 +41,7 @@ func (d *driver) recordDesign(ctx context.Context, story *sprints.Story, answer 
 	})
 }
 
-func readDesign(answer team.Report) sprints.Design {
+func readDesign(answer caller.Report) sprints.Design {
 	design := sprints.Design{
 		Report: answer.Prose, Specialist: answer.Fields["specialist"],
 		Files: report.List(answer.Fields["files"]), Changes: report.List(answer.Fields["changes"]),

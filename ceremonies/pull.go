@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
-	"github.com/scrum-cli/scrum/ceremonies/internal/pulls"
+	"github.com/scrum-cli/scrum/ceremonies/internal/pullrequest"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -38,7 +38,7 @@ func FixPull(ctx context.Context, repo *gitops.Repository, opts ForeignOptions) 
 	if err != nil {
 		return sprints.State{}, err
 	}
-	known, err := pulls.AllJournals(ctx, repo, f.hub.Remote)
+	known, err := pullrequest.AllJournals(ctx, repo, f.hub.Remote)
 	if err != nil {
 		return sprints.State{}, err
 	}
@@ -125,7 +125,7 @@ func (d *driver) reviewPull(ctx context.Context) error {
 		return err
 	}
 	if d.preview != nil {
-		d.preview(pulls.Preview(review))
+		d.preview(pullrequest.Preview(review))
 		return &sprints.Stop{Cause: sprints.CausePaused, Detail: "Nothing was posted. Resuming posts this review, and calls no agent again."}
 	}
 	return d.pulls.Post(ctx, review, round.Outcome())

@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
-	"github.com/scrum-cli/scrum/ceremonies/internal/local"
-	"github.com/scrum-cli/scrum/ceremonies/internal/pulls"
-	"github.com/scrum-cli/scrum/ceremonies/internal/team"
+	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
+	"github.com/scrum-cli/scrum/ceremonies/internal/pullrequest"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
 	"github.com/scrum-cli/scrum/sprints"
@@ -51,7 +51,7 @@ func (o PullOptions) over(delivery sprints.Delivery) (sprints.Delivery, error) {
 
 // planDelivery reads a new sprint's issue into its charter, and makes sure that
 // its pull request can be opened. The hub is nil if there is to be none.
-func planDelivery(ctx context.Context, repo *gitops.Repository, charter *sprints.Charter, opts RunOptions) (*pulls.Hub, sprints.Delivery, error) {
+func planDelivery(ctx context.Context, repo *gitops.Repository, charter *sprints.Charter, opts RunOptions) (*pullrequest.Hub, sprints.Delivery, error) {
 	delivery, err := opts.Pull.over(sprints.Delivery{})
 	if err == nil && charter.Config.ChecksRemotely() && delivery.Mode != sprints.StoryPulls {
 		err = errors.New("with pr.checks: remote, CI checks each story on a pull request of its own: add --pr=story")
@@ -59,7 +59,7 @@ func planDelivery(ctx context.Context, repo *gitops.Repository, charter *sprints
 	if err != nil || !delivery.On() && opts.Issue == "" {
 		return nil, delivery, err
 	}
-	hub, err := pulls.Connect(ctx, repo, charter.Config.PR, opts.Watcher.note)
+	hub, err := pullrequest.Connect(ctx, repo, charter.Config.PR, opts.Watcher.note)
 	if err == nil && opts.Issue != "" {
 		err = readIssue(ctx, repo, hub, charter, opts.Issue)
 	}
@@ -71,7 +71,7 @@ func planDelivery(ctx context.Context, repo *gitops.Repository, charter *sprints
 	return hub, delivery, err
 }
 
-func readIssue(ctx context.Context, repo *gitops.Repository, hub *pulls.Hub, charter *sprints.Charter, name string) error {
+func readIssue(ctx context.Context, repo *gitops.Repository, hub *pullrequest.Hub, charter *sprints.Charter, name string) error {
 	home, number, err := github.ParseIssue(name, hub.Repo)
 	if err != nil {
 		return err
@@ -87,7 +87,7 @@ func readIssue(ctx context.Context, repo *gitops.Repository, hub *pulls.Hub, cha
 		return sprints.Refusal(fmt.Sprintf(`%s wrote #%d and has no write access, so its text may not steer an agent: read it, and give the goal in your own words with scrum run --issue %d "<goal>"`,
 			issue.Author.Login, number, number))
 	}
-	known, err := local.KnownSecrets(ctx, repo, charter.Config)
+	known, err := pool.KnownSecrets(ctx, repo, charter.Config)
 	if err == nil {
 		charter.Goal = known.Redact(strings.TrimSpace(issue.Title + "\n\n" + issue.Body))
 	}
@@ -97,19 +97,19 @@ func readIssue(ctx context.Context, repo *gitops.Repository, hub *pulls.Hub, cha
 // rejoin readies a sprint that is resumed for GitHub: it takes what another
 // clone has done since, and records a change of delivery. From then on the
 // watcher hears of events. The hub is nil if the sprint has no pull request.
-func rejoin(ctx context.Context, repo *gitops.Repository, j *journal.Journal, opts ResumeOptions) (*pulls.Hub, error) {
+func rejoin(ctx context.Context, repo *gitops.Repository, j *journal.Journal, opts ResumeOptions) (*pullrequest.Hub, error) {
 	defer func() { j.Observe = opts.Watcher.Event }()
 	state := j.State()
 	delivery, err := opts.Pull.over(state.Delivery)
 	if err != nil {
 		return nil, err
 	}
-	var hub *pulls.Hub
+	var hub *pullrequest.Hub
 	if delivery.On() {
-		if hub, err = pulls.Connect(ctx, repo, state.Config.PR, opts.Watcher.note); err != nil {
+		if hub, err = pullrequest.Connect(ctx, repo, state.Config.PR, opts.Watcher.note); err != nil {
 			return nil, err
 		}
-		if _, err := pulls.Receive(ctx, repo, hub.Remote, j, false); err != nil {
+		if _, err := pullrequest.Receive(ctx, repo, hub.Remote, j, false); err != nil {
 			return nil, err
 		}
 		state = j.State()
@@ -158,14 +158,14 @@ func tellOfClosers(ctx context.Context, repo *gitops.Repository, state sprints.S
 }
 
 // attach connects the driver to GitHub, if there is a hub.
-func (d *driver) attach(hub *pulls.Hub, opts PullOptions) {
+func (d *driver) attach(hub *pullrequest.Hub, opts PullOptions) {
 	if hub == nil {
 		return
 	}
-	d.pulls = &pulls.Loop{
+	d.pulls = &pullrequest.Loop{
 		Hub: hub, Journal: d.Journal, Team: d.Team, Queue: d.Queue, Papers: d.Papers, Secrets: d.Secrets, Note: d.watcher.note,
 		Once: opts.Once, AllowedHead: opts.allowedHead,
-		Sharer: &pulls.Sharer{Repo: d.Repo, Remote: hub.Remote, Journal: d.Journal, Secrets: d.Secrets},
+		Sharer: &pullrequest.Sharer{Repo: d.Repo, Remote: hub.Remote, Journal: d.Journal, Secrets: d.Secrets},
 	}
 	d.lane.Attend, d.Team.CI = d.pulls.Attend, d.pulls.Check
 }
@@ -189,7 +189,7 @@ func (d *driver) handOver(ctx context.Context) {
 	if d.pulls == nil || state.Purpose == sprints.ForReview || ctx.Err() != nil {
 		return
 	}
-	if err := d.pulls.Sharer.Share(ctx); err != nil && !team.IsStop(err, sprints.CauseElsewhere) {
+	if err := d.pulls.Sharer.Share(ctx); err != nil && !caller.IsStop(err, sprints.CauseElsewhere) {
 		d.watcher.note("The journal was not pushed, and `scrum sync` tries again: %v", err)
 	}
 }

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/intake"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
-	"github.com/scrum-cli/scrum/ceremonies/internal/local"
+	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
-	"github.com/scrum-cli/scrum/ceremonies/internal/pulls"
+	"github.com/scrum-cli/scrum/ceremonies/internal/pullrequest"
+	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
 	"github.com/scrum-cli/scrum/sprints"
@@ -21,7 +21,7 @@ import (
 type foreign struct {
 	ForeignOptions
 	repo *gitops.Repository
-	hub  *pulls.Hub
+	hub  *pullrequest.Hub
 	pr   github.PullRequest
 	// These are set by prepare.
 	head     gitops.Hash
@@ -30,15 +30,15 @@ type foreign struct {
 }
 
 func findForeign(ctx context.Context, repo *gitops.Repository, opts ForeignOptions) (*foreign, error) {
-	config, err := intake.Config(ctx, repo)
+	config, err := settings.Config(ctx, repo)
 	if err != nil {
 		return nil, err
 	}
-	hub, err := pulls.Connect(ctx, repo, config.PR, opts.Watcher.note)
+	hub, err := pullrequest.Connect(ctx, repo, config.PR, opts.Watcher.note)
 	if err != nil {
 		return nil, err
 	}
-	pr, err := pulls.NamedPull(ctx, hub, opts.Pull)
+	pr, err := pullrequest.NamedPull(ctx, hub, opts.Pull)
 	if err == nil && pr.Fork && !opts.AllowFork {
 		err = sprints.Refusal(fmt.Sprintf("#%d comes from a fork, and its code would run here with your rights: read it, and add --allow-fork", pr.Number))
 	}
@@ -63,10 +63,10 @@ func (f *foreign) prepare(ctx context.Context) (err error) {
 	if f.head == "" || f.pr.Base.Commit == "" {
 		return fmt.Errorf("the commits of %s are not on the remote %s: try again in a moment", f.pr.URL, f.hub.Remote.Name)
 	}
-	if f.settings, err = intake.Settings(ctx, f.repo, f.pr.Base.Commit, f.Flags, f.Watcher.Note); err != nil {
+	if f.settings, err = settings.Settings(ctx, f.repo, f.pr.Base.Commit, f.Flags, f.Watcher.Note); err != nil {
 		return err
 	}
-	known, err := local.KnownSecrets(ctx, f.repo, f.settings.Config)
+	known, err := pool.KnownSecrets(ctx, f.repo, f.settings.Config)
 	if err != nil {
 		return err
 	}

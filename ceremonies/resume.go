@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/custody"
-	"github.com/scrum-cli/scrum/ceremonies/internal/intake"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/session"
+	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
 	"github.com/scrum-cli/scrum/ceremonies/internal/workshop"
 	"github.com/scrum-cli/scrum/ceremonies/steer"
 	"github.com/scrum-cli/scrum/gitops"
@@ -53,7 +53,7 @@ type ResumeOptions struct {
 func Resume(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts ResumeOptions) (sprints.State, error) {
 	// Taking over is brief, and a signal meanwhile stops the sprint like any later one.
 	working, ctx := ctx, context.WithoutCancel(ctx)
-	j, release, err := custody.TakeOver(ctx, repo, id)
+	j, release, err := session.TakeOver(ctx, repo, id)
 	if err != nil {
 		return sprints.State{}, err
 	}
@@ -70,7 +70,7 @@ func Resume(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts Re
 			return j.State(), err
 		}
 	}
-	held, err := custody.Reopen(ctx, repo, j, opts.Watcher.Note)
+	held, err := session.Reopen(ctx, repo, j, opts.Watcher.Note)
 	if err != nil {
 		return j.State(), err
 	}
@@ -132,32 +132,32 @@ func reconfigure(ctx context.Context, repo *gitops.Repository, j *journal.Journa
 	if _, err := state.Apply(sprints.Event{Fact: sprints.Reconfigured{Settings: state.Settings}}); err != nil {
 		return err
 	}
-	settings := state.WithFlags(opts.Flags)
+	chosen := state.WithFlags(opts.Flags)
 	if opts.ReloadConfig {
-		settings, err = intake.Settings(ctx, repo, state.Base, settings.Flags, opts.Watcher.Note)
-	} else if err = intake.CheckSettings(settings.Config, repo.Root); err == nil {
-		settings.FlatRateAgents = intake.FlatRateAgents(ctx, settings, opts.Watcher.Note)
-		err = intake.Announce(ctx, settings.Config, opts.Watcher.Note)
+		chosen, err = settings.Settings(ctx, repo, state.Base, chosen.Flags, opts.Watcher.Note)
+	} else if err = settings.CheckSettings(chosen.Config, repo.Root); err == nil {
+		chosen.FlatRateAgents = settings.FlatRateAgents(ctx, chosen, opts.Watcher.Note)
+		err = settings.Announce(ctx, chosen.Config, opts.Watcher.Note)
 	}
 	if err != nil {
 		return err
 	}
-	if state.Config.Fleet.On() && !settings.Config.Fleet.On() && len(state.Running) > 0 {
+	if state.Config.Fleet.On() && !chosen.Config.Fleet.On() && len(state.Running) > 0 {
 		opts.Watcher.note("The calls that were left on the fleet are given up, and what they cost is not counted.")
 	}
-	if err := intake.CheckReroutes(settings.Config, state.Reroutes, repo.Root); err != nil {
+	if err := settings.CheckReroutes(chosen.Config, state.Reroutes, repo.Root); err != nil {
 		return fmt.Errorf("a route that `scrum reroute` set cannot work: %w", err)
 	}
 	if err := repo.CheckIdentity(ctx); err != nil {
 		return err
 	}
-	if trust, err := sprints.ParseTrust(string(settings.Config.Trust)); err == nil && settings.Config.Trust != state.Config.Trust && trust != state.Trust {
+	if trust, err := sprints.ParseTrust(string(chosen.Config.Trust)); err == nil && chosen.Config.Trust != state.Config.Trust && trust != state.Trust {
 		opts.Watcher.note("The sprint keeps its trust, %s: `scrum trust --to %s` changes it.", state.Trust, trust)
 	}
-	if !opts.ReloadConfig && settings.Flags == state.Flags && slices.Equal(settings.FlatRateAgents, state.FlatRateAgents) {
+	if !opts.ReloadConfig && chosen.Flags == state.Flags && slices.Equal(chosen.FlatRateAgents, state.FlatRateAgents) {
 		return nil
 	}
-	return j.Record(ctx, sprints.Reconfigured{Settings: settings})
+	return j.Record(ctx, sprints.Reconfigured{Settings: chosen})
 }
 
 // tellOfAbsentWork names the stories whose commits another clone kept to itself.

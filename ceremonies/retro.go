@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/hindsight"
+	"github.com/scrum-cli/scrum/ceremonies/internal/history"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
 )
@@ -18,10 +18,10 @@ func (d *driver) retro(ctx context.Context) error {
 	if earlier := state.EarlierRetro; earlier != nil && earlier.Gap == "" {
 		return d.Queue.Publish(ctx, message, d.Papers.Retro, *earlier)
 	}
-	retrospect, mined := templates.LookBack(state), hindsight.Mishaps(d.Repo, state, d.Secrets.Redact)
+	retrospect, mined := templates.LookBack(state), history.Mishaps(d.Repo, state, d.Secrets.Redact)
 	retrospect.Series[0].Mined = mined
-	answer, err := d.Team.Ask(ctx, hindsight.Question(retrospect))
-	written := hindsight.Reading(state.ID, answer)
+	answer, err := d.Team.Ask(ctx, history.Question(retrospect))
+	written := history.Reading(state.ID, answer)
 	if stop, ok := errors.AsType[*sprints.Stop](err); ok && (!stop.Halts() || stop.Cause == sprints.CauseBudget) {
 		written, err = sprints.RetroWritten{Gap: stop.Detail}, nil
 	}

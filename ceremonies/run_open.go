@@ -8,12 +8,12 @@ import (
 	"os"
 	"strings"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/custody"
-	"github.com/scrum-cli/scrum/ceremonies/internal/hindsight"
-	"github.com/scrum-cli/scrum/ceremonies/internal/intake"
+	"github.com/scrum-cli/scrum/ceremonies/internal/history"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
-	"github.com/scrum-cli/scrum/ceremonies/internal/local"
+	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
+	"github.com/scrum-cli/scrum/ceremonies/internal/session"
+	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
 	"github.com/scrum-cli/scrum/ceremonies/internal/setupwait"
 	"github.com/scrum-cli/scrum/ceremonies/internal/workshop"
 	"github.com/scrum-cli/scrum/ceremonies/job"
@@ -41,8 +41,8 @@ func withNew(ctx context.Context, repo *gitops.Repository, opts RunOptions, do f
 		return sprints.State{}, err
 	}
 	defer release()
-	charter.ID, charter.Branch = id, id.Branch(local.Paths(repo, charter.Config).Shorten(charter.Goal))
-	charter.Experience = hindsight.Experience(ctx, repo, charter.Config)
+	charter.ID, charter.Branch = id, id.Branch(pool.Paths(repo, charter.Config).Shorten(charter.Goal))
+	charter.Experience = history.Experience(ctx, repo, charter.Config)
 
 	var facts []sprints.Fact
 	if delivery.On() {
@@ -80,21 +80,21 @@ func draftCharter(ctx context.Context, repo *gitops.Repository, opts RunOptions)
 	if charter.Features, err = sprints.ParseFeatures(opts.Features); err != nil {
 		return charter, nil, err
 	}
-	if charter.Base, charter.BaseBranch, err = intake.Base(ctx, repo, opts.Base); err != nil {
+	if charter.Base, charter.BaseBranch, err = settings.Base(ctx, repo, opts.Base); err != nil {
 		return charter, nil, err
 	}
 	if err := repo.CheckIdentity(ctx); err != nil {
 		return charter, nil, err
 	}
-	if charter.Settings, err = intake.Settings(ctx, repo, charter.Base, opts.Flags, opts.Watcher.Note); err != nil {
+	if charter.Settings, err = settings.Settings(ctx, repo, charter.Base, opts.Flags, opts.Watcher.Note); err != nil {
 		return charter, nil, err
 	}
 	if opts.Spec != "" {
-		if charter.Binding, err = intake.Bind(ctx, repo, charter.Config, opts.Spec); err != nil {
+		if charter.Binding, err = settings.Bind(ctx, repo, charter.Config, opts.Spec); err != nil {
 			return charter, nil, err
 		}
 	}
-	known, err := local.KnownSecrets(ctx, repo, charter.Config)
+	known, err := pool.KnownSecrets(ctx, repo, charter.Config)
 	if err != nil {
 		return charter, nil, err
 	}
@@ -106,7 +106,7 @@ func draftCharter(ctx context.Context, repo *gitops.Repository, opts RunOptions)
 		return charter, nil, nil
 	}
 
-	backlog, err := intake.UsersBacklog(ctx, repo, charter.Config, opts.Backlog, intake.BacklogRules{BaseRed: opts.FixBase})
+	backlog, err := settings.UsersBacklog(ctx, repo, charter.Config, opts.Backlog, settings.BacklogRules{BaseRed: opts.FixBase})
 	if err != nil {
 		return charter, nil, err
 	}
@@ -146,7 +146,7 @@ func open(ctx context.Context, repo *gitops.Repository, charter sprints.Charter,
 		defer shop.Leave()
 		return nil, errors.Join(err, shop.Dismantle(context.WithoutCancel(ctx)), journal.Discard(repo, charter.ID))
 	}
-	held, err := custody.New(repo, j, shop)
+	held, err := session.New(repo, j, shop)
 	if err != nil {
 		return nil, err
 	}
@@ -159,19 +159,19 @@ func checkBase(ctx context.Context, repo *gitops.Repository, runner job.Runner, 
 		opts.Watcher.note("Your uncommitted changes stay as they are, and are no part of the sprint. The settings in .scrum count, committed or not.")
 	}
 	if charter.Purpose == sprints.ForSprint {
-		last, err := hindsight.LastClosed(ctx, repo)
+		last, err := history.LastClosed(ctx, repo)
 		if err != nil {
 			return nil, err
 		}
-		if err := hindsight.NoteMissingSprint(ctx, repo, charter.Base, last, opts.Watcher.Note); err != nil {
+		if err := history.NoteMissingSprint(ctx, repo, charter.Base, last, opts.Watcher.Note); err != nil {
 			return nil, err
 		}
-		if err := hindsight.NoteWaitingSprints(ctx, repo, charter.ForkOf, opts.Watcher.Note); err != nil {
+		if err := history.NoteWaitingSprints(ctx, repo, charter.ForkOf, opts.Watcher.Note); err != nil {
 			return nil, err
 		}
 		// A fork has taken what it wants of its parent's work as stories.
 		if charter.ForkOf == "" {
-			charter.Handover = hindsight.Handover(ctx, repo, last)
+			charter.Handover = history.Handover(ctx, repo, last)
 		}
 	}
 	if charter.BaseProduct, err = product.Tree(ctx, repo, charter.Base); err != nil {

@@ -16,7 +16,7 @@ import (
 	sdk "go.temporal.io/sdk/worker"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/jsonfile"
-	"github.com/scrum-cli/scrum/ceremonies/internal/local"
+	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/sprints"
@@ -49,9 +49,9 @@ type driver struct {
 // The caller holds the sprint's driver lock, and closes the fleet.
 func Open(ctx context.Context, site job.Site, version string) (job.Fleet, error) {
 	d := &driver{site: site, fleet: site.Config.Fleet, version: version, spent: spentLogins{until: map[agentKey]map[string]time.Time{}}}
-	d.transport = transport{repo: site.Repo, fleet: d.fleet, paths: local.Paths(site.Repo, site.Config), note: d.note}
+	d.transport = transport{repo: site.Repo, fleet: d.fleet, paths: pool.Paths(site.Repo, site.Config), note: d.note}
 	var err error
-	if d.secrets, err = local.KnownSecrets(ctx, site.Repo, site.Config); err != nil {
+	if d.secrets, err = pool.KnownSecrets(ctx, site.Repo, site.Config); err != nil {
 		return nil, err
 	}
 	if err := jsonfile.Read(d.placeFile(), &d.place); err != nil && !errors.Is(err, fs.ErrNotExist) {

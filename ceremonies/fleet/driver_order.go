@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/scrum-cli/scrum/agents"
-	"github.com/scrum-cli/scrum/ceremonies/internal/local"
+	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -49,7 +49,7 @@ func (d *driver) orderCall(ctx context.Context, c job.Call) (*record, error) {
 }
 
 func (d *driver) newOrder(call *job.Call, check *job.Check) order {
-	return order{Call: call, Check: check, Config: poolSettings(d.site.Config), Driver: local.DriverOf(d.site.Repo)}
+	return order{Call: call, Check: check, Config: poolSettings(d.site.Config), Driver: pool.DriverOf(d.site.Repo)}
 }
 
 // poolSettings leaves out all else, since a change in these gives a worker a new pool to set up.

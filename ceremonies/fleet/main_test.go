@@ -14,8 +14,8 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/fleet"
 	"github.com/scrum-cli/scrum/ceremonies/fleet/fleettest"
-	. "github.com/scrum-cli/scrum/ceremonies/internal/jobtest" //nolint:revive // These tests are written in its terms.
-	"github.com/scrum-cli/scrum/ceremonies/internal/local"
+	. "github.com/scrum-cli/scrum/ceremonies/internal/jobtest"
+	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops/gittest"
 	"github.com/scrum-cli/scrum/sprints"
@@ -81,7 +81,7 @@ func (p *project) restart() {
 	p.T.Helper()
 	site := job.Site{Repo: p.Repository, Sprint: Sprint, Config: p.Config, Folder: filepath.Join(p.CommonDir, "scrum", "fleet"), Logs: p.logs(""), Saved: Saved}
 	var err error
-	site.Local, err = local.New(local.Options{Repo: site.Repo, Sprint: Sprint, Config: p.Config, Logs: site.Logs, Saved: Saved})
+	site.Local, err = pool.New(pool.Options{Repo: site.Repo, Sprint: Sprint, Config: p.Config, Logs: site.Logs, Saved: Saved})
 	Must(p.T, err)
 	p.driver, err = fleet.Open(p.T.Context(), site, version)
 	Must(p.T, err)

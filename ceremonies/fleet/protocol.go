@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/agents/transcript"
-	"github.com/scrum-cli/scrum/ceremonies/internal/local"
+	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -100,7 +100,7 @@ type order struct {
 	Check *job.Check `json:"check,omitempty"`
 	// Config has only the settings that a pool reads.
 	Config sprints.Config `json:"config"`
-	Driver local.Driver   `json:"driver"`
+	Driver pool.Driver    `json:"driver"`
 }
 
 // parcel is what an attempt came to. Its commit also holds the job's log files, under logsFolder.

@@ -14,7 +14,7 @@ import (
 	"go.temporal.io/sdk/client"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
-	"github.com/scrum-cli/scrum/ceremonies/internal/local"
+	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/internal/sandbox"
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/gitops"
@@ -58,7 +58,7 @@ type worker struct {
 	interrupted context.Context
 
 	mu    sync.Mutex
-	pools map[sprints.ID]*pool
+	pools map[sprints.ID]*workerPool
 }
 
 // Work does jobs until ctx ends. It then takes no more, and returns nil when those
@@ -122,8 +122,8 @@ func newWorker(opts WorkerOptions) (_ *worker, err error) {
 	if opts.Jobs < 1 {
 		return nil, fmt.Errorf("a worker cannot run %d jobs at once: give --jobs a number of at least 1", opts.Jobs)
 	}
-	w := &worker{WorkerOptions: opts, slots: make(chan struct{}, opts.Jobs), pools: map[sprints.ID]*pool{}}
-	w.transport = transport{repo: opts.Repo, fleet: opts.Config.Fleet, paths: local.Paths(opts.Repo, opts.Config), note: opts.Note}
+	w := &worker{WorkerOptions: opts, slots: make(chan struct{}, opts.Jobs), pools: map[sprints.ID]*workerPool{}}
+	w.transport = transport{repo: opts.Repo, fleet: opts.Config.Fleet, paths: pool.Paths(opts.Repo, opts.Config), note: opts.Note}
 	w.secrets, err = secrets.New(os.Environ(), nil)
 	return w, err
 }

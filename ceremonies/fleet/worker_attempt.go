@@ -16,7 +16,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/scrum-cli/scrum/agents"
-	"github.com/scrum-cli/scrum/ceremonies/internal/local"
+	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -36,7 +36,7 @@ type attempt struct {
 
 	// The rest is set once the order has been read.
 	order   order
-	pool    *pool
+	pool    *workerPool
 	secrets *secrets.Set
 }
 
@@ -150,7 +150,7 @@ func (w *worker) prepare(ctx context.Context, a *attempt) (earlier delivery, don
 	if (a.order.Call == nil) == (a.order.Check == nil) {
 		return earlier, nil, fmt.Errorf("%s orders neither a call nor a check", id.ref(orderName))
 	}
-	known, err := local.KnownSecrets(ctx, w.Repo, a.order.Config)
+	known, err := pool.KnownSecrets(ctx, w.Repo, a.order.Config)
 	if err != nil {
 		return earlier, nil, err
 	}

@@ -15,7 +15,7 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/jsonfile"
-	"github.com/scrum-cli/scrum/ceremonies/internal/local"
+	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -23,9 +23,9 @@ import (
 // sweepInterval is the time between two looks for sprints that have closed.
 const sweepInterval = time.Minute
 
-// pool is a worker's worktrees for one sprint, under one version of its settings.
-type pool struct {
-	*local.Runner
+// workerPool is a worker's worktrees for one sprint, under one version of its settings.
+type workerPool struct {
+	*pool.Runner
 	poolFile
 	// users counts the attempts that have it, under the worker's mutex.
 	users int
@@ -35,7 +35,7 @@ type pool struct {
 type poolFile struct {
 	Place  string         `json:"place"`
 	Config sprints.Config `json:"config"`
-	Driver local.Driver   `json:"driver"`
+	Driver pool.Driver    `json:"driver"`
 }
 
 func (f poolFile) id() sprints.ID {
@@ -64,26 +64,26 @@ func (w *worker) reopenPools() error {
 	return nil
 }
 
-func (w *worker) openPool(id sprints.ID, file poolFile) (*pool, error) {
+func (w *worker) openPool(id sprints.ID, file poolFile) (*workerPool, error) {
 	// A sprint can ask for the sandbox, and can neither turn it off nor widen it.
 	config := file.Config
 	config.MaxJobs, config.Workspace.Root, config.Workspace.Writable = w.Jobs, w.Config.Workspace.Root, w.Config.Workspace.Writable
 	if config.Sandbox != sprints.SandboxOn {
 		config.Sandbox = w.Config.Sandbox
 	}
-	runner, err := local.New(local.Options{
+	runner, err := pool.New(pool.Options{
 		Repo: w.Repo, Sprint: id, Config: config, Driver: file.Driver,
 		Logs: w.path("logs", string(id)), Saved: journal.Ref(workerID, string(id), "saved"),
 	})
 	if err != nil {
 		return nil, err
 	}
-	w.pools[id] = &pool{Runner: runner, poolFile: file}
+	w.pools[id] = &workerPool{Runner: runner, poolFile: file}
 	return w.pools[id], nil
 }
 
 // usePool returns a job's pool, which no sweep removes until done is called.
-func (w *worker) usePool(file poolFile) (p *pool, done func(), err error) {
+func (w *worker) usePool(file poolFile) (p *workerPool, done func(), err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	id := file.id()
@@ -114,7 +114,7 @@ func (w *worker) sweep(ctx context.Context) {
 func (w *worker) removeClosedPools(ctx context.Context) error {
 	// A pool is younger than its first order, so the listing below has the refs of all these.
 	w.mu.Lock()
-	idle := slices.DeleteFunc(slices.Collect(maps.Values(w.pools)), func(p *pool) bool { return p.users > 0 })
+	idle := slices.DeleteFunc(slices.Collect(maps.Values(w.pools)), func(p *workerPool) bool { return p.users > 0 })
 	w.mu.Unlock()
 	if len(idle) == 0 {
 		return nil
@@ -147,7 +147,7 @@ func (w *worker) removeClosedPools(ctx context.Context) error {
 	return err
 }
 
-func (w *worker) removePool(ctx context.Context, p *pool) error {
+func (w *worker) removePool(ctx context.Context, p *workerPool) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if p.users > 0 {

@@ -15,7 +15,7 @@ import (
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/agents/transcript"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
-	"github.com/scrum-cli/scrum/ceremonies/internal/local"
+	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -75,7 +75,7 @@ func (w *worker) sendCall(ctx context.Context, a *attempt, result sprints.CallRe
 func (w *worker) keepNested(ctx context.Context, a *attempt, p *parcel) error {
 	var updates []gitops.RefUpdate
 	for name, commit := range p.Kept {
-		if !strings.HasPrefix(name, local.NestedPrefix) {
+		if !strings.HasPrefix(name, pool.NestedPrefix) {
 			continue
 		}
 		delete(p.Kept, name)

@@ -8,8 +8,8 @@ import (
 	"github.com/scrum-cli/scrum/agents"
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/agents/transcript"
-	"github.com/scrum-cli/scrum/ceremonies/internal/local"
 	"github.com/scrum-cli/scrum/ceremonies/internal/localpath"
+	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 )
 
@@ -41,7 +41,7 @@ type transcriptFeed struct {
 }
 
 func newTranscriptFeed(a *attempt) *transcriptFeed {
-	return &transcriptFeed{secrets: a.secrets, paths: local.Paths(a.pool.Repo, a.pool.Config), reader: agents.Transcript(a.callFolder())}
+	return &transcriptFeed{secrets: a.secrets, paths: pool.Paths(a.pool.Repo, a.pool.Config), reader: agents.Transcript(a.callFolder())}
 }
 
 // since returns the newest entries, back to the index given if a heartbeat has room for them.

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
-	"github.com/scrum-cli/scrum/ceremonies/internal/local"
+	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -69,7 +69,7 @@ func changesOf(ctx context.Context, repo *gitops.Repository, state sprints.State
 		if call.Story != story.ID {
 			continue
 		}
-		if live := local.CommitSoFar(ctx, repo, journal.CallFolder(repo, state.ID, call.ID)); live != "" && live != round.Head {
+		if live := pool.CommitSoFar(ctx, repo, journal.CallFolder(repo, state.ID, call.ID)); live != "" && live != round.Head {
 			work = live
 		}
 	}

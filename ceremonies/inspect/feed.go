@@ -7,7 +7,7 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/transcript"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
-	"github.com/scrum-cli/scrum/ceremonies/internal/local"
+	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -45,7 +45,7 @@ func (f *Feed) Refresh(ctx context.Context) (Standup, error) {
 // Stored returns an event as the journal stores it, with markers for this machine's paths.
 func Stored(repo *gitops.Repository, event sprints.Event, state sprints.State) (json.RawMessage, error) {
 	line, err := json.Marshal(event)
-	return local.Paths(repo, state.Config).HideJSON(line), err
+	return pool.Paths(repo, state.Config).HideJSON(line), err
 }
 
 // CallFolder is where a call's transcript is, in the clone that made the call.
@@ -76,7 +76,7 @@ func (f *Feed) Progress(id sprints.CallID) Progress {
 // Redactor returns what takes the sprint's secrets out of a text. Whoever shows
 // a transcript needs it, since a secret may be spread over several of its events.
 func (f *Feed) Redactor(ctx context.Context) (func(string) string, error) {
-	known, err := local.KnownSecrets(ctx, f.repo, f.journal.State().Config)
+	known, err := pool.KnownSecrets(ctx, f.repo, f.journal.State().Config)
 	if err != nil {
 		return nil, err
 	}

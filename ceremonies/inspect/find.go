@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
-	"github.com/scrum-cli/scrum/ceremonies/internal/record"
+	"github.com/scrum-cli/scrum/ceremonies/internal/tags"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -64,7 +64,7 @@ func Choose(ctx context.Context, repo *gitops.Repository, name string) (id sprin
 // NoJournal explains a repository that holds no journal, as a plain clone does not.
 func NoJournal(ctx context.Context, repo *gitops.Repository) sprints.Refusal {
 	// The advice stands without the manifests.
-	if volumes, _ := record.Shelf(ctx, repo); len(volumes) > 0 {
+	if volumes, _ := tags.Shelf(ctx, repo); len(volumes) > 0 {
 		return sprints.Refusal(fmt.Sprintf("this clone has the manifest of %s, and no journal: `scrum report` reads a manifest, and `scrum sync` carries journals between clones",
 			templates.Line(string(volumes[len(volumes)-1].Sprint))))
 	}

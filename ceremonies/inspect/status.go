@@ -3,9 +3,9 @@ package inspect
 import (
 	"context"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/intake"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
-	"github.com/scrum-cli/scrum/ceremonies/internal/local"
+	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
+	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -31,11 +31,11 @@ func Status(ctx context.Context, repo *gitops.Repository, id sprints.ID) (Standu
 		return standup, err
 	}
 	if standup.State = j.State(); !standup.Finished() {
-		standup.Drift = intake.Drift(repo, standup.Binding)
+		standup.Drift = settings.Drift(repo, standup.Binding)
 	}
 	if standup.BranchAt, err = repo.ReadRef(ctx, gitops.BranchRef(standup.Branch)); err != nil {
 		return standup, err
 	}
-	standup.Worktrees, err = local.Worktrees(repo, id)
+	standup.Worktrees, err = pool.Worktrees(repo, id)
 	return standup, err
 }

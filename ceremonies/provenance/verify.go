@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/intake"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
-	"github.com/scrum-cli/scrum/ceremonies/internal/record"
+	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
+	"github.com/scrum-cli/scrum/ceremonies/internal/tags"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -107,7 +107,7 @@ func Verify(ctx context.Context, repo *gitops.Repository, opts VerifyOptions) (V
 	}
 	v := &verifier{VerifyOptions: opts, repo: repo, report: Verification{Tag: name, Holds: true, NotProved: []string{}}}
 	if opts.Rerun {
-		if v.own, err = intake.Config(ctx, repo); err != nil {
+		if v.own, err = settings.Config(ctx, repo); err != nil {
 			return Verification{}, err
 		}
 	}
@@ -138,7 +138,7 @@ func Verify(ctx context.Context, repo *gitops.Repository, opts VerifyOptions) (V
 func (v *verifier) take(ctx context.Context, steps ...step) error {
 	for _, step := range steps {
 		check, err := step.check(ctx)
-		if record.IsRefusal(err) {
+		if tags.IsRefusal(err) {
 			check = failed("%v", err)
 		} else if err != nil {
 			return fmt.Errorf("verify %s (%s): %w", v.report.Tag, step.name, err)
@@ -168,19 +168,19 @@ func (v *verifier) caveats() []string {
 // findTag returns the name of the tag that the user means, which need not exist.
 func findTag(ctx context.Context, repo *gitops.Repository, name string) (string, error) {
 	if name == "" {
-		tags, err := record.CloseTags(ctx, repo)
+		found, err := tags.CloseTags(ctx, repo)
 		if err != nil {
 			return "", err
 		}
-		if len(tags) == 0 {
-			return "", record.Refuse("this repository has no close tag: if a sprint closed in another clone, push its tag there and run `git fetch --tags`")
+		if len(found) == 0 {
+			return "", tags.Refuse("this repository has no close tag: if a sprint closed in another clone, push its tag there and run `git fetch --tags`")
 		}
-		return tags[len(tags)-1], nil
+		return found[len(found)-1], nil
 	}
 	name = strings.TrimPrefix(name, string(gitops.TagRef("")))
 	byID := sprints.ParseID(name).Tag()
-	tags, err := repo.Refs(ctx, string(gitops.TagRef("")))
-	if _, isClose := record.TaggedSprint(name); isClose || tags[gitops.TagRef(name)] != "" && tags[gitops.TagRef(byID)] == "" {
+	found, err := repo.Refs(ctx, string(gitops.TagRef("")))
+	if _, isClose := tags.TaggedSprint(name); isClose || found[gitops.TagRef(name)] != "" && found[gitops.TagRef(byID)] == "" {
 		return name, err
 	}
 	return byID, err
@@ -188,7 +188,7 @@ func findTag(ctx context.Context, repo *gitops.Repository, name string) (string,
 
 func (v *verifier) checkTag(ctx context.Context) (_ Check, err error) {
 	name, isClose := v.report.Tag, false
-	if v.id, isClose = record.TaggedSprint(name); !isClose {
+	if v.id, isClose = tags.TaggedSprint(name); !isClose {
 		return failed("%s is not the name of a close tag, such as %s", name, sprints.Numbered(1).Tag()), nil
 	}
 	switch v.tag, err = v.repo.ReadTag(ctx, name); {
@@ -214,7 +214,7 @@ func (v *verifier) unclosedHere(ctx context.Context) bool {
 }
 
 func (v *verifier) checkManifest(ctx context.Context) (_ Check, err error) {
-	if v.manifest, v.digest, err = record.Read(ctx, v.repo, v.commit.Hash, v.id.Folder()); err != nil {
+	if v.manifest, v.digest, err = tags.Read(ctx, v.repo, v.commit.Hash, v.id.Folder()); err != nil {
 		return Check{}, err
 	}
 	m := v.manifest

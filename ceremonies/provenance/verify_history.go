@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
-	"github.com/scrum-cli/scrum/ceremonies/internal/record"
+	"github.com/scrum-cli/scrum/ceremonies/internal/tags"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -63,7 +63,7 @@ func (v *verifier) place(hash gitops.Hash) int {
 // orShallow puts a trouble with the history down to a shallow clone, if this is one.
 func (v *verifier) orShallow(ctx context.Context, trouble error) error {
 	if shallow, err := v.repo.Shallow(ctx); err == nil && shallow {
-		return record.Refuse("this clone is shallow, and lacks history that the sprint builds on: %s", unshallow)
+		return tags.Refuse("this clone is shallow, and lacks history that the sprint builds on: %s", unshallow)
 	}
 	return trouble
 }

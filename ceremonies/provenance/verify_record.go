@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
-	"github.com/scrum-cli/scrum/ceremonies/internal/record"
+	"github.com/scrum-cli/scrum/ceremonies/internal/tags"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -90,8 +90,8 @@ func (v *verifier) documentFault(ctx context.Context, name string) (string, erro
 }
 
 func (v *verifier) digestFault(ctx context.Context, name string, digest sprints.Digest) (string, error) {
-	switch content, err := record.ReadFile(ctx, v.repo, v.commit.Hash, name); {
-	case record.IsRefusal(err):
+	switch content, err := tags.ReadFile(ctx, v.repo, v.commit.Hash, name); {
+	case tags.IsRefusal(err):
 		return err.Error(), nil
 	case err == nil && sprints.DigestOf(content) != digest:
 		return name + " was changed", nil

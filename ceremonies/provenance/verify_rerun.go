@@ -8,8 +8,8 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
 	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
 	"github.com/scrum-cli/scrum/ceremonies/internal/proof"
-	"github.com/scrum-cli/scrum/ceremonies/internal/record"
 	"github.com/scrum-cli/scrum/ceremonies/internal/setupwait"
+	"github.com/scrum-cli/scrum/ceremonies/internal/tags"
 	"github.com/scrum-cli/scrum/ceremonies/internal/workshop"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
@@ -37,7 +37,7 @@ func (v *verifier) rerun(ctx context.Context) error {
 		return cannot(skipped("nothing is run from a tag that does not hold"))
 	}
 	if v.manifest.Settings.Remote {
-		return record.Refuse("CI stood in for the checks of %s, so --rerun has no commands to run: leave the flag out", v.report.Tag)
+		return tags.Refuse("CI stood in for the checks of %s, so --rerun has no commands to run: leave the flag out", v.report.Tag)
 	}
 	defaults, err := config.Parse(nil)
 	if err != nil {

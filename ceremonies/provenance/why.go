@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/record"
+	"github.com/scrum-cli/scrum/ceremonies/internal/tags"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -27,7 +27,7 @@ type inquiry struct {
 func Why(ctx context.Context, repo *gitops.Repository, path string, line int) (_ Explanation, err error) {
 	q := &inquiry{Explanation: Explanation{Path: path, Line: line, Sources: []Source{}, Notes: []string{}}, repo: repo}
 	if q.head, err = repo.Resolve(ctx, "HEAD"); errors.Is(err, gitops.ErrNotFound) {
-		return Explanation{}, record.Refuse("the checkout has no commit yet, so nothing in it comes from a sprint")
+		return Explanation{}, tags.Refuse("the checkout has no commit yet, so nothing in it comes from a sprint")
 	} else if err != nil {
 		return Explanation{}, err
 	}

@@ -3,7 +3,7 @@ package provenance
 import (
 	"path"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/papers"
+	"github.com/scrum-cli/scrum/ceremonies/internal/render"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -62,7 +62,7 @@ func (c *closed) source(merge *sprints.MergeRecord) Source {
 	story := c.Story(merge.Story)
 	source.Story = &Story{
 		ID: story.ID, Title: story.Title, Kind: story.Kind, Dropped: story.Dropped, Proof: c.MergesOf(story.ID)[0].Proof,
-		Evidence: path.Join(c.Sprint.Folder(), papers.EvidenceFolder(story.ID)),
+		Evidence: path.Join(c.Sprint.Folder(), render.EvidenceFolder(story.ID)),
 	}
 	for _, criterion := range story.Criteria {
 		ruling := c.Audit.Ruling(criterion.ID)

@@ -8,7 +8,7 @@ import (
 	"path"
 	"slices"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/record"
+	"github.com/scrum-cli/scrum/ceremonies/internal/tags"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -29,8 +29,8 @@ type closed struct {
 // first. The notes name those that cannot be read.
 func archive(ctx context.Context, repo *gitops.Repository, head gitops.Hash) (all []*closed, notes []string, err error) {
 	read := func(commit gitops.Hash, folder, tag string) error {
-		manifest, _, err := record.Read(ctx, repo, commit, folder)
-		if record.IsRefusal(err) {
+		manifest, _, err := tags.Read(ctx, repo, commit, folder)
+		if tags.IsRefusal(err) {
 			notes = append(notes, fmt.Sprintf("A sprint was left out: in %s, %v.", commit.Short(), err))
 			return nil
 		}
@@ -42,9 +42,9 @@ func archive(ctx context.Context, repo *gitops.Repository, head gitops.Hash) (al
 		}
 		return err
 	}
-	tags, err := record.CloseTags(ctx, repo)
-	for _, tag := range tags {
-		id, _ := record.TaggedSprint(tag)
+	found, err := tags.CloseTags(ctx, repo)
+	for _, tag := range found {
+		id, _ := tags.TaggedSprint(tag)
 		if commit, missing := repo.Resolve(ctx, string(gitops.TagRef(tag))); missing == nil {
 			err = errors.Join(err, read(commit, id.Folder(), tag))
 		}

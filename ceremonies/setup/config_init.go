@@ -10,7 +10,7 @@ import (
 
 	"github.com/scrum-cli/scrum/agents"
 	"github.com/scrum-cli/scrum/ceremonies/internal/detect"
-	"github.com/scrum-cli/scrum/ceremonies/internal/intake"
+	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
 	"github.com/scrum-cli/scrum/ceremonies/internal/starter"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -36,7 +36,7 @@ const skillPath = "skills/scrum/SKILL.md"
 // InitConfig writes a commented configuration from what it detects: the
 // project's, or with a nil repo the user's own. It never replaces a file.
 func InitConfig(ctx context.Context, repo *gitops.Repository, opts InitOptions) ([]Written, error) {
-	user, err := intake.UserConfig()
+	user, err := settings.UserConfig()
 	if err != nil {
 		return nil, err
 	}
@@ -52,10 +52,10 @@ func InitConfig(ctx context.Context, repo *gitops.Repository, opts InitOptions) 
 		found.Agent = string(found.Installed[0])
 	}
 
-	configPath, claudeFolder := intake.UserConfigPath(), cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(os.Getenv("HOME"), ".claude"))
+	configPath, claudeFolder := settings.UserConfigPath(), cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(os.Getenv("HOME"), ".claude"))
 	if repo != nil {
 		configPath, claudeFolder = filepath.Join(repo.Root, sprints.ConfigPath), filepath.Join(repo.Root, ".claude")
-		project, _ := detect.Find(intake.ProjectFiles(ctx, repo))
+		project, _ := detect.Find(settings.ProjectFiles(ctx, repo))
 		found.ForProject, found.Project, found.Checks, found.Tests = true, project.Name, project.Checks, project.Tests
 		found.Workspace = sprints.Workspace{Setup: project.Setup, Keep: project.Keep}
 	}

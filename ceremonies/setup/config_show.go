@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/intake"
+	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
@@ -29,7 +29,7 @@ type Effective struct {
 
 // ShowConfig works out the configuration as Run does, and where each value comes from.
 func ShowConfig(ctx context.Context, repo *gitops.Repository, flags sprints.Flags) (e Effective, err error) {
-	read, origins, err := intake.ReadConfig(intake.SettingsFiles(ctx, repo))
+	read, origins, err := settings.ReadConfig(settings.SettingsFiles(ctx, repo))
 	if err != nil {
 		return e, err
 	}
@@ -39,7 +39,7 @@ func ShowConfig(ctx context.Context, repo *gitops.Repository, flags sprints.Flag
 		return e, err
 	}
 	withFlags := config.Flatten(e.Config)
-	for _, lack := range []error{intake.DetectAgent(&e.Config, repo.Root, nil), intake.DetectProject(&e.Config, intake.ProjectFiles(ctx, repo), nil)} {
+	for _, lack := range []error{settings.DetectAgent(&e.Config, repo.Root, nil), settings.DetectProject(&e.Config, settings.ProjectFiles(ctx, repo), nil)} {
 		if lack != nil {
 			e.Lacks = append(e.Lacks, lack.Error())
 		}
@@ -73,5 +73,5 @@ func valueOf(entries []config.Entry, key string) any {
 
 // ReadConfig reads the configuration as the files have it, and detects nothing.
 func ReadConfig(ctx context.Context, repo *gitops.Repository) (sprints.Config, error) {
-	return intake.Config(ctx, repo)
+	return settings.Config(ctx, repo)
 }

@@ -10,11 +10,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/intake"
-	"github.com/scrum-cli/scrum/ceremonies/internal/local"
+	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
-	"github.com/scrum-cli/scrum/ceremonies/internal/pulls"
+	"github.com/scrum-cli/scrum/ceremonies/internal/pullrequest"
 	"github.com/scrum-cli/scrum/ceremonies/internal/sandbox"
+	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
 	"github.com/scrum-cli/scrum/ceremonies/internal/workshop"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -57,7 +57,7 @@ func Doctor(ctx context.Context, dir string, opts DoctorOptions) {
 		opts.Tell(faultIn("git", err))
 	} else {
 		defer repo.Close()
-		dir, files = repo.Root, intake.SettingsFiles(ctx, repo)
+		dir, files = repo.Root, settings.SettingsFiles(ctx, repo)
 		opts.Tell(examineGit(ctx, repo))
 		opts.Tell(examineIdentity(ctx, repo))
 	}
@@ -92,7 +92,7 @@ func healthy(subject, format string, args ...any) Diagnosis {
 }
 
 func examineGit(ctx context.Context, repo *gitops.Repository) Diagnosis {
-	base, _, err := intake.Base(ctx, repo, "")
+	base, _, err := settings.Base(ctx, repo, "")
 	if err != nil {
 		return faultIn("git", err)
 	}
@@ -107,9 +107,9 @@ func examineIdentity(ctx context.Context, repo *gitops.Repository) Diagnosis {
 }
 
 func examineConfig(files fs.FS, flags sprints.Flags) (sprints.Config, Diagnosis) {
-	c, origins, err := intake.ReadConfig(files)
+	c, origins, err := settings.ReadConfig(files)
 	if err == nil {
-		_, err = intake.Templates(files)
+		_, err = settings.Templates(files)
 	}
 	if err == nil {
 		c = sprints.Settings{Config: c}.WithFlags(flags).Config
@@ -163,7 +163,7 @@ const (
 )
 
 func examineDisk(repo *gitops.Repository, workspace sprints.Workspace) Diagnosis {
-	dir, free, err := local.TightestDisk(repo, workspace)
+	dir, free, err := pool.TightestDisk(repo, workspace)
 	if err != nil {
 		return faultIn("disk", err)
 	}
@@ -189,7 +189,7 @@ func examineGitHub(ctx context.Context, repo *gitops.Repository, c sprints.Confi
 	if c.ChecksRemotely() {
 		d.Health = Fault
 	}
-	switch hub, err := pulls.Connect(ctx, repo, c.PR, progress.Note(nil).Printf); {
+	switch hub, err := pullrequest.Connect(ctx, repo, c.PR, progress.Note(nil).Printf); {
 	case err != nil:
 		d.Detail, d.Fix = err.Error(), "pull requests need pr.remote to be on GitHub, and GH_TOKEN or `gh auth login`"
 	case !hub.Access.CanPush:

@@ -10,18 +10,18 @@ import (
 
 	"github.com/scrum-cli/scrum/agents"
 	"github.com/scrum-cli/scrum/agents/call"
-	"github.com/scrum-cli/scrum/ceremonies/internal/intake"
+	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
 func examineAgents(ctx context.Context, c *sprints.Config, root string, tell func(Diagnosis)) {
-	if err := intake.DetectAgent(c, root, nil); err != nil {
+	if err := settings.DetectAgent(c, root, nil); err != nil {
 		tell(faultIn("agent", err))
 	}
-	for _, name := range intake.AgentsHere(*c) {
+	for _, name := range settings.AgentsHere(*c) {
 		tell(examineAgent(ctx, *c, name, root))
 	}
-	if unpriced := intake.Unpriced(*c); len(unpriced) > 0 {
+	if unpriced := settings.Unpriced(*c); len(unpriced) > 0 {
 		tell(Diagnosis{"prices", Warning,
 			fmt.Sprintf("no cost is known for %s, so budget.tokens caps those calls and budget.usd does not", strings.Join(unpriced, ", ")),
 			"add `prices: {<agent or model>: {input: <dollars>, output: <dollars>}}`, for a million tokens each"})
@@ -32,7 +32,7 @@ func examineAgent(ctx context.Context, c sprints.Config, name, root string) Diag
 	subject, agent := "agent "+name, c.AgentNamed(name)
 	err := agents.Check(name, agent, root)
 	if err == nil {
-		err = intake.CheckVendor(ctx, c, name)
+		err = settings.CheckVendor(ctx, c, name)
 	}
 	if unusable, ok := errors.AsType[*agents.UnusableError](err); ok {
 		return Diagnosis{subject, Fault, unusable.Cause, unusable.Fix}

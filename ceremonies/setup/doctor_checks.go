@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/intake"
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
+	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
 	"github.com/scrum-cli/scrum/ceremonies/internal/workshop"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
@@ -19,7 +19,7 @@ func examineChecks(ctx context.Context, repo *gitops.Repository, c sprints.Confi
 		tell(healthy("checks", "CI stands in for them"))
 		return
 	}
-	if err := intake.DetectProject(&c, intake.ProjectFiles(ctx, repo), nil); err != nil {
+	if err := settings.DetectProject(&c, settings.ProjectFiles(ctx, repo), nil); err != nil {
 		tell(faultIn("checks", err))
 		return
 	}

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/intake"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
 	"github.com/scrum-cli/scrum/ceremonies/internal/user"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -20,7 +20,7 @@ func Edit(ctx context.Context, repo *gitops.Repository, id sprints.ID, text []by
 		return sprints.State{}, false, err
 	}
 	state := j.State()
-	backlog, err := intake.UsersBacklog(ctx, repo, state.Config, text, intake.BacklogRules{BaseRed: state.BaseFailure != nil, Landed: landedBefore(state)})
+	backlog, err := settings.UsersBacklog(ctx, repo, state.Config, text, settings.BacklogRules{BaseRed: state.BaseFailure != nil, Landed: landedBefore(state)})
 	if err != nil || backlog.Text == strings.TrimSpace(state.Backlog.Text) {
 		return state, false, err
 	}

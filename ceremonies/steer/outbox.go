@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/jobmark"
-	"github.com/scrum-cli/scrum/ceremonies/internal/local"
+	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -18,7 +18,7 @@ type Outbox string
 // FindOutbox returns that of the call which this process is part of, or "". An
 // agent that runs scrum in another repository, as a test of it may, is the user there.
 func FindOutbox(ctx context.Context, dir string) Outbox {
-	outbox := Outbox(os.Getenv(local.OutboxVariable))
+	outbox := Outbox(os.Getenv(pool.OutboxVariable))
 	if outbox == "" {
 		return ""
 	}
@@ -38,7 +38,7 @@ func (o Outbox) Post(letter sprints.Letter) (created bool, err error) {
 	if fault := letter.Fault(); fault != "" {
 		return false, errors.New(fault)
 	}
-	posted, _ := local.ReadOutbox(string(o))
+	posted, _ := pool.ReadOutbox(string(o))
 	switch i := slices.IndexFunc(posted, func(l sprints.Letter) bool { return l.Key != "" && l.Key == letter.Key }); {
 	case i >= 0 && posted[i] == letter:
 		return false, nil
@@ -47,5 +47,5 @@ func (o Outbox) Post(letter sprints.Letter) (created bool, err error) {
 	case len(posted) >= sprints.MaxOutbox:
 		return false, sprints.Refusal("this call has sent all the messages that it may: say the rest in your report")
 	}
-	return true, local.Post(string(o), letter)
+	return true, pool.Post(string(o), letter)
 }

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"time"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/custody"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/session"
 	"github.com/scrum-cli/scrum/ceremonies/internal/user"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -35,7 +35,7 @@ func Abort(ctx context.Context, repo *gitops.Repository, id sprints.ID, reason s
 	// Nobody will resume it, so what a dead driver's calls left is collected now.
 	// A live driver sees to its own, and then lets go of the lock.
 	for deadline := time.Now().Add(abortPatience); ctx.Err() == nil && time.Now().Before(deadline); {
-		if err := custody.Collect(ctx, repo, id); !errors.Is(err, journal.ErrDriven) {
+		if err := session.Collect(ctx, repo, id); !errors.Is(err, journal.ErrDriven) {
 			return state, err
 		}
 	}

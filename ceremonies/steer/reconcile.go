@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
-	"github.com/scrum-cli/scrum/ceremonies/internal/pulls"
+	"github.com/scrum-cli/scrum/ceremonies/internal/pullrequest"
 	"github.com/scrum-cli/scrum/ceremonies/internal/user"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
@@ -71,21 +71,21 @@ func ReconcilePull(ctx context.Context, repo *gitops.Repository, id sprints.ID, 
 	return done, err
 }
 
-func pullToReconcile(ctx context.Context, repo *gitops.Repository, config sprints.PullConfig, opts ReconcileOptions) (*pulls.Hub, github.PullRequest, error) {
-	hub, err := pulls.Connect(ctx, repo, config, func(string, ...any) {})
+func pullToReconcile(ctx context.Context, repo *gitops.Repository, config sprints.PullConfig, opts ReconcileOptions) (*pullrequest.Hub, github.PullRequest, error) {
+	hub, err := pullrequest.Connect(ctx, repo, config, func(string, ...any) {})
 	if err != nil {
 		return nil, github.PullRequest{}, err
 	}
 	if here := hub.Repo.Owner + "/" + hub.Repo.Name; opts.Repository != "" && !strings.EqualFold(opts.Repository, here) {
 		return nil, github.PullRequest{}, sprints.Refusal(fmt.Sprintf("this is a clone of %s, and not of %s: run scrum in a clone of that", here, strconv.Quote(templates.Line(opts.Repository))))
 	}
-	pr, err := pulls.NamedPull(ctx, hub, opts.Pull)
+	pr, err := pullrequest.NamedPull(ctx, hub, opts.Pull)
 	return hub, pr, err
 }
 
 // abortedOwner returns the newest sprint that had a pull request, if all that had it are aborted.
 func abortedOwner(ctx context.Context, repo *gitops.Repository, remote *gitops.Remote, number int) (id sprints.ID, story sprints.StoryID, err error) {
-	known, err := pulls.AllJournals(ctx, repo, remote)
+	known, err := pullrequest.AllJournals(ctx, repo, remote)
 	if err != nil {
 		return "", "", err
 	}

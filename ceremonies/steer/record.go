@@ -3,8 +3,8 @@ package steer
 import (
 	"context"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/custody"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/session"
 	"github.com/scrum-cli/scrum/ceremonies/internal/user"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -25,7 +25,7 @@ func restructure(ctx context.Context, repo *gitops.Repository, id sprints.ID, re
 	})
 	if err == nil && state.PlanLags() && !journal.Driven(repo, id) {
 		// The change stands whatever comes of this: the next driver writes the plan too.
-		_ = custody.With(ctx, repo, id, func(held *custody.Sprint) error { return held.FollowPlan(ctx) })
+		_ = session.With(ctx, repo, id, func(held *session.Sprint) error { return held.FollowPlan(ctx) })
 	}
 	return state, err
 }

@@ -5,7 +5,7 @@ import (
 	"os"
 
 	"github.com/scrum-cli/scrum/agents"
-	"github.com/scrum-cli/scrum/ceremonies/internal/intake"
+	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -20,7 +20,7 @@ func Reroute(ctx context.Context, repo *gitops.Repository, id sprints.ID, seat s
 			return nil, err
 		}
 		c, chosen := after.Config, after.Reroutes[seat]
-		if err := intake.CheckReroutes(c, map[sprints.Seat]sprints.Casting{seat: chosen}, repo.Root); err != nil {
+		if err := settings.CheckReroutes(c, map[sprints.Seat]sprints.Casting{seat: chosen}, repo.Root); err != nil {
 			return nil, err
 		}
 		if c.Fleet.On() {

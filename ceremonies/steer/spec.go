@@ -5,8 +5,8 @@ import (
 	"context"
 	"errors"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/intake"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -21,7 +21,7 @@ func RebindSpec(ctx context.Context, repo *gitops.Repository, id sprints.ID, pat
 	if old = j.State().Binding; path == "" && old.Revision == "" {
 		return j.State(), old, errors.New("no spec is bound yet: name the file with --spec")
 	}
-	binding, err := intake.Bind(ctx, repo, j.State().Config, cmp.Or(path, intake.SpecFile(repo, old)))
+	binding, err := settings.Bind(ctx, repo, j.State().Config, cmp.Or(path, settings.SpecFile(repo, old)))
 	if err != nil {
 		return j.State(), old, err
 	}

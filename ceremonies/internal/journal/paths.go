@@ -1,8 +1,8 @@
 package journal
 
 import (
-	"github.com/scrum-cli/scrum/ceremonies/internal/local"
 	"github.com/scrum-cli/scrum/ceremonies/internal/localpath"
+	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -14,7 +14,7 @@ func (j *Journal) pathsFor(config sprints.Config) localpath.Map {
 	if j.repo == nil {
 		return localpath.Map{}
 	}
-	return local.Paths(j.repo, config)
+	return pool.Paths(j.repo, config)
 }
 
 // withPaths carries a draft forward. The configuration says where the worktrees

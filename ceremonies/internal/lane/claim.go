@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/agents/report"
+	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
-	"github.com/scrum-cli/scrum/ceremonies/internal/team"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
 	"github.com/scrum-cli/scrum/sprints"
@@ -68,7 +68,7 @@ func (l *Lane) discount(ctx context.Context, claim *sprints.Claim, incoming gito
 }
 
 // fault says why a DONE is refused without running anything, or "".
-func (l *Lane) fault(ctx context.Context, story *sprints.Story, answer team.Report, claim sprints.Claim, changes []gitops.Change) (string, error) {
+func (l *Lane) fault(ctx context.Context, story *sprints.Story, answer caller.Report, claim sprints.Claim, changes []gitops.Change) (string, error) {
 	state := l.Journal.State()
 	_, sanitizer := state.Config.Checks.Named(sprints.SanitizerCheck)
 	malformed := report.CheckClaim(answer.Line, sanitizer)

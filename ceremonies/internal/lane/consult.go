@@ -3,14 +3,14 @@ package lane
 import (
 	"context"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/team"
+	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
 )
 
 // consult has the tech lead or the product owner reply to the implementer's question.
 func (l *Lane) consult(ctx context.Context, story *sprints.Story, question sprints.Message) error {
-	answer, err := l.Team.Ask(ctx, team.Question{
+	answer, err := l.Team.Ask(ctx, caller.Question{
 		Seat: seat(sprints.Role(question.To), story), Task: templates.Consult,
 		With: func(p *templates.Prompt) { p.Question = question },
 	})

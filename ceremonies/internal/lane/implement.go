@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/team"
+	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
 )
@@ -18,7 +18,7 @@ func (l *Lane) implement(ctx context.Context, story *sprints.Story) error {
 	if story.Round().Removal {
 		task = templates.Remove
 	}
-	answer, err := l.Team.Ask(ctx, team.Question{Seat: seat(sprints.Implementer, story), Task: task})
+	answer, err := l.Team.Ask(ctx, caller.Question{Seat: seat(sprints.Implementer, story), Task: task})
 	if err != nil {
 		return err
 	}
@@ -43,7 +43,7 @@ func (l *Lane) implement(ctx context.Context, story *sprints.Story) error {
 }
 
 // unfinished returns what follows from an implementer's own word that it is not done.
-func unfinished(story *sprints.Story, answer team.Report) []sprints.Fact {
+func unfinished(story *sprints.Story, answer caller.Report) []sprints.Fact {
 	switch answer.Verdict {
 	case sprints.Stuck:
 		stop := sprints.Stop{Cause: sprints.CauseStoryBlocked, Story: story.ID, Role: sprints.Implementer, Detail: cmp.Or(answer.Prose, answer.Fields["reason"])}

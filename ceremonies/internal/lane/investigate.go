@@ -3,7 +3,7 @@ package lane
 import (
 	"context"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/team"
+	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -11,7 +11,7 @@ import (
 
 // investigate is the implementer's step of a lane that owes a report, and no commit.
 func (l *Lane) investigate(ctx context.Context, story *sprints.Story) error {
-	answer, err := l.Team.Ask(ctx, team.Question{Seat: seat(sprints.Implementer, story), Task: templates.Investigate})
+	answer, err := l.Team.Ask(ctx, caller.Question{Seat: seat(sprints.Implementer, story), Task: templates.Investigate})
 	if err != nil {
 		return err
 	}

@@ -7,10 +7,10 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
-	"github.com/scrum-cli/scrum/ceremonies/internal/queue"
+	"github.com/scrum-cli/scrum/ceremonies/internal/mergequeue"
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
-	"github.com/scrum-cli/scrum/ceremonies/internal/team"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -20,8 +20,8 @@ import (
 type Lane struct {
 	Repo    *gitops.Repository
 	Journal *journal.Journal
-	Team    *team.Team
-	Queue   *queue.Queue
+	Team    *caller.Team
+	Queue   *mergequeue.Queue
 	Secrets *secrets.Set
 	// Attend takes the next step on a story's pull request, where stories have them.
 	Attend func(context.Context, sprints.StoryID) error
@@ -99,7 +99,7 @@ func (l *Lane) check(ctx context.Context, story *sprints.Story) error {
 		return err
 	}
 	claim := story.Round().Claim
-	subject := team.Subject{Story: story.ID, Product: claim.Product, Parent: claim.Commit}
+	subject := caller.Subject{Story: story.ID, Product: claim.Product, Parent: claim.Commit}
 	results, err := l.Team.Check(ctx, subject, sprints.ChecksPassed{Story: story.ID})
 	failure, failed := results.Failure()
 	if err != nil || !failed {
@@ -121,7 +121,7 @@ func (l *Lane) land(ctx context.Context, story *sprints.Story) error {
 		return l.Attend(ctx, story.ID)
 	}
 	err := l.Queue.Land(ctx, story)
-	rejection, rejected := errors.AsType[*queue.Rejection](err)
+	rejection, rejected := errors.AsType[*mergequeue.Rejection](err)
 	if !rejected {
 		return err
 	}

@@ -5,10 +5,10 @@ import (
 	"slices"
 
 	"github.com/scrum-cli/scrum/agents/report"
-	"github.com/scrum-cli/scrum/ceremonies/internal/papers"
+	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
 	"github.com/scrum-cli/scrum/ceremonies/internal/proof"
-	"github.com/scrum-cli/scrum/ceremonies/internal/team"
+	"github.com/scrum-cli/scrum/ceremonies/internal/render"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -19,7 +19,7 @@ import (
 // ruled on any test that the implementer asks to change.
 func (l *Lane) prove(ctx context.Context, story *sprints.Story) error {
 	round := story.Round()
-	if requests := papers.Requests(story); len(requests) > 0 && round.Declaration == nil {
+	if requests := render.Requests(story); len(requests) > 0 && round.Declaration == nil {
 		return l.declare(ctx, story, requests)
 	}
 	if l.Journal.State().Config.ChecksRemotely() {
@@ -38,7 +38,7 @@ func (l *Lane) prove(ctx context.Context, story *sprints.Story) error {
 }
 
 func (l *Lane) declare(ctx context.Context, story *sprints.Story, requests []string) error {
-	answer, err := l.Team.Ask(ctx, team.Question{Seat: seat(sprints.TechLead, story), Task: templates.Declare})
+	answer, err := l.Team.Ask(ctx, caller.Question{Seat: seat(sprints.TechLead, story), Task: templates.Declare})
 	if err != nil {
 		return err
 	}
@@ -69,7 +69,7 @@ func (l *Lane) prover(story *sprints.Story) proof.Prover {
 		if err != nil {
 			return job.CheckResult{}, err
 		}
-		return l.Team.Try(ctx, team.Subject{Story: story.ID, Product: tree, Parent: story.Round().Head}, check)
+		return l.Team.Try(ctx, caller.Subject{Story: story.ID, Product: tree, Parent: story.Round().Head}, check)
 	}
 	return proof.Prover{Repo: l.Repo, Config: l.Journal.State().Config, Check: check}
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/sourcegraph/conc"
 
 	"github.com/scrum-cli/scrum/agents/report"
-	"github.com/scrum-cli/scrum/ceremonies/internal/team"
+	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
 )
@@ -44,7 +44,7 @@ func (l *Lane) verify(ctx context.Context, story *sprints.Story) error {
 }
 
 func (l *Lane) verifier(ctx context.Context, story *sprints.Story) (sprints.Review, error) {
-	answer, err := l.Team.Ask(ctx, team.Question{Seat: seat(sprints.Verifier, story), Task: templates.Verify})
+	answer, err := l.Team.Ask(ctx, caller.Question{Seat: seat(sprints.Verifier, story), Task: templates.Verify})
 	if err != nil {
 		return sprints.Review{}, err
 	}
@@ -80,7 +80,7 @@ func docsRuling(text string) sprints.Ruling {
 }
 
 func (l *Lane) critic(ctx context.Context, story *sprints.Story) (sprints.Review, error) {
-	answer, err := l.Team.Ask(ctx, team.Question{Seat: seat(sprints.Critic, story), Task: templates.Critique})
+	answer, err := l.Team.Ask(ctx, caller.Question{Seat: seat(sprints.Critic, story), Task: templates.Critique})
 	review := sprints.Review{Role: sprints.Critic, Verdict: answer.Verdict, Report: answer.Text}
 	review.Findings, review.Worst = report.Findings(answer.Text, answer.Line)
 	return review, err
@@ -169,14 +169,14 @@ func (l *Lane) collectLeanVotes(ctx context.Context, story *sprints.Story) error
 
 func (l *Lane) leanPanel(ctx context.Context, story *sprints.Story) (sprints.LeanVoted, error) {
 	voted := sprints.LeanVoted{Story: story.ID}
-	lacks := func(answer team.Report) string {
+	lacks := func(answer caller.Report) string {
 		var err error
 		if voted.Votes, err = report.Votes(answer.Parts...); err != nil {
 			return err.Error()
 		}
 		return ""
 	}
-	answer, err := l.Team.Ask(ctx, team.Question{Seat: seat(sprints.LeanPanel, story), Task: templates.VoteLean, Lacks: lacks})
+	answer, err := l.Team.Ask(ctx, caller.Question{Seat: seat(sprints.LeanPanel, story), Task: templates.VoteLean, Lacks: lacks})
 	voted.Report = answer.Text
 	return voted, err
 }
@@ -191,14 +191,14 @@ func (l *Lane) vote(ctx context.Context, story *sprints.Story, role sprints.Role
 
 func (l *Lane) voter(ctx context.Context, story *sprints.Story, role sprints.Role) (sprints.Review, error) {
 	vote := sprints.Review{Role: role}
-	lacks := func(answer team.Report) string {
+	lacks := func(answer caller.Report) string {
 		var err error
 		if vote.Confidence, err = report.Confidence(answer.Text, answer.Line); err != nil {
 			return "its closing line has no confidence between 0 and 1"
 		}
 		return ""
 	}
-	answer, err := l.Team.Ask(ctx, team.Question{Seat: seat(role, story), Task: templates.Vote, Lacks: lacks})
+	answer, err := l.Team.Ask(ctx, caller.Question{Seat: seat(role, story), Task: templates.Vote, Lacks: lacks})
 	vote.Verdict, vote.Report = answer.Verdict, answer.Text
 	return vote, err
 }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/sourcegraph/conc"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/team"
+	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -35,7 +35,7 @@ func (l *Lane) Survey(ctx context.Context, story *sprints.Story, ci func(context
 	if l.Journal.State().Config.ChecksRemotely() {
 		round.Checks, errs[len(roles)] = ci(ctx, round.Head)
 	} else {
-		round.Checks, errs[len(roles)] = l.Team.Check(ctx, team.Subject{Story: story.ID, Product: round.Claim.Product, Parent: round.Head})
+		round.Checks, errs[len(roles)] = l.Team.Check(ctx, caller.Subject{Story: story.ID, Product: round.Claim.Product, Parent: round.Head})
 	}
 	judges.Wait()
 	round = round.With(lean)

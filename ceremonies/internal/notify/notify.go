@@ -13,7 +13,7 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
-	"github.com/scrum-cli/scrum/ceremonies/internal/local"
+	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/gitops"
@@ -146,6 +146,6 @@ func (n *Notifier) notify(ctx context.Context, news notification) {
 func environ() []string {
 	return slices.DeleteFunc(gitops.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(local.Credentials(), name)
+		return slices.Contains(pool.Credentials(), name)
 	})
 }

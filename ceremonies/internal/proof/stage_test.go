@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/local"
+	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/internal/proof"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
@@ -35,7 +35,7 @@ func (p play) stage(t *testing.T) *stage {
 		Files: strings.Fields(p.keys["files"]), Declared: strings.Fields(p.keys["declare"]), Named: strings.Fields(p.keys["named"]),
 	}}
 	config := p.config()
-	runner, err := local.New(local.Options{Repo: repo.Repository, Sprint: "sprint-1", Config: config, Logs: t.TempDir(), Saved: "refs/saved"})
+	runner, err := pool.New(pool.Options{Repo: repo.Repository, Sprint: "sprint-1", Config: config, Logs: t.TempDir(), Saved: "refs/saved"})
 	if err != nil {
 		t.Fatal(err)
 	}

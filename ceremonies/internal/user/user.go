@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
-	"github.com/scrum-cli/scrum/ceremonies/internal/local"
+	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -44,7 +44,7 @@ func DecideStopped(ctx context.Context, repo *gitops.Repository, id sprints.ID, 
 
 // MakeSafe refuses texts that are too long, and takes the secrets out of any others.
 func MakeSafe(ctx context.Context, repo *gitops.Repository, config sprints.Config, texts ...*string) error {
-	known, err := local.KnownSecrets(ctx, repo, config)
+	known, err := pool.KnownSecrets(ctx, repo, config)
 	if err != nil {
 		return err
 	}

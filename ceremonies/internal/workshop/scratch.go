@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
-	"github.com/scrum-cli/scrum/ceremonies/internal/local"
+	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -66,7 +66,7 @@ func sweep(ctx context.Context, repo *gitops.Repository, id sprints.ID, fleet sp
 		return 0, err
 	}
 	defer release()
-	worktrees, err := local.Worktrees(repo, id)
+	worktrees, err := pool.Worktrees(repo, id)
 	if err != nil {
 		return 0, err
 	}

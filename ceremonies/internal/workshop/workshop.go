@@ -11,7 +11,7 @@ import (
 	"github.com/sourcegraph/conc"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
-	"github.com/scrum-cli/scrum/ceremonies/internal/local"
+	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/ceremonies/job"
@@ -21,7 +21,7 @@ import (
 
 // Workshop is where a sprint's jobs are done.
 type Workshop struct {
-	pool *local.Runner
+	pool *pool.Runner
 	// fleet takes the pool's place where the configuration names one, and is otherwise nil.
 	fleet   job.Fleet
 	Secrets *secrets.Set
@@ -31,11 +31,11 @@ type Workshop struct {
 
 // New returns a sprint's workshop. It makes no worktree and contacts no fleet yet.
 func New(ctx context.Context, repo *gitops.Repository, id sprints.ID, config sprints.Config, note progress.Note) (w Workshop, err error) {
-	if w.Secrets, err = local.KnownSecrets(ctx, repo, config); err != nil {
+	if w.Secrets, err = pool.KnownSecrets(ctx, repo, config); err != nil {
 		return w, err
 	}
 	logs, saved := journal.LogFolder(repo, id), journal.SavedRef(id)
-	if w.pool, err = local.New(local.Options{Repo: repo, Sprint: id, Config: config, Logs: logs, Saved: saved}); err != nil {
+	if w.pool, err = pool.New(pool.Options{Repo: repo, Sprint: id, Config: config, Logs: logs, Saved: saved}); err != nil {
 		return w, err
 	}
 	w.pool.RedactLogs(w.Secrets)

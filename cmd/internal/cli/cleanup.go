@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
-	"github.com/scrum-cli/scrum/ceremonies/upkeep"
+	"github.com/scrum-cli/scrum/ceremonies/maintenance"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -37,7 +37,7 @@ names. One key is one request, however often it is given.`,
 		if cmd.Flags().Changed("key") && strings.TrimSpace(*key) == "" {
 			return errors.New("--key is empty: give any text that names this retry")
 		}
-		c := cleaner{key: *key, out: a.stdout, Cleanups: []upkeep.CleanupReceipt{}}
+		c := cleaner{key: *key, out: a.stdout, Cleanups: []maintenance.CleanupReceipt{}}
 		if *asJSON {
 			c.out = io.Discard
 		}
@@ -62,24 +62,24 @@ names. One key is one request, however often it is given.`,
 
 // cleaner cleans up after sprints, and is the JSON of what it did.
 type cleaner struct {
-	OK       bool                    `json:"ok"`
-	Error    string                  `json:"error,omitempty"`
-	Cleanups []upkeep.CleanupReceipt `json:"cleanups"`
+	OK       bool                         `json:"ok"`
+	Error    string                       `json:"error,omitempty"`
+	Cleanups []maintenance.CleanupReceipt `json:"cleanups"`
 
 	key string
 	out io.Writer
 }
 
 func (c *cleaner) one(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
-	done, err := upkeep.Cleanup(ctx, repo, id, c.key)
+	done, err := maintenance.Cleanup(ctx, repo, id, c.key)
 	if err != nil {
 		return err
 	}
 	c.Cleanups = append(c.Cleanups, done)
 	switch {
-	case done.Status.State == upkeep.CleanupFailed:
+	case done.Status.State == maintenance.CleanupFailed:
 		return sprints.Refusal(fmt.Sprintf("the cleanup of %s failed: %s: correct that, and run this again", id, templates.Line(done.Status.Failure)))
-	case done.Action == upkeep.CleanupReplayed:
+	case done.Action == maintenance.CleanupReplayed:
 		fmt.Fprintf(c.out, "%s: request %d has succeeded already.\n", id, done.Request.ID)
 	default:
 		fmt.Fprintf(c.out, "%s: removed %s.\n", id, templates.Count(done.Removed, "worktree"))
@@ -92,16 +92,16 @@ func (c *cleaner) all(ctx context.Context, repo *gitops.Repository) error {
 	if err != nil {
 		return err
 	}
-	swept, err := upkeep.Sweep(ctx, repo)
+	swept, err := maintenance.Sweep(ctx, repo)
 	if swept > 0 {
 		fmt.Fprintf(c.out, "Removed %s that a killed command left.\n", templates.Count(swept, "worktree"))
 	}
 	failures := []error{err}
 	for _, id := range ids {
-		switch status, err := upkeep.ReadCleanup(ctx, repo, id); {
-		case err != nil || status.State == upkeep.CleanupSucceeded:
+		switch status, err := maintenance.ReadCleanup(ctx, repo, id); {
+		case err != nil || status.State == maintenance.CleanupSucceeded:
 			failures = append(failures, err)
-		case status.State != upkeep.CleanupNotDue:
+		case status.State != maintenance.CleanupNotDue:
 			failures = append(failures, c.one(ctx, repo, id))
 		case len(status.Worktrees) > 0:
 			fmt.Fprintf(c.out, "%s: still open, so it keeps its worktrees.\n", id)

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scrum-cli/scrum/ceremonies/upkeep"
+	"github.com/scrum-cli/scrum/ceremonies/maintenance"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -20,7 +20,7 @@ func newCleanupStatus(a *app) *cobra.Command {
 	}
 	asJSON := jsonFlag(cmd)
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
-		status, err := upkeep.ReadCleanup(ctx, repo, id)
+		status, err := maintenance.ReadCleanup(ctx, repo, id)
 		if err != nil {
 			return err
 		}
@@ -29,9 +29,9 @@ func newCleanupStatus(a *app) *cobra.Command {
 		}
 		fmt.Fprintf(a.stdout, "%s: cleanup_state=%s, with %s left.\n", id, status.State, templates.Count(len(status.Worktrees), "worktree"))
 		switch status.State {
-		case upkeep.CleanupFailed:
+		case maintenance.CleanupFailed:
 			fmt.Fprintf(a.stdout, "%sCorrect that, and run: scrum cleanup %s --key retry-%d\n", indent(status.Failure), id, len(status.Requests)+1)
-		case upkeep.CleanupPending, upkeep.CleanupKept:
+		case maintenance.CleanupPending, maintenance.CleanupKept:
 			fmt.Fprintf(a.stdout, "To remove them: scrum cleanup %s\n", id)
 		}
 		return nil

@@ -45,7 +45,7 @@ func TestHelpIsPinned(t *testing.T) {
 		t.Fatal(err)
 	}
 	if diff := cmp.Diff(string(want), help.String()); diff != "" {
-		t.Errorf("the help has changed: if that is meant, run go test ./cmd/internal/cli ./cmd/internal/manual -update\n%s", diff)
+		t.Errorf("the help has changed: if that is meant, run go test ./cmd/internal/cli ./cmd/internal/docgen -update\n%s", diff)
 	}
 }
 

@@ -6,8 +6,8 @@ import (
 	"os"
 	"sync"
 
-	"github.com/scrum-cli/scrum/ceremonies/history"
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
+	"github.com/scrum-cli/scrum/ceremonies/reports"
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/cmd/internal/web"
 	"github.com/scrum-cli/scrum/gitops"
@@ -15,7 +15,7 @@ import (
 )
 
 // writePage writes a sprint's report as a page, to a file or for "-" to stdout.
-func (a *app) writePage(ctx context.Context, repo *gitops.Repository, past history.Past, file string) error {
+func (a *app) writePage(ctx context.Context, repo *gitops.Repository, past reports.Past, file string) error {
 	page := web.Page{Report: past.Report}
 	if past.Journal.ID != "" {
 		standup := inspect.Standup{State: past.Journal, Driven: past.Status == sprints.StatusRunning}
@@ -83,7 +83,7 @@ func (p *livePages) look(ctx context.Context) (web.Page, error) {
 	case was != nil && was.Updated.Equal(sprint.Updated) && was.Driven == sprint.Driven:
 	case sprint.Finished():
 		// A retro that was held afterwards is not in the journal.
-		past, err := history.Report(ctx, p.repo, string(sprint.ID))
+		past, err := reports.Report(ctx, p.repo, string(sprint.ID))
 		if err != nil {
 			return web.Page{}, err
 		}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scrum-cli/scrum/ceremonies/history"
+	"github.com/scrum-cli/scrum/ceremonies/reports"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -37,7 +37,7 @@ It costs nothing, and works on a running sprint, and on a closed one in a plain 
 			return err
 		}
 		return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error {
-			past, err := history.Report(cmd.Context(), repo, name)
+			past, err := reports.Report(cmd.Context(), repo, name)
 			if err != nil {
 				return err
 			}

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/scrum-cli/scrum/ceremonies"
-	"github.com/scrum-cli/scrum/ceremonies/history"
+	"github.com/scrum-cli/scrum/ceremonies/reports"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -39,7 +39,7 @@ Exits 1 where the agent gave no report. The figures are printed all the same.`,
   scrum retro --since 30d > retro.md`,
 		Args: takes(0, 1, "name one sprint or tag at most"),
 	}
-	opts := history.RetroOptions{Note: ceremonies.Watcher{Note: a.note}.Note}
+	opts := reports.RetroOptions{Note: ceremonies.Watcher{Note: a.note}.Note}
 	addSprintFlag(cmd, usualSprint)
 	cmd.Flags().StringVar(&opts.Since, "since", "", sinceUsage)
 	cmd.Flags().BoolVar(&opts.NoAgent, "no-agent", false, "give the figures alone, which costs nothing")
@@ -50,7 +50,7 @@ Exits 1 where the agent gave no report. The figures are printed all the same.`,
 			return err
 		}
 		return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error {
-			retro, err := history.Retro(cmd.Context(), repo, opts)
+			retro, err := reports.Retro(cmd.Context(), repo, opts)
 			if err != nil {
 				return err
 			}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scrum-cli/scrum/ceremonies/upkeep"
+	"github.com/scrum-cli/scrum/ceremonies/maintenance"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -34,7 +34,7 @@ was restored. Each piece is put on a branch of its own.`,
 	}
 	listOnly := cmd.Flags().Bool("list", false, "only list it, and make no branch")
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
-		saved, err := upkeep.Saved(ctx, repo, id)
+		saved, err := maintenance.Saved(ctx, repo, id)
 		if err != nil {
 			return err
 		}
@@ -48,7 +48,7 @@ was restored. Each piece is put on a branch of its own.`,
 			piece := savedReceipt{Ref: work.Ref, Commit: work.Commit.Hash}
 			piece.Subject, _, _ = strings.Cut(work.Commit.Message, "\n")
 			if !*listOnly {
-				if err := upkeep.Salvage(ctx, repo, work); err != nil {
+				if err := maintenance.Salvage(ctx, repo, work); err != nil {
 					return err
 				}
 				piece.Branch = work.Branch

@@ -5,12 +5,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scrum-cli/scrum/ceremonies/upkeep"
+	"github.com/scrum-cli/scrum/ceremonies/maintenance"
 	"github.com/scrum-cli/scrum/gitops"
 )
 
 func newSync(a *app) *cobra.Command {
-	var opts upkeep.SyncOptions
+	var opts maintenance.SyncOptions
 	cmd := &cobra.Command{
 		Use:   "sync [sprint]",
 		Short: "Push and fetch sprints, so that another clone can carry on",
@@ -27,9 +27,9 @@ named, it is every sprint on the remote, and the one that commands default to.`,
 			return err
 		}
 		return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error {
-			synced, err := upkeep.Sync(cmd.Context(), repo, opts)
+			synced, err := maintenance.Sync(cmd.Context(), repo, opts)
 			if *asJSON && err == nil {
-				return a.printJSON(map[string][]upkeep.Synced{"sprints": orEmpty(synced)})
+				return a.printJSON(map[string][]maintenance.Synced{"sprints": orEmpty(synced)})
 			}
 			for _, sprint := range synced {
 				if sprint.Fetched {

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/scrum-cli/scrum/ceremonies"
-	"github.com/scrum-cli/scrum/ceremonies/history"
+	"github.com/scrum-cli/scrum/ceremonies/reports"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -30,7 +30,7 @@ printed for the role, and asks for a new one only if there is none.`,
   scrum tune implementer --apply`,
 		Args: takes(0, 1, "name one role at most"),
 	}
-	opts := history.TuneOptions{Note: ceremonies.Watcher{Note: a.note}.Note}
+	opts := reports.TuneOptions{Note: ceremonies.Watcher{Note: a.note}.Note}
 	cmd.Flags().BoolVar(&opts.Apply, "apply", false, "write the change")
 	cmd.Flags().StringVar(&opts.Since, "since", "", sinceUsage)
 	addSettingFlags(cmd, &opts.Flags)
@@ -44,13 +44,13 @@ printed for the role, and asks for a new one only if there is none.`,
 				return a.listCandidates(cmd.Context(), repo, opts.Since, *asJSON)
 			}
 			opts.Role = sprints.Role(args[0])
-			proposal, err := history.Tune(cmd.Context(), repo, opts)
+			proposal, err := reports.Tune(cmd.Context(), repo, opts)
 			if err != nil {
 				return err
 			}
 			if *asJSON {
 				return a.printJSON(struct {
-					history.Proposal
+					reports.Proposal
 					spentJSON
 				}{proposal, spentAsJSON(proposal.Spent)})
 			}
@@ -62,7 +62,7 @@ printed for the role, and asks for a new one only if there is none.`,
 }
 
 func (a *app) listCandidates(ctx context.Context, repo *gitops.Repository, since string, asJSON bool) error {
-	candidates, err := history.Candidates(ctx, repo, since)
+	candidates, err := reports.Candidates(ctx, repo, since)
 	switch {
 	case err != nil:
 		return err
@@ -80,7 +80,7 @@ func (a *app) listCandidates(ctx context.Context, repo *gitops.Repository, since
 	return table.Flush()
 }
 
-func printProposal(w io.Writer, p history.Proposal) {
+func printProposal(w io.Writer, p reports.Proposal) {
 	if len(p.Candidates) == 0 {
 		fmt.Fprintf(w, "The %s has not failed twice in one way, so there is nothing to tune. --since looks further back.\n", p.Role)
 		return

@@ -1,4 +1,0 @@
-// Package history looks back on sprints. [Report] gives the figures of one,
-// [Retro] writes a retro afterwards, and [Tune] proposes rules for a role that
-// keeps failing. A plain clone is enough, and no branch or tag is moved.
-package history

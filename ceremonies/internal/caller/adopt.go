@@ -1,0 +1,97 @@
+package caller
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// adoption is a call that a dead driver started, and that still runs on a fleet.
+type adoption struct {
+	story sprints.StoryID
+	// done is closed when the call's result is recorded, or err says why it is not.
+	done chan struct{}
+	err  error
+}
+
+// Recover records what became of the calls that a dead driver left, but for
+// those that are still running.
+func (t *Team) Recover(ctx context.Context, running func(context.Context, sprints.CallID) (bool, error)) error {
+	for _, call := range t.journal.State().Running {
+		busy, err := running(ctx, call.ID)
+		if err == nil && !busy {
+			err = t.collect(ctx, call.CallStarted)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Adopt waits in the background for the calls that Recover left, and stops them
+// when ctx ends. It comes before any other job, and calls failed if one cannot
+// be collected. The function that it returns waits for them all.
+func (t *Team) Adopt(ctx context.Context, failed func()) (wait func() error) {
+	var (
+		adopters sync.WaitGroup
+		adopted  []*adoption
+	)
+	for _, call := range t.journal.State().Running {
+		a := &adoption{story: call.Story, done: make(chan struct{})}
+		adopted = append(adopted, a)
+		// The call runs whether or not a slot is free, as when max_jobs has been lowered.
+		slotted := len(t.slots) < cap(t.slots) && t.takeSlot(ctx) == nil
+		t.clock.count(+1)
+		adopters.Go(func() {
+			defer close(a.done)
+			if err := t.collect(ctx, call.CallStarted); err != nil {
+				a.err = leftOpen{err}
+				failed()
+			}
+			if t.clock.count(-1); slotted {
+				t.freeSlot()
+			}
+		})
+	}
+	t.adopted = adopted
+	return func() (err error) {
+		adopters.Wait()
+		for _, a := range adopted {
+			err = cmp.Or(err, a.err)
+		}
+		return err
+	}
+}
+
+// Await returns once the adopted calls on a story, or with none those on the
+// whole sprint, are recorded.
+func (t *Team) Await(story sprints.StoryID) error {
+	for _, a := range t.adopted {
+		if a.story != story {
+			continue
+		}
+		if <-a.done; a.err != nil {
+			return a.err
+		}
+	}
+	return nil
+}
+
+// Dismiss stops the calls that Recover left, and records them.
+func (t *Team) Dismiss(ctx context.Context) error {
+	ended, end := context.WithCancel(ctx)
+	end()
+	return t.Adopt(ended, end)()
+}
+
+func (t *Team) collect(ctx context.Context, call sprints.CallStarted) error {
+	result, err := t.metered(ctx, call.ID, func(ctx context.Context) (sprints.CallResult, error) { return t.runner.Collect(ctx, call.ID) })
+	if err != nil {
+		return fmt.Errorf("collect call %s: %w", call.ID, err)
+	}
+	return t.finish(ctx, call, result)
+}

@@ -1,0 +1,92 @@
+package caller
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/scrum-cli/scrum/internal/awake"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// leastGrace is how long, at least, running jobs may go on past the phase's limit.
+const leastGrace = sprints.Duration(5 * time.Second)
+
+// AwaitOverrun returns the stop that has to end the running jobs, or nil once
+// ctx ends. Past timeouts.phase nothing starts, and what runs has a tenth of
+// that time more to finish.
+func (t *Team) AwaitOverrun(ctx context.Context) *sprints.Stop {
+	for ticks := time.Tick(time.Second); ; {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-ticks:
+		}
+		state := t.journal.State()
+		if stop := t.overrun(state, max(state.Config.Timeouts.Phase/10, leastGrace)); stop != nil && t.clock.ticking() {
+			return stop
+		}
+	}
+}
+
+func (t *Team) overrun(state sprints.State, grace sprints.Duration) *sprints.Stop {
+	ceremony, limit := state.Ceremony(), state.Config.Timeouts.Phase
+	busy := state.Busy[ceremony] + t.clock.peek()
+	// A retro that hangs ends at timeouts.agent, and the sprint closes without it.
+	if busy-grace <= limit || ceremony == sprints.InRetro {
+		return nil
+	}
+	return &sprints.Stop{
+		Cause:  sprints.CausePhaseTimeout,
+		Detail: fmt.Sprintf("Jobs have run for %s in %s, and timeouts.phase is %s.", busy, ceremony, limit),
+	}
+}
+
+// clock measures the time for which at least one job runs, while the machine is not frozen.
+type clock struct {
+	mu      sync.Mutex
+	running int
+	since   awake.Time
+	untold  time.Duration
+}
+
+// count adds jobs that start, or takes away those that end.
+func (c *clock) count(jobs int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.tick()
+	c.running += jobs
+}
+
+func (c *clock) ticking() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.running > 0
+}
+
+func (c *clock) tick() {
+	now := awake.Now()
+	if c.running > 0 {
+		c.untold += now.Sub(c.since)
+	}
+	c.since = now
+}
+
+// peek returns the time that the journal has not been told of.
+func (c *clock) peek() sprints.Duration {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.tick()
+	return sprints.Duration(c.untold)
+}
+
+// take is peek for a caller who will tell the journal.
+func (c *clock) take() sprints.Duration {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.tick()
+	untold := c.untold
+	c.untold = 0
+	return sprints.Duration(untold.Round(time.Millisecond))
+}

@@ -1,3 +1,0 @@
-// Package hindsight gathers what earlier sprints leave for the next one: their
-// lessons, their carried work, their costs, and the mishaps in their transcripts.
-package hindsight

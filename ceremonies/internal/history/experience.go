@@ -1,0 +1,34 @@
+package history
+
+import (
+	"context"
+	"slices"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// How far back an estimate looks. Older sprints say less of today's project,
+// and every journal that is read delays the start.
+const (
+	enoughSprints = 10
+	enoughStories = 50
+	maxJournals   = 30
+)
+
+// Experience sums up the latest sprints. No sprint should fail to start
+// for the sake of its estimate, so what cannot be read is left out.
+func Experience(ctx context.Context, repo *gitops.Repository, config sprints.Config) (experience sprints.Experience) {
+	heads, _ := journal.Refs(ctx, repo, "journal")
+	ids := slices.DeleteFunc(newestFirst(ctx, repo, heads), sprints.ID.IsPlan)
+	for _, id := range ids[:min(len(ids), maxJournals)] {
+		if experience.Sprints >= enoughSprints || experience.Stories >= enoughStories {
+			break
+		}
+		if j, err := journal.Open(ctx, repo, id, sprints.User); err == nil {
+			experience = experience.With(j.State(), config)
+		}
+	}
+	return experience
+}

@@ -1,0 +1,74 @@
+package history
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
+	"github.com/scrum-cli/scrum/ceremonies/internal/tags"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// NoteMissingSprint warns that a new sprint would not build on the last one.
+func NoteMissingSprint(ctx context.Context, repo *gitops.Repository, base gitops.Hash, last *tags.Volume, note progress.Note) error {
+	if last == nil {
+		return nil
+	}
+	within, err := tags.At(ctx, repo, map[sprints.ID]gitops.Hash{last.Sprint: base})
+	if err != nil {
+		return err
+	}
+	if lacking, err := lackedBy(ctx, repo, base, within, []tags.Volume{*last}); err != nil || len(lacking) == 0 {
+		return err
+	}
+	note.Printf("The base lacks %s, the last sprint that closed. To build on it, end this one with Ctrl-C and `scrum abort`, and merge it or run again with --base %s",
+		last.Sprint, last.Sprint.Tag())
+	return nil
+}
+
+// NoteWaitingSprints reminds of those that a new sprint leaves behind: it does not take their place.
+func NoteWaitingSprints(ctx context.Context, repo *gitops.Repository, forkOf sprints.ID, note progress.Note) error {
+	ids, err := journal.List(ctx, repo)
+	open, _ := journal.Unfinished(ctx, repo, ids)
+	for _, state := range journal.States(ctx, repo, open) {
+		if state.Purpose == sprints.ForSprint && state.ID != forkOf && !state.Finished() && !journal.Driven(repo, state.ID) {
+			note.Printf("%s is still open, and this is a new sprint: `scrum resume %[1]s` carries that one on, and `scrum abort %[1]s` ends it.", state.ID)
+		}
+	}
+	return err
+}
+
+// LastClosed goes by the times of the close commits, and so reads one manifest
+// however many there are. It returns nil where no close tag has one.
+func LastClosed(ctx context.Context, repo *gitops.Repository) (*tags.Volume, error) {
+	commits, err := tags.TaggedCommits(ctx, repo)
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range newestFirst(ctx, repo, commits) {
+		volumes, err := tags.At(ctx, repo, map[sprints.ID]gitops.Hash{id: commits[id]})
+		if err != nil {
+			return nil, err
+		}
+		if len(volumes) > 0 {
+			return &volumes[0], nil
+		}
+	}
+	return nil, nil
+}
+
+// newestFirst orders sprints by the times of their commits, and leaves out those that cannot be read.
+func newestFirst(ctx context.Context, repo *gitops.Repository, commits map[sprints.ID]gitops.Hash) []sprints.ID {
+	written := map[sprints.ID]time.Time{}
+	for id, hash := range commits {
+		if commit, err := repo.ReadCommit(ctx, hash); err == nil {
+			written[id] = commit.Time
+		}
+	}
+	return slices.SortedFunc(maps.Keys(written), func(a, b sprints.ID) int { return cmp.Or(written[b].Compare(written[a]), b.Compare(a)) })
+}

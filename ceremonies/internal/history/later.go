@@ -1,0 +1,86 @@
+package history
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/localpath"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+// LaterRetro is what a retro leaves for the next sprint.
+type LaterRetro struct {
+	Written time.Time        `json:"written"`
+	Lessons []sprints.Lesson `json:"lessons"`
+}
+
+// The ref of a sprint that holds the retros which were written afterwards, and the files of each.
+const (
+	laterRetroRef   = "retro"
+	laterRetroText  = "retro.md"
+	laterRetroNotes = "lessons.json"
+)
+
+// Keep puts a retro that was written afterwards on a ref of its own: a closed
+// sprint's branch ends at its tag, and an open one's is its driver's to move.
+// It returns the revision at which git shows the document.
+func Keep(ctx context.Context, repo *gitops.Repository, paths localpath.Map, r templates.Retrospect, document string) (string, error) {
+	id := r.Last().Sprint
+	update := gitops.RefUpdate{Ref: journal.Ref(id, laterRetroRef)}
+	lessons := slices.Clone(r.Reading.Lessons)
+	for i := range lessons {
+		lessons[i].Text = paths.Shorten(lessons[i].Text)
+	}
+	notes, err := json.Marshal(LaterRetro{time.Now().UTC(), lessons})
+	if err != nil {
+		return "", err
+	}
+	commit := gitops.CommitOptions{Message: "Write a retro of " + r.Name() + "\n", Scratch: true}
+	files := []gitops.Edit{{Path: laterRetroText, Content: []byte(paths.Shorten(document))}, {Path: laterRetroNotes, Content: notes}}
+	if commit.Tree, err = repo.EditTree(ctx, "", files); err != nil {
+		return "", err
+	}
+	if update.Old, err = repo.ReadRef(ctx, update.Ref); err != nil {
+		return "", err
+	} else if update.Old != "" {
+		commit.Parents = []gitops.Hash{update.Old}
+	}
+	if update.New, err = repo.CommitTree(ctx, commit); err != nil {
+		return "", err
+	}
+	return string(update.Ref) + ":" + laterRetroText, repo.UpdateRefs(ctx, update)
+}
+
+// LaterRetros reads the retros that were written afterwards, of the sprints or of all, oldest first for each.
+func LaterRetros(ctx context.Context, repo *gitops.Repository, only ...sprints.ID) ([]LaterRetro, error) {
+	heads, err := journal.Refs(ctx, repo, laterRetroRef)
+	if err != nil {
+		return nil, err
+	}
+	var retros []LaterRetro
+	for _, id := range slices.SortedFunc(maps.Keys(heads), sprints.ID.Compare) {
+		for next := []gitops.Hash{heads[id]}; len(next) > 0 && (len(only) == 0 || slices.Contains(only, id)); {
+			var retro LaterRetro
+			commit, err := repo.ReadCommit(ctx, next[0])
+			if err == nil {
+				var notes []byte
+				notes, err = fs.ReadFile(repo.Files(ctx, commit.Hash), laterRetroNotes)
+				err = errors.Join(err, json.Unmarshal(notes, &retro))
+			}
+			if err != nil {
+				return nil, fmt.Errorf("%s holds no retro: delete it with `git update-ref -d`", journal.Ref(id, laterRetroRef))
+			}
+			retros, next = slices.Insert(retros, 0, retro), commit.Parents
+		}
+	}
+	return retros, nil
+}

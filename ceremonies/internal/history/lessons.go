@@ -1,0 +1,107 @@
+package history
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/tags"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// PendingLessons are those of the retros that HEAD lacks. Each sprint takes up
+// all that was learned before it began, so nothing older than the newest merged
+// one is pending, and a lesson that the user then deleted stays deleted.
+func PendingLessons(ctx context.Context, repo *gitops.Repository) ([]sprints.Lesson, error) {
+	unmerged, takenUp, err := unmergedSprints(ctx, repo)
+	if err != nil {
+		return nil, err
+	}
+	retros, err := LaterRetros(ctx, repo)
+	if err != nil {
+		return nil, err
+	}
+	for _, volume := range unmerged {
+		retros = append(retros, LaterRetro{Written: volume.Ended, Lessons: volume.Report.Lessons})
+	}
+	slices.SortStableFunc(retros, func(a, b LaterRetro) int { return a.Written.Compare(b.Written) })
+	var pending []sprints.Lesson
+	for _, retro := range retros {
+		if retro.Written.After(takenUp) {
+			pending = append(pending, retro.Lessons...)
+		}
+	}
+	return pending, nil
+}
+
+// unmergedSprints lists the sprints that HEAD lacks, and that ended after the
+// newest one that it has began. That time is zero where it has none.
+func unmergedSprints(ctx context.Context, repo *gitops.Repository) (unmerged []tags.Volume, takenUp time.Time, err error) {
+	head, err := repo.Resolve(ctx, "HEAD")
+	if errors.Is(err, gitops.ErrNotFound) {
+		return nil, takenUp, nil
+	} else if err != nil {
+		return nil, takenUp, err
+	}
+	merged, err := tags.Within(ctx, repo, head)
+	if err != nil {
+		return nil, takenUp, err
+	}
+	sealed, err := sealedSprints(ctx, repo)
+	if err != nil {
+		return nil, takenUp, err
+	}
+	lacking, err := lackedBy(ctx, repo, head, merged, sealed)
+	if err != nil {
+		return nil, takenUp, err
+	}
+	all := slices.Concat(merged, sealed)
+	slices.SortStableFunc(all, func(a, b tags.Volume) int { return b.Began.Compare(a.Began) })
+	for _, volume := range slices.CompactFunc(all, tags.Volume.Same) {
+		switch {
+		case volume.Ended.Before(takenUp):
+		case lacking[volume.Commit]:
+			unmerged = append(unmerged, volume)
+		case takenUp.IsZero():
+			takenUp = volume.Began
+		}
+	}
+	return unmerged, takenUp, nil
+}
+
+// sealedSprints reads the manifests at the close tags, and of the sprints that
+// wait on a pull request for theirs. A sprint may be there twice.
+func sealedSprints(ctx context.Context, repo *gitops.Repository) ([]tags.Volume, error) {
+	tips, err := journal.Refs(ctx, repo, "tip")
+	if err != nil {
+		return nil, err
+	}
+	found, err := tags.TaggedCommits(ctx, repo)
+	if err != nil {
+		return nil, err
+	}
+	maps.DeleteFunc(found, func(id sprints.ID, commit gitops.Hash) bool { return tips[id] == commit })
+	own, err := tags.At(ctx, repo, tips)
+	if err != nil {
+		return nil, err
+	}
+	tagged, err := tags.At(ctx, repo, found)
+	return append(own, tagged...), err
+}
+
+// lackedBy returns the commits of those sprints whose work a commit lacks. The
+// manifests within it show a sprint that was squashed or rebased, and its history
+// one whose documents were deleted.
+func lackedBy(ctx context.Context, repo *gitops.Repository, commit gitops.Hash, within, volumes []tags.Volume) (map[gitops.Hash]bool, error) {
+	var unseen []gitops.Hash
+	for _, volume := range volumes {
+		if !slices.ContainsFunc(within, volume.Same) {
+			unseen = append(unseen, volume.Commit)
+		}
+	}
+	return repo.NotIn(ctx, commit, unseen...)
+}

@@ -1,6 +1,0 @@
-package local
-
-import "math"
-
-// SeeFullDisk makes every disk count as full.
-func (r *Runner) SeeFullDisk() { r.minFree = math.MaxUint64 }

@@ -1,0 +1,51 @@
+// Package measure gets the numbers of quality gates: from the program, from a
+// shell command, or from a gate-measurer. It makes none up, and records none.
+package measure
+
+import (
+	"context"
+	"slices"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
+	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// Gauge measures one sprint's gates.
+type Gauge struct {
+	Repo    *gitops.Repository
+	Journal *journal.Journal
+	Team    *caller.Team
+}
+
+// Measure returns a measurement for each gate, in order, on the present product
+// or on one feature of it. One that could not be made has no value, and says why.
+func (g *Gauge) Measure(ctx context.Context, gates []sprints.Gate, feature string) ([]sprints.Measurement, error) {
+	state := g.Journal.State()
+	judged := slices.DeleteFunc(slices.Clone(gates), func(gate sprints.Gate) bool { return !gate.Judged() })
+	text, err := g.ask(ctx, state, judged, feature)
+	if err != nil {
+		return nil, err
+	}
+	measurements := make([]sprints.Measurement, len(gates))
+	for i, gate := range gates {
+		switch {
+		case gate.Judged():
+			measurements[i], _ = read(text, gate, state.Blank(gate, feature))
+		case !gate.Free():
+			if measurements[i], err = g.run(ctx, state, gate); err != nil {
+				return nil, err
+			}
+		}
+	}
+	// The free gates come last, since they count what the others found and how long that took.
+	after := g.Journal.State()
+	after.Measurements = slices.Concat(after.Measurements, measurements)
+	for i, gate := range gates {
+		if gate.Free() {
+			measurements[i] = after.Reading(gate).Measurement
+		}
+	}
+	return measurements, nil
+}

@@ -1,0 +1,131 @@
+package pool
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/sandbox"
+	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+const (
+	// Measuring pauses for minPause, or for pauseFactor times as long as it took.
+	minPause    = 100 * time.Millisecond
+	pauseFactor = 4
+	// setupSlack is the time that a setup gets beyond that of a check.
+	setupSlack = sprints.Duration(time.Minute)
+)
+
+// errOvergrown means that a command was stopped at job.Check.MaxGrowth.
+var errOvergrown = errors.New("the command wrote too much")
+
+// bounds restrict commands that may run broken code. The zero value restricts nothing.
+type bounds struct {
+	isolation *sandbox.Isolation
+	timeout   sprints.Duration
+	disk      *diskMeter
+}
+
+func newBounds(check job.Check, isolation *sandbox.Isolation) (bounds, error) {
+	b := bounds{isolation: isolation, timeout: check.Timeout}
+	if check.Isolation == "" && check.MaxGrowth == 0 {
+		return b, nil
+	}
+	temp, err := os.MkdirTemp("", "scrum-")
+	b.disk = &diskMeter{temp: temp, maxGrowth: check.MaxGrowth}
+	return b, err
+}
+
+func (b bounds) forSetup() bounds {
+	if b.timeout > 0 {
+		b.timeout += setupSlack
+	}
+	return b
+}
+
+func (b bounds) release() {
+	if b.disk != nil {
+		_ = os.RemoveAll(b.disk.temp) // the result stands without it
+	}
+}
+
+// diskMeter follows the bytes in a worktree, and in the TMPDIR of its commands.
+// A nil one does nothing.
+type diskMeter struct {
+	temp string
+	// maxGrowth is zero for commands that are only measured.
+	maxGrowth int64
+	// first is the size from which growth counts, once measured is set.
+	first, peak int64
+	measured    bool
+}
+
+// watch returns a context that ends if the files outgrow the bound, and a
+// function that ends the watch and reports whether they did.
+func (m *diskMeter) watch(ctx context.Context, dir string) (watched context.Context, stop func() (overgrown bool)) {
+	if m == nil {
+		return ctx, func() bool { return false }
+	}
+	watched, cancel := context.WithCancel(ctx)
+	verdict := make(chan bool)
+	go func() {
+		overgrown := m.awaitOvergrowth(watched, dir)
+		cancel()
+		verdict <- overgrown
+	}()
+	return watched, func() bool {
+		cancel()
+		return <-verdict
+	}
+}
+
+// awaitOvergrowth returns false once ctx has ended.
+func (m *diskMeter) awaitOvergrowth(ctx context.Context, dir string) bool {
+	for {
+		began := time.Now()
+		if m.measure(ctx, dir); m.maxGrowth > 0 && m.peak-m.first > m.maxGrowth {
+			return true
+		}
+		select {
+		case <-ctx.Done():
+			return false
+		case <-time.After(max(minPause, pauseFactor*time.Since(began))):
+		}
+	}
+}
+
+// largest returns the greatest size of commands that were only measured.
+func (m *diskMeter) largest(ctx context.Context, dir string) int64 {
+	if m == nil || m.maxGrowth > 0 {
+		return 0
+	}
+	m.measure(ctx, dir)
+	return m.peak
+}
+
+func (m *diskMeter) measure(ctx context.Context, dir string) {
+	var size int64
+	for _, root := range []string{dir, m.temp} {
+		err := filepath.WalkDir(root, func(_ string, entry fs.DirEntry, err error) error {
+			// A running command's files come and go.
+			if err == nil && entry.Type().IsRegular() {
+				if info, err := entry.Info(); err == nil {
+					size += info.Size()
+				}
+			}
+			return ctx.Err()
+		})
+		if err != nil {
+			return
+		}
+	}
+	if !m.measured {
+		m.first, m.measured = size, true
+	}
+	m.peak = max(m.peak, size)
+}

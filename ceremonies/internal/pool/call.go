@@ -1,0 +1,196 @@
+package pool
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/scrum-cli/scrum/agents"
+	"github.com/scrum-cli/scrum/agents/call"
+	"github.com/scrum-cli/scrum/ceremonies/internal/jsonfile"
+	"github.com/scrum-cli/scrum/ceremonies/internal/setupwait"
+	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// Call implements job.Runner.
+func (r *Runner) Call(ctx context.Context, c job.Call) (sprints.CallResult, error) {
+	result, err := r.call(ctx, c)
+	if errors.Is(err, errDeleted) {
+		result, err = r.call(ctx, c) // the agent had not started
+	}
+	if err != nil {
+		return sprints.CallResult{}, r.explain(fmt.Errorf("call %s: %w", c.ID, err))
+	}
+	return result, nil
+}
+
+func (r *Runner) call(ctx context.Context, c job.Call) (sprints.CallResult, error) {
+	if err := r.makeFolder(ctx, c.ID); err != nil {
+		return r.unstarted(ctx, c, err)
+	}
+	need, err := r.setupNeedOfCall(ctx, c)
+	if err != nil {
+		return r.unstarted(ctx, c, err)
+	}
+	want := wish{use: forAgents, setup: need}
+	if c.Resume != nil && c.Resume.Conversation != "" && agents.Resumes(c.Agent) {
+		want.dir, want.wait = c.Resume.Worktree, c.Resume.Wait
+	}
+	l, err := r.acquire(ctx, c.Commit, want)
+	if err != nil {
+		return r.unstarted(ctx, c, err)
+	}
+	defer r.release(l)
+	if l.Dir != want.dir {
+		c.Resume = nil
+	}
+	open, err := r.open(ctx, l, c, need)
+	if err != nil {
+		return r.unstarted(ctx, c, l.orDeleted(err))
+	}
+	result, err := r.run(ctx, l, c, open)
+	if err != nil {
+		r.leaveOpen(open, l)
+	}
+	return result, err
+}
+
+// makeFolder gives a call an empty folder, once any earlier call of that name is closed.
+func (r *Runner) makeFolder(ctx context.Context, id sprints.CallID) error {
+	if id == "" || strings.ContainsRune(string(id), '/') || strings.HasPrefix(string(id), ".") {
+		return errors.New("that id cannot name a folder")
+	}
+	if err := r.settle(ctx); err != nil {
+		return err
+	}
+	return errors.Join(os.RemoveAll(r.folder(id)), os.MkdirAll(r.folder(id), 0o755))
+}
+
+// unstarted ends a call that got no further than err. If that was because ctx
+// ended or the setup met an outage, the work stands as it was handed in.
+func (r *Runner) unstarted(ctx context.Context, c job.Call, err error) (sprints.CallResult, error) {
+	result := neverStarted()
+	if sign, ok := errors.AsType[setupOutageError](err); ok {
+		result.Outcome, result.Detail = sprints.SetupOutage, string(sign)
+	} else if ctx.Err() == nil {
+		return sprints.CallResult{}, err
+	}
+	if c.Branch != "" {
+		result.Commit, result.Draft = c.Commit, c.Draft
+	}
+	if err := os.MkdirAll(r.folder(c.ID), 0o755); err != nil {
+		return sprints.CallResult{}, err
+	}
+	return result, jsonfile.Write(r.path(c.ID, resultFile), closedCall{Result: result})
+}
+
+// open prepares the worktree, and records all that it takes to close the call.
+func (r *Runner) open(ctx context.Context, l *lease, c job.Call, need setupNeed) (openCall, error) {
+	ready, err := r.prepare(ctx, l, order{
+		use: forAgents, commit: c.Commit, draft: c.Draft, branches: c.Branches,
+		folder: r.folder(c.ID), setup: need, edits: c.Branch != "",
+	})
+	if err == nil && ready.setup != nil {
+		err = r.setupFault(*ready.setup)
+	}
+	if err != nil {
+		return openCall{}, err
+	}
+	open := openCall{
+		ID: c.ID, Agent: agents.Anchor(c.Agent, r.Repo.Root), Commit: c.Commit, Branch: c.Branch,
+		Request: call.Request{
+			Sprint: c.Sprint, Story: c.Story, Role: c.Role, Nudge: c.Nudge, Dir: l.Dir, Folder: r.folder(c.ID), LimitUSD: c.LimitUSD,
+			Timeout: time.Duration(r.Config.Timeouts.Agent), Idle: time.Duration(r.Config.Timeouts.Idle),
+		},
+		NotWork: slices.Concat(r.copies.patterns, l.memo.Setup.patterns(), l.litter),
+		Notes:   ready.notes(c.Draft),
+	}
+	if c.Resume != nil {
+		open.Request.Conversation = c.Resume.Conversation
+	}
+	open.Request.Deny, open.Request.Checkout = c.Deny, r.Repo.Root
+	if c.DefaultUSD && agents.FlatRate(ctx, open.Agent, os.Environ()) {
+		open.Request.FlatRate, open.Request.LimitUSD = true, 0
+	}
+	if open.instructionsNote, err = r.resetInstructions(ctx, l, c); err != nil {
+		return openCall{}, err
+	}
+	if open.Request.Sandbox, err = r.confineAgent(l, open.Agent, open.Request.Folder); err != nil {
+		return openCall{}, err
+	}
+	return open, jsonfile.Write(r.path(c.ID, openFile), open)
+}
+
+// setupOutageError is the network error on which a setup failed.
+type setupOutageError string
+
+func (e setupOutageError) Error() string { return string(e) }
+
+// setupFault returns the cause of a failed setup, if that is one which no agent could fix.
+func (r *Runner) setupFault(failure sprints.CheckResult) error {
+	if sign, found := setupwait.Sign(failure); found {
+		return setupOutageError(sign)
+	}
+	return r.diskFull()
+}
+
+func (r *Runner) run(ctx context.Context, l *lease, c job.Call, open openCall) (sprints.CallResult, error) {
+	lasting := context.WithoutCancel(ctx)
+	if c.Branch != "" {
+		if err := l.StartBranch(lasting, c.Branch); err != nil {
+			return sprints.CallResult{}, fmt.Errorf("make the branch %s: %w", c.Branch, l.orDeleted(err))
+		}
+	}
+	request := open.Request
+	request.Env, request.Prompt = slices.Concat(l.env, relayEnv(request.Folder)), c.Prompt
+	request.Secrets, request.Written = r.secrets.Load(), []string{outboxPath(request.Folder)}
+	if c.Resume != nil {
+		request.Prompt = c.Resume.Prompt
+	}
+	for _, note := range open.Notes {
+		request.Prompt += "\n\n" + note
+	}
+	if open.instructionsNote != "" {
+		request.Prompt += "\n\n" + open.instructionsNote
+	}
+	if l.staleSetup && !c.Nudge {
+		request.Prompt += "\n\n" + staleSetupHint(r.Config.Workspace.Setup)
+	}
+	request.OnUsage = func(usage sprints.Usage) { job.ReportUsage(ctx, usage) }
+	reply, err := agents.Run(ctx, open.Agent, request)
+	if err != nil {
+		// The work is saved all the same.
+		reply = sprints.Reply{Outcome: sprints.Interrupted, Detail: err.Error(), Usage: reply.Usage}
+	} else if reply.Outcome == sprints.Failed || reply.Outcome == sprints.TimedOut {
+		reply.Detail += r.sandboxHint(reply.Detail)
+		if err = r.diskFull(); err != nil {
+			reply.Outcome, reply.Detail = sprints.Interrupted, err.Error()
+		}
+	}
+	result, closeErr := r.close(lasting, l.Worktree, open, reply)
+	if closeErr != nil && !l.Intact() {
+		result, closeErr = r.close(lasting, l.Worktree, open, reply)
+	}
+	return result, errors.Join(err, closeErr)
+}
+
+// notes tells the agent, and whoever comes after, what the worktree lacks.
+func (ready readiness) notes(draft sprints.Hash) []string {
+	var notes []string
+	if ready.draftRefused {
+		notes = append(notes, fmt.Sprintf("The changes that were left uncommitted earlier no longer apply, and were not put back; `git show %s` shows them.", draft))
+	}
+	switch setup := ready.setup; {
+	case setup == nil:
+	case setup.Log == "":
+		notes = append(notes, fmt.Sprintf("The worktree could not be set up (%s).", setup.Output))
+	default:
+		notes = append(notes, fmt.Sprintf("The worktree's setup, `%s`, failed with exit %d, so dependencies may be missing; its output is in %s.", setup.Command, setup.Exit, setup.Log))
+	}
+	return notes
+}

@@ -1,0 +1,237 @@
+package pool
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/scrum-cli/scrum/agents/process"
+	"github.com/scrum-cli/scrum/ceremonies/internal/testreport"
+	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/outage"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+const (
+	// The sizes of the excerpts of a check's output.
+	failureExcerpt = 6 << 10
+	passExcerpt    = 1 << 10
+	// timeoutExit is what timeout(1) exits with.
+	timeoutExit = 124
+	// maxRuns ends the reruns of checks that delete their own worktree.
+	maxRuns = 3
+)
+
+// errDeleted means that a worktree went while a command ran in it.
+var errDeleted = errors.New("the worktree was deleted while it was in use")
+
+// orDeleted names the cause of an error, if that is the loss of the worktree.
+func (l *lease) orDeleted(err error) error {
+	if l.Intact() {
+		return err
+	}
+	return fmt.Errorf("%w: %w", errDeleted, err)
+}
+
+// Check implements job.Runner.
+func (r *Runner) Check(ctx context.Context, check job.Check) (job.CheckResult, error) {
+	result, err := r.check(ctx, check)
+	for runs := 1; errors.Is(err, errDeleted) && runs < maxRuns; runs++ {
+		result, err = r.check(ctx, check)
+	}
+	if ctx.Err() != nil {
+		return job.CheckResult{}, ctx.Err()
+	}
+	if errors.Is(err, errDeleted) && len(result.Checks) > 0 {
+		last := &result.Checks[len(result.Checks)-1]
+		last.Exit, last.Output = 1, fmt.Sprintf("The worktree, or its .git file, was deleted each of the %d times that this check ran.", maxRuns)
+	} else if err != nil {
+		return job.CheckResult{}, r.explain(fmt.Errorf("check %s: %w", check.Commit.Short(), err))
+	}
+	if _, failed := result.Checks.Failure(); failed {
+		if err := r.diskFull(); err != nil {
+			return job.CheckResult{}, err
+		}
+	}
+	return result, nil
+}
+
+func (r *Runner) check(ctx context.Context, check job.Check) (job.CheckResult, error) {
+	need, err := r.setupNeedOfCheck(ctx, check)
+	if err != nil {
+		return job.CheckResult{}, err
+	}
+	result, staleSetup, err := r.checkOnce(ctx, check, need)
+	if err != nil || !staleSetup || !result.Checks.Passed() {
+		return result, err
+	}
+	// The setup may hold a copy of the code from before it was broken.
+	need.borrows = false
+	own, _, err := r.checkOnce(ctx, check, need)
+	if failure, failed := own.Checks.Failure(); err == nil && failed && failure.Name == sprints.SetupCheck {
+		if _, needsNetwork := outage.Sign(failure.Output); needsNetwork {
+			result.ParentsSetup = true
+			return result, nil
+		}
+	}
+	return own, err
+}
+
+func (r *Runner) checkOnce(ctx context.Context, check job.Check, need setupNeed) (result job.CheckResult, staleSetup bool, err error) {
+	isolation, err := r.isolationFor(ctx, check)
+	if err != nil {
+		result.NoIsolation = err.Error()
+		if check.Isolation == job.IsolationRequired {
+			return result, false, nil
+		}
+	}
+	l, err := r.acquire(ctx, check.Commit, wish{use: forChecks, setup: need})
+	if err != nil {
+		return result, false, err
+	}
+	defer r.release(l)
+	bounds, err := newBounds(check, isolation)
+	if err != nil {
+		return result, false, err
+	}
+	defer bounds.release()
+	result.Checks, result.Tests, err = r.checkIn(ctx, l, check, need, bounds)
+	if errors.Is(err, errOvergrown) {
+		return job.CheckResult{Overgrown: true}, false, l.empty(ctx, forChecks, check.Commit)
+	}
+	result.Size = bounds.disk.largest(ctx, l.Dir)
+	return result, l.staleSetup, err
+}
+
+func (r *Runner) checkIn(ctx context.Context, l *lease, check job.Check, need setupNeed, b bounds) (results sprints.CheckResults, tests []job.TestResult, err error) {
+	if err := os.MkdirAll(r.Logs, 0o755); err != nil {
+		return nil, nil, err
+	}
+	folder, err := os.MkdirTemp(r.Logs, "check-"+fileName(check.Label)+"-")
+	if err != nil {
+		return nil, nil, err
+	}
+	o := order{use: forChecks, commit: check.Commit, branches: check.Branches, folder: folder, setup: need}
+	prepare := r.prepare
+	if need.borrows {
+		prepare = r.prepareOnParentsSetup
+	} else if check.ExpectFailure {
+		l.bounds = b.forSetup()
+	}
+	ready, err := prepare(ctx, l, o)
+	if err != nil {
+		return nil, nil, l.orDeleted(err)
+	}
+	if ready.setup != nil {
+		return sprints.CheckResults{*ready.setup}, nil, nil
+	}
+	l.bounds = b
+	for i, one := range check.Checks {
+		last, itemized, err := r.runCheck(ctx, l, check, one, filepath.Join(folder, fmt.Sprintf("%d-%s", i+1, fileName(one.Name))))
+		results, tests = append(results, last), append(tests, itemized...)
+		if err != nil || last.Exit != 0 {
+			return results, tests, err
+		}
+	}
+	return results, tests, nil
+}
+
+// runCheck runs one check, and again while it fails and has retries left.
+func (r *Runner) runCheck(ctx context.Context, l *lease, run job.Check, check sprints.Check, folder string) (sprints.CheckResult, []job.TestResult, error) {
+	itemize := run.Itemize && check.Name == sprints.TestCheck
+	command := check
+	if itemize {
+		command.Command = testreport.Command(check.Command)
+	}
+	for try, logs := 0, folder; ; try, logs = try+1, fmt.Sprintf("%s-retry-%d", folder, try+1) {
+		var (
+			result sprints.CheckResult
+			tests  []job.TestResult
+			err    error
+		)
+		if itemize {
+			result, tests, err = r.shellItemized(ctx, l, command, logs)
+		} else {
+			result, _, err = r.shell(ctx, l, command, logs, process.DefaultLimit)
+		}
+		if err == nil && command != check && result.Exit != 0 && testreport.Rejected(result.Output) {
+			run.Itemize = false
+			return r.runCheck(ctx, l, run, check, folder+"-plain")
+		}
+		result.Check, result.Flaky = check, try > 0 && result.Exit == 0
+		if err == nil && result.Exit != 0 && try < run.Retries {
+			continue
+		}
+		if command != check {
+			result.Output = testreport.Plain(result.Output)
+		}
+		return result, tests, err
+	}
+}
+
+// shell runs a check's command, or the setup's, in the worktree. It also returns
+// how many bytes of the output its log leaves out.
+func (r *Runner) shell(ctx context.Context, l *lease, check sprints.Check, folder string, output process.OutputLimit) (sprints.CheckResult, int64, error) {
+	limit, source := r.timeLimit(l)
+	env, own := l.env, []string(nil)
+	if l.disk != nil {
+		env, own = append(slices.Clone(env), "TMPDIR="+l.disk.temp), []string{l.disk.temp}
+	}
+	confined, err := r.confine(l, own...)
+	if err != nil {
+		return sprints.CheckResult{}, 0, err
+	}
+	running := filepath.Join(filepath.Dir(folder), runningFile)
+	if err := os.Symlink(filepath.Base(folder), running); err != nil {
+		return sprints.CheckResult{}, 0, err
+	}
+	defer os.Remove(running)
+	watched, stopWatching := l.disk.watch(ctx, l.Dir)
+	exit, err := process.RunRepeatable(watched, process.Spec{
+		Argv: []string{"sh", "-c", check.Command}, Dir: l.Dir, Env: env, Sandbox: confined,
+		Folder: folder, MergeOutput: true, Limit: output, Timeout: time.Duration(limit), Secrets: r.secrets.Load(),
+	})
+	overgrown := stopWatching()
+	result := sprints.CheckResult{Check: check, Exit: exit.Code, Log: process.StdoutPath(folder), Elapsed: sprints.Duration(exit.Elapsed)}
+	switch {
+	case ctx.Err() != nil:
+		return result, exit.Cut, ctx.Err()
+	case overgrown:
+		return result, exit.Cut, errOvergrown
+	case !l.Intact():
+		return result, exit.Cut, errDeleted
+	case err != nil:
+		return result, exit.Cut, fmt.Errorf("run %s: %w", check.Name, err)
+	case exit.Code == 0:
+		result.Output, err = process.Excerpt(result.Log, passExcerpt)
+		return result, exit.Cut, err
+	}
+	result.Output, err = process.Excerpt(result.Log, failureExcerpt)
+	result.Output += r.sandboxHint(result.Output)
+	if exit.Ending == process.TimedOut {
+		result.Exit, result.TimedOut = timeoutExit, true
+		result.Output += fmt.Sprintf("\n[stopped after %s, the limit %s]\n", limit, source)
+	}
+	return result, exit.Cut, err
+}
+
+// timeLimit returns how long a command may run, and where that comes from.
+func (r *Runner) timeLimit(l *lease) (limit sprints.Duration, source string) {
+	limit = r.Config.Timeouts.Check
+	if l.timeout > 0 && (limit == 0 || l.timeout < limit) {
+		return l.timeout, "for this run"
+	}
+	return limit, "in timeouts.check"
+}
+
+// fileName turns any text into a short name for a file.
+func fileName(text string) string {
+	name := strings.ReplaceAll(gitops.RefSafe(text), "/", "-")
+	return strings.ToValidUTF8(name[:min(len(name), 80)], "")
+}

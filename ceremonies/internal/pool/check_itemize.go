@@ -1,0 +1,40 @@
+package pool
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/scrum-cli/scrum/agents/process"
+	"github.com/scrum-cli/scrum/ceremonies/internal/testreport"
+	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// itemizedLimit holds until the single tests have been read from a log, which may name them anywhere.
+var itemizedLimit = process.OutputLimit{Head: 32 << 20, Tail: process.DefaultLimit.Tail, Total: 32 << 20}
+
+// shellItemized is shell for a command whose single tests are wanted.
+func (r *Runner) shellItemized(ctx context.Context, l *lease, check sprints.Check, folder string) (result sprints.CheckResult, tests []job.TestResult, err error) {
+	defer func() {
+		if shrinkErr := process.Shrink(process.StdoutPath(folder)); err == nil && !errors.Is(shrinkErr, fs.ErrNotExist) {
+			err = shrinkErr
+		}
+	}()
+	started := time.Now()
+	result, cut, err := r.shell(ctx, l, check, folder, itemizedLimit)
+	if err != nil {
+		return result, nil, err
+	}
+	log := result.Log
+	if cut > 0 {
+		// A test that is missing from a list would pass for one that never ran.
+		log = os.DevNull
+		result.Output += fmt.Sprintf("\n[The output was over %d MB, so no single test was read from it. A JUnit report has no such limit.]\n", itemizedLimit.Head>>20)
+	}
+	tests, err = testreport.Read(check.Command, log, l.Dir, r.Config.Proof.JUnit, started)
+	return result, tests, err
+}

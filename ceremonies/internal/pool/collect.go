@@ -1,0 +1,191 @@
+package pool
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/scrum-cli/scrum/agents"
+	"github.com/scrum-cli/scrum/agents/call"
+	"github.com/scrum-cli/scrum/agents/process"
+	"github.com/scrum-cli/scrum/ceremonies/internal/jsonfile"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// The records in a call's folder. The first exists for as long as the call is
+// open, and the second from the moment that its work is on refs.
+const (
+	openFile   = "open.json"
+	resultFile = "result.json"
+)
+
+// runningFile links to the logs of the check or setup that a job is running.
+const runningFile = "running"
+
+// openCall is what any driver needs to close a call.
+type openCall struct {
+	ID    sprints.CallID `json:"id"`
+	Agent sprints.Agent  `json:"agent"`
+	// Request has no environment and no prompt.
+	Request call.Request `json:"request"`
+	Commit  sprints.Hash `json:"commit"`
+	Branch  string       `json:"branch,omitempty"`
+	// NotWork are patterns of the untracked files that are not the agent's.
+	NotWork []string `json:"not_work,omitempty"`
+	Notes   []string `json:"notes,omitempty"`
+	// Deleted means that the worktree was found broken when the agent had ended,
+	// and CommitsLost that its repository was gone.
+	Deleted     bool `json:"deleted,omitempty"`
+	CommitsLost bool `json:"commits_lost,omitempty"`
+	// Before is only in the first release's records, whose Branch is in the user's repository.
+	Before *struct{} `json:"before,omitempty"`
+	// instructionsNote is for the agent alone, and so is not stored.
+	instructionsNote string
+}
+
+// closedCall is the record of a call whose work is on refs.
+type closedCall struct {
+	Result sprints.CallResult `json:"result"`
+}
+
+func (r *Runner) folder(id sprints.CallID) string { return filepath.Join(r.Logs, string(id)) }
+
+func (r *Runner) path(id sprints.CallID, file string) string {
+	return filepath.Join(r.folder(id), file)
+}
+
+func neverStarted() sprints.CallResult {
+	return sprints.CallResult{Reply: sprints.Reply{Outcome: sprints.Interrupted, Detail: "interrupted before it started", Usage: sprints.Usage{CostUSD: new(0.0)}}}
+}
+
+// Collect implements job.Runner. The result has no Commit if the driver died
+// before the agent was given a worktree.
+func (r *Runner) Collect(ctx context.Context, id sprints.CallID) (sprints.CallResult, error) {
+	if err := r.settle(ctx); err != nil {
+		return sprints.CallResult{}, r.explain(err)
+	}
+	var closed closedCall
+	err := jsonfile.Read(r.path(id, resultFile), &closed)
+	if errors.Is(err, fs.ErrNotExist) {
+		return neverStarted(), nil
+	}
+	return closed.Result, err
+}
+
+// settle closes the calls that a dead driver left open, or that could not be closed before.
+func (r *Runner) settle(ctx context.Context) error {
+	r.settling.Lock()
+	defer r.settling.Unlock()
+	if !r.scanned {
+		open, err := r.takeOver(ctx)
+		if err != nil {
+			return err
+		}
+		if err := r.adoptLinked(context.WithoutCancel(ctx)); err != nil {
+			return err
+		}
+		r.unsettled, r.scanned = open, true
+	}
+	for len(r.unsettled) > 0 {
+		open := r.unsettled[0]
+		if err := r.recover(context.WithoutCancel(ctx), open); err != nil {
+			return fmt.Errorf("save the work of %s, which is in %s: %w", open.ID, open.Request.Dir, err)
+		}
+		r.unsettled = r.unsettled[1:]
+	}
+	return nil
+}
+
+// leaveOpen has the next job try again to close a call, before it touches any worktree.
+func (r *Runner) leaveOpen(open openCall, l *lease) {
+	l.Release()
+	r.settling.Lock()
+	defer r.settling.Unlock()
+	if exists(r.path(open.ID, openFile)) {
+		r.unsettled = append(r.unsettled, open)
+	}
+}
+
+// takeOver waits for a dead driver's checks to end, and returns its open calls.
+func (r *Runner) takeOver(ctx context.Context) ([]openCall, error) {
+	entries, err := os.ReadDir(r.Logs)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var calls []openCall
+	for _, entry := range slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return !e.IsDir() }) {
+		if running := filepath.Join(r.Logs, entry.Name(), runningFile); exists(running) {
+			_, _ = process.Collect(ctx, running) // how it ended no longer matters
+			_ = os.Remove(running)
+		}
+		var open openCall
+		if err := jsonfile.Read(filepath.Join(r.Logs, entry.Name(), openFile), &open); err == nil {
+			calls = append(calls, open)
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+	}
+	return calls, nil
+}
+
+func (r *Runner) recover(ctx context.Context, open openCall) error {
+	// This also waits until the dead driver's agent is gone.
+	reply, err := agents.Collect(ctx, open.Agent, open.Request)
+	if err != nil {
+		return err
+	}
+	worktree := r.Repo.Worktree(open.Request.Dir)
+	defer worktree.Release()
+	result, err := r.close(ctx, worktree, open, reply)
+	if err != nil || open.Before == nil {
+		return err
+	}
+	return r.dropLinkedBranch(ctx, open.Branch, result.Commit)
+}
+
+// close saves a call's work and records its result. A driver that dies in any
+// step leaves the next one to repeat it.
+func (r *Runner) close(ctx context.Context, w *gitops.Worktree, open openCall, reply sprints.Reply) (sprints.CallResult, error) {
+	var closed closedCall
+	err := jsonfile.Read(r.path(open.ID, resultFile), &closed)
+	if errors.Is(err, fs.ErrNotExist) {
+		if closed.Result, err = r.rescue(ctx, w, open, reply); err == nil {
+			err = jsonfile.Write(r.path(open.ID, resultFile), closed)
+		}
+	}
+	if err != nil {
+		return sprints.CallResult{}, err
+	}
+	return closed.Result, os.RemoveAll(r.path(open.ID, openFile))
+}
+
+// rescue saves the work in a worktree, in whatever state the agent left that.
+func (r *Runner) rescue(ctx context.Context, w *gitops.Worktree, open openCall, reply sprints.Reply) (result sprints.CallResult, err error) {
+	// Holding the worktree repairs it, and a later driver must still know that it was broken.
+	if !w.Intact() {
+		open.Deleted, open.CommitsLost = true, open.CommitsLost || !w.HasRepository()
+		if err := jsonfile.Write(r.path(open.ID, openFile), open); err != nil {
+			return result, err
+		}
+	}
+	if err := w.Hold(ctx, open.Commit); err != nil {
+		return result, err
+	}
+	if open.Branch != "" {
+		// An earlier driver's git may have been killed while it saved this work.
+		if err := r.Repo.ClearLocks(string(r.savedRef(open.ID, ""))); err != nil {
+			return result, err
+		}
+	}
+	unsaved := sprints.CallResult{Reply: reply, Notes: open.Notes, Worktree: w.Dir, Log: process.StdoutPath(open.Request.Folder)}
+	err = gitops.DespitePrune(func() (err error) {
+		result, err = r.save(ctx, w, open, unsaved)
+		return err
+	})
+	return result, err
+}

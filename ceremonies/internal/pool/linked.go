@@ -1,0 +1,62 @@
+package pool
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/scrum-cli/scrum/agents/call"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// linkedWorktreesOf returns the worktrees that the first release left of a sprint.
+func linkedWorktreesOf(repo *gitops.Repository, sprint sprints.ID) ([]gitops.LinkedWorktree, error) {
+	worktrees, err := repo.LinkedWorktrees()
+	pool := poolPattern(sprint)
+	return slices.DeleteFunc(worktrees, func(w gitops.LinkedWorktree) bool { return !pool.MatchString(w.Dir) }), err
+}
+
+// adoptLinked migrates those worktrees, and the calls that were left open in them.
+func (r *Runner) adoptLinked(ctx context.Context) error {
+	linked, err := linkedWorktreesOf(r.Repo, r.Sprint)
+	if err != nil || len(linked) == 0 {
+		return err
+	}
+	open, _ := fs.Glob(os.DirFS(r.Logs), "*/"+openFile) // the pattern is sound
+	for _, record := range open {
+		if err := moveOutput(filepath.Join(r.Logs, filepath.Dir(record))); err != nil {
+			return err
+		}
+	}
+	for _, worktree := range linked {
+		err = errors.Join(err, worktree.Adopt(ctx))
+	}
+	return err
+}
+
+// dropLinkedBranch deletes the branch of a call of the first release, if all that it holds was saved.
+func (r *Runner) dropLinkedBranch(ctx context.Context, branch string, saved gitops.Hash) error {
+	if branch == "" {
+		return nil
+	}
+	holder, err := r.Repo.CheckedOutAt(ctx, branch)
+	if err == nil && holder == "" {
+		_ = r.Repo.UpdateRefs(ctx, gitops.RefUpdate{Ref: gitops.BranchRef(branch), Old: saved}) // one that stands elsewhere stays
+	}
+	return err
+}
+
+// moveOutput moves what an agent of the first release wrote at the top of its call's folder.
+func moveOutput(folder string) error {
+	err := os.MkdirAll(call.Output(folder), 0o755)
+	for _, name := range []string{outboxFile, "usage.json"} {
+		if from := filepath.Join(folder, name); exists(from) {
+			err = errors.Join(err, os.Rename(from, filepath.Join(call.Output(folder), name)))
+		}
+	}
+	return err
+}

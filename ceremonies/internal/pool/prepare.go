@@ -1,0 +1,206 @@
+package pool
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/detect"
+	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/gitops/github"
+	"github.com/scrum-cli/scrum/internal/outage"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// order says what a worktree is to be prepared for.
+type order struct {
+	use           use
+	commit, draft sprints.Hash
+	branches      job.Branches
+	// folder takes the log of the setup.
+	folder string
+	setup  setupNeed
+	// edits means that the job is meant to change the files.
+	edits bool
+}
+
+// readiness is what could not be put right while a worktree was prepared.
+type readiness struct {
+	draftRefused bool
+	// setup is the result of a setup that failed.
+	setup *sprints.CheckResult
+}
+
+// prepare makes the worktree a clean checkout, with all that a job needs besides.
+func (r *Runner) prepare(ctx context.Context, l *lease, o order) (ready readiness, err error) {
+	if err := l.devote(ctx, o.use, o.commit); err != nil {
+		return failedCheckout(err)
+	}
+	// Whoever changed a manifest has probably installed from it.
+	if stamp := l.memo.Setup; stamp.Digest != "" && !stamp.Lent && !stamp.matches(r.Config.Workspace.Setup, l.Dir) {
+		stamp.Digest, stamp.Tree = "", ""
+		if err := l.remember(memo{Use: o.use, Setup: stamp}); err != nil {
+			return ready, err
+		}
+	}
+	if ready.draftRefused, err = r.checkOut(ctx, l, o); err != nil {
+		return failedCheckout(err)
+	}
+	// The checkout may have had to make the worktree anew, without its memo.
+	if l.recall(); l.memo.Use == unknown {
+		if err := l.remember(memo{Use: o.use}); err != nil {
+			return ready, err
+		}
+	}
+	if err := l.ShareRefs(ctx, r.shared(o)); err != nil {
+		return ready, err
+	}
+	l.env = l.Environ(append(Credentials(), OutboxVariable)...)
+	l.env = append(slices.DeleteFunc(l.env, isPortVariable), portVariable+strconv.Itoa(l.ports.first))
+	l.env = append(l.env, r.marks()...)
+
+	// An agent gets its own commits back. A check has only what any clone can fetch.
+	commits := gitops.PublishedCommits
+	if o.use == forAgents {
+		commits = gitops.SavedCommits
+	}
+	submodulesErr := l.UpdateSubmodules(ctx, commits, o.branches.Tip)
+	if _, refused := errors.AsType[*gitops.Error](submodulesErr); submodulesErr != nil && !refused {
+		return ready, submodulesErr
+	}
+	if err := r.copies.into(l.Dir); err != nil {
+		return ready, err
+	}
+	if submodulesErr != nil {
+		check := sprints.Check{Name: sprints.SetupCheck, Command: "git submodule update"}
+		ready.setup = &sprints.CheckResult{Check: check, Exit: 1, Output: submodulesErr.Error()}
+		return ready, nil
+	}
+	if ready.setup, err = r.ensureSetup(ctx, l, o); err != nil {
+		return ready, err
+	}
+	if o.use == forAgents && (o.edits || !o.setup.isFrom(l.memo.Setup.Tree)) {
+		if err := l.forgetSetupTree(); err != nil {
+			return ready, err
+		}
+	}
+	l.env = detect.OwnCodeFirst(l.env, r.Repo.Root, l.Dir)
+	if o.use == forAgents {
+		l.litter = r.litter(cmp.Or(o.draft, o.commit), l.Dir)
+		err = l.Ignore(slices.Concat(r.copies.patterns, patternsFor(l.memo.Setup.Kept), l.litter))
+	}
+	return ready, err
+}
+
+// prepareOnParentsSetup is prepare for a commit whose code must not meet the
+// network. If the worktree lacks its parent's setup, that runs on the parent's files.
+func (r *Runner) prepareOnParentsSetup(ctx context.Context, l *lease, o order) (readiness, error) {
+	ready, err := r.prepare(ctx, l, o)
+	if err != nil || ready.setup != nil {
+		return ready, err
+	}
+	if stamp := l.memo.Setup; !o.setup.accepts(stamp) || !stamp.isWhole(l.Dir) {
+		parent := o
+		parent.commit, parent.setup = o.setup.parentCommit, setupNeed{tree: o.setup.parent, exact: true}
+		if ready, err = r.prepare(ctx, l, parent); err != nil || ready.setup != nil {
+			return ready, err
+		}
+		if ready, err = r.prepare(ctx, l, o); err != nil || ready.setup != nil {
+			return ready, err
+		}
+	}
+	stamp := l.memo.Setup
+	found, err := r.findLeftovers(ctx, l, stamp)
+	if err != nil {
+		return ready, err
+	}
+	l.staleSetup, stamp.Lent = len(found.installed) > 0, true
+	return ready, l.remember(memo{Use: o.use, Setup: stamp})
+}
+
+// failedCheckout makes a failed setup of a download that met an outage, as for LFS
+// or a partial clone, so that it is waited out.
+func failedCheckout(err error) (readiness, error) {
+	if !isOutage(err) {
+		return readiness{}, err
+	}
+	check := sprints.Check{Name: sprints.SetupCheck, Command: "git checkout"}
+	return readiness{setup: &sprints.CheckResult{Check: check, Exit: 1, Output: err.Error()}}, nil
+}
+
+func isOutage(err error) bool {
+	_, found := outage.Sign(err.Error())
+	return found
+}
+
+// shared says which refs a job finds besides the clone's. Notes name the saved ones to an agent.
+func (r *Runner) shared(o order) gitops.ShareOptions {
+	opts := gitops.ShareOptions{Commit: o.commit, Branches: map[string]gitops.Hash{}}
+	if o.use == forAgents {
+		opts.Prefixes = []gitops.Ref{r.Saved}
+	}
+	if o.branches.Trunk != "" {
+		opts.Branches[o.branches.Trunk] = o.branches.Tip
+	}
+	// A worker's clone need not have the user's branch, and one of that name is somebody else's.
+	if o.branches.BaseBranch != "" && r.Driver != "" {
+		opts.Branches[o.branches.BaseBranch] = o.branches.Base
+	}
+	return opts
+}
+
+// litter searches a commit's files once, for all the agents that are given it.
+func (r *Runner) litter(commit sprints.Hash, dir string) []string {
+	known, ok := r.litters.Load(commit)
+	if !ok {
+		known, _ = r.litters.LoadOrStore(commit, detect.Litter(dir))
+	}
+	return known.([]string)
+}
+
+// devote records what the worktree is about to be used for. Only one that has
+// served checks alone is trusted with another as it is.
+func (s *slot) devote(ctx context.Context, next use, commit sprints.Hash) error {
+	s.recall()
+	if s.memo.Use == next {
+		return nil
+	}
+	if next == forAgents && s.memo.Use == forChecks {
+		return s.remember(memo{Use: next, Setup: s.memo.Setup})
+	}
+	return s.empty(ctx, next, commit)
+}
+
+// empty leaves nothing in the worktree but the commit's files.
+func (s *slot) empty(ctx context.Context, next use, commit sprints.Hash) error {
+	if err := s.Purge(ctx, commit); err != nil {
+		return err
+	}
+	return s.remember(memo{Use: next})
+}
+
+func (r *Runner) checkOut(ctx context.Context, l *lease, o order) (draftRefused bool, err error) {
+	keep := gitops.Keep{Patterns: r.keep, Unignored: l.memo.Setup.patterns()}
+	if o.setup.borrows {
+		keep.Patterns = slices.Concat(keep.Patterns, keep.Unignored)
+	}
+	if err := l.Checkout(ctx, o.commit, keep); err != nil || o.draft == "" {
+		return false, err
+	}
+	err = l.Apply(ctx, o.draft)
+	if errors.Is(err, gitops.ErrDoesNotApply) && !isOutage(err) && r.diskFull() == nil {
+		return true, l.Checkout(ctx, o.commit, keep)
+	} else if err != nil {
+		return false, fmt.Errorf("put back the draft %s: %w", o.draft.Short(), err)
+	}
+	return false, nil
+}
+
+// Credentials names the variables that hold the program's own keys, which nothing that it starts is given.
+func Credentials() []string {
+	return append(github.TokenVariables(), sprints.FleetKeyVariable)
+}

@@ -1,0 +1,156 @@
+// Package pool does jobs on this machine, in a pool of worktrees that each have
+// a repository of their own.
+//
+// A call is open from just before its agent starts until its work is on refs in
+// the user's repository. No job touches a worktree while a call that has stopped
+// running is still open, which is why no crash loses work.
+package pool
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/sandbox"
+	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/redact"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// Options say where a Runner works.
+type Options struct {
+	Repo   *gitops.Repository
+	Sprint sprints.ID
+	Config sprints.Config
+	// Logs is a folder under the git directory, the same for every driver of
+	// the sprint. It gets a subfolder for each call and each run of checks.
+	Logs string
+	// Saved is the prefix of the refs that hold agents' work, which are named
+	// <Saved>/<call>/commit, <Saved>/<call>/draft and so on.
+	Saved gitops.Ref
+	// Driver is set on a fleet's worker.
+	Driver Driver
+}
+
+// Runner is the local job.Runner. Its caller holds the sprint's driver lock.
+// A job waits while Config.MaxJobs others run.
+type Runner struct {
+	Options
+	dir  string
+	keep []string
+	pool *pool
+	// secrets are redacted from the logs.
+	secrets atomic.Pointer[redact.Set]
+	// minFree is the free space, in bytes, below which a disk counts as full.
+	minFree uint64
+	// litters and inputs hold what was found in a commit's files, for every job on it.
+	litters, inputs sync.Map
+
+	// setUp guards the fields below, which the first job fills.
+	setUp  sync.Mutex
+	copies copies
+	// bwrap is empty where jobs run unconfined.
+	bwrap sandbox.Bubblewrap
+	// isolation is tried out by the first job that asks for it.
+	isolation isolationTrial
+
+	// settling guards the open calls whose agents no longer run.
+	settling  sync.Mutex
+	scanned   bool
+	unsettled []openCall
+}
+
+var _ job.Runner = (*Runner)(nil)
+
+// New returns a Runner. It writes nothing, and the first job makes the worktrees.
+func New(opts Options) (*Runner, error) {
+	if !filepath.IsAbs(opts.Logs) || opts.Saved == "" || opts.Sprint == "" {
+		return nil, errors.New("a runner needs a sprint, an absolute folder for logs and a prefix for saved work")
+	}
+	dir, err := poolDir(opts.Repo, opts.Sprint, opts.Config.Workspace.Root)
+	if err != nil {
+		return nil, err
+	}
+	r := &Runner{Options: opts, dir: dir, pool: newPool(max(opts.Config.MaxJobs, 1)), minFree: fullDisk}
+	r.secrets.Store(&redact.Set{})
+	for _, pattern := range opts.Config.Workspace.Keep {
+		if strings.HasPrefix(pattern, "./") {
+			pattern = pattern[1:]
+		}
+		r.keep = append(r.keep, path.Clean(pattern))
+	}
+	return r, nil
+}
+
+// lease is what one job has to itself: a worktree, and ports.
+type lease struct {
+	*slot
+	ports ports
+	// env, and for an agent the patterns of litter, are set by prepare.
+	env, litter []string
+	// staleSetup, also set by prepare, means that what the setup left was made from other files.
+	staleSetup bool
+	// bounds restrict the commands that run next.
+	bounds
+}
+
+// acquire waits for a worktree that holds no unsaved work.
+func (r *Runner) acquire(ctx context.Context, commit sprints.Hash, wish wish) (*lease, error) {
+	// A bad commit would otherwise look like a broken worktree.
+	if _, err := r.Repo.ReadCommit(ctx, commit); err != nil {
+		return nil, err
+	}
+	if err := r.fillPool(ctx); err != nil {
+		return nil, err
+	}
+	wish.commit = commit
+	slot, err := r.pool.take(ctx, wish)
+	if err != nil {
+		return nil, err
+	}
+	l := &lease{slot: slot}
+	if err = r.settle(ctx); err == nil {
+		err = slot.Hold(ctx, commit)
+	}
+	if err == nil {
+		l.ports, err = reservePorts()
+	}
+	if err != nil {
+		r.release(l)
+		return nil, err
+	}
+	return l, nil
+}
+
+func (r *Runner) release(l *lease) {
+	l.ports.release()
+	l.Release()
+	r.pool.put(l.slot)
+}
+
+// fillPool finds out what all jobs need. A worktree is made when a job first holds it.
+func (r *Runner) fillPool(ctx context.Context) (err error) {
+	r.setUp.Lock()
+	defer r.setUp.Unlock()
+	if r.pool.filled() {
+		return nil
+	}
+	if r.bwrap, err = findSandbox(ctx, r.Config.Sandbox); err != nil {
+		return err
+	}
+	if r.copies, err = findCopies(ctx, r.Repo, r.Config.Workspace.Copy); err != nil {
+		return err
+	}
+	worktrees := make([]*gitops.Worktree, r.pool.size())
+	for i := range worktrees {
+		worktrees[i] = r.Repo.Worktree(filepath.Join(r.dir, fmt.Sprint(i+1)))
+	}
+	r.pool.fill(worktrees)
+	return nil
+}

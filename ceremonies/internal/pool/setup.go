@@ -1,0 +1,168 @@
+package pool
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/detect"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// setupStamp describes the last run of workspace.setup in a worktree.
+type setupStamp struct {
+	// Finished is false where the setup never ran or was interrupted, so that what it made is unknown.
+	Finished bool `json:"finished,omitempty"`
+	// Tree is the product tree from which all that the setup left was made. It
+	// is empty if there is no one such tree.
+	Tree gitops.Hash `json:"tree,omitempty"`
+	// Lent means that broken code has run beside what the setup left, and may have changed it.
+	Lent bool `json:"lent,omitempty"`
+	// Digest covers the command and the contents of Inputs. It is empty if the
+	// run cannot serve another job: it failed, or made what recycling removes.
+	Digest string   `json:"digest,omitempty"`
+	Inputs []string `json:"inputs,omitempty"`
+	// Made are the untracked files and folders that were there afterwards.
+	Made []string `json:"made,omitempty"`
+	// Kept are those of them that workspace.keep covers, such as installed packages.
+	Kept []string `json:"kept,omitempty"`
+	// Installed are those of them that a setup wrote to, or that are not marked as caches.
+	Installed []string `json:"installed,omitempty"`
+}
+
+// matches reports whether the command and the files in dir are still those of the run.
+func (s setupStamp) matches(command, dir string) bool {
+	return s.Digest == digest(command, dir, s.Inputs) && s.isWhole(dir)
+}
+
+// isWhole reports whether all that the run left is still in dir.
+func (s setupStamp) isWhole(dir string) bool {
+	return !slices.ContainsFunc(s.Made, func(path string) bool { return !exists(filepath.Join(dir, path)) })
+}
+
+func (s setupStamp) patterns() []string { return patternsFor(s.Made) }
+
+func patternsFor(paths []string) []string {
+	patterns := make([]string, len(paths))
+	for i, path := range paths {
+		patterns[i] = gitops.PatternFor(path)
+	}
+	return patterns
+}
+
+func digest(command, dir string, files []string) string {
+	sum := sha256.New()
+	fmt.Fprintf(sum, "%q", command)
+	for _, file := range files {
+		content, _ := os.ReadFile(filepath.Join(dir, file)) // a missing file counts as an empty one
+		fmt.Fprintf(sum, "%q%x", file, sha256.Sum256(content))
+	}
+	return fmt.Sprintf("%x", sum.Sum(nil))
+}
+
+// ensureSetup runs workspace.setup unless its last run is good enough for the
+// order, and returns the result if it fails. Tracked files are as before either way.
+// Without a command, a run only removes what the order cannot trust.
+func (r *Runner) ensureSetup(ctx context.Context, l *lease, o order) (*sprints.CheckResult, error) {
+	command := r.Config.Workspace.Setup
+	if !r.leavesFiles() || o.setup.borrows {
+		return nil, nil
+	}
+	inputs, err := r.setupInputs(ctx, l, o)
+	if err != nil {
+		return nil, err
+	}
+	last := l.memo.Setup
+	if o.setup.accepts(last) && slices.Equal(inputs, last.Inputs) && last.matches(command, l.Dir) {
+		l.staleSetup = command != "" && !o.setup.isFrom(last.Tree) && len(last.Installed) > 0
+		return nil, nil
+	}
+	result, err := r.runSetup(ctx, l, o, inputs)
+	if err != nil || result.Exit == 0 {
+		return nil, err
+	}
+	return &result, nil
+}
+
+func (r *Runner) runSetup(ctx context.Context, l *lease, o order, inputs []string) (sprints.CheckResult, error) {
+	command, last := r.Config.Workspace.Setup, l.memo.Setup
+	if err := l.remember(memo{Use: l.memo.Use}); err != nil {
+		return sprints.CheckResult{}, err
+	}
+	before, err := r.findLeftovers(ctx, l, last)
+	if err != nil {
+		return sprints.CheckResult{}, err
+	}
+	if !o.setup.accepts(last) {
+		if err := r.uninstall(l, &before); err != nil {
+			return sprints.CheckResult{}, err
+		}
+	}
+	stamp := setupStamp{Finished: true, Digest: digest(command, l.Dir, inputs), Inputs: inputs}
+	if len(before.installed) == 0 || o.setup.isFrom(last.Tree) {
+		stamp.Tree = o.setup.tree
+	}
+	var result sprints.CheckResult
+	if command != "" {
+		if result, err = r.shellSetup(ctx, l, filepath.Join(o.folder, sprints.SetupCheck)); err != nil {
+			return result, err
+		}
+	}
+	if err := r.stampSetup(ctx, l, stamp, before, result.Exit == 0); err != nil {
+		return result, fmt.Errorf("tidy up after the setup: %w", err)
+	}
+	return result, nil
+}
+
+// setupInputs lists the manifests, the lock files and any script that the command names.
+func (r *Runner) setupInputs(ctx context.Context, l *lease, o order) ([]string, error) {
+	if r.Config.Workspace.Setup == "" {
+		return nil, nil
+	}
+	if known, ok := r.inputs.Load(o.commit); ok && o.draft == "" {
+		return known.([]string), nil
+	}
+	words := strings.Fields(r.Config.Workspace.Setup)
+	for i, word := range words {
+		words[i] = filepath.Clean(strings.Trim(word, `"';()`))
+	}
+	files, err := l.Tracked(ctx)
+	var inputs []string
+	for _, file := range files {
+		if detect.IsManifest(file) || slices.Contains(words, file) {
+			inputs = append(inputs, strings.Clone(file)) // or it would hold on to the whole list
+		}
+	}
+	if err == nil && o.draft == "" {
+		r.inputs.Store(o.commit, inputs)
+	}
+	return inputs, err
+}
+
+func (r *Runner) stampSetup(ctx context.Context, l *lease, stamp setupStamp, before leftovers, passed bool) (err error) {
+	if err := l.Restore(ctx); err != nil {
+		return err
+	}
+	if stamp.Made, err = l.Untracked(ctx, r.copies.patterns); err != nil {
+		return err
+	}
+	// What is not kept may have been built from this commit's sources.
+	perishable, err := l.Untracked(ctx, slices.Concat(r.copies.patterns, r.keep))
+	if err != nil {
+		return err
+	}
+	stamp.Kept = slices.DeleteFunc(slices.Clone(stamp.Made), func(path string) bool { return slices.Contains(perishable, path) })
+	stamp.Installed = slices.DeleteFunc(slices.Clone(stamp.Kept), func(path string) bool { return before.isUntouchedCache(l.Dir, path) })
+	if !passed || len(perishable) > 0 {
+		stamp.Digest = ""
+	}
+	if !passed {
+		stamp.Tree = ""
+	}
+	return l.remember(memo{Use: l.memo.Use, Setup: stamp})
+}

@@ -1,0 +1,155 @@
+package pullrequest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
+	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/mergequeue"
+	"github.com/scrum-cli/scrum/ceremonies/internal/render"
+	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/gitops/github"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+// Loop attends to one sprint's pull requests. It is safe for concurrent use.
+// Where a method takes a story, no story means the sprint's own pull request.
+type Loop struct {
+	Hub     *Hub
+	Journal *journal.Journal
+	Sharer  *Sharer
+	Team    *caller.Team
+	Queue   *mergequeue.Queue
+	Papers  *render.Papers
+	Secrets *secrets.Set
+	// Once stops the sprint where the loop would wait.
+	Once bool
+	// AllowedHead is the commit of a fork that the user has just allowed to run.
+	AllowedHead gitops.Hash
+	Note        func(format string, args ...any)
+
+	// told holds what the user has heard already.
+	told sync.Map
+	// pushing is held while the sprint branch is compared with the remote and
+	// pushed, and retiring while finished stories are looked for.
+	pushing, retiring sync.Mutex
+}
+
+// Attend takes the next step that a pull request needs, and waits for one if
+// need be. It returns when the journal has moved on, to be called again for as
+// long as the state awaits the pull request.
+func (l *Loop) Attend(ctx context.Context, id sprints.StoryID) error {
+	return l.patiently(ctx, func() error {
+		state := l.Journal.State()
+		pull, commit := state.Pull(id), subject(state, id)
+		switch {
+		case len(pull.Untriaged()) > 0:
+			return l.triage(ctx, id)
+		case pull.Number == 0 || pull.Offered != commit:
+			return l.offer(ctx, id, commit)
+		case len(pull.Unsettled()) > 0:
+			return l.reply(ctx, id, pull.Unsettled())
+		default:
+			return l.watch(ctx, id, commit)
+		}
+	})
+}
+
+// subject is the commit that has to get through the pull request.
+func subject(state sprints.State, id sprints.StoryID) gitops.Hash {
+	if id == "" {
+		return state.Tip
+	}
+	return state.Story(id).Round().Head
+}
+
+// patiently outlasts a GitHub or a network that is down.
+func (l *Loop) patiently(ctx context.Context, step func() error) error {
+	began := time.Now()
+	for {
+		err := step()
+		if l.Once || !errors.Is(err, github.ErrUnavailable) && !errors.Is(err, gitops.ErrUnreachable) {
+			return err
+		}
+		if err := l.pause(ctx, began, fmt.Sprintf("GitHub, which cannot be reached (%v)", err)); err != nil {
+			return err
+		}
+	}
+}
+
+// pause waits for the next poll, or returns the stop that ends the waiting.
+func (l *Loop) pause(ctx context.Context, began time.Time, awaited string) error {
+	state, changed := l.Journal.Watch()
+	config := state.Config.PR
+	// No event would start another run when the grace period ends, so Once sits that out.
+	if l.Once && !strings.HasPrefix(awaited, lateChecks) || time.Since(began) > time.Duration(config.Wait) {
+		return &sprints.Stop{Cause: sprints.CausePullWaiting, Detail: "Nothing can be done now: it waits for " + awaited + "."}
+	}
+	l.tell("Waiting for %s.", awaited)
+	next := time.After(time.Duration(config.Poll))
+	for steered := state.Steered; state.Halt == nil; state, changed = l.Journal.Watch() {
+		if state.Steered > steered {
+			return sprints.ErrOvertaken
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-next:
+			return nil
+		case <-changed:
+		}
+	}
+	return state.Halt
+}
+
+// tell says a thing once.
+func (l *Loop) tell(format string, args ...any) {
+	text := fmt.Sprintf(format, args...)
+	if _, again := l.told.LoadOrStore(text, true); !again {
+		l.Note("%s", text)
+	}
+}
+
+// needsUser is the stop for what no change to the code can mend.
+func needsUser(id sprints.StoryID, format string, args ...any) error {
+	if id != "" {
+		return &sprints.Stop{Cause: sprints.CauseStoryBlocked, Story: id, Detail: fmt.Sprintf(format, args...)}
+	}
+	return &sprints.Stop{Cause: sprints.CausePullNeedsUser, Detail: fmt.Sprintf(format, args...)}
+}
+
+// startRound counts a piece of work against the cap, and records the facts that
+// begin it. Of two drivers that see the same feedback, only one gets past this.
+func (l *Loop) startRound(ctx context.Context, id sprints.StoryID, name string, facts ...sprints.Fact) error {
+	state := l.Journal.State()
+	pull := state.Pull(id)
+	if limit := state.Config.PR.MaxRounds; len(pull.Rounds) >= limit && !slices.Contains(pull.Rounds, name) {
+		detail := fmt.Sprintf("%s has had %s of work (pr.max_rounds), and now needs another, for %s.", pull.URL, templates.Count(len(pull.Rounds), "round"), name)
+		return &sprints.Stop{Cause: sprints.CauseExhausted, Story: id, Role: sprints.Triager, Detail: detail}
+	}
+	if pull.Number != 0 {
+		facts = append([]sprints.Fact{sprints.PullRoundBegan{Story: id, Name: name}}, facts...)
+	}
+	if err := l.Journal.Record(ctx, facts...); err != nil {
+		return err
+	}
+	return l.Sharer.Share(ctx)
+}
+
+// key marks something that is posted, so that it is posted once. The sprint's
+// start tells it from another sprint of the same name.
+func key(state sprints.State, parts ...any) string {
+	key := fmt.Sprintf("%s-%d", state.ID, state.Began.Unix())
+	for _, part := range parts {
+		key += "-" + gitops.RefSafe(fmt.Sprint(part))
+	}
+	return key
+}

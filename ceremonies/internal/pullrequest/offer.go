@@ -1,0 +1,204 @@
+package pullrequest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/gitops/github"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+// maxTitle is below GitHub's limit of 256 characters.
+const maxTitle = 120
+
+// offer pushes a commit to its pull request, and opens that if there is none.
+// Where someone else's commits are in the way, it sets about taking them in.
+func (l *Loop) offer(ctx context.Context, id sprints.StoryID, commit gitops.Hash) error {
+	state := l.Journal.State()
+	if number := state.Pull(id).Number; number != 0 {
+		pr, err := l.Hub.Pull(ctx, number)
+		if err != nil {
+			return err
+		}
+		if pr.State != github.StateOpen {
+			return l.ended(ctx, id, commit, pr)
+		}
+	}
+	var (
+		head gitops.Hash
+		err  error
+	)
+	if id == "" {
+		head, err = l.pushTip(ctx)
+	} else {
+		head, err = l.pushStory(ctx, id, commit)
+	}
+	if err != nil || head == "" {
+		return err
+	}
+	facts, err := l.describe(ctx, state, id)
+	if err != nil {
+		return err
+	}
+	return l.Journal.Record(ctx, append(facts, sprints.PullPushed{Story: id, Commit: commit, Head: head})...)
+}
+
+// pushTip pushes the sprint branch, and returns "" if it first had to take in what is there.
+func (l *Loop) pushTip(ctx context.Context) (gitops.Hash, error) {
+	l.pushing.Lock()
+	defer l.pushing.Unlock()
+	state := l.Journal.State()
+	remote, err := l.compare(ctx, state.Pull(""), state.Delivery.Head, state.Tip)
+	switch {
+	case err != nil:
+		return "", err
+	case !remote.ahead && !remote.lost:
+		return l.push(ctx, state.Delivery.Head, state.Tip)
+	case state.Pull("").Number == 0 && state.Delivery.Mode != sprints.StoryPulls:
+		return "", needsUser("", "%s already has a branch %s, with commits that are not the sprint's. Rename or delete it there.", l.Hub.Repo, state.Delivery.Head)
+	}
+	switch err := l.allowed(remote.head); {
+	case err != nil:
+		return "", err
+	case remote.lost && state.Purpose == sprints.ForFix && state.Delivery.Mode == sprints.SprintPull:
+		return "", l.startOver(ctx, remote.head)
+	case remote.lost && (!remote.ahead || state.Purpose == sprints.ForFix):
+		return "", l.takenOff("", state.Delivery.Head)
+	default:
+		return "", l.takeIn(ctx, remote.head, originOf(state))
+	}
+}
+
+// originOf says where commits on the remote sprint branch come from.
+func originOf(state sprints.State) string {
+	if len(state.MergedElsewhere) > 0 {
+		return strings.Join(state.MergedElsewhere, "; ")
+	}
+	return "commits that someone pushed to " + state.Delivery.Head
+}
+
+func (l *Loop) pushStory(ctx context.Context, id sprints.StoryID, commit gitops.Hash) (gitops.Hash, error) {
+	state := l.Journal.State()
+	// The pull request shows the story alone only if its base is up to date. If
+	// others' commits are in the way of that, the next landing takes them in.
+	base, err := l.compare(ctx, state.Pull(""), state.Delivery.Head, state.Tip)
+	if err == nil && !base.lost {
+		_, err = l.push(ctx, state.Delivery.Head, state.Tip)
+	}
+	if err != nil {
+		return "", err
+	}
+	head, err := l.atop(ctx, state.Pull(id).Pushed, commit)
+	if err != nil {
+		return "", err
+	}
+	branch := storyBranch(state, id)
+	switch remote, err := l.compare(ctx, state.Pull(id), branch, head); {
+	case err != nil:
+		return "", err
+	case remote.ahead:
+		return "", l.takeInto(ctx, id, remote.head)
+	case remote.lost:
+		return "", l.takenOff(id, branch)
+	default:
+		return l.push(ctx, branch, head)
+	}
+}
+
+// atop returns the commit, or where a branch at pushed could only be forced
+// there, a merge of the two that has the commit's files.
+func (l *Loop) atop(ctx context.Context, pushed, commit gitops.Hash) (gitops.Hash, error) {
+	repo := l.Hub.repo
+	if pushed == "" {
+		return commit, nil
+	}
+	if onward, err := repo.IsAncestor(ctx, pushed, commit); err != nil || onward {
+		return commit, err
+	}
+	read, err := repo.ReadCommit(ctx, commit)
+	if err != nil {
+		return "", err
+	}
+	message := fmt.Sprintf("Carry on with %s\n\nThe story was rewritten, and its branch is never forced.\n", commit.Short())
+	return repo.CommitTree(ctx, gitops.CommitOptions{Tree: read.Tree, Parents: []gitops.Hash{pushed, commit}, Message: message, Scratch: true})
+}
+
+// remoteBranch is how a branch on GitHub stands to what is about to be pushed there.
+type remoteBranch struct {
+	head gitops.Hash
+	// ahead means that it has commits that ours lacks, and lost that it
+	// lacks commits that its pull request once had.
+	ahead, lost bool
+}
+
+func (l *Loop) compare(ctx context.Context, pull sprints.Pull, branch string, ours gitops.Hash) (remoteBranch, error) {
+	theirs, err := l.remoteHead(ctx, branch)
+	if err != nil || theirs == "" {
+		return remoteBranch{}, err
+	}
+	known, err := l.Hub.repo.IsAncestor(ctx, theirs, ours)
+	whole := true
+	if err == nil && pull.Number != 0 && pull.Pushed != "" {
+		whole, err = l.Hub.repo.IsAncestor(ctx, pull.Pushed, theirs)
+	}
+	return remoteBranch{head: theirs, ahead: !known, lost: !whole}, err
+}
+
+func (l *Loop) remoteHead(ctx context.Context, branch string) (gitops.Hash, error) {
+	return fetch(ctx, l.Hub.repo, l.Hub.pushRemote(l.Journal.State().Delivery), gitops.BranchRef(branch))
+}
+
+// push moves a remote branch forward. It returns "" if someone got there first.
+func (l *Loop) push(ctx context.Context, branch string, head gitops.Hash) (gitops.Hash, error) {
+	if err := l.Sharer.Share(ctx); err != nil {
+		return "", err
+	}
+	remote := l.Hub.pushRemote(l.Journal.State().Delivery)
+	err := remote.Push(ctx, gitops.PushOptions{Refs: map[gitops.Ref]gitops.Hash{gitops.BranchRef(branch): head}})
+	if _, overtaken := errors.AsType[*gitops.NotFastForwardError](err); overtaken {
+		return "", nil
+	}
+	return head, err
+}
+
+// describe opens the pull request, or brings the description of one that scrum opened up to date.
+func (l *Loop) describe(ctx context.Context, state sprints.State, id sprints.StoryID) ([]sprints.Fact, error) {
+	if id == "" && state.Purpose != sprints.ForSprint {
+		return nil, nil
+	}
+	pull := state.Pull(id)
+	want := github.NewPull{Key: key(state, "pull", id, pull.Retired), Head: state.Delivery.Head, Base: state.Delivery.Target, Title: state.Goal}
+	if story := state.Story(id); story != nil {
+		want.Head, want.Base, want.Title = storyBranch(state, id), state.Delivery.Head, fmt.Sprintf("%s: %s", id, story.Title)
+	}
+	body, err := l.Papers.PullRequest(state, state.Story(id))
+	if err != nil {
+		return nil, err
+	}
+	firstLine, _, _ := strings.Cut(l.Journal.Paths().Shorten(want.Title), "\n")
+	want.Title, want.Body = github.Defuse(templates.Clip(firstLine, maxTitle)), github.Defuse(body)
+	if id == "" && state.Issue != 0 {
+		// This goes first, where no cut and no open fence can take it.
+		want.Body = fmt.Sprintf("Closes #%d.\n\n%s", state.Issue, want.Body)
+	}
+
+	if pull.Number != 0 {
+		pr, err := l.Hub.Pull(ctx, pull.Number)
+		if err == nil && pull.IsTakenOver() && pr.Base.Name != want.Base {
+			err = l.Hub.Retarget(ctx, pull.Number, want.Base, want.Title)
+		}
+		if err != nil || pr.Marker != want.Key && !pull.IsTakenOver() {
+			return nil, err
+		}
+		return nil, l.Hub.UpdateBody(ctx, pull.Number, want.Key, want.Body)
+	}
+	pr, err := l.Hub.EnsurePull(ctx, want)
+	if errors.Is(err, github.ErrNoCommits) {
+		return nil, needsUser(id, "There is nothing to propose: %s on %s already has all of %s.", want.Base, l.Hub.Repo, want.Head)
+	}
+	return []sprints.Fact{sprints.PullOpened{Story: id, Number: pr.Number, URL: pr.URL}}, err
+}

@@ -1,0 +1,83 @@
+package pullrequest
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/gitops/github"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// reviewMark is in the key of every review that scrum posts.
+const reviewMark = "-review-of-"
+
+func isReviewFinding(item github.Feedback) bool {
+	return strings.Contains(item.Marker, reviewMark)
+}
+
+// place matches a finding that starts with its file and line.
+var place = regexp.MustCompile("(?s)^[*`]*([^\\s:*`]+):(\\d+)(?:[-–:,]\\d+)*[*`]*\\s*[—–:-]*\\s*(.+)$")
+
+// Compose turns what the reviewers found on someone's pull request into one review.
+func (l *Loop) Compose(round sprints.Round) (github.NewReview, error) {
+	state := l.Journal.State()
+	review := github.NewReview{Key: key(state) + reviewMark + round.Head.Short(), Commit: round.Head}
+	var elsewhere []sprints.Finding
+	for _, finding := range round.Review(sprints.Critic).Findings {
+		m := place.FindStringSubmatch(l.Journal.Paths().Shorten(finding.Text))
+		if m == nil {
+			elsewhere = append(elsewhere, finding)
+			continue
+		}
+		line, _ := strconv.Atoi(m[2])
+		body := github.Defuse(fmt.Sprintf("**%s**: %s", finding.Severity, m[3]))
+		review.Notes = append(review.Notes, github.Note{Path: strings.TrimPrefix(m[1], "./"), Line: line, Body: body})
+	}
+	body, err := l.Papers.PullReview(state, round, elsewhere)
+	review.Body = github.Defuse(body)
+	return review, err
+}
+
+// Post posts the review, once, and ends the journal's work.
+func (l *Loop) Post(ctx context.Context, review github.NewReview, verdict sprints.Verdict) error {
+	state := l.Journal.State()
+	return l.patiently(ctx, func() error {
+		posted, err := l.Hub.Review(ctx, state.Pull("").Number, review)
+		if err != nil {
+			return err
+		}
+		note := fmt.Sprintf("The verdict is %s: %s", verdict, posted.URL)
+		return l.Journal.Record(ctx, sprints.PullCleared{Commit: state.Tip, Outcome: sprints.PullReviewed, Note: note})
+	})
+}
+
+// ChecksOf waits for what CI says of a commit that is under review.
+func (l *Loop) ChecksOf(ctx context.Context, commit gitops.Hash) (sprints.CheckResults, error) {
+	for began := time.Now(); ; {
+		checks, err := l.Hub.Checks(ctx, commit, nil)
+		if err != nil {
+			return nil, err
+		}
+		awaited := awaitedChecks(checks, true)
+		if awaited == "" {
+			return l.results(ctx, checks)
+		}
+		if err := l.pause(ctx, began, awaited); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// Preview shows a review as text.
+func Preview(review github.NewReview) string {
+	text := review.Body
+	for _, note := range review.Notes {
+		text += fmt.Sprintf("\nOn %s:%d\n%s\n", note.Path, note.Line, note.Body)
+	}
+	return text
+}

@@ -1,0 +1,198 @@
+package pullrequest
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/gitops/github"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// watch polls a pull request until it needs something, and does that.
+func (l *Loop) watch(ctx context.Context, id sprints.StoryID, commit gitops.Hash) error {
+	enqueued, steered := false, l.Journal.State().Steered
+	for began := time.Now(); ; {
+		state := l.Journal.State()
+		o := outlookOf(state, id)
+		pr, err := l.Hub.Snapshot(ctx, o.pull.Number)
+		if err != nil {
+			return err
+		}
+		if l.Journal.State().Steered > steered {
+			// The user may have added work that has to be in it before it is merged.
+			return sprints.ErrOvertaken
+		}
+		l.tellOfStrangers(pr)
+		enqueued = enqueued || pr.Queued
+
+		need, awaited := next(pr, o)
+		l.sight(pr, awaited)
+		switch need {
+		case toEnd:
+			return l.ended(ctx, id, commit, pr.PullRequest)
+		case toTriage:
+			return l.takeFeedback(ctx, id, pr, o)
+		case toMergeBase:
+			if acted, err := l.mergeBase(ctx, id, pr); acted || err != nil {
+				return err
+			}
+			awaited = "GitHub to see that the base is merged in"
+		case toFollowHead:
+			if acted, err := l.followHead(ctx, id, commit); acted || err != nil {
+				return err
+			}
+		case toGiveUp:
+			return l.giveUp(id, pr, o)
+		case toClear:
+			if awaited, err = l.clear(ctx, id, commit, pr, &enqueued); awaited == "" || err != nil {
+				return err
+			}
+		}
+		if need != toWait {
+			l.sight(pr, awaited)
+		}
+		if err := l.pause(ctx, began, awaited+", on "+pr.URL); err != nil {
+			return err
+		}
+	}
+}
+
+func outlookOf(state sprints.State, id sprints.StoryID) outlook {
+	pull := state.Pull(id)
+	return outlook{
+		pull: pull, graceOver: time.Since(pull.PushedAt) > time.Duration(state.Config.PR.Grace),
+		ownQueue: id != "", heedReviews: state.Purpose == sprints.ForFix,
+	}
+}
+
+func (l *Loop) tellOfStrangers(pr github.Snapshot) {
+	for _, item := range pr.Feedback {
+		if !item.Author.MaySteer && !item.Ours {
+			l.tell("What %s wrote on #%d reaches no agent: only people with write access, and the bots in pr.bots, can steer one.", item.Author.Login, pr.Number)
+		}
+	}
+}
+
+func (l *Loop) giveUp(id sprints.StoryID, pr github.Snapshot, o outlook) error {
+	check := pr.Checks.In(github.Failed)[0]
+	why := ""
+	for _, item := range o.pull.Feedback {
+		if item.Key == checkKey(pr, check) && item.Triage.Text != "" {
+			why = " The triage found: " + item.Triage.Text + "\n"
+		}
+	}
+	return needsUser(id, "The check %q fails on %s, and no fix of the sprint's is on its way.%s Rerun it, or push a fix to the pull request: %s", check.Name, pr.URL, why, check.URL)
+}
+
+// clear lets through a commit that is green and approved, and merges it if the
+// user asked for that. It returns what it still waits for.
+func (l *Loop) clear(ctx context.Context, id sprints.StoryID, commit gitops.Hash, pr github.Snapshot, enqueued *bool) (awaited string, err error) {
+	state := l.Journal.State()
+	cleared := sprints.PullCleared{Story: id, Commit: commit, Outcome: sprints.PullReady}
+	if pr.Checks.Verdict == github.NoneYet {
+		if state.Config.ChecksRemotely() {
+			return "", noChecks(id, pr)
+		}
+		if had, err := l.hadCI(ctx, state.Pull(id)); had || err != nil {
+			return "CI, which ran on an earlier commit and has not started on this one (a push with Actions' GITHUB_TOKEN starts no workflow)", err
+		}
+		if acted, err := l.checkHere(ctx, pr); acted || err != nil {
+			return "", err
+		}
+		cleared.Note = "No CI reported on it."
+	}
+	if id == "" && state.Purpose == sprints.ForSprint {
+		if acted, err := l.tryBase(ctx, pr); acted || err != nil {
+			return "", err
+		}
+	}
+	if id != "" || state.Delivery.Merge == "" {
+		return "", l.Journal.Record(ctx, cleared)
+	}
+	return l.merge(ctx, cleared, pr, enqueued)
+}
+
+// hadCI reports whether any check has reported on an earlier head.
+func (l *Loop) hadCI(ctx context.Context, pull sprints.Pull) (bool, error) {
+	for _, head := range pull.Earlier {
+		if checks, err := l.Hub.Checks(ctx, head, nil); err != nil || len(checks.All) > 0 {
+			return err == nil, err
+		}
+	}
+	return false, nil
+}
+
+// merge asks GitHub to merge the commit that was cleared. It returns what it still waits for.
+func (l *Loop) merge(ctx context.Context, cleared sprints.PullCleared, pr github.Snapshot, enqueued *bool) (awaited string, err error) {
+	if *enqueued {
+		// It also leaves the queue by being merged, which may have happened as the snapshot was read.
+		if now, err := l.Hub.Pull(ctx, pr.Number); err != nil || now.State != github.StateOpen {
+			return "GitHub's merge queue", err
+		}
+		return "", needsUser("", "GitHub's merge queue dropped %s. Its page says why; resuming puts it in the queue again.", pr.URL)
+	}
+	delivery := l.Journal.State().Delivery
+	if pr.Base.Name != delivery.Target {
+		return "", needsUser("", "%s now goes into %s, and --merge was given for %s. Point it back, or give --merge again.", pr.URL, pr.Base.Name, delivery.Target)
+	}
+	method, err := mergeMethod(delivery.Merge, pr.Rules)
+	if err != nil {
+		return "", err
+	}
+	if err := l.Sharer.Share(ctx); err != nil {
+		return "", err
+	}
+	result, err := l.Hub.Merge(ctx, pr.Number, cleared.Commit, method)
+	switch {
+	case err != nil:
+		return "", err
+	case result.Outcome == github.Merged:
+		cleared.Outcome, cleared.Note = sprints.PullMerged, strings.TrimSpace(fmt.Sprintf("It is on %s as %s. %s", pr.Base.Name, result.Commit.Short(), cleared.Note))
+		return "", l.Journal.Record(ctx, cleared)
+	case result.Outcome == github.NotMergeable:
+		return "", needsUser("", "GitHub refuses to merge %s: %s", pr.URL, result.Reason)
+	case result.Outcome == github.Enqueued:
+		*enqueued = true
+		return "GitHub's merge queue", nil
+	default:
+		return "GitHub to take the merge", nil
+	}
+}
+
+func noChecks(id sprints.StoryID, pr github.Snapshot) error {
+	return needsUser(id, "No check has reported on %s, and with pr.checks: remote nothing else tests it. Have CI run on pull requests into %s.", pr.URL, pr.Base.Name)
+}
+
+// ended records, as it is, a pull request that somebody merged or closed.
+func (l *Loop) ended(ctx context.Context, id sprints.StoryID, commit gitops.Hash, pr github.PullRequest) error {
+	pull := l.Journal.State().Pull(id)
+	if pr.Head.Commit == commit {
+		// A driver may have died between its push and the record of it.
+		pull.Offered, pull.Pushed = commit, commit
+	}
+	switch {
+	case pr.State == github.StateClosed && id == "":
+		return &sprints.Stop{Cause: sprints.CausePullClosed, Detail: pr.URL + " was closed without a merge."}
+	case pr.State == github.StateClosed:
+		stop := sprints.Stop{Cause: sprints.CauseStoryBlocked, Story: id, Detail: pr.URL + " was closed without a merge. A retry opens another."}
+		return l.Journal.Record(ctx, sprints.PullRetired{Story: id}, sprints.Blocked{Stop: stop})
+	case id != "" && pull.Offered != commit:
+		// What was merged is adopted from the sprint branch, and the newer work gets a pull request of its own.
+		return l.Journal.Record(ctx, sprints.PullRetired{Story: id, Merged: mergedBy(pr)})
+	}
+	note := mergedBy(pr) + "."
+	if pr.Head.Commit != pull.Pushed {
+		note += fmt.Sprintf(" Its head was %s and not %s, so it had commits that scrum never checked.", pr.Head.Commit.Short(), pull.Pushed.Short())
+	}
+	if pull.Offered != commit {
+		note += fmt.Sprintf(" The later fixes, up to %s, were never pushed and are not in that merge.", commit.Short())
+	}
+	return l.Journal.Record(ctx, sprints.PullCleared{Story: id, Commit: commit, Outcome: sprints.PullMerged, Note: note})
+}
+
+func mergedBy(pr github.PullRequest) string {
+	return fmt.Sprintf("%s merged #%d into %s on GitHub, as %s", pr.MergedBy, pr.Number, pr.Base.Name, pr.MergeCommit.Short())
+}

@@ -1,0 +1,199 @@
+package render
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/scrum-cli/scrum/agents/report"
+	"github.com/scrum-cli/scrum/ceremonies/internal/product"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+// What a prompt shows inline, in bytes. An agent fetches the rest itself.
+const (
+	maxPatch = 32 << 10
+	// maxGlance is maxPatch for a verifier, who runs the product and does not judge its code.
+	maxGlance      = 4 << 10
+	maxStat        = 8 << 10
+	maxConventions = 24 << 10
+)
+
+var conventionFiles = []string{"AGENTS.md", "CLAUDE.md"}
+
+// Prompt gathers what a seat needs for a task.
+func (p *Papers) Prompt(ctx context.Context, state sprints.State, seat sprints.Seat, task templates.Task) (templates.Prompt, error) {
+	prompt := templates.Prompt{Task: task, Role: seat.Role, Sprint: state, Story: state.Story(seat.Story)}
+	var err error
+	// The base's conventions count, so that no story rewrites its own reviewers' orders.
+	if prompt.Conventions, err = conventions(p.Repo.Files(ctx, state.InstructionBase())); err != nil {
+		return prompt, err
+	}
+	switch task {
+	case templates.Verify, templates.Critique, templates.Vote, templates.VoteLean, templates.Declare:
+		err = p.addStoryChange(ctx, &prompt)
+	case templates.Audit:
+		err = p.addSprintChange(ctx, &prompt)
+	}
+	if err != nil {
+		return prompt, fmt.Errorf("prepare the prompt of the %s: %w", seat, err)
+	}
+	return prompt, nil
+}
+
+// Requests lists what an implementer asks leave to change, less what it has leave for already.
+func Requests(story *sprints.Story) []string {
+	return slices.DeleteFunc(report.Items(story.Round().Claim.Report, "DECLARE"), func(request string) bool {
+		path, _, _ := strings.Cut(request, " ")
+		return sprints.Match(story.Design.Changes, strings.Trim(path, "`:"))
+	})
+}
+
+func conventions(files fs.FS) ([]templates.File, error) {
+	var found []templates.File
+	for _, name := range conventionFiles {
+		data, err := fs.ReadFile(files, name)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		text := strings.TrimSpace(string(data))
+		if len(text) > maxConventions {
+			text = strings.ToValidUTF8(text[:maxConventions], "") + "\n[Read the rest in " + name + ".]"
+		}
+		if text != "" && !slices.ContainsFunc(found, func(f templates.File) bool { return f.Text == text }) {
+			found = append(found, templates.File{Path: name, Text: text})
+		}
+	}
+	return found, nil
+}
+
+func (p *Papers) addStoryChange(ctx context.Context, prompt *templates.Prompt) (err error) {
+	story, claim := prompt.Story, prompt.Story.Round().Claim
+	if !story.Output.IsCode() {
+		return nil
+	}
+	prompt.Requests = Requests(story)
+	limit := maxPatch
+	if prompt.Task == templates.Verify {
+		limit = maxGlance
+	}
+	if prompt.Change, err = p.diff(ctx, limit, claim.Base, claim.Commit); err != nil {
+		return err
+	}
+	if prompt.Task == templates.Critique {
+		if err := p.addGuarded(ctx, prompt, story.ID, story.Round()); err != nil {
+			return err
+		}
+	}
+	for _, round := range slices.Backward(story.Earlier()) {
+		if round.Landing != "" || round.Recalled || round.Resolution != "" {
+			break
+		}
+		if prompt.Earlier = earlierReview(round, prompt.Role); prompt.Earlier != nil {
+			prompt.Since, err = p.since(ctx, limit, *round.Claim, *claim)
+			return err
+		}
+	}
+	return nil
+}
+
+// earlierReview is what a round's reviewers said in the role's place. That is
+// another role's report where the mode of review has changed since.
+func earlierReview(round sprints.Round, role sprints.Role) *sprints.Review {
+	var earlier *sprints.Review
+	for _, review := range round.Reports() {
+		switch {
+		case !role.Plays(review.Role) && !review.Role.Plays(role):
+		case earlier == nil:
+			earlier = &review
+		default:
+			earlier.Role, earlier.Report = "panel", earlier.Report+"\n\n"+review.Report
+		}
+	}
+	return earlier
+}
+
+// since compares two claims of a story in the files that either changed, which
+// leaves out what other stories landed between them.
+func (p *Papers) since(ctx context.Context, limit int, earlier, now sprints.Claim) (templates.Diff, error) {
+	var paths []string
+	for _, claim := range []sprints.Claim{earlier, now} {
+		changes, err := p.Repo.Changes(ctx, claim.Base, claim.Commit)
+		if err != nil {
+			return templates.Diff{}, err
+		}
+		for _, change := range changes {
+			paths = append(paths, change.Path)
+		}
+	}
+	if earlier.Base == now.Base || len(paths) > sprints.MaxProofItems {
+		paths = nil
+	}
+	return p.diff(ctx, limit, earlier.Commit, now.Commit, paths...)
+}
+
+func (p *Papers) addSprintChange(ctx context.Context, prompt *templates.Prompt) error {
+	state := prompt.Sprint
+	// The journal names the product trees, but no ref holds them, so they are made again.
+	from, err := product.Tree(ctx, p.Repo, state.AuditBase())
+	if err != nil {
+		return err
+	}
+	to, err := product.Tree(ctx, p.Repo, state.Tip)
+	if err != nil {
+		return err
+	}
+	stat, err := p.stat(ctx, gitops.PatchOptions{From: from, To: to})
+	if err != nil {
+		return err
+	}
+	prompt.Change = templates.Diff{From: state.AuditBase(), To: state.Tip, Stat: stat}
+	for _, story := range state.Delivered() {
+		for _, round := range story.Landings() {
+			if err := p.addGuarded(ctx, prompt, story.ID, round); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (p *Papers) addGuarded(ctx context.Context, prompt *templates.Prompt, id sprints.StoryID, round sprints.Round) error {
+	if round.Proof == nil {
+		return nil
+	}
+	paths := slices.Concat(round.Proof.Declared, round.Proof.Undeclared)
+	if len(paths) == 0 {
+		return nil
+	}
+	diff, err := p.diff(ctx, maxPatch, round.Claim.Base, round.Claim.Commit, paths...)
+	diff.Story, diff.Paths = id, paths
+	prompt.Guarded = append(prompt.Guarded, diff)
+	return err
+}
+
+func (p *Papers) diff(ctx context.Context, limit int, from, to gitops.Hash, paths ...string) (templates.Diff, error) {
+	options := gitops.PatchOptions{From: from, To: to, Paths: paths, Limit: limit}
+	patch, truncated, err := p.Repo.Patch(ctx, options)
+	if err != nil || !truncated {
+		return templates.Diff{From: from, To: to, Patch: patch}, err
+	}
+	stat, err := p.stat(ctx, options)
+	return templates.Diff{From: from, To: to, Stat: stat}, err
+}
+
+func (p *Papers) stat(ctx context.Context, options gitops.PatchOptions) (string, error) {
+	options.Stat, options.Limit = true, maxStat
+	stat, truncated, err := p.Repo.Patch(ctx, options)
+	if truncated {
+		stat += "\n[and more]"
+	}
+	return stat, err
+}

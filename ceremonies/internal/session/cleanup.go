@@ -1,0 +1,70 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/mergequeue"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// CleanUp makes one attempt to remove what a finished sprint left, and notes how it went.
+func (s *Sprint) CleanUp(ctx context.Context) error {
+	path := failurePath(s.Repo, s.Journal.ID())
+	if failure := s.removeLeftovers(ctx); failure != nil {
+		return errors.Join(failure, os.WriteFile(path, []byte(failure.Error()), 0o644))
+	}
+	return os.RemoveAll(path)
+}
+
+// CleanupFailure returns what the latest attempt ran into, or "".
+func CleanupFailure(repo *gitops.Repository, id sprints.ID) (string, error) {
+	text, err := os.ReadFile(failurePath(repo, id))
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	return string(text), err
+}
+
+// failurePath is about this machine's disk, and so is no part of the journal.
+func failurePath(repo *gitops.Repository, id sprints.ID) string {
+	return filepath.Join(journal.Folder(repo, id), "cleanup-failure")
+}
+
+// removeLeftovers removes the worktrees and, after a close, the refs whose commits the tag now holds.
+func (s *Sprint) removeLeftovers(ctx context.Context) error {
+	state := s.Journal.State()
+	if err := s.Dismantle(ctx); err != nil || !state.Closed() {
+		return err
+	}
+	pinned, err := s.Repo.Refs(ctx, string(journal.SavedRef(state.ID)), string(journal.Ref(state.ID, "stories")), string(journal.Ref(state.ID, "pushed")), string(mergequeue.CandidateRef(state.ID)))
+	if err != nil {
+		return err
+	}
+	landed, err := commitsOf(ctx, s.Repo, state.Base, state.Tip)
+	if err != nil {
+		return err
+	}
+	var deletions []gitops.RefUpdate
+	for ref, commit := range pinned {
+		if landed[commit] || ref == mergequeue.CandidateRef(state.ID) {
+			deletions = append(deletions, gitops.RefUpdate{Ref: ref, Old: commit})
+		}
+	}
+	return s.Repo.UpdateRefs(ctx, deletions...)
+}
+
+// commitsOf returns the set of commits from base, inclusive, to tip.
+func commitsOf(ctx context.Context, repo *gitops.Repository, base, tip gitops.Hash) (map[gitops.Hash]bool, error) {
+	commits, err := repo.Commits(ctx, gitops.Range{From: base, To: tip})
+	set := map[gitops.Hash]bool{base: true}
+	for _, commit := range commits {
+		set[commit.Hash] = true
+	}
+	return set, err
+}

@@ -1,0 +1,151 @@
+package settings
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/scrum-cli/scrum/agents"
+	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
+	"github.com/scrum-cli/scrum/ceremonies/internal/sandbox"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
+)
+
+// DetectAgent fills in the default agent where a role needs one, and anchors the user's own.
+func DetectAgent(c *sprints.Config, root string, note progress.Note) error {
+	// On a fleet, each worker anchors them in its own clone.
+	if !c.Fleet.On() {
+		for name, agent := range c.Agents {
+			c.Agents[name] = agents.Anchor(agent, root)
+		}
+	}
+	if !slices.ContainsFunc(c.Routes(), func(r sprints.Route) bool { return r.Name == "" }) {
+		return nil
+	}
+	if len(c.Agents) > 0 {
+		return fmt.Errorf("the configuration defines agents and chooses none: add a line `agent: <name>` to %s", sprints.ConfigPath)
+	}
+	switch installed := agents.Installed(); len(installed) {
+	case 0:
+		return fmt.Errorf("no coding agent was found: install Claude Code (npm install -g @anthropic-ai/claude-code), Codex, Gemini CLI or OpenCode, or name your own in %s", sprints.ConfigPath)
+	case 1:
+		c.Agent = string(installed[0])
+		note.Printf("Detected the agent %s.", c.Agent)
+		return nil
+	default:
+		// Having installed a CLI is no consent to send this project to its vendor.
+		return fmt.Errorf("several agents are installed %v, and none is chosen: pass --agent %[2]s or another, or choose for good with `scrum config init --user --agent %[2]s`", installed, installed[0])
+	}
+}
+
+// CheckSettings also makes sure of every agent that a sprint may call, since a
+// fallback is first needed when nobody is watching.
+func CheckSettings(c sprints.Config, root string) error {
+	if err := config.Validate(c); err != nil {
+		return err
+	}
+	for _, name := range AgentsHere(c) {
+		if err := agents.Check(name, c.AgentNamed(name), root); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// AgentsHere lists the agents that this machine needs. A fleet's workers have their own.
+func AgentsHere(c sprints.Config) []string {
+	if c.Fleet.On() {
+		return nil
+	}
+	var names []string
+	for _, route := range c.Routes() {
+		if route.Name != "" && !slices.Contains(names, route.Name) {
+			names = append(names, route.Name)
+		}
+	}
+	return names
+}
+
+// CheckVendor asks about an agent once, if any of its routes leaves the model to it.
+func CheckVendor(ctx context.Context, c sprints.Config, name string) error {
+	for _, route := range c.Routes() {
+		if route.Name == name && route.Agent.Model == "" {
+			return agents.CheckVendor(ctx, name, route.Agent, os.Environ())
+		}
+	}
+	return nil
+}
+
+// Announce tells where the code will go and whether jobs are confined. It refuses
+// a vendor that the user did not choose, and the lack of a sandbox that they insist on.
+func Announce(ctx context.Context, c sprints.Config, note progress.Note) error {
+	for _, name := range AgentsHere(c) {
+		if err := CheckVendor(ctx, c, name); err != nil {
+			return err
+		}
+	}
+	var routes []string
+	for _, route := range c.Routes() {
+		text := route.String()
+		if route.Why != "" {
+			text += " (" + string(route.Why) + ")"
+		}
+		if !slices.Contains(routes, text) {
+			routes = append(routes, text)
+		}
+	}
+	note.Printf("Agents: %s.", strings.Join(routes, ", "))
+	if unpriced := Unpriced(c); len(unpriced) > 0 {
+		note.Printf("No cost is known for %s, so %d tokens cap those calls, and the budget in dollars does not: see `scrum doctor`.", strings.Join(unpriced, ", "), c.Budget.Tokens)
+	}
+	if c.Fleet.On() {
+		note.Printf("Agents and checks run on the workers of %s, and the code goes through the remote %s.", c.Fleet.Address, c.Fleet.Remote)
+		return nil
+	}
+	if c.Sandbox == sprints.SandboxOff {
+		return nil
+	}
+	switch _, err := sandbox.Find(ctx); {
+	case err == nil:
+		note.Printf("Agents and checks run in a sandbox.")
+	case c.Sandbox == sprints.SandboxOn:
+		return fmt.Errorf("sandbox is on, but %w", err)
+	default:
+		note.Printf("Agents and checks run without a sandbox, because %v.", err)
+	}
+	return nil
+}
+
+// CheckReroutes holds each route to the rules for one in the configuration.
+func CheckReroutes(c sprints.Config, reroutes map[sprints.Seat]sprints.Casting, root string) error {
+	for seat, casting := range reroutes {
+		c.Roles = map[sprints.Role]sprints.Casting{seat.Role: casting}
+		if err := config.Validate(c); err != nil {
+			return err
+		}
+		if c.Fleet.On() {
+			continue
+		}
+		route := c.RouteOf(seat.Role)
+		if err := agents.Check(route.Name, route.Agent, root); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Unpriced lists the routes whose CLI reports only tokens, and that prices does not cover.
+func Unpriced(c sprints.Config) (unpriced []string) {
+	for _, route := range c.Routes() {
+		_, byAgent := c.Prices[route.Name]
+		_, byModel := c.Prices[route.Agent.Model]
+		name := strings.TrimSpace(route.Name + " " + route.Agent.Model)
+		if !agents.ReportsCost(route.Agent) && !byAgent && !byModel && !slices.Contains(unpriced, name) {
+			unpriced = append(unpriced, name)
+		}
+	}
+	return unpriced
+}

@@ -1,0 +1,125 @@
+package settings
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/history"
+	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
+	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
+	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
+)
+
+// Settings reads the user's configuration and templates, and detects what they leave out.
+func Settings(ctx context.Context, repo *gitops.Repository, base gitops.Hash, flags sprints.Flags, note progress.Note) (settings sprints.Settings, err error) {
+	if settings, err = AgentSettings(ctx, repo, flags, note); err != nil {
+		return settings, err
+	}
+	configured := settings.Config.Checks
+	if err := DetectProject(&settings.Config, repo.Files(ctx, base), note); err != nil {
+		return settings, err
+	}
+	if err := refuseSecrets(ctx, repo, base, settings); err != nil {
+		return settings, err
+	}
+	announceRigour(configured, settings.Config, note)
+	return settings, Announce(ctx, settings.Config, note)
+}
+
+// announceRigour tells what the user's file holds the stories to. Checks that were detected have been told.
+func announceRigour(configured sprints.Checks, c sprints.Config, note progress.Note) {
+	switch {
+	case c.ChecksRemotely():
+		note.Printf("Checks: those of the pull request, on GitHub.")
+	case len(configured) > 0:
+		note.Printf("Checks, from %s:\n  %s", sprints.ConfigPath, strings.Join(checkLines(configured), "\n  "))
+	}
+	if c.Review == sprints.LeanReview {
+		note.Printf("Review is lean: one call casts the panel's five votes.")
+	}
+}
+
+// AgentSettings is the part that asking an agent needs, which is all but the project's checks.
+func AgentSettings(ctx context.Context, repo *gitops.Repository, flags sprints.Flags, note progress.Note) (settings sprints.Settings, err error) {
+	files := SettingsFiles(ctx, repo)
+	var origins config.Origins
+	if settings.Config, origins, err = ReadConfig(files); err != nil {
+		return settings, err
+	}
+	_, dollarsSet := origins["budget.usd"]
+	settings.DefaultUSD = !dollarsSet
+	if settings.Templates, err = Templates(files); err != nil {
+		return settings, err
+	}
+	if settings.Lessons, err = loadLessons(ctx, repo, files); err != nil {
+		return settings, err
+	}
+	settings = settings.WithFlags(flags)
+	if err := DetectAgent(&settings.Config, repo.Root, note); err != nil {
+		return settings, err
+	}
+	if err := CheckSettings(settings.Config, repo.Root); err != nil {
+		return settings, err
+	}
+	settings.FlatRateAgents = FlatRateAgents(ctx, settings, note)
+	return settings, nil
+}
+
+// refuseSecrets keeps them out of the journal, which records the settings whole.
+func refuseSecrets(ctx context.Context, repo *gitops.Repository, base gitops.Hash, settings sprints.Settings) error {
+	known, err := pool.KnownSecrets(ctx, repo, settings.Config)
+	if err != nil {
+		return err
+	}
+	allowed := settings.Config.Secrets.Allow
+	settings.Config.Secrets.Allow = nil
+	recorded, err := json.Marshal(settings)
+	if err != nil {
+		return err
+	}
+	for _, match := range known.Find(string(recorded)) {
+		if slices.Contains(allowed, match.Name) || slices.Contains(allowed, match.Value) {
+			continue
+		}
+		if public, err := onlyInEnvFilesAndBase(ctx, repo, base, settings.Config, match.Value); err != nil {
+			return err
+		} else if !public {
+			return fmt.Errorf("the settings in .scrum hold a secret (%s), and a sprint records them in git: pass it through the environment instead", match.Name)
+		}
+	}
+	return nil
+}
+
+// onlyInEnvFilesAndBase reports whether a value is given to no job, and is committed
+// already. The password of a development database often stands in .env and in a check's command alike.
+func onlyInEnvFilesAndBase(ctx context.Context, repo *gitops.Repository, base gitops.Hash, config sprints.Config, value string) (bool, error) {
+	copied, err := pool.CopiedFiles(ctx, repo, config)
+	if err != nil {
+		return false, err
+	}
+	given, err := secrets.New(os.Environ(), copied)
+	if err != nil || len(given.Find(value)) > 0 {
+		return false, err
+	}
+	committed, err := repo.Grep(ctx, base, []string{value})
+	return len(committed) > 0, err
+}
+
+// loadLessons reads the user's file, and adds the lessons that no merge has brought there yet.
+func loadLessons(ctx context.Context, repo *gitops.Repository, files fs.FS) (sprints.Notebook, error) {
+	text, err := ReadText(files, sprints.LessonsPath, sprints.MaxNotebook)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", err
+	}
+	pending, err := history.PendingLessons(ctx, repo)
+	return sprints.Notebook(text).Add(pending...), err
+}

@@ -1,0 +1,87 @@
+package maintenance
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/jsonfile"
+	"github.com/scrum-cli/scrum/ceremonies/internal/session"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// maxCleanupKey bounds a retry's key, in bytes.
+const maxCleanupKey = 200
+
+// CleanupReceipt says what a cleanup did, and how things stand after it.
+type CleanupReceipt struct {
+	// Removed counts worktrees.
+	Removed int `json:"removed"`
+	// Request is set where a key was given, and Created if that key was new.
+	Request *CleanupRequest `json:"request,omitempty"`
+	Created bool            `json:"created"`
+	Action  CleanupAction   `json:"action"`
+	Status  CleanupStatus   `json:"status"`
+}
+
+// CleanupAction is what came of asking for a cleanup.
+type CleanupAction string
+
+// The actions.
+const (
+	CleanupRan CleanupAction = "ran"
+	// CleanupReplayed means that the key's request had succeeded already.
+	CleanupReplayed CleanupAction = "replayed"
+)
+
+// Cleanup removes the worktrees of a closed or aborted sprint, after saving
+// what is in them. It can be repeated. With a key it is the retry of a cleanup
+// that did not get through, and one key is one request however often it is given.
+//
+// An attempt that fails is no error: the receipt's status names the failure.
+func Cleanup(ctx context.Context, repo *gitops.Repository, id sprints.ID, key string) (receipt CleanupReceipt, err error) {
+	if len(key) > maxCleanupKey {
+		return receipt, fmt.Errorf("the key is over the limit of %d bytes: shorten it", maxCleanupKey)
+	}
+	err = session.With(ctx, repo, id, func(held *session.Sprint) error {
+		before, err := ReadCleanup(ctx, repo, id)
+		if err != nil {
+			return err
+		}
+		if before.State == CleanupNotDue {
+			return sprints.Refusal(fmt.Sprintf("%s is still open and needs its worktrees: `scrum resume` finishes it, and `scrum abort` ends it", id))
+		}
+		if receipt.Action, receipt.Status = CleanupRan, before; key != "" {
+			if err := receipt.request(repo, key); err != nil || receipt.Action == CleanupReplayed {
+				return err
+			}
+		}
+		failure := held.CleanUp(ctx)
+		if receipt.Status, err = ReadCleanup(ctx, repo, id); receipt.Status.State != CleanupFailed {
+			err = errors.Join(err, failure)
+		}
+		receipt.Removed = len(before.Worktrees) - len(receipt.Status.Worktrees)
+		return err
+	})
+	return receipt, err
+}
+
+// request finds the key's request, or records a new one where there is something to retry.
+func (r *CleanupReceipt) request(repo *gitops.Repository, key string) error {
+	status := r.Status
+	switch known := slices.IndexFunc(status.Requests, func(request CleanupRequest) bool { return request.Key == key }); {
+	case known >= 0:
+		if r.Request = &status.Requests[known]; status.State == CleanupSucceeded {
+			r.Action = CleanupReplayed
+		}
+		return nil
+	case status.State == CleanupSucceeded:
+		return sprints.Refusal(fmt.Sprintf("the cleanup of %s has succeeded, so there is nothing to retry", status.Sprint))
+	case status.State == CleanupKept:
+		return sprints.Refusal(fmt.Sprintf("%s was aborted, and no cleanup of it has failed: `scrum cleanup` without --key removes its worktrees", status.Sprint))
+	}
+	r.Request, r.Created = &CleanupRequest{ID: len(status.Requests) + 1, Key: key, Targets: status.Worktrees}, true
+	return jsonfile.Write(requestsPath(repo, status.Sprint), append(status.Requests, *r.Request))
+}

@@ -1,0 +1,72 @@
+package maintenance
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/scrum-cli/scrum/ceremonies/inspect"
+	"github.com/scrum-cli/scrum/ceremonies/internal/jobmark"
+	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/session"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+)
+
+// SavedWork is work that a sprint kept and that is not on its branch: a story
+// that never landed, an agent's uncommitted files or stash, or what was on the
+// branch when it was restored.
+type SavedWork struct {
+	Ref    gitops.Ref
+	Commit gitops.Commit
+	// Branch is the name that Salvage gives it.
+	Branch string
+}
+
+// Saved lists a sprint's saved work, leaving out what a later piece contains.
+func Saved(ctx context.Context, repo *gitops.Repository, id sprints.ID) ([]SavedWork, error) {
+	// A dead driver's worktrees may hold work that is on no ref yet. A live one sees to its own, and a job only reads.
+	err := session.Collect(ctx, repo, id)
+	if err != nil && !errors.Is(err, journal.ErrDriven) && !errors.Is(err, jobmark.ErrInJob) {
+		return nil, err
+	}
+	standup, err := inspect.Status(ctx, repo, id)
+	if err != nil {
+		return nil, err
+	}
+	prefix := string(journal.SavedRef(id)) + "/"
+	refs, err := repo.Refs(ctx, prefix)
+	if err != nil {
+		return nil, err
+	}
+
+	var saved []SavedWork
+	contained := map[gitops.Hash]bool{}
+	for _, ref := range slices.Sorted(maps.Keys(refs)) {
+		unlanded, err := repo.Commits(ctx, gitops.Range{From: standup.Tip, To: refs[ref]})
+		if err != nil {
+			return nil, err
+		}
+		for _, commit := range unlanded {
+			if commit.Hash != refs[ref] {
+				contained[commit.Hash] = true
+				continue
+			}
+			name := strings.ReplaceAll(strings.TrimPrefix(string(ref), prefix), "/", "-")
+			saved = append(saved, SavedWork{Ref: ref, Commit: commit, Branch: fmt.Sprintf("salvage-%s-%s", id, name)})
+		}
+	}
+	return slices.DeleteFunc(saved, func(work SavedWork) bool { return contained[work.Commit.Hash] }), nil
+}
+
+// Salvage puts saved work on its branch. A branch that exists is left as it is.
+func Salvage(ctx context.Context, repo *gitops.Repository, work SavedWork) error {
+	err := repo.UpdateRefs(ctx, gitops.RefUpdate{Ref: gitops.BranchRef(work.Branch), New: work.Commit.Hash})
+	if errors.Is(err, gitops.ErrRefMoved) {
+		return nil
+	}
+	return err
+}

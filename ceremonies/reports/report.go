@@ -1,0 +1,109 @@
+package reports
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/scrum-cli/scrum/ceremonies/inspect"
+	"github.com/scrum-cli/scrum/ceremonies/internal/history"
+	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/tags"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+// Past is a sprint as this clone knows it: from its journal, or else from its manifest.
+type Past struct {
+	sprints.Report
+	// Journal is the zero State where there is only the manifest.
+	Journal sprints.State
+	// commit holds the sprint's documents.
+	commit gitops.Hash
+}
+
+// Report reads the sprint or the close tag that the user named, and by default
+// the sprint that Find would. It works in a plain clone, and writes nothing.
+func Report(ctx context.Context, repo *gitops.Repository, name string) (Past, error) {
+	ids, err := journal.List(ctx, repo)
+	if err != nil {
+		return Past{}, err
+	}
+	if name == "" && len(ids) > 0 || slices.Contains(ids, sprints.ParseID(name)) {
+		id, err := inspect.Find(ctx, repo, name)
+		if err != nil {
+			return Past{}, err
+		}
+		standup, err := inspect.Follow(repo, id, nil).Refresh(ctx)
+		if err != nil {
+			return Past{}, err
+		}
+		return withLaterRetro(ctx, repo, fromJournal(standup))
+	}
+
+	volumes, err := tags.Shelf(ctx, repo)
+	if err != nil {
+		return Past{}, err
+	}
+	for _, volume := range slices.Backward(volumes) {
+		if name == "" || volume.Sprint == sprints.ParseID(name) {
+			return withLaterRetro(ctx, repo, fromManifest(volume))
+		}
+	}
+	if name == "" {
+		return Past{}, errNoSprint
+	}
+	return Past{}, fmt.Errorf("there is no sprint or close tag %q here: if it closed in another clone, push its tag there and run `git fetch --tags`", templates.Line(name))
+}
+
+const errNoSprint = sprints.Refusal("this repository has no sprint yet: start one with scrum \"<goal>\", or run `git fetch --tags` for those of another clone")
+
+func fromJournal(standup inspect.Standup) Past {
+	return Past{Report: standup.Report(standup.Driven), Journal: standup.State, commit: standup.Tip}
+}
+
+func fromManifest(volume tags.Volume) Past {
+	volume.Report.Status = sprints.StatusClosed
+	return Past{Report: volume.Report, commit: volume.Commit}
+}
+
+// allPast reads every sprint that this clone knows, oldest first. Work on
+// pull requests alone is no sprint, and a journal that cannot be read is left out.
+func allPast(ctx context.Context, repo *gitops.Repository) ([]Past, error) {
+	standups, _, err := inspect.Sprints(ctx, repo)
+	if err != nil {
+		return nil, err
+	}
+	volumes, err := tags.Shelf(ctx, repo)
+	var all []Past
+	for _, standup := range standups {
+		if standup.Purpose == sprints.ForSprint {
+			all = append(all, fromJournal(standup))
+		}
+	}
+	for _, volume := range volumes {
+		if !slices.ContainsFunc(all, func(p Past) bool { return p.Sprint == volume.Sprint }) {
+			all = append(all, fromManifest(volume))
+		}
+	}
+	slices.SortStableFunc(all, func(a, b Past) int { return a.Began.Compare(b.Began) })
+	return all, err
+}
+
+func seriesOf(all []Past) sprints.Series {
+	series := make(sprints.Series, len(all))
+	for i, past := range all {
+		series[i] = past.Report
+	}
+	return series
+}
+
+// withLaterRetro adds the lessons that were learned from the sprint afterwards.
+func withLaterRetro(ctx context.Context, repo *gitops.Repository, past Past) (Past, error) {
+	retros, err := history.LaterRetros(ctx, repo, past.Sprint)
+	for _, retro := range retros {
+		past.Lessons = slices.Concat(past.Lessons, retro.Lessons)
+	}
+	return past, err
+}

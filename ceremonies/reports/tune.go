@@ -1,0 +1,137 @@
+package reports
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+
+	"github.com/scrum-cli/scrum/agents/report"
+	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
+	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+// recentSprints is how far back tuning looks, unless it is told.
+const recentSprints = 5
+
+// TuneOptions say whose prompt to tune.
+type TuneOptions struct {
+	Role sprints.Role
+	// Since is as for a retro.
+	Since string
+	// Apply writes the last proposal for the role, or a new one if there is none.
+	Apply bool
+	Flags sprints.Flags
+	// Note, which may be nil, is told what is going on.
+	Note func(string)
+}
+
+// Proposal is a change to a role's prompt, and the reasons for it.
+type Proposal struct {
+	Role       sprints.Role        `json:"role"`
+	Candidates []sprints.Candidate `json:"candidates,omitempty"`
+	Evidence   []sprints.Exhibit   `json:"evidence,omitempty"`
+	Reasoning  string              `json:"reasoning,omitempty"`
+	// Rules is empty where nothing is to change. Diff adds them to the file at Path.
+	Rules   []string `json:"rules,omitempty"`
+	Path    string   `json:"path"`
+	Diff    string   `json:"diff,omitempty"`
+	Applied bool     `json:"applied"`
+	// Spent is what this command cost.
+	Spent sprints.Spend `json:"-"`
+}
+
+// Candidates lists the roles that failed in one way more than once, in the
+// recent sprints or since the one given.
+func Candidates(ctx context.Context, repo *gitops.Repository, start string) ([]sprints.Candidate, error) {
+	all, err := recent(ctx, repo, start)
+	return seriesOf(all).Candidates(), err
+}
+
+func recent(ctx context.Context, repo *gitops.Repository, start string) ([]Past, error) {
+	all, err := allPast(ctx, repo)
+	switch {
+	case err != nil:
+		return nil, err
+	case start != "" || len(all) == 0:
+		return since(all, start)
+	default:
+		return all[max(len(all)-recentSprints, 0):], nil
+	}
+}
+
+// Tune proposes rules for a role's prompt. It changes the user's checkout only
+// with Apply, and asks no agent about a role that is no candidate.
+func Tune(ctx context.Context, repo *gitops.Repository, opts TuneOptions) (Proposal, error) {
+	if !slices.Contains(sprints.Roles(), opts.Role) {
+		return Proposal{}, fmt.Errorf("there is no role %q: `scrum tune` lists those that are worth tuning", templates.Line(string(opts.Role)))
+	}
+	// What is applied is what the user has read, and a model would not say the same twice.
+	proposal, err := lastProposal(repo, opts.Role)
+	if !opts.Apply || errors.Is(err, fs.ErrNotExist) {
+		proposal, err = propose(ctx, repo, opts)
+	}
+	if err != nil {
+		return proposal, err
+	}
+	before, err := settings.ReadText(settings.SettingsFiles(ctx, repo), proposal.Path, sprints.MaxConfig)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return proposal, err
+	}
+	proposal.Rules = sprints.NewRules(sprints.Notebook(before), proposal.Rules)
+	after := withRules(before, proposal.Rules)
+	proposal.Diff = unified(proposal.Path, before, after)
+	if !opts.Apply || len(proposal.Rules) == 0 {
+		return proposal, keepProposal(repo, proposal)
+	}
+	if err := writeSetting(ctx, repo, proposal.Path, after); err != nil {
+		return proposal, err
+	}
+	proposal.Applied = true
+	return proposal, keepProposal(repo, proposal)
+}
+
+func propose(ctx context.Context, repo *gitops.Repository, opts TuneOptions) (Proposal, error) {
+	proposal := Proposal{Role: opts.Role, Path: path.Join(templates.Folder, templates.Rules(opts.Role))}
+	all, err := recent(ctx, repo, opts.Since)
+	if err != nil {
+		return proposal, err
+	}
+	if proposal.Candidates, proposal.Evidence = seriesOf(all).Case(opts.Role); len(proposal.Candidates) == 0 {
+		return proposal, nil
+	}
+	settings, err := settings.AgentSettings(ctx, repo, opts.Flags, opts.Note)
+	if err != nil {
+		return proposal, err
+	}
+	tuning := templates.Tuning{Role: opts.Role, Candidates: proposal.Candidates, Evidence: proposal.Evidence}
+	if tuning.Prompt, err = templates.Specimen(opts.Role, settings); err != nil {
+		return proposal, err
+	}
+	question := caller.Question{
+		Seat: sprints.Seat{Role: sprints.Tuner}, Task: templates.Tune, Lacks: lacksRules,
+		With: func(p *templates.Prompt) { p.Tuning = tuning },
+	}
+	latest := proposal.Evidence[len(proposal.Evidence)-1].Sprint
+	about := all[slices.IndexFunc(all, func(p Past) bool { return p.Sprint == latest })]
+	answer, spent, err := consultation{settings, about, question, opts.Note}.ask(ctx, repo)
+	if stop, ok := errors.AsType[*sprints.Stop](err); ok {
+		err = sprints.Refusal("the tuner proposed nothing: " + stop.Detail)
+	}
+	if proposal.Reasoning, proposal.Spent = answer.Prose, spent; answer.Verdict == sprints.Proposed {
+		proposal.Rules = report.Items(answer.Text, "RULE")
+	}
+	return proposal, err
+}
+
+func lacksRules(answer caller.Report) string {
+	if answer.Verdict == sprints.Proposed && len(report.Items(answer.Text, "RULE")) == 0 {
+		return "it proposes a change, and has no line `- RULE: <text>`"
+	}
+	return ""
+}
