@@ -1,16 +1,17 @@
 package adapter
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
 	"syscall"
 
 	"github.com/tailscale/hujson"
 
 	"github.com/scrum-cli/scrum/agents/call"
+	"github.com/scrum-cli/scrum/internal/text"
 )
 
 // Restriction is what makes a CLI enforce deny rules.
@@ -28,7 +29,7 @@ func ReadSettings(files fs.FS, name string, settings any) error {
 	} else if err != nil {
 		return err
 	}
-	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\uFEFF")))
+	data = []byte(strings.TrimSpace(text.Decode(data)))
 	if len(data) == 0 {
 		return nil
 	}

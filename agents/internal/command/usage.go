@@ -6,10 +6,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/scrum-cli/scrum/agents/call"
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -57,7 +55,7 @@ func readUsage(path string) (usage sprints.Usage, retryAt time.Time) {
 	}
 	defer file.Close()
 	var said usageFile
-	if json.NewDecoder(transform.NewReader(file, unicode.BOMOverride(transform.Nop))).Decode(&said) != nil {
+	if json.NewDecoder(text.NewReader(file)).Decode(&said) != nil {
 		return usage, retryAt
 	}
 	usage = sprints.Usage{InputTokens: int64(said.InputTokens.value), OutputTokens: int64(said.OutputTokens.value)}
