@@ -12,6 +12,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/go-git/go-git/v5/plumbing"
+
+	"github.com/scrum-cli/scrum/internal/text"
 )
 
 // Ref is the full name of a reference, as in "refs/heads/main".
@@ -47,26 +49,26 @@ const longestComponent = 200
 // digits, dashes, underscores and the dots that git allows stay as they are;
 // every other byte becomes a plus and two hex digits. A result of more than 200
 // bytes is cut, and ends in a digest. Distinct texts give distinct results.
-func RefSafe(text string) string {
-	if text == "" {
+func RefSafe(name string) string {
+	if name == "" {
 		return "+"
 	}
 	var safe strings.Builder
-	for at := 0; at < len(text); {
-		c, size := utf8.DecodeRuneInString(text[at:])
-		if unicode.IsLetter(c) || unicode.IsDigit(c) || c == '-' || c == '_' || c == '.' && dotAllowed(text, at) {
+	for at := 0; at < len(name); {
+		c, size := utf8.DecodeRuneInString(name[at:])
+		if unicode.IsLetter(c) || unicode.IsDigit(c) || c == '-' || c == '_' || c == '.' && dotAllowed(name, at) {
 			safe.WriteRune(c)
 			at += size
 			continue
 		}
-		fmt.Fprintf(&safe, "+%02X", text[at])
+		fmt.Fprintf(&safe, "+%02X", name[at])
 		at++
 	}
 	if safe.Len() <= longestComponent {
 		return safe.String()
 	}
-	digest := sha256.Sum256([]byte(text))
-	return fmt.Sprintf("%s++%x", strings.ToValidUTF8(safe.String()[:longestComponent/2], ""), digest[:16])
+	digest := sha256.Sum256([]byte(name))
+	return fmt.Sprintf("%s++%x", text.Head(safe.String(), longestComponent/2), digest[:16])
 }
 
 func dotAllowed(text string, at int) bool {

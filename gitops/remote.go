@@ -10,6 +10,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 
 	"github.com/scrum-cli/scrum/internal/awake"
+	"github.com/scrum-cli/scrum/internal/text"
 )
 
 // Remote is one of a repository's remotes. Nothing that it does prompts.
@@ -192,5 +193,5 @@ func lastWords(output string) string {
 	if len(line) <= most {
 		return line
 	}
-	return "…" + strings.ToValidUTF8(line[len(line)-most:], "")
+	return "…" + text.Tail(line, most)
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+
+	"github.com/scrum-cli/scrum/internal/text"
 )
 
 const gapNote = "[... %d bytes left out ...]\n"
@@ -33,19 +35,19 @@ type Text interface {
 }
 
 // ExcerptOf is Excerpt for text that is not a file of its own.
-func ExcerptOf(text Text, limit int) (string, error) {
-	size := text.Size()
+func ExcerptOf(source Text, limit int) (string, error) {
+	size := source.Size()
 	if size <= int64(limit) {
-		whole, err := section(text, 0, size)
-		return Plain(string(whole)), err
+		whole, err := section(source, 0, size)
+		return text.Plain(string(whole)), err
 	}
 	room := int64(max(limit-len(fmt.Sprintf(gapNote, size))-len("\n"), 0))
-	head, err := section(text, 0, room/5)
+	head, err := section(source, 0, room/5)
 	if err != nil {
 		return "", err
 	}
 	tailSize := room - room/5
-	tail, err := section(text, size-tailSize, tailSize)
+	tail, err := section(source, size-tailSize, tailSize)
 	if err != nil {
 		return "", err
 	}
@@ -54,13 +56,13 @@ func ExcerptOf(text Text, limit int) (string, error) {
 	if len(head) > 0 && !bytes.HasSuffix(head, []byte("\n")) {
 		gap = "\n" + gap
 	}
-	return Plain(string(head)) + gap + Plain(string(tail)), nil
+	return text.Plain(string(head)) + gap + text.Plain(string(tail)), nil
 }
 
 // section reads size bytes, or fewer if the text has shrunk.
-func section(text Text, offset, size int64) ([]byte, error) {
+func section(source Text, offset, size int64) ([]byte, error) {
 	part := make([]byte, size)
-	n, err := text.ReadAt(part, offset)
+	n, err := source.ReadAt(part, offset)
 	if errors.Is(err, io.EOF) {
 		err = nil
 	}

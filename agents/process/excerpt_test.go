@@ -21,22 +21,6 @@ func excerpt(t *testing.T, text string, limit int) string {
 	return got
 }
 
-func TestPlain(t *testing.T) {
-	for output, want := range map[string]string{
-		"héllo\tworld\n":                         "héllo\tworld\n",
-		"\x1b[1;31mFAIL\x1b[0m\x1b(B\r\n":        "FAIL\n",
-		"\x1b]0;title\x07a":                      "a",
-		"\x1b]8;;file:///x\x1b\\b\x1b]8;;\x1b\\": "b",
-		"PASS \u202eLIAF\u202c \u2066שלום\u2069": "PASS LIAF שלום",
-		"10%\r100%\n":                            "10%\n100%\n",
-		"a\x00b\xff\xfec\x1b":                    "ab?c",
-	} {
-		if got := process.Plain(output); got != want {
-			t.Errorf("Plain(%q) = %q, want %q", output, got, want)
-		}
-	}
-}
-
 func TestExcerptCutsAtLinesAndCountsTheRest(t *testing.T) {
 	var text strings.Builder
 	for i := range 1000 {

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/agents/internal/events"
-	"github.com/scrum-cli/scrum/agents/process"
+	"github.com/scrum-cli/scrum/internal/text"
 )
 
 // tailSize is how far Latest looks back. It is more than most tools' output.
@@ -148,8 +148,8 @@ func (r *Reader) endProse() {
 }
 
 func (r *Reader) add(entry Entry) {
-	entry.Tool = process.Plain(entry.Tool)
-	entry.Text = strings.TrimRight(strings.TrimLeft(process.Plain(entry.Text), "\n"), " \t\n")
+	entry.Tool = text.Plain(entry.Tool)
+	entry.Text = strings.TrimRight(strings.TrimLeft(text.Plain(entry.Text), "\n"), " \t\n")
 	if entry.Tool != "" || entry.Text != "" {
 		r.entries = append(r.entries, entry)
 	}

@@ -99,6 +99,7 @@ func TestExcerpt(t *testing.T) {
 		},
 		{fakehub.Check{Log: "building\nerror: no such file\n##[error]Exit 2\n"}, []string{"building\nerror: no such file\n##[error]Exit 2"}, []string{"…"}},
 		{fakehub.Check{Log: "panic: first\n" + noise(strings.Repeat("é", 900), 100) + "the end\n"}, []string{"panic: first", "the end"}, nil},
+		{fakehub.Check{Log: "error: in \x1b]8;;file:///a.go\x1b\\a.go\x1b]8;;\x1b\\\x1b(B\n"}, []string{"error: in a.go"}, []string{"file:", "(B"}},
 		{fakehub.Check{Log: "start\n" + noise("c", 500) + "killed\n"}, []string{"killed"}, []string{"start"}},
 		{fakehub.Check{Log: noise(strings.Repeat("d", 1<<16), 520) + "##[error]Out of memory\n"}, []string{"Out of memory"}, nil},
 		{fakehub.Check{Annotations: notes}, []string{"log could not be read", "app.txt:20: failure: Unused."}, []string{"signature"}},

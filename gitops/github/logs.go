@@ -13,6 +13,8 @@ import (
 	"strings"
 
 	rest "github.com/google/go-github/v60/github"
+
+	"github.com/scrum-cli/scrum/internal/text"
 )
 
 const (
@@ -43,8 +45,8 @@ func (c *Client) Excerpt(ctx context.Context, check Check) (string, error) {
 	if err != nil {
 		return "", c.failed(err, "read the annotations of %s", check.Name)
 	}
-	text := paragraphs(strings.TrimSpace(fmt.Sprintf("%s: %s %s", check.Name, check.Detail, check.URL)), missing, annotations, check.output)
-	return cut(plain(text), maxExcerpt, "…"), nil
+	said := paragraphs(strings.TrimSpace(fmt.Sprintf("%s: %s %s", check.Name, check.Detail, check.URL)), missing, annotations, check.output)
+	return text.Truncate(text.Plain(said), maxExcerpt, "…"), nil
 }
 
 func (c *Client) annotations(ctx context.Context, run int64) (string, error) {
@@ -100,13 +102,7 @@ func readEnd(stream io.Reader, most int) (string, error) {
 	}
 }
 
-var (
-	timestamp = regexp.MustCompile(`^\x{feff}?\d{4}-\d\d-\d\dT[\d:.]+Z ?`)
-	controls  = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]`)
-)
-
-// plain removes colours and whatever else would command a terminal.
-func plain(text string) string { return controls.ReplaceAllString(strings.ToValidUTF8(text, "?"), "") }
+var timestamp = regexp.MustCompile(`^\x{feff}?\d{4}-\d\d-\d\dT[\d:.]+Z ?`)
 
 const errorTag = "##[error]"
 
@@ -129,7 +125,7 @@ func excerpt(log string) string {
 	const before, after, tail, share = 10, 50, 80, maxExcerpt/2 - 2
 	start := max(len(lines)-tail, 0)
 	if first < 0 {
-		return lastOf(tidy(lines[start:]), maxExcerpt)
+		return text.Tail(tidy(lines[start:]), maxExcerpt)
 	}
 	from, to := max(first-before, 0), min(first+after, len(lines))
 	if to >= start {
@@ -137,18 +133,14 @@ func excerpt(log string) string {
 			return whole
 		}
 	}
-	return cut(tidy(lines[from:to]), share, "") + "\n…\n" + lastOf(tidy(lines[start:]), share)
+	return text.Truncate(tidy(lines[from:to]), share, "") + "\n…\n" + text.Tail(tidy(lines[start:]), share)
 }
 
 func tidy(lines []string) string {
 	tidied := make([]string, len(lines))
 	for i, line := range lines {
-		tidied[i] = cut(plain(timestamp.ReplaceAllString(line, "")), longestLine, "…")
+		line = timestamp.ReplaceAllString(strings.TrimRight(line, "\r"), "")
+		tidied[i] = text.Truncate(text.Plain(line), longestLine, "…")
 	}
 	return strings.Join(tidied, "\n")
-}
-
-// lastOf returns the end of the text, in at most that many bytes.
-func lastOf(text string, most int) string {
-	return strings.ToValidUTF8(text[max(len(text)-most, 0):], "")
 }

@@ -5,7 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
+
+	"github.com/scrum-cli/scrum/internal/text"
 )
 
 const (
@@ -54,18 +55,11 @@ func ClosesIssues(message string) []string {
 }
 
 // asBody shortens text to maxBody characters, and says so at its end.
-func asBody(text string) string { return cut(text, maxBody, "\n\n… (cut short)") }
+func asBody(body string) string { return text.Truncate(body, maxBody, "\n\n… (cut short)") }
 
 // asTitle makes text into one line that GitHub takes for a title.
-func asTitle(text string) string {
-	return cut(strings.Join(strings.Fields(text), " "), maxTitle, "…")
-}
-
-func cut(text string, most int, notice string) string {
-	if utf8.RuneCountInString(text) <= most {
-		return text
-	}
-	return string([]rune(text)[:most-utf8.RuneCountInString(notice)]) + notice
+func asTitle(title string) string {
+	return text.Truncate(strings.Join(strings.Fields(title), " "), maxTitle, "…")
 }
 
 // mark puts the key's marker first, where no cut removes it, no open code

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/internal/lazy"
+	"github.com/scrum-cli/scrum/internal/text"
 )
 
 const (
@@ -77,7 +78,7 @@ func Sign(output string) (line string, found bool) {
 		}
 	}
 	if len(line) > maxSign {
-		line = strings.ToValidUTF8(line[:maxSign], "") + "…"
+		line = text.Head(line, maxSign) + "…"
 	}
 	return line, line != ""
 }

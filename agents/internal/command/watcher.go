@@ -6,6 +6,7 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/agents/report"
+	"github.com/scrum-cli/scrum/internal/text"
 )
 
 const (
@@ -45,5 +46,5 @@ func closes(output, signature string) bool {
 	if extra := len(output) - tailSize; extra > 0 {
 		_, output, _ = strings.Cut(output[extra:], "\n")
 	}
-	return report.EndsWithClosing(process.Plain(output), signature)
+	return report.EndsWithClosing(text.Plain(output), signature)
 }

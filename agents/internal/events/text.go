@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/agents/process"
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -16,13 +17,9 @@ const (
 	detailLength  = 500
 )
 
-// OneLine makes text one plain line of at most length runes.
-func OneLine(text string, length int) string {
-	runes := []rune(strings.Join(strings.Fields(process.Plain(text)), " "))
-	if length = max(length, 1); len(runes) > length {
-		return string(runes[:length-1]) + "…"
-	}
-	return string(runes)
+// OneLine makes output one plain line of at most length runes.
+func OneLine(output string, length int) string {
+	return text.Truncate(strings.Join(strings.Fields(text.Plain(output)), " "), length, "…")
 }
 
 // Detail makes a CLI's own words fit for a reply's Detail.
