@@ -116,6 +116,6 @@ func TestAddedLines(t *testing.T) {
 		added: {"key:1:secret", "key:2:\x00binary", "key:3:" + long},
 		side:  {"a:4:side"}, main: {"a:1:main"}, merge: {"a:3:slipped in"},
 	})
-	wantEqual(t, "first parent", addedLines(t, repo, gitops.Range{From: main, To: merge, FirstParent: true}), map[gitops.Hash][]string{merge: {"a:3:slipped in"}})
+	wantEqual(t, "from side", addedLines(t, repo, gitops.Range{From: side, To: merge}), map[gitops.Hash][]string{main: {"a:1:main"}, merge: {"a:3:slipped in"}})
 	wantEqual(t, "no commits", addedLines(t, repo, gitops.Range{From: merge, To: merge}), nil)
 }

@@ -13,8 +13,6 @@ import (
 // all that To reaches.
 type Range struct {
 	From, To Hash
-	// FirstParent leaves out what merges brought in.
-	FirstParent bool
 }
 
 // IsAncestor reports whether descendant is or reaches ancestor. A commit that
@@ -108,11 +106,7 @@ type lineage struct {
 }
 
 func (r *Repository) lineages(ctx context.Context, opts Range) ([]lineage, error) {
-	cmd := r.git("rev-list", "--parents", "--date-order", "--reverse")
-	if opts.FirstParent {
-		cmd.args = append(cmd.args, "--first-parent")
-	}
-	cmd.args = append(cmd.args, "--end-of-options", string(opts.To))
+	cmd := r.git("rev-list", "--parents", "--date-order", "--reverse", "--end-of-options", string(opts.To))
 	if opts.From != "" {
 		cmd.args = append(cmd.args, "^"+string(opts.From))
 	}

@@ -30,7 +30,7 @@ func TestReachability(t *testing.T) {
 		return hashes
 	}
 	wantEqual(t, "main..merge", hashes(gitops.Range{From: main, To: merge}), []gitops.Hash{side, merge})
-	wantEqual(t, "first parents", hashes(gitops.Range{To: merge, FirstParent: true}), []gitops.Hash{base, main, merge})
+	wantEqual(t, "all of main", hashes(gitops.Range{To: main}), []gitops.Hash{base, main})
 	wantEqual(t, "merge..main", hashes(gitops.Range{From: merge, To: main}), nil)
 }
 
