@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// Origin is the commit that last changed a line, and the line's place there.
+// Origin is the commit that last changed a line, and the line's position in it.
 type Origin struct {
 	// Commit is empty for a line that is not committed.
 	Commit Hash
@@ -20,7 +20,7 @@ type Origin struct {
 // end, are ErrNotFound.
 func (r *Repository) BlameCheckout(ctx context.Context, path string, line int) (Origin, error) {
 	out, err := r.blame(line, "--", path).text(ctx)
-	if complained(err, "Cannot lstat", "cannot stat", "unsupported file type") {
+	if stderrHas(err, "Cannot lstat", "cannot stat", "unsupported file type") {
 		err = ErrNotFound
 	}
 	if err != nil {

@@ -21,8 +21,8 @@ func (r *Repository) Dirty(ctx context.Context) (bool, error) {
 	return len(out) > 0, err
 }
 
-// CheckedOutAt returns the folder of a worktree that is on the branch, or is
-// rebasing or bisecting it, or "" if there is none. A worktree whose folder is
+// CheckedOutAt returns the directory of a worktree that is on the branch, or is
+// rebasing or bisecting it, or "" if there is none. A worktree whose directory is
 // gone does not count.
 func (r *Repository) CheckedOutAt(ctx context.Context, branch string) (string, error) {
 	// `git worktree list` shows neither a rebase nor a bisect, and now and then
@@ -39,8 +39,8 @@ func (r *Repository) CheckedOutAt(ctx context.Context, branch string) (string, e
 		if head != BranchRef(branch) && !slices.Contains(suspendedBranches(gitDir), BranchRef(branch)) {
 			continue
 		}
-		if folder, err := r.checkoutOf(ctx, gitDir); folder != "" || err != nil {
-			return folder, err
+		if dir, err := r.checkoutOf(ctx, gitDir); dir != "" || err != nil {
+			return dir, err
 		}
 	}
 	return "", nil
@@ -80,7 +80,7 @@ func suspendedBranches(gitDir string) []Ref {
 	return refs
 }
 
-// checkoutOf returns the folder that belongs to a git directory, if it has one.
+// checkoutOf returns the checkout that belongs to a git directory, if it has one.
 func (r *Repository) checkoutOf(ctx context.Context, gitDir string) (string, error) {
 	switch gitDir {
 	case r.gitDir:
@@ -99,7 +99,7 @@ func (r *Repository) checkoutOf(ctx context.Context, gitDir string) (string, err
 }
 
 // Untracked lists the files in the user's checkout that git does not track. A
-// folder that is ignored as a whole is one entry, which ends in a slash.
+// directory that is ignored as a whole is one entry, which ends in a slash.
 func (r *Repository) Untracked(ctx context.Context) ([]string, error) {
 	entries, err := r.git("status", "--porcelain", "-z", "--no-renames", "--ignore-submodules",
 		"--untracked-files=all", "--ignored=matching").listed(ctx)
@@ -118,7 +118,7 @@ func (r *Repository) linkedGitDirs() ([]string, error) {
 	return pathsIn(filepath.Join(r.CommonDir, "worktrees"))
 }
 
-// Directories returns those that hold any part of the repository: its git
+// Directories returns the directories that hold any part of the repository: its git
 // directory, each of its checkouts, and the objects that it borrows.
 func (r *Repository) Directories() ([]string, error) {
 	dirs := []string{r.Root, r.CommonDir}
@@ -166,7 +166,7 @@ func SubmoduleCheckouts(ctx context.Context, dir string) ([]string, error) {
 	var checkouts []string
 	for _, path := range paths {
 		top := filepath.Join(dir, path)
-		// A path that leads back to dir would be followed without end.
+		// A path that leads back to dir would be followed forever.
 		resolved, _ := filepath.EvalSymlinks(top)
 		if !strings.HasPrefix(resolved, dir+"/") || !pathExists(filepath.Join(top, ".git")) {
 			continue

@@ -16,9 +16,9 @@ import (
 	"time"
 )
 
-// policy holds for every command: what is written is durable, and nothing is
-// left running in the background.
-var policy = []string{"core.fsync=objects,reference", "gc.auto=0", "maintenance.auto=false", "core.fsmonitor=false"}
+// baseConfig applies to every command: writes are durable, and nothing is left
+// running in the background.
+var baseConfig = []string{"core.fsync=objects,reference", "gc.auto=0", "maintenance.auto=false", "core.fsmonitor=false"}
 
 // locationVariables point git at one particular checkout. They are set when
 // scrum is started from a hook or an alias.
@@ -27,8 +27,8 @@ var locationVariables = []string{
 	"GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_NAMESPACE",
 }
 
-// Environ returns the process's environment, less the variables that would
-// lead git from a worktree back to the user's checkout.
+// Environ returns the process's environment without the variables that would lead
+// git from a worktree back to the user's checkout.
 func Environ() []string { return environWithout(locationVariables) }
 
 func environWithout(names []string) []string {
@@ -59,7 +59,7 @@ func git(dir string, args ...string) command {
 func (c command) build(ctx context.Context) *exec.Cmd {
 	c = c.separateHooksFromCredentials()
 	var args []string
-	for _, setting := range slices.Concat(policy, c.config) {
+	for _, setting := range slices.Concat(baseConfig, c.config) {
 		args = append(args, "-c", setting)
 	}
 	cmd := exec.CommandContext(ctx, "git", append(args, c.args...)...)
@@ -82,7 +82,7 @@ func (c command) bytes(ctx context.Context) ([]byte, error) {
 	var stdout, stderr bytes.Buffer
 	cmd := c.build(ctx)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	err := c.outcome(ctx, cmd.Run(), &stderr)
+	err := c.wrapError(ctx, cmd.Run(), &stderr)
 	return stdout.Bytes(), err
 }
 
@@ -99,18 +99,18 @@ func (c command) stream(ctx context.Context, read func(*bufio.Reader) error) err
 		err = cmd.Start()
 	}
 	if err != nil {
-		return c.outcome(ctx, err, &stderr)
+		return c.wrapError(ctx, err, &stderr)
 	}
 	if err := read(bufio.NewReader(stdout)); err != nil {
 		stop()
 		_ = cmd.Wait()
 		return cmp.Or(ctx.Err(), err)
 	}
-	return c.outcome(ctx, cmd.Wait(), &stderr)
+	return c.wrapError(ctx, cmd.Wait(), &stderr)
 }
 
-// outcome turns the way that the process ended into the caller's error.
-func (c command) outcome(ctx context.Context, err error, stderr *bytes.Buffer) error {
+// wrapError converts the process's exit status to the caller's error.
+func (c command) wrapError(ctx context.Context, err error, stderr *bytes.Buffer) error {
 	if err == nil || errors.Is(err, exec.ErrWaitDelay) {
 		return nil
 	}
@@ -129,12 +129,12 @@ func (c command) text(ctx context.Context) (string, error) {
 	return strings.TrimSuffix(string(out), "\n"), err
 }
 
-// warns runs the command, and reports whether it succeeded with a warning.
-func (c command) warns(ctx context.Context) (bool, error) {
+// runForWarning runs the command, and reports whether it succeeded with a warning.
+func (c command) runForWarning(ctx context.Context) (bool, error) {
 	var stderr bytes.Buffer
 	cmd := c.build(ctx)
 	cmd.Stderr = &stderr
-	err := c.outcome(ctx, cmd.Run(), &stderr)
+	err := c.wrapError(ctx, cmd.Run(), &stderr)
 	return err == nil && stderr.Len() > 0, err
 }
 

@@ -51,22 +51,22 @@ type CommitOptions struct {
 	Scratch bool
 }
 
-// The program's own identity, for commits that are not the user's work.
+// scrum's own identity, for commits that are not the user's work.
 const (
-	programName  = "scrum"
-	programEmail = "scrum@localhost"
+	scrumName  = "scrum"
+	scrumEmail = "scrum@localhost"
 )
 
 var scratchDate = time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
 
-// ownCommit spells out a commit of the program's. That needs no process, and
-// commit-tree would recode a message that it does not take for UTF-8.
-func ownCommit(tree Hash, parents []Hash, at time.Time, message []byte) *plumbing.MemoryObject {
+// scrumCommit encodes a commit with scrum's identity. That needs no process, and
+// commit-tree would re-encode a message that it does not recognize as UTF-8.
+func scrumCommit(tree Hash, parents []Hash, at time.Time, message []byte) *plumbing.MemoryObject {
 	commit := fmt.Appendf(nil, "tree %s\n", tree)
 	for _, parent := range parents {
 		commit = fmt.Appendf(commit, "parent %s\n", parent)
 	}
-	identity := fmt.Sprintf("%s <%s> %d +0000", programName, programEmail, at.Unix())
+	identity := fmt.Sprintf("%s <%s> %d +0000", scrumName, scrumEmail, at.Unix())
 	return memoryObject(plumbing.CommitObject, fmt.Appendf(commit, "author %s\ncommitter %s\n\n%s", identity, identity, message))
 }
 
@@ -79,7 +79,7 @@ func (r *Repository) CommitTree(ctx context.Context, opts CommitOptions) (Hash, 
 		}
 	}
 	if opts.Scratch {
-		return r.commitOwn(ctx, opts, scratchDate)
+		return r.commitAsScrum(ctx, opts, scratchDate)
 	}
 	cmd := r.git("commit-tree")
 	cmd.config = []string{"i18n.commitEncoding=UTF-8"}
@@ -96,13 +96,13 @@ func (r *Repository) CommitTree(ctx context.Context, opts CommitOptions) (Hash, 
 	}
 	cmd.args = append(cmd.args, "--end-of-options", string(opts.Tree))
 	hash, err := cmd.text(ctx)
-	if sign && complained(err, "sign", "gpg", "key", "ssh") {
+	if sign && stderrHas(err, "sign", "gpg", "key", "ssh") {
 		return "", signingError(err, "commit.gpgSign")
 	}
 	return Hash(hash), markNotFound(err)
 }
 
-func (r *Repository) commitOwn(ctx context.Context, opts CommitOptions, at time.Time) (Hash, error) {
+func (r *Repository) commitAsScrum(ctx context.Context, opts CommitOptions, at time.Time) (Hash, error) {
 	tree, err := r.rootEntry(ctx, opts.Tree)
 	if err != nil {
 		return "", err
@@ -118,11 +118,11 @@ func (r *Repository) commitOwn(ctx context.Context, opts CommitOptions, at time.
 		}
 	}
 	pack := objectPack{}
-	commit := pack.add(ownCommit(tree.Hash, parents, at, []byte(opts.Message)))
+	commit := pack.add(scrumCommit(tree.Hash, parents, at, []byte(opts.Message)))
 	return commit, r.store(ctx, pack)
 }
 
-// CheckIdentity returns a sentence with the fix unless the user has given git a
+// CheckIdentity returns an error that names the fix unless the user has given git a
 // name and an email address. What git would guess from the host does not count.
 func (r *Repository) CheckIdentity(ctx context.Context) error {
 	for _, role := range []string{"GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"} {
@@ -133,7 +133,7 @@ func (r *Repository) CheckIdentity(ctx context.Context) error {
 			cmd.config = append(cmd.config, "user.email="+email)
 		}
 		identity, err := cmd.text(ctx)
-		if complained(err, "auto-detection is disabled", "ident name", "disallowed characters") || strings.Contains(identity, "<>") {
+		if stderrHas(err, "auto-detection is disabled", "ident name", "disallowed characters") || strings.Contains(identity, "<>") {
 			return errors.New("git has no identity to commit with: run `git config --global user.name \"Your Name\"` " +
 				"and `git config --global user.email you@example.com`")
 		}
@@ -144,14 +144,14 @@ func (r *Repository) CheckIdentity(ctx context.Context) error {
 	return nil
 }
 
-// Parcel makes a commit that holds just the files and has the commits for its
-// parents, so that one ref carries them all to another clone. It is unsigned,
-// and has the present date, by which git works out what the other side lacks.
+// Parcel makes a commit that holds just the files and has the commits as its
+// parents, so that one ref carries them all to another clone. It is unsigned, and
+// has the current date, which git uses to work out what the other side lacks.
 func (r *Repository) Parcel(ctx context.Context, message string, files []Edit, commits ...Hash) (Hash, error) {
 	tree, err := r.EditTree(ctx, "", files)
 	if err != nil {
 		return "", err
 	}
 	parents := slices.DeleteFunc(slices.Clone(commits), func(commit Hash) bool { return commit == "" })
-	return r.commitOwn(ctx, CommitOptions{Tree: tree, Parents: parents, Message: message + "\n"}, time.Now())
+	return r.commitAsScrum(ctx, CommitOptions{Tree: tree, Parents: parents, Message: message + "\n"}, time.Now())
 }

@@ -63,15 +63,15 @@ func TestASigningFailureIsNamed(t *testing.T) {
 			gittest.Write(t, repo.CommonDir, gittest.Files{"signing": config + "\n[commit]\ngpgSign\n[tag]\ngpgSign\n"})
 			repo.Git("config", "include.path", "signing")
 			_, err := repo.CommitTree(t.Context(), gitops.CommitOptions{Tree: revParse(repo, "HEAD^{tree}")})
-			wantSentence(t, err, "set to sign", "git config commit.gpgSign false")
+			wantMessage(t, err, "set to sign", "git config commit.gpgSign false")
 			err = repo.CreateTag(t.Context(), gitops.TagOptions{Name: "v1", Target: revParse(repo, "HEAD"), Message: "One"})
-			wantSentence(t, err, "set to sign", "git config tag.gpgSign false")
+			wantMessage(t, err, "set to sign", "git config tag.gpgSign false")
 			wantEqual(t, "tags", repo.Git("tag"), "")
 		})
 	}
 }
 
-func TestReadCommitNamesItsPeople(t *testing.T) {
+func TestReadCommitHasAuthorAndCommitter(t *testing.T) {
 	repo := gittest.New(t, nil)
 	repo.Git("commit", "--allow-empty", "--message", "Change", "--author", "Some One <one@example.com>")
 	commit := got(repo.ReadCommit(t.Context(), revParse(repo, "HEAD")))

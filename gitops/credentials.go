@@ -5,9 +5,9 @@ import (
 	"slices"
 )
 
-// credentialVariables hold the GitHub token, and the key of a fleet's server.
-// A credential helper may read them, and a hook must not: hooks are often the
-// project's own code. So git either runs no hook, or is not given them.
+// credentialVariables hold the GitHub token, and the key of a fleet's server. A
+// credential helper may read them, and a hook must not: hooks are often the
+// project's own code. So git runs either without hooks or without these variables.
 var credentialVariables = []string{"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "SCRUM_FLEET_API_KEY"}
 
 // networkCommands may have to log in: the first four to a remote, and the

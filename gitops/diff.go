@@ -15,20 +15,20 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 )
 
-// literalPaths makes git take a path for a path, never for a pattern.
+// literalPaths makes git treat paths literally, never as patterns.
 var literalPaths = []string{"GIT_LITERAL_PATHSPECS=1", "GIT_GLOB_PATHSPECS=0", "GIT_NOGLOB_PATHSPECS=0", "GIT_ICASE_PATHSPECS=0"}
 
-// diffTree builds a diff that reads the same for every user. The plumbing
-// command ignores most of their settings, and run apart from the checkout it
-// finds no attribute that could hide a file.
+// diffTree builds a diff that reads the same for every user. The plumbing command
+// ignores most of their settings, and outside the checkout it finds no attribute
+// that could hide a file.
 func (r *Repository) diffTree(args ...string) command {
-	cmd := r.gitApart(r.gitDir, append([]string{"diff-tree", "-r", "--no-ext-diff", "--no-textconv", "--no-color", "--ignore-submodules=none"}, args...)...)
+	cmd := r.gitIsolated(r.gitDir, append([]string{"diff-tree", "-r", "--no-ext-diff", "--no-textconv", "--no-color", "--ignore-submodules=none"}, args...)...)
 	cmd.config = []string{"core.quotePath=true", "core.attributesFile=" + os.DevNull, "diff.suppressBlankEmpty=false"}
 	cmd.env = slices.Concat(cmd.env, literalPaths, []string{"GIT_DIFF_OPTS=", "GIT_ATTR_NOSYSTEM=1"})
 	return cmd
 }
 
-// between ends the arguments of a diff of two commits or trees.
+// between returns the last arguments of a diff of two commits or trees.
 func between(from, to Hash, paths []string) []string {
 	return append([]string{"--end-of-options", string(orEmptyTree(from)), string(to), "--"}, paths...)
 }
@@ -44,9 +44,9 @@ type Hunk struct {
 	New      []string
 }
 
-// Hunks returns the changes to text files between two commits or trees,
-// without context or rename detection. Paths, if given, narrow it to those
-// files or folders.
+// Hunks returns the changes to text files between two commits or trees, without
+// context or rename detection. Paths, if given, narrow it to those files or
+// directories.
 func (r *Repository) Hunks(ctx context.Context, from, to Hash, paths ...string) ([]Hunk, error) {
 	var hunks []Hunk
 	cmd := r.diffTree(append([]string{"--patch", "--unified=0", "--no-renames"}, between(from, to, paths)...)...)
@@ -74,26 +74,26 @@ func (r *Repository) Hunks(ctx context.Context, from, to Hash, paths ...string) 
 // that it changes. Every file is read as text, so that neither an attribute nor
 // a NUL byte hides a line. It returns the commits of the range, in that order.
 func (r *Repository) AddedLines(ctx context.Context, commits Range, visit func(commit Hash, path string, line int, text string)) ([]Hash, error) {
-	lineages, err := r.lineages(ctx, commits)
-	if err != nil || len(lineages) == 0 {
+	nodes, err := r.revList(ctx, commits)
+	if err != nil || len(nodes) == 0 {
 		return nil, err
 	}
 	// A combined diff ignores --text, so a merge is compared with each parent.
 	var pairs strings.Builder
 	parents := map[Hash]int{}
-	hashes := make([]Hash, len(lineages))
-	for i, lineage := range lineages {
-		hashes[i], parents[lineage.commit] = lineage.commit, len(lineage.parents)
-		if len(lineage.parents) == 0 {
-			fmt.Fprintln(&pairs, lineage.commit)
+	hashes := make([]Hash, len(nodes))
+	for i, node := range nodes {
+		hashes[i], parents[node.commit] = node.commit, len(node.parents)
+		if len(node.parents) == 0 {
+			fmt.Fprintln(&pairs, node.commit)
 		}
-		for _, parent := range lineage.parents {
-			fmt.Fprintln(&pairs, lineage.commit, parent)
+		for _, parent := range node.parents {
+			fmt.Fprintln(&pairs, node.commit, parent)
 		}
 	}
 	cmd := r.diffTree("--stdin", "--root", "--patch", "--unified=0", "--text", "--find-renames")
 	cmd.stdin = strings.NewReader(pairs.String())
-	var merged mergeTally
+	var merged mergeLineCounts
 	return hashes, cmd.stream(ctx, func(out *bufio.Reader) error {
 		return scanDiff(out, func(line diffLine) {
 			if !line.added || line.mode == Submodule {
@@ -106,23 +106,23 @@ func (r *Repository) AddedLines(ctx context.Context, commits Range, visit func(c
 	})
 }
 
-// mergeTally counts, for one merge at a time, against how many of its parents
+// mergeLineCounts counts, for one merge at a time, against how many of its parents
 // each line is new.
-type mergeTally struct {
+type mergeLineCounts struct {
 	commit Hash
-	lines  map[linePlace]int
+	lines  map[linePosition]int
 }
 
-type linePlace struct {
+type linePosition struct {
 	path   string
 	number int
 }
 
-func (t *mergeTally) count(line diffLine) int {
+func (t *mergeLineCounts) count(line diffLine) int {
 	if t.commit != line.commit {
-		t.commit, t.lines = line.commit, map[linePlace]int{}
+		t.commit, t.lines = line.commit, map[linePosition]int{}
 	}
-	place := linePlace{line.path, line.number}
+	place := linePosition{line.path, line.number}
 	t.lines[place]++
 	return t.lines[place]
 }
@@ -136,7 +136,7 @@ type diffLine struct {
 	// first is set on the first line of a hunk.
 	first bool
 	added bool
-	// number is the place of an added line in the new file.
+	// number is the line number of an added line in the new file.
 	number int
 	text   string
 }
@@ -182,7 +182,7 @@ func (at *diffLine) readHeader(header string) {
 }
 
 // diffPath undoes the "a/" or "b/" before a name, the tab after one that has a
-// space, and the C quoting of an odd one.
+// space, and the C quoting of one with special characters.
 func diffPath(name string) string {
 	name = strings.TrimSuffix(name, "\t")
 	if unquoted, err := strconv.Unquote(name); err == nil {
@@ -201,8 +201,7 @@ func hunkLength(text string) int {
 	return length
 }
 
-// scanHunk goes by the header's counts, since a changed line can look like
-// any header.
+// scanHunk relies on the header's counts, since a changed line can look like any header.
 func scanHunk(diff *bufio.Reader, line diffLine, removed, added int, visit func(diffLine)) error {
 	for i := range removed + added {
 		text, err := diff.ReadString('\n')

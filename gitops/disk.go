@@ -28,7 +28,7 @@ func pathIn(file, prefix string) string {
 	return absolute(filepath.Dir(file), path)
 }
 
-// absolute takes a relative path from dir.
+// absolute resolves a relative path against dir.
 func absolute(dir, path string) string {
 	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
@@ -52,14 +52,14 @@ func pathsIn(dir string) ([]string, error) {
 // replaceFile writes a file and the directories above it. It never writes
 // through a link that somebody left in the file's place.
 func replaceFile(path string, content []byte, mode fs.FileMode) error {
-	if err := errors.Join(makeFolder(filepath.Dir(path)), removeFolder(path)); err != nil {
+	if err := errors.Join(makeDir(filepath.Dir(path)), forceRemove(path)); err != nil {
 		return err
 	}
 	return os.WriteFile(path, content, mode)
 }
 
-// makeFolder is os.MkdirAll beside processes that remove empty parent folders.
-func makeFolder(path string) (err error) {
+// makeDir is os.MkdirAll with retries, since other processes remove empty parents.
+func makeDir(path string) (err error) {
 	for range 10 {
 		if err = os.MkdirAll(path, 0o755); !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrExist) {
 			break
@@ -68,9 +68,9 @@ func makeFolder(path string) (err error) {
 	return err
 }
 
-// removeFolder is os.RemoveAll for trees with read-only folders, such as Go's
+// forceRemove is os.RemoveAll for trees with read-only directories, such as Go's
 // module cache.
-func removeFolder(path string) error {
+func forceRemove(path string) error {
 	if os.RemoveAll(path) == nil {
 		return nil
 	}
@@ -83,27 +83,27 @@ func removeFolder(path string) error {
 	return os.RemoveAll(path)
 }
 
-// grantOwner gives a file's owner the rights, where that is possible. Where it
-// is not, what needed them reports the trouble.
+// grantOwner adds the owner's permissions to a file. It ignores a failure, which the
+// operation that needs them reports.
 func grantOwner(path string, entry fs.DirEntry, rights fs.FileMode) {
 	if info, err := entry.Info(); err == nil && info.Mode()&rights != rights {
 		_ = os.Chmod(path, info.Mode()|rights)
 	}
 }
 
-// emptyFolder removes everything in dir but the names given.
-func emptyFolder(dir string, except ...string) error {
+// emptyDir removes everything in dir but the names given.
+func emptyDir(dir string, except ...string) error {
 	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
 		if !slices.Contains(except, entry.Name()) {
-			err = errors.Join(err, removeFolder(filepath.Join(dir, entry.Name())))
+			err = errors.Join(err, forceRemove(filepath.Join(dir, entry.Name())))
 		}
 	}
 	return err
 }
 
-// copyIndex replaces to with from, or with nothing if from is missing. It keeps
-// the time, by which git knows the entries whose timestamps prove nothing.
+// copyIndex replaces to with from, or with nothing if from is missing. It keeps the
+// modification time, which git uses to detect racily clean entries.
 func copyIndex(from, to string) error {
 	if err := os.RemoveAll(to); err != nil {
 		return err
@@ -130,13 +130,13 @@ func readTrimmed(path string) string {
 	return strings.TrimRight(string(content), "\r\n")
 }
 
-// syncFolders makes renames durable where it can, in no order. Some file systems
-// cannot sync a folder, and git may have packed a folder away.
-func syncFolders(folders ...string) {
+// syncDirs makes renames durable where it can, concurrently. Some file systems
+// cannot sync a directory, and git may have packed a directory away.
+func syncDirs(dirs ...string) {
 	var syncs sync.WaitGroup
-	for _, folder := range folders {
+	for _, dir := range dirs {
 		syncs.Go(func() {
-			if file, err := os.Open(folder); err == nil {
+			if file, err := os.Open(dir); err == nil {
 				_ = file.Sync()
 				_ = file.Close()
 			}
@@ -145,7 +145,7 @@ func syncFolders(folders ...string) {
 	syncs.Wait()
 }
 
-// changeTime is zero for a file that cannot be seen.
+// changeTime is zero for a file that cannot be stat'ed.
 func changeTime(path string) time.Time {
 	var stat unix.Stat_t
 	if unix.Lstat(path, &stat) != nil {

@@ -5,14 +5,13 @@
 // merges and tags without a checkout. From it come:
 //
 //   - a [Log], an append-only list kept on a ref, which notices tampering;
-//   - a [Worktree], a checkout with a repository of its own, which is lent to one
-//     program after another;
+//   - a [Worktree], a checkout with a repository of its own, which is used by one
+//     job after another;
 //   - a [Remote], which fetches and pushes without ever prompting.
 //
 // Objects are named by id, and refs move by compare-and-swap. Other programs
 // may use the repository meanwhile, `git gc --prune=now` included: see
 // [DespitePrune] and [Repository.Secure].
 //
-// An error that the user can mend is a sentence that names the fix. Any other
-// failure of git is an [*Error].
+// An error that the user can fix says how. Any other failure of git is an [*Error].
 package gitops

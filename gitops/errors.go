@@ -30,24 +30,24 @@ func exited(err error, code int) bool {
 	return ok && failure.Exit == code
 }
 
-// complained reports whether err is git failing with one of the phrases. Every
+// stderrHas reports whether err is git failing with one of the phrases. Every
 // command runs in the C locale, so they are never translated.
-func complained(err error, phrases ...string) bool {
+func stderrHas(err error, phrases ...string) bool {
 	failure, ok := errors.AsType[*Error](err)
 	return ok && containsAny(failure.Stderr, phrases...)
 }
 
-// complaint returns what git said, on one line, to be quoted in a sentence.
-func complaint(err error) string {
+// errorText returns git's stderr on one line, for quoting in a message.
+func errorText(err error) string {
 	if failure, ok := errors.AsType[*Error](err); ok && failure.Stderr != "" {
 		return strings.Join(strings.Fields(failure.Stderr), " ")
 	}
 	return err.Error()
 }
 
-// markNotFound makes ErrNotFound of git's many ways to say so.
+// markNotFound maps git's various "not found" messages to ErrNotFound.
 func markNotFound(err error) error {
-	if complained(err, "Not a valid", "not a valid", "bad object", "bad revision", "not a tree object", "no such path", "has only") {
+	if stderrHas(err, "Not a valid", "not a valid", "bad object", "bad revision", "not a tree object", "no such path", "has only") {
 		return fmt.Errorf("%w: %w", ErrNotFound, err)
 	}
 	return err

@@ -66,25 +66,25 @@ func (r *Repository) MergeBase(ctx context.Context, a, b Hash) (Hash, error) {
 
 // Commits returns the commits of a range, oldest first and each after its parents.
 func (r *Repository) Commits(ctx context.Context, opts Range) ([]Commit, error) {
-	if commits, ok := r.straightLine(ctx, opts); ok {
+	if commits, ok := r.linearRange(ctx, opts); ok {
 		return commits, nil
 	}
-	lineages, err := r.lineages(ctx, opts)
+	nodes, err := r.revList(ctx, opts)
 	if err != nil {
 		return nil, err
 	}
-	commits := make([]Commit, len(lineages))
-	for i, lineage := range lineages {
-		if commits[i], err = r.ReadCommit(ctx, lineage.commit); err != nil {
+	commits := make([]Commit, len(nodes))
+	for i, node := range nodes {
+		if commits[i], err = r.ReadCommit(ctx, node.commit); err != nil {
 			return nil, err
 		}
 	}
 	return commits, nil
 }
 
-// straightLine returns a range that is a few commits without a merge, as most
+// linearRange returns the range if it is a few commits without a merge, as most
 // stories are. It starts no process.
-func (r *Repository) straightLine(ctx context.Context, opts Range) (commits []Commit, ok bool) {
+func (r *Repository) linearRange(ctx context.Context, opts Range) (commits []Commit, ok bool) {
 	const few = 16
 	for at := opts.To; len(commits) < few; {
 		commit, err := r.ReadCommit(ctx, at)
@@ -99,13 +99,13 @@ func (r *Repository) straightLine(ctx context.Context, opts Range) (commits []Co
 	return nil, false
 }
 
-// lineage is a commit and those of its parents that this clone has.
-type lineage struct {
+// commitNode is a commit and those of its parents that this clone has.
+type commitNode struct {
 	commit  Hash
 	parents []Hash
 }
 
-func (r *Repository) lineages(ctx context.Context, opts Range) ([]lineage, error) {
+func (r *Repository) revList(ctx context.Context, opts Range) ([]commitNode, error) {
 	cmd := r.git("rev-list", "--parents", "--date-order", "--reverse", "--end-of-options", string(opts.To))
 	if opts.From != "" {
 		cmd.args = append(cmd.args, "^"+string(opts.From))
@@ -115,12 +115,12 @@ func (r *Repository) lineages(ctx context.Context, opts Range) ([]lineage, error
 	if err != nil {
 		return nil, markNotFound(err)
 	}
-	var lineages []lineage
+	var nodes []commitNode
 	for line := range strings.Lines(out) {
 		hashes := splitHashes(line)
-		lineages = append(lineages, lineage{commit: hashes[0], parents: hashes[1:]})
+		nodes = append(nodes, commitNode{commit: hashes[0], parents: hashes[1:]})
 	}
-	return lineages, nil
+	return nodes, nil
 }
 
 // Touched returns the commits up to commit that changed a file, newest first,
@@ -149,7 +149,7 @@ func (r *Repository) Shallow(ctx context.Context) (bool, error) {
 }
 
 // CommitsBeyond returns the commits that tip reaches and none of the others does,
-// newest first. An other that this clone lacks is left out.
+// newest first. Any of the others that this clone lacks is ignored.
 func (r *Repository) CommitsBeyond(ctx context.Context, tip Hash, others []Hash) ([]Hash, error) {
 	// With --missing, a partial clone does not try to fetch what it lacks.
 	cmd := r.git("rev-list", "--missing=allow-any", "--ignore-missing", "--stdin")

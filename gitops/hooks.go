@@ -39,7 +39,7 @@ func (r *Repository) installedHooks(ctx context.Context, names ...string) ([]str
 	}), nil
 }
 
-// runPrePush runs the user's pre-push hooks as git would, but apart from the
+// runPrePush runs the user's pre-push hooks as git would, but separately from the
 // push, whose environment holds the credentials.
 func (m *Remote) runPrePush(ctx context.Context, refs map[Ref]Hash) error {
 	// Only a git that also takes hooks from its configuration can list them.
@@ -72,7 +72,7 @@ func (m *Remote) runPrePush(ctx context.Context, refs map[Ref]Hash) error {
 
 // describeUpdates returns what the hook reads: a line for each ref that the push would move.
 func (m *Remote) describeUpdates(ctx context.Context, url string, refs map[Ref]Hash) (string, error) {
-	// The remote's own settings, such as a proxy, hold only under its name.
+	// The remote's own settings, such as a proxy, apply only under its name.
 	target := m.Name
 	if fetchURL, err := m.repo.git("ls-remote", "--get-url", "--", m.Name).text(ctx); err != nil {
 		return "", err
@@ -105,7 +105,7 @@ func (m *Remote) describeUpdates(ctx context.Context, url string, refs map[Ref]H
 func (m *Remote) callPrePush(ctx context.Context, listed bool, url, updates string) error {
 	var cmd command
 	if listed {
-		// Each of several hooks reads the updates from the start, which takes a file.
+		// Each of several hooks reads the updates from the start, which needs a file.
 		input, err := os.CreateTemp("", "scrum-pre-push-")
 		if err != nil {
 			return err
@@ -130,7 +130,7 @@ func (m *Remote) callPrePush(ctx context.Context, listed bool, url, updates stri
 	defer cancel()
 	out, err := cmd.text(bounded)
 	if _, refused := errors.AsType[*Error](err); refused {
-		return fmt.Errorf("the repository's pre-push hook refused the push (%s): fix what it reports, or change the hook", lastWords(out+" "+complaint(err)))
+		return fmt.Errorf("the repository's pre-push hook refused the push (%s): fix what it reports, or change the hook", outputTail(out+" "+errorText(err)))
 	}
 	return m.explainTimeout(ctx, bounded, "push", err)
 }

@@ -55,12 +55,12 @@ func (l *Log) Read(ctx context.Context, after Hash) (payloads [][]byte, head Has
 		if at == "" {
 			return nil, "", fmt.Errorf("entry %s of %s: %w", after.Short(), l.ref, ErrNotFound)
 		}
-		if ahead == nil && len(payloads) == manyEntries {
+		if ahead == nil && len(payloads) == bulkReadThreshold {
 			ahead = l.repo.listEntries(ctx, []string{string(at), "^" + string(cmp.Or(after, zeroHash))})
 		}
 		entry, err := l.entry(ctx, ahead, at)
 		if err != nil {
-			return nil, "", l.explainLoss(at, err)
+			return nil, "", l.explainMissingEntry(at, err)
 		}
 		payloads, at = append(payloads, entry.payload), entry.before
 	}
@@ -89,7 +89,7 @@ func (l *Log) head(ctx context.Context, readRef func(context.Context, Ref) (Hash
 		if at, err = readRef(ctx, l.ref); err != nil {
 			break
 		}
-		// The ref can be judged only by the witness that stood while it was read.
+		// The ref can be compared only with a witness that did not change during the read.
 		before := seen
 		if seen, err = l.readWitness(); err == nil && seen == before {
 			return l.trueHead(ctx, seen, at)
@@ -98,8 +98,8 @@ func (l *Log) head(ctx context.Context, readRef func(context.Context, Ref) (Hash
 	return seen.to, err
 }
 
-// trueHead returns the head that the witness vouches for. Where its last move
-// is unsettled, at, which is where the ref points, tells whether that happened.
+// trueHead returns the head according to the witness. If its last move is unsettled,
+// the ref's position, at, tells whether the move happened.
 func (l *Log) trueHead(ctx context.Context, seen witness, at Hash) (Hash, error) {
 	switch {
 	case seen == witness{}:
@@ -107,7 +107,7 @@ func (l *Log) trueHead(ctx context.Context, seen witness, at Hash) (Hash, error)
 	case seen.settled:
 		return seen.to, nil
 	case seen.busy:
-		// A prune can still take the new entry until its writer has finished.
+		// A prune can still remove the new entry until its writer has finished.
 		return seen.from, nil
 	case at == seen.from:
 		return seen.from, nil
@@ -119,27 +119,27 @@ func (l *Log) trueHead(ctx context.Context, seen witness, at Hash) (Hash, error)
 	return seen.to, nil
 }
 
-// explainLoss names the way on if err is an entry that no longer exists. The
-// result is not ErrNotFound, which callers may take for an absent log.
-func (l *Log) explainLoss(entry Hash, err error) error {
+// explainMissingEntry adds next steps if err is an entry that no longer exists. The
+// result is not ErrNotFound, which callers may mistake for an absent log.
+func (l *Log) explainMissingEntry(entry Hash, err error) error {
 	if !errors.Is(err, ErrNotFound) {
 		return err
 	}
 	return fmt.Errorf("entry %s of %s is gone from the repository: fetch it from a clone that has it, "+
-		"or delete %s to go on from wherever the ref is now", entry.Short(), l.ref, l.witnessPath())
+		"or delete %s to continue from the ref's current position", entry.Short(), l.ref, l.witnessPath())
 }
 
-// manyEntries is where Read starts a git that lists the rest: asking for that
-// many one by one takes about as long as the start.
-const manyEntries = 200
+// bulkReadThreshold is the number of entries after which Read starts a git that
+// lists the rest: asking for that many one by one takes about as long as the start.
+const bulkReadThreshold = 200
 
 type logEntry struct {
 	before  Hash
 	payload []byte
 }
 
-// logEntries are entries that were read in bulk. They only save time: whatever
-// they lack, for whatever reason, is asked for singly.
+// logEntries are entries that were read in bulk. They only save time: a missing
+// entry is read on its own.
 type logEntries map[Hash]logEntry
 
 // ReadAhead has one git list the entries of many logs, for the next Read of each.

@@ -46,7 +46,7 @@ func TestAKilledWriterLosesNothing(t *testing.T) {
 		for lines.Scan() {
 			acknowledged = lines.Text()
 		}
-		wantSentence(t, writer.Wait(), "killed")
+		wantMessage(t, writer.Wait(), "killed")
 
 		wantEqual(t, "repair", got(log.Repair(t.Context())), gitops.Tampering{})
 		texts, _ := readLog(t, log, "")
@@ -106,7 +106,7 @@ func TestEveryKillPointReadsAsTheOldOrTheNewHead(t *testing.T) {
 	}
 }
 
-// beforeRefUpdate returns the log anew, with a script that runs before its first `git update-ref`.
+// beforeRefUpdate reopens the log, with a script that runs before its first `git update-ref`.
 func beforeRefUpdate(t *testing.T, repo *gittest.Repo, script string) *gitops.Log {
 	t.Helper()
 	wrapGit(t, fmt.Sprintf(`case "$*" in *update-ref*) if mkdir '%s' 2>/dev/null; then %s; fi; esac`, filepath.Join(t.TempDir(), "once"), script))
@@ -156,20 +156,20 @@ func TestAppendNoticesTamperingAtTheLastInstant(t *testing.T) {
 func TestAKilledWritersGitMovesNothingLater(t *testing.T) {
 	t.Parallel()
 	repo, log, heads := newLog(t, "0")
-	folder := t.TempDir()
-	inTransaction(t, repo, "prepared", fmt.Sprintf(`kill -9 $(ps -o ppid= -p $PPID); until test -e '%s/proceed'; do sleep 0.01; done`, folder))
+	dir := t.TempDir()
+	inTransaction(t, repo, "prepared", fmt.Sprintf(`kill -9 $(ps -o ppid= -p $PPID); until test -e '%s/proceed'; do sleep 0.01; done`, dir))
 	writer := exec.Command(got(os.Executable()))
 	writer.Env = append(os.Environ(), appenderVariable+"="+repo.Root)
-	wantSentence(t, writer.Run(), "killed")
+	wantMessage(t, writer.Run(), "killed")
 
 	wantLog(t, log, "0")
-	gittest.Write(t, folder, gittest.Files{"proceed": ""})
+	gittest.Write(t, dir, gittest.Files{"proceed": ""})
 	wantEqual(t, "repair", got(log.Repair(t.Context())), gitops.Tampering{})
 	got(log.Append(t.Context(), gitops.Append{After: heads[0], Payload: []byte("next")}))
 	wantLog(t, log, "0", "next")
 }
 
-func TestReadersSeeAnEntryOnlyOnceItsWriterHasDone(t *testing.T) {
+func TestReadersSeeAnEntryOnlyOnceItsWriterHasFinished(t *testing.T) {
 	repo, log, heads := newLog(t, "a")
 	proceed := filepath.Join(t.TempDir(), "proceed")
 	inTransaction(t, repo, "committed", fmt.Sprintf(`until test -e '%s'; do sleep 0.01; done`, proceed))

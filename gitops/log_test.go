@@ -70,12 +70,12 @@ func TestLogKeepsPayloadsByteForByte(t *testing.T) {
 	for _, payload := range payloads {
 		head = got(log.Append(t.Context(), gitops.Append{After: head, Payload: []byte(payload)}))
 	}
-	wantSentence(t, errorOf(log.Append(t.Context(), gitops.Append{After: head, Payload: []byte("\x00")})), "NUL")
+	wantMessage(t, errorOf(log.Append(t.Context(), gitops.Append{After: head, Payload: []byte("\x00")})), "NUL")
 	wantEqual(t, "head", wantLog(t, log, payloads...), revParse(repo, journalRef))
 	repo.Git("fsck", "--strict")
 }
 
-func TestLogReadsOnFromAnEntry(t *testing.T) {
+func TestLogReadsFromAnEntry(t *testing.T) {
 	repo, log, heads := newLog(t, "a", "b", "c")
 	repo.Git("gc", "--quiet")
 	started := countGit(t)
@@ -109,7 +109,7 @@ func TestALongLogReadsAsAShortOne(t *testing.T) {
 
 	lost := string(heads[5])
 	wantNoError(t, os.Remove(filepath.Join(repo.CommonDir, "objects", lost[:2], lost[2:])))
-	wantSentence(t, readError(t.Context(), log, ""), heads[5].Short(), "is gone")
+	wantMessage(t, readError(t.Context(), log, ""), heads[5].Short(), "is gone")
 }
 
 func TestAppendsInARowShareTheirProcesses(t *testing.T) {
@@ -215,17 +215,17 @@ func TestANewLogStartsWhereOneWasDeleted(t *testing.T) {
 	repo.Git("fsck", "--strict")
 }
 
-func TestALostHeadNamesTheWayOn(t *testing.T) {
+func TestALostHeadGivesNextSteps(t *testing.T) {
 	t.Parallel()
 	repo, log, _ := newLog(t, "a", "b")
 	witness := filepath.Join(repo.CommonDir, "journal", "witness")
 	repo.Git("update-ref", journalRef, journalRef+"^")
 	repo.Git("gc", "--quiet", "--prune=now")
-	wantSentence(t, readError(t.Context(), log, ""), "is gone", witness)
-	wantSentence(t, errorOf(log.Repair(t.Context())), "is gone", witness)
+	wantMessage(t, readError(t.Context(), log, ""), "is gone", witness)
+	wantMessage(t, errorOf(log.Repair(t.Context())), "is gone", witness)
 
 	wantNoError(t, os.WriteFile(witness, []byte("garbage"), 0o644))
-	wantSentence(t, readError(t.Context(), log, ""), "damaged", witness)
+	wantMessage(t, readError(t.Context(), log, ""), "damaged", witness)
 	wantNoError(t, os.Remove(witness))
 	wantLog(t, log, "a")
 }
@@ -288,7 +288,7 @@ func TestConcurrentWritersAndReaders(t *testing.T) {
 	wantEqual(t, "entries", slices.Sorted(slices.Values(followed)), want)
 }
 
-func TestLogNeedsNoTemporaryFolder(t *testing.T) {
+func TestLogNeedsNoTemporaryDirectory(t *testing.T) {
 	_, log, heads := newLog(t, "one")
 	t.Setenv("TMPDIR", filepath.Join(t.TempDir(), "gone"))
 	wantNoError(t, errorOf(log.Append(t.Context(), gitops.Append{After: heads[0], Payload: []byte("two")})))

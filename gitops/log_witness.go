@@ -15,10 +15,10 @@ import (
 	"github.com/scrum-cli/scrum/internal/filelock"
 )
 
-// witness is a log's last move by a legitimate writer. It is made durable
-// before the ref moves, and settled afterwards. Until then the ref may honestly
-// be at either end; from then on, a ref at from has been rewound. The zero
-// witness stands for no file.
+// witness is a log's last move by a legitimate writer. It is made durable before the
+// ref moves, and settled afterwards. Until then the ref may legitimately be at
+// either end; from then on, a ref at from has been rewound. The zero witness means
+// that there is no file.
 type witness struct {
 	from, to Hash
 	settled  bool
@@ -26,8 +26,8 @@ type witness struct {
 	busy bool
 }
 
-// Each move appends "<from> <to>\n" to the file, and later settledMark. The
-// last whole one counts, and is within witnessTail bytes of the end.
+// Each move appends "<from> <to>\n" to the file, and later settledMark. The last
+// complete one counts, and is within witnessTail bytes of the end.
 const (
 	settledMark = "moved\n"
 	witnessTail = 256
@@ -47,7 +47,7 @@ func (l *Log) readWitness() (witness, error) {
 	}
 	moves := witnessFormat.FindAllStringSubmatch(string(tail), -1)
 	if moves == nil {
-		return witness{}, fmt.Errorf("the witness of %s is damaged: delete %s to go on from wherever the ref is now", l.ref, l.witnessPath())
+		return witness{}, fmt.Errorf("the witness of %s is damaged: delete %s to continue from the ref's current position", l.ref, l.witnessPath())
 	}
 	last := moves[len(moves)-1]
 	seen := witness{from: Hash(last[1]), to: Hash(last[2]), settled: last[3] != "", busy: busy}
@@ -75,22 +75,22 @@ func readTail(path string) (tail []byte, locked bool, err error) {
 	return tail, locked, err
 }
 
-// testimony is a move that has been added to the witness, which is locked until it is closed.
-type testimony struct {
+// pendingMove is a move that has been added to the witness, which is locked until it is closed.
+type pendingMove struct {
 	file *os.File
 	// before is the size that the file had.
 	before int64
 }
 
-// testify adds a move to the witness. The ref may move once that is synced.
-func (w *logWriter) testify(from, to Hash) (t testimony, err error) {
+// beginMove adds a move to the witness. The ref may move once that is synced.
+func (w *logWriter) beginMove(from, to Hash) (t pendingMove, err error) {
 	if t.file, err = os.OpenFile(w.witnessPath(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666); err != nil {
 		return t, err
 	}
 	if t.before, err = t.file.Seek(0, io.SeekEnd); err != nil {
 		return t, errors.Join(err, t.file.Close())
 	}
-	// The line is written before the file is locked, or a reader would take the
+	// The line is written before the file is locked, or a reader would mistake the
 	// previous move for one that is in progress.
 	_, err = fmt.Fprintf(t.file, "%s %s\n", cmp.Or(from, zeroHash), to)
 	if err = errors.Join(err, syscall.Flock(int(t.file.Fd()), syscall.LOCK_EX)); err != nil {
@@ -100,12 +100,12 @@ func (w *logWriter) testify(from, to Hash) (t testimony, err error) {
 }
 
 // startSync begins to make the move durable. The function that it returns waits for that.
-func (t testimony) startSync() (wait func() error) {
+func (t pendingMove) startSync() (wait func() error) {
 	done := make(chan error, 1)
 	go func() {
 		err := t.file.Sync()
 		if t.before == 0 {
-			syncFolders(filepath.Dir(t.file.Name()))
+			syncDirs(filepath.Dir(t.file.Name()))
 		}
 		done <- err
 	}()
@@ -114,12 +114,12 @@ func (t testimony) startSync() (wait func() error) {
 
 // settle marks the move as made. It is not synced, since an unsettled witness
 // gives the same head.
-func (t testimony) settle() { _, _ = t.file.WriteString(settledMark) }
+func (t pendingMove) settle() { _, _ = t.file.WriteString(settledMark) }
 
-// retract takes back a move that did not happen.
-func (t testimony) retract() error {
+// retract undoes a move that did not happen.
+func (t pendingMove) retract() error {
 	_ = syscall.Flock(int(t.file.Fd()), syscall.LOCK_UN)
 	return errors.Join(t.file.Truncate(t.before), t.file.Sync())
 }
 
-func (t testimony) close() { filelock.Unlock(t.file) }
+func (t pendingMove) close() { filelock.Unlock(t.file) }

@@ -54,10 +54,10 @@ func (l *Log) Replace(ctx context.Context, onto Hash, entry Append) (Hash, error
 	return l.move(ctx, entry, pack, head)
 }
 
-// move stores the pack, and takes the log from entry.After to head.
+// move stores the pack, and moves the log from entry.After to head.
 func (l *Log) move(ctx context.Context, entry Append, pack objectPack, head Hash) (Hash, error) {
 	if bytes.IndexByte(entry.Payload, 0) >= 0 {
-		return "", fmt.Errorf("append to %s: the payload holds a NUL", l.ref)
+		return "", fmt.Errorf("append to %s: the payload contains a NUL byte", l.ref)
 	}
 	w, err := l.lock(ctx)
 	if err != nil {
@@ -88,7 +88,7 @@ type logWriter struct {
 
 func (l *Log) lock(ctx context.Context) (*logWriter, error) {
 	if !l.ref.valid() {
-		return nil, fmt.Errorf("%q is not a valid name for a ref", l.ref)
+		return nil, fmt.Errorf("invalid ref name %q", l.ref)
 	}
 	if err := os.MkdirAll(l.dir, 0o777); err != nil {
 		return nil, fmt.Errorf("lock %s: %w", l.ref, err)
@@ -121,13 +121,13 @@ func (w *logWriter) load(ctx context.Context) (err error) {
 }
 
 func (w *logWriter) append(ctx context.Context, entry Append, pack objectPack, head Hash) error {
-	move, err := w.testify(entry.After, head)
+	move, err := w.beginMove(entry.After, head)
 	if err != nil {
 		return err
 	}
 	defer move.close()
 	err = w.publish(ctx, move, pack, append(slices.Clip(entry.With), RefUpdate{Ref: w.ref, Old: entry.After, New: head}))
-	// Once the ref may have moved, the caller's giving up must not stop the rest.
+	// Once the ref may have moved, cancellation must not stop the remaining steps.
 	ctx = context.WithoutCancel(ctx)
 	if err != nil {
 		at, readErr := w.repo.ReadRef(ctx, w.ref)
@@ -135,14 +135,14 @@ func (w *logWriter) append(ctx context.Context, entry Append, pack objectPack, h
 			return errors.Join(err, readErr)
 		}
 		if at != head {
-			return errors.Join(explainRefusal(err, at != entry.After), move.retract())
+			return errors.Join(explainUpdateError(err, at != entry.After), move.retract())
 		}
 	}
-	if err := w.repo.outlastPrune(ctx, pack); err != nil {
+	if err := w.repo.protectPack(ctx, pack); err != nil {
 		return err
 	}
-	// Git syncs the files that it writes, but not the folders that name them.
-	syncFolders(filepath.Dir(w.repo.loosePath(head)), filepath.Dir(w.repo.refPath(w.ref)))
+	// Git syncs the files that it writes, but not the directories that name them.
+	syncDirs(filepath.Dir(w.repo.loosePath(head)), filepath.Dir(w.repo.refPath(w.ref)))
 	move.settle()
 	return nil
 }
@@ -155,13 +155,13 @@ func packEntry(after Hash, payload []byte) (objectPack, Hash) {
 	} else {
 		parents = []Hash{after}
 	}
-	head := pack.add(ownCommit(emptyTree, parents, time.Now(), payload))
+	head := pack.add(scrumCommit(emptyTree, parents, time.Now(), payload))
 	return pack, head
 }
 
 // publish stores the entry while the witness is synced, and moves the refs once
 // both are durable. Either alone is harmless, since no ref leads to it.
-func (w *logWriter) publish(ctx context.Context, move testimony, pack objectPack, updates []RefUpdate) (err error) {
+func (w *logWriter) publish(ctx context.Context, move pendingMove, pack objectPack, updates []RefUpdate) (err error) {
 	synced := move.startSync()
 	for range storeAttempts {
 		err = w.repo.store(ctx, pack)
@@ -179,15 +179,15 @@ func (w *logWriter) publish(ctx context.Context, move testimony, pack objectPack
 	return err
 }
 
-// explainRefusal says which ref failed its compare-and-swap, if one did.
-func explainRefusal(err error, logMoved bool) error {
+// explainUpdateError says which ref failed its compare-and-swap, if one did.
+func explainUpdateError(err error, logMoved bool) error {
 	switch {
 	case !errors.Is(err, ErrRefMoved):
 		return err
 	case logMoved:
 		return ErrTampered
 	}
-	return fmt.Errorf("%w (%s)", ErrPinMoved, complaint(err))
+	return fmt.Errorf("%w (%s)", ErrPinMoved, errorText(err))
 }
 
 // Tampering is what Repair found.
@@ -214,21 +214,21 @@ func (l *Log) Repair(ctx context.Context) (Tampering, error) {
 	}
 	found := Tampering{Found: true}
 	var updates []RefUpdate
-	if foreign, err := w.holdsForeign(ctx); err != nil {
-		return Tampering{}, l.explainLoss(w.head, err)
+	if foreign, err := w.atForeignObject(ctx); err != nil {
+		return Tampering{}, l.explainMissingEntry(w.head, err)
 	} else if foreign {
 		found.Kept = Ref(path.Join(path.Dir(string(l.ref)), "foreign", string(w.at)))
 		updates = append(updates, RefUpdate{Ref: found.Kept, New: w.at, Force: true})
 	}
 	updates = append(updates, RefUpdate{Ref: l.ref, Old: w.at, New: w.head, Force: w.at == ""})
 	if err := l.repo.UpdateRefs(ctx, updates...); err != nil {
-		return Tampering{}, l.explainLoss(w.head, err)
+		return Tampering{}, l.explainMissingEntry(w.head, err)
 	}
 	return found, nil
 }
 
-// holdsForeign reports whether the ref is at an object that is not of the log.
-func (w *logWriter) holdsForeign(ctx context.Context) (bool, error) {
+// atForeignObject reports whether the ref is at an object that is not part of the log.
+func (w *logWriter) atForeignObject(ctx context.Context) (bool, error) {
 	if stored, err := w.repo.objects.has(ctx, w.at); err != nil || !stored {
 		return false, err
 	}

@@ -26,10 +26,10 @@ type Merged struct {
 // .gitattributes files that apply are those of ours. The paths in union keep
 // the lines of both sides and never conflict, unless an attribute says otherwise.
 func (r *Repository) Merge(ctx context.Context, ours, theirs Hash, union ...string) (Merged, error) {
-	// Before 2.41, git reads attributes only from the folder that it runs in.
+	// Before 2.41, git reads attributes only from the directory that it runs in.
 	dir, err := os.MkdirTemp("", "scrum-merge-")
 	if err != nil {
-		return Merged{}, fmt.Errorf("make a folder to merge in: %w", err)
+		return Merged{}, fmt.Errorf("create a directory for the merge: %w", err)
 	}
 	defer os.RemoveAll(dir)
 	if err := r.copyAttributes(ctx, dir, ours, theirs); err != nil {
@@ -42,7 +42,7 @@ func (r *Repository) Merge(ctx context.Context, ours, theirs Hash, union ...stri
 	if err := os.WriteFile(attributes, []byte(rules), 0o600); err != nil {
 		return Merged{}, err
 	}
-	cmd := r.gitApart(dir, "merge-tree", "--write-tree", "--name-only", "-z", "--end-of-options", string(ours), string(theirs))
+	cmd := r.gitIsolated(dir, "merge-tree", "--write-tree", "--name-only", "-z", "--end-of-options", string(ours), string(theirs))
 	cmd.config = append(cmd.config, "core.attributesFile="+attributes)
 	cmd.env = append(cmd.env, "GIT_ATTR_SOURCE="+string(ours))
 	out, err := cmd.text(ctx)
@@ -67,7 +67,7 @@ func conflictedPaths(fields []string) []string {
 		return nil
 	}
 	paths, messages := slices.Clone(fields[:end]), fields[end+1:]
-	// Some conflicts, such as a folder renamed in two ways, belong to no file.
+	// Some conflicts, such as a directory renamed in two ways, belong to no file.
 	for end == 0 && len(messages) > 0 {
 		count, err := strconv.Atoi(messages[0])
 		if err != nil || len(messages) < count+3 {
@@ -82,8 +82,8 @@ func conflictedPaths(fields []string) []string {
 	return slices.Compact(paths)
 }
 
-// copyAttributes writes into dir those .gitattributes files of ours that can
-// bear on the merge: the ones above a path where the two sides differ.
+// copyAttributes writes into dir those .gitattributes files of ours that can affect
+// the merge: the ones above a path where the two sides differ.
 func (r *Repository) copyAttributes(ctx context.Context, dir string, ours, theirs Hash) error {
 	changes, err := r.Changes(ctx, ours, theirs)
 	if err != nil {
@@ -96,9 +96,9 @@ func (r *Repository) copyAttributes(ctx context.Context, dir string, ours, their
 	defer root.Close()
 	seen := map[string]bool{}
 	for _, change := range changes {
-		for folder := path.Dir(change.Path); !seen[folder]; folder = path.Dir(folder) {
-			seen[folder] = true
-			if err := r.copyFile(ctx, root, ours, path.Join(folder, ".gitattributes")); err != nil {
+		for parent := path.Dir(change.Path); !seen[parent]; parent = path.Dir(parent) {
+			seen[parent] = true
+			if err := r.copyFile(ctx, root, ours, path.Join(parent, ".gitattributes")); err != nil {
 				return err
 			}
 		}
@@ -133,7 +133,7 @@ func (r *Repository) Revert(ctx context.Context, onto, merge Hash) (Merged, erro
 		return Merged{}, err
 	}
 	if len(undone.Parents) == 0 {
-		return Merged{}, fmt.Errorf("revert %s: it has no parent to go back to", merge.Short())
+		return Merged{}, fmt.Errorf("revert %s: the commit has no parent", merge.Short())
 	}
 	// Two children of the merge have it as their merge base, which merge-tree
 	// cannot be told before 2.40.

@@ -19,7 +19,7 @@ func TestMerge(t *testing.T) {
 
 	clash := got(repo.Merge(ctx, ours, commitOn(repo, base, gittest.Files{"a": "1\n2\nthree\n", "d/é b": "theirs\n"})))
 	wantEqual(t, "conflicts", clash.Conflicts, []string{"d/é b"})
-	wantSentence(t, errorOf(repo.Merge(ctx, ours, gitops.Hash(repo.Git("commit-tree", "-m", "Root", "HEAD^{tree}")))), "unrelated")
+	wantMessage(t, errorOf(repo.Merge(ctx, ours, gitops.Hash(repo.Git("commit-tree", "-m", "Root", "HEAD^{tree}")))), "unrelated")
 }
 
 func TestMergeReportsAConflictThatBelongsToNoFile(t *testing.T) {
@@ -58,5 +58,5 @@ func TestRevert(t *testing.T) {
 	wantEqual(t, "conflicts", reverted.Conflicts, nil)
 	wantEqual(t, "files", treeFiles(t, repo, reverted.Tree), gittest.Files{"a": "1\n2\nthree\n", "before": "b"})
 	wantEqual(t, "built upon", got(repo.Revert(ctx, commitOn(repo, merge, gittest.Files{"a": "uno\n2\n3\n"}), merge)).Conflicts, []string{"a"})
-	wantSentence(t, errorOf(repo.Revert(ctx, merge, base)), "no parent")
+	wantMessage(t, errorOf(repo.Revert(ctx, merge, base)), "no parent")
 }

@@ -13,7 +13,7 @@ import (
 
 // objectStore reads objects through a long-lived `git cat-file`. Unlike
 // go-git's own storage, that follows a repack, alternates and promisor remotes.
-type objectStore struct{ *residents }
+type objectStore struct{ *processPool }
 
 // rawObject is an object as git holds it. Content is nil if it was not asked for.
 type rawObject struct {
@@ -32,12 +32,12 @@ const (
 )
 
 func (r *Repository) newObjectStore() *objectStore {
-	return &objectStore{r.residents(r.git("cat-file", "--batch-command"), 0)}
+	return &objectStore{r.processPool(r.git("cat-file", "--batch-command"), 0)}
 }
 
-// decode hands an object to the Decode method of one of go-git's types. An
-// object of another kind is ErrNotFound. It takes the method, since putting
-// those types in an interface makes the linker keep all of OpenPGP.
+// decode hands an object to the Decode method of one of go-git's types. An object of
+// another kind is ErrNotFound. It takes the method as a value, since putting those
+// types in an interface makes the linker keep all of OpenPGP.
 func (s *objectStore) decode(ctx context.Context, hash Hash, kind plumbing.ObjectType, into func(plumbing.EncodedObject) error) error {
 	raw, err := s.get(ctx, queryContents, string(hash))
 	if err != nil {
@@ -64,7 +64,7 @@ func (s *objectStore) has(ctx context.Context, hash Hash) (bool, error) {
 // get looks up an object by any name that git understands.
 func (s *objectStore) get(ctx context.Context, query objectQuery, name string) (raw rawObject, err error) {
 	if !strings.ContainsAny(name, "\x00\r\n") {
-		err = s.use(ctx, func(p *resident) (err error) {
+		err = s.use(ctx, func(p *pooledProcess) (err error) {
 			raw, err = readObject(p, query, name)
 			return err
 		})
@@ -76,7 +76,7 @@ func (s *objectStore) get(ctx context.Context, query objectQuery, name string) (
 }
 
 // readObject returns the zero object where there is none.
-func readObject(p *resident, query objectQuery, name string) (raw rawObject, err error) {
+func readObject(p *pooledProcess, query objectQuery, name string) (raw rawObject, err error) {
 	header, err := p.ask(string(query) + " " + name + "\n")
 	if err != nil || strings.HasSuffix(header, " missing") || strings.HasSuffix(header, " ambiguous") || strings.HasSuffix(header, " submodule") {
 		return raw, err

@@ -34,7 +34,7 @@ func TestReaderRestartsAndEndsWithClose(t *testing.T) {
 	wantNoError(t, repo.Close())
 	wantErrorIs(t, syscall.Kill(first, 0), syscall.ESRCH)
 	wantErrorIs(t, syscall.Kill(second, 0), syscall.ESRCH)
-	wantSentence(t, errorOf(repo.ReadCommit(t.Context(), head)), "closed")
+	wantMessage(t, errorOf(repo.ReadCommit(t.Context(), head)), "closed")
 }
 
 func TestAHungReadEndsWithItsContext(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 type PatchOptions struct {
 	// From and To are commits or trees. An empty From is the empty tree.
 	From, To Hash
-	// Paths are files or folders, never patterns. None means everything.
+	// Paths are files or directories, never patterns. None means everything.
 	Paths []string
 	// Stat asks for one line per file instead of the changed lines.
 	Stat bool
@@ -30,25 +30,25 @@ var errPatchFull = errors.New("the patch reached its limit")
 // is over the limit is cut, after a whole line if one fits.
 func (r *Repository) Patch(ctx context.Context, opts PatchOptions) (text string, truncated bool, err error) {
 	start, known := r.patches.get(opts)
-	if !known || !start.fills(opts.Limit) {
+	if !known || !start.satisfies(opts.Limit) {
 		if start, err = r.readPatch(ctx, opts); err != nil {
 			return "", false, err
 		}
 		r.patches.put(opts, start)
 	}
-	text, truncated = start.within(opts.Limit)
+	text, truncated = start.truncate(opts.Limit)
 	return text, truncated, nil
 }
 
-// patchStart is as much of a patch as was read.
-type patchStart struct {
+// patchPrefix is as much of a patch as was read.
+type patchPrefix struct {
 	text string
 	more bool
 }
 
-func (p patchStart) fills(limit int) bool { return !p.more || 0 < limit && limit <= len(p.text) }
+func (p patchPrefix) satisfies(limit int) bool { return !p.more || 0 < limit && limit <= len(p.text) }
 
-func (p patchStart) within(limit int) (text string, truncated bool) {
+func (p patchPrefix) truncate(limit int) (text string, truncated bool) {
 	if limit <= 0 || !p.more && len(p.text) <= limit {
 		return p.text, false
 	}
@@ -59,7 +59,7 @@ func (p patchStart) within(limit int) (text string, truncated bool) {
 	return strings.ToValidUTF8(text, ""), true
 }
 
-func (r *Repository) readPatch(ctx context.Context, opts PatchOptions) (patchStart, error) {
+func (r *Repository) readPatch(ctx context.Context, opts PatchOptions) (patchPrefix, error) {
 	format := []string{"--find-renames", "--patch"}
 	if opts.Stat {
 		format = []string{"--find-renames", "--stat=1000", "--stat-graph-width=20"}
@@ -81,46 +81,46 @@ func (r *Repository) readPatch(ctx context.Context, opts PatchOptions) (patchSta
 		return nil
 	})
 	if errors.Is(err, errPatchFull) {
-		return patchStart{text: patch.String(), more: true}, nil
+		return patchPrefix{text: patch.String(), more: true}, nil
 	}
-	return patchStart{text: patch.String()}, markNotFound(err)
+	return patchPrefix{text: patch.String()}, markNotFound(err)
 }
 
 // patchCacheSize is in bytes.
 const patchCacheSize = 2 << 20
 
-// patchCache holds recent patches, since many readers want the same one. It
-// starts afresh when it is full.
+// patchCache holds recent patches, since many readers want the same one. It is
+// cleared when it is full.
 type patchCache struct {
 	mu      sync.Mutex
-	patches map[string]patchStart
+	patches map[string]patchPrefix
 	size    int
 }
 
-// key leaves out the limit, since a longer start of a patch holds the shorter ones.
+// key leaves out the limit, since a longer prefix of a patch contains the shorter ones.
 func (opts PatchOptions) key() string {
 	opts.Limit = 0
 	return fmt.Sprintf("%#v", opts)
 }
 
-func (c *patchCache) get(opts PatchOptions) (patchStart, bool) {
+func (c *patchCache) get(opts PatchOptions) (patchPrefix, bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	patch, ok := c.patches[opts.key()]
 	return patch, ok
 }
 
-func (c *patchCache) put(opts PatchOptions, patch patchStart) {
+func (c *patchCache) put(opts PatchOptions, patch patchPrefix) {
 	key := opts.key()
 	size := len(key) + len(patch.text)
-	// Only what two ids name never changes.
+	// Only a diff between two object ids is immutable.
 	if size > patchCacheSize || !plumbing.IsHash(string(opts.From)) || !plumbing.IsHash(string(opts.To)) {
 		return
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.patches == nil || c.size+size > patchCacheSize {
-		c.patches, c.size = map[string]patchStart{}, 0
+		c.patches, c.size = map[string]patchPrefix{}, 0
 	}
 	c.patches[key], c.size = patch, c.size+size
 }

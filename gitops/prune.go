@@ -15,10 +15,10 @@ import (
 // pruneAttempts bounds how often work is repeated because of a prune.
 const pruneAttempts = 20
 
-// DespitePrune does work, and does it again while git fails under it. A `git gc
-// --prune=now` takes every object that is not on a ref yet, and git has too
-// many ways of saying so to tell that from its other failures. The work must be
-// safe to repeat, and make all its objects anew.
+// DespitePrune runs work, and retries it when git fails. A `git gc --prune=now`
+// removes every object that is not on a ref yet, and git's messages for that cannot
+// be told from its other failures. The work must be safe to repeat, and recreate all
+// its objects.
 func DespitePrune(work func() error) (err error) {
 	for range pruneAttempts {
 		if err = work(); !mayBePruned(err) {
@@ -57,7 +57,7 @@ func (r *Repository) secureTag(ctx context.Context, opts TagOptions) error {
 func (r *Repository) secure(ctx context.Context, object Hash, revisions ...string) error {
 	cmd := r.git("rev-list", "--objects", "--quiet", "--stdin")
 	if r.collectingGarbage() {
-		// That gc may have read the refs already, and spares only what is packed.
+		// That gc may have read the refs already, and keeps only packed objects.
 		cmd = r.git("pack-objects", "--revs", "--quiet", filepath.Join(r.CommonDir, "objects", "pack", "pack"))
 	}
 	cmd.stdin = strings.NewReader(strings.Join(revisions, "\n") + "\n")
@@ -67,10 +67,10 @@ func (r *Repository) secure(ctx context.Context, object Hash, revisions ...strin
 	return nil
 }
 
-// outlastPrune protects objects that a ref has only just come to reach. A `git
-// gc --prune=now` that looked at the refs a moment ago deletes them all the
-// same, unless they are packed.
-func (r *Repository) outlastPrune(ctx context.Context, pack objectPack) (err error) {
+// protectPack protects objects that have only just become reachable. A `git gc
+// --prune=now` that looked at the refs a moment ago still deletes them, unless they
+// are packed.
+func (r *Repository) protectPack(ctx context.Context, pack objectPack) (err error) {
 	gone := func(hash Hash) bool { return !pathExists(r.loosePath(hash)) }
 	if !r.collectingGarbage() && !slices.ContainsFunc(slices.Collect(maps.Keys(pack)), gone) {
 		return nil

@@ -42,8 +42,8 @@ func (ref Ref) valid() bool {
 	return true
 }
 
-// longestComponent leaves room for a suffix within a file name's 255 bytes.
-const longestComponent = 200
+// maxComponentBytes leaves room for a suffix within a file name's 255 bytes.
+const maxComponentBytes = 200
 
 // RefSafe turns any text into one component of a ref or a file name. Letters,
 // digits, dashes, underscores and the dots that git allows stay as they are;
@@ -64,11 +64,11 @@ func RefSafe(name string) string {
 		fmt.Fprintf(&safe, "+%02X", name[at])
 		at++
 	}
-	if safe.Len() <= longestComponent {
+	if safe.Len() <= maxComponentBytes {
 		return safe.String()
 	}
 	digest := sha256.Sum256([]byte(name))
-	return fmt.Sprintf("%s++%x", text.Head(safe.String(), longestComponent/2), digest[:16])
+	return fmt.Sprintf("%s++%x", text.Head(safe.String(), maxComponentBytes/2), digest[:16])
 }
 
 func dotAllowed(text string, at int) bool {
@@ -77,7 +77,7 @@ func dotAllowed(text string, at int) bool {
 }
 
 // Resolve returns the commit that a revision names, through any tags, or
-// ErrNotFound. The revision may be any text: it is never taken for an option.
+// ErrNotFound. The revision may be any text: it is never parsed as an option.
 func (r *Repository) Resolve(ctx context.Context, rev string) (Hash, error) {
 	// Two steps, since a suffix would become part of a name such as ":/text".
 	found, err := r.objects.get(ctx, queryInfo, rev)
@@ -86,7 +86,7 @@ func (r *Repository) Resolve(ctx context.Context, rev string) (Hash, error) {
 	}
 	if exited(err, 128) {
 		// Some names are fatal to git, as is @{upstream} where there is none.
-		return "", fmt.Errorf("revision %q: %w (%s)", rev, ErrNotFound, complaint(err))
+		return "", fmt.Errorf("revision %q: %w (%s)", rev, ErrNotFound, errorText(err))
 	}
 	if err != nil {
 		return "", fmt.Errorf("revision %q: %w", rev, err)
@@ -100,7 +100,7 @@ func (r *Repository) ReadRef(ctx context.Context, ref Ref) (Hash, error) {
 	if !ref.valid() {
 		return "", nil
 	}
-	// A ref that moved lately is a file, which git replaces in one step.
+	// A ref that moved recently is a loose file, which git replaces atomically.
 	if text := readTrimmed(r.refPath(ref)); plumbing.IsHash(text) {
 		return Hash(text), nil
 	}
@@ -116,15 +116,15 @@ func (r *Repository) ReadRef(ctx context.Context, ref Ref) (Hash, error) {
 // all of them if none is given. A prefix may end anywhere in a name, as
 // "refs/heads/sprint-" does. Tags are not peeled.
 func (r *Repository) Refs(ctx context.Context, prefixes ...string) (map[Ref]Hash, error) {
-	var folders []string
+	var dirs []string
 	for _, prefix := range prefixes {
-		folders = append(folders, refFolder(prefix))
+		dirs = append(dirs, refDir(prefix))
 	}
-	return r.listRefs(ctx, folders, prefixes)
+	return r.listRefs(ctx, dirs, prefixes)
 }
 
-// refFolder returns the deepest folder that holds every ref with the prefix.
-func refFolder(prefix string) string {
+// refDir returns the deepest directory that holds every ref with the prefix.
+func refDir(prefix string) string {
 	if !strings.HasPrefix(prefix, "refs/") {
 		return "refs/"
 	}

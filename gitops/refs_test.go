@@ -78,9 +78,9 @@ func TestUpdateRefsIsOneTransaction(t *testing.T) {
 		wantErrorIs(t, repo.UpdateRefs(ctx, fine, stale), gitops.ErrRefMoved)
 	}
 	wantErrorIs(t, repo.UpdateRefs(ctx, fine, gitops.RefUpdate{Ref: "refs/x/c", New: unknownHash}), gitops.ErrNotFound)
-	wantSentence(t, repo.UpdateRefs(ctx, fine, gitops.RefUpdate{Ref: "HEAD", New: one, Force: true}), "not a valid name")
+	wantMessage(t, repo.UpdateRefs(ctx, fine, gitops.RefUpdate{Ref: "HEAD", New: one, Force: true}), "invalid ref name")
 	clash := repo.UpdateRefs(ctx, fine, gitops.RefUpdate{Ref: "refs/x/b/task", New: two})
-	wantSentence(t, clash, "'refs/x/b' exists")
+	wantMessage(t, clash, "'refs/x/b' exists")
 	wantEqual(t, "a clash of names is a moved ref", errors.Is(clash, gitops.ErrRefMoved), false)
 	wantEqual(t, "after refusals", got(repo.Refs(ctx, "refs/x/")), map[gitops.Ref]gitops.Hash{"refs/x/a": one, "refs/x/b": one})
 	repo.Git("gc", "--quiet")
@@ -117,7 +117,7 @@ func TestUpdateRefsNamesARefusingHook(t *testing.T) {
 	repo := gittest.New(t, nil)
 	gittest.Write(t, repo.CommonDir, gittest.Files{"hooks/reference-transaction": "#!/bin/sh\necho 'closed today' >&2\nexit 1\n"})
 	err := repo.UpdateRefs(t.Context(), gitops.RefUpdate{Ref: "refs/x/a", New: revParse(repo, "HEAD")})
-	wantSentence(t, err, "reference-transaction hook", "closed today")
+	wantMessage(t, err, "reference-transaction hook", "closed today")
 }
 
 func TestRefLocks(t *testing.T) {
@@ -135,7 +135,7 @@ func TestRefLocks(t *testing.T) {
 	})
 	t.Run("a stale one is named, and cleared by prefix", func(t *testing.T) {
 		repo, update, lock := lockedRepo(t)
-		wantSentence(t, repo.UpdateRefs(t.Context(), update), lock, "delete it")
+		wantMessage(t, repo.UpdateRefs(t.Context(), update), lock, "delete it")
 		wantNoError(t, repo.ClearLocks("refs/heads/sprint-", "refs/scrum/"))
 		wantNoError(t, repo.UpdateRefs(t.Context(), update))
 		wantNoError(t, errorOf(os.Stat(filepath.Join(repo.CommonDir, "refs/heads/main.lock"))))

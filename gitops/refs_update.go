@@ -43,7 +43,7 @@ func (r *Repository) UpdateRefs(ctx context.Context, updates ...RefUpdate) error
 	var script strings.Builder
 	for _, update := range updates {
 		if !update.Ref.valid() {
-			return fmt.Errorf("%q is not a valid name for a ref", update.Ref)
+			return fmt.Errorf("invalid ref name %q", update.Ref)
 		}
 		if strings.ContainsRune(string(update.Old+update.New), 0) {
 			return fmt.Errorf("update %s from %q to %q: %w", update.Ref, update.Old, update.New, ErrNotFound)
@@ -55,57 +55,57 @@ func (r *Repository) UpdateRefs(ctx context.Context, updates ...RefUpdate) error
 		fmt.Fprintf(&script, "update %s\x00%s\x00%s\x00", update.Ref, cmp.Or(update.New, zeroHash), old)
 	}
 	return writeRefs(func() error {
-		return r.refWriters.use(ctx, func(p *resident) error { return r.transact(p, script.String()) })
+		return r.refWriters.use(ctx, func(p *pooledProcess) error { return r.transact(p, script.String()) })
 	})
 }
 
-// transact sends "commit", without which git drops a transaction, only once git
-// has the refs locked. So whoever takes over from a killed process sees a move
-// that is still to happen.
-func (r *Repository) transact(p *resident, script string) error {
+// transact sends "commit" only after git has locked the refs. Without it git drops
+// the transaction. So the successor of a killed process can see a pending move from
+// its lock.
+func (r *Repository) transact(p *pooledProcess, script string) error {
 	for _, request := range []string{"start\x00", script + "prepare\x00"} {
 		if _, err := p.ask(request); err != nil {
 			return err
 		}
 	}
 	if r.refWriters.stale(p) {
-		return errors.New("the refs were packed meanwhile")
+		return errors.New("the refs were packed during the update")
 	}
 	_, err := p.ask("commit\x00")
 	return err
 }
 
-func (r *Repository) newRefWriters() *residents {
+func (r *Repository) newRefWriters() *processPool {
 	cmd := r.git("update-ref", "--no-deref", "-z", "--stdin")
 	cmd.config = waitForLocks
-	return r.residents(cmd, writerLifetime)
+	return r.processPool(cmd, writerLifetime)
 }
 
 var waitForLocks = []string{"core.filesRefLockTimeout=1000", "core.packedRefsTimeout=1000", "reftable.lockTimeout=1000"}
 
-// lockAttempts bounds the wait for another program's lock. Within an attempt
-// git waits a second; between attempts it lets go of the locks that it has,
-// which frees two transactions that wait for each other.
+// lockAttempts bounds the wait for another program's lock. Within an attempt git
+// waits a second; between attempts it releases the locks that it has, which frees
+// two transactions that wait for each other.
 const lockAttempts = 3
 
 var heldLock = regexp.MustCompile(`Unable to create '(.*\.lock)': File exists`)
 
-// writeRefs makes the attempts at a write, and names the cause of a refusal.
+// writeRefs retries a write while refs are locked, and explains why git refused it.
 func writeRefs(write func() error) (err error) {
 	for range lockAttempts {
-		if err = write(); !complained(err, "File exists", "cannot lock references") {
+		if err = write(); !stderrHas(err, "File exists", "cannot lock references") {
 			break
 		}
 	}
 	switch {
 	case err == nil:
 		return nil
-	case complained(err, "aborted by hook", "aborted by the reference-transaction hook"):
-		return fmt.Errorf("the repository's reference-transaction hook refused to move a ref (%s): change the hook to allow it", complaint(err))
-	case complained(err, "nonexistent object"):
-		return fmt.Errorf("%w: %s", ErrNotFound, complaint(err))
-	case complained(err, "but expected", "already exists", "unable to resolve reference"):
-		return fmt.Errorf("%w: %s", ErrRefMoved, complaint(err))
+	case stderrHas(err, "aborted by hook", "aborted by the reference-transaction hook"):
+		return fmt.Errorf("the repository's reference-transaction hook refused to move a ref (%s): change the hook to allow it", errorText(err))
+	case stderrHas(err, "nonexistent object"):
+		return fmt.Errorf("%w: %s", ErrNotFound, errorText(err))
+	case stderrHas(err, "but expected", "already exists", "unable to resolve reference"):
+		return fmt.Errorf("%w: %s", ErrRefMoved, errorText(err))
 	}
 	if lock := heldLock.FindStringSubmatch(err.Error()); lock != nil {
 		return fmt.Errorf("the lock file %s is in the way: if no other git is running, delete it", filepath.Clean(lock[1]))
@@ -124,7 +124,7 @@ func (r *Repository) ClearLocks(prefixes ...string) error {
 	var locks []string
 	err := fs.WalkDir(os.DirFS(r.CommonDir), "refs", func(name string, entry fs.DirEntry, err error) error {
 		if errors.Is(err, fs.ErrNotExist) {
-			return nil // Git removes folders as they empty.
+			return nil // Git removes directories as they empty.
 		}
 		if err != nil {
 			return err
@@ -163,7 +163,7 @@ func (r *Repository) ClearDeletionLock() error {
 func clearStaleLock(path string, grace time.Duration) error {
 	first, err := os.Lstat(path)
 	if err != nil {
-		return nil // No lock, or a fault that git will name better.
+		return nil // No lock, or an error that git reports better.
 	}
 	for stale := time.Now().Add(grace - max(0, time.Since(first.ModTime()))); time.Now().Before(stale); {
 		time.Sleep(10 * time.Millisecond)

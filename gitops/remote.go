@@ -13,11 +13,11 @@ import (
 	"github.com/scrum-cli/scrum/internal/text"
 )
 
-// Remote is one of a repository's remotes. Nothing that it does prompts.
+// Remote is one of a repository's remotes. It never prompts.
 type Remote struct {
 	Name string
-	// URL is the address as configured, before any insteadOf. It may hold a
-	// password, so it is not for showing.
+	// URL is the address as configured, before any insteadOf. It may hold a password, so
+	// it must not be shown.
 	URL string
 	// Timeout bounds each exchange with the remote, and the pre-push hook.
 	Timeout time.Duration
@@ -36,12 +36,12 @@ type Login struct {
 	Password string
 }
 
-// Remote returns the remote of that name, with a Timeout of ten minutes. If
-// there is none, the error is a sentence that matches ErrNotFound.
+// Remote returns the remote of that name, with a Timeout of ten minutes. If there is
+// none, the error names the fix and matches ErrNotFound.
 func (r *Repository) Remote(ctx context.Context, name string) (*Remote, error) {
 	urls, err := r.git("config", "-z", "--get-all", "--", "remote."+name+".url").text(ctx)
 	if exited(err, 1) {
-		return nil, explained(ErrNotFound, "this repository has no remote named %q: add it with `git remote add %s <url>`", name, name)
+		return nil, newUserError(ErrNotFound, "this repository has no remote named %q: add it with `git remote add %s <url>`", name, name)
 	}
 	if err != nil {
 		return nil, err
@@ -90,7 +90,7 @@ func (m *Remote) exchangeWith(ctx context.Context, config []string, args ...stri
 	// A push to a mirror is forced, and deletes whatever it does not name.
 	cmd.config = append([]string{"remote." + m.Name + ".mirror=false"}, config...)
 	out, err := cmd.text(bounded)
-	if m.Fallback.Password != "" && refusedLogin(err) {
+	if m.Fallback.Password != "" && authFailed(err) {
 		// The user's helpers are dropped, or git would save the password in them.
 		cmd.config = append(cmd.config, "credential.helper=", "credential."+m.Fallback.Site+".helper="+loginHelper)
 		cmd.env = append([]string{"SCRUM_GIT_USER=" + m.Fallback.User, "SCRUM_GIT_PASSWORD=" + m.Fallback.Password}, noPrompts...)
@@ -99,10 +99,10 @@ func (m *Remote) exchangeWith(ctx context.Context, config []string, args ...stri
 	return out, m.explainTimeout(ctx, bounded, args[0], err)
 }
 
-// explainTimeout names the fix if it was the remote's Timeout, which bounded has, and not ctx that ended a command.
+// explainTimeout names the fix if a command was ended by the remote's Timeout (in bounded) and not by ctx.
 func (m *Remote) explainTimeout(ctx, bounded context.Context, name string, err error) error {
 	if err != nil && bounded.Err() != nil && ctx.Err() == nil {
-		return explained(ErrUnreachable, "git %s with %s did not end within %s: check your network and git's hooks, then try again", name, m.Name, m.Timeout)
+		return newUserError(ErrUnreachable, "git %s with %s did not end within %s: check your network and git's hooks, then try again", name, m.Name, m.Timeout)
 	}
 	return err
 }
@@ -117,18 +117,18 @@ type Refspec struct {
 
 func (s Refspec) valid() bool {
 	pattern := func(name string) bool { return Ref(strings.Replace(name, "*", "x", 1)).valid() }
-	folder, _, wild := strings.Cut(string(s.To), "*")
+	dir, _, wild := strings.Cut(string(s.To), "*")
 	for _, users := range []string{"refs/heads/", "refs/tags/"} {
-		if s.To.hasPrefix(users) || wild && strings.HasPrefix(users, folder) {
+		if s.To.hasPrefix(users) || wild && strings.HasPrefix(users, dir) {
 			return false
 		}
 	}
 	return (plumbing.IsHash(s.From) || pattern(s.From)) && pattern(string(s.To))
 }
 
-// Fetch writes the given refs and nothing else: no tag, no remote-tracking
-// branch and no FETCH_HEAD. It returns ErrNotFound, and writes no ref, if the
-// remote lacks a From. A pattern that matches nothing is no error.
+// Fetch writes the given refs and nothing else: no tag, no remote-tracking branch
+// and no FETCH_HEAD. It returns ErrNotFound, and writes no ref, if the remote lacks
+// a From. A pattern that matches nothing is not an error.
 func (m *Remote) Fetch(ctx context.Context, specs ...Refspec) error {
 	if len(specs) == 0 {
 		return nil
@@ -136,62 +136,62 @@ func (m *Remote) Fetch(ctx context.Context, specs ...Refspec) error {
 	args := []string{"fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules", "--refmap=", "--", m.Name}
 	for _, spec := range specs {
 		if !spec.valid() {
-			return fmt.Errorf("%q cannot be fetched into %q", spec.From, spec.To)
+			return fmt.Errorf("invalid refspec: cannot fetch %q into %q", spec.From, spec.To)
 		}
 		args = append(args, fmt.Sprintf("+%s:%s", spec.From, spec.To))
 	}
 	_, err := m.exchange(ctx, args...)
-	if complained(err, "couldn't find remote ref", "not our ref", "unadvertised object") {
-		return fmt.Errorf("fetch from %s: %w (%s)", m.Name, ErrNotFound, complaint(err))
+	if stderrHas(err, "couldn't find remote ref", "not our ref", "unadvertised object") {
+		return fmt.Errorf("fetch from %s: %w (%s)", m.Name, ErrNotFound, errorText(err))
 	}
 	return m.explain(err)
 }
 
-// ErrUnreachable means that a remote did not answer, and that trying again
-// later may work. A push that ends so may still have arrived.
+// ErrUnreachable means that a remote did not answer, and that trying again later may
+// work. A push that fails this way may still have arrived.
 var ErrUnreachable = errors.New("the remote cannot be reached")
 
-// explanation is a sentence for the user that matches a sentinel without
-// quoting it.
-type explanation struct {
-	sentence string
-	kind     error
+// userError is a message for the user that matches a sentinel error without
+// including its text.
+type userError struct {
+	message string
+	kind    error
 }
 
-func (e *explanation) Error() string { return e.sentence }
-func (e *explanation) Unwrap() error { return e.kind }
+func (e *userError) Error() string { return e.message }
+func (e *userError) Unwrap() error { return e.kind }
 
-func explained(kind error, format string, args ...any) error {
-	return &explanation{sentence: fmt.Sprintf(format, args...), kind: kind}
+func newUserError(kind error, format string, args ...any) error {
+	return &userError{message: fmt.Sprintf(format, args...), kind: kind}
 }
 
-func refusedLogin(err error) bool {
-	return exited(err, 128) && complained(err, "Authentication failed", "could not read Username", "could not read Password",
+func authFailed(err error) bool {
+	return exited(err, 128) && stderrHas(err, "Authentication failed", "could not read Username", "could not read Password",
 		"Permission denied (", "Permission to ", "returned error: 401", "returned error: 403", "Repository not found")
 }
 
-// explain names the cause of a failed exchange, where git's words show it.
+// explain names the cause of a failed exchange, where git's message shows it.
 func (m *Remote) explain(err error) error {
 	switch {
-	case refusedLogin(err):
+	case authFailed(err):
 		return fmt.Errorf("%s refused git's credentials (%s): sign in as someone with access, "+
-			"with `gh auth login` and `gh auth setup-git`, or load your key with `ssh-add`", m.Name, lastWords(complaint(err)))
-	case complained(err, "Host key verification failed"):
+			"with `gh auth login` and `gh auth setup-git`, or load your key with `ssh-add`", m.Name, outputTail(errorText(err)))
+	case stderrHas(err, "Host key verification failed"):
 		return fmt.Errorf("ssh does not trust the host of %s: run `git fetch %s` once in a terminal, and check the key that it shows", m.Name, m.Name)
-	case complained(err, "does not appear to be a git repository", "' not found"):
+	case stderrHas(err, "does not appear to be a git repository", "' not found"):
 		return fmt.Errorf("there is no repository at the address of %s: correct it with `git remote set-url %s <url>`", m.Name, m.Name)
-	case complained(err, "unable to access", "Could not read from remote repository", "unable to connect", "RPC failed", "hung up unexpectedly"):
-		return explained(ErrUnreachable, "%s cannot be reached (%s): check your network and the remote's address, then try again", m.Name, lastWords(complaint(err)))
+	case stderrHas(err, "unable to access", "Could not read from remote repository", "unable to connect", "RPC failed", "hung up unexpectedly"):
+		return newUserError(ErrUnreachable, "%s cannot be reached (%s): check your network and the remote's address, then try again", m.Name, outputTail(errorText(err)))
 	}
 	return err
 }
 
-// lastWords puts the end of some output on one line of bounded length.
-func lastWords(output string) string {
-	const most = 600
+// outputTail puts the end of some output on one line of bounded length.
+func outputTail(output string) string {
+	const limit = 600
 	line := strings.Join(strings.Fields(output), " ")
-	if len(line) <= most {
+	if len(line) <= limit {
 		return line
 	}
-	return "…" + text.Tail(line, most)
+	return "…" + text.Tail(line, limit)
 }

@@ -28,13 +28,14 @@ type PushOptions struct {
 	Refs map[Ref]Hash
 	// Atomic moves all the refs or none.
 	Atomic bool
-	// SkipHook leaves out the pre-push hook, for refs that are no part of the project.
+	// SkipHook leaves out the pre-push hook, for refs that are not part of the project.
 	SkipHook bool
 }
 
 // Push moves refs on the remote forward, and never forces: it returns a
-// *NotFastForwardError instead. A ref that is already there is no error. The
-// user's pre-push hook runs first, without the credentials, and git updates remote-tracking branches as usual.
+// *NotFastForwardError instead. A ref that is already there is not an error. The
+// user's pre-push hook runs first, without the credentials, and git updates
+// remote-tracking branches as usual.
 func (m *Remote) Push(ctx context.Context, opts PushOptions) error {
 	if len(opts.Refs) == 0 {
 		return nil
@@ -47,7 +48,7 @@ func (m *Remote) Push(ctx context.Context, opts PushOptions) error {
 	for _, ref := range slices.Sorted(maps.Keys(opts.Refs)) {
 		// To git, no id means "delete" and a leading plus means "force".
 		if hash := opts.Refs[ref]; !ref.valid() || !plumbing.IsHash(string(hash)) || hash == zeroHash {
-			return fmt.Errorf("%q cannot be pushed to %q", hash, ref)
+			return fmt.Errorf("invalid refspec: cannot push %q to %q", hash, ref)
 		}
 		args = append(args, fmt.Sprintf("%s:%s", opts.Refs[ref], ref))
 	}
@@ -60,32 +61,32 @@ func (m *Remote) Push(ctx context.Context, opts PushOptions) error {
 	if !exited(err, 1) {
 		return m.explain(err)
 	}
-	if refused := refusals(out); len(refused) > 0 {
-		// When a connection drops, git may send the push again, and lose to itself.
-		if complained(err, "cannot lock ref") && m.holds(ctx, opts.Refs) {
+	if refused := rejectedRefs(out); len(refused) > 0 {
+		// When a connection drops, git may send the push again, and conflict with its own first attempt.
+		if stderrHas(err, "cannot lock ref") && m.hasRefs(ctx, opts.Refs) {
 			return nil
 		}
-		return m.explainRefusals(refused, err)
+		return m.explainRejections(refused, err)
 	}
 	return m.explain(err)
 }
 
-// holds reports whether the remote is seen to have all the refs where wanted.
-func (m *Remote) holds(ctx context.Context, wanted map[Ref]Hash) bool {
+// hasRefs reports whether the remote has all the refs at the wanted commits.
+func (m *Remote) hasRefs(ctx context.Context, wanted map[Ref]Hash) bool {
 	refs, _ := m.Refs(ctx)
 	maps.DeleteFunc(refs, func(ref Ref, _ Hash) bool { return wanted[ref] == "" })
 	return maps.Equal(refs, wanted)
 }
 
-// CheckPush returns a sentence with the fix unless the remote would take a push
-// with these credentials. It changes nothing and runs no hook.
+// CheckPush returns an error that names the fix unless the remote would accept a
+// push with these credentials. It changes nothing and runs no hook.
 func (m *Remote) CheckPush(ctx context.Context) error {
 	_, err := m.exchange(ctx, "push", "--dry-run", "--no-verify", "--no-follow-tags", "--recurse-submodules=no", "--", m.Name, "HEAD:refs/scrum/probe")
 	return m.explain(err)
 }
 
-// refusals reads git's reason for each refused ref from `push --porcelain`.
-func refusals(out string) map[Ref]string {
+// rejectedRefs reads git's reason for each refused ref from `push --porcelain`.
+func rejectedRefs(out string) map[Ref]string {
 	refused := map[Ref]string{}
 	for line := range strings.Lines(out) {
 		if fields := strings.Split(strings.TrimSpace(line), "\t"); len(fields) == 3 && fields[0] == "!" {
@@ -96,13 +97,13 @@ func refusals(out string) map[Ref]string {
 	return refused
 }
 
-func (m *Remote) explainRefusals(refused map[Ref]string, err error) error {
+func (m *Remote) explainRejections(refused map[Ref]string, err error) error {
 	var behind []Ref
-	said := complaint(err)
+	output := errorText(err)
 	for _, ref := range slices.Sorted(maps.Keys(refused)) {
-		said += fmt.Sprintf(" %s %s", ref, refused[ref])
+		output += fmt.Sprintf(" %s %s", ref, refused[ref])
 		// A push that lost a race passed git's own test, and failed on the remote.
-		raced := containsAny(said, "cannot lock ref '"+string(ref)+"': is at", "cannot lock ref '"+string(ref)+"': reference already exists")
+		raced := containsAny(output, "cannot lock ref '"+string(ref)+"': is at", "cannot lock ref '"+string(ref)+"': reference already exists")
 		if raced || containsAny(refused[ref], "non-fast-forward", "fetch first", "already exists", "incorrect old value") {
 			behind = append(behind, ref)
 		}
@@ -110,19 +111,19 @@ func (m *Remote) explainRefusals(refused map[Ref]string, err error) error {
 	switch {
 	case len(behind) > 0:
 		return &NotFastForwardError{Remote: m.Name, Refs: behind}
-	case containsAny(said, "`workflow` scope", "`workflows` permission"):
+	case containsAny(output, "`workflow` scope", "`workflows` permission"):
 		return fmt.Errorf("%s refused a change to .github/workflows, because the token lacks the `workflow` scope: "+
 			"run `gh auth refresh --scopes workflow`, or give the token the Workflows permission", m.Name)
-	case containsAny(said, "GH006", "GH013", "protected branch"):
-		return fmt.Errorf("%s refused the push under its rules for protected branches (%s): meet those rules, or have an administrator exempt this branch", m.Name, lastWords(said))
+	case containsAny(output, "GH006", "GH013", "protected branch"):
+		return fmt.Errorf("%s refused the push under its rules for protected branches (%s): meet those rules, or have an administrator exempt this branch", m.Name, outputTail(output))
 	}
-	return fmt.Errorf("%s refused the push: %s", m.Name, lastWords(said))
+	return fmt.Errorf("%s refused the push: %s", m.Name, outputTail(output))
 }
 
 // deleteBatch keeps a command line short, and a push within what hosts accept.
 const deleteBatch = 500
 
-// Delete removes refs that are no part of the project from the remote. It runs no hook.
+// Delete removes refs that are not part of the project from the remote. It runs no hook.
 func (m *Remote) Delete(ctx context.Context, refs ...Ref) error {
 	for batch := range slices.Chunk(refs, deleteBatch) {
 		args := []string{"push", "--quiet", "--no-verify", "--no-follow-tags", "--recurse-submodules=no", "--", m.Name}

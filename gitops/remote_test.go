@@ -54,7 +54,7 @@ func TestRemoteURLIsAsConfigured(t *testing.T) {
 
 	_, err := repo.Remote(t.Context(), "upstream")
 	wantErrorIs(t, err, gitops.ErrNotFound)
-	wantSentence(t, err, "git remote add upstream")
+	wantMessage(t, err, "git remote add upstream")
 }
 
 func TestFetchWritesOnlyWhatItIsTold(t *testing.T) {
@@ -73,7 +73,7 @@ func TestFetchWritesOnlyWhatItIsTold(t *testing.T) {
 	wantErrorIs(t, remote.Fetch(t.Context(), gitops.Refspec{From: "refs/heads/none", To: "refs/seen/x"}), gitops.ErrNotFound)
 	wantErrorIs(t, remote.Fetch(t.Context(), gitops.Refspec{From: string(unknownHash), To: "refs/seen/x"}), gitops.ErrNotFound)
 	for _, spec := range []gitops.Refspec{{From: "refs/heads/main", To: "refs/heads/other"}, {From: "refs/*", To: "refs/*"}, {From: "--all", To: "refs/seen/x"}} {
-		wantSentence(t, remote.Fetch(t.Context(), spec), "cannot be fetched")
+		wantMessage(t, remote.Fetch(t.Context(), spec), "invalid refspec")
 	}
 
 	want["refs/seen/all/main"], want["refs/seen/all/topic"], want["refs/seen/one"] = tip, topic, tip
@@ -93,7 +93,7 @@ func TestPushNeverForces(t *testing.T) {
 		wantEqual(t, string(ref), hub.Ref(ref), left)
 	}
 	for _, commit := range []gitops.Hash{"", "+" + right, gitops.Hash(strings.Repeat("0", 40))} {
-		wantSentence(t, pushTo(t, remote, "refs/heads/topic", commit), "cannot be pushed")
+		wantMessage(t, pushTo(t, remote, "refs/heads/topic", commit), "invalid refspec")
 	}
 
 	hub.As("reviewer").Push("topic", "Theirs", map[string]string{"t": "t"})
@@ -129,7 +129,7 @@ func TestPushNamesWhyItWasRefused(t *testing.T) {
 		t.Run(want, func(t *testing.T) {
 			repo, remote, hub := hosted(t)
 			hub.Configure(change)
-			wantSentence(t, pushTo(t, remote, "refs/heads/main", repo.Commit("CI", gittest.Files{".github/workflows/ci.yml": "on: push\n"})), want)
+			wantMessage(t, pushTo(t, remote, "refs/heads/main", repo.Commit("CI", gittest.Files{".github/workflows/ci.yml": "on: push\n"})), want)
 		})
 	}
 }
@@ -137,12 +137,12 @@ func TestPushNamesWhyItWasRefused(t *testing.T) {
 func TestPushRunsTheHookAndCheckPushDoesNot(t *testing.T) {
 	repo, remote, hub := hosted(t)
 	gittest.Write(t, repo.CommonDir, gittest.Files{"hooks/pre-push": "#!/bin/sh\necho 'lint: unable to access cache' >&2\nexit 1\n"})
-	wantSentence(t, pushTo(t, remote, "refs/heads/topic", revParse(repo, "HEAD")), "pre-push hook", "lint: unable to access cache")
+	wantMessage(t, pushTo(t, remote, "refs/heads/topic", revParse(repo, "HEAD")), "pre-push hook", "lint: unable to access cache")
 
 	wantNoError(t, remote.CheckPush(t.Context()))
 	wantEqual(t, "refs", len(got(remote.Refs(t.Context()))), 1)
 	hub.Configure(func(s *fakehub.Settings) { s.Login = "stranger" })
-	wantSentence(t, remote.CheckPush(t.Context()), "denied to stranger")
+	wantMessage(t, remote.CheckPush(t.Context()), "denied to stranger")
 }
 
 func TestFallbackLoginIsForItsSiteAndIsNotSaved(t *testing.T) {
@@ -160,7 +160,7 @@ func TestFallbackLoginIsForItsSiteAndIsNotSaved(t *testing.T) {
 	commit := repo.Commit("Large", gittest.Files{"large": large.String()})
 
 	remote.Fallback = gitops.Login{Site: "https://elsewhere.invalid", User: "x-access-token", Password: fakehub.Token}
-	wantSentence(t, pushTo(t, remote, "refs/heads/topic", commit), "refused git's credentials")
+	wantMessage(t, pushTo(t, remote, "refs/heads/topic", commit), "refused git's credentials")
 	remote.Fallback.Site, _, _ = strings.Cut(hub.URL(), "/"+fakehub.Owner)
 	wantNoError(t, pushTo(t, remote, "refs/heads/topic", commit))
 	wantEqual(t, "pushed", hub.Ref("refs/heads/topic"), commit)
@@ -181,10 +181,10 @@ func TestUnreachableRemote(t *testing.T) {
 	hub.Inject(fakehub.Fault{Trouble: fakehub.ServerError, On: "git refs"})
 	_, err := remote.Refs(t.Context())
 	wantErrorIs(t, err, gitops.ErrUnreachable)
-	wantSentence(t, err, "origin cannot be reached")
+	wantMessage(t, err, "origin cannot be reached")
 
 	repo.Git("remote", "set-url", "origin", filepath.Join(t.TempDir(), "none"))
-	wantSentence(t, errorOf(remote.Refs(t.Context())), "no repository at the address of origin")
+	wantMessage(t, errorOf(remote.Refs(t.Context())), "no repository at the address of origin")
 }
 
 func TestRemoteDeadline(t *testing.T) {
@@ -193,7 +193,7 @@ func TestRemoteDeadline(t *testing.T) {
 	remote.Timeout = 300 * time.Millisecond
 	err := pushTo(t, remote, "refs/heads/topic", revParse(repo, "HEAD"))
 	wantErrorIs(t, err, gitops.ErrUnreachable)
-	wantSentence(t, err, "did not end within 300ms")
+	wantMessage(t, err, "did not end within 300ms")
 
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
@@ -204,5 +204,5 @@ func TestFailedUploadOfLargeFilesNamesTheCommand(t *testing.T) {
 	repo, remote, _ := hosted(t)
 	gittest.Write(t, repo.CommonDir, gittest.Files{"lfs/objects/one": ""})
 	wrapGit(t, `case "$*" in *" lfs push "*) echo "no room" >&2; exit 2; esac`)
-	wantSentence(t, remote.PushLargeFiles(t.Context(), revParse(repo, "HEAD")), "upload the LFS files: git lfs: no room")
+	wantMessage(t, remote.PushLargeFiles(t.Context(), revParse(repo, "HEAD")), "upload the LFS files: git lfs: no room")
 }

@@ -20,7 +20,7 @@ type Hash = oid.Hash
 // Repository is a git repository, as seen from the user's checkout. It is safe
 // for concurrent use, and never changes that checkout's files, index or HEAD.
 type Repository struct {
-	// Root is the top folder of the checkout.
+	// Root is the top directory of the checkout.
 	Root string
 	// CommonDir is the git directory that all worktrees share.
 	CommonDir string
@@ -30,20 +30,20 @@ type Repository struct {
 	gitDir  string
 	objects *objectStore
 
-	refWriters, commitWriters *residents
+	refWriters, commitWriters *processPool
 	patches                   patchCache
 	worktreeSettings          settingsCache
 }
 
-// Open finds the repository that holds dir. Its errors are sentences for the
-// user that name the fix. The caller must Close the repository.
+// Open finds the repository that holds dir. Its errors are written for the user and
+// name the fix. The caller must Close the repository.
 func Open(ctx context.Context, dir string) (*Repository, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
-		return nil, fmt.Errorf("find the current folder: %w", err)
+		return nil, fmt.Errorf("find the current directory: %w", err)
 	}
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return nil, fmt.Errorf("%s is not a folder that can be opened: run scrum inside your project", dir)
+		return nil, fmt.Errorf("%s is not a readable directory: run scrum inside your project", dir)
 	}
 	if err := CheckVersion(ctx); err != nil {
 		return nil, err
@@ -59,14 +59,15 @@ func Open(ctx context.Context, dir string) (*Repository, error) {
 	case facts[1] != "sha1":
 		return nil, fmt.Errorf("%s is a SHA-256 repository, which scrum cannot read: use one made with `git init --object-format=sha1`", dir)
 	case len(facts) != 5:
-		return nil, fmt.Errorf("the path of the repository at %q holds a line break: rename that folder", dir)
+		return nil, fmt.Errorf("the path of the repository at %q contains a line break: rename that directory", dir)
 	}
 	r := &Repository{Root: facts[4], CommonDir: facts[2], gitDir: facts[3]}
 	r.objects, r.refWriters, r.commitWriters = r.newObjectStore(), r.newRefWriters(), r.newCommitWriters()
 	return r, nil
 }
 
-// OpenProject is Open, but inside a [Worktree] it finds the user's repository, which lent it.
+// OpenProject is Open, but inside a [Worktree] it finds the user's repository that
+// the worktree belongs to.
 func OpenProject(ctx context.Context, dir string) (*Repository, error) {
 	r, err := Open(ctx, dir)
 	if err != nil {
@@ -82,14 +83,14 @@ func OpenProject(ctx context.Context, dir string) (*Repository, error) {
 
 func explainOpen(dir string, err error) error {
 	switch {
-	case complained(err, "dubious ownership"):
-		// Git's advice names the top folder, quoted for a shell.
-		_, folder, _ := strings.Cut(err.Error(), "--add safe.directory ")
+	case stderrHas(err, "dubious ownership"):
+		// Git's advice names the top directory, quoted for a shell.
+		_, top, _ := strings.Cut(err.Error(), "--add safe.directory ")
 		return fmt.Errorf("git refuses this repository because another user owns it (dubious ownership): "+
-			"if you trust it, run `git config --global --add safe.directory %s`", folder)
-	case complained(err, "not a git repository"):
+			"if you trust it, run `git config --global --add safe.directory %s`", top)
+	case stderrHas(err, "not a git repository"):
 		return fmt.Errorf("%s is not a git repository: run scrum inside your project, or run `git init` and make a first commit", dir)
-	case complained(err, "must be run in a work tree"):
+	case stderrHas(err, "must be run in a work tree"):
 		return fmt.Errorf("%s is inside a git directory: run scrum among your project's files", dir)
 	}
 	return err
@@ -111,9 +112,9 @@ func (r *Repository) git(args ...string) command {
 	return git(r.Root, args...)
 }
 
-// gitApart builds a command that takes dir for the checkout and has no index,
-// so that the only .gitattributes files that it finds are those in dir.
-func (r *Repository) gitApart(dir string, args ...string) command {
+// gitIsolated builds a command that uses dir as the checkout and has no index, so
+// that the only .gitattributes files that it finds are those in dir.
+func (r *Repository) gitIsolated(dir string, args ...string) command {
 	cmd := git(dir, args...)
 	cmd.env = []string{"GIT_DIR=" + r.gitDir, "GIT_WORK_TREE=" + dir, "GIT_INDEX_FILE=" + filepath.Join(dir, ".git", "no-index")}
 	return cmd
@@ -124,13 +125,13 @@ func (r *Repository) configBool(ctx context.Context, key string) (bool, error) {
 	return value == "true", err
 }
 
-// oldestGit is the first release with `merge-tree --write-tree`.
-var oldestGit = []int{2, 38}
+// minGitVersion is the first release with `merge-tree --write-tree`.
+var minGitVersion = []int{2, 38}
 
-// CheckVersion returns a sentence with the fix unless a git that is new enough
+// CheckVersion returns an error that names the fix unless a git that is new enough
 // is installed. Open checks that too.
 func CheckVersion(ctx context.Context) error {
-	need := fmt.Sprintf("git %d.%d or newer", oldestGit[0], oldestGit[1])
+	need := fmt.Sprintf("git %d.%d or newer", minGitVersion[0], minGitVersion[1])
 	out, err := git("", "version").text(ctx)
 	if errors.Is(err, exec.ErrNotFound) {
 		return fmt.Errorf("git is not installed: install %s, and put it on your PATH", need)
@@ -142,14 +143,14 @@ func CheckVersion(ctx context.Context) error {
 	if _, err := fmt.Sscanf(out, "git version %d.%d", &major, &minor); err != nil {
 		return fmt.Errorf("`git version` printed %q: put %s first on your PATH", out, need)
 	}
-	if slices.Compare([]int{major, minor}, oldestGit) < 0 {
+	if slices.Compare([]int{major, minor}, minGitVersion) < 0 {
 		return fmt.Errorf("git %d.%d is too old: install %s", major, minor, need)
 	}
 	return nil
 }
 
-// Init makes the folder a repository on the branch main, with settings of its
-// own and none of the user's template files.
+// Init makes the directory a repository on the branch main, with settings of its own
+// and none of the user's template files.
 func Init(ctx context.Context, dir string, settings map[string]string) error {
 	if err := git(dir, "init", "--quiet", "--template=", "--object-format=sha1", "--initial-branch=main").run(ctx); err != nil {
 		return err
@@ -165,7 +166,7 @@ func Init(ctx context.Context, dir string, settings map[string]string) error {
 // InRepository reports whether dir is inside a checkout or a git directory.
 func InRepository(ctx context.Context, dir string) bool {
 	err := git(dir, "rev-parse", "--git-dir").run(ctx)
-	return err == nil || complained(err, "dubious ownership")
+	return err == nil || stderrHas(err, "dubious ownership")
 }
 
 // CommitAll commits every change in the checkout at dir, if there is any. It

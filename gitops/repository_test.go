@@ -24,7 +24,7 @@ func TestOpenNamesTheFix(t *testing.T) {
 			wrapGit(t, "echo 'git version 2.9.5 (Apple Git-75)'; exit")
 			return dir
 		}, []string{"git 2.9 is too old", "2.38"}},
-		"no folder": {func(_ *testing.T, dir string) string { return filepath.Join(dir, "gone") }, []string{"is not a folder"}},
+		"no directory": {func(_ *testing.T, dir string) string { return filepath.Join(dir, "gone") }, []string{"is not a readable directory"}},
 		"no repository": {func(t *testing.T, dir string) string {
 			t.Setenv("GIT_CEILING_DIRECTORIES", filepath.Dir(dir))
 			return dir
@@ -48,7 +48,7 @@ func TestOpenNamesTheFix(t *testing.T) {
 		}, []string{"dubious ownership", "--add safe.directory /"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			wantSentence(t, errorOf(gitops.Open(t.Context(), test.prepare(t, t.TempDir()))), test.want...)
+			wantMessage(t, errorOf(gitops.Open(t.Context(), test.prepare(t, t.TempDir()))), test.want...)
 		})
 	}
 }
@@ -69,7 +69,7 @@ func TestOddClones(t *testing.T) {
 		commands [][]string
 		open     string
 	}{
-		"subfolder":          {[][]string{{"clone", url, "c"}}, "c/src"},
+		"subdirectory":       {[][]string{{"clone", url, "c"}}, "c/src"},
 		"spaces and accents": {[][]string{{"clone", url, "mon dépôt '1'"}}, "mon dépôt '1'"},
 		"linked worktree":    {[][]string{{"clone", url, "c"}, {"-C", "c", "worktree", "add", "../w"}}, "w"},
 		"worktree of bare":   {[][]string{{"clone", "--bare", url, "c"}, {"-C", "c", "worktree", "add", "../w"}}, "w"},
@@ -157,7 +157,7 @@ func TestCheckIdentity(t *testing.T) {
 			if err := repo.CheckIdentity(t.Context()); test.ok {
 				wantNoError(t, err)
 			} else {
-				wantSentence(t, err, "git config --global user.name", "user.email")
+				wantMessage(t, err, "git config --global user.name", "user.email")
 			}
 		})
 	}

@@ -15,41 +15,42 @@ import (
 	"time"
 )
 
-// residents are runs of one git command that answer request after request on
-// their stdin, since starting git costs more than most of what it is asked.
-type residents struct {
+// processPool holds long-lived processes of one git command, which answer request
+// after request on their stdin, since starting git costs more than most of what it
+// is asked.
+type processPool struct {
 	command command
-	// commonDir is the repository's, and lifetime, if set, how long a process serves.
+	// commonDir is the repository's, and lifetime, if set, how long a process is reused.
 	commonDir string
 	lifetime  time.Duration
-	// withFile gives each process a nameless file, as its descriptor 3.
+	// withFile gives each process an unlinked temporary file, as its descriptor 3.
 	withFile bool
 
-	// seats has an element for each process that is in use.
-	seats chan struct{}
+	// slots has an element for each process that is in use.
+	slots chan struct{}
 
 	mu     sync.Mutex
-	idle   []*resident
+	idle   []*pooledProcess
 	closed bool
 }
 
-// writerLifetime keeps a git that writes to one burst of work, since it reads
-// its settings, and the time that it puts in a reflog, only once.
+// writerLifetime limits a writing git to one burst of work, since it reads its
+// settings, and the time that it puts in a reflog, only once.
 const writerLifetime = time.Second
 
-// mostResidents bounds the processes of one command. Further requests wait.
-const mostResidents = 4
+// maxProcesses bounds the processes of one command. Further requests wait.
+const maxProcesses = 4
 
-func (r *Repository) residents(cmd command, lifetime time.Duration) *residents {
-	return &residents{command: cmd, commonDir: r.CommonDir, lifetime: lifetime, seats: make(chan struct{}, mostResidents)}
+func (r *Repository) processPool(cmd command, lifetime time.Duration) *processPool {
+	return &processPool{command: cmd, commonDir: r.CommonDir, lifetime: lifetime, slots: make(chan struct{}, maxProcesses)}
 }
 
-// use lends talk a process, which it starts if need be. An error from talk
-// ends the process, and git's own reason for failing then takes its place.
-func (r *residents) use(ctx context.Context, talk func(*resident) error) error {
+// use calls exchange with a process, which it starts if needed. An error from
+// exchange ends the process, and git's own error, if any, is returned instead.
+func (r *processPool) use(ctx context.Context, exchange func(*pooledProcess) error) error {
 	select {
-	case r.seats <- struct{}{}:
-		defer func() { <-r.seats }()
+	case r.slots <- struct{}{}:
+		defer func() { <-r.slots }()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
@@ -60,13 +61,13 @@ func (r *residents) use(ctx context.Context, talk func(*resident) error) error {
 		}
 		p.answered = false
 		p.stderr.forget()
-		callOffKill := context.AfterFunc(ctx, p.kill)
-		if err = talk(p); callOffKill() && err == nil {
+		cancelKill := context.AfterFunc(ctx, p.kill)
+		if err = exchange(p); cancelKill() && err == nil {
 			r.put(p)
 			return nil
 		}
 		died := p.end()
-		// A reused process that said nothing may have died while it was idle.
+		// A reused process that gave no answer may have died while it was idle.
 		if again := p.used && !p.answered || r.stale(p); err == nil || !again {
 			return cmp.Or(ctx.Err(), died, err)
 		}
@@ -74,16 +75,16 @@ func (r *residents) use(ctx context.Context, talk func(*resident) error) error {
 	return ctx.Err()
 }
 
-func (r *residents) take() (p *resident, err error) {
+func (r *processPool) take() (p *pooledProcess, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.closed {
 		return nil, errors.New("the repository is closed")
 	}
-	packing := r.packing()
+	packTimes := r.packTimes()
 	for len(r.idle) > 0 {
 		p, r.idle = r.idle[len(r.idle)-1], r.idle[:len(r.idle)-1]
-		if p.packing == packing && (r.lifetime == 0 || time.Since(p.began) < r.lifetime) {
+		if p.packTimes == packTimes && (r.lifetime == 0 || time.Since(p.started) < r.lifetime) {
 			return p, nil
 		}
 		_ = p.end()
@@ -91,23 +92,23 @@ func (r *residents) take() (p *resident, err error) {
 	if p, err = r.start(); err != nil {
 		return nil, fmt.Errorf("start git %s: %w", r.command.args[0], err)
 	}
-	p.packing = packing
+	p.packTimes = packTimes
 	return p, nil
 }
 
-// packing is when refs and objects were last packed. A git that runs across
-// that takes for granted the objects of packs that are gone, and misses a new
+// packTimes is when refs and objects were last packed. A git that keeps running
+// through a repack assumes that the objects of deleted packs exist, and misses a new
 // packed-refs of the same size and second.
-type packing struct{ refs, objects time.Time }
+type packTimes struct{ refs, objects time.Time }
 
-func (r *residents) packing() packing {
-	return packing{changeTime(filepath.Join(r.commonDir, "packed-refs")), changeTime(filepath.Join(r.commonDir, "objects", "pack"))}
+func (r *processPool) packTimes() packTimes {
+	return packTimes{changeTime(filepath.Join(r.commonDir, "packed-refs")), changeTime(filepath.Join(r.commonDir, "objects", "pack"))}
 }
 
-// stale reports whether the process may have answered from what it remembers.
-func (r *residents) stale(p *resident) bool { return p.used && p.packing != r.packing() }
+// stale reports whether the process may have answered from an outdated cache.
+func (r *processPool) stale(p *pooledProcess) bool { return p.used && p.packTimes != r.packTimes() }
 
-func (r *residents) put(p *resident) {
+func (r *processPool) put(p *pooledProcess) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.closed {
@@ -118,7 +119,7 @@ func (r *residents) put(p *resident) {
 }
 
 // close ends the idle processes now, and the others when they have answered.
-func (r *residents) close() {
+func (r *processPool) close() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, p := range r.idle {
@@ -127,15 +128,15 @@ func (r *residents) close() {
 	r.idle, r.closed = nil, true
 }
 
-// resident is a running git. It ends when its stdin closes, so it cannot
+// pooledProcess is a running git. It ends when its stdin closes, so it cannot
 // outlive this program.
-type resident struct {
-	command command
-	cmd     *exec.Cmd
-	kill    context.CancelFunc
-	began   time.Time
-	packing packing
-	// used means that it has served before.
+type pooledProcess struct {
+	command   command
+	cmd       *exec.Cmd
+	kill      context.CancelFunc
+	started   time.Time
+	packTimes packTimes
+	// used means that it has been used before.
 	used bool
 	file *os.File
 
@@ -143,12 +144,12 @@ type resident struct {
 	stdout   io.ReadCloser
 	answers  *bufio.Reader
 	answered bool
-	stderr   complaints
+	stderr   stderrBuffer
 }
 
-func (r *residents) start() (_ *resident, err error) {
+func (r *processPool) start() (_ *pooledProcess, err error) {
 	ctx, kill := context.WithCancel(context.Background())
-	p := &resident{command: r.command, cmd: r.command.build(ctx), kill: kill, began: time.Now()}
+	p := &pooledProcess{command: r.command, cmd: r.command.build(ctx), kill: kill, started: time.Now()}
 	p.cmd.Stderr = &p.stderr
 	defer func() {
 		if err != nil {
@@ -174,7 +175,7 @@ func (r *residents) start() (_ *resident, err error) {
 }
 
 // ask sends a request, and returns the first line of the answer.
-func (p *resident) ask(request string) (string, error) {
+func (p *pooledProcess) ask(request string) (string, error) {
 	if _, err := io.WriteString(p.stdin, request); err != nil {
 		return "", err
 	}
@@ -187,25 +188,25 @@ func (p *resident) ask(request string) (string, error) {
 }
 
 // end closes the pipes, waits for the process and returns why it failed, if it did.
-func (p *resident) end() error {
+func (p *pooledProcess) end() error {
 	defer p.kill()
 	_, _, _ = p.stdin.Close(), p.stdout.Close(), p.file.Close()
-	return p.command.outcome(context.Background(), p.cmd.Wait(), &p.stderr.text)
+	return p.command.wrapError(context.Background(), p.cmd.Wait(), &p.stderr.text)
 }
 
-// complaints is a process's stderr since its last request.
-type complaints struct {
+// stderrBuffer is a process's stderr since its last request.
+type stderrBuffer struct {
 	mu   sync.Mutex
 	text bytes.Buffer
 }
 
-func (c *complaints) Write(p []byte) (int, error) {
+func (c *stderrBuffer) Write(p []byte) (int, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.text.Write(p)
 }
 
-func (c *complaints) forget() {
+func (c *stderrBuffer) forget() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.text.Reset()

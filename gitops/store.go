@@ -17,13 +17,13 @@ import (
 	"github.com/go-git/go-git/v5/storage/memory"
 )
 
-// mostLoose is how many objects are worth a file and a sync each. Git's own
-// fetch draws the line at the same number.
-const mostLoose = 100
+// maxLooseObjects is the most objects that are stored as loose files, with a sync
+// each. Git's own fetch has the same limit.
+const maxLooseObjects = 100
 
 // store writes the objects to the repository.
 func (r *Repository) store(ctx context.Context, pack objectPack) error {
-	if len(pack) > mostLoose {
+	if len(pack) > maxLooseObjects {
 		return r.storePacked(ctx, pack)
 	}
 	pack = maps.Clone(pack)
@@ -32,8 +32,8 @@ func (r *Repository) store(ctx context.Context, pack objectPack) error {
 		return nil
 	}
 	if objects := slices.Collect(maps.Values(pack)); len(objects) == 1 && objects[0].Type() == plumbing.CommitObject {
-		// A running git is quicker, but needs /dev/fd and room in the temporary
-		// folder. Where it fails, a new one has the last word.
+		// A running git is quicker, but needs /dev/fd and room in the temporary directory.
+		// If it fails, a new process is tried.
 		if r.storeCommit(ctx, objects[0]) == nil {
 			return nil
 		}
@@ -44,19 +44,19 @@ func (r *Repository) store(ctx context.Context, pack objectPack) error {
 }
 
 // freshen reports whether the object is already there as a loose file. If so it
-// renews the file's time, as git would, so that gc does not take it for old litter.
+// renews the file's time, as git would, so that gc does not treat it as old garbage.
 func (r *Repository) freshen(hash Hash) bool {
 	return os.Chtimes(r.loosePath(hash), time.Time{}, time.Now()) == nil
 }
 
-func (r *Repository) newCommitWriters() *residents {
-	writers := r.residents(r.git("hash-object", "-w", "-t", "commit", "--no-filters", "--stdin-paths"), writerLifetime)
+func (r *Repository) newCommitWriters() *processPool {
+	writers := r.processPool(r.git("hash-object", "-w", "-t", "commit", "--no-filters", "--stdin-paths"), writerLifetime)
 	writers.withFile = true
 	return writers
 }
 
 func (r *Repository) storeCommit(ctx context.Context, commit *plumbing.MemoryObject) error {
-	return r.commitWriters.use(ctx, func(p *resident) error {
+	return r.commitWriters.use(ctx, func(p *pooledProcess) error {
 		content, _ := commit.Reader()
 		size, err := io.Copy(io.NewOffsetWriter(p.file, 0), content)
 		// On macOS, git shares the descriptor, and leaves it at the end.

@@ -50,7 +50,7 @@ func (r *Repository) ReadTag(ctx context.Context, name string) (Tag, error) {
 type TagOptions struct {
 	Name   string
 	Target Hash
-	// Message is kept as it is, but for a final newline if it lacks one: a
+	// Message is kept as it is, except that a missing final newline is added: a
 	// signature has to start on a line of its own.
 	Message string
 }
@@ -58,7 +58,7 @@ type TagOptions struct {
 // CreateTag makes an annotated tag, signed if git is set to sign tags. It
 // returns ErrRefMoved if the name is taken.
 func (r *Repository) CreateTag(ctx context.Context, opts TagOptions) error {
-	// A message implies --annotate, and spelling that out would turn off
+	// A message implies --annotate, and passing that flag would turn off
 	// tag.forceSignAnnotated.
 	cmd := r.git("tag", "--cleanup=verbatim", "--file=-", "--", opts.Name, string(opts.Target))
 	cmd.config = append(cmd.config, waitForLocks...)
@@ -66,7 +66,7 @@ func (r *Repository) CreateTag(ctx context.Context, opts TagOptions) error {
 		cmd.stdin = strings.NewReader(strings.TrimSuffix(opts.Message, "\n") + "\n")
 		return cmd.run(ctx)
 	})
-	if complained(err, "unable to sign", "signingkey") {
+	if stderrHas(err, "unable to sign", "signingkey") {
 		return signingError(err, "tag.gpgSign")
 	}
 	if err != nil {
@@ -79,8 +79,8 @@ func (r *Repository) CreateTag(ctx context.Context, opts TagOptions) error {
 	return r.dropIfUnsigned(ctx, opts.Name)
 }
 
-// dropIfUnsigned deletes a new tag that should have been signed and is not.
-// When ssh-keygen fails, git 2.39 makes the tag all the same and exits 0.
+// dropIfUnsigned deletes a new tag that should have been signed and is not. When
+// ssh-keygen fails, git 2.39 still makes the tag and exits 0.
 func (r *Repository) dropIfUnsigned(ctx context.Context, name string) error {
 	tag, err := r.ReadTag(ctx, name)
 	if err != nil || tag.Signed {
@@ -99,7 +99,7 @@ func (r *Repository) dropIfUnsigned(ctx context.Context, name string) error {
 	return nil
 }
 
-// SignatureStatus is what can be told of a signature on this machine.
+// SignatureStatus is the result of verifying a signature on this machine.
 type SignatureStatus string
 
 // The statuses of a signature.
@@ -108,7 +108,7 @@ const (
 	// SignatureUnknown means that git does not know or trust the key, or lacks
 	// the program that checks such signatures.
 	SignatureUnknown SignatureStatus = "unknown"
-	// SignatureBad means that the signature is not one of this object, or that its key is revoked.
+	// SignatureBad means that the signature does not match this object, or that its key is revoked.
 	SignatureBad SignatureStatus = "bad"
 )
 
@@ -121,7 +121,7 @@ type Signature struct {
 
 var (
 	signer       = regexp.MustCompile(`(?m)^(?:\[GNUPG:\] GOODSIG \S+ (.+)|Good "git" signature for (.+) with )`)
-	cannotBeTold = regexp.MustCompile(`(?m)^(?:Good "git" signature with |\[GNUPG:\] (?:NO_PUBKEY|GOODSIG|EXPKEYSIG|EXPSIG) |(?:error|fatal): cannot (?:run|exec) )`)
+	unverifiable = regexp.MustCompile(`(?m)^(?:Good "git" signature with |\[GNUPG:\] (?:NO_PUBKEY|GOODSIG|EXPKEYSIG|EXPSIG) |(?:error|fatal): cannot (?:run|exec) )`)
 )
 
 // CheckSignature checks a signed tag against the keys that the user's git trusts.
@@ -133,18 +133,19 @@ func (r *Repository) CheckSignature(ctx context.Context, tag Tag) (Signature, er
 	}
 	cmd := r.git("verify-tag", "--raw", string(tag.Hash))
 	if signers == "" {
-		// Without a list git checks nothing. With an empty one it still tells a broken signature from a whole one.
+		// Without a list git checks nothing. With an empty one it still tells an invalid
+		// signature from a valid one.
 		cmd.config = []string{allowedSigners + "=" + os.DevNull}
 	}
-	said, err := cmd.build(ctx).CombinedOutput()
+	output, err := cmd.build(ctx).CombinedOutput()
 	switch _, failed := errors.AsType[*exec.ExitError](err); {
 	case ctx.Err() != nil:
 		return Signature{}, ctx.Err()
 	case err == nil:
-		return Signature{Status: SignatureGood, Signer: string(signer.Expand(nil, []byte("$1$2"), said, signer.FindSubmatchIndex(said)))}, nil
+		return Signature{Status: SignatureGood, Signer: string(signer.Expand(nil, []byte("$1$2"), output, signer.FindSubmatchIndex(output)))}, nil
 	case !failed:
 		return Signature{}, err
-	case cannotBeTold.Match(said):
+	case unverifiable.Match(output):
 		return Signature{Status: SignatureUnknown}, nil
 	default:
 		return Signature{Status: SignatureBad}, nil
@@ -153,5 +154,5 @@ func (r *Repository) CheckSignature(ctx context.Context, tag Tag) (Signature, er
 
 func signingError(err error, setting string) error {
 	return fmt.Errorf("git is set to sign and could not (%s): check user.signingKey and unlock that key in gpg-agent or ssh-agent, "+
-		"or run `git config %s false`", complaint(err), setting)
+		"or run `git config %s false`", errorText(err), setting)
 }

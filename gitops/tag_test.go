@@ -15,7 +15,7 @@ func TestTags(t *testing.T) {
 	want := gitops.Tag{Hash: revParse(repo, "v1"), Target: opts.Target, Message: opts.Message}
 
 	wantErrorIs(t, repo.CreateTag(ctx, gitops.TagOptions{Name: "v1", Target: repo.Commit("Two", nil), Message: "Again"}), gitops.ErrRefMoved)
-	wantSentence(t, repo.CreateTag(ctx, gitops.TagOptions{Name: "--force", Target: opts.Target}), "not a valid tag name")
+	wantMessage(t, repo.CreateTag(ctx, gitops.TagOptions{Name: "--force", Target: opts.Target}), "not a valid tag name")
 	wantEqual(t, "tag", got(repo.ReadTag(ctx, "v1")), want)
 
 	repo.Git("tag", "light")

@@ -82,7 +82,7 @@ func (r *Repository) rootEntry(ctx context.Context, treeish Hash) (Entry, error)
 	return Entry{Mode: Folder, Hash: tree.hash}, nil
 }
 
-// children returns a folder's entries by name. Anything else has none.
+// children returns a directory's entries by name. Anything else has none.
 func (r *Repository) children(ctx context.Context, parent Entry) (map[string]Entry, error) {
 	var tree object.Tree
 	if parent.Mode == Folder {
@@ -129,13 +129,13 @@ func (r *Repository) Changes(ctx context.Context, from, to Hash) ([]Change, erro
 	return changes, err
 }
 
-// appendChanges adds what differs at and below one path, either side of which
-// may be a folder.
+// appendChanges adds what differs at and below one path, either side of which may be
+// a directory.
 func (r *Repository) appendChanges(ctx context.Context, changes []Change, at Change) ([]Change, error) {
 	if at.Old == at.New {
 		return changes, nil
 	}
-	if change := (Change{at.Path, unlessFolder(at.Old), unlessFolder(at.New)}); change.Old != change.New {
+	if change := (Change{at.Path, unlessDir(at.Old), unlessDir(at.New)}); change.Old != change.New {
 		changes = append(changes, change)
 	}
 	before, err := r.children(ctx, at.Old)
@@ -157,7 +157,7 @@ func (r *Repository) appendChanges(ctx context.Context, changes []Change, at Cha
 	return changes, nil
 }
 
-func unlessFolder(entry Entry) Entry {
+func unlessDir(entry Entry) Entry {
 	if entry.Mode == Folder {
 		return Entry{}
 	}

@@ -19,21 +19,21 @@ type Edit struct {
 	Content []byte
 	// Entry puts an object that exists already at the path.
 	Entry Entry
-	// Remove takes away a file or a whole folder, if there is one.
+	// Remove takes away a file or a whole directory, if there is one.
 	Remove bool
 }
 
-// EditTree applies the edits, in order, to a commit's tree or a tree, and
-// returns the new tree. An empty treeish is the empty tree. A file that stands
-// where an edit needs a folder gives way, and so does the reverse; a folder
-// left empty vanishes. No filter or attribute applies. It reads only the
-// folders on the edits' paths, and starts at most one process.
+// EditTree applies the edits, in order, to a commit's tree or a tree, and returns
+// the new tree. An empty treeish is the empty tree. A file is replaced where an edit
+// needs a directory, and the reverse. An empty directory is removed. No filter or
+// attribute applies. It reads only the directories on the edits' paths, and starts
+// at most one process.
 func (r *Repository) EditTree(ctx context.Context, treeish Hash, edits []Edit) (Hash, error) {
 	entry, err := r.rootEntry(ctx, orEmptyTree(treeish))
 	if err != nil {
 		return "", err
 	}
-	root := &draftNode{entry: entry}
+	root := &editNode{entry: entry}
 	for _, edit := range edits {
 		if err := edit.validate(); err != nil {
 			return "", err
@@ -58,12 +58,12 @@ func (r *Repository) EditTree(ctx context.Context, treeish Hash, edits []Edit) (
 func (e Edit) validate() error {
 	for part := range strings.SplitSeq(e.Path, "/") {
 		if part == "" || part == "." || part == ".." || strings.ContainsRune(part, 0) || namesGitDir(part) {
-			return fmt.Errorf("%q cannot be a path in a repository: it must be relative, without .., .git or NUL", e.Path)
+			return fmt.Errorf("invalid path %q: it must be relative, without .., .git or NUL", e.Path)
 		}
 	}
 	known := slices.Contains([]Mode{File, Executable, Symlink, Submodule, Folder}, e.Entry.Mode)
 	if e.Entry != (Entry{}) && (!known || !plumbing.IsHash(string(e.Entry.Hash))) {
-		return fmt.Errorf("edit %s: mode %o with object %q is no entry of a tree", e.Path, e.Entry.Mode, e.Entry.Hash)
+		return fmt.Errorf("edit %s: invalid tree entry with mode %o and object %q", e.Path, e.Entry.Mode, e.Entry.Hash)
 	}
 	return nil
 }
@@ -74,17 +74,17 @@ func namesGitDir(name string) bool {
 	return name == ".git" || name == "git~1"
 }
 
-// draftNode is a path in a tree that is being edited.
-type draftNode struct {
+// editNode is a path in a tree that is being edited.
+type editNode struct {
 	// entry is what is stored there, which is out of date once either of the
 	// other fields is set.
 	entry    Entry
 	blob     *plumbing.MemoryObject
-	children map[string]*draftNode
+	children map[string]*editNode
 }
 
-// applyEdit makes the edit at the path that the parts spell below node.
-func (r *Repository) applyEdit(ctx context.Context, node *draftNode, parts []string, edit Edit) error {
+// applyEdit makes the edit at the path given by parts, relative to node.
+func (r *Repository) applyEdit(ctx context.Context, node *editNode, parts []string, edit Edit) error {
 	if node.children == nil {
 		if edit.Remove && node.entry.Mode != Folder {
 			return nil
@@ -93,30 +93,30 @@ func (r *Repository) applyEdit(ctx context.Context, node *draftNode, parts []str
 		if err != nil {
 			return err
 		}
-		node.blob, node.children = nil, make(map[string]*draftNode, len(entries))
+		node.blob, node.children = nil, make(map[string]*editNode, len(entries))
 		for name, entry := range entries {
-			node.children[name] = &draftNode{entry: entry}
+			node.children[name] = &editNode{entry: entry}
 		}
 	}
 	name := parts[0]
 	switch {
 	case len(parts) > 1:
 		if node.children[name] == nil {
-			node.children[name] = &draftNode{}
+			node.children[name] = &editNode{}
 		}
 		return r.applyEdit(ctx, node.children[name], parts[1:], edit)
 	case edit.Remove:
 		delete(node.children, name)
 	case edit.Entry != Entry{}:
-		node.children[name] = &draftNode{entry: edit.Entry}
+		node.children[name] = &editNode{entry: edit.Entry}
 	default:
-		node.children[name] = &draftNode{blob: memoryObject(plumbing.BlobObject, edit.Content)}
+		node.children[name] = &editNode{blob: memoryObject(plumbing.BlobObject, edit.Content)}
 	}
 	return nil
 }
 
 // write adds what is new at and below the node to the pack, and returns its entry.
-func (n *draftNode) write(pack objectPack) (Entry, error) {
+func (n *editNode) write(pack objectPack) (Entry, error) {
 	if n.blob != nil {
 		return Entry{Mode: File, Hash: pack.add(n.blob)}, nil
 	}

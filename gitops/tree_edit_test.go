@@ -27,7 +27,7 @@ func treeFiles(t *testing.T, repo *gittest.Repo, tree gitops.Hash) gittest.Files
 func TestEditTreeAgreesWithAMapOfPaths(t *testing.T) {
 	t.Parallel()
 	repo := gittest.New(t, nil)
-	// "a.b" sorts between the file a and the folder a.
+	// "a.b" sorts between the file a and the directory a.
 	names := []string{"a", "a.b", "a0", "é \n"}
 	random := rand.New(rand.NewPCG(3, 4))
 	tree, want := gitops.Hash(""), gittest.Files{}
@@ -49,7 +49,7 @@ func TestEditTreeAgreesWithAMapOfPaths(t *testing.T) {
 		}
 		tree = got(repo.EditTree(t.Context(), tree, edits))
 		wantEqual(t, "files", treeFiles(t, repo, tree), want)
-		// An index holds no empty folder, and sorts for itself.
+		// An index holds no empty directory, and sorts for itself.
 		repo.Git("read-tree", string(tree))
 		repo.Git("update-index", "--add", "--cacheinfo", "160000,"+string(unknownHash)+",z")
 		repo.Git("update-index", "--force-remove", "z")
@@ -86,10 +86,10 @@ func TestEditTreeRefusesBadEdits(t *testing.T) {
 	t.Parallel()
 	repo := gittest.New(t, nil)
 	for _, path := range []string{"", ".", "..", "a/../b", "/a", "a/", "a//b", ".git", "a/.GIT/config", ".git./x", "git~1/x", "a\x00b"} {
-		wantSentence(t, errorOf(repo.EditTree(t.Context(), "", []gitops.Edit{{Path: path}})), "cannot be a path")
+		wantMessage(t, errorOf(repo.EditTree(t.Context(), "", []gitops.Edit{{Path: path}})), "invalid path")
 	}
 	for _, entry := range []gitops.Entry{{Mode: gitops.File}, {Hash: unknownHash}, {Mode: gitops.File, Hash: "HEAD"}} {
-		wantSentence(t, errorOf(repo.EditTree(t.Context(), "", []gitops.Edit{{Path: "a", Entry: entry}})), "is no entry")
+		wantMessage(t, errorOf(repo.EditTree(t.Context(), "", []gitops.Edit{{Path: "a", Entry: entry}})), "invalid tree entry")
 	}
 }
 

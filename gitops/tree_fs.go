@@ -14,9 +14,9 @@ import (
 )
 
 // Files returns a commit or tree as a read-only file system, which is also an
-// fs.ReadFileFS, ReadDirFS, StatFS and ReadLinkFS. Contents are as stored: no
-// filter runs. Symbolic links are followed within the tree, and one that leads
-// out of it is fs.ErrNotExist. A submodule is an empty folder.
+// fs.ReadFileFS, ReadDirFS, StatFS and ReadLinkFS. Contents are as stored: no filter
+// runs. Symbolic links are followed within the tree, and one that leads out of it is
+// fs.ErrNotExist. A submodule is an empty directory.
 func (r *Repository) Files(ctx context.Context, treeish Hash) fs.FS {
 	return treeFS{ctx: ctx, repo: r, treeish: treeish}
 }
@@ -27,8 +27,8 @@ type treeFS struct {
 	treeish Hash
 }
 
-// mostLinks is how many symbolic links one lookup follows, as on Linux.
-const mostLinks = 40
+// maxSymlinks is how many symbolic links one lookup follows, as on Linux.
+const maxSymlinks = 40
 
 // find returns the entry at a path, through the links on the way, and through
 // a link at the end too if followLast is set.
@@ -51,7 +51,7 @@ func (t treeFS) find(name string, followLast bool) (Entry, error) {
 		if last.Mode != Symlink || len(rest) == 0 && !followLast {
 			continue
 		}
-		if links++; links > mostLinks {
+		if links++; links > maxSymlinks {
 			return Entry{}, syscall.ELOOP
 		}
 		target, err := t.content(last)
@@ -66,8 +66,7 @@ func (t treeFS) find(name string, followLast bool) (Entry, error) {
 	return trail[len(trail)-1], nil
 }
 
-// step moves by one part of a path. The trail leads from the root to where the
-// lookup stands.
+// step moves by one part of a path. The trail leads from the root to the current entry.
 func (t treeFS) step(trail []Entry, part string) ([]Entry, error) {
 	switch {
 	case part == "" || part == ".":
@@ -94,8 +93,8 @@ func (t treeFS) content(entry Entry) ([]byte, error) {
 	return blob.content, err
 }
 
-// lookUp finds a path and reads something from it, with errors as io/fs has them.
-func lookUp[T any](t treeFS, op, name string, followLast bool, read func(treeNode) (T, error)) (result T, err error) {
+// lookup finds a path and reads something from it, with errors as io/fs has them.
+func lookup[T any](t treeFS, op, name string, followLast bool, read func(treeNode) (T, error)) (result T, err error) {
 	entry, err := t.find(name, followLast)
 	if err == nil {
 		result, err = read(treeNode{tree: t, name: path.Base(name), entry: entry})
@@ -107,27 +106,27 @@ func lookUp[T any](t treeFS, op, name string, followLast bool, read func(treeNod
 }
 
 func (t treeFS) Open(name string) (fs.File, error) {
-	return lookUp(t, "open", name, true, treeNode.open)
+	return lookup(t, "open", name, true, treeNode.open)
 }
 
 func (t treeFS) ReadFile(name string) ([]byte, error) {
-	return lookUp(t, "read", name, true, func(n treeNode) ([]byte, error) { return t.content(n.entry) })
+	return lookup(t, "read", name, true, func(n treeNode) ([]byte, error) { return t.content(n.entry) })
 }
 
 func (t treeFS) ReadDir(name string) ([]fs.DirEntry, error) {
-	return lookUp(t, "readdir", name, true, treeNode.list)
+	return lookup(t, "readdir", name, true, treeNode.list)
 }
 
 func (t treeFS) Stat(name string) (fs.FileInfo, error) {
-	return lookUp(t, "stat", name, true, treeNode.Info)
+	return lookup(t, "stat", name, true, treeNode.Info)
 }
 
 func (t treeFS) Lstat(name string) (fs.FileInfo, error) {
-	return lookUp(t, "lstat", name, false, treeNode.Info)
+	return lookup(t, "lstat", name, false, treeNode.Info)
 }
 
 func (t treeFS) ReadLink(name string) (string, error) {
-	return lookUp(t, "readlink", name, false, func(n treeNode) (string, error) {
+	return lookup(t, "readlink", name, false, func(n treeNode) (string, error) {
 		if n.entry.Mode != Symlink {
 			return "", fs.ErrInvalid
 		}
@@ -193,7 +192,7 @@ func (n treeNode) open() (fs.File, error) {
 		if err != nil {
 			return nil, err
 		}
-		return &openFolder{node: n, unread: entries}, nil
+		return &openDir{node: n, unread: entries}, nil
 	}
 	content, err := n.tree.content(n.entry)
 	if err != nil {
@@ -210,16 +209,16 @@ type openBlob struct {
 func (f openBlob) Stat() (fs.FileInfo, error) { return f.node.Info() }
 func (f openBlob) Close() error               { return nil }
 
-type openFolder struct {
+type openDir struct {
 	node   treeNode
 	unread []fs.DirEntry
 }
 
-func (f *openFolder) Stat() (fs.FileInfo, error) { return f.node, nil }
-func (f *openFolder) Read([]byte) (int, error)   { return 0, syscall.EISDIR }
-func (f *openFolder) Close() error               { return nil }
+func (f *openDir) Stat() (fs.FileInfo, error) { return f.node, nil }
+func (f *openDir) Read([]byte) (int, error)   { return 0, syscall.EISDIR }
+func (f *openDir) Close() error               { return nil }
 
-func (f *openFolder) ReadDir(count int) ([]fs.DirEntry, error) {
+func (f *openDir) ReadDir(count int) ([]fs.DirEntry, error) {
 	if count > 0 && len(f.unread) == 0 {
 		return nil, io.EOF
 	}

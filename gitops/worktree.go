@@ -15,13 +15,13 @@ import (
 	"github.com/scrum-cli/scrum/internal/filelock"
 )
 
-// Worktree is a checkout with a git repository of its own, which borrows the
-// user's objects and shares no ref, stash or setting with theirs. It is lent to
-// one program after another, and trusts nothing that these borrowers leave behind.
-// Each loan is Hold, Checkout, ShareRefs, the borrower's work, Collect if that
-// is to be kept, and Release. It is not safe for concurrent use.
+// Worktree is a checkout with a git repository of its own, which borrows the user's
+// objects and shares no ref, stash or setting with theirs. It is used by one job
+// after another, and trusts nothing that a job leaves behind. Each use is Hold,
+// Checkout, ShareRefs, the job's work, Collect if that is to be kept, and Release.
+// It is not safe for concurrent use.
 type Worktree struct {
-	// Dir is the top folder.
+	// Dir is the top directory.
 	Dir string
 
 	// repo is the user's.
@@ -33,17 +33,17 @@ type Worktree struct {
 	settings *worktreeSettings
 	held     *os.File
 	handed   handover
-	// listings spare the reading of folders that have not changed.
+	// listings avoid rereading directories that have not changed.
 	listings map[string]listing
 }
 
 // Our own files in a worktree's git directory.
 const (
-	// ownIndex describes the files as they were handed over. The borrower gets
-	// a copy, so no lock, conflict or skip-worktree bit in that can hide a change.
-	ownIndex = "scrum-index"
-	heldFile = "scrum-held"
-	memoFile = "scrum-memo"
+	// ownIndex describes the files as they were handed over. The job gets a copy, so no
+	// lock, conflict or skip-worktree bit in that can hide a change.
+	ownIndex     = "scrum-index"
+	lockFileName = "scrum-held"
+	memoFile     = "scrum-memo"
 	// ownerFile names the user's checkout.
 	ownerFile = "scrum-owner"
 	// submoduleConfig holds the settings of the worktree's submodules.
@@ -53,21 +53,21 @@ const (
 const (
 	noHooks    = "core.hooksPath=" + os.DevNull
 	linkPrefix = "gitdir: "
-	// orphanPatience is how long the git of a killed process may go on. What
-	// holds the worktree after that is taken for a daemon that git started.
-	orphanPatience = 2 * time.Minute
+	// orphanTimeout is how long the git of a killed process may go on. Whatever holds
+	// the lock after that is assumed to be a daemon that git started.
+	orphanTimeout = 2 * time.Minute
 )
 
-// plainCheckout undoes the settings under which git would run the user's code,
-// leave files out, or take them for unchanged without looking.
+// plainCheckout undoes the settings under which git would run the user's code, leave
+// files out, or assume that they are unchanged.
 var plainCheckout = []string{
 	noHooks, "core.sparseCheckout=false", "core.splitIndex=false", "core.ignoreStat=false",
 	"core.untrackedCache=false", "submodule.recurse=false", "rerere.enabled=false",
 	"core.trustctime=true", "core.checkStat=default",
 }
 
-// git names the git directory outright. Were the .git file gone, git would
-// otherwise find a repository further up, and clean that.
+// git sets the git directory explicitly. Without the .git file, git would otherwise
+// find a repository further up, and clean that.
 func (w *Worktree) git(args ...string) command {
 	c := git(w.Dir, args...)
 	c.config = plainCheckout
@@ -76,17 +76,17 @@ func (w *Worktree) git(args ...string) command {
 	return c
 }
 
-// gitWith is git with one of our own indexes.
-func (w *Worktree) gitWith(index string, args ...string) command {
+// gitWithIndex is git with one of our own indexes.
+func (w *Worktree) gitWithIndex(index string, args ...string) command {
 	c := w.git(args...)
 	c.env = append(c.env, "GIT_INDEX_FILE="+w.inGitDir(index))
 	return c
 }
 
-// gitStoring is gitWith on the user's own store of objects, so that what git
+// gitWithUserObjects is gitWithIndex on the user's own store of objects, so that what git
 // writes or downloads outlasts the worktree.
-func (w *Worktree) gitStoring(index string, args ...string) command {
-	c := w.gitWith(index, args...)
+func (w *Worktree) gitWithUserObjects(index string, args ...string) command {
+	c := w.gitWithIndex(index, args...)
 	if !w.nested {
 		c.env = append(c.env, "GIT_OBJECT_DIRECTORY="+filepath.Join(w.repo.CommonDir, "objects"))
 	}
@@ -97,34 +97,34 @@ func (w *Worktree) inGitDir(name string) string { return filepath.Join(w.gitDir,
 
 func (w *Worktree) link() string { return filepath.Join(w.Dir, ".git") }
 
-// Intact reports whether the folder and its repository are there, and belong together.
+// Intact reports whether the directory and its repository are there, and belong together.
 func (w *Worktree) Intact() bool {
 	return pathIn(w.link(), linkPrefix) == w.gitDir && w.HasRepository()
 }
 
-// HasRepository reports whether the worktree's repository, and so the borrower's commits, are still there.
+// HasRepository reports whether the worktree's repository, and so the job's commits, are still there.
 func (w *Worktree) HasRepository() bool {
 	return pathExists(w.inGitDir("HEAD")) && pathExists(w.inGitDir("objects")) && pathExists(w.inGitDir("refs"))
 }
 
-// MemoPath names a file for the caller's own notes on the worktree. It is
-// deleted whenever the worktree starts afresh.
+// MemoPath names a file for the caller's own notes on the worktree. It is deleted
+// whenever the worktree is wiped.
 func (w *Worktree) MemoPath() string { return w.inGitDir(memoFile) }
 
-// Hold readies the worktree for git, until Release. It waits for any git that a
-// killed process left running there, and puts back the repository's settings.
-// It makes the folder and the repository anew if they were deleted, the latter
-// at commit. It deletes no work.
+// Hold locks the worktree and prepares it for git, until Release. It waits for any
+// git that a killed process left running there, and puts back the repository's
+// settings. It recreates the directory and the repository if they were deleted, the
+// latter at commit. It deletes no work.
 func (w *Worktree) Hold(ctx context.Context, commit Hash) error {
 	w.Release()
 	if err := w.hold(ctx, commit); err != nil {
-		return fmt.Errorf("take the worktree %s: %w", w.Dir, err)
+		return fmt.Errorf("lock the worktree %s: %w", w.Dir, err)
 	}
 	return nil
 }
 
 func (w *Worktree) hold(ctx context.Context, commit Hash) error {
-	if err := errors.Join(w.register(), makeFolder(w.gitDir)); err != nil {
+	if err := errors.Join(w.register(), makeDir(w.gitDir)); err != nil {
 		return err
 	}
 	if err := w.lock(ctx); err != nil {
@@ -137,11 +137,11 @@ func (w *Worktree) hold(ctx context.Context, commit Hash) error {
 }
 
 func (w *Worktree) lock(ctx context.Context) (err error) {
-	patience, cancel := context.WithTimeout(ctx, orphanPatience)
+	bounded, cancel := context.WithTimeout(ctx, orphanTimeout)
 	defer cancel()
-	w.held, err = filelock.Lock(patience, w.inGitDir(heldFile))
+	w.held, err = filelock.Lock(bounded, w.inGitDir(lockFileName))
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
-		return os.Remove(w.inGitDir(heldFile))
+		return os.Remove(w.inGitDir(lockFileName))
 	}
 	return err
 }
@@ -155,31 +155,32 @@ func (w *Worktree) Release() {
 }
 
 func (w *Worktree) relink() error {
-	if err := makeFolder(w.Dir); err != nil {
+	if err := makeDir(w.Dir); err != nil {
 		return err
 	}
-	if err := errors.Join(os.Chmod(w.Dir, 0o755), removeFolder(w.link())); err != nil {
+	if err := errors.Join(os.Chmod(w.Dir, 0o755), forceRemove(w.link())); err != nil {
 		return err
 	}
 	return os.WriteFile(w.link(), []byte(linkPrefix+w.gitDir+"\n"), 0o644)
 }
 
-// GitDir returns the folder that holds the worktree's repository. It lies beside
-// the worktree, so a borrower that deletes its files still has its commits.
+// GitDir returns the directory that holds the worktree's repository. It lies beside
+// the worktree, so a job that deletes its files still has its commits.
 func (w *Worktree) GitDir() string { return w.gitDir }
 
 // recordsDir, in the user's git directory, has a file for each worktree, which
 // holds its path. So a worktree is found wherever it was put.
 const recordsDir = "scrum-worktrees"
 
-// Worktree returns the worktree at dir, an absolute path free of symbolic
-// links. Nothing is written until it is first held.
+// Worktree returns the worktree at dir, an absolute path free of symbolic links.
+// Nothing is written until it is first used.
 func (r *Repository) Worktree(dir string) *Worktree {
 	return &Worktree{Dir: dir, repo: r, gitDir: dir + ".git"}
 }
 
-// Worktrees returns those that have been held and not removed, sorted by folder,
-// also if that is gone. A copy of a repository does not have the original's.
+// Worktrees returns the worktrees that have been used and not removed, sorted by
+// directory, even if that is gone. A copy of a repository does not have the
+// original's.
 func (r *Repository) Worktrees() ([]*Worktree, error) {
 	records, err := pathsIn(filepath.Join(r.CommonDir, recordsDir))
 	if err != nil {
@@ -205,9 +206,9 @@ func (w *Worktree) record() string { return filepath.Join(w.repo.CommonDir, reco
 
 // foreign reports whether the worktree borrows from another repository that still exists.
 func (w *Worktree) foreign() bool {
-	lender, err := os.Stat(pathIn(w.inGitDir(alternatesFile), ""))
+	alternate, err := os.Stat(pathIn(w.inGitDir(alternatesFile), ""))
 	own, ownErr := os.Stat(filepath.Join(w.repo.CommonDir, "objects"))
-	return err == nil && ownErr == nil && !os.SameFile(lender, own)
+	return err == nil && ownErr == nil && !os.SameFile(alternate, own)
 }
 
 func (w *Worktree) register() (err error) {
@@ -238,7 +239,7 @@ func (w *Worktree) remove(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := errors.Join(removeFolder(w.Dir), removeFolder(w.gitDir), w.unpin(ctx)); err != nil {
+	if err := errors.Join(forceRemove(w.Dir), forceRemove(w.gitDir), w.unpin(ctx)); err != nil {
 		return err
 	}
 	if err := os.RemoveAll(w.record()); err != nil {

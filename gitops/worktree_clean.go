@@ -13,21 +13,21 @@ import (
 
 // Keep says which untracked files survive a Checkout, in patterns as in .gitignore.
 type Keep struct {
-	// Patterns spare only what git ignores, since a name such as "target" can
-	// also be that of a folder of sources.
+	// Patterns keep only files that git ignores, since a name such as "target" can also
+	// be that of a directory of sources.
 	Patterns []string
-	// Unignored are files that Patterns spare although git does not ignore them.
+	// Unignored are files that Patterns keep although git does not ignore them.
 	Unignored []string
 }
 
 // Git alone decides what the patterns match. These methods only tell when it
 // need not be asked, and each errs towards asking.
 
-// mayMatch reports whether a pattern could match a file or folder of that name.
+// mayMatch reports whether a pattern could match a file or directory of that name.
 func (k Keep) mayMatch(name string) bool {
 	return slices.ContainsFunc(k.Patterns, func(pattern string) bool {
 		matches, _ := path.Match(strings.ToLower(path.Base(pattern)), strings.ToLower(name))
-		// Git reads the other marks in its own way.
+		// Git reads these special characters differently.
 		return matches || strings.ContainsAny(pattern, `[?\ `)
 	})
 }
@@ -37,16 +37,16 @@ func (k Keep) names(name string) bool {
 	return slices.ContainsFunc(k.Patterns, func(pattern string) bool { return strings.Trim(pattern, "/") == name })
 }
 
-// covers reports whether the patterns surely match the folder at a path from the top.
-func (k Keep) covers(folder string) bool {
+// covers reports whether the patterns surely match the directory at a path from the top.
+func (k Keep) covers(dir string) bool {
 	negates := func(pattern string) bool { return strings.HasPrefix(pattern, "!") }
 	return !slices.ContainsFunc(k.Patterns, negates) && slices.ContainsFunc(k.Patterns, func(pattern string) bool {
 		pattern = strings.TrimSuffix(pattern, "/")
-		return pattern == path.Base(folder) || pattern == PatternFor(folder)
+		return pattern == path.Base(dir) || pattern == PatternFor(dir)
 	})
 }
 
-// exempts reports whether a path from the top is among the unignored. A folder's ends in a slash.
+// exempts reports whether a path from the top is in Unignored. A directory's ends in a slash.
 func (k Keep) exempts(path string) bool { return slices.Contains(k.Unignored, PatternFor(path)) }
 
 var patternEscaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)
@@ -64,9 +64,9 @@ func excluding(patterns []string) []string {
 	return args
 }
 
-// handover is the moment at which Checkout left a worktree. Whatever is added
-// to a folder, renamed in it or removed from it gives it a new change time,
-// which no program can set. So an older folder holds only what git put there.
+// handover is the moment at which Checkout left a worktree. Whatever is added to a
+// directory, renamed in it or removed from it gives it a new change time, which no
+// program can set. So an older directory holds only what git put there.
 type handover struct {
 	commit Hash
 	// stamp is by the file system's clock, and at by the machine's.
@@ -75,7 +75,7 @@ type handover struct {
 	kept []string
 }
 
-// handOver gives the borrower an index of its own, and notes the moment.
+// handOver gives the job an index of its own, and records the time.
 func (w *Worktree) handOver(commit Hash, kept []string) error {
 	index := w.inGitDir("index")
 	if err := copyIndex(w.inGitDir(ownIndex), index); err != nil {
@@ -85,7 +85,7 @@ func (w *Worktree) handOver(commit Hash, kept []string) error {
 	// git wrote has to lie in an earlier tick.
 	for tries := 0; ; tries++ {
 		w.handed = handover{commit: commit, stamp: changeTime(index), at: time.Now(), kept: kept}
-		if tries == 10 || w.vouched() {
+		if tries == 10 || w.indexTrusted() {
 			return nil
 		}
 		time.Sleep(time.Millisecond)
@@ -96,8 +96,8 @@ func (w *Worktree) handOver(commit Hash, kept []string) error {
 // Commit returns what this process last checked out here, if anything.
 func (w *Worktree) Commit() Hash { return w.handed.commit }
 
-// vouched reports whether our own index is the one that Checkout left.
-func (w *Worktree) vouched() bool {
+// indexTrusted reports whether our own index is the one that Checkout left.
+func (w *Worktree) indexTrusted() bool {
 	// A clock that was set back would make new changes look old.
 	now := time.Now()
 	setBack := now.Round(0).Sub(w.handed.at.Round(0)) < now.Sub(w.handed.at)-time.Millisecond
@@ -109,9 +109,9 @@ func (h handover) follows(changed time.Time) bool {
 	return !changed.IsZero() && changed.Before(h.stamp)
 }
 
-// misleadsGit reports whether the borrower may have left a .git, which git clean
-// passes over, or attributes, which would change what a checkout writes.
-func (w *Worktree) misleadsGit() (found bool) {
+// hasStrayGitFiles reports whether the job may have left a .git, which git clean
+// skips, or attributes, which would change what a checkout writes.
+func (w *Worktree) hasStrayGitFiles() (found bool) {
 	err := filepath.WalkDir(w.Dir, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
@@ -127,71 +127,71 @@ func (w *Worktree) misleadsGit() (found bool) {
 	return found || err != nil
 }
 
-// listing is the names of the folders in a folder, and of the other files that
-// may be kept, as of its change time.
+// listing is the names of the directories in a directory, and of the other files
+// that may be kept, as of its change time.
 type listing struct {
-	changed        time.Time
-	folders, files []string
+	changed     time.Time
+	dirs, files []string
 }
 
-// litter is what there can be for git clean to remove.
-type litter struct {
-	// loose is anything that Keep.Patterns do not match.
-	loose bool
-	// doubtful is anything that they match, and that stays only if git ignores it.
-	doubtful bool
+// leftovers is what git clean may have to remove.
+type leftovers struct {
+	// unmatched is anything that Keep.Patterns do not match.
+	unmatched bool
+	// keptIfIgnored is anything that they match, and that stays only if git ignores it.
+	keptIfIgnored bool
 }
 
-// inspection goes over a worktree's folders, and reads only those that have changed.
+// inspection goes over a worktree's directories, and reads only those that have changed.
 type inspection struct {
-	litter
+	leftovers
 	top         string
 	since       handover
 	keep        Keep
 	known, seen map[string]listing
 }
 
-// inspect does what git clean overlooks: it makes folders writable, and removes
-// sockets, pipes and a repository that was started in a tracked folder. It
+// inspect does what git clean does not: it makes directories writable, and removes
+// sockets, pipes and a repository that was started in a tracked directory. It
 // reports what can be left for git clean.
-func (w *Worktree) inspect(keep Keep) (litter, error) {
+func (w *Worktree) inspect(keep Keep) (leftovers, error) {
 	if entries, err := os.ReadDir(w.Dir); err == nil && len(entries) == 1 && w.Intact() {
-		return litter{}, nil
+		return leftovers{}, nil
 	}
-	if !w.vouched() {
+	if !w.indexTrusted() {
 		w.handed, w.listings = handover{}, nil
 	}
 	in := inspection{top: w.Dir, since: w.handed, keep: keep, known: w.listings, seen: make(map[string]listing, len(w.listings))}
 	if !slices.Equal(w.handed.kept, keep.Patterns) {
-		in.known, in.loose = nil, len(w.handed.kept) > 0
+		in.known, in.unmatched = nil, len(w.handed.kept) > 0
 	}
 	err := in.visit("")
 	w.listings = in.seen
-	return in.litter, err
+	return in.leftovers, err
 }
 
-// visit inspects the folder at a path from the top.
-func (in *inspection) visit(folder string) (err error) {
-	dir := filepath.Join(in.top, folder)
+// visit inspects the directory at a path from the top.
+func (in *inspection) visit(rel string) (err error) {
+	dir := filepath.Join(in.top, rel)
 	now := listing{changed: changeTime(dir)}
 	old := in.since.follows(now.changed)
-	if known := in.known[folder]; old && known.changed.Equal(now.changed) {
+	if known := in.known[rel]; old && known.changed.Equal(now.changed) {
 		now = known
-	} else if now.folders, now.files, err = mendFolder(dir, in.keep); err != nil {
+	} else if now.dirs, now.files, err = fixDir(dir, in.keep); err != nil {
 		return err
 	}
-	if in.loose = in.loose || !old; old {
-		in.seen[folder] = now
+	if in.unmatched = in.unmatched || !old; old {
+		in.seen[rel] = now
 	}
 	for _, name := range now.files {
-		in.doubtful = in.doubtful || !in.keep.exempts(path.Join(folder, name))
+		in.keptIfIgnored = in.keptIfIgnored || !in.keep.exempts(path.Join(rel, name))
 	}
-	for _, name := range now.folders {
-		inner := path.Join(folder, name)
-		in.doubtful = in.doubtful || in.keep.mayMatch(name) && !in.keep.exempts(inner+"/")
+	for _, name := range now.dirs {
+		inner := path.Join(rel, name)
+		in.keptIfIgnored = in.keptIfIgnored || in.keep.mayMatch(name) && !in.keep.exempts(inner+"/")
 		if in.keep.names(name) {
 			// It is not read, so it may have changed.
-			in.loose = in.loose || !in.keep.covers(inner)
+			in.unmatched = in.unmatched || !in.keep.covers(inner)
 		} else if err := in.visit(inner); err != nil {
 			return err
 		}
@@ -199,8 +199,9 @@ func (in *inspection) visit(folder string) (err error) {
 	return nil
 }
 
-// mendFolder mends what is directly in dir, and returns the folders there and the files that may be kept.
-func mendFolder(dir string, keep Keep) (folders, files []string, err error) {
+// fixDir makes dir writable, removes its sockets, pipes and .git directory, and
+// returns its subdirectories and the files that may be kept.
+func fixDir(dir string, keep Keep) (dirs, files []string, err error) {
 	if info, err := os.Lstat(dir); err == nil {
 		grantOwner(dir, fs.FileInfoToDirEntry(info), 0o700)
 	}
@@ -208,12 +209,12 @@ func mendFolder(dir string, keep Keep) (folders, files []string, err error) {
 	for _, entry := range entries {
 		switch {
 		case entry.Type()&(fs.ModeSocket|fs.ModeNamedPipe) != 0, entry.IsDir() && entry.Name() == ".git":
-			err = errors.Join(err, removeFolder(filepath.Join(dir, entry.Name())))
+			err = errors.Join(err, forceRemove(filepath.Join(dir, entry.Name())))
 		case entry.IsDir():
-			folders = append(folders, entry.Name())
+			dirs = append(dirs, entry.Name())
 		case keep.mayMatch(entry.Name()):
 			files = append(files, entry.Name())
 		}
 	}
-	return folders, files, err
+	return dirs, files, err
 }

@@ -18,13 +18,14 @@ import (
 	"github.com/scrum-cli/scrum/internal/atomicfile"
 )
 
-// ErrDamaged means that a borrower left the worktree's repository in a state in which its commits cannot be read.
+// ErrDamaged means that a job left the worktree's repository in a state in which its
+// commits cannot be read.
 var ErrDamaged = errors.New("the worktree's repository is damaged")
 
-// Work is what a borrower left in the worktree's repository.
+// Work is what a job left in the worktree's repository.
 type Work struct {
 	Head Position
-	// Tip is where the borrower's branch stands, or empty if that is gone.
+	// Tip is where the job's branch points, or empty if that is gone.
 	Tip Hash
 	// Branches are the others that it made or moved.
 	Branches map[string]Hash
@@ -32,29 +33,30 @@ type Work struct {
 	Stashes []Hash
 }
 
-// Collect copies the borrower's commits, with their LFS files, into the user's
-// repository. It moves no ref: put what is to last on refs, and then call Secure.
+// Collect copies the job's commits, with their LFS files, into the user's
+// repository. It moves no ref: put the commits to keep on refs, and then call
+// Secure.
 func (w *Worktree) Collect(ctx context.Context, branch string) (Work, error) {
-	lent, err := w.pinned(ctx)
+	pinned, err := w.pinned(ctx)
 	if err != nil {
 		return Work{}, err
 	}
-	work, err := w.findWork(ctx, branch, lent.all())
-	// Git does nothing at all beside a broken packed-refs, which mostly holds our copies of the user's.
-	if complained(err, "packed-refs") && removeFolder(w.inGitDir("packed-refs")) == nil {
-		work, err = w.findWork(ctx, branch, lent.all())
+	work, err := w.findWork(ctx, branch, pinned.all())
+	// Git refuses to work with a broken packed-refs, which mostly holds our copies of the user's.
+	if stderrHas(err, "packed-refs") && forceRemove(w.inGitDir("packed-refs")) == nil {
+		work, err = w.findWork(ctx, branch, pinned.all())
 	}
 	if err != nil {
 		return Work{}, damaged(err)
 	}
 	tips := slices.Concat([]Hash{work.Head.Commit, work.Tip}, work.Stashes, slices.Collect(maps.Values(work.Branches)))
-	return work, w.export(ctx, tips, lent.all())
+	return work, w.export(ctx, tips, pinned.all())
 }
 
-// Peek returns where the borrower's branch stands, or "", and copies its commits
-// into the user's repository, on no ref. Another process may be holding the worktree.
+// Peek returns where the job's branch points, or "", and copies its commits into the
+// user's repository, on no ref. Another process may be holding the worktree.
 func (w *Worktree) Peek(ctx context.Context, branch string) (Hash, error) {
-	lent, err := w.pinned(ctx)
+	pinned, err := w.pinned(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -63,10 +65,10 @@ func (w *Worktree) Peek(ctx context.Context, branch string) (Hash, error) {
 		return "", err
 	}
 	tip := refs[BranchRef(branch)]
-	return tip, w.exportCommits(ctx, []Hash{tip}, lent.all())
+	return tip, w.exportCommits(ctx, []Hash{tip}, pinned.all())
 }
 
-func (w *Worktree) findWork(ctx context.Context, branch string, lent []Hash) (work Work, err error) {
+func (w *Worktree) findWork(ctx context.Context, branch string, pinned []Hash) (work Work, err error) {
 	if work.Head, err = w.position(ctx); err != nil {
 		return work, err
 	}
@@ -76,7 +78,7 @@ func (w *Worktree) findWork(ctx context.Context, branch string, lent []Hash) (wo
 	}
 	work.Tip, work.Branches = refs[BranchRef(branch)], map[string]Hash{}
 	for ref, tip := range refs {
-		if name, isBranch := strings.CutPrefix(string(ref), "refs/heads/"); isBranch && name != branch && !slices.Contains(lent, tip) {
+		if name, isBranch := strings.CutPrefix(string(ref), "refs/heads/"); isBranch && name != branch && !slices.Contains(pinned, tip) {
 			work.Branches[name] = tip
 		}
 	}
@@ -97,7 +99,7 @@ func (w *Worktree) refs(ctx context.Context, patterns ...string) (map[Ref]Hash, 
 // damaged flattens the failure of a git that read the worktree's repository, so that DespitePrune does not repeat it.
 func damaged(err error) error {
 	if exited(err, 128) {
-		return fmt.Errorf("%w: %s", ErrDamaged, complaint(err))
+		return fmt.Errorf("%w: %s", ErrDamaged, errorText(err))
 	}
 	return err
 }
@@ -120,7 +122,7 @@ func (w *Worktree) exportCommits(ctx context.Context, tips, known []Hash) error 
 	var storeErr error
 	err := pack.stream(ctx, func(out *bufio.Reader) error {
 		storeErr = w.repo.receive(ctx, out)
-		// Where both fail, the cause is the pack's.
+		// If both fail, the error of pack-objects is the cause.
 		_, err := io.Copy(io.Discard, out)
 		return err
 	})
@@ -135,7 +137,7 @@ func (r *Repository) receive(ctx context.Context, pack *bufio.Reader) error {
 		return fmt.Errorf("read the pack: %w", err)
 	}
 	cmd := r.git("unpack-objects", "-q")
-	if binary.BigEndian.Uint32(header[countAt:]) > mostLoose {
+	if binary.BigEndian.Uint32(header[countAt:]) > maxLooseObjects {
 		cmd = r.git("index-pack", "--stdin")
 	}
 	cmd.stdin = pack
@@ -156,14 +158,14 @@ func revisions(tips, known []Hash) []string {
 
 // Secure is [Repository.Secure] for commits that came from the worktree, with all their new history.
 func (w *Worktree) Secure(ctx context.Context, commits ...Hash) error {
-	lent, err := w.pinned(ctx)
+	pinned, err := w.pinned(ctx)
 	if err != nil || len(commits) == 0 {
 		return err
 	}
-	return w.repo.secure(ctx, commits[0], revisions(commits, lent.all())...)
+	return w.repo.secure(ctx, commits[0], revisions(commits, pinned.all())...)
 }
 
-// Position is where a worktree's HEAD stands.
+// Position is the state of a worktree's HEAD.
 type Position struct {
 	// Commit is empty on a branch that has none.
 	Commit Hash
@@ -173,18 +175,18 @@ type Position struct {
 	Unfinished string
 }
 
-// operationTraces are the files by which git knows what is half done.
-var operationTraces = []struct{ file, operation string }{
+// operationMarkers are the files by which git knows what is half done.
+var operationMarkers = []struct{ file, operation string }{
 	{"rebase-merge", "rebase"}, {"rebase-apply", "rebase"}, {"MERGE_HEAD", "merge"},
 	{"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"},
 }
 
-// position returns where the borrower left HEAD.
+// position returns where the job left HEAD.
 func (w *Worktree) position(ctx context.Context) (Position, error) {
 	var at Position
-	for _, trace := range operationTraces {
-		if pathExists(w.inGitDir(trace.file)) {
-			at.Unfinished = trace.operation
+	for _, marker := range operationMarkers {
+		if pathExists(w.inGitDir(marker.file)) {
+			at.Unfinished = marker.operation
 			break
 		}
 	}
@@ -210,8 +212,8 @@ func (w *Worktree) StartBranch(ctx context.Context, name string) error {
 // exportLargeFiles copies the LFS files that were added or downloaded here to the
 // user's store. In the other direction, git-lfs follows the borrowed objects by itself.
 //
-// A checkout cannot be given the user's store as lfs.storage: git-lfs would take
-// that for the store of a remote on this machine too.
+// A checkout cannot be given the user's store as lfs.storage: git-lfs would use that
+// as the store of a remote on this machine too.
 func (w *Worktree) exportLargeFiles() error {
 	store := w.inGitDir("lfs/objects")
 	if !pathExists(store) {
@@ -222,18 +224,18 @@ func (w *Worktree) exportLargeFiles() error {
 		if err != nil || !entry.Type().IsRegular() || pathExists(target) {
 			return err
 		}
-		return copyWhole(filepath.Join(store, name), target)
+		return copyAtomically(filepath.Join(store, name), target)
 	})
 }
 
-// copyWhole makes a copy that is either complete and on the disk, or not there.
-func copyWhole(from, to string) error {
+// copyAtomically makes a copy that is either complete and on the disk, or not there.
+func copyAtomically(from, to string) error {
 	source, err := os.Open(from)
 	if err != nil {
 		return err
 	}
 	defer source.Close()
-	if err := makeFolder(filepath.Dir(to)); err != nil {
+	if err := makeDir(filepath.Dir(to)); err != nil {
 		return err
 	}
 	return atomicfile.WriteSynced(to, source, 0o644)

@@ -17,7 +17,7 @@ type LinkedWorktree struct {
 	record string
 }
 
-// LinkedWorktrees returns those that git has on record, also if their folder is gone.
+// LinkedWorktrees returns the worktrees that git has registered, even if their directory is gone.
 func (r *Repository) LinkedWorktrees() ([]LinkedWorktree, error) {
 	records, err := r.linkedGitDirs()
 	var worktrees []LinkedWorktree
@@ -41,7 +41,7 @@ func (l LinkedWorktree) Adopt(ctx context.Context) error {
 }
 
 func (w *Worktree) adopt(ctx context.Context, record string) error {
-	// Git runs in the record, since the folder may be gone.
+	// Git runs in the record, since the directory may be gone.
 	head, err := (&Worktree{Dir: record, gitDir: record}).position(ctx)
 	if err != nil {
 		return err
@@ -54,8 +54,8 @@ func (w *Worktree) adopt(ctx context.Context, record string) error {
 	if err != nil {
 		return err
 	}
-	// Without this file git no longer reads the record, so none is ever half there.
-	if err := errors.Join(os.Remove(filepath.Join(record, "gitdir")), removeFolder(record)); err != nil {
+	// Without this file git no longer reads the record, so it never sees a partly deleted one.
+	if err := errors.Join(os.Remove(filepath.Join(record, "gitdir")), forceRemove(record)); err != nil {
 		return err
 	}
 	_ = os.Remove(filepath.Dir(record)) // stays if it holds other records
@@ -69,15 +69,15 @@ func (w *Worktree) adoptAt(ctx context.Context, head Position, record string) er
 		return err
 	}
 	if deleted {
-		// Whoever saves the work has to know that missing files are no change.
+		// Whoever saves the work has to know that missing files are not deletions.
 		defer os.Remove(w.link())
 	}
 	if err := w.ShareRefs(ctx, ShareOptions{Commit: head.Commit}); err != nil {
 		return err
 	}
-	for _, trace := range operationTraces {
-		if pathExists(filepath.Join(record, trace.file)) {
-			if err := replaceFile(w.inGitDir(trace.file), nil, 0o644); err != nil {
+	for _, marker := range operationMarkers {
+		if pathExists(filepath.Join(record, marker.file)) {
+			if err := replaceFile(w.inGitDir(marker.file), nil, 0o644); err != nil {
 				return err
 			}
 		}

@@ -12,17 +12,17 @@ import (
 	"strings"
 )
 
-// NestedWork is what a borrower did in a submodule, or in a repository that it made inside the worktree.
+// NestedWork is what a job did in a submodule, or in a repository that it made inside the worktree.
 type NestedWork struct {
 	Path string
-	// Commit is that repository's HEAD, or a commit of its uncommitted files on top
-	// of that. It is now in the user's repository, on no ref. From a shallow clone
-	// it has the files alone, as the history would have a hole.
+	// Commit is that repository's HEAD, or a commit of its uncommitted files on top of
+	// that. It is now in the user's repository, on no ref. From a shallow clone it has
+	// the files alone, since its history is incomplete.
 	Commit Hash
 	// Err says why the work could not be stored.
 	Err error
 
-	// head is the last of the borrower's own commits that Commit stands for.
+	// head is the last of the job's own commits that Commit includes.
 	head Hash
 }
 
@@ -34,13 +34,13 @@ func (w *Worktree) inner(path string) *Worktree {
 }
 
 // collectNested stores the work in the repositories at the paths, and in the
-// submodules that the borrower's commits moved. It also returns the submodules
-// that have left the base's commit. One that is broken fails alone.
+// submodules that the job's commits moved. It also returns the submodules that have
+// left the base's commit. A broken repository does not affect the others.
 func (w *Worktree) collectNested(ctx context.Context, opts SnapshotOptions, paths []string) (all []NestedWork, moved []string) {
 	paths = append(paths, w.movedSubmodules(ctx, opts)...)
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(paths))) {
 		inner := w.inner(name)
-		// A worktree that the borrower added to its repository is none of its own.
+		// A worktree that the job added to its repository has no objects of its own.
 		if !pathExists(inner.inGitDir("objects")) {
 			continue
 		}
@@ -61,7 +61,7 @@ func (w *Worktree) collectNested(ctx context.Context, opts SnapshotOptions, path
 		}
 	}
 	if !w.nested {
-		all = append(all, w.collectSideWork(ctx, all)...)
+		all = append(all, w.collectUnreachedWork(ctx, all)...)
 	}
 	return all, moved
 }
@@ -86,8 +86,8 @@ func (w *Worktree) store(ctx context.Context, head, tree Hash) NestedWork {
 		if head != "" && !shallow {
 			cmd.args = append(cmd.args, "-p", string(head))
 		}
-		cmd.env = append(cmd.env, "GIT_AUTHOR_NAME="+programName, "GIT_AUTHOR_EMAIL="+programEmail,
-			"GIT_COMMITTER_NAME="+programName, "GIT_COMMITTER_EMAIL="+programEmail)
+		cmd.env = append(cmd.env, "GIT_AUTHOR_NAME="+scrumName, "GIT_AUTHOR_EMAIL="+scrumEmail,
+			"GIT_COMMITTER_NAME="+scrumName, "GIT_COMMITTER_EMAIL="+scrumEmail)
 		made, err := cmd.text(ctx)
 		if err != nil {
 			return NestedWork{Err: err}
@@ -102,7 +102,7 @@ func (w *Worktree) store(ctx context.Context, head, tree Hash) NestedWork {
 
 // published reports whether one of the repository's remotes is known to have the commit.
 func (w *Worktree) published(ctx context.Context, commit Hash) bool {
-	refs, _ := w.git("for-each-ref", "--count=1", "--contains="+string(commit), "refs/remotes").text(ctx) // in doubt it is saved
+	refs, _ := w.git("for-each-ref", "--count=1", "--contains="+string(commit), "refs/remotes").text(ctx) // on error the work is saved
 	return refs != ""
 }
 
@@ -143,8 +143,8 @@ func (w *Worktree) movedSubmodules(ctx context.Context, opts SnapshotOptions) []
 // submoduleStart is the ref, in a submodule's repository, at the commit that was handed over.
 const submoduleStart = "refs/scrum/start"
 
-// submoduleRepositories returns those under the git directory, at any depth,
-// whether or not their files are checked out.
+// submoduleRepositories returns the submodule repositories under the git directory,
+// at any depth, whether or not their files are checked out.
 func (w *Worktree) submoduleRepositories() (all []*Worktree) {
 	_ = filepath.WalkDir(w.inGitDir("modules"), func(dir string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.IsDir() {
@@ -160,9 +160,9 @@ func (w *Worktree) submoduleRepositories() (all []*Worktree) {
 	return all
 }
 
-// forgetSideWork drops the branches, stashes and reflogs that the last borrower
-// left in a submodule's repository, and marks where the next one starts.
-func (w *Worktree) forgetSideWork(ctx context.Context) error {
+// resetSubmoduleRefs drops the branches, stashes and reflogs that the last job left
+// in a submodule's repository, and marks where the next one starts.
+func (w *Worktree) resetSubmoduleRefs(ctx context.Context) error {
 	deletions, err := w.git("for-each-ref", "--format=%(if)%(HEAD)%(then)%(else)delete %(refname)%(end)", "--", "refs/heads", "refs/stash").text(ctx)
 	if err != nil {
 		return err
@@ -176,9 +176,9 @@ func (w *Worktree) forgetSideWork(ctx context.Context) error {
 	return w.git("reflog", "expire", "--expire=all", "--all").run(ctx)
 }
 
-// collectSideWork stores the commits in submodules that the work found so far
+// collectUnreachedWork stores the commits in submodules that the work found so far
 // lacks: on a branch, in a stash, or left behind by `git submodule update` or `deinit`.
-func (w *Worktree) collectSideWork(ctx context.Context, found []NestedWork) (side []NestedWork) {
+func (w *Worktree) collectUnreachedWork(ctx context.Context, found []NestedWork) (side []NestedWork) {
 	var saved []Hash
 	for _, work := range found {
 		if work.head != "" {
@@ -187,7 +187,7 @@ func (w *Worktree) collectSideWork(ctx context.Context, found []NestedWork) (sid
 	}
 	for _, sub := range w.submoduleRepositories() {
 		name := strings.ReplaceAll(strings.TrimPrefix(sub.gitDir, w.inGitDir("modules")+"/"), "/modules/", "/")
-		tips, err := sub.sideTips(ctx, saved)
+		tips, err := sub.unsavedTips(ctx, saved)
 		if err != nil {
 			side = append(side, NestedWork{Path: name, Err: err})
 		}
@@ -200,8 +200,8 @@ func (w *Worktree) collectSideWork(ctx context.Context, found []NestedWork) (sid
 	return side
 }
 
-// sideTips returns the last commit of each line of work that is not published, handed over or saved.
-func (w *Worktree) sideTips(ctx context.Context, saved []Hash) (tips []Hash, err error) {
+// unsavedTips returns the last commit of each line of work that is not published, handed over or saved.
+func (w *Worktree) unsavedTips(ctx context.Context, saved []Hash) (tips []Hash, err error) {
 	list := w.git("rev-list", "--ignore-missing", "--topo-order", "--parents", "--reflog", "--branches", "HEAD", "--not", "--remotes", submoduleStart)
 	for _, commit := range saved {
 		list.args = append(list.args, string(commit))

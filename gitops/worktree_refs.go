@@ -9,8 +9,8 @@ import (
 	"strings"
 )
 
-// pinRoot holds, in the user's repository, the commits that each worktree
-// borrows, so that `git gc` there cannot take them from under a borrower.
+// pinRoot holds, in the user's repository, the commits that each worktree borrows,
+// so that `git gc` there cannot remove them while a job uses them.
 const pinRoot = "refs/scrum/_worktrees/"
 
 // pins returns the ref at the commit that was checked out, and the one at a
@@ -31,8 +31,8 @@ type ShareOptions struct {
 
 // ShareRefs gives the worktree copies of the user's refs as they are now. Call it after Checkout.
 func (w *Worktree) ShareRefs(ctx context.Context, opts ShareOptions) (err error) {
-	// A prune can take the pin's commit before it is on its ref. If it took the one
-	// that was checked out, only the caller can make that anew, so the cause is kept.
+	// A prune can remove the pin's commit before it is on its ref. If it removed the
+	// checked-out commit, only the caller can recreate it, so the error is wrapped.
 	for range storeAttempts {
 		if err = w.shareRefs(ctx, opts); !mayBePruned(err) {
 			break
@@ -80,7 +80,7 @@ func (w *Worktree) shareRefs(ctx context.Context, opts ShareOptions) error {
 	return replaceFile(w.inGitDir("packed-refs"), packed, 0o644)
 }
 
-// pin moves only the refs that have to, which for most loans is none.
+// pin moves only the refs that changed, which is usually none.
 func (w *Worktree) pin(ctx context.Context, commit Hash, tips []Hash) error {
 	head, branches := w.pins()
 	before, err := w.pinned(ctx)
@@ -112,20 +112,20 @@ func (w *Worktree) pin(ctx context.Context, commit Hash, tips []Hash) error {
 	return nil
 }
 
-// borrowed are the commits that a worktree was lent.
-type borrowed struct {
+// pinnedCommits are the user's commits that a worktree borrows.
+type pinnedCommits struct {
 	head Hash
 	tips []Hash
 }
 
-func (b borrowed) all() []Hash {
+func (b pinnedCommits) all() []Hash {
 	if b.head == "" {
 		return b.tips
 	}
 	return append([]Hash{b.head}, b.tips...)
 }
 
-func (w *Worktree) pinned(ctx context.Context) (b borrowed, err error) {
+func (w *Worktree) pinned(ctx context.Context) (b pinnedCommits, err error) {
 	head, branches := w.pins()
 	if b.head, err = w.repo.ReadRef(ctx, head); err != nil {
 		return b, err
@@ -150,7 +150,7 @@ func (w *Worktree) unpin(ctx context.Context) error {
 	return w.repo.UpdateRefs(ctx, RefUpdate{Ref: head, Force: true}, RefUpdate{Ref: branches, Force: true})
 }
 
-// clearLocksOn is ClearLocks for single refs, which spares the search.
+// clearLocksOn is ClearLocks for single refs, which avoids the search.
 func (r *Repository) clearLocksOn(refs ...Ref) (err error) {
 	for _, ref := range refs {
 		err = errors.Join(err, clearStaleLock(r.refPath(ref)+".lock", lockGrace))

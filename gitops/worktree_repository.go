@@ -15,31 +15,32 @@ const (
 	excludeFile    = "info/exclude"
 )
 
-// copiedFiles are those of the user's git directory that decide what git makes of the same objects and files.
+// copiedFiles are those of the user's git directory that affect how git interprets
+// the same objects and files.
 var copiedFiles = []string{"shallow", "info/grafts", "info/attributes", excludeFile}
 
 // filterDirs are where git-crypt and transcrypt keep, in the git directory, what their filters need.
 var filterDirs = []string{"git-crypt", "crypt"}
 
-// emptyRepository forgets all that a borrower's git left, but for the names to
-// keep: commits, refs, locks, settings and a half-done rebase.
+// emptyRepository deletes all that a job's git left, except the names in keep:
+// commits, refs, locks, settings and a half-done rebase.
 func (w *Worktree) emptyRepository(ctx context.Context, commit Hash, keep ...string) error {
-	if err := emptyFolder(w.gitDir, append(keep, heldFile)...); err != nil {
+	if err := emptyDir(w.gitDir, append(keep, lockFileName)...); err != nil {
 		return err
 	}
 	return w.writeRepository(ctx, commit)
 }
 
 // writeRepository makes the git directory a repository that borrows the user's
-// objects. It replaces the settings, since our own git runs with them, and
-// leaves the borrower's commits and refs. Writing these few files starts no process.
+// objects. It replaces the settings, since our own git runs with them, and leaves
+// the job's commits and refs. Writing these few files starts no process.
 func (w *Worktree) writeRepository(ctx context.Context, commit Hash) (err error) {
 	if !pathExists(w.inGitDir("HEAD")) {
 		err = replaceFile(w.inGitDir("HEAD"), []byte(commit+"\n"), 0o644)
 	}
 	err = errors.Join(err,
-		makeFolder(w.inGitDir("refs")),
-		removeFolder(w.inGitDir("config")),
+		makeDir(w.inGitDir("refs")),
+		forceRemove(w.inGitDir("config")),
 		replaceFile(w.inGitDir(alternatesFile), []byte(filepath.Join(w.repo.CommonDir, "objects")+"\n"), 0o644),
 		replaceFile(w.inGitDir(ownerFile), []byte(w.repo.Root+"\n"), 0o644),
 	)
@@ -65,7 +66,7 @@ func (w *Worktree) writeRepository(ctx context.Context, commit Hash) (err error)
 func (w *Worktree) copyUsersFile(name string) error {
 	content, err := os.ReadFile(filepath.Join(w.repo.CommonDir, name))
 	if errors.Is(err, fs.ErrNotExist) {
-		return removeFolder(w.inGitDir(name))
+		return forceRemove(w.inGitDir(name))
 	} else if err != nil {
 		return err
 	}
@@ -78,17 +79,17 @@ func (w *Worktree) copyUsersDir(name string) error {
 	if !pathExists(users) {
 		return nil
 	}
-	if err := errors.Join(removeFolder(own), os.Mkdir(own, 0o700)); err != nil {
+	if err := errors.Join(forceRemove(own), os.Mkdir(own, 0o700)); err != nil {
 		return err
 	}
 	return os.CopyFS(own, os.DirFS(users))
 }
 
-// shareHooks gives the repository a script for each of the user's hooks, which
-// runs that hook where it lies, since hooks find their helpers by their own path.
-// A borrower that installs a hook replaces only the script.
+// shareHooks gives the repository a script for each of the user's hooks, which runs
+// that hook in place, since hooks find their helpers by their own path. A job that
+// installs a hook replaces only the script.
 func (w *Worktree) shareHooks() error {
-	if err := makeFolder(w.inGitDir("hooks")); err != nil {
+	if err := makeDir(w.inGitDir("hooks")); err != nil {
 		return err
 	}
 	paths, _ := pathsIn(w.settings.hooksDir) // it may be /dev/null, which turns hooks off
@@ -114,8 +115,8 @@ func (w *Worktree) shareHook(path string) error {
 	}
 }
 
-// Ignore has the borrower's git ignore the patterns, besides all that the user's
-// does, so that its `git add -A` leaves them out.
+// Ignore has the job's git ignore the patterns, besides all that the user's does, so
+// that its `git add -A` leaves them out.
 func (w *Worktree) Ignore(patterns []string) error {
 	if len(patterns) == 0 {
 		return nil

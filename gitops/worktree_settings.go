@@ -28,7 +28,7 @@ const (
 	noPush         = noPushProtocol + "::"
 )
 
-// fixedSettings hold in every repository of a worktree. The empty prefix matches every URL.
+// fixedSettings apply in every repository of a worktree. The empty prefix matches every URL.
 var fixedSettings = []setting{
 	{"core.fsmonitor", "false"},
 	{"protocol." + noPushProtocol + ".allow", "never"},
@@ -76,7 +76,7 @@ func readWorktreeSettings(ctx context.Context, w *Worktree) (*worktreeSettings, 
 		return nil, err
 	}
 	s := &worktreeSettings{hooksDir: filepath.Join(w.repo.CommonDir, "hooks"), lfsStorage: filepath.Join(w.repo.CommonDir, "lfs")}
-	for _, one := range lacking(found, users) {
+	for _, one := range missingSettings(found, users) {
 		s.inherited = append(s.inherited, inherit(one, w.repo.Root)...)
 	}
 	if storage := lastValue(users, "lfs.storage"); storage != "" {
@@ -127,9 +127,10 @@ func lastValue(settings []setting, key string) string {
 	return ""
 }
 
-// lacking returns what has to follow the settings found, so that each key ends
-// as in wanted. It repeats none that it need not, since some keys add up.
-func lacking(found, wanted []setting) []setting {
+// missingSettings returns what has to follow the settings found, so that each key
+// ends as in wanted. It repeats none that it need not, since some keys are
+// multi-valued.
+func missingSettings(found, wanted []setting) []setting {
 	have, want, seen := valuesOf(found), valuesOf(wanted), map[string]int{}
 	var missing []setting
 	for _, s := range wanted {
@@ -176,7 +177,7 @@ func (s *worktreeSettings) config(ownHooks string) []byte {
 	return encodeSettings(slices.Concat(s.inherited, own, fixedSettings))
 }
 
-// submoduleConfig has a submodule commit as the user does, and push nowhere.
+// submoduleConfig gives a submodule the user's identity for commits, and disables pushing.
 func (s *worktreeSettings) submoduleConfig() []byte {
 	identity := slices.DeleteFunc(slices.Clone(s.inherited), func(one setting) bool {
 		section, _, _ := one.parts()

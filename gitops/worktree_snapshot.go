@@ -19,7 +19,7 @@ type SnapshotOptions struct {
 	Base, Start Hash
 	// Except are patterns of untracked files to leave out, as ignored ones are.
 	Except []string
-	// KeepMissing takes a file that is gone for unchanged.
+	// KeepMissing treats a missing file as unchanged.
 	KeepMissing bool
 }
 
@@ -27,7 +27,7 @@ type SnapshotOptions struct {
 type Snapshot struct {
 	// Tree is empty if the files are those of the base.
 	Tree Hash
-	// Conflicted means that the borrower's index has unresolved conflicts.
+	// Conflicted means that the job's index has unresolved conflicts.
 	Conflicted bool
 	// Nested is the work in submodules and other repositories inside the
 	// worktree, whose files the tree cannot hold.
@@ -35,8 +35,8 @@ type Snapshot struct {
 }
 
 // Snapshot stores the files as they are on disk, staged or not, in the user's
-// repository. It changes neither them, unless to make them readable, nor the
-// borrower's index. Call it after Collect.
+// repository. It changes neither them, unless to make them readable, nor the job's
+// index. Call it after Collect.
 func (w *Worktree) Snapshot(ctx context.Context, opts SnapshotOptions) (Snapshot, error) {
 	snapshot, err := w.snapshot(ctx, opts, ownIndex)
 	if err != nil {
@@ -49,7 +49,7 @@ func (w *Worktree) Snapshot(ctx context.Context, opts SnapshotOptions) (Snapshot
 	return snapshot, nil
 }
 
-// snapshot starts from an index that spares it reading the unchanged files.
+// snapshot starts from an index that lets it skip the unchanged files.
 func (w *Worktree) snapshot(ctx context.Context, opts SnapshotOptions, from string) (Snapshot, error) {
 	if err := os.RemoveAll(w.inGitDir(snapshotIndex + ".lock")); err != nil {
 		return Snapshot{}, err
@@ -57,7 +57,7 @@ func (w *Worktree) snapshot(ctx context.Context, opts SnapshotOptions, from stri
 	if err := copyIndex(w.inGitDir(from), w.inGitDir(snapshotIndex)); err != nil {
 		return Snapshot{}, err
 	}
-	if err := w.gitStoring(snapshotIndex, "read-tree", "--reset", string(orEmptyTree(opts.Base))).run(ctx); err != nil {
+	if err := w.gitWithUserObjects(snapshotIndex, "read-tree", "--reset", string(orEmptyTree(opts.Base))).run(ctx); err != nil {
 		return Snapshot{}, err
 	}
 	found, err := w.changedFiles(ctx, opts)
@@ -74,8 +74,8 @@ func (w *Worktree) snapshot(ctx context.Context, opts SnapshotOptions, from stri
 	if err := w.stage(ctx, found.written, "--add", "--replace"); err != nil {
 		return Snapshot{}, err
 	}
-	tree, err := w.gitStoring(snapshotIndex, "write-tree").text(ctx)
-	// An index that git cannot read tells of no conflict.
+	tree, err := w.gitWithUserObjects(snapshotIndex, "write-tree").text(ctx)
+	// An unreadable index counts as having no conflicts.
 	unmerged, _ := w.git("ls-files", "--unmerged").bytes(ctx)
 	return Snapshot{Tree: Hash(tree), Conflicted: len(unmerged) > 0, Nested: nested}, err
 }
@@ -84,7 +84,7 @@ func (w *Worktree) stage(ctx context.Context, paths []string, how ...string) err
 	if len(paths) == 0 {
 		return nil
 	}
-	c := w.gitStoring(snapshotIndex, slices.Concat([]string{"update-index"}, how, []string{"-z", "--stdin"})...)
+	c := w.gitWithUserObjects(snapshotIndex, slices.Concat([]string{"update-index"}, how, []string{"-z", "--stdin"})...)
 	c.config = append(slices.Clip(c.config), "core.safecrlf=false")
 	if !w.nested {
 		c.config = append(c.config, "lfs.storage="+w.settings.lfsStorage)
@@ -93,13 +93,13 @@ func (w *Worktree) stage(ctx context.Context, paths []string, how ...string) err
 	return c.run(ctx)
 }
 
-// worktreeChanges sorts the paths that differ from the snapshot's index.
-// Sorting them here spares git add the ones that it would die of.
+// worktreeChanges classifies the paths that differ from the snapshot's index. Some
+// of them would make git add fail.
 type worktreeChanges struct{ written, gone, nested []string }
 
 func (w *Worktree) changedFiles(ctx context.Context, opts SnapshotOptions) (found worktreeChanges, err error) {
 	args := []string{"ls-files", "-z", "--modified", "--others", "--exclude-standard"}
-	paths, err := w.gitWith(snapshotIndex, append(args, excluding(opts.Except)...)...).listed(ctx)
+	paths, err := w.gitWithIndex(snapshotIndex, append(args, excluding(opts.Except)...)...).listed(ctx)
 	if err != nil {
 		return found, err
 	}
@@ -117,26 +117,26 @@ func (w *Worktree) changedFiles(ctx context.Context, opts SnapshotOptions) (foun
 	return found, nil
 }
 
-// storable reports whether a path is a file or a link, and lies beyond no link.
+// storable reports whether a path is a file or a link, and is not below a link.
 func (w *Worktree) storable(path string) bool {
 	path = filepath.Join(w.Dir, path)
 	info, err := os.Lstat(path)
 	if errors.Is(err, fs.ErrPermission) {
-		return true // it is not gone, and git is to say so
+		return true // it exists, so let git report the error
 	} else if err != nil || info.Mode().Type()&^fs.ModeSymlink != 0 {
 		return false
 	}
-	folder, err := filepath.EvalSymlinks(filepath.Dir(path))
-	return err == nil && folder == filepath.Dir(path)
+	dir, err := filepath.EvalSymlinks(filepath.Dir(path))
+	return err == nil && dir == filepath.Dir(path)
 }
 
-// changedSubmodules lists those with uncommitted changes. One that is broken
-// must not keep the other files from being stored.
+// changedSubmodules lists the submodules with uncommitted changes. One that is
+// broken must not keep the other files from being stored.
 func (w *Worktree) changedSubmodules(ctx context.Context) []string {
 	if !pathExists(filepath.Join(w.Dir, ".gitmodules")) {
 		return nil
 	}
-	paths, _ := w.gitWith(snapshotIndex, "diff-files", "-z", "--name-only", "--ignore-submodules=none").listed(ctx)
+	paths, _ := w.gitWithIndex(snapshotIndex, "diff-files", "-z", "--name-only", "--ignore-submodules=none").listed(ctx)
 	return slices.DeleteFunc(paths, func(path string) bool { return !pathExists(filepath.Join(w.Dir, path, ".git")) })
 }
 

@@ -23,7 +23,7 @@ type SubmoduleCommits int
 const (
 	// PublishedCommits are those of the submodule's remote, and of the user's copy.
 	PublishedCommits SubmoduleCommits = iota
-	// SavedCommits are also those that a Snapshot took from an earlier borrower.
+	// SavedCommits are also those that a Snapshot took from an earlier job.
 	SavedCommits
 )
 
@@ -35,9 +35,9 @@ const (
 func (w *Worktree) UpdateSubmodules(ctx context.Context, commits SubmoduleCommits, known Hash) error {
 	err := w.updateSubmodules(ctx, w.repo.Root, commits, known)
 	for _, sub := range w.submoduleRepositories() {
-		// One that is too broken for this was not checked out either, and is cloned anew when it is needed.
-		if sub.forgetSideWork(ctx) != nil && ctx.Err() == nil {
-			err = errors.Join(err, removeFolder(sub.gitDir))
+		// One that is too broken for this was not checked out either, and is cloned again when it is needed.
+		if sub.resetSubmoduleRefs(ctx) != nil && ctx.Err() == nil {
+			err = errors.Join(err, forceRemove(sub.gitDir))
 		}
 	}
 	return err
@@ -52,12 +52,12 @@ func (w *Worktree) updateSubmodules(ctx context.Context, usersDir string, commit
 		usersCopy := filepath.Join(usersDir, sub.path)
 		sources := []string{""}
 		if pathExists(filepath.Join(usersCopy, ".git")) {
-			// The first try may only find that the last borrower broke the clone.
+			// The first try may only find that the last job broke the clone.
 			sources = []string{usersCopy, usersCopy, ""}
 		}
 		if err := w.fetchSubmodule(ctx, sub, sources, commits); err != nil {
 			switch {
-			case complained(err, "but it did not contain"):
+			case stderrHas(err, "but it did not contain"):
 				return fmt.Errorf("check out the submodule %s: nobody can fetch its commit %s. Point it at a published commit, "+
 					"or report BLOCKED and ask the user to publish this one: %w", sub.path, sub.commit.Short(), err)
 			case len(sources) > 1 || ctx.Err() != nil:
@@ -87,8 +87,8 @@ func (w *Worktree) listsSubmodule(ctx context.Context, commit Hash, sub submodul
 	return w.git("config", "--blob="+string(commit)+":.gitmodules", "--get", "submodule."+sub.name+".path").run(ctx) == nil
 }
 
-// shareOrigin gives a submodule the origin that the user's copy has. Were it
-// that copy, a fetch would find nothing new.
+// shareOrigin gives a submodule the origin that the user's copy has. If the origin
+// were that copy, a fetch would find nothing new.
 func (w *Worktree) shareOrigin(ctx context.Context, usersCopy string) error {
 	if !pathExists(filepath.Join(usersCopy, ".git")) {
 		return nil
@@ -104,20 +104,20 @@ func (w *Worktree) shareOrigin(ctx context.Context, usersCopy string) error {
 func (w *Worktree) fetchSubmodule(ctx context.Context, sub submodule, sources []string, commits SubmoduleCommits) (err error) {
 	dir := filepath.Join(w.Dir, sub.path)
 	for _, source := range sources {
-		update := w.gitHanded("submodule", "update", "--quiet", "--force", "--checkout", "--no-recommend-shallow", "--", ":(literal)"+sub.path)
+		update := w.gitWithBaseIndex("submodule", "update", "--quiet", "--force", "--checkout", "--no-recommend-shallow", "--", ":(literal)"+sub.path)
 		update.config = append(slices.Clip(update.config), "protocol.file.allow=always", "submodule."+sub.name+".active=true")
 		if source != "" {
 			update.config = append(update.config, "submodule."+sub.name+".url="+source)
 		}
 		err = update.run(ctx)
-		if commits == SavedCommits && complained(err, "but it did not contain") && w.fetchSaved(ctx, sub) == nil {
+		if commits == SavedCommits && stderrHas(err, "but it did not contain") && w.fetchSaved(ctx, sub) == nil {
 			err = update.run(ctx)
 		}
 		if err == nil || ctx.Err() != nil {
 			return err
 		}
 		clone := w.inGitDir(filepath.Join("modules", sub.name))
-		if err := errors.Join(removeFolder(clone), removeFolder(dir), os.Mkdir(dir, 0o755)); err != nil {
+		if err := errors.Join(forceRemove(clone), forceRemove(dir), os.Mkdir(dir, 0o755)); err != nil {
 			return err
 		}
 	}
@@ -132,12 +132,12 @@ func (w *Worktree) fetchSaved(ctx context.Context, sub submodule) error {
 	return fetch.run(ctx)
 }
 
-// gitHanded is git with the index that has what Checkout and Apply put in place.
-func (w *Worktree) gitHanded(args ...string) command {
+// gitWithBaseIndex is git with the index that has what Checkout and Apply put in place.
+func (w *Worktree) gitWithBaseIndex(args ...string) command {
 	if w.nested {
 		return w.git(args...)
 	}
-	return w.gitWith(ownIndex, args...)
+	return w.gitWithIndex(ownIndex, args...)
 }
 
 // SubmodulePaths returns the paths that a commit's .gitmodules lists.
@@ -160,7 +160,7 @@ func submodulePaths(ctx context.Context, list command) ([]string, error) {
 // isSubmodule takes an entry of `git ls-files --stage`.
 func isSubmodule(entry string) bool { return strings.HasPrefix(entry, "160000 ") }
 
-// submodules returns those that both .gitmodules and the index know.
+// submodules returns the submodules that both .gitmodules and the index know.
 func (w *Worktree) submodules(ctx context.Context) ([]submodule, error) {
 	if !pathExists(filepath.Join(w.Dir, ".gitmodules")) {
 		return nil, nil
@@ -169,7 +169,7 @@ func (w *Worktree) submodules(ctx context.Context) ([]submodule, error) {
 	if err != nil && !exited(err, 1) {
 		return nil, err
 	}
-	entries, err := w.gitHanded("ls-files", "-z", "--stage").listed(ctx)
+	entries, err := w.gitWithBaseIndex("ls-files", "-z", "--stage").listed(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -37,7 +37,7 @@ func TestCheckoutUndoesTheSlightestChange(t *testing.T) {
 		"same size and date": `touch -r deep/er/b "$HOME/$$"; echo x >deep/er/b; touch -r "$HOME/$$" deep/er/b`,
 		"two files swapped":  `mv deep/c x; mv deep/er/b deep/c; mv x deep/er/b`,
 		"an ignored file":    `echo x >deep/er/x.log`,
-		"an empty folder":    `mkdir deep/er/new`,
+		"an empty directory": `mkdir deep/er/new`,
 		"a deletion":         `rm deep/er/b`,
 		"a mode":             `chmod +x deep/c`,
 		"a commit":           `git commit -q --allow-empty -m x`,
@@ -63,10 +63,10 @@ func TestAnUntouchedWorktreeIsNotCleaned(t *testing.T) {
 	wantEqual(t, "processes", started(), 1)
 }
 
-func TestAFolderThatACheckoutAddedIsWatchedToo(t *testing.T) {
+func TestADirectoryThatACheckoutAddedIsWatchedToo(t *testing.T) {
 	t.Parallel()
 	repo, w, commit := newWorktree(t)
-	next := repo.Commit("Add a folder", gittest.Files{"deep/new/d": "d\n"})
+	next := repo.Commit("Add a directory", gittest.Files{"deep/new/d": "d\n"})
 	for _, commit := range []gitops.Hash{commit, next, next} {
 		wantNoError(t, w.Checkout(t.Context(), commit, gitops.Keep{}))
 	}
@@ -75,7 +75,7 @@ func TestAFolderThatACheckoutAddedIsWatchedToo(t *testing.T) {
 	wantEqual(t, "files", shell(t, w.Dir, "ls deep/new"), "d\n")
 }
 
-func TestWhatWasKeptGoesWhenItIsNoLonger(t *testing.T) {
+func TestAKeptFileIsRemovedWhenItsPatternIsDropped(t *testing.T) {
 	t.Parallel()
 	_, w, commit := newWorktree(t)
 	shell(t, w.Dir, "echo x >kept")
@@ -91,21 +91,21 @@ func TestKeepingCleansOnlyWhereItMust(t *testing.T) {
 	const install = "mkdir deps; touch deps/x x.info"
 	for name, test := range map[string]struct {
 		keep gitops.Keep
-		// before and after are what two borrowers do in turn.
+		// before and after are what two jobs do in turn.
 		before, after string
 		left          string
 		cleans        int
 	}{
-		"nothing to keep":          {keep: installed},
-		"what a setup made":        {installed, install, "touch deps/y", "deps/x deps/y x.info", 0},
-		"and a stray file":         {installed, install, "touch deep/x.log", "deps/x x.info", 1},
-		"and an unignored file":    {installed, install, "touch deep/y.info", "deps/x x.info", 2},
-		"and an unignored folder":  {installed, install, "mkdir deep/deps; touch deep/deps/x", "deps/x x.info", 2},
-		"an ignored cache":         {patterns("/kept"), "mkdir kept", "touch kept/x", "kept/x", 1},
-		"a folder of sources":      {patterns("er"), "", "touch deep/er/x deep/er/x.log", "deep/er/x.log", 1},
-		"the top folder's name":    {patterns("/er"), "", "touch deep/er/x deep/er/x.log", "", 2},
-		"a pattern taken back":     {patterns("er", "!deep/er"), "", "touch deep/er/x.log", "", 2},
-		"a class as git writes it": {patterns("[!a].x"), "", "touch b.x", "", 2},
+		"nothing to keep":            {keep: installed},
+		"what a setup made":          {installed, install, "touch deps/y", "deps/x deps/y x.info", 0},
+		"and a stray file":           {installed, install, "touch deep/x.log", "deps/x x.info", 1},
+		"and an unignored file":      {installed, install, "touch deep/y.info", "deps/x x.info", 2},
+		"and an unignored directory": {installed, install, "mkdir deep/deps; touch deep/deps/x", "deps/x x.info", 2},
+		"an ignored cache":           {patterns("/kept"), "mkdir kept", "touch kept/x", "kept/x", 1},
+		"a directory of sources":     {patterns("er"), "", "touch deep/er/x deep/er/x.log", "deep/er/x.log", 1},
+		"the top directory's name":   {patterns("/er"), "", "touch deep/er/x deep/er/x.log", "", 2},
+		"a pattern taken back":       {patterns("er", "!deep/er"), "", "touch deep/er/x.log", "", 2},
+		"a class as git writes it":   {patterns("[!a].x"), "", "touch b.x", "", 2},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, w, commit := newWorktree(t)
@@ -120,7 +120,7 @@ func TestKeepingCleansOnlyWhereItMust(t *testing.T) {
 	}
 }
 
-func TestWhatWasKeptGoesWhenItIsNoLongerIgnored(t *testing.T) {
+func TestAKeptFileIsRemovedWhenItIsNoLongerIgnored(t *testing.T) {
 	t.Parallel()
 	repo, w, commit := newWorktree(t)
 	next := repo.Commit("Ignore less", gittest.Files{".gitignore": "*.log\n"})
@@ -131,7 +131,7 @@ func TestWhatWasKeptGoesWhenItIsNoLongerIgnored(t *testing.T) {
 	wantEqual(t, "files", shell(t, w.Dir, "ls deep"), "c\ner\n")
 }
 
-func TestALoanStartsTwoProcesses(t *testing.T) {
+func TestPreparingAWorktreeStartsTwoProcesses(t *testing.T) {
 	_, w, commit := newWorktree(t)
 	lend := func() {
 		wantNoError(t, w.Hold(t.Context(), commit))
@@ -145,7 +145,7 @@ func TestALoanStartsTwoProcesses(t *testing.T) {
 	wantEqual(t, "processes", started(), 2)
 }
 
-func TestPurgeTrustsNoIndexThatABorrowerWrote(t *testing.T) {
+func TestPurgeTrustsNoIndexThatAJobWrote(t *testing.T) {
 	t.Parallel()
 	_, w, commit := newWorktree(t)
 	shell(t, w.Dir, `echo x >a; GIT_INDEX_FILE=$(git rev-parse --git-dir)/scrum-index git update-index --skip-worktree a`)
@@ -176,9 +176,9 @@ func TestPurgeLeavesNothingThatCleaningOverlooks(t *testing.T) {
 	t.Parallel()
 	const describe = "find . | sort; cat a deep/c"
 	for name, script := range map[string]string{
-		"files in a submodule's folder": `mkdir -p deep/sub; echo x >deep/sub/x`,
-		"a link to a repository":        `git init -q --separate-git-dir "$HOME/$$.git" deep/er`,
-		"attributes":                    `echo '* text eol=crlf' >deep/.gitattributes; rm deep/c`,
+		"files in a submodule's directory": `mkdir -p deep/sub; echo x >deep/sub/x`,
+		"a link to a repository":           `git init -q --separate-git-dir "$HOME/$$.git" deep/er`,
+		"attributes":                       `echo '* text eol=crlf' >deep/.gitattributes; rm deep/c`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -198,7 +198,7 @@ func TestPurgeLeavesNothingThatCleaningOverlooks(t *testing.T) {
 	}
 }
 
-func TestPurgeSparesWhatGitWrote(t *testing.T) {
+func TestPurgeKeepsWhatGitWrote(t *testing.T) {
 	t.Parallel()
 	repo, w, _ := newWorktree(t)
 	commit := repo.Commit("Add attributes", gittest.Files{".gitattributes": "*.png binary\n"})

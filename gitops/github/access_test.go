@@ -27,17 +27,17 @@ func TestConnectNamesWhatIsMissing(t *testing.T) {
 	hidden.Name = "private"
 	_, err := github.Connect(t.Context(), hidden, github.Options{})
 	wantErrorIs(t, err, github.ErrNotFound)
-	wantSentence(t, err, "the token in GH_ENTERPRISE_TOKEN can see example/private")
+	wantMessage(t, err, "the token in GH_ENTERPRISE_TOKEN can see example/private")
 
 	t.Setenv("GH_ENTERPRISE_TOKEN", "expired-secret")
 	_, err = github.Connect(t.Context(), w.repo(), github.Options{})
-	wantSentence(t, err, "Bad credentials", "renew the token in GH_ENTERPRISE_TOKEN")
+	wantMessage(t, err, "Bad credentials", "renew the token in GH_ENTERPRISE_TOKEN")
 	wantNoText(t, err.Error(), "expired-secret")
 
 	before := len(w.Requests())
 	t.Setenv("GH_ENTERPRISE_TOKEN", "")
 	t.Setenv("GH_TOKEN", fakehub.Token)
-	wantSentence(t, errorOf(github.Connect(t.Context(), w.repo(), github.Options{})), "no GitHub token", "GH_ENTERPRISE_TOKEN and GH_HOST=127.0.0.1:")
+	wantMessage(t, errorOf(github.Connect(t.Context(), w.repo(), github.Options{})), "no GitHub token", "GH_ENTERPRISE_TOKEN and GH_HOST=127.0.0.1:")
 	wantEqual(t, "requests", len(w.Requests()), before)
 }
 
@@ -62,7 +62,7 @@ func TestIssue(t *testing.T) {
 			Number: number, URL: issue.URL, Title: "Export", Body: "As CSV.", Open: true, Author: github.Author{Login: author, MaySteer: steers},
 		})
 	}
-	wantSentence(t, errorOf(w.client.Issue(t.Context(), 1)), "is a pull request")
+	wantMessage(t, errorOf(w.client.Issue(t.Context(), 1)), "is a pull request")
 	wantErrorIs(t, errorOf(w.client.Issue(t.Context(), 9)), github.ErrNotFound)
 	wantErrorIs(t, errorOf(w.client.Pull(t.Context(), 2)), github.ErrNotFound)
 }

@@ -81,7 +81,7 @@ func TestAJobDoesNotWaitForItself(t *testing.T) {
 
 func TestChecksThatCannotBeReadAreNotNone(t *testing.T) {
 	w := withPull(t, func(s *fakehub.Settings) { s.FineGrained = true })
-	wantSentence(t, errorOf(w.client.Snapshot(t.Context(), 1)), "may not read the checks", "classic token")
+	wantMessage(t, errorOf(w.client.Snapshot(t.Context(), 1)), "may not read the checks", "classic token")
 }
 
 func TestExcerpt(t *testing.T) {

@@ -57,7 +57,7 @@ func TestWhoMaySteer(t *testing.T) {
 	wantEqual(t, "after losing access", w.snapshot().Feedback[len(want)].Author.MaySteer, false)
 }
 
-func TestOursTakesLoginAndMarker(t *testing.T) {
+func TestOursNeedsLoginAndMarker(t *testing.T) {
 	w := withPull(t, login("github-actions[bot]"))
 	const key = "round 1 --> é"
 	got(w.client.Comment(t.Context(), 1, key, "Done."))

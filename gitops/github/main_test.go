@@ -134,8 +134,8 @@ func wantErrorIs(t *testing.T, err, want error) {
 	}
 }
 
-// wantSentence checks that err is one line that holds all the phrases.
-func wantSentence(t *testing.T, err error, phrases ...string) {
+// wantMessage checks that err is one line that holds all the phrases.
+func wantMessage(t *testing.T, err error, phrases ...string) {
 	t.Helper()
 	if err == nil || strings.Contains(err.Error(), "\n") {
 		t.Fatalf("error = %v, want one line with %q", err, phrases)

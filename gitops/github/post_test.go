@@ -37,7 +37,7 @@ func TestEachPostIsMadeOnce(t *testing.T) {
 
 			w.Inject(fakehub.Fault{Trouble: fakehub.ServerError, On: "POST", Times: 3})
 			wantErrorIs(t, errorOf(post(w, root, "three")), github.ErrUnavailable)
-			wantSentence(t, errorOf(post(w, root, "")), "needs a key")
+			wantMessage(t, errorOf(post(w, root, "")), "needs a key")
 		})
 	}
 }
@@ -81,7 +81,7 @@ func TestReviewWhoseLinesVanishAsItIsPosted(t *testing.T) {
 func TestReviewBesideAnUnsubmittedOne(t *testing.T) {
 	w := withPull(t)
 	w.As("developer").Review(1, fakehub.Unsubmitted, "Draft.")
-	wantSentence(t, errorOf(w.client.Review(t.Context(), 1, github.NewReview{Key: "r", Commit: w.head})), "submit or discard the review that developer")
+	wantMessage(t, errorOf(w.client.Review(t.Context(), 1, github.NewReview{Key: "r", Commit: w.head})), "submit or discard the review that developer")
 }
 
 func TestRequestReview(t *testing.T) {

@@ -50,7 +50,7 @@ func TestEnsurePullWhenSomebodyIsQuicker(t *testing.T) {
 func TestEnsurePullAnswersEach422(t *testing.T) {
 	w := newWorld(t)
 	wantErrorIs(t, errorOf(w.client.EnsurePull(t.Context(), github.NewPull{Key: "k", Head: "main", Base: topic})), github.ErrNoCommits)
-	wantSentence(t, errorOf(w.client.EnsurePull(t.Context(), github.NewPull{Key: "k", Head: topic, Base: "none"})), "to none", "base is invalid")
+	wantMessage(t, errorOf(w.client.EnsurePull(t.Context(), github.NewPull{Key: "k", Head: topic, Base: "none"})), "to none", "base is invalid")
 
 	large := newPull
 	large.Title, large.Body = strings.Repeat("long\n", 99), strings.Repeat("é", 70_000)

@@ -38,7 +38,7 @@ func TestParseRemote(t *testing.T) {
 		"":                                   "not a repository on GitHub",
 	} {
 		_, err := github.ParseRemote(t.Context(), remote)
-		wantSentence(t, err, want)
+		wantMessage(t, err, want)
 		wantNoText(t, err.Error(), "pw")
 	}
 }
@@ -54,7 +54,7 @@ func TestParsePullAndIssue(t *testing.T) {
 	}
 	for _, arg := range []string{"", "0", "-1", "+1", "twelve", "99999999999", "https://github.com/o/r/issues/12", "https://github.com/o/r"} {
 		_, _, err := github.ParsePull(arg, home)
-		wantSentence(t, err, "is not a pull request", "/pull/12")
+		wantMessage(t, err, "is not a pull request", "/pull/12")
 	}
 	repo, number, err := github.ParseIssue("https://github.com/o/r/issues/7", github.Repo{})
 	wantEqual(t, "issue", []any{repo, number, err}, []any{home, 7, nil})

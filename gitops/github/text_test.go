@@ -11,7 +11,7 @@ import (
 const gap = "\u200b"
 
 func TestDefuse(t *testing.T) {
-	// A bar stands for the zero-width space.
+	// A bar represents the zero-width space.
 	for _, want := range []string{
 		"Fi|xes #1, CLO|SED: o/r#2 and res|olve\nGH-3",
 		"**clo|ses** https://github.com/o/r/issues/4, _fi|x #5_",

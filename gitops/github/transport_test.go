@@ -168,7 +168,7 @@ func TestARedirectIsFollowedOnlyOnTheTokensHost(t *testing.T) {
 	}
 }
 
-func TestAPermissionThatIsWithheldIsNoPermission(t *testing.T) {
+func TestAnUnreadablePermissionCountsAsNone(t *testing.T) {
 	for _, reply := range []string{"403|{}", "404|{}", `200|{"permission":"none"}`, "200|{}"} {
 		client, _ := wired(nil, reply)
 		if author, err := client.author(t.Context(), &rest.User{Login: new("someone")}, authors{}); author.MaySteer || err != nil {

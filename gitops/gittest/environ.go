@@ -18,8 +18,8 @@ import (
 // with SCRUM_TEST_. A data race in a process that the tests start fails the
 // package. Call it from TestMain.
 func Main(m *testing.M, tools ...string) {
-	// All temporary files go with these folders, those of a killed process too.
-	home, temporary, scratch := folderIn(""), folderIn(""), folderIn(os.Getenv("GOTMPDIR"))
+	// All temporary files go with these directories, those of a killed process too.
+	home, temporary, scratch := tempDirIn(""), tempDirIn(""), tempDirIn(os.Getenv("GOTMPDIR"))
 	defer os.RemoveAll(home)
 	defer os.RemoveAll(temporary)
 	defer os.RemoveAll(scratch)
@@ -42,8 +42,8 @@ func Main(m *testing.M, tools ...string) {
 	}
 }
 
-// folderIn gives a short name, because the path of a socket has to be short.
-func folderIn(parent string) string {
+// tempDirIn gives a short name, because the path of a socket has to be short.
+func tempDirIn(parent string) string {
 	dir, err := os.MkdirTemp(parent, "scrum-")
 	if err != nil {
 		panic(err)

@@ -15,7 +15,7 @@ import (
 // Files maps paths to contents.
 type Files map[string]string
 
-// Repo is a repository on the branch main, in a temporary folder.
+// Repo is a repository on the branch main, in a temporary directory.
 type Repo struct {
 	*gitops.Repository
 	tb testing.TB

@@ -13,7 +13,7 @@ import (
 	"github.com/scrum-cli/scrum/gitops/github"
 )
 
-// Result is how a check stands, in GitHub's word.
+// Result is a check's status or conclusion, as GitHub names it.
 type Result string
 
 // The usual results. Any other conclusion that GitHub knows may be given too.
@@ -169,7 +169,7 @@ func (h *Hub) listStatuses(c call) answer {
 
 func (h *Hub) listWorkflowRuns(c call) answer {
 	head := c.URL.Query().Get("head_sha")
-	// A workflow run stands as its worst job does, or is running while one is.
+	// A workflow run has the result of its worst job, or is running while one is.
 	var suites []run
 	for _, r := range h.checks[gitops.Hash(head)] {
 		switch i := slices.IndexFunc(suites, func(s run) bool { return s.suite == r.suite }); {
@@ -213,7 +213,7 @@ func (h *Hub) redirectToLog(c call) answer {
 func (h *Hub) serveLog(w http.ResponseWriter, request *http.Request) {
 	defer h.lock()()
 	if request.Header.Get("Authorization") != "" || strings.Contains(fmt.Sprint(request.URL, request.Header), Token) {
-		h.problem("a token was sent to the host of the logs")
+		h.fail("a token was sent to the host of the logs")
 	}
 	r, _ := h.findRun(strings.TrimPrefix(request.URL.Path, "/"))
 	if r.Log == "" {

@@ -10,7 +10,7 @@ import (
 // Trouble is a way for a request to go wrong.
 type Trouble string
 
-// The troubles. The limits ask for a wait of one second.
+// The kinds of fault. The limits ask for a wait of one second.
 const (
 	// TooManyRequests is a 429.
 	TooManyRequests Trouble = "429"
@@ -26,24 +26,24 @@ const (
 	BaseModified Trouble = "base-modified"
 )
 
-// Fault is trouble that lies in wait.
+// Fault makes future requests fail.
 type Fault struct {
 	Trouble Trouble
-	// On is a part of the [Request.Line] to strike. Empty is any call of the API.
+	// On is a part of the [Request.Line] to match. Empty is any call of the API.
 	On string
-	// Times is how many requests it strikes, and at least one.
+	// Times is how many requests it affects, and at least one.
 	Times int
 }
 
-// Inject lays a fault for the requests to come. Faults strike in the order laid.
+// Inject adds a fault for future requests. Faults apply in the order added.
 func (h *Hub) Inject(fault Fault) {
 	defer h.lock()()
 	fault.Times = max(fault.Times, 1)
 	h.faults = append(h.faults, &fault)
 }
 
-// Unstruck returns the faults that still lie in wait, so that a script can tell
-// that it tested what it meant to.
+// Unstruck returns the faults that have not been triggered, so that a script can
+// tell that it tested what it meant to.
 func (h *Hub) Unstruck() []Fault {
 	defer h.lock()()
 	var left []Fault

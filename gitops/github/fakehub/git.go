@@ -31,13 +31,13 @@ fi
 func (h *Hub) create() {
 	h.git("init", "--quiet", "--bare", "--template=", "--initial-branch="+DefaultBranch)
 	h.git("config", "receive.hideRefs", "refs/pull")
-	h.git("config", "transfer.hideRefs", forksFolder)
+	h.git("config", "transfer.hideRefs", forksPrefix)
 	h.git("config", "uploadpack.allowAnySHA1InWant", "true")
 	h.git("config", "receive.autoGC", "false")
 	h.git("config", "http.receivePack", "true")
 	hooks := filepath.Join(h.dir, "hooks")
 	if err := cmp.Or(os.MkdirAll(hooks, 0o755), os.WriteFile(filepath.Join(hooks, "update"), []byte(updateHook), 0o755)); err != nil {
-		h.problem("write a hook: %w", err)
+		h.fail("write a hook: %w", err)
 	}
 }
 
@@ -62,7 +62,7 @@ func (h *Hub) try(login, stdin string, args ...string) (string, error) {
 func (h *Hub) gitAs(login, stdin string, args ...string) string {
 	out, err := h.try(login, stdin, args...)
 	if err != nil {
-		h.problem("git %q: %w", args, err)
+		h.fail("git %q: %w", args, err)
 	}
 	return out
 }

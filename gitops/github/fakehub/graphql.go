@@ -57,7 +57,7 @@ func (h *Hub) graphQL(c call) answer {
 	case name == "mutation Enqueue":
 		return h.enqueue(it, op.Variables.Head)
 	}
-	h.problem("the operation %q is not served", op.name())
+	h.fail("the operation %q is not served", op.name())
 	return noSuchNode
 }
 

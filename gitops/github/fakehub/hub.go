@@ -1,7 +1,7 @@
-// Package fakehub is a small GitHub Enterprise host on loopback, with one real
-// bare repository. It serves the REST and GraphQL calls of package github, and
-// git over HTTP. A script plays everyone else: CI, people, and bad luck. The
-// tests and `scrum demo` use it.
+// Package fakehub is a small GitHub Enterprise host on loopback, with one real bare
+// repository. It serves the REST and GraphQL calls of package github, and git over
+// HTTP. A script plays everyone else: CI, people and network faults. The tests and
+// `scrum demo` use it.
 //
 // The script's methods return no errors. One that cannot be carried out, such
 // as a comment on a pull request that does not exist, is reported by [Hub.Err].
@@ -83,7 +83,7 @@ type Settings struct {
 	// CI decides the checks of each new head of an open pull request. As on
 	// GitHub, it is not asked while the pull request conflicts.
 	CI func(Pull) []Check
-	// Before is called with each request's Line before it is served, to play a race.
+	// Before is called with each request's Line before it is served, to simulate a race.
 	Before func(line string)
 	// AfterWrite is called when an API write or a push has taken effect, and
 	// before its reply is sent.
@@ -106,20 +106,20 @@ type Hub struct {
 	faults   []*Fault
 	requests []Request
 	lastID   int64
-	problems []error
+	failures []error
 }
 
-// Start makes an empty bare repository in dir, and serves it. Each of the wraps
-// is put around every REST handler, and finds its route in Request.Pattern. The
-// caller must Close the hub, and owns dir.
-func Start(dir string, wraps ...func(http.Handler) http.Handler) (*Hub, error) {
+// Start makes an empty bare repository in dir, and serves it. Each middleware wraps
+// every REST handler, and finds its route in Request.Pattern. The caller must Close
+// the hub, and owns dir.
+func Start(dir string, middleware ...func(http.Handler) http.Handler) (*Hub, error) {
 	h := &Hub{dir: dir, checks: map[gitops.Hash][]run{}, lastID: firstID, settings: Settings{
 		Login:        "developer",
 		Permissions:  map[string]Permission{"developer": Write, "reviewer": Write, "maintainer": Admin},
 		MergeMethods: []github.MergeMethod{github.MethodMerge, github.MethodSquash, github.MethodRebase},
 	}}
 	h.create()
-	h.site = h.listen(h.handler(wraps))
+	h.site = h.listen(h.handler(middleware))
 	h.logs = h.listen(http.HandlerFunc(h.serveLog))
 	if h.Err() != nil {
 		return nil, h.Close()
@@ -138,7 +138,7 @@ func (h *Hub) newID() int64 {
 func (h *Hub) listen(handler http.Handler) (site string) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
-		h.problem("listen on loopback: %w", err)
+		h.fail("listen on loopback: %w", err)
 		return ""
 	}
 	server := &http.Server{ReadHeaderTimeout: time.Minute, Handler: handler}
@@ -160,11 +160,11 @@ func (h *Hub) Close() error {
 // request that the hub does not serve, or a step of the script that failed.
 func (h *Hub) Err() error {
 	defer h.lock()()
-	return errors.Join(h.problems...)
+	return errors.Join(h.failures...)
 }
 
-func (h *Hub) problem(format string, args ...any) {
-	h.problems = append(h.problems, fmt.Errorf("fake GitHub: "+format, args...))
+func (h *Hub) fail(format string, args ...any) {
+	h.failures = append(h.failures, fmt.Errorf("fake GitHub: "+format, args...))
 }
 
 func (h *Hub) lock() (unlock func()) {
@@ -177,7 +177,7 @@ func (h *Hub) URL() string { return h.web() + ".git" }
 
 func (h *Hub) web() string { return h.site + "/" + Owner + "/" + Name }
 
-// Dir returns the bare repository. A push straight to it passes no rule, and is
+// Dir returns the bare repository. A push straight to it bypasses the rules, and is
 // noticed at the next read of a pull request.
 func (h *Hub) Dir() string { return h.dir }
 

@@ -60,7 +60,7 @@ func TestCallbacksSeeEachHeadAndEachWrite(t *testing.T) {
 			events <- request.Line + " " + strings.Repeat("post", len(hub.Pull(1).Posts))
 		}
 	})
-	repo.Commit("Mend", gittest.Files{"state": "success"})
+	repo.Commit("Fix", gittest.Files{"state": "success"})
 	repo.Git("push", hub.URL(), "HEAD:refs/heads/topic")
 	repo.Git("fetch", hub.URL(), "refs/pull/1/head")
 	send(t, hub, "GET", "/pulls/1", "")

@@ -24,7 +24,7 @@ func (h *Hub) act(number int, step func(*item)) {
 	h.readRefs()
 	it := h.find(number)
 	if it == nil {
-		h.problem("there is no #%d", number)
+		h.fail("there is no #%d", number)
 		return
 	}
 	step(it)
@@ -34,7 +34,7 @@ func (h *Hub) actOnPost(number int, id int64, step func(*item, *Post)) {
 	h.act(number, func(it *item) {
 		post := it.post(id)
 		if post == nil {
-			h.problem("#%d has no post %d", number, id)
+			h.fail("#%d has no post %d", number, id)
 			return
 		}
 		step(it, post)
@@ -70,7 +70,7 @@ func (p Person) Edit(number int, id int64, body string) {
 	p.hub.actOnPost(number, id, func(_ *item, post *Post) { post.Body = body })
 }
 
-// Dismiss sets a review aside.
+// Dismiss dismisses a review.
 func (p Person) Dismiss(number int, review int64) {
 	p.hub.actOnPost(number, review, func(_ *item, post *Post) { post.State = github.ReviewDismissed })
 }
@@ -110,7 +110,7 @@ func (p Person) OpenPull(pull Pull) int {
 	h.readRefs()
 	pull.Author, pull.Base = p.login, cmp.Or(pull.Base, DefaultBranch)
 	if reason := h.whyNotOpen(pull); reason != "" {
-		h.problem("open a pull request from %s: %s", pull.Head, reason)
+		h.fail("open a pull request from %s: %s", pull.Head, reason)
 		return 0
 	}
 	return h.add(pull).Number
@@ -122,11 +122,11 @@ func (p Person) OpenIssue(title, body string) int {
 	return p.hub.add(Pull{Title: title, Body: body, Author: p.login}).Number
 }
 
-// Merge presses the button. Only an admin passes over the rules.
+// Merge merges as on the web page. Only an admin bypasses the rules.
 func (p Person) Merge(number int, method github.MergeMethod) (commit gitops.Hash) {
 	p.hub.act(number, func(it *item) {
 		if reason := p.hub.whyNotMerge(it, p.login); reason != "" || !p.hub.merge(it, p.login, method) {
-			p.hub.problem("merge #%d: %s", number, cmp.Or(reason, "it cannot be rebased"))
+			p.hub.fail("merge #%d: %s", number, cmp.Or(reason, "it cannot be rebased"))
 		}
 		commit = it.MergeCommit
 	})
@@ -148,7 +148,7 @@ func (p Person) Reopen(number int) {
 	p.hub.act(number, func(it *item) { it.State = github.StateOpen })
 }
 
-// By returns the posts of one author, less the empty reviews that hold replies.
+// By returns the posts of one author, without the empty reviews that hold replies.
 func (p Pull) By(login string) []Post {
 	return slices.DeleteFunc(slices.Clone(p.Posts), func(post Post) bool {
 		return post.Author != login || post.Body == "" && post.State == github.ReviewCommented

@@ -44,10 +44,10 @@ type item struct {
 	staleReads, computingReads int
 }
 
-// forksFolder holds people's forks, each a namespace of git's.
-const forksFolder = "refs/namespaces"
+// forksPrefix holds people's forks, each in a git namespace.
+const forksPrefix = "refs/namespaces"
 
-func forkRef(login, branch string) string { return forksFolder + "/" + login + "/" + branchRef(branch) }
+func forkRef(login, branch string) string { return forksPrefix + "/" + login + "/" + branchRef(branch) }
 
 func (it *item) isOpenPull() bool { return it.Head != "" && it.State == github.StateOpen }
 
@@ -175,8 +175,8 @@ func (h *Hub) mergeableState(it *item) string {
 	return "clean"
 }
 
-// whyNotMerge returns GitHub's reason to refuse a merge, or "". An admin passes
-// over the rules.
+// whyNotMerge returns GitHub's reason to refuse a merge, or "". An admin bypasses
+// the rules.
 func (h *Hub) whyNotMerge(it *item, login string) string {
 	switch state := h.mergeableState(it); {
 	case !it.isOpenPull() || state == "dirty" || state == "draft":

@@ -54,11 +54,11 @@ type recorder struct {
 func (r *recorder) Header() http.Header    { return r.header }
 func (r *recorder) WriteHeader(status int) { r.status = status }
 
-func (h *Hub) handler(wraps []func(http.Handler) http.Handler) http.Handler {
+func (h *Hub) handler(middleware []func(http.Handler) http.Handler) http.Handler {
 	mux := http.NewServeMux()
 	for pattern, route := range routes {
 		handler := h.endpoint(route)
-		for _, wrap := range wraps {
+		for _, wrap := range middleware {
 			handler = wrap(handler)
 		}
 		mux.Handle(strings.Replace(pattern, " ", " "+apiRoot, 1), handler)
@@ -68,7 +68,7 @@ func (h *Hub) handler(wraps []func(http.Handler) http.Handler) http.Handler {
 		mux.HandleFunc(gitRoot("{owner}")+pattern, h.serveGit)
 	}
 	mux.HandleFunc(apiRoot+"/", func(w http.ResponseWriter, r *http.Request) {
-		h.problem("%s %s is not served", r.Method, r.URL.Path)
+		h.fail("%s %s is not served", r.Method, r.URL.Path)
 		notFound.write(w)
 	})
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { h.serve(mux, w, r) })

@@ -71,12 +71,12 @@ func (it *item) headOwner() string {
 func (it *item) label() string { return it.headOwner() + ":" + it.Head }
 func (it *item) node() string  { return fmt.Sprint("PR_", it.Number) }
 
-func (h *Hub) wireItem(it *item, folder string) object {
+func (h *Hub) wireItem(it *item, segment string) object {
 	return object{
 		"id": it.Number, "node_id": it.node(), "number": it.Number, "state": it.wireState(), "title": it.Title, "body": it.Body,
 		"user": h.user(it.Author), "author_association": "MEMBER", "locked": false, "labels": []object{},
 	}.with(nil, "assignee milestone closed_at").with(epoch, "created_at updated_at").
-		with(fmt.Sprintf("%s/%s/%d", h.web(), folder, it.Number), "url html_url comments_url")
+		with(fmt.Sprintf("%s/%s/%d", h.web(), segment, it.Number), "url html_url comments_url")
 }
 
 // briefPull is a pull request as lists have it.
@@ -94,7 +94,7 @@ func (h *Hub) briefPull(it *item) object {
 	}
 	pull := h.wireItem(it, "pull").and(object{
 		"head": side(it.headOwner(), it.Head, head), "base": side(Owner, it.Base, it.noted), "draft": it.Draft, "requested_reviewers": requested,
-		"merge_commit_sha": strings.Repeat("f", 40), // It stands for the trial merge.
+		"merge_commit_sha": strings.Repeat("f", 40), // It represents the test merge.
 		"_links":           object{}.with(object{"href": h.site}, "self html issue comments commits statuses review_comment review_comments"),
 	}).with(nil, "merged_at auto_merge").with(h.site, "commits_url diff_url issue_url patch_url review_comment_url review_comments_url statuses_url")
 	if it.State == github.StateMerged {
@@ -117,7 +117,7 @@ func (h *Hub) fullPull(it *item) object {
 
 func (p Post) node() string { return fmt.Sprint("C_", p.ID) }
 
-// wirePost calls everyone a member, as that field is no permission.
+// wirePost calls everyone a member, since that field is not a permission.
 func (h *Hub) wirePost(it *item, post Post) object {
 	wire := object{"id": post.ID, "node_id": post.node(), "user": h.user(post.Author), "body": post.Body, "author_association": "MEMBER"}.
 		with(fmt.Sprintf("%s/pull/%d#%d", h.web(), it.Number, post.ID), "html_url")

@@ -1,5 +1,5 @@
-// Package hubtest runs the fake GitHub for a test, and holds each REST request
-// and reply to GitHub's OpenAPI description. That proves their shapes, and not
+// Package hubtest runs the fake GitHub for a test, and validates each REST request
+// and reply against GitHub's OpenAPI description. That proves their shapes, and not
 // that the fake behaves as GitHub does.
 //
 // openapi.json is cut from @octokit/openapi 24.0.0, under the licence in
@@ -37,8 +37,8 @@ var description = sync.OnceValues(func() (*openapi3.T, error) {
 })
 
 // Start runs an empty hub until the test ends. The test fails if a request or a
-// reply breaks the description, if the hub has an Err, or if an injected fault
-// never struck. The caller passes on [fakehub.Hub.Environ].
+// reply breaks the description, if the hub has an Err, or if an injected fault was
+// never triggered. The caller passes on [fakehub.Hub.Environ].
 func Start(tb testing.TB) *fakehub.Hub {
 	tb.Helper()
 	hub, err := fakehub.Start(tb.TempDir(), validate(func(err error) { tb.Error(err) }))
@@ -50,13 +50,13 @@ func Start(tb testing.TB) *fakehub.Hub {
 			tb.Error(err)
 		}
 		if left := hub.Unstruck(); len(left) > 0 {
-			tb.Errorf("faults that never struck: %+v", left)
+			tb.Errorf("faults that were never triggered: %+v", left)
 		}
 	})
 	return hub
 }
 
-// validate returns a wrap for [fakehub.Start] that reports each breach of the
+// validate returns middleware for [fakehub.Start] that reports each violation of the
 // description. Injected faults and 304s are made outside it, and the body of a
 // refusal is checked only where the description has one.
 func validate(report func(error)) func(http.Handler) http.Handler {

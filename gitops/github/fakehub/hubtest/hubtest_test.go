@@ -10,7 +10,7 @@ import (
 	"testing"
 )
 
-func TestValidateCatchesBreaches(t *testing.T) {
+func TestValidateCatchesViolations(t *testing.T) {
 	const pulls = "/api/v3/repos/{owner}/{repo}/pulls"
 	for _, c := range []struct{ method, pattern, request, reply, want string }{
 		{"GET", pulls, "", "[]", ""},
