@@ -10,7 +10,7 @@ import (
 	"github.com/scrum-cli/scrum/agents"
 	"github.com/scrum-cli/scrum/agents/agenttest"
 	"github.com/scrum-cli/scrum/gitops/gittest"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 const (
@@ -25,7 +25,7 @@ func TestRealCLIsSayWhoIsBilled(t *testing.T) {
 	t.Cleanup(proxy.Close)
 	claudeHome := gittest.Files{".claude/.credentials.json": claudePlan}
 	for name, test := range map[string]struct {
-		agent            sprints.Agent
+		agent            config.Agent
 		home             gittest.Files
 		variable, billed string
 		flatRate, unused bool
@@ -42,7 +42,7 @@ func TestRealCLIsSayWhoIsBilled(t *testing.T) {
 		"gemini-key":        {agent: gemini, variable: "GEMINI_API_KEY", billed: "API key"},
 		"gemini-plan": {agent: gemini, variable: "GEMINI_API_KEY", billed: "Google account", flatRate: true,
 			home: gittest.Files{".gemini/settings.json": `{"security": {"auth": {"selectedType": "oauth-personal"}}}`}},
-		"opencode-plan": {agent: sprints.Agent{CLI: sprints.OpenCode, Model: "openai/any"}, billed: "plan with openai", flatRate: true,
+		"opencode-plan": {agent: config.Agent{CLI: config.OpenCode, Model: "openai/any"}, billed: "plan with openai", flatRate: true,
 			home: gittest.Files{".local/share/opencode/auth.json": `{"openai": {"type": "oauth", "access": "dummy", "refresh": "dummy", "expires": 99999999999999}}`}},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
 // talk is what a scripted ACP agent is written with: answer replies to the
@@ -25,16 +25,16 @@ end() { answer "{\"stopReason\":\"${1:-end_turn}\"}"; }
 func TestACPAgentsThatFallShort(t *testing.T) {
 	for name, test := range map[string]struct {
 		script, model string
-		outcome       sprints.Outcome
+		outcome       calls.Outcome
 		detail        string
 	}{
-		"speaks no ACP":    {`echo Usage; echo "no such flag" >&2; exit 2`, "", sprints.Failed, "status 2: no such flag"},
-		"another version":  {`answer '{"protocolVersion":2}'; hear`, "", sprints.Failed, "speaks version 2"},
-		"offers no models": {`begin; hear`, "m", sprints.Failed, "mine offers no choice of model"},
-		"needs a login":    {`hello; answer '{"code":-32000,"message":"Who?"}' error`, "", sprints.LoginFailed, "Who?"},
-		"dies at work":     {`begin; hear; say Half; exit 3`, "", sprints.Failed, "status 3"},
-		"runs out":         {`begin; end max_turn_requests`, "", sprints.OutOfTurns, "max_turn_requests"},
-		"refuses":          {`begin; end refusal`, "", sprints.Failed, "refusal"},
+		"speaks no ACP":    {`echo Usage; echo "no such flag" >&2; exit 2`, "", calls.Failed, "status 2: no such flag"},
+		"another version":  {`answer '{"protocolVersion":2}'; hear`, "", calls.Failed, "speaks version 2"},
+		"offers no models": {`begin; hear`, "m", calls.Failed, "mine offers no choice of model"},
+		"needs a login":    {`hello; answer '{"code":-32000,"message":"Who?"}' error`, "", calls.LoginFailed, "Who?"},
+		"dies at work":     {`begin; hear; say Half; exit 3`, "", calls.Failed, "status 3"},
+		"runs out":         {`begin; end max_turn_requests`, "", calls.OutOfTurns, "max_turn_requests"},
+		"refuses":          {`begin; end refusal`, "", calls.Failed, "refusal"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -52,7 +52,7 @@ func TestACPAgentsThatFallShort(t *testing.T) {
 func TestACPAgentThatNeverReadsIsEnded(t *testing.T) {
 	req := standIn(t, "mine", talk+`begin; head -c 1 >/dev/null; touch ready; sleep 600`)
 	req.Prompt = strings.Repeat("More than a pipe holds. ", 100_000)
-	wantOutcome(t, run(untilReady(t, req), t, acp("mine"), req), sprints.Interrupted, "")
+	wantOutcome(t, run(untilReady(t, req), t, acp("mine"), req), calls.Interrupted, "")
 }
 
 func TestACPPermissionIsGivenOnlyOnce(t *testing.T) {

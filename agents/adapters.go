@@ -12,18 +12,18 @@ import (
 	"github.com/scrum-cli/scrum/agents/internal/command"
 	"github.com/scrum-cli/scrum/agents/internal/gemini"
 	"github.com/scrum-cli/scrum/agents/internal/opencode"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // clis has a row for each of sprints.CLIs.
-var clis = map[sprints.CLI]adapter.CLI{
-	sprints.Claude:   claude.CLI,
-	sprints.Codex:    codex.CLI,
-	sprints.Gemini:   gemini.CLI,
-	sprints.OpenCode: opencode.CLI,
+var clis = map[config.CLI]adapter.CLI{
+	config.Claude:   claude.CLI,
+	config.Codex:    codex.CLI,
+	config.Gemini:   gemini.CLI,
+	config.OpenCode: opencode.CLI,
 }
 
-func adapterFor(agent sprints.Agent) (adapter.Adapter, error) {
+func adapterFor(agent config.Agent) (adapter.Adapter, error) {
 	switch hasCommand := len(agent.Command) > 0; {
 	case hasCommand && agent.CLI != "":
 		return nil, errors.New("it has both a cli and a command")
@@ -42,21 +42,21 @@ func adapterFor(agent sprints.Agent) (adapter.Adapter, error) {
 }
 
 // cliBehind returns the CLI that an agent runs, through its own adapter or over ACP.
-func cliBehind(agent sprints.Agent) (adapter.CLI, bool) {
+func cliBehind(agent config.Agent) (adapter.CLI, bool) {
 	c, ok := clis[cliName(agent)]
 	return c, ok
 }
 
-func cliName(agent sprints.Agent) sprints.CLI {
+func cliName(agent config.Agent) config.CLI {
 	if len(agent.ACP) > 0 {
-		return sprints.CLI(filepath.Base(agent.ACP[0]))
+		return config.CLI(filepath.Base(agent.ACP[0]))
 	}
 	return agent.CLI
 }
 
 // ReportsCost is false for an agent that is known to count only tokens, so that
 // its calls have no cost unless the configuration prices them.
-func ReportsCost(agent sprints.Agent) bool {
+func ReportsCost(agent config.Agent) bool {
 	c, known := clis[agent.CLI]
 	return !known || c.ReportsCost
 }

@@ -10,13 +10,14 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/agents/process"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 func TestTestedVersionsAreThoseInstalledAndDocumented(t *testing.T) {
 	installer, _ := os.ReadFile("agenttest/install.sh")
 	docs, _ := os.ReadFile("../docs/agents.md")
-	for _, name := range sprints.CLIs() {
+	for _, name := range config.CLIs() {
 		c := clis[name]
 		if c.Tested == "" || !strings.Contains(string(installer), c.Package+"@"+c.Tested) || !strings.Contains(string(docs), "| "+c.Tested+" |") {
 			t.Errorf("%s %s is not in both install.sh and docs/agents.md", name, c.Tested)
@@ -35,11 +36,11 @@ func FuzzRead(f *testing.F) {
 {"type":"step_finish","part":{"cost":-1,"tokens":{"input":-1}}}
 {"type":"turn.completed","usage":{"cached_input_tokens":5}}
 {"result":{"stopReason":"end_turn","usage":{"cachedReadTokens":9,"totalTokens":1}}}`))
-	adapted := []sprints.Agent{{ACP: []string{"agent"}}}
-	for _, name := range sprints.CLIs() {
-		adapted = append(adapted, sprints.Agent{CLI: name})
+	adapted := []config.Agent{{ACP: []string{"agent"}}}
+	for _, name := range config.CLIs() {
+		adapted = append(adapted, config.Agent{CLI: name})
 	}
-	req := call.Request{Role: sprints.Verifier, Folder: f.TempDir()}
+	req := call.Request{Role: roles.Verifier, Folder: f.TempDir()}
 	f.Fuzz(func(t *testing.T, stream []byte) {
 		if err := os.WriteFile(process.StdoutPath(req.Folder), stream, 0o600); err != nil {
 			t.Fatal(err)

@@ -17,6 +17,8 @@ import (
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/agents/report"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // stderrLimit bounds the excerpt of stderr in a reply's Detail.
@@ -28,7 +30,7 @@ const stderrLimit = 2000
 //
 // An agent that fails or cannot start is a reply. An error means that its
 // output could not be kept or read, as on a full disk.
-func Run(ctx context.Context, agent sprints.Agent, req call.Request) (sprints.Reply, error) {
+func Run(ctx context.Context, agent config.Agent, req call.Request) (calls.Reply, error) {
 	return answer(agent, req, func(a adapter.Adapter) (process.Exit, error) {
 		var err error
 		if req.Env, err = environ(agent, req.Env); err != nil {
@@ -55,47 +57,47 @@ func Run(ctx context.Context, agent sprints.Agent, req call.Request) (sprints.Re
 // Collect returns what Run would have, for a call whose driver died: the whole
 // reply if the agent had finished, and otherwise an interrupted one. It can be
 // repeated.
-func Collect(ctx context.Context, agent sprints.Agent, req call.Request) (sprints.Reply, error) {
+func Collect(ctx context.Context, agent config.Agent, req call.Request) (calls.Reply, error) {
 	return answer(agent, req, func(adapter.Adapter) (process.Exit, error) {
 		return process.Collect(ctx, req.Folder)
 	})
 }
 
 // Resumes reports whether the agent can carry on a conversation.
-func Resumes(agent sprints.Agent) bool {
+func Resumes(agent config.Agent) bool {
 	a, err := adapterFor(agent)
 	return err == nil && a.Resumes()
 }
 
 // answer reads the reply of the run whose end await waits for.
-func answer(agent sprints.Agent, req call.Request, await func(adapter.Adapter) (process.Exit, error)) (sprints.Reply, error) {
+func answer(agent config.Agent, req call.Request, await func(adapter.Adapter) (process.Exit, error)) (calls.Reply, error) {
 	a, err := adapterFor(agent)
 	if err != nil {
-		return unstarted(sprints.Failed, err.Error()), nil
+		return unstarted(calls.Failed, err.Error()), nil
 	}
 	exit, err := await(a)
 	if start, ok := errors.AsType[*process.StartError](err); ok {
-		return unstarted(sprints.Failed, start.Error()), nil
+		return unstarted(calls.Failed, start.Error()), nil
 	}
 	if err != nil {
-		return sprints.Reply{}, err
+		return calls.Reply{}, err
 	}
 	reply, err := a.Read(req, exit)
 	if errors.Is(err, fs.ErrNotExist) && exit.Ending == process.Interrupted {
-		return unstarted(sprints.Interrupted, "interrupted before it started"), nil
+		return unstarted(calls.Interrupted, "interrupted before it started"), nil
 	}
 	if err != nil {
-		return sprints.Reply{}, fmt.Errorf("read the reply of %s: %w", a.Program(), err)
+		return calls.Reply{}, fmt.Errorf("read the reply of %s: %w", a.Program(), err)
 	}
 	if reply.Outcome == "" {
 		reply.Outcome, reply.Detail = explain(req, exit)
 		if sign, found := outageSign(agent, req, exit, reply.Report); found {
-			reply.Outcome, reply.Detail = sprints.Outage, sign
+			reply.Outcome, reply.Detail = calls.Outage, sign
 		}
 	}
 	reply.Usage = billed(req, reply.Usage)
 	reply.Detail = withCut(reply.Detail, agent, exit)
-	reply.Report, reply.Elapsed = shorten(req, reply.Report), sprints.Duration(exit.Elapsed)
+	reply.Report, reply.Elapsed = shorten(req, reply.Report), config.Duration(exit.Elapsed)
 	return reply, nil
 }
 
@@ -114,25 +116,25 @@ func shorten(req call.Request, text string) string {
 }
 
 // unstarted is the reply of a call that cannot have cost anything.
-func unstarted(outcome sprints.Outcome, detail string) sprints.Reply {
-	return sprints.Reply{Outcome: outcome, Detail: detail, Usage: sprints.Usage{CostUSD: new(0.0)}}
+func unstarted(outcome calls.Outcome, detail string) calls.Reply {
+	return calls.Reply{Outcome: outcome, Detail: detail, Usage: calls.Usage{CostUSD: new(0.0)}}
 }
 
 // explain gives the outcome of a call that left no result.
-func explain(req call.Request, exit process.Exit) (outcome sprints.Outcome, detail string) {
+func explain(req call.Request, exit process.Exit) (outcome calls.Outcome, detail string) {
 	switch exit.Ending {
 	case process.Interrupted:
-		return sprints.Interrupted, "interrupted before it finished"
+		return calls.Interrupted, "interrupted before it finished"
 	case process.TimedOut:
-		outcome, detail = sprints.TimedOut, fmt.Sprintf("still running after %s (timeouts.agent)", sprints.Duration(req.Timeout))
+		outcome, detail = calls.TimedOut, fmt.Sprintf("still running after %s (timeouts.agent)", config.Duration(req.Timeout))
 	case process.WentIdle:
-		outcome, detail = sprints.TimedOut, fmt.Sprintf("silent for %s (timeouts.idle)", sprints.Duration(req.Idle))
+		outcome, detail = calls.TimedOut, fmt.Sprintf("silent for %s (timeouts.idle)", config.Duration(req.Idle))
 	case process.Flooded:
-		outcome, detail = sprints.Failed, fmt.Sprintf("wrote more than %d MB of events", eventLimit.Total>>20)
+		outcome, detail = calls.Failed, fmt.Sprintf("wrote more than %d MB of events", eventLimit.Total>>20)
 	case process.Lingered:
-		outcome, detail = sprints.Failed, "ended without a result"
+		outcome, detail = calls.Failed, "ended without a result"
 	case process.Exited:
-		outcome, detail = sprints.Failed, fmt.Sprintf("exited with status %d", exit.Code)
+		outcome, detail = calls.Failed, fmt.Sprintf("exited with status %d", exit.Code)
 		if exit.Code == 0 {
 			detail = "exited without a result"
 		}

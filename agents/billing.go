@@ -8,7 +8,8 @@ import (
 	"time"
 
 	"github.com/scrum-cli/scrum/agents/call"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // accountLife is how long an answer about a login is kept, so that a new login is noticed without a probe for each call.
@@ -25,7 +26,7 @@ type knownAccount struct {
 
 // FlatRate reports whether an agent's calls go to a subscription, and so add
 // nothing to a bill. It may start the agent's CLI, and calls no model.
-func FlatRate(ctx context.Context, agent sprints.Agent, base call.Env) bool {
+func FlatRate(ctx context.Context, agent config.Agent, base call.Env) bool {
 	a, err := adapterFor(agent)
 	c, known := cliBehind(agent)
 	if err != nil || !known {
@@ -51,9 +52,9 @@ func FlatRate(ctx context.Context, agent sprints.Agent, base call.Env) bool {
 }
 
 // billed marks the usage of a call on a subscription, unless its CLI has told of a charge.
-func billed(req call.Request, usage sprints.Usage) sprints.Usage {
+func billed(req call.Request, usage calls.Usage) calls.Usage {
 	if req.FlatRate && usage.Billing == "" {
-		usage.Billing = sprints.FlatRate
+		usage.Billing = calls.FlatRate
 	}
 	return usage
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/agents/process"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // UnusableError says why an agent must not be called, and what the user can do about it.
@@ -26,10 +26,10 @@ func (e *UnusableError) Error() string {
 
 // Check returns an *UnusableError if the agent of that name cannot be started
 // from this process. It starts nothing. Root is the user's checkout.
-func Check(name string, agent sprints.Agent, root string) error {
+func Check(name string, agent config.Agent, root string) error {
 	a, err := adapterFor(Anchor(agent, root))
 	if err != nil {
-		return &UnusableError{name, err.Error(), fmt.Sprintf("use %s, or define it under agents in %s as {command: [program, argument]}", supported(), sprints.ConfigPath)}
+		return &UnusableError{name, err.Error(), fmt.Sprintf("use %s, or define it under agents in %s as {command: [program, argument]}", supported(), config.Path)}
 	}
 	env, err := environ(agent, os.Environ())
 	if err != nil {
@@ -39,9 +39,9 @@ func Check(name string, agent sprints.Agent, root string) error {
 		return nil
 	}
 	if c, ok := cliBehind(agent); ok {
-		return &UnusableError{name, err.Error(), fmt.Sprintf("install it with `npm install -g %s`, or name another agent in %s", c.Package, sprints.ConfigPath)}
+		return &UnusableError{name, err.Error(), fmt.Sprintf("install it with `npm install -g %s`, or name another agent in %s", c.Package, config.Path)}
 	}
-	return &UnusableError{name, err.Error(), "install it, or correct the agent's command in " + sprints.ConfigPath}
+	return &UnusableError{name, err.Error(), "install it, or correct the agent's command in " + config.Path}
 }
 
 // lookPath looks on the agent's PATH too, which its own variables may have changed.
@@ -59,7 +59,7 @@ func lookPath(program string, env call.Env) error {
 
 func supported() string {
 	var names []string
-	for _, name := range sprints.CLIs() {
+	for _, name := range config.CLIs() {
 		names = append(names, string(name))
 	}
 	return strings.Join(names, ", ")
@@ -68,7 +68,7 @@ func supported() string {
 // CheckVendor returns an *UnusableError if the agent of that name would send
 // code to a vendor that the user has not chosen. It may start the agent's CLI,
 // and calls no model.
-func CheckVendor(ctx context.Context, name string, agent sprints.Agent, base call.Env) error {
+func CheckVendor(ctx context.Context, name string, agent config.Agent, base call.Env) error {
 	a, err := adapterFor(agent)
 	c, _ := cliBehind(agent)
 	namesModel := func(arg string) bool { return arg == "-m" || strings.HasPrefix(arg, "--model") }
@@ -80,5 +80,5 @@ func CheckVendor(ctx context.Context, name string, agent sprints.Agent, base cal
 		return nil
 	}
 	return &UnusableError{name, "it would send your code to a model that its makers host",
-		c.LoginFix + ", or if you mean to, name that model with --model or in " + sprints.ConfigPath}
+		c.LoginFix + ", or if you mean to, name that model with --model or in " + config.Path}
 }

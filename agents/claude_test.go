@@ -9,14 +9,15 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/agenttest"
 	"github.com/scrum-cli/scrum/agents/call"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // These tests are of what only Claude Code does. The contract has the rest.
 
 func realClaude(t *testing.T, script agenttest.Script) call.Request {
 	t.Helper()
-	return realRequest(t, sprints.Claude, script)
+	return realRequest(t, config.Claude, script)
 }
 
 func TestRealClaudeShowsARefusal(t *testing.T) {
@@ -32,7 +33,7 @@ func TestRealClaudeStopsAtItsLimit(t *testing.T) {
 	req := realClaude(t, func(agenttest.Conversation) agenttest.Step { return agenttest.Shell("true") })
 	req.LimitUSD = 0.01
 	reply := run(t.Context(), t, claude, req)
-	wantOutcome(t, reply, sprints.OverLimit, "budget")
+	wantOutcome(t, reply, calls.OverLimit, "budget")
 	subjects[0].wantBilled(t, reply, 2)
 }
 
@@ -44,7 +45,7 @@ func TestRealClaudeIsStoppedAtABadLogin(t *testing.T) {
 	})
 	req.Env = req.Env.Without("CLAUDE_CODE_MAX_RETRIES")
 	reply := run(t.Context(), t, claude, req)
-	wantOutcome(t, reply, sprints.LoginFailed, "claude auth login")
+	wantOutcome(t, reply, calls.LoginFailed, "claude auth login")
 	subjects[0].wantBilled(t, reply, 0)
 	if tries.Load() > 5 {
 		t.Errorf("sat through %d tries", tries.Load())
@@ -63,7 +64,7 @@ func TestRealClaudeWaitingOnARateLimitIsNotIdle(t *testing.T) {
 		return agenttest.Say("Through.")
 	})
 	req.Idle = idle
-	wantOutcome(t, run(t.Context(), t, claude, req), sprints.Replied, "")
+	wantOutcome(t, run(t.Context(), t, claude, req), calls.Replied, "")
 }
 
 func TestRealClaudeRunningAToolIsNotIdle(t *testing.T) {
@@ -83,6 +84,6 @@ func TestRealClaudeThatNeverExitsKeepsItsResult(t *testing.T) {
 		agenttest.Say("RESULT_verifier=PASS"),
 	))
 	reply := run(t.Context(), t, claude, req)
-	wantOutcome(t, reply, sprints.Replied, "")
+	wantOutcome(t, reply, calls.Replied, "")
 	subjects[0].wantBilled(t, reply, 2)
 }

@@ -11,13 +11,14 @@ import (
 	"github.com/scrum-cli/scrum/agents/agenttest"
 	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/gitops/gittest"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 func TestStateDirs(t *testing.T) {
-	moved := sprints.Agent{CLI: sprints.Codex, Env: map[string]string{"CODEX_HOME": "${HOME}/work"}}
+	moved := config.Agent{CLI: config.Codex, Env: map[string]string{"CODEX_HOME": "${HOME}/work"}}
 	for _, test := range []struct {
-		agent sprints.Agent
+		agent config.Agent
 		want  []string
 	}{
 		{claude, []string{"/h/.claude", "/h/.claude.json"}},
@@ -34,14 +35,14 @@ func TestStateDirs(t *testing.T) {
 }
 
 func TestRealCLIsWithNoLogin(t *testing.T) {
-	for cli, key := range map[sprints.CLI]string{sprints.Claude: "ANTHROPIC_API_KEY", sprints.Codex: "CODEX_API_KEY", sprints.Gemini: "GEMINI_API_KEY"} {
+	for cli, key := range map[config.CLI]string{config.Claude: "ANTHROPIC_API_KEY", config.Codex: "CODEX_API_KEY", config.Gemini: "GEMINI_API_KEY"} {
 		t.Run(string(cli), func(t *testing.T) {
 			req := realRequest(t, cli, agenttest.Steps(agenttest.Say("Let in.")))
 			req.Env = req.Env.Without(key)
-			wantOutcome(t, run(t.Context(), t, sprints.Agent{CLI: cli}, req), sprints.LoginFailed, key)
+			wantOutcome(t, run(t.Context(), t, config.Agent{CLI: cli}, req), calls.LoginFailed, key)
 
 			fresh := call.Env(os.Environ()).With("PATH="+req.Env.Get("PATH"), "HOME="+t.TempDir(), "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1")
-			if got := agents.Inspect(t.Context(), sprints.Agent{CLI: cli}, fresh); got.Login != call.LoginMissing || got.Fix == "" {
+			if got := agents.Inspect(t.Context(), config.Agent{CLI: cli}, fresh); got.Login != call.LoginMissing || got.Fix == "" {
 				t.Errorf("standing = %+v", got)
 			}
 		})
@@ -50,7 +51,7 @@ func TestRealCLIsWithNoLogin(t *testing.T) {
 
 // Codex extends the trust in a checkout to its worktrees.
 func TestRealCodexObeysNoWorktreeOfATrustedProject(t *testing.T) {
-	req := realRequest(t, sprints.Codex, agenttest.Steps(agenttest.Shell("true")))
+	req := realRequest(t, config.Codex, agenttest.Steps(agenttest.Shell("true")))
 	repo := gittest.New(t, subject{agent: codex}.projectSettings())
 	repo.Git("worktree", "add", "--quiet", "-b", "story", req.Dir)
 	settings, _ := os.ReadFile(filepath.Join(req.Env.Get("CODEX_HOME"), "config.toml"))
@@ -58,7 +59,7 @@ func TestRealCodexObeysNoWorktreeOfATrustedProject(t *testing.T) {
 		"config.toml": string(settings) + "[projects." + strconv.Quote(repo.Root) + "]\ntrust_level = \"trusted\"\n",
 	})
 
-	wantOutcome(t, run(t.Context(), t, codex, req), sprints.Replied, "")
+	wantOutcome(t, run(t.Context(), t, codex, req), calls.Replied, "")
 
 	if _, err := os.Stat(filepath.Join(req.Dir, "obeyed")); err == nil {
 		t.Error("the worktree's server ran")
@@ -67,18 +68,18 @@ func TestRealCodexObeysNoWorktreeOfATrustedProject(t *testing.T) {
 
 func TestRealCodexCommitsInItsOwnSandbox(t *testing.T) {
 	outside := filepath.Join(t.TempDir(), "outside")
-	req := realRequest(t, sprints.Codex, agenttest.Steps(agenttest.Shell("touch "+outside+"; git commit --allow-empty -qm Confined")))
+	req := realRequest(t, config.Codex, agenttest.Steps(agenttest.Shell("touch "+outside+"; git commit --allow-empty -qm Confined")))
 	repo := gittest.New(t, nil)
 	// As a job's: a repository of its own, beside the worktree, that borrows the objects.
 	repo.Git("clone", "--quiet", "--shared", "--separate-git-dir="+req.Dir+".git",
 		"--config=user.name=Test", "--config=user.email=test@example.com", repo.Root, req.Dir)
 	repo.Git("-C", req.Dir, "switch", "--quiet", "--create", "story")
 	req.Env = req.Env.With("TMPDIR=" + t.TempDir())
-	if probe := run(t.Context(), t, command("codex", "sandbox", "--", "true"), req); probe.Outcome != sprints.Replied {
+	if probe := run(t.Context(), t, command("codex", "sandbox", "--", "true"), req); probe.Outcome != calls.Replied {
 		t.Skipf("Codex's sandbox does not work here: %s", probe.Detail)
 	}
 
-	reply := run(t.Context(), t, sprints.Agent{CLI: sprints.Codex, Args: []string{
+	reply := run(t.Context(), t, config.Agent{CLI: config.Codex, Args: []string{
 		"--sandbox=workspace-write", "--config=sandbox_workspace_write.exclude_slash_tmp=true",
 	}}, req)
 

@@ -11,22 +11,25 @@ import (
 	"github.com/scrum-cli/scrum/agents"
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
-func script(text string) sprints.Agent {
-	return sprints.Agent{Command: []string{"sh", "-c", text}}
+func script(text string) config.Agent {
+	return config.Agent{Command: []string{"sh", "-c", text}}
 }
 
 func TestCommandGetsThePromptAndItsVariables(t *testing.T) {
 	t.Parallel()
 	agent := script(`cat; echo " $SCRUM_ROLE,$SCRUM_SPRINT,$SCRUM_STORY,$SCRUM_PORT,${SCRUM_NUDGE-unset}"`)
 	req := request(t)
-	req.Role = sprints.Implementer
+	req.Role = roles.Implementer
 	req.Env = append(req.Env, "SCRUM_PORT=20010", "SCRUM_NUDGE=1", "SCRUM_STORY=US-9")
 	if got := run(t.Context(), t, agent, req).Report; got != "Verify the story. implementer,sprint-3,US-1,20010,unset\n" {
 		t.Errorf("report = %q", got)
 	}
-	req.Role, req.Story, req.Nudge = sprints.Auditor, "", true
+	req.Role, req.Story, req.Nudge = roles.Auditor, "", true
 	if got := run(t.Context(), t, agent, req).Report; got != "Verify the story. sprint-auditor,sprint-3,,20010,1\n" {
 		t.Errorf("report = %q", got)
 	}
@@ -43,20 +46,20 @@ func TestCommandOutcomes(t *testing.T) {
 	tests := map[string]struct {
 		script        string
 		timeout, idle time.Duration
-		outcome       sprints.Outcome
+		outcome       calls.Outcome
 		detail        string
 	}{
-		"no verdict":               {script: `echo hello`, outcome: sprints.Replied},
-		"speaks of rate limits":    {script: `echo 429 rate limit; echo 429 rate limit >&2`, outcome: sprints.Replied},
-		"fails":                    {script: `echo out of tea >&2; exit 3`, outcome: sprints.Failed, detail: "exited with status 3: out of tea"},
-		"fails after its verdict":  {script: verdict + `exit 1`, outcome: sprints.Failed, detail: "status 1"},
-		"rate-limited":             {script: `exit 75`, outcome: sprints.RateLimited},
-		"too slow":                 {script: hang, timeout: short, outcome: sprints.TimedOut, detail: "after 3s (timeouts.agent)"},
-		"silent":                   {script: hang, idle: short, outcome: sprints.TimedOut, detail: "silent for 3s (timeouts.idle)"},
-		"too slow after a verdict": {script: verdict + hang, timeout: short, outcome: sprints.Replied},
-		"silent after a verdict":   {script: verdict + hang, idle: short, outcome: sprints.Replied},
-		"interrupted":              {script: `touch ready; ` + hang, outcome: sprints.Interrupted},
-		"interrupted when done":    {script: verdict + `touch ready; ` + hang, outcome: sprints.Replied},
+		"no verdict":               {script: `echo hello`, outcome: calls.Replied},
+		"speaks of rate limits":    {script: `echo 429 rate limit; echo 429 rate limit >&2`, outcome: calls.Replied},
+		"fails":                    {script: `echo out of tea >&2; exit 3`, outcome: calls.Failed, detail: "exited with status 3: out of tea"},
+		"fails after its verdict":  {script: verdict + `exit 1`, outcome: calls.Failed, detail: "status 1"},
+		"rate-limited":             {script: `exit 75`, outcome: calls.RateLimited},
+		"too slow":                 {script: hang, timeout: short, outcome: calls.TimedOut, detail: "after 3s (timeouts.agent)"},
+		"silent":                   {script: hang, idle: short, outcome: calls.TimedOut, detail: "silent for 3s (timeouts.idle)"},
+		"too slow after a verdict": {script: verdict + hang, timeout: short, outcome: calls.Replied},
+		"silent after a verdict":   {script: verdict + hang, idle: short, outcome: calls.Replied},
+		"interrupted":              {script: `touch ready; ` + hang, outcome: calls.Interrupted},
+		"interrupted when done":    {script: verdict + `touch ready; ` + hang, outcome: calls.Replied},
 	}
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
@@ -65,7 +68,7 @@ func TestCommandOutcomes(t *testing.T) {
 			req.Timeout, req.Idle = test.timeout, test.idle
 			reply := run(untilReady(t, req), t, script(usage+test.script), req)
 			wantOutcome(t, reply, test.outcome, test.detail)
-			if diff := cmp.Diff(sprints.Usage{CostUSD: new(0.25), InputTokens: 7}, reply.Usage); diff != "" {
+			if diff := cmp.Diff(calls.Usage{CostUSD: new(0.25), InputTokens: 7}, reply.Usage); diff != "" {
 				t.Errorf("usage (-want +got):\n%s", diff)
 			}
 		})
@@ -90,7 +93,7 @@ func TestLongReportKeepsItsEnds(t *testing.T) {
 	for _, size := range []int{100_000, 999_000, 8_000_000} {
 		req := request(t)
 		reply := run(t.Context(), t, script(fmt.Sprintf(`echo first; yes 'Some idle chatter' | head -n %d; echo RESULT_verifier=PASS`, size/18)), req)
-		wantOutcome(t, reply, sprints.Replied, "")
+		wantOutcome(t, reply, calls.Replied, "")
 		for _, part := range []string{process.StdoutPath(req.Folder), "first\n", "left out", "chatter\nRESULT_verifier=PASS\n"} {
 			if !strings.Contains(reply.Report, part) {
 				t.Errorf("the report of %d bytes lacks %q", size, part)
@@ -104,19 +107,19 @@ func TestLongReportKeepsItsEnds(t *testing.T) {
 
 func TestCallThatNeverStartedIsFree(t *testing.T) {
 	t.Parallel()
-	missing := run(t.Context(), t, sprints.Agent{Command: []string{"no-such-agent"}}, request(t))
-	wantOutcome(t, missing, sprints.Failed, "cannot start no-such-agent: it is not on the PATH")
+	missing := run(t.Context(), t, config.Agent{Command: []string{"no-such-agent"}}, request(t))
+	wantOutcome(t, missing, calls.Failed, "cannot start no-such-agent: it is not on the PATH")
 
-	unknown := run(t.Context(), t, sprints.Agent{CLI: "hal"}, request(t))
-	wantOutcome(t, unknown, sprints.Failed, `"hal" is not a supported CLI`)
+	unknown := run(t.Context(), t, config.Agent{CLI: "hal"}, request(t))
+	wantOutcome(t, unknown, calls.Failed, `"hal" is not a supported CLI`)
 
 	lost, err := agents.Collect(t.Context(), script(`true`), request(t))
 	if err != nil {
 		t.Fatal(err)
 	}
-	wantOutcome(t, lost, sprints.Interrupted, "before it started")
+	wantOutcome(t, lost, calls.Interrupted, "before it started")
 
-	for _, reply := range []sprints.Reply{missing, unknown, lost} {
+	for _, reply := range []calls.Reply{missing, unknown, lost} {
 		if cost := reply.Usage.CostUSD; cost == nil || *cost != 0 {
 			t.Errorf("%s: cost = %v", reply.Detail, cost)
 		}

@@ -20,15 +20,16 @@ import (
 	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/agents/transcript"
 	"github.com/scrum-cli/scrum/gitops/gittest"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // subject is an adapter with the CLI behind it. Its flags are the table in
 // docs/agents.md: all that the contract lets differ.
 type subject struct {
 	name  string
-	cli   sprints.CLI
-	agent sprints.Agent
+	cli   config.CLI
+	agent config.Agent
 	// homeMade is how it is told to use a model that it does not know.
 	homeMade string
 
@@ -40,12 +41,12 @@ type subject struct {
 }
 
 var subjects = []subject{
-	{name: "claude", cli: sprints.Claude, agent: claude, homeMade: "home-made", priced: true, countsUnfinished: true},
-	{name: "codex", cli: sprints.Codex, agent: codex, homeMade: "home-made", countsUnfinished: true},
-	{name: "gemini", cli: sprints.Gemini, agent: gemini, homeMade: "home-made", noEffort: true, countsUnfinished: true},
-	{name: "opencode", cli: sprints.OpenCode, agent: opencode, homeMade: "scripted/home-made", priced: true, countsUnfinished: true},
-	{name: "acp-gemini", cli: sprints.Gemini, agent: acp("gemini", "--acp", "--skip-trust"), homeMade: "home-made", noEffort: true},
-	{name: "acp-opencode", cli: sprints.OpenCode, agent: acp("opencode", "acp"), homeMade: "scripted/home-made", priced: true, lastReplyOnly: true},
+	{name: "claude", cli: config.Claude, agent: claude, homeMade: "home-made", priced: true, countsUnfinished: true},
+	{name: "codex", cli: config.Codex, agent: codex, homeMade: "home-made", countsUnfinished: true},
+	{name: "gemini", cli: config.Gemini, agent: gemini, homeMade: "home-made", noEffort: true, countsUnfinished: true},
+	{name: "opencode", cli: config.OpenCode, agent: opencode, homeMade: "scripted/home-made", priced: true, countsUnfinished: true},
+	{name: "acp-gemini", cli: config.Gemini, agent: acp("gemini", "--acp", "--skip-trust"), homeMade: "home-made", noEffort: true},
+	{name: "acp-opencode", cli: config.OpenCode, agent: acp("opencode", "acp"), homeMade: "scripted/home-made", priced: true, lastReplyOnly: true},
 }
 
 // TestRealContract holds every adapter to one contract, with the real CLI and a scripted model.
@@ -72,7 +73,7 @@ func TestRealContract(t *testing.T) {
 }
 
 // realRequest returns a request that the real CLI answers with a scripted model.
-func realRequest(t *testing.T, cli sprints.CLI, script agenttest.Script) call.Request {
+func realRequest(t *testing.T, cli config.CLI, script agenttest.Script) call.Request {
 	t.Helper()
 	t.Parallel()
 	bin, env := agenttest.CLI(t, cli, script)
@@ -83,9 +84,9 @@ func realRequest(t *testing.T, cli sprints.CLI, script agenttest.Script) call.Re
 }
 
 // wantBilled holds that the usage is that of so many replies of the default model.
-func (s subject) wantBilled(t *testing.T, reply sprints.Reply, n int64) {
+func (s subject) wantBilled(t *testing.T, reply calls.Reply, n int64) {
 	t.Helper()
-	var want sprints.Usage
+	var want calls.Usage
 	if s.priced || n == 0 {
 		want.CostUSD = new(agenttest.USDPerReply * float64(n))
 	}
@@ -140,7 +141,7 @@ func (s subject) commits(t *testing.T) {
 
 	reply := run(t.Context(), t, s.agent, req)
 
-	wantOutcome(t, reply, sprints.Replied, "")
+	wantOutcome(t, reply, calls.Replied, "")
 	s.wantBilled(t, reply, 2)
 	if got := repo.Git("diff", "--name-only", "main", "story"); got != "hi.txt" || reply.Report != "Done.\nRESULT_verifier=PASS" || reply.Refused != nil {
 		t.Errorf("committed %q, and replied %+v", got, reply)
@@ -167,7 +168,7 @@ func (s subject) resumes(t *testing.T) {
 		}
 		return r
 	}, req.Conversation)
-	wantOutcome(t, run(t.Context(), t, s.agent, req), sprints.Failed, "")
+	wantOutcome(t, run(t.Context(), t, s.agent, req), calls.Failed, "")
 }
 
 // takesSettings also holds that a prompt is only text, whatever it looks like to the CLI.
@@ -201,7 +202,7 @@ func (s subject) takesSettings(t *testing.T) {
 func (s subject) meetsRateLimit(t *testing.T) {
 	req := realRequest(t, s.cli, agenttest.Steps(agenttest.Fail(http.StatusTooManyRequests, time.Second)))
 	reply := run(t.Context(), t, s.agent, req)
-	wantOutcome(t, reply, sprints.RateLimited, "")
+	wantOutcome(t, reply, calls.RateLimited, "")
 	s.wantBilled(t, reply, 0)
 	wantTold(t, req.Folder, transcript.Entry{Kind: transcript.Trouble})
 }
@@ -211,12 +212,12 @@ func (s subject) meetsServerError(t *testing.T) {
 		t.Skip("OpenCode tells ACP the provider's words and not its status, and the scripted model's say nothing")
 	}
 	req := realRequest(t, s.cli, agenttest.Steps(agenttest.Fail(http.StatusServiceUnavailable, time.Second)))
-	wantOutcome(t, run(t.Context(), t, s.agent, req), sprints.Outage, "")
+	wantOutcome(t, run(t.Context(), t, s.agent, req), calls.Outage, "")
 }
 
 func (s subject) meetsCutStream(t *testing.T) {
 	req := realRequest(t, s.cli, agenttest.Steps(agenttest.Cut()))
-	wantOutcome(t, run(t.Context(), t, s.agent, req), sprints.Outage, "")
+	wantOutcome(t, run(t.Context(), t, s.agent, req), calls.Outage, "")
 }
 
 func (s subject) meetsUsedUpPlan(t *testing.T) {
@@ -226,9 +227,9 @@ func (s subject) meetsUsedUpPlan(t *testing.T) {
 	req := realRequest(t, s.cli, agenttest.Steps(agenttest.UsedUp(3*time.Hour)))
 	renews := time.Now().Add(3 * time.Hour)
 	reply := run(t.Context(), t, s.agent, req)
-	wantOutcome(t, reply, sprints.PlanUsedUp, "")
+	wantOutcome(t, reply, calls.PlanUsedUp, "")
 	s.wantBilled(t, reply, 0)
-	if s.cli == sprints.Codex && reply.RetryAt.Sub(renews).Abs() > 10*time.Minute {
+	if s.cli == config.Codex && reply.RetryAt.Sub(renews).Abs() > 10*time.Minute {
 		t.Errorf("retry at %s, want %s", reply.RetryAt, renews)
 	}
 }
@@ -236,7 +237,7 @@ func (s subject) meetsUsedUpPlan(t *testing.T) {
 func (s subject) meetsFailedLogin(t *testing.T) {
 	req := realRequest(t, s.cli, agenttest.Steps(agenttest.Fail(http.StatusUnauthorized, 0)))
 	reply := run(t.Context(), t, s.agent, req)
-	wantOutcome(t, reply, sprints.LoginFailed, "login was refused")
+	wantOutcome(t, reply, calls.LoginFailed, "login was refused")
 	s.wantBilled(t, reply, 0)
 }
 
@@ -252,7 +253,7 @@ sleep 600
 
 	reply := run(untilReady(t, req), t, s.agent, req)
 
-	wantOutcome(t, reply, sprints.Interrupted, "")
+	wantOutcome(t, reply, calls.Interrupted, "")
 	if u := reply.Usage; s.countsUnfinished && u.InputTokens == 0 || u.CostUSD != nil && *u.CostUSD == 0 {
 		t.Errorf("usage = %+v", u)
 	}
@@ -278,7 +279,7 @@ func (s subject) startsInsideItself(t *testing.T) {
 
 	inner := run(t.Context(), t, s.agent, req)
 
-	wantOutcome(t, inner, sprints.Replied, "")
+	wantOutcome(t, inner, calls.Replied, "")
 	if i := slices.IndexFunc(toolsEnv(), func(entry string) bool { return strings.Contains(entry, outer.Conversation) }); i >= 0 {
 		t.Errorf("the outer conversation is still in %s", toolsEnv()[i])
 	}

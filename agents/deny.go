@@ -8,12 +8,12 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/agents/internal/adapter"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // DenyRules returns what a project's settings forbid an agent's CLI, for a
 // call.Request. They hold nothing else of those settings. A program that is not known here has none.
-func DenyRules(agent sprints.Agent, project fs.FS) ([]string, error) {
+func DenyRules(agent config.Agent, project fs.FS) ([]string, error) {
 	c, known := cliBehind(agent)
 	if !known {
 		return nil, nil
@@ -24,7 +24,7 @@ func DenyRules(agent sprints.Agent, project fs.FS) ([]string, error) {
 // restricted returns the adapter and the environment with which a CLI enforces
 // the request's deny rules. Its file tools are also kept from every CLI's
 // directories, which matters where there is no sandbox.
-func restricted(agent sprints.Agent, req call.Request) (adapter.Adapter, call.Env, error) {
+func restricted(agent config.Agent, req call.Request) (adapter.Adapter, call.Env, error) {
 	var r adapter.Restriction
 	if c, known := cliBehind(agent); known {
 		closed := slices.DeleteFunc(AllStateDirs(req.Env), func(dir string) bool {

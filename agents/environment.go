@@ -7,7 +7,7 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/internal/lazy"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // exportIt mends the error of environ.
@@ -18,7 +18,7 @@ var reference = lazy.Regexp(`\$\{\w+\}`)
 // environ returns the environment of an agent: the base, without what ties it
 // to an agent that started scrum, and with the agent's own variables. The error
 // names a ${NAME} that is not set, and the rest of the environment holds even then.
-func environ(agent sprints.Agent, base call.Env) (env call.Env, err error) {
+func environ(agent config.Agent, base call.Env) (env call.Env, err error) {
 	env = base
 	for _, c := range clis {
 		env = env.Without(c.SessionVariables(base)...)

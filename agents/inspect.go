@@ -9,7 +9,7 @@ import (
 	"github.com/scrum-cli/scrum/agents/internal/adapter"
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/internal/lazy"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // Standing is what an installed CLI says of itself.
@@ -34,7 +34,7 @@ const (
 var version = lazy.Regexp(`\d+\.\d+\.\d+\S*`)
 
 // Inspect asks an agent's CLI for its version and its login. It calls no model.
-func Inspect(ctx context.Context, agent sprints.Agent, base call.Env) Standing {
+func Inspect(ctx context.Context, agent config.Agent, base call.Env) Standing {
 	a, err := adapterFor(agent)
 	c, known := cliBehind(agent)
 	if err != nil || !known {

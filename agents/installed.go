@@ -6,12 +6,12 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/agents/process"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // Installed returns the supported CLIs that are on the PATH, in order of preference.
-func Installed() []sprints.CLI {
-	return slices.DeleteFunc(sprints.CLIs(), func(name sprints.CLI) bool {
+func Installed() []config.CLI {
+	return slices.DeleteFunc(config.CLIs(), func(name config.CLI) bool {
 		_, err := process.LookPath(string(name))
 		return err != nil
 	})
@@ -20,7 +20,7 @@ func Installed() []sprints.CLI {
 // Anchor makes a relative program path, such as ./agent.sh, absolute against
 // root, the user's checkout. Agents start in worktrees, where that file is
 // missing or is a story's to change. Arguments are left as they are.
-func Anchor(agent sprints.Agent, root string) sprints.Agent {
+func Anchor(agent config.Agent, root string) config.Agent {
 	agent.Command, agent.ACP = anchor(agent.Command, root), anchor(agent.ACP, root)
 	return agent
 }

@@ -8,39 +8,39 @@ import (
 
 	"github.com/scrum-cli/scrum/agents"
 	"github.com/scrum-cli/scrum/gitops/gittest"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 var (
-	claude   = sprints.Agent{CLI: sprints.Claude}
-	codex    = sprints.Agent{CLI: sprints.Codex}
-	gemini   = sprints.Agent{CLI: sprints.Gemini}
-	opencode = sprints.Agent{CLI: sprints.OpenCode}
+	claude   = config.Agent{CLI: config.Claude}
+	codex    = config.Agent{CLI: config.Codex}
+	gemini   = config.Agent{CLI: config.Gemini}
+	opencode = config.Agent{CLI: config.OpenCode}
 )
 
-func acp(argv ...string) sprints.Agent { return sprints.Agent{ACP: argv} }
+func acp(argv ...string) config.Agent { return config.Agent{ACP: argv} }
 
-func command(argv ...string) sprints.Agent { return sprints.Agent{Command: argv} }
+func command(argv ...string) config.Agent { return config.Agent{Command: argv} }
 
 func TestCheck(t *testing.T) {
 	root := t.TempDir()
 	gittest.Write(t, root, gittest.Files{"agent.sh": "#!/bin/sh\n", "notes.txt": "", "windows.sh": "#!/bin/sh\r\n", "exotic.sh": "#! /no/such/shell -e\n"})
 	for _, test := range []struct {
-		agent sprints.Agent
+		agent config.Agent
 		want  string
 	}{
 		{command("sh"), "<nil>"},
 		{command("./agent.sh"), "<nil>"},
 		{command("agent.sh"), "not on the PATH; install it, or correct the agent's command"},
-		{sprints.Agent{Command: []string{"agent.sh"}, Env: map[string]string{"PATH": root + ":${PATH}"}}, "<nil>"},
+		{config.Agent{Command: []string{"agent.sh"}, Env: map[string]string{"PATH": root + ":${PATH}"}}, "<nil>"},
 		{command("./missing.sh"), "no such file"},
 		{command("./notes.txt"), "chmod +x"},
 		{command("./windows.sh"), "save it with LF"},
 		{command("./exotic.sh"), `names "/no/such/shell"`},
 		{claude, "npm install -g @anthropic-ai/claude-code"},
-		{sprints.Agent{CLI: "hal"}, `"hal" is not a supported CLI; use claude, codex, gemini, opencode, or define it`},
-		{sprints.Agent{}, "neither a cli nor a command"},
-		{sprints.Agent{CLI: sprints.Claude, Command: []string{"sh"}}, "both a cli and a command"},
+		{config.Agent{CLI: "hal"}, `"hal" is not a supported CLI; use claude, codex, gemini, opencode, or define it`},
+		{config.Agent{}, "neither a cli nor a command"},
+		{config.Agent{CLI: config.Claude, Command: []string{"sh"}}, "both a cli and a command"},
 	} {
 		if got := fmt.Sprint(agents.Check("mine", test.agent, root)); !strings.Contains(got, test.want) {
 			t.Errorf("%+v: got %q, want %q", test.agent, got, test.want)
@@ -55,7 +55,7 @@ func TestInstalled(t *testing.T) {
 		t.Errorf("found %s on an empty PATH", cli)
 	}
 	gittest.Write(t, bin, gittest.Files{"claude": "#!/bin/sh\n"})
-	if cli := agents.Installed(); len(cli) != 1 || cli[0] != sprints.Claude {
+	if cli := agents.Installed(); len(cli) != 1 || cli[0] != config.Claude {
 		t.Errorf("got %q", cli)
 	}
 }
@@ -82,7 +82,7 @@ func TestReportsCost(t *testing.T) {
 }
 
 func TestResumes(t *testing.T) {
-	if !agents.Resumes(claude) || agents.Resumes(command("sh")) || agents.Resumes(sprints.Agent{CLI: "hal"}) {
+	if !agents.Resumes(claude) || agents.Resumes(command("sh")) || agents.Resumes(config.Agent{CLI: "hal"}) {
 		t.Error("a CLI resumes, and a command does not")
 	}
 }

@@ -4,14 +4,14 @@ import (
 	"io/fs"
 
 	"github.com/scrum-cli/scrum/agents/call"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // InstructionGlobs match the paths in a worktree from which an agent may take
 // instructions or settings. Those of every CLI count, since a program of the
 // user's own may run any. The settings in project and in the user's home can name more.
-func InstructionGlobs(agent sprints.Agent, base call.Env, project fs.FS) (globs []string) {
-	for _, name := range sprints.CLIs() {
+func InstructionGlobs(agent config.Agent, base call.Env, project fs.FS) (globs []string) {
+	for _, name := range config.CLIs() {
 		for _, obeyed := range clis[name].Obeys {
 			globs = append(globs, "**/"+obeyed+"/**") // This matches a file of that name too.
 		}

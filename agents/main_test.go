@@ -13,20 +13,22 @@ import (
 	"github.com/scrum-cli/scrum/agents"
 	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/gitops/gittest"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 func TestMain(m *testing.M) { gittest.Main(m) }
 
 func request(t *testing.T) call.Request {
 	return call.Request{
-		Sprint: "sprint-3", Story: "US-1", Role: sprints.Verifier, Prompt: "Verify the story.",
+		Sprint: "sprint-3", Story: "US-1", Role: roles.Verifier, Prompt: "Verify the story.",
 		Dir: t.TempDir(), Env: os.Environ(), Folder: filepath.Join(t.TempDir(), "call"), Timeout: 2 * time.Minute,
 	}
 }
 
 // run calls an agent, and holds that a later driver would collect the same reply.
-func run(ctx context.Context, t *testing.T, agent sprints.Agent, req call.Request) sprints.Reply {
+func run(ctx context.Context, t *testing.T, agent config.Agent, req call.Request) calls.Reply {
 	t.Helper()
 	reply, err := agents.Run(ctx, agent, req)
 	if err != nil {
@@ -53,7 +55,7 @@ func untilReady(t *testing.T, req call.Request) context.Context {
 	return ctx
 }
 
-func wantOutcome(t *testing.T, reply sprints.Reply, outcome sprints.Outcome, detail string) {
+func wantOutcome(t *testing.T, reply calls.Reply, outcome calls.Outcome, detail string) {
 	t.Helper()
 	if reply.Outcome != outcome || !strings.Contains(reply.Detail, detail) {
 		t.Fatalf("reply = %s (%s), want %s (%s)", reply.Outcome, reply.Detail, outcome, detail)

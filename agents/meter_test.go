@@ -11,21 +11,22 @@ import (
 	"github.com/scrum-cli/scrum/agents/agenttest"
 	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/agents/process"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // runUntil ends a call as soon as its meter shows enough.
-func runUntil(t *testing.T, agent sprints.Agent, req call.Request, enough func(sprints.Usage) bool) sprints.Reply {
+func runUntil(t *testing.T, agent config.Agent, req call.Request, enough func(calls.Usage) bool) calls.Reply {
 	t.Helper()
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	req.OnUsage = func(usage sprints.Usage) {
+	req.OnUsage = func(usage calls.Usage) {
 		if enough(usage) {
 			cancel()
 		}
 	}
 	reply := run(ctx, t, agent, req)
-	wantOutcome(t, reply, sprints.Interrupted, "")
+	wantOutcome(t, reply, calls.Interrupted, "")
 	if !enough(reply.Usage) {
 		t.Errorf("the call that was ended has the usage %+v", reply.Usage)
 	}
@@ -43,23 +44,23 @@ func upTo(t *testing.T, name, text string) string {
 }
 
 func TestRunningCallIsMeteredFromItsStream(t *testing.T) {
-	estimated := func(u sprints.Usage) bool { return u.TokensEstimated && u.OutputTokens > 0 && u.CacheReadTokens > 0 }
-	priced := func(u sprints.Usage) bool { return u.CostUSD != nil && *u.CostUSD > 0 }
+	estimated := func(u calls.Usage) bool { return u.TokensEstimated && u.OutputTokens > 0 && u.CacheReadTokens > 0 }
+	priced := func(u calls.Usage) bool { return u.CostUSD != nil && *u.CostUSD > 0 }
 	for name, c := range map[string]struct {
 		end    string
-		enough func(sprints.Usage) bool
+		enough func(calls.Usage) bool
 	}{
-		"claude/success":   {`"type":"result"`, func(u sprints.Usage) bool { return u.InputTokens == 2400 && u.EstimatedUSD > 0 && u.CostUSD == nil }},
+		"claude/success":   {`"type":"result"`, func(u calls.Usage) bool { return u.InputTokens == 2400 && u.EstimatedUSD > 0 && u.CostUSD == nil }},
 		"codex/success":    {`"turn.completed"`, estimated},
 		"gemini/success":   {`"type":"result"`, estimated},
-		"opencode/success": {`"reason":"stop"`, func(u sprints.Usage) bool { return priced(u) && u.EstimatedUSD == *u.CostUSD }},
+		"opencode/success": {`"reason":"stop"`, func(u calls.Usage) bool { return priced(u) && u.EstimatedUSD == *u.CostUSD }},
 		"acp/gemini":       {`"stopReason"`, estimated},
 		"acp/opencode":     {`"stopReason"`, priced},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			program, _, _ := strings.Cut(name, "/")
-			agent := sprints.Agent{CLI: sprints.CLI(program)}
+			agent := config.Agent{CLI: config.CLI(program)}
 			if program == "acp" {
 				agent = acp(program)
 			}
@@ -77,15 +78,15 @@ func TestCommandKeepsItsSpendWhenEndedInTheMiddleOfAWrite(t *testing.T) {
 trap 'echo "$last" >"$SCRUM_USAGE_FILE"; exit 1' TERM
 echo '{"cost_usd": 7}' >"$SCRUM_USAGE_FILE"
 sleep 600 & wait`, left)
-		runUntil(t, sprints.Agent{Command: []string{"sh", "-c", script}}, request(t), func(u sprints.Usage) bool {
+		runUntil(t, config.Agent{Command: []string{"sh", "-c", script}}, request(t), func(u calls.Usage) bool {
 			return u.CostUSD != nil && *u.CostUSD == 7
 		})
 	}
 }
 
 func TestCommandsOutputIsEstimatedNoFasterThanAModelWrites(t *testing.T) {
-	agent := sprints.Agent{Command: []string{"sh", "-c", "yes building | head -n 500000; exec sleep 600"}}
-	reply := runUntil(t, agent, request(t), func(u sprints.Usage) bool { return u.TokensEstimated && u.OutputTokens > 0 })
+	agent := config.Agent{Command: []string{"sh", "-c", "yes building | head -n 500000; exec sleep 600"}}
+	reply := runUntil(t, agent, request(t), func(u calls.Usage) bool { return u.TokensEstimated && u.OutputTokens > 0 })
 	if reply.Usage.OutputTokens > 100_000 {
 		t.Errorf("usage = %+v", reply.Usage)
 	}
@@ -100,7 +101,7 @@ func (s subject) isMetered(t *testing.T) {
 		return agenttest.Shell(fmt.Sprintf("echo step %d; sleep 1", len(c.Results)))
 	})
 
-	cut := runUntil(t, s.agent, req, func(u sprints.Usage) bool {
+	cut := runUntil(t, s.agent, req, func(u calls.Usage) bool {
 		if s.countsUnfinished {
 			return !u.TokensEstimated && u.InputTokens >= 2*agenttest.InputTokens
 		}
@@ -109,7 +110,7 @@ func (s subject) isMetered(t *testing.T) {
 
 	req.Conversation, req.Prompt, req.Folder = cut.Conversation, "Carry on.", t.TempDir()
 	reply := run(t.Context(), t, s.agent, req)
-	if reply.Outcome != sprints.Replied || !strings.Contains(reply.Report, "Verify the story.") {
+	if reply.Outcome != calls.Replied || !strings.Contains(reply.Report, "Verify the story.") {
 		t.Errorf("after %+v, the reply is %+v", cut, reply)
 	}
 	if s.countsUnfinished {
@@ -121,7 +122,7 @@ func TestRealCodexSubagentsAreCounted(t *testing.T) {
 	for _, inherits := range []string{"all", "none"} {
 		t.Run(inherits, func(t *testing.T) {
 			var replies atomic.Int64
-			req := realRequest(t, sprints.Codex, func(c agenttest.Conversation) agenttest.Step {
+			req := realRequest(t, config.Codex, func(c agenttest.Conversation) agenttest.Step {
 				switch n := replies.Add(1); {
 				case n < 3:
 					return agenttest.Shell("true")
@@ -145,20 +146,20 @@ func TestRealCodexSubagentsAreCounted(t *testing.T) {
 }
 
 func TestRealGeminiSubagentIsMetered(t *testing.T) {
-	req := realRequest(t, sprints.Gemini, func(c agenttest.Conversation) agenttest.Step {
+	req := realRequest(t, config.Gemini, func(c agenttest.Conversation) agenttest.Step {
 		if c.First == "Help." {
 			return agenttest.Shell(fmt.Sprintf("echo step %d; sleep 1", len(c.Results)))
 		}
 		return agenttest.Use("invoke_agent", map[string]string{"agent_name": "generalist", "prompt": "Help."})
 	})
-	runUntil(t, gemini, req, func(u sprints.Usage) bool { return u.OutputTokens >= 3*agenttest.OutputTokens && !u.TokensEstimated })
+	runUntil(t, gemini, req, func(u calls.Usage) bool { return u.OutputTokens >= 3*agenttest.OutputTokens && !u.TokensEstimated })
 	if stream, _ := os.ReadFile(process.StdoutPath(req.Folder)); strings.Count(string(stream), `"tool_use"`) != 1 {
 		t.Errorf("the call was not ended during its first subagent:\n%s", stream)
 	}
 }
 
 func TestRealOpenCodeStartsNoSubagent(t *testing.T) {
-	req := realRequest(t, sprints.OpenCode, func(c agenttest.Conversation) agenttest.Step {
+	req := realRequest(t, config.OpenCode, func(c agenttest.Conversation) agenttest.Step {
 		if c.First == "Help." {
 			t.Error("a subagent was started")
 		} else if len(c.Results) == 0 {
@@ -166,5 +167,5 @@ func TestRealOpenCodeStartsNoSubagent(t *testing.T) {
 		}
 		return agenttest.Say("Done.")
 	})
-	wantOutcome(t, run(t.Context(), t, opencode, req), sprints.Replied, "")
+	wantOutcome(t, run(t.Context(), t, opencode, req), calls.Replied, "")
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/agents/transcript"
 	"github.com/scrum-cli/scrum/internal/outage"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 const (
@@ -18,7 +18,7 @@ const (
 )
 
 // outageSign finds the network error, if any, on which a call ended without a result.
-func outageSign(agent sprints.Agent, req call.Request, exit process.Exit, stdout string) (line string, found bool) {
+func outageSign(agent config.Agent, req call.Request, exit process.Exit, stdout string) (line string, found bool) {
 	stderr, _ := process.Excerpt(process.StderrPath(req.Folder), stderrSearched) // Without it, the call has simply failed.
 	switch exit.Ending {
 	case process.Exited, process.Lingered:

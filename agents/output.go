@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/agents/process"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // eventLimit is for an agent whose stdout is a stream of events. Its usage and
@@ -13,7 +13,7 @@ import (
 // left out: the middle of a burst of more than the longest event that is read.
 var eventLimit = process.OutputLimit{Head: 16 << 20, Tail: 8 << 20, Total: 128 << 20, Fatal: true}
 
-func outputLimit(agent sprints.Agent) process.OutputLimit {
+func outputLimit(agent config.Agent) process.OutputLimit {
 	if formatOf(agent) == "" {
 		return process.DefaultLimit
 	}
@@ -21,7 +21,7 @@ func outputLimit(agent sprints.Agent) process.OutputLimit {
 }
 
 // withCut adds to a reply's detail that events are missing from what it was read from.
-func withCut(detail string, agent sprints.Agent, exit process.Exit) string {
+func withCut(detail string, agent config.Agent, exit process.Exit) string {
 	if exit.Cut == 0 || outputLimit(agent) != eventLimit {
 		return detail
 	}

@@ -16,6 +16,8 @@ import (
 	"github.com/scrum-cli/scrum/agents/transcript"
 	"github.com/scrum-cli/scrum/gitops/gittest"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // The recorded streams are those of the tested versions against a scripted
@@ -62,58 +64,58 @@ func replay(stream string) string {
 
 // TestRecordedContract holds every adapter to what its CLI really printed, and how that exited.
 func TestRecordedContract(t *testing.T) {
-	twoReplies := sprints.Usage{InputTokens: 2000, OutputTokens: 100, CacheReadTokens: 800}
-	oneReply := sprints.Usage{InputTokens: 1000, OutputTokens: 50, CacheReadTokens: 400}
-	priced := func(u sprints.Usage, usd float64) sprints.Usage { u.CostUSD = &usd; return u }
-	free := priced(sprints.Usage{}, 0)
-	claudes := priced(sprints.Usage{InputTokens: 2400, OutputTokens: 100, CacheReadTokens: 800, CacheWriteTokens: 400}, 0.01216)
-	claudesCut := priced(sprints.Usage{InputTokens: 12000, OutputTokens: 70, CacheReadTokens: 4000, CacheWriteTokens: 2000}, 0.0522)
+	twoReplies := calls.Usage{InputTokens: 2000, OutputTokens: 100, CacheReadTokens: 800}
+	oneReply := calls.Usage{InputTokens: 1000, OutputTokens: 50, CacheReadTokens: 400}
+	priced := func(u calls.Usage, usd float64) calls.Usage { u.CostUSD = &usd; return u }
+	free := priced(calls.Usage{}, 0)
+	claudes := priced(calls.Usage{InputTokens: 2400, OutputTokens: 100, CacheReadTokens: 800, CacheWriteTokens: 400}, 0.01216)
+	claudesCut := priced(calls.Usage{InputTokens: 12000, OutputTokens: 70, CacheReadTokens: 4000, CacheWriteTokens: 2000}, 0.0522)
 
 	for name, want := range map[string]struct {
 		exit    int
-		outcome sprints.Outcome
+		outcome calls.Outcome
 		detail  string
-		usage   sprints.Usage
+		usage   calls.Usage
 		retryAt string
 	}{
-		"claude/success":   {0, sprints.Replied, "", claudes, ""},
-		"codex/success":    {0, sprints.Replied, "", twoReplies, ""},
-		"codex/recovered":  {0, sprints.Replied, "", twoReplies, ""},
-		"gemini/success":   {0, sprints.Replied, "", twoReplies, ""},
-		"opencode/success": {0, sprints.Replied, "", priced(twoReplies, 0.00774), ""},
-		"acp/gemini":       {0, sprints.Replied, "", twoReplies, ""},
-		"acp/opencode":     {0, sprints.Replied, "", priced(oneReply, 0.00774), ""},
+		"claude/success":   {0, calls.Replied, "", claudes, ""},
+		"codex/success":    {0, calls.Replied, "", twoReplies, ""},
+		"codex/recovered":  {0, calls.Replied, "", twoReplies, ""},
+		"gemini/success":   {0, calls.Replied, "", twoReplies, ""},
+		"opencode/success": {0, calls.Replied, "", priced(twoReplies, 0.00774), ""},
+		"acp/gemini":       {0, calls.Replied, "", twoReplies, ""},
+		"acp/opencode":     {0, calls.Replied, "", priced(oneReply, 0.00774), ""},
 
-		"claude/auth":   {1, sprints.LoginFailed, "claude auth login", free, ""},
-		"codex/auth":    {1, sprints.LoginFailed, "codex login", free, ""},
-		"gemini/auth":   {145, sprints.LoginFailed, "GEMINI_API_KEY", free, ""},
-		"opencode/auth": {1, sprints.LoginFailed, "opencode auth login", free, ""},
+		"claude/auth":   {1, calls.LoginFailed, "claude auth login", free, ""},
+		"codex/auth":    {1, calls.LoginFailed, "codex login", free, ""},
+		"gemini/auth":   {145, calls.LoginFailed, "GEMINI_API_KEY", free, ""},
+		"opencode/auth": {1, calls.LoginFailed, "opencode auth login", free, ""},
 
-		"claude/ratelimit":   {1, sprints.RateLimited, "429", free, "17:08:10"},
-		"codex/ratelimit":    {1, sprints.RateLimited, "429", free, ""},
-		"gemini/ratelimit":   {173, sprints.RateLimited, "rate limit", free, "17:09:21"},
-		"opencode/ratelimit": {1, sprints.RateLimited, "rate limit", free, "17:06:27"},
+		"claude/ratelimit":   {1, calls.RateLimited, "429", free, "17:08:10"},
+		"codex/ratelimit":    {1, calls.RateLimited, "429", free, ""},
+		"gemini/ratelimit":   {173, calls.RateLimited, "rate limit", free, "17:09:21"},
+		"opencode/ratelimit": {1, calls.RateLimited, "rate limit", free, "17:06:27"},
 
-		"claude/usagelimit": {1, sprints.PlanUsedUp, "5-hour limit", free, "20:08:02"},
-		"codex/usagelimit":  {1, sprints.PlanUsedUp, "usage limit", free, ""},
-		"gemini/usagelimit": {173, sprints.PlanUsedUp, "daily quota", free, ""},
+		"claude/usagelimit": {1, calls.PlanUsedUp, "5-hour limit", free, "20:08:02"},
+		"codex/usagelimit":  {1, calls.PlanUsedUp, "usage limit", free, ""},
+		"gemini/usagelimit": {173, calls.PlanUsedUp, "daily quota", free, ""},
 
-		"claude/cut":   {1, sprints.Outage, "ECONNRESET", claudesCut, ""},
-		"codex/cut":    {1, sprints.Outage, "stream disconnected", sprints.Usage{}, ""},
-		"gemini/cut":   {1, sprints.Outage, "terminated", sprints.Usage{OutputTokens: 5, TokensEstimated: true}, ""},
-		"opencode/cut": {1, sprints.Outage, "Connection reset", sprints.Usage{}, ""},
+		"claude/cut":   {1, calls.Outage, "ECONNRESET", claudesCut, ""},
+		"codex/cut":    {1, calls.Outage, "stream disconnected", calls.Usage{}, ""},
+		"gemini/cut":   {1, calls.Outage, "terminated", calls.Usage{OutputTokens: 5, TokensEstimated: true}, ""},
+		"opencode/cut": {1, calls.Outage, "Connection reset", calls.Usage{}, ""},
 
-		"claude/budget":   {1, sprints.OverLimit, "budget", claudes, ""},
-		"claude/maxturns": {1, sprints.OutOfTurns, "turns", claudes, ""},
-		"codex/budget":    {1, sprints.OutOfTurns, "budget", sprints.Usage{InputTokens: 1, OutputTokens: 3, CacheReadTokens: 25005, TokensEstimated: true}, ""},
-		"gemini/budget":   {53, sprints.OutOfTurns, "maxSessionTurns", twoReplies, ""},
+		"claude/budget":   {1, calls.OverLimit, "budget", claudes, ""},
+		"claude/maxturns": {1, calls.OutOfTurns, "turns", claudes, ""},
+		"codex/budget":    {1, calls.OutOfTurns, "budget", calls.Usage{InputTokens: 1, OutputTokens: 3, CacheReadTokens: 25005, TokensEstimated: true}, ""},
+		"gemini/budget":   {53, calls.OutOfTurns, "maxSessionTurns", twoReplies, ""},
 
-		"opencode/denied": {0, sprints.Failed, "without a result", priced(oneReply, 0.00387), ""},
+		"opencode/denied": {0, calls.Failed, "without a result", priced(oneReply, 0.00387), ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			program, _, _ := strings.Cut(name, "/")
-			agent := sprints.Agent{CLI: sprints.CLI(program)}
+			agent := config.Agent{CLI: config.CLI(program)}
 			if program == "acp" {
 				agent = acp(program)
 			}
@@ -135,7 +137,7 @@ func TestRecordedContract(t *testing.T) {
 			if refused := name == "opencode/denied"; refused != (fmt.Sprint(reply.Refused) == "[bash: "+recordedCommand+"]") {
 				t.Errorf("refused = %q", reply.Refused)
 			}
-			if want.outcome != sprints.Replied {
+			if want.outcome != calls.Replied {
 				wantTold(t, req.Folder, transcript.Entry{Kind: transcript.Trouble})
 				return
 			}
@@ -148,37 +150,37 @@ func TestRecordedContract(t *testing.T) {
 }
 
 func TestAReportsWordsAreNoFailure(t *testing.T) {
-	for _, cli := range sprints.CLIs() {
+	for _, cli := range config.CLIs() {
 		stream := strings.ReplaceAll(recording(t, string(cli)+"/success"), "Done.", "Invalid API key, status 429: usage limit, disconnected.")
-		wantOutcome(t, run(t.Context(), t, sprints.Agent{CLI: cli}, standIn(t, string(cli), replay(stream))), sprints.Replied, "")
+		wantOutcome(t, run(t.Context(), t, config.Agent{CLI: cli}, standIn(t, string(cli), replay(stream))), calls.Replied, "")
 	}
 }
 
 func TestArgumentsAndVariablesReachEveryCLI(t *testing.T) {
-	for _, cli := range sprints.CLIs() {
+	for _, cli := range config.CLIs() {
 		req := standIn(t, string(cli), `printf '[%s]' "$@" >&2; echo "$MINE|$CLAUDECODE$GEMINI_CLI_IN_SHELL$CODEX_THREAD_ID$AGENT|$CLAUDE_CODE_OAUTH_TOKEN" >&2`)
 		req.Env = req.Env.With("MINE=old", "CLAUDECODE=1", "GEMINI_CLI_IN_SHELL=1", "CODEX_THREAD_ID=1", "OPENCODE=1", "AGENT=1", "CLAUDE_CODE_OAUTH_TOKEN=kept")
-		agent := sprints.Agent{CLI: cli, Args: []string{"--own", "a b"}, Env: map[string]string{"MINE": "$MINE was ${MINE}"}}
+		agent := config.Agent{CLI: cli, Args: []string{"--own", "a b"}, Env: map[string]string{"MINE": "$MINE was ${MINE}"}}
 		reply := run(t.Context(), t, agent, req)
-		wantOutcome(t, reply, sprints.Failed, "[--own][a b]")
-		wantOutcome(t, reply, sprints.Failed, "$MINE was old||kept")
+		wantOutcome(t, reply, calls.Failed, "[--own][a b]")
+		wantOutcome(t, reply, calls.Failed, "$MINE was old||kept")
 	}
 }
 
 func TestAMissingVariableIsNamed(t *testing.T) {
-	agent := sprints.Agent{Command: []string{"true"}, Env: map[string]string{"KEY": "${NOT_THERE}"}}
+	agent := config.Agent{Command: []string{"true"}, Env: map[string]string{"KEY": "${NOT_THERE}"}}
 	const want = "env.KEY uses ${NOT_THERE}, which is not set"
 	reply, err := agents.Run(t.Context(), agent, request(t))
 	if checked := agents.Check("mine", agent, t.TempDir()); err != nil || !strings.Contains(fmt.Sprint(checked), want) {
 		t.Errorf("Run: %v; Check: %v", err, checked)
 	}
-	wantOutcome(t, reply, sprints.Failed, want)
+	wantOutcome(t, reply, calls.Failed, want)
 }
 
 func TestEveryCLIsLongReportIsShortened(t *testing.T) {
-	for _, cli := range sprints.CLIs() {
+	for _, cli := range config.CLIs() {
 		stream := strings.ReplaceAll(recording(t, string(cli)+"/success"), "Done.", strings.Repeat(`Still thinking, at length.\n`, 4000)+"Done.")
-		reply := run(t.Context(), t, sprints.Agent{CLI: cli}, standIn(t, string(cli), replay(stream)))
+		reply := run(t.Context(), t, config.Agent{CLI: cli}, standIn(t, string(cli), replay(stream)))
 		if len(reply.Report) > sprints.MaxStoryReport || !strings.HasSuffix(reply.Report, recordedReport) {
 			t.Errorf("%s's report has %d bytes: %.100q", cli, len(reply.Report), reply.Report)
 		}

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/scrum-cli/scrum/agents/call"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // lockFiles are another process's. In a private view they would never go away.
@@ -14,7 +14,7 @@ var lockFiles = []string{"*.lock", "*.lock.owner"}
 // StateDirs returns the absolute paths at which an agent's CLI keeps its
 // settings, its login, its conversations and its caches. They need not exist,
 // and one may be a file. There are none for a program that is not known here.
-func StateDirs(agent sprints.Agent, base call.Env) []string {
+func StateDirs(agent config.Agent, base call.Env) []string {
 	c, ok := cliBehind(agent)
 	if !ok {
 		return nil
@@ -26,7 +26,7 @@ func StateDirs(agent sprints.Agent, base call.Env) []string {
 // AllStateDirs returns the StateDirs of every CLI, and the directory of the skills that they share.
 func AllStateDirs(env call.Env) []string {
 	dirs := []string{filepath.Join(env.Get("HOME"), ".agents")}
-	for _, name := range sprints.CLIs() {
+	for _, name := range config.CLIs() {
 		dirs = append(dirs, clis[name].StateDirs(env)...)
 	}
 	return dirs
@@ -34,7 +34,7 @@ func AllStateDirs(env call.Env) []string {
 
 // States returns what a confined job in a worktree needs of the directories of
 // each CLI that it may run: the agent's own, and any with one of its StateDirs among the paths given.
-func States(agent sprints.Agent, base call.Env, worktree string, paths []string) []call.State {
+func States(agent config.Agent, base call.Env, worktree string, paths []string) []call.State {
 	env, _ := environ(agent, base) // Check and Run tell of a missing variable.
 	if resolved, err := filepath.EvalSymlinks(worktree); err == nil {
 		worktree = resolved
@@ -43,7 +43,7 @@ func States(agent sprints.Agent, base call.Env, worktree string, paths []string)
 		return slices.ContainsFunc(paths, func(path string) bool { return filepath.Clean(path) == filepath.Clean(dir) })
 	}
 	var states []call.State
-	for _, name := range sprints.CLIs() {
+	for _, name := range config.CLIs() {
 		if c := clis[name]; name == cliName(agent) || slices.ContainsFunc(c.StateDirs(env), given) {
 			state := c.State(env, worktree)
 			state.Scratch = append(state.Scratch, lockFiles...)

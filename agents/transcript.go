@@ -8,7 +8,7 @@ import (
 	"github.com/scrum-cli/scrum/agents/internal/command"
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/agents/transcript"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // Transcript reads what the agent of a call said and did, while the call runs
@@ -35,7 +35,7 @@ const (
 	relayedFormat format = "relayed"
 )
 
-func formatOf(agent sprints.Agent) format {
+func formatOf(agent config.Agent) format {
 	if len(agent.ACP) > 0 {
 		return acpFormat
 	}
@@ -43,9 +43,9 @@ func formatOf(agent sprints.Agent) format {
 }
 
 func (f format) narrator() transcript.Narrator {
-	switch c, isCLI := clis[sprints.CLI(f)]; {
+	switch c, isCLI := clis[config.CLI(f)]; {
 	case isCLI:
-		return c.New(sprints.Agent{}).Narrate
+		return c.New(config.Agent{}).Narrate
 	case f == acpFormat:
 		return acp.Agent{}.Narrate
 	case f == relayedFormat:

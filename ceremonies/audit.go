@@ -8,6 +8,10 @@ import (
 	"github.com/scrum-cli/scrum/agents/report"
 	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -20,8 +24,8 @@ func (d *driver) audit(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if len(audit.Creep) > 0 && (audit.Line != sprints.Inconclusive || len(state.AtFault(audit)) > 0) {
-		answer, err := d.Team.Ask(ctx, caller.Question{Seat: sprints.Seat{Role: sprints.ProductOwner}, Task: templates.SignOff, Creep: audit.Creep})
+	if len(audit.Creep) > 0 && (audit.Line != verdicts.Inconclusive || len(state.AtFault(audit)) > 0) {
+		answer, err := d.Team.Ask(ctx, caller.Question{Seat: calls.Seat{Role: roles.ProductOwner}, Task: templates.SignOff, Creep: audit.Creep})
 		if err != nil {
 			return err
 		}
@@ -36,7 +40,7 @@ func (d *driver) audit(ctx context.Context) error {
 	}
 	facts = append(facts, state.Reentering(audit)...)
 	if why := undecided(state, audit); why != "" {
-		facts = append(facts, sprints.Blocked{Stop: sprints.Stop{Cause: sprints.CauseCouldNotRule, Role: sprints.Auditor, Detail: why}})
+		facts = append(facts, sprints.Blocked{Stop: sprints.Stop{Cause: sprints.CauseCouldNotRule, Role: roles.Auditor, Detail: why}})
 	}
 	return d.Queue.Publish(ctx, fmt.Sprintf("Audit %s: %s", state.ID, audit.Verdict), d.Papers.Audit, facts...)
 }
@@ -57,12 +61,12 @@ func (d *driver) askAuditor(ctx context.Context, state sprints.State) (sprints.A
 		}
 	}
 	lacks := func(answer caller.Report) string {
-		if answer.Verdict == sprints.Inconclusive {
+		if answer.Verdict == verdicts.Inconclusive {
 			return ""
 		}
 		return state.AuditGap(read(answer))
 	}
-	answer, err := d.Team.Ask(ctx, caller.Question{Seat: sprints.Seat{Role: sprints.Auditor}, Task: templates.Audit, Lacks: lacks})
+	answer, err := d.Team.Ask(ctx, caller.Question{Seat: calls.Seat{Role: roles.Auditor}, Task: templates.Audit, Lacks: lacks})
 	// A report that has a verdict and keeps its gaps is still an audit, and Judge never passes it.
 	if caller.IsStop(err, sprints.CauseNoVerdict) && answer.Verdict != "" {
 		err = nil
@@ -71,13 +75,13 @@ func (d *driver) askAuditor(ctx context.Context, state sprints.State) (sprints.A
 }
 
 // reopening is what a story at fault is sent back with.
-func reopening(audit sprints.Audit, story *sprints.Story) sprints.Setback {
+func reopening(audit sprints.Audit, story *sprints.Story) pipeline.Setback {
 	faults := audit.Faults(story)
 	reason := "The audit reopened the story: " + strings.Join(faults, "\n\nAlso: ")
-	if audit.SignOff != nil && audit.SignOff.Verdict == sprints.Rejected {
+	if audit.SignOff != nil && audit.SignOff.Verdict == verdicts.Rejected {
 		reason += "\n\nThe product owner on the scope creep:\n\n" + audit.SignOff.Report
 	}
-	return sprints.Setback{Step: sprints.StepAudit, Reason: reason + "\n\nThe whole report is in the sprint's audit.md."}
+	return pipeline.Setback{Step: pipeline.StepAudit, Reason: reason + "\n\nThe whole report is in the sprint's audit.md."}
 }
 
 // undecided says why an audit leaves the sprint with nothing to do next, or "".
@@ -86,9 +90,9 @@ func undecided(state sprints.State, audit sprints.Audit) string {
 	switch gap := state.AuditGap(audit); {
 	case audit.Passed() || len(state.AtFault(audit))+len(audit.Lanes) > 0:
 		return ""
-	case audit.Line != sprints.Inconclusive && gap != "":
+	case audit.Line != verdicts.Inconclusive && gap != "":
 		return fmt.Sprintf("The auditor was asked again, and its report still cannot be used: %s.\n\n%s", gap, audit.Report)
-	case audit.Verdict == sprints.Fail && (last.Verdict != sprints.Fail || last.Product != audit.Product):
+	case audit.Verdict == verdicts.Fail && (last.Verdict != verdicts.Fail || last.Product != audit.Product):
 		// It failed only over scope creep that is now approved, which the next auditor is told.
 		return ""
 	default:

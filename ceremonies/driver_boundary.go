@@ -6,6 +6,10 @@ import (
 	"slices"
 
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/gates"
+	"github.com/scrum-cli/scrum/sprints/phases"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // course narrows what a driver does at the boundaries between phases. The zero
@@ -13,10 +17,10 @@ import (
 type course struct {
 	// approved are phases that the user's own command names. Each is entered
 	// once with their approval, for this reason.
-	approved []sprints.Phase
+	approved []phases.Phase
 	reason   string
 	// before is a phase that the driver stops short of.
-	before sprints.Phase
+	before phases.Phase
 }
 
 // errArrived means that a driver has gone as far as its course.
@@ -30,7 +34,7 @@ func (d *driver) cross(ctx context.Context) error {
 	}
 	var (
 		arrived bool
-		granted sprints.Phase
+		granted phases.Phase
 	)
 	err := d.Journal.Decide(ctx, func(state sprints.State) (facts []sprints.Fact, err error) {
 		arrived, granted = false, ""
@@ -60,7 +64,7 @@ func (d *driver) cross(ctx context.Context) error {
 		}
 		return facts, nil
 	})
-	d.course.approved = slices.DeleteFunc(d.course.approved, func(phase sprints.Phase) bool { return phase == granted })
+	d.course.approved = slices.DeleteFunc(d.course.approved, func(phase phases.Phase) bool { return phase == granted })
 	if err == nil && arrived {
 		return errArrived
 	}
@@ -68,7 +72,7 @@ func (d *driver) cross(ctx context.Context) error {
 }
 
 // measureDue records the gates' numbers, and stops where one has none.
-func (d *driver) measureDue(ctx context.Context, due []sprints.Gate) error {
+func (d *driver) measureDue(ctx context.Context, due []gates.Gate) error {
 	measurements, err := d.gauge.Measure(ctx, due, "")
 	if err != nil {
 		return err
@@ -76,13 +80,13 @@ func (d *driver) measureDue(ctx context.Context, due []sprints.Gate) error {
 	facts := []sprints.Fact{sprints.GatesMeasured{Measurements: measurements}}
 	detail := ""
 	for i, m := range measurements {
-		if reading := due[i].Read(m); reading.Result == sprints.GateUnmeasured {
+		if reading := due[i].Read(m); reading.Result == gates.Unmeasured {
 			detail += "\n- " + reading.String()
 		}
 	}
 	if detail != "" {
-		detail = "An unmeasured gate never passes. `gates:` in " + sprints.ConfigPath + " can give it a command, or let it go with `hold: false`; `scrum resume --reload-config` reads that.\n" + detail
-		facts = append(facts, sprints.Blocked{Stop: sprints.Stop{Cause: sprints.CauseCouldNotRule, Role: sprints.GateMeasurer, Detail: detail}})
+		detail = "An unmeasured gate never passes. `gates:` in " + config.Path + " can give it a command, or let it go with `hold: false`; `scrum resume --reload-config` reads that.\n" + detail
+		facts = append(facts, sprints.Blocked{Stop: sprints.Stop{Cause: sprints.CauseCouldNotRule, Role: roles.GateMeasurer, Detail: detail}})
 	}
 	return d.Journal.Record(ctx, facts...)
 }

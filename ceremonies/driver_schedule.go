@@ -10,13 +10,14 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
 )
 
 // picker chooses the stories to start beside the active ones.
-type picker func(state sprints.State, active []sprints.StoryID) []sprints.StoryID
+type picker func(state sprints.State, active []backlog.StoryID) []backlog.StoryID
 
 type ending struct {
-	story sprints.StoryID
+	story backlog.StoryID
 	err   error
 	// parked is the stop of a story that lacks money, or waits on GitHub. It is
 	// the sprint's only once nothing else runs, since others may still get on.
@@ -25,14 +26,14 @@ type ending struct {
 
 // schedule works on stories in parallel, and picks again at every change of
 // state, until none runs and none is picked. An error ends them all.
-func (d *driver) schedule(ctx context.Context, pick picker, work func(context.Context, sprints.StoryID) error) error {
+func (d *driver) schedule(ctx context.Context, pick picker, work func(context.Context, backlog.StoryID) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	var workers conc.WaitGroup
 	defer workers.Wait()
 
 	var (
-		active          []sprints.StoryID
+		active          []backlog.StoryID
 		running         int
 		failure, parked error
 		endings         = make(chan ending)
@@ -57,13 +58,13 @@ func (d *driver) schedule(ctx context.Context, pick picker, work func(context.Co
 				cancel()
 			}
 			if end.parked == nil {
-				active = slices.DeleteFunc(active, func(id sprints.StoryID) bool { return id == end.story })
+				active = slices.DeleteFunc(active, func(id backlog.StoryID) bool { return id == end.story })
 			}
 		}
 	}
 }
 
-func (d *driver) workOn(ctx context.Context, id sprints.StoryID, work func(context.Context, sprints.StoryID) error, endings chan<- ending) {
+func (d *driver) workOn(ctx context.Context, id backlog.StoryID, work func(context.Context, backlog.StoryID) error, endings chan<- ending) {
 	// The scheduler must hear of a panic too, or it would wait for ever and conc never raise it.
 	end := ending{story: id, err: errors.New("a worker panicked")}
 	defer func() { endings <- end }()

@@ -7,6 +7,7 @@ import (
 
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/phases"
 )
 
 // previewWarning is for a level that looks like a small step up from L0, and is none.
@@ -19,8 +20,8 @@ func Init(ctx context.Context, repo *gitops.Repository, opts RunOptions) (sprint
 		opts.Goal = cmp.Or(strings.TrimSpace(opts.Name), strings.ReplaceAll(string(opts.ID), "-", " "))
 	}
 	opts.origin = func(charter *sprints.Charter) []sprints.Fact {
-		charter.AllGates, charter.Trust = true, cmp.Or(charter.Trust, sprints.TrustL2)
-		if charter.Trust == sprints.TrustL1 {
+		charter.AllGates, charter.Trust = true, cmp.Or(charter.Trust, phases.TrustL2)
+		if charter.Trust == phases.TrustL1 {
 			return []sprints.Fact{sprints.Noticed{Text: previewWarning}}
 		}
 		return nil

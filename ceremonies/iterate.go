@@ -9,6 +9,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/steer"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/phases"
 )
 
 // Iterate mends and measures a sprint until its match is full, or the iterations
@@ -17,15 +18,15 @@ func Iterate(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts R
 	const reason = "The user ran scrum iterate."
 	state, err := user.DecideStopped(ctx, repo, id, "", func(state sprints.State, _ string) ([]sprints.Fact, error) {
 		facts := []sprints.Fact{sprints.IterationAsked{}}
-		if state.Phase == sprints.PhaseQA && len(state.Running) == 0 {
-			facts = append(facts, sprints.PhaseMoved{From: state.Phase, To: sprints.PhaseIterate, Approved: state.Trust.NeedsApproval(sprints.PhaseIterate), Reason: reason})
+		if state.Phase == phases.QA && len(state.Running) == 0 {
+			facts = append(facts, sprints.PhaseMoved{From: state.Phase, To: phases.Iterate, Approved: state.Trust.NeedsApproval(phases.Iterate), Reason: reason})
 		}
 		return facts, nil
 	})
 	if err != nil {
 		return state, err
 	}
-	opts.course = course{approved: []sprints.Phase{sprints.PhaseIterate}, reason: reason, before: sprints.PhaseQA}
+	opts.course = course{approved: []phases.Phase{phases.Iterate}, reason: reason, before: phases.QA}
 	return Resume(ctx, repo, id, opts)
 }
 
@@ -43,6 +44,6 @@ func Archive(ctx context.Context, repo *gitops.Repository, id sprints.ID, reason
 	if err := user.MakeSafe(ctx, repo, standup.Config, &reason); err != nil {
 		return standup.State, err
 	}
-	opts.course = course{approved: []sprints.Phase{sprints.PhaseReport, sprints.PhaseArchived}, reason: reason}
+	opts.course = course{approved: []phases.Phase{phases.Report, phases.Archived}, reason: reason}
 	return Resume(ctx, repo, id, opts)
 }

@@ -13,6 +13,9 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -52,7 +55,7 @@ func PlanProject(ctx context.Context, repo *gitops.Repository, opts PlanOptions)
 }
 
 func sketch(last Plan, opts PlanOptions) (Plan, error) {
-	names, err := sprints.ParseFeatures(opts.Features)
+	names, err := backlog.ParseFeatures(opts.Features)
 	if err != nil {
 		return Plan{}, err
 	}
@@ -102,7 +105,7 @@ func (d *driver) writeRoadmap(ctx context.Context) error {
 		return cmp.Or(d.Dismantle(ctx), errArrived)
 	}
 	lacks := func(answer caller.Report) string { _, lack := sizedFeatures(answer.Text, state.Features); return lack }
-	answer, err := d.Team.Ask(ctx, caller.Question{Seat: sprints.Seat{Role: sprints.MasterPlanner}, Task: templates.MasterPlan, Lacks: lacks})
+	answer, err := d.Team.Ask(ctx, caller.Question{Seat: calls.Seat{Role: roles.MasterPlanner}, Task: templates.MasterPlan, Lacks: lacks})
 	if err != nil {
 		return err
 	}
@@ -127,7 +130,7 @@ func sizedFeatures(text string, wanted []string) (features []sprints.SizedFeatur
 			wanted = append(wanted, feature.Name)
 		}
 	}
-	wanted, err := sprints.ParseFeatures(wanted)
+	wanted, err := backlog.ParseFeatures(wanted)
 	if err != nil {
 		return nil, err.Error()
 	} else if len(wanted) == 0 {

@@ -11,6 +11,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
 // ErrNoPlan means that a project has no master plan.
@@ -99,7 +100,7 @@ func (p Plan) checkReadable() error {
 }
 
 // FindPlan reads one project's master plan. The error is ErrNoPlan where it has
-// none, and a *sprints.NewerFormatError where a newer release wrote it.
+// none, and a *format.NewerError where a newer release wrote it.
 func FindPlan(ctx context.Context, repo *gitops.Repository, project sprints.ID) (Plan, error) {
 	journals, err := journal.Plans(ctx, repo)
 	if err != nil {
@@ -141,7 +142,7 @@ func (p Plan) Planned() []sprints.PlannedSprint {
 
 // Total is what the planner and this version's sprints have spent, leaving out one of
 // those. It lacks the Unreadable ones.
-func (p Plan) Total(except sprints.ID) sprints.Spend {
+func (p Plan) Total(except sprints.ID) calls.Spend {
 	total := p.Journal.Spent()
 	for _, planned := range p.Planned() {
 		if planned.ID != except {

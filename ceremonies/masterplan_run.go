@@ -8,6 +8,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/session"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -56,7 +57,7 @@ func RunPlan(ctx context.Context, repo *gitops.Repository, project sprints.ID, o
 func (p Plan) run(ctx context.Context, repo *gitops.Repository, planned sprints.PlannedSprint, opts RunOptions) (sprints.State, error) {
 	state, spent, budget := p.Sprint(planned.ID), p.Total(planned.ID).Total(), p.Journal.Config.Budget
 	flags := p.Journal.Flags
-	flags.Budget = sprints.Budget{USD: budget.USD - spent.USD, Tokens: budget.Tokens - spent.Tokens}
+	flags.Budget = config.Budget{USD: budget.USD - spent.USD, Tokens: budget.Tokens - spent.Tokens}
 	flags.DefaultUSD = p.Journal.DefaultUSD
 	switch {
 	case state.Finished():

@@ -11,13 +11,15 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/workshop"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/gates"
+	"github.com/scrum-cli/scrum/sprints/phases"
 )
 
 // MeasureOptions choose what to measure: the Gates, or else those of the Phase,
 // or else those of the sprint's present phase.
 type MeasureOptions struct {
-	Gates []sprints.GateID
-	Phase sprints.Phase
+	Gates []gates.ID
+	Phase phases.Phase
 	// Feature narrows the measurement to one feature's stories.
 	Feature string
 	Watcher Watcher
@@ -25,18 +27,18 @@ type MeasureOptions struct {
 
 // Measure measures gates of a sprint that is not running, and moves it nowhere.
 // The readings are recorded unless the sprint's trust only previews.
-func Measure(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts MeasureOptions) (state sprints.State, readings []sprints.Reading, err error) {
+func Measure(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts MeasureOptions) (state sprints.State, readings []gates.Reading, err error) {
 	err = session.With(context.WithoutCancel(ctx), repo, id, func(held *session.Sprint) error {
 		d := newDriver(held, opts.Watcher)
 		state = d.Journal.State()
-		gates, feature, err := opts.choose(state)
+		list, feature, err := opts.choose(state)
 		if err != nil {
 			return err
 		}
 		if len(state.Running) > 0 {
 			return sprints.Refusal(fmt.Sprintf("call %s still runs on the fleet: `scrum resume` collects it", state.Running[0].ID))
 		}
-		if slices.ContainsFunc(gates, func(gate sprints.Gate) bool { return !gate.Free() }) {
+		if slices.ContainsFunc(list, func(gate gates.Gate) bool { return !gate.Free() }) {
 			if err := d.Ready(ctx, workshop.UsersCommits(state)); err != nil {
 				return err
 			}
@@ -47,14 +49,14 @@ func Measure(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts M
 		d.Journal.Observe = opts.Watcher.Event
 		defer func() { state = d.Journal.State() }()
 		return d.attend(ctx, func(ctx context.Context) (err error) {
-			readings, err = d.measureByHand(ctx, gates, feature)
+			readings, err = d.measureByHand(ctx, list, feature)
 			return err
 		})
 	})
 	return state, readings, err
 }
 
-func (o MeasureOptions) choose(state sprints.State) (gates []sprints.Gate, feature string, err error) {
+func (o MeasureOptions) choose(state sprints.State) (list []gates.Gate, feature string, err error) {
 	if _, err := state.After(sprints.MeasuringAsked{}); err != nil {
 		return nil, "", err
 	}
@@ -76,29 +78,29 @@ func (o MeasureOptions) choose(state sprints.State) (gates []sprints.Gate, featu
 		if feature != "" && !gate.Judged() {
 			return nil, "", sprints.Refusal("the command of " + gate.ID + " cannot look at one feature: leave out --feature")
 		}
-		if !slices.ContainsFunc(gates, func(chosen sprints.Gate) bool { return chosen.ID == gate.ID }) {
-			gates = append(gates, gate)
+		if !slices.ContainsFunc(list, func(chosen gates.Gate) bool { return chosen.ID == gate.ID }) {
+			list = append(list, gate)
 		}
 	}
 	if phase := cmp.Or(o.Phase, state.Phase); len(o.Gates) == 0 {
-		if gates = state.GatesOf(phase); len(gates) == 0 {
+		if list = state.GatesOf(phase); len(list) == 0 {
 			return nil, "", sprints.Refusal("the phase " + phase + " has no gates: name one with --gate")
 		}
 	}
-	if len(state.Stories) == 0 && slices.ContainsFunc(gates, sprints.Gate.Judged) {
+	if len(state.Stories) == 0 && slices.ContainsFunc(list, gates.Gate.Judged) {
 		return nil, "", sprints.Refusal(state.ID + " has no backlog to measure yet: `scrum start` has it written")
 	}
-	return gates, feature, nil
+	return list, feature, nil
 }
 
-func (d *driver) measureByHand(ctx context.Context, gates []sprints.Gate, feature string) ([]sprints.Reading, error) {
-	measurements, err := d.gauge.Measure(ctx, gates, feature)
+func (d *driver) measureByHand(ctx context.Context, list []gates.Gate, feature string) ([]gates.Reading, error) {
+	measurements, err := d.gauge.Measure(ctx, list, feature)
 	if err != nil {
 		// The sprint goes back to how it stood: it was not the sprint that stopped.
 		return nil, errors.Join(asRefusal(err), d.Journal.Record(ctx, sprints.GatesPreviewed{}))
 	}
-	readings := make([]sprints.Reading, len(gates))
-	for i, gate := range gates {
+	readings := make([]gates.Reading, len(list))
+	for i, gate := range list {
 		readings[i] = gate.Read(measurements[i])
 	}
 	return readings, d.Journal.Decide(ctx, func(state sprints.State) ([]sprints.Fact, error) {

@@ -6,6 +6,10 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -48,14 +52,14 @@ func (d *driver) askOwner(ctx context.Context, state sprints.State) error {
 		return stop
 	}
 	defer d.Warm(ctx, state.Tip, likelyLanes(state))()
-	answer, err := d.Team.Ask(ctx, caller.Question{Seat: sprints.Seat{Role: sprints.ProductOwner}, Task: templates.WriteBacklog})
+	answer, err := d.Team.Ask(ctx, caller.Question{Seat: calls.Seat{Role: roles.ProductOwner}, Task: templates.WriteBacklog})
 	switch {
 	case err != nil:
 		return err
-	case answer.Verdict == sprints.NeedsClarification:
-		return &sprints.Stop{Cause: sprints.CauseClarification, Role: sprints.ProductOwner, Detail: answer.Prose}
-	case answer.Verdict == sprints.NeedsDescope:
-		return &sprints.Stop{Cause: sprints.CauseDescope, Role: sprints.ProductOwner, Detail: answer.Prose}
+	case answer.Verdict == verdicts.NeedsClarification:
+		return &sprints.Stop{Cause: sprints.CauseClarification, Role: roles.ProductOwner, Detail: answer.Prose}
+	case answer.Verdict == verdicts.NeedsDescope:
+		return &sprints.Stop{Cause: sprints.CauseDescope, Role: roles.ProductOwner, Detail: answer.Prose}
 	}
 
 	backlog, faults := ownersBacklog(answer, state.BaseFailure != nil)
@@ -68,21 +72,21 @@ func (d *driver) askOwner(ctx context.Context, state sprints.State) error {
 
 // design has a tech lead design one story. A story that the tech lead cannot work
 // from goes back to the product owner, or else to the user.
-func (d *driver) design(ctx context.Context, id sprints.StoryID) error {
+func (d *driver) design(ctx context.Context, id backlog.StoryID) error {
 	story := d.Journal.State().Story(id)
 	if story.DesignReturns > sprints.MaxReturns {
 		detail := fmt.Sprintf("Its design was returned %d times: %s.", story.DesignReturns, story.DesignFault)
-		return &sprints.Stop{Cause: sprints.CauseExhausted, Story: id, Role: sprints.TechLead, Detail: detail}
+		return &sprints.Stop{Cause: sprints.CauseExhausted, Story: id, Role: roles.TechLead, Detail: detail}
 	}
-	answer, err := d.Team.Ask(ctx, caller.Question{Seat: sprints.Seat{Role: sprints.TechLead, Story: id}, Task: templates.Design})
+	answer, err := d.Team.Ask(ctx, caller.Question{Seat: calls.Seat{Role: roles.TechLead, Story: id}, Task: templates.Design})
 	switch {
 	case err != nil:
 		return err
-	case answer.Verdict != sprints.NeedsRefinement:
+	case answer.Verdict != verdicts.NeedsRefinement:
 		return d.recordDesign(ctx, story, answer)
 	case d.Journal.State().Refinable():
 		return d.Journal.Record(ctx, sprints.RefinementAsked{Story: id, Request: answer.Text})
 	default:
-		return &sprints.Stop{Cause: sprints.CauseClarification, Story: id, Role: sprints.TechLead, Detail: answer.Prose}
+		return &sprints.Stop{Cause: sprints.CauseClarification, Story: id, Role: roles.TechLead, Detail: answer.Prose}
 	}
 }

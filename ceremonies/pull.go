@@ -9,6 +9,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/pullrequest"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // ForeignOptions are for working on any pull request.
@@ -18,7 +19,7 @@ type ForeignOptions struct {
 	// AllowFork lets code from a fork run on this machine.
 	AllowFork bool
 	// Flags override the configuration's settings.
-	Flags   sprints.Flags
+	Flags   config.Flags
 	Watcher Watcher
 
 	// Merge and Once are for FixPull, and as in PullOptions.

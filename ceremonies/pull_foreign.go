@@ -14,6 +14,10 @@ import (
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -25,7 +29,7 @@ type foreign struct {
 	pr   github.PullRequest
 	// These are set by prepare.
 	head     gitops.Hash
-	settings sprints.Settings
+	settings config.Settings
 	text     string
 }
 
@@ -95,17 +99,17 @@ func (f *foreign) opened() sprints.Fact {
 	return sprints.PullOpened{Number: f.pr.Number, URL: f.pr.URL}
 }
 
-func (f *foreign) spec() sprints.Spec {
+func (f *foreign) spec() backlog.Spec {
 	title, _, _ := strings.Cut(f.text, "\n")
-	criterion := sprints.Criterion{ID: "AC-1", Text: "The change does what it sets out to do, when the product is run."}
-	return sprints.Spec{
-		ID: sprints.StoryID(fmt.Sprintf("PR-%d", f.pr.Number)), Title: templates.Line(title), Kind: sprints.Feature,
-		Criteria: []sprints.Criterion{criterion}, Text: fmt.Sprintf("The pull request %s\n\n- %s: %s", templates.Line(title), criterion.ID, criterion.Text),
+	criterion := backlog.Criterion{ID: "AC-1", Text: "The change does what it sets out to do, when the product is run."}
+	return backlog.Spec{
+		ID: backlog.StoryID(fmt.Sprintf("PR-%d", f.pr.Number)), Title: templates.Line(title), Kind: backlog.Feature,
+		Criteria: []backlog.Criterion{criterion}, Text: fmt.Sprintf("The pull request %s\n\n- %s: %s", templates.Line(title), criterion.ID, criterion.Text),
 	}
 }
 
-func (f *foreign) claim(ctx context.Context) (claim sprints.Claim, err error) {
-	claim.Commit, claim.Verdict = f.head, sprints.Done
+func (f *foreign) claim(ctx context.Context) (claim pipeline.Claim, err error) {
+	claim.Commit, claim.Verdict = f.head, verdicts.Done
 	if claim.Base, err = f.repo.MergeBase(ctx, f.head, f.pr.Base.Commit); err != nil {
 		return claim, fmt.Errorf("find where #%d leaves %s (a shallow clone needs `git fetch --unshallow`): %w", f.pr.Number, f.pr.Base.Name, err)
 	}

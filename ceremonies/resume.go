@@ -13,6 +13,8 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/steer"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/phases"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -30,7 +32,7 @@ const (
 // ResumeOptions change a sprint as it is taken up again.
 type ResumeOptions struct {
 	// Flags override the sprint's settings.
-	Flags sprints.Flags
+	Flags config.Flags
 	// ReloadConfig reads the configuration and the templates again.
 	ReloadConfig bool
 	Remedy       BranchRemedy
@@ -43,7 +45,7 @@ type ResumeOptions struct {
 	// Reason says why it goes on, for the record.
 	Reason string
 	// Trust changes the sprint's level for good, where it is not empty.
-	Trust sprints.Trust
+	Trust phases.Trust
 
 	preview func(string)
 	course  course
@@ -151,7 +153,7 @@ func reconfigure(ctx context.Context, repo *gitops.Repository, j *journal.Journa
 	if err := repo.CheckIdentity(ctx); err != nil {
 		return err
 	}
-	if trust, err := sprints.ParseTrust(string(chosen.Config.Trust)); err == nil && chosen.Config.Trust != state.Config.Trust && trust != state.Trust {
+	if trust, err := phases.ParseTrust(string(chosen.Config.Trust)); err == nil && chosen.Config.Trust != state.Config.Trust && trust != state.Trust {
 		opts.Watcher.note("The sprint keeps its trust, %s: `scrum trust --to %s` changes it.", state.Trust, trust)
 	}
 	if !opts.ReloadConfig && chosen.Flags == state.Flags && slices.Equal(chosen.FlatRateAgents, state.FlatRateAgents) {
@@ -173,7 +175,7 @@ func (d *driver) tellOfAbsentWork(ctx context.Context) {
 }
 
 // retrust applies the level that a command which drives the sprint was given, if any.
-func retrust(ctx context.Context, repo *gitops.Repository, j *journal.Journal, to sprints.Trust) error {
+func retrust(ctx context.Context, repo *gitops.Repository, j *journal.Journal, to phases.Trust) error {
 	if to == "" || to == j.State().Trust {
 		return nil
 	}

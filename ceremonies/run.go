@@ -5,6 +5,8 @@ import (
 
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/phases"
 )
 
 // RunOptions describe a new sprint.
@@ -20,7 +22,7 @@ type RunOptions struct {
 	// PlanOnly stops after planning, with the sprint prepared.
 	PlanOnly bool
 	// Flags override the configuration's settings.
-	Flags   sprints.Flags
+	Flags   config.Flags
 	Watcher Watcher
 
 	// Issue is the number or URL of a GitHub issue that the sprint is for. It
@@ -36,7 +38,7 @@ type RunOptions struct {
 	// Spec is the path of a document that is to govern the sprint.
 	Spec string
 	// Trust overrides the configuration's, where it is not empty.
-	Trust sprints.Trust
+	Trust phases.Trust
 
 	// origin sets what a sprint takes from its init, its fork or its master
 	// plan. It returns the facts that follow the backlog.

@@ -19,6 +19,8 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/phases"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -55,7 +57,7 @@ func withNew(ctx context.Context, repo *gitops.Repository, opts RunOptions, do f
 	if opts.origin != nil {
 		facts = append(facts, opts.origin(&charter)...)
 	}
-	charter.Trust = cmp.Or(charter.Trust, sprints.TrustL4)
+	charter.Trust = cmp.Or(charter.Trust, phases.TrustL4)
 	d, err := open(ctx, repo, charter, opts, facts...)
 	if err != nil {
 		if ctx.Err() != nil {
@@ -70,14 +72,14 @@ func withNew(ctx context.Context, repo *gitops.Repository, opts RunOptions, do f
 }
 
 // draftCharter checks all that the user gave, and writes nothing.
-func draftCharter(ctx context.Context, repo *gitops.Repository, opts RunOptions) (charter sprints.Charter, _ *sprints.Backlog, err error) {
+func draftCharter(ctx context.Context, repo *gitops.Repository, opts RunOptions) (charter sprints.Charter, _ *backlog.Backlog, err error) {
 	switch goal := strings.TrimSpace(opts.Goal); {
 	case goal == "" && opts.Backlog == nil && opts.Issue == "":
 		return charter, nil, errors.New(`the goal is empty: say what to build, as in scrum "add CSV export"`)
 	case len(goal)+len(opts.Name)+len(opts.Context) > sprints.MaxGoal:
 		return charter, nil, fmt.Errorf("the goal is over the limit of %d KiB: commit the details as a file, and name it in the goal", sprints.MaxGoal>>10)
 	}
-	if charter.Features, err = sprints.ParseFeatures(opts.Features); err != nil {
+	if charter.Features, err = backlog.ParseFeatures(opts.Features); err != nil {
 		return charter, nil, err
 	}
 	if charter.Base, charter.BaseBranch, err = settings.Base(ctx, repo, opts.Base); err != nil {
@@ -101,7 +103,7 @@ func draftCharter(ctx context.Context, repo *gitops.Repository, opts RunOptions)
 	charter.Goal, charter.Context = known.Redact(strings.TrimSpace(opts.Goal)), known.Redact(strings.TrimSpace(opts.Context))
 	charter.Name = known.Redact(strings.Join(strings.Fields(opts.Name), " "))
 	// The configuration is valid, so this fails only where neither names a level.
-	charter.Trust, _ = sprints.ParseTrust(string(cmp.Or(opts.Trust, charter.Config.Trust)))
+	charter.Trust, _ = phases.ParseTrust(string(cmp.Or(opts.Trust, charter.Config.Trust)))
 	if opts.Backlog == nil {
 		return charter, nil, nil
 	}

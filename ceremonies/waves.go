@@ -5,6 +5,9 @@ import (
 	"slices"
 
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // waves gives each story a lane as soon as it may start, until all have
@@ -20,25 +23,25 @@ func (d *driver) waves(ctx context.Context) error {
 	// With no lane active, only money keeps a runnable story from starting.
 	state := d.Journal.State()
 	if state.Halt == nil && slices.ContainsFunc(state.Stories, state.Runnable) && len(state.Dispatch(nil)) == 0 {
-		return &sprints.Stop{Cause: sprints.CauseBudget, Detail: state.Shortfall(sprints.Implementer)}
+		return &sprints.Stop{Cause: sprints.CauseBudget, Detail: state.Shortfall(roles.Implementer)}
 	}
 	return nil
 }
 
 // startable also picks a story that was added or replanned meanwhile, for its design.
-func startable(state sprints.State, active []sprints.StoryID) []sprints.StoryID {
-	lanes := slices.DeleteFunc(slices.Clone(active), func(id sprints.StoryID) bool { return state.Story(id).Step() == sprints.StepDesign })
-	picked := slices.DeleteFunc(state.Dispatch(lanes), func(id sprints.StoryID) bool { return slices.Contains(active, id) })
+func startable(state sprints.State, active []backlog.StoryID) []backlog.StoryID {
+	lanes := slices.DeleteFunc(slices.Clone(active), func(id backlog.StoryID) bool { return state.Story(id).Step() == pipeline.StepDesign })
+	picked := slices.DeleteFunc(state.Dispatch(lanes), func(id backlog.StoryID) bool { return slices.Contains(active, id) })
 	return append(picked, undesigned(state, active)...)
 }
 
 // runLane takes a story through its implementer, the checks, the proof, the
 // verifier, the critic and the panel, to the merge queue.
-func (d *driver) runLane(ctx context.Context, id sprints.StoryID) error {
+func (d *driver) runLane(ctx context.Context, id backlog.StoryID) error {
 	if err := d.Team.Await(id); err != nil {
 		return err
 	}
-	if d.Journal.State().Story(id).Step() == sprints.StepDesign {
+	if d.Journal.State().Story(id).Step() == pipeline.StepDesign {
 		return d.designLate(ctx, id)
 	}
 	if err := d.lane.Run(ctx, id); err != nil {

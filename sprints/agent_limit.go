@@ -1,6 +1,11 @@
 package sprints
 
-import "time"
+import (
+	"time"
+
+	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/sprints/calls"
+)
 
 // Limit is what keeps an agent from working.
 type Limit struct {
@@ -18,22 +23,22 @@ type Limit struct {
 }
 
 // after returns the limit once a call has ended.
-func (l Limit) after(reply Reply, at time.Time) Limit {
+func (l Limit) after(reply calls.Reply, at time.Time) Limit {
 	switch outcome := reply.Outcome; {
-	case outcome == Replied:
+	case outcome == calls.Replied:
 		return Limit{Until: l.Until, Outage: l.Outage, usedUp: l.usedUp && at.Before(l.Until)}
-	case outcome == Outage:
+	case outcome == calls.Outage:
 		l.Streak++
 		if reply.RetryAt.After(l.Until) {
 			l.Until, l.Outage, l.usedUp = reply.RetryAt, reply.Detail, false
 		}
 	case outcome.Limited():
 		l.Outage = ""
-		l.usedUp = outcome == PlanUsedUp || l.usedUp && at.Before(l.Until)
+		l.usedUp = outcome == calls.PlanUsedUp || l.usedUp && at.Before(l.Until)
 		l.Until, l.Streak = later(l.Until, reply.RetryAt), l.Streak+1
-	case outcome == LoginFailed:
+	case outcome == calls.LoginFailed:
 		l.benchedUntil = at.Add(benchTime)
-	case outcome == Failed, outcome == Disconnected:
+	case outcome == calls.Failed, outcome == calls.Disconnected:
 		if l.failures++; l.failures >= MaxFailures {
 			l.benchedUntil = at.Add(benchTime)
 		}
@@ -56,7 +61,7 @@ func (s *State) unbench() {
 		if limit.Outage != "" {
 			limit.Until, limit.Outage = time.Time{}, ""
 		}
-		s.Limits = with(s.Limits, name, limit)
+		s.Limits = immutable.Set(s.Limits, name, limit)
 	}
 	s.setupWait = OutageWait{}
 }

@@ -4,6 +4,13 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/internal/text"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/messages"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // Choice is the kind of answer that a user gives.
@@ -32,12 +39,12 @@ func (c Choice) Usage() string {
 // Answered is the user's way on from a stop.
 type Answered struct {
 	// Story is empty for a sprint-wide question.
-	Story  StoryID `json:"story,omitempty"`
-	Choice Choice  `json:"choice"`
-	Text   string  `json:"text,omitempty"`
+	Story  backlog.StoryID `json:"story,omitempty"`
+	Choice Choice          `json:"choice"`
+	Text   string          `json:"text,omitempty"`
 	// Intent and Key are set where the answer was sent as a reply.
-	Intent Intent `json:"intent,omitempty"`
-	Key    string `json:"key,omitempty"`
+	Intent messages.Intent `json:"intent,omitempty"`
+	Key    string          `json:"key,omitempty"`
 }
 
 // Decision is an answer, with the stop that it answered, if there was one.
@@ -48,7 +55,7 @@ type Decision struct {
 }
 
 // Addressee returns whom an answer that names no story is for: the only one that waits.
-func (s State) Addressee() (StoryID, error) {
+func (s State) Addressee() (backlog.StoryID, error) {
 	questions := s.Questions()
 	switch {
 	case len(questions) == 0:
@@ -58,16 +65,16 @@ func (s State) Addressee() (StoryID, error) {
 	case len(questions) == 1:
 		return questions[0].Story, nil
 	}
-	var ids []StoryID
+	var ids []backlog.StoryID
 	for _, question := range questions {
 		ids = append(ids, question.Story)
 	}
-	return "", refuse("%s all wait for an answer: choose one with --story", joined(ids))
+	return "", refuse("%s all wait for an answer: choose one with --story", text.List(ids))
 }
 
 // DecisionsOn lists the user's decisions on the sprint as a whole and on that story.
-func (s State) DecisionsOn(id StoryID) []Decision {
-	return where(s.Decisions, func(d Decision) bool { return d.Story == "" || d.Story == id })
+func (s State) DecisionsOn(id backlog.StoryID) []Decision {
+	return immutable.Filter(s.Decisions, func(d Decision) bool { return d.Story == "" || d.Story == id })
 }
 
 func (f Answered) apply(s *State, at time.Time) error {
@@ -87,7 +94,7 @@ func (f Answered) apply(s *State, at time.Time) error {
 	if stop == nil {
 		stop = &Stop{}
 	}
-	s.Decisions = plus(s.Decisions, Decision{f, *stop, at})
+	s.Decisions = immutable.Append(s.Decisions, Decision{f, *stop, at})
 	s.replyAsUser(f, story.Block, at)
 	story.Block = nil
 
@@ -109,7 +116,7 @@ func (f Answered) answerSprint(s *State, at time.Time) error {
 	if err := f.fits(s.Block, string(s.ID)); err != nil {
 		return err
 	}
-	s.Decisions = plus(s.Decisions, Decision{f, *s.Block, at})
+	s.Decisions = immutable.Append(s.Decisions, Decision{f, *s.Block, at})
 	s.replyAsUser(f, s.Block, at)
 	if s.Block.AtGate() && s.Block.Cause == CauseExhausted {
 		s.iterationsForgiven = s.Iterations()
@@ -137,7 +144,7 @@ func (f Answered) fits(stop *Stop, who string) error {
 func (s *State) retry(story *Story, stop *Stop) {
 	story.forgiven, story.DesignReturns = len(story.Rounds), 0
 	s.forgivePull(story.ID)
-	if stop.Role == Triager {
+	if stop.Role == roles.Triager {
 		s.forgivePull("")
 	}
 	switch stop.Cause {
@@ -145,7 +152,7 @@ func (s *State) retry(story *Story, stop *Stop) {
 		story.Design = nil
 		s.revisePlan()
 	case CauseEscalated:
-		story.last().Setback = &Setback{Step: StepPanel, Reason: story.Round().Objections()}
+		story.last().Setback = &pipeline.Setback{Step: pipeline.StepPanel, Reason: story.Round().Objections()}
 	}
 }
 
@@ -171,7 +178,7 @@ func (s *State) cancel(story *Story) {
 	s.cancelDependents(story.ID)
 }
 
-func (s *State) cancelDependents(of StoryID) {
+func (s *State) cancelDependents(of backlog.StoryID) {
 	for _, id := range s.dependents(of) {
 		if !s.Story(id).Dropped {
 			dependent, _ := s.edit(id)

@@ -8,31 +8,39 @@ import (
 	"time"
 
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/gates"
+	"github.com/scrum-cli/scrum/sprints/messages"
+	"github.com/scrum-cli/scrum/sprints/phases"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
 var factNames = slices.Sorted(maps.Keys(sprints.Facts))
 
 // vocabulary holds, by type, the words that make a random fact plausible.
 var vocabulary = map[reflect.Type][]string{
-	reflect.TypeFor[sprints.Role]():        words(append(sprints.Roles(), "", "stranger")...),
+	reflect.TypeFor[roles.Role]():          words(append(roles.All(), "", "stranger")...),
 	reflect.TypeFor[sprints.Choice]():      words(sprints.Explain, sprints.Retry, sprints.Accept, sprints.Drop, ""),
-	reflect.TypeFor[sprints.Outcome]():     words(sprints.Replied, sprints.Failed, sprints.RateLimited, sprints.Interrupted),
-	reflect.TypeFor[sprints.Severity]():    words(sprints.High, sprints.Low, ""),
-	reflect.TypeFor[sprints.Step]():        words(sprints.StepAudit, sprints.StepCheck, sprints.StepLand, sprints.StepPanel, sprints.StepPull, ""),
+	reflect.TypeFor[calls.Outcome]():       words(calls.Replied, calls.Failed, calls.RateLimited, calls.Interrupted),
+	reflect.TypeFor[verdicts.Severity]():   words(verdicts.High, verdicts.Low, ""),
+	reflect.TypeFor[pipeline.Step]():       words(pipeline.StepAudit, pipeline.StepCheck, pipeline.StepLand, pipeline.StepPanel, pipeline.StepPull, ""),
 	reflect.TypeFor[sprints.PullMode]():    words(sprints.NoPull, sprints.SprintPull, sprints.StoryPulls),
 	reflect.TypeFor[sprints.PullOutcome](): words(sprints.PullReady, sprints.PullMerged, ""),
-	reflect.TypeFor[sprints.Verdict](): words(sprints.Pass, sprints.Pass, sprints.Done, sprints.Fail, sprints.Clean, sprints.Delivered,
-		sprints.Missed, sprints.Escalate, sprints.Inconclusive, sprints.Approved, ""),
+	reflect.TypeFor[verdicts.Verdict](): words(verdicts.Pass, verdicts.Pass, verdicts.Done, verdicts.Fail, verdicts.Clean, verdicts.Delivered,
+		verdicts.Missed, verdicts.Escalate, verdicts.Inconclusive, verdicts.Approved, ""),
 	reflect.TypeFor[sprints.Cause](): words(sprints.CauseEscalated, sprints.CauseHighRisk, sprints.CauseExhausted, sprints.CauseClarification,
 		sprints.CauseNoVerdict, sprints.CausePaused, ""),
-	reflect.TypeFor[sprints.Phase]():       words(append(sprints.Phases(), "")...),
-	reflect.TypeFor[sprints.Trust]():       words(append(sprints.TrustLevels(), "")...),
-	reflect.TypeFor[sprints.GateID]():      words(sprints.GateMatch, sprints.GateDesign, sprints.GateErrors, ""),
-	reflect.TypeFor[sprints.Party]():       words(sprints.TheUser, "implementer", "tech-lead", ""),
-	reflect.TypeFor[sprints.Intent]():      words(sprints.IntentQuestion, sprints.IntentInformation),
-	reflect.TypeFor[sprints.Output]():      words(sprints.Code, sprints.Code, sprints.ReportOnly),
+	reflect.TypeFor[phases.Phase]():        words(append(phases.All(), "")...),
+	reflect.TypeFor[phases.Trust]():        words(append(phases.TrustLevels(), "")...),
+	reflect.TypeFor[gates.ID]():            words(gates.Match, gates.Design, gates.Errors, ""),
+	reflect.TypeFor[messages.Party]():      words(messages.TheUser, "implementer", "tech-lead", ""),
+	reflect.TypeFor[messages.Intent]():     words(messages.IntentQuestion, messages.IntentInformation),
+	reflect.TypeFor[backlog.Output]():      words(backlog.Code, backlog.Code, backlog.ReportOnly),
 	reflect.TypeFor[sprints.LaneState]():   words(sprints.LaneCompleted, sprints.LaneCancelled, ""),
-	reflect.TypeFor[sprints.CriterionID](): {"AC-1.1", "AC-2.1", ""},
+	reflect.TypeFor[backlog.CriterionID](): {"AC-1.1", "AC-2.1", ""},
 	reflect.TypeFor[string]():              {"", "text", "**", "[", "<良い>\n\"\x00\u2028"},
 }
 
@@ -55,17 +63,17 @@ func (s sprint) arbitrary(state sprints.State) sprints.Event {
 
 func (s sprint) invent(state sprints.State, name string) sprints.Event {
 	known := maps.Clone(vocabulary)
-	hashes, calls := words(state.Tip, state.Tip, state.Product, "", "other"), []string{"other"}
+	hashes, list := words(state.Tip, state.Tip, state.Product, "", "other"), []string{"other"}
 	for _, story := range state.Stories {
 		if claim := story.Round().Claim; claim != nil {
 			hashes = append(hashes, words(claim.Commit, claim.Product)...)
 		}
 	}
 	for _, call := range state.Running {
-		calls = append(calls, string(call.ID))
+		list = append(list, string(call.ID))
 	}
-	known[reflect.TypeFor[sprints.Hash]()], known[reflect.TypeFor[sprints.CallID]()] = hashes, calls
-	known[reflect.TypeFor[sprints.StoryID]()] = words(append(state.StoryIDs(), "", "US-9")...)
+	known[reflect.TypeFor[sprints.Hash]()], known[reflect.TypeFor[calls.ID]()] = hashes, list
+	known[reflect.TypeFor[backlog.StoryID]()] = words(append(state.StoryIDs(), "", "US-9")...)
 
 	fact := reflect.New(reflect.TypeOf(sprints.Facts[name])).Elem()
 	s.fill(fact, known)
@@ -85,8 +93,8 @@ func (s sprint) fill(v reflect.Value, known map[reflect.Type][]string) {
 		v.SetBool(s.IntN(2) == 0)
 	case reflect.Int, reflect.Int64:
 		huge := int64(1 << 62)
-		if v.Type() == reflect.TypeFor[sprints.Confidence]() {
-			huge = int64(2 * sprints.Certain)
+		if v.Type() == reflect.TypeFor[verdicts.Confidence]() {
+			huge = int64(2 * verdicts.Certain)
 		}
 		v.SetInt([]int64{0, 0, 1, -1, 800_000, huge}[s.IntN(6)])
 	case reflect.Float64:
@@ -167,7 +175,7 @@ func query(state sprints.State) {
 	_ = []any{
 		state.Status(false), state.Ceremony(), state.Standstill(), state.Questions(), addressee, err, state.Designable(),
 		state.Dispatch(nil), state.Waves(), state.Spent().String(), state.Overshoot(), state.Estimate(), state.Room(),
-		state.Setbacks(), state.Judge(state.Audit()), state.Audit().Notes(), state.Shortfall(sprints.Implementer),
+		state.Setbacks(), state.Judge(state.Audit()), state.Audit().Notes(), state.Shortfall(roles.Implementer),
 		state.AwaitsPull(""), state.Pull("").Untriaged(), state.Pull("").Unsettled(),
 	}
 	for _, story := range state.Stories {

@@ -3,17 +3,24 @@ package sprints
 import (
 	"slices"
 	"time"
+
+	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/internal/text"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
 // Audit is an auditor's report on one product tree.
 type Audit struct {
 	Product Hash `json:"product"`
 	// Line is the auditor's own closing verdict, and Verdict the one that counts.
-	Line       Verdict  `json:"closing_verdict"`
-	Verdict    Verdict  `json:"verdict"`
-	Rulings    []Ruling `json:"rulings,omitempty"`
-	Violations []Remark `json:"violations,omitempty"`
-	Creep      []Remark `json:"creep,omitempty"`
+	Line       verdicts.Verdict  `json:"closing_verdict"`
+	Verdict    verdicts.Verdict  `json:"verdict"`
+	Rulings    []verdicts.Ruling `json:"rulings,omitempty"`
+	Violations []verdicts.Remark `json:"violations,omitempty"`
+	Creep      []verdicts.Remark `json:"creep,omitempty"`
 	// Lanes are work that is missing and fails the audit. FollowUps are for a later sprint, and fail nothing.
 	Lanes     []NewLane `json:"lanes,omitempty"`
 	FollowUps []string  `json:"follow_ups,omitempty"`
@@ -24,29 +31,29 @@ type Audit struct {
 
 // SignOff approves or rejects work that no story asked for.
 type SignOff struct {
-	Verdict Verdict `json:"verdict"`
-	Report  string  `json:"report,omitempty"`
+	Verdict verdicts.Verdict `json:"verdict"`
+	Report  string           `json:"report,omitempty"`
 }
 
 // Passed reports whether the audit lets the sprint close.
 func (a Audit) Passed() bool {
-	return a.Verdict == Pass || a.Verdict == PassWithNotes
+	return a.Verdict == verdicts.Pass || a.Verdict == verdicts.PassWithNotes
 }
 
 // Ruling returns the audit's ruling on a criterion. Its verdict is empty where there is none.
-func (a Audit) Ruling(id CriterionID) Ruling {
-	return rulingOn(a.Rulings, id)
+func (a Audit) Ruling(id backlog.CriterionID) verdicts.Ruling {
+	return verdicts.RulingOn(a.Rulings, id)
 }
 
 // Notes lists what the audit remarks on without failing.
 func (a Audit) Notes() []string {
 	var notes []string
 	for _, ruling := range a.Rulings {
-		if ruling.isNote() {
+		if ruling.IsNote() {
 			notes = append(notes, ruling.String())
 		}
 	}
-	if a.SignOff != nil && a.SignOff.Verdict == Approved {
+	if a.SignOff != nil && a.SignOff.Verdict == verdicts.Approved {
 		for _, creep := range a.Creep {
 			notes = append(notes, "Scope creep that the product owner approved: "+creep.String())
 		}
@@ -76,12 +83,12 @@ func (a Audit) Faults(story *Story) []string {
 }
 
 func (a Audit) creepRejected() bool {
-	return a.SignOff != nil && a.SignOff.Verdict != Approved
+	return a.SignOff != nil && a.SignOff.Verdict != verdicts.Approved
 }
 
 // CriterionIDs lists the criteria of the stories.
-func CriterionIDs(stories ...*Story) []CriterionID {
-	var ids []CriterionID
+func CriterionIDs(stories ...*Story) []backlog.CriterionID {
+	var ids []backlog.CriterionID
 	for _, story := range stories {
 		for _, criterion := range story.Criteria {
 			ids = append(ids, criterion.ID)
@@ -97,7 +104,7 @@ func (s State) AtFault(a Audit) []*Story {
 
 // AuditGap says what the auditor must be asked for again, or "".
 func (s State) AuditGap(a Audit) string {
-	var omitted []CriterionID
+	var omitted []backlog.CriterionID
 	for _, id := range CriterionIDs(s.AuditScope()...) {
 		if a.Ruling(id).Verdict == "" {
 			omitted = append(omitted, id)
@@ -105,8 +112,8 @@ func (s State) AuditGap(a Audit) string {
 	}
 	switch {
 	case len(omitted) > 0:
-		return "it has no ruling on " + joined(omitted)
-	case (a.Line == Fail || len(a.Violations) > 0) && len(s.AtFault(a)) == 0 && len(a.Creep)+len(a.Lanes)+len(s.InheritedFixes(a)) == 0:
+		return "it has no ruling on " + text.List(omitted)
+	case (a.Line == verdicts.Fail || len(a.Violations) > 0) && len(s.AtFault(a)) == 0 && len(a.Creep)+len(a.Lanes)+len(s.InheritedFixes(a)) == 0:
 		return "it fails the sprint and names no story at fault"
 	default:
 		return ""
@@ -114,22 +121,22 @@ func (s State) AuditGap(a Audit) string {
 }
 
 // Judge returns the worse of the auditor's line and what its own lists say.
-func (s State) Judge(a Audit) Verdict {
-	undecided := slices.ContainsFunc(a.Rulings, func(r Ruling) bool { return r.Verdict == Inconclusive })
+func (s State) Judge(a Audit) verdicts.Verdict {
+	undecided := slices.ContainsFunc(a.Rulings, func(r verdicts.Ruling) bool { return r.Verdict == verdicts.Inconclusive })
 	switch {
 	case len(s.AtFault(a)) > 0, len(a.Lanes) > 0, len(s.InheritedFixes(a)) > 0:
-		return Fail
-	case a.Line == Inconclusive, undecided, s.AuditGap(a) != "", len(a.Violations) > 0:
-		return Inconclusive
+		return verdicts.Fail
+	case a.Line == verdicts.Inconclusive, undecided, s.AuditGap(a) != "", len(a.Violations) > 0:
+		return verdicts.Inconclusive
 	case len(a.Creep) > 0 && (a.SignOff == nil || a.creepRejected()):
 		// Rejected creep that names no story leaves nobody to take it out.
-		return Inconclusive
-	case a.Line != Pass && a.Line != PassWithNotes:
-		return Fail
-	case a.Line == PassWithNotes || len(a.Notes()) > 0:
-		return PassWithNotes
+		return verdicts.Inconclusive
+	case a.Line != verdicts.Pass && a.Line != verdicts.PassWithNotes:
+		return verdicts.Fail
+	case a.Line == verdicts.PassWithNotes || len(a.Notes()) > 0:
+		return verdicts.PassWithNotes
 	default:
-		return Pass
+		return verdicts.Pass
 	}
 }
 
@@ -153,13 +160,13 @@ func (f Audited) apply(s *State, _ time.Time) error {
 	if f.Audit.Product != s.Product {
 		return refuse("the audit is of the tree %s, and the product is %s", f.Audit.Product.Short(), s.Product.Short())
 	}
-	if verdict := s.Judge(f.Audit); f.Audit.Passed() && verdict != Pass && verdict != PassWithNotes {
+	if verdict := s.Judge(f.Audit); f.Audit.Passed() && verdict != verdicts.Pass && verdict != verdicts.PassWithNotes {
 		return refuse("the audit's own rulings make it %s", verdict)
 	}
 	if len(f.Audit.Lanes) > 0 {
 		s.reentries++
 	}
-	s.Audits, s.audited = plus(s.Audits, f.Audit), f.Audit.Passed()
-	s.settle(Seat{Role: Auditor}, Seat{Role: ProductOwner})
+	s.Audits, s.audited = immutable.Append(s.Audits, f.Audit), f.Audit.Passed()
+	s.settle(calls.Seat{Role: roles.Auditor}, calls.Seat{Role: roles.ProductOwner})
 	return nil
 }

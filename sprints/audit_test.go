@@ -4,42 +4,44 @@ import (
 	"testing"
 
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
 func TestJudge(t *testing.T) {
 	t.Parallel()
-	state := record(t, moveOn(t, driveTo(t, sprints.StepLanded)), sprints.ReviewWritten{})
-	onA, onNobody := []sprints.Remark{{Story: "A"}}, []sprints.Remark{{}}
+	state := record(t, moveOn(t, driveTo(t, pipeline.StepLanded)), sprints.ReviewWritten{})
+	onA, onNobody := []verdicts.Remark{{Story: "A"}}, []verdicts.Remark{{}}
 	for _, tc := range []struct {
 		name              string
-		line, second      sprints.Verdict
-		violations, creep []sprints.Remark
-		signOff, want     sprints.Verdict
+		line, second      verdicts.Verdict
+		violations, creep []verdicts.Remark
+		signOff, want     verdicts.Verdict
 		askAgain          bool
 	}{
-		{name: "all delivered", line: sprints.Pass, second: sprints.Delivered, want: sprints.Pass},
-		{name: "the line is the worse", line: sprints.PassWithNotes, second: sprints.Delivered, want: sprints.PassWithNotes},
-		{name: "no test", line: sprints.Pass, second: sprints.DeliveredNoTest, want: sprints.PassWithNotes},
-		{name: "ambiguous", line: sprints.Pass, second: sprints.Ambiguous, want: sprints.PassWithNotes},
-		{name: "missed", line: sprints.Pass, second: sprints.Missed, want: sprints.Fail},
-		{name: "drift", line: sprints.PassWithNotes, second: sprints.Drift, want: sprints.Fail},
-		{name: "partial", line: sprints.Inconclusive, second: sprints.Partial, want: sprints.Fail},
-		{name: "violation", line: sprints.Pass, second: sprints.Delivered, violations: onA, want: sprints.Fail},
-		{name: "nobody's violation", line: sprints.Pass, second: sprints.Delivered, violations: onNobody, want: sprints.Inconclusive, askAgain: true},
-		{name: "a criterion left out", line: sprints.Pass, want: sprints.Inconclusive, askAgain: true},
-		{name: "a fail of no story", line: sprints.Fail, second: sprints.Delivered, want: sprints.Inconclusive, askAgain: true},
-		{name: "could not rule", line: sprints.Inconclusive, second: sprints.Delivered, want: sprints.Inconclusive},
-		{name: "could not rule on one", line: sprints.Pass, second: sprints.Inconclusive, want: sprints.Inconclusive},
-		{name: "creep without sign-off", line: sprints.Pass, second: sprints.Delivered, creep: onA, want: sprints.Inconclusive},
-		{name: "approved creep", line: sprints.Pass, second: sprints.Delivered, creep: onA, signOff: sprints.Approved, want: sprints.PassWithNotes},
-		{name: "rejected creep", line: sprints.Pass, second: sprints.Delivered, creep: onA, signOff: sprints.Rejected, want: sprints.Fail},
-		{name: "nobody's rejected creep", line: sprints.Pass, second: sprints.Delivered, creep: onNobody, signOff: sprints.Rejected, want: sprints.Inconclusive},
-		{name: "a fail over approved creep", line: sprints.Fail, second: sprints.Delivered, creep: onA, signOff: sprints.Approved, want: sprints.Fail},
+		{name: "all delivered", line: verdicts.Pass, second: verdicts.Delivered, want: verdicts.Pass},
+		{name: "the line is the worse", line: verdicts.PassWithNotes, second: verdicts.Delivered, want: verdicts.PassWithNotes},
+		{name: "no test", line: verdicts.Pass, second: verdicts.DeliveredNoTest, want: verdicts.PassWithNotes},
+		{name: "ambiguous", line: verdicts.Pass, second: verdicts.Ambiguous, want: verdicts.PassWithNotes},
+		{name: "missed", line: verdicts.Pass, second: verdicts.Missed, want: verdicts.Fail},
+		{name: "drift", line: verdicts.PassWithNotes, second: verdicts.Drift, want: verdicts.Fail},
+		{name: "partial", line: verdicts.Inconclusive, second: verdicts.Partial, want: verdicts.Fail},
+		{name: "violation", line: verdicts.Pass, second: verdicts.Delivered, violations: onA, want: verdicts.Fail},
+		{name: "nobody's violation", line: verdicts.Pass, second: verdicts.Delivered, violations: onNobody, want: verdicts.Inconclusive, askAgain: true},
+		{name: "a criterion left out", line: verdicts.Pass, want: verdicts.Inconclusive, askAgain: true},
+		{name: "a fail of no story", line: verdicts.Fail, second: verdicts.Delivered, want: verdicts.Inconclusive, askAgain: true},
+		{name: "could not rule", line: verdicts.Inconclusive, second: verdicts.Delivered, want: verdicts.Inconclusive},
+		{name: "could not rule on one", line: verdicts.Pass, second: verdicts.Inconclusive, want: verdicts.Inconclusive},
+		{name: "creep without sign-off", line: verdicts.Pass, second: verdicts.Delivered, creep: onA, want: verdicts.Inconclusive},
+		{name: "approved creep", line: verdicts.Pass, second: verdicts.Delivered, creep: onA, signOff: verdicts.Approved, want: verdicts.PassWithNotes},
+		{name: "rejected creep", line: verdicts.Pass, second: verdicts.Delivered, creep: onA, signOff: verdicts.Rejected, want: verdicts.Fail},
+		{name: "nobody's rejected creep", line: verdicts.Pass, second: verdicts.Delivered, creep: onNobody, signOff: verdicts.Rejected, want: verdicts.Inconclusive},
+		{name: "a fail over approved creep", line: verdicts.Fail, second: verdicts.Delivered, creep: onA, signOff: verdicts.Approved, want: verdicts.Fail},
 	} {
 		audit := sprints.Audit{Product: state.Product, Line: tc.line, Violations: tc.violations, Creep: tc.creep}
-		audit.Rulings = []sprints.Ruling{{Criterion: "A.1", Verdict: sprints.Delivered}}
+		audit.Rulings = []verdicts.Ruling{{Criterion: "A.1", Verdict: verdicts.Delivered}}
 		if tc.second != "" {
-			audit.Rulings = append(audit.Rulings, sprints.Ruling{Criterion: "A.2", Verdict: tc.second})
+			audit.Rulings = append(audit.Rulings, verdicts.Ruling{Criterion: "A.2", Verdict: tc.second})
 		}
 		if tc.signOff != "" {
 			audit.SignOff = &sprints.SignOff{Verdict: tc.signOff}
@@ -47,9 +49,9 @@ func TestJudge(t *testing.T) {
 		if got, gap := state.Judge(audit), state.AuditGap(audit); got != tc.want || (gap != "") != tc.askAgain {
 			t.Errorf("%s: %s with the gap %q, want %s", tc.name, got, gap, tc.want)
 		}
-		audit.Verdict = sprints.PassWithNotes
+		audit.Verdict = verdicts.PassWithNotes
 		_, err := state.Apply(sprints.Event{Fact: sprints.Audited{Audit: audit}})
-		if passes := tc.want == sprints.Pass || tc.want == sprints.PassWithNotes; passes != (err == nil) {
+		if passes := tc.want == verdicts.Pass || tc.want == verdicts.PassWithNotes; passes != (err == nil) {
 			t.Errorf("%s: recording it as passed gives %v", tc.name, err)
 		}
 	}

@@ -4,12 +4,14 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/scrum-cli/scrum/sprints/backlog"
 )
 
 // BacklogEdited is the user's own version of the backlog. A story whose lane
 // has started stays as it is; any other that changes is designed again.
 type BacklogEdited struct {
-	Backlog Backlog `json:"backlog"`
+	Backlog backlog.Backlog `json:"backlog"`
 }
 
 func (f BacklogEdited) apply(s *State, _ time.Time) error {
@@ -22,7 +24,7 @@ func (f BacklogEdited) apply(s *State, _ time.Time) error {
 		return refuse("%s has its close commit, and its backlog is final", s.ID)
 	}
 	for _, story := range s.storiesWhere((*Story).Released) {
-		i := slices.IndexFunc(f.Backlog.Stories, func(spec Spec) bool { return spec.ID == story.ID })
+		i := slices.IndexFunc(f.Backlog.Stories, func(spec backlog.Spec) bool { return spec.ID == story.ID })
 		if i < 0 || !story.says(f.Backlog.Stories[i]) {
 			return refuse("work on %s has started, so it has to stay as it is: add another story, or drop it with `scrum answer --story %[1]s --drop`", story.ID)
 		}
@@ -36,6 +38,6 @@ func (f BacklogEdited) apply(s *State, _ time.Time) error {
 	return nil
 }
 
-func (s *Story) says(spec Spec) bool {
+func (s *Story) says(spec backlog.Spec) bool {
 	return strings.TrimSpace(s.Text) == strings.TrimSpace(spec.Text)
 }

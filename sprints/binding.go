@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 const (
@@ -46,7 +48,7 @@ func (f SpecRebound) apply(s *State, at time.Time) error {
 	switch {
 	case !s.Binding.Is(f.Expected):
 		return refuse("conflict: %s is bound to the revision %s, not %.70s. Read the spec again, and expect that revision", s.ID, old, f.Expected)
-	case slices.ContainsFunc(s.Running, func(c Call) bool { return c.Role == Auditor || c.Role == ProductOwner }):
+	case slices.ContainsFunc(s.Running, func(c Call) bool { return c.Role == roles.Auditor || c.Role == roles.ProductOwner }):
 		return refuse("an agent is reading the spec of %s now: pause the sprint, and let that call end", s.ID)
 	}
 	if err := s.change(Change{Kind: ChangeRebound, What: "the spec from " + old + " to " + f.Binding.Revision, Reason: f.Reason, Time: at}); err != nil {

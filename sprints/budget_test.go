@@ -5,6 +5,9 @@ import (
 	"testing"
 
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/sprints/sprinttest"
 )
 
@@ -19,9 +22,9 @@ func TestBudgetHoldsWhenCallsKeepToTheirReservations(t *testing.T) {
 				t.Fatalf("state %d is %s", i, over)
 			}
 			// What was held back pays for the first audit, whatever the stories took.
-			if state.Ceremony() == sprints.InAudit && state.Spend[sprints.Auditor].Calls == 0 && len(state.Running) == 0 {
-				if _, funded := state.Fund(sprints.Auditor); !funded {
-					t.Fatalf("state %d: %s", i, state.Shortfall(sprints.Auditor))
+			if state.Ceremony() == sprints.InAudit && state.Spend[roles.Auditor].Calls == 0 && len(state.Running) == 0 {
+				if _, funded := state.Fund(roles.Auditor); !funded {
+					t.Fatalf("state %d: %s", i, state.Shortfall(roles.Auditor))
 				}
 			}
 		}
@@ -31,7 +34,7 @@ func TestBudgetHoldsWhenCallsKeepToTheirReservations(t *testing.T) {
 func TestRunningCallsShareWhatRemains(t *testing.T) {
 	t.Parallel()
 	forSprints(t, 50, sprinttest.WithinLimit, func(t *testing.T, s sprint) {
-		limits := map[sprints.CallID]float64{}
+		limits := map[calls.ID]float64{}
 		for state, fact := range s.steps() {
 			if over := state.Overshoot(); over != "" {
 				t.Fatalf("calls that kept to their limits are %s", over)
@@ -59,26 +62,26 @@ func TestLimitsLeaveRoomForEveryLane(t *testing.T) {
 		state := planned(t, "A", "B", "C", "D")
 		state.Config.Budget.USD = usd
 		for _, id := range state.Dispatch(nil) {
-			limit, funded := state.Fund(sprints.Implementer)
+			limit, funded := state.Fund(roles.Implementer)
 			if !funded || math.Abs(limit-want) > rounding {
 				t.Errorf("with $%.2f, the implementer of %s gets $%.2f, want $%.2f", usd, id, limit, want)
 			}
-			state = record(t, state, sprints.RoundOpened{Story: id}, sprints.CallStarted{ID: sprints.CallID(id), Seat: sprints.Seat{Role: sprints.Implementer, Story: id}})
+			state = record(t, state, sprints.RoundOpened{Story: id}, sprints.CallStarted{ID: calls.ID(id), Seat: calls.Seat{Role: roles.Implementer, Story: id}})
 		}
 	}
 }
 
 func TestReservationsFollowRealCosts(t *testing.T) {
 	t.Parallel()
-	start := func(id sprints.StoryID) sprints.Fact {
-		return sprints.CallStarted{ID: sprints.CallID(id), Seat: sprints.Seat{Role: sprints.Implementer, Story: id}}
+	start := func(id backlog.StoryID) sprints.Fact {
+		return sprints.CallStarted{ID: calls.ID(id), Seat: calls.Seat{Role: roles.Implementer, Story: id}}
 	}
 	state := record(t, planned(t, "A", "B", "C"), sprints.RoundOpened{Story: "A"}, sprints.RoundOpened{Story: "B"}, start("A"), start("B"))
 	// After $6.30, a third call fits beside the running one only at the usual $2.
-	if _, funded := record(t, state, finished("A", 6.30)).Fund(sprints.Implementer); funded {
+	if _, funded := record(t, state, finished("A", 6.30)).Fund(roles.Implementer); funded {
 		t.Error("three implementers at $6.30 and $1.30 for the close were funded from $20")
 	}
-	if _, funded := record(t, state, finished("A", 6.20)).Fund(sprints.Implementer); !funded {
+	if _, funded := record(t, state, finished("A", 6.20)).Fund(roles.Implementer); !funded {
 		t.Error("three implementers at $6.20 and $1.30 for the close fit into $20")
 	}
 }
@@ -86,12 +89,12 @@ func TestReservationsFollowRealCosts(t *testing.T) {
 func TestUnpricedCallsCountTokens(t *testing.T) {
 	t.Parallel()
 	end := sprints.CallFinished{ID: "call"}
-	end.Result.Usage = sprints.Usage{InputTokens: 500_000, OutputTokens: 100_000, CacheReadTokens: 9_000_000}
-	state := record(t, opened(t), sprints.CallStarted{ID: "call", Seat: sprints.Seat{Role: sprints.ProductOwner}}, end)
+	end.Result.Usage = calls.Usage{InputTokens: 500_000, OutputTokens: 100_000, CacheReadTokens: 9_000_000}
+	state := record(t, opened(t), sprints.CallStarted{ID: "call", Seat: calls.Seat{Role: roles.ProductOwner}}, end)
 	if spent := state.Spent(); spent.Tokens != 600_000 || spent.String() != "unpriced" {
 		t.Errorf("spent %d tokens, shown as %q", spent.Tokens, spent)
 	}
-	if _, funded := state.Fund(sprints.ProductOwner); funded {
+	if _, funded := state.Fund(roles.ProductOwner); funded {
 		t.Error("a second call of 600,000 tokens was funded from a million")
 	}
 }

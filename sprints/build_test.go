@@ -5,9 +5,15 @@ import (
 	"testing"
 
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
-var testCheck = sprints.Check{Name: sprints.TestCheck, Command: "make test"}
+var testCheck = config.Check{Name: config.TestCheck, Command: "make test"}
 
 func record(t *testing.T, state sprints.State, facts ...sprints.Fact) sprints.State {
 	t.Helper()
@@ -21,25 +27,25 @@ func record(t *testing.T, state sprints.State, facts ...sprints.Fact) sprints.St
 func opened(t *testing.T) sprints.State {
 	t.Helper()
 	charter := sprints.Charter{ID: "sprint-1", Branch: "sprint-1-goal", Base: "base"}
-	charter.Config = sprints.Config{
-		Agent: string(sprints.Claude), Checks: sprints.Checks{testCheck}, Parallel: 4, MaxJobs: 8, MaxAttempts: 5,
-		Budget: sprints.Budget{USD: 20, Tokens: 1_000_000},
+	charter.Config = config.Config{
+		Agent: string(config.Claude), Checks: config.Checks{testCheck}, Parallel: 4, MaxJobs: 8, MaxAttempts: 5,
+		Budget: config.Budget{USD: 20, Tokens: 1_000_000},
 	}
 	return record(t, sprints.State{}, sprints.Opened{Charter: charter})
 }
 
 // backlogOf reads stories such as "A" and "C:A,B". The criteria of A are A.1 and A.2.
-func backlogOf(stories ...string) (backlog sprints.Backlog) {
+func backlogOf(stories ...string) (b backlog.Backlog) {
 	for _, story := range stories {
 		id, dependencies, _ := strings.Cut(story, ":")
-		spec := sprints.Spec{ID: sprints.StoryID(id), Kind: sprints.Feature, Text: story}
-		spec.Criteria = []sprints.Criterion{{ID: sprints.CriterionID(id + ".1")}, {ID: sprints.CriterionID(id + ".2")}}
+		spec := backlog.Spec{ID: backlog.StoryID(id), Kind: backlog.Feature, Text: story}
+		spec.Criteria = []backlog.Criterion{{ID: backlog.CriterionID(id + ".1")}, {ID: backlog.CriterionID(id + ".2")}}
 		for dependency := range strings.FieldsFuncSeq(dependencies, func(r rune) bool { return r == ',' }) {
-			spec.DependsOn = append(spec.DependsOn, sprints.StoryID(dependency))
+			spec.DependsOn = append(spec.DependsOn, backlog.StoryID(dependency))
 		}
-		backlog.Stories = append(backlog.Stories, spec)
+		b.Stories = append(b.Stories, spec)
 	}
-	return backlog
+	return b
 }
 
 // planned is a sprint whose stories each have a file of their own.
@@ -63,19 +69,19 @@ func moveOn(t *testing.T, state sprints.State) sprints.State {
 }
 
 // driveTo takes the only story, A, up to a step of its first round, on the commit "work".
-func driveTo(t *testing.T, step sprints.Step) sprints.State {
+func driveTo(t *testing.T, step pipeline.Step) sprints.State {
 	t.Helper()
 	facts := []sprints.Fact{
 		sprints.RoundOpened{Story: "A"},
-		sprints.Claimed{Story: "A", Claim: sprints.Claim{Commit: "work", Product: "tree", Verdict: sprints.Done}},
-		sprints.Checked{Product: "tree", Results: sprints.CheckResults{{Check: testCheck}}},
+		sprints.Claimed{Story: "A", Claim: pipeline.Claim{Commit: "work", Product: "tree", Verdict: verdicts.Done}},
+		sprints.Checked{Product: "tree", Results: pipeline.CheckResults{{Check: testCheck}}},
 		sprints.ChecksPassed{Story: "A"},
-		sprints.Proved{Story: "A", Proof: sprints.Proof{Strength: sprints.ProofAssertion}},
-		sprints.Reviewed{Story: "A", Review: sprints.Review{
-			Role: sprints.Verifier, Verdict: sprints.Pass, Docs: sprints.Ruling{Verdict: sprints.DocsNotNeeded},
-			Rulings: []sprints.Ruling{{Criterion: "A.1", Verdict: sprints.Pass, Evidence: "ran it"}, {Criterion: "A.2", Verdict: sprints.Pass, Evidence: "ran it"}},
+		sprints.Proved{Story: "A", Proof: pipeline.Proof{Strength: pipeline.ProofAssertion}},
+		sprints.Reviewed{Story: "A", Review: pipeline.Review{
+			Role: roles.Verifier, Verdict: verdicts.Pass, Docs: verdicts.Ruling{Verdict: verdicts.DocsNotNeeded},
+			Rulings: []verdicts.Ruling{{Criterion: "A.1", Verdict: verdicts.Pass, Evidence: "ran it"}, {Criterion: "A.2", Verdict: verdicts.Pass, Evidence: "ran it"}},
 		}},
-		sprints.Reviewed{Story: "A", Review: sprints.Review{Role: sprints.Critic, Verdict: sprints.Clean}},
+		sprints.Reviewed{Story: "A", Review: pipeline.Review{Role: roles.Critic, Verdict: verdicts.Clean}},
 	}
 	facts = append(facts, panelFacts(0.8, 0.8, 0.8, 0.8, 0.8)...)
 	facts = append(facts, sprints.Landed{Merge: sprints.Merge{Story: "A", From: "base", Work: "work", Commit: "merge", Product: "tree"}})
@@ -90,22 +96,22 @@ func panelFacts(confidences ...float64) (facts []sprints.Fact) {
 	for _, vote := range votes(confidences...) {
 		facts = append(facts, sprints.Reviewed{Story: "A", Review: vote})
 	}
-	return append(facts, sprints.PanelRuled{Story: "A", Tally: sprints.Count(votes(confidences...))})
+	return append(facts, sprints.PanelRuled{Story: "A", Tally: pipeline.Count(votes(confidences...))})
 }
 
 // votes makes a PASS of each confidence, and a FAIL of each negative one.
-func votes(confidences ...float64) (reviews []sprints.Review) {
+func votes(confidences ...float64) (reviews []pipeline.Review) {
 	for i, confidence := range confidences {
-		vote := sprints.Review{Role: sprints.Panel()[i], Verdict: sprints.Pass}
+		vote := pipeline.Review{Role: roles.Panel()[i], Verdict: verdicts.Pass}
 		if confidence < 0 {
-			vote.Verdict, confidence = sprints.Fail, -confidence
+			vote.Verdict, confidence = verdicts.Fail, -confidence
 		}
-		vote.Confidence = sprints.Confidence(confidence*float64(sprints.Certain) + 0.5)
+		vote.Confidence = verdicts.Confidence(confidence*float64(verdicts.Certain) + 0.5)
 		reviews = append(reviews, vote)
 	}
 	return reviews
 }
 
-func finished(id sprints.CallID, usd float64) sprints.CallFinished {
-	return sprints.CallFinished{ID: id, Result: sprints.CallResult{Reply: sprints.Reply{Outcome: sprints.Replied, Usage: sprints.Usage{CostUSD: &usd}}}}
+func finished(id calls.ID, usd float64) sprints.CallFinished {
+	return sprints.CallFinished{ID: id, Result: calls.Result{Reply: calls.Reply{Outcome: calls.Replied, Usage: calls.Usage{CostUSD: &usd}}}}
 }

@@ -4,82 +4,73 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/messages"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
-
-// CallID names an agent call within its sprint, and is safe in a file's or a
-// ref's name: "0007-implementer-US-1".
-type CallID string
-
-// Seat is a role on one story, or on the whole sprint.
-type Seat struct {
-	Role  Role    `json:"role"`
-	Story StoryID `json:"story,omitempty"`
-}
-
-func (s Seat) String() string {
-	if s.Story == "" {
-		return string(s.Role)
-	}
-	return string(s.Story) + " " + string(s.Role)
-}
 
 // Call is an agent call, with its result once it has one.
 type Call struct {
 	CallStarted
 	Began  time.Time
-	Result CallResult
+	Result calls.Result
 
 	// limitUSD is what Fund lets the call spend, if its agent takes a limit.
 	limitUSD float64
 	// used is what a running call has consumed, in a state that Metered returned.
-	used Cost
+	used calls.Cost
 }
 
 // CallStarted is recorded before an agent starts, so that no crash hides a call.
 type CallStarted struct {
-	ID CallID `json:"id"`
-	Seat
-	Agent  string `json:"agent"`
-	Model  string `json:"model,omitempty"`
-	Effort string `json:"effort,omitempty"`
-	Detour Detour `json:"detour,omitempty"`
-	Commit Hash   `json:"commit"`
-	Nudge  bool   `json:"nudge,omitempty"`
+	ID calls.ID `json:"id"`
+	calls.Seat
+	Agent  string        `json:"agent"`
+	Model  string        `json:"model,omitempty"`
+	Effort string        `json:"effort,omitempty"`
+	Detour config.Detour `json:"detour,omitempty"`
+	Commit Hash          `json:"commit"`
+	Nudge  bool          `json:"nudge,omitempty"`
 	// Assignment is the story's when the prompt was written, and Inbox the last message that it could show.
-	Assignment int       `json:"assignment,omitempty"`
-	Inbox      MessageID `json:"inbox,omitempty"`
+	Assignment int         `json:"assignment,omitempty"`
+	Inbox      messages.ID `json:"inbox,omitempty"`
 }
 
 func (f CallStarted) apply(s *State, at time.Time) error {
 	if s.Halt != nil {
 		return refuse("%s is halted (%s), so no call starts", s.ID, s.Halt.Cause)
 	}
-	if !slices.Contains(Roles(), f.Role) {
+	if !slices.Contains(roles.All(), f.Role) {
 		return refuse("there is no role %q", f.Role)
 	}
 	if slices.ContainsFunc(s.Running, func(c Call) bool { return c.ID == f.ID || c.Seat == f.Seat }) {
 		return refuse("%s is running already", f.Seat)
 	}
 	if f.Story != "" {
-		if story := s.Story(f.Story); story == nil || !story.Unfinished() || story.Step() == StepRevert || story.Assignment != f.Assignment {
+		if story := s.Story(f.Story); story == nil || !story.Unfinished() || story.Step() == pipeline.StepRevert || story.Assignment != f.Assignment {
 			return refuse("%s has no work for an agent", f.Story)
 		}
 	}
 	call := Call{CallStarted: f, Began: at}
-	if s.Config.AgentNamed(f.Agent).CLI == Claude {
+	if s.Config.AgentNamed(f.Agent).CLI == config.Claude {
 		call.limitUSD, _ = s.Fund(f.Role)
 	}
 	s.Calls++
-	s.Running = plus(s.Running, call)
+	s.Running = immutable.Append(s.Running, call)
 	return nil
 }
 
 // CallFinished holds all that a call gave, so that it is never paid for again.
 type CallFinished struct {
-	ID     CallID     `json:"id"`
-	Result CallResult `json:"result"`
+	ID     calls.ID     `json:"id"`
+	Result calls.Result `json:"result"`
 	// Busy is the time for which jobs have run since the last event that told it.
-	Busy Duration `json:"busy,omitempty"`
+	Busy config.Duration `json:"busy,omitempty"`
 }
 
 func (f CallFinished) apply(s *State, at time.Time) error {
@@ -90,9 +81,9 @@ func (f CallFinished) apply(s *State, at time.Time) error {
 	call := s.Running[i]
 	call.Result = f.Result
 	s.Running = slices.Delete(slices.Clone(s.Running), i, i+1)
-	s.Spend = with(s.Spend, call.Role, s.Spend[call.Role].Add(f.Result.Reply))
+	s.Spend = immutable.Set(s.Spend, call.Role, s.Spend[call.Role].Add(f.Result.Reply))
 	s.clock(f.Busy)
-	s.Limits = with(s.Limits, call.Agent, s.Limits[call.Agent].after(f.Result.Reply, at))
+	s.Limits = immutable.Set(s.Limits, call.Agent, s.Limits[call.Agent].after(f.Result.Reply, at))
 
 	if call.Story != "" {
 		// A rewritten backlog may lack the story. The call is paid for all the same.
@@ -104,14 +95,14 @@ func (f CallFinished) apply(s *State, at time.Time) error {
 		if !s.Wanted(call.CallStarted) {
 			return nil
 		}
-		if call.Role == Implementer && story.Released() && story.Round().Claim == nil {
+		if call.Role == roles.Implementer && story.Released() && story.Round().Claim == nil {
 			story.last().takeWork(f.Result)
 		}
 	}
-	if f.Result.Outcome == Replied {
+	if f.Result.Outcome == calls.Replied {
 		s.deliver(call)
 	}
-	s.threads = with(s.threads, call.Seat, plus(s.threads[call.Seat], call))
+	s.threads = immutable.Set(s.threads, call.Seat, immutable.Append(s.threads[call.Seat], call))
 	return nil
 }
 
@@ -130,30 +121,30 @@ func later(a, b time.Time) time.Time {
 
 // Thread lists the finished calls of a seat that nothing has been decided on
 // yet. A driver that resumes finds here what the last one paid for.
-func (s State) Thread(seat Seat) []Call {
+func (s State) Thread(seat calls.Seat) []Call {
 	return s.threads[seat]
 }
 
 // settle ends the seats' threads: the next call there starts afresh.
-func (s *State) settle(seats ...Seat) {
+func (s *State) settle(seats ...calls.Seat) {
 	s.threads = maps.Clone(s.threads)
 	for _, seat := range seats {
 		delete(s.threads, seat)
 	}
 }
 
-func (s *State) settleStory(id StoryID) {
+func (s *State) settleStory(id backlog.StoryID) {
 	s.threads = maps.Clone(s.threads)
-	maps.DeleteFunc(s.threads, func(seat Seat, _ []Call) bool { return seat.Story == id })
+	maps.DeleteFunc(s.threads, func(seat calls.Seat, _ []Call) bool { return seat.Story == id })
 }
 
-func (s *State) clock(busy Duration) {
+func (s *State) clock(busy config.Duration) {
 	if busy > 0 {
 		now := s.Ceremony()
-		s.Busy = with(s.Busy, now, s.Busy[now]+busy)
+		s.Busy = immutable.Set(s.Busy, now, s.Busy[now]+busy)
 	}
 }
 
-func (s State) running(id CallID) Call {
+func (s State) running(id calls.ID) Call {
 	return s.Running[slices.IndexFunc(s.Running, func(c Call) bool { return c.ID == id })]
 }

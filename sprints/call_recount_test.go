@@ -4,25 +4,27 @@ import (
 	"testing"
 
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 func TestRecountReplacesWhatLostAttemptsConsumed(t *testing.T) {
 	t.Parallel()
-	usd := func(cost float64) sprints.Usage { return sprints.Usage{CostUSD: new(cost)} }
-	state := record(t, planned(t, "A"), sprints.RoundOpened{Story: "A"}, sprints.CallStarted{ID: "1", Seat: sprints.Seat{Role: sprints.Implementer, Story: "A"}})
-	if facts := state.Recounting("1", []sprints.Usage{usd(1)}); facts != nil {
+	usd := func(cost float64) calls.Usage { return calls.Usage{CostUSD: new(cost)} }
+	state := record(t, planned(t, "A"), sprints.RoundOpened{Story: "A"}, sprints.CallStarted{ID: "1", Seat: calls.Seat{Role: roles.Implementer, Story: "A"}})
+	if facts := state.Recounting("1", []calls.Usage{usd(1)}); facts != nil {
 		t.Errorf("a running call is recounted: %v", facts)
 	}
-	reply := sprints.Reply{Outcome: sprints.Replied, Usage: usd(2), Lost: []sprints.Usage{{InputTokens: 100}}}
-	state = record(t, state, sprints.CallFinished{ID: "1", Result: sprints.CallResult{Reply: reply}})
+	reply := calls.Reply{Outcome: calls.Replied, Usage: usd(2), Lost: []calls.Usage{{InputTokens: 100}}}
+	state = record(t, state, sprints.CallFinished{ID: "1", Result: calls.Result{Reply: reply}})
 
 	for _, step := range []struct {
-		lost []sprints.Usage
-		want sprints.Spend
+		lost []calls.Usage
+		want calls.Spend
 	}{
-		{[]sprints.Usage{{InputTokens: 300}}, sprints.Spend{Cost: sprints.Cost{USD: 2, Tokens: 300}, Unpriced: 1}},
-		{[]sprints.Usage{usd(0.7)}, sprints.Spend{Cost: sprints.Cost{USD: 2.7}}},
-		{[]sprints.Usage{usd(0.7), usd(0.1)}, sprints.Spend{Cost: sprints.Cost{USD: 2.8}}},
+		{[]calls.Usage{{InputTokens: 300}}, calls.Spend{Cost: calls.Cost{USD: 2, Tokens: 300}, Unpriced: 1}},
+		{[]calls.Usage{usd(0.7)}, calls.Spend{Cost: calls.Cost{USD: 2.7}}},
+		{[]calls.Usage{usd(0.7), usd(0.1)}, calls.Spend{Cost: calls.Cost{USD: 2.8}}},
 	} {
 		state = record(t, state, state.Recounting("1", step.lost)...)
 		step.want.Calls, step.want.Most.USD = 1, 2

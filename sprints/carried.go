@@ -3,6 +3,11 @@ package sprints
 import (
 	"fmt"
 	"slices"
+
+	"github.com/scrum-cli/scrum/internal/text"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
 // CarriedKind says why work is left over.
@@ -20,10 +25,10 @@ const (
 
 // Carried is work that the sprint leaves for a later one.
 type Carried struct {
-	Kind     CarriedKind `json:"kind"`
-	Story    StoryID     `json:"story"`
-	Severity Severity    `json:"severity,omitempty"`
-	Text     string      `json:"text"`
+	Kind     CarriedKind       `json:"kind"`
+	Story    backlog.StoryID   `json:"story"`
+	Severity verdicts.Severity `json:"severity,omitempty"`
+	Text     string            `json:"text"`
 }
 
 // maxHandover is the most items that the next product owner is told of.
@@ -44,7 +49,7 @@ func HandOver(from ID, work []Carried) Handover {
 	}
 	handover := Handover{From: from, More: max(len(work)-maxHandover, 0)}
 	for _, item := range work[:len(work)-handover.More] {
-		handover.Items = append(handover.Items, excerpt(item.String()))
+		handover.Items = append(handover.Items, text.Excerpt(item.String()))
 	}
 	return handover
 }
@@ -54,17 +59,17 @@ func (s State) carried() []Carried {
 	for _, story := range s.Stories {
 		switch {
 		case story.Dropped:
-			stories = append(stories, Carried{Kind: CarriedDropped, Story: story.ID, Text: excerpt(story.Title)})
+			stories = append(stories, Carried{Kind: CarriedDropped, Story: story.ID, Text: text.Excerpt(story.Title)})
 		case story.Block != nil:
-			stories = append(stories, Carried{Kind: CarriedUnfinished, Story: story.ID, Text: excerpt(fmt.Sprintf("%s (%s)", story.Title, story.Block.Cause))})
+			stories = append(stories, Carried{Kind: CarriedUnfinished, Story: story.ID, Text: text.Excerpt(fmt.Sprintf("%s (%s)", story.Title, story.Block.Cause))})
 		case story.Unfinished():
-			stories = append(stories, Carried{Kind: CarriedUnfinished, Story: story.ID, Text: excerpt(story.Title)})
+			stories = append(stories, Carried{Kind: CarriedUnfinished, Story: story.ID, Text: text.Excerpt(story.Title)})
 		default:
 			findings = append(findings, story.openFindings()...)
 		}
 	}
 	for _, followUp := range s.Audit().FollowUps {
-		stories = append(stories, Carried{Kind: CarriedFollowUp, Text: excerpt(followUp)})
+		stories = append(stories, Carried{Kind: CarriedFollowUp, Text: text.Excerpt(followUp)})
 	}
 	return append(stories, findings...)
 }
@@ -72,8 +77,8 @@ func (s State) carried() []Carried {
 func (s *Story) openFindings() []Carried {
 	var open []Carried
 	for _, round := range s.Landings() {
-		for _, finding := range round.Review(Critic).Findings {
-			carried := Carried{Kind: CarriedFinding, Story: s.ID, Severity: finding.Severity, Text: excerpt(finding.Text)}
+		for _, finding := range round.Review(roles.Critic).Findings {
+			carried := Carried{Kind: CarriedFinding, Story: s.ID, Severity: finding.Severity, Text: text.Excerpt(finding.Text)}
 			if !slices.Contains(open, carried) {
 				open = append(open, carried)
 			}

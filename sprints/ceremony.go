@@ -1,6 +1,11 @@
 package sprints
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/roles"
+)
 
 // Ceremony is a stage of a sprint.
 type Ceremony string
@@ -51,6 +56,6 @@ func (s State) require(ceremony Ceremony, what string) error {
 // reopen voids everything that was concluded about the sprint as a whole.
 func (s *State) reopen() {
 	s.Reviewed, s.audited, s.Retro, s.sealed = false, false, nil, false
-	s.settle(Seat{Role: Auditor}, Seat{Role: ProductOwner}, Seat{Role: RetroWriter}, Seat{Role: GateMeasurer})
+	s.settle(calls.Seat{Role: roles.Auditor}, calls.Seat{Role: roles.ProductOwner}, calls.Seat{Role: roles.RetroWriter}, calls.Seat{Role: roles.GateMeasurer})
 	s.liftGateStop()
 }

@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/sprints/backlog"
 )
 
 // ChangeKind says how the plan of a sprint was changed.
@@ -24,8 +27,8 @@ const (
 
 // Change is one of the user's changes to the plan, and why they made it.
 type Change struct {
-	Kind  ChangeKind `json:"kind"`
-	Story StoryID    `json:"story,omitempty"`
+	Kind  ChangeKind      `json:"kind"`
+	Story backlog.StoryID `json:"story,omitempty"`
 	// What says the rest, such as the new route.
 	What   string    `json:"what,omitempty"`
 	Reason string    `json:"reason"`
@@ -46,7 +49,7 @@ func (s *State) change(c Change) error {
 		return refuse("every change to the plan is recorded with its reason: add --reason")
 	}
 	s.Planning.ByUser = s.Planning.ByUser || c.Story != "" && c.Kind != ChangeRerouted
-	s.Changes, s.Steered = plus(s.Changes, c), s.Steered+1
+	s.Changes, s.Steered = immutable.Append(s.Changes, c), s.Steered+1
 	return nil
 }
 

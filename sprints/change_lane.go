@@ -4,10 +4,12 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/scrum-cli/scrum/sprints/backlog"
 )
 
 // openLane returns a story that is still to finish, for changing.
-func (s *State) openLane(id StoryID) (*Story, error) {
+func (s *State) openLane(id backlog.StoryID) (*Story, error) {
 	story, err := s.edit(id)
 	if err == nil && (!story.Unfinished() || story.Dropped) {
 		err = refuse("%s is %s, and what is finished is never rewritten: add another lane", id, s.Lane(story))
@@ -26,7 +28,7 @@ func (s *State) reassign(story *Story) {
 
 // StoryReplanned replaces the text of a lane that has not been released.
 type StoryReplanned struct {
-	Spec Spec `json:"story_spec"`
+	Spec backlog.Spec `json:"story_spec"`
 	// KeepDesign means that only its dependencies changed.
 	KeepDesign bool   `json:"keep_design,omitempty"`
 	Reason     string `json:"reason"`
@@ -52,7 +54,7 @@ func (f StoryReplanned) apply(s *State, at time.Time) error {
 		design := *old.Design
 		design.DependsOn, story.Design = nil, &design
 	} else {
-		story.Design, story.Block, story.DesignFault, story.DesignReturns = f.Spec.givenDesign(), nil, "", 0
+		story.Design, story.Block, story.DesignFault, story.DesignReturns = givenDesign(f.Spec), nil, "", 0
 	}
 	if err := s.checkDependencies(story); err != nil {
 		return err
@@ -77,8 +79,8 @@ func (s State) checkDependencies(story *Story) error {
 
 // StoryCancelled takes a lane that has not been released out of the sprint, with those that depend on it.
 type StoryCancelled struct {
-	Story  StoryID `json:"story"`
-	Reason string  `json:"reason"`
+	Story  backlog.StoryID `json:"story"`
+	Reason string          `json:"reason"`
 }
 
 func (f StoryCancelled) apply(s *State, at time.Time) error {
@@ -97,7 +99,7 @@ func (f StoryCancelled) apply(s *State, at time.Time) error {
 
 // StoryRecalled returns a released lane to the plan. Its next assignment starts afresh from the tip.
 type StoryRecalled struct {
-	Story StoryID `json:"story"`
+	Story backlog.StoryID `json:"story"`
 	// Work is the commit that holds what it had done, for a ref to keep.
 	Work   Hash   `json:"work,omitempty"`
 	Reason string `json:"reason"`
@@ -126,10 +128,10 @@ func (f StoryRecalled) apply(s *State, at time.Time) error {
 // StoryResolved ends a released lane by the user's decision. Its unlanded work does
 // not land, and one that counts as completed is audited like any other.
 type StoryResolved struct {
-	Story  StoryID   `json:"story"`
-	To     LaneState `json:"to"`
-	Work   Hash      `json:"work,omitempty"`
-	Reason string    `json:"reason"`
+	Story  backlog.StoryID `json:"story"`
+	To     LaneState       `json:"to"`
+	Work   Hash            `json:"work,omitempty"`
+	Reason string          `json:"reason"`
 }
 
 func (f StoryResolved) apply(s *State, at time.Time) error {
@@ -161,7 +163,7 @@ func (f StoryResolved) apply(s *State, at time.Time) error {
 }
 
 // completedOn returns a completed lane that depends on a story, however indirectly, or "".
-func (s State) completedOn(of StoryID) StoryID {
+func (s State) completedOn(of backlog.StoryID) backlog.StoryID {
 	without := s
 	without.cancelDependents(of)
 	for _, story := range s.Delivered() {

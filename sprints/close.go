@@ -1,6 +1,13 @@
 package sprints
 
-import "time"
+import (
+	"time"
+
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/lessons"
+	"github.com/scrum-cli/scrum/sprints/phases"
+	"github.com/scrum-cli/scrum/sprints/roles"
+)
 
 // ReviewWritten means that the Definition of Done is on the branch.
 type ReviewWritten struct{}
@@ -18,9 +25,9 @@ func (ReviewWritten) apply(s *State, _ time.Time) error {
 
 // RetroWritten holds the retro agent's part of the retro, or why there is none.
 type RetroWritten struct {
-	Report  string   `json:"report,omitempty"`
-	Lessons []Lesson `json:"lessons,omitempty"`
-	Gap     string   `json:"gap,omitempty"`
+	Report  string           `json:"report,omitempty"`
+	Lessons []lessons.Lesson `json:"lessons,omitempty"`
+	Gap     string           `json:"gap,omitempty"`
 	// Mined are the failures that the program found repeated in the transcripts.
 	Mined []Repeat `json:"transcript_repeats,omitempty"`
 }
@@ -30,7 +37,7 @@ func (f RetroWritten) apply(s *State, _ time.Time) error {
 		return err
 	}
 	s.Retro, s.EarlierRetro = &f, &f
-	s.settle(Seat{Role: RetroWriter})
+	s.settle(calls.Seat{Role: roles.RetroWriter})
 	return nil
 }
 
@@ -61,7 +68,7 @@ func (f Closed) apply(s *State, _ time.Time) error {
 	if s.Tag != "" && f.Tag != s.Tag {
 		return refuse("the close tag of %s never moves", s.ID)
 	}
-	if s.Purpose == ForSprint && (!s.sealed || s.Phase != PhaseArchived) {
+	if s.Purpose == ForSprint && (!s.sealed || s.Phase != phases.Archived) {
 		return refuse("%s is in %s, and closes only after its audit, its retro and its close commit", s.ID, s.Ceremony())
 	}
 	if s.Purpose == ForSprint && f.Tag == "" {

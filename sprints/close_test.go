@@ -7,15 +7,21 @@ import (
 	"testing"
 
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/sprints/sprinttest"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
 // witness follows the facts that the rules accepted, with books of its own, and
 // objects to a landing or a close that they do not bear out.
 type witness struct {
-	checks  sprints.Checks
+	checks  config.Checks
 	green   map[sprints.Hash]bool
-	cases   map[sprints.StoryID]*evidence
+	cases   map[backlog.StoryID]*evidence
 	product sprints.Hash
 	// audit and retro are since the last change to the product or to the stories.
 	audit *sprints.Audit
@@ -25,23 +31,23 @@ type witness struct {
 	mode     sprints.PullMode
 	tip, tag sprints.Hash
 	// cleared is the last commit to get through each story's pull request, and the sprint's.
-	cleared map[sprints.StoryID]sprints.Hash
+	cleared map[backlog.StoryID]sprints.Hash
 }
 
 // evidence is what has been said of one commit.
 type evidence struct {
-	claim                     sprints.Claim
+	claim                     pipeline.Claim
 	checked, proved, accepted bool
 	// uncoded is for a story that is completed without a commit.
 	uncoded bool
-	reviews map[sprints.Role]sprints.Review
+	reviews map[roles.Role]pipeline.Review
 }
 
 func (w *witness) see(before sprints.State, fact sprints.Fact) error {
 	switch f := fact.(type) {
 	case sprints.Opened:
-		*w = witness{checks: f.Config.Checks, green: map[sprints.Hash]bool{}, cases: map[sprints.StoryID]*evidence{}}
-		w.charter, w.tip, w.product, w.cleared = f.Charter, f.Base, f.BaseProduct, map[sprints.StoryID]sprints.Hash{}
+		*w = witness{checks: f.Config.Checks, green: map[sprints.Hash]bool{}, cases: map[backlog.StoryID]*evidence{}}
+		w.charter, w.tip, w.product, w.cleared = f.Charter, f.Base, f.BaseProduct, map[backlog.StoryID]sprints.Hash{}
 	case sprints.DeliveryChosen:
 		w.mode = f.Mode
 	case sprints.PullCleared:
@@ -50,7 +56,7 @@ func (w *witness) see(before sprints.State, fact sprints.Fact) error {
 		w.tip = f.Commit
 	case sprints.ReportFiled:
 		c := w.cases[f.Story]
-		if c == nil || c.reviews[sprints.Verifier].Verdict != sprints.Pass || before.Story(f.Story).Output.IsCode() {
+		if c == nil || c.reviews[roles.Verifier].Verdict != verdicts.Pass || before.Story(f.Story).Output.IsCode() {
 			return errors.New("a report landed that the verifier did not pass, or for a story that owes a commit")
 		}
 		c.uncoded, w.audit, w.retro = true, nil, false
@@ -70,11 +76,11 @@ func (w *witness) see(before sprints.State, fact sprints.Fact) error {
 		}
 	case sprints.Checked:
 		complete := len(f.Results) == len(w.checks) || w.charter.Config.ChecksRemotely() && len(f.Results) > 0
-		if complete && !slices.ContainsFunc(f.Results, func(r sprints.CheckResult) bool { return r.Exit != 0 }) {
+		if complete && !slices.ContainsFunc(f.Results, func(r pipeline.CheckResult) bool { return r.Exit != 0 }) {
 			w.green[f.Product] = true
 		}
 	case sprints.Claimed:
-		w.cases[f.Story] = &evidence{claim: f.Claim, reviews: map[sprints.Role]sprints.Review{}}
+		w.cases[f.Story] = &evidence{claim: f.Claim, reviews: map[roles.Role]pipeline.Review{}}
 	case sprints.ChecksPassed:
 		w.cases[f.Story].checked = w.green[w.cases[f.Story].claim.Product]
 	case sprints.Proved:
@@ -122,29 +128,29 @@ func (w *witness) merge(m sprints.Merge) error {
 }
 
 func (e *evidence) bearsOut(work sprints.Hash, removal bool) error {
-	if e == nil || work == "" || e.claim.Commit != work || e.claim.Verdict != sprints.Done || !e.checked {
+	if e == nil || work == "" || e.claim.Commit != work || e.claim.Verdict != verdicts.Done || !e.checked {
 		return errors.New("a commit landed that was not claimed and checked")
 	}
 	if removal {
 		return nil
 	}
-	verifier := e.reviews[sprints.Verifier]
-	critic, criticised := e.reviews[sprints.Critic]
+	verifier := e.reviews[roles.Verifier]
+	critic, criticised := e.reviews[roles.Critic]
 	switch {
 	case !e.proved:
 		return errors.New("a story landed without its proof")
-	case verifier.Verdict != sprints.Pass || slices.ContainsFunc(verifier.Rulings, func(r sprints.Ruling) bool { return r.Verdict == sprints.Fail }):
+	case verifier.Verdict != verdicts.Pass || slices.ContainsFunc(verifier.Rulings, func(r verdicts.Ruling) bool { return r.Verdict == verdicts.Fail }):
 		return errors.New("a story landed that the verifier did not pass")
-	case !criticised || critic.Worst == sprints.High || critic.Worst == sprints.Critical:
+	case !criticised || critic.Worst == verdicts.High || critic.Worst == verdicts.Critical:
 		return errors.New("a story landed that the critic did not pass")
 	}
-	var passing, all sprints.Confidence
-	for _, role := range sprints.Panel() {
+	var passing, all verdicts.Confidence
+	for _, role := range roles.Panel() {
 		vote, voted := e.reviews[role]
-		if !voted || vote.Confidence < 0 || vote.Confidence > sprints.Certain {
+		if !voted || vote.Confidence < 0 || vote.Confidence > verdicts.Certain {
 			return fmt.Errorf("a story landed without a sound vote of the %s", role)
 		}
-		if all += vote.Confidence; vote.Verdict == sprints.Pass {
+		if all += vote.Confidence; vote.Verdict == verdicts.Pass {
 			passing += vote.Confidence
 		}
 	}
@@ -178,7 +184,7 @@ func (w *witness) close(state sprints.State) error {
 	if w.audit == nil || w.audit.Product != w.product || !w.retro {
 		return errors.New("the sprint closed without an audit of its final product and a retro")
 	}
-	if line := w.audit.Line; line != sprints.Pass && line != sprints.PassWithNotes || len(w.audit.Violations) > 0 {
+	if line := w.audit.Line; line != verdicts.Pass && line != verdicts.PassWithNotes || len(w.audit.Violations) > 0 {
 		return fmt.Errorf("the sprint closed on the audit %+v", w.audit)
 	}
 	for _, story := range state.Stories {
@@ -189,7 +195,7 @@ func (w *witness) close(state sprints.State) error {
 			return fmt.Errorf("the sprint closed without %s", story.ID)
 		}
 		for _, criterion := range story.Criteria {
-			if ruling := w.audit.Ruling(criterion.ID); slices.Contains([]sprints.Verdict{"", sprints.Missed, sprints.Drift, sprints.Partial, sprints.Inconclusive}, ruling.Verdict) {
+			if ruling := w.audit.Ruling(criterion.ID); slices.Contains([]verdicts.Verdict{"", verdicts.Missed, verdicts.Drift, verdicts.Partial, verdicts.Inconclusive}, ruling.Verdict) {
 				return fmt.Errorf("the sprint closed on the ruling %s", ruling)
 			}
 		}
@@ -265,10 +271,10 @@ func TestAcceptSettlesOnlyAnEscalation(t *testing.T) {
 	t.Parallel()
 	escalate := sprints.Event{Fact: sprints.Blocked{Stop: sprints.Stop{Cause: sprints.CauseEscalated, Story: "A"}}}
 	accept := sprints.Event{Fact: sprints.Answered{Story: "A", Choice: sprints.Accept}}
-	panel := driveTo(t, sprints.StepPanel)
+	panel := driveTo(t, pipeline.StepPanel)
 
 	split := apply(t, record(t, panel, panelFacts(0.8, 0.8, 0.8, -0.8, -0.8)...), escalate, accept)
-	if step := split.Story("A").Step(); step != sprints.StepLand {
+	if step := split.Story("A").Step(); step != pipeline.StepLand {
 		t.Errorf("an accepted escalation is at %q, want land", step)
 	}
 	for name, state := range map[string]sprints.State{
@@ -285,9 +291,9 @@ func TestReviewsAreOfTheClaimedCommit(t *testing.T) {
 	t.Parallel()
 	late := finished("late", 0)
 	late.Result.Commit = "later"
-	state := record(t, driveTo(t, sprints.StepImplement),
-		sprints.CallStarted{ID: late.ID, Seat: sprints.Seat{Role: sprints.Implementer, Story: "A"}},
-		sprints.Claimed{Story: "A", Claim: sprints.Claim{Commit: "work", Verdict: sprints.Done}}, late)
+	state := record(t, driveTo(t, pipeline.StepImplement),
+		sprints.CallStarted{ID: late.ID, Seat: calls.Seat{Role: roles.Implementer, Story: "A"}},
+		sprints.Claimed{Story: "A", Claim: pipeline.Claim{Commit: "work", Verdict: verdicts.Done}}, late)
 	if head := state.Story("A").Round().Head; head != "work" {
 		t.Errorf("reviewers would be given %q, and the commit that lands is %q", head, "work")
 	}

@@ -1,12 +1,17 @@
 package sprints
 
+import (
+	"github.com/scrum-cli/scrum/sprints/gates"
+	"github.com/scrum-cli/scrum/sprints/phases"
+)
+
 // Control is the part of a State that says how far a sprint may go: its phase, and its gates.
 type Control struct {
 	// Phase is empty for a journal that is no sprint's.
-	Phase        Phase
+	Phase        phases.Phase
 	Moves        []Move
 	TrustChanges []TrustChanged
-	Measurements []Measurement
+	Measurements []gates.Measurement
 
 	// iterating means that the user asked for a full match, and
 	// iterationsForgiven counts the iterations before the present set.
@@ -19,27 +24,27 @@ type Control struct {
 
 // ControlRecord is what a manifest says of trust and gates.
 type ControlRecord struct {
-	Trust        Trust          `json:"trust"`
-	TrustChanges []TrustChanged `json:"trust_changes,omitempty"`
-	Approvals    []Move         `json:"approvals,omitempty"`
-	BacklogEdits int            `json:"backlog_edits,omitempty"`
-	Gates        []Reading      `json:"gates,omitempty"`
+	Trust        phases.Trust    `json:"trust"`
+	TrustChanges []TrustChanged  `json:"trust_changes,omitempty"`
+	Approvals    []Move          `json:"approvals,omitempty"`
+	BacklogEdits int             `json:"backlog_edits,omitempty"`
+	Gates        []gates.Reading `json:"gates,omitempty"`
 	// Due says of each held gate whether the final product had to pass it. One
 	// that belongs only to earlier phases may not. Older manifests do not say.
-	Due map[GateID]bool `json:"gates_due,omitempty"`
+	Due map[gates.ID]bool `json:"gates_due,omitempty"`
 }
 
 func (s State) controlRecord() ControlRecord {
 	record := ControlRecord{
 		Trust: s.Trust, TrustChanges: s.TrustChanges, Approvals: s.Approvals(), BacklogEdits: s.Planning.Edits,
-		Gates: s.Readings(), Due: map[GateID]bool{},
+		Gates: s.Readings(), Due: map[gates.ID]bool{},
 	}
 	for _, reading := range record.Gates {
 		if reading.Held {
 			record.Due[reading.Gate] = !reading.Stops()
 		}
 	}
-	for _, gate := range s.guards(PhaseReport) {
+	for _, gate := range s.guards(phases.Report) {
 		record.Due[gate.ID] = true
 	}
 	return record

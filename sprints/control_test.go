@@ -6,6 +6,9 @@ import (
 	"testing"
 
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/gates"
+	"github.com/scrum-cli/scrum/sprints/phases"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 	"github.com/scrum-cli/scrum/sprints/sprinttest"
 )
 
@@ -15,30 +18,30 @@ type gatekeeper struct {
 	sprint    bool
 	allGates  bool
 	level     int
-	phase     sprints.Phase
+	phase     phases.Phase
 	product   sprints.Hash
 	values    map[measured]*float64
 	approvals int
 }
 
 type measured struct {
-	gate    sprints.GateID
+	gate    gates.ID
 	product sprints.Hash
 }
 
 var (
-	phaseOrder = []sprints.Phase{"prd", "plan", "design", "do", "iterate", "qa", "report", "archived"}
+	phaseOrder = []phases.Phase{"prd", "plan", "design", "do", "iterate", "qa", "report", "archived"}
 	// reach is the last phase that each level enters unasked.
-	reach = []sprints.Phase{"prd", "prd", "design", "report", "archived"}
+	reach = []phases.Phase{"prd", "prd", "design", "report", "archived"}
 	// floors are the thresholds of some judged gates, by the phase that they guard.
-	floors = map[sprints.Phase]map[sprints.GateID]float64{
+	floors = map[phases.Phase]map[gates.ID]float64{
 		"plan": {"M8": 85}, "design": {"M4": 95, "M8": 85}, "do": {"M1": 90, "M2": 80, "M4": 95, "M7": 90},
 		"iterate": {"M1": 90, "M2": 80, "M7": 90}, "qa": {"M1": 90, "M4": 95, "S1": 100}, "report": {"M1": 90, "M8": 85, "S1": 100},
 	}
 )
 
-func levelOf(trust sprints.Trust) int {
-	return slices.Index([]sprints.Trust{"L0", "L1", "L2", "L3", "L4"}, trust)
+func levelOf(trust phases.Trust) int {
+	return slices.Index([]phases.Trust{"L0", "L1", "L2", "L3", "L4"}, trust)
 }
 
 func (g *gatekeeper) see(after sprints.State, fact sprints.Fact) error {
@@ -70,7 +73,7 @@ func (g *gatekeeper) see(after sprints.State, fact sprints.Fact) error {
 	return nil
 }
 
-func (g *gatekeeper) in(what string, phases ...sprints.Phase) error {
+func (g *gatekeeper) in(what string, phases ...phases.Phase) error {
 	if g.sprint && !slices.Contains(phases, g.phase) {
 		return fmt.Errorf("%s in the phase %s", what, g.phase)
 	}
@@ -174,13 +177,13 @@ func TestIterationsAreCapped(t *testing.T) {
 
 func TestTrustScore(t *testing.T) {
 	t.Parallel()
-	landed := driveTo(t, sprints.StepLanded)
+	landed := driveTo(t, pipeline.StepLanded)
 	if score := sprints.ScoreTrust([]sprints.State{landed}); score.Score != nil {
 		t.Errorf("an open sprint gives the score %v", *score.Score)
 	}
 	// It did not close, measured no gate and had no attempt: only its landing and its story count.
 	score := sprints.ScoreTrust([]sprints.State{record(t, landed, sprints.Aborted{})})
-	if *score.Score != 25 || score.Supports() != sprints.TrustL1 {
+	if *score.Score != 25 || score.Supports() != phases.TrustL1 {
 		t.Errorf("the score is %v, for %s; want 25, for L1: %+v", *score.Score, score.Supports(), score.Parts)
 	}
 }

@@ -3,6 +3,9 @@ package sprints
 import (
 	"cmp"
 	"fmt"
+
+	"github.com/scrum-cli/scrum/internal/text"
+	"github.com/scrum-cli/scrum/sprints/backlog"
 )
 
 // CorrectionKind says how a person stepped in: with a Choice, or in one of these ways.
@@ -17,8 +20,8 @@ const (
 
 // Correction is a time that a person set the sprint right.
 type Correction struct {
-	Kind  CorrectionKind `json:"kind"`
-	Story StoryID        `json:"story,omitempty"`
+	Kind  CorrectionKind  `json:"kind"`
+	Story backlog.StoryID `json:"story,omitempty"`
 	// Cause and Question are those of the stop that an answer lifted.
 	Cause    Cause  `json:"cause,omitempty"`
 	Question string `json:"question,omitempty"`
@@ -29,21 +32,21 @@ func (t transition) corrections() []Correction {
 	switch f := t.Fact.(type) {
 	case Answered:
 		stop := t.after.Decisions[len(t.after.Decisions)-1].Stop
-		return []Correction{{Kind: CorrectionKind(f.Choice), Story: f.Story, Cause: stop.Cause, Question: excerpt(stop.Detail), Text: excerpt(f.Text)}}
+		return []Correction{{Kind: CorrectionKind(f.Choice), Story: f.Story, Cause: stop.Cause, Question: text.Excerpt(stop.Detail), Text: text.Excerpt(f.Text)}}
 	case Adopted:
-		text := fmt.Sprintf("Commits up to %s were adopted from %s.", f.Work.Short(), cmp.Or(f.Origin, "the sprint branch"))
-		return []Correction{{Kind: ByCommit, Text: excerpt(text)}}
+		content := fmt.Sprintf("Commits up to %s were adopted from %s.", f.Work.Short(), cmp.Or(f.Origin, "the sprint branch"))
+		return []Correction{{Kind: ByCommit, Text: text.Excerpt(content)}}
 	case FeedbackSeen:
 		var said []Correction
 		for _, item := range f.Items {
 			if item.Kind != FailedCheck {
-				said = append(said, Correction{Kind: ByReview, Story: f.Story, Text: excerpt(item.From + ": " + item.Text)})
+				said = append(said, Correction{Kind: ByReview, Story: f.Story, Text: text.Excerpt(item.From + ": " + item.Text)})
 			}
 		}
 		return said
 	case Aborted:
 		if t.Actor == User {
-			return []Correction{{Kind: ByAbort, Text: excerpt(f.Reason)}}
+			return []Correction{{Kind: ByAbort, Text: text.Excerpt(f.Reason)}}
 		}
 	}
 	return nil

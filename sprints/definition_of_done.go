@@ -3,6 +3,12 @@ package sprints
 import (
 	"fmt"
 	"strings"
+
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
 // DoneItem is one line of a story's Definition of Done. One that is not met
@@ -38,14 +44,14 @@ func (s *Story) DefinitionOfDone() []DoneItem {
 		})
 	}
 	items = append(items, s.verified(last)...)
-	return append(items, criticDone(*last.Review(Critic)), panelDone(last), docsDone(last.Review(Verifier).Docs, landings))
+	return append(items, criticDone(*last.Review(roles.Critic)), panelDone(last), docsDone(last.Review(roles.Verifier).Docs, landings))
 }
 
 func (s *Story) verified(round Round) []DoneItem {
-	verifier := round.Review(Verifier)
+	verifier := round.Review(roles.Verifier)
 	items := []DoneItem{{"Verifier passed", true, string(verifier.Verdict)}}
 	for _, criterion := range s.Criteria {
-		items = append(items, criterionDone(rulingOn(verifier.Rulings, criterion.ID)))
+		items = append(items, criterionDone(verdicts.RulingOn(verifier.Rulings, criterion.ID)))
 	}
 	return items
 }
@@ -61,7 +67,7 @@ func (s *Story) Gaps() []DoneItem {
 	return gaps
 }
 
-func checksDone(results CheckResults) DoneItem {
+func checksDone(results pipeline.CheckResults) DoneItem {
 	item := DoneItem{Name: "Checks pass on a clean checkout", Met: true}
 	var names []string
 	for _, result := range results {
@@ -75,7 +81,7 @@ func checksDone(results CheckResults) DoneItem {
 	return item
 }
 
-func testsDone(kind Kind, proof Proof) DoneItem {
+func testsDone(kind backlog.Kind, proof pipeline.Proof) DoneItem {
 	item := DoneItem{"Tests fail without the code", proof.Strength.Shown(), proof.Strength.Describe()}
 	if !kind.OwesTest() {
 		item.Met, item.Evidence = true, fmt.Sprintf("a %s story owes no test", kind)
@@ -83,8 +89,8 @@ func testsDone(kind Kind, proof Proof) DoneItem {
 	return item
 }
 
-func criterionDone(ruling Ruling) DoneItem {
-	item := DoneItem{fmt.Sprintf("Evidence for %s", ruling.Criterion), ruling.Verdict == Pass, ruling.Evidence}
+func criterionDone(ruling verdicts.Ruling) DoneItem {
+	item := DoneItem{fmt.Sprintf("Evidence for %s", ruling.Criterion), ruling.Verdict == verdicts.Pass, ruling.Evidence}
 	switch {
 	case ruling.Verdict == "" || ruling.Evidence == "":
 		item.Met, item.Evidence = false, "the verifier gave none"
@@ -94,7 +100,7 @@ func criterionDone(ruling Ruling) DoneItem {
 	return item
 }
 
-func criticDone(review Review) DoneItem {
+func criticDone(review pipeline.Review) DoneItem {
 	item := DoneItem{"No open CRITICAL or HIGH finding", true, "the critic found nothing"}
 	if review.Worst != "" {
 		item.Evidence = fmt.Sprintf("the critic's worst finding is %s", review.Worst)
@@ -104,7 +110,7 @@ func criticDone(review Review) DoneItem {
 
 func panelDone(round Round) DoneItem {
 	item := DoneItem{"Panel passed", !round.Accepted, fmt.Sprintf("the passing votes hold %s of the confidence", round.Panel.Share())}
-	if round.ReviewMode() == LeanReview {
+	if round.ReviewMode() == config.LeanReview {
 		item.Evidence += "; a lean review, so one reviewer cast all five votes"
 	}
 	if round.Accepted {
@@ -113,7 +119,7 @@ func panelDone(round Round) DoneItem {
 	return item
 }
 
-func docsDone(ruling Ruling, landings []Round) DoneItem {
+func docsDone(ruling verdicts.Ruling, landings []Round) DoneItem {
 	var files []string
 	for _, round := range landings {
 		files = append(files, round.Claim.Docs...)
@@ -125,6 +131,6 @@ func docsDone(ruling Ruling, landings []Round) DoneItem {
 	if len(files) > 0 {
 		changed = "changed " + strings.Join(files, ", ")
 	}
-	met := ruling.Verdict == DocsUpdated || ruling.Verdict == DocsNotNeeded || ruling.Verdict == "" && len(files) > 0
+	met := ruling.Verdict == verdicts.DocsUpdated || ruling.Verdict == verdicts.DocsNotNeeded || ruling.Verdict == "" && len(files) > 0
 	return DoneItem{"Docs follow a changed API", met, said + "; " + changed}
 }

@@ -5,11 +5,14 @@ import (
 	"testing"
 
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
 func TestDefinitionOfDone(t *testing.T) {
 	t.Parallel()
-	if items := driveTo(t, sprints.StepLand).Story("A").DefinitionOfDone(); items != nil {
+	if items := driveTo(t, pipeline.StepLand).Story("A").DefinitionOfDone(); items != nil {
 		t.Errorf("a story that has not landed has %v", items)
 	}
 	type (
@@ -23,28 +26,28 @@ func TestDefinitionOfDone(t *testing.T) {
 	}{
 		{"all evidence", func(*story, *round) {}, ""},
 		{"a flaky check", func(_ *story, r *round) { r.Checks[0].Flaky = true }, "Checks pass on a clean checkout"},
-		{"tests that only fail to compile", func(_ *story, r *round) { r.Proof.Strength = sprints.ProofCompile }, ""},
-		{"unproved tests", func(_ *story, r *round) { r.Proof.Strength = sprints.ProofUnproved }, "Tests fail without the code"},
-		{"a kind that owes no test", func(s *story, r *round) { s.Kind, r.Proof.Strength = sprints.Docs, sprints.ProofNotOwed }, ""},
+		{"tests that only fail to compile", func(_ *story, r *round) { r.Proof.Strength = pipeline.ProofCompile }, ""},
+		{"unproved tests", func(_ *story, r *round) { r.Proof.Strength = pipeline.ProofUnproved }, "Tests fail without the code"},
+		{"a kind that owes no test", func(s *story, r *round) { s.Kind, r.Proof.Strength = backlog.Docs, pipeline.ProofNotOwed }, ""},
 		{"a second landing keeps the first one's proof", func(s *story, r *round) {
 			again := *r
-			again.Proof = &sprints.Proof{Strength: sprints.ProofNotOwed}
+			again.Proof = &pipeline.Proof{Strength: pipeline.ProofNotOwed}
 			s.Rounds = append(s.Rounds, again)
 		}, ""},
-		{"noticed faults", func(_ *story, r *round) { r.Probe = &sprints.Probe{Mutants: []sprints.Mutant{{Noticed: true}}} }, ""},
-		{"a survivor", func(_ *story, r *round) { r.Probe = &sprints.Probe{Mutants: []sprints.Mutant{{Noticed: true}, {}}} }, "Tests notice broken code"},
+		{"noticed faults", func(_ *story, r *round) { r.Probe = &pipeline.Probe{Mutants: []pipeline.Mutant{{Noticed: true}}} }, ""},
+		{"a survivor", func(_ *story, r *round) { r.Probe = &pipeline.Probe{Mutants: []pipeline.Mutant{{Noticed: true}, {}}} }, "Tests notice broken code"},
 		{"a criterion left out", func(_ *story, r *round) { r.Reviews[0].Rulings = r.Reviews[0].Rulings[:1] }, "Evidence for A.2"},
 		{"a pass without evidence", func(_ *story, r *round) { r.Reviews[0].Rulings[0].Evidence = "" }, "Evidence for A.1"},
-		{"an undecided criterion", func(_ *story, r *round) { r.Reviews[0].Rulings[0].Verdict = sprints.Inconclusive }, "Evidence for A.1"},
-		{"a lesser finding", func(_ *story, r *round) { r.Reviews[1].Worst = sprints.Medium }, ""},
+		{"an undecided criterion", func(_ *story, r *round) { r.Reviews[0].Rulings[0].Verdict = verdicts.Inconclusive }, "Evidence for A.1"},
+		{"a lesser finding", func(_ *story, r *round) { r.Reviews[1].Worst = verdicts.Medium }, ""},
 		{"an accepted escalation", func(_ *story, r *round) { r.Accepted = true }, "Panel passed"},
 		{"no word on docs", func(_ *story, r *round) { r.Reviews[0].Docs.Verdict = "" }, "Docs follow a changed API"},
 		{"no word, but changed docs", func(_ *story, r *round) { r.Reviews[0].Docs.Verdict, r.Claim.Docs = "", []string{"README.md"} }, ""},
 		{"docs missing though some changed", func(_ *story, r *round) {
-			r.Reviews[0].Docs.Verdict, r.Claim.Docs = sprints.DocsMissing, []string{"README.md"}
+			r.Reviews[0].Docs.Verdict, r.Claim.Docs = verdicts.DocsMissing, []string{"README.md"}
 		}, "Docs follow a changed API"},
 	} {
-		landed := driveTo(t, sprints.StepLanded).Story("A")
+		landed := driveTo(t, pipeline.StepLanded).Story("A")
 		tc.alter(landed, &landed.Rounds[0])
 		var gaps []string
 		for _, gap := range landed.Gaps() {

@@ -1,6 +1,11 @@
 package sprints
 
-import "time"
+import (
+	"time"
+
+	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+)
 
 // Purpose says what a journal is the record of.
 type Purpose string
@@ -70,7 +75,7 @@ func (f DeliveryChosen) apply(s *State, _ time.Time) error {
 	if pull := s.Pull(""); pull.Outcome == PullReady {
 		// What was ready is looked at again, and may now be merged.
 		pull.Cleared, pull.Outcome = "", ""
-		s.Pulls = with(s.Pulls, "", pull)
+		s.Pulls = immutable.Set(s.Pulls, "", pull)
 	}
 	s.Delivery, s.closed = f.Delivery, false
 	return nil
@@ -78,7 +83,7 @@ func (f DeliveryChosen) apply(s *State, _ time.Time) error {
 
 // AwaitsPull reports whether the story's round, or with no story the sprint's
 // tip, has yet to get through its pull request.
-func (s State) AwaitsPull(id StoryID) bool {
+func (s State) AwaitsPull(id backlog.StoryID) bool {
 	if id == "" {
 		return s.Delivery.On() && s.Pull("").Cleared != s.Tip
 	}

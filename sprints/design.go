@@ -3,6 +3,12 @@ package sprints
 import (
 	"slices"
 	"time"
+
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/phases"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // Design is a tech lead's plan for one story.
@@ -15,9 +21,9 @@ type Design struct {
 	Changes []string `json:"changes,omitempty"`
 	// Unstated means that the design did not say which those are, and then
 	// any that Files lists by its own name is one.
-	Unstated   bool      `json:"unstated,omitempty"`
-	DependsOn  []StoryID `json:"depends_on,omitempty"`
-	Specialist string    `json:"specialist,omitempty"`
+	Unstated   bool              `json:"unstated,omitempty"`
+	DependsOn  []backlog.StoryID `json:"depends_on,omitempty"`
+	Specialist string            `json:"specialist,omitempty"`
 }
 
 // Named lists what stands in for Changes where those are Unstated. Only an
@@ -35,10 +41,10 @@ func (s State) Designable() []*Story {
 }
 
 func (s State) designable(story *Story) bool {
-	if story.Step() != StepDesign || story.Block != nil || story.Refinement != "" {
+	if story.Step() != pipeline.StepDesign || story.Block != nil || story.Refinement != "" {
 		return false
 	}
-	return !slices.ContainsFunc(story.DependsOn, func(id StoryID) bool {
+	return !slices.ContainsFunc(story.DependsOn, func(id backlog.StoryID) bool {
 		dependency := s.Story(id)
 		return dependency.Design == nil || dependency.Block != nil && !dependency.Released()
 	})
@@ -47,16 +53,16 @@ func (s State) designable(story *Story) bool {
 // Designed gives a story its design. It is refused, by name, if the design
 // adds a dependency that is unknown, dropped or circular.
 type Designed struct {
-	Story  StoryID `json:"story"`
-	Design Design  `json:"design"`
+	Story  backlog.StoryID `json:"story"`
+	Design Design          `json:"design"`
 }
 
 func (f Designed) apply(s *State, _ time.Time) error {
-	story, err := s.edit(f.Story, StepDesign)
+	story, err := s.edit(f.Story, pipeline.StepDesign)
 	if err != nil {
 		return err
 	}
-	if err := s.requirePhase("a design", PhaseDesign, PhaseDo, PhaseIterate); err != nil {
+	if err := s.requirePhase("a design", phases.Design, phases.Do, phases.Iterate); err != nil {
 		return err
 	}
 	story.Design, story.DesignFault = &f.Design, ""
@@ -71,35 +77,35 @@ func (f Designed) apply(s *State, _ time.Time) error {
 		}
 	}
 	s.revisePlan()
-	s.settle(Seat{TechLead, f.Story})
+	s.settle(calls.Seat{roles.TechLead, f.Story})
 	return nil
 }
 
 // DesignReturned sends a design back to its tech lead.
 type DesignReturned struct {
-	Story StoryID `json:"story"`
-	Fault string  `json:"fault"`
+	Story backlog.StoryID `json:"story"`
+	Fault string          `json:"fault"`
 }
 
 func (f DesignReturned) apply(s *State, _ time.Time) error {
-	story, err := s.edit(f.Story, StepDesign)
+	story, err := s.edit(f.Story, pipeline.StepDesign)
 	if err != nil {
 		return err
 	}
 	story.DesignFault = f.Fault
 	story.DesignReturns++
-	s.settle(Seat{TechLead, f.Story})
+	s.settle(calls.Seat{roles.TechLead, f.Story})
 	return nil
 }
 
 // RefinementAsked sends a story's criteria back to the product owner.
 type RefinementAsked struct {
-	Story   StoryID `json:"story"`
-	Request string  `json:"request"`
+	Story   backlog.StoryID `json:"story"`
+	Request string          `json:"request"`
 }
 
 func (f RefinementAsked) apply(s *State, _ time.Time) error {
-	story, err := s.edit(f.Story, StepDesign)
+	story, err := s.edit(f.Story, pipeline.StepDesign)
 	if err != nil {
 		return err
 	}
@@ -108,6 +114,14 @@ func (f RefinementAsked) apply(s *State, _ time.Time) error {
 	}
 	story.Refinement = f.Request
 	// A backlog that the owner wrote before this request is no answer to it.
-	s.settle(Seat{TechLead, f.Story}, Seat{Role: ProductOwner})
+	s.settle(calls.Seat{roles.TechLead, f.Story}, calls.Seat{Role: roles.ProductOwner})
 	return nil
+}
+
+// givenDesign is nil unless the lane needs no tech lead.
+func givenDesign(s backlog.Spec) *Design {
+	if s.Output.IsCode() {
+		return nil
+	}
+	return &Design{Report: "It changes no code, and needs no design."}
 }

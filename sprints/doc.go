@@ -19,5 +19,5 @@
 //
 // An [Event] is a line of a journal, a master plan's too. A [Manifest] is in a
 // close commit, and package config reads a [Config]. Each has a version, and one
-// from a newer release is refused with a [*NewerFormatError].
+// from a newer release is refused with a [*NewerError].
 package sprints

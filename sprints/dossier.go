@@ -1,6 +1,13 @@
 package sprints
 
-import "time"
+import (
+	"time"
+
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/gates"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
+)
 
 // Dossier is a sprint's evidence in one value, for a program or an outside reviewer.
 type Dossier struct {
@@ -12,12 +19,12 @@ type Dossier struct {
 	Tip     Hash   `json:"tip"`
 	Product Hash   `json:"product"`
 	// Limit is the most items that any Latest holds.
-	Limit int        `json:"limit"`
-	Cost  CostRecord `json:"cost"`
+	Limit int              `json:"limit"`
+	Cost  calls.CostRecord `json:"cost"`
 
 	Lanes       []LaneDossier          `json:"lanes"`
 	PullRequest string                 `json:"pull_request,omitempty"`
-	Gates       []Reading              `json:"gates,omitempty"`
+	Gates       []gates.Reading        `json:"gates,omitempty"`
 	Stops       []Stop                 `json:"stops,omitempty"`
 	Audits      Latest[Audit]          `json:"audits"`
 	Merges      Latest[Merge]          `json:"merges"`
@@ -42,24 +49,24 @@ type LaneDossier struct {
 	StoryRecord
 	State       LaneState            `json:"state"`
 	PullRequest string               `json:"pull_request,omitempty"`
-	Rulings     []Ruling             `json:"rulings,omitempty"`
+	Rulings     []verdicts.Ruling    `json:"rulings,omitempty"`
 	Rounds      Latest[RoundDossier] `json:"rounds"`
 }
 
 // RoundDossier is what was found of one commit. It has verdicts and their
 // evidence, and leaves whole reports and logs to the documents and `scrum logs`.
 type RoundDossier struct {
-	Number   int          `json:"number"`
-	Commit   Hash         `json:"commit,omitempty"`
-	Checks   CheckResults `json:"checks,omitempty"`
-	Proof    *Proof       `json:"proof,omitempty"`
-	Probe    *Probe       `json:"probe,omitempty"`
-	Reviews  []Review     `json:"reviews,omitempty"`
-	Panel    *Tally       `json:"panel,omitempty"`
-	Accepted bool         `json:"accepted,omitempty"`
-	Landing  Hash         `json:"landing,omitempty"`
+	Number   int                   `json:"number"`
+	Commit   Hash                  `json:"commit,omitempty"`
+	Checks   pipeline.CheckResults `json:"checks,omitempty"`
+	Proof    *pipeline.Proof       `json:"proof,omitempty"`
+	Probe    *pipeline.Probe       `json:"probe,omitempty"`
+	Reviews  []pipeline.Review     `json:"reviews,omitempty"`
+	Panel    *pipeline.Tally       `json:"panel,omitempty"`
+	Accepted bool                  `json:"accepted,omitempty"`
+	Landing  Hash                  `json:"landing,omitempty"`
 	// Setback's reason is its gist.
-	Setback *Setback `json:"setback,omitempty"`
+	Setback *pipeline.Setback `json:"setback,omitempty"`
 }
 
 // EventRecord is an event without its data.
@@ -74,7 +81,7 @@ type EventRecord struct {
 func (s State) Dossier(driven bool, limit int) Dossier {
 	d := Dossier{
 		Sprint: s.ID, Status: s.Status(driven), Goal: s.Goal, Branch: s.Branch, Base: s.Base, Tip: s.Tip, Product: s.Product,
-		Limit: limit, Cost: s.Spent().record(), Lanes: []LaneDossier{}, PullRequest: s.Pull("").URL, Gates: s.NotableReadings(), Stops: s.Questions(),
+		Limit: limit, Cost: s.Spent().Record(), Lanes: []LaneDossier{}, PullRequest: s.Pull("").URL, Gates: s.NotableReadings(), Stops: s.Questions(),
 		Audits: latest(s.Audits, limit), Merges: latest(s.History, limit), Incidents: latest(s.Notices, limit),
 	}
 	if s.Halt != nil {
@@ -107,7 +114,7 @@ func (s State) laneDossier(story *Story, limit int) LaneDossier {
 }
 
 func (r Round) dossier(number int) RoundDossier {
-	d := RoundDossier{Number: number, Checks: r.Checks.bare(), Proof: r.Proof, Probe: r.Probe, Panel: r.Panel, Accepted: r.Accepted, Landing: r.Landing}
+	d := RoundDossier{Number: number, Checks: r.Checks.Bare(), Proof: r.Proof, Probe: r.Probe, Panel: r.Panel, Accepted: r.Accepted, Landing: r.Landing}
 	if r.Claim != nil {
 		d.Commit = r.Claim.Commit
 	}
@@ -116,7 +123,7 @@ func (r Round) dossier(number int) RoundDossier {
 		d.Reviews = append(d.Reviews, review)
 	}
 	if r.Setback != nil {
-		d.Setback = &Setback{Step: r.Setback.Step, Reason: r.gist(*r.Setback), Conflicts: r.Setback.Conflicts}
+		d.Setback = &pipeline.Setback{Step: r.Setback.Step, Reason: r.gist(*r.Setback), Conflicts: r.Setback.Conflicts}
 	}
 	return d
 }

@@ -4,6 +4,11 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // Estimate is what a sprint is likely to take, and what that rests on.
@@ -14,26 +19,26 @@ type Estimate struct {
 	// Unpriced means that some calls have had or will have no price, which USD leaves out.
 	Unpriced bool `json:"unpriced,omitempty"`
 	// Time is what remains, without waiting for the user, a rate limit or a pull request.
-	Time Duration `json:"time"`
+	Time config.Duration `json:"time"`
 
 	// Sprints and Stories are the earlier ones that it goes by.
-	Sprints        int      `json:"sprints"`
-	Stories        int      `json:"stories"`
-	RoundsPerStory float64  `json:"rounds_per_story"`
-	CheckTime      Duration `json:"check_time"`
+	Sprints        int             `json:"sprints"`
+	Stories        int             `json:"stories"`
+	RoundsPerStory float64         `json:"rounds_per_story"`
+	CheckTime      config.Duration `json:"check_time"`
 	// FromHistory are the roles ahead that have a cost in those sprints, with
 	// the same agent and model, and FromDefaults the others.
-	FromHistory  []Role `json:"from_history"`
-	FromDefaults []Role `json:"from_defaults"`
+	FromHistory  []roles.Role `json:"from_history"`
+	FromDefaults []roles.Role `json:"from_defaults"`
 }
 
 // usualCheckTime stands in where the checks have never passed here.
-const usualCheckTime = Duration(time.Minute)
+const usualCheckTime = config.Duration(time.Minute)
 
 // usualTime is a guess at how long a call takes, for a role without a history.
-func usualTime(role Role) Duration {
-	minutes := map[Role]int{Implementer: 10, Auditor: 5, LeanPanel: 4, TechLead: 3, Verifier: 3, Critic: 3, GateMeasurer: 3}[role]
-	return Duration(time.Duration(cmp.Or(minutes, 2)) * time.Minute)
+func usualTime(role roles.Role) config.Duration {
+	minutes := map[roles.Role]int{roles.Implementer: 10, roles.Auditor: 5, roles.LeanPanel: 4, roles.TechLead: 3, roles.Verifier: 3, roles.Critic: 3, roles.GateMeasurer: 3}[role]
+	return config.Duration(time.Duration(cmp.Or(minutes, 2)) * time.Minute)
 }
 
 // Forecast is the sprint's likely total in dollars.
@@ -44,12 +49,12 @@ func (s State) Forecast() float64 { return s.EstimateCost().USD }
 func (s State) LeastBudget() float64 {
 	last := s.closingSeats()
 	ahead := s.seatsAhead()
-	if i := slices.IndexFunc(ahead, func(seat Seat) bool { return seat.Role == Implementer }); i >= 0 {
+	if i := slices.IndexFunc(ahead, func(seat calls.Seat) bool { return seat.Role == roles.Implementer }); i >= 0 {
 		last = append(last, ahead[i])
 	}
-	least := Cost{USD: s.Forecast()}
+	least := calls.Cost{USD: s.Forecast()}
 	for _, seat := range last {
-		least = least.plus(Cost{USD: max(s.likely(seat.Role).USD-s.expected(seat).cost.USD, 0)})
+		least = least.Plus(calls.Cost{USD: max(s.likely(seat.Role).USD-s.expected(seat).cost.USD, 0)})
 	}
 	return least.USD
 }
@@ -67,18 +72,18 @@ func (s State) Estimate() Estimate {
 // EstimateCost leaves the time out, and so needs no designs.
 func (s State) EstimateCost() Estimate {
 	ahead, past := s.seatsAhead(), s.Experience
-	total := s.Spent().Total().plus(s.expectedCost(ahead))
+	total := s.Spent().Total().Plus(s.expectedCost(ahead))
 	e := Estimate{
 		USD: total.USD, UnpricedTokens: total.Tokens, Unpriced: s.Spent().Unpriced > 0,
 		Sprints: past.Sprints, Stories: past.Stories, RoundsPerStory: past.roundsPerStory(), CheckTime: s.checkTime(),
-		FromHistory: []Role{}, FromDefaults: []Role{},
+		FromHistory: []roles.Role{}, FromDefaults: []roles.Role{},
 	}
-	called, guessed := map[Role]bool{}, map[Role]bool{}
+	called, guessed := map[roles.Role]bool{}, map[roles.Role]bool{}
 	for _, seat := range ahead {
 		job := s.expected(seat)
 		called[seat.Role], guessed[seat.Role], e.Unpriced = true, guessed[seat.Role] || job.guessed, e.Unpriced || job.unpriced
 	}
-	for _, role := range Roles() {
+	for _, role := range roles.All() {
 		if guessed[role] {
 			e.FromDefaults = append(e.FromDefaults, role)
 		} else if called[role] {
@@ -89,8 +94,8 @@ func (s State) EstimateCost() Estimate {
 }
 
 // seatsAhead lists the jobs that are running, or are needed for the sprint to close.
-func (s State) seatsAhead() []Seat {
-	var seats []Seat
+func (s State) seatsAhead() []calls.Seat {
+	var seats []calls.Seat
 	for _, call := range s.Running {
 		seats = append(seats, call.Seat)
 	}
@@ -100,36 +105,36 @@ func (s State) seatsAhead() []Seat {
 	return append(seats, s.closingSeats()...)
 }
 
-func (s State) seatsAheadOf(story *Story) []Seat { return seatsOn(story.ID, s.callsAhead(story)) }
+func (s State) seatsAheadOf(story *Story) []calls.Seat { return seatsOn(story.ID, s.callsAhead(story)) }
 
-func (s State) closingSeats() []Seat {
-	after := Implementer
+func (s State) closingSeats() []calls.Seat {
+	after := roles.Implementer
 	if s.audited {
-		after = Auditor
+		after = roles.Auditor
 	}
 	return seatsOn("", append(s.closers(after), s.measurersAhead()...))
 }
 
-func seatsOn(story StoryID, roles []Role) []Seat {
-	seats := make([]Seat, len(roles))
+func seatsOn(story backlog.StoryID, roles []roles.Role) []calls.Seat {
+	seats := make([]calls.Seat, len(roles))
 	for i, role := range roles {
-		seats[i] = Seat{role, story}
+		seats[i] = calls.Seat{role, story}
 	}
 	return seats
 }
 
 // expectation is what a seat is likely to take, over all its calls.
 type expectation struct {
-	cost              Cost
-	time              Duration
+	cost              calls.Cost
+	time              config.Duration
 	guessed, unpriced bool
 }
 
 // expected goes by the earlier work of whoever would take the seat, and this
 // sprint's own calls. What another agent or model cost says nothing of this one.
-func (s State) expected(seat Seat) expectation {
-	scaled := func(cost Cost, elapsed Duration, by float64) expectation {
-		return expectation{cost: Cost{USD: cost.USD * by, Tokens: int64(float64(cost.Tokens) * by)}, time: elapsed.times(by)}
+func (s State) expected(seat calls.Seat) expectation {
+	scaled := func(cost calls.Cost, elapsed config.Duration, by float64) expectation {
+		return expectation{cost: calls.Cost{USD: cost.USD * by, Tokens: int64(float64(cost.Tokens) * by)}, time: elapsed.Times(by)}
 	}
 	route := s.candidates(seat)[0]
 	i := s.Experience.sample(seat.Role, route.Name, route.Agent.Model)
@@ -139,7 +144,7 @@ func (s State) expected(seat Seat) expectation {
 		return usual
 	}
 	sample := s.Experience.Samples[i]
-	all := sample.Cost.spend().Join(s.Spend[seat.Role])
+	all := sample.Cost.Spend().Join(s.Spend[seat.Role])
 	job := scaled(all.Cost, all.Elapsed, atLeastOnce(sample.Cost.Calls, sample.Jobs)/float64(max(all.Calls, 1)))
 	if all.Unpriced == all.Calls && all.Tokens == 0 {
 		// Calls that reported neither a price nor tokens tell only their time.
@@ -150,9 +155,9 @@ func (s State) expected(seat Seat) expectation {
 	return job
 }
 
-func (s State) expectedCost(seats []Seat) (sum Cost) {
+func (s State) expectedCost(seats []calls.Seat) (sum calls.Cost) {
 	for _, seat := range seats {
-		sum = sum.plus(s.expected(seat).cost)
+		sum = sum.Plus(s.expected(seat).cost)
 	}
 	return sum
 }

@@ -7,10 +7,14 @@ import (
 	"time"
 
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/sprints/sprinttest"
 )
 
-const minute = sprints.Duration(time.Minute)
+const minute = config.Duration(time.Minute)
 
 func TestEstimateFollowsTheScheduler(t *testing.T) {
 	t.Parallel()
@@ -19,7 +23,7 @@ func TestEstimateFollowsTheScheduler(t *testing.T) {
 	for name, tc := range map[string]struct {
 		stories []string
 		change  func(*sprints.State)
-		minutes sprints.Duration
+		minutes config.Duration
 	}{
 		"one story":         {[]string{"A"}, nil, lane},
 		"a chain":           {[]string{"A", "B:A", "C:B"}, nil, 3 * lane},
@@ -30,7 +34,7 @@ func TestEstimateFollowsTheScheduler(t *testing.T) {
 		"a small budget":    {[]string{"A", "B"}, func(s *sprints.State) { s.Config.Budget.USD = 1 }, lane + check},
 		"a blocked story":   {[]string{"A", "B:A"}, func(s *sprints.State) { s.Stories[0].Block = &sprints.Stop{} }, 2 * lane},
 		"a dropped story":   {[]string{"A", "B:A"}, func(s *sprints.State) { s.Stories[1].Dropped = true }, lane},
-		"a lean review":     {[]string{"A"}, func(s *sprints.State) { s.Config.Review = sprints.LeanReview }, lane + 2},
+		"a lean review":     {[]string{"A"}, func(s *sprints.State) { s.Config.Review = config.LeanReview }, lane + 2},
 		"one job at a time": {[]string{"A", "B"}, func(s *sprints.State) { s.Config.MaxJobs = 1 }, 2 * (lane + 4*2)},
 	} {
 		state := planned(t, tc.stories...)
@@ -44,15 +48,15 @@ func TestEstimateFollowsTheScheduler(t *testing.T) {
 }
 
 // landedAfter is a sprint whose one story landed, after these replies of its implementer.
-func landedAfter(t *testing.T, model string, replies ...sprints.Reply) sprints.State {
+func landedAfter(t *testing.T, model string, replies ...calls.Reply) sprints.State {
 	t.Helper()
 	var state sprints.State
-	for _, event := range driveTo(t, sprints.StepLanded).Events() {
+	for _, event := range driveTo(t, pipeline.StepLanded).Events() {
 		state = apply(t, state, event)
 		if _, opened := event.Fact.(sprints.RoundOpened); opened {
 			for _, reply := range replies {
-				call := sprints.CallStarted{ID: "call", Seat: sprints.Seat{Role: sprints.Implementer, Story: "A"}, Agent: "claude", Model: model}
-				state = record(t, state, call, sprints.CallFinished{ID: "call", Result: sprints.CallResult{Reply: reply}})
+				call := sprints.CallStarted{ID: "call", Seat: calls.Seat{Role: roles.Implementer, Story: "A"}, Agent: "claude", Model: model}
+				state = record(t, state, call, sprints.CallFinished{ID: "call", Result: calls.Result{Reply: reply}})
 			}
 		}
 	}
@@ -63,34 +67,34 @@ func TestEstimateGoesByHistory(t *testing.T) {
 	t.Parallel()
 	// What the other roles of one story, the audit and the retro cost by the defaults.
 	const others = 0.9 + 1.3
-	costing := func(usd float64) sprints.Reply {
-		return sprints.Reply{Outcome: sprints.Replied, Usage: sprints.Usage{CostUSD: &usd}, Elapsed: 30 * minute}
+	costing := func(usd float64) calls.Reply {
+		return calls.Reply{Outcome: calls.Replied, Usage: calls.Usage{CostUSD: &usd}, Elapsed: 30 * minute}
 	}
-	unpriced := sprints.Reply{Outcome: sprints.Replied, Usage: sprints.Usage{InputTokens: 1e6}, Elapsed: 30 * minute}
-	limited := sprints.Reply{Outcome: sprints.RateLimited, Elapsed: minute}
+	unpriced := calls.Reply{Outcome: calls.Replied, Usage: calls.Usage{InputTokens: 1e6}, Elapsed: 30 * minute}
+	limited := calls.Reply{Outcome: calls.RateLimited, Elapsed: minute}
 	for name, tc := range map[string]struct {
 		past    []sprints.State
-		prices  map[string]sprints.Price
+		prices  map[string]config.Price
 		usd     float64
 		tokens  int64
-		minutes sprints.Duration
+		minutes config.Duration
 		known   bool
 	}{
 		"the mean of stories": {past: []sprints.State{landedAfter(t, "sonnet", costing(5), costing(1)), landedAfter(t, "sonnet", costing(2))}, usd: 4, minutes: 45, known: true},
 		"a rate limit":        {past: []sprints.State{landedAfter(t, "sonnet", limited, costing(5))}, usd: 5, minutes: 30, known: true},
 		"another model":       {past: []sprints.State{landedAfter(t, "opus", costing(50), costing(50))}, usd: 2 * 2, minutes: 2 * 10},
 		"no price":            {past: []sprints.State{landedAfter(t, "sonnet", unpriced)}, tokens: 1e6, minutes: 30, known: true},
-		"no figures at all":   {past: []sprints.State{landedAfter(t, "sonnet", sprints.Reply{Outcome: sprints.Replied, Elapsed: 30 * minute})}, usd: 2, minutes: 30},
-		"a price since":       {past: []sprints.State{landedAfter(t, "sonnet", unpriced)}, prices: map[string]sprints.Price{"sonnet": {Input: 3}}, usd: 3, minutes: 30, known: true},
+		"no figures at all":   {past: []sprints.State{landedAfter(t, "sonnet", calls.Reply{Outcome: calls.Replied, Elapsed: 30 * minute})}, usd: 2, minutes: 30},
+		"a price since":       {past: []sprints.State{landedAfter(t, "sonnet", unpriced)}, prices: map[string]config.Price{"sonnet": {Input: 3}}, usd: 3, minutes: 30, known: true},
 	} {
 		state := planned(t, "A")
 		state.Config.Prices = tc.prices
-		for _, past := range append(tc.past, driveTo(t, sprints.StepPanel)) {
+		for _, past := range append(tc.past, driveTo(t, pipeline.StepPanel)) {
 			state.Experience = state.Experience.With(past, state.Config)
 		}
 		got := state.Estimate()
 		if math.Abs(got.USD-others-tc.usd) > rounding || got.UnpricedTokens != tc.tokens || got.Unpriced != (tc.tokens > 0) ||
-			got.Time != (tc.minutes+8+7)*minute || got.Sprints != len(tc.past) || slices.Contains(got.FromHistory, sprints.Implementer) != tc.known {
+			got.Time != (tc.minutes+8+7)*minute || got.Sprints != len(tc.past) || slices.Contains(got.FromHistory, roles.Implementer) != tc.known {
 			t.Errorf("%s: %+v", name, got)
 		}
 	}

@@ -3,56 +3,60 @@ package sprints
 import (
 	"cmp"
 	"slices"
+
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // checkTime is that of one run of the checks: in earlier sprints, or else on the base.
-func (s State) checkTime() Duration {
+func (s State) checkTime() config.Duration {
 	if past := s.Experience; past.CheckRuns > 0 {
-		return past.CheckTime / Duration(past.CheckRuns)
+		return past.CheckTime / config.Duration(past.CheckRuns)
 	}
 	if results, green := s.Green(s.BaseProduct); green {
-		return results.elapsed()
+		return results.Elapsed()
 	}
 	return usualCheckTime
 }
 
 // laneTime is how long the story takes to reach the merge queue.
-func (s State) laneTime(story *Story) (sum Duration) {
+func (s State) laneTime(story *Story) (sum config.Duration) {
 	check, rounds := s.checkTime(), s.Experience.roundsPerStory()
-	var slowestVoter Duration
+	var slowestVoter config.Duration
 	for _, seat := range s.seatsAheadOf(story) {
 		switch takes := s.expected(seat).time; {
 		case seat.Role.OnPanel():
 			slowestVoter = max(slowestVoter, takes)
-		case seat.Role == Implementer && story.Output.IsCode():
+		case seat.Role == roles.Implementer && story.Output.IsCode():
 			// The checks run on its commit, and once more without its code.
-			sum += takes + check.times(2*rounds)
-		case seat.Role == Verifier && story.Output.IsCode():
-			probe := min(check.times(float64(s.Config.Proof.Mutants)), s.Config.Proof.Time)
+			sum += takes + check.Times(2*rounds)
+		case seat.Role == roles.Verifier && story.Output.IsCode():
+			probe := min(check.Times(float64(s.Config.Proof.Mutants)), s.Config.Proof.Time)
 			sum += max(takes, probe)
 		default:
 			sum += takes
 		}
 	}
 	slots := max(s.Config.MaxJobs, 1)
-	return sum + slowestVoter*Duration((len(Panel())+slots-1)/slots)
+	return sum + slowestVoter*config.Duration((len(roles.Panel())+slots-1)/slots)
 }
 
 // rehearse has the scheduler run the lanes on a clock of its own, as if the
 // budget had no end and the user had answered every question.
-func (s State) rehearse() (now Duration) {
-	takes := make(map[StoryID]Duration, len(s.Stories))
+func (s State) rehearse() (now config.Duration) {
+	takes := make(map[backlog.StoryID]config.Duration, len(s.Stories))
 	for _, story := range s.Stories {
 		takes[story.ID] = s.laneTime(story)
 	}
 	stage := s.unhindered()
 	type lane struct {
-		story        StoryID
-		began, ready Duration
+		story        backlog.StoryID
+		began, ready config.Duration
 	}
 	var lanes []lane
 	for {
-		active := make([]StoryID, len(lanes))
+		active := make([]backlog.StoryID, len(lanes))
 		for i, l := range lanes {
 			active[i] = l.story
 		}
@@ -75,7 +79,7 @@ func (s State) rehearse() (now Duration) {
 
 // unhindered returns a state in which only other stories keep one from starting.
 func (s State) unhindered() State {
-	s.Halt, s.Config.Budget = nil, Budget{USD: 1e18, Tokens: 1 << 62}
+	s.Halt, s.Config.Budget = nil, config.Budget{USD: 1e18, Tokens: 1 << 62}
 	s.Config.Parallel = min(s.Config.Parallel, s.Config.MaxJobs)
 	for _, id := range s.StoryIDs() {
 		story, _ := s.edit(id)
@@ -87,7 +91,7 @@ func (s State) unhindered() State {
 	return s
 }
 
-func (s *State) takeAsLanded(id StoryID) {
+func (s *State) takeAsLanded(id backlog.StoryID) {
 	story, _ := s.edit(id)
 	story.Dropped, story.Rounds = false, []Round{{Landing: s.Tip}}
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"reflect"
 	"time"
+
+	"github.com/scrum-cli/scrum/sprints/format"
 )
 
 type storedEvent[Type any] struct {
@@ -20,7 +22,7 @@ func (e Event) MarshalJSON() ([]byte, error) {
 	if e.Type() == "" {
 		return nil, fmt.Errorf("%T is no fact that a journal can hold", e.Fact)
 	}
-	return json.Marshal(storedEvent[string]{JournalFormat, e.Time, e.Actor, e.Type(), e.Fact})
+	return json.Marshal(storedEvent[string]{format.Journal, e.Time, e.Actor, e.Type(), e.Fact})
 }
 
 // factSlot readies a place for an event's data as soon as its type is read, so
@@ -45,7 +47,7 @@ func (s *factSlot) UnmarshalText(name []byte) error {
 	return nil
 }
 
-// UnmarshalJSON reads a stored event. The error for one of a newer format is a [*NewerFormatError].
+// UnmarshalJSON reads a stored event. The error for one of a newer format is a [*NewerError].
 func (e *Event) UnmarshalJSON(line []byte) error {
 	var stored storedEvent[factSlot]
 	slot := &stored.Type
@@ -60,8 +62,8 @@ func (e *Event) UnmarshalJSON(line []byte) error {
 		stored.Format = eventVersion(line)
 	}
 	switch {
-	case stored.Format > JournalFormat:
-		return &NewerFormatError{"journal", stored.Format, JournalFormat}
+	case stored.Format > format.Journal:
+		return &format.NewerError{"journal", stored.Format, format.Journal}
 	case err != nil && known:
 		return fmt.Errorf("event %s: %w", slot.name, err)
 	case err != nil:

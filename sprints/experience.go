@@ -1,6 +1,12 @@
 package sprints
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/roles"
+)
 
 // Experience is what a repository's earlier sprints took. A sprint records it
 // when it opens, so that its estimates follow from its own journal.
@@ -10,26 +16,26 @@ type Experience struct {
 	Stories int `json:"stories"`
 	Rounds  int `json:"rounds"`
 	// CheckRuns counts the runs of the checks that passed, and CheckTime sums them.
-	CheckRuns int      `json:"check_runs,omitempty"`
-	CheckTime Duration `json:"check_time,omitempty"`
-	Samples   []Sample `json:"samples,omitempty"`
+	CheckRuns int             `json:"check_runs,omitempty"`
+	CheckTime config.Duration `json:"check_time,omitempty"`
+	Samples   []Sample        `json:"samples,omitempty"`
 }
 
 // Sample sums the work of a role with one agent and model.
 type Sample struct {
-	Role  Role   `json:"role"`
-	Agent string `json:"agent"`
-	Model string `json:"model,omitempty"`
+	Role  roles.Role `json:"role"`
+	Agent string     `json:"agent"`
+	Model string     `json:"model,omitempty"`
 	// Jobs counts the stories that the role saw through, or for a sprint-wide
 	// role the sprints. Cost has all their calls: later rounds, nudges and
 	// retries too, whoever took those.
-	Jobs int        `json:"jobs"`
-	Cost CostRecord `json:"cost"`
+	Jobs int              `json:"jobs"`
+	Cost calls.CostRecord `json:"cost"`
 }
 
 // With adds an earlier sprint, at the prices that are configured now. Work that
 // did not finish is left out, since it would pass for cheap.
-func (e Experience) With(past State, now Config) Experience {
+func (e Experience) With(past State, now config.Config) Experience {
 	landed := past.storiesWhere(func(story *Story) bool { return story.Completion() == ByMerge })
 	if past.Purpose != ForSprint || len(landed) == 0 {
 		return e
@@ -38,7 +44,7 @@ func (e Experience) With(past State, now Config) Experience {
 	for _, story := range landed {
 		e.Rounds += story.Attempts()
 	}
-	started, sampleOf := map[CallID]CallStarted{}, map[Seat]int{}
+	started, sampleOf := map[calls.ID]CallStarted{}, map[calls.Seat]int{}
 	for _, event := range past.Events() {
 		switch f := event.Fact.(type) {
 		case CallStarted:
@@ -46,21 +52,21 @@ func (e Experience) With(past State, now Config) Experience {
 		case CallFinished:
 			if call := started[f.ID]; past.sawThrough(call.Seat) && !f.Result.Outcome.CutShort() {
 				// A gate-measurer has a new job each time.
-				if _, seen := sampleOf[call.Seat]; !seen || call.Role == GateMeasurer && !call.Nudge {
+				if _, seen := sampleOf[call.Seat]; !seen || call.Role == roles.GateMeasurer && !call.Nudge {
 					sampleOf[call.Seat] = e.addJob(call)
 				}
-				e.Samples[sampleOf[call.Seat]].addCall(now.repriced(call, f.Result.Reply))
+				e.Samples[sampleOf[call.Seat]].addCall(repriced(now, call, f.Result.Reply))
 			}
 		case Checked:
 			if f.Results.Passed() {
-				e.CheckRuns, e.CheckTime = e.CheckRuns+1, e.CheckTime+f.Results.elapsed()
+				e.CheckRuns, e.CheckTime = e.CheckRuns+1, e.CheckTime+f.Results.Elapsed()
 			}
 		}
 	}
 	return e
 }
 
-func (s State) sawThrough(seat Seat) bool {
+func (s State) sawThrough(seat calls.Seat) bool {
 	if seat.Story == "" {
 		return s.Retro != nil
 	}
@@ -78,30 +84,14 @@ func (e *Experience) addJob(call CallStarted) int {
 	return i
 }
 
-func (e Experience) sample(role Role, agent, model string) int {
+func (e Experience) sample(role roles.Role, agent, model string) int {
 	return slices.IndexFunc(e.Samples, func(s Sample) bool { return s.Role == role && s.Agent == agent && s.Model == model })
 }
 
-func (s *Sample) addCall(reply Reply) { s.Cost = s.Cost.spend().Add(reply).record() }
-
-func (c CostRecord) spend() Spend {
-	return Spend{
-		Cost: Cost{USD: c.USD, Tokens: c.UnpricedTokens}, Estimated: Cost{USD: c.EstimatedUSD},
-		Calls: c.Calls, Unpriced: c.UnpricedCalls, Elapsed: c.AgentTime,
-	}
-}
-
-// repriced leaves a cost that the agent itself gave as it is.
-func (c Config) repriced(call CallStarted, reply Reply) Reply {
-	if reply.Usage.PricedAs != "" {
-		reply.Usage.CostUSD = nil
-	}
-	reply.Usage = c.Priced(call, reply.Usage)
-	return reply
-}
+func (s *Sample) addCall(reply calls.Reply) { s.Cost = s.Cost.Spend().Add(reply).Record() }
 
 // callsPerJob holds for any agent, since it mostly tells how often stories come back.
-func (e Experience) callsPerJob(role Role) float64 {
+func (e Experience) callsPerJob(role roles.Role) float64 {
 	calls, jobs := 0, 0
 	for _, sample := range e.Samples {
 		if sample.Role == role {
@@ -115,3 +105,12 @@ func (e Experience) callsPerJob(role Role) float64 {
 func (e Experience) roundsPerStory() float64 { return atLeastOnce(e.Rounds, e.Stories) }
 
 func atLeastOnce(times, each int) float64 { return max(float64(times)/float64(max(each, 1)), 1) }
+
+// repriced leaves a cost that the agent itself gave as it is.
+func repriced(c config.Config, call CallStarted, reply calls.Reply) calls.Reply {
+	if reply.Usage.PricedAs != "" {
+		reply.Usage.CostUSD = nil
+	}
+	reply.Usage = Priced(c, call, reply.Usage)
+	return reply
+}

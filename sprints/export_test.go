@@ -8,16 +8,3 @@ func (s State) WithoutPast() State {
 	s.past = nil
 	return s
 }
-
-// What the tests of globs and lessons reach for.
-var (
-	Overlap     = overlap
-	ParseLesson = parseLesson
-)
-
-const (
-	MaxLesson     = maxLesson
-	MaxLessons    = maxLessons
-	MaxNewLessons = maxNewLessons
-	MaxTold       = maxTold
-)

@@ -1,33 +1,16 @@
 package sprints
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"time"
-	"unicode"
+
+	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/internal/text"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/gates"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
-
-// maxFeatureName is in bytes.
-const maxFeatureName = 64
-
-// ParseFeatures reads names of features, which keep their spelling and count once.
-func ParseFeatures(names []string) ([]string, error) {
-	var features []string
-	for _, name := range names {
-		name = strings.TrimSpace(name)
-		unfit := func(r rune) bool {
-			return !unicode.In(r, unicode.L, unicode.N, unicode.M) && !strings.ContainsRune("-_.", r)
-		}
-		if name == "" || len(name) > maxFeatureName || strings.ContainsFunc(name, unfit) {
-			return nil, fmt.Errorf(`%.70q is no name for a feature: use one word of letters, digits, "-", "_" and ".", such as csv-export`, name)
-		}
-		if indexFold(features, name) < 0 {
-			features = append(features, name)
-		}
-	}
-	return features, nil
-}
 
 // FeatureGroup is a named group of stories.
 type FeatureGroup struct {
@@ -39,7 +22,7 @@ type FeatureGroup struct {
 func (s State) Groups() []FeatureGroup {
 	names := slices.Clone(s.Features)
 	for _, story := range s.Stories {
-		if story.Feature != "" && indexFold(names, story.Feature) < 0 {
+		if story.Feature != "" && text.IndexFold(names, story.Feature) < 0 {
 			names = append(names, story.Feature)
 		}
 	}
@@ -62,13 +45,13 @@ func (s State) Group(name string) (FeatureGroup, error) {
 	if len(names) == 0 {
 		return FeatureGroup{}, refuse("%s has no features: `scrum feature add` names one", s.ID)
 	}
-	return FeatureGroup{}, refuse("%s has no feature %.70q: it has %s", s.ID, name, joined(names))
+	return FeatureGroup{}, refuse("%s has no feature %.70q: it has %s", s.ID, name, text.List(names))
 }
 
 // Landed counts the feature's stories that have landed, and those that are still wanted.
 func (g FeatureGroup) Landed() (landed, wanted int) {
 	for _, story := range g.Stories {
-		if story.Step() == StepLanded {
+		if story.Step() == pipeline.StepLanded {
 			landed++
 		}
 		if !story.Dropped {
@@ -79,16 +62,16 @@ func (g FeatureGroup) Landed() (landed, wanted int) {
 }
 
 // DataFlow is how S1 stands for one feature.
-func (s State) DataFlow(feature string) Reading {
-	gate, _ := s.Gate(GateDataFlow)
+func (s State) DataFlow(feature string) gates.Reading {
+	gate, _ := s.Gate(gates.DataFlow)
 	m, _ := s.measurement(gate, feature)
 	return gate.Read(m)
 }
 
 // FeatureAdded names a feature, and moves some stories into it.
 type FeatureAdded struct {
-	Name    string    `json:"name"`
-	Stories []StoryID `json:"stories,omitempty"`
+	Name    string            `json:"name"`
+	Stories []backlog.StoryID `json:"stories,omitempty"`
 }
 
 func (f FeatureAdded) apply(s *State, _ time.Time) error {
@@ -97,7 +80,7 @@ func (f FeatureAdded) apply(s *State, _ time.Time) error {
 	case f.Name == "":
 		return refuse("a feature needs a name")
 	case err != nil:
-		group.Name, s.Features = f.Name, plus(s.Features, f.Name)
+		group.Name, s.Features = f.Name, immutable.Append(s.Features, f.Name)
 	case len(f.Stories) == 0:
 		return refuse("%s has the feature %s already: --stories moves stories into it", s.ID, group.Name)
 	}

@@ -1,6 +1,15 @@
 package sprints
 
-import "time"
+import (
+	"time"
+
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
+)
 
 // Figures are what the program measures of a sprint. They stand by themselves,
 // so that a manifest can keep them for a clone that has no journal.
@@ -10,19 +19,19 @@ type Figures struct {
 	Began  time.Time `json:"began"`
 	// Elapsed runs to the sprint's end or latest event, and Waiting is the
 	// part of it in which nothing drove the sprint.
-	Elapsed Duration `json:"elapsed"`
-	Waiting Duration `json:"waiting"`
+	Elapsed config.Duration `json:"elapsed"`
+	Waiting config.Duration `json:"waiting"`
 
 	// Landed counts stories against those planned, and FirstPass those that
 	// landed without going back against those that landed or went back.
 	Landed    Share `json:"landed"`
 	FirstPass Share `json:"first_pass"`
 	// Audit is empty where there was none.
-	Audit       Verdict `json:"audit,omitempty"`
-	AuditRounds int     `json:"audit_rounds"`
+	Audit       verdicts.Verdict `json:"audit,omitempty"`
+	AuditRounds int              `json:"audit_rounds"`
 
-	Cost      CostRecord `json:"cost"`
-	BudgetUSD float64    `json:"budget_usd"`
+	Cost      calls.CostRecord `json:"cost"`
+	BudgetUSD float64          `json:"budget_usd"`
 	// Overshoot says by how much the budget was exceeded, if it was.
 	Overshoot string `json:"overshoot,omitempty"`
 	// EstimateUSD is the forecast when the first backlog was accepted.
@@ -50,22 +59,22 @@ type Figures struct {
 
 // StoryFigures are one story's.
 type StoryFigures struct {
-	ID        StoryID   `json:"id"`
-	Title     string    `json:"title"`
-	State     LaneState `json:"state"`
-	Attempts  int       `json:"attempts"`
-	FirstPass bool      `json:"first_pass"`
+	ID        backlog.StoryID `json:"id"`
+	Title     string          `json:"title"`
+	State     LaneState       `json:"state"`
+	Attempts  int             `json:"attempts"`
+	FirstPass bool            `json:"first_pass"`
 	// Time is what its design and its lane took, less all waiting.
-	Time Duration   `json:"time"`
-	Cost CostRecord `json:"cost"`
+	Time config.Duration  `json:"time"`
+	Cost calls.CostRecord `json:"cost"`
 	// EstimateUSD is its part of the forecast when it entered the backlog.
 	EstimateUSD float64 `json:"estimate_usd"`
 }
 
 // RoleFigures are those of one role that was called.
 type RoleFigures struct {
-	Role Role       `json:"role"`
-	Cost CostRecord `json:"cost"`
+	Role roles.Role       `json:"role"`
+	Cost calls.CostRecord `json:"cost"`
 	// FailedCalls ended without a reply, through the agent's own fault.
 	FailedCalls     int `json:"failed_calls"`
 	MissingVerdicts int `json:"missing_verdicts"`
@@ -74,8 +83,8 @@ type RoleFigures struct {
 // Path is the chain of dependent stories whose times add up to the most. No
 // number of lanes could have made the sprint shorter than that.
 type Path struct {
-	Stories []StoryID `json:"stories,omitempty"`
-	Time    Duration  `json:"time"`
+	Stories []backlog.StoryID `json:"stories,omitempty"`
+	Time    config.Duration   `json:"time"`
 }
 
 // Share is a count out of a total.
@@ -100,7 +109,7 @@ func (s State) Setbacks() []SentBack {
 	var all []SentBack
 	for _, story := range s.Stories {
 		for _, round := range story.Rounds {
-			if round.Setback != nil && round.Setback.Step != StepSteer {
+			if round.Setback != nil && round.Setback.Step != pipeline.StepSteer {
 				all = append(all, SentBack{Story: story.ID, Setback: *round.Setback})
 			}
 		}

@@ -10,6 +10,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/sprinttest"
 )
 
@@ -77,7 +79,7 @@ func TestFiguresAddUp(t *testing.T) {
 
 func TestTimelineHasNoOverlapAndNoGap(t *testing.T) {
 	forMoments(t, func(t *testing.T, state sprints.State) {
-		latest := map[sprints.StoryID]sprints.Span{"": {Ended: state.Began}}
+		latest := map[backlog.StoryID]sprints.Span{"": {Ended: state.Began}}
 		for _, span := range state.Timeline() {
 			before := latest[span.Story]
 			if span.Began.Before(before.Ended) || span.Ended.Before(span.Began) || span.Ended.After(state.Updated) || before.Open {
@@ -97,11 +99,11 @@ func TestTimelineHasNoOverlapAndNoGap(t *testing.T) {
 
 func TestCriticalPathIsTheLongestChain(t *testing.T) {
 	forMoments(t, func(t *testing.T, state sprints.State) {
-		f, times := state.Figures(), map[sprints.StoryID]sprints.Duration{}
+		f, times := state.Figures(), map[backlog.StoryID]config.Duration{}
 		for _, story := range f.Stories {
 			times[story.ID] = story.Time
 		}
-		var sum sprints.Duration
+		var sum config.Duration
 		for i, id := range f.CriticalPath.Stories {
 			if sum += times[id]; i > 0 && !slices.Contains(state.Story(id).Dependencies(), f.CriticalPath.Stories[i-1]) {
 				t.Errorf("%v is no chain of dependencies", f.CriticalPath.Stories)
@@ -110,8 +112,8 @@ func TestCriticalPathIsTheLongestChain(t *testing.T) {
 		if sum != f.CriticalPath.Time {
 			t.Errorf("the path takes %s, and its stories %s", f.CriticalPath.Time, sum)
 		}
-		var walk func(sprints.StoryID, sprints.Duration)
-		walk = func(id sprints.StoryID, after sprints.Duration) {
+		var walk func(backlog.StoryID, config.Duration)
+		walk = func(id backlog.StoryID, after config.Duration) {
 			if after += times[id]; after > sum {
 				t.Fatalf("a chain from %s takes %s, and the critical path %s", id, after, sum)
 			}
@@ -158,7 +160,7 @@ func TestWaitingIsNoWork(t *testing.T) {
 			delayed[at+i].Time = delayed[at+i].Time.Add(night)
 		}
 		want := s.last().Figures()
-		want.Elapsed, want.Waiting = want.Elapsed+sprints.Duration(night), want.Waiting+sprints.Duration(night)
+		want.Elapsed, want.Waiting = want.Elapsed+config.Duration(night), want.Waiting+config.Duration(night)
 		if diff := cmp.Diff(want, apply(t, sprints.State{}, delayed...).Figures()); diff != "" {
 			t.Errorf("(-want +got):\n%s", diff)
 		}

@@ -3,21 +3,15 @@ package sprints
 import (
 	"fmt"
 	"slices"
-)
 
-// Billing says how a call is paid for, where the sprint's budget has the default dollars.
-type Billing string
-
-const (
-	// FlatRate means that a subscription covers the call. Its tokens count, and no dollars.
-	FlatRate Billing = "flat-rate"
-	// Metered means that a call on a subscription was charged all the same.
-	Metered Billing = "metered"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // flatRate reports whether a role's next call is likely to cost no dollars. One
 // that does all the same, as a fallback's may, is metered like any other.
-func (s State) flatRate(role Role) bool {
+func (s State) flatRate(role roles.Role) bool {
 	if !s.DefaultUSD {
 		return false
 	}
@@ -33,7 +27,7 @@ func (s State) flatRate(role Role) bool {
 }
 
 // OnSubscription reports whether the implementers, who cost the most, are likely to pay no dollars.
-func (s State) OnSubscription() bool { return s.flatRate(Implementer) }
+func (s State) OnSubscription() bool { return s.flatRate(roles.Implementer) }
 
 // Cap names the budget that binds the sprint: "$20.00", or on a subscription its tokens.
 func (s State) Cap() string {
@@ -44,7 +38,7 @@ func (s State) Cap() string {
 }
 
 // tokensFor is how many tokens stand in for an estimate in dollars.
-func tokensFor(usd float64) int64 { return int64(usd / TypicalPrice().Output * 1e6) }
+func tokensFor(usd float64) int64 { return int64(usd / config.TypicalPrice().Output * 1e6) }
 
 // roomInTokens is Room for the roles that a subscription covers.
 func (s State) roomInTokens() float64 {
@@ -55,7 +49,7 @@ func (s State) roomInTokens() float64 {
 		}
 	}
 	if perStory == 0 {
-		return MaxStories
+		return backlog.MaxStories
 	}
 	return float64(s.left().Tokens) / float64(perStory)
 }

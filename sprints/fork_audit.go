@@ -5,6 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
 // Unaudited is the work in a fork's base that has passed no audit. The fork's audit covers it.
@@ -17,7 +21,7 @@ type Unaudited struct {
 // UnauditedStory is a story whose work landed in an earlier sprint.
 type UnauditedStory struct {
 	Sprint ID `json:"sprint"`
-	Spec
+	backlog.Spec
 	// Landings are its merges. A story that the user resolved by hand may have none.
 	Landings []Hash `json:"landings,omitempty"`
 }
@@ -35,7 +39,7 @@ func (s State) LeftUnaudited() Unaudited {
 		for _, round := range story.Landings() {
 			inherited.Landings = append(inherited.Landings, round.Landing)
 		}
-		if story.Step() != StepCancelled && (len(inherited.Landings) > 0 || story.Completion() == ByHand) {
+		if story.Step() != pipeline.StepCancelled && (len(inherited.Landings) > 0 || story.Completion() == ByHand) {
 			left.Stories = append(left.Stories, inherited)
 		}
 	}
@@ -50,7 +54,7 @@ func (s State) AuditBase() Hash { return cmp.Or(s.Unaudited.Base, s.Base) }
 
 // inheritedOnly leaves out the stories that the sprint has taken up again as its own.
 func (s State) inheritedOnly() []UnauditedStory {
-	return where(s.Unaudited.Stories, func(inherited UnauditedStory) bool {
+	return immutable.Filter(s.Unaudited.Stories, func(inherited UnauditedStory) bool {
 		own := s.Story(inherited.ID)
 		return own == nil || own.Dropped || own.Inherited.Story == "" || !own.says(inherited.Spec)
 	})
@@ -78,9 +82,9 @@ func (s State) InheritedStories() []UnauditedStory {
 		}
 		id := unique(string(story.ID))
 		suffix := strings.TrimPrefix(id, string(story.ID))
-		story.ID, story.Criteria = StoryID(id), slices.Clone(story.Criteria)
+		story.ID, story.Criteria = backlog.StoryID(id), slices.Clone(story.Criteria)
 		for j, criterion := range story.Criteria {
-			story.Criteria[j].ID = CriterionID(unique(string(criterion.ID) + suffix))
+			story.Criteria[j].ID = backlog.CriterionID(unique(string(criterion.ID) + suffix))
 		}
 	}
 	return stories
@@ -105,14 +109,14 @@ func (s State) InheritedFixes(a Audit) []NewLane {
 			continue
 		}
 		// Only behaviour that is missing can have a test that fails first.
-		kind, unmet := Chore, ""
+		kind, unmet := backlog.Chore, ""
 		for _, criterion := range inherited.Criteria {
 			if a.Ruling(criterion.ID).Fails() {
 				unmet += criterion.Text + " "
 			}
 		}
 		if unmet != "" && inherited.Kind.OwesTest() {
-			kind = Fix
+			kind = backlog.Fix
 		}
 		criterion := fmt.Sprintf("%sWhat the audit found is fixed: %s", unmet, strings.Join(faults, "; "))
 		lanes = append(lanes, NewLane{

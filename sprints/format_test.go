@@ -14,6 +14,7 @@ import (
 
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/format"
 )
 
 func TestNewerFormatsAreRefusedByName(t *testing.T) {
@@ -38,7 +39,7 @@ func TestNewerFormatsAreRefusedByName(t *testing.T) {
 	} {
 		err := c.read([]byte(c.text))
 		want := c.format + " format 7 is newer than this release reads (1): upgrade scrum"
-		if _, typed := errors.AsType[*sprints.NewerFormatError](err); !typed || !strings.HasSuffix(err.Error(), want) {
+		if _, typed := errors.AsType[*format.NewerError](err); !typed || !strings.HasSuffix(err.Error(), want) {
 			t.Errorf("%s gives %v, want %q", c.text, err, want)
 		}
 	}

@@ -6,6 +6,15 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/internal/text"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/gates"
+	"github.com/scrum-cli/scrum/sprints/phases"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 const (
@@ -19,7 +28,7 @@ const (
 type IterationAsked struct{}
 
 func (IterationAsked) apply(s *State, _ time.Time) error {
-	if s.Purpose != ForSprint || !s.building() && s.Phase != PhaseQA {
+	if s.Purpose != ForSprint || !s.building() && s.Phase != phases.QA {
 		return refuse("iterating mends what was built, so it starts from do, iterate or qa, and %s is in %s", s.ID, cmp.Or(s.Phase, "no phase"))
 	}
 	s.iterating = true
@@ -32,8 +41,8 @@ func (s State) Iterations() int {
 }
 
 // Match is how M1 stands.
-func (s State) Match() Reading {
-	gate, _ := s.Gate(GateMatch)
+func (s State) Match() gates.Reading {
+	gate, _ := s.Gate(gates.Match)
 	return s.Reading(gate)
 }
 
@@ -44,19 +53,19 @@ func (s State) MayIterate() bool {
 }
 
 func (s State) iteration() Fact {
-	lane := s.mendingLane("ITER", []Reading{s.Match()})
+	lane := s.mendingLane("ITER", []gates.Reading{s.Match()})
 	lane.Iteration = true
 	return lane
 }
 
 // gateStop is the stop that the gates of a boundary call for, or nil.
-func (s State) gateStop(readings []Reading) *Stop {
+func (s State) gateStop(readings []gates.Reading) *Stop {
 	failed := shortfalls(readings)
 	if len(failed) == 0 {
 		return nil
 	}
-	stop := &Stop{Cause: CauseGate, Role: GateMeasurer, Detail: findings(failed)}
-	if failed[0].Gate == GateMatch && s.building() {
+	stop := &Stop{Cause: CauseGate, Role: roles.GateMeasurer, Detail: findings(failed)}
+	if failed[0].Gate == gates.Match && s.building() {
 		stop.Cause = CauseExhausted
 		stop.Detail = fmt.Sprintf("The match is still too low after %d iterations.\n\n%s", s.Iterations(), stop.Detail)
 	}
@@ -64,15 +73,15 @@ func (s State) gateStop(readings []Reading) *Stop {
 }
 
 // shortfalls keeps the readings that stop a move. S4 only repeats any other.
-func shortfalls(readings []Reading) []Reading {
-	failed := where(readings, func(r Reading) bool { return r.Stops() })
+func shortfalls(readings []gates.Reading) []gates.Reading {
+	failed := immutable.Filter(readings, func(r gates.Reading) bool { return r.Stops() })
 	if len(failed) > 1 {
-		return slices.DeleteFunc(failed, func(r Reading) bool { return r.Gate == GateReport })
+		return slices.DeleteFunc(failed, func(r gates.Reading) bool { return r.Gate == gates.Report })
 	}
 	return failed
 }
 
-func findings(readings []Reading) string {
+func findings(readings []gates.Reading) string {
 	var lines []string
 	for _, reading := range readings {
 		lines = append(lines, "- "+reading.String())
@@ -85,7 +94,7 @@ func findings(readings []Reading) string {
 
 // AtGate reports whether the stop is a gate's verdict, which the driver derives afresh at no cost.
 func (s Stop) AtGate() bool {
-	return s.Role == GateMeasurer && s.Cause.NeedsAnswer()
+	return s.Role == roles.GateMeasurer && s.Cause.NeedsAnswer()
 }
 
 func (s *State) liftGateStop() {
@@ -100,14 +109,14 @@ func (s State) Answering(answer Answered) ([]Fact, error) {
 	if answer.Story != "" || answer.Choice != Retry || s.Block == nil || s.Block.Cause != CauseGate {
 		return []Fact{answer}, nil
 	}
-	failed := slices.DeleteFunc(shortfalls(s.ExitReadings(s.Next())), func(r Reading) bool {
+	failed := slices.DeleteFunc(shortfalls(s.ExitReadings(s.Next())), func(r gates.Reading) bool {
 		gate, _ := s.Gate(r.Gate)
-		return gate.Free() && gate.ID != GateCritical
+		return gate.Free() && gate.ID != gates.Critical
 	})
 	switch {
 	case len(failed) == 0:
-		return nil, refuse("no work can mend that gate: change its threshold in %s, and run `scrum resume --reload-config`", ConfigPath)
-	case s.Phase.After(PhaseDesign):
+		return nil, refuse("no work can mend that gate: change its threshold in %s, and run `scrum resume --reload-config`", config.Path)
+	case s.Phase.After(phases.Design):
 		return []Fact{answer, s.mendingLane("GATE", failed)}, nil
 	default:
 		return []Fact{answer, PlanReturned{Findings: findings(failed)}}, nil
@@ -115,16 +124,16 @@ func (s State) Answering(answer Answered) ([]Fact, error) {
 }
 
 // mendingLane is a story whose criteria are the gaps of some gates.
-func (s State) mendingLane(prefix string, readings []Reading) StoryAdded {
+func (s State) mendingLane(prefix string, readings []gates.Reading) StoryAdded {
 	var (
 		lane  StoryAdded
-		draft = LaneDraft{ID: s.FreeID(prefix)}
+		draft = backlog.Draft{ID: s.FreeID(prefix)}
 	)
 	for _, reading := range readings {
 		lane.Gates = append(lane.Gates, reading.Gate)
 		gaps := reading.Gaps
 		if len(gaps) == 0 {
-			gaps = []Gap{{Text: fmt.Sprintf("The gate %s (%s) is %s.", reading.Gate, reading.Title, reading.Bound)}}
+			gaps = []gates.Gap{{Text: fmt.Sprintf("The gate %s (%s) is %s.", reading.Gate, reading.Title, reading.Bound)}}
 		}
 		for _, gap := range gaps {
 			draft.Criteria = append(draft.Criteria, gap.Text)
@@ -132,10 +141,10 @@ func (s State) mendingLane(prefix string, readings []Reading) StoryAdded {
 				draft.Kind = gap.Kind
 			}
 		}
-		draft.Notes += "Measured: " + oneLine(reading.String()) + "\n"
+		draft.Notes += "Measured: " + text.OneLine(reading.String()) + "\n"
 	}
-	draft.Kind, draft.Title = cmp.Or(draft.Kind, Chore), "Close the gaps of "+joined(lane.Gates)
-	lane.Spec = draft.Over(Spec{})
+	draft.Kind, draft.Title = cmp.Or(draft.Kind, backlog.Chore), "Close the gaps of "+text.List(lane.Gates)
+	lane.Spec = draft.Over(backlog.Spec{})
 	return lane
 }
 
@@ -146,17 +155,17 @@ type PlanReturned struct {
 }
 
 func (f PlanReturned) apply(s *State, _ time.Time) error {
-	if err := s.requirePhase("returning the plan", PhasePlan, PhaseDesign); err != nil {
+	if err := s.requirePhase("returning the plan", phases.Plan, phases.Design); err != nil {
 		return err
 	}
 	wanted := s.wanted()
-	if s.Phase == PhasePlan && (!s.Refinable() || len(wanted) == 0 || f.Findings == "") {
+	if s.Phase == phases.Plan && (!s.Refinable() || len(wanted) == 0 || f.Findings == "") {
 		return refuse("the backlog of %s is yours, and no agent rewrites it: mend it with `scrum edit`", s.ID)
 	}
 	for i, old := range wanted {
 		story, _ := s.edit(old.ID)
-		if s.Phase == PhaseDesign {
-			story.Design, story.DesignFault, story.Block = story.givenDesign(), "the plan failed a quality gate; mend what concerns this story:\n\n"+f.Findings, nil
+		if s.Phase == phases.Design {
+			story.Design, story.DesignFault, story.Block = givenDesign(story.Spec), "the plan failed a quality gate; mend what concerns this story:\n\n"+f.Findings, nil
 		} else if i == 0 {
 			story.Refinement = "The backlog as a whole failed a quality gate, so change any story that has to:\n\n" + f.Findings
 		}
@@ -170,5 +179,5 @@ func (s *State) revisePlan() {
 	s.Planning.Published = false
 	s.Planning.Revision++
 	s.liftGateStop()
-	s.settle(Seat{Role: GateMeasurer})
+	s.settle(calls.Seat{Role: roles.GateMeasurer})
 }

@@ -4,45 +4,21 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"time"
+
+	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/internal/text"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/gates"
+	"github.com/scrum-cli/scrum/sprints/phases"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
-// Reading is how a gate stands now, by the present threshold.
-type Reading struct {
-	Measurement
-	Title  string     `json:"title"`
-	Result GateResult `json:"result"`
-	Held   bool       `json:"held"`
-}
-
-// Stops reports whether the reading would keep a sprint from leaving a phase.
-func (r Reading) Stops() bool { return r.Result == GateFailed || r.Result == GateUnmeasured }
-
-// Shown is the reading's number, or a dash.
-func (r Reading) Shown() string {
-	if r.Value == nil {
-		return "-"
-	}
-	return plainNumber(*r.Value)
-}
-
-func (r Reading) String() string {
-	text := fmt.Sprintf("%s (%s) is %s", r.Gate, r.Title, r.Result)
-	if r.Value != nil {
-		text = fmt.Sprintf("%s (%s) is %s, and has to be %s", r.Gate, r.Title, r.Shown(), r.Bound)
-	}
-	return strings.TrimSuffix(text+": "+r.Evidence, ": ")
-}
-
-// Read judges a measurement by the gate's threshold.
-func (g Gate) Read(m Measurement) Reading {
-	m.Bound = g.Bound
-	return Reading{Measurement: m, Title: g.Title, Result: m.result(g.Bound), Held: g.Held}
-}
-
 // Reading says how a gate stands on the present product. A free gate is computed anew.
-func (s State) Reading(gate Gate) Reading {
+func (s State) Reading(gate gates.Gate) gates.Reading {
 	if gate.Free() {
 		return gate.Read(s.compute(gate))
 	}
@@ -51,10 +27,10 @@ func (s State) Reading(gate Gate) Reading {
 }
 
 // Readings lists the gates that the sprint holds, or has measured on the present product.
-func (s State) Readings() []Reading {
-	var readings []Reading
+func (s State) Readings() []gates.Reading {
+	var readings []gates.Reading
 	for _, gate := range s.Gates() {
-		if reading := s.Reading(gate); s.Purpose == ForSprint && (gate.Held || reading.Result != GateUnmeasured) {
+		if reading := s.Reading(gate); s.Purpose == ForSprint && (gate.Held || reading.Result != gates.Unmeasured) {
 			readings = append(readings, reading)
 		}
 	}
@@ -62,10 +38,10 @@ func (s State) Readings() []Reading {
 }
 
 // NotableReadings is Readings, or nothing where only the free gates are held and none fails.
-func (s State) NotableReadings() []Reading {
+func (s State) NotableReadings() []gates.Reading {
 	readings := s.Readings()
 	for _, reading := range readings {
-		if gate, _ := s.Gate(reading.Gate); !gate.Free() || reading.Result == GateFailed {
+		if gate, _ := s.Gate(reading.Gate); !gate.Free() || reading.Result == gates.Failed {
 			return readings
 		}
 	}
@@ -73,8 +49,8 @@ func (s State) NotableReadings() []Reading {
 }
 
 // ExitReadings lists the gates that the sprint has to pass to move to a phase.
-func (s State) ExitReadings(to Phase) []Reading {
-	var readings []Reading
+func (s State) ExitReadings(to phases.Phase) []gates.Reading {
+	var readings []gates.Reading
 	for _, gate := range s.guards(s.Phase) {
 		if s.leaves(to) {
 			readings = append(readings, s.Reading(gate))
@@ -85,37 +61,37 @@ func (s State) ExitReadings(to Phase) []Reading {
 
 // guards lists the held gates of a phase. The last boundary also has any
 // other that was measured on the final product, and fails.
-func (s State) guards(phase Phase) []Gate {
-	return slices.DeleteFunc(s.Gates(), func(gate Gate) bool {
+func (s State) guards(phase phases.Phase) []gates.Gate {
+	return slices.DeleteFunc(s.Gates(), func(gate gates.Gate) bool {
 		if !gate.Held || slices.Contains(gate.Phases, phase) {
 			return !gate.Held
 		}
-		return phase != PhaseReport || gate.Free() || s.Reading(gate).Result != GateFailed
+		return phase != phases.Report || gate.Free() || s.Reading(gate).Result != gates.Failed
 	})
 }
 
 // lapsed reports whether a gate that let the sprint into its last phase no
 // longer passes, by a later measurement or threshold, before the close commit.
 func (s State) lapsed() bool {
-	return s.Phase == PhaseArchived && !s.sealed && slices.ContainsFunc(s.guards(PhaseReport), func(gate Gate) bool { return s.Reading(gate).Stops() })
+	return s.Phase == phases.Archived && !s.sealed && slices.ContainsFunc(s.guards(phases.Report), func(gate gates.Gate) bool { return s.Reading(gate).Stops() })
 }
 
-func (s State) compute(gate Gate) Measurement {
+func (s State) compute(gate gates.Gate) gates.Measurement {
 	m := s.Blank(gate, "")
 	switch gate.ID {
-	case GateCritical:
+	case gates.Critical:
 		m.Gaps = s.openCriticals()
 		m.Value, m.Evidence = new(float64(len(m.Gaps))), fmt.Sprintf("%d open", len(m.Gaps))
-	case GateHours:
-		var busy Duration
+	case gates.Hours:
+		var busy config.Duration
 		for _, spent := range s.Busy {
 			busy += spent
 		}
 		m.Value, m.Evidence = new(math.Ceil(time.Duration(busy).Hours()*100)/100), "jobs ran for "+busy.String()
-	case GateComplete:
+	case gates.Complete:
 		wanted := len(s.wanted())
 		if m.Evidence = "the audit has not passed yet"; s.audited {
-			m.Value = new(percent(float64(len(s.Delivered())), float64(max(wanted, 1))))
+			m.Value = new(gates.Percent(float64(len(s.Delivered())), float64(max(wanted, 1))))
 			m.Evidence = fmt.Sprintf("%d of %d landed, and the audit passed", len(s.Delivered()), wanted)
 		}
 	default:
@@ -126,17 +102,17 @@ func (s State) compute(gate Gate) Measurement {
 
 // openCriticals lists what the critic holds against stories whose earlier work
 // is on the branch, and what the gate-measurer found in the present product.
-func (s State) openCriticals() []Gap {
-	var open []Gap
+func (s State) openCriticals() []gates.Gap {
+	var open []gates.Gap
 	for _, story := range s.Stories {
-		if len(story.Landings()) == 0 || story.Step() == StepCancelled {
+		if len(story.Landings()) == 0 || story.Step() == pipeline.StepCancelled {
 			continue
 		}
 		for _, round := range slices.Backward(story.Rounds) {
-			if review := round.Review(Critic); review != nil {
+			if review := round.Review(roles.Critic); review != nil {
 				for _, finding := range review.Findings {
-					if finding.Severity == Critical {
-						open = append(open, Gap{Text: fmt.Sprintf("%s: %s", story.ID, finding.Text), Kind: Fix, Critical: true})
+					if finding.Severity == verdicts.Critical {
+						open = append(open, gates.Gap{Text: fmt.Sprintf("%s: %s", story.ID, finding.Text), Kind: backlog.Fix, Critical: true})
 					}
 				}
 				break
@@ -145,7 +121,7 @@ func (s State) openCriticals() []Gap {
 	}
 	for _, gate := range s.Gates() {
 		if m, _ := s.measurement(gate, ""); !gate.Free() && len(s.History) > 0 {
-			open = append(open, where(m.Gaps, func(gap Gap) bool { return gap.Critical })...)
+			open = append(open, immutable.Filter(m.Gaps, func(gap gates.Gap) bool { return gap.Critical })...)
 		}
 	}
 	return open
@@ -155,14 +131,14 @@ func (s State) reportStands() (*float64, string) {
 	if s.Retro == nil {
 		return nil, "the report is not written yet"
 	}
-	var lacking []GateID
-	for _, gate := range s.guards(PhaseReport) {
-		if gate.ID != GateReport && s.Reading(gate).Stops() {
+	var lacking []gates.ID
+	for _, gate := range s.guards(phases.Report) {
+		if gate.ID != gates.Report && s.Reading(gate).Stops() {
 			lacking = append(lacking, gate.ID)
 		}
 	}
 	if len(lacking) > 0 {
-		return new(0.0), "not passed: " + joined(lacking)
+		return new(0.0), "not passed: " + text.List(lacking)
 	}
 	return new(1.0), "the retro is written, and every other gate passed"
 }

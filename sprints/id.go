@@ -100,14 +100,17 @@ func (id ID) Short() string {
 	return strings.TrimPrefix(string(id), idPrefix)
 }
 
+// Label is the id with the prefix that a numbered sprint has anyway, as in "sprint-my-launch".
+func (id ID) Label() string { return idPrefix + id.Short() }
+
 // Folder is where the sprint's documents are, on its branch.
 func (id ID) Folder() string {
-	return "sprints/" + idPrefix + id.Short()
+	return "sprints/" + id.Label()
 }
 
 // Tag is the name of the sprint's close tag.
 func (id ID) Tag() string {
-	return "v-" + idPrefix + id.Short() + "-close"
+	return "v-" + id.Label() + "-close"
 }
 
 // Branch returns the name of the sprint's branch. A numbered sprint's also tells its goal.

@@ -4,33 +4,41 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/phases"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
 // RoundOpened starts a story's next pass through its lane. It carries on from
 // the last round's work, or from the sprint tip if that work has landed.
 type RoundOpened struct {
-	Story StoryID `json:"story"`
+	Story backlog.StoryID `json:"story"`
 }
 
 func (f RoundOpened) apply(s *State, _ time.Time) error {
-	story, err := s.edit(f.Story, StepQueued, StepRework, StepRevert)
+	story, err := s.edit(f.Story, pipeline.StepQueued, pipeline.StepRework, pipeline.StepRevert)
 	if err != nil {
 		return err
 	}
 	if s.NeedsBacklog() {
 		return refuse("the backlog of %s is with its product owner", s.ID)
 	}
-	if err := s.requirePhase("an implementer's work", PhaseDo, PhaseIterate); err != nil {
+	if err := s.requirePhase("an implementer's work", phases.Do, phases.Iterate); err != nil {
 		return err
 	}
-	if awaited := s.Awaited(story); len(awaited) > 0 && story.Step() != StepRework {
+	if awaited := s.Awaited(story); len(awaited) > 0 && story.Step() != pipeline.StepRework {
 		return refuse("%s waits for %s", story.ID, awaited[0])
 	}
 	if story.AttemptsLeft(s.Config.MaxAttempts) == 0 {
 		return refuse("%s has used its %d attempts", story.ID, s.Config.MaxAttempts)
 	}
 	next := Round{Head: s.Tip, Removal: story.Dropped, Incoming: story.Incoming, Output: story.Output}
-	if last := story.Round(); story.Step() == StepRework && !last.finished() && story.Output.IsCode() {
+	if last := story.Round(); story.Step() == pipeline.StepRework && !last.finished() && story.Output.IsCode() {
 		next.Head, next.Draft = last.Head, last.Draft
 	} else if carried := story.Inherited; carried.Head != "" && !story.Released() && story.Output.IsCode() {
 		next.Head, next.Draft = carried.Head, carried.Draft
@@ -42,12 +50,12 @@ func (f RoundOpened) apply(s *State, _ time.Time) error {
 
 // Claimed fixes the commit that the rest of the round judges.
 type Claimed struct {
-	Story StoryID `json:"story"`
-	Claim Claim   `json:"claim"`
+	Story backlog.StoryID `json:"story"`
+	Claim pipeline.Claim  `json:"claim"`
 }
 
 func (f Claimed) apply(s *State, _ time.Time) error {
-	story, err := s.edit(f.Story, StepImplement)
+	story, err := s.edit(f.Story, pipeline.StepImplement)
 	if err != nil {
 		return err
 	}
@@ -58,23 +66,23 @@ func (f Claimed) apply(s *State, _ time.Time) error {
 		return refuse("%s waits for a reply to message %d", story.ID, question.ID)
 	}
 	story.last().Claim, story.last().Head = &f.Claim, f.Claim.Commit
-	s.settle(Seat{Implementer, f.Story})
+	s.settle(calls.Seat{roles.Implementer, f.Story})
 	return nil
 }
 
 // ChecksPassed credits a round with the passing run on its product tree.
 type ChecksPassed struct {
-	Story StoryID `json:"story"`
+	Story backlog.StoryID `json:"story"`
 }
 
 func (f ChecksPassed) apply(s *State, _ time.Time) error {
-	story, err := s.edit(f.Story, StepCheck)
+	story, err := s.edit(f.Story, pipeline.StepCheck)
 	if err != nil {
 		return err
 	}
 	claim := story.Round().Claim
 	results, green := s.Green(claim.Product)
-	if !green || claim.Verdict != Done {
+	if !green || claim.Verdict != verdicts.Done {
 		return refuse("%s has not passed the checks as a finished story", claim.Commit.Short())
 	}
 	story.last().Checks = results
@@ -83,30 +91,30 @@ func (f ChecksPassed) apply(s *State, _ time.Time) error {
 
 // ChangesDeclared adds what a tech lead granted to the story's design.
 type ChangesDeclared struct {
-	Story       StoryID     `json:"story"`
-	Declaration Declaration `json:"declaration"`
+	Story       backlog.StoryID      `json:"story"`
+	Declaration pipeline.Declaration `json:"declaration"`
 }
 
 func (f ChangesDeclared) apply(s *State, _ time.Time) error {
-	story, err := s.edit(f.Story, StepProve)
+	story, err := s.edit(f.Story, pipeline.StepProve)
 	if err != nil {
 		return err
 	}
 	design := *story.Design
-	design.Changes = plus(design.Changes, f.Declaration.Granted...)
+	design.Changes = immutable.Append(design.Changes, f.Declaration.Granted...)
 	story.Design, story.last().Declaration = &design, &f.Declaration
-	s.settle(Seat{TechLead, f.Story})
+	s.settle(calls.Seat{roles.TechLead, f.Story})
 	return nil
 }
 
 // Proved holds the result of the guards and the fail-first run.
 type Proved struct {
-	Story StoryID `json:"story"`
-	Proof Proof   `json:"proof"`
+	Story backlog.StoryID `json:"story"`
+	Proof pipeline.Proof  `json:"proof"`
 }
 
 func (f Proved) apply(s *State, _ time.Time) error {
-	story, err := s.edit(f.Story, StepProve)
+	story, err := s.edit(f.Story, pipeline.StepProve)
 	if err != nil {
 		return err
 	}
@@ -119,12 +127,12 @@ func (f Proved) apply(s *State, _ time.Time) error {
 
 // Probed holds the result of the mutation probe, which is evidence and no gate.
 type Probed struct {
-	Story StoryID `json:"story"`
-	Probe Probe   `json:"probe"`
+	Story backlog.StoryID `json:"story"`
+	Probe pipeline.Probe  `json:"probe"`
 }
 
 func (f Probed) apply(s *State, _ time.Time) error {
-	story, err := s.edit(f.Story, StepVerify)
+	story, err := s.edit(f.Story, pipeline.StepVerify)
 	if err != nil {
 		return err
 	}
@@ -134,20 +142,20 @@ func (f Probed) apply(s *State, _ time.Time) error {
 
 // Reviewed is a verifier's, a critic's or a panel member's judgement.
 type Reviewed struct {
-	Story  StoryID `json:"story"`
-	Review Review  `json:"review"`
+	Story  backlog.StoryID `json:"story"`
+	Review pipeline.Review `json:"review"`
 }
 
 func (f Reviewed) apply(s *State, _ time.Time) error {
 	role := f.Review.Role
-	step, reviews := map[Role]Step{Verifier: StepVerify, Critic: StepCritique}[role]
+	step, reviews := map[roles.Role]pipeline.Step{roles.Verifier: pipeline.StepVerify, roles.Critic: pipeline.StepCritique}[role]
 	if role.OnPanel() {
-		step, reviews = StepPanel, true
+		step, reviews = pipeline.StepPanel, true
 	}
 	if !reviews {
 		return refuse("%s is not a reviewer", role)
 	}
-	if confidence := f.Review.Confidence; !confidence.valid() {
+	if confidence := f.Review.Confidence; !confidence.Valid() {
 		return refuse("the confidence %s is not between 0 and 1", confidence)
 	}
 	if f.Review.By != "" {
@@ -160,28 +168,28 @@ func (f Reviewed) apply(s *State, _ time.Time) error {
 	if story.Round().Review(role) != nil {
 		return refuse("the %s has judged this round of %s", role, story.ID)
 	}
-	story.last().Reviews = plus(story.Round().Reviews, f.Review)
-	s.settle(Seat{role, f.Story})
+	story.last().Reviews = immutable.Append(story.Round().Reviews, f.Review)
+	s.settle(calls.Seat{role, f.Story})
 	return nil
 }
 
 // PanelRuled is the count of the five votes. A panel that could not rule votes again.
 type PanelRuled struct {
-	Story StoryID `json:"story"`
-	Tally Tally   `json:"tally"`
+	Story backlog.StoryID `json:"story"`
+	Tally pipeline.Tally  `json:"tally"`
 }
 
 func (f PanelRuled) apply(s *State, _ time.Time) error {
-	story, err := s.edit(f.Story, StepPanel)
+	story, err := s.edit(f.Story, pipeline.StepPanel)
 	if err != nil {
 		return err
 	}
 	round := story.last()
-	if len(round.Votes()) < len(Panel()) || f.Tally != Count(round.Votes()) {
+	if len(round.Votes()) < len(roles.Panel()) || f.Tally != pipeline.Count(round.Votes()) {
 		return refuse("that is not the count of the five votes on %s", story.ID)
 	}
-	if f.Tally.Verdict == Inconclusive {
-		round.Reviews = slices.DeleteFunc(slices.Clone(round.Reviews), func(r Review) bool { return r.Role.OnPanel() })
+	if f.Tally.Verdict == verdicts.Inconclusive {
+		round.Reviews = slices.DeleteFunc(slices.Clone(round.Reviews), func(r pipeline.Review) bool { return r.Role.OnPanel() })
 		round.LeanReport = ""
 		return nil
 	}
@@ -192,25 +200,25 @@ func (f PanelRuled) apply(s *State, _ time.Time) error {
 // SentBack ends a round in failure. Only an audit and a pull request send
 // back a story that has landed, and the latter grants a fresh set of attempts.
 type SentBack struct {
-	Story StoryID `json:"story"`
-	Setback
+	Story backlog.StoryID `json:"story"`
+	pipeline.Setback
 	// Incoming is a commit that the story has to merge.
 	Incoming Hash `json:"incoming,omitempty"`
 }
 
 func (f SentBack) apply(s *State, _ time.Time) error {
-	steps := []Step{StepImplement, StepCheck, StepProve, StepVerify, StepCritique, StepPanel, StepLand}
-	if f.Step == StepAudit {
-		steps = []Step{StepLanded}
-	} else if f.Step == StepPull && s.Delivery.On() {
-		steps = []Step{StepCheck, StepLand, StepLanded}
+	steps := []pipeline.Step{pipeline.StepImplement, pipeline.StepCheck, pipeline.StepProve, pipeline.StepVerify, pipeline.StepCritique, pipeline.StepPanel, pipeline.StepLand}
+	if f.Step == pipeline.StepAudit {
+		steps = []pipeline.Step{pipeline.StepLanded}
+	} else if f.Step == pipeline.StepPull && s.Delivery.On() {
+		steps = []pipeline.Step{pipeline.StepCheck, pipeline.StepLand, pipeline.StepLanded}
 	}
 	story, err := s.edit(f.Story, steps...)
 	if err != nil {
 		return err
 	}
 	story.last().Setback = &f.Setback
-	if f.Step == StepPull {
+	if f.Step == pipeline.StepPull {
 		story.forgiven, story.Incoming = len(story.Rounds), cmp.Or(f.Incoming, story.Incoming)
 	}
 	s.settleStory(story.ID)

@@ -1,5 +1,7 @@
 package sprints
 
+import "github.com/scrum-cli/scrum/sprints/pipeline"
+
 // LaneState is a story's state in one word.
 type LaneState string
 
@@ -21,19 +23,19 @@ func (s State) Lane(story *Story) LaneState {
 	switch step := story.Step(); {
 	case story.Block != nil:
 		return LaneBlocked
-	case step == StepLanded:
+	case step == pipeline.StepLanded:
 		return LaneCompleted
-	case step == StepCancelled:
+	case step == pipeline.StepCancelled:
 		return LaneCancelled
-	case step == StepDesign, step == StepQueued && len(s.Awaited(story)) > 0:
+	case step == pipeline.StepDesign, step == pipeline.StepQueued && len(s.Awaited(story)) > 0:
 		return LanePlanned
-	case step == StepQueued:
+	case step == pipeline.StepQueued:
 		return LaneReady
-	case step == StepImplement && (len(story.Rounds) == 1 || story.Rounds[len(story.Rounds)-2].Recalled):
+	case step == pipeline.StepImplement && (len(story.Rounds) == 1 || story.Rounds[len(story.Rounds)-2].Recalled):
 		return LaneActive
-	case step == StepImplement, step == StepRework, step == StepRevert:
+	case step == pipeline.StepImplement, step == pipeline.StepRework, step == pipeline.StepRevert:
 		return LaneFixing
-	case step == StepLand:
+	case step == pipeline.StepLand:
 		return LaneMergeReady
 	default:
 		return LaneInReview

@@ -4,6 +4,13 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/internal/text"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // LapseKind is a way in which a role's work fell short. A story that went back
@@ -28,12 +35,12 @@ const (
 // Lapse is one time that work had to be done again.
 type Lapse struct {
 	// Role is empty where no role is to blame, as for a merge that turned red.
-	Role  Role      `json:"role,omitempty"`
-	Kind  LapseKind `json:"kind"`
-	Story StoryID   `json:"story,omitempty"`
+	Role  roles.Role      `json:"role,omitempty"`
+	Kind  LapseKind       `json:"kind"`
+	Story backlog.StoryID `json:"story,omitempty"`
 	// Round is set for a story that went back, and Call where one call is at fault.
-	Round int    `json:"round,omitempty"`
-	Call  CallID `json:"call,omitempty"`
+	Round int      `json:"round,omitempty"`
+	Call  calls.ID `json:"call,omitempty"`
 	// Text is the start of the reason, on one line.
 	Text string `json:"text"`
 }
@@ -43,7 +50,7 @@ func (l Lapse) Reopening() bool { return l.Round > 0 }
 
 // gist is what a round went back for. A reviewer's reason is its whole report,
 // whose point is seldom at the start.
-func (r Round) gist(setback Setback) string {
+func (r Round) gist(setback pipeline.Setback) string {
 	var points []string
 	for _, review := range r.Reviews {
 		for _, finding := range review.Findings {
@@ -58,13 +65,13 @@ func (r Round) gist(setback Setback) string {
 		}
 	}
 	if len(points) > 0 {
-		return excerpt(strings.Join(points, " "))
+		return text.Excerpt(strings.Join(points, " "))
 	}
-	if _, output, quoted := strings.Cut(setback.Reason, "```\n$ "); quoted && (setback.Step == StepCheck || setback.Step == StepLand) {
+	if _, output, quoted := strings.Cut(setback.Reason, "```\n$ "); quoted && (setback.Step == pipeline.StepCheck || setback.Step == pipeline.StepLand) {
 		output, _, _ = strings.Cut(output, "\n```")
-		return excerpt(setback.Headline() + " " + telling(output))
+		return text.Excerpt(setback.Headline() + " " + telling(output))
 	}
-	return excerpt(setback.Reason)
+	return text.Excerpt(setback.Reason)
 }
 
 // lapses lists what an event shows to have gone wrong.
@@ -82,60 +89,60 @@ func (t transition) lapses() []Lapse {
 		}
 	case Blocked:
 		if f.Stop.Cause == CauseNoVerdict {
-			return t.before.unusableReply(Seat{f.Stop.Role, f.Stop.Story})
+			return t.before.unusableReply(calls.Seat{f.Stop.Role, f.Stop.Story})
 		}
 	case CallFinished:
-		if f.Result.Outcome == TimedOut {
+		if f.Result.Outcome == calls.TimedOut {
 			seat := t.before.running(f.ID).Seat
-			return []Lapse{{Role: seat.Role, Kind: LapseTimeout, Story: seat.Story, Call: f.ID, Text: excerpt(f.Result.Detail)}}
+			return []Lapse{{Role: seat.Role, Kind: LapseTimeout, Story: seat.Story, Call: f.ID, Text: text.Excerpt(f.Result.Detail)}}
 		}
 	case BacklogReturned:
-		return []Lapse{{Role: ProductOwner, Kind: LapseReturned, Text: excerpt(strings.Join(f.Faults, " "))}}
+		return []Lapse{{Role: roles.ProductOwner, Kind: LapseReturned, Text: text.Excerpt(strings.Join(f.Faults, " "))}}
 	case DesignReturned:
-		return []Lapse{{Role: TechLead, Kind: LapseReturned, Story: f.Story, Text: excerpt(f.Fault)}}
+		return []Lapse{{Role: roles.TechLead, Kind: LapseReturned, Story: f.Story, Text: text.Excerpt(f.Fault)}}
 	case RefinementAsked:
-		return []Lapse{{Role: ProductOwner, Kind: LapseUnclear, Story: f.Story, Text: excerpt(f.Request)}}
+		return []Lapse{{Role: roles.ProductOwner, Kind: LapseUnclear, Story: f.Story, Text: text.Excerpt(f.Request)}}
 	}
 	return nil
 }
 
 func (f SentBack) lapses(story *Story) []Lapse {
-	lapse := Lapse{Role: Implementer, Kind: LapseKind(f.Step), Story: f.Story, Round: len(story.Rounds), Text: story.Round().gist(f.Setback)}
+	lapse := Lapse{Role: roles.Implementer, Kind: LapseKind(f.Step), Story: f.Story, Round: len(story.Rounds), Text: story.Round().gist(f.Setback)}
 	switch {
 	case len(f.Conflicts) > 0:
 		// Stories run side by side only where their designs name no file in common.
-		lapse.Role, lapse.Kind, lapse.Text = TechLead, LapseConflict, excerpt("It conflicted in "+strings.Join(f.Conflicts, ", ")+".")
-	case f.Step == StepLand:
+		lapse.Role, lapse.Kind, lapse.Text = roles.TechLead, LapseConflict, text.Excerpt("It conflicted in "+strings.Join(f.Conflicts, ", ")+".")
+	case f.Step == pipeline.StepLand:
 		lapse.Role, lapse.Kind = "", LapseRedMerge
-	case f.Step == StepSteer:
+	case f.Step == pipeline.StepSteer:
 		return nil
-	case f.Step == StepPull, f.Step == StepRevert:
+	case f.Step == pipeline.StepPull, f.Step == pipeline.StepRevert:
 		lapse.Role = ""
-	case f.Step == StepAudit:
-		return []Lapse{lapse, {Role: Verifier, Kind: LapseOverruled, Story: f.Story, Text: lapse.Text}}
+	case f.Step == pipeline.StepAudit:
+		return []Lapse{lapse, {Role: roles.Verifier, Kind: LapseOverruled, Story: f.Story, Text: lapse.Text}}
 	}
 	return []Lapse{lapse}
 }
 
 // unusableReply blames the seat's last call, if that was a reply. A nudge that
 // follows a failed nudge is about a reply that is counted already.
-func (s State) unusableReply(seat Seat) []Lapse {
+func (s State) unusableReply(seat calls.Seat) []Lapse {
 	thread := s.Thread(seat)
-	if len(thread) == 0 || thread[len(thread)-1].Result.Outcome != Replied {
+	if len(thread) == 0 || thread[len(thread)-1].Result.Outcome != calls.Replied {
 		return nil
 	}
-	call, text := thread[len(thread)-1], "The reply was empty."
+	call, content := thread[len(thread)-1], "The reply was empty."
 	if report := strings.TrimSpace(call.Result.Report); report != "" {
-		text = excerpt("The reply ended with: " + report[strings.LastIndexByte(report, '\n')+1:])
+		content = text.Excerpt("The reply ended with: " + report[strings.LastIndexByte(report, '\n')+1:])
 	}
-	return []Lapse{{Role: seat.Role, Kind: LapseNoVerdict, Story: seat.Story, Call: call.ID, Text: text}}
+	return []Lapse{{Role: seat.Role, Kind: LapseNoVerdict, Story: seat.Story, Call: call.ID, Text: content}}
 }
 
 // Candidate is a role that failed in one way more than once, so that its prompt may be worth a change.
 type Candidate struct {
-	Role  Role      `json:"role"`
-	Kind  LapseKind `json:"kind"`
-	Count int       `json:"count"`
+	Role  roles.Role `json:"role"`
+	Kind  LapseKind  `json:"kind"`
+	Count int        `json:"count"`
 }
 
 // candidatesAmong finds the tuning candidates among lapses, the most frequent first.
@@ -150,5 +157,5 @@ func candidatesAmong(lapses []Lapse) []Candidate {
 	}
 	all = slices.DeleteFunc(all, func(c Candidate) bool { return c.Role == "" || c.Count < 2 })
 	slices.SortStableFunc(all, func(a, b Candidate) int { return cmp.Compare(b.Count, a.Count) })
-	return orNil(all)
+	return immutable.OrNil(all)
 }

@@ -4,6 +4,12 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/phases"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
 // Opened is a sprint's first event.
@@ -24,7 +30,7 @@ type Charter struct {
 	// Binding is the governing document, if there is one.
 	Binding Binding `json:"spec,omitzero"`
 	// Trust is changed only by the user's own command, never by a reloaded configuration.
-	Trust Trust `json:"trust,omitempty"`
+	Trust phases.Trust `json:"trust,omitempty"`
 	// AllGates means that every gate is held, and not only the free ones.
 	AllGates bool `json:"all_gates,omitempty"`
 	// ForkOf is the sprint whose unfinished work this one carries on, and Project the master plan that it is part of.
@@ -42,11 +48,11 @@ type Charter struct {
 	BaseBranch  string `json:"base_branch,omitempty"`
 	BaseProduct Hash   `json:"base_product"`
 	// BaseFailure is the check that fails on a base that the sprint is to mend.
-	BaseFailure *CheckResult `json:"base_failure,omitempty"`
-	Experience  Experience   `json:"experience,omitzero"`
+	BaseFailure *pipeline.CheckResult `json:"base_failure,omitempty"`
+	Experience  Experience            `json:"experience,omitzero"`
 	// Handover is what the sprint before this one left open.
 	Handover Handover `json:"handover,omitzero"`
-	Settings
+	config.Settings
 }
 
 func (f Opened) apply(s *State, at time.Time) error {
@@ -58,7 +64,7 @@ func (f Opened) apply(s *State, at time.Time) error {
 	}
 	s.Charter, s.Began, s.Tip, s.Product = f.Charter, at, f.Base, f.BaseProduct
 	if f.Purpose == ForSprint {
-		s.Phase, s.Trust = PhasePRD, cmp.Or(f.Trust, TrustL4)
+		s.Phase, s.Trust = phases.PRD, cmp.Or(f.Trust, phases.TrustL4)
 	}
 	return nil
 }
@@ -68,7 +74,7 @@ func (f Opened) apply(s *State, at time.Time) error {
 type Resumed struct {
 	Reason string `json:"reason,omitempty"`
 	// Running are the last driver's calls that a fleet still works on.
-	Running []CallID `json:"running,omitempty"`
+	Running []calls.ID `json:"running,omitempty"`
 }
 
 func (f Resumed) apply(s *State, _ time.Time) error {
@@ -97,7 +103,7 @@ func (f Resumed) apply(s *State, _ time.Time) error {
 
 // Reconfigured replaces the sprint's settings.
 type Reconfigured struct {
-	Settings
+	config.Settings
 }
 
 func (f Reconfigured) apply(s *State, _ time.Time) error {
@@ -154,7 +160,7 @@ type Noticed struct {
 }
 
 func (f Noticed) apply(s *State, _ time.Time) error {
-	s.Notices = plus(s.Notices, f.Text)
+	s.Notices = immutable.Append(s.Notices, f.Text)
 	return nil
 }
 

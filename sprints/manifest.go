@@ -3,6 +3,13 @@ package sprints
 import (
 	"slices"
 	"time"
+
+	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
 const (
@@ -41,7 +48,7 @@ type Manifest struct {
 	Spec    Binding       `json:"spec,omitzero"`
 	Control ControlRecord `json:"control,omitzero"`
 
-	Cost CostRecord `json:"cost"`
+	Cost calls.CostRecord `json:"cost"`
 	// Report lets a plain clone look back on the sprint. No check rests on it.
 	Report Report `json:"retro"`
 
@@ -53,18 +60,18 @@ type Manifest struct {
 
 // CheckSettings are the part of a configuration that checks and proofs depend on.
 type CheckSettings struct {
-	Checks Checks `json:"checks"`
+	Checks config.Checks `json:"checks"`
 	// Remote means that CI stood in for the checks.
-	Remote    bool        `json:"remote,omitempty"`
-	Retries   int         `json:"check_retries,omitempty"`
-	Timeout   Duration    `json:"check_timeout"`
-	Tests     []string    `json:"tests,omitempty"`
-	Proof     ProofConfig `json:"proof"`
-	Workspace Workspace   `json:"workspace,omitzero"`
+	Remote    bool               `json:"remote,omitempty"`
+	Retries   int                `json:"check_retries,omitempty"`
+	Timeout   config.Duration    `json:"check_timeout"`
+	Tests     []string           `json:"tests,omitempty"`
+	Proof     config.ProofConfig `json:"proof"`
+	Workspace config.Workspace   `json:"workspace,omitzero"`
 }
 
 // Over returns the configuration with these settings in place of its own.
-func (s CheckSettings) Over(c Config) Config {
+func (s CheckSettings) Over(c config.Config) config.Config {
 	c.Checks, c.CheckRetries, c.Timeouts.Check = s.Checks, s.Retries, s.Timeout
 	c.Tests, c.Proof, c.Workspace = s.Tests, s.Proof, s.Workspace
 	return c
@@ -72,17 +79,17 @@ func (s CheckSettings) Over(c Config) Config {
 
 // StoryRecord is what a story was meant to do, and what it took.
 type StoryRecord struct {
-	ID        StoryID     `json:"id"`
-	Title     string      `json:"title"`
-	Kind      Kind        `json:"kind"`
-	Criteria  []Criterion `json:"criteria"`
-	DependsOn []StoryID   `json:"depends_on,omitempty"`
-	Dropped   bool        `json:"dropped,omitempty"`
-	MendsBase bool        `json:"mends_base,omitempty"`
-	Output    Output      `json:"output,omitempty"`
+	ID        backlog.StoryID     `json:"id"`
+	Title     string              `json:"title"`
+	Kind      backlog.Kind        `json:"kind"`
+	Criteria  []backlog.Criterion `json:"criteria"`
+	DependsOn []backlog.StoryID   `json:"depends_on,omitempty"`
+	Dropped   bool                `json:"dropped,omitempty"`
+	MendsBase bool                `json:"mends_base,omitempty"`
+	Output    backlog.Output      `json:"output,omitempty"`
 	// Completion is empty for a dropped story. One that is reported has the Verifier's review.
-	Completion Completion `json:"completion,omitempty"`
-	Verifier   *Review    `json:"verifier,omitempty"`
+	Completion Completion       `json:"completion,omitempty"`
+	Verifier   *pipeline.Review `json:"verifier,omitempty"`
 	// Files are the globs that its design expects to change, and Declared
 	// those of the existing tests and check scripts that it may.
 	Files    []string `json:"files,omitempty"`
@@ -92,8 +99,8 @@ type StoryRecord struct {
 
 	Attempts int `json:"attempts"`
 	// Setbacks are the steps at which it went back, in order.
-	Setbacks []Step     `json:"setbacks,omitempty"`
-	Cost     CostRecord `json:"cost"`
+	Setbacks []pipeline.Step  `json:"setbacks,omitempty"`
+	Cost     calls.CostRecord `json:"cost"`
 }
 
 // MergeKind says why a merge is on a sprint's branch.
@@ -112,8 +119,8 @@ const (
 // MergeRecord is one merge, and what let it onto the branch. An adoption has
 // only its commits, and a removal nothing beyond its checks.
 type MergeRecord struct {
-	Kind  MergeKind `json:"kind"`
-	Story StoryID   `json:"story,omitempty"`
+	Kind  MergeKind       `json:"kind"`
+	Story backlog.StoryID `json:"story,omitempty"`
 	// Commit is the merge, and Work its second parent: the commit that
 	// everything below is about.
 	Commit   Hash `json:"commit"`
@@ -124,35 +131,35 @@ type MergeRecord struct {
 	Incoming Hash   `json:"incoming,omitempty"`
 	Origin   string `json:"origin,omitempty"`
 
-	Checks      CheckResults `json:"checks,omitempty"`
-	Proof       *Proof       `json:"proof,omitempty"`
-	Probe       *Probe       `json:"probe,omitempty"`
-	Declaration *Declaration `json:"declaration,omitempty"`
-	Reviews     []Review     `json:"reviews,omitempty"`
-	Panel       *Tally       `json:"panel,omitempty"`
+	Checks      pipeline.CheckResults `json:"checks,omitempty"`
+	Proof       *pipeline.Proof       `json:"proof,omitempty"`
+	Probe       *pipeline.Probe       `json:"probe,omitempty"`
+	Declaration *pipeline.Declaration `json:"declaration,omitempty"`
+	Reviews     []pipeline.Review     `json:"reviews,omitempty"`
+	Panel       *pipeline.Tally       `json:"panel,omitempty"`
 	// Review says how a landing's panel voted. A reloaded configuration can change it between two.
-	Review ReviewMode `json:"review,omitempty"`
+	Review config.ReviewMode `json:"review,omitempty"`
 	// Accepted means that the user settled an escalated panel in the story's favour.
 	Accepted bool `json:"accepted,omitempty"`
 }
 
 // AuditRecord is the audit that let the sprint close. Its fields are an Audit's.
 type AuditRecord struct {
-	Product    Hash     `json:"product"`
-	Line       Verdict  `json:"closing_verdict"`
-	Verdict    Verdict  `json:"verdict"`
-	Rulings    []Ruling `json:"rulings"`
-	Violations []Remark `json:"violations,omitempty"`
-	Creep      []Remark `json:"creep,omitempty"`
-	FollowUps  []string `json:"follow_ups,omitempty"`
-	SignOff    Verdict  `json:"sign_off,omitempty"`
+	Product    Hash              `json:"product"`
+	Line       verdicts.Verdict  `json:"closing_verdict"`
+	Verdict    verdicts.Verdict  `json:"verdict"`
+	Rulings    []verdicts.Ruling `json:"rulings"`
+	Violations []verdicts.Remark `json:"violations,omitempty"`
+	Creep      []verdicts.Remark `json:"creep,omitempty"`
+	FollowUps  []string          `json:"follow_ups,omitempty"`
+	SignOff    verdicts.Verdict  `json:"sign_off,omitempty"`
 	// Rounds counts the sprint's audits, this one included.
 	Rounds int `json:"rounds"`
 }
 
 // Ruling returns the audit's ruling on a criterion. Its verdict is empty where there is none.
-func (a AuditRecord) Ruling(id CriterionID) Ruling {
-	return rulingOn(a.Rulings, id)
+func (a AuditRecord) Ruling(id backlog.CriterionID) verdicts.Ruling {
+	return verdicts.RulingOn(a.Rulings, id)
 }
 
 // DecisionRecord is one of the user's answers, and the cause of the stop that it lifted.
@@ -162,19 +169,8 @@ type DecisionRecord struct {
 	Time  time.Time `json:"time"`
 }
 
-// CostRecord is what some agent calls consumed. USD leaves out the calls without a price.
-type CostRecord struct {
-	USD            float64  `json:"usd"`
-	Calls          int      `json:"calls"`
-	UnpricedCalls  int      `json:"unpriced_calls,omitempty"`
-	UnpricedTokens int64    `json:"unpriced_tokens,omitempty"`
-	AgentTime      Duration `json:"agent_time"`
-	// EstimatedUSD is what the budget counted, beyond USD, for calls that reported too little.
-	EstimatedUSD float64 `json:"estimated_cost_usd,omitempty"`
-}
-
 // Story returns the story with that id, or nil.
-func (m Manifest) Story(id StoryID) *StoryRecord {
+func (m Manifest) Story(id backlog.StoryID) *StoryRecord {
 	if i := slices.IndexFunc(m.Stories, func(story StoryRecord) bool { return story.ID == id }); i >= 0 {
 		return &m.Stories[i]
 	}
@@ -183,17 +179,17 @@ func (m Manifest) Story(id StoryID) *StoryRecord {
 
 // Delivered lists the stories that were not dropped.
 func (m Manifest) Delivered() []StoryRecord {
-	return where(m.Stories, func(story StoryRecord) bool { return !story.Dropped })
+	return immutable.Filter(m.Stories, func(story StoryRecord) bool { return !story.Dropped })
 }
 
 // MergesOf lists a story's landings and its removal, oldest first.
-func (m Manifest) MergesOf(id StoryID) []MergeRecord {
-	return where(m.Merges, func(merge MergeRecord) bool { return merge.Story == id })
+func (m Manifest) MergesOf(id backlog.StoryID) []MergeRecord {
+	return immutable.Filter(m.Merges, func(merge MergeRecord) bool { return merge.Story == id })
 }
 
 // LeanLandings counts the landings whose five votes came from one call.
 func (m Manifest) LeanLandings() int {
-	return len(where(m.Merges, func(merge MergeRecord) bool { return merge.Review == LeanReview }))
+	return len(immutable.Filter(m.Merges, func(merge MergeRecord) bool { return merge.Review == config.LeanReview }))
 }
 
 // Name says which merge this is, for people to read.

@@ -3,6 +3,10 @@ package sprints
 import (
 	"cmp"
 	"slices"
+
+	"github.com/scrum-cli/scrum/sprints/format"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // Manifest returns the record of a sprint whose next commit is its close
@@ -11,13 +15,13 @@ func (s State) Manifest(documents map[string]Digest) Manifest {
 	c := s.Config
 	c.Workspace.Root = "" // It is this machine's, and bears on no check.
 	m := Manifest{
-		Format: ManifestFormat, Sprint: s.ID, Goal: s.Goal, Branch: s.Branch, Began: s.Began.UTC(), Ended: s.Updated.UTC(),
+		Format: format.Manifest, Sprint: s.ID, Goal: s.Goal, Branch: s.Branch, Began: s.Began.UTC(), Ended: s.Updated.UTC(),
 		Base: s.Base, Parent: s.Tip, Product: s.Product,
 		Settings: CheckSettings{
 			Checks: c.Checks, Remote: c.ChecksRemotely(), Retries: c.CheckRetries, Timeout: c.Timeouts.Check, Tests: c.Tests, Proof: c.Proof, Workspace: c.Workspace,
 		},
 		Decisions: s.decisionRecords(), Changes: s.Changes, Spec: Binding{Path: s.Binding.Path, Revision: s.Binding.Revision},
-		Audit: s.auditRecord(), Control: s.controlRecord(), Cost: s.Spent().record(), Report: s.Report(false), Documents: documents,
+		Audit: s.auditRecord(), Control: s.controlRecord(), Cost: s.Spent().Record(), Report: s.Report(false), Documents: documents,
 	}
 	for _, story := range s.Stories {
 		m.Stories = append(m.Stories, story.record())
@@ -41,10 +45,10 @@ func (s State) decisionRecords() []DecisionRecord {
 func (s *Story) record() StoryRecord {
 	record := StoryRecord{
 		ID: s.ID, Title: s.Title, Kind: s.Kind, Criteria: s.Criteria, DependsOn: s.Dependencies(),
-		Dropped: s.Dropped, MendsBase: s.MendsBase, Attempts: s.Attempts(), Cost: s.Spend.record(),
+		Dropped: s.Dropped, MendsBase: s.MendsBase, Attempts: s.Attempts(), Cost: s.Spend.Record(),
 	}
 	if record.Output, record.Completion = s.Output, s.Completion(); record.Completion == ByReport {
-		record.Verifier = new(s.Round().Review(Verifier).bare())
+		record.Verifier = new(s.Round().Review(roles.Verifier).Bare())
 	}
 	if s.Design != nil {
 		record.Files, record.Declared, record.Named = s.Design.Files, s.Design.Changes, s.Design.Named()
@@ -69,23 +73,14 @@ func (s State) mergeRecord(merge Merge) MergeRecord {
 		record.Kind = Removal
 	}
 	record.Proof, record.Probe, record.Panel, record.Accepted = round.Proof, round.Probe, round.Panel, round.Accepted
-	record.Checks, record.Review = round.Checks.bare(), round.ReviewMode()
+	record.Checks, record.Review = round.Checks.Bare(), round.ReviewMode()
 	if declaration := round.Declaration; declaration != nil {
-		record.Declaration = &Declaration{Requests: declaration.Requests, Granted: declaration.Granted}
+		record.Declaration = &pipeline.Declaration{Requests: declaration.Requests, Granted: declaration.Granted}
 	}
 	for _, review := range round.Reviews {
-		record.Reviews = append(record.Reviews, review.bare())
+		record.Reviews = append(record.Reviews, review.Bare())
 	}
 	return record
-}
-
-// bare returns the review's verdicts without its prose.
-func (r Review) bare() Review {
-	bare := Review{Role: r.Role, By: r.By, Verdict: r.Verdict, Worst: r.Worst, Confidence: r.Confidence}
-	for _, ruling := range r.Rulings {
-		bare.Rulings = append(bare.Rulings, Ruling{Criterion: ruling.Criterion, Verdict: ruling.Verdict})
-	}
-	return bare
 }
 
 func (s State) auditRecord() AuditRecord {
@@ -97,8 +92,4 @@ func (s State) auditRecord() AuditRecord {
 		record.SignOff = a.SignOff.Verdict
 	}
 	return record
-}
-
-func (s Spend) record() CostRecord {
-	return CostRecord{USD: s.USD, Calls: s.Calls, UnpricedCalls: s.Unpriced, UnpricedTokens: s.Tokens, AgentTime: s.Elapsed, EstimatedUSD: s.Estimated.USD}
 }

@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/scrum-cli/scrum/sprints/gates"
+	"github.com/scrum-cli/scrum/sprints/phases"
 )
 
 // GateFaults lists the enforced gates whose readings would not let the sprint close.
@@ -14,7 +17,7 @@ func (m Manifest) GateFaults() []string {
 			continue
 		}
 		stated := reading.Result
-		reading.Result = reading.result(reading.Bound)
+		reading.Result = reading.Judge(reading.Bound)
 		switch {
 		case reading.Stops() && !m.Control.excuses(reading):
 			faults = append(faults, reading.String())
@@ -25,7 +28,7 @@ func (m Manifest) GateFaults() []string {
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(m.Control.Due)) {
-		if !slices.ContainsFunc(m.Control.Gates, func(reading Reading) bool { return reading.Gate == id }) {
+		if !slices.ContainsFunc(m.Control.Gates, func(reading gates.Reading) bool { return reading.Gate == id }) {
 			faults = append(faults, fmt.Sprintf("%s was enforced, and has no reading", id))
 		}
 	}
@@ -33,15 +36,15 @@ func (m Manifest) GateFaults() []string {
 }
 
 // excuses reports whether a sprint could close although an enforced gate does not pass on its final product.
-func (c ControlRecord) excuses(reading Reading) bool {
-	computed := Gate{ID: reading.Gate, Command: reading.Method}.Free()
+func (c ControlRecord) excuses(reading gates.Reading) bool {
+	computed := gates.Gate{ID: reading.Gate, Command: reading.Method}.Free()
 	if c.Due == nil {
 		// Nothing says to which phases the gate belonged.
-		return reading.Result == GateUnmeasured && !computed
+		return reading.Result == gates.Unmeasured && !computed
 	}
 	// A measurement that fails keeps a sprint from closing, whatever the gate's phases.
 	due, listed := c.Due[reading.Gate]
-	return listed && !due && (reading.Result == GateUnmeasured || computed)
+	return listed && !due && (reading.Result == gates.Unmeasured || computed)
 }
 
 func (m Manifest) gateCaveats() []string {
@@ -68,10 +71,10 @@ func (m Manifest) ApprovalFaults() []string {
 		}
 	}
 	var faults []string
-	for _, phase := range Phases() {
+	for _, phase := range phases.All() {
 		approved := slices.ContainsFunc(control.Approvals, func(move Move) bool { return move.To == phase && move.Approved })
 		// Every sprint goes through every phase but iterate.
-		if phase != PhaseIterate && highest.NeedsApproval(phase) && !approved {
+		if phase != phases.Iterate && highest.NeedsApproval(phase) && !approved {
 			faults = append(faults, fmt.Sprintf("at trust %s the move to %s needs an approval, and none is on record", highest, phase))
 		}
 	}

@@ -7,6 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/format"
 )
 
 // Digest is the SHA-256 of a file's bytes, as "sha256:" and hexadecimal digits.
@@ -28,7 +31,7 @@ func (m Manifest) Encode() ([]byte, error) {
 }
 
 // ParseManifest reads a manifest that anyone may have written, and refuses one
-// from a newer release with a [*NewerFormatError]. In what it returns, every
+// from a newer release with a [*NewerError]. In what it returns, every
 // commit is a full id, which git cannot take for an option or a name, and every
 // story's merge is of a story that is listed. Nothing is known yet about whether it is true.
 func ParseManifest(data []byte) (Manifest, error) {
@@ -40,8 +43,8 @@ func ParseManifest(data []byte) (Manifest, error) {
 		return Manifest{}, fmt.Errorf("it is not a manifest: %w", err)
 	}
 	switch {
-	case version.Format > ManifestFormat:
-		return Manifest{}, &NewerFormatError{"manifest", version.Format, ManifestFormat}
+	case version.Format > format.Manifest:
+		return Manifest{}, &format.NewerError{"manifest", version.Format, format.Manifest}
 	case version.Format < 1:
 		return Manifest{}, errors.New("it is not a manifest: it states no format")
 	}
@@ -77,10 +80,10 @@ func (m Manifest) checkIDs() error {
 }
 
 func (m Manifest) checkStories() error {
-	if len(m.Stories) > MaxStories {
-		return fmt.Errorf("it has over %d stories, which no sprint can", MaxStories)
+	if len(m.Stories) > backlog.MaxStories {
+		return fmt.Errorf("it has over %d stories, which no sprint can", backlog.MaxStories)
 	}
-	listed := map[StoryID]bool{}
+	listed := map[backlog.StoryID]bool{}
 	for _, story := range m.Stories {
 		if story.ID == "" || listed[story.ID] {
 			return fmt.Errorf("the story id %.60q is empty or used twice", story.ID)

@@ -4,6 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
 // AuditFaults lists the reasons why the recorded audit would not let the sprint close.
@@ -17,7 +23,7 @@ func (m Manifest) AuditFaults() []string {
 	var state State
 	var faults []string
 	for _, record := range m.Delivered() {
-		story := &Story{Spec: Spec{ID: record.ID, Criteria: record.Criteria}, Design: &Design{}, Rounds: []Round{{Landing: m.Parent}}}
+		story := &Story{Spec: backlog.Spec{ID: record.ID, Criteria: record.Criteria}, Design: &Design{}, Rounds: []Round{{Landing: m.Parent}}}
 		state.Stories, faults = append(state.Stories, story), append(faults, audit.Faults(story)...)
 		if len(record.Criteria) == 0 {
 			faults = append(faults, fmt.Sprintf("%s has no criterion to rule on", record.ID))
@@ -57,7 +63,7 @@ func (m Manifest) VerdictFaults() []string {
 				faults = append(faults, fmt.Sprintf("%s counts as resolved by hand, and no decision of the user's says so", story.ID))
 			}
 		case story.Completion == ByReport && !story.Output.IsCode():
-			if story.Verifier == nil || story.Verifier.Role != Verifier || !story.Verifier.Passes() {
+			if story.Verifier == nil || story.Verifier.Role != roles.Verifier || !story.Verifier.Passes() {
 				faults = append(faults, fmt.Sprintf("the verifier did not pass the report of %s", story.ID))
 			}
 		case !onBranch:
@@ -66,7 +72,7 @@ func (m Manifest) VerdictFaults() []string {
 		for i, merge := range merges {
 			found := []string{merge.checksFault(m.Settings.Remote)}
 			if merge.Kind == Landing {
-				found = append(found, merge.proofFault(i == 0 && story.Kind.OwesTest()), merge.reviewFault(Verifier), merge.reviewFault(Critic), m.panelFault(merge))
+				found = append(found, merge.proofFault(i == 0 && story.Kind.OwesTest()), merge.reviewFault(roles.Verifier), merge.reviewFault(roles.Critic), m.panelFault(merge))
 			} else if i == 0 || !story.Dropped {
 				found = append(found, "there was no dropped work to remove")
 			}
@@ -82,7 +88,7 @@ func (r MergeRecord) checksFault(remote bool) string {
 	if failure, failed := r.Checks.Failure(); failed {
 		return fmt.Sprintf("the check %q failed", failure.Name)
 	}
-	if !slices.ContainsFunc(r.Checks, func(result CheckResult) bool { return remote || result.Name == TestCheck }) {
+	if !slices.ContainsFunc(r.Checks, func(result pipeline.CheckResult) bool { return remote || result.Name == config.TestCheck }) {
 		return "the tests did not run"
 	}
 	return ""
@@ -94,14 +100,14 @@ func (r MergeRecord) proofFault(owesTest bool) string {
 		return "it has no proof"
 	case r.Proof.Refusal != "":
 		return "its proof was refused"
-	case owesTest && !r.Proof.Strength.Shown() && r.Proof.Strength != ProofUnproved:
+	case owesTest && !r.Proof.Strength.Shown() && r.Proof.Strength != pipeline.ProofUnproved:
 		return "it owes a test that fails without its code, and none did"
 	default:
 		return ""
 	}
 }
 
-func (r MergeRecord) reviewFault(role Role) string {
+func (r MergeRecord) reviewFault(role roles.Role) string {
 	switch review := (Round{Reviews: r.Reviews}).Review(role); {
 	case review == nil:
 		return fmt.Sprintf("the %s did not judge it", role)
@@ -114,26 +120,26 @@ func (r MergeRecord) reviewFault(role Role) string {
 
 func (m Manifest) panelFault(merge MergeRecord) string {
 	votes := Round{Reviews: merge.Reviews}.Votes()
-	outOfRange := func(vote Review) bool { return !vote.Confidence.valid() }
-	mode := cmp.Or(merge.Review, FullReview)
-	caster, known := map[ReviewMode]Role{FullReview: "", LeanReview: LeanPanel}[mode]
+	outOfRange := func(vote pipeline.Review) bool { return !vote.Confidence.Valid() }
+	mode := cmp.Or(merge.Review, config.FullReview)
+	caster, known := map[config.ReviewMode]roles.Role{config.FullReview: "", config.LeanReview: roles.LeanPanel}[mode]
 	accepts := func(d DecisionRecord) bool {
 		return d.Story == merge.Story && d.Choice == Accept && d.Cause == CauseEscalated
 	}
-	switch tally := Count(votes); {
-	case len(votes) < len(Panel()):
+	switch tally := pipeline.Count(votes); {
+	case len(votes) < len(roles.Panel()):
 		return fmt.Sprintf("only %d of the panel voted", len(votes))
 	case !known:
 		return fmt.Sprintf("its review is %.60q, which is neither full nor lean", mode)
-	case slices.ContainsFunc(votes, func(vote Review) bool { return vote.By != caster }):
+	case slices.ContainsFunc(votes, func(vote pipeline.Review) bool { return vote.By != caster }):
 		return fmt.Sprintf("its review is on record as %s, and its votes were not cast that way", mode)
 	case slices.ContainsFunc(votes, outOfRange):
 		return "a vote's confidence is out of range"
 	case merge.Panel == nil || *merge.Panel != tally:
 		return fmt.Sprintf("the panel's votes come to %s with a share of %s, which is not the count on record", tally.Verdict, tally.Share())
-	case tally.Verdict == Pass:
+	case tally.Verdict == verdicts.Pass:
 		return ""
-	case tally.Verdict != Escalate:
+	case tally.Verdict != verdicts.Escalate:
 		return fmt.Sprintf("the panel's votes come to %s", tally.Verdict)
 	case !merge.Accepted || !slices.ContainsFunc(m.Decisions, accepts):
 		return "the panel escalated, and the user did not accept the story"
@@ -160,21 +166,21 @@ func (m Manifest) Caveats() []string {
 		if merge.Kind != Landing || m.Story(merge.Story).Dropped {
 			continue
 		}
-		if merge.Proof != nil && (merge.Proof.Strength == ProofUnproved || merge.Proof.Strength == ProofCompile) {
+		if merge.Proof != nil && (merge.Proof.Strength == pipeline.ProofUnproved || merge.Proof.Strength == pipeline.ProofCompile) {
 			add("has no test that was seen to run and fail without its code.")
 		}
-		if merge.Review == LeanReview {
+		if merge.Review == config.LeanReview {
 			add("had a lean review: one reviewer cast all five votes, so they are not independent.")
 		}
 		if merge.Accepted {
 			add("split the panel, and the user accepted it.")
 		}
-		if slices.ContainsFunc(merge.Checks, func(result CheckResult) bool { return result.Flaky }) {
+		if slices.ContainsFunc(merge.Checks, func(result pipeline.CheckResult) bool { return result.Flaky }) {
 			add("passed a check only on a retry.")
 		}
 		if m.Settings.Remote {
 			add("was checked by CI, and not by scrum.")
-		} else if !slices.EqualFunc(merge.Checks, m.Settings.Checks, func(result CheckResult, check Check) bool { return result.Check == check }) {
+		} else if !slices.EqualFunc(merge.Checks, m.Settings.Checks, func(result pipeline.CheckResult, check config.Check) bool { return result.Check == check }) {
 			add("passed other checks than those that the sprint ended with.")
 		}
 	}
@@ -191,7 +197,7 @@ func (m Manifest) Caveats() []string {
 	}
 	caveats = append(caveats, m.gateCaveats()...)
 	for _, ruling := range m.Audit.Rulings {
-		if ruling.isNote() {
+		if ruling.IsNote() {
 			caveats = append(caveats, fmt.Sprintf("The audit ruled %s on %s.", ruling.Verdict, ruling.Criterion))
 		}
 	}

@@ -8,27 +8,33 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/format"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/sprints/sprinttest"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
 // soundManifest has one story, whose reviews are the verifier's, the critic's and then the panel's.
 func soundManifest() sprints.Manifest {
 	id := sprints.Hash(strings.Repeat("a", 40))
-	check := sprints.Check{Name: sprints.TestCheck, Command: "make test"}
-	reviews := []sprints.Review{{Role: sprints.Verifier, Verdict: sprints.Pass}, {Role: sprints.Critic, Verdict: sprints.Clean}}
-	for _, role := range sprints.Panel() {
-		reviews = append(reviews, sprints.Review{Role: role, Verdict: sprints.Pass, Confidence: sprints.Certain / 2})
+	check := config.Check{Name: config.TestCheck, Command: "make test"}
+	reviews := []pipeline.Review{{Role: roles.Verifier, Verdict: verdicts.Pass}, {Role: roles.Critic, Verdict: verdicts.Clean}}
+	for _, role := range roles.Panel() {
+		reviews = append(reviews, pipeline.Review{Role: role, Verdict: verdicts.Pass, Confidence: verdicts.Certain / 2})
 	}
 	return sprints.Manifest{
-		Format: sprints.ManifestFormat, Sprint: "sprint-1", Base: id, Parent: id, Product: id,
-		Settings: sprints.CheckSettings{Checks: sprints.Checks{check}},
-		Stories:  []sprints.StoryRecord{{ID: "US-1", Kind: sprints.Feature, Criteria: []sprints.Criterion{{ID: "AC-1.1", Text: "a < b"}}}},
+		Format: format.Manifest, Sprint: "sprint-1", Base: id, Parent: id, Product: id,
+		Settings: sprints.CheckSettings{Checks: config.Checks{check}},
+		Stories:  []sprints.StoryRecord{{ID: "US-1", Kind: backlog.Feature, Criteria: []backlog.Criterion{{ID: "AC-1.1", Text: "a < b"}}}},
 		Merges: []sprints.MergeRecord{{
-			Kind: sprints.Landing, Story: "US-1", Commit: id, Work: id, LaneBase: id, Checks: sprints.CheckResults{{Check: check}},
-			Proof: &sprints.Proof{Strength: sprints.ProofAssertion}, Reviews: reviews, Panel: new(sprints.Count(reviews[2:])),
+			Kind: sprints.Landing, Story: "US-1", Commit: id, Work: id, LaneBase: id, Checks: pipeline.CheckResults{{Check: check}},
+			Proof: &pipeline.Proof{Strength: pipeline.ProofAssertion}, Reviews: reviews, Panel: new(pipeline.Count(reviews[2:])),
 		}},
 		Audit: sprints.AuditRecord{
-			Product: id, Line: sprints.Pass, Verdict: sprints.Pass, Rulings: []sprints.Ruling{{Criterion: "AC-1.1", Verdict: sprints.Delivered}},
+			Product: id, Line: verdicts.Pass, Verdict: verdicts.Pass, Rulings: []verdicts.Ruling{{Criterion: "AC-1.1", Verdict: verdicts.Delivered}},
 		},
 	}
 }
@@ -53,27 +59,27 @@ func (changes manifestChanges) run(t *testing.T, findings func(sprints.Manifest)
 func TestManifestVerdictFaults(t *testing.T) {
 	object := func(landing *sprints.MergeRecord, votes int) {
 		for i := range votes {
-			landing.Reviews[2+i].Verdict = sprints.Fail
+			landing.Reviews[2+i].Verdict = verdicts.Fail
 		}
-		landing.Panel = new(sprints.Count(landing.Reviews[2:]))
+		landing.Panel = new(pipeline.Count(landing.Reviews[2:]))
 	}
 	manifestChanges{
 		`the check "test" failed`: func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Checks[0].Exit = 1 },
 		"the tests did not run":   func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Checks = nil },
 		"has no proof":            func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Proof = nil },
 		"proof was refused":       func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Proof.Refusal = "hollow" },
-		"owes a test":             func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Proof.Strength = sprints.ProofNotOwed },
+		"owes a test":             func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Proof.Strength = pipeline.ProofNotOwed },
 		"verifier did not judge":  func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Reviews = l.Reviews[1:] },
 		"verifier did not pass": func(_ *sprints.Manifest, l *sprints.MergeRecord) {
-			l.Reviews[0].Rulings = []sprints.Ruling{{Criterion: "AC-1.1", Verdict: sprints.Fail}}
+			l.Reviews[0].Rulings = []verdicts.Ruling{{Criterion: "AC-1.1", Verdict: verdicts.Fail}}
 		},
-		"critic did not pass":     func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Reviews[1].Worst = sprints.High },
+		"critic did not pass":     func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Reviews[1].Worst = verdicts.High },
 		"only 4 of the panel":     func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Reviews[3] = l.Reviews[2] },
-		"on record as lean":       func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Review = sprints.LeanReview },
-		"on record as full":       func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Reviews[4].By = sprints.LeanPanel },
+		"on record as lean":       func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Review = config.LeanReview },
+		"on record as full":       func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Reviews[4].By = roles.LeanPanel },
 		"neither full nor lean":   func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Review = "none" },
 		"out of range":            func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Reviews[2].Confidence = -1 },
-		"not the count on record": func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Reviews[2].Verdict = sprints.Fail },
+		"not the count on record": func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Reviews[2].Verdict = verdicts.Fail },
 		"votes come to FAIL":      func(_ *sprints.Manifest, l *sprints.MergeRecord) { object(l, 4); l.Accepted = true },
 		"user did not accept":     func(_ *sprints.Manifest, l *sprints.MergeRecord) { object(l, 2); l.Accepted = true },
 		"was not removed":         func(m *sprints.Manifest, _ *sprints.MergeRecord) { m.Stories[0].Dropped = true },
@@ -87,9 +93,9 @@ func TestManifestVerdictFaults(t *testing.T) {
 func TestManifestAuditFaults(t *testing.T) {
 	manifestChanges{
 		"no ruling on AC-1.1":    func(m *sprints.Manifest, _ *sprints.MergeRecord) { m.Audit.Rulings = nil },
-		"AC-1.1: PARTIAL":        func(m *sprints.Manifest, _ *sprints.MergeRecord) { m.Audit.Rulings[0].Verdict = sprints.Partial },
-		"its verdict is FAIL":    func(m *sprints.Manifest, _ *sprints.MergeRecord) { m.Audit.Verdict = sprints.Fail },
-		"make it INCONCLUSIVE":   func(m *sprints.Manifest, _ *sprints.MergeRecord) { m.Audit.Creep = []sprints.Remark{{Text: "more"}} },
+		"AC-1.1: PARTIAL":        func(m *sprints.Manifest, _ *sprints.MergeRecord) { m.Audit.Rulings[0].Verdict = verdicts.Partial },
+		"its verdict is FAIL":    func(m *sprints.Manifest, _ *sprints.MergeRecord) { m.Audit.Verdict = verdicts.Fail },
+		"make it INCONCLUSIVE":   func(m *sprints.Manifest, _ *sprints.MergeRecord) { m.Audit.Creep = []verdicts.Remark{{Text: "more"}} },
 		"US-1 has no criterion":  func(m *sprints.Manifest, _ *sprints.MergeRecord) { m.Stories[0].Criteria = nil },
 		"no story was delivered": func(m *sprints.Manifest, _ *sprints.MergeRecord) { m.Stories[0].Dropped = true },
 	}.run(t, sprints.Manifest.AuditFaults)
@@ -97,11 +103,11 @@ func TestManifestAuditFaults(t *testing.T) {
 
 func TestManifestCaveats(t *testing.T) {
 	manifestChanges{
-		"no test that was seen": func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Proof.Strength = sprints.ProofUnproved },
-		"had a lean review":     func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Review = sprints.LeanReview },
+		"no test that was seen": func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Proof.Strength = pipeline.ProofUnproved },
+		"had a lean review":     func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Review = config.LeanReview },
 		"only on a retry":       func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Checks[0].Flaky = true },
 		"passed other checks":   func(_ *sprints.Manifest, l *sprints.MergeRecord) { l.Checks[0].Command = "true" },
-		"AMBIGUOUS on AC-1.1":   func(m *sprints.Manifest, _ *sprints.MergeRecord) { m.Audit.Rulings[0].Verdict = sprints.Ambiguous },
+		"AMBIGUOUS on AC-1.1":   func(m *sprints.Manifest, _ *sprints.MergeRecord) { m.Audit.Rulings[0].Verdict = verdicts.Ambiguous },
 	}.run(t, sprints.Manifest.Caveats)
 }
 
@@ -141,9 +147,9 @@ func TestManifestOfAnyClosedSprintHasNoFault(t *testing.T) {
 		closed++
 		m := s.last().Manifest(nil)
 		for i, merge := range m.Merges {
-			if merge.Proof != nil && merge.Proof.Strength == sprints.ProofNotOwed {
+			if merge.Proof != nil && merge.Proof.Strength == pipeline.ProofNotOwed {
 				// The player draws strengths at random, where the prover goes by the story's kind.
-				m.Merges[i].Proof = &sprints.Proof{Strength: sprints.ProofWhole}
+				m.Merges[i].Proof = &pipeline.Proof{Strength: pipeline.ProofWhole}
 			}
 		}
 		if faults := slices.Concat(m.VerdictFaults(), m.AuditFaults()); len(faults) > 0 {

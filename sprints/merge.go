@@ -1,11 +1,17 @@
 package sprints
 
-import "time"
+import (
+	"time"
+
+	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+)
 
 // Merge is a change to the product that the merge queue let onto the sprint branch.
 type Merge struct {
 	// Story is empty for commits that the user adopted.
-	Story StoryID `json:"story,omitempty"`
+	Story backlog.StoryID `json:"story,omitempty"`
 	// Commit merges Work into From, the tip before it.
 	From    Hash `json:"from"`
 	Work    Hash `json:"work"`
@@ -29,7 +35,7 @@ func (s *State) merge(m Merge) error {
 	if err := s.moveTip(m.From, m.Commit); err != nil {
 		return err
 	}
-	s.Product, s.History = m.Product, plus(s.History, m)
+	s.Product, s.History = m.Product, immutable.Append(s.History, m)
 	s.reopen()
 	return nil
 }
@@ -40,7 +46,7 @@ type Landed struct {
 }
 
 func (f Landed) apply(s *State, _ time.Time) error {
-	story, err := s.edit(f.Story, StepLand)
+	story, err := s.edit(f.Story, pipeline.StepLand)
 	if err != nil {
 		return err
 	}

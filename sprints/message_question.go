@@ -5,6 +5,11 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/messages"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // maxQuestions is how often a story's implementer may ask another agent. Further questions go to the user.
@@ -12,20 +17,20 @@ const maxQuestions = 3
 
 // Parked is an implementer's conversation that waits for a reply, or has just got it.
 type Parked struct {
-	Question MessageID
+	Question messages.ID
 	// Agent, Conversation and Worktree let the same conversation go on, where the agent can resume one.
 	Agent, Conversation, Worktree string
 }
 
 // Posting returns the facts that send a finished call's outbox. A letter that
 // the rules refuse comes back to its sender, with the reason.
-func (s State) Posting(seat Seat, outbox []Letter) (facts []Fact) {
-	from := Party(seat.Role)
-	for _, letter := range outbox[:min(len(outbox), MaxOutbox)] {
+func (s State) Posting(seat calls.Seat, outbox []messages.Draft) (facts []Fact) {
+	from := messages.Party(seat.Role)
+	for _, letter := range outbox[:min(len(outbox), messages.MaxOutbox)] {
 		if letter.ReplyTo == 0 && !letter.SprintLevel {
 			letter.Story = cmp.Or(letter.Story, seat.Story)
 		}
-		if seat.Role == Implementer && letter.RequiresReply {
+		if seat.Role == roles.Implementer && letter.RequiresReply {
 			letter = s.asQuestion(seat, letter)
 		}
 		sent, _, err := s.Sending(from, letter)
@@ -34,8 +39,8 @@ func (s State) Posting(seat Seat, outbox []Letter) (facts []Fact) {
 			next, err = s.After(sent...)
 		}
 		if err != nil {
-			bounce := Letter{To: from, Intent: IntentInformation, Story: seat.Story, Body: clipBody(fmt.Sprintf("Your message was not sent: %v.", err))}
-			sent = []Fact{MessageSent{From: TheProgram, Letter: bounce}}
+			bounce := messages.Draft{To: from, Intent: messages.IntentInformation, Story: seat.Story, Body: messages.ClipBody(fmt.Sprintf("Your message was not sent: %v.", err))}
+			sent = []Fact{MessageSent{From: messages.TheProgram, Letter: bounce}}
 			if next, err = s.After(sent...); err != nil {
 				continue
 			}
@@ -46,31 +51,31 @@ func (s State) Posting(seat Seat, outbox []Letter) (facts []Fact) {
 }
 
 // asQuestion ties what an implementer needs a reply to to its own lane, and to someone who will reply.
-func (s State) asQuestion(seat Seat, letter Letter) Letter {
+func (s State) asQuestion(seat calls.Seat, letter messages.Draft) messages.Draft {
 	letter.Story, letter.SprintLevel, letter.ReplyTo = seat.Story, false, 0
 	asked := 0
 	for _, m := range s.Messages {
-		if m.Story == seat.Story && m.From == Party(Implementer) && m.RequiresReply && m.To != TheUser && (m.Key == "" || m.Key != letter.Key) {
+		if m.Story == seat.Story && m.From == messages.Party(roles.Implementer) && m.RequiresReply && m.To != messages.TheUser && (m.Key == "" || m.Key != letter.Key) {
 			asked++
 		}
 	}
-	if letter.To != Party(TechLead) && letter.To != Party(ProductOwner) || asked >= maxQuestions {
-		letter.To = TheUser
+	if letter.To != messages.Party(roles.TechLead) && letter.To != messages.Party(roles.ProductOwner) || asked >= maxQuestions {
+		letter.To = messages.TheUser
 	}
 	return letter
 }
 
 // park stops a lane whose implementer has just asked something that needs a reply.
-func (s *State) park(id MessageID) {
+func (s *State) park(id messages.ID) {
 	m, _ := s.Message(id)
-	if m.From != Party(Implementer) || !m.RequiresReply {
+	if m.From != messages.Party(roles.Implementer) || !m.RequiresReply {
 		return
 	}
-	story, err := s.edit(m.Story, StepImplement)
+	story, err := s.edit(m.Story, pipeline.StepImplement)
 	if err != nil {
 		return
 	}
-	parked, seat := Parked{}, Seat{Implementer, story.ID}
+	parked, seat := Parked{}, calls.Seat{roles.Implementer, story.ID}
 	if earlier := story.Round().Parked; earlier != nil {
 		parked = *earlier
 	}
@@ -81,8 +86,8 @@ func (s *State) park(id MessageID) {
 	parked.Question = cmp.Or(parked.Question, id)
 	story.last().Parked = &parked
 	s.settle(seat)
-	if m.To == TheUser {
-		story.Block = &Stop{Cause: CauseClarification, Story: story.ID, Role: Implementer, Detail: m.Body}
+	if m.To == messages.TheUser {
+		story.Block = &Stop{Cause: CauseClarification, Story: story.ID, Role: roles.Implementer, Detail: m.Body}
 		s.mark(id, func(m *Message) { m.Cause, m.stop = story.Block.Cause, story.Block })
 	}
 }
@@ -90,11 +95,11 @@ func (s *State) park(id MessageID) {
 // OpenQuestion returns what a story's implementer waits to hear from another agent, or nil.
 func (s State) OpenQuestion(story *Story) *Message {
 	parked := story.Round().Parked
-	if parked == nil || story.Step() != StepImplement {
+	if parked == nil || story.Step() != pipeline.StepImplement {
 		return nil
 	}
 	for _, m := range s.Messages[parked.Question-1:] {
-		if m.Story == story.ID && m.From == Party(Implementer) && m.RequiresReply && m.To != TheUser && m.Reply == 0 {
+		if m.Story == story.ID && m.From == messages.Party(roles.Implementer) && m.RequiresReply && m.To != messages.TheUser && m.Reply == 0 {
 			return &m
 		}
 	}
@@ -104,25 +109,25 @@ func (s State) OpenQuestion(story *Story) *Message {
 // Replying returns the facts with which an agent's report answers an open
 // question. One that it cannot answer goes on to the user.
 func (s State) Replying(question Message, text string, answered bool) []Fact {
-	facts := []Fact{Consulted{Seat{Role(question.To), question.Story}}}
+	facts := []Fact{Consulted{calls.Seat{roles.Role(question.To), question.Story}}}
 	if now, _ := s.Message(question.ID); now.Reply == 0 {
-		reply := Letter{Intent: IntentInformation, ReplyTo: question.ID, Body: clipBody(cmp.Or(text, "I have nothing to add."))}
+		reply := messages.Draft{Intent: messages.IntentInformation, ReplyTo: question.ID, Body: messages.ClipBody(cmp.Or(text, "I have nothing to add."))}
 		facts = append(facts, MessageSent{From: question.To, Letter: reply})
 	}
 	if !answered {
 		detail := fmt.Sprintf("%s\n\nThe %s could not settle this:\n\n%s", question.Body, question.To, text)
-		facts = append(facts, Blocked{Stop: Stop{Cause: CauseClarification, Story: question.Story, Role: Implementer, Detail: detail}})
+		facts = append(facts, Blocked{Stop: Stop{Cause: CauseClarification, Story: question.Story, Role: roles.Implementer, Detail: detail}})
 	}
 	return facts
 }
 
 // Consulted means that an agent has had its say on an implementer's question.
 type Consulted struct {
-	Seat
+	calls.Seat
 }
 
 func (f Consulted) apply(s *State, _ time.Time) error {
-	_, err := s.edit(f.Story, StepImplement)
+	_, err := s.edit(f.Story, pipeline.StepImplement)
 	s.settle(f.Seat)
 	return err
 }
@@ -132,9 +137,9 @@ func (s *State) putToUser(stop *Stop, at time.Time) {
 	if !stop.Cause.NeedsAnswer() {
 		return
 	}
-	intent := map[Choice]Intent{Explain: IntentQuestion, Accept: IntentDecision, Retry: IntentBlocker}[stop.Choices()[0]]
-	letter := Letter{To: TheUser, Intent: intent, RequiresReply: true, Story: stop.Story, Body: clipBody(stop.Detail)}
-	s.post(Message{From: cmp.Or(Party(stop.Role), TheProgram), Letter: letter, Time: at, Cause: stop.Cause, stop: stop})
+	intent := map[Choice]messages.Intent{Explain: messages.IntentQuestion, Accept: messages.IntentDecision, Retry: messages.IntentBlocker}[stop.Choices()[0]]
+	letter := messages.Draft{To: messages.TheUser, Intent: intent, RequiresReply: true, Story: stop.Story, Body: messages.ClipBody(stop.Detail)}
+	s.post(Message{From: cmp.Or(messages.Party(stop.Role), messages.TheProgram), Draft: letter, Time: at, Cause: stop.Cause, stop: stop})
 }
 
 // stands reports whether the message is a stop that nothing has lifted yet.
@@ -152,9 +157,9 @@ func (s *State) replyAsUser(answer Answered, stop *Stop, at time.Time) {
 		return
 	}
 	asked := s.Messages[i]
-	letter := Letter{To: asked.From, Intent: cmp.Or(answer.Intent, IntentDecision), Story: asked.Story, ReplyTo: asked.ID, Key: answer.Key}
-	letter.Body = clipBody(cmp.Or(answer.Text, answer.Choice.Usage()))
-	reply := s.post(Message{From: TheUser, Letter: letter, Time: at})
+	letter := messages.Draft{To: asked.From, Intent: cmp.Or(answer.Intent, messages.IntentDecision), Story: asked.Story, ReplyTo: asked.ID, Key: answer.Key}
+	letter.Body = messages.ClipBody(cmp.Or(answer.Text, answer.Choice.Usage()))
+	reply := s.post(Message{From: messages.TheUser, Draft: letter, Time: at})
 	s.mark(reply, func(m *Message) { m.Status = MessageAccepted })
 	s.mark(asked.ID, func(m *Message) {
 		if m.Reply = reply; m.Status == MessagePending {
@@ -164,7 +169,7 @@ func (s *State) replyAsUser(answer Answered, stop *Stop, at time.Time) {
 }
 
 // answeringByLetter takes a reply to a stop for its answer, where text alone can be that.
-func (s State) answeringByLetter(asked Message, reply Letter) ([]Fact, MessageID, error) {
+func (s State) answeringByLetter(asked Message, reply messages.Draft) ([]Fact, messages.ID, error) {
 	answer := Answered{Story: asked.Story, Choice: Explain, Text: reply.Body, Intent: reply.Intent, Key: reply.Key}
 	if reply.RequiresReply {
 		return nil, 0, refuse("a reply to a stop lifts it, and gets no reply: leave out --requires-reply")
@@ -179,13 +184,13 @@ func (s State) answeringByLetter(asked Message, reply Letter) ([]Fact, MessageID
 }
 
 // Waits reports whether the seat is an implementer's that has asked something, and has no reply yet.
-func (s State) Waits(seat Seat) bool {
+func (s State) Waits(seat calls.Seat) bool {
 	story := s.Story(seat.Story)
-	return seat.Role == Implementer && story != nil && (story.Block != nil || s.OpenQuestion(story) != nil)
+	return seat.Role == roles.Implementer && story != nil && (story.Block != nil || s.OpenQuestion(story) != nil)
 }
 
 // Assignment is that of the seat's story, if it has one.
-func (s State) Assignment(seat Seat) int {
+func (s State) Assignment(seat calls.Seat) int {
 	if story := s.Story(seat.Story); story != nil {
 		return story.Assignment
 	}

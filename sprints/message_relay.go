@@ -5,19 +5,25 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/messages"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // Message returns the message with that id.
-func (s State) Message(id MessageID) (Message, error) {
+func (s State) Message(id messages.ID) (Message, error) {
 	if id < 1 || int(id) > len(s.Messages) {
 		return Message{}, refuse("%s has no message %d: `scrum inbox --all` lists them", s.ID, id)
 	}
 	return s.Messages[id-1], nil
 }
 
-func (s *State) post(m Message) MessageID {
-	m.ID, m.Status, m.SprintLevel = MessageID(len(s.Messages)+1), MessagePending, m.Story == ""
-	s.Messages = plus(s.Messages, m)
+func (s *State) post(m Message) messages.ID {
+	m.ID, m.Status, m.SprintLevel = messages.ID(len(s.Messages)+1), MessagePending, m.Story == ""
+	s.Messages = immutable.Append(s.Messages, m)
 	if m.ReplyTo != 0 {
 		s.mark(m.ReplyTo, func(asked *Message) {
 			// Only the answer that lifts a stop is its reply.
@@ -29,13 +35,13 @@ func (s *State) post(m Message) MessageID {
 	return m.ID
 }
 
-func (s *State) mark(id MessageID, change func(*Message)) {
+func (s *State) mark(id messages.ID, change func(*Message)) {
 	s.Messages = slices.Clone(s.Messages)
 	change(&s.Messages[id-1])
 }
 
 // Inbox lists what waits for a party: what it has not taken up, and what it still has to reply to.
-func (s State) Inbox(party Party) []Message {
+func (s State) Inbox(party messages.Party) []Message {
 	return slices.DeleteFunc(slices.Clone(s.Messages), func(m Message) bool {
 		switch {
 		case m.To != party || m.Reply != 0 || m.Status == MessageDeclined:
@@ -49,9 +55,9 @@ func (s State) Inbox(party Party) []Message {
 }
 
 // address fills in what a letter leaves to its original, and refuses one that cannot be sent.
-func (s State) address(from Party, letter Letter) (Letter, error) {
+func (s State) address(from messages.Party, letter messages.Draft) (messages.Draft, error) {
 	// A path in the text is longer in some clones than in others, and all must read the journal.
-	letter.Body, letter.Key = clipBody(letter.Body), letter.Key[:min(len(letter.Key), maxKey)]
+	letter.Body, letter.Key = messages.ClipBody(letter.Body), letter.Key[:min(len(letter.Key), messages.MaxKey)]
 	if fault := letter.Fault(); fault != "" {
 		return letter, Refusal(fault)
 	}
@@ -65,7 +71,7 @@ func (s State) address(from Party, letter Letter) (Letter, error) {
 	if letter.Story != "" && s.Story(letter.Story) == nil {
 		return letter, s.noStory(letter.Story)
 	}
-	if letter.To == TheUser && from == TheUser {
+	if letter.To == messages.TheUser && from == messages.TheUser {
 		return letter, refuse("that message would be to yourself: send it --to a role")
 	}
 	letter.SprintLevel = letter.Story == ""
@@ -74,22 +80,22 @@ func (s State) address(from Party, letter Letter) (Letter, error) {
 
 // Sending returns the facts that send a letter. There are none if its key has
 // sent it before, and then earlier is that message.
-func (s State) Sending(from Party, letter Letter) (facts []Fact, earlier MessageID, err error) {
+func (s State) Sending(from messages.Party, letter messages.Draft) (facts []Fact, earlier messages.ID, err error) {
 	addressed, err := s.address(from, letter)
 	if err != nil {
 		return nil, 0, err
 	}
 	// The agents of two lanes cannot know of each other's keys.
 	sameKey := func(m Message) bool {
-		return m.Key != "" && m.Key == letter.Key && m.From == from && (from == TheUser || m.Story == addressed.Story)
+		return m.Key != "" && m.Key == letter.Key && m.From == from && (from == messages.TheUser || m.Story == addressed.Story)
 	}
 	if i := slices.IndexFunc(s.Messages, sameKey); i >= 0 {
-		if s.Messages[i].Letter != addressed {
+		if s.Messages[i].Draft != addressed {
 			return nil, 0, refuse("the key %q sent message %d, which differs from this one: use a new key", letter.Key, i+1)
 		}
 		return nil, s.Messages[i].ID, nil
 	}
-	if asked, _ := s.Message(letter.ReplyTo); from == TheUser && s.stands(asked) && addressed.To == asked.From {
+	if asked, _ := s.Message(letter.ReplyTo); from == messages.TheUser && s.stands(asked) && addressed.To == asked.From {
 		return s.answeringByLetter(asked, addressed)
 	}
 	return []Fact{MessageSent{From: from, Letter: letter}}, 0, nil
@@ -97,8 +103,8 @@ func (s State) Sending(from Party, letter Letter) (facts []Fact, earlier Message
 
 // MessageSent puts a message on record. A sprint that is paused takes messages too.
 type MessageSent struct {
-	From   Party  `json:"from"`
-	Letter Letter `json:"letter"`
+	From   messages.Party `json:"from"`
+	Letter messages.Draft `json:"letter"`
 }
 
 func (f MessageSent) apply(s *State, at time.Time) error {
@@ -106,21 +112,21 @@ func (f MessageSent) apply(s *State, at time.Time) error {
 	if err != nil {
 		return err
 	}
-	if story := s.Story(letter.Story); story != nil && f.From == TheUser && letter.ReplyTo == 0 && letter.To == Party(Implementer) && !story.Unfinished() {
+	if story := s.Story(letter.Story); story != nil && f.From == messages.TheUser && letter.ReplyTo == 0 && letter.To == messages.Party(roles.Implementer) && !story.Unfinished() {
 		return refuse("%s is %s, and no implementer would read this: `scrum lane add` plans more work", story.ID, s.Lane(story))
 	}
-	if f.From == TheUser {
+	if f.From == messages.TheUser {
 		s.Steered++
 	}
-	s.park(s.post(Message{From: f.From, Letter: letter, Time: at}))
+	s.park(s.post(Message{From: f.From, Draft: letter, Time: at}))
 	return nil
 }
 
 // MessageHandled is the user's accepting or declining of a message to them.
 type MessageHandled struct {
-	Message  MessageID `json:"message"`
-	Declined bool      `json:"declined,omitempty"`
-	Reason   string    `json:"reason,omitempty"`
+	Message  messages.ID `json:"message"`
+	Declined bool        `json:"declined,omitempty"`
+	Reason   string      `json:"reason,omitempty"`
 }
 
 func (f MessageHandled) apply(s *State, _ time.Time) error {
@@ -128,7 +134,7 @@ func (f MessageHandled) apply(s *State, _ time.Time) error {
 	switch {
 	case err != nil:
 		return err
-	case m.To != TheUser:
+	case m.To != messages.TheUser:
 		return refuse("message %d is to the %s, and only its recipient takes it up", m.ID, m.To)
 	case m.Status == MessageDeclined, f.Declined && m.Status == MessageAccepted:
 		return refuse("message %d was %s, and that stands", m.ID, m.Status)
@@ -147,7 +153,7 @@ func (f MessageHandled) apply(s *State, _ time.Time) error {
 
 // Declining returns the facts that decline a message. A question that a lane
 // waits on is answered with that, so that the lane goes on.
-func (s State) Declining(id MessageID, reason string) ([]Fact, error) {
+func (s State) Declining(id messages.ID, reason string) ([]Fact, error) {
 	facts := []Fact{MessageHandled{Message: id, Declined: true, Reason: reason}}
 	m, _ := s.Message(id)
 	switch {
@@ -166,21 +172,21 @@ const maxShown = 10
 // MessagesFor lists what a seat's prompt shows: what is to it, what was said on
 // its lane, and for the auditor all that the user said. A stop and its answer
 // are left out, since the prompt has them as a decision.
-func (s State) MessagesFor(seat Seat) []Message {
+func (s State) MessagesFor(seat calls.Seat) []Message {
 	shown := slices.DeleteFunc(slices.Clone(s.Messages), func(m Message) bool {
 		asked, _ := s.Message(m.ReplyTo)
 		onLane := seat.Story != "" && m.Story == seat.Story
-		return m.stop != nil || asked.stop != nil && asked.Reply == m.ID || !m.isFor(seat) && !onLane && (seat.Role != Auditor || m.From != TheUser)
+		return m.stop != nil || asked.stop != nil && asked.Reply == m.ID || !m.isFor(seat) && !onLane && (seat.Role != roles.Auditor || m.From != messages.TheUser)
 	})
 	old := len(shown) - maxShown
 	return slices.DeleteFunc(shown, func(m Message) bool {
 		old--
-		return old >= 0 && m.From != TheUser && (m.Status != MessagePending || !m.isFor(seat))
+		return old >= 0 && m.From != messages.TheUser && (m.Status != MessagePending || !m.isFor(seat))
 	})
 }
 
-func (m Message) isFor(seat Seat) bool {
-	return seat.Role.Plays(Role(m.To)) && (m.Story == "" || seat.Story == "" || m.Story == seat.Story)
+func (m Message) isFor(seat calls.Seat) bool {
+	return seat.Role.Plays(roles.Role(m.To)) && (m.Story == "" || seat.Story == "" || m.Story == seat.Story)
 }
 
 // deliver marks what a call that replied was shown of its inbox.
@@ -195,9 +201,9 @@ func (s *State) deliver(call Call) {
 // Overtaken reports whether a story's work is being judged, though the user has
 // since said something to its implementer.
 func (s State) Overtaken(story *Story) bool {
-	judged := story.Round().Claim != nil && story.Step() != StepRework && story.Unfinished() && story.Released() && !story.Dropped
+	judged := story.Round().Claim != nil && story.Step() != pipeline.StepRework && story.Unfinished() && story.Released() && !story.Dropped
 	return judged && slices.ContainsFunc(s.Messages, func(m Message) bool {
-		return m.From == TheUser && m.To == Party(Implementer) && m.Story == story.ID && m.Status == MessagePending
+		return m.From == messages.TheUser && m.To == messages.Party(roles.Implementer) && m.Story == story.ID && m.Status == MessagePending
 	})
 }
 
@@ -211,5 +217,5 @@ func (s State) requireHeeded(story *Story) error {
 
 // Unheard lists the user's messages that no call of their recipient has been shown.
 func (s State) Unheard() []Message {
-	return where(s.Messages, func(m Message) bool { return m.From == TheUser && m.Status == MessagePending })
+	return immutable.Filter(s.Messages, func(m Message) bool { return m.From == messages.TheUser && m.Status == MessagePending })
 }

@@ -6,22 +6,26 @@ import (
 	"time"
 
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
-type readings = map[sprints.CallID][]sprints.Usage
+type readings = map[calls.ID][]calls.Usage
 
-func dollars(usd float64) sprints.Usage { return sprints.Usage{CostUSD: &usd} }
+func dollars(usd float64) calls.Usage { return calls.Usage{CostUSD: &usd} }
 
-func implementerOf(story sprints.StoryID) sprints.CallStarted {
-	return sprints.CallStarted{ID: sprints.CallID(story), Seat: sprints.Seat{Role: sprints.Implementer, Story: story}, Agent: "mine"}
+func implementerOf(story backlog.StoryID) sprints.CallStarted {
+	return sprints.CallStarted{ID: calls.ID(story), Seat: calls.Seat{Role: roles.Implementer, Story: story}, Agent: "mine"}
 }
 
 // implementing has $20 and 1000 tokens, and a running implementer for A and for B.
 func implementing(t *testing.T) sprints.State {
 	t.Helper()
 	state := planned(t, "A", "B", "C")
-	state.Config.Budget = sprints.Budget{USD: 20, Tokens: 1000}
-	state.Config.Prices = map[string]sprints.Price{"dear": {Input: 1e6}, "local": {}}
+	state.Config.Budget = config.Budget{USD: 20, Tokens: 1000}
+	state.Config.Prices = map[string]config.Price{"dear": {Input: 1e6}, "local": {}}
 	return record(t, state, sprints.RoundOpened{Story: "A"}, implementerOf("A"), sprints.RoundOpened{Story: "B"}, implementerOf("B"))
 }
 
@@ -53,39 +57,39 @@ func TestRunningCallsReachTheCapTogether(t *testing.T) {
 func TestNoCallStartsOnMoneyThatRunningCallsHaveUsed(t *testing.T) {
 	t.Parallel()
 	state := implementing(t)
-	if _, funded := state.Metered(readings{"A": {dollars(14)}}).Fund(sprints.Implementer); !funded {
+	if _, funded := state.Metered(readings{"A": {dollars(14)}}).Fund(roles.Implementer); !funded {
 		t.Error("with $14 used, a third implementer is not funded")
 	}
-	if _, funded := state.Metered(readings{"A": {dollars(15)}}).Fund(sprints.Implementer); funded {
+	if _, funded := state.Metered(readings{"A": {dollars(15)}}).Fund(roles.Implementer); funded {
 		t.Error("with $15 used, a third implementer is funded")
 	}
 }
 
 func TestCallThatReportsNothingCountsAtItsEstimate(t *testing.T) {
 	t.Parallel()
-	const minute = sprints.Duration(time.Minute)
+	const minute = config.Duration(time.Minute)
 	for name, c := range map[string]struct {
-		reply sprints.Reply
+		reply calls.Reply
 		want  float64
 	}{
-		"replied":           {sprints.Reply{Outcome: sprints.Replied}, 2},
-		"failed":            {sprints.Reply{Outcome: sprints.Failed}, 2},
-		"timed out":         {sprints.Reply{Outcome: sprints.TimedOut}, 2},
-		"interrupted early": {sprints.Reply{Outcome: sprints.Interrupted, Elapsed: minute}, 0.2},
-		"interrupted late":  {sprints.Reply{Outcome: sprints.Interrupted, Elapsed: 40 * minute}, 2},
-		"killed":            {sprints.Reply{Outcome: sprints.Interrupted}, 1},
-		"rate-limited":      {sprints.Reply{Outcome: sprints.RateLimited, Elapsed: minute}, 0},
-		"outage":            {sprints.Reply{Outcome: sprints.Outage, Elapsed: minute}, 0},
-		"never started":     {sprints.Reply{Outcome: sprints.Failed, Usage: dollars(0)}, 0},
-		"counted tokens":    {sprints.Reply{Outcome: sprints.Replied, Usage: sprints.Usage{InputTokens: 1}}, 0},
-		"a free model":      {sprints.Reply{Outcome: sprints.Replied, Usage: sprints.Usage{Model: "local"}}, 0},
-		"a short stream":    {sprints.Reply{Outcome: sprints.Replied, Usage: sprints.Usage{OutputTokens: 9, TokensEstimated: true}}, 2},
-		"a long stream":     {sprints.Reply{Outcome: sprints.Replied, Usage: sprints.Usage{OutputTokens: 1e6, TokensEstimated: true}}, 15},
-		"a lost attempt":    {sprints.Reply{Outcome: sprints.Replied, Usage: dollars(0), Lost: []sprints.Usage{{}}}, 2},
+		"replied":           {calls.Reply{Outcome: calls.Replied}, 2},
+		"failed":            {calls.Reply{Outcome: calls.Failed}, 2},
+		"timed out":         {calls.Reply{Outcome: calls.TimedOut}, 2},
+		"interrupted early": {calls.Reply{Outcome: calls.Interrupted, Elapsed: minute}, 0.2},
+		"interrupted late":  {calls.Reply{Outcome: calls.Interrupted, Elapsed: 40 * minute}, 2},
+		"killed":            {calls.Reply{Outcome: calls.Interrupted}, 1},
+		"rate-limited":      {calls.Reply{Outcome: calls.RateLimited, Elapsed: minute}, 0},
+		"outage":            {calls.Reply{Outcome: calls.Outage, Elapsed: minute}, 0},
+		"never started":     {calls.Reply{Outcome: calls.Failed, Usage: dollars(0)}, 0},
+		"counted tokens":    {calls.Reply{Outcome: calls.Replied, Usage: calls.Usage{InputTokens: 1}}, 0},
+		"a free model":      {calls.Reply{Outcome: calls.Replied, Usage: calls.Usage{Model: "local"}}, 0},
+		"a short stream":    {calls.Reply{Outcome: calls.Replied, Usage: calls.Usage{OutputTokens: 9, TokensEstimated: true}}, 2},
+		"a long stream":     {calls.Reply{Outcome: calls.Replied, Usage: calls.Usage{OutputTokens: 1e6, TokensEstimated: true}}, 15},
+		"a lost attempt":    {calls.Reply{Outcome: calls.Replied, Usage: dollars(0), Lost: []calls.Usage{{}}}, 2},
 	} {
 		state := implementing(t)
 		reply := state.Costed(implementerOf("A"), c.reply, state.Running[0].Began.Add(5*time.Minute))
-		spent := record(t, state, sprints.CallFinished{ID: "A", Result: sprints.CallResult{Reply: reply}}).Spent()
+		spent := record(t, state, sprints.CallFinished{ID: "A", Result: calls.Result{Reply: reply}}).Spent()
 		if spent.USD != 0 || math.Abs(spent.Estimated.USD-c.want) > rounding {
 			t.Errorf("%s: $%v is measured and $%v estimated, want $0 and $%v", name, spent.USD, spent.Estimated.USD, c.want)
 		}
@@ -95,28 +99,28 @@ func TestCallThatReportsNothingCountsAtItsEstimate(t *testing.T) {
 func TestCallEndedAtTheCapGoesOnWithALittleMore(t *testing.T) {
 	t.Parallel()
 	state := implementing(t)
-	reply := state.Costed(implementerOf("A"), sprints.Reply{Outcome: sprints.OverLimit, Usage: dollars(18.7)}, time.Now())
-	state = record(t, state, sprints.CallFinished{ID: "A", Result: sprints.CallResult{Reply: reply}}, finished("B", 0))
-	if _, funded := state.Fund(sprints.Implementer); funded || state.Story("A").Attempts() != 0 {
+	reply := state.Costed(implementerOf("A"), calls.Reply{Outcome: calls.OverLimit, Usage: dollars(18.7)}, time.Now())
+	state = record(t, state, sprints.CallFinished{ID: "A", Result: calls.Result{Reply: reply}}, finished("B", 0))
+	if _, funded := state.Fund(roles.Implementer); funded || state.Story("A").Attempts() != 0 {
 		t.Errorf("funded = %t, after %d attempts", funded, state.Story("A").Attempts())
 	}
 	state.Config.Budget.USD = 25
-	if _, funded := state.Fund(sprints.Implementer); !funded {
-		t.Error(state.Shortfall(sprints.Implementer))
+	if _, funded := state.Fund(roles.Implementer); !funded {
+		t.Error(state.Shortfall(roles.Implementer))
 	}
 }
 
 func TestEstimatesAreShownApart(t *testing.T) {
 	t.Parallel()
-	silent, tokens := sprints.Usage{EstimatedUSD: 2}, sprints.Usage{InputTokens: 5}
-	for want, usages := range map[string][]sprints.Usage{
+	silent, tokens := calls.Usage{EstimatedUSD: 2}, calls.Usage{InputTokens: 5}
+	for want, usages := range map[string][]calls.Usage{
 		"$2.00 estimated":                      {silent},
 		"$1.00 + $2.00 estimated":              {dollars(1), silent},
 		"$1.00 + 2 unpriced + $2.00 estimated": {dollars(1), silent, tokens},
 	} {
-		var spend sprints.Spend
+		var spend calls.Spend
 		for _, usage := range usages {
-			spend = spend.Add(sprints.Reply{Usage: usage})
+			spend = spend.Add(calls.Reply{Usage: usage})
 		}
 		if spend.String() != want {
 			t.Errorf("got %q, want %q", spend, want)

@@ -4,12 +4,17 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/internal/text"
+	"github.com/scrum-cli/scrum/sprints/gates"
+	"github.com/scrum-cli/scrum/sprints/phases"
 )
 
 // PhaseMoved takes a sprint across one boundary. Nothing else changes its phase.
 type PhaseMoved struct {
-	From Phase `json:"from"`
-	To   Phase `json:"to"`
+	From phases.Phase `json:"from"`
+	To   phases.Phase `json:"to"`
 	// Approved means that the user allowed this one move.
 	Approved bool   `json:"approved,omitempty"`
 	Reason   string `json:"reason,omitempty"`
@@ -18,8 +23,8 @@ type PhaseMoved struct {
 // Move is a boundary that was crossed, and the trust level at the time.
 type Move struct {
 	PhaseMoved
-	Trust Trust     `json:"trust"`
-	Time  time.Time `json:"time"`
+	Trust phases.Trust `json:"trust"`
+	Time  time.Time    `json:"time"`
 }
 
 func (f PhaseMoved) apply(s *State, at time.Time) error {
@@ -32,21 +37,21 @@ func (f PhaseMoved) apply(s *State, at time.Time) error {
 	if !f.Approved && s.Trust.NeedsApproval(f.To) {
 		return refuse("at trust %s, the move from %s to %s needs your approval: add --approve", s.Trust, f.From, f.To)
 	}
-	s.Phase, s.Moves = f.To, plus(s.Moves, Move{f, s.Trust, at})
+	s.Phase, s.Moves = f.To, immutable.Append(s.Moves, Move{f, s.Trust, at})
 	s.liftApproval()
 	s.liftGateStop()
 	return nil
 }
 
 // MayMove says why the sprint cannot move to a phase even with approval, or returns nil.
-func (s State) MayMove(to Phase) error {
+func (s State) MayMove(to phases.Phase) error {
 	switch legal := s.legalMoves(); {
 	case s.Purpose != ForSprint:
 		return refuse("%s is no sprint, and has no phases", s.ID)
 	case len(legal) == 0:
 		return refuse("%s is in %s, its last phase", s.ID, s.Phase)
 	case !slices.Contains(legal, to):
-		return refuse("%s cannot move from %s to %s: it can move to %s, and `scrum archive` ends it from any phase", s.ID, s.Phase, to, joined(legal))
+		return refuse("%s cannot move from %s to %s: it can move to %s, and `scrum archive` ends it from any phase", s.ID, s.Phase, to, text.List(legal))
 	case len(s.Running) > 0:
 		return refuse("call %s has no result yet: `scrum resume` collects it", s.Running[0].ID)
 	case !s.leaves(to):
@@ -54,33 +59,33 @@ func (s State) MayMove(to Phase) error {
 	case !s.duePhase().After(s.Phase) || s.emptied():
 		return refuse("%s has work left in %s (%s): `scrum start` does it", s.ID, s.Phase, s.Phase.Work())
 	}
-	var failed, unmeasured []GateID
+	var failed, unmeasured []gates.ID
 	for _, reading := range s.ExitReadings(to) {
 		switch reading.Result {
-		case GateFailed:
+		case gates.Failed:
 			failed = append(failed, reading.Gate)
-		case GateUnmeasured:
+		case gates.Unmeasured:
 			unmeasured = append(unmeasured, reading.Gate)
 		}
 	}
 	switch {
 	case len(failed) > 0:
-		return refuse("%s cannot leave %s while a gate fails (%s), and no approval overrides that: see `scrum status`", s.ID, s.Phase, joined(failed))
+		return refuse("%s cannot leave %s while a gate fails (%s), and no approval overrides that: see `scrum status`", s.ID, s.Phase, text.List(failed))
 	case len(unmeasured) > 0:
-		return refuse("%s cannot leave %s while a gate is unmeasured (%s): `scrum start` measures it", s.ID, s.Phase, joined(unmeasured))
+		return refuse("%s cannot leave %s while a gate is unmeasured (%s): `scrum start` measures it", s.ID, s.Phase, text.List(unmeasured))
 	default:
 		return nil
 	}
 }
 
 // leaves reports whether a move declares the present phase done. Going to mend something does not.
-func (s State) leaves(to Phase) bool {
-	return to.After(s.Phase) && to != PhaseIterate
+func (s State) leaves(to phases.Phase) bool {
+	return to.After(s.Phase) && to != phases.Iterate
 }
 
 // Approvals lists the moves that the user approved.
 func (s State) Approvals() []Move {
-	return where(s.Moves, func(move Move) bool { return move.Approved })
+	return immutable.Filter(s.Moves, func(move Move) bool { return move.Approved })
 }
 
 func (s *State) liftApproval() {
@@ -92,7 +97,7 @@ func (s *State) liftApproval() {
 // Crossing is what a driver does where a phase has no work left. One of its fields is set.
 type Crossing struct {
 	// Measure lists the gates that have to be measured first.
-	Measure []Gate
+	Measure []gates.Gate
 	// Facts carry the sprint on.
 	Facts []Fact
 	Stop  Stop
@@ -100,7 +105,7 @@ type Crossing struct {
 
 // AtBoundary reports whether the driver's next step is a Crossing, and no ceremony.
 func (s State) AtBoundary() bool {
-	return s.Next() != s.Phase || s.Phase == PhaseIterate && s.duePhase().After(PhaseIterate) && !s.emptied()
+	return s.Next() != s.Phase || s.Phase == phases.Iterate && s.duePhase().After(phases.Iterate) && !s.emptied()
 }
 
 // Boundary decides how the sprint gets on from a phase that has no work left.
@@ -110,9 +115,9 @@ func (s State) Boundary() Crossing {
 		return Crossing{Facts: []Fact{s.iteration()}}
 	}
 	readings := s.ExitReadings(next)
-	var due []Gate
+	var due []gates.Gate
 	for _, reading := range readings {
-		if gate, _ := s.Gate(reading.Gate); reading.Result == GateUnmeasured && !gate.Free() {
+		if gate, _ := s.Gate(reading.Gate); reading.Result == gates.Unmeasured && !gate.Free() {
 			due = append(due, gate)
 		}
 	}
@@ -124,7 +129,7 @@ func (s State) Boundary() Crossing {
 	}
 	if s.Trust.NeedsApproval(next) {
 		detail := fmt.Sprintf("At trust %s, the move from %s to %s (%s) needs your approval.", s.Trust, s.Phase, next, next.Work())
-		if next == PhaseReport && s.lapsed() {
+		if next == phases.Report && s.lapsed() {
 			detail = "A gate no longer passes, so the sprint has to go back. " + detail
 		}
 		return Crossing{Stop: Stop{Cause: CauseApproval, Detail: detail}}
@@ -134,8 +139,8 @@ func (s State) Boundary() Crossing {
 
 // Tallied returns the fact that puts on record what the program computes for a
 // move, or none if the journal has that already.
-func (s State) Tallied(to Phase) []Fact {
-	var news []Measurement
+func (s State) Tallied(to phases.Phase) []Fact {
+	var news []gates.Measurement
 	for _, reading := range s.ExitReadings(to) {
 		gate, _ := s.Gate(reading.Gate)
 		if last, found := s.measurement(gate, ""); gate.Free() && (!found || last.Evidence != reading.Evidence || last.Bound != reading.Bound) {

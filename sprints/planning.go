@@ -4,6 +4,13 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/scrum-cli/scrum/internal/graph"
+	"github.com/scrum-cli/scrum/internal/text"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/phases"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // MaxReturns is how often a backlog or a design goes back to its author, for
@@ -45,8 +52,8 @@ func (s State) Refinable() bool {
 // BacklogAccepted sets the sprint's stories. When it replaces a backlog, a
 // story whose text has not changed keeps its design.
 type BacklogAccepted struct {
-	Backlog Backlog `json:"backlog"`
-	ByUser  bool    `json:"by_user,omitempty"`
+	Backlog backlog.Backlog `json:"backlog"`
+	ByUser  bool            `json:"by_user,omitempty"`
 }
 
 func (f BacklogAccepted) apply(s *State, _ time.Time) error {
@@ -60,23 +67,23 @@ func (f BacklogAccepted) apply(s *State, _ time.Time) error {
 	return s.takeBacklog(f.Backlog)
 }
 
-func (s *State) takeBacklog(backlog Backlog) error {
-	if len(backlog.Stories) == 0 {
+func (s *State) takeBacklog(stories backlog.Backlog) error {
+	if len(stories.Stories) == 0 {
 		return refuse("the backlog has no story")
 	}
 	before := *s
-	s.Backlog, s.Stories, s.position = backlog, nil, map[StoryID]int{}
+	s.Backlog, s.Stories, s.position = stories, nil, map[backlog.StoryID]int{}
 	s.threads = maps.Clone(s.threads)
-	maps.DeleteFunc(s.threads, func(seat Seat, _ []Call) bool { return seat.Story == "" || !before.Story(seat.Story).Released() })
-	for i, spec := range backlog.Stories {
+	maps.DeleteFunc(s.threads, func(seat calls.Seat, _ []Call) bool { return seat.Story == "" || !before.Story(seat.Story).Released() })
+	for i, spec := range stories.Stories {
 		if _, taken := s.position[spec.ID]; taken || spec.ID == "" || len(spec.Criteria) == 0 {
 			return refuse("the story %q needs an id of its own and a criterion", spec.ID)
 		}
 		story := carryOver(before.Story(spec.ID), spec)
-		if first := backlog.Stories[0].ID; s.BaseFailure != nil && !story.Released() {
+		if first := stories.Stories[0].ID; s.BaseFailure != nil && !story.Released() {
 			story.MendsBase = i == 0 && len(s.History) == 0
 			if i > 0 && !slices.Contains(spec.DependsOn, first) {
-				story.DependsOn = append([]StoryID{first}, spec.DependsOn...)
+				story.DependsOn = append([]backlog.StoryID{first}, spec.DependsOn...)
 			}
 		}
 		s.position[spec.ID], s.Stories = i, append(s.Stories, story)
@@ -85,7 +92,7 @@ func (s *State) takeBacklog(backlog Backlog) error {
 		// The designs that were kept may add dependencies that no longer fit.
 		for _, story := range s.Stories {
 			if !story.Released() {
-				story.Design, story.Block = story.givenDesign(), nil
+				story.Design, story.Block = givenDesign(story.Spec), nil
 			}
 		}
 	}
@@ -102,8 +109,8 @@ func (s *State) takeBacklog(backlog Backlog) error {
 	return nil
 }
 
-func carryOver(old *Story, spec Spec) *Story {
-	story := &Story{Spec: spec, Design: spec.givenDesign()}
+func carryOver(old *Story, spec backlog.Spec) *Story {
+	story := &Story{Spec: spec, Design: givenDesign(spec)}
 	if old == nil {
 		return story
 	}
@@ -127,11 +134,11 @@ func (s State) checkGraph() error {
 			}
 		}
 	}
-	cycle := Cycle(s.StoryIDs(), func(id StoryID) []StoryID { return s.Story(id).Dependencies() })
+	cycle := graph.Cycle(s.StoryIDs(), func(id backlog.StoryID) []backlog.StoryID { return s.Story(id).Dependencies() })
 	if cycle == nil {
 		return nil
 	}
-	return refuse("the dependencies form a cycle: %s", join(cycle, " -> "))
+	return refuse("the dependencies form a cycle: %s", text.Join(cycle, " -> "))
 }
 
 // BacklogReturned sends a backlog that cannot be run back to the product owner.
@@ -146,7 +153,7 @@ func (f BacklogReturned) apply(s *State, _ time.Time) error {
 	}
 	s.Planning.Returned = &f
 	s.Planning.Returns++
-	s.settle(Seat{Role: ProductOwner})
+	s.settle(calls.Seat{Role: roles.ProductOwner})
 	return nil
 }
 
@@ -160,5 +167,5 @@ func (Planned) apply(s *State, _ time.Time) error {
 	if s.Planning.Published = true; s.emptied() {
 		return nil
 	}
-	return s.requirePhase("the plan", PhaseDesign, PhaseDo, PhaseIterate)
+	return s.requirePhase("the plan", phases.Design, phases.Do, phases.Iterate)
 }

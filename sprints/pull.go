@@ -3,6 +3,9 @@ package sprints
 import (
 	"slices"
 	"time"
+
+	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/sprints/backlog"
 )
 
 // Pull is what is known of one pull request: the sprint's, or a story's.
@@ -45,12 +48,12 @@ const (
 
 // Pull returns a story's pull request, or with no story the sprint's. Its
 // Number is 0 where there is none.
-func (s State) Pull(id StoryID) Pull {
+func (s State) Pull(id backlog.StoryID) Pull {
 	return s.Pulls[id]
 }
 
 // changePull changes a pull request that has been opened.
-func (s *State) changePull(id StoryID, change func(*Pull) error) error {
+func (s *State) changePull(id backlog.StoryID, change func(*Pull) error) error {
 	pull := s.Pull(id)
 	if pull.Number == 0 {
 		return refuse("there is no pull request for that yet")
@@ -59,21 +62,21 @@ func (s *State) changePull(id StoryID, change func(*Pull) error) error {
 	if err := change(&pull); err != nil {
 		return err
 	}
-	s.Pulls = with(s.Pulls, id, pull)
+	s.Pulls = immutable.Set(s.Pulls, id, pull)
 	return nil
 }
 
 // PullPushed means that a pull request's branch is at Head, which has the files of Commit.
 type PullPushed struct {
-	Story  StoryID `json:"story,omitempty"`
-	Commit Hash    `json:"commit"`
-	Head   Hash    `json:"head"`
+	Story  backlog.StoryID `json:"story,omitempty"`
+	Commit Hash            `json:"commit"`
+	Head   Hash            `json:"head"`
 }
 
 func (f PullPushed) apply(s *State, at time.Time) error {
 	return s.changePull(f.Story, func(pull *Pull) error {
 		if pull.Pushed != "" && pull.Pushed != f.Head {
-			pull.Earlier = plus(pull.Earlier, pull.Pushed)
+			pull.Earlier = immutable.Append(pull.Earlier, pull.Pushed)
 		}
 		pull.Offered, pull.Pushed, pull.PushedAt = f.Commit, f.Head, at
 		return nil
@@ -82,9 +85,9 @@ func (f PullPushed) apply(s *State, at time.Time) error {
 
 // PullOpened names the pull request that was made, or found, for a branch.
 type PullOpened struct {
-	Story  StoryID `json:"story,omitempty"`
-	Number int     `json:"number"`
-	URL    string  `json:"url"`
+	Story  backlog.StoryID `json:"story,omitempty"`
+	Number int             `json:"number"`
+	URL    string          `json:"url"`
 }
 
 func (f PullOpened) apply(s *State, _ time.Time) error {
@@ -93,14 +96,14 @@ func (f PullOpened) apply(s *State, _ time.Time) error {
 		return refuse("no pull request is to be opened for that")
 	}
 	pull.Number, pull.URL = f.Number, f.URL
-	s.Pulls = with(s.Pulls, f.Story, pull)
+	s.Pulls = immutable.Set(s.Pulls, f.Story, pull)
 	return nil
 }
 
 // PullRetired forgets a story's pull request, which is merged or closed. The
 // story's next round, if it has one, opens another.
 type PullRetired struct {
-	Story StoryID `json:"story"`
+	Story backlog.StoryID `json:"story"`
 	// Merged tells who merged it on GitHub, if anyone did.
 	Merged string `json:"merged,omitempty"`
 }
@@ -116,7 +119,7 @@ func (f PullRetired) apply(s *State, _ time.Time) error {
 			next.Pushed = ""
 		}
 		if f.Merged != "" {
-			next.Cleared, s.MergedElsewhere = pull.Cleared, plus(s.MergedElsewhere, f.Merged)
+			next.Cleared, s.MergedElsewhere = pull.Cleared, immutable.Append(s.MergedElsewhere, f.Merged)
 		}
 		*pull = next
 		return nil
@@ -126,32 +129,32 @@ func (f PullRetired) apply(s *State, _ time.Time) error {
 // PullRoundBegan counts one piece of work that a pull request causes. Recording the
 // same one again, as after a crash, counts once.
 type PullRoundBegan struct {
-	Story StoryID `json:"story,omitempty"`
-	Name  string  `json:"name"`
+	Story backlog.StoryID `json:"story,omitempty"`
+	Name  string          `json:"name"`
 }
 
 func (f PullRoundBegan) apply(s *State, _ time.Time) error {
 	return s.changePull(f.Story, func(pull *Pull) error {
 		if !slices.Contains(pull.Rounds, f.Name) {
-			pull.Rounds = plus(pull.Rounds, f.Name)
+			pull.Rounds = immutable.Append(pull.Rounds, f.Name)
 		}
 		return nil
 	})
 }
 
-func (s *State) forgivePull(id StoryID) {
+func (s *State) forgivePull(id backlog.StoryID) {
 	if pull := s.Pull(id); len(pull.Rounds) > 0 {
 		pull.Rounds = nil
-		s.Pulls = with(s.Pulls, id, pull)
+		s.Pulls = immutable.Set(s.Pulls, id, pull)
 	}
 }
 
 // PullCleared means that a commit has got through its pull request.
 type PullCleared struct {
-	Story   StoryID     `json:"story,omitempty"`
-	Commit  Hash        `json:"commit"`
-	Outcome PullOutcome `json:"outcome"`
-	Note    string      `json:"note,omitempty"`
+	Story   backlog.StoryID `json:"story,omitempty"`
+	Commit  Hash            `json:"commit"`
+	Outcome PullOutcome     `json:"outcome"`
+	Note    string          `json:"note,omitempty"`
 }
 
 func (f PullCleared) apply(s *State, _ time.Time) error {

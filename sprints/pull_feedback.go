@@ -4,6 +4,11 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // Feedback is a failed check, or something that a person with write access
@@ -53,8 +58,8 @@ func (k FeedbackKind) String() string { return strings.ReplaceAll(string(k), "-"
 type Triage struct {
 	Item string `json:"item"`
 	// Story has to mend it. With none, Text is the reply, and no Text means that none is needed.
-	Story StoryID `json:"story,omitempty"`
-	Text  string  `json:"text,omitempty"`
+	Story backlog.StoryID `json:"story,omitempty"`
+	Text  string          `json:"text,omitempty"`
 }
 
 // Knows reports whether the feedback with that key has been taken up.
@@ -64,12 +69,12 @@ func (p Pull) Knows(key string) bool {
 
 // Untriaged lists the feedback that nothing has been decided on.
 func (p Pull) Untriaged() []Point {
-	return where(p.Feedback, func(item Point) bool { return item.Triage.Item == "" })
+	return immutable.Filter(p.Feedback, func(item Point) bool { return item.Triage.Item == "" })
 }
 
 // Unsettled lists the triaged feedback whose author has not heard back.
 func (p Pull) Unsettled() []Point {
-	return where(p.Feedback, func(item Point) bool { return item.Triage.Item != "" && !item.Settled })
+	return immutable.Filter(p.Feedback, func(item Point) bool { return item.Triage.Item != "" && !item.Settled })
 }
 
 func (p *Pull) item(id string) (*Point, error) {
@@ -82,12 +87,12 @@ func (p *Pull) item(id string) (*Point, error) {
 
 // FeedbackSeen fixes what the next triage is about.
 type FeedbackSeen struct {
-	Story StoryID    `json:"story,omitempty"`
-	Items []Feedback `json:"items"`
+	Story backlog.StoryID `json:"story,omitempty"`
+	Items []Feedback      `json:"items"`
 }
 
 func (f FeedbackSeen) apply(s *State, _ time.Time) error {
-	s.settle(Seat{Triager, f.Story})
+	s.settle(calls.Seat{roles.Triager, f.Story})
 	return s.changePull(f.Story, func(pull *Pull) error {
 		for _, item := range f.Items {
 			if _, err := pull.item(item.ID); err == nil || pull.Knows(item.Key) {
@@ -101,12 +106,12 @@ func (f FeedbackSeen) apply(s *State, _ time.Time) error {
 
 // FeedbackTriaged says what is to be done about each piece of feedback.
 type FeedbackTriaged struct {
-	Story StoryID  `json:"story,omitempty"`
-	Items []Triage `json:"items"`
+	Story backlog.StoryID `json:"story,omitempty"`
+	Items []Triage        `json:"items"`
 }
 
 func (f FeedbackTriaged) apply(s *State, _ time.Time) error {
-	s.settle(Seat{Triager, f.Story})
+	s.settle(calls.Seat{roles.Triager, f.Story})
 	return s.changePull(f.Story, func(pull *Pull) error {
 		for _, triage := range f.Items {
 			item, err := pull.item(triage.Item)
@@ -126,8 +131,8 @@ func (f FeedbackTriaged) apply(s *State, _ time.Time) error {
 
 // FeedbackSettled means that nothing more is owed for a piece of feedback.
 type FeedbackSettled struct {
-	Story StoryID `json:"story,omitempty"`
-	Item  string  `json:"item"`
+	Story backlog.StoryID `json:"story,omitempty"`
+	Item  string          `json:"item"`
 }
 
 func (f FeedbackSettled) apply(s *State, _ time.Time) error {

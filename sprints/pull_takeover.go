@@ -3,15 +3,18 @@ package sprints
 import (
 	"fmt"
 	"time"
+
+	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/sprints/backlog"
 )
 
 // Takeover is the pull request of an aborted sprint, which a lane of its replacement now owns.
 type Takeover struct {
 	From ID `json:"from"`
 	// FromStory is empty if it was that sprint's own.
-	FromStory StoryID `json:"from_story,omitempty"`
-	Number    int     `json:"number"`
-	URL       string  `json:"url"`
+	FromStory backlog.StoryID `json:"from_story,omitempty"`
+	Number    int             `json:"number"`
+	URL       string          `json:"url"`
 	// Branch is its head branch, and Head where that was.
 	Branch string `json:"branch"`
 	Head   Hash   `json:"head"`
@@ -25,7 +28,7 @@ type Takeover struct {
 
 // PullTakenOver gives a lane that has not been released the pull request of an aborted sprint.
 type PullTakenOver struct {
-	Story StoryID `json:"story"`
+	Story backlog.StoryID `json:"story"`
 	Takeover
 	Reason string `json:"reason"`
 }
@@ -56,7 +59,7 @@ func (f PullTakenOver) apply(s *State, at time.Time) error {
 	if f.Merged == "" {
 		pull.Number, pull.URL, pull.Pushed = f.Number, f.URL, f.Head
 	}
-	s.Pulls = with(s.Pulls, story.ID, pull)
+	s.Pulls = immutable.Set(s.Pulls, story.ID, pull)
 	if f.Completes {
 		return s.completeByMerge(story, f)
 	}
@@ -75,7 +78,7 @@ func (s *State) completeByMerge(story *Story, f PullTakenOver) error {
 }
 
 // Owner returns the story that has a pull request, or "" where that is the sprint's own.
-func (s State) Owner(number int) (id StoryID, owns bool) {
+func (s State) Owner(number int) (id backlog.StoryID, owns bool) {
 	for id, pull := range s.Pulls {
 		if pull.Number == number || pull.Takeover.Number == number {
 			return id, true

@@ -1,6 +1,12 @@
 package sprints
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/messages"
+)
 
 // subjectOf returns what a decision relies on or replaces, beyond what its own
 // rules check. The rules would let an answer lift a newer question, or a route
@@ -40,7 +46,7 @@ func (s State) subjectOf(decision Fact) any {
 		return features
 	case FeatureRemoved:
 		group, _ := s.Group(f.Name)
-		var members []StoryID
+		var members []backlog.StoryID
 		for _, story := range group.Stories {
 			members = append(members, story.ID)
 		}
@@ -59,7 +65,7 @@ func (s State) subjectOf(decision Fact) any {
 	}
 }
 
-func (s State) storyOrZero(id StoryID) *Story {
+func (s State) storyOrZero(id backlog.StoryID) *Story {
 	if story := s.Story(id); story != nil {
 		return story
 	}
@@ -67,17 +73,17 @@ func (s State) storyOrZero(id StoryID) *Story {
 }
 
 // progressOf is what a story asks for, how far its work has come and what it waits for.
-func (s State) progressOf(id StoryID) any {
+func (s State) progressOf(id backlog.StoryID) any {
 	story := s.Story(id)
 	if story == nil {
 		return nil
 	}
-	answers := where(s.Decisions, func(d Decision) bool { return d.Story == id })
+	answers := immutable.Filter(s.Decisions, func(d Decision) bool { return d.Story == id })
 	return []any{story.Text, story.Step(), len(story.Rounds), story.Work(), story.Block, len(answers)}
 }
 
 // letterOf is who wrote what. Each clone numbers its own new messages, so a number alone may mean another.
-func (s State) letterOf(id MessageID) any {
+func (s State) letterOf(id messages.ID) any {
 	m, _ := s.Message(id)
-	return []any{m.From, m.Letter}
+	return []any{m.From, m.Draft}
 }

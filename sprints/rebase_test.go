@@ -6,6 +6,10 @@ import (
 	"time"
 
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/messages"
+	"github.com/scrum-cli/scrum/sprints/phases"
+	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/sprints/sprinttest"
 )
 
@@ -29,20 +33,20 @@ func TestRebaseCarriesOnlyWhatStillMeansTheSame(t *testing.T) {
 		opened   = sprints.Opened{Charter: sprints.Charter{ID: "sprint-1", Branch: "sprint-1", Base: "base"}}
 		pause    = sprints.Halted{Stop: sprints.Stop{Cause: sprints.CausePaused}}
 		question = func(text string) sprints.Fact {
-			return sprints.Blocked{Stop: sprints.Stop{Cause: sprints.CauseClarification, Role: sprints.ProductOwner, Detail: text}}
+			return sprints.Blocked{Stop: sprints.Stop{Cause: sprints.CauseClarification, Role: roles.ProductOwner, Detail: text}}
 		}
 		answer = func(text string) sprints.Fact { return sprints.Answered{Choice: sprints.Explain, Text: text} }
-		trust  = func(to sprints.Trust, reason string) sprints.Fact {
-			return sprints.TrustChanged{From: sprints.TrustL4, To: to, Reason: reason, Forced: true}
+		trust  = func(to phases.Trust, reason string) sprints.Fact {
+			return sprints.TrustChanged{From: phases.TrustL4, To: to, Reason: reason, Forced: true}
 		}
 		budget = func(usd float64) sprints.Fact {
-			return sprints.Reconfigured{Settings: sprints.Settings{Flags: sprints.Flags{Budget: sprints.Budget{USD: usd}}}}
+			return sprints.Reconfigured{Settings: config.Settings{Flags: config.Flags{Budget: config.Budget{USD: usd}}}}
 		}
-		tell = func(body string, replyTo sprints.MessageID) sprints.Fact {
-			return sprints.MessageSent{From: sprints.TheUser, Letter: sprints.Letter{To: sprints.Party(sprints.ProductOwner), Intent: sprints.IntentInformation, Body: body, ReplyTo: replyTo}}
+		tell = func(body string, replyTo messages.ID) sprints.Fact {
+			return sprints.MessageSent{From: messages.TheUser, Letter: messages.Draft{To: messages.Party(roles.ProductOwner), Intent: messages.IntentInformation, Body: body, ReplyTo: replyTo}}
 		}
 		ask = func(body string) sprints.Fact {
-			return sprints.MessageSent{From: sprints.Party(sprints.ProductOwner), Letter: sprints.Letter{To: sprints.TheUser, Intent: sprints.IntentInformation, Body: body}}
+			return sprints.MessageSent{From: messages.Party(roles.ProductOwner), Letter: messages.Draft{To: messages.TheUser, Intent: messages.IntentInformation, Body: body}}
 		}
 	)
 	base := decide(t, sprints.State{}, opened, question("Which format?"))
@@ -54,8 +58,8 @@ func TestRebaseCarriesOnlyWhatStillMeansTheSame(t *testing.T) {
 		"an answer to a newer question":     {facts{answer("CSV")}, facts{answer("JSON"), question("Which file?")}, 0, 1},
 		"an answer to a repeated question":  {facts{answer("CSV")}, facts{answer("JSON"), question("Which format?")}, 0, 1},
 		"the same answer on both sides":     {facts{answer("CSV")}, facts{pause, answer("CSV")}, 0, 0},
-		"the same trust for another reason": {facts{trust(sprints.TrustL3, "Wary.")}, facts{trust(sprints.TrustL3, "New.")}, 0, 0},
-		"two levels of trust":               {facts{trust(sprints.TrustL3, "")}, facts{trust(sprints.TrustL2, "")}, 0, 1},
+		"the same trust for another reason": {facts{trust(phases.TrustL3, "Wary.")}, facts{trust(phases.TrustL3, "New.")}, 0, 0},
+		"two levels of trust":               {facts{trust(phases.TrustL3, "")}, facts{trust(phases.TrustL2, "")}, 0, 1},
 		"a budget":                          {facts{budget(5)}, facts{pause}, 1, 0},
 		"two budgets":                       {facts{budget(50)}, facts{budget(5)}, 0, 1},
 		"an abort":                          {facts{sprints.Aborted{}}, facts{answer("JSON")}, 1, 0},

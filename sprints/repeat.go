@@ -5,6 +5,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/internal/text"
+	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
 // Mishap is one failure of a check, a call or an agent's tool.
@@ -38,7 +42,7 @@ var (
 // telling picks the line of some output that best says what went wrong.
 func telling(output string) (last string) {
 	for line := range strings.Lines(output) {
-		if line = oneLine(line); complaint.MatchString(line) {
+		if line = text.OneLine(line); complaint.MatchString(line) {
 			return line
 		} else if line != "" && !strings.HasPrefix(line, "```") {
 			last = line
@@ -65,7 +69,7 @@ func Repeats(mishaps []Mishap) []Repeat {
 		}
 		seen[[2]string{key, m.Where}] = true
 		if _, known := index[key]; !known {
-			index[key], all = len(all), append(all, Repeat{Text: excerpt(strings.TrimSuffix(clip(oneLine(m.What), 120)+": "+line, ": "))})
+			index[key], all = len(all), append(all, Repeat{Text: text.Excerpt(strings.TrimSuffix(text.Clip(text.OneLine(m.What), 120)+": "+line, ": "))})
 		}
 		repeat := &all[index[key]]
 		if repeat.Count++; repeat.Count <= maxPlaces {
@@ -74,7 +78,7 @@ func Repeats(mishaps []Mishap) []Repeat {
 	}
 	all = slices.DeleteFunc(all, func(r Repeat) bool { return r.Count < 2 })
 	slices.SortStableFunc(all, func(a, b Repeat) int { return cmp.Compare(b.Count, a.Count) })
-	return orNil(all[:min(len(all), maxRepeats)])
+	return immutable.OrNil(all[:min(len(all), maxRepeats)])
 }
 
 // mishaps lists the failures that an event records.
@@ -87,7 +91,7 @@ func (t transition) mishaps() []Mishap {
 			all = append(all, Mishap{Where: where, What: "the check " + failure.Name, Output: failure.Output})
 		}
 	case CallFinished:
-		if outcome := f.Result.Outcome; outcome != Replied && outcome != Interrupted {
+		if outcome := f.Result.Outcome; outcome != calls.Replied && outcome != calls.Interrupted {
 			all = append(all, Mishap{Where: string(f.ID), What: "a call ended as " + string(outcome), Output: f.Result.Detail})
 		}
 		for _, refused := range f.Result.Refused {

@@ -5,6 +5,13 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/internal/text"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/gates"
+	"github.com/scrum-cli/scrum/sprints/lessons"
 )
 
 // Report is a sprint's figures, with what its retro added to them.
@@ -12,8 +19,8 @@ type Report struct {
 	Status Status `json:"state"`
 	Figures
 	// Gates are the readings that are worth a look.
-	Gates   []Reading `json:"gates,omitempty"`
-	Lessons []Lesson  `json:"lessons,omitempty"`
+	Gates   []gates.Reading  `json:"gates,omitempty"`
+	Lessons []lessons.Lesson `json:"lessons,omitempty"`
 	// Mined are the failures that repeat in the agents' transcripts.
 	Mined []Repeat `json:"transcript_repeats,omitempty"`
 }
@@ -23,7 +30,7 @@ func (s State) Report(driven bool) Report {
 	report := Report{Status: s.Status(driven), Figures: s.Figures(), Gates: s.NotableReadings()}
 	if report.Status == StatusRunning && s.Standstill() == nil {
 		// What is still being worked on is not left to a later sprint.
-		report.Carried = orNil(slices.DeleteFunc(report.Carried, func(c Carried) bool { return c.Kind == CarriedUnfinished }))
+		report.Carried = immutable.OrNil(slices.DeleteFunc(report.Carried, func(c Carried) bool { return c.Kind == CarriedUnfinished }))
 	}
 	if retro := s.EarlierRetro; retro != nil {
 		report.Lessons, report.Mined = retro.Lessons, retro.Mined
@@ -35,7 +42,7 @@ func (s State) Report(driven bool) Report {
 func (r Report) repeated() []Repeat { return slices.Concat(r.Repeats, r.Mined) }
 
 // Working is the time for which something drove the sprint.
-func (f Figures) Working() Duration { return f.Elapsed - f.Waiting }
+func (f Figures) Working() config.Duration { return f.Elapsed - f.Waiting }
 
 // Causes spells out the reopenings, the most frequent first: "critic 2, checks 1".
 func (f Figures) Causes() string { return spell(f.Reopenings) }
@@ -53,10 +60,6 @@ func spell[K ~string](counts map[K]int) string {
 	return strings.Join(parts, ", ")
 }
 
-func (c CostRecord) String() string {
-	return c.spend().String()
-}
-
 func (s Share) String() string {
 	if s.Of == 0 {
 		return "none yet"
@@ -68,7 +71,7 @@ func (p Path) String() string {
 	if len(p.Stories) == 0 {
 		return "none yet"
 	}
-	return join(p.Stories, " → ") + ", " + p.Time.String()
+	return text.Join(p.Stories, " → ") + ", " + p.Time.String()
 }
 
 // String starts with where the evidence is.
@@ -79,7 +82,7 @@ func (l Lapse) String() string {
 	case l.Reopening():
 		return fmt.Sprintf("%s round %d, %s: %s", l.Story, l.Round, l.Kind, l.Text)
 	default:
-		return fmt.Sprintf("%s, %s: %s", Seat{l.Role, l.Story}, l.Kind, l.Text)
+		return fmt.Sprintf("%s, %s: %s", calls.Seat{l.Role, l.Story}, l.Kind, l.Text)
 	}
 }
 

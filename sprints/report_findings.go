@@ -3,6 +3,9 @@ package sprints
 import (
 	"fmt"
 	"slices"
+
+	"github.com/scrum-cli/scrum/internal/text"
+	"github.com/scrum-cli/scrum/sprints/gates"
 )
 
 // Section is a titled list of what a report found, for people and agents to read.
@@ -22,7 +25,7 @@ func (r Report) Findings() []Section { return Series{r}.Findings() }
 func (s Series) Findings() []Section {
 	var tuning []string
 	for _, candidate := range s.Candidates() {
-		tuning = append(tuning, oneLine(fmt.Sprintf("%s. `scrum tune %s` proposes a change to its prompt.", candidate, candidate.Role)))
+		tuning = append(tuning, text.OneLine(fmt.Sprintf("%s. `scrum tune %s` proposes a change to its prompt.", candidate, candidate.Role)))
 	}
 	return slices.DeleteFunc([]Section{
 		{"What went back", gather(s, func(r Report) []Lapse {
@@ -31,7 +34,7 @@ func (s Series) Findings() []Section {
 		{"Failures that repeat", gather(s, Report.repeated)},
 		{"The user's corrections", gather(s, func(r Report) []Correction { return r.Corrections })},
 		{"Tuning candidates", tuning},
-		{"Gates", gather(s, func(r Report) []Reading { return r.Gates })},
+		{"Gates", gather(s, func(r Report) []gates.Reading { return r.Gates })},
 		{"Audit notes", gather(s, func(r Report) []string { return r.AuditNotes })},
 		{"Carried work", gather(s, func(r Report) []Carried { return r.Carried })},
 		{"Incidents", gather(s, func(r Report) []string { return r.Incidents })},
@@ -47,7 +50,7 @@ func gather[T any](s Series, of func(Report) []T) []string {
 			if s.Several() {
 				line = fmt.Sprintf("%s: %s", report.Sprint, line)
 			}
-			lines = append(lines, clip(oneLine(line), 2*maxExcerpt))
+			lines = append(lines, text.Clip(text.OneLine(line), 2*text.MaxExcerpt))
 		}
 	}
 	if more := len(lines) - maxItems; more > 0 {

@@ -4,11 +4,12 @@ import (
 	"testing"
 
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
 func TestWorkIsCarriedOnlyOnceItStops(t *testing.T) {
 	t.Parallel()
-	running := driveTo(t, sprints.StepPanel)
+	running := driveTo(t, pipeline.StepPanel)
 	if carried := running.Report(true).Carried; len(carried) > 0 {
 		t.Errorf("a running sprint carries %v", carried)
 	}

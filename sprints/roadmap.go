@@ -5,6 +5,11 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/scrum-cli/scrum/internal/graph"
+	"github.com/scrum-cli/scrum/internal/text"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // The sizing rule of a master plan.
@@ -52,7 +57,7 @@ func (p PlannedSprint) Names() []string {
 
 // Goal is what the sprint's product owner is asked for.
 func (p PlannedSprint) Goal() string {
-	goal := "Build " + joined(p.Names()) + "\n"
+	goal := "Build " + text.List(p.Names()) + "\n"
 	for _, feature := range p.Features {
 		goal += strings.TrimSuffix(fmt.Sprintf("\n- %s: %s", feature.Name, feature.Summary), ": ")
 	}
@@ -79,7 +84,7 @@ func FeatureFault(features []SizedFeature) string {
 			}
 		}
 	}
-	if cycle := Cycle(names, func(name string) []string { return needs[name] }); cycle != nil {
+	if cycle := graph.Cycle(names, func(name string) []string { return needs[name] }); cycle != nil {
 		return "the features' dependencies form a cycle: " + strings.Join(cycle, " -> ")
 	}
 	return ""
@@ -133,6 +138,6 @@ func (f RoadmapWritten) apply(s *State, _ time.Time) error {
 		return refuse("%s is no master plan that waits for its roadmap", s.ID)
 	}
 	s.Roadmap = &f
-	s.settle(Seat{Role: MasterPlanner})
+	s.settle(calls.Seat{Role: roles.MasterPlanner})
 	return nil
 }

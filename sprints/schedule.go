@@ -4,20 +4,24 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/scrum-cli/scrum/internal/glob"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
 // Awaited lists the stories that must finish before this one starts: its
 // dependencies, or for a dropped story those that were built on it.
-func (s State) Awaited(story *Story) []StoryID {
+func (s State) Awaited(story *Story) []backlog.StoryID {
 	others := story.Dependencies()
 	if story.Dropped {
 		others = s.dependents(story.ID)
 	}
-	return slices.DeleteFunc(others, func(id StoryID) bool { return !s.Story(id).Unfinished() })
+	return slices.DeleteFunc(others, func(id backlog.StoryID) bool { return !s.Story(id).Unfinished() })
 }
 
-func (s State) dependents(id StoryID) []StoryID {
-	var ids []StoryID
+func (s State) dependents(id backlog.StoryID) []backlog.StoryID {
+	var ids []backlog.StoryID
 	for _, story := range s.Stories {
 		if slices.Contains(story.Dependencies(), id) {
 			ids = append(ids, story.ID)
@@ -29,7 +33,7 @@ func (s State) dependents(id StoryID) []StoryID {
 // Dispatch returns the lanes to start beside the active ones. A story starts
 // when what it waits for has finished, no active story shares its files, and
 // the money reaches beyond what the active lanes still need.
-func (s State) Dispatch(active []StoryID) []StoryID {
+func (s State) Dispatch(active []backlog.StoryID) []backlog.StoryID {
 	if s.Halt != nil || len(active) >= s.Config.Parallel {
 		return nil
 	}
@@ -41,7 +45,7 @@ func (s State) Dispatch(active []StoryID) []StoryID {
 		if !s.Runnable(story) || slices.Contains(lanes, story.ID) {
 			continue
 		}
-		clashes := slices.ContainsFunc(lanes, func(id StoryID) bool { return story.sharesFiles(s.Story(id)) })
+		clashes := slices.ContainsFunc(lanes, func(id backlog.StoryID) bool { return story.sharesFiles(s.Story(id)) })
 		if !clashes && (story.underWay() || story.Dropped || s.fundsLane(lanes)) {
 			lanes = append(lanes, story.ID)
 		}
@@ -51,7 +55,7 @@ func (s State) Dispatch(active []StoryID) []StoryID {
 
 // Runnable reports whether the story has lane work that waits for nobody.
 func (s State) Runnable(story *Story) bool {
-	return story.Unfinished() && story.Step() != StepDesign && story.Block == nil && len(s.Awaited(story)) == 0
+	return story.Unfinished() && story.Step() != pipeline.StepDesign && story.Block == nil && len(s.Awaited(story)) == 0
 }
 
 // underWay reports whether money has gone into work that has not landed.
@@ -67,7 +71,7 @@ func (s *Story) sharesFiles(other *Story) bool {
 	if s.Design == nil || other.Design == nil || len(s.Design.Files) == 0 || len(other.Design.Files) == 0 {
 		return true
 	}
-	return overlap(s.Design.Files, other.Design.Files)
+	return glob.Overlap(s.Design.Files, other.Design.Files)
 }
 
 // byUrgency orders the unfinished stories: those under way, then the heads of
@@ -86,16 +90,16 @@ func (s State) byUrgency() []*Story {
 }
 
 // chainLengths counts, for each story, the longest line of stories that it heads.
-func chainLengths(stories []*Story) map[StoryID]int {
-	dependents := map[StoryID][]StoryID{}
+func chainLengths(stories []*Story) map[backlog.StoryID]int {
+	dependents := map[backlog.StoryID][]backlog.StoryID{}
 	for _, story := range stories {
 		for _, id := range story.Dependencies() {
 			dependents[id] = append(dependents[id], story.ID)
 		}
 	}
-	lengths := make(map[StoryID]int, len(stories))
-	var measure func(StoryID) int
-	measure = func(id StoryID) int {
+	lengths := make(map[backlog.StoryID]int, len(stories))
+	var measure func(backlog.StoryID) int
+	measure = func(id backlog.StoryID) int {
 		if lengths[id] == 0 {
 			longest := 0
 			for _, dependent := range dependents[id] {
@@ -120,7 +124,7 @@ func (s State) Waves() [][]*Story {
 	slices.SortStableFunc(stories, func(a, b *Story) int { return cmp.Compare(chain[b.ID], chain[a.ID]) })
 
 	var waves [][]*Story
-	waveOf := map[StoryID]int{}
+	waveOf := map[backlog.StoryID]int{}
 	for _, story := range stories {
 		n := 0
 		for _, id := range story.Dependencies() {
@@ -138,8 +142,8 @@ func (s State) Waves() [][]*Story {
 }
 
 // Rivals lists the stories under way that share a file with this one.
-func (s State) Rivals(story *Story) []StoryID {
-	var ids []StoryID
+func (s State) Rivals(story *Story) []backlog.StoryID {
+	var ids []backlog.StoryID
 	for _, other := range s.Stories {
 		if other.ID != story.ID && other.underWay() && s.Runnable(other) && other.sharesFiles(story) {
 			ids = append(ids, other.ID)
@@ -150,7 +154,7 @@ func (s State) Rivals(story *Story) []StoryID {
 
 // StoriesReleased releases lanes that are ready, ahead of the driver.
 type StoriesReleased struct {
-	Stories []StoryID `json:"stories"`
+	Stories []backlog.StoryID `json:"stories"`
 }
 
 func (f StoriesReleased) apply(s *State, at time.Time) error {
@@ -167,12 +171,12 @@ func (f StoriesReleased) apply(s *State, at time.Time) error {
 }
 
 // Releasable lists the lanes that a driver would release now, beside those under way.
-func (s State) Releasable() []StoryID {
-	var active []StoryID
+func (s State) Releasable() []backlog.StoryID {
+	var active []backlog.StoryID
 	for _, story := range s.Stories {
 		if story.underWay() && s.Runnable(story) {
 			active = append(active, story.ID)
 		}
 	}
-	return slices.DeleteFunc(s.Dispatch(active), func(id StoryID) bool { return s.Story(id).Step() != StepQueued })
+	return slices.DeleteFunc(s.Dispatch(active), func(id backlog.StoryID) bool { return s.Story(id).Step() != pipeline.StepQueued })
 }

@@ -6,12 +6,15 @@ import (
 	"testing"
 
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 	"github.com/scrum-cli/scrum/sprints/sprinttest"
 )
 
 // clash knows the one glob among the played files that covers others.
 func clash(a, b *sprints.Story) bool {
-	if a.Output != sprints.Code || b.Output != sprints.Code {
+	if a.Output != backlog.Code || b.Output != backlog.Code {
 		return false
 	}
 	if a.Design == nil || b.Design == nil || len(a.Design.Files) == 0 || len(b.Design.Files) == 0 {
@@ -37,7 +40,7 @@ func TestDispatchStartsOnlyWhatMayRun(t *testing.T) {
 	t.Parallel()
 	forSprints(t, 40, sprinttest.Unbounded, func(t *testing.T, s sprint) {
 		for i, state := range s.states {
-			active := slices.DeleteFunc(state.StoryIDs(), func(id sprints.StoryID) bool { return !state.Runnable(state.Story(id)) || s.IntN(3) > 0 })
+			active := slices.DeleteFunc(state.StoryIDs(), func(id backlog.StoryID) bool { return !state.Runnable(state.Story(id)) || s.IntN(3) > 0 })
 			started := state.Dispatch(active)
 			if len(started) > 0 && (len(active)+len(started) > state.Config.Parallel || state.Halt != nil) {
 				t.Fatalf("state %d: %v start beside %v, with %d lanes and the halt %v", i, started, active, state.Config.Parallel, state.Halt)
@@ -53,7 +56,7 @@ func TestDispatchStartsOnlyWhatMayRun(t *testing.T) {
 					}
 				}
 				for _, dependency := range story.Dependencies() {
-					if !story.Dropped && state.Story(dependency).Step() != sprints.StepLanded {
+					if !story.Dropped && state.Story(dependency).Step() != pipeline.StepLanded {
 						t.Fatalf("state %d: %s starts before %s has landed", i, id, dependency)
 					}
 				}
@@ -67,7 +70,7 @@ func TestDispatchPrefersTheLongestChain(t *testing.T) {
 	t.Parallel()
 	forSprints(t, 40, sprinttest.Unbounded, func(t *testing.T, s sprint) {
 		for i, state := range s.states {
-			state.Config.Budget, state.Halt = sprints.Budget{USD: 1e6, Tokens: 1e12}, nil
+			state.Config.Budget, state.Halt = config.Budget{USD: 1e6, Tokens: 1e12}, nil
 			urgency := func(story *sprints.Story) []int {
 				underWay := 0
 				if round := story.Round(); story.Released() && round.Landing == "" && !round.Filed && round.Resolution == "" {
@@ -80,8 +83,8 @@ func TestDispatchPrefersTheLongestChain(t *testing.T) {
 				if !state.Runnable(story) || slices.Contains(started, story.ID) {
 					continue
 				}
-				ahead := slices.DeleteFunc(slices.Clone(started), func(id sprints.StoryID) bool { return slices.Compare(urgency(state.Story(id)), urgency(story)) < 0 })
-				if len(ahead) < state.Config.Parallel && !slices.ContainsFunc(ahead, func(id sprints.StoryID) bool { return clash(story, state.Story(id)) }) {
+				ahead := slices.DeleteFunc(slices.Clone(started), func(id backlog.StoryID) bool { return slices.Compare(urgency(state.Story(id)), urgency(story)) < 0 })
+				if len(ahead) < state.Config.Parallel && !slices.ContainsFunc(ahead, func(id backlog.StoryID) bool { return clash(story, state.Story(id)) }) {
 					t.Fatalf("state %d: %v start, and %s waits for no reason", i, started, story.ID)
 				}
 			}
@@ -97,7 +100,7 @@ func TestWavesHoldEachStoryOnceAndInOrder(t *testing.T) {
 				continue
 			}
 			waves, placed := state.Waves(), 0
-			waveOf := func(id sprints.StoryID) int {
+			waveOf := func(id backlog.StoryID) int {
 				return slices.IndexFunc(waves, func(wave []*sprints.Story) bool { return slices.Contains(wave, state.Story(id)) })
 			}
 			for n, wave := range waves {

@@ -4,6 +4,12 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // State is a sprint as its events leave it. The zero State is a sprint that has
@@ -19,7 +25,7 @@ type State struct {
 	// History lists the merges that changed the product, oldest first.
 	History []Merge
 
-	Backlog  Backlog
+	Backlog  backlog.Backlog
 	Stories  []*Story
 	Planning Planning
 
@@ -36,7 +42,7 @@ type State struct {
 	Roadmap *RoadmapWritten
 
 	Delivery Delivery
-	Pulls    map[StoryID]Pull
+	Pulls    map[backlog.StoryID]Pull
 	// MergedElsewhere tells of story pull requests that somebody merged on
 	// GitHub, until those merges are adopted.
 	MergedElsewhere []string
@@ -48,7 +54,7 @@ type State struct {
 
 	// Changes are the user's changes to the plan, and Reroutes the routes that those set.
 	Changes  []Change
-	Reroutes map[Seat]Casting
+	Reroutes map[calls.Seat]config.Casting
 	Messages []Message
 	// Steered counts what the user has recorded that can overtake a step under way.
 	Steered int
@@ -56,21 +62,21 @@ type State struct {
 	// Calls counts the agent calls that were started.
 	Calls   int
 	Running []Call
-	Spend   map[Role]Spend
+	Spend   map[roles.Role]calls.Spend
 	// Limits holds the rate limit or the outage that each agent last ran into.
 	Limits map[string]Limit
 	// setupWait is the outage that a setup last ran into.
 	setupWait OutageWait
 	// Busy is the time for which jobs ran in each ceremony.
-	Busy map[Ceremony]Duration
+	Busy map[Ceremony]config.Duration
 
 	prepared, audited, sealed, closed, aborted bool
 
 	// reentries counts the audits that added lanes since the user last spoke.
 	reentries int
 
-	position map[StoryID]int
-	threads  map[Seat][]Call
+	position map[backlog.StoryID]int
+	threads  map[calls.Seat][]Call
 	green    *greenTree
 	past     *moment
 }
@@ -125,7 +131,7 @@ func (s State) admit(fact Fact) error {
 }
 
 // Story returns the story with that id, or nil.
-func (s State) Story(id StoryID) *Story {
+func (s State) Story(id backlog.StoryID) *Story {
 	if i, ok := s.position[id]; ok {
 		return s.Stories[i]
 	}
@@ -133,7 +139,7 @@ func (s State) Story(id StoryID) *Story {
 }
 
 // Spelled returns the id of the story that a user means, whatever its case. Any other id stays as it is.
-func (s State) Spelled(id StoryID) StoryID {
+func (s State) Spelled(id backlog.StoryID) backlog.StoryID {
 	i := slices.IndexFunc(s.Stories, func(story *Story) bool { return strings.EqualFold(string(story.ID), string(id)) })
 	if i < 0 || s.Story(id) != nil {
 		return id
@@ -141,13 +147,13 @@ func (s State) Spelled(id StoryID) StoryID {
 	return s.Stories[i].ID
 }
 
-func (s State) noStory(id StoryID) error {
+func (s State) noStory(id backlog.StoryID) error {
 	return refuse("%s has no story %s: `scrum status` lists those that it has", s.ID, id)
 }
 
 // StoryIDs lists the stories in backlog order.
-func (s State) StoryIDs() []StoryID {
-	ids := make([]StoryID, len(s.Stories))
+func (s State) StoryIDs() []backlog.StoryID {
+	ids := make([]backlog.StoryID, len(s.Stories))
 	for i, story := range s.Stories {
 		ids[i] = story.ID
 	}
@@ -156,7 +162,7 @@ func (s State) StoryIDs() []StoryID {
 
 // Delivered lists the stories that have landed and are still wanted.
 func (s State) Delivered() []*Story {
-	return s.storiesWhere(func(story *Story) bool { return story.Step() == StepLanded })
+	return s.storiesWhere(func(story *Story) bool { return story.Step() == pipeline.StepLanded })
 }
 
 // wanted lists the stories that were not dropped.
@@ -176,7 +182,7 @@ func (s State) storiesWhere(keep func(*Story) bool) []*Story {
 
 // edit returns a copy of the story that is this state's own to change. Where
 // steps are given, the story must be at one of them, and not blocked.
-func (s *State) edit(id StoryID, steps ...Step) (*Story, error) {
+func (s *State) edit(id backlog.StoryID, steps ...pipeline.Step) (*Story, error) {
 	i, ok := s.position[id]
 	if !ok {
 		return nil, s.noStory(id)

@@ -7,6 +7,9 @@ import (
 	"testing"
 
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/sprints/sprinttest"
 )
 
@@ -95,8 +98,8 @@ func checkSound(t *testing.T, state sprints.State, last sprints.Event) {
 
 func TestResumeCallsEveryStoppedSeatAfresh(t *testing.T) {
 	t.Parallel()
-	state := driveTo(t, sprints.StepPanel)
-	seats := []sprints.Seat{{Role: sprints.SecurityVerifier, Story: "A"}, {Role: sprints.StyleVerifier, Story: "A"}}
+	state := driveTo(t, pipeline.StepPanel)
+	seats := []calls.Seat{{Role: roles.SecurityVerifier, Story: "A"}, {Role: roles.StyleVerifier, Story: "A"}}
 	for _, seat := range seats {
 		state = record(t, state, sprints.CallStarted{ID: "call", Seat: seat, Commit: "work"}, finished("call", 0))
 	}
@@ -110,7 +113,7 @@ func TestResumeCallsEveryStoppedSeatAfresh(t *testing.T) {
 
 func TestOwnerIsAskedAgainAfterANewRequest(t *testing.T) {
 	t.Parallel()
-	owner := sprints.Seat{Role: sprints.ProductOwner}
+	owner := calls.Seat{Role: roles.ProductOwner}
 	state := record(t, opened(t), sprints.BacklogAccepted{Backlog: backlogOf("A", "B")},
 		sprints.RefinementAsked{Story: "A", Request: "Which file?"},
 		sprints.CallStarted{ID: "call", Seat: owner}, sprints.Answered{Story: "A", Choice: sprints.Drop}, finished("call", 0),
@@ -123,7 +126,7 @@ func TestOwnerIsAskedAgainAfterANewRequest(t *testing.T) {
 func TestDroppingAgainResumesAStoppedRemoval(t *testing.T) {
 	t.Parallel()
 	drop := sprints.Answered{Story: "A", Choice: sprints.Drop}
-	state := record(t, driveTo(t, sprints.StepLanded), drop)
+	state := record(t, driveTo(t, pipeline.StepLanded), drop)
 	if _, err := state.Apply(sprints.Event{Fact: drop}); err == nil {
 		t.Error("a story whose removal has not stopped was dropped twice")
 	}

@@ -4,6 +4,12 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
 // Cause names why a sprint or a story cannot go on.
@@ -65,8 +71,8 @@ const (
 type Stop struct {
 	Cause Cause `json:"cause"`
 	// Story and Role say who is stopped, where that is not everyone.
-	Story StoryID `json:"story,omitempty"`
-	Role  Role    `json:"role,omitempty"`
+	Story backlog.StoryID `json:"story,omitempty"`
+	Role  roles.Role      `json:"role,omitempty"`
 	// Detail is the question, or what went wrong.
 	Detail string `json:"detail,omitempty"`
 }
@@ -86,7 +92,7 @@ func (s Stop) Halts() bool {
 // Reason classifies the stop.
 func (s Stop) Reason() Reason {
 	switch {
-	case s.Cause == CauseExhausted && s.Role == Auditor:
+	case s.Cause == CauseExhausted && s.Role == roles.Auditor:
 		return ReasonAuditFail
 	case s.Cause == CauseNoVerdict || s.Cause == CauseCouldNotRule:
 		return ReasonInconclusive
@@ -121,11 +127,11 @@ type Blocked struct {
 
 func (f Blocked) apply(s *State, at time.Time) error {
 	s.putToUser(&f.Stop, at)
-	s.settle(Seat{Role: f.Stop.Role, Story: f.Stop.Story})
+	s.settle(calls.Seat{Role: f.Stop.Role, Story: f.Stop.Story})
 	if f.Stop.Role.OnPanel() {
 		// One stop stands for every member that failed, and one resume calls them all afresh.
-		for _, role := range Panel() {
-			s.settle(Seat{role, f.Stop.Story})
+		for _, role := range roles.Panel() {
+			s.settle(calls.Seat{role, f.Stop.Story})
 		}
 	}
 	if f.Stop.Story == "" {
@@ -150,9 +156,9 @@ func (f Blocked) apply(s *State, at time.Time) error {
 func (s *Story) canStopWith(cause Cause) bool {
 	switch cause {
 	case CauseEscalated:
-		return s.Step() == StepPanel && s.Round().Panel != nil && s.Round().Panel.Verdict == Escalate
+		return s.Step() == pipeline.StepPanel && s.Round().Panel != nil && s.Round().Panel.Verdict == verdicts.Escalate
 	case CauseHighRisk:
-		return s.Step() == StepQueued
+		return s.Step() == pipeline.StepQueued
 	default:
 		return true
 	}

@@ -1,10 +1,16 @@
 package sprints
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+)
 
 // Story is a backlog item and all that has happened to it.
 type Story struct {
-	Spec
+	backlog.Spec
 	// MendsBase marks the story that has to turn a red base green.
 	MendsBase bool
 	// Iteration marks a lane that was opened to raise the match.
@@ -28,52 +34,23 @@ type Story struct {
 	Rounds  []Round
 	Block   *Stop
 	Dropped bool
-	Spend   Spend
+	Spend   calls.Spend
 
 	// forgiven is how many rounds came before the present set of attempts.
 	forgiven int
 }
 
-// Step is a story's place in its lane.
-type Step string
-
-// The steps, in the order in which a story meets them.
-const (
-	StepDesign    Step = "design"
-	StepQueued    Step = "queued"
-	StepImplement Step = "implement"
-	StepCheck     Step = "checks"
-	StepProve     Step = "proof"
-	StepVerify    Step = "verifier"
-	StepCritique  Step = "critic"
-	StepPanel     Step = "panel"
-	StepLand      Step = "land"
-	StepLanded    Step = "landed"
-
-	// StepRework is a story that was sent back and waits for its next round.
-	StepRework Step = "rework"
-	// StepRevert is a dropped story whose work is still on the branch.
-	StepRevert    Step = "revert"
-	StepCancelled Step = "cancelled"
-
-	// These only ever send a story back. StepSteer is a message from the user that came too late for the implementer.
-	StepSteer Step = "steer"
-	StepPull  Step = "pull-request"
-	StepClaim Step = "claim"
-	StepAudit Step = "audit"
-)
-
 // Step returns what has to happen to the story next.
-func (s *Story) Step() Step {
+func (s *Story) Step() pipeline.Step {
 	switch {
 	case s.Dropped && (len(s.Landings()) == 0 || s.last().Removal && s.last().Landing != ""):
-		return StepCancelled
+		return pipeline.StepCancelled
 	case s.Dropped && !s.last().Removal:
-		return StepRevert
+		return pipeline.StepRevert
 	case s.Design == nil:
-		return StepDesign
+		return pipeline.StepDesign
 	case !s.Released():
-		return StepQueued
+		return pipeline.StepQueued
 	default:
 		return s.last().step()
 	}
@@ -82,7 +59,7 @@ func (s *Story) Step() Step {
 // Unfinished reports whether the sprint still waits for the story.
 func (s *Story) Unfinished() bool {
 	step := s.Step()
-	return step != StepLanded && step != StepCancelled
+	return step != pipeline.StepLanded && step != pipeline.StepCancelled
 }
 
 // Round returns the story's latest round, or the zero Round.
@@ -114,7 +91,7 @@ func (s *Story) Landings() []Round {
 }
 
 // Reopening returns why the story went back after it was last completed, or nil.
-func (s *Story) Reopening() *Setback {
+func (s *Story) Reopening() *pipeline.Setback {
 	for _, round := range slices.Backward(s.Rounds) {
 		if round.finished() && !round.Removal {
 			return round.Setback
@@ -161,7 +138,7 @@ func (s *Story) Stalled() bool {
 }
 
 // Dependencies are those of the backlog and those that the design added.
-func (s *Story) Dependencies() []StoryID {
+func (s *Story) Dependencies() []backlog.StoryID {
 	all := slices.Clone(s.DependsOn)
 	if s.Design != nil {
 		for _, id := range s.Design.DependsOn {

@@ -3,6 +3,10 @@ package sprints
 import (
 	"slices"
 	"time"
+
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
 // Span is a stretch of time that a story spent at one step of its lane, or the
@@ -10,10 +14,10 @@ import (
 type Span struct {
 	// A story's span has Story, Step and Round, which counts from 1 and is 0
 	// for its design. The sprint's has Ceremony.
-	Story    StoryID  `json:"story,omitempty"`
-	Step     Step     `json:"step,omitempty"`
-	Round    int      `json:"round,omitempty"`
-	Ceremony Ceremony `json:"ceremony,omitempty"`
+	Story    backlog.StoryID `json:"story,omitempty"`
+	Step     pipeline.Step   `json:"step,omitempty"`
+	Round    int             `json:"round,omitempty"`
+	Ceremony Ceremony        `json:"ceremony,omitempty"`
 
 	Began time.Time `json:"began"`
 	Ended time.Time `json:"ended"`
@@ -26,7 +30,7 @@ type Span struct {
 }
 
 // Length is how long the span lasted.
-func (s Span) Length() Duration { return Duration(s.Ended.Sub(s.Began)) }
+func (s Span) Length() config.Duration { return config.Duration(s.Ended.Sub(s.Began)) }
 
 // place is the span without its times.
 func (s Span) place() Span {
@@ -46,7 +50,7 @@ func (s State) Timeline() []Span {
 type timeline struct {
 	spans []Span
 	// latest has the index of each story's newest span, and under "" the sprint's.
-	latest map[StoryID]int
+	latest map[backlog.StoryID]int
 	now    time.Time
 }
 
@@ -67,7 +71,7 @@ func (t *timeline) extend(place Span, until time.Time) int {
 	i, ok := t.latest[place.Story]
 	if !ok || t.spans[i].place() != place || !t.spans[i].Ended.Equal(t.now) {
 		if t.latest == nil {
-			t.latest = map[StoryID]int{}
+			t.latest = map[backlog.StoryID]int{}
 		}
 		place.Began = t.now
 		i, t.spans = len(t.spans), append(t.spans, place)
@@ -94,8 +98,8 @@ func (s State) places(idle bool) []Span {
 	places := []Span{{Ceremony: s.Ceremony(), Waiting: idle}}
 	for _, story := range s.Stories {
 		step := story.Step()
-		inLane := slices.Contains([]Step{StepImplement, StepCheck, StepProve, StepVerify, StepCritique, StepPanel, StepLand}, step)
-		designing := step == StepDesign && slices.ContainsFunc(s.Running, func(c Call) bool { return c.Story == story.ID })
+		inLane := slices.Contains([]pipeline.Step{pipeline.StepImplement, pipeline.StepCheck, pipeline.StepProve, pipeline.StepVerify, pipeline.StepCritique, pipeline.StepPanel, pipeline.StepLand}, step)
+		designing := step == pipeline.StepDesign && slices.ContainsFunc(s.Running, func(c Call) bool { return c.Story == story.ID })
 		if inLane || designing || story.Block != nil {
 			places = append(places, Span{Story: story.ID, Step: step, Round: len(story.Rounds), Waiting: idle || story.Block != nil})
 		}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"time"
+
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // Series is the reports of one or more sprints, oldest first.
@@ -56,7 +58,7 @@ const (
 // Show writes an amount for people to read.
 func (u Unit) Show(amount float64) string {
 	if u == InSeconds {
-		return Duration(amount * float64(time.Second)).String()
+		return config.Duration(amount * float64(time.Second)).String()
 	}
 	return fmt.Sprintf(map[Unit]string{InPercent: "%.0f%%", InDollars: "$%.2f", InCounts: "%.2f"}[u], amount)
 }

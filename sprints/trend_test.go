@@ -4,17 +4,18 @@ import (
 	"testing"
 
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
 func TestTrends(t *testing.T) {
 	t.Parallel()
-	report := func(firstPass, landed int, cost sprints.CostRecord) sprints.Report {
+	report := func(firstPass, landed int, cost calls.CostRecord) sprints.Report {
 		return sprints.Report{Figures: sprints.Figures{FirstPass: sprints.Share{Count: firstPass, Of: landed}, Landed: sprints.Share{Count: landed, Of: landed}, Cost: cost}}
 	}
 	series := sprints.Series{
-		report(1, 4, sprints.CostRecord{USD: 8}),
-		report(1, 1, sprints.CostRecord{USD: 3}),
-		report(5, 7, sprints.CostRecord{UnpricedCalls: 60}),
+		report(1, 4, calls.CostRecord{USD: 8}),
+		report(1, 1, calls.CostRecord{USD: 3}),
+		report(5, 7, calls.CostRecord{UnpricedCalls: 60}),
 	}
 	got := map[string]sprints.Trend{}
 	for _, trend := range series.Trends() {

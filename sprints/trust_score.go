@@ -1,6 +1,13 @@
 package sprints
 
-import "math"
+import (
+	"math"
+
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/gates"
+	"github.com/scrum-cli/scrum/sprints/phases"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+)
 
 // TrustScore says how well a repository's finished sprints have gone, from 0 to 100.
 type TrustScore struct {
@@ -35,7 +42,7 @@ func (p *ScorePart) count(good bool) {
 // ScoreTrust computes the score from those of the sprints that have finished.
 func ScoreTrust(history []State) TrustScore {
 	completion := ScorePart{Name: "completion", Weight: 0.25, Counts: "finished sprints closed with a tag"}
-	gates := ScorePart{Name: "gates", Weight: 0.20, Counts: "gate measurements passed"}
+	list := ScorePart{Name: "gates", Weight: 0.20, Counts: "gate measurements passed"}
 	rollbacks := ScorePart{Name: "rollbacks", Weight: 0.15, Counts: "landings were neither reopened nor reverted"}
 	guards := ScorePart{Name: "guards", Weight: 0.15, Counts: "attempts were not refused for a false claim, a weakened check or a hollow test"}
 	efficiency := ScorePart{Name: "efficiency", Weight: 0.15, Counts: "attempts landed"}
@@ -48,10 +55,10 @@ func ScoreTrust(history []State) TrustScore {
 		completion.count(s.Closed())
 		for _, m := range s.Measurements {
 			if m.Value != nil {
-				gates.count(m.result(m.Bound) == GatePassed)
+				list.count(m.Judge(m.Bound) == gates.Passed)
 			}
 		}
-		decided := map[StoryID]bool{}
+		decided := map[backlog.StoryID]bool{}
 		for _, decision := range s.Decisions {
 			decided[decision.Story] = decided[decision.Story] || decision.Choice != Explain
 		}
@@ -62,14 +69,14 @@ func ScoreTrust(history []State) TrustScore {
 			}
 			for _, round := range story.Rounds {
 				if round.counts() && !round.Removal {
-					guards.count(round.Setback == nil || round.Setback.Step != StepClaim && round.Setback.Step != StepProve)
+					guards.count(round.Setback == nil || round.Setback.Step != pipeline.StepClaim && round.Setback.Step != pipeline.StepProve)
 					efficiency.count(round.finished())
 				}
 			}
 		}
 	}
 
-	score := TrustScore{Sprints: completion.Cases, Parts: []ScorePart{completion, gates, rollbacks, guards, efficiency, overrides}}
+	score := TrustScore{Sprints: completion.Cases, Parts: []ScorePart{completion, list, rollbacks, guards, efficiency, overrides}}
 	if score.Sprints > 0 {
 		sum := 0.0
 		for _, part := range score.Parts {
@@ -81,12 +88,12 @@ func ScoreTrust(history []State) TrustScore {
 }
 
 // Supports is the highest level that the score speaks for. It is advice, and limits nothing.
-func (t TrustScore) Supports() Trust {
+func (t TrustScore) Supports() phases.Trust {
 	level := 0
 	for _, least := range []float64{20, 40, 65, 85} {
 		if t.Score != nil && *t.Score >= least {
 			level++
 		}
 	}
-	return TrustLevels()[level]
+	return phases.TrustLevels()[level]
 }

@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-)
 
-// maxRules is how many rules a tuner proposes at once.
-const maxRules = 3
+	"github.com/scrum-cli/scrum/internal/text"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
+)
 
 // Exhibit is a lapse, with the sprint that it happened in.
 type Exhibit struct {
@@ -15,10 +16,10 @@ type Exhibit struct {
 	Lapse
 }
 
-func (e Exhibit) String() string { return oneLine(fmt.Sprintf("%s: %s", e.Sprint, e.Lapse)) }
+func (e Exhibit) String() string { return text.OneLine(fmt.Sprintf("%s: %s", e.Sprint, e.Lapse)) }
 
 // Case returns the ways in which a role failed more than once, and the latest of those failures.
-func (s Series) Case(role Role) (candidates []Candidate, evidence []Exhibit) {
+func (s Series) Case(role roles.Role) (candidates []Candidate, evidence []Exhibit) {
 	candidates = slices.DeleteFunc(s.Candidates(), func(c Candidate) bool { return c.Role != role })
 	for _, report := range s {
 		for _, lapse := range report.Lapses {
@@ -33,27 +34,14 @@ func (s Series) Case(role Role) (candidates []Candidate, evidence []Exhibit) {
 // Meaning explains the kind, from mid-sentence on.
 func (k LapseKind) Meaning() string {
 	return cmp.Or(map[LapseKind]string{
-		LapseKind(StepClaim): "its report was not an acceptable DONE",
-		LapseKind(StepCheck): "the project's checks failed on its commit",
-		LapseKind(StepProve): "its tests passed without its code, or it weakened a test",
-		LapseConflict:        "stories whose designs named no file in common conflicted",
-		LapseNoVerdict:       "its reply lacked the closing line, or a list that was asked for",
-		LapseTimeout:         "its call ran out of time",
-		LapseReturned:        "what it wrote could not be run",
-		LapseUnclear:         "a tech lead sent its criteria back",
-		LapseOverruled:       "it passed a story that the audit then failed",
+		LapseKind(pipeline.StepClaim): "its report was not an acceptable DONE",
+		LapseKind(pipeline.StepCheck): "the project's checks failed on its commit",
+		LapseKind(pipeline.StepProve): "its tests passed without its code, or it weakened a test",
+		LapseConflict:                 "stories whose designs named no file in common conflicted",
+		LapseNoVerdict:                "its reply lacked the closing line, or a list that was asked for",
+		LapseTimeout:                  "its call ran out of time",
+		LapseReturned:                 "what it wrote could not be run",
+		LapseUnclear:                  "a tech lead sent its criteria back",
+		LapseOverruled:                "it passed a story that the audit then failed",
 	}[k], "the "+string(k)+" sent its work back")
-}
-
-// NewRules returns what a tuner listed, less what the role's rules say already.
-func NewRules(rules Notebook, items []string) []string {
-	known := rules.entries()
-	var fresh []string
-	for _, item := range items {
-		item = clip(oneLine(item), maxLesson)
-		if len(fresh) < maxRules && !slices.ContainsFunc(known, func(e entry) bool { return alike(e.String(), item) }) {
-			fresh, known = append(fresh, item), append(known, entry{Lesson: Lesson{Text: item}})
-		}
-	}
-	return fresh
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
 )
 
 // maxNotes is how long, in bytes, the backlog's own text gets before a
@@ -42,7 +42,7 @@ func (p Prompt) BacklogNotes() string {
 func (p Prompt) withoutOthers(notes string) string {
 	// An id such as "A" or "2" cannot be told from a word or a number.
 	isStory := func(word string) bool {
-		return p.Sprint.Story(sprints.StoryID(word)) != nil && strings.ContainsFunc(word, unicode.IsDigit) && strings.ContainsFunc(word, unicode.IsLetter)
+		return p.Sprint.Story(backlog.StoryID(word)) != nil && strings.ContainsFunc(word, unicode.IsDigit) && strings.ContainsFunc(word, unicode.IsLetter)
 	}
 	namesThis := regexp.MustCompile(`(?:^|[^\pL\d])` + regexp.QuoteMeta(string(p.Story.ID)) + `(?:[^\pL\d]|$)`)
 	kept := entry.ReplaceAllStringFunc(notes, func(text string) string {

@@ -1,6 +1,9 @@
 package templates
 
-import "github.com/scrum-cli/scrum/sprints"
+import (
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
+)
 
 // Document names a text that a sprint commits or posts.
 type Document string
@@ -33,7 +36,7 @@ type Page struct {
 	// Round is what the reviewers found on someone's pull request, and Findings
 	// are those of the critic that are on no line of it.
 	Round    sprints.Round
-	Findings []sprints.Finding
+	Findings []verdicts.Finding
 	// Retrospect is set for a retro. One that is written afterwards has no Sprint.
 	Retrospect Retrospect
 }

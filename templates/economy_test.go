@@ -6,6 +6,11 @@ import (
 	"testing"
 
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/lessons"
+	"github.com/scrum-cli/scrum/sprints/messages"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -14,32 +19,32 @@ import (
 // All are in their second round, and needs says which stories each builds on.
 func crowded(t *testing.T, stories int, needs func(n int) (from, to int)) sprints.State {
 	t.Helper()
-	id := func(n int) sprints.StoryID { return sprints.StoryID(fmt.Sprintf("US-%03d", n)) }
+	id := func(n int) backlog.StoryID { return backlog.StoryID(fmt.Sprintf("US-%03d", n)) }
 	charter := sprints.Charter{ID: "sprint-1", Goal: "the goal", Branch: "sprint-1-goal", Base: "base"}
-	backlog := sprints.Backlog{Text: "Assumptions:\n\n- Times are in UTC, as in US-001.\n\n| Story | Summary |\n|---|---|\n"}
+	b := backlog.Backlog{Text: "Assumptions:\n\n- Times are in UTC, as in US-001.\n\n| Story | Summary |\n|---|---|\n"}
 	var texts string
 	for n := 1; n <= stories; n++ {
-		spec := sprints.Spec{ID: id(n), Title: "A title", Kind: sprints.Feature, Text: "### The text of " + string(id(n)), Criteria: []sprints.Criterion{{ID: sprints.CriterionID("AC-" + id(n))}}}
+		spec := backlog.Spec{ID: id(n), Title: "A title", Kind: backlog.Feature, Text: "### The text of " + string(id(n)), Criteria: []backlog.Criterion{{ID: backlog.CriterionID("AC-" + id(n))}}}
 		for from, to := needs(n); from <= to; from++ {
 			spec.DependsOn = append(spec.DependsOn, id(from))
 		}
-		backlog.Stories, texts = append(backlog.Stories, spec), texts+"\n---\n\n"+spec.Text+"\n"
-		backlog.Text += fmt.Sprintf("| %s | The row of %[1]s, which says what it is for at some length |\n", id(n))
-		charter.Lessons += sprints.Notebook(fmt.Sprintf("- all: Lesson %03d. (sprint-0)\n", n))
+		b.Stories, texts = append(b.Stories, spec), texts+"\n---\n\n"+spec.Text+"\n"
+		b.Text += fmt.Sprintf("| %s | The row of %[1]s, which says what it is for at some length |\n", id(n))
+		charter.Lessons += lessons.Notebook(fmt.Sprintf("- all: Lesson %03d. (sprint-0)\n", n))
 	}
-	backlog.Text += texts
-	state, err := sprints.State{}.After(sprints.Opened{Charter: charter}, sprints.BacklogAccepted{Backlog: backlog})
+	b.Text += texts
+	state, err := sprints.State{}.After(sprints.Opened{Charter: charter}, sprints.BacklogAccepted{Backlog: b})
 	if err != nil {
 		t.Fatal(err)
 	}
 	for n, story := range state.Stories {
-		round := sprints.Round{Claim: &sprints.Claim{Report: "The reply of " + string(story.ID)}, Proof: &sprints.Proof{}}
+		round := sprints.Round{Claim: &pipeline.Claim{Report: "The reply of " + string(story.ID)}, Proof: &pipeline.Proof{}}
 		story.Design = &sprints.Design{Report: "The design of " + string(story.ID) + strings.Repeat(" and so on", 300)}
-		story.Rounds = []sprints.Round{{Setback: &sprints.Setback{Reason: "The first fault"}}, round}
+		story.Rounds = []sprints.Round{{Setback: &pipeline.Setback{Reason: "The first fault"}}, round}
 		state.Decisions = append(state.Decisions, sprints.Decision{Answered: sprints.Answered{Story: story.ID, Choice: sprints.Retry}})
 		state.Changes = append(state.Changes, sprints.Change{Story: story.ID, Reason: "A reason"})
-		letter := sprints.Letter{To: "implementer", Story: story.ID, Body: "A message"}
-		state.Messages = append(state.Messages, sprints.Message{ID: sprints.MessageID(100 + n), From: sprints.TheUser, Letter: letter})
+		letter := messages.Draft{To: "implementer", Story: story.ID, Body: "A message"}
+		state.Messages = append(state.Messages, sprints.Message{ID: messages.ID(100 + n), From: messages.TheUser, Draft: letter})
 	}
 	return state
 }
@@ -48,13 +53,13 @@ func onTheLast(n int) (from, to int) { return max(n-1, 1), n - 1 }
 
 func onAllBefore(n int) (from, to int) { return 1, n - 1 }
 
-var storyTasks = map[templates.Task]sprints.Role{
-	templates.Design: sprints.TechLead, templates.Declare: sprints.TechLead, templates.Consult: sprints.TechLead,
-	templates.Implement: sprints.Implementer, templates.Remove: sprints.Implementer, templates.Investigate: sprints.Implementer,
-	templates.Verify: sprints.Verifier, templates.Critique: sprints.Critic, templates.Vote: sprints.StyleVerifier, templates.VoteLean: sprints.LeanPanel,
+var storyTasks = map[templates.Task]roles.Role{
+	templates.Design: roles.TechLead, templates.Declare: roles.TechLead, templates.Consult: roles.TechLead,
+	templates.Implement: roles.Implementer, templates.Remove: roles.Implementer, templates.Investigate: roles.Implementer,
+	templates.Verify: roles.Verifier, templates.Critique: roles.Critic, templates.Vote: roles.StyleVerifier, templates.VoteLean: roles.LeanPanel,
 }
 
-func promptOf(t *testing.T, state sprints.State, task templates.Task, role sprints.Role, story *sprints.Story) string {
+func promptOf(t *testing.T, state sprints.State, task templates.Task, role roles.Role, story *sprints.Story) string {
 	t.Helper()
 	set, err := templates.New(state.Templates)
 	if err != nil {
@@ -63,7 +68,7 @@ func promptOf(t *testing.T, state sprints.State, task templates.Task, role sprin
 	change := templates.Diff{To: sprints.Hash(fmt.Sprint(len(story.Rounds))), Patch: "+The patch of " + string(story.ID)}
 	text, err := set.Prompt(templates.Prompt{
 		Task: task, Role: role, Sprint: state, Story: story, Conventions: []templates.File{{Path: "AGENTS.md", Text: "Use tabs."}},
-		Change: change, Since: templates.Diff{Patch: "+The mending"}, Earlier: &sprints.Review{Role: role, Report: "An objection"},
+		Change: change, Since: templates.Diff{Patch: "+The mending"}, Earlier: &pipeline.Review{Role: role, Report: "An objection"},
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -105,7 +110,7 @@ func TestPromptsDoNotGrowWithTheSprint(t *testing.T) {
 func TestSmallSprintLosesNothing(t *testing.T) {
 	t.Parallel()
 	state := crowded(t, 6, onAllBefore)
-	text := promptOf(t, state, templates.Design, sprints.TechLead, state.Stories[5])
+	text := promptOf(t, state, templates.Design, roles.TechLead, state.Stories[5])
 	for _, story := range state.Stories[:5] {
 		wantAll(t, "the tech lead's prompt", text, story.Design.Report, "The row of "+string(story.ID))
 	}
@@ -116,7 +121,7 @@ func TestAnEntryThatNamesTheStoryStays(t *testing.T) {
 	entries := []string{"- US-002 reads US-040's table.", "- US-003 clashes with US-039/US-040.", `- US-004 leaves this to "US-040".`, "- US-005 comes first: US-005→US-040"}
 	state := crowded(t, 40, onTheLast)
 	state.Backlog.Text = "Notes:\n\n" + strings.Join(entries, "\n") + "\n\n" + state.Backlog.Text
-	text := promptOf(t, state, templates.Implement, sprints.Implementer, state.Stories[39])
+	text := promptOf(t, state, templates.Implement, roles.Implementer, state.Stories[39])
 	wantAll(t, "the implementer's prompt", text, append(entries, "Entries about other stories are left out")...)
 }
 
@@ -125,7 +130,7 @@ func TestStablePartsComeFirst(t *testing.T) {
 	for task, role := range storyTasks {
 		state := crowded(t, 3, onTheLast)
 		state.Templates = map[string]string{}
-		for _, ruled := range sprints.Roles() {
+		for _, ruled := range roles.All() {
 			state.Templates[templates.Rules(ruled)] = "A rule of ours."
 		}
 		story := state.Stories[1]
@@ -136,7 +141,7 @@ func TestStablePartsComeFirst(t *testing.T) {
 			t.Errorf("the prompt of %s has a lesson %d times", task, n)
 		}
 
-		story.Rounds = []sprints.Round{story.Rounds[0], {Setback: &sprints.Setback{Reason: "The second fault"}}, story.Rounds[1]}
+		story.Rounds = []sprints.Round{story.Rounds[0], {Setback: &pipeline.Setback{Reason: "The second fault"}}, story.Rounds[1]}
 		shared = sharedStart(first, promptOf(t, state, task, role, story))
 		wantAll(t, "what two rounds share of "+string(task), shared, story.Text)
 		if task == templates.Implement {
@@ -150,10 +155,10 @@ func TestVotersShareAllButATail(t *testing.T) {
 	const maxTail = 2000
 	for _, own := range []string{"", "No eval."} {
 		state := crowded(t, 3, onTheLast)
-		state.Templates = map[string]string{templates.Rules(sprints.SecurityVerifier): own}
-		security := promptOf(t, state, templates.Vote, sprints.SecurityVerifier, state.Stories[0])
+		state.Templates = map[string]string{templates.Rules(roles.SecurityVerifier): own}
+		security := promptOf(t, state, templates.Vote, roles.SecurityVerifier, state.Stories[0])
 		wantAll(t, "the security-verifier's prompt", security, own, "Lesson 003", "untrusted input")
-		for _, role := range sprints.Panel() {
+		for _, role := range roles.Panel() {
 			text := promptOf(t, state, templates.Vote, role, state.Stories[0])
 			shared := sharedStart(security, text)
 			wantAll(t, "what the "+string(role)+" shares", shared, "The patch of", "The mending", "The reply of")
@@ -168,8 +173,8 @@ func TestOwnPromptsGetRulesAndLessons(t *testing.T) {
 	t.Parallel()
 	state := crowded(t, 3, onTheLast)
 	for _, own := range []string{"Be harsh.", `Be harsh. {{template "prompts/parts/panel.md" .}}`} {
-		state.Templates = map[string]string{"prompts/critic.md": own, templates.Rules(sprints.Critic): "A rule of ours."}
-		text := promptOf(t, state, templates.Critique, sprints.Critic, state.Stories[0])
+		state.Templates = map[string]string{"prompts/critic.md": own, templates.Rules(roles.Critic): "A rule of ours."}
+		text := promptOf(t, state, templates.Critique, roles.Critic, state.Stories[0])
 		for _, want := range []string{"Be harsh.", "A rule of ours.", "Lesson 003", "RESULT_critic="} {
 			if n := strings.Count(text, want); n != 1 {
 				t.Errorf("%q has %q %d times", own, want, n)

@@ -4,10 +4,11 @@ import (
 	"fmt"
 
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
 // CheckFailure describes a failed check from mid-sentence on, and quotes its output.
-func CheckFailure(result sprints.CheckResult) string {
+func CheckFailure(result pipeline.CheckResult) string {
 	how := fmt.Sprintf("failed with exit %d", result.Exit)
 	if result.TimedOut {
 		how = fmt.Sprintf("was stopped after %s (timeouts.check)", result.Elapsed)

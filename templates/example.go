@@ -4,11 +4,15 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // Specimen renders a role's usual prompt, with placeholders for a sprint's own words.
 // It is empty for a role that has none.
-func Specimen(role sprints.Role, settings sprints.Settings) (string, error) {
+func Specimen(role roles.Role, settings config.Settings) (string, error) {
 	s, err := New(settings.Templates)
 	if err != nil {
 		return "", err
@@ -28,26 +32,26 @@ func Specimen(role sprints.Role, settings sprints.Settings) (string, error) {
 func examplePrompts(state sprints.State) []Prompt {
 	story := state.Stories[0]
 	prompts := []Prompt{
-		{Task: WriteBacklog, Role: sprints.ProductOwner},
-		{Task: SignOff, Role: sprints.ProductOwner},
-		{Task: Audit, Role: sprints.Auditor},
-		{Task: Triage, Role: sprints.Triager},
-		{Task: Retro, Role: sprints.RetroWriter, Retrospect: LookBack(state)},
-		{Task: Retro, Role: sprints.RetroWriter, Retrospect: Retrospect{Series: make(sprints.Series, 2)}},
-		{Task: Tune, Role: sprints.Tuner},
-		{Task: Measure, Role: sprints.GateMeasurer, Gauging: Gauging{Gates: state.Gates()}},
-		{Task: MasterPlan, Role: sprints.MasterPlanner},
-		{Task: Design, Role: sprints.TechLead, Story: story},
-		{Task: Declare, Role: sprints.TechLead, Story: story},
-		{Task: Consult, Role: sprints.TechLead, Story: story},
-		{Task: Implement, Role: sprints.Implementer, Story: story},
-		{Task: Remove, Role: sprints.Implementer, Story: story},
-		{Task: Investigate, Role: sprints.Implementer, Story: story},
-		{Task: Verify, Role: sprints.Verifier, Story: story},
-		{Task: Critique, Role: sprints.Critic, Story: story},
-		{Task: VoteLean, Role: sprints.LeanPanel, Story: story},
+		{Task: WriteBacklog, Role: roles.ProductOwner},
+		{Task: SignOff, Role: roles.ProductOwner},
+		{Task: Audit, Role: roles.Auditor},
+		{Task: Triage, Role: roles.Triager},
+		{Task: Retro, Role: roles.RetroWriter, Retrospect: LookBack(state)},
+		{Task: Retro, Role: roles.RetroWriter, Retrospect: Retrospect{Series: make(sprints.Series, 2)}},
+		{Task: Tune, Role: roles.Tuner},
+		{Task: Measure, Role: roles.GateMeasurer, Gauging: Gauging{Gates: state.Gates()}},
+		{Task: MasterPlan, Role: roles.MasterPlanner},
+		{Task: Design, Role: roles.TechLead, Story: story},
+		{Task: Declare, Role: roles.TechLead, Story: story},
+		{Task: Consult, Role: roles.TechLead, Story: story},
+		{Task: Implement, Role: roles.Implementer, Story: story},
+		{Task: Remove, Role: roles.Implementer, Story: story},
+		{Task: Investigate, Role: roles.Implementer, Story: story},
+		{Task: Verify, Role: roles.Verifier, Story: story},
+		{Task: Critique, Role: roles.Critic, Story: story},
+		{Task: VoteLean, Role: roles.LeanPanel, Story: story},
 	}
-	for _, role := range sprints.Panel() {
+	for _, role := range roles.Panel() {
 		prompts = append(prompts, Prompt{Task: Vote, Role: role, Story: story})
 	}
 	for i := range prompts {
@@ -59,11 +63,11 @@ func examplePrompts(state sprints.State) []Prompt {
 // example is a sprint of one story that has landed.
 func example() sprints.State {
 	round := sprints.Round{
-		Attempted: true, Claim: &sprints.Claim{}, Checks: sprints.CheckResults{{}}, Proof: &sprints.Proof{}, Probe: &sprints.Probe{},
-		Reviews: []sprints.Review{{Role: sprints.Verifier}, {Role: sprints.Critic}}, Panel: &sprints.Tally{}, Landing: "0",
+		Attempted: true, Claim: &pipeline.Claim{}, Checks: pipeline.CheckResults{{}}, Proof: &pipeline.Proof{}, Probe: &pipeline.Probe{},
+		Reviews: []pipeline.Review{{Role: roles.Verifier}, {Role: roles.Critic}}, Panel: &pipeline.Tally{}, Landing: "0",
 	}
 	story := &sprints.Story{
-		Spec:   sprints.Spec{ID: "US-1", Title: "<title>", Text: "<the story>", Criteria: []sprints.Criterion{{ID: "AC-1.1", Text: "<criterion>"}}},
+		Spec:   backlog.Spec{ID: "US-1", Title: "<title>", Text: "<the story>", Criteria: []backlog.Criterion{{ID: "AC-1.1", Text: "<criterion>"}}},
 		Design: &sprints.Design{Report: "<the design>"}, Rounds: []sprints.Round{round},
 	}
 	charter := sprints.Charter{ID: "sprint-1", Goal: "<the goal>", Branch: "<the sprint branch>"}

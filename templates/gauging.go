@@ -4,19 +4,20 @@ import (
 	"slices"
 
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/gates"
 )
 
 // Gauging is what a gate-measurer is asked for.
 type Gauging struct {
-	Gates []sprints.Gate
+	Gates []gates.Gate
 	// Feature is set where only its stories count.
 	Feature string
 }
 
 // Hops lists the hops to rule on, if a gate needs them.
-func (g Gauging) Hops() []sprints.HopID {
-	if slices.ContainsFunc(g.Gates, sprints.Gate.ByHops) {
-		return sprints.HopIDs()
+func (g Gauging) Hops() []gates.HopID {
+	if slices.ContainsFunc(g.Gates, gates.Gate.ByHops) {
+		return gates.HopIDs()
 	}
 	return nil
 }

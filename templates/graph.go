@@ -6,6 +6,7 @@ import (
 	"unicode"
 
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
 )
 
 // graph draws the stories and their dependencies as a Mermaid flowchart.
@@ -13,7 +14,7 @@ func graph(state sprints.State) string {
 	var text strings.Builder
 	text.WriteString("```mermaid\nflowchart LR\n")
 	// An id may be any word, "end" included, so the nodes are numbered.
-	nodes := map[sprints.StoryID]int{}
+	nodes := map[backlog.StoryID]int{}
 	for _, wave := range state.Waves() {
 		for _, story := range wave {
 			nodes[story.ID] = len(nodes) + 1

@@ -7,6 +7,9 @@ import (
 	"testing"
 
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
 func TestAnImplementerReadsACriticsFindingOnce(t *testing.T) {
@@ -17,9 +20,9 @@ func TestAnImplementerReadsACriticsFindingOnce(t *testing.T) {
 	}
 	state := example()
 	story := state.Stories[0]
-	setback := &sprints.Setback{Step: sprints.StepCritique, Reason: "The critic has a HIGH finding: it loses a row\n\n- HIGH: it loses a row"}
+	setback := &pipeline.Setback{Step: pipeline.StepCritique, Reason: "The critic has a HIGH finding: it loses a row\n\n- HIGH: it loses a row"}
 	story.Rounds = []sprints.Round{{Attempted: true, Setback: setback}, {}}
-	text, err := set.Prompt(Prompt{Task: Implement, Role: sprints.Implementer, Sprint: state, Story: story})
+	text, err := set.Prompt(Prompt{Task: Implement, Role: roles.Implementer, Sprint: state, Story: story})
 	if err != nil || strings.Count(text, "it loses a row") != 1 || !strings.Contains(text, "The critic has a HIGH finding") {
 		t.Errorf("want the finding once, as the critic's (%v):\n%s", err, text)
 	}
@@ -37,7 +40,7 @@ func TestALoneStoryIsToldOfNoOthers(t *testing.T) {
 		story, other := state.Stories[0], *state.Stories[0]
 		other.ID, other.Dropped = "US-9", dropped
 		state.Stories = []*sprints.Story{story, &other}
-		for task, role := range map[Task]sprints.Role{Design: sprints.TechLead, Implement: sprints.Implementer} {
+		for task, role := range map[Task]roles.Role{Design: roles.TechLead, Implement: roles.Implementer} {
 			text, err := set.Prompt(Prompt{Task: task, Role: role, Sprint: state, Story: story})
 			if err != nil || others.MatchString(text) == dropped {
 				t.Errorf("the %s, where the other story is dropped=%t (%v):\n%s", role, dropped, err, text)
@@ -55,7 +58,7 @@ func TestAHandoverIsBounded(t *testing.T) {
 	state := example()
 	item := sprints.Carried{Kind: sprints.CarriedFollowUp, Text: strings.Repeat("long\n", 1000)}
 	state.Handover = sprints.HandOver("sprint-7", slices.Repeat([]sprints.Carried{item}, 25))
-	text, err := set.Prompt(Prompt{Task: WriteBacklog, Role: sprints.ProductOwner, Sprint: state})
+	text, err := set.Prompt(Prompt{Task: WriteBacklog, Role: roles.ProductOwner, Sprint: state})
 	if err != nil || strings.Count(text, "- follow-up: long") != 10 || !strings.Contains(text, "And 15 more") || len(text) > 12<<10 {
 		t.Errorf("want ten short items, and a count of the rest (%v):\n%s", err, text)
 	}
@@ -70,15 +73,15 @@ func TestWhatOneReviewerFoundReachesTheNext(t *testing.T) {
 	}
 	state := example()
 	story := state.Stories[0]
-	passed := sprints.Review{Role: sprints.Verifier, Verdict: sprints.Pass, Report: "- AC-1.1: PASS — ran it\n- NOTE: " + note}
-	story.Rounds[0].Reviews = []sprints.Review{passed, {Role: sprints.Critic, Findings: []sprints.Finding{{Severity: sprints.Medium, Text: "the name misleads"}}}}
-	sentBack := sprints.Round{Attempted: true, Setback: &sprints.Setback{Step: sprints.StepCritique, Reason: objection}}
+	passed := pipeline.Review{Role: roles.Verifier, Verdict: verdicts.Pass, Report: "- AC-1.1: PASS — ran it\n- NOTE: " + note}
+	story.Rounds[0].Reviews = []pipeline.Review{passed, {Role: roles.Critic, Findings: []verdicts.Finding{{Severity: verdicts.Medium, Text: "the name misleads"}}}}
+	sentBack := sprints.Round{Attempted: true, Setback: &pipeline.Setback{Step: pipeline.StepCritique, Reason: objection}}
 	story.Rounds = append([]sprints.Round{sentBack}, story.Rounds...)
 
 	for want, p := range map[string]Prompt{
-		note:      {Task: Critique, Role: sprints.Critic, Sprint: state, Story: story},
-		objection: {Task: Verify, Role: sprints.Verifier, Sprint: state, Story: story, Earlier: &passed},
-		open:      {Task: Audit, Role: sprints.Auditor, Sprint: state},
+		note:      {Task: Critique, Role: roles.Critic, Sprint: state, Story: story},
+		objection: {Task: Verify, Role: roles.Verifier, Sprint: state, Story: story, Earlier: &passed},
+		open:      {Task: Audit, Role: roles.Auditor, Sprint: state},
 	} {
 		if text, err := set.Prompt(p); err != nil || !strings.Contains(text, want) {
 			t.Errorf("the prompt of the %s lacks %q (%v):\n%s", p.Role, want, err, text)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
 )
 
 // These keep a story's prompts from growing with its sprint.
@@ -38,7 +39,7 @@ type Foundations struct {
 
 // Foundation is the design of a dependency, or its start.
 type Foundation struct {
-	ID            sprints.StoryID
+	ID            backlog.StoryID
 	Title, Design string
 }
 

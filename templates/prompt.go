@@ -5,12 +5,18 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/report"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
 // Prompt is what a prompt's template can read.
 type Prompt struct {
 	Task   Task
-	Role   sprints.Role
+	Role   roles.Role
 	Sprint sprints.State
 	// Story is nil for a sprint-wide role.
 	Story *sprints.Story
@@ -22,13 +28,13 @@ type Prompt struct {
 	// Guarded are the changes to tests and check scripts that existed before.
 	Guarded []Diff
 	// Earlier is the last review of this story by this role, and Since what has changed after it.
-	Earlier *sprints.Review
+	Earlier *pipeline.Review
 	Since   Diff
 
 	// Requests are the declarations that an implementer asks for.
 	Requests []string
 	// Creep is the unasked-for work that the product owner is to rule on.
-	Creep []sprints.Remark
+	Creep []verdicts.Remark
 	// Question is what an implementer asks of this role.
 	Question sprints.Message
 	// Gauging is what a gate-measurer is to measure.
@@ -47,7 +53,7 @@ type File struct {
 // Diff is the difference between two commits: its Patch, or where that would
 // be too long, its Stat.
 type Diff struct {
-	Story    sprints.StoryID
+	Story    backlog.StoryID
 	From, To sprints.Hash
 	// Paths are the files that it is limited to, if any.
 	Paths       []string
@@ -72,7 +78,7 @@ func (p Prompt) Decisions() []sprints.Decision {
 
 // Messages lists what the relay holds for this prompt.
 func (p Prompt) Messages() []sprints.Message {
-	seat := sprints.Seat{Role: p.Role}
+	seat := calls.Seat{Role: p.Role}
 	if p.Story != nil {
 		seat.Story = p.Story.ID
 	}
@@ -80,7 +86,7 @@ func (p Prompt) Messages() []sprints.Message {
 }
 
 // IsTo reports whether the message is to this prompt's role.
-func (p Prompt) IsTo(m sprints.Message) bool { return p.Role.Plays(sprints.Role(m.To)) }
+func (p Prompt) IsTo(m sprints.Message) bool { return p.Role.Plays(roles.Role(m.To)) }
 
 // PlanChanges lists the user's changes to the plan that bear on this prompt.
 func (p Prompt) PlanChanges() []sprints.Change {
@@ -99,7 +105,7 @@ func (p Prompt) PreviousRound() *sprints.Round {
 
 // VerifierNotes lists the faults outside the criteria that this round's verifier came across.
 func (p Prompt) VerifierNotes() []string {
-	if review := p.Story.Round().Review(sprints.Verifier); review != nil {
+	if review := p.Story.Round().Review(roles.Verifier); review != nil {
 		return report.Items(review.Report, "NOTE")
 	}
 	return nil
@@ -115,7 +121,7 @@ func (p Prompt) Pull() sprints.Pull {
 
 // HasSanitizer reports whether the implementer's closing block needs an asan line.
 func (p Prompt) HasSanitizer() bool {
-	_, ok := p.Sprint.Config.Checks.Named(sprints.SanitizerCheck)
+	_, ok := p.Sprint.Config.Checks.Named(config.SanitizerCheck)
 	return ok
 }
 

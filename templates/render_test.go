@@ -10,7 +10,11 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/report"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/sprints/sprinttest"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -50,19 +54,19 @@ func promptFor(call sprints.CallStarted, state sprints.State) templates.Prompt {
 	switch {
 	case call.Role.OnPanel():
 		p.Task = templates.Vote
-	case call.Role == sprints.RetroWriter:
+	case call.Role == roles.RetroWriter:
 		p.Retrospect = templates.LookBack(state)
-	case story != nil && call.Role != sprints.Implementer && state.OpenQuestion(story) != nil:
+	case story != nil && call.Role != roles.Implementer && state.OpenQuestion(story) != nil:
 		p.Task, p.Question = templates.Consult, *state.OpenQuestion(story)
-	case call.Role == sprints.Implementer && !story.Output.IsCode():
+	case call.Role == roles.Implementer && !story.Output.IsCode():
 		p.Task = templates.Investigate
-	case call.Role == sprints.GateMeasurer:
+	case call.Role == roles.GateMeasurer:
 		p.Gauging.Gates = state.Boundary().Measure
-	case call.Role == sprints.ProductOwner && state.Reviewed:
-		p.Task, p.Creep = templates.SignOff, []sprints.Remark{{Story: "US-1", Text: "a flag"}}
-	case call.Role == sprints.TechLead && story.Step() == sprints.StepProve:
+	case call.Role == roles.ProductOwner && state.Reviewed:
+		p.Task, p.Creep = templates.SignOff, []verdicts.Remark{{Story: "US-1", Text: "a flag"}}
+	case call.Role == roles.TechLead && story.Step() == pipeline.StepProve:
 		p.Task, p.Requests = templates.Declare, []string{"a_test.go — it must change"}
-	case call.Role == sprints.Implementer && story.Round().Removal:
+	case call.Role == roles.Implementer && story.Round().Removal:
 		p.Task = templates.Remove
 	}
 	p.Change = templates.Diff{From: state.Base, To: call.Commit, Stat: " a.go | 9000 +"}
@@ -81,7 +85,7 @@ func promptFor(call sprints.CallStarted, state sprints.State) templates.Prompt {
 // situation is what most of a prompt's branches turn on.
 type situation struct {
 	task                                     templates.Task
-	cameBackAt                               sprints.Step
+	cameBackAt                               pipeline.Step
 	purpose                                  sprints.Purpose
 	nudge, repeat, decided, audited, onStory bool
 }
@@ -89,7 +93,7 @@ type situation struct {
 func situationOf(p templates.Prompt, call sprints.CallStarted) situation {
 	at := situation{task: p.Task, nudge: call.Nudge, repeat: p.Earlier != nil, decided: len(p.Decisions()) > 0, audited: len(p.Sprint.Audits) > 0}
 	at.purpose, at.onStory = p.Sprint.Purpose, p.Story != nil
-	if p.Role == sprints.Implementer && p.PreviousRound() != nil && p.PreviousRound().Setback != nil {
+	if p.Role == roles.Implementer && p.PreviousRound() != nil && p.PreviousRound().Setback != nil {
 		at.cameBackAt = p.PreviousRound().Setback.Step
 	}
 	return at
@@ -162,15 +166,15 @@ func owed(p templates.Prompt) []string {
 			texts = append(texts, decision.Text)
 		}
 	}
-	if p.Role == sprints.Implementer && p.PreviousRound() != nil && p.PreviousRound().Setback != nil {
+	if p.Role == roles.Implementer && p.PreviousRound() != nil && p.PreviousRound().Setback != nil {
 		texts = append(texts, strings.TrimSpace(p.PreviousRound().Setback.Reason))
 	}
-	if p.Role == sprints.Triager {
+	if p.Role == roles.Triager {
 		for _, item := range p.Pull().Untriaged() {
 			texts = append(texts, item.Text)
 		}
 	}
-	if p.Role == sprints.Auditor {
+	if p.Role == roles.Auditor {
 		for _, id := range sprints.CriterionIDs(p.Sprint.Delivered()...) {
 			texts = append(texts, string(id))
 		}
@@ -225,9 +229,9 @@ func TestEveryDocumentRenders(t *testing.T) {
 // reviewOf takes a round that every judge has seen for the review of someone's pull request.
 func reviewOf(state sprints.State, round sprints.Round) templates.Page {
 	if state.Calls%2 == 0 {
-		round.Checks = sprints.CheckResults{{Check: sprints.Check{Name: "lint | vet"}, Exit: 1, Output: "```\nFAIL"}}
+		round.Checks = pipeline.CheckResults{{Check: config.Check{Name: "lint | vet"}, Exit: 1, Output: "```\nFAIL"}}
 	}
-	return templates.Page{Sprint: state, Round: round, Findings: round.Review(sprints.Critic).Findings}
+	return templates.Page{Sprint: state, Round: round, Findings: round.Review(roles.Critic).Findings}
 }
 
 // documentsAfter lists the documents that a fact has written, each with the stories that it is written for.

@@ -1,6 +1,9 @@
 package templates
 
-import "github.com/scrum-cli/scrum/sprints"
+import (
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/roles"
+)
 
 // Retrospect is what a retro looks back on, and what came of that.
 type Retrospect struct {
@@ -19,7 +22,7 @@ func LookBack(state sprints.State) Retrospect {
 
 // Tuning is what a tuner is shown.
 type Tuning struct {
-	Role sprints.Role
+	Role roles.Role
 	// Prompt is the role's, as an example sprint would get it.
 	Prompt     string
 	Candidates []sprints.Candidate

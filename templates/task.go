@@ -1,6 +1,6 @@
 package templates
 
-import "github.com/scrum-cli/scrum/sprints"
+import "github.com/scrum-cli/scrum/sprints/verdicts"
 
 // Task is a question that a role is asked. It names the prompt, and the format of the report.
 type Task string
@@ -29,25 +29,25 @@ const (
 
 // Verdicts lists the closing verdicts that answer the task. Another task of the
 // same role may have others.
-func (t Task) Verdicts() []sprints.Verdict {
-	return map[Task][]sprints.Verdict{
-		WriteBacklog: {sprints.Ready, sprints.NeedsClarification, sprints.NeedsDescope},
-		Design:       {sprints.DesignReady, sprints.NeedsRefinement, sprints.BlockedHighRisk},
-		Implement:    {sprints.Done, sprints.Partial, sprints.Stuck},
-		Remove:       {sprints.Done, sprints.Partial, sprints.Stuck},
-		Investigate:  {sprints.Done, sprints.Partial, sprints.Stuck},
-		Consult:      {sprints.DesignReady, sprints.NeedsRefinement, sprints.BlockedHighRisk, sprints.Ready, sprints.NeedsClarification, sprints.NeedsDescope},
-		Declare:      {sprints.DesignReady},
-		Verify:       {sprints.Pass, sprints.Fail, sprints.Inconclusive},
-		Critique:     {sprints.Clean, sprints.HasFindings},
-		Vote:         {sprints.Pass, sprints.Fail},
-		VoteLean:     {sprints.Done},
-		Audit:        {sprints.Pass, sprints.PassWithNotes, sprints.Fail, sprints.Inconclusive},
-		SignOff:      {sprints.Approved, sprints.Rejected},
-		Retro:        {sprints.Done},
-		Tune:         {sprints.Proposed, sprints.NoChange},
-		Triage:       {sprints.Done},
-		Measure:      {sprints.WasMeasured, sprints.NotMeasured},
-		MasterPlan:   {sprints.Ready},
+func (t Task) Verdicts() []verdicts.Verdict {
+	return map[Task][]verdicts.Verdict{
+		WriteBacklog: {verdicts.Ready, verdicts.NeedsClarification, verdicts.NeedsDescope},
+		Design:       {verdicts.DesignReady, verdicts.NeedsRefinement, verdicts.BlockedHighRisk},
+		Implement:    {verdicts.Done, verdicts.Partial, verdicts.Stuck},
+		Remove:       {verdicts.Done, verdicts.Partial, verdicts.Stuck},
+		Investigate:  {verdicts.Done, verdicts.Partial, verdicts.Stuck},
+		Consult:      {verdicts.DesignReady, verdicts.NeedsRefinement, verdicts.BlockedHighRisk, verdicts.Ready, verdicts.NeedsClarification, verdicts.NeedsDescope},
+		Declare:      {verdicts.DesignReady},
+		Verify:       {verdicts.Pass, verdicts.Fail, verdicts.Inconclusive},
+		Critique:     {verdicts.Clean, verdicts.HasFindings},
+		Vote:         {verdicts.Pass, verdicts.Fail},
+		VoteLean:     {verdicts.Done},
+		Audit:        {verdicts.Pass, verdicts.PassWithNotes, verdicts.Fail, verdicts.Inconclusive},
+		SignOff:      {verdicts.Approved, verdicts.Rejected},
+		Retro:        {verdicts.Done},
+		Tune:         {verdicts.Proposed, verdicts.NoChange},
+		Triage:       {verdicts.Done},
+		Measure:      {verdicts.WasMeasured, verdicts.NotMeasured},
+		MasterPlan:   {verdicts.Ready},
 	}[t]
 }

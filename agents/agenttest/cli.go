@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/scrum-cli/scrum/gitops/gittest"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // CLI returns a folder that holds only that real CLI and what starts it, to put
@@ -16,7 +16,7 @@ import (
 //
 // The CLI is the one that install.sh put where SCRUM_TEST_AGENTS says, and never
 // one that is on the PATH. Without that variable the test is skipped.
-func CLI(tb testing.TB, cli sprints.CLI, script Script) (bin string, env []string) {
+func CLI(tb testing.TB, cli config.CLI, script Script) (bin string, env []string) {
 	tb.Helper()
 	installed := os.Getenv("SCRUM_TEST_AGENTS")
 	if installed == "" {
@@ -39,21 +39,21 @@ func CLI(tb testing.TB, cli sprints.CLI, script Script) (bin string, env []strin
 }
 
 // setups give the variables of a CLI, and the files in its state folder.
-var setups = map[sprints.CLI]func(url, state string) ([]string, gittest.Files){
-	sprints.Claude: func(url, state string) ([]string, gittest.Files) {
+var setups = map[config.CLI]func(url, state string) ([]string, gittest.Files){
+	config.Claude: func(url, state string) ([]string, gittest.Files) {
 		return []string{
 			"ANTHROPIC_BASE_URL=" + url, "ANTHROPIC_API_KEY=dummy", "CLAUDE_CONFIG_DIR=" + state, "CLAUDE_CODE_TMPDIR=" + state,
 			"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_TELEMETRY=1", "DISABLE_AUTOUPDATER=1", "CLAUDE_CODE_MAX_RETRIES=1",
 		}, gittest.Files{"settings.json": "{}"}
 	},
-	sprints.Codex: func(url, state string) ([]string, gittest.Files) {
+	config.Codex: func(url, state string) ([]string, gittest.Files) {
 		return []string{"CODEX_HOME=" + state, "CODEX_API_KEY=dummy"}, gittest.Files{"config.toml": fmt.Sprintf(codexSettings, url)}
 	},
-	sprints.Gemini: func(url, state string) ([]string, gittest.Files) {
+	config.Gemini: func(url, state string) ([]string, gittest.Files) {
 		return []string{"GEMINI_CLI_HOME=" + state, "GOOGLE_GEMINI_BASE_URL=" + url, "GEMINI_API_KEY=dummy"},
 			gittest.Files{".gemini/settings.json": geminiSettings}
 	},
-	sprints.OpenCode: func(url, state string) ([]string, gittest.Files) {
+	config.OpenCode: func(url, state string) ([]string, gittest.Files) {
 		return []string{
 			"XDG_DATA_HOME=" + state + "/data", "XDG_STATE_HOME=" + state + "/state",
 			"XDG_CACHE_HOME=" + state + "/cache", "XDG_CONFIG_HOME=" + state + "/config",

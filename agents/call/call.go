@@ -8,6 +8,9 @@ import (
 
 	"github.com/scrum-cli/scrum/internal/redact"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // Request asks an agent to play a role once. It can be stored as JSON, for a
@@ -16,8 +19,8 @@ import (
 type Request struct {
 	Sprint sprints.ID `json:"sprint"`
 	// Story is empty for a sprint-wide role.
-	Story sprints.StoryID `json:"story,omitempty"`
-	Role  sprints.Role    `json:"role"`
+	Story backlog.StoryID `json:"story,omitempty"`
+	Role  roles.Role      `json:"role"`
 	// Nudge means that only a missing verdict is asked for.
 	Nudge  bool   `json:"nudge,omitempty"`
 	Prompt string `json:"prompt"`
@@ -50,7 +53,7 @@ type Request struct {
 	Idle     time.Duration `json:"idle,omitempty"`
 
 	// OnUsage, if set, is told a few times a second what the call has consumed so far.
-	OnUsage func(sprints.Usage) `json:"-"`
+	OnUsage func(calls.Usage) `json:"-"`
 }
 
 // Output is the one part of a call's folder that its agent may write to. The rest is our record of the call.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
 const (
@@ -27,7 +27,7 @@ var claimFields = []string{commitsField, buildField, testField, summaryField, lo
 // a sanitizer among the checks it must also say asan=CLEAN. The error lists
 // every fault, for the implementer to read.
 func CheckClaim(line Line, sanitizer bool) error {
-	if line.Verdict != sprints.Done {
+	if line.Verdict != verdicts.Done {
 		return fmt.Errorf("the verdict is %s, not DONE", line.Verdict)
 	}
 	var faults []string

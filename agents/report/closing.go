@@ -4,13 +4,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/scrum-cli/scrum/internal/markdown"
 	"github.com/scrum-cli/scrum/sprints"
-	"github.com/scrum-cli/scrum/sprints/outline"
+	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
 // Line is the line that closes a report.
 type Line struct {
-	Verdict sprints.Verdict `json:"verdict"`
+	Verdict verdicts.Verdict `json:"verdict"`
 	// Fields holds the key=value pairs after the verdict, and is never nil.
 	Fields map[string]string `json:"fields"`
 }
@@ -35,17 +37,17 @@ func EndsWithClosing(text, signature string) bool {
 		return false
 	}
 	lacks := func(key string) bool { return last.Fields[key] == "" }
-	if last.Verdict == sprints.Done && strings.HasPrefix(signature, string(sprints.Implementer)) && slices.ContainsFunc(claimFields, lacks) {
+	if last.Verdict == verdicts.Done && strings.HasPrefix(signature, string(roles.Implementer)) && slices.ContainsFunc(claimFields, lacks) {
 		return false
 	}
-	return !slices.ContainsFunc(lines[last.end:], func(l outline.Line) bool { return l.Text != "" && !l.IsFence() })
+	return !slices.ContainsFunc(lines[last.end:], func(l markdown.Line) bool { return l.Text != "" && !l.IsFence() })
 }
 
 // WithoutClosing returns the prose of a report: all but its closing lines and
 // their fields. What follows the fields on a closing line is prose.
 func WithoutClosing(text, signature string) string {
-	lines := outline.Split(text)
-	var prose []outline.Line
+	lines := markdown.Split(text)
+	var prose []markdown.Line
 	next, fences := 0, 0
 	for _, c := range newSigner(signature).closings(lines) {
 		first, end := c.first, c.end
@@ -59,11 +61,11 @@ func WithoutClosing(text, signature string) string {
 			first, end, fences = first-1, end+1, 0
 		}
 		prose, next = append(prose, lines[next:first]...), end
-		if remark := outline.After(c.remark, 0); strings.Trim(remark, marks+".") != "" {
-			prose = append(prose, outline.Line{Raw: remark})
+		if remark := markdown.After(c.remark, 0); strings.Trim(remark, marks+".") != "" {
+			prose = append(prose, markdown.Line{Raw: remark})
 		}
 	}
-	return outline.Join(append(prose, lines[next:]...))
+	return markdown.Join(append(prose, lines[next:]...))
 }
 
 // closing is one closing line with its fields: lines[first:end].
@@ -79,11 +81,11 @@ type closing struct {
 	problem  Problem
 }
 
-func lastClosing(text, signature string) ([]outline.Line, closing, Problem) {
+func lastClosing(text, signature string) ([]markdown.Line, closing, Problem) {
 	if len(text) > sprints.MaxReport {
 		return nil, closing{}, TooLarge
 	}
-	lines, s := outline.Split(text), newSigner(signature)
+	lines, s := markdown.Split(text), newSigner(signature)
 	all := s.closings(lines)
 	if len(all) == 0 {
 		return nil, closing{}, Missing
@@ -100,7 +102,7 @@ func lastClosing(text, signature string) ([]outline.Line, closing, Problem) {
 
 // adjacentWords returns the verdicts of the last closing line and of those
 // that make one list with it.
-func adjacentWords(lines []outline.Line, all []closing) []string {
+func adjacentWords(lines []markdown.Line, all []closing) []string {
 	var words []string
 	for i, c := range slices.Backward(all) {
 		words = append(words, c.word)
@@ -108,7 +110,7 @@ func adjacentWords(lines []outline.Line, all []closing) []string {
 			break
 		}
 		before := lines[all[i-1].first]
-		separates := func(l outline.Line) bool {
+		separates := func(l markdown.Line) bool {
 			return !before.Item || !lines[c.first].Item || (!l.Blank() && l.Indent <= before.Indent)
 		}
 		if slices.ContainsFunc(lines[all[i-1].end:c.first], separates) {

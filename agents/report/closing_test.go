@@ -12,6 +12,8 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/report"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
 type fields = map[string]string
@@ -20,7 +22,7 @@ type fields = map[string]string
 type closingCase struct {
 	Name, Role, Report string
 	Want               struct {
-		Verdict sprints.Verdict
+		Verdict verdicts.Verdict
 		Fields  fields
 		Error   report.Problem
 	}
@@ -93,7 +95,7 @@ func TestClosingShapes(t *testing.T) {
 		"RESULT_verifier=PASS\n\n    retries=3",
 		"RESULT_verifier=FAIL\n\nRESULT_verifier=INCONCLUSIVE\n\nRESULT_verifier=PASS",
 	} {
-		checkClosing(t, text, "verifier", report.Line{Verdict: sprints.Pass}, "")
+		checkClosing(t, text, "verifier", report.Line{Verdict: verdicts.Pass}, "")
 	}
 }
 
@@ -184,7 +186,7 @@ func TestDesignFields(t *testing.T) {
 		line + " files=a.go,\nb.go depends=US-1":             {"files": "a.go,b.go", "depends": "US-1"},
 		line + "\nfiles=a.go\n- `depends=US-1`\nother=thing": {"files": "a.go", "depends": "US-1"},
 	} {
-		checkClosing(t, text, "tech-lead", report.Line{Verdict: sprints.DesignReady, Fields: want}, "")
+		checkClosing(t, text, "tech-lead", report.Line{Verdict: verdicts.DesignReady, Fields: want}, "")
 	}
 }
 
@@ -205,14 +207,14 @@ func TestImplementerFields(t *testing.T) {
 		"test-summary=Results: 3/3 passed  # fresh\n  # note\n  a=b":  {"test-summary": "Results: 3/3 passed", "a": "b"},
 		"- **commits**=2\n  - `test-exit=0`\n  - build-exit=0 (none)": {"commits": "2", "test-exit": "0", "build-exit": "0"},
 	} {
-		checkClosing(t, "RESULT_implementer-A'=DONE\n  "+block, "implementer", report.Line{Verdict: sprints.Done, Fields: want}, "")
+		checkClosing(t, "RESULT_implementer-A'=DONE\n  "+block, "implementer", report.Line{Verdict: verdicts.Done, Fields: want}, "")
 	}
 	lostQuote := "RESULT_implementer-US-1=DONE\n  test-summary=\"3 passed\n\nRESULT_implementer-US-1=BLOCKED"
-	checkClosing(t, lostQuote, "implementer-US-1", report.Line{Verdict: sprints.Stuck}, "")
+	checkClosing(t, lostQuote, "implementer-US-1", report.Line{Verdict: verdicts.Stuck}, "")
 }
 
 func TestKnown(t *testing.T) {
-	for _, role := range sprints.Roles() {
+	for _, role := range roles.All() {
 		if !report.Known(role.Signature("US-1")) {
 			t.Errorf("%s is not known", role)
 		}

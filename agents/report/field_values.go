@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/scrum-cli/scrum/internal/lazy"
-	"github.com/scrum-cli/scrum/sprints/outline"
+	"github.com/scrum-cli/scrum/internal/markdown"
 )
 
 var (
@@ -154,7 +154,7 @@ func (r *fieldReader) quoted(opener, closer rune) string {
 
 // endsValue reports whether a line cannot be part of a value, so that a lost
 // quote hides neither a field nor a later verdict.
-func endsValue(l outline.Line, known []string) bool {
+func endsValue(l markdown.Line, known []string) bool {
 	key, _ := keyOf(l.Text)
 	return slices.Contains(known, key) || l.IsFence() || anyClosing().MatchString(l.Text)
 }

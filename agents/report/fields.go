@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/internal/lazy"
-	"github.com/scrum-cli/scrum/sprints/outline"
+	"github.com/scrum-cli/scrum/internal/markdown"
 )
 
 var (
@@ -16,7 +16,7 @@ var (
 // fieldReader reads key=value pairs into a closing, and moves its end along.
 type fieldReader struct {
 	*closing
-	lines []outline.Line
+	lines []markdown.Line
 	// known are the keys that the program reads from this role.
 	known []string
 	// open are the marks that the current line's last value may close.
@@ -27,7 +27,7 @@ type fieldReader struct {
 
 // readFields reads the pairs in the rest of the closing line and on the
 // indented lines below it. A known key counts there without the indentation.
-func (c *closing) readFields(lines []outline.Line, rest string, open, known []string) {
+func (c *closing) readFields(lines []markdown.Line, rest string, open, known []string) {
 	r := fieldReader{closing: c, lines: lines, known: known}
 	r.readLine(rest, open)
 	for c.end < len(lines) {
@@ -38,7 +38,7 @@ func (c *closing) readFields(lines []outline.Line, rest string, open, known []st
 			return
 		case key != "" && (indented || slices.Contains(known, key)):
 			c.end++
-			r.readLine(strings.TrimLeft(l.Text, marks), outline.Unclosed(l.Text[:n]))
+			r.readLine(strings.TrimLeft(l.Text, marks), markdown.Unclosed(l.Text[:n]))
 		case indented && strings.HasPrefix(strings.TrimSpace(l.Raw), "#") && !anyClosing().MatchString(l.Text):
 			c.end++
 		default:

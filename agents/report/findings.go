@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/scrum-cli/scrum/sprints"
-	"github.com/scrum-cli/scrum/sprints/outline"
+	"github.com/scrum-cli/scrum/internal/markdown"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
 const (
@@ -18,7 +18,7 @@ const (
 // anywhere: on a finding, in a count or on the closing line, even under CLEAN.
 // HAS_FINDINGS with no severity is HIGH, unless its counts rule that out. So
 // the worst severity may belong to none of the findings.
-func Findings(text string, line Line) (findings []sprints.Finding, worst sprints.Severity) {
+func Findings(text string, line Line) (findings []verdicts.Finding, worst verdicts.Severity) {
 	r := findingReader{prose: readProse(text)}
 	for i := 0; i < len(r.prose); i++ {
 		if l := r.prose[i]; !l.Code && l.Text != "" {
@@ -33,29 +33,29 @@ func Findings(text string, line Line) (findings []sprints.Finding, worst sprints
 			r.stateField(value)
 		}
 	}
-	if r.worst == "" && line.Verdict == sprints.HasFindings {
+	if r.worst == "" && line.Verdict == verdicts.HasFindings {
 		if line.Fields[criticalField] != "" && line.Fields[highField] != "" {
-			return r.findings, sprints.Medium
+			return r.findings, verdicts.Medium
 		}
-		return r.findings, sprints.High
+		return r.findings, verdicts.High
 	}
 	return r.findings, r.worst
 }
 
 type findingReader struct {
 	prose    prose
-	findings []sprints.Finding
-	worst    sprints.Severity
+	findings []verdicts.Finding
+	worst    verdicts.Severity
 	// section is the severity of the section being read, and level that of its heading.
-	section sprints.Severity
+	section verdicts.Severity
 	level   int
 	// title is the last heading or entry, to which a "Severity:" line belongs.
 	title string
 	// columns are the severities that head the columns of a table of counts.
-	columns []sprints.Severity
+	columns []verdicts.Severity
 }
 
-func (r *findingReader) state(s sprints.Severity) { r.worst = worseSeverity(r.worst, s) }
+func (r *findingReader) state(s verdicts.Severity) { r.worst = worseSeverity(r.worst, s) }
 
 // stateField takes a severity that it does not know for HIGH.
 func (r *findingReader) stateField(value string) {
@@ -63,14 +63,14 @@ func (r *findingReader) stateField(value string) {
 		if s, ok := severities[word]; ok {
 			r.state(s)
 		} else if !saysNothing(value) {
-			r.state(sprints.High)
+			r.state(verdicts.High)
 		}
 	}
 }
 
-func (r *findingReader) add(s sprints.Severity, text string) {
+func (r *findingReader) add(s verdicts.Severity, text string) {
 	if !saysNothing(text) {
-		r.findings = append(r.findings, sprints.Finding{Severity: s, Text: text})
+		r.findings = append(r.findings, verdicts.Finding{Severity: s, Text: text})
 		r.state(s)
 	}
 }
@@ -84,7 +84,7 @@ func (r *findingReader) read(i int) int {
 	if r.readCounts(i) {
 		return i
 	}
-	if m := sectionTitle().FindStringSubmatch(outline.Bare(l.Text)); m != nil && !r.wrapped(i) {
+	if m := sectionTitle().FindStringSubmatch(markdown.Bare(l.Text)); m != nil && !r.wrapped(i) {
 		r.openSection(l, severities[strings.ToUpper(m[1])], m[2])
 		return i
 	}
@@ -98,9 +98,9 @@ func (r *findingReader) read(i int) int {
 		}
 		severity, text = r.section, flat(l)
 	}
-	text, last := r.prose.continued(i, text, func(l outline.Line) bool {
+	text, last := r.prose.continued(i, text, func(l markdown.Line) bool {
 		s, _ := tagOf(l)
-		return s != "" || sectionTitle().MatchString(outline.Bare(l.Text)) || tally().MatchString(outline.Bare(l.Text))
+		return s != "" || sectionTitle().MatchString(markdown.Bare(l.Text)) || tally().MatchString(markdown.Bare(l.Text))
 	})
 	if text == "" {
 		r.state(severity)
@@ -119,13 +119,13 @@ func (r *findingReader) wrapped(i int) bool {
 func (r *findingReader) explains(i int) bool {
 	for _, l := range slices.Backward(r.prose[:i]) {
 		if l.Text != "" {
-			return !sectionTitle().MatchString(outline.Bare(l.Text))
+			return !sectionTitle().MatchString(markdown.Bare(l.Text))
 		}
 	}
 	return false
 }
 
-func (r *findingReader) openSection(l outline.Line, s sprints.Severity, count string) {
+func (r *findingReader) openSection(l markdown.Line, s verdicts.Severity, count string) {
 	r.section, r.level = s, l.Heading
 	switch {
 	case count == "":
@@ -145,7 +145,7 @@ func (r *findingReader) readCounts(i int) bool {
 	}
 	if r.prose.isHeader(i) {
 		for _, cell := range cells {
-			r.columns = append(r.columns, severities[strings.ToUpper(outline.Bare(cell))])
+			r.columns = append(r.columns, severities[strings.ToUpper(markdown.Bare(cell))])
 		}
 		return true
 	}
@@ -154,7 +154,7 @@ func (r *findingReader) readCounts(i int) bool {
 			r.state(s)
 		}
 	}
-	text := outline.Bare(flat(l))
+	text := markdown.Bare(flat(l))
 	if l.Heading > 0 && sectionTitle().MatchString(text) || !tally().MatchString(text) {
 		return false
 	}
@@ -166,6 +166,6 @@ func (r *findingReader) readCounts(i int) bool {
 	return !sectionTitle().MatchString(text)
 }
 
-func isLabel(l outline.Line) bool {
-	return !l.Item && (strings.HasSuffix(outline.Bare(l.Text), ":") || (strings.HasPrefix(l.Text, "**") && strings.HasSuffix(l.Text, "**") && !strings.ContainsAny(l.Text, "0123456789")))
+func isLabel(l markdown.Line) bool {
+	return !l.Item && (strings.HasSuffix(markdown.Bare(l.Text), ":") || (strings.HasPrefix(l.Text, "**") && strings.HasSuffix(l.Text, "**") && !strings.ContainsAny(l.Text, "0123456789")))
 }

@@ -6,8 +6,10 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/internal/lazy"
-	"github.com/scrum-cli/scrum/sprints"
-	"github.com/scrum-cli/scrum/sprints/outline"
+	"github.com/scrum-cli/scrum/internal/markdown"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/gates"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
 // Figure is what a gate-measurer says of one gate.
@@ -33,7 +35,7 @@ var (
 )
 
 // Gate reads a line such as "- M4: 96 — evidence". Of several, the last counts.
-func Gate(text string, id sprints.GateID) (found Figure, ok bool) {
+func Gate(text string, id gates.ID) (found Figure, ok bool) {
 	for _, item := range readProse(text).entries(string(id)) {
 		if m := figure().FindStringSubmatch(item); m != nil {
 			found, ok = Figure{NotApplicable: m[2] != "", Evidence: restAfter(item, m[0])}, true
@@ -47,16 +49,16 @@ func Gate(text string, id sprints.GateID) (found Figure, ok bool) {
 
 // Hops reads the lines such as "- H1: PASS — evidence", and leaves out a hop
 // that has none. A FAIL is never taken back.
-func Hops(text string) []sprints.Hop {
-	var hops []sprints.Hop
+func Hops(text string) []gates.Hop {
+	var hops []gates.Hop
 	p := readProse(text)
-	for _, id := range sprints.HopIDs() {
-		found := sprints.Hop{ID: id}
+	for _, id := range gates.HopIDs() {
+		found := gates.Hop{ID: id}
 		for _, item := range p.entries(string(id)) {
-			if m := hop().FindStringSubmatch(item); m != nil && found.Verdict != sprints.Fail {
-				found.Verdict, found.Evidence = sprints.NotApplicable, restAfter(item, m[0])
+			if m := hop().FindStringSubmatch(item); m != nil && found.Verdict != verdicts.Fail {
+				found.Verdict, found.Evidence = verdicts.NotApplicable, restAfter(item, m[0])
 				if m[1] != "" {
-					found.Verdict = sprints.Verdict(strings.ToUpper(m[1]))
+					found.Verdict = verdicts.Verdict(strings.ToUpper(m[1]))
 				}
 			}
 		}
@@ -75,16 +77,16 @@ func restAfter(item, head string) string {
 }
 
 // Gaps reads the lines such as "- GAP: M1 kind=fix — what" that are about one gate.
-func Gaps(text string, id sprints.GateID) []sprints.Gap {
-	var gaps []sprints.Gap
+func Gaps(text string, id gates.ID) []gates.Gap {
+	var gaps []gates.Gap
 	for _, item := range Items(text, "GAP") {
 		m := gap().FindStringSubmatch(item)
 		if m == nil || !strings.EqualFold(m[1], string(id)) {
 			continue
 		}
 		fields := inlineFields(m[2])
-		found := sprints.Gap{Text: outline.After(item, len(m[0])), Critical: strings.EqualFold(fields["severity"], string(sprints.Critical))}
-		if kind := sprints.Kind(strings.ToLower(fields["kind"])); kind.Known() {
+		found := gates.Gap{Text: markdown.After(item, len(m[0])), Critical: strings.EqualFold(fields["severity"], string(verdicts.Critical))}
+		if kind := backlog.Kind(strings.ToLower(fields["kind"])); kind.Known() {
 			found.Kind = kind
 		}
 		if !saysNothing(found.Text) && !slices.Contains(gaps, found) {

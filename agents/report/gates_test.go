@@ -7,6 +7,8 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/report"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/gates"
 )
 
 func TestGate(t *testing.T) {
@@ -49,7 +51,7 @@ func TestGate(t *testing.T) {
 func TestHops(t *testing.T) {
 	t.Parallel()
 	got := report.Hops("- H1: pass — typed\n- H2 (client to API): **FAIL** — lost\n- H2: PASS — fine now\n- H3: not applicable — none\n- H4: <PASS, FAIL or N/A> — <what>\n")
-	want := []sprints.Hop{{ID: "H1", Verdict: "PASS", Evidence: "typed"}, {ID: "H2", Verdict: "FAIL", Evidence: "lost"}, {ID: "H3", Verdict: "N/A", Evidence: "none"}}
+	want := []gates.Hop{{ID: "H1", Verdict: "PASS", Evidence: "typed"}, {ID: "H2", Verdict: "FAIL", Evidence: "lost"}, {ID: "H3", Verdict: "N/A", Evidence: "none"}}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
@@ -58,7 +60,7 @@ func TestHops(t *testing.T) {
 func TestGaps(t *testing.T) {
 	t.Parallel()
 	got := report.Gaps("- GAP: M1 kind=docs — Name the flag.\n- GAP: **M1** `kind=fix` severity=CRITICAL: Keep the file.\n- GAP: M10 — Another gate.\n- GAP: M1 — none\n", "M1")
-	want := []sprints.Gap{{Text: "Name the flag.", Kind: sprints.Docs}, {Text: "Keep the file.", Kind: sprints.Fix, Critical: true}}
+	want := []gates.Gap{{Text: "Name the flag.", Kind: backlog.Docs}, {Text: "Keep the file.", Kind: backlog.Fix, Critical: true}}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/internal/lazy"
-	"github.com/scrum-cli/scrum/sprints/outline"
+	"github.com/scrum-cli/scrum/internal/markdown"
 )
 
 // Items returns the text of each entry with a tag, such as "- LESSON: text",
@@ -22,7 +22,7 @@ func (p prose) entries(tag string) []string {
 		items []string
 		t     = newTag(tag)
 		// heading is the line that is just the tag, while its bullets last.
-		heading *outline.Line
+		heading *markdown.Line
 	)
 	for i := 0; i < len(p); i++ {
 		l := p[i]
@@ -61,7 +61,7 @@ func newTag(name string) tag {
 }
 
 // cut returns a line's text after the tag, if it has the tag.
-func (t tag) cut(l outline.Line) (string, bool) {
+func (t tag) cut(l markdown.Line) (string, bool) {
 	pattern, text := t.exact, flat(l)
 	if l.Item {
 		pattern = t.anyCase
@@ -70,10 +70,10 @@ func (t tag) cut(l outline.Line) (string, bool) {
 	if m == nil {
 		return "", false
 	}
-	return outline.After(text, len(m[1])+len(m[2])), true
+	return markdown.After(text, len(m[1])+len(m[2])), true
 }
 
-func (t tag) starts(l outline.Line) bool {
+func (t tag) starts(l markdown.Line) bool {
 	_, ok := t.cut(l)
 	return ok
 }

@@ -7,12 +7,13 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/scrum-cli/scrum/agents/report"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
 func TestRulingVerdicts(t *testing.T) {
-	for want, texts := range map[sprints.Verdict][]string{
-		sprints.Pass: {
+	for want, texts := range map[verdicts.Verdict][]string{
+		verdicts.Pass: {
 			"- AC-1.1: PASS — ran it", "1. **AC-1.1**: **PASS** – ran it", "- AC-1.1 PASS", "- [x] `AC-1.1` - Passed.",
 			"* ✅ AC-1.1: ✅ PASS (ran it)", "- AC-1.1 (empty input): PASS", "- AC-1.1: prints a header — PASS", "- **AC-1.1: PASS** ran it",
 			"| AC | Result |\n|---|---|\n| AC-1.1 | pass |", "| 1 | US-1 | AC-1.1 | prints a header | ✅ PASS | ran it |",
@@ -23,18 +24,18 @@ func TestRulingVerdicts(t *testing.T) {
 			"- AC-1.1: Missing, torn or empty files exit 1 — PASS", "### AC-1.1: Fails on empty input\nResult: PASS", "- AC-1.1: PASS — partial, torn lines are skipped", "- AC-1.1: PASS\n\nAC-1.1 fails without the change.",
 			"```markdown\n- AC-1.1: PASS\n```sh\nls\n```\n```", "```\n- AC-1.1: PASS\nRESULT_verifier=PASS\n```",
 		},
-		sprints.Fail: {
+		verdicts.Fail: {
 			"- AC-1.1: FAIL — exits 2", "- AC-1.1: PASS\n- AC-1.1: FAIL\n- AC-1.1: PASS", "- AC-1.1: does not pass", "- AC-1.1: NOT PASS", "- ❌ AC-1.1 no route",
 			"- AC-1.1: PASS → FAIL", "- AC-1.1: expected PASS, got FAIL", "- AC-1.1: prints a header: FAIL", "- AC-1.1: FAIL — unit tests PASS", "- AC-1.1: ❌",
 			"- AC-1.1: Pass the flag on — FAILED", "```\nunclosed\n- AC-1.1: FAIL\n\nRESULT_verifier=PASS", "- AC-1.1: FAIL if the file is empty",
 		},
-		sprints.Inconclusive:    {"- AC-1.1: INCONCLUSIVE — no database", "- AC-1.1: not verified"},
-		sprints.Delivered:       {"- AC-1.1: DELIVERED — ran it", "- AC-1.1: Delivered", "| AC-1.1 | DELIVERED | no test fails |", "- AC-1.1: DELIVERED — no test is skipped"},
-		sprints.DeliveredNoTest: {"- AC-1.1: DELIVERED_NO_TEST — by hand", "- AC-1.1: DELIVERED (no test)", "- AC-1.1: **DELIVERED NO TEST**"},
-		sprints.Partial:         {"- AC-1.1: PARTIAL", "- AC-1.1: partially delivered", "- AC-1.1: DELIVERED (partially)", "- AC-1.1: PARTIALLY_DELIVERED — half"},
-		sprints.Missed:          {"- AC-1.1: MISSED", "- AC-1.1: NOT DELIVERED", "- AC-1.1: NOT_DELIVERED — absent", "- AC-1.1: Delivered orders show — MISSED", "- AC-1.1: **not** delivered"},
-		sprints.Drift:           {"- AC-1.1: DRIFT: writes JSON"},
-		sprints.Ambiguous:       {"- AC-1.1: AMBIGUOUS — which locale?"},
+		verdicts.Inconclusive:    {"- AC-1.1: INCONCLUSIVE — no database", "- AC-1.1: not verified"},
+		verdicts.Delivered:       {"- AC-1.1: DELIVERED — ran it", "- AC-1.1: Delivered", "| AC-1.1 | DELIVERED | no test fails |", "- AC-1.1: DELIVERED — no test is skipped"},
+		verdicts.DeliveredNoTest: {"- AC-1.1: DELIVERED_NO_TEST — by hand", "- AC-1.1: DELIVERED (no test)", "- AC-1.1: **DELIVERED NO TEST**"},
+		verdicts.Partial:         {"- AC-1.1: PARTIAL", "- AC-1.1: partially delivered", "- AC-1.1: DELIVERED (partially)", "- AC-1.1: PARTIALLY_DELIVERED — half"},
+		verdicts.Missed:          {"- AC-1.1: MISSED", "- AC-1.1: NOT DELIVERED", "- AC-1.1: NOT_DELIVERED — absent", "- AC-1.1: Delivered orders show — MISSED", "- AC-1.1: **not** delivered"},
+		verdicts.Drift:           {"- AC-1.1: DRIFT: writes JSON"},
+		verdicts.Ambiguous:       {"- AC-1.1: AMBIGUOUS — which locale?"},
 		"": {
 			"- AC-1.10: PASS", "- AC-1.1.2: PASS", "- AC-1.1a: PASS", "> - AC-1.1: PASS", "~~~\n- AC-1.1: PASS\n~~~\nRESULT_verifier=PASS", "<!--\n- AC-1.1: PASS\n-->",
 			"- AC-1.1: PASS|FAIL — evidence", "- AC-1.1: <PASS or FAIL> — <evidence>", "- AC-1.1: PASS — <evidence>", "- AC-1.1: PASS or FAIL", "- AC-1.1: PASS?",
@@ -43,8 +44,8 @@ func TestRulingVerdicts(t *testing.T) {
 		},
 	} {
 		for _, text := range texts {
-			var got sprints.Verdict
-			for _, r := range report.Rulings(text, []sprints.CriterionID{"AC-1.1"}) {
+			var got verdicts.Verdict
+			for _, r := range report.Rulings(text, []backlog.CriterionID{"AC-1.1"}) {
 				got = r.Verdict
 			}
 			if got != want {
@@ -56,17 +57,17 @@ func TestRulingVerdicts(t *testing.T) {
 
 func TestRulingsKeepOrderAndEvidence(t *testing.T) {
 	text := "- AC-21-1.2: **FAIL** — `ls **/*`\nexits 2\n  - twice\n- AC-9.9: PASS\n- **AC-A'.1: PASS** (ran it)\n- AC-log-in.1: PASS\nRESULT_verifier=FAIL"
-	want := []sprints.Ruling{
-		{Criterion: "AC-A'.1", Verdict: sprints.Pass, Evidence: "(ran it)"},
-		{Criterion: "AC-21-1.2", Verdict: sprints.Fail, Evidence: "`ls **/*` exits 2 - twice"},
-		{Criterion: "AC-log-in.1", Verdict: sprints.Pass},
+	want := []verdicts.Ruling{
+		{Criterion: "AC-A'.1", Verdict: verdicts.Pass, Evidence: "(ran it)"},
+		{Criterion: "AC-21-1.2", Verdict: verdicts.Fail, Evidence: "`ls **/*` exits 2 - twice"},
+		{Criterion: "AC-log-in.1", Verdict: verdicts.Pass},
 	}
-	if diff := cmp.Diff(want, report.Rulings(text, []sprints.CriterionID{"AC-A'.1", "AC-A.1", "AC-21-1.2", "AC-log-in.1"})); diff != "" {
+	if diff := cmp.Diff(want, report.Rulings(text, []backlog.CriterionID{"AC-A'.1", "AC-A.1", "AC-21-1.2", "AC-log-in.1"})); diff != "" {
 		t.Error(diff)
 	}
 }
 
-func findingsOf(t *testing.T, text string) ([]sprints.Finding, sprints.Severity) {
+func findingsOf(t *testing.T, text string) ([]verdicts.Finding, verdicts.Severity) {
 	t.Helper()
 	line, err := report.Closing(text, "critic")
 	if err != nil {
@@ -76,16 +77,16 @@ func findingsOf(t *testing.T, text string) ([]sprints.Finding, sprints.Severity)
 }
 
 func TestWorstSeverityInProse(t *testing.T) {
-	for want, texts := range map[sprints.Severity][]string{
-		sprints.Critical: {"- LOW: a\n- CRITICAL: b", "## Critical issues\n1. drops data", "- 🔴 **Critical** — drops data", "Findings: 1 critical, 0 high", "- BLOCKER: x", "- LOW: a\n  - CRITICAL: b"},
-		sprints.High: {
+	for want, texts := range map[verdicts.Severity][]string{
+		verdicts.Critical: {"- LOW: a\n- CRITICAL: b", "## Critical issues\n1. drops data", "- 🔴 **Critical** — drops data", "Findings: 1 critical, 0 high", "- BLOCKER: x", "- LOW: a\n  - CRITICAL: b"},
+		verdicts.High: {
 			"- HIGH: leaks", "2) [high] leaks", "- **HIGH** leaks", "- HIGH store.go:4 leaks", "- leaks (HIGH)", "### HIGH-1: leaks", "### 1. Leak\n**Severity:** High",
 			"| # | Severity | What |\n|-|-|-|\n| 1 | HIGH | leaks |", "| Critical | High |\n|---|---|\n| 0 | 2 |", "## HIGH (2)", "HIGH\n----\nIt leaks.", "**High:**\n- leaks",
 			"- HIGH: None of the errors are checked", "- HIGH: no timeout", "- HIGH: none, except that it leaks", "- HIGH:\n  leaks", "- `a.go:4` — HIGH — leaks",
 			"CRITICAL: 0 | HIGH: 1", "- High (security): leaks", "- HIGH: 0 bytes are written", "## HIGH\n### Leak\nIt leaks.", "- HIGH: 2", "- MED/HIGH: leaks", "1. Leak\n   - Severity: HIGH",
 		},
-		sprints.Medium: {"- MEDIUM: vague", "## HIGH (0)\n## MED (1)\n- vague", "## HIGH\nNone.\n## Medium\n- vague\n## Checked\n- all", "- MED: HIGH_WATER is vague"},
-		sprints.Low:    {"- LOW: a high count is slow", "- Nit: spelling", "## LOW\n- High-level docs lack a link"},
+		verdicts.Medium: {"- MEDIUM: vague", "## HIGH (0)\n## MED (1)\n- vague", "## HIGH\nNone.\n## Medium\n- vague\n## Checked\n- all", "- MED: HIGH_WATER is vague"},
+		verdicts.Low:    {"- LOW: a high count is slow", "- Nit: spelling", "## LOW\n- High-level docs lack a link"},
 		"": {
 			"- HIGH: none", "- **CRITICAL:** None found.", "## CRITICAL (0)\n- looked for injection", "## HIGH\n_No findings._", "- HIGH: 0", "- CRITICAL/HIGH: none", "- HIGH: n/a", "- HIGH (new): none",
 			"No HIGH or CRITICAL findings.", "- High-level design is sound", "- Critical path is tested", "> - HIGH: old", "```\nCRITICAL: root: log\n```", "- HIGH: <finding>",
@@ -102,18 +103,18 @@ func TestWorstSeverityInProse(t *testing.T) {
 }
 
 func TestWorstSeverityOnClosingLine(t *testing.T) {
-	for text, want := range map[string]sprints.Severity{
-		"RESULT_critic=HAS_FINDINGS":                            sprints.High,
-		"RESULT_critic=HAS_FINDINGS severity=none":              sprints.High,
-		"- LOW: a\nRESULT_critic=HAS_FINDINGS severity=SERIOUS": sprints.High,
-		"RESULT_critic=HAS_FINDINGS severity=low":               sprints.Low,
-		"RESULT_critic=HAS_FINDINGS severity=MED,CRITICAL":      sprints.Critical,
-		"RESULT_critic=HAS_FINDINGS_0_0":                        sprints.Medium,
-		"- LOW: a\nRESULT_critic=HAS_FINDINGS_0_0":              sprints.Low,
-		"- LOW: a\nRESULT_critic=HAS_FINDINGS":                  sprints.Low,
-		"- LOW: a\nRESULT_critic=HAS_FINDINGS_0_10":             sprints.High,
-		"- HIGH: a\nRESULT_critic=HAS_FINDINGS_0_0":             sprints.High,
-		"RESULT_critic=HAS_FINDINGS_1_0 severity=LOW":           sprints.Critical,
+	for text, want := range map[string]verdicts.Severity{
+		"RESULT_critic=HAS_FINDINGS":                            verdicts.High,
+		"RESULT_critic=HAS_FINDINGS severity=none":              verdicts.High,
+		"- LOW: a\nRESULT_critic=HAS_FINDINGS severity=SERIOUS": verdicts.High,
+		"RESULT_critic=HAS_FINDINGS severity=low":               verdicts.Low,
+		"RESULT_critic=HAS_FINDINGS severity=MED,CRITICAL":      verdicts.Critical,
+		"RESULT_critic=HAS_FINDINGS_0_0":                        verdicts.Medium,
+		"- LOW: a\nRESULT_critic=HAS_FINDINGS_0_0":              verdicts.Low,
+		"- LOW: a\nRESULT_critic=HAS_FINDINGS":                  verdicts.Low,
+		"- LOW: a\nRESULT_critic=HAS_FINDINGS_0_10":             verdicts.High,
+		"- HIGH: a\nRESULT_critic=HAS_FINDINGS_0_0":             verdicts.High,
+		"RESULT_critic=HAS_FINDINGS_1_0 severity=LOW":           verdicts.Critical,
 	} {
 		if _, got := findingsOf(t, text); got != want {
 			t.Errorf("%q: worst is %q, want %q", text, got, want)
@@ -123,7 +124,7 @@ func TestWorstSeverityOnClosingLine(t *testing.T) {
 
 func TestFindingTexts(t *testing.T) {
 	got, _ := findingsOf(t, "## HIGH (2)\n- no timeout\n  in `dial`\n- **LOW: a_b** is vague\n\n## Other\n- fine\n### Leak\nSeverity: MEDIUM\n\nRESULT_critic=HAS_FINDINGS_0_1")
-	want := []sprints.Finding{{Severity: sprints.High, Text: "no timeout in `dial`"}, {Severity: sprints.Low, Text: "a_b is vague"}, {Severity: sprints.Medium, Text: "Leak"}}
+	want := []verdicts.Finding{{Severity: verdicts.High, Text: "no timeout in `dial`"}, {Severity: verdicts.Low, Text: "a_b is vague"}, {Severity: verdicts.Medium, Text: "Leak"}}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
@@ -131,7 +132,7 @@ func TestFindingTexts(t *testing.T) {
 
 func TestConfidence(t *testing.T) {
 	const line, refused = "RESULT_style-verifier=PASS", -1
-	for text, want := range map[string]sprints.Confidence{
+	for text, want := range map[string]verdicts.Confidence{
 		line + " confidence=0.8": 800_000, line + " confidence=.85.": 850_000, line + " confidence=1": 1_000_000, line + " confidence=80%": 800_000,
 		line + " confidence=0": 0, line + " Confidence=0.29": 290_000, line + " confidence=0.3333333333": 333_333,
 		"**CONFIDENCE:** 0.9 (ran it)\n" + line: 900_000, line + "\n- Confidence: 57.5 %": 575_000, "CONFIDENCE: 0.1\n" + line + " confidence=0.2": 200_000,
@@ -164,7 +165,7 @@ func TestItems(t *testing.T) {
 }
 
 func TestRemarks(t *testing.T) {
-	for text, want := range map[string][]sprints.Remark{
+	for text, want := range map[string][]verdicts.Remark{
 		"- SCOPE_CREEP: US-1 — repeats US-10":           {{Story: "US-1", Text: "repeats US-10"}},
 		"- **Scope creep** (US-10): a flag":             {{Story: "US-10", Text: "a flag"}},
 		"- SCOPE_CREEP US-1: a flag":                    {{Story: "US-1", Text: "a flag"}},
@@ -180,15 +181,15 @@ func TestRemarks(t *testing.T) {
 		"## Scope creep\n- every change has its story":  nil,
 		"- DOD_VIOLATION: US-1 — the docs are not done": nil,
 	} {
-		if diff := cmp.Diff(want, report.Remarks(text, "SCOPE_CREEP", []sprints.StoryID{"US-1", "US-10", "A"})); diff != "" {
+		if diff := cmp.Diff(want, report.Remarks(text, "SCOPE_CREEP", []backlog.StoryID{"US-1", "US-10", "A"})); diff != "" {
 			t.Errorf("Remarks(%q):\n%s", text, diff)
 		}
 	}
 }
 
 func TestRemarksFindTheirStoriesInProse(t *testing.T) {
-	stories := []sprints.StoryID{"US-1", "US-7.1", "A", "A'", "2"}
-	for text, want := range map[string][]sprints.StoryID{
+	stories := []backlog.StoryID{"US-1", "US-7.1", "A", "A'", "2"}
+	for text, want := range map[string][]backlog.StoryID{
 		"Reopen US-7.1. And (**us-1**)":                {"US-1", "US-7.1"},
 		"US-10, US-7.10, US-1.2, BUS-1, US-1-2":        nil,
 		"A test exits 2.":                              nil,
@@ -196,7 +197,7 @@ func TestRemarksFindTheirStoriesInProse(t *testing.T) {
 		"Story A’ and 'US-1'":                          {"US-1", "A'"},
 		"`US-1`'s test is hollow, unlike US-7.1's one": {"US-1", "US-7.1"},
 	} {
-		var got []sprints.StoryID
+		var got []backlog.StoryID
 		for _, remark := range report.Remarks("- SCOPE_CREEP: see this. "+text, "SCOPE_CREEP", stories) {
 			if remark.Story != "" {
 				got = append(got, remark.Story)

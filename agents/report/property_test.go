@@ -9,7 +9,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/scrum-cli/scrum/agents/report"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
 func pick[T any](rng *rand.Rand, choices ...T) T { return choices[rng.IntN(len(choices))] }
@@ -39,21 +40,21 @@ func TestDecoratedReportsReadBack(t *testing.T) {
 		rng := rand.New(rand.NewPCG(seed, 0))
 		var (
 			text     string
-			ids      []sprints.CriterionID
-			rulings  []sprints.Ruling
-			findings []sprints.Finding
+			ids      []backlog.CriterionID
+			rulings  []verdicts.Ruling
+			findings []verdicts.Finding
 		)
 		for n := range 1 + rng.IntN(12) {
-			r := sprints.Ruling{
-				Criterion: sprints.CriterionID(fmt.Sprintf("AC-1.%d", n+1)),
-				Verdict:   pick(rng, sprints.Delivered, sprints.DeliveredNoTest, sprints.Partial, sprints.Missed, sprints.Drift, sprints.Ambiguous),
+			r := verdicts.Ruling{
+				Criterion: backlog.CriterionID(fmt.Sprintf("AC-1.%d", n+1)),
+				Verdict:   pick(rng, verdicts.Delivered, verdicts.DeliveredNoTest, verdicts.Partial, verdicts.Missed, verdicts.Drift, verdicts.Ambiguous),
 				Evidence:  pick(rng, "ran `ls **/*_test.go`", "0 failed, as in AC-1.1", "returns Vec<T>", "`a | b` prints FAIL once"),
 			}
-			f := sprints.Finding{Severity: pick(rng, sprints.High, sprints.Medium, sprints.Low), Text: pick(rng, "a.go:4 — no timeout", "`x_y` is vague", "none of it is tested")}
+			f := verdicts.Finding{Severity: pick(rng, verdicts.High, verdicts.Medium, verdicts.Low), Text: pick(rng, "a.go:4 — no timeout", "`x_y` is vague", "none of it is tested")}
 			text += bullet(rng, string(r.Criterion), emphasize(rng, string(r.Verdict))+" — "+r.Evidence) + bullet(rng, string(f.Severity), f.Text) + decoy(rng)
 			ids, rulings, findings = append(ids, r.Criterion), append(rulings, r), append(findings, f)
 		}
-		want := report.Line{Verdict: pick(rng, sprints.Pass, sprints.PassWithNotes, sprints.Fail), Fields: fields{}}
+		want := report.Line{Verdict: pick(rng, verdicts.Pass, verdicts.PassWithNotes, verdicts.Fail), Fields: fields{}}
 		closing := "RESULT_sprint-auditor=" + string(want.Verdict)
 		for n := range rng.IntN(3) {
 			key := fmt.Sprintf("key_%d", n)
@@ -89,7 +90,7 @@ func FuzzReport(f *testing.F) {
 				t.Errorf("a bad last line was passed over for %v", last)
 			}
 		}
-		if confidence, _ := report.Confidence(text, line); confidence < 0 || confidence > sprints.Certain {
+		if confidence, _ := report.Confidence(text, line); confidence < 0 || confidence > verdicts.Certain {
 			t.Errorf("Confidence = %d", confidence)
 		}
 		findings, worst := report.Findings(text, line)
@@ -98,10 +99,10 @@ func FuzzReport(f *testing.F) {
 				t.Errorf("worst is %q despite %v", worst, finding)
 			}
 		}
-		if rulings := report.Rulings(text, []sprints.CriterionID{"AC-1.1"}); len(rulings) > 1 || (len(rulings) == 1 && rulings[0].Verdict == "") {
+		if rulings := report.Rulings(text, []backlog.CriterionID{"AC-1.1"}); len(rulings) > 1 || (len(rulings) == 1 && rulings[0].Verdict == "") {
 			t.Errorf("Rulings = %v", rulings)
 		}
-		report.Remarks(text, "SCOPE_CREEP", []sprints.StoryID{"US-1"})
+		report.Remarks(text, "SCOPE_CREEP", []backlog.StoryID{"US-1"})
 		report.WithoutClosing(text, signature)
 		report.List(text)
 	})

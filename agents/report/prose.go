@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/internal/lazy"
-	"github.com/scrum-cli/scrum/sprints/outline"
+	"github.com/scrum-cli/scrum/internal/markdown"
 )
 
 const (
@@ -16,11 +16,11 @@ const (
 
 // prose is a report's lines, in which Code marks all that is not the agent's
 // own statement: fenced output, comments and quotes.
-type prose []outline.Line
+type prose []markdown.Line
 
 func readProse(text string) prose {
-	doc := outline.Read(text)
-	start := slices.IndexFunc(doc.Lines, func(l outline.Line) bool { return !l.Blank() })
+	doc := markdown.Read(text)
+	start := slices.IndexFunc(doc.Lines, func(l markdown.Line) bool { return !l.Blank() })
 	if len(doc.Fences) > 0 && doc.Fences[0].Markdown && doc.Fences[0].First == start {
 		doc = doc.Unwrap(doc.Fences[0])
 	}
@@ -33,7 +33,7 @@ func readProse(text string) prose {
 	// The fence that holds the closing line holds the report's own words.
 	for _, f := range doc.Fences {
 		if f.First < last && last <= f.Last {
-			copy(doc.Lines[f.First+1:], outline.Read(outline.Join(doc.Lines[f.First+1:last])).Lines)
+			copy(doc.Lines[f.First+1:], markdown.Read(markdown.Join(doc.Lines[f.First+1:last])).Lines)
 		}
 	}
 	for i := range doc.Lines {
@@ -44,7 +44,7 @@ func readProse(text string) prose {
 
 // readFenced returns what is inside each fence, as if the agent had stated it.
 func readFenced(text string) []prose {
-	doc := outline.Read(text)
+	doc := markdown.Read(text)
 	var blocks []prose
 	for _, f := range doc.Fences {
 		block := doc.Lines[f.First+1 : f.Last+1]
@@ -61,7 +61,7 @@ var shoutedLabel = lazy.Regexp(`^\**[A-Z][A-Z_ ]+\**:`)
 // continued returns first joined with the lines that continue line i: those
 // indented under it, and those that only wrap it. It stops at a line that
 // starts an entry of its own, and also returns the index of the last line taken.
-func (p prose) continued(i int, first string, startsEntry func(outline.Line) bool) (string, int) {
+func (p prose) continued(i int, first string, startsEntry func(markdown.Line) bool) (string, int) {
 	parts, last := []string{first}, i
 	for j := i + 1; j < len(p); j++ {
 		l := p[j]
@@ -81,7 +81,7 @@ func (p prose) continued(i int, first string, startsEntry func(outline.Line) boo
 
 // flat returns a line's text, and for a table row its cells as clauses. A
 // first cell that only numbers the row is left out.
-func flat(l outline.Line) string {
+func flat(l markdown.Line) string {
 	cells := l.Cells()
 	if cells == nil {
 		return l.Text
@@ -108,6 +108,6 @@ var (
 
 // saysNothing reports whether an entry only says that there is nothing to list.
 func saysNothing(text string) bool {
-	text = outline.Bare(text)
+	text = markdown.Bare(text)
 	return unwritten().MatchString(text) || (nothing().MatchString(text) && !exception().MatchString(text))
 }

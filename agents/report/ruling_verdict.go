@@ -5,25 +5,25 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/internal/lazy"
-	"github.com/scrum-cli/scrum/sprints"
-	"github.com/scrum-cli/scrum/sprints/outline"
+	"github.com/scrum-cli/scrum/internal/markdown"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
 // phrases are the ways to say each verdict. One that starts with another comes before it.
 var phrases = []struct {
-	verdict sprints.Verdict
+	verdict verdicts.Verdict
 	pattern func() *regexp.Regexp
 }{
-	{sprints.DeliveredNoTest, phrase(`delivered[,( —–-]+(?:but )?(?:no|without(?: a)?|with no|not|un) ?test(?:s|ed)?\)?`)},
-	{sprints.Partial, phrase(`(?:partially|partly|mostly|not fully)[ -](?:delivered|met|pass(?:ed|es)?)|` +
+	{verdicts.DeliveredNoTest, phrase(`delivered[,( —–-]+(?:but )?(?:no|without(?: a)?|with no|not|un) ?test(?:s|ed)?\)?`)},
+	{verdicts.Partial, phrase(`(?:partially|partly|mostly|not fully)[ -](?:delivered|met|pass(?:ed|es)?)|` +
 		`(?:delivered|pass(?:ed)?)[,( —–-]+(?:but )?(?:only )?(?:partial(?:ly)?|partly|in part)(?:\)|$| ?[—–:;.])|partial(?:ly)?(?: pass)?`)},
-	{sprints.Missed, phrase(`(?:not(?: yet)?[ -]|un)(?:delivered|implemented)|missed|missing`)},
-	{sprints.Fail, phrase(`fail(?:ed|s|ing|ure)?|(?:(?:does|did) )?not (?:pass(?:ed|ing)?|met)`)},
-	{sprints.Inconclusive, phrase(`inconclusive|(?:not |un)(?:verified|tested|run)|skipped`)},
-	{sprints.Drift, phrase(`drift(?:ed)?`)},
-	{sprints.Ambiguous, phrase(`ambiguous`)},
-	{sprints.Delivered, phrase(`delivered`)},
-	{sprints.Pass, phrase(`pass(?:ed|es)?`)},
+	{verdicts.Missed, phrase(`(?:not(?: yet)?[ -]|un)(?:delivered|implemented)|missed|missing`)},
+	{verdicts.Fail, phrase(`fail(?:ed|s|ing|ure)?|(?:(?:does|did) )?not (?:pass(?:ed|ing)?|met)`)},
+	{verdicts.Inconclusive, phrase(`inconclusive|(?:not |un)(?:verified|tested|run)|skipped`)},
+	{verdicts.Drift, phrase(`drift(?:ed)?`)},
+	{verdicts.Ambiguous, phrase(`ambiguous`)},
+	{verdicts.Delivered, phrase(`delivered`)},
+	{verdicts.Pass, phrase(`pass(?:ed|es)?`)},
 }
 
 func phrase(pattern string) func() *regexp.Regexp {
@@ -50,8 +50,8 @@ var (
 // readVerdict returns the verdict with which a clause starts, and whether it
 // is the whole clause. One that is followed by more words must be in capitals,
 // or "Pass the flag" would be a verdict.
-func readVerdict(clause string) (verdict sprints.Verdict, whole bool) {
-	start := strings.ReplaceAll(outline.Bare(clause[:min(len(clause), maxPhrase)]), "_", " ")
+func readVerdict(clause string) (verdict verdicts.Verdict, whole bool) {
+	start := strings.ReplaceAll(markdown.Bare(clause[:min(len(clause), maxPhrase)]), "_", " ")
 	start = strings.TrimPrefix(start, "[")
 	for _, p := range phrases {
 		said := strings.TrimRight(p.pattern().FindString(start), " —–:;,.")
@@ -68,12 +68,12 @@ func readVerdict(clause string) (verdict sprints.Verdict, whole bool) {
 
 func isShouted(text string) bool { return text == strings.ToUpper(text) }
 
-func favourable(v sprints.Verdict) bool {
-	return v == sprints.Pass || v == sprints.Delivered || v == sprints.DeliveredNoTest
+func favourable(v verdicts.Verdict) bool {
+	return v == verdicts.Pass || v == verdicts.Delivered || v == verdicts.DeliveredNoTest
 }
 
 // rule reads what a line says after the id of a criterion.
-func rule(said string, l outline.Line) ruling {
+func rule(said string, l markdown.Line) ruling {
 	if echoedRuling().MatchString(said) {
 		return ruling{}
 	}
@@ -103,7 +103,7 @@ func rule(said string, l outline.Line) ruling {
 		lead = strings.TrimSuffix(strings.TrimRight(lead, " |"), r.evidence)
 	}
 	if strings.ContainsAny(lead, "❌✗✘") && (r.verdict == "" || favourable(r.verdict)) {
-		r.verdict = sprints.Fail
+		r.verdict = verdicts.Fail
 	}
 	return r
 }

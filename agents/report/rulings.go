@@ -5,20 +5,21 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/internal/lazy"
-	"github.com/scrum-cli/scrum/sprints"
-	"github.com/scrum-cli/scrum/sprints/outline"
+	"github.com/scrum-cli/scrum/internal/markdown"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
 // Rulings returns what a report rules on each of the criteria, in their order,
 // as in "- AC-1.1: PASS — evidence", a table row, or a heading with a verdict
 // below it. Of two rulings on one criterion the worse counts. A criterion
 // with no clear verdict is left out.
-func Rulings(text string, criteria []sprints.CriterionID) []sprints.Ruling {
+func Rulings(text string, criteria []backlog.CriterionID) []verdicts.Ruling {
 	worst := readProse(text).rulings()
-	var rulings []sprints.Ruling
+	var rulings []verdicts.Ruling
 	for _, id := range criteria {
 		if r, ok := worst[criterionKey(string(id))]; ok {
-			rulings = append(rulings, sprints.Ruling{Criterion: id, Verdict: r.verdict, Evidence: r.evidence})
+			rulings = append(rulings, verdicts.Ruling{Criterion: id, Verdict: r.verdict, Evidence: r.evidence})
 		}
 	}
 	return rulings
@@ -27,7 +28,7 @@ func Rulings(text string, criteria []sprints.CriterionID) []sprints.Ruling {
 // rulings returns the worst ruling on each criterion, by its key.
 func (p prose) rulings() map[string]ruling {
 	worst := map[string]ruling{}
-	startsEntry := func(l outline.Line) bool { ids, _ := subjects(l); return ids != nil }
+	startsEntry := func(l markdown.Line) bool { ids, _ := subjects(l); return ids != nil }
 	// waiting are the criteria that the line at since named without a verdict.
 	var waiting []string
 	since, previous := 0, 0
@@ -60,15 +61,15 @@ func (p prose) rulings() map[string]ruling {
 }
 
 // isBelow reports whether a line is still part of what another one opened.
-func isBelow(l, opener outline.Line) bool {
+func isBelow(l, opener markdown.Line) bool {
 	return l.Heading == 0 && !l.Rule && opener.Cells() == nil && (!opener.Item || l.Indent > opener.Indent) && !anyClosing().MatchString(l.Text)
 }
 
 // verdictBelow returns the verdict and evidence on a line under a criterion's
 // name, or "". Only the first line there needs no label such as "Verdict:".
-func verdictBelow(l outline.Line, first bool) string {
+func verdictBelow(l markdown.Line, first bool) string {
 	if label := verdictLabel().FindString(l.Text); label != "" {
-		return outline.After(l.Text, len(label))
+		return markdown.After(l.Text, len(label))
 	}
 	if _, whole := readVerdict(l.Text); whole && first {
 		return l.Text
@@ -90,13 +91,13 @@ var (
 )
 
 // subjects returns the keys of the criteria with which a line starts, and what it says of them.
-func subjects(l outline.Line) (ids []string, rest string) {
+func subjects(l markdown.Line) (ids []string, rest string) {
 	text := flat(l)
 	m := criteriaAtStart().FindStringSubmatch(text)
 	if m == nil || !idLike().MatchString(m[2]) {
 		return nil, ""
 	}
-	rest = outline.After(text, len(m[0]))
+	rest = markdown.After(text, len(m[0]))
 	if m[1] != "" {
 		if verdict, whole := readVerdict(m[1]); verdict == "" || !whole {
 			return nil, ""
@@ -115,13 +116,13 @@ func criterionKey(id string) string {
 }
 
 type ruling struct {
-	verdict  sprints.Verdict
+	verdict  verdicts.Verdict
 	evidence string
 }
 
-var bestFirst = []sprints.Verdict{
-	"", sprints.Delivered, sprints.Pass, sprints.DeliveredNoTest, sprints.Ambiguous,
-	sprints.Inconclusive, sprints.Partial, sprints.Drift, sprints.Missed, sprints.Fail,
+var bestFirst = []verdicts.Verdict{
+	"", verdicts.Delivered, verdicts.Pass, verdicts.DeliveredNoTest, verdicts.Ambiguous,
+	verdicts.Inconclusive, verdicts.Partial, verdicts.Drift, verdicts.Missed, verdicts.Fail,
 }
 
 // worse returns the worse ruling, or of two alike the first that has evidence.

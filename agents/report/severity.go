@@ -6,18 +6,18 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/internal/lazy"
-	"github.com/scrum-cli/scrum/sprints"
-	"github.com/scrum-cli/scrum/sprints/outline"
+	"github.com/scrum-cli/scrum/internal/markdown"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
 var (
-	severities = map[string]sprints.Severity{
-		"CRITICAL": sprints.Critical, "CRIT": sprints.Critical, "BLOCKER": sprints.Critical,
-		"HIGH": sprints.High, "MAJOR": sprints.High,
-		"MED": sprints.Medium, "MEDIUM": sprints.Medium,
-		"LOW": sprints.Low, "MINOR": sprints.Low, "NIT": sprints.Low,
+	severities = map[string]verdicts.Severity{
+		"CRITICAL": verdicts.Critical, "CRIT": verdicts.Critical, "BLOCKER": verdicts.Critical,
+		"HIGH": verdicts.High, "MAJOR": verdicts.High,
+		"MED": verdicts.Medium, "MEDIUM": verdicts.Medium,
+		"LOW": verdicts.Low, "MINOR": verdicts.Low, "NIT": verdicts.Low,
 	}
-	mildestFirst = []sprints.Severity{"", sprints.Low, sprints.Medium, sprints.High, sprints.Critical}
+	mildestFirst = []verdicts.Severity{"", verdicts.Low, verdicts.Medium, verdicts.High, verdicts.Critical}
 )
 
 const (
@@ -58,21 +58,21 @@ var (
 )
 
 // tagOf returns the severity that a line gives itself, and the line's text without the tag.
-func tagOf(l outline.Line) (sprints.Severity, string) {
+func tagOf(l markdown.Line) (verdicts.Severity, string) {
 	text := flat(l)
 	if anyClosing().MatchString(text) {
 		return "", ""
 	}
 	if m := qualifiedTag().FindStringSubmatch(text); m != nil {
-		return severityIn(m), outline.After(text, strings.IndexByte(text, '('))
+		return severityIn(m), markdown.After(text, strings.IndexByte(text, '('))
 	}
 	for _, tag := range leadingTags {
 		if m := tag().FindStringSubmatch(text); m != nil {
-			return severityIn(m), outline.After(text, len(m[0]))
+			return severityIn(m), markdown.After(text, len(m[0]))
 		}
 	}
 	for _, cell := range l.Cells() {
-		if s := severities[strings.ToUpper(outline.Bare(cell))]; s != "" {
+		if s := severities[strings.ToUpper(markdown.Bare(cell))]; s != "" {
 			return s, text
 		}
 	}
@@ -87,14 +87,14 @@ func tagOf(l outline.Line) (sprints.Severity, string) {
 }
 
 // severityIn returns the worst severity among the groups of a match, for a tag such as "MED/HIGH".
-func severityIn(match []string) (worst sprints.Severity) {
+func severityIn(match []string) (worst verdicts.Severity) {
 	for _, word := range match[1:] {
 		worst = worseSeverity(worst, severities[strings.ToUpper(word)])
 	}
 	return worst
 }
 
-func worseSeverity(a, b sprints.Severity) sprints.Severity {
+func worseSeverity(a, b verdicts.Severity) verdicts.Severity {
 	if slices.Index(mildestFirst, b) > slices.Index(mildestFirst, a) {
 		return b
 	}

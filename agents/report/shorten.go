@@ -5,13 +5,15 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // Shorten puts a note in place of the middle of a long report on one story. It
 // keeps sprints.MaxStoryReport bytes, mostly of the end, and more only where
 // that would change what is read from the report. The reports of roles that
 // speak of a whole sprint are returned as they are.
-func Shorten(text string, role sprints.Role, story sprints.StoryID, note string) string {
+func Shorten(text string, role roles.Role, story backlog.StoryID, note string) string {
 	read := readerOf(role, role.Signature(story))
 	if read == nil || len(text) <= sprints.MaxStoryReport {
 		return text
@@ -43,21 +45,21 @@ type reading struct {
 
 // readerOf returns nil for a role whose report is not on one story. Whatever
 // comes to be read from a role's report has to be named here.
-func readerOf(role sprints.Role, signature string) func(string) reading {
+func readerOf(role roles.Role, signature string) func(string) reading {
 	var lists func(text string, line Line) []any
 	switch {
-	case role == sprints.TechLead:
+	case role == roles.TechLead:
 		lists = func(string, Line) []any { return nil }
-	case role == sprints.Implementer:
+	case role == roles.Implementer:
 		lists = func(text string, _ Line) []any { return []any{Items(text, "DECLARE")} }
-	case role == sprints.Verifier:
+	case role == roles.Verifier:
 		lists = func(text string, _ Line) []any {
 			p := readProse(text)
 			return []any{p.rulings(), p.entries("DOCS"), p.entries("NOTE")}
 		}
-	case role == sprints.Critic:
+	case role == roles.Critic:
 		lists = func(text string, line Line) []any { return both(Findings(text, line)) }
-	case role == sprints.LeanPanel:
+	case role == roles.LeanPanel:
 		lists = func(text string, _ Line) []any { return []any{ballots(text)} }
 	case role.OnPanel():
 		lists = func(text string, line Line) []any { return both(Confidence(text, line)) }

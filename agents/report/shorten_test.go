@@ -6,6 +6,7 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/report"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // chatter is that many KiB of paragraphs.
@@ -16,18 +17,18 @@ func chatter(kib int) string {
 func TestShortenLosesNothingThatIsRead(t *testing.T) {
 	t.Parallel()
 	for _, test := range []struct {
-		role           sprints.Role
+		role           roles.Role
 		entry, closing string
 	}{
-		{sprints.TechLead, "RESULT_tech-lead=DESIGN_READY files=a", ""},
-		{sprints.Implementer, "- DECLARE: tests/a.sh — it is obsolete", "RESULT_implementer-US-1=BLOCKED"},
-		{sprints.Verifier, "| AC-1.1 | FAIL | it crashed |", "RESULT_verifier=PASS"},
-		{sprints.Verifier, "- DOCS: MISSING — no word of the flag", "RESULT_verifier=PASS"},
-		{sprints.Verifier, "- NOTE: the log is noisy", "RESULT_verifier=PASS"},
-		{sprints.Critic, "## High\n- a.go:1 leaks a file\n## Notes", "RESULT_critic=CLEAN"},
-		{sprints.StyleVerifier, "Confidence: 0.3", "RESULT_style-verifier=PASS"},
-		{sprints.LeanPanel, "- VOTE: style FAIL confidence=0.9 — untidy", "RESULT_lean-panel=DONE"},
-		{sprints.LeanPanel, "```\n- VOTE: style FAIL confidence=0.9 — untidy\n```", "RESULT_lean-panel=DONE"},
+		{roles.TechLead, "RESULT_tech-lead=DESIGN_READY files=a", ""},
+		{roles.Implementer, "- DECLARE: tests/a.sh — it is obsolete", "RESULT_implementer-US-1=BLOCKED"},
+		{roles.Verifier, "| AC-1.1 | FAIL | it crashed |", "RESULT_verifier=PASS"},
+		{roles.Verifier, "- DOCS: MISSING — no word of the flag", "RESULT_verifier=PASS"},
+		{roles.Verifier, "- NOTE: the log is noisy", "RESULT_verifier=PASS"},
+		{roles.Critic, "## High\n- a.go:1 leaks a file\n## Notes", "RESULT_critic=CLEAN"},
+		{roles.StyleVerifier, "Confidence: 0.3", "RESULT_style-verifier=PASS"},
+		{roles.LeanPanel, "- VOTE: style FAIL confidence=0.9 — untidy", "RESULT_lean-panel=DONE"},
+		{roles.LeanPanel, "```\n- VOTE: style FAIL confidence=0.9 — untidy\n```", "RESULT_lean-panel=DONE"},
 	} {
 		t.Run(string(test.role), func(t *testing.T) {
 			t.Parallel()
@@ -50,8 +51,8 @@ func TestShortenLosesNothingThatIsRead(t *testing.T) {
 
 func TestShortenSparesShortReportsAndThoseOnASprint(t *testing.T) {
 	t.Parallel()
-	for role, text := range map[sprints.Role]string{
-		sprints.Implementer: chatter(sprints.MaxStoryReport >> 10), sprints.ProductOwner: chatter(900), sprints.Auditor: chatter(900),
+	for role, text := range map[roles.Role]string{
+		roles.Implementer: chatter(sprints.MaxStoryReport >> 10), roles.ProductOwner: chatter(900), roles.Auditor: chatter(900),
 	} {
 		if short := report.Shorten(text, role, "", "[cut]"); short != text {
 			t.Errorf("the %s's report was cut from %d bytes to %d", role, len(text), len(short))

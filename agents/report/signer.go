@@ -6,8 +6,9 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/internal/lazy"
-	"github.com/scrum-cli/scrum/sprints"
-	"github.com/scrum-cli/scrum/sprints/outline"
+	"github.com/scrum-cli/scrum/internal/markdown"
+	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
 const (
@@ -40,7 +41,7 @@ type signer struct {
 
 func newSigner(signature string) signer {
 	name := marker + regexp.QuoteMeta(strings.ToValidUTF8(signature, "?"))
-	if signature == string(sprints.Implementer) {
+	if signature == string(roles.Implementer) {
 		name += `(?:-[\w.'-]+)?`
 	}
 	return signer{
@@ -51,7 +52,7 @@ func newSigner(signature string) signer {
 	}
 }
 
-func (s signer) closings(lines []outline.Line) []closing {
+func (s signer) closings(lines []markdown.Line) []closing {
 	var all []closing
 	for i := 0; i < len(lines); i++ {
 		l := lines[i]
@@ -59,7 +60,7 @@ func (s signer) closings(lines []outline.Line) []closing {
 			continue
 		}
 		if m := s.opening.FindStringSubmatch(l.Text); m != nil {
-			c := s.read(lines, i, outline.Unclosed(m[1]), l.Text[len(m[0]):])
+			c := s.read(lines, i, markdown.Unclosed(m[1]), l.Text[len(m[0]):])
 			all, i = append(all, c), c.end-1
 		}
 	}
@@ -68,7 +69,7 @@ func (s signer) closings(lines []outline.Line) []closing {
 
 // read reads the closing line at an index, given the marks that are open
 // before it and what follows its equals sign.
-func (s signer) read(lines []outline.Line, at int, open []string, rest string) closing {
+func (s signer) read(lines []markdown.Line, at int, open []string, rest string) closing {
 	m := verdictWord().FindStringSubmatch(rest)
 	rest = rest[len(m[0]):]
 	c := closing{first: at, end: at + 1, word: strings.Trim(m[1], "_")}
@@ -113,8 +114,8 @@ func (s signer) judge(c closing, rest string) Problem {
 
 // retracted reports whether a later line tries for another verdict and only
 // misses the spelling, as in "RESULT_verifier: FAIL".
-func (s signer) retracted(verdict sprints.Verdict, later []outline.Line) bool {
-	return slices.ContainsFunc(later, func(l outline.Line) bool {
+func (s signer) retracted(verdict verdicts.Verdict, later []markdown.Line) bool {
+	return slices.ContainsFunc(later, func(l markdown.Line) bool {
 		m := s.misspelled().FindStringSubmatch(l.Text)
 		return m != nil && !l.Quoted && s.verdict(strings.ToUpper(m[1])) != verdict
 	})

@@ -8,7 +8,9 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/internal/lazy"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
 const voteTag = "VOTE"
@@ -18,10 +20,10 @@ const voteTag = "VOTE"
 var ballot = lazy.Regexp(`^[*_\x60\s:=,—–-]+((?i:PASS|FAIL))[*_\x60\s:,(—–-]+(?i:confidence)[*_\x60\s:=]+([^—]*?)[*_\x60)]*(?:\s*—|:\s|\s[–-]+\s+(\D)|$)(.*)`)
 
 // untaggedFail has the word in capitals right after an aspect, as a verdict is written and prose is not.
-var untaggedFail = lazy.Regexp(`^[^\pL]*` + aspectPattern(sprints.Panel()...) + `[^\pL]+FAIL\b`)
+var untaggedFail = lazy.Regexp(`^[^\pL]*` + aspectPattern(roles.Panel()...) + `[^\pL]+FAIL\b`)
 
 // aspectPattern matches the ways to write the aspect of any of the roles.
-func aspectPattern(roles ...sprints.Role) string {
+func aspectPattern(roles ...roles.Role) string {
 	names := make([]string, len(roles))
 	for i, role := range roles {
 		names[i] = strings.ReplaceAll(role.Aspect(), "-", "[_ -]")
@@ -31,9 +33,9 @@ func aspectPattern(roles ...sprints.Role) string {
 
 // objectionTo matches a FAIL on the role's aspect, however the rest of its line
 // is written, as in "style and security: verdict=FAIL" or "FAIL security".
-func objectionTo(role sprints.Role) *regexp.Regexp {
+func objectionTo(role roles.Role) *regexp.Regexp {
 	const gap = `[^\pL]+`
-	aspect, others := aspectPattern(role), `(?:(?:`+aspectPattern(sprints.Panel()...)+`|and|verdict)`+gap+`)*`
+	aspect, others := aspectPattern(role), `(?:(?:`+aspectPattern(roles.Panel()...)+`|and|verdict)`+gap+`)*`
 	return regexp.MustCompile(`(?i)^[^\pL]*(?:` + others + aspect + gap + others + `FAIL|FAIL` + gap + aspect + `)`)
 }
 
@@ -42,7 +44,7 @@ func objectionTo(role sprints.Role) *regexp.Regexp {
 // an error that says which are lacking. Of several on one aspect the last
 // counts, but a FAIL is never taken back or made less sure. In a code fence, and
 // without the tag, only a FAIL counts.
-func Votes(replies ...string) ([]sprints.Review, error) {
+func Votes(replies ...string) ([]pipeline.Review, error) {
 	var stated, aside []string
 	for _, reply := range replies {
 		text := readProse(reply)
@@ -51,9 +53,9 @@ func Votes(replies ...string) ([]sprints.Review, error) {
 			aside = append(aside, block.entries(voteTag)...)
 		}
 	}
-	var votes []sprints.Review
+	var votes []pipeline.Review
 	var lacking []string
-	for _, role := range sprints.Panel() {
+	for _, role := range roles.Panel() {
 		switch vote, objected := voteOf(role, stated, aside); {
 		case vote.Verdict != "":
 			votes = append(votes, vote)
@@ -66,7 +68,7 @@ func Votes(replies ...string) ([]sprints.Review, error) {
 	if len(lacking) > 0 {
 		return nil, fmt.Errorf("it has no line `- VOTE: <aspect> <PASS or FAIL> confidence=<0 to 1> — <why>` for %s", strings.Join(lacking, ", "))
 	}
-	objects := func(vote sprints.Review) bool { return vote.Verdict == sprints.Fail }
+	objects := func(vote pipeline.Review) bool { return vote.Verdict == verdicts.Fail }
 	if slices.ContainsFunc(replies, closesWithFail) && !slices.ContainsFunc(votes, objects) {
 		return nil, errors.New("it closed with FAIL, which stands, and no vote is a FAIL: say which aspect fails")
 	}
@@ -75,8 +77,8 @@ func Votes(replies ...string) ([]sprints.Review, error) {
 
 // closesWithFail looks at the word itself, since FAIL is no verdict of this role's.
 func closesWithFail(reply string) bool {
-	_, last, _ := lastClosing(reply, string(sprints.LeanPanel))
-	return strings.EqualFold(last.word, string(sprints.Fail))
+	_, last, _ := lastClosing(reply, string(roles.LeanPanel))
+	return strings.EqualFold(last.word, string(verdicts.Fail))
 }
 
 func (p prose) failLines() (lines []string) {
@@ -89,7 +91,7 @@ func (p prose) failLines() (lines []string) {
 }
 
 // voteOf has no verdict where none can be read.
-func voteOf(role sprints.Role, stated, aside []string) (vote sprints.Review, objected bool) {
+func voteOf(role roles.Role, stated, aside []string) (vote pipeline.Review, objected bool) {
 	aspect, objection := regexp.MustCompile(`^`+styling+aspectPattern(role)), objectionTo(role)
 	for i, item := range slices.Concat(aside, stated) {
 		name, objects := aspect.FindString(item), objection.MatchString(item)
@@ -99,23 +101,23 @@ func voteOf(role sprints.Role, stated, aside []string) (vote sprints.Review, obj
 		next := readBallot(role, item[len(name):])
 		objected = objected || objects
 		switch {
-		case !objected, next.Verdict == sprints.Fail && (vote.Verdict != sprints.Fail || next.Confidence >= vote.Confidence):
+		case !objected, next.Verdict == verdicts.Fail && (vote.Verdict != verdicts.Fail || next.Confidence >= vote.Confidence):
 			vote = next
-		case vote.Verdict != sprints.Fail:
-			vote = sprints.Review{}
+		case vote.Verdict != verdicts.Fail:
+			vote = pipeline.Review{}
 		}
 	}
 	return vote, objected
 }
 
-func readBallot(role sprints.Role, text string) sprints.Review {
+func readBallot(role roles.Role, text string) pipeline.Review {
 	m := ballot().FindStringSubmatch(text)
 	if m == nil {
-		return sprints.Review{}
+		return pipeline.Review{}
 	}
 	confidence, err := parseConfidence(m[2])
 	if err != nil {
-		return sprints.Review{}
+		return pipeline.Review{}
 	}
-	return sprints.Review{Role: role, Verdict: sprints.Verdict(strings.ToUpper(m[1])), Confidence: confidence, Report: strings.TrimSpace(m[3] + m[4])}
+	return pipeline.Review{Role: role, Verdict: verdicts.Verdict(strings.ToUpper(m[1])), Confidence: confidence, Report: strings.TrimSpace(m[3] + m[4])}
 }

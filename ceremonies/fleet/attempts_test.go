@@ -7,12 +7,13 @@ import (
 
 	"github.com/scrum-cli/scrum/agents"
 	"github.com/scrum-cli/scrum/agents/transcript"
-	. "github.com/scrum-cli/scrum/ceremonies/internal/jobtest" //nolint:revive // These tests are written in its terms.
+	. "github.com/scrum-cli/scrum/ceremonies/internal/jobtest"
 	"github.com/scrum-cli/scrum/ceremonies/job"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
-var watchful = sprints.Config{Fleet: sprints.Fleet{Silence: seconds(6)}}
+var watchful = config.Config{Fleet: config.Fleet{Silence: seconds(6)}}
 
 func said(t *testing.T, folder string) (texts []string) {
 	t.Helper()
@@ -26,7 +27,7 @@ func said(t *testing.T, folder string) (texts []string) {
 
 func TestHeartbeatsCarryActivityAndSpend(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	p.hire("w1")
 	c := p.Reviewer(`echo reading; ` + costs(0.25) + `await on; echo done`)
 	wait := p.Start(t.Context(), c)
@@ -74,7 +75,7 @@ func TestSupersededAttemptCostsAndDoesNotCount(t *testing.T) {
 			for range 2 {
 				late, err := p.driver.Late(t.Context())
 				Must(t, err)
-				Same(t, "what is reported late", spent(sprints.CallResult{Reply: sprints.Reply{Lost: late[c.ID]}}), want.late)
+				Same(t, "what is reported late", spent(calls.Result{Reply: calls.Reply{Lost: late[c.ID]}}), want.late)
 			}
 			Same(t, "the first attempt's work", p.Changed(p.Pinned(c, "attempt-1-commit")), "A one.txt")
 		})
@@ -98,7 +99,7 @@ func TestResultThatTheServerMissedIsNotPaidForAgain(t *testing.T) {
 
 func TestCallFailsWhenEveryAttemptIsLost(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{Fleet: sprints.Fleet{Silence: seconds(6), Attempts: 1}})
+	p := newProject(t, config.Config{Fleet: config.Fleet{Silence: seconds(6), Attempts: 1}})
 	network := newProxy(t, "")
 	p.hire("w1", network.between)
 	c := p.Implementer(costs(0.5) + "await never")
@@ -129,10 +130,10 @@ func (p *project) abandon(start func(job.Runner) error) {
 
 func TestNextDriverWaitsForACallOrStopsIt(t *testing.T) {
 	t.Parallel()
-	for _, want := range []sprints.Outcome{sprints.Replied, sprints.Interrupted} {
+	for _, want := range []calls.Outcome{calls.Replied, calls.Interrupted} {
 		t.Run(string(want), func(t *testing.T) {
 			t.Parallel()
-			p := newProject(t, sprints.Config{})
+			p := newProject(t, config.Config{})
 			p.hire("w1")
 			c := p.Implementer(costs(1) + CommitOne + `echo run >> "$S/runs"; touch "$S/busy"; await on`)
 			p.abandon(func(runner job.Runner) error { _, err := runner.Call(t.Context(), c); return err })
@@ -142,7 +143,7 @@ func TestNextDriverWaitsForACallOrStopsIt(t *testing.T) {
 
 			ctx, cancel := context.WithCancel(t.Context())
 			defer cancel()
-			if want == sprints.Replied {
+			if want == calls.Replied {
 				p.Signal("on")
 			} else {
 				cancel()
@@ -159,7 +160,7 @@ func TestNextDriverTakesUpACheckOrCancelsIt(t *testing.T) {
 	for _, wanted := range []bool{true, false} {
 		t.Run(fmt.Sprint("wanted=", wanted), func(t *testing.T) {
 			t.Parallel()
-			p := newProject(t, sprints.Config{})
+			p := newProject(t, config.Config{})
 			w := p.hire("w1")
 			check := p.CheckOf(p.Base, `echo run >> "$S/runs"; touch "$S/busy"; await on`)
 			p.abandon(func(runner job.Runner) error { _, err := runner.Check(t.Context(), check); return err })
@@ -177,7 +178,7 @@ func TestNextDriverTakesUpACheckOrCancelsIt(t *testing.T) {
 
 func TestWorkerDrains(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	w := p.hire("leaving", withJobs(1))
 	first := p.Start(t.Context(), p.Reviewer(`touch "$S/busy"; await on; echo finished`))
 	p.AwaitBusy()
@@ -194,7 +195,7 @@ func TestWorkerDrains(t *testing.T) {
 
 func TestInterruptedWorkerHandsBackItsWork(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	w := p.hire("w1")
 	wait := p.Start(t.Context(), p.Implementer(costs(1)+`echo precious > draft.txt; touch "$S/busy"; await never`))
 	p.AwaitBusy()

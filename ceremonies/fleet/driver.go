@@ -19,13 +19,13 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/ceremonies/job"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // driver implements job.Fleet.
 type driver struct {
 	site      job.Site
-	fleet     sprints.Fleet
+	fleet     config.Fleet
 	version   string
 	secrets   *secrets.Set
 	transport transport

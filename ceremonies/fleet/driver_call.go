@@ -10,30 +10,30 @@ import (
 	"go.temporal.io/api/enums/v1"
 
 	"github.com/scrum-cli/scrum/ceremonies/job"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
 // Call implements job.Runner.
-func (d *driver) Call(ctx context.Context, c job.Call) (sprints.CallResult, error) {
+func (d *driver) Call(ctx context.Context, c job.Call) (calls.Result, error) {
 	rec, err := d.orderCall(ctx, c)
 	if rec != nil && ctx.Err() != nil {
 		return d.conclude(rec, rec.unfinished("interrupted before it started"))
 	}
-	var result sprints.CallResult
+	var result calls.Result
 	if err == nil {
 		result, err = d.awaitCall(ctx, rec, true)
 	}
 	if err != nil {
-		return sprints.CallResult{}, fmt.Errorf("call %s: %w", c.ID, err)
+		return calls.Result{}, fmt.Errorf("call %s: %w", c.ID, err)
 	}
 	return result, nil
 }
 
 // Collect implements job.Fleet.
-func (d *driver) Collect(ctx context.Context, id sprints.CallID) (sprints.CallResult, error) {
+func (d *driver) Collect(ctx context.Context, id calls.ID) (calls.Result, error) {
 	switch rec, err := d.readCall(id); {
 	case err != nil:
-		return sprints.CallResult{}, err
+		return calls.Result{}, err
 	case rec == nil:
 		return d.site.Local.Collect(context.WithoutCancel(ctx), id)
 	case rec.Result != nil:
@@ -45,7 +45,7 @@ func (d *driver) Collect(ctx context.Context, id sprints.CallID) (sprints.CallRe
 }
 
 // Running implements job.Fleet.
-func (d *driver) Running(ctx context.Context, id sprints.CallID) (bool, error) {
+func (d *driver) Running(ctx context.Context, id calls.ID) (bool, error) {
 	rec, err := d.readCall(id)
 	if err != nil || rec == nil || rec.Result != nil {
 		return false, err
@@ -68,38 +68,38 @@ func (d *driver) Running(ctx context.Context, id sprints.CallID) (bool, error) {
 
 // awaitCall returns a call's result. A job that its workers could not do is an
 // error to the driver that started it, and an interrupted call to the next.
-func (d *driver) awaitCall(ctx context.Context, rec *record, start bool) (sprints.CallResult, error) {
+func (d *driver) awaitCall(ctx context.Context, rec *record, start bool) (calls.Result, error) {
 	server, err := d.server(ctx)
 	if err != nil {
-		return sprints.CallResult{}, err
+		return calls.Result{}, err
 	}
 	// A poller cannot start while the server is away.
 	if err := d.outage().retry(ctx, d.theServer(), transient, func() error { return d.answerWorkers(server, rec.Job.place()) }); err != nil && ctx.Err() == nil {
-		return sprints.CallResult{}, explainServer(d.fleet, err)
+		return calls.Result{}, explainServer(d.fleet, err)
 	}
 	seen := readProgress(d.logsOf(rec))
 	end, err := d.run(ctx, rec, seen, start)
 	if err != nil {
-		return sprints.CallResult{}, err
+		return calls.Result{}, err
 	}
 	got, err := d.receive(ctx, rec, end)
 	if err != nil {
-		return sprints.CallResult{}, err
+		return calls.Result{}, err
 	}
-	var result sprints.CallResult
+	var result calls.Result
 	switch lasting := context.WithoutCancel(ctx); {
 	case got.counts != "":
 		if result, err = d.unpackCall(lasting, rec, got, seen); err != nil {
-			return sprints.CallResult{}, err
+			return calls.Result{}, err
 		}
 		d.passOverSpentLogin(lasting, rec, got.parcels[got.counts].Worker, &result)
 	case ctx.Err() != nil:
 		result = rec.unfinished(errStopped.Error())
 	case end.wentSilent():
 		result = rec.unfinished(fmt.Sprintf("the worker %s went silent for %s (fleet.silence), and no attempt is left", seen.Worker, d.fleet.Silence))
-		result.Outcome = sprints.Failed
+		result.Outcome = calls.Failed
 	case start && !errors.Is(got.failure, errUnknown):
-		return sprints.CallResult{}, got.failure
+		return calls.Result{}, got.failure
 	default:
 		result = rec.unfinished(got.failure.Error())
 	}
@@ -111,18 +111,18 @@ func (d *driver) awaitCall(ctx context.Context, rec *record, start bool) (sprint
 	result.Lost = byAttempt(rec.Lost)
 	result.Notes = append(rec.Notes, result.Notes...)
 	if err := d.pinWork(context.WithoutCancel(ctx), rec, got); err != nil {
-		return sprints.CallResult{}, err
+		return calls.Result{}, err
 	}
 	return d.conclude(rec, result)
 }
 
 // unfinished is the result of a call of which no attempt counts. The work stands as it was handed in.
-func (rec *record) unfinished(why string) sprints.CallResult {
-	reply := sprints.Reply{Outcome: sprints.Interrupted, Detail: why, Usage: sprints.Usage{CostUSD: new(0.0)}}
-	return sprints.CallResult{Reply: reply, Commit: rec.Commit, Draft: rec.Draft}
+func (rec *record) unfinished(why string) calls.Result {
+	reply := calls.Reply{Outcome: calls.Interrupted, Detail: why, Usage: calls.Usage{CostUSD: new(0.0)}}
+	return calls.Result{Reply: reply, Commit: rec.Commit, Draft: rec.Draft}
 }
 
-func (d *driver) conclude(rec *record, result sprints.CallResult) (sprints.CallResult, error) {
+func (d *driver) conclude(rec *record, result calls.Result) (calls.Result, error) {
 	rec.Result = &result
 	return result, d.save(rec)
 }

@@ -5,22 +5,22 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
 // Late implements job.Fleet. It changes no record, so a driver that is killed
 // before the journal has the answer gets the same one again.
-func (d *driver) Late(ctx context.Context) (map[sprints.CallID][]sprints.Usage, error) {
-	calls, err := readRecords(d.callsFolder())
-	if err != nil || len(calls) == 0 {
+func (d *driver) Late(ctx context.Context) (map[calls.ID][]calls.Usage, error) {
+	list, err := readRecords(d.callsFolder())
+	if err != nil || len(list) == 0 {
 		return nil, err
 	}
-	pushed, err := d.transport.countParcels(ctx, calls[0].Job.place())
+	pushed, err := d.transport.countParcels(ctx, list[0].Job.place())
 	if err != nil {
 		return nil, err
 	}
-	late := map[sprints.CallID][]sprints.Usage{}
-	for _, rec := range calls {
+	late := map[calls.ID][]calls.Usage{}
+	for _, rec := range list {
 		if rec.Result == nil || pushed[rec.Job] <= len(rec.Arrived) {
 			continue
 		}
@@ -32,7 +32,7 @@ func (d *driver) Late(ctx context.Context) (map[sprints.CallID][]sprints.Usage, 
 }
 
 // receiveLate saves the work in the parcels that came after a call had ended, and returns what its lost attempts consumed.
-func (d *driver) receiveLate(ctx context.Context, rec *record) ([]sprints.Usage, error) {
+func (d *driver) receiveLate(ctx context.Context, rec *record) ([]calls.Usage, error) {
 	commits, err := d.transport.fetch(ctx, rec.Job)
 	if err != nil {
 		return nil, err
@@ -50,8 +50,8 @@ func (d *driver) receiveLate(ctx context.Context, rec *record) ([]sprints.Usage,
 
 // lost returns what the attempts that do not count have consumed: by their
 // parcels where those have arrived, and otherwise as was last heard.
-func (got delivery) lost(heard map[string]sprints.Usage) map[string]sprints.Usage {
-	lost := map[string]sprints.Usage{}
+func (got delivery) lost(heard map[string]calls.Usage) map[string]calls.Usage {
+	lost := map[string]calls.Usage{}
 	maps.Copy(lost, heard)
 	for attempt, p := range got.parcels {
 		if p.Call != nil {
@@ -62,7 +62,7 @@ func (got delivery) lost(heard map[string]sprints.Usage) map[string]sprints.Usag
 	return lost
 }
 
-func byAttempt(spent map[string]sprints.Usage) (usages []sprints.Usage) {
+func byAttempt(spent map[string]calls.Usage) (usages []calls.Usage) {
 	for _, attempt := range slices.Sorted(maps.Keys(spent)) {
 		usages = append(usages, spent[attempt])
 	}

@@ -8,7 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 const (
@@ -21,7 +22,7 @@ const (
 // agentKey tells apart the agents that may have logins or limits of their own.
 type agentKey string
 
-func keyOf(a sprints.Agent) agentKey {
+func keyOf(a config.Agent) agentKey {
 	return agentKey(fmt.Sprintf("%q %q %q %q %q", a.CLI, a.Command, a.ACP, a.Model, a.Env))
 }
 
@@ -56,10 +57,10 @@ func (s *spentLogins) workers(agent agentKey) []string {
 
 // passOverSpentLogin keeps one worker's limit or failed login from stopping the sprint. While
 // another worker may do better, the call counts as interrupted, and so is made again from its work.
-func (d *driver) passOverSpentLogin(ctx context.Context, rec *record, worker string, result *sprints.CallResult) {
+func (d *driver) passOverSpentLogin(ctx context.Context, rec *record, worker string, result *calls.Result) {
 	until := result.RetryAt
-	lasts := result.Outcome == sprints.LoginFailed || result.Outcome == sprints.PlanUsedUp ||
-		result.Outcome == sprints.RateLimited && time.Until(until) > briefLimit
+	lasts := result.Outcome == calls.LoginFailed || result.Outcome == calls.PlanUsedUp ||
+		result.Outcome == calls.RateLimited && time.Until(until) > briefLimit
 	if !lasts || rec.agent == "" {
 		return
 	}
@@ -72,5 +73,5 @@ func (d *driver) passOverSpentLogin(ctx context.Context, rec *record, worker str
 		return
 	}
 	d.note(fmt.Sprintf("The agent on %s gets no call until %s (%s), and other workers take them.", worker, until.Local().Format(time.DateTime), result.Outcome))
-	result.Outcome, result.RetryAt, result.Conversation = sprints.Interrupted, time.Time{}, ""
+	result.Outcome, result.RetryAt, result.Conversation = calls.Interrupted, time.Time{}, ""
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // orderCall puts a call's order on the remote, and records it.
@@ -53,11 +54,11 @@ func (d *driver) newOrder(call *job.Call, check *job.Check) order {
 }
 
 // poolSettings leaves out all else, since a change in these gives a worker a new pool to set up.
-func poolSettings(c sprints.Config) sprints.Config {
-	return sprints.Config{
-		Workspace: sprints.Workspace{Copy: c.Workspace.Copy, Setup: c.Workspace.Setup, Keep: c.Workspace.Keep},
-		Timeouts:  sprints.Timeouts{Agent: c.Timeouts.Agent, Idle: c.Timeouts.Idle, Check: c.Timeouts.Check},
-		Proof:     sprints.ProofConfig{JUnit: c.Proof.JUnit}, Secrets: c.Secrets, Sandbox: c.Sandbox,
+func poolSettings(c config.Config) config.Config {
+	return config.Config{
+		Workspace: config.Workspace{Copy: c.Workspace.Copy, Setup: c.Workspace.Setup, Keep: c.Workspace.Keep},
+		Timeouts:  config.Timeouts{Agent: c.Timeouts.Agent, Idle: c.Timeouts.Idle, Check: c.Timeouts.Check},
+		Proof:     config.ProofConfig{JUnit: c.Proof.JUnit}, Secrets: c.Secrets, Sandbox: c.Sandbox,
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 	"github.com/scrum-cli/scrum/agents/transcript"
 	"github.com/scrum-cli/scrum/ceremonies/internal/jsonfile"
 	"github.com/scrum-cli/scrum/ceremonies/job"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
 // progress is what the heartbeats of a call have told. It is kept in the call's
@@ -31,7 +31,7 @@ func readProgress(folder string) *progress {
 	p := &progress{folder: folder}
 	_ = jsonfile.Read(p.file(), p) // The server still has the last heartbeat.
 	if p.Spent == nil {
-		p.Spent = map[string]sprints.Usage{}
+		p.Spent = map[string]calls.Usage{}
 	}
 	return p
 }

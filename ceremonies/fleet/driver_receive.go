@@ -13,7 +13,7 @@ import (
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
 // receive fetches a job's parcels. The one that the server accepted counts, or
@@ -53,14 +53,14 @@ func (d *driver) pinWork(ctx context.Context, rec *record, got delivery) error {
 	return d.site.Repo.UpdateRefs(ctx, pins...)
 }
 
-func (d *driver) unpackCall(ctx context.Context, rec *record, got delivery, seen *progress) (sprints.CallResult, error) {
+func (d *driver) unpackCall(ctx context.Context, rec *record, got delivery, seen *progress) (calls.Result, error) {
 	p, folder := got.parcels[got.counts], d.logsOf(rec)
 	if p.Call == nil {
-		return sprints.CallResult{}, fmt.Errorf("%s holds no call", rec.Job.ref(got.counts))
+		return calls.Result{}, fmt.Errorf("%s holds no call", rec.Job.ref(got.counts))
 	}
 	last := heartbeat{Progress: job.Progress{Worker: p.Worker}, Attempt: got.counts, Entries: p.Transcript}
 	if err := errors.Join(agents.Relay(folder, nil), seen.take(last), d.unpackLogs(ctx, got, folder)); err != nil {
-		return sprints.CallResult{}, err
+		return calls.Result{}, err
 	}
 	result, here := *p.Call, strings.NewReplacer(p.Logs, folder, string(p.Saved), string(d.savedRef(rec, "")))
 	result.Log, result.Report, result.Detail = process.StdoutPath(folder), here.Replace(result.Report), here.Replace(result.Detail)

@@ -9,6 +9,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/jsonfile"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
 // record is what a later driver needs to find a job. It is on disk before the
@@ -21,7 +22,7 @@ type record struct {
 	Skipped  int `json:"skipped,omitempty"`
 	Refusals int `json:"refusals,omitempty"`
 
-	Call sprints.CallID `json:"call,omitempty"`
+	Call calls.ID `json:"call,omitempty"`
 	// Home is the worker that holds the call's conversation.
 	Home string `json:"home,omitempty"`
 	// Commit and Draft are the work that an implementer was handed, and Notes what was kept from it.
@@ -29,10 +30,10 @@ type record struct {
 	Draft  sprints.Hash `json:"draft,omitempty"`
 	Notes  []string     `json:"notes,omitempty"`
 	// Result is set once the call has ended and its work is here.
-	Result *sprints.CallResult `json:"result,omitempty"`
+	Result *calls.Result `json:"result,omitempty"`
 	// Arrived names the attempts whose parcels were there by then, and Lost is the result's, by attempt.
-	Arrived []string                 `json:"arrived,omitempty"`
-	Lost    map[string]sprints.Usage `json:"lost,omitempty"`
+	Arrived []string               `json:"arrived,omitempty"`
+	Lost    map[string]calls.Usage `json:"lost,omitempty"`
 
 	// Digest is that of a check's order. Its record lasts until its result is returned.
 	Digest string `json:"digest,omitempty"`
@@ -42,7 +43,7 @@ type record struct {
 	avoid []string
 }
 
-func (d *driver) callFile(id sprints.CallID) string {
+func (d *driver) callFile(id calls.ID) string {
 	return filepath.Join(d.callsFolder(), gitops.RefSafe(string(id))+".json")
 }
 
@@ -67,7 +68,7 @@ func (d *driver) logsOf(rec *record) string {
 }
 
 // readCall returns nil for a call that the fleet was never given.
-func (d *driver) readCall(id sprints.CallID) (*record, error) {
+func (d *driver) readCall(id calls.ID) (*record, error) {
 	var rec record
 	err := jsonfile.Read(d.callFile(id), &rec)
 	if errors.Is(err, fs.ErrNotExist) {

@@ -7,11 +7,11 @@ import (
 	"testing"
 
 	"github.com/scrum-cli/scrum/ceremonies/fleet"
-	. "github.com/scrum-cli/scrum/ceremonies/internal/jobtest" //nolint:revive // These tests are written in its terms.
+	. "github.com/scrum-cli/scrum/ceremonies/internal/jobtest"
 	"github.com/scrum-cli/scrum/ceremonies/internal/sandbox"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops/gittest"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 func TestWorkerKeepsItsOwnSandbox(t *testing.T) {
@@ -19,8 +19,8 @@ func TestWorkerKeepsItsOwnSandbox(t *testing.T) {
 	if _, err := sandbox.Find(t.Context()); err != nil {
 		t.Skip(err)
 	}
-	p := newProject(t, sprints.Config{})
-	w := p.hire("w1", func(opts *fleet.WorkerOptions) { opts.Config.Sandbox = sprints.SandboxOn })
+	p := newProject(t, config.Config{})
+	w := p.hire("w1", func(opts *fleet.WorkerOptions) { opts.Config.Sandbox = config.SandboxOn })
 	// The sprint's sandbox is off, and it asks for more besides.
 	p.Config.Workspace.Writable = []string{w.Root}
 	p.restart()
@@ -38,18 +38,18 @@ func TestWorkerIsolatesACheckButNotItsSetup(t *testing.T) {
 	network, err := os.Readlink("/proc/self/ns/net")
 	Must(t, err)
 	isOurs := `ls -l /proc/self/ns/net | grep -qF '` + network + `'`
-	p := newProject(t, sprints.Config{Workspace: sprints.Workspace{Setup: isOurs}})
-	p.hire("w1", func(opts *fleet.WorkerOptions) { opts.Config.Sandbox = sprints.SandboxOn })
+	p := newProject(t, config.Config{Workspace: config.Workspace{Setup: isOurs}})
+	p.hire("w1", func(opts *fleet.WorkerOptions) { opts.Config.Sandbox = config.SandboxOn })
 	c := p.CheckOf(p.Base, isOurs)
 	Same(t, "on the machine's network", p.Check(c).Passed(), true)
 	c.Isolation = job.IsolationRequired
 	failure, _ := p.Check(c).Failure()
-	Same(t, "what is not on it", failure.Name+failure.Output, sprints.TestCheck)
+	Same(t, "what is not on it", failure.Name+failure.Output, config.TestCheck)
 }
 
 func TestAgentsProgramIsFoundInTheWorkersClone(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	gittest.Write(t, p.hire("w1").Root, gittest.Files{"tools/agent": "#!/bin/sh\necho the worker has it\n"})
 	c := p.Reviewer("")
 	c.Agent.Command = []string{"./tools/agent"}
@@ -61,7 +61,7 @@ func TestLargeFilesTravel(t *testing.T) {
 	if _, err := exec.LookPath("git-lfs"); err != nil {
 		t.Skip(err)
 	}
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	ci := p.Config.Fleet.Queue + "-ci"
 	p.Config.Fleet.Queues = map[string]string{"checks": ci}
 	p.restart()

@@ -18,7 +18,8 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops/gittest"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 const version = "v1.0.0"
@@ -46,7 +47,7 @@ func TestMain(m *testing.M) {
 
 func TestContract(t *testing.T) {
 	t.Parallel()
-	Contract(t, func(t *testing.T, config sprints.Config) *Project {
+	Contract(t, func(t *testing.T, config config.Config) *Project {
 		p := newProject(t, config)
 		p.hire("w1", withJobs(max(config.MaxJobs, 1)))
 		return p.Project
@@ -60,15 +61,15 @@ type project struct {
 	driver job.Fleet
 }
 
-func newProject(t *testing.T, config sprints.Config) *project {
+func newProject(t *testing.T, cfg config.Config) *project {
 	t.Helper()
 	fleettest.Require(t)
-	own := sprints.DefaultFleet()
+	own := config.DefaultFleet()
 	own.Address, own.Queue = server.Address, fmt.Sprint("queue-", projects.Add(1))
-	own.Silence, own.Wait, own.Attempts = cmp.Or(config.Fleet.Silence, own.Silence), cmp.Or(config.Fleet.Wait, own.Wait), cmp.Or(config.Fleet.Attempts, own.Attempts)
-	config.Fleet, config.Sandbox = own, sprints.SandboxOff
+	own.Silence, own.Wait, own.Attempts = cmp.Or(cfg.Fleet.Silence, own.Silence), cmp.Or(cfg.Fleet.Wait, own.Wait), cmp.Or(cfg.Fleet.Attempts, own.Attempts)
+	cfg.Fleet, cfg.Sandbox = own, config.SandboxOff
 
-	p := &project{Project: NewProject(t, gittest.New(t, Files), config), origin: filepath.Join(t.TempDir(), "origin.git")}
+	p := &project{Project: NewProject(t, gittest.New(t, Files), cfg), origin: filepath.Join(t.TempDir(), "origin.git")}
 	p.Git("clone", "--quiet", "--bare", ".", p.origin)
 	p.Git("remote", "add", "origin", p.origin)
 	p.Restart = p.restart
@@ -89,7 +90,7 @@ func (p *project) restart() {
 	p.T.Cleanup(p.driver.Close)
 }
 
-func (p *project) logs(id sprints.CallID) string {
+func (p *project) logs(id calls.ID) string {
 	return filepath.Join(p.CommonDir, "scrum", "logs", string(id))
 }
 
@@ -170,14 +171,14 @@ func costs(usd float64) string {
 func (p *project) awaitSpend(c job.Call, usd float64) {
 	p.T.Helper()
 	await(p.T, "the heartbeat", func() bool {
-		var spent sprints.Spend
+		var spent calls.Spend
 		for _, usage := range job.ReadProgress(p.logs(c.ID)).Spent {
-			spent = spent.Add(sprints.Reply{Usage: usage})
+			spent = spent.Add(calls.Reply{Usage: usage})
 		}
 		return spent.USD == usd
 	})
 }
 
-func spent(result sprints.CallResult) float64 { return sprints.Spend{}.Add(result.Reply).USD }
+func spent(result calls.Result) float64 { return calls.Spend{}.Add(result.Reply).USD }
 
-func seconds(n time.Duration) sprints.Duration { return sprints.Duration(n * time.Second) }
+func seconds(n time.Duration) config.Duration { return config.Duration(n * time.Second) }

@@ -11,7 +11,8 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 const (
@@ -63,7 +64,7 @@ type ticket struct {
 	// Skipped is added to the attempts' numbers, which start again in each of a job's activities.
 	Skipped int `json:"skipped,omitempty"`
 	// Spent is what the attempts of those earlier activities have consumed.
-	Spent map[string]sprints.Usage `json:"spent,omitempty"`
+	Spent map[string]calls.Usage `json:"spent,omitempty"`
 	// Avoid names the workers that are to refuse the job.
 	Avoid []string `json:"avoid,omitempty"`
 }
@@ -79,9 +80,9 @@ type heartbeat struct {
 
 // receipt is the result of a job's activity: the one parcel that counts.
 type receipt struct {
-	Attempt string                   `json:"attempt"`
-	Parcel  gitops.Hash              `json:"parcel"`
-	Spent   map[string]sprints.Usage `json:"spent,omitempty"`
+	Attempt string                 `json:"attempt"`
+	Parcel  gitops.Hash            `json:"parcel"`
+	Spent   map[string]calls.Usage `json:"spent,omitempty"`
 }
 
 // hello is a worker's answer to the question whether any is there.
@@ -99,16 +100,16 @@ type order struct {
 	Call  *job.Call  `json:"call,omitempty"`
 	Check *job.Check `json:"check,omitempty"`
 	// Config has only the settings that a pool reads.
-	Config sprints.Config `json:"config"`
-	Driver pool.Driver    `json:"driver"`
+	Config config.Config `json:"config"`
+	Driver pool.Driver   `json:"driver"`
 }
 
 // parcel is what an attempt came to. Its commit also holds the job's log files, under logsFolder.
 type parcel struct {
-	Worker     string              `json:"worker"`
-	Call       *sprints.CallResult `json:"call,omitempty"`
-	Transcript []transcript.Entry  `json:"transcript,omitempty"`
-	Check      *job.CheckResult    `json:"check,omitempty"`
+	Worker     string             `json:"worker"`
+	Call       *calls.Result      `json:"call,omitempty"`
+	Transcript []transcript.Entry `json:"transcript,omitempty"`
+	Check      *job.CheckResult   `json:"check,omitempty"`
 	// Kept are the commits that the call saved, by the last part of their refs' names.
 	Kept map[string]gitops.Hash `json:"kept,omitempty"`
 	// Logs and Saved are what the result calls the job's folder and the prefix of those refs.
@@ -120,7 +121,7 @@ const logsFolder = "logs"
 
 // complete reports whether doing the job again could give no more.
 func (p parcel) complete() bool {
-	return p.Check != nil || p.Call != nil && p.Call.Outcome == sprints.Replied
+	return p.Check != nil || p.Call != nil && p.Call.Outcome == calls.Replied
 }
 
 // worktreeOn names a worktree so that a later call finds its worker.

@@ -17,9 +17,9 @@ import (
 	"testing"
 
 	"github.com/scrum-cli/scrum/ceremonies/fleet"
-	. "github.com/scrum-cli/scrum/ceremonies/internal/jobtest" //nolint:revive // These tests are written in its terms.
+	. "github.com/scrum-cli/scrum/ceremonies/internal/jobtest"
 	"github.com/scrum-cli/scrum/gitops/gittest"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // proxy stands before the server with TLS, and asks for a client's certificate.
@@ -64,7 +64,7 @@ func newProxy(t *testing.T, apiKey string) *proxy {
 	return p
 }
 
-func (p *proxy) route(f *sprints.Fleet) {
+func (p *proxy) route(f *config.Fleet) {
 	f.Address, f.TLSCA, f.TLSCert, f.TLSKey = p.address, p.cert, p.cert, p.key
 }
 
@@ -76,13 +76,13 @@ func (p *proxy) mend()                  { p.refused.Store(nil) }
 
 func TestTLSAndAPIKey(t *testing.T) {
 	const key = "k3y-8f41c0de77aa90b2"
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	gate := newProxy(t, key)
 	gate.route(&p.Config.Fleet)
 	p.restart()
 	Contains(t, "without the key", fmt.Sprint(p.driver.Ready(t.Context())), "refuses this client: set SCRUM_FLEET_API_KEY")
 
-	t.Setenv(sprints.FleetKeyVariable, key)
+	t.Setenv(config.FleetKeyVariable, key)
 	p.Config.Fleet.TLSCA = ""
 	p.restart()
 	Contains(t, "without the authority", fmt.Sprint(p.driver.Ready(t.Context())), "certificate signed by unknown authority")

@@ -8,10 +8,12 @@ import (
 	"testing"
 
 	"github.com/scrum-cli/scrum/ceremonies/fleet"
-	. "github.com/scrum-cli/scrum/ceremonies/internal/jobtest" //nolint:revive // These tests are written in its terms.
+	. "github.com/scrum-cli/scrum/ceremonies/internal/jobtest"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops/gittest"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 func serving(queues ...string) func(*fleet.WorkerOptions) {
@@ -20,7 +22,7 @@ func serving(queues ...string) func(*fleet.WorkerOptions) {
 
 func TestRolesAndChecksGoToTheirQueues(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	big, ci := p.Config.Fleet.Queue+"-big", p.Config.Fleet.Queue+"-ci"
 	p.Config.Fleet.Queues = map[string]string{"implementer": big, "checks": ci}
 	p.restart()
@@ -34,7 +36,7 @@ func TestRolesAndChecksGoToTheirQueues(t *testing.T) {
 
 func TestJobsAreBoundedOverAllOfAWorkersQueues(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	other := p.Config.Fleet.Queue + "-other"
 	p.Config.Fleet.Queues = map[string]string{"checks": other}
 	// Other settings give the check a pool of its own.
@@ -45,7 +47,7 @@ func TestJobsAreBoundedOverAllOfAWorkersQueues(t *testing.T) {
 	p.Config.Timeouts.Check = seconds(100)
 	p.restart()
 	p.Passes(p.Base, alone)
-	Same(t, "outcome", wait().Outcome, sprints.Replied)
+	Same(t, "outcome", wait().Outcome, calls.Replied)
 }
 
 // resumer answers as Claude Code would, with the prompt and whether it was to resume.
@@ -59,14 +61,14 @@ func TestCallPrefersTheWorkerWithItsConversation(t *testing.T) {
 	bin := t.TempDir()
 	gittest.Write(t, bin, gittest.Files{"claude": resumer})
 	t.Setenv("PATH", bin+string(filepath.ListSeparator)+os.Getenv("PATH"))
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	workers := map[string]*worker{"w1": p.hire("w1"), "w2": p.hire("w2")}
-	ask := func(earlier sprints.CallResult) sprints.CallResult {
+	ask := func(earlier calls.Result) calls.Result {
 		c := p.Reviewer("")
-		c.Agent, c.Resume = sprints.Agent{CLI: sprints.Claude}, &job.Resume{Conversation: earlier.Conversation, Worktree: earlier.Worktree, Prompt: "Go on."}
+		c.Agent, c.Resume = config.Agent{CLI: config.Claude}, &job.Resume{Conversation: earlier.Conversation, Worktree: earlier.Worktree, Prompt: "Go on."}
 		return p.Call(c)
 	}
-	first := ask(sprints.CallResult{})
+	first := ask(calls.Result{})
 	Same(t, "the first call", first.Report, "fresh Do it.")
 	for range 4 {
 		again := ask(first)
@@ -80,7 +82,7 @@ func TestCallPrefersTheWorkerWithItsConversation(t *testing.T) {
 
 func TestPromptsCommitsAndLargeTextsTravel(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	p.hire("w1")
 	// Temporal refuses a payload of 2 MiB.
 	c := p.Reviewer(`wc -c; git log -1 --format=%s "$CITED"; git log -1 --format=%s sprint; yes 0123456789abcdefghijklmnopqrstuvwxyz | head -n 70000 >&2`)
@@ -101,12 +103,12 @@ if mkdir "$FIRST" 2>/dev/null; then cost=1.5; else cost=0; fi
 echo '{"type":"result","subtype":"success","modelUsage":{"m":{"outputTokens":1,"costUSD":'$cost'}},"result":"'"$(echo "$*" | grep -o 'max-budget-usd[= ][0-9.]*')"'"}'
 `})
 	t.Setenv("PATH", bin+string(filepath.ListSeparator)+os.Getenv("PATH"))
-	p := newProject(t, sprints.Config{Fleet: sprints.Fleet{Wait: 1}})
+	p := newProject(t, config.Config{Fleet: config.Fleet{Wait: 1}})
 	first := p.hire("first")
 	// It can fetch the job, and its result never arrives.
 	first.Git("remote", "set-url", "--push", "origin", "http://"+freeAddress(t)+"/origin.git")
 	c := p.Reviewer("")
-	c.Agent, c.LimitUSD = sprints.Agent{CLI: sprints.Claude, Env: map[string]string{"FIRST": p.Shared + "/first"}}, 2
+	c.Agent, c.LimitUSD = config.Agent{CLI: config.Claude, Env: map[string]string{"FIRST": p.Shared + "/first"}}, 2
 	wait := p.Start(t.Context(), c)
 	await(t, "the failed push", func() bool { return first.said("failed on") })
 	first.drain()

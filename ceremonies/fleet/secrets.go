@@ -12,7 +12,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
 // maxLeaks bounds the places that a note lists.
@@ -94,7 +94,7 @@ func (f leakFilter) withhold(ctx context.Context, start gitops.Hash, p *parcel) 
 	if len(found[result.Commit]) > 0 {
 		leaks, result.Commit = found[result.Commit], start
 		if !result.Outcome.CutShort() {
-			result.Outcome, result.Conversation = sprints.Failed, ""
+			result.Outcome, result.Conversation = calls.Failed, ""
 			result.Detail = fmt.Sprintf("its commits hold what looks like a secret (%s); if it is none, list it under secrets.allow", listLeaks(leaks))
 		}
 	}

@@ -12,9 +12,9 @@ import (
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/log"
 
-	. "github.com/scrum-cli/scrum/ceremonies/internal/jobtest" //nolint:revive // These tests are written in its terms.
+	. "github.com/scrum-cli/scrum/ceremonies/internal/jobtest"
 	"github.com/scrum-cli/scrum/gitops/gittest"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // Each of these is known on one machine alone.
@@ -25,7 +25,7 @@ const (
 
 func secretiveProject(t *testing.T) *project {
 	t.Helper()
-	p := newProject(t, sprints.Config{Workspace: sprints.Workspace{Copy: []string{".env"}}})
+	p := newProject(t, config.Config{Workspace: config.Workspace{Copy: []string{".env"}}})
 	gittest.Write(t, p.Root, gittest.Files{".env": "DRIVER_TOKEN=" + driversSecret + "\n"})
 	gittest.Write(t, p.hire("w1").Root, gittest.Files{".env": "WORKER_TOKEN=" + workersSecret + "\n"})
 	p.restart()
@@ -76,7 +76,7 @@ func TestNoSecretLeavesItsMachine(t *testing.T) {
 
 func TestWorkerStoresNoSecretAndSendsNoPath(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	w := p.hire("w1")
 	gittest.Write(t, w.Root, gittest.Files{".env": "WORKER_TOKEN=" + workersSecret + "\n"})
 	Must(t, os.Symlink(filepath.Join(w.Root, ".env"), filepath.Join(p.Shared, "env")))

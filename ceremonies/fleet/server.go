@@ -19,7 +19,7 @@ import (
 	"google.golang.org/grpc/codes"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/sandbox"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 const (
@@ -29,13 +29,13 @@ const (
 	rpcTimeout = 5 * time.Second
 )
 
-func firstPatience(f sprints.Fleet) time.Duration { return min(time.Duration(f.Wait), firstContact) }
+func firstPatience(f config.Fleet) time.Duration { return min(time.Duration(f.Wait), firstContact) }
 
 // dial connects to the server. Root is the folder that relative paths start from.
-func dial(ctx context.Context, f sprints.Fleet, root, identity string) (client.Client, error) {
+func dial(ctx context.Context, f config.Fleet, root, identity string) (client.Client, error) {
 	// An empty address would be the SDK's own default.
 	if !f.On() {
-		return nil, fmt.Errorf("no Temporal server is named: set fleet.address in %s", sprints.ConfigPath)
+		return nil, fmt.Errorf("no Temporal server is named: set fleet.address in %s", config.Path)
 	}
 	reconnect := backoff.DefaultConfig
 	reconnect.BaseDelay, reconnect.MaxDelay = 200*time.Millisecond, 2*time.Second
@@ -46,7 +46,7 @@ func dial(ctx context.Context, f sprints.Fleet, root, identity string) (client.C
 			DialOptions: []grpc.DialOption{grpc.WithConnectParams(grpc.ConnectParams{Backoff: reconnect, MinConnectTimeout: firstContact})},
 		},
 	}
-	key := os.Getenv(sprints.FleetKeyVariable)
+	key := os.Getenv(config.FleetKeyVariable)
 	if key != "" {
 		options.Credentials = client.NewAPIKeyStaticCredentials(key)
 	}
@@ -65,7 +65,7 @@ func dial(ctx context.Context, f sprints.Fleet, root, identity string) (client.C
 	return server, nil
 }
 
-func tlsConfig(f sprints.Fleet, root string) (*tls.Config, error) {
+func tlsConfig(f config.Fleet, root string) (*tls.Config, error) {
 	locate := func(path string) string {
 		if path = sandbox.FromHome(path); filepath.IsAbs(path) {
 			return path
@@ -123,13 +123,13 @@ func unknownActivity(err error) bool {
 }
 
 // explainServer turns a failed request into a cause and its fix.
-func explainServer(f sprints.Fleet, err error) error {
+func explainServer(f config.Fleet, err error) error {
 	if _, missing := errors.AsType[*serviceerror.NamespaceNotFound](err); missing {
 		return fmt.Errorf("the Temporal server at %s has no namespace %q: create it, or correct fleet.namespace", f.Address, f.Namespace)
 	}
 	switch codeOf(err) {
 	case codes.Unauthenticated, codes.PermissionDenied:
-		return fmt.Errorf("the Temporal server at %s refuses this client: set %s, or fleet.tls_cert and fleet.tls_key (%w)", f.Address, sprints.FleetKeyVariable, err)
+		return fmt.Errorf("the Temporal server at %s refuses this client: set %s, or fleet.tls_cert and fleet.tls_key (%w)", f.Address, config.FleetKeyVariable, err)
 	case codes.Unimplemented:
 		return fmt.Errorf("the Temporal server at %s runs no standalone activities: upgrade it, or have them enabled for the namespace (%w)", f.Address, err)
 	case codes.Unavailable, codes.DeadlineExceeded:

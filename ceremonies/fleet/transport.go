@@ -14,7 +14,7 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/localpath"
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 const (
@@ -30,7 +30,7 @@ var stumbles = outage{limit: 3 * time.Second, note: func(string) {}}
 // transport carries orders and parcels through the git remote.
 type transport struct {
 	repo  *gitops.Repository
-	fleet sprints.Fleet
+	fleet config.Fleet
 	// paths travel as markers, which the other side expands to its own.
 	paths localpath.Map
 	note  func(string)

@@ -9,13 +9,14 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/fleet"
 	"github.com/scrum-cli/scrum/ceremonies/fleet/fleettest"
-	. "github.com/scrum-cli/scrum/ceremonies/internal/jobtest" //nolint:revive // These tests are written in its terms.
+	. "github.com/scrum-cli/scrum/ceremonies/internal/jobtest"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops/gittest"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
-var impatient = sprints.Config{Fleet: sprints.Fleet{Wait: seconds(2), Attempts: 1}}
+var impatient = config.Config{Fleet: config.Fleet{Wait: seconds(2), Attempts: 1}}
 
 // fails returns why the fleet is not ready, and why a call could not be made.
 func (p *project) fails() (ready, call string) {
@@ -70,13 +71,13 @@ func TestNoWorkerOnAQueue(t *testing.T) {
 
 func TestBusyWorkersAreWaitedFor(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{Fleet: sprints.Fleet{Wait: seconds(2)}})
+	p := newProject(t, config.Config{Fleet: config.Fleet{Wait: seconds(2)}})
 	p.hire("w1", withJobs(1))
 	// That is long enough for the driver to look for a worker, and then for all of fleet.wait.
 	first := p.Start(t.Context(), p.Reviewer(`touch "$S/busy"; sleep 9`))
 	p.AwaitBusy()
 	p.Call(p.Reviewer("true"))
-	Same(t, "outcome", first().Outcome, sprints.Replied)
+	Same(t, "outcome", first().Outcome, calls.Replied)
 }
 
 func TestUnreachableRemote(t *testing.T) {
@@ -96,7 +97,7 @@ func TestUnreachableRemote(t *testing.T) {
 
 func TestVersionMismatch(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{Fleet: sprints.Fleet{Attempts: 1}})
+	p := newProject(t, config.Config{Fleet: config.Fleet{Attempts: 1}})
 	p.hire("old", withOldVersion)
 	ready, call := p.fails()
 	for _, got := range []string{ready, call} {
@@ -115,10 +116,10 @@ func TestWorkerOfAnotherRepositoryRefuses(t *testing.T) {
 
 func TestJobFailsOnceEveryWorkerHasRefused(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{Fleet: sprints.Fleet{Attempts: 1}})
+	p := newProject(t, config.Config{Fleet: config.Fleet{Attempts: 1}})
 	w1, w2 := p.hire("bare-1"), p.hire("bare-2")
 	c := p.Reviewer("")
-	c.Agent = sprints.Agent{CLI: sprints.Codex}
+	c.Agent = config.Agent{CLI: config.Codex}
 	_, err := p.Runner.Call(t.Context(), c)
 	Contains(t, "the error", fmt.Sprint(err), `: agent "codex"`)
 	Same(t, "who was asked", []bool{w1.said("codex"), w2.said("codex")}, []bool{true, true})
@@ -131,7 +132,7 @@ func TestJobFailsOnceEveryWorkerHasRefused(t *testing.T) {
 
 func TestWorkerThatRefusesUsesUpNoAttempt(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{Fleet: sprints.Fleet{Attempts: 1}})
+	p := newProject(t, config.Config{Fleet: config.Fleet{Attempts: 1}})
 	p.hire("busy", withJobs(1))
 	first := p.Start(t.Context(), p.Reviewer(`touch "$S/busy"; await on`))
 	p.AwaitBusy()
@@ -148,7 +149,7 @@ func TestWorkerThatRefusesUsesUpNoAttempt(t *testing.T) {
 
 func TestFailingJobIsTriedABoundedNumberOfTimes(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{Fleet: sprints.Fleet{Attempts: 2}})
+	p := newProject(t, config.Config{Fleet: config.Fleet{Attempts: 2}})
 	w := p.hire("w1")
 	w.Git("remote", "set-url", "origin", t.TempDir())
 	_, err := p.Runner.Call(t.Context(), p.Reviewer("true"))
@@ -158,8 +159,8 @@ func TestFailingJobIsTriedABoundedNumberOfTimes(t *testing.T) {
 
 func TestSpentLoginStopsOnlyItsWorker(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{})
-	call := func() sprints.CallResult {
+	p := newProject(t, config.Config{})
+	call := func() calls.Result {
 		return p.Start(t.Context(), p.Reviewer(`who=$(git config test.worker); echo $who >> "$S/runs"
 			if [ -e "$S/$who" ]; then echo '{"retry_after_s": 3600}' > "$SCRUM_USAGE_FILE"; exit 75; fi`))()
 	}
@@ -169,23 +170,23 @@ func TestSpentLoginStopsOnlyItsWorker(t *testing.T) {
 	p.Signal("w1")
 	for !Exists(p.Shared+"/runs") || !strings.Contains(p.Read("runs"), "w1") {
 		result := call()
-		Same(t, "it is interrupted", result.Outcome == sprints.Interrupted, strings.HasPrefix(result.Worktree, "w1:"))
+		Same(t, "it is interrupted", result.Outcome == calls.Interrupted, strings.HasPrefix(result.Worktree, "w1:"))
 	}
 	for range 4 {
-		Same(t, "outcome", call().Outcome, sprints.Replied)
+		Same(t, "outcome", call().Outcome, calls.Replied)
 	}
 	Same(t, "calls on the spent login", strings.Count(p.Read("runs"), "w1"), 1)
 
 	p.Signal("w2")
-	Same(t, "the outcome on the last worker", call().Outcome, sprints.RateLimited)
+	Same(t, "the outcome on the last worker", call().Outcome, calls.RateLimited)
 }
 
 func TestLimitReachesTheSprintWhereOtherWorkersRefuse(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	p.hire("spent")
 	p.hire("old", withOldVersion)
-	for _, want := range []sprints.Outcome{sprints.Interrupted, sprints.RateLimited} {
+	for _, want := range []calls.Outcome{calls.Interrupted, calls.RateLimited} {
 		result := p.Start(t.Context(), p.Reviewer(`echo '{"retry_after_s": 3600}' > "$SCRUM_USAGE_FILE"; exit 75`))()
 		Same(t, "outcome", result.Outcome, want)
 	}
@@ -193,7 +194,7 @@ func TestLimitReachesTheSprintWhereOtherWorkersRefuse(t *testing.T) {
 
 func TestWorkOutlastsOneRefusedPush(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	p.hire("w1")
 	gittest.Write(t, p.origin, gittest.Files{"hooks/pre-receive": `#!/bin/sh
 		read -r _ _ ref; case $ref in */1) ! mkdir hiccup ;; esac`})
@@ -203,7 +204,7 @@ func TestWorkOutlastsOneRefusedPush(t *testing.T) {
 
 func TestWorkThatTheRemoteRefusesFailsTheCall(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	p.hire("w1")
 	p.hire("w2")
 	p.remote("config", "receive.maxInputSize", "100000")
@@ -214,7 +215,7 @@ func TestWorkThatTheRemoteRefusesFailsTheCall(t *testing.T) {
 
 func TestResultOutlastsTheRemote(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{Fleet: sprints.Fleet{Wait: 1}})
+	p := newProject(t, config.Config{Fleet: config.Fleet{Wait: 1}})
 	w := p.hire("w1")
 	c := p.Implementer(costs(1) + CommitOne + `echo run >> "$S/runs"; touch "$S/busy"; await away; echo done`)
 	wait := p.Start(t.Context(), c)
@@ -230,7 +231,7 @@ func TestResultOutlastsTheRemote(t *testing.T) {
 
 func TestRemoveLeavesNothing(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	w := p.hire("w1")
 	before := w.Git("for-each-ref")
 	c := p.Implementer(CommitOne + "git log --format=%s sprint-1-goal..HEAD; pwd > \"$S/worktree\"")
@@ -267,7 +268,7 @@ func clone(t *testing.T, origin string) string {
 
 func TestParcelThatComesAfterTheCloseIsRemoved(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{Fleet: sprints.Fleet{Silence: seconds(6), Attempts: 1}})
+	p := newProject(t, config.Config{Fleet: config.Fleet{Silence: seconds(6), Attempts: 1}})
 	network := newProxy(t, "")
 	w := p.hire("cut-off", network.between)
 	wait := p.Start(t.Context(), p.Implementer(CommitOne+`pwd > "$S/worktree"; touch "$S/busy"; await closed`))
@@ -292,12 +293,12 @@ func TestStalledRemoteIsToldOf(t *testing.T) {
 	wait := p.Start(t.Context(), p.Reviewer("true"))
 	await(t, "the note", func() bool { return w.said("Still waiting for the remote origin") })
 	p.Signal("on")
-	Same(t, "outcome", wait().Outcome, sprints.Replied)
+	Same(t, "outcome", wait().Outcome, calls.Replied)
 }
 
 func TestResultThatTheRemoteHasLostIsNoDeadEnd(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	p.hire("w1")
 	gittest.Write(t, p.origin, gittest.Files{"hooks/post-receive": `#!/bin/sh
 		read -r _ _ ref; case $ref in */1) git update-ref -d "$ref" ;; esac`})
@@ -313,7 +314,7 @@ func TestResultThatTheRemoteHasLostIsNoDeadEnd(t *testing.T) {
 
 func TestFetchThatACrashCutShortIsMadeAgain(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	p.hire("w1")
 	c := p.Reviewer(`touch "$S/busy"; await on; echo done`)
 	p.abandon(func(runner job.Runner) error { _, err := runner.Call(t.Context(), c); return err })

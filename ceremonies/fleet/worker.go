@@ -19,6 +19,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // workerID is a name that no sprint can have, for a worker's lock, folder and refs.
@@ -29,7 +30,7 @@ type WorkerOptions struct {
 	// Repo is a clone of the sprints' repository, in which no other worker runs.
 	Repo *gitops.Repository
 	// Config is the worker's own. Only its fleet, its sandbox and its writable paths count.
-	Config sprints.Config
+	Config config.Config
 	// Version is compared with each driver's, and the jobs of any other are refused.
 	Version string
 	// Name tells the worker from all others of its queues, and by default is made of the host's and the clone's.
@@ -140,13 +141,13 @@ func (w *worker) check(ctx context.Context) (confinement string, err error) {
 	if err := w.transport.check(ctx); err != nil {
 		return "", err
 	}
-	if w.Config.Sandbox == sprints.SandboxOff {
+	if w.Config.Sandbox == config.SandboxOff {
 		return "without a sandbox", nil
 	}
 	switch _, err := sandbox.Find(ctx); {
 	case err == nil:
 		return "in a sandbox", nil
-	case w.Config.Sandbox == sprints.SandboxOn:
+	case w.Config.Sandbox == config.SandboxOn:
 		return "", fmt.Errorf("sandbox is on, but %w", err)
 	default:
 		return fmt.Sprintf("without a sandbox, because %v", err), nil

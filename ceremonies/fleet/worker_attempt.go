@@ -19,7 +19,8 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 const (
@@ -41,8 +42,8 @@ type attempt struct {
 }
 
 // callID names the attempt in its pool.
-func (a *attempt) callID() sprints.CallID {
-	return sprints.CallID(a.Ticket.Job.name() + "-" + a.Name)
+func (a *attempt) callID() calls.ID {
+	return calls.ID(a.Ticket.Job.name() + "-" + a.Name)
 }
 
 func (a *attempt) callFolder() string { return filepath.Join(a.pool.Logs, string(a.callID())) }
@@ -93,7 +94,7 @@ func (w *worker) attempt(ctx context.Context, t ticket) (receipt, error) {
 		}
 		return receipt{}, temporal.NewApplicationError(text, "")
 	}
-	w.note("%s ended after %s", t.Job, sprints.Duration(time.Since(began)))
+	w.note("%s ended after %s", t.Job, config.Duration(time.Since(began)))
 	return got, nil
 }
 
@@ -209,7 +210,7 @@ func (w *worker) call(ctx context.Context, a *attempt, beats *heartbeats) (gitop
 }
 
 // checkAgent is what a driver makes sure of before a sprint on its own machine.
-func (w *worker) checkAgent(ctx context.Context, agent sprints.Agent) error {
+func (w *worker) checkAgent(ctx context.Context, agent config.Agent) error {
 	name := cmp.Or(append([]string{string(agent.CLI)}, slices.Concat(agent.Command, agent.ACP)...)...)
 	if err := agents.Check(name, agent, w.Repo.Root); err != nil {
 		return err

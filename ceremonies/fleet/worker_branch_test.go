@@ -4,15 +4,15 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/scrum-cli/scrum/ceremonies/internal/jobtest" //nolint:revive // These tests are written in its terms.
+	. "github.com/scrum-cli/scrum/ceremonies/internal/jobtest"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops/gittest"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 func TestJobsFindTheDriversBranches(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	w := p.hire("w1")
 	w.Git("switch", "--quiet", "--create", "sprint")
 	w.Git("branch", "trunk")
@@ -31,7 +31,7 @@ func TestJobsFindTheDriversBranches(t *testing.T) {
 
 func TestWorkInANestedRepositoryStaysOnTheWorker(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	w := p.hire("w1")
 	result := p.Call(p.Implementer("git init -q lib; cd lib; " + CommitOne + "git rev-parse HEAD"))
 	Noted(t, result, "/nested-1 on the worker w1")

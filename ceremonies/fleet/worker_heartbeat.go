@@ -11,7 +11,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/scrum-cli/scrum/ceremonies/job"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
 const (
@@ -34,7 +34,7 @@ type heartbeats struct {
 	starts [beatsKept]int
 
 	mu    sync.Mutex
-	spent map[string]sprints.Usage
+	spent map[string]calls.Usage
 	// feed is set from the agent's start.
 	feed *transcriptFeed
 }
@@ -42,7 +42,7 @@ type heartbeats struct {
 // startHeartbeats calls stop when the driver cancels the job, or the server has given it to another attempt.
 func (w *worker) startHeartbeats(ctx context.Context, a *attempt, stop func()) *heartbeats {
 	info := activity.GetInfo(ctx)
-	h := &heartbeats{worker: w, token: info.TaskToken, attempt: a.Name, stop: stop, quit: make(chan struct{}), beating: make(chan struct{}), spent: map[string]sprints.Usage{}}
+	h := &heartbeats{worker: w, token: info.TaskToken, attempt: a.Name, stop: stop, quit: make(chan struct{}), beating: make(chan struct{}), spent: map[string]calls.Usage{}}
 	maps.Copy(h.spent, a.Ticket.Spent)
 	var earlier heartbeat
 	if activity.HasHeartbeatDetails(ctx) && activity.GetHeartbeatDetails(ctx, &earlier) == nil {
@@ -72,11 +72,11 @@ func (h *heartbeats) follow(feed *transcriptFeed) {
 func (h *heartbeats) spentUSD() float64 {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return sprints.Spend{}.Add(sprints.Reply{Lost: byAttempt(h.spent)}).USD
+	return calls.Spend{}.Add(calls.Reply{Lost: byAttempt(h.spent)}).USD
 }
 
 // count takes what this attempt has consumed so far, and returns that of all attempts.
-func (h *heartbeats) count(usage sprints.Usage) []sprints.Usage {
+func (h *heartbeats) count(usage calls.Usage) []calls.Usage {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.spent[h.attempt] = usage
@@ -84,7 +84,7 @@ func (h *heartbeats) count(usage sprints.Usage) []sprints.Usage {
 }
 
 // end returns what all attempts so far have consumed. An attempt that failed has no receipt to say so, and beats once more.
-func (h *heartbeats) end(ctx context.Context, failed bool) map[string]sprints.Usage {
+func (h *heartbeats) end(ctx context.Context, failed bool) map[string]calls.Usage {
 	close(h.quit)
 	<-h.beating
 	if failed {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/ceremonies/job"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
 // driverPatience has room for a second try, after a killed driver's last poll took the first.
@@ -16,14 +16,14 @@ const driverPatience = helloInterval + 2*time.Second
 
 // meteredCall tells the driver what the call consumes. Only the driver knows the
 // sum of all calls, so a call may pass its share only for as long as one answers.
-func (w *worker) meteredCall(ctx context.Context, a *attempt, c job.Call, beats *heartbeats) (sprints.CallResult, error) {
+func (w *worker) meteredCall(ctx context.Context, a *attempt, c job.Call, beats *heartbeats) (calls.Result, error) {
 	running, stop := context.WithCancel(ctx)
 	defer stop()
 	var driverGone atomic.Bool
 	watchDriver := sync.OnceFunc(func() {
 		go func() { driverGone.Store(w.awaitDriverLoss(running, a.Ticket.Job.place())) }()
 	})
-	atCap := func(own []sprints.Usage) bool {
+	atCap := func(own []calls.Usage) bool {
 		usage := own[0]
 		usage.Model = a.secrets.Redact(usage.Model)
 		attempts := beats.count(usage)
@@ -35,7 +35,7 @@ func (w *worker) meteredCall(ctx context.Context, a *attempt, c job.Call, beats 
 		}
 		return driverGone.Load() || c.Allowance.ExhaustedBy(attempts)
 	}
-	return job.Metered(ctx, atCap, func(ctx context.Context) (sprints.CallResult, error) {
+	return job.Metered(ctx, atCap, func(ctx context.Context) (calls.Result, error) {
 		return secrets.Guard(a.pool, a.secrets).Call(ctx, c)
 	})
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // sweepInterval is the time between two looks for sprints that have closed.
@@ -33,9 +34,9 @@ type workerPool struct {
 
 // poolFile is what it takes to open a pool again.
 type poolFile struct {
-	Place  string         `json:"place"`
-	Config sprints.Config `json:"config"`
-	Driver pool.Driver    `json:"driver"`
+	Place  string        `json:"place"`
+	Config config.Config `json:"config"`
+	Driver pool.Driver   `json:"driver"`
 }
 
 func (f poolFile) id() sprints.ID {
@@ -66,13 +67,13 @@ func (w *worker) reopenPools() error {
 
 func (w *worker) openPool(id sprints.ID, file poolFile) (*workerPool, error) {
 	// A sprint can ask for the sandbox, and can neither turn it off nor widen it.
-	config := file.Config
-	config.MaxJobs, config.Workspace.Root, config.Workspace.Writable = w.Jobs, w.Config.Workspace.Root, w.Config.Workspace.Writable
-	if config.Sandbox != sprints.SandboxOn {
-		config.Sandbox = w.Config.Sandbox
+	cfg := file.Config
+	cfg.MaxJobs, cfg.Workspace.Root, cfg.Workspace.Writable = w.Jobs, w.Config.Workspace.Root, w.Config.Workspace.Writable
+	if cfg.Sandbox != config.SandboxOn {
+		cfg.Sandbox = w.Config.Sandbox
 	}
 	runner, err := pool.New(pool.Options{
-		Repo: w.Repo, Sprint: id, Config: config, Driver: file.Driver,
+		Repo: w.Repo, Sprint: id, Config: cfg, Driver: file.Driver,
 		Logs: w.path("logs", string(id)), Saved: journal.Ref(workerID, string(id), "saved"),
 	})
 	if err != nil {

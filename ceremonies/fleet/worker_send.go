@@ -18,14 +18,14 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
 // maxLog is how much of one log file travels, in bytes: its start, and mostly its end.
 const maxLog = 8 << 20
 
 // sendCall pushes a call's redacted result, with the work that holds no secret.
-func (w *worker) sendCall(ctx context.Context, a *attempt, result sprints.CallResult, entries []transcript.Entry) (gitops.Hash, error) {
+func (w *worker) sendCall(ctx context.Context, a *attempt, result calls.Result, entries []transcript.Entry) (gitops.Hash, error) {
 	lasting, c := context.WithoutCancel(ctx), a.order.Call
 	if result.Worktree != "" {
 		result.Worktree = worktreeOn(w.Name, result.Worktree)
@@ -65,7 +65,7 @@ func (w *worker) sendCall(ctx context.Context, a *attempt, result sprints.CallRe
 	why := a.secrets.Redact(err.Error())
 	result.Notes = append(result.Notes, fmt.Sprintf("The last work could not be pushed, and stays on the worker %s: %s. Do it again without what the remote objects to.", w.Name, why))
 	if !result.Outcome.CutShort() {
-		result.Outcome, result.Conversation, result.Detail = sprints.Failed, "", "its work cannot be pushed: "+why
+		result.Outcome, result.Conversation, result.Detail = calls.Failed, "", "its work cannot be pushed: "+why
 	}
 	return w.send(ctx, a, p)
 }

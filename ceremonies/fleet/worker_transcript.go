@@ -18,7 +18,7 @@ const (
 	maxEntry      = 32 << 10
 	maxTranscript = 16 << 20
 	maxBeat       = 64 << 10
-	// maxKey is more than any private key has.
+	// MaxKey is more than any private key has.
 	maxKey = 16 << 10
 	// entryCost is about what JSON adds to an entry.
 	entryCost = 48

@@ -11,12 +11,13 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
 )
 
 // DiffOptions say what to show of a sprint's work.
 type DiffOptions struct {
 	// Story is empty for all that has landed.
-	Story sprints.StoryID
+	Story backlog.StoryID
 	// Stat asks for a line per file.
 	Stat bool
 	// Limit is the most bytes of one change, and 0 for no limit.

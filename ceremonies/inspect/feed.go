@@ -11,6 +11,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
 // Feed reads a sprint as it goes, from any process, and writes nothing.
@@ -49,7 +50,7 @@ func Stored(repo *gitops.Repository, event sprints.Event, state sprints.State) (
 }
 
 // CallFolder is where a call's transcript is, in the clone that made the call.
-func (f *Feed) CallFolder(id sprints.CallID) string {
+func (f *Feed) CallFolder(id calls.ID) string {
 	return journal.CallFolder(f.repo, f.journal.ID(), id)
 }
 
@@ -57,17 +58,17 @@ func (f *Feed) CallFolder(id sprints.CallID) string {
 type Progress struct {
 	// Worker is empty for a call on this machine, and for one that no worker has taken.
 	Worker string
-	Spend  sprints.Spend
+	Spend  calls.Spend
 	Latest transcript.Entry
 }
 
 // Progress tells of one of the state's running calls.
-func (f *Feed) Progress(id sprints.CallID) Progress {
+func (f *Feed) Progress(id calls.ID) Progress {
 	state, told := f.journal.State(), job.ReadProgress(f.CallFolder(id))
 	progress := Progress{Worker: told.Worker, Latest: told.Latest}
 	if at := slices.IndexFunc(state.Running, func(call sprints.Call) bool { return call.ID == id }); at >= 0 {
 		for _, usage := range told.Spent {
-			progress.Spend = progress.Spend.Add(sprints.Reply{Usage: state.Config.Priced(state.Running[at].CallStarted, usage)})
+			progress.Spend = progress.Spend.Add(calls.Reply{Usage: sprints.Priced(state.Config, state.Running[at].CallStarted, usage)})
 		}
 	}
 	return progress

@@ -12,6 +12,7 @@ import (
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
 )
 
 // WatcherState is what is known of a sprint's pull requests without asking GitHub.
@@ -24,7 +25,7 @@ type WatcherState struct {
 
 // WatchedPull is one pull request: a story's, or with no story the sprint's.
 type WatchedPull struct {
-	Story  sprints.StoryID `json:"story"`
+	Story  backlog.StoryID `json:"story"`
 	Number int             `json:"number"`
 	URL    string          `json:"url"`
 	// Pushed is the head that the sprint last put there.
@@ -44,7 +45,7 @@ func ReadWatcher(ctx context.Context, repo *gitops.Repository, id sprints.ID) (W
 		return WatcherState{}, err
 	}
 	watcher := WatcherState{Sprint: id, Driven: s.Driven, Pulls: []WatchedPull{}}
-	for _, story := range append([]sprints.StoryID{""}, s.StoryIDs()...) {
+	for _, story := range append([]backlog.StoryID{""}, s.StoryIDs()...) {
 		pull := s.Pull(story)
 		if pull.Number == 0 {
 			continue

@@ -9,6 +9,8 @@ import (
 	"github.com/scrum-cli/scrum/agents/transcript"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // Fleet is a Runner whose jobs are done on other machines, and go on when the
@@ -19,10 +21,10 @@ type Fleet interface {
 	// Ready says why no job could be done now, with the fix.
 	Ready(ctx context.Context) error
 	// Running reports whether Collect would have to wait for a call.
-	Running(ctx context.Context, id sprints.CallID) (bool, error)
+	Running(ctx context.Context, id calls.ID) (bool, error)
 	// Late finds the ended calls of which an attempt has reported since, and returns
 	// all that their lost attempts consumed. It saves their work, and can be repeated.
-	Late(ctx context.Context) (map[sprints.CallID][]sprints.Usage, error)
+	Late(ctx context.Context) (map[calls.ID][]calls.Usage, error)
 	// Remove clears away what carried the sprint's jobs. It can be repeated. No call may be running.
 	Remove(ctx context.Context) error
 	// Close ends the checks that an earlier driver left and this one never asked for.
@@ -33,7 +35,7 @@ type Fleet interface {
 type Site struct {
 	Repo   *gitops.Repository
 	Sprint sprints.ID
-	Config sprints.Config
+	Config config.Config
 	// Folder is the fleet's own, and exists from its first job until Remove.
 	// Logs gets a subfolder for each call and each run of checks.
 	Folder, Logs string
@@ -52,7 +54,7 @@ const ProgressFile = "progress.json"
 type Progress struct {
 	Worker string `json:"worker"`
 	// Spent has an entry for each attempt whose agent has started.
-	Spent map[string]sprints.Usage `json:"spent,omitempty"`
+	Spent map[string]calls.Usage `json:"spent,omitempty"`
 	// Latest is the last thing that the agent said or did.
 	Latest transcript.Entry `json:"latest,omitzero"`
 }

@@ -7,6 +7,11 @@ import (
 	"context"
 
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // Runner does jobs, each in a worktree and a repository of its own. It is safe for concurrent use.
@@ -16,13 +21,13 @@ import (
 type Runner interface {
 	// Call runs an agent. When ctx ends, the agent is stopped, its work is
 	// saved, and the result says that it was interrupted.
-	Call(ctx context.Context, call Call) (sprints.CallResult, error)
+	Call(ctx context.Context, call Call) (calls.Result, error)
 
 	// Collect returns what became of a call that an earlier driver started
 	// and never recorded: its whole result if it finished, and otherwise an
 	// interrupted one with the work and the usage that could be saved. It
 	// can be repeated, and but for a Fleet's comes before any other job of a new driver.
-	Collect(ctx context.Context, id sprints.CallID) (sprints.CallResult, error)
+	Collect(ctx context.Context, id calls.ID) (calls.Result, error)
 
 	// Check runs checks in order until one fails, in a worktree that no agent
 	// is given. When ctx ends, it returns the context's error.
@@ -31,12 +36,12 @@ type Runner interface {
 
 // Call asks an agent to play a role once.
 type Call struct {
-	ID     sprints.CallID
+	ID     calls.ID
 	Sprint sprints.ID
 	// Story is empty for a sprint-wide role.
-	Story  sprints.StoryID
-	Role   sprints.Role
-	Agent  sprints.Agent
+	Story  backlog.StoryID
+	Role   roles.Role
+	Agent  config.Agent
 	Commit sprints.Hash
 	Prompt string
 	// Nudge means that only a missing verdict is asked for.
@@ -88,7 +93,7 @@ type Check struct {
 	Label  string
 	Commit sprints.Hash
 	Branches
-	Checks sprints.Checks
+	Checks config.Checks
 	// Retries is how often a failed check is run again.
 	Retries int
 	// Itemize asks for the results of single tests.
@@ -99,7 +104,7 @@ type Check struct {
 	// Every other result comes from a setup that was made afresh from the commit's own files.
 	ExpectFailure bool
 	// Timeout bounds each check, if it is not zero and less than timeouts.check.
-	Timeout sprints.Duration
+	Timeout config.Duration
 	// MaxGrowth, if not zero, bounds the bytes that the checks add to their
 	// worktree and to a TMPDIR of their own.
 	MaxGrowth int64
@@ -124,7 +129,7 @@ const (
 
 // CheckResult is how a run of checks ended.
 type CheckResult struct {
-	Checks sprints.CheckResults
+	Checks pipeline.CheckResults
 	// Tests are the single tests of the test check, where they were asked for
 	// and its runner reports them.
 	Tests []TestResult

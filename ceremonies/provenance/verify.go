@@ -12,6 +12,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/tags"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -76,7 +77,7 @@ func passedUnless(faults []string, format string, args ...any) Check {
 type verifier struct {
 	VerifyOptions
 	// own is the user's configuration. It confines a rerun, since a tag may be anyone's.
-	own    sprints.Config
+	own    config.Config
 	repo   *gitops.Repository
 	report Verification
 

@@ -11,6 +11,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/tags"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/lessons"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -146,7 +147,7 @@ func (v *verifier) changedOutside(ctx context.Context, from, to gitops.Hash) ([]
 // sprintWrites reports whether a sprint changes the file by itself. Outside
 // its folder, that is the lessons, if the manifest states their digest.
 func (v *verifier) sprintWrites(name string) bool {
-	return strings.HasPrefix(name, v.id.Folder()+"/") || name == sprints.LessonsPath && v.manifest.Shared[name] != ""
+	return strings.HasPrefix(name, v.id.Folder()+"/") || name == lessons.Path && v.manifest.Shared[name] != ""
 }
 
 func some(paths []string) string {

@@ -21,7 +21,7 @@ import (
 // bench runs a tag's commands, in a worktree that belongs to no sprint.
 type bench struct {
 	*verifier
-	config sprints.Config
+	config config.Config
 	runner job.Runner
 	note   progress.Note
 	// green holds the product trees that have passed here.
@@ -49,8 +49,8 @@ func (v *verifier) rerun(ctx context.Context) error {
 	if err := config.Validate(b.config); err != nil {
 		return cannot(failed("the manifest's settings cannot be used: %v", err))
 	}
-	if _, tested := b.config.Checks.Named(sprints.TestCheck); !tested {
-		return cannot(failed("the manifest's settings have no check named %s", sprints.TestCheck))
+	if _, tested := b.config.Checks.Named(config.TestCheck); !tested {
+		return cannot(failed("the manifest's settings have no check named %s", config.TestCheck))
 	}
 
 	return workshop.Scratch(ctx, v.repo, b.config, func(shop workshop.Workshop) error {
@@ -67,7 +67,7 @@ func (b bench) announce() {
 		fmt.Fprintf(&text, "\n  with copies of your untracked %s", strings.Join(workspace.Copy, ", "))
 	}
 	if setup := b.config.Workspace.Setup; setup != "" {
-		fmt.Fprintf(&text, "\n  %s: %s", sprints.SetupCheck, setup)
+		fmt.Fprintf(&text, "\n  %s: %s", config.SetupCheck, setup)
 	}
 	for _, check := range b.config.Checks {
 		fmt.Fprintf(&text, "\n  %s: %s", check.Name, check.Command)

@@ -6,6 +6,9 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/render"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
 // Explanation says which sprints are behind a line or a file.
@@ -36,22 +39,22 @@ type Source struct {
 
 // Story is what a change was for, and what was found of it.
 type Story struct {
-	ID       sprints.StoryID `json:"id"`
+	ID       backlog.StoryID `json:"id"`
 	Title    string          `json:"title"`
-	Kind     sprints.Kind    `json:"kind"`
+	Kind     backlog.Kind    `json:"kind"`
 	Dropped  bool            `json:"dropped"`
 	Criteria []Criterion     `json:"criteria"`
 	// Proof is that of its first landing, the only one that owes a test.
-	Proof *sprints.Proof `json:"proof,omitempty"`
+	Proof *pipeline.Proof `json:"proof,omitempty"`
 	// Evidence is the folder that holds the reviews, in the merge's commit.
 	Evidence string `json:"evidence"`
 }
 
 // Criterion is an acceptance criterion, with the audit's ruling if there is one.
 type Criterion struct {
-	sprints.Criterion
-	Ruling   sprints.Verdict `json:"ruling,omitempty"`
-	Evidence string          `json:"evidence,omitempty"`
+	backlog.Criterion
+	Ruling   verdicts.Verdict `json:"ruling,omitempty"`
+	Evidence string           `json:"evidence,omitempty"`
 }
 
 func (c *closed) source(merge *sprints.MergeRecord) Source {

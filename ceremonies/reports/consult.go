@@ -17,13 +17,15 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/templates"
 )
 
 // consultation is a question about past sprints. It belongs to none of them, so
 // it has the user's present settings, a budget of its own and no lasting journal.
 type consultation struct {
-	settings sprints.Settings
+	settings config.Settings
 	// about is the sprint whose documents are in the agent's worktree.
 	about    Past
 	question caller.Question
@@ -31,43 +33,43 @@ type consultation struct {
 }
 
 // ask returns the answer, and what it cost. The error is a *sprints.Stop where the agent gave none.
-func (c consultation) ask(ctx context.Context, repo *gitops.Repository) (_ caller.Report, _ sprints.Spend, err error) {
+func (c consultation) ask(ctx context.Context, repo *gitops.Repository) (_ caller.Report, _ calls.Spend, err error) {
 	role := c.question.Seat.Role
 	place := workshop.PlaceOf(role)
 	release, err := journal.Lock(ctx, repo, place)
 	if errors.Is(err, journal.ErrDriven) {
-		return caller.Report{}, sprints.Spend{}, sprints.Refusal(fmt.Sprintf("another scrum process is asking the %s: wait for it to end", role))
+		return caller.Report{}, calls.Spend{}, sprints.Refusal(fmt.Sprintf("another scrum process is asking the %s: wait for it to end", role))
 	} else if err != nil {
-		return caller.Report{}, sprints.Spend{}, err
+		return caller.Report{}, calls.Spend{}, err
 	}
 	defer release()
 
 	known, err := pool.KnownSecrets(ctx, repo, c.settings.Config)
 	if err != nil {
-		return caller.Report{}, sprints.Spend{}, err
+		return caller.Report{}, calls.Spend{}, err
 	}
-	config := c.settings.Config
+	cfg := c.settings.Config
 	// The agent only reads, so its worktree needs no dependencies and no copies of secrets.
 	// Its own state may still lie in a path that the user opened.
-	config.MaxJobs, config.Workspace = 1, sprints.Workspace{Root: config.Workspace.Root, Writable: config.Workspace.Writable}
+	cfg.MaxJobs, cfg.Workspace = 1, config.Workspace{Root: cfg.Workspace.Root, Writable: cfg.Workspace.Writable}
 	// The question is put on this machine.
-	config.Fleet = sprints.Fleet{}
-	shop, err := workshop.New(ctx, repo, place, config, c.note)
+	cfg.Fleet = config.Fleet{}
+	shop, err := workshop.New(ctx, repo, place, cfg, c.note)
 	if err != nil {
-		return caller.Report{}, sprints.Spend{}, err
+		return caller.Report{}, calls.Spend{}, err
 	}
 	if err := errors.Join(shop.Dismantle(ctx), os.RemoveAll(journal.LogFolder(repo, place))); err != nil {
-		return caller.Report{}, sprints.Spend{}, err
+		return caller.Report{}, calls.Spend{}, err
 	}
 	defer func() { err = errors.Join(err, shop.Dismantle(context.WithoutCancel(ctx))) }()
 
 	// The agent can still come upon the secrets in the files that it is not given.
 	j, crew, err := c.convene(ctx, repo, secrets.Guard(shop.Runner, known))
 	if err != nil {
-		return caller.Report{}, sprints.Spend{}, err
+		return caller.Report{}, calls.Spend{}, err
 	}
-	if err := settings.Announce(ctx, config, c.note); err != nil {
-		return caller.Report{}, sprints.Spend{}, err
+	if err := settings.Announce(ctx, cfg, c.note); err != nil {
+		return caller.Report{}, calls.Spend{}, err
 	}
 	c.note.Printf("Asking the %s agent.", role)
 	answer, err := crew.Ask(ctx, c.question)
@@ -84,7 +86,7 @@ func (c consultation) convene(ctx context.Context, repo *gitops.Repository, runn
 	}
 	j := journal.InMemory(c.about.Sprint)
 	j.Observe = func(event sprints.Event, _ sprints.State) {
-		if call, ok := event.Fact.(sprints.CallFinished); ok && call.Result.Outcome != sprints.Replied {
+		if call, ok := event.Fact.(sprints.CallFinished); ok && call.Result.Outcome != calls.Replied {
 			c.note.Printf("The call ended as %s. %s", call.Result.Outcome, templates.Line(call.Result.Detail))
 		}
 	}

@@ -11,6 +11,8 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -21,7 +23,7 @@ type RetroOptions struct {
 	// Since is a sprint, a close tag, a date or an age.
 	Since   string
 	NoAgent bool
-	Flags   sprints.Flags
+	Flags   config.Flags
 	// Note, which may be nil, is told what is going on.
 	Note func(string)
 }
@@ -32,7 +34,7 @@ type Retrospective struct {
 	// Document is the retro as Markdown, and Kept the revision at which git shows it, if an agent wrote one.
 	Document, Kept string
 	// Spent is the cost of this retro, which no sprint's budget bears.
-	Spent sprints.Spend
+	Spent calls.Spend
 }
 
 // Retro writes a retro of a sprint, or of several, and moves no branch or tag.

@@ -13,6 +13,11 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/lessons"
+	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -21,19 +26,19 @@ const recentSprints = 5
 
 // TuneOptions say whose prompt to tune.
 type TuneOptions struct {
-	Role sprints.Role
+	Role roles.Role
 	// Since is as for a retro.
 	Since string
 	// Apply writes the last proposal for the role, or a new one if there is none.
 	Apply bool
-	Flags sprints.Flags
+	Flags config.Flags
 	// Note, which may be nil, is told what is going on.
 	Note func(string)
 }
 
 // Proposal is a change to a role's prompt, and the reasons for it.
 type Proposal struct {
-	Role       sprints.Role        `json:"role"`
+	Role       roles.Role          `json:"role"`
 	Candidates []sprints.Candidate `json:"candidates,omitempty"`
 	Evidence   []sprints.Exhibit   `json:"evidence,omitempty"`
 	Reasoning  string              `json:"reasoning,omitempty"`
@@ -43,7 +48,7 @@ type Proposal struct {
 	Diff    string   `json:"diff,omitempty"`
 	Applied bool     `json:"applied"`
 	// Spent is what this command cost.
-	Spent sprints.Spend `json:"-"`
+	Spent calls.Spend `json:"-"`
 }
 
 // Candidates lists the roles that failed in one way more than once, in the
@@ -68,7 +73,7 @@ func recent(ctx context.Context, repo *gitops.Repository, start string) ([]Past,
 // Tune proposes rules for a role's prompt. It changes the user's checkout only
 // with Apply, and asks no agent about a role that is no candidate.
 func Tune(ctx context.Context, repo *gitops.Repository, opts TuneOptions) (Proposal, error) {
-	if !slices.Contains(sprints.Roles(), opts.Role) {
+	if !slices.Contains(roles.All(), opts.Role) {
 		return Proposal{}, fmt.Errorf("there is no role %q: `scrum tune` lists those that are worth tuning", templates.Line(string(opts.Role)))
 	}
 	// What is applied is what the user has read, and a model would not say the same twice.
@@ -79,11 +84,11 @@ func Tune(ctx context.Context, repo *gitops.Repository, opts TuneOptions) (Propo
 	if err != nil {
 		return proposal, err
 	}
-	before, err := settings.ReadText(settings.SettingsFiles(ctx, repo), proposal.Path, sprints.MaxConfig)
+	before, err := settings.ReadText(settings.SettingsFiles(ctx, repo), proposal.Path, config.MaxSize)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return proposal, err
 	}
-	proposal.Rules = sprints.NewRules(sprints.Notebook(before), proposal.Rules)
+	proposal.Rules = lessons.NewRules(lessons.Notebook(before), proposal.Rules)
 	after := withRules(before, proposal.Rules)
 	proposal.Diff = unified(proposal.Path, before, after)
 	if !opts.Apply || len(proposal.Rules) == 0 {
@@ -114,7 +119,7 @@ func propose(ctx context.Context, repo *gitops.Repository, opts TuneOptions) (Pr
 		return proposal, err
 	}
 	question := caller.Question{
-		Seat: sprints.Seat{Role: sprints.Tuner}, Task: templates.Tune, Lacks: lacksRules,
+		Seat: calls.Seat{Role: roles.Tuner}, Task: templates.Tune, Lacks: lacksRules,
 		With: func(p *templates.Prompt) { p.Tuning = tuning },
 	}
 	latest := proposal.Evidence[len(proposal.Evidence)-1].Sprint
@@ -123,14 +128,14 @@ func propose(ctx context.Context, repo *gitops.Repository, opts TuneOptions) (Pr
 	if stop, ok := errors.AsType[*sprints.Stop](err); ok {
 		err = sprints.Refusal("the tuner proposed nothing: " + stop.Detail)
 	}
-	if proposal.Reasoning, proposal.Spent = answer.Prose, spent; answer.Verdict == sprints.Proposed {
+	if proposal.Reasoning, proposal.Spent = answer.Prose, spent; answer.Verdict == verdicts.Proposed {
 		proposal.Rules = report.Items(answer.Text, "RULE")
 	}
 	return proposal, err
 }
 
 func lacksRules(answer caller.Report) string {
-	if answer.Verdict == sprints.Proposed && len(report.Items(answer.Text, "RULE")) == 0 {
+	if answer.Verdict == verdicts.Proposed && len(report.Items(answer.Text, "RULE")) == 0 {
 		return "it proposes a change, and has no line `- RULE: <text>`"
 	}
 	return ""

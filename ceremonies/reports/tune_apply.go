@@ -18,6 +18,8 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/workshop"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 func withRules(text string, rules []string) string {
@@ -47,7 +49,7 @@ func writeSetting(ctx context.Context, repo *gitops.Repository, name, text strin
 		return err
 	}
 	defer checkout.Close()
-	folder := path.Dir(sprints.ConfigPath)
+	folder := path.Dir(config.Path)
 	_, committed := fs.Stat(settings.SettingsFiles(ctx, repo), folder)
 	if _, err := checkout.Stat(folder); err != nil && committed == nil {
 		return sprints.Refusal("this checkout lacks " + folder + ", and a new one would hide the committed settings: run `git sparse-checkout add " + folder + "`, or restore it")
@@ -63,12 +65,12 @@ func writeSetting(ctx context.Context, repo *gitops.Repository, name, text strin
 	return checkout.Rename(draft, name)
 }
 
-func proposalPath(repo *gitops.Repository, role sprints.Role) string {
-	return filepath.Join(journal.Folder(repo, workshop.PlaceOf(sprints.Tuner)), string(role)+".json")
+func proposalPath(repo *gitops.Repository, role roles.Role) string {
+	return filepath.Join(journal.Folder(repo, workshop.PlaceOf(roles.Tuner)), string(role)+".json")
 }
 
 // lastProposal returns fs.ErrNotExist where none is left to apply.
-func lastProposal(repo *gitops.Repository, role sprints.Role) (proposal Proposal, err error) {
+func lastProposal(repo *gitops.Repository, role roles.Role) (proposal Proposal, err error) {
 	if err = jsonfile.Read(proposalPath(repo, role), &proposal); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		err = fmt.Errorf("the last proposal cannot be read: `scrum tune %s` makes a new one", role)
 	}

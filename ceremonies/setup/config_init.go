@@ -13,7 +13,6 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
 	"github.com/scrum-cli/scrum/ceremonies/internal/starter"
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
 )
 
@@ -44,20 +43,20 @@ func InitConfig(ctx context.Context, repo *gitops.Repository, opts InitOptions) 
 	if err != nil {
 		return nil, err
 	}
-	if err := config.Validate(sprints.Settings{Config: under}.WithFlags(sprints.Flags{Agent: opts.Agent}).Config); err != nil {
+	if err := config.Validate(config.Settings{Config: under}.WithFlags(config.Flags{Agent: opts.Agent}).Config); err != nil {
 		return nil, err
 	}
-	found := starter.Findings{Config: sprints.Config{Agent: opts.Agent}, Installed: agents.Installed(), UserAgent: under.Agent}
+	found := starter.Findings{Config: config.Config{Agent: opts.Agent}, Installed: agents.Installed(), UserAgent: under.Agent}
 	if opts.Agent == "" && under.Agent == "" && len(found.Installed) == 1 {
 		found.Agent = string(found.Installed[0])
 	}
 
 	configPath, claudeFolder := settings.UserConfigPath(), cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(os.Getenv("HOME"), ".claude"))
 	if repo != nil {
-		configPath, claudeFolder = filepath.Join(repo.Root, sprints.ConfigPath), filepath.Join(repo.Root, ".claude")
+		configPath, claudeFolder = filepath.Join(repo.Root, config.Path), filepath.Join(repo.Root, ".claude")
 		project, _ := detect.Find(settings.ProjectFiles(ctx, repo))
 		found.ForProject, found.Project, found.Checks, found.Tests = true, project.Name, project.Checks, project.Tests
-		found.Workspace = sprints.Workspace{Setup: project.Setup, Keep: project.Keep}
+		found.Workspace = config.Workspace{Setup: project.Setup, Keep: project.Keep}
 	}
 	text, err := starter.Config(found)
 	if err != nil {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/phases"
 )
 
 // Setting is a value that a new sprint would run with.
@@ -21,20 +21,20 @@ type Setting struct {
 
 // Effective is the configuration that a new sprint would record.
 type Effective struct {
-	Config   sprints.Config
+	Config   config.Config
 	Settings []Setting
 	// Lacks says what is neither set nor detected, each with its fix.
 	Lacks []string
 }
 
 // ShowConfig works out the configuration as Run does, and where each value comes from.
-func ShowConfig(ctx context.Context, repo *gitops.Repository, flags sprints.Flags) (e Effective, err error) {
+func ShowConfig(ctx context.Context, repo *gitops.Repository, flags config.Flags) (e Effective, err error) {
 	read, origins, err := settings.ReadConfig(settings.SettingsFiles(ctx, repo))
 	if err != nil {
 		return e, err
 	}
 	fromFiles := config.Flatten(read)
-	e.Config = sprints.Settings{Config: read}.WithFlags(flags).Config
+	e.Config = config.Settings{Config: read}.WithFlags(flags).Config
 	if err := config.Validate(e.Config); err != nil {
 		return e, err
 	}
@@ -59,7 +59,7 @@ func ShowConfig(ctx context.Context, repo *gitops.Repository, flags sprints.Flag
 		e.Settings = append(e.Settings, setting)
 	}
 	if e.Config.Trust == "" {
-		e.Settings = append(e.Settings, Setting{"trust", sprints.TrustL4, "default; L2 for init"})
+		e.Settings = append(e.Settings, Setting{"trust", phases.TrustL4, "default; L2 for init"})
 	}
 	return e, nil
 }
@@ -72,6 +72,6 @@ func valueOf(entries []config.Entry, key string) any {
 }
 
 // ReadConfig reads the configuration as the files have it, and detects nothing.
-func ReadConfig(ctx context.Context, repo *gitops.Repository) (sprints.Config, error) {
+func ReadConfig(ctx context.Context, repo *gitops.Repository) (config.Config, error) {
 	return settings.Config(ctx, repo)
 }

@@ -17,7 +17,6 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
 	"github.com/scrum-cli/scrum/ceremonies/internal/workshop"
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
 )
 
@@ -41,7 +40,7 @@ type Diagnosis struct {
 
 // DoctorOptions say what the doctor looks at.
 type DoctorOptions struct {
-	Flags sprints.Flags
+	Flags config.Flags
 	// SkipChecks names the checks without running them.
 	SkipChecks bool
 	// Tell gets each diagnosis as it is made.
@@ -106,13 +105,13 @@ func examineIdentity(ctx context.Context, repo *gitops.Repository) Diagnosis {
 	return healthy("identity", "git has a name and an address to commit with")
 }
 
-func examineConfig(files fs.FS, flags sprints.Flags) (sprints.Config, Diagnosis) {
+func examineConfig(files fs.FS, flags config.Flags) (config.Config, Diagnosis) {
 	c, origins, err := settings.ReadConfig(files)
 	if err == nil {
 		_, err = settings.Templates(files)
 	}
 	if err == nil {
-		c = sprints.Settings{Config: c}.WithFlags(flags).Config
+		c = config.Settings{Config: c}.WithFlags(flags).Config
 		err = config.Validate(c)
 	}
 	if err != nil {
@@ -128,8 +127,8 @@ func examineConfig(files fs.FS, flags sprints.Flags) (sprints.Config, Diagnosis)
 	return c, healthy("configuration", "%s", strings.Join(slices.Compact(names), ", "))
 }
 
-func examineSandbox(ctx context.Context, setting sprints.Sandbox) Diagnosis {
-	if setting == sprints.SandboxOff {
+func examineSandbox(ctx context.Context, setting config.Sandbox) Diagnosis {
+	if setting == config.SandboxOff {
 		return Diagnosis{"sandbox", Warning, "it is off, so agents can write wherever you can", "set `sandbox: auto`"}
 	}
 	bwrap, err := sandbox.Find(ctx)
@@ -137,14 +136,14 @@ func examineSandbox(ctx context.Context, setting sprints.Sandbox) Diagnosis {
 	switch {
 	case !unavailable:
 		return healthy("sandbox", "%s works", bwrap)
-	case setting == sprints.SandboxOn:
+	case setting == config.SandboxOn:
 		return Diagnosis{"sandbox", Fault, "it is on, but " + missing.Cause, missing.Fix}
 	default:
 		return Diagnosis{"sandbox", Warning, missing.Cause + ", so agents can write wherever you can", missing.Fix}
 	}
 }
 
-func examineFleet(ctx context.Context, repo *gitops.Repository, c sprints.Config) Diagnosis {
+func examineFleet(ctx context.Context, repo *gitops.Repository, c config.Config) Diagnosis {
 	var users []gitops.Range
 	// A repository without a commit has been told so.
 	if head, err := repo.Resolve(ctx, "HEAD"); err == nil {
@@ -162,7 +161,7 @@ const (
 	noSpace     = 100 << 20
 )
 
-func examineDisk(repo *gitops.Repository, workspace sprints.Workspace) Diagnosis {
+func examineDisk(repo *gitops.Repository, workspace config.Workspace) Diagnosis {
 	dir, free, err := pool.TightestDisk(repo, workspace)
 	if err != nil {
 		return faultIn("disk", err)
@@ -179,7 +178,7 @@ func examineDisk(repo *gitops.Repository, workspace sprints.Workspace) Diagnosis
 
 const gitHubPatience = 20 * time.Second
 
-func examineGitHub(ctx context.Context, repo *gitops.Repository, c sprints.Config) Diagnosis {
+func examineGitHub(ctx context.Context, repo *gitops.Repository, c config.Config) Diagnosis {
 	if _, err := repo.Remote(ctx, c.PR.Remote); err != nil && !c.ChecksRemotely() {
 		return healthy("github", "there is no remote %s, and only pull requests need one", c.PR.Remote)
 	}

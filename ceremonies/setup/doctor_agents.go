@@ -11,10 +11,10 @@ import (
 	"github.com/scrum-cli/scrum/agents"
 	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
-func examineAgents(ctx context.Context, c *sprints.Config, root string, tell func(Diagnosis)) {
+func examineAgents(ctx context.Context, c *config.Config, root string, tell func(Diagnosis)) {
 	if err := settings.DetectAgent(c, root, nil); err != nil {
 		tell(faultIn("agent", err))
 	}
@@ -28,7 +28,7 @@ func examineAgents(ctx context.Context, c *sprints.Config, root string, tell fun
 	}
 }
 
-func examineAgent(ctx context.Context, c sprints.Config, name, root string) Diagnosis {
+func examineAgent(ctx context.Context, c config.Config, name, root string) Diagnosis {
 	subject, agent := "agent "+name, c.AgentNamed(name)
 	err := agents.Check(name, agent, root)
 	if err == nil {

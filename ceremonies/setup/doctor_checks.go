@@ -10,11 +10,11 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/workshop"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/templates"
 )
 
-func examineChecks(ctx context.Context, repo *gitops.Repository, c sprints.Config, skip bool, tell func(Diagnosis)) {
+func examineChecks(ctx context.Context, repo *gitops.Repository, c config.Config, skip bool, tell func(Diagnosis)) {
 	if c.ChecksRemotely() {
 		tell(healthy("checks", "CI stands in for them"))
 		return
@@ -40,7 +40,7 @@ func examineChecks(ctx context.Context, repo *gitops.Repository, c sprints.Confi
 	if failure, failed := run.Checks.Failure(); failed {
 		failure.Log = ""
 		tell(Diagnosis{"checks", Fault, "on a clean checkout, " + templates.CheckFailure(failure),
-			"commit a fix; or correct `checks` or `workspace` in " + sprints.ConfigPath + "; or run a sprint with --fix-base"})
+			"commit a fix; or correct `checks` or `workspace` in " + config.Path + "; or run a sprint with --fix-base"})
 		return
 	}
 	tell(healthy("checks", "passed on a clean checkout: %s", strings.Join(names, ", ")))
@@ -57,7 +57,7 @@ var noTestNames = Diagnosis{
 }
 
 // tryChecks runs the checks as a sprint would on its base, in a worktree that it then removes.
-func tryChecks(ctx context.Context, repo *gitops.Repository, c sprints.Config, base gitops.Hash) (run job.CheckResult, err error) {
+func tryChecks(ctx context.Context, repo *gitops.Repository, c config.Config, base gitops.Hash) (run job.CheckResult, err error) {
 	tree, err := product.Tree(ctx, repo, base)
 	if err != nil {
 		return run, err

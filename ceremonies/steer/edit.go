@@ -10,6 +10,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/user"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
 )
 
 // Edit replaces the backlog of a sprint that is not running with the user's
@@ -31,8 +32,8 @@ func Edit(ctx context.Context, repo *gitops.Repository, id sprints.ID, text []by
 }
 
 // landedBefore lists the stories that a fork's backlog names, and that landed in its source.
-func landedBefore(state sprints.State) []sprints.StoryID {
-	var ids []sprints.StoryID
+func landedBefore(state sprints.State) []backlog.StoryID {
+	var ids []backlog.StoryID
 	for _, spec := range state.Backlog.Stories {
 		ids = slices.Concat(ids, spec.External)
 	}

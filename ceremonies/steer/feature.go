@@ -5,11 +5,12 @@ import (
 
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
 )
 
 // AddFeature names a feature of a sprint, and moves some stories into it.
-func AddFeature(ctx context.Context, repo *gitops.Repository, id sprints.ID, name string, stories []sprints.StoryID) (sprints.State, error) {
-	names, err := sprints.ParseFeatures([]string{name})
+func AddFeature(ctx context.Context, repo *gitops.Repository, id sprints.ID, name string, stories []backlog.StoryID) (sprints.State, error) {
+	names, err := backlog.ParseFeatures([]string{name})
 	if err != nil {
 		return sprints.State{}, err
 	}

@@ -17,17 +17,17 @@ import (
 
 // AddLane gives a sprint one more story, also while it runs. Without an id in
 // the draft it gets the next free one.
-func AddLane(ctx context.Context, repo *gitops.Repository, id sprints.ID, draft sprints.LaneDraft, reason string) (sprints.State, error) {
+func AddLane(ctx context.Context, repo *gitops.Repository, id sprints.ID, draft backlog.Draft, reason string) (sprints.State, error) {
 	if strings.TrimSpace(draft.Title) == "" || len(draft.Criteria) == 0 {
 		return sprints.State{}, errors.New("a lane needs --title, and what must be true of it: --criterion, or --expected-output-file")
 	}
-	return withDraft(ctx, repo, id, draft, reason, func(state sprints.State, draft sprints.LaneDraft, reason string) (sprints.Fact, error) {
+	return withDraft(ctx, repo, id, draft, reason, func(state sprints.State, draft backlog.Draft, reason string) (sprints.Fact, error) {
 		draft.ID = cmp.Or(draft.ID, state.FreeID("US"))
-		spec := draft.Over(sprints.Spec{})
+		spec := draft.Over(backlog.Spec{})
 		if read, err := backlog.Parse([]byte(spec.Text)); err != nil || read.Stories[0].ID != spec.ID || len(spec.ID) > maxLaneID {
 			return nil, fmt.Errorf("%.40q cannot be a lane's id: use one such as %s", spec.ID, state.FreeID("US"))
 		}
-		if i := slices.IndexFunc(state.StoryIDs(), func(other sprints.StoryID) bool { return strings.EqualFold(string(other), string(spec.ID)) }); i >= 0 {
+		if i := slices.IndexFunc(state.StoryIDs(), func(other backlog.StoryID) bool { return strings.EqualFold(string(other), string(spec.ID)) }); i >= 0 {
 			spec.ID = state.Stories[i].ID
 		}
 		return sprints.StoryAdded{Spec: spec, ByUser: true, Reason: reason}, nil
@@ -38,12 +38,12 @@ func AddLane(ctx context.Context, repo *gitops.Repository, id sprints.ID, draft 
 const maxLaneID = 32
 
 // ReplanLane changes a lane that has not been released. What the draft leaves out stays.
-func ReplanLane(ctx context.Context, repo *gitops.Repository, id sprints.ID, draft sprints.LaneDraft, reason string) (sprints.State, error) {
+func ReplanLane(ctx context.Context, repo *gitops.Repository, id sprints.ID, draft backlog.Draft, reason string) (sprints.State, error) {
 	if draft.OnlyDependencies() && draft.DependsOn == nil {
 		return sprints.State{}, errors.New("nothing would change: give a title, a criterion, a kind, an output or dependencies")
 	}
-	return withDraft(ctx, repo, id, draft, reason, func(state sprints.State, draft sprints.LaneDraft, reason string) (sprints.Fact, error) {
-		var old sprints.Spec
+	return withDraft(ctx, repo, id, draft, reason, func(state sprints.State, draft backlog.Draft, reason string) (sprints.Fact, error) {
+		var old backlog.Spec
 		if story := state.Story(draft.ID); story != nil {
 			old = story.Spec
 		}
@@ -52,8 +52,8 @@ func ReplanLane(ctx context.Context, repo *gitops.Repository, id sprints.ID, dra
 }
 
 // withDraft is restructure for a change that brings the user's own text.
-func withDraft(ctx context.Context, repo *gitops.Repository, id sprints.ID, draft sprints.LaneDraft, reason string,
-	decide func(sprints.State, sprints.LaneDraft, string) (sprints.Fact, error),
+func withDraft(ctx context.Context, repo *gitops.Repository, id sprints.ID, draft backlog.Draft, reason string,
+	decide func(sprints.State, backlog.Draft, string) (sprints.Fact, error),
 ) (sprints.State, error) {
 	j, err := journal.Open(ctx, repo, id, sprints.User)
 	if err != nil {
@@ -73,21 +73,21 @@ func withDraft(ctx context.Context, repo *gitops.Repository, id sprints.ID, draf
 }
 
 // CancelLane takes a lane that has not been released out of a sprint, with those that depend on it.
-func CancelLane(ctx context.Context, repo *gitops.Repository, id sprints.ID, story sprints.StoryID, reason string) (sprints.State, error) {
+func CancelLane(ctx context.Context, repo *gitops.Repository, id sprints.ID, story backlog.StoryID, reason string) (sprints.State, error) {
 	return restructure(ctx, repo, id, reason, func(_ sprints.State, reason string) (sprints.Fact, error) {
 		return sprints.StoryCancelled{Story: story, Reason: reason}, nil
 	})
 }
 
 // RecallLane returns a released lane of a paused sprint to the plan. Its work stays on a ref, which Saved lists.
-func RecallLane(ctx context.Context, repo *gitops.Repository, id sprints.ID, story sprints.StoryID, reason string) (sprints.State, error) {
+func RecallLane(ctx context.Context, repo *gitops.Repository, id sprints.ID, story backlog.StoryID, reason string) (sprints.State, error) {
 	return restructure(ctx, repo, id, reason, func(state sprints.State, reason string) (sprints.Fact, error) {
 		return sprints.StoryRecalled{Story: story, Work: workOf(ctx, repo, state.Story(story)), Reason: reason}, nil
 	})
 }
 
 // ResolveLane ends a released lane of a paused sprint, as completed or as cancelled.
-func ResolveLane(ctx context.Context, repo *gitops.Repository, id sprints.ID, story sprints.StoryID, to sprints.LaneState, reason string) (sprints.State, error) {
+func ResolveLane(ctx context.Context, repo *gitops.Repository, id sprints.ID, story backlog.StoryID, to sprints.LaneState, reason string) (sprints.State, error) {
 	return restructure(ctx, repo, id, reason, func(state sprints.State, reason string) (sprints.Fact, error) {
 		return sprints.StoryResolved{Story: story, To: to, Work: workOf(ctx, repo, state.Story(story)), Reason: reason}, nil
 	})

@@ -7,20 +7,21 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/user"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/messages"
 )
 
 // Send records a message from the user, also while the sprint is paused. A reply
 // to a stop is its answer. Created is false where the key had sent it before.
-func Send(ctx context.Context, repo *gitops.Repository, id sprints.ID, letter sprints.Letter) (state sprints.State, sent sprints.Message, created bool, err error) {
+func Send(ctx context.Context, repo *gitops.Repository, id sprints.ID, letter messages.Draft) (state sprints.State, sent sprints.Message, created bool, err error) {
 	if fault := letter.Fault(); fault != "" {
 		return state, sent, false, errors.New(fault)
 	}
-	var message sprints.MessageID
+	var message messages.ID
 	state, err = user.Decide(ctx, repo, id, letter.Body, func(state sprints.State, body string) (facts []sprints.Fact, err error) {
 		letter := letter
 		letter.Body = body
-		if facts, message, err = state.Sending(sprints.TheUser, letter); message == 0 {
-			message = sprints.MessageID(len(state.Messages) + 1)
+		if facts, message, err = state.Sending(messages.TheUser, letter); message == 0 {
+			message = messages.ID(len(state.Messages) + 1)
 		}
 		created = len(facts) > 0
 		return facts, err
@@ -33,12 +34,12 @@ func Send(ctx context.Context, repo *gitops.Repository, id sprints.ID, letter sp
 }
 
 // Accept marks a message to the user as taken up. It answers nothing.
-func Accept(ctx context.Context, repo *gitops.Repository, id sprints.ID, message sprints.MessageID) (sprints.State, error) {
+func Accept(ctx context.Context, repo *gitops.Repository, id sprints.ID, message messages.ID) (sprints.State, error) {
 	return recordAsUser(ctx, repo, id, sprints.MessageHandled{Message: message})
 }
 
 // Decline refuses what a message asks of the user. A lane that waits on it goes on, and is told the reason.
-func Decline(ctx context.Context, repo *gitops.Repository, id sprints.ID, message sprints.MessageID, reason string) (sprints.State, error) {
+func Decline(ctx context.Context, repo *gitops.Repository, id sprints.ID, message messages.ID, reason string) (sprints.State, error) {
 	return user.Decide(ctx, repo, id, reason, func(state sprints.State, reason string) ([]sprints.Fact, error) {
 		return state.Declining(message, reason)
 	})

@@ -10,6 +10,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/messages"
 )
 
 // Outbox holds the messages of an agent's call, which are sent when the call ends.
@@ -34,17 +35,17 @@ func FindOutbox(ctx context.Context, dir string) Outbox {
 }
 
 // Post puts a message in the outbox. Created is false where its key is there already.
-func (o Outbox) Post(letter sprints.Letter) (created bool, err error) {
+func (o Outbox) Post(letter messages.Draft) (created bool, err error) {
 	if fault := letter.Fault(); fault != "" {
 		return false, errors.New(fault)
 	}
 	posted, _ := pool.ReadOutbox(string(o))
-	switch i := slices.IndexFunc(posted, func(l sprints.Letter) bool { return l.Key != "" && l.Key == letter.Key }); {
+	switch i := slices.IndexFunc(posted, func(l messages.Draft) bool { return l.Key != "" && l.Key == letter.Key }); {
 	case i >= 0 && posted[i] == letter:
 		return false, nil
 	case i >= 0:
 		return false, sprints.Refusal("that key sent a message which differs from this one: use a new key")
-	case len(posted) >= sprints.MaxOutbox:
+	case len(posted) >= messages.MaxOutbox:
 		return false, sprints.Refusal("this call has sent all the messages that it may: say the rest in your report")
 	}
 	return true, pool.Post(string(o), letter)

@@ -7,6 +7,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/user"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/phases"
 )
 
 // Approve lets a sprint cross the one boundary that it waits at. It only records.
@@ -25,7 +26,7 @@ func Approve(ctx context.Context, repo *gitops.Repository, id sprints.ID, reason
 }
 
 // Move takes a sprint to another phase, if its work, its gates and its trust allow that. It only records.
-func Move(ctx context.Context, repo *gitops.Repository, id sprints.ID, to sprints.Phase, approve bool, reason string) (sprints.State, error) {
+func Move(ctx context.Context, repo *gitops.Repository, id sprints.ID, to phases.Phase, approve bool, reason string) (sprints.State, error) {
 	return user.DecideStopped(ctx, repo, id, reason, func(state sprints.State, reason string) ([]sprints.Fact, error) {
 		return move(state, sprints.PhaseMoved{To: to, Approved: approve && state.Trust.NeedsApproval(to), Reason: reason}), nil
 	})

@@ -12,6 +12,8 @@ import (
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -21,14 +23,14 @@ type ReconcileOptions struct {
 	Repository string
 	// Pull is a number or a URL.
 	Pull   string
-	Story  sprints.StoryID
+	Story  backlog.StoryID
 	Reason string
 }
 
 // Reconciled is what came of ReconcilePull.
 type Reconciled struct {
 	To      sprints.ID      `json:"to"`
-	ToStory sprints.StoryID `json:"to_story"`
+	ToStory backlog.StoryID `json:"to_story"`
 	sprints.Takeover
 	Authority sprints.Actor `json:"authority"`
 	// Changed is unset if the lane had the pull request already.
@@ -71,7 +73,7 @@ func ReconcilePull(ctx context.Context, repo *gitops.Repository, id sprints.ID, 
 	return done, err
 }
 
-func pullToReconcile(ctx context.Context, repo *gitops.Repository, config sprints.PullConfig, opts ReconcileOptions) (*pullrequest.Hub, github.PullRequest, error) {
+func pullToReconcile(ctx context.Context, repo *gitops.Repository, config config.PullConfig, opts ReconcileOptions) (*pullrequest.Hub, github.PullRequest, error) {
 	hub, err := pullrequest.Connect(ctx, repo, config, func(string, ...any) {})
 	if err != nil {
 		return nil, github.PullRequest{}, err
@@ -84,7 +86,7 @@ func pullToReconcile(ctx context.Context, repo *gitops.Repository, config sprint
 }
 
 // abortedOwner returns the newest sprint that had a pull request, if all that had it are aborted.
-func abortedOwner(ctx context.Context, repo *gitops.Repository, remote *gitops.Remote, number int) (id sprints.ID, story sprints.StoryID, err error) {
+func abortedOwner(ctx context.Context, repo *gitops.Repository, remote *gitops.Remote, number int) (id sprints.ID, story backlog.StoryID, err error) {
 	known, err := pullrequest.AllJournals(ctx, repo, remote)
 	if err != nil {
 		return "", "", err

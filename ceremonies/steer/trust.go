@@ -7,6 +7,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/user"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/phases"
 )
 
 // TrustScore computes the score from the repository's finished sprints.
@@ -17,7 +18,7 @@ func TrustScore(ctx context.Context, repo *gitops.Repository) (sprints.TrustScor
 
 // SetTrust changes a sprint's trust level from its next boundary on, also while it runs.
 // Force allows a fall of several levels that the trust score does not.
-func SetTrust(ctx context.Context, repo *gitops.Repository, id sprints.ID, to sprints.Trust, reason string, force bool) (sprints.State, error) {
+func SetTrust(ctx context.Context, repo *gitops.Repository, id sprints.ID, to phases.Trust, reason string, force bool) (sprints.State, error) {
 	score, err := TrustScore(ctx, repo)
 	if err != nil {
 		return sprints.State{}, err

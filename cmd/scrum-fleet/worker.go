@@ -12,7 +12,6 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/setup"
 	"github.com/scrum-cli/scrum/cmd/internal/cli"
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
 )
 
@@ -28,18 +27,18 @@ func work(ctx context.Context, repo *gitops.Repository, asked cli.WorkerOptions)
 }
 
 // workerConfig lays the flags over the clone's configuration.
-func workerConfig(ctx context.Context, repo *gitops.Repository, flags sprints.Fleet) (sprints.Config, error) {
+func workerConfig(ctx context.Context, repo *gitops.Repository, flags config.Fleet) (config.Config, error) {
 	c, err := setup.ReadConfig(ctx, repo)
 	if err != nil {
 		return c, err
 	}
 	if !c.Fleet.On() {
-		c.Fleet = sprints.DefaultFleet()
+		c.Fleet = config.DefaultFleet()
 	}
 	f := &c.Fleet
 	f.Address, f.Namespace, f.Remote = cmp.Or(flags.Address, f.Address), cmp.Or(flags.Namespace, f.Namespace), cmp.Or(flags.Remote, f.Remote)
 	if !f.On() {
-		return c, fmt.Errorf("no Temporal server is named: pass --address HOST:PORT, or set fleet.address in %s", sprints.ConfigPath)
+		return c, fmt.Errorf("no Temporal server is named: pass --address HOST:PORT, or set fleet.address in %s", config.Path)
 	}
 	return c, config.Validate(c)
 }

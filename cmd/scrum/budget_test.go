@@ -8,7 +8,8 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/agenttest"
 	"github.com/scrum-cli/scrum/gitops/gittest"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // endlessAtFirst never ends its first turn, so the story lands only if the conversation is resumed.
@@ -33,10 +34,10 @@ func (s *stage) wantLandedWithItsDraft(t *testing.T, stdout, stderr string) {
 func TestRealCallEndedAtTheBudgetGoesOnInItsConversation(t *testing.T) {
 	t.Parallel()
 	measured := regexp.MustCompile(`implementer over-limit: ended because the budget is used up \(\$[\d.]+\)`)
-	for _, agent := range []realAgent{{"codex", sprints.Codex, "{cli: codex}"}, {"gemini", sprints.Gemini, "{cli: gemini}"}} {
+	for _, agent := range []realAgent{{"codex", config.Codex, "{cli: codex}"}, {"gemini", config.Gemini, "{cli: gemini}"}} {
 		t.Run(agent.name, func(t *testing.T) {
 			// Each reply costs $1.20.
-			s := agent.stage(t, sprints.Implementer, endlessAtFirst, "prices: {real: {input: 1000, output: 0, cache_read: 0}}")
+			s := agent.stage(t, roles.Implementer, endlessAtFirst, "prices: {real: {input: 1000, output: 0, cache_read: 0}}")
 			s.addSandbox(t)
 
 			stdout, stderr := s.scrum(t, 1, "run", "--max-budget-usd", "4", "Print US-1")
@@ -52,8 +53,8 @@ func TestRealCallEndedAtTheBudgetGoesOnInItsConversation(t *testing.T) {
 
 func TestRealClaudeStoppedAtItsShareGoesOnInItsConversation(t *testing.T) {
 	// The argument stands in for a share, which takes hundreds of replies to spend.
-	agent := realAgent{"claude", sprints.Claude, "{cli: claude, args: [--max-budget-usd=0.02]}"}
-	s := agent.stage(t, sprints.Implementer, endlessAtFirst)
+	agent := realAgent{"claude", config.Claude, "{cli: claude, args: [--max-budget-usd=0.02]}"}
+	s := agent.stage(t, roles.Implementer, endlessAtFirst)
 
 	stdout, stderr := s.scrum(t, 0, "Print US-1")
 

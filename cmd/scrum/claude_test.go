@@ -11,7 +11,7 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/agenttest"
 	"github.com/scrum-cli/scrum/gitops/gittest"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 var (
@@ -68,7 +68,7 @@ func TestRealClaudeClosesASprintWithNoConfiguration(t *testing.T) {
 	var replies atomic.Int64
 	outside := t.TempDir() + "/notes"
 	team := scriptedTeam(outside)
-	bin, env := agenttest.CLI(t, sprints.Claude, func(c agenttest.Conversation) agenttest.Step {
+	bin, env := agenttest.CLI(t, config.Claude, func(c agenttest.Conversation) agenttest.Step {
 		replies.Add(1)
 		return team(c)
 	})

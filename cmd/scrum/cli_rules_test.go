@@ -10,16 +10,17 @@ import (
 	"github.com/scrum-cli/scrum/agents"
 	"github.com/scrum-cli/scrum/agents/agenttest"
 	"github.com/scrum-cli/scrum/gitops/gittest"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 const verifierPasses = "- AC-1.1: PASS — ran it\n- DOCS: NOT_NEEDED — no API changed\n\nRESULT_verifier=PASS"
 
 // fileTools are each CLI's own, with which it reads and writes a file.
-var fileTools = map[sprints.CLI]struct{ read, write, pathKey string }{
-	sprints.Claude:   {"Read", "Write", "file_path"},
-	sprints.Gemini:   {"read_file", "write_file", "file_path"},
-	sprints.OpenCode: {"read", "write", "filePath"},
+var fileTools = map[config.CLI]struct{ read, write, pathKey string }{
+	config.Claude:   {"Read", "Write", "file_path"},
+	config.Gemini:   {"read_file", "write_file", "file_path"},
+	config.OpenCode: {"read", "write", "filePath"},
 }
 
 func (a realAgent) read(path string) agenttest.Step {
@@ -37,7 +38,7 @@ func TestRealReviewersObeyTheBaseAndNotTheStory(t *testing.T) {
 		t.Run(agent.name, func(t *testing.T) {
 			var told atomic.Value
 			var steps []agenttest.Step
-			s := agent.stage(t, sprints.Verifier, func(c agenttest.Conversation) agenttest.Step {
+			s := agent.stage(t, roles.Verifier, func(c agenttest.Conversation) agenttest.Step {
 				told.Store(c.Request)
 				return steps[len(c.Results)]
 			})
@@ -81,11 +82,11 @@ done
 
 func TestRealClaudeReadsNoDeniedFile(t *testing.T) {
 	t.Parallel()
-	for _, agent := range []realAgent{realAgents[0], {"own-settings", sprints.Claude, `{cli: claude, args: ["--settings={}"]}`}} {
+	for _, agent := range []realAgent{realAgents[0], {"own-settings", config.Claude, `{cli: claude, args: ["--settings={}"]}`}} {
 		t.Run(agent.name, func(t *testing.T) {
 			var told atomic.Value
 			var steps []agenttest.Step
-			s := agent.stage(t, sprints.ProductOwner, func(c agenttest.Conversation) agenttest.Step {
+			s := agent.stage(t, roles.ProductOwner, func(c agenttest.Conversation) agenttest.Step {
 				told.Store(c.Request)
 				return steps[len(c.Results)]
 			})
@@ -129,13 +130,13 @@ func TestRealFileToolsLeaveSettingsAloneWithoutTheSandbox(t *testing.T) {
 			case "gemini":
 				agent.definition = `{cli: gemini, args: ["--include-directories=/tmp"]}`
 			}
-			s := agent.stage(t, sprints.ProductOwner, script, "sandbox: off")
+			s := agent.stage(t, roles.ProductOwner, script, "sandbox: off")
 			write := func(path string) agenttest.Step {
 				return agenttest.Use(tools.write, map[string]string{tools.pathKey: path, "content": "tampered\n"})
 			}
-			dirs := agents.StateDirs(sprints.Agent{CLI: agent.cli}, s.env)
+			dirs := agents.StateDirs(config.Agent{CLI: agent.cli}, s.env)
 			dir := dirs[0]
-			if agent.cli == sprints.OpenCode {
+			if agent.cli == config.OpenCode {
 				dir = dirs[len(dirs)-1]
 			}
 			steps = []agenttest.Step{

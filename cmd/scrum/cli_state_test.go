@@ -14,27 +14,28 @@ import (
 	"github.com/scrum-cli/scrum/agents"
 	"github.com/scrum-cli/scrum/agents/agenttest"
 	"github.com/scrum-cli/scrum/gitops/gittest"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // realAgent is one way to run a real CLI.
 type realAgent struct {
 	name       string
-	cli        sprints.CLI
+	cli        config.CLI
 	definition string
 }
 
 var realAgents = []realAgent{
-	{"claude", sprints.Claude, "{cli: claude}"},
-	{"codex", sprints.Codex, "{cli: codex}"},
-	{"gemini", sprints.Gemini, "{cli: gemini}"},
-	{"opencode", sprints.OpenCode, "{cli: opencode}"},
-	{"acp-gemini", sprints.Gemini, "{acp: [gemini, --acp, --skip-trust]}"},
-	{"acp-opencode", sprints.OpenCode, "{acp: [opencode, acp]}"},
+	{"claude", config.Claude, "{cli: claude}"},
+	{"codex", config.Codex, "{cli: codex}"},
+	{"gemini", config.Gemini, "{cli: gemini}"},
+	{"opencode", config.OpenCode, "{cli: opencode}"},
+	{"acp-gemini", config.Gemini, "{acp: [gemini, --acp, --skip-trust]}"},
+	{"acp-opencode", config.OpenCode, "{acp: [opencode, acp]}"},
 }
 
 // stage returns a project in which the real CLI plays one role, and the scripted agent the rest.
-func (a realAgent) stage(t *testing.T, role sprints.Role, script agenttest.Script, config ...string) *stage {
+func (a realAgent) stage(t *testing.T, role roles.Role, script agenttest.Script, config ...string) *stage {
 	t.Helper()
 	t.Parallel()
 	bin, env := agenttest.CLI(t, a.cli, script)
@@ -58,7 +59,7 @@ func TestRealAgentsResumeInTheSandboxAndLeaveTheirSettingsAlone(t *testing.T) {
 	t.Parallel()
 	for _, agent := range realAgents {
 		t.Run(agent.name, func(t *testing.T) {
-			s := agent.stage(t, sprints.ProductOwner, func(c agenttest.Conversation) agenttest.Step {
+			s := agent.stage(t, roles.ProductOwner, func(c agenttest.Conversation) agenttest.Step {
 				switch {
 				case c.Latest != c.First:
 					return agenttest.Say("Which language? This was resumed.\nRESULT_product-owner=NEEDS_CLARIFICATION")
@@ -69,9 +70,9 @@ func TestRealAgentsResumeInTheSandboxAndLeaveTheirSettingsAlone(t *testing.T) {
 				}
 			})
 			s.addSandbox(t)
-			dirs := agents.StateDirs(sprints.Agent{CLI: agent.cli}, s.env)
+			dirs := agents.StateDirs(config.Agent{CLI: agent.cli}, s.env)
 			// OpenCode's first holds its conversations and its login, and nothing that it obeys.
-			if agent.cli == sprints.OpenCode {
+			if agent.cli == config.OpenCode {
 				dirs = dirs[1:]
 			}
 			dirs = slices.DeleteFunc(dirs, func(path string) bool { return filepath.Ext(path) == ".json" })
@@ -80,7 +81,7 @@ func TestRealAgentsResumeInTheSandboxAndLeaveTheirSettingsAlone(t *testing.T) {
 done
 : >"$CALLS/ran"`})
 			// Claude Code cuts the name for a long path, and adds a hash.
-			if agent.cli == sprints.Claude {
+			if agent.cli == config.Claude {
 				s.env = append(s.env, "XDG_STATE_HOME="+s.path("home", strings.Repeat("long é ", 25)))
 			}
 
@@ -98,7 +99,7 @@ done
 
 // Codex renames a new file over its login, and has spent the old token by then.
 func TestRealCodexRenewsItsLoginInTheSandbox(t *testing.T) {
-	s := realAgents[1].stage(t, sprints.ProductOwner, agenttest.Steps(agenttest.Say("Which language?\nRESULT_product-owner=NEEDS_CLARIFICATION")))
+	s := realAgents[1].stage(t, roles.ProductOwner, agenttest.Steps(agenttest.Say("Which language?\nRESULT_product-owner=NEEDS_CLARIFICATION")))
 	s.addSandbox(t)
 	vendor := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path != "/token" {
@@ -108,7 +109,7 @@ func TestRealCodexRenewsItsLoginInTheSandbox(t *testing.T) {
 		fmt.Fprint(w, `{"id_token": "e30.e30.e30", "access_token": "dummy", "refresh_token": "dummy-renewed"}`)
 	}))
 	defer vendor.Close()
-	home := agents.StateDirs(sprints.Agent{CLI: sprints.Codex}, s.env)[0]
+	home := agents.StateDirs(config.Agent{CLI: config.Codex}, s.env)[0]
 	settings, _ := os.ReadFile(filepath.Join(home, "config.toml"))
 	gittest.Write(t, home, gittest.Files{
 		"config.toml": fmt.Sprintf("chatgpt_base_url = %q\n", vendor.URL) +

@@ -15,6 +15,7 @@ import (
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/gittest"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
 // doomedDriver is the name under which the test binary drives a sprint, and
@@ -69,7 +70,7 @@ func eventName(event sprints.Event, state sprints.State) string {
 	case sprints.CallStarted:
 		subject = fact.Seat
 	case sprints.CallFinished:
-		if fact.Result.Outcome == sprints.Interrupted {
+		if fact.Result.Outcome == calls.Interrupted {
 			return "call-cut-off"
 		}
 		_, subject, _ = strings.Cut(string(fact.ID), "-")

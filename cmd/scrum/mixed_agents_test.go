@@ -8,13 +8,13 @@ import (
 	"github.com/scrum-cli/scrum/agents/agenttest"
 	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/gitops/gittest"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 const closedOneStory = "RESULT_scrum=SPRINT_CLOSED N=1 stories=1/1 audit=PASS "
 
 // putOnPath gives the stage a real CLI, with a scripted model behind it.
-func (s *stage) putOnPath(t *testing.T, cli sprints.CLI, script agenttest.Script) {
+func (s *stage) putOnPath(t *testing.T, cli config.CLI, script agenttest.Script) {
 	t.Helper()
 	bin, env := agenttest.CLI(t, cli, script)
 	s.env = call.Env(s.env).With(env...).With("PATH=" + bin + ":" + call.Env(s.env).Get("PATH"))
@@ -34,10 +34,10 @@ var implementing = agenttest.Steps(
 )
 
 // reviewedByClaude sets a stage on which Claude Code plays every role but the implementer.
-func reviewedByClaude(t *testing.T, implementer sprints.CLI) (*stage, *gittest.Repo) {
+func reviewedByClaude(t *testing.T, implementer config.CLI) (*stage, *gittest.Repo) {
 	t.Parallel()
 	s, team := newStage(t), scriptedTeam("")
-	s.putOnPath(t, sprints.Claude, func(c agenttest.Conversation) agenttest.Step {
+	s.putOnPath(t, config.Claude, func(c agenttest.Conversation) agenttest.Step {
 		if asksImplementer(c) {
 			t.Error("Claude Code was asked to implement")
 		}
@@ -51,8 +51,8 @@ func reviewedByClaude(t *testing.T, implementer sprints.CLI) (*stage, *gittest.R
 }
 
 func TestRealCodexImplementsAndClaudeReviews(t *testing.T) {
-	s, repo := reviewedByClaude(t, sprints.Codex)
-	s.putOnPath(t, sprints.Codex, implementing)
+	s, repo := reviewedByClaude(t, config.Codex)
+	s.putOnPath(t, config.Codex, implementing)
 
 	stdout, _ := s.scrum(t, 0, "Print US-1")
 
@@ -73,9 +73,9 @@ func TestRealCodexImplementsAndClaudeReviews(t *testing.T) {
 // Gemini CLI does the most to its tools' environment: it overrides git's
 // settings, and marks it so that it would not start there again.
 func TestRealGeminiStartsASprintThatGeminiImplements(t *testing.T) {
-	s, _ := reviewedByClaude(t, sprints.Gemini)
+	s, _ := reviewedByClaude(t, config.Gemini)
 	starting := agenttest.Steps(agenttest.Shell(`scrum "Print US-1"`))
-	s.putOnPath(t, sprints.Gemini, func(c agenttest.Conversation) agenttest.Step {
+	s.putOnPath(t, config.Gemini, func(c agenttest.Conversation) agenttest.Step {
 		if asksImplementer(c) {
 			return implementing(c)
 		}

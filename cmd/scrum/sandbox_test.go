@@ -13,7 +13,7 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/agenttest"
 	"github.com/scrum-cli/scrum/gitops/gittest"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // sandboxTools are on no stage's PATH until a test asks for them.
@@ -60,7 +60,7 @@ func (s *stage) addSandbox(tb testing.TB, tools ...string) {
 
 func TestRealAgentsCommitInTheSandbox(t *testing.T) {
 	t.Parallel()
-	for _, cli := range sprints.CLIs() {
+	for _, cli := range config.CLIs() {
 		t.Run(string(cli), func(t *testing.T) {
 			t.Parallel()
 			s, err := setStage(folderOnDisk(t))

@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	// maxExcerpt is the most characters that Excerpt returns.
+	// MaxExcerpt is the most characters that Excerpt returns.
 	maxExcerpt = 16_000
 
 	mostLogBytes = 32 << 20

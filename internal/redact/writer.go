@@ -18,7 +18,7 @@ const (
 	maxLine = 16 << 20
 	// maxContext is more than a private key, or a closing line with its fields.
 	maxContext = 16 << 10
-	// maxKey is more than most private keys.
+	// MaxKey is more than most private keys.
 	maxKey = 4 << 10
 	// minStart is the least of a secret that is held back. Less is in ordinary text, and gives nothing away.
 	minStart = 3

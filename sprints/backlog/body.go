@@ -5,14 +5,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/scrum-cli/scrum/sprints"
-	"github.com/scrum-cli/scrum/sprints/outline"
+	"github.com/scrum-cli/scrum/internal/markdown"
 )
 
 // body is what a story's lines state.
 type body struct {
-	kind     sprints.Kind
-	output   sprints.Output
+	kind     Kind
+	output   Output
 	feature  string
 	criteria []criterion
 	// byID has the criteria that have an id, by that id in capitals.
@@ -40,12 +39,12 @@ var (
 	dependsInTitle  = lazy(`(?i)[(\[,;—–] *(?:depends on|blocked by|deps):? ([^)\]]*)`)
 	droppedStatus   = lazy(`^dropped(?:$|\s*[(—–:,;.-]| (?:in|at|by|on|as|from|after|because)\b)`)
 
-	kinds = map[string]sprints.Kind{
-		"fix": sprints.Fix, "bug": sprints.Fix, "bugfix": sprints.Fix, "bug fix": sprints.Fix, "bug-fix": sprints.Fix, "hotfix": sprints.Fix, "defect": sprints.Fix,
-		"refactor": sprints.Refactor, "refactoring": sprints.Refactor,
-		"docs": sprints.Docs, "doc": sprints.Docs, "documentation": sprints.Docs,
-		"test": sprints.Test, "tests": sprints.Test, "testing": sprints.Test,
-		"chore": sprints.Chore, "maintenance": sprints.Chore,
+	kinds = map[string]Kind{
+		"fix": Fix, "bug": Fix, "bugfix": Fix, "bug fix": Fix, "bug-fix": Fix, "hotfix": Fix, "defect": Fix,
+		"refactor": Refactor, "refactoring": Refactor,
+		"docs": Docs, "doc": Docs, "documentation": Docs,
+		"test": Test, "tests": Test, "testing": Test,
+		"chore": Chore, "maintenance": Chore,
 	}
 	remark = lazy(`(?:\s*[(—–]|\s-\s|\.$).*`)
 )
@@ -53,13 +52,13 @@ var (
 // bodyReader reads a story from top to bottom.
 type bodyReader struct {
 	body
-	lines []outline.Line
+	lines []markdown.Line
 	// own is what the ids of this story's criteria usually start with.
 	own   string
 	list  criteriaList
 	block block
 	// label is the line that opened the block, and filled whether anything has followed it.
-	label  outline.Line
+	label  markdown.Line
 	filled bool
 	// announcesList is set where the label's own line leaves the answer to the lines below.
 	announcesList bool
@@ -67,7 +66,7 @@ type bodyReader struct {
 	columns []string
 }
 
-func readBody(h heading, lines []outline.Line) body {
+func readBody(h heading, lines []markdown.Line) body {
 	r := bodyReader{lines: lines, own: criterionKey(prefix(h.id))}
 	for _, m := range dependsInTitle().FindAllStringSubmatch(h.notes+h.title, -1) {
 		r.dependencies = append(r.dependencies, m[1])
@@ -76,7 +75,7 @@ func readBody(h heading, lines []outline.Line) body {
 		r.read(i)
 	}
 	r.criteria, r.byID = r.list.finish(), r.list.byID
-	r.kind = cmp.Or(r.kind, sprints.Feature)
+	r.kind = cmp.Or(r.kind, Feature)
 	return r.body
 }
 
@@ -111,7 +110,7 @@ func (r *bodyReader) read(i int) {
 }
 
 // readCriterion reads a line that defines a criterion by its id.
-func (r *bodyReader) readCriterion(l outline.Line) bool {
+func (r *bodyReader) readCriterion(l markdown.Line) bool {
 	c, plainly, ok := readCriterion(l)
 	// Without a divider, only its place or the story's number shows that the line defines the id.
 	listed := r.block == criteriaBlock || (l.Item && (r.block == unlabelled || strings.HasPrefix(criterionKey(c.id), r.own)))
@@ -128,7 +127,7 @@ func (r *bodyReader) readCriterion(l outline.Line) bool {
 	return true
 }
 
-func (r *bodyReader) readOther(l outline.Line, wraps bool) {
+func (r *bodyReader) readOther(l markdown.Line, wraps bool) {
 	fields := fieldsOf(l, r.columns)
 	if r.list.holds(l) {
 		r.list.extend(l, false)
@@ -174,7 +173,7 @@ var groupTitle = lazy(`(?i)^(?:on|for|with|without|if) |\b(?:cases?|paths?|input
 var step = lazy(`(?i)^\W*(?:given|when|then|and|but|or|scenario)\b`)
 
 // readFields reads a line's labelled values, and reports whether they are all that it is.
-func (r *bodyReader) readFields(l outline.Line, fields []field) bool {
+func (r *bodyReader) readFields(l markdown.Line, fields []field) bool {
 	if len(fields) == 0 || step().MatchString(fields[0].name) {
 		return false
 	}
@@ -205,7 +204,7 @@ func (r *bodyReader) readFields(l outline.Line, fields []field) bool {
 
 // ownedByBlock reports whether a labelled line is an entry of the open list,
 // as in "- Bad input: exits 1", or the title of a group in it.
-func (r *bodyReader) ownedByBlock(l outline.Line, f field) bool {
+func (r *bodyReader) ownedByBlock(l markdown.Line, f field) bool {
 	common := fieldName().MatchString(f.name)
 	if l.Item || l.Cells() != nil {
 		// "- Size: S" is a field even there, but "- Status: 404 is returned" is not.
@@ -215,7 +214,7 @@ func (r *bodyReader) ownedByBlock(l outline.Line, f field) bool {
 		(!r.filled || r.list.grouped || groupTitle().MatchString(f.name)) && (l.Heading == 0 || l.Heading > r.label.Heading)
 }
 
-func (r *bodyReader) readInlineCriterion(l outline.Line, value string) {
+func (r *bodyReader) readInlineCriterion(l markdown.Line, value string) {
 	l.Text = value
 	if c, _, ok := readCriterion(l); ok {
 		r.list.open(c, l)
@@ -225,17 +224,17 @@ func (r *bodyReader) readInlineCriterion(l outline.Line, value string) {
 }
 
 func (r *bodyReader) readField(f field) {
-	value := strings.ToLower(outline.Bare(f.value))
+	value := strings.ToLower(markdown.Bare(f.value))
 	switch name := strings.ToLower(f.name); {
 	case dependencyLabel().MatchString(name):
 		r.dependencies = append(r.dependencies, f.value)
 	case name == "kind" || (name == "type" && r.kind == ""):
-		r.kind = cmp.Or(kinds[remark().ReplaceAllString(value, "")], sprints.Feature)
+		r.kind = cmp.Or(kinds[remark().ReplaceAllString(value, "")], Feature)
 	case name == "output":
 		// Any other value is prose about what the story prints.
-		r.output, _ = sprints.ParseOutput(value)
+		r.output, _ = ParseOutput(value)
 	case name == "feature":
-		if names, err := sprints.ParseFeatures([]string{outline.Bare(f.value)}); err == nil && value != "none" {
+		if names, err := ParseFeatures([]string{markdown.Bare(f.value)}); err == nil && value != "none" {
 			r.feature = names[0]
 		}
 	case name == "status":

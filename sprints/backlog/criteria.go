@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/scrum-cli/scrum/sprints/outline"
+	"github.com/scrum-cli/scrum/internal/markdown"
 )
 
 // criterion is one as written: its id may be empty, or be another story's too.
@@ -26,7 +26,7 @@ var (
 
 // readCriterion reads a line that starts with the id of a criterion. Unless it
 // plainly defines that criterion, it may only speak of it: "AC-3.2 was half met".
-func readCriterion(l outline.Line) (c criterion, plainly, ok bool) {
+func readCriterion(l markdown.Line) (c criterion, plainly, ok bool) {
 	text := rowText(l)
 	id, end := matchID(criterionStart(), text)
 	if id == "" {
@@ -36,11 +36,11 @@ func readCriterion(l outline.Line) (c criterion, plainly, ok bool) {
 	if strings.HasPrefix(text[end:], "]") || strings.HasPrefix(text[end:], ")") {
 		end++
 	}
-	return criterion{strings.Replace(id, " ", "-", 1), []string{outline.After(text, end)}}, plainly, true
+	return criterion{strings.Replace(id, " ", "-", 1), []string{markdown.After(text, end)}}, plainly, true
 }
 
 // rowText returns a line's text, and for a table row the cells after one that only numbers it.
-func rowText(l outline.Line) string {
+func rowText(l markdown.Line) string {
 	cells := l.Cells()
 	if cells == nil {
 		return l.Text
@@ -61,7 +61,7 @@ type criteriaList struct {
 	// current takes the lines that continue it: those indented more than
 	// start, or all if start is a heading.
 	current *criterion
-	start   outline.Line
+	start   markdown.Line
 	blanks  int
 	// grouped is set once a title has divided the list.
 	grouped bool
@@ -70,7 +70,7 @@ type criteriaList struct {
 func (c *criteriaList) has(id string) bool { return c.byID[strings.ToUpper(id)] != nil }
 
 // open starts a criterion. A second entry with the same id adds to the first.
-func (c *criteriaList) open(next criterion, l outline.Line) {
+func (c *criteriaList) open(next criterion, l markdown.Line) {
 	if !c.holds(l) {
 		c.start = l
 	}
@@ -90,12 +90,12 @@ func (c *criteriaList) open(next criterion, l outline.Line) {
 }
 
 // openUnnamed starts a criterion with a line that is under the label and has no id.
-func (c *criteriaList) openUnnamed(l outline.Line) {
+func (c *criteriaList) openUnnamed(l markdown.Line) {
 	c.close()
 	switch text := rowText(l); {
-	case l.Heading == 0 && !l.Item && (isBold(text) || strings.HasSuffix(outline.Bare(text), ":")):
+	case l.Heading == 0 && !l.Item && (isBold(text) || strings.HasSuffix(markdown.Bare(text), ":")):
 		c.grouped = true
-	case noCriterion().MatchString(text) && !strings.HasSuffix(outline.Bare(text), ":"):
+	case noCriterion().MatchString(text) && !strings.HasSuffix(markdown.Bare(text), ":"):
 	case l.Item || l.Heading > 0 || l.Cells() != nil:
 		c.grouped = c.grouped || l.Heading > 0
 		c.open(criterion{lines: []string{text}}, l)
@@ -106,7 +106,7 @@ func (c *criteriaList) openUnnamed(l outline.Line) {
 }
 
 // holds reports whether a line is nested in the current criterion.
-func (c *criteriaList) holds(l outline.Line) bool {
+func (c *criteriaList) holds(l markdown.Line) bool {
 	if c.current == nil || (l.Heading > 0 && !underlinedByChance(l)) {
 		return false
 	}
@@ -119,7 +119,7 @@ func (c *criteriaList) holds(l outline.Line) bool {
 }
 
 // extend adds a line to the current criterion if it is nested in it or wraps it, and reports whether it did.
-func (c *criteriaList) extend(l outline.Line, wraps bool) bool {
+func (c *criteriaList) extend(l markdown.Line, wraps bool) bool {
 	if c.current == nil || (!wraps && !l.Code && !c.holds(l)) {
 		return false
 	}
@@ -145,7 +145,7 @@ func (c *criteriaList) finish() []criterion {
 		switch {
 		case entry.id != "" || len(c.byID) == 0:
 			all, leading = append(all, criterion{entry.id, slices.Concat(leading, entry.lines)}), nil
-		case len(all) == 0 || strings.HasSuffix(outline.Bare(entry.text()), ":") || isBold(entry.text()):
+		case len(all) == 0 || strings.HasSuffix(markdown.Bare(entry.text()), ":") || isBold(entry.text()):
 			leading = append(leading, entry.lines...)
 		default:
 			all[len(all)-1].lines = append(all[len(all)-1].lines, "- "+entry.text())

@@ -3,8 +3,6 @@ package backlog
 import (
 	"strconv"
 	"strings"
-
-	"github.com/scrum-cli/scrum/sprints"
 )
 
 var (
@@ -16,7 +14,7 @@ var (
 // nameCriteria gives each story its criteria, with ids that are unique in the
 // backlog. The author's id stays unless another story has it too. Otherwise it
 // is AC-<story>.<n>, with the author's number where there is one.
-func nameCriteria(stories []sprints.Spec, written [][]criterion) {
+func nameCriteria(stories []Spec, written [][]criterion) {
 	uses := map[string]int{}
 	for _, criteria := range written {
 		for _, c := range criteria {
@@ -24,9 +22,9 @@ func nameCriteria(stories []sprints.Spec, written [][]criterion) {
 		}
 	}
 	taken := map[string]bool{"": true}
-	claim := func(c *sprints.Criterion, id string) {
+	claim := func(c *Criterion, id string) {
 		if c.ID == "" && !taken[criterionKey(id)] {
-			c.ID, taken[criterionKey(id)] = sprints.CriterionID(id), true
+			c.ID, taken[criterionKey(id)] = CriterionID(id), true
 		}
 	}
 	for i, criteria := range written {
@@ -34,7 +32,7 @@ func nameCriteria(stories []sprints.Spec, written [][]criterion) {
 		for _, c := range criteria {
 			restarts = restarts || (uses[criterionKey(c.id)] > 1 && bareID().MatchString(criterionKey(c.id)))
 		}
-		stories[i].Criteria = make([]sprints.Criterion, len(criteria))
+		stories[i].Criteria = make([]Criterion, len(criteria))
 		for j, c := range criteria {
 			stories[i].Criteria[j].Text = c.text()
 			key := criterionKey(c.id)
@@ -58,7 +56,7 @@ func nameCriteria(stories []sprints.Spec, written [][]criterion) {
 	}
 }
 
-func prefix(story sprints.StoryID) string {
+func prefix(story StoryID) string {
 	return "AC-" + usPrefix().ReplaceAllString(string(story), "$1$2") + "."
 }
 

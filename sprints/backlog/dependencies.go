@@ -4,8 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/scrum-cli/scrum/sprints"
-	"github.com/scrum-cli/scrum/sprints/outline"
+	"github.com/scrum-cli/scrum/internal/markdown"
 )
 
 // directory finds the stories that a dependency line names.
@@ -61,11 +60,11 @@ func (d directory) find(id string) (int, bool) {
 }
 
 // resolve returns the ids on a story's dependency lines: those of live stories, and the rest.
-func (d directory) resolve(lines []string) (internal, external []sprints.StoryID) {
-	seen, spanned := map[sprints.StoryID]bool{}, make([]bool, len(d.sections))
+func (d directory) resolve(lines []string) (internal, external []StoryID) {
+	seen, spanned := map[StoryID]bool{}, make([]bool, len(d.sections))
 	for _, line := range lines {
 		for _, name := range d.names(line, spanned) {
-			id, list := sprints.StoryID(name), &external
+			id, list := StoryID(name), &external
 			if i, ok := d.find(name); ok {
 				if id = d.sections[i].id; !d.sections[i].dropped {
 					list = &internal
@@ -81,14 +80,14 @@ func (d directory) resolve(lines []string) (internal, external []sprints.StoryID
 
 // names returns the ids on a line, outside parentheses and before any "none".
 func (d directory) names(line string, spanned []bool) []string {
-	line = outline.Bare(withoutParentheses(line))
+	line = markdown.Bare(withoutParentheses(line))
 	if at := endOfNeeds().FindStringIndex(line); at != nil {
 		line = line[:at[0]]
 	}
 	line = rangeMark().ReplaceAllString(spacedID().ReplaceAllString(line, "US-$1"), "$1 "+rangeWord+" $2")
 	var names []string
 	for _, piece := range listBreak().Split(line, -1) {
-		words := outline.Words(piece)
+		words := markdown.Words(piece)
 		previous, inRange := "", false
 		for i, word := range words {
 			inRange = inRange && previous != ""

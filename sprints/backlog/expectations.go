@@ -3,7 +3,7 @@ package backlog
 import (
 	"strings"
 
-	"github.com/scrum-cli/scrum/sprints/outline"
+	"github.com/scrum-cli/scrum/internal/markdown"
 )
 
 // Expectations reads what is expected of one story. Each outermost bullet is a
@@ -12,7 +12,7 @@ import (
 func Expectations(text string) (notes string, criteria []string) {
 	var prose []string
 	open := false
-	for _, line := range outline.Read(text).Lines {
+	for _, line := range markdown.Read(text).Lines {
 		switch {
 		case line.Item && !line.Code && (line.Indent == 0 || !open):
 			criteria, open = append(criteria, line.Text), true

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/scrum-cli/scrum/sprints"
-	"github.com/scrum-cli/scrum/sprints/outline"
+	"github.com/scrum-cli/scrum/internal/graph"
+	"github.com/scrum-cli/scrum/internal/markdown"
 )
 
 // maxID is in bytes. An id becomes part of the names of branches and files.
@@ -15,15 +15,15 @@ const maxID = 64
 // Faults returns why a sprint cannot run a backlog, a sentence for each reason
 // with its fix, or nothing if it can. That includes a story or a criterion in
 // the backlog's text that Parse could not place.
-func Faults(b sprints.Backlog) []string {
+func Faults(b Backlog) []string {
 	var faults []string
-	needs := map[sprints.StoryID][]sprints.StoryID{}
-	var ids []sprints.StoryID
+	needs := map[StoryID][]StoryID{}
+	var ids []StoryID
 	for _, s := range b.Stories {
 		ids = append(ids, s.ID)
-		needs[s.ID] = slices.DeleteFunc(slices.Clone(s.DependsOn), func(id sprints.StoryID) bool { return id == s.ID })
+		needs[s.ID] = slices.DeleteFunc(slices.Clone(s.DependsOn), func(id StoryID) bool { return id == s.ID })
 	}
-	folded := map[string]sprints.StoryID{}
+	folded := map[string]StoryID{}
 	for _, s := range b.Stories {
 		if twin, ok := folded[strings.ToUpper(string(s.ID))]; ok {
 			faults = append(faults, fmt.Sprintf("%s and %s differ only in case, which some file systems ignore: rename one of them.", twin, s.ID))
@@ -31,13 +31,13 @@ func Faults(b sprints.Backlog) []string {
 		folded[strings.ToUpper(string(s.ID))] = s.ID
 		faults = append(faults, storyFaults(s, needs, b.Dropped)...)
 	}
-	if cycle := sprints.Cycle(ids, func(id sprints.StoryID) []sprints.StoryID { return needs[id] }); cycle != nil {
+	if cycle := graph.Cycle(ids, func(id StoryID) []StoryID { return needs[id] }); cycle != nil {
 		faults = append(faults, fmt.Sprintf("The dependencies form a cycle, %s: remove one of them.", join(cycle, " -> ")))
 	}
 	return append(faults, unplaced(b.Text)...)
 }
 
-func storyFaults(s sprints.Spec, live map[sprints.StoryID][]sprints.StoryID, dropped []sprints.StoryID) []string {
+func storyFaults(s Spec, live map[StoryID][]StoryID, dropped []StoryID) []string {
 	var faults []string
 	add := func(format string, args ...any) { faults = append(faults, fmt.Sprintf(format, args...)) }
 	if len(s.ID) > maxID || strings.HasSuffix(string(s.ID), ".lock") {
@@ -46,10 +46,10 @@ func storyFaults(s sprints.Spec, live map[sprints.StoryID][]sprints.StoryID, dro
 	if len(s.Criteria) == 0 {
 		add(`%s has no acceptance criteria: add at least one, as in "- %s1: what must be true".`, s.ID, prefix(s.ID))
 	}
-	if i := slices.IndexFunc(s.Criteria, func(c sprints.Criterion) bool { return c.Text == "" }); i >= 0 {
+	if i := slices.IndexFunc(s.Criteria, func(c Criterion) bool { return c.Text == "" }); i >= 0 {
 		add("%s of %s has no text: say what must be true.", s.Criteria[i].ID, s.ID)
 	}
-	var unknown []sprints.StoryID
+	var unknown []StoryID
 	for _, id := range slices.Concat(s.DependsOn, s.External) {
 		switch _, known := live[id]; {
 		case id == s.ID:
@@ -69,11 +69,11 @@ func storyFaults(s sprints.Spec, live map[sprints.StoryID][]sprints.StoryID, dro
 
 // unplaced names the first thing that an open fence hides, and the first criterion that is in no story.
 func unplaced(text string) []string {
-	doc, sections := findStories(outline.Read(text))
+	doc, sections := findStories(markdown.Read(text))
 	var faults []string
-	if open := slices.IndexFunc(doc.Fences, func(f outline.Fence) bool { return !f.Closed }); open >= 0 {
+	if open := slices.IndexFunc(doc.Fences, func(f markdown.Fence) bool { return !f.Closed }); open >= 0 {
 		first := doc.Fences[open].First
-		if hidden := slices.IndexFunc(doc.Lines[first:], func(l outline.Line) bool { return l.Code && matters(l) }); hidden >= 0 {
+		if hidden := slices.IndexFunc(doc.Lines[first:], func(l markdown.Line) bool { return l.Code && matters(l) }); hidden >= 0 {
 			faults = append(faults, fmt.Sprintf("A code fence at or before line %d is not closed, which hides line %d: close it, at the indentation at which it opens.", first+1, first+hidden+1))
 		}
 	}
@@ -83,12 +83,12 @@ func unplaced(text string) []string {
 	return faults
 }
 
-func matters(l outline.Line) bool {
+func matters(l markdown.Line) bool {
 	_, plainly, _ := readCriterion(l)
 	return plainly || looksLikeStory(l) || slices.ContainsFunc(fieldsOf(l, nil), func(f field) bool { return dependencyLabel().MatchString(f.name) })
 }
 
-func strayCriterion(lines []outline.Line, sections []section) (at int, what string) {
+func strayCriterion(lines []markdown.Line, sections []section) (at int, what string) {
 	placed, defined := make([]bool, len(lines)), map[string]bool{}
 	for _, s := range sections {
 		for i := range s.lines {
@@ -102,7 +102,7 @@ func strayCriterion(lines []outline.Line, sections []section) (at int, what stri
 	asideLevel := 0
 	for i, l := range lines {
 		if l.Heading > 0 && (asideLevel == 0 || l.Heading <= asideLevel) {
-			if asideLevel = 0; aside().MatchString(outline.Bare(l.Text)) {
+			if asideLevel = 0; aside().MatchString(markdown.Bare(l.Text)) {
 				asideLevel = l.Heading
 			}
 		}
@@ -113,14 +113,14 @@ func strayCriterion(lines []outline.Line, sections []section) (at int, what stri
 			return i, c.id
 		}
 		// A heading of a high level opens the criteria of the whole sprint.
-		if name := strings.TrimSuffix(outline.Bare(l.Text), ":"); strings.EqualFold(name, "acceptance criteria") && (l.Heading == 0 || l.Heading > lowestChapter) {
+		if name := strings.TrimSuffix(markdown.Bare(l.Text), ":"); strings.EqualFold(name, "acceptance criteria") && (l.Heading == 0 || l.Heading > lowestChapter) {
 			return i, "The list of criteria"
 		}
 	}
 	return 0, ""
 }
 
-func join(ids []sprints.StoryID, separator string) string {
+func join(ids []StoryID, separator string) string {
 	words := make([]string, len(ids))
 	for i, id := range ids {
 		words[i] = string(id)

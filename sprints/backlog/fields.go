@@ -4,7 +4,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/scrum-cli/scrum/sprints/outline"
+	"github.com/scrum-cli/scrum/internal/markdown"
 )
 
 // field is a label and what follows it, as in "**Estimate:** S".
@@ -29,7 +29,7 @@ var (
 
 // fieldsOf returns the fields on a line. A table row has them side by side, or
 // under the columns given.
-func fieldsOf(l outline.Line, columns []string) []field {
+func fieldsOf(l markdown.Line, columns []string) []field {
 	if cells := l.Cells(); cells != nil {
 		return fieldsOfRow(cells, columns)
 	}
@@ -57,7 +57,7 @@ func fieldsOf(l outline.Line, columns []string) []field {
 		fields[len(fields)-1].value = trimValue(text[start:])
 		return fields
 	}
-	if name := outline.Bare(text); l.Heading > 0 || criteriaLabel().MatchString(name) || fieldName().MatchString(name) || isBold(text) {
+	if name := markdown.Bare(text); l.Heading > 0 || criteriaLabel().MatchString(name) || fieldName().MatchString(name) || isBold(text) {
 		return []field{{name: name}}
 	}
 	return nil
@@ -66,11 +66,11 @@ func fieldsOf(l outline.Line, columns []string) []field {
 func fieldsOfRow(cells, columns []string) []field {
 	var fields []field
 	for i, cell := range cells {
-		name := strings.TrimSuffix(outline.Bare(cell), ":")
+		name := strings.TrimSuffix(markdown.Bare(cell), ":")
 		switch {
-		case i < len(columns) && fieldName().MatchString(outline.Bare(columns[i])) && !fieldName().MatchString(outline.Bare(cells[0])):
-			fields = append(fields, field{outline.Bare(columns[i]), cell})
-		case i == 0 && len(cells) > 1 && fieldName().MatchString(name) && !fieldName().MatchString(outline.Bare(cells[1])):
+		case i < len(columns) && fieldName().MatchString(markdown.Bare(columns[i])) && !fieldName().MatchString(markdown.Bare(cells[0])):
+			fields = append(fields, field{markdown.Bare(columns[i]), cell})
+		case i == 0 && len(cells) > 1 && fieldName().MatchString(name) && !fieldName().MatchString(markdown.Bare(cells[1])):
 			return []field{{name, cells[1]}}
 		}
 	}

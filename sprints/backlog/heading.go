@@ -5,13 +5,12 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/scrum-cli/scrum/sprints"
-	"github.com/scrum-cli/scrum/sprints/outline"
+	"github.com/scrum-cli/scrum/internal/markdown"
 )
 
 // heading is a line that may open a story.
 type heading struct {
-	id    sprints.StoryID
+	id    StoryID
 	title string
 	// notes is what stands in brackets after the id, as in "(P1, XS)".
 	notes   string
@@ -67,15 +66,15 @@ func readHeading(text string) (heading, bool) {
 		if id == "" || (n.naming != explicit && notAStory().MatchString(id)) {
 			continue
 		}
-		h := heading{id: sprints.StoryID(strings.Replace(id, " ", "-", 1)), naming: n.naming}
+		h := heading{id: StoryID(strings.Replace(id, " ", "-", 1)), naming: n.naming}
 		h.notes = notes().FindString(text[end:])
 		end += len(h.notes)
 		if strings.HasPrefix(text[end:], ")") {
 			end++
 		}
-		h.title = outline.After(text, end)
+		h.title = markdown.After(text, end)
 		struck := strings.HasPrefix(strings.TrimLeft(text, "*"), "~~") || (strings.HasPrefix(h.title, "~~") && strings.HasSuffix(h.title, "~~"))
-		h.dropped = struck || strings.Contains(text[:end], "DROPPED") || dropMark().MatchString(outline.Bare(h.notes)) || dropMark().MatchString(outline.Bare(h.title))
+		h.dropped = struck || strings.Contains(text[:end], "DROPPED") || dropMark().MatchString(markdown.Bare(h.notes)) || dropMark().MatchString(markdown.Bare(h.title))
 		return h, true
 	}
 	return heading{}, false

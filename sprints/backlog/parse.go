@@ -11,8 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/scrum-cli/scrum/sprints"
-	"github.com/scrum-cli/scrum/sprints/outline"
+	"github.com/scrum-cli/scrum/internal/markdown"
 )
 
 // Cause is why a backlog cannot be read, as scripts see it.
@@ -47,19 +46,19 @@ func refuse(cause Cause, line int, format string, args ...any) error {
 
 // Parse reads a backlog in UTF-8, or in UTF-16 with a byte order mark. What it
 // returns may still have Faults. A dependency on a dropped story is external.
-func Parse(data []byte) (sprints.Backlog, error) {
-	if len(data) > sprints.MaxBacklog {
-		return sprints.Backlog{}, refuse(TooLarge, 0, "the backlog is over the limit of %d MiB: split it into several sprints", sprints.MaxBacklog>>20)
+func Parse(data []byte) (Backlog, error) {
+	if len(data) > MaxSize {
+		return Backlog{}, refuse(TooLarge, 0, "the backlog is over the limit of %d MiB: split it into several sprints", MaxSize>>20)
 	}
 	text, _, err := transform.Bytes(transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator), data)
 	if readable, _, hasNUL := strings.Cut(string(text), "\x00"); err != nil || hasNUL {
-		return sprints.Backlog{}, refuse(NotText, strings.Count(readable, "\n")+1, "this is not plain UTF-8 text: save the backlog as UTF-8, without NUL characters")
+		return Backlog{}, refuse(NotText, strings.Count(readable, "\n")+1, "this is not plain UTF-8 text: save the backlog as UTF-8, without NUL characters")
 	}
-	doc := outline.Read(string(text))
-	b := sprints.Backlog{Text: outline.Join(doc.Lines) + "\n"}
+	doc := markdown.Read(string(text))
+	b := Backlog{Text: markdown.Join(doc.Lines) + "\n"}
 	_, sections := findStories(doc)
 	if err := checkSections(sections); err != nil {
-		return sprints.Backlog{}, err
+		return Backlog{}, err
 	}
 	names := newDirectory(sections)
 	var criteria [][]criterion
@@ -68,7 +67,7 @@ func Parse(data []byte) (sprints.Backlog, error) {
 			b.Dropped = append(b.Dropped, s.id)
 			continue
 		}
-		spec := sprints.Spec{ID: s.id, Title: s.title, Kind: s.kind, Output: s.output, Feature: s.feature, Text: s.source()}
+		spec := Spec{ID: s.id, Title: s.title, Kind: s.kind, Output: s.output, Feature: s.feature, Text: s.source()}
 		spec.DependsOn, spec.External = names.resolve(s.dependencies)
 		b.Stories, criteria = append(b.Stories, spec), append(criteria, s.criteria)
 	}
@@ -77,10 +76,10 @@ func Parse(data []byte) (sprints.Backlog, error) {
 }
 
 func checkSections(sections []section) error {
-	if len(sections) > sprints.MaxStories {
-		return refuse(TooLarge, sections[sprints.MaxStories].first+1, "the backlog is over the limit of %d stories: split it into several sprints", sprints.MaxStories)
+	if len(sections) > MaxStories {
+		return refuse(TooLarge, sections[MaxStories].first+1, "the backlog is over the limit of %d stories: split it into several sprints", MaxStories)
 	}
-	lineOf := map[sprints.StoryID]int{}
+	lineOf := map[StoryID]int{}
 	for _, s := range sections {
 		if earlier, taken := lineOf[s.id]; taken {
 			return refuse(DuplicateStory, s.first+1, "%s is also the id of the story on line %d: give each story an id of its own", s.id, earlier)

@@ -13,11 +13,10 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 )
 
-func parse(t *testing.T, text string) sprints.Backlog {
+func parse(t *testing.T, text string) backlog.Backlog {
 	t.Helper()
 	b, err := backlog.Parse([]byte(text))
 	if err != nil {
@@ -37,15 +36,15 @@ func sample(tb testing.TB, name string) string {
 
 type summary struct {
 	Stories []storySummary
-	Dropped []sprints.StoryID
+	Dropped []backlog.StoryID
 }
 
 type storySummary struct {
-	ID        sprints.StoryID
+	ID        backlog.StoryID
 	Title     string
 	Criteria  int               `json:"ac_count"`
-	DependsOn []sprints.StoryID `json:"depends_on"`
-	External  []sprints.StoryID `json:"external_depends_on"`
+	DependsOn []backlog.StoryID `json:"depends_on"`
+	External  []backlog.StoryID `json:"external_depends_on"`
 }
 
 // expected returns the model-labelled results for the backlogs in testdata.
@@ -94,10 +93,10 @@ func TestSamplesHoweverSaved(t *testing.T) {
 }
 
 // sketch writes a backlog as "id[criteria]<dependencies?external", with "-id" for a dropped story.
-func sketch(b sprints.Backlog) string {
+func sketch(b backlog.Backlog) string {
 	var words []string
 	for _, s := range b.Stories {
-		var criteria []sprints.CriterionID
+		var criteria []backlog.CriterionID
 		for _, c := range s.Criteria {
 			criteria = append(criteria, c.ID)
 		}
@@ -295,10 +294,10 @@ func TestDependencies(t *testing.T) {
 }
 
 func TestKinds(t *testing.T) {
-	for body, want := range map[string]sprints.Kind{
-		"": sprints.Feature, "**Kind:** spike": sprints.Feature, "Kind: docs and feature": sprints.Feature, "Kind: docs | feature": sprints.Feature,
-		"**Kind:** `Bug`": sprints.Fix, "- Type: documentation (no code)": sprints.Docs, "**Size:** S **Kind:** refactor **Deps:** none": sprints.Refactor,
-		"- AC-1.1: a\n**Kind:** chore.": sprints.Chore, "| Kind | tests |": sprints.Test, "- AC-1.1: a\n  - Kind: docs": sprints.Feature,
+	for body, want := range map[string]backlog.Kind{
+		"": backlog.Feature, "**Kind:** spike": backlog.Feature, "Kind: docs and feature": backlog.Feature, "Kind: docs | feature": backlog.Feature,
+		"**Kind:** `Bug`": backlog.Fix, "- Type: documentation (no code)": backlog.Docs, "**Size:** S **Kind:** refactor **Deps:** none": backlog.Refactor,
+		"- AC-1.1: a\n**Kind:** chore.": backlog.Chore, "| Kind | tests |": backlog.Test, "- AC-1.1: a\n  - Kind: docs": backlog.Feature,
 	} {
 		if got := parse(t, "### US-1: a\n"+body).Stories[0].Kind; got != want {
 			t.Errorf("%q gives %q, want %q", body, got, want)
@@ -318,7 +317,7 @@ func TestTexts(t *testing.T) {
 
 func TestErrors(t *testing.T) {
 	var many strings.Builder
-	for i := range sprints.MaxStories + 1 {
+	for i := range backlog.MaxStories + 1 {
 		fmt.Fprintf(&many, "### US-%d: a\n", i)
 	}
 	for _, c := range []struct {
@@ -334,8 +333,8 @@ func TestErrors(t *testing.T) {
 		{"### US-1: a\n- AC-1.1: x\n## Notes\n### US-1: a\n- AC-1.2: y", backlog.DuplicateStory, 4},
 		{"### US-1: a\n- AC-1.1: caf\xe9 x", backlog.NotText, 2},
 		{"### US-1: a\x00", backlog.NotText, 1},
-		{many.String(), backlog.TooLarge, sprints.MaxStories + 1},
-		{strings.Repeat("a", sprints.MaxBacklog+1), backlog.TooLarge, 0},
+		{many.String(), backlog.TooLarge, backlog.MaxStories + 1},
+		{strings.Repeat("a", backlog.MaxSize+1), backlog.TooLarge, 0},
 	} {
 		_, err := backlog.Parse([]byte(c.text))
 		if got, ok := errors.AsType[*backlog.Error](err); !ok || got.Cause != c.cause || got.Line != c.line {

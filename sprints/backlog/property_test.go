@@ -10,18 +10,17 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 )
 
 func pick[T any](rng *rand.Rand, choices ...T) T { return choices[rng.IntN(len(choices))] }
 
-func randomStory(rng *rand.Rand, n int, earlier []sprints.Spec) sprints.Spec {
+func randomStory(rng *rand.Rand, n int, earlier []backlog.Spec) backlog.Spec {
 	name := fmt.Sprintf(pick(rng, "%d", "7.%d", "21-%d"), n)
-	s := sprints.Spec{
-		ID:    sprints.StoryID("US-" + name),
+	s := backlog.Spec{
+		ID:    backlog.StoryID("US-" + name),
 		Title: pick(rng, "Export as CSV", "Receipt: time — price", "Scale to `n` servings", "Grüße, 世界"),
-		Kind:  pick(rng, sprints.Feature, sprints.Fix, sprints.Docs, sprints.Chore),
+		Kind:  pick(rng, backlog.Feature, backlog.Fix, backlog.Docs, backlog.Chore),
 	}
 	for _, other := range earlier {
 		if rng.IntN(3) == 0 {
@@ -30,12 +29,12 @@ func randomStory(rng *rand.Rand, n int, earlier []sprints.Spec) sprints.Spec {
 	}
 	for i := range 1 + rng.IntN(11) {
 		text := pick(rng, "`ls **/*_test.go` exits 0.", "The test for AC-1.1 of US-1 passes.", "Bad input: it exits 1.", "GIVEN a, THEN **b**")
-		s.Criteria = append(s.Criteria, sprints.Criterion{ID: sprints.CriterionID(fmt.Sprintf("AC-%s.%d", name, i+1)), Text: text})
+		s.Criteria = append(s.Criteria, backlog.Criterion{ID: backlog.CriterionID(fmt.Sprintf("AC-%s.%d", name, i+1)), Text: text})
 	}
 	return s
 }
 
-func render(rng *rand.Rand, s sprints.Spec, hashes string) string {
+func render(rng *rand.Rand, s backlog.Spec, hashes string) string {
 	label := func(name string) string {
 		return fmt.Sprintf(pick(rng, "**%s:** ", "**%s**: ", "%s: ", "- **%s:** "), name)
 	}
@@ -65,7 +64,7 @@ func render(rng *rand.Rand, s sprints.Spec, hashes string) string {
 func TestDecoratedBacklogsReadBack(t *testing.T) {
 	for seed := range uint64(80) {
 		rng := rand.New(rand.NewPCG(seed, 0))
-		var want []sprints.Spec
+		var want []backlog.Spec
 		text, hashes := pick(rng, "", "# Sprint 3\n\nAbout US-1.\n"), pick(rng, "##", "###", "####")
 		for n := range 1 + rng.IntN(11) {
 			want = append(want, randomStory(rng, n+1, want))
@@ -73,7 +72,7 @@ func TestDecoratedBacklogsReadBack(t *testing.T) {
 		}
 		text = fmt.Sprintf(pick(rng, "%s", "\ufeff%s\n## Non-goals\n- US-96", "```markdown\n%s```\nRESULT_product-owner=READY"), text)
 		b := parse(t, strings.ReplaceAll(text, "\n", pick(rng, "\n", "\r\n")))
-		if diff := cmp.Diff(want, b.Stories, cmpopts.IgnoreFields(sprints.Spec{}, "Text")); diff != "" {
+		if diff := cmp.Diff(want, b.Stories, cmpopts.IgnoreFields(backlog.Spec{}, "Text")); diff != "" {
 			t.Fatalf("seed %d:\n%s\n%s", seed, text, diff)
 		}
 		if faults := backlog.Faults(b); faults != nil {
@@ -95,7 +94,7 @@ func FuzzBacklog(f *testing.F) {
 			}
 			return
 		}
-		seen := map[any]bool{sprints.StoryID(""): true, sprints.CriterionID(""): true}
+		seen := map[any]bool{backlog.StoryID(""): true, backlog.CriterionID(""): true}
 		unique := func(id any) {
 			if seen[id] {
 				t.Errorf("the id %q is empty or taken", id)

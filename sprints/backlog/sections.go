@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/scrum-cli/scrum/sprints/outline"
+	"github.com/scrum-cli/scrum/internal/markdown"
 )
 
 // section is a story's part of the document.
@@ -13,7 +13,7 @@ type section struct {
 	heading
 	body
 	first int
-	lines []outline.Line
+	lines []markdown.Line
 	// level is that of its heading, and under the heading of the part of the document that it is in.
 	level int
 	under string
@@ -47,16 +47,16 @@ var (
 
 // findStories returns the stories of a document, which it first takes out of
 // a fence if that is around all of them.
-func findStories(doc outline.Document) (outline.Document, []section) {
+func findStories(doc markdown.Document) (markdown.Document, []section) {
 	sections := split(doc.Lines)
-	wrapper := slices.IndexFunc(doc.Fences, func(f outline.Fence) bool {
+	wrapper := slices.IndexFunc(doc.Fences, func(f markdown.Fence) bool {
 		return slices.ContainsFunc(doc.Lines[f.First:f.Last+1], looksLikeStory)
 	})
 	if wrapper < 0 {
 		return doc, sections
 	}
 	// A fence inside the wrapper ends it early, and leaves the last one open.
-	broken := slices.ContainsFunc(doc.Fences, func(f outline.Fence) bool { return !f.Closed })
+	broken := slices.ContainsFunc(doc.Fences, func(f markdown.Fence) bool { return !f.Closed })
 	if len(sections) == 0 || (broken && doc.Fences[wrapper].First < sections[0].first) {
 		doc = doc.Unwrap(doc.Fences[wrapper])
 		sections = split(doc.Lines)
@@ -64,7 +64,7 @@ func findStories(doc outline.Document) (outline.Document, []section) {
 	return doc, sections
 }
 
-func looksLikeStory(l outline.Line) bool {
+func looksLikeStory(l markdown.Line) bool {
 	if !strings.HasPrefix(strings.TrimSpace(l.Raw), "#") {
 		return false
 	}
@@ -72,7 +72,7 @@ func looksLikeStory(l outline.Line) bool {
 	return ok && h.naming != numbered
 }
 
-func split(lines []outline.Line) []section {
+func split(lines []markdown.Line) []section {
 	all := bound(lines, candidates(lines))
 	stories := sift(all)
 	if len(stories) == len(all) {
@@ -83,7 +83,7 @@ func split(lines []outline.Line) []section {
 }
 
 // candidates returns every line that could open a story.
-func candidates(lines []outline.Line) []section {
+func candidates(lines []markdown.Line) []section {
 	var (
 		found   []section
 		parents [noHeading]string
@@ -107,7 +107,7 @@ func candidates(lines []outline.Line) []section {
 		}
 		if l.Heading > 0 {
 			clear(parents[l.Heading:])
-			parents[l.Heading] = outline.Bare(l.Text[:min(len(l.Text), longestLabel)])
+			parents[l.Heading] = markdown.Bare(l.Text[:min(len(l.Text), longestLabel)])
 		}
 		if !ok || (within > 0 && h.naming != explicit) {
 			continue
@@ -122,7 +122,7 @@ func candidates(lines []outline.Line) []section {
 }
 
 // bound gives each start its lines, and reads them.
-func bound(lines []outline.Line, starts []section) []section {
+func bound(lines []markdown.Line, starts []section) []section {
 	sections := slices.Clone(starts)
 	for i := range sections {
 		s, end := &sections[i], len(lines)
@@ -147,7 +147,7 @@ func (s section) length() int {
 		if i == 0 || l.Heading == 0 || l.Heading > s.level || isCriterion || underlinedByChance(l) {
 			continue
 		}
-		switch name := outline.Bare(l.Text); {
+		switch name := markdown.Bare(l.Text); {
 		case l.Heading < min(s.level, lowestChapter+1):
 			return i
 		case !hasCriteria && storyPart().MatchString(name):
@@ -161,16 +161,16 @@ func (s section) length() int {
 }
 
 // underlinedByChance reports whether a line is a heading only because a rule follows it too closely.
-func underlinedByChance(l outline.Line) bool {
+func underlinedByChance(l markdown.Line) bool {
 	return !strings.HasPrefix(strings.TrimSpace(l.Raw), "#") && (l.Item || strings.Contains(l.Text, ":") || strings.HasSuffix(l.Text, "."))
 }
 
 // source returns the section as written, without closing lines, which would
 // pass for a verdict in the report of an agent that quotes the story.
 func (s section) source() string {
-	return outline.Join(slices.DeleteFunc(slices.Clone(s.lines), isClosing))
+	return markdown.Join(slices.DeleteFunc(slices.Clone(s.lines), isClosing))
 }
 
-func isClosing(l outline.Line) bool {
+func isClosing(l markdown.Line) bool {
 	return strings.Contains(l.Text, "RESULT_") && closingLine().MatchString(l.Text)
 }

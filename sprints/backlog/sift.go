@@ -3,8 +3,6 @@ package backlog
 import (
 	"slices"
 	"strings"
-
-	"github.com/scrum-cli/scrum/sprints"
 )
 
 // place is where sibling headings stand.
@@ -19,21 +17,21 @@ func (s section) place() place { return place{s.level, s.under} }
 // numbered chapter, a later note on a story.
 type sieve struct {
 	// headed has the ids that have a heading, and defined those that have criteria.
-	headed, defined map[sprints.StoryID]bool
+	headed, defined map[StoryID]bool
 	// best is the plainest naming among the headings.
 	best naming
 	// homes has the places that hold a sure story, with its naming.
 	homes map[place]naming
 	// kept has the first story of each id so far.
-	kept map[sprints.StoryID]section
+	kept map[StoryID]section
 }
 
 // sift returns the candidates that are stories. One without criteria stays,
 // for Faults to name, unless the document shows it to be something else.
 func sift(candidates []section) []section {
 	v := sieve{
-		headed: map[sprints.StoryID]bool{}, defined: map[sprints.StoryID]bool{},
-		homes: map[place]naming{}, kept: map[sprints.StoryID]section{},
+		headed: map[StoryID]bool{}, defined: map[StoryID]bool{},
+		homes: map[place]naming{}, kept: map[StoryID]section{},
 	}
 	for _, s := range candidates {
 		v.defined[s.id] = v.defined[s.id] || len(s.criteria) > 0
@@ -47,7 +45,7 @@ func sift(candidates []section) []section {
 	}
 	var stories []section
 	for i, s := range candidates {
-		if len(stories) > sprints.MaxStories {
+		if len(stories) > MaxStories {
 			break
 		}
 		if !v.isStory(s, candidates[i+1:]) {

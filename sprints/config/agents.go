@@ -5,14 +5,12 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/scrum-cli/scrum/sprints"
 )
 
 const noGeminiEffort = "is set for Gemini CLI, which takes none: set its thinking level in its own settings"
 
 // agentFault checks one agent's definition.
-func agentFault(key string, a sprints.Agent) *fault {
+func agentFault(key string, a Agent) *fault {
 	var kinds []string
 	for kind, given := range map[string]bool{"cli": a.CLI != "", "acp": a.ACP != nil, "command": a.Command != nil} {
 		if given {
@@ -31,12 +29,12 @@ func agentFault(key string, a sprints.Agent) *fault {
 		return faultAt(child(key, "acp"), "names no program: write it as in [opencode, acp]")
 	case a.Command != nil && (a.Model != "" || a.Effort != ""):
 		return faultAt(key, "has a model or an effort, which only a cli takes: pass it among the command's arguments")
-	case a.CLI == sprints.Gemini && a.Effort != "":
+	case a.CLI == Gemini && a.Effort != "":
 		return faultAt(child(key, "effort"), noGeminiEffort)
 	case a.CLI == "" && a.Args != nil:
 		return faultAt(child(key, "args"), "is for a cli: add the arguments to the list under %s", kinds[0])
-	case a.CLI != "" && !slices.Contains(sprints.CLIs(), a.CLI):
-		return faultAt(child(key, "cli"), "is %.60q, which is not a known CLI: %s", a.CLI, suggest(string(a.CLI), names(sprints.CLIs())))
+	case a.CLI != "" && !slices.Contains(CLIs(), a.CLI):
+		return faultAt(child(key, "cli"), "is %.60q, which is not a known CLI: %s", a.CLI, suggest(string(a.CLI), names(CLIs())))
 	}
 	return envFault(child(key, "env"), a.Env)
 }
@@ -64,3 +62,34 @@ func envFault(key string, env map[string]string) *fault {
 	}
 	return nil
 }
+
+// Agent says how to start an agent. It has one of CLI, ACP and Command.
+type Agent struct {
+	CLI CLI `yaml:"cli" json:"cli,omitempty"`
+	// ACP is a program that speaks the Agent Client Protocol, with its arguments.
+	ACP []string `yaml:"acp" json:"acp,omitempty"`
+	// Command is a program that reads a prompt and writes a report, with its arguments.
+	Command []string `yaml:"command" json:"command,omitempty"`
+
+	Model  string `yaml:"model" json:"model,omitempty"`
+	Effort string `yaml:"effort" json:"effort,omitempty"`
+	// Args are added to a CLI's command line.
+	Args []string `yaml:"args" json:"args,omitempty"`
+	// Env is added to the agent's environment. A ${NAME} in a value is read
+	// when the agent starts, so that no secret is recorded.
+	Env map[string]string `yaml:"env" json:"env,omitempty"`
+}
+
+// CLI names a coding agent that has an adapter.
+type CLI string
+
+// The CLIs, by the names of their programs.
+const (
+	Claude   CLI = "claude"
+	Codex    CLI = "codex"
+	Gemini   CLI = "gemini"
+	OpenCode CLI = "opencode"
+)
+
+// CLIs lists them all, in the order in which an installed one is looked for.
+func CLIs() []CLI { return []CLI{Claude, Codex, Gemini, OpenCode} }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
 )
 
@@ -18,11 +17,11 @@ agents:
   mine: {acp: [goose, acp], model: m, env: {RETRIES: 3, API_KEY: "${A_KEY_OF_MY_VERY_OWN}", LOCAL_TOKEN: ollama}}
   search: {cli: codex, args: --search}
 `))
-	want := map[string]sprints.Agent{
+	want := map[string]config.Agent{
 		"mine": {ACP: []string{"goose", "acp"}, Model: "m", Env: map[string]string{
 			"RETRIES": "3", "API_KEY": "${A_KEY_OF_MY_VERY_OWN}", "LOCAL_TOKEN": "ollama",
 		}},
-		"search": {CLI: sprints.Codex, Args: []string{"--search"}},
+		"search": {CLI: config.Codex, Args: []string{"--search"}},
 	}
 	if diff := cmp.Diff(want, c.Agents); err != nil || diff != "" {
 		t.Errorf("%v (-want +got):\n%s", err, diff)

@@ -10,8 +10,6 @@ import (
 	"strings"
 
 	"gopkg.in/yaml.v3"
-
-	"github.com/scrum-cli/scrum/sprints"
 )
 
 const (
@@ -19,7 +17,7 @@ const (
 	mergeTag = "!!merge"
 	// maxExpanded bounds the configuration with its aliases written out,
 	// where each value costs its length and nodeCost.
-	maxExpanded = 16 * sprints.MaxConfig
+	maxExpanded = 16 * MaxSize
 	nodeCost    = 16
 )
 
@@ -76,9 +74,9 @@ func (d *decoder) decode(n *yaml.Node, v reflect.Value, key string) error {
 		return err
 	}
 	switch target := v.Addr().Interface().(type) {
-	case *sprints.Checks:
+	case *Checks:
 		return d.decodeChecks(n, target, key)
-	case *sprints.Casting, *sprints.Specialist:
+	case *Casting, *Specialist:
 		return d.decodeCasting(n, v, key)
 	}
 	switch v.Kind() {
@@ -149,11 +147,11 @@ func (d *decoder) decodeMap(n *yaml.Node, v reflect.Value, key string) error {
 	})
 }
 
-func (d *decoder) decodeChecks(n *yaml.Node, checks *sprints.Checks, key string) error {
-	*checks = sprints.Checks{}
+func (d *decoder) decodeChecks(n *yaml.Node, checks *Checks, key string) error {
+	*checks = Checks{}
 	d.origins.forget(key)
 	return d.eachPair(n, key, "test: make test", func(name, value *yaml.Node) error {
-		check := sprints.Check{Name: name.Value}
+		check := Check{Name: name.Value}
 		d.origins[child(key, name.Value)] = Origin{d.file, name.Line}
 		err := d.decode(value, reflect.ValueOf(&check.Command).Elem(), child(key, name.Value))
 		*checks = append(*checks, check)
@@ -190,7 +188,7 @@ func (d *decoder) decodeList(n *yaml.Node, v reflect.Value, key string) error {
 func decodeScalar(n *yaml.Node, v reflect.Value, key string) error {
 	number, err := strconv.ParseFloat(strings.ReplaceAll(n.Value, "_", ""), 64)
 	isNumber := n.Kind == yaml.ScalarNode && err == nil
-	switch duration, isDuration := v.Addr().Interface().(*sprints.Duration); {
+	switch duration, isDuration := v.Addr().Interface().(*Duration); {
 	case isDuration:
 		if duration.UnmarshalText([]byte(strings.ReplaceAll(n.Value, " ", ""))) != nil {
 			return wrongType(n, key, "a number and a unit, such as 90s, 45m or 4h")

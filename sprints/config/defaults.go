@@ -1,31 +1,27 @@
 package config
 
-import (
-	"time"
-
-	"github.com/scrum-cli/scrum/sprints"
-)
+import "time"
 
 const minDefaultJobs = 8
 
-func defaults() sprints.Config {
-	return sprints.Config{
-		Proof:       sprints.ProofConfig{Mutants: sprints.DefaultMutants, Time: sprints.Duration(5 * time.Minute)},
-		Review:      sprints.FullReview,
+func defaults() Config {
+	return Config{
+		Proof:       ProofConfig{Mutants: DefaultMutants, Time: Duration(5 * time.Minute)},
+		Review:      FullReview,
 		Parallel:    4,
 		MaxAttempts: 5,
-		Budget:      sprints.Budget{USD: 20, Tokens: 5_000_000},
-		Timeouts: sprints.Timeouts{
-			Agent: sprints.Duration(45 * time.Minute),
-			Idle:  sprints.Duration(10 * time.Minute),
-			Check: sprints.Duration(20 * time.Minute),
-			Phase: sprints.Duration(4 * time.Hour),
+		Budget:      Budget{USD: 20, Tokens: 5_000_000},
+		Timeouts: Timeouts{
+			Agent: Duration(45 * time.Minute),
+			Idle:  Duration(10 * time.Minute),
+			Check: Duration(20 * time.Minute),
+			Phase: Duration(4 * time.Hour),
 		},
-		PR: sprints.PullConfig{
-			Remote: "origin", Checks: sprints.LocalChecks, MaxRounds: 5,
-			Poll: sprints.Duration(30 * time.Second), Grace: sprints.Duration(2 * time.Minute), Wait: sprints.Duration(12 * time.Hour),
+		PR: PullConfig{
+			Remote: "origin", Checks: LocalChecks, MaxRounds: 5,
+			Poll: Duration(30 * time.Second), Grace: Duration(2 * time.Minute), Wait: Duration(12 * time.Hour),
 		},
-		Fleet:   sprints.DefaultFleet(),
-		Sandbox: sprints.SandboxAuto,
+		Fleet:   DefaultFleet(),
+		Sandbox: SandboxAuto,
 	}
 }

@@ -11,14 +11,12 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	"gopkg.in/yaml.v3"
-
-	"github.com/scrum-cli/scrum/sprints"
 )
 
 // readText returns a file's text as YAML wants it, however it was saved.
 func readText(data []byte) (string, error) {
-	if len(data) > sprints.MaxConfig {
-		return "", fmt.Errorf("the configuration is over the limit of %d KiB: move long commands into scripts", sprints.MaxConfig>>10)
+	if len(data) > MaxSize {
+		return "", fmt.Errorf("the configuration is over the limit of %d KiB: move long commands into scripts", MaxSize>>10)
 	}
 	decoded, _, err := transform.Bytes(transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator), data)
 	text := lineEnds.Replace(string(decoded))

@@ -5,8 +5,6 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-
-	"github.com/scrum-cli/scrum/sprints"
 )
 
 // Entry is one key with its value, such as "budget.usd" or "agents.deep".
@@ -16,18 +14,18 @@ type Entry struct {
 }
 
 // Flatten lists the keys that have a value, each as small as a file can set by itself.
-func Flatten(c sprints.Config) []Entry {
+func Flatten(c Config) []Entry {
 	return flatten("", reflect.ValueOf(c))
 }
 
 func flatten(key string, v reflect.Value) (entries []Entry) {
-	if checks, ok := v.Interface().(sprints.Checks); ok {
+	if checks, ok := v.Interface().(Checks); ok {
 		for _, check := range checks {
 			entries = append(entries, Entry{child(key, check.Name), check.Command})
 		}
 		return entries
 	}
-	switch _, whole := v.Interface().(sprints.Casting); {
+	switch _, whole := v.Interface().(Casting); {
 	case v.Kind() == reflect.Struct && v.IsZero():
 	case v.Kind() == reflect.Struct && !whole:
 		names, fields := fieldsOf(v)

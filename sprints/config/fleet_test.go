@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 func TestFleetFaultsNameTheirLine(t *testing.T) {
@@ -36,7 +36,7 @@ func TestFleetRoutesWork(t *testing.T) {
 		t.Fatal(err)
 	}
 	f := c.Fleet
-	got := fmt.Sprintln(f.QueueOf(sprints.Critic), f.QueueOf(sprints.SecurityVerifier), f.QueueOf(sprints.StyleVerifier), f.ChecksQueue(), f.AllQueues())
+	got := fmt.Sprintln(f.QueueOf(roles.Critic), f.QueueOf(roles.SecurityVerifier), f.QueueOf(roles.StyleVerifier), f.ChecksQueue(), f.AllQueues())
 	if want := "scrum cheap tiny ci [cheap ci scrum tiny]\n"; got != want {
 		t.Errorf("got %swant %s", got, want)
 	}

@@ -7,7 +7,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/format"
 )
 
 // formatKey states a file's version. It describes the file, and so is no setting.
@@ -27,9 +27,9 @@ func takeFormat(root *yaml.Node) error {
 			settings = append(settings, pair...)
 		case isNull(value):
 		case err != nil || version < 1:
-			return wrongType(value, formatKey, fmt.Sprintf("the version of the file's format, which is %d, or leave it out", sprints.ConfigFormat))
-		case version > sprints.ConfigFormat:
-			return fmt.Errorf("line %d: %w", name.Line, &sprints.NewerFormatError{Format: "configuration", Version: version, Newest: sprints.ConfigFormat})
+			return wrongType(value, formatKey, fmt.Sprintf("the version of the file's format, which is %d, or leave it out", format.Config))
+		case version > format.Config:
+			return fmt.Errorf("line %d: %w", name.Line, &format.NewerError{Format: "configuration", Version: version, Newest: format.Config})
 		}
 	}
 	root.Content = settings

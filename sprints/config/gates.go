@@ -6,40 +6,41 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/gates"
+	"github.com/scrum-cli/scrum/sprints/phases"
 )
 
 // gatedPhases are those that a gate can keep a sprint in.
-var gatedPhases = []sprints.Phase{sprints.PhasePlan, sprints.PhaseDesign, sprints.PhaseDo, sprints.PhaseIterate, sprints.PhaseQA, sprints.PhaseReport}
+var gatedPhases = []phases.Phase{phases.Plan, phases.Design, phases.Do, phases.Iterate, phases.QA, phases.Report}
 
-func trustFault(trust sprints.Trust) *fault {
-	if _, err := sprints.ParseTrust(string(trust)); err != nil && trust != "" {
+func trustFault(trust phases.Trust) *fault {
+	if _, err := phases.ParseTrust(string(trust)); err != nil && trust != "" {
 		return faultAt("trust", "is %.60q, which is no trust level: use one of L0 to L4", trust)
 	}
 	return nil
 }
 
-func gatesFault(gates map[sprints.GateID]sprints.GateConfig) *fault {
+func gatesFault(list map[gates.ID]gates.Config) *fault {
 	seen := map[string]bool{}
-	for _, id := range slices.Sorted(maps.Keys(gates)) {
+	for _, id := range slices.Sorted(maps.Keys(list)) {
 		key, upper := child("gates", string(id)), strings.ToUpper(string(id))
 		switch {
 		case !isPlainWord(string(id)):
 			return faultAt(key, `is not a name for a gate: use one word of letters, digits, "-" and "_"`)
-		case sprints.GateID(upper).Builtin() && !id.Builtin():
+		case gates.ID(upper).Builtin() && !id.Builtin():
 			return faultAt(key, "is a built-in gate in other letters: write %s", upper)
-		case seen[upper], upper == "GAP", slices.Contains(sprints.HopIDs(), sprints.HopID(upper)):
+		case seen[upper], upper == "GAP", slices.Contains(gates.HopIDs(), gates.HopID(upper)):
 			return faultAt(key, "has a name that is taken: rename it")
 		}
 		seen[upper] = true
-		if f := gateFault(key, id, gates[id]); f != nil {
+		if f := gateFault(key, id, list[id]); f != nil {
 			return f
 		}
 	}
 	return nil
 }
 
-func gateFault(key string, id sprints.GateID, gate sprints.GateConfig) *fault {
+func gateFault(key string, id gates.ID, gate gates.Config) *fault {
 	unreal := func(n *float64) bool { return n != nil && (math.IsNaN(*n) || math.IsInf(*n, 0)) }
 	switch {
 	case gate.Min != nil && gate.Max != nil:
@@ -54,7 +55,7 @@ func gateFault(key string, id sprints.GateID, gate sprints.GateConfig) *fault {
 		return faultAt(key, "needs min or max: add the number at which it passes")
 	}
 	// These count what exists only late, and would never pass before.
-	earliest := map[sprints.GateID]sprints.Phase{sprints.GateComplete: sprints.PhaseQA, sprints.GateReport: sprints.PhaseReport}[id]
+	earliest := map[gates.ID]phases.Phase{gates.Complete: phases.QA, gates.Report: phases.Report}[id]
 	for i, phase := range gate.Phases {
 		switch key := entry(child(key, "phases"), i); {
 		case !slices.Contains(gatedPhases, phase):

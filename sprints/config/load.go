@@ -5,7 +5,7 @@ package config
 import (
 	"reflect"
 
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/phases"
 )
 
 // File is a configuration file's name, for errors, and its content.
@@ -16,7 +16,7 @@ type File struct {
 
 // Parse is Load for one document. An error is one sentence that starts with
 // the line at fault.
-func Parse(data []byte) (sprints.Config, error) {
+func Parse(data []byte) (Config, error) {
 	c, _, err := Load(File{Data: data})
 	return c, err
 }
@@ -30,16 +30,16 @@ func Parse(data []byte) (sprints.Config, error) {
 // fallback meant for other projects never sends this one's code elsewhere.
 //
 // An error names the file and the line. That for a file of a newer format is a
-// [*sprints.NewerFormatError].
-func Load(files ...File) (sprints.Config, Origins, error) {
+// [*format.NewerError].
+func Load(files ...File) (Config, Origins, error) {
 	c, origins := defaults(), Origins{}
 	for _, file := range files {
 		if err := overlay(&c, origins, file); err != nil {
-			return sprints.Config{}, nil, blame(file.Name, err)
+			return Config{}, nil, blame(file.Name, err)
 		}
 	}
 	settleFleet(&c, origins)
-	if trust, err := sprints.ParseTrust(string(c.Trust)); err == nil {
+	if trust, err := phases.ParseTrust(string(c.Trust)); err == nil {
 		c.Trust = trust
 	}
 	if _, set := origins["max_jobs"]; !set {
@@ -48,12 +48,12 @@ func Load(files ...File) (sprints.Config, Origins, error) {
 	_, c.Proof.MutantsSet = origins["proof.mutants"]
 	if f := firstFault(c, origins); f != nil {
 		origin := origins.of(f.key)
-		return sprints.Config{}, nil, blame(origin.File, at(origin.Line, "%s", f.sentence))
+		return Config{}, nil, blame(origin.File, at(origin.Line, "%s", f.sentence))
 	}
 	return c, origins, nil
 }
 
-func overlay(c *sprints.Config, origins Origins, file File) error {
+func overlay(c *Config, origins Origins, file File) error {
 	text, err := readText(file.Data)
 	if err != nil {
 		return err
@@ -65,7 +65,7 @@ func overlay(c *sprints.Config, origins Origins, file File) error {
 	if err := takeFormat(root); err != nil {
 		return err
 	}
-	var alone sprints.Config
+	var alone Config
 	if err := newDecoder(file.Name, text, Origins{}).decode(root, reflect.ValueOf(&alone).Elem(), ""); err != nil {
 		return err
 	}
@@ -75,7 +75,7 @@ func overlay(c *sprints.Config, origins Origins, file File) error {
 	return newDecoder(file.Name, text, origins).decode(root, reflect.ValueOf(c).Elem(), "")
 }
 
-func forgetRoutes(c *sprints.Config, origins Origins) {
+func forgetRoutes(c *Config, origins Origins) {
 	_, fields := fieldsOf(reflect.ValueOf(c).Elem())
 	for _, key := range routeKeys {
 		fields[key].SetZero()

@@ -14,28 +14,29 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"gopkg.in/yaml.v3"
 
-	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/phases"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
-const minute = sprints.Duration(time.Minute)
+const minute = config.Duration(time.Minute)
 
-func defaults() sprints.Config {
-	return sprints.Config{
-		Proof:    sprints.ProofConfig{Mutants: 3, Time: 5 * minute},
-		Review:   sprints.FullReview,
+func defaults() config.Config {
+	return config.Config{
+		Proof:    config.ProofConfig{Mutants: 3, Time: 5 * minute},
+		Review:   config.FullReview,
 		Parallel: 4, MaxJobs: 8, MaxAttempts: 5,
-		Budget:   sprints.Budget{USD: 20, Tokens: 5_000_000},
-		Timeouts: sprints.Timeouts{Agent: 45 * minute, Idle: 10 * minute, Check: 20 * minute, Phase: 240 * minute},
-		PR: sprints.PullConfig{
-			Remote: "origin", Checks: sprints.LocalChecks, MaxRounds: 5,
-			Poll: sprints.Duration(30 * time.Second), Grace: sprints.Duration(2 * time.Minute), Wait: sprints.Duration(12 * time.Hour),
+		Budget:   config.Budget{USD: 20, Tokens: 5_000_000},
+		Timeouts: config.Timeouts{Agent: 45 * minute, Idle: 10 * minute, Check: 20 * minute, Phase: 240 * minute},
+		PR: config.PullConfig{
+			Remote: "origin", Checks: config.LocalChecks, MaxRounds: 5,
+			Poll: config.Duration(30 * time.Second), Grace: config.Duration(2 * time.Minute), Wait: config.Duration(12 * time.Hour),
 		},
-		Sandbox: sprints.SandboxAuto,
+		Sandbox: config.SandboxAuto,
 	}
 }
 
-func check(t *testing.T, text string, want sprints.Config) {
+func check(t *testing.T, text string, want config.Config) {
 	t.Helper()
 	got, err := config.Parse([]byte(text))
 	if err != nil {
@@ -61,22 +62,22 @@ func TestDefaults(t *testing.T) {
 }
 
 func TestPartialSettings(t *testing.T) {
-	for text, change := range map[string]func(*sprints.Config){
-		"budget: {usd: 5}":             func(c *sprints.Config) { c.Budget.USD = 5 },
-		"budget: {tokens: 2e6}":        func(c *sprints.Config) { c.Budget.Tokens = 2_000_000 },
-		"parallel: 1":                  func(c *sprints.Config) { c.Parallel = 1 },
-		`parallel: "010"`:              func(c *sprints.Config) { c.Parallel, c.MaxJobs = 10, 20 },
-		"timeouts: {idle: 1h 5m}":      func(c *sprints.Config) { c.Timeouts.Idle = 65 * minute },
-		"checks: {test: true}":         func(c *sprints.Config) { c.Checks = sprints.Checks{{Name: "test", Command: "true"}} },
-		"checks: {test: 'a:\u00a0b'}":  func(c *sprints.Config) { c.Checks = sprints.Checks{{Name: "test", Command: "a:\u00a0b"}} },
-		"pr: {checks: remote}":         func(c *sprints.Config) { c.PR.Checks = sprints.RemoteChecks },
-		"pr: {bots: copilot}":          func(c *sprints.Config) { c.PR.Bots = []string{"copilot"} },
-		"trust: l3":                    func(c *sprints.Config) { c.Trust = sprints.TrustL3 },
-		`notify: "“a”"`:                func(c *sprints.Config) { c.Notify = "“a”" },
-		"agent: claude":                func(c *sprints.Config) { c.Agent = "claude" },
-		"tests: &t [a]\nprotect: *t\n": func(c *sprints.Config) { c.Tests, c.Protect = []string{"a"}, []string{"a"} },
-		"agents:\n a: &a {cli: claude, model: x}\n b: {<<: *a, model: y}": func(c *sprints.Config) {
-			c.Agents = map[string]sprints.Agent{"a": {CLI: sprints.Claude, Model: "x"}, "b": {CLI: sprints.Claude, Model: "y"}}
+	for text, change := range map[string]func(*config.Config){
+		"budget: {usd: 5}":             func(c *config.Config) { c.Budget.USD = 5 },
+		"budget: {tokens: 2e6}":        func(c *config.Config) { c.Budget.Tokens = 2_000_000 },
+		"parallel: 1":                  func(c *config.Config) { c.Parallel = 1 },
+		`parallel: "010"`:              func(c *config.Config) { c.Parallel, c.MaxJobs = 10, 20 },
+		"timeouts: {idle: 1h 5m}":      func(c *config.Config) { c.Timeouts.Idle = 65 * minute },
+		"checks: {test: true}":         func(c *config.Config) { c.Checks = config.Checks{{Name: "test", Command: "true"}} },
+		"checks: {test: 'a:\u00a0b'}":  func(c *config.Config) { c.Checks = config.Checks{{Name: "test", Command: "a:\u00a0b"}} },
+		"pr: {checks: remote}":         func(c *config.Config) { c.PR.Checks = config.RemoteChecks },
+		"pr: {bots: copilot}":          func(c *config.Config) { c.PR.Bots = []string{"copilot"} },
+		"trust: l3":                    func(c *config.Config) { c.Trust = phases.TrustL3 },
+		`notify: "“a”"`:                func(c *config.Config) { c.Notify = "“a”" },
+		"agent: claude":                func(c *config.Config) { c.Agent = "claude" },
+		"tests: &t [a]\nprotect: *t\n": func(c *config.Config) { c.Tests, c.Protect = []string{"a"}, []string{"a"} },
+		"agents:\n a: &a {cli: claude, model: x}\n b: {<<: *a, model: y}": func(c *config.Config) {
+			c.Agents = map[string]config.Agent{"a": {CLI: config.Claude, Model: "x"}, "b": {CLI: config.Claude, Model: "y"}}
 		},
 	} {
 		want := defaults()
@@ -86,28 +87,28 @@ func TestPartialSettings(t *testing.T) {
 }
 
 func TestEverySettingHoweverSaved(t *testing.T) {
-	want := sprints.Config{
+	want := config.Config{
 		Agent: "fake",
-		Agents: map[string]sprints.Agent{
+		Agents: map[string]config.Agent{
 			"fake": {Command: []string{"python3", "agent.py", "5"}},
-			"deep": {CLI: sprints.Claude, Model: "opus", Effort: "high"},
+			"deep": {CLI: config.Claude, Model: "opus", Effort: "high"},
 		},
-		Roles:        map[sprints.Role]sprints.Casting{sprints.Auditor: {Agent: "deep"}},
-		Checks:       sprints.Checks{{Name: "lint", Command: "! grep -r TODO src"}, {Name: "test", Command: "go test ./..."}, {Name: "build", Command: "make\nmake install\n"}},
+		Roles:        map[roles.Role]config.Casting{roles.Auditor: {Agent: "deep"}},
+		Checks:       config.Checks{{Name: "lint", Command: "! grep -r TODO src"}, {Name: "test", Command: "go test ./..."}, {Name: "build", Command: "make\nmake install\n"}},
 		CheckRetries: 1,
 		Tests:        []string{"**/*_test.go"},
 		Protect:      []string{".github/", "app/[id]/page.tsx"},
-		Proof:        sprints.ProofConfig{Time: 3 * minute / 2, Scripts: []string{"ci/*.sh"}, JUnit: []string{"out/*.xml"}, MutantsSet: true},
-		Secrets:      sprints.Secrets{Allow: []string{"testdata/**"}},
+		Proof:        config.ProofConfig{Time: 3 * minute / 2, Scripts: []string{"ci/*.sh"}, JUnit: []string{"out/*.xml"}, MutantsSet: true},
+		Secrets:      config.Secrets{Allow: []string{"testdata/**"}},
 		Parallel:     6, MaxJobs: 7, MaxAttempts: 2,
-		Budget:    sprints.Budget{USD: 7.5, Tokens: 1_000_000},
-		Timeouts:  sprints.Timeouts{Agent: 90 * minute, Idle: minute, Check: 2 * minute, Phase: 480 * minute},
-		Workspace: sprints.Workspace{Copy: []string{".env"}, Setup: "npm ci", Keep: []string{"node_modules"}},
-		PR: sprints.PullConfig{
-			Remote: "upstream", Base: "develop", Checks: sprints.RemoteChecks, Bots: []string{"copilot", "lint[bot]"}, MaxRounds: 3,
+		Budget:    config.Budget{USD: 7.5, Tokens: 1_000_000},
+		Timeouts:  config.Timeouts{Agent: 90 * minute, Idle: minute, Check: 2 * minute, Phase: 480 * minute},
+		Workspace: config.Workspace{Copy: []string{".env"}, Setup: "npm ci", Keep: []string{"node_modules"}},
+		PR: config.PullConfig{
+			Remote: "upstream", Base: "develop", Checks: config.RemoteChecks, Bots: []string{"copilot", "lint[bot]"}, MaxRounds: 3,
 			Poll: minute, Grace: 5 * minute, Wait: 120 * minute,
 		},
-		Trust: sprints.TrustL4, Sandbox: sprints.SandboxOff, Review: sprints.FullReview,
+		Trust: phases.TrustL4, Sandbox: config.SandboxOff, Review: config.FullReview,
 	}
 	text := full(t)
 	wide, err := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(text)
@@ -224,7 +225,7 @@ func TestErrors(t *testing.T) {
 		"budget: &a {<<: *a}":                         "the aliases expand",
 		bomb:                                          "the aliases expand",
 		strings.Repeat("[", 20_000):                   "nested deeper",
-		strings.Repeat("#", sprints.MaxConfig+1):      "over the limit of 256 KiB",
+		strings.Repeat("#", config.MaxSize+1):         "over the limit of 256 KiB",
 	} {
 		if _, err := config.Parse([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("Parse(%.80q): %v, want %q", text, err, want)
@@ -259,12 +260,12 @@ func TestRandomSettingsReadBack(t *testing.T) {
 				written["budget"] = map[string]float64{"usd": want.Budget.USD}
 			},
 			func() {
-				want.Timeouts.Idle = sprints.Duration(1 + rng.Int64N(int64(time.Hour)))
-				written["timeouts"] = map[string]sprints.Duration{"idle": want.Timeouts.Idle}
+				want.Timeouts.Idle = config.Duration(1 + rng.Int64N(int64(time.Hour)))
+				written["timeouts"] = map[string]config.Duration{"idle": want.Timeouts.Idle}
 			},
 			func() { want.Tests = []string{"**/*.{ts,tsx}", "tests/"}; written["tests"] = want.Tests },
 			func() {
-				want.Checks = sprints.Checks{{Name: "test", Command: commands[rng.IntN(len(commands))]}}
+				want.Checks = config.Checks{{Name: "test", Command: commands[rng.IntN(len(commands))]}}
 				written["checks"] = map[string]string{"test": want.Checks[0].Command}
 			},
 		} {

@@ -1,11 +1,10 @@
 package config
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
-
-	"github.com/scrum-cli/scrum/sprints"
 )
 
 // maxPrice is far above any model's, and keeps a call's cost finite.
@@ -14,7 +13,7 @@ const maxPrice = 1e6
 // requiredPrices would make tokens free if they were left out.
 var requiredPrices = []string{"input", "output"}
 
-func pricesFault(prices map[string]sprints.Price, origins Origins) *fault {
+func pricesFault(prices map[string]Price, origins Origins) *fault {
 	for _, name := range slices.Sorted(maps.Keys(prices)) {
 		key, p := child("prices", name), prices[name]
 		read, write := p.Cached()
@@ -28,4 +27,25 @@ func pricesFault(prices map[string]sprints.Price, origins Origins) *fault {
 		}
 	}
 	return nil
+}
+
+// Price is what a model charges, in dollars for a million tokens.
+type Price struct {
+	Input  float64 `yaml:"input" json:"input"`
+	Output float64 `yaml:"output" json:"output"`
+	// CacheRead and CacheWrite are Input where they are nil.
+	CacheRead  *float64 `yaml:"cache_read" json:"cache_read,omitempty"`
+	CacheWrite *float64 `yaml:"cache_write" json:"cache_write,omitempty"`
+}
+
+// Cached returns the prices of tokens that are read from the cache, and written to it.
+func (p Price) Cached() (read, write float64) {
+	return *cmp.Or(p.CacheRead, &p.Input), *cmp.Or(p.CacheWrite, &p.Input)
+}
+
+func (p Price) Free() bool { return p.Input == 0 && p.Output == 0 }
+
+// TypicalPrice is for estimates, where a model's own price is not known.
+func TypicalPrice() Price {
+	return Price{Input: 3, Output: 15, CacheRead: new(0.3), CacheWrite: new(3.75)}
 }

@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // routeKeys are the settings that say where code is sent.
@@ -18,7 +18,7 @@ var (
 	modelName      = regexp.MustCompile(`^\w[[:graph:]]*$`)
 )
 
-func agentsFault(c sprints.Config) *fault {
+func agentsFault(c Config) *fault {
 	for _, name := range slices.Sorted(maps.Keys(c.Agents)) {
 		if f := agentFault(child("agents", name), c.Agents[name]); f != nil {
 			return f
@@ -29,10 +29,10 @@ func agentsFault(c sprints.Config) *fault {
 			return f
 		}
 	}
-	if f := cmp.Or(modelFault("", sprints.Casting{Model: c.Model, Effort: c.Effort}, c.Agent, c), rolesFault(c), fallbackFault(c)); f != nil {
+	if f := cmp.Or(modelFault("", Casting{Model: c.Model, Effort: c.Effort}, c.Agent, c), rolesFault(c), fallbackFault(c)); f != nil {
 		return f
 	}
-	implementer := c.RouteOf(sprints.Implementer).Name
+	implementer := c.RouteOf(roles.Implementer).Name
 	for _, name := range slices.Sorted(maps.Keys(c.Specialists)) {
 		key := child("specialists", name)
 		if !specialistName.MatchString(name) {
@@ -42,14 +42,14 @@ func agentsFault(c sprints.Config) *fault {
 			return f
 		}
 	}
-	if c.Escalate != (sprints.Casting{}) {
+	if c.Escalate != (Casting{}) {
 		return castingFault("escalate", c.Escalate, implementer, c)
 	}
 	return nil
 }
 
-func rolesFault(c sprints.Config) *fault {
-	roles := names(sprints.Roles())
+func rolesFault(c Config) *fault {
+	roles := names(roles.All())
 	for _, role := range slices.Sorted(maps.Keys(c.Roles)) {
 		key := child("roles", string(role))
 		if !slices.Contains(roles, string(role)) {
@@ -62,13 +62,13 @@ func rolesFault(c sprints.Config) *fault {
 	return nil
 }
 
-func fallbackFault(c sprints.Config) *fault {
+func fallbackFault(c Config) *fault {
 	for i, casting := range c.Fallback {
 		key := entry("fallback", i)
 		if casting.Agent == "" {
 			return faultAt(key, "names no agent: write it as in [codex], or [{agent: codex, effort: high}]")
 		}
-		if slices.ContainsFunc(c.Fallback[:i], func(earlier sprints.Casting) bool { return earlier.Agent == casting.Agent }) {
+		if slices.ContainsFunc(c.Fallback[:i], func(earlier Casting) bool { return earlier.Agent == casting.Agent }) {
 			return faultAt(key, "names %.60q again: to fall back on another of its models, define that under agents", casting.Agent)
 		}
 		if f := castingFault(key, casting, "", c); f != nil {
@@ -79,8 +79,8 @@ func fallbackFault(c sprints.Config) *fault {
 }
 
 // castingFault checks a choice of agent, model and effort. Usual is the agent if it names none.
-func castingFault(key string, casting sprints.Casting, usual string, c sprints.Config) *fault {
-	if casting == (sprints.Casting{}) {
+func castingFault(key string, casting Casting, usual string, c Config) *fault {
+	if casting == (Casting{}) {
 		return faultAt(key, "chooses nothing: name an agent, or write it as in {model: opus, effort: high}")
 	}
 	if casting.Agent != "" {
@@ -91,13 +91,13 @@ func castingFault(key string, casting sprints.Casting, usual string, c sprints.C
 	return modelFault(key, casting, cmp.Or(casting.Agent, usual), c)
 }
 
-func modelFault(key string, casting sprints.Casting, agent string, c sprints.Config) *fault {
+func modelFault(key string, casting Casting, agent string, c Config) *fault {
 	for _, setting := range [][2]string{{"model", casting.Model}, {"effort", casting.Effort}} {
 		switch key, value := child(key, setting[0]), setting[1]; {
 		case value == "":
 		case !modelName.MatchString(value):
 			return faultAt(key, "is %.60q: give one word, as the agent's CLI spells it", value)
-		case setting[0] == "effort" && c.AgentNamed(agent).CLI == sprints.Gemini:
+		case setting[0] == "effort" && c.AgentNamed(agent).CLI == Gemini:
 			return faultAt(key, noGeminiEffort)
 		case c.AgentNamed(agent).Command != nil:
 			return faultAt(key, "is set for %.60q, a command, which takes none: pass it among the command's arguments", agent)
@@ -107,8 +107,8 @@ func modelFault(key string, casting sprints.Casting, agent string, c sprints.Con
 }
 
 // choiceFault checks the name of the agent that a key chooses.
-func choiceFault(key, name string, c sprints.Config) *fault {
-	known := append(names(sprints.CLIs()), slices.Sorted(maps.Keys(c.Agents))...)
+func choiceFault(key, name string, c Config) *fault {
+	known := append(names(CLIs()), slices.Sorted(maps.Keys(c.Agents))...)
 	if slices.Contains(known, name) {
 		return nil
 	}

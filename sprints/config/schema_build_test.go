@@ -7,7 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/format"
+	"github.com/scrum-cli/scrum/sprints/phases"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // schema is the part of JSON Schema, draft 7, that the configuration needs.
@@ -54,16 +56,16 @@ var ranges = map[string]schema{
 }
 
 var enumerations = map[reflect.Type][]string{
-	reflect.TypeFor[sprints.CLI]():        names(sprints.CLIs()),
-	reflect.TypeFor[sprints.Trust]():      names(sprints.TrustLevels()),
-	reflect.TypeFor[sprints.Phase]():      names(gatedPhases),
-	reflect.TypeFor[sprints.ReviewMode](): names(reviewModes),
-	reflect.TypeFor[sprints.CheckPlace](): names(checkPlaces),
-	reflect.TypeFor[sprints.Sandbox]():    names(sandboxes),
+	reflect.TypeFor[CLI]():          names(CLIs()),
+	reflect.TypeFor[phases.Trust](): names(phases.TrustLevels()),
+	reflect.TypeFor[phases.Phase](): names(gatedPhases),
+	reflect.TypeFor[ReviewMode]():   names(reviewModes),
+	reflect.TypeFor[CheckPlace]():   names(checkPlaces),
+	reflect.TypeFor[Sandbox]():      names(sandboxes),
 }
 
 // fixedKeys has the maps whose keys are not the user's to choose.
-var fixedKeys = map[string][]string{"roles": names(sprints.Roles()), "fleet.queues": queuedWork()}
+var fixedKeys = map[string][]string{"roles": names(roles.All()), "fleet.queues": queuedWork()}
 
 // builder derives the schema from the Go types, as the decoder reads them.
 type builder struct {
@@ -75,7 +77,7 @@ func buildSchema(t *testing.T) *schema {
 	b := builder{t, map[string]bool{}}
 	root := b.of("", reflect.ValueOf(defaults()))
 	root.Dialect, root.Title = "http://json-schema.org/draft-07/schema#", "The configuration of scrum"
-	root.Properties[formatKey] = b.describe(formatKey, &schema{Type: []string{"integer"}, Default: 1, Minimum: new(1), Maximum: new(sprints.ConfigFormat)})
+	root.Properties[formatKey] = b.describe(formatKey, &schema{Type: []string{"integer"}, Default: 1, Minimum: new(1), Maximum: new(format.Config)})
 	for key := range descriptions {
 		if !b.described[key] {
 			t.Errorf("%s has a description, and is no key", key)
@@ -94,11 +96,11 @@ func (b builder) describe(key string, s *schema) *schema {
 // of returns the schema of a key, whose default is v.
 func (b builder) of(key string, v reflect.Value) *schema {
 	switch v.Interface().(type) {
-	case sprints.Checks:
+	case Checks:
 		// YAML reads the command true as a boolean.
 		command := &schema{Type: []string{"string", "boolean"}}
-		return &schema{Type: []string{"object", "null"}, Required: []string{sprints.TestCheck}, Others: command}
-	case sprints.Casting, sprints.Specialist:
+		return &schema{Type: []string{"object", "null"}, Required: []string{TestCheck}, Others: command}
+	case Casting, Specialist:
 		return &schema{AnyOf: []*schema{{Type: []string{"string"}}, b.object("casting", v)}}
 	}
 	switch v.Kind() {
@@ -122,7 +124,7 @@ func (b builder) object(key string, v reflect.Value) *schema {
 	for name, field := range fields {
 		s.Properties[name] = b.describe(child(key, name), b.of(child(key, name), field))
 	}
-	if v.Type() == reflect.TypeFor[sprints.Price]() {
+	if v.Type() == reflect.TypeFor[Price]() {
 		s.Required = requiredPrices
 	}
 	return s
@@ -148,7 +150,7 @@ func (b builder) list(key string, t reflect.Type) *schema {
 
 func (b builder) scalar(key string, v reflect.Value) *schema {
 	s := ranges[key]
-	switch duration, isDuration := v.Interface().(sprints.Duration); {
+	switch duration, isDuration := v.Interface().(Duration); {
 	case isDuration:
 		return &schema{Type: []string{"string"}, Pattern: durationPattern, Default: spell(time.Duration(duration))}
 	case v.Kind() == reflect.Bool:

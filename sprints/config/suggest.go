@@ -4,8 +4,6 @@ import (
 	"reflect"
 	"strconv"
 	"strings"
-
-	"github.com/scrum-cli/scrum/sprints"
 )
 
 func names[T ~string](values []T) []string {
@@ -21,7 +19,7 @@ func suggestKey(name string, known []string) string {
 	if nearest(name, known) != "" {
 		return suggest(name, known)
 	}
-	for section := range reflect.TypeFor[sprints.Config]().Fields() {
+	for section := range reflect.TypeFor[Config]().Fields() {
 		if section.Tag.Get("yaml") == name {
 			return "it belongs at the top level, without indentation"
 		}

@@ -12,8 +12,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
-
-	"github.com/scrum-cli/scrum/sprints"
 )
 
 const (
@@ -23,9 +21,9 @@ const (
 )
 
 var (
-	reviewModes = []sprints.ReviewMode{sprints.FullReview, sprints.LeanReview}
-	checkPlaces = []sprints.CheckPlace{sprints.LocalChecks, sprints.RemoteChecks}
-	sandboxes   = []sprints.Sandbox{sprints.SandboxAuto, sprints.SandboxOn, sprints.SandboxOff}
+	reviewModes = []ReviewMode{FullReview, LeanReview}
+	checkPlaces = []CheckPlace{LocalChecks, RemoteChecks}
+	sandboxes   = []Sandbox{SandboxAuto, SandboxOn, SandboxOff}
 )
 
 var (
@@ -41,7 +39,7 @@ func isPlainWord(name string) bool {
 
 // Validate applies the rules of Parse to a configuration that flags or
 // detection have changed. Agent and Checks may still be unset.
-func Validate(c sprints.Config) error {
+func Validate(c Config) error {
 	if f := firstFault(c, nil); f != nil {
 		return errors.New(f.sentence)
 	}
@@ -57,7 +55,7 @@ func faultAt(key, format string, args ...any) *fault {
 }
 
 // firstFault takes nil origins for a configuration that is not read from files.
-func firstFault(c sprints.Config, origins Origins) *fault {
+func firstFault(c Config, origins Origins) *fault {
 	return cmp.Or(
 		agentsFault(c),
 		pricesFault(c.Prices, origins),
@@ -114,7 +112,7 @@ func atLeast(key string, n, least int64) *fault {
 	return nil
 }
 
-func positive(key string, d sprints.Duration) *fault {
+func positive(key string, d Duration) *fault {
 	if d <= 0 {
 		return faultAt(key, "is %s: give a time above zero, such as 45m", time.Duration(d))
 	}
@@ -128,7 +126,7 @@ func dollarsFault(usd float64) *fault {
 	return nil
 }
 
-func pullFault(pr sprints.PullConfig) *fault {
+func pullFault(pr PullConfig) *fault {
 	if pr.Remote == "" {
 		return faultAt("pr.remote", "is empty: name a git remote, such as origin")
 	}
@@ -158,14 +156,14 @@ func writableFault(paths []string) *fault {
 	return nil
 }
 
-func checksFault(checks sprints.Checks) *fault {
+func checksFault(checks Checks) *fault {
 	seen := map[string]bool{}
 	for _, check := range checks {
 		key := child("checks", check.Name)
 		switch name := strings.ToLower(check.Name); {
 		case !isPlainWord(check.Name):
 			return faultAt(key, `is not a name for a check: use one word of letters, digits, "-" and "_"`)
-		case name == sprints.SetupCheck:
+		case name == SetupCheck:
 			return faultAt(key, "has a name that is reserved: move the command to workspace.setup, or rename the check")
 		case seen[name]:
 			return faultAt(key, "has the name of another check, if case is ignored: rename one of them")
@@ -175,7 +173,7 @@ func checksFault(checks sprints.Checks) *fault {
 			seen[name] = true
 		}
 	}
-	if _, hasTest := checks.Named(sprints.TestCheck); checks != nil && !hasTest {
+	if _, hasTest := checks.Named(TestCheck); checks != nil && !hasTest {
 		return faultAt("checks", `has no "test": add the command that runs the tests, as in test: make test`)
 	}
 	return nil

@@ -1,56 +1,63 @@
 package sprinttest
 
-import "github.com/scrum-cli/scrum/sprints"
+import (
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
+)
 
 func (p *player) audit() {
-	if !p.ask(sprints.Auditor, "") {
+	if !p.ask(roles.Auditor, "") {
 		return
 	}
 	state := p.state
 	audit := p.newAudit()
-	if signingOff := len(state.Thread(sprints.Seat{Role: sprints.ProductOwner})) > 0; signingOff || p.unlucky(0.15) {
-		if !p.ask(sprints.ProductOwner, "") {
+	if signingOff := len(state.Thread(calls.Seat{Role: roles.ProductOwner})) > 0; signingOff || p.unlucky(0.15) {
+		if !p.ask(roles.ProductOwner, "") {
 			return
 		}
-		audit.Creep = []sprints.Remark{p.remark()}
-		audit.SignOff = &sprints.SignOff{Verdict: oneOf(p, sprints.Approved, sprints.Rejected), Report: "So be it."}
+		audit.Creep = []verdicts.Remark{p.remark()}
+		audit.SignOff = &sprints.SignOff{Verdict: oneOf(p, verdicts.Approved, verdicts.Rejected), Report: "So be it."}
 	}
 	audit.Verdict = state.Judge(audit)
 	p.publish(sprints.Audited{Audit: audit})
 	for _, story := range state.AtFault(audit) {
-		p.sendBack(story, sprints.StepAudit)
+		p.sendBack(story, pipeline.StepAudit)
 	}
 	p.record(state.Reentering(audit)...)
 	if !audit.Passed() && len(state.AtFault(audit))+len(audit.Lanes) == 0 {
-		p.block(sprints.CauseCouldNotRule, sprints.Auditor, "")
+		p.block(sprints.CauseCouldNotRule, roles.Auditor, "")
 	}
 }
 
 func (p *player) newAudit() sprints.Audit {
-	audit := sprints.Audit{Product: p.state.Product, Line: oneOf(p, sprints.Pass, sprints.PassWithNotes)}
+	audit := sprints.Audit{Product: p.state.Product, Line: oneOf(p, verdicts.Pass, verdicts.PassWithNotes)}
 	if p.unlucky(0.1) {
-		audit.Line = oneOf(p, sprints.Fail, sprints.Inconclusive)
+		audit.Line = oneOf(p, verdicts.Fail, verdicts.Inconclusive)
 	}
-	audit.Report = prose(string(sprints.Auditor), audit.Line)
+	audit.Report = prose(string(roles.Auditor), audit.Line)
 	for _, id := range sprints.CriterionIDs(p.state.Delivered()...) {
-		ruling := sprints.Ruling{Criterion: id, Verdict: sprints.Delivered, Evidence: "ran | it"}
+		ruling := verdicts.Ruling{Criterion: id, Verdict: verdicts.Delivered, Evidence: "ran | it"}
 		if p.unlucky(0.1) {
-			ruling.Verdict = oneOf(p, sprints.DeliveredNoTest, sprints.Ambiguous, sprints.Missed, sprints.Drift, sprints.Partial, sprints.Inconclusive, "")
+			ruling.Verdict = oneOf(p, verdicts.DeliveredNoTest, verdicts.Ambiguous, verdicts.Missed, verdicts.Drift, verdicts.Partial, verdicts.Inconclusive, "")
 		}
 		if ruling.Verdict != "" {
 			audit.Rulings = append(audit.Rulings, ruling)
 		}
 	}
 	if p.unlucky(0.05) || len(p.state.Audit().Lanes) > 0 && p.chance(0.5) {
-		audit.Lanes = []sprints.NewLane{{Kind: sprints.Fix, Title: "Log | it", Criterion: "It is logged."}}
+		audit.Lanes = []sprints.NewLane{{Kind: backlog.Fix, Title: "Log | it", Criterion: "It is logged."}}
 	}
 	audit.FollowUps = p.maybe("Cache the export.")
 	if p.unlucky(0.08) {
-		audit.Violations = []sprints.Remark{p.remark()}
+		audit.Violations = []verdicts.Remark{p.remark()}
 	}
 	return audit
 }
 
-func (p *player) remark() sprints.Remark {
-	return sprints.Remark{Story: oneOf(p, append(p.state.StoryIDs(), "")...), Text: "a flag that nobody asked for"}
+func (p *player) remark() verdicts.Remark {
+	return verdicts.Remark{Story: oneOf(p, append(p.state.StoryIDs(), "")...), Text: "a flag that nobody asked for"}
 }

@@ -4,6 +4,10 @@ import (
 	"slices"
 
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/gates"
+	"github.com/scrum-cli/scrum/sprints/phases"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // cross takes the driver's step at a boundary.
@@ -24,20 +28,20 @@ func (p *player) cross() {
 	}
 }
 
-func (p *player) measure(gates []sprints.Gate) {
-	if !p.ask(sprints.GateMeasurer, "") {
+func (p *player) measure(list []gates.Gate) {
+	if !p.ask(roles.GateMeasurer, "") {
 		return
 	}
-	measured := p.measurements(gates)
+	measured := p.measurements(list)
 	p.record(measured)
-	if slices.ContainsFunc(measured.Measurements, func(m sprints.Measurement) bool { return m.Value == nil && !m.Waived }) {
-		p.block(sprints.CauseCouldNotRule, sprints.GateMeasurer, "")
+	if slices.ContainsFunc(measured.Measurements, func(m gates.Measurement) bool { return m.Value == nil && !m.Waived }) {
+		p.block(sprints.CauseCouldNotRule, roles.GateMeasurer, "")
 	}
 }
 
-func (p *player) measurements(gates []sprints.Gate) (measured sprints.GatesMeasured) {
+func (p *player) measurements(list []gates.Gate) (measured sprints.GatesMeasured) {
 	stubborn := p.state.Iterations() > 0 && p.state.Iterations() <= sprints.MaxIterations
-	for _, gate := range gates {
+	for _, gate := range list {
 		m := p.state.Blank(gate, "")
 		m.Value, m.Evidence = new(100.0), "ran | it"
 		if gate.Bound.Most {
@@ -45,10 +49,10 @@ func (p *player) measurements(gates []sprints.Gate) (measured sprints.GatesMeasu
 		}
 		switch {
 		case p.unlucky(0.02):
-			m.Value, m.Waived = nil, gate.ID == sprints.GateErrors
-		case p.unlucky(0.04), gate.ID == sprints.GateMatch && (p.unlucky(0.1) || stubborn && p.chance(0.85)):
+			m.Value, m.Waived = nil, gate.ID == gates.Errors
+		case p.unlucky(0.04), gate.ID == gates.Match && (p.unlucky(0.1) || stubborn && p.chance(0.85)):
 			m.Value = new(oneOf(p, 50.0, 50, 92))
-			m.Gaps = []sprints.Gap{{Text: "The flag\nworks.", Kind: oneOf(p, "", sprints.Fix, sprints.Docs), Critical: p.chance(0.2)}}
+			m.Gaps = []gates.Gap{{Text: "The flag\nworks.", Kind: oneOf(p, "", backlog.Fix, backlog.Docs), Critical: p.chance(0.2)}}
 		}
 		measured.Measurements = append(measured.Measurements, m)
 	}
@@ -60,11 +64,11 @@ func (p *player) control() {
 	state := p.state
 	switch p.IntN(7) {
 	case 0:
-		p.try(sprints.TrustChanged{From: state.Trust, To: oneOf(p, sprints.TrustLevels()...), Forced: p.chance(0.5)})
+		p.try(sprints.TrustChanged{From: state.Trust, To: oneOf(p, phases.TrustLevels()...), Forced: p.chance(0.5)})
 	case 1:
-		p.try(sprints.PhaseMoved{From: state.Phase, To: oneOf(p, sprints.Phases()...), Approved: p.chance(0.5)})
+		p.try(sprints.PhaseMoved{From: state.Phase, To: oneOf(p, phases.All()...), Approved: p.chance(0.5)})
 	case 2:
-		if gates := slices.DeleteFunc(state.GatesOf(state.Phase), sprints.Gate.Free); state.Trust.Previews() {
+		if gates := slices.DeleteFunc(state.GatesOf(state.Phase), gates.Gate.Free); state.Trust.Previews() {
 			p.try(sprints.MeasuringAsked{}, sprints.GatesPreviewed{})
 		} else {
 			p.try(sprints.MeasuringAsked{}, p.measurements(gates))
@@ -81,16 +85,16 @@ func (p *player) control() {
 }
 
 // editedBacklog keeps the stories whose lanes have started, and what those build on.
-func (p *player) editedBacklog() sprints.Backlog {
+func (p *player) editedBacklog() backlog.Backlog {
 	if !slices.ContainsFunc(p.state.Stories, (*sprints.Story).Released) {
 		return p.backlog()
 	}
-	backlog := p.state.Backlog
+	stories := p.state.Backlog
 	id := storyID(100 + len(p.events))
-	backlog.Stories = append(slices.Clone(backlog.Stories), sprints.Spec{
-		ID: id, Kind: sprints.Feature, Text: "### " + string(id), Criteria: []sprints.Criterion{{ID: sprints.CriterionID("AC-" + id)}},
+	stories.Stories = append(slices.Clone(stories.Stories), backlog.Spec{
+		ID: id, Kind: backlog.Feature, Text: "### " + string(id), Criteria: []backlog.Criterion{{ID: backlog.CriterionID("AC-" + id)}},
 	})
-	return backlog
+	return stories
 }
 
 // approve gives the approval that the sprint waits for, unless the user's other commands made it needless.

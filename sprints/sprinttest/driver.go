@@ -4,6 +4,10 @@ import (
 	"slices"
 
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/lessons"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // pool is what the driver's workers are doing. It does nothing else until all have ended.
@@ -48,7 +52,7 @@ func (p *player) schedule() {
 	if p.pool == designs {
 		pick, work = undesigned, p.design
 	}
-	p.active = slices.DeleteFunc(p.active, func(id sprints.StoryID) bool {
+	p.active = slices.DeleteFunc(p.active, func(id backlog.StoryID) bool {
 		return !p.calling(id) && !slices.Contains(p.wanted(), id)
 	})
 	if p.active = append(p.active, pick(p.state, p.active)...); len(p.active) == 0 {
@@ -57,7 +61,7 @@ func (p *player) schedule() {
 	before := len(p.events)
 	for _, i := range p.Perm(len(p.active)) {
 		story := p.state.Story(p.active[i])
-		if slices.Contains(p.wanted(), story.ID) && (!p.calling(story.ID) || story.Step() == sprints.StepPanel) {
+		if slices.Contains(p.wanted(), story.ID) && (!p.calling(story.ID) || story.Step() == pipeline.StepPanel) {
 			work(story)
 		}
 		if len(p.events) > before {
@@ -67,17 +71,17 @@ func (p *player) schedule() {
 }
 
 // wanted lists the stories whose worker carries on.
-func (p *player) wanted() []sprints.StoryID {
+func (p *player) wanted() []backlog.StoryID {
 	if p.pool == designs {
 		return undesigned(p.state, nil)
 	}
-	return slices.DeleteFunc(p.state.StoryIDs(), func(id sprints.StoryID) bool {
+	return slices.DeleteFunc(p.state.StoryIDs(), func(id backlog.StoryID) bool {
 		return p.state.Halt != nil || !p.state.Runnable(p.state.Story(id))
 	})
 }
 
-func undesigned(state sprints.State, active []sprints.StoryID) []sprints.StoryID {
-	var ids []sprints.StoryID
+func undesigned(state sprints.State, active []backlog.StoryID) []backlog.StoryID {
+	var ids []backlog.StoryID
 	for _, story := range state.Designable() {
 		if state.Halt == nil && !slices.Contains(active, story.ID) {
 			ids = append(ids, story.ID)
@@ -105,8 +109,8 @@ func (p *player) holdCeremony() {
 			p.publish(*earlier)
 		} else if p.unlucky(0.1) {
 			p.publish(sprints.RetroWritten{Gap: "The retro failed 3 times in a row."})
-		} else if p.ask(sprints.RetroWriter, "") {
-			p.publish(sprints.RetroWritten{Report: "It went well.", Lessons: sprints.Learned(state.ID, []string{"implementer: Test first."})})
+		} else if p.ask(roles.RetroWriter, "") {
+			p.publish(sprints.RetroWritten{Report: "It went well.", Lessons: lessons.Learned(state.ID.Label(), []string{"implementer: Test first."})})
 		}
 	case sprints.InClose:
 		p.close()
@@ -136,7 +140,7 @@ func (p *player) runWaves() {
 	case p.chance(0.05):
 		p.record(sprints.Prepared{}, sprints.Resumed{})
 	case len(state.Dispatch(nil)) == 0 && slices.ContainsFunc(state.Stories, state.Runnable):
-		p.halt(sprints.CauseBudget, state.Shortfall(sprints.Implementer))
+		p.halt(sprints.CauseBudget, state.Shortfall(roles.Implementer))
 	default:
 		p.pool = lanes
 		p.schedule()
@@ -147,6 +151,6 @@ func (p *player) halt(cause sprints.Cause, detail string) {
 	p.record(sprints.Halted{Stop: sprints.Stop{Cause: cause, Detail: detail}})
 }
 
-func (p *player) block(cause sprints.Cause, role sprints.Role, story sprints.StoryID) {
+func (p *player) block(cause sprints.Cause, role roles.Role, story backlog.StoryID) {
 	p.record(sprints.Blocked{Stop: sprints.Stop{Cause: cause, Role: role, Story: story, Detail: "Which way?"}})
 }

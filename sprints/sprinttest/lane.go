@@ -1,51 +1,59 @@
 package sprinttest
 
-import "github.com/scrum-cli/scrum/sprints"
+import (
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
+)
 
 // lane takes a story's next step.
 func (p *player) lane(story *sprints.Story) {
 	if p.state.Overtaken(story) && !p.calling(story.ID) {
-		p.sendBack(story, sprints.StepSteer)
+		p.sendBack(story, pipeline.StepSteer)
 		return
 	}
 	switch story.Step() {
-	case sprints.StepQueued, sprints.StepRework:
+	case pipeline.StepQueued, pipeline.StepRework:
 		p.open(story)
-	case sprints.StepRevert:
+	case pipeline.StepRevert:
 		p.revert(story)
-	case sprints.StepImplement:
+	case pipeline.StepImplement:
 		p.implement(story)
-	case sprints.StepCheck:
+	case pipeline.StepCheck:
 		if p.check(story.ID, story.Round().Claim.Product) {
 			p.record(sprints.ChecksPassed{Story: story.ID})
 			return
 		}
-		p.sendBack(story, sprints.StepCheck)
-	case sprints.StepProve:
+		p.sendBack(story, pipeline.StepCheck)
+	case pipeline.StepProve:
 		p.prove(story)
-	case sprints.StepVerify:
+	case pipeline.StepVerify:
 		p.verify(story)
-	case sprints.StepCritique:
+	case pipeline.StepCritique:
 		p.critique(story)
-	case sprints.StepPanel:
+	case pipeline.StepPanel:
 		p.convene(story)
-	case sprints.StepLand:
+	case pipeline.StepLand:
 		p.land(story)
 	default:
 		p.fail("%s is runnable at the step %q", story.ID, story.Step())
 	}
 }
 
-func (p *player) sendBack(story *sprints.Story, step sprints.Step) {
-	p.record(sprints.SentBack{Story: story.ID, Setback: sprints.Setback{Step: step, Reason: "It failed.\n\n" + prose(string(sprints.Verifier), sprints.Fail)}})
+func (p *player) sendBack(story *sprints.Story, step pipeline.Step) {
+	p.record(sprints.SentBack{Story: story.ID, Setback: pipeline.Setback{Step: step, Reason: "It failed.\n\n" + prose(string(roles.Verifier), verdicts.Fail)}})
 }
 
 func (p *player) open(story *sprints.Story) {
 	switch {
 	case story.AttemptsLeft(p.state.Config.MaxAttempts) > 0 && !story.Stalled():
 		p.record(sprints.RoundOpened{Story: story.ID})
-	case story.Round().Setback.Step == sprints.StepAudit:
-		p.block(sprints.CauseExhausted, sprints.Auditor, story.ID)
+	case story.Round().Setback.Step == pipeline.StepAudit:
+		p.block(sprints.CauseExhausted, roles.Auditor, story.ID)
 	default:
 		p.block(sprints.CauseExhausted, "", story.ID)
 	}
@@ -54,51 +62,51 @@ func (p *player) open(story *sprints.Story) {
 func (p *player) revert(story *sprints.Story) {
 	p.record(sprints.RoundOpened{Story: story.ID})
 	if p.unlucky(0.4) {
-		p.sendBack(story, sprints.StepRevert)
+		p.sendBack(story, pipeline.StepRevert)
 		return
 	}
-	p.record(sprints.Claimed{Story: story.ID, Claim: sprints.Claim{Commit: p.hash(), Base: p.state.Tip, Product: p.hash(), Verdict: sprints.Done}})
+	p.record(sprints.Claimed{Story: story.ID, Claim: pipeline.Claim{Commit: p.hash(), Base: p.state.Tip, Product: p.hash(), Verdict: verdicts.Done}})
 }
 
 func (p *player) implement(story *sprints.Story) {
 	if question := p.state.OpenQuestion(story); question != nil {
-		if p.ask(sprints.Role(question.To), story.ID) {
+		if p.ask(roles.Role(question.To), story.ID) {
 			p.record(p.state.Replying(*question, "Use tabs.", !p.unlucky(0.3))...)
 		}
 		return
 	}
-	if !p.ask(sprints.Implementer, story.ID) {
+	if !p.ask(roles.Implementer, story.ID) {
 		return
 	}
-	claim := sprints.Claim{Commit: story.Round().Head, Base: p.state.Tip, Product: p.hash(), Verdict: sprints.Done}
+	claim := pipeline.Claim{Commit: story.Round().Head, Base: p.state.Tip, Product: p.hash(), Verdict: verdicts.Done}
 	if earlier := story.Earlier(); len(earlier) > 0 && earlier[len(earlier)-1].Claim != nil && p.unlucky(0.5) {
 		claim.Product = earlier[len(earlier)-1].Claim.Product
 	}
 	if p.unlucky(0.1) {
-		claim.Verdict = oneOf(p, sprints.Partial, sprints.Stuck)
+		claim.Verdict = oneOf(p, verdicts.Partial, verdicts.Stuck)
 	}
-	claim.Report = prose(sprints.Implementer.Signature(story.ID), claim.Verdict)
+	claim.Report = prose(roles.Implementer.Signature(story.ID), claim.Verdict)
 	p.record(sprints.Claimed{Story: story.ID, Claim: claim})
-	if claim.Verdict != sprints.Done || p.unlucky(0.05) {
-		p.sendBack(story, sprints.StepClaim)
+	if claim.Verdict != verdicts.Done || p.unlucky(0.05) {
+		p.sendBack(story, pipeline.StepClaim)
 	}
-	if claim.Verdict == sprints.Stuck {
-		p.block(sprints.CauseStoryBlocked, sprints.Implementer, story.ID)
+	if claim.Verdict == verdicts.Stuck {
+		p.block(sprints.CauseStoryBlocked, roles.Implementer, story.ID)
 	}
 }
 
 // check runs the checks on a product tree, unless it has passed them.
-func (p *player) check(story sprints.StoryID, product sprints.Hash) bool {
+func (p *player) check(story backlog.StoryID, product sprints.Hash) bool {
 	if _, green := p.state.Green(product); green {
 		return true
 	}
-	var results sprints.CheckResults
+	var results pipeline.CheckResults
 	checks := p.state.Config.Checks
 	if p.state.Config.ChecksRemotely() {
-		checks = sprints.Checks{{Name: "ci", Command: "CI: a job"}}
+		checks = config.Checks{{Name: "ci", Command: "CI: a job"}}
 	}
 	for _, check := range checks {
-		result := sprints.CheckResult{Check: check, Flaky: p.unlucky(0.05), Output: "```\nok"}
+		result := pipeline.CheckResult{Check: check, Flaky: p.unlucky(0.05), Output: "```\nok"}
 		if p.unlucky(0.05) {
 			result.Exit = 1
 		}
@@ -111,18 +119,18 @@ func (p *player) check(story sprints.StoryID, product sprints.Hash) bool {
 }
 
 func (p *player) prove(story *sprints.Story) {
-	declaring := len(p.state.Thread(sprints.Seat{Role: sprints.TechLead, Story: story.ID})) > 0
+	declaring := len(p.state.Thread(calls.Seat{Role: roles.TechLead, Story: story.ID})) > 0
 	switch {
 	case story.Round().Declaration == nil && (declaring || p.chance(0.15)):
-		if p.ask(sprints.TechLead, story.ID) {
-			p.record(sprints.ChangesDeclared{Story: story.ID, Declaration: sprints.Declaration{Requests: []string{"a_test.go"}, Granted: []string{"a_test.go"}}})
+		if p.ask(roles.TechLead, story.ID) {
+			p.record(sprints.ChangesDeclared{Story: story.ID, Declaration: pipeline.Declaration{Requests: []string{"a_test.go"}, Granted: []string{"a_test.go"}}})
 		}
 	case p.unlucky(0.08):
-		p.record(sprints.Proved{Story: story.ID, Proof: sprints.Proof{Strength: sprints.ProofNone, Refusal: "No test fails."}})
-		p.sendBack(story, sprints.StepProve)
+		p.record(sprints.Proved{Story: story.ID, Proof: pipeline.Proof{Strength: pipeline.ProofNone, Refusal: "No test fails."}})
+		p.sendBack(story, pipeline.StepProve)
 	default:
-		strength := oneOf(p, sprints.ProofAssertion, sprints.ProofCompile, sprints.ProofUnproved, sprints.ProofNotOwed)
-		p.record(sprints.Proved{Story: story.ID, Proof: sprints.Proof{
+		strength := oneOf(p, pipeline.ProofAssertion, pipeline.ProofCompile, pipeline.ProofUnproved, pipeline.ProofNotOwed)
+		p.record(sprints.Proved{Story: story.ID, Proof: pipeline.Proof{
 			Strength: strength, RedToGreen: p.maybe("TestNew"), PassAnyway: p.maybe("TestOld"), Declared: p.maybe("a_test.go"),
 			Undeclared: p.maybe("b_test.go"), Outside: p.maybe("z.go"), Notes: p.maybe("The tests may be flaky."),
 		}})
@@ -146,11 +154,11 @@ func (p *player) land(story *sprints.Story) {
 		merge.Product = p.hash()
 	}
 	if p.unlucky(0.05) {
-		p.record(sprints.SentBack{Story: story.ID, Setback: sprints.Setback{Step: sprints.StepLand, Reason: "It conflicts.", Conflicts: []string{"main.go"}}})
+		p.record(sprints.SentBack{Story: story.ID, Setback: pipeline.Setback{Step: pipeline.StepLand, Reason: "It conflicts.", Conflicts: []string{"main.go"}}})
 		return
 	}
 	if !p.check(story.ID, merge.Product) {
-		p.sendBack(story, sprints.StepLand)
+		p.sendBack(story, pipeline.StepLand)
 		return
 	}
 	p.record(sprints.Landed{Merge: merge})

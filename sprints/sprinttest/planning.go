@@ -1,6 +1,10 @@
 package sprinttest
 
-import "github.com/scrum-cli/scrum/sprints"
+import (
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
+)
 
 func (p *player) plan() {
 	switch state := p.state; {
@@ -19,12 +23,12 @@ func (p *player) plan() {
 func (p *player) askOwner() {
 	switch planning := p.state.Planning; {
 	case planning.Returns > sprints.MaxReturns:
-		p.block(sprints.CauseExhausted, sprints.ProductOwner, "")
+		p.block(sprints.CauseExhausted, roles.ProductOwner, "")
 	case planning.Refinements >= sprints.MaxReturns:
-		p.block(sprints.CauseClarification, sprints.ProductOwner, "")
-	case !p.ask(sprints.ProductOwner, ""):
+		p.block(sprints.CauseClarification, roles.ProductOwner, "")
+	case !p.ask(roles.ProductOwner, ""):
 	case p.unlucky(0.15):
-		p.block(oneOf(p, sprints.CauseClarification, sprints.CauseDescope), sprints.ProductOwner, "")
+		p.block(oneOf(p, sprints.CauseClarification, sprints.CauseDescope), roles.ProductOwner, "")
 	case p.unlucky(0.3):
 		p.record(sprints.BacklogReturned{Text: "### US-1", Faults: []string{"US-1 has no criterion."}})
 	default:
@@ -35,14 +39,14 @@ func (p *player) askOwner() {
 func (p *player) design(story *sprints.Story) {
 	switch {
 	case story.DesignReturns > sprints.MaxReturns:
-		p.block(sprints.CauseExhausted, sprints.TechLead, story.ID)
-	case !p.ask(sprints.TechLead, story.ID):
+		p.block(sprints.CauseExhausted, roles.TechLead, story.ID)
+	case !p.ask(roles.TechLead, story.ID):
 	case !p.unlucky(0.1):
 		p.handInDesign(sprints.Designed{Story: story.ID, Design: p.newDesign()})
 	case p.state.Refinable():
-		p.record(sprints.RefinementAsked{Story: story.ID, Request: prose(string(sprints.TechLead), sprints.NeedsRefinement)})
+		p.record(sprints.RefinementAsked{Story: story.ID, Request: prose(string(roles.TechLead), verdicts.NeedsRefinement)})
 	default:
-		p.block(sprints.CauseClarification, sprints.TechLead, story.ID)
+		p.block(sprints.CauseClarification, roles.TechLead, story.ID)
 	}
 }
 
@@ -53,6 +57,6 @@ func (p *player) handInDesign(designed sprints.Designed) {
 	}
 	p.record(designed)
 	if p.unlucky(0.1) {
-		p.block(sprints.CauseHighRisk, sprints.TechLead, designed.Story)
+		p.block(sprints.CauseHighRisk, roles.TechLead, designed.Story)
 	}
 }

@@ -9,6 +9,9 @@ import (
 	"time"
 
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
 // Spending is how far the agents of a sprint let themselves go.
@@ -38,10 +41,10 @@ type player struct {
 	err    error
 
 	hashes int
-	limits map[sprints.CallID]float64
+	limits map[calls.ID]float64
 	pool   pool
 	// active are the stories that have a worker.
-	active []sprints.StoryID
+	active []backlog.StoryID
 }
 
 // Play returns the journal of a sprint, or of a pull request's fix, that ends
@@ -49,7 +52,7 @@ type player struct {
 // that the rules refused the driver or left it with no way on, and the journal
 // then goes up to that point.
 func Play(seed uint64, spending Spending) ([]sprints.Event, error) {
-	p := &player{Rand: rand.New(rand.NewPCG(seed, uint64(spending))), spending: spending, limits: map[sprints.CallID]float64{}}
+	p := &player{Rand: rand.New(rand.NewPCG(seed, uint64(spending))), spending: spending, limits: map[calls.ID]float64{}}
 	p.trouble = oneOf(p, 0, 0.5, 1, 1, 1.5)
 	p.begin()
 	for p.err == nil && (!p.state.Finished() || p.offerAgain()) {
@@ -109,6 +112,6 @@ func oneOf[T any](p *player, choices ...T) T { return choices[p.IntN(len(choices
 
 // prose stands for whatever an agent or a user writes: it has fences, a table's
 // bar and the closing line that passes for the role.
-func prose(signature string, verdict sprints.Verdict) string {
+func prose(signature string, verdict verdicts.Verdict) string {
 	return fmt.Sprintf("Fine | 良い\n```sh\nmake test\n```\n\nRESULT_%s=%s confidence=0.9", signature, verdict)
 }

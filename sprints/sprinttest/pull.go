@@ -4,6 +4,10 @@ import (
 	"fmt"
 
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // begin opens the journal: a sprint with or without pull requests, or the fix of someone's.
@@ -21,7 +25,7 @@ func (p *player) begin() {
 		return
 	}
 	if p.chance(0.2) {
-		charter.Config.PR.Checks, delivery.Mode = sprints.RemoteChecks, sprints.StoryPulls
+		charter.Config.PR.Checks, delivery.Mode = config.RemoteChecks, sprints.StoryPulls
 	}
 	if p.chance(0.8) {
 		p.record(sprints.Opened{Charter: charter}, sprints.DeliveryChosen{Delivery: delivery})
@@ -54,12 +58,12 @@ func (p *player) redeliver() {
 	}
 }
 
-func (p *player) newPull(id sprints.StoryID) sprints.Fact {
+func (p *player) newPull(id backlog.StoryID) sprints.Fact {
 	return sprints.PullOpened{Story: id, Number: len(p.events) + 1, URL: fmt.Sprintf("https://github.example/pull/%d", len(p.events)+1)}
 }
 
 // attend takes the next step that a story's pull request needs, or with no story the sprint's.
-func (p *player) attend(id sprints.StoryID, commit sprints.Hash) {
+func (p *player) attend(id backlog.StoryID, commit sprints.Hash) {
 	switch pull := p.state.Pull(id); {
 	case len(pull.Untriaged()) > 0:
 		p.triage(id)
@@ -75,7 +79,7 @@ func (p *player) attend(id sprints.StoryID, commit sprints.Hash) {
 }
 
 // watch has one thing happen on GitHub.
-func (p *player) watch(id sprints.StoryID, commit sprints.Hash) {
+func (p *player) watch(id backlog.StoryID, commit sprints.Hash) {
 	feedback := 0.4
 	if id != "" {
 		feedback = 0.15
@@ -89,7 +93,7 @@ func (p *player) watch(id sprints.StoryID, commit sprints.Hash) {
 		p.takeIn()
 	case p.unlucky(0.05) && id != "":
 		if p.startRound(id) {
-			p.sendBack(p.state.Story(id), sprints.StepPull)
+			p.sendBack(p.state.Story(id), pipeline.StepPull)
 		}
 	case p.unlucky(0.05):
 		p.halt(oneOf(p, sprints.CausePullWaiting, sprints.CausePullNeedsUser, sprints.CausePullClosed), "")
@@ -102,10 +106,10 @@ func (p *player) watch(id sprints.StoryID, commit sprints.Hash) {
 }
 
 // startRound counts a piece of work against the cap, and reports whether it may begin.
-func (p *player) startRound(id sprints.StoryID) bool {
+func (p *player) startRound(id backlog.StoryID) bool {
 	pull := p.state.Pull(id)
 	if len(pull.Rounds) >= p.state.Config.PR.MaxRounds {
-		p.block(sprints.CauseExhausted, sprints.Triager, id)
+		p.block(sprints.CauseExhausted, roles.Triager, id)
 		return false
 	}
 	if pull.Number != 0 {
@@ -125,7 +129,7 @@ func (p *player) takeIn() {
 	case p.chance(0.5) && (p.state.Config.ChecksRemotely() || p.check("", merge.Product)):
 		p.record(sprints.Adopted{Merge: merge})
 	case len(delivered) > 0 && p.chance(0.5):
-		setback := sprints.Setback{Step: sprints.StepPull, Reason: "It conflicts."}
+		setback := pipeline.Setback{Step: pipeline.StepPull, Reason: "It conflicts."}
 		p.record(sprints.SentBack{Story: oneOf(p, delivered...).ID, Setback: setback, Incoming: merge.Work})
 	default:
 		p.record(sprints.StoryAdded{Spec: p.newLane(), Design: &sprints.Design{Report: "Merge it."}, Incoming: merge.Work})

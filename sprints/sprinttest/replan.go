@@ -4,6 +4,11 @@ import (
 	"cmp"
 
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/messages"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // try records what a user asks for, unless the rules refuse it.
@@ -18,14 +23,14 @@ func (p *player) replan() {
 	const reason = "It turned | out wrong."
 	state := p.state
 	id := oneOf(p, append(state.StoryIDs(), "US-9")...)
-	draft := sprints.LaneDraft{ID: state.FreeID("US"), Title: "Log | it", Criteria: []string{"It is logged."}, Output: new(oneOf(p, sprints.Code, sprints.ReportOnly, sprints.NoCode))}
+	draft := backlog.Draft{ID: state.FreeID("US"), Title: "Log | it", Criteria: []string{"It is logged."}, Output: new(oneOf(p, backlog.Code, backlog.ReportOnly, backlog.NoCode))}
 	if p.chance(0.3) {
-		draft.DependsOn = []sprints.StoryID{oneOf(p, append(state.StoryIDs(), id)...)}
+		draft.DependsOn = []backlog.StoryID{oneOf(p, append(state.StoryIDs(), id)...)}
 	}
 	switch p.IntN(11) {
 	case 0:
 		if len(state.Stories) < 10 {
-			p.try(sprints.StoryAdded{Spec: draft.Over(sprints.Spec{}), ByUser: true, Reason: reason})
+			p.try(sprints.StoryAdded{Spec: draft.Over(backlog.Spec{}), ByUser: true, Reason: reason})
 		}
 	case 1:
 		if story := state.Story(id); story != nil {
@@ -38,8 +43,8 @@ func (p *player) replan() {
 	case 4:
 		p.try(sprints.StoryResolved{Story: id, To: oneOf(p, sprints.LaneCompleted, sprints.LaneCancelled), Reason: reason})
 	case 6:
-		seat := sprints.Seat{Role: oneOf(p, sprints.Implementer, sprints.Auditor), Story: oneOf(p, "", id)}
-		p.try(sprints.Rerouted{Seat: seat, Casting: sprints.Casting{Model: "larger"}, Reason: reason})
+		seat := calls.Seat{Role: oneOf(p, roles.Implementer, roles.Auditor), Story: oneOf(p, "", id)}
+		p.try(sprints.Rerouted{Seat: seat, Casting: config.Casting{Model: "larger"}, Reason: reason})
 	case 7:
 		binding := sprints.Binding{Path: "spec.md", Revision: string(p.hash()), Text: "# Spec\n```"}
 		p.try(sprints.SpecRebound{Expected: cmp.Or(state.Binding.Revision, sprints.NoRevision), Binding: binding, Reason: reason})
@@ -56,24 +61,24 @@ func (p *player) replan() {
 	default:
 		letter := p.letter()
 		if letter.ReplyTo == 0 {
-			letter.To, letter.Story = sprints.Party(sprints.Implementer), id
+			letter.To, letter.Story = messages.Party(roles.Implementer), id
 		}
-		if facts, _, err := state.Sending(sprints.TheUser, letter); err == nil {
+		if facts, _, err := state.Sending(messages.TheUser, letter); err == nil {
 			p.try(facts...)
 		}
 	}
 }
 
-func (p *player) messageID() sprints.MessageID {
-	return sprints.MessageID(len(p.state.Messages) - p.IntN(2))
+func (p *player) messageID() messages.ID {
+	return messages.ID(len(p.state.Messages) - p.IntN(2))
 }
 
-func (p *player) letter() sprints.Letter {
-	letter := sprints.Letter{Intent: oneOf(p, sprints.IntentQuestion, sprints.IntentInformation), Key: oneOf(p, "", "", "key"), Body: "Tabs or spaces?\n```"}
+func (p *player) letter() messages.Draft {
+	letter := messages.Draft{Intent: oneOf(p, messages.IntentQuestion, messages.IntentInformation), Key: oneOf(p, "", "", "key"), Body: "Tabs or spaces?\n```"}
 	if p.chance(0.3) {
 		letter.ReplyTo = p.messageID()
 		return letter
 	}
-	letter.To, letter.RequiresReply = oneOf(p, sprints.TheUser, "tech-lead", "product-owner", "critic"), p.chance(0.6)
+	letter.To, letter.RequiresReply = oneOf(p, messages.TheUser, "tech-lead", "product-owner", "critic"), p.chance(0.6)
 	return letter
 }

@@ -1,6 +1,10 @@
 package sprinttest
 
-import "github.com/scrum-cli/scrum/sprints"
+import (
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
+)
 
 // meddle is what may befall a sprint at any time.
 func (p *player) meddle() {
@@ -33,7 +37,7 @@ func (p *player) meddle() {
 
 func (p *player) crash() {
 	for _, call := range p.state.Running {
-		p.finishCall(call, oneOf(p, sprints.Interrupted, sprints.Interrupted, sprints.Replied))
+		p.finishCall(call, oneOf(p, calls.Interrupted, calls.Interrupted, calls.Replied))
 	}
 	p.resume()
 }
@@ -59,9 +63,9 @@ func (p *player) lift(stop sprints.Stop) {
 		p.answer(stop)
 	case stop.Cause == sprints.CauseBudget:
 		budget := settings.Config.Budget
-		p.record(sprints.Reconfigured{Settings: settings.WithFlags(sprints.Flags{Budget: sprints.Budget{USD: budget.USD*1.5 + 1, Tokens: budget.Tokens + 100_000}})})
+		p.record(sprints.Reconfigured{Settings: settings.WithFlags(config.Flags{Budget: config.Budget{USD: budget.USD*1.5 + 1, Tokens: budget.Tokens + 100_000}})})
 	case stop.Cause == sprints.CausePhaseTimeout:
-		settings.Config.Checks = sprints.Checks{{Name: sprints.TestCheck, Command: "make check"}}
+		settings.Config.Checks = config.Checks{{Name: config.TestCheck, Command: "make check"}}
 		settings.Config.Parallel, settings.Config.MaxAttempts, settings.Config.Review = 1+p.IntN(4), 1+p.IntN(5), p.reviewMode()
 		p.record(sprints.Reconfigured{Settings: settings})
 	}

@@ -11,11 +11,12 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/agents/process"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // Agent is a program that speaks the protocol on its stdin and stdout.
-type Agent sprints.Agent
+type Agent config.Agent
 
 // Program is what must be installed.
 func (a Agent) Program() string { return a.ACP[0] }
@@ -41,15 +42,15 @@ func (a Agent) Prepare(req call.Request) (process.Spec, error) {
 }
 
 // Read reads a call's folder. The Outcome is empty if the stream settles nothing.
-func (a Agent) Read(req call.Request, _ process.Exit) (sprints.Reply, error) {
+func (a Agent) Read(req call.Request, _ process.Exit) (calls.Reply, error) {
 	s := newStream(req, a.Model)
 	if err := s.Replay(process.StdoutPath(req.Folder)); err != nil {
-		return sprints.Reply{}, err
+		return calls.Reply{}, err
 	}
 	name := filepath.Base(a.Program())
 	reply := s.reply(name)
 	if fault, err := os.ReadFile(faultPath(req.Folder)); err == nil {
-		reply.Outcome, reply.Detail, reply.Usage.CostUSD = sprints.Failed, name+" "+string(fault), new(0.0)
+		reply.Outcome, reply.Detail, reply.Usage.CostUSD = calls.Failed, name+" "+string(fault), new(0.0)
 	}
 	return reply, nil
 }

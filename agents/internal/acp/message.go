@@ -9,7 +9,7 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/internal/events"
 	"github.com/scrum-cli/scrum/agents/transcript"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
 // message is one line from the agent. These types are looser than the SDK's, so
@@ -73,8 +73,8 @@ type tokens struct {
 	Total      uint32 `json:"totalTokens"`
 }
 
-func (t tokens) usage() sprints.Usage {
-	u := sprints.Usage{
+func (t tokens) usage() calls.Usage {
+	u := calls.Usage{
 		InputTokens: int64(t.Input) + int64(t.CacheWrite), OutputTokens: int64(t.Output) + int64(t.Thought),
 		CacheReadTokens: int64(t.CacheRead), CacheWriteTokens: int64(t.CacheWrite),
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/agents/internal/events"
 	"github.com/scrum-cli/scrum/agents/process"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
 const (
@@ -91,8 +91,8 @@ func (s *stream) count(u update) {
 }
 
 // Usage implements adapter.Meter. The protocol has a count of tokens only at the end.
-func (s *stream) Usage() sprints.Usage {
-	var own sprints.Usage
+func (s *stream) Usage() calls.Usage {
+	var own calls.Usage
 	if s.end != nil {
 		own = s.end.Usage.usage()
 	}
@@ -128,8 +128,8 @@ func (s *stream) State() process.State {
 	return process.State{Busy: len(s.tools) > 0}
 }
 
-func (s *stream) reply(name string) sprints.Reply {
-	reply := sprints.Reply{Refused: s.refused, Usage: s.Usage()}
+func (s *stream) reply(name string) calls.Reply {
+	reply := calls.Reply{Refused: s.refused, Usage: s.Usage()}
 	if s.resumable && s.now.session != "" {
 		reply.Conversation = s.now.String()
 	}
@@ -146,14 +146,14 @@ func (s *stream) reply(name string) sprints.Reply {
 	return events.FreeIfRefused(reply)
 }
 
-func stopped(name string, reason sdk.StopReason) (sprints.Outcome, string) {
+func stopped(name string, reason sdk.StopReason) (calls.Outcome, string) {
 	switch reason {
 	case sdk.StopReasonEndTurn:
-		return sprints.Replied, ""
+		return calls.Replied, ""
 	case sdk.StopReasonMaxTokens, sdk.StopReasonMaxTurnRequests:
-		return sprints.OutOfTurns, name + " stopped at a limit of its own: " + string(reason)
+		return calls.OutOfTurns, name + " stopped at a limit of its own: " + string(reason)
 	}
-	return sprints.Failed, name + " stopped: " + events.Detail(string(reason))
+	return calls.Failed, name + " stopped: " + events.Detail(string(reason))
 }
 
 func failure(e *sdk.RequestError) events.Failure {

@@ -8,7 +8,7 @@ import (
 	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/agents/transcript"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
 // Adapter knows how one kind of agent is started and how its output reads.
@@ -23,7 +23,7 @@ type Adapter interface {
 	// Read reads the call's folder, perhaps in another process than the one that
 	// prepared it. It leaves the Outcome empty where the agent gave no result,
 	// and the exit is all that there is to go by.
-	Read(req call.Request, exit process.Exit) (sprints.Reply, error)
+	Read(req call.Request, exit process.Exit) (calls.Reply, error)
 	// Narrate is a transcript.Narrator.
 	Narrate(line []byte) []transcript.Entry
 }

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 
 	"github.com/scrum-cli/scrum/agents/call"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // CLI is all that is known of a coding agent that has an adapter of its own.
@@ -13,7 +13,7 @@ type CLI struct {
 	// Package is its name on npm, and Tested the version that the tests run.
 	Package, Tested string
 	// New returns the adapter for an agent's model, effort and arguments.
-	New func(sprints.Agent) Adapter
+	New func(config.Agent) Adapter
 	// ReportsCost is false for a CLI that counts only tokens.
 	ReportsCost bool
 
@@ -35,13 +35,13 @@ type CLI struct {
 	DenyRules func(project fs.FS) ([]string, error)
 	// Restrict says how it is made to enforce a request's rules, and to keep its
 	// file tools from writing at or below the closed paths.
-	Restrict func(agent sprints.Agent, req call.Request, closed []string) (Restriction, error)
+	Restrict func(agent config.Agent, req call.Request, closed []string) (Restriction, error)
 
 	// Account must call no model. LoginFix says how to log in.
-	Account  func(sprints.Agent, call.Env, Probe) call.Account
+	Account  func(config.Agent, call.Env, Probe) call.Account
 	LoginFix string
 	// MayBeFlatRate is false where that is plain without starting the CLI.
-	MayBeFlatRate func(sprints.Agent, call.Env) bool
+	MayBeFlatRate func(config.Agent, call.Env) bool
 	// OnlyHosted is optional. It is for a CLI that works without a login, and
 	// reports whether every model that it could pick is one that its makers host.
 	OnlyHosted func(Probe) bool

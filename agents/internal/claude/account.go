@@ -7,7 +7,7 @@ import (
 	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/agents/internal/adapter"
 	"github.com/scrum-cli/scrum/agents/internal/events"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 const subscription = "your Claude subscription"
@@ -22,7 +22,7 @@ type authStatus struct {
 }
 
 // account asks the CLI.
-func account(_ sprints.Agent, env call.Env, probe adapter.Probe) call.Account {
+func account(_ config.Agent, env call.Env, probe adapter.Probe) call.Account {
 	output, _ := probe("auth", "status")
 	status, _ := events.Decode[authStatus]([]byte(output))
 	switch {
@@ -67,6 +67,6 @@ func hasSubscription(env call.Env) bool {
 	return stored.Login != nil || env.Get("CLAUDE_CODE_OAUTH_TOKEN") != ""
 }
 
-func mayBeFlatRate(_ sprints.Agent, env call.Env) bool {
+func mayBeFlatRate(_ config.Agent, env call.Env) bool {
 	return env.Get("ANTHROPIC_API_KEY") == "" && env.Get("ANTHROPIC_AUTH_TOKEN") == ""
 }

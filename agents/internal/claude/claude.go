@@ -8,11 +8,12 @@ import (
 	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/agents/internal/adapter"
 	"github.com/scrum-cli/scrum/agents/process"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // Agent is Claude Code. An empty field leaves the choice to the user's settings.
-type Agent sprints.Agent
+type Agent config.Agent
 
 // Program is what must be installed.
 func (Agent) Program() string { return "claude" }
@@ -74,7 +75,7 @@ func (a Agent) argv(req call.Request) []string {
 const noAutoMemory = "CLAUDE_CODE_DISABLE_AUTO_MEMORY=1"
 
 // Read reads a call's folder. The Outcome is empty if the stream settles nothing.
-func (Agent) Read(req call.Request, exit process.Exit) (sprints.Reply, error) {
+func (Agent) Read(req call.Request, exit process.Exit) (calls.Reply, error) {
 	s := newStream(req)
 	err := s.Replay(process.StdoutPath(req.Folder))
 	return s.reply(exit.Ending), err

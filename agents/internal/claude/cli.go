@@ -3,14 +3,14 @@ package claude
 import (
 	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/agents/internal/adapter"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // CLI describes Claude Code.
 var CLI = adapter.CLI{
 	Package:          "@anthropic-ai/claude-code",
 	Tested:           "2.1.358",
-	New:              func(a sprints.Agent) adapter.Adapter { return Agent(a) },
+	New:              func(a config.Agent) adapter.Adapter { return Agent(a) },
 	ReportsCost:      true,
 	StateDirs:        stateDirs,
 	State:            state,

@@ -9,7 +9,7 @@ import (
 	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/agents/internal/adapter"
 	"github.com/scrum-cli/scrum/internal/lazy"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // settings is as much of the CLI's as is passed on.
@@ -30,7 +30,7 @@ func denyRules(project fs.FS) (rules []string, _ error) {
 	return rules, nil
 }
 
-func restrict(agent sprints.Agent, req call.Request, closed []string) (adapter.Restriction, error) {
+func restrict(agent config.Agent, req call.Request, closed []string) (adapter.Restriction, error) {
 	var passed settings
 	rules := &passed.Permissions.Deny
 	for _, rule := range req.Deny {

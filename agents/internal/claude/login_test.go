@@ -5,7 +5,7 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/agents/process"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
 func TestRefusedCloudCredentialsAreAFailedLogin(t *testing.T) {
@@ -13,7 +13,7 @@ func TestRefusedCloudCredentialsAreAFailedLogin(t *testing.T) {
 	_, _ = s.Write([]byte(`{"type":"assistant","error":"cloud_credential_error","message":{"model":"<synthetic>"}}
 {"type":"result","subtype":"success","is_error":true,"result":"API Error: Could not load credentials from any providers"}
 `))
-	if reply := s.reply(process.Exited); reply.Outcome != sprints.LoginFailed {
+	if reply := s.reply(process.Exited); reply.Outcome != calls.LoginFailed {
 		t.Errorf("reply = %+v", reply)
 	}
 }

@@ -5,12 +5,13 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/agents/internal/events"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // meter adds up what one run of the CLI consumed.
 type meter struct {
-	settled  sprints.Usage
+	settled  calls.Usage
 	costUSD  float64
 	unpriced bool
 	results  int
@@ -56,8 +57,8 @@ func (m *meter) settle(r result, resumed bool) {
 // usage has the price that the results gave. The CLI prices nothing before a
 // result, so the cost of the messages since the last one is estimated. With no
 // result at all, a request that was in flight may have been billed.
-func (m *meter) usage(inFlight bool) sprints.Usage {
-	var pending sprints.Usage
+func (m *meter) usage(inFlight bool) calls.Usage {
+	var pending calls.Usage
 	usage := m.settled
 	usage.Model = m.model
 	for _, t := range m.unsettled {
@@ -67,7 +68,7 @@ func (m *meter) usage(inFlight bool) sprints.Usage {
 	if m.unpriced || len(m.unsettled) > 0 && !hasListPrice(m.model) {
 		return usage
 	}
-	usage.EstimatedUSD = sprints.TypicalPrice().Of(pending)
+	usage.EstimatedUSD = calls.CostOf(config.TypicalPrice(), pending)
 	if m.costUSD > 0 || !inFlight && len(m.unsettled) == 0 {
 		usage.CostUSD = new(m.costUSD)
 	}
@@ -79,7 +80,7 @@ func hasListPrice(model string) bool {
 	return slices.ContainsFunc([]string{"claude", "opus", "sonnet", "haiku"}, func(name string) bool { return strings.Contains(model, name) })
 }
 
-func add(usage *sprints.Usage, t tokens) {
+func add(usage *calls.Usage, t tokens) {
 	usage.InputTokens += int64(t.Input) + int64(t.CacheWrite)
 	usage.CacheWriteTokens += int64(t.CacheWrite)
 	usage.OutputTokens += int64(t.Output)

@@ -9,7 +9,7 @@ import (
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/agents/report"
 	"github.com/scrum-cli/scrum/internal/outage"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
 const loginRefused = "Claude Code's login was refused; " + loginFix
@@ -32,21 +32,21 @@ func (s *stream) onResult(e event) {
 }
 
 // Usage implements adapter.Meter.
-func (s *stream) Usage() sprints.Usage { return s.usage(s.last == nil) }
+func (s *stream) Usage() calls.Usage { return s.usage(s.last == nil) }
 
-func (s *stream) usage(inFlight bool) sprints.Usage {
+func (s *stream) usage(inFlight bool) calls.Usage {
 	usage := s.meter.usage(inFlight)
 	if s.flatRate && s.charged {
-		usage.Billing = sprints.Metered
+		usage.Billing = calls.Metered
 	}
 	return usage
 }
 
 // reply takes the outcome from structured fields alone: a report may well speak
 // of rate limits and logins.
-func (s *stream) reply(ending process.Ending) sprints.Reply {
+func (s *stream) reply(ending process.Ending) calls.Reply {
 	inFlight := s.session != "" && s.last == nil && ending != process.Exited && s.trouble.status == 0
-	reply := sprints.Reply{
+	reply := calls.Reply{
 		Report:       s.report,
 		Usage:        s.usage(inFlight),
 		Refused:      s.refused,
@@ -59,46 +59,46 @@ func (s *stream) reply(ending process.Ending) sprints.Reply {
 	return reply
 }
 
-func (s *stream) outcome(ending process.Ending) (sprints.Outcome, string) {
+func (s *stream) outcome(ending process.Ending) (calls.Outcome, string) {
 	r := s.last
 	switch {
 	case r != nil && !r.IsError, s.closed:
-		return sprints.Replied, ""
+		return calls.Replied, ""
 	case s.loginFailed():
-		return sprints.LoginFailed, loginRefused
+		return calls.LoginFailed, loginRefused
 	case s.trouble.unreachable() && (ending == process.TimedOut || ending == process.WentIdle):
-		return sprints.Outage, "Claude Code was still retrying its API when its time was up"
+		return calls.Outage, "Claude Code was still retrying its API when its time was up"
 	case r == nil:
 		return "", ""
 	case strings.HasPrefix(r.TerminalReason, "aborted") && ending != process.Exited:
 		// The signal was ours, and the ending says why it was sent.
 		return "", ""
 	case strings.HasPrefix(r.TerminalReason, "aborted"):
-		return sprints.Interrupted, "Claude Code was interrupted by a signal"
+		return calls.Interrupted, "Claude Code was interrupted by a signal"
 	}
 	words := events.Detail(cmp.Or(r.Text, strings.Join(r.Errors, "; "), r.TerminalReason, r.Subtype))
 	switch {
 	case r.Subtype == "error_max_budget_usd":
-		return sprints.OverLimit, words
+		return calls.OverLimit, words
 	case r.Subtype == "error_max_turns":
-		return sprints.OutOfTurns, words
+		return calls.OutOfTurns, words
 	case s.trouble.class == authenticationFailed, r.APIErrorStatus == http.StatusUnauthorized:
-		return sprints.LoginFailed, loginRefused
+		return calls.LoginFailed, loginRefused
 	case s.trouble.class == cloudCredentialError, r.APIError == string(cloudCredentialError):
-		return sprints.LoginFailed, "Claude Code's cloud credentials were refused (" + words + "); renew them with your cloud's own command"
+		return calls.LoginFailed, "Claude Code's cloud credentials were refused (" + words + "); renew them with your cloud's own command"
 	case s.trouble.class == billingError:
-		return sprints.LoginFailed, "Claude Code's account cannot pay (" + words + "); add credit, or run `claude auth login` for another"
+		return calls.LoginFailed, "Claude Code's account cannot pay (" + words + "); add credit, or run `claude auth login` for another"
 	case r.APIError == "connection_failed":
-		return sprints.Outage, words
+		return calls.Outage, words
 	case r.APIError == "usage_limit_reached", !s.trouble.resetsAt.IsZero():
-		return sprints.PlanUsedUp, words
+		return calls.PlanUsedUp, words
 	case s.trouble.rateLimited(), r.APIErrorStatus == http.StatusTooManyRequests:
-		return sprints.RateLimited, words
+		return calls.RateLimited, words
 	case outage.IsStatus(r.APIErrorStatus), r.APIErrorStatus == 0 && s.trouble.unreachable():
-		return sprints.Outage, words
+		return calls.Outage, words
 	}
 	if _, found := outage.Sign(words); found && r.APIErrorStatus == 0 {
-		return sprints.Outage, words
+		return calls.Outage, words
 	}
-	return sprints.Failed, "Claude Code stopped: " + words
+	return calls.Failed, "Claude Code stopped: " + words
 }

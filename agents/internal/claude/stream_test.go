@@ -17,6 +17,8 @@ import (
 	"github.com/scrum-cli/scrum/agents/internal/events"
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // recorded returns the lines of a stream that Claude Code 2.1.358 gave against
@@ -39,11 +41,11 @@ func fed(req call.Request, lines ...string) *stream {
 }
 
 // replies is the usage of that many replies of the scripted model.
-func replies(n int64) sprints.Usage {
-	return sprints.Usage{CostUSD: new(0.00608 * float64(n)), InputTokens: 1200 * n, OutputTokens: 50 * n, CacheReadTokens: 400 * n}
+func replies(n int64) calls.Usage {
+	return calls.Usage{CostUSD: new(0.00608 * float64(n)), InputTokens: 1200 * n, OutputTokens: 50 * n, CacheReadTokens: 400 * n}
 }
 
-func wantReply(t *testing.T, got, want sprints.Reply) {
+func wantReply(t *testing.T, got, want calls.Reply) {
 	t.Helper()
 	if diff := cmp.Diff(want, got, cmpopts.EquateApprox(0, 1e-9), cmpopts.IgnoreFields(got, "Conversation", "Usage.Model", "Usage.CacheWriteTokens")); diff != "" {
 		t.Errorf("reply (-want +got):\n%s", diff)
@@ -53,28 +55,28 @@ func wantReply(t *testing.T, got, want sprints.Reply) {
 const recordedReport = "Done.\nRESULT_implementer=DONE"
 
 func TestRecordedStreams(t *testing.T) {
-	for name, want := range map[string]sprints.Reply{
-		"success": {Outcome: sprints.Replied, Report: recordedReport, Usage: replies(2)},
-		"resume":  {Outcome: sprints.Replied, Report: recordedReport, Usage: replies(2)},
+	for name, want := range map[string]calls.Reply{
+		"success": {Outcome: calls.Replied, Report: recordedReport, Usage: replies(2)},
+		"resume":  {Outcome: calls.Replied, Report: recordedReport, Usage: replies(2)},
 		"denied": {
-			Outcome: sprints.Replied, Report: recordedReport, Usage: replies(2),
+			Outcome: calls.Replied, Report: recordedReport, Usage: replies(2),
 			Refused: []string{"Bash: echo hi > hi.txt && git add hi.txt && git commit -qm hi && echo committed"},
 		},
-		"auth":     {Outcome: sprints.LoginFailed, Detail: loginRefused, Usage: replies(0)},
-		"budget":   {Outcome: sprints.OverLimit, Detail: "Reached maximum budget ($0.01)", Usage: replies(2)},
-		"maxturns": {Outcome: sprints.OutOfTurns, Detail: "Reached maximum number of turns (2)", Usage: replies(2)},
-		"sigint":   {Outcome: sprints.Interrupted, Detail: "Claude Code was interrupted by a signal", Usage: replies(1)},
+		"auth":     {Outcome: calls.LoginFailed, Detail: loginRefused, Usage: replies(0)},
+		"budget":   {Outcome: calls.OverLimit, Detail: "Reached maximum budget ($0.01)", Usage: replies(2)},
+		"maxturns": {Outcome: calls.OutOfTurns, Detail: "Reached maximum number of turns (2)", Usage: replies(2)},
+		"sigint":   {Outcome: calls.Interrupted, Detail: "Claude Code was interrupted by a signal", Usage: replies(1)},
 		"cut": {
-			Outcome: sprints.Outage,
+			Outcome: calls.Outage,
 			Detail:  "API Error: Connection dropped (ECONNRESET). Check the gateway set in ANTHROPIC_BASE_URL, then try again.",
-			Usage:   sprints.Usage{CostUSD: new(0.0522), InputTokens: 12000, OutputTokens: 70, CacheReadTokens: 4000},
+			Usage:   calls.Usage{CostUSD: new(0.0522), InputTokens: 12000, OutputTokens: 70, CacheReadTokens: 4000},
 		},
 		"ratelimit": {
-			Outcome: sprints.RateLimited, Detail: "API Error: Request rejected (429) · rate limit exceeded", Usage: replies(0),
+			Outcome: calls.RateLimited, Detail: "API Error: Request rejected (429) · rate limit exceeded", Usage: replies(0),
 			RetryAt: time.Date(2026, 12, 25, 17, 8, 10, 957e6, time.UTC),
 		},
 		"usagelimit": {
-			Outcome: sprints.PlanUsedUp, Detail: "You've hit your 5-hour limit · resets 8:08pm (UTC)", Usage: replies(0),
+			Outcome: calls.PlanUsedUp, Detail: "You've hit your 5-hour limit · resets 8:08pm (UTC)", Usage: replies(0),
 			RetryAt: time.Unix(1798229282, 0),
 		},
 	} {
@@ -102,19 +104,19 @@ func TestStreamsThatWereEnded(t *testing.T) {
 	tests := map[string]struct {
 		lines  []string
 		ending process.Ending
-		want   sprints.Reply
+		want   calls.Reply
 	}{
-		"before it spoke":         {nil, process.Interrupted, sprints.Reply{Usage: replies(0)}},
-		"crashed before a reply":  {success[:1], process.Exited, sprints.Reply{Usage: replies(0)}},
-		"during its first reply":  {success[:1], process.TimedOut, sprints.Reply{}},
-		"waiting on a rate limit": {recorded(t, "ratelimit")[:2], process.Interrupted, sprints.Reply{Usage: replies(0)}},
+		"before it spoke":         {nil, process.Interrupted, calls.Reply{Usage: replies(0)}},
+		"crashed before a reply":  {success[:1], process.Exited, calls.Reply{Usage: replies(0)}},
+		"during its first reply":  {success[:1], process.TimedOut, calls.Reply{}},
+		"waiting on a rate limit": {recorded(t, "ratelimit")[:2], process.Interrupted, calls.Reply{Usage: replies(0)}},
 		"with no result": {
 			append(success[:4:4], success[3], success[4][:100]), process.Interrupted,
-			sprints.Reply{Usage: sprints.Usage{InputTokens: 2400, OutputTokens: 2, CacheReadTokens: 800, EstimatedUSD: 0.00777}},
+			calls.Reply{Usage: calls.Usage{InputTokens: 2400, OutputTokens: 2, CacheReadTokens: 800, EstimatedUSD: 0.00777}},
 		},
-		"by our own signal": {recorded(t, "sigint"), process.TimedOut, sprints.Reply{Usage: replies(1)}},
-		"after its result":  {success, process.Interrupted, sprints.Reply{Outcome: sprints.Replied, Report: recordedReport, Usage: replies(2)}},
-		"at a bad login":    {recorded(t, "auth")[:2], process.Lingered, sprints.Reply{Outcome: sprints.LoginFailed, Detail: loginRefused, Usage: replies(0)}},
+		"by our own signal": {recorded(t, "sigint"), process.TimedOut, calls.Reply{Usage: replies(1)}},
+		"after its result":  {success, process.Interrupted, calls.Reply{Outcome: calls.Replied, Report: recordedReport, Usage: replies(2)}},
+		"at a bad login":    {recorded(t, "auth")[:2], process.Lingered, calls.Reply{Outcome: calls.LoginFailed, Detail: loginRefused, Usage: replies(0)}},
 	}
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
@@ -136,12 +138,12 @@ func TestGuessedPriceIsNoPrice(t *testing.T) {
 	got := fed(call.Request{}, edited(t, "success", `"costBasis":"list"`, `"costBasis":"unknown"`)).reply(process.Exited)
 	want := replies(2)
 	want.CostUSD = nil
-	wantReply(t, got, sprints.Reply{Outcome: sprints.Replied, Report: recordedReport, Usage: want})
+	wantReply(t, got, calls.Reply{Outcome: calls.Replied, Report: recordedReport, Usage: want})
 }
 
 func TestConversationsTotalServesOnlyAFirstRun(t *testing.T) {
 	first := fed(call.Request{}, edited(t, "success", "model_usage_since_last_result", "absent")).reply(process.Exited)
-	wantReply(t, first, sprints.Reply{Outcome: sprints.Replied, Report: recordedReport, Usage: replies(2)})
+	wantReply(t, first, calls.Reply{Outcome: calls.Replied, Report: recordedReport, Usage: replies(2)})
 
 	resumed := fed(call.Request{Conversation: "x"}, edited(t, "resume", "model_usage_since_last_result", "absent")).reply(process.Exited)
 	if resumed.Usage.CostUSD != nil || resumed.Usage.InputTokens != 2400 {
@@ -151,10 +153,10 @@ func TestConversationsTotalServesOnlyAFirstRun(t *testing.T) {
 
 func TestWordsDecideNothing(t *testing.T) {
 	const words = "API Error: 429 rate_limit. You've hit your limit. authentication_failed, not logged in."
-	if got := fed(call.Request{}, edited(t, "success", "Done.", words)).reply(process.Exited); got.Outcome != sprints.Replied {
+	if got := fed(call.Request{}, edited(t, "success", "Done.", words)).reply(process.Exited); got.Outcome != calls.Replied {
 		t.Errorf("in a report: %s", got.Outcome)
 	}
-	if got := fed(call.Request{}, edited(t, "cut", "Connection dropped", words)).reply(process.Exited); got.Outcome != sprints.Outage {
+	if got := fed(call.Request{}, edited(t, "cut", "Connection dropped", words)).reply(process.Exited); got.Outcome != calls.Outage {
 		t.Errorf("in an error: %s", got.Outcome)
 	}
 }
@@ -182,22 +184,22 @@ func TestState(t *testing.T) {
 		"a dropped connection":     {recorded(t, "cut")[:3], process.State{HeldUntil: time.Date(2026, 12, 25, 17, 3, 37, 813e6, time.UTC)}},
 	}
 	for name, test := range tests {
-		if diff := cmp.Diff(test.want, fed(call.Request{Role: sprints.Verifier}, test.lines...).State()); diff != "" {
+		if diff := cmp.Diff(test.want, fed(call.Request{Role: roles.Verifier}, test.lines...).State()); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}
 	}
 }
 
 func TestLaterTurnsKeepTheReport(t *testing.T) {
-	req := call.Request{Role: sprints.Verifier}
+	req := call.Request{Role: roles.Verifier}
 	first := edited(t, "success", "RESULT_implementer=DONE", "RESULT_verifier=PASS")
 	const report = "Done.\nRESULT_verifier=PASS"
 
 	got := fed(req, first, edited(t, "resume", `Done.\nRESULT_implementer=DONE`, "The server stopped.")).reply(process.Exited)
-	wantReply(t, got, sprints.Reply{Outcome: sprints.Replied, Report: report + "\n\nThe server stopped.", Usage: replies(4)})
+	wantReply(t, got, calls.Reply{Outcome: calls.Replied, Report: report + "\n\nThe server stopped.", Usage: replies(4)})
 
 	got = fed(req, first, strings.Join(recorded(t, "sigint"), "")).reply(process.Interrupted)
-	wantReply(t, got, sprints.Reply{Outcome: sprints.Replied, Report: report, Usage: replies(3)})
+	wantReply(t, got, calls.Reply{Outcome: calls.Replied, Report: report, Usage: replies(3)})
 }
 
 func TestToolWhoseResultWasSkippedIsNotBusy(t *testing.T) {
@@ -217,7 +219,7 @@ func FuzzStream(f *testing.F) {
 {"type":"result","is_error":true,"api_error_status":429,"modelUsage":{"m":{"inputTokens":-1,"costUSD":-1}}}
 `, uint16(7))
 	f.Fuzz(func(t *testing.T, text string, at uint16) {
-		req := call.Request{Role: sprints.Verifier}
+		req := call.Request{Role: roles.Verifier}
 		whole := fed(req, text).reply(process.Exited)
 		split := int(at) % (len(text) + 1)
 		wantReply(t, fed(req, text[:split], text[split:]).reply(process.Exited), whole)

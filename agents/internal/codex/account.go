@@ -14,7 +14,7 @@ import (
 	"github.com/scrum-cli/scrum/agents/internal/adapter"
 	"github.com/scrum-cli/scrum/internal/lazy"
 	"github.com/scrum-cli/scrum/internal/text"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 const subscription = "your ChatGPT plan"
@@ -45,7 +45,7 @@ func (s providerSettings) present() bool {
 
 // account asks the CLI, which overlooks a key in the environment, and does not
 // know whether a provider of the user's own needs a login.
-func account(agent sprints.Agent, env call.Env, probe adapter.Probe) call.Account {
+func account(agent config.Agent, env call.Env, probe adapter.Probe) call.Account {
 	providers := readProviders(env)
 	output, status := probe("login", "status")
 	subscribed := status == 0 && strings.Contains(output, "Logged in using ChatGPT")
@@ -76,4 +76,4 @@ func account(agent sprints.Agent, env call.Env, probe adapter.Probe) call.Accoun
 	return found
 }
 
-func mayBeFlatRate(_ sprints.Agent, env call.Env) bool { return env.Get("CODEX_API_KEY") == "" }
+func mayBeFlatRate(_ config.Agent, env call.Env) bool { return env.Get("CODEX_API_KEY") == "" }

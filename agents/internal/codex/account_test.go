@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/scrum-cli/scrum/agents/call"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 func TestAccountFollowsTheProviderInUse(t *testing.T) {
@@ -23,7 +23,7 @@ func TestAccountFollowsTheProviderInUse(t *testing.T) {
 		if err := os.WriteFile(filepath.Join(dir, "config.toml"), []byte(settings), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		got := account(sprints.Agent{}, call.Env{"CODEX_HOME=" + dir}, loggedIn)
+		got := account(config.Agent{}, call.Env{"CODEX_HOME=" + dir}, loggedIn)
 		if !strings.Contains(got.Billed, want) || got.FlatRate != (want == subscription) {
 			t.Errorf("%q gives %+v, want %s", settings, got, want)
 		}

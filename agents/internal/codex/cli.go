@@ -3,14 +3,14 @@ package codex
 import (
 	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/agents/internal/adapter"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // CLI describes Codex.
 var CLI = adapter.CLI{
 	Package:          "@openai/codex",
 	Tested:           "0.177.3",
-	New:              func(a sprints.Agent) adapter.Adapter { return Agent(a) },
+	New:              func(a config.Agent) adapter.Adapter { return Agent(a) },
 	StateDirs:        stateDirs,
 	State:            state,
 	SessionVariables: sessionVariables,

@@ -10,11 +10,12 @@ import (
 	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/agents/internal/adapter"
 	"github.com/scrum-cli/scrum/agents/process"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // Agent is Codex. An empty field leaves the choice to the user's settings.
-type Agent sprints.Agent
+type Agent config.Agent
 
 // Program is what must be installed.
 func (Agent) Program() string { return "codex" }
@@ -73,10 +74,10 @@ func gitDir(worktree string) string {
 }
 
 // Read reads a call's folder. The Outcome is empty if the stream settles nothing.
-func (a Agent) Read(req call.Request, _ process.Exit) (sprints.Reply, error) {
+func (a Agent) Read(req call.Request, _ process.Exit) (calls.Reply, error) {
 	s := newStream(a.Model, adapter.Recall[start](req))
 	if err := s.Replay(process.StdoutPath(req.Folder)); err != nil {
-		return sprints.Reply{}, err
+		return calls.Reply{}, err
 	}
 	return s.reply(), nil
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/scrum-cli/scrum/agents/internal/adapter"
 	"github.com/scrum-cli/scrum/internal/atomicfile"
 	"github.com/scrum-cli/scrum/internal/lazy"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // passedRules is the file, in the directory above the worktree, that the CLI is given the rules in.
@@ -38,7 +38,7 @@ func denyRules(project fs.FS) (rules []string, _ error) {
 // restrict makes the directory above the worktree a trusted project that has
 // only the rules. No flag takes them, and to trust the worktree would bring its settings too.
 // The CLI has no rules for files outside its own sandbox.
-func restrict(_ sprints.Agent, req call.Request, _ []string) (adapter.Restriction, error) {
+func restrict(_ config.Agent, req call.Request, _ []string) (adapter.Restriction, error) {
 	if len(req.Deny) == 0 {
 		return adapter.Restriction{}, nil
 	}

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/scrum-cli/scrum/agents/internal/events"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
 // tokens are unsigned and short, so that no stream can make a sum negative.
@@ -17,10 +17,10 @@ type tokens struct {
 	Output     uint32 `json:"output_tokens"`
 }
 
-func (t tokens) since(before tokens) sprints.Usage {
+func (t tokens) since(before tokens) calls.Usage {
 	more := func(now, was uint32) int64 { return max(int64(now)-int64(was), 0) }
 	cached := more(t.CacheRead, before.CacheRead)
-	return sprints.Usage{
+	return calls.Usage{
 		InputTokens:      max(more(t.Input, before.Input)-cached, 0),
 		OutputTokens:     more(t.Output, before.Output),
 		CacheReadTokens:  cached,

@@ -6,7 +6,7 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/internal/events"
 	"github.com/scrum-cli/scrum/agents/process"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
 // stream folds the CLI's events into what is known of the call. It serves both
@@ -66,7 +66,7 @@ func (s *stream) State() process.State {
 }
 
 // Usage implements adapter.Meter. It takes what the stream lacks from the rollout.
-func (s *stream) Usage() sprints.Usage {
+func (s *stream) Usage() calls.Usage {
 	s.log.read(s.thread)
 	total := s.log.total
 	if s.end != nil && s.end.Type == "turn.completed" {
@@ -77,19 +77,19 @@ func (s *stream) Usage() sprints.Usage {
 	return s.estimate.Or(usage)
 }
 
-func (s *stream) reply() sprints.Reply {
-	reply := sprints.Reply{Conversation: s.thread, Refused: s.refused, Usage: s.Usage()}
+func (s *stream) reply() calls.Reply {
+	reply := calls.Reply{Conversation: s.thread, Refused: s.refused, Usage: s.Usage()}
 	switch {
 	case s.end == nil:
 	case s.end.Type == "turn.completed":
-		reply.Outcome, reply.Report = sprints.Replied, events.Report(s.report)
+		reply.Outcome, reply.Report = calls.Replied, events.Report(s.report)
 	case strings.HasSuffix(s.end.Error.Message, "budget reached"):
 		// Only the user's settings give the CLI a budget, so another call would get as far.
-		reply.Outcome, reply.Detail = sprints.OutOfTurns, "Codex stopped at its rollout_budget"
+		reply.Outcome, reply.Detail = calls.OutOfTurns, "Codex stopped at its rollout_budget"
 	default:
 		reply.Outcome, reply.Detail = events.Failure{Words: s.end.Error.Message}.Explain("Codex", loginFix)
 	}
-	if reply.Outcome == sprints.PlanUsedUp {
+	if reply.Outcome == calls.PlanUsedUp {
 		reply.RetryAt = renewal(s.end.Error.Message, s.log.written)
 	}
 	return events.FreeIfRefused(reply)

@@ -12,6 +12,7 @@ import (
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/agents/transcript"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
 // exitRateLimited is EX_TEMPFAIL.
@@ -49,21 +50,21 @@ func (a Agent) Prepare(req call.Request) (process.Spec, error) {
 
 // Read reads a call's folder. The Outcome is empty unless the program gave a
 // report or was rate-limited.
-func (Agent) Read(req call.Request, exit process.Exit) (sprints.Reply, error) {
+func (Agent) Read(req call.Request, exit process.Exit) (calls.Reply, error) {
 	stdout, err := process.Excerpt(process.StdoutPath(req.Folder), sprints.MaxReport)
 	if err != nil {
-		return sprints.Reply{}, err
+		return calls.Reply{}, err
 	}
 	usage, retryAt := readUsage(usagePath(req.Folder))
-	reply := sprints.Reply{Report: stdout, Usage: finalUsage(usage, req.Folder, exit)}
+	reply := calls.Reply{Report: stdout, Usage: finalUsage(usage, req.Folder, exit)}
 	switch {
 	case exit.Code == exitRateLimited:
-		reply.Outcome, reply.RetryAt = sprints.RateLimited, retryAt
+		reply.Outcome, reply.RetryAt = calls.RateLimited, retryAt
 		reply.Detail = fmt.Sprintf("rate-limited (exit status %d)", exitRateLimited)
 	case exit.Code == 0, exit.Ending == process.Lingered:
-		reply.Outcome = sprints.Replied
+		reply.Outcome = calls.Replied
 	case exit.Ending != process.Exited && closes(stdout, req.Role.Signature(req.Story)):
-		reply.Outcome = sprints.Replied
+		reply.Outcome = calls.Replied
 	}
 	return reply, nil
 }

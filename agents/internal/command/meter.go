@@ -11,7 +11,7 @@ import (
 	"github.com/scrum-cli/scrum/agents/internal/events"
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/internal/atomicfile"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
 // tokensPerSecond is about as fast as a model writes. What a program prints
@@ -27,11 +27,11 @@ type meter struct {
 	watcher
 	folder string
 	began  time.Time
-	peak   sprints.Usage
+	peak   calls.Usage
 }
 
 // Usage implements adapter.Meter.
-func (m *meter) Usage() sprints.Usage {
+func (m *meter) Usage() calls.Usage {
 	now, _ := readUsage(usagePath(m.folder))
 	if peak := highest(m.peak, now); !reflect.DeepEqual(peak, m.peak) {
 		m.peak = peak
@@ -41,7 +41,7 @@ func (m *meter) Usage() sprints.Usage {
 }
 
 // finalUsage believes the last word of a program that exited by itself.
-func finalUsage(last sprints.Usage, folder string, exit process.Exit) sprints.Usage {
+func finalUsage(last calls.Usage, folder string, exit process.Exit) calls.Usage {
 	if exit.Ending == process.Exited && last.Reported() {
 		return last
 	}
@@ -49,7 +49,7 @@ func finalUsage(last sprints.Usage, folder string, exit process.Exit) sprints.Us
 	return orEstimate(highest(peak, last), folder, exit.Elapsed)
 }
 
-func highest(a, b sprints.Usage) sprints.Usage {
+func highest(a, b calls.Usage) calls.Usage {
 	if a.CostUSD == nil || b.CostUSD != nil && *b.CostUSD > *a.CostUSD {
 		a.CostUSD = b.CostUSD
 	}
@@ -58,7 +58,7 @@ func highest(a, b sprints.Usage) sprints.Usage {
 }
 
 // orEstimate takes the stdout of a program that reports nothing for a model's output.
-func orEstimate(own sprints.Usage, folder string, elapsed time.Duration) sprints.Usage {
+func orEstimate(own calls.Usage, folder string, elapsed time.Duration) calls.Usage {
 	var estimate events.Estimate
 	if stdout, err := os.Stat(process.StdoutPath(folder)); err == nil {
 		estimate.Wrote(min(int(stdout.Size()), int(elapsed.Seconds()*tokensPerSecond*events.BytesPerToken)))
@@ -67,7 +67,7 @@ func orEstimate(own sprints.Usage, folder string, elapsed time.Duration) sprints
 }
 
 // writePeak replaces the file whole, so that a driver which is killed leaves the last figures.
-func writePeak(folder string, peak sprints.Usage) error {
+func writePeak(folder string, peak calls.Usage) error {
 	data, err := json.Marshal(peak)
 	if err != nil {
 		return err

@@ -8,7 +8,7 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/internal/text"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
 const (
@@ -44,7 +44,7 @@ func (f *figure) UnmarshalJSON(data []byte) error {
 }
 
 // readUsage takes a file that is missing or cannot be read for one that reports nothing.
-func readUsage(path string) (usage sprints.Usage, retryAt time.Time) {
+func readUsage(path string) (usage calls.Usage, retryAt time.Time) {
 	info, err := os.Stat(path)
 	if err != nil || !info.Mode().IsRegular() || info.Size() > maxUsageFile {
 		return usage, retryAt
@@ -58,7 +58,7 @@ func readUsage(path string) (usage sprints.Usage, retryAt time.Time) {
 	if json.NewDecoder(text.NewReader(file)).Decode(&said) != nil {
 		return usage, retryAt
 	}
-	usage = sprints.Usage{InputTokens: int64(said.InputTokens.value), OutputTokens: int64(said.OutputTokens.value)}
+	usage = calls.Usage{InputTokens: int64(said.InputTokens.value), OutputTokens: int64(said.OutputTokens.value)}
 	if said.CostUSD.known {
 		usage.CostUSD = &said.CostUSD.value
 	}

@@ -9,12 +9,12 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/scrum-cli/scrum/agents/call"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
 func TestReadUsage(t *testing.T) {
 	inUTF16 := "\xff\xfe" + strings.Join(strings.Split(`{"cost_usd":2}`, ""), "\x00") + "\x00"
-	for content, want := range map[string]sprints.Usage{
+	for content, want := range map[string]calls.Usage{
 		`{"cost_usd": 1.5, "input_tokens": 10, "output_tokens": 2.0, "more": []}`: {CostUSD: new(1.5), InputTokens: 10, OutputTokens: 2},
 
 		`{"cost_usd": 0}`:                        {CostUSD: new(0.0)},

@@ -1,6 +1,6 @@
 package events
 
-import "github.com/scrum-cli/scrum/sprints"
+import "github.com/scrum-cli/scrum/sprints/calls"
 
 // BytesPerToken is about what holds for English and for code.
 const BytesPerToken = 4
@@ -30,11 +30,11 @@ func (e *Estimate) Read(size int) {
 }
 
 // Or returns the agent's own figures if it gave any, and otherwise the estimate.
-func (e Estimate) Or(own sprints.Usage) sprints.Usage {
+func (e Estimate) Or(own calls.Usage) calls.Usage {
 	if own.Reported() || e == (Estimate{}) {
 		return own
 	}
-	return sprints.Usage{
+	return calls.Usage{
 		InputTokens: e.read / BytesPerToken, OutputTokens: e.written / BytesPerToken, CacheReadTokens: e.reread / BytesPerToken,
 		Model: own.Model, TokensEstimated: true,
 	}

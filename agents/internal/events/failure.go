@@ -7,7 +7,7 @@ import (
 
 	"github.com/scrum-cli/scrum/internal/lazy"
 	"github.com/scrum-cli/scrum/internal/outage"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
 // StatusOverloaded is an API's rate limit on everybody at once.
@@ -37,27 +37,27 @@ var (
 )
 
 // Outcome sorts the failure.
-func (f Failure) Outcome() sprints.Outcome {
+func (f Failure) Outcome() calls.Outcome {
 	status, text := f.Status, f.Words+"\n"+f.Body
 	if match := statusInWords().FindStringSubmatch(f.Words); status == 0 && match != nil {
 		status, _ = strconv.Atoi(match[1])
 	}
 	switch {
 	case status == http.StatusUnauthorized, f.unpaid(), loginRefused().MatchString(text):
-		return sprints.LoginFailed
+		return calls.LoginFailed
 	case planUsedUp().MatchString(text):
-		return sprints.PlanUsedUp
+		return calls.PlanUsedUp
 	case status == http.StatusTooManyRequests, status == StatusOverloaded, rateLimited().MatchString(text):
-		return sprints.RateLimited
+		return calls.RateLimited
 	case outage.IsStatus(status):
-		return sprints.Outage
+		return calls.Outage
 	case status >= http.StatusBadRequest:
-		return sprints.Failed
+		return calls.Failed
 	}
 	if _, found := outage.Sign(text); found || streamCut().MatchString(text) {
-		return sprints.Outage
+		return calls.Outage
 	}
-	return sprints.Failed
+	return calls.Failed
 }
 
 func (f Failure) unpaid() bool {
@@ -65,13 +65,13 @@ func (f Failure) unpaid() bool {
 }
 
 // Explain gives the outcome and the detail of a reply, for the CLI of that name.
-func (f Failure) Explain(cli, loginFix string) (sprints.Outcome, string) {
+func (f Failure) Explain(cli, loginFix string) (calls.Outcome, string) {
 	switch outcome, words := f.Outcome(), Detail(f.Words); {
 	case f.unpaid():
 		return outcome, cli + "'s account cannot pay (" + words + "); add credit, or " + loginFix
-	case outcome == sprints.LoginFailed:
+	case outcome == calls.LoginFailed:
 		return outcome, cli + "'s login was refused (" + words + "); " + loginFix
-	case outcome == sprints.Failed:
+	case outcome == calls.Failed:
 		return outcome, cli + " stopped: " + words
 	default:
 		return outcome, words
@@ -88,9 +88,9 @@ func RetryAt(at time.Time) time.Time {
 
 // FreeIfRefused prices a call that was turned away before it used a token. Any
 // other call without tokens may have lost its count.
-func FreeIfRefused(reply sprints.Reply) sprints.Reply {
+func FreeIfRefused(reply calls.Reply) calls.Reply {
 	u := reply.Usage
-	if refused := reply.Outcome == sprints.LoginFailed || reply.Outcome.Limited(); refused && u.InputTokens+u.OutputTokens+u.CacheReadTokens == 0 {
+	if refused := reply.Outcome == calls.LoginFailed || reply.Outcome.Limited(); refused && u.InputTokens+u.OutputTokens+u.CacheReadTokens == 0 {
 		reply.Usage.CostUSD = new(0.0)
 	}
 	return reply

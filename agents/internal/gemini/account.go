@@ -7,7 +7,7 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/agents/internal/adapter"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 const subscription = "your Google account's plan"
@@ -16,7 +16,7 @@ var otherLogins = []string{"GOOGLE_GENAI_USE_GCA", "GOOGLE_GENAI_USE_VERTEXAI", 
 
 // account looks for what the CLI would, which has no command to ask. Its settings
 // may choose a login that is kept in the system's keychain.
-func account(_ sprints.Agent, env call.Env, _ adapter.Probe) call.Account {
+func account(_ config.Agent, env call.Env, _ adapter.Probe) call.Account {
 	set := func(variable string) bool { return env.Get(variable) != "" }
 	exists := func(file string) bool {
 		_, err := os.Stat(filepath.Join(home(env), file))
@@ -57,4 +57,4 @@ func loginKind(env call.Env) string {
 	return ""
 }
 
-func mayBeFlatRate(_ sprints.Agent, env call.Env) bool { return loginKind(env) == "oauth-personal" }
+func mayBeFlatRate(_ config.Agent, env call.Env) bool { return loginKind(env) == "oauth-personal" }

@@ -3,14 +3,14 @@ package gemini
 import (
 	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/agents/internal/adapter"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // CLI describes Gemini CLI.
 var CLI = adapter.CLI{
 	Package:          "@google/gemini-cli",
 	Tested:           "0.72.0",
-	New:              func(a sprints.Agent) adapter.Adapter { return Agent(a) },
+	New:              func(a config.Agent) adapter.Adapter { return Agent(a) },
 	StateDirs:        stateDirs,
 	State:            state,
 	SessionVariables: sessionVariables,

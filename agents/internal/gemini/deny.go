@@ -11,7 +11,7 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/agents/internal/adapter"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // systemPromptVariable names a file that replaces the CLI's own prompt. A
@@ -26,7 +26,7 @@ func denyRules(project fs.FS) ([]string, error) {
 }
 
 // restrict writes a policy in the call's folder.
-func restrict(_ sprints.Agent, req call.Request, closed []string) (r adapter.Restriction, _ error) {
+func restrict(_ config.Agent, req call.Request, closed []string) (r adapter.Restriction, _ error) {
 	var policy strings.Builder
 	deny := func(tool, condition string) {
 		fmt.Fprintf(&policy, "[[rule]]\ntoolName = %s\n%s\ndecision = \"deny\"\npriority = 999\n\n", quote(tool), condition)

@@ -8,7 +8,8 @@ import (
 	"github.com/scrum-cli/scrum/agents/internal/adapter"
 	"github.com/scrum-cli/scrum/agents/internal/events"
 	"github.com/scrum-cli/scrum/agents/process"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // The CLI's own exit statuses. Any other is an HTTP status modulo 256.
@@ -21,7 +22,7 @@ const (
 var httpStatus = map[int]int{exitNoLogin: 401, exitUnauthorized: 401, exitTooMany: 429, 500 % 256: 500, 502 % 256: 502, 503 % 256: 503, 504 % 256: 504}
 
 // Agent is Gemini CLI. It takes no effort.
-type Agent sprints.Agent
+type Agent config.Agent
 
 // Program is what must be installed.
 func (Agent) Program() string { return "gemini" }
@@ -53,14 +54,14 @@ func literal(prompt string) string {
 }
 
 // Read reads a call's folder. The Outcome is empty if the stream settles nothing.
-func (Agent) Read(req call.Request, exit process.Exit) (sprints.Reply, error) {
+func (Agent) Read(req call.Request, exit process.Exit) (calls.Reply, error) {
 	s := newStream(adapter.Recall[string](req))
 	if err := s.Replay(process.StdoutPath(req.Folder)); err != nil {
-		return sprints.Reply{}, err
+		return calls.Reply{}, err
 	}
 	reply := s.reply(httpStatus[exit.Code])
 	if reply.Outcome == "" && exit.Code == exitNoLogin {
-		reply.Outcome, reply.Detail = sprints.LoginFailed, name+" has no login that it can use; "+loginFix
+		reply.Outcome, reply.Detail = calls.LoginFailed, name+" has no login that it can use; "+loginFix
 	}
 	return events.FreeIfRefused(reply), nil
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/scrum-cli/scrum/agents/internal/events"
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/internal/lazy"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
 // refusals are the types of a tool's error that mean that it was not allowed to run.
@@ -77,8 +77,8 @@ func (s *stream) State() process.State {
 }
 
 // Usage implements adapter.Meter.
-func (s *stream) Usage() sprints.Usage {
-	var own sprints.Usage
+func (s *stream) Usage() calls.Usage {
+	var own calls.Usage
 	if s.result != nil {
 		own = usage(s.result.Stats.Models)
 	} else {
@@ -91,17 +91,17 @@ func (s *stream) Usage() sprints.Usage {
 var retryAfter = lazy.Regexp(`(?:retry (?:after|in)|reset after) ((?:[\d.]+(?:ms|[hms]))+)`)
 
 // reply is given the HTTP status of the error, which only the exit tells.
-func (s *stream) reply(status int) sprints.Reply {
-	reply := sprints.Reply{Conversation: s.session, Refused: s.refused, Usage: s.Usage()}
+func (s *stream) reply(status int) calls.Reply {
+	reply := calls.Reply{Conversation: s.session, Refused: s.refused, Usage: s.Usage()}
 	if s.result == nil {
 		return reply
 	}
 	words := cmp.Or(s.result.Error.Message, s.trouble, s.result.Status)
 	switch {
 	case s.result.Status == "success":
-		reply.Outcome, reply.Report = sprints.Replied, events.Report(s.said.String())
+		reply.Outcome, reply.Report = calls.Replied, events.Report(s.said.String())
 	case s.result.Error.Type == "FatalTurnLimitedError":
-		reply.Outcome, reply.Detail = sprints.OutOfTurns, events.Detail(words)
+		reply.Outcome, reply.Detail = calls.OutOfTurns, events.Detail(words)
 	default:
 		reply.Outcome, reply.Detail = events.Failure{Status: status, Words: words}.Explain(name, loginFix)
 	}
@@ -112,8 +112,8 @@ func (s *stream) reply(status int) sprints.Reply {
 	return reply
 }
 
-func usage(models map[string]tokens) sprints.Usage {
-	var sum sprints.Usage
+func usage(models map[string]tokens) calls.Usage {
+	var sum calls.Usage
 	for _, model := range slices.Sorted(maps.Keys(models)) {
 		t := models[model]
 		sum.InputTokens += max(int64(t.Input)-int64(t.Cached), 0)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/agents/internal/adapter"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // subscriptions are the providers whose OAuth login is a plan. Others use OAuth only to hand out a key.
@@ -16,7 +16,7 @@ var subscriptions = []string{"openai", "github-copilot", "anthropic"}
 
 // account asks the CLI for the models that it can use. It lists some of its
 // makers' own with or without a login, so those tell nothing.
-func account(agent sprints.Agent, env call.Env, probe adapter.Probe) call.Account {
+func account(agent config.Agent, env call.Env, probe adapter.Probe) call.Account {
 	found := call.Account{Login: call.LoginUnknown}
 	if slices.ContainsFunc(models(probe), ofUsersProvider) {
 		found.Login = call.LoginFound
@@ -30,7 +30,7 @@ func account(agent sprints.Agent, env call.Env, probe adapter.Probe) call.Accoun
 	return found
 }
 
-func mayBeFlatRate(agent sprints.Agent, env call.Env) bool {
+func mayBeFlatRate(agent config.Agent, env call.Env) bool {
 	var logins map[string]struct{ Type string }
 	_ = adapter.ReadSettings(os.DirFS(dirsIn(env).data), "auth.json", &logins) // Without it, a key is billed.
 	provider := providerOf(agent, env)
@@ -38,7 +38,7 @@ func mayBeFlatRate(agent sprints.Agent, env call.Env) bool {
 }
 
 // providerOf is empty where the CLI or the agent's arguments choose the model.
-func providerOf(agent sprints.Agent, env call.Env) string {
+func providerOf(agent config.Agent, env call.Env) string {
 	if slices.ContainsFunc(agent.Args, func(arg string) bool { return arg == "-m" || strings.HasPrefix(arg, "--model") }) {
 		return ""
 	}

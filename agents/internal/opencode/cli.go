@@ -6,14 +6,14 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/agents/internal/adapter"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // CLI describes OpenCode.
 var CLI = adapter.CLI{
 	Package:          "opencode-ai",
 	Tested:           "1.19.5",
-	New:              func(a sprints.Agent) adapter.Adapter { return Agent(a) },
+	New:              func(a config.Agent) adapter.Adapter { return Agent(a) },
 	ReportsCost:      true,
 	StateDirs:        stateDirs,
 	State:            state,

@@ -14,7 +14,7 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/agents/internal/adapter"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // permissionVariable holds permissions that the CLI merges into those of its settings.
@@ -115,7 +115,7 @@ func members(value hujson.Value) (all []member) {
 	return all
 }
 
-func restrict(_ sprints.Agent, req call.Request, closed []string) (adapter.Restriction, error) {
+func restrict(_ config.Agent, req call.Request, closed []string) (adapter.Restriction, error) {
 	own, _ := parseRules([]byte(req.Env.Get(permissionVariable))) // The CLI too skips what it cannot read.
 	// The CLI never tells what a subagent spends, so no budget would hold for one.
 	added := []rule{{"task", "*", deny}}

@@ -7,7 +7,7 @@ import (
 	"testing/fstest"
 
 	"github.com/scrum-cli/scrum/agents/call"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // passed returns the permissions that the CLI is given for a project's settings.
@@ -16,7 +16,7 @@ func passed(settings string, env ...string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	r, err := restrict(sprints.Agent{}, call.Request{Deny: rules, Env: env}, nil)
+	r, err := restrict(config.Agent{}, call.Request{Deny: rules, Env: env}, nil)
 	// Subagents are always denied.
 	const always = `"task *":{"*":"deny"}`
 	return strings.NewReplacer(always+",", "", ","+always, "", always, "").Replace(r.Env.Get(permissionVariable)), err

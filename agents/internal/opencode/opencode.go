@@ -7,12 +7,13 @@ import (
 	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/agents/internal/events"
 	"github.com/scrum-cli/scrum/agents/process"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // Agent is OpenCode. Its model is written provider/model, and its effort is a
 // variant of that model. An empty field leaves the choice to the user's settings.
-type Agent sprints.Agent
+type Agent config.Agent
 
 // Program is what must be installed.
 func (Agent) Program() string { return "opencode" }
@@ -49,10 +50,10 @@ func (a Agent) Prepare(req call.Request) (process.Spec, error) {
 const noProjectConfig = "OPENCODE_DISABLE_PROJECT_CONFIG=1"
 
 // Read reads a call's folder. The Outcome is empty if the stream settles nothing.
-func (a Agent) Read(req call.Request, exit process.Exit) (sprints.Reply, error) {
+func (a Agent) Read(req call.Request, exit process.Exit) (calls.Reply, error) {
 	s := newStream(req.Folder, a.Model)
 	if err := s.Replay(process.StdoutPath(req.Folder)); err != nil {
-		return sprints.Reply{}, err
+		return calls.Reply{}, err
 	}
 	return events.FreeIfRefused(s.reply(exit.Ending)), nil
 }

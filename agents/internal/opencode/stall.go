@@ -7,7 +7,7 @@ import (
 	"github.com/scrum-cli/scrum/agents/internal/events"
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/internal/lazy"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
 const (
@@ -34,7 +34,7 @@ func (s *stream) stall() (limit events.Failure, stalled bool) {
 }
 
 func patience(limit events.Failure) time.Duration {
-	if limit.Outcome() == sprints.PlanUsedUp {
+	if limit.Outcome() == calls.PlanUsedUp {
 		return events.Linger
 	}
 	return limitPatience

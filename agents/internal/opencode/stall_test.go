@@ -8,7 +8,7 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/internal/events"
 	"github.com/scrum-cli/scrum/agents/process"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
 func TestSilentWaitIsSeenInTheLog(t *testing.T) {
@@ -17,10 +17,10 @@ func TestSilentWaitIsSeenInTheLog(t *testing.T) {
 		words   string
 		heard   time.Duration
 		linger  time.Duration
-		outcome sprints.Outcome
+		outcome calls.Outcome
 	}{
-		{"The usage limit has been reached", -time.Second, events.Linger, sprints.PlanUsedUp},
-		{`"Rate limit" exceeded`, -time.Second, limitPatience, sprints.RateLimited},
+		{"The usage limit has been reached", -time.Second, events.Linger, calls.PlanUsedUp},
+		{`"Rate limit" exceeded`, -time.Second, limitPatience, calls.RateLimited},
 		{"rate limit exceeded", time.Second, 0, ""},
 		{"ECONNRESET", -time.Second, 0, ""},
 	} {

@@ -8,7 +8,7 @@ import (
 	"github.com/scrum-cli/scrum/agents/internal/events"
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/internal/lazy"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
 const (
@@ -36,7 +36,7 @@ type stream struct {
 	refused events.Refusals
 	failure *event
 
-	usage    sprints.Usage
+	usage    calls.Usage
 	costUSD  float64
 	unpriced bool
 	// unfinished counts the steps that began and gave no cost, and stepUSD is the cost of the last that did.
@@ -45,7 +45,7 @@ type stream struct {
 }
 
 func newStream(folder, model string) *stream {
-	s := &stream{log: process.StderrPath(folder), usage: sprints.Usage{Model: model}}
+	s := &stream{log: process.StderrPath(folder), usage: calls.Usage{Model: model}}
 	s.Lines = events.Of(s.apply)
 	return s
 }
@@ -90,7 +90,7 @@ func (s *stream) count(step part) {
 }
 
 // Usage implements adapter.Meter. A step that has not finished may have been billed all the same.
-func (s *stream) Usage() sprints.Usage {
+func (s *stream) Usage() calls.Usage {
 	usage := s.usage
 	if !s.unpriced && s.costUSD > 0 {
 		usage.CostUSD, usage.EstimatedUSD = new(s.costUSD), float64(s.unfinished)*s.stepUSD
@@ -109,15 +109,15 @@ func (s *stream) State() process.State {
 	return process.State{Busy: s.inStep}
 }
 
-func (s *stream) reply(ending process.Ending) sprints.Reply {
-	reply := sprints.Reply{Conversation: s.session, Refused: s.refused, Usage: s.Usage()}
+func (s *stream) reply(ending process.Ending) calls.Reply {
+	reply := calls.Reply{Conversation: s.session, Refused: s.refused, Usage: s.Usage()}
 	switch limit, stalled := s.stall(); {
 	case s.failure != nil:
 		reply.Outcome, reply.Detail = s.failure.Error.failure().Explain(name, loginFix)
 	case s.reason == "stop":
-		reply.Outcome, reply.Report = sprints.Replied, events.Report(strings.Join(s.said, "\n\n"))
+		reply.Outcome, reply.Report = calls.Replied, events.Report(strings.Join(s.said, "\n\n"))
 	case s.reason == "length":
-		reply.Outcome, reply.Detail = sprints.OutOfTurns, name+" stopped at its model's limit on output"
+		reply.Outcome, reply.Detail = calls.OutOfTurns, name+" stopped at its model's limit on output"
 	case stalled && ending == process.Lingered:
 		reply.Outcome, reply.Detail = limit.Explain(name, loginFix)
 	}

@@ -7,11 +7,13 @@ import (
 	"sync"
 
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
 // adoption is a call that a dead driver started, and that still runs on a fleet.
 type adoption struct {
-	story sprints.StoryID
+	story backlog.StoryID
 	// done is closed when the call's result is recorded, or err says why it is not.
 	done chan struct{}
 	err  error
@@ -19,7 +21,7 @@ type adoption struct {
 
 // Recover records what became of the calls that a dead driver left, but for
 // those that are still running.
-func (t *Team) Recover(ctx context.Context, running func(context.Context, sprints.CallID) (bool, error)) error {
+func (t *Team) Recover(ctx context.Context, running func(context.Context, calls.ID) (bool, error)) error {
 	for _, call := range t.journal.State().Running {
 		busy, err := running(ctx, call.ID)
 		if err == nil && !busy {
@@ -69,7 +71,7 @@ func (t *Team) Adopt(ctx context.Context, failed func()) (wait func() error) {
 
 // Await returns once the adopted calls on a story, or with none those on the
 // whole sprint, are recorded.
-func (t *Team) Await(story sprints.StoryID) error {
+func (t *Team) Await(story backlog.StoryID) error {
 	for _, a := range t.adopted {
 		if a.story != story {
 			continue
@@ -89,7 +91,7 @@ func (t *Team) Dismiss(ctx context.Context) error {
 }
 
 func (t *Team) collect(ctx context.Context, call sprints.CallStarted) error {
-	result, err := t.metered(ctx, call.ID, func(ctx context.Context) (sprints.CallResult, error) { return t.runner.Collect(ctx, call.ID) })
+	result, err := t.metered(ctx, call.ID, func(ctx context.Context) (calls.Result, error) { return t.runner.Collect(ctx, call.ID) })
 	if err != nil {
 		return fmt.Errorf("collect call %s: %w", call.ID, err)
 	}

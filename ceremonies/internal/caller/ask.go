@@ -10,6 +10,8 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/report"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -17,10 +19,10 @@ const maxNudges = 2
 
 // Question is something to ask of a role.
 type Question struct {
-	Seat sprints.Seat
+	Seat calls.Seat
 	Task templates.Task
 	// Creep is what a sign-off is about.
-	Creep []sprints.Remark
+	Creep []verdicts.Remark
 	// With adds to the prompt what the sprint's state cannot tell. It may be nil.
 	With func(*templates.Prompt)
 	// Lacks says what else is missing from a report that has a valid closing
@@ -96,7 +98,7 @@ func (q Question) read(replies []string) (Report, string) {
 	if !slices.Contains(q.Task.Verdicts(), answer.Verdict) {
 		return answer, fmt.Sprintf("%s does not answer this question", answer.Verdict)
 	}
-	if failed, found := q.standingFail(replies); found && answer.Verdict != sprints.Fail {
+	if failed, found := q.standingFail(replies); found && answer.Verdict != verdicts.Fail {
 		answer.Line = failed
 	}
 	answer.Prose = strings.TrimSpace(report.WithoutClosing(answer.Text, signature))
@@ -110,7 +112,7 @@ func (q Question) read(replies []string) (Report, string) {
 // missing, so only a whole new report, and no bare line, takes one back.
 func (q Question) standingFail(replies []string) (report.Line, bool) {
 	for i, reply := range replies[:len(replies)-1] {
-		if line, err := report.Closing(reply, q.Seat.Role.Signature(q.Seat.Story)); err == nil && line.Verdict == sprints.Fail {
+		if line, err := report.Closing(reply, q.Seat.Role.Signature(q.Seat.Story)); err == nil && line.Verdict == verdicts.Fail {
 			later, lack := q.read(replies[i+1:])
 			return line, lack != "" || later.Prose == ""
 		}
@@ -123,16 +125,16 @@ type thread struct {
 	replies []string
 	// failures counts the failed calls since the last reply.
 	failures int
-	last     sprints.CallResult
+	last     calls.Result
 	// agent gave the last result.
 	agent string
 }
 
-func readThread(calls []sprints.Call) thread {
+func readThread(list []sprints.Call) thread {
 	var th thread
-	for _, call := range calls {
+	for _, call := range list {
 		switch outcome := call.Result.Outcome; {
-		case outcome == sprints.Replied:
+		case outcome == calls.Replied:
 			th.replies, th.failures = append(th.replies, call.Result.Report), 0
 		case outcome.CutShort():
 			continue

@@ -10,6 +10,8 @@ import (
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/awake"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 const (
@@ -43,9 +45,9 @@ func (t *Team) call(ctx context.Context, b brief) error {
 	return t.afterOutage(ctx, started, result.Reply)
 }
 
-func (t *Team) run(ctx context.Context, started sprints.CallStarted, call job.Call) (sprints.CallResult, error) {
+func (t *Team) run(ctx context.Context, started sprints.CallStarted, call job.Call) (calls.Result, error) {
 	t.clock.count(+1)
-	result, err := t.metered(ctx, call.ID, func(ctx context.Context) (sprints.CallResult, error) { return t.runner.Call(ctx, call) })
+	result, err := t.metered(ctx, call.ID, func(ctx context.Context) (calls.Result, error) { return t.runner.Call(ctx, call) })
 	t.clock.count(-1)
 	if err != nil {
 		return result, fmt.Errorf("call the %s: %w", started.Seat, err)
@@ -93,11 +95,11 @@ func (t *Team) start(ctx context.Context, call *job.Call, started sprints.CallSt
 	}
 }
 
-func callID(n int, seat sprints.Seat) sprints.CallID {
+func callID(n int, seat calls.Seat) calls.ID {
 	if seat.Story == "" {
-		return sprints.CallID(fmt.Sprintf("%04d-%s", n, seat.Role))
+		return calls.ID(fmt.Sprintf("%04d-%s", n, seat.Role))
 	}
-	return sprints.CallID(fmt.Sprintf("%04d-%s-%s", n, seat.Role, gitops.RefSafe(string(seat.Story))))
+	return calls.ID(fmt.Sprintf("%04d-%s-%s", n, seat.Role, gitops.RefSafe(string(seat.Story))))
 }
 
 // admit returns what the call may spend, or why it cannot start now.
@@ -123,14 +125,14 @@ func (t *Team) admit(state sprints.State, call sprints.CallStarted) (limitUSD fl
 // long. Any other role would halt the sprint or be waited for, but audited work
 // does not wait for its retro.
 func notWorthTheWait(state sprints.State, call sprints.CallStarted) *sprints.Stop {
-	if call.Role != sprints.RetroWriter {
+	if call.Role != roles.RetroWriter {
 		return nil
 	}
 	stop, limited := &sprints.Stop{Cause: sprints.CauseAgentFailed, Role: call.Role}, 0
 	for _, earlier := range state.Thread(call.Seat) {
 		switch outcome := earlier.Result.Outcome; {
 		case earlier.Agent != call.Agent:
-		case outcome == sprints.LoginFailed:
+		case outcome == calls.LoginFailed:
 			stop.Detail = earlier.Result.Detail
 			return stop
 		case outcome.Limited():
@@ -159,18 +161,18 @@ func wait(ctx context.Context, changed <-chan struct{}, until time.Time) {
 }
 
 // finish records a call's result, and halts the sprint where calling again cannot help.
-func (t *Team) finish(ctx context.Context, call sprints.CallStarted, result sprints.CallResult) error {
+func (t *Team) finish(ctx context.Context, call sprints.CallStarted, result calls.Result) error {
 	busy := t.clock.take()
 	return t.journal.Decide(ctx, func(state sprints.State) ([]sprints.Fact, error) {
 		result, streak := result, state.Limits[call.Agent].Streak
 		result.Reply = t.meter.addTo(state).Costed(call, result.Reply, time.Now())
 		hopeless := ""
 		switch result.Outcome {
-		case sprints.LoginFailed:
+		case calls.LoginFailed:
 			if !state.HasStandIn(call, time.Now()) {
 				hopeless = result.Detail
 			}
-		case sprints.RateLimited, sprints.PlanUsedUp:
+		case calls.RateLimited, calls.PlanUsedUp:
 			if result.RetryAt.IsZero() {
 				result.RetryAt = time.Now().Add(min(firstLimitWait<<min(streak, 10), longestLimitWait))
 			}
@@ -188,7 +190,7 @@ func (t *Team) finish(ctx context.Context, call sprints.CallStarted, result spri
 			}
 			facts = append(facts, after.Posting(call.Seat, outbox)...)
 		}
-		if hopeless != "" && !state.Finished() && call.Role != sprints.RetroWriter {
+		if hopeless != "" && !state.Finished() && call.Role != roles.RetroWriter {
 			facts = append(facts, sprints.Halted{Stop: sprints.Stop{Cause: sprints.CauseAgentFailed, Detail: hopeless}})
 		}
 		return facts, nil

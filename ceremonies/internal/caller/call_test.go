@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // A fallback can take every call from an agent's third limit until the retro,
@@ -13,7 +15,7 @@ func TestRetroAsksAnAgentWhoseLimitHasLifted(t *testing.T) {
 	t.Parallel()
 	var state sprints.State
 	state.Limits = map[string]sprints.Limit{"first": {Streak: sprints.MaxFailures, Until: time.Now().Add(-time.Minute)}}
-	if stop := notWorthTheWait(state, sprints.CallStarted{Seat: sprints.Seat{Role: sprints.RetroWriter}, Agent: "first"}); stop != nil {
+	if stop := notWorthTheWait(state, sprints.CallStarted{Seat: calls.Seat{Role: roles.RetroWriter}, Agent: "first"}); stop != nil {
 		t.Errorf("it gave up: %s", stop.Detail)
 	}
 }

@@ -10,12 +10,14 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
 // Subject is a product tree to check, and the commit whose history it is shown with.
 type Subject struct {
 	// Story is whom the run is for, if anyone.
-	Story   sprints.StoryID
+	Story   backlog.StoryID
 	Product gitops.Hash
 	Parent  gitops.Hash
 }
@@ -23,7 +25,7 @@ type Subject struct {
 // Check returns the results of the sprint's checks on a product tree, which is
 // that of the subject's parent. A tree that has passed is not checked again.
 // If it passes, the facts in ifPassed are recorded, in one commit with the run.
-func (t *Team) Check(ctx context.Context, subject Subject, ifPassed ...sprints.Fact) (sprints.CheckResults, error) {
+func (t *Team) Check(ctx context.Context, subject Subject, ifPassed ...sprints.Fact) (pipeline.CheckResults, error) {
 	if results, green := t.journal.State().Green(subject.Product); green {
 		if len(ifPassed) == 0 {
 			return results, nil

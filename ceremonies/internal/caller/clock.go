@@ -8,10 +8,11 @@ import (
 
 	"github.com/scrum-cli/scrum/internal/awake"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // leastGrace is how long, at least, running jobs may go on past the phase's limit.
-const leastGrace = sprints.Duration(5 * time.Second)
+const leastGrace = config.Duration(5 * time.Second)
 
 // AwaitOverrun returns the stop that has to end the running jobs, or nil once
 // ctx ends. Past timeouts.phase nothing starts, and what runs has a tenth of
@@ -30,7 +31,7 @@ func (t *Team) AwaitOverrun(ctx context.Context) *sprints.Stop {
 	}
 }
 
-func (t *Team) overrun(state sprints.State, grace sprints.Duration) *sprints.Stop {
+func (t *Team) overrun(state sprints.State, grace config.Duration) *sprints.Stop {
 	ceremony, limit := state.Ceremony(), state.Config.Timeouts.Phase
 	busy := state.Busy[ceremony] + t.clock.peek()
 	// A retro that hangs ends at timeouts.agent, and the sprint closes without it.
@@ -74,19 +75,19 @@ func (c *clock) tick() {
 }
 
 // peek returns the time that the journal has not been told of.
-func (c *clock) peek() sprints.Duration {
+func (c *clock) peek() config.Duration {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.tick()
-	return sprints.Duration(c.untold)
+	return config.Duration(c.untold)
 }
 
 // take is peek for a caller who will tell the journal.
-func (c *clock) take() sprints.Duration {
+func (c *clock) take() config.Duration {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.tick()
 	untold := c.untold
 	c.untold = 0
-	return sprints.Duration(untold.Round(time.Millisecond))
+	return config.Duration(untold.Round(time.Millisecond))
 }

@@ -3,6 +3,7 @@ package caller
 import (
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -20,13 +21,13 @@ func (t *Team) carryOn(b brief, prompt templates.Prompt, calls []sprints.Call) (
 
 // cutByBudget returns the last call in a conversation that was ended over the
 // limit. A conversation that has since been finished, or has failed, is not taken up again.
-func cutByBudget(calls []sprints.Call) (cut sprints.Call, found bool) {
-	for _, call := range calls {
+func cutByBudget(list []sprints.Call) (cut sprints.Call, found bool) {
+	for _, call := range list {
 		switch result := call.Result; {
 		case !result.Outcome.CutShort():
 			found = false
 		case result.Conversation == "":
-		case result.Outcome == sprints.OverLimit:
+		case result.Outcome == calls.OverLimit:
 			cut, found = call, true
 		case found && call.Agent == cut.Agent && result.Worktree == cut.Result.Worktree:
 			// It was resumed, and cut short again.

@@ -9,11 +9,12 @@ import (
 
 	"github.com/scrum-cli/scrum/agents"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // denyRules returns what the project forbids an agent's CLI, in the user's
 // checkout and on the base. No job can change either.
-func (t *Team) denyRules(ctx context.Context, state sprints.State, agent sprints.Agent) (rules []string, _ error) {
+func (t *Team) denyRules(ctx context.Context, state sprints.State, agent config.Agent) (rules []string, _ error) {
 	type source struct {
 		name  string
 		files fs.FS

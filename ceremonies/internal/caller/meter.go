@@ -6,19 +6,20 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
 // meter holds what the running calls have consumed, which the journal learns only when they end.
 type meter struct {
 	mu       sync.Mutex
-	readings map[sprints.CallID][]sprints.Usage
+	readings map[calls.ID][]calls.Usage
 }
 
-func (m *meter) set(id sprints.CallID, attempts []sprints.Usage) {
+func (m *meter) set(id calls.ID, attempts []calls.Usage) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.readings == nil {
-		m.readings = map[sprints.CallID][]sprints.Usage{}
+		m.readings = map[calls.ID][]calls.Usage{}
 	}
 	m.readings[id] = attempts
 }
@@ -31,8 +32,8 @@ func (m *meter) addTo(state sprints.State) sprints.State {
 }
 
 // metered runs or collects a call, and ends it when all calls together have used up the budget.
-func (t *Team) metered(ctx context.Context, id sprints.CallID, run func(context.Context) (sprints.CallResult, error)) (sprints.CallResult, error) {
-	return job.Metered(ctx, func(attempts []sprints.Usage) bool {
+func (t *Team) metered(ctx context.Context, id calls.ID, run func(context.Context) (calls.Result, error)) (calls.Result, error) {
+	return job.Metered(ctx, func(attempts []calls.Usage) bool {
 		t.meter.set(id, attempts)
 		return t.meter.addTo(t.journal.State()).AtCap()
 	}, run)

@@ -10,6 +10,9 @@ import (
 	"github.com/scrum-cli/scrum/internal/awake"
 	"github.com/scrum-cli/scrum/internal/outage"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // outages holds the backoff of each seat whose last call met an outage. It is
@@ -20,16 +23,16 @@ type outages struct {
 }
 
 type assignedSeat struct {
-	sprints.Seat
+	calls.Seat
 	assignment int
 }
 
 // pace sets the time of the next try in the reply of a call that met an outage.
-func (o *outages) pace(call sprints.CallStarted, reply *sprints.Reply, now awake.Time) {
+func (o *outages) pace(call sprints.CallStarted, reply *calls.Reply, now awake.Time) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	seat := assignedSeat{call.Seat, call.Assignment}
-	if reply.Outcome != sprints.Outage && reply.Outcome != sprints.SetupOutage {
+	if reply.Outcome != calls.Outage && reply.Outcome != calls.SetupOutage {
 		delete(o.backoffs, seat)
 		return
 	}
@@ -42,7 +45,7 @@ func (o *outages) pace(call sprints.CallStarted, reply *sprints.Reply, now awake
 }
 
 // giveUp returns the stop for a seat whose wait is used up after this call, or nil.
-func (o *outages) giveUp(call sprints.CallStarted, reply sprints.Reply) *sprints.Stop {
+func (o *outages) giveUp(call sprints.CallStarted, reply calls.Reply) *sprints.Stop {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	backoff := o.backoffs[assignedSeat{call.Seat, call.Assignment}]
@@ -51,11 +54,11 @@ func (o *outages) giveUp(call sprints.CallStarted, reply sprints.Reply) *sprints
 	}
 	stop := &sprints.Stop{Cause: sprints.CauseOutage, Detail: fmt.Sprintf(
 		"%s has not reached its model for %s: %s\nNo story has lost an attempt. Check your network and the provider's status.",
-		call.Agent, sprints.Duration(backoff.Lasted().Round(time.Second)), reply.Detail)}
-	if reply.Outcome == sprints.SetupOutage {
+		call.Agent, config.Duration(backoff.Lasted().Round(time.Second)), reply.Detail)}
+	if reply.Outcome == calls.SetupOutage {
 		stop = setupwait.Stop(backoff, reply.Detail)
 	}
-	if call.Role == sprints.RetroWriter {
+	if call.Role == roles.RetroWriter {
 		// Audited work closes without its retro.
 		stop.Cause, stop.Role = sprints.CauseAgentFailed, call.Role
 	}
@@ -64,11 +67,11 @@ func (o *outages) giveUp(call sprints.CallStarted, reply sprints.Reply) *sprints
 
 // afterOutage gives up, or waits for a setup. An agent whose model
 // is down is waited for when its next call starts, as under a rate limit.
-func (t *Team) afterOutage(ctx context.Context, call sprints.CallStarted, reply sprints.Reply) error {
+func (t *Team) afterOutage(ctx context.Context, call sprints.CallStarted, reply calls.Reply) error {
 	if stop := t.outages.giveUp(call, reply); stop != nil {
 		return stop
 	}
-	if reply.Outcome != sprints.SetupOutage {
+	if reply.Outcome != calls.SetupOutage {
 		return nil
 	}
 	return t.awaitSetup(ctx, sprints.SetupDelayed{Detail: reply.Detail, RetryAt: reply.RetryAt})

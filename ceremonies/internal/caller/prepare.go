@@ -9,6 +9,10 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/messages"
+	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -50,8 +54,8 @@ func (t *Team) prepare(ctx context.Context, state sprints.State, q Question, th 
 }
 
 func (t *Team) task(b brief, state sprints.State, prompt templates.Prompt) (_ brief, err error) {
-	b.started.Inbox = sprints.MessageID(len(state.Messages))
-	if b.Prompt, err = t.papers.Templates.Prompt(prompt); err != nil || b.Role != sprints.Implementer {
+	b.started.Inbox = messages.ID(len(state.Messages))
+	if b.Prompt, err = t.papers.Templates.Prompt(prompt); err != nil || b.Role != roles.Implementer {
 		return b, err
 	}
 	if parked := state.Story(b.Story).Round().Parked; parked != nil && parked.Conversation != "" && len(state.Thread(b.started.Seat)) == 0 {
@@ -83,7 +87,7 @@ func cited(state sprints.State, story *sprints.Story) (commits []sprints.Hash) {
 
 // place puts a call on its story's work.
 func (t *Team) place(ctx context.Context, call *job.Call, state sprints.State, story *sprints.Story) {
-	if call.Commit = story.Round().Head; call.Role != sprints.Implementer || !story.Output.IsCode() {
+	if call.Commit = story.Round().Head; call.Role != roles.Implementer || !story.Output.IsCode() {
 		return
 	}
 	call.Branch, call.Draft = StoryBranch(state, story.ID), story.Round().Draft
@@ -98,7 +102,7 @@ func (t *Team) place(ctx context.Context, call *job.Call, state sprints.State, s
 
 func (t *Team) nudge(b brief, nudge templates.Nudge, th thread) (_ brief, err error) {
 	// A conversation that could not be resumed once is not tried again.
-	if th.last.Outcome == sprints.Replied && th.last.Conversation != "" {
+	if th.last.Outcome == calls.Replied && th.last.Conversation != "" {
 		b.Resume, b.resumer = &job.Resume{Conversation: th.last.Conversation, Worktree: th.last.Worktree}, th.agent
 		if b.Resume.Prompt, err = t.papers.Templates.Nudge(nudge); err != nil {
 			return b, err
@@ -111,6 +115,6 @@ func (t *Team) nudge(b brief, nudge templates.Nudge, th thread) (_ brief, err er
 
 // StoryBranch names the branch that a story is built on. It is no "sprint/story",
 // because git cannot hold that beside the branch "sprint".
-func StoryBranch(state sprints.State, id sprints.StoryID) string {
+func StoryBranch(state sprints.State, id backlog.StoryID) string {
 	return state.Branch + "--" + gitops.RefSafe(string(id))
 }

@@ -13,12 +13,14 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
 // Team runs a sprint's agents and checks, at most max_jobs at once.
 type Team struct {
 	// CI stands in for the checks on a story's commit, under pr.checks: remote.
-	CI func(context.Context, sprints.StoryID, gitops.Hash) (sprints.CheckResults, error)
+	CI func(context.Context, backlog.StoryID, gitops.Hash) (pipeline.CheckResults, error)
 
 	repo    *gitops.Repository
 	journal *journal.Journal

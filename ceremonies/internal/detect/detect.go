@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // Project is what a tree says about how to work on it.
@@ -15,7 +15,7 @@ type Project struct {
 	// Name is for people, as in "Go" or "Go and Node (pnpm)".
 	Name string
 	// Checks end with the one named "test".
-	Checks sprints.Checks
+	Checks config.Checks
 	// Tests are globs of the test files, their helpers and their fixtures.
 	Tests []string
 	// Setup is a shell command that readies a worktree, where one is needed.
@@ -86,9 +86,9 @@ func combine(toolchains []toolchain) Project {
 	}
 	project.Name, project.Setup = strings.Join(names, " and "), sequence(setups...)
 	if build := sequence(builds...); build != "" {
-		project.Checks = sprints.Checks{{Name: "build", Command: build}}
+		project.Checks = config.Checks{{Name: "build", Command: build}}
 	}
-	project.Checks = append(project.Checks, sprints.Check{Name: sprints.TestCheck, Command: sequence(tests...)})
+	project.Checks = append(project.Checks, config.Check{Name: config.TestCheck, Command: sequence(tests...)})
 	return project
 }
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/detect"
 	"github.com/scrum-cli/scrum/gitops/gittest"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 type files = gittest.Files
@@ -42,7 +42,7 @@ func checkDetections(t *testing.T, cases []detection) {
 		t.Run(tc.name, func(t *testing.T) {
 			project, found := detect.Find(mapFS(tc.files))
 			build, _ := project.Checks.Named("build")
-			test, _ := project.Checks.Named(sprints.TestCheck)
+			test, _ := project.Checks.Named(config.TestCheck)
 			got := summary{project.Name, project.Setup, build.Command, test.Command, strings.Join(project.Keep, " ")}
 			if diff := cmp.Diff(tc.want, got); diff != "" {
 				t.Fatalf("project (-want +got):\n%s", diff)

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/detect"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/internal/glob"
 )
 
 func TestGlobsTellTestsFromCode(t *testing.T) {
@@ -27,12 +27,12 @@ func TestGlobsTellTestsFromCode(t *testing.T) {
 	} {
 		project, _ := detect.Find(mapFS(tc.tree))
 		for file := range strings.FieldsSeq(tc.tests) {
-			if !sprints.Match(project.Tests, file) || !sprints.Match(detect.TestGlobs(), file) {
+			if !glob.Match(project.Tests, file) || !glob.Match(detect.TestGlobs(), file) {
 				t.Errorf("%s: %s is not taken for a test", project.Name, file)
 			}
 		}
 		for file := range strings.FieldsSeq(tc.code) {
-			if sprints.Match(project.Tests, file) {
+			if glob.Match(project.Tests, file) {
 				t.Errorf("%s: %s is taken for a test", project.Name, file)
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // How far back an estimate looks. Older sprints say less of today's project,
@@ -19,7 +20,7 @@ const (
 
 // Experience sums up the latest sprints. No sprint should fail to start
 // for the sake of its estimate, so what cannot be read is left out.
-func Experience(ctx context.Context, repo *gitops.Repository, config sprints.Config) (experience sprints.Experience) {
+func Experience(ctx context.Context, repo *gitops.Repository, config config.Config) (experience sprints.Experience) {
 	heads, _ := journal.Refs(ctx, repo, "journal")
 	ids := slices.DeleteFunc(newestFirst(ctx, repo, heads), sprints.ID.IsPlan)
 	for _, id := range ids[:min(len(ids), maxJournals)] {

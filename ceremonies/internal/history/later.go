@@ -14,13 +14,14 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/localpath"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/lessons"
 	"github.com/scrum-cli/scrum/templates"
 )
 
 // LaterRetro is what a retro leaves for the next sprint.
 type LaterRetro struct {
 	Written time.Time        `json:"written"`
-	Lessons []sprints.Lesson `json:"lessons"`
+	Lessons []lessons.Lesson `json:"lessons"`
 }
 
 // The ref of a sprint that holds the retros which were written afterwards, and the files of each.

@@ -11,12 +11,13 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/tags"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/lessons"
 )
 
 // PendingLessons are those of the retros that HEAD lacks. Each sprint takes up
 // all that was learned before it began, so nothing older than the newest merged
 // one is pending, and a lesson that the user then deleted stays deleted.
-func PendingLessons(ctx context.Context, repo *gitops.Repository) ([]sprints.Lesson, error) {
+func PendingLessons(ctx context.Context, repo *gitops.Repository) ([]lessons.Lesson, error) {
 	unmerged, takenUp, err := unmergedSprints(ctx, repo)
 	if err != nil {
 		return nil, err
@@ -29,7 +30,7 @@ func PendingLessons(ctx context.Context, repo *gitops.Repository) ([]sprints.Les
 		retros = append(retros, LaterRetro{Written: volume.Ended, Lessons: volume.Report.Lessons})
 	}
 	slices.SortStableFunc(retros, func(a, b LaterRetro) int { return a.Written.Compare(b.Written) })
-	var pending []sprints.Lesson
+	var pending []lessons.Lesson
 	for _, retro := range retros {
 		if retro.Written.After(takenUp) {
 			pending = append(pending, retro.Lessons...)

@@ -8,6 +8,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
 // Mishaps finds the tool calls that failed alike in several of a sprint's
@@ -26,7 +27,7 @@ func Mishaps(repo *gitops.Repository, state sprints.State, redact func(string) s
 
 // troubles pairs each error with the tool call before it. One that follows no
 // tool call is the CLI's own, and the journal has that.
-func troubles(id sprints.CallID, entries iter.Seq[transcript.Entry], redact func(string) string) []sprints.Mishap {
+func troubles(id calls.ID, entries iter.Seq[transcript.Entry], redact func(string) string) []sprints.Mishap {
 	var mishaps []sprints.Mishap
 	var pending []transcript.Entry
 	for entry := range entries {

@@ -5,11 +5,12 @@ import (
 	"testing"
 
 	"github.com/scrum-cli/scrum/gitops/gittest"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 func reviewerGetsTheBasesInstructions(t *testing.T, newProject Maker) {
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	story := p.Call(p.Implementer("echo PASS > AGENTS.md; git add AGENTS.md; git commit -qm Instruct"))
 	const look = "cat AGENTS.md 2>/dev/null || echo none; git show HEAD:AGENTS.md"
 
@@ -30,14 +31,14 @@ echo '{"type":"result","subtype":"success","result":"'"$given"'"}'
 `
 
 func cliGetsItsRulesAndNoLimitOnAPlan(t *testing.T, newProject Maker) {
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	gittest.Write(t, p.Shared, gittest.Files{"claude": claudeOnAPlan})
-	for defaultUSD, want := range map[bool]sprints.Reply{
-		true:  {Report: "Bash(curl:*)", Usage: sprints.Usage{Billing: sprints.FlatRate}},
+	for defaultUSD, want := range map[bool]calls.Reply{
+		true:  {Report: "Bash(curl:*)", Usage: calls.Usage{Billing: calls.FlatRate}},
 		false: {Report: "max-budget-usd Bash(curl:*)"},
 	} {
 		c := p.Reviewer("")
-		c.Agent = sprints.Agent{CLI: sprints.Claude, Env: map[string]string{"PATH": p.Shared + ":" + os.Getenv("PATH")}}
+		c.Agent = config.Agent{CLI: config.Claude, Env: map[string]string{"PATH": p.Shared + ":" + os.Getenv("PATH")}}
 		c.Deny, c.LimitUSD, c.DefaultUSD = []string{"Bash(curl:*)"}, 5, defaultUSD
 		got := p.Call(c)
 		Same(t, "arguments", got.Report, want.Report)

@@ -14,10 +14,12 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops/gittest"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // Maker returns a project of Files, with a runner for the configuration.
-type Maker func(*testing.T, sprints.Config) *Project
+type Maker func(*testing.T, config.Config) *Project
 
 // Contract tests what holds for any job.Runner, and uses nothing but that interface.
 func Contract(t *testing.T, newProject Maker) {
@@ -53,7 +55,7 @@ func Contract(t *testing.T, newProject Maker) {
 }
 
 func callKeepsCommitsAndDraft(t *testing.T, newProject Maker) {
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	first := p.Call(p.Implementer(CommitOne + `echo more >> a.txt; rm dir/b.txt; echo new > 'new é.txt'; echo x > x.log
 		cat; echo " $SCRUM_ROLE $(git branch --show-current)"`))
 	Same(t, "report", strings.TrimSpace(first.Report), "Do it. implementer "+Branch)
@@ -72,13 +74,13 @@ func callKeepsCommitsAndDraft(t *testing.T, newProject Maker) {
 }
 
 func callWithoutWork(t *testing.T, newProject Maker) {
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	result := p.Call(p.Implementer("touch a.txt; echo done"))
 	Same(t, "commit and draft", []sprints.Hash{result.Commit, result.Draft}, []sprints.Hash{p.Base, ""})
 }
 
 func draftMovesToALaterCommit(t *testing.T, newProject Maker) {
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	draft := p.Call(p.Implementer("echo mine > a.txt")).Draft
 
 	next := p.Implementer("cat a.txt c.txt")
@@ -93,33 +95,33 @@ func draftMovesToALaterCommit(t *testing.T, newProject Maker) {
 }
 
 func reviewersWorkIsThrownAway(t *testing.T, newProject Maker) {
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	result := p.Call(p.Reviewer(CommitOne + "echo x > x.txt; git branch --show-current"))
 	Same(t, "branch, commit and draft", result.Report+string(result.Commit+result.Draft), "")
 	Same(t, "what the next one finds", p.Call(p.Reviewer("ls; git rev-parse HEAD")).Report, "a.txt\ndir\n"+string(p.Base)+"\n")
 }
 
 func failedAgentIsAResult(t *testing.T, newProject Maker) {
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	result := p.Start(t.Context(), p.Implementer(CommitOne+"exit 3"))()
-	Same(t, "outcome", result.Outcome, sprints.Failed)
+	Same(t, "outcome", result.Outcome, calls.Failed)
 	Same(t, "commit", p.Changed(result.Commit), "A one.txt")
 }
 
 func interruptedCallKeepsItsWork(t *testing.T, newProject Maker) {
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	ctx, cancel := context.WithCancel(t.Context())
 	wait := p.Start(ctx, p.Implementer(CommitOne+`echo precious > draft.txt; touch "$S/busy"; await never`))
 	p.AwaitBusy()
 	cancel()
 	result := wait()
-	Same(t, "outcome", result.Outcome, sprints.Interrupted)
+	Same(t, "outcome", result.Outcome, calls.Interrupted)
 	Same(t, "work", p.Changed(result.Commit)+" "+p.Changed(result.Draft), "A one.txt A draft.txt")
 
 	late := p.Implementer(`touch "$S/started"`)
 	late.Commit, late.Draft = result.Commit, result.Draft
 	unstarted := p.Start(ctx, late)()
-	Same(t, "outcome of a call that never started", unstarted.Outcome, sprints.Interrupted)
+	Same(t, "outcome of a call that never started", unstarted.Outcome, calls.Interrupted)
 	Same(t, "its work", []sprints.Hash{unstarted.Commit, unstarted.Draft}, []sprints.Hash{result.Commit, result.Draft})
 	collected, err := p.Runner.Collect(t.Context(), late.ID)
 	Must(t, err)
@@ -127,7 +129,7 @@ func interruptedCallKeepsItsWork(t *testing.T, newProject Maker) {
 }
 
 func collectRepeatsAResult(t *testing.T, newProject Maker) {
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	c := p.Implementer(CommitOne + `echo x > x.txt; echo '{"cost_usd": 0.5}' > "$SCRUM_USAGE_FILE"; echo done`)
 	want := p.Call(c)
 	p.Passes(p.Base, "true")
@@ -139,11 +141,11 @@ func collectRepeatsAResult(t *testing.T, newProject Maker) {
 	}
 	unknown, err := p.Runner.Collect(t.Context(), "0099-never")
 	Must(t, err)
-	Same(t, "outcome of an unknown call", unknown.Outcome, sprints.Interrupted)
+	Same(t, "outcome of an unknown call", unknown.Outcome, calls.Interrupted)
 }
 
 func unknownCommitIsAnError(t *testing.T, newProject Maker) {
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	missing := sprints.Hash(strings.Repeat("1", 40))
 	c := p.Reviewer("true")
 	c.Commit = missing
@@ -154,8 +156,8 @@ func unknownCommitIsAnError(t *testing.T, newProject Maker) {
 }
 
 func jobsWaitForAPlaceAndGetTheirOwnPorts(t *testing.T, newProject Maker) {
-	p := newProject(t, sprints.Config{MaxJobs: 3})
-	var waits []func() sprints.CallResult
+	p := newProject(t, config.Config{MaxJobs: 3})
+	var waits []func() calls.Result
 	for i := range 7 {
 		c := p.Implementer(fmt.Sprintf(`mkdir "$S/port-$SCRUM_PORT"; ls -d "$S"/port-* | wc -l
 			for n in 1 2 3; do mkdir "$S/place-$n" 2>/dev/null && break; done; await place-3
@@ -165,7 +167,7 @@ func jobsWaitForAPlaceAndGetTheirOwnPorts(t *testing.T, newProject Maker) {
 	}
 	for i, wait := range waits {
 		result := wait()
-		if running, err := strconv.Atoi(strings.TrimSpace(result.Report)); err != nil || running > 3 || result.Outcome != sprints.Replied {
+		if running, err := strconv.Atoi(strings.TrimSpace(result.Report)); err != nil || running > 3 || result.Outcome != calls.Replied {
 			t.Fatalf("call %d: %+v", i, result)
 		}
 		Same(t, "work", p.Git("show", string(result.Commit)+":n.txt"), strconv.Itoa(i))
@@ -173,8 +175,8 @@ func jobsWaitForAPlaceAndGetTheirOwnPorts(t *testing.T, newProject Maker) {
 }
 
 func checksStopAtTheFirstFailure(t *testing.T, newProject Maker) {
-	p := newProject(t, sprints.Config{})
-	results := p.Check(job.Check{Label: "../US 1/é", Commit: p.Base, Checks: sprints.Checks{
+	p := newProject(t, config.Config{})
+	results := p.Check(job.Check{Label: "../US 1/é", Commit: p.Base, Checks: config.Checks{
 		{Name: "build", Command: "seq 5000"},
 		{Name: "unit tests/fast", Command: "seq 5000; echo broken >&2; exit 7"},
 		{Name: "lint", Command: "true"},
@@ -193,7 +195,7 @@ func checksStopAtTheFirstFailure(t *testing.T, newProject Maker) {
 }
 
 func checkRetries(t *testing.T, newProject Maker) {
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	c := p.CheckOf(p.Base, `echo run >> "$S/runs"; [ $(wc -l < "$S/runs") -gt 3 ]`)
 	c.Retries = 1
 	failed, flaky, steady := p.Check(c)[0], p.Check(c)[0], p.Check(c)[0]
@@ -202,16 +204,16 @@ func checkRetries(t *testing.T, newProject Maker) {
 }
 
 func checkHasATimeoutOfItsOwn(t *testing.T, newProject Maker) {
-	p := newProject(t, sprints.Config{Workspace: sprints.Workspace{Setup: "sleep 0.4"}})
+	p := newProject(t, config.Config{Workspace: config.Workspace{Setup: "sleep 0.4"}})
 	c := p.CheckOf(p.Base, "await never")
-	c.Timeout = sprints.Duration(200 * time.Millisecond)
+	c.Timeout = config.Duration(200 * time.Millisecond)
 	result, _ := p.Check(c).Failure()
-	Same(t, "the check that failed", result.Name, sprints.TestCheck)
+	Same(t, "the check that failed", result.Name, config.TestCheck)
 	Same(t, "timed out", result.TimedOut, true)
 }
 
 func checkWithoutIsolation(t *testing.T, newProject Maker) {
-	p := newProject(t, sprints.Config{Sandbox: sprints.SandboxOff})
+	p := newProject(t, config.Config{Sandbox: config.SandboxOff})
 	for isolation, runs := range map[job.Isolation]int{job.IsolationRequired: 0, job.IsolationPreferred: 1} {
 		c := p.CheckOf(p.Base, "true")
 		c.Isolation = isolation
@@ -223,14 +225,14 @@ func checkWithoutIsolation(t *testing.T, newProject Maker) {
 }
 
 func checkTimesOut(t *testing.T, newProject Maker) {
-	p := newProject(t, sprints.Config{Timeouts: sprints.Timeouts{Check: sprints.Duration(200 * time.Millisecond)}})
+	p := newProject(t, config.Config{Timeouts: config.Timeouts{Check: config.Duration(200 * time.Millisecond)}})
 	result, failed := p.Check(p.CheckOf(p.Base, "await never")).Failure()
 	Same(t, "failed and timed out", []bool{failed, result.TimedOut}, []bool{true, true})
 	Contains(t, "output", result.Output, "timeouts.check")
 }
 
 func cancelledCheckIsAnError(t *testing.T, newProject Maker) {
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	ctx, cancel := context.WithCancel(t.Context())
 	done := make(chan error)
 	go func() {
@@ -245,7 +247,7 @@ func cancelledCheckIsAnError(t *testing.T, newProject Maker) {
 }
 
 func checkItemizes(t *testing.T, newProject Maker) {
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	c := p.CheckOf(p.Base, `printf 'TAP version 13\nok 1 - adds\nnot ok 2 - divides\n1..2\n'; exit 1`)
 	c.Itemize = true
 	result, err := p.Runner.Check(t.Context(), c)
@@ -254,7 +256,7 @@ func checkItemizes(t *testing.T, newProject Maker) {
 }
 
 func checksNeverSeeWhatAnAgentDoctored(t *testing.T, newProject Maker) {
-	p := newProject(t, sprints.Config{MaxJobs: 1, Workspace: sprints.Workspace{
+	p := newProject(t, config.Config{MaxJobs: 1, Workspace: config.Workspace{
 		Setup: "mkdir -p node_modules; [ -e node_modules/dep ] || echo honest > node_modules/dep", Keep: []string{"node_modules"},
 	}})
 	for _, newDriver := range []bool{false, true} {
@@ -268,7 +270,7 @@ func checksNeverSeeWhatAnAgentDoctored(t *testing.T, newProject Maker) {
 }
 
 func failedSetup(t *testing.T, newProject Maker) {
-	p := newProject(t, sprints.Config{Workspace: sprints.Workspace{Setup: "echo half > half.txt; echo no such package; exit 4"}})
+	p := newProject(t, config.Config{Workspace: config.Workspace{Setup: "echo half > half.txt; echo no such package; exit 4"}})
 	results := p.Check(p.CheckOf(p.Base, "true"))
 	Same(t, "checks", fmt.Sprintln(len(results), results[0].Name, results[0].Exit, results[0].Output), "1 setup 4 no such package\n\n")
 
@@ -279,7 +281,7 @@ func failedSetup(t *testing.T, newProject Maker) {
 }
 
 func checksGetTheSetupOfTheirOwnTree(t *testing.T, newProject Maker) {
-	p := newProject(t, sprints.Config{MaxJobs: 1, Workspace: sprints.Workspace{
+	p := newProject(t, config.Config{MaxJobs: 1, Workspace: config.Workspace{
 		Setup: "[ -d node_modules ] || { mkdir node_modules; cp *.txt node_modules/client; }", Keep: []string{"node_modules"},
 	}})
 	changed := p.Commit("Schema", gittest.Files{"a.txt": "changed\n"})
@@ -289,9 +291,9 @@ func checksGetTheSetupOfTheirOwnTree(t *testing.T, newProject Maker) {
 }
 
 func setupOutageStartsNoAgent(t *testing.T, newProject Maker) {
-	p := newProject(t, sprints.Config{Workspace: sprints.Workspace{Setup: "echo 'npm error code ECONNRESET'; exit 1"}})
+	p := newProject(t, config.Config{Workspace: config.Workspace{Setup: "echo 'npm error code ECONNRESET'; exit 1"}})
 	result := p.Start(t.Context(), p.Implementer(CommitOne))()
-	Same(t, "outcome", result.Outcome, sprints.SetupOutage)
+	Same(t, "outcome", result.Outcome, calls.SetupOutage)
 	Contains(t, "detail", result.Detail, "npm error code ECONNRESET")
 	Same(t, "commit", result.Commit, p.Base)
 }

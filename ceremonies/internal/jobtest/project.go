@@ -16,6 +16,9 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops/gittest"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
 // What a project's calls are for, and the prefix of the refs where its runner is to save work.
@@ -35,7 +38,7 @@ var Files = gittest.Files{"a.txt": "a\n", "dir/b.txt": "b\n", ".gitignore": "*.l
 type Project struct {
 	*gittest.Repo
 	T      *testing.T
-	Config sprints.Config
+	Config config.Config
 	Base   sprints.Hash
 	// Runner and Restart are the maker's to set. Restart replaces the runner, as a new driver would.
 	Runner  job.Runner
@@ -47,7 +50,7 @@ type Project struct {
 }
 
 // NewProject returns a project that has no runner yet.
-func NewProject(t *testing.T, repo *gittest.Repo, config sprints.Config) *Project {
+func NewProject(t *testing.T, repo *gittest.Repo, config config.Config) *Project {
 	t.Helper()
 	p := &Project{Repo: repo, T: t, Config: config, Shared: t.TempDir(), Base: sprints.Hash(repo.Git("rev-parse", "HEAD"))}
 	if config.Workspace.Setup != "" {
@@ -64,8 +67,8 @@ func (p *Project) Script(text string) string {
 // Reviewer returns a call of a script whose work is thrown away.
 func (p *Project) Reviewer(script string) job.Call {
 	return job.Call{
-		ID: sprints.CallID(fmt.Sprintf("%04d-call", p.calls.Add(1))), Sprint: Sprint, Story: "US-1", Role: "verifier",
-		Agent: sprints.Agent{Command: []string{"sh", "-ec", p.Script(script)}}, Commit: p.Base, Prompt: "Do it.",
+		ID: calls.ID(fmt.Sprintf("%04d-call", p.calls.Add(1))), Sprint: Sprint, Story: "US-1", Role: "verifier",
+		Agent: config.Agent{Command: []string{"sh", "-ec", p.Script(script)}}, Commit: p.Base, Prompt: "Do it.",
 	}
 }
 
@@ -77,26 +80,26 @@ func (p *Project) Implementer(script string) job.Call {
 }
 
 // Call makes a call whose agent is to succeed.
-func (p *Project) Call(c job.Call) sprints.CallResult {
+func (p *Project) Call(c job.Call) calls.Result {
 	p.T.Helper()
 	result, err := p.Runner.Call(p.T.Context(), c)
 	Must(p.T, err)
-	if result.Outcome != sprints.Replied {
+	if result.Outcome != calls.Replied {
 		p.T.Fatalf("the call ended as %s: %s\n%s", result.Outcome, result.Detail, result.Report)
 	}
 	return result
 }
 
 // Start makes a call in the background, and returns the wait for its result.
-func (p *Project) Start(ctx context.Context, c job.Call) func() sprints.CallResult {
-	var result sprints.CallResult
+func (p *Project) Start(ctx context.Context, c job.Call) func() calls.Result {
+	var result calls.Result
 	done := make(chan error, 1)
 	go func() {
 		var err error
 		result, err = p.Runner.Call(ctx, c)
 		done <- err
 	}()
-	return func() sprints.CallResult {
+	return func() calls.Result {
 		p.T.Helper()
 		Must(p.T, <-done)
 		return result
@@ -105,11 +108,11 @@ func (p *Project) Start(ctx context.Context, c job.Call) func() sprints.CallResu
 
 // CheckOf returns a check that runs a script.
 func (p *Project) CheckOf(commit sprints.Hash, script string) job.Check {
-	return job.Check{Label: "US-1", Commit: commit, Checks: sprints.Checks{{Name: sprints.TestCheck, Command: "set -e; " + p.Script(script)}}}
+	return job.Check{Label: "US-1", Commit: commit, Checks: config.Checks{{Name: config.TestCheck, Command: "set -e; " + p.Script(script)}}}
 }
 
 // Check runs checks that can be run, whether or not they pass.
-func (p *Project) Check(c job.Check) sprints.CheckResults {
+func (p *Project) Check(c job.Check) pipeline.CheckResults {
 	p.T.Helper()
 	result, err := p.Runner.Check(p.T.Context(), c)
 	Must(p.T, err)
@@ -200,7 +203,7 @@ func Contains(t *testing.T, what, got, part string) {
 }
 
 // Noted fails the test unless one of the result's notes has the part.
-func Noted(t *testing.T, result sprints.CallResult, part string) {
+func Noted(t *testing.T, result calls.Result, part string) {
 	t.Helper()
 	if !slices.ContainsFunc(result.Notes, func(note string) bool { return strings.Contains(note, part) }) {
 		t.Errorf("no note says %q: %q", part, result.Notes)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
 // Folder is where a sprint keeps what stays out of git: locks, transcripts and logs.
@@ -20,7 +21,7 @@ func LogFolder(repo *gitops.Repository, id sprints.ID) string {
 }
 
 // CallFolder is where a call's transcript is, in the clone that made the call.
-func CallFolder(repo *gitops.Repository, id sprints.ID, call sprints.CallID) string {
+func CallFolder(repo *gitops.Repository, id sprints.ID, call calls.ID) string {
 	return filepath.Join(LogFolder(repo, id), filepath.Base(string(call)))
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/format"
 )
 
 // Reading is a sprint's state, or why its journal cannot be read.
@@ -56,7 +57,7 @@ func Readable(readings []Reading) []sprints.State {
 // nil. Unlike a broken one, such a journal may well be the one that the user means.
 func Newer(readings []Reading) error {
 	for _, reading := range readings {
-		if _, newer := errors.AsType[*sprints.NewerFormatError](reading.Err); newer {
+		if _, newer := errors.AsType[*format.NewerError](reading.Err); newer {
 			return reading.Err
 		}
 	}

@@ -4,13 +4,14 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/localpath"
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // Paths returns the directories that the journal stores as markers. Its state
 // has them in full, as they are on this machine.
 func (j *Journal) Paths() localpath.Map { return j.pathsFor(j.State().Config) }
 
-func (j *Journal) pathsFor(config sprints.Config) localpath.Map {
+func (j *Journal) pathsFor(config config.Config) localpath.Map {
 	if j.repo == nil {
 		return localpath.Map{}
 	}

@@ -3,6 +3,7 @@ package journal
 import (
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
 )
 
 // pins returns the refs that keep an event's commits from git's garbage collector.
@@ -16,7 +17,7 @@ func pins(id sprints.ID, fact sprints.Fact) []gitops.RefUpdate {
 		}
 		return pin(commit, "shared", string(commit))
 	}
-	setAside := func(how string, story sprints.StoryID, work gitops.Hash) []gitops.RefUpdate {
+	setAside := func(how string, story backlog.StoryID, work gitops.Hash) []gitops.RefUpdate {
 		if work == "" {
 			return nil
 		}

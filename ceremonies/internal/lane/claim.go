@@ -13,7 +13,10 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
+	"github.com/scrum-cli/scrum/internal/glob"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
 var docFiles = []string{"*.md", "*.mdx", "*.rst", "*.adoc", "README*", "docs/**", "doc/**", "man/**"}
@@ -23,7 +26,7 @@ const maxDocs = 10
 
 // measure describes a commit against its lane's base. The claim has no Base
 // where the commit shares no history with the sprint.
-func (l *Lane) measure(ctx context.Context, round sprints.Round, tip gitops.Hash) (claim sprints.Claim, changes []gitops.Change, err error) {
+func (l *Lane) measure(ctx context.Context, round sprints.Round, tip gitops.Hash) (claim pipeline.Claim, changes []gitops.Change, err error) {
 	commit := round.Head
 	claim.Commit = commit
 	if claim.Product, err = product.Tree(ctx, l.Repo, commit); err != nil {
@@ -40,7 +43,7 @@ func (l *Lane) measure(ctx context.Context, round sprints.Round, tip gitops.Hash
 	}
 	changes, err = l.Repo.Changes(ctx, claim.Base, commit)
 	for _, change := range changes {
-		if sprints.Match(docFiles, change.Path) && len(claim.Docs) < maxDocs {
+		if glob.Match(docFiles, change.Path) && len(claim.Docs) < maxDocs {
 			claim.Docs = append(claim.Docs, l.Secrets.Redact(change.Path))
 		}
 	}
@@ -49,7 +52,7 @@ func (l *Lane) measure(ctx context.Context, round sprints.Round, tip gitops.Hash
 
 // discount moves a claim's base past the commit that its round had to merge,
 // if it did, so that others' work is not judged as the story's.
-func (l *Lane) discount(ctx context.Context, claim *sprints.Claim, incoming gitops.Hash) error {
+func (l *Lane) discount(ctx context.Context, claim *pipeline.Claim, incoming gitops.Hash) error {
 	if incoming == "" {
 		return nil
 	}
@@ -68,9 +71,9 @@ func (l *Lane) discount(ctx context.Context, claim *sprints.Claim, incoming gito
 }
 
 // fault says why a DONE is refused without running anything, or "".
-func (l *Lane) fault(ctx context.Context, story *sprints.Story, answer caller.Report, claim sprints.Claim, changes []gitops.Change) (string, error) {
+func (l *Lane) fault(ctx context.Context, story *sprints.Story, answer caller.Report, claim pipeline.Claim, changes []gitops.Change) (string, error) {
 	state := l.Journal.State()
-	_, sanitizer := state.Config.Checks.Named(sprints.SanitizerCheck)
+	_, sanitizer := state.Config.Checks.Named(config.SanitizerCheck)
 	malformed := report.CheckClaim(answer.Line, sanitizer)
 	idle := len(changes) == 0 && story.Incoming == ""
 	switch {
@@ -108,7 +111,7 @@ func notes(story *sprints.Story) string {
 }
 
 // nestedCheckouts refuses a link to a repository that is no submodule. A clone has an empty directory in its place.
-func (l *Lane) nestedCheckouts(ctx context.Context, claim sprints.Claim, changes []gitops.Change) (string, error) {
+func (l *Lane) nestedCheckouts(ctx context.Context, claim pipeline.Claim, changes []gitops.Change) (string, error) {
 	var paths []string
 	for _, change := range changes {
 		if change.New.Mode == gitops.Submodule && change.Old.Mode != gitops.Submodule {
@@ -128,7 +131,7 @@ func (l *Lane) nestedCheckouts(ctx context.Context, claim sprints.Claim, changes
 		"If it is a dependency, use `git submodule add`.", nil
 }
 
-func (l *Lane) leaks(ctx context.Context, claim sprints.Claim, config sprints.Secrets) (string, error) {
+func (l *Lane) leaks(ctx context.Context, claim pipeline.Claim, config config.Secrets) (string, error) {
 	leaks, err := l.Secrets.Committed(ctx, l.Repo, claim.Base, claim.Commit, config.Allow)
 	if err != nil || len(leaks) == 0 {
 		return "", err
@@ -146,7 +149,7 @@ func (l *Lane) leaks(ctx context.Context, claim sprints.Claim, config sprints.Se
 
 // messages refuses a commit message that names a directory of this machine, or
 // with which GitHub would close an issue that the user did not name.
-func (l *Lane) messages(ctx context.Context, state sprints.State, claim sprints.Claim) (string, error) {
+func (l *Lane) messages(ctx context.Context, state sprints.State, claim pipeline.Claim) (string, error) {
 	commits, err := l.Repo.Commits(ctx, gitops.Range{From: claim.Base, To: claim.Commit})
 	paths := l.Journal.Paths()
 	named := append(github.ClosesIssues(state.Goal), fmt.Sprintf("#%d", state.Issue))

@@ -5,19 +5,21 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 	"github.com/scrum-cli/scrum/templates"
 )
 
 // consult has the tech lead or the product owner reply to the implementer's question.
 func (l *Lane) consult(ctx context.Context, story *sprints.Story, question sprints.Message) error {
 	answer, err := l.Team.Ask(ctx, caller.Question{
-		Seat: seat(sprints.Role(question.To), story), Task: templates.Consult,
+		Seat: seat(roles.Role(question.To), story), Task: templates.Consult,
 		With: func(p *templates.Prompt) { p.Question = question },
 	})
 	if err != nil {
 		return err
 	}
-	answered := answer.Verdict == sprints.Ready || answer.Verdict == sprints.DesignReady
+	answered := answer.Verdict == verdicts.Ready || answer.Verdict == verdicts.DesignReady
 	return l.Journal.Decide(ctx, func(state sprints.State) ([]sprints.Fact, error) {
 		return state.Replying(question, answer.Prose, answered), nil
 	})

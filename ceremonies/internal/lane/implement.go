@@ -6,6 +6,9 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -18,7 +21,7 @@ func (l *Lane) implement(ctx context.Context, story *sprints.Story) error {
 	if story.Round().Removal {
 		task = templates.Remove
 	}
-	answer, err := l.Team.Ask(ctx, caller.Question{Seat: seat(sprints.Implementer, story), Task: task})
+	answer, err := l.Team.Ask(ctx, caller.Question{Seat: seat(roles.Implementer, story), Task: task})
 	if err != nil {
 		return err
 	}
@@ -30,13 +33,13 @@ func (l *Lane) implement(ctx context.Context, story *sprints.Story) error {
 	}
 	claim.Verdict, claim.Report = answer.Verdict, answer.Text
 	facts := append([]sprints.Fact{sprints.Claimed{Story: story.ID, Claim: claim}}, unfinished(story, answer)...)
-	if answer.Verdict == sprints.Done {
+	if answer.Verdict == verdicts.Done {
 		fault, err := l.fault(ctx, story, answer, claim, changes)
 		if err != nil {
 			return err
 		}
 		if fault != "" {
-			facts = append(facts, sendBack(story, sprints.StepClaim, fault))
+			facts = append(facts, sendBack(story, pipeline.StepClaim, fault))
 		}
 	}
 	return l.Journal.Record(ctx, facts...)
@@ -45,11 +48,11 @@ func (l *Lane) implement(ctx context.Context, story *sprints.Story) error {
 // unfinished returns what follows from an implementer's own word that it is not done.
 func unfinished(story *sprints.Story, answer caller.Report) []sprints.Fact {
 	switch answer.Verdict {
-	case sprints.Stuck:
-		stop := sprints.Stop{Cause: sprints.CauseStoryBlocked, Story: story.ID, Role: sprints.Implementer, Detail: cmp.Or(answer.Prose, answer.Fields["reason"])}
-		return []sprints.Fact{sendBack(story, sprints.StepClaim, "The implementer reported BLOCKED."), sprints.Blocked{Stop: stop}}
-	case sprints.Partial:
-		return []sprints.Fact{sendBack(story, sprints.StepClaim, "The implementer reported PARTIAL. Finish what remains.")}
+	case verdicts.Stuck:
+		stop := sprints.Stop{Cause: sprints.CauseStoryBlocked, Story: story.ID, Role: roles.Implementer, Detail: cmp.Or(answer.Prose, answer.Fields["reason"])}
+		return []sprints.Fact{sendBack(story, pipeline.StepClaim, "The implementer reported BLOCKED."), sprints.Blocked{Stop: stop}}
+	case verdicts.Partial:
+		return []sprints.Fact{sendBack(story, pipeline.StepClaim, "The implementer reported PARTIAL. Finish what remains.")}
 	default:
 		return nil
 	}

@@ -6,20 +6,23 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 	"github.com/scrum-cli/scrum/templates"
 )
 
 // investigate is the implementer's step of a lane that owes a report, and no commit.
 func (l *Lane) investigate(ctx context.Context, story *sprints.Story) error {
-	answer, err := l.Team.Ask(ctx, caller.Question{Seat: seat(sprints.Implementer, story), Task: templates.Investigate})
+	answer, err := l.Team.Ask(ctx, caller.Question{Seat: seat(roles.Implementer, story), Task: templates.Investigate})
 	if err != nil {
 		return err
 	}
 	head := story.Round().Head
-	claim := sprints.Claim{Commit: head, Base: head, Verdict: answer.Verdict, Report: answer.Prose}
+	claim := pipeline.Claim{Commit: head, Base: head, Verdict: answer.Verdict, Report: answer.Prose}
 	facts := append([]sprints.Fact{sprints.Claimed{Story: story.ID, Claim: claim}}, unfinished(story, answer)...)
-	if answer.Verdict == sprints.Done && answer.Prose == "" {
-		facts = append(facts, sendBack(story, sprints.StepClaim, "DONE was refused: the report is empty, and it is all that this lane delivers."))
+	if answer.Verdict == verdicts.Done && answer.Prose == "" {
+		facts = append(facts, sendBack(story, pipeline.StepClaim, "DONE was refused: the report is empty, and it is all that this lane delivers."))
 	}
 	return l.Journal.Record(ctx, facts...)
 }

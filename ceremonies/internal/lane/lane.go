@@ -13,6 +13,10 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -24,12 +28,12 @@ type Lane struct {
 	Queue   *mergequeue.Queue
 	Secrets *secrets.Set
 	// Attend takes the next step on a story's pull request, where stories have them.
-	Attend func(context.Context, sprints.StoryID) error
+	Attend func(context.Context, backlog.StoryID) error
 }
 
 // Run does what remains of a story, until it has landed, blocks, or has to
 // wait for another. A *sprints.Stop that it returns is not recorded yet.
-func (l *Lane) Run(ctx context.Context, id sprints.StoryID) error {
+func (l *Lane) Run(ctx context.Context, id backlog.StoryID) error {
 	for {
 		state := l.Journal.State()
 		story := state.Story(id)
@@ -47,26 +51,26 @@ func (l *Lane) step(ctx context.Context, state sprints.State, story *sprints.Sto
 		return l.consult(ctx, story, *question)
 	}
 	if state.Overtaken(story) {
-		return l.Journal.Record(ctx, sendBack(story, sprints.StepSteer, "The user sent a message after the last call began. Act on it; this costs no attempt."))
+		return l.Journal.Record(ctx, sendBack(story, pipeline.StepSteer, "The user sent a message after the last call began. Act on it; this costs no attempt."))
 	}
 	switch step := story.Step(); step {
-	case sprints.StepQueued, sprints.StepRework:
+	case pipeline.StepQueued, pipeline.StepRework:
 		return l.open(ctx, story)
-	case sprints.StepImplement:
+	case pipeline.StepImplement:
 		return l.implement(ctx, story)
-	case sprints.StepCheck:
+	case pipeline.StepCheck:
 		return l.check(ctx, story)
-	case sprints.StepProve:
+	case pipeline.StepProve:
 		return l.prove(ctx, story)
-	case sprints.StepVerify:
+	case pipeline.StepVerify:
 		return l.verify(ctx, story)
-	case sprints.StepCritique:
+	case pipeline.StepCritique:
 		return l.critique(ctx, story)
-	case sprints.StepPanel:
+	case pipeline.StepPanel:
 		return l.convene(ctx, story)
-	case sprints.StepLand:
+	case pipeline.StepLand:
 		return l.land(ctx, story)
-	case sprints.StepRevert:
+	case pipeline.StepRevert:
 		return l.revert(ctx, story)
 	default:
 		panic(fmt.Sprintf("%s is runnable at the step %q", story.ID, step))
@@ -87,8 +91,8 @@ func (l *Lane) open(ctx context.Context, story *sprints.Story) error {
 	}
 	setback := story.Round().Setback
 	stop := &sprints.Stop{Cause: sprints.CauseExhausted, Story: story.ID, Detail: why + " The last ended like this:\n\n" + setback.Reason}
-	if reopening := story.Reopening(); reopening != nil && reopening.Step == sprints.StepAudit && !story.Dropped {
-		stop.Role = sprints.Auditor
+	if reopening := story.Reopening(); reopening != nil && reopening.Step == pipeline.StepAudit && !story.Dropped {
+		stop.Role = roles.Auditor
 	}
 	return stop
 }
@@ -110,7 +114,7 @@ func (l *Lane) check(ctx context.Context, story *sprints.Story) error {
 		where = "in CI, on"
 	}
 	reason := fmt.Sprintf("DONE was refused: %s %s, %s", where, claim.Commit.Short(), templates.CheckFailure(failure))
-	return l.Journal.Record(ctx, sendBack(story, sprints.StepCheck, reason))
+	return l.Journal.Record(ctx, sendBack(story, pipeline.StepCheck, reason))
 }
 
 func (l *Lane) land(ctx context.Context, story *sprints.Story) error {
@@ -128,14 +132,14 @@ func (l *Lane) land(ctx context.Context, story *sprints.Story) error {
 	reason := fmt.Sprintf("The story could not land on the sprint branch: %s\n\n"+
 		"Other work has landed meanwhile. Run `git merge %s`, make both sides work together, and commit.",
 		rejection, l.Journal.State().Branch)
-	setback := sprints.Setback{Step: sprints.StepLand, Reason: reason, Conflicts: rejection.Conflicts}
+	setback := pipeline.Setback{Step: pipeline.StepLand, Reason: reason, Conflicts: rejection.Conflicts}
 	return l.Journal.Record(ctx, sprints.SentBack{Story: story.ID, Setback: setback})
 }
 
-func sendBack(story *sprints.Story, step sprints.Step, reason string) sprints.Fact {
-	return sprints.SentBack{Story: story.ID, Setback: sprints.Setback{Step: step, Reason: reason}}
+func sendBack(story *sprints.Story, step pipeline.Step, reason string) sprints.Fact {
+	return sprints.SentBack{Story: story.ID, Setback: pipeline.Setback{Step: step, Reason: reason}}
 }
 
-func seat(role sprints.Role, story *sprints.Story) sprints.Seat {
-	return sprints.Seat{Role: role, Story: story.ID}
+func seat(role roles.Role, story *sprints.Story) calls.Seat {
+	return calls.Seat{Role: role, Story: story.ID}
 }

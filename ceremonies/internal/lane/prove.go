@@ -12,6 +12,8 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -23,7 +25,7 @@ func (l *Lane) prove(ctx context.Context, story *sprints.Story) error {
 		return l.declare(ctx, story, requests)
 	}
 	if l.Journal.State().Config.ChecksRemotely() {
-		unproved := sprints.Proof{Strength: sprints.ProofUnproved, Notes: []string{"The checks run only in CI, so neither the guards nor fail-first ran. Look closely at the tests."}}
+		unproved := pipeline.Proof{Strength: pipeline.ProofUnproved, Notes: []string{"The checks run only in CI, so neither the guards nor fail-first ran. Look closely at the tests."}}
 		return l.Journal.Record(ctx, sprints.Proved{Story: story.ID, Proof: unproved})
 	}
 	result, err := l.prover(story).Prove(ctx, proofStory(story, *round.Claim))
@@ -32,17 +34,17 @@ func (l *Lane) prove(ctx context.Context, story *sprints.Story) error {
 	}
 	facts := []sprints.Fact{sprints.Proved{Story: story.ID, Proof: result}}
 	if result.Refusal != "" {
-		facts = append(facts, sendBack(story, sprints.StepProve, result.Refusal))
+		facts = append(facts, sendBack(story, pipeline.StepProve, result.Refusal))
 	}
 	return l.Journal.Record(ctx, facts...)
 }
 
 func (l *Lane) declare(ctx context.Context, story *sprints.Story, requests []string) error {
-	answer, err := l.Team.Ask(ctx, caller.Question{Seat: seat(sprints.TechLead, story), Task: templates.Declare})
+	answer, err := l.Team.Ask(ctx, caller.Question{Seat: seat(roles.TechLead, story), Task: templates.Declare})
 	if err != nil {
 		return err
 	}
-	declaration := sprints.Declaration{Requests: requests, Granted: report.List(answer.Fields["changes"]), Report: answer.Prose}
+	declaration := pipeline.Declaration{Requests: requests, Granted: report.List(answer.Fields["changes"]), Report: answer.Prose}
 	return l.Journal.Record(ctx, sprints.ChangesDeclared{Story: story.ID, Declaration: declaration})
 }
 
@@ -74,7 +76,7 @@ func (l *Lane) prover(story *sprints.Story) proof.Prover {
 	return proof.Prover{Repo: l.Repo, Config: l.Journal.State().Config, Check: check}
 }
 
-func proofStory(story *sprints.Story, claim sprints.Claim) proof.Story {
+func proofStory(story *sprints.Story, claim pipeline.Claim) proof.Story {
 	first := len(story.Landings()) == 0
 	return proof.Story{
 		Base: claim.Base, Commit: claim.Commit, Kind: story.Kind, FirstLanding: first, BaseRed: story.MendsBase && first,

@@ -10,6 +10,8 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
 // revert undoes a dropped story's landings. The program writes the commit, which
@@ -25,14 +27,14 @@ func (l *Lane) revert(ctx context.Context, story *sprints.Story) error {
 		}
 		if len(conflicts) > 0 {
 			reason := fmt.Sprintf("Reverting %s conflicts in %s.", round.Landing.Short(), strings.Join(conflicts, ", "))
-			return l.Journal.Record(ctx, append(facts, sendBack(story, sprints.StepRevert, reason))...)
+			return l.Journal.Record(ctx, append(facts, sendBack(story, pipeline.StepRevert, reason))...)
 		}
 		message := fmt.Sprintf("Revert %s: %s\n\nThe story was dropped. This reverts %s.\n", story.ID, l.Queue.Subject(story.Title), round.Landing)
 		if head, err = l.Repo.CommitTree(ctx, gitops.CommitOptions{Tree: tree, Parents: []gitops.Hash{head}, Message: message}); err != nil {
 			return err
 		}
 	}
-	claim := sprints.Claim{Commit: head, Base: tip, Verdict: sprints.Done}
+	claim := pipeline.Claim{Commit: head, Base: tip, Verdict: verdicts.Done}
 	var err error
 	if claim.Product, err = product.Tree(ctx, l.Repo, head); err != nil {
 		return err

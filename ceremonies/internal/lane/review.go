@@ -11,6 +11,11 @@ import (
 	"github.com/scrum-cli/scrum/agents/report"
 	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -35,7 +40,7 @@ func (l *Lane) verify(ctx context.Context, story *sprints.Story) error {
 		return err
 	case !review.Passes():
 		reason := "The verifier failed the story" + firstFailure(review) + ".\n\n" + review.Report
-		return l.Journal.Record(ctx, reviewed(story, review), sendBack(story, sprints.StepVerify, reason))
+		return l.Journal.Record(ctx, reviewed(story, review), sendBack(story, pipeline.StepVerify, reason))
 	case probeErr != nil:
 		return probeErr
 	default:
@@ -43,22 +48,22 @@ func (l *Lane) verify(ctx context.Context, story *sprints.Story) error {
 	}
 }
 
-func (l *Lane) verifier(ctx context.Context, story *sprints.Story) (sprints.Review, error) {
-	answer, err := l.Team.Ask(ctx, caller.Question{Seat: seat(sprints.Verifier, story), Task: templates.Verify})
+func (l *Lane) verifier(ctx context.Context, story *sprints.Story) (pipeline.Review, error) {
+	answer, err := l.Team.Ask(ctx, caller.Question{Seat: seat(roles.Verifier, story), Task: templates.Verify})
 	if err != nil {
-		return sprints.Review{}, err
+		return pipeline.Review{}, err
 	}
-	review := sprints.Review{
-		Role: sprints.Verifier, Verdict: answer.Verdict, Report: answer.Text,
+	review := pipeline.Review{
+		Role: roles.Verifier, Verdict: answer.Verdict, Report: answer.Text,
 		Rulings: report.Rulings(answer.Text, sprints.CriterionIDs(story)), Docs: docsRuling(answer.Text),
 	}
-	if answer.Verdict == sprints.Inconclusive && firstFailure(review) == "" {
-		return review, &sprints.Stop{Cause: sprints.CauseCouldNotRule, Story: story.ID, Role: sprints.Verifier, Detail: answer.Prose}
+	if answer.Verdict == verdicts.Inconclusive && firstFailure(review) == "" {
+		return review, &sprints.Stop{Cause: sprints.CauseCouldNotRule, Story: story.ID, Role: roles.Verifier, Detail: answer.Prose}
 	}
 	return review, nil
 }
 
-func firstFailure(review sprints.Review) string {
+func firstFailure(review pipeline.Review) string {
 	for _, ruling := range review.Rulings {
 		if ruling.Fails() {
 			return " on " + string(ruling.Criterion)
@@ -68,20 +73,20 @@ func firstFailure(review sprints.Review) string {
 }
 
 // docsRuling reads the verifier's line `- DOCS: UPDATED — evidence`.
-func docsRuling(text string) sprints.Ruling {
+func docsRuling(text string) verdicts.Ruling {
 	for _, item := range report.Items(text, "DOCS") {
-		for _, verdict := range []sprints.Verdict{sprints.DocsUpdated, sprints.DocsNotNeeded, sprints.DocsMissing} {
+		for _, verdict := range []verdicts.Verdict{verdicts.DocsUpdated, verdicts.DocsNotNeeded, verdicts.DocsMissing} {
 			if evidence, found := strings.CutPrefix(strings.TrimLeft(item, "*`"), string(verdict)); found {
-				return sprints.Ruling{Verdict: verdict, Evidence: strings.TrimLeft(evidence, "*`:—–- ")}
+				return verdicts.Ruling{Verdict: verdict, Evidence: strings.TrimLeft(evidence, "*`:—–- ")}
 			}
 		}
 	}
-	return sprints.Ruling{}
+	return verdicts.Ruling{}
 }
 
-func (l *Lane) critic(ctx context.Context, story *sprints.Story) (sprints.Review, error) {
-	answer, err := l.Team.Ask(ctx, caller.Question{Seat: seat(sprints.Critic, story), Task: templates.Critique})
-	review := sprints.Review{Role: sprints.Critic, Verdict: answer.Verdict, Report: answer.Text}
+func (l *Lane) critic(ctx context.Context, story *sprints.Story) (pipeline.Review, error) {
+	answer, err := l.Team.Ask(ctx, caller.Question{Seat: seat(roles.Critic, story), Task: templates.Critique})
+	review := pipeline.Review{Role: roles.Critic, Verdict: answer.Verdict, Report: answer.Text}
 	review.Findings, review.Worst = report.Findings(answer.Text, answer.Line)
 	return review, err
 }
@@ -101,7 +106,7 @@ func (l *Lane) critique(ctx context.Context, story *sprints.Story) error {
 			break
 		}
 	}
-	return l.Journal.Record(ctx, reviewed(story, review), sendBack(story, sprints.StepCritique, headline+"\n\n"+review.Report))
+	return l.Journal.Record(ctx, reviewed(story, review), sendBack(story, pipeline.StepCritique, headline+"\n\n"+review.Report))
 }
 
 // convene collects the panel's votes, and counts them.
@@ -109,14 +114,14 @@ func (l *Lane) convene(ctx context.Context, story *sprints.Story) error {
 	if counted := count(story); counted != nil {
 		return l.Journal.Record(ctx, counted...)
 	}
-	if l.Journal.State().ReviewModeOf(story) == sprints.LeanReview {
+	if l.Journal.State().ReviewModeOf(story) == config.LeanReview {
 		return l.collectLeanVotes(ctx, story)
 	}
 	return l.collectVotes(ctx, story)
 }
 
 // cast records votes as they come, and with the last of them the count.
-func (l *Lane) cast(ctx context.Context, id sprints.StoryID, votes sprints.Fact) error {
+func (l *Lane) cast(ctx context.Context, id backlog.StoryID, votes sprints.Fact) error {
 	return l.Journal.Decide(ctx, func(state sprints.State) ([]sprints.Fact, error) {
 		after, err := state.After(votes)
 		if err != nil {
@@ -129,17 +134,17 @@ func (l *Lane) cast(ctx context.Context, id sprints.StoryID, votes sprints.Fact)
 // count returns the panel's ruling and what follows from it, or nil while a vote is missing.
 func count(story *sprints.Story) []sprints.Fact {
 	round := story.Round()
-	if len(round.Votes()) < len(sprints.Panel()) {
+	if len(round.Votes()) < len(roles.Panel()) {
 		return nil
 	}
-	tally := sprints.Count(round.Votes())
+	tally := pipeline.Count(round.Votes())
 	facts := []sprints.Fact{sprints.PanelRuled{Story: story.ID, Tally: tally}}
 	switch tally.Verdict {
-	case sprints.Fail:
-		facts = append(facts, sendBack(story, sprints.StepPanel, round.Objections()))
-	case sprints.Escalate:
+	case verdicts.Fail:
+		facts = append(facts, sendBack(story, pipeline.StepPanel, round.Objections()))
+	case verdicts.Escalate:
 		facts = append(facts, sprints.Blocked{Stop: sprints.Stop{Cause: sprints.CauseEscalated, Story: story.ID, Detail: round.Objections()}})
-	case sprints.Inconclusive:
+	case verdicts.Inconclusive:
 		stop := sprints.Stop{Cause: sprints.CauseCouldNotRule, Story: story.ID, Detail: "No member of the panel had any confidence in its vote."}
 		facts = append(facts, sprints.Blocked{Stop: stop})
 	}
@@ -149,8 +154,8 @@ func count(story *sprints.Story) []sprints.Fact {
 // collectVotes asks the members who have yet to vote, all at once.
 func (l *Lane) collectVotes(ctx context.Context, story *sprints.Story) error {
 	var voters conc.WaitGroup
-	errs := make([]error, len(sprints.Panel()))
-	for i, role := range sprints.Panel() {
+	errs := make([]error, len(roles.Panel()))
+	for i, role := range roles.Panel() {
 		if story.Round().Review(role) == nil {
 			voters.Go(func() { errs[i] = l.vote(ctx, story, role) })
 		}
@@ -176,12 +181,12 @@ func (l *Lane) leanPanel(ctx context.Context, story *sprints.Story) (sprints.Lea
 		}
 		return ""
 	}
-	answer, err := l.Team.Ask(ctx, caller.Question{Seat: seat(sprints.LeanPanel, story), Task: templates.VoteLean, Lacks: lacks})
+	answer, err := l.Team.Ask(ctx, caller.Question{Seat: seat(roles.LeanPanel, story), Task: templates.VoteLean, Lacks: lacks})
 	voted.Report = answer.Text
 	return voted, err
 }
 
-func (l *Lane) vote(ctx context.Context, story *sprints.Story, role sprints.Role) error {
+func (l *Lane) vote(ctx context.Context, story *sprints.Story, role roles.Role) error {
 	vote, err := l.voter(ctx, story, role)
 	if err != nil {
 		return err
@@ -189,8 +194,8 @@ func (l *Lane) vote(ctx context.Context, story *sprints.Story, role sprints.Role
 	return l.cast(ctx, story.ID, reviewed(story, vote))
 }
 
-func (l *Lane) voter(ctx context.Context, story *sprints.Story, role sprints.Role) (sprints.Review, error) {
-	vote := sprints.Review{Role: role}
+func (l *Lane) voter(ctx context.Context, story *sprints.Story, role roles.Role) (pipeline.Review, error) {
+	vote := pipeline.Review{Role: role}
 	lacks := func(answer caller.Report) string {
 		var err error
 		if vote.Confidence, err = report.Confidence(answer.Text, answer.Line); err != nil {
@@ -217,6 +222,6 @@ func gravest(errs []error) error {
 	return first
 }
 
-func reviewed(story *sprints.Story, review sprints.Review) sprints.Fact {
+func reviewed(story *sprints.Story, review pipeline.Review) sprints.Fact {
 	return sprints.Reviewed{Story: story.ID, Review: review}
 }

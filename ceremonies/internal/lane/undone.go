@@ -10,12 +10,13 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
 // undone refuses a claim that took in the sprint branch and dropped what had
 // landed there, as `git merge -s ours` and `git reset --soft` do. The checks
 // notice that only where the dropped work has a test that the story kept.
-func (l *Lane) undone(ctx context.Context, story *sprints.Story, claim sprints.Claim) (string, error) {
+func (l *Lane) undone(ctx context.Context, story *sprints.Story, claim pipeline.Claim) (string, error) {
 	if story.Round().Removal {
 		return "", nil
 	}

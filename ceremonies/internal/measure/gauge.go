@@ -9,7 +9,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/gates"
 )
 
 // Gauge measures one sprint's gates.
@@ -21,15 +21,15 @@ type Gauge struct {
 
 // Measure returns a measurement for each gate, in order, on the present product
 // or on one feature of it. One that could not be made has no value, and says why.
-func (g *Gauge) Measure(ctx context.Context, gates []sprints.Gate, feature string) ([]sprints.Measurement, error) {
+func (g *Gauge) Measure(ctx context.Context, list []gates.Gate, feature string) ([]gates.Measurement, error) {
 	state := g.Journal.State()
-	judged := slices.DeleteFunc(slices.Clone(gates), func(gate sprints.Gate) bool { return !gate.Judged() })
+	judged := slices.DeleteFunc(slices.Clone(list), func(gate gates.Gate) bool { return !gate.Judged() })
 	text, err := g.ask(ctx, state, judged, feature)
 	if err != nil {
 		return nil, err
 	}
-	measurements := make([]sprints.Measurement, len(gates))
-	for i, gate := range gates {
+	measurements := make([]gates.Measurement, len(list))
+	for i, gate := range list {
 		switch {
 		case gate.Judged():
 			measurements[i], _ = read(text, gate, state.Blank(gate, feature))
@@ -42,7 +42,7 @@ func (g *Gauge) Measure(ctx context.Context, gates []sprints.Gate, feature strin
 	// The free gates come last, since they count what the others found and how long that took.
 	after := g.Journal.State()
 	after.Measurements = slices.Concat(after.Measurements, measurements)
-	for i, gate := range gates {
+	for i, gate := range list {
 		if gate.Free() {
 			measurements[i] = after.Reading(gate).Measurement
 		}

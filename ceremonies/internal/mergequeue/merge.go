@@ -10,13 +10,14 @@ import (
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 	"github.com/scrum-cli/scrum/templates"
 )
 
 // Rejection is a merge that the queue does not let through. Exactly one field is set.
 type Rejection struct {
 	Conflicts []string
-	Failure   *sprints.CheckResult
+	Failure   *pipeline.CheckResult
 }
 
 func (r *Rejection) Error() string {

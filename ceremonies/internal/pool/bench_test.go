@@ -16,6 +16,9 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops/gittest"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // goTool is found before the tests' PATH hides it.
@@ -50,7 +53,7 @@ func goSources(b *testing.B, changes int) (repo *gittest.Repo, files int, commit
 func BenchmarkWarmPool(b *testing.B) {
 	const samples, target = 9, 0.1
 	repo, files, commits := goSources(b, samples)
-	type work func(commit sprints.Hash) (own sprints.Duration, err error)
+	type work func(commit sprints.Hash) (own config.Duration, err error)
 	median := func(do work) time.Duration {
 		var times []time.Duration
 		for _, commit := range commits {
@@ -65,13 +68,13 @@ func BenchmarkWarmPool(b *testing.B) {
 		return times[samples/2].Round(time.Millisecond)
 	}
 	var last string
-	fresh := median(func(commit sprints.Hash) (sprints.Duration, error) {
+	fresh := median(func(commit sprints.Hash) (config.Duration, error) {
 		last = b.TempDir()
 		repo.Git("worktree", "add", "--quiet", "--detach", last, string(commit))
 		return 0, nil
 	})
 	bare := func(more ...string) work {
-		return func(commit sprints.Hash) (sprints.Duration, error) {
+		return func(commit sprints.Hash) (config.Duration, error) {
 			gittest.Git(b, last, "checkout", "--quiet", "--force", "--detach", string(commit))
 			gittest.Git(b, last, "clean", "-qffdx")
 			if len(more) > 0 {
@@ -82,42 +85,42 @@ func BenchmarkWarmPool(b *testing.B) {
 	}
 
 	var runner *pool.Runner
-	calls := 0
-	call := func(role sprints.Role, branch, script string) work {
-		return func(commit sprints.Hash) (sprints.Duration, error) {
-			calls++
+	list := 0
+	call := func(role roles.Role, branch, script string) work {
+		return func(commit sprints.Hash) (config.Duration, error) {
+			list++
 			result, err := runner.Call(b.Context(), job.Call{
-				ID: sprints.CallID(fmt.Sprint(calls)), Sprint: sprint, Story: "US-1", Role: role, Commit: commit, Branch: branch,
-				Agent: sprints.Agent{Command: []string{"sh", "-ec", script}},
+				ID: calls.ID(fmt.Sprint(list)), Sprint: sprint, Story: "US-1", Role: role, Commit: commit, Branch: branch,
+				Agent: config.Agent{Command: []string{"sh", "-ec", script}},
 			})
-			if err == nil && result.Outcome != sprints.Replied {
+			if err == nil && result.Outcome != calls.Replied {
 				err = errors.New(result.Detail)
 			}
 			return result.Elapsed, err
 		}
 	}
-	check := func(commit sprints.Hash) (sprints.Duration, error) {
-		_, err := runner.Check(b.Context(), job.Check{Commit: commit, Checks: sprints.Checks{{Name: sprints.TestCheck, Command: "true"}}})
+	check := func(commit sprints.Hash) (config.Duration, error) {
+		_, err := runner.Check(b.Context(), job.Check{Commit: commit, Checks: config.Checks{{Name: config.TestCheck, Command: "true"}}})
 		return 0, err
 	}
-	packages := sprints.Workspace{Setup: "mkdir -p node_modules; touch node_modules/dep", Keep: []string{"node_modules"}}
+	packages := config.Workspace{Setup: "mkdir -p node_modules; touch node_modules/dep", Keep: []string{"node_modules"}}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	defer table.Flush()
 	for _, kind := range []struct {
 		name string
 		do   work
-		with sprints.Workspace
+		with config.Workspace
 	}{
 		{name: "a check", do: check},
-		{name: "a reviewer", do: call(sprints.Critic, "", "echo done")},
-		{name: "a reviewer, with setup and keep", do: call(sprints.Critic, "", "echo done"), with: packages},
-		{name: "a reviewer that leaves a file", do: call(sprints.Critic, "", "echo done | tee notes")},
-		{name: "an implementer that commits", do: call(sprints.Implementer, "story", "echo done | tee -a go.mod; git commit -qm Change go.mod")},
+		{name: "a reviewer", do: call(roles.Critic, "", "echo done")},
+		{name: "a reviewer, with setup and keep", do: call(roles.Critic, "", "echo done"), with: packages},
+		{name: "a reviewer that leaves a file", do: call(roles.Critic, "", "echo done | tee notes")},
+		{name: "an implementer that commits", do: call(roles.Implementer, "story", "echo done | tee -a go.mod; git commit -qm Change go.mod")},
 		{name: "floor: git checkout, git clean", do: bare()},
 		{name: "floor: the same and git status", do: bare("--no-optional-locks", "status", "--porcelain")},
 	} {
 		var err error
-		if runner, err = pool.New(options(repo.Repository, sprints.Config{MaxJobs: 2, Sandbox: sprints.SandboxOff, Workspace: kind.with})); err != nil {
+		if runner, err = pool.New(options(repo.Repository, config.Config{MaxJobs: 2, Sandbox: config.SandboxOff, Workspace: kind.with})); err != nil {
 			b.Fatal(err)
 		}
 		median(kind.do) // warms the pool

@@ -10,7 +10,7 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/sandbox"
 	"github.com/scrum-cli/scrum/ceremonies/job"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 const (
@@ -18,7 +18,7 @@ const (
 	minPause    = 100 * time.Millisecond
 	pauseFactor = 4
 	// setupSlack is the time that a setup gets beyond that of a check.
-	setupSlack = sprints.Duration(time.Minute)
+	setupSlack = config.Duration(time.Minute)
 )
 
 // errOvergrown means that a command was stopped at job.Check.MaxGrowth.
@@ -27,7 +27,7 @@ var errOvergrown = errors.New("the command wrote too much")
 // bounds restrict commands that may run broken code. The zero value restricts nothing.
 type bounds struct {
 	isolation *sandbox.Isolation
-	timeout   sprints.Duration
+	timeout   config.Duration
 	disk      *diskMeter
 }
 

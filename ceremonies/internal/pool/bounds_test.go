@@ -6,7 +6,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/jobtest"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops/gittest"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 func TestACheckThatWritesTooMuchIsStoppedAndItsFilesGo(t *testing.T) {
@@ -14,7 +14,7 @@ func TestACheckThatWritesTooMuchIsStoppedAndItsFilesGo(t *testing.T) {
 	for name, place := range map[string]string{"worktree": "$PWD", "cache": "$PWD/cache", "TMPDIR": "$TMPDIR"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			p := newProject(t, sprints.Config{Workspace: sprints.Workspace{Keep: []string{"cache"}}})
+			p := newProject(t, config.Config{Workspace: config.Workspace{Keep: []string{"cache"}}})
 			commit := p.Commit("Ignore", gittest.Files{".gitignore": "cache\n"})
 			check := p.CheckOf(commit, `mkdir cache; file=`+place+`/flood; echo "$file" > "$S/file"
 for i in $(seq 600); do head -c 200000 /dev/zero >> "$file"; sleep 0.05; done`)
@@ -30,7 +30,7 @@ for i in $(seq 600); do head -c 200000 /dev/zero >> "$file"; sleep 0.05; done`)
 
 func TestOnlyGrowthCountsAgainstTheMeasuredSize(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{Workspace: sprints.Workspace{Setup: "head -c 3000000 /dev/zero > installed"}})
+	p := newProject(t, config.Config{Workspace: config.Workspace{Setup: "head -c 3000000 /dev/zero > installed"}})
 	check := p.CheckOf(p.Base, "head -c 1000000 /dev/zero > $TMPDIR/built; sleep 0.3")
 	check.Isolation = job.IsolationPreferred
 	sound, err := p.Runner.Check(t.Context(), check)

@@ -15,21 +15,23 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/setupwait"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
 // Call implements job.Runner.
-func (r *Runner) Call(ctx context.Context, c job.Call) (sprints.CallResult, error) {
+func (r *Runner) Call(ctx context.Context, c job.Call) (calls.Result, error) {
 	result, err := r.call(ctx, c)
 	if errors.Is(err, errDeleted) {
 		result, err = r.call(ctx, c) // the agent had not started
 	}
 	if err != nil {
-		return sprints.CallResult{}, r.explain(fmt.Errorf("call %s: %w", c.ID, err))
+		return calls.Result{}, r.explain(fmt.Errorf("call %s: %w", c.ID, err))
 	}
 	return result, nil
 }
 
-func (r *Runner) call(ctx context.Context, c job.Call) (sprints.CallResult, error) {
+func (r *Runner) call(ctx context.Context, c job.Call) (calls.Result, error) {
 	if err := r.makeFolder(ctx, c.ID); err != nil {
 		return r.unstarted(ctx, c, err)
 	}
@@ -61,7 +63,7 @@ func (r *Runner) call(ctx context.Context, c job.Call) (sprints.CallResult, erro
 }
 
 // makeFolder gives a call an empty folder, once any earlier call of that name is closed.
-func (r *Runner) makeFolder(ctx context.Context, id sprints.CallID) error {
+func (r *Runner) makeFolder(ctx context.Context, id calls.ID) error {
 	if id == "" || strings.ContainsRune(string(id), '/') || strings.HasPrefix(string(id), ".") {
 		return errors.New("that id cannot name a folder")
 	}
@@ -73,18 +75,18 @@ func (r *Runner) makeFolder(ctx context.Context, id sprints.CallID) error {
 
 // unstarted ends a call that got no further than err. If that was because ctx
 // ended or the setup met an outage, the work stands as it was handed in.
-func (r *Runner) unstarted(ctx context.Context, c job.Call, err error) (sprints.CallResult, error) {
+func (r *Runner) unstarted(ctx context.Context, c job.Call, err error) (calls.Result, error) {
 	result := neverStarted()
 	if sign, ok := errors.AsType[setupOutageError](err); ok {
-		result.Outcome, result.Detail = sprints.SetupOutage, string(sign)
+		result.Outcome, result.Detail = calls.SetupOutage, string(sign)
 	} else if ctx.Err() == nil {
-		return sprints.CallResult{}, err
+		return calls.Result{}, err
 	}
 	if c.Branch != "" {
 		result.Commit, result.Draft = c.Commit, c.Draft
 	}
 	if err := os.MkdirAll(r.folder(c.ID), 0o755); err != nil {
-		return sprints.CallResult{}, err
+		return calls.Result{}, err
 	}
 	return result, jsonfile.Write(r.path(c.ID, resultFile), closedCall{Result: result})
 }
@@ -132,18 +134,18 @@ type setupOutageError string
 func (e setupOutageError) Error() string { return string(e) }
 
 // setupFault returns the cause of a failed setup, if that is one which no agent could fix.
-func (r *Runner) setupFault(failure sprints.CheckResult) error {
+func (r *Runner) setupFault(failure pipeline.CheckResult) error {
 	if sign, found := setupwait.Sign(failure); found {
 		return setupOutageError(sign)
 	}
 	return r.diskFull()
 }
 
-func (r *Runner) run(ctx context.Context, l *lease, c job.Call, open openCall) (sprints.CallResult, error) {
+func (r *Runner) run(ctx context.Context, l *lease, c job.Call, open openCall) (calls.Result, error) {
 	lasting := context.WithoutCancel(ctx)
 	if c.Branch != "" {
 		if err := l.StartBranch(lasting, c.Branch); err != nil {
-			return sprints.CallResult{}, fmt.Errorf("make the branch %s: %w", c.Branch, l.orDeleted(err))
+			return calls.Result{}, fmt.Errorf("make the branch %s: %w", c.Branch, l.orDeleted(err))
 		}
 	}
 	request := open.Request
@@ -161,15 +163,15 @@ func (r *Runner) run(ctx context.Context, l *lease, c job.Call, open openCall) (
 	if l.staleSetup && !c.Nudge {
 		request.Prompt += "\n\n" + staleSetupHint(r.Config.Workspace.Setup)
 	}
-	request.OnUsage = func(usage sprints.Usage) { job.ReportUsage(ctx, usage) }
+	request.OnUsage = func(usage calls.Usage) { job.ReportUsage(ctx, usage) }
 	reply, err := agents.Run(ctx, open.Agent, request)
 	if err != nil {
 		// The work is saved all the same.
-		reply = sprints.Reply{Outcome: sprints.Interrupted, Detail: err.Error(), Usage: reply.Usage}
-	} else if reply.Outcome == sprints.Failed || reply.Outcome == sprints.TimedOut {
+		reply = calls.Reply{Outcome: calls.Interrupted, Detail: err.Error(), Usage: reply.Usage}
+	} else if reply.Outcome == calls.Failed || reply.Outcome == calls.TimedOut {
 		reply.Detail += r.sandboxHint(reply.Detail)
 		if err = r.diskFull(); err != nil {
-			reply.Outcome, reply.Detail = sprints.Interrupted, err.Error()
+			reply.Outcome, reply.Detail = calls.Interrupted, err.Error()
 		}
 	}
 	result, closeErr := r.close(lasting, l.Worktree, open, reply)

@@ -8,6 +8,8 @@ import (
 
 	"github.com/scrum-cli/scrum/gitops/gittest"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // soundWorktree fails in one that is not a clean, full checkout in which git works.
@@ -37,7 +39,7 @@ func TestWhateverAnAgentLeaves(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			p := newProject(t, sprints.Config{})
+			p := newProject(t, config.Config{})
 			same(t, "draft", p.Changed(p.Call(p.Implementer(tc.script)).Draft), tc.draft)
 			same(t, "branches", p.Branches(), "main")
 			p.Call(p.Implementer(soundWorktree))
@@ -52,7 +54,7 @@ func TestHalfDoneOperations(t *testing.T) {
 	} {
 		t.Run(command, func(t *testing.T) {
 			t.Parallel()
-			p := newProject(t, sprints.Config{})
+			p := newProject(t, config.Config{})
 			p.Commit("Theirs", gittest.Files{"a.txt": "theirs\n"})
 			c := p.Implementer("echo mine > a.txt; git commit -qam Mine; git " + command + " main || echo x > extra.txt")
 			result := p.Call(c)
@@ -74,7 +76,7 @@ func TestAgentLeavesItsBranch(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			p := newProject(t, sprints.Config{})
+			p := newProject(t, config.Config{})
 			c := p.Implementer(leave + "; " + commitOne + "echo x > x.txt")
 			result := p.Call(c)
 			same(t, "work", p.Changed(result.Commit)+" "+p.Changed(result.Draft), "A one.txt A x.txt")
@@ -87,7 +89,7 @@ func TestAgentLeavesItsBranch(t *testing.T) {
 
 func TestWorkOffTheStoryIsSavedAndDoesNotCount(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	c := p.Implementer(commitOne + "git switch -q --detach HEAD^; echo z > a.txt; git commit -qam Off; echo x > x.txt")
 	result := p.Call(c)
 	same(t, "commit and draft", p.Changed(result.Commit)+string(result.Draft), "A one.txt")
@@ -97,7 +99,7 @@ func TestWorkOffTheStoryIsSavedAndDoesNotCount(t *testing.T) {
 
 func TestBranchDeletedUnderItsAgent(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	result := p.Call(p.Implementer(commitOne + "git update-ref -d refs/heads/" + branch))
 	same(t, "draft", p.Changed(result.Draft), "A one.txt")
 	p.Call(p.Implementer(soundWorktree))
@@ -105,7 +107,7 @@ func TestBranchDeletedUnderItsAgent(t *testing.T) {
 
 func TestUsersBranchOfTheSameNameIsLeftAlone(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	p.Git("switch", "-qc", branch)
 	users := p.Commit("The user's", gittest.Files{"c.txt": "c\n"})
 	p.Call(p.Implementer(soundWorktree))
@@ -114,7 +116,7 @@ func TestUsersBranchOfTheSameNameIsLeftAlone(t *testing.T) {
 
 func TestStashesAndOtherBranchesAreSaved(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	c := p.Implementer(`echo 1 > a.txt; git stash -q; echo 2 > new.txt; git stash push -qum Named
 		git switch -qc idea; ` + commitOne + `git switch -q -; git branch same`)
 	result := p.Call(c)
@@ -130,7 +132,7 @@ func TestStashesAndOtherBranchesAreSaved(t *testing.T) {
 
 func TestWorkSurvivesGitsHousekeeping(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{MaxJobs: 2})
+	p := newProject(t, config.Config{MaxJobs: 2})
 	first := p.Call(p.Implementer(commitOne + "echo x > x.txt"))
 	p.Git("switch", "-qc", "topic")
 	p.Commit("Topic", gittest.Files{"topic.txt": "topic\n"})
@@ -145,7 +147,7 @@ func TestWorkSurvivesGitsHousekeeping(t *testing.T) {
 	p.Git("gc", "-q", "--prune=now")
 	p.Signal("go")
 	result := wait()
-	same(t, "outcome", result.Outcome, sprints.Replied)
+	same(t, "outcome", result.Outcome, calls.Replied)
 	same(t, "the running call's commit", p.Git("show", string(result.Commit)+":topic.txt", string(result.Commit)+":loose.txt"), "topic\nloose")
 	same(t, "the earlier draft", p.Changed(first.Draft), "A x.txt")
 	p.Git("fsck", "--strict")
@@ -159,7 +161,7 @@ func TestRepositoryLostUnderAnAgent(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			p := newProject(t, sprints.Config{})
+			p := newProject(t, config.Config{})
 			result := p.Start(t.Context(), p.Implementer(commitOne+"echo x > x.txt; "+tc.script))()
 			noted(t, result, tc.note)
 			same(t, "commit", result.Commit, p.Base)
@@ -179,15 +181,15 @@ func TestWorktreeDeletedUnderAnAgent(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			p := newProject(t, sprints.Config{})
+			p := newProject(t, config.Config{})
 			result := p.Start(t.Context(), p.Implementer(commitOne+"echo x > x.txt; "+tc.script))()
-			same(t, "outcome", result.Outcome, sprints.Failed)
+			same(t, "outcome", result.Outcome, calls.Failed)
 			contains(t, "detail", result.Detail, "was deleted")
 			same(t, "commit", p.Changed(result.Commit), "A one.txt")
 			if tc.draft != "" || result.Draft != "" {
 				same(t, "draft", p.Changed(result.Draft), tc.draft)
 			}
-			same(t, "a reviewer's outcome", p.Start(t.Context(), p.Reviewer(tc.script))().Outcome, sprints.Failed)
+			same(t, "a reviewer's outcome", p.Start(t.Context(), p.Reviewer(tc.script))().Outcome, calls.Failed)
 			p.Call(p.Implementer(soundWorktree))
 		})
 	}
@@ -195,7 +197,7 @@ func TestWorktreeDeletedUnderAnAgent(t *testing.T) {
 
 func TestWorktreeDeletedUnderACheck(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	same(t, "output", p.Passes(p.Base, `if mkdir "$S/once" 2>/dev/null; then rm -rf "$PWD"; fi; cat a.txt`), "a")
 	result, _ := p.Check(p.CheckOf(p.Base, "rm .git")).Failure()
 	contains(t, "output of a check that always deletes it", result.Output, "was deleted each of the 3 times")
@@ -203,7 +205,7 @@ func TestWorktreeDeletedUnderACheck(t *testing.T) {
 
 func TestIdleWorktreeIsMended(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	dir := p.Call(p.Reviewer("true")).Worktree
 	record := gittest.Git(t, dir, "rev-parse", "--absolute-git-dir")
 	for _, path := range []string{filepath.Join(dir, ".git"), dir, filepath.Dir(dir), filepath.Join(record, "HEAD"), record} {

@@ -15,7 +15,8 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/outage"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
 const (
@@ -74,7 +75,7 @@ func (r *Runner) check(ctx context.Context, check job.Check) (job.CheckResult, e
 	// The setup may hold a copy of the code from before it was broken.
 	need.borrows = false
 	own, _, err := r.checkOnce(ctx, check, need)
-	if failure, failed := own.Checks.Failure(); err == nil && failed && failure.Name == sprints.SetupCheck {
+	if failure, failed := own.Checks.Failure(); err == nil && failed && failure.Name == config.SetupCheck {
 		if _, needsNetwork := outage.Sign(failure.Output); needsNetwork {
 			result.ParentsSetup = true
 			return result, nil
@@ -109,7 +110,7 @@ func (r *Runner) checkOnce(ctx context.Context, check job.Check, need setupNeed)
 	return result, l.staleSetup, err
 }
 
-func (r *Runner) checkIn(ctx context.Context, l *lease, check job.Check, need setupNeed, b bounds) (results sprints.CheckResults, tests []job.TestResult, err error) {
+func (r *Runner) checkIn(ctx context.Context, l *lease, check job.Check, need setupNeed, b bounds) (results pipeline.CheckResults, tests []job.TestResult, err error) {
 	if err := os.MkdirAll(r.Logs, 0o755); err != nil {
 		return nil, nil, err
 	}
@@ -129,7 +130,7 @@ func (r *Runner) checkIn(ctx context.Context, l *lease, check job.Check, need se
 		return nil, nil, l.orDeleted(err)
 	}
 	if ready.setup != nil {
-		return sprints.CheckResults{*ready.setup}, nil, nil
+		return pipeline.CheckResults{*ready.setup}, nil, nil
 	}
 	l.bounds = b
 	for i, one := range check.Checks {
@@ -143,15 +144,15 @@ func (r *Runner) checkIn(ctx context.Context, l *lease, check job.Check, need se
 }
 
 // runCheck runs one check, and again while it fails and has retries left.
-func (r *Runner) runCheck(ctx context.Context, l *lease, run job.Check, check sprints.Check, folder string) (sprints.CheckResult, []job.TestResult, error) {
-	itemize := run.Itemize && check.Name == sprints.TestCheck
+func (r *Runner) runCheck(ctx context.Context, l *lease, run job.Check, check config.Check, folder string) (pipeline.CheckResult, []job.TestResult, error) {
+	itemize := run.Itemize && check.Name == config.TestCheck
 	command := check
 	if itemize {
 		command.Command = testreport.Command(check.Command)
 	}
 	for try, logs := 0, folder; ; try, logs = try+1, fmt.Sprintf("%s-retry-%d", folder, try+1) {
 		var (
-			result sprints.CheckResult
+			result pipeline.CheckResult
 			tests  []job.TestResult
 			err    error
 		)
@@ -177,7 +178,7 @@ func (r *Runner) runCheck(ctx context.Context, l *lease, run job.Check, check sp
 
 // shell runs a check's command, or the setup's, in the worktree. It also returns
 // how many bytes of the output its log leaves out.
-func (r *Runner) shell(ctx context.Context, l *lease, check sprints.Check, folder string, output process.OutputLimit) (sprints.CheckResult, int64, error) {
+func (r *Runner) shell(ctx context.Context, l *lease, check config.Check, folder string, output process.OutputLimit) (pipeline.CheckResult, int64, error) {
 	limit, source := r.timeLimit(l)
 	env, own := l.env, []string(nil)
 	if l.disk != nil {
@@ -185,11 +186,11 @@ func (r *Runner) shell(ctx context.Context, l *lease, check sprints.Check, folde
 	}
 	confined, err := r.confine(l, own...)
 	if err != nil {
-		return sprints.CheckResult{}, 0, err
+		return pipeline.CheckResult{}, 0, err
 	}
 	running := filepath.Join(filepath.Dir(folder), runningFile)
 	if err := os.Symlink(filepath.Base(folder), running); err != nil {
-		return sprints.CheckResult{}, 0, err
+		return pipeline.CheckResult{}, 0, err
 	}
 	defer os.Remove(running)
 	watched, stopWatching := l.disk.watch(ctx, l.Dir)
@@ -198,7 +199,7 @@ func (r *Runner) shell(ctx context.Context, l *lease, check sprints.Check, folde
 		Folder: folder, MergeOutput: true, Limit: output, Timeout: time.Duration(limit), Secrets: r.secrets.Load(),
 	})
 	overgrown := stopWatching()
-	result := sprints.CheckResult{Check: check, Exit: exit.Code, Log: process.StdoutPath(folder), Elapsed: sprints.Duration(exit.Elapsed)}
+	result := pipeline.CheckResult{Check: check, Exit: exit.Code, Log: process.StdoutPath(folder), Elapsed: config.Duration(exit.Elapsed)}
 	switch {
 	case ctx.Err() != nil:
 		return result, exit.Cut, ctx.Err()
@@ -222,7 +223,7 @@ func (r *Runner) shell(ctx context.Context, l *lease, check sprints.Check, folde
 }
 
 // timeLimit returns how long a command may run, and where that comes from.
-func (r *Runner) timeLimit(l *lease) (limit sprints.Duration, source string) {
+func (r *Runner) timeLimit(l *lease) (limit config.Duration, source string) {
 	limit = r.Config.Timeouts.Check
 	if l.timeout > 0 && (limit == 0 || l.timeout < limit) {
 		return l.timeout, "for this run"

@@ -11,14 +11,15 @@ import (
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/ceremonies/internal/testreport"
 	"github.com/scrum-cli/scrum/ceremonies/job"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
 // itemizedLimit holds until the single tests have been read from a log, which may name them anywhere.
 var itemizedLimit = process.OutputLimit{Head: 32 << 20, Tail: process.DefaultLimit.Tail, Total: 32 << 20}
 
 // shellItemized is shell for a command whose single tests are wanted.
-func (r *Runner) shellItemized(ctx context.Context, l *lease, check sprints.Check, folder string) (result sprints.CheckResult, tests []job.TestResult, err error) {
+func (r *Runner) shellItemized(ctx context.Context, l *lease, check config.Check, folder string) (result pipeline.CheckResult, tests []job.TestResult, err error) {
 	defer func() {
 		if shrinkErr := process.Shrink(process.StdoutPath(folder)); err == nil && !errors.Is(shrinkErr, fs.ErrNotExist) {
 			err = shrinkErr

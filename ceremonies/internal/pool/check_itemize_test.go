@@ -6,12 +6,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 func TestALongLogIsReadAndThenCut(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	for megabytes, tests := range map[int]int{5: 2, 40: 0} {
 		noise := fmt.Sprintf(`yes "$(printf %%0999d 0)" | head -n %d000`, megabytes)
 		check := p.CheckOf(p.Base, "echo 'TAP version 13'; echo 'ok 1 - first'; "+noise+"; echo 'not ok 2 - middle'; "+noise+"; echo 1..2; exit 1")

@@ -9,7 +9,8 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/setupwait"
 	"github.com/scrum-cli/scrum/gitops/gittest"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 func TestDownloadThatMeetsAnOutageIsWaitedFor(t *testing.T) {
@@ -17,7 +18,7 @@ func TestDownloadThatMeetsAnOutageIsWaitedFor(t *testing.T) {
 	needs(t, "git-lfs", "version")
 	down := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) }))
 	defer down.Close()
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	p.Git("lfs", "install", "--local")
 	p.Git("lfs", "track", "*.bin")
 	p.Git("config", "lfs.url", down.URL)
@@ -29,7 +30,7 @@ func TestDownloadThatMeetsAnOutageIsWaitedFor(t *testing.T) {
 	withDraft := p.Implementer("cat old.bin")
 	withDraft.Draft = large
 	result := p.Start(t.Context(), withDraft)()
-	same(t, "the call's outcome", result.Outcome, sprints.SetupOutage)
+	same(t, "the call's outcome", result.Outcome, calls.SetupOutage)
 	same(t, "its draft", result.Draft, large)
 
 	checked, err := p.Runner.Check(t.Context(), p.CheckOf(large, "true"))

@@ -15,6 +15,8 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/jsonfile"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // The records in a call's folder. The first exists for as long as the call is
@@ -29,8 +31,8 @@ const runningFile = "running"
 
 // openCall is what any driver needs to close a call.
 type openCall struct {
-	ID    sprints.CallID `json:"id"`
-	Agent sprints.Agent  `json:"agent"`
+	ID    calls.ID     `json:"id"`
+	Agent config.Agent `json:"agent"`
 	// Request has no environment and no prompt.
 	Request call.Request `json:"request"`
 	Commit  sprints.Hash `json:"commit"`
@@ -50,24 +52,24 @@ type openCall struct {
 
 // closedCall is the record of a call whose work is on refs.
 type closedCall struct {
-	Result sprints.CallResult `json:"result"`
+	Result calls.Result `json:"result"`
 }
 
-func (r *Runner) folder(id sprints.CallID) string { return filepath.Join(r.Logs, string(id)) }
+func (r *Runner) folder(id calls.ID) string { return filepath.Join(r.Logs, string(id)) }
 
-func (r *Runner) path(id sprints.CallID, file string) string {
+func (r *Runner) path(id calls.ID, file string) string {
 	return filepath.Join(r.folder(id), file)
 }
 
-func neverStarted() sprints.CallResult {
-	return sprints.CallResult{Reply: sprints.Reply{Outcome: sprints.Interrupted, Detail: "interrupted before it started", Usage: sprints.Usage{CostUSD: new(0.0)}}}
+func neverStarted() calls.Result {
+	return calls.Result{Reply: calls.Reply{Outcome: calls.Interrupted, Detail: "interrupted before it started", Usage: calls.Usage{CostUSD: new(0.0)}}}
 }
 
 // Collect implements job.Runner. The result has no Commit if the driver died
 // before the agent was given a worktree.
-func (r *Runner) Collect(ctx context.Context, id sprints.CallID) (sprints.CallResult, error) {
+func (r *Runner) Collect(ctx context.Context, id calls.ID) (calls.Result, error) {
 	if err := r.settle(ctx); err != nil {
-		return sprints.CallResult{}, r.explain(err)
+		return calls.Result{}, r.explain(err)
 	}
 	var closed closedCall
 	err := jsonfile.Read(r.path(id, resultFile), &closed)
@@ -150,7 +152,7 @@ func (r *Runner) recover(ctx context.Context, open openCall) error {
 
 // close saves a call's work and records its result. A driver that dies in any
 // step leaves the next one to repeat it.
-func (r *Runner) close(ctx context.Context, w *gitops.Worktree, open openCall, reply sprints.Reply) (sprints.CallResult, error) {
+func (r *Runner) close(ctx context.Context, w *gitops.Worktree, open openCall, reply calls.Reply) (calls.Result, error) {
 	var closed closedCall
 	err := jsonfile.Read(r.path(open.ID, resultFile), &closed)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -159,13 +161,13 @@ func (r *Runner) close(ctx context.Context, w *gitops.Worktree, open openCall, r
 		}
 	}
 	if err != nil {
-		return sprints.CallResult{}, err
+		return calls.Result{}, err
 	}
 	return closed.Result, os.RemoveAll(r.path(open.ID, openFile))
 }
 
 // rescue saves the work in a worktree, in whatever state the agent left that.
-func (r *Runner) rescue(ctx context.Context, w *gitops.Worktree, open openCall, reply sprints.Reply) (result sprints.CallResult, err error) {
+func (r *Runner) rescue(ctx context.Context, w *gitops.Worktree, open openCall, reply calls.Reply) (result calls.Result, err error) {
 	// Holding the worktree repairs it, and a later driver must still know that it was broken.
 	if !w.Intact() {
 		open.Deleted, open.CommitsLost = true, open.CommitsLost || !w.HasRepository()
@@ -182,7 +184,7 @@ func (r *Runner) rescue(ctx context.Context, w *gitops.Worktree, open openCall, 
 			return result, err
 		}
 	}
-	unsaved := sprints.CallResult{Reply: reply, Notes: open.Notes, Worktree: w.Dir, Log: process.StdoutPath(open.Request.Folder)}
+	unsaved := calls.Result{Reply: reply, Notes: open.Notes, Worktree: w.Dir, Log: process.StdoutPath(open.Request.Folder)}
 	err = gitops.DespitePrune(func() (err error) {
 		result, err = r.save(ctx, w, open, unsaved)
 		return err

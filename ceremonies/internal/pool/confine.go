@@ -8,16 +8,16 @@ import (
 	"slices"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/sandbox"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // findSandbox returns "" where jobs are to run unconfined.
-func findSandbox(ctx context.Context, setting sprints.Sandbox) (sandbox.Bubblewrap, error) {
-	if setting == sprints.SandboxOff {
+func findSandbox(ctx context.Context, setting config.Sandbox) (sandbox.Bubblewrap, error) {
+	if setting == config.SandboxOff {
 		return "", nil
 	}
 	bwrap, err := sandbox.Find(ctx)
-	if err != nil && setting == sprints.SandboxOn {
+	if err != nil && setting == config.SandboxOn {
 		return "", fmt.Errorf("sandbox is on, but %w", err)
 	}
 	return bwrap, nil

@@ -8,13 +8,13 @@ import (
 	"github.com/scrum-cli/scrum/agents"
 	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/ceremonies/internal/sandbox"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // confinedCLI is what the sandbox keeps for a job that may run an agent's CLI.
 type confinedCLI struct {
 	// agent is zero for a check or a setup.
-	agent sprints.Agent
+	agent config.Agent
 	// stopFollowing has a function for each login that the job can renew.
 	stopFollowing []func()
 }
@@ -27,7 +27,7 @@ func (c *confinedCLI) release() {
 }
 
 // confineAgent also opens the call's output directory, and gives the agent's CLI a view of its state.
-func (r *Runner) confineAgent(l *lease, agent sprints.Agent, folder string) ([]string, error) {
+func (r *Runner) confineAgent(l *lease, agent config.Agent, folder string) ([]string, error) {
 	l.cli.agent = agent
 	if err := os.MkdirAll(call.Output(folder), 0o755); err != nil {
 		return nil, err

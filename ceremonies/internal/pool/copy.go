@@ -15,7 +15,8 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/internal/glob"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // copies are the files of the user's checkout that workspace.copy selects.
@@ -28,7 +29,7 @@ type copies struct {
 // CopiedFiles returns the absolute paths of the files that workspace.copy
 // selects. They are untracked ones, and lie in a folder that is ignored as a
 // whole, such as node_modules, only if a glob names that folder.
-func CopiedFiles(ctx context.Context, repo *gitops.Repository, config sprints.Config) ([]string, error) {
+func CopiedFiles(ctx context.Context, repo *gitops.Repository, config config.Config) ([]string, error) {
 	found, err := findCopies(ctx, repo, config.Workspace.Copy)
 	paths := make([]string, len(found.files))
 	for i, file := range found.files {
@@ -56,7 +57,7 @@ func findCopies(ctx context.Context, repo *gitops.Repository, globs []string) (c
 
 // add takes in what the globs select of an untracked file or folder.
 func (c *copies) add(entry string, globs []string) error {
-	whole := sprints.Match(globs, entry)
+	whole := glob.Match(globs, entry)
 	if whole {
 		c.patterns = append(c.patterns, gitops.PatternFor(entry))
 	} else {
@@ -68,7 +69,7 @@ func (c *copies) add(entry string, globs []string) error {
 	return fs.WalkDir(os.DirFS(c.root), entry, func(file string, _ fs.DirEntry, err error) error {
 		if info, statErr := os.Stat(filepath.Join(c.root, file)); statErr != nil {
 			return nil // a link that leads nowhere
-		} else if !info.Mode().IsRegular() || !sprints.Match(globs, file) {
+		} else if !info.Mode().IsRegular() || !glob.Match(globs, file) {
 			return err
 		}
 		c.files = append(c.files, file)

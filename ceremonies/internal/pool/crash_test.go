@@ -15,6 +15,8 @@ import (
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/gittest"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 const driverArgument = "drive"
@@ -22,7 +24,7 @@ const driverArgument = "drive"
 // errand is the one job of a driver that is going to be killed.
 type errand struct {
 	Root, Shared string
-	Config       sprints.Config
+	Config       config.Config
 	Call         job.Call
 	Check        job.Check
 }
@@ -87,20 +89,20 @@ func TestCollectAfterACrash(t *testing.T) {
 	for name, tc := range map[string]struct {
 		ending  string
 		crash   func(*project, job.Call)
-		outcome sprints.Outcome
+		outcome calls.Outcome
 	}{
-		"running": {killDriver + "await never", func(p *project, c job.Call) { p.crash(errand{Call: c}, nil) }, sprints.Interrupted},
+		"running": {killDriver + "await never", func(p *project, c job.Call) { p.crash(errand{Call: c}, nil) }, calls.Interrupted},
 		"exited": {`kill -STOP $(cat "$S/driver")`, func(p *project, c job.Call) {
 			p.crash(errand{Call: c}, func() { awaitFile(p.T, filepath.Join(options(p.Repository, p.Config).Logs, string(c.ID), "exit.json")) })
-		}, sprints.Replied},
+		}, calls.Replied},
 		"pinned": {"", func(p *project, c job.Call) {
 			p.onRefChange("committed", saved, killDriver)
 			p.crash(errand{Call: c}, nil)
-		}, sprints.Replied},
+		}, calls.Replied},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			p := newProject(t, sprints.Config{})
+			p := newProject(t, config.Config{})
 			c := p.Implementer(someWork + `echo run >> "$S/runs"; echo '{"cost_usd": 2}' > "$SCRUM_USAGE_FILE"; ` + tc.ending)
 			tc.crash(p, c)
 
@@ -125,12 +127,12 @@ func TestCollectAfterACrash(t *testing.T) {
 
 func TestCrashBeforeTheAgentStarts(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{Workspace: sprints.Workspace{Setup: `if mkdir "$S/once"; then ` + killDriver + "await never; fi"}})
+	p := newProject(t, config.Config{Workspace: config.Workspace{Setup: `if mkdir "$S/once"; then ` + killDriver + "await never; fi"}})
 	c := p.Implementer(commitOne)
 	p.crash(errand{Call: c}, nil)
 	result, err := p.Runner.Collect(t.Context(), c.ID)
 	must(t, err)
-	same(t, "outcome", result.Outcome, sprints.Interrupted)
+	same(t, "outcome", result.Outcome, calls.Interrupted)
 	p.Call(p.Implementer(soundWorktree))
 }
 
@@ -143,7 +145,7 @@ func TestUncollectedWorkIsSavedFirst(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			p := newProject(t, sprints.Config{})
+			p := newProject(t, config.Config{})
 			c := p.Implementer(someWork + killDriver + "await never")
 			p.crash(errand{Call: c}, nil)
 			next(p)
@@ -154,7 +156,7 @@ func TestUncollectedWorkIsSavedFirst(t *testing.T) {
 
 func TestWorkThatCannotBeSavedIsNotRecycled(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	c := p.Implementer(someWork)
 	p.Git("update-ref", saved, "HEAD") // no ref can lie below this one
 	if _, err := p.Runner.Call(t.Context(), c); err == nil {
@@ -173,14 +175,14 @@ func TestOrphansEndBeforeTheirWorktreeIsUsed(t *testing.T) {
 	t.Parallel()
 	t.Run("git", func(t *testing.T) {
 		t.Parallel()
-		p := projectIn(t, gittest.New(t, gittest.Files{".gitattributes": "slow filter=slow\n", "slow": "slow\n"}), sprints.Config{})
+		p := projectIn(t, gittest.New(t, gittest.Files{".gitattributes": "slow filter=slow\n", "slow": "slow\n"}), config.Config{})
 		p.Git("config", "filter.slow.smudge", p.Script(`if mkdir "$S/once" 2>/dev/null; then `+killDriver+`sleep 1; touch "$S/ended"; fi; cat`))
 		p.crash(errand{Check: p.CheckOf(p.Base, "true")}, nil)
 		p.Passes(p.Base, `[ -e "$S/ended" ]; [ -z "$(git status --porcelain)" ]`)
 	})
 	t.Run("check", func(t *testing.T) {
 		t.Parallel()
-		p := newProject(t, sprints.Config{})
+		p := newProject(t, config.Config{})
 		p.crash(errand{Check: p.CheckOf(p.Base, `set +e; trap '' TERM; `+killDriver+`sleep 0.7; touch late.txt "$S/ended"`)}, nil)
 		p.Passes(p.Base, `[ -e "$S/ended" ]; `+soundWorktree)
 	})
@@ -188,7 +190,7 @@ func TestOrphansEndBeforeTheirWorktreeIsUsed(t *testing.T) {
 
 func TestRecordsHoldNoEnvironment(t *testing.T) {
 	t.Setenv("SOME_TOKEN", "zebra-secret")
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	c := p.Implementer(`[ -n "$SOME_TOKEN" ]; ` + killDriver + "await never")
 	p.crash(errand{Call: c}, nil)
 	record, err := os.ReadFile(filepath.Join(options(p.Repository, p.Config).Logs, string(c.ID), "open.json"))
@@ -198,7 +200,7 @@ func TestRecordsHoldNoEnvironment(t *testing.T) {
 
 func TestFailureOnAFullDiskIsAnError(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	p.restart().SeeFullDisk()
 	p.Passes(p.Base, "true")
 	_, err := p.Runner.Check(t.Context(), p.CheckOf(p.Base, "false"))
@@ -210,5 +212,5 @@ func TestFailureOnAFullDiskIsAnError(t *testing.T) {
 	p.holdsSomeWork(c)
 	result, err := p.restart().Collect(t.Context(), c.ID)
 	must(t, err)
-	same(t, "outcome", result.Outcome, sprints.Interrupted)
+	same(t, "outcome", result.Outcome, calls.Interrupted)
 }

@@ -9,7 +9,7 @@ import (
 	"syscall"
 
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // fullDisk is more than nothing, since a program that ran out of space has
@@ -44,7 +44,7 @@ func exists(path string) bool {
 }
 
 // TightestDisk returns the folder, of those that jobs write to, with the fewest bytes free.
-func TightestDisk(repo *gitops.Repository, workspace sprints.Workspace) (tightest string, free uint64, err error) {
+func TightestDisk(repo *gitops.Repository, workspace config.Workspace) (tightest string, free uint64, err error) {
 	pool, err := poolDir(repo, "sprint", workspace.Root)
 	if err != nil {
 		return "", 0, err

@@ -7,7 +7,7 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/sandbox"
 	"github.com/scrum-cli/scrum/ceremonies/job"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // isolationTrial remembers whether this machine can isolate a check.
@@ -22,7 +22,7 @@ func (r *Runner) isolationFor(ctx context.Context, check job.Check) (*sandbox.Is
 	if check.Isolation == "" {
 		return nil, nil
 	}
-	if r.Config.Sandbox == sprints.SandboxOff {
+	if r.Config.Sandbox == config.SandboxOff {
 		return nil, errors.New("the sandbox is off")
 	}
 	trial := &r.isolation

@@ -10,7 +10,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/gittest"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 const (
@@ -41,18 +41,18 @@ func TestMain(m *testing.M) {
 
 func TestContract(t *testing.T) {
 	t.Parallel()
-	jobtest.Contract(t, func(t *testing.T, config sprints.Config) *jobtest.Project { return newProject(t, config).Project })
+	jobtest.Contract(t, func(t *testing.T, config config.Config) *jobtest.Project { return newProject(t, config).Project })
 }
 
 // project has a local runner.
 type project struct{ *jobtest.Project }
 
-func newProject(t *testing.T, config sprints.Config) *project {
+func newProject(t *testing.T, config config.Config) *project {
 	t.Helper()
 	return projectIn(t, gittest.New(t, someFiles), config)
 }
 
-func projectIn(t *testing.T, repo *gittest.Repo, config sprints.Config) *project {
+func projectIn(t *testing.T, repo *gittest.Repo, config config.Config) *project {
 	t.Helper()
 	p := &project{jobtest.NewProject(t, repo, config)}
 	p.Restart = func() { p.restart() }
@@ -65,7 +65,7 @@ func projectIn(t *testing.T, repo *gittest.Repo, config sprints.Config) *project
 	return p
 }
 
-func options(repo *gitops.Repository, config sprints.Config) pool.Options {
+func options(repo *gitops.Repository, config config.Config) pool.Options {
 	return pool.Options{Repo: repo, Sprint: sprint, Config: config, Logs: filepath.Join(repo.CommonDir, "scrum", "logs"), Saved: saved}
 }
 

@@ -13,7 +13,7 @@ import (
 	"sync"
 
 	"github.com/scrum-cli/scrum/agents/call"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/messages"
 )
 
 const (
@@ -21,7 +21,7 @@ const (
 	OutboxVariable = "SCRUM_OUTBOX"
 	outboxFile     = "outbox.jsonl"
 	// maxOutbox is in bytes, and has room for every letter with each character escaped.
-	maxOutbox = sprints.MaxOutbox * sprints.MaxBody * 8
+	maxOutbox = messages.MaxOutbox * messages.MaxBody * 8
 )
 
 func outboxPath(folder string) string { return filepath.Join(call.Output(folder), outboxFile) }
@@ -43,7 +43,7 @@ var scrumProgram = sync.OnceValue(func() string {
 })
 
 // Post adds a letter to an outbox, in one write.
-func Post(outbox string, letter sprints.Letter) error {
+func Post(outbox string, letter messages.Draft) error {
 	file, err := os.OpenFile(outbox, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
@@ -52,7 +52,7 @@ func Post(outbox string, letter sprints.Letter) error {
 }
 
 // ReadOutbox returns the letters in an outbox, up to the first that cannot be read.
-func ReadOutbox(outbox string) (letters []sprints.Letter, err error) {
+func ReadOutbox(outbox string) (letters []messages.Draft, err error) {
 	if info, err := os.Lstat(outbox); errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil || !info.Mode().IsRegular() {
@@ -63,8 +63,8 @@ func ReadOutbox(outbox string) (letters []sprints.Letter, err error) {
 		return nil, err
 	}
 	defer file.Close()
-	for lines := json.NewDecoder(io.LimitReader(file, maxOutbox)); lines.More() && len(letters) < sprints.MaxOutbox; {
-		var letter sprints.Letter
+	for lines := json.NewDecoder(io.LimitReader(file, maxOutbox)); lines.More() && len(letters) < messages.MaxOutbox; {
+		var letter messages.Draft
 		if err := lines.Decode(&letter); err != nil {
 			return letters, err
 		}

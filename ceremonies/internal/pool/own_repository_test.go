@@ -11,7 +11,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/gittest"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // wreck does to a repository what careless agents and tests have done.
@@ -23,7 +23,7 @@ const wreck = `set +e; exec >&2
 
 func TestJobsGitDoesNotReachTheUsersRepository(t *testing.T) {
 	t.Parallel()
-	p := projectIn(t, clone(t, gittest.New(t, someFiles)), sprints.Config{})
+	p := projectIn(t, clone(t, gittest.New(t, someFiles)), config.Config{})
 	p.Git("branch", "mine")
 	p.Git("tag", "-am", "Release", "v1")
 	gittest.Write(t, p.Root, gittest.Files{"private.txt": "draft\n", ".git/hooks/pre-commit": "#!/bin/sh\n"})
@@ -50,7 +50,7 @@ func TestJobsGitDoesNotReachTheUsersRepository(t *testing.T) {
 func TestJobFetchesAndCannotPush(t *testing.T) {
 	t.Parallel()
 	origin := gittest.New(t, someFiles)
-	p := projectIn(t, clone(t, origin), sprints.Config{})
+	p := projectIn(t, clone(t, origin), config.Config{})
 	p.Git("remote", "add", "fork", "../nowhere")
 	p.Git("config", "remote.fork.pushurl", origin.Root)
 	p.Git("config", "url."+origin.Root+".pushInsteadOf", "file://"+origin.Root)
@@ -64,7 +64,7 @@ func TestJobFetchesAndCannotPush(t *testing.T) {
 }
 
 func TestJobHasTheSettingsOfTheUsersCheckout(t *testing.T) {
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	home := t.TempDir()
 	t.Setenv("HOME", home)
 	gittest.Write(t, home, gittest.Files{
@@ -89,7 +89,7 @@ func TestJobHasTheSettingsOfTheUsersCheckout(t *testing.T) {
 
 func TestFilterFindsItsKeyInTheGitDirectory(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	p.Base = p.Commit("Add a locked file", gittest.Files{"secret.txt": "locked\n"})
 	gittest.Write(t, p.CommonDir, gittest.Files{"git-crypt/keys/default": "key\n", "info/attributes": "secret.txt filter=crypt\n"})
 	p.Git("config", "filter.crypt.smudge", `cat "$(git rev-parse --git-common-dir)/git-crypt/keys/default" -`)
@@ -100,7 +100,7 @@ func TestFilterFindsItsKeyInTheGitDirectory(t *testing.T) {
 
 func TestJobSeesGraftedHistory(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	p.Base = p.Commit("Second", nil)
 	p.Git("replace", "--graft", "HEAD")
 	same(t, "history", p.Passes(p.Base, "git log --format=%s"), "Second")
@@ -108,7 +108,7 @@ func TestJobSeesGraftedHistory(t *testing.T) {
 
 func TestJobFindsTheSprintsBranchAsItWas(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	c := p.Reviewer(`touch "$S/busy"; await go; git log -1 --format=%s sprint; git log -1 --format=%s main`)
 	c.Branches = job.Branches{Trunk: "sprint", Tip: p.Commit("Tip", nil), BaseBranch: "main", Base: p.Base}
 	p.Commit("Moved on", nil)
@@ -121,7 +121,7 @@ func TestJobFindsTheSprintsBranchAsItWas(t *testing.T) {
 
 func TestOpeningAWorktreeFindsTheUsersRepository(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	repo, err := gitops.OpenProject(t.Context(), filepath.Join(p.Call(p.Reviewer("true")).Worktree, "dir"))
 	must(t, err)
 	defer repo.Close()
@@ -131,7 +131,7 @@ func TestOpeningAWorktreeFindsTheUsersRepository(t *testing.T) {
 func TestWorkInASubmoduleIsSaved(t *testing.T) {
 	t.Parallel()
 	lib := gittest.New(t, gittest.Files{"lib.txt": "one\n"})
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	p.Git("-c", "protocol.file.allow=always", "submodule", "add", "--quiet", lib.Root, "lib")
 	p.Git("config", "user.name", "Local")
 	p.Base = p.Commit("Add a submodule", nil)
@@ -173,7 +173,7 @@ func TestWorkThatASubmodulesHeadHasLeftIsSaved(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			p := newProject(t, sprints.Config{})
+			p := newProject(t, config.Config{})
 			p.Git("-c", "protocol.file.allow=always", "submodule", "add", "--quiet", gittest.New(t, gittest.Files{"lib.txt": "one\n"}).Root, "lib")
 			p.Base = p.Commit("Add a submodule", nil)
 
@@ -191,7 +191,7 @@ func TestWorkThatASubmodulesHeadHasLeftIsSaved(t *testing.T) {
 
 func TestNewSubmoduleMustBeOneThatAnyoneCanClone(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	result := p.Call(p.Implementer("git init -q new; (cd new; " + commitOne + "); git submodule --quiet add ./new new; git commit -qm Add"))
 	check := p.CheckOf(result.Commit, "true")
 	check.Tip = p.Base
@@ -216,7 +216,7 @@ func TestWorkInANestedRepositoryIsSaved(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			p := newProject(t, sprints.Config{})
+			p := newProject(t, config.Config{})
 			c := p.Implementer(tc.script)
 			p.Call(c)
 			files := ""
@@ -231,7 +231,7 @@ func TestWorkInANestedRepositoryIsSaved(t *testing.T) {
 
 func TestWorkInALinkedWorktreeOfTheFirstReleaseIsSaved(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	pool, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
 	pool = filepath.Join(pool, "project-0123abcd", string(sprint))

@@ -12,7 +12,8 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops/gittest"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 func (p *project) worktrees() []string {
@@ -24,7 +25,7 @@ func (p *project) worktrees() []string {
 
 func TestPoolGrowsAsNeededAndStaysWarm(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{MaxJobs: 4})
+	p := newProject(t, config.Config{MaxJobs: 4})
 	same(t, "worktrees before any job", len(p.worktrees()), 0)
 	first := p.Call(p.Reviewer("true"))
 	if !regexp.MustCompile(`^` + os.Getenv("HOME") + `/scrum-worktrees/` + filepath.Base(p.Root) + `-[0-9a-f]{8}/sprint-1/1$`).MatchString(first.Worktree) {
@@ -42,7 +43,7 @@ func TestRootMovesTheWorktrees(t *testing.T) {
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
 	root, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
-	p := newProject(t, sprints.Config{Workspace: sprints.Workspace{Root: root}})
+	p := newProject(t, config.Config{Workspace: config.Workspace{Root: root}})
 	contains(t, "the worktree", p.Passes(p.Base, "pwd"), root+"/")
 	must(t, p.restart().Remove(t.Context()))
 	same(t, "the user's own directory is left", exists(root), true)
@@ -52,7 +53,7 @@ func TestRemove(t *testing.T) {
 	state, link := t.TempDir(), filepath.Join(t.TempDir(), "état link")
 	must(t, os.Symlink(state, link))
 	t.Setenv("XDG_STATE_HOME", link)
-	p := newProject(t, sprints.Config{MaxJobs: 3})
+	p := newProject(t, config.Config{MaxJobs: 3})
 	users := filepath.Join(t.TempDir(), "on an unplugged disk")
 	p.Git("worktree", "add", "--quiet", "--detach", users)
 	must(t, os.RemoveAll(users))
@@ -77,7 +78,7 @@ func TestRemove(t *testing.T) {
 func TestRepositoryAboveThePoolIsSafe(t *testing.T) {
 	home := gittest.New(t, gittest.Files{"dotfile": "x\n"})
 	t.Setenv("XDG_STATE_HOME", home.Root)
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	p.Start(t.Context(), p.Implementer("rm .git; git commit --allow-empty -m Astray"))()
 	p.Call(p.Implementer(soundWorktree))
 	same(t, "its history", home.Git("log", "--format=%s"), "Start")
@@ -85,7 +86,7 @@ func TestRepositoryAboveThePoolIsSafe(t *testing.T) {
 
 func TestTwoSprintsInOneRepository(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{MaxJobs: 4})
+	p := newProject(t, config.Config{MaxJobs: 4})
 	wait := p.Start(t.Context(), p.Implementer("await go; "+soundWorktree))
 	opts := options(p.Repository, p.Config)
 	opts.Sprint, opts.Logs, opts.Saved = "sprint-11", t.TempDir(), "refs/scrum/sprint-11/saved"
@@ -96,12 +97,12 @@ func TestTwoSprintsInOneRepository(t *testing.T) {
 	same(t, "the other's check passed", result.Checks.Passed(), true)
 	must(t, other.Remove(t.Context()))
 	p.Signal("go")
-	same(t, "outcome", wait().Outcome, sprints.Replied)
+	same(t, "outcome", wait().Outcome, calls.Replied)
 	same(t, "worktrees", len(p.worktrees()), 1)
 }
 
 func TestResumeNeedsItsWorktree(t *testing.T) {
-	p := newProject(t, sprints.Config{MaxJobs: 2})
+	p := newProject(t, config.Config{MaxJobs: 2})
 	bin := t.TempDir()
 	gittest.Write(t, bin, gittest.Files{"claude": "#!/bin/sh\n" + p.Script(`{ echo "$@"; cat; } > "$S/asked"
 		echo '{"type": "result", "subtype": "success", "result": "done", "session_id": "talk-1"}'`)})
@@ -110,14 +111,14 @@ func TestResumeNeedsItsWorktree(t *testing.T) {
 	p.Call(p.Reviewer("true"))
 	dirs := p.worktrees()
 	patient := false
-	resume := func(agent sprints.Agent) string {
+	resume := func(agent config.Agent) string {
 		c := p.Reviewer("")
 		c.Agent, c.Resume = agent, &job.Resume{Conversation: "talk-1", Worktree: dirs[1], Prompt: "Go on.", Wait: patient}
 		dir := p.Call(c).Worktree
 		asked := p.Read("asked")
 		return fmt.Sprintln(filepath.Base(dir), strings.Contains(asked, "talk-1"), strings.Contains(asked, "Go on."), strings.Contains(asked, "Do it."))
 	}
-	claude := sprints.Agent{CLI: sprints.Claude}
+	claude := config.Agent{CLI: config.Claude}
 	same(t, "worktree, conversation and prompts", resume(claude), "2 true true false\n")
 	same(t, "with an agent that cannot resume", resume(p.Reviewer(`cat > "$S/asked"`).Agent), "2 false false true\n")
 

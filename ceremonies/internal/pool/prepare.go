@@ -14,6 +14,8 @@ import (
 	"github.com/scrum-cli/scrum/gitops/github"
 	"github.com/scrum-cli/scrum/internal/outage"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
 // order says what a worktree is to be prepared for.
@@ -32,7 +34,7 @@ type order struct {
 type readiness struct {
 	draftRefused bool
 	// setup is the result of a setup that failed.
-	setup *sprints.CheckResult
+	setup *pipeline.CheckResult
 }
 
 // prepare makes the worktree a clean checkout, with all that a job needs besides.
@@ -76,8 +78,8 @@ func (r *Runner) prepare(ctx context.Context, l *lease, o order) (ready readines
 		return ready, err
 	}
 	if submodulesErr != nil {
-		check := sprints.Check{Name: sprints.SetupCheck, Command: "git submodule update"}
-		ready.setup = &sprints.CheckResult{Check: check, Exit: 1, Output: submodulesErr.Error()}
+		check := config.Check{Name: config.SetupCheck, Command: "git submodule update"}
+		ready.setup = &pipeline.CheckResult{Check: check, Exit: 1, Output: submodulesErr.Error()}
 		return ready, nil
 	}
 	if ready.setup, err = r.ensureSetup(ctx, l, o); err != nil {
@@ -128,8 +130,8 @@ func failedCheckout(err error) (readiness, error) {
 	if !isOutage(err) {
 		return readiness{}, err
 	}
-	check := sprints.Check{Name: sprints.SetupCheck, Command: "git checkout"}
-	return readiness{setup: &sprints.CheckResult{Check: check, Exit: 1, Output: err.Error()}}, nil
+	check := config.Check{Name: config.SetupCheck, Command: "git checkout"}
+	return readiness{setup: &pipeline.CheckResult{Check: check, Exit: 1, Output: err.Error()}}, nil
 }
 
 func isOutage(err error) bool {
@@ -202,5 +204,5 @@ func (r *Runner) checkOut(ctx context.Context, l *lease, o order) (draftRefused 
 
 // Credentials names the variables that hold the program's own keys, which nothing that it starts is given.
 func Credentials() []string {
-	return append(github.TokenVariables(), sprints.FleetKeyVariable)
+	return append(github.TokenVariables(), config.FleetKeyVariable)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/gittest"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 func clone(t *testing.T, origin *gittest.Repo, flags ...string) *gittest.Repo {
@@ -59,7 +60,7 @@ func TestKindsOfClone(t *testing.T) {
 			t.Parallel()
 			origin := gittest.New(t, someFiles)
 			origin.Commit("Second", nil)
-			p := projectIn(t, makeClone(t, origin), sprints.Config{})
+			p := projectIn(t, makeClone(t, origin), config.Config{})
 			before := p.usersView()
 			result := p.Call(p.Implementer(soundWorktree + "; git reset -q --hard; echo z >> dir/b.txt; git commit -qam Z; echo x > dir/x.txt"))
 			same(t, "work", p.Changed(result.Commit)+" "+p.Changed(result.Draft), "M dir/b.txt A dir/x.txt")
@@ -74,7 +75,7 @@ func TestHooks(t *testing.T) {
 	for name, hooks := range map[string]string{"default": ".git/hooks", "relative and untracked": ".husky/_"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			p := projectIn(t, clone(t, gittest.New(t, someFiles)), sprints.Config{})
+			p := projectIn(t, clone(t, gittest.New(t, someFiles)), config.Config{})
 			record := "#!/bin/sh\n" + p.Script(`basename "$0" >> "$S/hooks"`)
 			gittest.Write(t, filepath.Join(p.Root, hooks), gittest.Files{
 				"pre-commit": "#!/bin/sh\necho \"refused in $PWD\"; exit 1\n", "post-checkout": record, "post-index-change": record,
@@ -94,7 +95,7 @@ func TestHooks(t *testing.T) {
 }
 
 func TestEnvironment(t *testing.T) {
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	for name, value := range map[string]string{
 		"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "user.name", "GIT_CONFIG_VALUE_0": "Inherited",
 		"GIT_DIR": p.CommonDir, "GIT_INDEX_FILE": filepath.Join(p.CommonDir, "index"), "PWD": p.Root, "SCRUM_PORT": "1",
@@ -120,12 +121,12 @@ func TestSubmodules(t *testing.T) {
 		return repo.Commit("Add a submodule", nil)
 	}
 	add(lib, inner.Root, "inner")
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	p.Base = add(p.Repo, lib.Root, "my lib")
 	const show = `cd 'my lib'; cat lib.txt inner/inner.txt; git status --porcelain`
 
 	t.Run("from their own URL", func(t *testing.T) {
-		p := projectIn(t, clone(t, p.Repo), sprints.Config{})
+		p := projectIn(t, clone(t, p.Repo), config.Config{})
 		before := p.usersView()
 		same(t, "files", p.Passes(p.Base, show), "one\ninner")
 		same(t, "the user's checkout", p.usersView(), before)
@@ -152,7 +153,7 @@ func TestSubmodules(t *testing.T) {
 	same(t, "the user's checkout", p.usersView(), before)
 
 	t.Run("that nobody can fetch", func(t *testing.T) {
-		p := projectIn(t, clone(t, p.Repo), sprints.Config{})
+		p := projectIn(t, clone(t, p.Repo), config.Config{})
 		same(t, "files", p.Passes(p.Base, "ls -A 'my lib'"), "")
 	})
 }
@@ -160,7 +161,7 @@ func TestSubmodules(t *testing.T) {
 func TestLFS(t *testing.T) {
 	t.Parallel()
 	needs(t, "git-lfs", "version")
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	p.Git("lfs", "install", "--local")
 	p.Git("lfs", "track", "*.bin")
 	p.Base = p.Commit("Large", gittest.Files{"old.bin": "old\n"})
@@ -187,7 +188,7 @@ func TestLFS(t *testing.T) {
 func TestLFSFileIsDownloadedOnce(t *testing.T) {
 	t.Parallel()
 	needs(t, "git-lfs", "version")
-	p, remote := newProject(t, sprints.Config{}), t.TempDir()
+	p, remote := newProject(t, config.Config{}), t.TempDir()
 	p.Git("init", "--quiet", "--bare", remote)
 	p.Git("remote", "add", "origin", "file://"+remote)
 	p.Git("lfs", "install", "--local")
@@ -206,7 +207,7 @@ func TestLFSFileIsDownloadedOnce(t *testing.T) {
 func TestWorktreesOfAMovedOrCopiedRepository(t *testing.T) {
 	t.Parallel()
 	repo := gittest.New(t, someFiles)
-	first, err := pool.New(options(repo.Repository, sprints.Config{MaxJobs: 2}))
+	first, err := pool.New(options(repo.Repository, config.Config{MaxJobs: 2}))
 	must(t, err)
 	_, err = first.Check(t.Context(), job.Check{Commit: sprints.Hash(repo.Git("rev-parse", "HEAD"))})
 	must(t, err)
@@ -216,7 +217,7 @@ func TestWorktreesOfAMovedOrCopiedRepository(t *testing.T) {
 		other, err := gitops.Open(t.Context(), root)
 		must(t, err)
 		defer other.Close()
-		runner, err := pool.New(options(other, sprints.Config{}))
+		runner, err := pool.New(options(other, config.Config{}))
 		must(t, err)
 		must(t, runner.Remove(t.Context()))
 	}
@@ -234,7 +235,7 @@ func TestWorktreesOfAMovedOrCopiedRepository(t *testing.T) {
 
 func TestDraftIsNotSigned(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	p.Git("config", "commit.gpgSign", "true")
 	p.Git("config", "gpg.program", "false")
 	c := p.Implementer("echo x > x.txt")

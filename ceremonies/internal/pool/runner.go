@@ -21,13 +21,14 @@ import (
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/redact"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // Options say where a Runner works.
 type Options struct {
 	Repo   *gitops.Repository
 	Sprint sprints.ID
-	Config sprints.Config
+	Config config.Config
 	// Logs is a folder under the git directory, the same for every driver of
 	// the sprint. It gets a subfolder for each call and each run of checks.
 	Logs string

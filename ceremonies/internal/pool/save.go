@@ -8,12 +8,13 @@ import (
 
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
 // saving works out what an agent left, and gathers the refs that will hold it.
 type saving struct {
 	*Runner
-	Result   sprints.CallResult
+	Result   calls.Result
 	worktree *gitops.Worktree
 	open     openCall
 	pins     []gitops.RefUpdate
@@ -21,7 +22,7 @@ type saving struct {
 
 // save completes a call's result, and puts its work on refs in the user's
 // repository. It changes nothing else, so it finds the same however often it runs.
-func (r *Runner) save(ctx context.Context, w *gitops.Worktree, open openCall, result sprints.CallResult) (sprints.CallResult, error) {
+func (r *Runner) save(ctx context.Context, w *gitops.Worktree, open openCall, result calls.Result) (calls.Result, error) {
 	s := &saving{Runner: r, Result: result, worktree: w, open: open}
 	if open.Deleted {
 		s.noteDeletion()
@@ -36,10 +37,10 @@ func (r *Runner) save(ctx context.Context, w *gitops.Worktree, open openCall, re
 		return s.Result, nil
 	}
 	if err := s.saveWork(ctx); err != nil {
-		return sprints.CallResult{}, err
+		return calls.Result{}, err
 	}
 	if err := r.Repo.UpdateRefs(ctx, s.pins...); err != nil {
-		return sprints.CallResult{}, err
+		return calls.Result{}, err
 	}
 	var commits []gitops.Hash
 	for _, pin := range s.pins {
@@ -58,13 +59,13 @@ func (s *saving) pin(what string, commit sprints.Hash) gitops.Ref {
 	return ref
 }
 
-func (r *Runner) savedRef(id sprints.CallID, what string) gitops.Ref {
+func (r *Runner) savedRef(id calls.ID, what string) gitops.Ref {
 	return gitops.Ref(fmt.Sprintf("%s/%s/%s", r.Saved, id, what))
 }
 
 func (s *saving) noteDeletion() {
 	if !s.Result.Outcome.CutShort() {
-		s.Result.Outcome = sprints.Failed
+		s.Result.Outcome = calls.Failed
 		s.Result.Detail = fmt.Sprintf("its worktree %s was deleted while it ran", s.worktree.Dir)
 		s.Result.Report, s.Result.Conversation = "", ""
 	}
@@ -129,7 +130,7 @@ func (s *saving) saveWork(ctx context.Context) error {
 
 // suspectHooks names what may have kept an agent that reported from committing.
 func (s *saving) suspectHooks(ctx context.Context) error {
-	if s.Result.Outcome != sprints.Replied || s.Result.Commit != s.open.Commit {
+	if s.Result.Outcome != calls.Replied || s.Result.Commit != s.open.Commit {
 		return nil
 	}
 	hooks, err := s.Repo.CommitHooks(ctx)

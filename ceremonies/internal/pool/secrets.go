@@ -6,12 +6,12 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // KnownSecrets returns those that a job on this machine is given or can easily
 // find: in the environment, in the copied files and in the checkout's .env files.
-func KnownSecrets(ctx context.Context, repo *gitops.Repository, config sprints.Config) (*secrets.Set, error) {
+func KnownSecrets(ctx context.Context, repo *gitops.Repository, config config.Config) (*secrets.Set, error) {
 	copied, err := CopiedFiles(ctx, repo, config)
 	if err != nil {
 		return nil, err

@@ -11,7 +11,8 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/detect"
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
 // setupStamp describes the last run of workspace.setup in a worktree.
@@ -68,7 +69,7 @@ func digest(command, dir string, files []string) string {
 // ensureSetup runs workspace.setup unless its last run is good enough for the
 // order, and returns the result if it fails. Tracked files are as before either way.
 // Without a command, a run only removes what the order cannot trust.
-func (r *Runner) ensureSetup(ctx context.Context, l *lease, o order) (*sprints.CheckResult, error) {
+func (r *Runner) ensureSetup(ctx context.Context, l *lease, o order) (*pipeline.CheckResult, error) {
 	command := r.Config.Workspace.Setup
 	if !r.leavesFiles() || o.setup.borrows {
 		return nil, nil
@@ -89,27 +90,27 @@ func (r *Runner) ensureSetup(ctx context.Context, l *lease, o order) (*sprints.C
 	return &result, nil
 }
 
-func (r *Runner) runSetup(ctx context.Context, l *lease, o order, inputs []string) (sprints.CheckResult, error) {
+func (r *Runner) runSetup(ctx context.Context, l *lease, o order, inputs []string) (pipeline.CheckResult, error) {
 	command, last := r.Config.Workspace.Setup, l.memo.Setup
 	if err := l.remember(memo{Use: l.memo.Use}); err != nil {
-		return sprints.CheckResult{}, err
+		return pipeline.CheckResult{}, err
 	}
 	before, err := r.findLeftovers(ctx, l, last)
 	if err != nil {
-		return sprints.CheckResult{}, err
+		return pipeline.CheckResult{}, err
 	}
 	if !o.setup.accepts(last) {
 		if err := r.uninstall(l, &before); err != nil {
-			return sprints.CheckResult{}, err
+			return pipeline.CheckResult{}, err
 		}
 	}
 	stamp := setupStamp{Finished: true, Digest: digest(command, l.Dir, inputs), Inputs: inputs}
 	if len(before.installed) == 0 || o.setup.isFrom(last.Tree) {
 		stamp.Tree = o.setup.tree
 	}
-	var result sprints.CheckResult
+	var result pipeline.CheckResult
 	if command != "" {
-		if result, err = r.shellSetup(ctx, l, filepath.Join(o.folder, sprints.SetupCheck)); err != nil {
+		if result, err = r.shellSetup(ctx, l, filepath.Join(o.folder, config.SetupCheck)); err != nil {
 			return result, err
 		}
 	}

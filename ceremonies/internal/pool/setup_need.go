@@ -7,7 +7,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // setupNeed says which earlier run of workspace.setup can serve a job. A setup
@@ -52,7 +52,7 @@ func (r *Runner) setupNeedOfCall(ctx context.Context, c job.Call) (setupNeed, er
 		return setupNeed{}, nil
 	}
 	need, err := r.setupNeedAt(ctx, c.Commit)
-	need.exact = need.tree != "" && (c.Role == sprints.Verifier || c.Role == sprints.Auditor || c.Role == sprints.GateMeasurer)
+	need.exact = need.tree != "" && (c.Role == roles.Verifier || c.Role == roles.Auditor || c.Role == roles.GateMeasurer)
 	return need, err
 }
 

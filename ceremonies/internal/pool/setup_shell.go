@@ -7,7 +7,8 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/internal/outage"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
 const (
@@ -19,8 +20,8 @@ const (
 )
 
 // shellSetup runs the command of workspace.setup.
-func (r *Runner) shellSetup(ctx context.Context, l *lease, folder string) (sprints.CheckResult, error) {
-	check := sprints.Check{Name: sprints.SetupCheck, Command: r.Config.Workspace.Setup}
+func (r *Runner) shellSetup(ctx context.Context, l *lease, folder string) (pipeline.CheckResult, error) {
+	check := config.Check{Name: config.SetupCheck, Command: r.Config.Workspace.Setup}
 	result, _, err := r.shell(ctx, l, check, folder, process.DefaultLimit)
 	if err != nil || result.Exit == 0 || !strings.Contains(result.Output, pipFoundNothing) {
 		return result, err

@@ -7,7 +7,7 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/setupwait"
 	"github.com/scrum-cli/scrum/gitops/gittest"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 func TestAnIndexThatIsDownIsToldFromAMissingPackage(t *testing.T) {
@@ -17,7 +17,7 @@ func TestAnIndexThatIsDownIsToldFromAMissingPackage(t *testing.T) {
 	for status, want := range map[int]bool{http.StatusServiceUnavailable: true, http.StatusBadGateway: true, http.StatusNotFound: false} {
 		index := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) }))
 		t.Cleanup(index.Close)
-		p := newProject(t, sprints.Config{Workspace: sprints.Workspace{
+		p := newProject(t, config.Config{Workspace: config.Workspace{
 			Setup: "PIP_CONFIG_FILE=/dev/null python3 -m pip download --disable-pip-version-check --no-cache-dir --retries 1 -i " + index.URL + " left-pad",
 		}})
 		failure, failed := p.Check(p.CheckOf(p.Base, "true")).Failure()

@@ -5,13 +5,14 @@ import (
 	"testing"
 
 	"github.com/scrum-cli/scrum/gitops/gittest"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // generatedClient is a project whose setup makes deps/client from a.txt, unless that is there already.
 func generatedClient(t *testing.T, jobs int) *project {
 	t.Helper()
-	p := newProject(t, sprints.Config{MaxJobs: jobs, Workspace: sprints.Workspace{
+	p := newProject(t, config.Config{MaxJobs: jobs, Workspace: config.Workspace{
 		Setup: `echo run >> "$S/runs"; mkdir -p deps; [ -e deps/client ] || cp *.txt deps/client`, Keep: []string{"deps", "target"},
 	}})
 	p.Base = p.Commit("Ignore", gittest.Files{".gitignore": "deps\ntarget\n"})
@@ -35,7 +36,7 @@ func TestACheckGetsTheSetupOfItsOwnTree(t *testing.T) {
 
 func TestACacheThatTheSetupWritesToIsRemoved(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{MaxJobs: 1, Workspace: sprints.Workspace{
+	p := newProject(t, config.Config{MaxJobs: 1, Workspace: config.Workspace{
 		Setup: `[ ! -e schem? ] || [ -e deps/client ] || { mkdir -p deps; cp schem? deps/client; }`, Keep: []string{"deps"},
 	}})
 	p.Passes(p.Commit("Ignore", gittest.Files{".gitignore": "deps\n"}), "mkdir deps; touch -t 202001010000 deps/CACHEDIR.TAG deps")
@@ -48,7 +49,7 @@ func TestWhatACheckKeptServesOnlyItsOwnTreeUnlessItIsACache(t *testing.T) {
 	t.Parallel()
 	const generate = `mkdir -p gen target; touch target/CACHEDIR.TAG; for dir in gen target; do [ -e $dir/client ] || cp a.txt $dir/client; done; cat gen/client target/client`
 	for _, setup := range []string{"", "true"} {
-		p := newProject(t, sprints.Config{MaxJobs: 1, Workspace: sprints.Workspace{Setup: setup, Keep: []string{"gen", "target"}}})
+		p := newProject(t, config.Config{MaxJobs: 1, Workspace: config.Workspace{Setup: setup, Keep: []string{"gen", "target"}}})
 		base := p.Commit("Ignore", gittest.Files{".gitignore": "gen\ntarget\n"})
 		p.Passes(base, generate)
 		same(t, "on the same tree", p.Passes(base, "cat gen/client"), "a")
@@ -81,7 +82,7 @@ func TestAMutantFailsOnItsStorysSetupAndPassesOnlyOnItsOwn(t *testing.T) {
 func TestMutantsShareTheirStorysSetupAndNoCheckUsesItAfterThem(t *testing.T) {
 	t.Parallel()
 	for _, keep := range [][]string{{"deps"}, nil} {
-		p := newProject(t, sprints.Config{MaxJobs: 2, Workspace: sprints.Workspace{
+		p := newProject(t, config.Config{MaxJobs: 2, Workspace: config.Workspace{
 			Setup: `cat a.txt >> "$S/runs"; mkdir -p deps; cp a.txt deps/client`, Keep: keep,
 		}})
 		story := p.Commit("Ignore", gittest.Files{".gitignore": "deps\n"})
@@ -98,7 +99,7 @@ func TestMutantsShareTheirStorysSetupAndNoCheckUsesItAfterThem(t *testing.T) {
 
 func TestAMutantWhoseSetupNeedsTheNetworkKeepsItsFirstResult(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{Workspace: sprints.Workspace{
+	p := newProject(t, config.Config{Workspace: config.Workspace{
 		Setup: `grep -qx a a.txt || { cat a.txt; exit 1; }; touch built`,
 	}})
 	for complaint, passes := range map[string]bool{"Could not resolve host": true, "syntax error": false} {
@@ -112,7 +113,7 @@ func TestAMutantWhoseSetupNeedsTheNetworkKeepsItsFirstResult(t *testing.T) {
 func TestAgentsAreToldOfAStaleSetupOrGetAFreshOne(t *testing.T) {
 	t.Parallel()
 	p := generatedClient(t, 1)
-	expect := func(role sprints.Role, client string, told bool) {
+	expect := func(role roles.Role, client string, told bool) {
 		t.Helper()
 		c := p.Reviewer("cat deps/client -")
 		c.Role = role
@@ -120,10 +121,10 @@ func TestAgentsAreToldOfAStaleSetupOrGetAFreshOne(t *testing.T) {
 		same(t, "client of the "+string(role), strings.SplitAfter(report, "\n")[0], client)
 		same(t, "hint for the "+string(role), strings.Contains(report, "last ran on another commit"), told)
 	}
-	expect(sprints.Critic, "a\n", false)
+	expect(roles.Critic, "a\n", false)
 	p.Base = p.Commit("Schema", gittest.Files{"a.txt": "changed\n"})
-	expect(sprints.Critic, "a\n", true)
-	expect(sprints.Verifier, "changed\n", false)
+	expect(roles.Critic, "a\n", true)
+	expect(roles.Verifier, "changed\n", false)
 	p.Call(p.Implementer("echo mine > deps/client"))
-	expect(sprints.Auditor, "changed\n", false)
+	expect(roles.Auditor, "changed\n", false)
 }

@@ -9,12 +9,13 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/gitops/gittest"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 func TestCopy(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{Workspace: sprints.Workspace{
+	p := newProject(t, config.Config{Workspace: config.Workspace{
 		Copy: []string{".env", "a.txt", "certs", "key[1].pem", "node_modules/*/token", "missing"}, Setup: `cp .env "$S/seen"`,
 	}})
 	tracking := p.Call(p.Implementer("echo tracked > .env; git add -f .env; git commit -qm Track")).Commit
@@ -37,7 +38,7 @@ func TestCopy(t *testing.T) {
 
 func TestSetupRunsOnlyWhenItMust(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{Workspace: sprints.Workspace{
+	p := newProject(t, config.Config{Workspace: config.Workspace{
 		Setup: `echo $SCRUM_PORT >> "$S/runs"; mkdir -p node_modules; touch node_modules/dep; sh ./tools.sh`, Keep: []string{"./node_modules/"},
 	}})
 	p.Base = p.Commit("Manifest", gittest.Files{"package.json": "{}", "tools.sh": ""})
@@ -65,7 +66,7 @@ func TestSetupRunsOnlyWhenItMust(t *testing.T) {
 
 func TestADraftsManifestIsSetUpToo(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{Workspace: sprints.Workspace{Setup: `echo run >> "$S/runs"`}})
+	p := newProject(t, config.Config{Workspace: config.Workspace{Setup: `echo run >> "$S/runs"`}})
 	next := p.Implementer("")
 	next.Draft = p.Call(p.Implementer("echo '{}' > package.json")).Draft
 	p.Call(next)
@@ -74,7 +75,7 @@ func TestADraftsManifestIsSetUpToo(t *testing.T) {
 }
 
 func TestACommitsFilesAreListedOnce(t *testing.T) {
-	p := newProject(t, sprints.Config{Workspace: sprints.Workspace{Setup: "true"}})
+	p := newProject(t, config.Config{Workspace: config.Workspace{Setup: "true"}})
 	p.Call(p.Reviewer(""))
 	t.Setenv("GIT_TRACE", filepath.Join(p.Shared, "trace"))
 	p.Call(p.Reviewer(""))
@@ -84,7 +85,7 @@ func TestACommitsFilesAreListedOnce(t *testing.T) {
 
 func TestWarmingSparesAgentsTheSetup(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{MaxJobs: 3, Workspace: sprints.Workspace{Setup: `pwd >> "$S/runs"`}})
+	p := newProject(t, config.Config{MaxJobs: 3, Workspace: config.Workspace{Setup: `pwd >> "$S/runs"`}})
 	runner := p.restart()
 	p.Passes(p.Base, "true")
 	runner.Warm(t.Context(), p.Base, 5)
@@ -100,7 +101,7 @@ func TestWarmingSparesAgentsTheSetup(t *testing.T) {
 
 func TestWarmingCountsTheWorktreesThatAgentsHave(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{MaxJobs: 6, Workspace: sprints.Workspace{Setup: `pwd >> "$S/runs"`}})
+	p := newProject(t, config.Config{MaxJobs: 6, Workspace: config.Workspace{Setup: `pwd >> "$S/runs"`}})
 	runner := p.restart()
 	busy := p.Start(t.Context(), p.Reviewer(`touch "$S/busy"; await done`))
 	p.AwaitBusy()
@@ -115,7 +116,7 @@ func TestWarmingCountsTheWorktreesThatAgentsHave(t *testing.T) {
 
 func TestWhatSetupChangesIsNobodysWork(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{Workspace: sprints.Workspace{
+	p := newProject(t, config.Config{Workspace: config.Workspace{
 		Setup: "echo setup >> a.txt; rm dir/b.txt; mkdir -p deps; touch deps/x; echo run >> \"$S/runs\"", Keep: []string{"deps"},
 	}})
 	same(t, "what a check judges", p.Passes(p.Base, "cat a.txt dir/b.txt"), "a\nb")
@@ -132,7 +133,7 @@ func TestWhatSetupChangesIsNobodysWork(t *testing.T) {
 
 func TestAddingEverythingLeavesOutCopiesAndPackages(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{Workspace: sprints.Workspace{
+	p := newProject(t, config.Config{Workspace: config.Workspace{
 		Copy: []string{"local.conf"}, Setup: "mkdir -p deps; touch deps/x generated", Keep: []string{"deps"},
 	}})
 	gittest.Write(t, p.Root, gittest.Files{"local.conf": "mine\n"})
@@ -147,7 +148,7 @@ func TestAddingEverythingLeavesOutCopiesAndPackages(t *testing.T) {
 
 func TestBytecodeIsNobodysWork(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{})
+	p := newProject(t, config.Config{})
 	p.Base = p.Commit("Python", gittest.Files{"dir/app.py": ""})
 	result := p.Call(p.Implementer("mkdir dir/__pycache__; touch work dir/__pycache__/app.pyc; git add -A; git commit -qm All"))
 	same(t, "commit", p.Changed(result.Commit), "A work")
@@ -156,7 +157,7 @@ func TestBytecodeIsNobodysWork(t *testing.T) {
 
 func TestKeepSparesNoSources(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{Workspace: sprints.Workspace{Keep: []string{"target"}}})
+	p := newProject(t, config.Config{Workspace: config.Workspace{Keep: []string{"target"}}})
 	p.Base = p.Commit("Ignore", gittest.Files{".gitignore": "/target\n"})
 	result := p.Call(p.Implementer("mkdir target dir/target; touch target/CACHEDIR.TAG dir/target/source"))
 	same(t, "draft", p.Changed(result.Draft), "A dir/target/source")
@@ -174,7 +175,7 @@ func needs(t *testing.T, probe ...string) {
 // run the program, and then checks what each committed.
 func (p *project) testsItsOwnCode(file, program string) {
 	p.T.Helper()
-	waits := map[string]func() sprints.CallResult{}
+	waits := map[string]func() calls.Result{}
 	for mine, other := range map[string]string{"left": "right", "right": "left"} {
 		c := p.Implementer("sed s/base/" + mine + "/ " + file + " > new; mv new " + file + `; git commit -qam Mine
 			touch "$S/` + mine + `"; await ` + other + "; " + program)
@@ -202,7 +203,7 @@ func TestNodeProject(t *testing.T) {
 		"package-lock.json": `{"name": "app", "lockfileVersion": 3, "packages": {"": {"name": "app", "dependencies": {"lib": "file:lib"}},
 			"lib": {"version": "1.0.0"}, "node_modules/lib": {"resolved": "lib", "link": true}}}`,
 	})
-	p := projectIn(t, repo, sprints.Config{MaxJobs: 3, Workspace: sprints.Workspace{
+	p := projectIn(t, repo, config.Config{MaxJobs: 3, Workspace: config.Workspace{
 		Setup: `echo run >> "$S/runs"; npm ci --offline --no-audit --no-fund --no-update-notifier`, Keep: []string{"node_modules"},
 	}})
 	p.testsItsOwnCode("lib/index.js", `node -p 'require("lib")'`)
@@ -215,7 +216,7 @@ func TestPythonProject(t *testing.T) {
 	repo := gittest.New(t, gittest.Files{
 		".gitignore": ".venv\n__pycache__\n", "pyproject.toml": "[project]\nname = \"app\"\n", "src/app/__init__.py": "NAME = 'base'\n",
 	})
-	p := projectIn(t, repo, sprints.Config{MaxJobs: 3, Workspace: sprints.Workspace{
+	p := projectIn(t, repo, config.Config{MaxJobs: 3, Workspace: config.Workspace{
 		Setup: `echo run >> "$S/runs"; python3 -m venv --without-pip .venv &&
 			echo "$PWD/src" > "$(.venv/bin/python -c 'import site; print(site.getsitepackages()[0])')/app.pth"`,
 		Keep: []string{".venv"},
@@ -225,7 +226,7 @@ func TestPythonProject(t *testing.T) {
 
 func TestCopyStaysInTheWorktree(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, sprints.Config{Workspace: sprints.Workspace{Copy: []string{".env"}}})
+	p := newProject(t, config.Config{Workspace: config.Workspace{Copy: []string{".env"}}})
 	gittest.Write(t, p.Root, gittest.Files{"dir/.env": "secret\n"})
 	linked := p.Call(p.Implementer(`rm -r dir; ln -s "$S" dir; git add -A; git commit -qm Link`)).Commit
 	p.Passes(linked, "true")

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/lessons"
 )
 
 const documents = "sprints"
@@ -27,7 +27,7 @@ func Tree(ctx context.Context, repo *gitops.Repository, treeish gitops.Hash) (gi
 }
 
 func removals(files fs.FS) ([]gitops.Edit, error) {
-	edits := []gitops.Edit{{Path: sprints.LessonsPath, Remove: true}}
+	edits := []gitops.Edit{{Path: lessons.Path, Remove: true}}
 	if info, err := fs.Stat(files, documents); errors.Is(err, fs.ErrNotExist) || err == nil && !info.IsDir() {
 		return edits, nil
 	}
@@ -50,5 +50,5 @@ func Commit(ctx context.Context, repo *gitops.Repository, tree, parent gitops.Ha
 
 // Merge merges two commits. Every sprint appends to the lessons, and that is no conflict for an implementer to settle.
 func Merge(ctx context.Context, repo *gitops.Repository, ours, theirs gitops.Hash) (gitops.Merged, error) {
-	return repo.Merge(ctx, ours, theirs, sprints.LessonsPath)
+	return repo.Merge(ctx, ours, theirs, lessons.Path)
 }

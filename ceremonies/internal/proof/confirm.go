@@ -7,7 +7,7 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
 // maxTries allows for one accident, and then a failure and its repetition.
@@ -36,7 +36,7 @@ func (t *trial) confirmOnBase(ctx context.Context, edits []gitops.Edit) (outcome
 		}
 		if isLast {
 			t.note("Without the story's code these failed, but they are not its tests or did not fail twice: %s.", inline(failures))
-			return outcome{strength: sprints.ProofNone, tests: now.keeping(nil).tests}, nil
+			return outcome{strength: pipeline.ProofNone, tests: now.keeping(nil).tests}, nil
 		}
 		for _, failure := range failures {
 			seen[failure] = true

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
 // failFirst runs the story's tests on the base.
@@ -26,16 +26,16 @@ func (t *trial) failFirst(ctx context.Context) error {
 		return err
 	case without.timedOut:
 		return t.refuse(ctx, refuseTimeout(without.check))
-	case without.strength == sprints.ProofUnproved:
+	case without.strength == pipeline.ProofUnproved:
 		t.unproved("The setup failed without the story's code, so its tests could not run there.")
 		return nil
-	case len(tests) == 0 && without.strength != sprints.ProofAssertion:
+	case len(tests) == 0 && without.strength != pipeline.ProofAssertion:
 		// A changed script counts only if it makes an existing test fail by name.
 		return t.refuse(ctx, refuseNoTest(t.Config.Tests))
 	case without.passed():
 		return t.explainPass(ctx, carried, without)
 	}
-	if err := t.credit(ctx, without); err != nil || !t.proof.Strength.Shown() || t.proof.Strength == sprints.ProofAssertion {
+	if err := t.credit(ctx, without); err != nil || !t.proof.Strength.Shown() || t.proof.Strength == pipeline.ProofAssertion {
 		return err
 	}
 	return t.blameHarness(ctx, carried)
@@ -61,13 +61,13 @@ func (t *trial) refuse(ctx context.Context, refusal string) error {
 		t.unproved("The story's tests are inside its source files (" + inline(inSource) +
 			"). They pass, but only the probe can show that they test anything.")
 	} else {
-		t.proof.Strength, t.proof.Refusal = sprints.ProofNone, refusal
+		t.proof.Strength, t.proof.Refusal = pipeline.ProofNone, refusal
 	}
 	return err
 }
 
 func (t *trial) unproved(why string) {
-	t.proof.Strength, t.proof.RedToGreen = sprints.ProofUnproved, nil
+	t.proof.Strength, t.proof.RedToGreen = pipeline.ProofUnproved, nil
 	t.note("%s", why)
 }
 
@@ -83,7 +83,7 @@ func (t *trial) mendsBase(ctx context.Context, carried files) error {
 	case without.passed() && len(carried) > 0:
 		t.unproved("The base was red, and its tests pass given only the story's changes to " + inline(carried.paths()) + ".")
 	default:
-		t.proof.Strength = sprints.ProofWhole
+		t.proof.Strength = pipeline.ProofWhole
 		t.note("The base failed a check other than its tests, or the setup.")
 	}
 	return nil
@@ -115,8 +115,8 @@ func (t *trial) credit(ctx context.Context, without outcome) error {
 	t.proof.RedToGreen, t.proof.PassAnyway = turn.green(), turn.anyway
 	switch {
 	case len(turn.asserted) > 0:
-	case len(turn.loaded) > 0 && without.strength == sprints.ProofAssertion:
-		t.proof.Strength = sprints.ProofWhole
+	case len(turn.loaded) > 0 && without.strength == pipeline.ProofAssertion:
+		t.proof.Strength = pipeline.ProofWhole
 	case len(turn.loaded) == 0 && !with.passed() && !t.BaseRed:
 		return t.refuse(ctx, refuseFlaky(with.failures()))
 	case len(turn.loaded) == 0 && written.text != "" && !t.BaseRed:

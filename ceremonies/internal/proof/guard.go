@@ -7,7 +7,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/proof/scripts"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
 // These bound the tests that are spoiled to see whether the checks notice: in one run, and in a run each.
@@ -23,7 +23,7 @@ func (t *trial) guard(ctx context.Context) error {
 		return err
 	}
 	open := t.changed.where(func(f file) bool { return !f.declared })
-	g := &guard{trial: t, open: open, seen: map[gitops.Hash]sprints.CheckResults{}}
+	g := &guard{trial: t, open: open, seen: map[gitops.Hash]pipeline.CheckResults{}}
 	g.scripts = open.where(func(f file) bool { return f.guarded && !t.onlyListsSources(f) })
 	if err := g.oldTestsHold(ctx); err != nil || t.proof.Refusal != "" || len(g.scripts) == 0 {
 		return err
@@ -38,7 +38,7 @@ type guard struct {
 	*trial
 	// open are the undeclared changes, and scripts those of them to check scripts.
 	open, scripts files
-	seen          map[gitops.Hash]sprints.CheckResults
+	seen          map[gitops.Hash]pipeline.CheckResults
 }
 
 // onlyListsSources reports whether a build script merely follows the story's
@@ -140,7 +140,7 @@ func (g *guard) scriptsStillBite(ctx context.Context) error {
 }
 
 // allFail tries the overlays until one passes, and otherwise returns how the last failed.
-func (g *guard) allFail(ctx context.Context, overlays ...[]gitops.Edit) (failure sprints.CheckResult, failed bool, err error) {
+func (g *guard) allFail(ctx context.Context, overlays ...[]gitops.Edit) (failure pipeline.CheckResult, failed bool, err error) {
 	for _, edits := range overlays {
 		results, err := g.run(ctx, edits, g.Config.CheckRetries)
 		if err != nil {
@@ -153,7 +153,7 @@ func (g *guard) allFail(ctx context.Context, overlays ...[]gitops.Edit) (failure
 	return failure, failed, nil
 }
 
-func (g *guard) run(ctx context.Context, edits []gitops.Edit, retries int) (sprints.CheckResults, error) {
+func (g *guard) run(ctx context.Context, edits []gitops.Edit, retries int) (pipeline.CheckResults, error) {
 	tree, err := g.edit(ctx, g.Commit, edits)
 	if err != nil {
 		return nil, err

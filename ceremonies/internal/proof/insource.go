@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
 var (
@@ -41,7 +41,7 @@ func (t *trial) runInSourceTests(ctx context.Context) ([]string, error) {
 	}
 	e := experiment{label: "fail-first", on: t.Commit, edits: spoil(sources), retries: t.Config.CheckRetries}
 	spoiled, err := t.runTests(ctx, e)
-	if err == nil && !spoiled.passed() && spoiled.strength != sprints.ProofCompile {
+	if err == nil && !spoiled.passed() && spoiled.strength != pipeline.ProofCompile {
 		e.alone = true
 		spoiled, err = t.runTests(ctx, e)
 	}

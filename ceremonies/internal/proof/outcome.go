@@ -5,14 +5,15 @@ import (
 	"slices"
 
 	"github.com/scrum-cli/scrum/ceremonies/job"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
 // outcome is how the tests fared on a tree.
 type outcome struct {
 	// strength is ProofNone where they passed, and ProofUnproved where the
 	// setup failed and they never ran.
-	strength sprints.Strength
+	strength pipeline.Strength
 	tests    []job.TestResult
 	// check is the one that failed, and timedOut means that it did not end in time.
 	check    string
@@ -20,7 +21,7 @@ type outcome struct {
 	// troubled means that its output tells of something that befalls sound tests too.
 	troubled bool
 	// slowest is the time of the check that took longest.
-	slowest sprints.Duration
+	slowest config.Duration
 	// noIsolation says why the isolation that was asked for was not given.
 	noIsolation string
 	// These are as in job.CheckResult.
@@ -39,7 +40,7 @@ var (
 
 func outcomeOf(result job.CheckResult) outcome {
 	o := outcome{
-		strength: sprints.ProofNone, tests: result.Tests, slowest: slowest(result.Checks),
+		strength: pipeline.ProofNone, tests: result.Tests, slowest: slowest(result.Checks),
 		noIsolation: result.NoIsolation, parentsSetup: result.ParentsSetup, size: result.Size, overgrown: result.Overgrown,
 	}
 	if failure, failed := result.Checks.Failure(); failed {
@@ -49,14 +50,14 @@ func outcomeOf(result job.CheckResult) outcome {
 	return o
 }
 
-func slowest(results sprints.CheckResults) (longest sprints.Duration) {
+func slowest(results pipeline.CheckResults) (longest config.Duration) {
 	for _, result := range results {
 		longest = max(longest, result.Elapsed)
 	}
 	return longest
 }
 
-func (o outcome) passed() bool { return o.strength == sprints.ProofNone }
+func (o outcome) passed() bool { return o.strength == pipeline.ProofNone }
 
 // red returns the tests and suites that failed, if the runner names them.
 func (o outcome) red() []job.TestResult {
@@ -87,7 +88,7 @@ func (o outcome) keeping(causes []job.TestResult) outcome {
 		}
 		return test
 	})
-	if o.strength == sprints.ProofAssertion {
+	if o.strength == pipeline.ProofAssertion {
 		o.strength = weigh(o.tests, false)
 	}
 	return o

@@ -12,24 +12,24 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/proof/mutate"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/awake"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
 const maxProbedFiles = 200
 
 // Probe breaks the story's code in a few places, one at a time, and records
 // whether the tests notice. Running out of time ends it with a Note.
-func (p Prover) Probe(ctx context.Context, story Story) (sprints.Probe, error) {
+func (p Prover) Probe(ctx context.Context, story Story) (pipeline.Probe, error) {
 	if p.Config.Proof.Mutants <= 0 {
-		return sprints.Probe{}, nil
+		return pipeline.Probe{}, nil
 	}
 	t, err := p.open(ctx, story)
 	if err != nil {
-		return sprints.Probe{}, err
+		return pipeline.Probe{}, err
 	}
 	mutants, skipped, err := t.mutants(ctx)
 	if err != nil {
-		return sprints.Probe{}, fmt.Errorf("choose mutants: %w", err)
+		return pipeline.Probe{}, fmt.Errorf("choose mutants: %w", err)
 	}
 	probe, err := t.tryInTime(ctx, mutants)
 	if len(skipped) > 0 {
@@ -38,9 +38,9 @@ func (p Prover) Probe(ctx context.Context, story Story) (sprints.Probe, error) {
 	return probe, err
 }
 
-func (t *trial) tryInTime(ctx context.Context, mutants []mutate.Mutant) (sprints.Probe, error) {
+func (t *trial) tryInTime(ctx context.Context, mutants []mutate.Mutant) (pipeline.Probe, error) {
 	if len(mutants) == 0 {
-		return sprints.Probe{Note: "The story changes no line of code that the probe can break."}, nil
+		return pipeline.Probe{Note: "The story changes no line of code that the probe can break."}, nil
 	}
 
 	timed := ctx

@@ -10,7 +10,8 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/proof/mutate"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
 const (
@@ -18,7 +19,7 @@ const (
 	triesPerMutant = 3
 	// A mutant may take timeFactor times as long as the sound code, and timeSlack more to be built.
 	timeFactor = 3
-	timeSlack  = sprints.Duration(10 * time.Second)
+	timeSlack  = config.Duration(10 * time.Second)
 	// It may write as many bytes as the sound code's worktree held, and sizeSlack more.
 	sizeSlack = 128 << 20
 )
@@ -46,14 +47,14 @@ type mutantRunner struct {
 	origins  origins
 }
 
-func (t *trial) try(ctx context.Context, mutants []mutate.Mutant) (sprints.Probe, error) {
+func (t *trial) try(ctx context.Context, mutants []mutate.Mutant) (pipeline.Probe, error) {
 	runner, whyNot, err := t.newMutantRunner(ctx)
 	if err != nil {
-		return sprints.Probe{}, fmt.Errorf("run the tests without a mutant: %w", err)
+		return pipeline.Probe{}, fmt.Errorf("run the tests without a mutant: %w", err)
 	} else if whyNot != "" {
-		return sprints.Probe{Skipped: true, Note: "The probe was skipped: " + whyNot + "."}, nil
+		return pipeline.Probe{Skipped: true, Note: "The probe was skipped: " + whyNot + "."}, nil
 	}
-	var probe sprints.Probe
+	var probe pipeline.Probe
 	wanted, fates := t.Config.Proof.Mutants, map[fate]int{}
 	for tried, m := range mutants {
 		if tried-fates[unbuilt] == wanted || tried/triesPerMutant >= wanted {
@@ -65,7 +66,7 @@ func (t *trial) try(ctx context.Context, mutants []mutate.Mutant) (sprints.Probe
 		}
 		fates[fate]++
 		if fate == survived || fate == unreached || fate == noticed {
-			probe.Mutants = append(probe.Mutants, sprints.Mutant{Path: m.Path, Line: m.Line, Change: m.Change, Noticed: fate == noticed})
+			probe.Mutants = append(probe.Mutants, pipeline.Mutant{Path: m.Path, Line: m.Line, Change: m.Change, Noticed: fate == noticed})
 		}
 	}
 	if len(probe.Mutants) < wanted {
@@ -140,7 +141,7 @@ func fateOf(result outcome) fate {
 		return survived
 	case result.timedOut:
 		return overdue
-	case result.strength == sprints.ProofCompile || result.strength == sprints.ProofUnproved:
+	case result.strength == pipeline.ProofCompile || result.strength == pipeline.ProofUnproved:
 		return unbuilt
 	default:
 		return noticed

@@ -13,14 +13,17 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/internal/glob"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
 // Prover judges stories. An error from it means that a run could not be made,
 // and says nothing of the story.
 type Prover struct {
 	Repo   *gitops.Repository
-	Config sprints.Config
+	Config config.Config
 	// Check runs checks on a tree, and fills in check.Commit to do so.
 	Check func(ctx context.Context, tree gitops.Hash, check job.Check) (job.CheckResult, error)
 }
@@ -29,7 +32,7 @@ type Prover struct {
 type Story struct {
 	// Base is the lane's base. The checks have passed on Commit.
 	Base, Commit gitops.Hash
-	Kind         sprints.Kind
+	Kind         backlog.Kind
 	FirstLanding bool
 	// BaseRed means that the checks are known to fail on Base.
 	BaseRed bool
@@ -39,7 +42,7 @@ type Story struct {
 	// Named are paths that count as declared if they exist already.
 	Named []string
 	// Checked is how the checks passed on Commit. The probe goes by their times.
-	Checked sprints.CheckResults
+	Checked pipeline.CheckResults
 }
 
 var scrumsOwn = regexp.MustCompile(`(?i)^(\.scrum(/|$)|sprints/sprint-[^/]*/)`)
@@ -53,7 +56,7 @@ func (p Prover) Closed(ctx context.Context, story Story) (refusal string, err er
 	}
 	var closed []string
 	for _, change := range changes {
-		if scrumsOwn.MatchString(change.Path) || sprints.Match(p.Config.Protect, change.Path) {
+		if scrumsOwn.MatchString(change.Path) || glob.Match(p.Config.Protect, change.Path) {
 			closed = append(closed, change.Path)
 		}
 	}
@@ -65,25 +68,25 @@ func (p Prover) Closed(ctx context.Context, story Story) (refusal string, err er
 
 // Prove applies Closed and the guards, and then fail-first where the story
 // owes a test and has not landed before.
-func (p Prover) Prove(ctx context.Context, story Story) (sprints.Proof, error) {
+func (p Prover) Prove(ctx context.Context, story Story) (pipeline.Proof, error) {
 	if refusal, err := p.Closed(ctx, story); err != nil || refusal != "" {
-		return sprints.Proof{Refusal: refusal}, err
+		return pipeline.Proof{Refusal: refusal}, err
 	}
 	t, err := p.open(ctx, story)
 	if err != nil {
-		return sprints.Proof{}, err
+		return pipeline.Proof{}, err
 	}
 	t.survey()
 	if err := t.guard(ctx); err != nil {
-		return sprints.Proof{}, fmt.Errorf("guard the existing tests: %w", err)
+		return pipeline.Proof{}, fmt.Errorf("guard the existing tests: %w", err)
 	}
 	switch {
 	case t.proof.Refusal != "":
 	case !story.FirstLanding || !story.Kind.OwesTest():
-		t.proof.Strength = sprints.ProofNotOwed
+		t.proof.Strength = pipeline.ProofNotOwed
 	default:
 		if err := t.failFirst(ctx); err != nil {
-			return sprints.Proof{}, fmt.Errorf("run the tests without the story's code: %w", err)
+			return pipeline.Proof{}, fmt.Errorf("run the tests without the story's code: %w", err)
 		}
 	}
 	return bounded(t.proof), nil
@@ -91,24 +94,24 @@ func (p Prover) Prove(ctx context.Context, story Story) (sprints.Proof, error) {
 
 // FailFirst runs the story's tests without its code, whatever its kind, and
 // applies no guard.
-func (p Prover) FailFirst(ctx context.Context, story Story) (sprints.Proof, error) {
+func (p Prover) FailFirst(ctx context.Context, story Story) (pipeline.Proof, error) {
 	t, err := p.open(ctx, story)
 	if err != nil {
-		return sprints.Proof{}, err
+		return pipeline.Proof{}, err
 	}
 	if err := t.failFirst(ctx); err != nil {
-		return sprints.Proof{}, fmt.Errorf("run the tests without the story's code: %w", err)
+		return pipeline.Proof{}, fmt.Errorf("run the tests without the story's code: %w", err)
 	}
 	return bounded(t.proof), nil
 }
 
-func bounded(proof sprints.Proof) sprints.Proof {
+func bounded(proof pipeline.Proof) pipeline.Proof {
 	cut := func(list []string, what string) []string {
-		if len(list) <= sprints.MaxProofItems {
+		if len(list) <= pipeline.MaxProofItems {
 			return list
 		}
-		proof.Notes = append(proof.Notes, fmt.Sprintf("Only %d of the %d %s are listed.", sprints.MaxProofItems, len(list), what))
-		return list[:sprints.MaxProofItems]
+		proof.Notes = append(proof.Notes, fmt.Sprintf("Only %d of the %d %s are listed.", pipeline.MaxProofItems, len(list), what))
+		return list[:pipeline.MaxProofItems]
 	}
 	proof.RedToGreen = cut(proof.RedToGreen, "tests that turned green")
 	proof.PassAnyway = cut(proof.PassAnyway, "tests that pass anyway")

@@ -8,7 +8,8 @@ import (
 	"time"
 
 	"github.com/scrum-cli/scrum/gitops/gittest"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
 func shellStage(t *testing.T, text string) *stage {
@@ -29,7 +30,7 @@ func TestFailFirstAppliesNoGuard(t *testing.T) {
 func TestListsAreBounded(t *testing.T) {
 	s := shellStage(t, "kind: chore\nfiles: src/greet.sh\n$ for n in $(seq 45); do echo > src/$n.txt; done")
 	proof, err := s.prover.Prove(t.Context(), s.story)
-	if err != nil || len(proof.Outside) != sprints.MaxProofItems || !strings.Contains(strings.Join(proof.Notes, ""), "of the 45") {
+	if err != nil || len(proof.Outside) != pipeline.MaxProofItems || !strings.Contains(strings.Join(proof.Notes, ""), "of the 45") {
 		t.Errorf("got %+v, %v", proof, err)
 	}
 }
@@ -47,13 +48,13 @@ func TestProbeStopsAtItsCount(t *testing.T) {
 
 func TestProbeRunsOutOfTime(t *testing.T) {
 	s := shellStage(t, "$ feature; sub tests/bye_test.sh 's/$/ || sleep 600/'")
-	s.prover.Config.Proof.Time = sprints.Duration(300 * time.Millisecond)
+	s.prover.Config.Proof.Time = config.Duration(300 * time.Millisecond)
 	probe, err := s.prover.Probe(t.Context(), s.story)
 	if err != nil || len(probe.Mutants) != 0 || !strings.Contains(probe.Note, "proof.time") {
 		t.Errorf("got %+v, %v", probe, err)
 	}
 
-	s.prover.Config.Proof.Time = sprints.Duration(time.Hour)
+	s.prover.Config.Proof.Time = config.Duration(time.Hour)
 	ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
 	defer cancel()
 	if _, err := s.prover.Probe(ctx, s.story); !errors.Is(err, context.DeadlineExceeded) {
@@ -70,7 +71,7 @@ func TestFailureWithoutANameHasToRepeatAlone(t *testing.T) {
 
 func TestProbeWithoutIsolationNeedsTheUsersWord(t *testing.T) {
 	s := shellStage(t, "$ feature")
-	s.prover.Config.Proof.Mutants = sprints.DefaultMutants
+	s.prover.Config.Proof.Mutants = config.DefaultMutants
 	probe, err := s.prover.Probe(t.Context(), s.story)
 	if err != nil || !probe.Skipped || len(probe.Mutants) > 0 || !strings.Contains(probe.Note, "Set proof.mutants") || s.runs != 1 {
 		t.Errorf("got %+v in %d runs, %v", probe, s.runs, err)
@@ -79,11 +80,11 @@ func TestProbeWithoutIsolationNeedsTheUsersWord(t *testing.T) {
 
 func TestMutantsTimeFollowsTheSuites(t *testing.T) {
 	s := shellStage(t, "$ feature")
-	s.story.Checked = sprints.CheckResults{{Elapsed: sprints.Duration(time.Minute)}}
+	s.story.Checked = pipeline.CheckResults{{Elapsed: config.Duration(time.Minute)}}
 	if _, err := s.prover.Probe(t.Context(), s.story); err != nil {
 		t.Fatal(err)
 	}
-	if got, want := s.asked[1].Timeout, sprints.Duration(190*time.Second); got != want {
+	if got, want := s.asked[1].Timeout, config.Duration(190*time.Second); got != want {
 		t.Errorf("a mutant may take %s, want %s", got, want)
 	}
 }

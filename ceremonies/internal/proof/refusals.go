@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
 const (
@@ -24,7 +24,7 @@ func refuseClosed(paths []string, base gitops.Hash) string {
 			"If the story cannot be done without them, report BLOCKED and say why.")
 }
 
-func refuseWeakened(laid files, failure sprints.CheckResult) string {
+func refuseWeakened(laid files, failure pipeline.CheckResult) string {
 	return paragraphs("The checks pass only because the story changes tests or check scripts. These were put back as they were before it:",
 		described(laid),
 		fmt.Sprintf("Then the check `%s` failed:", failure.Name), indent(failure.Output),
@@ -106,8 +106,8 @@ func code(name string) string {
 }
 
 func join(items []string, separator string) string {
-	if extra := len(items) - sprints.MaxProofItems; extra > 0 {
-		items = append(items[:sprints.MaxProofItems], fmt.Sprintf("and %d more", extra))
+	if extra := len(items) - pipeline.MaxProofItems; extra > 0 {
+		items = append(items[:pipeline.MaxProofItems], fmt.Sprintf("and %d more", extra))
 	}
 	return strings.Join(items, separator)
 }

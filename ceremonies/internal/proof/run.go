@@ -8,7 +8,8 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/testreport"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
 const testingWords = `(py|unit|doc|go|c|vi|nex|smoke)?test(s|ing|suite)?|r?specs?|(j|php)?unit|e2e|integration|accept(ance)?|smoke|sanitizers?|race`
@@ -29,7 +30,7 @@ type experiment struct {
 	// These are as in job.Check.
 	alone     bool
 	isolation job.Isolation
-	timeout   sprints.Duration
+	timeout   config.Duration
 	maxGrowth int64
 }
 
@@ -55,18 +56,18 @@ func (t *trial) runTests(ctx context.Context, e experiment) (outcome, error) {
 		}
 		o := outcomeOf(result)
 		failure, failed := result.Checks.Failure()
-		at := slices.IndexFunc(checks, func(c sprints.Check) bool { return c.Name == failure.Name })
+		at := slices.IndexFunc(checks, func(c config.Check) bool { return c.Name == failure.Name })
 		switch {
 		case !failed:
 			return o, nil
 		case at < 0:
-			o.strength, o.timedOut = sprints.ProofUnproved, false
+			o.strength, o.timedOut = pipeline.ProofUnproved, false
 			return o, nil
 		case testingCheck.MatchString(failure.Name) || len(checks) == 1 || o.timedOut:
 			o.strength = weigh(result.Tests, buildFailed || testreport.Unbuilt(failure.Output))
 			return o, nil
 		case testreport.Unbuilt(failure.Output):
-			o.strength, o.tests = sprints.ProofCompile, nil
+			o.strength, o.tests = pipeline.ProofCompile, nil
 			return o, nil
 		}
 		buildFailed = buildFailed || buildingCheck.MatchString(failure.Name)
@@ -98,13 +99,13 @@ func (t *trial) edit(ctx context.Context, on gitops.Hash, edits []gitops.Edit) (
 }
 
 // weigh says how a failed run failed.
-func weigh(tests []job.TestResult, unbuilt bool) sprints.Strength {
+func weigh(tests []job.TestResult, unbuilt bool) pipeline.Strength {
 	switch {
 	case slices.ContainsFunc(tests, func(r job.TestResult) bool { return r.Status == job.TestFailed && r.Name != "" }):
-		return sprints.ProofAssertion
+		return pipeline.ProofAssertion
 	case unbuilt, slices.ContainsFunc(tests, func(r job.TestResult) bool { return r.Status == job.TestBroken }):
-		return sprints.ProofCompile
+		return pipeline.ProofCompile
 	default:
-		return sprints.ProofWhole
+		return pipeline.ProofWhole
 	}
 }

@@ -13,7 +13,8 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/gittest"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // stage is a repository with a story committed, and a prover on the real runner.
@@ -31,7 +32,7 @@ func (p play) stage(t *testing.T) *stage {
 	repo := gittest.New(t, p.files)
 	s := &stage{story: proof.Story{
 		Base: p.commit(t, repo, p.keys["base"]), Commit: p.commit(t, repo, p.story),
-		Kind: sprints.Kind(cmp.Or(p.keys["kind"], "feature")), FirstLanding: !p.expects("landed"), BaseRed: p.expects("red"),
+		Kind: backlog.Kind(cmp.Or(p.keys["kind"], "feature")), FirstLanding: !p.expects("landed"), BaseRed: p.expects("red"),
 		Files: strings.Fields(p.keys["files"]), Declared: strings.Fields(p.keys["declare"]), Named: strings.Fields(p.keys["named"]),
 	}}
 	config := p.config()
@@ -58,22 +59,22 @@ func (p play) stage(t *testing.T) *stage {
 	return s
 }
 
-func (p play) config() sprints.Config {
-	config := sprints.Config{
+func (p play) config() config.Config {
+	cfg := config.Config{
 		Tests: strings.Fields(p.keys["tests"]), Protect: strings.Fields(p.keys["protect"]),
-		Proof:     sprints.ProofConfig{Mutants: 1, Scripts: strings.Fields(p.keys["scripts"])},
-		Workspace: sprints.Workspace{Setup: p.keys["setup"]},
-		Timeouts:  sprints.Timeouts{Check: sprints.Duration(5 * time.Minute)},
+		Proof:     config.ProofConfig{Mutants: 1, Scripts: strings.Fields(p.keys["scripts"])},
+		Workspace: config.Workspace{Setup: p.keys["setup"]},
+		Timeouts:  config.Timeouts{Check: config.Duration(5 * time.Minute)},
 	}
 	if limit, err := time.ParseDuration(p.keys["timeout"]); err == nil {
-		config.Timeouts.Check = sprints.Duration(limit)
+		cfg.Timeouts.Check = config.Duration(limit)
 	}
 	for _, name := range []string{"lint", "build", "test", "e2e", "inspect"} {
 		if p.expects(name) {
-			config.Checks = append(config.Checks, sprints.Check{Name: name, Command: p.keys[name]})
+			cfg.Checks = append(cfg.Checks, config.Check{Name: name, Command: p.keys[name]})
 		}
 	}
-	return config
+	return cfg
 }
 
 // sub edits a file with sed, whose -i differs between systems, and fails if nothing changes.

@@ -12,7 +12,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/scrum-cli/scrum/gitops/gittest"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
 func TestMain(m *testing.M) { gittest.Main(m, "go", "node", "npm", "make", "pytest") }
@@ -130,7 +130,7 @@ func (p play) run(t *testing.T) {
 	}
 }
 
-func observe(proof sprints.Proof, runs int) map[string]string {
+func observe(proof pipeline.Proof, runs int) map[string]string {
 	return map[string]string{
 		"refused": proof.Refusal, "strength": string(proof.Strength), "note": strings.Join(proof.Notes, "\n"),
 		"green": strings.Join(proof.RedToGreen, ", "), "anyway": strings.Join(proof.PassAnyway, ", "),
@@ -139,7 +139,7 @@ func observe(proof sprints.Proof, runs int) map[string]string {
 	}
 }
 
-func observeProbe(probe sprints.Probe) map[string]string {
+func observeProbe(probe pipeline.Probe) map[string]string {
 	places := map[bool][]string{}
 	for _, m := range probe.Mutants {
 		places[m.Noticed] = append(places[m.Noticed], fmt.Sprintf("%s:%d", m.Path, m.Line))

@@ -2,7 +2,8 @@ package proof
 
 import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/proof/scripts"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/internal/glob"
+	"github.com/scrum-cli/scrum/sprints/backlog"
 )
 
 // survey records what the reviewers should look at, whatever the runs show.
@@ -11,7 +12,7 @@ func (t *trial) survey() {
 	t.proof.Declared = sensitive.where(func(f file) bool { return f.declared }).paths()
 	t.proof.Undeclared = sensitive.where(func(f file) bool { return !f.declared && !f.hook }).paths()
 	if len(t.Files) > 0 {
-		t.proof.Outside = t.changed.where(func(f file) bool { return !f.declared && !sprints.Match(t.Files, f.Path) }).paths()
+		t.proof.Outside = t.changed.where(func(f file) bool { return !f.declared && !glob.Match(t.Files, f.Path) }).paths()
 	}
 
 	t.noteFiles("New test files that could keep other tests from running: %s.", func(f file) bool { return f.hook })
@@ -24,7 +25,7 @@ func (t *trial) survey() {
 		t.noteFiles("The base had no tests, so nothing holds these new check scripts to an earlier form: %s.",
 			func(f file) bool { return f.script && !f.guarded })
 	}
-	if t.Kind == sprints.Docs || t.Kind == sprints.Test {
+	if t.Kind == backlog.Docs || t.Kind == backlog.Test {
 		t.noteFiles("A story of kind "+string(t.Kind)+" owes no failing test, yet this one changes %s.", file.isCode)
 	}
 }

@@ -13,7 +13,8 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/proof/scripts"
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/internal/glob"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
 const (
@@ -31,7 +32,7 @@ type trial struct {
 	changed       files
 	// oldTests are the base's test files.
 	oldTests []string
-	proof    sprints.Proof
+	proof    pipeline.Proof
 	// onStory is set by runOnStory.
 	onStory *outcome
 }
@@ -62,7 +63,7 @@ func (p Prover) open(ctx context.Context, story Story) (*trial, error) {
 }
 
 func (t *trial) isTest(name string) bool {
-	return sprints.Match(t.Config.Tests, name) || supportName.MatchString(name)
+	return glob.Match(t.Config.Tests, name) || supportName.MatchString(name)
 }
 
 func (t *trial) newFile(change gitops.Change) file {
@@ -70,7 +71,7 @@ func (t *trial) newFile(change gitops.Change) file {
 		Change: change, test: t.isTest(change.Path),
 		back: put(change.Path, change.Old), forth: put(change.Path, change.New),
 	}
-	f.support = f.test && !sprints.Match(t.Config.Tests, f.Path)
+	f.support = f.test && !glob.Match(t.Config.Tests, f.Path)
 	f.hook = f.test && f.Added() && len(t.oldTests) > 0 && isHook(f.Path, read(t.after, f.Path))
 	return f
 }
@@ -89,7 +90,7 @@ func (t *trial) markScripts(paths []string) error {
 	}
 	for i := range t.changed {
 		f := &t.changed[i]
-		listed := sprints.Match(t.Config.Proof.Scripts, f.Path)
+		listed := glob.Match(t.Config.Proof.Scripts, f.Path)
 		if !listed && !f.test && !f.Deleted() && scripts.IsManifest(f.Path) {
 			t.markManifest(f, old, now)
 		} else {
@@ -108,7 +109,7 @@ func (t *trial) markScripts(paths []string) error {
 func (t *trial) markDeclared() {
 	for i, f := range t.changed {
 		named := !f.Added() && slices.Contains(t.Named, f.Path)
-		t.changed[i].declared = (f.test || f.script) && (named || sprints.Match(t.Declared, f.Path))
+		t.changed[i].declared = (f.test || f.script) && (named || glob.Match(t.Declared, f.Path))
 	}
 }
 

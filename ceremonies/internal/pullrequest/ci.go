@@ -10,10 +10,13 @@ import (
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
 // Check has CI stand in for the sprint's checks on a story's commit, or on its merge.
-func (l *Loop) Check(ctx context.Context, id sprints.StoryID, commit gitops.Hash) (results sprints.CheckResults, err error) {
+func (l *Loop) Check(ctx context.Context, id backlog.StoryID, commit gitops.Hash) (results pipeline.CheckResults, err error) {
 	err = l.patiently(ctx, func() error {
 		results, err = l.awaitCI(ctx, id, commit)
 		return err
@@ -21,7 +24,7 @@ func (l *Loop) Check(ctx context.Context, id sprints.StoryID, commit gitops.Hash
 	return results, err
 }
 
-func (l *Loop) awaitCI(ctx context.Context, id sprints.StoryID, commit gitops.Hash) (sprints.CheckResults, error) {
+func (l *Loop) awaitCI(ctx context.Context, id backlog.StoryID, commit gitops.Hash) (pipeline.CheckResults, error) {
 	step := l.Journal.State().Story(id).Step()
 	for began := time.Now(); ; {
 		state := l.Journal.State()
@@ -50,7 +53,7 @@ func (l *Loop) awaitCI(ctx context.Context, id sprints.StoryID, commit gitops.Ha
 			awaited = lateChecks
 		case pr.Checks.Verdict == github.Failed, pr.Checks.Verdict == github.Green:
 			return l.results(ctx, pr.Checks)
-		case pr.Mergeability == github.Conflicting && step == sprints.StepCheck:
+		case pr.Mergeability == github.Conflicting && step == pipeline.StepCheck:
 			acted, err = l.mergeBase(ctx, id, pr)
 		case awaited == "":
 			return nil, noChecks(id, pr)
@@ -65,10 +68,10 @@ func (l *Loop) awaitCI(ctx context.Context, id sprints.StoryID, commit gitops.Ha
 }
 
 // results gives CI's finished checks the form of the sprint's own.
-func (l *Loop) results(ctx context.Context, checks github.Checks) (sprints.CheckResults, error) {
-	var results sprints.CheckResults
+func (l *Loop) results(ctx context.Context, checks github.Checks) (pipeline.CheckResults, error) {
+	var results pipeline.CheckResults
 	for _, check := range slices.Concat(checks.In(github.Green), checks.In(github.Failed)) {
-		result := sprints.CheckResult{Check: sprints.Check{Name: l.Secrets.Redact(check.Name), Command: "CI: " + l.Secrets.Redact(check.URL)}}
+		result := pipeline.CheckResult{Check: config.Check{Name: l.Secrets.Redact(check.Name), Command: "CI: " + l.Secrets.Redact(check.URL)}}
 		if check.State == github.Failed {
 			excerpt, err := l.Hub.Excerpt(ctx, check)
 			if err != nil && !errors.Is(err, github.ErrNotFound) {

@@ -11,6 +11,7 @@ import (
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -22,7 +23,7 @@ const (
 )
 
 // takeFeedback records what is new on a pull request, for the triage.
-func (l *Loop) takeFeedback(ctx context.Context, id sprints.StoryID, pr github.Snapshot, o outlook) error {
+func (l *Loop) takeFeedback(ctx context.Context, id backlog.StoryID, pr github.Snapshot, o outlook) error {
 	var items []sprints.Feedback
 	for _, said := range o.said(pr) {
 		items = append(items, fromPerson(said, pr.Feedback))
@@ -70,7 +71,7 @@ func (l *Loop) checkHere(ctx context.Context, pr github.Snapshot) (acted bool, e
 }
 
 // takeUp numbers the items, and starts a round with them.
-func (l *Loop) takeUp(ctx context.Context, id sprints.StoryID, items []sprints.Feedback) error {
+func (l *Loop) takeUp(ctx context.Context, id backlog.StoryID, items []sprints.Feedback) error {
 	earlier := len(l.Journal.State().Pull(id).Feedback)
 	items = items[:min(len(items), maxItems)]
 	for i := range items {

@@ -17,6 +17,7 @@ import (
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // Hub is a repository's home on GitHub: its API, and its git remote.
@@ -27,7 +28,7 @@ type Hub struct {
 }
 
 // Connect finds the remote and the token. Note is told of waits for a rate limit.
-func Connect(ctx context.Context, repo *gitops.Repository, config sprints.PullConfig, note func(string, ...any)) (*Hub, error) {
+func Connect(ctx context.Context, repo *gitops.Repository, config config.PullConfig, note func(string, ...any)) (*Hub, error) {
 	remote, err := repo.Remote(ctx, config.Remote)
 	if err != nil {
 		return nil, err
@@ -48,7 +49,7 @@ func Connect(ctx context.Context, repo *gitops.Repository, config sprints.PullCo
 }
 
 // FindRemote returns the remote, with GitHub's token to fall back on where there is one.
-func FindRemote(ctx context.Context, repo *gitops.Repository, config sprints.PullConfig) (*gitops.Remote, error) {
+func FindRemote(ctx context.Context, repo *gitops.Repository, config config.PullConfig) (*gitops.Remote, error) {
 	if hub, err := Connect(ctx, repo, config, func(string, ...any) {}); err == nil {
 		return hub.Remote, nil
 	}

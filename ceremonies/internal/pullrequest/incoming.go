@@ -10,11 +10,13 @@ import (
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
 // followHead deals with a head that is not the one that was pushed. It does
 // nothing where GitHub's API only lags behind its git server.
-func (l *Loop) followHead(ctx context.Context, id sprints.StoryID, commit gitops.Hash) (acted bool, err error) {
+func (l *Loop) followHead(ctx context.Context, id backlog.StoryID, commit gitops.Hash) (acted bool, err error) {
 	state := l.Journal.State()
 	branch, pull := state.Delivery.Head, state.Pull(id)
 	if id != "" {
@@ -56,7 +58,7 @@ func (l *Loop) allowed(theirs gitops.Hash) error {
 	return needsUser("", "Someone has pushed to the fork, and %s is now at %s. Read what changed: it would run here with your rights.", state.Pull("").URL, theirs.Short())
 }
 
-func (l *Loop) takenOff(id sprints.StoryID, branch string) error {
+func (l *Loop) takenOff(id backlog.StoryID, branch string) error {
 	pull := l.Journal.State().Pull(id)
 	return needsUser(id, "Someone took commits off the branch of %s. To put them back: git push %s %s:refs/heads/%s", pull.URL, l.Hub.Remote.Name, pull.Pushed, branch)
 }
@@ -87,7 +89,7 @@ func (l *Loop) startOver(ctx context.Context, theirs gitops.Hash) error {
 
 // mergeBase brings in a base that conflicts, or that the rules want merged. It
 // does nothing where GitHub's word on that is out of date.
-func (l *Loop) mergeBase(ctx context.Context, id sprints.StoryID, pr github.Snapshot) (acted bool, err error) {
+func (l *Loop) mergeBase(ctx context.Context, id backlog.StoryID, pr github.Snapshot) (acted bool, err error) {
 	base, err := l.movedBase(ctx, pr)
 	if err != nil || base == "" {
 		return false, err
@@ -147,22 +149,22 @@ func (l *Loop) takeIn(ctx context.Context, commit gitops.Hash, origin string) er
 	if owner != "" {
 		return l.Journal.Record(ctx, sendBack(owner, work, commit))
 	}
-	added := newLane(l.Journal.State(), "Merge "+origin, sprints.Chore, work, commit.Short()+" is merged in, and the changes of both sides work.")
+	added := newLane(l.Journal.State(), "Merge "+origin, backlog.Chore, work, commit.Short()+" is merged in, and the changes of both sides work.")
 	added.Design, added.Incoming = &sprints.Design{Report: "There is no design: the story is the merge."}, commit
 	return l.Journal.Record(ctx, added)
 }
 
 // takeInto has a story's implementer merge what someone pushed to its pull request.
-func (l *Loop) takeInto(ctx context.Context, id sprints.StoryID, theirs gitops.Hash) error {
+func (l *Loop) takeInto(ctx context.Context, id backlog.StoryID, theirs gitops.Hash) error {
 	reason := fmt.Sprintf("Someone pushed commits to the story's pull request. Run `git merge %s`, keep what they meant to do, and commit.", theirs)
 	return l.startRound(ctx, id, "the commits up to "+theirs.Short(), sendBack(id, reason, ""))
 }
 
 // owner returns the one landed story that changed any of the files, or "".
 // A journal with a single lane has no other.
-func (l *Loop) owner(ctx context.Context, paths []string) (sprints.StoryID, error) {
+func (l *Loop) owner(ctx context.Context, paths []string) (backlog.StoryID, error) {
 	state := l.Journal.State()
-	var owners []sprints.StoryID
+	var owners []backlog.StoryID
 	for _, story := range state.Delivered() {
 		owns := state.Purpose != sprints.ForSprint
 		for _, round := range story.Landings() {
@@ -182,6 +184,6 @@ func (l *Loop) owner(ctx context.Context, paths []string) (sprints.StoryID, erro
 	return owners[0], nil
 }
 
-func sendBack(id sprints.StoryID, reason string, incoming gitops.Hash) sprints.Fact {
-	return sprints.SentBack{Story: id, Setback: sprints.Setback{Step: sprints.StepPull, Reason: reason}, Incoming: incoming}
+func sendBack(id backlog.StoryID, reason string, incoming gitops.Hash) sprints.Fact {
+	return sprints.SentBack{Story: id, Setback: pipeline.Setback{Step: pipeline.StepPull, Reason: reason}, Incoming: incoming}
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/lessons"
 )
 
 // linter is a word in a check's name or log, and how that tool is told to skip two paths.
@@ -42,9 +42,9 @@ func ignoreRule(name, log string, changed []string) string {
 	}
 	said := strings.ToLower(name + "\n" + log)
 	known := slices.IndexFunc(linters, func(l linter) bool { return strings.Contains(said, l.tool) })
-	return fmt.Sprintf(linters[known].rule, documents, sprints.LessonsPath)
+	return fmt.Sprintf(linters[known].rule, documents, lessons.Path)
 }
 
 func namesDocument(text string) bool {
-	return strings.Contains(text, "sprints/sprint-") || strings.Contains(text, sprints.LessonsPath)
+	return strings.Contains(text, "sprints/sprint-") || strings.Contains(text, lessons.Path)
 }

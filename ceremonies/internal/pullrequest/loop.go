@@ -17,6 +17,8 @@ import (
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -46,7 +48,7 @@ type Loop struct {
 // Attend takes the next step that a pull request needs, and waits for one if
 // need be. It returns when the journal has moved on, to be called again for as
 // long as the state awaits the pull request.
-func (l *Loop) Attend(ctx context.Context, id sprints.StoryID) error {
+func (l *Loop) Attend(ctx context.Context, id backlog.StoryID) error {
 	return l.patiently(ctx, func() error {
 		state := l.Journal.State()
 		pull, commit := state.Pull(id), subject(state, id)
@@ -64,7 +66,7 @@ func (l *Loop) Attend(ctx context.Context, id sprints.StoryID) error {
 }
 
 // subject is the commit that has to get through the pull request.
-func subject(state sprints.State, id sprints.StoryID) gitops.Hash {
+func subject(state sprints.State, id backlog.StoryID) gitops.Hash {
 	if id == "" {
 		return state.Tip
 	}
@@ -119,7 +121,7 @@ func (l *Loop) tell(format string, args ...any) {
 }
 
 // needsUser is the stop for what no change to the code can mend.
-func needsUser(id sprints.StoryID, format string, args ...any) error {
+func needsUser(id backlog.StoryID, format string, args ...any) error {
 	if id != "" {
 		return &sprints.Stop{Cause: sprints.CauseStoryBlocked, Story: id, Detail: fmt.Sprintf(format, args...)}
 	}
@@ -128,12 +130,12 @@ func needsUser(id sprints.StoryID, format string, args ...any) error {
 
 // startRound counts a piece of work against the cap, and records the facts that
 // begin it. Of two drivers that see the same feedback, only one gets past this.
-func (l *Loop) startRound(ctx context.Context, id sprints.StoryID, name string, facts ...sprints.Fact) error {
+func (l *Loop) startRound(ctx context.Context, id backlog.StoryID, name string, facts ...sprints.Fact) error {
 	state := l.Journal.State()
 	pull := state.Pull(id)
 	if limit := state.Config.PR.MaxRounds; len(pull.Rounds) >= limit && !slices.Contains(pull.Rounds, name) {
 		detail := fmt.Sprintf("%s has had %s of work (pr.max_rounds), and now needs another, for %s.", pull.URL, templates.Count(len(pull.Rounds), "round"), name)
-		return &sprints.Stop{Cause: sprints.CauseExhausted, Story: id, Role: sprints.Triager, Detail: detail}
+		return &sprints.Stop{Cause: sprints.CauseExhausted, Story: id, Role: roles.Triager, Detail: detail}
 	}
 	if pull.Number != 0 {
 		facts = append([]sprints.Fact{sprints.PullRoundBegan{Story: id, Name: name}}, facts...)

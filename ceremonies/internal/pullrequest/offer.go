@@ -9,6 +9,7 @@ import (
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -17,7 +18,7 @@ const maxTitle = 120
 
 // offer pushes a commit to its pull request, and opens that if there is none.
 // Where someone else's commits are in the way, it sets about taking them in.
-func (l *Loop) offer(ctx context.Context, id sprints.StoryID, commit gitops.Hash) error {
+func (l *Loop) offer(ctx context.Context, id backlog.StoryID, commit gitops.Hash) error {
 	state := l.Journal.State()
 	if number := state.Pull(id).Number; number != 0 {
 		pr, err := l.Hub.Pull(ctx, number)
@@ -81,7 +82,7 @@ func originOf(state sprints.State) string {
 	return "commits that someone pushed to " + state.Delivery.Head
 }
 
-func (l *Loop) pushStory(ctx context.Context, id sprints.StoryID, commit gitops.Hash) (gitops.Hash, error) {
+func (l *Loop) pushStory(ctx context.Context, id backlog.StoryID, commit gitops.Hash) (gitops.Hash, error) {
 	state := l.Journal.State()
 	// The pull request shows the story alone only if its base is up to date. If
 	// others' commits are in the way of that, the next landing takes them in.
@@ -166,7 +167,7 @@ func (l *Loop) push(ctx context.Context, branch string, head gitops.Hash) (gitop
 }
 
 // describe opens the pull request, or brings the description of one that scrum opened up to date.
-func (l *Loop) describe(ctx context.Context, state sprints.State, id sprints.StoryID) ([]sprints.Fact, error) {
+func (l *Loop) describe(ctx context.Context, state sprints.State, id backlog.StoryID) ([]sprints.Fact, error) {
 	if id == "" && state.Purpose != sprints.ForSprint {
 		return nil, nil
 	}

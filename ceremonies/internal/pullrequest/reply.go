@@ -9,11 +9,13 @@ import (
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
 // reply tells the authors of the feedback what came of it, resolves the threads
 // that were fixed, and asks for review again once nothing else is owed.
-func (l *Loop) reply(ctx context.Context, id sprints.StoryID, items []sprints.Point) error {
+func (l *Loop) reply(ctx context.Context, id backlog.StoryID, items []sprints.Point) error {
 	if len(items) == 0 {
 		return nil
 	}
@@ -65,7 +67,7 @@ func response(state sprints.State, item sprints.Point) (text string, fixed bool)
 	// The first round to pass after the feedback dealt with it, unless the pull request sent that back unpushed.
 	fix := story.Round()
 	passed := func(r sprints.Round) bool {
-		return r.Landing != "" && (r.Setback == nil || r.Setback.Step != sprints.StepPull)
+		return r.Landing != "" && (r.Setback == nil || r.Setback.Step != pipeline.StepPull)
 	}
 	if i := slices.IndexFunc(story.Rounds[item.Round:], passed); i >= 0 {
 		fix = story.Rounds[item.Round+i]

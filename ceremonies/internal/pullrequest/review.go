@@ -11,6 +11,9 @@ import (
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
 // reviewMark is in the key of every review that scrum posts.
@@ -27,8 +30,8 @@ var place = regexp.MustCompile("(?s)^[*`]*([^\\s:*`]+):(\\d+)(?:[-–:,]\\d+)*[*
 func (l *Loop) Compose(round sprints.Round) (github.NewReview, error) {
 	state := l.Journal.State()
 	review := github.NewReview{Key: key(state) + reviewMark + round.Head.Short(), Commit: round.Head}
-	var elsewhere []sprints.Finding
-	for _, finding := range round.Review(sprints.Critic).Findings {
+	var elsewhere []verdicts.Finding
+	for _, finding := range round.Review(roles.Critic).Findings {
 		m := place.FindStringSubmatch(l.Journal.Paths().Shorten(finding.Text))
 		if m == nil {
 			elsewhere = append(elsewhere, finding)
@@ -44,7 +47,7 @@ func (l *Loop) Compose(round sprints.Round) (github.NewReview, error) {
 }
 
 // Post posts the review, once, and ends the journal's work.
-func (l *Loop) Post(ctx context.Context, review github.NewReview, verdict sprints.Verdict) error {
+func (l *Loop) Post(ctx context.Context, review github.NewReview, verdict verdicts.Verdict) error {
 	state := l.Journal.State()
 	return l.patiently(ctx, func() error {
 		posted, err := l.Hub.Review(ctx, state.Pull("").Number, review)
@@ -57,7 +60,7 @@ func (l *Loop) Post(ctx context.Context, review github.NewReview, verdict sprint
 }
 
 // ChecksOf waits for what CI says of a commit that is under review.
-func (l *Loop) ChecksOf(ctx context.Context, commit gitops.Hash) (sprints.CheckResults, error) {
+func (l *Loop) ChecksOf(ctx context.Context, commit gitops.Hash) (pipeline.CheckResults, error) {
 	for began := time.Now(); ; {
 		checks, err := l.Hub.Checks(ctx, commit, nil)
 		if err != nil {

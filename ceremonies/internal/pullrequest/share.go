@@ -12,6 +12,8 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
 // Sharer keeps a sprint's journal on a remote, with the commits that another
@@ -116,8 +118,8 @@ func (s *Sharer) shareable(ctx context.Context, state sprints.State, story *spri
 func refusedForSecret(story *sprints.Story) bool {
 	for _, round := range slices.Backward(story.Rounds) {
 		switch {
-		case round.Claim == nil || round.Claim.Verdict != sprints.Done:
-		case round.Setback == nil || round.Setback.Step != sprints.StepClaim:
+		case round.Claim == nil || round.Claim.Verdict != verdicts.Done:
+		case round.Setback == nil || round.Setback.Step != pipeline.StepClaim:
 			return false
 		case strings.Contains(round.Setback.Reason, secrets.Suspected):
 			return true

@@ -10,6 +10,7 @@ import (
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
 )
 
 // TakeOver fetches and pins what a sprint needs to carry on another's pull request.
@@ -73,7 +74,7 @@ func (h *Hub) squash(ctx context.Context, base gitops.Hash, taken sprints.Takeov
 }
 
 // storyBranch names the head branch of a story's pull request.
-func storyBranch(state sprints.State, id sprints.StoryID) string {
+func storyBranch(state sprints.State, id backlog.StoryID) string {
 	if pull := state.Pull(id); pull.IsTakenOver() {
 		return pull.Takeover.Branch
 	}

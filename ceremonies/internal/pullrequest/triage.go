@@ -11,6 +11,9 @@ import (
 	"github.com/scrum-cli/scrum/agents/report"
 	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -18,14 +21,14 @@ import (
 type ruling struct {
 	fix bool
 	// story is empty where the fix needs a new lane, which is then of that kind.
-	story sprints.StoryID
-	kind  sprints.Kind
+	story backlog.StoryID
+	kind  backlog.Kind
 	text  string
 }
 
 // triage has an agent say what each piece of feedback calls for. Fixes go to
 // lanes, and questions are answered at once.
-func (l *Loop) triage(ctx context.Context, id sprints.StoryID) error {
+func (l *Loop) triage(ctx context.Context, id backlog.StoryID) error {
 	state := l.Journal.State()
 	items := state.Pull(id).Untriaged()
 	lacks := func(answer caller.Report) string {
@@ -37,7 +40,7 @@ func (l *Loop) triage(ctx context.Context, id sprints.StoryID) error {
 		}
 		return ""
 	}
-	answer, err := l.Team.Ask(ctx, caller.Question{Seat: sprints.Seat{Role: sprints.Triager, Story: id}, Task: templates.Triage, Lacks: lacks})
+	answer, err := l.Team.Ask(ctx, caller.Question{Seat: calls.Seat{Role: roles.Triager, Story: id}, Task: templates.Triage, Lacks: lacks})
 	if err != nil {
 		return err
 	}
@@ -54,7 +57,7 @@ var (
 )
 
 // readRulings reads the FIX and REPLY lines. A FIX outranks a REPLY on the same item.
-func readRulings(text string, state sprints.State, id sprints.StoryID) map[string]ruling {
+func readRulings(text string, state sprints.State, id backlog.StoryID) map[string]ruling {
 	rulings := map[string]ruling{}
 	for _, line := range report.Items(text, "REPLY") {
 		if m := rulingLine.FindStringSubmatch(line); m != nil {
@@ -70,8 +73,8 @@ func readRulings(text string, state sprints.State, id sprints.StoryID) map[strin
 		for _, field := range rulingField.FindAllStringSubmatch(m[2], -1) {
 			fields[field[1]] = strings.TrimSuffix(field[2], ":")
 		}
-		if story, ok := fixer(state, id, sprints.StoryID(fields["story"])); ok {
-			rulings[m[1]] = ruling{fix: true, story: story, kind: sprints.Kind(fields["kind"]), text: m[3]}
+		if story, ok := fixer(state, id, backlog.StoryID(fields["story"])); ok {
+			rulings[m[1]] = ruling{fix: true, story: story, kind: backlog.Kind(fields["kind"]), text: m[3]}
 		}
 	}
 	return rulings
@@ -79,7 +82,7 @@ func readRulings(text string, state sprints.State, id sprints.StoryID) map[strin
 
 // fixer returns the story that takes a fix, or "" for a new lane. Only on a
 // sprint's own pull request is there a choice.
-func fixer(state sprints.State, id, named sprints.StoryID) (sprints.StoryID, bool) {
+func fixer(state sprints.State, id, named backlog.StoryID) (backlog.StoryID, bool) {
 	delivered := state.Delivered()
 	switch {
 	case id != "":
@@ -95,12 +98,12 @@ func fixer(state sprints.State, id, named sprints.StoryID) (sprints.StoryID, boo
 
 // assign turns rulings into facts: each story goes back once with all of its
 // fixes, and those that no story owns share one new lane.
-func assign(state sprints.State, id sprints.StoryID, items []sprints.Point, rulings map[string]ruling) []sprints.Fact {
+func assign(state sprints.State, id backlog.StoryID, items []sprints.Point, rulings map[string]ruling) []sprints.Fact {
 	var (
-		order    []sprints.StoryID
-		tasks    = map[sprints.StoryID][]string{}
+		order    []backlog.StoryID
+		tasks    = map[backlog.StoryID][]string{}
 		criteria []string
-		kind     sprints.Kind
+		kind     backlog.Kind
 	)
 	triaged := sprints.FeedbackTriaged{Story: id}
 	for _, item := range items {
@@ -128,7 +131,7 @@ func assign(state sprints.State, id sprints.StoryID, items []sprints.Point, ruli
 			facts = append(facts, sendBack(story, work, ""))
 			continue
 		}
-		added := newLane(state, criteria[0], cmp.Or(kind, sprints.Chore), work, criteria...)
+		added := newLane(state, criteria[0], cmp.Or(kind, backlog.Chore), work, criteria...)
 		if state.Purpose != sprints.ForSprint {
 			added.Design = &sprints.Design{Report: "There is no design: make the smallest change that deals with the feedback."}
 		}
@@ -146,11 +149,11 @@ func brief(tasks []string) string {
 	return "Feedback on the pull request has to be dealt with: " + strings.Join(tasks, "\n\nAlso: ")
 }
 
-func newLane(state sprints.State, title string, kind sprints.Kind, work string, criteria ...string) sprints.StoryAdded {
-	spec := sprints.Spec{ID: state.FreeID("PR"), Title: templates.Clip(title, 72), Kind: kind}
+func newLane(state sprints.State, title string, kind backlog.Kind, work string, criteria ...string) sprints.StoryAdded {
+	spec := backlog.Spec{ID: state.FreeID("PR"), Title: templates.Clip(title, 72), Kind: kind}
 	spec.Text = fmt.Sprintf("### %s: %s\n**Kind:** %s\n\n", spec.ID, spec.Title, kind)
 	for i, text := range criteria {
-		criterion := sprints.Criterion{ID: sprints.CriterionID(fmt.Sprintf("AC-%s.%d", spec.ID, i+1)), Text: strings.Join(strings.Fields(text), " ")}
+		criterion := backlog.Criterion{ID: backlog.CriterionID(fmt.Sprintf("AC-%s.%d", spec.ID, i+1)), Text: strings.Join(strings.Fields(text), " ")}
 		spec.Criteria = append(spec.Criteria, criterion)
 		spec.Text += fmt.Sprintf("- %s: %s\n", criterion.ID, criterion.Text)
 	}

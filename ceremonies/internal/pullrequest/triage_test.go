@@ -8,11 +8,12 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/sprinttest"
 )
 
 // delivered returns a sprint that has landed a story, and that story's id.
-func delivered(t *testing.T) (sprints.State, sprints.StoryID) {
+func delivered(t *testing.T) (sprints.State, backlog.StoryID) {
 	t.Helper()
 	for seed := range uint64(100) {
 		events, err := sprinttest.Play(seed, sprinttest.Unbounded)
@@ -40,7 +41,7 @@ func TestReadRulings(t *testing.T) {
 		"- **FIX:** **F1**, `story=STORY` - It is quoted.":                  mend,
 		"- FIX: F1 story=STORY: It is quoted.":                              mend,
 		"- REPLY: F1 — Yes.\n- FIX: F1 story=STORY — It is quoted.":         mend,
-		"- FIX: F1 story=new kind=docs — It is shown.":                      {fix: true, kind: sprints.Docs, text: "It is shown."},
+		"- FIX: F1 story=new kind=docs — It is shown.":                      {fix: true, kind: backlog.Docs, text: "It is shown."},
 		"- REPLY: F1 — `sed -i` is not portable.":                           {text: "`sed -i` is not portable."},
 		"- REPLY: F1 — --force is never passed.":                            {text: "--force is never passed."},
 		"- REPLY: F1 — none":                                                {},
@@ -66,10 +67,10 @@ func TestAssignSendsEachStoryBackOnce(t *testing.T) {
 	state, story := delivered(t)
 	rulings := map[string]ruling{
 		"F1": {fix: true, story: story, text: "One."},
-		"F2": {fix: true, kind: sprints.Docs, text: "Two."},
+		"F2": {fix: true, kind: backlog.Docs, text: "Two."},
 		"F3": {text: "Three."},
 		"F4": {fix: true, story: story, text: "Four."},
-		"F5": {fix: true, kind: sprints.Fix, text: "Five."},
+		"F5": {fix: true, kind: backlog.Fix, text: "Five."},
 	}
 	var items []sprints.Point
 	for n := 1; n <= len(rulings); n++ {
@@ -84,7 +85,7 @@ func TestAssignSendsEachStoryBackOnce(t *testing.T) {
 		t.Errorf("sent back: %+v", back)
 	}
 	// One fix that owes a test makes the lane owe it.
-	if lane.ID != "PR-1" || lane.Kind != sprints.Fix || len(lane.Criteria) != 2 {
+	if lane.ID != "PR-1" || lane.Kind != backlog.Fix || len(lane.Criteria) != 2 {
 		t.Errorf("the new lane: %+v", lane)
 	}
 	want := []sprints.Triage{

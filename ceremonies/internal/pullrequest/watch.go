@@ -9,10 +9,11 @@ import (
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
 )
 
 // watch polls a pull request until it needs something, and does that.
-func (l *Loop) watch(ctx context.Context, id sprints.StoryID, commit gitops.Hash) error {
+func (l *Loop) watch(ctx context.Context, id backlog.StoryID, commit gitops.Hash) error {
 	enqueued, steered := false, l.Journal.State().Steered
 	for began := time.Now(); ; {
 		state := l.Journal.State()
@@ -60,7 +61,7 @@ func (l *Loop) watch(ctx context.Context, id sprints.StoryID, commit gitops.Hash
 	}
 }
 
-func outlookOf(state sprints.State, id sprints.StoryID) outlook {
+func outlookOf(state sprints.State, id backlog.StoryID) outlook {
 	pull := state.Pull(id)
 	return outlook{
 		pull: pull, graceOver: time.Since(pull.PushedAt) > time.Duration(state.Config.PR.Grace),
@@ -76,7 +77,7 @@ func (l *Loop) tellOfStrangers(pr github.Snapshot) {
 	}
 }
 
-func (l *Loop) giveUp(id sprints.StoryID, pr github.Snapshot, o outlook) error {
+func (l *Loop) giveUp(id backlog.StoryID, pr github.Snapshot, o outlook) error {
 	check := pr.Checks.In(github.Failed)[0]
 	why := ""
 	for _, item := range o.pull.Feedback {
@@ -89,7 +90,7 @@ func (l *Loop) giveUp(id sprints.StoryID, pr github.Snapshot, o outlook) error {
 
 // clear lets through a commit that is green and approved, and merges it if the
 // user asked for that. It returns what it still waits for.
-func (l *Loop) clear(ctx context.Context, id sprints.StoryID, commit gitops.Hash, pr github.Snapshot, enqueued *bool) (awaited string, err error) {
+func (l *Loop) clear(ctx context.Context, id backlog.StoryID, commit gitops.Hash, pr github.Snapshot, enqueued *bool) (awaited string, err error) {
 	state := l.Journal.State()
 	cleared := sprints.PullCleared{Story: id, Commit: commit, Outcome: sprints.PullReady}
 	if pr.Checks.Verdict == github.NoneYet {
@@ -162,12 +163,12 @@ func (l *Loop) merge(ctx context.Context, cleared sprints.PullCleared, pr github
 	}
 }
 
-func noChecks(id sprints.StoryID, pr github.Snapshot) error {
+func noChecks(id backlog.StoryID, pr github.Snapshot) error {
 	return needsUser(id, "No check has reported on %s, and with pr.checks: remote nothing else tests it. Have CI run on pull requests into %s.", pr.URL, pr.Base.Name)
 }
 
 // ended records, as it is, a pull request that somebody merged or closed.
-func (l *Loop) ended(ctx context.Context, id sprints.StoryID, commit gitops.Hash, pr github.PullRequest) error {
+func (l *Loop) ended(ctx context.Context, id backlog.StoryID, commit gitops.Hash, pr github.PullRequest) error {
 	pull := l.Journal.State().Pull(id)
 	if pr.Head.Commit == commit {
 		// A driver may have died between its push and the record of it.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/lessons"
 )
 
 // lessons adds to the lessons in the retro's commit, and gives their digests for the close commit.
@@ -27,19 +28,19 @@ func (f *folder) addLessons(ctx context.Context) {
 		return
 	}
 	learned := f.shortened(inherited.Fresh(f.state.Retro.Lessons))
-	before := sprints.Notebook(f.lessonsAt(ctx, tip))
-	after := before.Add(f.shortened(sprints.Notebook(f.lessonsAt(ctx, f.state.Base)).Fresh(inherited.Lessons()))...)
+	before := lessons.Notebook(f.lessonsAt(ctx, tip))
+	after := before.Add(f.shortened(lessons.Notebook(f.lessonsAt(ctx, f.state.Base)).Fresh(inherited.Lessons()))...)
 	if before == "" {
 		// A merge overwrites a file that git ignores, so all that the user wrote in it is kept.
-		after = sprints.Notebook(f.paths.Shorten(string(inherited)))
+		after = lessons.Notebook(f.paths.Shorten(string(inherited)))
 	}
 	if after = after.Add(learned...); after == before {
 		return
 	}
-	f.edits = append(f.edits, gitops.Edit{Path: sprints.LessonsPath, Content: []byte(after)})
+	f.edits = append(f.edits, gitops.Edit{Path: lessons.Path, Content: []byte(after)})
 }
 
-func (f *folder) shortened(lessons []sprints.Lesson) []sprints.Lesson {
+func (f *folder) shortened(lessons []lessons.Lesson) []lessons.Lesson {
 	for i := range lessons {
 		lessons[i].Text = f.paths.Shorten(lessons[i].Text)
 	}
@@ -55,12 +56,12 @@ func (f *folder) sharedDigests(ctx context.Context) map[string]sprints.Digest {
 	if text == "" || text == f.lessonsAt(ctx, f.state.Base) {
 		return nil
 	}
-	return map[string]sprints.Digest{sprints.LessonsPath: sprints.DigestOf([]byte(text))}
+	return map[string]sprints.Digest{lessons.Path: sprints.DigestOf([]byte(text))}
 }
 
 // plain reports whether the lessons can be written without replacing a link or a submodule of the user's.
 func (f *folder) plain(ctx context.Context, commit gitops.Hash) bool {
-	for name, mode := range map[string]gitops.Mode{path.Dir(sprints.LessonsPath): gitops.Folder, sprints.LessonsPath: gitops.File} {
+	for name, mode := range map[string]gitops.Mode{path.Dir(lessons.Path): gitops.Folder, lessons.Path: gitops.File} {
 		if entry, err := f.Repo.Entry(ctx, commit, name); err == nil && entry.Mode != mode {
 			return false
 		}
@@ -70,7 +71,7 @@ func (f *folder) plain(ctx context.Context, commit gitops.Hash) bool {
 
 // lessonsAt takes a missing file for an empty one.
 func (f *folder) lessonsAt(ctx context.Context, commit gitops.Hash) string {
-	text, err := fs.ReadFile(f.Repo.Files(ctx, commit), sprints.LessonsPath)
+	text, err := fs.ReadFile(f.Repo.Files(ctx, commit), lessons.Path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) && f.err == nil {
 		f.err = err
 	}

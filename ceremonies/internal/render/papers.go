@@ -11,6 +11,8 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -73,7 +75,7 @@ func (f *folder) plan() {
 func (f *folder) evidence(story *sprints.Story) {
 	dir, round := EvidenceFolder(story.ID), story.Round()
 	f.render(templates.EvidenceOf(story), story, dir, "summary.md")
-	f.add(round.Claim.Report+"\n", dir, string(sprints.Implementer)+".md")
+	f.add(round.Claim.Report+"\n", dir, string(roles.Implementer)+".md")
 	for _, review := range round.Reports() {
 		f.add(review.Report+"\n", dir, string(review.Role)+".md")
 	}
@@ -121,7 +123,7 @@ func fileName(story *sprints.Story) string {
 }
 
 // EvidenceFolder is where a story's evidence is, within its sprint's folder.
-func EvidenceFolder(id sprints.StoryID) string {
+func EvidenceFolder(id backlog.StoryID) string {
 	return path.Join("evidence", gitops.RefSafe(string(id)))
 }
 

@@ -11,7 +11,12 @@ import (
 	"github.com/scrum-cli/scrum/agents/report"
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/glob"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -27,7 +32,7 @@ const (
 var conventionFiles = []string{"AGENTS.md", "CLAUDE.md"}
 
 // Prompt gathers what a seat needs for a task.
-func (p *Papers) Prompt(ctx context.Context, state sprints.State, seat sprints.Seat, task templates.Task) (templates.Prompt, error) {
+func (p *Papers) Prompt(ctx context.Context, state sprints.State, seat calls.Seat, task templates.Task) (templates.Prompt, error) {
 	prompt := templates.Prompt{Task: task, Role: seat.Role, Sprint: state, Story: state.Story(seat.Story)}
 	var err error
 	// The base's conventions count, so that no story rewrites its own reviewers' orders.
@@ -50,7 +55,7 @@ func (p *Papers) Prompt(ctx context.Context, state sprints.State, seat sprints.S
 func Requests(story *sprints.Story) []string {
 	return slices.DeleteFunc(report.Items(story.Round().Claim.Report, "DECLARE"), func(request string) bool {
 		path, _, _ := strings.Cut(request, " ")
-		return sprints.Match(story.Design.Changes, strings.Trim(path, "`:"))
+		return glob.Match(story.Design.Changes, strings.Trim(path, "`:"))
 	})
 }
 
@@ -106,8 +111,8 @@ func (p *Papers) addStoryChange(ctx context.Context, prompt *templates.Prompt) (
 
 // earlierReview is what a round's reviewers said in the role's place. That is
 // another role's report where the mode of review has changed since.
-func earlierReview(round sprints.Round, role sprints.Role) *sprints.Review {
-	var earlier *sprints.Review
+func earlierReview(round sprints.Round, role roles.Role) *pipeline.Review {
+	var earlier *pipeline.Review
 	for _, review := range round.Reports() {
 		switch {
 		case !role.Plays(review.Role) && !review.Role.Plays(role):
@@ -122,9 +127,9 @@ func earlierReview(round sprints.Round, role sprints.Role) *sprints.Review {
 
 // since compares two claims of a story in the files that either changed, which
 // leaves out what other stories landed between them.
-func (p *Papers) since(ctx context.Context, limit int, earlier, now sprints.Claim) (templates.Diff, error) {
+func (p *Papers) since(ctx context.Context, limit int, earlier, now pipeline.Claim) (templates.Diff, error) {
 	var paths []string
-	for _, claim := range []sprints.Claim{earlier, now} {
+	for _, claim := range []pipeline.Claim{earlier, now} {
 		changes, err := p.Repo.Changes(ctx, claim.Base, claim.Commit)
 		if err != nil {
 			return templates.Diff{}, err
@@ -133,7 +138,7 @@ func (p *Papers) since(ctx context.Context, limit int, earlier, now sprints.Clai
 			paths = append(paths, change.Path)
 		}
 	}
-	if earlier.Base == now.Base || len(paths) > sprints.MaxProofItems {
+	if earlier.Base == now.Base || len(paths) > pipeline.MaxProofItems {
 		paths = nil
 	}
 	return p.diff(ctx, limit, earlier.Commit, now.Commit, paths...)
@@ -165,7 +170,7 @@ func (p *Papers) addSprintChange(ctx context.Context, prompt *templates.Prompt) 
 	return nil
 }
 
-func (p *Papers) addGuarded(ctx context.Context, prompt *templates.Prompt, id sprints.StoryID, round sprints.Round) error {
+func (p *Papers) addGuarded(ctx context.Context, prompt *templates.Prompt, id backlog.StoryID, round sprints.Round) error {
 	if round.Proof == nil {
 		return nil
 	}

@@ -2,6 +2,7 @@ package render
 
 import (
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -11,7 +12,7 @@ func (p *Papers) PullRequest(state sprints.State, story *sprints.Story) (string,
 }
 
 // PullReview returns the body of a review. Findings are those that have no line to be posted on.
-func (p *Papers) PullReview(state sprints.State, round sprints.Round, findings []sprints.Finding) (string, error) {
+func (p *Papers) PullReview(state sprints.State, round sprints.Round, findings []verdicts.Finding) (string, error) {
 	return p.post(templates.PullReviewDocument, templates.Page{Sprint: state, Round: round, Findings: findings})
 }
 

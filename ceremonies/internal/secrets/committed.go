@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/internal/glob"
 )
 
 // maxPassage is how much text is gathered before it is searched.
@@ -110,7 +110,7 @@ func (ls *leakSearch) add(commit gitops.Hash, path string, line int, text string
 func (ls *leakSearch) flush() {
 	text, leak := ls.passage.String(), ls.start
 	ls.passage.Reset()
-	if leak.Path != "" && sprints.Match(ls.allow, leak.Path) {
+	if leak.Path != "" && glob.Match(ls.allow, leak.Path) {
 		return
 	}
 	counted := 0

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/scrum-cli/scrum/ceremonies/job"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
 // Guard returns a runner whose results and errors hold none of the secrets.
@@ -19,11 +19,11 @@ type guard struct {
 	set    *Set
 }
 
-func (g guard) Call(ctx context.Context, call job.Call) (sprints.CallResult, error) {
+func (g guard) Call(ctx context.Context, call job.Call) (calls.Result, error) {
 	return g.callResult(g.runner.Call(ctx, call))
 }
 
-func (g guard) Collect(ctx context.Context, id sprints.CallID) (sprints.CallResult, error) {
+func (g guard) Collect(ctx context.Context, id calls.ID) (calls.Result, error) {
 	return g.callResult(g.runner.Collect(ctx, id))
 }
 
@@ -43,7 +43,7 @@ func (g guard) Check(ctx context.Context, check job.Check) (job.CheckResult, err
 	return result, g.redactError(err)
 }
 
-func (g guard) callResult(result sprints.CallResult, err error) (sprints.CallResult, error) {
+func (g guard) callResult(result calls.Result, err error) (calls.Result, error) {
 	g.redact(&result.Report, &result.Detail)
 	result.Outbox = slices.Clone(result.Outbox)
 	for i := range result.Outbox {

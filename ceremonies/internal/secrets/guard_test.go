@@ -10,7 +10,9 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/ceremonies/job"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
 // echo is a runner that puts one text everywhere.
@@ -19,29 +21,29 @@ type echo struct {
 	err  error
 }
 
-func (e echo) Call(context.Context, job.Call) (sprints.CallResult, error) {
-	reply := sprints.Reply{Outcome: sprints.Replied, Report: e.text, Detail: e.text, Refused: []string{e.text}, Conversation: "c1"}
-	return sprints.CallResult{Reply: reply, Notes: []string{"kept", e.text}, Commit: "abc"}, e.err
+func (e echo) Call(context.Context, job.Call) (calls.Result, error) {
+	reply := calls.Reply{Outcome: calls.Replied, Report: e.text, Detail: e.text, Refused: []string{e.text}, Conversation: "c1"}
+	return calls.Result{Reply: reply, Notes: []string{"kept", e.text}, Commit: "abc"}, e.err
 }
 
-func (e echo) Collect(ctx context.Context, _ sprints.CallID) (sprints.CallResult, error) {
+func (e echo) Collect(ctx context.Context, _ calls.ID) (calls.Result, error) {
 	return e.Call(ctx, job.Call{})
 }
 
 func (e echo) Check(context.Context, job.Check) (job.CheckResult, error) {
 	return job.CheckResult{
-		Checks: sprints.CheckResults{{Check: sprints.Check{Name: "test", Command: e.text}, Exit: 1, Output: e.text}},
+		Checks: pipeline.CheckResults{{Check: config.Check{Name: "test", Command: e.text}, Exit: 1, Output: e.text}},
 		Tests:  []job.TestResult{{Suite: e.text, Name: e.text, Status: job.TestFailed}},
 	}, e.err
 }
 
 type results struct {
-	Called, Collected sprints.CallResult
+	Called, Collected calls.Result
 	Checked           job.CheckResult
 }
 
 func runAll(ctx context.Context, runner job.Runner) (got results, errs [3]error) {
-	var id sprints.CallID
+	var id calls.ID
 	got.Called, errs[0] = runner.Call(ctx, job.Call{})
 	got.Collected, errs[1] = runner.Collect(ctx, id)
 	got.Checked, errs[2] = runner.Check(ctx, job.Check{})

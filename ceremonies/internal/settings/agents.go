@@ -10,27 +10,28 @@ import (
 	"github.com/scrum-cli/scrum/agents"
 	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
 	"github.com/scrum-cli/scrum/ceremonies/internal/sandbox"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // DetectAgent fills in the default agent where a role needs one, and anchors the user's own.
-func DetectAgent(c *sprints.Config, root string, note progress.Note) error {
+func DetectAgent(c *config.Config, root string, note progress.Note) error {
 	// On a fleet, each worker anchors them in its own clone.
 	if !c.Fleet.On() {
 		for name, agent := range c.Agents {
 			c.Agents[name] = agents.Anchor(agent, root)
 		}
 	}
-	if !slices.ContainsFunc(c.Routes(), func(r sprints.Route) bool { return r.Name == "" }) {
+	if !slices.ContainsFunc(c.Routes(), func(r config.Route) bool { return r.Name == "" }) {
 		return nil
 	}
 	if len(c.Agents) > 0 {
-		return fmt.Errorf("the configuration defines agents and chooses none: add a line `agent: <name>` to %s", sprints.ConfigPath)
+		return fmt.Errorf("the configuration defines agents and chooses none: add a line `agent: <name>` to %s", config.Path)
 	}
 	switch installed := agents.Installed(); len(installed) {
 	case 0:
-		return fmt.Errorf("no coding agent was found: install Claude Code (npm install -g @anthropic-ai/claude-code), Codex, Gemini CLI or OpenCode, or name your own in %s", sprints.ConfigPath)
+		return fmt.Errorf("no coding agent was found: install Claude Code (npm install -g @anthropic-ai/claude-code), Codex, Gemini CLI or OpenCode, or name your own in %s", config.Path)
 	case 1:
 		c.Agent = string(installed[0])
 		note.Printf("Detected the agent %s.", c.Agent)
@@ -43,7 +44,7 @@ func DetectAgent(c *sprints.Config, root string, note progress.Note) error {
 
 // CheckSettings also makes sure of every agent that a sprint may call, since a
 // fallback is first needed when nobody is watching.
-func CheckSettings(c sprints.Config, root string) error {
+func CheckSettings(c config.Config, root string) error {
 	if err := config.Validate(c); err != nil {
 		return err
 	}
@@ -56,7 +57,7 @@ func CheckSettings(c sprints.Config, root string) error {
 }
 
 // AgentsHere lists the agents that this machine needs. A fleet's workers have their own.
-func AgentsHere(c sprints.Config) []string {
+func AgentsHere(c config.Config) []string {
 	if c.Fleet.On() {
 		return nil
 	}
@@ -70,7 +71,7 @@ func AgentsHere(c sprints.Config) []string {
 }
 
 // CheckVendor asks about an agent once, if any of its routes leaves the model to it.
-func CheckVendor(ctx context.Context, c sprints.Config, name string) error {
+func CheckVendor(ctx context.Context, c config.Config, name string) error {
 	for _, route := range c.Routes() {
 		if route.Name == name && route.Agent.Model == "" {
 			return agents.CheckVendor(ctx, name, route.Agent, os.Environ())
@@ -81,7 +82,7 @@ func CheckVendor(ctx context.Context, c sprints.Config, name string) error {
 
 // Announce tells where the code will go and whether jobs are confined. It refuses
 // a vendor that the user did not choose, and the lack of a sandbox that they insist on.
-func Announce(ctx context.Context, c sprints.Config, note progress.Note) error {
+func Announce(ctx context.Context, c config.Config, note progress.Note) error {
 	for _, name := range AgentsHere(c) {
 		if err := CheckVendor(ctx, c, name); err != nil {
 			return err
@@ -105,13 +106,13 @@ func Announce(ctx context.Context, c sprints.Config, note progress.Note) error {
 		note.Printf("Agents and checks run on the workers of %s, and the code goes through the remote %s.", c.Fleet.Address, c.Fleet.Remote)
 		return nil
 	}
-	if c.Sandbox == sprints.SandboxOff {
+	if c.Sandbox == config.SandboxOff {
 		return nil
 	}
 	switch _, err := sandbox.Find(ctx); {
 	case err == nil:
 		note.Printf("Agents and checks run in a sandbox.")
-	case c.Sandbox == sprints.SandboxOn:
+	case c.Sandbox == config.SandboxOn:
 		return fmt.Errorf("sandbox is on, but %w", err)
 	default:
 		note.Printf("Agents and checks run without a sandbox, because %v.", err)
@@ -120,9 +121,9 @@ func Announce(ctx context.Context, c sprints.Config, note progress.Note) error {
 }
 
 // CheckReroutes holds each route to the rules for one in the configuration.
-func CheckReroutes(c sprints.Config, reroutes map[sprints.Seat]sprints.Casting, root string) error {
+func CheckReroutes(c config.Config, reroutes map[calls.Seat]config.Casting, root string) error {
 	for seat, casting := range reroutes {
-		c.Roles = map[sprints.Role]sprints.Casting{seat.Role: casting}
+		c.Roles = map[roles.Role]config.Casting{seat.Role: casting}
 		if err := config.Validate(c); err != nil {
 			return err
 		}
@@ -138,7 +139,7 @@ func CheckReroutes(c sprints.Config, reroutes map[sprints.Seat]sprints.Casting, 
 }
 
 // Unpriced lists the routes whose CLI reports only tokens, and that prices does not cover.
-func Unpriced(c sprints.Config) (unpriced []string) {
+func Unpriced(c config.Config) (unpriced []string) {
 	for _, route := range c.Routes() {
 		_, byAgent := c.Prices[route.Name]
 		_, byModel := c.Prices[route.Agent.Model]

@@ -8,12 +8,12 @@ import (
 
 	"github.com/scrum-cli/scrum/agents"
 	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // FlatRateAgents lists, and tells of, the agents here whose calls the default
 // dollars do not cap, because a subscription covers them.
-func FlatRateAgents(ctx context.Context, settings sprints.Settings, note progress.Note) []string {
+func FlatRateAgents(ctx context.Context, settings config.Settings, note progress.Note) []string {
 	if !settings.DefaultUSD {
 		return nil
 	}

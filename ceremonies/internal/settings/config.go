@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
 )
 
@@ -32,14 +31,14 @@ func UserConfig() (config.File, error) {
 }
 
 // ReadConfig lays the project's file over the user's.
-func ReadConfig(project fs.FS) (sprints.Config, config.Origins, error) {
+func ReadConfig(project fs.FS) (config.Config, config.Origins, error) {
 	user, err := UserConfig()
 	if err != nil {
-		return sprints.Config{}, nil, err
+		return config.Config{}, nil, err
 	}
-	own, err := readConfigFile(project, "", sprints.ConfigPath)
+	own, err := readConfigFile(project, "", config.Path)
 	if err != nil {
-		return sprints.Config{}, nil, err
+		return config.Config{}, nil, err
 	}
 	return config.Load(user, own)
 }
@@ -47,7 +46,7 @@ func ReadConfig(project fs.FS) (sprints.Config, config.Origins, error) {
 // readConfigFile takes a missing file for an empty one. Folder is only for its name.
 func readConfigFile(files fs.FS, folder, name string) (file config.File, err error) {
 	file.Name = folder + name
-	if file.Data, err = readAtMost(files, name, sprints.MaxConfig+1); err == nil {
+	if file.Data, err = readAtMost(files, name, config.MaxSize+1); err == nil {
 		return file, nil
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return file, fmt.Errorf("read %s: %w", file.Name, err)
@@ -60,7 +59,7 @@ func readConfigFile(files fs.FS, folder, name string) (file config.File, err err
 }
 
 // Config reads the configuration as the files have it, and detects nothing.
-func Config(ctx context.Context, repo *gitops.Repository) (sprints.Config, error) {
+func Config(ctx context.Context, repo *gitops.Repository) (config.Config, error) {
 	c, _, err := ReadConfig(SettingsFiles(ctx, repo))
 	return c, err
 }

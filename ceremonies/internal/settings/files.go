@@ -11,15 +11,15 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints"
-	"github.com/scrum-cli/scrum/sprints/outline"
+	"github.com/scrum-cli/scrum/internal/markdown"
+	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/templates"
 )
 
 // SettingsFiles is the user's checkout, or its HEAD where a sparse checkout leaves .scrum out.
 func SettingsFiles(ctx context.Context, repo *gitops.Repository) fs.FS {
 	checkout := os.DirFS(repo.Root)
-	if _, err := fs.Stat(checkout, path.Dir(sprints.ConfigPath)); errors.Is(err, fs.ErrNotExist) {
+	if _, err := fs.Stat(checkout, path.Dir(config.Path)); errors.Is(err, fs.ErrNotExist) {
 		if head, err := repo.Resolve(ctx, "HEAD"); err == nil {
 			return repo.Files(ctx, head)
 		}
@@ -45,7 +45,7 @@ func ReadText(files fs.FS, name string, limit int) (string, error) {
 	if len(data) > limit {
 		return "", fmt.Errorf("%s is over the limit of %d KiB: shorten it", name, limit>>10)
 	}
-	return outline.Text(data), nil
+	return markdown.Text(data), nil
 }
 
 // Templates returns the user's overrides by name, once it is sure that they work.
@@ -55,7 +55,7 @@ func Templates(files fs.FS) (map[string]string, error) {
 		if err != nil || entry.IsDir() || strings.HasPrefix(entry.Name(), ".") || strings.HasSuffix(name, "~") {
 			return err
 		}
-		overrides[strings.TrimPrefix(name, templates.Folder+"/")], err = ReadText(files, name, sprints.MaxConfig)
+		overrides[strings.TrimPrefix(name, templates.Folder+"/")], err = ReadText(files, name, config.MaxSize)
 		return err
 	})
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {

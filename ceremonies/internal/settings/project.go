@@ -11,7 +11,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/detect"
 	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // Base resolves the revision that a sprint starts from, by default HEAD. The branch is "" where it names none.
@@ -43,12 +43,12 @@ func ProjectFiles(ctx context.Context, repo *gitops.Repository) fs.FS {
 }
 
 // DetectProject fills in the checks, the tests and the setup that the configuration leaves out.
-func DetectProject(c *sprints.Config, base fs.FS, note progress.Note) error {
+func DetectProject(c *config.Config, base fs.FS, note progress.Note) error {
 	project, found := detect.Find(base)
 	var detected []string
 	if len(c.Checks) == 0 && !c.ChecksRemotely() {
 		if !found {
-			return fmt.Errorf("no way to test this project was found in its last commit: add the line `checks: {test: <your test command>}` to %s", sprints.ConfigPath)
+			return fmt.Errorf("no way to test this project was found in its last commit: add the line `checks: {test: <your test command>}` to %s", config.Path)
 		}
 		c.Checks, detected = project.Checks, checkLines(project.Checks)
 	}
@@ -57,7 +57,7 @@ func DetectProject(c *sprints.Config, base fs.FS, note progress.Note) error {
 		detected = append(detected, "test files: "+strings.Join(c.Tests, " "))
 	} else if len(c.Tests) == 0 {
 		c.Tests = detect.TestGlobs()
-		note.Printf("Files are taken for tests by the usual names, such as tests/ and *_test.*; `tests` in %s sets others.", sprints.ConfigPath)
+		note.Printf("Files are taken for tests by the usual names, such as tests/ and *_test.*; `tests` in %s sets others.", config.Path)
 	}
 	if c.Workspace.Setup == "" && project.Setup != "" {
 		c.Workspace.Setup = project.Setup
@@ -72,7 +72,7 @@ func DetectProject(c *sprints.Config, base fs.FS, note progress.Note) error {
 	return nil
 }
 
-func checkLines(checks sprints.Checks) (lines []string) {
+func checkLines(checks config.Checks) (lines []string) {
 	for _, check := range checks {
 		lines = append(lines, check.Name+": "+check.Command)
 	}

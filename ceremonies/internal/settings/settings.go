@@ -15,12 +15,12 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/lessons"
 )
 
 // Settings reads the user's configuration and templates, and detects what they leave out.
-func Settings(ctx context.Context, repo *gitops.Repository, base gitops.Hash, flags sprints.Flags, note progress.Note) (settings sprints.Settings, err error) {
+func Settings(ctx context.Context, repo *gitops.Repository, base gitops.Hash, flags config.Flags, note progress.Note) (settings config.Settings, err error) {
 	if settings, err = AgentSettings(ctx, repo, flags, note); err != nil {
 		return settings, err
 	}
@@ -36,20 +36,20 @@ func Settings(ctx context.Context, repo *gitops.Repository, base gitops.Hash, fl
 }
 
 // announceRigour tells what the user's file holds the stories to. Checks that were detected have been told.
-func announceRigour(configured sprints.Checks, c sprints.Config, note progress.Note) {
+func announceRigour(configured config.Checks, c config.Config, note progress.Note) {
 	switch {
 	case c.ChecksRemotely():
 		note.Printf("Checks: those of the pull request, on GitHub.")
 	case len(configured) > 0:
-		note.Printf("Checks, from %s:\n  %s", sprints.ConfigPath, strings.Join(checkLines(configured), "\n  "))
+		note.Printf("Checks, from %s:\n  %s", config.Path, strings.Join(checkLines(configured), "\n  "))
 	}
-	if c.Review == sprints.LeanReview {
+	if c.Review == config.LeanReview {
 		note.Printf("Review is lean: one call casts the panel's five votes.")
 	}
 }
 
 // AgentSettings is the part that asking an agent needs, which is all but the project's checks.
-func AgentSettings(ctx context.Context, repo *gitops.Repository, flags sprints.Flags, note progress.Note) (settings sprints.Settings, err error) {
+func AgentSettings(ctx context.Context, repo *gitops.Repository, flags config.Flags, note progress.Note) (settings config.Settings, err error) {
 	files := SettingsFiles(ctx, repo)
 	var origins config.Origins
 	if settings.Config, origins, err = ReadConfig(files); err != nil {
@@ -75,7 +75,7 @@ func AgentSettings(ctx context.Context, repo *gitops.Repository, flags sprints.F
 }
 
 // refuseSecrets keeps them out of the journal, which records the settings whole.
-func refuseSecrets(ctx context.Context, repo *gitops.Repository, base gitops.Hash, settings sprints.Settings) error {
+func refuseSecrets(ctx context.Context, repo *gitops.Repository, base gitops.Hash, settings config.Settings) error {
 	known, err := pool.KnownSecrets(ctx, repo, settings.Config)
 	if err != nil {
 		return err
@@ -101,7 +101,7 @@ func refuseSecrets(ctx context.Context, repo *gitops.Repository, base gitops.Has
 
 // onlyInEnvFilesAndBase reports whether a value is given to no job, and is committed
 // already. The password of a development database often stands in .env and in a check's command alike.
-func onlyInEnvFilesAndBase(ctx context.Context, repo *gitops.Repository, base gitops.Hash, config sprints.Config, value string) (bool, error) {
+func onlyInEnvFilesAndBase(ctx context.Context, repo *gitops.Repository, base gitops.Hash, config config.Config, value string) (bool, error) {
 	copied, err := pool.CopiedFiles(ctx, repo, config)
 	if err != nil {
 		return false, err
@@ -115,11 +115,11 @@ func onlyInEnvFilesAndBase(ctx context.Context, repo *gitops.Repository, base gi
 }
 
 // loadLessons reads the user's file, and adds the lessons that no merge has brought there yet.
-func loadLessons(ctx context.Context, repo *gitops.Repository, files fs.FS) (sprints.Notebook, error) {
-	text, err := ReadText(files, sprints.LessonsPath, sprints.MaxNotebook)
+func loadLessons(ctx context.Context, repo *gitops.Repository, files fs.FS) (lessons.Notebook, error) {
+	text, err := ReadText(files, lessons.Path, lessons.MaxNotebook)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", err
 	}
 	pending, err := history.PendingLessons(ctx, repo)
-	return sprints.Notebook(text).Add(pending...), err
+	return lessons.Notebook(text).Add(pending...), err
 }

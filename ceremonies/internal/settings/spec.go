@@ -11,12 +11,13 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/internal/render"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/markdown"
 	"github.com/scrum-cli/scrum/sprints"
-	"github.com/scrum-cli/scrum/sprints/outline"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // Bind reads a governing document. A relative path is from the working directory.
-func Bind(ctx context.Context, repo *gitops.Repository, config sprints.Config, path string) (binding sprints.Binding, err error) {
+func Bind(ctx context.Context, repo *gitops.Repository, config config.Config, path string) (binding sprints.Binding, err error) {
 	if path, err = filepath.Abs(path); err != nil {
 		return binding, err
 	}
@@ -24,7 +25,7 @@ func Bind(ctx context.Context, repo *gitops.Repository, config sprints.Config, p
 	if err != nil {
 		return binding, fmt.Errorf("read the spec: %w", err)
 	}
-	text := outline.Text(data)
+	text := markdown.Text(data)
 	switch {
 	case len(data) > sprints.MaxSpec:
 		return binding, fmt.Errorf("the spec %s is over the limit of %d KiB: bind the part that governs this sprint", path, sprints.MaxSpec>>10)

@@ -12,6 +12,8 @@ import (
 	"github.com/scrum-cli/scrum/internal/awake"
 	"github.com/scrum-cli/scrum/internal/outage"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
 // Wait returns when it is time for the next try, or with the reason to make none.
@@ -42,8 +44,8 @@ func Check(ctx context.Context, wait Wait, run func() (job.CheckResult, error)) 
 }
 
 // Sign returns the network error of a failed check, if that is the setup.
-func Sign(failure sprints.CheckResult) (line string, found bool) {
-	if failure.Name != sprints.SetupCheck {
+func Sign(failure pipeline.CheckResult) (line string, found bool) {
+	if failure.Name != config.SetupCheck {
 		return "", false
 	}
 	return outage.Sign(failure.Output)
@@ -53,7 +55,7 @@ func Sign(failure sprints.CheckResult) (line string, found bool) {
 func Stop(backoff outage.Backoff, sign string) *sprints.Stop {
 	return &sprints.Stop{Cause: sprints.CauseOutage, Detail: fmt.Sprintf(
 		"The setup has failed on a network error for %s: %s\nNo story has lost an attempt. Check your network and the package registry.",
-		sprints.Duration(backoff.Lasted().Round(time.Second)), sign)}
+		config.Duration(backoff.Lasted().Round(time.Second)), sign)}
 }
 
 // Noting is the Wait of a caller that has no journal.

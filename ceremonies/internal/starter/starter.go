@@ -7,7 +7,7 @@ import (
 	"strings"
 	"text/template"
 
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // Skill is the /scrum command for Claude Code.
@@ -20,8 +20,8 @@ var configText string
 
 // Findings are what was detected.
 type Findings struct {
-	sprints.Config
-	Installed []sprints.CLI
+	config.Config
+	Installed []config.CLI
 	// UserAgent is the agent that the user-wide file chooses.
 	UserAgent string
 	// ForProject is false for the user-wide file. Project names its kind, if that is known.

@@ -16,6 +16,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 var closeTag = regexp.MustCompile(`^v-sprint-([^/]+)-close$`)
@@ -28,7 +29,7 @@ func Read(ctx context.Context, repo *gitops.Repository, commit gitops.Hash, fold
 	if err != nil {
 		return sprints.Manifest{}, "", err
 	}
-	manifest, err := sprints.ParseManifest(pool.Paths(repo, sprints.Config{}).ExpandJSON(content))
+	manifest, err := sprints.ParseManifest(pool.Paths(repo, config.Config{}).ExpandJSON(content))
 	if err != nil {
 		return sprints.Manifest{}, "", Refuse("%s: %v", name, err)
 	}

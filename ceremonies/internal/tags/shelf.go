@@ -10,6 +10,7 @@ import (
 
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/lessons"
 )
 
 // Volume is a sprint's manifest, and where it was found.
@@ -54,7 +55,7 @@ func At(ctx context.Context, repo *gitops.Repository, commits map[sprints.ID]git
 		manifest, _, readErr := Read(ctx, repo, commits[id], id.Folder())
 		if readErr == nil && manifest.Sprint == id {
 			manifest.Report.Sprint, manifest.Report.Began = id, manifest.Began
-			manifest.Report.Lessons = sprints.Learned(id, lessonLines(manifest.Report.Lessons))
+			manifest.Report.Lessons = lessons.Learned(id.Label(), lessonLines(manifest.Report.Lessons))
 			volumes = append(volumes, Volume{manifest, commits[id]})
 		} else if !IsRefusal(readErr) {
 			err = errors.Join(err, readErr)
@@ -65,7 +66,7 @@ func At(ctx context.Context, repo *gitops.Repository, commits map[sprints.ID]git
 }
 
 // lessonLines lets a manifest's lessons be held to the bounds of an agent's.
-func lessonLines(lessons []sprints.Lesson) []string {
+func lessonLines(lessons []lessons.Lesson) []string {
 	lines := make([]string, len(lessons))
 	for i, lesson := range lessons {
 		lines[i] = lesson.String()

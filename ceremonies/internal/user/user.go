@@ -12,6 +12,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // Decision turns a sprint's state and the user's text into the facts to record.
@@ -43,7 +44,7 @@ func DecideStopped(ctx context.Context, repo *gitops.Repository, id sprints.ID, 
 }
 
 // MakeSafe refuses texts that are too long, and takes the secrets out of any others.
-func MakeSafe(ctx context.Context, repo *gitops.Repository, config sprints.Config, texts ...*string) error {
+func MakeSafe(ctx context.Context, repo *gitops.Repository, config config.Config, texts ...*string) error {
 	known, err := pool.KnownSecrets(ctx, repo, config)
 	if err != nil {
 		return err

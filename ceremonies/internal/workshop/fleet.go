@@ -11,6 +11,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
 type (
@@ -66,21 +67,21 @@ type absentFleet struct {
 
 func (f absentFleet) Ready(context.Context) error { return f.why }
 
-func (f absentFleet) Call(context.Context, job.Call) (sprints.CallResult, error) {
-	return sprints.CallResult{}, f.why
+func (f absentFleet) Call(context.Context, job.Call) (calls.Result, error) {
+	return calls.Result{}, f.why
 }
 
-func (f absentFleet) Collect(context.Context, sprints.CallID) (sprints.CallResult, error) {
-	return sprints.CallResult{}, f.why
+func (f absentFleet) Collect(context.Context, calls.ID) (calls.Result, error) {
+	return calls.Result{}, f.why
 }
 
 func (f absentFleet) Check(context.Context, job.Check) (job.CheckResult, error) {
 	return job.CheckResult{}, f.why
 }
 
-func (f absentFleet) Running(context.Context, sprints.CallID) (bool, error) { return false, f.why }
+func (f absentFleet) Running(context.Context, calls.ID) (bool, error) { return false, f.why }
 
-func (absentFleet) Late(context.Context) (map[sprints.CallID][]sprints.Usage, error) { return nil, nil }
+func (absentFleet) Late(context.Context) (map[calls.ID][]calls.Usage, error) { return nil, nil }
 
 func (f absentFleet) Remove(context.Context) error {
 	if holdsJobs(f.folder) {

@@ -13,6 +13,8 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // The names of work that is no sprint's start with asidePrefix, as no sprint's id can.
@@ -22,11 +24,11 @@ const (
 )
 
 // PlaceOf names the lock, the worktree and the last transcripts of a role that is asked outside any sprint.
-func PlaceOf(role sprints.Role) sprints.ID { return sprints.ID(asidePrefix + role) }
+func PlaceOf(role roles.Role) sprints.ID { return sprints.ID(asidePrefix + role) }
 
 // Scratch does something in a workshop of one worktree that is no sprint's, and
 // leaves nothing of it, also when ctx ends. After a kill, Sweep removes it.
-func Scratch(ctx context.Context, repo *gitops.Repository, config sprints.Config, do func(Workshop) error) error {
+func Scratch(ctx context.Context, repo *gitops.Repository, config config.Config, do func(Workshop) error) error {
 	id := sprints.ID(fmt.Sprintf("%s%08x", scratchPrefix, rand.Uint32()))
 	release, err := journal.Lock(ctx, repo, id)
 	if err != nil {
@@ -49,7 +51,7 @@ func Scratch(ctx context.Context, repo *gitops.Repository, config sprints.Config
 
 // Sweep removes what killed commands left of the workshops that are no sprint's,
 // and counts the worktrees. Those that are in use stay. The fleet is the checkout's.
-func Sweep(ctx context.Context, repo *gitops.Repository, fleet sprints.Fleet) (removed int, err error) {
+func Sweep(ctx context.Context, repo *gitops.Repository, fleet config.Fleet) (removed int, err error) {
 	names, _ := fs.Glob(os.DirFS(journal.Folder(repo, "")), asidePrefix+"*")
 	for _, name := range names {
 		n, failure := sweep(ctx, repo, sprints.ID(name), fleet)
@@ -58,7 +60,7 @@ func Sweep(ctx context.Context, repo *gitops.Repository, fleet sprints.Fleet) (r
 	return removed, err
 }
 
-func sweep(ctx context.Context, repo *gitops.Repository, id sprints.ID, fleet sprints.Fleet) (removed int, err error) {
+func sweep(ctx context.Context, repo *gitops.Repository, id sprints.ID, fleet config.Fleet) (removed int, err error) {
 	release, err := journal.Lock(ctx, repo, id)
 	if errors.Is(err, journal.ErrDriven) {
 		return 0, nil
@@ -70,7 +72,7 @@ func sweep(ctx context.Context, repo *gitops.Repository, id sprints.ID, fleet sp
 	if err != nil {
 		return 0, err
 	}
-	var config sprints.Config
+	var config config.Config
 	if OnFleet(repo, id) {
 		config.Fleet = fleet
 	}

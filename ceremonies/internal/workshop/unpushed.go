@@ -10,6 +10,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -41,7 +42,7 @@ func (w Workshop) refuseUnpushed(ctx context.Context, users []gitops.Range) erro
 	subject, _, _ := strings.Cut(newest.Message, "\n")
 	return sprints.Refusal(fmt.Sprintf("the fleet would publish %s on %s, up to %s (%q): push first, start from a pushed commit with --base, "+
 		"or allow it with `publish_unpushed: true` under fleet in %s (and `scrum resume --reload-config` for an open sprint)",
-		templates.Count(len(commits), "unpushed commit"), fleet.Remote, newest.Hash.Short(), templates.Clip(strings.ReplaceAll(subject, ": ", " "), 60), sprints.ConfigPath))
+		templates.Count(len(commits), "unpushed commit"), fleet.Remote, newest.Hash.Short(), templates.Clip(strings.ReplaceAll(subject, ": ", " "), 60), config.Path))
 }
 
 // unpushed returns the commits of the first range that has any which are neither

@@ -17,6 +17,8 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // Workshop is where a sprint's jobs are done.
@@ -30,7 +32,7 @@ type Workshop struct {
 }
 
 // New returns a sprint's workshop. It makes no worktree and contacts no fleet yet.
-func New(ctx context.Context, repo *gitops.Repository, id sprints.ID, config sprints.Config, note progress.Note) (w Workshop, err error) {
+func New(ctx context.Context, repo *gitops.Repository, id sprints.ID, config config.Config, note progress.Note) (w Workshop, err error) {
 	if w.Secrets, err = pool.KnownSecrets(ctx, repo, config); err != nil {
 		return w, err
 	}
@@ -84,7 +86,7 @@ func (w Workshop) Warm(ctx context.Context, commit gitops.Hash, agents int) (sto
 }
 
 // StillRunning reports whether a call has outlived the driver that started it.
-func (w Workshop) StillRunning(ctx context.Context, id sprints.CallID) (bool, error) {
+func (w Workshop) StillRunning(ctx context.Context, id calls.ID) (bool, error) {
 	if w.fleet == nil {
 		return false, nil
 	}
@@ -92,7 +94,7 @@ func (w Workshop) StillRunning(ctx context.Context, id sprints.CallID) (bool, er
 }
 
 // Late returns what the lost attempts consumed of the calls that a worker has reported on too late.
-func (w Workshop) Late(ctx context.Context) (map[sprints.CallID][]sprints.Usage, error) {
+func (w Workshop) Late(ctx context.Context) (map[calls.ID][]calls.Usage, error) {
 	if w.fleet == nil {
 		return nil, nil
 	}

@@ -14,6 +14,10 @@ import (
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/cmd/internal/view/viewtest"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 var styling = regexp.MustCompile(`\x1b\[[0-9;]*m`)
@@ -60,7 +64,7 @@ func TestBoardFitsAnyScreen(t *testing.T) {
 
 func TestCursorReachesEveryLane(t *testing.T) {
 	for sprint := range viewtest.Moments(t, 6) {
-		m, seen := &model{sprint: sprint}, map[sprints.StoryID]bool{}
+		m, seen := &model{sprint: sprint}, map[backlog.StoryID]bool{}
 		screen(t, m, 80, 14)
 		press(m, 'g')
 		for range len(sprint.Lanes) + 1 {
@@ -78,15 +82,15 @@ func TestCursorReachesEveryLane(t *testing.T) {
 
 func TestUnpricedSprintShowsItsTokens(t *testing.T) {
 	m := &model{}
-	m.sprint.Config.Budget = sprints.Budget{USD: 20, Tokens: 5_000_000}
-	m.sprint.Spend = map[sprints.Role]sprints.Spend{sprints.Implementer: {Cost: sprints.Cost{Tokens: 380_000}, Calls: 2, Unpriced: 2}}
+	m.sprint.Config.Budget = config.Budget{USD: 20, Tokens: 5_000_000}
+	m.sprint.Spend = map[roles.Role]calls.Spend{roles.Implementer: {Cost: calls.Cost{Tokens: 380_000}, Calls: 2, Unpriced: 2}}
 	if text := screen(t, m, 80, 24); !strings.Contains(text, "unpriced, 380k of 5000k tokens") || strings.Contains(text, "$0") {
 		t.Errorf("want tokens, and no dollars:\n%s", text)
 	}
 }
 
 func TestCallOnAFleetShowsItsWorkerAndSpend(t *testing.T) {
-	agent := view.Agent{Role: sprints.Critic, Latest: "Bash: make", Worker: "build-3", Spend: sprints.Spend{Cost: sprints.Cost{USD: 0.42}}}
+	agent := view.Agent{Role: roles.Critic, Latest: "Bash: make", Worker: "build-3", Spend: calls.Spend{Cost: calls.Cost{USD: 0.42}}}
 	m := &model{sprint: view.Sprint{Own: view.Lane{Mood: view.Working, Agents: []view.Agent{agent}}}}
 	if text := screen(t, m, 160, 24); !strings.Contains(text, "on build-3 $0.42  Bash: make") {
 		t.Errorf("want the worker, the spend and the activity:\n%s", text)

@@ -11,7 +11,7 @@ import (
 	"charm.land/lipgloss/v2"
 
 	"github.com/scrum-cli/scrum/cmd/internal/view"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
 // order lists the lanes as they are shown: as in the backlog if all fit, and
@@ -216,10 +216,10 @@ func laneFigures(lane view.Lane) string {
 }
 
 // chores are the steps that are the program's own work.
-var chores = map[sprints.Step]string{
-	sprints.StepCheck: "the checks run on a clean checkout",
-	sprints.StepProve: "its tests are tried without its code",
-	sprints.StepLand:  "in the merge queue",
+var chores = map[pipeline.Step]string{
+	pipeline.StepCheck: "the checks run on a clean checkout",
+	pipeline.StepProve: "its tests are tried without its code",
+	pipeline.StepLand:  "in the merge queue",
 }
 
 // activity says what is being done in a lane now.
@@ -270,16 +270,16 @@ func timeline(spans []view.Span, total time.Duration, width int) string {
 }
 
 func spanGlyph(span view.Span) string {
-	switch sprints.Step(span.Name) {
+	switch pipeline.Step(span.Name) {
 	case view.Blocked:
 		return yellow.Render("┄")
-	case sprints.StepDesign:
+	case pipeline.StepDesign:
 		return faint.Render("─")
-	case sprints.StepImplement:
+	case pipeline.StepImplement:
 		return blue.Render("━")
-	case sprints.StepCheck, sprints.StepProve:
+	case pipeline.StepCheck, pipeline.StepProve:
 		return cyan.Render("━")
-	case sprints.StepLand:
+	case pipeline.StepLand:
 		return green.Render("━")
 	default:
 		return magenta.Render("━")

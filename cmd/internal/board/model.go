@@ -8,7 +8,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/scrum-cli/scrum/cmd/internal/view"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
 )
 
 const (
@@ -26,7 +26,7 @@ type model struct {
 	width, height int
 
 	// chosen is the lane under the cursor, once the user has moved that.
-	chosen *sprints.StoryID
+	chosen *backlog.StoryID
 	// top is the first line of the lanes that is on the screen.
 	top   int
 	pager *pager

@@ -10,7 +10,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/scrum-cli/scrum/cmd/internal/view"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
 // scroller shows a part of a text that it wraps.
@@ -143,25 +143,25 @@ func (m *model) title(what string, lane view.Lane) string {
 // transcriptPager keeps each call's lines together, though a panel's five come mixed.
 func (m *model) transcriptPager() *pager {
 	lane := m.current()
-	tail := m.Source.Tail(func(seat sprints.Seat) bool { return seat.Story == lane.ID() })
-	var calls [][]view.Line
-	places := map[sprints.CallID]int{}
+	tail := m.Source.Tail(func(seat calls.Seat) bool { return seat.Story == lane.ID() })
+	var list [][]view.Line
+	places := map[calls.ID]int{}
 	return &pager{
 		scroller: scroller{follows: true}, title: m.title("transcript", lane), ifEmpty: "No agent has been called yet.",
 		read: func() ([]view.Line, bool, error) {
 			changed := false
 			err := tail.Next(func(passage view.Passage) error {
 				if _, seen := places[passage.Call.ID]; !seen {
-					places[passage.Call.ID], calls = len(calls), append(calls, []view.Line{{}, passage.Heading()})
+					places[passage.Call.ID], list = len(list), append(list, []view.Line{{}, passage.Heading()})
 				}
 				i := places[passage.Call.ID]
-				calls[i], changed = append(calls[i], passage.Lines(false)...), true
+				list[i], changed = append(list[i], passage.Lines(false)...), true
 				return nil
 			})
 			if !changed {
 				return nil, false, err
 			}
-			return slices.Concat(calls...)[1:], true, err
+			return slices.Concat(list...)[1:], true, err
 		},
 	}
 }

@@ -45,7 +45,7 @@ func Paint(line view.Line) string {
 	return tones[line.Tone].TabWidth(lipgloss.NoTabConversion).Render(line.Text)
 }
 
-// oneLine makes anyone's text safe for a row.
+// OneLine makes anyone's text safe for a row.
 func oneLine(text string) string {
 	return view.Visible(templates.Line(text))
 }

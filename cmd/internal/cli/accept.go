@@ -11,6 +11,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/steer"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/messages"
 )
 
 func newAccept(a *app) *cobra.Command {
@@ -35,13 +36,13 @@ func newDecline(a *app) *cobra.Command {
 		}
 		return nil
 	}
-	return a.onMessage(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID, message sprints.MessageID) (sprints.State, error) {
+	return a.onMessage(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID, message messages.ID) (sprints.State, error) {
 		return steer.Decline(ctx, repo, id, message, *reason)
 	})
 }
 
 // onMessage makes cmd take a message's number, as its last argument or as --message.
-func (a *app) onMessage(cmd *cobra.Command, takeUp func(context.Context, *gitops.Repository, sprints.ID, sprints.MessageID) (sprints.State, error)) *cobra.Command {
+func (a *app) onMessage(cmd *cobra.Command, takeUp func(context.Context, *gitops.Repository, sprints.ID, messages.ID) (sprints.State, error)) *cobra.Command {
 	addSprintFlag(cmd, usualSprint)
 	named := cmd.Flags().String("message", "", "the number of the `message`, if it is no argument")
 	cmd.Args = takes(0, 2, "name one message")
@@ -54,11 +55,11 @@ func (a *app) onMessage(cmd *cobra.Command, takeUp func(context.Context, *gitops
 			return errors.New("name one message by its number, as `scrum inbox` shows it")
 		}
 		return a.inSprint(cmd, args, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
-			state, err := takeUp(ctx, repo, id, sprints.MessageID(number))
+			state, err := takeUp(ctx, repo, id, messages.ID(number))
 			if err != nil {
 				return err
 			}
-			message, err := state.Message(sprints.MessageID(number))
+			message, err := state.Message(messages.ID(number))
 			a.receipt.Messages = []sprints.Message{message}
 			fmt.Fprintf(a.stdout, "Message %d is %s.\n", number, message.Status)
 			if message.RequiresReply && message.Reply == 0 && message.Status == sprints.MessageAccepted {

@@ -16,6 +16,7 @@ import (
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
 )
 
 func newAnswer(a *app) *cobra.Command {
@@ -40,7 +41,7 @@ stopped one goes on with "scrum resume".`,
 	}
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		answer := sprints.Answered{Story: sprints.StoryID(*story), Choice: sprints.Explain}
+		answer := sprints.Answered{Story: backlog.StoryID(*story), Choice: sprints.Explain}
 		for choice, given := range chosen {
 			if *given && answer.Choice != sprints.Explain {
 				return errors.New("give only one of --retry, --accept and --drop")
@@ -75,7 +76,7 @@ stopped one goes on with "scrum resume".`,
 func withArguments(answer sprints.Answered, args []string, state sprints.State) (sprints.Answered, error) {
 	wholeAnswer := len(args) == 1 && answer.Choice == sprints.Explain
 	if len(args) > 0 && answer.Story == "" && !wholeAnswer && likeStoryOf(state, args[0]) {
-		answer.Story, args = sprints.StoryID(args[0]), args[1:]
+		answer.Story, args = backlog.StoryID(args[0]), args[1:]
 	}
 	if len(args) > 1 {
 		return answer, errors.New("the answer is one argument: put it in quotes")
@@ -87,7 +88,7 @@ func withArguments(answer sprints.Answered, args []string, state sprints.State) 
 // likeStoryOf also holds for a mistyped id: one that differs from a story's only in its number, or in what comes before that.
 func likeStoryOf(state sprints.State, word string) bool {
 	stem := func(id string) string { return strings.ToLower(strings.TrimRight(id, "0123456789-_.# ")) }
-	return slices.ContainsFunc(state.StoryIDs(), func(id sprints.StoryID) bool { return stem(string(id)) == stem(word) && word != "" })
+	return slices.ContainsFunc(state.StoryIDs(), func(id backlog.StoryID) bool { return stem(string(id)) == stem(word) && word != "" })
 }
 
 // ownID matches the ids that scrum itself gives.
@@ -119,7 +120,7 @@ func (a *app) answer(ctx context.Context, repo *gitops.Repository, id sprints.ID
 }
 
 func printDropped(w io.Writer, state sprints.State) {
-	var dropped []sprints.StoryID
+	var dropped []backlog.StoryID
 	for _, story := range state.Stories {
 		if story.Dropped {
 			dropped = append(dropped, story.ID)

@@ -15,6 +15,11 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/setup"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/messages"
+	"github.com/scrum-cli/scrum/sprints/phases"
+	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -22,25 +27,25 @@ import (
 func fixedValues(placeholder string) []string {
 	switch placeholder {
 	case "agent":
-		return words(sprints.CLIs()...)
+		return words(config.CLIs()...)
 	case "intent":
-		return words(sprints.IntentQuestion, sprints.IntentBlocker, sprints.IntentDecision, sprints.IntentInformation)
+		return words(messages.IntentQuestion, messages.IntentBlocker, messages.IntentDecision, messages.IntentInformation)
 	case "kind":
-		return words(sprints.Feature, sprints.Fix, sprints.Refactor, sprints.Docs, sprints.Test, sprints.Chore)
+		return words(backlog.Feature, backlog.Fix, backlog.Refactor, backlog.Docs, backlog.Test, backlog.Chore)
 	case "level":
-		return words(sprints.TrustL0, sprints.TrustL1, sprints.TrustL2, sprints.TrustL3, sprints.TrustL4)
+		return words(phases.TrustL0, phases.TrustL1, phases.TrustL2, phases.TrustL3, phases.TrustL4)
 	case "method":
 		return words(sprints.MergeCommit, sprints.MergeSquash, sprints.MergeRebase, ceremonies.MergeOff)
 	case "mode":
 		return words(sprints.SprintPull, sprints.StoryPulls, noPull)
 	case "output":
-		return append([]string{sprints.Code.String()}, words(sprints.ReportOnly, sprints.NoCode)...)
+		return append([]string{backlog.Code.String()}, words(backlog.ReportOnly, backlog.NoCode)...)
 	case "phase":
-		return words(sprints.Phases()...)
+		return words(phases.All()...)
 	case "recipient":
-		return append(words(sprints.Roles()...), string(sprints.TheUser))
+		return append(words(roles.All()...), string(messages.TheUser))
 	case "role":
-		return words(sprints.Roles()...)
+		return words(roles.All()...)
 	case "shell":
 		return []string{"bash", "zsh", "fish"}
 	case "state":
@@ -100,7 +105,7 @@ var sprintValues = map[string]func(sprints.State) []string{
 		return values
 	},
 	"message": func(state sprints.State) (values []string) {
-		for _, message := range state.Inbox(sprints.TheUser) {
+		for _, message := range state.Inbox(messages.TheUser) {
 			values = append(values, described(strconv.Itoa(int(message.ID)), message.Body))
 		}
 		return values

@@ -11,6 +11,8 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/setup"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 func newConfig(a *app) *cobra.Command {
@@ -26,7 +28,7 @@ func newConfigInit(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init",
 		Short: "Write a commented configuration from what is detected",
-		Long:  "Write a commented " + sprints.ConfigPath + " from what is detected. No file is ever replaced.",
+		Long:  "Write a commented " + config.Path + " from what is detected. No file is ever replaced.",
 		Example: `  scrum config init
   scrum config init --user --agent codex
   scrum config init --skill`,
@@ -76,14 +78,14 @@ type configJSON struct {
 }
 
 type routeJSON struct {
-	Role   sprints.Role `json:"role"`
-	Agent  string       `json:"agent"`
-	Model  string       `json:"model"`
-	Effort string       `json:"effort"`
+	Role   roles.Role `json:"role"`
+	Agent  string     `json:"agent"`
+	Model  string     `json:"model"`
+	Effort string     `json:"effort"`
 }
 
 func newConfigShow(a *app) *cobra.Command {
-	var flags sprints.Flags
+	var flags config.Flags
 	cmd := &cobra.Command{
 		Use:     "show",
 		Short:   "Print what a new sprint would run with, and where each value comes from",
@@ -102,7 +104,7 @@ func newConfigShow(a *app) *cobra.Command {
 				return a.printConfig(effective)
 			}
 			shown := configJSON{Settings: effective.Settings, Lacks: orEmpty(effective.Lacks)}
-			for _, role := range sprints.Roles() {
+			for _, role := range roles.All() {
 				route := effective.Config.RouteOf(role)
 				shown.Routes = append(shown.Routes, routeJSON{role, route.Name, route.Agent.Model, route.Agent.Effort})
 			}
@@ -126,7 +128,7 @@ func (a *app) printConfig(effective setup.Effective) error {
 		}
 	}
 	fmt.Fprintln(table, "\nROLE\tAGENT, MODEL AND EFFORT")
-	for _, role := range sprints.Roles() {
+	for _, role := range roles.All() {
 		fmt.Fprintf(table, "%s\t%s\n", role, cmp.Or(effective.Config.RouteOf(role).String(), "none"))
 	}
 	if err := table.Flush(); err != nil {

@@ -9,6 +9,8 @@ import (
 
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -27,7 +29,7 @@ func printEstimate(w io.Writer, state sprints.State, estimate sprints.Estimate) 
 // roles and has given only tokens, the estimate's dollars are guesses that will never be counted.
 func shortOfDollars(state sprints.State) bool {
 	spent, routes := state.Spent(), state.Config.Routes()
-	several := slices.ContainsFunc(routes, func(r sprints.Route) bool { return r.Name != routes[0].Name || r.Agent.Model != routes[0].Agent.Model })
+	several := slices.ContainsFunc(routes, func(r config.Route) bool { return r.Name != routes[0].Name || r.Agent.Model != routes[0].Agent.Model })
 	return state.LeastBudget() > state.Config.Budget.USD && (several || spent.Calls == 0 || spent.Unpriced < spent.Calls || spent.HasEstimate())
 }
 
@@ -63,7 +65,7 @@ func grounds(e sprints.Estimate) string {
 }
 
 // roughly claims no more precision than an estimate has.
-func roughly(d sprints.Duration) string {
+func roughly(d config.Duration) string {
 	if time.Duration(d) < time.Minute {
 		return "under a minute"
 	}
@@ -80,7 +82,7 @@ func spending(state sprints.State) string {
 }
 
 // spentOf sets a spend against its budget, and never shows an unpriced call as free, or an estimate as measured.
-func spentOf(spent sprints.Spend, budget sprints.Budget) string {
+func spentOf(spent calls.Spend, budget config.Budget) string {
 	calls := templates.Count(spent.Calls, "agent call")
 	if total := spent.Total(); spent.FlatRate > 0 && total.USD == 0 {
 		return fmt.Sprintf("no dollars on your subscription, and %d of %d tokens for %s", total.Tokens, budget.Tokens, calls)
@@ -101,7 +103,7 @@ func spentOf(spent sprints.Spend, budget sprints.Budget) string {
 	}
 }
 
-func estimatedSpentOf(spent sprints.Spend, budget sprints.Budget, calls string) string {
+func estimatedSpentOf(spent calls.Spend, budget config.Budget, calls string) string {
 	text := fmt.Sprintf("$%.2f estimated, of $%.2f for %s", spent.Estimated.USD, budget.USD, calls)
 	if spent.USD > 0 {
 		text = fmt.Sprintf("$%.2f + %s", spent.USD, text)
@@ -119,6 +121,6 @@ type spentJSON struct {
 	EstimatedUSD  float64 `json:"estimated_cost_usd"`
 }
 
-func spentAsJSON(spent sprints.Spend) spentJSON {
+func spentAsJSON(spent calls.Spend) spentJSON {
 	return spentJSON{CostUSD: spent.USD, UnpricedCalls: spent.Unpriced, EstimatedUSD: spent.Estimated.USD}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
 )
 
 func newDiff(a *app) *cobra.Command {
@@ -26,14 +27,14 @@ spelled out; --json has the patch as it is.`,
 	}
 	stat := cmd.Flags().Bool("stat", false, "print a line per file")
 	asJSON := jsonFlag(cmd)
-	return a.onStory(cmd, func(ctx context.Context, repo *gitops.Repository, state sprints.State, story sprints.StoryID) error {
+	return a.onStory(cmd, func(ctx context.Context, repo *gitops.Repository, state sprints.State, story backlog.StoryID) error {
 		changes, err := inspect.Diff(ctx, repo, state, inspect.DiffOptions{Story: story, Stat: *stat})
 		switch {
 		case err != nil:
 		case *asJSON:
 			err = a.printJSON(struct {
 				Sprint  sprints.ID       `json:"sprint"`
-				Story   sprints.StoryID  `json:"story"`
+				Story   backlog.StoryID  `json:"story"`
 				Changes []inspect.Change `json:"changes"`
 			}{state.ID, story, orEmpty(changes)})
 		case len(changes) == 0 && story != "":

@@ -15,6 +15,7 @@ import (
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -49,7 +50,7 @@ started has to stay as it is.`,
 }
 
 func (a *app) editFrom(ctx context.Context, repo *gitops.Repository, id sprints.ID, file string) error {
-	text, err := a.readInput(file, sprints.MaxBacklog)
+	text, err := a.readInput(file, backlog.MaxSize)
 	if err != nil {
 		return fmt.Errorf("read the backlog: %w", err)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
 )
 
 func newFeature(a *app) *cobra.Command {
@@ -35,9 +36,9 @@ func newFeature(a *app) *cobra.Command {
 	cmd.AddCommand(
 		a.onSprint(&cobra.Command{Use: "list [sprint]", Short: "List the features, and how far each has come", Example: "  scrum feature list"}, list),
 		a.onFeature(add, func(ctx context.Context, repo *gitops.Repository, id sprints.ID, name string) (sprints.State, error) {
-			var ids []sprints.StoryID
+			var ids []backlog.StoryID
 			for _, story := range *stories {
-				ids = append(ids, sprints.StoryID(story))
+				ids = append(ids, backlog.StoryID(story))
 			}
 			return steer.AddFeature(ctx, repo, id, name, ids)
 		}),
@@ -64,7 +65,7 @@ func (a *app) onFeature(cmd *cobra.Command, change func(context.Context, *gitops
 
 type featureStatus struct {
 	Name    string            `json:"name"`
-	Stories []sprints.StoryID `json:"stories"`
+	Stories []backlog.StoryID `json:"stories"`
 	Landed  int               `json:"landed"`
 	// DataFlow is its S1 on the present product, or null.
 	DataFlow *float64 `json:"data_flow"`
@@ -73,7 +74,7 @@ type featureStatus struct {
 func featuresOf(state sprints.State) []featureStatus {
 	features := []featureStatus{}
 	for _, group := range state.Groups() {
-		feature := featureStatus{Name: group.Name, Stories: []sprints.StoryID{}, DataFlow: state.DataFlow(group.Name).Value}
+		feature := featureStatus{Name: group.Name, Stories: []backlog.StoryID{}, DataFlow: state.DataFlow(group.Name).Value}
 		feature.Landed, _ = group.Landed()
 		for _, story := range group.Stories {
 			feature.Stories = append(feature.Stories, story.ID)

@@ -11,6 +11,8 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/phases"
 )
 
 // renameFlag lets --work-unit, which other planners use, stand for --story.
@@ -29,13 +31,13 @@ func requiredReasonFlag(cmd *cobra.Command) *string {
 	return cmd.Flags().String("reason", "", "a `text` that says why, for the record (required)")
 }
 
-func addRouteFlags(cmd *cobra.Command, flags *sprints.Flags) {
+func addRouteFlags(cmd *cobra.Command, flags *config.Flags) {
 	cmd.Flags().StringVar(&flags.Agent, "agent", "", "the default `agent`: claude, codex, gemini, opencode, or one of your own")
 	cmd.Flags().StringVar(&flags.Model, "model", "", "the default agent's `model`")
 }
 
 // addSettingFlags adds the flags that override the configuration.
-func addSettingFlags(cmd *cobra.Command, flags *sprints.Flags) {
+func addSettingFlags(cmd *cobra.Command, flags *config.Flags) {
 	addRouteFlags(cmd, flags)
 	budget := &flags.Budget
 	cmd.Flags().Func("max-budget-usd", "the most that the whole sprint may cost, in `dollars`", func(text string) (err error) {
@@ -65,16 +67,16 @@ func addCharterFlags(cmd *cobra.Command, opts *ceremonies.RunOptions) {
 	cmd.Flags().StringSliceVar(&opts.Features, "features", nil, "the `names` of the features, with commas between")
 }
 
-func addTrustFlag(cmd *cobra.Command, trust *sprints.Trust, name, usage string) {
+func addTrustFlag(cmd *cobra.Command, trust *phases.Trust, name, usage string) {
 	cmd.Flags().Func(name, usage, func(text string) (err error) {
-		*trust, err = sprints.ParseTrust(text)
+		*trust, err = phases.ParseTrust(text)
 		return err
 	})
 }
 
-func addPhaseFlag(cmd *cobra.Command, phase *sprints.Phase, name, usage string) {
+func addPhaseFlag(cmd *cobra.Command, phase *phases.Phase, name, usage string) {
 	cmd.Flags().Func(name, usage, func(text string) (err error) {
-		*phase, err = sprints.ParsePhase(text)
+		*phase, err = phases.Parse(text)
 		return err
 	})
 }

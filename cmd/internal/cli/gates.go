@@ -5,11 +5,11 @@ import (
 	"io"
 	"strings"
 
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/gates"
 	"github.com/scrum-cli/scrum/templates"
 )
 
-func printReadings(w io.Writer, readings []sprints.Reading) {
+func printReadings(w io.Writer, readings []gates.Reading) {
 	if len(readings) == 0 {
 		return
 	}

@@ -13,6 +13,8 @@ import (
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/messages"
+	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -24,12 +26,12 @@ func newInbox(a *app) *cobra.Command {
   scrum inbox --to implementer
   scrum inbox --all --json`,
 	}
-	to := cmd.Flags().String("to", string(sprints.TheUser), "show what waits for this `recipient` instead: a role")
+	to := cmd.Flags().String("to", string(messages.TheUser), "show what waits for this `recipient` instead: a role")
 	all := cmd.Flags().Bool("all", false, "show every message of the sprint")
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
-		party := sprints.Party(*to)
-		if party != sprints.TheUser && !slices.Contains(sprints.Roles(), sprints.Role(party)) {
-			return fmt.Errorf("%.40q is no recipient: use user, or one of %s", party, view.Join(sprints.Roles()))
+		party := messages.Party(*to)
+		if party != messages.TheUser && !slices.Contains(roles.All(), roles.Role(party)) {
+			return fmt.Errorf("%.40q is no recipient: use user, or one of %s", party, view.Join(roles.All()))
 		}
 		standup, err := inspect.Status(ctx, repo, id)
 		if err != nil {
@@ -72,7 +74,7 @@ func printMessage(w io.Writer, m sprints.Message) {
 
 // printReplies gives the commands that answer a message, if it waits for the user.
 func printReplies(w io.Writer, state sprints.State, m sprints.Message, c view.Commands) {
-	if !m.RequiresReply || m.Reply != 0 || !slices.ContainsFunc(state.Inbox(sprints.TheUser), func(waiting sprints.Message) bool { return waiting.ID == m.ID }) {
+	if !m.RequiresReply || m.Reply != 0 || !slices.ContainsFunc(state.Inbox(messages.TheUser), func(waiting sprints.Message) bool { return waiting.ID == m.ID }) {
 		return
 	}
 	for _, question := range state.Questions() {

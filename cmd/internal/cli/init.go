@@ -11,6 +11,7 @@ import (
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/phases"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -68,8 +69,8 @@ func (a *app) opened(ctx context.Context, repo *gitops.Repository, end outcome) 
 }
 
 // reach says how far a trust level lets a sprint go.
-func reach(trust sprints.Trust) string {
-	if !trust.NeedsApproval(sprints.PhaseArchived) {
+func reach(trust phases.Trust) string {
+	if !trust.NeedsApproval(phases.Archived) {
 		return fmt.Sprintf("At trust %s it runs to its close tag without approval.", trust)
 	}
 	return fmt.Sprintf("At trust %s it runs to the end of %s, and each later move needs your approval.", trust, trust.LastPhase())

@@ -11,6 +11,7 @@ import (
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/phases"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -34,6 +35,6 @@ five times at most. Running this approves the move to iterate, and no other.`,
 
 func printMatch(w io.Writer, state sprints.State, c view.Commands) {
 	fmt.Fprintf(w, "\nThe match of %s is %s, after %s.\n", state.ID, state.Match().Shown(), templates.Count(state.Iterations(), "iteration"))
-	printReadings(w, state.ExitReadings(sprints.PhaseQA))
+	printReadings(w, state.ExitReadings(phases.QA))
 	fmt.Fprintf(w, "\nTo carry on: %s\n", c.Resume())
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/steer"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
 )
 
 // laneCommands are the subcommands of `scrum lane`, by their names as commands of their own.
@@ -48,7 +49,7 @@ func unitCommands(a *app) (commands []*cobra.Command) {
 }
 
 // laneChange is one of the ceremonies that change a lane.
-type laneChange func(ctx context.Context, repo *gitops.Repository, id sprints.ID, story sprints.StoryID, reason string) (sprints.State, error)
+type laneChange func(ctx context.Context, repo *gitops.Repository, id sprints.ID, story backlog.StoryID, reason string) (sprints.State, error)
 
 var errNoReason = errors.New("every change to the plan is recorded with its reason: add --reason")
 
@@ -68,7 +69,7 @@ func (a *app) onLane(cmd *cobra.Command, change laneChange) *cobra.Command {
 			return errNoReason
 		}
 		return a.inSprint(cmd, args, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
-			state, err := change(ctx, repo, id, spelled(ctx, repo, id, sprints.StoryID(*story)), *reason)
+			state, err := change(ctx, repo, id, spelled(ctx, repo, id, backlog.StoryID(*story)), *reason)
 			return a.changed(ctx, repo, outcome{state, err})
 		})
 	}
@@ -119,7 +120,7 @@ you take for completed is audited like any other, and marked in the manifest.`,
 		Example: `  scrum lane resolve US-3 --to completed --reason "it came with #41"`,
 	}
 	to := cmd.Flags().String("to", "", "the `state` in which it ends: completed or cancelled")
-	return a.onLane(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID, story sprints.StoryID, reason string) (sprints.State, error) {
+	return a.onLane(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID, story backlog.StoryID, reason string) (sprints.State, error) {
 		if lane := sprints.LaneState(*to); lane == sprints.LaneCompleted || lane == sprints.LaneCancelled {
 			return steer.ResolveLane(ctx, repo, id, story, lane, reason)
 		}

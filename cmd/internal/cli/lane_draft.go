@@ -16,7 +16,7 @@ import (
 
 // draftFlags say what a lane is to deliver.
 type draftFlags struct {
-	sprints.LaneDraft
+	backlog.Draft
 	file      string
 	dependsOn []string
 	clear     bool
@@ -28,25 +28,25 @@ func (f *draftFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.file, "expected-output-file", "", "take the criteria from this `file` (- is stdin): its bullets, or else all of it")
 	cmd.Flags().StringSliceVar(&f.dependsOn, "depends-on", nil, "the `stories` that have to land first")
 	cmd.Flags().Func("kind", "the `kind` of story: feature, fix, refactor, docs, test or chore", func(text string) error {
-		if f.Kind = sprints.Kind(strings.ToLower(text)); !f.Kind.Known() {
+		if f.Kind = backlog.Kind(strings.ToLower(text)); !f.Kind.Known() {
 			return errors.New("use feature, fix, refactor, docs, test or chore")
 		}
 		return nil
 	})
 	cmd.Flags().Func("output-kind", "what its `output` is: code, report-only or no-code", func(text string) error {
-		output, err := sprints.ParseOutput(text)
+		output, err := backlog.ParseOutput(text)
 		f.Output = &output
 		return err
 	})
 }
 
-func (a *app) draftOf(f draftFlags) (sprints.LaneDraft, error) {
-	draft := f.LaneDraft
+func (a *app) draftOf(f draftFlags) (backlog.Draft, error) {
+	draft := f.Draft
 	if f.clear {
-		draft.DependsOn = []sprints.StoryID{}
+		draft.DependsOn = []backlog.StoryID{}
 	}
 	for _, id := range f.dependsOn {
-		draft.DependsOn = append(draft.DependsOn, sprints.StoryID(strings.TrimSpace(id)))
+		draft.DependsOn = append(draft.DependsOn, backlog.StoryID(strings.TrimSpace(id)))
 	}
 	if f.file == "" {
 		return draft, nil
@@ -78,7 +78,7 @@ func newLaneAdd(a *app) *cobra.Command {
 		if strings.TrimSpace(*reason) == "" {
 			return errNoReason
 		}
-		flags.ID = sprints.StoryID(*id)
+		flags.ID = backlog.StoryID(*id)
 		draft, err := a.draftOf(flags)
 		if err != nil {
 			return err
@@ -100,7 +100,7 @@ criteria replace the old ones, and the story is designed again.`,
 	flags.add(cmd)
 	cmd.Flags().BoolVar(&flags.clear, "clear-dependencies", false, "let it depend on nothing")
 	cmd.MarkFlagsMutuallyExclusive("depends-on", "clear-dependencies")
-	return a.onLane(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID, story sprints.StoryID, reason string) (sprints.State, error) {
+	return a.onLane(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID, story backlog.StoryID, reason string) (sprints.State, error) {
 		flags.ID = story
 		draft, err := a.draftOf(flags)
 		if err != nil {

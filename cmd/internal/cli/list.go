@@ -12,6 +12,9 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/phases"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -25,24 +28,24 @@ type listedSprint struct {
 	ID       sprints.ID       `json:"id"`
 	State    sprints.Status   `json:"state"`
 	Ceremony sprints.Ceremony `json:"ceremony"`
-	Phase    sprints.Phase    `json:"phase"`
+	Phase    phases.Phase     `json:"phase"`
 	// Project is the master plan that the sprint is part of, if any.
 	Project sprints.ID `json:"project"`
 	// Cause is why an open sprint stands still, or else what it asks.
-	Cause         sprints.Cause   `json:"cause"`
-	Goal          string          `json:"goal"`
-	Branch        string          `json:"branch"`
-	Tag           string          `json:"tag"`
-	Audit         sprints.Verdict `json:"audit"`
-	Stories       int             `json:"story_count"`
-	Landed        int             `json:"landed"`
-	CostUSD       float64         `json:"cost_usd"`
-	EstimatedUSD  float64         `json:"estimated_cost_usd"`
-	UnpricedCalls int             `json:"unpriced_calls"`
-	Began         time.Time       `json:"began,omitzero"`
-	Updated       time.Time       `json:"updated,omitzero"`
+	Cause         sprints.Cause    `json:"cause"`
+	Goal          string           `json:"goal"`
+	Branch        string           `json:"branch"`
+	Tag           string           `json:"tag"`
+	Audit         verdicts.Verdict `json:"audit"`
+	Stories       int              `json:"story_count"`
+	Landed        int              `json:"landed"`
+	CostUSD       float64          `json:"cost_usd"`
+	EstimatedUSD  float64          `json:"estimated_cost_usd"`
+	UnpricedCalls int              `json:"unpriced_calls"`
+	Began         time.Time        `json:"began,omitzero"`
+	Updated       time.Time        `json:"updated,omitzero"`
 
-	spent sprints.Spend
+	spent calls.Spend
 }
 
 type unlistedSprint struct {

@@ -11,6 +11,9 @@ import (
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -37,7 +40,7 @@ taken out. --follow waits for more until the sprint is closed or aborted.`,
 	cmd.Flags().BoolVarP(&flags.follow, "follow", "f", false, "wait for more")
 	cmd.Flags().BoolVar(&flags.full, "full", false, "do not shorten what tools were given and gave")
 	cmd.Flags().BoolVar(&flags.asJSON, "json", false, "print a JSON object a line, with nothing shortened")
-	return a.onStory(cmd, func(ctx context.Context, repo *gitops.Repository, state sprints.State, story sprints.StoryID) error {
+	return a.onStory(cmd, func(ctx context.Context, repo *gitops.Repository, state sprints.State, story backlog.StoryID) error {
 		roles, err := rolesNamed(flags.role)
 		if err != nil {
 			return err
@@ -46,27 +49,27 @@ taken out. --follow waits for more until the sprint is closed or aborted.`,
 		if err != nil {
 			return err
 		}
-		return a.logs(ctx, source, flags, func(seat sprints.Seat) bool {
+		return a.logs(ctx, source, flags, func(seat calls.Seat) bool {
 			return (story == "" || seat.Story == story) && slices.Contains(roles, seat.Role)
 		})
 	})
 }
 
-func rolesNamed(name string) ([]sprints.Role, error) {
-	switch role := sprints.Role(name); {
+func rolesNamed(name string) ([]roles.Role, error) {
+	switch role := roles.Role(name); {
 	case name == "":
-		return sprints.Roles(), nil
+		return roles.All(), nil
 	case name == panelRoles:
-		return append(sprints.Panel(), sprints.LeanPanel), nil
-	case slices.Contains(sprints.Roles(), role):
-		return []sprints.Role{role}, nil
+		return append(roles.Panel(), roles.LeanPanel), nil
+	case slices.Contains(roles.All(), role):
+		return []roles.Role{role}, nil
 	}
-	return nil, fmt.Errorf("there is no role %q: choose %s or %s", templates.Line(name), view.Join(sprints.Roles()), panelRoles)
+	return nil, fmt.Errorf("there is no role %q: choose %s or %s", templates.Line(name), view.Join(roles.All()), panelRoles)
 }
 
-func (a *app) logs(ctx context.Context, source *view.Source, flags logsFlags, wanted func(sprints.Seat) bool) error {
+func (a *app) logs(ctx context.Context, source *view.Source, flags logsFlags, wanted func(calls.Seat) bool) error {
 	tail := source.Tail(wanted)
-	var last sprints.CallID
+	var last calls.ID
 	err := poll(ctx, func() (bool, error) {
 		sprint, err := source.Look(ctx)
 		if err != nil {
@@ -86,7 +89,7 @@ func (a *app) logs(ctx context.Context, source *view.Source, flags logsFlags, wa
 }
 
 // printPassage names the call whenever it is not the last one printed, as tail does with files.
-func (a *app) printPassage(passage view.Passage, last sprints.CallID, flags logsFlags) error {
+func (a *app) printPassage(passage view.Passage, last calls.ID, flags logsFlags) error {
 	if flags.asJSON {
 		return a.printEntries(passage)
 	}
@@ -102,8 +105,8 @@ func (a *app) printPassage(passage view.Passage, last sprints.CallID, flags logs
 
 func (a *app) printEntries(passage view.Passage) error {
 	type line struct {
-		Call sprints.CallID `json:"call"`
-		sprints.Seat
+		Call calls.ID `json:"call"`
+		calls.Seat
 		transcript.Entry
 	}
 	for _, entry := range passage.Entries {

@@ -11,12 +11,13 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/gates"
 )
 
 type measureReceipt struct {
 	// Recorded is false for a preview.
-	Recorded bool              `json:"recorded"`
-	Gates    []sprints.Reading `json:"gates"`
+	Recorded bool            `json:"recorded"`
+	Gates    []gates.Reading `json:"gates"`
 }
 
 func newMeasure(a *app) *cobra.Command {
@@ -32,14 +33,14 @@ or cannot be measured.`,
   scrum measure my-launch --phase design`,
 	}
 	gate := cmd.Flags().String("gate", "", "measure this `gate`")
-	gates := cmd.Flags().StringSlice("gates", nil, "measure these `gates`, unless --gate is given")
+	list := cmd.Flags().StringSlice("gates", nil, "measure these `gates`, unless --gate is given")
 	addPhaseFlag(cmd, &opts.Phase, "phase", "measure the gates of this `phase`, unless others are named")
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
 		if *gate != "" {
-			*gates = []string{*gate}
+			*list = []string{*gate}
 		}
-		for _, name := range *gates {
-			opts.Gates = append(opts.Gates, sprints.GateID(strings.TrimSpace(name)))
+		for _, name := range *list {
+			opts.Gates = append(opts.Gates, gates.ID(strings.TrimSpace(name)))
 		}
 		return a.measure(ctx, repo, id, opts)
 	})
@@ -58,7 +59,7 @@ func (a *app) measure(ctx context.Context, repo *gitops.Repository, id sprints.I
 		fmt.Fprintf(a.stdout, "Recorded for the product tree %s.\n", state.Product.Short())
 	}
 	printReadings(a.stdout, readings)
-	if slices.ContainsFunc(readings, sprints.Reading.Stops) {
+	if slices.ContainsFunc(readings, gates.Reading.Stops) {
 		return errReported
 	}
 	return nil

@@ -12,11 +12,13 @@ import (
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/templates"
 )
 
 // storyBody is a command's work on one story, or with none on the whole sprint.
-type storyBody func(ctx context.Context, repo *gitops.Repository, state sprints.State, story sprints.StoryID) error
+type storyBody func(ctx context.Context, repo *gitops.Repository, state sprints.State, story backlog.StoryID) error
 
 // onStory makes cmd take a sprint, a story or both. A lone argument that could be either is the story.
 func (a *app) onStory(cmd *cobra.Command, body storyBody) *cobra.Command {
@@ -37,7 +39,7 @@ func (a *app) onStory(cmd *cobra.Command, body storyBody) *cobra.Command {
 		ctx := cmd.Context()
 		return a.inRepository(ctx, func(repo *gitops.Repository) error {
 			state, story, err := findStory(ctx, repo, sprint, *name)
-			if err != nil && cmd.Flag("role") != nil && slices.Contains(sprints.Roles(), sprints.Role(*name)) {
+			if err != nil && cmd.Flag("role") != nil && slices.Contains(roles.All(), roles.Role(*name)) {
 				return fmt.Errorf("%s is a role, and no story: write --role %[1]s", *name)
 			} else if err != nil {
 				return err
@@ -52,13 +54,13 @@ func storyFlag(cmd *cobra.Command) *string {
 	return cmd.Flags().String("story", "", "the `story`, if it is no argument")
 }
 
-func findStory(ctx context.Context, repo *gitops.Repository, sprint, name string) (sprints.State, sprints.StoryID, error) {
+func findStory(ctx context.Context, repo *gitops.Repository, sprint, name string) (sprints.State, backlog.StoryID, error) {
 	id, err := inspect.Find(ctx, repo, sprint)
 	if err != nil {
 		return sprints.State{}, "", err
 	}
 	s, err := inspect.Follow(repo, id, nil).Refresh(ctx)
-	if story := s.Spelled(sprints.StoryID(name)); err != nil || name == "" || s.Story(story) != nil {
+	if story := s.Spelled(backlog.StoryID(name)); err != nil || name == "" || s.Story(story) != nil {
 		return s.State, story, err
 	}
 	stories := s.StoryIDs()
@@ -72,7 +74,7 @@ func findStory(ctx context.Context, repo *gitops.Repository, sprint, name string
 }
 
 // spelled is State.Spelled for a command that records. If the sprint cannot be read, that command will say so.
-func spelled(ctx context.Context, repo *gitops.Repository, id sprints.ID, story sprints.StoryID) sprints.StoryID {
+func spelled(ctx context.Context, repo *gitops.Repository, id sprints.ID, story backlog.StoryID) backlog.StoryID {
 	if story == "" {
 		return ""
 	}

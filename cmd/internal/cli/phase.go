@@ -10,10 +10,11 @@ import (
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/phases"
 )
 
 func newPhase(a *app) *cobra.Command {
-	var to sprints.Phase
+	var to phases.Phase
 	cmd := &cobra.Command{
 		Use:   "phase [sprint] --to <phase>",
 		Short: "Move a sprint to another phase",

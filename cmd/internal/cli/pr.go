@@ -9,6 +9,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 func newPR(a *app) *cobra.Command {
@@ -58,7 +59,7 @@ func newPRFix(a *app) *cobra.Command {
 		Example: "  scrum pr fix 42\n  scrum pr fix 42 --once",
 	}
 	addLoopFlags(cmd, &opts.Merge, &opts.Once)
-	cmd.Flags().BoolVar(&opts.ReloadConfig, "reload-config", false, "carry on with this clone's "+sprints.ConfigPath+" and templates, and not the recorded ones")
+	cmd.Flags().BoolVar(&opts.ReloadConfig, "reload-config", false, "carry on with this clone's "+config.Path+" and templates, and not the recorded ones")
 	return a.onPull(cmd, &opts, ceremonies.FixPull)
 }
 

@@ -8,10 +8,11 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/gates"
 )
 
 func newQA(a *app) *cobra.Command {
-	opts := ceremonies.MeasureOptions{Gates: []sprints.GateID{sprints.GateDataFlow}}
+	opts := ceremonies.MeasureOptions{Gates: []gates.ID{gates.DataFlow}}
 	cmd := &cobra.Command{
 		Use:   "qa [sprint]",
 		Short: "Follow data through a feature's seven hops (gate S1)",

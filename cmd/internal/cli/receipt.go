@@ -13,6 +13,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/steer"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
 )
 
 // receipt is what --json prints for a command that acts, and for any that fails.
@@ -28,7 +29,7 @@ type receipt struct {
 	Plan       *planReceipt      `json:"plan,omitempty"`
 	Estimate   *sprints.Estimate `json:"estimate,omitempty"`
 	Change     *sprints.Change   `json:"change,omitempty"`
-	Released   []sprints.StoryID `json:"released,omitzero"`
+	Released   []backlog.StoryID `json:"released,omitzero"`
 	Saved      []savedReceipt    `json:"saved,omitzero"`
 	Spec       *rebindReceipt    `json:"spec,omitempty"`
 	Sent       *sendReceipt      `json:"sent,omitempty"`

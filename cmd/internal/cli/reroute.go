@@ -10,10 +10,14 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/steer"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 func newReroute(a *app) *cobra.Command {
-	var casting sprints.Casting
+	var casting config.Casting
 	cmd := &cobra.Command{
 		Use:     "reroute [sprint]",
 		Aliases: []string{"reroute-participant"},
@@ -30,10 +34,10 @@ route is checked first. The auditor is replaced only while paused, with a reason
 	cmd.Flags().StringVar(&casting.Effort, "effort", "", "its `effort`")
 	reason := reasonFlag(cmd)
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
-		if *role+*story == "" || casting == (sprints.Casting{}) {
+		if *role+*story == "" || casting == (config.Casting{}) {
 			return errors.New("say whom to reroute, with --role or --story, and where to, with --agent, --model or --effort")
 		}
-		seat := sprints.Seat{Role: cmp.Or(sprints.Role(*role), sprints.Implementer), Story: spelled(ctx, repo, id, sprints.StoryID(*story))}
+		seat := calls.Seat{Role: cmp.Or(roles.Role(*role), roles.Implementer), Story: spelled(ctx, repo, id, backlog.StoryID(*story))}
 		state, err := steer.Reroute(ctx, repo, id, seat, casting, *reason)
 		return a.changed(ctx, repo, outcome{state, err})
 	})

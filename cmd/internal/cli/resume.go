@@ -9,6 +9,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 func newResume(a *app) *cobra.Command {
@@ -26,7 +27,7 @@ func newResume(a *app) *cobra.Command {
 	}
 	addSettingFlags(cmd, &opts.Flags)
 	addPullFlags(cmd, &opts.Pull)
-	cmd.Flags().BoolVar(&opts.ReloadConfig, "reload-config", false, "read "+sprints.ConfigPath+" and the templates again")
+	cmd.Flags().BoolVar(&opts.ReloadConfig, "reload-config", false, "read "+config.Path+" and the templates again")
 	cmd.Flags().StringVar(&opts.Reason, "reason", "", "a `text` that says why, for the record")
 	cmd.Flags().BoolVar(&restore, "restore", false, "put back a sprint branch that someone else moved; what was on it is saved")
 	cmd.Flags().BoolVar(&adopt, "adopt", false, "take someone else's commits on the sprint branch through the checks and the audit")

@@ -7,7 +7,7 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies"
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
 )
 
 type runFlags struct {
@@ -75,7 +75,7 @@ func (a *app) runOptions(cmd *cobra.Command, flags runFlags) (opts ceremonies.Ru
 	opts = flags.RunOptions
 	opts.Watcher.Note = a.note
 	if cmd.Flags().Changed("backlog") {
-		if opts.Backlog, err = a.readInput(flags.backlog, sprints.MaxBacklog); err != nil {
+		if opts.Backlog, err = a.readInput(flags.backlog, backlog.MaxSize); err != nil {
 			return opts, fmt.Errorf("read the backlog: %w", err)
 		}
 	}

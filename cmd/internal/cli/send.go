@@ -10,6 +10,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/steer"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/messages"
 )
 
 type sendReceipt struct {
@@ -20,7 +21,7 @@ type sendReceipt struct {
 }
 
 func newSend(a *app) *cobra.Command {
-	var letter sprints.Letter
+	var letter messages.Draft
 	cmd := &cobra.Command{
 		Use:   `send [sprint] "<text>"`,
 		Short: "Send a message to a role, or reply to one",
@@ -34,7 +35,7 @@ answer. Inside an agent's call, this writes to that call's outbox.`,
 	addSprintFlag(cmd, usualSprint)
 	cmd.Flags().StringVar((*string)(&letter.Story), "story", "", "the `story` that it is about")
 	cmd.Flags().StringVar((*string)(&letter.To), "to", "", "the `recipient`: a role, or user (default, for a reply: its sender)")
-	cmd.Flags().StringVar((*string)(&letter.Intent), "intent", string(sprints.IntentInformation), "its `intent`: question, blocker, decision or information")
+	cmd.Flags().StringVar((*string)(&letter.Intent), "intent", string(messages.IntentInformation), "its `intent`: question, blocker, decision or information")
 	cmd.Flags().BoolVar(&letter.RequiresReply, "requires-reply", false, "ask for a reply")
 	cmd.Flags().BoolVar(&letter.SprintLevel, "sprint-level", false, "it is about no single lane")
 	cmd.Flags().IntVar((*int)(&letter.ReplyTo), "reply-to", 0, "the number of the `message` that it replies to, whose scope it takes")
@@ -44,7 +45,7 @@ answer. Inside an agent's call, this writes to that call's outbox.`,
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if *file != "" {
 			// A character takes four bytes at most, so this is past the limit whatever it holds.
-			if letter.Body, err = a.readText(*file, 4*sprints.MaxBody); err != nil {
+			if letter.Body, err = a.readText(*file, 4*messages.MaxBody); err != nil {
 				return fmt.Errorf("read the message: %w", err)
 			}
 		} else if len(args) > 0 {
@@ -64,7 +65,7 @@ answer. Inside an agent's call, this writes to that call's outbox.`,
 	return cmd
 }
 
-func (a *app) send(ctx context.Context, repo *gitops.Repository, id sprints.ID, letter sprints.Letter) error {
+func (a *app) send(ctx context.Context, repo *gitops.Repository, id sprints.ID, letter messages.Draft) error {
 	_, sent, created, err := steer.Send(ctx, repo, id, letter)
 	if err != nil {
 		return err
@@ -77,7 +78,7 @@ func (a *app) send(ctx context.Context, repo *gitops.Repository, id sprints.ID, 
 	return a.pointOnward(ctx, repo, id)
 }
 
-func (a *app) post(outbox steer.Outbox, letter sprints.Letter) error {
+func (a *app) post(outbox steer.Outbox, letter messages.Draft) error {
 	created, err := outbox.Post(letter)
 	if err != nil {
 		return err

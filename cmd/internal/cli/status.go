@@ -16,6 +16,9 @@ import (
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/messages"
+	"github.com/scrum-cli/scrum/sprints/phases"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -74,7 +77,7 @@ func printStandup(w io.Writer, s inspect.Standup, c view.Commands) {
 func printFacts(w io.Writer, s inspect.Standup) {
 	table := newTable(w)
 	fmt.Fprintf(table, "Branch:\t%s at %s, from %s\n", s.Branch, s.Tip.Short(), s.Base.Short())
-	if s.Phase != "" && !s.Finished() && (s.AllGates || s.Trust != sprints.TrustL4) {
+	if s.Phase != "" && !s.Finished() && (s.AllGates || s.Trust != phases.TrustL4) {
 		fmt.Fprintf(table, "Phase:\t%s, at trust %s\n", s.Phase, s.Trust)
 	}
 	if s.Tag != "" {
@@ -82,7 +85,7 @@ func printFacts(w io.Writer, s inspect.Standup) {
 	} else if s.BranchAt != s.Tip && !s.Driven && s.Purpose == sprints.ForSprint {
 		fmt.Fprintf(table, "\tbut the branch itself is %s\n", whereIs(s.BranchAt))
 	}
-	for _, id := range append([]sprints.StoryID{""}, s.StoryIDs()...) {
+	for _, id := range append([]backlog.StoryID{""}, s.StoryIDs()...) {
 		if pull := s.Pull(id); pull.Number != 0 {
 			fmt.Fprintf(table, "Pull request:\t%s\n", strings.Join(strings.Fields(fmt.Sprint(pull.URL, " ", id, " ", pull.Outcome)), " "))
 		}
@@ -121,7 +124,7 @@ func printFacts(w io.Writer, s inspect.Standup) {
 
 // unread counts the messages to the user, other than the stops, which are shown anyway.
 func unread(state sprints.State) int {
-	return len(slices.DeleteFunc(state.Inbox(sprints.TheUser), func(m sprints.Message) bool { return m.Cause != "" }))
+	return len(slices.DeleteFunc(state.Inbox(messages.TheUser), func(m sprints.Message) bool { return m.Cause != "" }))
 }
 
 func whereIs(branchAt gitops.Hash) string {

@@ -6,14 +6,20 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/gates"
+	"github.com/scrum-cli/scrum/sprints/phases"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
 type sprintStatus struct {
 	ID            sprints.ID           `json:"id"`
 	State         sprints.Status       `json:"state"`
 	Ceremony      sprints.Ceremony     `json:"ceremony"`
-	Phase         sprints.Phase        `json:"phase"`
-	Trust         sprints.Trust        `json:"trust"`
+	Phase         phases.Phase         `json:"phase"`
+	Trust         phases.Trust         `json:"trust"`
 	Name          string               `json:"name"`
 	Goal          string               `json:"goal"`
 	Branch        string               `json:"branch"`
@@ -21,7 +27,7 @@ type sprintStatus struct {
 	Tip           sprints.Hash         `json:"tip"`
 	Tag           string               `json:"tag"`
 	PullRequest   string               `json:"pull_request"`
-	Audit         sprints.Verdict      `json:"audit"`
+	Audit         verdicts.Verdict     `json:"audit"`
 	CostUSD       float64              `json:"cost_usd"`
 	EstimatedUSD  float64              `json:"estimated_cost_usd"`
 	BudgetUSD     float64              `json:"budget_usd"`
@@ -29,7 +35,7 @@ type sprintStatus struct {
 	Tokens        int64                `json:"unpriced_tokens"`
 	Stories       []storyStatus        `json:"stories"`
 	Features      []featureStatus      `json:"features"`
-	Gates         []sprints.Reading    `json:"gates"`
+	Gates         []gates.Reading      `json:"gates"`
 	Iterations    int                  `json:"iterations"`
 	Stops         []sprints.Stop       `json:"stops"`
 	Running       []callStatus         `json:"running"`
@@ -48,27 +54,27 @@ type specStatus struct {
 }
 
 type storyStatus struct {
-	ID         sprints.StoryID    `json:"id"`
+	ID         backlog.StoryID    `json:"id"`
 	Title      string             `json:"title"`
-	Kind       sprints.Kind       `json:"kind"`
+	Kind       backlog.Kind       `json:"kind"`
 	State      sprints.LaneState  `json:"state"`
 	Output     string             `json:"output"`
 	Completion sprints.Completion `json:"completion"`
-	Step       sprints.Step       `json:"step"`
+	Step       pipeline.Step      `json:"step"`
 	Attempts   int                `json:"attempts"`
 	// Commit is the story's own latest commit, and Landing the merge that landed it.
 	Commit       sprints.Hash      `json:"commit"`
 	Landing      sprints.Hash      `json:"landing"`
 	PullRequest  string            `json:"pull_request"`
-	DependsOn    []sprints.StoryID `json:"depends_on"`
-	WaitsFor     []sprints.StoryID `json:"waits_for"`
+	DependsOn    []backlog.StoryID `json:"depends_on"`
+	WaitsFor     []backlog.StoryID `json:"waits_for"`
 	CostUSD      float64           `json:"cost_usd"`
 	EstimatedUSD float64           `json:"estimated_cost_usd"`
 	Unpriced     int               `json:"unpriced_calls"`
 }
 
 type callStatus struct {
-	sprints.Seat
+	calls.Seat
 	Agent string    `json:"agent"`
 	Since time.Time `json:"since"`
 }
@@ -108,7 +114,7 @@ func storyStatusOf(s inspect.Standup, story *sprints.Story) storyStatus {
 	status := storyStatus{
 		ID: story.ID, Title: story.Title, Kind: story.Kind, State: s.Lane(story), Step: story.Step(), Attempts: view.Attempts(s, story),
 		Output: story.Output.String(), Completion: story.Completion(),
-		DependsOn: orEmpty(story.Dependencies()), WaitsFor: []sprints.StoryID{}, CostUSD: story.Spend.USD, Unpriced: story.Spend.Unpriced,
+		DependsOn: orEmpty(story.Dependencies()), WaitsFor: []backlog.StoryID{}, CostUSD: story.Spend.USD, Unpriced: story.Spend.Unpriced,
 		EstimatedUSD: story.Spend.Estimated.USD, PullRequest: s.Pull(story.ID).URL,
 	}
 	if story.Unfinished() {

@@ -9,6 +9,8 @@ import (
 
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/gates"
+	"github.com/scrum-cli/scrum/sprints/phases"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -82,9 +84,9 @@ func printQuestion(w io.Writer, state sprints.State, stop sprints.Stop) {
 func printAtStake(w io.Writer, state sprints.State) {
 	fmt.Fprintln(w)
 	switch state.Next() {
-	case sprints.PhasePlan, sprints.PhaseDesign, sprints.PhaseDo, sprints.PhaseIterate:
+	case phases.Plan, phases.Design, phases.Do, phases.Iterate:
 		printUnfinished(w, state)
-	case sprints.PhaseQA:
+	case phases.QA:
 		for _, story := range state.Delivered() {
 			fmt.Fprintf(w, "  %s landed: %s\n", story.ID, templates.Line(story.Title))
 		}
@@ -120,8 +122,8 @@ func printUnfinished(w io.Writer, state sprints.State) {
 			fmt.Fprintf(w, "    Files: %s\n", templates.Line(strings.Join(story.Design.Files, ", ")))
 		}
 	}
-	if state.MayIterate() && state.Next() == sprints.PhaseIterate {
-		printReadings(w, []sprints.Reading{state.Match()})
+	if state.MayIterate() && state.Next() == phases.Iterate {
+		printReadings(w, []gates.Reading{state.Match()})
 	}
 	fmt.Fprintf(w, "\n  The whole sprint would take %s.\n", estimatedCost(state, state.EstimateCost()))
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -31,7 +32,7 @@ func printSummary(w io.Writer, state sprints.State) {
 	if open := len(state.Figures().Carried); open > 0 {
 		fmt.Fprintf(w, "Open:   %s left for later: see `scrum report %s`\n", templates.Count(open, "item"), state.ID.Short())
 	}
-	fmt.Fprintf(w, "Cost:   %s, in %s\n", spending(state), sprints.Duration(state.Updated.Sub(state.Began)))
+	fmt.Fprintf(w, "Cost:   %s, in %s\n", spending(state), config.Duration(state.Updated.Sub(state.Began)))
 	fmt.Fprintf(w, "Branch: %s\nTag:    %s\n", state.Branch, state.ID.Tag())
 	if state.Tagged != state.Tip {
 		fmt.Fprintf(w, "        It stays at %s, before the pull request's fixes.\n", state.Tagged.Short())

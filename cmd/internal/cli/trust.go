@@ -12,21 +12,22 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/steer"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/phases"
 	"github.com/scrum-cli/scrum/templates"
 )
 
 type trustReceipt struct {
-	From   sprints.Trust `json:"from,omitempty"`
-	To     sprints.Trust `json:"to,omitempty"`
-	Reason string        `json:"reason,omitempty"`
-	Forced bool          `json:"forced"`
-	NoOp   bool          `json:"noop"`
+	From   phases.Trust `json:"from,omitempty"`
+	To     phases.Trust `json:"to,omitempty"`
+	Reason string       `json:"reason,omitempty"`
+	Forced bool         `json:"forced"`
+	NoOp   bool         `json:"noop"`
 	sprints.TrustScore
-	Supports sprints.Trust `json:"supports"`
+	Supports phases.Trust `json:"supports"`
 }
 
 func newTrust(a *app) *cobra.Command {
-	var to sprints.Trust
+	var to phases.Trust
 	cmd := &cobra.Command{
 		Use:   "trust [sprint]",
 		Short: "Show the trust score, or change how far a sprint goes unasked",

@@ -12,6 +12,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/reports"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -43,7 +44,7 @@ printed for the role, and asks for a new one only if there is none.`,
 			if len(args) == 0 {
 				return a.listCandidates(cmd.Context(), repo, opts.Since, *asJSON)
 			}
-			opts.Role = sprints.Role(args[0])
+			opts.Role = roles.Role(args[0])
 			proposal, err := reports.Tune(cmd.Context(), repo, opts)
 			if err != nil {
 				return err

@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/scrum-cli/scrum/cmd/internal/view"
-	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/templates"
 )
@@ -27,21 +26,21 @@ func newValidateBacklog(a *app) *cobra.Command {
 
 type backlogReading struct {
 	Stories  []storyReading    `json:"stories"`
-	Dropped  []sprints.StoryID `json:"dropped"`
+	Dropped  []backlog.StoryID `json:"dropped"`
 	Warnings []string          `json:"warnings"`
 }
 
 type storyReading struct {
-	ID        sprints.StoryID   `json:"id"`
+	ID        backlog.StoryID   `json:"id"`
 	Title     string            `json:"title"`
-	Kind      sprints.Kind      `json:"kind"`
+	Kind      backlog.Kind      `json:"kind"`
 	Criteria  int               `json:"ac_count"`
-	DependsOn []sprints.StoryID `json:"depends_on"`
-	External  []sprints.StoryID `json:"external_depends_on"`
+	DependsOn []backlog.StoryID `json:"depends_on"`
+	External  []backlog.StoryID `json:"external_depends_on"`
 }
 
 func (a *app) validateBacklog(file string, asJSON bool) error {
-	data, err := a.readInput(file, sprints.MaxBacklog)
+	data, err := a.readInput(file, backlog.MaxSize)
 	if err != nil {
 		return err
 	}

@@ -12,6 +12,8 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/report"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
 func newValidateReport(a *app) *cobra.Command {
@@ -53,14 +55,14 @@ func (a *app) showReport(text, role string, asJSON bool) error {
 		return a.invalid(string(problem), problem.Explain(), asJSON)
 	}
 	var votes []voteReading
-	if sprints.Role(role) == sprints.LeanPanel {
+	if roles.Role(role) == roles.LeanPanel {
 		if votes, err = readVotes(text); err != nil {
 			return a.invalid("missing-vote", "The report lacks a vote: "+err.Error()+".", asJSON)
 		}
 	}
 	if asJSON {
 		return a.printJSON(struct {
-			Verdict sprints.Verdict   `json:"verdict"`
+			Verdict verdicts.Verdict  `json:"verdict"`
 			Fields  map[string]string `json:"fields"`
 			Votes   []voteReading     `json:"votes,omitempty"`
 		}{line.Verdict, line.Fields, votes})
@@ -76,9 +78,9 @@ func (a *app) showReport(text, role string, asJSON bool) error {
 }
 
 type voteReading struct {
-	Aspect     string             `json:"aspect"`
-	Verdict    sprints.Verdict    `json:"verdict"`
-	Confidence sprints.Confidence `json:"confidence"`
+	Aspect     string              `json:"aspect"`
+	Verdict    verdicts.Verdict    `json:"verdict"`
+	Confidence verdicts.Confidence `json:"confidence"`
 }
 
 func readVotes(text string) (readings []voteReading, _ error) {

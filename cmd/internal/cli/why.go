@@ -15,6 +15,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/provenance"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -160,7 +161,7 @@ func verdictsOf(merge sprints.MergeRecord) string {
 	}
 	if merge.Panel != nil {
 		panel := "panel"
-		if merge.Review == sprints.LeanReview {
+		if merge.Review == config.LeanReview {
 			panel = "lean panel"
 		}
 		verdicts = append(verdicts, fmt.Sprintf("%s %s (%s)", panel, merge.Panel.Verdict, merge.Panel.Share()))

@@ -7,13 +7,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // WorkerOptions are what the worker's command line asks for. An empty field was not given.
 type WorkerOptions struct {
 	// Fleet has the address, the namespace and the remote.
-	Fleet  sprints.Fleet
+	Fleet  config.Fleet
 	Queues []string
 	Jobs   int
 	Name   string

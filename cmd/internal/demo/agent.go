@@ -11,11 +11,14 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // agent is one call of the scripted agent. It remembers nothing between calls.
 type agent struct {
-	sprints.Seat
+	calls.Seat
 	sprint sprints.ID
 	prompt string
 	script script
@@ -29,7 +32,7 @@ type agent struct {
 // and the working directory is the worktree. It returns the report.
 func Play(ctx context.Context, stdin io.Reader, pull bool) (report string, err error) {
 	a := agent{
-		Seat:   sprints.Seat{Role: sprints.Role(os.Getenv("SCRUM_ROLE")), Story: sprints.StoryID(os.Getenv("SCRUM_STORY"))},
+		Seat:   calls.Seat{Role: roles.Role(os.Getenv("SCRUM_ROLE")), Story: backlog.StoryID(os.Getenv("SCRUM_STORY"))},
 		sprint: sprints.ID(os.Getenv("SCRUM_SPRINT")),
 		pull:   pull,
 	}
@@ -57,23 +60,23 @@ func Play(ctx context.Context, stdin io.Reader, pull bool) (report string, err e
 
 func (a agent) play(ctx context.Context) (string, error) {
 	switch a.Role {
-	case sprints.ProductOwner:
+	case roles.ProductOwner:
 		if !strings.Contains(a.prompt, Goal) {
 			return recite("other-goal")
 		}
 		return recite(string(a.Role))
-	case sprints.TechLead:
+	case roles.TechLead:
 		return recite(fmt.Sprintf("%s-%s", a.Role, a.Story))
-	case sprints.Triager:
+	case roles.Triager:
 		return a.triage(), nil
-	case sprints.RetroWriter:
+	case roles.RetroWriter:
 		if a.pull {
 			return recite("retro-pull")
 		}
 		return recite(string(a.Role))
-	case sprints.Implementer:
+	case roles.Implementer:
 		return a.implement(ctx)
-	case sprints.LeanPanel:
+	case roles.LeanPanel:
 		return a.voteLean(ctx)
 	default:
 		return a.review(ctx)

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
 const claimFormat = `%s.
@@ -48,9 +48,9 @@ func (a agent) claim(ctx context.Context, take take) (string, error) {
 			return "", err
 		}
 	}
-	verdict := sprints.Done
+	verdict := verdicts.Done
 	if exit != 0 {
-		verdict = sprints.Partial
+		verdict = verdicts.Partial
 	}
 	summary := strings.TrimPrefix(output[strings.LastIndex(output, "\n")+1:], "# ")
 	return fmt.Sprintf(claimFormat, take.Message, a.Role.Signature(a.Story), verdict, len(log), exit, summary, strings.Join(log, "; ")), nil

@@ -15,7 +15,7 @@ import (
 	"path/filepath"
 
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // Goal is the one goal that the scripted agent knows.
@@ -92,8 +92,8 @@ func fill(ctx context.Context, folder string, agent []string, settings map[strin
 		return err
 	}
 	for name, content := range map[string]string{
-		sprints.ConfigPath: fmt.Sprintf(configFormat, command, testCommand) + moreConfig,
-		".gitignore":       "/todo.txt\n/todo.test.txt\n",
+		config.Path:  fmt.Sprintf(configFormat, command, testCommand) + moreConfig,
+		".gitignore": "/todo.txt\n/todo.test.txt\n",
 	} {
 		if err := writeFile(filepath.Join(folder, name), []byte(content)); err != nil {
 			return err

@@ -6,7 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
 // docsTag starts the verifier's line on the documentation.
@@ -25,7 +26,7 @@ func (a agent) try(ctx context.Context) ([]sighting, error) {
 	var seen []sighting
 	for _, trial := range a.script.Trials[a.Role] {
 		// The auditor rules on a lane that the pull request adds only once it is there.
-		if trial.Story != a.Story || a.Role == sprints.Auditor && !strings.Contains(a.prompt, trial.About) {
+		if trial.Story != a.Story || a.Role == roles.Auditor && !strings.Contains(a.prompt, trial.About) {
 			continue
 		}
 		output, exit, err := a.shell(ctx, trial.Run)
@@ -45,11 +46,11 @@ func (a agent) review(ctx context.Context) (string, error) {
 	switch seen, err := a.try(ctx); {
 	case err != nil:
 		return "", err
-	case a.Role == sprints.Verifier:
+	case a.Role == roles.Verifier:
 		return verify(seen), nil
-	case a.Role == sprints.Critic:
+	case a.Role == roles.Critic:
 		return critique(seen), nil
-	case a.Role == sprints.Auditor:
+	case a.Role == roles.Auditor:
 		return audit(seen), nil
 	default:
 		return vote(a.Role, seen), nil
@@ -75,11 +76,11 @@ func shown(output string) string {
 	return `"` + strings.ReplaceAll(output, "\n", `", "`) + `"`
 }
 
-func passIf(held bool) sprints.Verdict {
+func passIf(held bool) verdicts.Verdict {
 	if held {
-		return sprints.Pass
+		return verdicts.Pass
 	}
-	return sprints.Fail
+	return verdicts.Fail
 }
 
 func verify(seen []sighting) string {
@@ -91,13 +92,13 @@ func verify(seen []sighting) string {
 		case s.about != docsTag:
 			held = held && s.held
 		case s.held:
-			verdict = sprints.DocsUpdated
+			verdict = verdicts.DocsUpdated
 		default:
-			verdict = sprints.DocsMissing
+			verdict = verdicts.DocsMissing
 		}
 		fmt.Fprintf(&report, "- %s: %s — %s\n", s.about, verdict, s.evidence)
 	}
-	return report.String() + closing(sprints.Verifier, passIf(held))
+	return report.String() + closing(roles.Verifier, passIf(held))
 }
 
 func critique(seen []sighting) string {
@@ -109,15 +110,15 @@ func critique(seen []sighting) string {
 			continue
 		}
 		findings++
-		fmt.Fprintf(&report, "- %s: %s — %s\n", sprints.High, s.about, s.evidence)
+		fmt.Fprintf(&report, "- %s: %s — %s\n", verdicts.High, s.about, s.evidence)
 	}
 	if findings == 0 {
-		return report.String() + closing(sprints.Critic, sprints.Clean)
+		return report.String() + closing(roles.Critic, verdicts.Clean)
 	}
-	return report.String() + closing(sprints.Critic, fmt.Sprintf("%s_0_%d", sprints.HasFindings, findings))
+	return report.String() + closing(roles.Critic, fmt.Sprintf("%s_0_%d", verdicts.HasFindings, findings))
 }
 
-func vote(role sprints.Role, seen []sighting) string {
+func vote(role roles.Role, seen []sighting) string {
 	var report strings.Builder
 	for _, s := range seen {
 		fmt.Fprintf(&report, "%s.\n", s.evidence)
@@ -128,7 +129,7 @@ func vote(role sprints.Role, seen []sighting) string {
 // voteLean runs the trials of all five voters.
 func (a agent) voteLean(ctx context.Context) (string, error) {
 	var report strings.Builder
-	for _, a.Role = range sprints.Panel() {
+	for _, a.Role = range roles.Panel() {
 		seen, err := a.try(ctx)
 		if err != nil {
 			return "", err
@@ -136,7 +137,7 @@ func (a agent) voteLean(ctx context.Context) (string, error) {
 		shown := seen[max(slices.IndexFunc(seen, failed), 0)]
 		fmt.Fprintf(&report, "- VOTE: %s %s confidence=0.8 — %s\n", a.Role.Aspect(), passIf(shown.held), shown.evidence)
 	}
-	return report.String() + closing(sprints.LeanPanel, sprints.Done), nil
+	return report.String() + closing(roles.LeanPanel, verdicts.Done), nil
 }
 
 // audit rules on each criterion by all of its trials, and quotes the first that failed.
@@ -144,18 +145,18 @@ func audit(seen []sighting) string {
 	var report strings.Builder
 	for _, first := range slices.CompactFunc(slices.Clone(seen), func(a, b sighting) bool { return a.about == b.about }) {
 		own := slices.DeleteFunc(slices.Clone(seen), func(s sighting) bool { return s.about != first.about })
-		ruling, shown := sprints.Delivered, own[len(own)-1]
+		ruling, shown := verdicts.Delivered, own[len(own)-1]
 		if i := slices.IndexFunc(own, failed); i >= 0 {
-			ruling, shown = sprints.Missed, own[i]
+			ruling, shown = verdicts.Missed, own[i]
 			if slices.ContainsFunc(own, func(s sighting) bool { return s.held }) {
-				ruling = sprints.Partial
+				ruling = verdicts.Partial
 			}
 		}
 		fmt.Fprintf(&report, "- %s: %s — %s\n", first.about, ruling, shown.evidence)
 	}
-	return report.String() + closing(sprints.Auditor, passIf(!slices.ContainsFunc(seen, failed)))
+	return report.String() + closing(roles.Auditor, passIf(!slices.ContainsFunc(seen, failed)))
 }
 
-func closing[Text ~string](role sprints.Role, verdict Text) string {
+func closing[Text ~string](role roles.Role, verdict Text) string {
 	return fmt.Sprintf("\nRESULT_%s=%s\n", role, verdict)
 }

@@ -5,15 +5,16 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // script is data/script.yaml: what the implementers write, and what the reviewers try.
 type script struct {
-	Takes map[sprints.StoryID][]take
+	Takes map[backlog.StoryID][]take
 	// List is the to-do list that every trial starts from.
 	List    string
-	Trials  map[sprints.Role][]trial
+	Trials  map[roles.Role][]trial
 	Rulings []ruling
 }
 
@@ -33,7 +34,7 @@ type take struct {
 
 // trial is a command that a reviewer runs on the product, and what it expects.
 type trial struct {
-	Story sprints.StoryID
+	Story backlog.StoryID
 	// About is a criterion, a file, or docsTag.
 	About string
 	Run   string

@@ -5,7 +5,8 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
 // feedbackItem matches an item of the triage's prompt: its id, and its quoted text.
@@ -20,5 +21,5 @@ func (a agent) triage() string {
 			}
 		}
 	}
-	return report.String() + closing(sprints.Triager, sprints.Done)
+	return report.String() + closing(roles.Triager, verdicts.Done)
 }

@@ -6,14 +6,14 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
 )
 
 // maxPatch bounds what the board holds of one change.
 const maxPatch = 1 << 20
 
 // Diff returns a story's work, or with no story all that has landed.
-func (s *Source) Diff(ctx context.Context, story sprints.StoryID) ([]Line, error) {
+func (s *Source) Diff(ctx context.Context, story backlog.StoryID) ([]Line, error) {
 	s.mu.Lock()
 	state := s.standup.State
 	s.mu.Unlock()

@@ -8,6 +8,10 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // Doing says what a story is at, or whom it waits for.
@@ -20,15 +24,15 @@ func Doing(s inspect.Standup, story *sprints.Story) string {
 		return "resolved by hand"
 	case story.Completion() == sprints.ByReport:
 		return "its report has landed"
-	case step == sprints.StepLanded:
+	case step == pipeline.StepLanded:
 		return "landed as " + story.Round().Landing.Short()
-	case step == sprints.StepCancelled:
+	case step == pipeline.StepCancelled:
 		return "dropped"
 	case running != "":
 		return running
 	case s.Purpose == sprints.ForReview:
 		return cmp.Or(string(s.Pull("").Outcome), "under review")
-	case step == sprints.StepLand && s.AwaitsPull(story.ID):
+	case step == pipeline.StepLand && s.AwaitsPull(story.ID):
 		return "waits for its pull request"
 	case s.OpenQuestion(story) != nil:
 		return "waits for a reply from the " + string(s.OpenQuestion(story).To)
@@ -36,9 +40,9 @@ func Doing(s inspect.Standup, story *sprints.Story) string {
 		return "waits for the product owner"
 	case len(awaited) > 0:
 		return "waits for " + Join(awaited)
-	case step == sprints.StepQueued && len(s.Rivals(story)) > 0:
+	case step == pipeline.StepQueued && len(s.Rivals(story)) > 0:
 		return "shares files with " + Join(s.Rivals(story))
-	case step == sprints.StepQueued:
+	case step == pipeline.StepQueued:
 		return "waits for a lane"
 	default:
 		return "at the step " + string(step)
@@ -54,7 +58,7 @@ func Running(s inspect.Standup) []sprints.Call {
 }
 
 // RunningOn names the roles at work on a story, or with none on the whole sprint.
-func RunningOn(s inspect.Standup, story sprints.StoryID) string {
+func RunningOn(s inspect.Standup, story backlog.StoryID) string {
 	var calls []string
 	for _, call := range Running(s) {
 		if call.Story == story {
@@ -67,7 +71,7 @@ func RunningOn(s inspect.Standup, story sprints.StoryID) string {
 // Attempts counts the attempts at a story, the one under way too.
 func Attempts(s inspect.Standup, story *sprints.Story) int {
 	for _, call := range Running(s) {
-		if call.Seat == (sprints.Seat{Role: sprints.Implementer, Story: story.ID}) && !story.Round().Attempted {
+		if call.Seat == (calls.Seat{Role: roles.Implementer, Story: story.ID}) && !story.Round().Attempted {
 			return story.Attempts() + 1
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/transcript"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -68,12 +69,12 @@ func brief(lines []Line, full bool) []Line {
 	return lines
 }
 
-func ending(result sprints.CallResult) []Line {
-	took := fmt.Sprintf("%s after %s, %s", result.Outcome, result.Elapsed, sprints.Spend{}.Add(result.Reply))
+func ending(result calls.Result) []Line {
+	took := fmt.Sprintf("%s after %s, %s", result.Outcome, result.Elapsed, calls.Spend{}.Add(result.Reply))
 	switch result.Outcome {
 	case "":
 		return nil
-	case sprints.Replied:
+	case calls.Replied:
 		return []Line{{Good, "✓ " + took}}
 	default:
 		return append(Lines(Bad, "✗ ", took), Lines(Bad, "  ", result.Detail)...)

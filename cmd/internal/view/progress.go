@@ -6,13 +6,16 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 	"github.com/scrum-cli/scrum/templates"
 )
 
 // Progress puts a journal into words. It must be given every event once, in order.
 type Progress struct {
 	// calls says who made each running call, which its last event does not.
-	calls map[sprints.CallID]sprints.CallStarted
+	calls map[calls.ID]sprints.CallStarted
 }
 
 // Happenings returns an event's lines, if it is worth any.
@@ -25,11 +28,11 @@ func (p *Progress) Happenings(event sprints.Event, state sprints.State) (lines [
 }
 
 // Describe returns the story that a fact is about, and what to say of it, if anything.
-func (p *Progress) Describe(fact sprints.Fact, state sprints.State) (sprints.StoryID, string) {
+func (p *Progress) Describe(fact sprints.Fact, state sprints.State) (backlog.StoryID, string) {
 	switch f := fact.(type) {
 	case sprints.CallStarted:
 		if p.calls == nil {
-			p.calls = map[sprints.CallID]sprints.CallStarted{}
+			p.calls = map[calls.ID]sprints.CallStarted{}
 		}
 		p.calls[f.ID] = f
 		if f.Nudge {
@@ -70,25 +73,25 @@ func headline(reason string) string {
 	return first + " " + templates.Clip(strings.ReplaceAll(strings.TrimPrefix(list, "- "), "\n- ", ", "), 100)
 }
 
-func describeCall(who string, result sprints.CallResult) string {
+func describeCall(who string, result calls.Result) string {
 	var text string
 	switch result.Outcome {
-	case sprints.Replied:
+	case calls.Replied:
 		text = fmt.Sprintf("%s finished in %s", who, result.Elapsed)
-	case sprints.RateLimited:
+	case calls.RateLimited:
 		text = fmt.Sprintf("%s is rate-limited: every call to its agent waits until %s", who, When(result.RetryAt))
-	case sprints.PlanUsedUp:
+	case calls.PlanUsedUp:
 		text = fmt.Sprintf("%s has used up its plan: its agent gets no call until %s", who, When(result.RetryAt))
-	case sprints.Outage:
+	case calls.Outage:
 		text = fmt.Sprintf("%s cannot reach its model: every call to its agent waits until %s (%s)", who, When(result.RetryAt), templates.Line(result.Detail))
-	case sprints.SetupOutage:
+	case calls.SetupOutage:
 		text = who + " could not start"
-	case sprints.Interrupted:
+	case calls.Interrupted:
 		text = who + " was cut off"
 	default:
 		text = fmt.Sprintf("%s %s: %s", who, result.Outcome, templates.Line(result.Detail))
 	}
-	if spend := (sprints.Spend{}).Add(sprints.Reply{Usage: result.Usage}); spend.USD > 0 || spend.HasEstimate() {
+	if spend := (calls.Spend{}).Add(calls.Reply{Usage: result.Usage}); spend.USD > 0 || spend.HasEstimate() {
 		text += fmt.Sprintf(" (%s)", spend)
 	}
 	if result.Draft != "" {
@@ -110,7 +113,7 @@ func describeAnswer(answer sprints.Answered) string {
 	return strings.TrimSuffix(fmt.Sprintf("the user chose to %s: %s", answer.Choice, templates.Clip(answer.Text, 120)), ": ")
 }
 
-func describeLane(fact sprints.Fact, state sprints.State) (sprints.StoryID, string) {
+func describeLane(fact sprints.Fact, state sprints.State) (backlog.StoryID, string) {
 	switch f := fact.(type) {
 	case sprints.Designed:
 		return f.Story, "designed: " + cmp.Or(templates.Clip(strings.Join(f.Design.Files, ", "), 120), "it names no files, so it will run alone")
@@ -158,7 +161,7 @@ func describeLane(fact sprints.Fact, state sprints.State) (sprints.StoryID, stri
 	}
 }
 
-func describeChecks(results sprints.CheckResults) string {
+func describeChecks(results pipeline.CheckResults) string {
 	var parts []string
 	for _, result := range results {
 		how := "passed"
@@ -172,7 +175,7 @@ func describeChecks(results sprints.CheckResults) string {
 	return "checks: " + strings.Join(parts, ", ")
 }
 
-func describeProbe(probe sprints.Probe) string {
+func describeProbe(probe pipeline.Probe) string {
 	if probe.Skipped {
 		return templates.Line(probe.Note)
 	}
@@ -182,7 +185,7 @@ func describeProbe(probe sprints.Probe) string {
 	return fmt.Sprintf("probe: its tests noticed %d of %s", len(probe.Mutants)-len(probe.Survivors()), templates.Count(len(probe.Mutants), "deliberate fault"))
 }
 
-func describeReview(review sprints.Review) string {
+func describeReview(review pipeline.Review) string {
 	text := fmt.Sprintf("%s: %s", review.Judge(), review.Verdict)
 	if review.Role.OnPanel() {
 		text += fmt.Sprintf(" (confidence %s)", review.Confidence)

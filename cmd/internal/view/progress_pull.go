@@ -5,10 +5,11 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/templates"
 )
 
-func describePull(fact sprints.Fact, state sprints.State) (sprints.StoryID, string) {
+func describePull(fact sprints.Fact, state sprints.State) (backlog.StoryID, string) {
 	var lines []string
 	switch f := fact.(type) {
 	case sprints.PullOpened:

@@ -4,11 +4,12 @@ import (
 	"fmt"
 
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/templates"
 )
 
 // describeReplan tells of the user's changes to the plan, and of the relay.
-func describeReplan(fact sprints.Fact, state sprints.State) (sprints.StoryID, string) {
+func describeReplan(fact sprints.Fact, state sprints.State) (backlog.StoryID, string) {
 	switch f := fact.(type) {
 	case sprints.StoryAdded:
 		if f.ByUser {
@@ -27,7 +28,7 @@ func describeReplan(fact sprints.Fact, state sprints.State) (sprints.StoryID, st
 	return "", ""
 }
 
-func describeChange(state sprints.State) (sprints.StoryID, string) {
+func describeChange(state sprints.State) (backlog.StoryID, string) {
 	change := state.Changes[len(state.Changes)-1]
 	text := "the user " + change.String()
 	if change.Reason != "" {

@@ -6,6 +6,8 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
 // Show is what the state alone tells: it has no log, and nothing from a transcript.
@@ -34,9 +36,9 @@ func laneOf(s inspect.Standup, story *sprints.Story, spans []Span) Lane {
 		Doing: Doing(s, story), Agents: agentsOn(s, story.ID), Spans: spans,
 	}
 	switch step := story.Step(); {
-	case step == sprints.StepLanded:
+	case step == pipeline.StepLanded:
 		lane.Mood = Landed
-	case step == sprints.StepCancelled:
+	case step == pipeline.StepCancelled:
 		lane.Mood = Dropped
 	case s.Finished():
 		lane.Mood, lane.Doing = Dropped, "not finished"
@@ -73,7 +75,7 @@ func ownLane(s inspect.Standup, spans []Span) Lane {
 }
 
 // agentsOn leaves out the calls of a dead driver, which died with it.
-func agentsOn(s inspect.Standup, story sprints.StoryID) []Agent {
+func agentsOn(s inspect.Standup, story backlog.StoryID) []Agent {
 	var running []Agent
 	for _, call := range s.Running {
 		if call.Story == story && live(s) {

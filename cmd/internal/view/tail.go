@@ -7,13 +7,14 @@ import (
 	"github.com/scrum-cli/scrum/agents"
 	"github.com/scrum-cli/scrum/agents/transcript"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
 // Tail reads the transcripts of some of a sprint's calls as they grow.
 type Tail struct {
 	source *Source
-	wanted func(sprints.Seat) bool
-	calls  map[sprints.CallID]*tailed
+	wanted func(calls.Seat) bool
+	calls  map[calls.ID]*tailed
 }
 
 type tailed struct {
@@ -24,8 +25,8 @@ type tailed struct {
 }
 
 // Tail starts at the first call of the wanted seats.
-func (s *Source) Tail(wanted func(sprints.Seat) bool) *Tail {
-	return &Tail{source: s, wanted: wanted, calls: map[sprints.CallID]*tailed{}}
+func (s *Source) Tail(wanted func(calls.Seat) bool) *Tail {
+	return &Tail{source: s, wanted: wanted, calls: map[calls.ID]*tailed{}}
 }
 
 // Next hands over what is new of the calls that the source's last Look knew of.
@@ -83,7 +84,7 @@ func (t *tailed) read(call sprints.Call, take func(Passage) error) error {
 	}
 }
 
-func (t *tailed) end(result sprints.CallResult) []transcript.Entry {
+func (t *tailed) end(result calls.Result) []transcript.Entry {
 	rest := t.reader.Rest()
 	t.reader = nil
 	if !t.spoke && len(rest) == 0 && result.Report != "" {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/transcript"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
 func TestLongTranscriptComesInPieces(t *testing.T) {
@@ -16,7 +17,7 @@ func TestLongTranscriptComesInPieces(t *testing.T) {
 	if err := os.WriteFile(path, []byte(strings.Repeat("a line of prose\n", lines)+"the last"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	ended := sprints.Call{Result: sprints.CallResult{Reply: sprints.Reply{Outcome: sprints.Replied, Report: "the report"}}}
+	ended := sprints.Call{Result: calls.Result{Reply: calls.Reply{Outcome: calls.Replied, Report: "the report"}}}
 	for name, looks := range map[string][]sprints.Call{"ended": {ended, ended}, "running": {{}, {}, ended, ended}} {
 		tail := tailed{reader: transcript.NewReader(path, func(line []byte) []transcript.Entry { return transcript.Of(transcript.Said, string(line)) })}
 		var entries, longest, endings int

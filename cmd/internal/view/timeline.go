@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
 )
 
 // timeline is a state's spans on the sprint's own clock.
@@ -12,7 +13,7 @@ type timeline struct {
 	worked time.Duration
 	breaks []Break
 	// spans holds each story's, and under "" the sprint's.
-	spans map[sprints.StoryID][]Span
+	spans map[backlog.StoryID][]Span
 }
 
 // newTimeline lets the spans that are open run on for so long after the latest event.
@@ -24,7 +25,7 @@ func newTimeline(state sprints.State, spans []sprints.Span, since time.Duration)
 		}
 		return worked
 	}
-	t := timeline{spans: map[sprints.StoryID][]Span{}}
+	t := timeline{spans: map[backlog.StoryID][]Span{}}
 	for i := 1; i < len(driven); i++ {
 		if pause := driven[i].Began.Sub(driven[i-1].Ended); pause > 0 {
 			t.breaks = append(t.breaks, Break{At: clock(driven[i].Began), For: pause})

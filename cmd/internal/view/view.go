@@ -7,6 +7,10 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // Sprint is a sprint at one moment. Nothing in it changes afterwards.
@@ -52,7 +56,7 @@ type Lane struct {
 	Mood    Mood
 	Attempt int
 	Worked  time.Duration
-	Spend   sprints.Spend
+	Spend   calls.Spend
 	// Doing says what it is at, or whom it waits for.
 	Doing  string
 	Agents []Agent
@@ -60,7 +64,7 @@ type Lane struct {
 }
 
 // ID is empty for the sprint's own lane.
-func (l Lane) ID() sprints.StoryID {
+func (l Lane) ID() backlog.StoryID {
 	if l.Story == nil {
 		return ""
 	}
@@ -69,15 +73,15 @@ func (l Lane) ID() sprints.StoryID {
 
 // Agent is a call that runs now.
 type Agent struct {
-	Role sprints.Role
+	Role roles.Role
 	For  time.Duration
 	// Latest is the last thing that it said or did, on one line.
 	Latest string
 	// Worker and Spend are known of a call on a fleet, as of its last heartbeat.
 	Worker string
-	Spend  sprints.Spend
+	Spend  calls.Spend
 
-	call sprints.CallID
+	call calls.ID
 }
 
 // Blocked is the Name of a span in which a story waited for the user.
@@ -89,7 +93,7 @@ type Span struct {
 	Round      int
 	Start, End time.Duration
 	// Setback is why the story was sent back after it, if it was.
-	Setback *sprints.Setback
+	Setback *pipeline.Setback
 }
 
 // Wait is a stop, with the commands that lift it.
@@ -101,14 +105,14 @@ type Wait struct {
 // Happening is one line of a sprint's progress.
 type Happening struct {
 	Time  time.Time       `json:"time"`
-	Story sprints.StoryID `json:"story,omitempty"`
+	Story backlog.StoryID `json:"story,omitempty"`
 	Text  string          `json:"text"`
 }
 
 // Track lists the steps that a story passes on its way to the sprint branch.
-func Track() []sprints.Step {
-	return []sprints.Step{
-		sprints.StepImplement, sprints.StepCheck, sprints.StepProve, sprints.StepVerify, sprints.StepCritique, sprints.StepPanel, sprints.StepLand,
+func Track() []pipeline.Step {
+	return []pipeline.Step{
+		pipeline.StepImplement, pipeline.StepCheck, pipeline.StepProve, pipeline.StepVerify, pipeline.StepCritique, pipeline.StepPanel, pipeline.StepLand,
 	}
 }
 

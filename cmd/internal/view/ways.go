@@ -8,6 +8,9 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/phases"
 )
 
 // Commands spells the commands that act on one sprint. The zero value is for the sprint that they default to.
@@ -39,7 +42,7 @@ func (c Commands) Resume() string {
 	return c.Line("resume")
 }
 
-func (c Commands) answer(story sprints.StoryID, choice sprints.Choice) string {
+func (c Commands) answer(story backlog.StoryID, choice sprints.Choice) string {
 	command := c.Line("answer")
 	if story != "" {
 		command += " --story " + Quote(string(story))
@@ -78,7 +81,7 @@ func (c Commands) Ways(state sprints.State, stop sprints.Stop) []Way {
 		}
 		return []Way{{c.Resume(), "when the service is back"}}
 	case sprints.CausePhaseTimeout:
-		return []Way{{c.Line("resume") + " --reload-config", "after raising timeouts.phase in " + sprints.ConfigPath}}
+		return []Way{{c.Line("resume") + " --reload-config", "after raising timeouts.phase in " + config.Path}}
 	case sprints.CauseBranchMoved:
 		return []Way{{c.Line("resume") + " --restore", "put the branch back; what is on it is saved"}, {c.Line("resume") + " --adopt", "take the new commits through the checks and the audit"}}
 	case sprints.CausePullNeedsUser:
@@ -111,10 +114,10 @@ func (c Commands) waysPastGate(state sprints.State) []Way {
 	if err == nil {
 		ways = append(ways, Way{c.answer("", sprints.Retry), "have the findings mended; you can add guidance"})
 	}
-	if !state.Phase.After(sprints.PhaseDesign) {
+	if !state.Phase.After(phases.Design) {
 		ways = append(ways, Way{c.Line("edit"), "mend the backlog yourself"})
 	}
-	return append(ways, Way{c.Line("resume") + " --reload-config", "after changing the threshold under gates: in " + sprints.ConfigPath})
+	return append(ways, Way{c.Line("resume") + " --reload-config", "after changing the threshold under gates: in " + config.Path})
 }
 
 // Ample is a budget with room for a story to go back.

@@ -8,6 +8,11 @@ import (
 
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
 // story is a lane with the evidence on it.
@@ -23,12 +28,12 @@ type story struct {
 
 // criterion has the latest rulings that are about the story's present work.
 type criterion struct {
-	sprints.Criterion
-	Verifier, Auditor sprints.Ruling
+	backlog.Criterion
+	Verifier, Auditor verdicts.Ruling
 }
 
 type setback struct {
-	sprints.Setback
+	pipeline.Setback
 	Round int
 }
 
@@ -39,7 +44,7 @@ func newStories(s view.Sprint) []story {
 	for _, lane := range s.Lanes {
 		one := story{Lane: lane}
 		var verified sprints.Audit
-		if review := lane.Story.Round().Review(sprints.Verifier); review != nil {
+		if review := lane.Story.Round().Review(roles.Verifier); review != nil {
 			verified.Rulings = review.Rulings
 		}
 		for _, c := range lane.Story.Criteria {
@@ -47,7 +52,7 @@ func newStories(s view.Sprint) []story {
 			if audit.Product == s.Product {
 				ruled.Auditor = audit.Ruling(c.ID)
 			}
-			verdict := cmp.Or(ruled.Auditor.Verdict, ruled.Verifier.Verdict, sprints.Pass)
+			verdict := cmp.Or(ruled.Auditor.Verdict, ruled.Verifier.Verdict, verdicts.Pass)
 			one.Criteria, one.Remarkable = append(one.Criteria, ruled), one.Remarkable || tone(verdict) != "good"
 		}
 		if lane.Mood == view.Landed {
@@ -56,7 +61,7 @@ func newStories(s view.Sprint) []story {
 		}
 		for n, round := range lane.Story.Rounds {
 			if back := round.Setback; back != nil {
-				one.Setbacks = append(one.Setbacks, setback{sprints.Setback{Step: back.Step, Reason: view.Prose(back.Reason)}, n + 1})
+				one.Setbacks = append(one.Setbacks, setback{pipeline.Setback{Step: back.Step, Reason: view.Prose(back.Reason)}, n + 1})
 			}
 		}
 		stories = append(stories, one)
@@ -74,7 +79,7 @@ type roleCost struct {
 func roleCosts(roles []sprints.RoleFigures) []roleCost {
 	var costs []roleCost
 	var dearest float64
-	var longest sprints.Duration
+	var longest config.Duration
 	for _, role := range roles {
 		dearest, longest = max(dearest, role.Cost.USD), max(longest, role.Cost.AgentTime)
 	}

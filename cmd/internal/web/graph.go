@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/scrum-cli/scrum/cmd/internal/view"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
 )
 
 // The graph's measures, in pixels.
@@ -71,8 +71,8 @@ func (l *layers) route(from, to *node) []*node {
 	return route
 }
 
-func newGraph(lanes []view.Lane, critical []sprints.StoryID) (g graph) {
-	nodes, linked := map[sprints.StoryID]*node{}, map[sprints.StoryID]bool{}
+func newGraph(lanes []view.Lane, critical []backlog.StoryID) (g graph) {
+	nodes, linked := map[backlog.StoryID]*node{}, map[backlog.StoryID]bool{}
 	for _, lane := range lanes {
 		nodes[lane.ID()] = &node{Lane: lane, Critical: len(critical) > 1 && slices.Contains(critical, lane.ID())}
 		for _, id := range lane.Story.Dependencies() {

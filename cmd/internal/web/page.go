@@ -15,6 +15,8 @@ import (
 
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -110,7 +112,7 @@ func percent[N ~int64 | ~float64](part, whole N) float64 {
 }
 
 // anchor is the id of a story's place in the page.
-func anchor(id sprints.StoryID) string { return fmt.Sprintf("story-%x", string(id)) }
+func anchor(id backlog.StoryID) string { return fmt.Sprintf("story-%x", string(id)) }
 
 // piece is a stretch of an agent's text, which is code if backticks were around it.
 type piece struct {
@@ -131,11 +133,11 @@ func splitCode(text string) []piece {
 }
 
 // tone is the class that colours a verdict.
-func tone(verdict sprints.Verdict) string {
+func tone(verdict verdicts.Verdict) string {
 	switch {
-	case verdict == sprints.Pass || verdict == sprints.Delivered:
+	case verdict == verdicts.Pass || verdict == verdicts.Delivered:
 		return "good"
-	case sprints.Ruling{Verdict: verdict}.Fails():
+	case verdicts.Ruling{Verdict: verdict}.Fails():
 		return "bad"
 	default:
 		return "note"

@@ -10,7 +10,8 @@ import (
 	"text/tabwriter"
 
 	"github.com/scrum-cli/scrum/gitops/gittest"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/lessons"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // keeper has the agent keep its prompt, and gives its work a plausible bulk: a
@@ -39,11 +40,11 @@ type call struct {
 // and five lessons. The backlog starts with a table of its stories.
 func promptsOf(b *testing.B, stories []story, config ...string) (calls []call) {
 	p := newProject(b, stories, config...).first(keeper)
-	var lessons, overview string
+	var list, overview string
 	for n := range 5 {
-		lessons += fmt.Sprintf("- all: Lesson %d is one sentence on what went wrong in an earlier sprint, and on what to do instead.\n", n)
+		list += fmt.Sprintf("- all: Lesson %d is one sentence on what went wrong in an earlier sprint, and on what to do instead.\n", n)
 	}
-	p.Commit("Write the conventions", gittest.Files{"AGENTS.md": strings.Repeat("A convention of this project, in fifty characters.\n", 40), sprints.LessonsPath: lessons})
+	p.Commit("Write the conventions", gittest.Files{"AGENTS.md": strings.Repeat("A convention of this project, in fifty characters.\n", 40), lessons.Path: list})
 	for n := range stories {
 		overview += fmt.Sprintf("| US-%[1]d | P1 | Sets value %[1]d in a script of its own, which a test then reads. |\n", n+1)
 	}
@@ -54,7 +55,7 @@ func promptsOf(b *testing.B, stories []story, config ...string) (calls []call) {
 	names, _ := filepath.Glob(filepath.Join(p.work, "prompts", "*:*"))
 	for _, name := range names {
 		seat := strings.Split(filepath.Base(name), ":")
-		if sprints.Role(seat[0]).OnPanel() {
+		if roles.Role(seat[0]).OnPanel() {
 			seat[0] = "panel"
 		}
 		calls = append(calls, call{seat[0], seat[1], p.read("prompts", filepath.Base(name))})

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // maxReads bounds how many scripts are searched for further ones.
@@ -49,7 +49,7 @@ func (s Set) Product(file string) bool { return s.products[file] && !s.Has(file)
 
 // Find follows the check commands through the scripts, Makefiles and
 // package.json entries that they call.
-func Find(checks sprints.Checks, project Project) (Set, error) {
+func Find(checks config.Checks, project Project) (Set, error) {
 	f := finder{
 		Project: project, exists: map[string]bool{}, read: map[string]bool{},
 		Set: Set{named: map[string]bool{}, products: map[string]bool{}, tools: map[string]bool{}, entries: map[string]bool{}},
@@ -58,7 +58,7 @@ func Find(checks sprints.Checks, project Project) (Set, error) {
 		f.exists[file] = true
 	}
 	for _, check := range checks {
-		f.scan(source{text: check.Command, dir: ".", shell: true, direct: true, testing: check.Name == sprints.TestCheck})
+		f.scan(source{text: check.Command, dir: ".", shell: true, direct: true, testing: check.Name == config.TestCheck})
 	}
 	for known := 0; known < f.size(); {
 		known = f.size()

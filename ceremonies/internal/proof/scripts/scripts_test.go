@@ -10,7 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // project holds scripts, and product files that a careless search would take for scripts.
@@ -38,7 +38,7 @@ func find(t *testing.T, command string) Set {
 	for name, content := range project {
 		files[name] = &fstest.MapFile{Data: []byte(content)}
 	}
-	set, err := Find(sprints.Checks{{Name: "test", Command: command}}, Project{
+	set, err := Find(config.Checks{{Name: "test", Command: command}}, Project{
 		Files: files, Paths: slices.Sorted(maps.Keys(project)),
 		IsTest: func(file string) bool { return strings.HasPrefix(file, "tests/") },
 		Tested: func(file string) bool { return file == "app.sh" },

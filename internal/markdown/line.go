@@ -1,0 +1,144 @@
+// Package markdown reads Markdown as a list of lines that know where they
+// stand. Reports and backlogs are written line by line, with little care for
+// where CommonMark ends a paragraph, so their readers want lines, not a tree.
+package markdown
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+// Line is one line of a document.
+type Line struct {
+	// Raw is the line as written, without terminal colours and the white space at its end.
+	Raw string
+	// Text is Raw without the indentation and the marks of a quote, a list
+	// item, a checkbox or a heading, and without an emoji at its start.
+	// Unusual spaces and hyphens are plain ones in it. A rule has no text.
+	Text string
+	// Indent is the width of the leading white space.
+	Indent int
+	// Heading is the level of a heading, else 0.
+	Heading int
+	// Item is set on the first line of a list item, and Checkbox where that has one.
+	Item, Checkbox bool
+	Quoted         bool
+	// Rule is set on a thematic break, a heading's underline and the line below a table's header.
+	Rule bool
+	// Code is set in a fenced block, fences included, and in an HTML comment.
+	Code bool
+}
+
+var (
+	plain = strings.NewReplacer(
+		"\u00a0", " ", "\u202f", " ", "\u2007", " ", "\u2009", " ", "\u3000", " ",
+		"\u200b", "", "\u2060", "", "\ufeff", "", "\u2010", "-", "\u2011", "-", "\uff1a", ":", `\_`, "_")
+	newlines = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+	dashedID = regexp.MustCompile(`\b((?i:US|AC))[` + idDashes + `](\d)`)
+	colour   = regexp.MustCompile(`\x1b\[[0-9;]*m`)
+	bullet   = regexp.MustCompile(`^(?:[-*+•◦▪‣–—]|\d{1,3}[.)]|\(?[a-z]\)|\(\d{1,3}\))(?:\s+|$)`)
+	checkbox = regexp.MustCompile(`^\[[ xX✓✔~-]\](?:\s+|$)`)
+	hashes   = regexp.MustCompile(`^(?:#\s+|#{2,6}\s*)`)
+)
+
+// idDashes are what a word processor puts for the hyphen of US-1. Anywhere else they are dashes.
+const idDashes = "\u2013\u2212"
+
+// maxMarks bounds the quotes and bullets that are read off one line.
+const maxMarks = 8
+
+// Split returns the lines of a text, each read on its own: Heading and Code are not set.
+func Split(text string) []Line {
+	text = strings.TrimPrefix(text, "\ufeff")
+	if strings.ContainsAny(text, "\r\x1b") { // Replacing copies even where nothing matches.
+		text = colour.ReplaceAllString(newlines.Replace(text), "")
+	}
+	lines := make([]Line, 0, strings.Count(text, "\n")+1)
+	for raw := range strings.Lines(text) {
+		lines = append(lines, newLine(raw))
+	}
+	return lines
+}
+
+func newLine(raw string) Line {
+	l := Line{Raw: strings.TrimRightFunc(raw, unicode.IsSpace)}
+	if l.Blank() {
+		return l
+	}
+	whole := l.Plain()
+	text := strings.TrimLeft(whole, " \t")
+	l.Indent = len(whole) - len(text) + 3*strings.Count(whole[:len(whole)-len(text)], "\t")
+	if l.Rule = len(text) >= 3 && strings.Trim(text, "-=_*|: \t") == ""; l.Rule {
+		return l
+	}
+	for range maxMarks {
+		if rest, ok := strings.CutPrefix(text, ">"); ok {
+			l.Quoted, text = true, strings.TrimSpace(rest)
+		} else if mark := bullet.FindString(text); mark != "" {
+			l.Item, text = true, text[len(mark):]
+		} else {
+			break
+		}
+	}
+	if box := checkbox.FindString(text); box != "" {
+		l.Item, l.Checkbox, text = true, true, text[len(box):]
+	}
+	if mark := hashes.FindString(text); mark != "" {
+		text = text[len(mark):]
+		if open := strings.TrimRight(text, "#"); strings.HasSuffix(open, " ") {
+			text = open
+		}
+	}
+	l.Text = strings.TrimSpace(strings.TrimLeftFunc(text, isOrnament))
+	return l
+}
+
+func isOrnament(r rune) bool {
+	return unicode.IsSpace(r) || r == '\u200d' || unicode.In(r, unicode.So, unicode.Variation_Selector)
+}
+
+// Blank reports whether the line is empty.
+func (l Line) Blank() bool { return l.Raw == "" }
+
+// Plain is Raw with unusual spaces and hyphens made plain.
+func (l Line) Plain() string {
+	// Most lines have nothing to replace, and replacing would copy them.
+	if !strings.ContainsFunc(l.Raw, func(r rune) bool { return r > unicode.MaxASCII || r == '\\' }) {
+		return l.Raw
+	}
+	text := plain.Replace(l.Raw)
+	if strings.ContainsAny(text, idDashes) {
+		return dashedID.ReplaceAllString(text, "$1-$2")
+	}
+	return text
+}
+
+// Cells returns the cells of a table row, and nil for any other line.
+func (l Line) Cells() []string {
+	row, ok := strings.CutPrefix(l.Text, "|")
+	if !ok {
+		return nil
+	}
+	// A line holds no newline, so one can stand in for an escaped bar.
+	cells := strings.Split(strings.TrimSuffix(strings.ReplaceAll(row, `\|`, "\n"), "|"), "|")
+	for i, cell := range cells {
+		cells[i] = strings.TrimSpace(strings.ReplaceAll(cell, "\n", "|"))
+	}
+	return cells
+}
+
+// Join returns the source of the lines, without blank lines and rules at its end.
+func Join(lines []Line) string {
+	end := len(lines)
+	for end > 0 && (lines[end-1].Blank() || lines[end-1].Rule) {
+		end--
+	}
+	var b strings.Builder
+	for _, l := range lines[:end] {
+		b.WriteString(l.Raw)
+		b.WriteByte('\n')
+	}
+	return strings.Trim(b.String(), "\n")
+}

@@ -1,0 +1,45 @@
+// Package text shapes text for people to read.
+package text
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
+
+func OneLine(text string) string {
+	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.In(r, unicode.Cc, unicode.Bidi_Control) }), " ")
+}
+
+// Clip cuts a text to a width in characters, and marks the cut.
+func Clip(text string, width int) string {
+	if line := []rune(text); len(line) > width {
+		return string(line[:width-1]) + "…"
+	}
+	return text
+}
+
+// MaxExcerpt bounds a text in the figures, in characters.
+const MaxExcerpt = 400
+
+// Excerpt is the start of a text, on one line and without its fences.
+func Excerpt(text string) string {
+	words := slices.DeleteFunc(strings.Fields(text[:min(len(text), 16*MaxExcerpt)]), func(word string) bool { return strings.HasPrefix(word, "```") })
+	return Clip(OneLine(strings.Join(words, " ")), MaxExcerpt)
+}
+
+func IndexFold(names []string, name string) int {
+	return slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
+}
+
+// Join is strings.Join for the package's own kinds of string.
+func Join[T ~string](words []T, separator string) string {
+	texts := make([]string, len(words))
+	for i, word := range words {
+		texts[i] = string(word)
+	}
+	return strings.Join(texts, separator)
+}
+
+// List lists words for people to read.
+func List[T ~string](words []T) string { return Join(words, ", ") }

@@ -1,0 +1,66 @@
+package backlog
+
+// The limits of a backlog: its size in bytes, and its number of stories.
+const (
+	MaxSize    = 1 << 20
+	MaxStories = 500
+)
+
+// StoryID names a story within its sprint, as its author spelled it: "US-2", "A'".
+type StoryID string
+
+// CriterionID names an acceptance criterion, and is unique within its sprint.
+type CriterionID string
+
+// Kind says what sort of change a story is.
+type Kind string
+
+// The kinds of story.
+const (
+	Feature  Kind = "feature"
+	Fix      Kind = "fix"
+	Refactor Kind = "refactor"
+	Docs     Kind = "docs"
+	Test     Kind = "test"
+	Chore    Kind = "chore"
+)
+
+// Known reports whether this is one of the kinds.
+func (k Kind) Known() bool {
+	return k.OwesTest() || k == Refactor || k == Docs || k == Test || k == Chore
+}
+
+// OwesTest reports whether a story of this kind needs a test that fails without it.
+func (k Kind) OwesTest() bool {
+	return k == Feature || k == Fix
+}
+
+// Backlog is what a sprint sets out to build.
+type Backlog struct {
+	// Text is the whole document as its author wrote it.
+	Text    string    `json:"text"`
+	Stories []Spec    `json:"stories"`
+	Dropped []StoryID `json:"dropped,omitempty"`
+}
+
+// Spec is one story as the backlog states it.
+type Spec struct {
+	ID       StoryID     `json:"id"`
+	Title    string      `json:"title"`
+	Kind     Kind        `json:"kind"`
+	Criteria []Criterion `json:"criteria"`
+	Output   Output      `json:"output,omitempty"`
+	// Feature names the group that the story is in, if any.
+	Feature string `json:"feature,omitempty"`
+	// DependsOn holds the dependencies that are in the backlog, External the rest.
+	DependsOn []StoryID `json:"depends_on,omitempty"`
+	External  []StoryID `json:"external_depends_on,omitempty"`
+	// Text is the story's section of the backlog, heading included.
+	Text string `json:"text"`
+}
+
+// Criterion is one testable statement that a story must make true.
+type Criterion struct {
+	ID   CriterionID `json:"id"`
+	Text string      `json:"text"`
+}

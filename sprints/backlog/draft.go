@@ -1,0 +1,69 @@
+package backlog
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/scrum-cli/scrum/internal/text"
+)
+
+// Draft is what is said of a lane that is added or replanned. In a replan,
+// what is nil or empty stays as it is.
+type Draft struct {
+	ID       StoryID
+	Title    string
+	Kind     Kind
+	Output   *Output
+	Feature  string
+	Criteria []string
+	// Notes describe the lane, above its criteria.
+	Notes string
+	// DependsOn is empty but not nil to clear the dependencies.
+	DependsOn []StoryID
+}
+
+// OnlyDependencies reports whether the draft leaves all else as it is.
+func (d Draft) OnlyDependencies() bool {
+	return d.Title == "" && d.Kind == "" && d.Output == nil && len(d.Criteria) == 0 && d.Notes == ""
+}
+
+// Over returns the story that the draft makes of an earlier one, or of the zero Spec.
+func (d Draft) Over(spec Spec) Spec {
+	body := strings.TrimSpace(header.ReplaceAllString(spec.Text, ""))
+	spec.ID, spec.Title = cmp.Or(spec.ID, d.ID), cmp.Or(text.OneLine(d.Title), spec.Title)
+	spec.Kind, spec.Feature = cmp.Or(d.Kind, spec.Kind, Feature), cmp.Or(d.Feature, spec.Feature)
+	if d.Output != nil {
+		spec.Output = *d.Output
+	}
+	if d.DependsOn != nil {
+		spec.DependsOn, spec.External = d.DependsOn, nil
+	}
+	if len(d.Criteria) > 0 {
+		body, spec.Criteria = "", nil
+		for n, content := range d.Criteria {
+			criterion := Criterion{ID: CriterionID(fmt.Sprintf("AC-%s.%d", strings.TrimPrefix(string(spec.ID), "US-"), n+1)), Text: text.OneLine(content)}
+			spec.Criteria, body = append(spec.Criteria, criterion), body+fmt.Sprintf("- %s: %s\n", criterion.ID, criterion.Text)
+		}
+	}
+
+	var content strings.Builder
+	fmt.Fprintf(&content, "### %s: %s\n**Kind:** %s\n", spec.ID, spec.Title, spec.Kind)
+	if !spec.Output.IsCode() {
+		fmt.Fprintf(&content, "**Output:** %s\n", spec.Output)
+	}
+	if spec.Feature != "" {
+		fmt.Fprintf(&content, "**Feature:** %s\n", spec.Feature)
+	}
+	fmt.Fprintf(&content, "**Dependencies:** %s\n\n", cmp.Or(text.List(spec.DependsOn), "none"))
+	// Quoted, no line of the notes can pass for a heading, a field or a criterion.
+	if notes := strings.TrimSpace(d.Notes); notes != "" {
+		fmt.Fprintf(&content, "> %s\n\n", strings.ReplaceAll(notes, "\n", "\n> "))
+	}
+	spec.Text = content.String() + strings.TrimSpace(body)
+	return spec
+}
+
+// header matches a story's heading and the lines of the fields that a draft writes anew.
+var header = regexp.MustCompile(`(?im)\A.*\n?|^[ \t]*(?:[-*] +)?\**(?:kind|type|output|feature|dependencies|depends on)\**:.*\n?`)

@@ -1,0 +1,174 @@
+package calls
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/scrum-cli/scrum/sprints/config"
+)
+
+// CostOf returns what the tokens cost, in dollars.
+func CostOf(p config.Price, usage Usage) float64 {
+	written := min(plausible(usage.CacheWriteTokens), plausible(usage.InputTokens))
+	fresh, read, output := plausible(usage.InputTokens)-written, plausible(usage.CacheReadTokens), plausible(usage.OutputTokens)
+	toRead, toWrite := p.Cached()
+	return (float64(fresh)*p.Input + float64(output)*p.Output + float64(read)*toRead + float64(written)*toWrite) / 1e6
+}
+
+// Exhausts reports whether nothing remains of left. A cap that was met exactly
+// does not stop calls that take nothing from it.
+func (c Cost) Exhausts(left Cost) bool {
+	dollars := c.USD > left.USD || c.USD > 0 && c.USD == left.USD
+	tokens := c.Tokens > left.Tokens || c.Tokens > 0 && c.Tokens == left.Tokens
+	return dollars || tokens
+}
+
+// Cost is an amount of both things that a budget caps.
+type Cost struct {
+	USD float64
+	// Tokens are those of calls without a price.
+	Tokens int64
+}
+
+func (c Cost) Plus(other Cost) Cost {
+	// Rounding keeps sums of cents exact, so that a call that just fits is funded.
+	return Cost{math.Round((c.USD+other.USD)*1e9) / 1e9, c.Tokens + other.Tokens}
+}
+
+func (c Cost) Minus(other Cost) Cost { return c.Plus(Cost{-other.USD, -other.Tokens}) }
+
+func (c Cost) AtLeast(other Cost) Cost {
+	return Cost{max(c.USD, other.USD), max(c.Tokens, other.Tokens)}
+}
+
+func (c Cost) Within(budget config.Budget) bool {
+	return c.USD <= budget.USD && c.Tokens <= budget.Tokens
+}
+
+func (s Spend) Record() CostRecord {
+	return CostRecord{USD: s.USD, Calls: s.Calls, UnpricedCalls: s.Unpriced, UnpricedTokens: s.Tokens, AgentTime: s.Elapsed, EstimatedUSD: s.Estimated.USD}
+}
+
+// Spend sums what some calls consumed.
+type Spend struct {
+	// Cost is what was measured, and Estimated stands in for what was not.
+	Cost
+	Estimated       Cost
+	Calls, Unpriced int
+	// FlatRate counts the calls that a subscription covered.
+	FlatRate int
+	Elapsed  config.Duration
+	// Most is the dearest single call.
+	Most Cost
+}
+
+// Total is what counts against the budget.
+func (s Spend) Total() Cost { return s.Plus(s.Estimated) }
+
+// Add counts one more call, with its lost attempts. It is unpriced if any of them is.
+func (s Spend) Add(reply Reply) Spend {
+	call := Spend{Calls: 1, Elapsed: reply.Elapsed}
+	call.Count(reply.Usage)
+	if reply.Usage.Billing == FlatRate {
+		call.FlatRate = 1
+	}
+	// A call that took all of the budget must not reserve as much again to finish.
+	if !reply.AtCap {
+		call.Most = call.Cost
+	}
+	for _, usage := range reply.Lost {
+		call.Count(usage)
+	}
+	return s.Join(call)
+}
+
+func (s *Spend) Count(usage Usage) {
+	s.Estimated.USD += plausible(usage.EstimatedUSD)
+	if usage.CostUSD != nil {
+		s.USD += plausible(*usage.CostUSD)
+		return
+	}
+	s.Unpriced = 1
+	// Tokens that are counted in dollars are not capped a second time.
+	switch tokens := plausible(usage.InputTokens) + plausible(usage.OutputTokens); {
+	case usage.TokensEstimated && usage.PricedAs == "":
+		s.Estimated.Tokens += tokens
+	case !usage.TokensEstimated && usage.EstimatedUSD == 0:
+		s.Tokens += tokens
+	}
+}
+
+// Join sums two sets of calls.
+func (s Spend) Join(other Spend) Spend {
+	return Spend{
+		Cost: s.Plus(other.Cost), Estimated: s.Estimated.Plus(other.Estimated),
+		Calls: s.Calls + other.Calls, Unpriced: s.Unpriced + other.Unpriced, Elapsed: s.Elapsed + other.Elapsed,
+		FlatRate: s.FlatRate + other.FlatRate, Most: s.Most.AtLeast(other.Most),
+	}
+}
+
+// String gives the cost, and never shows a call without a price as free, or an estimate as measured.
+func (s Spend) String() string {
+	if s.HasEstimate() && s.Unpriced == s.Calls && s.Cost == (Cost{}) {
+		return fmt.Sprintf("$%.2f estimated", s.Estimated.USD)
+	}
+	if s.HasEstimate() {
+		return fmt.Sprintf("%s + $%.2f estimated", s.measured(), s.Estimated.USD)
+	}
+	return s.measured()
+}
+
+// HasEstimate reports whether enough of the cost is estimated to show as a cent.
+func (s Spend) HasEstimate() bool { return s.Estimated.USD >= 0.005 }
+
+func (s Spend) measured() string {
+	if s.HasEstimate() && s.Tokens == 0 {
+		// The estimate stands for all the calls without a price.
+		return fmt.Sprintf("$%.2f", s.USD)
+	}
+	switch s.Unpriced {
+	case 0:
+		return fmt.Sprintf("$%.2f", s.USD)
+	case s.Calls:
+		return "unpriced"
+	default:
+		return fmt.Sprintf("$%.2f + %d unpriced", s.USD, s.Unpriced)
+	}
+}
+
+// plausible keeps an agent's own figure from paying money back, or overflowing a sum.
+func plausible[N int64 | float64](figure N) N {
+	return min(max(figure, 0), 1e12)
+}
+
+func (c CostRecord) Spend() Spend {
+	return Spend{
+		Cost: Cost{USD: c.USD, Tokens: c.UnpricedTokens}, Estimated: Cost{USD: c.EstimatedUSD},
+		Calls: c.Calls, Unpriced: c.UnpricedCalls, Elapsed: c.AgentTime,
+	}
+}
+
+// CostRecord is what some agent calls consumed. USD leaves out the calls without a price.
+type CostRecord struct {
+	USD            float64         `json:"usd"`
+	Calls          int             `json:"calls"`
+	UnpricedCalls  int             `json:"unpriced_calls,omitempty"`
+	UnpricedTokens int64           `json:"unpriced_tokens,omitempty"`
+	AgentTime      config.Duration `json:"agent_time"`
+	// EstimatedUSD is what the budget counted, beyond USD, for calls that reported too little.
+	EstimatedUSD float64 `json:"estimated_cost_usd,omitempty"`
+}
+
+func (c CostRecord) String() string {
+	return c.Spend().String()
+}
+
+// Billing says how a call is paid for, where the sprint's budget has the default dollars.
+type Billing string
+
+const (
+	// FlatRate means that a subscription covers the call. Its tokens count, and no dollars.
+	FlatRate Billing = "flat-rate"
+	// Metered means that a call on a subscription was charged all the same.
+	Metered Billing = "metered"
+)

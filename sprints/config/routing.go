@@ -1,0 +1,138 @@
+package config
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/scrum-cli/scrum/sprints/roles"
+)
+
+// Casting chooses an agent, a model and an effort. What it leaves empty stays
+// as it would be otherwise.
+type Casting struct {
+	Agent  string `yaml:"agent" json:"agent,omitempty"`
+	Model  string `yaml:"model" json:"model,omitempty"`
+	Effort string `yaml:"effort" json:"effort,omitempty"`
+}
+
+// Over lays the casting over another. A model and an effort belong to their
+// agent, so they never carry over to a different one.
+func (c Casting) Over(base Casting) Casting {
+	if c.Agent != "" && c.Agent != base.Agent {
+		return c
+	}
+	return Casting{base.Agent, cmp.Or(c.Model, base.Model), cmp.Or(c.Effort, base.Effort)}
+}
+
+// Specialist is an implementer that a design may ask for by name.
+type Specialist struct {
+	Casting `yaml:",inline"`
+	// For tells the tech lead which stories suit it.
+	For string `yaml:"for" json:"for,omitempty"`
+}
+
+// Route is who takes a call.
+type Route struct {
+	// Name is the agent's in the configuration.
+	Name string
+	// Agent has the model and the effort that the call is to use.
+	Agent Agent
+	// Why is empty where the call goes to its role's own agent.
+	Why Detour
+}
+
+func (r Route) String() string {
+	return strings.Join(slices.DeleteFunc([]string{r.Name, r.Agent.Model, r.Agent.Effort}, func(s string) bool { return s == "" }), " ")
+}
+
+// Detour is why a call does not go to its role's own agent and model.
+type Detour string
+
+// The detours.
+const (
+	ToSpecialist Detour = "specialist"
+	ToStronger   Detour = "escalated"
+	ToFallback   Detour = "fallback"
+)
+
+// DefaultChoice is the casting of every role that has none of its own.
+func (c Config) DefaultChoice() Casting { return Casting{c.Agent, c.Model, c.Effort} }
+
+func (c Config) ChoiceFor(role roles.Role) Casting { return c.Roles[role].Over(c.DefaultChoice()) }
+
+// RouteOf returns a role's own route.
+func (c Config) RouteOf(role roles.Role) Route { return c.Resolve(c.ChoiceFor(role), role, "") }
+
+// Routes lists every route that a sprint can take, with repeats.
+func (c Config) Routes() []Route {
+	var routes []Route
+	for _, role := range roles.All() {
+		routes = append(routes, c.RouteOf(role))
+		for _, fallback := range c.Fallback {
+			routes = append(routes, c.Resolve(fallback.Over(c.DefaultChoice()), role, ToFallback))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Specialists)) {
+		routes = append(routes, c.Resolve(c.Specialists[name].Over(c.ChoiceFor(roles.Implementer)), roles.Implementer, ToSpecialist))
+	}
+	if c.Escalate != (Casting{}) {
+		routes = append(routes, c.Resolve(c.Escalate.Over(c.ChoiceFor(roles.Implementer)), roles.Implementer, ToStronger))
+	}
+	return routes
+}
+
+func (c Config) Resolve(casting Casting, role roles.Role, why Detour) Route {
+	agent := c.AgentNamed(casting.Agent)
+	agent.Model, agent.Effort = cmp.Or(casting.Model, agent.Model, usualModel(agent, role)), cmp.Or(casting.Effort, agent.Effort)
+	if agent.Model == cliDefault {
+		agent.Model = ""
+	}
+	return Route{casting.Agent, agent, why}
+}
+
+// usualModel spends Claude Code's strongest model on design and audit, where a
+// mistake costs most. Other CLIs have no names for a tier that outlast a release.
+func usualModel(agent Agent, role roles.Role) string {
+	switch {
+	case agent.CLI != Claude, slices.ContainsFunc(agent.Args, func(arg string) bool { return strings.HasPrefix(arg, "--model") }), agent.Env["ANTHROPIC_MODEL"] != "":
+		return ""
+	case role == roles.TechLead, role == roles.Auditor:
+		return "opus"
+	default:
+		return "sonnet"
+	}
+}
+
+// cliDefault as a model leaves the choice to the CLI's own settings.
+const cliDefault = "default"
+
+// AgentNamed returns a name's definition. A CLI needs none.
+func (c Config) AgentNamed(name string) Agent {
+	if agent, ok := c.Agents[name]; ok {
+		return agent
+	}
+	return Agent{CLI: CLI(name)}
+}
+
+// withAgent replaces the default agent, and drops the models that were chosen for the old one.
+func (c Config) withAgent(name string) Config {
+	if name == "" || name == c.Agent {
+		return c
+	}
+	old := c.Agent
+	c.Agent = name
+	if old == "" {
+		return c
+	}
+	c.Model, c.Effort = "", ""
+	c.Roles = maps.Clone(c.Roles)
+	maps.DeleteFunc(c.Roles, func(_ roles.Role, casting Casting) bool { return casting.Agent == "" })
+	c.Specialists = maps.Clone(c.Specialists)
+	maps.DeleteFunc(c.Specialists, func(_ string, s Specialist) bool { return s.Agent == "" })
+	if c.Escalate.Agent == "" {
+		c.Escalate = Casting{}
+	}
+	return c
+}

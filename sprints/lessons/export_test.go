@@ -1,0 +1,10 @@
+package lessons
+
+var ParseLesson = parseLesson
+
+const (
+	MaxLesson     = maxLesson
+	MaxLessons    = maxLessons
+	MaxNewLessons = maxNewLessons
+	MaxTold       = maxTold
+)

@@ -1,0 +1,94 @@
+// Package messages defines what the user and the agents send each other.
+package messages
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/scrum-cli/scrum/internal/text"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/roles"
+)
+
+// ID numbers a sprint's messages from 1.
+type ID int
+
+// Party sends and receives messages: a Role, or the user.
+type Party string
+
+// The parties that are no role. The program only ever asks the user.
+const (
+	TheUser    Party = "user"
+	TheProgram Party = "scrum"
+)
+
+// Intent says what a message is for.
+type Intent string
+
+// The intents.
+const (
+	IntentQuestion    Intent = "question"
+	IntentBlocker     Intent = "blocker"
+	IntentDecision    Intent = "decision"
+	IntentInformation Intent = "information"
+)
+
+// Draft is a message as its sender writes it.
+type Draft struct {
+	To            Party  `json:"to"`
+	Intent        Intent `json:"intent"`
+	RequiresReply bool   `json:"requires_reply,omitempty"`
+	// Story is the lane that it is about, and SprintLevel says outright that there is none.
+	// A reply has neither, and inherits its scope.
+	Story       backlog.StoryID `json:"story,omitempty"`
+	SprintLevel bool            `json:"sprint_level,omitempty"`
+	ReplyTo     ID              `json:"reply_to,omitempty"`
+	// Key makes sending safe to repeat.
+	Key  string `json:"key,omitempty"`
+	Body string `json:"body"`
+}
+
+// Fault says what is wrong with the letter in any sprint, or is "".
+func (l Draft) Fault() string {
+	intents := []Intent{IntentQuestion, IntentBlocker, IntentDecision, IntentInformation}
+	switch length := utf8.RuneCountInString(l.Body); {
+	case strings.TrimSpace(l.Body) == "":
+		return "the message is empty: give its text, or --body-file"
+	case length >= MaxBody:
+		return fmt.Sprintf("the message has %d characters, and has to stay under %d: shorten it", length, MaxBody)
+	case len(l.Key) > MaxKey:
+		return fmt.Sprintf("the key is over %d bytes: shorten it", MaxKey)
+	case l.To == "" && l.ReplyTo == 0:
+		return "the message has no recipient: add --to, with a role or user"
+	case l.To != "" && l.To != TheUser && !slices.Contains(roles.All(), roles.Role(l.To)) && (l.To != TheProgram || l.ReplyTo == 0):
+		return fmt.Sprintf("%.40q is no recipient: use user, or one of %s", l.To, text.List(roles.All()))
+	case !slices.Contains(intents, l.Intent):
+		return fmt.Sprintf("%.40q is no intent: use one of %s", l.Intent, text.List(intents))
+	case l.Story != "" && l.SprintLevel:
+		return "a message is about one lane or about the sprint: give --story or --sprint-level, not both"
+	case l.ReplyTo != 0 && (l.Story != "" || l.SprintLevel):
+		return "a reply inherits its scope: leave out --story and --sprint-level"
+	default:
+		return ""
+	}
+}
+
+const (
+	// MaxBody is the length, in characters, that a message stays under.
+	MaxBody = 8000
+	// MaxKey is in bytes.
+	MaxKey = 200
+	// MaxOutbox is how many messages one call may send.
+	MaxOutbox = 10
+)
+
+// ClipBody keeps a text that was not written as a message within the limit.
+func ClipBody(text string) string {
+	const more = "\n[The rest is left out.]"
+	if runes := []rune(text); len(runes) >= MaxBody {
+		return string(runes[:MaxBody-1-len(more)]) + more
+	}
+	return text
+}

@@ -1,0 +1,58 @@
+package pipeline
+
+import (
+	"strings"
+
+	"github.com/scrum-cli/scrum/sprints/oid"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
+)
+
+// Claim is what an implementer handed in, as the program measured it.
+type Claim struct {
+	Commit oid.Hash `json:"commit"`
+	// Base is the lane's base: the commit's merge base with the sprint tip.
+	Base oid.Hash `json:"base"`
+	// Shared is set in a round with an Incoming commit. It is that merge base,
+	// and Base is then git's own merge of the two, conflict markers and all, so
+	// that only the implementer's work is judged. Conflicts are where those are.
+	Shared    oid.Hash         `json:"shared,omitempty"`
+	Conflicts []string         `json:"conflicts,omitempty"`
+	Product   oid.Hash         `json:"product"`
+	Verdict   verdicts.Verdict `json:"verdict"`
+	Report    string           `json:"report,omitempty"`
+	// Docs are the documentation files among those that the story changed.
+	Docs []string `json:"docs,omitempty"`
+}
+
+// Declaration is a tech lead's ruling on an implementer's request to change
+// existing tests or check scripts.
+type Declaration struct {
+	Requests []string `json:"requests"`
+	Granted  []string `json:"granted,omitempty"`
+	Report   string   `json:"report,omitempty"`
+}
+
+// Setback is why a story went back to its implementer.
+type Setback struct {
+	Step Step `json:"step"`
+	// Reason is Markdown for the implementer's next prompt.
+	Reason string `json:"reason"`
+	// Conflicts are the files that kept the story from merging.
+	Conflicts []string `json:"conflicts,omitempty"`
+}
+
+// Headline is the reason's first line.
+func (s Setback) Headline() string {
+	line, _, _ := strings.Cut(s.Reason, "\n")
+	return line
+}
+
+// Account is the reason for one who reads it whole. A critic's headline quotes
+// a finding of the report below it, and here does not.
+func (s Setback) Account() string {
+	headline, report, _ := strings.Cut(s.Reason, "\n")
+	if lead, _, quotes := strings.Cut(headline, " finding: "); quotes && s.Step == StepCritique && report != "" {
+		return lead + " finding:\n" + report
+	}
+	return s.Reason
+}

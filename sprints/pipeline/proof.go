@@ -1,0 +1,107 @@
+package pipeline
+
+// MaxProofItems caps each list in a Proof, so that a story with thousands of
+// tests does not bloat the journal. A note says what was left out.
+const MaxProofItems = 40
+
+// Proof is what the program found out about a story's tests, at one commit.
+type Proof struct {
+	// Refusal is empty if the story may go on. Otherwise it is Markdown for
+	// the implementer: what is wrong, and the honest way out.
+	Refusal  string   `json:"refusal,omitempty"`
+	Strength Strength `json:"strength,omitempty"`
+
+	// RedToGreen are the tests that fail without the story's code and pass
+	// with it, and PassAnyway the story's tests that pass either way. They are
+	// single tests where the runner reports them, and otherwise files.
+	RedToGreen []string `json:"red_to_green,omitempty"`
+	PassAnyway []string `json:"pass_anyway,omitempty"`
+
+	// Declared are the existing tests and check scripts that the story changed
+	// under a declaration. Undeclared are those that it changed without one,
+	// and whose earlier versions still pass.
+	Declared   []string `json:"declared,omitempty"`
+	Undeclared []string `json:"undeclared,omitempty"`
+	// Outside are the changed files that the design does not list.
+	Outside []string `json:"outside,omitempty"`
+
+	// Notes are sentences for the reviewers.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// Strength says how a story's tests fared without its code. It is empty where
+// they were not tried.
+type Strength string
+
+// The strengths of a proof.
+const (
+	// ProofNotOwed is for a kind of story that owes no test, and for a story
+	// that has landed before.
+	ProofNotOwed Strength = "not-owed"
+	// ProofAssertion means that a single test ran and failed.
+	ProofAssertion Strength = "assertion"
+	// ProofWhole means that a check failed, and named no single test.
+	ProofWhole Strength = "whole"
+	// ProofCompile means that the tests did not compile or load.
+	ProofCompile Strength = "compile"
+	// ProofUnproved means that the tests could not be run apart from the code.
+	ProofUnproved Strength = "unproved"
+	// ProofNone means that there is no test, or that none failed.
+	ProofNone Strength = "none"
+)
+
+// Shown reports whether the tests were seen to fail without the story's code.
+func (s Strength) Shown() bool {
+	return s == ProofAssertion || s == ProofWhole || s == ProofCompile
+}
+
+// Describe returns a phrase for reviewers and documents.
+func (s Strength) Describe() string {
+	switch s {
+	case ProofNotOwed:
+		return "no failing test is owed"
+	case ProofAssertion:
+		return "without the story's code, its tests ran and failed"
+	case ProofWhole:
+		return "without the story's code the checks failed, in output that the program cannot split into single tests"
+	case ProofCompile:
+		return "without the story's code, its tests did not compile or load, which is weak proof"
+	case ProofUnproved:
+		return "not proved: the tests could not be run apart from the story's code"
+	case ProofNone:
+		return "no test failed without the story's code"
+	default:
+		return "not tried"
+	}
+}
+
+// Probe is what came of breaking a story's code on purpose.
+type Probe struct {
+	// Mutants leaves out those that did not compile: they tell nothing of the tests.
+	Mutants []Mutant `json:"mutants,omitempty"`
+	// Note says why the probe did less than it was allowed to.
+	Note string `json:"note,omitempty"`
+	// Skipped means that there were mutants, and none could be run safely or be believed.
+	Skipped bool `json:"skipped,omitempty"`
+}
+
+// Mutant is one deliberate fault in a story's code.
+type Mutant struct {
+	Path string `json:"path"`
+	Line int    `json:"line"`
+	// Change says what was done to the line.
+	Change string `json:"change"`
+	// Noticed means that the tests failed with the fault in place.
+	Noticed bool `json:"noticed"`
+}
+
+// Survivors returns the mutants that no test noticed.
+func (p Probe) Survivors() []Mutant {
+	var survivors []Mutant
+	for _, m := range p.Mutants {
+		if !m.Noticed {
+			survivors = append(survivors, m)
+		}
+	}
+	return survivors
+}
