@@ -25,7 +25,7 @@ func (d *driver) audit(ctx context.Context) error {
 		return err
 	}
 	if len(audit.Creep) > 0 && (audit.Line != verdicts.Inconclusive || len(state.AtFault(audit)) > 0) {
-		answer, err := d.Team.Ask(ctx, caller.Question{Seat: calls.Seat{Role: roles.ProductOwner}, Task: templates.SignOff, Creep: audit.Creep})
+		answer, err := d.Team.Ask(ctx, caller.Question{Seat: calls.Assignee{Role: roles.ProductOwner}, Task: templates.SignOff, Creep: audit.Creep})
 		if err != nil {
 			return err
 		}
@@ -36,7 +36,7 @@ func (d *driver) audit(ctx context.Context) error {
 
 	facts := []sprints.Fact{sprints.Audited{Audit: audit}}
 	for _, story := range state.AtFault(audit) {
-		facts = append(facts, sprints.SentBack{Story: story.ID, Setback: reopening(audit, story)})
+		facts = append(facts, sprints.SentBack{Story: story.ID, Rejection: reopening(audit, story)})
 	}
 	facts = append(facts, state.Reentering(audit)...)
 	if why := undecided(state, audit); why != "" {
@@ -66,7 +66,7 @@ func (d *driver) askAuditor(ctx context.Context, state sprints.State) (sprints.A
 		}
 		return state.AuditGap(read(answer))
 	}
-	answer, err := d.Team.Ask(ctx, caller.Question{Seat: calls.Seat{Role: roles.Auditor}, Task: templates.Audit, Lacks: lacks})
+	answer, err := d.Team.Ask(ctx, caller.Question{Seat: calls.Assignee{Role: roles.Auditor}, Task: templates.Audit, Lacks: lacks})
 	// A report that has a verdict and keeps its gaps is still an audit, and Judge never passes it.
 	if caller.IsStop(err, sprints.CauseNoVerdict) && answer.Verdict != "" {
 		err = nil
@@ -75,13 +75,13 @@ func (d *driver) askAuditor(ctx context.Context, state sprints.State) (sprints.A
 }
 
 // reopening is what a story at fault is sent back with.
-func reopening(audit sprints.Audit, story *sprints.Story) pipeline.Setback {
+func reopening(audit sprints.Audit, story *sprints.Story) pipeline.Rejection {
 	faults := audit.Faults(story)
 	reason := "The audit reopened the story: " + strings.Join(faults, "\n\nAlso: ")
 	if audit.SignOff != nil && audit.SignOff.Verdict == verdicts.Rejected {
 		reason += "\n\nThe product owner on the scope creep:\n\n" + audit.SignOff.Report
 	}
-	return pipeline.Setback{Step: pipeline.StepAudit, Reason: reason + "\n\nThe whole report is in the sprint's audit.md."}
+	return pipeline.Rejection{Step: pipeline.StepAudit, Reason: reason + "\n\nThe whole report is in the sprint's audit.md."}
 }
 
 // undecided says why an audit leaves the sprint with nothing to do next, or "".

@@ -14,17 +14,17 @@ import (
 // rules refuse because the user has meanwhile decided otherwise is no error:
 // the caller looks at the state again.
 func (d *driver) settle(ctx context.Context, work func(context.Context) error) error {
-	steered := d.Journal.State().Steered
+	steered := d.Journal.State().Version
 	err := gitops.DespitePrune(func() error { return work(ctx) })
 	if stop, ok := errors.AsType[*sprints.Stop](err); ok {
 		err = d.recordStop(ctx, *stop)
 	}
-	if errors.Is(err, sprints.ErrOvertaken) {
+	if errors.Is(err, sprints.ErrStale) {
 		return nil
 	}
 	state := d.Journal.State()
 	if refusal, ok := errors.AsType[sprints.Refusal](err); ok {
-		if state.Steered > steered || state.Finished() {
+		if state.Version > steered || state.Finished() {
 			return nil
 		}
 		return fmt.Errorf("internal error: the rules refused the driver: %s", string(refusal))

@@ -39,7 +39,7 @@ func Fork(ctx context.Context, repo *gitops.Repository, source sprints.ID, opts 
 	}
 	opts.Base, opts.Context, opts.Trust = string(from.Tip), cmp.Or(opts.Context, from.Context), cmp.Or(opts.Trust, from.Trust)
 	opts.FixBase = from.BaseFailure != nil && len(from.History) == 0
-	opts.origin = func(charter *sprints.Charter) (facts []sprints.Fact) {
+	opts.origin = func(charter *sprints.Params) (facts []sprints.Fact) {
 		charter.ForkOf, charter.AllGates, charter.BaseBranch, charter.Issue = source, from.AllGates, from.BaseBranch, from.Issue
 		charter.Binding, charter.Unaudited = from.Binding, from.LeftUnaudited()
 		if len(inherited) > 0 {

@@ -19,7 +19,7 @@ func Init(ctx context.Context, repo *gitops.Repository, opts RunOptions) (sprint
 	if strings.TrimSpace(opts.Goal) == "" && opts.Backlog == nil && opts.Issue == "" {
 		opts.Goal = cmp.Or(strings.TrimSpace(opts.Name), strings.ReplaceAll(string(opts.ID), "-", " "))
 	}
-	opts.origin = func(charter *sprints.Charter) []sprints.Fact {
+	opts.origin = func(charter *sprints.Params) []sprints.Fact {
 		charter.AllGates, charter.Trust = true, cmp.Or(charter.Trust, phases.TrustL2)
 		if charter.Trust == phases.TrustL1 {
 			return []sprints.Fact{sprints.Noticed{Text: previewWarning}}

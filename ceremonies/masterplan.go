@@ -105,7 +105,7 @@ func (d *driver) writeRoadmap(ctx context.Context) error {
 		return cmp.Or(d.Dismantle(ctx), errArrived)
 	}
 	lacks := func(answer caller.Report) string { _, lack := sizedFeatures(answer.Text, state.Features); return lack }
-	answer, err := d.Team.Ask(ctx, caller.Question{Seat: calls.Seat{Role: roles.MasterPlanner}, Task: templates.MasterPlan, Lacks: lacks})
+	answer, err := d.Team.Ask(ctx, caller.Question{Seat: calls.Assignee{Role: roles.MasterPlanner}, Task: templates.MasterPlan, Lacks: lacks})
 	if err != nil {
 		return err
 	}

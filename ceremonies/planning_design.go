@@ -31,7 +31,7 @@ func (d *driver) recordDesign(ctx context.Context, story *sprints.Story, answer 
 	designed := sprints.Designed{Story: story.ID, Design: readDesign(answer)}
 	return d.Journal.Decide(ctx, func(state sprints.State) ([]sprints.Fact, error) {
 		if now := state.Story(story.ID); now == nil || now.Assignment != story.Assignment || now.Step() != pipeline.StepDesign {
-			return nil, sprints.ErrOvertaken
+			return nil, sprints.ErrStale
 		}
 		_, err := state.After(designed)
 		if fault, refused := errors.AsType[sprints.Refusal](err); refused {

@@ -51,7 +51,7 @@ func (o PullOptions) over(delivery sprints.Delivery) (sprints.Delivery, error) {
 
 // planDelivery reads a new sprint's issue into its charter, and makes sure that
 // its pull request can be opened. The hub is nil if there is to be none.
-func planDelivery(ctx context.Context, repo *gitops.Repository, charter *sprints.Charter, opts RunOptions) (*pullrequest.Hub, sprints.Delivery, error) {
+func planDelivery(ctx context.Context, repo *gitops.Repository, charter *sprints.Params, opts RunOptions) (*pullrequest.Hub, sprints.Delivery, error) {
 	delivery, err := opts.Pull.over(sprints.Delivery{})
 	if err == nil && charter.Config.ChecksRemotely() && delivery.Mode != sprints.StoryPulls {
 		err = errors.New("with pr.checks: remote, CI checks each story on a pull request of its own: add --pr=story")
@@ -71,7 +71,7 @@ func planDelivery(ctx context.Context, repo *gitops.Repository, charter *sprints
 	return hub, delivery, err
 }
 
-func readIssue(ctx context.Context, repo *gitops.Repository, hub *pullrequest.Hub, charter *sprints.Charter, name string) error {
+func readIssue(ctx context.Context, repo *gitops.Repository, hub *pullrequest.Hub, charter *sprints.Params, name string) error {
 	home, number, err := github.ParseIssue(name, hub.Repo)
 	if err != nil {
 		return err

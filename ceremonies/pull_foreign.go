@@ -87,12 +87,12 @@ func (f *foreign) prepare(ctx context.Context) (err error) {
 }
 
 // charter gives the journal the first name of its kind that is free.
-func (f *foreign) charter(purpose sprints.Purpose, name string, base gitops.Hash, known []sprints.State) sprints.Charter {
+func (f *foreign) charter(purpose sprints.Purpose, name string, base gitops.Hash, known []sprints.State) sprints.Params {
 	id := sprints.ID(name)
 	for n := 2; slices.ContainsFunc(known, func(s sprints.State) bool { return s.ID == id }); n++ {
 		id = sprints.ID(fmt.Sprintf("%s-%d", name, n))
 	}
-	return sprints.Charter{ID: id, Purpose: purpose, Goal: f.text, Branch: "scrum-" + string(id), Base: base, Settings: f.settings}
+	return sprints.Params{ID: id, Purpose: purpose, Goal: f.text, Branch: "scrum-" + string(id), Base: base, Settings: f.settings}
 }
 
 func (f *foreign) opened() sprints.Fact {
@@ -117,7 +117,7 @@ func (f *foreign) claim(ctx context.Context) (claim pipeline.Claim, err error) {
 	return claim, err
 }
 
-func (f *foreign) drive(ctx context.Context, charter sprints.Charter, first ...sprints.Fact) (sprints.State, error) {
+func (f *foreign) drive(ctx context.Context, charter sprints.Params, first ...sprints.Fact) (sprints.State, error) {
 	release, err := journal.Lock(ctx, f.repo, charter.ID)
 	if err != nil {
 		return sprints.State{}, fmt.Errorf("%w: %w", sprints.Refusal(charter.ID+" is running"), err)

@@ -42,7 +42,7 @@ type RunOptions struct {
 
 	// origin sets what a sprint takes from its init, its fork or its master
 	// plan. It returns the facts that follow the backlog.
-	origin func(*sprints.Charter) []sprints.Fact
+	origin func(*sprints.Params) []sprints.Fact
 }
 
 // Run opens a sprint and drives it. The error is nil when it closed, or was

@@ -72,7 +72,7 @@ func withNew(ctx context.Context, repo *gitops.Repository, opts RunOptions, do f
 }
 
 // draftCharter checks all that the user gave, and writes nothing.
-func draftCharter(ctx context.Context, repo *gitops.Repository, opts RunOptions) (charter sprints.Charter, _ *backlog.Backlog, err error) {
+func draftCharter(ctx context.Context, repo *gitops.Repository, opts RunOptions) (charter sprints.Params, _ *backlog.Backlog, err error) {
 	switch goal := strings.TrimSpace(opts.Goal); {
 	case goal == "" && opts.Backlog == nil && opts.Issue == "":
 		return charter, nil, errors.New(`the goal is empty: say what to build, as in scrum "add CSV export"`)
@@ -122,7 +122,7 @@ func draftCharter(ctx context.Context, repo *gitops.Repository, opts RunOptions)
 }
 
 // open checks the base, and only then writes the sprint's first events.
-func open(ctx context.Context, repo *gitops.Repository, charter sprints.Charter, opts RunOptions, first ...sprints.Fact) (*driver, error) {
+func open(ctx context.Context, repo *gitops.Repository, charter sprints.Params, opts RunOptions, first ...sprints.Fact) (*driver, error) {
 	// A sprint whose refs were deleted may have left logs under this name.
 	if err := os.RemoveAll(journal.LogFolder(repo, charter.ID)); err != nil {
 		return nil, err
@@ -156,7 +156,7 @@ func open(ctx context.Context, repo *gitops.Repository, charter sprints.Charter,
 }
 
 // checkBase returns the facts that open a sprint, or a stop where the base's checks fail.
-func checkBase(ctx context.Context, repo *gitops.Repository, runner job.Runner, charter sprints.Charter, opts RunOptions) (_ []sprints.Fact, err error) {
+func checkBase(ctx context.Context, repo *gitops.Repository, runner job.Runner, charter sprints.Params, opts RunOptions) (_ []sprints.Fact, err error) {
 	if dirty, _ := repo.Dirty(ctx); dirty && opts.Base == "" && charter.Purpose == sprints.ForSprint {
 		opts.Watcher.note("Your uncommitted changes stay as they are, and are no part of the sprint. The settings in .scrum count, committed or not.")
 	}
@@ -181,7 +181,7 @@ func checkBase(ctx context.Context, repo *gitops.Repository, runner job.Runner, 
 	}
 	// Someone's pull request may well be red: that is a reason to review or to fix it.
 	if charter.Purpose != sprints.ForSprint || charter.Config.ChecksRemotely() {
-		return []sprints.Fact{sprints.Opened{Charter: charter}}, nil
+		return []sprints.Fact{sprints.Opened{Params: charter}}, nil
 	}
 	opts.Watcher.note("Running the checks on the base, %s.", charter.Base.Short())
 	check := job.Check{Label: "base", Checks: charter.Config.Checks, Retries: charter.Config.CheckRetries}
@@ -199,5 +199,5 @@ func checkBase(ctx context.Context, repo *gitops.Repository, runner job.Runner, 
 		detail := fmt.Sprintf("No sprint was opened, and nothing was spent: on a clean checkout of %s, %s", charter.Base.Short(), templates.CheckFailure(failure))
 		return nil, &sprints.Stop{Cause: sprints.CauseBaseRed, Detail: detail}
 	}
-	return []sprints.Fact{sprints.Opened{Charter: charter}, sprints.Checked{Product: charter.BaseProduct, Results: run.Checks}}, nil
+	return []sprints.Fact{sprints.Opened{Params: charter}, sprints.Checked{Product: charter.BaseProduct, Results: run.Checks}}, nil
 }

@@ -78,7 +78,7 @@ func (s State) DecisionsOn(id backlog.StoryID) []Decision {
 }
 
 func (f Answered) apply(s *State, at time.Time) error {
-	if s.Steered++; f.Story == "" {
+	if s.Version++; f.Story == "" {
 		return f.answerSprint(s, at)
 	}
 	story, err := s.edit(f.Story)
@@ -152,7 +152,7 @@ func (s *State) retry(story *Story, stop *Stop) {
 		story.Design = nil
 		s.revisePlan()
 	case CauseEscalated:
-		story.last().Setback = &pipeline.Setback{Step: pipeline.StepPanel, Reason: story.Round().Objections()}
+		story.last().Setback = &pipeline.Rejection{Step: pipeline.StepPanel, Reason: story.Round().Objections()}
 	}
 }
 

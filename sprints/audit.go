@@ -167,6 +167,6 @@ func (f Audited) apply(s *State, _ time.Time) error {
 		s.reentries++
 	}
 	s.Audits, s.audited = immutable.Append(s.Audits, f.Audit), f.Audit.Passed()
-	s.settle(calls.Seat{Role: roles.Auditor}, calls.Seat{Role: roles.ProductOwner})
+	s.settle(calls.Assignee{Role: roles.Auditor}, calls.Assignee{Role: roles.ProductOwner})
 	return nil
 }

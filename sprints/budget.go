@@ -159,7 +159,7 @@ func (s State) callsAhead(story *Story) []roles.Role {
 		return nil
 	}
 	return slices.DeleteFunc(list, func(role roles.Role) bool {
-		return slices.ContainsFunc(s.Running, func(call Call) bool { return call.Seat == calls.Seat{role, story.ID} })
+		return slices.ContainsFunc(s.Running, func(call Call) bool { return call.Assignee == calls.Assignee{role, story.ID} })
 	})
 }
 

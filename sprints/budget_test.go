@@ -49,7 +49,7 @@ func TestRunningCallsShareWhatRemains(t *testing.T) {
 				sum += limits[running.ID]
 			}
 			if remains := state.Config.Budget.USD - state.Spent().USD; sum > remains+rounding || limits[call.ID] < 0.10 {
-				t.Fatalf("the %s may spend $%.2f, the %d calls together $%.2f, and $%.2f remains", call.Seat, limits[call.ID], len(state.Running)+1, sum, remains)
+				t.Fatalf("the %s may spend $%.2f, the %d calls together $%.2f, and $%.2f remains", call.Assignee, limits[call.ID], len(state.Running)+1, sum, remains)
 			}
 		}
 	})
@@ -66,7 +66,7 @@ func TestLimitsLeaveRoomForEveryLane(t *testing.T) {
 			if !funded || math.Abs(limit-want) > rounding {
 				t.Errorf("with $%.2f, the implementer of %s gets $%.2f, want $%.2f", usd, id, limit, want)
 			}
-			state = record(t, state, sprints.RoundOpened{Story: id}, sprints.CallStarted{ID: calls.ID(id), Seat: calls.Seat{Role: roles.Implementer, Story: id}})
+			state = record(t, state, sprints.RoundOpened{Story: id}, sprints.CallStarted{ID: calls.ID(id), Assignee: calls.Assignee{Role: roles.Implementer, Story: id}})
 		}
 	}
 }
@@ -74,7 +74,7 @@ func TestLimitsLeaveRoomForEveryLane(t *testing.T) {
 func TestReservationsFollowRealCosts(t *testing.T) {
 	t.Parallel()
 	start := func(id backlog.StoryID) sprints.Fact {
-		return sprints.CallStarted{ID: calls.ID(id), Seat: calls.Seat{Role: roles.Implementer, Story: id}}
+		return sprints.CallStarted{ID: calls.ID(id), Assignee: calls.Assignee{Role: roles.Implementer, Story: id}}
 	}
 	state := record(t, planned(t, "A", "B", "C"), sprints.RoundOpened{Story: "A"}, sprints.RoundOpened{Story: "B"}, start("A"), start("B"))
 	// After $6.30, a third call fits beside the running one only at the usual $2.
@@ -90,7 +90,7 @@ func TestUnpricedCallsCountTokens(t *testing.T) {
 	t.Parallel()
 	end := sprints.CallFinished{ID: "call"}
 	end.Result.Usage = calls.Usage{InputTokens: 500_000, OutputTokens: 100_000, CacheReadTokens: 9_000_000}
-	state := record(t, opened(t), sprints.CallStarted{ID: "call", Seat: calls.Seat{Role: roles.ProductOwner}}, end)
+	state := record(t, opened(t), sprints.CallStarted{ID: "call", Assignee: calls.Assignee{Role: roles.ProductOwner}}, end)
 	if spent := state.Spent(); spent.Tokens != 600_000 || spent.String() != "unpriced" {
 		t.Errorf("spent %d tokens, shown as %q", spent.Tokens, spent)
 	}

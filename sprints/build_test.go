@@ -26,12 +26,12 @@ func record(t *testing.T, state sprints.State, facts ...sprints.Fact) sprints.St
 // opened is a sprint with Claude Code, four lanes and $20.
 func opened(t *testing.T) sprints.State {
 	t.Helper()
-	charter := sprints.Charter{ID: "sprint-1", Branch: "sprint-1-goal", Base: "base"}
+	charter := sprints.Params{ID: "sprint-1", Branch: "sprint-1-goal", Base: "base"}
 	charter.Config = config.Config{
 		Agent: string(config.Claude), Checks: config.Checks{testCheck}, Parallel: 4, MaxJobs: 8, MaxAttempts: 5,
 		Budget: config.Budget{USD: 20, Tokens: 1_000_000},
 	}
-	return record(t, sprints.State{}, sprints.Opened{Charter: charter})
+	return record(t, sprints.State{}, sprints.Opened{Params: charter})
 }
 
 // backlogOf reads stories such as "A" and "C:A,B". The criteria of A are A.1 and A.2.

@@ -29,7 +29,7 @@ type Call struct {
 // CallStarted is recorded before an agent starts, so that no crash hides a call.
 type CallStarted struct {
 	ID calls.ID `json:"id"`
-	calls.Seat
+	calls.Assignee
 	Agent  string        `json:"agent"`
 	Model  string        `json:"model,omitempty"`
 	Effort string        `json:"effort,omitempty"`
@@ -48,8 +48,8 @@ func (f CallStarted) apply(s *State, at time.Time) error {
 	if !slices.Contains(roles.All(), f.Role) {
 		return refuse("there is no role %q", f.Role)
 	}
-	if slices.ContainsFunc(s.Running, func(c Call) bool { return c.ID == f.ID || c.Seat == f.Seat }) {
-		return refuse("%s is running already", f.Seat)
+	if slices.ContainsFunc(s.Running, func(c Call) bool { return c.ID == f.ID || c.Assignee == f.Assignee }) {
+		return refuse("%s is running already", f.Assignee)
 	}
 	if f.Story != "" {
 		if story := s.Story(f.Story); story == nil || !story.Unfinished() || story.Step() == pipeline.StepRevert || story.Assignment != f.Assignment {
@@ -102,7 +102,7 @@ func (f CallFinished) apply(s *State, at time.Time) error {
 	if f.Result.Outcome == calls.Replied {
 		s.deliver(call)
 	}
-	s.threads = immutable.Set(s.threads, call.Seat, immutable.Append(s.threads[call.Seat], call))
+	s.threads = immutable.Set(s.threads, call.Assignee, immutable.Append(s.threads[call.Assignee], call))
 	return nil
 }
 
@@ -121,12 +121,12 @@ func later(a, b time.Time) time.Time {
 
 // Thread lists the finished calls of a seat that nothing has been decided on
 // yet. A driver that resumes finds here what the last one paid for.
-func (s State) Thread(seat calls.Seat) []Call {
+func (s State) Thread(seat calls.Assignee) []Call {
 	return s.threads[seat]
 }
 
 // settle ends the seats' threads: the next call there starts afresh.
-func (s *State) settle(seats ...calls.Seat) {
+func (s *State) settle(seats ...calls.Assignee) {
 	s.threads = maps.Clone(s.threads)
 	for _, seat := range seats {
 		delete(s.threads, seat)
@@ -135,7 +135,7 @@ func (s *State) settle(seats ...calls.Seat) {
 
 func (s *State) settleStory(id backlog.StoryID) {
 	s.threads = maps.Clone(s.threads)
-	maps.DeleteFunc(s.threads, func(seat calls.Seat, _ []Call) bool { return seat.Story == id })
+	maps.DeleteFunc(s.threads, func(seat calls.Assignee, _ []Call) bool { return seat.Story == id })
 }
 
 func (s *State) clock(busy config.Duration) {

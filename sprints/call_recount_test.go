@@ -11,7 +11,7 @@ import (
 func TestRecountReplacesWhatLostAttemptsConsumed(t *testing.T) {
 	t.Parallel()
 	usd := func(cost float64) calls.Usage { return calls.Usage{CostUSD: new(cost)} }
-	state := record(t, planned(t, "A"), sprints.RoundOpened{Story: "A"}, sprints.CallStarted{ID: "1", Seat: calls.Seat{Role: roles.Implementer, Story: "A"}})
+	state := record(t, planned(t, "A"), sprints.RoundOpened{Story: "A"}, sprints.CallStarted{ID: "1", Assignee: calls.Assignee{Role: roles.Implementer, Story: "A"}})
 	if facts := state.Recounting("1", []calls.Usage{usd(1)}); facts != nil {
 		t.Errorf("a running call is recounted: %v", facts)
 	}

@@ -49,7 +49,7 @@ func (s *State) change(c Change) error {
 		return refuse("every change to the plan is recorded with its reason: add --reason")
 	}
 	s.Planning.ByUser = s.Planning.ByUser || c.Story != "" && c.Kind != ChangeRerouted
-	s.Changes, s.Steered = immutable.Append(s.Changes, c), s.Steered+1
+	s.Changes, s.Version = immutable.Append(s.Changes, c), s.Version+1
 	return nil
 }
 

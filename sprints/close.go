@@ -37,7 +37,7 @@ func (f RetroWritten) apply(s *State, _ time.Time) error {
 		return err
 	}
 	s.Retro, s.EarlierRetro = &f, &f
-	s.settle(calls.Seat{Role: roles.RetroWriter})
+	s.settle(calls.Assignee{Role: roles.RetroWriter})
 	return nil
 }
 

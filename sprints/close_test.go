@@ -27,7 +27,7 @@ type witness struct {
 	audit *sprints.Audit
 	retro bool
 
-	charter  sprints.Charter
+	charter  sprints.Params
 	mode     sprints.PullMode
 	tip, tag sprints.Hash
 	// cleared is the last commit to get through each story's pull request, and the sprint's.
@@ -47,7 +47,7 @@ func (w *witness) see(before sprints.State, fact sprints.Fact) error {
 	switch f := fact.(type) {
 	case sprints.Opened:
 		*w = witness{checks: f.Config.Checks, green: map[sprints.Hash]bool{}, cases: map[backlog.StoryID]*evidence{}}
-		w.charter, w.tip, w.product, w.cleared = f.Charter, f.Base, f.BaseProduct, map[backlog.StoryID]sprints.Hash{}
+		w.charter, w.tip, w.product, w.cleared = f.Params, f.Base, f.BaseProduct, map[backlog.StoryID]sprints.Hash{}
 	case sprints.DeliveryChosen:
 		w.mode = f.Mode
 	case sprints.PullCleared:
@@ -292,7 +292,7 @@ func TestReviewsAreOfTheClaimedCommit(t *testing.T) {
 	late := finished("late", 0)
 	late.Result.Commit = "later"
 	state := record(t, driveTo(t, pipeline.StepImplement),
-		sprints.CallStarted{ID: late.ID, Seat: calls.Seat{Role: roles.Implementer, Story: "A"}},
+		sprints.CallStarted{ID: late.ID, Assignee: calls.Assignee{Role: roles.Implementer, Story: "A"}},
 		sprints.Claimed{Story: "A", Claim: pipeline.Claim{Commit: "work", Verdict: verdicts.Done}}, late)
 	if head := state.Story("A").Round().Head; head != "work" {
 		t.Errorf("reviewers would be given %q, and the commit that lands is %q", head, "work")

@@ -51,8 +51,8 @@ func TestTagStaysOnItsCommit(t *testing.T) {
 // A fix has no planning, so a lane without a design would never run.
 func TestFixTakesNoLaneWithoutADesign(t *testing.T) {
 	t.Parallel()
-	charter := sprints.Charter{ID: "pr-1", Purpose: sprints.ForFix, Branch: "pr-1", Base: "base"}
-	state := record(t, sprints.State{}, sprints.Opened{Charter: charter}, sprints.DeliveryChosen{Delivery: sprints.Delivery{Mode: sprints.SprintPull}})
+	charter := sprints.Params{ID: "pr-1", Purpose: sprints.ForFix, Branch: "pr-1", Base: "base"}
+	state := record(t, sprints.State{}, sprints.Opened{Params: charter}, sprints.DeliveryChosen{Delivery: sprints.Delivery{Mode: sprints.SprintPull}})
 	added := sprints.StoryAdded{Spec: backlogOf("A").Stories[0]}
 	if _, err := state.Apply(sprints.Event{Fact: added}); err == nil {
 		t.Error("a lane without a design was added")

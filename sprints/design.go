@@ -77,7 +77,7 @@ func (f Designed) apply(s *State, _ time.Time) error {
 		}
 	}
 	s.revisePlan()
-	s.settle(calls.Seat{roles.TechLead, f.Story})
+	s.settle(calls.Assignee{roles.TechLead, f.Story})
 	return nil
 }
 
@@ -94,7 +94,7 @@ func (f DesignReturned) apply(s *State, _ time.Time) error {
 	}
 	story.DesignFault = f.Fault
 	story.DesignReturns++
-	s.settle(calls.Seat{roles.TechLead, f.Story})
+	s.settle(calls.Assignee{roles.TechLead, f.Story})
 	return nil
 }
 
@@ -114,7 +114,7 @@ func (f RefinementAsked) apply(s *State, _ time.Time) error {
 	}
 	story.Refinement = f.Request
 	// A backlog that the owner wrote before this request is no answer to it.
-	s.settle(calls.Seat{roles.TechLead, f.Story}, calls.Seat{Role: roles.ProductOwner})
+	s.settle(calls.Assignee{roles.TechLead, f.Story}, calls.Assignee{Role: roles.ProductOwner})
 	return nil
 }
 

@@ -9,8 +9,8 @@ import (
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
-// Dossier is a sprint's evidence in one value, for a program or an outside reviewer.
-type Dossier struct {
+// Evidence is a sprint's evidence in one value, for a program or an outside reviewer.
+type Evidence struct {
 	Sprint  ID     `json:"sprint"`
 	Status  Status `json:"state"`
 	Goal    string `json:"goal"`
@@ -22,7 +22,7 @@ type Dossier struct {
 	Limit int              `json:"limit"`
 	Cost  calls.CostRecord `json:"cost"`
 
-	Lanes       []LaneDossier          `json:"lanes"`
+	Lanes       []LaneEvidence         `json:"lanes"`
 	PullRequest string                 `json:"pull_request,omitempty"`
 	Gates       []gates.Reading        `json:"gates,omitempty"`
 	Stops       []Stop                 `json:"stops,omitempty"`
@@ -44,18 +44,18 @@ func latest[T any](all []T, limit int) Latest[T] {
 	return Latest[T]{len(all), append([]T{}, all[max(len(all)-limit, 0):]...)}
 }
 
-// LaneDossier is one story's evidence. Rulings are the latest audit's on its criteria.
-type LaneDossier struct {
+// LaneEvidence is one story's evidence. Rulings are the latest audit's on its criteria.
+type LaneEvidence struct {
 	StoryRecord
-	State       LaneState            `json:"state"`
-	PullRequest string               `json:"pull_request,omitempty"`
-	Rulings     []verdicts.Ruling    `json:"rulings,omitempty"`
-	Rounds      Latest[RoundDossier] `json:"rounds"`
+	State       LaneState             `json:"state"`
+	PullRequest string                `json:"pull_request,omitempty"`
+	Rulings     []verdicts.Ruling     `json:"rulings,omitempty"`
+	Rounds      Latest[RoundEvidence] `json:"rounds"`
 }
 
-// RoundDossier is what was found of one commit. It has verdicts and their
+// RoundEvidence is what was found of one commit. It has verdicts and their
 // evidence, and leaves whole reports and logs to the documents and `scrum logs`.
-type RoundDossier struct {
+type RoundEvidence struct {
 	Number   int                   `json:"number"`
 	Commit   Hash                  `json:"commit,omitempty"`
 	Checks   pipeline.CheckResults `json:"checks,omitempty"`
@@ -66,7 +66,7 @@ type RoundDossier struct {
 	Accepted bool                  `json:"accepted,omitempty"`
 	Landing  Hash                  `json:"landing,omitempty"`
 	// Setback's reason is its gist.
-	Setback *pipeline.Setback `json:"setback,omitempty"`
+	Setback *pipeline.Rejection `json:"setback,omitempty"`
 }
 
 // EventRecord is an event without its data.
@@ -76,12 +76,12 @@ type EventRecord struct {
 	Type  string    `json:"type"`
 }
 
-// Dossier compiles the evidence so far, given whether a driver is alive. Every
+// Evidence compiles the evidence so far, given whether a driver is alive. Every
 // story is in it, and of each history the latest items up to the limit.
-func (s State) Dossier(driven bool, limit int) Dossier {
-	d := Dossier{
+func (s State) Evidence(driven bool, limit int) Evidence {
+	d := Evidence{
 		Sprint: s.ID, Status: s.Status(driven), Goal: s.Goal, Branch: s.Branch, Base: s.Base, Tip: s.Tip, Product: s.Product,
-		Limit: limit, Cost: s.Spent().Record(), Lanes: []LaneDossier{}, PullRequest: s.Pull("").URL, Gates: s.NotableReadings(), Stops: s.Questions(),
+		Limit: limit, Cost: s.Spent().Record(), Lanes: []LaneEvidence{}, PullRequest: s.Pull("").URL, Gates: s.NotableReadings(), Stops: s.Questions(),
 		Audits: latest(s.Audits, limit), Merges: latest(s.History, limit), Incidents: latest(s.Notices, limit),
 	}
 	if s.Halt != nil {
@@ -98,14 +98,14 @@ func (s State) Dossier(driven bool, limit int) Dossier {
 	return d
 }
 
-func (s State) laneDossier(story *Story, limit int) LaneDossier {
-	lane := LaneDossier{StoryRecord: story.record(), State: s.Lane(story), PullRequest: s.Pull(story.ID).URL}
+func (s State) laneDossier(story *Story, limit int) LaneEvidence {
+	lane := LaneEvidence{StoryRecord: story.record(), State: s.Lane(story), PullRequest: s.Pull(story.ID).URL}
 	for _, id := range CriterionIDs(story) {
 		if ruling := s.Audit().Ruling(id); ruling.Verdict != "" {
 			lane.Rulings = append(lane.Rulings, ruling)
 		}
 	}
-	rounds := make([]RoundDossier, len(story.Rounds))
+	rounds := make([]RoundEvidence, len(story.Rounds))
 	for i, round := range story.Rounds {
 		rounds[i] = round.dossier(i + 1)
 	}
@@ -113,8 +113,8 @@ func (s State) laneDossier(story *Story, limit int) LaneDossier {
 	return lane
 }
 
-func (r Round) dossier(number int) RoundDossier {
-	d := RoundDossier{Number: number, Checks: r.Checks.Bare(), Proof: r.Proof, Probe: r.Probe, Panel: r.Panel, Accepted: r.Accepted, Landing: r.Landing}
+func (r Round) dossier(number int) RoundEvidence {
+	d := RoundEvidence{Number: number, Checks: r.Checks.Bare(), Proof: r.Proof, Probe: r.Probe, Panel: r.Panel, Accepted: r.Accepted, Landing: r.Landing}
 	if r.Claim != nil {
 		d.Commit = r.Claim.Commit
 	}
@@ -123,7 +123,7 @@ func (r Round) dossier(number int) RoundDossier {
 		d.Reviews = append(d.Reviews, review)
 	}
 	if r.Setback != nil {
-		d.Setback = &pipeline.Setback{Step: r.Setback.Step, Reason: r.gist(*r.Setback), Conflicts: r.Setback.Conflicts}
+		d.Setback = &pipeline.Rejection{Step: r.Setback.Step, Reason: r.gist(*r.Setback), Conflicts: r.Setback.Conflicts}
 	}
 	return d
 }

@@ -9,7 +9,7 @@ import (
 func TestDossierKeepsEveryLaneAndTheLatestOfTheRest(t *testing.T) {
 	forMoments(t, func(t *testing.T, state sprints.State) {
 		const limit = 2
-		d := state.Dossier(false, limit)
+		d := state.Evidence(false, limit)
 		if len(d.Lanes) != len(state.Stories) || d.Audits.Total != len(state.Audits) || len(d.Audits.Items) != min(len(state.Audits), limit) {
 			t.Fatalf("%d stories and %d audits give %d lanes and %+v", len(state.Stories), len(state.Audits), len(d.Lanes), d.Audits)
 		}

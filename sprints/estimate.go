@@ -49,7 +49,7 @@ func (s State) Forecast() float64 { return s.EstimateCost().USD }
 func (s State) LeastBudget() float64 {
 	last := s.closingSeats()
 	ahead := s.seatsAhead()
-	if i := slices.IndexFunc(ahead, func(seat calls.Seat) bool { return seat.Role == roles.Implementer }); i >= 0 {
+	if i := slices.IndexFunc(ahead, func(seat calls.Assignee) bool { return seat.Role == roles.Implementer }); i >= 0 {
 		last = append(last, ahead[i])
 	}
 	least := calls.Cost{USD: s.Forecast()}
@@ -94,10 +94,10 @@ func (s State) EstimateCost() Estimate {
 }
 
 // seatsAhead lists the jobs that are running, or are needed for the sprint to close.
-func (s State) seatsAhead() []calls.Seat {
-	var seats []calls.Seat
+func (s State) seatsAhead() []calls.Assignee {
+	var seats []calls.Assignee
 	for _, call := range s.Running {
-		seats = append(seats, call.Seat)
+		seats = append(seats, call.Assignee)
 	}
 	for _, story := range s.Stories {
 		seats = append(seats, s.seatsAheadOf(story)...)
@@ -105,9 +105,11 @@ func (s State) seatsAhead() []calls.Seat {
 	return append(seats, s.closingSeats()...)
 }
 
-func (s State) seatsAheadOf(story *Story) []calls.Seat { return seatsOn(story.ID, s.callsAhead(story)) }
+func (s State) seatsAheadOf(story *Story) []calls.Assignee {
+	return seatsOn(story.ID, s.callsAhead(story))
+}
 
-func (s State) closingSeats() []calls.Seat {
+func (s State) closingSeats() []calls.Assignee {
 	after := roles.Implementer
 	if s.audited {
 		after = roles.Auditor
@@ -115,10 +117,10 @@ func (s State) closingSeats() []calls.Seat {
 	return seatsOn("", append(s.closers(after), s.measurersAhead()...))
 }
 
-func seatsOn(story backlog.StoryID, roles []roles.Role) []calls.Seat {
-	seats := make([]calls.Seat, len(roles))
+func seatsOn(story backlog.StoryID, roles []roles.Role) []calls.Assignee {
+	seats := make([]calls.Assignee, len(roles))
 	for i, role := range roles {
-		seats[i] = calls.Seat{role, story}
+		seats[i] = calls.Assignee{role, story}
 	}
 	return seats
 }
@@ -132,7 +134,7 @@ type expectation struct {
 
 // expected goes by the earlier work of whoever would take the seat, and this
 // sprint's own calls. What another agent or model cost says nothing of this one.
-func (s State) expected(seat calls.Seat) expectation {
+func (s State) expected(seat calls.Assignee) expectation {
 	scaled := func(cost calls.Cost, elapsed config.Duration, by float64) expectation {
 		return expectation{cost: calls.Cost{USD: cost.USD * by, Tokens: int64(float64(cost.Tokens) * by)}, time: elapsed.Times(by)}
 	}
@@ -155,7 +157,7 @@ func (s State) expected(seat calls.Seat) expectation {
 	return job
 }
 
-func (s State) expectedCost(seats []calls.Seat) (sum calls.Cost) {
+func (s State) expectedCost(seats []calls.Assignee) (sum calls.Cost) {
 	for _, seat := range seats {
 		sum = sum.Plus(s.expected(seat).cost)
 	}

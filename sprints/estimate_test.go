@@ -55,7 +55,7 @@ func landedAfter(t *testing.T, model string, replies ...calls.Reply) sprints.Sta
 		state = apply(t, state, event)
 		if _, opened := event.Fact.(sprints.RoundOpened); opened {
 			for _, reply := range replies {
-				call := sprints.CallStarted{ID: "call", Seat: calls.Seat{Role: roles.Implementer, Story: "A"}, Agent: "claude", Model: model}
+				call := sprints.CallStarted{ID: "call", Assignee: calls.Assignee{Role: roles.Implementer, Story: "A"}, Agent: "claude", Model: model}
 				state = record(t, state, call, sprints.CallFinished{ID: "call", Result: calls.Result{Reply: reply}})
 			}
 		}

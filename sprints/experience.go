@@ -44,18 +44,18 @@ func (e Experience) With(past State, now config.Config) Experience {
 	for _, story := range landed {
 		e.Rounds += story.Attempts()
 	}
-	started, sampleOf := map[calls.ID]CallStarted{}, map[calls.Seat]int{}
+	started, sampleOf := map[calls.ID]CallStarted{}, map[calls.Assignee]int{}
 	for _, event := range past.Events() {
 		switch f := event.Fact.(type) {
 		case CallStarted:
 			started[f.ID] = f
 		case CallFinished:
-			if call := started[f.ID]; past.sawThrough(call.Seat) && !f.Result.Outcome.CutShort() {
+			if call := started[f.ID]; past.sawThrough(call.Assignee) && !f.Result.Outcome.CutShort() {
 				// A gate-measurer has a new job each time.
-				if _, seen := sampleOf[call.Seat]; !seen || call.Role == roles.GateMeasurer && !call.Nudge {
-					sampleOf[call.Seat] = e.addJob(call)
+				if _, seen := sampleOf[call.Assignee]; !seen || call.Role == roles.GateMeasurer && !call.Nudge {
+					sampleOf[call.Assignee] = e.addJob(call)
 				}
-				e.Samples[sampleOf[call.Seat]].addCall(repriced(now, call, f.Result.Reply))
+				e.Samples[sampleOf[call.Assignee]].addCall(repriced(now, call, f.Result.Reply))
 			}
 		case Checked:
 			if f.Results.Passed() {
@@ -66,7 +66,7 @@ func (e Experience) With(past State, now config.Config) Experience {
 	return e
 }
 
-func (s State) sawThrough(seat calls.Seat) bool {
+func (s State) sawThrough(seat calls.Assignee) bool {
 	if seat.Story == "" {
 		return s.Retro != nil
 	}

@@ -43,12 +43,12 @@ type Figures struct {
 
 	// Reopenings counts by cause the times that a story went back, and
 	// FlakyChecks by name the runs that passed only on a retry.
-	Reopenings      map[LapseKind]int `json:"reopenings,omitempty"`
-	FlakyChecks     map[string]int    `json:"flaky_checks,omitempty"`
-	MissingVerdicts int               `json:"missing_verdicts"`
-	Conflicts       int               `json:"conflicts"`
+	Reopenings      map[ReworkKind]int `json:"reopenings,omitempty"`
+	FlakyChecks     map[string]int     `json:"flaky_checks,omitempty"`
+	MissingVerdicts int                `json:"missing_verdicts"`
+	Conflicts       int                `json:"conflicts"`
 
-	Lapses      []Lapse      `json:"lapses,omitempty"`
+	Lapses      []Rework     `json:"lapses,omitempty"`
 	Repeats     []Repeat     `json:"repeats,omitempty"`
 	Candidates  []Candidate  `json:"tuning_candidates,omitempty"`
 	Corrections []Correction `json:"corrections,omitempty"`
@@ -110,7 +110,7 @@ func (s State) Setbacks() []SentBack {
 	for _, story := range s.Stories {
 		for _, round := range story.Rounds {
 			if round.Setback != nil && round.Setback.Step != pipeline.StepSteer {
-				all = append(all, SentBack{Story: story.ID, Setback: *round.Setback})
+				all = append(all, SentBack{Story: story.ID, Rejection: *round.Setback})
 			}
 		}
 	}

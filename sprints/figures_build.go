@@ -51,7 +51,7 @@ type measures struct {
 	estimates        map[backlog.StoryID]float64
 	times            map[backlog.StoryID]config.Duration
 	failed, unusable map[roles.Role]int
-	mishaps          []Mishap
+	mishaps          []Failure
 }
 
 func (m *measures) take(step transition) {
@@ -96,14 +96,14 @@ func (m *measures) clock(span Span) {
 	}
 }
 
-func (m *measures) count(lapse Lapse) {
+func (m *measures) count(lapse Rework) {
 	if lapse.Reopening() {
 		m.Reopenings = immutable.Set(m.Reopenings, lapse.Kind, m.Reopenings[lapse.Kind]+1)
 	}
 	switch lapse.Kind {
-	case LapseConflict:
+	case ReworkConflict:
 		m.Conflicts++
-	case LapseNoVerdict:
+	case ReworkNoVerdict:
 		m.MissingVerdicts++
 		m.unusable[lapse.Role]++
 	}

@@ -60,7 +60,7 @@ func TestFiguresAddUp(t *testing.T) {
 			"calls":            {calls, state.Calls - len(state.Running)},
 			"cents":            {int(math.Round(usd * 1e4)), int(math.Round(f.Cost.USD * 1e4))},
 			"missing verdicts": {unusable, f.MissingVerdicts},
-			"conflicts":        {f.Conflicts, f.Reopenings[sprints.LapseConflict]},
+			"conflicts":        {f.Conflicts, f.Reopenings[sprints.ReworkConflict]},
 			"first passes":     {firstPass, f.FirstPass.Count},
 			"landed":           {f.Landed.Count, len(state.Delivered())},
 			"reopenings":       {reopenings, len(state.Setbacks())},

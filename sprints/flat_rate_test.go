@@ -27,7 +27,7 @@ func TestACallOnASubscriptionCountsInTokens(t *testing.T) {
 	t.Parallel()
 	var state sprints.State
 	state.Config.Prices = map[string]config.Price{"codex": {Input: 100, Output: 100}}
-	call := sprints.CallStarted{Seat: calls.Seat{Role: roles.Implementer}, Agent: "codex"}
+	call := sprints.CallStarted{Assignee: calls.Assignee{Role: roles.Implementer}, Agent: "codex"}
 	for name, usage := range map[string]calls.Usage{
 		"with a list price": {CostUSD: new(30.0), InputTokens: 1000},
 		"with prices":       {InputTokens: 1000},

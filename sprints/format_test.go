@@ -90,7 +90,7 @@ func TestSprintsOfFormat1HoldTheSameGates(t *testing.T) {
 		},
 	} {
 		var held []string
-		for _, gate := range (sprints.State{Charter: sprints.Charter{AllGates: allGates}}).Gates() {
+		for _, gate := range (sprints.State{Params: sprints.Params{AllGates: allGates}}).Gates() {
 			if gate.Held {
 				held = append(held, fmt.Sprintf("%s %s %s", gate.ID, gate.Bound, gate.Phases))
 			}

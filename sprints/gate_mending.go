@@ -179,5 +179,5 @@ func (s *State) revisePlan() {
 	s.Planning.Published = false
 	s.Planning.Revision++
 	s.liftGateStop()
-	s.settle(calls.Seat{Role: roles.GateMeasurer})
+	s.settle(calls.Assignee{Role: roles.GateMeasurer})
 }

@@ -66,7 +66,7 @@ func (f Claimed) apply(s *State, _ time.Time) error {
 		return refuse("%s waits for a reply to message %d", story.ID, question.ID)
 	}
 	story.last().Claim, story.last().Head = &f.Claim, f.Claim.Commit
-	s.settle(calls.Seat{roles.Implementer, f.Story})
+	s.settle(calls.Assignee{roles.Implementer, f.Story})
 	return nil
 }
 
@@ -103,7 +103,7 @@ func (f ChangesDeclared) apply(s *State, _ time.Time) error {
 	design := *story.Design
 	design.Changes = immutable.Append(design.Changes, f.Declaration.Granted...)
 	story.Design, story.last().Declaration = &design, &f.Declaration
-	s.settle(calls.Seat{roles.TechLead, f.Story})
+	s.settle(calls.Assignee{roles.TechLead, f.Story})
 	return nil
 }
 
@@ -169,7 +169,7 @@ func (f Reviewed) apply(s *State, _ time.Time) error {
 		return refuse("the %s has judged this round of %s", role, story.ID)
 	}
 	story.last().Reviews = immutable.Append(story.Round().Reviews, f.Review)
-	s.settle(calls.Seat{role, f.Story})
+	s.settle(calls.Assignee{role, f.Story})
 	return nil
 }
 
@@ -201,7 +201,7 @@ func (f PanelRuled) apply(s *State, _ time.Time) error {
 // back a story that has landed, and the latter grants a fresh set of attempts.
 type SentBack struct {
 	Story backlog.StoryID `json:"story"`
-	pipeline.Setback
+	pipeline.Rejection
 	// Incoming is a commit that the story has to merge.
 	Incoming Hash `json:"incoming,omitempty"`
 }
@@ -217,7 +217,7 @@ func (f SentBack) apply(s *State, _ time.Time) error {
 	if err != nil {
 		return err
 	}
-	story.last().Setback = &f.Setback
+	story.last().Setback = &f.Rejection
 	if f.Step == pipeline.StepPull {
 		story.forgiven, story.Incoming = len(story.Rounds), cmp.Or(f.Incoming, story.Incoming)
 	}

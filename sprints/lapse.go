@@ -13,30 +13,30 @@ import (
 	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
-// LapseKind is a way in which a role's work fell short. A story that went back
+// ReworkKind is a way in which a role's work fell short. A story that went back
 // has the kind of the Step that sent it, but for the two ways not to land.
-type LapseKind string
+type ReworkKind string
 
 // The kinds that are no step.
 const (
-	LapseConflict LapseKind = "conflict"
-	LapseRedMerge LapseKind = "red-merge"
-	// LapseNoVerdict is a reply that could not be used, and LapseTimeout a call that ran out of time.
-	LapseNoVerdict LapseKind = "no-verdict"
-	LapseTimeout   LapseKind = "timed-out"
-	// LapseReturned is a backlog or a design that could not be run.
-	LapseReturned LapseKind = "returned"
-	// LapseUnclear is a story whose criteria a tech lead sent back.
-	LapseUnclear LapseKind = "unclear-criteria"
-	// LapseOverruled is a verifier's pass of a story that the audit then failed.
-	LapseOverruled LapseKind = "overruled"
+	ReworkConflict ReworkKind = "conflict"
+	ReworkRedMerge ReworkKind = "red-merge"
+	// ReworkNoVerdict is a reply that could not be used, and ReworkTimeout a call that ran out of time.
+	ReworkNoVerdict ReworkKind = "no-verdict"
+	ReworkTimeout   ReworkKind = "timed-out"
+	// ReworkReturned is a backlog or a design that could not be run.
+	ReworkReturned ReworkKind = "returned"
+	// ReworkUnclear is a story whose criteria a tech lead sent back.
+	ReworkUnclear ReworkKind = "unclear-criteria"
+	// ReworkOverruled is a verifier's pass of a story that the audit then failed.
+	ReworkOverruled ReworkKind = "overruled"
 )
 
-// Lapse is one time that work had to be done again.
-type Lapse struct {
+// Rework is one time that work had to be done again.
+type Rework struct {
 	// Role is empty where no role is to blame, as for a merge that turned red.
 	Role  roles.Role      `json:"role,omitempty"`
-	Kind  LapseKind       `json:"kind"`
+	Kind  ReworkKind      `json:"kind"`
 	Story backlog.StoryID `json:"story,omitempty"`
 	// Round is set for a story that went back, and Call where one call is at fault.
 	Round int      `json:"round,omitempty"`
@@ -46,11 +46,11 @@ type Lapse struct {
 }
 
 // Reopening reports whether the lapse sent a story back to its implementer.
-func (l Lapse) Reopening() bool { return l.Round > 0 }
+func (l Rework) Reopening() bool { return l.Round > 0 }
 
 // gist is what a round went back for. A reviewer's reason is its whole report,
 // whose point is seldom at the start.
-func (r Round) gist(setback pipeline.Setback) string {
+func (r Round) gist(setback pipeline.Rejection) string {
 	var points []string
 	for _, review := range r.Reviews {
 		for _, finding := range review.Findings {
@@ -75,58 +75,58 @@ func (r Round) gist(setback pipeline.Setback) string {
 }
 
 // lapses lists what an event shows to have gone wrong.
-func (t transition) lapses() []Lapse {
+func (t transition) lapses() []Rework {
 	switch f := t.Fact.(type) {
 	case SentBack:
 		return f.lapses(t.before.Story(f.Story))
 	case Answered:
 		if story := t.after.Story(f.Story); f.Choice == Retry && story != nil && t.before.Story(f.Story).Block.Cause == CauseEscalated {
-			return SentBack{Story: f.Story, Setback: *story.Round().Setback}.lapses(story)
+			return SentBack{Story: f.Story, Rejection: *story.Round().Setback}.lapses(story)
 		}
 	case CallStarted:
 		if f.Nudge {
-			return t.before.unusableReply(f.Seat)
+			return t.before.unusableReply(f.Assignee)
 		}
 	case Blocked:
 		if f.Stop.Cause == CauseNoVerdict {
-			return t.before.unusableReply(calls.Seat{f.Stop.Role, f.Stop.Story})
+			return t.before.unusableReply(calls.Assignee{f.Stop.Role, f.Stop.Story})
 		}
 	case CallFinished:
 		if f.Result.Outcome == calls.TimedOut {
-			seat := t.before.running(f.ID).Seat
-			return []Lapse{{Role: seat.Role, Kind: LapseTimeout, Story: seat.Story, Call: f.ID, Text: text.Excerpt(f.Result.Detail)}}
+			seat := t.before.running(f.ID).Assignee
+			return []Rework{{Role: seat.Role, Kind: ReworkTimeout, Story: seat.Story, Call: f.ID, Text: text.Excerpt(f.Result.Detail)}}
 		}
 	case BacklogReturned:
-		return []Lapse{{Role: roles.ProductOwner, Kind: LapseReturned, Text: text.Excerpt(strings.Join(f.Faults, " "))}}
+		return []Rework{{Role: roles.ProductOwner, Kind: ReworkReturned, Text: text.Excerpt(strings.Join(f.Faults, " "))}}
 	case DesignReturned:
-		return []Lapse{{Role: roles.TechLead, Kind: LapseReturned, Story: f.Story, Text: text.Excerpt(f.Fault)}}
+		return []Rework{{Role: roles.TechLead, Kind: ReworkReturned, Story: f.Story, Text: text.Excerpt(f.Fault)}}
 	case RefinementAsked:
-		return []Lapse{{Role: roles.ProductOwner, Kind: LapseUnclear, Story: f.Story, Text: text.Excerpt(f.Request)}}
+		return []Rework{{Role: roles.ProductOwner, Kind: ReworkUnclear, Story: f.Story, Text: text.Excerpt(f.Request)}}
 	}
 	return nil
 }
 
-func (f SentBack) lapses(story *Story) []Lapse {
-	lapse := Lapse{Role: roles.Implementer, Kind: LapseKind(f.Step), Story: f.Story, Round: len(story.Rounds), Text: story.Round().gist(f.Setback)}
+func (f SentBack) lapses(story *Story) []Rework {
+	lapse := Rework{Role: roles.Implementer, Kind: ReworkKind(f.Step), Story: f.Story, Round: len(story.Rounds), Text: story.Round().gist(f.Rejection)}
 	switch {
 	case len(f.Conflicts) > 0:
 		// Stories run side by side only where their designs name no file in common.
-		lapse.Role, lapse.Kind, lapse.Text = roles.TechLead, LapseConflict, text.Excerpt("It conflicted in "+strings.Join(f.Conflicts, ", ")+".")
+		lapse.Role, lapse.Kind, lapse.Text = roles.TechLead, ReworkConflict, text.Excerpt("It conflicted in "+strings.Join(f.Conflicts, ", ")+".")
 	case f.Step == pipeline.StepLand:
-		lapse.Role, lapse.Kind = "", LapseRedMerge
+		lapse.Role, lapse.Kind = "", ReworkRedMerge
 	case f.Step == pipeline.StepSteer:
 		return nil
 	case f.Step == pipeline.StepPull, f.Step == pipeline.StepRevert:
 		lapse.Role = ""
 	case f.Step == pipeline.StepAudit:
-		return []Lapse{lapse, {Role: roles.Verifier, Kind: LapseOverruled, Story: f.Story, Text: lapse.Text}}
+		return []Rework{lapse, {Role: roles.Verifier, Kind: ReworkOverruled, Story: f.Story, Text: lapse.Text}}
 	}
-	return []Lapse{lapse}
+	return []Rework{lapse}
 }
 
 // unusableReply blames the seat's last call, if that was a reply. A nudge that
 // follows a failed nudge is about a reply that is counted already.
-func (s State) unusableReply(seat calls.Seat) []Lapse {
+func (s State) unusableReply(seat calls.Assignee) []Rework {
 	thread := s.Thread(seat)
 	if len(thread) == 0 || thread[len(thread)-1].Result.Outcome != calls.Replied {
 		return nil
@@ -135,18 +135,18 @@ func (s State) unusableReply(seat calls.Seat) []Lapse {
 	if report := strings.TrimSpace(call.Result.Report); report != "" {
 		content = text.Excerpt("The reply ended with: " + report[strings.LastIndexByte(report, '\n')+1:])
 	}
-	return []Lapse{{Role: seat.Role, Kind: LapseNoVerdict, Story: seat.Story, Call: call.ID, Text: content}}
+	return []Rework{{Role: seat.Role, Kind: ReworkNoVerdict, Story: seat.Story, Call: call.ID, Text: content}}
 }
 
 // Candidate is a role that failed in one way more than once, so that its prompt may be worth a change.
 type Candidate struct {
 	Role  roles.Role `json:"role"`
-	Kind  LapseKind  `json:"kind"`
+	Kind  ReworkKind `json:"kind"`
 	Count int        `json:"count"`
 }
 
 // candidatesAmong finds the tuning candidates among lapses, the most frequent first.
-func candidatesAmong(lapses []Lapse) []Candidate {
+func candidatesAmong(lapses []Rework) []Candidate {
 	var all []Candidate
 	for _, lapse := range lapses {
 		i := slices.IndexFunc(all, func(c Candidate) bool { return c.Role == lapse.Role && c.Kind == lapse.Kind })

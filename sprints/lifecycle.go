@@ -14,11 +14,11 @@ import (
 
 // Opened is a sprint's first event.
 type Opened struct {
-	Charter
+	Params
 }
 
-// Charter is what a sprint starts from.
-type Charter struct {
+// Params is what a sprint starts from.
+type Params struct {
 	ID      ID      `json:"id"`
 	Purpose Purpose `json:"purpose,omitempty"`
 	Goal    string  `json:"goal"`
@@ -62,7 +62,7 @@ func (f Opened) apply(s *State, at time.Time) error {
 	if f.ID == "" || f.Branch == "" || f.Base == "" {
 		return refuse("a sprint needs an id, a branch and a base")
 	}
-	s.Charter, s.Began, s.Tip, s.Product = f.Charter, at, f.Base, f.BaseProduct
+	s.Params, s.Began, s.Tip, s.Product = f.Params, at, f.Base, f.BaseProduct
 	if f.Purpose == ForSprint {
 		s.Phase, s.Trust = phases.PRD, cmp.Or(f.Trust, phases.TrustL4)
 	}
@@ -165,4 +165,4 @@ func (f Noticed) apply(s *State, _ time.Time) error {
 }
 
 // InstructionBase is the commit whose instructions and deny rules hold for the agents.
-func (c Charter) InstructionBase() Hash { return cmp.Or(c.Upstream, c.Base) }
+func (c Params) InstructionBase() Hash { return cmp.Or(c.Upstream, c.Base) }

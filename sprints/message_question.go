@@ -24,7 +24,7 @@ type Parked struct {
 
 // Posting returns the facts that send a finished call's outbox. A letter that
 // the rules refuse comes back to its sender, with the reason.
-func (s State) Posting(seat calls.Seat, outbox []messages.Draft) (facts []Fact) {
+func (s State) Posting(seat calls.Assignee, outbox []messages.Draft) (facts []Fact) {
 	from := messages.Party(seat.Role)
 	for _, letter := range outbox[:min(len(outbox), messages.MaxOutbox)] {
 		if letter.ReplyTo == 0 && !letter.SprintLevel {
@@ -51,7 +51,7 @@ func (s State) Posting(seat calls.Seat, outbox []messages.Draft) (facts []Fact) 
 }
 
 // asQuestion ties what an implementer needs a reply to to its own lane, and to someone who will reply.
-func (s State) asQuestion(seat calls.Seat, letter messages.Draft) messages.Draft {
+func (s State) asQuestion(seat calls.Assignee, letter messages.Draft) messages.Draft {
 	letter.Story, letter.SprintLevel, letter.ReplyTo = seat.Story, false, 0
 	asked := 0
 	for _, m := range s.Messages {
@@ -75,7 +75,7 @@ func (s *State) park(id messages.ID) {
 	if err != nil {
 		return
 	}
-	parked, seat := Parked{}, calls.Seat{roles.Implementer, story.ID}
+	parked, seat := Parked{}, calls.Assignee{roles.Implementer, story.ID}
 	if earlier := story.Round().Parked; earlier != nil {
 		parked = *earlier
 	}
@@ -109,7 +109,7 @@ func (s State) OpenQuestion(story *Story) *Message {
 // Replying returns the facts with which an agent's report answers an open
 // question. One that it cannot answer goes on to the user.
 func (s State) Replying(question Message, text string, answered bool) []Fact {
-	facts := []Fact{Consulted{calls.Seat{roles.Role(question.To), question.Story}}}
+	facts := []Fact{Consulted{calls.Assignee{roles.Role(question.To), question.Story}}}
 	if now, _ := s.Message(question.ID); now.Reply == 0 {
 		reply := messages.Draft{Intent: messages.IntentInformation, ReplyTo: question.ID, Body: messages.ClipBody(cmp.Or(text, "I have nothing to add."))}
 		facts = append(facts, MessageSent{From: question.To, Letter: reply})
@@ -123,12 +123,12 @@ func (s State) Replying(question Message, text string, answered bool) []Fact {
 
 // Consulted means that an agent has had its say on an implementer's question.
 type Consulted struct {
-	calls.Seat
+	calls.Assignee
 }
 
 func (f Consulted) apply(s *State, _ time.Time) error {
 	_, err := s.edit(f.Story, pipeline.StepImplement)
-	s.settle(f.Seat)
+	s.settle(f.Assignee)
 	return err
 }
 
@@ -184,13 +184,13 @@ func (s State) answeringByLetter(asked Message, reply messages.Draft) ([]Fact, m
 }
 
 // Waits reports whether the seat is an implementer's that has asked something, and has no reply yet.
-func (s State) Waits(seat calls.Seat) bool {
+func (s State) Waits(seat calls.Assignee) bool {
 	story := s.Story(seat.Story)
 	return seat.Role == roles.Implementer && story != nil && (story.Block != nil || s.OpenQuestion(story) != nil)
 }
 
 // Assignment is that of the seat's story, if it has one.
-func (s State) Assignment(seat calls.Seat) int {
+func (s State) Assignment(seat calls.Assignee) int {
 	if story := s.Story(seat.Story); story != nil {
 		return story.Assignment
 	}

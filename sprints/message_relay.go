@@ -116,7 +116,7 @@ func (f MessageSent) apply(s *State, at time.Time) error {
 		return refuse("%s is %s, and no implementer would read this: `scrum lane add` plans more work", story.ID, s.Lane(story))
 	}
 	if f.From == messages.TheUser {
-		s.Steered++
+		s.Version++
 	}
 	s.park(s.post(Message{From: f.From, Draft: letter, Time: at}))
 	return nil
@@ -172,7 +172,7 @@ const maxShown = 10
 // MessagesFor lists what a seat's prompt shows: what is to it, what was said on
 // its lane, and for the auditor all that the user said. A stop and its answer
 // are left out, since the prompt has them as a decision.
-func (s State) MessagesFor(seat calls.Seat) []Message {
+func (s State) MessagesFor(seat calls.Assignee) []Message {
 	shown := slices.DeleteFunc(slices.Clone(s.Messages), func(m Message) bool {
 		asked, _ := s.Message(m.ReplyTo)
 		onLane := seat.Story != "" && m.Story == seat.Story
@@ -185,14 +185,14 @@ func (s State) MessagesFor(seat calls.Seat) []Message {
 	})
 }
 
-func (m Message) isFor(seat calls.Seat) bool {
+func (m Message) isFor(seat calls.Assignee) bool {
 	return seat.Role.Plays(roles.Role(m.To)) && (m.Story == "" || seat.Story == "" || m.Story == seat.Story)
 }
 
 // deliver marks what a call that replied was shown of its inbox.
 func (s *State) deliver(call Call) {
 	for _, m := range s.Messages[:min(max(int(call.Inbox), 0), len(s.Messages))] {
-		if m.Status == MessagePending && m.isFor(call.Seat) {
+		if m.Status == MessagePending && m.isFor(call.Assignee) {
 			s.mark(m.ID, func(m *Message) { m.Status = MessageAccepted })
 		}
 	}

@@ -17,7 +17,7 @@ type readings = map[calls.ID][]calls.Usage
 func dollars(usd float64) calls.Usage { return calls.Usage{CostUSD: &usd} }
 
 func implementerOf(story backlog.StoryID) sprints.CallStarted {
-	return sprints.CallStarted{ID: calls.ID(story), Seat: calls.Seat{Role: roles.Implementer, Story: story}, Agent: "mine"}
+	return sprints.CallStarted{ID: calls.ID(story), Assignee: calls.Assignee{Role: roles.Implementer, Story: story}, Agent: "mine"}
 }
 
 // implementing has $20 and 1000 tokens, and a running implementer for A and for B.

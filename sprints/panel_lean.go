@@ -20,7 +20,7 @@ func (s State) ReviewModeOf(story *Story) config.ReviewMode {
 		return round.ReviewMode()
 	}
 	replied := func(role roles.Role) bool {
-		return slices.ContainsFunc(s.Thread(calls.Seat{role, story.ID}), func(call Call) bool { return call.Result.Outcome == calls.Replied })
+		return slices.ContainsFunc(s.Thread(calls.Assignee{role, story.ID}), func(call Call) bool { return call.Result.Outcome == calls.Replied })
 	}
 	switch {
 	case replied(roles.LeanPanel):
@@ -54,7 +54,7 @@ func (f LeanVoted) apply(s *State, _ time.Time) error {
 		return refuse("those are not five votes on %s, each with a confidence between 0 and 1", story.ID)
 	}
 	*story.last() = story.Round().With(f)
-	s.settle(calls.Seat{roles.LeanPanel, f.Story})
+	s.settle(calls.Assignee{roles.LeanPanel, f.Story})
 	return nil
 }
 

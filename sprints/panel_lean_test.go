@@ -41,7 +41,7 @@ func TestLeanVotesAreRefused(t *testing.T) {
 func TestPanelEndsAsItBegan(t *testing.T) {
 	t.Parallel()
 	replied := func(role roles.Role) []sprints.Fact {
-		return []sprints.Fact{sprints.CallStarted{ID: "call", Seat: calls.Seat{Role: role, Story: "A"}}, finished("call", 0)}
+		return []sprints.Fact{sprints.CallStarted{ID: "call", Assignee: calls.Assignee{Role: role, Story: "A"}}, finished("call", 0)}
 	}
 	for name, tc := range map[string]struct {
 		facts          []sprints.Fact

@@ -74,7 +74,9 @@ func (s *State) takeBacklog(stories backlog.Backlog) error {
 	before := *s
 	s.Backlog, s.Stories, s.position = stories, nil, map[backlog.StoryID]int{}
 	s.threads = maps.Clone(s.threads)
-	maps.DeleteFunc(s.threads, func(seat calls.Seat, _ []Call) bool { return seat.Story == "" || !before.Story(seat.Story).Released() })
+	maps.DeleteFunc(s.threads, func(seat calls.Assignee, _ []Call) bool {
+		return seat.Story == "" || !before.Story(seat.Story).Released()
+	})
 	for i, spec := range stories.Stories {
 		if _, taken := s.position[spec.ID]; taken || spec.ID == "" || len(spec.Criteria) == 0 {
 			return refuse("the story %q needs an id of its own and a criterion", spec.ID)
@@ -153,7 +155,7 @@ func (f BacklogReturned) apply(s *State, _ time.Time) error {
 	}
 	s.Planning.Returned = &f
 	s.Planning.Returns++
-	s.settle(calls.Seat{Role: roles.ProductOwner})
+	s.settle(calls.Assignee{Role: roles.ProductOwner})
 	return nil
 }
 

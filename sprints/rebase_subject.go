@@ -37,7 +37,7 @@ func (s State) subjectOf(decision Fact) any {
 	case MessageHandled:
 		return s.letterOf(f.Message)
 	case Rerouted:
-		return s.Reroutes[f.Seat]
+		return s.Reroutes[f.Assignee]
 	case FeatureAdded:
 		var features []string
 		for _, id := range f.Stories {

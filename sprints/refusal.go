@@ -10,9 +10,9 @@ type Refusal string
 
 func (r Refusal) Error() string { return string(r) }
 
-// ErrOvertaken means that a step was given up because the state has moved on.
+// ErrStale means that a step was given up because the state has moved on.
 // Whoever called it looks at the state again.
-var ErrOvertaken = errors.New("overtaken by events")
+var ErrStale = errors.New("overtaken by events")
 
 func refuse(format string, args ...any) error {
 	return Refusal(fmt.Sprintf(format, args...))

@@ -11,8 +11,8 @@ import (
 	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
-// Mishap is one failure of a check, a call or an agent's tool.
-type Mishap struct {
+// Failure is one failure of a check, a call or an agent's tool.
+type Failure struct {
 	// Where is the call, or the run of checks, in which it happened.
 	Where string
 	// What failed, such as a command, and Output is what it printed.
@@ -54,7 +54,7 @@ func telling(output string) (last string) {
 // Repeats groups mishaps by what they complain of, the most frequent first. Any
 // number in one place count as one: an agent that runs a red test until it is
 // green is only doing its work.
-func Repeats(mishaps []Mishap) []Repeat {
+func Repeats(mishaps []Failure) []Repeat {
 	var all []Repeat
 	index, seen := map[string]int{}, map[[2]string]bool{}
 	for _, m := range mishaps {
@@ -82,20 +82,20 @@ func Repeats(mishaps []Mishap) []Repeat {
 }
 
 // mishaps lists the failures that an event records.
-func (t transition) mishaps() []Mishap {
-	var all []Mishap
+func (t transition) mishaps() []Failure {
+	var all []Failure
 	switch f := t.Fact.(type) {
 	case Checked:
 		if failure, failed := f.Results.Failure(); failed {
 			where := strings.TrimSpace(string(f.Story) + " tree " + f.Product.Short())
-			all = append(all, Mishap{Where: where, What: "the check " + failure.Name, Output: failure.Output})
+			all = append(all, Failure{Where: where, What: "the check " + failure.Name, Output: failure.Output})
 		}
 	case CallFinished:
 		if outcome := f.Result.Outcome; outcome != calls.Replied && outcome != calls.Interrupted {
-			all = append(all, Mishap{Where: string(f.ID), What: "a call ended as " + string(outcome), Output: f.Result.Detail})
+			all = append(all, Failure{Where: string(f.ID), What: "a call ended as " + string(outcome), Output: f.Result.Detail})
 		}
 		for _, refused := range f.Result.Refused {
-			all = append(all, Mishap{Where: string(f.ID), What: "the agent's CLI did not allow", Output: refused})
+			all = append(all, Failure{Where: string(f.ID), What: "the agent's CLI did not allow", Output: refused})
 		}
 	}
 	return all

@@ -10,7 +10,7 @@ import (
 
 func TestRepeats(t *testing.T) {
 	t.Parallel()
-	got := sprints.Repeats([]sprints.Mishap{
+	got := sprints.Repeats([]sprints.Failure{
 		// One agent at work on one test.
 		{Where: "1", What: "go test", Output: "--- FAIL: TestA (0.01s)"},
 		{Where: "1", What: "go test", Output: "--- FAIL: TestA (0.02s)"},

@@ -75,14 +75,14 @@ func (p Path) String() string {
 }
 
 // String starts with where the evidence is.
-func (l Lapse) String() string {
+func (l Rework) String() string {
 	switch {
 	case l.Call != "":
 		return fmt.Sprintf("Call %s, %s: %s", l.Call, l.Kind, l.Text)
 	case l.Reopening():
 		return fmt.Sprintf("%s round %d, %s: %s", l.Story, l.Round, l.Kind, l.Text)
 	default:
-		return fmt.Sprintf("%s, %s: %s", calls.Seat{l.Role, l.Story}, l.Kind, l.Text)
+		return fmt.Sprintf("%s, %s: %s", calls.Assignee{l.Role, l.Story}, l.Kind, l.Text)
 	}
 }
 

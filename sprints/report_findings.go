@@ -28,8 +28,8 @@ func (s Series) Findings() []Section {
 		tuning = append(tuning, text.OneLine(fmt.Sprintf("%s. `scrum tune %s` proposes a change to its prompt.", candidate, candidate.Role)))
 	}
 	return slices.DeleteFunc([]Section{
-		{"What went back", gather(s, func(r Report) []Lapse {
-			return slices.DeleteFunc(slices.Clone(r.Lapses), func(l Lapse) bool { return l.Kind == LapseOverruled })
+		{"What went back", gather(s, func(r Report) []Rework {
+			return slices.DeleteFunc(slices.Clone(r.Lapses), func(l Rework) bool { return l.Kind == ReworkOverruled })
 		})},
 		{"Failures that repeat", gather(s, Report.repeated)},
 		{"The user's corrections", gather(s, func(r Report) []Correction { return r.Corrections })},

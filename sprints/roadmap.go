@@ -138,6 +138,6 @@ func (f RoadmapWritten) apply(s *State, _ time.Time) error {
 		return refuse("%s is no master plan that waits for its roadmap", s.ID)
 	}
 	s.Roadmap = &f
-	s.settle(calls.Seat{Role: roles.MasterPlanner})
+	s.settle(calls.Assignee{Role: roles.MasterPlanner})
 	return nil
 }

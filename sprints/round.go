@@ -52,7 +52,7 @@ type Round struct {
 	Resolution string
 	// Recalled means that the user returned the lane to the plan.
 	Recalled bool
-	Setback  *pipeline.Setback
+	Setback  *pipeline.Rejection
 }
 
 func (r Round) finished() bool { return r.Landing != "" || r.Filed || r.Resolution != "" }

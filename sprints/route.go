@@ -23,7 +23,7 @@ const (
 // agent that the configuration allows has failed that seat too often.
 //
 // It only ever returns an agent that the configuration names.
-func (s State) Route(seat calls.Seat, now time.Time) (config.Route, bool) {
+func (s State) Route(seat calls.Assignee, now time.Time) (config.Route, bool) {
 	routes := slices.DeleteFunc(s.candidates(seat), func(r config.Route) bool { return s.failures(seat, r.Name) >= MaxFailures })
 	if len(routes) == 0 {
 		return config.Route{}, false
@@ -36,13 +36,13 @@ func (s State) Route(seat calls.Seat, now time.Time) (config.Route, bool) {
 
 // HasStandIn reports whether another agent than the call's could take its seat, now or after a limit.
 func (s State) HasStandIn(call CallStarted, now time.Time) bool {
-	return slices.ContainsFunc(s.candidates(call.Seat), func(r config.Route) bool {
-		return r.Name != call.Agent && !now.Before(s.Limits[r.Name].benchedUntil) && s.failures(call.Seat, r.Name) < MaxFailures
+	return slices.ContainsFunc(s.candidates(call.Assignee), func(r config.Route) bool {
+		return r.Name != call.Agent && !now.Before(s.Limits[r.Name].benchedUntil) && s.failures(call.Assignee, r.Name) < MaxFailures
 	})
 }
 
 // candidates lists who may take a seat, best first.
-func (s State) candidates(seat calls.Seat) []config.Route {
+func (s State) candidates(seat calls.Assignee) []config.Route {
 	c := s.Config
 	casting, why := s.seated(seat), config.Detour("")
 	_, pinned := s.Reroutes[seat]
@@ -50,7 +50,7 @@ func (s State) candidates(seat calls.Seat) []config.Route {
 		if specialist, ok := specialistFor(c, story); ok {
 			casting, why = specialist.Over(casting), config.ToSpecialist
 		}
-		if c.Escalate != (config.Casting{}) && story.failedAttempts() >= attemptsBeforeEscalation {
+		if c.Escalate != (config.AgentChoice{}) && story.failedAttempts() >= attemptsBeforeEscalation {
 			casting, why = c.Escalate.Over(s.seated(seat)), config.ToStronger
 		}
 	}
@@ -64,7 +64,7 @@ func (s State) candidates(seat calls.Seat) []config.Route {
 }
 
 // failures counts an agent's failed calls on a seat since the last reply there.
-func (s State) failures(seat calls.Seat, agent string) int {
+func (s State) failures(seat calls.Assignee, agent string) int {
 	n := 0
 	for _, call := range s.Thread(seat) {
 		switch outcome := call.Result.Outcome; {

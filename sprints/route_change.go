@@ -15,16 +15,16 @@ import (
 // Rerouted gives a role, or a role on one lane, to another agent, model or
 // effort from its next call on. It outlasts a reloaded configuration.
 type Rerouted struct {
-	calls.Seat
-	Casting config.Casting `json:"route"`
-	Reason  string         `json:"reason,omitempty"`
+	calls.Assignee
+	Casting config.AgentChoice `json:"route"`
+	Reason  string             `json:"reason,omitempty"`
 }
 
 func (f Rerouted) apply(s *State, at time.Time) error {
 	if !slices.Contains(roles.All(), f.Role) {
 		return refuse("there is no role %.40q: use one of %s", f.Role, text.List(roles.All()))
 	}
-	if f.Casting == (config.Casting{}) {
+	if f.Casting == (config.AgentChoice{}) {
 		return refuse("a route needs an agent, a model or an effort")
 	}
 	if f.Story != "" {
@@ -43,14 +43,14 @@ func (f Rerouted) apply(s *State, at time.Time) error {
 			return refuse("the auditor is replaced only with a reason: add --reason")
 		}
 	}
-	s.Reroutes = immutable.Set(s.Reroutes, f.Seat, f.Casting.Over(s.seated(f.Seat)))
-	what := string(f.Role) + " to " + s.ownRoute(f.Seat).String()
+	s.Reroutes = immutable.Set(s.Reroutes, f.Assignee, f.Casting.Over(s.seated(f.Assignee)))
+	what := string(f.Role) + " to " + s.ownRoute(f.Assignee).String()
 	return s.change(Change{Kind: ChangeRerouted, Story: f.Story, What: what, Reason: f.Reason, Time: at})
 }
 
 // seated is the casting of a seat, before any specialist, escalation or fallback.
-func (s State) seated(seat calls.Seat) config.Casting {
-	for _, at := range []calls.Seat{seat, {Role: seat.Role}} {
+func (s State) seated(seat calls.Assignee) config.AgentChoice {
+	for _, at := range []calls.Assignee{seat, {Role: seat.Role}} {
 		if casting, rerouted := s.Reroutes[at]; rerouted {
 			return casting
 		}
@@ -59,6 +59,6 @@ func (s State) seated(seat calls.Seat) config.Casting {
 }
 
 // ownRoute is who takes a seat, before any specialist, escalation or fallback.
-func (s State) ownRoute(seat calls.Seat) config.Route {
+func (s State) ownRoute(seat calls.Assignee) config.Route {
 	return s.Config.Resolve(s.seated(seat), seat.Role, "")
 }

@@ -22,7 +22,7 @@ type switchboard struct {
 
 func newSwitchboard(t *testing.T, c config.Config) *switchboard {
 	b := &switchboard{T: t, now: time.Unix(1e9, 0)}
-	b.record(sprints.Opened{Charter: sprints.Charter{ID: "sprint-1", Branch: "b", Base: "base", Settings: config.Settings{Config: c}}})
+	b.record(sprints.Opened{Params: sprints.Params{ID: "sprint-1", Branch: "b", Base: "base", Settings: config.Settings{Config: c}}})
 	return b
 }
 
@@ -34,13 +34,13 @@ func (b *switchboard) record(fact sprints.Fact) {
 // call returns the route that a call of the role took, or "" if there was none.
 func (b *switchboard) call(role roles.Role, outcome calls.Outcome, wait time.Duration) string {
 	b.Helper()
-	seat := calls.Seat{Role: role}
+	seat := calls.Assignee{Role: role}
 	route, ok := b.state.Route(seat, b.now)
 	if !ok {
 		return ""
 	}
 	id := calls.ID(fmt.Sprint(b.state.Calls))
-	b.record(sprints.CallStarted{ID: id, Seat: seat, Agent: route.Name})
+	b.record(sprints.CallStarted{ID: id, Assignee: seat, Agent: route.Name})
 	b.record(sprints.CallFinished{ID: id, Result: calls.Result{Reply: calls.Reply{Outcome: outcome, RetryAt: b.now.Add(wait)}}})
 	return route.String()
 }
@@ -69,7 +69,7 @@ func TestFallback(t *testing.T) {
 		"each has three tries": slices.Concat(thrice(step{0, 0, first, calls.Failed}), thrice(step{0, 0, second, calls.Disconnected}), []step{{after: hour}}),
 	} {
 		t.Run(name, func(t *testing.T) {
-			b := newSwitchboard(t, config.Config{Agent: "claude", Fallback: []config.Casting{{Agent: "codex", Effort: "high"}}})
+			b := newSwitchboard(t, config.Config{Agent: "claude", Fallback: []config.AgentChoice{{Agent: "codex", Effort: "high"}}})
 			for i, s := range steps {
 				b.now = b.now.Add(s.after)
 				if got := b.call(roles.ProductOwner, s.outcome, s.wait); got != s.want {
@@ -86,8 +86,8 @@ func TestRoutesStayWithTheChosen(t *testing.T) {
 	c := config.Config{
 		Agent: "claude", Model: "haiku",
 		Agents:   map[string]config.Agent{"unchosen": {CLI: config.OpenCode}},
-		Roles:    map[roles.Role]config.Casting{roles.Auditor: {Agent: "gemini", Model: "pro"}},
-		Fallback: []config.Casting{{Agent: "codex"}},
+		Roles:    map[roles.Role]config.AgentChoice{roles.Auditor: {Agent: "gemini", Model: "pro"}},
+		Fallback: []config.AgentChoice{{Agent: "codex"}},
 	}
 	allowed := map[roles.Role][]string{roles.ProductOwner: {"claude haiku", "codex", ""}, roles.Auditor: {"gemini pro", "codex", ""}}
 	outcomes := []calls.Outcome{calls.Replied, calls.Failed, calls.TimedOut, calls.LoginFailed, calls.PlanUsedUp, calls.RateLimited}
@@ -107,7 +107,7 @@ func TestFlagsReplaceTheDefaultAgent(t *testing.T) {
 	t.Parallel()
 	configured := config.Settings{Config: config.Config{
 		Agent: "claude", Effort: "high",
-		Roles: map[roles.Role]config.Casting{roles.Critic: {Agent: "gemini"}, roles.Verifier: {Model: "haiku"}},
+		Roles: map[roles.Role]config.AgentChoice{roles.Critic: {Agent: "gemini"}, roles.Verifier: {Model: "haiku"}},
 	}}
 	for _, c := range []struct {
 		flags []config.Flags

@@ -166,7 +166,7 @@ func (f StoriesReleased) apply(s *State, at time.Time) error {
 			return err
 		}
 	}
-	s.Steered++
+	s.Version++
 	return nil
 }
 

@@ -16,7 +16,7 @@ import (
 // not opened. A State never changes, so it can be read without a lock; readers
 // must not change what it points to.
 type State struct {
-	Charter
+	Params
 	Control
 	Began, Updated time.Time
 
@@ -54,10 +54,10 @@ type State struct {
 
 	// Changes are the user's changes to the plan, and Reroutes the routes that those set.
 	Changes  []Change
-	Reroutes map[calls.Seat]config.Casting
+	Reroutes map[calls.Assignee]config.AgentChoice
 	Messages []Message
-	// Steered counts what the user has recorded that can overtake a step under way.
-	Steered int
+	// Version counts what the user has recorded that can overtake a step under way.
+	Version int
 
 	// Calls counts the agent calls that were started.
 	Calls   int
@@ -76,7 +76,7 @@ type State struct {
 	reentries int
 
 	position map[backlog.StoryID]int
-	threads  map[calls.Seat][]Call
+	threads  map[calls.Assignee][]Call
 	green    *greenTree
 	past     *moment
 }

@@ -91,7 +91,7 @@ func checkSound(t *testing.T, state sprints.State, last sprints.Event) {
 	// A call that could not finish would keep every later driver from resuming.
 	for _, call := range state.Running {
 		if _, err := state.Apply(sprints.Event{Fact: sprints.CallFinished{ID: call.ID}}); err != nil {
-			t.Fatalf("after %+v: the call of %s cannot finish: %v", last.Fact, call.Seat, err)
+			t.Fatalf("after %+v: the call of %s cannot finish: %v", last.Fact, call.Assignee, err)
 		}
 	}
 }
@@ -99,9 +99,9 @@ func checkSound(t *testing.T, state sprints.State, last sprints.Event) {
 func TestResumeCallsEveryStoppedSeatAfresh(t *testing.T) {
 	t.Parallel()
 	state := driveTo(t, pipeline.StepPanel)
-	seats := []calls.Seat{{Role: roles.SecurityVerifier, Story: "A"}, {Role: roles.StyleVerifier, Story: "A"}}
+	seats := []calls.Assignee{{Role: roles.SecurityVerifier, Story: "A"}, {Role: roles.StyleVerifier, Story: "A"}}
 	for _, seat := range seats {
-		state = record(t, state, sprints.CallStarted{ID: "call", Seat: seat, Commit: "work"}, finished("call", 0))
+		state = record(t, state, sprints.CallStarted{ID: "call", Assignee: seat, Commit: "work"}, finished("call", 0))
 	}
 	state = record(t, state, sprints.Blocked{Stop: sprints.Stop{Cause: sprints.CauseNoVerdict, Story: "A", Role: seats[0].Role}}, sprints.Resumed{})
 	for _, seat := range seats {
@@ -113,10 +113,10 @@ func TestResumeCallsEveryStoppedSeatAfresh(t *testing.T) {
 
 func TestOwnerIsAskedAgainAfterANewRequest(t *testing.T) {
 	t.Parallel()
-	owner := calls.Seat{Role: roles.ProductOwner}
+	owner := calls.Assignee{Role: roles.ProductOwner}
 	state := record(t, opened(t), sprints.BacklogAccepted{Backlog: backlogOf("A", "B")},
 		sprints.RefinementAsked{Story: "A", Request: "Which file?"},
-		sprints.CallStarted{ID: "call", Seat: owner}, sprints.Answered{Story: "A", Choice: sprints.Drop}, finished("call", 0),
+		sprints.CallStarted{ID: "call", Assignee: owner}, sprints.Answered{Story: "A", Choice: sprints.Drop}, finished("call", 0),
 		sprints.RefinementAsked{Story: "B", Request: "Which format?"})
 	if len(state.Thread(owner)) > 0 {
 		t.Error("the backlog that was written for A's request would pass for the answer to B's")

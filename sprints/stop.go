@@ -127,11 +127,11 @@ type Blocked struct {
 
 func (f Blocked) apply(s *State, at time.Time) error {
 	s.putToUser(&f.Stop, at)
-	s.settle(calls.Seat{Role: f.Stop.Role, Story: f.Stop.Story})
+	s.settle(calls.Assignee{Role: f.Stop.Role, Story: f.Stop.Story})
 	if f.Stop.Role.OnPanel() {
 		// One stop stands for every member that failed, and one resume calls them all afresh.
 		for _, role := range roles.Panel() {
-			s.settle(calls.Seat{role, f.Stop.Story})
+			s.settle(calls.Assignee{role, f.Stop.Story})
 		}
 	}
 	if f.Stop.Story == "" {

@@ -91,7 +91,7 @@ func (s *Story) Landings() []Round {
 }
 
 // Reopening returns why the story went back after it was last completed, or nil.
-func (s *Story) Reopening() *pipeline.Setback {
+func (s *Story) Reopening() *pipeline.Rejection {
 	for _, round := range slices.Backward(s.Rounds) {
 		if round.finished() && !round.Removal {
 			return round.Setback

@@ -27,7 +27,7 @@ func (s Series) Name() string {
 
 // Candidates finds the tuning candidates over all of the sprints.
 func (s Series) Candidates() []Candidate {
-	var lapses []Lapse
+	var lapses []Rework
 	for _, report := range s {
 		lapses = append(lapses, report.Lapses...)
 	}

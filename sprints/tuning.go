@@ -13,10 +13,10 @@ import (
 // Exhibit is a lapse, with the sprint that it happened in.
 type Exhibit struct {
 	Sprint ID `json:"sprint"`
-	Lapse
+	Rework
 }
 
-func (e Exhibit) String() string { return text.OneLine(fmt.Sprintf("%s: %s", e.Sprint, e.Lapse)) }
+func (e Exhibit) String() string { return text.OneLine(fmt.Sprintf("%s: %s", e.Sprint, e.Rework)) }
 
 // Case returns the ways in which a role failed more than once, and the latest of those failures.
 func (s Series) Case(role roles.Role) (candidates []Candidate, evidence []Exhibit) {
@@ -32,16 +32,16 @@ func (s Series) Case(role roles.Role) (candidates []Candidate, evidence []Exhibi
 }
 
 // Meaning explains the kind, from mid-sentence on.
-func (k LapseKind) Meaning() string {
-	return cmp.Or(map[LapseKind]string{
-		LapseKind(pipeline.StepClaim): "its report was not an acceptable DONE",
-		LapseKind(pipeline.StepCheck): "the project's checks failed on its commit",
-		LapseKind(pipeline.StepProve): "its tests passed without its code, or it weakened a test",
-		LapseConflict:                 "stories whose designs named no file in common conflicted",
-		LapseNoVerdict:                "its reply lacked the closing line, or a list that was asked for",
-		LapseTimeout:                  "its call ran out of time",
-		LapseReturned:                 "what it wrote could not be run",
-		LapseUnclear:                  "a tech lead sent its criteria back",
-		LapseOverruled:                "it passed a story that the audit then failed",
+func (k ReworkKind) Meaning() string {
+	return cmp.Or(map[ReworkKind]string{
+		ReworkKind(pipeline.StepClaim): "its report was not an acceptable DONE",
+		ReworkKind(pipeline.StepCheck): "the project's checks failed on its commit",
+		ReworkKind(pipeline.StepProve): "its tests passed without its code, or it weakened a test",
+		ReworkConflict:                 "stories whose designs named no file in common conflicted",
+		ReworkNoVerdict:                "its reply lacked the closing line, or a list that was asked for",
+		ReworkTimeout:                  "its call ran out of time",
+		ReworkReturned:                 "what it wrote could not be run",
+		ReworkUnclear:                  "a tech lead sent its criteria back",
+		ReworkOverruled:                "it passed a story that the audit then failed",
 	}[k], "the "+string(k)+" sent its work back")
 }

@@ -20,7 +20,7 @@ import (
 func crowded(t *testing.T, stories int, needs func(n int) (from, to int)) sprints.State {
 	t.Helper()
 	id := func(n int) backlog.StoryID { return backlog.StoryID(fmt.Sprintf("US-%03d", n)) }
-	charter := sprints.Charter{ID: "sprint-1", Goal: "the goal", Branch: "sprint-1-goal", Base: "base"}
+	charter := sprints.Params{ID: "sprint-1", Goal: "the goal", Branch: "sprint-1-goal", Base: "base"}
 	b := backlog.Backlog{Text: "Assumptions:\n\n- Times are in UTC, as in US-001.\n\n| Story | Summary |\n|---|---|\n"}
 	var texts string
 	for n := 1; n <= stories; n++ {
@@ -33,14 +33,14 @@ func crowded(t *testing.T, stories int, needs func(n int) (from, to int)) sprint
 		charter.Lessons += lessons.Notebook(fmt.Sprintf("- all: Lesson %03d. (sprint-0)\n", n))
 	}
 	b.Text += texts
-	state, err := sprints.State{}.After(sprints.Opened{Charter: charter}, sprints.BacklogAccepted{Backlog: b})
+	state, err := sprints.State{}.After(sprints.Opened{Params: charter}, sprints.BacklogAccepted{Backlog: b})
 	if err != nil {
 		t.Fatal(err)
 	}
 	for n, story := range state.Stories {
 		round := sprints.Round{Claim: &pipeline.Claim{Report: "The reply of " + string(story.ID)}, Proof: &pipeline.Proof{}}
 		story.Design = &sprints.Design{Report: "The design of " + string(story.ID) + strings.Repeat(" and so on", 300)}
-		story.Rounds = []sprints.Round{{Setback: &pipeline.Setback{Reason: "The first fault"}}, round}
+		story.Rounds = []sprints.Round{{Setback: &pipeline.Rejection{Reason: "The first fault"}}, round}
 		state.Decisions = append(state.Decisions, sprints.Decision{Answered: sprints.Answered{Story: story.ID, Choice: sprints.Retry}})
 		state.Changes = append(state.Changes, sprints.Change{Story: story.ID, Reason: "A reason"})
 		letter := messages.Draft{To: "implementer", Story: story.ID, Body: "A message"}
@@ -141,7 +141,7 @@ func TestStablePartsComeFirst(t *testing.T) {
 			t.Errorf("the prompt of %s has a lesson %d times", task, n)
 		}
 
-		story.Rounds = []sprints.Round{story.Rounds[0], {Setback: &pipeline.Setback{Reason: "The second fault"}}, story.Rounds[1]}
+		story.Rounds = []sprints.Round{story.Rounds[0], {Setback: &pipeline.Rejection{Reason: "The second fault"}}, story.Rounds[1]}
 		shared = sharedStart(first, promptOf(t, state, task, role, story))
 		wantAll(t, "what two rounds share of "+string(task), shared, story.Text)
 		if task == templates.Implement {

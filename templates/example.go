@@ -70,6 +70,6 @@ func example() sprints.State {
 		Spec:   backlog.Spec{ID: "US-1", Title: "<title>", Text: "<the story>", Criteria: []backlog.Criterion{{ID: "AC-1.1", Text: "<criterion>"}}},
 		Design: &sprints.Design{Report: "<the design>"}, Rounds: []sprints.Round{round},
 	}
-	charter := sprints.Charter{ID: "sprint-1", Goal: "<the goal>", Branch: "<the sprint branch>"}
-	return sprints.State{Charter: charter, Stories: []*sprints.Story{story}, Audits: []sprints.Audit{{}}, Retro: &sprints.RetroWritten{}}
+	charter := sprints.Params{ID: "sprint-1", Goal: "<the goal>", Branch: "<the sprint branch>"}
+	return sprints.State{Params: charter, Stories: []*sprints.Story{story}, Audits: []sprints.Audit{{}}, Retro: &sprints.RetroWritten{}}
 }

@@ -36,7 +36,7 @@ func TestQuoteCannotBeEscaped(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, hostile := range hostileTexts() {
-		page, err := set.Document(templates.StoriesDocument, templates.Page{Sprint: sprints.State{Charter: sprints.Charter{Goal: hostile}}})
+		page, err := set.Document(templates.StoriesDocument, templates.Page{Sprint: sprints.State{Params: sprints.Params{Goal: hostile}}})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -56,7 +56,7 @@ func quoted(t *testing.T, text string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	page, err := set.Document(templates.StoriesDocument, templates.Page{Sprint: sprints.State{Charter: sprints.Charter{Goal: text}}})
+	page, err := set.Document(templates.StoriesDocument, templates.Page{Sprint: sprints.State{Params: sprints.Params{Goal: text}}})
 	if err != nil {
 		t.Fatal(err)
 	}

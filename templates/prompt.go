@@ -78,7 +78,7 @@ func (p Prompt) Decisions() []sprints.Decision {
 
 // Messages lists what the relay holds for this prompt.
 func (p Prompt) Messages() []sprints.Message {
-	seat := calls.Seat{Role: p.Role}
+	seat := calls.Assignee{Role: p.Role}
 	if p.Story != nil {
 		seat.Story = p.Story.ID
 	}

@@ -119,7 +119,7 @@ func propose(ctx context.Context, repo *gitops.Repository, opts TuneOptions) (Pr
 		return proposal, err
 	}
 	question := caller.Question{
-		Seat: calls.Seat{Role: roles.Tuner}, Task: templates.Tune, Lacks: lacksRules,
+		Seat: calls.Assignee{Role: roles.Tuner}, Task: templates.Tune, Lacks: lacksRules,
 		With: func(p *templates.Prompt) { p.Tuning = tuning },
 	}
 	latest := proposal.Evidence[len(proposal.Evidence)-1].Sprint

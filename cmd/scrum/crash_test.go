@@ -68,7 +68,7 @@ func eventName(event sprints.Event, state sprints.State) string {
 	case sprints.Resumed:
 		return event.Type()
 	case sprints.CallStarted:
-		subject = fact.Seat
+		subject = fact.Assignee
 	case sprints.CallFinished:
 		if fact.Result.Outcome == calls.Interrupted {
 			return "call-cut-off"

@@ -10,13 +10,13 @@ import (
 // ref's name: "0007-implementer-US-1".
 type ID string
 
-// Seat is a role on one story, or on the whole sprint.
-type Seat struct {
+// Assignee is a role on one story, or on the whole sprint.
+type Assignee struct {
 	Role  roles.Role      `json:"role"`
 	Story backlog.StoryID `json:"story,omitempty"`
 }
 
-func (s Seat) String() string {
+func (s Assignee) String() string {
 	if s.Story == "" {
 		return string(s.Role)
 	}

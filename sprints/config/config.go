@@ -15,17 +15,17 @@ const MaxSize = 256 << 10
 // Config is everything that a user can set. A sprint records it when it opens.
 type Config struct {
 	// Agent plays every role that Roles does not give to another, with Model and Effort.
-	Agent  string                 `yaml:"agent" json:"agent"`
-	Model  string                 `yaml:"model" json:"model,omitempty"`
-	Effort string                 `yaml:"effort" json:"effort,omitempty"`
-	Agents map[string]Agent       `yaml:"agents" json:"agents,omitempty"`
-	Roles  map[roles.Role]Casting `yaml:"roles" json:"roles,omitempty"`
+	Agent  string                     `yaml:"agent" json:"agent"`
+	Model  string                     `yaml:"model" json:"model,omitempty"`
+	Effort string                     `yaml:"effort" json:"effort,omitempty"`
+	Agents map[string]Agent           `yaml:"agents" json:"agents,omitempty"`
+	Roles  map[roles.Role]AgentChoice `yaml:"roles" json:"roles,omitempty"`
 	// Specialists implement the stories whose designs name them.
 	Specialists map[string]Specialist `yaml:"specialists" json:"specialists,omitempty"`
 	// Fallback agents take over, in order, from one that cannot work.
-	Fallback []Casting `yaml:"fallback" json:"fallback,omitempty"`
+	Fallback []AgentChoice `yaml:"fallback" json:"fallback,omitempty"`
 	// Escalate implements a story after its second failed attempt.
-	Escalate Casting `yaml:"escalate" json:"escalate,omitzero"`
+	Escalate AgentChoice `yaml:"escalate" json:"escalate,omitzero"`
 	// Prices are by the name of a model or of an agent.
 	Prices map[string]Price `yaml:"prices" json:"prices,omitempty"`
 

@@ -76,7 +76,7 @@ func (d *decoder) decode(n *yaml.Node, v reflect.Value, key string) error {
 	switch target := v.Addr().Interface().(type) {
 	case *Checks:
 		return d.decodeChecks(n, target, key)
-	case *Casting, *Specialist:
+	case *AgentChoice, *Specialist:
 		return d.decodeCasting(n, v, key)
 	}
 	switch v.Kind() {

@@ -25,7 +25,7 @@ func flatten(key string, v reflect.Value) (entries []Entry) {
 		}
 		return entries
 	}
-	switch _, whole := v.Interface().(Casting); {
+	switch _, whole := v.Interface().(AgentChoice); {
 	case v.Kind() == reflect.Struct && v.IsZero():
 	case v.Kind() == reflect.Struct && !whole:
 		names, fields := fieldsOf(v)

@@ -93,7 +93,7 @@ func TestEverySettingHoweverSaved(t *testing.T) {
 			"fake": {Command: []string{"python3", "agent.py", "5"}},
 			"deep": {CLI: config.Claude, Model: "opus", Effort: "high"},
 		},
-		Roles:        map[roles.Role]config.Casting{roles.Auditor: {Agent: "deep"}},
+		Roles:        map[roles.Role]config.AgentChoice{roles.Auditor: {Agent: "deep"}},
 		Checks:       config.Checks{{Name: "lint", Command: "! grep -r TODO src"}, {Name: "test", Command: "go test ./..."}, {Name: "build", Command: "make\nmake install\n"}},
 		CheckRetries: 1,
 		Tests:        []string{"**/*_test.go"},

@@ -29,7 +29,7 @@ func agentsFault(c Config) *fault {
 			return f
 		}
 	}
-	if f := cmp.Or(modelFault("", Casting{Model: c.Model, Effort: c.Effort}, c.Agent, c), rolesFault(c), fallbackFault(c)); f != nil {
+	if f := cmp.Or(modelFault("", AgentChoice{Model: c.Model, Effort: c.Effort}, c.Agent, c), rolesFault(c), fallbackFault(c)); f != nil {
 		return f
 	}
 	implementer := c.RouteOf(roles.Implementer).Name
@@ -38,11 +38,11 @@ func agentsFault(c Config) *fault {
 		if !specialistName.MatchString(name) {
 			return faultAt(key, `is not a name that a design can give: use one word of small letters, digits, "-" and "_"`)
 		}
-		if f := castingFault(key, c.Specialists[name].Casting, implementer, c); f != nil {
+		if f := castingFault(key, c.Specialists[name].AgentChoice, implementer, c); f != nil {
 			return f
 		}
 	}
-	if c.Escalate != (Casting{}) {
+	if c.Escalate != (AgentChoice{}) {
 		return castingFault("escalate", c.Escalate, implementer, c)
 	}
 	return nil
@@ -68,7 +68,7 @@ func fallbackFault(c Config) *fault {
 		if casting.Agent == "" {
 			return faultAt(key, "names no agent: write it as in [codex], or [{agent: codex, effort: high}]")
 		}
-		if slices.ContainsFunc(c.Fallback[:i], func(earlier Casting) bool { return earlier.Agent == casting.Agent }) {
+		if slices.ContainsFunc(c.Fallback[:i], func(earlier AgentChoice) bool { return earlier.Agent == casting.Agent }) {
 			return faultAt(key, "names %.60q again: to fall back on another of its models, define that under agents", casting.Agent)
 		}
 		if f := castingFault(key, casting, "", c); f != nil {
@@ -79,8 +79,8 @@ func fallbackFault(c Config) *fault {
 }
 
 // castingFault checks a choice of agent, model and effort. Usual is the agent if it names none.
-func castingFault(key string, casting Casting, usual string, c Config) *fault {
-	if casting == (Casting{}) {
+func castingFault(key string, casting AgentChoice, usual string, c Config) *fault {
+	if casting == (AgentChoice{}) {
 		return faultAt(key, "chooses nothing: name an agent, or write it as in {model: opus, effort: high}")
 	}
 	if casting.Agent != "" {
@@ -91,7 +91,7 @@ func castingFault(key string, casting Casting, usual string, c Config) *fault {
 	return modelFault(key, casting, cmp.Or(casting.Agent, usual), c)
 }
 
-func modelFault(key string, casting Casting, agent string, c Config) *fault {
+func modelFault(key string, casting AgentChoice, agent string, c Config) *fault {
 	for _, setting := range [][2]string{{"model", casting.Model}, {"effort", casting.Effort}} {
 		switch key, value := child(key, setting[0]), setting[1]; {
 		case value == "":

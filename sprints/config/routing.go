@@ -9,9 +9,9 @@ import (
 	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
-// Casting chooses an agent, a model and an effort. What it leaves empty stays
+// AgentChoice chooses an agent, a model and an effort. What it leaves empty stays
 // as it would be otherwise.
-type Casting struct {
+type AgentChoice struct {
 	Agent  string `yaml:"agent" json:"agent,omitempty"`
 	Model  string `yaml:"model" json:"model,omitempty"`
 	Effort string `yaml:"effort" json:"effort,omitempty"`
@@ -19,16 +19,16 @@ type Casting struct {
 
 // Over lays the casting over another. A model and an effort belong to their
 // agent, so they never carry over to a different one.
-func (c Casting) Over(base Casting) Casting {
+func (c AgentChoice) Over(base AgentChoice) AgentChoice {
 	if c.Agent != "" && c.Agent != base.Agent {
 		return c
 	}
-	return Casting{base.Agent, cmp.Or(c.Model, base.Model), cmp.Or(c.Effort, base.Effort)}
+	return AgentChoice{base.Agent, cmp.Or(c.Model, base.Model), cmp.Or(c.Effort, base.Effort)}
 }
 
 // Specialist is an implementer that a design may ask for by name.
 type Specialist struct {
-	Casting `yaml:",inline"`
+	AgentChoice `yaml:",inline"`
 	// For tells the tech lead which stories suit it.
 	For string `yaml:"for" json:"for,omitempty"`
 }
@@ -58,9 +58,9 @@ const (
 )
 
 // DefaultChoice is the casting of every role that has none of its own.
-func (c Config) DefaultChoice() Casting { return Casting{c.Agent, c.Model, c.Effort} }
+func (c Config) DefaultChoice() AgentChoice { return AgentChoice{c.Agent, c.Model, c.Effort} }
 
-func (c Config) ChoiceFor(role roles.Role) Casting { return c.Roles[role].Over(c.DefaultChoice()) }
+func (c Config) ChoiceFor(role roles.Role) AgentChoice { return c.Roles[role].Over(c.DefaultChoice()) }
 
 // RouteOf returns a role's own route.
 func (c Config) RouteOf(role roles.Role) Route { return c.Resolve(c.ChoiceFor(role), role, "") }
@@ -77,13 +77,13 @@ func (c Config) Routes() []Route {
 	for _, name := range slices.Sorted(maps.Keys(c.Specialists)) {
 		routes = append(routes, c.Resolve(c.Specialists[name].Over(c.ChoiceFor(roles.Implementer)), roles.Implementer, ToSpecialist))
 	}
-	if c.Escalate != (Casting{}) {
+	if c.Escalate != (AgentChoice{}) {
 		routes = append(routes, c.Resolve(c.Escalate.Over(c.ChoiceFor(roles.Implementer)), roles.Implementer, ToStronger))
 	}
 	return routes
 }
 
-func (c Config) Resolve(casting Casting, role roles.Role, why Detour) Route {
+func (c Config) Resolve(casting AgentChoice, role roles.Role, why Detour) Route {
 	agent := c.AgentNamed(casting.Agent)
 	agent.Model, agent.Effort = cmp.Or(casting.Model, agent.Model, usualModel(agent, role)), cmp.Or(casting.Effort, agent.Effort)
 	if agent.Model == cliDefault {
@@ -128,11 +128,11 @@ func (c Config) withAgent(name string) Config {
 	}
 	c.Model, c.Effort = "", ""
 	c.Roles = maps.Clone(c.Roles)
-	maps.DeleteFunc(c.Roles, func(_ roles.Role, casting Casting) bool { return casting.Agent == "" })
+	maps.DeleteFunc(c.Roles, func(_ roles.Role, casting AgentChoice) bool { return casting.Agent == "" })
 	c.Specialists = maps.Clone(c.Specialists)
 	maps.DeleteFunc(c.Specialists, func(_ string, s Specialist) bool { return s.Agent == "" })
 	if c.Escalate.Agent == "" {
-		c.Escalate = Casting{}
+		c.Escalate = AgentChoice{}
 	}
 	return c
 }

@@ -100,7 +100,7 @@ func (b builder) of(key string, v reflect.Value) *schema {
 		// YAML reads the command true as a boolean.
 		command := &schema{Type: []string{"string", "boolean"}}
 		return &schema{Type: []string{"object", "null"}, Required: []string{TestCheck}, Others: command}
-	case Casting, Specialist:
+	case AgentChoice, Specialist:
 		return &schema{AnyOf: []*schema{{Type: []string{"string"}}, b.object("casting", v)}}
 	}
 	switch v.Kind() {

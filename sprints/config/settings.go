@@ -32,9 +32,9 @@ type Flags struct {
 
 // WithFlags lays flags, and earlier ones, over the configuration.
 func (s Settings) WithFlags(flags Flags) Settings {
-	casting := Casting{Agent: flags.Agent, Model: flags.Model}
+	casting := AgentChoice{Agent: flags.Agent, Model: flags.Model}
 	if flags.Agent == "" || flags.Agent == s.Config.Agent {
-		casting = Casting{Agent: cmp.Or(flags.Agent, s.Flags.Agent), Model: cmp.Or(flags.Model, s.Flags.Model)}
+		casting = AgentChoice{Agent: cmp.Or(flags.Agent, s.Flags.Agent), Model: cmp.Or(flags.Model, s.Flags.Model)}
 	}
 	if flags.Budget.USD == 0 {
 		flags.DefaultUSD = s.Flags.DefaultUSD

@@ -32,8 +32,8 @@ type Declaration struct {
 	Report   string   `json:"report,omitempty"`
 }
 
-// Setback is why a story went back to its implementer.
-type Setback struct {
+// Rejection is why a story went back to its implementer.
+type Rejection struct {
 	Step Step `json:"step"`
 	// Reason is Markdown for the implementer's next prompt.
 	Reason string `json:"reason"`
@@ -42,14 +42,14 @@ type Setback struct {
 }
 
 // Headline is the reason's first line.
-func (s Setback) Headline() string {
+func (s Rejection) Headline() string {
 	line, _, _ := strings.Cut(s.Reason, "\n")
 	return line
 }
 
 // Account is the reason for one who reads it whole. A critic's headline quotes
 // a finding of the report below it, and here does not.
-func (s Setback) Account() string {
+func (s Rejection) Account() string {
 	headline, report, _ := strings.Cut(s.Reason, "\n")
 	if lead, _, quotes := strings.Cut(headline, " finding: "); quotes && s.Step == StepCritique && report != "" {
 		return lead + " finding:\n" + report

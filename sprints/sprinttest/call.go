@@ -31,7 +31,7 @@ func (p *player) calling(story backlog.StoryID) bool {
 // ask reports whether the seat has given a usable reply. If not, it calls the
 // agent, waits or stops.
 func (p *player) ask(role roles.Role, story backlog.StoryID) bool {
-	seat := calls.Seat{Role: role, Story: story}
+	seat := calls.Assignee{Role: role, Story: story}
 	useless, failures := 0, 0
 	for _, call := range p.state.Thread(seat) {
 		switch outcome := call.Result.Outcome; {
@@ -44,7 +44,7 @@ func (p *player) ask(role roles.Role, story backlog.StoryID) bool {
 		}
 	}
 	switch {
-	case slices.ContainsFunc(p.state.Running, func(call sprints.Call) bool { return call.Seat == seat }):
+	case slices.ContainsFunc(p.state.Running, func(call sprints.Call) bool { return call.Assignee == seat }):
 	case useless < patience && failures < patience:
 		p.startCall(seat, useless > 0)
 	case p.calling(story):
@@ -57,13 +57,13 @@ func (p *player) ask(role roles.Role, story backlog.StoryID) bool {
 	return false
 }
 
-func (p *player) startCall(seat calls.Seat, nudge bool) {
+func (p *player) startCall(seat calls.Assignee, nudge bool) {
 	limit, funded := p.state.Fund(seat.Role)
 	switch {
 	case !funded && len(p.state.Running) == 0:
 		p.halt(sprints.CauseBudget, p.state.Shortfall(seat.Role))
 	case funded && len(p.state.Running) < p.state.Config.MaxJobs:
-		call := sprints.CallStarted{ID: calls.ID(fmt.Sprint(p.state.Calls + 1)), Seat: seat, Agent: "agent", Commit: p.state.Tip, Nudge: nudge}
+		call := sprints.CallStarted{ID: calls.ID(fmt.Sprint(p.state.Calls + 1)), Assignee: seat, Agent: "agent", Commit: p.state.Tip, Nudge: nudge}
 		call.Inbox = messages.ID(len(p.state.Messages))
 		if story := p.state.Story(seat.Story); story != nil {
 			if call.Assignment = story.Assignment; story.Released() {
@@ -98,7 +98,7 @@ func (p *player) finishCall(call sprints.Call, outcome calls.Outcome) {
 		p.record(p.state.Recounting(call.ID, []calls.Usage{p.usage(call)})...)
 	}
 	if p.unlucky(0.04) && p.state.Wanted(call.CallStarted) {
-		p.record(p.state.Posting(call.Seat, []messages.Draft{p.letter(), p.letter()}[:1+p.IntN(2)])...)
+		p.record(p.state.Posting(call.Assignee, []messages.Draft{p.letter(), p.letter()}[:1+p.IntN(2)])...)
 	}
 }
 

@@ -45,7 +45,7 @@ func (p *player) lane(story *sprints.Story) {
 }
 
 func (p *player) sendBack(story *sprints.Story, step pipeline.Step) {
-	p.record(sprints.SentBack{Story: story.ID, Setback: pipeline.Setback{Step: step, Reason: "It failed.\n\n" + prose(string(roles.Verifier), verdicts.Fail)}})
+	p.record(sprints.SentBack{Story: story.ID, Rejection: pipeline.Rejection{Step: step, Reason: "It failed.\n\n" + prose(string(roles.Verifier), verdicts.Fail)}})
 }
 
 func (p *player) open(story *sprints.Story) {
@@ -119,7 +119,7 @@ func (p *player) check(story backlog.StoryID, product sprints.Hash) bool {
 }
 
 func (p *player) prove(story *sprints.Story) {
-	declaring := len(p.state.Thread(calls.Seat{Role: roles.TechLead, Story: story.ID})) > 0
+	declaring := len(p.state.Thread(calls.Assignee{Role: roles.TechLead, Story: story.ID})) > 0
 	switch {
 	case story.Round().Declaration == nil && (declaring || p.chance(0.15)):
 		if p.ask(roles.TechLead, story.ID) {
@@ -154,7 +154,7 @@ func (p *player) land(story *sprints.Story) {
 		merge.Product = p.hash()
 	}
 	if p.unlucky(0.05) {
-		p.record(sprints.SentBack{Story: story.ID, Setback: pipeline.Setback{Step: pipeline.StepLand, Reason: "It conflicts.", Conflicts: []string{"main.go"}}})
+		p.record(sprints.SentBack{Story: story.ID, Rejection: pipeline.Rejection{Step: pipeline.StepLand, Reason: "It conflicts.", Conflicts: []string{"main.go"}}})
 		return
 	}
 	if !p.check(story.ID, merge.Product) {

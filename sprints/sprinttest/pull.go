@@ -16,23 +16,23 @@ func (p *player) begin() {
 	delivery := sprints.Delivery{Mode: oneOf(p, sprints.SprintPull, sprints.StoryPulls), Head: charter.Branch, Target: "main"}
 	if p.chance(0.05) {
 		charter.ForkOf = "sprint-0"
-		p.record(sprints.Opened{Charter: charter})
+		p.record(sprints.Opened{Params: charter})
 		p.fork()
 		return
 	}
 	if p.chance(0.5) {
-		p.record(sprints.Opened{Charter: charter})
+		p.record(sprints.Opened{Params: charter})
 		return
 	}
 	if p.chance(0.2) {
 		charter.Config.PR.Checks, delivery.Mode = config.RemoteChecks, sprints.StoryPulls
 	}
 	if p.chance(0.8) {
-		p.record(sprints.Opened{Charter: charter}, sprints.DeliveryChosen{Delivery: delivery})
+		p.record(sprints.Opened{Params: charter}, sprints.DeliveryChosen{Delivery: delivery})
 		return
 	}
 	charter.ID, charter.Purpose, charter.BaseFailure = "pr-1", sprints.ForFix, nil
-	p.record(sprints.Opened{Charter: charter}, sprints.DeliveryChosen{Delivery: delivery}, p.newPull(""), sprints.PullPushed{Commit: charter.Base, Head: charter.Base})
+	p.record(sprints.Opened{Params: charter}, sprints.DeliveryChosen{Delivery: delivery}, p.newPull(""), sprints.PullPushed{Commit: charter.Base, Head: charter.Base})
 }
 
 // offerAgain may take a closed journal up again, as `scrum pr open` and `scrum pr fix` do.
@@ -129,8 +129,8 @@ func (p *player) takeIn() {
 	case p.chance(0.5) && (p.state.Config.ChecksRemotely() || p.check("", merge.Product)):
 		p.record(sprints.Adopted{Merge: merge})
 	case len(delivered) > 0 && p.chance(0.5):
-		setback := pipeline.Setback{Step: pipeline.StepPull, Reason: "It conflicts."}
-		p.record(sprints.SentBack{Story: oneOf(p, delivered...).ID, Setback: setback, Incoming: merge.Work})
+		setback := pipeline.Rejection{Step: pipeline.StepPull, Reason: "It conflicts."}
+		p.record(sprints.SentBack{Story: oneOf(p, delivered...).ID, Rejection: setback, Incoming: merge.Work})
 	default:
 		p.record(sprints.StoryAdded{Spec: p.newLane(), Design: &sprints.Design{Report: "Merge it."}, Incoming: merge.Work})
 	}

@@ -43,8 +43,8 @@ func (p *player) replan() {
 	case 4:
 		p.try(sprints.StoryResolved{Story: id, To: oneOf(p, sprints.LaneCompleted, sprints.LaneCancelled), Reason: reason})
 	case 6:
-		seat := calls.Seat{Role: oneOf(p, roles.Implementer, roles.Auditor), Story: oneOf(p, "", id)}
-		p.try(sprints.Rerouted{Seat: seat, Casting: config.Casting{Model: "larger"}, Reason: reason})
+		seat := calls.Assignee{Role: oneOf(p, roles.Implementer, roles.Auditor), Story: oneOf(p, "", id)}
+		p.try(sprints.Rerouted{Assignee: seat, Casting: config.AgentChoice{Model: "larger"}, Reason: reason})
 	case 7:
 		binding := sprints.Binding{Path: "spec.md", Revision: string(p.hash()), Text: "# Spec\n```"}
 		p.try(sprints.SpecRebound{Expected: cmp.Or(state.Binding.Revision, sprints.NoRevision), Binding: binding, Reason: reason})

@@ -19,7 +19,7 @@ const maxNudges = 2
 
 // Question is something to ask of a role.
 type Question struct {
-	Seat calls.Seat
+	Seat calls.Assignee
 	Task templates.Task
 	// Creep is what a sign-off is about.
 	Creep []verdicts.Remark
@@ -46,7 +46,7 @@ type Report struct {
 //
 // The error is a *sprints.Stop where the role cannot answer or may not be
 // called. With the cause no-verdict, the report is whatever could be read. It is
-// ErrOvertaken where the user took the story away, or the agent has asked a question.
+// ErrStale where the user took the story away, or the agent has asked a question.
 func (t *Team) Ask(ctx context.Context, q Question) (Report, error) {
 	assignment := t.journal.State().Assignment(q.Seat)
 	if err := t.Await(q.Seat.Story); err != nil {
@@ -59,7 +59,7 @@ func (t *Team) Ask(ctx context.Context, q Question) (Report, error) {
 		_, routed := state.Route(q.Seat, time.Now())
 		switch {
 		case state.Assignment(q.Seat) != assignment, state.Waits(q.Seat):
-			return Report{}, sprints.ErrOvertaken
+			return Report{}, sprints.ErrStale
 		case len(thread.replies) > 0 && lack == "":
 			return answer, nil
 		case len(thread.replies) > maxNudges:

@@ -50,7 +50,7 @@ func (t *Team) run(ctx context.Context, started sprints.CallStarted, call job.Ca
 	result, err := t.metered(ctx, call.ID, func(ctx context.Context) (calls.Result, error) { return t.runner.Call(ctx, call) })
 	t.clock.count(-1)
 	if err != nil {
-		return result, fmt.Errorf("call the %s: %w", started.Seat, err)
+		return result, fmt.Errorf("call the %s: %w", started.Assignee, err)
 	}
 	t.outages.pace(started, &result.Reply, awake.Now())
 	return result, t.finish(ctx, started, result)
@@ -69,16 +69,16 @@ func (t *Team) start(ctx context.Context, call *job.Call, started sprints.CallSt
 		_, changed := t.journal.Watch()
 		var until time.Time
 		err := t.journal.Decide(ctx, func(state sprints.State) (_ []sprints.Fact, err error) {
-			route, ok := state.Route(started.Seat, time.Now())
-			if !ok || state.Assignment(started.Seat) != started.Assignment {
-				return nil, sprints.ErrOvertaken
+			route, ok := state.Route(started.Assignee, time.Now())
+			if !ok || state.Assignment(started.Assignee) != started.Assignment {
+				return nil, sprints.ErrStale
 			}
 			call.Agent, call.DefaultUSD = route.Agent, state.DefaultUSD
 			if call.Deny, err = t.denyRules(ctx, state, route.Agent); err != nil {
 				return nil, err
 			}
 			started.Agent, started.Model, started.Effort, started.Detour = route.Name, route.Agent.Model, route.Agent.Effort, route.Why
-			started.ID = callID(state.Calls+1, started.Seat)
+			started.ID = callID(state.Calls+1, started.Assignee)
 			call.ID, until = started.ID, state.Limits[started.Agent].Until
 			call.LimitUSD, err = t.admit(t.meter.addTo(state), started)
 			call.Allowance = state.Allowance(started, call.LimitUSD)
@@ -95,7 +95,7 @@ func (t *Team) start(ctx context.Context, call *job.Call, started sprints.CallSt
 	}
 }
 
-func callID(n int, seat calls.Seat) calls.ID {
+func callID(n int, seat calls.Assignee) calls.ID {
 	if seat.Story == "" {
 		return calls.ID(fmt.Sprintf("%04d-%s", n, seat.Role))
 	}
@@ -129,7 +129,7 @@ func notWorthTheWait(state sprints.State, call sprints.CallStarted) *sprints.Sto
 		return nil
 	}
 	stop, limited := &sprints.Stop{Cause: sprints.CauseAgentFailed, Role: call.Role}, 0
-	for _, earlier := range state.Thread(call.Seat) {
+	for _, earlier := range state.Thread(call.Assignee) {
 		switch outcome := earlier.Result.Outcome; {
 		case earlier.Agent != call.Agent:
 		case outcome == calls.LoginFailed:
@@ -188,7 +188,7 @@ func (t *Team) finish(ctx context.Context, call sprints.CallStarted, result call
 			if err != nil {
 				return nil, err
 			}
-			facts = append(facts, after.Posting(call.Seat, outbox)...)
+			facts = append(facts, after.Posting(call.Assignee, outbox)...)
 		}
 		if hopeless != "" && !state.Finished() && call.Role != roles.RetroWriter {
 			facts = append(facts, sprints.Halted{Stop: sprints.Stop{Cause: sprints.CauseAgentFailed, Detail: hopeless}})

@@ -15,7 +15,7 @@ func TestRetroAsksAnAgentWhoseLimitHasLifted(t *testing.T) {
 	t.Parallel()
 	var state sprints.State
 	state.Limits = map[string]sprints.Limit{"first": {Streak: sprints.MaxFailures, Until: time.Now().Add(-time.Minute)}}
-	if stop := notWorthTheWait(state, sprints.CallStarted{Seat: calls.Seat{Role: roles.RetroWriter}, Agent: "first"}); stop != nil {
+	if stop := notWorthTheWait(state, sprints.CallStarted{Assignee: calls.Assignee{Role: roles.RetroWriter}, Agent: "first"}); stop != nil {
 		t.Errorf("it gave up: %s", stop.Detail)
 	}
 }

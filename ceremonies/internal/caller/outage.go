@@ -23,7 +23,7 @@ type outages struct {
 }
 
 type assignedSeat struct {
-	calls.Seat
+	calls.Assignee
 	assignment int
 }
 
@@ -31,7 +31,7 @@ type assignedSeat struct {
 func (o *outages) pace(call sprints.CallStarted, reply *calls.Reply, now awake.Time) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	seat := assignedSeat{call.Seat, call.Assignment}
+	seat := assignedSeat{call.Assignee, call.Assignment}
 	if reply.Outcome != calls.Outage && reply.Outcome != calls.SetupOutage {
 		delete(o.backoffs, seat)
 		return
@@ -48,7 +48,7 @@ func (o *outages) pace(call sprints.CallStarted, reply *calls.Reply, now awake.T
 func (o *outages) giveUp(call sprints.CallStarted, reply calls.Reply) *sprints.Stop {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	backoff := o.backoffs[assignedSeat{call.Seat, call.Assignment}]
+	backoff := o.backoffs[assignedSeat{call.Assignee, call.Assignment}]
 	if !backoff.UsedUp() {
 		return nil
 	}

@@ -34,7 +34,7 @@ func (t *Team) prepare(ctx context.Context, state sprints.State, q Question, th 
 	if story != nil && story.Released() {
 		t.place(ctx, &b.Call, state, story)
 	}
-	b.started = sprints.CallStarted{Seat: q.Seat, Commit: b.Commit, Nudge: b.Nudge, Assignment: state.Assignment(q.Seat)}
+	b.started = sprints.CallStarted{Assignee: q.Seat, Commit: b.Commit, Nudge: b.Nudge, Assignment: state.Assignment(q.Seat)}
 	prompt, err := t.papers.Prompt(ctx, state, q.Seat, q.Task)
 	if err != nil {
 		return b, err
@@ -58,7 +58,7 @@ func (t *Team) task(b brief, state sprints.State, prompt templates.Prompt) (_ br
 	if b.Prompt, err = t.papers.Templates.Prompt(prompt); err != nil || b.Role != roles.Implementer {
 		return b, err
 	}
-	if parked := state.Story(b.Story).Round().Parked; parked != nil && parked.Conversation != "" && len(state.Thread(b.started.Seat)) == 0 {
+	if parked := state.Story(b.Story).Round().Parked; parked != nil && parked.Conversation != "" && len(state.Thread(b.started.Assignee)) == 0 {
 		b.Resume, b.resumer = &job.Resume{Conversation: parked.Conversation, Worktree: parked.Worktree}, parked.Agent
 		b.Resume.Prompt, err = t.papers.Templates.Answered(prompt)
 	}

@@ -14,7 +14,7 @@ import (
 // Mishaps finds the tool calls that failed alike in several of a sprint's
 // transcripts. A secret may be spread over several of their events, so it needs redact.
 func Mishaps(repo *gitops.Repository, state sprints.State, redact func(string) string) []sprints.Repeat {
-	var mishaps []sprints.Mishap
+	var mishaps []sprints.Failure
 	for _, event := range state.Events() {
 		if call, ok := event.Fact.(sprints.CallStarted); ok {
 			reader := agents.Transcript(journal.CallFolder(repo, state.ID, call.ID))
@@ -27,8 +27,8 @@ func Mishaps(repo *gitops.Repository, state sprints.State, redact func(string) s
 
 // troubles pairs each error with the tool call before it. One that follows no
 // tool call is the CLI's own, and the journal has that.
-func troubles(id calls.ID, entries iter.Seq[transcript.Entry], redact func(string) string) []sprints.Mishap {
-	var mishaps []sprints.Mishap
+func troubles(id calls.ID, entries iter.Seq[transcript.Entry], redact func(string) string) []sprints.Failure {
+	var mishaps []sprints.Failure
 	var pending []transcript.Entry
 	for entry := range entries {
 		switch {
@@ -38,7 +38,7 @@ func troubles(id calls.ID, entries iter.Seq[transcript.Entry], redact func(strin
 			pending = nil
 		case len(pending) > 0:
 			if entry.Kind == transcript.Trouble {
-				mishaps = append(mishaps, sprints.Mishap{Where: string(id), What: redact(pending[0].Tool + " " + pending[0].Text), Output: redact(entry.Text)})
+				mishaps = append(mishaps, sprints.Failure{Where: string(id), What: redact(pending[0].Tool + " " + pending[0].Text), Output: redact(entry.Text)})
 			}
 			pending = pending[1:]
 		}

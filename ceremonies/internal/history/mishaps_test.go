@@ -23,7 +23,7 @@ func TestTroublesArePairedWithTheirToolCallsAndRedacted(t *testing.T) {
 		{Kind: transcript.Said, Text: "That tool prints nothing."},
 		{Kind: transcript.Trouble, Text: "the stream broke"},
 	}
-	want := []sprints.Mishap{{Where: "7", What: "Bash login ***", Output: "*** was refused"}}
+	want := []sprints.Failure{{Where: "7", What: "Bash login ***", Output: "*** was refused"}}
 	if diff := cmp.Diff(want, troubles("7", slices.Values(entries), strings.NewReplacer("hunter2", "***").Replace)); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}

@@ -132,14 +132,14 @@ func (l *Lane) land(ctx context.Context, story *sprints.Story) error {
 	reason := fmt.Sprintf("The story could not land on the sprint branch: %s\n\n"+
 		"Other work has landed meanwhile. Run `git merge %s`, make both sides work together, and commit.",
 		rejection, l.Journal.State().Branch)
-	setback := pipeline.Setback{Step: pipeline.StepLand, Reason: reason, Conflicts: rejection.Conflicts}
-	return l.Journal.Record(ctx, sprints.SentBack{Story: story.ID, Setback: setback})
+	setback := pipeline.Rejection{Step: pipeline.StepLand, Reason: reason, Conflicts: rejection.Conflicts}
+	return l.Journal.Record(ctx, sprints.SentBack{Story: story.ID, Rejection: setback})
 }
 
 func sendBack(story *sprints.Story, step pipeline.Step, reason string) sprints.Fact {
-	return sprints.SentBack{Story: story.ID, Setback: pipeline.Setback{Step: step, Reason: reason}}
+	return sprints.SentBack{Story: story.ID, Rejection: pipeline.Rejection{Step: step, Reason: reason}}
 }
 
-func seat(role roles.Role, story *sprints.Story) calls.Seat {
-	return calls.Seat{Role: role, Story: story.ID}
+func seat(role roles.Role, story *sprints.Story) calls.Assignee {
+	return calls.Assignee{Role: role, Story: story.ID}
 }

@@ -33,7 +33,7 @@ func (g *Gauge) ask(ctx context.Context, state sprints.State, gates []gates.Gate
 		return strings.Join(lacking, "; ")
 	}
 	answer, err := g.Team.Ask(ctx, caller.Question{
-		Seat: calls.Seat{Role: roles.GateMeasurer}, Task: templates.Measure, Lacks: lacks,
+		Seat: calls.Assignee{Role: roles.GateMeasurer}, Task: templates.Measure, Lacks: lacks,
 		With: func(p *templates.Prompt) { p.Gauging = templates.Gauging{Gates: gates, Feature: feature} },
 	})
 	return answer.Text, err

@@ -29,7 +29,7 @@ func (l *Loop) awaitCI(ctx context.Context, id backlog.StoryID, commit gitops.Ha
 	for began := time.Now(); ; {
 		state := l.Journal.State()
 		if story := state.Story(id); story.Step() != step || story.Block != nil {
-			return nil, sprints.ErrOvertaken
+			return nil, sprints.ErrStale
 		}
 		o := outlookOf(state, id)
 		if o.pull.Number == 0 || o.pull.Offered != commit {

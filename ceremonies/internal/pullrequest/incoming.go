@@ -185,5 +185,5 @@ func (l *Loop) owner(ctx context.Context, paths []string) (backlog.StoryID, erro
 }
 
 func sendBack(id backlog.StoryID, reason string, incoming gitops.Hash) sprints.Fact {
-	return sprints.SentBack{Story: id, Setback: pipeline.Setback{Step: pipeline.StepPull, Reason: reason}, Incoming: incoming}
+	return sprints.SentBack{Story: id, Rejection: pipeline.Rejection{Step: pipeline.StepPull, Reason: reason}, Incoming: incoming}
 }

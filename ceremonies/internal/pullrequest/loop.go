@@ -97,9 +97,9 @@ func (l *Loop) pause(ctx context.Context, began time.Time, awaited string) error
 	}
 	l.tell("Waiting for %s.", awaited)
 	next := time.After(time.Duration(config.Poll))
-	for steered := state.Steered; state.Halt == nil; state, changed = l.Journal.Watch() {
-		if state.Steered > steered {
-			return sprints.ErrOvertaken
+	for steered := state.Version; state.Halt == nil; state, changed = l.Journal.Watch() {
+		if state.Version > steered {
+			return sprints.ErrStale
 		}
 		select {
 		case <-ctx.Done():

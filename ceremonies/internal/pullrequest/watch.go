@@ -14,7 +14,7 @@ import (
 
 // watch polls a pull request until it needs something, and does that.
 func (l *Loop) watch(ctx context.Context, id backlog.StoryID, commit gitops.Hash) error {
-	enqueued, steered := false, l.Journal.State().Steered
+	enqueued, steered := false, l.Journal.State().Version
 	for began := time.Now(); ; {
 		state := l.Journal.State()
 		o := outlookOf(state, id)
@@ -22,9 +22,9 @@ func (l *Loop) watch(ctx context.Context, id backlog.StoryID, commit gitops.Hash
 		if err != nil {
 			return err
 		}
-		if l.Journal.State().Steered > steered {
+		if l.Journal.State().Version > steered {
 			// The user may have added work that has to be in it before it is merged.
-			return sprints.ErrOvertaken
+			return sprints.ErrStale
 		}
 		l.tellOfStrangers(pr)
 		enqueued = enqueued || pr.Queued

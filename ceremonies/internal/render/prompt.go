@@ -32,7 +32,7 @@ const (
 var conventionFiles = []string{"AGENTS.md", "CLAUDE.md"}
 
 // Prompt gathers what a seat needs for a task.
-func (p *Papers) Prompt(ctx context.Context, state sprints.State, seat calls.Seat, task templates.Task) (templates.Prompt, error) {
+func (p *Papers) Prompt(ctx context.Context, state sprints.State, seat calls.Assignee, task templates.Task) (templates.Prompt, error) {
 	prompt := templates.Prompt{Task: task, Role: seat.Role, Sprint: state, Story: state.Story(seat.Story)}
 	var err error
 	// The base's conventions count, so that no story rewrites its own reviewers' orders.

@@ -121,9 +121,9 @@ func Announce(ctx context.Context, c config.Config, note progress.Note) error {
 }
 
 // CheckReroutes holds each route to the rules for one in the configuration.
-func CheckReroutes(c config.Config, reroutes map[calls.Seat]config.Casting, root string) error {
+func CheckReroutes(c config.Config, reroutes map[calls.Assignee]config.AgentChoice, root string) error {
 	for seat, casting := range reroutes {
-		c.Roles = map[roles.Role]config.Casting{seat.Role: casting}
+		c.Roles = map[roles.Role]config.AgentChoice{seat.Role: casting}
 		if err := config.Validate(c); err != nil {
 			return err
 		}

@@ -143,7 +143,7 @@ func (m *model) title(what string, lane view.Lane) string {
 // transcriptPager keeps each call's lines together, though a panel's five come mixed.
 func (m *model) transcriptPager() *pager {
 	lane := m.current()
-	tail := m.Source.Tail(func(seat calls.Seat) bool { return seat.Story == lane.ID() })
+	tail := m.Source.Tail(func(seat calls.Assignee) bool { return seat.Story == lane.ID() })
 	var list [][]view.Line
 	places := map[calls.ID]int{}
 	return &pager{

@@ -29,6 +29,6 @@ and the audits, merges, decisions and events. It reads the journal, and judges n
 		if err != nil {
 			return err
 		}
-		return a.printJSON(standup.Dossier(standup.Driven, *limit))
+		return a.printJSON(standup.Evidence(standup.Driven, *limit))
 	})
 }

@@ -49,7 +49,7 @@ taken out. --follow waits for more until the sprint is closed or aborted.`,
 		if err != nil {
 			return err
 		}
-		return a.logs(ctx, source, flags, func(seat calls.Seat) bool {
+		return a.logs(ctx, source, flags, func(seat calls.Assignee) bool {
 			return (story == "" || seat.Story == story) && slices.Contains(roles, seat.Role)
 		})
 	})
@@ -67,7 +67,7 @@ func rolesNamed(name string) ([]roles.Role, error) {
 	return nil, fmt.Errorf("there is no role %q: choose %s or %s", templates.Line(name), view.Join(roles.All()), panelRoles)
 }
 
-func (a *app) logs(ctx context.Context, source *view.Source, flags logsFlags, wanted func(calls.Seat) bool) error {
+func (a *app) logs(ctx context.Context, source *view.Source, flags logsFlags, wanted func(calls.Assignee) bool) error {
 	tail := source.Tail(wanted)
 	var last calls.ID
 	err := poll(ctx, func() (bool, error) {
@@ -106,11 +106,11 @@ func (a *app) printPassage(passage view.Passage, last calls.ID, flags logsFlags)
 func (a *app) printEntries(passage view.Passage) error {
 	type line struct {
 		Call calls.ID `json:"call"`
-		calls.Seat
+		calls.Assignee
 		transcript.Entry
 	}
 	for _, entry := range passage.Entries {
-		if err := a.printJSONLine(line{passage.Call.ID, passage.Call.Seat, entry}); err != nil {
+		if err := a.printJSONLine(line{passage.Call.ID, passage.Call.Assignee, entry}); err != nil {
 			return err
 		}
 	}

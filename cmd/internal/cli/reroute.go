@@ -17,7 +17,7 @@ import (
 )
 
 func newReroute(a *app) *cobra.Command {
-	var casting config.Casting
+	var casting config.AgentChoice
 	cmd := &cobra.Command{
 		Use:     "reroute [sprint]",
 		Aliases: []string{"reroute-participant"},
@@ -34,10 +34,10 @@ route is checked first. The auditor is replaced only while paused, with a reason
 	cmd.Flags().StringVar(&casting.Effort, "effort", "", "its `effort`")
 	reason := reasonFlag(cmd)
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
-		if *role+*story == "" || casting == (config.Casting{}) {
+		if *role+*story == "" || casting == (config.AgentChoice{}) {
 			return errors.New("say whom to reroute, with --role or --story, and where to, with --agent, --model or --effort")
 		}
-		seat := calls.Seat{Role: cmp.Or(roles.Role(*role), roles.Implementer), Story: spelled(ctx, repo, id, backlog.StoryID(*story))}
+		seat := calls.Assignee{Role: cmp.Or(roles.Role(*role), roles.Implementer), Story: spelled(ctx, repo, id, backlog.StoryID(*story))}
 		state, err := steer.Reroute(ctx, repo, id, seat, casting, *reason)
 		return a.changed(ctx, repo, outcome{state, err})
 	})

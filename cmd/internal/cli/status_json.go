@@ -74,7 +74,7 @@ type storyStatus struct {
 }
 
 type callStatus struct {
-	calls.Seat
+	calls.Assignee
 	Agent string    `json:"agent"`
 	Since time.Time `json:"since"`
 }
@@ -102,7 +102,7 @@ func statusOf(s inspect.Standup) sprintStatus {
 		status.Stops = append(status.Stops, s.Questions()...)
 	}
 	for _, call := range view.Running(s) {
-		status.Running = append(status.Running, callStatus{call.Seat, call.Agent, call.Began})
+		status.Running = append(status.Running, callStatus{call.Assignee, call.Agent, call.Began})
 	}
 	for _, story := range s.Stories {
 		status.Stories = append(status.Stories, storyStatusOf(s, story))

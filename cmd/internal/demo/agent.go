@@ -18,7 +18,7 @@ import (
 
 // agent is one call of the scripted agent. It remembers nothing between calls.
 type agent struct {
-	calls.Seat
+	calls.Assignee
 	sprint sprints.ID
 	prompt string
 	script script
@@ -32,9 +32,9 @@ type agent struct {
 // and the working directory is the worktree. It returns the report.
 func Play(ctx context.Context, stdin io.Reader, pull bool) (report string, err error) {
 	a := agent{
-		Seat:   calls.Seat{Role: roles.Role(os.Getenv("SCRUM_ROLE")), Story: backlog.StoryID(os.Getenv("SCRUM_STORY"))},
-		sprint: sprints.ID(os.Getenv("SCRUM_SPRINT")),
-		pull:   pull,
+		Assignee: calls.Assignee{Role: roles.Role(os.Getenv("SCRUM_ROLE")), Story: backlog.StoryID(os.Getenv("SCRUM_STORY"))},
+		sprint:   sprints.ID(os.Getenv("SCRUM_SPRINT")),
+		pull:     pull,
 	}
 	usage := os.Getenv("SCRUM_USAGE_FILE")
 	if a.Role == "" || usage == "" {

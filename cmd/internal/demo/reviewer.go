@@ -36,7 +36,7 @@ func (a agent) try(ctx context.Context) ([]sighting, error) {
 		seen = append(seen, trial.judge(output, exit))
 	}
 	if len(seen) == 0 {
-		return nil, fmt.Errorf("the demo's script has no part for the %s", a.Seat)
+		return nil, fmt.Errorf("the demo's script has no part for the %s", a.Assignee)
 	}
 	return seen, nil
 }

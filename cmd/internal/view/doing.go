@@ -71,7 +71,7 @@ func RunningOn(s inspect.Standup, story backlog.StoryID) string {
 // Attempts counts the attempts at a story, the one under way too.
 func Attempts(s inspect.Standup, story *sprints.Story) int {
 	for _, call := range Running(s) {
-		if call.Seat == (calls.Seat{Role: roles.Implementer, Story: story.ID}) && !story.Round().Attempted {
+		if call.Assignee == (calls.Assignee{Role: roles.Implementer, Story: story.ID}) && !story.Round().Attempted {
 			return story.Attempts() + 1
 		}
 	}

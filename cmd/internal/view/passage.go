@@ -24,7 +24,7 @@ type Passage struct {
 
 // Heading names the passage's call.
 func (p Passage) Heading() Line {
-	who := fmt.Sprint(p.Call.Seat)
+	who := fmt.Sprint(p.Call.Assignee)
 	if p.Call.Nudge {
 		who += ", asked again for its verdict"
 	}

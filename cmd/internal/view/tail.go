@@ -13,7 +13,7 @@ import (
 // Tail reads the transcripts of some of a sprint's calls as they grow.
 type Tail struct {
 	source *Source
-	wanted func(calls.Seat) bool
+	wanted func(calls.Assignee) bool
 	calls  map[calls.ID]*tailed
 }
 
@@ -25,7 +25,7 @@ type tailed struct {
 }
 
 // Tail starts at the first call of the wanted seats.
-func (s *Source) Tail(wanted func(calls.Seat) bool) *Tail {
+func (s *Source) Tail(wanted func(calls.Assignee) bool) *Tail {
 	return &Tail{source: s, wanted: wanted, calls: map[calls.ID]*tailed{}}
 }
 
@@ -37,7 +37,7 @@ func (t *Tail) Next(take func(Passage) error) error {
 	t.source.mu.Unlock()
 
 	for _, call := range calls {
-		if !t.wanted(call.Seat) {
+		if !t.wanted(call.Assignee) {
 			continue
 		}
 		if t.calls[call.ID] == nil {

@@ -93,7 +93,7 @@ type Span struct {
 	Round      int
 	Start, End time.Duration
 	// Setback is why the story was sent back after it, if it was.
-	Setback *pipeline.Setback
+	Setback *pipeline.Rejection
 }
 
 // Wait is a stop, with the commands that lift it.

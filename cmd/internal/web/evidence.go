@@ -33,7 +33,7 @@ type criterion struct {
 }
 
 type setback struct {
-	pipeline.Setback
+	pipeline.Rejection
 	Round int
 }
 
@@ -61,7 +61,7 @@ func newStories(s view.Sprint) []story {
 		}
 		for n, round := range lane.Story.Rounds {
 			if back := round.Setback; back != nil {
-				one.Setbacks = append(one.Setbacks, setback{pipeline.Setback{Step: back.Step, Reason: view.Prose(back.Reason)}, n + 1})
+				one.Setbacks = append(one.Setbacks, setback{pipeline.Rejection{Step: back.Step, Reason: view.Prose(back.Reason)}, n + 1})
 			}
 		}
 		stories = append(stories, one)
