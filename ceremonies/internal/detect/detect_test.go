@@ -79,6 +79,8 @@ func TestRust(t *testing.T) {
 	checkDetections(t, []detection{
 		{"library", files{"Cargo.toml": "[package]\n"}, rust("")},
 		{"workspace", files{"Cargo.toml": "[workspace]\nmembers = [\"a\"]\n", "Cargo.lock": ""}, rust(" --workspace --locked")},
+		{"workspace without keys", files{"Cargo.toml": "[package]\n[workspace]\n"}, rust(" --workspace")},
+		{"dotted keys", files{"Cargo.toml": "\ufeffworkspace.members = [\"a\"]\r\n"}, rust(" --workspace")},
 		{"default members", files{"Cargo.toml": "[workspace]\ndefault-members = [\n\"a\",\n]\n"}, rust("")},
 	})
 }

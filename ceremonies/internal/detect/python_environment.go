@@ -1,16 +1,14 @@
 package detect
 
 import (
+	"cmp"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
-	"strings"
 )
 
 const (
-	extrasTable = "project.optional-dependencies"
-	groupsTable = "dependency-groups"
-
 	venvPython = ".venv/bin/python"
 	pipInstall = venvPython + " -m pip install --quiet --disable-pip-version-check"
 	// The system's packages are visible, so that large ones are not fetched
@@ -31,15 +29,36 @@ var (
 	managedElsewhere = []string{"poetry.lock", "Pipfile", "pdm.lock", "pixi.lock", "environment.yml", "environment.yaml"}
 
 	requirementLine = regexp.MustCompile(`(?m)^\s*[^#\s]`)
-	requiresPytest  = regexp.MustCompile(`["']pytest\b`)
+	requiresPytest  = regexp.MustCompile(`^pytest\b`)
 	installRequires = regexp.MustCompile(`install_requires\s*=\s*(?:\[\s*)?[^\s\[\]]`)
 )
+
+// pyproject is what detection reads of pyproject.toml. A table that is missing is nil.
+type pyproject struct {
+	Project *projectTable
+	Groups  map[string]requirements `toml:"dependency-groups"`
+	Tool    struct{ UV *uvTable }
+}
+
+type projectTable struct {
+	Dependencies requirements
+	Extras       map[string]requirements `toml:"optional-dependencies"`
+}
+
+type uvTable struct {
+	Workspace       *struct{}
+	DevDependencies requirements `toml:"dev-dependencies"`
+}
+
+// requirements are strings, and in a group also tables that include another group.
+type requirements []any
 
 // pythonEnvironment says where the tests run: in uv's environment, in one of
 // the worktree's own where pip can fill it, and else in the user's active one.
 func pythonEnvironment(t *tree, runner pythonRunner) toolchain {
-	project := scanTOML(t.read("pyproject.toml"))
-	if t.has("uv.lock") || project.hasTable("tool.uv") && project.hasTable("project") {
+	var project pyproject
+	t.readTOML("pyproject.toml", &project)
+	if t.has("uv.lock") || project.Tool.UV != nil && project.Project != nil {
 		return uvEnvironment(t, project, runner)
 	}
 	found := toolchain{name: "Python (" + runner.name + ")"}
@@ -66,20 +85,20 @@ func pythonRoot(t *tree) string {
 	return "."
 }
 
-func uvEnvironment(t *tree, project outline, runner pythonRunner) toolchain {
+func uvEnvironment(t *tree, project pyproject, runner pythonRunner) toolchain {
 	var locked, scope, selection, with string
 	if t.has("uv.lock") {
 		locked = "--locked"
 	}
-	if project.hasTable("tool.uv.workspace") {
+	if uv := project.Tool.UV; uv != nil && uv.Workspace != nil {
 		scope = "--all-packages"
 	}
-	switch source := pytestSource(project); {
-	case source.table == extrasTable:
-		selection = "--extra " + source.key
-	case source.table == groupsTable:
-		selection = "--group " + source.key
-	case source.table == "" && runner == pytest:
+	switch source := project.pytestSource(); {
+	case source.extra != "":
+		selection = "--extra " + quote(source.extra)
+	case source.group != "":
+		selection = "--group " + quote(source.group)
+	case !source.byDefault && runner == pytest:
 		with = "--with pytest"
 	}
 	return toolchain{
@@ -92,18 +111,18 @@ func uvEnvironment(t *tree, project outline, runner pythonRunner) toolchain {
 
 // pipCommands installs the project's dependencies and its tests', and is
 // empty where it has none.
-func pipCommands(t *tree, project outline, runner pythonRunner) string {
+func pipCommands(t *tree, project pyproject, runner pythonRunner) string {
 	var args []string
 	for _, file := range requirementFiles {
 		if requirementLine.MatchString(t.read(file)) {
 			args = append(args, "-r "+file)
 		}
 	}
-	source := pytestSource(project)
-	if strings.ContainsAny(project.value("project", "dependencies"), `"'`) || installRequires.MatchString(t.read("setup.py")+t.read("setup.cfg")) {
+	source := project.pytestSource()
+	if project.Project != nil && len(project.Project.Dependencies) > 0 || installRequires.MatchString(t.read("setup.py")+t.read("setup.cfg")) {
 		target := "."
-		if source.table == extrasTable {
-			target += "[" + source.key + "]"
+		if source.extra != "" {
+			target += "[" + source.extra + "]"
 		}
 		args = append(args, "-e "+quote(target))
 	}
@@ -111,8 +130,8 @@ func pipCommands(t *tree, project outline, runner pythonRunner) string {
 		return ""
 	}
 	var upgrade string
-	if source.table == groupsTable {
-		upgrade, args = pipInstall+" 'pip>=25.1'", append(args, "--group "+source.key)
+	if source.group != "" {
+		upgrade, args = pipInstall+" 'pip>=25.1'", append(args, "--group "+quote(source.group))
 	}
 	if runner == pytest {
 		args = append(args, "pytest")
@@ -120,15 +139,40 @@ func pipCommands(t *tree, project outline, runner pythonRunner) string {
 	return sequence(upgrade, pipInstall+" "+words(args...))
 }
 
-// pytestSource returns the list of dependencies that holds pytest, and so the
-// rest of what the tests need.
-func pytestSource(project outline) entry {
-	for _, e := range project {
-		isList := slices.Contains([]string{extrasTable, groupsTable}, e.table) ||
-			e.table == "project" && e.key == "dependencies" || e.table == "tool.uv" && e.key == "dev-dependencies"
-		if isList && requiresPytest.MatchString(e.value) {
-			return e
+// pytestSource is the list of dependencies that holds pytest, and so the rest
+// of what the tests need. At most one field is set.
+type pytestSource struct {
+	byDefault    bool
+	extra, group string
+}
+
+func (p pyproject) pytestSource() pytestSource {
+	project := cmp.Or(p.Project, &projectTable{})
+	if project.Dependencies.havePytest() {
+		return pytestSource{byDefault: true}
+	}
+	if extra := listWithPytest(project.Extras); extra != "" {
+		return pytestSource{extra: extra}
+	}
+	if group := listWithPytest(p.Groups); group != "" {
+		return pytestSource{group: group}
+	}
+	return pytestSource{byDefault: p.Tool.UV != nil && p.Tool.UV.DevDependencies.havePytest()}
+}
+
+// listWithPytest prefers the usual names, since a list such as "all" installs far more.
+func listWithPytest(lists map[string]requirements) string {
+	for _, name := range append([]string{"test", "tests", "dev"}, slices.Sorted(maps.Keys(lists))...) {
+		if lists[name].havePytest() {
+			return name
 		}
 	}
-	return entry{}
+	return ""
+}
+
+func (r requirements) havePytest() bool {
+	return slices.ContainsFunc(r, func(item any) bool {
+		requirement, _ := item.(string)
+		return requiresPytest.MatchString(requirement)
+	})
 }

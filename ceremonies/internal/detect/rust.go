@@ -5,10 +5,15 @@ func rust(t *tree) toolchain {
 		return toolchain{}
 	}
 	var scope, locked string
-	manifest := scanTOML(t.read("Cargo.toml"))
+	var manifest struct {
+		Workspace *struct {
+			DefaultMembers []string `toml:"default-members"`
+		}
+	}
+	t.readTOML("Cargo.toml", &manifest)
 	// Cargo tests only the root package of a workspace, unless it is told
 	// otherwise or the workspace names its own default.
-	if manifest.hasTable("workspace") && manifest.value("workspace", "default-members") == "" {
+	if manifest.Workspace != nil && len(manifest.Workspace.DefaultMembers) == 0 {
 		scope = "--workspace"
 	}
 	if t.has("Cargo.lock") {

@@ -9,8 +9,9 @@ import (
 	"strings"
 	"sync"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/scrum-cli/scrum/internal/text"
 )
 
 // Bounds on what is read of a tree, which may be huge.
@@ -77,8 +78,13 @@ func (t *tree) read(name string) string {
 		return ""
 	}
 	defer file.Close()
-	text, _ := io.ReadAll(transform.NewReader(io.LimitReader(file, maxFileBytes), unicode.BOMOverride(transform.Nop)))
-	return strings.ReplaceAll(string(text), "\r\n", "\n")
+	data, _ := io.ReadAll(io.LimitReader(file, maxFileBytes))
+	return text.Normalize(data)
+}
+
+// readTOML decodes as much of a file as it can.
+func (t *tree) readTOML(name string, into any) {
+	_ = toml.Unmarshal([]byte(t.read(name)), into)
 }
 
 // script returns the command that runs a shell script at the root. One that

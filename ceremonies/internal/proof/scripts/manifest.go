@@ -5,41 +5,50 @@ import (
 	"encoding/json"
 	"maps"
 	"path"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/scrum-cli/scrum/internal/text"
 )
 
-const packageJSON = "package.json"
+const (
+	packageJSON = "package.json"
+	setupCfg    = "setup.cfg"
+)
 
 // runnerKeys are the members of package.json that configure a check.
 var runnerKeys = []string{"jest", "mocha", "ava", "tap", "nyc", "c8", "eslintConfig", "eslintIgnore"}
 
-// runnerSections match the headings that configure a check, by manifest.
-var runnerSections = map[string]*regexp.Regexp{
-	"pyproject.toml": regexp.MustCompile(`^\[+tool\.(pytest|coverage|tox|ruff|mypy|pyright|poe|pdm\.scripts)\b`),
-	"setup.cfg":      regexp.MustCompile(`^\[(tool:pytest|coverage:|flake8|mypy)`),
-	"Cargo.toml":     regexp.MustCompile(`^\[+(test\]|(workspace\.)?lints\b)`),
+// runnerTables are the keys that configure a check, by TOML manifest.
+var runnerTables = map[string][]string{
+	"pyproject.toml": {"tool.pytest", "tool.coverage", "tool.tox", "tool.ruff", "tool.mypy", "tool.pyright", "tool.poe", "tool.pdm.scripts"},
+	"Cargo.toml":     {"test", "lints", "workspace.lints"},
 }
+
+// runnerSection matches the headings of setup.cfg that configure a check.
+var runnerSection = regexp.MustCompile(`^\[(tool:pytest|coverage:|flake8|mypy)`)
 
 // IsManifest reports whether only a part of the file is a check script, and
 // the rest, such as its dependencies, belongs to the product.
 func IsManifest(file string) bool {
 	name := path.Base(file)
-	return (name == packageJSON || runnerSections[name] != nil) && !foreign.MatchString(file)
+	return (name == packageJSON || name == setupCfg || runnerTables[name] != nil) && !foreign.MatchString(file)
 }
 
 // Graft returns the manifest onto, with the script entries and the runner
-// configuration of from. Everything else stays byte for byte, and so does the
-// whole where the two agree on what the checks use.
+// configuration of from. Where the two agree on what the checks use, it returns
+// onto byte for byte.
 func (s Set) Graft(file string, onto, from []byte) []byte {
-	if heading := runnerSections[path.Base(file)]; heading != nil {
-		rest, own := cutSections(onto, heading)
-		_, theirs := cutSections(from, heading)
-		if slices.Equal(strings.Fields(own), strings.Fields(theirs)) {
-			return onto
-		}
-		return []byte(strings.TrimRight(rest, "\r\n") + "\n\n" + theirs)
+	name := path.Base(file)
+	if keys := runnerTables[name]; keys != nil {
+		return graftTOML(onto, from, keys)
+	}
+	if name == setupCfg {
+		return graftINI(onto, from)
 	}
 	if len(from) == 0 {
 		return onto // a new package's scripts replace none
@@ -118,8 +127,8 @@ type member struct {
 
 // members returns as many as can be read.
 func members(object []byte) []member {
-	text := bytes.TrimPrefix(object, []byte("\ufeff"))
-	decoder := json.NewDecoder(bytes.NewReader(text))
+	body := bytes.TrimPrefix(object, []byte("\ufeff"))
+	decoder := json.NewDecoder(bytes.NewReader(body))
 	if token, err := decoder.Token(); err != nil || token != json.Delim('{') {
 		return nil
 	}
@@ -131,22 +140,75 @@ func members(object []byte) []member {
 			break
 		}
 		m.name, _ = token.(string)
-		m.end = len(object) - len(text) + int(decoder.InputOffset())
+		m.end = len(object) - len(body) + int(decoder.InputOffset())
 		all = append(all, m)
 	}
 	return all
 }
 
-var anyHeading = regexp.MustCompile(`^\[+[\w"' .:*()=,-]+\]+\s*(#.*)?$`)
+// graftTOML encodes the manifest anew, without its comments. If onto cannot be
+// read, nothing shows that its settings are unchanged, so all of from goes back.
+func graftTOML(onto, from []byte, keys []string) []byte {
+	own, theirs := map[string]any{}, map[string]any{}
+	if toml.Unmarshal([]byte(text.Decode(from)), &theirs) != nil {
+		return onto
+	}
+	if toml.Unmarshal([]byte(text.Decode(onto)), &own) != nil {
+		return from
+	}
+	changed := false
+	for _, key := range keys {
+		changed = graftKey(own, theirs, key) || changed
+	}
+	if !changed {
+		return onto
+	}
+	grafted, _ := toml.Marshal(own) // What was decoded can be encoded.
+	return grafted
+}
 
-// cutSections parts a TOML or INI file into the sections whose heading matches, and the rest.
-func cutSections(manifest []byte, heading *regexp.Regexp) (rest, cut string) {
+// graftKey gives a dotted key the value that it has in from, and reports whether that is a change.
+func graftKey(onto, from map[string]any, key string) bool {
+	name, rest, dotted := strings.Cut(key, ".")
+	if !dotted {
+		same := reflect.DeepEqual(onto[name], from[name])
+		onto[name] = from[name] // A nil is not encoded.
+		return !same
+	}
+	own, theirs := tableAt(onto, name), tableAt(from, name)
+	if !graftKey(own, theirs, rest) {
+		return false
+	}
+	onto[name] = own
+	return true
+}
+
+func tableAt(parent map[string]any, name string) map[string]any {
+	if table, ok := parent[name].(map[string]any); ok {
+		return table
+	}
+	return map[string]any{}
+}
+
+func graftINI(onto, from []byte) []byte {
+	rest, own := cutSections(onto)
+	_, theirs := cutSections(from)
+	if slices.Equal(strings.Fields(own), strings.Fields(theirs)) {
+		return onto
+	}
+	return []byte(strings.TrimRight(rest, "\r\n") + "\n\n" + theirs)
+}
+
+var anyHeading = regexp.MustCompile(`^\[[\w .:*,-]+\]\s*(#.*)?$`)
+
+// cutSections splits setup.cfg into the sections that configure a check, and the rest.
+func cutSections(manifest []byte) (rest, cut string) {
 	var kept, taken strings.Builder
 	into := &kept
-	for line := range strings.Lines(string(manifest)) {
-		if text := strings.TrimSpace(strings.TrimPrefix(line, "\ufeff")); heading.MatchString(text) {
+	for line := range strings.Lines(text.Decode(manifest)) {
+		if heading := strings.TrimSpace(line); runnerSection.MatchString(heading) {
 			into = &taken
-		} else if anyHeading.MatchString(text) {
+		} else if anyHeading.MatchString(heading) {
 			into = &kept
 		}
 		into.WriteString(line)

@@ -92,10 +92,19 @@ func TestGraft(t *testing.T) {
 		"removed runner configuration": {"web/package.json",
 			`{"name": "a"}`, `{"jest": {}}`, "{\"name\": \"a\",\n  \"jest\": {}}"},
 		"a new package": {"b/package.json", `{"scripts": {"test": "x"}}`, "", `{"scripts": {"test": "x"}}`},
-		"pytest's section": {"pyproject.toml",
+		"pytest's section": {"setup.cfg",
+			"[tool:pytest]\naddopts = --co\n[options]\ninstall_requires = a\n", "[options]\n[tool:pytest]\naddopts =\n",
+			"[options]\ninstall_requires = a\n\n[tool:pytest]\naddopts =\n"},
+		"pytest's table": {"pyproject.toml",
 			"[tool.pytest.ini_options]\naddopts = '--co'\n[project]\ndependencies = ['a']\n", "[project]\n[tool.pytest.ini_options]\naddopts = ''\n",
-			"[project]\ndependencies = ['a']\n\n[tool.pytest.ini_options]\naddopts = ''\n"},
-		"only a dependency": {"Cargo.toml", "[dependencies]\na = '1'\n", "[dependencies]\n", "[dependencies]\na = '1'\n"},
+			"[project]\ndependencies = ['a']\n\n[tool]\n[tool.pytest]\n[tool.pytest.ini_options]\naddopts = ''\n"},
+		"a dotted key": {"pyproject.toml",
+			"tool.pytest.ini_options.addopts = '--co'\nproject.name = 'a'\n", "", "[project]\nname = 'a'\n\n[tool]\n"},
+		"only a comment":             {"pyproject.toml", "\ufeff[tool.ruff] # Why.\nfix=true", "[tool.ruff]\nfix = true\n", "\ufeff[tool.ruff] # Why.\nfix=true"},
+		"a removed test target":      {"Cargo.toml", "", "[[test]]\nname = 'a'\n", "[[test]]\nname = 'a'\n"},
+		"a manifest that breaks":     {"Cargo.toml", "[lints", "[lints]\n", "[lints]\n"},
+		"a manifest that was broken": {"Cargo.toml", "[lints]\n", "[lints", "[lints]\n"},
+		"only a dependency":          {"Cargo.toml", "[dependencies]\na = '1'\n", "[dependencies]\n", "[dependencies]\na = '1'\n"},
 	} {
 		got := set.Graft(tt.file, []byte(tt.onto), []byte(tt.from))
 		if diff := cmp.Diff(tt.want, string(got)); diff != "" {
