@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/scrum-cli/scrum/internal/shell"
 )
 
 const (
@@ -108,7 +110,7 @@ func (w *Worktree) shareHook(path string) error {
 	case err != nil || filepath.Ext(path) == ".sample":
 		return nil
 	case info.Mode().IsRegular() && info.Mode()&0o111 != 0 && filepath.Ext(path) == "":
-		return replaceFile(own, []byte("#!/bin/sh\nexec '"+strings.ReplaceAll(path, "'", `'\''`)+"' \"$@\"\n"), 0o755)
+		return replaceFile(own, []byte("#!/bin/sh\nexec "+shell.Quote(path)+" \"$@\"\n"), 0o755)
 	default:
 		// A hook may look for its helpers under the git directory.
 		return os.Symlink(path, own)

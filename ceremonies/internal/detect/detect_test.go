@@ -133,6 +133,9 @@ func TestMake(t *testing.T) {
 		{"links and runs", makefile("test: test.c\n\tcc -o test $<\n\t./test\n"), runs("make test")},
 		{"only declared", makefile(".PHONY: test\nall:\n\tcc a.c\n"), summary{}},
 		{"only a message", makefile("test:\n\t@echo \"none; yet\"\nall:\n\tcc a.c\n"), summary{}},
+		{"a message and a comment", makefile("test:\n\t@# Later; maybe.\n\t-@echo $(NAME) has none\n"), summary{}},
+		{"a loop", makefile("test:\n\t@echo go\n\tfor t in $$(ls t); do $$t; done\n"), runs("make test")},
+		{"a variable runs", makefile("test:\n\t$(PYTEST)\n"), runs("make test")},
 		{"variables", makefile("test := 1\ncheck: V=1\ntests ::= 2\n"), summary{}},
 		{"another target", makefile("test-e2e:\n\t./t\n# test: a\n"), summary{}},
 	})

@@ -6,6 +6,8 @@ import (
 	"path"
 	"regexp"
 	"strings"
+
+	"github.com/scrum-cli/scrum/internal/shell"
 )
 
 var (
@@ -53,7 +55,7 @@ func workspacePackages(work string) string {
 		for line := range strings.Lines(use[1] + use[2]) {
 			dir := strings.Trim(line, " \t\n\"`")
 			if dir != "" && fs.ValidPath(path.Clean(dir)) {
-				patterns = append(patterns, quote("./"+path.Join(dir, "...")))
+				patterns = append(patterns, shell.Quote("./"+path.Join(dir, "...")))
 			}
 		}
 	}

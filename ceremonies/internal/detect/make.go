@@ -9,6 +9,8 @@ import (
 var (
 	// makeRule captures targets, prerequisites and recipe. An = marks a variable.
 	makeRule = regexp.MustCompile(`(?m)^([^\s:=#][^:=#\n]*)::?([^=;#\n]*)(?:#.*|;(.*))?$((?:\n(?:\t.*|#.*)?$)*)`)
+	// recipeMarks begin a line of a recipe, and are for make and not the shell.
+	recipeMarks = regexp.MustCompile(`(?m)^[\t @+-]+`)
 	// linksTarget is a recipe that only makes a program of the target's name.
 	linksTarget = regexp.MustCompile(`^[^\n;&]*-o (?:\$@|test|check)(?: [^\n;&]*)?$`)
 )
@@ -56,5 +58,5 @@ func (r rule) works() bool {
 	if linksTarget.MatchString(strings.TrimSpace(r.recipe)) {
 		return false
 	}
-	return len(r.needs) > 0 || !inert(r.recipe)
+	return len(r.needs) > 0 || !inert(recipeMarks.ReplaceAllString(r.recipe, ""))
 }

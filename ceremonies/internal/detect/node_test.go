@@ -41,6 +41,9 @@ func TestNodeScripts(t *testing.T) {
 	checkDetections(t, []detection{
 		{"no dependencies", scripts(`"test": "node --test"`), runs("test")},
 		{"placeholder", scripts(`"test": "echo \"Error: no test specified\" && exit 1"`), summary{}},
+		{"placeholder on stderr", scripts(`"test": "echo none >&2; exit 1"`), summary{}},
+		{"watches with a redirection", scripts(`"test": "vitest watch 2>&1"`), runs("test -- --run")},
+		{"quoted flag", scripts(`"test": "jest -t 'with --watch on'"`), runs("test")},
 		{"always passes", scripts(`"test": "exit 0"`), summary{}},
 		{"no script", scripts(`"build": "tsc"`), summary{}},
 		{"broken file", scripts(`"test": "jest",`), summary{}},

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/scrum-cli/scrum/internal/shell"
 )
 
 // sampledTests is how many test files are read to tell unittest from pytest.
@@ -58,7 +60,7 @@ func runnerOf(t *tree, tests []string) pythonRunner {
 	if !ok {
 		return pytest
 	}
-	return pythonRunner{"unittest", "-m unittest discover -s " + quote(start)}
+	return pythonRunner{"unittest", "-m unittest discover -s " + shell.Quote(start)}
 }
 
 // discoveryStart returns the one folder from which unittest finds all the

@@ -6,6 +6,8 @@ import (
 	"path"
 	"regexp"
 	"slices"
+
+	"github.com/scrum-cli/scrum/internal/shell"
 )
 
 const (
@@ -95,9 +97,9 @@ func uvEnvironment(t *tree, project pyproject, runner pythonRunner) toolchain {
 	}
 	switch source := project.pytestSource(); {
 	case source.extra != "":
-		selection = "--extra " + quote(source.extra)
+		selection = "--extra " + shell.Quote(source.extra)
 	case source.group != "":
-		selection = "--group " + quote(source.group)
+		selection = "--group " + shell.Quote(source.group)
 	case !source.byDefault && runner == pytest:
 		with = "--with pytest"
 	}
@@ -124,14 +126,14 @@ func pipCommands(t *tree, project pyproject, runner pythonRunner) string {
 		if source.extra != "" {
 			target += "[" + source.extra + "]"
 		}
-		args = append(args, "-e "+quote(target))
+		args = append(args, "-e "+shell.Quote(target))
 	}
 	if len(args) == 0 {
 		return ""
 	}
 	var upgrade string
 	if source.group != "" {
-		upgrade, args = pipInstall+" 'pip>=25.1'", append(args, "--group "+quote(source.group))
+		upgrade, args = pipInstall+" 'pip>=25.1'", append(args, "--group "+shell.Quote(source.group))
 	}
 	if runner == pytest {
 		args = append(args, "pytest")

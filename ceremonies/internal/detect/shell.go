@@ -1,18 +1,14 @@
 package detect
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/scrum-cli/scrum/internal/shell"
 )
 
-var (
-	plainWord = regexp.MustCompile(`^[\w./@+-]+$`)
-	// inertCommand runs no test. It may be what a generator left as a reminder.
-	inertCommand = regexp.MustCompile(`^[\s@+-]*(?:(?:echo|printf|exit|true|false|:)(?:\s.*)?|#.*)?$`)
-	quotedText   = regexp.MustCompile(`"[^"]*"|'[^']*'`)
-	separator    = regexp.MustCompile(`[;&|\n]+`)
-)
+// inertCommands run no test. They may be what a generator left as a reminder.
+var inertCommands = []string{"echo", "printf", "exit", "true", "false", ":"}
 
 // words joins the parts of a command, leaving out the empty ones.
 func words(parts ...string) string { return joinPresent(parts, " ") }
@@ -24,20 +20,25 @@ func joinPresent(parts []string, separator string) string {
 	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(s string) bool { return s == "" }), separator)
 }
 
-// quote makes one shell word of a name that the tree supplied.
-func quote(word string) string {
-	if plainWord.MatchString(word) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-}
-
-// commands splits a script into its simple commands, without their quoted text.
+// commands returns a script's simple commands, without the arguments that are
+// quoted phrases. A script that cannot be parsed counts as one command.
 func commands(script string) []string {
-	return separator.Split(quotedText.ReplaceAllString(script, `""`), -1)
+	parsed, err := shell.Parse(script)
+	if err != nil || len(parsed.Commands) == 0 {
+		return []string{script}
+	}
+	var lines []string
+	for _, command := range parsed.Commands {
+		args := slices.DeleteFunc(command.Args, func(arg string) bool { return strings.Contains(arg, " ") })
+		lines = append(lines, words(args...))
+	}
+	return lines
 }
 
 // inert reports whether a script does nothing but print and exit.
 func inert(script string) bool {
-	return !slices.ContainsFunc(commands(script), func(c string) bool { return !inertCommand.MatchString(c) })
+	parsed, err := shell.Parse(script)
+	return err == nil && !slices.ContainsFunc(parsed.Commands, func(command shell.Command) bool {
+		return len(command.Args) == 0 || !slices.Contains(inertCommands, command.Args[0])
+	})
 }

@@ -4,28 +4,38 @@ import (
 	"bytes"
 	"encoding/json"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/internal/shell"
 )
 
-var (
-	goTest = regexp.MustCompile(`((?:^|&&|;)\s*(?:\w+=\S*\s+)*go\s+test)(\s|$)`)
-	// Something else may read the output, or a flag rules out a leading -json.
-	keepAsIs = regexp.MustCompile("[|<>`]|\\$\\(|\\s--?(json|c|C)\\b")
-)
+// rulesOutJSON matches the flags of go test that cannot follow a leading -json.
+var rulesOutJSON = regexp.MustCompile(`^--?(json|c|C)\b`)
 
 // Command rewrites a test command so that it reports single tests, where that
 // cannot change whether it passes: a plain go test gains -json, and a plain
 // pytest a fuller summary. Any other command is returned as it is.
 func Command(command string) string {
-	if trimmed := strings.TrimSpace(command); isPytest(trimmed) {
-		return trimmed + " " + pytestFlag
-	}
-	if keepAsIs.MatchString(command) {
+	trimmed := strings.TrimRight(command, " \t\r\n")
+	script, err := shell.Parse(trimmed)
+	if err != nil {
 		return command
 	}
-	return goTest.ReplaceAllString(command, "$1 -json$2")
+	if endsInLonePytest(script, len(trimmed)) {
+		return trimmed + " " + pytestFlag
+	}
+	if !script.Simple {
+		return command // Something else may read the output.
+	}
+	for _, c := range slices.Backward(script.Commands) {
+		isGoTest := len(c.Args) >= 2 && c.Args[0] == "go" && c.Args[1] == "test"
+		if isGoTest && !slices.ContainsFunc(c.Args, rulesOutJSON.MatchString) {
+			command = command[:c.Ends[1]] + " -json" + command[c.Ends[1]:]
+		}
+	}
+	return command
 }
 
 // Plain turns the events of go test -json back into the text that they carry,

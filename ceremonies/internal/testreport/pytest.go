@@ -1,10 +1,13 @@
 package testreport
 
 import (
+	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/internal/shell"
 )
 
 // pytestFlag has pytest's short summary list what passed, besides what failed.
@@ -12,18 +15,29 @@ import (
 const pytestFlag = "-rpfE"
 
 var (
-	// A command that does anything else may hide a second pytest, whose summary would lack the passes.
-	lonePytest = regexp.MustCompile(`^(cd [\w./-]+ && )?(\w+=[^\s;&|]* +)*((uv|poetry|pdm|pipenv|hatch) run( +[\w=.-]+)* +)?` +
-		`([\w./-]*python[\d.]* +-m +|[\w./-]*/)?pytest( [^;&|<>#\\\n]*)?$`)
-	endOfFlags = regexp.MustCompile(`\s--(\s|$)`)
+	environmentManagers = []string{"uv", "poetry", "pdm", "pipenv", "hatch"}
 
 	colour        = regexp.MustCompile("\x1b\\[[0-9;]*m")
 	pytestHeading = regexp.MustCompile(`^_+ (?:ERROR at \w+ of )?(\S{2}.*) _+$`)
 	pytestResult  = regexp.MustCompile(`^(PASSED|FAILED|ERROR) (.+?)::((?:\w+::)*)([^\[]+?(?:\[.*?\])?)(?: - (.*))?$`)
 )
 
-func isPytest(command string) bool {
-	return lonePytest.MatchString(command) && !endOfFlags.MatchString(command)
+// endsInLonePytest reports whether a flag added at the script's end reaches
+// pytest. A script that does more than cd before that may hide a second pytest,
+// whose summary would lack the passes.
+func endsInLonePytest(script shell.Script, end int) bool {
+	commands := slices.DeleteFunc(slices.Clone(script.Commands), func(c shell.Command) bool { return slices.Index(c.Args, "cd") == 0 })
+	return len(commands) == 1 && slices.Contains(commands[0].Ends, end) && runsPytest(commands[0].Args)
+}
+
+func runsPytest(args []string) bool {
+	at := slices.IndexFunc(args, func(arg string) bool { return path.Base(arg) == "pytest" })
+	if at < 0 || slices.Contains(args, "--") {
+		return false
+	}
+	asModule := at == 2 && strings.HasPrefix(path.Base(args[0]), "python") && args[1] == "-m"
+	managed := at >= 2 && slices.Contains(environmentManagers, args[0]) && args[1] == "run"
+	return at == 0 || asModule || managed
 }
 
 // Rejected reports whether a command failed only for the flag that Command

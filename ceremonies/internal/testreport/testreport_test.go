@@ -113,6 +113,9 @@ func TestCommand(t *testing.T) {
 		"go test":                                                 "go test -json",
 		"CGO_ENABLED=0 go test -count=1 ./...":                    "CGO_ENABLED=0 go test -json -count=1 ./...",
 		"go vet ./... && go test -cover ./...":                    "go vet ./... && go test -json -cover ./...",
+		"go test -run 'A|B' ./...":                                "go test -json -run 'A|B' ./...",
+		"make -C a\n(cd a; go test); go test .":                   "make -C a\n(cd a; go test -json); go test -json .",
+		"P=$(pwd) Q='a b' pytest -k 'n>1'":                        "P=$(pwd) Q='a b' pytest -k 'n>1' -rpfE",
 		"cd api && .venv/bin/pytest -ra\n":                        "cd api && .venv/bin/pytest -ra -rpfE",
 		`P="$PWD${P:+:$P}" uv run --with pytest python -m pytest`: `P="$PWD${P:+:$P}" uv run --with pytest python -m pytest -rpfE`,
 	} {
@@ -123,6 +126,7 @@ func TestCommand(t *testing.T) {
 	for _, command := range []string{
 		"go test -json ./...", "go test ./... | grep -v '^ok'", "go test ./... > out", "go test -C sub ./...",
 		`test -n "$(cd x; go test .)"`, "cargo test", "echo go test", "make test",
+		`echo "lint; go test next"`, "go test || true", "go test '", "pytest >log", "pytest &", "",
 		"pytest | tee log", "pytest && make e2e", "pytest -- tests", "pytest # all", "sh -c 'python -m pytest -q'", "echo pytest",
 	} {
 		if got := Command(command); got != command {

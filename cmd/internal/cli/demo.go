@@ -12,8 +12,8 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies"
 	"github.com/scrum-cli/scrum/cmd/internal/demo"
-	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/shell"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -141,7 +141,7 @@ func (a *app) finishDemo(ctx context.Context, repo *gitops.Repository, end outco
 	case end.state.ID != "" && hub != nil:
 		fmt.Fprint(a.stdout, "The fake GitHub ends with the demo, so this sprint cannot be resumed: run the demo again.\n\n")
 	case end.state.ID != "":
-		fmt.Fprintf(a.stdout, "The demo's project, where those commands work: cd %s\n\n", view.Quote(a.dir))
+		fmt.Fprintf(a.stdout, "The demo's project, where those commands work: cd %s\n\n", shell.Quote(a.dir))
 	}
 	fmt.Fprint(a.stdout, text[last:])
 	return err
@@ -156,7 +156,7 @@ func printDemoClosing(w io.Writer, state sprints.State, folder string) {
 			}
 		}
 	}
-	fmt.Fprintf(w, "\nTo look around:\n\n  cd %s\n", view.Quote(folder))
+	fmt.Fprintf(w, "\nTo look around:\n\n  cd %s\n", shell.Quote(folder))
 	table := newTable(w)
 	fmt.Fprint(table, "  scrum status\t# how each story ended\n")
 	fmt.Fprintf(table, "  scrum verify %s\t# check the tag against the evidence\n", state.ID.Tag())

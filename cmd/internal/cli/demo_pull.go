@@ -5,7 +5,7 @@ import (
 	"io"
 
 	"github.com/scrum-cli/scrum/cmd/internal/demo"
-	"github.com/scrum-cli/scrum/cmd/internal/view"
+	"github.com/scrum-cli/scrum/internal/shell"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -39,6 +39,6 @@ func pullMoment(fact sprints.Fact, state sprints.State) string {
 
 func printDemoPullClosing(w io.Writer, state sprints.State, hub *demo.GitHub, folder string) {
 	fmt.Fprintf(w, "The agents and GitHub were scripted, and the fake is gone now. On the pull request:\n\n%s", hub.Conversation())
-	fmt.Fprintf(w, "\nTo look around:\n\n  cd %s\n  scrum verify %s\n", view.Quote(folder), state.ID.Tag())
+	fmt.Fprintf(w, "\nTo look around:\n\n  cd %s\n  scrum verify %s\n", shell.Quote(folder), state.ID.Tag())
 	fmt.Fprint(w, "\nThen, in a clone of your own: scrum \"<goal>\" --pr\n\n")
 }

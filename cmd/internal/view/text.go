@@ -89,16 +89,6 @@ func Join[T ~string](ids []T) string {
 	return strings.Join(names, ", ")
 }
 
-var plainWord = regexp.MustCompile(`^[\w./][\w./-]*$`)
-
-// Quote quotes a word for a command that the user will paste.
-func Quote(word string) string {
-	if plainWord.MatchString(word) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-}
-
 // Steers reports whether a character can move a terminal's cursor or reorder its text.
 func Steers(r rune) bool {
 	return unicode.In(r, unicode.Cc, unicode.Bidi_Control) && r != '\n' && r != '\t'

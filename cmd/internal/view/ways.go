@@ -7,6 +7,7 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/shell"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/config"
@@ -45,7 +46,7 @@ func (c Commands) Resume() string {
 func (c Commands) answer(story backlog.StoryID, choice sprints.Choice) string {
 	command := c.Line("answer")
 	if story != "" {
-		command += " --story " + Quote(string(story))
+		command += " --story " + shell.Quote(string(story))
 	}
 	return command + " " + choice.Usage()
 }

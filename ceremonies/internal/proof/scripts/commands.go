@@ -1,10 +1,13 @@
 package scripts
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/scrum-cli/scrum/internal/shell"
 )
 
 // source is text that holds commands.
@@ -17,47 +20,94 @@ type source struct {
 }
 
 var (
-	comment = regexp.MustCompile(`(?m)(^|\s)#.*`)
-	// A computed folder is nearly always the script's own, or the root.
-	computedDir  = regexp.MustCompile(`(\$\([^()]*\)|\$\{[^}]*\}|\$\w+)/`)
-	unquote      = strings.NewReplacer(`"`, "", "'", "", "\\\r\n", " ", "\\\n", " ", "$(MAKE)", "make", "<", " ", ">", " >")
-	pipedToShell = regexp.MustCompile(`\bcat +(\S+) *\| *((ba|da|z|k)?sh)\b`)
-	separator    = regexp.MustCompile("[\n;&|(){}\\[\\],`]")
-	prefixWord   = regexp.MustCompile(`^(\w+=.*|!|if|then|else|do|while|until|exec|env|time|command)$`)
-	interpreter  = regexp.MustCompile(`^((ba|da|z|k)?sh|node|tsx|ts-node|python[\d.]*|ruby|perl|php|source)$`)
+	// A computed directory is nearly always the script's own, or the root.
+	computedDir = regexp.MustCompile(`\$+\{?\w*\}?/`)
+	// takesScript matches a word that is followed by a script.
+	takesScript = regexp.MustCompile(`^(-[a-z]*c|eval|<<)$`)
+	prefixWord  = regexp.MustCompile(`^(\w+=.*|!|if|then|else|do|while|until|exec|env|time|command)$`)
+	interpreter = regexp.MustCompile(`^((ba|da|z|k)?sh|node|tsx|ts-node|python[\d.]*|ruby|perl|php|source)$`)
 	// valueFlag matches an interpreter's flag that takes the next word.
 	valueFlag  = regexp.MustCompile(`^([-+][a-z]*[oO]|-[rIWX]|--(require|import|loader|rcfile|init-file))$`)
 	wrapper    = regexp.MustCompile(`^(timeout|nice|nohup|stdbuf|sudo|xvfb-run)$`)
 	configFlag = regexp.MustCompile(`^(-c|-f|-p|--(config|config-file|rcfile|project|file|makefile))$`)
 	configFile = regexp.MustCompile(`(?i)\.(json|ya?ml|toml|ini|cfg)$|conf|rc(\.\w+)?$|makefile`)
 	// For these, -f and -p mean something else. A lone -f is what is left of [ -f x ].
-	fileCommand = regexp.MustCompile(`^(f|test|rm|cp|mv|git)$`)
+	fileCommand = regexp.MustCompile(`^(f|\[|test|rm|cp|mv|git)$`)
 )
 
 func isConfig(file string) bool {
 	return configFile.MatchString(path.Base(file)) && !IsManifest(file) && !inProduct(file)
 }
 
-// scan is no shell parser: it needs only the words, and which of them are run.
+// scan needs only the words, and which of them are run.
 func (f *finder) scan(src source) {
-	text := unquote.Replace(comment.ReplaceAllString(src.text, ""))
-	text = pipedToShell.ReplaceAllString(text, "$2 $1")
+	split := names
+	if src.shell {
+		split = shellCommands
+	}
 	dirs := []string{src.dir, "."}
-	for _, command := range separator.Split(computedDir.ReplaceAllString(text, "./"), -1) {
-		words := strings.Fields(command)
+	for _, words := range split(strings.ReplaceAll(src.text, "$(MAKE)", "make")) {
 		for len(words) > 0 && prefixWord.MatchString(words[0]) {
 			words = words[1:]
 		}
 		if len(words) == 0 {
 			continue
 		}
-		words[0] = strings.TrimLeft(words[0], "@+-")
+		for i, word := range words {
+			words[i] = computedDir.ReplaceAllString(word, "./")
+		}
+		// In a Makefile, marks and variables such as $(Q) may come before the name.
+		words[0] = cmp.Or(strings.TrimLeft(words[0], "@+-$"), "$")
 		if words[0] == "cd" && len(words) > 1 {
 			dirs = append(dirs, path.Join(src.dir, words[1]), words[1])
 		}
 		f.noteTools(words)
 		f.noteFiles(src, dirs, words)
 	}
+}
+
+var joinLines = strings.NewReplacer("\\\r\n", " ", "\\\n", " ")
+
+// shellCommands returns the words of each command, also of those in quotes. Text
+// that is not shell as a whole, such as a Makefile, is read line by line.
+func shellCommands(script string) (commands [][]string) {
+	lists, err := shell.WordLists(script)
+	if err != nil && !strings.Contains(strings.TrimSpace(script), "\n") {
+		return names(script)
+	}
+	if err != nil {
+		for line := range strings.Lines(joinLines.Replace(script)) {
+			commands = append(commands, shellCommands(strings.TrimLeft(line, "\t @+-"))...)
+		}
+		return commands
+	}
+	for _, words := range lists {
+		commands = append(commands, words)
+		for i, word := range words[1:] {
+			switch {
+			case !strings.ContainsAny(word, " \n,;&|"):
+			case takesScript.MatchString(words[i]):
+				commands = append(commands, shellCommands(word)...)
+			default:
+				commands = append(commands, names(": "+word)...)
+			}
+		}
+	}
+	return commands
+}
+
+var (
+	comment     = regexp.MustCompile(`(?m)(^|\s)#.*`)
+	punctuation = regexp.MustCompile("[\n;&|(){}\\[\\],`]")
+	unquote     = strings.NewReplacer(`"`, "", "'", "", "<", " ", ">", " >")
+)
+
+// names splits text in any language into runs of words, which may name files.
+func names(code string) (runs [][]string) {
+	for _, run := range punctuation.Split(unquote.Replace(comment.ReplaceAllString(code, "")), -1) {
+		runs = append(runs, strings.Fields(run))
+	}
+	return runs
 }
 
 func (f *finder) noteFiles(src source, dirs, words []string) {
@@ -105,6 +155,9 @@ func executed(words []string, i int) bool {
 			return false
 		case interpreter.MatchString(path.Base(word)):
 			return true
+		case at == 0 && word == "$":
+			// A variable such as $PYTHON names the program.
+			return isPath(words[i]) && slices.Contains(callable, path.Ext(words[i]))
 		case strings.IndexAny(word, "-+>") != 0 && (at == 0 || !valueFlag.MatchString(words[at-1])):
 			return false
 		}

@@ -28,7 +28,7 @@ var project = map[string]string{
 
 	"src/check.sh": "", "app.sh": "", "tool.js": "", "tests/run.sh": "sh tests/a.sh", "tests/a.sh": "sh app.sh",
 	"outer.sh": "sh src/check.sh; sh src/main.sh; sh app.sh; . internal/ci/step.sh", "src/main.sh": "", "internal/ci/step.sh": "",
-	"suite.txt": "", "requirements.txt": "",
+	"my ci/gate": "", "suite.txt": "", "requirements.txt": "",
 	"pytest.ini": "", "CMakeLists.txt": "", "tests/CMakeLists.txt": "", ".cargo/config.toml": "", "config.toml": "",
 }
 
@@ -62,6 +62,19 @@ func TestFind(t *testing.T) {
 		"sh outer.sh":                            "internal/ci/step.sh outer.sh src/check.sh",
 		"bash -eo pipefail +O extglob gate":      "gate",
 		"sh <gate>log":                           "gate",
+		`echo "step #1" && ./gate`:               "gate",
+		"cc -c ./main.c":                         "",
+		`FLAGS="-a b" ./gate`:                    "gate",
+		`sh "my ci/gate"`:                        "my ci/gate",
+		`echo "./app.sh is next"`:                "",
+		`sh -ec 'cd web && sh step.sh'`:          "web/step.sh",
+		`concurrently "sh gate" "jest -i"`:       "gate jest.config.js",
+		"sh <<END\n./gate\nEND":                  "gate",
+		`"${NODE:-node}" ./tool.js`:              "tool.js",
+		`test "$(./gate)" = ok`:                  "gate",
+		"while read t; do :; done <suite.txt":    "suite.txt",
+		"for f in src/*.sh; do wc $f; done":      "",
+		"if true; then ./gate":                   "gate",
 		"cat gate | sh":                          "gate",
 		"timeout 60 ./gate ./app.sh":             "gate",
 		"./gate config.json main.c package.json": "config.json gate",
@@ -111,6 +124,17 @@ func TestGraft(t *testing.T) {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}
 	}
+}
+
+func FuzzFindNamesOnlyFiles(f *testing.F) {
+	f.Add("sh -c 'eval \"./gate $(cat <<E\n`x`\nE\n)\"' | cat")
+	f.Fuzz(func(t *testing.T, command string) {
+		for file := range find(t, command).named {
+			if _, ok := project[file]; !ok {
+				t.Errorf("%q is not in the project", file)
+			}
+		}
+	})
 }
 
 func FuzzGraftKeepsJSONValid(f *testing.F) {
