@@ -7,11 +7,15 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"golang.org/x/text/encoding/charmap"
+
 	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/internal/text"
 )
 
 const maxReport = 64 << 20
@@ -68,7 +72,8 @@ type junitFault struct {
 
 // readJUnit keeps the cases before the first flaw: a killed runner leaves half a report.
 func readJUnit(found *collector, report io.Reader) {
-	decoder := xml.NewDecoder(io.LimitReader(report, maxReport))
+	decoder := xml.NewDecoder(text.NewReader(io.LimitReader(report, maxReport)))
+	decoder.CharsetReader = charsetReader
 	for {
 		token, err := decoder.Token()
 		if err != nil {
@@ -84,6 +89,16 @@ func readJUnit(found *collector, report io.Reader) {
 		}
 		found.add(c.Class, c.Name, c.status())
 	}
+}
+
+// charsetReader reads all but Unicode, which is decoded by now, as Windows-1252.
+// That covers ASCII and ISO-8859-1. Other charsets garble a test's name but keep
+// its result, and their tables would make the program much larger.
+func charsetReader(charset string, report io.Reader) (io.Reader, error) {
+	if strings.HasPrefix(strings.ToLower(charset), "utf") {
+		return report, nil
+	}
+	return charmap.Windows1252.NewDecoder().Reader(report), nil
 }
 
 func (c junitCase) status() job.TestStatus {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/internal/shell"
+	"github.com/scrum-cli/scrum/internal/text"
 )
 
 // pytestFlag has pytest's short summary list what passed, besides what failed.
@@ -17,7 +18,6 @@ const pytestFlag = "-rpfE"
 var (
 	environmentManagers = []string{"uv", "poetry", "pdm", "pipenv", "hatch"}
 
-	colour        = regexp.MustCompile("\x1b\\[[0-9;]*m")
 	pytestHeading = regexp.MustCompile(`^_+ (?:ERROR at \w+ of )?(\S{2}.*) _+$`)
 	pytestResult  = regexp.MustCompile(`^(PASSED|FAILED|ERROR) (.+?)::((?:\w+::)*)([^\[]+?(?:\[.*?\])?)(?: - (.*))?$`)
 )
@@ -57,7 +57,7 @@ type pytestReader struct {
 }
 
 func (r *pytestReader) read(line string) {
-	line = colour.ReplaceAllString(line, "")
+	line = text.StripANSI(line)
 	if strings.HasPrefix(line, "===") {
 		r.inSummary = strings.Contains(line, " short test summary info ")
 	} else if r.inSummary {

@@ -1,6 +1,7 @@
 package testreport
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -27,5 +28,14 @@ func TestPytestSummary(t *testing.T) {
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {
 			t.Errorf("%s: %v (-want +got):\n%s", command, err, diff)
 		}
+	}
+}
+
+func TestPytestSummaryWithEscapes(t *testing.T) {
+	var found collector
+	log := "\x1b[2K=== short test summary info ===\n\x1b[32mPASSED\x1b(B\x1b[m a.py::test_a\x1b[K\n"
+	err := readLog(&found, strings.NewReader(log), "/project", true)
+	if diff := cmp.Diff([]job.TestResult{{Suite: "a.py", Name: "test_a", Status: job.TestPassed}}, found.tests); err != nil || diff != "" {
+		t.Errorf("%v (-want +got):\n%s", err, diff)
 	}
 }

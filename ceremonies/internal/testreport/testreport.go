@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/internal/text"
 )
 
 const (
@@ -88,7 +89,7 @@ func (c *collector) add(suite, name string, status job.TestStatus) {
 }
 
 func clip(name string) string {
-	return strings.Clone(strings.ToValidUTF8(name[:min(len(name), maxName)], ""))
+	return strings.Clone(text.Head(name, maxName))
 }
 
 var unbuilt = regexp.MustCompile(strings.Join([]string{

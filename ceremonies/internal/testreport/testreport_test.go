@@ -13,6 +13,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/scrum-cli/scrum/ceremonies/job"
 )
 
@@ -105,6 +107,23 @@ func TestReadJUnit(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, read(t, "ok 1 - from the log\n", dir, "out/*.xml", "junit.xml")); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestReadJUnitInOtherEncodings(t *testing.T) {
+	report := func(encoding, name string) string {
+		return `<?xml version="1.0" encoding="` + encoding + `"?><testcase classname="A" name="` + name + `"/>`
+	}
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(report("UTF-16", "café"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, content := range []string{report("ISO-8859-1", "caf\xe9"), report("US-ASCII", "caf&#233;"), report("utf8", "café"), utf16} {
+		dir := t.TempDir()
+		write(t, dir, "junit.xml", content)
+		if got := read(t, "", dir); !slices.Equal(got, []string{"A|café|passed"}) {
+			t.Errorf("%q gives %q", content, got)
+		}
 	}
 }
 
