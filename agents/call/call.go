@@ -4,6 +4,8 @@ package call
 
 import (
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/scrum-cli/scrum/internal/redact"
@@ -58,3 +60,33 @@ type Request struct {
 
 // Output is the one part of a call's folder that its agent may write to. The rest is our record of the call.
 func Output(folder string) string { return filepath.Join(folder, "out") }
+
+// Env is an environment. Of two entries for one name the later counts.
+type Env []string
+
+// Lookup returns a variable's value, and whether it is set.
+func (e Env) Lookup(name string) (string, bool) {
+	for _, entry := range slices.Backward(e) {
+		if value, ok := strings.CutPrefix(entry, name+"="); ok {
+			return value, true
+		}
+	}
+	return "", false
+}
+
+// Get returns a variable's value, or "".
+func (e Env) Get(name string) string {
+	value, _ := e.Lookup(name)
+	return value
+}
+
+// Without returns a copy that lacks the named variables.
+func (e Env) Without(names ...string) Env {
+	return slices.DeleteFunc(slices.Clone(e), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(names, name)
+	})
+}
+
+// With returns a copy that ends with the entries.
+func (e Env) With(entries ...string) Env { return slices.Concat(e, entries) }

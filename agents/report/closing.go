@@ -1,6 +1,16 @@
+// Package report reads what an agent wrote: the line that closes its report,
+// and the tagged lists above it. Where a report can be read in two ways, it
+// takes the one that is worse for the story.
+//
+// [Closing] finds the verdict and its key=value fields, for any role. [Items]
+// returns the bullets with a tag, and the other functions each read one role's
+// list: [Rulings] a verifier's or an auditor's, [Findings] a critic's, and so on.
+// All of them take Markdown as models write it, with emphasis, headings and
+// tables, and pass over what is quoted or fenced.
 package report
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -118,4 +128,36 @@ func adjacentWords(lines []markdown.Line, all []closing) []string {
 		}
 	}
 	return words
+}
+
+// Problem is why a report has no verdict. Its value is the cause that scripts see.
+type Problem string
+
+// The problems.
+const (
+	Missing        Problem = "missing"
+	TemplateEcho   Problem = "template-echo"
+	Ambiguous      Problem = "ambiguous"
+	UnknownVerdict Problem = "unknown-verdict"
+	TooLarge       Problem = "too-large"
+)
+
+// Error returns the cause that scripts see. Explain has the words for a reader.
+func (p Problem) Error() string { return string(p) }
+
+// Explain says what is wrong and how to mend it, in a sentence for the report's author.
+func (p Problem) Explain() string {
+	switch p {
+	case Missing:
+		return "The report has no closing line: end it with RESULT_<role>=<verdict> on a line of its own."
+	case TemplateEcho:
+		return "The closing line repeats the template: give one verdict, and a real value for each field."
+	case Ambiguous:
+		return "The closing line can be read in two ways: give exactly one verdict, and each field once."
+	case UnknownVerdict:
+		return "The closing line holds no verdict of this role: use one of the role's verdicts, spelled exactly."
+	case TooLarge:
+		return fmt.Sprintf("The report is over the limit of %d MiB: shorten it, and quote only the output that matters.", sprints.MaxReport>>20)
+	}
+	return string(p)
 }

@@ -3,6 +3,8 @@ package report
 import (
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/scrum-cli/scrum/internal/lazy"
 	"github.com/scrum-cli/scrum/internal/markdown"
@@ -93,4 +95,238 @@ func (r *fieldReader) set(key, value string) {
 		r.problem = Ambiguous
 	}
 	r.Fields[key] = value
+}
+
+var (
+	// listFields may have spaces after their commas, and textFields anywhere.
+	listFields = []string{"files", "changes", "depends", "completed", "remaining"}
+	textFields = []string{summaryField, logField}
+
+	endOfWord  = lazy.Regexp(`\s|[,;][A-Za-z][\w-]*=`)
+	endOfText  = lazy.Regexp(`\s+(?:#\s|(?:commits|build-exit|test-exit|test-summary|git-log-evidence|asan)=)`)
+	listJoint  = lazy.Regexp(`^\s*(?:\([^()]{0,200}\)\s*)?[,\s]*(?:(?:and|&)\s+)?`)
+	pathOrID   = lazy.Regexp("^[\"`]?(?:[\\w*.-]{0,200}[./][\\w*{]|[A-Z]+-\\d)")
+	quotePairs = map[rune]rune{'"': '"', '\'': '\'', '“': '”'}
+)
+
+func (r *fieldReader) value(key string) string {
+	isList, isText := slices.Contains(listFields, key), slices.Contains(textFields, key)
+	if next, _ := keyOf(r.rest); next != "" && strings.HasPrefix(r.rest, " ") {
+		return ""
+	}
+	if slices.Contains(r.known, key) {
+		r.rest = strings.TrimLeft(r.rest, " ")
+	}
+	first, size := utf8.DecodeRuneInString(r.rest)
+	closer, quoted := quotePairs[first]
+	switch {
+	case isList && (!quoted || (first == closer && strings.ContainsRune(r.rest[size:], closer))):
+		return r.list()
+	case quoted:
+		r.rest = r.rest[size:]
+		return r.quoted(first, closer)
+	case isText:
+		return r.text()
+	}
+	return r.word()
+}
+
+// word reads up to white space, or to a comma that joins the next pair.
+func (r *fieldReader) word() string {
+	value := r.rest
+	if at := endOfWord().FindStringIndex(value); at != nil {
+		value = value[:at[0]]
+	}
+	r.rest = r.rest[len(value):]
+	return strings.Trim(trimStop(strings.Trim(value, marks)), marks)
+}
+
+// trimStop removes the punctuation of the sentence around a value.
+func trimStop(value string) string {
+	value = strings.TrimRight(value, ",;")
+	if before, ok := strings.CutSuffix(value, "."); ok && strings.TrimRight(before, "./") == before && before != "" {
+		return before
+	}
+	return value
+}
+
+// list reads elements for as long as commas join them, over lines too. It
+// also gets past a remark in parentheses, and past a missing comma before what
+// is plainly a path or an id.
+func (r *fieldReader) list() string {
+	var b strings.Builder
+	for {
+		end := elementEnd(r.rest, " \t,")
+		b.WriteString(r.rest[:end])
+		r.rest = r.rest[end:]
+		joint := listJoint().FindString(r.rest)
+		next, hasComma := r.rest[len(joint):], strings.Contains(joint[strings.LastIndex(joint, ")")+1:], ",")
+		if next == "" && hasComma {
+			next, _ = r.continuation(true)
+		}
+		if key, _ := keyOf(next); key != "" || next == "" || (!hasComma && !pathOrID().MatchString(next)) {
+			r.rest = next
+			break
+		}
+		if b.WriteByte(','); joint != "," {
+			b.WriteByte(' ')
+		}
+		r.rest = next
+	}
+	value := trimStop(r.closeMarks(trimStop(b.String())))
+	if elementEnd(value, ",") == len(value) {
+		return unquote(value)
+	}
+	return value
+}
+
+// closeMarks removes from a line's last value the marks that close the line's emphasis.
+func (r *fieldReader) closeMarks(value string) string {
+	if next, _ := keyOf(r.rest); next == "" {
+		for _, mark := range r.open {
+			value = strings.TrimSuffix(value, mark)
+		}
+	}
+	return value
+}
+
+// continuation takes the next line if it starts no field, and is indented or was promised by a comma.
+func (r *fieldReader) continuation(promised bool) (string, bool) {
+	if r.end == len(r.lines) {
+		return "", false
+	}
+	l := r.lines[r.end]
+	if key, _ := keyOf(l.Text); key != "" || endsValue(l, r.known) || (l.Indent <= r.lines[r.first].Indent && (!promised || !pathOrID().MatchString(l.Text))) {
+		return "", false
+	}
+	r.end++
+	return strings.TrimSpace(l.Plain()), true
+}
+
+// text reads a value that should have been quoted, and the lines that continue it.
+func (r *fieldReader) text() string {
+	if at := endOfText().FindStringIndex(r.rest); at != nil {
+		value := r.rest[:at[0]]
+		r.rest = r.rest[at[0]:]
+		return strings.TrimSpace(value)
+	}
+	parts := []string{r.rest}
+	for next, ok := r.continuation(false); ok; next, ok = r.continuation(false) {
+		parts = append(parts, next)
+	}
+	r.rest = ""
+	return strings.TrimSpace(r.closeMarks(strings.Join(parts, "\n")))
+}
+
+// quoted reads up to the closing quote, which may be lines further down.
+func (r *fieldReader) quoted(opener, closer rune) string {
+	var parts []string
+	depth := 0
+	for {
+		end := closingQuote(r.rest, opener, closer, &depth)
+		if end >= 0 {
+			parts, r.rest = append(parts, r.rest[:end]), r.rest[end+utf8.RuneLen(closer):]
+			break
+		}
+		parts, r.rest = append(parts, r.rest), ""
+		if r.end == len(r.lines) || endsValue(r.lines[r.end], r.known) {
+			r.cutShort = r.end == len(r.lines)
+			break
+		}
+		r.rest = strings.TrimSpace(r.lines[r.end].Plain())
+		r.end++
+	}
+	return strings.ReplaceAll(strings.TrimSpace(strings.Join(parts, "\n")), `\"`, `"`)
+}
+
+// endsValue reports whether a line cannot be part of a value, so that a lost
+// quote hides neither a field nor a later verdict.
+func endsValue(l markdown.Line, known []string) bool {
+	key, _ := keyOf(l.Text)
+	return slices.Contains(known, key) || l.IsFence() || anyClosing().MatchString(l.Text)
+}
+
+// closingQuote returns the index of the quote that ends a value, or -1. Pasted
+// text has quotes of its own, as in Revert "Add x": depth counts the open ones.
+func closingQuote(text string, opener, closer rune, depth *int) int {
+	before := opener
+	for i, r := range text {
+		after, _ := utf8.DecodeRuneInString(text[min(i+utf8.RuneLen(closer), len(text)):])
+		beforeWord := after != utf8.RuneError && !unicode.IsSpace(after) && !strings.ContainsRune(marks+`,;.)]"`, after)
+		switch {
+		case before == '\\':
+		case r == opener && beforeWord && !unicode.IsLetter(before):
+			*depth++
+		case r != closer || beforeWord:
+		case *depth == 0:
+			return i
+		default:
+			*depth--
+		}
+		before = r
+	}
+	return -1
+}
+
+// List splits a field such as `a.go, "docs/my file.md",src/**/*.{ts,tsx}` at
+// the commas that are outside quotes and braces. "none" is the empty list.
+func List(field string) []string {
+	field = strings.TrimSpace(field)
+	if inner, ok := enclosed(field, '[', ']'); ok && strings.Index(inner, "[") <= strings.Index(inner, "]") {
+		field = inner
+	}
+	var list []string
+	for field != "" {
+		end := elementEnd(field, ",\n")
+		element := unquote(strings.TrimSpace(field[:end]))
+		field = strings.TrimSpace(field[min(end+1, len(field)):])
+		switch strings.ToLower(element) {
+		case "", "none", "(none)", "n/a", "-", "—":
+		default:
+			list = append(list, element)
+		}
+	}
+	return list
+}
+
+// elementEnd returns the index of the first of the stops that is outside
+// quotes and braces, or the length of the text.
+func elementEnd(text, stops string) int {
+	var quote byte
+	braces := 0
+	for i := range len(text) {
+		switch c := text[i]; {
+		case quote != 0:
+			if c == quote {
+				quote = 0
+			}
+		case strings.IndexByte(quotes, c) >= 0 && (i == 0 || strings.IndexByte(", [", text[i-1]) >= 0):
+			quote = c
+		case c == '{':
+			braces++
+		case c == '}':
+			braces = max(braces-1, 0)
+		case strings.IndexByte(stops, c) >= 0 && braces == 0:
+			return i
+		}
+	}
+	return len(text)
+}
+
+const quotes = "\"'`"
+
+func unquote(text string) string {
+	for _, quote := range []byte(quotes) {
+		if inner, ok := enclosed(text, quote, quote); ok && strings.IndexByte(inner, quote) < 0 {
+			return inner
+		}
+	}
+	return text
+}
+
+func enclosed(text string, first, last byte) (string, bool) {
+	if len(text) < 2 || text[0] != first || text[len(text)-1] != last {
+		return "", false
+	}
+	return text[1 : len(text)-1], true
 }

@@ -3,10 +3,14 @@ package report
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/scrum-cli/scrum/internal/lazy"
 	"github.com/scrum-cli/scrum/internal/markdown"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
 // Items returns the text of each entry with a tag, such as "- LESSON: text",
@@ -90,4 +94,104 @@ func inlineFields(text string) map[string]string {
 		fields[strings.ToLower(m[1])] = strings.Trim(m[2], "*_`, ")
 	}
 	return fields
+}
+
+// Features reads the lines such as "- FEATURE: auth lines=1200 depends=db —
+// summary". A later line on a feature replaces an earlier one. Lines is 0
+// where no size can be read.
+func Features(text string) []sprints.SizedFeature {
+	var features []sprints.SizedFeature
+	for _, item := range Items(text, "FEATURE") {
+		parts := append(summaryStart().Split(item, 2), "")
+		name, rest, _ := strings.Cut(parts[0], " ")
+		fields := inlineFields(rest)
+		feature := sprints.SizedFeature{Name: strings.Trim(name, "*`:"), DependsOn: List(fields["depends"]), Summary: parts[1]}
+		feature.Lines, _ = strconv.Atoi(strings.NewReplacer(",", "", "_", "", "~", "").Replace(fields["lines"]))
+		if i := slices.IndexFunc(features, func(f sprints.SizedFeature) bool { return strings.EqualFold(f.Name, feature.Name) }); i >= 0 {
+			features[i] = feature
+		} else {
+			features = append(features, feature)
+		}
+	}
+	return features
+}
+
+// maxLanes bounds the lanes that one audit adds.
+const maxLanes = 10
+
+var kindField = lazy.Regexp(styling + `\bkind=(\w+)` + styling)
+
+// Lanes reads the lines such as "- NEW_LANE: kind=fix title — what must be true".
+func Lanes(text string) []sprints.NewLane {
+	var lanes []sprints.NewLane
+	for _, item := range Items(text, "NEW_LANE") {
+		parts := summaryStart().Split(item, 2)
+		lane := sprints.NewLane{Kind: backlog.Feature, Criterion: parts[len(parts)-1]}
+		if m := kindField().FindStringSubmatch(parts[0]); m != nil && backlog.Kind(m[1]).Known() {
+			lane.Kind = backlog.Kind(m[1])
+		}
+		if lane.Title = strings.TrimSpace(kindField().ReplaceAllString(parts[0], "")); lane.Title == "" {
+			lane.Title = lane.Criterion
+		}
+		if lane.Criterion != "" && !slices.Contains(lanes, lane) && len(lanes) < maxLanes {
+			lanes = append(lanes, lane)
+		}
+	}
+	return lanes
+}
+
+const storyID = "[*`]*(?:(?i:stor(?:y|ies))[ =])?(?:[A-Za-z]+-[A-Z0-9][\\w.'-]*|[A-Z]*\\d[\\w.'-]*|[A-Z]'*)[*`]*"
+
+// subject matches the story ids with which a remark starts.
+var subject = lazy.Regexp(`^\(?` + storyID + `(?:(?:, and |, ?| and | & | ?/ ?| \+ )` + storyID + ")*\\)?[*`]*(?:\\s*[:—–]| -+ |$)")
+
+// Remarks returns the entries with a tag, such as "- SCOPE_CREEP: US-1 — what":
+// one for each story that an entry is about, or one with no story where it
+// names none of these.
+func Remarks(text, tag string, stories []backlog.StoryID) []verdicts.Remark {
+	var remarks []verdicts.Remark
+	for _, item := range Items(text, tag) {
+		about, said := item, item
+		if head := subject().FindString(item); head != "" {
+			about, said = head, markdown.After(item, len(head))
+		}
+		if said != "" && saysNothing(said) {
+			continue
+		}
+		named := mentioned(about, stories, about != item || said == "")
+		if len(named) == 0 {
+			remarks = append(remarks, verdicts.Remark{Text: item})
+		}
+		if said == "" {
+			said = item
+		}
+		for _, story := range named {
+			remarks = append(remarks, verdicts.Remark{Story: story, Text: said})
+		}
+	}
+	return remarks
+}
+
+// mentioned returns those of the stories whose whole id is in the text, in the
+// order given. An id that could be a word or a figure, such as A or 2, counts
+// only after "Story", in a list of ids that follows it, or in a text of only ids.
+func mentioned(text string, stories []backlog.StoryID, onlyIDs bool) []backlog.StoryID {
+	anywhere, asStory := map[string]bool{}, map[string]bool{}
+	for _, l := range markdown.Split(text) {
+		listing := onlyIDs
+		for _, word := range markdown.Words(l.Text) {
+			word = strings.ToUpper(word)
+			anywhere[word], asStory[word] = true, asStory[word] || listing
+			listing = onlyIDs || word == "STORY" || word == "STORIES" || (listing && (word == "AND" || ordinary(word) || len(word) == 1))
+		}
+	}
+	return slices.DeleteFunc(append([]backlog.StoryID(nil), stories...), func(story backlog.StoryID) bool {
+		id := strings.ToUpper(string(story))
+		return !asStory[id] && (!anywhere[id] || ordinary(id))
+	})
+}
+
+// ordinary reports whether an id is also a word or a figure.
+func ordinary(id string) bool {
+	return id == "A" || id == "I" || strings.Trim(id, "0123456789.") == ""
 }

@@ -3,12 +3,15 @@
 package adapter
 
 import (
+	"io/fs"
+	"path/filepath"
 	"strings"
 
 	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/agents/transcript"
 	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // Adapter knows how one kind of agent is started and how its output reads.
@@ -35,4 +38,63 @@ func Task(req call.Request) string {
 		return "Your task:\n\n" + req.Prompt
 	}
 	return req.Prompt
+}
+
+// Meter is what the Watch of every adapter's process.Spec must be.
+type Meter interface {
+	process.Watcher
+	// Usage is what the call has consumed so far. It is asked for a few times a
+	// second, so it reads nothing a second time that can grow long.
+	Usage() calls.Usage
+}
+
+// CLI is all that is known of a coding agent that has an adapter of its own.
+type CLI struct {
+	// Package is its name on npm, and Tested the version that the tests run.
+	Package, Tested string
+	// New returns the adapter for an agent's model, effort and arguments.
+	New func(config.Agent) Adapter
+	// ReportsCost is false for a CLI that counts only tokens.
+	ReportsCost bool
+
+	// StateDirs hold its settings and all that it writes for itself. No job may change them.
+	StateDirs func(call.Env) []string
+	// State says what it needs of those in the sandbox, to work in a worktree.
+	State func(env call.Env, worktree string) call.State
+	// SessionVariables names what it has set for its own tools, should scrum be
+	// one of those. They would tie the next agent to that session, or keep it
+	// from starting. They go by name, since the user's settings have the same prefixes.
+	SessionVariables func(call.Env) []string
+
+	// Obeys names the files and directories, at any depth of a project, that it
+	// takes instructions or settings from. AlsoObeys is optional, and returns
+	// globs of those that the user's settings or the project's add.
+	Obeys     []string
+	AlsoObeys func(env call.Env, project fs.FS) []string
+	// DenyRules reads what a project's settings forbid it, in a form of its own.
+	DenyRules func(project fs.FS) ([]string, error)
+	// Restrict says how it is made to enforce a request's rules, and to keep its
+	// file tools from writing at or below the closed paths.
+	Restrict func(agent config.Agent, req call.Request, closed []string) (Restriction, error)
+
+	// Account must call no model. LoginFix says how to log in.
+	Account  func(config.Agent, call.Env, Probe) call.Account
+	LoginFix string
+	// MayBeFlatRate is false where that is plain without starting the CLI.
+	MayBeFlatRate func(config.Agent, call.Env) bool
+	// OnlyHosted is optional. It is for a CLI that works without a login, and
+	// reports whether every model that it could pick is one that its makers host.
+	OnlyHosted func(Probe) bool
+}
+
+// Probe runs a CLI with arguments that spend nothing, and returns its stdout, or
+// without any its stderr, and its exit status, which is -1 if it did not run to its end.
+type Probe func(args ...string) (output string, status int)
+
+// Dir returns the folder that a variable names, or else the one at that path in the home folder.
+func Dir(env call.Env, variable, inHome string) string {
+	if dir := env.Get(variable); dir != "" {
+		return dir
+	}
+	return filepath.Join(env.Get("HOME"), inHome)
 }

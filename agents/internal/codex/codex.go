@@ -81,3 +81,49 @@ func (a Agent) Read(req call.Request, _ process.Exit) (calls.Reply, error) {
 	}
 	return s.reply(), nil
 }
+
+// CLI describes Codex.
+var CLI = adapter.CLI{
+	Package:          "@openai/codex",
+	Tested:           "0.177.3",
+	New:              func(a config.Agent) adapter.Adapter { return Agent(a) },
+	StateDirs:        stateDirs,
+	State:            state,
+	SessionVariables: sessionVariables,
+	Obeys:            []string{"AGENTS.md", "AGENTS.override.md", ".codex", ".agents"},
+	DenyRules:        denyRules,
+	Restrict:         restrict,
+	Account:          account,
+	MayBeFlatRate:    mayBeFlatRate,
+	LoginFix:         loginFix,
+}
+
+const loginFix = "run `codex login`, or set a valid CODEX_API_KEY"
+
+func sessionVariables(call.Env) []string {
+	return []string{"CODEX_CI", "CODEX_SESSION_ID", "CODEX_THREAD_ID", "CODEX_TOOL_CALL_ID", "CODEX_SANDBOX_NETWORK_DISABLED"}
+}
+
+func home(env call.Env) string { return adapter.Dir(env, "CODEX_HOME", ".codex") }
+
+func stateDirs(env call.Env) []string { return []string{home(env)} }
+
+// state gives the calls databases of their own. The user's hold memories, and
+// one that started empty would be filled from every conversation at each start.
+func state(env call.Env, _ string) call.State {
+	databases := filepath.Join(home(env), "scrum-databases")
+	loginDir := filepath.Join(home(env), "scrum-login")
+	return call.State{
+		Dirs: []string{home(env)},
+		Scratch: []string{
+			"*.sqlite*", "*-locks", "app-server-*", "installation_id", "history.jsonl", "session_index.jsonl", "models_cache.json",
+			"log", "shell_snapshots", "tmp",
+		},
+		Shared:        []string{filepath.Join(home(env), "sessions"), databases, loginDir},
+		Logins:        []string{filepath.Join(home(env), "auth.json"), filepath.Join(home(env), ".credentials.json")},
+		LoginDir:      loginDir,
+		RenamesLogins: true,
+		Locks:         []string{filepath.Join(home(env), "auth.lock")},
+		Env:           call.Env{"CODEX_SQLITE_HOME=" + databases},
+	}
+}

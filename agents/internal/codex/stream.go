@@ -3,9 +3,11 @@ package codex
 import (
 	"cmp"
 	"strings"
+	"time"
 
 	"github.com/scrum-cli/scrum/agents/internal/events"
 	"github.com/scrum-cli/scrum/agents/process"
+	"github.com/scrum-cli/scrum/internal/lazy"
 	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
@@ -93,4 +95,26 @@ func (s *stream) reply() calls.Reply {
 		reply.RetryAt = renewal(s.end.Error.Message, s.log.written)
 	}
 	return events.FreeIfRefused(reply)
+}
+
+// tryAgain matches "try again at 8:03 PM" and "Try again at Jan 2nd, 2027 8:03 PM".
+var tryAgain = lazy.Regexp(`ry again at (?:(\w{3} \d+)[a-z]{2}, (\d{4}) )?(\d+:\d\d [AP]M)`)
+
+// renewal reads when a plan renews from an error that was written at a time.
+// The CLI gives local time, and a date only if that is not today's.
+func renewal(words string, written time.Time) time.Time {
+	match := tryAgain().FindStringSubmatch(words)
+	if match == nil {
+		return time.Time{}
+	}
+	day := match[1] + " " + match[2]
+	if match[1] == "" {
+		day = written.Local().Format("Jan 2 2006")
+	}
+	at, err := time.ParseInLocation("Jan 2 2006 3:04 PM", day+" "+match[3], time.Local)
+	// The seconds were left out.
+	if at = at.Add(time.Minute); err != nil || at.Before(written) {
+		return time.Time{}
+	}
+	return events.RetryAt(at)
 }

@@ -2,6 +2,10 @@
 package gemini
 
 import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/scrum-cli/scrum/agents/call"
@@ -64,4 +68,67 @@ func (Agent) Read(req call.Request, exit process.Exit) (calls.Reply, error) {
 		reply.Outcome, reply.Detail = calls.LoginFailed, name+" has no login that it can use; "+loginFix
 	}
 	return events.FreeIfRefused(reply), nil
+}
+
+// CLI describes Gemini CLI.
+var CLI = adapter.CLI{
+	Package:          "@google/gemini-cli",
+	Tested:           "0.72.0",
+	New:              func(a config.Agent) adapter.Adapter { return Agent(a) },
+	StateDirs:        stateDirs,
+	State:            state,
+	SessionVariables: sessionVariables,
+	Obeys:            []string{"GEMINI.md", ".gemini", ".geminiignore", ".agents"},
+	AlsoObeys:        namedInstructions,
+	DenyRules:        denyRules,
+	Restrict:         restrict,
+	Account:          account,
+	MayBeFlatRate:    mayBeFlatRate,
+	LoginFix:         loginFix,
+}
+
+const name = "Gemini CLI"
+
+const loginFix = "run `gemini` and sign in, or set a valid GEMINI_API_KEY"
+
+func sessionVariables(call.Env) []string {
+	return []string{"GEMINI_CLI", "GEMINI_CLI_IN_SHELL", "GEMINI_CLI_NESTED_SESSION", "GEMINI_CLI_NO_RELAUNCH", "GEMINI_CLI_TRUST_WORKSPACE"}
+}
+
+// projectMarker holds the path of the project that a directory under tmp is for.
+const projectMarker = ".project_root"
+
+func home(env call.Env) string {
+	return filepath.Join(adapter.Dir(env, "GEMINI_CLI_HOME", ""), ".gemini")
+}
+
+func stateDirs(env call.Env) []string { return []string{home(env)} }
+
+// state shares only the worktree's conversations. Beside them lies its memory,
+// which the next role in that worktree would load.
+func state(env call.Env, worktree string) call.State {
+	project := projectDir(filepath.Join(home(env), "tmp"), worktree)
+	var logins []string
+	for _, name := range []string{"oauth_creds.json", "gemini-credentials.json", "google_accounts.json", "mcp-oauth-tokens.json"} {
+		logins = append(logins, filepath.Join(home(env), name))
+	}
+	return call.State{
+		Dirs:    []string{home(env)},
+		Scratch: []string{"tmp", "history", "projects.json", "state.json"},
+		Shared:  []string{filepath.Join(project, "chats")},
+		Markers: map[string]string{filepath.Join(project, projectMarker): worktree},
+		Logins:  logins,
+	}
+}
+
+// projectDir returns the directory that the CLI has for a worktree, or else a new one.
+func projectDir(tmp, worktree string) string {
+	entries, _ := os.ReadDir(tmp)
+	for _, entry := range entries {
+		dir := filepath.Join(tmp, entry.Name())
+		if owner, _ := os.ReadFile(filepath.Join(dir, projectMarker)); strings.TrimSpace(string(owner)) == worktree {
+			return dir
+		}
+	}
+	return filepath.Join(tmp, fmt.Sprintf("scrum-%.8x", sha256.Sum256([]byte(worktree))))
 }

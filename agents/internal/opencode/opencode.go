@@ -2,9 +2,12 @@
 package opencode
 
 import (
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/scrum-cli/scrum/agents/call"
+	"github.com/scrum-cli/scrum/agents/internal/adapter"
 	"github.com/scrum-cli/scrum/agents/internal/events"
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/sprints/calls"
@@ -56,4 +59,76 @@ func (a Agent) Read(req call.Request, exit process.Exit) (calls.Reply, error) {
 		return calls.Reply{}, err
 	}
 	return events.FreeIfRefused(s.reply(exit.Ending)), nil
+}
+
+// CLI describes OpenCode.
+var CLI = adapter.CLI{
+	Package:          "opencode-ai",
+	Tested:           "1.19.5",
+	New:              func(a config.Agent) adapter.Adapter { return Agent(a) },
+	ReportsCost:      true,
+	StateDirs:        stateDirs,
+	State:            state,
+	SessionVariables: sessionVariables,
+	Obeys:            []string{"AGENTS.md", "CLAUDE.md", "CONTEXT.md", "opencode.json", "opencode.jsonc", ".opencode", ".claude", ".agents"},
+	AlsoObeys:        namedInstructions,
+	DenyRules:        denyRules,
+	Restrict:         restrict,
+	Account:          account,
+	MayBeFlatRate:    mayBeFlatRate,
+	LoginFix:         loginFix,
+	OnlyHosted:       onlyHosted,
+}
+
+const loginFix = "run `opencode auth login`, or set a valid key for its provider"
+
+func sessionVariables(env call.Env) []string {
+	names := []string{"OPENCODE", "OPENCODE_PID"}
+	if env.Get("OPENCODE") != "" {
+		return append(names, "AGENT") // Anywhere else, so common a name is the user's.
+	}
+	return names
+}
+
+func onlyHosted(probe adapter.Probe) bool {
+	all := models(probe)
+	return len(all) > 0 && !slices.ContainsFunc(all, ofUsersProvider)
+}
+
+func models(probe adapter.Probe) []string {
+	if listed, status := probe("models"); status == 0 {
+		return strings.Fields(listed)
+	}
+	return nil
+}
+
+func ofUsersProvider(model string) bool { return !strings.HasPrefix(model, "opencode/") }
+
+// dirs are the CLI's own directories.
+type dirs struct{ data, state, cache, config string }
+
+func dirsIn(env call.Env) dirs {
+	at := func(variable, inHome string) string {
+		return filepath.Join(adapter.Dir(env, variable, inHome), "opencode")
+	}
+	return dirs{
+		data: at("XDG_DATA_HOME", ".local/share"), state: at("XDG_STATE_HOME", ".local/state"),
+		cache: at("XDG_CACHE_HOME", ".cache"), config: at("XDG_CONFIG_HOME", ".config"),
+	}
+}
+
+func stateDirs(env call.Env) []string {
+	d := dirsIn(env)
+	return []string{d.data, d.state, d.cache, d.config}
+}
+
+// state shares the directory of the database and the login, which has no
+// settings. The cache is not shared, since plugins and language servers run from it.
+func state(env call.Env, _ string) call.State {
+	d := dirsIn(env)
+	return call.State{
+		Dirs:    []string{d.state, d.config, d.cache, filepath.Join(d.cache, "bin"), filepath.Join(d.cache, "packages")},
+		Scratch: []string{"locks"},
+		Shared:  []string{d.data},
+	}
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 
@@ -41,4 +43,24 @@ func ReadSettings(files fs.FS, name string, settings any) error {
 		return fmt.Errorf("invalid %s: %w", name, err)
 	}
 	return nil
+}
+
+func notePath(req call.Request) string { return filepath.Join(req.Folder, "start.json") }
+
+// Note keeps in the call's folder what an adapter knows as the call starts and
+// needs to read it. The driver that collects it may have another environment.
+func Note(req call.Request, start any) error {
+	data, err := json.Marshal(start)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(notePath(req), data, 0o600)
+}
+
+// Recall returns what was noted, or the zero value.
+func Recall[T any](req call.Request) (start T) {
+	if data, err := os.ReadFile(notePath(req)); err == nil {
+		_ = json.Unmarshal(data, &start) // A note that a crash tore is none.
+	}
+	return start
 }

@@ -1,5 +1,28 @@
 package call
 
+// Login is what can be told of a CLI's login without asking its vendor.
+type Login string
+
+// The states of a login.
+const (
+	// LoginFound means that there is one, which may yet have expired.
+	LoginFound   Login = "found"
+	LoginMissing Login = "missing"
+	// LoginUnknown means that only a call would tell.
+	LoginUnknown Login = "unknown"
+)
+
+// Account is a login, and who is billed for the calls that use it.
+type Account struct {
+	Login Login
+	// Billed is as in "your Claude subscription", or empty if that is not known.
+	Billed string
+	// FlatRate means that a call adds nothing to the bill.
+	FlatRate bool
+	// Unused names a subscription that is logged in too, and that Billed takes precedence over.
+	Unused string
+}
+
 // State says what a CLI needs of its own directories when it is confined. All
 // that is not listed as shared is read-only, or discarded when the call ends,
 // so a file that a later version starts to obey is safe from the start.
