@@ -20,8 +20,8 @@ var (
 	entry = regexp.MustCompile(`(?m)^(?:\||[-*+] |\d+[.)] ).*\n(?:[ \t]+\S.*\n)*`)
 )
 
-// BacklogNotes is what the backlog says outside its stories, such as assumptions and non-goals.
-func (p Prompt) BacklogNotes() string {
+// backlogNotes is what the backlog says outside its stories, such as assumptions and non-goals.
+func (p Prompt) backlogNotes() string {
 	var outside strings.Builder
 	rest := p.Sprint.Backlog.Text
 	for _, spec := range p.Sprint.Backlog.Stories {

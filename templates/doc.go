@@ -2,16 +2,7 @@
 // the documents that it commits. All are Go text templates, and a file of the
 // same name under .scrum/templates replaces any of them.
 //
-// # What a template can read
-//
-// A template under prompts/ is given a [Prompt], and one under documents/ a
-// [Page]. These are given something else:
-//
-//	prompts/nudge.md         a Nudge
-//	prompts/parts/proof.md   a sprints.Round
-//	documents/figures.md     the figures of one sprint
-//	documents/trends.md      a sprints.Series
-//	documents/findings.md    either of the last two
+// Package [github.com/scrum-cli/scrum/templates/data] lists what a template can read.
 //
 // # What a template can call
 //

@@ -3,6 +3,7 @@ package templates
 import (
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
+	"github.com/scrum-cli/scrum/templates/data"
 )
 
 // Document names a text that a sprint commits or posts.
@@ -26,7 +27,7 @@ const (
 	PullReviewDocument Document = "pull-review"
 )
 
-// Page is what a document's template can read.
+// Page is what a document is made from. Its template reads a [data.Page].
 type Page struct {
 	Sprint sprints.State
 	// Story is set for a design and for evidence.
@@ -41,11 +42,18 @@ type Page struct {
 	Retrospect Retrospect
 }
 
+func (p Page) data() data.Page {
+	return data.Page{
+		Sprint: data.NewSprint(p.Sprint), Story: data.NewStory(p.Story), Worktrees: p.Worktrees,
+		Round: data.NewRound(p.Round), Findings: data.Each(p.Findings, data.NewFinding), Retrospect: p.Retrospect.data(),
+	}
+}
+
 // Document renders one of a sprint's documents. It leaves out the characters
 // that reorder text, with which a quoted line could show a reader another verdict.
 // A prompt keeps them, for a reviewer to find in a diff.
 func (s *Set) Document(name Document, page Page) (string, error) {
-	text, err := s.render(page, "documents/"+string(name)+".md")
+	text, err := s.render(page.data(), "documents/"+string(name)+".md")
 	return withoutBidi(text), err
 }
 

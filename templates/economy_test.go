@@ -12,6 +12,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/templates"
+	"github.com/scrum-cli/scrum/templates/data"
 )
 
 // crowded is a sprint that has more of everything for each story: a row in its
@@ -65,10 +66,10 @@ func promptOf(t *testing.T, state sprints.State, task templates.Task, role roles
 	if err != nil {
 		t.Fatal(err)
 	}
-	change := templates.Diff{To: sprints.Hash(fmt.Sprint(len(story.Rounds))), Patch: "+The patch of " + string(story.ID)}
+	change := data.Diff{To: data.Hash(fmt.Sprint(len(story.Rounds))), Patch: "+The patch of " + string(story.ID)}
 	text, err := set.Prompt(templates.Prompt{
-		Task: task, Role: role, Sprint: state, Story: story, Conventions: []templates.File{{Path: "AGENTS.md", Text: "Use tabs."}},
-		Change: change, Since: templates.Diff{Patch: "+The mending"}, Earlier: &pipeline.Review{Role: role, Report: "An objection"},
+		Task: task, Role: role, Sprint: state, Story: story, Conventions: []data.File{{Path: "AGENTS.md", Text: "Use tabs."}},
+		Change: change, Since: data.Diff{Patch: "+The mending"}, Earlier: &pipeline.Review{Role: role, Report: "An objection"},
 	})
 	if err != nil {
 		t.Fatal(err)

@@ -5,10 +5,13 @@ import (
 
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/templates/data"
 )
 
 // CheckFailure describes a failed check from mid-sentence on, and quotes its output.
-func CheckFailure(result pipeline.CheckResult) string {
+func CheckFailure(result pipeline.CheckResult) string { return failure(data.NewCheckResult(result)) }
+
+func failure(result data.CheckResult) string {
 	how := fmt.Sprintf("failed with exit %d", result.Exit)
 	if result.TimedOut {
 		how = fmt.Sprintf("was stopped after %s (timeouts.check)", result.Elapsed)
@@ -21,7 +24,9 @@ func CheckFailure(result pipeline.CheckResult) string {
 }
 
 // Feedback quotes what a check or a person said on a pull request.
-func Feedback(item sprints.Feedback) string {
+func Feedback(item sprints.Feedback) string { return feedback(data.NewFeedback(item)) }
+
+func feedback(item data.Feedback) string {
 	place := ""
 	if item.Path != "" {
 		place = ", on " + code(Line(fmt.Sprintf("%s:%d", item.Path, item.Line)))

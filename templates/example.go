@@ -8,6 +8,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/templates/data"
 )
 
 // Specimen renders a role's usual prompt, with placeholders for a sprint's own words.
@@ -39,7 +40,7 @@ func examplePrompts(state sprints.State) []Prompt {
 		{Task: Retro, Role: roles.RetroWriter, Retrospect: LookBack(state)},
 		{Task: Retro, Role: roles.RetroWriter, Retrospect: Retrospect{Series: make(sprints.Series, 2)}},
 		{Task: Tune, Role: roles.Tuner},
-		{Task: Measure, Role: roles.GateMeasurer, Gauging: Gauging{Gates: state.Gates()}},
+		{Task: Measure, Role: roles.GateMeasurer, Gauging: data.NewGauging(state.Gates(), "")},
 		{Task: MasterPlan, Role: roles.MasterPlanner},
 		{Task: Design, Role: roles.TechLead, Story: story},
 		{Task: Declare, Role: roles.TechLead, Story: story},

@@ -24,9 +24,9 @@ var functions = template.FuncMap{
 	"code":     code,
 	"list":     list,
 	"count":    Count,
-	"feedback": Feedback,
+	"feedback": feedback,
 	"graph":    graph,
-	"failure":  CheckFailure,
+	"failure":  failure,
 	"usd":      func(amount float64) string { return fmt.Sprintf("$%.2f", amount) },
 	"inc":      func(n int) int { return n + 1 },
 }

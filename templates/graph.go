@@ -5,21 +5,20 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/scrum-cli/scrum/sprints"
-	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/templates/data"
 )
 
 // graph draws the stories and their dependencies as a Mermaid flowchart.
-func graph(state sprints.State) string {
+func graph(sprint data.Sprint) string {
 	var text strings.Builder
 	text.WriteString("```mermaid\nflowchart LR\n")
 	// An id may be any word, "end" included, so the nodes are numbered.
-	nodes := map[backlog.StoryID]int{}
-	for _, wave := range state.Waves() {
+	nodes := map[string]int{}
+	for _, wave := range sprint.Waves() {
 		for _, story := range wave {
 			nodes[story.ID] = len(nodes) + 1
 			fmt.Fprintf(&text, "  s%d[\"%s\"]\n", nodes[story.ID], mermaidText(Clip(fmt.Sprintf("%s: %s", story.ID, story.Title), 48)))
-			for _, id := range story.Dependencies() {
+			for _, id := range story.Dependencies {
 				if from, drawn := nodes[id]; drawn {
 					fmt.Fprintf(&text, "  s%d --> s%d\n", from, nodes[story.ID])
 				}

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/sprints"
-	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/templates/data"
 )
 
 // These keep a story's prompts from growing with its sprint.
@@ -16,8 +16,8 @@ const (
 	maxDesigns     = 24 << 10
 )
 
-// HasOtherStories reports whether the sprint has a story besides this one that is not dropped.
-func (p Prompt) HasOtherStories() bool {
+// hasOtherStories reports whether the sprint has a story besides this one that is not dropped.
+func (p Prompt) hasOtherStories() bool {
 	return slices.ContainsFunc(p.Sprint.Stories, func(s *sprints.Story) bool { return !s.Dropped && s.ID != p.Story.ID })
 }
 
@@ -30,40 +30,27 @@ func (p Prompt) dependencies() []*sprints.Story {
 	return stories
 }
 
-// Foundations are the designs that a story builds on.
-type Foundations struct {
-	Shown []Foundation
-	// More counts those that are not shown.
-	More int
-}
-
-// Foundation is the design of a dependency, or its start.
-type Foundation struct {
-	ID            backlog.StoryID
-	Title, Design string
-}
-
-// Foundations cuts the designs short where they are too long together. A
+// foundations cuts the designs short where they are too long together. A
 // design starts with its approach, which has what other stories use.
-func (p Prompt) Foundations() Foundations {
+func (p Prompt) foundations() data.Foundations {
 	designed := slices.DeleteFunc(p.dependencies(), func(story *sprints.Story) bool { return story.Design == nil })
 	shown, total := designed[:min(len(designed), maxFoundations)], 0
 	for _, story := range shown {
 		total += len(story.Design.Report)
 	}
-	foundations := Foundations{More: len(designed) - len(shown)}
+	foundations := data.Foundations{More: len(designed) - len(shown)}
 	for _, story := range shown {
 		design := story.Design.Report
 		if share := maxDesigns / len(shown); total > maxDesigns && len(design) > share {
 			design = strings.ToValidUTF8(design[:share], "") + "\n[The rest is left out.]"
 		}
-		foundations.Shown = append(foundations.Shown, Foundation{story.ID, story.Title, design})
+		foundations.Shown = append(foundations.Shown, data.Foundation{ID: string(story.ID), Title: story.Title, Design: design})
 	}
 	return foundations
 }
 
-// Neighbours lists the other stories nearest to this one in the backlog.
-func (p Prompt) Neighbours() []*sprints.Story {
+// neighbours lists the other stories nearest to this one in the backlog.
+func (p Prompt) neighbours() []*sprints.Story {
 	all := slices.DeleteFunc(slices.Clone(p.Sprint.Stories), func(s *sprints.Story) bool { return s.Dropped })
 	at := slices.Index(all, p.Story)
 	from := max(min(at-maxNeighbours/2, len(all)-maxNeighbours-1), 0)

@@ -1,6 +1,10 @@
 package templates
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/scrum-cli/scrum/templates/data"
+)
 
 func (p Prompt) body() string {
 	if p.Task == Vote {
@@ -28,34 +32,34 @@ const (
 // the story, to the round. The format of the report is last all the same: an
 // echo of the prompt must end in its placeholder, not in a quoted verdict.
 func (s *Set) Prompt(p Prompt) (string, error) {
-	return s.renderTask(p, p.body(), inbox, p.format())
+	return s.renderTask(p.data(), p.body(), inbox, p.format())
 }
 
 // renderTask adds the rules and the lessons to a body that has not placed them itself.
-func (s *Set) renderTask(data any, body string, rest ...string) (string, error) {
-	task, err := s.render(data, body)
+func (s *Set) renderTask(dot any, body string, rest ...string) (string, error) {
+	task, err := s.render(dot, body)
 	if err != nil {
 		return "", err
 	}
-	told, err := s.render(data, learned)
+	told, err := s.render(dot, learned)
 	if err != nil {
 		return "", err
 	}
 	if !strings.Contains(task, told) {
 		task += "\n" + told
 	}
-	end, err := s.render(data, rest...)
+	end, err := s.render(dot, rest...)
 	return task + "\n" + end, err
 }
 
 // Answered renders the prompt that resumes an implementer's conversation once its question has a reply.
 func (s *Set) Answered(p Prompt) (string, error) {
-	return s.render(p, "prompts/answered.md", inbox, p.format())
+	return s.render(p.data(), "prompts/answered.md", inbox, p.format())
 }
 
 // Continue renders the prompt that resumes a conversation which the budget cut off.
 func (s *Set) Continue(p Prompt) (string, error) {
-	return s.render(p, "prompts/continue.md", inbox, p.format())
+	return s.render(p.data(), "prompts/continue.md", inbox, p.format())
 }
 
 // Nudge asks again for what a report lacks.
@@ -70,17 +74,18 @@ type Nudge struct {
 
 // Nudge renders the prompt that asks for a missing verdict.
 func (s *Set) Nudge(n Nudge) (string, error) {
+	nudge := data.Nudge{Prompt: n.data(), Lack: n.Lack, Fresh: n.Fresh, Report: n.Report}
 	if n.Fresh {
-		return s.renderTask(n, n.body(), inbox, "prompts/nudge.md", n.format())
+		return s.renderTask(nudge, n.body(), inbox, "prompts/nudge.md", n.format())
 	}
-	return s.render(n, "prompts/nudge.md", n.format())
+	return s.render(nudge, "prompts/nudge.md", n.format())
 }
 
 // render joins the named templates, with a blank line between them.
-func (s *Set) render(data any, names ...string) (string, error) {
+func (s *Set) render(dot any, names ...string) (string, error) {
 	var text strings.Builder
 	for _, name := range names {
-		if err := s.root.ExecuteTemplate(&text, name, data); err != nil {
+		if err := s.root.ExecuteTemplate(&text, name, dot); err != nil {
 			return "", faulty(err)
 		}
 		text.WriteString("\n\n")

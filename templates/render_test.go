@@ -16,6 +16,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/sprinttest"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 	"github.com/scrum-cli/scrum/templates"
+	"github.com/scrum-cli/scrum/templates/data"
 )
 
 // forMoments visits each fact of some random sprints, with the state after it.
@@ -61,7 +62,7 @@ func promptFor(call sprints.CallStarted, state sprints.State) templates.Prompt {
 	case call.Role == roles.Implementer && !story.Output.IsCode():
 		p.Task = templates.Investigate
 	case call.Role == roles.GateMeasurer:
-		p.Gauging.Gates = state.Boundary().Measure
+		p.Gauging = data.NewGauging(state.Boundary().Measure, "")
 	case call.Role == roles.ProductOwner && state.Reviewed:
 		p.Task, p.Creep = templates.SignOff, []verdicts.Remark{{Story: "US-1", Text: "a flag"}}
 	case call.Role == roles.TechLead && story.Step() == pipeline.StepProve:
@@ -69,10 +70,10 @@ func promptFor(call sprints.CallStarted, state sprints.State) templates.Prompt {
 	case call.Role == roles.Implementer && story.Round().Removal:
 		p.Task = templates.Remove
 	}
-	p.Change = templates.Diff{From: state.Base, To: call.Commit, Stat: " a.go | 9000 +"}
+	p.Change = data.Diff{From: data.Hash(state.Base), To: data.Hash(call.Commit), Stat: " a.go | 9000 +"}
 	if state.Calls%2 == 0 {
-		p.Change.Patch, p.Conventions = "+new", []templates.File{{Path: "AGENTS.md", Text: "Use tabs."}}
-		p.Guarded, p.Since = []templates.Diff{p.Change}, p.Change
+		p.Change.Patch, p.Conventions = "+new", []data.File{{Path: "AGENTS.md", Text: "Use tabs."}}
+		p.Guarded, p.Since = []data.Diff{p.Change}, p.Change
 	}
 	if story != nil {
 		for _, round := range story.Earlier() {
@@ -85,16 +86,16 @@ func promptFor(call sprints.CallStarted, state sprints.State) templates.Prompt {
 // situation is what most of a prompt's branches turn on.
 type situation struct {
 	task                                     templates.Task
-	cameBackAt                               pipeline.Step
+	cameBackAt                               string
 	purpose                                  sprints.Purpose
 	nudge, repeat, decided, audited, onStory bool
 }
 
 func situationOf(p templates.Prompt, call sprints.CallStarted) situation {
-	at := situation{task: p.Task, nudge: call.Nudge, repeat: p.Earlier != nil, decided: len(p.Decisions()) > 0, audited: len(p.Sprint.Audits) > 0}
+	at := situation{task: p.Task, nudge: call.Nudge, repeat: p.Earlier != nil, decided: len(p.Data().Decisions) > 0, audited: len(p.Sprint.Audits) > 0}
 	at.purpose, at.onStory = p.Sprint.Purpose, p.Story != nil
-	if p.Role == roles.Implementer && p.PreviousRound() != nil && p.PreviousRound().Setback != nil {
-		at.cameBackAt = p.PreviousRound().Setback.Step
+	if p.Role == roles.Implementer && p.Data().PreviousRound != nil && p.Data().PreviousRound.Setback != nil {
+		at.cameBackAt = p.Data().PreviousRound.Setback.Step
 	}
 	return at
 }
@@ -116,7 +117,7 @@ func forPrompts(t *testing.T, visit func(p templates.Prompt, text string) error)
 		}
 		text, err := set.Prompt(p)
 		if call.Nudge {
-			earlier := fmt.Sprintf("RESULT_%s=%s", p.Signature(), p.Task.Verdicts()[0])
+			earlier := fmt.Sprintf("RESULT_%s=%s", p.Data().Signature, p.Task.Verdicts()[0])
 			text, err = set.Nudge(templates.Nudge{Prompt: p, Lack: "it has no ruling", Fresh: seen[at] != 2, Report: earlier})
 		}
 		if err != nil {
@@ -142,7 +143,7 @@ func clean(text string) error {
 func TestEveryPromptRenders(t *testing.T) {
 	t.Parallel()
 	forPrompts(t, func(p templates.Prompt, text string) error {
-		wanted := []string{"RESULT_" + p.Signature() + "="}
+		wanted := []string{"RESULT_" + p.Data().Signature + "="}
 		if !strings.HasPrefix(text, "## Only your verdict") {
 			wanted = append(wanted, owed(p)...)
 		}
@@ -161,16 +162,16 @@ func owed(p templates.Prompt) []string {
 	if p.Story != nil {
 		texts = append(texts, p.Story.Text)
 	}
-	for _, decision := range p.Decisions() {
+	for _, decision := range p.Data().Decisions {
 		if p.Task != templates.Retro {
 			texts = append(texts, decision.Text)
 		}
 	}
-	if p.Role == roles.Implementer && p.PreviousRound() != nil && p.PreviousRound().Setback != nil {
-		texts = append(texts, strings.TrimSpace(p.PreviousRound().Setback.Reason))
+	if p.Role == roles.Implementer && p.Data().PreviousRound != nil && p.Data().PreviousRound.Setback != nil {
+		texts = append(texts, strings.TrimSpace(p.Data().PreviousRound.Setback.Reason))
 	}
 	if p.Role == roles.Triager {
-		for _, item := range p.Pull().Untriaged() {
+		for _, item := range p.Data().Pull.Untriaged {
 			texts = append(texts, item.Text)
 		}
 	}
@@ -187,7 +188,7 @@ func TestEchoedPromptIsNoVerdict(t *testing.T) {
 	t.Parallel()
 	reported := map[string]bool{}
 	forPrompts(t, func(p templates.Prompt, text string) error {
-		line, err := report.Closing(text, p.Signature())
+		line, err := report.Closing(text, p.Data().Signature)
 		if fault := fmt.Sprintf("the prompt of %s, echoed, reads as a verdict", p.Task); err == nil && slices.Contains(p.Task.Verdicts(), line.Verdict) && !reported[fault] {
 			reported[fault] = true
 			t.Errorf("%s: %s", fault, line.Verdict)

@@ -2,7 +2,7 @@ package templates
 
 import (
 	"github.com/scrum-cli/scrum/sprints"
-	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/templates/data"
 )
 
 // Retrospect is what a retro looks back on, and what came of that.
@@ -20,11 +20,11 @@ func LookBack(state sprints.State) Retrospect {
 	return Retrospect{Series: sprints.Series{state.Report(true)}, Stop: state.Standstill(), Audit: state.Audit(), Reading: state.Retro}
 }
 
-// Tuning is what a tuner is shown.
-type Tuning struct {
-	Role roles.Role
-	// Prompt is the role's, as an example sprint would get it.
-	Prompt     string
-	Candidates []sprints.Candidate
-	Evidence   []sprints.Exhibit
+func (r Retrospect) data() data.Retrospect {
+	return data.Retrospect{
+		Series:  data.NewSeries(r.Series),
+		Stop:    data.Optional(r.Stop, data.NewStop),
+		Audit:   data.NewAudit(r.Audit),
+		Reading: data.Optional(r.Reading, data.NewRetroReading),
+	}
 }

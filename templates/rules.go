@@ -18,8 +18,8 @@ func isRules(name string) bool {
 	return slices.ContainsFunc(roles.All(), func(role roles.Role) bool { return name == Rules(role) })
 }
 
-// Rules is the text of the role's rules, if it has any. A lean panel has those of the five voters too.
-func (p Prompt) Rules() string {
+// rules is the text of the role's rules, if it has any. A lean panel has those of the five voters too.
+func (p Prompt) rules() string {
 	rulesOf := func(role roles.Role) string { return strings.TrimSpace(p.Sprint.Templates[Rules(role)]) }
 	text := rulesOf(p.Role)
 	for _, voter := range roles.Panel() {
@@ -30,16 +30,11 @@ func (p Prompt) Rules() string {
 	return strings.TrimSpace(text)
 }
 
-// Lessons lists what earlier sprints have to tell the role.
-func (p Prompt) Lessons() []lessons.Lesson {
-	return p.Sprint.Lessons.For(p.Role)
-}
-
-// LearnedInCommon is false for a voter whose panel does not all have the same
+// learnedInCommon is false for a voter whose panel does not all have the same
 // rules and lessons. They then follow the text that the five share.
-func (p Prompt) LearnedInCommon() bool {
+func (p Prompt) learnedInCommon() bool {
 	return !p.Role.OnPanel() || !slices.ContainsFunc(roles.Panel(), func(role roles.Role) bool {
 		other := Prompt{Role: role, Sprint: p.Sprint}
-		return other.Rules() != p.Rules() || !slices.EqualFunc(other.Lessons(), p.Lessons(), func(a, b lessons.Lesson) bool { return a.Text == b.Text })
+		return other.rules() != p.rules() || !slices.EqualFunc(p.Sprint.Lessons.For(other.Role), p.Sprint.Lessons.For(p.Role), func(a, b lessons.Lesson) bool { return a.Text == b.Text })
 	})
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 	"github.com/scrum-cli/scrum/templates"
+	"github.com/scrum-cli/scrum/templates/data"
 )
 
 // recentSprints is how far back tuning looks, unless it is told.
@@ -114,10 +115,11 @@ func propose(ctx context.Context, repo *gitops.Repository, opts TuneOptions) (Pr
 	if err != nil {
 		return proposal, err
 	}
-	tuning := templates.Tuning{Role: opts.Role, Candidates: proposal.Candidates, Evidence: proposal.Evidence}
-	if tuning.Prompt, err = templates.Specimen(opts.Role, settings); err != nil {
+	specimen, err := templates.Specimen(opts.Role, settings)
+	if err != nil {
 		return proposal, err
 	}
+	tuning := data.NewTuning(opts.Role, specimen, proposal.Candidates, proposal.Evidence)
 	question := caller.Question{
 		Seat: calls.Assignee{Role: roles.Tuner}, Task: templates.Tune, Lacks: lacksRules,
 		With: func(p *templates.Prompt) { p.Tuning = tuning },

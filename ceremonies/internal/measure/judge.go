@@ -16,6 +16,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 	"github.com/scrum-cli/scrum/templates"
+	"github.com/scrum-cli/scrum/templates/data"
 )
 
 // ask has one gate-measurer judge all the gates, so that the code is read once.
@@ -34,7 +35,7 @@ func (g *Gauge) ask(ctx context.Context, state sprints.State, gates []gates.Gate
 	}
 	answer, err := g.Team.Ask(ctx, caller.Question{
 		Seat: calls.Assignee{Role: roles.GateMeasurer}, Task: templates.Measure, Lacks: lacks,
-		With: func(p *templates.Prompt) { p.Gauging = templates.Gauging{Gates: gates, Feature: feature} },
+		With: func(p *templates.Prompt) { p.Gauging = data.NewGauging(gates, feature) },
 	})
 	return answer.Text, err
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/templates"
+	"github.com/scrum-cli/scrum/templates/data"
 )
 
 // What a prompt shows inline, in bytes. An agent fetches the rest itself.
@@ -59,21 +60,21 @@ func Requests(story *sprints.Story) []string {
 	})
 }
 
-func conventions(files fs.FS) ([]templates.File, error) {
-	var found []templates.File
+func conventions(files fs.FS) ([]data.File, error) {
+	var found []data.File
 	for _, name := range conventionFiles {
-		data, err := fs.ReadFile(files, name)
+		content, err := fs.ReadFile(files, name)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		} else if err != nil {
 			return nil, err
 		}
-		text := strings.TrimSpace(string(data))
+		text := strings.TrimSpace(string(content))
 		if len(text) > maxConventions {
 			text = strings.ToValidUTF8(text[:maxConventions], "") + "\n[Read the rest in " + name + ".]"
 		}
-		if text != "" && !slices.ContainsFunc(found, func(f templates.File) bool { return f.Text == text }) {
-			found = append(found, templates.File{Path: name, Text: text})
+		if text != "" && !slices.ContainsFunc(found, func(f data.File) bool { return f.Text == text }) {
+			found = append(found, data.File{Path: name, Text: text})
 		}
 	}
 	return found, nil
@@ -127,12 +128,12 @@ func earlierReview(round sprints.Round, role roles.Role) *pipeline.Review {
 
 // since compares two claims of a story in the files that either changed, which
 // leaves out what other stories landed between them.
-func (p *Papers) since(ctx context.Context, limit int, earlier, now pipeline.Claim) (templates.Diff, error) {
+func (p *Papers) since(ctx context.Context, limit int, earlier, now pipeline.Claim) (data.Diff, error) {
 	var paths []string
 	for _, claim := range []pipeline.Claim{earlier, now} {
 		changes, err := p.Repo.Changes(ctx, claim.Base, claim.Commit)
 		if err != nil {
-			return templates.Diff{}, err
+			return data.Diff{}, err
 		}
 		for _, change := range changes {
 			paths = append(paths, change.Path)
@@ -159,7 +160,7 @@ func (p *Papers) addSprintChange(ctx context.Context, prompt *templates.Prompt) 
 	if err != nil {
 		return err
 	}
-	prompt.Change = templates.Diff{From: state.AuditBase(), To: state.Tip, Stat: stat}
+	prompt.Change = data.Diff{From: data.Hash(state.AuditBase()), To: data.Hash(state.Tip), Stat: stat}
 	for _, story := range state.Delivered() {
 		for _, round := range story.Landings() {
 			if err := p.addGuarded(ctx, prompt, story.ID, round); err != nil {
@@ -179,19 +180,19 @@ func (p *Papers) addGuarded(ctx context.Context, prompt *templates.Prompt, id ba
 		return nil
 	}
 	diff, err := p.diff(ctx, maxPatch, round.Claim.Base, round.Claim.Commit, paths...)
-	diff.Story, diff.Paths = id, paths
+	diff.Story, diff.Paths = string(id), paths
 	prompt.Guarded = append(prompt.Guarded, diff)
 	return err
 }
 
-func (p *Papers) diff(ctx context.Context, limit int, from, to gitops.Hash, paths ...string) (templates.Diff, error) {
+func (p *Papers) diff(ctx context.Context, limit int, from, to gitops.Hash, paths ...string) (data.Diff, error) {
 	options := gitops.PatchOptions{From: from, To: to, Paths: paths, Limit: limit}
 	patch, truncated, err := p.Repo.Patch(ctx, options)
 	if err != nil || !truncated {
-		return templates.Diff{From: from, To: to, Patch: patch}, err
+		return data.Diff{From: data.Hash(from), To: data.Hash(to), Patch: patch}, err
 	}
 	stat, err := p.stat(ctx, options)
-	return templates.Diff{From: from, To: to, Stat: stat}, err
+	return data.Diff{From: data.Hash(from), To: data.Hash(to), Stat: stat}, err
 }
 
 func (p *Papers) stat(ctx context.Context, options gitops.PatchOptions) (string, error) {

@@ -1,0 +1,256 @@
+package data
+
+import (
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/lessons"
+)
+
+// Sprint is a sprint, a master plan, or the work on someone's pull request.
+type Sprint struct {
+	ID SprintID
+	// Name is a title for people, and Context what the user adds to the goal.
+	Name, Goal, Context string
+	// Features name the groups of stories that the user wants.
+	Features []string
+	// Project is the master plan that this is, or is part of.
+	Project SprintID
+
+	// IsPullRequest means that someone's pull request is fixed or, with IsPullReview, reviewed.
+	IsMasterPlan, IsPullRequest, IsPullReview bool
+	// Purpose says the same for older templates: "master-plan", "pr-fix", "pr-review", or empty for a sprint.
+	Purpose string
+
+	Branch, BaseBranch string
+	// Product is the tree of the branch without the sprints' documents.
+	Base, Product Hash
+	// BaseFailure is the check that fails on the base, or nil.
+	BaseFailure *CheckResult
+	Binding     Binding
+	Handover    Handover
+	Config      Config
+	Lessons     Notebook
+
+	Phase, Trust string
+	Backlog      Backlog
+	Planning     Planning
+	// Audit is the latest one. Its Verdict is empty before the first.
+	Audit Audit
+	// Roadmap is the result of a master plan, or nil.
+	Roadmap *MasterPlan
+	// Cap is the budget that binds the sprint, in dollars or in tokens.
+	Cap   string
+	Spent Spend
+
+	state *sprints.State
+}
+
+// NewSprint converts a sprint's state.
+func NewSprint(s sprints.State) Sprint {
+	return Sprint{
+		ID: SprintID(s.ID), Name: s.Name, Goal: s.Goal, Context: s.Context, Features: s.Features, Project: SprintID(s.Project),
+
+		IsMasterPlan:  s.Purpose == sprints.ForPlan,
+		IsPullRequest: s.Purpose == sprints.ForFix || s.Purpose == sprints.ForReview,
+		IsPullReview:  s.Purpose == sprints.ForReview,
+		Purpose:       string(s.Purpose),
+
+		Branch: s.Branch, BaseBranch: s.BaseBranch, Base: Hash(s.Base), Product: Hash(s.Product),
+		BaseFailure: Optional(s.BaseFailure, NewCheckResult),
+		Binding:     Binding{Path: s.Binding.Path, Revision: s.Binding.Revision, Text: s.Binding.Text},
+		Handover:    Handover{From: SprintID(s.Handover.From), Items: s.Handover.Items, More: s.Handover.More},
+		Config:      newConfig(s.Config),
+		Lessons:     Notebook(s.Lessons),
+
+		Phase: string(s.Phase), Trust: string(s.Trust),
+		Backlog:  Backlog{Text: s.Backlog.Text},
+		Planning: Planning{Returned: Optional(s.Planning.Returned, newReturnedBacklog), Edits: s.Planning.Edits},
+		Audit:    NewAudit(s.Audit()),
+		Roadmap:  Optional(s.Roadmap, newMasterPlan),
+		Cap:      s.Cap(),
+		Spent:    newSpend(s.Spent()),
+
+		state: &s,
+	}
+}
+
+// Stories lists every story in backlog order, dropped ones too.
+func (s Sprint) Stories() []*Story { return Each(s.state.Stories, NewStory) }
+
+// Delivered lists the stories that have landed and are not dropped.
+func (s Sprint) Delivered() []*Story { return Each(s.state.Delivered(), NewStory) }
+
+// Unrefined lists the stories whose criteria a tech lead sent back.
+func (s Sprint) Unrefined() []*Story { return Each(s.state.Unrefined(), NewStory) }
+
+// Waves groups the stories: each comes after its dependencies, and beside none that shares its files.
+func (s Sprint) Waves() [][]*Story {
+	return Each(s.state.Waves(), func(wave []*sprints.Story) []*Story { return Each(wave, NewStory) })
+}
+
+// Room is how many stories of usual cost fit in the budget, and at least one.
+func (s Sprint) Room() int { return s.state.Room() }
+
+// StoryNeeds is the budget that one more story needs, in dollars. It is 0 on a subscription.
+func (s Sprint) StoryNeeds() float64 { return s.state.StoryNeeds() }
+
+// History lists the merges that changed the product, oldest first.
+func (s Sprint) History() []Merge {
+	return Each(s.state.History, func(m sprints.Merge) Merge {
+		return Merge{Story: string(m.Story), Origin: m.Origin, From: Hash(m.From), Work: Hash(m.Work), Commit: Hash(m.Commit)}
+	})
+}
+
+// Changes lists the user's changes to the plan.
+func (s Sprint) Changes() []Change { return Each(s.state.Changes, NewChange) }
+
+// SprintID names a sprint, as in "sprint-3".
+type SprintID string
+
+// Folder is the directory of the sprint's documents.
+func (id SprintID) Folder() string { return sprints.ID(id).Folder() }
+
+// Binding is the spec that governs a sprint. It is empty where there is none.
+type Binding struct {
+	Path, Revision, Text string
+}
+
+// Handover is what an earlier sprint left open.
+type Handover struct {
+	From  SprintID
+	Items []string
+	// More counts the items that are left out.
+	More int
+}
+
+// Config is part of the sprint's configuration.
+type Config struct {
+	Checks []Check
+	// ChecksRemotely means that CI runs the checks.
+	ChecksRemotely bool
+	// Tests and Protect are globs.
+	Tests, Protect []string
+	// Review is "lean" where one call gives all of the panel's votes.
+	Review      string
+	Parallel    int
+	Budget      Budget
+	Specialists map[string]Specialist
+}
+
+func newConfig(c config.Config) Config {
+	specialists := map[string]Specialist{}
+	for name, specialist := range c.Specialists {
+		specialists[name] = Specialist{For: specialist.For}
+	}
+	return Config{
+		Checks: Each(c.Checks, newCheck), ChecksRemotely: c.ChecksRemotely(), Tests: c.Tests, Protect: c.Protect,
+		Review: string(c.Review), Parallel: c.Parallel, Budget: Budget{USD: c.Budget.USD, Tokens: c.Budget.Tokens},
+		Specialists: specialists,
+	}
+}
+
+// Budget caps a sprint's spend. Tokens counts only calls without a price.
+type Budget struct {
+	USD    float64
+	Tokens int64
+}
+
+// Specialist is an implementer that a design may ask for.
+type Specialist struct {
+	// For says which stories suit it.
+	For string
+}
+
+// Notebook is the text of the lessons file.
+type Notebook string
+
+// Lessons lists the lessons of all roles, oldest first.
+func (n Notebook) Lessons() []Lesson { return Each(lessons.Notebook(n).Lessons(), NewLesson) }
+
+// Backlog is the backlog as its author wrote it.
+type Backlog struct {
+	Text string
+}
+
+// Planning is what has happened to the backlog.
+type Planning struct {
+	// Returned is the product owner's last backlog if it was invalid, or nil.
+	Returned *ReturnedBacklog
+	// Edits counts the user's edits.
+	Edits int
+}
+
+// ReturnedBacklog is an invalid backlog, and what is wrong with it.
+type ReturnedBacklog struct {
+	Text   string
+	Faults []string
+}
+
+func newReturnedBacklog(b sprints.BacklogReturned) ReturnedBacklog {
+	return ReturnedBacklog{Text: b.Text, Faults: b.Faults}
+}
+
+// Spend prints as the cost of some calls.
+type Spend struct {
+	printed
+	Calls int
+}
+
+func newSpend(s calls.Spend) Spend { return Spend{printed(s.String()), s.Calls} }
+
+// Merge is a change to the product.
+type Merge struct {
+	// Story is empty for adopted commits, and Origin says where those come from.
+	Story, Origin string
+	// Commit merges Work into From.
+	From, Work, Commit Hash
+}
+
+// Change prints as one of the user's changes to the plan.
+type Change struct {
+	printed
+	Reason string
+}
+
+// NewChange converts a change.
+func NewChange(c sprints.Change) Change { return Change{printed(c.String()), c.Reason} }
+
+// MasterPlan is a roadmap, with the planner's report.
+type MasterPlan struct {
+	Roadmap Roadmap
+	Report  string
+}
+
+func newMasterPlan(p sprints.RoadmapWritten) MasterPlan {
+	roadmap := Roadmap{Sprints: Each(p.Roadmap.Sprints, newPlannedSprint), Warnings: p.Roadmap.Warnings}
+	return MasterPlan{Roadmap: roadmap, Report: p.Report}
+}
+
+// Roadmap is a master plan's sprints, in order.
+type Roadmap struct {
+	Sprints  []PlannedSprint
+	Warnings []string
+}
+
+// PlannedSprint is one sprint of a master plan.
+type PlannedSprint struct {
+	ID        SprintID
+	Tokens    int
+	DependsOn []string
+	Features  []Feature
+}
+
+func newPlannedSprint(p sprints.PlannedSprint) PlannedSprint {
+	features := Each(p.Features, func(f sprints.SizedFeature) Feature {
+		return Feature{Name: f.Name, Summary: f.Summary, Lines: f.Lines, DependsOn: f.DependsOn}
+	})
+	return PlannedSprint{ID: SprintID(p.ID), Tokens: p.Tokens, DependsOn: texts(p.DependsOn), Features: features}
+}
+
+// Feature is a feature of a master plan.
+type Feature struct {
+	Name, Summary string
+	Lines         int
+	DependsOn     []string
+}
