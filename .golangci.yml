@@ -55,7 +55,7 @@ linters:
             - {pkg: net, desc: the rules do no I/O}
         processes:
           # The user's editor is no job, and needs the terminal.
-          files: ["$all", "!$test", "!**/cli/edit.go", "!**/gitops/**", "!**/agents/process/**", "!**/ceremonies/internal/sandbox/**", "!**/agents/agenttest/**", "!**/fleet/fleettest/**"]
+          files: ["$all", "!$test", "!**/cli/edit.go", "!**/gitops/**", "!**/agents/process/**", "!**/ceremonies/internal/sandbox/**", "!**/internal/*test/**", "!**/internal/fakehub/**"]
           deny:
             - {pkg: os/exec, desc: start git through gitops and anything else through agents/process}
         go-git:

@@ -46,7 +46,7 @@ test-race:
 	$(TEST) -race -timeout 60m
 
 test-agents:
-	agents/agenttest/install.sh "$(TOOLS)/agents"
+	internal/agenttest/install.sh "$(TOOLS)/agents"
 	SCRUM_TEST_AGENTS="$(abspath $(TOOLS))/agents" go test -count=1 -timeout 30m -run '^TestReal' ./agents/... ./cmd/...
 
 test-browser:

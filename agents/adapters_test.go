@@ -15,7 +15,7 @@ import (
 )
 
 func TestTestedVersionsAreThoseInstalledAndDocumented(t *testing.T) {
-	installer, _ := os.ReadFile("agenttest/install.sh")
+	installer, _ := os.ReadFile("../internal/agenttest/install.sh")
 	docs, _ := os.ReadFile("../docs/agents.md")
 	for _, name := range config.CLIs() {
 		c := clis[name]

@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/scrum-cli/scrum/agents/agenttest"
 	"github.com/scrum-cli/scrum/agents/call"
+	"github.com/scrum-cli/scrum/internal/agenttest"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
 )

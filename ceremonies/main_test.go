@@ -3,7 +3,7 @@ package ceremonies_test
 import (
 	"testing"
 
-	"github.com/scrum-cli/scrum/gitops/gittest"
+	"github.com/scrum-cli/scrum/internal/gittest"
 )
 
 func TestMain(m *testing.M) { gittest.Main(m) }

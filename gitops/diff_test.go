@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/gitops/gittest"
+	"github.com/scrum-cli/scrum/internal/gittest"
 )
 
 func patchOf(t *testing.T, repo *gittest.Repo, opts gitops.PatchOptions) (string, bool) {

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/scrum-cli/scrum/gitops/gittest"
+	"github.com/scrum-cli/scrum/internal/gittest"
 )
 
 func TestReaderRestartsAndEndsWithClose(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/gitops/gittest"
+	"github.com/scrum-cli/scrum/internal/gittest"
 )
 
 func TestACommitWithAPrunedPartIsRefused(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/gitops/gittest"
+	"github.com/scrum-cli/scrum/internal/gittest"
 )
 
 func TestResolve(t *testing.T) {

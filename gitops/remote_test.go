@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/gitops/github/fakehub"
-	"github.com/scrum-cli/scrum/gitops/gittest"
+	"github.com/scrum-cli/scrum/internal/fakehub"
+	"github.com/scrum-cli/scrum/internal/gittest"
 )
 
 type pushes = map[gitops.Ref]gitops.Hash

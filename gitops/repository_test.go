@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/gitops/gittest"
+	"github.com/scrum-cli/scrum/internal/gittest"
 )
 
 func TestOpenNamesTheFix(t *testing.T) {

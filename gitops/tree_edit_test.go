@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/gitops/gittest"
+	"github.com/scrum-cli/scrum/internal/gittest"
 )
 
 func treeFiles(t *testing.T, repo *gittest.Repo, tree gitops.Hash) gittest.Files {

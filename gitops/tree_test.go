@@ -10,7 +10,7 @@ import (
 	"testing/fstest"
 
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/gitops/gittest"
+	"github.com/scrum-cli/scrum/internal/gittest"
 )
 
 // commitLinks commits symbolic links, given as name and target, and a submodule.

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/gitops/gittest"
+	"github.com/scrum-cli/scrum/internal/gittest"
 )
 
 func newWorktree(t *testing.T) (repo *gittest.Repo, w *gitops.Worktree, commit gitops.Hash) {

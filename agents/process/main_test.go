@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/scrum-cli/scrum/agents/process"
-	"github.com/scrum-cli/scrum/gitops/gittest"
+	"github.com/scrum-cli/scrum/internal/gittest"
 )
 
 // driverName makes the test binary a driver, which a test can kill.

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/scrum-cli/scrum/agents/process"
-	"github.com/scrum-cli/scrum/gitops/gittest"
+	"github.com/scrum-cli/scrum/internal/gittest"
 )
 
 func TestRunKeepsOutputAndExit(t *testing.T) {

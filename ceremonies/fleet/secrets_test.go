@@ -13,7 +13,7 @@ import (
 	"go.temporal.io/sdk/log"
 
 	. "github.com/scrum-cli/scrum/ceremonies/internal/jobtest"
-	"github.com/scrum-cli/scrum/gitops/gittest"
+	"github.com/scrum-cli/scrum/internal/gittest"
 	"github.com/scrum-cli/scrum/sprints/config"
 )
 

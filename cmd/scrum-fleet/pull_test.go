@@ -5,9 +5,9 @@ import (
 	"testing"
 
 	"github.com/scrum-cli/scrum/gitops/github"
-	"github.com/scrum-cli/scrum/gitops/github/fakehub"
-	"github.com/scrum-cli/scrum/gitops/github/fakehub/hubtest"
-	"github.com/scrum-cli/scrum/gitops/gittest"
+	"github.com/scrum-cli/scrum/internal/fakehub"
+	"github.com/scrum-cli/scrum/internal/fakehub/hubtest"
+	"github.com/scrum-cli/scrum/internal/gittest"
 )
 
 func TestPullRequestIsMendedFromAnotherClone(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/scrum-cli/scrum/cmd/internal/view"
-	"github.com/scrum-cli/scrum/gitops/gittest"
+	"github.com/scrum-cli/scrum/internal/gittest"
 )
 
 // gated is an agent that has spent a dollar, says so and where it runs, and waits until the test lets it on.

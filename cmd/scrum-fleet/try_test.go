@@ -8,8 +8,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/scrum-cli/scrum/ceremonies/fleet/fleettest"
-	"github.com/scrum-cli/scrum/gitops/gittest"
+	"github.com/scrum-cli/scrum/internal/fleettest"
+	"github.com/scrum-cli/scrum/internal/gittest"
 )
 
 func TestMakeFleetServesARepositoryUntilCtrlC(t *testing.T) {

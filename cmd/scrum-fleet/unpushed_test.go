@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/scrum-cli/scrum/gitops/gittest"
+	"github.com/scrum-cli/scrum/internal/gittest"
 )
 
 // wantPrivate fails if the remote has the commit.

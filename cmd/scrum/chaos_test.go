@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/scrum-cli/scrum/gitops/gittest"
+	"github.com/scrum-cli/scrum/internal/gittest"
 )
 
 // trail has each implementer start a daemon that is deaf to TERM, write a file

@@ -11,10 +11,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/scrum-cli/scrum/gitops/github/fakehub"
-	"github.com/scrum-cli/scrum/gitops/github/fakehub/hubtest"
-	"github.com/scrum-cli/scrum/gitops/gittest"
 	"github.com/scrum-cli/scrum/internal/corpus"
+	"github.com/scrum-cli/scrum/internal/fakehub"
+	"github.com/scrum-cli/scrum/internal/fakehub/hubtest"
+	"github.com/scrum-cli/scrum/internal/gittest"
 )
 
 // The quick suite checks a sample in full, and the core answers of the finished

@@ -14,8 +14,8 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/scrum-cli/scrum/gitops/github"
-	"github.com/scrum-cli/scrum/gitops/github/fakehub"
-	"github.com/scrum-cli/scrum/gitops/gittest"
+	"github.com/scrum-cli/scrum/internal/fakehub"
+	"github.com/scrum-cli/scrum/internal/gittest"
 )
 
 // A driver is killed after each write to GitHub, before it hears the reply.

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/scrum-cli/scrum/gitops/github/fakehub"
+	"github.com/scrum-cli/scrum/internal/fakehub"
 )
 
 // These moves of `hub` are for pull requests that scrum did not open.

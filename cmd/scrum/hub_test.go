@@ -13,8 +13,8 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/scrum-cli/scrum/gitops/github"
-	"github.com/scrum-cli/scrum/gitops/github/fakehub"
-	"github.com/scrum-cli/scrum/gitops/github/fakehub/hubtest"
+	"github.com/scrum-cli/scrum/internal/fakehub"
+	"github.com/scrum-cli/scrum/internal/fakehub/hubtest"
 )
 
 // The script command `hub` plays GitHub, and everyone on it. In a text, \n is a

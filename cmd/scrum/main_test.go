@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/scrum-cli/scrum/gitops/gittest"
+	"github.com/scrum-cli/scrum/internal/gittest"
 )
 
 // tools are what the tests' projects may run besides git and the shell's basics.

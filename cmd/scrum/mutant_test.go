@@ -9,7 +9,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/scrum-cli/scrum/gitops/gittest"
+	"github.com/scrum-cli/scrum/internal/gittest"
 )
 
 // sprintBesideAService runs a sprint in the sandbox, on a story whose mutant

@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/scrum-cli/scrum/gitops/gittest"
+	"github.com/scrum-cli/scrum/internal/gittest"
 )
 
 // markup is what an agent might write about a web project.

@@ -45,7 +45,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/scrum-cli/scrum/gitops/gittest"
+	"github.com/scrum-cli/scrum/internal/gittest"
 )
 
 type scriptCommand = func(ts *testscript.TestScript, negated bool, args []string)

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/scrum-cli/scrum/gitops/gittest"
+	"github.com/scrum-cli/scrum/internal/gittest"
 )
 
 // patience is how long a test waits for something that should happen at once.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
-	"github.com/scrum-cli/scrum/gitops/github/fakehub"
+	"github.com/scrum-cli/scrum/internal/fakehub"
 )
 
 func job(name string, result fakehub.Result) fakehub.Check {

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/scrum-cli/scrum/gitops/github"
-	"github.com/scrum-cli/scrum/gitops/github/fakehub"
+	"github.com/scrum-cli/scrum/internal/fakehub"
 )
 
 func TestEnsurePullOpensOne(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/scrum-cli/scrum/gitops/github"
-	"github.com/scrum-cli/scrum/gitops/gittest"
+	"github.com/scrum-cli/scrum/internal/gittest"
 )
 
 func TestParseRemote(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/scrum-cli/scrum/gitops/gittest"
+	"github.com/scrum-cli/scrum/internal/gittest"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
 )

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
-	"github.com/scrum-cli/scrum/gitops/gittest"
+	"github.com/scrum-cli/scrum/internal/gittest"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
 )

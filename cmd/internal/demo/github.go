@@ -9,7 +9,7 @@ import (
 
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
-	"github.com/scrum-cli/scrum/gitops/github/fakehub"
+	"github.com/scrum-cli/scrum/internal/fakehub"
 )
 
 // The demo's one pull request, and the one check of its CI.

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/scrum-cli/scrum/gitops/gittest"
+	"github.com/scrum-cli/scrum/internal/gittest"
 )
 
 // story is one that testdata/agent.sh can build.

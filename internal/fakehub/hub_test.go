@@ -9,8 +9,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/scrum-cli/scrum/gitops/github"
-	"github.com/scrum-cli/scrum/gitops/github/fakehub"
-	"github.com/scrum-cli/scrum/gitops/gittest"
+	"github.com/scrum-cli/scrum/internal/fakehub"
+	"github.com/scrum-cli/scrum/internal/gittest"
 )
 
 func TestMain(m *testing.M) { gittest.Main(m) }

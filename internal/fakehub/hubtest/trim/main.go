@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/scrum-cli/scrum/gitops/github/fakehub"
+	"github.com/scrum-cli/scrum/internal/fakehub"
 )
 
 // node is any JSON object.
