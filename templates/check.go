@@ -1,5 +1,16 @@
 package templates
 
+import (
+	"strings"
+
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/templates/data"
+)
+
 // Check renders every prompt and document with the overrides, on an example
 // sprint, so that a mistake in one shows before any money is spent.
 func Check(overrides map[string]string) error {
@@ -32,4 +43,68 @@ func Check(overrides map[string]string) error {
 		}
 	}
 	return nil
+}
+
+// Specimen renders a role's usual prompt, with placeholders for a sprint's own words.
+// It is empty for a role that has none.
+func Specimen(role roles.Role, settings config.Settings) (string, error) {
+	s, err := New(settings.Templates)
+	if err != nil {
+		return "", err
+	}
+	state := example()
+	state.Settings, state.Stories[0].Kind = settings, "<kind>"
+	for _, prompt := range examplePrompts(state) {
+		if prompt.Role == role {
+			text, err := s.Prompt(prompt)
+			return strings.TrimSpace(text), err
+		}
+	}
+	return "", nil
+}
+
+// examplePrompts has every task, and each role's usual one first.
+func examplePrompts(state sprints.State) []Prompt {
+	story := state.Stories[0]
+	prompts := []Prompt{
+		{Task: WriteBacklog, Role: roles.ProductOwner},
+		{Task: SignOff, Role: roles.ProductOwner},
+		{Task: Audit, Role: roles.Auditor},
+		{Task: Triage, Role: roles.Triager},
+		{Task: Retro, Role: roles.RetroWriter, Retrospect: LookBack(state)},
+		{Task: Retro, Role: roles.RetroWriter, Retrospect: Retrospect{Series: make(sprints.Series, 2)}},
+		{Task: Tune, Role: roles.Tuner},
+		{Task: Measure, Role: roles.GateMeasurer, Gauging: data.NewGauging(state.Gates(), "")},
+		{Task: MasterPlan, Role: roles.MasterPlanner},
+		{Task: Design, Role: roles.TechLead, Story: story},
+		{Task: Declare, Role: roles.TechLead, Story: story},
+		{Task: Consult, Role: roles.TechLead, Story: story},
+		{Task: Implement, Role: roles.Implementer, Story: story},
+		{Task: Remove, Role: roles.Implementer, Story: story},
+		{Task: Investigate, Role: roles.Implementer, Story: story},
+		{Task: Verify, Role: roles.Verifier, Story: story},
+		{Task: Critique, Role: roles.Critic, Story: story},
+		{Task: VoteLean, Role: roles.LeanPanel, Story: story},
+	}
+	for _, role := range roles.Panel() {
+		prompts = append(prompts, Prompt{Task: Vote, Role: role, Story: story})
+	}
+	for i := range prompts {
+		prompts[i].Sprint = state
+	}
+	return prompts
+}
+
+// example is a sprint of one story that has landed.
+func example() sprints.State {
+	round := sprints.Round{
+		Attempted: true, Claim: &pipeline.Claim{}, Checks: pipeline.CheckResults{{}}, Proof: &pipeline.Proof{}, Probe: &pipeline.Probe{},
+		Reviews: []pipeline.Review{{Role: roles.Verifier}, {Role: roles.Critic}}, Panel: &pipeline.Tally{}, Landing: "0",
+	}
+	story := &sprints.Story{
+		Spec:   backlog.Spec{ID: "US-1", Title: "<title>", Text: "<the story>", Criteria: []backlog.Criterion{{ID: "AC-1.1", Text: "<criterion>"}}},
+		Design: &sprints.Design{Report: "<the design>"}, Rounds: []sprints.Round{round},
+	}
+	charter := sprints.Params{ID: "sprint-1", Goal: "<the goal>", Branch: "<the sprint branch>"}
+	return sprints.State{Params: charter, Stories: []*sprints.Story{story}, Audits: []sprints.Audit{{}}, Retro: &sprints.RetroWritten{}}
 }

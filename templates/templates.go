@@ -1,3 +1,27 @@
+// Package templates holds the text of a sprint: the prompts of its roles and
+// the documents that it commits. All are Go text templates, and a file of the
+// same name under .scrum/templates replaces any of them.
+//
+// Package [github.com/scrum-cli/scrum/templates/data] lists what a template can read.
+//
+// # What a template can call
+//
+// Besides the functions of [text/template]:
+//
+//	quote TEXT       a fenced block that the text cannot close, of at most 96 KiB
+//	line TEXT        one line of at most 300 characters
+//	cell TEXT        the same, for a table
+//	code TEXT        inline code
+//	list SLICE       the items, with commas between
+//	count N NOUN     "1 story", "2 stories"
+//	usd AMOUNT       "$1.50"
+//	inc N            N + 1
+//	failure CHECK    how a check failed, with its output
+//	feedback ITEM    what was said on a pull request, and by whom
+//	graph SPRINT     the stories' dependencies, in Mermaid
+//
+// Whatever an agent, a check or a stranger wrote belongs in quote, line or cell,
+// so that it cannot pass for the template's own words.
 package templates
 
 import (
@@ -62,4 +86,37 @@ func New(overrides map[string]string) (*Set, error) {
 
 func faulty(err error) error {
 	return fmt.Errorf("%s/%s: correct it, or delete it to use the built-in one", Folder, strings.TrimPrefix(err.Error(), "template: "))
+}
+
+// render joins the named templates, with a blank line between them.
+func (s *Set) render(dot any, names ...string) (string, error) {
+	var text strings.Builder
+	for _, name := range names {
+		if err := s.root.ExecuteTemplate(&text, name, dot); err != nil {
+			return "", faulty(err)
+		}
+		text.WriteString("\n\n")
+	}
+	return tidy(text.String()), nil
+}
+
+// tidy leaves one blank line wherever a template's conditions left several.
+// Fenced text is someone else's, and stays as it is.
+func tidy(text string) string {
+	var out strings.Builder
+	fence, blank := "", true
+	for line := range strings.Lines(text) {
+		empty := strings.TrimSpace(line) == ""
+		if fence == "" && empty && blank {
+			continue
+		}
+		if fence == "" && strings.HasPrefix(line, "```") {
+			fence = line[:len(line)-len(strings.TrimLeft(line, "`"))]
+		} else if strings.TrimSpace(line) == fence {
+			fence = ""
+		}
+		blank = empty
+		out.WriteString(line)
+	}
+	return strings.TrimRight(out.String(), "\n") + "\n"
 }

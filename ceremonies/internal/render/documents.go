@@ -3,9 +3,15 @@
 package render
 
 import (
+	"bytes"
 	"context"
+	"errors"
+	"io/fs"
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/localpath"
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
@@ -13,6 +19,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -178,4 +185,50 @@ func (p *Papers) Close(ctx context.Context, state sprints.State) ([]gitops.Edit,
 	// A rerun needs the commands back, so their paths are not shortened.
 	f.addFile([]byte(localpath.TrimWorktrees(string(f.paths.HideJSON(manifest)))), sprints.ManifestName)
 	return f.edits, f.err
+}
+
+// Roadmap returns a master plan's one document.
+func (p *Papers) Roadmap(_ context.Context, state sprints.State) ([]gitops.Edit, error) {
+	f := p.folder(state)
+	f.render(templates.RoadmapDocument, nil, "roadmap.md")
+	return f.edits, f.err
+}
+
+// PullRequest returns the description of a story's pull request, or with no story the sprint's.
+func (p *Papers) PullRequest(state sprints.State, story *sprints.Story) (string, error) {
+	return p.post(templates.PullDocument, templates.Page{Sprint: state, Story: story})
+}
+
+// PullReview returns the body of a review. Findings are those that have no line to be posted on.
+func (p *Papers) PullReview(state sprints.State, round sprints.Round, findings []verdicts.Finding) (string, error) {
+	return p.post(templates.PullReviewDocument, templates.Page{Sprint: state, Round: round, Findings: findings})
+}
+
+func (p *Papers) post(document templates.Document, page templates.Page) (string, error) {
+	text, err := p.Templates.Document(document, page)
+	return p.folder(page.Sprint).paths.Shorten(text), err
+}
+
+const attributesFile = ".gitattributes"
+
+// unfiltered exempts the folder from the project's filters, if it has any. The
+// documents are stored as they are, so one that an LFS pattern matches would
+// show as modified in every checkout.
+func (f *folder) unfiltered(ctx context.Context) {
+	rules, err := fs.ReadFile(f.Repo.Files(ctx, f.state.Tip), attributesFile)
+	if bytes.Contains(rules, []byte("filter=")) {
+		f.add("* !filter !diff !merge\n", attributesFile)
+	} else if !errors.Is(err, fs.ErrNotExist) && f.err == nil {
+		f.err = err
+	}
+}
+
+// WithoutHome keeps the user's name out of a path that is committed.
+func WithoutHome(path string) string {
+	if home, err := os.UserHomeDir(); err == nil {
+		if rest, inside := strings.CutPrefix(path, filepath.Clean(home)+"/"); inside {
+			return "~/" + rest
+		}
+	}
+	return path
 }
