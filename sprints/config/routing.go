@@ -92,13 +92,13 @@ func (c Config) Resolve(casting AgentChoice, role roles.Role, why Detour) Route 
 	return Route{casting.Agent, agent, why}
 }
 
-// usualModel spends Claude Code's strongest model on design and audit, where a
-// mistake costs most. Other CLIs have no names for a tier that outlast a release.
+// usualModel spends Claude Code's strongest model where a mistake costs most.
+// Other CLIs have no names for a tier that outlast a release.
 func usualModel(agent Agent, role roles.Role) string {
 	switch {
 	case agent.CLI != Claude, slices.ContainsFunc(agent.Args, func(arg string) bool { return strings.HasPrefix(arg, "--model") }), agent.Env["ANTHROPIC_MODEL"] != "":
 		return ""
-	case role == roles.TechLead, role == roles.Auditor:
+	case role.Profile().StrongModel:
 		return "opus"
 	default:
 		return "sonnet"

@@ -4,6 +4,7 @@ package roles
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/scrum-cli/scrum/sprints/backlog"
 )
@@ -37,9 +38,54 @@ func Panel() []Role {
 	return []Role{CorrectnessVerifier, EdgeCaseVerifier, SecurityVerifier, RegressionVerifier, StyleVerifier}
 }
 
+// Profile is what is known of a role's calls before any is made.
+type Profile struct {
+	Role Role
+	// UsualUSD and UsualTime are what a call takes in a typical sprint.
+	UsualUSD  float64
+	UsualTime time.Duration
+	// StrongModel means that a mistake costs enough to be worth the strongest model.
+	StrongModel bool
+	// Optional means that the work goes on without the role, rather than wait for its agent.
+	Optional bool
+}
+
+// profiles has a row for each role, in the order in which a sprint meets them.
+var profiles = []Profile{
+	{Role: ProductOwner, UsualUSD: 0.30, UsualTime: 2 * time.Minute},
+	{Role: TechLead, UsualUSD: 0.50, UsualTime: 3 * time.Minute, StrongModel: true},
+	{Role: Implementer, UsualUSD: 2, UsualTime: 10 * time.Minute},
+	{Role: Verifier, UsualUSD: 0.20, UsualTime: 3 * time.Minute},
+	{Role: Critic, UsualUSD: 0.20, UsualTime: 3 * time.Minute},
+	{Role: CorrectnessVerifier, UsualUSD: 0.10, UsualTime: 2 * time.Minute},
+	{Role: EdgeCaseVerifier, UsualUSD: 0.10, UsualTime: 2 * time.Minute},
+	{Role: SecurityVerifier, UsualUSD: 0.10, UsualTime: 2 * time.Minute},
+	{Role: RegressionVerifier, UsualUSD: 0.10, UsualTime: 2 * time.Minute},
+	{Role: StyleVerifier, UsualUSD: 0.10, UsualTime: 2 * time.Minute},
+	{Role: LeanPanel, UsualUSD: 0.30, UsualTime: 4 * time.Minute},
+	{Role: Auditor, UsualUSD: 0.80, UsualTime: 5 * time.Minute, StrongModel: true},
+	{Role: RetroWriter, UsualUSD: 0.50, UsualTime: 2 * time.Minute, Optional: true},
+	{Role: Triager, UsualUSD: 0.20, UsualTime: 2 * time.Minute},
+	{Role: GateMeasurer, UsualUSD: 0.40, UsualTime: 3 * time.Minute},
+	{Role: MasterPlanner, UsualUSD: 0.50, UsualTime: 2 * time.Minute},
+	{Role: Tuner, UsualUSD: 0.50, UsualTime: 2 * time.Minute},
+}
+
+// Profile returns the role's row, or the zero Profile for an unknown role.
+func (r Role) Profile() Profile {
+	if i := slices.IndexFunc(profiles, func(p Profile) bool { return p.Role == r }); i >= 0 {
+		return profiles[i]
+	}
+	return Profile{}
+}
+
 // All lists every role, in the order in which a sprint meets them.
 func All() []Role {
-	return slices.Concat([]Role{ProductOwner, TechLead, Implementer, Verifier, Critic}, Panel(), []Role{LeanPanel, Auditor, RetroWriter, Triager, GateMeasurer, MasterPlanner, Tuner})
+	all := make([]Role, len(profiles))
+	for i, profile := range profiles {
+		all[i] = profile.Role
+	}
+	return all
 }
 
 // OnPanel reports whether the role is one of the five voters.

@@ -1,0 +1,137 @@
+package calls
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/scrum-cli/scrum/sprints/config"
+)
+
+const (
+	maxNudges = 2
+	// A limit that names no end is waited out for twice as long each time.
+	firstLimitWait   = 15 * time.Second
+	longestLimitWait = 15 * time.Minute
+	// maxLimitStreak ends the waiting on an agent that never gets through.
+	maxLimitStreak = 100
+	// optionalWait is the longest that an optional role waits for a limit to lift.
+	optionalWait = 5 * time.Minute
+)
+
+// Request is all that decides an assignee's next call. Work outside a sprint
+// needs only the Budget and the Assignee.
+type Request struct {
+	Budget
+	Assignee
+	Hints Hints
+	// HeldBack is kept for calls that must be able to follow this one.
+	HeldBack Cost
+	// Sharers is how many such calls may come to run at once.
+	Sharers int
+}
+
+// Action is what an assignee needs next.
+type Action string
+
+// The actions. The last three are stops.
+const (
+	// Answered means that the thread holds a usable report.
+	Answered Action = "answered"
+	// Ask starts a call with the task, and Nudge one that asks for what the report lacks.
+	Ask   Action = "ask"
+	Nudge Action = "nudge"
+	// Wait is for a running call to end, a rate limit to lift or an outage to pass.
+	Wait Action = "wait"
+
+	NoVerdict   Action = "no-verdict"
+	AgentFailed Action = "agent-failed"
+	// OverBudget is explained by Request.Shortfall.
+	OverBudget Action = "over-budget"
+)
+
+// Decision is an action, with what it takes.
+type Decision struct {
+	Action Action
+	// Route and LimitUSD are those of the call to start.
+	Route    config.Route
+	LimitUSD float64
+	// Until is when a wait is over, if time alone ends it.
+	Until time.Time
+	// Detail explains NoVerdict and AgentFailed.
+	Detail string
+}
+
+// Next decides what the assignee needs. lack says what is missing from the
+// replies in its thread, and is "" where they make a usable report.
+func (r Request) Next(lack string, now time.Time) Decision {
+	thread := r.Thread(r.Assignee)
+	replies, last := len(thread.Replies()), thread.Last().Result
+	route, routed := r.Route(now)
+	switch {
+	case replies > 0 && lack == "":
+		return Decision{Action: Answered}
+	case r.Busy(r.Assignee):
+		return Decision{Action: Wait}
+	case replies > maxNudges:
+		detail := fmt.Sprintf("The %s was asked %d times, and its report still cannot be used: %s.\nTranscript: %s", r.Role, replies, lack, last.Log)
+		return Decision{Action: NoVerdict, Detail: detail}
+	case !routed:
+		_, failures := thread.failures()
+		detail := fmt.Sprintf("The %s failed %d times in a row: %s\nTranscript: %s", r.Role, failures, last.Detail, last.Log)
+		return Decision{Action: AgentFailed, Detail: detail}
+	}
+	if detail, skip := r.notWorthWaiting(route.Name, now); skip {
+		return Decision{Action: AgentFailed, Detail: detail}
+	}
+	limitUSD, funded := r.Fund()
+	switch until := r.Limits[route.Name].Until; {
+	case !funded && len(r.Running) == 0:
+		return Decision{Action: OverBudget}
+	case !funded, now.Before(until):
+		return Decision{Action: Wait, Until: until}
+	case replies > 0:
+		return Decision{Action: Nudge, Route: route, LimitUSD: limitUSD}
+	default:
+		return Decision{Action: Ask, Route: route, LimitUSD: limitUSD}
+	}
+}
+
+// notWorthWaiting gives up on an optional role's agent that is locked out, or
+// away for long. Any other role would halt the work or be waited for.
+func (r Request) notWorthWaiting(agent string, now time.Time) (detail string, skip bool) {
+	if !r.Role.Profile().Optional {
+		return "", false
+	}
+	limited := 0
+	for _, earlier := range r.Thread(r.Assignee) {
+		switch outcome := earlier.Result.Outcome; {
+		case earlier.Agent != agent:
+		case outcome == LoginFailed:
+			return earlier.Result.Detail, true
+		case outcome.Limited():
+			limited++
+		}
+	}
+	if limited >= maxFailures || r.Limits[agent].Until.Sub(now) > optionalWait {
+		return fmt.Sprintf("%s is rate-limited. `scrum retro` asks it again.", agent), true
+	}
+	return "", false
+}
+
+// Ended returns the reply of a running call as it is to be recorded. Where
+// calling again cannot help and all work must halt, halt says why.
+func (r Request) Ended(call Start, reply Reply, now time.Time) (_ Reply, halt string) {
+	reply = r.Costed(call, reply, now)
+	streak := r.Limits[call.Agent].Streak
+	if reply.Outcome.Limited() && reply.RetryAt.IsZero() {
+		reply.RetryAt = now.Add(min(firstLimitWait<<min(streak, 10), longestLimitWait))
+	}
+	switch {
+	case r.Role.Profile().Optional:
+	case reply.Outcome == LoginFailed && !r.hasFallback(call.Agent, now):
+		halt = reply.Detail
+	case reply.Outcome.Limited() && (streak+1)%maxLimitStreak == 0:
+		halt = fmt.Sprintf("%s was rate-limited %d times in a row.", call.Agent, streak+1)
+	}
+	return reply, halt
+}
