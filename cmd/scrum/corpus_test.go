@@ -214,6 +214,10 @@ func checkData(t *testing.T, path string, want, got any) {
 	t.Helper()
 	switch want := want.(type) {
 	case map[string]any:
+		if strings.HasSuffix(path, ".sprint") {
+			// A receipt holds the sprint's status.
+			path = "status"
+		}
 		if got, ok := got.(map[string]any); ok {
 			for key, member := range want {
 				if _, found := got[key]; !found {
