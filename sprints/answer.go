@@ -1,6 +1,7 @@
 package sprints
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -77,33 +78,46 @@ func (s State) DecisionsOn(id backlog.StoryID) []Decision {
 	return immutable.Filter(s.Decisions, func(d Decision) bool { return d.Story == "" || d.Story == id })
 }
 
+func (f Answered) validate(s *State) error {
+	if f.Story == "" {
+		return f.fits(s.Block, string(s.ID))
+	}
+	switch story := s.Story(f.Story); {
+	case story == nil:
+		return s.noStory(f.Story)
+	case f.Choice != Drop:
+		return f.fits(story.Block, string(f.Story))
+	case story.Dropped && story.Block != nil:
+		return nil
+	case s.sealed && !s.AwaitsPull(""):
+		return refuse("%s has its close commit, and no story can be dropped now", s.ID)
+	case story.Dropped:
+		return refuse("%s is dropped already", story.ID)
+	default:
+		return nil
+	}
+}
+
 func (f Answered) apply(s *State, at time.Time) error {
-	if s.Version++; f.Story == "" {
+	s.Version++
+	if f.Story == "" {
 		return f.answerSprint(s, at)
 	}
 	story, err := s.edit(f.Story)
 	if err != nil {
 		return err
 	}
-	stop := story.Block
-	if f.Choice != Drop {
-		if err := f.fits(stop, string(f.Story)); err != nil {
-			return err
-		}
-	}
-	if stop == nil {
-		stop = &Stop{}
-	}
+	stop := cmp.Or(story.Block, &Stop{})
 	s.Decisions = immutable.Append(s.Decisions, Decision{f, *stop, at})
 	s.replyAsUser(f, story.Block, at)
 	story.Block = nil
 
 	switch {
-	case f.Choice == Drop && story.Dropped && stop.Cause != "":
+	case f.Choice == Drop && story.Dropped:
 		// Its removal is what stopped, and dropping it again can only mean to go on with that.
 		story.forgiven = len(story.Rounds)
 	case f.Choice == Drop:
-		return s.drop(story)
+		s.drop(story)
 	case f.Choice == Accept && stop.Cause == CauseEscalated:
 		story.last().Accepted = true
 	case f.Choice == Retry:
@@ -113,8 +127,8 @@ func (f Answered) apply(s *State, at time.Time) error {
 }
 
 func (f Answered) answerSprint(s *State, at time.Time) error {
-	if err := f.fits(s.Block, string(s.ID)); err != nil {
-		return err
+	if s.Block == nil {
+		return refuse("%s has no question to answer", s.ID)
 	}
 	s.Decisions = immutable.Append(s.Decisions, Decision{f, *s.Block, at})
 	s.replyAsUser(f, s.Block, at)
@@ -158,18 +172,11 @@ func (s *State) retry(story *Story, stop *Stop) {
 
 // drop cancels the story and all that depend on it. Those that have landed
 // stay unfinished until they are reverted.
-func (s *State) drop(story *Story) error {
-	if s.sealed && !s.AwaitsPull("") {
-		return refuse("%s has its close commit, and no story can be dropped now", s.ID)
-	}
-	if story.Dropped {
-		return refuse("%s is dropped already", story.ID)
-	}
+func (s *State) drop(story *Story) {
 	s.cancel(story)
 	s.reopen()
 	s.Block = nil
 	s.Planning.Revision++
-	return nil
 }
 
 func (s *State) cancel(story *Story) {

@@ -153,7 +153,7 @@ type Audited struct {
 	Audit Audit `json:"audit"`
 }
 
-func (f Audited) apply(s *State, _ time.Time) error {
+func (f Audited) validate(s *State) error {
 	if err := s.require(InAudit, "an audit"); err != nil {
 		return err
 	}
@@ -163,6 +163,10 @@ func (f Audited) apply(s *State, _ time.Time) error {
 	if verdict := s.Judge(f.Audit); f.Audit.Passed() && verdict != verdicts.Pass && verdict != verdicts.PassWithNotes {
 		return refuse("the audit's own rulings make it %s", verdict)
 	}
+	return nil
+}
+
+func (f Audited) apply(s *State, _ time.Time) error {
 	if len(f.Audit.Lanes) > 0 {
 		s.reentries++
 	}

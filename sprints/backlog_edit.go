@@ -14,7 +14,7 @@ type BacklogEdited struct {
 	Backlog backlog.Backlog `json:"backlog"`
 }
 
-func (f BacklogEdited) apply(s *State, _ time.Time) error {
+func (f BacklogEdited) validate(s *State) error {
 	switch {
 	case s.Purpose != ForSprint:
 		return refuse("%s is no sprint, and has no backlog to edit", s.ID)
@@ -29,6 +29,10 @@ func (f BacklogEdited) apply(s *State, _ time.Time) error {
 			return refuse("work on %s has started, so it has to stay as it is: add another story, or drop it with `scrum answer --story %[1]s --drop`", story.ID)
 		}
 	}
+	return nil
+}
+
+func (f BacklogEdited) apply(s *State, _ time.Time) error {
 	if err := s.takeBacklog(f.Backlog); err != nil {
 		return err
 	}

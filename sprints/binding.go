@@ -43,17 +43,19 @@ type SpecRebound struct {
 	Reason   string  `json:"reason"`
 }
 
-func (f SpecRebound) apply(s *State, at time.Time) error {
-	old := cmp.Or(s.Binding.Revision, NoRevision)
+func (f SpecRebound) validate(s *State) error {
 	switch {
 	case !s.Binding.Is(f.Expected):
-		return refuse("conflict: %s is bound to the revision %s, not %.70s. Read the spec again, and expect that revision", s.ID, old, f.Expected)
+		return refuse("conflict: %s is bound to the revision %s, not %.70s. Read the spec again, and expect that revision", s.ID, cmp.Or(s.Binding.Revision, NoRevision), f.Expected)
 	case slices.ContainsFunc(s.Running, func(c Call) bool { return c.Role == roles.Auditor || c.Role == roles.ProductOwner }):
 		return refuse("an agent is reading the spec of %s now: pause the sprint, and let that call end", s.ID)
 	}
-	if err := s.change(Change{Kind: ChangeRebound, What: "the spec from " + old + " to " + f.Binding.Revision, Reason: f.Reason, Time: at}); err != nil {
-		return err
-	}
+	return requireReason(s, f.Reason)
+}
+
+func (f SpecRebound) apply(s *State, at time.Time) error {
+	what := "the spec from " + cmp.Or(s.Binding.Revision, NoRevision) + " to " + f.Binding.Revision
+	s.change(Change{Kind: ChangeRebound, What: what, Reason: f.Reason, Time: at})
 	s.Binding = f.Binding
 	s.reopen()
 	return nil

@@ -41,7 +41,7 @@ type CallStarted struct {
 	Inbox      messages.ID `json:"inbox,omitempty"`
 }
 
-func (f CallStarted) apply(s *State, at time.Time) error {
+func (f CallStarted) validate(s *State) error {
 	if s.Halt != nil {
 		return refuse("%s is halted (%s), so no call starts", s.ID, s.Halt.Cause)
 	}
@@ -56,6 +56,10 @@ func (f CallStarted) apply(s *State, at time.Time) error {
 			return refuse("%s has no work for an agent", f.Story)
 		}
 	}
+	return nil
+}
+
+func (f CallStarted) apply(s *State, at time.Time) error {
 	call := Call{CallStarted: f, Began: at}
 	if s.Config.AgentNamed(f.Agent).CLI == config.Claude {
 		call.limitUSD, _ = s.Fund(f.Role)

@@ -39,21 +39,33 @@ func (c Change) String() string {
 	return strings.Join(strings.Fields(fmt.Sprint(c.Kind, " ", c.Story, " ", c.What)), " ")
 }
 
-func (s *State) change(c Change) error {
+func (s *State) change(c Change) {
+	s.Planning.ByUser = s.Planning.ByUser || c.Story != "" && c.Kind != ChangeRerouted
+	s.Changes = immutable.Append(s.Changes, c)
+	s.Version++
+}
+
+// requireChangeable refuses a change to a plan that is final.
+func requireChangeable(s *State) error {
 	switch {
 	case s.Purpose != ForSprint:
 		return refuse("%s is no sprint, and has no plan to change", s.ID)
 	case s.sealed && !s.AwaitsPull(""):
 		return refuse("%s has its close commit, and its plan is final", s.ID)
-	case strings.TrimSpace(c.Reason) == "" && c.Kind != ChangeRerouted:
-		return refuse("every change to the plan is recorded with its reason: add --reason")
+	default:
+		return nil
 	}
-	s.Planning.ByUser = s.Planning.ByUser || c.Story != "" && c.Kind != ChangeRerouted
-	s.Changes, s.Version = immutable.Append(s.Changes, c), s.Version+1
-	return nil
 }
 
-func (s State) requirePause(what string) error {
+// requireReason is requireChangeable for a change that needs a reason.
+func requireReason(s *State, reason string) error {
+	if err := requireChangeable(s); err != nil || strings.TrimSpace(reason) != "" {
+		return err
+	}
+	return refuse("every change to the plan is recorded with its reason: add --reason")
+}
+
+func requirePause(s *State, what string) error {
 	if !s.paused() {
 		return refuse("%s needs a paused sprint, and %s is not: run `scrum pause` first", what, s.ID)
 	}

@@ -8,16 +8,18 @@ import (
 	"github.com/scrum-cli/scrum/sprints/backlog"
 )
 
-// openLane returns a story that is still to finish, for changing.
-func (s *State) openLane(id backlog.StoryID) (*Story, error) {
-	story, err := s.edit(id)
-	if err == nil && (!story.Unfinished() || story.Dropped) {
-		err = refuse("%s is %s, and what is finished is never rewritten: add another lane", id, s.Lane(story))
+// requireOpenLane returns a story that is still to finish, and so may be changed.
+func requireOpenLane(s *State, id backlog.StoryID) (*Story, error) {
+	switch story := s.Story(id); {
+	case story == nil:
+		return nil, s.noStory(id)
+	case !story.Unfinished() || story.Dropped:
+		return nil, refuse("%s is %s, and what is finished is never rewritten: add another lane", id, s.Lane(story))
+	case s.NeedsBacklog():
+		return nil, refuse("the backlog of %s is with its product owner: wait for it, or use `scrum edit`", s.ID)
+	default:
+		return story, nil
 	}
-	if err == nil && s.NeedsBacklog() {
-		err = refuse("the backlog of %s is with its product owner: wait for it, or use `scrum edit`", s.ID)
-	}
-	return story, err
 }
 
 // reassign ends the story's present assignment, whose late results are then ignored.
@@ -34,8 +36,8 @@ type StoryReplanned struct {
 	Reason     string `json:"reason"`
 }
 
-func (f StoryReplanned) apply(s *State, at time.Time) error {
-	story, err := s.openLane(f.Spec.ID)
+func (f StoryReplanned) validate(s *State) error {
+	story, err := requireOpenLane(s, f.Spec.ID)
 	switch {
 	case err != nil:
 		return err
@@ -43,6 +45,17 @@ func (f StoryReplanned) apply(s *State, at time.Time) error {
 		return refuse("%s is released (%s), and is never edited in place: pause, `scrum lane recall %[1]s`, and replan it then", story.ID, s.Lane(story))
 	case len(f.Spec.Criteria) == 0:
 		return refuse("%s needs a criterion", story.ID)
+	}
+	if err := requireLive(s, story.ID, f.Spec.DependsOn); err != nil {
+		return err
+	}
+	return requireReason(s, f.Reason)
+}
+
+func (f StoryReplanned) apply(s *State, at time.Time) error {
+	story, err := s.edit(f.Spec.ID)
+	if err != nil {
+		return err
 	}
 	s.Backlog.Text = strings.Replace(s.Backlog.Text, strings.TrimSpace(story.Text), strings.TrimSpace(f.Spec.Text), 1)
 	s.Backlog.Stories = slices.Clone(s.Backlog.Stories)
@@ -56,22 +69,21 @@ func (f StoryReplanned) apply(s *State, at time.Time) error {
 	} else {
 		story.Design, story.Block, story.DesignFault, story.DesignReturns = givenDesign(f.Spec), nil, "", 0
 	}
-	if err := s.checkDependencies(story); err != nil {
+	if err := s.checkGraph(); err != nil {
 		return err
 	}
 	s.reassign(story)
 	s.revisePlan()
 	s.liftApproval()
-	return s.change(Change{Kind: ChangeReplanned, Story: story.ID, Reason: f.Reason, Time: at})
+	s.change(Change{Kind: ChangeReplanned, Story: story.ID, Reason: f.Reason, Time: at})
+	return nil
 }
 
-func (s State) checkDependencies(story *Story) error {
-	if err := s.checkGraph(); err != nil {
-		return err
-	}
-	for _, id := range story.DependsOn {
-		if s.Story(id).Dropped {
-			return refuse("%s cannot depend on %s, which is cancelled", story.ID, id)
+// requireLive refuses a dependency on a story that was dropped.
+func requireLive(s *State, story backlog.StoryID, dependencies []backlog.StoryID) error {
+	for _, id := range dependencies {
+		if dependency := s.Story(id); dependency != nil && dependency.Dropped {
+			return refuse("%s cannot depend on %s, which is cancelled", story, id)
 		}
 	}
 	return nil
@@ -83,18 +95,25 @@ type StoryCancelled struct {
 	Reason string          `json:"reason"`
 }
 
-func (f StoryCancelled) apply(s *State, at time.Time) error {
-	story, err := s.openLane(f.Story)
+func (f StoryCancelled) validate(s *State) error {
+	story, err := requireOpenLane(s, f.Story)
 	if err != nil {
 		return err
 	}
 	if story.Released() {
 		return refuse("%s is released (%s): pause, and then `scrum lane recall %[1]s` or `scrum lane resolve %[1]s --to cancelled`", story.ID, s.Lane(story))
 	}
-	if err := s.change(Change{Kind: ChangeCancelled, Story: story.ID, Reason: f.Reason, Time: at}); err != nil {
+	return requireReason(s, f.Reason)
+}
+
+func (f StoryCancelled) apply(s *State, at time.Time) error {
+	story, err := s.edit(f.Story)
+	if err != nil {
 		return err
 	}
-	return s.drop(story)
+	s.change(Change{Kind: ChangeCancelled, Story: story.ID, Reason: f.Reason, Time: at})
+	s.drop(story)
+	return nil
 }
 
 // StoryRecalled returns a released lane to the plan. Its next assignment starts afresh from the tip.
@@ -105,11 +124,11 @@ type StoryRecalled struct {
 	Reason string `json:"reason"`
 }
 
-func (f StoryRecalled) apply(s *State, at time.Time) error {
-	if err := s.requirePause("recalling a lane"); err != nil {
+func (f StoryRecalled) validate(s *State) error {
+	if err := requirePause(s, "recalling a lane"); err != nil {
 		return err
 	}
-	story, err := s.openLane(f.Story)
+	story, err := requireOpenLane(s, f.Story)
 	switch {
 	case err != nil:
 		return err
@@ -120,9 +139,18 @@ func (f StoryRecalled) apply(s *State, at time.Time) error {
 	case story.Reopening() != nil || story.Incoming != "":
 		return refuse("%s has to mend work that has landed, and cannot be recalled: `scrum lane resolve` ends it", story.ID)
 	}
-	story.last().Recalled, story.Block, story.Inherited, story.forgiven = true, nil, StoryInherited{}, len(story.Rounds)
+	return requireReason(s, f.Reason)
+}
+
+func (f StoryRecalled) apply(s *State, at time.Time) error {
+	story, round, err := s.editRound(f.Story)
+	if err != nil {
+		return err
+	}
+	round.Recalled, story.Block, story.Inherited, story.forgiven = true, nil, StoryInherited{}, len(story.Rounds)
 	s.reassign(story)
-	return s.change(Change{Kind: ChangeRecalled, Story: story.ID, Reason: f.Reason, Time: at})
+	s.change(Change{Kind: ChangeRecalled, Story: story.ID, Reason: f.Reason, Time: at})
+	return nil
 }
 
 // StoryResolved ends a released lane by the user's decision. Its unlanded work does
@@ -134,11 +162,11 @@ type StoryResolved struct {
 	Reason string          `json:"reason"`
 }
 
-func (f StoryResolved) apply(s *State, at time.Time) error {
-	if err := s.requirePause("resolving a lane"); err != nil {
+func (f StoryResolved) validate(s *State) error {
+	if err := requirePause(s, "resolving a lane"); err != nil {
 		return err
 	}
-	story, err := s.openLane(f.Story)
+	story, err := requireOpenLane(s, f.Story)
 	switch {
 	case err != nil:
 		return err
@@ -150,16 +178,29 @@ func (f StoryResolved) apply(s *State, at time.Time) error {
 	if built := s.completedOn(story.ID); built != "" && f.To == LaneCancelled {
 		return refuse("%s is completed and depends on %s, and what is finished is never rewritten: `scrum answer --story %[2]s --drop` takes both out", built, story.ID)
 	}
-	if err := s.change(Change{Kind: ChangeResolved, Story: story.ID, What: "as " + string(f.To), Reason: f.Reason, Time: at}); err != nil {
+	return requireReason(s, f.Reason)
+}
+
+func (f StoryResolved) apply(s *State, at time.Time) error {
+	story, err := s.edit(f.Story)
+	if err != nil {
 		return err
 	}
+	s.change(Change{Kind: ChangeResolved, Story: story.ID, What: "as " + string(f.To), Reason: f.Reason, Time: at})
 	s.reassign(story)
 	if f.To == LaneCancelled {
-		return s.drop(story)
+		s.drop(story)
+		return nil
 	}
-	story.Rounds, story.Block = append(story.Rounds, Round{Head: s.Tip, Resolution: f.Reason}), nil
-	s.reopen()
+	s.completeByHand(story, f.Reason)
 	return nil
+}
+
+// completeByHand ends a lane by the user's decision. It is audited like any other.
+func (s *State) completeByHand(story *Story, reason string) {
+	story.Rounds = append(story.Rounds, Round{Head: s.Tip, Resolution: reason})
+	story.Block = nil
+	s.reopen()
 }
 
 // completedOn returns a completed lane that depends on a story, however indirectly, or "".

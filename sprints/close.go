@@ -12,13 +12,17 @@ import (
 // ReviewWritten means that the Definition of Done is on the branch.
 type ReviewWritten struct{}
 
-func (ReviewWritten) apply(s *State, _ time.Time) error {
+func (ReviewWritten) validate(s *State) error {
 	if err := s.require(InReview, "the Definition of Done"); err != nil {
 		return err
 	}
 	if len(s.Delivered()) == 0 {
 		return refuse("no story has landed, so there is nothing to review")
 	}
+	return nil
+}
+
+func (ReviewWritten) apply(s *State, _ time.Time) error {
 	s.Reviewed = true
 	return nil
 }
@@ -32,10 +36,9 @@ type RetroWritten struct {
 	Mined []Repeat `json:"transcript_repeats,omitempty"`
 }
 
+func (RetroWritten) validate(s *State) error { return s.require(InRetro, "the retro") }
+
 func (f RetroWritten) apply(s *State, _ time.Time) error {
-	if err := s.require(InRetro, "the retro"); err != nil {
-		return err
-	}
 	s.Retro, s.EarlierRetro = &f, &f
 	s.settle(calls.Assignee{Role: roles.RetroWriter})
 	return nil
@@ -44,13 +47,17 @@ func (f RetroWritten) apply(s *State, _ time.Time) error {
 // Sealed means that the tip is the close commit, and only the tag is missing.
 type Sealed struct{}
 
-func (Sealed) apply(s *State, _ time.Time) error {
+func (Sealed) validate(s *State) error {
 	if err := s.require(InClose, "the close commit"); err != nil {
 		return err
 	}
 	if s.lapsed() {
 		return refuse("%s gets no close commit while a gate does not pass", s.ID)
 	}
+	return nil
+}
+
+func (Sealed) apply(s *State, _ time.Time) error {
 	s.sealed = true
 	return nil
 }
@@ -61,7 +68,7 @@ type Closed struct {
 	Tag Hash `json:"tag"`
 }
 
-func (f Closed) apply(s *State, _ time.Time) error {
+func (f Closed) validate(s *State) error {
 	if s.AwaitsPull("") || s.Purpose != ForSprint && (s.Ceremony() != InClose || !s.Delivery.On() || f.Tag != "") {
 		return refuse("%s has yet to get through its pull request", s.ID)
 	}
@@ -74,6 +81,10 @@ func (f Closed) apply(s *State, _ time.Time) error {
 	if s.Purpose == ForSprint && f.Tag == "" {
 		return refuse("%s closes only with its tag", s.ID)
 	}
+	return nil
+}
+
+func (f Closed) apply(s *State, _ time.Time) error {
 	if s.Tag == "" && f.Tag != "" {
 		s.Tagged = s.Tip
 	}

@@ -62,7 +62,7 @@ type DeliveryChosen struct {
 	Delivery
 }
 
-func (f DeliveryChosen) apply(s *State, _ time.Time) error {
+func (f DeliveryChosen) validate(s *State) error {
 	if s.Config.ChecksRemotely() && f.Mode != StoryPulls && s.Purpose != ForReview {
 		return refuse("with pr.checks: remote, CI checks each story on a pull request of its own: use --pr=story")
 	}
@@ -72,6 +72,10 @@ func (f DeliveryChosen) apply(s *State, _ time.Time) error {
 	if !f.On() && s.Purpose != ForSprint {
 		return refuse("%s is about a pull request, and cannot do without it: `scrum abort` ends it", s.ID)
 	}
+	return nil
+}
+
+func (f DeliveryChosen) apply(s *State, _ time.Time) error {
 	if pull := s.Pull(""); pull.Outcome == PullReady {
 		// What was ready is looked at again, and may now be merged.
 		pull.Cleared, pull.Outcome = "", ""

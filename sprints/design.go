@@ -57,27 +57,29 @@ type Designed struct {
 	Design Design          `json:"design"`
 }
 
-func (f Designed) apply(s *State, _ time.Time) error {
-	story, err := s.edit(f.Story, pipeline.StepDesign)
-	if err != nil {
+func (f Designed) validate(s *State) error {
+	if _, err := requireStep(s, f.Story, pipeline.StepDesign); err != nil {
 		return err
 	}
 	if err := s.requirePhase("a design", phases.Design, phases.Do, phases.Iterate); err != nil {
 		return err
 	}
-	story.Design, story.DesignFault = &f.Design, ""
-	for _, id := range f.Design.DependsOn {
-		if dependency := s.Story(id); dependency != nil && dependency.Dropped {
-			return refuse("%s depends on %s, which was dropped", story.ID, id)
-		}
+	return requireLive(s, f.Story, f.Design.DependsOn)
+}
+
+func (f Designed) apply(s *State, _ time.Time) error {
+	story, err := s.edit(f.Story)
+	if err != nil {
+		return err
 	}
+	story.Design, story.DesignFault = &f.Design, ""
 	if len(f.Design.DependsOn) > 0 {
 		if err := s.checkGraph(); err != nil {
 			return err
 		}
 	}
 	s.revisePlan()
-	s.settle(calls.Assignee{roles.TechLead, f.Story})
+	s.settle(calls.Assignee{Role: roles.TechLead, Story: f.Story})
 	return nil
 }
 
@@ -87,8 +89,13 @@ type DesignReturned struct {
 	Fault string          `json:"fault"`
 }
 
+func (f DesignReturned) validate(s *State) error {
+	_, err := requireStep(s, f.Story, pipeline.StepDesign)
+	return err
+}
+
 func (f DesignReturned) apply(s *State, _ time.Time) error {
-	story, err := s.edit(f.Story, pipeline.StepDesign)
+	story, err := s.edit(f.Story)
 	if err != nil {
 		return err
 	}
@@ -104,13 +111,18 @@ type RefinementAsked struct {
 	Request string          `json:"request"`
 }
 
+func (f RefinementAsked) validate(s *State) error {
+	_, err := requireStep(s, f.Story, pipeline.StepDesign)
+	if err == nil && (!s.Refinable() || f.Request == "") {
+		return refuse("the product owner cannot refine %s", f.Story)
+	}
+	return err
+}
+
 func (f RefinementAsked) apply(s *State, _ time.Time) error {
-	story, err := s.edit(f.Story, pipeline.StepDesign)
+	story, err := s.edit(f.Story)
 	if err != nil {
 		return err
-	}
-	if !s.Refinable() || f.Request == "" {
-		return refuse("the product owner cannot refine %s", story.ID)
 	}
 	story.Refinement = f.Request
 	// A backlog that the owner wrote before this request is no answer to it.

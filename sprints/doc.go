@@ -1,9 +1,9 @@
 // Package sprints holds the rules of a sprint, and does no I/O.
 //
 // Everything that happens is an [Event], which carries one [Fact]. A [State] is
-// the fold of a sprint's events, and [State.Apply] refuses one that would break
+// the fold of a sprint's events. [State.Apply] refuses a new one that would break
 // a rule, so no command can write down a story that landed unreviewed or a
-// sprint that closed unaudited. The state's other methods decide what comes
+// sprint that closed unaudited, and [State.Fold] reads those on record. The state's other methods decide what comes
 // next: which [Ceremony], which stories ([State.Dispatch]), which [Step] of a
 // lane, and whether the money allows it ([State.Fund]).
 //

@@ -23,9 +23,16 @@ type Event struct {
 
 // Fact is what an event says happened. Only this package defines facts.
 type Fact interface {
-	// apply changes s, or says which rule forbids it. What s points to is
-	// shared with earlier states, so it is copied before it is changed.
+	// apply changes s, and judges nothing. It fails only where the fact refers to
+	// something that s lacks, or would make the dependencies circular. What s
+	// points to is shared with earlier states, so it is copied before it is changed.
 	apply(s *State, at time.Time) error
+}
+
+// A conditional fact can be recorded only in some states.
+type conditional interface {
+	// validate says which rule forbids the fact in s, which it must not change.
+	validate(s *State) error
 }
 
 // facts gives each fact its stored name, which is kept for ever.

@@ -74,15 +74,20 @@ type FeatureAdded struct {
 	Stories []backlog.StoryID `json:"stories,omitempty"`
 }
 
+func (f FeatureAdded) validate(s *State) error {
+	if f.Name == "" {
+		return refuse("a feature needs a name")
+	}
+	if group, err := s.Group(f.Name); err == nil && len(f.Stories) == 0 {
+		return refuse("%s has the feature %s already: --stories moves stories into it", s.ID, group.Name)
+	}
+	return nil
+}
+
 func (f FeatureAdded) apply(s *State, _ time.Time) error {
 	group, err := s.Group(f.Name)
-	switch {
-	case f.Name == "":
-		return refuse("a feature needs a name")
-	case err != nil:
+	if err != nil {
 		group.Name, s.Features = f.Name, immutable.Append(s.Features, f.Name)
-	case len(f.Stories) == 0:
-		return refuse("%s has the feature %s already: --stories moves stories into it", s.ID, group.Name)
 	}
 	for _, id := range f.Stories {
 		story, err := s.edit(id)

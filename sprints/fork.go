@@ -20,12 +20,17 @@ type StoryInherited struct {
 	Draft Hash `json:"draft,omitempty"`
 }
 
-func (f StoryInherited) apply(s *State, _ time.Time) error {
+func (f StoryInherited) validate(s *State) error {
 	if s.ForkOf == "" || s.Phase != phases.PRD {
 		return refuse("only a fork that has just opened carries work over")
 	}
 	// A lane that owes no commit is queued from the start.
-	story, err := s.edit(f.Story, pipeline.StepDesign, pipeline.StepQueued)
+	_, err := requireStep(s, f.Story, pipeline.StepDesign, pipeline.StepQueued)
+	return err
+}
+
+func (f StoryInherited) apply(s *State, _ time.Time) error {
+	story, err := s.edit(f.Story)
 	if err != nil {
 		return err
 	}

@@ -30,13 +30,17 @@ func (s State) measurement(gate gates.Gate, feature string) (gates.Measurement, 
 // makes the calls for it, and is halted again by their result.
 type MeasuringAsked struct{}
 
-func (MeasuringAsked) apply(s *State, _ time.Time) error {
+func (MeasuringAsked) validate(s *State) error {
 	if s.Purpose != ForSprint {
 		return refuse("%s is no sprint, and has no gates", s.ID)
 	}
 	if s.sealed {
 		return refuse("%s has its close commit, and its gates are final", s.ID)
 	}
+	return nil
+}
+
+func (MeasuringAsked) apply(s *State, _ time.Time) error {
 	if s.Halt != nil {
 		s.shelved, s.Halt = s.Halt, nil
 	}
@@ -58,7 +62,7 @@ type GatesMeasured struct {
 	Measurements []gates.Measurement `json:"measurements"`
 }
 
-func (f GatesMeasured) apply(s *State, _ time.Time) error {
+func (f GatesMeasured) validate(s *State) error {
 	if s.byHand && s.Trust.Previews() {
 		return refuse("at trust %s, what the user measures is only a preview", s.Trust)
 	}
@@ -67,6 +71,10 @@ func (f GatesMeasured) apply(s *State, _ time.Time) error {
 			return refuse("the measurement of %s is not of the present product and plan", m.Gate)
 		}
 	}
+	return nil
+}
+
+func (f GatesMeasured) apply(s *State, _ time.Time) error {
 	s.Measurements = immutable.Append(s.Measurements, f.Measurements...)
 	s.renewGateStop()
 	s.endMeasuring()

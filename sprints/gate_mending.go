@@ -27,10 +27,14 @@ const (
 // IterationAsked means that the user asks for a full match, so the sprint holds M1 from now on.
 type IterationAsked struct{}
 
-func (IterationAsked) apply(s *State, _ time.Time) error {
+func (IterationAsked) validate(s *State) error {
 	if s.Purpose != ForSprint || !s.building() && s.Phase != phases.QA {
 		return refuse("iterating mends what was built, so it starts from do, iterate or qa, and %s is in %s", s.ID, cmp.Or(s.Phase, "no phase"))
 	}
+	return nil
+}
+
+func (IterationAsked) apply(s *State, _ time.Time) error {
 	s.iterating = true
 	return nil
 }
@@ -154,15 +158,18 @@ type PlanReturned struct {
 	Findings string `json:"findings"`
 }
 
-func (f PlanReturned) apply(s *State, _ time.Time) error {
+func (f PlanReturned) validate(s *State) error {
 	if err := s.requirePhase("returning the plan", phases.Plan, phases.Design); err != nil {
 		return err
 	}
-	wanted := s.wanted()
-	if s.Phase == phases.Plan && (!s.Refinable() || len(wanted) == 0 || f.Findings == "") {
+	if s.Phase == phases.Plan && (!s.Refinable() || len(s.wanted()) == 0 || f.Findings == "") {
 		return refuse("the backlog of %s is yours, and no agent rewrites it: mend it with `scrum edit`", s.ID)
 	}
-	for i, old := range wanted {
+	return nil
+}
+
+func (f PlanReturned) apply(s *State, _ time.Time) error {
+	for i, old := range s.wanted() {
 		story, _ := s.edit(old.ID)
 		if s.Phase == phases.Design {
 			story.Design, story.DesignFault, story.Block = givenDesign(story.Spec), "the plan failed a quality gate; mend what concerns this story:\n\n"+f.Findings, nil

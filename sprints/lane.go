@@ -20,8 +20,8 @@ type RoundOpened struct {
 	Story backlog.StoryID `json:"story"`
 }
 
-func (f RoundOpened) apply(s *State, _ time.Time) error {
-	story, err := s.edit(f.Story, pipeline.StepQueued, pipeline.StepRework, pipeline.StepRevert)
+func (f RoundOpened) validate(s *State) error {
+	story, err := requireStep(s, f.Story, pipeline.StepQueued, pipeline.StepRework, pipeline.StepRevert)
 	if err != nil {
 		return err
 	}
@@ -36,6 +36,14 @@ func (f RoundOpened) apply(s *State, _ time.Time) error {
 	}
 	if story.AttemptsLeft(s.Config.MaxAttempts) == 0 {
 		return refuse("%s has used its %d attempts", story.ID, s.Config.MaxAttempts)
+	}
+	return nil
+}
+
+func (f RoundOpened) apply(s *State, _ time.Time) error {
+	story, err := s.edit(f.Story)
+	if err != nil {
+		return err
 	}
 	next := Round{Head: s.Tip, Removal: story.Dropped, Incoming: story.Incoming, Output: story.Output}
 	if last := story.Round(); story.Step() == pipeline.StepRework && !last.finished() && story.Output.IsCode() {
@@ -54,8 +62,8 @@ type Claimed struct {
 	Claim pipeline.Claim  `json:"claim"`
 }
 
-func (f Claimed) apply(s *State, _ time.Time) error {
-	story, err := s.edit(f.Story, pipeline.StepImplement)
+func (f Claimed) validate(s *State) error {
+	story, err := requireStep(s, f.Story, pipeline.StepImplement)
 	if err != nil {
 		return err
 	}
@@ -65,7 +73,15 @@ func (f Claimed) apply(s *State, _ time.Time) error {
 	if question := s.OpenQuestion(story); question != nil {
 		return refuse("%s waits for a reply to message %d", story.ID, question.ID)
 	}
-	story.last().Claim, story.last().Head = &f.Claim, f.Claim.Commit
+	return nil
+}
+
+func (f Claimed) apply(s *State, _ time.Time) error {
+	_, round, err := s.editRound(f.Story)
+	if err != nil {
+		return err
+	}
+	round.Claim, round.Head = &f.Claim, f.Claim.Commit
 	s.settle(calls.Assignee{roles.Implementer, f.Story})
 	return nil
 }
@@ -75,17 +91,24 @@ type ChecksPassed struct {
 	Story backlog.StoryID `json:"story"`
 }
 
-func (f ChecksPassed) apply(s *State, _ time.Time) error {
-	story, err := s.edit(f.Story, pipeline.StepCheck)
+func (f ChecksPassed) validate(s *State) error {
+	story, err := requireStep(s, f.Story, pipeline.StepCheck)
 	if err != nil {
 		return err
 	}
 	claim := story.Round().Claim
-	results, green := s.Green(claim.Product)
-	if !green || claim.Verdict != verdicts.Done {
+	if _, green := s.Green(claim.Product); !green || claim.Verdict != verdicts.Done {
 		return refuse("%s has not passed the checks as a finished story", claim.Commit.Short())
 	}
-	story.last().Checks = results
+	return nil
+}
+
+func (f ChecksPassed) apply(s *State, _ time.Time) error {
+	_, round, err := s.editClaimed(f.Story)
+	if err != nil {
+		return err
+	}
+	round.Checks, _ = s.Green(round.Claim.Product)
 	return nil
 }
 
@@ -95,14 +118,19 @@ type ChangesDeclared struct {
 	Declaration pipeline.Declaration `json:"declaration"`
 }
 
+func (f ChangesDeclared) validate(s *State) error {
+	_, err := requireStep(s, f.Story, pipeline.StepProve)
+	return err
+}
+
 func (f ChangesDeclared) apply(s *State, _ time.Time) error {
-	story, err := s.edit(f.Story, pipeline.StepProve)
+	story, round, err := s.editClaimed(f.Story)
 	if err != nil {
 		return err
 	}
-	design := *story.Design
+	design := *cmp.Or(story.Design, &Design{})
 	design.Changes = immutable.Append(design.Changes, f.Declaration.Granted...)
-	story.Design, story.last().Declaration = &design, &f.Declaration
+	story.Design, round.Declaration = &design, &f.Declaration
 	s.settle(calls.Assignee{roles.TechLead, f.Story})
 	return nil
 }
@@ -113,15 +141,23 @@ type Proved struct {
 	Proof pipeline.Proof  `json:"proof"`
 }
 
-func (f Proved) apply(s *State, _ time.Time) error {
-	story, err := s.edit(f.Story, pipeline.StepProve)
+func (f Proved) validate(s *State) error {
+	story, err := requireStep(s, f.Story, pipeline.StepProve)
 	if err != nil {
 		return err
 	}
 	if story.Round().Proof != nil {
 		return refuse("this round of %s has its proof", story.ID)
 	}
-	story.last().Proof = &f.Proof
+	return nil
+}
+
+func (f Proved) apply(s *State, _ time.Time) error {
+	_, round, err := s.editClaimed(f.Story)
+	if err != nil {
+		return err
+	}
+	round.Proof = &f.Proof
 	return nil
 }
 
@@ -131,12 +167,17 @@ type Probed struct {
 	Probe pipeline.Probe  `json:"probe"`
 }
 
+func (f Probed) validate(s *State) error {
+	_, err := requireStep(s, f.Story, pipeline.StepVerify)
+	return err
+}
+
 func (f Probed) apply(s *State, _ time.Time) error {
-	story, err := s.edit(f.Story, pipeline.StepVerify)
+	_, round, err := s.editClaimed(f.Story)
 	if err != nil {
 		return err
 	}
-	story.last().Probe = &f.Probe
+	round.Probe = &f.Probe
 	return nil
 }
 
@@ -146,7 +187,7 @@ type Reviewed struct {
 	Review pipeline.Review `json:"review"`
 }
 
-func (f Reviewed) apply(s *State, _ time.Time) error {
+func (f Reviewed) validate(s *State) error {
 	role := f.Review.Role
 	step, reviews := map[roles.Role]pipeline.Step{roles.Verifier: pipeline.StepVerify, roles.Critic: pipeline.StepCritique}[role]
 	if role.OnPanel() {
@@ -161,15 +202,23 @@ func (f Reviewed) apply(s *State, _ time.Time) error {
 	if f.Review.By != "" {
 		return refuse("the %s casts its votes all at once", f.Review.By)
 	}
-	story, err := s.edit(f.Story, step)
+	story, err := requireStep(s, f.Story, step)
 	if err != nil {
 		return err
 	}
 	if story.Round().Review(role) != nil {
 		return refuse("the %s has judged this round of %s", role, story.ID)
 	}
-	story.last().Reviews = immutable.Append(story.Round().Reviews, f.Review)
-	s.settle(calls.Assignee{role, f.Story})
+	return nil
+}
+
+func (f Reviewed) apply(s *State, _ time.Time) error {
+	_, round, err := s.editClaimed(f.Story)
+	if err != nil {
+		return err
+	}
+	round.Reviews = immutable.Append(round.Reviews, f.Review)
+	s.settle(calls.Assignee{Role: f.Review.Role, Story: f.Story})
 	return nil
 }
 
@@ -179,14 +228,22 @@ type PanelRuled struct {
 	Tally pipeline.Tally  `json:"tally"`
 }
 
-func (f PanelRuled) apply(s *State, _ time.Time) error {
-	story, err := s.edit(f.Story, pipeline.StepPanel)
+func (f PanelRuled) validate(s *State) error {
+	story, err := requireStep(s, f.Story, pipeline.StepPanel)
 	if err != nil {
 		return err
 	}
-	round := story.last()
+	round := story.Round()
 	if len(round.Votes()) < len(roles.Panel()) || f.Tally != pipeline.Count(round.Votes()) {
 		return refuse("that is not the count of the five votes on %s", story.ID)
+	}
+	return nil
+}
+
+func (f PanelRuled) apply(s *State, _ time.Time) error {
+	_, round, err := s.editClaimed(f.Story)
+	if err != nil {
+		return err
 	}
 	if f.Tally.Verdict == verdicts.Inconclusive {
 		round.Reviews = slices.DeleteFunc(slices.Clone(round.Reviews), func(r pipeline.Review) bool { return r.Role.OnPanel() })
@@ -206,18 +263,23 @@ type SentBack struct {
 	Incoming Hash `json:"incoming,omitempty"`
 }
 
-func (f SentBack) apply(s *State, _ time.Time) error {
+func (f SentBack) validate(s *State) error {
 	steps := []pipeline.Step{pipeline.StepImplement, pipeline.StepCheck, pipeline.StepProve, pipeline.StepVerify, pipeline.StepCritique, pipeline.StepPanel, pipeline.StepLand}
 	if f.Step == pipeline.StepAudit {
 		steps = []pipeline.Step{pipeline.StepLanded}
 	} else if f.Step == pipeline.StepPull && s.Delivery.On() {
 		steps = []pipeline.Step{pipeline.StepCheck, pipeline.StepLand, pipeline.StepLanded}
 	}
-	story, err := s.edit(f.Story, steps...)
+	_, err := requireStep(s, f.Story, steps...)
+	return err
+}
+
+func (f SentBack) apply(s *State, _ time.Time) error {
+	story, round, err := s.editRound(f.Story)
 	if err != nil {
 		return err
 	}
-	story.last().Setback = &f.Rejection
+	round.Setback = &f.Rejection
 	if f.Step == pipeline.StepPull {
 		story.forgiven, story.Incoming = len(story.Rounds), cmp.Or(f.Incoming, story.Incoming)
 	}

@@ -55,13 +55,17 @@ type Params struct {
 	config.Settings
 }
 
-func (f Opened) apply(s *State, at time.Time) error {
+func (f Opened) validate(s *State) error {
 	if s.ID != "" {
 		return refuse("%s is open already", s.ID)
 	}
 	if f.ID == "" || f.Branch == "" || f.Base == "" {
 		return refuse("a sprint needs an id, a branch and a base")
 	}
+	return nil
+}
+
+func (f Opened) apply(s *State, at time.Time) error {
 	s.Params, s.Began, s.Tip, s.Product = f.Params, at, f.Base, f.BaseProduct
 	if f.Purpose == ForSprint {
 		s.Phase, s.Trust = phases.PRD, cmp.Or(f.Trust, phases.TrustL4)
@@ -77,12 +81,16 @@ type Resumed struct {
 	Running []calls.ID `json:"running,omitempty"`
 }
 
-func (f Resumed) apply(s *State, _ time.Time) error {
+func (f Resumed) validate(s *State) error {
 	for _, call := range s.Running {
 		if !slices.Contains(f.Running, call.ID) {
 			return refuse("call %s of the last driver has no result yet", call.ID)
 		}
 	}
+	return nil
+}
+
+func (Resumed) apply(s *State, _ time.Time) error {
 	if s.byHand {
 		s.endMeasuring()
 	}
@@ -106,10 +114,14 @@ type Reconfigured struct {
 	config.Settings
 }
 
-func (f Reconfigured) apply(s *State, _ time.Time) error {
+func (f Reconfigured) validate(s *State) error {
 	if f.Config.PR.Checks != s.Config.PR.Checks {
 		return refuse("pr.checks cannot change in mid-sprint: set it back to %s", s.Config.PR.Checks)
 	}
+	return nil
+}
+
+func (f Reconfigured) apply(s *State, _ time.Time) error {
 	if !slices.Equal(f.Config.Checks, s.Config.Checks) {
 		s.green = nil
 	}
@@ -133,10 +145,14 @@ func (f Halted) apply(s *State, _ time.Time) error {
 // Prepared means that the sprint stopped as its user asked: after planning, or before any call.
 type Prepared struct{}
 
-func (Prepared) apply(s *State, _ time.Time) error {
+func (Prepared) validate(s *State) error {
 	if s.Calls > 0 && s.Ceremony() != InWaves {
 		return refuse("%s is in %s, and has no finished plan", s.ID, s.Ceremony())
 	}
+	return nil
+}
+
+func (Prepared) apply(s *State, _ time.Time) error {
 	s.prepared = true
 	return nil
 }
@@ -146,10 +162,14 @@ type Aborted struct {
 	Reason string `json:"reason"`
 }
 
-func (f Aborted) apply(s *State, _ time.Time) error {
+func (Aborted) validate(s *State) error {
 	if s.sealed && !s.Delivery.On() {
 		return refuse("%s has passed its audit and lacks only its tag: run `scrum resume`", s.ID)
 	}
+	return nil
+}
+
+func (f Aborted) apply(s *State, _ time.Time) error {
 	s.aborted, s.Halt = true, &Stop{Cause: CauseAborted, Detail: f.Reason}
 	return nil
 }

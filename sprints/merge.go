@@ -21,23 +21,21 @@ type Merge struct {
 	Origin string `json:"origin,omitempty"`
 }
 
-// needsChecks reports whether the merged tree must have passed the sprint's
-// checks. CI is left to judge what cannot be checked here, and the head that
-// its author gave someone else's pull request.
-func (s State) needsChecks(m Merge) bool {
-	return m.Story != "" || !s.Config.ChecksRemotely() && (s.Purpose != ForFix || m.Commit != m.Work)
-}
-
-func (s *State) merge(m Merge) error {
-	if _, green := s.Green(m.Product); !green && s.needsChecks(m) {
+// validate refuses a merge onto another tip, or of a tree that has not passed
+// the checks. CI is left to judge what cannot be checked here, and the head
+// that its author gave someone else's pull request.
+func (m Merge) validate(s *State) error {
+	needsChecks := m.Story != "" || !s.Config.ChecksRemotely() && (s.Purpose != ForFix || m.Commit != m.Work)
+	if _, green := s.Green(m.Product); !green && needsChecks {
 		return refuse("the checks have not passed on the merged tree %s", m.Product.Short())
 	}
-	if err := s.moveTip(m.From, m.Commit); err != nil {
-		return err
-	}
-	s.Product, s.History = m.Product, immutable.Append(s.History, m)
+	return requireTip(s, m.From, m.Commit)
+}
+
+func (s *State) merge(m Merge) {
+	s.Tip, s.Product = m.Commit, m.Product
+	s.History = immutable.Append(s.History, m)
 	s.reopen()
-	return nil
 }
 
 // Landed puts a round's commit on the sprint branch.
@@ -45,8 +43,8 @@ type Landed struct {
 	Merge
 }
 
-func (f Landed) apply(s *State, _ time.Time) error {
-	story, err := s.edit(f.Story, pipeline.StepLand)
+func (f Landed) validate(s *State) error {
+	story, err := requireStep(s, f.Story, pipeline.StepLand)
 	if err != nil {
 		return err
 	}
@@ -62,8 +60,17 @@ func (f Landed) apply(s *State, _ time.Time) error {
 	if err := s.requireHeeded(story); err != nil {
 		return err
 	}
-	story.last().Landing, story.Incoming = f.Commit, ""
-	return s.merge(f.Merge)
+	return f.Merge.validate(s)
+}
+
+func (f Landed) apply(s *State, _ time.Time) error {
+	story, round, err := s.editClaimed(f.Story)
+	if err != nil {
+		return err
+	}
+	round.Landing, story.Incoming = f.Commit, ""
+	s.merge(f.Merge)
+	return nil
 }
 
 // Adopted takes in commits that someone else put on the sprint branch.
@@ -76,7 +83,8 @@ func (f Adopted) apply(s *State, _ time.Time) error {
 		return refuse("adopted commits belong to no story")
 	}
 	s.MergedElsewhere = nil
-	return s.merge(f.Merge)
+	s.merge(f.Merge)
+	return nil
 }
 
 // Documented moves the tip to a commit that changes only the sprint's documents.
@@ -85,17 +93,21 @@ type Documented struct {
 	Commit Hash `json:"commit"`
 }
 
-func (f Documented) apply(s *State, _ time.Time) error {
+func (f Documented) validate(s *State) error {
 	if s.sealed {
 		return refuse("the close commit is the sprint's last")
 	}
-	return s.moveTip(f.From, f.Commit)
+	return requireTip(s, f.From, f.Commit)
 }
 
-func (s *State) moveTip(from, to Hash) error {
+func (f Documented) apply(s *State, _ time.Time) error {
+	s.Tip = f.Commit
+	return nil
+}
+
+func requireTip(s *State, from, to Hash) error {
 	if from != s.Tip || to == "" {
 		return refuse("the sprint's tip is %s, not %s", s.Tip.Short(), from.Short())
 	}
-	s.Tip = to
 	return nil
 }

@@ -71,10 +71,10 @@ func (s *State) park(id messages.ID) {
 	if m.From != messages.Party(roles.Implementer) || !m.RequiresReply {
 		return
 	}
-	story, err := s.edit(m.Story, pipeline.StepImplement)
-	if err != nil {
+	if _, err := requireStep(s, m.Story, pipeline.StepImplement); err != nil {
 		return
 	}
+	story, _ := s.edit(m.Story)
 	parked, seat := Parked{}, calls.Assignee{roles.Implementer, story.ID}
 	if earlier := story.Round().Parked; earlier != nil {
 		parked = *earlier
@@ -126,10 +126,14 @@ type Consulted struct {
 	calls.Assignee
 }
 
-func (f Consulted) apply(s *State, _ time.Time) error {
-	_, err := s.edit(f.Story, pipeline.StepImplement)
-	s.settle(f.Assignee)
+func (f Consulted) validate(s *State) error {
+	_, err := requireStep(s, f.Story, pipeline.StepImplement)
 	return err
+}
+
+func (f Consulted) apply(s *State, _ time.Time) error {
+	s.settle(f.Assignee)
+	return nil
 }
 
 // putToUser makes a stop that needs an answer a message to the user.

@@ -54,13 +54,9 @@ func (s State) Inbox(party messages.Party) []Message {
 	})
 }
 
-// address fills in what a letter leaves to its original, and refuses one that cannot be sent.
-func (s State) address(from messages.Party, letter messages.Draft) (messages.Draft, error) {
-	// A path in the text is longer in some clones than in others, and all must read the journal.
-	letter.Body, letter.Key = messages.ClipBody(letter.Body), letter.Key[:min(len(letter.Key), messages.MaxKey)]
-	if fault := letter.Fault(); fault != "" {
-		return letter, Refusal(fault)
-	}
+// resolve fills in what a letter leaves to its original.
+func (s State) resolve(letter messages.Draft) (messages.Draft, error) {
+	letter = letter.Clipped()
 	if letter.ReplyTo != 0 {
 		original, err := s.Message(letter.ReplyTo)
 		if err != nil {
@@ -68,14 +64,26 @@ func (s State) address(from messages.Party, letter messages.Draft) (messages.Dra
 		}
 		letter.To, letter.Story = cmp.Or(letter.To, original.From), original.Story
 	}
-	if letter.Story != "" && s.Story(letter.Story) == nil {
-		return letter, s.noStory(letter.Story)
-	}
-	if letter.To == messages.TheUser && from == messages.TheUser {
-		return letter, refuse("that message would be to yourself: send it --to a role")
-	}
 	letter.SprintLevel = letter.Story == ""
 	return letter, nil
+}
+
+// address is resolve for a letter that is yet to be sent, and refuses one that cannot be.
+func (s State) address(from messages.Party, letter messages.Draft) (messages.Draft, error) {
+	if fault := letter.Clipped().Fault(); fault != "" {
+		return letter, Refusal(fault)
+	}
+	letter, err := s.resolve(letter)
+	switch {
+	case err != nil:
+		return letter, err
+	case letter.Story != "" && s.Story(letter.Story) == nil:
+		return letter, s.noStory(letter.Story)
+	case letter.To == messages.TheUser && from == messages.TheUser:
+		return letter, refuse("that message would be to yourself: send it --to a role")
+	default:
+		return letter, nil
+	}
 }
 
 // Sending returns the facts that send a letter. There are none if its key has
@@ -107,13 +115,21 @@ type MessageSent struct {
 	Letter messages.Draft `json:"letter"`
 }
 
-func (f MessageSent) apply(s *State, at time.Time) error {
+func (f MessageSent) validate(s *State) error {
 	letter, err := s.address(f.From, f.Letter)
 	if err != nil {
 		return err
 	}
 	if story := s.Story(letter.Story); story != nil && f.From == messages.TheUser && letter.ReplyTo == 0 && letter.To == messages.Party(roles.Implementer) && !story.Unfinished() {
 		return refuse("%s is %s, and no implementer would read this: `scrum lane add` plans more work", story.ID, s.Lane(story))
+	}
+	return nil
+}
+
+func (f MessageSent) apply(s *State, at time.Time) error {
+	letter, err := s.resolve(f.Letter)
+	if err != nil {
+		return err
 	}
 	if f.From == messages.TheUser {
 		s.Version++
@@ -129,7 +145,7 @@ type MessageHandled struct {
 	Reason   string      `json:"reason,omitempty"`
 }
 
-func (f MessageHandled) apply(s *State, _ time.Time) error {
+func (f MessageHandled) validate(s *State) error {
 	m, err := s.Message(f.Message)
 	switch {
 	case err != nil:
@@ -143,8 +159,16 @@ func (f MessageHandled) apply(s *State, _ time.Time) error {
 	case f.Declined && f.Reason == "":
 		return refuse("a message is declined with a reason: add --reason")
 	}
-	s.mark(m.ID, func(m *Message) {
-		if m.Status = MessageAccepted; f.Declined {
+	return nil
+}
+
+func (f MessageHandled) apply(s *State, _ time.Time) error {
+	if _, err := s.Message(f.Message); err != nil {
+		return err
+	}
+	s.mark(f.Message, func(m *Message) {
+		m.Status = MessageAccepted
+		if f.Declined {
 			m.Status, m.Why = MessageDeclined, f.Reason
 		}
 	})

@@ -12,18 +12,23 @@ type ReportFiled struct {
 	Story backlog.StoryID `json:"story"`
 }
 
-func (f ReportFiled) apply(s *State, _ time.Time) error {
-	story, err := s.edit(f.Story, pipeline.StepLand)
+func (f ReportFiled) validate(s *State) error {
+	story, err := requireStep(s, f.Story, pipeline.StepLand)
 	if err != nil {
 		return err
 	}
 	if story.Output.IsCode() {
 		return refuse("%s owes a commit, and no report takes its place", story.ID)
 	}
-	if err := s.requireHeeded(story); err != nil {
+	return s.requireHeeded(story)
+}
+
+func (f ReportFiled) apply(s *State, _ time.Time) error {
+	_, round, err := s.editClaimed(f.Story)
+	if err != nil {
 		return err
 	}
-	story.last().Filed = true
+	round.Filed = true
 	s.reopen()
 	return nil
 }

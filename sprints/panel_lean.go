@@ -40,8 +40,8 @@ type LeanVoted struct {
 	Report string            `json:"report,omitempty"`
 }
 
-func (f LeanVoted) apply(s *State, _ time.Time) error {
-	story, err := s.edit(f.Story, pipeline.StepPanel)
+func (f LeanVoted) validate(s *State) error {
+	story, err := requireStep(s, f.Story, pipeline.StepPanel)
 	if err != nil {
 		return err
 	}
@@ -53,7 +53,15 @@ func (f LeanVoted) apply(s *State, _ time.Time) error {
 	case !slices.EqualFunc(f.Votes, roles.Panel(), func(vote pipeline.Review, role roles.Role) bool { return vote.Role == role && vote.Confidence.Valid() }):
 		return refuse("those are not five votes on %s, each with a confidence between 0 and 1", story.ID)
 	}
-	*story.last() = story.Round().With(f)
+	return nil
+}
+
+func (f LeanVoted) apply(s *State, _ time.Time) error {
+	_, round, err := s.editClaimed(f.Story)
+	if err != nil {
+		return err
+	}
+	*round = round.With(f)
 	s.settle(calls.Assignee{roles.LeanPanel, f.Story})
 	return nil
 }

@@ -27,7 +27,7 @@ type Move struct {
 	Time  time.Time    `json:"time"`
 }
 
-func (f PhaseMoved) apply(s *State, at time.Time) error {
+func (f PhaseMoved) validate(s *State) error {
 	if f.From != s.Phase {
 		return refuse("%s is in %s, not %s", s.ID, s.Phase, f.From)
 	}
@@ -37,6 +37,10 @@ func (f PhaseMoved) apply(s *State, at time.Time) error {
 	if !f.Approved && s.Trust.NeedsApproval(f.To) {
 		return refuse("at trust %s, the move from %s to %s needs your approval: add --approve", s.Trust, f.From, f.To)
 	}
+	return nil
+}
+
+func (f PhaseMoved) apply(s *State, at time.Time) error {
 	s.Phase, s.Moves = f.To, immutable.Append(s.Moves, Move{f, s.Trust, at})
 	s.liftApproval()
 	s.liftGateStop()

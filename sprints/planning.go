@@ -56,10 +56,14 @@ type BacklogAccepted struct {
 	ByUser  bool            `json:"by_user,omitempty"`
 }
 
-func (f BacklogAccepted) apply(s *State, _ time.Time) error {
+func (BacklogAccepted) validate(s *State) error {
 	if !s.NeedsBacklog() || !s.Refinable() {
 		return refuse("%s has its backlog", s.ID)
 	}
+	return nil
+}
+
+func (f BacklogAccepted) apply(s *State, _ time.Time) error {
 	if len(s.Stories) > 0 {
 		s.Planning.Refinements++
 	}
@@ -149,10 +153,14 @@ type BacklogReturned struct {
 	Faults []string `json:"faults"`
 }
 
-func (f BacklogReturned) apply(s *State, _ time.Time) error {
+func (BacklogReturned) validate(s *State) error {
 	if !s.NeedsBacklog() {
 		return refuse("%s has its backlog", s.ID)
 	}
+	return nil
+}
+
+func (f BacklogReturned) apply(s *State, _ time.Time) error {
 	s.Planning.Returned = &f
 	s.Planning.Returns++
 	s.settle(calls.Assignee{Role: roles.ProductOwner})
@@ -162,12 +170,17 @@ func (f BacklogReturned) apply(s *State, _ time.Time) error {
 // Planned means that the planning documents are on the branch.
 type Planned struct{}
 
-func (Planned) apply(s *State, _ time.Time) error {
+func (Planned) validate(s *State) error {
 	if s.NeedsBacklog() {
 		return refuse("%s has no backlog to plan", s.ID)
 	}
-	if s.Planning.Published = true; s.emptied() {
+	if s.emptied() {
 		return nil
 	}
 	return s.requirePhase("the plan", phases.Design, phases.Do, phases.Iterate)
+}
+
+func (Planned) apply(s *State, _ time.Time) error {
+	s.Planning.Published = true
+	return nil
 }

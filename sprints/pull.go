@@ -90,11 +90,15 @@ type PullOpened struct {
 	URL    string          `json:"url"`
 }
 
-func (f PullOpened) apply(s *State, _ time.Time) error {
-	pull := s.Pull(f.Story)
-	if !s.Delivery.On() || f.Story != "" && s.Story(f.Story) == nil || pull.Number != 0 || f.Number <= 0 {
+func (f PullOpened) validate(s *State) error {
+	if !s.Delivery.On() || f.Story != "" && s.Story(f.Story) == nil || s.Pull(f.Story).Number != 0 || f.Number <= 0 {
 		return refuse("no pull request is to be opened for that")
 	}
+	return nil
+}
+
+func (f PullOpened) apply(s *State, _ time.Time) error {
+	pull := s.Pull(f.Story)
 	pull.Number, pull.URL = f.Number, f.URL
 	s.Pulls = immutable.Set(s.Pulls, f.Story, pull)
 	return nil
@@ -108,10 +112,14 @@ type PullRetired struct {
 	Merged string `json:"merged,omitempty"`
 }
 
-func (f PullRetired) apply(s *State, _ time.Time) error {
+func (f PullRetired) validate(s *State) error {
 	if f.Story == "" {
 		return refuse("a sprint has one pull request")
 	}
+	return nil
+}
+
+func (f PullRetired) apply(s *State, _ time.Time) error {
 	return s.changePull(f.Story, func(pull *Pull) error {
 		next := Pull{Pushed: pull.Pushed, Retired: pull.Retired + 1, Takeover: pull.Takeover}
 		if pull.IsTakenOver() {

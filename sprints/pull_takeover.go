@@ -33,11 +33,11 @@ type PullTakenOver struct {
 	Reason string `json:"reason"`
 }
 
-func (f PullTakenOver) apply(s *State, at time.Time) error {
-	if err := s.requirePause("taking over a pull request"); err != nil {
+func (f PullTakenOver) validate(s *State) error {
+	if err := requirePause(s, "taking over a pull request"); err != nil {
 		return err
 	}
-	story, err := s.openLane(f.Story)
+	story, err := requireOpenLane(s, f.Story)
 	if err != nil {
 		return err
 	}
@@ -50,30 +50,28 @@ func (f PullTakenOver) apply(s *State, at time.Time) error {
 		return refuse("%s owes no commit, and so has no pull request: name a lane of code", story.ID)
 	case f.Merged == "" && s.Delivery.Mode != StoryPulls:
 		return refuse("the lanes of %s have no pull requests: it needs --pr=story, from its start or from `scrum resume`", s.ID)
+	case f.Completes && story.Design == nil:
+		return refuse("%s has no design yet, and so no place in the plan: let the planning of %s finish first", story.ID, s.ID)
 	}
-	what := fmt.Sprintf("with #%d of %s", f.Number, f.From)
-	if err := s.change(Change{Kind: ChangeReconciled, Story: story.ID, What: what, Reason: f.Reason, Time: at}); err != nil {
+	return requireReason(s, f.Reason)
+}
+
+func (f PullTakenOver) apply(s *State, at time.Time) error {
+	story, err := s.edit(f.Story)
+	if err != nil {
 		return err
 	}
+	what := fmt.Sprintf("with #%d of %s", f.Number, f.From)
+	s.change(Change{Kind: ChangeReconciled, Story: story.ID, What: what, Reason: f.Reason, Time: at})
 	pull := Pull{Takeover: f.Takeover, Retired: s.Pull(story.ID).Retired}
 	if f.Merged == "" {
 		pull.Number, pull.URL, pull.Pushed = f.Number, f.URL, f.Head
 	}
 	s.Pulls = immutable.Set(s.Pulls, story.ID, pull)
 	if f.Completes {
-		return s.completeByMerge(story, f)
+		s.reassign(story)
+		s.completeByHand(story, f.Merged+". "+f.Reason)
 	}
-	return nil
-}
-
-// completeByMerge ends a lane as one that the user resolved, which is audited like any other.
-func (s *State) completeByMerge(story *Story, f PullTakenOver) error {
-	if story.Design == nil {
-		return refuse("%s has no design yet, and so no place in the plan: let the planning of %s finish first", story.ID, s.ID)
-	}
-	s.reassign(story)
-	story.Rounds, story.Block = append(story.Rounds, Round{Head: s.Tip, Resolution: f.Merged + ". " + f.Reason}), nil
-	s.reopen()
 	return nil
 }
 

@@ -37,8 +37,8 @@ func (s State) RebaseOnto(other State, now time.Time) Rebase {
 		shared++
 	}
 	rebase := Rebase{Unrelated: shared == 0 && len(ours) > 0}
-	// These very events made s, so none is refused.
-	before, _ := State{}.Apply(ours[:shared]...)
+	// These very events made s, so none fails.
+	before, _ := State{}.Fold(ours[:shared]...)
 	for _, event := range ours[shared:] {
 		switch event.Fact.(type) {
 		case CallStarted, CallFinished:
@@ -47,7 +47,7 @@ func (s State) RebaseOnto(other State, now time.Time) Rebase {
 		if before.isDecision(event) {
 			other = rebase.carry(event, before, other, theirs[shared:], now)
 		}
-		before, _ = before.Apply(event)
+		before, _ = before.Fold(event)
 	}
 	return rebase
 }

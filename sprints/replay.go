@@ -37,8 +37,8 @@ func (s State) replay() iter.Seq[transition] {
 		var latest time.Time
 		events := s.Events()
 		for i, event := range events {
-			// These very events made s, so none is refused.
-			next, _ := state.Apply(event)
+			// These very events made s, so none fails.
+			next, _ := state.Fold(event)
 			latest = later(latest, event.Time)
 			event.Time = latest
 			if !yield(transition{event, state, next, state.atRest() || resumes(events[i:])}) {

@@ -133,10 +133,14 @@ type RoadmapWritten struct {
 	Report string `json:"report,omitempty"`
 }
 
-func (f RoadmapWritten) apply(s *State, _ time.Time) error {
+func (f RoadmapWritten) validate(s *State) error {
 	if s.Purpose != ForPlan || s.Roadmap != nil || len(f.Roadmap.Sprints) == 0 {
 		return refuse("%s is no master plan that waits for its roadmap", s.ID)
 	}
+	return nil
+}
+
+func (f RoadmapWritten) apply(s *State, _ time.Time) error {
 	s.Roadmap = &f
 	s.settle(calls.Assignee{Role: roles.MasterPlanner})
 	return nil

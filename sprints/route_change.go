@@ -20,7 +20,7 @@ type Rerouted struct {
 	Reason  string             `json:"reason,omitempty"`
 }
 
-func (f Rerouted) apply(s *State, at time.Time) error {
+func (f Rerouted) validate(s *State) error {
 	if !slices.Contains(roles.All(), f.Role) {
 		return refuse("there is no role %.40q: use one of %s", f.Role, text.List(roles.All()))
 	}
@@ -28,7 +28,7 @@ func (f Rerouted) apply(s *State, at time.Time) error {
 		return refuse("a route needs an agent, a model or an effort")
 	}
 	if f.Story != "" {
-		if _, err := s.openLane(f.Story); err != nil {
+		if _, err := requireOpenLane(s, f.Story); err != nil {
 			return err
 		}
 		if f.Role != roles.TechLead && f.Role != roles.LeanPanel && !slices.Contains(laneRoles(config.FullReview), f.Role) {
@@ -36,16 +36,21 @@ func (f Rerouted) apply(s *State, at time.Time) error {
 		}
 	}
 	if f.Role == roles.Auditor {
-		if err := s.requirePause("replacing the auditor"); err != nil {
+		if err := requirePause(s, "replacing the auditor"); err != nil {
 			return err
 		}
 		if strings.TrimSpace(f.Reason) == "" {
 			return refuse("the auditor is replaced only with a reason: add --reason")
 		}
 	}
+	return requireChangeable(s)
+}
+
+func (f Rerouted) apply(s *State, at time.Time) error {
 	s.Reroutes = immutable.Set(s.Reroutes, f.Assignee, f.Casting.Over(s.seated(f.Assignee)))
 	what := string(f.Role) + " to " + s.ownRoute(f.Assignee).String()
-	return s.change(Change{Kind: ChangeRerouted, Story: f.Story, What: what, Reason: f.Reason, Time: at})
+	s.change(Change{Kind: ChangeRerouted, Story: f.Story, What: what, Reason: f.Reason, Time: at})
+	return nil
 }
 
 // seated is the casting of a seat, before any specialist, escalation or fallback.

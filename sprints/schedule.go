@@ -157,11 +157,21 @@ type StoriesReleased struct {
 	Stories []backlog.StoryID `json:"stories"`
 }
 
-func (f StoriesReleased) apply(s *State, at time.Time) error {
-	for _, id := range f.Stories {
-		if !slices.Contains(s.Releasable(), id) {
+func (f StoriesReleased) validate(s *State) error {
+	ready := s.Releasable()
+	for i, id := range f.Stories {
+		if !slices.Contains(ready, id) || slices.Contains(f.Stories[:i], id) {
 			return refuse("%s is not ready to be released", id)
 		}
+		if err := (RoundOpened{Story: id}).validate(s); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f StoriesReleased) apply(s *State, at time.Time) error {
+	for _, id := range f.Stories {
 		if err := (RoundOpened{Story: id}).apply(s, at); err != nil {
 			return err
 		}

@@ -81,17 +81,38 @@ type State struct {
 	past     *moment
 }
 
-// Apply returns the state after the events, or a Refusal and no change.
+// Fold returns the state after events that are on record. It judges nothing,
+// so a journal opens whatever the rules have since become. An error means that
+// the journal is damaged.
+func (s State) Fold(events ...Event) (State, error) {
+	next := s
+	for _, event := range events {
+		if err := fold(&next, event); err != nil {
+			return s, err
+		}
+	}
+	return next, nil
+}
+
+func fold(s *State, event Event) error {
+	if err := event.Fact.apply(s, event.Time); err != nil {
+		return err
+	}
+	s.Updated, s.past = event.Time, &moment{event, s.past}
+	return nil
+}
+
+// Apply is Fold for events that are about to be recorded, or that come from
+// elsewhere. One that breaks a rule gives a Refusal and no change.
 func (s State) Apply(events ...Event) (State, error) {
 	next := s
 	for _, event := range events {
-		if err := next.admit(event.Fact); err != nil {
+		if err := validate(&next, event.Fact); err != nil {
 			return s, err
 		}
-		if err := event.Fact.apply(&next, event.Time); err != nil {
+		if err := fold(&next, event); err != nil {
 			return s, err
 		}
-		next.Updated, next.past = event.Time, &moment{event, next.past}
 	}
 	return next, nil
 }
@@ -105,7 +126,18 @@ func (s State) After(facts ...Fact) (State, error) {
 	return s.Apply(events...)
 }
 
-func (s State) admit(fact Fact) error {
+func validate(s *State, fact Fact) error {
+	if err := requireOpen(s, fact); err != nil {
+		return err
+	}
+	if c, ok := fact.(conditional); ok {
+		return c.validate(s)
+	}
+	return nil
+}
+
+// requireOpen refuses a fact before the sprint has opened, or after it has ended.
+func requireOpen(s *State, fact Fact) error {
 	switch fact.(type) {
 	case Opened:
 		return nil
@@ -180,22 +212,50 @@ func (s State) storiesWhere(keep func(*Story) bool) []*Story {
 	return kept
 }
 
-// edit returns a copy of the story that is this state's own to change. Where
-// steps are given, the story must be at one of them, and not blocked.
-func (s *State) edit(id backlog.StoryID, steps ...pipeline.Step) (*Story, error) {
+// requireStep returns a story that is at one of the steps, and not blocked.
+func requireStep(s *State, id backlog.StoryID, steps ...pipeline.Step) (*Story, error) {
+	switch story := s.Story(id); {
+	case story == nil:
+		return nil, s.noStory(id)
+	case story.Block != nil:
+		return nil, refuse("%s is blocked (%s)", id, story.Block.Cause)
+	case !slices.Contains(steps, story.Step()):
+		return nil, refuse("%s is at the step %q, not %q", id, story.Step(), steps[0])
+	default:
+		return story, nil
+	}
+}
+
+// edit returns a copy of the story that is this state's own to change.
+func (s *State) edit(id backlog.StoryID) (*Story, error) {
 	i, ok := s.position[id]
 	if !ok {
 		return nil, s.noStory(id)
 	}
 	story := *s.Stories[i]
-	if len(steps) > 0 && story.Block != nil {
-		return nil, refuse("%s is blocked (%s)", id, story.Block.Cause)
-	}
-	if len(steps) > 0 && !slices.Contains(steps, story.Step()) {
-		return nil, refuse("%s is at the step %q, not %q", id, story.Step(), steps[0])
-	}
 	story.Rounds = slices.Clone(story.Rounds)
 	s.Stories = slices.Clone(s.Stories)
 	s.Stories[i] = &story
 	return &story, nil
+}
+
+// editRound is edit for a fact about the story's latest round.
+func (s *State) editRound(id backlog.StoryID) (*Story, *Round, error) {
+	story, err := s.edit(id)
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(story.Rounds) == 0 {
+		return nil, nil, refuse("%s has no round", id)
+	}
+	return story, story.last(), nil
+}
+
+// editClaimed is editRound for a fact about the commit that the round judges.
+func (s *State) editClaimed(id backlog.StoryID) (*Story, *Round, error) {
+	story, round, err := s.editRound(id)
+	if err == nil && round.Claim == nil {
+		err = refuse("%s has handed in no commit", id)
+	}
+	return story, round, err
 }

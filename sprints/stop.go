@@ -125,6 +125,19 @@ type Blocked struct {
 	Stop Stop `json:"stop"`
 }
 
+func (f Blocked) validate(s *State) error {
+	switch story := s.Story(f.Stop.Story); {
+	case story == nil:
+		return nil
+	case !story.Unfinished():
+		return refuse("%s is %s, and cannot block", story.ID, story.Step())
+	case !story.canStopWith(f.Stop.Cause):
+		return refuse("%s is at the step %q, and cannot stop with %s", story.ID, story.Step(), f.Stop.Cause)
+	default:
+		return nil
+	}
+}
+
 func (f Blocked) apply(s *State, at time.Time) error {
 	s.putToUser(&f.Stop, at)
 	s.settle(calls.Assignee{Role: f.Stop.Role, Story: f.Stop.Story})
@@ -142,11 +155,8 @@ func (f Blocked) apply(s *State, at time.Time) error {
 	if err != nil {
 		return err
 	}
-	if !story.Unfinished() {
-		return refuse("%s is %s, and cannot block", story.ID, story.Step())
-	}
-	if !story.canStopWith(f.Stop.Cause) {
-		return refuse("%s is at the step %q, and cannot stop with %s", story.ID, story.Step(), f.Stop.Cause)
+	if f.Stop.Cause == CauseEscalated && len(story.Rounds) == 0 {
+		return refuse("%s has no round", story.ID)
 	}
 	story.Block = &f.Stop
 	return nil

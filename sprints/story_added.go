@@ -29,13 +29,19 @@ type StoryAdded struct {
 	Reason string `json:"reason,omitempty"`
 }
 
-func (f StoryAdded) apply(s *State, at time.Time) error {
-	if err := f.admit(s, at); err != nil {
-		return err
+func (f StoryAdded) validate(s *State) error {
+	byProgram := s.Delivery.On() || s.Phase.After(phases.Design) && (len(f.Gates) > 0 || f.ByAudit)
+	switch {
+	case f.ByUser && s.NeedsBacklog():
+		return refuse("%s has no settled backlog to add to: `scrum start` has it written, and `scrum edit` takes yours", s.ID)
+	case f.ByUser:
+		if err := requireReason(s, f.Reason); err != nil {
+			return err
+		}
+	case !byProgram:
+		return refuse("only the user, a pull request, a gate or the audit adds a story to %s", s.ID)
 	}
 	switch {
-	case s.Story(f.Spec.ID) != nil:
-		return refuse("%s has a lane %s already: choose another id", s.ID, f.Spec.ID)
 	case f.Spec.ID == "" || len(f.Spec.Criteria) == 0:
 		return refuse("a lane needs an id and a criterion")
 	case len(s.Stories) >= backlog.MaxStories:
@@ -45,29 +51,23 @@ func (f StoryAdded) apply(s *State, at time.Time) error {
 	case f.Design != nil && len(f.Design.DependsOn) > 0:
 		return refuse("the design of %s cannot add a dependency", f.Spec.ID)
 	}
+	return requireLive(s, f.Spec.ID, f.Spec.DependsOn)
+}
+
+func (f StoryAdded) apply(s *State, at time.Time) error {
+	if s.Story(f.Spec.ID) != nil {
+		return refuse("%s has a lane %s already: choose another id", s.ID, f.Spec.ID)
+	}
+	if f.ByUser {
+		s.liftApproval()
+		s.change(Change{Kind: ChangeAdded, Story: f.Spec.ID, Reason: f.Reason, Time: at})
+	}
 	story := &Story{Spec: f.Spec, Design: cmp.Or(f.Design, givenDesign(f.Spec)), Incoming: f.Incoming, Iteration: f.Iteration}
 	s.position, s.Stories = immutable.Set(s.position, story.ID, len(s.Stories)), immutable.Append(s.Stories, story)
-	if err := s.checkDependencies(story); err != nil {
-		return err
-	}
 	s.Backlog.Text, s.Backlog.Stories = s.Backlog.Text+"\n\n"+f.Spec.Text, immutable.Append(s.Backlog.Stories, f.Spec)
 	s.revisePlan()
 	s.reopen()
-	return nil
-}
-
-func (f StoryAdded) admit(s *State, at time.Time) error {
-	switch {
-	case f.ByUser && s.NeedsBacklog():
-		return refuse("%s has no settled backlog to add to: `scrum start` has it written, and `scrum edit` takes yours", s.ID)
-	case f.ByUser:
-		s.liftApproval()
-		return s.change(Change{Kind: ChangeAdded, Story: f.Spec.ID, Reason: f.Reason, Time: at})
-	case s.Delivery.On(), s.Phase.After(phases.Design) && (len(f.Gates) > 0 || f.ByAudit):
-		return nil
-	default:
-		return refuse("only the user, a pull request, a gate or the audit adds a story to %s", s.ID)
-	}
+	return s.checkGraph()
 }
 
 // FreeID returns the first id with the prefix that no story has.

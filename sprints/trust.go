@@ -22,7 +22,7 @@ type TrustChanged struct {
 	Forced bool     `json:"forced,omitempty"`
 }
 
-func (f TrustChanged) apply(s *State, _ time.Time) error {
+func (f TrustChanged) validate(s *State) error {
 	if s.Purpose != ForSprint && s.Purpose != ForPlan {
 		return refuse("%s is no sprint, and has no trust level", s.ID)
 	}
@@ -36,6 +36,10 @@ func (f TrustChanged) apply(s *State, _ time.Time) error {
 		}
 		return refuse("a fall from %s to %s needs a trust score of %d, and %s: go down one level, or run `scrum trust %s --to %[2]s --force`", f.From, f.To, downgradeScore, score, s.ID)
 	}
+	return nil
+}
+
+func (f TrustChanged) apply(s *State, _ time.Time) error {
 	s.Trust, s.TrustChanges = f.To, immutable.Append(s.TrustChanges, f)
 	if !s.Trust.NeedsApproval(s.Next()) {
 		s.liftApproval()

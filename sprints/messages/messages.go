@@ -58,8 +58,8 @@ func (l Draft) Fault() string {
 		return "the message is empty: give its text, or --body-file"
 	case length >= MaxBody:
 		return fmt.Sprintf("the message has %d characters, and has to stay under %d: shorten it", length, MaxBody)
-	case len(l.Key) > MaxKey:
-		return fmt.Sprintf("the key is over %d bytes: shorten it", MaxKey)
+	case len(l.Key) > maxKey:
+		return fmt.Sprintf("the key is over %d bytes: shorten it", maxKey)
 	case l.To == "" && l.ReplyTo == 0:
 		return "the message has no recipient: add --to, with a role or user"
 	case l.To != "" && l.To != TheUser && !slices.Contains(roles.All(), roles.Role(l.To)) && (l.To != TheProgram || l.ReplyTo == 0):
@@ -78,8 +78,8 @@ func (l Draft) Fault() string {
 const (
 	// MaxBody is the length, in characters, that a message stays under.
 	MaxBody = 8000
-	// MaxKey is in bytes.
-	MaxKey = 200
+	// maxKey is in bytes.
+	maxKey = 200
 	// MaxOutbox is how many messages one call may send.
 	MaxOutbox = 10
 )
@@ -91,4 +91,12 @@ func ClipBody(text string) string {
 		return string(runes[:MaxBody-1-len(more)]) + more
 	}
 	return text
+}
+
+// Clipped cuts the draft to the limits. A path in its text is longer in some
+// clones than in others, and all must read the journal.
+func (l Draft) Clipped() Draft {
+	l.Body = ClipBody(l.Body)
+	l.Key = l.Key[:min(len(l.Key), maxKey)]
+	return l
 }

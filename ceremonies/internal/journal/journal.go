@@ -34,6 +34,8 @@ type Journal struct {
 	// writing is held while the log is read or written.
 	writing sync.Mutex
 	head    gitops.Hash
+	// trusted means that the events so far are known to have been validated.
+	trusted bool
 
 	mu      sync.Mutex
 	state   sprints.State
@@ -125,7 +127,7 @@ func (j *Journal) catchUp(ctx context.Context) error {
 				break
 			}
 		}
-		return d.apply(all)
+		return d.advance(sprints.State.Fold, all)
 	})
 	if err != nil {
 		return fmt.Errorf("read the journal of %s: %w", j.id, err)
@@ -177,16 +179,17 @@ func decode(lines []byte) (d decoded) {
 	return d
 }
 
-// apply is given what writers have encoded too, so the state in memory is
-// always the one that a later reader will fold.
-func (d *draft) apply(entry decoded) error {
+// advance takes the events in with State.Fold, or for new ones State.Apply. It is
+// given what writers have encoded too, so the state in memory is always the one
+// that a later reader will fold.
+func (d *draft) advance(by func(sprints.State, ...sprints.Event) (sprints.State, error), entry decoded) error {
 	// A state is large, so only an observer gets a copy of it for each event.
 	size := max(len(entry.events), 1)
 	if d.observed {
 		size = 1
 	}
 	for events := range slices.Chunk(entry.events, size) {
-		state, err := d.state.Apply(events...)
+		state, err := by(d.state, events...)
 		if err != nil {
 			return err
 		}

@@ -41,7 +41,7 @@ func (j *Journal) extend(from draft, events []sprints.Event) (next draft, lines 
 	}
 	next, err = j.withPaths(from, func(d *draft, paths localpath.Map) error {
 		lines = paths.HideJSON(plain)
-		return d.apply(decode(paths.ExpandJSON(lines)))
+		return d.advance(sprints.State.Apply, decode(paths.ExpandJSON(lines)))
 	})
 	return next, lines, err
 }

@@ -73,6 +73,9 @@ func (j *Journal) take(ctx context.Context, ref gitops.Ref, theirs gitops.Hash, 
 	if other.state.ID != j.id {
 		return taken, fmt.Errorf("%s is not a journal of %s", ref, j.id)
 	}
+	if err := other.validate(); err != nil {
+		return taken, err
+	}
 	move := gitops.Append{After: j.head, With: []gitops.RefUpdate{{Ref: Ref(j.id, "tip"), New: other.state.Tip, Force: true}}}
 	if !behind {
 		taken.Rebase = j.state.RebaseOnto(other.state, now())
@@ -103,4 +106,12 @@ func (j *Journal) supersededPins(conflicts []sprints.Conflict) []gitops.RefUpdat
 		}
 	}
 	return pins
+}
+
+// validate holds a journal that was written elsewhere to the rules that it records.
+func (j *Journal) validate() error {
+	if _, err := (sprints.State{}).Apply(j.State().Events()...); err != nil {
+		return fmt.Errorf("read the journal of %s: %w", j.id, err)
+	}
+	return nil
 }

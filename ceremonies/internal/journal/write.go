@@ -74,6 +74,13 @@ func (j *Journal) write(ctx context.Context, batch []*entry) error {
 		j.publish(draft, "")
 		return nil
 	}
+	// A journal without a witness was fetched by hand, and nothing is built on it unchecked.
+	if !j.trusted && !j.log.Witnessed() {
+		if err := j.validate(); err != nil {
+			return err
+		}
+	}
+	j.trusted = true
 	for range maxRaces {
 		if j.head != "" && j.log.Changed(j.head) {
 			if err := j.catchUp(ctx); err != nil {
