@@ -14,7 +14,7 @@ func (d *driver) close(ctx context.Context) error {
 		if err := d.noticeDrift(ctx); err != nil {
 			return err
 		}
-		return d.Queue.Publish(ctx, "Close "+string(state.ID), d.Papers.Close, sprints.Sealed{})
+		return d.Queue.Publish(ctx, "Close "+string(state.ID), d.Renderer.Close, sprints.Sealed{})
 	}
 	if err := d.Queue.Sync(ctx); err != nil {
 		return err

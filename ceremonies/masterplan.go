@@ -118,7 +118,7 @@ func (d *driver) writeRoadmap(ctx context.Context) error {
 	if err != nil {
 		return &sprints.Stop{Cause: sprints.CauseDescope, Detail: fmt.Sprintf("No roadmap was written: %v.", err)}
 	}
-	return d.Queue.Publish(ctx, "Plan the sprints of "+string(state.Project), d.Papers.Roadmap, sprints.RoadmapWritten{Roadmap: roadmap, Report: answer.Prose})
+	return d.Queue.Publish(ctx, "Plan the sprints of "+string(state.Project), d.Renderer.Roadmap, sprints.RoadmapWritten{Roadmap: roadmap, Report: answer.Prose})
 }
 
 // sizedFeatures reads the planner's features, in the user's order and spelling

@@ -26,7 +26,7 @@ func (d *driver) planning(ctx context.Context) error {
 		defer d.Warm(ctx, state.Tip, likelyLanes(state))()
 		return d.schedule(ctx, undesigned, d.design)
 	default:
-		return d.Queue.Publish(ctx, "Plan "+string(state.ID), d.Papers.Plan, sprints.Planned{})
+		return d.Queue.Publish(ctx, "Plan "+string(state.ID), d.Renderer.Plan, sprints.Planned{})
 	}
 }
 

@@ -163,7 +163,7 @@ func (d *driver) attach(hub *pullrequest.Hub, opts PullOptions) {
 		return
 	}
 	d.pulls = &pullrequest.Loop{
-		Hub: hub, Journal: d.Journal, Team: d.Team, Queue: d.Queue, Papers: d.Papers, Secrets: d.Secrets, Note: d.watcher.note,
+		Hub: hub, Journal: d.Journal, Team: d.Team, Queue: d.Queue, Renderer: d.Renderer, Secrets: d.Secrets, Note: d.watcher.note,
 		Once: opts.Once, AllowedHead: opts.allowedHead,
 		Sharer: &pullrequest.Sharer{Repo: d.Repo, Remote: hub.Remote, Journal: d.Journal, Secrets: d.Secrets},
 	}

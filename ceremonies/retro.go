@@ -16,9 +16,9 @@ func (d *driver) retro(ctx context.Context) error {
 	message := "Write the retro of " + string(state.ID)
 	// A round of fixes on a pull request renews the figures, and is worth no second reading.
 	if earlier := state.EarlierRetro; earlier != nil && earlier.Gap == "" {
-		return d.Queue.Publish(ctx, message, d.Papers.Retro, *earlier)
+		return d.Queue.Publish(ctx, message, d.Renderer.Retro, *earlier)
 	}
-	retrospect, mined := templates.LookBack(state), history.Mishaps(d.Repo, state, d.Secrets.Redact)
+	retrospect, mined := templates.NewRetrospect(state), history.Mishaps(d.Repo, state, d.Secrets.Redact)
 	retrospect.Series[0].Mined = mined
 	answer, err := d.Team.Ask(ctx, history.Question(retrospect))
 	written := history.Reading(state.ID, answer)
@@ -29,5 +29,5 @@ func (d *driver) retro(ctx context.Context) error {
 		return err
 	}
 	written.Mined = mined
-	return d.Queue.Publish(ctx, message, d.Papers.Retro, written)
+	return d.Queue.Publish(ctx, message, d.Renderer.Retro, written)
 }

@@ -61,8 +61,8 @@ func (p Prompt) neighbours() []*sprints.Story {
 	return slices.DeleteFunc(near, func(s *sprints.Story) bool { return s == p.Story })
 }
 
-// maxNotes is how long, in bytes, the backlog's own text gets before a
-// story is spared the entries about others.
+// maxNotes is how long, in bytes, the backlog's own text may be before a
+// story's prompt leaves out the entries about other stories.
 const maxNotes = 2 << 10
 
 var (

@@ -34,7 +34,7 @@ func Check(overrides map[string]string) error {
 		}
 	}
 	for _, document := range []Document{StoriesDocument, DesignDocument, PlanDocument, EvidenceDocument, ReportEvidenceDocument, ReviewDocument, AuditDocument, RetroDocument, GatesDocument, RoadmapDocument, PullDocument, PullReviewDocument} {
-		page := Page{Sprint: state, Round: state.Stories[0].Round(), Retrospect: LookBack(state)}
+		page := Page{Sprint: state, Round: state.Stories[0].Round(), Retrospect: NewRetrospect(state)}
 		if document == DesignDocument || document == EvidenceDocument || document == ReportEvidenceDocument {
 			page.Story = state.Stories[0]
 		}
@@ -45,9 +45,9 @@ func Check(overrides map[string]string) error {
 	return nil
 }
 
-// Specimen renders a role's usual prompt, with placeholders for a sprint's own words.
+// ExamplePrompt renders a role's usual prompt, with placeholders for a sprint's own words.
 // It is empty for a role that has none.
-func Specimen(role roles.Role, settings config.Settings) (string, error) {
+func ExamplePrompt(role roles.Role, settings config.Settings) (string, error) {
 	s, err := New(settings.Templates)
 	if err != nil {
 		return "", err
@@ -71,7 +71,7 @@ func examplePrompts(state sprints.State) []Prompt {
 		{Task: SignOff, Role: roles.ProductOwner},
 		{Task: Audit, Role: roles.Auditor},
 		{Task: Triage, Role: roles.Triager},
-		{Task: Retro, Role: roles.RetroWriter, Retrospect: LookBack(state)},
+		{Task: Retro, Role: roles.RetroWriter, Retrospect: NewRetrospect(state)},
 		{Task: Retro, Role: roles.RetroWriter, Retrospect: Retrospect{Series: make(sprints.Series, 2)}},
 		{Task: Tune, Role: roles.Tuner},
 		{Task: Measure, Role: roles.GateMeasurer, Gauging: data.NewGauging(state.Gates(), "")},

@@ -26,7 +26,7 @@ func TestCheckReachesEveryTemplate(t *testing.T) {
 	t.Parallel()
 	for _, name := range templates.Names() {
 		err := templates.Check(map[string]string{name: "Hello.\n{{.Misspelt}}"})
-		if err == nil || !strings.HasPrefix(err.Error(), templates.Folder+"/"+name+":2:") {
+		if err == nil || !strings.HasPrefix(err.Error(), templates.Dir+"/"+name+":2:") {
 			t.Errorf("a mistake in line 2 of %s gives %v", name, err)
 		}
 	}
@@ -44,14 +44,14 @@ func TestCheckNamesTheMistakeAndTheFix(t *testing.T) {
 		{critic, `{{template "prompts/parts/gone.md" .}}`, "prompts/parts/gone.md", fix},
 		{critic, `{{template "prompts/critic.md" .}}`, "depth", fix},
 		{"prompts/sprint-auditor.md", "{{.Story.ID}}", "sprint-auditor.md:1:", fix},
-		{"prompts/critik.md", "Be kind.", "there is no template prompts/critik.md", "`scrum template` lists them"},
+		{"prompts/critik.md", "Be kind.", "unknown template prompts/critik.md", "`scrum template` lists them"},
 	} {
 		err := templates.Check(map[string]string{tc.name: tc.text})
 		if err == nil {
 			t.Errorf("%s passes as %s", tc.text, tc.name)
 			continue
 		}
-		if got := err.Error(); !strings.HasPrefix(got, templates.Folder) || !strings.Contains(got, tc.cause) || !strings.Contains(got, tc.fix) || strings.Contains(got, "\n") {
+		if got := err.Error(); !strings.HasPrefix(got, templates.Dir) || !strings.Contains(got, tc.cause) || !strings.Contains(got, tc.fix) || strings.Contains(got, "\n") {
 			t.Errorf("%s gives %q, want one line with %q and %q", tc.text, got, tc.cause, tc.fix)
 		}
 	}

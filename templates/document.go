@@ -15,7 +15,7 @@ const (
 	DesignDocument   Document = "design"
 	PlanDocument     Document = "plan"
 	EvidenceDocument Document = "evidence"
-	// ReportEvidenceDocument is the evidence of a lane that owes no commit.
+	// ReportEvidenceDocument is the evidence of a story that needs no commit.
 	ReportEvidenceDocument Document = "report-evidence"
 	ReviewDocument         Document = "review"
 	AuditDocument          Document = "audit"
@@ -32,7 +32,7 @@ type Page struct {
 	Sprint sprints.State
 	// Story is set for a design and for evidence.
 	Story *sprints.Story
-	// Worktrees is the folder that the sprint's jobs run in.
+	// Worktrees is the directory that the sprint's jobs run in.
 	Worktrees string
 	// Round is what the reviewers found on someone's pull request, and Findings
 	// are those of the critic that are on no line of it.
@@ -65,18 +65,18 @@ func EvidenceOf(story *sprints.Story) Document {
 	return ReportEvidenceDocument
 }
 
-// Retrospect is what a retro looks back on, and what came of that.
+// Retrospect is what a retro looks back on, and what its agent wrote.
 type Retrospect struct {
 	sprints.Series
-	// Stop is why the last sprint has not closed, and Audit its latest audit, where its journal is at hand.
+	// Stop is why the last sprint has not closed, and Audit its latest audit, if its journal is available.
 	Stop  *sprints.Stop
 	Audit sprints.Audit
 	// Reading is the agent's part, and nil until one was asked for.
 	Reading *sprints.RetroWritten
 }
 
-// LookBack returns the retrospect of one sprint, as its journal has it.
-func LookBack(state sprints.State) Retrospect {
+// NewRetrospect returns the retrospect of one sprint, as its journal has it.
+func NewRetrospect(state sprints.State) Retrospect {
 	return Retrospect{Series: sprints.Series{state.Report(true)}, Stop: state.Standstill(), Audit: state.Audit(), Reading: state.Retro}
 }
 

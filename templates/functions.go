@@ -44,8 +44,8 @@ func withoutBidi(text string) string {
 	}, text)
 }
 
-// fenceFor returns more backticks than any run of them in the text, even as a
-// document will have it.
+// fenceFor returns more backticks than any run of them in the text, also after a
+// document has dropped its bidi controls.
 func fenceFor(text string, least int) string {
 	for run := range strings.FieldsFuncSeq(withoutBidi(text), func(r rune) bool { return r != '`' }) {
 		least = max(least, len(run)+1)

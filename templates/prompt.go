@@ -31,9 +31,9 @@ type Prompt struct {
 	Earlier *pipeline.Review
 	Since   data.Diff
 
-	// Requests are the declarations that an implementer asks for.
+	// Requests are the existing tests and check scripts that an implementer asks to change.
 	Requests []string
-	// Creep is the unasked-for work that the product owner is to rule on.
+	// Creep is the unrequested work that the product owner is to rule on.
 	Creep []verdicts.Remark
 	// Question is what an implementer asks of this role.
 	Question sprints.Message
@@ -47,16 +47,16 @@ type Prompt struct {
 
 // data converts the prompt for its templates.
 func (p Prompt) data() data.Prompt {
-	seat := calls.Assignee{Role: p.Role}
+	assignee := calls.Assignee{Role: p.Role}
 	if p.Story != nil {
-		seat.Story = p.Story.ID
+		assignee.Story = p.Story.ID
 	}
 	sprint := data.NewSprint(p.Sprint)
 	_, hasSanitizer := p.Sprint.Config.Checks.Named(config.SanitizerCheck)
-	messages := slices.DeleteFunc(p.Sprint.MessagesFor(seat), func(m sprints.Message) bool { return m.ID == p.Question.ID })
+	messages := slices.DeleteFunc(p.Sprint.MessagesFor(assignee), func(m sprints.Message) bool { return m.ID == p.Question.ID })
 	d := data.Prompt{
-		Task: string(p.Task), Role: data.Role(p.Role), Signature: p.Role.Signature(seat.Story),
-		Sprint: sprint, Story: data.NewStory(p.Story), Pull: sprint.Pull(string(seat.Story)),
+		Task: string(p.Task), Role: data.Role(p.Role), Signature: p.Role.Signature(assignee.Story),
+		Sprint: sprint, Story: data.NewStory(p.Story), Pull: sprint.Pull(string(assignee.Story)),
 
 		Conventions:     p.Conventions,
 		Rules:           p.rules(),
@@ -97,7 +97,7 @@ func (p Prompt) planChanges() []sprints.Change {
 	})
 }
 
-// previousRound returns the round that the present one carries on from, or nil.
+// previousRound returns the round that the present one continues, or nil.
 func (p Prompt) previousRound() *sprints.Round {
 	if earlier := p.Story.Earlier(); len(earlier) > 0 && !earlier[len(earlier)-1].Recalled {
 		return &earlier[len(earlier)-1]
@@ -112,7 +112,7 @@ func (p Prompt) body() string {
 	return "prompts/" + string(p.Task) + ".md"
 }
 
-// format is a template apart, so that a user's prompt need not repeat what the program reads.
+// format is a separate template, so that a user's prompt need not repeat what the program reads.
 func (p Prompt) format() string {
 	if p.Task == Remove {
 		p.Task = Implement
@@ -120,7 +120,7 @@ func (p Prompt) format() string {
 	return "prompts/formats/" + string(p.Task) + ".md"
 }
 
-// These are templates apart, so that a user's prompt gets the rules, the lessons and the messages too.
+// These are separate templates, so that a user's prompt gets the rules, the lessons and the messages too.
 const (
 	learned = "prompts/parts/learned.md"
 	inbox   = "prompts/parts/inbox.md"
@@ -128,7 +128,7 @@ const (
 
 // Prompt renders a role's prompt. A provider can cache only the start of one,
 // so the built-in prompts go from what the role's calls share in a sprint, to
-// the story, to the round. The format of the report is last all the same: an
+// the story, to the round. The format of the report still comes last: an
 // echo of the prompt must end in its placeholder, not in a quoted verdict.
 func (s *Set) Prompt(p Prompt) (string, error) {
 	return s.renderTask(p.data(), p.body(), inbox, p.format())
@@ -140,12 +140,12 @@ func (s *Set) renderTask(dot any, body string, rest ...string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	told, err := s.render(dot, learned)
+	lessons, err := s.render(dot, learned)
 	if err != nil {
 		return "", err
 	}
-	if !strings.Contains(task, told) {
-		task += "\n" + told
+	if !strings.Contains(task, lessons) {
+		task += "\n" + lessons
 	}
 	end, err := s.render(dot, rest...)
 	return task + "\n" + end, err

@@ -56,7 +56,7 @@ func promptFor(call sprints.CallStarted, state sprints.State) templates.Prompt {
 	case call.Role.OnPanel():
 		p.Task = templates.Vote
 	case call.Role == roles.RetroWriter:
-		p.Retrospect = templates.LookBack(state)
+		p.Retrospect = templates.NewRetrospect(state)
 	case story != nil && call.Role != roles.Implementer && state.OpenQuestion(story) != nil:
 		p.Task, p.Question = templates.Consult, *state.OpenQuestion(story)
 	case call.Role == roles.Implementer && !story.Output.IsCode():
@@ -145,7 +145,7 @@ func TestEveryPromptRenders(t *testing.T) {
 	forPrompts(t, func(p templates.Prompt, text string) error {
 		wanted := []string{"RESULT_" + p.Data().Signature + "="}
 		if !strings.HasPrefix(text, "## Only your verdict") {
-			wanted = append(wanted, owed(p)...)
+			wanted = append(wanted, required(p)...)
 		}
 		for _, want := range wanted {
 			if !strings.Contains(text, want) {
@@ -156,8 +156,8 @@ func TestEveryPromptRenders(t *testing.T) {
 	})
 }
 
-// owed lists what a role cannot do its job without.
-func owed(p templates.Prompt) []string {
+// required lists what a role cannot do its job without.
+func required(p templates.Prompt) []string {
 	texts := []string{p.Sprint.Goal}
 	if p.Story != nil {
 		texts = append(texts, p.Story.Text)
@@ -208,7 +208,7 @@ func TestEveryDocumentRenders(t *testing.T) {
 				case templates.PullReviewDocument:
 					page = reviewOf(state, story.Round())
 				case templates.RetroDocument:
-					page.Retrospect = templates.LookBack(state)
+					page.Retrospect = templates.NewRetrospect(state)
 				}
 				text, err := set.Document(document, page)
 				if err != nil {

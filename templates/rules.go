@@ -35,6 +35,7 @@ func (p Prompt) rules() string {
 func (p Prompt) learnedInCommon() bool {
 	return !p.Role.OnPanel() || !slices.ContainsFunc(roles.Panel(), func(role roles.Role) bool {
 		other := Prompt{Role: role, Sprint: p.Sprint}
-		return other.rules() != p.rules() || !slices.EqualFunc(p.Sprint.Lessons.For(other.Role), p.Sprint.Lessons.For(p.Role), func(a, b lessons.Lesson) bool { return a.Text == b.Text })
+		sameText := func(a, b lessons.Lesson) bool { return a.Text == b.Text }
+		return other.rules() != p.rules() || !slices.EqualFunc(p.Sprint.Lessons.For(role), p.Sprint.Lessons.For(p.Role), sameText)
 	})
 }

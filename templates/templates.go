@@ -34,8 +34,8 @@ import (
 	"text/template"
 )
 
-// Folder is where a repository keeps its own templates.
-const Folder = ".scrum/templates"
+// Dir is where a repository keeps its own templates.
+const Dir = ".scrum/templates"
 
 //go:embed prompts documents
 var builtin embed.FS
@@ -54,12 +54,12 @@ func Names() []string {
 func Builtin(name string) (string, error) {
 	text, err := builtin.ReadFile(name)
 	if err != nil {
-		return "", fmt.Errorf("there is no template %s: `scrum template` lists them", name)
+		return "", fmt.Errorf("unknown template %s: `scrum template` lists them", name)
 	}
 	return string(text), nil
 }
 
-// Set is the built-in templates with a user's laid over them.
+// Set is the built-in templates with a user's overrides.
 type Set struct {
 	root *template.Template
 }
@@ -73,19 +73,19 @@ func New(overrides map[string]string) (*Set, error) {
 			text, _ = Builtin(name)
 		}
 		if _, err := root.New(name).Parse(text); err != nil {
-			return nil, faulty(err)
+			return nil, overrideError(err)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(overrides)) {
 		if _, err := Builtin(name); err != nil && !isRules(name) {
-			return nil, fmt.Errorf("%s: %w", Folder, err)
+			return nil, fmt.Errorf("%s: %w", Dir, err)
 		}
 	}
 	return &Set{root}, nil
 }
 
-func faulty(err error) error {
-	return fmt.Errorf("%s/%s: correct it, or delete it to use the built-in one", Folder, strings.TrimPrefix(err.Error(), "template: "))
+func overrideError(err error) error {
+	return fmt.Errorf("%s/%s: correct it, or delete it to use the built-in one", Dir, strings.TrimPrefix(err.Error(), "template: "))
 }
 
 // render joins the named templates, with a blank line between them.
@@ -93,7 +93,7 @@ func (s *Set) render(dot any, names ...string) (string, error) {
 	var text strings.Builder
 	for _, name := range names {
 		if err := s.root.ExecuteTemplate(&text, name, dot); err != nil {
-			return "", faulty(err)
+			return "", overrideError(err)
 		}
 		text.WriteString("\n\n")
 	}

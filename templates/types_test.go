@@ -46,7 +46,7 @@ func TestReleasedTemplatesFitTheirData(t *testing.T) {
 	t.Parallel()
 	stored, dir := corpus.Load(t), t.TempDir()
 	stored.Unpack(t, stored.Entry(t, "templates"), dir)
-	released, files := map[string]string{}, os.DirFS(filepath.Join(dir, Folder))
+	released, files := map[string]string{}, os.DirFS(filepath.Join(dir, Dir))
 	err := fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err

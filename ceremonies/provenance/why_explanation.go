@@ -65,7 +65,7 @@ func (c *closed) source(merge *sprints.MergeRecord) Source {
 	story := c.Story(merge.Story)
 	source.Story = &Story{
 		ID: story.ID, Title: story.Title, Kind: story.Kind, Dropped: story.Dropped, Proof: c.MergesOf(story.ID)[0].Proof,
-		Evidence: path.Join(c.Sprint.Folder(), render.EvidenceFolder(story.ID)),
+		Evidence: path.Join(c.Sprint.Folder(), render.EvidenceDir(story.ID)),
 	}
 	for _, criterion := range story.Criteria {
 		ruling := c.Audit.Ruling(criterion.ID)

@@ -95,5 +95,5 @@ func (c consultation) convene(ctx context.Context, repo *gitops.Repository, runn
 	if err := j.Record(ctx, sprints.Opened{Params: charter}); err != nil {
 		return nil, nil, err
 	}
-	return j, caller.New(repo, j, &render.Papers{Repo: repo, Templates: set}, runner), nil
+	return j, caller.New(repo, j, &render.Renderer{Repo: repo, Templates: set}, runner), nil
 }

@@ -103,7 +103,7 @@ func Tune(ctx context.Context, repo *gitops.Repository, opts TuneOptions) (Propo
 }
 
 func propose(ctx context.Context, repo *gitops.Repository, opts TuneOptions) (Proposal, error) {
-	proposal := Proposal{Role: opts.Role, Path: path.Join(templates.Folder, templates.Rules(opts.Role))}
+	proposal := Proposal{Role: opts.Role, Path: path.Join(templates.Dir, templates.Rules(opts.Role))}
 	all, err := recent(ctx, repo, opts.Since)
 	if err != nil {
 		return proposal, err
@@ -115,11 +115,11 @@ func propose(ctx context.Context, repo *gitops.Repository, opts TuneOptions) (Pr
 	if err != nil {
 		return proposal, err
 	}
-	specimen, err := templates.Specimen(opts.Role, settings)
+	example, err := templates.ExamplePrompt(opts.Role, settings)
 	if err != nil {
 		return proposal, err
 	}
-	tuning := data.NewTuning(opts.Role, specimen, proposal.Candidates, proposal.Evidence)
+	tuning := data.NewTuning(opts.Role, example, proposal.Candidates, proposal.Evidence)
 	question := caller.Question{
 		Seat: calls.Assignee{Role: roles.Tuner}, Task: templates.Tune, Lacks: lacksRules,
 		With: func(p *templates.Prompt) { p.Tuning = tuning },

@@ -15,7 +15,7 @@ func (t *Team) carryOn(b brief, prompt templates.Prompt, calls []sprints.Call) (
 		return b, nil
 	}
 	b.Resume, b.resumer = &job.Resume{Conversation: cut.Result.Conversation, Worktree: cut.Result.Worktree, Wait: true}, cut.Agent
-	b.Resume.Prompt, err = t.papers.Templates.Continue(prompt)
+	b.Resume.Prompt, err = t.renderer.Templates.Continue(prompt)
 	return b, err
 }
 

@@ -35,7 +35,7 @@ func (t *Team) prepare(ctx context.Context, state sprints.State, q Question, th 
 		t.place(ctx, &b.Call, state, story)
 	}
 	b.started = sprints.CallStarted{Assignee: q.Seat, Commit: b.Commit, Nudge: b.Nudge, Assignment: state.Assignment(q.Seat)}
-	prompt, err := t.papers.Prompt(ctx, state, q.Seat, q.Task)
+	prompt, err := t.renderer.Prompt(ctx, state, q.Seat, q.Task)
 	if err != nil {
 		return b, err
 	}
@@ -55,12 +55,12 @@ func (t *Team) prepare(ctx context.Context, state sprints.State, q Question, th 
 
 func (t *Team) task(b brief, state sprints.State, prompt templates.Prompt) (_ brief, err error) {
 	b.started.Inbox = messages.ID(len(state.Messages))
-	if b.Prompt, err = t.papers.Templates.Prompt(prompt); err != nil || b.Role != roles.Implementer {
+	if b.Prompt, err = t.renderer.Templates.Prompt(prompt); err != nil || b.Role != roles.Implementer {
 		return b, err
 	}
 	if parked := state.Story(b.Story).Round().Parked; parked != nil && parked.Conversation != "" && len(state.Thread(b.started.Assignee)) == 0 {
 		b.Resume, b.resumer = &job.Resume{Conversation: parked.Conversation, Worktree: parked.Worktree}, parked.Agent
-		b.Resume.Prompt, err = t.papers.Templates.Answered(prompt)
+		b.Resume.Prompt, err = t.renderer.Templates.Answered(prompt)
 	}
 	return b, err
 }
@@ -104,12 +104,12 @@ func (t *Team) nudge(b brief, nudge templates.Nudge, th thread) (_ brief, err er
 	// A conversation that could not be resumed once is not tried again.
 	if th.last.Outcome == calls.Replied && th.last.Conversation != "" {
 		b.Resume, b.resumer = &job.Resume{Conversation: th.last.Conversation, Worktree: th.last.Worktree}, th.agent
-		if b.Resume.Prompt, err = t.papers.Templates.Nudge(nudge); err != nil {
+		if b.Resume.Prompt, err = t.renderer.Templates.Nudge(nudge); err != nil {
 			return b, err
 		}
 	}
 	nudge.Fresh, nudge.Report = true, strings.Join(th.replies, "\n\n")
-	b.Prompt, err = t.papers.Templates.Nudge(nudge)
+	b.Prompt, err = t.renderer.Templates.Nudge(nudge)
 	return b, err
 }
 

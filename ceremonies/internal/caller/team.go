@@ -22,10 +22,10 @@ type Team struct {
 	// CI stands in for the checks on a story's commit, under pr.checks: remote.
 	CI func(context.Context, backlog.StoryID, gitops.Hash) (pipeline.CheckResults, error)
 
-	repo    *gitops.Repository
-	journal *journal.Journal
-	papers  *render.Papers
-	runner  job.Runner
+	repo     *gitops.Repository
+	journal  *journal.Journal
+	renderer *render.Renderer
+	runner   job.Runner
 
 	slots chan struct{}
 	// checks has a unit for each slot. A check takes one, or all to run alone.
@@ -38,10 +38,10 @@ type Team struct {
 }
 
 // New returns the team of an open sprint.
-func New(repo *gitops.Repository, j *journal.Journal, p *render.Papers, runner job.Runner) *Team {
+func New(repo *gitops.Repository, j *journal.Journal, p *render.Renderer, runner job.Runner) *Team {
 	jobs := j.State().Config.MaxJobs
 	return &Team{
-		repo: repo, journal: j, papers: p, runner: runner,
+		repo: repo, journal: j, renderer: p, runner: runner,
 		slots: make(chan struct{}, jobs), checks: semaphore.NewWeighted(int64(jobs)),
 	}
 }

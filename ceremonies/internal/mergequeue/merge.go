@@ -44,7 +44,7 @@ func (q *Queue) Land(ctx context.Context, story *sprints.Story) error {
 	if story.Dropped {
 		verb = "Remove"
 	} else if state.Purpose == sprints.ForSprint {
-		evidence, err := q.Papers.Evidence(state, story)
+		evidence, err := q.Renderer.Evidence(state, story)
 		if err != nil {
 			return err
 		}

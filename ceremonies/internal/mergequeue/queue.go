@@ -16,10 +16,10 @@ import (
 
 // Queue is a sprint's merge queue. It is safe for concurrent use.
 type Queue struct {
-	Repo    *gitops.Repository
-	Journal *journal.Journal
-	Team    *caller.Team
-	Papers  *render.Papers
+	Repo     *gitops.Repository
+	Journal  *journal.Journal
+	Team     *caller.Team
+	Renderer *render.Renderer
 
 	// turn is held from reading the tip to moving it, and placing while the
 	// branch follows the tip.

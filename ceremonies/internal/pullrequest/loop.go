@@ -25,13 +25,13 @@ import (
 // Loop attends to one sprint's pull requests. It is safe for concurrent use.
 // Where a method takes a story, no story means the sprint's own pull request.
 type Loop struct {
-	Hub     *Hub
-	Journal *journal.Journal
-	Sharer  *Sharer
-	Team    *caller.Team
-	Queue   *mergequeue.Queue
-	Papers  *render.Papers
-	Secrets *secrets.Set
+	Hub      *Hub
+	Journal  *journal.Journal
+	Sharer   *Sharer
+	Team     *caller.Team
+	Queue    *mergequeue.Queue
+	Renderer *render.Renderer
+	Secrets  *secrets.Set
 	// Once stops the sprint where the loop would wait.
 	Once bool
 	// AllowedHead is the commit of a fork that the user has just allowed to run.

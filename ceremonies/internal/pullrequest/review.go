@@ -41,7 +41,7 @@ func (l *Loop) Compose(round sprints.Round) (github.NewReview, error) {
 		body := github.Defuse(fmt.Sprintf("**%s**: %s", finding.Severity, m[3]))
 		review.Notes = append(review.Notes, github.Note{Path: strings.TrimPrefix(m[1], "./"), Line: line, Body: body})
 	}
-	body, err := l.Papers.PullReview(state, round, elsewhere)
+	body, err := l.Renderer.PullReview(state, round, elsewhere)
 	review.Body = github.Defuse(body)
 	return review, err
 }

@@ -24,35 +24,35 @@ import (
 // What a prompt shows inline, in bytes. An agent fetches the rest itself.
 const (
 	maxPatch = 32 << 10
-	// maxGlance is maxPatch for a verifier, who runs the product and does not judge its code.
-	maxGlance      = 4 << 10
-	maxStat        = 8 << 10
-	maxConventions = 24 << 10
+	// maxVerifierPatch is maxPatch for a verifier, who runs the product and does not judge its code.
+	maxVerifierPatch = 4 << 10
+	maxStat          = 8 << 10
+	maxConventions   = 24 << 10
 )
 
 var conventionFiles = []string{"AGENTS.md", "CLAUDE.md"}
 
-// Prompt gathers what a seat needs for a task.
-func (p *Papers) Prompt(ctx context.Context, state sprints.State, seat calls.Assignee, task templates.Task) (templates.Prompt, error) {
-	prompt := templates.Prompt{Task: task, Role: seat.Role, Sprint: state, Story: state.Story(seat.Story)}
+// Prompt gathers what an assignee needs for a task.
+func (r *Renderer) Prompt(ctx context.Context, state sprints.State, assignee calls.Assignee, task templates.Task) (templates.Prompt, error) {
+	prompt := templates.Prompt{Task: task, Role: assignee.Role, Sprint: state, Story: state.Story(assignee.Story)}
 	var err error
-	// The base's conventions count, so that no story rewrites its own reviewers' orders.
-	if prompt.Conventions, err = conventions(p.Repo.Files(ctx, state.InstructionBase())); err != nil {
+	// The base's conventions count, so that no story rewrites its own reviewers' instructions.
+	if prompt.Conventions, err = conventions(r.Repo.Files(ctx, state.InstructionBase())); err != nil {
 		return prompt, err
 	}
 	switch task {
 	case templates.Verify, templates.Critique, templates.Vote, templates.VoteLean, templates.Declare:
-		err = p.addStoryChange(ctx, &prompt)
+		err = r.addStoryChange(ctx, &prompt)
 	case templates.Audit:
-		err = p.addSprintChange(ctx, &prompt)
+		err = r.addSprintChange(ctx, &prompt)
 	}
 	if err != nil {
-		return prompt, fmt.Errorf("prepare the prompt of the %s: %w", seat, err)
+		return prompt, fmt.Errorf("prepare the prompt of the %s: %w", assignee, err)
 	}
 	return prompt, nil
 }
 
-// Requests lists what an implementer asks leave to change, less what it has leave for already.
+// Requests lists the files that an implementer asks to change, except those that it may change already.
 func Requests(story *sprints.Story) []string {
 	return slices.DeleteFunc(report.Items(story.Round().Claim.Report, "DECLARE"), func(request string) bool {
 		path, _, _ := strings.Cut(request, " ")
@@ -80,7 +80,7 @@ func conventions(files fs.FS) ([]data.File, error) {
 	return found, nil
 }
 
-func (p *Papers) addStoryChange(ctx context.Context, prompt *templates.Prompt) (err error) {
+func (r *Renderer) addStoryChange(ctx context.Context, prompt *templates.Prompt) (err error) {
 	story, claim := prompt.Story, prompt.Story.Round().Claim
 	if !story.Output.IsCode() {
 		return nil
@@ -88,13 +88,13 @@ func (p *Papers) addStoryChange(ctx context.Context, prompt *templates.Prompt) (
 	prompt.Requests = Requests(story)
 	limit := maxPatch
 	if prompt.Task == templates.Verify {
-		limit = maxGlance
+		limit = maxVerifierPatch
 	}
-	if prompt.Change, err = p.diff(ctx, limit, claim.Base, claim.Commit); err != nil {
+	if prompt.Change, err = r.diff(ctx, limit, claim.Base, claim.Commit); err != nil {
 		return err
 	}
 	if prompt.Task == templates.Critique {
-		if err := p.addGuarded(ctx, prompt, story.ID, story.Round()); err != nil {
+		if err := r.addGuarded(ctx, prompt, story.ID, story.Round()); err != nil {
 			return err
 		}
 	}
@@ -103,7 +103,7 @@ func (p *Papers) addStoryChange(ctx context.Context, prompt *templates.Prompt) (
 			break
 		}
 		if prompt.Earlier = earlierReview(round, prompt.Role); prompt.Earlier != nil {
-			prompt.Since, err = p.since(ctx, limit, *round.Claim, *claim)
+			prompt.Since, err = r.since(ctx, limit, *round.Claim, *claim)
 			return err
 		}
 	}
@@ -128,10 +128,10 @@ func earlierReview(round sprints.Round, role roles.Role) *pipeline.Review {
 
 // since compares two claims of a story in the files that either changed, which
 // leaves out what other stories landed between them.
-func (p *Papers) since(ctx context.Context, limit int, earlier, now pipeline.Claim) (data.Diff, error) {
+func (r *Renderer) since(ctx context.Context, limit int, earlier, now pipeline.Claim) (data.Diff, error) {
 	var paths []string
 	for _, claim := range []pipeline.Claim{earlier, now} {
-		changes, err := p.Repo.Changes(ctx, claim.Base, claim.Commit)
+		changes, err := r.Repo.Changes(ctx, claim.Base, claim.Commit)
 		if err != nil {
 			return data.Diff{}, err
 		}
@@ -142,28 +142,28 @@ func (p *Papers) since(ctx context.Context, limit int, earlier, now pipeline.Cla
 	if earlier.Base == now.Base || len(paths) > pipeline.MaxProofItems {
 		paths = nil
 	}
-	return p.diff(ctx, limit, earlier.Commit, now.Commit, paths...)
+	return r.diff(ctx, limit, earlier.Commit, now.Commit, paths...)
 }
 
-func (p *Papers) addSprintChange(ctx context.Context, prompt *templates.Prompt) error {
+func (r *Renderer) addSprintChange(ctx context.Context, prompt *templates.Prompt) error {
 	state := prompt.Sprint
 	// The journal names the product trees, but no ref holds them, so they are made again.
-	from, err := product.Tree(ctx, p.Repo, state.AuditBase())
+	from, err := product.Tree(ctx, r.Repo, state.AuditBase())
 	if err != nil {
 		return err
 	}
-	to, err := product.Tree(ctx, p.Repo, state.Tip)
+	to, err := product.Tree(ctx, r.Repo, state.Tip)
 	if err != nil {
 		return err
 	}
-	stat, err := p.stat(ctx, gitops.PatchOptions{From: from, To: to})
+	stat, err := r.stat(ctx, gitops.PatchOptions{From: from, To: to})
 	if err != nil {
 		return err
 	}
 	prompt.Change = data.Diff{From: data.Hash(state.AuditBase()), To: data.Hash(state.Tip), Stat: stat}
 	for _, story := range state.Delivered() {
 		for _, round := range story.Landings() {
-			if err := p.addGuarded(ctx, prompt, story.ID, round); err != nil {
+			if err := r.addGuarded(ctx, prompt, story.ID, round); err != nil {
 				return err
 			}
 		}
@@ -171,7 +171,7 @@ func (p *Papers) addSprintChange(ctx context.Context, prompt *templates.Prompt) 
 	return nil
 }
 
-func (p *Papers) addGuarded(ctx context.Context, prompt *templates.Prompt, id backlog.StoryID, round sprints.Round) error {
+func (r *Renderer) addGuarded(ctx context.Context, prompt *templates.Prompt, id backlog.StoryID, round sprints.Round) error {
 	if round.Proof == nil {
 		return nil
 	}
@@ -179,25 +179,25 @@ func (p *Papers) addGuarded(ctx context.Context, prompt *templates.Prompt, id ba
 	if len(paths) == 0 {
 		return nil
 	}
-	diff, err := p.diff(ctx, maxPatch, round.Claim.Base, round.Claim.Commit, paths...)
+	diff, err := r.diff(ctx, maxPatch, round.Claim.Base, round.Claim.Commit, paths...)
 	diff.Story, diff.Paths = string(id), paths
 	prompt.Guarded = append(prompt.Guarded, diff)
 	return err
 }
 
-func (p *Papers) diff(ctx context.Context, limit int, from, to gitops.Hash, paths ...string) (data.Diff, error) {
+func (r *Renderer) diff(ctx context.Context, limit int, from, to gitops.Hash, paths ...string) (data.Diff, error) {
 	options := gitops.PatchOptions{From: from, To: to, Paths: paths, Limit: limit}
-	patch, truncated, err := p.Repo.Patch(ctx, options)
+	patch, truncated, err := r.Repo.Patch(ctx, options)
 	if err != nil || !truncated {
 		return data.Diff{From: data.Hash(from), To: data.Hash(to), Patch: patch}, err
 	}
-	stat, err := p.stat(ctx, options)
+	stat, err := r.stat(ctx, options)
 	return data.Diff{From: data.Hash(from), To: data.Hash(to), Stat: stat}, err
 }
 
-func (p *Papers) stat(ctx context.Context, options gitops.PatchOptions) (string, error) {
+func (r *Renderer) stat(ctx context.Context, options gitops.PatchOptions) (string, error) {
 	options.Stat, options.Limit = true, maxStat
-	stat, truncated, err := p.Repo.Patch(ctx, options)
+	stat, truncated, err := r.Repo.Patch(ctx, options)
 	if truncated {
 		stat += "\n[and more]"
 	}

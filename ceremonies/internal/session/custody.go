@@ -21,11 +21,11 @@ import (
 // Sprint is a sprint whose lock this process holds.
 type Sprint struct {
 	workshop.Workshop
-	Repo    *gitops.Repository
-	Journal *journal.Journal
-	Papers  *render.Papers
-	Team    *caller.Team
-	Queue   *mergequeue.Queue
+	Repo     *gitops.Repository
+	Journal  *journal.Journal
+	Renderer *render.Renderer
+	Team     *caller.Team
+	Queue    *mergequeue.Queue
 }
 
 // New assembles the parts around a journal that has opened.
@@ -35,9 +35,9 @@ func New(repo *gitops.Repository, j *journal.Journal, shop workshop.Workshop) (*
 		return nil, err
 	}
 	s := &Sprint{Workshop: shop, Repo: repo, Journal: j}
-	s.Papers = &render.Papers{Repo: repo, Templates: set, Worktrees: render.WithoutHome(shop.Worktrees())}
-	s.Team = caller.New(repo, j, s.Papers, shop.Runner)
-	s.Queue = &mergequeue.Queue{Repo: repo, Journal: j, Team: s.Team, Papers: s.Papers}
+	s.Renderer = &render.Renderer{Repo: repo, Templates: set, Worktrees: render.WithoutHome(shop.Worktrees())}
+	s.Team = caller.New(repo, j, s.Renderer, shop.Runner)
+	s.Queue = &mergequeue.Queue{Repo: repo, Journal: j, Team: s.Team, Renderer: s.Renderer}
 	return s, nil
 }
 
@@ -105,5 +105,5 @@ func (s *Sprint) FollowPlan(ctx context.Context) error {
 	if !state.PlanLags() {
 		return nil
 	}
-	return s.Queue.Publish(ctx, "Replan "+string(state.ID), s.Papers.Plan, sprints.PlanUpdated{Changes: len(state.Changes)})
+	return s.Queue.Publish(ctx, "Replan "+string(state.ID), s.Renderer.Plan, sprints.PlanUpdated{Changes: len(state.Changes)})
 }

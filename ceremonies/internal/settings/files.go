@@ -51,11 +51,11 @@ func ReadText(files fs.FS, name string, limit int) (string, error) {
 // Templates returns the user's overrides by name, once it is sure that they work.
 func Templates(files fs.FS) (map[string]string, error) {
 	overrides := map[string]string{}
-	err := fs.WalkDir(files, templates.Folder, func(name string, entry fs.DirEntry, err error) error {
+	err := fs.WalkDir(files, templates.Dir, func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() || strings.HasPrefix(entry.Name(), ".") || strings.HasSuffix(name, "~") {
 			return err
 		}
-		overrides[strings.TrimPrefix(name, templates.Folder+"/")], err = ReadText(files, name, config.MaxSize)
+		overrides[strings.TrimPrefix(name, templates.Dir+"/")], err = ReadText(files, name, config.MaxSize)
 		return err
 	})
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {

@@ -13,7 +13,7 @@ func newTemplate(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "template [template]",
 		Short: "List the prompts and documents, or print one to customise",
-		Long:  "List the built-in prompts and documents, or print one. A file of the same name\nunder " + templates.Folder + " replaces it.",
+		Long:  "List the built-in prompts and documents, or print one. A file of the same name\nunder " + templates.Dir + " replaces it.",
 		Example: `  mkdir -p .scrum/templates/prompts
   scrum template prompts/critic.md > .scrum/templates/prompts/critic.md`,
 		Args: takes(0, 1, "name one template at most"),

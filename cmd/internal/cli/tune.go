@@ -24,7 +24,7 @@ func newTune(a *app) *cobra.Command {
 and print them as a diff, with the evidence. Without a role, list such roles.
 It looks at the last five sprints.
 
-Only --apply writes, under ` + templates.Folder + `. It takes the proposal that was last
+Only --apply writes, under ` + templates.Dir + `. It takes the proposal that was last
 printed for the role, and asks for a new one only if there is none.`,
 		Example: `  scrum tune
   scrum tune implementer
