@@ -22,7 +22,7 @@ begin() { hello; answer '{"sessionId":"s"}'; }
 end() { answer "{\"stopReason\":\"${1:-end_turn}\"}"; }
 `
 
-func TestACPAgentsThatFallShort(t *testing.T) {
+func TestACPAgentsThatLackAFeature(t *testing.T) {
 	for name, test := range map[string]struct {
 		script, model string
 		outcome       calls.Outcome
@@ -78,7 +78,7 @@ echo '{"jsonrpc":"2.0","id":3,"result":{"stopReason":"end_turn"}}'`)
 	}
 }
 
-func TestACPResumedCallHasOnlyItsOwnWordsAndCost(t *testing.T) {
+func TestACPResumedCallHasOnlyItsOwnTextAndCost(t *testing.T) {
 	const unpriced = -1.0
 	for _, test := range []struct {
 		conversation, cost string

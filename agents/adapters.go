@@ -15,7 +15,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/config"
 )
 
-// clis has a row for each of sprints.CLIs.
+// clis has an entry for each of sprints.CLIs.
 var clis = map[config.CLI]adapter.CLI{
 	config.Claude:   claude.CLI,
 	config.Codex:    codex.CLI,
@@ -41,8 +41,8 @@ func adapterFor(agent config.Agent) (adapter.Adapter, error) {
 	return c.New(agent), nil
 }
 
-// cliBehind returns the CLI that an agent runs, through its own adapter or over ACP.
-func cliBehind(agent config.Agent) (adapter.CLI, bool) {
+// cliOf returns the CLI that an agent runs, through its own adapter or over ACP.
+func cliOf(agent config.Agent) (adapter.CLI, bool) {
 	c, ok := clis[cliName(agent)]
 	return c, ok
 }

@@ -25,7 +25,7 @@ func TestTestedVersionsAreThoseInstalledAndDocumented(t *testing.T) {
 	}
 }
 
-// FuzzRead holds that any stream gives every adapter a reply that the journal can store.
+// FuzzRead checks that any stream gives every adapter a reply that the journal can store.
 func FuzzRead(f *testing.F) {
 	seeds, _ := filepath.Glob("internal/*/testdata/*.jsonl")
 	for _, seed := range seeds {

@@ -1,7 +1,7 @@
-// Package agents runs one call of a coding agent and says what came back.
+// Package agents runs one call of a coding agent and returns its reply.
 //
-// A reply is always read from the files that the call left in its folder, so a
-// call whose driver died reads the same as one that was watched to its end.
+// A reply is always read from the files that the call left in its directory, so a
+// call whose driver died gives the same reply as one that was followed to its end.
 package agents
 
 import (
@@ -31,15 +31,15 @@ const stderrLimit = 2000
 // An agent that fails or cannot start is a reply. An error means that its
 // output could not be kept or read, as on a full disk.
 func Run(ctx context.Context, agent config.Agent, req call.Request) (calls.Reply, error) {
-	return answer(agent, req, func(a adapter.Adapter) (process.Exit, error) {
+	return readReply(agent, req, func(a adapter.Adapter) (process.Exit, error) {
 		var err error
 		if req.Env, err = environ(agent, req.Env); err != nil {
-			return process.Exit{}, &process.StartError{Program: a.Program(), Reason: err.Error() + ": " + exportIt}
+			return process.Exit{}, &process.StartError{Program: a.Program(), Reason: err.Error() + ": " + exportFix}
 		}
-		if err := noteFormat(req.Folder, formatOf(agent)); err != nil {
+		if err := writeFormat(req.Folder, formatOf(agent)); err != nil {
 			return process.Exit{}, err
 		}
-		if a, req.Env, err = restricted(agent, req); err != nil {
+		if a, req.Env, err = applyDenyRules(agent, req); err != nil {
 			return process.Exit{}, fmt.Errorf("pass on the deny rules: %w", err)
 		}
 		spec, err := a.Prepare(req)
@@ -58,45 +58,45 @@ func Run(ctx context.Context, agent config.Agent, req call.Request) (calls.Reply
 // reply if the agent had finished, and otherwise an interrupted one. It can be
 // repeated.
 func Collect(ctx context.Context, agent config.Agent, req call.Request) (calls.Reply, error) {
-	return answer(agent, req, func(adapter.Adapter) (process.Exit, error) {
+	return readReply(agent, req, func(adapter.Adapter) (process.Exit, error) {
 		return process.Collect(ctx, req.Folder)
 	})
 }
 
-// Resumes reports whether the agent can carry on a conversation.
+// Resumes reports whether the agent can resume a conversation.
 func Resumes(agent config.Agent) bool {
 	a, err := adapterFor(agent)
 	return err == nil && a.Resumes()
 }
 
-// answer reads the reply of the run whose end await waits for.
-func answer(agent config.Agent, req call.Request, await func(adapter.Adapter) (process.Exit, error)) (calls.Reply, error) {
+// readReply calls await to wait for the run, and reads its reply.
+func readReply(agent config.Agent, req call.Request, await func(adapter.Adapter) (process.Exit, error)) (calls.Reply, error) {
 	a, err := adapterFor(agent)
 	if err != nil {
-		return unstarted(calls.Failed, err.Error()), nil
+		return notStarted(calls.Failed, err.Error()), nil
 	}
 	exit, err := await(a)
 	if start, ok := errors.AsType[*process.StartError](err); ok {
-		return unstarted(calls.Failed, start.Error()), nil
+		return notStarted(calls.Failed, start.Error()), nil
 	}
 	if err != nil {
 		return calls.Reply{}, err
 	}
 	reply, err := a.Read(req, exit)
 	if errors.Is(err, fs.ErrNotExist) && exit.Ending == process.Interrupted {
-		return unstarted(calls.Interrupted, "interrupted before it started"), nil
+		return notStarted(calls.Interrupted, "interrupted before it started"), nil
 	}
 	if err != nil {
 		return calls.Reply{}, fmt.Errorf("read the reply of %s: %w", a.Program(), err)
 	}
 	if reply.Outcome == "" {
-		reply.Outcome, reply.Detail = explain(req, exit)
-		if sign, found := outageSign(agent, req, exit, reply.Report); found {
+		reply.Outcome, reply.Detail = explainExit(req, exit)
+		if sign, found := findOutage(agent, req, exit, reply.Report); found {
 			reply.Outcome, reply.Detail = calls.Outage, sign
 		}
 	}
-	reply.Usage = billed(req, reply.Usage)
-	reply.Detail = withCut(reply.Detail, agent, exit)
+	reply.Usage = withBilling(req, reply.Usage)
+	reply.Detail = withTruncationNote(reply.Detail, agent, exit)
 	reply.Report, reply.Elapsed = shorten(req, reply.Report), config.Duration(exit.Elapsed)
 	return reply, nil
 }
@@ -115,13 +115,13 @@ func shorten(req call.Request, text string) string {
 	return report.Shorten(text, req.Role, req.Story, note)
 }
 
-// unstarted is the reply of a call that cannot have cost anything.
-func unstarted(outcome calls.Outcome, detail string) calls.Reply {
+// notStarted is the reply of a call that cannot have cost anything.
+func notStarted(outcome calls.Outcome, detail string) calls.Reply {
 	return calls.Reply{Outcome: outcome, Detail: detail, Usage: calls.Usage{CostUSD: new(0.0)}}
 }
 
-// explain gives the outcome of a call that left no result.
-func explain(req call.Request, exit process.Exit) (outcome calls.Outcome, detail string) {
+// explainExit gives the outcome of a call that left no result.
+func explainExit(req call.Request, exit process.Exit) (outcome calls.Outcome, detail string) {
 	switch exit.Ending {
 	case process.Interrupted:
 		return calls.Interrupted, "interrupted before it finished"
@@ -139,7 +139,7 @@ func explain(req call.Request, exit process.Exit) (outcome calls.Outcome, detail
 			detail = "exited without a result"
 		}
 	}
-	// The outcome stands even if stderr cannot be read.
+	// The outcome is valid even if stderr cannot be read.
 	stderr, _ := process.Excerpt(process.StderrPath(req.Folder), stderrLimit)
 	if stderr = strings.TrimSpace(stderr); stderr != "" {
 		detail += ": " + stderr
@@ -147,7 +147,7 @@ func explain(req call.Request, exit process.Exit) (outcome calls.Outcome, detail
 	return outcome, detail
 }
 
-// metered reports a call's usage each time that its output is looked at.
+// metered reports a call's usage each time its output is polled.
 type metered struct {
 	adapter.Meter
 	report func(calls.Usage)
@@ -157,7 +157,7 @@ func withMeter(watcher process.Watcher, req call.Request) process.Watcher {
 	if req.OnUsage == nil {
 		return watcher
 	}
-	return metered{watcher.(adapter.Meter), func(usage calls.Usage) { req.OnUsage(billed(req, usage)) }}
+	return metered{watcher.(adapter.Meter), func(usage calls.Usage) { req.OnUsage(withBilling(req, usage)) }}
 }
 
 func (m metered) State() process.State {
@@ -165,9 +165,9 @@ func (m metered) State() process.State {
 	return m.Meter.State()
 }
 
-// eventLimit is for an agent whose stdout is a stream of events. Its usage and
-// its result may be in any of them, so only what no model could have caused is
-// left out: the middle of a burst of more than the longest event that is read.
+// eventLimit is for an agent whose stdout is a stream of events. Its usage and its
+// result may be in any of them, so the limit drops only what no model could produce:
+// the middle of a burst that is longer than any event that is read.
 var eventLimit = process.OutputLimit{Head: 16 << 20, Tail: 8 << 20, Total: 128 << 20, Fatal: true}
 
 func outputLimit(agent config.Agent) process.OutputLimit {
@@ -177,8 +177,8 @@ func outputLimit(agent config.Agent) process.OutputLimit {
 	return eventLimit
 }
 
-// withCut adds to a reply's detail that events are missing from what it was read from.
-func withCut(detail string, agent config.Agent, exit process.Exit) string {
+// withTruncationNote adds to a reply's detail that some events were dropped.
+func withTruncationNote(detail string, agent config.Agent, exit process.Exit) string {
 	if exit.Cut == 0 || outputLimit(agent) != eventLimit {
 		return detail
 	}

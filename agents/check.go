@@ -33,12 +33,12 @@ func Check(name string, agent config.Agent, root string) error {
 	}
 	env, err := environ(agent, os.Environ())
 	if err != nil {
-		return &UnusableError{name, err.Error(), exportIt}
+		return &UnusableError{name, err.Error(), exportFix}
 	}
 	if err = lookPath(a.Program(), env); err == nil {
 		return nil
 	}
-	if c, ok := cliBehind(agent); ok {
+	if c, ok := cliOf(agent); ok {
 		return &UnusableError{name, err.Error(), fmt.Sprintf("install it with `npm install -g %s`, or name another agent in %s", c.Package, config.Path)}
 	}
 	return &UnusableError{name, err.Error(), "install it, or correct the agent's command in " + config.Path}
@@ -47,11 +47,11 @@ func Check(name string, agent config.Agent, root string) error {
 // lookPath looks on the agent's PATH too, which its own variables may have changed.
 func lookPath(program string, env call.Env) error {
 	_, err := process.LookPath(program)
-	holdsIt := func(dir string) bool {
+	contains := func(dir string) bool {
 		_, err := process.LookPath(filepath.Join(dir, program))
 		return err == nil && filepath.IsAbs(dir)
 	}
-	if err != nil && !filepath.IsAbs(program) && slices.ContainsFunc(filepath.SplitList(env.Get("PATH")), holdsIt) {
+	if err != nil && !filepath.IsAbs(program) && slices.ContainsFunc(filepath.SplitList(env.Get("PATH")), contains) {
 		return nil
 	}
 	return err
@@ -70,12 +70,12 @@ func supported() string {
 // and calls no model.
 func CheckVendor(ctx context.Context, name string, agent config.Agent, base call.Env) error {
 	a, err := adapterFor(agent)
-	c, _ := cliBehind(agent)
+	c, _ := cliOf(agent)
 	namesModel := func(arg string) bool { return arg == "-m" || strings.HasPrefix(arg, "--model") }
 	if err != nil || c.OnlyHosted == nil || agent.Model != "" || slices.ContainsFunc(agent.Args, namesModel) {
 		return nil
 	}
-	env, _ := environ(agent, base) // Check tells of a missing variable.
+	env, _ := environ(agent, base) // Check reports a missing variable.
 	if !c.OnlyHosted(probeOf(ctx, a, env)) {
 		return nil
 	}
@@ -91,9 +91,9 @@ func Installed() []config.CLI {
 	})
 }
 
-// Anchor makes a relative program path, such as ./agent.sh, absolute against
-// root, the user's checkout. Agents start in worktrees, where that file is
-// missing or is a story's to change. Arguments are left as they are.
+// Anchor makes a relative program path, such as ./agent.sh, absolute against root,
+// the user's checkout. Agents start in worktrees, where that file is missing or may
+// be changed by a story. Arguments are left as they are.
 func Anchor(agent config.Agent, root string) config.Agent {
 	agent.Command, agent.ACP = anchor(agent.Command, root), anchor(agent.ACP, root)
 	return agent

@@ -13,7 +13,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/config"
 )
 
-// These tests are of what only Claude Code does. The contract has the rest.
+// These tests cover what only Claude Code does. The contract has the rest.
 
 func realClaude(t *testing.T, script agenttest.Script) call.Request {
 	t.Helper()

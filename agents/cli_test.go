@@ -50,7 +50,7 @@ func TestRealCLIsWithNoLogin(t *testing.T) {
 }
 
 // Codex extends the trust in a checkout to its worktrees.
-func TestRealCodexObeysNoWorktreeOfATrustedProject(t *testing.T) {
+func TestRealCodexIgnoresWorktreeSettingsOfATrustedProject(t *testing.T) {
 	req := realRequest(t, config.Codex, agenttest.Steps(agenttest.Shell("true")))
 	repo := gittest.New(t, subject{agent: codex}.projectSettings())
 	repo.Git("worktree", "add", "--quiet", "-b", "story", req.Dir)

@@ -30,8 +30,8 @@ type subject struct {
 	name  string
 	cli   config.CLI
 	agent config.Agent
-	// homeMade is how it is told to use a model that it does not know.
-	homeMade string
+	// unknownModel is how it is told to use a model that it does not know.
+	unknownModel string
 
 	priced, noEffort bool
 	// lastReplyOnly means that it counts the tokens of only the model's last reply.
@@ -41,15 +41,15 @@ type subject struct {
 }
 
 var subjects = []subject{
-	{name: "claude", cli: config.Claude, agent: claude, homeMade: "home-made", priced: true, countsUnfinished: true},
-	{name: "codex", cli: config.Codex, agent: codex, homeMade: "home-made", countsUnfinished: true},
-	{name: "gemini", cli: config.Gemini, agent: gemini, homeMade: "home-made", noEffort: true, countsUnfinished: true},
-	{name: "opencode", cli: config.OpenCode, agent: opencode, homeMade: "scripted/home-made", priced: true, countsUnfinished: true},
-	{name: "acp-gemini", cli: config.Gemini, agent: acp("gemini", "--acp", "--skip-trust"), homeMade: "home-made", noEffort: true},
-	{name: "acp-opencode", cli: config.OpenCode, agent: acp("opencode", "acp"), homeMade: "scripted/home-made", priced: true, lastReplyOnly: true},
+	{name: "claude", cli: config.Claude, agent: claude, unknownModel: "home-made", priced: true, countsUnfinished: true},
+	{name: "codex", cli: config.Codex, agent: codex, unknownModel: "home-made", countsUnfinished: true},
+	{name: "gemini", cli: config.Gemini, agent: gemini, unknownModel: "home-made", noEffort: true, countsUnfinished: true},
+	{name: "opencode", cli: config.OpenCode, agent: opencode, unknownModel: "scripted/home-made", priced: true, countsUnfinished: true},
+	{name: "acp-gemini", cli: config.Gemini, agent: acp("gemini", "--acp", "--skip-trust"), unknownModel: "home-made", noEffort: true},
+	{name: "acp-opencode", cli: config.OpenCode, agent: acp("opencode", "acp"), unknownModel: "scripted/home-made", priced: true, lastReplyOnly: true},
 }
 
-// TestRealContract holds every adapter to one contract, with the real CLI and a scripted model.
+// TestRealContract tests every adapter against one contract, with the real CLI and a scripted model.
 func TestRealContract(t *testing.T) {
 	clauses := map[string]func(subject, *testing.T){
 		"commits":        subject.commits,
@@ -83,7 +83,7 @@ func realRequest(t *testing.T, cli config.CLI, script agenttest.Script) call.Req
 	return req
 }
 
-// wantBilled holds that the usage is that of so many replies of the default model.
+// wantBilled checks that the usage is that of so many replies of the default model.
 func (s subject) wantBilled(t *testing.T, reply calls.Reply, n int64) {
 	t.Helper()
 	var want calls.Usage
@@ -100,10 +100,10 @@ func (s subject) wantBilled(t *testing.T, reply calls.Reply, n int64) {
 	}
 }
 
-// wantTold holds that the transcript has these entries in order, each with at least that text.
-func wantTold(t *testing.T, folder string, want ...transcript.Entry) {
+// wantTranscript checks that the transcript has these entries in order, each with at least that text.
+func wantTranscript(t *testing.T, dir string, want ...transcript.Entry) {
 	t.Helper()
-	reader := agents.Transcript(folder)
+	reader := agents.Transcript(dir)
 	got, err := reader.Read()
 	got = append(got, reader.Rest()...)
 	for _, entry := range got {
@@ -116,8 +116,8 @@ func wantTold(t *testing.T, folder string, want ...transcript.Entry) {
 	}
 }
 
-// projectSettings make a file if they are obeyed. They are a story's to change,
-// and must not run for its reviewers. Over ACP that is the agent's own affair.
+// projectSettings create a file if they are loaded. A story can change them, so they
+// must not run for its reviewers. Over ACP that is up to the agent.
 func (s subject) projectSettings() gittest.Files {
 	if s.agent.CLI == "" {
 		return nil
@@ -146,7 +146,7 @@ func (s subject) commits(t *testing.T) {
 	if got := repo.Git("diff", "--name-only", "main", "story"); got != "hi.txt" || reply.Report != "Done.\nRESULT_verifier=PASS" || reply.Refused != nil {
 		t.Errorf("committed %q, and replied %+v", got, reply)
 	}
-	wantTold(t, req.Folder, transcript.Entry{Kind: transcript.Did, Text: commit},
+	wantTranscript(t, req.Folder, transcript.Entry{Kind: transcript.Did, Text: commit},
 		transcript.Entry{Kind: transcript.Saw, Text: "committed"}, transcript.Entry{Kind: transcript.Said, Text: "RESULT_verifier=PASS"})
 }
 
@@ -171,7 +171,7 @@ func (s subject) resumes(t *testing.T) {
 	wantOutcome(t, run(t.Context(), t, s.agent, req), calls.Failed, "")
 }
 
-// takesSettings also holds that a prompt is only text, whatever it looks like to the CLI.
+// takesSettings also checks that a prompt is only text, whatever it looks like to the CLI.
 func (s subject) takesSettings(t *testing.T) {
 	const prompt = "/clear --help\nMail dev@example.com of @secret.txt, @Override and \"$HOME\"."
 	req := realRequest(t, s.cli, func(c agenttest.Conversation) agenttest.Step {
@@ -183,7 +183,7 @@ func (s subject) takesSettings(t *testing.T) {
 	gittest.Write(t, req.Dir, gittest.Files{"secret.txt": "unasked for\n"})
 	req.Prompt, req.Env = prompt, req.Env.With("WHOM=world")
 	agent := s.agent
-	agent.Model, agent.Env = s.homeMade, map[string]string{"GREETING": "hello ${WHOM}"}
+	agent.Model, agent.Env = s.unknownModel, map[string]string{"GREETING": "hello ${WHOM}"}
 	if !s.noEffort {
 		agent.Effort = "low"
 	}
@@ -194,7 +194,7 @@ func (s subject) takesSettings(t *testing.T) {
 		!strings.HasSuffix(strings.ReplaceAll(reply.Report, `\@`, "@"), prompt) || strings.Contains(reply.Report, "unasked for") {
 		t.Errorf("reply = %+v", reply)
 	}
-	if u := reply.Usage; u.CostUSD != nil || u.OutputTokens == 0 || u.Model != s.homeMade {
+	if u := reply.Usage; u.CostUSD != nil || u.OutputTokens == 0 || u.Model != s.unknownModel {
 		t.Errorf("an unknown model's usage = %+v", u)
 	}
 }
@@ -204,7 +204,7 @@ func (s subject) meetsRateLimit(t *testing.T) {
 	reply := run(t.Context(), t, s.agent, req)
 	wantOutcome(t, reply, calls.RateLimited, "")
 	s.wantBilled(t, reply, 0)
-	wantTold(t, req.Folder, transcript.Entry{Kind: transcript.Trouble})
+	wantTranscript(t, req.Folder, transcript.Entry{Kind: transcript.Trouble})
 }
 
 func (s subject) meetsServerError(t *testing.T) {

@@ -14,14 +14,15 @@ import (
 	"github.com/scrum-cli/scrum/sprints/config"
 )
 
-// exportIt mends the error of environ.
-const exportIt = "export that variable"
+// exportFix is the fix for an error from environ.
+const exportFix = "export that variable"
 
 var reference = lazy.Regexp(`\$\{\w+\}`)
 
-// environ returns the environment of an agent: the base, without what ties it
-// to an agent that started scrum, and with the agent's own variables. The error
-// names a ${NAME} that is not set, and the rest of the environment holds even then.
+// environ returns the environment of an agent: the base, without the session
+// variables of an agent that started scrum, and with the agent's own variables. The
+// error names a ${NAME} that is not set, and the rest of the environment is valid
+// even then.
 func environ(agent config.Agent, base call.Env) (env call.Env, err error) {
 	env = base
 	for _, c := range clis {
@@ -41,26 +42,27 @@ func environ(agent config.Agent, base call.Env) (env call.Env, err error) {
 }
 
 // DenyRules returns what a project's settings forbid an agent's CLI, for a
-// call.Request. They hold nothing else of those settings. A program that is not known here has none.
+// call.Request. Nothing else of those settings is passed on. An unknown program has
+// no rules.
 func DenyRules(agent config.Agent, project fs.FS) ([]string, error) {
-	c, known := cliBehind(agent)
+	c, known := cliOf(agent)
 	if !known {
 		return nil, nil
 	}
 	return c.DenyRules(project)
 }
 
-// restricted returns the adapter and the environment with which a CLI enforces
+// applyDenyRules returns the adapter and the environment with which a CLI enforces
 // the request's deny rules. Its file tools are also kept from every CLI's
 // directories, which matters where there is no sandbox.
-func restricted(agent config.Agent, req call.Request) (adapter.Adapter, call.Env, error) {
+func applyDenyRules(agent config.Agent, req call.Request) (adapter.Adapter, call.Env, error) {
 	var r adapter.Restriction
-	if c, known := cliBehind(agent); known {
-		closed := slices.DeleteFunc(AllStateDirs(req.Env), func(dir string) bool {
+	if c, known := cliOf(agent); known {
+		protected := slices.DeleteFunc(AllStateDirs(req.Env), func(dir string) bool {
 			return !filepath.IsAbs(dir) || strings.HasPrefix(req.Dir+"/", dir+"/")
 		})
 		var err error
-		if r, err = c.Restrict(agent, req, closed); err != nil {
+		if r, err = c.Restrict(agent, req, protected); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -78,29 +80,29 @@ func restricted(agent config.Agent, req call.Request) (adapter.Adapter, call.Env
 // user's own may run any. The settings in project and in the user's home can name more.
 func InstructionGlobs(agent config.Agent, base call.Env, project fs.FS) (globs []string) {
 	for _, name := range config.CLIs() {
-		for _, obeyed := range clis[name].Obeys {
-			globs = append(globs, "**/"+obeyed+"/**") // This matches a file of that name too.
+		for _, pattern := range clis[name].Obeys {
+			globs = append(globs, "**/"+pattern+"/**") // This matches a file of that name too.
 		}
 	}
-	if c, _ := cliBehind(agent); c.AlsoObeys != nil {
-		env, _ := environ(agent, base) // Check and Run tell of a missing variable.
+	if c, _ := cliOf(agent); c.AlsoObeys != nil {
+		env, _ := environ(agent, base) // Check and Run report a missing variable.
 		globs = append(globs, c.AlsoObeys(env, project)...)
 	}
 	return globs
 }
 
-// lockFiles are another process's. In a private view they would never go away.
+// lockFiles belong to other processes. In a private view they would never be removed.
 var lockFiles = []string{"*.lock", "*.lock.owner"}
 
-// StateDirs returns the absolute paths at which an agent's CLI keeps its
-// settings, its login, its conversations and its caches. They need not exist,
-// and one may be a file. There are none for a program that is not known here.
+// StateDirs returns the absolute paths at which an agent's CLI keeps its settings,
+// its login, its conversations and its caches. They need not exist, and one may be a
+// file. There are none for an unknown program.
 func StateDirs(agent config.Agent, base call.Env) []string {
-	c, ok := cliBehind(agent)
+	c, ok := cliOf(agent)
 	if !ok {
 		return nil
 	}
-	env, _ := environ(agent, base) // Check and Run tell of a missing variable.
+	env, _ := environ(agent, base) // Check and Run report a missing variable.
 	return c.StateDirs(env)
 }
 
@@ -116,7 +118,7 @@ func AllStateDirs(env call.Env) []string {
 // States returns what a confined job in a worktree needs of the directories of
 // each CLI that it may run: the agent's own, and any with one of its StateDirs among the paths given.
 func States(agent config.Agent, base call.Env, worktree string, paths []string) []call.State {
-	env, _ := environ(agent, base) // Check and Run tell of a missing variable.
+	env, _ := environ(agent, base) // Check and Run report a missing variable.
 	if resolved, err := filepath.EvalSymlinks(worktree); err == nil {
 		worktree = resolved
 	}

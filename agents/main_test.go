@@ -27,7 +27,7 @@ func request(t *testing.T) call.Request {
 	}
 }
 
-// run calls an agent, and holds that a later driver would collect the same reply.
+// run calls an agent, and checks that a later driver would collect the same reply.
 func run(ctx context.Context, t *testing.T, agent config.Agent, req call.Request) calls.Reply {
 	t.Helper()
 	reply, err := agents.Run(ctx, agent, req)

@@ -92,7 +92,7 @@ func TestCommandsOutputIsEstimatedNoFasterThanAModelWrites(t *testing.T) {
 	}
 }
 
-// isMetered holds that a call which never ends shows its usage, and goes on in the same conversation once ended.
+// isMetered checks that a call which never ends shows its usage, and goes on in the same conversation once ended.
 func (s subject) isMetered(t *testing.T) {
 	req := realRequest(t, s.cli, func(c agenttest.Conversation) agenttest.Step {
 		if strings.Contains(c.Latest, "Carry on.") {

@@ -11,30 +11,30 @@ import (
 )
 
 const (
-	// stderrSearched is in bytes, and has room for a stack trace.
-	stderrSearched = 16 << 10
-	// stdoutSearched is in lines. Anything earlier is the agent's prose, or its tools' output.
-	stdoutSearched = 10
+	// stderrSearchBytes is in bytes, and is enough for a stack trace.
+	stderrSearchBytes = 16 << 10
+	// stdoutSearchLines is in lines. Anything earlier is the agent's prose, or its tools' output.
+	stdoutSearchLines = 10
 )
 
-// outageSign finds the network error, if any, on which a call ended without a result.
-func outageSign(agent config.Agent, req call.Request, exit process.Exit, stdout string) (line string, found bool) {
-	stderr, _ := process.Excerpt(process.StderrPath(req.Folder), stderrSearched) // Without it, the call has simply failed.
+// findOutage finds the network error, if any, on which a call ended without a result.
+func findOutage(agent config.Agent, req call.Request, exit process.Exit, stdout string) (line string, found bool) {
+	stderr, _ := process.Excerpt(process.StderrPath(req.Folder), stderrSearchBytes) // Without it, the call has simply failed.
 	switch exit.Ending {
 	case process.Exited, process.Lingered:
-		stdout = lastLines(stdout, stdoutSearched)
+		stdout = lastLines(stdout, stdoutSearchLines)
 	case process.TimedOut, process.WentIdle:
-		// It may have got over any but its last error.
+		// It may have recovered from every error but the last.
 		stdout, stderr = "", lastLines(stderr, 1)
 	default:
 		return "", false
 	}
 	if formatOf(agent) != "" {
 		stdout = ""
-		latest, spoke := Transcript(req.Folder).Latest()
+		latest, hasEntry := Transcript(req.Folder).Latest()
 		if latest.Kind == transcript.Trouble {
 			stdout = latest.Text
-		} else if spoke && exit.Ending == process.TimedOut {
+		} else if hasEntry && exit.Ending == process.TimedOut {
 			return "", false
 		}
 	}

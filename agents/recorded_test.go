@@ -62,7 +62,7 @@ func replay(stream string) string {
 	return script.String()
 }
 
-// TestRecordedContract holds every adapter to what its CLI really printed, and how that exited.
+// TestRecordedContract tests every adapter against what its CLI really printed, and how that exited.
 func TestRecordedContract(t *testing.T) {
 	twoReplies := calls.Usage{InputTokens: 2000, OutputTokens: 100, CacheReadTokens: 800}
 	oneReply := calls.Usage{InputTokens: 1000, OutputTokens: 50, CacheReadTokens: 400}
@@ -138,10 +138,10 @@ func TestRecordedContract(t *testing.T) {
 				t.Errorf("refused = %q", reply.Refused)
 			}
 			if want.outcome != calls.Replied {
-				wantTold(t, req.Folder, transcript.Entry{Kind: transcript.Trouble})
+				wantTranscript(t, req.Folder, transcript.Entry{Kind: transcript.Trouble})
 				return
 			}
-			wantTold(t, req.Folder, transcript.Entry{Kind: transcript.Did, Text: recordedCommand})
+			wantTranscript(t, req.Folder, transcript.Entry{Kind: transcript.Did, Text: recordedCommand})
 			if latest, _ := agents.Transcript(req.Folder).Latest(); reply.Report != recordedReport || !strings.HasSuffix(latest.Text, "RESULT_implementer=DONE") {
 				t.Errorf("reported %q, and the latest activity is %+v", reply.Report, latest)
 			}
@@ -149,7 +149,7 @@ func TestRecordedContract(t *testing.T) {
 	}
 }
 
-func TestAReportsWordsAreNoFailure(t *testing.T) {
+func TestAReportThatMentionsErrorsIsNotAFailure(t *testing.T) {
 	for _, cli := range config.CLIs() {
 		stream := strings.ReplaceAll(recording(t, string(cli)+"/success"), "Done.", "Invalid API key, status 429: usage limit, disconnected.")
 		wantOutcome(t, run(t.Context(), t, config.Agent{CLI: cli}, standIn(t, string(cli), replay(stream))), calls.Replied, "")

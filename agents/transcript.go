@@ -14,27 +14,27 @@ import (
 	"github.com/scrum-cli/scrum/sprints/config"
 )
 
-// Transcript reads what the agent of a call said and did, while the call runs
-// or afterwards. The folder is the call's, and need not exist yet.
-func Transcript(folder string) *transcript.Reader {
+// Transcript reads what the agent of a call said and did, while the call runs or
+// afterwards. The directory is the call's, and need not exist yet.
+func Transcript(dir string) *transcript.Reader {
 	var narrate transcript.Narrator
-	return transcript.NewReader(process.StdoutPath(folder), func(line []byte) []transcript.Entry {
+	return transcript.NewReader(process.StdoutPath(dir), func(line []byte) []transcript.Entry {
 		// The format is known by the time that there is a line.
 		if narrate == nil {
-			name, _ := os.ReadFile(formatPath(folder))
+			name, _ := os.ReadFile(formatPath(dir))
 			narrate = format(name).narrator()
 		}
 		return narrate(line)
 	})
 }
 
-// format names the way in which an agent's stdout reads: a CLI's name, one of
-// these, or nothing for plain text.
+// format names the format of an agent's stdout: a CLI's name, one of these, or
+// nothing for plain text.
 type format string
 
 const (
 	acpFormat format = "acp"
-	// relayedFormat is that of a call made on another machine: an entry a line, as JSON.
+	// relayedFormat is that of a call made on another machine: one JSON entry per line.
 	relayedFormat format = "relayed"
 )
 
@@ -57,21 +57,21 @@ func (f format) narrator() transcript.Narrator {
 	return command.Agent{}.Narrate
 }
 
-func formatPath(folder string) string { return filepath.Join(folder, "format") }
+func formatPath(dir string) string { return filepath.Join(dir, "format") }
 
-// noteFormat lets a reader make do with the folder, since the agent that plays
+// writeFormat records the format in the call's directory, since the agent that plays
 // a role can change from call to call.
-func noteFormat(folder string, f format) error {
-	if err := os.MkdirAll(folder, 0o700); err != nil {
+func writeFormat(dir string, f format) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	return os.WriteFile(formatPath(folder), []byte(f), 0o600)
+	return os.WriteFile(formatPath(dir), []byte(f), 0o600)
 }
 
 // Relay adds to the transcript of a call that runs elsewhere, for Transcript to read.
-func Relay(folder string, entries []transcript.Entry) error {
-	if _, err := os.Stat(formatPath(folder)); err != nil {
-		if err := noteFormat(folder, relayedFormat); err != nil {
+func Relay(dir string, entries []transcript.Entry) error {
+	if _, err := os.Stat(formatPath(dir)); err != nil {
+		if err := writeFormat(dir, relayedFormat); err != nil {
 			return err
 		}
 	}
@@ -81,7 +81,7 @@ func Relay(folder string, entries []transcript.Entry) error {
 	for _, entry := range entries {
 		_ = encoder.Encode(entry) // It holds only strings.
 	}
-	file, err := os.OpenFile(process.StdoutPath(folder), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	file, err := os.OpenFile(process.StdoutPath(dir), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
 	}

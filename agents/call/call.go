@@ -38,15 +38,15 @@ type Request struct {
 	Sandbox []string    `json:"-"`
 	Secrets *redact.Set `json:"-"`
 	Written []string    `json:"-"`
-	// Deny are the project's rules, from agents.DenyRules. Those about paths hold
-	// for Dir, and where the CLI can tell them apart, for the user's Checkout too.
+	// Deny are the project's rules, from agents.DenyRules. Those about paths apply to
+	// Dir, and where the CLI can tell them apart, for the user's Checkout too.
 	Deny     []string `json:"-"`
 	Checkout string   `json:"-"`
 
-	// Conversation is an earlier reply's, to carry on from. An agent that
-	// cannot resume ignores it.
+	// Conversation is an earlier reply's conversation, to resume. An agent that cannot
+	// resume ignores it.
 	Conversation string `json:"conversation,omitempty"`
-	// FlatRate means that the login is a subscription, and the usage is to say so.
+	// FlatRate means that the login is a subscription, which the usage then records.
 	FlatRate bool `json:"flat_rate,omitempty"`
 	// LimitUSD is what the call may spend, for a CLI that takes such a limit.
 	// Timeout bounds the call, and Idle its silence. Zero means no bound.
@@ -54,14 +54,15 @@ type Request struct {
 	Timeout  time.Duration `json:"timeout,omitempty"`
 	Idle     time.Duration `json:"idle,omitempty"`
 
-	// OnUsage, if set, is told a few times a second what the call has consumed so far.
+	// OnUsage, if set, is called a few times a second with what the call has consumed so far.
 	OnUsage func(calls.Usage) `json:"-"`
 }
 
-// Output is the one part of a call's folder that its agent may write to. The rest is our record of the call.
-func Output(folder string) string { return filepath.Join(folder, "out") }
+// Output is the one part of a call's directory that its agent may write to. The rest
+// is our record of the call.
+func Output(dir string) string { return filepath.Join(dir, "out") }
 
-// Env is an environment. Of two entries for one name the later counts.
+// Env is an environment. If a name has two entries, the later one wins.
 type Env []string
 
 // Lookup returns a variable's value, and whether it is set.

@@ -1,11 +1,11 @@
 package call
 
-// Login is what can be told of a CLI's login without asking its vendor.
+// Login is what is known of a CLI's login without asking its vendor.
 type Login string
 
 // The states of a login.
 const (
-	// LoginFound means that there is one, which may yet have expired.
+	// LoginFound means that there is one, although it may have expired.
 	LoginFound   Login = "found"
 	LoginMissing Login = "missing"
 	// LoginUnknown means that only a call would tell.
@@ -23,16 +23,16 @@ type Account struct {
 	Unused string
 }
 
-// State says what a CLI needs of its own directories when it is confined. All
-// that is not listed as shared is read-only, or discarded when the call ends,
-// so a file that a later version starts to obey is safe from the start.
+// State says what a CLI needs of its own directories when it is confined. All that
+// is not listed as shared is read-only, or discarded when the call ends, so a file
+// that a later version starts to load is safe from the start.
 type State struct {
 	// Dirs are the directories of which the CLI gets a private view.
 	Dirs []string
-	// Scratch are globs of the names in those that start out missing, since the
-	// CLI must write to them, and nothing that it writes there has to last.
+	// Scratch are globs of the names in those that start out missing, since the CLI must
+	// write to them, and nothing that it writes there has to persist.
 	Scratch []string
-	// Shared are the directories whose contents last: the conversations.
+	// Shared are the directories whose contents persist: the conversations.
 	Shared []string
 	// Markers are read-only files, with their text, by which the CLI finds those.
 	Markers map[string]string

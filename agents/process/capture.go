@@ -9,12 +9,12 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// drainPatience bounds the wait for a process that holds a pipe and could not be killed.
-const drainPatience = 500 * time.Millisecond
+// drainTimeout bounds the wait for a process that holds a pipe and could not be killed.
+const drainTimeout = 500 * time.Millisecond
 
-// capture carries a program's output to its files through pipes. Given the
-// files themselves, a script's "> /dev/stderr" would empty them, and a full
-// disk would pass for the program's own failure.
+// capture carries a program's output to its files through pipes. Given the files
+// themselves, a script's "> /dev/stderr" would empty them, and a full disk would
+// look like the program's own failure.
 type capture struct {
 	stdout, stderr *copier
 }
@@ -38,9 +38,9 @@ func (c capture) drain() error {
 }
 
 type copier struct {
-	inlet, outlet *os.File
-	file          *limitedFile
-	done          chan error
+	writeEnd, readEnd *os.File
+	file              *limitedFile
+	done              chan error
 }
 
 func copyTo(path string, limit OutputLimit, secrets redaction, stop func(Ending)) (*copier, error) {
@@ -49,7 +49,7 @@ func copyTo(path string, limit OutputLimit, secrets redaction, stop func(Ending)
 		return nil, err
 	}
 	c := &copier{file: &limitedFile{file: file, limit: limit}, done: make(chan error, 1)}
-	if c.outlet, c.inlet, err = os.Pipe(); err != nil {
+	if c.readEnd, c.writeEnd, err = os.Pipe(); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
 	go func() {
@@ -67,7 +67,7 @@ func copyTo(path string, limit OutputLimit, secrets redaction, stop func(Ending)
 func (c *copier) copy(lines lineWriter, stop func(Ending)) error {
 	copied := make(chan error, 1)
 	go func() {
-		_, err := io.Copy(lines, c.outlet)
+		_, err := io.Copy(lines, c.readEnd)
 		copied <- err
 	}()
 	for ticks := time.Tick(releaseInterval); ; {
@@ -93,15 +93,15 @@ func (c *copier) copy(lines lineWriter, stop func(Ending)) error {
 }
 
 func (c *copier) drain() error {
-	_ = c.inlet.Close()
+	_ = c.writeEnd.Close()
 	select {
 	case err := <-c.done:
 		return err
-	case <-time.After(drainPatience):
+	case <-time.After(drainTimeout):
 	}
 	// A slow disk looks the same as a held pipe, and must lose nothing.
-	if hasWriter(c.outlet) {
-		_ = c.outlet.SetReadDeadline(time.Now())
+	if hasWriter(c.readEnd) {
+		_ = c.readEnd.SetReadDeadline(time.Now())
 	}
 	return <-c.done
 }

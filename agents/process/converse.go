@@ -12,7 +12,7 @@ import (
 // inputDescriptor follows the lock among exec.Cmd's ExtraFiles.
 const inputDescriptor = lockDescriptor + 1
 
-// replyPoll is how soon a Conversation hears of new output.
+// replyPoll is how often a Conversation polls for new output.
 const replyPoll = 20 * time.Millisecond
 
 // Conversation talks to a running program. The program's stdin is closed when
@@ -21,16 +21,16 @@ type Conversation func(stdin io.Writer, stdout io.Reader)
 
 // converse starts the Spec's Conversation, if it has one. It returns the
 // program's stdin, and a function that ends the conversation and waits for that.
-func converse(spec Spec) (stdin *os.File, hangUp func(), err error) {
+func converse(spec Spec) (stdin *os.File, endConversation func(), err error) {
 	if spec.Converse == nil {
 		return nil, func() {}, nil
 	}
-	// It hears what the supervisor has kept, and so nothing that a crash could lose.
+	// It reads what the supervisor has written to disk, and so nothing that a crash could lose.
 	stdout, err := os.Open(StdoutPath(spec.Folder))
 	if err != nil {
 		return nil, nil, err
 	}
-	stdin, inlet, err := os.Pipe()
+	stdin, writeEnd, err := os.Pipe()
 	if err != nil {
 		return nil, nil, errors.Join(err, stdout.Close())
 	}
@@ -38,24 +38,24 @@ func converse(spec Spec) (stdin *os.File, hangUp func(), err error) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		defer inlet.Close()
-		spec.Converse(inlet, growing{running, stdout})
+		defer writeEnd.Close()
+		spec.Converse(writeEnd, tailReader{running, stdout})
 	}()
 	return stdin, func() {
 		ended()
-		_, _ = stdin.Close(), inlet.Close()
+		_, _ = stdin.Close(), writeEnd.Close()
 		<-done
 		_ = stdout.Close()
 	}, nil
 }
 
-// growing reads a file that has no end for as long as its writer is running.
-type growing struct {
+// tailReader reads a file that has no end for as long as its writer is running.
+type tailReader struct {
 	running context.Context
 	file    *os.File
 }
 
-func (g growing) Read(p []byte) (int, error) {
+func (g tailReader) Read(p []byte) (int, error) {
 	for {
 		last := g.running.Err() != nil
 		if n, err := g.file.Read(p); last || !errors.Is(err, io.EOF) {

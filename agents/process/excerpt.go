@@ -12,9 +12,10 @@ import (
 
 const gapNote = "[... %d bytes left out ...]\n"
 
-// Excerpt returns a file of any size as plain text of at most limit bytes. Of a
-// longer one it gives the head and mostly the tail, cut at lines, with a note
-// between them of how much is left out. The note is given whatever the limit.
+// Excerpt returns a file of any size as plain text of at most limit bytes. For a
+// longer file it returns the head and a larger tail, cut at line ends, with a note
+// between them of how much is left out. The note is included even if it exceeds the
+// limit.
 func Excerpt(path string, limit int) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -28,7 +29,7 @@ func Excerpt(path string, limit int) (string, error) {
 	return ExcerptOf(io.NewSectionReader(file, 0, info.Size()), limit)
 }
 
-// Text is output that can be read at any place, such as a *strings.Reader.
+// Text is output that can be read at any offset, such as a *strings.Reader.
 type Text interface {
 	io.ReaderAt
 	Size() int64
@@ -51,7 +52,7 @@ func ExcerptOf(source Text, limit int) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	head, tail = dropLastPartLine(head), dropFirstPartLine(tail)
+	head, tail = dropLastPartialLine(head), dropFirstPartialLine(tail)
 	gap := fmt.Sprintf(gapNote, size-int64(len(head)+len(tail)))
 	if len(head) > 0 && !bytes.HasSuffix(head, []byte("\n")) {
 		gap = "\n" + gap
@@ -69,15 +70,15 @@ func section(source Text, offset, size int64) ([]byte, error) {
 	return part[:n], err
 }
 
-func dropLastPartLine(head []byte) []byte {
+func dropLastPartialLine(head []byte) []byte {
 	if end := bytes.LastIndexByte(head, '\n'); end >= 0 {
 		return head[:end+1]
 	}
 	return head
 }
 
-// dropFirstPartLine keeps the end of a long line where nothing else would be left.
-func dropFirstPartLine(tail []byte) []byte {
+// dropFirstPartialLine keeps the end of a long line where nothing else would be left.
+func dropFirstPartialLine(tail []byte) []byte {
 	if _, rest, _ := bytes.Cut(tail, []byte("\n")); len(bytes.TrimSpace(rest)) > 0 {
 		return rest
 	}

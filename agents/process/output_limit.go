@@ -18,7 +18,7 @@ import (
 // nothing is added until the program has ended, and then the last Tail bytes.
 type OutputLimit struct {
 	Head, Tail, Total int
-	// Fatal ends the program at Total, because it cannot be left to run unfollowed.
+	// Fatal ends the program at Total, because it must not run unmonitored.
 	Fatal bool
 }
 
@@ -108,7 +108,7 @@ func (f *limitedFile) addHeld() error {
 	tail := f.held
 	f.held = f.held[:0]
 	if f.dropped > 0 {
-		whole := dropFirstPartLine(tail)
+		whole := dropFirstPartialLine(tail)
 		gap := f.dropped + int64(len(tail)-len(whole))
 		note := fmt.Sprintf(gapNote, gap)
 		if f.midLine {

@@ -9,7 +9,7 @@ import (
 	"github.com/scrum-cli/scrum/internal/redact"
 )
 
-// redaction is what the supervisor keeps out of a run's folder. It gets the
+// redaction is what the supervisor keeps out of a run's directory. It gets the
 // secrets through its pipe, and goes on redacting when the driver has died.
 type redaction struct {
 	On      bool
@@ -30,8 +30,8 @@ func (r redaction) set() *redact.Set {
 	return &set
 }
 
-// withSecretInputPiped leaves a Stdin that is fit to be stored. Where the
-// program's input is not, it gets that through a pipe.
+// withSecretInputPiped redacts Stdin, which is stored. If that changes it, the
+// program gets the original through a pipe.
 func withSecretInputPiped(spec Spec) Spec {
 	if spec.Secrets == nil {
 		return spec
@@ -52,7 +52,7 @@ type lineWriter interface {
 	Flush() error
 }
 
-// writer returns the way to a file for a program's output.
+// writer returns the writer that carries a program's output to a file.
 func (r redaction) writer(file *limitedFile) lineWriter {
 	if !r.On {
 		return unredacted{file}
@@ -80,6 +80,6 @@ func (r redacted) Write(output []byte) (int, error) {
 
 func (r redaction) redactWritten() {
 	for _, path := range r.Written {
-		_ = r.set().RedactFile(path) // whoever reads the file tells of one that the program has spoiled
+		_ = r.set().RedactFile(path) // the file's reader reports one that the program has corrupted
 	}
 }

@@ -18,7 +18,7 @@ func withSecret(spec process.Spec) process.Spec {
 	return spec
 }
 
-func TestNoSecretReachesTheFolder(t *testing.T) {
+func TestNoSecretReachesTheRunDir(t *testing.T) {
 	t.Parallel()
 	spec := withSecret(shell(t, `cat >input; cat input >run/own; cat input >&2; printf 'is Vn5Tc8Mj'; sleep 1.2; printf '2Qs7Wg4Ye9Ur'`))
 	spec.Stdin, spec.Written = "is "+secret, []string{filepath.Join(spec.Folder, "own")}

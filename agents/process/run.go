@@ -19,8 +19,8 @@ import (
 	"github.com/scrum-cli/scrum/internal/filelock"
 )
 
-// stopPatience is how long a supervisor may take to stop before it is killed.
-const stopPatience = stopGrace + sweepPatience + drainPatience + time.Second
+// stopTimeout is how long a supervisor may take to stop before it is killed.
+const stopTimeout = stopGrace + sweepTimeout + drainTimeout + time.Second
 
 // Run runs a program to its end, and returns when its descendants are gone too.
 // The ending is Interrupted only if ctx has ended.
@@ -30,18 +30,18 @@ const stopPatience = stopGrace + sweepPatience + drainPatience + time.Second
 func Run(ctx context.Context, spec Spec) (Exit, error) { return run(ctx, spec, true) }
 
 // RunRepeatable is Run for a program that would be run again after a crash. Its
-// output and its exit are not flushed, so Collect's word on it is not to be used.
+// output and its exit are not flushed, so Collect must not be used on it.
 func RunRepeatable(ctx context.Context, spec Spec) (Exit, error) { return run(ctx, spec, false) }
 
 func run(ctx context.Context, spec Spec, durable bool) (Exit, error) {
 	if len(spec.Argv) == 0 {
 		return Exit{}, &StartError{Program: "the command", Reason: "it is empty"}
 	}
-	folder, err := filepath.Abs(spec.Folder)
+	dir, err := filepath.Abs(spec.Folder)
 	if err != nil {
 		return Exit{}, err
 	}
-	spec.Folder = folder
+	spec.Folder = dir
 	spec = withSecretInputPiped(spec)
 	lock, err := prepare(ctx, spec)
 	if err != nil {
@@ -51,19 +51,19 @@ func run(ctx context.Context, spec Spec, durable bool) (Exit, error) {
 	if ctx.Err() != nil {
 		return stopped(Interrupted, 0), nil
 	}
-	stdin, hangUp, err := converse(spec)
+	stdin, endConversation, err := converse(spec)
 	if err != nil {
 		return Exit{}, fmt.Errorf("prepare to talk to %s: %w", spec.Argv[0], err)
 	}
-	defer hangUp()
+	defer endConversation()
 	s, err := launch(spec, lock, stdin, durable)
 	if err != nil {
 		return Exit{}, fmt.Errorf("start a supervisor for %s: %w", spec.Argv[0], err)
 	}
 	exit, err := s.await(ctx, spec)
 	if exit.Ending == Interrupted && ctx.Err() == nil {
-		// Somebody ended the supervisor. Were that an interruption, a program
-		// that does so itself would be run again without end.
+		// Somebody ended the supervisor. If that counted as an interruption, a program that
+		// kills its supervisor would be rerun forever.
 		exit.Code, exit.Ending = signalBase+int(syscall.SIGKILL), Exited
 	}
 	return exit, err
@@ -72,12 +72,12 @@ func run(ctx context.Context, spec Spec, durable bool) (Exit, error) {
 // Collect returns what Run would have, for a run whose driver died. It first
 // waits for that run's supervisor to finish. A run that never started, or left
 // no record, was Interrupted. Collect can be repeated.
-func Collect(ctx context.Context, folder string) (Exit, error) {
-	folder, err := filepath.Abs(folder)
+func Collect(ctx context.Context, dir string) (Exit, error) {
+	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return Exit{}, err
 	}
-	lock, err := lockFolder(ctx, folder)
+	lock, err := lockRunDir(ctx, dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return stopped(Interrupted, 0), nil
 	}
@@ -86,45 +86,45 @@ func Collect(ctx context.Context, folder string) (Exit, error) {
 	}
 	defer filelock.Unlock(lock)
 	// The supervisor may have been killed together with its driver.
-	family{mark: markFor(folder)}.sweep()
-	return readRecord(folder)
+	processTree{mark: markFor(dir)}.sweep()
+	return readRecord(dir)
 }
 
 func prepare(ctx context.Context, spec Spec) (lock *os.File, err error) {
 	if err := os.MkdirAll(spec.Folder, 0o700); err != nil {
 		return nil, err
 	}
-	if lock, err = lockFolder(ctx, spec.Folder); err != nil {
+	if lock, err = lockRunDir(ctx, spec.Folder); err != nil {
 		return nil, err
 	}
-	if err := resetFolder(spec.Folder, spec.Stdin); err != nil {
+	if err := resetRunDir(spec.Folder, spec.Stdin); err != nil {
 		filelock.Unlock(lock)
 		return nil, err
 	}
 	return lock, nil
 }
 
-// launched is the driver's handle on a supervisor.
-type launched struct {
-	cmd       *exec.Cmd
-	orders    *gob.Encoder
-	complaint strings.Builder
-	gone      chan struct{}
+// supervisorHandle is the driver's handle on a supervisor.
+type supervisorHandle struct {
+	cmd      *exec.Cmd
+	requests *gob.Encoder
+	stderr   strings.Builder
+	done     chan struct{}
 }
 
 // launch hands the supervisor a lock that is already held, so that there is no
-// instant at which it lives and Collect does not see it.
-func launch(spec Spec, lock, stdin *os.File, durable bool) (*launched, error) {
+// instant at which it runs and Collect does not see it.
+func launch(spec Spec, lock, stdin *os.File, durable bool) (*supervisorHandle, error) {
 	self, err := ownBinary()
 	if err != nil {
 		return nil, err
 	}
-	s := &launched{gone: make(chan struct{})}
+	s := &supervisorHandle{done: make(chan struct{})}
 	s.cmd = &exec.Cmd{
 		Path:        self,
 		Args:        []string{supervisorName},
 		Env:         spec.Env,
-		Stderr:      &s.complaint,
+		Stderr:      &s.stderr,
 		ExtraFiles:  []*os.File{lock},
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
@@ -140,9 +140,9 @@ func launch(spec Spec, lock, stdin *os.File, durable bool) (*launched, error) {
 	}
 	go func() {
 		_ = s.cmd.Wait() // await reads the process's state.
-		close(s.gone)
+		close(s.done)
 	}()
-	s.orders = gob.NewEncoder(pipe)
+	s.requests = gob.NewEncoder(pipe)
 	s.send(job{
 		Argv: slices.Concat(spec.Sandbox, spec.Argv), Sandboxed: len(spec.Sandbox) > 0, Dir: spec.Dir, Folder: spec.Folder,
 		Conversing: stdin != nil, MergeOutput: spec.MergeOutput, Durable: durable, Stop: cmp.Or(spec.Stop, syscall.SIGTERM),
@@ -152,21 +152,21 @@ func launch(spec Spec, lock, stdin *os.File, durable bool) (*launched, error) {
 }
 
 // send can fail only if the supervisor is gone, which await finds out.
-func (s *launched) send(order any) {
-	_ = s.orders.Encode(order)
+func (s *supervisorHandle) send(request any) {
+	_ = s.requests.Encode(request)
 }
 
-func (s *launched) await(ctx context.Context, spec Spec) (Exit, error) {
-	began := awake.Now()
-	ending, watchErr := watch(ctx, spec, s.gone)
+func (s *supervisorHandle) await(ctx context.Context, spec Spec) (Exit, error) {
+	started := awake.Now()
+	ending, watchErr := watch(ctx, spec, s.done)
 	if ending != Exited {
 		s.stop(ending)
 	}
 	if !s.cmd.ProcessState.Success() {
-		family{leader: s.cmd.Process.Pid, mark: markFor(spec.Folder)}.sweep()
+		processTree{leader: s.cmd.Process.Pid, mark: markFor(spec.Folder)}.sweep()
 	}
-	if s.cmd.ProcessState.ExitCode() == exitCannotKeep {
-		return Exit{}, fmt.Errorf("keep the output of %s: %s", spec.Argv[0], strings.TrimSpace(s.complaint.String()))
+	if s.cmd.ProcessState.ExitCode() == exitWriteFailed {
+		return Exit{}, fmt.Errorf("keep the output of %s: %s", spec.Argv[0], strings.TrimSpace(s.stderr.String()))
 	}
 	if watchErr != nil {
 		return Exit{}, fmt.Errorf("follow the output of %s: %w", spec.Argv[0], watchErr)
@@ -175,16 +175,16 @@ func (s *launched) await(ctx context.Context, spec Spec) (Exit, error) {
 	if exit.Ending == Interrupted && ending != Exited {
 		exit.Ending = ending
 	}
-	exit.Elapsed = cmp.Or(exit.Elapsed, awake.Since(began))
+	exit.Elapsed = cmp.Or(exit.Elapsed, awake.Since(started))
 	return exit, err
 }
 
-func (s *launched) stop(ending Ending) {
+func (s *supervisorHandle) stop(ending Ending) {
 	s.send(ending)
 	select {
-	case <-s.gone:
-	case <-time.After(stopPatience):
+	case <-s.done:
+	case <-time.After(stopTimeout):
 		_ = s.cmd.Process.Kill()
-		<-s.gone
+		<-s.done
 	}
 }

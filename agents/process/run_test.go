@@ -56,7 +56,7 @@ func TestMergedOutputSurvivesReopening(t *testing.T) {
 	}
 }
 
-func TestFolderCanBeUsedAgain(t *testing.T) {
+func TestRunDirCanBeUsedAgain(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	run(t, shellIn(dir, `echo first and longer; exit 1`))
@@ -73,7 +73,7 @@ func TestFolderCanBeUsedAgain(t *testing.T) {
 }
 
 // A child that is being started holds a copy of every open file, the lock too.
-func TestFolderIsFreeAtOnceWhileOthersStart(t *testing.T) {
+func TestRunDirIsFreeAtOnceWhileOthersStart(t *testing.T) {
 	t.Parallel()
 	starting, stop := context.WithCancel(t.Context())
 	var starters sync.WaitGroup
@@ -125,7 +125,7 @@ func TestEndings(t *testing.T) {
 	}
 }
 
-func TestStopSignalLetsTheProgramSpeak(t *testing.T) {
+func TestStopSignalLetsTheProgramWriteItsResult(t *testing.T) {
 	t.Parallel()
 	spec := shell(t, `trap 'sleep 0.2; echo last words; exit' INT; echo $$ >ready; sleep 600 & wait`)
 	spec.Stop = syscall.SIGINT
@@ -139,7 +139,7 @@ func TestStopSignalLetsTheProgramSpeak(t *testing.T) {
 	}
 }
 
-// doneWatcher takes the word "done" for a complete result.
+// doneWatcher treats the word "done" as a complete result.
 type doneWatcher struct{ strings.Builder }
 
 func (w *doneWatcher) State() process.State {

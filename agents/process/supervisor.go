@@ -23,9 +23,9 @@ const (
 	supervisorName = "job-supervisor"
 	// lockDescriptor is the first of exec.Cmd's ExtraFiles.
 	lockDescriptor = 3
-	// exitCannotKeep is the supervisor's status when it has told stderr of a
-	// file that it could not write.
-	exitCannotKeep = 74
+	// exitWriteFailed is the supervisor's status when it could not write a file, which
+	// it names on stderr.
+	exitWriteFailed = 74
 
 	// stopGrace is how long a program that was asked to stop has before it is killed.
 	stopGrace = 3 * time.Second
@@ -33,8 +33,8 @@ const (
 	signalBase = 128
 )
 
-// Serving from init needs nothing of main, and spares each job the start of the
-// packages that come later.
+// Running the supervisor from init needs nothing from main, and skips the
+// initialization of later packages.
 func init() {
 	if len(os.Args) != 1 || os.Args[0] != supervisorName {
 		return
@@ -42,15 +42,15 @@ func init() {
 	status := 0
 	if err := supervise(); err != nil {
 		fmt.Fprintln(os.Stderr, err)
-		status = exitCannotKeep
+		status = exitWriteFailed
 	}
 	// os.Exit would run the hooks of a race or coverage build, which take a second.
 	syscall.Exit(status)
 }
 
-// job is the driver's first order on the supervisor's stdin. The second, if
-// there is one, is the Ending with which to stop. They are gobs because
-// arguments and paths need not be UTF-8.
+// job is the driver's first message on the supervisor's stdin. The second, if there
+// is one, is the Ending with which to stop. They are gobs because arguments and
+// paths need not be UTF-8.
 type job struct {
 	Argv        []string
 	Sandboxed   bool
@@ -66,14 +66,14 @@ type job struct {
 
 func supervise() error {
 	syscall.CloseOnExec(lockDescriptor)
-	orders := gob.NewDecoder(os.Stdin)
+	requests := gob.NewDecoder(os.Stdin)
 	var j job
-	if err := orders.Decode(&j); err != nil {
+	if err := requests.Decode(&j); err != nil {
 		return fmt.Errorf("read the job: %w", err)
 	}
-	takeCharge(markFor(j.Folder))
-	s := supervisor{job: j, stops: stopOrders(orders), deaths: make(chan os.Signal, 1)}
-	signal.Notify(s.deaths, syscall.SIGCHLD)
+	adoptDescendants(markFor(j.Folder))
+	s := supervisor{job: j, stops: stopRequests(requests), childExits: make(chan os.Signal, 1)}
+	signal.Notify(s.childExits, syscall.SIGCHLD)
 	r, err := s.run()
 	if err != nil {
 		return err
@@ -81,8 +81,8 @@ func supervise() error {
 	return r.write(j.Folder, j.Durable)
 }
 
-// stopOrders delivers each reason to stop: the driver's word, its death, or a signal.
-func stopOrders(orders *gob.Decoder) chan Ending {
+// stopRequests delivers each reason to stop: the driver's request, its death, or a signal.
+func stopRequests(requests *gob.Decoder) chan Ending {
 	stops := make(chan Ending, 1)
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
@@ -92,7 +92,7 @@ func stopOrders(orders *gob.Decoder) chan Ending {
 	}()
 	go func() {
 		var ending Ending
-		if orders.Decode(&ending) != nil {
+		if requests.Decode(&ending) != nil {
 			ending = Interrupted
 		}
 		stops <- ending
@@ -102,59 +102,59 @@ func stopOrders(orders *gob.Decoder) chan Ending {
 
 type supervisor struct {
 	job
-	stops  chan Ending
-	deaths chan os.Signal
+	stops      chan Ending
+	childExits chan os.Signal
 
 	child  int
 	exited bool
 	code   int
 }
 
-func (s *supervisor) run() (record, error) {
+func (s *supervisor) run() (exitRecord, error) {
 	stdin, err := s.openStdin()
 	if err != nil {
-		return record{}, err
+		return exitRecord{}, err
 	}
 	defer stdin.Close()
-	out, err := captureOutput(s.job, s.orderStop)
+	out, err := captureOutput(s.job, s.requestStop)
 	if err != nil {
-		return record{}, err
+		return exitRecord{}, err
 	}
-	began := awake.Now()
+	started := awake.Now()
 	var failure *StartError
-	if s.child, failure = s.start(stdin, out.stdout.inlet, out.stderr.inlet); failure != nil {
-		return record{Unstarted: failure}, out.drain()
+	if s.child, failure = s.start(stdin, out.stdout.writeEnd, out.stderr.writeEnd); failure != nil {
+		return exitRecord{StartErr: failure}, out.drain()
 	}
 	ending := s.wait()
-	exit := stopped(ending, awake.Since(began))
+	exit := stopped(ending, awake.Since(started))
 	if ending == Exited {
 		exit.Code = s.code
 	}
 	s.sweep()
 	if err := out.drain(); err != nil {
-		return record{}, err
+		return exitRecord{}, err
 	}
 	s.Redaction.redactWritten()
 	exit.Cut = out.stdout.file.cut
-	return record{Exit: exit}, nil
+	return exitRecord{Exit: exit}, nil
 }
 
-// orderStop never waits: only the first reason to stop is read.
-func (s *supervisor) orderStop(ending Ending) {
+// requestStop never waits: only the first reason to stop is read.
+func (s *supervisor) requestStop(ending Ending) {
 	select {
 	case s.stops <- ending:
 	default:
 	}
 }
 
-// wait returns when the child has exited, or has had its time to.
+// wait returns when the child has exited, or its grace period is over.
 func (s *supervisor) wait() Ending {
 	for !s.exited {
 		select {
-		case <-s.deaths:
+		case <-s.childExits:
 			s.reap()
 		case ending := <-s.stops:
-			// A child that was done in time keeps its own exit.
+			// A child that has already exited keeps its own exit status.
 			if s.reap(); !s.exited {
 				s.askToStop()
 				return ending
@@ -165,11 +165,11 @@ func (s *supervisor) wait() Ending {
 }
 
 func (s *supervisor) askToStop() {
-	_ = syscall.Kill(s.program(), s.Stop) // One that cannot be asked is killed.
+	_ = syscall.Kill(s.program(), s.Stop) // If the signal fails, it is killed later.
 	grace := time.After(stopGrace)
 	for !s.exited {
 		select {
-		case <-s.deaths:
+		case <-s.childExits:
 			s.reap()
 		case <-grace:
 			return
@@ -177,7 +177,7 @@ func (s *supervisor) askToStop() {
 	}
 }
 
-// reap buries the dead among the child and the adopted orphans, and reports
+// reap collects the exit status of the child and of adopted orphans, and reports
 // whether none of them is left.
 func (s *supervisor) reap() (childless bool) {
 	for {
@@ -197,14 +197,14 @@ func (s *supervisor) reap() (childless bool) {
 }
 
 func (s *supervisor) sweep() {
-	descendants := family{leader: os.Getpid()}
+	descendants := processTree{leader: os.Getpid()}
 	if !adoptsOrphans {
 		descendants.sweep()
 		return
 	}
 	// Having no child is the kernel's proof that no descendant is left, which
 	// no reading of the process table can give.
-	persist(func() (done bool) {
+	retry(func() (done bool) {
 		if s.reap() {
 			return true
 		}
@@ -229,7 +229,7 @@ func (j job) start(stdin, stdout, stderr *os.File) (pid int, failure *StartError
 	}
 	failure = startError(j.Argv[0], err)
 	if errors.Is(err, fs.ErrNotExist) {
-		// The kernel has one answer for both.
+		// The kernel gives the same error for both.
 		failure.Reason = "there is no such file, or the interpreter on its #! line is missing"
 	}
 	return 0, failure
@@ -245,16 +245,16 @@ func startError(program string, err error) *StartError {
 	case errors.Is(err, fs.ErrPermission):
 		reason = "it is not executable (chmod +x)"
 	case errors.Is(err, syscall.EISDIR):
-		reason = "it is a folder"
+		reason = "it is a directory"
 	case errors.Is(err, syscall.ENOEXEC):
 		reason = "it is neither a program for this machine nor a script with a #! line"
 	}
 	return &StartError{Program: program, Reason: reason}
 }
 
-// interpreterFault says why a script's #! line cannot work, or "". The system
+// checkInterpreter says why a script's #! line cannot work, or "". The system
 // would only say that the script itself does not exist.
-func interpreterFault(path string) string {
+func checkInterpreter(path string) string {
 	file, err := os.Open(path)
 	if err != nil {
 		return ""
@@ -279,8 +279,8 @@ func interpreterFault(path string) string {
 // the first process of the new namespace.
 const sandboxDepth = 2
 
-// program returns the process to ask to stop. Bubblewrap would die of the
-// signal and take the program with it, before that could say what it has spent.
+// program returns the process to ask to stop. Bubblewrap would die of the signal and
+// take the program with it, before the program could report its cost.
 func (s *supervisor) program() int {
 	pid := s.child
 	if !s.Sandboxed {
@@ -288,16 +288,16 @@ func (s *supervisor) program() int {
 	}
 	table := processTable()
 	for range sandboxDepth {
-		eldest := 0
+		oldest := 0
 		for _, p := range table {
-			if p.parent == pid && (eldest == 0 || p.pid < eldest) {
-				eldest = p.pid
+			if p.parent == pid && (oldest == 0 || p.pid < oldest) {
+				oldest = p.pid
 			}
 		}
-		if eldest == 0 {
+		if oldest == 0 {
 			return s.child
 		}
-		pid = eldest
+		pid = oldest
 	}
 	return pid
 }

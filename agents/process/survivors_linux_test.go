@@ -12,10 +12,10 @@ import (
 	"github.com/scrum-cli/scrum/agents/process"
 )
 
-// brood starts one of each kind of descendant that is hard to end. All hold
+// descendants starts one of each kind of descendant that is hard to end. All hold
 // stdout, and write their ids to the file "pids".
 const (
-	brood = `
+	descendants = `
 echo $PPID >supervisor
 stay='echo $$ >>pids; exec sleep 600'
 sh -c "$stay" &
@@ -45,14 +45,14 @@ func wantNoSurvivor(t *testing.T, pids []int) {
 
 func TestNoSurvivorOfANormalExit(t *testing.T) {
 	t.Parallel()
-	spec := shell(t, brood+fmt.Sprintf(`until [ $(wc -l <pids) = %d ]; do sleep 0.02; done`, broodSize))
+	spec := shell(t, descendants+fmt.Sprintf(`until [ $(wc -l <pids) = %d ]; do sleep 0.02; done`, broodSize))
 	wantExit(t, run(t, spec), 0, process.Exited)
 	wantNoSurvivor(t, awaitPIDs(t, spec, "pids", broodSize))
 }
 
 func TestNoSurvivorOfAnIgnoredStop(t *testing.T) {
 	t.Parallel()
-	spec := shell(t, `trap '' TERM`+brood+`wait`)
+	spec := shell(t, `trap '' TERM`+descendants+`wait`)
 	ctx, cancel := context.WithCancel(t.Context())
 	wait := background(ctx, t, spec)
 	pids := awaitPIDs(t, spec, "pids", broodSize)
@@ -61,7 +61,7 @@ func TestNoSurvivorOfAnIgnoredStop(t *testing.T) {
 	wantNoSurvivor(t, pids)
 }
 
-func TestNoSurvivorAmongNewborns(t *testing.T) {
+func TestNoSurvivorAmongNewChildren(t *testing.T) {
 	t.Parallel()
 	spec := shell(t, `
 (for i in $(seq 300); do setsid sleep 600 & echo $! >>pids; done; wait) &
@@ -76,7 +76,7 @@ func TestNoSurvivorOfTheDriver(t *testing.T) {
 	for name, sign := range map[string]int{"its pid": 1, "its group": -1} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			spec := shell(t, brood+`wait`)
+			spec := shell(t, descendants+`wait`)
 			driver := startDriver(t, spec)
 			pids := awaitPIDs(t, spec, "pids", broodSize)
 			supervisor := awaitPIDs(t, spec, "supervisor", 1)[0]
@@ -94,7 +94,7 @@ func TestNoSurvivorOfTheSupervisor(t *testing.T) {
 	for _, sig := range []syscall.Signal{syscall.SIGKILL, syscall.SIGTERM} {
 		t.Run(sig.String(), func(t *testing.T) {
 			t.Parallel()
-			spec := shell(t, brood+`wait`)
+			spec := shell(t, descendants+`wait`)
 			wait := background(t.Context(), t, spec)
 			pids := awaitPIDs(t, spec, "pids", broodSize)
 			signal(t, awaitPIDs(t, spec, "supervisor", 1)[0], sig)
@@ -106,7 +106,7 @@ func TestNoSurvivorOfTheSupervisor(t *testing.T) {
 
 func TestNoSurvivorOfAStalledSupervisor(t *testing.T) {
 	t.Parallel()
-	spec := shell(t, brood+`wait`)
+	spec := shell(t, descendants+`wait`)
 	ctx, cancel := context.WithCancel(t.Context())
 	wait := background(ctx, t, spec)
 	pids := awaitPIDs(t, spec, "pids", broodSize)
@@ -124,7 +124,7 @@ func TestCollectEndsOnlyItsOwnOrphans(t *testing.T) {
 	defer cancel()
 	bystander := awaitPIDs(t, other, "pids", 1)[0]
 
-	spec := shell(t, brood+`wait`)
+	spec := shell(t, descendants+`wait`)
 	driver := startDriver(t, spec)
 	pids := awaitPIDs(t, spec, "pids", broodSize)
 	supervisor := awaitPIDs(t, spec, "supervisor", 1)[0]
@@ -139,7 +139,7 @@ func TestCollectEndsOnlyItsOwnOrphans(t *testing.T) {
 	}
 }
 
-func TestSupervisorDoesNotBearTheProductsName(t *testing.T) {
+func TestSupervisorIsNotNamedAfterTheProduct(t *testing.T) {
 	t.Parallel()
 	spec := shell(t, `cat /proc/$PPID/comm /proc/$PPID/cmdline`)
 	run(t, spec)

@@ -16,9 +16,9 @@ func ownBinary() (string, error) {
 	return os.Executable()
 }
 
-// takeCharge has nothing to add to the session: macOS has no subreaper, and
+// adoptDescendants has nothing to add to the session: macOS has no subreaper, and
 // nothing to carry a mark.
-func takeCharge(mark) {}
+func adoptDescendants(mark) {}
 
 func (mark) isOn(int) bool { return false }
 

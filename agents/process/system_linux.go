@@ -12,8 +12,8 @@ import (
 // adoptsOrphans says that a descendant whose parent dies becomes the supervisor's child.
 const adoptsOrphans = true
 
-// markLimit carries the mark. The kernel has not enforced this limit since 2.4
-// but still hands it down, and unlike a variable it survives "env -i".
+// markLimit carries the mark. The kernel has not enforced this limit since 2.4 but
+// children still inherit it, and unlike a variable it survives "env -i".
 const markLimit = unix.RLIMIT_LOCKS
 
 // ownBinary works even after an upgrade has replaced the file, and does not
@@ -22,9 +22,10 @@ func ownBinary() (string, error) {
 	return "/proc/self/exe", nil
 }
 
-// takeCharge makes this process the one that answers for its descendants. Each
-// step only adds to what the session alone gives, so a refusal is no error.
-func takeCharge(m mark) {
+// adoptDescendants makes this process the subreaper of its descendants, and marks
+// them. Each step only adds to what the session alone gives, so a failure is
+// ignored.
+func adoptDescendants(m mark) {
 	_ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 	_ = unix.Setrlimit(markLimit, &unix.Rlimit{Cur: uint64(m), Max: unix.RLIM_INFINITY})
 	_ = os.WriteFile("/proc/self/comm", []byte(supervisorName), 0)
@@ -56,7 +57,7 @@ func readProc(name string) (proc, error) {
 	if err != nil {
 		return proc{}, err
 	}
-	// The fields follow the program's name, which is in brackets and may hold some.
+	// The fields follow the program's name, which is in parentheses and may contain more of them.
 	fields := stat[bytes.LastIndexByte(stat, ')')+1:]
 	p := proc{pid: pid}
 	var state string

@@ -9,9 +9,9 @@ import (
 	"time"
 )
 
-// sweepPatience bounds the killing of processes that do not die: another
+// sweepTimeout bounds the killing of processes that do not die: another
 // user's, or one that is stuck in the kernel.
-const sweepPatience = time.Second
+const sweepTimeout = time.Second
 
 // proc is a row of the process table.
 type proc struct {
@@ -19,32 +19,32 @@ type proc struct {
 	zombie                      bool
 }
 
-// mark is a number that a run's processes inherit and never notice, by which
-// they are known after their supervisor has been killed.
+// mark is a number that a run's processes inherit and never notice, which identifies
+// them after their supervisor has been killed.
 type mark uint64
 
-func markFor(folder string) mark {
+func markFor(dir string) mark {
 	hash := fnv.New64a()
-	_, _ = hash.Write([]byte(folder))
+	_, _ = hash.Write([]byte(dir))
 	// Neither small nor "unlimited", and so nothing that anybody would set.
 	return mark(hash.Sum64()>>2 | 1<<62)
 }
 
-// family is the processes of one run: those in the leader's session, those
+// processTree is the processes of one run: those in the leader's session, those
 // with the mark, and the descendants of both. Either field may be zero.
-type family struct {
+type processTree struct {
 	leader int
 	mark   mark
 }
 
-// sweep kills the family, and what it starts meanwhile.
-func (f family) sweep() {
-	persist(func() (done bool) { return f.kill() == 0 })
+// sweep kills the processes, and any that they start meanwhile.
+func (f processTree) sweep() {
+	retry(func() (done bool) { return f.kill() == 0 })
 }
 
-// persist tries until that is done, or sweepPatience is over.
-func persist(try func() (done bool)) {
-	deadline := time.Now().Add(sweepPatience)
+// retry calls try until it is done or sweepTimeout has passed.
+func retry(try func() (done bool)) {
+	deadline := time.Now().Add(sweepTimeout)
 	// The count is for a machine so busy that one try takes all the time.
 	for tries := 1; !try() && (tries < 5 || time.Now().Before(deadline)); tries++ {
 		time.Sleep(2 * time.Millisecond)
@@ -52,25 +52,25 @@ func persist(try func() (done bool)) {
 }
 
 // kill kills the members that it can see, and returns how many were alive.
-func (f family) kill() (living int) {
+func (f processTree) kill() (alive int) {
 	self, ownGroup := os.Getpid(), syscall.Getpgrp()
 	for _, p := range f.members(processTable()) {
 		if p.pid == self {
 			continue
 		}
-		// The group dies at one stroke, with children born since the table was read.
+		// Killing the group also kills children that started after the table was read.
 		if p.group > 1 && p.group != ownGroup {
 			_ = syscall.Kill(-p.group, syscall.SIGKILL)
 		}
 		_ = syscall.Kill(p.pid, syscall.SIGKILL)
 		if !p.zombie {
-			living++
+			alive++
 		}
 	}
-	return living
+	return alive
 }
 
-func (f family) members(table []proc) []proc {
+func (f processTree) members(table []proc) []proc {
 	var members []proc
 	others := map[int][]proc{}
 	for _, p := range table {

@@ -10,17 +10,17 @@ import (
 	"github.com/scrum-cli/scrum/internal/awake"
 )
 
-// Watcher understands a program's output. It is written the stdout as it grows,
-// in pieces of any size, and asked for its State a few times a second, all from
-// Run's goroutine. It may miss the end, which is in the file.
+// Watcher understands a program's output. It receives stdout as it grows, in pieces
+// of any size, and asked for its State a few times a second, all from Run's
+// goroutine. It may miss the end, which is in the file.
 type Watcher interface {
 	io.Writer
 	State() State
 }
 
-// State is what the output so far says of a program.
+// State is what the output so far says about a program.
 type State struct {
-	// Busy means at work in silence, as while a tool runs. It counts as activity.
+	// Busy means working without output, as while a tool runs. It counts as activity.
 	Busy bool
 	// HeldUntil is the end of a wait that is not the program's fault, such as
 	// a rate limit. Until then neither Timeout nor Idle runs.
@@ -38,7 +38,7 @@ const (
 )
 
 // watch returns Exited once gone is closed, or before that why the program must end.
-func watch(ctx context.Context, spec Spec, gone <-chan struct{}) (Ending, error) {
+func watch(ctx context.Context, spec Spec, done <-chan struct{}) (Ending, error) {
 	out, err := follow(spec)
 	if err != nil {
 		return Interrupted, err
@@ -50,7 +50,7 @@ func watch(ctx context.Context, spec Spec, gone <-chan struct{}) (Ending, error)
 	defer ticker.Stop()
 	for {
 		select {
-		case <-gone:
+		case <-done:
 			return Exited, nil
 		case <-ctx.Done():
 			return Interrupted, nil

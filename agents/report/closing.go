@@ -1,12 +1,12 @@
-// Package report reads what an agent wrote: the line that closes its report,
-// and the tagged lists above it. Where a report can be read in two ways, it
-// takes the one that is worse for the story.
+// Package report reads what an agent wrote: the line that closes its report, and the
+// tagged lists above it. If a report is ambiguous, it takes the one that is worse
+// for the story.
 //
 // [Closing] finds the verdict and its key=value fields, for any role. [Items]
-// returns the bullets with a tag, and the other functions each read one role's
-// list: [Rulings] a verifier's or an auditor's, [Findings] a critic's, and so on.
-// All of them take Markdown as models write it, with emphasis, headings and
-// tables, and pass over what is quoted or fenced.
+// returns the bullets with a tag, and the other functions each read one role's list:
+// [Rulings] a verifier's or an auditor's, [Findings] a critic's, and so on. All of
+// them take Markdown as models write it, with emphasis, headings and tables, and
+// skip what is quoted or fenced.
 package report
 
 import (
@@ -27,10 +27,10 @@ type Line struct {
 	Fields map[string]string `json:"fields"`
 }
 
-// Closing returns the last line that starts with "RESULT_<signature>=", marks
-// and a label such as "Verdict:" aside. Its error is a Problem: a bad last
-// line is never passed over for an earlier one. The signature "implementer"
-// stands for the implementer of any story.
+// Closing returns the last line that starts with "RESULT_<signature>=", ignoring
+// emphasis and a label such as "Verdict:". Its error is a Problem: a bad last line
+// is never skipped in favor of an earlier one. The signature "implementer" matches
+// the implementer of any story.
 func Closing(text, signature string) (Line, error) {
 	_, last, problem := lastClosing(text, signature)
 	if problem != "" {
@@ -43,7 +43,7 @@ func Closing(text, signature string) (Line, error) {
 // fields, which for an implementer's DONE must all be there.
 func EndsWithClosing(text, signature string) bool {
 	lines, last, problem := lastClosing(text, signature)
-	if problem != "" || last.cutShort {
+	if problem != "" || last.unterminated {
 		return false
 	}
 	lacks := func(key string) bool { return last.Fields[key] == "" }
@@ -59,7 +59,7 @@ func WithoutClosing(text, signature string) string {
 	lines := markdown.Split(text)
 	var prose []markdown.Line
 	next, fences := 0, 0
-	for _, c := range newSigner(signature).closings(lines) {
+	for _, c := range newClosingFinder(signature).closings(lines) {
 		first, end := c.first, c.end
 		for _, l := range lines[next:first] {
 			if l.IsFence() {
@@ -84,25 +84,25 @@ type closing struct {
 	first, end int
 	// word is the verdict as spelled, and remark what follows the fields on its line.
 	word, remark string
-	// asides is what follows the fields on each of the lines.
-	asides []string
-	// cutShort is set where a quoted value has no end.
-	cutShort bool
-	problem  Problem
+	// trailing is what follows the fields on each of the lines.
+	trailing []string
+	// unterminated is set where a quoted value has no end.
+	unterminated bool
+	problem      Problem
 }
 
 func lastClosing(text, signature string) ([]markdown.Line, closing, Problem) {
 	if len(text) > sprints.MaxReport {
 		return nil, closing{}, TooLarge
 	}
-	lines, s := markdown.Split(text), newSigner(signature)
+	lines, s := markdown.Split(text), newClosingFinder(signature)
 	all := s.closings(lines)
 	if len(all) == 0 {
 		return nil, closing{}, Missing
 	}
 	last := all[len(all)-1]
 	switch {
-	case s.exhausted(adjacentWords(lines, all)):
+	case s.listsAllChoices(adjacentWords(lines, all)):
 		return lines, last, TemplateEcho
 	case last.problem == "" && s.advances(last.Verdict) && s.retracted(last.Verdict, lines[last.end:]):
 		return lines, last, Ambiguous
@@ -110,8 +110,8 @@ func lastClosing(text, signature string) ([]markdown.Line, closing, Problem) {
 	return lines, last, last.problem
 }
 
-// adjacentWords returns the verdicts of the last closing line and of those
-// that make one list with it.
+// adjacentWords returns the verdicts of the last closing line and of those that form
+// a list with it.
 func adjacentWords(lines []markdown.Line, all []closing) []string {
 	var words []string
 	for i, c := range slices.Backward(all) {
@@ -142,10 +142,10 @@ const (
 	TooLarge       Problem = "too-large"
 )
 
-// Error returns the cause that scripts see. Explain has the words for a reader.
+// Error returns the cause that scripts see. Explain returns the message for a reader.
 func (p Problem) Error() string { return string(p) }
 
-// Explain says what is wrong and how to mend it, in a sentence for the report's author.
+// Explain says what is wrong and how to fix it, in a sentence for the report's author.
 func (p Problem) Explain() string {
 	switch p {
 	case Missing:

@@ -13,7 +13,7 @@ import (
 
 const (
 	marker = "RESULT_"
-	// lead is what may stand between a line's own marks and the marker.
+	// lead is what may come between a line's own marks and the marker.
 	lead = "^[*_` ]*(?:(?i:(?:final )?verdict|result|outcome|last line)[*_` ]*[:—–-][*_`\\s\\p{So}\\x{fe0f}]*)?"
 	// spelling is a verdict, right or wrong, with the marks before it.
 	spelling = "[*`]*([\\pL\\pN_]*(?:-[\\pL\\pN_]+)*)"
@@ -29,8 +29,8 @@ var (
 	alternative = lazy.Regexp("^[*`]*(\\s*\\\\?\\|\\s*|\\s*(?:-+>|=>|→)\\s*|[\\s,/(]+(?:(?i:or|and|then)\\s+)?)" + spelling + "(=?)")
 )
 
-// signer finds the closing lines of one signature.
-type signer struct {
+// closingFinder finds the closing lines of one signature.
+type closingFinder struct {
 	vocabulary
 	// opening matches up to the verdict.
 	opening *regexp.Regexp
@@ -39,12 +39,12 @@ type signer struct {
 	mention, misspelled func() *regexp.Regexp
 }
 
-func newSigner(signature string) signer {
+func newClosingFinder(signature string) closingFinder {
 	name := marker + regexp.QuoteMeta(strings.ToValidUTF8(signature, "?"))
 	if signature == string(roles.Implementer) {
 		name += `(?:-[\w.'-]+)?`
 	}
-	return signer{
+	return closingFinder{
 		vocabulary: vocabularyOf(signature),
 		opening:    regexp.MustCompile("(" + lead + ")" + name + "="),
 		mention:    lazy.Regexp(`(\|?)[*_` + "`" + ` ]*` + name + "=" + spelling),
@@ -52,7 +52,7 @@ func newSigner(signature string) signer {
 	}
 }
 
-func (s signer) closings(lines []markdown.Line) []closing {
+func (s closingFinder) closings(lines []markdown.Line) []closing {
 	var all []closing
 	for i := 0; i < len(lines); i++ {
 		l := lines[i]
@@ -69,7 +69,7 @@ func (s signer) closings(lines []markdown.Line) []closing {
 
 // read reads the closing line at an index, given the marks that are open
 // before it and what follows its equals sign.
-func (s signer) read(lines []markdown.Line, at int, open []string, rest string) closing {
+func (s closingFinder) read(lines []markdown.Line, at int, open []string, rest string) closing {
 	m := verdictWord().FindStringSubmatch(rest)
 	rest = rest[len(m[0]):]
 	c := closing{first: at, end: at + 1, word: strings.Trim(m[1], "_")}
@@ -78,21 +78,21 @@ func (s signer) read(lines []markdown.Line, at int, open []string, rest string) 
 		c.Fields[criticalField], c.Fields[highField] = counts[1], counts[2]
 	}
 	c.readFields(lines, rest, open, s.fields)
-	if problem := s.judge(c, rest); problem != "" {
+	if problem := s.findProblem(c, rest); problem != "" {
 		c.problem = problem
 	}
 	return c
 }
 
-func (s signer) judge(c closing, rest string) Problem {
+func (s closingFinder) findProblem(c closing, rest string) Problem {
 	if unfilled().MatchString(rest) {
 		return TemplateEcho
 	}
 	var seconds [][]string
-	if asides := strings.Join(c.asides, "\n"); strings.Contains(asides, marker) {
-		seconds = s.mention().FindAllStringSubmatch(asides, -1)
+	if trailing := strings.Join(c.trailing, "\n"); strings.Contains(trailing, marker) {
+		seconds = s.mention().FindAllStringSubmatch(trailing, -1)
 	}
-	if m := alternative().FindStringSubmatch(rest); m != nil && m[3] == "" && (c.Verdict != "" || strings.Contains(m[1], "|")) && s.resembles(m[2]) != "" {
+	if m := alternative().FindStringSubmatch(rest); m != nil && m[3] == "" && (c.Verdict != "" || strings.Contains(m[1], "|")) && s.looseVerdict(m[2]) != "" {
 		seconds = append(seconds, m)
 	}
 	for _, m := range seconds {
@@ -112,9 +112,9 @@ func (s signer) judge(c closing, rest string) Problem {
 	return ""
 }
 
-// retracted reports whether a later line tries for another verdict and only
-// misses the spelling, as in "RESULT_verifier: FAIL".
-func (s signer) retracted(verdict verdicts.Verdict, later []markdown.Line) bool {
+// retracted reports whether a later line gives another verdict in a misspelled
+// closing line, as in "RESULT_verifier: FAIL".
+func (s closingFinder) retracted(verdict verdicts.Verdict, later []markdown.Line) bool {
 	return slices.ContainsFunc(later, func(l markdown.Line) bool {
 		m := s.misspelled().FindStringSubmatch(l.Text)
 		return m != nil && !l.Quoted && s.verdict(strings.ToUpper(m[1])) != verdict

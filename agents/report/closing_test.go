@@ -285,9 +285,9 @@ func TestCheckClaim(t *testing.T) {
 		if (err == nil) != (c.want == nil) {
 			t.Fatalf("%+v: got %v", c, err)
 		}
-		for _, fault := range c.want {
-			if !strings.Contains(err.Error(), fault) {
-				t.Errorf("%q does not say %q", err, fault)
+		for _, failure := range c.want {
+			if !strings.Contains(err.Error(), failure) {
+				t.Errorf("%q does not say %q", err, failure)
 			}
 		}
 	}

@@ -15,7 +15,7 @@ var (
 	placeholder = lazy.Regexp(`^(?:<[^<>=]*>(?:[/,]<[^<>=]*>)*|<\pL[^<>=]*|\S*[/_-]<\w+>\S*|[A-Za-z_-]+(?:\|[A-Za-z_-]+)+|…|\.\.\.)$`)
 )
 
-// fieldReader reads key=value pairs into a closing, and moves its end along.
+// fieldReader reads key=value pairs into a closing, and advances its end.
 type fieldReader struct {
 	*closing
 	lines []markdown.Line
@@ -69,11 +69,11 @@ func (r *fieldReader) readLine(text string, open []string) {
 			r.rest += after
 		}
 	} else {
-		// A mark that closes before the first key is no part of the last value.
+		// A mark that closes before the first key is not part of the last value.
 		closed, _, _ := strings.Cut(text, " ")
 		r.readPairs(text, slices.DeleteFunc(open, func(mark string) bool { return strings.Trim(closed, marks) == "" && strings.Contains(closed, mark) }))
 	}
-	if r.asides = append(r.asides, r.rest); end == r.first+1 {
+	if r.trailing = append(r.trailing, r.rest); end == r.first+1 {
 		r.remark = strings.TrimLeft(r.rest, marks)
 	}
 }
@@ -102,11 +102,11 @@ var (
 	listFields = []string{"files", "changes", "depends", "completed", "remaining"}
 	textFields = []string{summaryField, logField}
 
-	endOfWord  = lazy.Regexp(`\s|[,;][A-Za-z][\w-]*=`)
-	endOfText  = lazy.Regexp(`\s+(?:#\s|(?:commits|build-exit|test-exit|test-summary|git-log-evidence|asan)=)`)
-	listJoint  = lazy.Regexp(`^\s*(?:\([^()]{0,200}\)\s*)?[,\s]*(?:(?:and|&)\s+)?`)
-	pathOrID   = lazy.Regexp("^[\"`]?(?:[\\w*.-]{0,200}[./][\\w*{]|[A-Z]+-\\d)")
-	quotePairs = map[rune]rune{'"': '"', '\'': '\'', '“': '”'}
+	endOfWord     = lazy.Regexp(`\s|[,;][A-Za-z][\w-]*=`)
+	endOfText     = lazy.Regexp(`\s+(?:#\s|(?:commits|build-exit|test-exit|test-summary|git-log-evidence|asan)=)`)
+	listSeparator = lazy.Regexp(`^\s*(?:\([^()]{0,200}\)\s*)?[,\s]*(?:(?:and|&)\s+)?`)
+	pathOrID      = lazy.Regexp("^[\"`]?(?:[\\w*.-]{0,200}[./][\\w*{]|[A-Z]+-\\d)")
+	quotePairs    = map[rune]rune{'"': '"', '\'': '\'', '“': '”'}
 )
 
 func (r *fieldReader) value(key string) string {
@@ -138,11 +138,11 @@ func (r *fieldReader) word() string {
 		value = value[:at[0]]
 	}
 	r.rest = r.rest[len(value):]
-	return strings.Trim(trimStop(strings.Trim(value, marks)), marks)
+	return strings.Trim(trimPunctuation(strings.Trim(value, marks)), marks)
 }
 
-// trimStop removes the punctuation of the sentence around a value.
-func trimStop(value string) string {
+// trimPunctuation removes the punctuation of the sentence around a value.
+func trimPunctuation(value string) string {
 	value = strings.TrimRight(value, ",;")
 	if before, ok := strings.CutSuffix(value, "."); ok && strings.TrimRight(before, "./") == before && before != "" {
 		return before
@@ -150,17 +150,17 @@ func trimStop(value string) string {
 	return value
 }
 
-// list reads elements for as long as commas join them, over lines too. It
-// also gets past a remark in parentheses, and past a missing comma before what
-// is plainly a path or an id.
+// list reads elements for as long as commas join them, over lines too. It also skips
+// a remark in parentheses, and accepts a missing comma before what is clearly a path
+// or an id.
 func (r *fieldReader) list() string {
 	var b strings.Builder
 	for {
 		end := elementEnd(r.rest, " \t,")
 		b.WriteString(r.rest[:end])
 		r.rest = r.rest[end:]
-		joint := listJoint().FindString(r.rest)
-		next, hasComma := r.rest[len(joint):], strings.Contains(joint[strings.LastIndex(joint, ")")+1:], ",")
+		separator := listSeparator().FindString(r.rest)
+		next, hasComma := r.rest[len(separator):], strings.Contains(separator[strings.LastIndex(separator, ")")+1:], ",")
 		if next == "" && hasComma {
 			next, _ = r.continuation(true)
 		}
@@ -168,12 +168,12 @@ func (r *fieldReader) list() string {
 			r.rest = next
 			break
 		}
-		if b.WriteByte(','); joint != "," {
+		if b.WriteByte(','); separator != "," {
 			b.WriteByte(' ')
 		}
 		r.rest = next
 	}
-	value := trimStop(r.closeMarks(trimStop(b.String())))
+	value := trimPunctuation(r.closeMarks(trimPunctuation(b.String())))
 	if elementEnd(value, ",") == len(value) {
 		return unquote(value)
 	}
@@ -190,13 +190,13 @@ func (r *fieldReader) closeMarks(value string) string {
 	return value
 }
 
-// continuation takes the next line if it starts no field, and is indented or was promised by a comma.
-func (r *fieldReader) continuation(promised bool) (string, bool) {
+// continuation takes the next line if it starts no field, and is indented or follows a comma.
+func (r *fieldReader) continuation(afterComma bool) (string, bool) {
 	if r.end == len(r.lines) {
 		return "", false
 	}
 	l := r.lines[r.end]
-	if key, _ := keyOf(l.Text); key != "" || endsValue(l, r.known) || (l.Indent <= r.lines[r.first].Indent && (!promised || !pathOrID().MatchString(l.Text))) {
+	if key, _ := keyOf(l.Text); key != "" || endsValue(l, r.known) || (l.Indent <= r.lines[r.first].Indent && (!afterComma || !pathOrID().MatchString(l.Text))) {
 		return "", false
 	}
 	r.end++
@@ -230,7 +230,7 @@ func (r *fieldReader) quoted(opener, closer rune) string {
 		}
 		parts, r.rest = append(parts, r.rest), ""
 		if r.end == len(r.lines) || endsValue(r.lines[r.end], r.known) {
-			r.cutShort = r.end == len(r.lines)
+			r.unterminated = r.end == len(r.lines)
 			break
 		}
 		r.rest = strings.TrimSpace(r.lines[r.end].Plain())

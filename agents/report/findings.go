@@ -28,7 +28,7 @@ func Findings(text string, line Line) (findings []verdicts.Finding, worst verdic
 		}
 	}
 	for key, value := range line.Fields {
-		if count := strings.Trim(value, "0"); count != "" && !saysNothing(value) {
+		if count := strings.Trim(value, "0"); count != "" && !isEmptyEntry(value) {
 			r.state(severities[strings.ToUpper(key)])
 		}
 		if strings.EqualFold(key, severityField) {
@@ -59,19 +59,19 @@ type findingReader struct {
 
 func (r *findingReader) state(s verdicts.Severity) { r.worst = worseSeverity(r.worst, s) }
 
-// stateField takes a severity that it does not know for HIGH.
+// stateField treats an unknown severity as HIGH.
 func (r *findingReader) stateField(value string) {
 	for _, word := range strings.FieldsFunc(strings.ToUpper(value), func(r rune) bool { return r < 'A' || r > 'Z' }) {
 		if s, ok := severities[word]; ok {
 			r.state(s)
-		} else if !saysNothing(value) {
+		} else if !isEmptyEntry(value) {
 			r.state(verdicts.High)
 		}
 	}
 }
 
 func (r *findingReader) add(s verdicts.Severity, text string) {
-	if !saysNothing(text) {
+	if !isEmptyEntry(text) {
 		r.findings = append(r.findings, verdicts.Finding{Severity: s, Text: text})
 		r.state(s)
 	}
@@ -131,7 +131,7 @@ func (r *findingReader) openSection(l markdown.Line, s verdicts.Severity, count 
 	r.section, r.level = s, l.Heading
 	switch {
 	case count == "":
-	case strings.Trim(count, "0") == "" || saysNothing(count):
+	case strings.Trim(count, "0") == "" || isEmptyEntry(count):
 		r.section = ""
 	default:
 		r.state(s)
@@ -152,7 +152,7 @@ func (r *findingReader) readCounts(i int) bool {
 		return true
 	}
 	for column, s := range r.columns[:min(len(r.columns), len(cells))] {
-		if !saysNothing(cells[column]) {
+		if !isEmptyEntry(cells[column]) {
 			r.state(s)
 		}
 	}
@@ -161,7 +161,7 @@ func (r *findingReader) readCounts(i int) bool {
 		return false
 	}
 	for _, m := range tallyEntry().FindAllStringSubmatch(text, -1) {
-		if count := m[1] + m[4]; !saysNothing(count) {
+		if count := m[1] + m[4]; !isEmptyEntry(count) {
 			r.state(severities[strings.ToUpper(m[2]+m[3])])
 		}
 	}
@@ -183,27 +183,27 @@ var (
 )
 
 const (
-	severityWord = `(CRITICAL|CRIT|BLOCKER|HIGH|MAJOR|MEDIUM|MED|LOW|MINOR|NIT)`
-	anySeverity  = `(?i:` + severityWord + `)`
-	kindOfThing  = `(?i:[ -](?:severity|priority))?(?i: (?:findings?|issues?|problems?))?`
-	emphasis     = "[*_`\\p{So}\\x{fe0f} ]*"
-	oneTally     = `(?:(\d+) ` + anySeverity + kindOfThing + `|` + anySeverity + kindOfThing + ` ?[:=—] ?(\d+|(?i:none)))`
+	severityWord   = `(CRITICAL|CRIT|BLOCKER|HIGH|MAJOR|MEDIUM|MED|LOW|MINOR|NIT)`
+	anySeverity    = `(?i:` + severityWord + `)`
+	severitySuffix = `(?i:[ -](?:severity|priority))?(?i: (?:findings?|issues?|problems?))?`
+	emphasis       = "[*_`\\p{So}\\x{fe0f} ]*"
+	oneTally       = `(?:(\d+) ` + anySeverity + severitySuffix + `|` + anySeverity + severitySuffix + ` ?[:=—] ?(\d+|(?i:none)))`
 )
 
 var (
 	// "HIGH (2)", "Critical issues:"
-	sectionTitle = lazy.Regexp(`^(?:\d+\. )?\[?` + anySeverity + `s?\]?` + kindOfThing + `(?: ?(?:\(|[:—–-] ?)(\d+|(?i:none))(?i: findings?| issues?)?\)?| \([^()]*\))?:?$`)
+	sectionTitle = lazy.Regexp(`^(?:\d+\. )?\[?` + anySeverity + `s?\]?` + severitySuffix + `(?: ?(?:\(|[:—–-] ?)(\d+|(?i:none))(?i: findings?| issues?)?\)?| \([^()]*\))?:?$`)
 	// "Findings: 0 critical, 2 high", "CRITICAL: 0 | HIGH: 1"
 	tally      = lazy.Regexp(`^(?:(?i:summary|totals?|findings|counts?|found)(?::| —)? )?` + oneTally + `(?:(?:,? and |[,;] ?| [|/·—] | )` + oneTally + `)*\.?$`)
 	tallyEntry = lazy.Regexp(oneTally)
 
-	// A tag at the start of a line is no part of the finding's text.
+	// A tag at the start of a line is not part of the finding's text.
 	leadingTags = []func() *regexp.Regexp{
 		// "HIGH: x", "**High** — x", "F1. HIGH-2: x", "Severity: HIGH"
 		lazy.Regexp(`^` + emphasis + `(?:(?i:finding |issue |#)?[A-Z]?-?\d+[.:)]?` + emphasis + `(?:[—–-] )?|(?i:severity)` + emphasis + `[:=—]` + emphasis + `)?` +
-			anySeverity + `(?:(?:[/-]|, | / | or | and | to )` + anySeverity + `)*` + kindOfThing + `(?:[ -]#?\d+)?` + emphasis + `(?:[:—–|]|-+ |\.?$)`),
+			anySeverity + `(?:(?:[/-]|, | / | or | and | to )` + anySeverity + `)*` + severitySuffix + `(?:[ -]#?\d+)?` + emphasis + `(?:[:—–|]|-+ |\.?$)`),
 		// "[High] x", "(HIGH) x"
-		lazy.Regexp(`^` + emphasis + `[\[(]` + anySeverity + kindOfThing + `[\])]`),
+		lazy.Regexp(`^` + emphasis + `[\[(]` + anySeverity + severitySuffix + `[\])]`),
 		// "**High** x"
 		lazy.Regexp(`^\*\*` + anySeverity + `\.?\*\*`),
 	}
@@ -213,7 +213,7 @@ var (
 		// "HIGH store.go:40 x"
 		lazy.Regexp(`^` + emphasis + severityWord + "[*_`]*[ ,./]"),
 		// "x (HIGH)", "x [high]", "x, severity: high", "x — HIGH — y"
-		lazy.Regexp(`[\[(]` + emphasis + anySeverity + kindOfThing + emphasis + `[\]),]`),
+		lazy.Regexp(`[\[(]` + emphasis + anySeverity + severitySuffix + emphasis + `[\]),]`),
 		lazy.Regexp(`(?i:severity)` + emphasis + `[:=]` + emphasis + anySeverity + `\b`),
 		lazy.Regexp(`(?:[—–:]| -) ` + emphasis + severityWord + emphasis + `(?:[:—–]|- |\.?$)`),
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
-// Figure is what a gate-measurer says of one gate.
+// Figure is a gate-measurer's result for one gate.
 type Figure struct {
 	// Value is nil where the measurer says that the gate does not apply, or could not be measured.
 	Value         *float64
@@ -34,7 +34,7 @@ var (
 	gap    = lazy.Regexp(`^` + styling + `([\pL\pN_-]+?)` + styling + `((?:\s+` + styling + `\w+=[\w-]+` + styling + `)*)(?:\s*[—–:]|\s+-+\s)`)
 )
 
-// Gate reads a line such as "- M4: 96 — evidence". Of several, the last counts.
+// Gate reads a line such as "- M4: 96 — evidence". If there are several, the last one counts.
 func Gate(text string, id gates.ID) (found Figure, ok bool) {
 	for _, item := range readProse(text).entries(string(id)) {
 		if m := figure().FindStringSubmatch(item); m != nil {
@@ -47,8 +47,8 @@ func Gate(text string, id gates.ID) (found Figure, ok bool) {
 	return found, ok
 }
 
-// Hops reads the lines such as "- H1: PASS — evidence", and leaves out a hop
-// that has none. A FAIL is never taken back.
+// Hops reads the lines such as "- H1: PASS — evidence", and leaves out a hop that
+// has none. A later line never overrides a FAIL.
 func Hops(text string) []gates.Hop {
 	var hops []gates.Hop
 	p := readProse(text)
@@ -89,7 +89,7 @@ func Gaps(text string, id gates.ID) []gates.Gap {
 		if kind := backlog.Kind(strings.ToLower(fields["kind"])); kind.Known() {
 			found.Kind = kind
 		}
-		if !saysNothing(found.Text) && !slices.Contains(gaps, found) {
+		if !isEmptyEntry(found.Text) && !slices.Contains(gaps, found) {
 			gaps = append(gaps, found)
 		}
 	}

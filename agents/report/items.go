@@ -17,7 +17,7 @@ import (
 // as one line. A heading that is just the tag gives it to the bullets below.
 // An entry that says "none" is left out.
 func Items(text, tag string) []string {
-	return slices.DeleteFunc(readProse(text).entries(tag), saysNothing)
+	return slices.DeleteFunc(readProse(text).entries(tag), isEmptyEntry)
 }
 
 // entries is Items, with those that say "none", "0" or "N/A".
@@ -97,8 +97,8 @@ func inlineFields(text string) map[string]string {
 }
 
 // Features reads the lines such as "- FEATURE: auth lines=1200 depends=db —
-// summary". A later line on a feature replaces an earlier one. Lines is 0
-// where no size can be read.
+// summary". A later line about a feature replaces an earlier one. Lines is 0 where
+// no size can be read.
 func Features(text string) []sprints.SizedFeature {
 	var features []sprints.SizedFeature
 	for _, item := range Items(text, "FEATURE") {
@@ -151,22 +151,22 @@ var subject = lazy.Regexp(`^\(?` + storyID + `(?:(?:, and |, ?| and | & | ?/ ?| 
 func Remarks(text, tag string, stories []backlog.StoryID) []verdicts.Remark {
 	var remarks []verdicts.Remark
 	for _, item := range Items(text, tag) {
-		about, said := item, item
+		about, body := item, item
 		if head := subject().FindString(item); head != "" {
-			about, said = head, markdown.After(item, len(head))
+			about, body = head, markdown.After(item, len(head))
 		}
-		if said != "" && saysNothing(said) {
+		if body != "" && isEmptyEntry(body) {
 			continue
 		}
-		named := mentioned(about, stories, about != item || said == "")
+		named := mentioned(about, stories, about != item || body == "")
 		if len(named) == 0 {
 			remarks = append(remarks, verdicts.Remark{Text: item})
 		}
-		if said == "" {
-			said = item
+		if body == "" {
+			body = item
 		}
 		for _, story := range named {
-			remarks = append(remarks, verdicts.Remark{Story: story, Text: said})
+			remarks = append(remarks, verdicts.Remark{Story: story, Text: body})
 		}
 	}
 	return remarks
@@ -182,16 +182,16 @@ func mentioned(text string, stories []backlog.StoryID, onlyIDs bool) []backlog.S
 		for _, word := range markdown.Words(l.Text) {
 			word = strings.ToUpper(word)
 			anywhere[word], asStory[word] = true, asStory[word] || listing
-			listing = onlyIDs || word == "STORY" || word == "STORIES" || (listing && (word == "AND" || ordinary(word) || len(word) == 1))
+			listing = onlyIDs || word == "STORY" || word == "STORIES" || (listing && (word == "AND" || isCommonWord(word) || len(word) == 1))
 		}
 	}
 	return slices.DeleteFunc(append([]backlog.StoryID(nil), stories...), func(story backlog.StoryID) bool {
 		id := strings.ToUpper(string(story))
-		return !asStory[id] && (!anywhere[id] || ordinary(id))
+		return !asStory[id] && (!anywhere[id] || isCommonWord(id))
 	})
 }
 
-// ordinary reports whether an id is also a word or a figure.
-func ordinary(id string) bool {
+// isCommonWord reports whether an id is also a word or a figure.
+func isCommonWord(id string) bool {
 	return id == "A" || id == "I" || strings.Trim(id, "0123456789.") == ""
 }

@@ -30,7 +30,7 @@ func readProse(text string) prose {
 			last = i
 		}
 	}
-	// The fence that holds the closing line holds the report's own words.
+	// The fence that holds the closing line holds the report's own text.
 	for _, f := range doc.Fences {
 		if f.First < last && last <= f.Last {
 			copy(doc.Lines[f.First+1:], markdown.Read(markdown.Join(doc.Lines[f.First+1:last])).Lines)
@@ -56,7 +56,7 @@ func readFenced(text string) []prose {
 	return blocks
 }
 
-var shoutedLabel = lazy.Regexp(`^\**[A-Z][A-Z_ ]+\**:`)
+var upperCaseLabel = lazy.Regexp(`^\**[A-Z][A-Z_ ]+\**:`)
 
 // continued returns first joined with the lines that continue line i: those
 // indented under it, and those that only wrap it. It stops at a line that
@@ -68,7 +68,7 @@ func (p prose) continued(i int, first string, startsEntry func(markdown.Line) bo
 		if l.Blank() {
 			continue
 		}
-		wraps := j == last+1 && p[i].Heading == 0 && !l.Item && !l.Code && l.Cells() == nil && !shoutedLabel().MatchString(l.Text)
+		wraps := j == last+1 && p[i].Heading == 0 && !l.Item && !l.Code && l.Cells() == nil && !upperCaseLabel().MatchString(l.Text)
 		if (l.Indent <= p[i].Indent && !wraps) || l.Heading > 0 || l.Rule || anyClosing().MatchString(l.Text) || (!l.Code && startsEntry(l)) {
 			break
 		}
@@ -102,12 +102,12 @@ var (
 		`(?: (?:new|other|further|more|critical|high|med|medium|low|severity|blocking|issues?|findings?|problems?|concerns?|violations?|lessons?|` +
 		`scope|creep|dod|was|were|found|identified|detected|observed|noted|seen|remaining|remain|left|open|here|at all|to (?:report|raise|note|add)|this (?:round|time|sprint)))*` +
 		`[)\]]?(?:[.!]?$|[.,;:] | [—–(-])`)
-	exception = lazy.Regexp(`(?i)\b(?:but|except|however|although|though|apart from|other than|besides)\b`)
-	unwritten = lazy.Regexp(`^(?:<[^<>]*>(?: [—–-] <[^<>]*>)?|…|\.\.\.|[-—–])?$`)
+	exception     = lazy.Regexp(`(?i)\b(?:but|except|however|although|though|apart from|other than|besides)\b`)
+	unfilledEntry = lazy.Regexp(`^(?:<[^<>]*>(?: [—–-] <[^<>]*>)?|…|\.\.\.|[-—–])?$`)
 )
 
-// saysNothing reports whether an entry only says that there is nothing to list.
-func saysNothing(text string) bool {
+// isEmptyEntry reports whether an entry only says that there is nothing to list.
+func isEmptyEntry(text string) bool {
 	text = markdown.Bare(text)
-	return unwritten().MatchString(text) || (nothing().MatchString(text) && !exception().MatchString(text))
+	return unfilledEntry().MatchString(text) || (nothing().MatchString(text) && !exception().MatchString(text))
 }

@@ -11,10 +11,10 @@ import (
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
-// Rulings returns what a report rules on each of the criteria, in their order,
-// as in "- AC-1.1: PASS — evidence", a table row, or a heading with a verdict
-// below it. Of two rulings on one criterion the worse counts. A criterion
-// with no clear verdict is left out.
+// Rulings returns a report's ruling on each of the criteria, in their order, as in
+// "- AC-1.1: PASS — evidence", a table row, or a heading with a verdict below it. If
+// a criterion has two rulings, the worse one counts. A criterion with no clear
+// verdict is left out.
 func Rulings(text string, criteria []backlog.CriterionID) []verdicts.Ruling {
 	worst := readProse(text).rulings()
 	var rulings []verdicts.Ruling
@@ -48,7 +48,7 @@ func (p prose) rulings() map[string]ruling {
 		if previous = i; ids == nil {
 			continue
 		}
-		r := rule(rest, l)
+		r := readRuling(rest, l)
 		if waiting = nil; r.verdict == "" {
 			waiting, since = ids, i
 			continue
@@ -126,7 +126,7 @@ var bestFirst = []verdicts.Verdict{
 	verdicts.Inconclusive, verdicts.Partial, verdicts.Drift, verdicts.Missed, verdicts.Fail,
 }
 
-// worse returns the worse ruling, or of two alike the first that has evidence.
+// worse returns the worse ruling, or if they are equal the first that has evidence.
 func worse(a, b ruling) ruling {
 	if slices.Index(bestFirst, b.verdict) > slices.Index(bestFirst, a.verdict) || (a.verdict == b.verdict && a.evidence == "") {
 		return b
@@ -162,14 +162,14 @@ const (
 )
 
 var (
-	echoedRuling = lazy.Regexp("^[<\\[({*`]*" + verdictWords + "[*`]*(?: ?\\\\?[|/] ?| or )[*`]*" + verdictWords + `\b|^\S+ [—–-] <[a-z ]+>$`)
-	codeSpan     = lazy.Regexp("`[^`]*[a-z][^`]*`|\"[^\"]*\"")
-	clauseBreak  = lazy.Regexp(`\s*(?:[—–|→]|[-=]+>|\s-+\s|[:;,.](?:[*_]*\s|$)|[()])\s*`)
-	clauseEnd    = lazy.Regexp(`^\]?\s*(?:$|[—–|→(]|[-=]+>|-+\s|[:;,.!](?:\s|$)|\)$)`)
-	hedge        = lazy.Regexp(`^(?:\?|,? (?i:if|unless|only if|expected|not|would|assumed)\b)`)
-	wordGoesOn   = lazy.Regexp(`^[\pL\pN/-]`)
-	shoutedFault = lazy.Regexp(`\b(?:FAIL(?:ED|S)?|MISSED|DRIFT|PARTIAL|INCONCLUSIVE|NOT[ _]DELIVERED)\b`)
-	introduction = lazy.Regexp(`(?i)(?:[—–|→>]|\):?|\s-|\b(?:verdict|status|result|ruling):)[*_\s]*$`)
+	echoedRuling     = lazy.Regexp("^[<\\[({*`]*" + verdictWords + "[*`]*(?: ?\\\\?[|/] ?| or )[*`]*" + verdictWords + `\b|^\S+ [—–-] <[a-z ]+>$`)
+	codeSpan         = lazy.Regexp("`[^`]*[a-z][^`]*`|\"[^\"]*\"")
+	clauseBreak      = lazy.Regexp(`\s*(?:[—–|→]|[-=]+>|\s-+\s|[:;,.](?:[*_]*\s|$)|[()])\s*`)
+	clauseEnd        = lazy.Regexp(`^\]?\s*(?:$|[—–|→(]|[-=]+>|-+\s|[:;,.!](?:\s|$)|\)$)`)
+	hedge            = lazy.Regexp(`^(?:\?|,? (?i:if|unless|only if|expected|not|would|assumed)\b)`)
+	wordContinues    = lazy.Regexp(`^[\pL\pN/-]`)
+	upperCaseFailure = lazy.Regexp(`\b(?:FAIL(?:ED|S)?|MISSED|DRIFT|PARTIAL|INCONCLUSIVE|NOT[ _]DELIVERED)\b`)
+	introduction     = lazy.Regexp(`(?i)(?:[—–|→>]|\):?|\s-|\b(?:verdict|status|result|ruling):)[*_\s]*$`)
 )
 
 // readVerdict returns the verdict with which a clause starts, and whether it
@@ -179,75 +179,75 @@ func readVerdict(clause string) (verdict verdicts.Verdict, whole bool) {
 	start := strings.ReplaceAll(markdown.Bare(clause[:min(len(clause), maxPhrase)]), "_", " ")
 	start = strings.TrimPrefix(start, "[")
 	for _, p := range phrases {
-		said := strings.TrimRight(p.pattern().FindString(start), " —–:;,.")
-		switch rest := start[len(said):]; {
-		case said == "" || wordGoesOn().MatchString(rest) || (favourable(p.verdict) && hedge().MatchString(rest)):
-		case clauseEnd().MatchString(rest) && (isShouted(said) || !strings.HasPrefix(rest, ",")):
+		text := strings.TrimRight(p.pattern().FindString(start), " —–:;,.")
+		switch rest := start[len(text):]; {
+		case text == "" || wordContinues().MatchString(rest) || (isPassing(p.verdict) && hedge().MatchString(rest)):
+		case clauseEnd().MatchString(rest) && (isUpperCase(text) || !strings.HasPrefix(rest, ",")):
 			return p.verdict, true
-		case isShouted(said):
+		case isUpperCase(text):
 			return p.verdict, false
 		}
 	}
 	return "", false
 }
 
-func isShouted(text string) bool { return text == strings.ToUpper(text) }
+func isUpperCase(text string) bool { return text == strings.ToUpper(text) }
 
-func favourable(v verdicts.Verdict) bool {
+func isPassing(v verdicts.Verdict) bool {
 	return v == verdicts.Pass || v == verdicts.Delivered || v == verdicts.DeliveredNoTest
 }
 
-// rule reads what a line says after the id of a criterion.
-func rule(said string, l markdown.Line) ruling {
-	if echoedRuling().MatchString(said) {
+// readRuling reads what a line says after the id of a criterion.
+func readRuling(text string, l markdown.Line) ruling {
+	if echoedRuling().MatchString(text) {
 		return ruling{}
 	}
-	verdict, whole := readVerdict(said)
-	r := ruling{verdict, said}
+	verdict, whole := readVerdict(text)
+	r := ruling{verdict, text}
 	if whole {
-		r.evidence = evidenceAfter(said)
+		r.evidence = evidenceAfter(text)
 	}
-	words := codeSpan().ReplaceAllString(said, "x")
-	// After a plain verdict, another one among the evidence is a test's, as in
-	// "PASS — without the fix: FAIL". Only a clause set apart corrects it.
+	words := codeSpan().ReplaceAllString(text, "x")
+	// After a plain verdict, another one among the evidence is a test's, as in "PASS —
+	// without the fix: FAIL". Only a separate clause overrides it.
 	inTable := l.Cells() != nil
-	for _, clause := range clausesSetApart(words) {
+	for _, clause := range separatedClauses(words) {
 		later, alone := readVerdict(clause)
-		if (alone && isShouted(clause)) || (!whole && (inTable || (alone && !favourable(later)))) {
-			r = worse(r, ruling{later, said})
+		if (alone && isUpperCase(clause)) || (!whole && (inTable || (alone && !isPassing(later)))) {
+			r = worse(r, ruling{later, text})
 		}
 	}
 	if !whole {
-		for _, fault := range shoutedFault().FindAllString(words, -1) {
-			later, _ := readVerdict(fault)
-			r = worse(r, ruling{later, said})
+		for _, failure := range upperCaseFailure().FindAllString(words, -1) {
+			later, _ := readVerdict(failure)
+			r = worse(r, ruling{later, text})
 		}
 	}
 	lead := l.Raw
 	if whole {
 		lead = strings.TrimSuffix(strings.TrimRight(lead, " |"), r.evidence)
 	}
-	if strings.ContainsAny(lead, "❌✗✘") && (r.verdict == "" || favourable(r.verdict)) {
+	if strings.ContainsAny(lead, "❌✗✘") && (r.verdict == "" || isPassing(r.verdict)) {
 		r.verdict = verdicts.Fail
 	}
 	return r
 }
 
 // evidenceAfter returns what follows the verdict with which a text starts.
-func evidenceAfter(said string) string {
-	at := clauseBreak().FindStringIndex(said)
+func evidenceAfter(text string) string {
+	at := clauseBreak().FindStringIndex(text)
 	switch {
 	case at == nil:
 		return ""
-	case strings.Contains(said[at[0]:at[1]], "("):
-		return strings.TrimSpace(said[at[0]:])
+	case strings.Contains(text[at[0]:at[1]], "("):
+		return strings.TrimSpace(text[at[0]:])
 	}
-	return strings.TrimSpace(said[at[1]:])
+	return strings.TrimSpace(text[at[1]:])
 }
 
-// clausesSetApart returns the clauses that follow a dash, an arrow, a bar, a
+// separatedClauses returns the clauses that follow a dash, an arrow, a bar, a
 // remark in parentheses or a label such as "Verdict:".
-func clausesSetApart(text string) []string {
+func separatedClauses(text string) []string {
 	breaks := clauseBreak().FindAllStringIndex(text, -1)
 	var clauses []string
 	for i, at := range breaks {

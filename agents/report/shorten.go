@@ -9,10 +9,10 @@ import (
 	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
-// Shorten puts a note in place of the middle of a long report on one story. It
-// keeps sprints.MaxStoryReport bytes, mostly of the end, and more only where
-// that would change what is read from the report. The reports of roles that
-// speak of a whole sprint are returned as they are.
+// Shorten puts a note in place of the middle of a long report on one story. It keeps
+// sprints.MaxStoryReport bytes, mostly of the end, and more only where that would
+// change what is read from the report. The reports of roles that cover a whole
+// sprint are returned as they are.
 func Shorten(text string, role roles.Role, story backlog.StoryID, note string) string {
 	read := readerOf(role, role.Signature(story))
 	if read == nil || len(text) <= sprints.MaxStoryReport {
@@ -43,8 +43,8 @@ type reading struct {
 	lists   []any
 }
 
-// readerOf returns nil for a role whose report is not on one story. Whatever
-// comes to be read from a role's report has to be named here.
+// readerOf returns nil for a role whose report is not on one story. Anything that
+// the program reads from a role's report must be listed here.
 func readerOf(role roles.Role, signature string) func(string) reading {
 	var lists func(text string, line Line) []any
 	switch {
@@ -60,7 +60,7 @@ func readerOf(role roles.Role, signature string) func(string) reading {
 	case role == roles.Critic:
 		lists = func(text string, line Line) []any { return both(Findings(text, line)) }
 	case role == roles.LeanPanel:
-		lists = func(text string, _ Line) []any { return []any{ballots(text)} }
+		lists = func(text string, _ Line) []any { return []any{voteEntries(text)} }
 	case role.OnPanel():
 		lists = func(text string, line Line) []any { return both(Confidence(text, line)) }
 	default:
@@ -72,9 +72,9 @@ func readerOf(role roles.Role, signature string) func(string) reading {
 	}
 }
 
-// ballots lists every entry that Votes looks at. Its result would not do, since
+// voteEntries lists every entry that Votes looks at. Its result is not enough, since
 // a later reply may supply the votes that this one lacks.
-func ballots(text string) [][]string {
+func voteEntries(text string) [][]string {
 	p := readProse(text)
 	all := [][]string{p.entries(voteTag), p.failLines()}
 	for _, block := range readFenced(text) {

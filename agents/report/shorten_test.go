@@ -49,7 +49,7 @@ func TestShortenLosesNothingThatIsRead(t *testing.T) {
 	}
 }
 
-func TestShortenSparesShortReportsAndThoseOnASprint(t *testing.T) {
+func TestShortenKeepsShortAndSprintWideReports(t *testing.T) {
 	t.Parallel()
 	for role, text := range map[roles.Role]string{
 		roles.Implementer: chatter(sprints.MaxStoryReport >> 10), roles.ProductOwner: chatter(900), roles.Auditor: chatter(900),

@@ -10,8 +10,8 @@ import (
 
 // vocabulary is what a role may close with.
 type vocabulary struct {
-	// choices holds the verdicts for each question that the role is asked,
-	// the one that lets work go on first.
+	// choices holds the verdicts for each question that the role is asked, starting with
+	// the one that lets work continue.
 	choices [][]verdicts.Verdict
 	// fields are the keys that the program reads from the role.
 	fields []string
@@ -68,7 +68,7 @@ func vocabularyOf(signature string) vocabulary {
 	return vocabularies[roles.Role(signature)]
 }
 
-// verdict returns the verdict that a word stands for, or "".
+// verdict returns the verdict that a word names, or "".
 func (v vocabulary) verdict(word string) verdicts.Verdict {
 	for _, choice := range v.choices {
 		switch verdict := verdicts.Verdict(word); {
@@ -83,26 +83,26 @@ func (v vocabulary) verdict(word string) verdicts.Verdict {
 	return ""
 }
 
-// resembles is verdict for a word that may be from a template, such as HAS_FINDINGS_N_M.
-func (v vocabulary) resembles(word string) verdicts.Verdict {
+// looseVerdict is verdict for a word that may be from a template, such as HAS_FINDINGS_N_M.
+func (v vocabulary) looseVerdict(word string) verdicts.Verdict {
 	if strings.HasPrefix(word, string(verdicts.HasFindings)) {
 		word = string(verdicts.HasFindings)
 	}
 	return v.verdict(strings.Trim(word, "_"))
 }
 
-// advances reports whether a verdict lets work go on.
+// advances reports whether a verdict lets work continue.
 func (v vocabulary) advances(verdict verdicts.Verdict) bool {
 	return verdict == verdicts.PassWithNotes ||
 		slices.ContainsFunc(v.choices, func(choice []verdicts.Verdict) bool { return choice[0] == verdict })
 }
 
-// exhausted reports whether the words offer every answer to one question.
-func (v vocabulary) exhausted(words []string) bool {
+// listsAllChoices reports whether the words offer every answer to one question.
+func (v vocabulary) listsAllChoices(words []string) bool {
 	return slices.ContainsFunc(v.choices, func(choice []verdicts.Verdict) bool {
 		left := slices.Clone(choice)
 		for _, word := range words {
-			left = slices.DeleteFunc(left, func(c verdicts.Verdict) bool { return c == v.resembles(word) })
+			left = slices.DeleteFunc(left, func(c verdicts.Verdict) bool { return c == v.looseVerdict(word) })
 		}
 		return len(choice) > 1 && len(left) == 0
 	})

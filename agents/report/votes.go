@@ -17,9 +17,9 @@ import (
 
 const voteTag = "VOTE"
 
-// ballot is what follows a vote's aspect. Nothing may stand between the
-// verdict and the confidence, which keeps out "PASS or FAIL" and "PASS if".
-var ballot = lazy.Regexp(`^[*_\x60\s:=,—–-]+((?i:PASS|FAIL))[*_\x60\s:,(—–-]+(?i:confidence)[*_\x60\s:=]+([^—]*?)[*_\x60)]*(?:\s*—|:\s|\s[–-]+\s+(\D)|$)(.*)`)
+// voteBody is what follows a vote's aspect. Nothing may come between the verdict and
+// the confidence, which keeps out "PASS or FAIL" and "PASS if".
+var voteBody = lazy.Regexp(`^[*_\x60\s:=,—–-]+((?i:PASS|FAIL))[*_\x60\s:,(—–-]+(?i:confidence)[*_\x60\s:=]+([^—]*?)[*_\x60)]*(?:\s*—|:\s|\s[–-]+\s+(\D)|$)(.*)`)
 
 // untaggedFail has the word in capitals right after an aspect, as a verdict is written and prose is not.
 var untaggedFail = lazy.Regexp(`^[^\pL]*` + aspectPattern(roles.Panel()...) + `[^\pL]+FAIL\b`)
@@ -33,18 +33,18 @@ func aspectPattern(roles ...roles.Role) string {
 	return `(?i:(?:` + strings.Join(names, "|") + `)s?(?:-verifier)?)`
 }
 
-// objectionTo matches a FAIL on the role's aspect, however the rest of its line
+// failPattern matches a FAIL on the role's aspect, however the rest of its line
 // is written, as in "style and security: verdict=FAIL" or "FAIL security".
-func objectionTo(role roles.Role) *regexp.Regexp {
+func failPattern(role roles.Role) *regexp.Regexp {
 	const gap = `[^\pL]+`
 	aspect, others := aspectPattern(role), `(?:(?:`+aspectPattern(roles.Panel()...)+`|and|verdict)`+gap+`)*`
 	return regexp.MustCompile(`(?i)^[^\pL]*(?:` + others + aspect + gap + others + `FAIL|FAIL` + gap + aspect + `)`)
 }
 
 // Votes reads a lean panel's lines such as "- VOTE: style PASS confidence=0.8 — why"
-// from its replies, oldest first. It returns the five in the panel's order, or
-// an error that says which are lacking. Of several on one aspect the last
-// counts, but a FAIL is never taken back or made less sure. In a code fence, and
+// from its replies, oldest first. It returns the five in the panel's order, or an
+// error that says which are missing. The last vote on an aspect counts, but a FAIL
+// is never withdrawn, and its confidence is never lowered. In a code fence, and
 // without the tag, only a FAIL counts.
 func Votes(replies ...string) ([]pipeline.Review, error) {
 	var stated, aside []string
@@ -56,19 +56,19 @@ func Votes(replies ...string) ([]pipeline.Review, error) {
 		}
 	}
 	var votes []pipeline.Review
-	var lacking []string
+	var missing []string
 	for _, role := range roles.Panel() {
 		switch vote, objected := voteOf(role, stated, aside); {
 		case vote.Verdict != "":
 			votes = append(votes, vote)
 		case objected:
-			lacking = append(lacking, role.Aspect()+" (its FAIL stands)")
+			missing = append(missing, role.Aspect()+" (its FAIL stands)")
 		default:
-			lacking = append(lacking, role.Aspect())
+			missing = append(missing, role.Aspect())
 		}
 	}
-	if len(lacking) > 0 {
-		return nil, fmt.Errorf("it has no line `- VOTE: <aspect> <PASS or FAIL> confidence=<0 to 1> — <why>` for %s", strings.Join(lacking, ", "))
+	if len(missing) > 0 {
+		return nil, fmt.Errorf("it has no line `- VOTE: <aspect> <PASS or FAIL> confidence=<0 to 1> — <why>` for %s", strings.Join(missing, ", "))
 	}
 	objects := func(vote pipeline.Review) bool { return vote.Verdict == verdicts.Fail }
 	if slices.ContainsFunc(replies, closesWithFail) && !slices.ContainsFunc(votes, objects) {
@@ -77,7 +77,7 @@ func Votes(replies ...string) ([]pipeline.Review, error) {
 	return votes, nil
 }
 
-// closesWithFail looks at the word itself, since FAIL is no verdict of this role's.
+// closesWithFail looks at the word itself, since FAIL is not a valid verdict for this role.
 func closesWithFail(reply string) bool {
 	_, last, _ := lastClosing(reply, string(roles.LeanPanel))
 	return strings.EqualFold(last.word, string(verdicts.Fail))
@@ -94,13 +94,13 @@ func (p prose) failLines() (lines []string) {
 
 // voteOf has no verdict where none can be read.
 func voteOf(role roles.Role, stated, aside []string) (vote pipeline.Review, objected bool) {
-	aspect, objection := regexp.MustCompile(`^`+styling+aspectPattern(role)), objectionTo(role)
+	aspect, objection := regexp.MustCompile(`^`+styling+aspectPattern(role)), failPattern(role)
 	for i, item := range slices.Concat(aside, stated) {
 		name, objects := aspect.FindString(item), objection.MatchString(item)
 		if !objects && (name == "" || i < len(aside)) {
 			continue
 		}
-		next := readBallot(role, item[len(name):])
+		next := readVote(role, item[len(name):])
 		objected = objected || objects
 		switch {
 		case !objected, next.Verdict == verdicts.Fail && (vote.Verdict != verdicts.Fail || next.Confidence >= vote.Confidence):
@@ -112,8 +112,8 @@ func voteOf(role roles.Role, stated, aside []string) (vote pipeline.Review, obje
 	return vote, objected
 }
 
-func readBallot(role roles.Role, text string) pipeline.Review {
-	m := ballot().FindStringSubmatch(text)
+func readVote(role roles.Role, text string) pipeline.Review {
+	m := voteBody().FindStringSubmatch(text)
 	if m == nil {
 		return pipeline.Review{}
 	}

@@ -1,4 +1,4 @@
-// Package transcript says what an agent said and did, in the same words for every CLI.
+// Package transcript reads an agent's messages and tool calls, in one format for every CLI.
 package transcript
 
 import (
@@ -22,7 +22,7 @@ type Kind string
 const (
 	// Said is the agent's own prose.
 	Said Kind = "said"
-	// Did is a tool call, and Text what it was on: the command, the path or the query.
+	// Did is a tool call, and Text is its subject: the command, the path or the query.
 	Did Kind = "did"
 	// Saw is a tool's output.
 	Saw Kind = "saw"
@@ -30,7 +30,7 @@ const (
 	Trouble Kind = "trouble"
 )
 
-// Entry is one thing that an agent said or did.
+// Entry is one message, tool call, tool result or error.
 type Entry struct {
 	Kind Kind `json:"kind"`
 	// Tool is the CLI's own name for the tool of a Did.
@@ -46,8 +46,8 @@ func (e Entry) Line(width int) string {
 	return events.OneLine(events.ToolCall(e.Tool, e.Text), width)
 }
 
-// Narrator tells what one line of an agent's stdout holds, which is often
-// nothing. It remembers nothing, so reading can start at any line.
+// Narrator returns the entries in one line of an agent's stdout, often none. It
+// keeps no state, so reading can start at any line.
 type Narrator func(line []byte) []Entry
 
 // Of returns the one entry of that kind and text.
@@ -62,10 +62,10 @@ type Reader struct {
 	narrate Narrator
 
 	offset int64
-	// midLine means that the first line to come is the end of one.
+	// midLine means that reading starts in the middle of a line.
 	midLine bool
 	lines   events.Lines
-	// prose is the fragments that no whole line has been made of yet.
+	// prose holds the fragments that do not form a whole line yet.
 	prose   string
 	last    Entry
 	entries []Entry
@@ -74,7 +74,7 @@ type Reader struct {
 // NewReader reads the file at path, which need not exist yet.
 func NewReader(path string, narrate Narrator) *Reader {
 	r := &Reader{path: path, narrate: narrate}
-	r.lines.Handle = r.take
+	r.lines.Handle = r.handleLine
 	return r
 }
 
@@ -134,26 +134,25 @@ func (r *Reader) readUpTo(limit int64) ([]Entry, error) {
 		r.add(Entry{Kind: Said, Text: r.prose[:end]})
 		r.prose = r.prose[end+1:]
 	}
-	return r.handOver(), err
+	return r.takeEntries(), err
 }
 
-// Rest returns what Read holds back for an ending line. It is for a call that has ended.
+// Rest returns what Read buffers until a line ends. It is for a call that has ended.
 func (r *Reader) Rest() []Entry {
 	r.lines.Flush()
 	r.endProse()
-	return r.handOver()
+	return r.takeEntries()
 }
 
-// Latest returns the last thing that the agent said, did or ran into, reading
-// only the end of the file, so it is cheap enough to poll. A tool's output
-// does not count.
+// Latest returns the agent's last message, tool call or error, reading only the end
+// of the file, so it is cheap enough to poll. A tool's output does not count.
 func (r *Reader) Latest() (Entry, bool) {
 	if info, err := os.Stat(r.path); err == nil && info.Size()-r.offset > tailSize {
 		r.offset, r.midLine = info.Size()-tailSize, true
 	}
 	entries, _ := r.Read() // What could be read is still the latest that is known.
 	r.endProse()
-	for _, entry := range slices.Backward(append(entries, r.handOver()...)) {
+	for _, entry := range slices.Backward(append(entries, r.takeEntries()...)) {
 		if entry.Kind != Saw {
 			return entry, true
 		}
@@ -161,7 +160,7 @@ func (r *Reader) Latest() (Entry, bool) {
 	return Entry{}, false
 }
 
-func (r *Reader) take(line []byte) {
+func (r *Reader) handleLine(line []byte) {
 	if r.midLine {
 		r.midLine = false
 		return
@@ -194,7 +193,7 @@ func (r *Reader) add(entry Entry) {
 	}
 }
 
-func (r *Reader) handOver() []Entry {
+func (r *Reader) takeEntries() []Entry {
 	entries := r.entries
 	r.entries = nil
 	return entries

@@ -11,7 +11,7 @@ import (
 	rest "github.com/google/go-github/v60/github"
 )
 
-// Access is who the token is, and what the repository allows it.
+// Access is the token's user, and what the repository allows it.
 type Access struct {
 	Login string
 	// App is set for the token of a GitHub App, as Actions' GITHUB_TOKEN is.
@@ -26,14 +26,14 @@ type Access struct {
 	MergeMethods []MergeMethod
 }
 
-func (c *Client) learnAccess(ctx context.Context) error {
+func (c *Client) loadAccess(ctx context.Context) error {
 	repo, _, err := c.api.Repositories.Get(ctx, c.Repo.Owner, c.Repo.Name)
 	if err != nil {
 		return c.failed(err, "read the repository %s", c.Repo)
 	}
 	login, err := c.login(ctx)
 	if err != nil {
-		return c.failed(err, "ask whose the token is")
+		return c.failed(err, "read the token's user")
 	}
 	app := strings.HasSuffix(login, botSuffix)
 	c.Repo.Owner, c.Repo.Name = repo.GetOwner().GetLogin(), repo.GetName()
@@ -52,7 +52,7 @@ func (c *Client) learnAccess(ctx context.Context) error {
 
 func (c *Client) login(ctx context.Context) (string, error) {
 	user, _, err := c.api.Users.Get(ctx, "")
-	if !refused(err, http.StatusForbidden) {
+	if !hasStatus(err, http.StatusForbidden) {
 		return user.GetLogin(), err
 	}
 	// An App may not read /user, but GraphQL names it.
@@ -68,8 +68,8 @@ type Author struct {
 	// Login is "ghost" for an account that was deleted.
 	Login string
 	Bot   bool
-	// MaySteer is set for a person with write or admin permission, and for a
-	// bot in [Options.Bots]. Nobody else's words may reach an agent.
+	// MaySteer is set for a person with write or admin permission, and for a bot in
+	// [Options.Bots]. Nobody else's text may reach an agent.
 	MaySteer bool
 }
 
@@ -78,8 +78,8 @@ func loginOf(user *rest.User) string { return cmp.Or(user.GetLogin(), "ghost") }
 // authors remembers the permissions that have been asked for, by login.
 type authors map[string]Author
 
-// author decides whether the user may steer. Where GitHub will not say, they may
-// not; where it cannot be asked, that is an error and no decision.
+// author decides whether the user may steer. If GitHub refuses to tell, they may
+// not. If GitHub is unreachable, it returns an error.
 func (c *Client) author(ctx context.Context, user *rest.User, known authors) (Author, error) {
 	author := Author{Login: loginOf(user), Bot: user.GetType() == "Bot"}
 	if answer, ok := known[author.Login]; ok {
@@ -92,7 +92,7 @@ func (c *Client) author(ctx context.Context, user *rest.User, known authors) (Au
 		})
 	case user != nil:
 		level, _, err := c.api.Repositories.GetPermissionLevel(ctx, c.Repo.Owner, c.Repo.Name, url.PathEscape(author.Login))
-		if err != nil && !refused(err, http.StatusForbidden, http.StatusNotFound) {
+		if err != nil && !hasStatus(err, http.StatusForbidden, http.StatusNotFound) {
 			return Author{}, c.failed(err, "read the permission of %s", author.Login)
 		}
 		author.MaySteer = level.GetPermission() == "admin" || level.GetPermission() == "write"
@@ -101,7 +101,7 @@ func (c *Client) author(ctx context.Context, user *rest.User, known authors) (Au
 	return author, nil
 }
 
-// MaySteer reports whether the words of whoever has the login may reach an agent.
+// MaySteer reports whether text from that login may reach an agent.
 func (c *Client) MaySteer(ctx context.Context, login string) (bool, error) {
 	user := &rest.User{Login: &login}
 	if strings.HasSuffix(login, botSuffix) {
@@ -111,8 +111,8 @@ func (c *Client) MaySteer(ctx context.Context, login string) (bool, error) {
 	return author.MaySteer, err
 }
 
-// owns reports whether a marker from this author is to be believed. Anyone can
-// type one; but work may pass from a laptop to CI, and so to another login.
-func (c *Client) owns(author Author) bool {
+// trustsMarkerFrom reports whether a marker from this author can be trusted. Anyone
+// can type one; but work may pass from a laptop to CI, and so to another login.
+func (c *Client) trustsMarkerFrom(author Author) bool {
 	return author.MaySteer || strings.EqualFold(author.Login, c.Access.Login)
 }

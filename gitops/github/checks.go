@@ -26,13 +26,13 @@ const (
 	Pending CheckState = "pending"
 	Green   CheckState = "green"
 	Failed  CheckState = "failed"
-	// NeedsPerson is nothing that a change to the code would mend: a run that
-	// awaits approval, was cancelled, or ended in a way that is not known here.
+	// NeedsPerson is a state that no code change can fix: a run that awaits approval,
+	// was cancelled, or ended in a way that is not known here.
 	NeedsPerson CheckState = "needs-person"
 )
 
-// Check is a check run, a commit status, or a workflow run that has no job to
-// speak for it. Its texts are CI's, and not to be trusted.
+// Check is a check run, a commit status, or a workflow run that has no job. Its
+// texts come from CI, and are untrusted.
 type Check struct {
 	Name  string
 	State CheckState
@@ -50,8 +50,8 @@ type Check struct {
 
 // Checks is what CI says of one commit.
 type Checks struct {
-	// Verdict weighs all checks, required or not. One that failed decides it
-	// even while others run; it is Green only if nothing is Missing.
+	// Verdict covers all checks, required or not. One that failed decides it even while
+	// others run; it is Green only if nothing is Missing.
 	Verdict CheckState
 	// All is sorted by name. Of a check that ran again, it has the newest run.
 	All []Check
@@ -65,7 +65,7 @@ func (c Checks) In(state CheckState) []Check {
 	return slices.DeleteFunc(slices.Clone(c.All), func(check Check) bool { return check.State != state })
 }
 
-func judge(all []Check, required []string) Checks {
+func summarizeChecks(all []Check, required []string) Checks {
 	checks := Checks{All: all}
 	for _, name := range required {
 		if !slices.ContainsFunc(all, func(check Check) bool { return check.Name == name }) {
@@ -89,7 +89,7 @@ func judge(all []Check, required []string) Checks {
 	return checks
 }
 
-// stateOf reads a status and a conclusion, and returns the word that decided.
+// stateOf reads a status and a conclusion, and returns the state and whichever of the two decided it.
 func stateOf(status, conclusion string) (CheckState, string) {
 	if status != "completed" {
 		return Pending, status
@@ -105,9 +105,9 @@ func stateOf(status, conclusion string) (CheckState, string) {
 	return NeedsPerson, conclusion
 }
 
-// Checks reads what CI says of a commit, given the names that are required. A
-// token that may not read checks is an error, and never NoneYet; so a call on
-// the base's tip tells before any work whether the token will do.
+// Checks reads what CI says of a commit, given the names that are required. A token
+// that may not read checks is an error, and never NoneYet; so a call on the base's
+// tip tells before any work whether the token is sufficient.
 func (c *Client) Checks(ctx context.Context, commit gitops.Hash, required []string) (Checks, error) {
 	// Workflows first: if one is done by now, all its jobs are in the next list.
 	workflows, err := optional(c, "workflow runs", func() ([]*rest.WorkflowRun, error) {
@@ -117,7 +117,7 @@ func (c *Client) Checks(ctx context.Context, commit gitops.Hash, required []stri
 		return Checks{}, c.failed(err, "read the workflow runs of %s", commit.Short())
 	}
 	runs, err := listIn(ctx, c, c.path("commits/%s/check-runs", commit), func(page rest.ListCheckRunsResults) []*rest.CheckRun { return page.CheckRuns })
-	if refused(err, http.StatusForbidden) {
+	if hasStatus(err, http.StatusForbidden) {
 		return Checks{}, fmt.Errorf("the token in %s may not read the checks of %s, as no fine-grained token may: "+
 			"use `gh auth login`, a classic token, or in Actions the permission `checks: read`", c.token.source, c.Repo)
 	}
@@ -134,11 +134,11 @@ func (c *Client) Checks(ctx context.Context, commit gitops.Hash, required []stri
 		all[i].Required = slices.Contains(required, all[i].Name)
 	}
 	slices.SortStableFunc(all, func(a, b Check) int { return cmp.Compare(a.Name, b.Name) })
-	return judge(all, required), nil
+	return summarizeChecks(all, required), nil
 }
 
-// lineage is what the runs of one check have in common.
-type lineage struct {
+// checkKey identifies a check across its runs.
+type checkKey struct {
 	name, event     string
 	workflow, suite int64
 }
@@ -149,16 +149,16 @@ func runChecks(runs []*rest.CheckRun, workflows []*rest.WorkflowRun, required []
 		suites[workflow.GetCheckSuiteID()] = workflow
 	}
 	slices.SortFunc(runs, func(a, b *rest.CheckRun) int { return cmp.Compare(b.GetID(), a.GetID()) })
-	seen := map[lineage]bool{}
+	seen := map[checkKey]bool{}
 	var checks []Check
 	for _, run := range runs {
-		key := lineage{name: run.GetName(), suite: run.GetCheckSuite().GetID()}
+		key := checkKey{name: run.GetName(), suite: run.GetCheckSuite().GetID()}
 		workflow := suites[key.suite]
 		if workflow != nil {
-			key = lineage{name: key.name, event: workflow.GetEvent(), workflow: workflow.GetWorkflowID()}
+			key = checkKey{name: key.name, event: workflow.GetEvent(), workflow: workflow.GetWorkflowID()}
 		}
 		thisJob := isThisRun(workflow) && key.name == os.Getenv("GITHUB_JOB")
-		if seen[key] || (thisJob || answersReview(workflow)) && !slices.Contains(required, key.name) {
+		if seen[key] || (thisJob || triggeredByReview(workflow)) && !slices.Contains(required, key.name) {
 			continue
 		}
 		seen[key] = true
@@ -178,19 +178,19 @@ func runChecks(runs []*rest.CheckRun, workflows []*rest.WorkflowRun, required []
 // between one job and the next.
 func workflowChecks(workflows []*rest.WorkflowRun, runs []*rest.CheckRun) []Check {
 	slices.SortFunc(workflows, func(a, b *rest.WorkflowRun) int { return cmp.Compare(b.GetID(), a.GetID()) })
-	seen := map[lineage]bool{}
+	seen := map[checkKey]bool{}
 	var checks []Check
 	for _, workflow := range workflows {
-		key := lineage{event: workflow.GetEvent(), workflow: workflow.GetWorkflowID()}
-		if seen[key] || isThisRun(workflow) || answersReview(workflow) {
+		key := checkKey{event: workflow.GetEvent(), workflow: workflow.GetWorkflowID()}
+		if seen[key] || isThisRun(workflow) || triggeredByReview(workflow) {
 			continue
 		}
 		seen[key] = true
 		state, detail := stateOf(workflow.GetStatus(), workflow.GetConclusion())
-		spokenFor := slices.ContainsFunc(runs, func(run *rest.CheckRun) bool {
+		hasJob := slices.ContainsFunc(runs, func(run *rest.CheckRun) bool {
 			return run.GetCheckSuite().GetID() == workflow.GetCheckSuiteID() && (state != Pending || run.GetStatus() != "completed")
 		})
-		if state != Green && !spokenFor {
+		if state != Green && !hasJob {
 			checks = append(checks, Check{Name: workflow.GetName(), State: state, Detail: detail, URL: workflow.GetHTMLURL()})
 		}
 	}
@@ -203,9 +203,9 @@ func isThisRun(workflow *rest.WorkflowRun) bool {
 	return workflow != nil && strconv.FormatInt(workflow.GetID(), 10) == os.Getenv("GITHUB_RUN_ID")
 }
 
-// answersReview reports whether a review started the workflow. GitHub files such
-// a run under the head, though it judges no code.
-func answersReview(workflow *rest.WorkflowRun) bool {
+// triggeredByReview reports whether a review started the workflow. GitHub lists such
+// a run under the head, though it checks no code.
+func triggeredByReview(workflow *rest.WorkflowRun) bool {
 	return strings.HasPrefix(workflow.GetEvent(), "pull_request_review")
 }
 

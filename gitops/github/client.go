@@ -1,10 +1,9 @@
 // Package github drives pull requests on GitHub and GitHub Enterprise. It knows
-// nothing of sprints, and speaks in its own types.
+// nothing of sprints, and exposes only its own types.
 //
-// Every write can be repeated after a crash. What is posted carries a hidden
-// marker made from the caller's key, and is looked for before it is posted.
-// Bodies are cut to size but not defused: pass what an agent or a user wrote
-// through [Defuse].
+// Every write can be repeated after a crash. What is posted carries a hidden marker
+// made from the caller's key, and is looked for before it is posted. Bodies are cut
+// to size but not sanitized: pass what an agent or a user wrote through [Defuse].
 package github
 
 import (
@@ -33,8 +32,7 @@ type Options struct {
 // request at a time. Keep it for as long as a pull request is watched: it
 // remembers what it has read, which is what makes an idle poll free.
 type Client struct {
-	// Repo is the repository under its present name, which may be newer than
-	// the remote's.
+	// Repo is the repository under its current name, which may be newer than the remote's.
 	Repo Repo
 	// Access is as it was when the Client connected.
 	Access Access
@@ -46,15 +44,15 @@ type Client struct {
 
 	// details holds the last details read, by pull request number.
 	details sync.Map
-	// withheld holds the names of the optional lists that GitHub has refused.
+	// unavailableLists holds the names of the optional lists that GitHub has refused.
 	// Asking again would cost quota at every poll.
-	withheld sync.Map
+	unavailableLists sync.Map
 	// posting makes looking for a post and making it one step.
 	posting sync.Mutex
 }
 
-// Connect finds the host's token as gh does, and learns what it may do. A
-// missing or refused token and an unseen repository are sentences with the fix.
+// Connect finds the host's token as gh does, and learns what it may do. The errors
+// for a missing or rejected token and an inaccessible repository name the fix.
 func Connect(ctx context.Context, repo Repo, opts Options) (*Client, error) {
 	address, err := apiAddress(repo)
 	if err != nil {
@@ -67,7 +65,7 @@ func Connect(ctx context.Context, repo Repo, opts Options) (*Client, error) {
 	c := &Client{Repo: repo, bots: opts.Bots, token: token, transport: newTransport(address, token.secret, opts.OnWait)}
 	c.api = rest.NewClient(&http.Client{Transport: c.transport})
 	c.api.BaseURL, c.api.UserAgent = address, "scrum"
-	if err := c.learnAccess(ctx); err != nil {
+	if err := c.loadAccess(ctx); err != nil {
 		return nil, err
 	}
 	return c, nil
@@ -128,12 +126,12 @@ func listIn[Page, T any](ctx context.Context, c *Client, path string, items func
 // optional reads a list that some plans, servers and tokens do not have. It is
 // empty for them, and is not asked for again.
 func optional[T any](c *Client, name string, read func() ([]T, error)) ([]T, error) {
-	if _, ok := c.withheld.Load(name); ok {
+	if _, ok := c.unavailableLists.Load(name); ok {
 		return nil, nil
 	}
 	items, err := read()
-	if refused(err, http.StatusForbidden, http.StatusNotFound) {
-		c.withheld.Store(name, true)
+	if hasStatus(err, http.StatusForbidden, http.StatusNotFound) {
+		c.unavailableLists.Store(name, true)
 		return nil, nil
 	}
 	return items, err

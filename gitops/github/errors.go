@@ -20,29 +20,29 @@ var (
 	ErrNotFound = errors.New("not found")
 )
 
-// refusal is GitHub's answer that it will not do what was asked.
-type refusal struct {
+// apiError is an error response from GitHub.
+type apiError struct {
 	status  int
 	message string
 	advice  string
 }
 
-func (r *refusal) Error() string {
+func (r *apiError) Error() string {
 	return fmt.Sprintf("GitHub answered %q%s", r.message, r.advice)
 }
 
-func (r *refusal) Is(target error) bool {
+func (r *apiError) Is(target error) bool {
 	return target == ErrNotFound && (r.status == http.StatusNotFound || r.status == http.StatusGone)
 }
 
-// refusalIn returns the refusal that err holds, or one with no status.
-func refusalIn(err error) refusal {
-	if own, ok := errors.AsType[*refusal](err); ok {
+// apiErrorIn returns the apiError that err wraps, or one with no status.
+func apiErrorIn(err error) apiError {
+	if own, ok := errors.AsType[*apiError](err); ok {
 		return *own
 	}
 	reply, ok := errors.AsType[*rest.ErrorResponse](err)
 	if !ok {
-		return refusal{}
+		return apiError{}
 	}
 	// The cause of a 422 is in its list of errors, or else in its message.
 	parts := []string{reply.Message}
@@ -55,20 +55,20 @@ func refusalIn(err error) refusal {
 	if reply.Message == "" {
 		parts[0] = reply.Response.Status
 	}
-	return refusal{status: reply.Response.StatusCode, message: strings.Join(parts, ": ")}
+	return apiError{status: reply.Response.StatusCode, message: strings.Join(parts, ": ")}
 }
 
-// refused reports whether err is a refusal with one of the statuses.
-func refused(err error, statuses ...int) bool {
-	return slices.Contains(statuses, refusalIn(err).status)
+// hasStatus reports whether err is an apiError with one of the statuses.
+func hasStatus(err error, statuses ...int) bool {
+	return slices.Contains(statuses, apiErrorIn(err).status)
 }
 
-// said reports whether err is a refusal that holds the lower-case phrase.
-func said(err error, phrase string) bool {
-	return strings.Contains(strings.ToLower(refusalIn(err).message), phrase)
+// hasMessage reports whether err is an apiError that contains the lower-case phrase.
+func hasMessage(err error, phrase string) bool {
+	return strings.Contains(strings.ToLower(apiErrorIn(err).message), phrase)
 }
 
-// failed names the step that err ended, and leaves go-github's types behind.
+// failed wraps err with the step that failed, and drops go-github's error types.
 func (c *Client) failed(err error, step string, args ...any) error {
 	if err == nil || errors.Is(err, context.Canceled) {
 		return err
@@ -77,7 +77,7 @@ func (c *Client) failed(err error, step string, args ...any) error {
 	if wrapper, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapper.Err
 	}
-	r := refusalIn(err)
+	r := apiErrorIn(err)
 	switch {
 	case r.status == 0:
 		return fmt.Errorf("%s: %w", step, err)
@@ -87,7 +87,7 @@ func (c *Client) failed(err error, step string, args ...any) error {
 		r.advice = fmt.Sprintf(": give the token in %s that permission on %s", c.token.source, c.Repo)
 	case r.status == http.StatusNotFound:
 		r.advice = fmt.Sprintf(": check that it exists, and that the token in %s can see %s", c.token.source, c.Repo)
-	case said(err, "one pending review"):
+	case hasMessage(err, "one pending review"):
 		r.advice = fmt.Sprintf(": submit or discard the review that %s has started on GitHub", c.Access.Login)
 	}
 	return fmt.Errorf("%s: %w", step, &r)

@@ -79,49 +79,49 @@ type Feedback struct {
 	Resolved bool
 }
 
-// conversation is the three lists, less reviews that have not been submitted.
+// conversation is the three lists, without reviews that have not been submitted.
 type conversation struct {
 	Reviews  []*rest.PullRequestReview
 	Inline   []*rest.PullRequestComment
 	Comments []*rest.IssueComment
 }
 
-func (c *Client) conversation(ctx context.Context, number int) (talk conversation, err error) {
-	if talk.Reviews, err = list[*rest.PullRequestReview](ctx, c, c.path("pulls/%d/reviews", number)); err != nil {
-		return talk, c.failed(err, "read the reviews of #%d", number)
+func (c *Client) conversation(ctx context.Context, number int) (conv conversation, err error) {
+	if conv.Reviews, err = list[*rest.PullRequestReview](ctx, c, c.path("pulls/%d/reviews", number)); err != nil {
+		return conv, c.failed(err, "read the reviews of #%d", number)
 	}
-	if talk.Inline, err = list[*rest.PullRequestComment](ctx, c, c.path("pulls/%d/comments", number)); err != nil {
-		return talk, c.failed(err, "read the inline comments of #%d", number)
+	if conv.Inline, err = list[*rest.PullRequestComment](ctx, c, c.path("pulls/%d/comments", number)); err != nil {
+		return conv, c.failed(err, "read the inline comments of #%d", number)
 	}
-	if talk.Comments, err = list[*rest.IssueComment](ctx, c, c.path("issues/%d/comments", number)); err != nil {
-		return talk, c.failed(err, "read the comments of #%d", number)
+	if conv.Comments, err = list[*rest.IssueComment](ctx, c, c.path("issues/%d/comments", number)); err != nil {
+		return conv, c.failed(err, "read the comments of #%d", number)
 	}
 	// The token's own user sees the review that they are still writing.
-	talk.Reviews = slices.DeleteFunc(talk.Reviews, func(review *rest.PullRequestReview) bool {
+	conv.Reviews = slices.DeleteFunc(conv.Reviews, func(review *rest.PullRequestReview) bool {
 		return ReviewState(review.GetState()) == reviewPending
 	})
 	// A comment whose review came after the first list waits for the next poll,
 	// so that a review is always seen whole.
 	submitted := map[int64]bool{0: true}
-	for _, review := range talk.Reviews {
+	for _, review := range conv.Reviews {
 		submitted[review.GetID()] = true
 	}
-	talk.Inline = slices.DeleteFunc(talk.Inline, func(comment *rest.PullRequestComment) bool {
+	conv.Inline = slices.DeleteFunc(conv.Inline, func(comment *rest.PullRequestComment) bool {
 		return !submitted[comment.GetPullRequestReviewID()]
 	})
-	return talk, nil
+	return conv, nil
 }
 
 // authorsOf asks for the permission of everyone who has written.
-func (c *Client) authorsOf(ctx context.Context, talk conversation) (authors, error) {
+func (c *Client) authorsOf(ctx context.Context, conv conversation) (authors, error) {
 	var users []*rest.User
-	for _, review := range talk.Reviews {
+	for _, review := range conv.Reviews {
 		users = append(users, review.User)
 	}
-	for _, comment := range talk.Inline {
+	for _, comment := range conv.Inline {
 		users = append(users, comment.User)
 	}
-	for _, comment := range talk.Comments {
+	for _, comment := range conv.Comments {
 		users = append(users, comment.User)
 	}
 	known := authors{}
@@ -134,17 +134,17 @@ func (c *Client) authorsOf(ctx context.Context, talk conversation) (authors, err
 }
 
 // feedback lists the conversation, oldest first.
-func (c *Client) feedback(talk conversation, d details) []Feedback {
+func (c *Client) feedback(conv conversation, d details) []Feedback {
 	var items []Feedback
-	for _, review := range talk.Reviews {
+	for _, review := range conv.Reviews {
 		item := c.item(KindReview, review, review.GetSubmittedAt(), d.authors)
 		item.Review, item.Commit = ReviewState(review.GetState()), gitops.Hash(review.GetCommitID())
 		if review.GetBody() != "" || item.Review == ReviewChangesRequested {
 			items = append(items, item)
 		}
 	}
-	threads := threadsByRoot(talk.Inline, d.state.ReviewThreads.Nodes)
-	for _, comment := range talk.Inline {
+	threads := threadsByRoot(conv.Inline, d.state.ReviewThreads.Nodes)
+	for _, comment := range conv.Inline {
 		item := c.item(KindInline, comment, comment.GetCreatedAt(), d.authors)
 		item.Commit, item.Path, item.Hunk = gitops.Hash(comment.GetOriginalCommitID()), comment.GetPath(), comment.GetDiffHunk()
 		item.Line, item.Root = cmp.Or(comment.GetLine(), comment.GetOriginalLine()), cmp.Or(comment.GetInReplyTo(), item.ID)
@@ -153,20 +153,20 @@ func (c *Client) feedback(talk conversation, d details) []Feedback {
 		item.Outdated = thread.IsOutdated || comment.Line == nil && item.Line != 0
 		items = append(items, item)
 	}
-	for _, comment := range talk.Comments {
+	for _, comment := range conv.Comments {
 		items = append(items, c.item(KindComment, comment, comment.GetCreatedAt(), d.authors))
 	}
 	slices.SortStableFunc(items, func(a, b Feedback) int { return a.At.Compare(b.At) })
 	return items
 }
 
-func (c *Client) item(kind Kind, wire writing, at rest.Timestamp, known authors) Feedback {
+func (c *Client) item(kind Kind, wire postable, at rest.Timestamp, known authors) Feedback {
 	digest := sha256.Sum256([]byte(wire.GetBody()))
 	item := Feedback{
 		Key: fmt.Sprintf("%s-%d-%x", kind, wire.GetID(), digest[:4]), Kind: kind, ID: wire.GetID(),
 		Author: known[loginOf(wire.GetUser())], Body: wire.GetBody(), URL: wire.GetHTMLURL(), At: at.Time,
 	}
-	if key, body := unmark(item.Body); key != "" && c.owns(item.Author) {
+	if key, body := unmark(item.Body); key != "" && c.trustsMarkerFrom(item.Author) {
 		item.Ours, item.Marker, item.Body = true, key, body
 	}
 	return item

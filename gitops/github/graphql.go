@@ -44,18 +44,18 @@ type graphError struct {
 	Message string
 }
 
-// asRefusal gives an error, which came with a 200, the status that REST would have.
-func (e graphError) asRefusal() error {
+// asAPIError gives an error, which came with a 200, the status that REST would have.
+func (e graphError) asAPIError() error {
 	switch e.Type {
 	case "NOT_FOUND":
-		return &refusal{status: http.StatusNotFound, message: e.Message}
+		return &apiError{status: http.StatusNotFound, message: e.Message}
 	case "FORBIDDEN", "INSUFFICIENT_SCOPES":
-		return &refusal{status: http.StatusForbidden, message: e.Message}
+		return &apiError{status: http.StatusForbidden, message: e.Message}
 	}
 	if strings.HasPrefix(e.Message, "Something went wrong") {
 		return fmt.Errorf("%w (%s)", ErrUnavailable, e.Message)
 	}
-	return &refusal{status: http.StatusUnprocessableEntity, message: e.Message}
+	return &apiError{status: http.StatusUnprocessableEntity, message: e.Message}
 }
 
 // graph runs one operation, and decodes its data into data unless that is nil.
@@ -73,7 +73,7 @@ func (c *Client) graph(ctx context.Context, operation string, vars variables, da
 		return err
 	}
 	if len(answer.Errors) > 0 {
-		return answer.Errors[0].asRefusal()
+		return answer.Errors[0].asAPIError()
 	}
 	return nil
 }

@@ -21,14 +21,13 @@ const (
 	// MaxExcerpt is the most characters that Excerpt returns.
 	maxExcerpt = 16_000
 
-	mostLogBytes = 32 << 20
-	longestLine  = 300
+	maxLogBytes   = 32 << 20
+	maxLineLength = 300
 )
 
-// Excerpt returns what a check that failed has to say: for a job of GitHub
-// Actions the parts of its log around the errors, and else, or if the log is
-// gone, its output and annotations. The text has at most 16,000
-// characters, and is not to be trusted.
+// Excerpt returns the output of a failed check: for a job of GitHub Actions the
+// parts of its log around the errors, and else, or if the log is gone, its output
+// and annotations. The text has at most 16,000 characters, and is untrusted.
 func (c *Client) Excerpt(ctx context.Context, check Check) (string, error) {
 	var missing string
 	if check.actions {
@@ -45,8 +44,8 @@ func (c *Client) Excerpt(ctx context.Context, check Check) (string, error) {
 	if err != nil {
 		return "", c.failed(err, "read the annotations of %s", check.Name)
 	}
-	said := paragraphs(strings.TrimSpace(fmt.Sprintf("%s: %s %s", check.Name, check.Detail, check.URL)), missing, annotations, check.output)
-	return text.Truncate(text.Plain(said), maxExcerpt, "…"), nil
+	hasMessage := paragraphs(strings.TrimSpace(fmt.Sprintf("%s: %s %s", check.Name, check.Detail, check.URL)), missing, annotations, check.output)
+	return text.Truncate(text.Plain(hasMessage), maxExcerpt, "…"), nil
 }
 
 func (c *Client) annotations(ctx context.Context, run int64) (string, error) {
@@ -85,15 +84,15 @@ func (c *Client) jobLog(ctx context.Context, job int64) (string, error) {
 	if response.StatusCode != http.StatusOK {
 		return "", fmt.Errorf("%s answered %d", address.Host, response.StatusCode)
 	}
-	return readEnd(response.Body, mostLogBytes)
+	return readEnd(response.Body, maxLogBytes)
 }
 
-// readEnd returns the last bytes of a stream, which is where a log tells of a failure.
-func readEnd(stream io.Reader, most int) (string, error) {
+// readEnd returns the last bytes of a stream, which is where a log reports a failure.
+func readEnd(stream io.Reader, limit int) (string, error) {
 	var end bytes.Buffer
 	for {
 		_, err := io.CopyN(&end, stream, 1<<20)
-		end.Next(max(end.Len()-most, 0))
+		end.Next(max(end.Len()-limit, 0))
 		if errors.Is(err, io.EOF) {
 			return end.String(), nil
 		} else if err != nil {
@@ -106,8 +105,8 @@ var timestamp = regexp.MustCompile(`^\x{feff}?\d{4}-\d\d-\d\dT[\d:.]+Z ?`)
 
 const errorTag = "##[error]"
 
-// failureSigns are how Actions and the common test runners begin to report one.
-var failureSigns = []string{errorTag, "--- FAIL", "FAILED", "FAIL ", "panic:", "not ok ", "Traceback (most recent call last)", "error:", "error["}
+// failureMarkers are how Actions and the common test runners begin to report one.
+var failureMarkers = []string{errorTag, "--- FAIL", "FAILED", "FAIL ", "panic:", "not ok ", "Traceback (most recent call last)", "error:", "error["}
 
 // excerpt keeps the lines around a log's first failure, and those before its
 // last error. What follows that is the runner cleaning up.
@@ -120,7 +119,7 @@ func excerpt(log string) string {
 		}
 	}
 	first := slices.IndexFunc(lines, func(line string) bool {
-		return slices.ContainsFunc(failureSigns, func(sign string) bool { return strings.Contains(line, sign) })
+		return slices.ContainsFunc(failureMarkers, func(sign string) bool { return strings.Contains(line, sign) })
 	})
 	const before, after, tail, share = 10, 50, 80, maxExcerpt/2 - 2
 	start := max(len(lines)-tail, 0)
@@ -140,7 +139,7 @@ func tidy(lines []string) string {
 	tidied := make([]string, len(lines))
 	for i, line := range lines {
 		line = timestamp.ReplaceAllString(strings.TrimRight(line, "\r"), "")
-		tidied[i] = text.Truncate(text.Plain(line), longestLine, "…")
+		tidied[i] = text.Truncate(text.Plain(line), maxLineLength, "…")
 	}
 	return strings.Join(tidied, "\n")
 }

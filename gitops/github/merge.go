@@ -23,7 +23,7 @@ const (
 
 var mergeMethods = []MergeMethod{MethodMerge, MethodSquash, MethodRebase}
 
-// Outcome is what came of asking for a merge.
+// Outcome is the result of a merge request.
 type Outcome string
 
 // The outcomes of a merge.
@@ -39,7 +39,7 @@ const (
 	Retry Outcome = "retry"
 )
 
-// MergeResult is an Outcome with its particulars.
+// MergeResult is an Outcome with its details.
 type MergeResult struct {
 	Outcome Outcome
 	// Commit is what the merge put on the base.
@@ -48,15 +48,15 @@ type MergeResult struct {
 	Reason string
 }
 
-// Merge merges the pull request only if its head is that commit. Where the base
-// has a merge queue it enqueues instead, and the queue picks the method. It
-// never uses an administrator's right to pass over the rules.
+// Merge merges the pull request only if its head is that commit. Where the base has
+// a merge queue it enqueues instead, and the queue picks the method. It never uses
+// an administrator's right to bypass the rules.
 func (c *Client) Merge(ctx context.Context, number int, head gitops.Hash, method MergeMethod) (MergeResult, error) {
 	pull, err := c.Pull(ctx, number)
 	if err != nil {
 		return MergeResult{}, err
 	}
-	if result, ok := settled(pull, head); ok {
+	if result, ok := knownResult(pull, head); ok {
 		return result, nil
 	}
 	state, err := c.pullState(ctx, number)
@@ -79,8 +79,8 @@ func (c *Client) Merge(ctx context.Context, number int, head gitops.Hash, method
 	return MergeResult{Outcome: Merged, Commit: gitops.Hash(made.GetSHA())}, nil
 }
 
-// settled returns the result where the pull request itself shows it.
-func settled(pull PullRequest, head gitops.Hash) (MergeResult, bool) {
+// knownResult returns the result where the pull request itself shows it.
+func knownResult(pull PullRequest, head gitops.Hash) (MergeResult, bool) {
 	switch {
 	case pull.Head.Commit != head:
 		return MergeResult{Outcome: HeadMoved}, true
@@ -100,25 +100,25 @@ func (c *Client) enqueue(ctx context.Context, pull PullRequest) (MergeResult, er
 	return MergeResult{Outcome: Enqueued}, nil
 }
 
-// afterFailedMerge looks again before it believes the failure: the reply may
-// have been lost, or somebody else may have been quicker.
+// afterFailedMerge rereads the pull request before it reports the failure: the reply
+// may have been lost, or somebody else may have been quicker.
 func (c *Client) afterFailedMerge(ctx context.Context, before PullRequest, failure error) (MergeResult, error) {
 	pull, err := c.Pull(ctx, before.Number)
 	if err != nil {
 		return MergeResult{}, err
 	}
-	if result, ok := settled(pull, before.Head.Commit); ok {
+	if result, ok := knownResult(pull, before.Head.Commit); ok {
 		return result, nil
 	}
 	switch {
-	case refused(failure, http.StatusConflict):
+	case hasStatus(failure, http.StatusConflict):
 		return MergeResult{Outcome: HeadMoved}, nil
 	case errors.Is(failure, ErrUnavailable):
 		return MergeResult{Outcome: Retry, Reason: "GitHub did not answer"}, nil
-	case !refused(failure, http.StatusMethodNotAllowed, http.StatusUnprocessableEntity):
+	case !hasStatus(failure, http.StatusMethodNotAllowed, http.StatusUnprocessableEntity):
 		return MergeResult{}, c.failed(failure, "merge #%d", pull.Number)
-	case said(failure, "base branch was modified"), said(failure, "already in progress"), pull.Mergeability == Computing:
-		return MergeResult{Outcome: Retry, Reason: refusalIn(failure).message}, nil
+	case hasMessage(failure, "base branch was modified"), hasMessage(failure, "already in progress"), pull.Mergeability == Computing:
+		return MergeResult{Outcome: Retry, Reason: apiErrorIn(failure).message}, nil
 	}
-	return MergeResult{Outcome: NotMergeable, Reason: refusalIn(failure).message}, nil
+	return MergeResult{Outcome: NotMergeable, Reason: apiErrorIn(failure).message}, nil
 }

@@ -16,8 +16,8 @@ type Posted struct {
 
 const postAttempts = 3
 
-// once returns what find finds, and calls create only when that is nil. A
-// create whose reply was lost may have worked, so find has the last word.
+// once returns what find finds, and calls create only when that is nil. A create
+// whose reply was lost may have worked, so find runs again after it.
 func once[T comparable](ctx context.Context, c *Client, key string, find, create func() (T, error)) (T, error) {
 	var none T
 	if key == "" {
@@ -38,32 +38,32 @@ func once[T comparable](ctx context.Context, c *Client, key string, find, create
 			return made, lost
 		}
 		// GitHub may still be at work on it, and its lists lag.
-		if err := sleep(ctx, 5*c.transport.beat<<attempt); err != nil {
+		if err := sleep(ctx, 5*c.transport.interval<<attempt); err != nil {
 			return none, err
 		}
 	}
 }
 
-// writing is a comment, a review or a pull request.
-type writing interface {
+// postable is a comment, a review or a pull request.
+type postable interface {
 	GetID() int64
 	GetHTMLURL() string
 	GetBody() string
 	GetUser() *rest.User
 }
 
-func (c *Client) postedWith(ctx context.Context, key string, item writing) (bool, error) {
+func (c *Client) postedWith(ctx context.Context, key string, item postable) (bool, error) {
 	if has, _ := unmark(item.GetBody()); has != key {
 		return false, nil
 	}
 	author, err := c.author(ctx, item.GetUser(), authors{})
-	return c.owns(author), err
+	return c.trustsMarkerFrom(author), err
 }
 
 // post calls create unless the list at path has a post of ours with the key.
 func post[T interface {
 	comparable
-	writing
+	postable
 }](ctx context.Context, c *Client, path, key string, create func() (T, error)) (Posted, error) {
 	find := func() (none T, err error) {
 		items, err := list[T](ctx, c, path)
@@ -101,7 +101,7 @@ func (c *Client) Reply(ctx context.Context, number int, root int64, key, body st
 	return posted, c.failed(err, "reply to comment %d on #%d", root, number)
 }
 
-// Resolve marks a thread as resolved. One that already is, is no error.
+// Resolve marks a thread as resolved. It is not an error if it already is.
 func (c *Client) Resolve(ctx context.Context, id ThreadID) error {
 	defer c.details.Clear() // REST shows no sign of this change.
 	return c.failed(c.graph(ctx, resolveMutation, variables{ID: string(id)}, nil), "resolve a review thread")

@@ -12,7 +12,7 @@ import (
 	"github.com/scrum-cli/scrum/gitops"
 )
 
-// State is where a pull request stands.
+// State says whether a pull request is open, merged or closed.
 type State string
 
 // The states of a pull request.
@@ -26,14 +26,14 @@ const (
 // Mergeability is whether GitHub would merge a pull request now.
 type Mergeability string
 
-// What GitHub can think of a merge.
+// The values of Mergeability.
 const (
 	// Computing means that GitHub does not know yet: ask again.
 	Computing Mergeability = "computing"
 	Clean     Mergeability = "clean"
 	// Conflicting also means that no pull_request workflow will run.
 	Conflicting Mergeability = "conflicting"
-	// Behind means that the base has moved, and that the rules want it merged in.
+	// Behind means that the base has moved, and that the rules require merging it in.
 	Behind Mergeability = "behind"
 	// Blocked means that a rule is not met, or that the pull request is a draft.
 	Blocked Mergeability = "blocked"
@@ -59,8 +59,8 @@ type PullRequest struct {
 	Draft  bool
 	// Head may show the commit before a push for some seconds after it.
 	Head Branch
-	// Base has its branch's tip in a [Snapshot]. Elsewhere it has GitHub's note
-	// of the tip, which can be months old.
+	// Base has its branch's tip in a [Snapshot]. Elsewhere it has the tip that GitHub
+	// recorded, which can be months old.
 	Base Branch
 	// Fork is set where the head is in another repository, or in a deleted one.
 	Fork bool
@@ -95,7 +95,7 @@ func pullOf(wire *rest.PullRequest) PullRequest {
 	if pull.Fork && wire.GetMaintainerCanModify() {
 		pull.ForkURL = head.GetRepo().GetCloneURL()
 	}
-	// Until the merge, merge_commit_sha is a trial that is thrown away.
+	// Until the merge, merge_commit_sha is a temporary test merge.
 	if wire.GetMerged() {
 		pull.State, pull.MergeCommit, pull.MergedBy = StateMerged, gitops.Hash(wire.GetMergeCommitSHA()), wire.GetMergedBy().GetLogin()
 	}
@@ -154,9 +154,9 @@ func (c *Client) EnsurePull(ctx context.Context, want NewPull) (PullRequest, err
 	wire, err := once(ctx, c, want.Key, find, func() (*rest.PullRequest, error) {
 		wire, _, err := c.api.PullRequests.Create(ctx, c.Repo.Owner, c.Repo.Name, request)
 		switch {
-		case said(err, "already exists"):
+		case hasMessage(err, "already exists"):
 			return nil, fmt.Errorf("%w (it has the pull request, but does not list it yet)", ErrUnavailable)
-		case said(err, "no commits between"):
+		case hasMessage(err, "no commits between"):
 			return nil, ErrNoCommits
 		}
 		return wire, err
@@ -189,8 +189,8 @@ func (c *Client) findPull(ctx context.Context, want NewPull) (*rest.PullRequest,
 	return open, nil
 }
 
-// UpdateBody replaces the description, unless it already reads so. The key is
-// the one that the pull request was opened with.
+// UpdateBody replaces the description, unless it is unchanged. The key is the one
+// that the pull request was opened with.
 func (c *Client) UpdateBody(ctx context.Context, number int, key, body string) error {
 	pull, err := c.Pull(ctx, number)
 	if err != nil {

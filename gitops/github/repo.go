@@ -87,14 +87,14 @@ func sshHost(ctx context.Context, alias string) string {
 	return alias
 }
 
-// siteOf returns the one spelling of an address's scheme and host.
+// siteOf returns the canonical form of an address's scheme and host.
 func siteOf(address *url.URL) (string, error) {
 	host := strings.ToLower(address.Host)
 	switch {
 	case address.Scheme == "http" && isLoopback(address):
 		return "http://" + host, nil
 	case address.Scheme != "https":
-		return "", fmt.Errorf("%s://%s is no safe place to send a token: use an https address", address.Scheme, host)
+		return "", fmt.Errorf("%s://%s is not safe for sending a token: use an https address", address.Scheme, host)
 	}
 	host = strings.TrimSuffix(host, ":443")
 	if host == "www."+publicHost || host == "ssh."+publicHost {
@@ -119,11 +119,11 @@ func ParseIssue(arg string, home Repo) (Repo, int, error) {
 	return parseItem(arg, home, "issues", "an issue")
 }
 
-func parseItem(arg string, home Repo, folder, noun string) (Repo, int, error) {
+func parseItem(arg string, home Repo, segment, noun string) (Repo, int, error) {
 	arg = strings.TrimSpace(arg)
 	repo, digits := home, strings.TrimPrefix(arg, "#")
 	if address, err := url.Parse(arg); err == nil && address.Host != "" {
-		if path := itemPath.FindStringSubmatch(address.Path); path != nil && path[3] == folder {
+		if path := itemPath.FindStringSubmatch(address.Path); path != nil && path[3] == segment {
 			site, err := siteOf(address)
 			if err != nil {
 				return Repo{}, 0, err
@@ -134,7 +134,7 @@ func parseItem(arg string, home Repo, folder, noun string) (Repo, int, error) {
 	number, err := strconv.ParseUint(digits, 10, 31)
 	if err != nil || number == 0 {
 		return Repo{}, 0, fmt.Errorf("%.100q is not %s: give its number, or a URL such as %s/owner/name/%s/12",
-			arg, noun, cmp.Or(home.Site, "https://"+publicHost), folder)
+			arg, noun, cmp.Or(home.Site, "https://"+publicHost), segment)
 	}
 	return repo, int(number), nil
 }

@@ -25,10 +25,10 @@ type NewReview struct {
 	Notes  []Note
 }
 
-// Note is a remark on one line of a file, counted from 1 in the reviewed commit.
+// Note is a comment on one line of a file, counted from 1 in the reviewed commit.
 type Note struct {
 	Path string
-	// Line is 0 for a remark on the whole file.
+	// Line is 0 for a comment on the whole file.
 	Line int
 	Body string
 }
@@ -45,7 +45,7 @@ func (c *Client) Review(ctx context.Context, number int, review NewReview) (Post
 		request := review.request(shown)
 		made, _, err := c.api.PullRequests.CreateReview(ctx, c.Repo.Owner, c.Repo.Name, number, request)
 		// One comment that GitHub cannot place fails the whole review.
-		if refused(err, http.StatusUnprocessableEntity) && len(request.Comments) > 0 {
+		if hasStatus(err, http.StatusUnprocessableEntity) && len(request.Comments) > 0 {
 			made, _, err = c.api.PullRequests.CreateReview(ctx, c.Repo.Owner, c.Repo.Name, number, review.request(nil))
 		}
 		return made, err
@@ -87,8 +87,8 @@ func covers(spans []span, line int) bool {
 
 var hunkHeader = regexp.MustCompile(`(?m)^@@ -\S+ \+(\d+)(?:,(\d+))? @@`)
 
-// shownLines returns the lines that can take a comment, by path. GitHub lists
-// the diff of the present head alone, and of 3,000 files at most.
+// shownLines returns the lines that can take a comment, by path. GitHub lists the
+// diff of the current head only, and of 3,000 files at most.
 func (c *Client) shownLines(ctx context.Context, number int, commit gitops.Hash) (map[string][]span, error) {
 	pull, err := c.Pull(ctx, number)
 	if err != nil || pull.Head.Commit != commit {
@@ -124,11 +124,11 @@ func (c *Client) RequestReview(ctx context.Context, number int, logins ...string
 		return nil
 	}
 	_, _, err = c.api.PullRequests.RequestReviewers(ctx, c.Repo.Owner, c.Repo.Name, number, rest.ReviewersRequest{Reviewers: wanted})
-	if refused(err, http.StatusUnprocessableEntity) {
+	if hasStatus(err, http.StatusUnprocessableEntity) {
 		// One name fails the whole request, and not every bot's login has the suffix.
 		for _, login := range wanted {
 			_, _, err = c.api.PullRequests.RequestReviewers(ctx, c.Repo.Owner, c.Repo.Name, number, rest.ReviewersRequest{Reviewers: []string{login}})
-			if err != nil && !refused(err, http.StatusUnprocessableEntity) {
+			if err != nil && !hasStatus(err, http.StatusUnprocessableEntity) {
 				return c.failed(err, "ask %s to review #%d", login, number)
 			}
 		}
@@ -137,35 +137,35 @@ func (c *Client) RequestReview(ctx context.Context, number int, logins ...string
 	return c.failed(err, "ask %s to review #%d", strings.Join(wanted, ", "), number)
 }
 
-// Decision is whether the reviews let a pull request through.
+// Decision says whether the reviews allow a pull request to merge.
 type Decision string
 
 // The decisions on a pull request.
 const (
-	// Approved means that the repository's demands are met, which they may be
-	// with no review at all.
+	// Approved means that the repository's requirements are met, which they may be with
+	// no review at all.
 	Approved         Decision = "approved"
 	ReviewRequired   Decision = "review-required"
 	ChangesRequested Decision = "changes-requested"
 )
 
-// Stance is a reviewer's last word, and the commit that it was on. A stance
-// outlives pushes: one on an older commit awaits a new review, not a new fix.
+// Stance is a reviewer's latest verdict, and the commit that it was on. It outlives
+// pushes: one on an older commit awaits a new review, not a new fix.
 type Stance struct {
 	Login string
 	// Commit is empty if GitHub no longer has it.
 	Commit gitops.Hash
 }
 
-// Approval is where the reviewers who may steer stand, each list by login.
+// Approval holds the verdicts of the reviewers who may steer. Each list is sorted by login.
 type Approval struct {
 	Verdict   Decision
 	Approvers []Stance
 	Objectors []Stance
 }
 
-// approvalOf weighs both GitHub's decision and a count of its own: the first
-// knows classic protection and code owners, but can be null under rulesets.
+// approvalOf combines GitHub's decision with a count of its own: the first knows
+// classic protection and code owners, but can be null under rulesets.
 func approvalOf(reviews []*rest.PullRequestReview, d details, rules Rules, head gitops.Hash) Approval {
 	last := map[string]*rest.PullRequestReview{}
 	for _, review := range reviews {

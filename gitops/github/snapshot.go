@@ -24,9 +24,9 @@ type Snapshot struct {
 	Queued bool
 }
 
-// Snapshot reads a pull request whole. While nothing changes it costs no
-// quota, but for a fresh look at threads and permissions every ten minutes,
-// and at every call while the pull request is Queued.
+// Snapshot reads a pull request whole. While nothing changes it costs no quota,
+// except for rereading threads and permissions every ten minutes, and at every call
+// while the pull request is Queued.
 func (c *Client) Snapshot(ctx context.Context, number int) (Snapshot, error) {
 	pull, err := c.Pull(ctx, number)
 	if err != nil {
@@ -43,15 +43,15 @@ func (c *Client) Snapshot(ctx context.Context, number int) (Snapshot, error) {
 	if s.Checks, err = c.Checks(ctx, pull.Head.Commit, rules.Checks); err != nil {
 		return Snapshot{}, err
 	}
-	talk, err := c.conversation(ctx, number)
+	conv, err := c.conversation(ctx, number)
 	if err != nil {
 		return Snapshot{}, err
 	}
-	d, err := c.detailsOf(ctx, pull, talk)
+	d, err := c.detailsOf(ctx, pull, conv)
 	if err != nil {
 		return Snapshot{}, err
 	}
-	s.Approval, s.Feedback, s.Queued = approvalOf(talk.Reviews, d, rules, pull.Head.Commit), c.feedback(talk, d), d.state.IsInMergeQueue
+	s.Approval, s.Feedback, s.Queued = approvalOf(conv.Reviews, d, rules, pull.Head.Commit), c.feedback(conv, d), d.state.IsInMergeQueue
 	return s, nil
 }
 
@@ -64,24 +64,24 @@ type details struct {
 	read  time.Time
 }
 
-// detailsLife bounds how long a change that REST does not show goes unseen,
+// detailsTTL bounds how long a change that REST does not show goes unseen,
 // such as a thread that somebody resolved.
-const detailsLife = 10 * time.Minute
+const detailsTTL = 10 * time.Minute
 
-func (c *Client) detailsOf(ctx context.Context, pull PullRequest, talk conversation) (details, error) {
-	shown, err := json.Marshal([]any{pull, talk})
+func (c *Client) detailsOf(ctx context.Context, pull PullRequest, conv conversation) (details, error) {
+	shown, err := json.Marshal([]any{pull, conv})
 	if err != nil {
 		return details{}, err
 	}
 	d := details{basis: sha256.Sum256(shown), read: time.Now()}
 	stored, _ := c.details.Load(pull.Number)
-	if old, ok := stored.(details); ok && old.basis == d.basis && !old.state.IsInMergeQueue && time.Since(old.read) < detailsLife {
+	if old, ok := stored.(details); ok && old.basis == d.basis && !old.state.IsInMergeQueue && time.Since(old.read) < detailsTTL {
 		return old, nil
 	}
 	if d.state, err = c.pullState(ctx, pull.Number); err != nil {
 		return details{}, err
 	}
-	if d.authors, err = c.authorsOf(ctx, talk); err != nil {
+	if d.authors, err = c.authorsOf(ctx, conv); err != nil {
 		return details{}, err
 	}
 	c.details.Store(pull.Number, d)

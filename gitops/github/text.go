@@ -14,8 +14,8 @@ const (
 	maxBody  = 60_000
 	maxTitle = 256
 
-	// gap is a zero-width space: it breaks a word for programs, and not for readers.
-	gap = "\u200b"
+	// zeroWidthSpace breaks a word for programs, and not for readers.
+	zeroWidthSpace = "\u200b"
 )
 
 var (
@@ -30,14 +30,14 @@ var (
 // bot a slash command, and holds no HTML comment and so no marker. It reads as
 // before, since all that is added is zero-width spaces.
 func Defuse(text string) string {
-	text = strings.ReplaceAll(text, "<!--", "<"+gap+"!--")
-	text = command.ReplaceAllString(text, "${1}"+gap+"${2}")
+	text = strings.ReplaceAll(text, "<!--", "<"+zeroWidthSpace+"!--")
+	text = command.ReplaceAllString(text, "${1}"+zeroWidthSpace+"${2}")
 	// One match can hide the start of the next, as in "@a@b" once it is broken.
 	for mention.MatchString(text) || closing.MatchString(text) {
-		text = mention.ReplaceAllString(text, "${1}"+gap+"${2}")
+		text = mention.ReplaceAllString(text, "${1}"+zeroWidthSpace+"${2}")
 		text = closing.ReplaceAllStringFunc(text, func(phrase string) string {
 			at := closing.FindStringSubmatchIndex(phrase)[3]
-			return phrase[:at] + gap + phrase[at:]
+			return phrase[:at] + zeroWidthSpace + phrase[at:]
 		})
 	}
 	return text
@@ -57,7 +57,7 @@ func ClosesIssues(message string) []string {
 // asBody shortens text to maxBody characters, and says so at its end.
 func asBody(body string) string { return text.Truncate(body, maxBody, "\n\n… (cut short)") }
 
-// asTitle makes text into one line that GitHub takes for a title.
+// asTitle makes text into one line that GitHub accepts as a title.
 func asTitle(title string) string {
 	return text.Truncate(strings.Join(strings.Fields(title), " "), maxTitle, "…")
 }

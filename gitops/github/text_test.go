@@ -8,7 +8,7 @@ import (
 	"github.com/scrum-cli/scrum/gitops/github"
 )
 
-const gap = "\u200b"
+const zeroWidthSpace = "\u200b"
 
 func TestDefuse(t *testing.T) {
 	// A bar represents the zero-width space.
@@ -21,7 +21,7 @@ func TestDefuse(t *testing.T) {
 		"me@example.com fixes the prefix #1 @ noon\n/usr/bin/env, see #2",
 	} {
 		text := strings.ReplaceAll(want, "|", "")
-		wantEqual(t, text, strings.ReplaceAll(github.Defuse(text), gap, "|"), want)
+		wantEqual(t, text, strings.ReplaceAll(github.Defuse(text), zeroWidthSpace, "|"), want)
 	}
 }
 
@@ -34,7 +34,7 @@ func TestDefusedTextReadsTheSameAndStaysDefused(t *testing.T) {
 			text += pieces[random.IntN(len(pieces))]
 		}
 		safe := github.Defuse(text)
-		if strings.ReplaceAll(safe, gap, "") != text || github.Defuse(safe) != safe || github.ClosesIssues(safe) != nil || strings.Contains(safe, "<!--") {
+		if strings.ReplaceAll(safe, zeroWidthSpace, "") != text || github.Defuse(safe) != safe || github.ClosesIssues(safe) != nil || strings.Contains(safe, "<!--") {
 			t.Fatalf("Defuse(%q) = %q", text, safe)
 		}
 	}

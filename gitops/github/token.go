@@ -20,7 +20,7 @@ var (
 // is read from. No agent or check should inherit them.
 func TokenVariables() []string { return slices.Concat(cloudVariables, serverVariables) }
 
-// token is a secret, with where it came from for the sentences that blame it.
+// token is a secret, with its source for error messages.
 type token struct {
 	secret string
 	source string
@@ -46,9 +46,9 @@ func findToken(ctx context.Context, repo Repo) (token, error) {
 	return token{}, cmp.Or(ctx.Err(), fmt.Errorf("there is no GitHub token for %s: run `gh auth login --hostname %[1]s`, or set %s", repo.host(), variables))
 }
 
-// variablesFor returns the variables whose tokens belong to the host. A remote
-// or a URL can name any host, so one other than github.com gets a token only
-// where GH_HOST or GitHub Actions vouches for it.
+// variablesFor returns the variables whose tokens belong to the host. A remote or a
+// URL can name any host, so one other than github.com gets a token only where
+// GH_HOST or GitHub Actions names it.
 func variablesFor(host string) []string {
 	named, runner := hostIn("GH_HOST"), hostIn("GITHUB_SERVER_URL")
 	var names []string

@@ -17,35 +17,35 @@ import (
 const (
 	requestTimeout = time.Minute
 	readAttempts   = 4
-	// mostCached bounds the replies that are remembered, as each new head
+	// maxCached bounds the replies that are remembered, as each new head
 	// brings addresses of its own.
-	mostCached = 2000
+	maxCached = 2000
 )
 
-// transport is GitHub's etiquette: one request at a time, writes spaced,
-// conditional reads, and patience with rate limits. It alone adds the token. A
-// failure that may pass is an error that matches ErrUnavailable.
+// transport follows GitHub's API guidelines: one request at a time, writes spaced,
+// conditional reads, and waiting out rate limits. It alone adds the token. A
+// transient failure matches ErrUnavailable.
 type transport struct {
 	next   http.RoundTripper
 	api    *url.URL
 	token  string
 	onWait func(Wait)
-	// beat is the gap between writes, and the first pause before a retry.
-	beat time.Duration
+	// interval is the gap between writes, and the first pause before a retry.
+	interval time.Duration
 
-	// turn is held for a whole request, and guards the fields below it.
-	turn      chan struct{}
+	// semaphore is held for a whole request, and guards the fields below it.
+	semaphore chan struct{}
 	cache     map[string]reply
 	lastWrite time.Time
 }
 
 func newTransport(api *url.URL, token string, onWait func(Wait)) *transport {
 	t := &transport{
-		next: http.DefaultTransport, api: api, token: token, onWait: onWait, beat: time.Second,
-		turn: make(chan struct{}, 1), cache: map[string]reply{},
+		next: http.DefaultTransport, api: api, token: token, onWait: onWait, interval: time.Second,
+		semaphore: make(chan struct{}, 1), cache: map[string]reply{},
 	}
 	if isLoopback(api) {
-		t.beat = time.Millisecond
+		t.interval = time.Millisecond
 	}
 	return t
 }
@@ -69,17 +69,17 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, fmt.Errorf("%s redirected to %s, which the token is not for: correct the remote's address", t.api.Host, request.URL.Host)
 	}
 	select {
-	case t.turn <- struct{}{}:
-		defer func() { <-t.turn }()
+	case t.semaphore <- struct{}{}:
+		defer func() { <-t.semaphore }()
 	case <-request.Context().Done():
 		return nil, request.Context().Err()
 	}
-	r, err := t.persist(request)
+	r, err := t.sendWithRetry(request)
 	if err != nil {
 		return nil, err
 	}
 	header := r.header.Clone()
-	// With these in sight, go-github would fail later requests instead of waiting.
+	// With these headers, go-github would fail later requests instead of waiting.
 	header.Del(headerRemaining)
 	header.Del(headerReset)
 	return &http.Response{
@@ -88,11 +88,11 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	}, nil
 }
 
-// persist repeats a request that was limited, and a read that failed. A write
+// sendWithRetry repeats a request that was limited, and a read that failed. A write
 // that failed may have been carried out, so it is never repeated here.
-func (t *transport) persist(request *http.Request) (reply, error) {
+func (t *transport) sendWithRetry(request *http.Request) (reply, error) {
 	ctx := request.Context()
-	var limits patience
+	var limits rateLimitWaits
 	for failures := 0; ; {
 		r, err := t.send(request)
 		switch {
@@ -106,7 +106,7 @@ func (t *transport) persist(request *http.Request) (reply, error) {
 			// The cause is quoted, not wrapped: its deadline is not the caller's.
 			err = fmt.Errorf("%w (%s): check your network, or try again later", ErrUnavailable, err.Error())
 		default:
-			err = sleep(ctx, t.beat<<failures)
+			err = sleep(ctx, t.interval<<failures)
 			failures++
 		}
 		if err != nil {
@@ -118,7 +118,7 @@ func (t *transport) persist(request *http.Request) (reply, error) {
 // send makes one attempt. A 304 comes back as the reply that it confirms.
 func (t *transport) send(original *http.Request) (reply, error) {
 	if !isRead(original) {
-		if err := sleep(original.Context(), time.Until(t.lastWrite.Add(t.beat))); err != nil {
+		if err := sleep(original.Context(), time.Until(t.lastWrite.Add(t.interval))); err != nil {
 			return reply{}, err
 		}
 		defer func() { t.lastWrite = time.Now() }()
@@ -140,7 +140,7 @@ func (t *transport) send(original *http.Request) (reply, error) {
 	case known && r.status == http.StatusNotModified:
 		return cached, nil
 	case r.status == http.StatusOK && r.header.Get("ETag") != "":
-		if len(t.cache) >= mostCached {
+		if len(t.cache) >= maxCached {
 			clear(t.cache)
 		}
 		t.cache[address] = r
@@ -183,8 +183,8 @@ const (
 
 	// One request waits this many times at most, and in all a little longer
 	// than the hour in which the quota is renewed.
-	mostWaits   = 5
-	mostWaiting = 65 * time.Minute
+	maxWaits     = 5
+	maxTotalWait = 65 * time.Minute
 )
 
 // Wait is a pause that a rate limit imposes.
@@ -228,16 +228,16 @@ func (r reply) pause(waits int) time.Duration {
 	return max(time.Unix(reset, 0).Sub(now), 0) + time.Second
 }
 
-// patience is what one request has spent on rate limits.
-type patience struct {
+// rateLimitWaits counts one request's waits for rate limits.
+type rateLimitWaits struct {
 	waits  int
 	waited time.Duration
 }
 
-func (p *patience) wait(ctx context.Context, r reply, announce func(Wait)) error {
+func (p *rateLimitWaits) wait(ctx context.Context, r reply, announce func(Wait)) error {
 	pause := r.pause(p.waits)
 	until := time.Now().Add(pause)
-	if p.waits == mostWaits || pause > mostWaiting-p.waited {
+	if p.waits == maxWaits || pause > maxTotalWait-p.waited {
 		return fmt.Errorf("%w (the token is over its rate limit): try again after %s", ErrUnavailable, until.Format(time.DateTime))
 	}
 	p.waits++

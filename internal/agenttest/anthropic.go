@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-// anthropicRequest is one to the Messages API.
+// anthropicRequest is a request to the Messages API.
 type anthropicRequest struct {
 	Model  string
 	Stream bool
@@ -54,10 +54,10 @@ func (r *anthropicRequest) conversation() Conversation {
 		}
 		for _, block := range m.Content {
 			if block.Type == "tool_result" {
-				c.see(strings.Join(slices.DeleteFunc(block.Content.texts(), preamble.MatchString), "\n"))
+				c.addToolResult(strings.Join(slices.DeleteFunc(block.Content.texts(), preamble.MatchString), "\n"))
 			}
 		}
-		c.hear(m.Content.texts())
+		c.addUserMessage(m.Content.texts())
 	}
 	return c
 }
@@ -86,7 +86,7 @@ func (r *anthropicRequest) reply(out *stream, id string, step Step) {
 			id, encode(r.Model), content, stop, InputTokens, CacheWriteTokens, CacheReadTokens, output)
 	}
 	if !r.Stream {
-		out.midway()
+		out.dropIfCut()
 		fmt.Fprint(out, message(whole, encode(stop), OutputTokens))
 		return
 	}
@@ -95,7 +95,7 @@ func (r *anthropicRequest) reply(out *stream, id string, step Step) {
 	send("message_start", `,"message":`+message("", "null", 1))
 	send("content_block_start", `,"content_block":`+empty)
 	send("content_block_delta", `,"delta":`+filling)
-	out.midway()
+	out.dropIfCut()
 	send("content_block_stop", "")
 	send("message_delta", fmt.Sprintf(`,"delta":{"stop_reason":%q},"usage":{"output_tokens":%d}`, stop, OutputTokens))
 	send("message_stop", "")
@@ -108,19 +108,19 @@ var anthropicErrors = map[int]string{
 	529:                        "overloaded_error",
 }
 
-func (*anthropicRequest) refusal(header http.Header, step Step) string {
-	words := refusalWords(step.status)
+func (*anthropicRequest) errorBody(header http.Header, step Step) string {
+	message := errorMessage(step.status)
 	if step.usedUp {
-		words = "The usage limit has been reached"
+		message = "The usage limit has been reached"
 		header.Set("Retry-After", strconv.Itoa(int(step.wait.Seconds())))
 		header.Set("Anthropic-Ratelimit-Unified-Status", "rejected")
 		header.Set("Anthropic-Ratelimit-Unified-Representative-Claim", "five_hour")
 		header.Set("Anthropic-Ratelimit-Unified-Reset", strconv.FormatInt(time.Now().Add(step.wait).Unix(), 10))
 	}
-	return fmt.Sprintf(`{"type":"error","error":{"type":%q,"message":%q}}`, cmp.Or(anthropicErrors[step.status], "api_error"), words)
+	return fmt.Sprintf(`{"type":"error","error":{"type":%q,"message":%q}}`, cmp.Or(anthropicErrors[step.status], "api_error"), message)
 }
 
-// refusalWords are like a provider's, since over ACP an error may keep nothing else.
-func refusalWords(status int) string {
+// errorMessage is like a provider's, since over ACP an error may keep nothing else.
+func errorMessage(status int) string {
 	return cmp.Or(map[int]string{http.StatusUnauthorized: "invalid API key", http.StatusTooManyRequests: "rate limit exceeded"}[status], "scripted failure")
 }

@@ -10,9 +10,10 @@ import (
 	"github.com/scrum-cli/scrum/sprints/config"
 )
 
-// CLI returns a folder that holds only that real CLI and what starts it, to put
+// CLI returns a directory that holds only that real CLI and what starts it, to put
 // on PATH, and the variables that point it at a scripted model with a dummy key,
-// scratch settings and no other traffic. It retries little, so that a failure is quick.
+// scratch settings and no other traffic. It retries little, so that a failure is
+// quick.
 //
 // The CLI is the one that install.sh put where SCRUM_TEST_AGENTS says, and never
 // one that is on the PATH. Without that variable the test is skipped.
@@ -26,7 +27,7 @@ func CLI(tb testing.TB, cli config.CLI, script Script) (bin string, env []string
 	for _, name := range []string{string(cli), "node"} {
 		program := filepath.Join(installed, "bin", name)
 		if _, err := os.Stat(program); err != nil || !filepath.IsAbs(program) {
-			tb.Fatalf("SCRUM_TEST_AGENTS is %q, which is not the absolute path of a folder that install.sh filled", installed)
+			tb.Fatalf("SCRUM_TEST_AGENTS is %q, which is not the absolute path of a directory that install.sh filled", installed)
 		}
 		if err := os.Symlink(program, filepath.Join(bin, name)); err != nil {
 			tb.Fatal(err)
@@ -38,7 +39,7 @@ func CLI(tb testing.TB, cli config.CLI, script Script) (bin string, env []string
 	return bin, env
 }
 
-// setups give the variables of a CLI, and the files in its state folder.
+// setups give the variables of a CLI, and the files in its state directory.
 var setups = map[config.CLI]func(url, state string) ([]string, gittest.Files){
 	config.Claude: func(url, state string) ([]string, gittest.Files) {
 		return []string{

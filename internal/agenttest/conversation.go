@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// Conversation is what the model has been told.
+// Conversation is what the model has received.
 type Conversation struct {
 	// Model and Effort are those that the CLI asked for.
 	Model, Effort string
@@ -18,17 +18,17 @@ type Conversation struct {
 	Request string
 }
 
-// ToolResult is what came of one tool call.
+// ToolResult is the result of one tool call.
 type ToolResult struct {
-	// Output is as the CLI gives it. Some wrap a command's in words of their own.
+	// Output is as the CLI gives it. Some wrap a command's in text of their own.
 	Output string
 }
 
-// preamble matches what a CLI tells the model of its own accord, in the user's name.
+// preamble matches what a CLI tells the model by itself, in a user message.
 var preamble = regexp.MustCompile(`^\s*(<[a-z_-]+>|# AGENTS\.md)`)
 
-// hear takes the texts of one message of the user's.
-func (c *Conversation) hear(texts []string) {
+// addUserMessage records the texts of one user message.
+func (c *Conversation) addUserMessage(texts []string) {
 	var own []string
 	for _, text := range texts {
 		if text != "" && !preamble.MatchString(text) {
@@ -40,7 +40,9 @@ func (c *Conversation) hear(texts []string) {
 	}
 }
 
-func (c *Conversation) see(output string) { c.Results = append(c.Results, ToolResult{output}) }
+func (c *Conversation) addToolResult(output string) {
+	c.Results = append(c.Results, ToolResult{output})
+}
 
 // Steps takes each step in turn, and then reports what the last tool said.
 func Steps(list ...Step) Script {

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// googleRequest is one to the Gemini API.
+// googleRequest is a request to the Gemini API.
 type googleRequest struct {
 	// call is the end of the path: the model, a colon and the method.
 	call  string
@@ -30,12 +30,12 @@ func (r *googleRequest) conversation() Conversation {
 		var texts []string
 		for _, part := range content.Parts {
 			if result := part.FunctionResponse; result != nil {
-				c.see(result.Response.Output + result.Response.Error)
+				c.addToolResult(result.Response.Output + result.Response.Error)
 			} else if content.Role == "user" {
 				texts = append(texts, part.Text)
 			}
 		}
-		c.hear(texts)
+		c.addUserMessage(texts)
 	}
 	return c
 }
@@ -60,11 +60,11 @@ func (r *googleRequest) reply(out *stream, _ string, step Step) {
 		return
 	}
 	out.send("", begin(part)+"}]}")
-	out.midway()
+	out.dropIfCut()
 	out.send("", begin(`{"text":""}`)+end)
 }
 
-func (*googleRequest) refusal(_ http.Header, step Step) string {
+func (*googleRequest) errorBody(_ http.Header, step Step) string {
 	const rpc = `{"@type":"type.googleapis.com/google.rpc.`
 	details := ""
 	if step.usedUp {
@@ -72,5 +72,5 @@ func (*googleRequest) refusal(_ http.Header, step Step) string {
 	} else if step.wait > 0 {
 		details = fmt.Sprintf(`%sRetryInfo","retryDelay":"%.0fs"}`, rpc, step.wait.Seconds())
 	}
-	return fmt.Sprintf(`{"error":{"code":%d,"message":%q,"details":[%s]}}`, step.status, refusalWords(step.status), details)
+	return fmt.Sprintf(`{"error":{"code":%d,"message":%q,"details":[%s]}}`, step.status, errorMessage(step.status), details)
 }

@@ -72,7 +72,7 @@ type exchange interface {
 	shell(command string) Step
 	// reply writes the step as the events of a stream.
 	reply(out *stream, id string, step Step)
-	refusal(header http.Header, step Step) (body string)
+	errorBody(header http.Header, step Step) (body string)
 }
 
 // model is a server that speaks the APIs of Anthropic, OpenAI and Google. It
@@ -123,7 +123,7 @@ func (m *model) answer(w http.ResponseWriter, r *http.Request, req exchange) {
 	if step.wait > 0 && !step.usedUp {
 		w.Header().Set("Retry-After", strconv.Itoa(int(step.wait.Seconds())))
 	}
-	body := req.refusal(w.Header(), step)
+	body := req.errorBody(w.Header(), step)
 	w.WriteHeader(step.status)
 	_, _ = io.WriteString(w, body)
 }
@@ -142,8 +142,8 @@ func (s *stream) send(kind, data string) {
 	fmt.Fprintf(s, "data: %s\n\n", data)
 }
 
-// midway is where a step that is cut drops the connection.
-func (s *stream) midway() {
+// dropIfCut drops the connection if the step is cut.
+func (s *stream) dropIfCut() {
 	if s.cut {
 		_ = http.NewResponseController(s.ResponseWriter).Flush()
 		panic(http.ErrAbortHandler)

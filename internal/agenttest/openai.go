@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// openAIRequest is one to the Responses API.
+// openAIRequest is a request to the Responses API.
 type openAIRequest struct {
 	Model     string
 	Reasoning struct{ Effort string }
@@ -44,9 +44,9 @@ func (r *openAIRequest) conversation() Conversation {
 	c := Conversation{Model: r.Model, Effort: r.Reasoning.Effort}
 	for _, item := range r.Input {
 		if strings.HasSuffix(item.Type, "_call_output") {
-			c.see(strings.Join(item.Output.texts(), "\n"))
+			c.addToolResult(strings.Join(item.Output.texts(), "\n"))
 		} else if item.Role == "user" {
-			c.hear(item.Content.texts())
+			c.addUserMessage(item.Content.texts())
 		}
 	}
 	return c
@@ -85,16 +85,16 @@ func (*openAIRequest) reply(out *stream, id string, step Step) {
 	}
 	send := func(kind, fields string) { out.send(kind, `{"type":"`+kind+`",`+fields+`}`) }
 	send("response.created", `"response":{"id":"resp_`+id+`"}`)
-	out.midway()
+	out.dropIfCut()
 	send("response.output_item.done", `"output_index":0,"item":`+item)
 	send("response.completed", fmt.Sprintf(`"response":{"id":"resp_%s","usage":{"input_tokens":%d,"input_tokens_details":{"cached_tokens":%d},`+
 		`"output_tokens":%d,"output_tokens_details":{"reasoning_tokens":%d},"total_tokens":%d}}`,
 		id, promptTokens, CacheReadTokens, OutputTokens, reasoningTokens, promptTokens+OutputTokens))
 }
 
-func (*openAIRequest) refusal(_ http.Header, step Step) string {
+func (*openAIRequest) errorBody(_ http.Header, step Step) string {
 	if step.usedUp {
 		return fmt.Sprintf(`{"error":{"type":"usage_limit_reached","plan_type":"plus","resets_at":%d}}`, time.Now().Add(step.wait).Unix())
 	}
-	return fmt.Sprintf(`{"error":{"message":%q}}`, refusalWords(step.status))
+	return fmt.Sprintf(`{"error":{"message":%q}}`, errorMessage(step.status))
 }

@@ -14,8 +14,8 @@ import (
 
 const (
 	interval = 200 * time.Millisecond
-	// longestGap is more than a busy machine keeps a process waiting.
-	longestGap = time.Second
+	// maxGap is longer than a busy machine ever delays a process.
+	maxGap = time.Second
 )
 
 // Time is an instant on the clock. It has no meaning in another process.
@@ -32,7 +32,7 @@ func (c *clock) advance(system func() time.Time) Time {
 	defer c.mu.Unlock()
 	read := system()
 	gap := read.Sub(c.read)
-	if gap > longestGap {
+	if gap > maxGap {
 		gap = interval
 	}
 	c.read = read
@@ -63,9 +63,9 @@ func (t Time) Sub(earlier Time) time.Duration { return time.Duration(t - earlier
 // context is cancelled with the cause context.DeadlineExceeded.
 func WithTimeout(parent context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancelCause(parent)
-	began := Now()
+	started := Now()
 	go func() {
-		for left := limit; left > 0; left = limit - Since(began) {
+		for left := limit; left > 0; left = limit - Since(started) {
 			select {
 			case <-ctx.Done():
 				return

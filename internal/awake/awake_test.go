@@ -11,7 +11,7 @@ func TestAFreezeIsLeftOut(t *testing.T) {
 	system := time.Now()
 	c := clock{read: system}
 	for _, step := range []struct{ gap, counted time.Duration }{
-		{interval, interval}, {longestGap, longestGap}, {time.Hour, interval}, {time.Millisecond, time.Millisecond},
+		{interval, interval}, {maxGap, maxGap}, {time.Hour, interval}, {time.Millisecond, time.Millisecond},
 	} {
 		before := c.now
 		system = system.Add(step.gap)
@@ -23,11 +23,11 @@ func TestAFreezeIsLeftOut(t *testing.T) {
 
 func TestTimeoutEndsTheContext(t *testing.T) {
 	const limit = 50 * time.Millisecond
-	began := Now()
+	started := Now()
 	ctx, cancel := WithTimeout(t.Context(), limit)
 	defer cancel()
 	<-ctx.Done()
-	if cause := context.Cause(ctx); !errors.Is(cause, context.DeadlineExceeded) || Since(began) < limit {
-		t.Errorf("ended after %s with %v", Since(began), cause)
+	if cause := context.Cause(ctx); !errors.Is(cause, context.DeadlineExceeded) || Since(started) < limit {
+		t.Errorf("ended after %s with %v", Since(started), cause)
 	}
 }

@@ -53,8 +53,8 @@ type Rules struct {
 
 // Settings is how the hub behaves. Callbacks may call the Hub.
 type Settings struct {
-	// Login is whose the token is: "developer" at first, who may write. One
-	// that ends in "[bot]" is an App.
+	// Login is the token's user: "developer" at first, who may write. One that ends in
+	// "[bot]" is an App.
 	Login string
 	// Permissions is by login. At first "maintainer" is an admin, and
 	// "reviewer" may write.

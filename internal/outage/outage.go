@@ -20,7 +20,8 @@ const (
 	beforeStatus = `(?:\bhttp(?:/[\d.]+)?(?: error)?|\bstatus(?:[ _]?code)?|\b(?:response|error) code|\bapi error|returned error|\bgot|"code"|"status")[:= (]+`
 )
 
-// transient matches how runtimes, package managers, git and the APIs of models say that they got no service.
+// transient matches how runtimes, package managers, git and the APIs of models
+// report a network or service failure.
 var transient = anyOf(
 	// The codes are upper case, since ModuleNotFoundError holds one too.
 	`(?-i:\b(?:ECONN(?:RESET|REFUSED|ABORTED)|E(?:SOCKET)?TIMEDOUT|ENOTFOUND|EAI_AGAIN|E(?:HOST|NET)UNREACH|ENETDOWN)\b)`,
@@ -64,12 +65,12 @@ func anyOf(patterns ...string) func() *regexp.Regexp {
 	return lazy.Regexp(`(?i)` + strings.Join(patterns, "|"))
 }
 
-// maxSign is in bytes.
-const maxSign = 300
+// maxLineBytes is in bytes.
+const maxLineBytes = 300
 
-// Sign returns the last line in a failed program's output that tells of an
-// outage. There is none if a lasting refusal follows, since the program then
-// got through after all.
+// Sign returns the last line in a failed program's output that reports an outage.
+// There is none if a permanent error follows, since the program then reached the
+// service.
 func Sign(output string) (line string, found bool) {
 	for candidate := range strings.Lines(output) {
 		switch candidate = strings.TrimSpace(candidate); {
@@ -79,13 +80,13 @@ func Sign(output string) (line string, found bool) {
 			line = candidate
 		}
 	}
-	if len(line) > maxSign {
-		line = text.Head(line, maxSign) + "…"
+	if len(line) > maxLineBytes {
+		line = text.Head(line, maxLineBytes) + "…"
 	}
 	return line, line != ""
 }
 
-// IsStatus reports whether an HTTP status means that the server is in trouble for now.
+// IsStatus reports whether an HTTP status means that the server is temporarily failing.
 func IsStatus(status int) bool {
 	switch status {
 	case http.StatusRequestTimeout, http.StatusInternalServerError, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
@@ -98,14 +99,14 @@ func IsStatus(status int) bool {
 const (
 	// Patience is how long an outage is waited out, at least.
 	Patience = 10 * time.Minute
-	// leastFailures gives several tries to a job that takes minutes to fail.
-	leastFailures = 5
+	// minFailures gives several tries to a job that takes minutes to fail.
+	minFailures = 5
 
-	firstWait   = 2 * time.Second
-	longestWait = time.Minute
+	firstWait = 2 * time.Second
+	maxWait   = time.Minute
 )
 
-// Backoff paces the tries of one job through one outage. The zero value is ready for use.
+// Backoff paces the retries of one job through one outage. The zero value is ready for use.
 type Backoff struct {
 	failures    int
 	first, last awake.Time
@@ -116,7 +117,7 @@ func (b *Backoff) Failed(now awake.Time) time.Duration {
 	if b.failures == 0 {
 		b.first = now
 	}
-	wait := min(firstWait<<min(b.failures, 10), longestWait)
+	wait := min(firstWait<<min(b.failures, 10), maxWait)
 	b.failures++
 	b.last = now
 	return wait
@@ -126,4 +127,4 @@ func (b *Backoff) Failed(now awake.Time) time.Duration {
 func (b Backoff) Lasted() time.Duration { return b.last.Sub(b.first) }
 
 // UsedUp reports whether it is time to give up.
-func (b Backoff) UsedUp() bool { return b.failures >= leastFailures && b.Lasted() >= Patience }
+func (b Backoff) UsedUp() bool { return b.failures >= minFailures && b.Lasted() >= Patience }

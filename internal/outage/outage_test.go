@@ -83,7 +83,7 @@ func FuzzSign(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, output string) {
 		line, found := Sign(output)
-		if found != (line != "") || len(line) > maxSign+len("…") || strings.Contains(line, "\n") || utf8.ValidString(output) && !utf8.ValidString(line) {
+		if found != (line != "") || len(line) > maxLineBytes+len("…") || strings.Contains(line, "\n") || utf8.ValidString(output) && !utf8.ValidString(line) {
 			t.Errorf("%q gives %q, %v", output, line, found)
 		}
 	})
@@ -93,7 +93,7 @@ func TestBackoffLastsTenMinutesAndFiveTries(t *testing.T) {
 	for name, test := range map[string]struct {
 		tryTakes time.Duration
 		tries    int
-	}{"quick failures": {0, 15}, "slow failures": {time.Hour, leastFailures}} {
+	}{"quick failures": {0, 15}, "slow failures": {time.Hour, minFailures}} {
 		var backoff Backoff
 		now, tries := awake.Time(time.Hour), 0
 		for ; !backoff.UsedUp(); tries++ {

@@ -47,7 +47,7 @@ type fragments struct {
 	earlier string
 }
 
-// gather takes in the fragments among whole lines, and returns what need not wait.
+// gather collects the fragments among whole lines, and returns what need not wait.
 func (f *fragments) gather(set *Set, lines string) string {
 	if len(f.pending) == 0 && !mayHoldFragment(lines) {
 		return lines
@@ -78,7 +78,8 @@ func (f *fragments) text() string {
 
 func (f *fragments) end() string { return tail(f.text()) }
 
-// take returns the pending lines. The first piece of a secret becomes its marker, and the others go.
+// take returns the pending lines. The first piece of a secret becomes its marker,
+// and the others are removed.
 func (f *fragments) take(set *Set) string {
 	if len(f.pending) == 0 {
 		return ""

@@ -7,10 +7,10 @@ import (
 	"unicode"
 )
 
-// A private key reaches a log indented, quoted, prefixed, escaped onto one
-// line, or cut at either end. So a block is a chain of base64 runs that touches
-// a header or a footer, and it ends where the chain does. Taking all that
-// follows a header would take a report's findings and verdict with it.
+// A private key reaches a log indented, quoted, prefixed, escaped onto one line, or
+// cut at either end. So a block is a chain of base64 runs that touches a header or a
+// footer, and it ends where the chain does. Redacting all that follows a header
+// would also remove a report's findings and verdict.
 
 const (
 	keyName   = "PRIVATE_KEY"
@@ -18,7 +18,7 @@ const (
 	keyFooter = "-----END"
 	// fullRun is a length of base64 that no word has.
 	fullRun = 40
-	// maxGap is the most text that stands between two lines of a key.
+	// maxGap is the most text that comes between two lines of a key.
 	maxGap = 256
 
 	lineBreak = `(?:\r?\n|(?:\\r)?\\n)`
@@ -28,7 +28,7 @@ var (
 	keyPart = regexp.MustCompile(`-----(?:BEGIN|END) [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----|(?:\\n)?[A-Za-z0-9+/]{16,}=*`)
 	// keyLine is a whole line of a key, or its padded last one.
 	keyLine = regexp.MustCompile(`[A-Za-z0-9+/]{60,}=*|(?m:^[A-Za-z0-9+/]+=+$)`)
-	// keyField is a line that may stand between a header and the base64.
+	// keyField is a line that may come between a header and the base64.
 	keyField = regexp.MustCompile(`(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]*`)
 	// notInKey is a report's syntax, another block's frame, or prose.
 	notInKey = regexp.MustCompile("RESULT_|```|~~~|-----|[-*] +\\**[A-Z][\\w.-]+\\**:|[A-Za-z] [A-Za-z]+ [A-Za-z]+ [A-Za-z]")
@@ -54,8 +54,8 @@ func keySpans(text string) []Span {
 	return spans
 }
 
-// KeyLines returns the lines of base64 of the private keys in a text, by which
-// a key is known even apart from its header.
+// KeyLines returns the lines of base64 of the private keys in a text, which identify
+// a key even without its header.
 func KeyLines(text string) []string {
 	var lines []string
 	for _, block := range keyBlocks(text) {
@@ -103,8 +103,8 @@ func keyBlocks(text string) []keyBlock {
 	return blocks
 }
 
-// isKeyLine takes a short run only where nothing else shares its line, since
-// a name in code looks the same.
+// isKeyLine accepts a short run only where nothing else shares its line, since a
+// name in code looks the same.
 func isKeyLine(run, gap string) bool {
 	return MixedCase(run) && (len(run) >= fullRun || len(gap) <= maxGap && bareGap.MatchString(gap))
 }

@@ -36,13 +36,13 @@ func (s *Set) redact(text string, from int) string {
 	return replace(text, from, len(text), s.replacements(text, from))
 }
 
-// replacement is the marker for a stretch of a text.
+// replacement is the marker for a range of a text.
 type replacement struct {
 	start, end int
 	marker     string
 }
 
-// replacements returns those for a text from some place on, in order and without overlap.
+// replacements returns those for a text from an offset on, in order and without overlap.
 func (s *Set) replacements(text string, from int) []replacement {
 	spans := s.Spans(text)
 	if len(spans) == 0 {
@@ -92,7 +92,7 @@ func (s *Set) markers(text string) regions {
 	})
 }
 
-// regions are stretches of a text, in order.
+// regions are ranges of a text, in order.
 type regions [][]int
 
 func regionsOf(pattern *regexp.Regexp, text string) regions {
@@ -118,7 +118,7 @@ func startsLikeJSON(line string) bool {
 	return strings.HasPrefix(line, "{") || strings.HasPrefix(line, "[")
 }
 
-// mayHideSecret reports whether a text has escapes that JSON's encoders use at will.
+// mayHideSecret reports whether a text has escapes that JSON's encoders may or may not use.
 func mayHideSecret(text string) bool {
 	return strings.Contains(text, `\u`) || strings.Contains(text, `\/`)
 }

@@ -9,7 +9,8 @@ import (
 	"strings"
 )
 
-// MinLength is that of the shortest secret. A shorter value would turn up by chance in ordinary text.
+// MinLength is the length of the shortest secret. A shorter value would turn up by
+// chance in ordinary text.
 const MinLength = 8
 
 // Set is the secrets that are known. Once they are added, it is safe for
@@ -18,7 +19,7 @@ type Set struct {
 	// byStart holds the values under their first MinLength bytes, so that one
 	// pass over a text finds them all.
 	byStart map[string][]Match
-	// starts has a bit for each first two bytes of a value, which spares that pass most lookups.
+	// starts has a bit for each first two bytes of a value, which lets that pass skip most lookups.
 	starts [1 << 10]uint64
 	names  map[string]bool
 }
@@ -28,7 +29,7 @@ type Match struct {
 	Name, Value string
 }
 
-// Add makes values known. One that is shorter than MinLength is passed over.
+// Add makes values known. One that is shorter than MinLength is ignored.
 func (s *Set) Add(values ...Match) {
 	if s.byStart == nil {
 		s.byStart, s.names = map[string][]Match{}, map[string]bool{}
@@ -61,7 +62,7 @@ func (s *Set) Values() []Match {
 	return values
 }
 
-// Span is where a secret stands in a text.
+// Span is the position of a secret in a text.
 type Span struct {
 	Start, End int
 	Name       string

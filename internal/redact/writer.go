@@ -20,7 +20,8 @@ const (
 	maxContext = 16 << 10
 	// MaxKey is more than most private keys.
 	maxKey = 4 << 10
-	// minStart is the least of a secret that is held back. Less is in ordinary text, and gives nothing away.
+	// minStart is the shortest prefix of a secret that is held back. Less is in ordinary
+	// text, and gives nothing away.
 	minStart = 3
 	// longestToken is more than any shape needs to be recognised.
 	longestToken = 64
@@ -38,7 +39,7 @@ type Writer struct {
 	mu sync.Mutex
 	// held is the line that has not ended yet.
 	held []byte
-	// context is the text that was passed on and still bears on what follows.
+	// context is the text that was passed on and still affects what follows.
 	context   string
 	fragments fragments
 }
@@ -104,8 +105,8 @@ func (s *Set) endsInSecret(text string) bool {
 	text = text[strings.LastIndexAny(text, " \n")+1:]
 	// Tokens differ in length, and an AWS key has exactly one.
 	for length := range longestToken {
-		goesOn := func(found Span) bool { return found.Start < len(text) && found.End >= len(text) }
-		if slices.ContainsFunc(shapeSpans(text+strings.Repeat("A", length)), goesOn) {
+		continues := func(found Span) bool { return found.Start < len(text) && found.End >= len(text) }
+		if slices.ContainsFunc(shapeSpans(text+strings.Repeat("A", length)), continues) {
 			return true
 		}
 	}
@@ -163,7 +164,7 @@ func (w *Writer) redact(text string) string {
 	return out.String()
 }
 
-// remember keeps what may go on: a private key, a closing block, or a line.
+// remember keeps what may continue: a private key, a closing block, or a line.
 func (w *Writer) remember(text string) {
 	text = tail(w.context + tail(text))
 	key, closing := strings.LastIndex(text, keyHeader), strings.LastIndex(text, "RESULT_")
@@ -178,7 +179,7 @@ func (w *Writer) remember(text string) {
 	}
 }
 
-// RedactFile redacts a regular file in place, and passes over anything else.
+// RedactFile redacts a regular file in place, and ignores anything else.
 func (s *Set) RedactFile(path string) error {
 	if info, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular() {
 		return nil

@@ -1,7 +1,7 @@
 // Package acp adapts any agent that speaks the Agent Client Protocol.
 //
-// The driver holds the conversation, and the reply is read from the agent's side
-// of it, which is its stdout.
+// The driver runs the conversation, and the reply is read from the agent's side of
+// it, which is its stdout.
 package acp
 
 import (
@@ -21,27 +21,27 @@ type Agent config.Agent
 // Program is what must be installed.
 func (a Agent) Program() string { return a.ACP[0] }
 
-// Resumes is true. A reply names a conversation only if the agent can take it up again.
+// Resumes is true. A reply names a conversation only if the agent can resume it.
 func (Agent) Resumes() bool { return true }
 
-// faultPath holds why the client gave up, where the agent's side does not show it.
-func faultPath(folder string) string { return filepath.Join(folder, "fault") }
+// errorPath holds why the client gave up, if the agent's output does not show it.
+func errorPath(dir string) string { return filepath.Join(dir, "fault") }
 
 // Prepare says how to start a call.
 func (a Agent) Prepare(req call.Request) (process.Spec, error) {
 	return process.Spec{
 		Argv: a.ACP, Env: req.Env, Watch: newStream(req, a.Model),
-		// The program gets the prompt in the conversation. This keeps it in the folder.
+		// The program gets the prompt in the conversation. This keeps it in the directory.
 		Stdin: req.Prompt,
 		Converse: func(stdin io.Writer, stdout io.Reader) {
-			if fault := a.converse(req, stdin, stdout); fault != "" {
-				_ = os.WriteFile(faultPath(req.Folder), []byte(fault), 0o600) // Without it, the call fails with less said.
+			if unsupportedError := a.converse(req, stdin, stdout); unsupportedError != "" {
+				_ = os.WriteFile(errorPath(req.Folder), []byte(unsupportedError), 0o600) // Without it, the call fails with less detail.
 			}
 		},
-	}, os.RemoveAll(faultPath(req.Folder))
+	}, os.RemoveAll(errorPath(req.Folder))
 }
 
-// Read reads a call's folder. The Outcome is empty if the stream settles nothing.
+// Read reads a call's directory. The Outcome is empty if the stream has no result.
 func (a Agent) Read(req call.Request, _ process.Exit) (calls.Reply, error) {
 	s := newStream(req, a.Model)
 	if err := s.Replay(process.StdoutPath(req.Folder)); err != nil {
@@ -49,8 +49,8 @@ func (a Agent) Read(req call.Request, _ process.Exit) (calls.Reply, error) {
 	}
 	name := filepath.Base(a.Program())
 	reply := s.reply(name)
-	if fault, err := os.ReadFile(faultPath(req.Folder)); err == nil {
-		reply.Outcome, reply.Detail, reply.Usage.CostUSD = calls.Failed, name+" "+string(fault), new(0.0)
+	if unsupportedError, err := os.ReadFile(errorPath(req.Folder)); err == nil {
+		reply.Outcome, reply.Detail, reply.Usage.CostUSD = calls.Failed, name+" "+string(unsupportedError), new(0.0)
 	}
 	return reply, nil
 }

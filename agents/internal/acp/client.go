@@ -16,35 +16,36 @@ import (
 	"github.com/scrum-cli/scrum/agents/internal/events"
 )
 
-// fault is something that an agent cannot do, worded to follow its name.
-type fault string
+// unsupportedError is a feature that an agent lacks. Its text follows the agent's name.
+type unsupportedError string
 
-func (f fault) Error() string { return string(f) }
+func (f unsupportedError) Error() string { return string(f) }
 
-// converse gives the agent one prompt. Any error but a fault is in the stream or the exit.
-func (a Agent) converse(req call.Request, stdin io.Writer, stdout io.Reader) fault {
+// converse gives the agent one prompt. Any other error than an unsupportedError
+// shows in the stream or the exit.
+func (a Agent) converse(req call.Request, stdin io.Writer, stdout io.Reader) unsupportedError {
 	answers := withoutNotifications(stdout)
 	defer answers.Close()
 	c := client{sdk.NewConnection(serve, stdin, answers)}
 	c.SetLogger(slog.New(slog.DiscardHandler))
-	f, _ := errors.AsType[fault](c.prompt(a, req))
+	f, _ := errors.AsType[unsupportedError](c.prompt(a, req))
 	return f
 }
 
-// withoutNotifications leaves the connection only what it must act on. A burst
-// of updates would overflow its queue, and a tool's long output its buffer.
+// withoutNotifications passes on only requests and responses to the connection. A
+// burst of updates would overflow its queue, and a tool's long output its buffer.
 func withoutNotifications(stdout io.Reader) io.ReadCloser {
-	outlet, inlet := io.Pipe()
+	reader, writer := io.Pipe()
 	lines := events.Lines{Handle: func(line []byte) {
 		if m, _ := events.Decode[struct{ ID json.RawMessage }](line); m.ID != nil {
-			_, _ = inlet.Write(line) // It fails only once nobody listens.
+			_, _ = writer.Write(line) // It fails only after the reader has closed.
 		}
 	}}
 	go func() {
 		_, err := io.Copy(&lines, stdout)
-		inlet.CloseWithError(err)
+		writer.CloseWithError(err)
 	}()
-	return outlet
+	return reader
 }
 
 // serve answers the agent's requests. The client offers no files and no
@@ -54,15 +55,15 @@ func serve(_ context.Context, method string, params json.RawMessage) (any, *sdk.
 		return nil, sdk.NewMethodNotFound(method)
 	}
 	ask, _ := events.Decode[struct{ Options []sdk.PermissionOption }](params)
-	if i := allowing(ask.Options); i >= 0 {
+	if i := allowOnceIndex(ask.Options); i >= 0 {
 		return sdk.RequestPermissionResponse{Outcome: sdk.NewRequestPermissionOutcomeSelected(ask.Options[i].OptionId)}, nil
 	}
 	return sdk.RequestPermissionResponse{Outcome: sdk.NewRequestPermissionOutcomeCancelled()}, nil
 }
 
-// allowing finds the option that allows a call once. To allow it always could
+// allowOnceIndex finds the option that allows a call once. An "always allow" could
 // be saved in the user's settings.
-func allowing(options []sdk.PermissionOption) int {
+func allowOnceIndex(options []sdk.PermissionOption) int {
 	return slices.IndexFunc(options, func(o sdk.PermissionOption) bool { return o.Kind == sdk.PermissionOptionKindAllowOnce })
 }
 
@@ -76,14 +77,14 @@ func (c client) ask(method string, params any) (result, error) {
 }
 
 func (c client) prompt(a Agent, req call.Request) error {
-	hello, err := c.ask(sdk.AgentMethodInitialize, sdk.InitializeRequest{ProtocolVersion: sdk.ProtocolVersionNumber})
+	initialized, err := c.ask(sdk.AgentMethodInitialize, sdk.InitializeRequest{ProtocolVersion: sdk.ProtocolVersionNumber})
 	if err != nil {
 		return err
 	}
-	if hello.ProtocolVersion != sdk.ProtocolVersionNumber {
-		return fault(fmt.Sprintf("speaks version %d of the Agent Client Protocol, and scrum speaks %d", hello.ProtocolVersion, sdk.ProtocolVersionNumber))
+	if initialized.ProtocolVersion != sdk.ProtocolVersionNumber {
+		return unsupportedError(fmt.Sprintf("speaks version %d of the Agent Client Protocol, and scrum speaks %d", initialized.ProtocolVersion, sdk.ProtocolVersionNumber))
 	}
-	session, err := c.open(hello.Capabilities, req)
+	session, err := c.open(initialized.Capabilities, req)
 	if err == nil && a.Model != "" {
 		err = c.chooseModel(&session, a.Model)
 	}
@@ -96,12 +97,12 @@ func (c client) prompt(a Agent, req call.Request) error {
 	return err
 }
 
-func (c client) open(can capabilities, req call.Request) (session result, err error) {
-	id, none := parseBookmark(req.Conversation).session, []sdk.McpServer{}
+func (c client) open(caps capabilities, req call.Request) (session result, err error) {
+	id, none := parseConversationID(req.Conversation).session, []sdk.McpServer{}
 	switch {
 	case id == "":
 		return c.ask(sdk.AgentMethodSessionNew, sdk.NewSessionRequest{Cwd: req.Dir, McpServers: none})
-	case can.Session.Resume != nil:
+	case caps.Session.Resume != nil:
 		session, err = c.ask(sdk.AgentMethodSessionResume, sdk.ResumeSessionRequest{SessionId: id, Cwd: req.Dir})
 	default:
 		session, err = c.ask(sdk.AgentMethodSessionLoad, sdk.LoadSessionRequest{SessionId: id, Cwd: req.Dir, McpServers: none})
@@ -125,7 +126,7 @@ func (c client) chooseModel(session *result, model string) error {
 func (c client) choose(session *result, category sdk.SessionConfigOptionCategory, key, value string) error {
 	option, ok := session.option(category)
 	if !ok {
-		return fault(fmt.Sprintf("offers no choice of %s over ACP: remove %[1]s from the agent's definition, and set it in its arguments or its own settings", key))
+		return unsupportedError(fmt.Sprintf("offers no choice of %s over ACP: remove %[1]s from the agent's definition, and set it in its arguments or its own settings", key))
 	}
 	chosen, err := c.ask(sdk.AgentMethodSessionSetConfigOption, sdk.SetSessionConfigOptionRequest{
 		ValueId: &sdk.SetSessionConfigOptionValueId{SessionId: session.SessionID, ConfigId: option.ID, Value: sdk.SessionConfigValueId(value)},

@@ -12,13 +12,13 @@ import (
 	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
-// message is one line from the agent. These types are looser than the SDK's, so
-// that a field which an agent gets wrong loses only itself.
+// message is one line from the agent. These types are looser than the SDK's, so that
+// one malformed field does not lose the whole message.
 type message struct {
 	Method string `json:"method"`
 	Params struct {
 		Update update `json:"update"`
-		// Of a request for permission.
+		// These are set in a permission request.
 		ToolCall update                 `json:"toolCall"`
 		Options  []sdk.PermissionOption `json:"options"`
 	} `json:"params"`
@@ -63,7 +63,7 @@ func (r result) option(category sdk.SessionConfigOptionCategory) (option, bool) 
 	return option{}, false
 }
 
-// tokens are unsigned and short, so that no stream can make a sum negative.
+// tokens are 32-bit and unsigned, so that no stream can make a sum overflow or go negative.
 type tokens struct {
 	Input      uint32 `json:"inputTokens"`
 	Output     uint32 `json:"outputTokens"`
@@ -78,7 +78,7 @@ func (t tokens) usage() calls.Usage {
 		InputTokens: int64(t.Input) + int64(t.CacheWrite), OutputTokens: int64(t.Output) + int64(t.Thought),
 		CacheReadTokens: int64(t.CacheRead), CacheWriteTokens: int64(t.CacheWrite),
 	}
-	// Agents differ on whether input includes the cache, and the total gives it away.
+	// Agents differ on whether input includes the cache, and the total shows which.
 	if t.Total > 0 && u.InputTokens+u.CacheReadTokens+int64(t.Output) > int64(t.Total) {
 		u.InputTokens = max(int64(t.Input)-u.CacheReadTokens, 0)
 	}
@@ -117,8 +117,8 @@ func (u update) text() string {
 	return strings.Join(texts, "")
 }
 
-// words joins an error's message and its data, where the cause often is.
-func words(e *sdk.RequestError) string {
+// errorMessage joins an error's message and its data, where the cause often is.
+func errorMessage(e *sdk.RequestError) string {
 	data, _ := events.Decode[struct{ Details string }](e.Data)
 	return strings.TrimSpace(e.Message + " " + cmp.Or(data.Details, string(e.Data)))
 }
@@ -128,7 +128,7 @@ func (Agent) Narrate(line []byte) []transcript.Entry {
 	m, _ := events.Decode[message](line)
 	switch u := m.Params.Update; {
 	case m.Error != nil:
-		return transcript.Of(transcript.Trouble, words(m.Error))
+		return transcript.Of(transcript.Trouble, errorMessage(m.Error))
 	case u.Kind == "agent_message_chunk":
 		return []transcript.Entry{{Kind: transcript.Said, Text: u.text(), Fragment: true}}
 	case u.Status == sdk.ToolCallStatusCompleted:

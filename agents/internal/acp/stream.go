@@ -19,12 +19,12 @@ const (
 	loginFix         = "log in with the agent's own command"
 )
 
-// stream folds the agent's messages into what is known of the call. It serves
-// both to watch a running call and to read a finished one.
+// stream folds the agent's messages into what is known of the call. It is used both
+// to watch a running call and to read a finished one.
 type stream struct {
 	events.Lines
-	// before is where the conversation stood, and now where it stands.
-	before, now bookmark
+	// before is the conversation's state when the call began, and now is its current state.
+	before, now conversationID
 	resumable   bool
 	// asked is the model that the call asks for, and model the one that the agent names.
 	asked, model string
@@ -35,8 +35,8 @@ type stream struct {
 	// working means that the model has answered the prompt.
 	working bool
 	tools   map[string]bool
-	// said is the prose since the last tool call.
-	said    strings.Builder
+	// message is the prose since the last tool call.
+	message strings.Builder
 	refused events.Refusals
 
 	end     *result
@@ -44,8 +44,8 @@ type stream struct {
 }
 
 func newStream(req call.Request, model string) *stream {
-	before := parseBookmark(req.Conversation)
-	s := &stream{before: before, now: bookmark{session: before.session}, asked: model, tools: map[string]bool{}, inputs: map[string]int{}}
+	before := parseConversationID(req.Conversation)
+	s := &stream{before: before, now: conversationID{session: before.session}, asked: model, tools: map[string]bool{}, inputs: map[string]int{}}
 	s.Lines = events.Of(s.apply)
 	return s
 }
@@ -60,7 +60,7 @@ func (s *stream) apply(m message) {
 		s.onSetup(*m.Result)
 	case m.Method == sdk.ClientMethodSessionUpdate:
 		s.onUpdate(m.Params.Update)
-	case m.Method == sdk.ClientMethodSessionRequestPermission && allowing(m.Params.Options) < 0:
+	case m.Method == sdk.ClientMethodSessionRequestPermission && allowOnceIndex(m.Params.Options) < 0:
 		s.refused.Add(m.Params.ToolCall.ToolKind, m.Params.ToolCall.subject())
 	}
 }
@@ -70,9 +70,9 @@ func (s *stream) onSetup(r result) {
 	s.now.session = cmp.Or(s.now.session, r.SessionID)
 	model, _ := r.option(sdk.SessionConfigOptionCategoryModel)
 	s.model = cmp.Or(model.Current, r.Models.Current, s.model)
-	// What came before was a loaded conversation, told again.
+	// What came before was the replay of a loaded conversation.
 	s.working, s.now.costUSD, s.estimate = false, 0, events.Estimate{}
-	s.said.Reset()
+	s.message.Reset()
 	clear(s.tools)
 }
 
@@ -105,13 +105,13 @@ func (s *stream) onUpdate(u update) {
 	s.count(u)
 	switch u.Kind {
 	case "user_message_chunk":
-		s.said.Reset()
+		s.message.Reset()
 	case "agent_message_chunk":
 		s.working = true
-		s.said.WriteString(u.text())
+		s.message.WriteString(u.text())
 	case "tool_call":
 		s.working, s.tools[u.ToolID] = true, true
-		s.said.Reset()
+		s.message.Reset()
 	case "usage_update":
 		if u.Cost.Currency == "USD" && u.Cost.Amount <= events.MaxCostUSD {
 			s.now.costUSD = u.Cost.Amount
@@ -136,7 +136,7 @@ func (s *stream) reply(name string) calls.Reply {
 	}
 	switch {
 	case s.end != nil:
-		reply.Report = events.Report(s.said.String())
+		reply.Report = events.Report(s.message.String())
 		reply.Outcome, reply.Detail = stopped(name, s.end.StopReason)
 	case s.failure != nil:
 		reply.Outcome, reply.Detail = failure(s.failure).Explain(name, loginFix)
@@ -158,7 +158,7 @@ func stopped(name string, reason sdk.StopReason) (calls.Outcome, string) {
 }
 
 func failure(e *sdk.RequestError) events.Failure {
-	f := events.Failure{Words: words(e)}
+	f := events.Failure{Words: errorMessage(e)}
 	switch {
 	case e.Code == codeAuthRequired:
 		f.Status = http.StatusUnauthorized
@@ -168,30 +168,30 @@ func failure(e *sdk.RequestError) events.Failure {
 	return f
 }
 
-// bookmark is a reply's Conversation. It carries the cost so far, because an
-// agent tells only a conversation's total. A cost of zero is unknown.
-type bookmark struct {
+// conversationID is a reply's Conversation. It carries the cost so far, because an
+// agent reports only a conversation's total. A cost of zero is unknown.
+type conversationID struct {
 	session sdk.SessionId
 	costUSD float64
 }
 
-const costMark = " $"
+const costSeparator = " $"
 
-func (b bookmark) String() string {
+func (b conversationID) String() string {
 	if b.costUSD <= 0 {
 		return string(b.session)
 	}
-	return string(b.session) + costMark + strconv.FormatFloat(b.costUSD, 'f', -1, 64)
+	return string(b.session) + costSeparator + strconv.FormatFloat(b.costUSD, 'f', -1, 64)
 }
 
-func parseBookmark(conversation string) bookmark {
-	session, cost, _ := strings.Cut(conversation, costMark)
+func parseConversationID(conversation string) conversationID {
+	session, cost, _ := strings.Cut(conversation, costSeparator)
 	costUSD, _ := strconv.ParseFloat(cost, 64)
-	return bookmark{sdk.SessionId(session), costUSD}
+	return conversationID{sdk.SessionId(session), costUSD}
 }
 
 // costSince is nil unless both totals are known, and the later is higher.
-func (b bookmark) costSince(before bookmark) *float64 {
+func (b conversationID) costSince(before conversationID) *float64 {
 	if b.costUSD <= before.costUSD || before.session != "" && before.costUSD == 0 {
 		return nil
 	}

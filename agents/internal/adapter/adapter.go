@@ -1,5 +1,5 @@
-// Package adapter says what package agents needs of each kind of agent. The
-// packages beside it are the kinds.
+// Package adapter defines what package agents needs from each kind of agent. Its
+// sibling packages implement it.
 package adapter
 
 import (
@@ -14,18 +14,18 @@ import (
 	"github.com/scrum-cli/scrum/sprints/config"
 )
 
-// Adapter knows how one kind of agent is started and how its output reads.
+// Adapter knows how one kind of agent is started and how to read its output.
 type Adapter interface {
 	// Program is what must be installed.
 	Program() string
-	// Resumes reports whether a call can carry on from a reply's Conversation.
+	// Resumes reports whether a call can resume a reply's Conversation.
 	Resumes() bool
-	// Prepare says how to start the call. Its caller adds the folders, the
-	// timeouts and the sandbox.
+	// Prepare says how to start the call. Its caller adds the directories, the timeouts
+	// and the sandbox.
 	Prepare(req call.Request) (process.Spec, error)
-	// Read reads the call's folder, perhaps in another process than the one that
-	// prepared it. It leaves the Outcome empty where the agent gave no result,
-	// and the exit is all that there is to go by.
+	// Read reads the call's directory, perhaps in another process than the one that
+	// prepared it. It leaves the Outcome empty if the agent gave no result, and the
+	// caller then uses the exit.
 	Read(req call.Request, exit process.Exit) (calls.Reply, error)
 	// Narrate is a transcript.Narrator.
 	Narrate(line []byte) []transcript.Entry
@@ -40,15 +40,15 @@ func Task(req call.Request) string {
 	return req.Prompt
 }
 
-// Meter is what the Watch of every adapter's process.Spec must be.
+// Meter must be implemented by the Watch of every adapter's process.Spec.
 type Meter interface {
 	process.Watcher
-	// Usage is what the call has consumed so far. It is asked for a few times a
-	// second, so it reads nothing a second time that can grow long.
+	// Usage is what the call has consumed so far. It is asked for a few times a second,
+	// so it must not reread anything that can grow large.
 	Usage() calls.Usage
 }
 
-// CLI is all that is known of a coding agent that has an adapter of its own.
+// CLI describes a coding agent that has an adapter of its own.
 type CLI struct {
 	// Package is its name on npm, and Tested the version that the tests run.
 	Package, Tested string
@@ -61,9 +61,10 @@ type CLI struct {
 	StateDirs func(call.Env) []string
 	// State says what it needs of those in the sandbox, to work in a worktree.
 	State func(env call.Env, worktree string) call.State
-	// SessionVariables names what it has set for its own tools, should scrum be
-	// one of those. They would tie the next agent to that session, or keep it
-	// from starting. They go by name, since the user's settings have the same prefixes.
+	// SessionVariables names the variables that it sets for its tools, which scrum may
+	// be one of. They would tie the next agent to that session, or keep it from
+	// starting. They are listed by name, since the user's settings have the same
+	// prefixes.
 	SessionVariables func(call.Env) []string
 
 	// Obeys names the files and directories, at any depth of a project, that it
@@ -71,27 +72,27 @@ type CLI struct {
 	// globs of those that the user's settings or the project's add.
 	Obeys     []string
 	AlsoObeys func(env call.Env, project fs.FS) []string
-	// DenyRules reads what a project's settings forbid it, in a form of its own.
+	// DenyRules reads the deny rules of a project's settings, in the CLI's own format.
 	DenyRules func(project fs.FS) ([]string, error)
-	// Restrict says how it is made to enforce a request's rules, and to keep its
-	// file tools from writing at or below the closed paths.
-	Restrict func(agent config.Agent, req call.Request, closed []string) (Restriction, error)
+	// Restrict says how to make it enforce a request's rules, and to keep its file tools
+	// from writing at or below the protected paths.
+	Restrict func(agent config.Agent, req call.Request, protected []string) (Restriction, error)
 
 	// Account must call no model. LoginFix says how to log in.
 	Account  func(config.Agent, call.Env, Probe) call.Account
 	LoginFix string
-	// MayBeFlatRate is false where that is plain without starting the CLI.
+	// MayBeFlatRate is false if that is clear without starting the CLI.
 	MayBeFlatRate func(config.Agent, call.Env) bool
-	// OnlyHosted is optional. It is for a CLI that works without a login, and
-	// reports whether every model that it could pick is one that its makers host.
+	// OnlyHosted is optional. It is for a CLI that works without a login, and reports
+	// whether every model that it could pick is one that its vendor hosts.
 	OnlyHosted func(Probe) bool
 }
 
-// Probe runs a CLI with arguments that spend nothing, and returns its stdout, or
-// without any its stderr, and its exit status, which is -1 if it did not run to its end.
+// Probe runs a CLI with arguments that cost nothing. It returns stdout, or stderr if
+// that is empty, and the exit status, which is -1 if the CLI did not finish.
 type Probe func(args ...string) (output string, status int)
 
-// Dir returns the folder that a variable names, or else the one at that path in the home folder.
+// Dir returns the directory that a variable names, or else the one at that path in the home directory.
 func Dir(env call.Env, variable, inHome string) string {
 	if dir := env.Get(variable); dir != "" {
 		return dir

@@ -20,7 +20,7 @@ type Agent config.Agent
 // Program is what must be installed.
 func (Agent) Program() string { return "claude" }
 
-// Resumes is true. The CLI finds a conversation from the folder that it ran in.
+// Resumes is true. The CLI finds a conversation from the directory that it ran in.
 func (Agent) Resumes() bool { return true }
 
 // Prepare says how to start a call.
@@ -29,13 +29,13 @@ func (a Agent) Prepare(req call.Request) (process.Spec, error) {
 		Argv:  a.argv(req),
 		Env:   req.Env.With(noAutoMemory),
 		Stdin: adapter.Task(req),
-		// Only after SIGINT does the CLI still say what the call cost.
+		// Only after SIGINT does the CLI still report what the call cost.
 		Stop:  syscall.SIGINT,
 		Watch: newStream(req),
 	}, nil
 }
 
-// shellAdvice spares the model the refusals that the permissions leave.
+// shellAdvice tells the model what the permissions still refuse.
 const shellAdvice = "Nobody can approve a tool call in this run. A shell command that holds a background `&` is refused: " +
 	"start a server with the Bash tool's run_in_background, and stop it before your last message. " +
 	"The file tools write only inside the working directory."
@@ -43,7 +43,7 @@ const shellAdvice = "Nobody can approve a tool call in this run. A shell command
 func (a Agent) argv(req call.Request) []string {
 	argv := []string{
 		a.Program(), "--print", "--verbose", "--output-format=stream-json",
-		// Without these, a long reply is silence.
+		// Without these, a long reply looks like idleness.
 		"--include-partial-messages",
 		// This edits and commits for any user, where bypassPermissions refuses
 		// root. Read reaches the logs that prompts name, outside the worktree.
@@ -52,11 +52,11 @@ func (a Agent) argv(req call.Request) []string {
 		// the other roles.
 		"--disallowedTools=EnterWorktree,CronCreate,ScheduleWakeup,ListAgents,SendMessage",
 		"--append-system-prompt=" + shellAdvice,
-		// A worktree's settings and hooks are a story's to change, and would
-		// run unasked for its reviewers.
+		// A worktree's settings and hooks can be changed by a story, and would run without
+		// approval for its reviewers.
 		"--setting-sources=user",
 	}
-	// Joined by "=", a value that starts with a dash is no flag.
+	// Joined by "=", a value that starts with a dash is not read as a flag.
 	if a.Model != "" {
 		argv = append(argv, "--model="+a.Model)
 	}
@@ -76,7 +76,7 @@ func (a Agent) argv(req call.Request) []string {
 // main checkout, so all roles would share it.
 const noAutoMemory = "CLAUDE_CODE_DISABLE_AUTO_MEMORY=1"
 
-// Read reads a call's folder. The Outcome is empty if the stream settles nothing.
+// Read reads a call's directory. The Outcome is empty if the stream has no result.
 func (Agent) Read(req call.Request, exit process.Exit) (calls.Reply, error) {
 	s := newStream(req)
 	err := s.Replay(process.StdoutPath(req.Folder))
@@ -122,8 +122,8 @@ func stateDirs(env call.Env) []string {
 	return []string{home(env), filepath.Join(adapter.Dir(env, "CLAUDE_CONFIG_DIR", ""), ".claude.json")}
 }
 
-// state shares only the worktree's conversations. Beside those of another
-// project lies its memory, which the user's own conversations load.
+// state shares only the worktree's conversations. Another project's directory also
+// holds its memory, which the user's own conversations load.
 func state(env call.Env, worktree string) call.State {
 	// A refresh token works once, so calls that start together must take turns.
 	loginDir := filepath.Join(home(env), "scrum-login")
@@ -147,7 +147,7 @@ func state(env call.Env, worktree string) call.State {
 // maxProjectName is the length beyond which the CLI cuts a name, and adds a hash.
 const maxProjectName = 200
 
-// projectName is the CLI's name for the directory of the conversations that were held in dir.
+// projectName is the CLI's name for the directory of the conversations that ran in dir.
 func projectName(dir string) string {
 	var name []byte
 	var hash int32

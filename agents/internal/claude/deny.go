@@ -12,7 +12,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/config"
 )
 
-// settings is as much of the CLI's as is passed on.
+// settings is the part of the CLI's settings that is passed on.
 type settings struct {
 	Permissions struct {
 		Deny []string `json:"deny"`
@@ -30,13 +30,13 @@ func denyRules(project fs.FS) (rules []string, _ error) {
 	return rules, nil
 }
 
-func restrict(agent config.Agent, req call.Request, closed []string) (adapter.Restriction, error) {
+func restrict(agent config.Agent, req call.Request, protected []string) (adapter.Restriction, error) {
 	var passed settings
 	rules := &passed.Permissions.Deny
 	for _, rule := range req.Deny {
 		*rules = append(*rules, anchored(rule, req)...)
 	}
-	for _, path := range closed {
+	for _, path := range protected {
 		*rules = append(*rules, "Edit("+absolute(path)+")", "Edit("+absolute(path)+"/**)")
 	}
 	// The CLI takes only the last --settings. Its other flag splits a rule at a
@@ -53,8 +53,8 @@ var (
 	special  = lazy.Regexp(`[][*?\\]`)
 )
 
-// anchored returns the rules that do a project rule's work. Its path means one
-// in the project, which is both the worktree and the user's checkout.
+// anchored returns the rules that are equivalent to a project's rule. Its path is
+// relative to the project, which is both the worktree and the user's checkout.
 func anchored(rule string, req call.Request) []string {
 	match := pathRule().FindStringSubmatch(rule)
 	if match == nil || strings.HasPrefix(match[2], "//") || strings.ContainsAny(match[2][:1], "~!") {
@@ -79,5 +79,5 @@ func anchored(rule string, req call.Request) []string {
 	return rules
 }
 
-// absolute spells a path as a pattern that matches it alone.
+// absolute returns a pattern that matches only that path.
 func absolute(path string) string { return "/" + special().ReplaceAllString(path, `\$0`) }

@@ -86,7 +86,7 @@ type block struct {
 	IsError   bool   `json:"is_error"`
 }
 
-// tokens are unsigned and short, so that no stream can make a sum negative.
+// tokens are 32-bit and unsigned, so that no stream can make a sum overflow or go negative.
 type tokens struct {
 	Input      uint32 `json:"input_tokens"`
 	Output     uint32 `json:"output_tokens"`

@@ -21,8 +21,8 @@ type meter struct {
 	unsettled map[string]tokens
 }
 
-// see takes a message's counts so far.
-func (m *meter) see(id string, now tokens) {
+// observe records a message's counts so far.
+func (m *meter) observe(id string, now tokens) {
 	was := m.unsettled[id]
 	m.unsettled[id] = tokens{
 		Input:      max(was.Input, now.Input),

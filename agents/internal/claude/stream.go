@@ -17,8 +17,8 @@ import (
 // taskLinger is for a model that ended its turn to wait for a background task.
 const taskLinger = 10 * time.Minute
 
-// stream folds the CLI's events into what is known of the call. It serves both
-// to watch a running call and to read a finished one.
+// stream folds the CLI's events into what is known of the call. It is used both to
+// watch a running call and to read a finished one.
 type stream struct {
 	events.Lines
 	resumed   bool
@@ -34,8 +34,8 @@ type stream struct {
 	// replying is the id of the model's latest message.
 	replying string
 
-	// trouble is the API error that the model has not answered since.
-	trouble apiTrouble
+	// apiErr is the API error since the model's last answer.
+	apiErr apiError
 	// last is the result that no further turn has followed.
 	last   *event
 	report string
@@ -72,7 +72,7 @@ func (s *stream) apply(e event) {
 	case "rate_limit_event":
 		s.charged = s.charged || e.RateLimit.UsingOverage
 		if e.RateLimit.Status == "rejected" && e.RateLimit.ResetsAt > 0 {
-			s.trouble.resetsAt = time.Unix(e.RateLimit.ResetsAt, 0).UTC()
+			s.apiErr.resetsAt = time.Unix(e.RateLimit.ResetsAt, 0).UTC()
 		}
 	case "result":
 		s.onResult(e)
@@ -85,9 +85,9 @@ func (s *stream) onSystem(e event) {
 		s.session, s.hasKey = e.SessionID, e.APIKeySource != "none"
 		s.charged = s.charged || s.hasKey && e.APIKeySource != ""
 	case "api_retry":
-		s.trouble.class, s.trouble.status, s.trouble.attempt = e.Error, e.ErrorStatus, e.Attempt
-		s.trouble.delay = time.Duration(e.RetryDelayMS) * time.Millisecond
-		s.trouble.retryAt = cmp.Or(e.WrittenAt, time.Now()).Add(s.trouble.delay)
+		s.apiErr.class, s.apiErr.status, s.apiErr.attempt = e.Error, e.ErrorStatus, e.Attempt
+		s.apiErr.delay = time.Duration(e.RetryDelayMS) * time.Millisecond
+		s.apiErr.retryAt = cmp.Or(e.WrittenAt, time.Now()).Add(s.apiErr.delay)
 	case "background_tasks_changed":
 		s.tasks = len(e.Tasks)
 	}
@@ -99,7 +99,7 @@ func (s *stream) onPartial(e event) {
 	case e.Partial.Type == "message_start":
 		s.onModel(e.Partial.Message, e.Parent)
 	case e.Partial.Type == "message_delta":
-		s.meter.see(s.replying, e.Partial.Usage)
+		s.meter.observe(s.replying, e.Partial.Usage)
 	}
 }
 
@@ -108,15 +108,15 @@ func (s *stream) onAssistant(e event) {
 	case e.Message.Model != syntheticModel:
 		s.onModel(e.Message, e.Parent)
 	case e.Parent == "" && e.Error != "":
-		s.trouble.class, s.trouble.status = e.Error, e.APIErrorStatus
+		s.apiErr.class, s.apiErr.status = e.Error, e.APIErrorStatus
 	}
 }
 
-// onModel takes a message of the model's, which comes again with each of its blocks.
+// onModel handles a message from the model, which is repeated with each of its blocks.
 func (s *stream) onModel(m message, parent string) {
-	s.meter.see(m.ID, m.Usage)
+	s.meter.observe(m.ID, m.Usage)
 	s.meter.model = cmp.Or(s.meter.model, m.Model)
-	s.trouble = apiTrouble{}
+	s.apiErr = apiError{}
 	if parent != "" {
 		return
 	}
@@ -132,10 +132,10 @@ func (s *stream) onModel(m message, parent string) {
 	}
 }
 
-// loginFailed spares the three minutes for which the CLI retries a bad login.
-// An account gets one retry, in which its token may be renewed.
+// loginFailed avoids the three minutes for which the CLI retries a bad login. An
+// account gets one retry, in which its token may be renewed.
 func (s *stream) loginFailed() bool {
-	return s.trouble.class == authenticationFailed && (s.hasKey || s.trouble.attempt != 1)
+	return s.apiErr.class == authenticationFailed && (s.hasKey || s.apiErr.attempt != 1)
 }
 
 func (s *stream) State() process.State {
@@ -146,8 +146,8 @@ func (s *stream) State() process.State {
 		return process.State{Finished: true, Linger: events.Linger}
 	case s.loginFailed():
 		return process.State{Finished: true}
-	case s.trouble.rateLimited(), s.trouble.unreachable():
-		return process.State{HeldUntil: s.trouble.retryAt}
+	case s.apiErr.rateLimited(), s.apiErr.unreachable():
+		return process.State{HeldUntil: s.apiErr.retryAt}
 	}
 	return process.State{Busy: len(s.tools) > 0}
 }
@@ -164,8 +164,8 @@ func (s *stream) onResult(e event) {
 	if e.IsError {
 		return
 	}
-	// A background task that ends starts another turn, whose few words must
-	// not displace the report.
+	// A background task that ends starts another turn, whose short text must not replace
+	// the report.
 	s.report = events.Report(s.report + "\n\n" + e.Text)
 	_, err := report.Closing(s.report, s.signature)
 	s.closed = err == nil
@@ -182,10 +182,10 @@ func (s *stream) usage(inFlight bool) calls.Usage {
 	return usage
 }
 
-// reply takes the outcome from structured fields alone: a report may well speak
-// of rate limits and logins.
+// reply takes the outcome from structured fields alone: a report may well mention
+// rate limits and logins.
 func (s *stream) reply(ending process.Ending) calls.Reply {
-	inFlight := s.session != "" && s.last == nil && ending != process.Exited && s.trouble.status == 0
+	inFlight := s.session != "" && s.last == nil && ending != process.Exited && s.apiErr.status == 0
 	reply := calls.Reply{
 		Report:       s.report,
 		Usage:        s.usage(inFlight),
@@ -194,7 +194,7 @@ func (s *stream) reply(ending process.Ending) calls.Reply {
 	}
 	reply.Outcome, reply.Detail = s.outcome(ending)
 	if reply.Outcome.Limited() {
-		reply.RetryAt = s.trouble.liftsAt(s.last.WrittenAt)
+		reply.RetryAt = s.apiErr.retryTime(s.last.WrittenAt)
 	}
 	return reply
 }
@@ -206,7 +206,7 @@ func (s *stream) outcome(ending process.Ending) (calls.Outcome, string) {
 		return calls.Replied, ""
 	case s.loginFailed():
 		return calls.LoginFailed, loginRefused
-	case s.trouble.unreachable() && (ending == process.TimedOut || ending == process.WentIdle):
+	case s.apiErr.unreachable() && (ending == process.TimedOut || ending == process.WentIdle):
 		return calls.Outage, "Claude Code was still retrying its API when its time was up"
 	case r == nil:
 		return "", ""
@@ -216,35 +216,35 @@ func (s *stream) outcome(ending process.Ending) (calls.Outcome, string) {
 	case strings.HasPrefix(r.TerminalReason, "aborted"):
 		return calls.Interrupted, "Claude Code was interrupted by a signal"
 	}
-	words := events.Detail(cmp.Or(r.Text, strings.Join(r.Errors, "; "), r.TerminalReason, r.Subtype))
+	text := events.Detail(cmp.Or(r.Text, strings.Join(r.Errors, "; "), r.TerminalReason, r.Subtype))
 	switch {
 	case r.Subtype == "error_max_budget_usd":
-		return calls.OverLimit, words
+		return calls.OverLimit, text
 	case r.Subtype == "error_max_turns":
-		return calls.OutOfTurns, words
-	case s.trouble.class == authenticationFailed, r.APIErrorStatus == http.StatusUnauthorized:
+		return calls.OutOfTurns, text
+	case s.apiErr.class == authenticationFailed, r.APIErrorStatus == http.StatusUnauthorized:
 		return calls.LoginFailed, loginRefused
-	case s.trouble.class == cloudCredentialError, r.APIError == string(cloudCredentialError):
-		return calls.LoginFailed, "Claude Code's cloud credentials were refused (" + words + "); renew them with your cloud's own command"
-	case s.trouble.class == billingError:
-		return calls.LoginFailed, "Claude Code's account cannot pay (" + words + "); add credit, or run `claude auth login` for another"
+	case s.apiErr.class == cloudCredentialError, r.APIError == string(cloudCredentialError):
+		return calls.LoginFailed, "Claude Code's cloud credentials were refused (" + text + "); renew them with your cloud's own command"
+	case s.apiErr.class == billingError:
+		return calls.LoginFailed, "Claude Code's account cannot pay (" + text + "); add credit, or run `claude auth login` for another"
 	case r.APIError == "connection_failed":
-		return calls.Outage, words
-	case r.APIError == "usage_limit_reached", !s.trouble.resetsAt.IsZero():
-		return calls.PlanUsedUp, words
-	case s.trouble.rateLimited(), r.APIErrorStatus == http.StatusTooManyRequests:
-		return calls.RateLimited, words
-	case outage.IsStatus(r.APIErrorStatus), r.APIErrorStatus == 0 && s.trouble.unreachable():
-		return calls.Outage, words
+		return calls.Outage, text
+	case r.APIError == "usage_limit_reached", !s.apiErr.resetsAt.IsZero():
+		return calls.PlanUsedUp, text
+	case s.apiErr.rateLimited(), r.APIErrorStatus == http.StatusTooManyRequests:
+		return calls.RateLimited, text
+	case outage.IsStatus(r.APIErrorStatus), r.APIErrorStatus == 0 && s.apiErr.unreachable():
+		return calls.Outage, text
 	}
-	if _, found := outage.Sign(words); found && r.APIErrorStatus == 0 {
-		return calls.Outage, words
+	if _, found := outage.Sign(text); found && r.APIErrorStatus == 0 {
+		return calls.Outage, text
 	}
-	return calls.Failed, "Claude Code stopped: " + words
+	return calls.Failed, "Claude Code stopped: " + text
 }
 
-// apiTrouble is what the stream has said of an API error.
-type apiTrouble struct {
+// apiError is what the stream has reported about an API error.
+type apiError struct {
 	class   errorClass
 	status  int
 	attempt int
@@ -255,22 +255,22 @@ type apiTrouble struct {
 	resetsAt time.Time
 }
 
-func (t apiTrouble) rateLimited() bool {
+func (t apiError) rateLimited() bool {
 	return t.class == rateLimit || t.status == http.StatusTooManyRequests || t.status == events.StatusOverloaded
 }
 
 // unreachable reports whether the API is down. A retry with no status got no answer at all.
-func (t apiTrouble) unreachable() bool {
+func (t apiError) unreachable() bool {
 	unanswered := t.attempt > 0 && t.status == 0 && t.class != authenticationFailed
 	return !t.rateLimited() && (t.class == serverError || outage.IsStatus(t.status) || unanswered)
 }
 
-// liftsAt is when to try again after giving up. It is zero if nothing was said,
-// or nothing that can be believed.
-func (t apiTrouble) liftsAt(gaveUp time.Time) time.Time {
+// retryTime is when to try again after giving up. It is zero if the stream gave no
+// plausible time.
+func (t apiError) retryTime(failedAt time.Time) time.Time {
 	at := t.resetsAt
-	if at.IsZero() && t.delay > 0 && !gaveUp.IsZero() {
-		at = gaveUp.Add(t.delay)
+	if at.IsZero() && t.delay > 0 && !failedAt.IsZero() {
+		at = failedAt.Add(t.delay)
 	}
 	return events.RetryAt(at)
 }

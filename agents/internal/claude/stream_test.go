@@ -134,7 +134,7 @@ func edited(tb testing.TB, name, from, to string) string {
 	return strings.ReplaceAll(text, from, to)
 }
 
-func TestGuessedPriceIsNoPrice(t *testing.T) {
+func TestGuessedPriceIsIgnored(t *testing.T) {
 	got := fed(call.Request{}, edited(t, "success", `"costBasis":"list"`, `"costBasis":"unknown"`)).reply(process.Exited)
 	want := replies(2)
 	want.CostUSD = nil
@@ -151,12 +151,12 @@ func TestConversationsTotalServesOnlyAFirstRun(t *testing.T) {
 	}
 }
 
-func TestWordsDecideNothing(t *testing.T) {
-	const words = "API Error: 429 rate_limit. You've hit your limit. authentication_failed, not logged in."
-	if got := fed(call.Request{}, edited(t, "success", "Done.", words)).reply(process.Exited); got.Outcome != calls.Replied {
+func TestReportTextDoesNotDecideTheOutcome(t *testing.T) {
+	const text = "API Error: 429 rate_limit. You've hit your limit. authentication_failed, not logged in."
+	if got := fed(call.Request{}, edited(t, "success", "Done.", text)).reply(process.Exited); got.Outcome != calls.Replied {
 		t.Errorf("in a report: %s", got.Outcome)
 	}
-	if got := fed(call.Request{}, edited(t, "cut", "Connection dropped", words)).reply(process.Exited); got.Outcome != calls.Outage {
+	if got := fed(call.Request{}, edited(t, "cut", "Connection dropped", text)).reply(process.Exited); got.Outcome != calls.Outage {
 		t.Errorf("in an error: %s", got.Outcome)
 	}
 }
@@ -209,7 +209,7 @@ func TestToolWhoseResultWasSkippedIsNotBusy(t *testing.T) {
 	}
 }
 
-// FuzzStream holds that any stream gives a reply that the journal can store,
+// FuzzStream checks that any stream gives a reply that the journal can store,
 // however it is split into writes.
 func FuzzStream(f *testing.F) {
 	for _, name := range []string{"success", "auth", "budget", "denied", "ratelimit", "sigint", "usagelimit"} {

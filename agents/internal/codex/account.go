@@ -43,8 +43,8 @@ func (s providerSettings) present() bool {
 		slices.ContainsFunc(slices.Collect(maps.Values(s.Profiles)), providerSettings.present)
 }
 
-// account asks the CLI, which overlooks a key in the environment, and does not
-// know whether a provider of the user's own needs a login.
+// account asks the CLI, which ignores a key in the environment, and does not know
+// whether a provider of the user's own needs a login.
 func account(agent config.Agent, env call.Env, probe adapter.Probe) call.Account {
 	providers := readProviders(env)
 	output, status := probe("login", "status")

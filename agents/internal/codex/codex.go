@@ -27,20 +27,20 @@ func (Agent) Resumes() bool { return true }
 func (a Agent) Prepare(req call.Request) (process.Spec, error) {
 	earlier := newRollout(home(req.Env))
 	earlier.read(req.Conversation)
-	began := start{home(req.Env), earlier.total}
-	return process.Spec{Argv: a.argv(req), Env: req.Env, Stdin: req.Prompt, Watch: newStream(a.Model, began)}, adapter.Note(req, began)
+	started := start{home(req.Env), earlier.total}
+	return process.Spec{Argv: a.argv(req), Env: req.Env, Stdin: req.Prompt, Watch: newStream(a.Model, started)}, adapter.Note(req, started)
 }
 
 func (a Agent) argv(req call.Request) []string {
 	argv := []string{
 		a.Program(), "exec", "--json", "--skip-git-repo-check", "--config=approval_policy=never",
-		// The CLI's own sandbox denies build caches, so that few projects build in
-		// it. Confining an agent is done around it, alike for every CLI.
+		// The CLI's own sandbox denies build caches, so that few projects build in it.
+		// scrum's own sandbox confines every CLI instead.
 		"--config=sandbox_mode=danger-full-access",
 		// For a user whose arguments turn that sandbox on: tests listen on loopback.
 		"--config=sandbox_workspace_write.network_access=true",
-		// A worktree's settings and servers are a story's to change, and would run
-		// unasked for its reviewers if the user trusts the checkout.
+		// A worktree's settings and servers can be changed by a story, and would run without
+		// approval for its reviewers if the user trusts the checkout.
 		"--config=projects={" + trust(req.Dir, "untrusted") + "}",
 	}
 	if dir := gitDir(req.Dir); dir != "" {
@@ -73,7 +73,7 @@ func gitDir(worktree string) string {
 	return filepath.Join(worktree, dir)
 }
 
-// Read reads a call's folder. The Outcome is empty if the stream settles nothing.
+// Read reads a call's directory. The Outcome is empty if the stream has no result.
 func (a Agent) Read(req call.Request, _ process.Exit) (calls.Reply, error) {
 	s := newStream(a.Model, adapter.Recall[start](req))
 	if err := s.Replay(process.StdoutPath(req.Folder)); err != nil {

@@ -14,7 +14,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/config"
 )
 
-// passedRules is the file, in the directory above the worktree, that the CLI is given the rules in.
+// passedRules is the file, in the directory above the worktree, through which the CLI gets the rules.
 const passedRules = ".codex/rules/scrum.rules"
 
 var asks = lazy.Regexp(`decision\s*=\s*["']prompt["']`)
@@ -35,9 +35,9 @@ func denyRules(project fs.FS) (rules []string, _ error) {
 	return rules, err
 }
 
-// restrict makes the directory above the worktree a trusted project that has
-// only the rules. No flag takes them, and to trust the worktree would bring its settings too.
-// The CLI has no rules for files outside its own sandbox.
+// restrict makes the directory above the worktree a trusted project that has only
+// the rules. No flag accepts rules, and trusting the worktree would load its
+// settings too. The CLI has no rules for files outside its own sandbox.
 func restrict(_ config.Agent, req call.Request, _ []string) (adapter.Restriction, error) {
 	if len(req.Deny) == 0 {
 		return adapter.Restriction{}, nil

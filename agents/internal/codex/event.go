@@ -15,7 +15,7 @@ type event struct {
 	Item     item   `json:"item"`
 	// Usage is the whole conversation's.
 	Usage tokens `json:"usage"`
-	// Message is an error's that the CLI may get over, and Error the one that ended the turn.
+	// Message is an error that the CLI may recover from, and Error is the one that ended the turn.
 	Message string `json:"message"`
 	Error   struct {
 		Message string `json:"message"`
@@ -55,8 +55,8 @@ func (i item) action() (tool, subject string) {
 	return "", ""
 }
 
-// unwrap leaves out the shell that the CLI starts every command with, where
-// that takes no unquoting.
+// unwrap leaves out the shell that the CLI starts every command with, if that needs
+// no unquoting.
 func unwrap(command string) string {
 	_, script, wrapped := strings.Cut(command, "sh -lc ")
 	if len(script) > 1 && script[0] == '\'' && strings.IndexByte(script[1:], '\'') == len(script)-2 {

@@ -8,8 +8,8 @@ import (
 	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
-// tokens are unsigned and short, so that no stream can make a sum negative.
-// Input includes both kinds of cached tokens, and Output the reasoning.
+// tokens are 32-bit and unsigned, so that no stream can make a sum overflow or go
+// negative. Input includes both kinds of cached tokens, and Output the reasoning.
 type tokens struct {
 	Input      uint32 `json:"input_tokens"`
 	CacheRead  uint32 `json:"cached_input_tokens"`
@@ -64,7 +64,7 @@ func newRollout(home string) *rollout {
 	return log
 }
 
-// read takes in what the CLI has logged of the conversation since the last read.
+// read reads what the CLI has logged of the conversation since the last read.
 func (log *rollout) read(thread string) {
 	if thread == "" {
 		return
@@ -81,7 +81,7 @@ func (log *rollout) withSubagents(own tokens) tokens {
 	return own
 }
 
-// open goes by the id that a log's name ends with. Ids sort by time, and a subagent's is the later one.
+// open selects by the id that a log's name ends with. Ids sort by time, and a subagent's is the later one.
 func (log *rollout) open(path string) events.Handler {
 	name := strings.TrimSuffix(path, ".jsonl")
 	switch id := name[max(len(name)-len(log.thread), 0):]; {
@@ -122,7 +122,7 @@ func (log *rollout) subagent(id string) events.Handler {
 	}
 }
 
-// start is noted as a call begins.
+// start is saved as a call begins.
 type start struct {
 	Home string `json:"home"`
 	// Tokens are those that a resumed conversation had used.

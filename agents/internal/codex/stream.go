@@ -11,8 +11,8 @@ import (
 	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
-// stream folds the CLI's events into what is known of the call. It serves both
-// to watch a running call and to read a finished one.
+// stream folds the CLI's events into what is known of the call. It is used both to
+// watch a running call and to read a finished one.
 type stream struct {
 	events.Lines
 	thread  string
@@ -29,8 +29,8 @@ type stream struct {
 	estimate events.Estimate
 }
 
-func newStream(model string, began start) *stream {
-	s := &stream{tools: map[string]bool{}, model: model, before: began.Tokens, log: newRollout(began.Home)}
+func newStream(model string, started start) *stream {
+	s := &stream{tools: map[string]bool{}, model: model, before: started.Tokens, log: newRollout(started.Home)}
 	s.Lines = events.Of(s.apply)
 	return s
 }
@@ -92,7 +92,7 @@ func (s *stream) reply() calls.Reply {
 		reply.Outcome, reply.Detail = events.Failure{Words: s.end.Error.Message}.Explain("Codex", loginFix)
 	}
 	if reply.Outcome == calls.PlanUsedUp {
-		reply.RetryAt = renewal(s.end.Error.Message, s.log.written)
+		reply.RetryAt = parseResetTime(s.end.Error.Message, s.log.written)
 	}
 	return events.FreeIfRefused(reply)
 }
@@ -100,10 +100,10 @@ func (s *stream) reply() calls.Reply {
 // tryAgain matches "try again at 8:03 PM" and "Try again at Jan 2nd, 2027 8:03 PM".
 var tryAgain = lazy.Regexp(`ry again at (?:(\w{3} \d+)[a-z]{2}, (\d{4}) )?(\d+:\d\d [AP]M)`)
 
-// renewal reads when a plan renews from an error that was written at a time.
+// parseResetTime reads when a plan renews from an error that was written at a time.
 // The CLI gives local time, and a date only if that is not today's.
-func renewal(words string, written time.Time) time.Time {
-	match := tryAgain().FindStringSubmatch(words)
+func parseResetTime(text string, written time.Time) time.Time {
+	match := tryAgain().FindStringSubmatch(text)
 	if match == nil {
 		return time.Time{}
 	}

@@ -29,7 +29,7 @@ type Agent struct {
 // Program is what must be installed.
 func (a Agent) Program() string { return a.Argv[0] }
 
-// Resumes is false: each call starts afresh.
+// Resumes is false: each call starts a new conversation.
 func (Agent) Resumes() bool { return false }
 
 // Prepare says how to start a call.
@@ -47,11 +47,11 @@ func (a Agent) Prepare(req call.Request) (process.Spec, error) {
 	if req.Nudge {
 		env = append(env, "SCRUM_NUDGE=1")
 	}
-	watch := &meter{watcher: watcher{signature: req.Role.Signature(req.Story)}, folder: req.Folder, began: time.Now()}
+	watch := &meter{watcher: watcher{signature: req.Role.Signature(req.Story)}, dir: req.Folder, started: time.Now()}
 	return process.Spec{Argv: a.Argv, Env: env, Stdin: req.Prompt, Watch: watch}, nil
 }
 
-// Read reads a call's folder. The Outcome is empty unless the program gave a
+// Read reads a call's directory. The Outcome is empty unless the program gave a
 // report or was rate-limited.
 func (Agent) Read(req call.Request, exit process.Exit) (calls.Reply, error) {
 	stdout, err := process.Excerpt(process.StdoutPath(req.Folder), sprints.MaxReport)
@@ -66,7 +66,7 @@ func (Agent) Read(req call.Request, exit process.Exit) (calls.Reply, error) {
 		reply.Detail = fmt.Sprintf("rate-limited (exit status %d)", exitRateLimited)
 	case exit.Code == 0, exit.Ending == process.Lingered:
 		reply.Outcome = calls.Replied
-	case exit.Ending != process.Exited && closes(stdout, req.Role.Signature(req.Story)):
+	case exit.Ending != process.Exited && endsWithClosing(stdout, req.Role.Signature(req.Story)):
 		reply.Outcome = calls.Replied
 	}
 	return reply, nil
@@ -78,7 +78,7 @@ func (Agent) Narrate(line []byte) []transcript.Entry {
 }
 
 const (
-	// linger is the silence after a closing block that is taken for the end.
+	// linger is the silence after a closing block that counts as the end.
 	linger = 10 * time.Second
 	// tailSize is far more than any closing block.
 	tailSize = 16 << 10
@@ -88,29 +88,29 @@ const (
 type watcher struct {
 	signature string
 	tail      []byte
-	judged    bool
+	checked   bool
 	finished  bool
 }
 
 func (w *watcher) Write(output []byte) (int, error) {
 	w.tail = append(w.tail, output...)
-	// One byte more than closes reads lets it tell that the first line is cut.
+	// One byte more than endsWithClosing reads lets it tell that the first line is cut.
 	if extra := len(w.tail) - (tailSize + 1); extra > 0 {
 		w.tail = append(w.tail[:0], w.tail[extra:]...)
 	}
-	w.judged = false
+	w.checked = false
 	return len(output), nil
 }
 
 func (w *watcher) State() process.State {
-	if !w.judged {
-		w.finished, w.judged = closes(string(w.tail), w.signature), true
+	if !w.checked {
+		w.finished, w.checked = endsWithClosing(string(w.tail), w.signature), true
 	}
 	return process.State{Finished: w.finished, Linger: linger}
 }
 
-// closes reports whether the output ends with a valid closing block.
-func closes(output, signature string) bool {
+// endsWithClosing reports whether the output ends with a valid closing block.
+func endsWithClosing(output, signature string) bool {
 	if extra := len(output) - tailSize; extra > 0 {
 		_, output, _ = strings.Cut(output[extra:], "\n")
 	}

@@ -18,37 +18,37 @@ import (
 
 const (
 	maxUsageFile = 64 << 10
-	// maxFigure is above any real cost, count or wait, and keeps sums and
+	// maxNumber is above any real cost, count or wait, and keeps sums and
 	// durations from overflowing.
-	maxFigure = 1e9
+	maxNumber = 1e9
 )
 
-func usagePath(folder string) string { return filepath.Join(call.Output(folder), "usage.json") }
+func usagePath(dir string) string { return filepath.Join(call.Output(dir), "usage.json") }
 
 // usageFile is what a program may write to SCRUM_USAGE_FILE.
 type usageFile struct {
-	CostUSD      figure `json:"cost_usd"`
-	InputTokens  figure `json:"input_tokens"`
-	OutputTokens figure `json:"output_tokens"`
-	RetryAfter   figure `json:"retry_after_s"`
+	CostUSD      number `json:"cost_usd"`
+	InputTokens  number `json:"input_tokens"`
+	OutputTokens number `json:"output_tokens"`
+	RetryAfter   number `json:"retry_after_s"`
 }
 
-// figure is a number from the usage file, where a count may be written 1200.0.
-// A bad one spoils only itself.
-type figure struct {
+// number is a number from the usage file, where a count may be written 1200.0. An
+// invalid one does not affect the others.
+type number struct {
 	value float64
 	known bool
 }
 
-func (f *figure) UnmarshalJSON(data []byte) error {
+func (f *number) UnmarshalJSON(data []byte) error {
 	var value *float64
-	if json.Unmarshal(data, &value) == nil && value != nil && *value >= 0 && *value <= maxFigure {
-		*f = figure{value: *value, known: true}
+	if json.Unmarshal(data, &value) == nil && value != nil && *value >= 0 && *value <= maxNumber {
+		*f = number{value: *value, known: true}
 	}
 	return nil
 }
 
-// readUsage takes a file that is missing or cannot be read for one that reports nothing.
+// readUsage treats a missing or unreadable file as empty.
 func readUsage(path string) (usage calls.Usage, retryAt time.Time) {
 	info, err := os.Stat(path)
 	if err != nil || !info.Mode().IsRegular() || info.Size() > maxUsageFile {
@@ -59,17 +59,17 @@ func readUsage(path string) (usage calls.Usage, retryAt time.Time) {
 		return usage, retryAt
 	}
 	defer file.Close()
-	var said usageFile
-	if json.NewDecoder(text.NewReader(file)).Decode(&said) != nil {
+	var message usageFile
+	if json.NewDecoder(text.NewReader(file)).Decode(&message) != nil {
 		return usage, retryAt
 	}
-	usage = calls.Usage{InputTokens: int64(said.InputTokens.value), OutputTokens: int64(said.OutputTokens.value)}
-	if said.CostUSD.known {
-		usage.CostUSD = &said.CostUSD.value
+	usage = calls.Usage{InputTokens: int64(message.InputTokens.value), OutputTokens: int64(message.OutputTokens.value)}
+	if message.CostUSD.known {
+		usage.CostUSD = &message.CostUSD.value
 	}
-	if said.RetryAfter.known {
-		// Counted from the writing, so that a call collected later does not wait anew.
-		retryAt = info.ModTime().Add(time.Duration(said.RetryAfter.value * float64(time.Second)))
+	if message.RetryAfter.known {
+		// Counted from when the file was written, so that a call collected later does not wait again.
+		retryAt = info.ModTime().Add(time.Duration(message.RetryAfter.value * float64(time.Second)))
 	}
 	return usage, retryAt
 }
@@ -80,33 +80,33 @@ const tokensPerSecond = 200
 
 // peakPath holds the highest figures that the usage file has shown. A program
 // that is ended can leave its own file empty or half-written.
-func peakPath(folder string) string { return filepath.Join(folder, "usage-peak.json") }
+func peakPath(dir string) string { return filepath.Join(dir, "usage-peak.json") }
 
 // meter follows the usage file of a running program.
 type meter struct {
 	watcher
-	folder string
-	began  time.Time
-	peak   calls.Usage
+	dir     string
+	started time.Time
+	peak    calls.Usage
 }
 
 // Usage implements adapter.Meter.
 func (m *meter) Usage() calls.Usage {
-	now, _ := readUsage(usagePath(m.folder))
+	now, _ := readUsage(usagePath(m.dir))
 	if peak := highest(m.peak, now); !reflect.DeepEqual(peak, m.peak) {
 		m.peak = peak
-		_ = writePeak(m.folder, peak) // Without it, the program's own file is all there is to go by.
+		_ = writePeak(m.dir, peak) // Without it, only the program's own file is available.
 	}
-	return orEstimate(m.peak, m.folder, time.Since(m.began))
+	return orEstimate(m.peak, m.dir, time.Since(m.started))
 }
 
-// finalUsage believes the last word of a program that exited by itself.
-func finalUsage(last calls.Usage, folder string, exit process.Exit) calls.Usage {
+// finalUsage trusts the last figures of a program that exited by itself.
+func finalUsage(last calls.Usage, dir string, exit process.Exit) calls.Usage {
 	if exit.Ending == process.Exited && last.Reported() {
 		return last
 	}
-	peak, _ := readUsage(peakPath(folder))
-	return orEstimate(highest(peak, last), folder, exit.Elapsed)
+	peak, _ := readUsage(peakPath(dir))
+	return orEstimate(highest(peak, last), dir, exit.Elapsed)
 }
 
 func highest(a, b calls.Usage) calls.Usage {
@@ -117,20 +117,20 @@ func highest(a, b calls.Usage) calls.Usage {
 	return a
 }
 
-// orEstimate takes the stdout of a program that reports nothing for a model's output.
-func orEstimate(own calls.Usage, folder string, elapsed time.Duration) calls.Usage {
+// orEstimate treats stdout as a model's output if the program reports no usage.
+func orEstimate(own calls.Usage, dir string, elapsed time.Duration) calls.Usage {
 	var estimate events.Estimate
-	if stdout, err := os.Stat(process.StdoutPath(folder)); err == nil {
+	if stdout, err := os.Stat(process.StdoutPath(dir)); err == nil {
 		estimate.Wrote(min(int(stdout.Size()), int(elapsed.Seconds()*tokensPerSecond*events.BytesPerToken)))
 	}
 	return estimate.Or(own)
 }
 
 // writePeak replaces the file whole, so that a driver which is killed leaves the last figures.
-func writePeak(folder string, peak calls.Usage) error {
+func writePeak(dir string, peak calls.Usage) error {
 	data, err := json.Marshal(peak)
 	if err != nil {
 		return err
 	}
-	return atomicfile.Write(peakPath(folder), bytes.NewReader(data), 0o600)
+	return atomicfile.Write(peakPath(dir), bytes.NewReader(data), 0o600)
 }

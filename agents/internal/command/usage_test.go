@@ -32,11 +32,11 @@ func TestReadUsage(t *testing.T) {
 		`[]`:                                     {},
 		``:                                       {},
 	} {
-		folder := t.TempDir()
-		if err := errors.Join(os.MkdirAll(call.Output(folder), 0o755), os.WriteFile(usagePath(folder), []byte(content), 0o600)); err != nil {
+		dir := t.TempDir()
+		if err := errors.Join(os.MkdirAll(call.Output(dir), 0o755), os.WriteFile(usagePath(dir), []byte(content), 0o600)); err != nil {
 			t.Fatal(err)
 		}
-		got, retryAt := readUsage(usagePath(folder))
+		got, retryAt := readUsage(usagePath(dir))
 		if diff := cmp.Diff(want, got); diff != "" || !retryAt.IsZero() {
 			t.Errorf("%q: retry at %s, usage (-want +got):\n%s", content, retryAt, diff)
 		}

@@ -13,12 +13,12 @@ import (
 // StatusOverloaded is an API's rate limit on everybody at once.
 const StatusOverloaded = 529
 
-// longestLimit is longer than any plan takes to renew.
-const longestLimit = 366 * 24 * time.Hour
+// maxResetDelay is longer than any plan takes to renew.
+const maxResetDelay = 366 * 24 * time.Hour
 
-// Failure is the error on which a CLI gave up. Most pass on their provider's
-// words with little structure, so those are read too. It must never be made
-// from a report, which may well speak of rate limits and logins.
+// Failure is the error on which a CLI gave up. Most pass on their provider's message
+// with little structure, so those are read too. It must never be made from a report,
+// which may well mention rate limits and logins.
 type Failure struct {
 	// Status is the HTTP status, or zero.
 	Status int
@@ -28,18 +28,18 @@ type Failure struct {
 }
 
 var (
-	statusInWords = lazy.Regexp(`(?i)(?:status:?|"code":) ?([45]\d\d)\b`)
-	cannotPay     = lazy.Regexp(`(?i)insufficient[_ ](quota|balance|credits)|credit balance|out of credits|hit your spend cap|quota exceeded\. check your plan`)
-	planUsedUp    = lazy.Regexp(`(?i)usage[_ ]?limit|daily quota|exhausted your|quota will reset`)
-	loginRefused  = lazy.Regexp(`(?i)(invalid|incorrect|missing) (x-)?api[ _-]?key|api key (not valid|is missing|expired)|missing environment variable|not logged in|(log|sign) in again`)
-	rateLimited   = lazy.Regexp(`(?i)rate[_ -]?limit|too many requests|overloaded|high demand|at capacity`)
-	streamCut     = lazy.Regexp(`(?i)disconnected|socket .*closed|\bterminated\b`)
+	statusInMessage = lazy.Regexp(`(?i)(?:status:?|"code":) ?([45]\d\d)\b`)
+	cannotPay       = lazy.Regexp(`(?i)insufficient[_ ](quota|balance|credits)|credit balance|out of credits|hit your spend cap|quota exceeded\. check your plan`)
+	planUsedUp      = lazy.Regexp(`(?i)usage[_ ]?limit|daily quota|exhausted your|quota will reset`)
+	loginRefused    = lazy.Regexp(`(?i)(invalid|incorrect|missing) (x-)?api[ _-]?key|api key (not valid|is missing|expired)|missing environment variable|not logged in|(log|sign) in again`)
+	rateLimited     = lazy.Regexp(`(?i)rate[_ -]?limit|too many requests|overloaded|high demand|at capacity`)
+	streamCut       = lazy.Regexp(`(?i)disconnected|socket .*closed|\bterminated\b`)
 )
 
-// Outcome sorts the failure.
+// Outcome classifies the failure.
 func (f Failure) Outcome() calls.Outcome {
 	status, text := f.Status, f.Words+"\n"+f.Body
-	if match := statusInWords().FindStringSubmatch(f.Words); status == 0 && match != nil {
+	if match := statusInMessage().FindStringSubmatch(f.Words); status == 0 && match != nil {
 		status, _ = strconv.Atoi(match[1])
 	}
 	switch {
@@ -66,28 +66,28 @@ func (f Failure) unpaid() bool {
 
 // Explain gives the outcome and the detail of a reply, for the CLI of that name.
 func (f Failure) Explain(cli, loginFix string) (calls.Outcome, string) {
-	switch outcome, words := f.Outcome(), Detail(f.Words); {
+	switch outcome, text := f.Outcome(), Detail(f.Words); {
 	case f.unpaid():
-		return outcome, cli + "'s account cannot pay (" + words + "); add credit, or " + loginFix
+		return outcome, cli + "'s account cannot pay (" + text + "); add credit, or " + loginFix
 	case outcome == calls.LoginFailed:
-		return outcome, cli + "'s login was refused (" + words + "); " + loginFix
+		return outcome, cli + "'s login was refused (" + text + "); " + loginFix
 	case outcome == calls.Failed:
-		return outcome, cli + " stopped: " + words
+		return outcome, cli + " stopped: " + text
 	default:
-		return outcome, words
+		return outcome, text
 	}
 }
 
-// RetryAt returns the time at which a limit is said to lift, or zero if that cannot be believed.
+// RetryAt returns the time at which a limit resets, or zero if that is implausible.
 func RetryAt(at time.Time) time.Time {
-	if at.Unix() <= 0 || time.Until(at) > longestLimit {
+	if at.Unix() <= 0 || time.Until(at) > maxResetDelay {
 		return time.Time{}
 	}
 	return at.UTC()
 }
 
-// FreeIfRefused prices a call that was turned away before it used a token. Any
-// other call without tokens may have lost its count.
+// FreeIfRefused prices a call that was rejected before it used a token. Any other
+// call without tokens may have lost its count.
 func FreeIfRefused(reply calls.Reply) calls.Reply {
 	u := reply.Usage
 	if refused := reply.Outcome == calls.LoginFailed || reply.Outcome.Limited(); refused && u.InputTokens+u.OutputTokens+u.CacheReadTokens == 0 {

@@ -6,7 +6,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
-func TestFailuresAreSorted(t *testing.T) {
+func TestFailuresAreClassified(t *testing.T) {
 	for failure, want := range map[Failure]calls.Outcome{
 		{Status: 400, Words: "API key not valid. Please pass a valid API key."}:       calls.LoginFailed,
 		{Words: "Your access token could not be refreshed. Please sign in again."}:    calls.LoginFailed,

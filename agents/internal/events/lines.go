@@ -1,5 +1,5 @@
-// Package events holds what the adapters share in reading a CLI's stream, which
-// is one JSON object a line.
+// Package events holds what the adapters share in reading a CLI's stream, which is
+// one JSON object per line.
 package events
 
 import (
@@ -17,7 +17,7 @@ const (
 	maxLine = 8 << 20
 	// Linger is how long a CLI may take to exit after its result.
 	Linger = 5 * time.Second
-	// MaxCostUSD is above any real cost. A figure over it is not believed, which keeps sums finite.
+	// MaxCostUSD is above any real cost. A figure over it is ignored, which keeps sums finite.
 	MaxCostUSD = 1e9
 )
 
@@ -25,8 +25,8 @@ const (
 type Lines struct {
 	Handle func(line []byte)
 
-	line     []byte
-	overlong bool
+	line    []byte
+	tooLong bool
 }
 
 // Of returns Lines that apply each event of a stream.
@@ -42,14 +42,14 @@ func Of[E any](apply func(E)) Lines {
 // shapes, so it fills in all that fits.
 func Decode[E any](line []byte) (event E, ok bool) {
 	err := json.Unmarshal(line, &event)
-	_, misfit := errors.AsType[*json.UnmarshalTypeError](err)
-	return event, err == nil || misfit
+	_, mismatch := errors.AsType[*json.UnmarshalTypeError](err)
+	return event, err == nil || mismatch
 }
 
 func (l *Lines) Write(output []byte) (int, error) {
 	for piece := range bytes.Lines(output) {
-		l.overlong = l.overlong || len(l.line)+len(piece) > maxLine
-		if !l.overlong {
+		l.tooLong = l.tooLong || len(l.line)+len(piece) > maxLine
+		if !l.tooLong {
 			l.line = append(l.line, piece...)
 		}
 		if piece[len(piece)-1] == '\n' {
@@ -59,18 +59,18 @@ func (l *Lines) Write(output []byte) (int, error) {
 	return len(output), nil
 }
 
-// Size is that of the line which is being handled.
+// Size returns the length of the line that is being handled.
 func (l *Lines) Size() int { return len(l.line) }
 
-// Flush takes what was written since the last newline for a line.
+// Flush handles what was written since the last newline as a line.
 func (l *Lines) Flush() {
-	if !l.overlong && len(l.line) > 0 {
+	if !l.tooLong && len(l.line) > 0 {
 		l.Handle(l.line)
 	}
-	l.line, l.overlong = l.line[:0], false
+	l.line, l.tooLong = l.line[:0], false
 }
 
-// Replay hands over all the lines of a file.
+// Replay handles all the lines of a file.
 func (l *Lines) Replay(path string) error {
 	file, err := os.Open(path)
 	if err != nil {

@@ -26,8 +26,8 @@ type Tail struct {
 	searched time.Time
 }
 
-// Read hands over what has been added to the files that match the patterns. A log
-// that is missing or cannot be read is an empty one, since a user may turn it off.
+// Read handles what has been added to the files that match the patterns. A log that
+// is missing or cannot be read is an empty one, since a user may turn it off.
 func (t *Tail) Read(patterns ...string) {
 	if t.Dir == "" {
 		return
@@ -39,7 +39,7 @@ func (t *Tail) Read(patterns ...string) {
 		t.searched = time.Now()
 	}
 	for _, file := range t.files {
-		file.readOn()
+		file.readNew()
 	}
 }
 
@@ -69,7 +69,7 @@ type tailed struct {
 	done   bool
 }
 
-func (f *tailed) readOn() {
+func (f *tailed) readNew() {
 	if f.done {
 		return
 	}
@@ -78,7 +78,7 @@ func (f *tailed) readOn() {
 		return
 	}
 	if info.Size() < f.offset {
-		// The CLI has written the file anew.
+		// The CLI has rewritten the file.
 		f.lines, f.offset = Lines{Handle: f.lines.Handle}, 0
 	}
 	file, err := os.Open(f.path)

@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-func TestTailHandsOverEachWholeLineOnce(t *testing.T) {
+func TestTailHandlesEachWholeLineOnce(t *testing.T) {
 	var got strings.Builder
 	handle := func(line []byte) bool {
 		got.Write(line)

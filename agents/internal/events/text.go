@@ -22,10 +22,10 @@ func OneLine(output string, length int) string {
 	return text.Truncate(strings.Join(strings.Fields(text.Plain(output)), " "), length, "…")
 }
 
-// Detail makes a CLI's own words fit for a reply's Detail.
-func Detail(words string) string { return OneLine(words, detailLength) }
+// Detail formats a CLI's message for a reply's Detail.
+func Detail(text string) string { return OneLine(text, detailLength) }
 
-// Report makes a model's last words fit for a reply's Report.
+// Report formats a model's final message for a reply's Report.
 func Report(text string) string {
 	report, _ := process.ExcerptOf(strings.NewReader(strings.TrimSpace(text)), sprints.MaxReport) // A string can always be read.
 	return report
@@ -60,7 +60,7 @@ func ToolCall(tool, subject string) string {
 // Refusals are the first few tool calls that a CLI did not allow, each once.
 type Refusals []string
 
-// Add notes a refused call.
+// Add records a refused call.
 func (r *Refusals) Add(tool, subject string) {
 	if refusal := OneLine(ToolCall(tool, subject), refusalLength); len(*r) < maxRefusals && !slices.Contains(*r, refusal) {
 		*r = append(*r, refusal)

@@ -22,8 +22,8 @@ type chatLine struct {
 	} `json:"tokens"`
 }
 
-// chat is what that log tells of the model's replies. The stream has no count
-// of tokens for a call that runs or was ended.
+// chat holds the model's replies from that log. The stream has no count of tokens
+// for a call that runs or was ended.
 type chat struct {
 	tail events.Tail
 	// replies are by id.
@@ -43,7 +43,8 @@ func (c *chat) apply(text []byte) bool {
 	return true
 }
 
-// tokensSince reads on in the logs of a session and its subagents, and returns each model's tokens since a time.
+// tokensSince reads new lines of the logs of a session and its subagents, and
+// returns each model's tokens since a time.
 func (c *chat) tokensSince(session string, since time.Time) map[string]tokens {
 	if len(session) < shortID {
 		return nil

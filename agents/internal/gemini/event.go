@@ -42,8 +42,8 @@ type event struct {
 	} `json:"stats"`
 }
 
-// tokens are unsigned and short, so that no stream can make a sum negative.
-// Input includes Cached, and only Total has the reasoning.
+// tokens are 32-bit and unsigned, so that no stream can make a sum overflow or go
+// negative. Input includes Cached, and only Total has the reasoning.
 type tokens struct {
 	Total  uint32 `json:"total_tokens"`
 	Input  uint32 `json:"input_tokens"`

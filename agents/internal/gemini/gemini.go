@@ -31,13 +31,13 @@ type Agent config.Agent
 // Program is what must be installed.
 func (Agent) Program() string { return "gemini" }
 
-// Resumes is true. The CLI finds a conversation from the folder that it ran in.
+// Resumes is true. The CLI finds a conversation from the directory that it ran in.
 func (Agent) Resumes() bool { return true }
 
 // Prepare says how to start a call.
 func (a Agent) Prepare(req call.Request) (process.Spec, error) {
-	// No mode short of yolo has a shell when nobody can be asked. Trust given by
-	// this flag comes too late for the worktree's hooks and servers, as it should.
+	// Only yolo mode has a shell when nobody can approve. --skip-trust takes effect too
+	// late to enable the worktree's hooks and servers, which is intended.
 	argv := []string{a.Program(), "--output-format=stream-json", "--skip-trust", "--approval-mode=yolo"}
 	if a.Model != "" {
 		argv = append(argv, "--model="+a.Model)
@@ -48,8 +48,8 @@ func (a Agent) Prepare(req call.Request) (process.Spec, error) {
 	return process.Spec{Argv: append(argv, a.Args...), Env: req.Env, Stdin: literal(adapter.Task(req)), Watch: newStream(home(req.Env))}, adapter.Note(req, home(req.Env))
 }
 
-// literal keeps the CLI from taking "@word" for a file to paste in, which it
-// finds by any part of its name. The CLI leaves the backslashes for the model to see.
+// literal keeps the CLI from reading "@word" as a file to paste in, which it finds
+// by any part of its name. The CLI leaves the backslashes for the model to see.
 func literal(prompt string) string {
 	if !strings.Contains(prompt, "@") {
 		return prompt
@@ -57,7 +57,7 @@ func literal(prompt string) string {
 	return "A backslash was put before each at sign below. Read the text without it, and never copy it.\n\n" + strings.ReplaceAll(prompt, "@", `\@`)
 }
 
-// Read reads a call's folder. The Outcome is empty if the stream settles nothing.
+// Read reads a call's directory. The Outcome is empty if the stream has no result.
 func (Agent) Read(req call.Request, exit process.Exit) (calls.Reply, error) {
 	s := newStream(adapter.Recall[string](req))
 	if err := s.Replay(process.StdoutPath(req.Folder)); err != nil {
@@ -104,8 +104,8 @@ func home(env call.Env) string {
 
 func stateDirs(env call.Env) []string { return []string{home(env)} }
 
-// state shares only the worktree's conversations. Beside them lies its memory,
-// which the next role in that worktree would load.
+// state shares only the worktree's conversations. The directory above them holds its
+// memory, which the next role in that worktree would load.
 func state(env call.Env, worktree string) call.State {
 	project := projectDir(filepath.Join(home(env), "tmp"), worktree)
 	var logins []string

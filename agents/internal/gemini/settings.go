@@ -16,7 +16,7 @@ import (
 
 const projectSettings = ".gemini/settings.json"
 
-// settings is as much of the CLI's as is needed here.
+// settings is the part of the CLI's settings that is needed here.
 type settings struct {
 	PolicyPaths []string `json:"policyPaths"`
 	Context     struct {
@@ -33,7 +33,7 @@ type settings struct {
 	} `json:"tools"`
 }
 
-// userSettings leaves a broken file for the CLI to complain of.
+// userSettings ignores a broken file, which the CLI reports.
 func userSettings(env call.Env) (user settings) {
 	_ = adapter.ReadSettings(os.DirFS(home(env)), "settings.json", &user)
 	return user
@@ -42,7 +42,7 @@ func userSettings(env call.Env) (user settings) {
 // namedInstructions are the files that the settings have the CLI load in the place of GEMINI.md.
 func namedInstructions(env call.Env, project fs.FS) (globs []string) {
 	var own settings
-	_ = adapter.ReadSettings(project, projectSettings, &own) // denyRules tells of a broken file.
+	_ = adapter.ReadSettings(project, projectSettings, &own) // denyRules reports a broken file.
 	for _, file := range []settings{userSettings(env), own} {
 		names := []string{""}
 		if json.Unmarshal(file.Context.FileName, &names[0]) != nil {
@@ -68,8 +68,8 @@ func denyRules(project fs.FS) ([]string, error) {
 	return file.Tools.Exclude, err
 }
 
-// restrict writes a policy in the call's folder.
-func restrict(_ config.Agent, req call.Request, closed []string) (r adapter.Restriction, _ error) {
+// restrict writes a policy in the call's directory.
+func restrict(_ config.Agent, req call.Request, protected []string) (r adapter.Restriction, _ error) {
 	var policy strings.Builder
 	deny := func(tool, condition string) {
 		fmt.Fprintf(&policy, "[[rule]]\ntoolName = %s\n%s\ndecision = \"deny\"\npriority = 999\n\n", quote(tool), condition)
@@ -85,7 +85,7 @@ func restrict(_ config.Agent, req call.Request, closed []string) (r adapter.Rest
 			deny("run_shell_command", "")
 		}
 	}
-	for _, path := range closed {
+	for _, path := range protected {
 		spellings := []string{regexp.QuoteMeta(path), `(?:~|\.\.)[^"]*/` + regexp.QuoteMeta(filepath.Base(path))}
 		for _, spelling := range spellings {
 			deny("write_file", "argsPattern = "+quote(`"file_path":"`+spelling+`[/"]`))

@@ -16,20 +16,20 @@ import (
 // refusals are the types of a tool's error that mean that it was not allowed to run.
 var refusals = []string{"policy_violation", "path_not_in_workspace", "tool_not_registered"}
 
-// stream folds the CLI's events into what is known of the call. It serves both
-// to watch a running call and to read a finished one.
+// stream folds the CLI's events into what is known of the call. It is used both to
+// watch a running call and to read a finished one.
 type stream struct {
 	events.Lines
 	session string
-	began   time.Time
+	started time.Time
 	// tools are the tool_use events that have no result yet.
 	tools map[string]event
-	// said is the prose since the last tool call.
-	said    strings.Builder
+	// message is the prose since the last tool call.
+	message strings.Builder
 	refused events.Refusals
-	// trouble is the last error, for a result that gives none.
-	trouble string
-	result  *event
+	// apiErr is the last error, for a result that gives none.
+	apiErr string
+	result *event
 
 	// model is the one that the CLI started with.
 	model    string
@@ -46,15 +46,15 @@ func newStream(home string) *stream {
 func (s *stream) apply(e event) {
 	switch e.Type {
 	case "init":
-		s.session, s.began, s.model = e.SessionID, e.Timestamp, e.Model
+		s.session, s.started, s.model = e.SessionID, e.Timestamp, e.Model
 	case "message":
 		if e.Role == "assistant" {
-			s.said.WriteString(e.Content)
+			s.message.WriteString(e.Content)
 			s.estimate.Wrote(len(e.Content))
 		}
 	case "tool_use":
 		s.tools[e.ToolID] = e
-		s.said.Reset()
+		s.message.Reset()
 		s.estimate.Wrote(s.Size())
 	case "tool_result":
 		if use := s.tools[e.ToolID]; slices.Contains(refusals, e.Error.Type) {
@@ -63,7 +63,7 @@ func (s *stream) apply(e event) {
 		delete(s.tools, e.ToolID)
 		s.estimate.Read(len(e.Output))
 	case "error":
-		s.trouble = e.Message
+		s.apiErr = e.Message
 	case "result":
 		s.result = &e
 	}
@@ -82,7 +82,7 @@ func (s *stream) Usage() calls.Usage {
 	if s.result != nil {
 		own = usage(s.result.Stats.Models)
 	} else {
-		own = usage(s.log.tokensSince(s.session, s.began))
+		own = usage(s.log.tokensSince(s.session, s.started))
 	}
 	own.Model = cmp.Or(own.Model, s.model)
 	return s.estimate.Or(own)
@@ -90,22 +90,22 @@ func (s *stream) Usage() calls.Usage {
 
 var retryAfter = lazy.Regexp(`(?:retry (?:after|in)|reset after) ((?:[\d.]+(?:ms|[hms]))+)`)
 
-// reply is given the HTTP status of the error, which only the exit tells.
+// reply is given the HTTP status of the error, which only the exit status shows.
 func (s *stream) reply(status int) calls.Reply {
 	reply := calls.Reply{Conversation: s.session, Refused: s.refused, Usage: s.Usage()}
 	if s.result == nil {
 		return reply
 	}
-	words := cmp.Or(s.result.Error.Message, s.trouble, s.result.Status)
+	text := cmp.Or(s.result.Error.Message, s.apiErr, s.result.Status)
 	switch {
 	case s.result.Status == "success":
-		reply.Outcome, reply.Report = calls.Replied, events.Report(s.said.String())
+		reply.Outcome, reply.Report = calls.Replied, events.Report(s.message.String())
 	case s.result.Error.Type == "FatalTurnLimitedError":
-		reply.Outcome, reply.Detail = calls.OutOfTurns, events.Detail(words)
+		reply.Outcome, reply.Detail = calls.OutOfTurns, events.Detail(text)
 	default:
-		reply.Outcome, reply.Detail = events.Failure{Status: status, Words: words}.Explain(name, loginFix)
+		reply.Outcome, reply.Detail = events.Failure{Status: status, Words: text}.Explain(name, loginFix)
 	}
-	if match := retryAfter().FindStringSubmatch(words); match != nil && reply.Outcome.Limited() {
+	if match := retryAfter().FindStringSubmatch(text); match != nil && reply.Outcome.Limited() {
 		wait, _ := time.ParseDuration(match[1])
 		reply.RetryAt = events.RetryAt(s.result.Timestamp.Add(wait))
 	}

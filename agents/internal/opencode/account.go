@@ -14,8 +14,8 @@ import (
 // subscriptions are the providers whose OAuth login is a plan. Others use OAuth only to hand out a key.
 var subscriptions = []string{"openai", "github-copilot", "anthropic"}
 
-// account asks the CLI for the models that it can use. It lists some of its
-// makers' own with or without a login, so those tell nothing.
+// account asks the CLI for the models that it can use. It lists some of its vendor's
+// own with or without a login, so those prove nothing.
 func account(agent config.Agent, env call.Env, probe adapter.Probe) call.Account {
 	found := call.Account{Login: call.LoginUnknown}
 	if slices.ContainsFunc(models(probe), ofUsersProvider) {
@@ -42,15 +42,15 @@ func providerOf(agent config.Agent, env call.Env) string {
 	if slices.ContainsFunc(agent.Args, func(arg string) bool { return arg == "-m" || strings.HasPrefix(arg, "--model") }) {
 		return ""
 	}
-	provider, _, _ := strings.Cut(cmp.Or(agent.Model, usualModel(env)), "/")
+	provider, _, _ := strings.Cut(cmp.Or(agent.Model, defaultModel(env)), "/")
 	return provider
 }
 
-// usualModel is the one that the user's settings name, if they do.
-func usualModel(env call.Env) string {
+// defaultModel is the one that the user's settings name, if they do.
+func defaultModel(env call.Env) string {
 	var user struct{ Model string }
 	for _, name := range []string{"config.json", "opencode.json", "opencode.jsonc"} {
-		_ = adapter.ReadSettings(os.DirFS(dirsIn(env).config), name, &user) // The CLI tells of a broken file.
+		_ = adapter.ReadSettings(os.DirFS(dirsIn(env).config), name, &user) // The CLI reports a broken file.
 	}
 	return user.Model
 }

@@ -22,7 +22,7 @@ const permissionVariable = "OPENCODE_PERMISSION"
 
 var projectSettings = []string{"opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"}
 
-// settings is as much of the CLI's as is needed here.
+// settings is the part of the CLI's settings that is needed here.
 type settings struct {
 	Permission   json.RawMessage `json:"permission"`
 	Tools        map[string]bool `json:"tools"`
@@ -63,7 +63,7 @@ func denyRules(project fs.FS) (encoded []string, _ error) {
 	return encoded, nil
 }
 
-// disabled reads the older form of a denial, in which three tools stand for edit.
+// disabled reads the older form of a denial, in which three tools map to edit.
 func disabled(tools map[string]bool) (rules []rule) {
 	for _, tool := range slices.Sorted(maps.Keys(tools)) {
 		switch {
@@ -103,7 +103,7 @@ type member struct {
 	value hujson.Value
 }
 
-// members lists those of an object. Any other value stands for all names.
+// members lists those of an object. Any other value applies to all names.
 func members(value hujson.Value) (all []member) {
 	object, ok := value.Value.(*hujson.Object)
 	if !ok {
@@ -115,9 +115,9 @@ func members(value hujson.Value) (all []member) {
 	return all
 }
 
-func restrict(_ config.Agent, req call.Request, closed []string) (adapter.Restriction, error) {
+func restrict(_ config.Agent, req call.Request, protected []string) (adapter.Restriction, error) {
 	own, _ := parseRules([]byte(req.Env.Get(permissionVariable))) // The CLI too skips what it cannot read.
-	// The CLI never tells what a subagent spends, so no budget would hold for one.
+	// The CLI never reports what a subagent spends, so no budget could be enforced for one.
 	added := []rule{{"task", "*", deny}}
 	for _, text := range req.Deny {
 		var r rule
@@ -126,7 +126,7 @@ func restrict(_ config.Agent, req call.Request, closed []string) (adapter.Restri
 		}
 		added = append(added, r)
 	}
-	for _, path := range closed {
+	for _, path := range protected {
 		// An edit is matched by its path from the top of the worktree.
 		if relative, err := filepath.Rel(req.Dir, path); err == nil {
 			added = append(added, rule{"edit", relative, deny}, rule{"edit", relative + "/*", deny})
@@ -140,8 +140,8 @@ func restrict(_ config.Agent, req call.Request, closed []string) (adapter.Restri
 	return adapter.Restriction{Env: call.Env{permissionVariable + "=" + permissions(append(own, added...))}}, nil
 }
 
-// permissions writes rules as the CLI's JSON. A tool and a pattern can each be
-// named once, so both stand where they came last.
+// permissions writes rules as the CLI's JSON. A tool and a pattern can each be named
+// once, so each takes the position of its last occurrence.
 func permissions(rules []rule) string {
 	var tools []string
 	byTool := map[string][]rule{}
@@ -168,7 +168,7 @@ func encode[T string | rule](value T) string {
 func namedInstructions(_ call.Env, project fs.FS) (globs []string) {
 	for _, name := range projectSettings {
 		var file settings
-		_ = adapter.ReadSettings(project, name, &file) // denyRules tells of a broken file.
+		_ = adapter.ReadSettings(project, name, &file) // denyRules reports a broken file.
 		for _, glob := range file.Instructions {
 			globs = append(globs, filepath.Clean(glob))
 		}

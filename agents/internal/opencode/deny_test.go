@@ -42,7 +42,7 @@ func TestTheUsersOwnVariableStays(t *testing.T) {
 	}
 }
 
-func TestBrokenSettingsAreNotTakenForNoRules(t *testing.T) {
+func TestBrokenSettingsAreAnError(t *testing.T) {
 	for _, settings := range []string{`{"permission": `, `{"permission": {"bash": 1}}`} {
 		if _, err := passed(settings); err == nil || !strings.Contains(err.Error(), "invalid opencode.json") {
 			t.Errorf("%s: %v", settings, err)

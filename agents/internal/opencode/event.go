@@ -34,8 +34,8 @@ type part struct {
 	Tokens  tokens  `json:"tokens"`
 }
 
-// tokens are unsigned and short, so that no stream can make a sum negative.
-// No count includes another.
+// tokens are 32-bit and unsigned, so that no stream can make a sum overflow or go
+// negative. No count includes another.
 type tokens struct {
 	Input     uint32 `json:"input"`
 	Output    uint32 `json:"output"`
@@ -58,7 +58,7 @@ type apiError struct {
 	} `json:"data"`
 }
 
-func (e apiError) words() string { return cmp.Or(e.Data.Message, e.Name) }
+func (e apiError) text() string { return cmp.Or(e.Data.Message, e.Name) }
 
 // Narrate is a transcript.Narrator.
 func (Agent) Narrate(line []byte) []transcript.Entry {
@@ -72,7 +72,7 @@ func (Agent) Narrate(line []byte) []transcript.Entry {
 			{Kind: transcript.Trouble, Text: e.Part.State.Error},
 		}
 	case "error":
-		return transcript.Of(transcript.Trouble, e.Error.words())
+		return transcript.Of(transcript.Trouble, e.Error.text())
 	}
 	return nil
 }

@@ -28,10 +28,10 @@ func (Agent) Resumes() bool { return true }
 func (a Agent) Prepare(req call.Request) (process.Spec, error) {
 	argv := []string{
 		a.Program(), "run", "--format=json", "--dir=" + req.Dir,
-		// Without this, the first question of permission ends the run. What the
-		// user's settings deny stays denied.
+		// Without this, the first permission prompt ends the run. What the user's settings
+		// deny stays denied.
 		"--auto",
-		// Only the log tells of a rate limit that it is waiting out.
+		// Only the log shows a rate limit that it is waiting out.
 		"--print-logs", "--log-level=ERROR",
 		// Without a title it pays a model for one, and does not say so.
 		"--title=" + strings.Join(strings.Fields("scrum "+string(req.Sprint)+" "+string(req.Story)+" "+string(req.Role)), " "),
@@ -48,11 +48,11 @@ func (a Agent) Prepare(req call.Request) (process.Spec, error) {
 	return process.Spec{Argv: append(argv, a.Args...), Env: req.Env.With(noProjectConfig), Stdin: req.Prompt, Watch: newStream(req.Folder, a.Model)}, nil
 }
 
-// noProjectConfig keeps out a worktree's settings and plugins. They are a
-// story's to change, and would run unasked for its reviewers.
+// noProjectConfig keeps out a worktree's settings and plugins. They can be changed
+// by a story, and would run without approval for its reviewers.
 const noProjectConfig = "OPENCODE_DISABLE_PROJECT_CONFIG=1"
 
-// Read reads a call's folder. The Outcome is empty if the stream settles nothing.
+// Read reads a call's directory. The Outcome is empty if the stream has no result.
 func (a Agent) Read(req call.Request, exit process.Exit) (calls.Reply, error) {
 	s := newStream(req.Folder, a.Model)
 	if err := s.Replay(process.StdoutPath(req.Folder)); err != nil {
@@ -85,7 +85,7 @@ const loginFix = "run `opencode auth login`, or set a valid key for its provider
 func sessionVariables(env call.Env) []string {
 	names := []string{"OPENCODE", "OPENCODE_PID"}
 	if env.Get("OPENCODE") != "" {
-		return append(names, "AGENT") // Anywhere else, so common a name is the user's.
+		return append(names, "AGENT") // Anywhere else, a name this common belongs to the user.
 	}
 	return names
 }

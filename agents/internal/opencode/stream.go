@@ -21,18 +21,18 @@ const (
 
 var refusal = lazy.Regexp(`^The user (rejected permission|has specified a rule)`)
 
-// stream folds the CLI's events into what is known of the call. It serves both
-// to watch a running call and to read a finished one. A step is one reply of
-// the model, and the tools that it calls.
+// stream folds the CLI's events into what is known of the call. It is used both to
+// watch a running call and to read a finished one. A step is one reply of the model,
+// and the tools that it calls.
 type stream struct {
 	events.Lines
 	// log is the path of the CLI's stderr, and heard the time of its latest event.
-	log     string
-	heard   time.Time
-	session string
-	inStep  bool
-	// said is the latest step's prose, and reason why that step ended.
-	said    []string
+	log       string
+	lastEvent time.Time
+	session   string
+	inStep    bool
+	// message is the latest step's prose, and reason why that step ended.
+	message []string
 	reason  string
 	refused events.Refusals
 	failure *event
@@ -45,8 +45,8 @@ type stream struct {
 	stepUSD    float64
 }
 
-func newStream(folder, model string) *stream {
-	s := &stream{log: process.StderrPath(folder), usage: calls.Usage{Model: model}}
+func newStream(dir, model string) *stream {
+	s := &stream{log: process.StderrPath(dir), usage: calls.Usage{Model: model}}
 	s.Lines = events.Of(s.apply)
 	return s
 }
@@ -55,13 +55,13 @@ func (s *stream) apply(e event) {
 	if s.session == "" {
 		s.session = e.SessionID
 	}
-	s.heard = time.UnixMilli(e.UnixMilli)
+	s.lastEvent = time.UnixMilli(e.UnixMilli)
 	switch e.Type {
 	case "step_start":
 		s.unfinished++
-		s.inStep, s.said, s.reason, s.failure = true, nil, "", nil
+		s.inStep, s.message, s.reason, s.failure = true, nil, "", nil
 	case "text":
-		s.said = append(s.said, e.Part.Text)
+		s.message = append(s.message, e.Part.Text)
 	case "tool_use":
 		if refusal().MatchString(e.Part.State.Error) {
 			s.refused.Add(e.Part.Tool, e.Part.State.Input.Subject())
@@ -90,7 +90,7 @@ func (s *stream) count(step part) {
 	s.stepUSD = step.CostUSD
 }
 
-// Usage implements adapter.Meter. A step that has not finished may have been billed all the same.
+// Usage implements adapter.Meter. A step that has not finished may have been billed anyway.
 func (s *stream) Usage() calls.Usage {
 	usage := s.usage
 	if !s.unpriced && s.costUSD > 0 {
@@ -99,24 +99,24 @@ func (s *stream) Usage() calls.Usage {
 	return usage
 }
 
-// State takes all of a step for work, since a tool that runs has no event.
+// State counts a whole step as busy, since a running tool has no event.
 func (s *stream) State() process.State {
 	if s.failure != nil || s.reason == "stop" {
 		return process.State{Finished: true, Linger: afterStop}
 	}
-	if limit, stalled := s.stall(); stalled {
-		return process.State{Finished: true, Linger: patience(limit)}
+	if limit, stalled := s.pendingLimit(); stalled {
+		return process.State{Finished: true, Linger: lingerFor(limit)}
 	}
 	return process.State{Busy: s.inStep}
 }
 
 func (s *stream) reply(ending process.Ending) calls.Reply {
 	reply := calls.Reply{Conversation: s.session, Refused: s.refused, Usage: s.Usage()}
-	switch limit, stalled := s.stall(); {
+	switch limit, stalled := s.pendingLimit(); {
 	case s.failure != nil:
 		reply.Outcome, reply.Detail = s.failure.Error.failure().Explain(name, loginFix)
 	case s.reason == "stop":
-		reply.Outcome, reply.Report = calls.Replied, events.Report(strings.Join(s.said, "\n\n"))
+		reply.Outcome, reply.Report = calls.Replied, events.Report(strings.Join(s.message, "\n\n"))
 	case s.reason == "length":
 		reply.Outcome, reply.Detail = calls.OutOfTurns, name+" stopped at its model's limit on output"
 	case stalled && ending == process.Lingered:
@@ -134,21 +134,21 @@ func (e apiError) failure() events.Failure {
 	if e.Name == "ProviderAuthError" {
 		e.Data.Status = http.StatusUnauthorized
 	}
-	return events.Failure{Status: e.Data.Status, Words: e.words(), Body: e.Data.Body}
+	return events.Failure{Status: e.Data.Status, Words: e.text(), Body: e.Data.Body}
 }
 
 const (
-	// limitPatience is how long the CLI may wait in silence on a rate limit. A
-	// longer wait is the caller's, who may have another agent.
-	limitPatience = 90 * time.Second
-	logTail       = 8 << 10
+	// maxRateLimitWait is how long the CLI may wait in silence on a rate limit. A longer
+	// wait is left to the caller, who may have another agent.
+	maxRateLimitWait = 90 * time.Second
+	logTail          = 8 << 10
 )
 
 var loggedError = lazy.Regexp(`(?m)^timestamp=(\S+) .*message="stream error".* error\.error=("(?:[^"\\]|\\.)*")`)
 
-// stall returns the limit that the CLI is waiting out, if it is. It waits for as
+// pendingLimit returns the limit that the CLI is waiting out, if it is. It waits for as
 // long as it is told to, hours for a plan that is used up, and says so only in its log.
-func (s *stream) stall() (limit events.Failure, stalled bool) {
+func (s *stream) pendingLimit() (limit events.Failure, stalled bool) {
 	log, _ := process.Excerpt(s.log, logTail) // Without the log, the wait ends as a timeout.
 	matches := loggedError().FindAllStringSubmatch(log, -1)
 	if matches == nil {
@@ -157,12 +157,12 @@ func (s *stream) stall() (limit events.Failure, stalled bool) {
 	last := matches[len(matches)-1]
 	at, _ := time.Parse(time.RFC3339, last[1])
 	limit.Words, _ = strconv.Unquote(last[2])
-	return limit, !at.Before(s.heard) && limit.Outcome().Limited()
+	return limit, !at.Before(s.lastEvent) && limit.Outcome().Limited()
 }
 
-func patience(limit events.Failure) time.Duration {
+func lingerFor(limit events.Failure) time.Duration {
 	if limit.Outcome() == calls.PlanUsedUp {
 		return events.Linger
 	}
-	return limitPatience
+	return maxRateLimitWait
 }
