@@ -49,7 +49,7 @@ func (d Document) Unwrap(f Fence) Document {
 		lines[last] = Line{}
 	}
 	for i := range lines {
-		lines[i].Heading, lines[i].Code = 0, false
+		lines[i].Heading, lines[i].Code, lines[i].Comment = 0, false, false
 	}
 	return parse(lines)
 }
@@ -140,7 +140,10 @@ func (d *Document) note(node ast.Node, src source) {
 			last = src.lineAt(block.ClosureLine.Start)
 		}
 		if strings.HasSuffix(d.Lines[last].Raw, "-->") {
-			d.hide(first, last)
+			for i := first; i <= last; i++ {
+				d.Lines[i].Code = true
+				d.Lines[i].Comment = true
+			}
 		}
 	}
 }
@@ -157,13 +160,9 @@ func (d *Document) closeFences() {
 		if next < len(d.Lines) && d.Lines[next].IsFence() && !opensAnother {
 			f.Last, f.Closed = next, true
 		}
-		d.hide(f.First, f.Last)
-	}
-}
-
-func (d *Document) hide(first, last int) {
-	for i := first; i <= last; i++ {
-		d.Lines[i].Code = true
+		for at := f.First; at <= f.Last; at++ {
+			d.Lines[at].Code = true
+		}
 	}
 }
 

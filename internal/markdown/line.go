@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+
+	"github.com/scrum-cli/scrum/internal/text"
 )
 
 // Line is one line of a document.
@@ -28,6 +30,8 @@ type Line struct {
 	Rule bool
 	// Code is set in a fenced block, fences included, and in an HTML comment.
 	Code bool
+	// Comment is set in an HTML comment.
+	Comment bool
 }
 
 var (
@@ -37,7 +41,6 @@ var (
 	newlines = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 	dashedID = regexp.MustCompile(`\b((?i:US|AC))[` + idDashes + `](\d)`)
-	colour   = regexp.MustCompile(`\x1b\[[0-9;]*m`)
 	bullet   = regexp.MustCompile(`^(?:[-*+•◦▪‣–—]|\d{1,3}[.)]|\(?[a-z]\)|\(\d{1,3}\))(?:\s+|$)`)
 	checkbox = regexp.MustCompile(`^\[[ xX✓✔~-]\](?:\s+|$)`)
 	hashes   = regexp.MustCompile(`^(?:#\s+|#{2,6}\s*)`)
@@ -50,13 +53,13 @@ const idDashes = "\u2013\u2212"
 const maxMarks = 8
 
 // Split returns the lines of a text, each read on its own: Heading and Code are not set.
-func Split(text string) []Line {
-	text = strings.TrimPrefix(text, "\ufeff")
-	if strings.ContainsAny(text, "\r\x1b") { // Replacing copies even where nothing matches.
-		text = colour.ReplaceAllString(newlines.Replace(text), "")
+func Split(source string) []Line {
+	source = strings.TrimPrefix(source, "\ufeff")
+	if strings.ContainsAny(source, "\r\x1b") { // Replacing copies even where nothing matches.
+		source = text.StripANSI(newlines.Replace(source))
 	}
-	lines := make([]Line, 0, strings.Count(text, "\n")+1)
-	for raw := range strings.Lines(text) {
+	lines := make([]Line, 0, strings.Count(source, "\n")+1)
+	for raw := range strings.Lines(source) {
 		lines = append(lines, newLine(raw))
 	}
 	return lines

@@ -56,6 +56,13 @@ func TestBlocks(t *testing.T) {
 	}
 }
 
+func TestSplitDropsEscapes(t *testing.T) {
+	lines := markdown.Split("\x1b[2K\x1b[1m- a\x1b(B\x1b[m\n")
+	if diff := cmp.Diff([]markdown.Line{{Raw: "- a", Text: "a", Item: true}}, lines); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestUnwrap(t *testing.T) {
 	d := markdown.Read("```markdown\n# a\n```go\n# b\n```\n# c\n```")
 	if diff := cmp.Diff([]markdown.Fence{{First: 0, Last: 4, Closed: true, Markdown: true}, {First: 6, Last: 6}}, d.Fences); diff != "" {

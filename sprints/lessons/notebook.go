@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/internal/markdown"
 	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints/roles"
 )
@@ -40,10 +41,7 @@ type entry struct {
 	first, end int
 }
 
-var (
-	bullet   = regexp.MustCompile(`^ ?(?:[-*+]|\d+[.)])\s+(\S.*)`)
-	credited = regexp.MustCompile(` \((sprint-[^\s()]+)\)$`)
-)
+var credited = regexp.MustCompile(` \((sprint-[^\s()]+)\)$`)
 
 func (n Notebook) lines() []string {
 	return strings.Split(strings.TrimRight(string(n), "\r\n"), "\n")
@@ -51,16 +49,19 @@ func (n Notebook) lines() []string {
 
 func (n Notebook) entries() []entry {
 	var entries []entry
-	lines, fenced := n.lines(), false
+	// A lone CR must not start a line, since the indexes are those of n.lines.
+	lines := markdown.Read(strings.ReplaceAll(string(n), "\r", " ")).Lines
 	for i := 0; i < len(lines); i++ {
-		fenced = fenced != strings.HasPrefix(lines[i], "```")
-		m := bullet.FindStringSubmatch(lines[i])
-		if m == nil || fenced {
+		if !startsLesson(lines[i]) {
 			continue
 		}
-		e, content := entry{first: i}, m[1]
-		for ; i+1 < len(lines) && continues(lines[i+1]); i++ {
-			content += " " + lines[i+1]
+		e := entry{first: i}
+		// The line's Text would lose the emoji and escapes that the user wrote.
+		_, content, _ := strings.Cut(text.OneLine(lines[i].Raw), " ")
+		for ; i+1 < len(lines) && lines[i+1].Indent > maxBulletIndent; i++ {
+			if !lines[i+1].Comment {
+				content += " " + lines[i+1].Raw
+			}
 		}
 		e.end, e.struck = i+1, strings.Count(content, strike) >= 2
 		content = text.OneLine(strings.ReplaceAll(content, strike, ""))
@@ -73,8 +74,11 @@ func (n Notebook) entries() []entry {
 	return entries
 }
 
-func continues(line string) bool {
-	return strings.TrimSpace(line) != "" && (strings.HasPrefix(line, "  ") || strings.HasPrefix(line, "\t"))
+// maxBulletIndent is that of a bullet at the top level. A line indented further continues one.
+const maxBulletIndent = 1
+
+func startsLesson(line markdown.Line) bool {
+	return line.Item && line.Indent <= maxBulletIndent && line.Text != "" && !line.Code && !line.Quoted
 }
 
 // rejects reports whether the user has struck the lesson through.

@@ -65,6 +65,20 @@ func TestNotebookAsPeopleWriteIt(t *testing.T) {
 	}
 }
 
+func TestNotebookLeavesOutCommentsAndExamples(t *testing.T) {
+	t.Parallel()
+	const notebook lessons.Notebook = "\ufeff- ⚠️ Say why.\n  <!-- A note. -->\n" +
+		"<!--\n- Use tabs.\n-->\n" +
+		"- <!-- Use spaces. -->\n" +
+		"~~~\n- An example.\n~~~\n" +
+		"* * *\n" +
+		"- Run:\n  ```\n  make\n  ```\n"
+	want := []lessons.Lesson{{Text: "⚠️ Say why."}, {Text: "Run: ``` make ```"}}
+	if diff := cmp.Diff(want, notebook.Lessons()); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
 func TestNotebookStaysBoundedAndKeepsTheUsersOwn(t *testing.T) {
 	t.Parallel()
 	dice := rand.New(rand.NewPCG(1, 2))
