@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/scrum-cli/scrum/internal/lazy"
 	"github.com/scrum-cli/scrum/internal/markdown"
 )
 
@@ -33,11 +34,11 @@ const (
 )
 
 var (
-	criteriaLabel   = lazy(`(?i)^(?:acceptance(?: criteri(?:a|on)| tests?| checks?)?|(?:success )?criteria|ACs?|done when)(?: ?\(.*\))?$`)
-	dependencyLabel = lazy(`(?i)^(?:(?:story |hard )?dependenc(?:y|ies)|depends(?:[ _-](?:on|upon))?|deps|blocked[ _-]by|requires|prerequisites?)(?: ?\(.*\))?$`)
-	excludedLabel   = lazy(`(?i)^(?:out[ -]of[ -]scope|non-?goals?|not in scope|deferred)\b`)
-	dependsInTitle  = lazy(`(?i)[(\[,;—–] *(?:depends on|blocked by|deps):? ([^)\]]*)`)
-	droppedStatus   = lazy(`^dropped(?:$|\s*[(—–:,;.-]| (?:in|at|by|on|as|from|after|because)\b)`)
+	criteriaLabel   = lazy.Regexp(`(?i)^(?:acceptance(?: criteri(?:a|on)| tests?| checks?)?|(?:success )?criteria|ACs?|done when)(?: ?\(.*\))?$`)
+	dependencyLabel = lazy.Regexp(`(?i)^(?:(?:story |hard )?dependenc(?:y|ies)|depends(?:[ _-](?:on|upon))?|deps|blocked[ _-]by|requires|prerequisites?)(?: ?\(.*\))?$`)
+	excludedLabel   = lazy.Regexp(`(?i)^(?:out[ -]of[ -]scope|non-?goals?|not in scope|deferred)\b`)
+	dependsInTitle  = lazy.Regexp(`(?i)[(\[,;—–] *(?:depends on|blocked by|deps):? ([^)\]]*)`)
+	droppedStatus   = lazy.Regexp(`^dropped(?:$|\s*[(—–:,;.-]| (?:in|at|by|on|as|from|after|because)\b)`)
 
 	kinds = map[string]Kind{
 		"fix": Fix, "bug": Fix, "bugfix": Fix, "bug fix": Fix, "bug-fix": Fix, "hotfix": Fix, "defect": Fix,
@@ -46,7 +47,7 @@ var (
 		"test": Test, "tests": Test, "testing": Test,
 		"chore": Chore, "maintenance": Chore,
 	}
-	remark = lazy(`(?:\s*[(—–]|\s-\s|\.$).*`)
+	remark = lazy.Regexp(`(?:\s*[(—–]|\s-\s|\.$).*`)
 )
 
 // bodyReader reads a story from top to bottom.
@@ -158,7 +159,7 @@ func (r *bodyReader) readOther(l markdown.Line, wraps bool) {
 	r.filled = true
 }
 
-var openEnd = lazy(`(?:[,;&+]|\b[a-z]+)$`)
+var openEnd = lazy.Regexp(`(?:[,;&+]|\b[a-z]+)$`)
 
 // unfinished reports whether a dependency line was wrapped in mid-sentence.
 func unfinished(line string) bool {
@@ -167,10 +168,10 @@ func unfinished(line string) bool {
 }
 
 // groupTitle matches a label that divides a list of criteria.
-var groupTitle = lazy(`(?i)^(?:on|for|with|without|if) |\b(?:cases?|paths?|input|errors?|scenarios?|behaviou?rs?|functional|handling)$`)
+var groupTitle = lazy.Regexp(`(?i)^(?:on|for|with|without|if) |\b(?:cases?|paths?|input|errors?|scenarios?|behaviou?rs?|functional|handling)$`)
 
 // step matches the parts of a criterion that look like labels.
-var step = lazy(`(?i)^\W*(?:given|when|then|and|but|or|scenario)\b`)
+var step = lazy.Regexp(`(?i)^\W*(?:given|when|then|and|but|or|scenario)\b`)
 
 // readFields reads a line's labelled values, and reports whether they are all that it is.
 func (r *bodyReader) readFields(l markdown.Line, fields []field) bool {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/scrum-cli/scrum/internal/lazy"
 	"github.com/scrum-cli/scrum/internal/markdown"
 )
 
@@ -18,10 +19,10 @@ func (c criterion) text() string {
 }
 
 var (
-	criterionStart = lazy(opening + `((?i:AC)(?:[-_]` + parts + `| ?\d+[a-z]?(?:[.-]` + part + `)*\b)(?:\.` + part + `\b)*)`)
+	criterionStart = lazy.Regexp(opening + `((?i:AC)(?:[-_]` + parts + `| ?\d+[a-z]?(?:[.-]` + part + `)*\b)(?:\.` + part + `\b)*)`)
 	// What sets an id apart from its text, perhaps after a remark: "AC-1.2 (bad input):".
-	criterionDivider = lazy(`^(?:\]|\*\*|__|` + marks + `(?: *` + marks + `[(\[][^()]*[)\]]` + marks + `)?(?: *[:—–|]|[.)] | +-+ |$))`)
-	noCriterion      = lazy(`(?i)^\W*(?:$|(?:tbd|todo|none|n/a|to be \w+|see|as) ?(?:below|above|follows|yet)?\W*$)|^\(.*\):?$|:[*_]*$`)
+	criterionDivider = lazy.Regexp(`^(?:\]|\*\*|__|` + marks + `(?: *` + marks + `[(\[][^()]*[)\]]` + marks + `)?(?: *[:—–|]|[.)] | +-+ |$))`)
+	noCriterion      = lazy.Regexp(`(?i)^\W*(?:$|(?:tbd|todo|none|n/a|to be \w+|see|as) ?(?:below|above|follows|yet)?\W*$)|^\(.*\):?$|:[*_]*$`)
 )
 
 // readCriterion reads a line that starts with the id of a criterion. Unless it

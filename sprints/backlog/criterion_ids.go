@@ -3,12 +3,14 @@ package backlog
 import (
 	"strconv"
 	"strings"
+
+	"github.com/scrum-cli/scrum/internal/lazy"
 )
 
 var (
-	bareID     = lazy(`^\d+[A-Z]?$`)
-	lastNumber = lazy(`\d+[a-z]?$`)
-	usPrefix   = lazy(`^(?i:US)[-_]?([\dA-Z])|^(?i:US)[-_](.)`)
+	bareID     = lazy.Regexp(`^\d+[A-Z]?$`)
+	lastNumber = lazy.Regexp(`\d+[a-z]?$`)
+	usPrefix   = lazy.Regexp(`^(?i:US)[-_]?([\dA-Z])|^(?i:US)[-_](.)`)
 )
 
 // nameCriteria gives each story its criteria, with ids that are unique in the

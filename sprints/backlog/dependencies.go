@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/scrum-cli/scrum/internal/lazy"
 	"github.com/scrum-cli/scrum/internal/markdown"
 )
 
@@ -17,16 +18,16 @@ type directory struct {
 }
 
 var (
-	usID    = lazy(`^(?i:US)(?:[-_]` + parts + `|\d+(?:[.-]\d+)*[a-z]?\b)`)
-	storyID = lazy(`^(?:[A-Za-z]*-?\d[\w.-]*|[A-Z]{1,2})'*$`)
+	usID    = lazy.Regexp(`^(?i:US)(?:[-_]` + parts + `|\d+(?:[.-]\d+)*[a-z]?\b)`)
+	storyID = lazy.Regexp(`^(?:[A-Za-z]*-?\d[\w.-]*|[A-Z]{1,2})'*$`)
 	// An id that could as well be a word or a figure.
-	ordinary   = lazy(`^(?:A|I|[\d.]+|[a-z]+)$`)
-	family     = lazy(`^([A-Z]+)-?\d`)
-	padding    = lazy(`(^|\D)0+(\d)`)
-	spacedID   = lazy(`\bUS (\d)`)
-	listBreak  = lazy(`(?i)[,;/&+:—]|\.(?:\s|$)|\s-\s|\b(?:and|or|then)\b`)
-	rangeMark  = lazy(`([\dA-Z'])(?:\s*(?:\.\.+|…)\s*|–| (?:through|thru|to) )((?:Story )?[\dA-Z])`)
-	endOfNeeds = lazy(`(?i)\bnone\b|^\W*n/a\b`)
+	ordinary   = lazy.Regexp(`^(?:A|I|[\d.]+|[a-z]+)$`)
+	family     = lazy.Regexp(`^([A-Z]+)-?\d`)
+	padding    = lazy.Regexp(`(^|\D)0+(\d)`)
+	spacedID   = lazy.Regexp(`\bUS (\d)`)
+	listBreak  = lazy.Regexp(`(?i)[,;/&+:—]|\.(?:\s|$)|\s-\s|\b(?:and|or|then)\b`)
+	rangeMark  = lazy.Regexp(`([\dA-Z'])(?:\s*(?:\.\.+|…)\s*|–| (?:through|thru|to) )((?:Story )?[\dA-Z])`)
+	endOfNeeds = lazy.Regexp(`(?i)\bnone\b|^\W*n/a\b`)
 )
 
 // rangeWord stands for a range's mark among the words of a line.

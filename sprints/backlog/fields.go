@@ -4,6 +4,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/scrum-cli/scrum/internal/lazy"
 	"github.com/scrum-cli/scrum/internal/markdown"
 )
 
@@ -17,14 +18,14 @@ const fieldNames = `(?i:priority|estimated?(?: risk| size| effort)?|size|effort|
 	`blocks|unblocks|enables|parallel(?:[ -]safe)?(?: with)?|dependenc(?:y|ies)|depends(?:[ _-]on)?|deps|blocked[ _-]by|acceptance criteria)`
 
 var (
-	fieldName = lazy(`^` + fieldNames + `$`)
+	fieldName = lazy.Regexp(`^` + fieldNames + `$`)
 	// A label in bold anywhere, a common one after a break, or any at the start of the line.
-	label = lazy(`(?:\*\*|__)([A-Za-z][^*_:\d]{0,40}?)(?::(?:\*\*|__)|(?:\*\*|__)(?: ?\([^()]*\))? ?:)` +
+	label = lazy.Regexp(`(?:\*\*|__)([A-Za-z][^*_:\d]{0,40}?)(?::(?:\*\*|__)|(?:\*\*|__)(?: ?\([^()]*\))? ?:)` +
 		`|(?:^|[\s|·•;,.(])[*_]*(` + fieldNames + `)[*_]*(?: ?\([^()]*\))? ?:[*_]*` +
 		`|^[*_]*([A-Za-z][A-Za-z -]{0,30}?)(?: ?\([^()]*\))?[*_]*:[*_]*(?:\s|$)`)
 	// A label that needs no colon.
-	looseLabel = lazy(`(?i)^[*_]*(depends on|blocked by)[*_]*\s+(.*)|^[*_]*(dependencies|kind)(?:[*_]+\s+|\s+)(?:[—–=-]\s*)(.*)|^\*\*(dependencies|kind)\*\*\s+(.*)`)
-	storyWord  = lazy(`^(?:Story|US)[ -][A-Z]+\b`)
+	looseLabel = lazy.Regexp(`(?i)^[*_]*(depends on|blocked by)[*_]*\s+(.*)|^[*_]*(dependencies|kind)(?:[*_]+\s+|\s+)(?:[—–=-]\s*)(.*)|^\*\*(dependencies|kind)\*\*\s+(.*)`)
+	storyWord  = lazy.Regexp(`^(?:Story|US)[ -][A-Z]+\b`)
 )
 
 // fieldsOf returns the fields on a line. A table row has them side by side, or

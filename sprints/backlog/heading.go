@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/scrum-cli/scrum/internal/lazy"
 	"github.com/scrum-cli/scrum/internal/markdown"
 )
 
@@ -44,19 +45,19 @@ var (
 		naming  naming
 		pattern func() *regexp.Regexp
 	}{
-		{explicit, lazy(opening + ordinal + `(?i:(?:user )?story:? +)?((?i:US)[-_]` + slug + `)` + divider)},
-		{explicit, lazy(opening + ordinal + `(?i:(?:user )?story:? +)?((?i:US)(?:[-_]` + parts + `| ?\d+(?:[.-]\d+)*[a-z]?\b))`)},
-		{explicit, lazy(opening + ordinal + `(?i:(?:user )?story)(?: +#?|-)((?:[A-Z]+-)?[A-Za-z]*\d[A-Za-z0-9]*(?:[._-]` + part + `)*\b'*|[A-Z]{1,2}(?:[._-]` + part + `)*\b'*)`)},
-		{lettered, lazy(opening + `([A-Z]{1,10}-?\d+[a-z]?(?:[.-]\d+[a-z]?)*'*|[A-Z]+-[A-Z]\d*)` + divider)},
-		{lettered, lazy(opening + `([A-Z]{1,10}-\d+[a-z]?(?:[.-]\d+[a-z]?)*)\]?` + marks + ` `)},
-		{numbered, lazy(opening + `(?i:(?:task|feature|item) )?#?(\d+(?:\.\d+)*|[A-Z]'*)` + divider)},
+		{explicit, lazy.Regexp(opening + ordinal + `(?i:(?:user )?story:? +)?((?i:US)[-_]` + slug + `)` + divider)},
+		{explicit, lazy.Regexp(opening + ordinal + `(?i:(?:user )?story:? +)?((?i:US)(?:[-_]` + parts + `| ?\d+(?:[.-]\d+)*[a-z]?\b))`)},
+		{explicit, lazy.Regexp(opening + ordinal + `(?i:(?:user )?story)(?: +#?|-)((?:[A-Z]+-)?[A-Za-z]*\d[A-Za-z0-9]*(?:[._-]` + part + `)*\b'*|[A-Z]{1,2}(?:[._-]` + part + `)*\b'*)`)},
+		{lettered, lazy.Regexp(opening + `([A-Z]{1,10}-?\d+[a-z]?(?:[.-]\d+[a-z]?)*'*|[A-Z]+-[A-Z]\d*)` + divider)},
+		{lettered, lazy.Regexp(opening + `([A-Z]{1,10}-\d+[a-z]?(?:[.-]\d+[a-z]?)*)\]?` + marks + ` `)},
+		{numbered, lazy.Regexp(opening + `(?i:(?:task|feature|item) )?#?(\d+(?:\.\d+)*|[A-Z]'*)` + divider)},
 	}
 	// Ids of other things: criteria, priorities and standards.
-	notAStory = lazy(`^(?:AC-?[\dA-Z]|P\d$|(?:UTF|SHA|ISO|RFC|ADR|CVE)-?\d)`)
-	notes     = lazy(`^\]?` + marks + `(?: *` + marks + `(?:\((?:[^()]|\([^()]*\))*\)|\[[^\[\]]*\])` + marks + `)*`)
+	notAStory = lazy.Regexp(`^(?:AC-?[\dA-Z]|P\d$|(?:UTF|SHA|ISO|RFC|ADR|CVE)-?\d)`)
+	notes     = lazy.Regexp(`^\]?` + marks + `(?: *` + marks + `(?:\((?:[^()]|\([^()]*\))*\)|\[[^\[\]]*\])` + marks + `)*`)
 
 	// The mark must stand apart, or "Count DROPPED packets" would be lost.
-	dropMark = lazy(`(?:^|[(\[—–:,]|- |~~) *(?:DROPPED(?: *(?:$|[)\](—–:,;.])| (?:- |(?:in|at|by|on|as|from|after|before|during|because|see|per|for)\b)))|(?i:[(\[]dropped[)\]]|^dropped$)`)
+	dropMark = lazy.Regexp(`(?:^|[(\[—–:,]|- |~~) *(?:DROPPED(?: *(?:$|[)\](—–:,;.])| (?:- |(?:in|at|by|on|as|from|after|before|during|because|see|per|for)\b)))|(?i:[(\[]dropped[)\]]|^dropped$)`)
 	primes   = strings.NewReplacer("’", "'", "′", "'")
 )
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/scrum-cli/scrum/internal/lazy"
 	"github.com/scrum-cli/scrum/internal/markdown"
 )
 
@@ -35,14 +36,14 @@ const longestLabel = 100
 
 var (
 	// Parts of a backlog that speak of stories and do not define them.
-	aside = lazy(`(?i)^(?:\d+\. )?(?:sprint |open |process |key )?(?:` + notNow + `|progress|status|outcome|result|review|retro|` +
+	aside = lazy.Regexp(`(?i)^(?:\d+\. )?(?:sprint |open |process |key )?(?:` + notNow + `|progress|status|outcome|result|review|retro|` +
 		`note|question|risk|assumption|decision|changelog|dependenc|definition of done)`)
-	postponed   = lazy(`(?i)^(?:\d+\. )?(?:` + notNow + `)`)
-	droppedPart = lazy(`(?i)^dropped(?: stories| items| from .*| \(.*)?$`)
+	postponed   = lazy.Regexp(`(?i)^(?:\d+\. )?(?:` + notNow + `)`)
+	droppedPart = lazy.Regexp(`(?i)^dropped(?: stories| items| from .*| \(.*)?$`)
 	// Headings that people put at the level of the story that they belong to.
-	storyPart = lazy(`(?i)^(?:description|context|details|user story|acceptance(?: criteria| tests)?)\W*$`)
+	storyPart = lazy.Regexp(`(?i)^(?:description|context|details|user story|acceptance(?: criteria| tests)?)\W*$`)
 	// A closing line, whatever its role.
-	closingLine = lazy("^[*_` ]*(?:[A-Za-z ]+[*_]*[:—–-][*_` ]*)?RESULT_[\\w.'-]+=")
+	closingLine = lazy.Regexp("^[*_` ]*(?:[A-Za-z ]+[*_]*[:—–-][*_` ]*)?RESULT_[\\w.'-]+=")
 )
 
 // findStories returns the stories of a document, which it first takes out of
