@@ -127,6 +127,9 @@ const (
 	IsolationRequired Isolation = "required"
 )
 
+// TimeoutExit is the exit status of a check that timed out, as it is of timeout(1).
+const TimeoutExit = 124
+
 // CheckResult is how a run of checks ended.
 type CheckResult struct {
 	Checks pipeline.CheckResults

@@ -23,8 +23,6 @@ const (
 	// The sizes of the excerpts of a check's output.
 	failureExcerpt = 6 << 10
 	passExcerpt    = 1 << 10
-	// timeoutExit is what timeout(1) exits with.
-	timeoutExit = 124
 	// maxRuns ends the reruns of checks that delete their own worktree.
 	maxRuns = 3
 )
@@ -216,7 +214,7 @@ func (r *Runner) shell(ctx context.Context, l *lease, check config.Check, folder
 	result.Output, err = process.Excerpt(result.Log, failureExcerpt)
 	result.Output += r.sandboxHint(result.Output)
 	if exit.Ending == process.TimedOut {
-		result.Exit, result.TimedOut = timeoutExit, true
+		result.Exit, result.TimedOut = job.TimeoutExit, true
 		result.Output += fmt.Sprintf("\n[stopped after %s, the limit %s]\n", limit, source)
 	}
 	return result, exit.Cut, err

@@ -30,9 +30,6 @@ type outcome struct {
 	overgrown    bool
 }
 
-// timeoutExit is what timeout(1) exits with.
-const timeoutExit = 124
-
 var (
 	suiteTimeout = regexp.MustCompile(`panic: test timed out after`)
 	trouble      = regexp.MustCompile(`(?i)timed out|timeout(error|failure|exception| >| of)|already in use|EADDRINUSE|signal: killed`)
@@ -45,7 +42,7 @@ func outcomeOf(result job.CheckResult) outcome {
 	}
 	if failure, failed := result.Checks.Failure(); failed {
 		o.check, o.troubled = failure.Name, trouble.MatchString(failure.Output)
-		o.timedOut = failure.TimedOut || failure.Exit == timeoutExit || suiteTimeout.MatchString(failure.Output)
+		o.timedOut = failure.TimedOut || failure.Exit == job.TimeoutExit || suiteTimeout.MatchString(failure.Output)
 	}
 	return o
 }
