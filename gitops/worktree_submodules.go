@@ -146,15 +146,26 @@ func (r *Repository) SubmodulePaths(ctx context.Context, commit Hash) ([]string,
 }
 
 func submodulePaths(ctx context.Context, list command) ([]string, error) {
-	settings, err := list.listed(ctx)
+	listed, err := listSubmodules(ctx, list)
 	if _, refused := errors.AsType[*Error](err); refused {
 		return nil, nil // There is no such file, or it lists none that git can read.
 	}
-	paths := make([]string, len(settings))
-	for i, setting := range settings {
-		_, paths[i], _ = strings.Cut(setting, "\n")
+	paths := make([]string, len(listed))
+	for i, sub := range listed {
+		paths[i] = sub.path
 	}
 	return paths, err
+}
+
+// listSubmodules runs a git config that lists the submodulePathKeys. It leaves the commits empty.
+func listSubmodules(ctx context.Context, list command) ([]submodule, error) {
+	settings, err := list.listed(ctx)
+	listed := make([]submodule, len(settings))
+	for i, setting := range settings {
+		key, path, _ := strings.Cut(setting, "\n")
+		listed[i] = submodule{name: strings.TrimSuffix(strings.TrimPrefix(key, "submodule."), ".path"), path: path}
+	}
+	return listed, err
 }
 
 // isSubmodule takes an entry of `git ls-files --stage`.
@@ -165,7 +176,7 @@ func (w *Worktree) submodules(ctx context.Context) ([]submodule, error) {
 	if !pathExists(filepath.Join(w.Dir, ".gitmodules")) {
 		return nil, nil
 	}
-	settings, err := w.git("config", "-z", "--file=.gitmodules", "--get-regexp", submodulePathKeys).listed(ctx)
+	listed, err := listSubmodules(ctx, w.git("config", "-z", "--file=.gitmodules", "--get-regexp", submodulePathKeys))
 	if err != nil && !exited(err, 1) {
 		return nil, err
 	}
@@ -174,14 +185,13 @@ func (w *Worktree) submodules(ctx context.Context) ([]submodule, error) {
 		return nil, err
 	}
 	var submodules []submodule
-	for _, setting := range settings {
-		key, path, _ := strings.Cut(setting, "\n")
-		name := strings.TrimSuffix(strings.TrimPrefix(key, "submodule."), ".path")
+	for _, sub := range listed {
 		at := slices.IndexFunc(entries, func(entry string) bool {
-			return isSubmodule(entry) && strings.HasSuffix(entry, "\t"+path)
+			return isSubmodule(entry) && strings.HasSuffix(entry, "\t"+sub.path)
 		})
-		if at >= 0 && filepath.IsLocal(name) {
-			submodules = append(submodules, submodule{name: name, path: path, commit: Hash(strings.Fields(entries[at])[1])})
+		if at >= 0 && filepath.IsLocal(sub.name) {
+			sub.commit = Hash(strings.Fields(entries[at])[1])
+			submodules = append(submodules, sub)
 		}
 	}
 	return submodules, nil
