@@ -73,11 +73,6 @@ func (s State) Addressee() (backlog.StoryID, error) {
 	return "", refuse("%s all wait for an answer: choose one with --story", text.List(ids))
 }
 
-// DecisionsOn lists the user's decisions on the sprint as a whole and on that story.
-func (s State) DecisionsOn(id backlog.StoryID) []Decision {
-	return immutable.Filter(s.Decisions, func(d Decision) bool { return d.Story == "" || d.Story == id })
-}
-
 func (f Answered) validate(s *State) error {
 	if f.Story == "" {
 		return f.fits(s.Block, string(s.ID))

@@ -179,7 +179,7 @@ func query(state sprints.State) {
 		state.AwaitsPull(""), state.Pull("").Untriaged(), state.Pull("").Unsettled(),
 	}
 	for _, story := range state.Stories {
-		_ = []any{state.Lane(story), state.Rivals(story), state.DecisionsOn(story.ID), story.Gaps(), story.Stalled(),
+		_ = []any{state.Lane(story), state.Rivals(story), story.Gaps(), story.Stalled(),
 			story.AttemptsLeft(state.Config.MaxAttempts), story.Earlier(), story.Round().Objections(), state.AwaitsPull(story.ID)}
 	}
 }

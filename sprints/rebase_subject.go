@@ -28,7 +28,8 @@ func (s State) subjectOf(decision Fact) any {
 		return s.progressOf(f.Story)
 	case Answered:
 		if f.Story == "" {
-			return []any{s.Block, len(s.DecisionsOn(""))}
+			answers := immutable.Filter(s.Decisions, func(d Decision) bool { return d.Story == "" })
+			return []any{s.Block, len(answers)}
 		}
 		return s.progressOf(f.Story)
 	case MessageSent:

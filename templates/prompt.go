@@ -84,10 +84,9 @@ func (p Prompt) data() data.Prompt {
 
 // decisions lists the user's decisions on the sprint, and on the story or with none on any.
 func (p Prompt) decisions() []sprints.Decision {
-	if p.Story == nil {
-		return p.Sprint.Decisions
-	}
-	return p.Sprint.DecisionsOn(p.Story.ID)
+	return slices.DeleteFunc(slices.Clone(p.Sprint.Decisions), func(d sprints.Decision) bool {
+		return p.Story != nil && d.Story != "" && d.Story != p.Story.ID
+	})
 }
 
 // planChanges lists the user's changes to the plan that bear on this prompt.
