@@ -1,12 +1,13 @@
 package fleet
 
 import (
+	"bytes"
 	"encoding/json"
-	"errors"
 	"os"
 	"path/filepath"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/jsonfile"
+	"github.com/scrum-cli/scrum/internal/atomicfile"
 )
 
 // writeJSON is jsonfile.Write into a folder that may not exist yet.
@@ -23,10 +24,10 @@ func writeJSONUnsynced(path string, value any) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path+".new", content, 0o600)); err != nil {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	return os.Rename(path+".new", path)
+	return atomicfile.Write(path, bytes.NewReader(content), 0o600)
 }
 
 // jsonFiles lists the files of a folder that writeJSON has finished.

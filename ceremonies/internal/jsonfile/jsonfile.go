@@ -2,10 +2,12 @@
 package jsonfile
 
 import (
+	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
+
+	"github.com/scrum-cli/scrum/internal/atomicfile"
 )
 
 // Write replaces a file as a whole, and only with content that is on disk.
@@ -14,15 +16,7 @@ func Write(path string, value any) error {
 	if err != nil {
 		return err
 	}
-	file, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(content)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+	return atomicfile.WriteSynced(path, bytes.NewReader(content), 0o600)
 }
 
 // Read decodes a file. The error is fs.ErrNotExist where there is none.
