@@ -25,7 +25,7 @@ func (d *driver) audit(ctx context.Context) error {
 		return err
 	}
 	if len(audit.Creep) > 0 && (audit.Line != verdicts.Inconclusive || len(state.AtFault(audit)) > 0) {
-		answer, err := d.Team.Ask(ctx, caller.Question{Seat: calls.Assignee{Role: roles.ProductOwner}, Task: templates.SignOff, Creep: audit.Creep})
+		answer, err := d.Caller.Ask(ctx, caller.Question{Seat: calls.Assignee{Role: roles.ProductOwner}, Task: templates.SignOff, Creep: audit.Creep})
 		if err != nil {
 			return err
 		}
@@ -66,7 +66,7 @@ func (d *driver) askAuditor(ctx context.Context, state sprints.State) (sprints.A
 		}
 		return state.AuditGap(read(answer))
 	}
-	answer, err := d.Team.Ask(ctx, caller.Question{Seat: calls.Assignee{Role: roles.Auditor}, Task: templates.Audit, Lacks: lacks})
+	answer, err := d.Caller.Ask(ctx, caller.Question{Seat: calls.Assignee{Role: roles.Auditor}, Task: templates.Audit, Lacks: lacks})
 	// A report that has a verdict and keeps its gaps is still an audit, and Judge never passes it.
 	if caller.IsStop(err, sprints.CauseNoVerdict) && answer.Verdict != "" {
 		err = nil

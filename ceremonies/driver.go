@@ -17,8 +17,8 @@ import (
 // driver holds the ceremonies of one sprint. Whoever makes one has the sprint's lock.
 type driver struct {
 	*session.Sprint
-	lane  *lane.Lane
-	gauge *measure.Gauge
+	lane     *lane.Lane
+	measurer *measure.Measurer
 	// pulls is nil unless the work goes to GitHub.
 	pulls *pullrequest.Loop
 
@@ -36,8 +36,8 @@ type driver struct {
 func newDriver(held *session.Sprint, watcher Watcher) *driver {
 	return &driver{
 		Sprint: held, watcher: watcher,
-		lane:  &lane.Lane{Repo: held.Repo, Journal: held.Journal, Team: held.Team, Queue: held.Queue, Secrets: held.Secrets},
-		gauge: &measure.Gauge{Repo: held.Repo, Journal: held.Journal, Team: held.Team},
+		lane:     &lane.Lane{Repo: held.Repo, Journal: held.Journal, Caller: held.Caller, Queue: held.Queue, Secrets: held.Secrets},
+		measurer: &measure.Measurer{Repo: held.Repo, Journal: held.Journal, Caller: held.Caller},
 	}
 }
 

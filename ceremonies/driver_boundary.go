@@ -73,7 +73,7 @@ func (d *driver) cross(ctx context.Context) error {
 
 // measureDue records the gates' numbers, and stops where one has none.
 func (d *driver) measureDue(ctx context.Context, due []gates.Gate) error {
-	measurements, err := d.gauge.Measure(ctx, due, "")
+	measurements, err := d.measurer.Measure(ctx, due, "")
 	if err != nil {
 		return err
 	}

@@ -23,7 +23,7 @@ func (d *driver) attend(ctx context.Context, work func(context.Context) error) e
 	watchers.Go(func() { defer stop(); followErr = d.Journal.Follow(working) })
 	watchers.Go(func() { defer stop(); d.awaitAbort(working) })
 	watchers.Go(func() { d.keepPlan(working) })
-	watchers.Go(func() { defer stop(); overrun = d.Team.AwaitOverrun(working) })
+	watchers.Go(func() { defer stop(); overrun = d.Caller.AwaitOverrun(working) })
 
 	err := work(working)
 	stop()
@@ -83,7 +83,7 @@ func (d *driver) recount(ctx context.Context) error {
 func (d *driver) withAdopted(ctx context.Context, work func(context.Context) error) error {
 	ctx, end := context.WithCancel(ctx)
 	defer end()
-	d.awaitAdopted = d.Team.Adopt(ctx, end)
+	d.awaitAdopted = d.Caller.Adopt(ctx, end)
 	err := work(ctx)
 	if _, stopped := errors.AsType[*sprints.Stop](err); err != nil && !stopped && ctx.Err() == nil {
 		end()

@@ -3,8 +3,8 @@ package ceremonies
 import (
 	"context"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/runner"
 	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
-	"github.com/scrum-cli/scrum/ceremonies/internal/workshop"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 )
@@ -15,12 +15,12 @@ type FleetOpener func(context.Context, job.Site) (job.Fleet, error)
 // WithFleet lets whatever is done under the context give jobs to a fleet. This
 // package has none of its own, so that a program can do without linking one.
 func WithFleet(ctx context.Context, open FleetOpener) context.Context {
-	return workshop.WithFleet(ctx, open)
+	return runner.WithFleet(ctx, open)
 }
 
 // WithoutFleet has whatever turns out to need a fleet fail for the reason given.
 func WithoutFleet(ctx context.Context, why error) context.Context {
-	return workshop.WithoutFleet(ctx, why)
+	return runner.WithoutFleet(ctx, why)
 }
 
 // UsesFleet reports whether the configuration names a fleet, or one has jobs of any sprint here.
@@ -29,5 +29,5 @@ func UsesFleet(ctx context.Context, repo *gitops.Repository) bool {
 	if config, _ := settings.Config(ctx, repo); config.Fleet.On() {
 		return true
 	}
-	return workshop.AnyOnFleet(repo)
+	return runner.AnyOnFleet(repo)
 }

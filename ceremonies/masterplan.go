@@ -93,7 +93,7 @@ func openPlan(ctx context.Context, repo *gitops.Repository, last Plan, opts RunO
 	if err != nil {
 		return err
 	}
-	defer d.Leave()
+	defer d.Close()
 	_, err = d.drive(ctx, d.Queue.Sync)
 	return err
 }
@@ -102,10 +102,10 @@ func openPlan(ctx context.Context, repo *gitops.Repository, last Plan, opts RunO
 func (d *driver) writeRoadmap(ctx context.Context) error {
 	state := d.Journal.State()
 	if state.Roadmap != nil {
-		return cmp.Or(d.Dismantle(ctx), errArrived)
+		return cmp.Or(d.Remove(ctx), errArrived)
 	}
 	lacks := func(answer caller.Report) string { _, lack := sizedFeatures(answer.Text, state.Features); return lack }
-	answer, err := d.Team.Ask(ctx, caller.Question{Seat: calls.Assignee{Role: roles.MasterPlanner}, Task: templates.MasterPlan, Lacks: lacks})
+	answer, err := d.Caller.Ask(ctx, caller.Question{Seat: calls.Assignee{Role: roles.MasterPlanner}, Task: templates.MasterPlan, Lacks: lacks})
 	if err != nil {
 		return err
 	}

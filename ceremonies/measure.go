@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/runner"
 	"github.com/scrum-cli/scrum/ceremonies/internal/session"
-	"github.com/scrum-cli/scrum/ceremonies/internal/workshop"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/gates"
@@ -39,7 +39,7 @@ func Measure(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts M
 			return sprints.Refusal(fmt.Sprintf("call %s still runs on the fleet: `scrum resume` collects it", state.Running[0].ID))
 		}
 		if slices.ContainsFunc(list, func(gate gates.Gate) bool { return !gate.Free() }) {
-			if err := d.Ready(ctx, workshop.UsersCommits(state)); err != nil {
+			if err := d.Ready(ctx, runner.UsersCommits(state)); err != nil {
 				return err
 			}
 		}
@@ -94,7 +94,7 @@ func (o MeasureOptions) choose(state sprints.State) (list []gates.Gate, feature 
 }
 
 func (d *driver) measureByHand(ctx context.Context, list []gates.Gate, feature string) ([]gates.Reading, error) {
-	measurements, err := d.gauge.Measure(ctx, list, feature)
+	measurements, err := d.measurer.Measure(ctx, list, feature)
 	if err != nil {
 		// The sprint goes back to how it stood: it was not the sprint that stopped.
 		return nil, errors.Join(asRefusal(err), d.Journal.Record(ctx, sprints.GatesPreviewed{}))

@@ -52,7 +52,7 @@ func (d *driver) askOwner(ctx context.Context, state sprints.State) error {
 		return stop
 	}
 	defer d.Warm(ctx, state.Tip, likelyLanes(state))()
-	answer, err := d.Team.Ask(ctx, caller.Question{Seat: calls.Assignee{Role: roles.ProductOwner}, Task: templates.WriteBacklog})
+	answer, err := d.Caller.Ask(ctx, caller.Question{Seat: calls.Assignee{Role: roles.ProductOwner}, Task: templates.WriteBacklog})
 	switch {
 	case err != nil:
 		return err
@@ -78,7 +78,7 @@ func (d *driver) design(ctx context.Context, id backlog.StoryID) error {
 		detail := fmt.Sprintf("Its design was returned %d times: %s.", story.DesignReturns, story.DesignFault)
 		return &sprints.Stop{Cause: sprints.CauseExhausted, Story: id, Role: roles.TechLead, Detail: detail}
 	}
-	answer, err := d.Team.Ask(ctx, caller.Question{Seat: calls.Assignee{Role: roles.TechLead, Story: id}, Task: templates.Design})
+	answer, err := d.Caller.Ask(ctx, caller.Question{Seat: calls.Assignee{Role: roles.TechLead, Story: id}, Task: templates.Design})
 	switch {
 	case err != nil:
 		return err

@@ -163,11 +163,11 @@ func (d *driver) attach(hub *pullrequest.Hub, opts PullOptions) {
 		return
 	}
 	d.pulls = &pullrequest.Loop{
-		Hub: hub, Journal: d.Journal, Team: d.Team, Queue: d.Queue, Renderer: d.Renderer, Secrets: d.Secrets, Note: d.watcher.note,
+		Hub: hub, Journal: d.Journal, Caller: d.Caller, Queue: d.Queue, Renderer: d.Renderer, Secrets: d.Secrets, Note: d.watcher.note,
 		Once: opts.Once, AllowedHead: opts.allowedHead,
 		Sharer: &pullrequest.Sharer{Repo: d.Repo, Remote: hub.Remote, Journal: d.Journal, Secrets: d.Secrets},
 	}
-	d.lane.Attend, d.Team.CI = d.pulls.Attend, d.pulls.Check
+	d.lane.Attend, d.Caller.CI = d.pulls.Attend, d.pulls.Check
 }
 
 // keepUp shares the journal, and ends the pull requests of finished stories.

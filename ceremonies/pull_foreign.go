@@ -127,7 +127,7 @@ func (f *foreign) drive(ctx context.Context, charter sprints.Params, first ...sp
 	if err != nil {
 		return sprints.State{}, err
 	}
-	defer d.Leave()
+	defer d.Close()
 	d.preview = f.Preview
 	d.attach(f.hub, PullOptions{Once: f.Once})
 	return d.drive(ctx, d.Queue.Sync)

@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/runner"
 	"github.com/scrum-cli/scrum/ceremonies/internal/session"
 	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
-	"github.com/scrum-cli/scrum/ceremonies/internal/workshop"
 	"github.com/scrum-cli/scrum/ceremonies/steer"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -77,7 +77,7 @@ func Resume(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts Re
 		return j.State(), err
 	}
 	d := newDriver(held, opts.Watcher)
-	defer d.Leave()
+	defer d.Close()
 	if !j.State().Closed() {
 		users, err := usersCommits(ctx, repo, j.State(), opts.Remedy)
 		if err != nil {
@@ -88,7 +88,7 @@ func Resume(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts Re
 			return j.State(), err
 		}
 	}
-	if err := d.Team.Recover(ctx, d.StillRunning); err != nil {
+	if err := d.Caller.Recover(ctx, d.StillRunning); err != nil {
 		return j.State(), err
 	}
 	d.planOnly, d.preview, d.course = opts.PlanOnly, opts.preview, opts.course
@@ -117,7 +117,7 @@ func Resume(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts Re
 
 // usersCommits returns the user's commits that the sprint has, or is about to adopt.
 func usersCommits(ctx context.Context, repo *gitops.Repository, state sprints.State, remedy BranchRemedy) ([]gitops.Range, error) {
-	users := workshop.UsersCommits(state)
+	users := runner.UsersCommits(state)
 	if remedy != AdoptBranch {
 		return users, nil
 	}

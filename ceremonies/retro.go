@@ -20,7 +20,7 @@ func (d *driver) retro(ctx context.Context) error {
 	}
 	retrospect, mined := templates.NewRetrospect(state), history.Mishaps(d.Repo, state, d.Secrets.Redact)
 	retrospect.Series[0].Mined = mined
-	answer, err := d.Team.Ask(ctx, history.Question(retrospect))
+	answer, err := d.Caller.Ask(ctx, history.Question(retrospect))
 	written := history.Reading(state.ID, answer)
 	if stop, ok := errors.AsType[*sprints.Stop](err); ok && (!stop.Halts() || stop.Cause == sprints.CauseBudget) {
 		written, err = sprints.RetroWritten{Gap: stop.Detail}, nil

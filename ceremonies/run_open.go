@@ -12,10 +12,10 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
+	"github.com/scrum-cli/scrum/ceremonies/internal/runner"
 	"github.com/scrum-cli/scrum/ceremonies/internal/session"
 	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
 	"github.com/scrum-cli/scrum/ceremonies/internal/setupwait"
-	"github.com/scrum-cli/scrum/ceremonies/internal/workshop"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -65,7 +65,7 @@ func withNew(ctx context.Context, repo *gitops.Repository, opts RunOptions, do f
 		}
 		return sprints.State{}, err
 	}
-	defer d.Leave()
+	defer d.Close()
 	d.planOnly, d.newBacklog = opts.PlanOnly, backlog != nil
 	d.attach(hub, opts.Pull)
 	return do(d)
@@ -127,7 +127,7 @@ func open(ctx context.Context, repo *gitops.Repository, charter sprints.Params, 
 	if err := os.RemoveAll(journal.LogFolder(repo, charter.ID)); err != nil {
 		return nil, err
 	}
-	shop, err := workshop.New(ctx, repo, charter.ID, charter.Config, opts.Watcher.Note)
+	shop, err := runner.New(ctx, repo, charter.ID, charter.Config, opts.Watcher.Note)
 	if err != nil {
 		return nil, errors.Join(err, journal.Discard(repo, charter.ID))
 	}
@@ -145,8 +145,8 @@ func open(ctx context.Context, repo *gitops.Repository, charter sprints.Params, 
 		err = j.Record(ctx, append(facts, first...)...)
 	}
 	if err != nil {
-		defer shop.Leave()
-		return nil, errors.Join(err, shop.Dismantle(context.WithoutCancel(ctx)), journal.Discard(repo, charter.ID))
+		defer shop.Close()
+		return nil, errors.Join(err, shop.Remove(context.WithoutCancel(ctx)), journal.Discard(repo, charter.ID))
 	}
 	held, err := session.New(repo, j, shop)
 	if err != nil {

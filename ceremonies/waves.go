@@ -38,7 +38,7 @@ func startable(state sprints.State, active []backlog.StoryID) []backlog.StoryID 
 // runLane takes a story through its implementer, the checks, the proof, the
 // verifier, the critic and the panel, to the merge queue.
 func (d *driver) runLane(ctx context.Context, id backlog.StoryID) error {
-	if err := d.Team.Await(id); err != nil {
+	if err := d.Caller.Await(id); err != nil {
 		return err
 	}
 	if d.Journal.State().Story(id).Step() == pipeline.StepDesign {

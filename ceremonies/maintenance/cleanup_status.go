@@ -10,8 +10,8 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/jsonfile"
+	"github.com/scrum-cli/scrum/ceremonies/internal/runner"
 	"github.com/scrum-cli/scrum/ceremonies/internal/session"
-	"github.com/scrum-cli/scrum/ceremonies/internal/workshop"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -66,7 +66,7 @@ func ReadCleanup(ctx context.Context, repo *gitops.Repository, id sprints.ID) (C
 		status.State = CleanupNotDue
 	case status.Failure != "":
 		status.State = CleanupFailed
-	case len(status.Worktrees) == 0 && !workshop.OnFleet(repo, id):
+	case len(status.Worktrees) == 0 && !runner.OnFleet(repo, id):
 		status.State = CleanupSucceeded
 	case standup.Closed():
 		status.State = CleanupPending

@@ -3,8 +3,8 @@ package maintenance
 import (
 	"context"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/runner"
 	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
-	"github.com/scrum-cli/scrum/ceremonies/internal/workshop"
 	"github.com/scrum-cli/scrum/gitops"
 )
 
@@ -13,5 +13,5 @@ import (
 func Sweep(ctx context.Context, repo *gitops.Repository) (removed int, err error) {
 	// A configuration that cannot be read names no fleet, and the rest is swept all the same.
 	config, _ := settings.Config(ctx, repo)
-	return workshop.Sweep(ctx, repo, config.Fleet)
+	return runner.Sweep(ctx, repo, config.Fleet)
 }

@@ -8,9 +8,9 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
 	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
 	"github.com/scrum-cli/scrum/ceremonies/internal/proof"
+	"github.com/scrum-cli/scrum/ceremonies/internal/runner"
 	"github.com/scrum-cli/scrum/ceremonies/internal/setupwait"
 	"github.com/scrum-cli/scrum/ceremonies/internal/tags"
-	"github.com/scrum-cli/scrum/ceremonies/internal/workshop"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -53,8 +53,8 @@ func (v *verifier) rerun(ctx context.Context) error {
 		return cannot(failed("the manifest's settings have no check named %s", config.TestCheck))
 	}
 
-	return workshop.Scratch(ctx, v.repo, b.config, func(shop workshop.Workshop) error {
-		b.runner = shop.Runner
+	return runner.Scratch(ctx, v.repo, b.config, func(jobs runner.Runner) error {
+		b.runner = jobs
 		b.announce()
 		// Where the checks cannot pass at all, a test that fails proves nothing.
 		return v.take(ctx, step{"rerun", b.checkTagged, true}, step{"fail-first", b.checkProofs, false})

@@ -11,9 +11,9 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
 	"github.com/scrum-cli/scrum/ceremonies/internal/render"
+	"github.com/scrum-cli/scrum/ceremonies/internal/runner"
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
-	"github.com/scrum-cli/scrum/ceremonies/internal/workshop"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -35,7 +35,7 @@ type consultation struct {
 // ask returns the answer, and what it cost. The error is a *sprints.Stop where the agent gave none.
 func (c consultation) ask(ctx context.Context, repo *gitops.Repository) (_ caller.Report, _ calls.Spend, err error) {
 	role := c.question.Seat.Role
-	place := workshop.PlaceOf(role)
+	place := runner.PlaceOf(role)
 	release, err := journal.Lock(ctx, repo, place)
 	if errors.Is(err, journal.ErrDriven) {
 		return caller.Report{}, calls.Spend{}, sprints.Refusal(fmt.Sprintf("another scrum process is asking the %s: wait for it to end", role))
@@ -54,17 +54,17 @@ func (c consultation) ask(ctx context.Context, repo *gitops.Repository) (_ calle
 	cfg.MaxJobs, cfg.Workspace = 1, config.Workspace{Root: cfg.Workspace.Root, Writable: cfg.Workspace.Writable}
 	// The question is put on this machine.
 	cfg.Fleet = config.Fleet{}
-	shop, err := workshop.New(ctx, repo, place, cfg, c.note)
+	jobs, err := runner.New(ctx, repo, place, cfg, c.note)
 	if err != nil {
 		return caller.Report{}, calls.Spend{}, err
 	}
-	if err := errors.Join(shop.Dismantle(ctx), os.RemoveAll(journal.LogFolder(repo, place))); err != nil {
+	if err := errors.Join(jobs.Remove(ctx), os.RemoveAll(journal.LogFolder(repo, place))); err != nil {
 		return caller.Report{}, calls.Spend{}, err
 	}
-	defer func() { err = errors.Join(err, shop.Dismantle(context.WithoutCancel(ctx))) }()
+	defer func() { err = errors.Join(err, jobs.Remove(context.WithoutCancel(ctx))) }()
 
 	// The agent can still come upon the secrets in the files that it is not given.
-	j, crew, err := c.convene(ctx, repo, secrets.Guard(shop.Runner, known))
+	j, crew, err := c.convene(ctx, repo, secrets.Guard(jobs, known))
 	if err != nil {
 		return caller.Report{}, calls.Spend{}, err
 	}

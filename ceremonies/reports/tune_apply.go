@@ -14,8 +14,8 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/jsonfile"
+	"github.com/scrum-cli/scrum/ceremonies/internal/runner"
 	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
-	"github.com/scrum-cli/scrum/ceremonies/internal/workshop"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
@@ -66,7 +66,7 @@ func writeSetting(ctx context.Context, repo *gitops.Repository, name, text strin
 }
 
 func proposalPath(repo *gitops.Repository, role roles.Role) string {
-	return filepath.Join(journal.Folder(repo, workshop.PlaceOf(roles.Tuner)), string(role)+".json")
+	return filepath.Join(journal.Folder(repo, runner.PlaceOf(roles.Tuner)), string(role)+".json")
 }
 
 // lastProposal returns fs.ErrNotExist where none is left to apply.

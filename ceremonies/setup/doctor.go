@@ -13,9 +13,9 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
 	"github.com/scrum-cli/scrum/ceremonies/internal/pullrequest"
+	"github.com/scrum-cli/scrum/ceremonies/internal/runner"
 	"github.com/scrum-cli/scrum/ceremonies/internal/sandbox"
 	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
-	"github.com/scrum-cli/scrum/ceremonies/internal/workshop"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints/config"
 )
@@ -149,7 +149,7 @@ func examineFleet(ctx context.Context, repo *gitops.Repository, c config.Config)
 	if head, err := repo.Resolve(ctx, "HEAD"); err == nil {
 		users = []gitops.Range{{To: head}}
 	}
-	if err := workshop.Scratch(ctx, repo, c, func(shop workshop.Workshop) error { return shop.Ready(ctx, users) }); err != nil {
+	if err := runner.Scratch(ctx, repo, c, func(jobs runner.Runner) error { return jobs.Ready(ctx, users) }); err != nil {
 		return faultIn("fleet", err)
 	}
 	return healthy("fleet", "%s answers, %s takes pushes, and a worker serves each queue (%s)", c.Fleet.Address, c.Fleet.Remote, strings.Join(c.Fleet.AllQueues(), ", "))

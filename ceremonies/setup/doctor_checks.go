@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
+	"github.com/scrum-cli/scrum/ceremonies/internal/runner"
 	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
-	"github.com/scrum-cli/scrum/ceremonies/internal/workshop"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints/config"
@@ -66,8 +66,8 @@ func tryChecks(ctx context.Context, repo *gitops.Repository, c config.Config, ba
 	if check.Commit, err = product.Commit(ctx, repo, tree, base); err != nil {
 		return run, err
 	}
-	err = workshop.Scratch(ctx, repo, c, func(shop workshop.Workshop) (err error) {
-		run, err = shop.Runner.Check(ctx, check)
+	err = runner.Scratch(ctx, repo, c, func(jobs runner.Runner) (err error) {
+		run, err = jobs.Check(ctx, check)
 		return err
 	})
 	return run, err

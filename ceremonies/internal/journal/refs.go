@@ -66,3 +66,8 @@ func listAll(ctx context.Context, repo *gitops.Repository) ([]sprints.ID, error)
 	maps.Copy(found, Named(refs, "tip"))
 	return slices.SortedFunc(maps.Keys(found), sprints.ID.Compare), err
 }
+
+// CandidateRef holds the last commit that the queue made. It is scratch, and holds no work.
+func CandidateRef(id sprints.ID) gitops.Ref {
+	return Ref(id, "candidate")
+}

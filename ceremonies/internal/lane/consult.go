@@ -12,7 +12,7 @@ import (
 
 // consult has the tech lead or the product owner reply to the implementer's question.
 func (l *Lane) consult(ctx context.Context, story *sprints.Story, question sprints.Message) error {
-	answer, err := l.Team.Ask(ctx, caller.Question{
+	answer, err := l.Caller.Ask(ctx, caller.Question{
 		Seat: seat(roles.Role(question.To), story), Task: templates.Consult,
 		With: func(p *templates.Prompt) { p.Question = question },
 	})

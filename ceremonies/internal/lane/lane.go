@@ -24,7 +24,7 @@ import (
 type Lane struct {
 	Repo    *gitops.Repository
 	Journal *journal.Journal
-	Team    *caller.Team
+	Caller  *caller.Team
 	Queue   *mergequeue.Queue
 	Secrets *secrets.Set
 	// Attend takes the next step on a story's pull request, where stories have them.
@@ -104,7 +104,7 @@ func (l *Lane) check(ctx context.Context, story *sprints.Story) error {
 	}
 	claim := story.Round().Claim
 	subject := caller.Subject{Story: story.ID, Product: claim.Product, Parent: claim.Commit}
-	results, err := l.Team.Check(ctx, subject, sprints.ChecksPassed{Story: story.ID})
+	results, err := l.Caller.Check(ctx, subject, sprints.ChecksPassed{Story: story.ID})
 	failure, failed := results.Failure()
 	if err != nil || !failed {
 		return err

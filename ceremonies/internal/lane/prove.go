@@ -40,7 +40,7 @@ func (l *Lane) prove(ctx context.Context, story *sprints.Story) error {
 }
 
 func (l *Lane) declare(ctx context.Context, story *sprints.Story, requests []string) error {
-	answer, err := l.Team.Ask(ctx, caller.Question{Seat: seat(roles.TechLead, story), Task: templates.Declare})
+	answer, err := l.Caller.Ask(ctx, caller.Question{Seat: seat(roles.TechLead, story), Task: templates.Declare})
 	if err != nil {
 		return err
 	}
@@ -71,7 +71,7 @@ func (l *Lane) prover(story *sprints.Story) proof.Prover {
 		if err != nil {
 			return job.CheckResult{}, err
 		}
-		return l.Team.Try(ctx, caller.Subject{Story: story.ID, Product: tree, Parent: story.Round().Head}, check)
+		return l.Caller.Try(ctx, caller.Subject{Story: story.ID, Product: tree, Parent: story.Round().Head}, check)
 	}
 	return proof.Prover{Repo: l.Repo, Config: l.Journal.State().Config, Check: check}
 }

@@ -49,7 +49,7 @@ func (l *Lane) verify(ctx context.Context, story *sprints.Story) error {
 }
 
 func (l *Lane) verifier(ctx context.Context, story *sprints.Story) (pipeline.Review, error) {
-	answer, err := l.Team.Ask(ctx, caller.Question{Seat: seat(roles.Verifier, story), Task: templates.Verify})
+	answer, err := l.Caller.Ask(ctx, caller.Question{Seat: seat(roles.Verifier, story), Task: templates.Verify})
 	if err != nil {
 		return pipeline.Review{}, err
 	}
@@ -85,7 +85,7 @@ func docsRuling(text string) verdicts.Ruling {
 }
 
 func (l *Lane) critic(ctx context.Context, story *sprints.Story) (pipeline.Review, error) {
-	answer, err := l.Team.Ask(ctx, caller.Question{Seat: seat(roles.Critic, story), Task: templates.Critique})
+	answer, err := l.Caller.Ask(ctx, caller.Question{Seat: seat(roles.Critic, story), Task: templates.Critique})
 	review := pipeline.Review{Role: roles.Critic, Verdict: answer.Verdict, Report: answer.Text}
 	review.Findings, review.Worst = report.Findings(answer.Text, answer.Line)
 	return review, err
@@ -181,7 +181,7 @@ func (l *Lane) leanPanel(ctx context.Context, story *sprints.Story) (sprints.Lea
 		}
 		return ""
 	}
-	answer, err := l.Team.Ask(ctx, caller.Question{Seat: seat(roles.LeanPanel, story), Task: templates.VoteLean, Lacks: lacks})
+	answer, err := l.Caller.Ask(ctx, caller.Question{Seat: seat(roles.LeanPanel, story), Task: templates.VoteLean, Lacks: lacks})
 	voted.Report = answer.Text
 	return voted, err
 }
@@ -203,7 +203,7 @@ func (l *Lane) voter(ctx context.Context, story *sprints.Story, role roles.Role)
 		}
 		return ""
 	}
-	answer, err := l.Team.Ask(ctx, caller.Question{Seat: seat(role, story), Task: templates.Vote, Lacks: lacks})
+	answer, err := l.Caller.Ask(ctx, caller.Question{Seat: seat(role, story), Task: templates.Vote, Lacks: lacks})
 	vote.Verdict, vote.Report = answer.Verdict, answer.Text
 	return vote, err
 }

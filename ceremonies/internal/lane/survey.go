@@ -38,7 +38,7 @@ func (l *Lane) Survey(ctx context.Context, story *sprints.Story, ci func(context
 	if l.Journal.State().Config.ChecksRemotely() {
 		round.Checks, errs[len(list)] = ci(ctx, round.Head)
 	} else {
-		round.Checks, errs[len(list)] = l.Team.Check(ctx, caller.Subject{Story: story.ID, Product: round.Claim.Product, Parent: round.Head})
+		round.Checks, errs[len(list)] = l.Caller.Check(ctx, caller.Subject{Story: story.ID, Product: round.Claim.Product, Parent: round.Head})
 	}
 	judges.Wait()
 	round = round.With(lean)

@@ -19,14 +19,14 @@ import (
 var loneNumber = regexp.MustCompile(`(?m)^[ \t]*([-+]?(?:\d+\.?\d*|\.\d+))[ \t]*%?[ \t\r]*$`)
 
 // run has a gate's command print its number, on a clean checkout of the product.
-func (g *Gauge) run(ctx context.Context, state sprints.State, gate gates.Gate) (gates.Measurement, error) {
+func (g *Measurer) run(ctx context.Context, state sprints.State, gate gates.Gate) (gates.Measurement, error) {
 	m := state.Blank(gate, "")
 	// No ref holds the tree, so a prune may have taken it since the journal named it.
 	if _, err := product.Tree(ctx, g.Repo, state.Tip); err != nil {
 		return m, err
 	}
 	check := job.Check{Label: "gate", Checks: config.Checks{{Name: string(gate.ID), Command: gate.Command}}}
-	run, err := g.Team.Try(ctx, caller.Subject{Product: state.Product, Parent: state.Tip}, check)
+	run, err := g.Caller.Try(ctx, caller.Subject{Product: state.Product, Parent: state.Tip}, check)
 	if err != nil {
 		return m, err
 	}

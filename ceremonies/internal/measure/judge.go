@@ -20,7 +20,7 @@ import (
 )
 
 // ask has one gate-measurer judge all the gates, so that the code is read once.
-func (g *Gauge) ask(ctx context.Context, state sprints.State, gates []gates.Gate, feature string) (string, error) {
+func (g *Measurer) ask(ctx context.Context, state sprints.State, gates []gates.Gate, feature string) (string, error) {
 	if len(gates) == 0 {
 		return "", nil
 	}
@@ -33,7 +33,7 @@ func (g *Gauge) ask(ctx context.Context, state sprints.State, gates []gates.Gate
 		}
 		return strings.Join(lacking, "; ")
 	}
-	answer, err := g.Team.Ask(ctx, caller.Question{
+	answer, err := g.Caller.Ask(ctx, caller.Question{
 		Seat: calls.Assignee{Role: roles.GateMeasurer}, Task: templates.Measure, Lacks: lacks,
 		With: func(p *templates.Prompt) { p.Gauging = data.NewGauging(gates, feature) },
 	})

@@ -91,7 +91,7 @@ func (q *Queue) try(ctx context.Context, merge *sprints.Merge) (gitops.Hash, err
 	if err != nil {
 		return "", err
 	}
-	results, err := q.Team.Check(ctx, caller.Subject{Story: merge.Story, Product: merge.Product, Parent: held})
+	results, err := q.Caller.Check(ctx, caller.Subject{Story: merge.Story, Product: merge.Product, Parent: held})
 	if failure, failed := results.Failure(); err == nil && failed {
 		return "", &Rejection{Failure: &failure}
 	}

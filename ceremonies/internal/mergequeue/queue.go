@@ -18,7 +18,7 @@ import (
 type Queue struct {
 	Repo     *gitops.Repository
 	Journal  *journal.Journal
-	Team     *caller.Team
+	Caller   *caller.Team
 	Renderer *render.Renderer
 
 	// turn is held from reading the tip to moving it, and placing while the
@@ -68,18 +68,13 @@ func preview(ctx context.Context, state sprints.State, write Writer, facts ...sp
 	return write(ctx, state)
 }
 
-// CandidateRef holds the last commit that the queue made. It is scratch, and holds no work.
-func CandidateRef(id sprints.ID) gitops.Ref {
-	return journal.Ref(id, "candidate")
-}
-
 // commit makes a commit that is sure to be whole when the journal comes to name it.
 func (q *Queue) commit(ctx context.Context, opts gitops.CommitOptions) (gitops.Hash, error) {
 	commit, err := q.Repo.CommitTree(ctx, opts)
 	if err != nil {
 		return "", err
 	}
-	if err := q.Repo.UpdateRefs(ctx, gitops.RefUpdate{Ref: CandidateRef(q.Journal.State().ID), New: commit, Force: true}); err != nil {
+	if err := q.Repo.UpdateRefs(ctx, gitops.RefUpdate{Ref: journal.CandidateRef(q.Journal.State().ID), New: commit, Force: true}); err != nil {
 		return "", err
 	}
 	return commit, q.Repo.Secure(ctx, commit)

@@ -58,7 +58,7 @@ func (l *Loop) checkHere(ctx context.Context, pr github.Snapshot) (acted bool, e
 	if state.Purpose != sprints.ForFix {
 		return false, nil
 	}
-	results, err := l.Team.Check(ctx, caller.Subject{Product: state.Product, Parent: state.Tip})
+	results, err := l.Caller.Check(ctx, caller.Subject{Product: state.Product, Parent: state.Tip})
 	failure, failed := results.Failure()
 	if err != nil || !failed {
 		return false, err

@@ -28,7 +28,7 @@ type Loop struct {
 	Hub      *Hub
 	Journal  *journal.Journal
 	Sharer   *Sharer
-	Team     *caller.Team
+	Caller   *caller.Team
 	Queue    *mergequeue.Queue
 	Renderer *render.Renderer
 	Secrets  *secrets.Set

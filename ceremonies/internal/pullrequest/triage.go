@@ -40,7 +40,7 @@ func (l *Loop) triage(ctx context.Context, id backlog.StoryID) error {
 		}
 		return ""
 	}
-	answer, err := l.Team.Ask(ctx, caller.Question{Seat: calls.Assignee{Role: roles.Triager, Story: id}, Task: templates.Triage, Lacks: lacks})
+	answer, err := l.Caller.Ask(ctx, caller.Question{Seat: calls.Assignee{Role: roles.Triager, Story: id}, Task: templates.Triage, Lacks: lacks})
 	if err != nil {
 		return err
 	}

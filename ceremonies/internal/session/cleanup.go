@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
-	"github.com/scrum-cli/scrum/ceremonies/internal/mergequeue"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -39,10 +38,10 @@ func failurePath(repo *gitops.Repository, id sprints.ID) string {
 // removeLeftovers removes the worktrees and, after a close, the refs whose commits the tag now holds.
 func (s *Sprint) removeLeftovers(ctx context.Context) error {
 	state := s.Journal.State()
-	if err := s.Dismantle(ctx); err != nil || !state.Closed() {
+	if err := s.Remove(ctx); err != nil || !state.Closed() {
 		return err
 	}
-	pinned, err := s.Repo.Refs(ctx, string(journal.SavedRef(state.ID)), string(journal.Ref(state.ID, "stories")), string(journal.Ref(state.ID, "pushed")), string(mergequeue.CandidateRef(state.ID)))
+	pinned, err := s.Repo.Refs(ctx, string(journal.SavedRef(state.ID)), string(journal.Ref(state.ID, "stories")), string(journal.Ref(state.ID, "pushed")), string(journal.CandidateRef(state.ID)))
 	if err != nil {
 		return err
 	}
@@ -52,7 +51,7 @@ func (s *Sprint) removeLeftovers(ctx context.Context) error {
 	}
 	var deletions []gitops.RefUpdate
 	for ref, commit := range pinned {
-		if landed[commit] || ref == mergequeue.CandidateRef(state.ID) {
+		if landed[commit] || ref == journal.CandidateRef(state.ID) {
 			deletions = append(deletions, gitops.RefUpdate{Ref: ref, Old: commit})
 		}
 	}

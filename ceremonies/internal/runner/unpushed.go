@@ -1,4 +1,4 @@
-package workshop
+package runner
 
 import (
 	"context"
@@ -26,16 +26,16 @@ func UsersCommits(state sprints.State) []gitops.Range {
 }
 
 // refuseUnpushed keeps a fleet from being the first to push any of the user's commits.
-func (w Workshop) refuseUnpushed(ctx context.Context, users []gitops.Range) error {
-	fleet := w.pool.Config.Fleet
+func (r Runner) refuseUnpushed(ctx context.Context, users []gitops.Range) error {
+	fleet := r.pool.Config.Fleet
 	if fleet.PublishUnpushed {
 		return nil
 	}
-	commits, err := w.unpushed(ctx, users)
+	commits, err := r.unpushed(ctx, users)
 	if err != nil || len(commits) == 0 {
 		return err
 	}
-	newest, err := w.pool.Repo.ReadCommit(ctx, commits[0])
+	newest, err := r.pool.Repo.ReadCommit(ctx, commits[0])
 	if err != nil {
 		return err
 	}
@@ -47,8 +47,8 @@ func (w Workshop) refuseUnpushed(ctx context.Context, users []gitops.Range) erro
 
 // unpushed returns the commits of the first range that has any which are neither
 // on the fleet's remote nor on the project's own, newest first.
-func (w Workshop) unpushed(ctx context.Context, ranges []gitops.Range) ([]gitops.Hash, error) {
-	repo, config := w.pool.Repo, w.pool.Config
+func (r Runner) unpushed(ctx context.Context, ranges []gitops.Range) ([]gitops.Hash, error) {
+	repo, config := r.pool.Repo, r.pool.Config
 	remote, err := repo.Remote(ctx, config.Fleet.Remote)
 	if err != nil {
 		return nil, err
@@ -70,7 +70,7 @@ func (w Workshop) unpushed(ctx context.Context, ranges []gitops.Range) ([]gitops
 		}
 		commits, err := repo.CommitsBeyond(ctx, own.To, others)
 		if err == nil && len(commits) > 0 {
-			commits, err = w.withoutFleetWork(ctx, commits)
+			commits, err = r.withoutFleetWork(ctx, commits)
 		}
 		if err != nil || len(commits) > 0 {
 			return commits, err
@@ -81,14 +81,14 @@ func (w Workshop) unpushed(ctx context.Context, ranges []gitops.Range) ([]gitops
 
 // withoutFleetWork leaves out what other sprints made on the same remote. A fork
 // and a master plan start from that, and its refs there went with the close.
-func (w Workshop) withoutFleetWork(ctx context.Context, commits []gitops.Hash) ([]gitops.Hash, error) {
-	repo := w.pool.Repo
+func (r Runner) withoutFleetWork(ctx context.Context, commits []gitops.Hash) ([]gitops.Hash, error) {
+	repo := r.pool.Repo
 	ids, err := journal.List(ctx, repo)
 	if err != nil {
 		return nil, err
 	}
 	for _, state := range journal.States(ctx, repo, ids) {
-		if fleet := state.Config.Fleet; state.ID == w.pool.Sprint || !fleet.On() || fleet.Remote != w.pool.Config.Fleet.Remote {
+		if fleet := state.Config.Fleet; state.ID == r.pool.Sprint || !fleet.On() || fleet.Remote != r.pool.Config.Fleet.Remote {
 			continue
 		}
 		made, err := repo.CommitsBeyond(ctx, state.Tip, []gitops.Hash{state.Base})

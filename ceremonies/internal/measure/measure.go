@@ -12,16 +12,16 @@ import (
 	"github.com/scrum-cli/scrum/sprints/gates"
 )
 
-// Gauge measures one sprint's gates.
-type Gauge struct {
+// Measurer measures one sprint's gates.
+type Measurer struct {
 	Repo    *gitops.Repository
 	Journal *journal.Journal
-	Team    *caller.Team
+	Caller  *caller.Team
 }
 
 // Measure returns a measurement for each gate, in order, on the present product
 // or on one feature of it. One that could not be made has no value, and says why.
-func (g *Gauge) Measure(ctx context.Context, list []gates.Gate, feature string) ([]gates.Measurement, error) {
+func (g *Measurer) Measure(ctx context.Context, list []gates.Gate, feature string) ([]gates.Measurement, error) {
 	state := g.Journal.State()
 	judged := slices.DeleteFunc(slices.Clone(list), func(gate gates.Gate) bool { return !gate.Judged() })
 	text, err := g.ask(ctx, state, judged, feature)

@@ -1,4 +1,4 @@
-package workshop
+package runner
 
 import (
 	"context"
@@ -19,7 +19,7 @@ type (
 	fleetOpener = func(context.Context, job.Site) (job.Fleet, error)
 )
 
-// WithFleet has the workshops that are made under the context open their fleets so.
+// WithFleet has the runners that are made under the context open their fleets so.
 func WithFleet(ctx context.Context, open fleetOpener) context.Context {
 	return context.WithValue(ctx, fleetKey{}, open)
 }

@@ -1,4 +1,4 @@
-package workshop
+package runner
 
 import (
 	"context"
@@ -26,9 +26,9 @@ const (
 // PlaceOf names the lock, the worktree and the last transcripts of a role that is asked outside any sprint.
 func PlaceOf(role roles.Role) sprints.ID { return sprints.ID(asidePrefix + role) }
 
-// Scratch does something in a workshop of one worktree that is no sprint's, and
+// Scratch does something in a runner of one worktree that is no sprint's, and
 // leaves nothing of it, also when ctx ends. After a kill, Sweep removes it.
-func Scratch(ctx context.Context, repo *gitops.Repository, config config.Config, do func(Workshop) error) error {
+func Scratch(ctx context.Context, repo *gitops.Repository, config config.Config, do func(Runner) error) error {
 	id := sprints.ID(fmt.Sprintf("%s%08x", scratchPrefix, rand.Uint32()))
 	release, err := journal.Lock(ctx, repo, id)
 	if err != nil {
@@ -36,20 +36,20 @@ func Scratch(ctx context.Context, repo *gitops.Repository, config config.Config,
 	}
 	defer release()
 	config.MaxJobs = 1
-	shop, err := New(ctx, repo, id, config, nil)
+	r, err := New(ctx, repo, id, config, nil)
 	if err != nil {
 		return errors.Join(err, journal.Discard(repo, id))
 	}
-	defer shop.Leave()
-	err = do(shop)
+	defer r.Close()
+	err = do(r)
 	// The folder is what lets Sweep find the rest, so it goes last.
-	if failure := shop.Dismantle(context.WithoutCancel(ctx)); failure != nil {
+	if failure := r.Remove(context.WithoutCancel(ctx)); failure != nil {
 		return errors.Join(err, failure)
 	}
 	return errors.Join(err, journal.Discard(repo, id))
 }
 
-// Sweep removes what killed commands left of the workshops that are no sprint's,
+// Sweep removes what killed commands left of the runners that are no sprint's,
 // and counts the worktrees. Those that are in use stay. The fleet is the checkout's.
 func Sweep(ctx context.Context, repo *gitops.Repository, fleet config.Fleet) (removed int, err error) {
 	names, _ := fs.Glob(os.DirFS(journal.Folder(repo, "")), asidePrefix+"*")
@@ -76,12 +76,12 @@ func sweep(ctx context.Context, repo *gitops.Repository, id sprints.ID, fleet co
 	if OnFleet(repo, id) {
 		config.Fleet = fleet
 	}
-	shop, err := New(ctx, repo, id, config, nil)
+	r, err := New(ctx, repo, id, config, nil)
 	if err != nil {
 		return 0, err
 	}
-	defer shop.Leave()
-	if err := shop.Dismantle(ctx); err != nil {
+	defer r.Close()
+	if err := r.Remove(ctx); err != nil {
 		return 0, err
 	}
 	// A role's folder stays, for its last transcripts and the tuner's proposals.

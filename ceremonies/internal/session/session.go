@@ -12,7 +12,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/mergequeue"
 	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
 	"github.com/scrum-cli/scrum/ceremonies/internal/render"
-	"github.com/scrum-cli/scrum/ceremonies/internal/workshop"
+	"github.com/scrum-cli/scrum/ceremonies/internal/runner"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -20,30 +20,30 @@ import (
 
 // Sprint is a sprint whose lock this process holds.
 type Sprint struct {
-	workshop.Workshop
+	runner.Runner
 	Repo     *gitops.Repository
 	Journal  *journal.Journal
 	Renderer *render.Renderer
-	Team     *caller.Team
+	Caller   *caller.Team
 	Queue    *mergequeue.Queue
 }
 
 // New assembles the parts around a journal that has opened.
-func New(repo *gitops.Repository, j *journal.Journal, shop workshop.Workshop) (*Sprint, error) {
+func New(repo *gitops.Repository, j *journal.Journal, shop runner.Runner) (*Sprint, error) {
 	set, err := templates.New(j.State().Templates)
 	if err != nil {
 		return nil, err
 	}
-	s := &Sprint{Workshop: shop, Repo: repo, Journal: j}
+	s := &Sprint{Runner: shop, Repo: repo, Journal: j}
 	s.Renderer = &render.Renderer{Repo: repo, Templates: set, Worktrees: render.WithoutHome(shop.Worktrees())}
-	s.Team = caller.New(repo, j, s.Renderer, shop.Runner)
-	s.Queue = &mergequeue.Queue{Repo: repo, Journal: j, Team: s.Team, Renderer: s.Renderer}
+	s.Caller = caller.New(repo, j, s.Renderer, shop.Runner)
+	s.Queue = &mergequeue.Queue{Repo: repo, Journal: j, Caller: s.Caller, Renderer: s.Renderer}
 	return s, nil
 }
 
 // Reopen is New for a sprint that has had a driver before, and needs its workshop again.
 func Reopen(ctx context.Context, repo *gitops.Repository, j *journal.Journal, note progress.Note) (*Sprint, error) {
-	shop, err := workshop.New(ctx, repo, j.ID(), j.State().Config, note)
+	shop, err := runner.New(ctx, repo, j.ID(), j.State().Config, note)
 	if err != nil {
 		return nil, err
 	}
@@ -82,12 +82,12 @@ func With(ctx context.Context, repo *gitops.Repository, id sprints.ID, do func(*
 	if err != nil {
 		return err
 	}
-	defer s.Leave()
-	if err := s.Team.Recover(context.WithoutCancel(ctx), s.StillRunning); err != nil {
+	defer s.Close()
+	if err := s.Caller.Recover(context.WithoutCancel(ctx), s.StillRunning); err != nil {
 		return err
 	}
 	if j.State().Finished() {
-		if err := s.Team.Dismiss(ctx); err != nil {
+		if err := s.Caller.Dismiss(ctx); err != nil {
 			return err
 		}
 	}

@@ -1,0 +1,127 @@
+// Package runner sets up where jobs are done, on this machine or on a fleet,
+// and takes it down again.
+package runner
+
+import (
+	"context"
+	"errors"
+	"os"
+	"time"
+
+	"github.com/sourcegraph/conc"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
+	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
+	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
+	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
+)
+
+// Runner is where a sprint's jobs are done.
+type Runner struct {
+	pool *pool.Runner
+	// fleet takes the pool's place where the configuration names one, and is otherwise nil.
+	fleet   job.Fleet
+	Secrets *secrets.Set
+	// Runner is one of the two, with secrets taken out of what it returns.
+	job.Runner
+}
+
+// New returns a sprint's runner. It makes no worktree and contacts no fleet yet.
+func New(ctx context.Context, repo *gitops.Repository, id sprints.ID, config config.Config, note progress.Note) (r Runner, err error) {
+	if r.Secrets, err = pool.KnownSecrets(ctx, repo, config); err != nil {
+		return r, err
+	}
+	logs, saved := journal.LogFolder(repo, id), journal.SavedRef(id)
+	if r.pool, err = pool.New(pool.Options{Repo: repo, Sprint: id, Config: config, Logs: logs, Saved: saved}); err != nil {
+		return r, err
+	}
+	r.pool.RedactLogs(r.Secrets)
+	if !config.Fleet.On() {
+		r.Runner = secrets.Guard(r.pool, r.Secrets)
+		return r, nil
+	}
+	r.fleet, err = openFleet(ctx, job.Site{
+		Repo: repo, Sprint: id, Config: config, Folder: fleetFolder(repo, id), Logs: logs, Saved: saved, Local: r.pool, Note: note,
+	})
+	r.Runner = secrets.Guard(r.fleet, r.Secrets)
+	return r, err
+}
+
+// Worktrees is the folder that holds the worktrees on this machine.
+func (r Runner) Worktrees() string { return r.pool.Dir() }
+
+// Ready says why no job could be done now on the user's commits.
+func (r Runner) Ready(ctx context.Context, users []gitops.Range) error {
+	if r.fleet == nil {
+		return nil
+	}
+	if err := r.fleet.Ready(ctx); err != nil {
+		return err
+	}
+	return r.refuseUnpushed(ctx, users)
+}
+
+// warmAfter spares the work of warming where the wait is over at once.
+const warmAfter = 2 * time.Second
+
+// Warm has worktrees made for so many agents in all, until the function that it returns is called.
+func (r Runner) Warm(ctx context.Context, commit gitops.Hash, agents int) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var warming conc.WaitGroup
+	warming.Go(func() {
+		select {
+		case <-ctx.Done():
+		case <-time.After(warmAfter):
+			if r.fleet == nil {
+				r.pool.Warm(ctx, commit, agents)
+			}
+		}
+	})
+	return func() { cancel(); warming.Wait() }
+}
+
+// StillRunning reports whether a call has outlived the driver that started it.
+func (r Runner) StillRunning(ctx context.Context, id calls.ID) (bool, error) {
+	if r.fleet == nil {
+		return false, nil
+	}
+	return r.fleet.Running(ctx, id)
+}
+
+// Late returns what the lost attempts consumed of the calls that a worker has reported on too late.
+func (r Runner) Late(ctx context.Context) (map[calls.ID][]calls.Usage, error) {
+	if r.fleet == nil {
+		return nil, nil
+	}
+	return r.fleet.Late(ctx)
+}
+
+// Remove removes the worktrees, and what carried jobs to the fleet.
+func (r Runner) Remove(ctx context.Context) error {
+	if r.fleet == nil {
+		// The sprint may have had a fleet, which can no longer be reached.
+		return errors.Join(r.pool.Remove(ctx), os.RemoveAll(fleetFolder(r.pool.Repo, r.pool.Sprint)))
+	}
+	return errors.Join(r.pool.Remove(ctx), r.fleet.Remove(ctx))
+}
+
+// ClearFleet removes what carried jobs to the fleet, if there is one. No call may
+// be running, and a later job starts afresh.
+func (r Runner) ClearFleet(ctx context.Context) error {
+	if r.fleet == nil {
+		return nil
+	}
+	return r.fleet.Remove(ctx)
+}
+
+// Close is for a driver that is done with the runner.
+func (r Runner) Close() {
+	if r.fleet != nil {
+		r.fleet.Close()
+	}
+}
