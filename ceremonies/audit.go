@@ -42,7 +42,7 @@ func (d *driver) audit(ctx context.Context) error {
 	if why := undecided(state, audit); why != "" {
 		facts = append(facts, sprints.Blocked{Stop: sprints.Stop{Cause: sprints.CauseCouldNotRule, Role: roles.Auditor, Detail: why}})
 	}
-	return d.Queue.Publish(ctx, fmt.Sprintf("Audit %s: %s", state.ID, audit.Verdict), d.Renderer.Audit, facts...)
+	return d.queue.Publish(ctx, fmt.Sprintf("Audit %s: %s", state.ID, audit.Verdict), d.Renderer.Audit, facts...)
 }
 
 // askAuditor asks again while a criterion is left out, or a failure names no story.

@@ -14,9 +14,9 @@ func (d *driver) close(ctx context.Context) error {
 		if err := d.noticeDrift(ctx); err != nil {
 			return err
 		}
-		return d.Queue.Publish(ctx, "Close "+string(state.ID), d.Renderer.Close, sprints.Sealed{})
+		return d.queue.Publish(ctx, "Close "+string(state.ID), d.Renderer.Close, sprints.Sealed{})
 	}
-	if err := d.Queue.Sync(ctx); err != nil {
+	if err := d.queue.Sync(ctx); err != nil {
 		return err
 	}
 	switch {
@@ -40,6 +40,6 @@ func (d *driver) close(ctx context.Context) error {
 // tidy cleans up after a close. The sprint is closed whatever comes of it.
 func (d *driver) tidy(ctx context.Context) {
 	if err := d.CleanUp(ctx); err != nil {
-		d.watcher.note("The worktrees could not all be removed, and `scrum cleanup` tries again: %v", err)
+		d.Note.Printf("The worktrees could not all be removed, and `scrum cleanup` tries again: %v", err)
 	}
 }

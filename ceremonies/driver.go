@@ -5,8 +5,9 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/mergequeue"
+
 	"github.com/scrum-cli/scrum/ceremonies/internal/lane"
-	"github.com/scrum-cli/scrum/ceremonies/internal/measure"
 	"github.com/scrum-cli/scrum/ceremonies/internal/notify"
 	"github.com/scrum-cli/scrum/ceremonies/internal/pullrequest"
 	"github.com/scrum-cli/scrum/ceremonies/internal/session"
@@ -17,8 +18,8 @@ import (
 // driver holds the ceremonies of one sprint. Whoever makes one has the sprint's lock.
 type driver struct {
 	*session.Sprint
-	lane     *lane.Lane
-	measurer *measure.Measurer
+	queue *mergequeue.Queue
+	lane  *lane.Lane
 	// pulls is nil unless the work goes to GitHub.
 	pulls *pullrequest.Loop
 
@@ -33,17 +34,14 @@ type driver struct {
 	awaitAdopted func() error
 }
 
-func newDriver(held *session.Sprint, watcher Watcher) *driver {
-	return &driver{
-		Sprint: held, watcher: watcher,
-		lane:     &lane.Lane{Repo: held.Repo, Journal: held.Journal, Caller: held.Caller, Queue: held.Queue, Secrets: held.Secrets},
-		measurer: &measure.Measurer{Repo: held.Repo, Journal: held.Journal, Caller: held.Caller},
-	}
+func newDriver(s *session.Sprint, watcher Watcher) *driver {
+	queue := &mergequeue.Queue{Sprint: s}
+	return &driver{Sprint: s, queue: queue, lane: &lane.Lane{Sprint: s, Queue: queue}, watcher: watcher}
 }
 
 // drive brings the branch in line, and holds ceremonies until the sprint closes or stops.
 func (d *driver) drive(ctx context.Context, alignBranch func(context.Context) error) (_ sprints.State, err error) {
-	announced := (&notify.Notifier{Repo: d.Repo, Journal: d.Journal, Secrets: d.Secrets, Note: d.watcher.Note}).Start(ctx)
+	announced := notify.Start(ctx, d.Sprint)
 	defer func() { announced(err) }()
 	err = d.attend(ctx, func(ctx context.Context) error {
 		return d.withAdopted(ctx, func(ctx context.Context) error {

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/measure"
+
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/gates"
@@ -73,7 +75,7 @@ func (d *driver) cross(ctx context.Context) error {
 
 // measureDue records the gates' numbers, and stops where one has none.
 func (d *driver) measureDue(ctx context.Context, due []gates.Gate) error {
-	measurements, err := d.measurer.Measure(ctx, due, "")
+	measurements, err := measure.Gates(ctx, d.Sprint, due, "")
 	if err != nil {
 		return err
 	}

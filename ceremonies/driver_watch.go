@@ -53,7 +53,7 @@ func (d *driver) awaitAbort(ctx context.Context) {
 func (d *driver) keepPlan(ctx context.Context) {
 	for ctx.Err() == nil {
 		_, changed := d.Journal.Watch()
-		_ = d.FollowPlan(context.WithoutCancel(ctx))
+		_ = d.queue.UpdatePlan(context.WithoutCancel(ctx))
 		select {
 		case <-ctx.Done():
 		case <-changed:
@@ -63,9 +63,9 @@ func (d *driver) keepPlan(ctx context.Context) {
 
 // recount records what lost attempts on a fleet have turned out to cost. The work does not wait for it.
 func (d *driver) recount(ctx context.Context) error {
-	late, err := d.Late(ctx)
+	late, err := d.Runner.Late(ctx)
 	if err != nil && ctx.Err() == nil {
-		d.watcher.note("Results that workers sent late could not be looked for: %v", err)
+		d.Note.Printf("Results that workers sent late could not be looked for: %v", err)
 	}
 	if len(late) == 0 {
 		return nil

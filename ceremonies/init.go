@@ -31,7 +31,7 @@ func Init(ctx context.Context, repo *gitops.Repository, opts RunOptions) (sprint
 
 // standBy leaves a sprint that has just opened with its branch, and prepared.
 func (d *driver) standBy(ctx context.Context) (sprints.State, error) {
-	err := d.Queue.Sync(ctx)
+	err := d.queue.Sync(ctx)
 	if err == nil {
 		err = d.Journal.Record(ctx, sprints.Prepared{})
 	}

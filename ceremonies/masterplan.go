@@ -84,17 +84,14 @@ func openPlan(ctx context.Context, repo *gitops.Repository, last Plan, opts RunO
 	if at, err := repo.ReadRef(ctx, gitops.BranchRef(charter.Branch)); err != nil || at != "" {
 		return cmp.Or(err, error(sprints.Refusal("the branch "+charter.Branch+" exists already: rename it, or choose another project")))
 	}
-	release, err := journal.Lock(ctx, repo, charter.ID)
-	if err != nil {
-		return fmt.Errorf("%w: %w", sprints.Refusal(opts.ID+" is being planned"), err)
-	}
-	defer release()
 	d, err := open(ctx, repo, charter, opts)
-	if err != nil {
+	if errors.Is(err, journal.ErrDriven) {
+		return fmt.Errorf("%w: %w", sprints.Refusal(opts.ID+" is being planned"), journal.ErrDriven)
+	} else if err != nil {
 		return err
 	}
 	defer d.Close()
-	_, err = d.drive(ctx, d.Queue.Sync)
+	_, err = d.drive(ctx, d.queue.Sync)
 	return err
 }
 
@@ -102,7 +99,7 @@ func openPlan(ctx context.Context, repo *gitops.Repository, last Plan, opts RunO
 func (d *driver) writeRoadmap(ctx context.Context) error {
 	state := d.Journal.State()
 	if state.Roadmap != nil {
-		return cmp.Or(d.Remove(ctx), errArrived)
+		return cmp.Or(d.Runner.Remove(ctx), errArrived)
 	}
 	lacks := func(answer caller.Report) string { _, lack := sizedFeatures(answer.Text, state.Features); return lack }
 	answer, err := d.Caller.Ask(ctx, caller.Question{Seat: calls.Assignee{Role: roles.MasterPlanner}, Task: templates.MasterPlan, Lacks: lacks})
@@ -118,7 +115,7 @@ func (d *driver) writeRoadmap(ctx context.Context) error {
 	if err != nil {
 		return &sprints.Stop{Cause: sprints.CauseDescope, Detail: fmt.Sprintf("No roadmap was written: %v.", err)}
 	}
-	return d.Queue.Publish(ctx, "Plan the sprints of "+string(state.Project), d.Renderer.Roadmap, sprints.RoadmapWritten{Roadmap: roadmap, Report: answer.Prose})
+	return d.queue.Publish(ctx, "Plan the sprints of "+string(state.Project), d.Renderer.Roadmap, sprints.RoadmapWritten{Roadmap: roadmap, Report: answer.Prose})
 }
 
 // sizedFeatures reads the planner's features, in the user's order and spelling

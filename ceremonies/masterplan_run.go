@@ -24,11 +24,12 @@ func RunPlan(ctx context.Context, repo *gitops.Repository, project sprints.ID, o
 	if plan.Journal.Roadmap == nil {
 		return state, sprints.Refusal(fmt.Sprintf("%s has no roadmap yet: `scrum master-plan %[1]s` finishes it", project))
 	}
-	j, release, err := session.TakeOver(ctx, repo, plan.Journal.ID)
+	s, err := session.Open(ctx, repo, plan.Journal.ID, nil)
 	if err != nil {
 		return state, err
 	}
-	defer release()
+	defer s.Close()
+	j := s.Journal
 	if err := retrust(ctx, repo, j, opts.Trust); err != nil {
 		return state, err
 	}

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/measure"
+
 	"github.com/scrum-cli/scrum/ceremonies/internal/runner"
 	"github.com/scrum-cli/scrum/ceremonies/internal/session"
 	"github.com/scrum-cli/scrum/gitops"
@@ -28,32 +30,37 @@ type MeasureOptions struct {
 // Measure measures gates of a sprint that is not running, and moves it nowhere.
 // The readings are recorded unless the sprint's trust only previews.
 func Measure(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts MeasureOptions) (state sprints.State, readings []gates.Reading, err error) {
-	err = session.With(context.WithoutCancel(ctx), repo, id, func(held *session.Sprint) error {
-		d := newDriver(held, opts.Watcher)
-		state = d.Journal.State()
-		list, feature, err := opts.choose(state)
-		if err != nil {
-			return err
+	s, err := session.Open(ctx, repo, id, nil)
+	if err != nil {
+		return state, nil, err
+	}
+	defer s.Close()
+	if err := s.Start(ctx); err != nil {
+		return state, nil, err
+	}
+	state = s.Journal.State()
+	list, feature, err := opts.choose(state)
+	if err != nil {
+		return state, nil, err
+	}
+	if len(state.Running) > 0 {
+		return state, nil, sprints.Refusal(fmt.Sprintf("call %s still runs on the fleet: `scrum resume` collects it", state.Running[0].ID))
+	}
+	if slices.ContainsFunc(list, func(gate gates.Gate) bool { return !gate.Free() }) {
+		if err := s.Runner.Ready(ctx, runner.UsersCommits(state)); err != nil {
+			return state, nil, err
 		}
-		if len(state.Running) > 0 {
-			return sprints.Refusal(fmt.Sprintf("call %s still runs on the fleet: `scrum resume` collects it", state.Running[0].ID))
-		}
-		if slices.ContainsFunc(list, func(gate gates.Gate) bool { return !gate.Free() }) {
-			if err := d.Ready(ctx, runner.UsersCommits(state)); err != nil {
-				return err
-			}
-		}
-		if err := d.Journal.Record(ctx, sprints.MeasuringAsked{}); err != nil {
-			return err
-		}
-		d.Journal.Observe = opts.Watcher.Event
-		defer func() { state = d.Journal.State() }()
-		return d.attend(ctx, func(ctx context.Context) (err error) {
-			readings, err = d.measureByHand(ctx, list, feature)
-			return err
-		})
+	}
+	if err := s.Journal.Record(ctx, sprints.MeasuringAsked{}); err != nil {
+		return state, nil, err
+	}
+	s.Journal.Observe = opts.Watcher.Event
+	d := newDriver(s, opts.Watcher)
+	err = d.attend(ctx, func(ctx context.Context) (err error) {
+		readings, err = d.measureByHand(ctx, list, feature)
+		return err
 	})
-	return state, readings, err
+	return s.Journal.State(), readings, err
 }
 
 func (o MeasureOptions) choose(state sprints.State) (list []gates.Gate, feature string, err error) {
@@ -94,7 +101,7 @@ func (o MeasureOptions) choose(state sprints.State) (list []gates.Gate, feature 
 }
 
 func (d *driver) measureByHand(ctx context.Context, list []gates.Gate, feature string) ([]gates.Reading, error) {
-	measurements, err := d.measurer.Measure(ctx, list, feature)
+	measurements, err := measure.Gates(ctx, d.Sprint, list, feature)
 	if err != nil {
 		// The sprint goes back to how it stood: it was not the sprint that stopped.
 		return nil, errors.Join(asRefusal(err), d.Journal.Record(ctx, sprints.GatesPreviewed{}))

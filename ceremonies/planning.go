@@ -23,10 +23,10 @@ func (d *driver) planning(ctx context.Context) error {
 		d.newBacklog = false
 		return d.showBacklog(ctx, state)
 	case len(state.Designable()) > 0:
-		defer d.Warm(ctx, state.Tip, likelyLanes(state))()
+		defer d.Runner.Warm(ctx, state.Tip, likelyLanes(state))()
 		return d.schedule(ctx, undesigned, d.design)
 	default:
-		return d.Queue.Publish(ctx, "Plan "+string(state.ID), d.Renderer.Plan, sprints.Planned{})
+		return d.queue.Publish(ctx, "Plan "+string(state.ID), d.Renderer.Plan, sprints.Planned{})
 	}
 }
 
@@ -51,7 +51,7 @@ func (d *driver) askOwner(ctx context.Context, state sprints.State) error {
 	if stop := ownerCap(state); stop != nil {
 		return stop
 	}
-	defer d.Warm(ctx, state.Tip, likelyLanes(state))()
+	defer d.Runner.Warm(ctx, state.Tip, likelyLanes(state))()
 	answer, err := d.Caller.Ask(ctx, caller.Question{Seat: calls.Assignee{Role: roles.ProductOwner}, Task: templates.WriteBacklog})
 	switch {
 	case err != nil:

@@ -64,5 +64,5 @@ func (d *driver) designLate(ctx context.Context, id backlog.StoryID) error {
 	if err := d.design(ctx, id); err != nil || d.Journal.State().NeedsBacklog() {
 		return err
 	}
-	return d.Queue.Publish(ctx, "Plan "+string(id), d.Renderer.Plan, sprints.Planned{})
+	return d.queue.Publish(ctx, "Plan "+string(id), d.Renderer.Plan, sprints.Planned{})
 }

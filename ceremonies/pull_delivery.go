@@ -162,11 +162,8 @@ func (d *driver) attach(hub *pullrequest.Hub, opts PullOptions) {
 	if hub == nil {
 		return
 	}
-	d.pulls = &pullrequest.Loop{
-		Hub: hub, Journal: d.Journal, Caller: d.Caller, Queue: d.Queue, Renderer: d.Renderer, Secrets: d.Secrets, Note: d.watcher.note,
-		Once: opts.Once, AllowedHead: opts.allowedHead,
-		Sharer: &pullrequest.Sharer{Repo: d.Repo, Remote: hub.Remote, Journal: d.Journal, Secrets: d.Secrets},
-	}
+	sharer := &pullrequest.Sharer{Sprint: d.Sprint, Remote: hub.Remote}
+	d.pulls = &pullrequest.Loop{Sharer: sharer, Hub: hub, Queue: d.queue, Once: opts.Once, AllowedHead: opts.allowedHead}
 	d.lane.Attend, d.Caller.CI = d.pulls.Attend, d.pulls.Check
 }
 
@@ -177,7 +174,7 @@ func (d *driver) keepUp(ctx context.Context) error {
 		return nil
 	}
 	// The work here needs no network. What does will wait for it.
-	if err := d.pulls.Sharer.Share(ctx); err != nil && !errors.Is(err, gitops.ErrUnreachable) {
+	if err := d.pulls.Share(ctx); err != nil && !errors.Is(err, gitops.ErrUnreachable) {
 		return err
 	}
 	return d.pulls.Retire(ctx)
@@ -189,7 +186,7 @@ func (d *driver) handOver(ctx context.Context) {
 	if d.pulls == nil || state.Purpose == sprints.ForReview || ctx.Err() != nil {
 		return
 	}
-	if err := d.pulls.Sharer.Share(ctx); err != nil && !caller.IsStop(err, sprints.CauseElsewhere) {
-		d.watcher.note("The journal was not pushed, and `scrum sync` tries again: %v", err)
+	if err := d.pulls.Share(ctx); err != nil && !caller.IsStop(err, sprints.CauseElsewhere) {
+		d.Note.Printf("The journal was not pushed, and `scrum sync` tries again: %v", err)
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
 	"github.com/scrum-cli/scrum/ceremonies/internal/pullrequest"
@@ -118,11 +117,6 @@ func (f *foreign) claim(ctx context.Context) (claim pipeline.Claim, err error) {
 }
 
 func (f *foreign) drive(ctx context.Context, charter sprints.Params, first ...sprints.Fact) (sprints.State, error) {
-	release, err := journal.Lock(ctx, f.repo, charter.ID)
-	if err != nil {
-		return sprints.State{}, fmt.Errorf("%w: %w", sprints.Refusal(charter.ID+" is running"), err)
-	}
-	defer release()
 	d, err := open(ctx, f.repo, charter, RunOptions{Watcher: f.Watcher}, first...)
 	if err != nil {
 		return sprints.State{}, err
@@ -130,5 +124,5 @@ func (f *foreign) drive(ctx context.Context, charter sprints.Params, first ...sp
 	defer d.Close()
 	d.preview = f.Preview
 	d.attach(f.hub, PullOptions{Once: f.Once})
-	return d.drive(ctx, d.Queue.Sync)
+	return d.drive(ctx, d.queue.Sync)
 }

@@ -55,11 +55,12 @@ type ResumeOptions struct {
 func Resume(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts ResumeOptions) (sprints.State, error) {
 	// Taking over is brief, and a signal meanwhile stops the sprint like any later one.
 	working, ctx := ctx, context.WithoutCancel(ctx)
-	j, release, err := session.TakeOver(ctx, repo, id)
+	s, err := session.Open(ctx, repo, id, opts.Watcher.Note)
 	if err != nil {
 		return sprints.State{}, err
 	}
-	defer release()
+	defer s.Close()
+	j := s.Journal
 	if err := retrust(ctx, repo, j, opts.Trust); err != nil {
 		return j.State(), err
 	}
@@ -67,30 +68,19 @@ func Resume(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts Re
 	if err != nil {
 		return j.State(), err
 	}
+	var users []gitops.Range
 	if !j.State().Closed() {
 		if err := reconfigure(ctx, repo, j, opts); err != nil {
 			return j.State(), err
 		}
-	}
-	held, err := session.Reopen(ctx, repo, j, opts.Watcher.Note)
-	if err != nil {
-		return j.State(), err
-	}
-	d := newDriver(held, opts.Watcher)
-	defer d.Close()
-	if !j.State().Closed() {
-		users, err := usersCommits(ctx, repo, j.State(), opts.Remedy)
-		if err != nil {
-			return j.State(), err
-		}
-		// A signal stops the sprint as soon as it is driven.
-		if err := d.Ready(working, users); err != nil && working.Err() == nil {
+		if users, err = usersCommits(ctx, repo, j.State(), opts.Remedy); err != nil {
 			return j.State(), err
 		}
 	}
-	if err := d.Caller.Recover(ctx, d.StillRunning); err != nil {
+	if err := s.Start(working, users...); err != nil {
 		return j.State(), err
 	}
+	d := newDriver(s, opts.Watcher)
 	d.planOnly, d.preview, d.course = opts.PlanOnly, opts.preview, opts.course
 	d.attach(hub, opts.Pull)
 	if j.State().Closed() {
@@ -107,11 +97,11 @@ func Resume(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts Re
 	d.tellOfAbsentWork(ctx)
 	switch opts.Remedy {
 	case RestoreBranch:
-		return d.drive(working, d.Queue.Restore)
+		return d.drive(working, d.queue.Restore)
 	case AdoptBranch:
-		return d.drive(working, d.Queue.Adopt)
+		return d.drive(working, d.queue.Adopt)
 	default:
-		return d.drive(working, d.Queue.Sync)
+		return d.drive(working, d.queue.Sync)
 	}
 }
 
@@ -169,7 +159,7 @@ func (d *driver) tellOfAbsentWork(ctx context.Context) {
 			continue
 		}
 		if _, err := d.Repo.Resolve(ctx, string(story.Round().Head)); errors.Is(err, gitops.ErrNotFound) {
-			d.watcher.note("The commits of %s are not in this clone, as happens when they hold a secret. It starts again from the sprint branch.", story.ID)
+			d.Note.Printf("The commits of %s are not in this clone, as happens when they hold a secret. It starts again from the sprint branch.", story.ID)
 		}
 	}
 }

@@ -16,7 +16,7 @@ func (d *driver) retro(ctx context.Context) error {
 	message := "Write the retro of " + string(state.ID)
 	// A round of fixes on a pull request renews the figures, and is worth no second reading.
 	if earlier := state.EarlierRetro; earlier != nil && earlier.Gap == "" {
-		return d.Queue.Publish(ctx, message, d.Renderer.Retro, *earlier)
+		return d.queue.Publish(ctx, message, d.Renderer.Retro, *earlier)
 	}
 	retrospect, mined := templates.NewRetrospect(state), history.Mishaps(d.Repo, state, d.Secrets.Redact)
 	retrospect.Series[0].Mined = mined
@@ -29,5 +29,5 @@ func (d *driver) retro(ctx context.Context) error {
 		return err
 	}
 	written.Mined = mined
-	return d.Queue.Publish(ctx, message, d.Renderer.Retro, written)
+	return d.queue.Publish(ctx, message, d.Renderer.Retro, written)
 }

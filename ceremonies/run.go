@@ -51,5 +51,5 @@ type RunOptions struct {
 // running jobs and saves their work. The state has no ID if no sprint was
 // opened, and then nothing is left behind.
 func Run(ctx context.Context, repo *gitops.Repository, opts RunOptions) (sprints.State, error) {
-	return withNew(ctx, repo, opts, func(d *driver) (sprints.State, error) { return d.drive(ctx, d.Queue.Sync) })
+	return withNew(ctx, repo, opts, func(d *driver) (sprints.State, error) { return d.drive(ctx, d.queue.Sync) })
 }

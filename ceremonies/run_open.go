@@ -5,14 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/history"
-	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
-	"github.com/scrum-cli/scrum/ceremonies/internal/runner"
 	"github.com/scrum-cli/scrum/ceremonies/internal/session"
 	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
 	"github.com/scrum-cli/scrum/ceremonies/internal/setupwait"
@@ -34,38 +31,37 @@ func withNew(ctx context.Context, repo *gitops.Repository, opts RunOptions, do f
 	if err != nil {
 		return sprints.State{}, err
 	}
-	var remote *gitops.Remote
+	create := session.CreateOptions{Params: charter, Note: opts.Watcher.Note, Observe: opts.Watcher.Event}
+	create.Params.ID = opts.ID
 	if hub != nil {
-		remote = hub.Remote
+		create.Remote = hub.Remote
 	}
-	id, release, err := journal.Claim(ctx, repo, opts.ID, charter.Base, remote)
-	if err != nil {
-		return sprints.State{}, err
+	create.First = func(s *session.Sprint, charter sprints.Params) ([]sprints.Fact, error) {
+		charter.Experience = history.Experience(ctx, repo, charter.Config)
+		var facts []sprints.Fact
+		if delivery.On() {
+			delivery.Head = charter.Branch
+			facts = append(facts, sprints.DeliveryChosen{Delivery: delivery})
+		}
+		if backlog != nil {
+			facts = append(facts, sprints.BacklogAccepted{Backlog: *backlog, ByUser: true})
+		}
+		if opts.origin != nil {
+			facts = append(facts, opts.origin(&charter)...)
+		}
+		charter.Trust = cmp.Or(charter.Trust, phases.TrustL4)
+		opening, err := checkBase(ctx, repo, s.Runner, charter, opts)
+		return append(opening, facts...), err
 	}
-	defer release()
-	charter.ID, charter.Branch = id, id.Branch(pool.Paths(repo, charter.Config).Shorten(charter.Goal))
-	charter.Experience = history.Experience(ctx, repo, charter.Config)
-
-	var facts []sprints.Fact
-	if delivery.On() {
-		delivery.Head = charter.Branch
-		facts = append(facts, sprints.DeliveryChosen{Delivery: delivery})
-	}
-	if backlog != nil {
-		facts = append(facts, sprints.BacklogAccepted{Backlog: *backlog, ByUser: true})
-	}
-	if opts.origin != nil {
-		facts = append(facts, opts.origin(&charter)...)
-	}
-	charter.Trust = cmp.Or(charter.Trust, phases.TrustL4)
-	d, err := open(ctx, repo, charter, opts, facts...)
+	s, err := session.Create(ctx, repo, create)
 	if err != nil {
 		if ctx.Err() != nil {
 			err = &sprints.Stop{Cause: sprints.CauseInterrupted, Detail: "No sprint was opened."}
 		}
 		return sprints.State{}, err
 	}
-	defer d.Close()
+	defer s.Close()
+	d := newDriver(s, opts.Watcher)
 	d.planOnly, d.newBacklog = opts.PlanOnly, backlog != nil
 	d.attach(hub, opts.Pull)
 	return do(d)
@@ -121,38 +117,19 @@ func draftCharter(ctx context.Context, repo *gitops.Repository, opts RunOptions)
 	return charter, &backlog, nil
 }
 
-// open checks the base, and only then writes the sprint's first events.
+// open creates a journal whose params name its id and its branch.
 func open(ctx context.Context, repo *gitops.Repository, charter sprints.Params, opts RunOptions, first ...sprints.Fact) (*driver, error) {
-	// A sprint whose refs were deleted may have left logs under this name.
-	if err := os.RemoveAll(journal.LogFolder(repo, charter.ID)); err != nil {
-		return nil, err
-	}
-	shop, err := runner.New(ctx, repo, charter.ID, charter.Config, opts.Watcher.Note)
-	if err != nil {
-		return nil, errors.Join(err, journal.Discard(repo, charter.ID))
-	}
-	j := journal.New(repo, charter.ID, sprints.Program)
-	j.Observe = opts.Watcher.Event
-
-	var facts []sprints.Fact
-	if err = shop.Ready(ctx, []gitops.Range{{To: charter.Base}}); err == nil {
-		err = gitops.DespitePrune(func() (err error) {
-			facts, err = checkBase(ctx, repo, shop.Runner, charter, opts)
-			return err
-		})
-	}
-	if err == nil {
-		err = j.Record(ctx, append(facts, first...)...)
-	}
-	if err != nil {
-		defer shop.Close()
-		return nil, errors.Join(err, shop.Remove(context.WithoutCancel(ctx)), journal.Discard(repo, charter.ID))
-	}
-	held, err := session.New(repo, j, shop)
+	s, err := session.Create(ctx, repo, session.CreateOptions{
+		Params: charter, Note: opts.Watcher.Note, Observe: opts.Watcher.Event,
+		First: func(s *session.Sprint, charter sprints.Params) ([]sprints.Fact, error) {
+			opening, err := checkBase(ctx, repo, s.Runner, charter, opts)
+			return append(opening, first...), err
+		},
+	})
 	if err != nil {
 		return nil, err
 	}
-	return newDriver(held, opts.Watcher), nil
+	return newDriver(s, opts.Watcher), nil
 }
 
 // checkBase returns the facts that open a sprint, or a stop where the base's checks fail.

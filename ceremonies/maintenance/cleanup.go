@@ -45,26 +45,32 @@ func Cleanup(ctx context.Context, repo *gitops.Repository, id sprints.ID, key st
 	if len(key) > maxCleanupKey {
 		return receipt, fmt.Errorf("the key is over the limit of %d bytes: shorten it", maxCleanupKey)
 	}
-	err = session.With(ctx, repo, id, func(held *session.Sprint) error {
-		before, err := ReadCleanup(ctx, repo, id)
-		if err != nil {
-			return err
+	s, err := session.Open(ctx, repo, id, nil)
+	if err != nil {
+		return receipt, err
+	}
+	defer s.Close()
+	if err := s.Start(ctx); err != nil {
+		return receipt, err
+	}
+	before, err := ReadCleanup(ctx, repo, id)
+	if err != nil {
+		return receipt, err
+	}
+	if before.State == CleanupNotDue {
+		return receipt, sprints.Refusal(fmt.Sprintf("%s is still open and needs its worktrees: `scrum resume` finishes it, and `scrum abort` ends it", id))
+	}
+	receipt = CleanupReceipt{Action: CleanupRan, Status: before}
+	if key != "" {
+		if err := receipt.request(repo, key); err != nil || receipt.Action == CleanupReplayed {
+			return receipt, err
 		}
-		if before.State == CleanupNotDue {
-			return sprints.Refusal(fmt.Sprintf("%s is still open and needs its worktrees: `scrum resume` finishes it, and `scrum abort` ends it", id))
-		}
-		if receipt.Action, receipt.Status = CleanupRan, before; key != "" {
-			if err := receipt.request(repo, key); err != nil || receipt.Action == CleanupReplayed {
-				return err
-			}
-		}
-		failure := held.CleanUp(ctx)
-		if receipt.Status, err = ReadCleanup(ctx, repo, id); receipt.Status.State != CleanupFailed {
-			err = errors.Join(err, failure)
-		}
-		receipt.Removed = len(before.Worktrees) - len(receipt.Status.Worktrees)
-		return err
-	})
+	}
+	failure := s.CleanUp(ctx)
+	if receipt.Status, err = ReadCleanup(ctx, repo, id); receipt.Status.State != CleanupFailed {
+		err = errors.Join(err, failure)
+	}
+	receipt.Removed = len(before.Worktrees) - len(receipt.Status.Worktrees)
 	return receipt, err
 }
 

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/session"
+
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
@@ -108,5 +110,7 @@ func pushSprint(ctx context.Context, repo *gitops.Repository, remote *gitops.Rem
 	if err != nil {
 		return err
 	}
-	return (&pullrequest.Sharer{Repo: repo, Remote: remote, Journal: j, Secrets: known}).Share(ctx)
+	// Pushing only reads the sprint, so it needs no lock and works while a driver runs.
+	sharer := pullrequest.Sharer{Sprint: &session.Sprint{Repo: repo, Journal: j, Secrets: known}, Remote: remote}
+	return sharer.Share(ctx)
 }

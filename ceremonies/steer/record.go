@@ -3,6 +3,8 @@ package steer
 import (
 	"context"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/mergequeue"
+
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/session"
 	"github.com/scrum-cli/scrum/ceremonies/internal/user"
@@ -25,9 +27,22 @@ func restructure(ctx context.Context, repo *gitops.Repository, id sprints.ID, re
 	})
 	if err == nil && state.PlanLags() && !journal.Driven(repo, id) {
 		// The change stands whatever comes of this: the next driver writes the plan too.
-		_ = session.With(ctx, repo, id, func(held *session.Sprint) error { return held.FollowPlan(ctx) })
+		_ = updatePlan(ctx, repo, id)
 	}
 	return state, err
+}
+
+func updatePlan(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
+	s, err := session.Open(ctx, repo, id, nil)
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	if err := s.Start(ctx); err != nil {
+		return err
+	}
+	queue := mergequeue.Queue{Sprint: s}
+	return queue.UpdatePlan(ctx)
 }
 
 func recordAsUser(ctx context.Context, repo *gitops.Repository, id sprints.ID, facts ...sprints.Fact) (sprints.State, error) {

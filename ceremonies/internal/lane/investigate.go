@@ -30,7 +30,7 @@ func (l *Lane) investigate(ctx context.Context, story *sprints.Story) error {
 // file lands a verified report as the lane's evidence.
 func (l *Lane) file(ctx context.Context, story *sprints.Story) error {
 	write := func(_ context.Context, state sprints.State) ([]gitops.Edit, error) {
-		return l.Queue.Renderer.Evidence(state, story)
+		return l.Renderer.Evidence(state, story)
 	}
 	return l.Queue.Publish(ctx, "File the report of "+string(story.ID)+": "+l.Queue.Subject(story.Title), write, sprints.ReportFiled{Story: story.ID})
 }

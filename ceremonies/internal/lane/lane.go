@@ -7,11 +7,10 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/session"
+
 	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
-	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/mergequeue"
-	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
-	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
@@ -22,11 +21,8 @@ import (
 
 // Lane runs stories. One value serves any number of them at once.
 type Lane struct {
-	Repo    *gitops.Repository
-	Journal *journal.Journal
-	Caller  *caller.Team
-	Queue   *mergequeue.Queue
-	Secrets *secrets.Set
+	*session.Sprint
+	Queue *mergequeue.Queue
 	// Attend takes the next step on a story's pull request, where stories have them.
 	Attend func(context.Context, backlog.StoryID) error
 }

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strconv"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/session"
+
 	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
 	"github.com/scrum-cli/scrum/ceremonies/job"
@@ -19,14 +21,14 @@ import (
 var loneNumber = regexp.MustCompile(`(?m)^[ \t]*([-+]?(?:\d+\.?\d*|\.\d+))[ \t]*%?[ \t\r]*$`)
 
 // run has a gate's command print its number, on a clean checkout of the product.
-func (g *Measurer) run(ctx context.Context, state sprints.State, gate gates.Gate) (gates.Measurement, error) {
+func run(ctx context.Context, s *session.Sprint, state sprints.State, gate gates.Gate) (gates.Measurement, error) {
 	m := state.Blank(gate, "")
 	// No ref holds the tree, so a prune may have taken it since the journal named it.
-	if _, err := product.Tree(ctx, g.Repo, state.Tip); err != nil {
+	if _, err := product.Tree(ctx, s.Repo, state.Tip); err != nil {
 		return m, err
 	}
 	check := job.Check{Label: "gate", Checks: config.Checks{{Name: string(gate.ID), Command: gate.Command}}}
-	run, err := g.Caller.Try(ctx, caller.Subject{Product: state.Product, Parent: state.Tip}, check)
+	run, err := s.Caller.Try(ctx, caller.Subject{Product: state.Product, Parent: state.Tip}, check)
 	if err != nil {
 		return m, err
 	}

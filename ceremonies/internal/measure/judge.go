@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/session"
+
 	"github.com/scrum-cli/scrum/agents/report"
 	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/sprints"
@@ -20,7 +22,7 @@ import (
 )
 
 // ask has one gate-measurer judge all the gates, so that the code is read once.
-func (g *Measurer) ask(ctx context.Context, state sprints.State, gates []gates.Gate, feature string) (string, error) {
+func ask(ctx context.Context, s *session.Sprint, state sprints.State, gates []gates.Gate, feature string) (string, error) {
 	if len(gates) == 0 {
 		return "", nil
 	}
@@ -33,7 +35,7 @@ func (g *Measurer) ask(ctx context.Context, state sprints.State, gates []gates.G
 		}
 		return strings.Join(lacking, "; ")
 	}
-	answer, err := g.Caller.Ask(ctx, caller.Question{
+	answer, err := s.Caller.Ask(ctx, caller.Question{
 		Seat: calls.Assignee{Role: roles.GateMeasurer}, Task: templates.Measure, Lacks: lacks,
 		With: func(p *templates.Prompt) { p.Gauging = data.NewGauging(gates, feature) },
 	})

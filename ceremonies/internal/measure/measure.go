@@ -6,25 +6,17 @@ import (
 	"context"
 	"slices"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
-	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
-	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/ceremonies/internal/session"
+
 	"github.com/scrum-cli/scrum/sprints/gates"
 )
 
-// Measurer measures one sprint's gates.
-type Measurer struct {
-	Repo    *gitops.Repository
-	Journal *journal.Journal
-	Caller  *caller.Team
-}
-
-// Measure returns a measurement for each gate, in order, on the present product
+// Gates returns a measurement for each gate, in order, on the present product
 // or on one feature of it. One that could not be made has no value, and says why.
-func (g *Measurer) Measure(ctx context.Context, list []gates.Gate, feature string) ([]gates.Measurement, error) {
-	state := g.Journal.State()
+func Gates(ctx context.Context, s *session.Sprint, list []gates.Gate, feature string) ([]gates.Measurement, error) {
+	state := s.Journal.State()
 	judged := slices.DeleteFunc(slices.Clone(list), func(gate gates.Gate) bool { return !gate.Judged() })
-	text, err := g.ask(ctx, state, judged, feature)
+	text, err := ask(ctx, s, state, judged, feature)
 	if err != nil {
 		return nil, err
 	}
@@ -34,13 +26,13 @@ func (g *Measurer) Measure(ctx context.Context, list []gates.Gate, feature strin
 		case gate.Judged():
 			measurements[i], _ = read(text, gate, state.Blank(gate, feature))
 		case !gate.Free():
-			if measurements[i], err = g.run(ctx, state, gate); err != nil {
+			if measurements[i], err = run(ctx, s, state, gate); err != nil {
 				return nil, err
 			}
 		}
 	}
 	// The free gates come last, since they count what the others found and how long that took.
-	after := g.Journal.State()
+	after := s.Journal.State()
 	after.Measurements = slices.Concat(after.Measurements, measurements)
 	for i, gate := range list {
 		if gate.Free() {

@@ -7,19 +7,16 @@ import (
 	"context"
 	"sync"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
+	"github.com/scrum-cli/scrum/ceremonies/internal/session"
+
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
-	"github.com/scrum-cli/scrum/ceremonies/internal/render"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
 // Queue is a sprint's merge queue. It is safe for concurrent use.
 type Queue struct {
-	Repo     *gitops.Repository
-	Journal  *journal.Journal
-	Caller   *caller.Team
-	Renderer *render.Renderer
+	*session.Sprint
 
 	// turn is held from reading the tip to moving it, and placing while the
 	// branch follows the tip.
@@ -58,6 +55,15 @@ func (q *Queue) Publish(ctx context.Context, message string, write Writer, facts
 		facts = append([]sprints.Fact{sprints.Documented{From: tip.Hash, Commit: commit}}, facts...)
 	}
 	return q.advance(ctx, facts...)
+}
+
+// UpdatePlan commits the plan, if the user has changed it since its last commit.
+func (q *Queue) UpdatePlan(ctx context.Context) error {
+	state := q.Journal.State()
+	if !state.PlanLags() {
+		return nil
+	}
+	return q.Publish(ctx, "Replan "+string(state.ID), q.Renderer.Plan, sprints.PlanUpdated{Changes: len(state.Changes)})
 }
 
 func preview(ctx context.Context, state sprints.State, write Writer, facts ...sprints.Fact) ([]gitops.Edit, error) {

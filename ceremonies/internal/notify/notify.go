@@ -11,11 +11,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/session"
+
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
-	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
-	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -54,17 +54,12 @@ type notification struct {
 	EstimatedUSD  float64 `json:"estimated_cost_usd,omitempty"`
 }
 
-// Notifier tells of one sprint.
-type Notifier struct {
-	Repo    *gitops.Repository
-	Journal *journal.Journal
-	Secrets *secrets.Set
-	Note    progress.Note
-}
+type notifier struct{ *session.Sprint }
 
 // Start notifies the user of each new question, until the function that it
 // returns is told how the driver ended. A slow command holds up no work.
-func (n *Notifier) Start(ctx context.Context) (ended func(error)) {
+func Start(ctx context.Context, s *session.Sprint) (ended func(error)) {
+	n := notifier{s}
 	if n.Journal.State().Config.Notify == "" {
 		return func(error) {}
 	}
@@ -87,7 +82,7 @@ func (n *Notifier) Start(ctx context.Context) (ended func(error)) {
 	return func(err error) { end <- err; <-done }
 }
 
-func (n *Notifier) announceQuestions(ctx context.Context, state sprints.State, known []sprints.Stop) []sprints.Stop {
+func (n notifier) announceQuestions(ctx context.Context, state sprints.State, known []sprints.Stop) []sprints.Stop {
 	questions := state.Questions()
 	for _, question := range questions {
 		if !slices.Contains(known, question) {
@@ -98,7 +93,7 @@ func (n *Notifier) announceQuestions(ctx context.Context, state sprints.State, k
 	return questions
 }
 
-func (n *Notifier) ending(err error) notification {
+func (n notifier) ending(err error) notification {
 	state := n.Journal.State()
 	switch stop, stopped := errors.AsType[*sprints.Stop](err); {
 	case stopped:
@@ -113,7 +108,7 @@ func (n *Notifier) ending(err error) notification {
 }
 
 // notify runs the user's command. One that fails is told of, and changes nothing.
-func (n *Notifier) notify(ctx context.Context, news notification) {
+func (n notifier) notify(ctx context.Context, news notification) {
 	state := n.Journal.State()
 	news.Time, news.Sprint, news.Goal, news.Message = time.Now().UTC(), state.ID, state.Goal, templates.Line(news.Message)
 	spent := state.Spent()

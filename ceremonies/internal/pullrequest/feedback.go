@@ -87,7 +87,7 @@ func (l *Loop) takeUp(ctx context.Context, id backlog.StoryID, items []sprints.F
 
 // changedPaths lists the files in which a commit differs from the sprint's base.
 func (l *Loop) changedPaths(ctx context.Context, commit gitops.Hash) ([]string, error) {
-	changes, err := l.Hub.repo.Changes(ctx, l.Journal.State().Base, commit)
+	changes, err := l.Repo.Changes(ctx, l.Journal.State().Base, commit)
 	paths := make([]string, len(changes))
 	for i, change := range changes {
 		paths[i] = change.Path

@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/session"
+
 	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/mergequeue"
@@ -86,7 +88,7 @@ func placeRefs(ctx context.Context, repo *gitops.Repository, j *journal.Journal)
 	if at, err := repo.ReadRef(ctx, gitops.BranchRef(state.Branch)); err != nil || at == "" {
 		return err
 	}
-	err := (&mergequeue.Queue{Repo: repo, Journal: j}).Sync(ctx)
+	err := (&mergequeue.Queue{Sprint: &session.Sprint{Repo: repo, Journal: j}}).Sync(ctx)
 	if caller.IsStop(err, sprints.CauseBranchMoved, sprints.CauseBranchCheckedOut) {
 		return nil
 	}

@@ -31,7 +31,7 @@ func (l *Loop) followHead(ctx context.Context, id backlog.StoryID, commit gitops
 	}
 	rewound := theirs == ""
 	if !rewound {
-		if rewound, err = l.Hub.repo.IsAncestor(ctx, theirs, pull.Pushed); err != nil {
+		if rewound, err = l.Repo.IsAncestor(ctx, theirs, pull.Pushed); err != nil {
 			return false, err
 		}
 	}
@@ -124,7 +124,7 @@ func (l *Loop) movedBase(ctx context.Context, pr github.Snapshot) (gitops.Hash, 
 	if err != nil || base == "" {
 		return "", err
 	}
-	if merged, err := l.Hub.repo.IsAncestor(ctx, base, pr.Head.Commit); err != nil || merged {
+	if merged, err := l.Repo.IsAncestor(ctx, base, pr.Head.Commit); err != nil || merged {
 		return "", err
 	}
 	return base, nil
@@ -168,7 +168,7 @@ func (l *Loop) owner(ctx context.Context, paths []string) (backlog.StoryID, erro
 	for _, story := range state.Delivered() {
 		owns := state.Purpose != sprints.ForSprint
 		for _, round := range story.Landings() {
-			changes, err := l.Hub.repo.Changes(ctx, round.Claim.Base, round.Claim.Commit)
+			changes, err := l.Repo.Changes(ctx, round.Claim.Base, round.Claim.Commit)
 			if err != nil {
 				return "", err
 			}

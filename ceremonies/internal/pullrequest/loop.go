@@ -9,11 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
-	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/mergequeue"
-	"github.com/scrum-cli/scrum/ceremonies/internal/render"
-	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
 	"github.com/scrum-cli/scrum/sprints"
@@ -25,18 +21,13 @@ import (
 // Loop attends to one sprint's pull requests. It is safe for concurrent use.
 // Where a method takes a story, no story means the sprint's own pull request.
 type Loop struct {
-	Hub      *Hub
-	Journal  *journal.Journal
-	Sharer   *Sharer
-	Caller   *caller.Team
-	Queue    *mergequeue.Queue
-	Renderer *render.Renderer
-	Secrets  *secrets.Set
+	*Sharer
+	Hub   *Hub
+	Queue *mergequeue.Queue
 	// Once stops the sprint where the loop would wait.
 	Once bool
 	// AllowedHead is the commit of a fork that the user has just allowed to run.
 	AllowedHead gitops.Hash
-	Note        func(format string, args ...any)
 
 	// told holds what the user has heard already.
 	told sync.Map
@@ -116,7 +107,7 @@ func (l *Loop) pause(ctx context.Context, began time.Time, awaited string) error
 func (l *Loop) tell(format string, args ...any) {
 	text := fmt.Sprintf(format, args...)
 	if _, again := l.told.LoadOrStore(text, true); !again {
-		l.Note("%s", text)
+		l.Note.Printf("%s", text)
 	}
 }
 
@@ -143,7 +134,7 @@ func (l *Loop) startRound(ctx context.Context, id backlog.StoryID, name string, 
 	if err := l.Journal.Record(ctx, facts...); err != nil {
 		return err
 	}
-	return l.Sharer.Share(ctx)
+	return l.Share(ctx)
 }
 
 // key marks something that is posted, so that it is posted once. The sprint's

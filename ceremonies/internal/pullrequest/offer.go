@@ -113,7 +113,7 @@ func (l *Loop) pushStory(ctx context.Context, id backlog.StoryID, commit gitops.
 // atop returns the commit, or where a branch at pushed could only be forced
 // there, a merge of the two that has the commit's files.
 func (l *Loop) atop(ctx context.Context, pushed, commit gitops.Hash) (gitops.Hash, error) {
-	repo := l.Hub.repo
+	repo := l.Repo
 	if pushed == "" {
 		return commit, nil
 	}
@@ -141,21 +141,21 @@ func (l *Loop) compare(ctx context.Context, pull sprints.Pull, branch string, ou
 	if err != nil || theirs == "" {
 		return remoteBranch{}, err
 	}
-	known, err := l.Hub.repo.IsAncestor(ctx, theirs, ours)
+	known, err := l.Repo.IsAncestor(ctx, theirs, ours)
 	whole := true
 	if err == nil && pull.Number != 0 && pull.Pushed != "" {
-		whole, err = l.Hub.repo.IsAncestor(ctx, pull.Pushed, theirs)
+		whole, err = l.Repo.IsAncestor(ctx, pull.Pushed, theirs)
 	}
 	return remoteBranch{head: theirs, ahead: !known, lost: !whole}, err
 }
 
 func (l *Loop) remoteHead(ctx context.Context, branch string) (gitops.Hash, error) {
-	return fetch(ctx, l.Hub.repo, l.Hub.pushRemote(l.Journal.State().Delivery), gitops.BranchRef(branch))
+	return fetch(ctx, l.Repo, l.Hub.pushRemote(l.Journal.State().Delivery), gitops.BranchRef(branch))
 }
 
 // push moves a remote branch forward. It returns "" if someone got there first.
 func (l *Loop) push(ctx context.Context, branch string, head gitops.Hash) (gitops.Hash, error) {
-	if err := l.Sharer.Share(ctx); err != nil {
+	if err := l.Share(ctx); err != nil {
 		return "", err
 	}
 	remote := l.Hub.pushRemote(l.Journal.State().Delivery)

@@ -19,7 +19,7 @@ func (l *Loop) reply(ctx context.Context, id backlog.StoryID, items []sprints.Po
 	if len(items) == 0 {
 		return nil
 	}
-	if err := l.Sharer.Share(ctx); err != nil {
+	if err := l.Share(ctx); err != nil {
 		return err
 	}
 	state := l.Journal.State()

@@ -45,7 +45,7 @@ func (l *Loop) retire(ctx context.Context, story *sprints.Story) error {
 		return err
 	}
 	// GitHub marks a pull request as merged by itself once its head is on its base.
-	landed, err := l.Hub.repo.IsAncestor(ctx, pull.Pushed, l.Journal.State().Tip)
+	landed, err := l.Repo.IsAncestor(ctx, pull.Pushed, l.Journal.State().Tip)
 	if err != nil {
 		return err
 	}

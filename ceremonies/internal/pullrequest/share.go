@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/session"
+
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/gitops"
@@ -20,10 +22,8 @@ import (
 // clone needs to carry on. The remote takes only a journal that continues its
 // own, and that is what keeps two drivers from both winning.
 type Sharer struct {
-	Repo    *gitops.Repository
-	Remote  *gitops.Remote
-	Journal *journal.Journal
-	Secrets *secrets.Set
+	*session.Sprint
+	Remote *gitops.Remote
 
 	mu     sync.Mutex
 	shared gitops.Hash

@@ -21,7 +21,7 @@ func (l *Loop) sight(pr github.Snapshot, awaited string) {
 	for _, name := range pr.Checks.Missing {
 		seen.Checks = append(seen.Checks, inspect.SightedCheck{Name: name, State: github.NoneYet, Required: true})
 	}
-	if err := jsonfile.Write(journal.SightingPath(l.Hub.repo, l.Journal.ID(), pr.Number), seen); err != nil {
+	if err := jsonfile.Write(journal.SightingPath(l.Repo, l.Journal.ID(), pr.Number), seen); err != nil {
 		l.tell("`scrum watcher-state` will be out of date: %v", err)
 	}
 }

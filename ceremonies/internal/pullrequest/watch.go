@@ -143,7 +143,7 @@ func (l *Loop) merge(ctx context.Context, cleared sprints.PullCleared, pr github
 	if err != nil {
 		return "", err
 	}
-	if err := l.Sharer.Share(ctx); err != nil {
+	if err := l.Share(ctx); err != nil {
 		return "", err
 	}
 	result, err := l.Hub.Merge(ctx, pr.Number, cleared.Commit, method)

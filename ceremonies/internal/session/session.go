@@ -1,109 +1,193 @@
-// Package session assembles the parts that work on one sprint, for whoever holds
-// its lock: a driver, or a command that sees to something while none runs.
+// Package session is the one handle on an open sprint: its lock, its journal, its
+// secrets and what runs its jobs. [Create] and [Open] return one, and
+// [Sprint.Close] gives it up.
 package session
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
-	"github.com/scrum-cli/scrum/ceremonies/internal/mergequeue"
+	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
 	"github.com/scrum-cli/scrum/ceremonies/internal/render"
 	"github.com/scrum-cli/scrum/ceremonies/internal/runner"
+	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/templates"
 )
 
 // Sprint is a sprint whose lock this process holds.
 type Sprint struct {
-	runner.Runner
-	Repo     *gitops.Repository
-	Journal  *journal.Journal
+	Repo    *gitops.Repository
+	Journal *journal.Journal
+	// Note tells the user what happens outside the journal.
+	Note progress.Note
+
+	// These depend on the sprint's settings, and are set by Create or Start.
+	Secrets  *secrets.Set
+	Runner   runner.Runner
 	Renderer *render.Renderer
 	Caller   *caller.Team
-	Queue    *mergequeue.Queue
+
+	unlock func()
 }
 
-// New assembles the parts around a journal that has opened.
-func New(repo *gitops.Repository, j *journal.Journal, shop runner.Runner) (*Sprint, error) {
-	set, err := templates.New(j.State().Templates)
+// CreateOptions describe a new sprint.
+type CreateOptions struct {
+	// Params that name no branch get one, and an id that nothing uses yet.
+	Params sprints.Params
+	// Remote, if set, is searched for used ids too.
+	Remote *gitops.Remote
+	// First returns the sprint's first facts, starting with sprints.Opened. It may
+	// run checks, but the journal is still empty and no agent can be called.
+	First func(*Sprint, sprints.Params) ([]sprints.Fact, error)
+
+	Note progress.Note
+	// Observe is as in journal.Journal.
+	Observe func(sprints.Event, sprints.State)
+}
+
+// Create locks a new sprint and records its first facts. If those cannot be
+// recorded, nothing is left behind.
+func Create(ctx context.Context, repo *gitops.Repository, opts CreateOptions) (_ *Sprint, err error) {
+	s := &Sprint{Repo: repo, Note: opts.Note}
+	params := opts.Params
+	if params.Branch == "" {
+		params.ID, s.unlock, err = journal.Claim(ctx, repo, params.ID, params.Base, opts.Remote)
+		params.Branch = params.ID.Branch(pool.Paths(repo, params.Config).Shorten(params.Goal))
+	} else {
+		s.unlock, err = lock(ctx, repo, params.ID)
+	}
 	if err != nil {
 		return nil, err
 	}
-	s := &Sprint{Runner: shop, Repo: repo, Journal: j}
-	s.Renderer = &render.Renderer{Repo: repo, Templates: set, Worktrees: render.WithoutHome(shop.Worktrees())}
-	s.Caller = caller.New(repo, j, s.Renderer, shop.Runner)
-	s.Queue = &mergequeue.Queue{Repo: repo, Journal: j, Caller: s.Caller, Renderer: s.Renderer}
+	s.Journal = journal.New(repo, params.ID, sprints.Program)
+	s.Journal.Observe = opts.Observe
+
+	if err = s.begin(ctx, params, opts); err != nil {
+		err = errors.Join(err, journal.Discard(repo, params.ID))
+	} else {
+		err = s.startCaller()
+	}
+	if err != nil {
+		s.Close()
+		return nil, err
+	}
 	return s, nil
 }
 
-// Reopen is New for a sprint that has had a driver before, and needs its workshop again.
-func Reopen(ctx context.Context, repo *gitops.Repository, j *journal.Journal, note progress.Note) (*Sprint, error) {
-	shop, err := runner.New(ctx, repo, j.ID(), j.State().Config, note)
-	if err != nil {
-		return nil, err
+func (s *Sprint) begin(ctx context.Context, params sprints.Params, opts CreateOptions) error {
+	// A sprint whose refs were deleted may have left logs under this name.
+	if err := os.RemoveAll(journal.LogFolder(s.Repo, params.ID)); err != nil {
+		return err
 	}
-	return New(repo, j, shop)
+	if err := s.startRunner(ctx, params.Config); err != nil {
+		return err
+	}
+	var facts []sprints.Fact
+	err := s.Runner.Ready(ctx, []gitops.Range{{To: params.Base}})
+	if err == nil {
+		err = gitops.DespitePrune(func() (err error) {
+			facts, err = opts.First(s, params)
+			return err
+		})
+	}
+	if err == nil {
+		err = s.Journal.Record(ctx, facts...)
+	}
+	if err != nil {
+		return errors.Join(err, s.Runner.Remove(context.WithoutCancel(ctx)))
+	}
+	return nil
 }
 
-// TakeOver takes a sprint's lock, and clears the git locks that a dead driver left.
-func TakeOver(ctx context.Context, repo *gitops.Repository, id sprints.ID) (_ *journal.Journal, release func(), err error) {
-	release, err = journal.Lock(ctx, repo, id)
-	if errors.Is(err, journal.ErrDriven) {
-		return nil, nil, fmt.Errorf("%w: %w", sprints.Refusal(id+" is running"), err)
-	} else if err != nil {
-		return nil, nil, err
+// Open locks a sprint, reads its journal, and clears the git locks that a dead
+// driver left. The error wraps journal.ErrDriven if another process has the lock.
+func Open(ctx context.Context, repo *gitops.Repository, id sprints.ID, note progress.Note) (_ *Sprint, err error) {
+	s := &Sprint{Repo: repo, Note: note}
+	if s.unlock, err = lock(ctx, repo, id); err != nil {
+		return nil, err
 	}
-	j, err := journal.Open(ctx, repo, id, sprints.Program)
-	if err == nil {
-		own := []string{string(journal.Ref(id)), string(gitops.BranchRef(j.State().Branch)), string(gitops.TagRef(id.Tag()))}
+	// Reading is brief, and a signal meanwhile is left to whatever comes next.
+	if s.Journal, err = journal.Open(context.WithoutCancel(ctx), repo, id, sprints.Program); err == nil {
+		own := []string{string(journal.Ref(id)), string(gitops.BranchRef(s.Journal.State().Branch)), string(gitops.TagRef(id.Tag()))}
 		err = errors.Join(repo.ClearLocks(own...), repo.ClearDeletionLock())
 	}
 	if err != nil {
-		release()
-		return nil, nil, err
+		s.Close()
+		return nil, err
 	}
-	return j, release, nil
+	return s, nil
 }
 
-// With does something that needs a sprint's lock, once the last driver's
-// calls are recorded. Those that still run on a fleet are left to, unless the sprint is over.
-func With(ctx context.Context, repo *gitops.Repository, id sprints.ID, do func(*Sprint) error) error {
-	j, release, err := TakeOver(ctx, repo, id)
+func lock(ctx context.Context, repo *gitops.Repository, id sprints.ID) (unlock func(), err error) {
+	unlock, err = journal.Lock(ctx, repo, id)
+	if errors.Is(err, journal.ErrDriven) {
+		return nil, fmt.Errorf("%w: %w", sprints.Refusal(id+" is running"), err)
+	}
+	return unlock, err
+}
+
+// Start readies an opened sprint to run jobs under its present settings, and records
+// the calls that a dead driver left. Calls that still run on a fleet go on, unless
+// the sprint is over. Given the user's commits, it first checks that jobs can run on them.
+func (s *Sprint) Start(ctx context.Context, users ...gitops.Range) error {
+	// Only that check can take long. A signal does not keep a paid call from being recorded.
+	uncancelled := context.WithoutCancel(ctx)
+	state := s.Journal.State()
+	if err := s.startRunner(uncancelled, state.Config); err != nil {
+		return err
+	}
+	if err := s.startCaller(); err != nil {
+		return err
+	}
+	if len(users) > 0 {
+		if err := s.Runner.Ready(ctx, users); err != nil && ctx.Err() == nil {
+			return err
+		}
+	}
+	if err := s.Caller.Recover(uncancelled, s.Runner.StillRunning); err != nil || !state.Finished() {
+		return err
+	}
+	return s.Caller.Dismiss(ctx)
+}
+
+func (s *Sprint) startRunner(ctx context.Context, cfg config.Config) (err error) {
+	if s.Runner, err = runner.New(ctx, s.Repo, s.Journal.ID(), cfg, s.Note); err != nil {
+		return err
+	}
+	s.Secrets = s.Runner.Secrets
+	return nil
+}
+
+func (s *Sprint) startCaller() error {
+	set, err := templates.New(s.Journal.State().Templates)
 	if err != nil {
 		return err
 	}
-	defer release()
-	s, err := Reopen(ctx, repo, j, nil)
+	s.Renderer = &render.Renderer{Repo: s.Repo, Templates: set, Worktrees: render.WithoutHome(s.Runner.Worktrees())}
+	s.Caller = caller.New(s.Repo, s.Journal, s.Renderer, s.Runner.Runner)
+	return nil
+}
+
+// Close disconnects from the fleet, if there is one, and releases the lock.
+func (s *Sprint) Close() {
+	s.Runner.Close()
+	s.unlock()
+}
+
+// Collect records the calls that a dead driver left, and saves their work.
+func Collect(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
+	s, err := Open(ctx, repo, id, nil)
 	if err != nil {
 		return err
 	}
 	defer s.Close()
-	if err := s.Caller.Recover(context.WithoutCancel(ctx), s.StillRunning); err != nil {
-		return err
-	}
-	if j.State().Finished() {
-		if err := s.Caller.Dismiss(ctx); err != nil {
-			return err
-		}
-	}
-	return do(s)
-}
-
-// Collect records what a dead driver's calls came to, and saves their work.
-func Collect(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
-	return With(ctx, repo, id, func(*Sprint) error { return nil })
-}
-
-// FollowPlan commits the plan as the user's changes leave it.
-func (s *Sprint) FollowPlan(ctx context.Context) error {
-	state := s.Journal.State()
-	if !state.PlanLags() {
-		return nil
-	}
-	return s.Queue.Publish(ctx, "Replan "+string(state.ID), s.Renderer.Plan, sprints.PlanUpdated{Changes: len(state.Changes)})
+	return s.Start(ctx)
 }
