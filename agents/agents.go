@@ -97,7 +97,8 @@ func readReply(agent config.Agent, req call.Request, await func(adapter.Adapter)
 	}
 	reply.Usage = withBilling(req, reply.Usage)
 	reply.Detail = withTruncationNote(reply.Detail, agent, exit)
-	reply.Report, reply.Elapsed = shorten(req, reply.Report), config.Duration(exit.Elapsed)
+	reply.Report = shorten(req, reply.Report)
+	reply.Elapsed = config.Duration(exit.Elapsed)
 	return reply, nil
 }
 

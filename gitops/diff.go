@@ -83,7 +83,8 @@ func (r *Repository) AddedLines(ctx context.Context, commits Range, visit func(c
 	parents := map[Hash]int{}
 	hashes := make([]Hash, len(nodes))
 	for i, node := range nodes {
-		hashes[i], parents[node.commit] = node.commit, len(node.parents)
+		hashes[i] = node.commit
+		parents[node.commit] = len(node.parents)
 		if len(node.parents) == 0 {
 			fmt.Fprintln(&pairs, node.commit)
 		}
@@ -215,7 +216,10 @@ func scanHunk(diff *bufio.Reader, line diffLine, removed, added int, visit func(
 				return err
 			}
 		}
-		line.first, line.added, line.number, line.text = i == 0, i >= removed, line.newStart+i-removed, text[1:]
+		line.first = i == 0
+		line.added = i >= removed
+		line.number = line.newStart + i - removed
+		line.text = text[1:]
 		visit(line)
 	}
 	return nil

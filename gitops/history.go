@@ -92,7 +92,8 @@ func (r *Repository) linearRange(ctx context.Context, opts Range) (commits []Com
 			break
 		}
 		commits = slices.Insert(commits, 0, commit)
-		if at = commit.Parents[0]; at == opts.From {
+		at = commit.Parents[0]
+		if at == opts.From {
 			return commits, true
 		}
 	}

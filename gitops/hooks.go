@@ -123,7 +123,8 @@ func (m *Remote) callPrePush(ctx context.Context, listed bool, url, updates stri
 			return err
 		}
 		cmd = m.repo.git("scrum-hook", filepath.Join(dir, "pre-push"), m.Name, url)
-		cmd.config, cmd.stdin = []string{`alias.scrum-hook=!f() { "$@"; }; f`}, strings.NewReader(updates)
+		cmd.config = []string{`alias.scrum-hook=!f() { "$@"; }; f`}
+		cmd.stdin = strings.NewReader(updates)
 	}
 	cmd.env = append([]string{"GIT_LFS_SKIP_PUSH=1"}, noPrompts...)
 	bounded, cancel := awake.WithTimeout(ctx, m.Timeout)

@@ -62,7 +62,8 @@ func (l *Log) Read(ctx context.Context, after Hash) (payloads [][]byte, head Has
 		if err != nil {
 			return nil, "", l.explainMissingEntry(at, err)
 		}
-		payloads, at = append(payloads, entry.payload), entry.before
+		payloads = append(payloads, entry.payload)
+		at = entry.before
 	}
 	slices.Reverse(payloads)
 	return payloads, head, nil

@@ -35,7 +35,8 @@ func (r *Repository) Merge(ctx context.Context, ours, theirs Hash, union ...stri
 	if err := r.copyAttributes(ctx, dir, ours, theirs); err != nil {
 		return Merged{}, fmt.Errorf("merge %s into %s: %w", theirs.Short(), ours.Short(), err)
 	}
-	attributes, rules := filepath.Join(dir, ".scrum-attributes"), ""
+	attributes := filepath.Join(dir, ".scrum-attributes")
+	rules := ""
 	for _, name := range union {
 		rules += "/" + name + " merge=union\n"
 	}

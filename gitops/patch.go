@@ -122,5 +122,6 @@ func (c *patchCache) put(opts PatchOptions, patch patchPrefix) {
 	if c.patches == nil || c.size+size > patchCacheSize {
 		c.patches, c.size = map[string]patchPrefix{}, 0
 	}
-	c.patches[key], c.size = patch, c.size+size
+	c.patches[key] = patch
+	c.size = c.size + size
 }

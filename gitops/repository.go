@@ -62,7 +62,9 @@ func Open(ctx context.Context, dir string) (*Repository, error) {
 		return nil, fmt.Errorf("the path of the repository at %q contains a line break: rename that directory", dir)
 	}
 	r := &Repository{Root: facts[4], CommonDir: facts[2], gitDir: facts[3]}
-	r.objects, r.refWriters, r.commitWriters = r.newObjectStore(), r.newRefWriters(), r.newCommitWriters()
+	r.objects = r.newObjectStore()
+	r.refWriters = r.newRefWriters()
+	r.commitWriters = r.newCommitWriters()
 	return r, nil
 }
 

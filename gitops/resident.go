@@ -115,7 +115,8 @@ func (r *processPool) put(p *pooledProcess) {
 		_ = p.end()
 		return
 	}
-	p.used, r.idle = true, append(r.idle, p)
+	p.used = true
+	r.idle = append(r.idle, p)
 }
 
 // close ends the idle processes now, and the others when they have answered.

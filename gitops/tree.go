@@ -44,7 +44,8 @@ func (r *Repository) Entry(ctx context.Context, treeish Hash, name string) (Entr
 		if err != nil {
 			return Entry{}, err
 		}
-		if entry = entries[part]; entry == (Entry{}) {
+		entry = entries[part]
+		if entry == (Entry{}) {
 			return Entry{}, fmt.Errorf("%s in %s: %w", name, treeish.Short(), ErrNotFound)
 		}
 	}

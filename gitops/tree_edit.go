@@ -93,7 +93,8 @@ func (r *Repository) applyEdit(ctx context.Context, node *editNode, parts []stri
 		if err != nil {
 			return err
 		}
-		node.blob, node.children = nil, make(map[string]*editNode, len(entries))
+		node.blob = nil
+		node.children = make(map[string]*editNode, len(entries))
 		for name, entry := range entries {
 			node.children[name] = &editNode{entry: entry}
 		}

@@ -51,7 +51,8 @@ func (t treeFS) find(name string, followLast bool) (Entry, error) {
 		if last.Mode != Symlink || len(rest) == 0 && !followLast {
 			continue
 		}
-		if links++; links > maxSymlinks {
+		links++
+		if links > maxSymlinks {
 			return Entry{}, syscall.ELOOP
 		}
 		target, err := t.content(last)

@@ -180,7 +180,8 @@ func (in *inspection) visit(rel string) (err error) {
 	} else if now.dirs, now.files, err = fixDir(dir, in.keep); err != nil {
 		return err
 	}
-	if in.unmatched = in.unmatched || !old; old {
+	in.unmatched = in.unmatched || !old
+	if old {
 		in.seen[rel] = now
 	}
 	for _, name := range now.files {

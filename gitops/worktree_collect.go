@@ -76,7 +76,8 @@ func (w *Worktree) findWork(ctx context.Context, branch string, pinned []Hash) (
 	if err != nil {
 		return work, err
 	}
-	work.Tip, work.Branches = refs[BranchRef(branch)], map[string]Hash{}
+	work.Tip = refs[BranchRef(branch)]
+	work.Branches = map[string]Hash{}
 	for ref, tip := range refs {
 		if name, isBranch := strings.CutPrefix(string(ref), "refs/heads/"); isBranch && name != branch && !slices.Contains(pinned, tip) {
 			work.Branches[name] = tip

@@ -80,7 +80,8 @@ func (w *Worktree) collectOwn(ctx context.Context, head, start Hash) ([]NestedWo
 
 // store copies a nested repository's commit to the user's, with a tree of uncommitted files, if any, on top.
 func (w *Worktree) store(ctx context.Context, head, tree Hash) NestedWork {
-	commit, shallow := head, pathExists(w.inGitDir("shallow"))
+	commit := head
+	shallow := pathExists(w.inGitDir("shallow"))
 	if tree != "" || shallow {
 		cmd := w.git("commit-tree", "--no-gpg-sign", "-m", "Files left in "+filepath.Base(w.Dir), string(cmp.Or(tree, head+"^{tree}")))
 		if head != "" && !shallow {

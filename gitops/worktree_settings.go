@@ -84,7 +84,8 @@ func readWorktreeSettings(ctx context.Context, w *Worktree) (*worktreeSettings, 
 	}
 	if hooks := lastValue(users, "core.hookspath"); hooks != "" {
 		s.hooksDir, err = w.repo.hooksDir(ctx)
-		if s.hooksMoved = pathExists(s.hooksDir); !s.hooksMoved {
+		s.hooksMoved = pathExists(s.hooksDir)
+		if !s.hooksMoved {
 			// A project's setup may make the directory in the worktree.
 			s.inherited = append(s.inherited, setting{"core.hookspath", hooks})
 		}
@@ -131,7 +132,9 @@ func lastValue(settings []setting, key string) string {
 // ends as in wanted. It repeats none that it need not, since some keys are
 // multi-valued.
 func missingSettings(found, wanted []setting) []setting {
-	have, want, seen := valuesOf(found), valuesOf(wanted), map[string]int{}
+	have := valuesOf(found)
+	want := valuesOf(wanted)
+	seen := map[string]int{}
 	var missing []setting
 	for _, s := range wanted {
 		seen[s.key]++

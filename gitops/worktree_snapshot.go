@@ -65,7 +65,8 @@ func (w *Worktree) snapshot(ctx context.Context, opts SnapshotOptions, from stri
 		return Snapshot{}, err
 	}
 	nested, moved := w.collectNested(ctx, opts, found.nested)
-	if found.written = append(found.written, moved...); len(found.gone)+len(found.written) == 0 {
+	found.written = append(found.written, moved...)
+	if len(found.gone)+len(found.written) == 0 {
 		return Snapshot{Nested: nested}, nil
 	}
 	if err := w.stage(ctx, found.gone, "--force-remove"); err != nil {

@@ -57,7 +57,8 @@ func (f *limitedFile) Write(output []byte) (int, error) {
 		if err := f.add(output[:end]); err != nil {
 			return 0, err
 		}
-		f.holding, rest = true, output[end:]
+		f.holding = true
+		rest = output[end:]
 	}
 	f.active = true
 	f.held = append(f.held, rest...)
@@ -117,7 +118,8 @@ func (f *limitedFile) addHeld() error {
 		if err := f.add([]byte(note)); err != nil {
 			return err
 		}
-		tail, f.dropped = whole, 0
+		tail = whole
+		f.dropped = 0
 		f.cut += gap
 	}
 	return f.add(tail)

@@ -37,7 +37,8 @@ func withSecretInputPiped(spec Spec) Spec {
 		return spec
 	}
 	input := spec.Stdin
-	if spec.Stdin = spec.Secrets.Redact(input); spec.Stdin != input && spec.Converse == nil {
+	spec.Stdin = spec.Secrets.Redact(input)
+	if spec.Stdin != input && spec.Converse == nil {
 		spec.Converse = func(stdin io.Writer, _ io.Reader) {
 			_, _ = io.WriteString(stdin, input) // a program need not read its input
 		}

@@ -155,7 +155,8 @@ func (s *supervisor) wait() Ending {
 			s.reap()
 		case ending := <-s.stops:
 			// A child that has already exited keeps its own exit status.
-			if s.reap(); !s.exited {
+			s.reap()
+			if !s.exited {
 				s.askToStop()
 				return ending
 			}

@@ -70,7 +70,8 @@ func WithoutClosing(text, signature string) string {
 		if fences%2 == 1 && first > next && end < len(lines) && lines[first-1].IsFence() && lines[end].IsFence() {
 			first, end, fences = first-1, end+1, 0
 		}
-		prose, next = append(prose, lines[next:first]...), end
+		prose = append(prose, lines[next:first]...)
+		next = end
 		if remark := markdown.After(c.remark, 0); strings.Trim(remark, marks+".") != "" {
 			prose = append(prose, markdown.Line{Raw: remark})
 		}
@@ -95,7 +96,8 @@ func lastClosing(text, signature string) ([]markdown.Line, closing, Problem) {
 	if len(text) > sprints.MaxReport {
 		return nil, closing{}, TooLarge
 	}
-	lines, s := markdown.Split(text), newClosingFinder(signature)
+	lines := markdown.Split(text)
+	s := newClosingFinder(signature)
 	all := s.closings(lines)
 	if len(all) == 0 {
 		return nil, closing{}, Missing

@@ -61,7 +61,8 @@ func (s closingFinder) closings(lines []markdown.Line) []closing {
 		}
 		if m := s.opening.FindStringSubmatch(l.Text); m != nil {
 			c := s.read(lines, i, markdown.Unclosed(m[1]), l.Text[len(m[0]):])
-			all, i = append(all, c), c.end-1
+			all = append(all, c)
+			i = c.end - 1
 		}
 	}
 	return all

@@ -63,7 +63,8 @@ func (r *fieldReader) readLine(text string, open []string) {
 	end := r.end
 	if slices.Contains(open, "`") && strings.Count(text, "`")%2 == 1 {
 		code, after, _ := strings.Cut(text, "`")
-		if r.readPairs(code, nil); strings.TrimSpace(r.rest) == "" {
+		r.readPairs(code, nil)
+		if strings.TrimSpace(r.rest) == "" {
 			r.readPairs(after, nil)
 		} else {
 			r.rest += after
@@ -73,7 +74,8 @@ func (r *fieldReader) readLine(text string, open []string) {
 		closed, _, _ := strings.Cut(text, " ")
 		r.readPairs(text, slices.DeleteFunc(open, func(mark string) bool { return strings.Trim(closed, marks) == "" && strings.Contains(closed, mark) }))
 	}
-	if r.trailing = append(r.trailing, r.rest); end == r.first+1 {
+	r.trailing = append(r.trailing, r.rest)
+	if end == r.first+1 {
 		r.remark = strings.TrimLeft(r.rest, marks)
 	}
 }
@@ -160,7 +162,8 @@ func (r *fieldReader) list() string {
 		b.WriteString(r.rest[:end])
 		r.rest = r.rest[end:]
 		separator := listSeparator().FindString(r.rest)
-		next, hasComma := r.rest[len(separator):], strings.Contains(separator[strings.LastIndex(separator, ")")+1:], ",")
+		next := r.rest[len(separator):]
+		hasComma := strings.Contains(separator[strings.LastIndex(separator, ")")+1:], ",")
 		if next == "" && hasComma {
 			next, _ = r.continuation(true)
 		}
@@ -168,7 +171,8 @@ func (r *fieldReader) list() string {
 			r.rest = next
 			break
 		}
-		if b.WriteByte(','); separator != "," {
+		b.WriteByte(',')
+		if separator != "," {
 			b.WriteByte(' ')
 		}
 		r.rest = next
@@ -225,10 +229,12 @@ func (r *fieldReader) quoted(opener, closer rune) string {
 	for {
 		end := closingQuote(r.rest, opener, closer, &depth)
 		if end >= 0 {
-			parts, r.rest = append(parts, r.rest[:end]), r.rest[end+utf8.RuneLen(closer):]
+			parts = append(parts, r.rest[:end])
+			r.rest = r.rest[end+utf8.RuneLen(closer):]
 			break
 		}
-		parts, r.rest = append(parts, r.rest), ""
+		parts = append(parts, r.rest)
+		r.rest = ""
 		if r.end == len(r.lines) || endsValue(r.lines[r.end], r.known) {
 			r.unterminated = r.end == len(r.lines)
 			break

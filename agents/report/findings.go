@@ -95,7 +95,8 @@ func (r *findingReader) read(i int) int {
 		text = r.title
 	}
 	if severity == "" {
-		if r.title = l.Text; r.section == "" || (!l.Item && l.Heading == 0 && l.Cells() == nil && r.explains(i)) {
+		r.title = l.Text
+		if r.section == "" || (!l.Item && l.Heading == 0 && l.Cells() == nil && r.explains(i)) {
 			return i
 		}
 		severity, text = r.section, flat(l)

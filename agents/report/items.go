@@ -66,7 +66,8 @@ func newTag(name string) tag {
 
 // cut returns a line's text after the tag, if it has the tag.
 func (t tag) cut(l markdown.Line) (string, bool) {
-	pattern, text := t.exact, flat(l)
+	pattern := t.exact
+	text := flat(l)
 	if l.Item {
 		pattern = t.anyCase
 	}
@@ -130,7 +131,8 @@ func Lanes(text string) []sprints.NewLane {
 		if m := kindField().FindStringSubmatch(parts[0]); m != nil && backlog.Kind(m[1]).Known() {
 			lane.Kind = backlog.Kind(m[1])
 		}
-		if lane.Title = strings.TrimSpace(kindField().ReplaceAllString(parts[0], "")); lane.Title == "" {
+		lane.Title = strings.TrimSpace(kindField().ReplaceAllString(parts[0], ""))
+		if lane.Title == "" {
 			lane.Title = lane.Criterion
 		}
 		if lane.Criterion != "" && !slices.Contains(lanes, lane) && len(lanes) < maxLanes {

@@ -62,7 +62,8 @@ var upperCaseLabel = lazy.Regexp(`^\**[A-Z][A-Z_ ]+\**:`)
 // indented under it, and those that only wrap it. It stops at a line that
 // starts an entry of its own, and also returns the index of the last line taken.
 func (p prose) continued(i int, first string, startsEntry func(markdown.Line) bool) (string, int) {
-	parts, last := []string{first}, i
+	parts := []string{first}
+	last := i
 	for j := i + 1; j < len(p); j++ {
 		l := p[j]
 		if l.Blank() {
@@ -72,7 +73,8 @@ func (p prose) continued(i int, first string, startsEntry func(markdown.Line) bo
 		if (l.Indent <= p[i].Indent && !wraps) || l.Heading > 0 || l.Rule || anyClosing().MatchString(l.Text) || (!l.Code && startsEntry(l)) {
 			break
 		}
-		if last = j; !l.IsFence() {
+		last = j
+		if !l.IsFence() {
 			parts = append(parts, strings.TrimSpace(l.Plain()))
 		}
 	}

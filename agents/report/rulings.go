@@ -39,17 +39,20 @@ func (p prose) rulings() map[string]ruling {
 		}
 		ids, rest := subjects(l)
 		if ids == nil && waiting != nil {
-			if rest = verdictBelow(l, previous == since); !isBelow(l, p[since]) {
+			rest = verdictBelow(l, previous == since)
+			if !isBelow(l, p[since]) {
 				waiting = nil
 			} else if rest != "" {
 				ids = waiting
 			}
 		}
-		if previous = i; ids == nil {
+		previous = i
+		if ids == nil {
 			continue
 		}
 		r := readRuling(rest, l)
-		if waiting = nil; r.verdict == "" {
+		waiting = nil
+		if r.verdict == "" {
 			waiting, since = ids, i
 			continue
 		}

@@ -50,7 +50,8 @@ func Votes(replies ...string) ([]pipeline.Review, error) {
 	var stated, aside []string
 	for _, reply := range replies {
 		text := readProse(reply)
-		stated, aside = append(stated, text.entries(voteTag)...), append(aside, text.failLines()...)
+		stated = append(stated, text.entries(voteTag)...)
+		aside = append(aside, text.failLines()...)
 		for _, block := range readFenced(reply) {
 			aside = append(aside, block.entries(voteTag)...)
 		}
@@ -94,7 +95,8 @@ func (p prose) failLines() (lines []string) {
 
 // voteOf has no verdict where none can be read.
 func voteOf(role roles.Role, stated, aside []string) (vote pipeline.Review, objected bool) {
-	aspect, objection := regexp.MustCompile(`^`+styling+aspectPattern(role)), failPattern(role)
+	aspect := regexp.MustCompile(`^` + styling + aspectPattern(role))
+	objection := failPattern(role)
 	for i, item := range slices.Concat(aside, stated) {
 		name, objects := aspect.FindString(item), objection.MatchString(item)
 		if !objects && (name == "" || i < len(aside)) {

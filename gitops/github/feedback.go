@@ -146,8 +146,11 @@ func (c *Client) feedback(conv conversation, d details) []Feedback {
 	threads := threadsByRoot(conv.Inline, d.state.ReviewThreads.Nodes)
 	for _, comment := range conv.Inline {
 		item := c.item(KindInline, comment, comment.GetCreatedAt(), d.authors)
-		item.Commit, item.Path, item.Hunk = gitops.Hash(comment.GetOriginalCommitID()), comment.GetPath(), comment.GetDiffHunk()
-		item.Line, item.Root = cmp.Or(comment.GetLine(), comment.GetOriginalLine()), cmp.Or(comment.GetInReplyTo(), item.ID)
+		item.Commit = gitops.Hash(comment.GetOriginalCommitID())
+		item.Path = comment.GetPath()
+		item.Hunk = comment.GetDiffHunk()
+		item.Line = cmp.Or(comment.GetLine(), comment.GetOriginalLine())
+		item.Root = cmp.Or(comment.GetInReplyTo(), item.ID)
 		thread := threads[item.Root]
 		item.Thread, item.Resolved = thread.ID, thread.IsResolved
 		item.Outdated = thread.IsOutdated || comment.Line == nil && item.Line != 0

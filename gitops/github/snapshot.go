@@ -36,7 +36,8 @@ func (c *Client) Snapshot(ctx context.Context, number int) (Snapshot, error) {
 	rules, tip, err := c.rulesAndTip(ctx, pull.Base.Name)
 	switch {
 	case err == nil:
-		s.Rules, s.Base.Commit = rules, tip
+		s.Rules = rules
+		s.Base.Commit = tip
 	case pull.State == StateOpen || !errors.Is(err, ErrNotFound): // A closed one can outlive its base.
 		return Snapshot{}, err
 	}
@@ -51,7 +52,9 @@ func (c *Client) Snapshot(ctx context.Context, number int) (Snapshot, error) {
 	if err != nil {
 		return Snapshot{}, err
 	}
-	s.Approval, s.Feedback, s.Queued = approvalOf(conv.Reviews, d, rules, pull.Head.Commit), c.feedback(conv, d), d.state.IsInMergeQueue
+	s.Approval = approvalOf(conv.Reviews, d, rules, pull.Head.Commit)
+	s.Feedback = c.feedback(conv, d)
+	s.Queued = d.state.IsInMergeQueue
 	return s, nil
 }
 

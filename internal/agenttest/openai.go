@@ -33,7 +33,8 @@ func (r *openAIRequest) offers(name string) bool {
 		tools = append(tools, item.Tools...)
 	}
 	for i := 0; i < len(tools); i++ {
-		if tools = append(tools, tools[i].Tools...); tools[i].Name == name {
+		tools = append(tools, tools[i].Tools...)
+		if tools[i].Name == name {
 			return true
 		}
 	}

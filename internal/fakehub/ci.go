@@ -81,7 +81,8 @@ func (h *Hub) Report(commit gitops.Hash, checks ...Check) (workflowRun int64) {
 			i = len(h.checks[commit])
 			h.checks[commit] = append(h.checks[commit], run{id: h.newID(), suite: suites[key]})
 		}
-		h.checks[commit][i].Check, workflowRun = check, h.checks[commit][i].suite
+		h.checks[commit][i].Check = check
+		workflowRun = h.checks[commit][i].suite
 	}
 	return workflowRun
 }
@@ -93,7 +94,8 @@ func (h *Hub) runCI() {
 	var fresh []Pull
 	for _, it := range h.items {
 		if ci != nil && it.isOpenPull() && it.built != it.Commit && !it.conflicts {
-			it.built, fresh = it.Commit, append(fresh, it.view())
+			it.built = it.Commit
+			fresh = append(fresh, it.view())
 		}
 	}
 	h.mu.Unlock()

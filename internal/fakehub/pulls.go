@@ -112,7 +112,10 @@ func (h *Hub) follow(it *item) {
 		h.agePosts(it)
 	}
 	_, clean := h.mergeTree(base, head)
-	it.base, it.conflicts, it.behind, it.computingReads = base, !clean, !h.isAncestor(base, head), h.settings.ComputingReads
+	it.base = base
+	it.conflicts = !clean
+	it.behind = !h.isAncestor(base, head)
+	it.computingReads = h.settings.ComputingReads
 	if h.isAncestor(head, base) { // Somebody merged it with git, and pushed.
 		it.State, it.MergeCommit, it.MergedBy, it.Queued = github.StateMerged, base, h.settings.Login, false
 	}
@@ -143,7 +146,8 @@ func (h *Hub) decision(it *item, rules *Rules) string {
 		case github.ReviewChangesRequested:
 			return "CHANGES_REQUESTED"
 		case github.ReviewApproved:
-			approvals, onHead = approvals+1, onHead || post.Commit == it.Commit
+			approvals = approvals + 1
+			onHead = onHead || post.Commit == it.Commit
 		}
 	}
 	if approvals < rules.Approvals || rules.ApproveLastPush && !onHead {

@@ -61,7 +61,9 @@ func (s *Server) Restart() error {
 	defer log.Close()
 	host, port, _ := net.SplitHostPort(s.Address)
 	cmd := exec.Command(Program(), "server", "start-dev", "--headless", "--ip", host, "--port", port, "--db-filename", filepath.Join(s.dir, "state.db"))
-	cmd.Env, cmd.Stdout, cmd.Stderr = []string{"HOME=" + s.dir, "TEMPORAL_VERSION_CHECK_DISABLED=1"}, log, log
+	cmd.Env = []string{"HOME=" + s.dir, "TEMPORAL_VERSION_CHECK_DISABLED=1"}
+	cmd.Stdout = log
+	cmd.Stderr = log
 	if err := cmd.Start(); err != nil {
 		return err
 	}

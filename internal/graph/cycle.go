@@ -23,11 +23,14 @@ func Cycle[T ~string](ids []T, dependsOn func(T) []T) []T {
 			if !unvisited[id] {
 				continue
 			}
-			unvisited[id], onPath[id], path = false, true, append(path, id)
+			unvisited[id] = false
+			onPath[id] = true
+			path = append(path, id)
 			if cycle := search(dependsOn(id)); cycle != nil {
 				return cycle
 			}
-			onPath[id], path = false, path[:len(path)-1]
+			onPath[id] = false
+			path = path[:len(path)-1]
 		}
 		return nil
 	}

@@ -42,7 +42,8 @@ func (d Document) Unwrap(f Fence) Document {
 	last := -1
 	for i := f.First; i < len(lines); i++ {
 		if lines[i].Text == mark || lines[i].Text == opening {
-			lines[i].Raw, last = strings.Replace(lines[i].Raw, opening, mark, 1), i
+			lines[i].Raw = strings.Replace(lines[i].Raw, opening, mark, 1)
+			last = i
 		}
 	}
 	if last >= 0 {
@@ -106,7 +107,8 @@ func (s source) lineAt(offset int) int {
 }
 
 func parse(lines []Line) Document {
-	d, src := Document{Lines: lines}, newSource(lines)
+	d := Document{Lines: lines}
+	src := newSource(lines)
 	_ = ast.Walk(blockParser().Parse(text.NewReader(src.text)), func(node ast.Node, entering bool) (ast.WalkStatus, error) {
 		if entering {
 			d.note(node, src)

@@ -73,20 +73,25 @@ func newLine(raw string) Line {
 	whole := l.Plain()
 	text := strings.TrimLeft(whole, " \t")
 	l.Indent = len(whole) - len(text) + 3*strings.Count(whole[:len(whole)-len(text)], "\t")
-	if l.Rule = len(text) >= 3 && strings.Trim(text, "-=_*|: \t") == ""; l.Rule {
+	l.Rule = len(text) >= 3 && strings.Trim(text, "-=_*|: \t") == ""
+	if l.Rule {
 		return l
 	}
 	for range maxMarks {
 		if rest, ok := strings.CutPrefix(text, ">"); ok {
-			l.Quoted, text = true, strings.TrimSpace(rest)
+			l.Quoted = true
+			text = strings.TrimSpace(rest)
 		} else if mark := bullet.FindString(text); mark != "" {
-			l.Item, text = true, text[len(mark):]
+			l.Item = true
+			text = text[len(mark):]
 		} else {
 			break
 		}
 	}
 	if box := checkbox.FindString(text); box != "" {
-		l.Item, l.Checkbox, text = true, true, text[len(box):]
+		l.Item = true
+		l.Checkbox = true
+		text = text[len(box):]
 	}
 	if mark := hashes.FindString(text); mark != "" {
 		text = text[len(mark):]

@@ -59,7 +59,8 @@ func (f *fragments) gather(set *Set, lines string) string {
 			out.WriteString(f.take(set) + line)
 			continue
 		}
-		f.pending, f.size = append(f.pending, piece), f.size+len(line)
+		f.pending = append(f.pending, piece)
+		f.size = f.size + len(line)
 		if f.size > maxPending && !set.endsInSecret(f.end()) || f.size > maxLine {
 			out.WriteString(f.take(set))
 		}

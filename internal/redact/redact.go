@@ -48,7 +48,9 @@ func (s *Set) replacements(text string, from int) []replacement {
 	if len(spans) == 0 {
 		return nil
 	}
-	markers, verdicts, fields := s.markers(text), regionsOf(verdict, text), regionsOf(closingBlock, text)
+	markers := s.markers(text)
+	verdicts := regionsOf(verdict, text)
+	fields := regionsOf(closingBlock, text)
 	var edits []replacement
 	for _, found := range spans {
 		// A password may be a word that the program itself writes.

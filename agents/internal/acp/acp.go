@@ -34,8 +34,8 @@ func (a Agent) Prepare(req call.Request) (process.Spec, error) {
 		// The program gets the prompt in the conversation. This keeps it in the directory.
 		Stdin: req.Prompt,
 		Converse: func(stdin io.Writer, stdout io.Reader) {
-			if unsupportedError := a.converse(req, stdin, stdout); unsupportedError != "" {
-				_ = os.WriteFile(errorPath(req.Folder), []byte(unsupportedError), 0o600) // Without it, the call fails with less detail.
+			if reason := a.converse(req, stdin, stdout); reason != "" {
+				_ = os.WriteFile(errorPath(req.Folder), []byte(reason), 0o600) // Without it, the call fails with less detail.
 			}
 		},
 	}, os.RemoveAll(errorPath(req.Folder))
@@ -49,8 +49,10 @@ func (a Agent) Read(req call.Request, _ process.Exit) (calls.Reply, error) {
 	}
 	name := filepath.Base(a.Program())
 	reply := s.reply(name)
-	if unsupportedError, err := os.ReadFile(errorPath(req.Folder)); err == nil {
-		reply.Outcome, reply.Detail, reply.Usage.CostUSD = calls.Failed, name+" "+string(unsupportedError), new(0.0)
+	if reason, err := os.ReadFile(errorPath(req.Folder)); err == nil {
+		reply.Outcome = calls.Failed
+		reply.Detail = name + " " + string(reason)
+		reply.Usage.CostUSD = new(0.0)
 	}
 	return reply, nil
 }

@@ -98,7 +98,8 @@ func (c client) prompt(a Agent, req call.Request) error {
 }
 
 func (c client) open(caps capabilities, req call.Request) (session result, err error) {
-	id, none := parseConversationID(req.Conversation).session, []sdk.McpServer{}
+	id := parseConversationID(req.Conversation).session
+	none := []sdk.McpServer{}
 	switch {
 	case id == "":
 		return c.ask(sdk.AgentMethodSessionNew, sdk.NewSessionRequest{Cwd: req.Dir, McpServers: none})

@@ -71,7 +71,9 @@ func (s *stream) onSetup(r result) {
 	model, _ := r.option(sdk.SessionConfigOptionCategoryModel)
 	s.model = cmp.Or(model.Current, r.Models.Current, s.model)
 	// What came before was the replay of a loaded conversation.
-	s.working, s.now.costUSD, s.estimate = false, 0, events.Estimate{}
+	s.working = false
+	s.now.costUSD = 0
+	s.estimate = events.Estimate{}
 	s.message.Reset()
 	clear(s.tools)
 }
@@ -97,7 +99,8 @@ func (s *stream) Usage() calls.Usage {
 	if s.end != nil {
 		own = s.end.Usage.usage()
 	}
-	own.CostUSD, own.Model = s.now.costSince(s.before), cmp.Or(s.asked, s.model)
+	own.CostUSD = s.now.costSince(s.before)
+	own.Model = cmp.Or(s.asked, s.model)
 	return s.estimate.Or(own)
 }
 
@@ -110,7 +113,8 @@ func (s *stream) onUpdate(u update) {
 		s.working = true
 		s.message.WriteString(u.text())
 	case "tool_call":
-		s.working, s.tools[u.ToolID] = true, true
+		s.working = true
+		s.tools[u.ToolID] = true
 		s.message.Reset()
 	case "usage_update":
 		if u.Cost.Currency == "USD" && u.Cost.Amount <= events.MaxCostUSD {

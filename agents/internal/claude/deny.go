@@ -61,7 +61,8 @@ func anchored(rule string, req call.Request) []string {
 		return []string{rule}
 	}
 	tool, pattern := match[1], strings.TrimPrefix(match[2], "./")
-	rules, roots := []string{rule}, []string{req.Checkout}
+	rules := []string{rule}
+	roots := []string{req.Checkout}
 	switch {
 	case strings.HasPrefix(pattern, "/"):
 		// Given on the command line, this would not start at the project's root.

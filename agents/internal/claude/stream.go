@@ -82,7 +82,8 @@ func (s *stream) apply(e event) {
 func (s *stream) onSystem(e event) {
 	switch e.Subtype {
 	case "init":
-		s.session, s.hasKey = e.SessionID, e.APIKeySource != "none"
+		s.session = e.SessionID
+		s.hasKey = e.APIKeySource != "none"
 		s.charged = s.charged || s.hasKey && e.APIKeySource != ""
 	case "api_retry":
 		s.apiErr.class, s.apiErr.status, s.apiErr.attempt = e.Error, e.ErrorStatus, e.Attempt
@@ -123,7 +124,8 @@ func (s *stream) onModel(m message, parent string) {
 	if m.ID != s.replying {
 		// The model has its tools' results, even one that was too long to read here.
 		clear(s.tools)
-		s.replying, s.last = m.ID, nil
+		s.replying = m.ID
+		s.last = nil
 	}
 	for _, block := range m.Content {
 		if block.Type == "tool_use" {

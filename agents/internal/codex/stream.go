@@ -113,7 +113,8 @@ func parseResetTime(text string, written time.Time) time.Time {
 	}
 	at, err := time.ParseInLocation("Jan 2 2006 3:04 PM", day+" "+match[3], time.Local)
 	// The seconds were left out.
-	if at = at.Add(time.Minute); err != nil || at.Before(written) {
+	at = at.Add(time.Minute)
+	if err != nil || at.Before(written) {
 		return time.Time{}
 	}
 	return events.RetryAt(at)

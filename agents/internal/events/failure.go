@@ -38,7 +38,8 @@ var (
 
 // Outcome classifies the failure.
 func (f Failure) Outcome() calls.Outcome {
-	status, text := f.Status, f.Words+"\n"+f.Body
+	status := f.Status
+	text := f.Words + "\n" + f.Body
 	if match := statusInMessage().FindStringSubmatch(f.Words); status == 0 && match != nil {
 		status, _ = strconv.Atoi(match[1])
 	}

@@ -59,7 +59,10 @@ func (s *stream) apply(e event) {
 	switch e.Type {
 	case "step_start":
 		s.unfinished++
-		s.inStep, s.message, s.reason, s.failure = true, nil, "", nil
+		s.inStep = true
+		s.message = nil
+		s.reason = ""
+		s.failure = nil
 	case "text":
 		s.message = append(s.message, e.Part.Text)
 	case "tool_use":
