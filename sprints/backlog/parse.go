@@ -6,12 +6,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"unicode/utf8"
 
 	"github.com/scrum-cli/scrum/internal/markdown"
+	"github.com/scrum-cli/scrum/internal/text"
 )
 
 // Cause is why a backlog cannot be read, as scripts see it.
@@ -50,11 +48,12 @@ func Parse(data []byte) (Backlog, error) {
 	if len(data) > MaxSize {
 		return Backlog{}, refuse(TooLarge, 0, "the backlog is over the limit of %d MiB: split it into several sprints", MaxSize>>20)
 	}
-	text, _, err := transform.Bytes(transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator), data)
-	if readable, _, hasNUL := strings.Cut(string(text), "\x00"); err != nil || hasNUL {
-		return Backlog{}, refuse(NotText, strings.Count(readable, "\n")+1, "this is not plain UTF-8 text: save the backlog as UTF-8, without NUL characters")
+	content := text.Decode(data)
+	notText := func(line string) bool { return !utf8.ValidString(line) || strings.Contains(line, "\x00") }
+	if bad := slices.IndexFunc(strings.Split(content, "\n"), notText); bad >= 0 {
+		return Backlog{}, refuse(NotText, bad+1, "this is not plain UTF-8 text: save the backlog as UTF-8, without NUL characters")
 	}
-	doc := markdown.Read(string(text))
+	doc := markdown.Read(content)
 	b := Backlog{Text: markdown.Join(doc.Lines) + "\n"}
 	_, sections := findStories(doc)
 	if err := checkSections(sections); err != nil {

@@ -5,12 +5,13 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"gopkg.in/yaml.v3"
+
+	"github.com/scrum-cli/scrum/internal/text"
 )
 
 // readText returns a file's text as YAML wants it, however it was saved.
@@ -18,12 +19,12 @@ func readText(data []byte) (string, error) {
 	if len(data) > MaxSize {
 		return "", fmt.Errorf("the configuration is over the limit of %d KiB: move long commands into scripts", MaxSize>>10)
 	}
-	decoded, _, err := transform.Bytes(transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator), data)
-	text := lineEnds.Replace(string(decoded))
-	if err != nil {
-		return "", at(strings.Count(text, "\n")+1, "this is not UTF-8 text: save the file as UTF-8")
+	content := lineEnds.Replace(text.Decode(data))
+	invalid := func(line string) bool { return !utf8.ValidString(line) }
+	if bad := slices.IndexFunc(strings.Split(content, "\n"), invalid); bad >= 0 {
+		return "", at(bad+1, "this is not UTF-8 text: save the file as UTF-8")
 	}
-	return pastedSpaces.ReplaceAllStringFunc(text, func(spaces string) string { return strings.ReplaceAll(spaces, "\u00a0", " ") }), nil
+	return pastedSpaces.ReplaceAllStringFunc(content, func(spaces string) string { return strings.ReplaceAll(spaces, "\u00a0", " ") }), nil
 }
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")

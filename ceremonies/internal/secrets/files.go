@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"gopkg.in/yaml.v3"
+
+	"github.com/scrum-cli/scrum/internal/text"
 )
 
 const maxFileBytes = 1 << 20
@@ -57,9 +57,9 @@ func readStart(path string) (string, error) {
 		return "", err
 	}
 	defer file.Close()
-	text, err := io.ReadAll(transform.NewReader(io.LimitReader(file, maxFileBytes), unicode.BOMOverride(transform.Nop)))
+	content, err := io.ReadAll(text.NewReader(io.LimitReader(file, maxFileBytes)))
 	// UTF-16 comes without a byte order mark too, as when PowerShell appends to a file.
-	return strings.ReplaceAll(string(text), "\x00", ""), err
+	return strings.ReplaceAll(string(content), "\x00", ""), err
 }
 
 func (s *Set) learnSetting(name, raw string) {

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/internal/markdown"
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/templates"
 )
@@ -45,7 +45,7 @@ func ReadText(files fs.FS, name string, limit int) (string, error) {
 	if len(data) > limit {
 		return "", fmt.Errorf("%s is over the limit of %d KiB: shorten it", name, limit>>10)
 	}
-	return markdown.Text(data), nil
+	return text.Normalize(data), nil
 }
 
 // Templates returns the user's overrides by name, once it is sure that they work.

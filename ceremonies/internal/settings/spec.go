@@ -11,7 +11,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/internal/render"
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/internal/markdown"
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
 )
@@ -25,18 +25,18 @@ func Bind(ctx context.Context, repo *gitops.Repository, config config.Config, pa
 	if err != nil {
 		return binding, fmt.Errorf("read the spec: %w", err)
 	}
-	text := markdown.Text(data)
+	content := text.Normalize(data)
 	switch {
 	case len(data) > sprints.MaxSpec:
 		return binding, fmt.Errorf("the spec %s is over the limit of %d KiB: bind the part that governs this sprint", path, sprints.MaxSpec>>10)
-	case strings.TrimSpace(text) == "" || strings.ContainsRune(text, 0):
+	case strings.TrimSpace(content) == "" || strings.ContainsRune(content, 0):
 		return binding, fmt.Errorf("the spec %s holds no text: give a text or Markdown file", path)
 	}
 	known, err := pool.KnownSecrets(ctx, repo, config)
 	if err != nil {
 		return binding, err
 	}
-	return sprints.Binding{Path: recordedPath(repo, path), Revision: revision, Text: known.Redact(text)}, nil
+	return sprints.Binding{Path: recordedPath(repo, path), Revision: revision, Text: known.Redact(content)}, nil
 }
 
 // recordedPath names a file from the top of the checkout or from the home

@@ -16,7 +16,7 @@ import (
 
 	"github.com/scrum-cli/scrum/cmd/internal/board"
 	"github.com/scrum-cli/scrum/cmd/internal/view"
-	"github.com/scrum-cli/scrum/internal/markdown"
+	"github.com/scrum-cli/scrum/internal/text"
 )
 
 // console is the three streams. What is written to them cannot steer a terminal.
@@ -141,7 +141,7 @@ func (c console) readText(name string, limit int64) (string, error) {
 	if int64(len(data)) > limit {
 		return "", fmt.Errorf("%s is too long, at over %d bytes: shorten it", name, limit)
 	}
-	return markdown.Text(data), err
+	return text.Normalize(data), err
 }
 
 func (c console) printJSONLine(value any) error {

@@ -7,10 +7,9 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/scrum-cli/scrum/agents/report"
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
@@ -42,9 +41,7 @@ func (a *app) validateReport(file, role string, asJSON bool) error {
 		return err
 	}
 	if len(data) <= sprints.MaxReport {
-		if data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data); err != nil {
-			return err
-		}
+		data = []byte(text.Normalize(data))
 	}
 	return a.showReport(string(data), role, asJSON)
 }
