@@ -32,7 +32,7 @@ func (d *driver) audit(ctx context.Context) error {
 		audit.SignOff = &sprints.SignOff{Verdict: answer.Verdict, Report: answer.Prose}
 	}
 	audit.Lanes = append(audit.Lanes, state.InheritedFixes(audit)...)
-	audit.Verdict = state.Judge(audit)
+	audit.Verdict = audit.Judge(state.AuditScope())
 
 	facts := []sprints.Fact{sprints.Audited{Audit: audit}}
 	for _, story := range state.AtFault(audit) {
@@ -64,7 +64,7 @@ func (d *driver) askAuditor(ctx context.Context, state sprints.State) (sprints.A
 		if answer.Verdict == verdicts.Inconclusive {
 			return ""
 		}
-		return state.AuditGap(read(answer))
+		return read(answer).Gap(state.AuditScope())
 	}
 	answer, err := d.Caller.Ask(ctx, caller.Question{Seat: calls.Assignee{Role: roles.Auditor}, Task: templates.Audit, Lacks: lacks})
 	// A report that has a verdict and keeps its gaps is still an audit, and Judge never passes it.
@@ -87,7 +87,7 @@ func reopening(audit sprints.Audit, story *sprints.Story) pipeline.Rejection {
 // undecided says why an audit leaves the sprint with nothing to do next, or "".
 func undecided(state sprints.State, audit sprints.Audit) string {
 	last := state.Audit()
-	switch gap := state.AuditGap(audit); {
+	switch gap := audit.Gap(state.AuditScope()); {
 	case audit.Passed() || len(state.AtFault(audit))+len(audit.Lanes) > 0:
 		return ""
 	case audit.Line != verdicts.Inconclusive && gap != "":

@@ -11,6 +11,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/estimate"
 	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
@@ -51,7 +52,7 @@ func (d *driver) showBacklog(ctx context.Context, state sprints.State) error {
 	case ctx.Err() != nil || usd == state.Config.Budget.USD:
 		return ctx.Err()
 	case usd <= 0:
-		detail := fmt.Sprintf("The backlog would take about $%.2f, and the budget is $%.2f.", state.Forecast(), state.Config.Budget.USD)
+		detail := fmt.Sprintf("The backlog would take about $%.2f, and the budget is $%.2f.", estimate.Forecast(state), state.Config.Budget.USD)
 		return &sprints.Stop{Cause: sprints.CauseBudget, Detail: detail}
 	default:
 		return d.Journal.Record(ctx, sprints.Reconfigured{Settings: state.WithFlags(config.Flags{Budget: config.Budget{USD: usd}})})

@@ -6,6 +6,7 @@ import (
 
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/estimate"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 	"github.com/scrum-cli/scrum/sprints/roles"
 )
@@ -23,7 +24,7 @@ func (d *driver) waves(ctx context.Context) error {
 	// With no lane active, only money keeps a runnable story from starting.
 	state := d.Journal.State()
 	if state.Halt == nil && slices.ContainsFunc(state.Stories, state.Runnable) && len(state.Dispatch(nil)) == 0 {
-		return &sprints.Stop{Cause: sprints.CauseBudget, Detail: state.Shortfall(roles.Implementer)}
+		return &sprints.Stop{Cause: sprints.CauseBudget, Detail: state.Shortfall(roles.Implementer, estimate.Needs(state))}
 	}
 	return nil
 }

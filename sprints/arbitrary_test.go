@@ -10,11 +10,14 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/estimate"
 	"github.com/scrum-cli/scrum/sprints/gates"
 	"github.com/scrum-cli/scrum/sprints/messages"
 	"github.com/scrum-cli/scrum/sprints/phases"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/sprinttest"
+	"github.com/scrum-cli/scrum/sprints/stats"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
@@ -54,14 +57,14 @@ func words[T ~string](values ...T) []string {
 
 // arbitrary returns a fact that no driver need ever record in that state: one
 // from elsewhere in the sprint, or one made up from the state's own names.
-func (s sprint) arbitrary(state sprints.State) sprints.Event {
+func arbitrary(s sprinttest.Sprint, state sprints.State) sprints.Event {
 	if s.IntN(2) == 0 {
-		return s.events[s.IntN(len(s.events))]
+		return s.Events[s.IntN(len(s.Events))]
 	}
-	return s.invent(state, factNames[s.IntN(len(factNames))])
+	return invent(s, state, factNames[s.IntN(len(factNames))])
 }
 
-func (s sprint) invent(state sprints.State, name string) sprints.Event {
+func invent(s sprinttest.Sprint, state sprints.State, name string) sprints.Event {
 	known := maps.Clone(vocabulary)
 	hashes, list := words(state.Tip, state.Tip, state.Product, "", "other"), []string{"other"}
 	for _, story := range state.Stories {
@@ -76,12 +79,12 @@ func (s sprint) invent(state sprints.State, name string) sprints.Event {
 	known[reflect.TypeFor[backlog.StoryID]()] = words(append(state.StoryIDs(), "", "US-9")...)
 
 	fact := reflect.New(reflect.TypeOf(sprints.Facts[name])).Elem()
-	s.fill(fact, known)
+	fill(s, fact, known)
 	return sprints.Event{Time: state.Updated, Actor: sprints.User, Fact: fact.Interface().(sprints.Fact)}
 }
 
 // fill gives a random value to everything in v.
-func (s sprint) fill(v reflect.Value, known map[reflect.Type][]string) {
+func fill(s sprinttest.Sprint, v reflect.Value, known map[reflect.Type][]string) {
 	switch v.Kind() {
 	case reflect.String:
 		choices, ok := known[v.Type()]
@@ -102,17 +105,17 @@ func (s sprint) fill(v reflect.Value, known map[reflect.Type][]string) {
 	case reflect.Pointer:
 		if s.IntN(2) == 0 {
 			v.Set(reflect.New(v.Type().Elem()))
-			s.fill(v.Elem(), known)
+			fill(s, v.Elem(), known)
 		}
 	case reflect.Slice:
 		for i := range s.IntN(3) {
 			v.Set(reflect.Append(v, reflect.Zero(v.Type().Elem())))
-			s.fill(v.Index(i), known)
+			fill(s, v.Index(i), known)
 		}
 	case reflect.Map:
 		key, value := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
-		s.fill(key, known)
-		s.fill(value, known)
+		fill(s, key, known)
+		fill(s, value, known)
 		v.Set(reflect.MakeMap(v.Type()))
 		v.SetMapIndex(key, value)
 	case reflect.Struct:
@@ -121,7 +124,7 @@ func (s sprint) fill(v reflect.Value, known map[reflect.Type][]string) {
 			return
 		}
 		for _, field := range v.Fields() {
-			s.fill(field, known)
+			fill(s, field, known)
 		}
 	default:
 		panic("no way to invent a " + v.Type().String())
@@ -174,12 +177,12 @@ func query(state sprints.State) {
 	addressee, err := state.Addressee()
 	_ = []any{
 		state.Status(false), state.Ceremony(), state.Standstill(), state.Questions(), addressee, err, state.Designable(),
-		state.Dispatch(nil), state.Waves(), state.Spent().String(), state.Overshoot(), state.Estimate(), state.Room(),
-		state.Setbacks(), state.Judge(state.Audit()), state.Audit().Notes(), state.Shortfall(roles.Implementer),
+		state.Dispatch(nil), state.Waves(), state.Spent().String(), state.Overshoot(), estimate.Of(state), estimate.Room(state),
+		stats.Rejections(state), state.Audit().Judge(state.AuditScope()), state.Audit().Notes(), state.Shortfall(roles.Implementer, estimate.Needs(state)),
 		state.AwaitsPull(""), state.Pull("").Untriaged(), state.Pull("").Unsettled(),
 	}
 	for _, story := range state.Stories {
-		_ = []any{state.Lane(story), state.Rivals(story), story.Gaps(), story.Stalled(),
+		_ = []any{state.Lane(story), state.Rivals(story), stats.Gaps(story), story.Stalled(),
 			story.AttemptsLeft(state.Config.MaxAttempts), story.Earlier(), story.Round().Objections(), state.AwaitsPull(story.ID)}
 	}
 }

@@ -102,10 +102,15 @@ func (s State) AtFault(a Audit) []*Story {
 	return slices.DeleteFunc(s.Delivered(), func(story *Story) bool { return len(a.Faults(story)) == 0 })
 }
 
-// AuditGap says what the auditor must be asked for again, or "".
-func (s State) AuditGap(a Audit) string {
+// faultsAny reports whether the audit holds anything against one of the stories.
+func (a Audit) faultsAny(stories []*Story) bool {
+	return slices.ContainsFunc(stories, func(story *Story) bool { return len(a.Faults(story)) > 0 })
+}
+
+// Gap says what the auditor of these stories must be asked for again, or "".
+func (a Audit) Gap(scope []*Story) string {
 	var omitted []backlog.CriterionID
-	for _, id := range CriterionIDs(s.AuditScope()...) {
+	for _, id := range CriterionIDs(scope...) {
 		if a.Ruling(id).Verdict == "" {
 			omitted = append(omitted, id)
 		}
@@ -113,20 +118,20 @@ func (s State) AuditGap(a Audit) string {
 	switch {
 	case len(omitted) > 0:
 		return "it has no ruling on " + text.List(omitted)
-	case (a.Line == verdicts.Fail || len(a.Violations) > 0) && len(s.AtFault(a)) == 0 && len(a.Creep)+len(a.Lanes)+len(s.InheritedFixes(a)) == 0:
+	case (a.Line == verdicts.Fail || len(a.Violations) > 0) && !a.faultsAny(scope) && len(a.Creep)+len(a.Lanes) == 0:
 		return "it fails the sprint and names no story at fault"
 	default:
 		return ""
 	}
 }
 
-// Judge returns the worse of the auditor's line and what its own lists say.
-func (s State) Judge(a Audit) verdicts.Verdict {
+// Judge returns the worse of the auditor's line and what its own lists say of these stories.
+func (a Audit) Judge(scope []*Story) verdicts.Verdict {
 	undecided := slices.ContainsFunc(a.Rulings, func(r verdicts.Ruling) bool { return r.Verdict == verdicts.Inconclusive })
 	switch {
-	case len(s.AtFault(a)) > 0, len(a.Lanes) > 0, len(s.InheritedFixes(a)) > 0:
+	case a.faultsAny(scope), len(a.Lanes) > 0:
 		return verdicts.Fail
-	case a.Line == verdicts.Inconclusive, undecided, s.AuditGap(a) != "", len(a.Violations) > 0:
+	case a.Line == verdicts.Inconclusive, undecided, a.Gap(scope) != "", len(a.Violations) > 0:
 		return verdicts.Inconclusive
 	case len(a.Creep) > 0 && (a.SignOff == nil || a.creepRejected()):
 		// Rejected creep that names no story leaves nobody to take it out.
@@ -160,7 +165,7 @@ func (f Audited) validate(s *State) error {
 	if f.Audit.Product != s.Product {
 		return refuse("the audit is of the tree %s, and the product is %s", f.Audit.Product.Short(), s.Product.Short())
 	}
-	if verdict := s.Judge(f.Audit); f.Audit.Passed() && verdict != verdicts.Pass && verdict != verdicts.PassWithNotes {
+	if verdict := f.Audit.Judge(s.AuditScope()); f.Audit.Passed() && verdict != verdicts.Pass && verdict != verdicts.PassWithNotes {
 		return refuse("the audit's own rulings make it %s", verdict)
 	}
 	return nil

@@ -5,12 +5,13 @@ import (
 
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/sprinttest"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
 func TestJudge(t *testing.T) {
 	t.Parallel()
-	state := record(t, moveOn(t, driveTo(t, pipeline.StepLanded)), sprints.ReviewWritten{})
+	state := sprinttest.Record(t, sprinttest.MoveOn(t, sprinttest.DriveTo(t, pipeline.StepLanded)), sprints.ReviewWritten{})
 	onA, onNobody := []verdicts.Remark{{Story: "A"}}, []verdicts.Remark{{}}
 	for _, tc := range []struct {
 		name              string
@@ -46,7 +47,7 @@ func TestJudge(t *testing.T) {
 		if tc.signOff != "" {
 			audit.SignOff = &sprints.SignOff{Verdict: tc.signOff}
 		}
-		if got, gap := state.Judge(audit), state.AuditGap(audit); got != tc.want || (gap != "") != tc.askAgain {
+		if got, gap := audit.Judge(state.AuditScope()), audit.Gap(state.AuditScope()); got != tc.want || (gap != "") != tc.askAgain {
 			t.Errorf("%s: %s with the gap %q, want %s", tc.name, got, gap, tc.want)
 		}
 		audit.Verdict = verdicts.PassWithNotes

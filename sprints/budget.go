@@ -1,21 +1,21 @@
 package sprints
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
-	"github.com/scrum-cli/scrum/sprints/gates"
-	"github.com/scrum-cli/scrum/sprints/phases"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
-// usualCost is what a call of each role costs in a typical sprint.
-func usualCost(role roles.Role) float64 {
+// UsualCost is what a call of each role costs in a typical sprint.
+func UsualCost(role roles.Role) float64 {
 	if role.OnPanel() {
 		return 0.10
 	}
@@ -25,14 +25,20 @@ func usualCost(role roles.Role) float64 {
 	}[role]
 }
 
-// likely is what one call of each role reserves: its usual cost, raised to the
+// UsualTime is a guess at how long a call takes, for a role without a history.
+func UsualTime(role roles.Role) config.Duration {
+	minutes := map[roles.Role]int{roles.Implementer: 10, roles.Auditor: 5, roles.LeanPanel: 4, roles.TechLead: 3, roles.Verifier: 3, roles.Critic: 3, roles.GateMeasurer: 3}[role]
+	return config.Duration(time.Duration(cmp.Or(minutes, 2)) * time.Minute)
+}
+
+// Likely is what one call of each role reserves: its usual cost, raised to the
 // dearest such call so far. A call that a subscription covers reserves no dollars.
-func (s State) likely(roles ...roles.Role) calls.Cost {
+func (s State) Likely(roles ...roles.Role) calls.Cost {
 	var sum calls.Cost
 	for _, role := range roles {
 		most := s.Spend[role].Most
-		most.USD = max(most.USD, usualCost(role))
-		if s.flatRate(role) {
+		most.USD = max(most.USD, UsualCost(role))
+		if s.FlatRate(role) {
 			most.USD = 0
 		}
 		sum = sum.Plus(most)
@@ -41,9 +47,10 @@ func (s State) likely(roles ...roles.Role) calls.Cost {
 }
 
 // heldBack is kept for the calls that end a sprint, so that they can follow a call of this role.
-func (s State) heldBack(role roles.Role) calls.Cost { return s.likely(s.closers(role)...) }
+func (s State) heldBack(role roles.Role) calls.Cost { return s.Likely(s.Closers(role)...) }
 
-func (s State) closers(role roles.Role) []roles.Role {
+// Closers lists the roles that still have to close the sprint after a call of this one.
+func (s State) Closers(role roles.Role) []roles.Role {
 	switch {
 	case role == roles.RetroWriter, s.Purpose != ForSprint, role == roles.GateMeasurer && s.Retro != nil:
 		return nil
@@ -64,13 +71,13 @@ func (s State) committed(role roles.Role) calls.Cost {
 }
 
 // reserved is a running call's likely cost, or what it has used if that is more.
-func (s State) reserved(call Call) calls.Cost { return s.likely(call.Role).AtLeast(call.used) }
+func (s State) reserved(call Call) calls.Cost { return s.Likely(call.Role).AtLeast(call.used) }
 
 // Fund decides whether a call of the role may start now. If so, limitUSD is its
 // share of what remains, and at least its reservation. The limits of the calls
 // that run at once never add up to more than remains.
 func (s State) Fund(role roles.Role) (limitUSD float64, ok bool) {
-	own, taken, budget := s.likely(role), s.committed(role), s.Config.Budget
+	own, taken, budget := s.Likely(role), s.committed(role), s.Config.Budget
 	for _, call := range s.Running {
 		taken = taken.Plus(calls.Cost{USD: max(call.limitUSD-s.reserved(call).USD, 0)})
 	}
@@ -78,10 +85,10 @@ func (s State) Fund(role roles.Role) (limitUSD float64, ok bool) {
 		return 0, false
 	}
 	// A share for a call that costs no dollars would only keep them from the others.
-	if s.flatRate(role) {
+	if s.FlatRate(role) {
 		return 0, true
 	}
-	remains := s.left().USD - s.heldBack(role).USD
+	remains := s.Left().USD - s.heldBack(role).USD
 	share := min(remains/s.sharers(role, remains), budget.USD-taken.USD)
 	return max(wholeCents(share), own.USD), true
 }
@@ -95,10 +102,10 @@ func wholeCents(usd float64) float64 {
 func (s State) sharers(role roles.Role, usd float64) float64 {
 	if role == roles.TechLead && s.Ceremony() == InPlanning {
 		undesigned := s.storiesWhere(func(story *Story) bool { return story.Step() == pipeline.StepDesign })
-		return max(min(float64(min(len(undesigned), s.Config.MaxJobs)), math.Floor(usd/s.likely(role).USD)), 1)
+		return max(min(float64(min(len(undesigned), s.Config.MaxJobs)), math.Floor(usd/s.Likely(role).USD)), 1)
 	}
 	// As in fundsLane, the last lane to start needs only its implementer's money.
-	affordable := 1 + math.Floor((usd-s.likely(roles.Implementer).USD)/s.likely(laneRoles(s.Config.Review)...).USD)
+	affordable := 1 + math.Floor((usd-s.Likely(roles.Implementer).USD)/s.Likely(laneRoles(s.Config.Review)...).USD)
 	underWay := s.storiesWhere(func(story *Story) bool { return story.underWay() && s.Runnable(story) })
 	possible := min(s.Config.Parallel, len(s.storiesWhere((*Story).Unfinished)))
 	lanes := max(min(float64(possible), max(affordable, float64(len(underWay)))), 1)
@@ -113,9 +120,9 @@ func laneRoles(mode config.ReviewMode) []roles.Role {
 	return append([]roles.Role{roles.Implementer, roles.Verifier, roles.Critic}, voters(mode)...)
 }
 
-// Shortfall explains why a call of the role is not funded.
-func (s State) Shortfall(role roles.Role) string {
-	spent, own, budget := s.Spent().Total(), s.likely(role), s.Config.Budget
+// Shortfall explains why a call of the role is not funded, and what budget the sprint needs.
+func (s State) Shortfall(role roles.Role, needsUSD float64) string {
+	spent, own, budget := s.Spent().Total(), s.Likely(role), s.Config.Budget
 	if needed := s.committed(role).Plus(own); needed.Tokens > budget.Tokens {
 		return fmt.Sprintf("Calls without a price have used %d of %d tokens, and the next %s call would likely bring that to %d.",
 			spent.Tokens, budget.Tokens, role, needed.Tokens)
@@ -128,21 +135,21 @@ func (s State) Shortfall(role roles.Role) string {
 	if held := s.committed(role).USD - spent.USD; held > 0 {
 		text += fmt.Sprintf(" beside $%.2f held back to close the sprint", held)
 	}
-	return text + fmt.Sprintf(". Finishing would take about $%.2f in all.", s.Needs())
+	return text + fmt.Sprintf(". Finishing would take about $%.2f in all.", needsUSD)
 }
 
 // fundsLane reports whether another implementer fits beside all that the
 // active lanes still need, so that the money buys finished stories.
 func (s State) fundsLane(active []backlog.StoryID) bool {
-	needed := s.committed(roles.Implementer).Plus(s.likely(roles.Implementer))
+	needed := s.committed(roles.Implementer).Plus(s.Likely(roles.Implementer))
 	for _, id := range active {
-		needed = needed.Plus(s.likely(s.callsAhead(s.Story(id))...))
+		needed = needed.Plus(s.Likely(s.CallsAhead(s.Story(id))...))
 	}
 	return needed.Within(s.Config.Budget)
 }
 
-// callsAhead lists the calls that a story needs and has not started, if it passes from here on.
-func (s State) callsAhead(story *Story) []roles.Role {
+// CallsAhead lists the calls that a story needs and has not started, if it passes from here on.
+func (s State) CallsAhead(story *Story) []roles.Role {
 	list := append([]roles.Role{roles.TechLead}, laneRoles(s.ReviewModeOf(story))...)
 	if !story.Output.IsCode() {
 		list = list[:3]
@@ -163,47 +170,9 @@ func (s State) callsAhead(story *Story) []roles.Role {
 	})
 }
 
-// Needs is the budget that would see the sprint through. That can be more than
-// its Forecast, because a call that turns out cheap has to reserve all the same.
-func (s State) Needs() float64 {
-	reserved := s.Spent().Total()
-	for _, seat := range s.seatsAhead() {
-		reserved = reserved.Plus(s.likely(seat.Role))
-	}
-	return max(reserved.USD, s.Forecast())
-}
-
-// measurersAhead has a call for each phase that is still to be left through a judged gate.
-func (s State) measurersAhead() []roles.Role {
-	var calls []roles.Role
-	for _, phase := range phases.All() {
-		judged := slices.ContainsFunc(s.GatesOf(phase), func(gate gates.Gate) bool { return gate.Held && gate.Judged() })
-		if judged && phase != phases.Iterate && !s.Phase.After(phase) {
-			calls = append(calls, roles.GateMeasurer)
-		}
-	}
-	return calls
-}
-
-// Room is how many stories of usual cost the budget has room for, and at least one.
-func (s State) Room() int {
-	free := s.left().USD - s.likely(append(s.measurersAhead(), roles.ProductOwner, roles.Auditor, roles.RetroWriter)...).USD
-	room := s.roomInTokens()
-	if needs := s.StoryNeeds(); needs > 0 {
-		room = min(room, free/needs)
-	}
-	return int(max(min(room, backlog.MaxStories), 1))
-}
-
-// StoryNeeds is what one more story would add to the sprint's Needs.
-func (s State) StoryNeeds() float64 {
-	roles := s.callsAhead(&Story{})
-	return max(s.likely(roles...).USD, s.expectedCost(seatsOn("", roles)).USD)
-}
-
 // ShortOfTokens reports whether it is the cap on tokens that some role's next call would pass.
 func (s State) ShortOfTokens() bool {
 	return slices.ContainsFunc(roles.All(), func(role roles.Role) bool {
-		return s.committed(role).Plus(s.likely(role)).Tokens > s.Config.Budget.Tokens
+		return s.committed(role).Plus(s.Likely(role)).Tokens > s.Config.Budget.Tokens
 	})
 }

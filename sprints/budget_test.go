@@ -7,6 +7,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/estimate"
 	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/sprints/sprinttest"
 )
@@ -16,15 +17,15 @@ const rounding = 1e-6
 
 func TestBudgetHoldsWhenCallsKeepToTheirReservations(t *testing.T) {
 	t.Parallel()
-	forSprints(t, 50, sprinttest.WithinReservation, func(t *testing.T, s sprint) {
-		for i, state := range s.states {
+	sprinttest.ForSprints(t, 50, sprinttest.WithinReservation, func(t *testing.T, s sprinttest.Sprint) {
+		for i, state := range s.States {
 			if over := state.Overshoot(); over != "" {
 				t.Fatalf("state %d is %s", i, over)
 			}
 			// What was held back pays for the first audit, whatever the stories took.
 			if state.Ceremony() == sprints.InAudit && state.Spend[roles.Auditor].Calls == 0 && len(state.Running) == 0 {
 				if _, funded := state.Fund(roles.Auditor); !funded {
-					t.Fatalf("state %d: %s", i, state.Shortfall(roles.Auditor))
+					t.Fatalf("state %d: %s", i, state.Shortfall(roles.Auditor, estimate.Needs(state)))
 				}
 			}
 		}
@@ -33,9 +34,9 @@ func TestBudgetHoldsWhenCallsKeepToTheirReservations(t *testing.T) {
 
 func TestRunningCallsShareWhatRemains(t *testing.T) {
 	t.Parallel()
-	forSprints(t, 50, sprinttest.WithinLimit, func(t *testing.T, s sprint) {
+	sprinttest.ForSprints(t, 50, sprinttest.WithinLimit, func(t *testing.T, s sprinttest.Sprint) {
 		limits := map[calls.ID]float64{}
-		for state, fact := range s.steps() {
+		for state, fact := range s.Steps() {
 			if over := state.Overshoot(); over != "" {
 				t.Fatalf("calls that kept to their limits are %s", over)
 			}
@@ -59,14 +60,14 @@ func TestRunningCallsShareWhatRemains(t *testing.T) {
 func TestLimitsLeaveRoomForEveryLane(t *testing.T) {
 	t.Parallel()
 	for usd, want := range map[float64]float64{21.30: 5, 1001.30: 250, 8.30: 3.5, 4.30: 3} {
-		state := planned(t, "A", "B", "C", "D")
+		state := sprinttest.Planned(t, "A", "B", "C", "D")
 		state.Config.Budget.USD = usd
 		for _, id := range state.Dispatch(nil) {
 			limit, funded := state.Fund(roles.Implementer)
 			if !funded || math.Abs(limit-want) > rounding {
 				t.Errorf("with $%.2f, the implementer of %s gets $%.2f, want $%.2f", usd, id, limit, want)
 			}
-			state = record(t, state, sprints.RoundOpened{Story: id}, sprints.CallStarted{ID: calls.ID(id), Assignee: calls.Assignee{Role: roles.Implementer, Story: id}})
+			state = sprinttest.Record(t, state, sprints.RoundOpened{Story: id}, sprints.CallStarted{ID: calls.ID(id), Assignee: calls.Assignee{Role: roles.Implementer, Story: id}})
 		}
 	}
 }
@@ -76,12 +77,12 @@ func TestReservationsFollowRealCosts(t *testing.T) {
 	start := func(id backlog.StoryID) sprints.Fact {
 		return sprints.CallStarted{ID: calls.ID(id), Assignee: calls.Assignee{Role: roles.Implementer, Story: id}}
 	}
-	state := record(t, planned(t, "A", "B", "C"), sprints.RoundOpened{Story: "A"}, sprints.RoundOpened{Story: "B"}, start("A"), start("B"))
+	state := sprinttest.Record(t, sprinttest.Planned(t, "A", "B", "C"), sprints.RoundOpened{Story: "A"}, sprints.RoundOpened{Story: "B"}, start("A"), start("B"))
 	// After $6.30, a third call fits beside the running one only at the usual $2.
-	if _, funded := record(t, state, finished("A", 6.30)).Fund(roles.Implementer); funded {
+	if _, funded := sprinttest.Record(t, state, sprinttest.Finished("A", 6.30)).Fund(roles.Implementer); funded {
 		t.Error("three implementers at $6.30 and $1.30 for the close were funded from $20")
 	}
-	if _, funded := record(t, state, finished("A", 6.20)).Fund(roles.Implementer); !funded {
+	if _, funded := sprinttest.Record(t, state, sprinttest.Finished("A", 6.20)).Fund(roles.Implementer); !funded {
 		t.Error("three implementers at $6.20 and $1.30 for the close fit into $20")
 	}
 }
@@ -90,7 +91,7 @@ func TestUnpricedCallsCountTokens(t *testing.T) {
 	t.Parallel()
 	end := sprints.CallFinished{ID: "call"}
 	end.Result.Usage = calls.Usage{InputTokens: 500_000, OutputTokens: 100_000, CacheReadTokens: 9_000_000}
-	state := record(t, opened(t), sprints.CallStarted{ID: "call", Assignee: calls.Assignee{Role: roles.ProductOwner}}, end)
+	state := sprinttest.Record(t, sprinttest.Opened(t), sprints.CallStarted{ID: "call", Assignee: calls.Assignee{Role: roles.ProductOwner}}, end)
 	if spent := state.Spent(); spent.Tokens != 600_000 || spent.String() != "unpriced" {
 		t.Errorf("spent %d tokens, shown as %q", spent.Tokens, spent)
 	}

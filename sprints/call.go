@@ -148,7 +148,3 @@ func (s *State) clock(busy config.Duration) {
 		s.Busy = immutable.Set(s.Busy, now, s.Busy[now]+busy)
 	}
 }
-
-func (s State) running(id calls.ID) Call {
-	return s.Running[slices.IndexFunc(s.Running, func(c Call) bool { return c.ID == id })]
-}

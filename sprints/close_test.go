@@ -226,12 +226,12 @@ func witnessed(t *testing.T, how string, events []sprints.Event) bool {
 func TestNothingClosesWithoutItsEvidence(t *testing.T) {
 	t.Parallel()
 	closed, stopped := 0, 0
-	forSprints(t, 40, sprinttest.WithinReservation, func(t *testing.T, s sprint) {
-		if witnessed(t, "as played", s.events) != s.last().Closed() {
+	sprinttest.ForSprints(t, 40, sprinttest.WithinReservation, func(t *testing.T, s sprinttest.Sprint) {
+		if witnessed(t, "as played", s.Events) != s.Last().Closed() {
 			t.Fatal("the witness saw another sprint")
 		}
 		for range 25 {
-			if how, events := s.tamper(); witnessed(t, how, events) {
+			if how, events := tamper(s); witnessed(t, how, events) {
 				closed++
 			} else {
 				stopped++
@@ -244,24 +244,24 @@ func TestNothingClosesWithoutItsEvidence(t *testing.T) {
 }
 
 // tamper alters the journal in one way, at an event that decides something.
-func (s sprint) tamper() (how string, events []sprints.Event) {
-	events = slices.DeleteFunc(slices.Clone(s.events), func(e sprints.Event) bool { return e.Type() == "call-started" || e.Type() == "call-finished" })
+func tamper(s sprinttest.Sprint) (how string, events []sprints.Event) {
+	events = slices.DeleteFunc(slices.Clone(s.Events), func(e sprints.Event) bool { return e.Type() == "call-started" || e.Type() == "call-finished" })
 	i := s.IntN(len(events))
-	state, kind := s.states[int(events[i].Time.Sub(events[0].Time).Seconds())], events[i].Type()
+	state, kind := s.States[int(events[i].Time.Sub(events[0].Time).Seconds())], events[i].Type()
 	switch s.IntN(5) {
 	case 0:
 		return "without one " + kind, slices.Delete(events, i, i+1)
 	case 1:
 		return "without any " + kind, slices.DeleteFunc(events, func(e sprints.Event) bool { return e.Type() == kind })
 	case 2:
-		events[i] = s.invent(state, kind)
+		events[i] = invent(s, state, kind)
 		return "with a forged " + kind, events
 	case 3:
 		moved := events[i]
 		return "with a moved " + kind, slices.Insert(slices.Delete(events, i, i+1), s.IntN(i+1), moved)
 	default:
 		for range 10 {
-			events = slices.Insert(events, i, s.arbitrary(state))
+			events = slices.Insert(events, i, arbitrary(s, state))
 		}
 		return "with strange facts before " + kind, events
 	}
@@ -271,15 +271,15 @@ func TestAcceptSettlesOnlyAnEscalation(t *testing.T) {
 	t.Parallel()
 	escalate := sprints.Event{Fact: sprints.Blocked{Stop: sprints.Stop{Cause: sprints.CauseEscalated, Story: "A"}}}
 	accept := sprints.Event{Fact: sprints.Answered{Story: "A", Choice: sprints.Accept}}
-	panel := driveTo(t, pipeline.StepPanel)
+	panel := sprinttest.DriveTo(t, pipeline.StepPanel)
 
-	split := apply(t, record(t, panel, panelFacts(0.8, 0.8, 0.8, -0.8, -0.8)...), escalate, accept)
+	split := sprinttest.Apply(t, sprinttest.Record(t, panel, sprinttest.PanelFacts(0.8, 0.8, 0.8, -0.8, -0.8)...), escalate, accept)
 	if step := split.Story("A").Step(); step != pipeline.StepLand {
 		t.Errorf("an accepted escalation is at %q, want land", step)
 	}
 	for name, state := range map[string]sprints.State{
 		"before the vote":   panel,
-		"over a failed one": record(t, panel, panelFacts(0.8, -0.8, -0.8, -0.8, -0.8)...),
+		"over a failed one": sprinttest.Record(t, panel, sprinttest.PanelFacts(0.8, -0.8, -0.8, -0.8, -0.8)...),
 	} {
 		if _, err := state.Apply(escalate, accept); err == nil {
 			t.Errorf("the user could accept the story %s", name)
@@ -289,9 +289,9 @@ func TestAcceptSettlesOnlyAnEscalation(t *testing.T) {
 
 func TestReviewsAreOfTheClaimedCommit(t *testing.T) {
 	t.Parallel()
-	late := finished("late", 0)
+	late := sprinttest.Finished("late", 0)
 	late.Result.Commit = "later"
-	state := record(t, driveTo(t, pipeline.StepImplement),
+	state := sprinttest.Record(t, sprinttest.DriveTo(t, pipeline.StepImplement),
 		sprints.CallStarted{ID: late.ID, Assignee: calls.Assignee{Role: roles.Implementer, Story: "A"}},
 		sprints.Claimed{Story: "A", Claim: pipeline.Claim{Commit: "work", Verdict: verdicts.Done}}, late)
 	if head := state.Story("A").Round().Head; head != "work" {

@@ -22,34 +22,6 @@ type Control struct {
 	shelved *Stop
 }
 
-// ControlRecord is what a manifest says of trust and gates.
-type ControlRecord struct {
-	Trust        phases.Trust    `json:"trust"`
-	TrustChanges []TrustChanged  `json:"trust_changes,omitempty"`
-	Approvals    []Move          `json:"approvals,omitempty"`
-	BacklogEdits int             `json:"backlog_edits,omitempty"`
-	Gates        []gates.Reading `json:"gates,omitempty"`
-	// Due says of each held gate whether the final product had to pass it. One
-	// that belongs only to earlier phases may not. Older manifests do not say.
-	Due map[gates.ID]bool `json:"gates_due,omitempty"`
-}
-
-func (s State) controlRecord() ControlRecord {
-	record := ControlRecord{
-		Trust: s.Trust, TrustChanges: s.TrustChanges, Approvals: s.Approvals(), BacklogEdits: s.Planning.Edits,
-		Gates: s.Readings(), Due: map[gates.ID]bool{},
-	}
-	for _, reading := range record.Gates {
-		if reading.Held {
-			record.Due[reading.Gate] = !reading.Stops()
-		}
-	}
-	for _, gate := range s.guards(phases.Report) {
-		record.Due[gate.ID] = true
-	}
-	return record
-}
-
 // Controlled reports whether gates or the user had more of a say than in a plain run.
 func (s State) Controlled() bool {
 	return len(s.NotableReadings())+len(s.Approvals())+len(s.TrustChanges)+s.Planning.Edits > 0

@@ -8,7 +8,6 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/gates"
 	"github.com/scrum-cli/scrum/sprints/phases"
-	"github.com/scrum-cli/scrum/sprints/pipeline"
 	"github.com/scrum-cli/scrum/sprints/sprinttest"
 )
 
@@ -104,8 +103,8 @@ func (g *gatekeeper) move(f sprints.PhaseMoved) error {
 func TestNothingCrossesWithoutApprovalOrPastAGate(t *testing.T) {
 	t.Parallel()
 	approvals := 0
-	forSprints(t, 60, sprinttest.WithinReservation, func(t *testing.T, s sprint) {
-		how, events := "as played", s.events
+	sprinttest.ForSprints(t, 60, sprinttest.WithinReservation, func(t *testing.T, s sprinttest.Sprint) {
+		how, events := "as played", s.Events
 		for range 10 {
 			var (
 				state  sprints.State
@@ -120,8 +119,8 @@ func TestNothingCrossesWithoutApprovalOrPastAGate(t *testing.T) {
 				}
 			}
 			approvals += keeper.approvals
-			if how, events = s.tamper(); s.IntN(2) == 0 {
-				how, events = "with the user's commands", s.meddled()
+			if how, events = tamper(s); s.IntN(2) == 0 {
+				how, events = "with the user's commands", meddled(s)
 				witnessed(t, how, events)
 			}
 		}
@@ -132,13 +131,13 @@ func TestNothingCrossesWithoutApprovalOrPastAGate(t *testing.T) {
 }
 
 // meddled strews the journal with what the user's commands record.
-func (s sprint) meddled() (events []sprints.Event) {
+func meddled(s sprinttest.Sprint) (events []sprints.Event) {
 	commands := []string{"phase-moved", "phase-moved", "phase-moved", "trust-changed", "iteration-asked", "answered", "backlog-edited", "measuring-asked", "resumed", "sealed", "closed"}
-	for i, event := range s.events {
+	for i, event := range s.Events {
 		if s.IntN(10) == 0 {
-			command := s.invent(s.states[i], commands[s.IntN(len(commands))])
+			command := invent(s, s.States[i], commands[s.IntN(len(commands))])
 			if moved, ok := command.Fact.(sprints.PhaseMoved); ok {
-				moved.From = s.states[i].Phase
+				moved.From = s.States[i].Phase
 				command.Fact = moved
 			}
 			events = append(events, command)
@@ -151,9 +150,9 @@ func (s sprint) meddled() (events []sprints.Event) {
 func TestIterationsAreCapped(t *testing.T) {
 	t.Parallel()
 	capped := 0
-	forSprints(t, 200, sprinttest.WithinReservation, func(t *testing.T, s sprint) {
+	sprinttest.ForSprints(t, 200, sprinttest.WithinReservation, func(t *testing.T, s sprinttest.Sprint) {
 		inARow := 0
-		for before, fact := range s.steps() {
+		for before, fact := range s.Steps() {
 			switch f := fact.(type) {
 			case sprints.StoryAdded:
 				if f.Iteration {
@@ -172,18 +171,5 @@ func TestIterationsAreCapped(t *testing.T) {
 	})
 	if capped == 0 {
 		t.Error("no sprint used up its iterations")
-	}
-}
-
-func TestTrustScore(t *testing.T) {
-	t.Parallel()
-	landed := driveTo(t, pipeline.StepLanded)
-	if score := sprints.ScoreTrust([]sprints.State{landed}); score.Score != nil {
-		t.Errorf("an open sprint gives the score %v", *score.Score)
-	}
-	// It did not close, measured no gate and had no attempt: only its landing and its story count.
-	score := sprints.ScoreTrust([]sprints.State{record(t, landed, sprints.Aborted{})})
-	if *score.Score != 25 || score.Supports() != phases.TrustL1 {
-		t.Errorf("the score is %v, for %s; want 25, for L1: %+v", *score.Score, score.Supports(), score.Parts)
 	}
 }

@@ -11,14 +11,14 @@ import (
 // At every moment of a journal, a driver tries to get ahead of GitHub.
 func TestNothingOvertakesItsPullRequest(t *testing.T) {
 	t.Parallel()
-	forSprints(t, 40, sprinttest.WithinReservation, func(t *testing.T, s sprint) {
-		for i, event := range s.events {
+	sprinttest.ForSprints(t, 40, sprinttest.WithinReservation, func(t *testing.T, s sprinttest.Sprint) {
+		for i, event := range s.Events {
 			switch event.Fact.(type) {
 			case sprints.PullCleared:
-				witnessed(t, "with one clearance left out", slices.Delete(slices.Clone(s.events), i, i+1))
+				witnessed(t, "with one clearance left out", slices.Delete(slices.Clone(s.Events), i, i+1))
 			case sprints.Closed:
 				for _, tag := range []sprints.Hash{"", "another"} {
-					witnessed(t, "with another tag", append(slices.Clone(s.events[:i]), sprints.Event{Fact: sprints.Closed{Tag: tag}}))
+					witnessed(t, "with another tag", append(slices.Clone(s.Events[:i]), sprints.Event{Fact: sprints.Closed{Tag: tag}}))
 				}
 			}
 		}
@@ -28,10 +28,10 @@ func TestNothingOvertakesItsPullRequest(t *testing.T) {
 func TestTagStaysOnItsCommit(t *testing.T) {
 	t.Parallel()
 	movedOn := 0
-	forSprints(t, 60, sprinttest.WithinReservation, func(t *testing.T, s sprint) {
+	sprinttest.ForSprints(t, 60, sprinttest.WithinReservation, func(t *testing.T, s sprinttest.Sprint) {
 		var tag, tagged sprints.Hash
-		for i, event := range s.events {
-			state := s.states[i+1]
+		for i, event := range s.Events {
+			state := s.States[i+1]
 			if closed, closes := event.Fact.(sprints.Closed); closes && tag == "" && closed.Tag != "" {
 				tag, tagged = closed.Tag, state.Tip
 			}
@@ -39,7 +39,7 @@ func TestTagStaysOnItsCommit(t *testing.T) {
 				t.Fatalf("after event %d the tag is %q on %q, want %q on %q", i, state.Tag, state.Tagged, tag, tagged)
 			}
 		}
-		if tag != "" && s.last().Tip != tagged {
+		if tag != "" && s.Last().Tip != tagged {
 			movedOn++
 		}
 	})
@@ -52,13 +52,13 @@ func TestTagStaysOnItsCommit(t *testing.T) {
 func TestFixTakesNoLaneWithoutADesign(t *testing.T) {
 	t.Parallel()
 	charter := sprints.Params{ID: "pr-1", Purpose: sprints.ForFix, Branch: "pr-1", Base: "base"}
-	state := record(t, sprints.State{}, sprints.Opened{Params: charter}, sprints.DeliveryChosen{Delivery: sprints.Delivery{Mode: sprints.SprintPull}})
-	added := sprints.StoryAdded{Spec: backlogOf("A").Stories[0]}
+	state := sprinttest.Record(t, sprints.State{}, sprints.Opened{Params: charter}, sprints.DeliveryChosen{Delivery: sprints.Delivery{Mode: sprints.SprintPull}})
+	added := sprints.StoryAdded{Spec: sprinttest.Backlog("A").Stories[0]}
 	if _, err := state.Apply(sprints.Event{Fact: added}); err == nil {
 		t.Error("a lane without a design was added")
 	}
 	added.Design = &sprints.Design{}
-	if state = record(t, state, added); !state.Runnable(state.Story("A")) {
+	if state = sprinttest.Record(t, state, added); !state.Runnable(state.Story("A")) {
 		t.Error("the lane with a design cannot run")
 	}
 }

@@ -17,7 +17,7 @@
 //
 // # Stored formats
 //
-// An [Event] is a line of a journal, a master plan's too. A [Manifest] is in a
-// close commit, and package config reads a [Config]. Each has a version, and one
+// An [Event] is a line of a journal, a master plan's too. Package manifest reads
+// the record in a close commit, and package config the configuration. Each has a version, and one
 // from a newer release is refused with a [*NewerError].
 package sprints

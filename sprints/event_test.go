@@ -36,10 +36,10 @@ func reread(t *testing.T, event sprints.Event) (read sprints.Event) {
 
 func TestEveryFactSurvivesTheJournal(t *testing.T) {
 	t.Parallel()
-	s := play(t, 1, sprinttest.Unbounded)
+	s := sprinttest.Played(t, 1, sprinttest.Unbounded)
 	for _, name := range factNames {
 		for range 30 {
-			event := s.invent(s.last(), name)
+			event := invent(s, s.Last(), name)
 			if diff := cmp.Diff(event, reread(t, event), wholly); diff != "" {
 				t.Fatalf("%s (-written +read):\n%s", name, diff)
 			}
@@ -49,14 +49,14 @@ func TestEveryFactSurvivesTheJournal(t *testing.T) {
 
 func TestReplayGivesTheSameState(t *testing.T) {
 	t.Parallel()
-	forSprints(t, 20, sprinttest.Unbounded, func(t *testing.T, s sprint) {
+	sprinttest.ForSprints(t, 20, sprinttest.Unbounded, func(t *testing.T, s sprinttest.Sprint) {
 		var journal []sprints.Event
-		for _, event := range s.events {
+		for _, event := range s.Events {
 			journal = append(journal, reread(t, event))
 		}
 		for _, n := range []int{s.IntN(len(journal)), len(journal)} {
-			if replayed := apply(t, sprints.State{}, journal[:n]...); fingerprint(replayed) != fingerprint(s.states[n]) {
-				t.Fatalf("after %d events (-live +replayed):\n%s", n, cmp.Diff(s.states[n].WithoutPast(), replayed.WithoutPast(), wholly))
+			if replayed := sprinttest.Apply(t, sprints.State{}, journal[:n]...); fingerprint(replayed) != fingerprint(s.States[n]) {
+				t.Fatalf("after %d events (-live +replayed):\n%s", n, cmp.Diff(s.States[n].WithoutPast(), replayed.WithoutPast(), wholly))
 			}
 		}
 	})
@@ -107,17 +107,17 @@ func FuzzJournal(f *testing.F) {
 	var starts []sprints.State
 	seeded := map[string]int{}
 	for seed := range uint64(12) {
-		s := play(f, seed, sprinttest.Unbounded)
-		for i, event := range s.events {
+		s := sprinttest.Played(f, seed, sprinttest.Unbounded)
+		for i, event := range s.Events {
 			if seeded[event.Type()]++; seeded[event.Type()] > 3 {
 				continue
 			}
 			var lines []byte
-			for _, next := range s.events[i:min(i+4, len(s.events))] {
+			for _, next := range s.Events[i:min(i+4, len(s.Events))] {
 				lines = append(append(lines, stored(f, next)...), '\n')
 			}
 			f.Add(uint16(len(starts)), lines)
-			starts = append(starts, s.states[i])
+			starts = append(starts, s.States[i])
 		}
 	}
 	f.Fuzz(func(t *testing.T, start uint16, journal []byte) {

@@ -4,14 +4,13 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
-// flatRate reports whether a role's next call is likely to cost no dollars. One
+// FlatRate reports whether a role's next call is likely to cost no dollars. One
 // that does all the same, as a fallback's may, is metered like any other.
-func (s State) flatRate(role roles.Role) bool {
+func (s State) FlatRate(role roles.Role) bool {
 	if !s.DefaultUSD {
 		return false
 	}
@@ -27,7 +26,7 @@ func (s State) flatRate(role roles.Role) bool {
 }
 
 // OnSubscription reports whether the implementers, who cost the most, are likely to pay no dollars.
-func (s State) OnSubscription() bool { return s.flatRate(roles.Implementer) }
+func (s State) OnSubscription() bool { return s.FlatRate(roles.Implementer) }
 
 // Cap names the budget that binds the sprint: "$20.00", or on a subscription its tokens.
 func (s State) Cap() string {
@@ -37,19 +36,5 @@ func (s State) Cap() string {
 	return fmt.Sprintf("$%.2f", s.Config.Budget.USD)
 }
 
-// tokensFor is how many tokens stand in for an estimate in dollars.
-func tokensFor(usd float64) int64 { return int64(usd / config.TypicalPrice().Output * 1e6) }
-
-// roomInTokens is Room for the roles that a subscription covers.
-func (s State) roomInTokens() float64 {
-	var perStory int64
-	for _, role := range s.callsAhead(&Story{}) {
-		if s.flatRate(role) {
-			perStory += max(tokensFor(usualCost(role)), s.likely(role).Tokens)
-		}
-	}
-	if perStory == 0 {
-		return backlog.MaxStories
-	}
-	return float64(s.left().Tokens) / float64(perStory)
-}
+// TokensFor is how many tokens stand in for an estimate in dollars.
+func TokensFor(usd float64) int64 { return int64(usd / config.TypicalPrice().Output * 1e6) }

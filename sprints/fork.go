@@ -58,7 +58,7 @@ func (s State) Leftovers() (stories backlog.Backlog, carried []StoryInherited) {
 			design.DependsOn = slices.DeleteFunc(slices.Clone(design.DependsOn), stays)
 			carry.Design = &design
 		}
-		if round := story.Round(); !round.finished() && !round.Removal && !round.Recalled {
+		if round := story.Round(); !round.Finished() && !round.Removal && !round.Recalled {
 			carry.Head, carry.Draft = round.Head, round.Draft
 		}
 		stories.Stories, carried = append(stories.Stories, spec), append(carried, carry)

@@ -15,12 +15,13 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/format"
+	"github.com/scrum-cli/scrum/sprints/manifest"
 )
 
 func TestNewerFormatsAreRefusedByName(t *testing.T) {
 	t.Parallel()
 	event := func(data []byte) error { return json.Unmarshal(data, new(sprints.Event)) }
-	manifest := func(data []byte) error { _, err := sprints.ParseManifest(data); return err }
+	manifest := func(data []byte) error { _, err := manifest.Parse(data); return err }
 	configuration := func(data []byte) error { _, err := config.Parse(data); return err }
 	// A newer format may keep nothing but the key of its version, and put that anywhere.
 	for _, c := range []struct {
@@ -104,7 +105,7 @@ func TestSprintsOfFormat1HoldTheSameGates(t *testing.T) {
 func TestManifestOfFormat1IsReadWhole(t *testing.T) {
 	t.Parallel()
 	written := format1(t, "manifest.json")
-	manifest, err := sprints.ParseManifest(written)
+	manifest, err := manifest.Parse(written)
 	if err != nil {
 		t.Fatal(err)
 	}

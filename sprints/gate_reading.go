@@ -51,7 +51,7 @@ func (s State) NotableReadings() []gates.Reading {
 // ExitReadings lists the gates that the sprint has to pass to move to a phase.
 func (s State) ExitReadings(to phases.Phase) []gates.Reading {
 	var readings []gates.Reading
-	for _, gate := range s.guards(s.Phase) {
+	for _, gate := range s.Guards(s.Phase) {
 		if s.leaves(to) {
 			readings = append(readings, s.Reading(gate))
 		}
@@ -59,9 +59,9 @@ func (s State) ExitReadings(to phases.Phase) []gates.Reading {
 	return readings
 }
 
-// guards lists the held gates of a phase. The last boundary also has any
+// Guards lists the held gates of a phase. The last boundary also has any
 // other that was measured on the final product, and fails.
-func (s State) guards(phase phases.Phase) []gates.Gate {
+func (s State) Guards(phase phases.Phase) []gates.Gate {
 	return slices.DeleteFunc(s.Gates(), func(gate gates.Gate) bool {
 		if !gate.Held || slices.Contains(gate.Phases, phase) {
 			return !gate.Held
@@ -73,7 +73,7 @@ func (s State) guards(phase phases.Phase) []gates.Gate {
 // lapsed reports whether a gate that let the sprint into its last phase no
 // longer passes, by a later measurement or threshold, before the close commit.
 func (s State) lapsed() bool {
-	return s.Phase == phases.Archived && !s.sealed && slices.ContainsFunc(s.guards(phases.Report), func(gate gates.Gate) bool { return s.Reading(gate).Stops() })
+	return s.Phase == phases.Archived && !s.sealed && slices.ContainsFunc(s.Guards(phases.Report), func(gate gates.Gate) bool { return s.Reading(gate).Stops() })
 }
 
 func (s State) compute(gate gates.Gate) gates.Measurement {
@@ -132,7 +132,7 @@ func (s State) reportStands() (*float64, string) {
 		return nil, "the report is not written yet"
 	}
 	var lacking []gates.ID
-	for _, gate := range s.guards(phases.Report) {
+	for _, gate := range s.Guards(phases.Report) {
 		if gate.ID != gates.Report && s.Reading(gate).Stops() {
 			lacking = append(lacking, gate.ID)
 		}

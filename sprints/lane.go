@@ -46,7 +46,7 @@ func (f RoundOpened) apply(s *State, _ time.Time) error {
 		return err
 	}
 	next := Round{Head: s.Tip, Removal: story.Dropped, Incoming: story.Incoming, Output: story.Output}
-	if last := story.Round(); story.Step() == pipeline.StepRework && !last.finished() && story.Output.IsCode() {
+	if last := story.Round(); story.Step() == pipeline.StepRework && !last.Finished() && story.Output.IsCode() {
 		next.Head, next.Draft = last.Head, last.Draft
 	} else if carried := story.Inherited; carried.Head != "" && !story.Released() && story.Output.IsCode() {
 		next.Head, next.Draft = carried.Head, carried.Draft

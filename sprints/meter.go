@@ -25,11 +25,11 @@ func (s State) AtCap() bool {
 	for _, call := range s.Running {
 		running = running.Plus(call.used)
 	}
-	return running.Exhausts(s.left())
+	return running.Exhausts(s.Left())
 }
 
-// left is what the finished calls have left of the budget. It can be negative.
-func (s State) left() calls.Cost {
+// Left is what the finished calls have left of the budget. It can be negative.
+func (s State) Left() calls.Cost {
 	return calls.Cost(s.Config.Budget).Minus(s.Spent().Total())
 }
 
@@ -44,7 +44,7 @@ type Allowance struct {
 
 // Allowance returns that of a call which is about to start, with the limit that Fund gave it.
 func (s State) Allowance(call CallStarted, limitUSD float64) *Allowance {
-	left := s.left()
+	left := s.Left()
 	share := calls.Cost{USD: limitUSD, Tokens: left.Tokens / int64(max(s.Config.MaxJobs, 1))}
 	return &Allowance{Call: call, Left: left, Share: share, Prices: s.Config.Prices}
 }
@@ -67,7 +67,7 @@ func (s State) Costed(call CallStarted, reply calls.Reply, now time.Time) calls.
 		// The call was killed together with whatever timed it.
 		elapsed = config.Duration(now.Sub(s.Running[i].Began))
 	}
-	estimate := max(s.likely(call.Role).USD, usualCost(call.Role)) * shareOfEstimate(call.Role, reply.Outcome, elapsed)
+	estimate := max(s.Likely(call.Role).USD, UsualCost(call.Role)) * shareOfEstimate(call.Role, reply.Outcome, elapsed)
 	reply.Usage = pricedOr(s.Config, call, reply.Usage, estimate)
 	reply.Lost = pricedLost(s.Config, call, reply.Lost)
 	reply.AtCap = reply.Outcome == calls.OverLimit && !s.canFollow(call, reply)
@@ -76,7 +76,7 @@ func (s State) Costed(call CallStarted, reply calls.Reply, now time.Time) calls.
 
 // canFollow reports whether a running call that ends with this reply leaves enough for another like it.
 func (s State) canFollow(call CallStarted, reply calls.Reply) bool {
-	needed := s.Spent().Add(reply).Total().Plus(s.likely(call.Role)).Plus(s.heldBack(call.Role))
+	needed := s.Spent().Add(reply).Total().Plus(s.Likely(call.Role)).Plus(s.heldBack(call.Role))
 	for _, other := range s.Running {
 		if other.ID != call.ID {
 			needed = needed.Plus(other.used)
@@ -89,7 +89,7 @@ func (s State) canFollow(call CallStarted, reply calls.Reply) bool {
 func shareOfEstimate(role roles.Role, outcome calls.Outcome, elapsed config.Duration) float64 {
 	switch {
 	case outcome == calls.Interrupted, outcome == calls.OverLimit:
-		return min(max(float64(elapsed)/float64(usualTime(role)), 0), 1)
+		return min(max(float64(elapsed)/float64(UsualTime(role)), 0), 1)
 	case outcome.CutShort():
 		// The model turned it away or could not be reached, and it may be tried many times.
 		return 0
@@ -110,7 +110,7 @@ func costOf(c config.Config, call CallStarted, attempts []calls.Usage) calls.Cos
 // usual cost, which never changes, so that a recount gives the same figures.
 func pricedLost(c config.Config, call CallStarted, attempts []calls.Usage) (priced []calls.Usage) {
 	for _, usage := range attempts {
-		priced = append(priced, pricedOr(c, call, usage, usualCost(call.Role)))
+		priced = append(priced, pricedOr(c, call, usage, UsualCost(call.Role)))
 	}
 	return priced
 }
@@ -122,7 +122,7 @@ func pricedOr(c config.Config, call CallStarted, usage calls.Usage, estimateUSD 
 		return usage
 	}
 	if usage.Billing == calls.FlatRate {
-		usage.OutputTokens, usage.TokensEstimated = max(usage.OutputTokens, tokensFor(estimateUSD)-usage.InputTokens), true
+		usage.OutputTokens, usage.TokensEstimated = max(usage.OutputTokens, TokensFor(estimateUSD)-usage.InputTokens), true
 		return usage
 	}
 	usage.EstimatedUSD = max(usage.EstimatedUSD, estimateUSD)

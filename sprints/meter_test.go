@@ -9,7 +9,9 @@ import (
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/estimate"
 	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/sprinttest"
 )
 
 type readings = map[calls.ID][]calls.Usage
@@ -23,10 +25,10 @@ func implementerOf(story backlog.StoryID) sprints.CallStarted {
 // implementing has $20 and 1000 tokens, and a running implementer for A and for B.
 func implementing(t *testing.T) sprints.State {
 	t.Helper()
-	state := planned(t, "A", "B", "C")
+	state := sprinttest.Planned(t, "A", "B", "C")
 	state.Config.Budget = config.Budget{USD: 20, Tokens: 1000}
 	state.Config.Prices = map[string]config.Price{"dear": {Input: 1e6}, "local": {}}
-	return record(t, state, sprints.RoundOpened{Story: "A"}, implementerOf("A"), sprints.RoundOpened{Story: "B"}, implementerOf("B"))
+	return sprinttest.Record(t, state, sprints.RoundOpened{Story: "A"}, implementerOf("A"), sprints.RoundOpened{Story: "B"}, implementerOf("B"))
 }
 
 func TestRunningCallsReachTheCapTogether(t *testing.T) {
@@ -89,7 +91,7 @@ func TestCallThatReportsNothingCountsAtItsEstimate(t *testing.T) {
 	} {
 		state := implementing(t)
 		reply := state.Costed(implementerOf("A"), c.reply, state.Running[0].Began.Add(5*time.Minute))
-		spent := record(t, state, sprints.CallFinished{ID: "A", Result: calls.Result{Reply: reply}}).Spent()
+		spent := sprinttest.Record(t, state, sprints.CallFinished{ID: "A", Result: calls.Result{Reply: reply}}).Spent()
 		if spent.USD != 0 || math.Abs(spent.Estimated.USD-c.want) > rounding {
 			t.Errorf("%s: $%v is measured and $%v estimated, want $0 and $%v", name, spent.USD, spent.Estimated.USD, c.want)
 		}
@@ -100,13 +102,13 @@ func TestCallEndedAtTheCapGoesOnWithALittleMore(t *testing.T) {
 	t.Parallel()
 	state := implementing(t)
 	reply := state.Costed(implementerOf("A"), calls.Reply{Outcome: calls.OverLimit, Usage: dollars(18.7)}, time.Now())
-	state = record(t, state, sprints.CallFinished{ID: "A", Result: calls.Result{Reply: reply}}, finished("B", 0))
+	state = sprinttest.Record(t, state, sprints.CallFinished{ID: "A", Result: calls.Result{Reply: reply}}, sprinttest.Finished("B", 0))
 	if _, funded := state.Fund(roles.Implementer); funded || state.Story("A").Attempts() != 0 {
 		t.Errorf("funded = %t, after %d attempts", funded, state.Story("A").Attempts())
 	}
 	state.Config.Budget.USD = 25
 	if _, funded := state.Fund(roles.Implementer); !funded {
-		t.Error(state.Shortfall(roles.Implementer))
+		t.Error(state.Shortfall(roles.Implementer, estimate.Needs(state)))
 	}
 }
 

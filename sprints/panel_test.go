@@ -6,6 +6,7 @@ import (
 
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/sprinttest"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
@@ -28,7 +29,7 @@ func TestCount(t *testing.T) {
 		{"a sure objector does not soften a fail", []float64{0.1, 0.1, 0.1, 0.1, -1}, verdicts.Fail},
 		{"no confidence at all", []float64{0, 0, 0, 0, 0}, verdicts.Inconclusive},
 	} {
-		cast := votes(tc.votes...)
+		cast := sprinttest.Votes(tc.votes...)
 		for range 2 {
 			if got := pipeline.Count(cast); got.Verdict != tc.want {
 				t.Errorf("%s: %+v, want %s", tc.name, got, tc.want)
@@ -40,14 +41,14 @@ func TestCount(t *testing.T) {
 
 func TestUnreadableVoteIsNoPass(t *testing.T) {
 	t.Parallel()
-	cast := votes(0.8, 0.8, 0.8, 0.8, 0.8)
+	cast := sprinttest.Votes(0.8, 0.8, 0.8, 0.8, 0.8)
 	cast[0].Verdict, cast[1].Verdict = "", verdicts.Inconclusive
 	if tally := pipeline.Count(cast); tally.Verdict != verdicts.Escalate || tally.Share() != "0.60" {
 		t.Errorf("got %s at %s, want ESCALATE at 0.60", tally.Verdict, tally.Share())
 	}
 	for _, confidence := range []verdicts.Confidence{-1, verdicts.Certain + 1} {
 		cast[2].Confidence = confidence
-		if _, err := driveTo(t, pipeline.StepPanel).Apply(sprints.Event{Fact: sprints.Reviewed{Story: "A", Review: cast[2]}}); err == nil {
+		if _, err := sprinttest.DriveTo(t, pipeline.StepPanel).Apply(sprints.Event{Fact: sprints.Reviewed{Story: "A", Review: cast[2]}}); err == nil {
 			t.Errorf("a vote with the confidence %s was taken", confidence)
 		}
 	}

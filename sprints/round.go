@@ -55,10 +55,11 @@ type Round struct {
 	Setback  *pipeline.Rejection
 }
 
-func (r Round) finished() bool { return r.Landing != "" || r.Filed || r.Resolution != "" }
+// Finished reports whether the round completed its story.
+func (r Round) Finished() bool { return r.Landing != "" || r.Filed || r.Resolution != "" }
 
-// counts reports whether the round is an attempt. One that the user's own message ended is none.
-func (r Round) counts() bool {
+// Counts reports whether the round is an attempt. One that the user's own message ended is none.
+func (r Round) Counts() bool {
 	return r.Attempted && (r.Setback == nil || r.Setback.Step != pipeline.StepSteer)
 }
 
@@ -66,7 +67,7 @@ func (r *Round) step() pipeline.Step {
 	switch {
 	case r.Setback != nil:
 		return pipeline.StepRework
-	case r.finished():
+	case r.Finished():
 		return pipeline.StepLanded
 	case r.Claim == nil:
 		return pipeline.StepImplement

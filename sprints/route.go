@@ -24,7 +24,7 @@ const (
 //
 // It only ever returns an agent that the configuration names.
 func (s State) Route(seat calls.Assignee, now time.Time) (config.Route, bool) {
-	routes := slices.DeleteFunc(s.candidates(seat), func(r config.Route) bool { return s.failures(seat, r.Name) >= MaxFailures })
+	routes := slices.DeleteFunc(s.Candidates(seat), func(r config.Route) bool { return s.failures(seat, r.Name) >= MaxFailures })
 	if len(routes) == 0 {
 		return config.Route{}, false
 	}
@@ -36,13 +36,13 @@ func (s State) Route(seat calls.Assignee, now time.Time) (config.Route, bool) {
 
 // HasStandIn reports whether another agent than the call's could take its seat, now or after a limit.
 func (s State) HasStandIn(call CallStarted, now time.Time) bool {
-	return slices.ContainsFunc(s.candidates(call.Assignee), func(r config.Route) bool {
+	return slices.ContainsFunc(s.Candidates(call.Assignee), func(r config.Route) bool {
 		return r.Name != call.Agent && !now.Before(s.Limits[r.Name].benchedUntil) && s.failures(call.Assignee, r.Name) < MaxFailures
 	})
 }
 
-// candidates lists who may take a seat, best first.
-func (s State) candidates(seat calls.Assignee) []config.Route {
+// Candidates lists who may take a seat, best first.
+func (s State) Candidates(seat calls.Assignee) []config.Route {
 	c := s.Config
 	casting, why := s.seated(seat), config.Detour("")
 	_, pinned := s.Reroutes[seat]
@@ -80,7 +80,7 @@ func (s State) failures(seat calls.Assignee, agent string) int {
 func (s *Story) failedAttempts() int {
 	n := 0
 	for _, round := range s.Rounds {
-		if round.counts() && round.Setback != nil {
+		if round.Counts() && round.Setback != nil {
 			n++
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/sprinttest"
 )
 
 // switchboard plays calls on one open sprint, with a clock of its own.
@@ -28,7 +29,7 @@ func newSwitchboard(t *testing.T, c config.Config) *switchboard {
 
 func (b *switchboard) record(fact sprints.Fact) {
 	b.Helper()
-	b.state = apply(b, b.state, sprints.Event{Time: b.now, Fact: fact})
+	b.state = sprinttest.Apply(b, b.state, sprints.Event{Time: b.now, Fact: fact})
 }
 
 // call returns the route that a call of the role took, or "" if there was none.

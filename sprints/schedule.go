@@ -60,7 +60,7 @@ func (s State) Runnable(story *Story) bool {
 
 // underWay reports whether money has gone into work that has not landed.
 func (s *Story) underWay() bool {
-	return s.Released() && !s.Round().finished()
+	return s.Released() && !s.Round().Finished()
 }
 
 // sharesFiles reports whether two designs could touch one file.

@@ -38,8 +38,8 @@ func chainOf(state sprints.State, story *sprints.Story) int {
 
 func TestDispatchStartsOnlyWhatMayRun(t *testing.T) {
 	t.Parallel()
-	forSprints(t, 40, sprinttest.Unbounded, func(t *testing.T, s sprint) {
-		for i, state := range s.states {
+	sprinttest.ForSprints(t, 40, sprinttest.Unbounded, func(t *testing.T, s sprinttest.Sprint) {
+		for i, state := range s.States {
 			active := slices.DeleteFunc(state.StoryIDs(), func(id backlog.StoryID) bool { return !state.Runnable(state.Story(id)) || s.IntN(3) > 0 })
 			started := state.Dispatch(active)
 			if len(started) > 0 && (len(active)+len(started) > state.Config.Parallel || state.Halt != nil) {
@@ -68,8 +68,8 @@ func TestDispatchStartsOnlyWhatMayRun(t *testing.T) {
 // With money enough, a story is passed over only for those that are more urgent.
 func TestDispatchPrefersTheLongestChain(t *testing.T) {
 	t.Parallel()
-	forSprints(t, 40, sprinttest.Unbounded, func(t *testing.T, s sprint) {
-		for i, state := range s.states {
+	sprinttest.ForSprints(t, 40, sprinttest.Unbounded, func(t *testing.T, s sprinttest.Sprint) {
+		for i, state := range s.States {
 			state.Config.Budget, state.Halt = config.Budget{USD: 1e6, Tokens: 1e12}, nil
 			urgency := func(story *sprints.Story) []int {
 				underWay := 0
@@ -94,8 +94,8 @@ func TestDispatchPrefersTheLongestChain(t *testing.T) {
 
 func TestWavesHoldEachStoryOnceAndInOrder(t *testing.T) {
 	t.Parallel()
-	forSprints(t, 50, sprinttest.Unbounded, func(t *testing.T, s sprint) {
-		for state, fact := range s.steps() {
+	sprinttest.ForSprints(t, 50, sprinttest.Unbounded, func(t *testing.T, s sprinttest.Sprint) {
+		for state, fact := range s.Steps() {
 			if _, publishing := fact.(sprints.Documented); !publishing {
 				continue
 			}
@@ -128,7 +128,7 @@ func TestWavesHoldEachStoryOnceAndInOrder(t *testing.T) {
 
 func TestDispatchFundsStartedLanesFirst(t *testing.T) {
 	t.Parallel()
-	state := planned(t, "A", "B", "C", "D:C")
+	state := sprinttest.Planned(t, "A", "B", "C", "D:C")
 	// Closing takes $1.30 and a lane $2.90. The last lane needs only its implementer's $2 to start.
 	for usd, want := range map[float64]string{3.29: "[]", 3.30: "[C]", 6.19: "[C]", 6.20: "[C A]", 20: "[C A B]"} {
 		state.Config.Budget.USD = usd

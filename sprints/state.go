@@ -259,3 +259,19 @@ func (s *State) editClaimed(id backlog.StoryID) (*Story, *Round, error) {
 	}
 	return story, round, err
 }
+
+// moment links an event to the one before it, so that states share their past.
+type moment struct {
+	event    Event
+	previous *moment
+}
+
+// Events lists the events that the state is the fold of, oldest first.
+func (s State) Events() []Event {
+	var events []Event
+	for m := s.past; m != nil; m = m.previous {
+		events = append(events, m.event)
+	}
+	slices.Reverse(events)
+	return events
+}

@@ -6,8 +6,11 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/estimate"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/sprints/sprinttest"
@@ -16,12 +19,12 @@ import (
 // Every state gets several futures, the real one among them, and none may show in another.
 func TestApplyNeverChangesAState(t *testing.T) {
 	t.Parallel()
-	forSprints(t, 10, sprinttest.Unbounded, func(t *testing.T, s sprint) {
+	sprinttest.ForSprints(t, 10, sprinttest.Unbounded, func(t *testing.T, s sprinttest.Sprint) {
 		var state sprints.State
-		for i, next := range s.events {
+		for i, next := range s.Events {
 			kept, prints := []sprints.State{state}, []uint64{fingerprint(state)}
 			// Two facts of one kind are the likeliest to write to one place.
-			for _, event := range []sprints.Event{next, s.invent(state, next.Type()), s.invent(state, next.Type()), s.arbitrary(state), s.arbitrary(state)} {
+			for _, event := range []sprints.Event{next, invent(s, state, next.Type()), invent(s, state, next.Type()), arbitrary(s, state), arbitrary(s, state)} {
 				if future, err := state.Apply(event); err == nil {
 					kept, prints = append(kept, future), append(prints, fingerprint(future))
 				}
@@ -31,7 +34,7 @@ func TestApplyNeverChangesAState(t *testing.T) {
 					t.Fatalf("at event %d, %s: state %d of %d changed after it was returned", i, next.Type(), k, len(kept))
 				}
 			}
-			if fingerprint(s.states[i]) != prints[0] {
+			if fingerprint(s.States[i]) != prints[0] {
 				t.Fatalf("the state before event %d was changed by the rest of its sprint", i)
 			}
 			state = kept[1]
@@ -41,14 +44,14 @@ func TestApplyNeverChangesAState(t *testing.T) {
 
 func TestRefusedBatchChangesNothing(t *testing.T) {
 	t.Parallel()
-	forSprints(t, 10, sprinttest.Unbounded, func(t *testing.T, s sprint) {
-		for i, event := range s.events {
-			before := fingerprint(s.states[i])
-			after, err := s.states[i].Apply(event, s.arbitrary(s.states[i+1]), sprints.Event{Fact: sprints.Opened{}})
+	sprinttest.ForSprints(t, 10, sprinttest.Unbounded, func(t *testing.T, s sprinttest.Sprint) {
+		for i, event := range s.Events {
+			before := fingerprint(s.States[i])
+			after, err := s.States[i].Apply(event, arbitrary(s, s.States[i+1]), sprints.Event{Fact: sprints.Opened{}})
 			if _, refused := errors.AsType[sprints.Refusal](err); !refused {
 				t.Fatalf("a second opening gave %v, want a refusal", err)
 			}
-			if fingerprint(after) != before || fingerprint(s.states[i]) != before {
+			if fingerprint(after) != before || fingerprint(s.States[i]) != before {
 				t.Fatalf("a refused batch that starts with %s changed the state", event.Type())
 			}
 		}
@@ -58,11 +61,11 @@ func TestRefusedBatchChangesNothing(t *testing.T) {
 // A walk leaves the sprint's real path at a random point, and takes whatever the rules accept.
 func TestNoFactsBreakTheState(t *testing.T) {
 	t.Parallel()
-	forSprints(t, 30, sprinttest.Unbounded, func(t *testing.T, s sprint) {
+	sprinttest.ForSprints(t, 30, sprinttest.Unbounded, func(t *testing.T, s sprinttest.Sprint) {
 		for range 6 {
-			state := s.states[s.IntN(len(s.states))]
+			state := s.States[s.IntN(len(s.States))]
 			for range 100 {
-				event := s.arbitrary(state)
+				event := arbitrary(s, state)
 				if next, err := state.Apply(event); err == nil && !next.Finished() {
 					state = next
 					query(state)
@@ -76,8 +79,8 @@ func TestNoFactsBreakTheState(t *testing.T) {
 func checkSound(t *testing.T, state sprints.State, last sprints.Event) {
 	t.Helper()
 	spent := state.Spent()
-	if spent.USD < 0 || spent.Tokens < 0 || math.IsInf(state.Forecast(), 0) || state.Room() < 1 {
-		t.Fatalf("after %+v: spent %+v, forecast %v, room for %d", last.Fact, spent.Cost, state.Forecast(), state.Room())
+	if spent.USD < 0 || spent.Tokens < 0 || math.IsInf(estimate.Forecast(state), 0) || estimate.Room(state) < 1 {
+		t.Fatalf("after %+v: spent %+v, forecast %v, room for %d", last.Fact, spent.Cost, estimate.Forecast(state), estimate.Room(state))
 	}
 	if spent.Calls+len(state.Running) != state.Calls {
 		t.Fatalf("after %+v: of %d calls, %d are paid for and %d run", last.Fact, state.Calls, spent.Calls, len(state.Running))
@@ -98,12 +101,12 @@ func checkSound(t *testing.T, state sprints.State, last sprints.Event) {
 
 func TestResumeCallsEveryStoppedSeatAfresh(t *testing.T) {
 	t.Parallel()
-	state := driveTo(t, pipeline.StepPanel)
+	state := sprinttest.DriveTo(t, pipeline.StepPanel)
 	seats := []calls.Assignee{{Role: roles.SecurityVerifier, Story: "A"}, {Role: roles.StyleVerifier, Story: "A"}}
 	for _, seat := range seats {
-		state = record(t, state, sprints.CallStarted{ID: "call", Assignee: seat, Commit: "work"}, finished("call", 0))
+		state = sprinttest.Record(t, state, sprints.CallStarted{ID: "call", Assignee: seat, Commit: "work"}, sprinttest.Finished("call", 0))
 	}
-	state = record(t, state, sprints.Blocked{Stop: sprints.Stop{Cause: sprints.CauseNoVerdict, Story: "A", Role: seats[0].Role}}, sprints.Resumed{})
+	state = sprinttest.Record(t, state, sprints.Blocked{Stop: sprints.Stop{Cause: sprints.CauseNoVerdict, Story: "A", Role: seats[0].Role}}, sprints.Resumed{})
 	for _, seat := range seats {
 		if thread := state.Thread(seat); len(thread) > 0 {
 			t.Errorf("%s still has %d useless replies, and would stop the story again uncalled", seat, len(thread))
@@ -114,9 +117,9 @@ func TestResumeCallsEveryStoppedSeatAfresh(t *testing.T) {
 func TestOwnerIsAskedAgainAfterANewRequest(t *testing.T) {
 	t.Parallel()
 	owner := calls.Assignee{Role: roles.ProductOwner}
-	state := record(t, opened(t), sprints.BacklogAccepted{Backlog: backlogOf("A", "B")},
+	state := sprinttest.Record(t, sprinttest.Opened(t), sprints.BacklogAccepted{Backlog: sprinttest.Backlog("A", "B")},
 		sprints.RefinementAsked{Story: "A", Request: "Which file?"},
-		sprints.CallStarted{ID: "call", Assignee: owner}, sprints.Answered{Story: "A", Choice: sprints.Drop}, finished("call", 0),
+		sprints.CallStarted{ID: "call", Assignee: owner}, sprints.Answered{Story: "A", Choice: sprints.Drop}, sprinttest.Finished("call", 0),
 		sprints.RefinementAsked{Story: "B", Request: "Which format?"})
 	if len(state.Thread(owner)) > 0 {
 		t.Error("the backlog that was written for A's request would pass for the answer to B's")
@@ -126,12 +129,22 @@ func TestOwnerIsAskedAgainAfterANewRequest(t *testing.T) {
 func TestDroppingAgainResumesAStoppedRemoval(t *testing.T) {
 	t.Parallel()
 	drop := sprints.Answered{Story: "A", Choice: sprints.Drop}
-	state := record(t, driveTo(t, pipeline.StepLanded), drop)
+	state := sprinttest.Record(t, sprinttest.DriveTo(t, pipeline.StepLanded), drop)
 	if _, err := state.Apply(sprints.Event{Fact: drop}); err == nil {
 		t.Error("a story whose removal has not stopped was dropped twice")
 	}
-	state = record(t, state, sprints.RoundOpened{Story: "A"}, sprints.Blocked{Stop: sprints.Stop{Cause: sprints.CauseStoryBlocked, Story: "A"}}, drop)
+	state = sprinttest.Record(t, state, sprints.RoundOpened{Story: "A"}, sprints.Blocked{Stop: sprints.Stop{Cause: sprints.CauseStoryBlocked, Story: "A"}}, drop)
 	if !state.Runnable(state.Story("A")) {
 		t.Error("the removal does not go on")
 	}
+}
+
+func TestStateKeepsItsEvents(t *testing.T) {
+	t.Parallel()
+	sprinttest.ForSprints(t, 5, sprinttest.Unbounded, func(t *testing.T, s sprinttest.Sprint) {
+		n := s.IntN(len(s.Events))
+		if diff := cmp.Diff(s.Events[:n], s.States[n].Events(), wholly); diff != "" {
+			t.Error(diff)
+		}
+	})
 }

@@ -93,7 +93,7 @@ func (s *Story) Landings() []Round {
 // Reopening returns why the story went back after it was last completed, or nil.
 func (s *Story) Reopening() *pipeline.Rejection {
 	for _, round := range slices.Backward(s.Rounds) {
-		if round.finished() && !round.Removal {
+		if round.Finished() && !round.Removal {
 			return round.Setback
 		}
 	}
@@ -109,7 +109,7 @@ func (s *Story) Attempts() int {
 func attemptsIn(rounds []Round) int {
 	n := 0
 	for _, round := range rounds {
-		if round.counts() {
+		if round.Counts() {
 			n++
 		}
 	}
@@ -157,7 +157,7 @@ func (s *Story) Released() bool { return len(s.Rounds) > 0 && !s.last().Recalled
 func (s *Story) Work() Hash {
 	round := s.Round()
 	switch {
-	case round.finished() || !s.Output.IsCode():
+	case round.Finished() || !s.Output.IsCode():
 		return ""
 	case round.Draft != "":
 		return round.Draft

@@ -8,6 +8,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/stats"
 	"github.com/scrum-cli/scrum/templates/data"
 )
 
@@ -72,7 +73,7 @@ func examplePrompts(state sprints.State) []Prompt {
 		{Task: Audit, Role: roles.Auditor},
 		{Task: Triage, Role: roles.Triager},
 		{Task: Retro, Role: roles.RetroWriter, Retrospect: NewRetrospect(state)},
-		{Task: Retro, Role: roles.RetroWriter, Retrospect: Retrospect{Series: make(sprints.Series, 2)}},
+		{Task: Retro, Role: roles.RetroWriter, Retrospect: Retrospect{Series: make(stats.Series, 2)}},
 		{Task: Tune, Role: roles.Tuner},
 		{Task: Measure, Role: roles.GateMeasurer, Gauging: data.NewGauging(state.Gates(), "")},
 		{Task: MasterPlan, Role: roles.MasterPlanner},

@@ -2,6 +2,7 @@ package templates
 
 import (
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/stats"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 	"github.com/scrum-cli/scrum/templates/data"
 )
@@ -67,7 +68,7 @@ func EvidenceOf(story *sprints.Story) Document {
 
 // Retrospect is what a retro looks back on, and what its agent wrote.
 type Retrospect struct {
-	sprints.Series
+	stats.Series
 	// Stop is why the last sprint has not closed, and Audit its latest audit, if its journal is available.
 	Stop  *sprints.Stop
 	Audit sprints.Audit
@@ -77,7 +78,7 @@ type Retrospect struct {
 
 // NewRetrospect returns the retrospect of one sprint, as its journal has it.
 func NewRetrospect(state sprints.State) Retrospect {
-	return Retrospect{Series: sprints.Series{state.Report(true)}, Stop: state.Standstill(), Audit: state.Audit(), Reading: state.Retro}
+	return Retrospect{Series: stats.Series{stats.NewReport(state, true)}, Stop: state.Standstill(), Audit: state.Audit(), Reading: state.Retro}
 }
 
 func (r Retrospect) data() data.Retrospect {

@@ -9,6 +9,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/stats"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
@@ -56,8 +57,8 @@ func TestAHandoverIsBounded(t *testing.T) {
 		t.Fatal(err)
 	}
 	state := example()
-	item := sprints.Carried{Kind: sprints.CarriedFollowUp, Text: strings.Repeat("long\n", 1000)}
-	state.Handover = sprints.HandOver("sprint-7", slices.Repeat([]sprints.Carried{item}, 25))
+	item := stats.Carried{Kind: stats.CarriedFollowUp, Text: strings.Repeat("long\n", 1000)}
+	state.Handover = stats.HandOver("sprint-7", slices.Repeat([]stats.Carried{item}, 25))
 	text, err := set.Prompt(Prompt{Task: WriteBacklog, Role: roles.ProductOwner, Sprint: state})
 	if err != nil || strings.Count(text, "- follow-up: long") != 10 || !strings.Contains(text, "And 15 more") || len(text) > 12<<10 {
 		t.Errorf("want ten short items, and a count of the rest (%v):\n%s", err, text)

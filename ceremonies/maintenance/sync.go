@@ -5,15 +5,15 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/session"
-
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/internal/pullrequest"
+	"github.com/scrum-cli/scrum/ceremonies/internal/session"
 	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/rebase"
 )
 
 // SyncOptions say what to exchange with the remote.
@@ -75,7 +75,7 @@ func Sync(ctx context.Context, repo *gitops.Repository, opts SyncOptions) ([]Syn
 func summarize(id sprints.ID, taken journal.Taken) Synced {
 	synced := Synced{ID: id, Fetched: taken.Replaced}
 	for _, decision := range taken.Carried {
-		synced.Carried = append(synced.Carried, decision.Command())
+		synced.Carried = append(synced.Carried, rebase.Command(decision))
 	}
 	for _, conflict := range taken.Conflicts {
 		synced.Dropped = append(synced.Dropped, conflict.String())

@@ -13,6 +13,7 @@ import (
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/manifest"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -84,8 +85,8 @@ type verifier struct {
 	id       sprints.ID
 	tag      gitops.Tag
 	commit   gitops.Commit
-	manifest sprints.Manifest
-	digest   sprints.Digest
+	manifest manifest.Manifest
+	digest   manifest.Digest
 	// chain is the first-parent history from the base to the tag, without the base.
 	chain []gitops.Commit
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
 	"github.com/scrum-cli/scrum/ceremonies/internal/tags"
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/lessons"
+	"github.com/scrum-cli/scrum/sprints/manifest"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -83,7 +83,7 @@ func (v *verifier) checkMerges(ctx context.Context) (Check, error) {
 	return passedUnless(faults, "%s gave the same files when merged again", templates.Count(len(v.manifest.Merges), "merge")), nil
 }
 
-func (v *verifier) mergeFault(ctx context.Context, merge sprints.MergeRecord) (string, error) {
+func (v *verifier) mergeFault(ctx context.Context, merge manifest.Merge) (string, error) {
 	from := v.chain[v.place(merge.Commit)].Parents[0]
 	if _, err := v.repo.MergeBase(ctx, from, merge.Work); errors.Is(err, gitops.ErrNotFound) {
 		return "joins histories that have nothing in common", v.orShallow(ctx, nil)
@@ -100,7 +100,7 @@ func (v *verifier) mergeFault(ctx context.Context, merge sprints.MergeRecord) (s
 	if strays, err := v.changedOutside(ctx, again.Tree, merge.Commit); err != nil || len(strays) > 0 {
 		return "is not a clean merge: it also changes " + some(strays), err
 	}
-	if merge.Kind == sprints.Adoption {
+	if merge.Kind == manifest.Adoption {
 		return "", nil
 	}
 	for _, side := range []gitops.Hash{from, merge.Work} {
@@ -116,7 +116,7 @@ func (v *verifier) mergeFault(ctx context.Context, merge sprints.MergeRecord) (s
 // checkCommits looks at the commits that the manifest does not list as merges.
 func (v *verifier) checkCommits(ctx context.Context) (Check, error) {
 	others := slices.DeleteFunc(slices.Clone(v.chain), func(commit gitops.Commit) bool {
-		return slices.ContainsFunc(v.manifest.Merges, func(merge sprints.MergeRecord) bool { return merge.Commit == commit.Hash })
+		return slices.ContainsFunc(v.manifest.Merges, func(merge manifest.Merge) bool { return merge.Commit == commit.Hash })
 	})
 	var faults []string
 	for _, commit := range others {

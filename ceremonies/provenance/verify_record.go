@@ -11,7 +11,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
 	"github.com/scrum-cli/scrum/ceremonies/internal/tags"
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/manifest"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -78,7 +78,7 @@ func (v *verifier) checkDocuments(ctx context.Context) (Check, error) {
 }
 
 func (v *verifier) documentFault(ctx context.Context, name string) (string, error) {
-	if name == sprints.ManifestName {
+	if name == manifest.FileName {
 		return "", nil
 	}
 	digest, listed := v.manifest.Documents[name]
@@ -89,11 +89,11 @@ func (v *verifier) documentFault(ctx context.Context, name string) (string, erro
 	return v.digestFault(ctx, name, digest)
 }
 
-func (v *verifier) digestFault(ctx context.Context, name string, digest sprints.Digest) (string, error) {
+func (v *verifier) digestFault(ctx context.Context, name string, digest manifest.Digest) (string, error) {
 	switch content, err := tags.ReadFile(ctx, v.repo, v.commit.Hash, name); {
 	case tags.IsRefusal(err):
 		return err.Error(), nil
-	case err == nil && sprints.DigestOf(content) != digest:
+	case err == nil && manifest.DigestOf(content) != digest:
 		return name + " was changed", nil
 	default:
 		return "", err
@@ -126,7 +126,7 @@ func (v *verifier) checkAudit(context.Context) (Check, error) {
 }
 
 func (v *verifier) checkVerdicts(context.Context) (Check, error) {
-	landings := slices.DeleteFunc(slices.Clone(v.manifest.Merges), func(m sprints.MergeRecord) bool { return m.Kind != sprints.Landing })
+	landings := slices.DeleteFunc(slices.Clone(v.manifest.Merges), func(m manifest.Merge) bool { return m.Kind != manifest.Landing })
 	mode := ""
 	if lean := v.manifest.LeanLandings(); lean > 0 {
 		mode = fmt.Sprintf(", which was lean for %d", lean)

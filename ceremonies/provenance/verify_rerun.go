@@ -13,8 +13,8 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/tags"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/manifest"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -135,7 +135,7 @@ func (b bench) checkProofs(ctx context.Context) (Check, error) {
 	return passedUnless(faults, "the tests of %s fail again without the code, and pass with it", templates.Count(proved, "story")), nil
 }
 
-func (b bench) proofFault(ctx context.Context, story sprints.StoryRecord, landing sprints.MergeRecord) (string, error) {
+func (b bench) proofFault(ctx context.Context, story manifest.Story, landing manifest.Merge) (string, error) {
 	b.note.Printf("Running the tests of %s with its code, and without.", templates.Line(string(story.ID)))
 	if failure, err := b.failure(ctx, landing.Work); err != nil || failure != "" {
 		return failure + ", the commit that was judged", err

@@ -10,7 +10,7 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/tags"
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/manifest"
 )
 
 // inquiry is the search behind one Explanation.
@@ -97,20 +97,20 @@ func (q *inquiry) explainFile(ctx context.Context) error {
 }
 
 // mergesOfFile also finds, by the commits that touched the file, the stories that knew it by an older name.
-func (q *inquiry) mergesOfFile(ctx context.Context, sprint *closed, touched []gitops.Hash) ([]sprints.MergeRecord, error) {
-	var found []sprints.MergeRecord
+func (q *inquiry) mergesOfFile(ctx context.Context, sprint *closed, touched []gitops.Hash) ([]manifest.Merge, error) {
+	var found []manifest.Merge
 	for _, merge := range sprint.Merges {
 		changes, err := changed(ctx, q.repo, merge.Commit, q.Path)
 		if err != nil {
 			return nil, err
 		}
 		changes = changes || slices.ContainsFunc(touched, func(commit gitops.Hash) bool { return sprint.brought[commit].Commit == merge.Commit })
-		earlier := slices.IndexFunc(found, func(m sprints.MergeRecord) bool { return m.Story != "" && m.Story == merge.Story })
+		earlier := slices.IndexFunc(found, func(m manifest.Merge) bool { return m.Story != "" && m.Story == merge.Story })
 		switch {
 		case !changes:
 		case earlier < 0:
 			found = append(found, merge)
-		case merge.Kind == sprints.Landing:
+		case merge.Kind == manifest.Landing:
 			found[earlier] = merge
 		}
 	}
@@ -120,7 +120,7 @@ func (q *inquiry) mergesOfFile(ctx context.Context, sprint *closed, touched []gi
 // blameSquash names a sprint whose own commits are gone, if one of these brought its manifest.
 func (q *inquiry) blameSquash(ctx context.Context, sprint *closed, commits ...gitops.Hash) (bool, error) {
 	for _, commit := range commits {
-		if brought, err := changed(ctx, q.repo, commit, sprint.Sprint.Folder()+"/"+sprints.ManifestName); err != nil {
+		if brought, err := changed(ctx, q.repo, commit, sprint.Sprint.Folder()+"/"+manifest.FileName); err != nil {
 			return false, err
 		} else if brought {
 			q.Sources = append(q.Sources, sprint.source(nil))

@@ -7,6 +7,7 @@ import (
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/manifest"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
@@ -33,8 +34,8 @@ type Source struct {
 	// Merged means that the checkout has the sprint's own commits.
 	Merged bool `json:"merged"`
 	// Merge is nil where only the sprint can be told, and Story for an adoption too.
-	Merge *sprints.MergeRecord `json:"merge,omitempty"`
-	Story *Story               `json:"story,omitempty"`
+	Merge *manifest.Merge `json:"merge,omitempty"`
+	Story *Story          `json:"story,omitempty"`
 }
 
 // Story is what a change was for, and what was found of it.
@@ -57,7 +58,7 @@ type Criterion struct {
 	Evidence string           `json:"evidence,omitempty"`
 }
 
-func (c *closed) source(merge *sprints.MergeRecord) Source {
+func (c *closed) source(merge *manifest.Merge) Source {
 	source := Source{Sprint: c.Sprint, Goal: c.Goal, Tag: c.tag, Merged: c.merged, Merge: merge}
 	if merge == nil || merge.Story == "" {
 		return source

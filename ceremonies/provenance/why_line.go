@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/manifest"
 )
 
 func (q *inquiry) explainLine(ctx context.Context) error {
@@ -81,7 +81,7 @@ func (q *inquiry) rewriting(ctx context.Context, sprint *closed, origin gitops.O
 func (q *inquiry) credit(commit gitops.Hash) bool {
 	for _, adopted := range []bool{false, true} {
 		for _, sprint := range q.sprints {
-			if merge, ok := sprint.brought[commit]; ok && adopted == (merge.Kind == sprints.Adoption) {
+			if merge, ok := sprint.brought[commit]; ok && adopted == (merge.Kind == manifest.Adoption) {
 				q.Sources = append(q.Sources, sprint.source(&merge))
 				return true
 			}

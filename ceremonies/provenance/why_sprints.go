@@ -11,18 +11,19 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/tags"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/manifest"
 )
 
 // closed is a sprint whose manifest this clone has.
 type closed struct {
-	sprints.Manifest
+	manifest.Manifest
 	// tag is empty where only the checkout has the manifest, as when the branch was pushed without it.
 	tag string
 	// inHead means that the checkout has the sprint's manifest, and merged that it has its commits too.
 	inHead, merged bool
 	// brought gives the merge that brought each commit into the sprint. It is
 	// nil where the clone lacks the sprint's history.
-	brought map[gitops.Hash]sprints.MergeRecord
+	brought map[gitops.Hash]manifest.Merge
 }
 
 // archive reads the manifests in the close tags and at head, oldest sprint
@@ -49,7 +50,7 @@ func archive(ctx context.Context, repo *gitops.Repository, head gitops.Hash) (al
 			err = errors.Join(err, read(commit, id.Folder(), tag))
 		}
 	}
-	names, _ := fs.Glob(repo.Files(ctx, head), path.Join(sprints.ID("*").Folder(), sprints.ManifestName))
+	names, _ := fs.Glob(repo.Files(ctx, head), path.Join(sprints.ID("*").Folder(), manifest.FileName))
 	for _, name := range names {
 		err = errors.Join(err, read(head, path.Dir(name), ""))
 	}
@@ -78,7 +79,7 @@ func (c *closed) trace(ctx context.Context, repo *gitops.Repository, head gitops
 		delete(unclaimed, hash)
 		hash = parent
 	}
-	c.brought = map[gitops.Hash]sprints.MergeRecord{}
+	c.brought = map[gitops.Hash]manifest.Merge{}
 	for _, merge := range c.Merges {
 		c.brought[merge.Commit] = merge
 		for reached := []gitops.Hash{merge.Work}; len(reached) > 0; reached = reached[1:] {

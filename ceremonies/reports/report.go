@@ -11,12 +11,13 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/tags"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/stats"
 	"github.com/scrum-cli/scrum/templates"
 )
 
 // Past is a sprint as this clone knows it: from its journal, or else from its manifest.
 type Past struct {
-	sprints.Report
+	stats.Report
 	// Journal is the zero State where there is only the manifest.
 	Journal sprints.State
 	// commit holds the sprint's documents.
@@ -60,7 +61,7 @@ func Report(ctx context.Context, repo *gitops.Repository, name string) (Past, er
 const errNoSprint = sprints.Refusal("this repository has no sprint yet: start one with scrum \"<goal>\", or run `git fetch --tags` for those of another clone")
 
 func fromJournal(standup inspect.Standup) Past {
-	return Past{Report: standup.Report(standup.Driven), Journal: standup.State, commit: standup.Tip}
+	return Past{Report: stats.NewReport(standup.State, standup.Driven), Journal: standup.State, commit: standup.Tip}
 }
 
 func fromManifest(volume tags.Volume) Past {
@@ -91,8 +92,8 @@ func allPast(ctx context.Context, repo *gitops.Repository) ([]Past, error) {
 	return all, err
 }
 
-func seriesOf(all []Past) sprints.Series {
-	series := make(sprints.Series, len(all))
+func seriesOf(all []Past) stats.Series {
+	series := make(stats.Series, len(all))
 	for i, past := range all {
 		series[i] = past.Report
 	}

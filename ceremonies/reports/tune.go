@@ -17,6 +17,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/lessons"
 	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/stats"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 	"github.com/scrum-cli/scrum/templates"
 	"github.com/scrum-cli/scrum/templates/data"
@@ -39,10 +40,10 @@ type TuneOptions struct {
 
 // Proposal is a change to a role's prompt, and the reasons for it.
 type Proposal struct {
-	Role       roles.Role          `json:"role"`
-	Candidates []sprints.Candidate `json:"candidates,omitempty"`
-	Evidence   []sprints.Exhibit   `json:"evidence,omitempty"`
-	Reasoning  string              `json:"reasoning,omitempty"`
+	Role       roles.Role        `json:"role"`
+	Candidates []stats.Candidate `json:"candidates,omitempty"`
+	Evidence   []stats.Exhibit   `json:"evidence,omitempty"`
+	Reasoning  string            `json:"reasoning,omitempty"`
 	// Rules is empty where nothing is to change. Diff adds them to the file at Path.
 	Rules   []string `json:"rules,omitempty"`
 	Path    string   `json:"path"`
@@ -54,7 +55,7 @@ type Proposal struct {
 
 // Candidates lists the roles that failed in one way more than once, in the
 // recent sprints or since the one given.
-func Candidates(ctx context.Context, repo *gitops.Repository, start string) ([]sprints.Candidate, error) {
+func Candidates(ctx context.Context, repo *gitops.Repository, start string) ([]stats.Candidate, error) {
 	all, err := recent(ctx, repo, start)
 	return seriesOf(all).Candidates(), err
 }

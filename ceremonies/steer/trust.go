@@ -8,12 +8,13 @@ import (
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/phases"
+	"github.com/scrum-cli/scrum/sprints/stats"
 )
 
 // TrustScore computes the score from the repository's finished sprints.
-func TrustScore(ctx context.Context, repo *gitops.Repository) (sprints.TrustScore, error) {
+func TrustScore(ctx context.Context, repo *gitops.Repository) (stats.TrustScore, error) {
 	ids, err := journal.List(ctx, repo)
-	return sprints.ScoreTrust(journal.States(ctx, repo, ids)), err
+	return stats.ScoreTrust(journal.States(ctx, repo, ids)), err
 }
 
 // SetTrust changes a sprint's trust level from its next boundary on, also while it runs.

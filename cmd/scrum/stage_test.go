@@ -119,7 +119,7 @@ func (s *stage) project(config ...string) error {
 	return nil
 }
 
-// backlogOf writes stories that the scripted agent can build, each given as ID or ID:DEP,DEP.
+// Backlog writes stories that the scripted agent can build, each given as ID or ID:DEP,DEP.
 func backlogOf(stories ...string) string {
 	var b strings.Builder
 	for _, story := range stories {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/manifest"
 )
 
 // The scripts in testdata/script/tag forge sprint-1's record with these commands:
@@ -24,7 +24,7 @@ func init() {
 
 const (
 	forgedFolder   = "sprints/sprint-1"
-	forgedManifest = forgedFolder + "/" + sprints.ManifestName
+	forgedManifest = forgedFolder + "/" + manifest.FileName
 )
 
 func cmdSwap(ts *testscript.TestScript, args []string) {
@@ -38,16 +38,16 @@ func cmdSwap(ts *testscript.TestScript, args []string) {
 }
 
 func cmdRedigest(ts *testscript.TestScript, _ []string) {
-	manifest, err := sprints.ParseManifest([]byte(ts.ReadFile(forgedManifest)))
+	record, err := manifest.Parse([]byte(ts.ReadFile(forgedManifest)))
 	ts.Check(err)
-	clear(manifest.Documents)
+	clear(record.Documents)
 	ts.Check(fs.WalkDir(os.DirFS(ts.MkAbs(forgedFolder)), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && name != sprints.ManifestName {
-			manifest.Documents[name] = sprints.DigestOf([]byte(ts.ReadFile(forgedFolder + "/" + name)))
+		if err == nil && !entry.IsDir() && name != manifest.FileName {
+			record.Documents[name] = manifest.DigestOf([]byte(ts.ReadFile(forgedFolder + "/" + name)))
 		}
 		return err
 	}))
-	encoded, err := manifest.Encode()
+	encoded, err := record.Encode()
 	ts.Check(err)
 	ts.Check(os.WriteFile(ts.MkAbs(forgedManifest), encoded, 0o644))
 }
@@ -55,7 +55,7 @@ func cmdRedigest(ts *testscript.TestScript, _ []string) {
 func cmdRetag(ts *testscript.TestScript, _ []string) {
 	// Some forgeries leave no manifest, or one that cannot be read.
 	content, _ := os.ReadFile(ts.MkAbs(forgedManifest))
-	manifest, _ := sprints.ParseManifest(content)
-	message := "Close sprint-1\n\n" + manifest.Trailers(sprints.DigestOf(content))
+	record, _ := manifest.Parse(content)
+	message := "Close sprint-1\n\n" + record.Trailers(manifest.DigestOf(content))
 	ts.Check(ts.Exec("sh", "-ec", `git add -A; git commit -q --amend --no-edit --allow-empty; git tag -f -m "$1" v-sprint-1-close`, "sh", message))
 }

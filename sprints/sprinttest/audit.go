@@ -22,7 +22,7 @@ func (p *player) audit() {
 		audit.Creep = []verdicts.Remark{p.remark()}
 		audit.SignOff = &sprints.SignOff{Verdict: oneOf(p, verdicts.Approved, verdicts.Rejected), Report: "So be it."}
 	}
-	audit.Verdict = state.Judge(audit)
+	audit.Verdict = audit.Judge(state.AuditScope())
 	p.publish(sprints.Audited{Audit: audit})
 	for _, story := range state.AtFault(audit) {
 		p.sendBack(story, pipeline.StepAudit)

@@ -9,6 +9,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/estimate"
 	"github.com/scrum-cli/scrum/sprints/messages"
 	"github.com/scrum-cli/scrum/sprints/roles"
 )
@@ -61,7 +62,7 @@ func (p *player) startCall(seat calls.Assignee, nudge bool) {
 	limit, funded := p.state.Fund(seat.Role)
 	switch {
 	case !funded && len(p.state.Running) == 0:
-		p.halt(sprints.CauseBudget, p.state.Shortfall(seat.Role))
+		p.halt(sprints.CauseBudget, p.state.Shortfall(seat.Role, estimate.Needs(p.state)))
 	case funded && len(p.state.Running) < p.state.Config.MaxJobs:
 		call := sprints.CallStarted{ID: calls.ID(fmt.Sprint(p.state.Calls + 1)), Assignee: seat, Agent: "agent", Commit: p.state.Tip, Nudge: nudge}
 		call.Inbox = messages.ID(len(p.state.Messages))

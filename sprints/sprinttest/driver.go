@@ -5,6 +5,7 @@ import (
 
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/estimate"
 	"github.com/scrum-cli/scrum/sprints/lessons"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 	"github.com/scrum-cli/scrum/sprints/roles"
@@ -140,7 +141,7 @@ func (p *player) runWaves() {
 	case p.chance(0.05):
 		p.record(sprints.Prepared{}, sprints.Resumed{})
 	case len(state.Dispatch(nil)) == 0 && slices.ContainsFunc(state.Stories, state.Runnable):
-		p.halt(sprints.CauseBudget, state.Shortfall(roles.Implementer))
+		p.halt(sprints.CauseBudget, state.Shortfall(roles.Implementer, estimate.Needs(state)))
 	default:
 		p.pool = lanes
 		p.schedule()

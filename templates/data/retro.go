@@ -4,6 +4,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/stats"
 )
 
 // Retrospect is what a retro looks back on, and what its agent wrote.
@@ -30,10 +31,10 @@ func NewRetroReading(r sprints.RetroWritten) RetroReading {
 type Series []Report
 
 // NewSeries converts reports.
-func NewSeries(s sprints.Series) Series { return Each(s, newReport) }
+func NewSeries(s stats.Series) Series { return Each(s, newReport) }
 
-func (s Series) source() sprints.Series {
-	return Each(s, func(r Report) sprints.Report { return r.source })
+func (s Series) source() stats.Series {
+	return Each(s, func(r Report) stats.Report { return r.source })
 }
 
 // Last returns the newest report.
@@ -50,14 +51,14 @@ func (s Series) Halves() []Series { return Each(s.source().Halves(), NewSeries) 
 
 // Trends compares the earlier half with the later.
 func (s Series) Trends() []Trend {
-	return Each(s.source().Trends(), func(t sprints.Trend) Trend {
+	return Each(s.source().Trends(), func(t stats.Trend) Trend {
 		return Trend{Figure: t.Figure, Direction: string(t.Direction), Unit: Unit(t.Unit), Earlier: t.Earlier, Later: t.Later}
 	})
 }
 
 // Findings lists what the reports hold besides numbers.
 func (s Series) Findings() []Section {
-	return Each(s.source().Findings(), func(s sprints.Section) Section { return Section{Title: s.Title, Items: s.Items} })
+	return Each(s.source().Findings(), func(s stats.Section) Section { return Section{Title: s.Title, Items: s.Items} })
 }
 
 // Section is a titled list of single lines.
@@ -78,7 +79,7 @@ type Trend struct {
 type Unit string
 
 // Show formats an amount in the unit.
-func (u Unit) Show(amount float64) string { return sprints.Unit(u).Show(amount) }
+func (u Unit) Show(amount float64) string { return stats.Unit(u).Show(amount) }
 
 // Report is one sprint's figures.
 type Report struct {
@@ -104,10 +105,10 @@ type Report struct {
 	Stories []StoryFigures
 	Roles   []RoleFigures
 
-	source sprints.Report
+	source stats.Report
 }
 
-func newReport(r sprints.Report) Report {
+func newReport(r stats.Report) Report {
 	report := Report{
 		Sprint: SprintID(r.Sprint), Goal: r.Goal, Status: string(r.Status),
 		Landed: newShare(r.Landed), FirstPass: newShare(r.FirstPass), Audit: string(r.Audit), AuditRounds: r.AuditRounds,
@@ -132,7 +133,7 @@ type Share struct {
 	Count, Of int
 }
 
-func newShare(s sprints.Share) Share {
+func newShare(s stats.Share) Share {
 	return Share{printed: printed(s.String()), Count: s.Count, Of: s.Of}
 }
 
@@ -161,7 +162,7 @@ type StoryFigures struct {
 	EstimateUSD            float64
 }
 
-func newStoryFigures(s sprints.StoryFigures) StoryFigures {
+func newStoryFigures(s stats.StoryFigures) StoryFigures {
 	return StoryFigures{
 		ID: string(s.ID), Title: s.Title, State: string(s.State), Time: s.Time.String(),
 		Attempts: s.Attempts, Cost: newCost(s.Cost), EstimateUSD: s.EstimateUSD,
@@ -175,7 +176,7 @@ type RoleFigures struct {
 	FailedCalls, MissingVerdicts int
 }
 
-func newRoleFigures(r sprints.RoleFigures) RoleFigures {
+func newRoleFigures(r stats.RoleFigures) RoleFigures {
 	return RoleFigures{Role: Role(r.Role), Cost: newCost(r.Cost), FailedCalls: r.FailedCalls, MissingVerdicts: r.MissingVerdicts}
 }
 
@@ -190,11 +191,11 @@ type Tuning struct {
 }
 
 // NewTuning puts together the case for tuning a role's prompt.
-func NewTuning(role roles.Role, prompt string, candidates []sprints.Candidate, evidence []sprints.Exhibit) Tuning {
+func NewTuning(role roles.Role, prompt string, candidates []stats.Candidate, evidence []stats.Exhibit) Tuning {
 	return Tuning{
 		Role: Role(role), Prompt: prompt,
-		Candidates: Each(candidates, func(c sprints.Candidate) Candidate { return Candidate{printed(c.String()), FailureKind(c.Kind)} }),
-		Evidence:   Each(evidence, sprints.Exhibit.String),
+		Candidates: Each(candidates, func(c stats.Candidate) Candidate { return Candidate{printed(c.String()), FailureKind(c.Kind)} }),
+		Evidence:   Each(evidence, stats.Exhibit.String),
 	}
 }
 
@@ -208,4 +209,4 @@ type Candidate struct {
 type FailureKind string
 
 // Meaning explains the kind, from mid-sentence on.
-func (k FailureKind) Meaning() string { return sprints.ReworkKind(k).Meaning() }
+func (k FailureKind) Meaning() string { return stats.ReworkKind(k).Meaning() }

@@ -4,6 +4,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/estimate"
 	"github.com/scrum-cli/scrum/sprints/lessons"
 )
 
@@ -90,10 +91,10 @@ func (s Sprint) Waves() [][]*Story {
 }
 
 // Room is how many stories of usual cost fit in the budget, and at least one.
-func (s Sprint) Room() int { return s.state.Room() }
+func (s Sprint) Room() int { return estimate.Room(*s.state) }
 
 // StoryNeeds is the budget that one more story needs, in dollars. It is 0 on a subscription.
-func (s Sprint) StoryNeeds() float64 { return s.state.StoryNeeds() }
+func (s Sprint) StoryNeeds() float64 { return estimate.StoryNeeds(*s.state) }
 
 // History lists the merges that changed the product, oldest first.
 func (s Sprint) History() []Merge {

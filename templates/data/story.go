@@ -5,6 +5,7 @@ import (
 
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/stats"
 )
 
 // Story is a backlog item and what has happened to it.
@@ -58,7 +59,7 @@ func NewStory(s *sprints.Story) *Story {
 
 // DefinitionOfDone judges a landed story by its evidence.
 func (s *Story) DefinitionOfDone() []DoneItem {
-	return Each(s.source.DefinitionOfDone(), func(item sprints.DoneItem) DoneItem {
+	return Each(stats.DefinitionOfDone(s.source), func(item stats.DoneItem) DoneItem {
 		return DoneItem{Name: item.Name, Met: item.Met, Evidence: item.Evidence}
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/scrum-cli/scrum/internal/awake"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/estimate"
 	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
@@ -113,7 +114,7 @@ func (t *Team) admit(state sprints.State, call sprints.CallStarted) (limitUSD fl
 	limitUSD, funded := state.Fund(call.Role)
 	switch {
 	case !funded && len(state.Running) == 0:
-		return 0, &sprints.Stop{Cause: sprints.CauseBudget, Detail: state.Shortfall(call.Role)}
+		return 0, &sprints.Stop{Cause: sprints.CauseBudget, Detail: state.Shortfall(call.Role, estimate.Needs(state))}
 	case !funded, time.Now().Before(state.Limits[call.Agent].Until):
 		return 0, errNotYet
 	default:

@@ -8,6 +8,7 @@ import (
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/estimate"
 )
 
 // How far back an estimate looks. Older sprints say less of today's project,
@@ -28,7 +29,7 @@ func Experience(ctx context.Context, repo *gitops.Repository, config config.Conf
 			break
 		}
 		if j, err := journal.Open(ctx, repo, id, sprints.User); err == nil {
-			experience = experience.With(j.State(), config)
+			experience = estimate.AddSprint(experience, j.State(), config)
 		}
 	}
 	return experience

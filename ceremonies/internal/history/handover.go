@@ -8,6 +8,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/tags"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/stats"
 )
 
 // Handover returns the carried work of the last sprint that closed, which may
@@ -15,12 +16,12 @@ import (
 // open keeps its work.
 func Handover(ctx context.Context, repo *gitops.Repository, closed *tags.Volume) sprints.Handover {
 	if state, ok := newestAborted(ctx, repo); ok && (closed == nil || state.Began.After(closed.Began)) {
-		return sprints.HandOver(state.ID, state.Figures().Carried)
+		return stats.HandOver(state.ID, stats.Of(state).Carried)
 	}
 	if closed == nil {
 		return sprints.Handover{}
 	}
-	return sprints.HandOver(closed.Sprint, closed.Report.Carried)
+	return stats.HandOver(closed.Sprint, closed.Report.Carried)
 }
 
 // newestAborted reads one journal however many there are. A handover is only

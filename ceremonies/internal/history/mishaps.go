@@ -9,12 +9,13 @@ import (
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/stats"
 )
 
 // Mishaps finds the tool calls that failed alike in several of a sprint's
 // transcripts. A secret may be spread over several of their events, so it needs redact.
 func Mishaps(repo *gitops.Repository, state sprints.State, redact func(string) string) []sprints.Repeat {
-	var mishaps []sprints.Failure
+	var mishaps []stats.Failure
 	for _, event := range state.Events() {
 		if call, ok := event.Fact.(sprints.CallStarted); ok {
 			reader := agents.Transcript(journal.CallFolder(repo, state.ID, call.ID))
@@ -22,13 +23,13 @@ func Mishaps(repo *gitops.Repository, state sprints.State, redact func(string) s
 			mishaps = append(mishaps, troubles(call.ID, reader.All(), redact)...)
 		}
 	}
-	return sprints.Repeats(mishaps)
+	return stats.Repeats(mishaps)
 }
 
 // troubles pairs each error with the tool call before it. One that follows no
 // tool call is the CLI's own, and the journal has that.
-func troubles(id calls.ID, entries iter.Seq[transcript.Entry], redact func(string) string) []sprints.Failure {
-	var mishaps []sprints.Failure
+func troubles(id calls.ID, entries iter.Seq[transcript.Entry], redact func(string) string) []stats.Failure {
+	var mishaps []stats.Failure
 	var pending []transcript.Entry
 	for entry := range entries {
 		switch {
@@ -38,7 +39,7 @@ func troubles(id calls.ID, entries iter.Seq[transcript.Entry], redact func(strin
 			pending = nil
 		case len(pending) > 0:
 			if entry.Kind == transcript.Trouble {
-				mishaps = append(mishaps, sprints.Failure{Where: string(id), What: redact(pending[0].Tool + " " + pending[0].Text), Output: redact(entry.Text)})
+				mishaps = append(mishaps, stats.Failure{Where: string(id), What: redact(pending[0].Tool + " " + pending[0].Text), Output: redact(entry.Text)})
 			}
 			pending = pending[1:]
 		}

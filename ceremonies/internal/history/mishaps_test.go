@@ -8,7 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/scrum-cli/scrum/agents/transcript"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/stats"
 )
 
 func TestTroublesArePairedWithTheirToolCallsAndRedacted(t *testing.T) {
@@ -23,7 +23,7 @@ func TestTroublesArePairedWithTheirToolCallsAndRedacted(t *testing.T) {
 		{Kind: transcript.Said, Text: "That tool prints nothing."},
 		{Kind: transcript.Trouble, Text: "the stream broke"},
 	}
-	want := []sprints.Failure{{Where: "7", What: "Bash login ***", Output: "*** was refused"}}
+	want := []stats.Failure{{Where: "7", What: "Bash login ***", Output: "*** was refused"}}
 	if diff := cmp.Diff(want, troubles("7", slices.Values(entries), strings.NewReplacer("hunter2", "***").Replace)); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/rebase"
 )
 
 // ErrDiverged means that taking another journal would lose a paid call, a
@@ -21,7 +22,7 @@ func (j *Journal) ID() sprints.ID { return j.id }
 type Taken struct {
 	// Replaced is false where the other journal had nothing new.
 	Replaced bool
-	sprints.Rebase
+	rebase.Result
 }
 
 // Take replaces the journal with one that was fetched to ref, unless that has
@@ -78,7 +79,7 @@ func (j *Journal) take(ctx context.Context, ref gitops.Ref, theirs gitops.Hash, 
 	}
 	move := gitops.Append{After: j.head, With: []gitops.RefUpdate{{Ref: Ref(j.id, "tip"), New: other.state.Tip, Force: true}}}
 	if !behind {
-		taken.Rebase = j.state.RebaseOnto(other.state, now())
+		taken.Result = rebase.Onto(j.state, other.state, now())
 		if !force && (taken.Unrelated || taken.HasCalls || len(taken.Conflicts) > 0) {
 			return taken, ErrDiverged
 		}
@@ -98,7 +99,7 @@ func (j *Journal) take(ctx context.Context, ref gitops.Ref, theirs gitops.Hash, 
 }
 
 // supersededPins keep this journal, and the user's commits that only it has adopted.
-func (j *Journal) supersededPins(conflicts []sprints.Conflict) []gitops.RefUpdate {
+func (j *Journal) supersededPins(conflicts []rebase.Conflict) []gitops.RefUpdate {
 	pins := []gitops.RefUpdate{{Ref: Ref(j.id, "superseded", j.head.Short()), New: j.head, Force: true}}
 	for _, conflict := range conflicts {
 		if adopted, is := conflict.Event.Fact.(sprints.Adopted); is {

@@ -7,13 +7,13 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/session"
-
 	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/mergequeue"
+	"github.com/scrum-cli/scrum/ceremonies/internal/session"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/rebase"
 )
 
 // RemoteSprints lists the sprints whose journals are on the remote.
@@ -51,7 +51,7 @@ func Receive(ctx context.Context, repo *gitops.Repository, remote *gitops.Remote
 	}
 	taken, err := j.Take(ctx, journal.Ref(id, "remote", "journal"), theirs)
 	if errors.Is(err, journal.ErrDiverged) {
-		return journal.Taken{}, diverged(id, remote.Name, taken.Rebase)
+		return journal.Taken{}, diverged(id, remote.Name, taken.Result)
 	}
 	if err != nil || !taken.Replaced {
 		return journal.Taken{}, err
@@ -60,7 +60,7 @@ func Receive(ctx context.Context, repo *gitops.Repository, remote *gitops.Remote
 }
 
 // diverged names what taking the remote's journal would lose, and how to go on.
-func diverged(id sprints.ID, remote string, rebase sprints.Rebase) *sprints.Stop {
+func diverged(id sprints.ID, remote string, rebase rebase.Result) *sprints.Stop {
 	detail := fmt.Sprintf("%s has changed both here and on %s.", id, remote)
 	switch {
 	case rebase.Unrelated:

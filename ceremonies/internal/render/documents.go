@@ -18,6 +18,7 @@ import (
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/manifest"
 	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 	"github.com/scrum-cli/scrum/templates"
@@ -37,12 +38,12 @@ type batch struct {
 	state   sprints.State
 	paths   localpath.Map
 	edits   []gitops.Edit
-	digests map[string]sprints.Digest
+	digests map[string]manifest.Digest
 	err     error
 }
 
 func (r *Renderer) newBatch(state sprints.State) *batch {
-	return &batch{Renderer: r, state: state, paths: pool.Paths(r.Repo, state.Config), digests: map[string]sprints.Digest{}}
+	return &batch{Renderer: r, state: state, paths: pool.Paths(r.Repo, state.Config), digests: map[string]manifest.Digest{}}
 }
 
 func (b *batch) add(text string, name ...string) {
@@ -51,7 +52,7 @@ func (b *batch) add(text string, name ...string) {
 
 func (b *batch) addFile(content []byte, name ...string) {
 	b.edits = append(b.edits, gitops.Edit{Path: path.Join(b.state.ID.Folder(), path.Join(name...)), Content: content})
-	b.digests[path.Join(name...)] = sprints.DigestOf(content)
+	b.digests[path.Join(name...)] = manifest.DigestOf(content)
 }
 
 func (b *batch) render(document templates.Document, story *sprints.Story, name ...string) {
@@ -176,14 +177,14 @@ func (r *Renderer) Close(ctx context.Context, state sprints.State) ([]gitops.Edi
 	b := r.newBatch(state)
 	b.all()
 	b.disableFilters(ctx)
-	record := state.Manifest(b.digests)
+	record := manifest.Of(state, b.digests)
 	record.Shared = b.lessons(ctx)
-	manifest, err := record.Encode()
+	encoded, err := record.Encode()
 	if err != nil {
 		return nil, err
 	}
 	// A rerun needs the commands back, so their paths are not shortened.
-	b.addFile([]byte(localpath.TrimWorktrees(string(b.paths.HideJSON(manifest)))), sprints.ManifestName)
+	b.addFile([]byte(localpath.TrimWorktrees(string(b.paths.HideJSON(encoded)))), manifest.FileName)
 	return b.edits, b.err
 }
 

@@ -7,12 +7,12 @@ import (
 	"path"
 
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/lessons"
+	"github.com/scrum-cli/scrum/sprints/manifest"
 )
 
 // lessons adds to the lessons in the retro's commit, and gives their digests for the close commit.
-func (b *batch) lessons(ctx context.Context) map[string]sprints.Digest {
+func (b *batch) lessons(ctx context.Context) map[string]manifest.Digest {
 	if b.state.Sealed() {
 		return b.sharedDigests(ctx)
 	}
@@ -48,7 +48,7 @@ func (b *batch) shortened(lessons []lessons.Lesson) []lessons.Lesson {
 }
 
 // sharedDigests returns the digest of the lessons, if the sprint's branch has changed them.
-func (b *batch) sharedDigests(ctx context.Context) map[string]sprints.Digest {
+func (b *batch) sharedDigests(ctx context.Context) map[string]manifest.Digest {
 	if !b.lessonsWritable(ctx, b.state.Tip) {
 		return nil
 	}
@@ -56,7 +56,7 @@ func (b *batch) sharedDigests(ctx context.Context) map[string]sprints.Digest {
 	if text == "" || text == b.lessonsAt(ctx, b.state.Base) {
 		return nil
 	}
-	return map[string]sprints.Digest{lessons.Path: sprints.DigestOf([]byte(text))}
+	return map[string]manifest.Digest{lessons.Path: manifest.DigestOf([]byte(text))}
 }
 
 // lessonsWritable reports whether the lessons can be written without replacing a link or a submodule of the user's.

@@ -17,23 +17,24 @@ import (
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/manifest"
 )
 
 var closeTag = regexp.MustCompile(`^v-sprint-([^/]+)-close$`)
 
 // Read returns the manifest in a sprint's folder, with this machine's paths, and
 // its digest. One that is missing or cannot be understood is a sprints.Refusal.
-func Read(ctx context.Context, repo *gitops.Repository, commit gitops.Hash, folder string) (sprints.Manifest, sprints.Digest, error) {
-	name := path.Join(folder, sprints.ManifestName)
+func Read(ctx context.Context, repo *gitops.Repository, commit gitops.Hash, folder string) (manifest.Manifest, manifest.Digest, error) {
+	name := path.Join(folder, manifest.FileName)
 	content, err := ReadFile(ctx, repo, commit, name)
 	if err != nil {
-		return sprints.Manifest{}, "", err
+		return manifest.Manifest{}, "", err
 	}
-	manifest, err := sprints.ParseManifest(pool.Paths(repo, config.Config{}).ExpandJSON(content))
+	record, err := manifest.Parse(pool.Paths(repo, config.Config{}).ExpandJSON(content))
 	if err != nil {
-		return sprints.Manifest{}, "", Refuse("%s: %v", name, err)
+		return manifest.Manifest{}, "", Refuse("%s: %v", name, err)
 	}
-	return manifest, sprints.DigestOf(content), nil
+	return record, manifest.DigestOf(content), nil
 }
 
 // ReadFile reads a file of a commit. It returns a sprints.Refusal for anything that the program would not have written.
@@ -49,8 +50,8 @@ func ReadFile(ctx context.Context, repo *gitops.Repository, commit gitops.Hash, 
 	files := repo.Files(ctx, commit)
 	if info, err := fs.Stat(files, name); err != nil {
 		return nil, err
-	} else if info.Size() > sprints.MaxManifest {
-		return nil, Refuse("%s is over the limit of %d MiB", name, sprints.MaxManifest>>20)
+	} else if info.Size() > manifest.MaxSize {
+		return nil, Refuse("%s is over the limit of %d MiB", name, manifest.MaxSize>>20)
 	}
 	return fs.ReadFile(files, name)
 }

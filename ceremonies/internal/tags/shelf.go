@@ -11,11 +11,12 @@ import (
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/lessons"
+	"github.com/scrum-cli/scrum/sprints/manifest"
 )
 
 // Volume is a sprint's manifest, and where it was found.
 type Volume struct {
-	sprints.Manifest
+	manifest.Manifest
 	Commit gitops.Hash
 }
 
@@ -39,7 +40,7 @@ func TaggedCommits(ctx context.Context, repo *gitops.Repository) (map[sprints.ID
 
 // Within reads the manifests that a commit holds.
 func Within(ctx context.Context, repo *gitops.Repository, commit gitops.Hash) ([]Volume, error) {
-	names, _ := fs.Glob(repo.Files(ctx, commit), path.Join(sprints.ID("*").Folder(), sprints.ManifestName))
+	names, _ := fs.Glob(repo.Files(ctx, commit), path.Join(sprints.ID("*").Folder(), manifest.FileName))
 	commits := map[sprints.ID]gitops.Hash{}
 	for _, name := range names {
 		id, _ := TaggedSprint("v-" + path.Base(path.Dir(name)) + "-close")

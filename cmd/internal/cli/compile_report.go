@@ -9,6 +9,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/overview"
 )
 
 func newCompileReport(a *app) *cobra.Command {
@@ -29,6 +30,6 @@ and the audits, merges, decisions and events. It reads the journal, and judges n
 		if err != nil {
 			return err
 		}
-		return a.printJSON(standup.Evidence(standup.Driven, *limit))
+		return a.printJSON(overview.NewEvidence(standup.State, standup.Driven, *limit))
 	})
 }

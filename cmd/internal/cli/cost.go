@@ -11,17 +11,18 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/estimate"
 	"github.com/scrum-cli/scrum/templates"
 )
 
-func printEstimate(w io.Writer, state sprints.State, estimate sprints.Estimate) {
-	fmt.Fprintf(w, "Estimate:    %s in all, and %s to build with parallel: %d.\n", estimatedCost(state, estimate), roughly(estimate.Time), state.Config.Parallel)
-	fmt.Fprintf(w, "Based on:    %s.\n", grounds(estimate))
+func printEstimate(w io.Writer, state sprints.State, forecast estimate.Estimate) {
+	fmt.Fprintf(w, "Estimate:    %s in all, and %s to build with parallel: %d.\n", estimatedCost(state, forecast), roughly(forecast.Time), state.Config.Parallel)
+	fmt.Fprintf(w, "Based on:    %s.\n", grounds(forecast))
 	switch budget, short := state.Config.Budget, shortOfDollars(state); {
-	case estimate.UnpricedTokens > budget.Tokens, short && estimate.USD > budget.USD:
+	case forecast.UnpricedTokens > budget.Tokens, short && forecast.USD > budget.USD:
 		fmt.Fprintln(w, "             That is over the budget, so the sprint is likely to stop before its end.")
 	case short:
-		fmt.Fprintf(w, "             Calls reserve more than that, so it takes a budget of about $%.2f to reach the end.\n", state.LeastBudget())
+		fmt.Fprintf(w, "             Calls reserve more than that, so it takes a budget of about $%.2f to reach the end.\n", estimate.LeastBudget(state))
 	}
 }
 
@@ -30,11 +31,11 @@ func printEstimate(w io.Writer, state sprints.State, estimate sprints.Estimate) 
 func shortOfDollars(state sprints.State) bool {
 	spent, routes := state.Spent(), state.Config.Routes()
 	several := slices.ContainsFunc(routes, func(r config.Route) bool { return r.Name != routes[0].Name || r.Agent.Model != routes[0].Agent.Model })
-	return state.LeastBudget() > state.Config.Budget.USD && (several || spent.Calls == 0 || spent.Unpriced < spent.Calls || spent.HasEstimate())
+	return estimate.LeastBudget(state) > state.Config.Budget.USD && (several || spent.Calls == 0 || spent.Unpriced < spent.Calls || spent.HasEstimate())
 }
 
 // estimatedCost never shows calls without a price as free.
-func estimatedCost(state sprints.State, e sprints.Estimate) string {
+func estimatedCost(state sprints.State, e estimate.Estimate) string {
 	switch usd := fmt.Sprintf("about $%.2f", e.USD); {
 	case state.OnSubscription() && e.USD == 0:
 		return "no dollars on your subscription"
@@ -49,7 +50,7 @@ func estimatedCost(state sprints.State, e sprints.Estimate) string {
 	}
 }
 
-func grounds(e sprints.Estimate) string {
+func grounds(e estimate.Estimate) string {
 	if e.Sprints == 0 {
 		return "defaults, since no earlier sprint here has landed a story. They assume that none goes back"
 	}

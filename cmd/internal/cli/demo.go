@@ -15,6 +15,7 @@ import (
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/shell"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/stats"
 )
 
 const demoAgentCommand = "demo-agent"
@@ -150,7 +151,7 @@ func (a *app) finishDemo(ctx context.Context, repo *gitops.Repository, end outco
 func printDemoClosing(w io.Writer, state sprints.State, folder string) {
 	fmt.Fprint(w, "The agents were scripted, and cost nothing. Each of these was mended before the tag:\n\n")
 	for _, moment := range demo.Moments() {
-		for _, back := range state.Setbacks() {
+		for _, back := range stats.Rejections(state) {
 			if back.Step == moment.Step {
 				fmt.Fprintf(w, "  %s  %s\n", back.Story, moment.Title)
 			}

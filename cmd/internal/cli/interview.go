@@ -11,6 +11,7 @@ import (
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/estimate"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -75,7 +76,7 @@ func (a *app) confirmBacklog(ctx context.Context, state sprints.State) (budgetUS
 		fmt.Fprintf(table, "  %s\t%s\t%s, %s\n", story.ID, templates.Clip(story.Title, 60), story.Kind, templates.Count(len(story.Criteria), "criterion"))
 	}
 	_ = table.Flush()
-	estimate, budget := state.EstimateCost(), state.Config.Budget.USD
+	estimate, budget := estimate.Cost(state), state.Config.Budget.USD
 	fmt.Fprintf(a.stderr, "\n  Estimate: %s. Budget: %s.\n  Based on %s.\n\n", estimatedCost(state, estimate), state.Cap(), grounds(estimate))
 	if !shortOfDollars(state) {
 		return budget

@@ -12,6 +12,7 @@ import (
 	"github.com/scrum-cli/scrum/cmd/internal/web"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/stats"
 )
 
 // writePage writes a sprint's report as a page, to a file or for "-" to stdout.
@@ -89,7 +90,7 @@ func (p *livePages) look(ctx context.Context) (web.Page, error) {
 		}
 		p.last.Report = past.Report
 	default:
-		p.last.Report = sprint.Report(sprint.Driven)
+		p.last.Report = stats.NewReport(sprint.Standup.State, sprint.Driven)
 	}
 	p.last.Sprint = &sprint
 	return p.last, nil

@@ -14,6 +14,7 @@ import (
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/estimate"
 )
 
 // receipt is what --json prints for a command that acts, and for any that fails.
@@ -24,17 +25,17 @@ type receipt struct {
 	Message string `json:"message,omitempty"`
 	Result  string `json:"result,omitempty"`
 
-	Trust      *trustReceipt     `json:"trust,omitempty"`
-	Measured   *measureReceipt   `json:"measured,omitempty"`
-	Plan       *planReceipt      `json:"plan,omitempty"`
-	Estimate   *sprints.Estimate `json:"estimate,omitempty"`
-	Change     *sprints.Change   `json:"change,omitempty"`
-	Released   []backlog.StoryID `json:"released,omitzero"`
-	Saved      []savedReceipt    `json:"saved,omitzero"`
-	Spec       *rebindReceipt    `json:"spec,omitempty"`
-	Sent       *sendReceipt      `json:"sent,omitempty"`
-	Messages   []sprints.Message `json:"messages,omitzero"`
-	Reconciled *steer.Reconciled `json:"reconciled,omitempty"`
+	Trust      *trustReceipt      `json:"trust,omitempty"`
+	Measured   *measureReceipt    `json:"measured,omitempty"`
+	Plan       *planReceipt       `json:"plan,omitempty"`
+	Estimate   *estimate.Estimate `json:"estimate,omitempty"`
+	Change     *sprints.Change    `json:"change,omitempty"`
+	Released   []backlog.StoryID  `json:"released,omitzero"`
+	Saved      []savedReceipt     `json:"saved,omitzero"`
+	Spec       *rebindReceipt     `json:"spec,omitempty"`
+	Sent       *sendReceipt       `json:"sent,omitempty"`
+	Messages   []sprints.Message  `json:"messages,omitzero"`
+	Reconciled *steer.Reconciled  `json:"reconciled,omitempty"`
 
 	// Sprint is the state that the command left, or that made it refuse.
 	Sprint *sprintStatus `json:"sprint,omitempty"`

@@ -10,7 +10,7 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/reports"
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/stats"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -54,12 +54,12 @@ It costs nothing, and works on a running sprint, and on a closed one in a plain 
 	return cmd
 }
 
-func printReport(w io.Writer, r sprints.Report) {
+func printReport(w io.Writer, r stats.Report) {
 	fmt.Fprintf(w, "%s is %s: %s\n\n", r.Sprint, r.Status, templates.Line(r.Goal))
 	printFigures(w, r.Figures)
 	printCosts(w, r.Figures)
 
-	lessons := sprints.Section{Title: "Lessons"}
+	lessons := stats.Section{Title: "Lessons"}
 	for _, lesson := range r.Lessons {
 		lessons.Items = append(lessons.Items, lesson.String())
 	}
@@ -73,7 +73,7 @@ func printReport(w io.Writer, r sprints.Report) {
 	}
 }
 
-func printFigures(w io.Writer, f sprints.Figures) {
+func printFigures(w io.Writer, f stats.Figures) {
 	audit, stopped := "none", ""
 	if f.Audit != "" {
 		audit = fmt.Sprintf("%s, after %s", f.Audit, templates.Count(f.AuditRounds, "round"))
@@ -95,7 +95,7 @@ func printFigures(w io.Writer, f sprints.Figures) {
 	_ = table.Flush()
 }
 
-func printCosts(w io.Writer, f sprints.Figures) {
+func printCosts(w io.Writer, f stats.Figures) {
 	table := newTable(w)
 	if len(f.Stories) > 0 {
 		fmt.Fprintln(table, "\nSTORY\tSTATE\tATTEMPTS\tTIME\tCOST\tESTIMATE\tTITLE")

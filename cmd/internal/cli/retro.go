@@ -9,14 +9,15 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/reports"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/stats"
 	"github.com/scrum-cli/scrum/templates"
 )
 
 // retroJSON is the JSON of `scrum retro`.
 type retroJSON struct {
-	Sprints    sprints.Series      `json:"sprints"`
-	Trends     []sprints.Trend     `json:"trends"`
-	Candidates []sprints.Candidate `json:"tuning_candidates"`
+	Sprints    stats.Series      `json:"sprints"`
+	Trends     []stats.Trend     `json:"trends"`
+	Candidates []stats.Candidate `json:"tuning_candidates"`
 	*sprints.RetroWritten
 	// Document is where the retro is kept, as git show takes it.
 	Document string `json:"document,omitempty"`

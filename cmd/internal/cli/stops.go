@@ -9,6 +9,7 @@ import (
 
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/estimate"
 	"github.com/scrum-cli/scrum/sprints/gates"
 	"github.com/scrum-cli/scrum/sprints/phases"
 	"github.com/scrum-cli/scrum/templates"
@@ -125,5 +126,5 @@ func printUnfinished(w io.Writer, state sprints.State) {
 	if state.MayIterate() && state.Next() == phases.Iterate {
 		printReadings(w, []gates.Reading{state.Match()})
 	}
-	fmt.Fprintf(w, "\n  The whole sprint would take %s.\n", estimatedCost(state, state.EstimateCost()))
+	fmt.Fprintf(w, "\n  The whole sprint would take %s.\n", estimatedCost(state, estimate.Cost(state)))
 }

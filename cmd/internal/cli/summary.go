@@ -7,6 +7,8 @@ import (
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/estimate"
+	"github.com/scrum-cli/scrum/sprints/stats"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -29,7 +31,7 @@ func printSummary(w io.Writer, state sprints.State) {
 	for _, note := range audit.Notes() {
 		fmt.Fprintf(w, "        %s\n", templates.Line(note))
 	}
-	if open := len(state.Figures().Carried); open > 0 {
+	if open := len(stats.Of(state).Carried); open > 0 {
 		fmt.Fprintf(w, "Open:   %s left for later: see `scrum report %s`\n", templates.Count(open, "item"), state.ID.Short())
 	}
 	fmt.Fprintf(w, "Cost:   %s, in %s\n", spending(state), config.Duration(state.Updated.Sub(state.Began)))
@@ -87,7 +89,7 @@ func (a *app) printPlan(w io.Writer, state sprints.State, commands view.Commands
 		}
 	}
 	_ = table.Flush()
-	a.receipt.Estimate = new(state.Estimate())
+	a.receipt.Estimate = new(estimate.Of(state))
 	fmt.Fprintf(w, "\nCost so far: %s.\n", spending(state))
 	printEstimate(w, state, *a.receipt.Estimate)
 	for _, question := range state.Questions() {

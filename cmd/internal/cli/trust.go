@@ -13,6 +13,7 @@ import (
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/phases"
+	"github.com/scrum-cli/scrum/sprints/stats"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -22,7 +23,7 @@ type trustReceipt struct {
 	Reason string       `json:"reason,omitempty"`
 	Forced bool         `json:"forced"`
 	NoOp   bool         `json:"noop"`
-	sprints.TrustScore
+	stats.TrustScore
 	Supports phases.Trust `json:"supports"`
 }
 
@@ -82,7 +83,7 @@ func (a *app) setTrust(ctx context.Context, repo *gitops.Repository, id sprints.
 	return nil
 }
 
-func printScore(w io.Writer, score sprints.TrustScore) {
+func printScore(w io.Writer, score stats.TrustScore) {
 	if score.Score == nil {
 		fmt.Fprintln(w, "There is no trust score yet: it is computed from this repository's finished sprints.")
 		return

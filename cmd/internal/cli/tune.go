@@ -11,8 +11,8 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies"
 	"github.com/scrum-cli/scrum/ceremonies/reports"
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/stats"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -68,7 +68,7 @@ func (a *app) listCandidates(ctx context.Context, repo *gitops.Repository, since
 	case err != nil:
 		return err
 	case asJSON:
-		return a.printJSON(map[string][]sprints.Candidate{"candidates": orEmpty(candidates)})
+		return a.printJSON(map[string][]stats.Candidate{"candidates": orEmpty(candidates)})
 	case len(candidates) == 0:
 		fmt.Fprintln(a.stdout, "No role has failed twice in one way, so there is nothing to tune.")
 		return nil

@@ -14,8 +14,8 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/provenance"
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/manifest"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -125,7 +125,7 @@ func printSource(w io.Writer, source provenance.Source) {
 	case story == nil:
 		row("Story:", "none: the user adopted %s from outside the sprint, with the checks and the audit but no review", merge.Work.Short())
 		return
-	case merge.Kind == sprints.Removal:
+	case merge.Kind == manifest.Removal:
 		row("Story:", "%s: %s", story.ID, story.Title)
 		row("Dropped:", "this comes from taking the story off the branch again, in %s", merge.Commit.Short())
 		return
@@ -148,7 +148,7 @@ func printSource(w io.Writer, source provenance.Source) {
 	row("Evidence:", "git show %s:%s/summary.md", merge.Commit.Short(), story.Evidence)
 }
 
-func verdictsOf(merge sprints.MergeRecord) string {
+func verdictsOf(merge manifest.Merge) string {
 	var verdicts []string
 	for _, review := range merge.Reviews {
 		switch {

@@ -9,6 +9,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/stats"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -229,7 +230,7 @@ func describeSprint(fact sprints.Fact, state sprints.State) string {
 	case sprints.ReviewWritten:
 		gaps := 0
 		for _, story := range state.Delivered() {
-			gaps += len(story.Gaps())
+			gaps += len(stats.Gaps(story))
 		}
 		return fmt.Sprintf("review: Definition of Done written, with %s for the auditor", templates.Count(gaps, "gap"))
 	case sprints.Audited:

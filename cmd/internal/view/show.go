@@ -8,14 +8,15 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/stats"
 )
 
 // Show is what the state alone tells: it has no log, and nothing from a transcript.
 func Show(s inspect.Standup, commands Commands) Sprint {
-	return show(s, s.Timeline(), commands)
+	return show(s, stats.Timeline(s.State), commands)
 }
 
-func show(s inspect.Standup, spans []sprints.Span, commands Commands) Sprint {
+func show(s inspect.Standup, spans []stats.Span, commands Commands) Sprint {
 	var since time.Duration
 	if live(s) {
 		since = max(time.Since(s.Updated), 0)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/scrum-cli/scrum/cmd/internal/view/viewtest"
+	"github.com/scrum-cli/scrum/sprints/stats"
 )
 
 func TestViewAgreesWithTheFigures(t *testing.T) {
@@ -25,7 +26,7 @@ func TestViewAgreesWithTheFigures(t *testing.T) {
 		if s.Driven {
 			continue
 		}
-		figures := s.Figures()
+		figures := stats.Of(s.Standup.State)
 		if s.Worked != time.Duration(figures.Elapsed-figures.Waiting) {
 			t.Fatalf("the sprint took %s, and by the figures %s less %s", s.Worked, figures.Elapsed, figures.Waiting)
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/stats"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -27,7 +28,7 @@ type Source struct {
 	progress Progress
 	log      []Happening
 	// spans is the state's timeline, and nil when an event has outdated it.
-	spans []sprints.Span
+	spans []stats.Span
 }
 
 // Open reads a sprint as far as it has come.
@@ -62,7 +63,7 @@ func (s *Source) Look(ctx context.Context) (Sprint, error) {
 	}
 	s.standup = standup
 	if s.spans == nil {
-		s.spans = standup.Timeline()
+		s.spans = stats.Timeline(standup.State)
 	}
 	sprint := show(standup, s.spans, s.commands)
 	sprint.Log = slices.Clip(s.log)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/stats"
 )
 
 // timeline is a state's spans on the sprint's own clock.
@@ -17,8 +18,8 @@ type timeline struct {
 }
 
 // newTimeline lets the spans that are open run on for so long after the latest event.
-func newTimeline(state sprints.State, spans []sprints.Span, since time.Duration) timeline {
-	driven := slices.DeleteFunc(slices.Clone(spans), func(s sprints.Span) bool { return s.Story != "" || s.Waiting })
+func newTimeline(state sprints.State, spans []stats.Span, since time.Duration) timeline {
+	driven := slices.DeleteFunc(slices.Clone(spans), func(s stats.Span) bool { return s.Story != "" || s.Waiting })
 	clock := func(at time.Time) (worked time.Duration) {
 		for _, s := range driven {
 			worked += max(min(at.Sub(s.Began), time.Duration(s.Length())), 0)

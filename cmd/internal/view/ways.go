@@ -11,6 +11,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/estimate"
 	"github.com/scrum-cli/scrum/sprints/phases"
 )
 
@@ -123,7 +124,7 @@ func (c Commands) waysPastGate(state sprints.State) []Way {
 
 // Ample is a budget with room for a story to go back.
 func Ample(state sprints.State) float64 {
-	return math.Ceil(max(state.Needs(), state.Config.Budget.USD) * 1.25)
+	return math.Ceil(max(estimate.Needs(state), state.Config.Budget.USD) * 1.25)
 }
 
 var effects = map[sprints.Choice]string{

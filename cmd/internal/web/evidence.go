@@ -12,6 +12,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/stats"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
@@ -20,7 +21,7 @@ type story struct {
 	view.Lane
 	Criteria []criterion
 	// Checklist is its Definition of Done, less the criteria.
-	Checklist []sprints.DoneItem
+	Checklist []stats.DoneItem
 	Setbacks  []setback
 	// Remarkable means that something in it is not a plain pass.
 	Remarkable bool
@@ -56,8 +57,8 @@ func newStories(s view.Sprint) []story {
 			one.Criteria, one.Remarkable = append(one.Criteria, ruled), one.Remarkable || tone(verdict) != "good"
 		}
 		if lane.Mood == view.Landed {
-			one.Checklist = slices.DeleteFunc(lane.Story.DefinitionOfDone(), func(item sprints.DoneItem) bool { return strings.HasPrefix(item.Name, "Evidence for ") })
-			one.Remarkable = one.Remarkable || len(lane.Story.Gaps()) > 0
+			one.Checklist = slices.DeleteFunc(stats.DefinitionOfDone(lane.Story), func(item stats.DoneItem) bool { return strings.HasPrefix(item.Name, "Evidence for ") })
+			one.Remarkable = one.Remarkable || len(stats.Gaps(lane.Story)) > 0
 		}
 		for n, round := range lane.Story.Rounds {
 			if back := round.Setback; back != nil {
@@ -71,12 +72,12 @@ func newStories(s view.Sprint) []story {
 
 // roleCost is a bar of the cost chart. Its Length is by time where no call has a price.
 type roleCost struct {
-	sprints.RoleFigures
+	stats.RoleFigures
 	Time   time.Duration
 	Length float64
 }
 
-func roleCosts(roles []sprints.RoleFigures) []roleCost {
+func roleCosts(roles []stats.RoleFigures) []roleCost {
 	var costs []roleCost
 	var dearest float64
 	var longest config.Duration

@@ -14,8 +14,8 @@ import (
 	"unicode"
 
 	"github.com/scrum-cli/scrum/cmd/internal/view"
-	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/stats"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 	"github.com/scrum-cli/scrum/templates"
 )
@@ -31,7 +31,7 @@ var (
 
 // Page is what there is to show of a sprint.
 type Page struct {
-	Report sprints.Report
+	Report stats.Report
 	// Sprint is nil in a clone that has only the sprint's manifest.
 	Sprint *view.Sprint
 }

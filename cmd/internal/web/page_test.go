@@ -6,11 +6,12 @@ import (
 	"testing"
 
 	"github.com/scrum-cli/scrum/cmd/internal/view/viewtest"
+	"github.com/scrum-cli/scrum/sprints/stats"
 )
 
 func TestPageOfAnySprint(t *testing.T) {
 	for s := range viewtest.Moments(t, 8) {
-		page := Page{Report: s.Report(s.Driven), Sprint: &s}
+		page := Page{Report: stats.NewReport(s.Standup.State, s.Driven), Sprint: &s}
 		page.Report.Goal = s.Goal
 		html, err := page.HTML()
 		if err != nil {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/stats"
 )
 
 func TestServerIsLocalAndReadOnlyAndNeedsItsToken(t *testing.T) {
@@ -23,7 +23,7 @@ func TestServerIsLocalAndReadOnlyAndNeedsItsToken(t *testing.T) {
 	ended := make(chan error)
 	go func() {
 		ended <- Serve(ctx, listener, func() (Page, error) {
-			return Page{Report: sprints.Report{Figures: sprints.Figures{Goal: "the private goal"}}}, nil
+			return Page{Report: stats.Report{Figures: stats.Figures{Goal: "the private goal"}}}, nil
 		})
 	}()
 

@@ -1,0 +1,63 @@
+package estimate
+
+import (
+	"slices"
+
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/gates"
+	"github.com/scrum-cli/scrum/sprints/phases"
+	"github.com/scrum-cli/scrum/sprints/roles"
+)
+
+// Needs is the budget that would see the sprint through. That can be more than
+// its Forecast, because a call that turns out cheap has to reserve all the same.
+func Needs(s sprints.State) float64 {
+	reserved := s.Spent().Total()
+	for _, seat := range seatsAhead(s) {
+		reserved = reserved.Plus(s.Likely(seat.Role))
+	}
+	return max(reserved.USD, Forecast(s))
+}
+
+// measurersAhead has a call for each phase that is still to be left through a judged gate.
+func measurersAhead(s sprints.State) []roles.Role {
+	var calls []roles.Role
+	for _, phase := range phases.All() {
+		judged := slices.ContainsFunc(s.GatesOf(phase), func(gate gates.Gate) bool { return gate.Held && gate.Judged() })
+		if judged && phase != phases.Iterate && !s.Phase.After(phase) {
+			calls = append(calls, roles.GateMeasurer)
+		}
+	}
+	return calls
+}
+
+// Room is how many stories of usual cost the budget has room for, and at least one.
+func Room(s sprints.State) int {
+	free := s.Left().USD - s.Likely(append(measurersAhead(s), roles.ProductOwner, roles.Auditor, roles.RetroWriter)...).USD
+	room := roomInTokens(s)
+	if needs := StoryNeeds(s); needs > 0 {
+		room = min(room, free/needs)
+	}
+	return int(max(min(room, backlog.MaxStories), 1))
+}
+
+// StoryNeeds is what one more story would add to the sprint's Needs.
+func StoryNeeds(s sprints.State) float64 {
+	roles := s.CallsAhead(&sprints.Story{})
+	return max(s.Likely(roles...).USD, expectedCost(s, seatsOn("", roles)).USD)
+}
+
+// roomInTokens is Room for the roles that a subscription covers.
+func roomInTokens(s sprints.State) float64 {
+	var perStory int64
+	for _, role := range s.CallsAhead(&sprints.Story{}) {
+		if s.FlatRate(role) {
+			perStory += max(sprints.TokensFor(sprints.UsualCost(role)), s.Likely(role).Tokens)
+		}
+	}
+	if perStory == 0 {
+		return backlog.MaxStories
+	}
+	return float64(s.Left().Tokens) / float64(perStory)
+}

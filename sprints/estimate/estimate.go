@@ -1,0 +1,166 @@
+// Package estimate forecasts what a sprint will cost and how long it will take,
+// from what earlier sprints took.
+package estimate
+
+import (
+	"slices"
+	"time"
+
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/roles"
+)
+
+// Estimate is what a sprint is likely to take, and what that rests on.
+type Estimate struct {
+	// USD is the whole sprint's, what is spent included, and UnpricedTokens the same for calls without a price.
+	USD            float64 `json:"usd"`
+	UnpricedTokens int64   `json:"unpriced_tokens,omitempty"`
+	// Unpriced means that some calls have had or will have no price, which USD leaves out.
+	Unpriced bool `json:"unpriced,omitempty"`
+	// Time is what remains, without waiting for the user, a rate limit or a pull request.
+	Time config.Duration `json:"time"`
+
+	// Sprints and Stories are the earlier ones that it goes by.
+	Sprints        int             `json:"sprints"`
+	Stories        int             `json:"stories"`
+	RoundsPerStory float64         `json:"rounds_per_story"`
+	CheckTime      config.Duration `json:"check_time"`
+	// FromHistory are the roles ahead that have a cost in those sprints, with
+	// the same agent and model, and FromDefaults the others.
+	FromHistory  []roles.Role `json:"from_history"`
+	FromDefaults []roles.Role `json:"from_defaults"`
+}
+
+// usualCheckTime stands in where the checks have never passed here.
+const usualCheckTime = config.Duration(time.Minute)
+
+// Forecast is the sprint's likely total in dollars.
+func Forecast(s sprints.State) float64 { return Cost(s).USD }
+
+// StoryCost is the part of the Forecast that a story has yet to spend.
+func StoryCost(s sprints.State, story *sprints.Story) float64 {
+	return expectedCost(s, seatsAheadOf(s, story)).USD
+}
+
+// LeastBudget is the Forecast, and what the last implementer and the calls that
+// close the sprint must be able to reserve beyond what they are likely to cost.
+func LeastBudget(s sprints.State) float64 {
+	last := closingSeats(s)
+	ahead := seatsAhead(s)
+	if i := slices.IndexFunc(ahead, func(seat calls.Assignee) bool { return seat.Role == roles.Implementer }); i >= 0 {
+		last = append(last, ahead[i])
+	}
+	least := calls.Cost{USD: Forecast(s)}
+	for _, seat := range last {
+		least = least.Plus(calls.Cost{USD: max(s.Likely(seat.Role).USD-expected(s, seat).cost.USD, 0)})
+	}
+	return least.USD
+}
+
+// Of estimates the cost and the time. For the time it runs the scheduler over the whole plan.
+func Of(s sprints.State) Estimate {
+	e := Cost(s)
+	e.Time = rehearse(s)
+	for _, seat := range closingSeats(s) {
+		e.Time += expected(s, seat).time
+	}
+	return e
+}
+
+// Cost leaves the time out, and so needs no designs.
+func Cost(s sprints.State) Estimate {
+	ahead, past := seatsAhead(s), s.Experience
+	total := s.Spent().Total().Plus(expectedCost(s, ahead))
+	e := Estimate{
+		USD: total.USD, UnpricedTokens: total.Tokens, Unpriced: s.Spent().Unpriced > 0,
+		Sprints: past.Sprints, Stories: past.Stories, RoundsPerStory: roundsPerStory(past), CheckTime: checkTime(s),
+		FromHistory: []roles.Role{}, FromDefaults: []roles.Role{},
+	}
+	called, guessed := map[roles.Role]bool{}, map[roles.Role]bool{}
+	for _, seat := range ahead {
+		job := expected(s, seat)
+		called[seat.Role], guessed[seat.Role], e.Unpriced = true, guessed[seat.Role] || job.guessed, e.Unpriced || job.unpriced
+	}
+	for _, role := range roles.All() {
+		if guessed[role] {
+			e.FromDefaults = append(e.FromDefaults, role)
+		} else if called[role] {
+			e.FromHistory = append(e.FromHistory, role)
+		}
+	}
+	return e
+}
+
+// seatsAhead lists the jobs that are running, or are needed for the sprint to close.
+func seatsAhead(s sprints.State) []calls.Assignee {
+	var seats []calls.Assignee
+	for _, call := range s.Running {
+		seats = append(seats, call.Assignee)
+	}
+	for _, story := range s.Stories {
+		seats = append(seats, seatsAheadOf(s, story)...)
+	}
+	return append(seats, closingSeats(s)...)
+}
+
+func seatsAheadOf(s sprints.State, story *sprints.Story) []calls.Assignee {
+	return seatsOn(story.ID, s.CallsAhead(story))
+}
+
+func closingSeats(s sprints.State) []calls.Assignee {
+	after := roles.Implementer
+	if s.Audited() {
+		after = roles.Auditor
+	}
+	return seatsOn("", append(s.Closers(after), measurersAhead(s)...))
+}
+
+func seatsOn(story backlog.StoryID, roles []roles.Role) []calls.Assignee {
+	seats := make([]calls.Assignee, len(roles))
+	for i, role := range roles {
+		seats[i] = calls.Assignee{role, story}
+	}
+	return seats
+}
+
+// expectation is what a seat is likely to take, over all its calls.
+type expectation struct {
+	cost              calls.Cost
+	time              config.Duration
+	guessed, unpriced bool
+}
+
+// expected goes by the earlier work of whoever would take the seat, and this
+// sprint's own calls. What another agent or model cost says nothing of this one.
+func expected(s sprints.State, seat calls.Assignee) expectation {
+	scaled := func(cost calls.Cost, elapsed config.Duration, by float64) expectation {
+		return expectation{cost: calls.Cost{USD: cost.USD * by, Tokens: int64(float64(cost.Tokens) * by)}, time: elapsed.Times(by)}
+	}
+	route := s.Candidates(seat)[0]
+	i := sampleIndex(s.Experience, seat.Role, route.Name, route.Agent.Model)
+	usual := scaled(s.Likely(seat.Role), sprints.UsualTime(seat.Role), callsPerJob(s.Experience, seat.Role))
+	if i < 0 {
+		usual.guessed = true
+		return usual
+	}
+	sample := s.Experience.Samples[i]
+	all := sample.Cost.Spend().Join(s.Spend[seat.Role])
+	job := scaled(all.Cost, all.Elapsed, atLeastOnce(sample.Cost.Calls, sample.Jobs)/float64(max(all.Calls, 1)))
+	if all.Unpriced == all.Calls && all.Tokens == 0 {
+		// Calls that reported neither a price nor tokens tell only their time.
+		job.cost, job.guessed = usual.cost, true
+		return job
+	}
+	job.unpriced = all.Unpriced > 0
+	return job
+}
+
+func expectedCost(s sprints.State, seats []calls.Assignee) (sum calls.Cost) {
+	for _, seat := range seats {
+		sum = sum.Plus(expected(s, seat).cost)
+	}
+	return sum
+}

@@ -1,0 +1,100 @@
+package estimate
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/roles"
+)
+
+// checkTime is that of one run of the checks: in earlier sprints, or else on the base.
+func checkTime(s sprints.State) config.Duration {
+	if past := s.Experience; past.CheckRuns > 0 {
+		return past.CheckTime / config.Duration(past.CheckRuns)
+	}
+	if results, green := s.Green(s.BaseProduct); green {
+		return results.Elapsed()
+	}
+	return usualCheckTime
+}
+
+// laneTime is how long the story takes to reach the merge queue.
+func laneTime(s sprints.State, story *sprints.Story) (sum config.Duration) {
+	check, rounds := checkTime(s), roundsPerStory(s.Experience)
+	var slowestVoter config.Duration
+	for _, seat := range seatsAheadOf(s, story) {
+		switch takes := expected(s, seat).time; {
+		case seat.Role.OnPanel():
+			slowestVoter = max(slowestVoter, takes)
+		case seat.Role == roles.Implementer && story.Output.IsCode():
+			// The checks run on its commit, and once more without its code.
+			sum += takes + check.Times(2*rounds)
+		case seat.Role == roles.Verifier && story.Output.IsCode():
+			probe := min(check.Times(float64(s.Config.Proof.Mutants)), s.Config.Proof.Time)
+			sum += max(takes, probe)
+		default:
+			sum += takes
+		}
+	}
+	slots := max(s.Config.MaxJobs, 1)
+	return sum + slowestVoter*config.Duration((len(roles.Panel())+slots-1)/slots)
+}
+
+// rehearse has the scheduler run the lanes on a clock of its own, as if the
+// budget had no end and the user had answered every question.
+func rehearse(s sprints.State) (now config.Duration) {
+	takes := make(map[backlog.StoryID]config.Duration, len(s.Stories))
+	for _, story := range s.Stories {
+		takes[story.ID] = laneTime(s, story)
+	}
+	stage := unhindered(s)
+	type lane struct {
+		story        backlog.StoryID
+		began, ready config.Duration
+	}
+	var lanes []lane
+	for {
+		active := make([]backlog.StoryID, len(lanes))
+		for i, l := range lanes {
+			active[i] = l.story
+		}
+		for _, id := range stage.Dispatch(active) {
+			lanes = append(lanes, lane{id, now, now + takes[id]})
+		}
+		if len(lanes) == 0 {
+			return now
+		}
+		slices.SortStableFunc(lanes, func(a, b lane) int { return cmp.Compare(a.ready, b.ready) })
+		next := lanes[0]
+		// The queue takes one at a time, and checks a merge if the tip has moved under it.
+		moved := now > next.began
+		if now, lanes = max(now, next.ready), lanes[1:]; moved && s.Story(next.story).Output.IsCode() {
+			now += checkTime(s)
+		}
+		takeAsLanded(stage.Story(next.story), s.Tip)
+	}
+}
+
+// unhindered returns a copy of the state, with stories of its own, in which
+// only other stories keep one from starting.
+func unhindered(s sprints.State) sprints.State {
+	s.Halt, s.Config.Budget = nil, config.Budget{USD: 1e18, Tokens: 1 << 62}
+	s.Config.Parallel = min(s.Config.Parallel, s.Config.MaxJobs)
+	s.Stories = slices.Clone(s.Stories)
+	for i, shared := range s.Stories {
+		story := *shared
+		story.Block, story.Design = nil, cmp.Or(story.Design, &sprints.Design{})
+		if story.Dropped {
+			takeAsLanded(&story, s.Tip)
+		}
+		s.Stories[i] = &story
+	}
+	return s
+}
+
+func takeAsLanded(story *sprints.Story, tip sprints.Hash) {
+	story.Dropped, story.Rounds = false, []sprints.Round{{Landing: tip}}
+}

@@ -1,0 +1,117 @@
+package manifest
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/format"
+	"github.com/scrum-cli/scrum/sprints/gates"
+	"github.com/scrum-cli/scrum/sprints/phases"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/stats"
+)
+
+// Of returns the record of a sprint whose next commit is its close
+// commit, and will hold these documents.
+func Of(s sprints.State, documents map[string]Digest) Manifest {
+	c := s.Config
+	c.Workspace.Root = "" // It is this machine's, and bears on no check.
+	m := Manifest{
+		Format: format.Manifest, Sprint: s.ID, Goal: s.Goal, Branch: s.Branch, Began: s.Began.UTC(), Ended: s.Updated.UTC(),
+		Base: s.Base, Parent: s.Tip, Product: s.Product,
+		Settings: CheckSettings{
+			Checks: c.Checks, Remote: c.ChecksRemotely(), Retries: c.CheckRetries, Timeout: c.Timeouts.Check, Tests: c.Tests, Proof: c.Proof, Workspace: c.Workspace,
+		},
+		Decisions: Decisions(s), Changes: s.Changes, Spec: sprints.Binding{Path: s.Binding.Path, Revision: s.Binding.Revision},
+		Audit: auditRecord(s), Control: controlRecord(s), Cost: s.Spent().Record(), Report: stats.NewReport(s, false), Documents: documents,
+	}
+	for _, story := range s.Stories {
+		m.Stories = append(m.Stories, StoryOf(story))
+	}
+	for _, merge := range s.History {
+		m.Merges = append(m.Merges, mergeRecord(s, merge))
+	}
+	m.Inherited = s.InheritedStories()
+	m.Report.Status = sprints.StatusClosed
+	return m
+}
+
+// Decisions lists the user's answers as a manifest stores them.
+func Decisions(s sprints.State) []Decision {
+	var records []Decision
+	for _, decision := range s.Decisions {
+		records = append(records, Decision{decision.Answered, decision.Stop.Cause, decision.Time.UTC()})
+	}
+	return records
+}
+
+// StoryOf returns the story as a manifest stores it.
+func StoryOf(s *sprints.Story) Story {
+	record := Story{
+		ID: s.ID, Title: s.Title, Kind: s.Kind, Criteria: s.Criteria, DependsOn: s.Dependencies(),
+		Dropped: s.Dropped, MendsBase: s.MendsBase, Attempts: s.Attempts(), Cost: s.Spend.Record(),
+	}
+	if record.Output, record.Completion = s.Output, s.Completion(); record.Completion == sprints.ByReport {
+		record.Verifier = new(s.Round().Review(roles.Verifier).Bare())
+	}
+	if s.Design != nil {
+		record.Files, record.Declared, record.Named = s.Design.Files, s.Design.Changes, s.Design.Named()
+	}
+	for _, round := range s.Rounds {
+		if round.Setback != nil {
+			record.Setbacks = append(record.Setbacks, round.Setback.Step)
+		}
+	}
+	return record
+}
+
+func mergeRecord(s sprints.State, merge sprints.Merge) Merge {
+	record := Merge{Kind: Adoption, Story: merge.Story, Commit: merge.Commit, Work: merge.Work, Origin: merge.Origin}
+	if merge.Story == "" {
+		return record
+	}
+	rounds := s.Story(merge.Story).Rounds
+	round := rounds[slices.IndexFunc(rounds, func(r sprints.Round) bool { return r.Landing == merge.Commit })]
+	record.Kind, record.LaneBase, record.Incoming = Landing, cmp.Or(round.Claim.Shared, round.Claim.Base), round.Incoming
+	if round.Removal {
+		record.Kind = Removal
+	}
+	record.Proof, record.Probe, record.Panel, record.Accepted = round.Proof, round.Probe, round.Panel, round.Accepted
+	record.Checks, record.Review = round.Checks.Bare(), round.ReviewMode()
+	if declaration := round.Declaration; declaration != nil {
+		record.Declaration = &pipeline.Declaration{Requests: declaration.Requests, Granted: declaration.Granted}
+	}
+	for _, review := range round.Reviews {
+		record.Reviews = append(record.Reviews, review.Bare())
+	}
+	return record
+}
+
+func auditRecord(s sprints.State) Audit {
+	a := s.Audit()
+	record := Audit{
+		Product: a.Product, Line: a.Line, Verdict: a.Verdict, Rulings: a.Rulings, Violations: a.Violations, Creep: a.Creep, FollowUps: a.FollowUps, Rounds: len(s.Audits),
+	}
+	if a.SignOff != nil {
+		record.SignOff = a.SignOff.Verdict
+	}
+	return record
+}
+
+func controlRecord(s sprints.State) Control {
+	record := Control{
+		Trust: s.Trust, TrustChanges: s.TrustChanges, Approvals: s.Approvals(), BacklogEdits: s.Planning.Edits,
+		Gates: s.Readings(), Due: map[gates.ID]bool{},
+	}
+	for _, reading := range record.Gates {
+		if reading.Held {
+			record.Due[reading.Gate] = !reading.Stops()
+		}
+	}
+	for _, gate := range s.Guards(phases.Report) {
+		record.Due[gate.ID] = true
+	}
+	return record
+}

@@ -1,0 +1,222 @@
+// Package rebase carries the user's decisions from one clone's journal over to another's.
+package rebase
+
+import (
+	"errors"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/messages"
+)
+
+// Result is what becomes of a journal's own events when another clone's journal takes its place.
+type Result struct {
+	// Events follow the other journal's last, and record the Carried decisions there.
+	Events  []sprints.Event
+	Carried []sprints.Event
+	// Conflicts are the user's decisions that cannot be carried over.
+	Conflicts []Conflict
+	// Unrelated means that the two are different sprints of one name, and
+	// HasCalls that this one has agent calls which the other lacks.
+	Unrelated, HasCalls bool
+}
+
+// Conflict is a decision of the user's, and why it does not apply in the other journal.
+type Conflict struct {
+	Event  sprints.Event
+	Reason string
+}
+
+func (c Conflict) String() string { return Command(c.Event) + " (" + c.Reason + ")" }
+
+// Onto repeats the user's decisions that only the local state has, at the given
+// time, after the other's events. A driver redoes the rest of what only it has.
+func Onto(local, other sprints.State, now time.Time) Result {
+	ours, theirs := local.Events(), other.Events()
+	shared := 0
+	for shared < min(len(ours), len(theirs)) && reflect.DeepEqual(ours[shared], theirs[shared]) {
+		shared++
+	}
+	rebase := Result{Unrelated: shared == 0 && len(ours) > 0}
+	// These very events made the local state, so none fails.
+	before, _ := sprints.State{}.Fold(ours[:shared]...)
+	for _, event := range ours[shared:] {
+		switch event.Fact.(type) {
+		case sprints.CallStarted, sprints.CallFinished:
+			rebase.HasCalls = true
+		}
+		if isDecision(before, event) {
+			other = rebase.carry(event, before, other, theirs[shared:], now)
+		}
+		before, _ = before.Fold(event)
+	}
+	return rebase
+}
+
+// carry adds a decision that was made in the state before, and returns onto as that leaves it.
+func (r *Result) carry(decision sprints.Event, before, onto sprints.State, theirs []sprints.Event, now time.Time) sprints.State {
+	if r.Unrelated {
+		r.Conflicts = append(r.Conflicts, Conflict{decision, "it was made in another sprint of that name"})
+		return onto
+	}
+	facts, err := redo(onto, decision.Fact)
+	var events []sprints.Event
+	for _, fact := range facts {
+		events = append(events, sprints.Event{Time: now, Actor: decision.Actor, Fact: fact})
+	}
+	after := onto
+	if err == nil {
+		after, err = onto.Apply(events...)
+	}
+	if err == nil && !reflect.DeepEqual(subjectOf(before, decision.Fact), subjectOf(onto, decision.Fact)) {
+		err = errors.New("what it is about has changed there")
+	}
+	switch {
+	case err == nil:
+		r.Events, r.Carried = append(r.Events, events...), append(r.Carried, decision)
+		return after
+	case !slices.ContainsFunc(theirs, func(made sprints.Event) bool { return sameDecision(made.Fact, decision.Fact) }):
+		r.Conflicts = append(r.Conflicts, Conflict{decision, err.Error()})
+	}
+	return onto
+}
+
+// isDecision reports whether the event that follows this state is one that the user chose.
+func isDecision(s sprints.State, event sprints.Event) bool {
+	switch fact := event.Fact.(type) {
+	// A driver records these four for the flags that it was given.
+	case sprints.Reconfigured:
+		return !reflect.DeepEqual(fact.Settings, s.Settings)
+	case sprints.DeliveryChosen:
+		return fact.Delivery != s.Delivery
+	case sprints.Adopted:
+		return fact.Origin == ""
+	case sprints.PhaseMoved:
+		return fact.Approved || event.Actor == sprints.User
+	// These three only come with a decision, and redo works them out again.
+	case sprints.GatesMeasured, sprints.PlanReturned:
+		return false
+	case sprints.StoryAdded:
+		return fact.ByUser
+	default:
+		return event.Actor == sprints.User
+	}
+}
+
+// redo returns the facts that record a decision in this state.
+func redo(s sprints.State, decision sprints.Fact) ([]sprints.Fact, error) {
+	switch fact := decision.(type) {
+	case sprints.Answered:
+		return s.Answering(fact)
+	case sprints.PhaseMoved:
+		return append(s.Tallied(fact.To), fact), nil
+	case sprints.Adopted:
+		return nil, errors.New("those commits are not on the other clone's branch: `scrum salvage` will have them")
+	default:
+		return []sprints.Fact{fact}, nil
+	}
+}
+
+// sameDecision reports whether two facts decide the same, for whatever reasons.
+func sameDecision(a, b sprints.Fact) bool {
+	bare := func(fact sprints.Fact) sprints.Fact {
+		switch f := fact.(type) {
+		case sprints.Aborted:
+			return sprints.Aborted{}
+		case sprints.StoryCancelled:
+			return sprints.StoryCancelled{Story: f.Story}
+		case sprints.TrustChanged:
+			return sprints.TrustChanged{From: f.From, To: f.To}
+		case sprints.PhaseMoved:
+			return sprints.PhaseMoved{From: f.From, To: f.To}
+		default:
+			return fact
+		}
+	}
+	return reflect.DeepEqual(bare(a), bare(b))
+}
+
+// subjectOf returns what a decision relies on or replaces, beyond what its own
+// rules check. The rules would let an answer lift a newer question, or a route
+// replace one that the user set in another clone, so a decision is carried over
+// only where its subject is the same.
+func subjectOf(s sprints.State, decision sprints.Fact) any {
+	switch f := decision.(type) {
+	case sprints.Halted, sprints.Aborted, sprints.TrustChanged, sprints.SpecRebound, sprints.StoryAdded, sprints.StoriesReleased, sprints.IterationAsked:
+		return nil
+	case sprints.StoryCancelled:
+		return storyOrZero(s, f.Story).Text
+	case sprints.StoryReplanned:
+		return storyOrZero(s, f.Spec.ID).Spec
+	case sprints.StoryRecalled:
+		return progressOf(s, f.Story)
+	case sprints.StoryResolved:
+		return progressOf(s, f.Story)
+	case sprints.PullTakenOver:
+		return progressOf(s, f.Story)
+	case sprints.Answered:
+		if f.Story == "" {
+			answers := immutable.Filter(s.Decisions, func(d sprints.Decision) bool { return d.Story == "" })
+			return []any{s.Block, len(answers)}
+		}
+		return progressOf(s, f.Story)
+	case sprints.MessageSent:
+		keyUsed := f.Letter.Key != "" && slices.ContainsFunc(s.Messages, func(m sprints.Message) bool { return m.Key == f.Letter.Key })
+		return []any{letterOf(s, f.Letter.ReplyTo), keyUsed}
+	case sprints.MessageHandled:
+		return letterOf(s, f.Message)
+	case sprints.Rerouted:
+		return s.Reroutes[f.Assignee]
+	case sprints.FeatureAdded:
+		var features []string
+		for _, id := range f.Stories {
+			features = append(features, storyOrZero(s, id).Feature)
+		}
+		return features
+	case sprints.FeatureRemoved:
+		group, _ := s.Group(f.Name)
+		var members []backlog.StoryID
+		for _, story := range group.Stories {
+			members = append(members, story.ID)
+		}
+		return members
+	case sprints.Reconfigured:
+		return s.Settings
+	case sprints.DeliveryChosen:
+		return s.Delivery
+	default:
+		// An approval, an edited backlog and any kind of decision that is not listed rest on the whole plan.
+		plan := []any{s.Product, s.Backlog.Text}
+		for _, story := range s.Stories {
+			plan = append(plan, story.Spec, story.Design, story.Dropped)
+		}
+		return plan
+	}
+}
+
+func storyOrZero(s sprints.State, id backlog.StoryID) *sprints.Story {
+	if story := s.Story(id); story != nil {
+		return story
+	}
+	return &sprints.Story{}
+}
+
+// progressOf is what a story asks for, how far its work has come and what it waits for.
+func progressOf(s sprints.State, id backlog.StoryID) any {
+	story := s.Story(id)
+	if story == nil {
+		return nil
+	}
+	answers := immutable.Filter(s.Decisions, func(d sprints.Decision) bool { return d.Story == id })
+	return []any{story.Text, story.Step(), len(story.Rounds), story.Work(), story.Block, len(answers)}
+}
+
+// letterOf is who wrote what. Each clone numbers its own new messages, so a number alone may mean another.
+func letterOf(s sprints.State, id messages.ID) any {
+	m, _ := s.Message(id)
+	return []any{m.From, m.Draft}
+}

@@ -1,0 +1,81 @@
+package stats
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/scrum-cli/scrum/internal/text"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
+)
+
+// CarriedKind says why work is left over.
+type CarriedKind string
+
+// The kinds of carried work.
+const (
+	CarriedDropped    CarriedKind = "dropped"
+	CarriedUnfinished CarriedKind = "unfinished"
+	// CarriedFinding is a critic's finding that was too slight to send its story back.
+	CarriedFinding CarriedKind = "finding"
+	// CarriedFollowUp is what the auditor leaves for a later sprint.
+	CarriedFollowUp CarriedKind = "follow-up"
+)
+
+// Carried is work that the sprint leaves for a later one.
+type Carried struct {
+	Kind     CarriedKind       `json:"kind"`
+	Story    backlog.StoryID   `json:"story"`
+	Severity verdicts.Severity `json:"severity,omitempty"`
+	Text     string            `json:"text"`
+}
+
+// maxHandover is the most items that the next product owner is told of.
+const maxHandover = 10
+
+// HandOver cuts a sprint's carried work down to a few short lines. It is zero where there is none.
+func HandOver(from sprints.ID, work []Carried) sprints.Handover {
+	if len(work) == 0 {
+		return sprints.Handover{}
+	}
+	handover := sprints.Handover{From: from, More: max(len(work)-maxHandover, 0)}
+	for _, item := range work[:len(work)-handover.More] {
+		handover.Items = append(handover.Items, text.Excerpt(item.String()))
+	}
+	return handover
+}
+
+func carriedWork(s sprints.State) []Carried {
+	var stories, findings []Carried
+	for _, story := range s.Stories {
+		switch {
+		case story.Dropped:
+			stories = append(stories, Carried{Kind: CarriedDropped, Story: story.ID, Text: text.Excerpt(story.Title)})
+		case story.Block != nil:
+			stories = append(stories, Carried{Kind: CarriedUnfinished, Story: story.ID, Text: text.Excerpt(fmt.Sprintf("%s (%s)", story.Title, story.Block.Cause))})
+		case story.Unfinished():
+			stories = append(stories, Carried{Kind: CarriedUnfinished, Story: story.ID, Text: text.Excerpt(story.Title)})
+		default:
+			findings = append(findings, openFindings(story)...)
+		}
+	}
+	for _, followUp := range s.Audit().FollowUps {
+		stories = append(stories, Carried{Kind: CarriedFollowUp, Text: text.Excerpt(followUp)})
+	}
+	return append(stories, findings...)
+}
+
+func openFindings(s *sprints.Story) []Carried {
+	var open []Carried
+	for _, round := range s.Landings() {
+		for _, finding := range round.Review(roles.Critic).Findings {
+			carried := Carried{Kind: CarriedFinding, Story: s.ID, Severity: finding.Severity, Text: text.Excerpt(finding.Text)}
+			if !slices.Contains(open, carried) {
+				open = append(open, carried)
+			}
+		}
+	}
+	return open
+}

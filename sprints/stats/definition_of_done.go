@@ -1,0 +1,137 @@
+package stats
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
+)
+
+// DoneItem is one line of a story's Definition of Done. One that is not met
+// is a gap for the auditor to look into, and blocks nothing by itself.
+type DoneItem struct {
+	Name     string
+	Met      bool
+	Evidence string
+}
+
+// DefinitionOfDone judges a landed story by the evidence on record.
+func DefinitionOfDone(s *sprints.Story) []DoneItem {
+	landings := s.Landings()
+	switch completion := s.Completion(); {
+	case completion == sprints.ByHand:
+		return []DoneItem{{"Passed its lane", false, "the user resolved it by hand: " + s.Round().Resolution}}
+	case completion == sprints.ByReport:
+		return verified(s, s.Round())
+	case len(landings) == 0:
+		return nil
+	}
+	first, last := landings[0], landings[len(landings)-1]
+	items := []DoneItem{
+		{"Committed on the sprint branch", true, fmt.Sprintf("%s landed as %s", last.Claim.Commit.Short(), last.Landing.Short())},
+		checksDone(last.Checks),
+		testsDone(s.Kind, *first.Proof),
+	}
+	if last.Probe != nil && len(last.Probe.Mutants) > 0 {
+		noticed := len(last.Probe.Mutants) - len(last.Probe.Survivors())
+		items = append(items, DoneItem{
+			"Tests notice broken code", noticed == len(last.Probe.Mutants),
+			fmt.Sprintf("%d of %d deliberate faults made a test fail", noticed, len(last.Probe.Mutants)),
+		})
+	}
+	items = append(items, verified(s, last)...)
+	return append(items, criticDone(*last.Review(roles.Critic)), panelDone(last), docsDone(last.Review(roles.Verifier).Docs, landings))
+}
+
+func verified(s *sprints.Story, round sprints.Round) []DoneItem {
+	verifier := round.Review(roles.Verifier)
+	items := []DoneItem{{"Verifier passed", true, string(verifier.Verdict)}}
+	for _, criterion := range s.Criteria {
+		items = append(items, criterionDone(verdicts.RulingOn(verifier.Rulings, criterion.ID)))
+	}
+	return items
+}
+
+// Gaps lists the items of the Definition of Done that are not met.
+func Gaps(s *sprints.Story) []DoneItem {
+	var gaps []DoneItem
+	for _, item := range DefinitionOfDone(s) {
+		if !item.Met {
+			gaps = append(gaps, item)
+		}
+	}
+	return gaps
+}
+
+func checksDone(results pipeline.CheckResults) DoneItem {
+	item := DoneItem{Name: "Checks pass on a clean checkout", Met: true}
+	var names []string
+	for _, result := range results {
+		name := result.Name
+		if result.Flaky {
+			name, item.Met = name+" (flaky: passed only on a retry)", false
+		}
+		names = append(names, name)
+	}
+	item.Evidence = strings.Join(names, ", ")
+	return item
+}
+
+func testsDone(kind backlog.Kind, proof pipeline.Proof) DoneItem {
+	item := DoneItem{"Tests fail without the code", proof.Strength.Shown(), proof.Strength.Describe()}
+	if !kind.OwesTest() {
+		item.Met, item.Evidence = true, fmt.Sprintf("a %s story owes no test", kind)
+	}
+	return item
+}
+
+func criterionDone(ruling verdicts.Ruling) DoneItem {
+	item := DoneItem{fmt.Sprintf("Evidence for %s", ruling.Criterion), ruling.Verdict == verdicts.Pass, ruling.Evidence}
+	switch {
+	case ruling.Verdict == "" || ruling.Evidence == "":
+		item.Met, item.Evidence = false, "the verifier gave none"
+	case !item.Met:
+		item.Evidence = fmt.Sprintf("%s: %s", ruling.Verdict, ruling.Evidence)
+	}
+	return item
+}
+
+func criticDone(review pipeline.Review) DoneItem {
+	item := DoneItem{"No open CRITICAL or HIGH finding", true, "the critic found nothing"}
+	if review.Worst != "" {
+		item.Evidence = fmt.Sprintf("the critic's worst finding is %s", review.Worst)
+	}
+	return item
+}
+
+func panelDone(round sprints.Round) DoneItem {
+	item := DoneItem{"Panel passed", !round.Accepted, fmt.Sprintf("the passing votes hold %s of the confidence", round.Panel.Share())}
+	if round.ReviewMode() == config.LeanReview {
+		item.Evidence += "; a lean review, so one reviewer cast all five votes"
+	}
+	if round.Accepted {
+		item.Evidence += "; the panel escalated, and the user accepted the story"
+	}
+	return item
+}
+
+func docsDone(ruling verdicts.Ruling, landings []sprints.Round) DoneItem {
+	var files []string
+	for _, round := range landings {
+		files = append(files, round.Claim.Docs...)
+	}
+	said, changed := "the verifier did not say whether an API changed", "no documentation file changed"
+	if ruling.Verdict != "" {
+		said = strings.TrimSuffix(fmt.Sprintf("verifier: %s — %s", ruling.Verdict, strings.TrimSuffix(ruling.Evidence, ".")), " — ")
+	}
+	if len(files) > 0 {
+		changed = "changed " + strings.Join(files, ", ")
+	}
+	met := ruling.Verdict == verdicts.DocsUpdated || ruling.Verdict == verdicts.DocsNotNeeded || ruling.Verdict == "" && len(files) > 0
+	return DoneItem{"Docs follow a changed API", met, said + "; " + changed}
+}

@@ -1,0 +1,255 @@
+// Package stats measures sprints: a sprint's figures, timeline and report, a
+// story's Definition of Done, and the trends and the trust score of several sprints.
+package stats
+
+import (
+	"slices"
+	"time"
+
+	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/estimate"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
+)
+
+// Figures are what the program measures of a sprint. They stand by themselves,
+// so that a manifest can keep them for a clone that has no journal.
+type Figures struct {
+	Sprint sprints.ID `json:"sprint"`
+	Goal   string     `json:"goal"`
+	Began  time.Time  `json:"began"`
+	// Elapsed runs to the sprint's end or latest event, and Waiting is the
+	// part of it in which nothing drove the sprint.
+	Elapsed config.Duration `json:"elapsed"`
+	Waiting config.Duration `json:"waiting"`
+
+	// Landed counts stories against those planned, and FirstPass those that
+	// landed without going back against those that landed or went back.
+	Landed    Share `json:"landed"`
+	FirstPass Share `json:"first_pass"`
+	// Audit is empty where there was none.
+	Audit       verdicts.Verdict `json:"audit,omitempty"`
+	AuditRounds int              `json:"audit_rounds"`
+
+	Cost      calls.CostRecord `json:"cost"`
+	BudgetUSD float64          `json:"budget_usd"`
+	// Overshoot says by how much the budget was exceeded, if it was.
+	Overshoot string `json:"overshoot,omitempty"`
+	// EstimateUSD is the forecast when the first backlog was accepted.
+	EstimateUSD float64 `json:"estimate_usd"`
+
+	Stories      []StoryFigures `json:"stories,omitempty"`
+	Roles        []RoleFigures  `json:"roles,omitempty"`
+	CriticalPath Path           `json:"critical_path"`
+
+	// Reopenings counts by cause the times that a story went back, and
+	// FlakyChecks by name the runs that passed only on a retry.
+	Reopenings      map[ReworkKind]int `json:"reopenings,omitempty"`
+	FlakyChecks     map[string]int     `json:"flaky_checks,omitempty"`
+	MissingVerdicts int                `json:"missing_verdicts"`
+	Conflicts       int                `json:"conflicts"`
+
+	Lapses      []Rework         `json:"lapses,omitempty"`
+	Repeats     []sprints.Repeat `json:"repeats,omitempty"`
+	Candidates  []Candidate      `json:"tuning_candidates,omitempty"`
+	Corrections []Correction     `json:"corrections,omitempty"`
+	AuditNotes  []string         `json:"audit_notes,omitempty"`
+	Carried     []Carried        `json:"carried,omitempty"`
+	Incidents   []string         `json:"incidents,omitempty"`
+}
+
+// StoryFigures are one story's.
+type StoryFigures struct {
+	ID        backlog.StoryID   `json:"id"`
+	Title     string            `json:"title"`
+	State     sprints.LaneState `json:"state"`
+	Attempts  int               `json:"attempts"`
+	FirstPass bool              `json:"first_pass"`
+	// Time is what its design and its lane took, less all waiting.
+	Time config.Duration  `json:"time"`
+	Cost calls.CostRecord `json:"cost"`
+	// EstimateUSD is its part of the forecast when it entered the backlog.
+	EstimateUSD float64 `json:"estimate_usd"`
+}
+
+// RoleFigures are those of one role that was called.
+type RoleFigures struct {
+	Role roles.Role       `json:"role"`
+	Cost calls.CostRecord `json:"cost"`
+	// FailedCalls ended without a reply, through the agent's own fault.
+	FailedCalls     int `json:"failed_calls"`
+	MissingVerdicts int `json:"missing_verdicts"`
+}
+
+// Path is the chain of dependent stories whose times add up to the most. No
+// number of lanes could have made the sprint shorter than that.
+type Path struct {
+	Stories []backlog.StoryID `json:"stories,omitempty"`
+	Time    config.Duration   `json:"time"`
+}
+
+// Share is a count out of a total.
+type Share struct {
+	Count int `json:"count"`
+	Of    int `json:"of"`
+}
+
+// Percent is the share, rounded, and 0 of nothing.
+func (s Share) Percent() int {
+	return (200*s.Count + s.Of) / max(2*s.Of, 1)
+}
+
+func (s *Share) add(counts bool) {
+	if s.Of++; counts {
+		s.Count++
+	}
+}
+
+// Rejections lists every time that a story went back for a fault, story by story.
+func Rejections(s sprints.State) []sprints.SentBack {
+	var all []sprints.SentBack
+	for _, story := range s.Stories {
+		for _, round := range story.Rounds {
+			if round.Setback != nil && round.Setback.Step != pipeline.StepSteer {
+				all = append(all, sprints.SentBack{Story: story.ID, Rejection: *round.Setback})
+			}
+		}
+	}
+	return all
+}
+
+// Of measures the sprint so far. It folds the journal again, so a caller
+// that draws often keeps the result until the state changes.
+func Of(s sprints.State) Figures {
+	m := measures{
+		Figures: Figures{
+			Sprint: s.ID, Goal: s.Goal, Began: s.Began.UTC(), Audit: s.Audit().Verdict, AuditRounds: len(s.Audits),
+			Cost: s.Spent().Record(), BudgetUSD: s.Config.Budget.USD, Overshoot: s.Overshoot(),
+			Carried: carriedWork(s), AuditNotes: s.Audit().Notes(), Incidents: s.Notices,
+		},
+		estimates: map[backlog.StoryID]float64{}, times: map[backlog.StoryID]config.Duration{}, failed: map[roles.Role]int{}, unusable: map[roles.Role]int{},
+	}
+	var spans timeline
+	for step := range replay(s) {
+		spans.take(step)
+		m.take(step)
+	}
+	for _, span := range spans.end(s) {
+		m.clock(span)
+	}
+	for _, lapse := range m.Lapses {
+		m.count(lapse)
+	}
+	for _, story := range s.Stories {
+		m.addStory(story, s.Lane(story))
+	}
+	for _, role := range roles.All() {
+		if spend := s.Spend[role]; spend.Calls > 0 {
+			m.Roles = append(m.Roles, RoleFigures{Role: role, Cost: spend.Record(), FailedCalls: m.failed[role], MissingVerdicts: m.unusable[role]})
+		}
+	}
+	m.Candidates, m.Repeats, m.CriticalPath = candidatesAmong(m.Lapses), Repeats(m.mishaps), longestChain(s, m.times)
+	return m.Figures
+}
+
+// measures are figures in the making.
+type measures struct {
+	Figures
+	estimates        map[backlog.StoryID]float64
+	times            map[backlog.StoryID]config.Duration
+	failed, unusable map[roles.Role]int
+	mishaps          []Failure
+}
+
+func (m *measures) take(step transition) {
+	m.Lapses = append(m.Lapses, step.lapses()...)
+	m.Corrections = append(m.Corrections, step.corrections()...)
+	m.mishaps = append(m.mishaps, step.mishaps()...)
+	switch f := step.Fact.(type) {
+	case sprints.BacklogAccepted, sprints.StoryAdded:
+		m.estimate(step.after)
+	case sprints.CallFinished:
+		if outcome := f.Result.Outcome; outcome != calls.Replied && !outcome.CutShort() {
+			m.failed[step.call(f).Role]++
+		}
+	case sprints.Checked:
+		for _, result := range f.Results {
+			if result.Flaky {
+				m.FlakyChecks = immutable.Set(m.FlakyChecks, result.Name, m.FlakyChecks[result.Name]+1)
+			}
+		}
+	}
+}
+
+func (m *measures) estimate(s sprints.State) {
+	if len(m.estimates) == 0 {
+		m.EstimateUSD = estimate.Forecast(s)
+	}
+	for _, story := range s.Stories {
+		if _, known := m.estimates[story.ID]; !known {
+			m.estimates[story.ID] = estimate.StoryCost(s, story)
+		}
+	}
+}
+
+func (m *measures) clock(span Span) {
+	switch {
+	case span.Story == "" && span.Waiting:
+		m.Elapsed, m.Waiting = m.Elapsed+span.Length(), m.Waiting+span.Length()
+	case span.Story == "":
+		m.Elapsed += span.Length()
+	case !span.Waiting:
+		m.times[span.Story] += span.Length()
+	}
+}
+
+func (m *measures) count(lapse Rework) {
+	if lapse.Reopening() {
+		m.Reopenings = immutable.Set(m.Reopenings, lapse.Kind, m.Reopenings[lapse.Kind]+1)
+	}
+	switch lapse.Kind {
+	case ReworkConflict:
+		m.Conflicts++
+	case ReworkNoVerdict:
+		m.MissingVerdicts++
+		m.unusable[lapse.Role]++
+	}
+}
+
+func (m *measures) addStory(story *sprints.Story, lane sprints.LaneState) {
+	landed := story.Step() == pipeline.StepLanded
+	wentBack := slices.ContainsFunc(story.Rounds, func(r sprints.Round) bool {
+		return r.Setback != nil && r.Setback.Step != pipeline.StepSteer && !r.Removal
+	})
+	if m.Landed.add(landed); landed || wentBack {
+		m.FirstPass.add(!wentBack)
+	}
+	m.Stories = append(m.Stories, StoryFigures{
+		ID: story.ID, Title: story.Title, State: lane, Attempts: story.Attempts(), FirstPass: landed && !wentBack,
+		Time: m.times[story.ID], Cost: story.Spend.Record(), EstimateUSD: m.estimates[story.ID],
+	})
+}
+
+// longestChain finds the line of dependencies whose times add up to the most.
+func longestChain(s sprints.State, times map[backlog.StoryID]config.Duration) Path {
+	ending := make(map[backlog.StoryID]Path, len(s.Stories))
+	var longest func([]backlog.StoryID) Path
+	longest = func(ids []backlog.StoryID) (best Path) {
+		for _, id := range ids {
+			if _, known := ending[id]; !known && s.Story(id) != nil {
+				before := longest(s.Story(id).Dependencies())
+				ending[id] = Path{immutable.Append(before.Stories, id), before.Time + times[id]}
+			}
+			if ending[id].Time > best.Time {
+				best = ending[id]
+			}
+		}
+		return best
+	}
+	return longest(s.StoryIDs())
+}

@@ -1,0 +1,207 @@
+package stats
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/internal/text"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
+)
+
+// ReworkKind is a way in which a role's work fell short. A story that went back
+// has the kind of the Step that sent it, but for the two ways not to land.
+type ReworkKind string
+
+// The kinds that are no step.
+const (
+	ReworkConflict ReworkKind = "conflict"
+	ReworkRedMerge ReworkKind = "red-merge"
+	// ReworkNoVerdict is a reply that could not be used, and ReworkTimeout a call that ran out of time.
+	ReworkNoVerdict ReworkKind = "no-verdict"
+	ReworkTimeout   ReworkKind = "timed-out"
+	// ReworkReturned is a backlog or a design that could not be run.
+	ReworkReturned ReworkKind = "returned"
+	// ReworkUnclear is a story whose criteria a tech lead sent back.
+	ReworkUnclear ReworkKind = "unclear-criteria"
+	// ReworkOverruled is a verifier's pass of a story that the audit then failed.
+	ReworkOverruled ReworkKind = "overruled"
+)
+
+// Rework is one time that work had to be done again.
+type Rework struct {
+	// Role is empty where no role is to blame, as for a merge that turned red.
+	Role  roles.Role      `json:"role,omitempty"`
+	Kind  ReworkKind      `json:"kind"`
+	Story backlog.StoryID `json:"story,omitempty"`
+	// Round is set for a story that went back, and Call where one call is at fault.
+	Round int      `json:"round,omitempty"`
+	Call  calls.ID `json:"call,omitempty"`
+	// Text is the start of the reason, on one line.
+	Text string `json:"text"`
+}
+
+// Reopening reports whether the lapse sent a story back to its implementer.
+func (l Rework) Reopening() bool { return l.Round > 0 }
+
+// Gist is what a round went back for. A reviewer's reason is its whole report,
+// whose point is seldom at the start.
+func Gist(r sprints.Round, setback pipeline.Rejection) string {
+	var points []string
+	for _, review := range r.Reviews {
+		for _, finding := range review.Findings {
+			if finding.Severity.Blocks() {
+				points = append(points, string(finding.Severity)+": "+finding.Text)
+			}
+		}
+		for _, ruling := range review.Rulings {
+			if ruling.Fails() {
+				points = append(points, ruling.String())
+			}
+		}
+	}
+	if len(points) > 0 {
+		return text.Excerpt(strings.Join(points, " "))
+	}
+	if _, output, quoted := strings.Cut(setback.Reason, "```\n$ "); quoted && (setback.Step == pipeline.StepCheck || setback.Step == pipeline.StepLand) {
+		output, _, _ = strings.Cut(output, "\n```")
+		return text.Excerpt(setback.Headline() + " " + telling(output))
+	}
+	return text.Excerpt(setback.Reason)
+}
+
+// lapses lists what an event shows to have gone wrong.
+func (t transition) lapses() []Rework {
+	switch f := t.Fact.(type) {
+	case sprints.SentBack:
+		return reworkOf(f, t.before.Story(f.Story))
+	case sprints.Answered:
+		if story := t.after.Story(f.Story); f.Choice == sprints.Retry && story != nil && t.before.Story(f.Story).Block.Cause == sprints.CauseEscalated {
+			return reworkOf(sprints.SentBack{Story: f.Story, Rejection: *story.Round().Setback}, story)
+		}
+	case sprints.CallStarted:
+		if f.Nudge {
+			return unusableReply(t.before, f.Assignee)
+		}
+	case sprints.Blocked:
+		if f.Stop.Cause == sprints.CauseNoVerdict {
+			return unusableReply(t.before, calls.Assignee{f.Stop.Role, f.Stop.Story})
+		}
+	case sprints.CallFinished:
+		if f.Result.Outcome == calls.TimedOut {
+			seat := t.call(f).Assignee
+			return []Rework{{Role: seat.Role, Kind: ReworkTimeout, Story: seat.Story, Call: f.ID, Text: text.Excerpt(f.Result.Detail)}}
+		}
+	case sprints.BacklogReturned:
+		return []Rework{{Role: roles.ProductOwner, Kind: ReworkReturned, Text: text.Excerpt(strings.Join(f.Faults, " "))}}
+	case sprints.DesignReturned:
+		return []Rework{{Role: roles.TechLead, Kind: ReworkReturned, Story: f.Story, Text: text.Excerpt(f.Fault)}}
+	case sprints.RefinementAsked:
+		return []Rework{{Role: roles.ProductOwner, Kind: ReworkUnclear, Story: f.Story, Text: text.Excerpt(f.Request)}}
+	}
+	return nil
+}
+
+func reworkOf(f sprints.SentBack, story *sprints.Story) []Rework {
+	lapse := Rework{Role: roles.Implementer, Kind: ReworkKind(f.Step), Story: f.Story, Round: len(story.Rounds), Text: Gist(story.Round(), f.Rejection)}
+	switch {
+	case len(f.Conflicts) > 0:
+		// Stories run side by side only where their designs name no file in common.
+		lapse.Role, lapse.Kind, lapse.Text = roles.TechLead, ReworkConflict, text.Excerpt("It conflicted in "+strings.Join(f.Conflicts, ", ")+".")
+	case f.Step == pipeline.StepLand:
+		lapse.Role, lapse.Kind = "", ReworkRedMerge
+	case f.Step == pipeline.StepSteer:
+		return nil
+	case f.Step == pipeline.StepPull, f.Step == pipeline.StepRevert:
+		lapse.Role = ""
+	case f.Step == pipeline.StepAudit:
+		return []Rework{lapse, {Role: roles.Verifier, Kind: ReworkOverruled, Story: f.Story, Text: lapse.Text}}
+	}
+	return []Rework{lapse}
+}
+
+// unusableReply blames the seat's last call, if that was a reply. A nudge that
+// follows a failed nudge is about a reply that is counted already.
+func unusableReply(s sprints.State, seat calls.Assignee) []Rework {
+	thread := s.Thread(seat)
+	if len(thread) == 0 || thread[len(thread)-1].Result.Outcome != calls.Replied {
+		return nil
+	}
+	call, content := thread[len(thread)-1], "The reply was empty."
+	if report := strings.TrimSpace(call.Result.Report); report != "" {
+		content = text.Excerpt("The reply ended with: " + report[strings.LastIndexByte(report, '\n')+1:])
+	}
+	return []Rework{{Role: seat.Role, Kind: ReworkNoVerdict, Story: seat.Story, Call: call.ID, Text: content}}
+}
+
+// Candidate is a role that failed in one way more than once, so that its prompt may be worth a change.
+type Candidate struct {
+	Role  roles.Role `json:"role"`
+	Kind  ReworkKind `json:"kind"`
+	Count int        `json:"count"`
+}
+
+// candidatesAmong finds the tuning candidates among lapses, the most frequent first.
+func candidatesAmong(lapses []Rework) []Candidate {
+	var all []Candidate
+	for _, lapse := range lapses {
+		i := slices.IndexFunc(all, func(c Candidate) bool { return c.Role == lapse.Role && c.Kind == lapse.Kind })
+		if i < 0 {
+			i, all = len(all), append(all, Candidate{Role: lapse.Role, Kind: lapse.Kind})
+		}
+		all[i].Count++
+	}
+	all = slices.DeleteFunc(all, func(c Candidate) bool { return c.Role == "" || c.Count < 2 })
+	slices.SortStableFunc(all, func(a, b Candidate) int { return cmp.Compare(b.Count, a.Count) })
+	return immutable.OrNil(all)
+}
+
+// CorrectionKind says how a person stepped in: with a Choice, or in one of these ways.
+type CorrectionKind string
+
+// The ways to step in besides an answer.
+const (
+	ByCommit CorrectionKind = "commit"
+	ByReview CorrectionKind = "review"
+	ByAbort  CorrectionKind = "abort"
+)
+
+// Correction is a time that a person set the sprint right.
+type Correction struct {
+	Kind  CorrectionKind  `json:"kind"`
+	Story backlog.StoryID `json:"story,omitempty"`
+	// Cause and Question are those of the stop that an answer lifted.
+	Cause    sprints.Cause `json:"cause,omitempty"`
+	Question string        `json:"question,omitempty"`
+	Text     string        `json:"text,omitempty"`
+}
+
+func (t transition) corrections() []Correction {
+	switch f := t.Fact.(type) {
+	case sprints.Answered:
+		stop := t.after.Decisions[len(t.after.Decisions)-1].Stop
+		return []Correction{{Kind: CorrectionKind(f.Choice), Story: f.Story, Cause: stop.Cause, Question: text.Excerpt(stop.Detail), Text: text.Excerpt(f.Text)}}
+	case sprints.Adopted:
+		content := fmt.Sprintf("Commits up to %s were adopted from %s.", f.Work.Short(), cmp.Or(f.Origin, "the sprint branch"))
+		return []Correction{{Kind: ByCommit, Text: text.Excerpt(content)}}
+	case sprints.FeedbackSeen:
+		var said []Correction
+		for _, item := range f.Items {
+			if item.Kind != sprints.FailedCheck {
+				said = append(said, Correction{Kind: ByReview, Story: f.Story, Text: text.Excerpt(item.From + ": " + item.Text)})
+			}
+		}
+		return said
+	case sprints.Aborted:
+		if t.Actor == sprints.User {
+			return []Correction{{Kind: ByAbort, Text: text.Excerpt(f.Reason)}}
+		}
+	}
+	return nil
+}
