@@ -9,6 +9,8 @@ import (
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/scrum-cli/scrum/internal/text"
 )
 
 // ID names a sprint, as in "sprint-3".
@@ -127,9 +129,9 @@ func (id ID) Branch(goal string) string {
 
 // slug keeps the letters and digits of any script, without Latin accents, and
 // ends at a whole word unless that costs half of it.
-func slug(text string) string {
+func slug(name string) string {
 	var plain []rune
-	for _, r := range norm.NFD.String(strings.ToLower(text)) {
+	for _, r := range norm.NFD.String(strings.ToLower(name)) {
 		accent := unicode.IsMark(r) && (len(plain) == 0 || plain[len(plain)-1] <= unicode.MaxASCII || unicode.Is(unicode.Variation_Selector, r))
 		if !accent {
 			plain = append(plain, r)
@@ -145,5 +147,5 @@ func slug(text string) string {
 	if end := strings.LastIndex(joined[:maxSlug+1], "-"); end > maxSlug/2 {
 		return joined[:end]
 	}
-	return strings.ToValidUTF8(joined[:maxSlug], "")
+	return text.Head(joined, maxSlug)
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/templates/data"
@@ -45,7 +46,7 @@ func (p Prompt) foundations() data.Foundations {
 	for _, story := range shown {
 		design := story.Design.Report
 		if share := maxDesigns / len(shown); total > maxDesigns && len(design) > share {
-			design = strings.ToValidUTF8(design[:share], "") + "\n[The rest is left out.]"
+			design = text.Head(design, share) + "\n[The rest is left out.]"
 		}
 		foundations.Shown = append(foundations.Shown, data.Foundation{ID: string(story.ID), Title: story.Title, Design: design})
 	}

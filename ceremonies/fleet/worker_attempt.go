@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"go.temporal.io/sdk/activity"
@@ -19,6 +18,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
 )
@@ -85,14 +85,14 @@ func (w *worker) attempt(ctx context.Context, t ticket) (receipt, error) {
 		w.note("%s was stopped", t.Job)
 		return receipt{}, temporal.NewApplicationError(fmt.Sprintf("the worker %s was told to stop the job", w.Name), "")
 	} else if err != nil {
-		text := a.secrets.Redact(fmt.Sprintf("on the worker %s: %v", w.Name, err))
-		w.note("%s failed %s", t.Job, text)
-		text = w.transport.paths.Shorten(text)
-		text = strings.ToValidUTF8(text[:min(len(text), maxFailure)], "")
+		message := a.secrets.Redact(fmt.Sprintf("on the worker %s: %v", w.Name, err))
+		w.note("%s failed %s", t.Job, message)
+		message = w.transport.paths.Shorten(message)
+		message = text.Head(message, maxFailure)
 		if _, unfit := errors.AsType[unfitError](err); unfit {
-			return receipt{}, w.refuse(text)
+			return receipt{}, w.refuse(message)
 		}
-		return receipt{}, temporal.NewApplicationError(text, "")
+		return receipt{}, temporal.NewApplicationError(message, "")
 	}
 	w.note("%s ended after %s", t.Job, config.Duration(time.Since(began)))
 	return got, nil

@@ -85,12 +85,8 @@ const (
 )
 
 // ClipBody keeps a text that was not written as a message within the limit.
-func ClipBody(text string) string {
-	const more = "\n[The rest is left out.]"
-	if runes := []rune(text); len(runes) >= MaxBody {
-		return string(runes[:MaxBody-1-len(more)]) + more
-	}
-	return text
+func ClipBody(body string) string {
+	return text.Truncate(body, MaxBody-1, "\n[The rest is left out.]")
 }
 
 // Clipped cuts the draft to the limits. A path in its text is longer in some

@@ -15,6 +15,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/outage"
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
@@ -230,7 +231,7 @@ func (r *Runner) timeLimit(l *lease) (limit config.Duration, source string) {
 }
 
 // fileName turns any text into a short name for a file.
-func fileName(text string) string {
-	name := strings.ReplaceAll(gitops.RefSafe(text), "/", "-")
-	return strings.ToValidUTF8(name[:min(len(name), 80)], "")
+func fileName(label string) string {
+	name := strings.ReplaceAll(gitops.RefSafe(label), "/", "-")
+	return text.Head(name, 80)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/templates"
@@ -79,7 +80,7 @@ func (l *Loop) takeUp(ctx context.Context, id backlog.StoryID, items []sprints.F
 		item.ID = fmt.Sprintf("F%d", earlier+i+1)
 		item.Text, item.URL = l.Secrets.Redact(item.Text), l.Secrets.Redact(item.URL)
 		if len(item.Text) > maxText {
-			item.Text = strings.ToValidUTF8(item.Text[:maxText], "") + "\n[cut]"
+			item.Text = text.Head(item.Text, maxText) + "\n[cut]"
 		}
 	}
 	return l.startRound(ctx, id, "the feedback from "+items[0].ID+" on", sprints.FeedbackSeen{Story: id, Items: items})

@@ -12,6 +12,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/glob"
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
@@ -69,12 +70,12 @@ func conventions(files fs.FS) ([]data.File, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		text := strings.TrimSpace(string(content))
-		if len(text) > maxConventions {
-			text = strings.ToValidUTF8(text[:maxConventions], "") + "\n[Read the rest in " + name + ".]"
+		rules := strings.TrimSpace(string(content))
+		if len(rules) > maxConventions {
+			rules = text.Head(rules, maxConventions) + "\n[Read the rest in " + name + ".]"
 		}
-		if text != "" && !slices.ContainsFunc(found, func(f data.File) bool { return f.Text == text }) {
-			found = append(found, data.File{Path: name, Text: text})
+		if rules != "" && !slices.ContainsFunc(found, func(f data.File) bool { return f.Text == rules }) {
+			found = append(found, data.File{Path: name, Text: rules})
 		}
 	}
 	return found, nil

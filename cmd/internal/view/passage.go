@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/scrum-cli/scrum/agents/transcript"
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/templates"
@@ -62,9 +63,7 @@ func brief(lines []Line, full bool) []Line {
 		lines = slices.Replace(lines, briefLines/2, briefLines/2+cut, Line{Faint, fmt.Sprintf("  ┆ %d more lines", cut)})
 	}
 	for i, line := range lines {
-		if text := []rune(line.Text); len(text) > 400 {
-			lines[i].Text = string(text[:400]) + "…"
-		}
+		lines[i].Text = text.Truncate(line.Text, 400, "…")
 	}
 	return lines
 }
