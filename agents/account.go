@@ -16,8 +16,8 @@ import (
 	"github.com/scrum-cli/scrum/sprints/config"
 )
 
-// Standing is an installed CLI's version and login.
-type Standing struct {
+// Status is an installed CLI's version and login.
+type Status struct {
 	// Version is the installed one, and Tested the one that the adapter was tested with.
 	// Both are empty for an unknown program.
 	Version, Tested string
@@ -38,17 +38,17 @@ const (
 var version = lazy.Regexp(`\d+\.\d+\.\d+\S*`)
 
 // Inspect asks an agent's CLI for its version and its login. It calls no model.
-func Inspect(ctx context.Context, agent config.Agent, base call.Env) Standing {
+func Inspect(ctx context.Context, agent config.Agent, base call.Env) Status {
 	a, err := adapterFor(agent)
 	c, known := cliOf(agent)
 	if err != nil || !known {
-		return Standing{Login: call.LoginUnknown}
+		return Status{Login: call.LoginUnknown}
 	}
 	env, _ := environ(agent, base) // Check reports a missing variable.
 	probe := probeOf(ctx, a, env)
 	output, _ := probe("--version")
 	account := c.Account(agent, env, probe)
-	status := Standing{
+	status := Status{
 		Version: version().FindString(output), Tested: c.Tested,
 		Login: account.Login, Billed: account.Billed, Unused: account.Unused, FlatRate: account.FlatRate,
 	}

@@ -27,7 +27,7 @@ func (e *UnusableError) Error() string {
 // Check returns an *UnusableError if the agent of that name cannot be started
 // from this process. It starts nothing. Root is the user's checkout.
 func Check(name string, agent config.Agent, root string) error {
-	a, err := adapterFor(Anchor(agent, root))
+	a, err := adapterFor(ResolveProgram(agent, root))
 	if err != nil {
 		return &UnusableError{name, err.Error(), fmt.Sprintf("use %s, or define it under agents in %s as {command: [program, argument]}", supported(), config.Path)}
 	}
@@ -91,15 +91,15 @@ func Installed() []config.CLI {
 	})
 }
 
-// Anchor makes a relative program path, such as ./agent.sh, absolute against root,
+// ResolveProgram makes a relative program path, such as ./agent.sh, absolute against root,
 // the user's checkout. Agents start in worktrees, where that file is missing or may
 // be changed by a story. Arguments are left as they are.
-func Anchor(agent config.Agent, root string) config.Agent {
-	agent.Command, agent.ACP = anchor(agent.Command, root), anchor(agent.ACP, root)
+func ResolveProgram(agent config.Agent, root string) config.Agent {
+	agent.Command, agent.ACP = resolveArgv(agent.Command, root), resolveArgv(agent.ACP, root)
 	return agent
 }
 
-func anchor(argv []string, root string) []string {
+func resolveArgv(argv []string, root string) []string {
 	if len(argv) == 0 || !strings.Contains(argv[0], "/") || filepath.IsAbs(argv[0]) {
 		return argv
 	}

@@ -69,7 +69,7 @@ func TestAnchor(t *testing.T) {
 		"python3":      "python3",
 	} {
 		agent := command(program, "./argument")
-		if got := agents.Anchor(agent, "/repo").Command; !slices.Equal(got, []string{want, "./argument"}) || agent.Command[0] != program {
+		if got := agents.ResolveProgram(agent, "/repo").Command; !slices.Equal(got, []string{want, "./argument"}) || agent.Command[0] != program {
 			t.Errorf("%s: got %q, and left %q", program, got, agent.Command)
 		}
 	}

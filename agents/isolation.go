@@ -80,13 +80,13 @@ func applyDenyRules(agent config.Agent, req call.Request) (adapter.Adapter, call
 // user's own may run any. The settings in project and in the user's home can name more.
 func InstructionGlobs(agent config.Agent, base call.Env, project fs.FS) (globs []string) {
 	for _, name := range config.CLIs() {
-		for _, pattern := range clis[name].Obeys {
+		for _, pattern := range clis[name].InstructionFiles {
 			globs = append(globs, "**/"+pattern+"/**") // This matches a file of that name too.
 		}
 	}
-	if c, _ := cliOf(agent); c.AlsoObeys != nil {
+	if c, _ := cliOf(agent); c.ExtraInstructions != nil {
 		env, _ := environ(agent, base) // Check and Run report a missing variable.
-		globs = append(globs, c.AlsoObeys(env, project)...)
+		globs = append(globs, c.ExtraInstructions(env, project)...)
 	}
 	return globs
 }

@@ -15,7 +15,7 @@ import (
 // the caller looks at the state again.
 func (d *driver) settle(ctx context.Context, work func(context.Context) error) error {
 	steered := d.Journal.State().Version
-	err := gitops.DespitePrune(func() error { return work(ctx) })
+	err := gitops.RetryOnPrune(func() error { return work(ctx) })
 	if stop, ok := errors.AsType[*sprints.Stop](err); ok {
 		err = d.recordStop(ctx, *stop)
 	}

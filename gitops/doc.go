@@ -9,9 +9,9 @@
 //     job after another;
 //   - a [Remote], which fetches and pushes without ever prompting.
 //
-// Objects are named by id, and refs move by compare-and-swap. Other programs
-// may use the repository meanwhile, `git gc --prune=now` included: see
-// [DespitePrune] and [Repository.Secure].
+// Objects are named by id, and refs move by compare-and-swap. Other programs may use
+// the repository meanwhile, `git gc --prune=now` included: see [RetryOnPrune] and
+// [Repository.ProtectFromPrune].
 //
 // An error that the user can fix says how. Any other failure of git is an [*Error].
 package gitops

@@ -15,17 +15,17 @@ import (
 // pruneAttempts bounds how often work is repeated because of a prune.
 const pruneAttempts = 20
 
-// DespitePrune runs work, and retries it when git fails. A `git gc --prune=now`
+// RetryOnPrune runs work, and retries it when git fails. A `git gc --prune=now`
 // removes every object that is not on a ref yet, and git's messages for that cannot
 // be told from its other failures. The work must be safe to repeat, and recreate all
 // its objects.
-func DespitePrune(work func() error) (err error) {
+func RetryOnPrune(work func() error) (err error) {
 	for range pruneAttempts {
 		if err = work(); !mayBePruned(err) {
 			return err
 		}
 	}
-	// The cause is flattened, or a DespitePrune further out would multiply the attempts.
+	// The cause is flattened, or a RetryOnPrune further out would multiply the attempts.
 	return errors.New(err.Error())
 }
 
@@ -34,27 +34,27 @@ func mayBePruned(err error) bool {
 	return failed || errors.Is(err, ErrNotFound)
 }
 
-// Secure protects a new commit from a prune that is under way. Call it once a
+// ProtectFromPrune protects a new commit from a prune that is under way. Call it once a
 // ref reaches the commit. It fails if any object that the commit adds to its
 // parents is gone already.
-func (r *Repository) Secure(ctx context.Context, commit Hash) error {
-	return r.secure(ctx, commit, string(commit)+"^!")
+func (r *Repository) ProtectFromPrune(ctx context.Context, commit Hash) error {
+	return r.protect(ctx, commit, string(commit)+"^!")
 }
 
-// secureTag is Secure for a new tag, which it deletes if its object is gone.
-func (r *Repository) secureTag(ctx context.Context, opts TagOptions) error {
+// protectTag is ProtectFromPrune for a new tag, which it deletes if its object is gone.
+func (r *Repository) protectTag(ctx context.Context, opts TagOptions) error {
 	ref := TagRef(opts.Name)
 	tag, err := r.ReadRef(ctx, ref)
 	if err != nil {
 		return err
 	}
-	if err := r.secure(ctx, tag, string(tag), "^"+string(opts.Target)); err != nil {
+	if err := r.protect(ctx, tag, string(tag), "^"+string(opts.Target)); err != nil {
 		return errors.Join(err, r.UpdateRefs(ctx, RefUpdate{Ref: ref, Old: tag}))
 	}
 	return nil
 }
 
-func (r *Repository) secure(ctx context.Context, object Hash, revisions ...string) error {
+func (r *Repository) protect(ctx context.Context, object Hash, revisions ...string) error {
 	cmd := r.git("rev-list", "--objects", "--quiet", "--stdin")
 	if r.collectingGarbage() {
 		// That gc may have read the refs already, and keeps only packed objects.
@@ -62,7 +62,7 @@ func (r *Repository) secure(ctx context.Context, object Hash, revisions ...strin
 	}
 	cmd.stdin = strings.NewReader(strings.Join(revisions, "\n") + "\n")
 	if err := cmd.run(ctx); err != nil {
-		return fmt.Errorf("secure %s: %w", object.Short(), err)
+		return fmt.Errorf("protect %s from a prune: %w", object.Short(), err)
 	}
 	return nil
 }

@@ -22,9 +22,9 @@ func TestACommitWithAPrunedPartIsRefused(t *testing.T) {
 				t.Fatal(err)
 			}
 			worktree := repo.Worktree(filepath.Join(dir, "worktree"))
-			wantNoError(t, worktree.Hold(t.Context(), base))
+			wantNoError(t, worktree.Acquire(t.Context(), base))
 			defer worktree.Release()
-			if err := repo.Secure(t.Context(), commit); err != nil {
+			if err := repo.ProtectFromPrune(t.Context(), commit); err != nil {
 				t.Fatalf("secure the whole commit: %v", err)
 			}
 
@@ -32,7 +32,7 @@ func TestACommitWithAPrunedPartIsRefused(t *testing.T) {
 			if err := os.Remove(filepath.Join(repo.CommonDir, "objects", object[:2], object[2:])); err != nil {
 				t.Fatal(err)
 			}
-			if repo.Secure(t.Context(), commit) == nil {
+			if repo.ProtectFromPrune(t.Context(), commit) == nil {
 				t.Error("it was secured")
 			}
 			if worktree.Checkout(t.Context(), commit, gitops.Keep{}) == nil {

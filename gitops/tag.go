@@ -73,7 +73,7 @@ func (r *Repository) CreateTag(ctx context.Context, opts TagOptions) error {
 		return err
 	}
 	ctx = context.WithoutCancel(ctx)
-	if err := r.secureTag(ctx, opts); err != nil {
+	if err := r.protectTag(ctx, opts); err != nil {
 		return err
 	}
 	return r.dropIfUnsigned(ctx, opts.Name)

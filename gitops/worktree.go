@@ -17,7 +17,7 @@ import (
 
 // Worktree is a checkout with a git repository of its own, which borrows the user's
 // objects and shares no ref, stash or setting with theirs. It is used by one job
-// after another, and trusts nothing that a job leaves behind. Each use is Hold,
+// after another, and trusts nothing that a job leaves behind. Each use is Acquire,
 // Checkout, ShareRefs, the job's work, Collect if that is to be kept, and Release.
 // It is not safe for concurrent use.
 type Worktree struct {
@@ -29,7 +29,7 @@ type Worktree struct {
 	gitDir string
 	// nested marks a repository inside a worktree, which borrows no objects.
 	nested bool
-	// settings are set by Hold.
+	// settings are set by Acquire.
 	settings *worktreeSettings
 	held     *os.File
 	handed   handover
@@ -111,19 +111,19 @@ func (w *Worktree) HasRepository() bool {
 // whenever the worktree is wiped.
 func (w *Worktree) MemoPath() string { return w.inGitDir(memoFile) }
 
-// Hold locks the worktree and prepares it for git, until Release. It waits for any
+// Acquire locks the worktree and prepares it for git, until Release. It waits for any
 // git that a killed process left running there, and puts back the repository's
 // settings. It recreates the directory and the repository if they were deleted, the
 // latter at commit. It deletes no work.
-func (w *Worktree) Hold(ctx context.Context, commit Hash) error {
+func (w *Worktree) Acquire(ctx context.Context, commit Hash) error {
 	w.Release()
-	if err := w.hold(ctx, commit); err != nil {
+	if err := w.acquire(ctx, commit); err != nil {
 		return fmt.Errorf("lock the worktree %s: %w", w.Dir, err)
 	}
 	return nil
 }
 
-func (w *Worktree) hold(ctx context.Context, commit Hash) error {
+func (w *Worktree) acquire(ctx context.Context, commit Hash) error {
 	if err := errors.Join(w.register(), makeDir(w.gitDir)); err != nil {
 		return err
 	}
@@ -146,7 +146,7 @@ func (w *Worktree) lock(ctx context.Context) (err error) {
 	return err
 }
 
-// Release ends Hold.
+// Release ends Acquire.
 func (w *Worktree) Release() {
 	if w.held != nil {
 		filelock.Unlock(w.held)

@@ -22,7 +22,7 @@ func (w *Worktree) Checkout(ctx context.Context, commit Hash, keep Keep) error {
 		err = w.recreate(ctx, commit)
 	}
 	if stderrHas(err, "smudge filter", "filter-process") {
-		// The cause is not wrapped, so that DespitePrune does not repeat the work.
+		// The cause is not wrapped, so that RetryOnPrune does not repeat the work.
 		return fmt.Errorf("check out %s: a filter failed. For LFS, see that git-lfs is installed and that `git lfs fetch` works: %s", commit.Short(), errorText(err))
 	} else if err != nil {
 		return fmt.Errorf("check out %s in %s: %w", commit.Short(), w.Dir, err)

@@ -35,7 +35,7 @@ type Work struct {
 
 // Collect copies the job's commits, with their LFS files, into the user's
 // repository. It moves no ref: put the commits to keep on refs, and then call
-// Secure.
+// ProtectFromPrune.
 func (w *Worktree) Collect(ctx context.Context, branch string) (Work, error) {
 	pinned, err := w.pinned(ctx)
 	if err != nil {
@@ -97,7 +97,7 @@ func (w *Worktree) refs(ctx context.Context, patterns ...string) (map[Ref]Hash, 
 	return parseRefs(listing, nil), err
 }
 
-// damaged flattens the failure of a git that read the worktree's repository, so that DespitePrune does not repeat it.
+// damaged flattens the failure of a git that read the worktree's repository, so that RetryOnPrune does not repeat it.
 func damaged(err error) error {
 	if exited(err, 128) {
 		return fmt.Errorf("%w: %s", ErrDamaged, errorText(err))
@@ -157,13 +157,13 @@ func revisions(tips, known []Hash) []string {
 	return names
 }
 
-// Secure is [Repository.Secure] for commits that came from the worktree, with all their new history.
-func (w *Worktree) Secure(ctx context.Context, commits ...Hash) error {
+// ProtectFromPrune is [Repository.ProtectFromPrune] for commits that came from the worktree, with all their new history.
+func (w *Worktree) ProtectFromPrune(ctx context.Context, commits ...Hash) error {
 	pinned, err := w.pinned(ctx)
 	if err != nil || len(commits) == 0 {
 		return err
 	}
-	return w.repo.secure(ctx, commits[0], revisions(commits, pinned.all())...)
+	return w.repo.protect(ctx, commits[0], revisions(commits, pinned.all())...)
 }
 
 // Position is the state of a worktree's HEAD.

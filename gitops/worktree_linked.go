@@ -65,7 +65,7 @@ func (w *Worktree) adopt(ctx context.Context, record string) error {
 func (w *Worktree) adoptAt(ctx context.Context, head Position, record string) error {
 	defer w.Release()
 	deleted := !pathExists(w.link())
-	if err := w.Hold(ctx, head.Commit); err != nil {
+	if err := w.Acquire(ctx, head.Commit); err != nil {
 		return err
 	}
 	if deleted {

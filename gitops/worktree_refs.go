@@ -105,7 +105,7 @@ func (w *Worktree) pin(ctx context.Context, commit Hash, tips []Hash) error {
 		return err
 	}
 	for _, update := range updates {
-		if err := w.repo.Secure(ctx, update.New); err != nil {
+		if err := w.repo.ProtectFromPrune(ctx, update.New); err != nil {
 			return errors.Join(err, w.unpin(ctx))
 		}
 	}

@@ -16,7 +16,7 @@ func newWorktree(t *testing.T) (repo *gittest.Repo, w *gitops.Worktree, commit g
 	repo = gittest.New(t, gittest.Files{"a": "a\n", "deep/er/b": "b\n", "deep/c": "c\n", ".gitignore": "*.log\nkept\n"})
 	commit = revParse(repo, "HEAD")
 	w = repo.Worktree(filepath.Join(got(filepath.EvalSymlinks(t.TempDir())), "1"))
-	wantNoError(t, w.Hold(t.Context(), commit))
+	wantNoError(t, w.Acquire(t.Context(), commit))
 	t.Cleanup(w.Release)
 	wantNoError(t, w.Checkout(t.Context(), commit, gitops.Keep{}))
 	return repo, w, commit
@@ -134,7 +134,7 @@ func TestAKeptFileIsRemovedWhenItIsNoLongerIgnored(t *testing.T) {
 func TestPreparingAWorktreeStartsTwoProcesses(t *testing.T) {
 	_, w, commit := newWorktree(t)
 	lend := func() {
-		wantNoError(t, w.Hold(t.Context(), commit))
+		wantNoError(t, w.Acquire(t.Context(), commit))
 		wantNoError(t, w.Checkout(t.Context(), commit, gitops.Keep{}))
 		wantNoError(t, w.ShareRefs(t.Context(), gitops.ShareOptions{Commit: commit}))
 		wantNoError(t, w.Ignore([]string{"deps"}))

@@ -12,8 +12,8 @@ import (
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
-// Figure is a gate-measurer's result for one gate.
-type Figure struct {
+// GateResult is a gate-measurer's result for one gate.
+type GateResult struct {
 	// Value is nil where the measurer says that the gate does not apply, or could not be measured.
 	Value         *float64
 	NotApplicable bool
@@ -35,10 +35,10 @@ var (
 )
 
 // Gate reads a line such as "- M4: 96 — evidence". If there are several, the last one counts.
-func Gate(text string, id gates.ID) (found Figure, ok bool) {
+func Gate(text string, id gates.ID) (found GateResult, ok bool) {
 	for _, item := range readProse(text).entries(string(id)) {
 		if m := figure().FindStringSubmatch(item); m != nil {
-			found, ok = Figure{NotApplicable: m[2] != "", Evidence: restAfter(item, m[0])}, true
+			found, ok = GateResult{NotApplicable: m[2] != "", Evidence: restAfter(item, m[0])}, true
 			if value, err := strconv.ParseFloat(m[1], 64); err == nil {
 				found.Value = &value
 			}

@@ -81,9 +81,9 @@ func NewReader(path string, narrate Narrator) *Reader {
 // Read returns the entries that are new since the last Read.
 func (r *Reader) Read() ([]Entry, error) { return r.readUpTo(math.MaxInt64) }
 
-// Pieces is Read for a transcript of any length: it holds only a piece of the
+// Chunks is Read for a transcript of any length: it holds only a piece of the
 // file at a time. It ends at the first error, or where the file ends for now.
-func (r *Reader) Pieces() iter.Seq2[[]Entry, error] {
+func (r *Reader) Chunks() iter.Seq2[[]Entry, error] {
 	return func(yield func([]Entry, error) bool) {
 		for {
 			before := r.offset
@@ -101,7 +101,7 @@ func (r *Reader) Pieces() iter.Seq2[[]Entry, error] {
 // All returns what remains of a call that has ended, as far as that can be read.
 func (r *Reader) All() iter.Seq[Entry] {
 	return func(yield func(Entry) bool) {
-		for entries, err := range r.Pieces() {
+		for entries, err := range r.Chunks() {
 			for _, entry := range entries {
 				if !yield(entry) {
 					return

@@ -90,7 +90,7 @@ func TestPiecesFollowALongTranscript(t *testing.T) {
 	}
 	said := func(line []byte) []transcript.Entry { return transcript.Of(transcript.Said, string(line)) }
 	reader, total := transcript.NewReader(path, said), 0
-	for entries, err := range reader.Pieces() {
+	for entries, err := range reader.Chunks() {
 		if err != nil || len(entries) > lines/2 {
 			t.Fatalf("a piece has %d entries: %v", len(entries), err)
 		}
@@ -101,7 +101,7 @@ func TestPiecesFollowALongTranscript(t *testing.T) {
 	}
 
 	var failure error
-	for _, failure = range transcript.NewReader(t.TempDir(), said).Pieces() {
+	for _, failure = range transcript.NewReader(t.TempDir(), said).Chunks() {
 		t.Log(failure)
 	}
 	if failure == nil {

@@ -70,7 +70,7 @@ func (f *transcriptFeed) all() []transcript.Entry {
 
 // catchUp stops at an error: what could be read stands, and the rest is read next time.
 func (f *transcriptFeed) catchUp() {
-	for news, err := range f.reader.Pieces() {
+	for news, err := range f.reader.Chunks() {
 		news, f.held = cutAtOpenKey(append(f.held, news...))
 		if f.add(news); err != nil {
 			return

@@ -60,7 +60,7 @@ func examineAgent(ctx context.Context, c config.Config, name, root string) Diagn
 }
 
 // billing says who pays for an agent's calls.
-func billing(standing agents.Standing) string {
+func billing(standing agents.Status) string {
 	switch {
 	case standing.Billed == "":
 		return "it does not say who is billed"

@@ -65,7 +65,7 @@ func TestOursNeedsLoginAndMarker(t *testing.T) {
 	w.As("github-actions[bot]").Comment(1, "The same login, without a marker.")
 	w.As("stranger").Comment(1, posted)
 	w.As("reviewer").Comment(1, "> "+posted+"\n\nNot quite.")
-	w.As("reviewer").Comment(1, github.Defuse(posted))
+	w.As("reviewer").Comment(1, github.Sanitize(posted))
 	w.As("developer").Comment(1, posted) // An earlier driver, under another login.
 	items := w.snapshot().Feedback
 	wantEqual(t, "ours", each(items, func(f github.Feedback) bool { return f.Ours }), []bool{true, false, false, false, false, true})

@@ -71,7 +71,7 @@ func (r NewReview) request(shown map[string][]span) *rest.PullRequestReviewReque
 }
 
 func (n Note) place() string {
-	place := Defuse(strings.NewReplacer("`", "'", "\n", " ").Replace(n.Path))
+	place := Sanitize(strings.NewReplacer("`", "'", "\n", " ").Replace(n.Path))
 	if n.Line > 0 {
 		place += ":" + strconv.Itoa(n.Line)
 	}
@@ -149,9 +149,9 @@ const (
 	ChangesRequested Decision = "changes-requested"
 )
 
-// Stance is a reviewer's latest verdict, and the commit that it was on. It outlives
+// ReviewerVerdict is a reviewer's latest verdict, and the commit that it was on. It outlives
 // pushes: one on an older commit awaits a new review, not a new fix.
-type Stance struct {
+type ReviewerVerdict struct {
 	Login string
 	// Commit is empty if GitHub no longer has it.
 	Commit gitops.Hash
@@ -160,8 +160,8 @@ type Stance struct {
 // Approval holds the verdicts of the reviewers who may steer. Each list is sorted by login.
 type Approval struct {
 	Verdict   Decision
-	Approvers []Stance
-	Objectors []Stance
+	Approvers []ReviewerVerdict
+	Objectors []ReviewerVerdict
 }
 
 // approvalOf combines GitHub's decision with a count of its own: the first knows
@@ -175,15 +175,15 @@ func approvalOf(reviews []*rest.PullRequestReview, d details, rules Rules, head 
 	}
 	approval := Approval{Verdict: Approved}
 	for _, login := range slices.Sorted(maps.Keys(last)) {
-		stance := Stance{Login: login, Commit: gitops.Hash(last[login].GetCommitID())}
+		verdict := ReviewerVerdict{Login: login, Commit: gitops.Hash(last[login].GetCommitID())}
 		switch ReviewState(last[login].GetState()) {
 		case ReviewApproved:
-			approval.Approvers = append(approval.Approvers, stance)
+			approval.Approvers = append(approval.Approvers, verdict)
 		case ReviewChangesRequested:
-			approval.Objectors = append(approval.Objectors, stance)
+			approval.Objectors = append(approval.Objectors, verdict)
 		}
 	}
-	onHead := slices.ContainsFunc(approval.Approvers, func(s Stance) bool { return s.Commit == head })
+	onHead := slices.ContainsFunc(approval.Approvers, func(s ReviewerVerdict) bool { return s.Commit == head })
 	switch decision := d.state.ReviewDecision; {
 	case len(approval.Objectors) > 0 || decision == "CHANGES_REQUESTED":
 		approval.Verdict = ChangesRequested

@@ -91,19 +91,19 @@ func TestApproval(t *testing.T) {
 				t.Helper()
 				wantEqual(t, when, w.snapshot().Approval, approval)
 			}
-			stance := func() []github.Stance { return []github.Stance{{Login: "reviewer", Commit: w.head}} }
+			verdict := func() []github.ReviewerVerdict { return []github.ReviewerVerdict{{Login: "reviewer", Commit: w.head}} }
 			w.As("stranger").Review(1, github.ReviewApproved, "")
 			w.As("passerby").Review(1, github.ReviewChangesRequested, "")
 			want("with strangers' reviews", github.Approval{Verdict: github.ReviewRequired})
 
 			w.As("reviewer").Review(1, github.ReviewChangesRequested, "No.")
-			objected := stance()
+			objected := verdict()
 			w.As("reviewer").Review(1, github.ReviewCommented, "Also.")
 			w.push("fixed")
 			want("after a comment and a push", github.Approval{Verdict: github.ChangesRequested, Objectors: objected})
 
 			w.As("reviewer").Review(1, github.ReviewApproved, "")
-			approved := stance()
+			approved := verdict()
 			want("after approval", github.Approval{Verdict: github.Approved, Approvers: approved})
 			w.push("more")
 			want("after another push", github.Approval{Verdict: github.ReviewRequired, Approvers: approved})

@@ -26,10 +26,10 @@ var (
 	marker  = regexp.MustCompile(`^<!-- scrum:(\S+) -->`)
 )
 
-// Defuse makes text safe to post: it closes no issue, mentions nobody, gives no
+// Sanitize makes text safe to post: it closes no issue, mentions nobody, gives no
 // bot a slash command, and holds no HTML comment and so no marker. It reads as
 // before, since all that is added is zero-width spaces.
-func Defuse(text string) string {
+func Sanitize(text string) string {
 	text = strings.ReplaceAll(text, "<!--", "<"+zeroWidthSpace+"!--")
 	text = command.ReplaceAllString(text, "${1}"+zeroWidthSpace+"${2}")
 	// One match can hide the start of the next, as in "@a@b" once it is broken.

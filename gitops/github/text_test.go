@@ -10,7 +10,7 @@ import (
 
 const zeroWidthSpace = "\u200b"
 
-func TestDefuse(t *testing.T) {
+func TestSanitize(t *testing.T) {
 	// A bar represents the zero-width space.
 	for _, want := range []string{
 		"Fi|xes #1, CLO|SED: o/r#2 and res|olve\nGH-3",
@@ -21,11 +21,11 @@ func TestDefuse(t *testing.T) {
 		"me@example.com fixes the prefix #1 @ noon\n/usr/bin/env, see #2",
 	} {
 		text := strings.ReplaceAll(want, "|", "")
-		wantEqual(t, text, strings.ReplaceAll(github.Defuse(text), zeroWidthSpace, "|"), want)
+		wantEqual(t, text, strings.ReplaceAll(github.Sanitize(text), zeroWidthSpace, "|"), want)
 	}
 }
 
-func TestDefusedTextReadsTheSameAndStaysDefused(t *testing.T) {
+func TestSanitizedTextReadsTheSameAndStaysSanitized(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	pieces := []string{"fix", "es", "close", " ", ":", "#1", "o/r", "@", "a", "<!--", "<", "\n", "/", "_", "é", "&#64;"}
 	for range 3000 {
@@ -33,8 +33,8 @@ func TestDefusedTextReadsTheSameAndStaysDefused(t *testing.T) {
 		for range random.IntN(12) {
 			text += pieces[random.IntN(len(pieces))]
 		}
-		safe := github.Defuse(text)
-		if strings.ReplaceAll(safe, zeroWidthSpace, "") != text || github.Defuse(safe) != safe || github.ClosesIssues(safe) != nil || strings.Contains(safe, "<!--") {
+		safe := github.Sanitize(text)
+		if strings.ReplaceAll(safe, zeroWidthSpace, "") != text || github.Sanitize(safe) != safe || github.ClosesIssues(safe) != nil || strings.Contains(safe, "<!--") {
 			t.Fatalf("Defuse(%q) = %q", text, safe)
 		}
 	}

@@ -7,28 +7,28 @@ import (
 	"time"
 )
 
-// Trouble is a way for a request to go wrong.
-type Trouble string
+// FaultKind is a way for a request to go wrong.
+type FaultKind string
 
 // The kinds of fault. The limits ask for a wait of one second.
 const (
 	// TooManyRequests is a 429.
-	TooManyRequests Trouble = "429"
+	TooManyRequests FaultKind = "429"
 	// SecondaryLimit is a 403 with Retry-After.
-	SecondaryLimit Trouble = "secondary-limit"
+	SecondaryLimit FaultKind = "secondary-limit"
 	// QuotaSpent is a 403 with nothing remaining, or GraphQL's error in a 200.
-	QuotaSpent Trouble = "quota-spent"
+	QuotaSpent FaultKind = "quota-spent"
 	// ServerError is a 502.
-	ServerError Trouble = "502"
+	ServerError FaultKind = "502"
 	// LostReply carries the request out, and drops the connection.
-	LostReply Trouble = "lost-reply"
+	LostReply FaultKind = "lost-reply"
 	// BaseModified is the 405 of a merge that lost a race for the base.
-	BaseModified Trouble = "base-modified"
+	BaseModified FaultKind = "base-modified"
 )
 
 // Fault makes future requests fail.
 type Fault struct {
-	Trouble Trouble
+	Trouble FaultKind
 	// On is a part of the [Request.Line] to match. Empty is any call of the API.
 	On string
 	// Times is how many requests it affects, and at least one.
@@ -42,9 +42,9 @@ func (h *Hub) Inject(fault Fault) {
 	h.faults = append(h.faults, &fault)
 }
 
-// Unstruck returns the faults that have not been triggered, so that a script can
+// UnusedFaults returns the faults that have not been triggered, so that a script can
 // tell that it tested what it meant to.
-func (h *Hub) Unstruck() []Fault {
+func (h *Hub) UnusedFaults() []Fault {
 	defer h.lock()()
 	var left []Fault
 	for _, fault := range h.faults {
@@ -55,7 +55,7 @@ func (h *Hub) Unstruck() []Fault {
 	return left
 }
 
-func (h *Hub) takeFault(line string) Trouble {
+func (h *Hub) takeFault(line string) FaultKind {
 	for _, fault := range h.faults {
 		if fault.Times > 0 && strings.Contains(line, fault.On) && (fault.On != "" || !strings.HasPrefix(line, "git ")) {
 			fault.Times--
@@ -66,7 +66,7 @@ func (h *Hub) takeFault(line string) Trouble {
 }
 
 // refuse answers in place of the handler, and reports whether it did.
-func (t Trouble) refuse(w http.ResponseWriter, r *http.Request) bool {
+func (t FaultKind) refuse(w http.ResponseWriter, r *http.Request) bool {
 	var a answer
 	switch t {
 	case TooManyRequests:

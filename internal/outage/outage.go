@@ -97,8 +97,8 @@ func IsStatus(status int) bool {
 }
 
 const (
-	// Patience is how long an outage is waited out, at least.
-	Patience = 10 * time.Minute
+	// minRetryTime is how long an outage is waited out, at least.
+	minRetryTime = 10 * time.Minute
 	// minFailures gives several tries to a job that takes minutes to fail.
 	minFailures = 5
 
@@ -123,8 +123,8 @@ func (b *Backoff) Failed(now awake.Time) time.Duration {
 	return wait
 }
 
-// Lasted is the time from the first failure to the latest.
-func (b Backoff) Lasted() time.Duration { return b.last.Sub(b.first) }
+// Elapsed is the time from the first failure to the latest.
+func (b Backoff) Elapsed() time.Duration { return b.last.Sub(b.first) }
 
-// UsedUp reports whether it is time to give up.
-func (b Backoff) UsedUp() bool { return b.failures >= minFailures && b.Lasted() >= Patience }
+// Exhausted reports whether it is time to give up.
+func (b Backoff) Exhausted() bool { return b.failures >= minFailures && b.Elapsed() >= minRetryTime }

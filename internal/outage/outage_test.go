@@ -96,11 +96,11 @@ func TestBackoffLastsTenMinutesAndFiveTries(t *testing.T) {
 	}{"quick failures": {0, 15}, "slow failures": {time.Hour, minFailures}} {
 		var backoff Backoff
 		now, tries := awake.Time(time.Hour), 0
-		for ; !backoff.UsedUp(); tries++ {
+		for ; !backoff.Exhausted(); tries++ {
 			now += awake.Time(test.tryTakes + backoff.Failed(now))
 		}
-		if tries != test.tries || backoff.Lasted() < Patience {
-			t.Errorf("%s: gave up after %d tries and %s", name, tries, backoff.Lasted())
+		if tries != test.tries || backoff.Elapsed() < minRetryTime {
+			t.Errorf("%s: gave up after %d tries and %s", name, tries, backoff.Elapsed())
 		}
 	}
 }

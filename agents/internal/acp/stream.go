@@ -162,7 +162,7 @@ func stopped(name string, reason sdk.StopReason) (calls.Outcome, string) {
 }
 
 func failure(e *sdk.RequestError) events.Failure {
-	f := events.Failure{Words: errorMessage(e)}
+	f := events.Failure{Message: errorMessage(e)}
 	switch {
 	case e.Code == codeAuthRequired:
 		f.Status = http.StatusUnauthorized

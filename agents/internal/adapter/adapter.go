@@ -67,11 +67,11 @@ type CLI struct {
 	// prefixes.
 	SessionVariables func(call.Env) []string
 
-	// Obeys names the files and directories, at any depth of a project, that it
+	// InstructionFiles names the files and directories, at any depth of a project, that it
 	// takes instructions or settings from. AlsoObeys is optional, and returns
 	// globs of those that the user's settings or the project's add.
-	Obeys     []string
-	AlsoObeys func(env call.Env, project fs.FS) []string
+	InstructionFiles  []string
+	ExtraInstructions func(env call.Env, project fs.FS) []string
 	// DenyRules reads the deny rules of a project's settings, in the CLI's own format.
 	DenyRules func(project fs.FS) ([]string, error)
 	// Restrict says how to make it enforce a request's rules, and to keep its file tools

@@ -47,9 +47,9 @@ func ReadSettings(files fs.FS, name string, settings any) error {
 
 func notePath(req call.Request) string { return filepath.Join(req.Folder, "start.json") }
 
-// Note saves in the call's directory what an adapter will need to read the call. The
+// SaveStart saves in the call's directory what an adapter will need to read the call. The
 // driver that collects it may have another environment.
-func Note(req call.Request, start any) error {
+func SaveStart(req call.Request, start any) error {
 	data, err := json.Marshal(start)
 	if err != nil {
 		return err
@@ -57,8 +57,8 @@ func Note(req call.Request, start any) error {
 	return os.WriteFile(notePath(req), data, 0o600)
 }
 
-// Recall returns what was saved, or the zero value.
-func Recall[T any](req call.Request) (start T) {
+// LoadStart returns what was saved, or the zero value.
+func LoadStart[T any](req call.Request) (start T) {
 	if data, err := os.ReadFile(notePath(req)); err == nil {
 		_ = json.Unmarshal(data, &start) // A file that a crash cut short counts as missing.
 	}

@@ -92,7 +92,7 @@ var CLI = adapter.CLI{
 	StateDirs:        stateDirs,
 	State:            state,
 	SessionVariables: sessionVariables,
-	Obeys:            []string{"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude", ".mcp.json"},
+	InstructionFiles: []string{"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude", ".mcp.json"},
 	DenyRules:        denyRules,
 	Restrict:         restrict,
 	Account:          account,

@@ -28,7 +28,7 @@ func (a Agent) Prepare(req call.Request) (process.Spec, error) {
 	earlier := newRollout(home(req.Env))
 	earlier.read(req.Conversation)
 	started := start{home(req.Env), earlier.total}
-	return process.Spec{Argv: a.argv(req), Env: req.Env, Stdin: req.Prompt, Watch: newStream(a.Model, started)}, adapter.Note(req, started)
+	return process.Spec{Argv: a.argv(req), Env: req.Env, Stdin: req.Prompt, Watch: newStream(a.Model, started)}, adapter.SaveStart(req, started)
 }
 
 func (a Agent) argv(req call.Request) []string {
@@ -75,7 +75,7 @@ func gitDir(worktree string) string {
 
 // Read reads a call's directory. The Outcome is empty if the stream has no result.
 func (a Agent) Read(req call.Request, _ process.Exit) (calls.Reply, error) {
-	s := newStream(a.Model, adapter.Recall[start](req))
+	s := newStream(a.Model, adapter.LoadStart[start](req))
 	if err := s.Replay(process.StdoutPath(req.Folder)); err != nil {
 		return calls.Reply{}, err
 	}
@@ -90,7 +90,7 @@ var CLI = adapter.CLI{
 	StateDirs:        stateDirs,
 	State:            state,
 	SessionVariables: sessionVariables,
-	Obeys:            []string{"AGENTS.md", "AGENTS.override.md", ".codex", ".agents"},
+	InstructionFiles: []string{"AGENTS.md", "AGENTS.override.md", ".codex", ".agents"},
 	DenyRules:        denyRules,
 	Restrict:         restrict,
 	Account:          account,

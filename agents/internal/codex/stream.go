@@ -89,7 +89,7 @@ func (s *stream) reply() calls.Reply {
 		// Only the user's settings give the CLI a budget, so another call would get as far.
 		reply.Outcome, reply.Detail = calls.OutOfTurns, "Codex stopped at its rollout_budget"
 	default:
-		reply.Outcome, reply.Detail = events.Failure{Words: s.end.Error.Message}.Explain("Codex", loginFix)
+		reply.Outcome, reply.Detail = events.Failure{Message: s.end.Error.Message}.Explain("Codex", loginFix)
 	}
 	if reply.Outcome == calls.PlanUsedUp {
 		reply.RetryAt = parseResetTime(s.end.Error.Message, s.log.written)

@@ -21,8 +21,8 @@ const maxResetDelay = 366 * 24 * time.Hour
 // which may well mention rate limits and logins.
 type Failure struct {
 	// Status is the HTTP status, or zero.
-	Status int
-	Words  string
+	Status  int
+	Message string
 	// Body is the provider's answer, which is read and not shown.
 	Body string
 }
@@ -39,8 +39,8 @@ var (
 // Outcome classifies the failure.
 func (f Failure) Outcome() calls.Outcome {
 	status := f.Status
-	text := f.Words + "\n" + f.Body
-	if match := statusInMessage().FindStringSubmatch(f.Words); status == 0 && match != nil {
+	text := f.Message + "\n" + f.Body
+	if match := statusInMessage().FindStringSubmatch(f.Message); status == 0 && match != nil {
 		status, _ = strconv.Atoi(match[1])
 	}
 	switch {
@@ -62,12 +62,12 @@ func (f Failure) Outcome() calls.Outcome {
 }
 
 func (f Failure) unpaid() bool {
-	return f.Status == http.StatusPaymentRequired || cannotPay().MatchString(f.Words+"\n"+f.Body)
+	return f.Status == http.StatusPaymentRequired || cannotPay().MatchString(f.Message+"\n"+f.Body)
 }
 
 // Explain gives the outcome and the detail of a reply, for the CLI of that name.
 func (f Failure) Explain(cli, loginFix string) (calls.Outcome, string) {
-	switch outcome, text := f.Outcome(), Detail(f.Words); {
+	switch outcome, text := f.Outcome(), Detail(f.Message); {
 	case f.unpaid():
 		return outcome, cli + "'s account cannot pay (" + text + "); add credit, or " + loginFix
 	case outcome == calls.LoginFailed:

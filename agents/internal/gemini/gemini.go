@@ -45,7 +45,7 @@ func (a Agent) Prepare(req call.Request) (process.Spec, error) {
 	if req.Conversation != "" {
 		argv = append(argv, "--resume="+req.Conversation)
 	}
-	return process.Spec{Argv: append(argv, a.Args...), Env: req.Env, Stdin: literal(adapter.Task(req)), Watch: newStream(home(req.Env))}, adapter.Note(req, home(req.Env))
+	return process.Spec{Argv: append(argv, a.Args...), Env: req.Env, Stdin: literal(adapter.Task(req)), Watch: newStream(home(req.Env))}, adapter.SaveStart(req, home(req.Env))
 }
 
 // literal keeps the CLI from reading "@word" as a file to paste in, which it finds
@@ -59,7 +59,7 @@ func literal(prompt string) string {
 
 // Read reads a call's directory. The Outcome is empty if the stream has no result.
 func (Agent) Read(req call.Request, exit process.Exit) (calls.Reply, error) {
-	s := newStream(adapter.Recall[string](req))
+	s := newStream(adapter.LoadStart[string](req))
 	if err := s.Replay(process.StdoutPath(req.Folder)); err != nil {
 		return calls.Reply{}, err
 	}
@@ -72,19 +72,19 @@ func (Agent) Read(req call.Request, exit process.Exit) (calls.Reply, error) {
 
 // CLI describes Gemini CLI.
 var CLI = adapter.CLI{
-	Package:          "@google/gemini-cli",
-	Tested:           "0.72.0",
-	New:              func(a config.Agent) adapter.Adapter { return Agent(a) },
-	StateDirs:        stateDirs,
-	State:            state,
-	SessionVariables: sessionVariables,
-	Obeys:            []string{"GEMINI.md", ".gemini", ".geminiignore", ".agents"},
-	AlsoObeys:        namedInstructions,
-	DenyRules:        denyRules,
-	Restrict:         restrict,
-	Account:          account,
-	MayBeFlatRate:    mayBeFlatRate,
-	LoginFix:         loginFix,
+	Package:           "@google/gemini-cli",
+	Tested:            "0.72.0",
+	New:               func(a config.Agent) adapter.Adapter { return Agent(a) },
+	StateDirs:         stateDirs,
+	State:             state,
+	SessionVariables:  sessionVariables,
+	InstructionFiles:  []string{"GEMINI.md", ".gemini", ".geminiignore", ".agents"},
+	ExtraInstructions: namedInstructions,
+	DenyRules:         denyRules,
+	Restrict:          restrict,
+	Account:           account,
+	MayBeFlatRate:     mayBeFlatRate,
+	LoginFix:          loginFix,
 }
 
 const name = "Gemini CLI"

@@ -103,7 +103,7 @@ func (s *stream) reply(status int) calls.Reply {
 	case s.result.Error.Type == "FatalTurnLimitedError":
 		reply.Outcome, reply.Detail = calls.OutOfTurns, events.Detail(text)
 	default:
-		reply.Outcome, reply.Detail = events.Failure{Status: status, Words: text}.Explain(name, loginFix)
+		reply.Outcome, reply.Detail = events.Failure{Status: status, Message: text}.Explain(name, loginFix)
 	}
 	if match := retryAfter().FindStringSubmatch(text); match != nil && reply.Outcome.Limited() {
 		wait, _ := time.ParseDuration(match[1])

@@ -63,21 +63,21 @@ func (a Agent) Read(req call.Request, exit process.Exit) (calls.Reply, error) {
 
 // CLI describes OpenCode.
 var CLI = adapter.CLI{
-	Package:          "opencode-ai",
-	Tested:           "1.19.5",
-	New:              func(a config.Agent) adapter.Adapter { return Agent(a) },
-	ReportsCost:      true,
-	StateDirs:        stateDirs,
-	State:            state,
-	SessionVariables: sessionVariables,
-	Obeys:            []string{"AGENTS.md", "CLAUDE.md", "CONTEXT.md", "opencode.json", "opencode.jsonc", ".opencode", ".claude", ".agents"},
-	AlsoObeys:        namedInstructions,
-	DenyRules:        denyRules,
-	Restrict:         restrict,
-	Account:          account,
-	MayBeFlatRate:    mayBeFlatRate,
-	LoginFix:         loginFix,
-	OnlyHosted:       onlyHosted,
+	Package:           "opencode-ai",
+	Tested:            "1.19.5",
+	New:               func(a config.Agent) adapter.Adapter { return Agent(a) },
+	ReportsCost:       true,
+	StateDirs:         stateDirs,
+	State:             state,
+	SessionVariables:  sessionVariables,
+	InstructionFiles:  []string{"AGENTS.md", "CLAUDE.md", "CONTEXT.md", "opencode.json", "opencode.jsonc", ".opencode", ".claude", ".agents"},
+	ExtraInstructions: namedInstructions,
+	DenyRules:         denyRules,
+	Restrict:          restrict,
+	Account:           account,
+	MayBeFlatRate:     mayBeFlatRate,
+	LoginFix:          loginFix,
+	OnlyHosted:        onlyHosted,
 }
 
 const loginFix = "run `opencode auth login`, or set a valid key for its provider"

@@ -137,7 +137,7 @@ func (e apiError) failure() events.Failure {
 	if e.Name == "ProviderAuthError" {
 		e.Data.Status = http.StatusUnauthorized
 	}
-	return events.Failure{Status: e.Data.Status, Words: e.text(), Body: e.Data.Body}
+	return events.Failure{Status: e.Data.Status, Message: e.text(), Body: e.Data.Body}
 }
 
 const (
@@ -159,7 +159,7 @@ func (s *stream) pendingLimit() (limit events.Failure, stalled bool) {
 	}
 	last := matches[len(matches)-1]
 	at, _ := time.Parse(time.RFC3339, last[1])
-	limit.Words, _ = strconv.Unquote(last[2])
+	limit.Message, _ = strconv.Unquote(last[2])
 	return limit, !at.Before(s.lastEvent) && limit.Outcome().Limited()
 }
 

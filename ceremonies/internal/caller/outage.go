@@ -49,12 +49,12 @@ func (o *outages) giveUp(call sprints.CallStarted, reply calls.Reply) *sprints.S
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	backoff := o.backoffs[assignedSeat{call.Assignee, call.Assignment}]
-	if !backoff.UsedUp() {
+	if !backoff.Exhausted() {
 		return nil
 	}
 	stop := &sprints.Stop{Cause: sprints.CauseOutage, Detail: fmt.Sprintf(
 		"%s has not reached its model for %s: %s\nNo story has lost an attempt. Check your network and the provider's status.",
-		call.Agent, config.Duration(backoff.Lasted().Round(time.Second)), reply.Detail)}
+		call.Agent, config.Duration(backoff.Elapsed().Round(time.Second)), reply.Detail)}
 	if reply.Outcome == calls.SetupOutage {
 		stop = setupwait.Stop(backoff, reply.Detail)
 	}

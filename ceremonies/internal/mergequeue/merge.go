@@ -63,7 +63,7 @@ func (q *Queue) Land(ctx context.Context, story *sprints.Story) error {
 // local path and closes no issue on GitHub.
 func (q *Queue) Subject(text string) string {
 	if text = templates.Line(q.Journal.Paths().Shorten(text)); len(github.ClosesIssues(text)) > 0 {
-		return github.Defuse(text)
+		return github.Sanitize(text)
 	}
 	return text
 }

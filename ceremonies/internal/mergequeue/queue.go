@@ -7,9 +7,8 @@ import (
 	"context"
 	"sync"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/session"
-
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/session"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -83,7 +82,7 @@ func (q *Queue) commit(ctx context.Context, opts gitops.CommitOptions) (gitops.H
 	if err := q.Repo.UpdateRefs(ctx, gitops.RefUpdate{Ref: journal.CandidateRef(q.Journal.State().ID), New: commit, Force: true}); err != nil {
 		return "", err
 	}
-	return commit, q.Repo.Secure(ctx, commit)
+	return commit, q.Repo.ProtectFromPrune(ctx, commit)
 }
 
 // advance records facts that move the tip, and has the branch follow.

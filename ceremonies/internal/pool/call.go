@@ -104,7 +104,7 @@ func (r *Runner) open(ctx context.Context, l *lease, c job.Call, need setupNeed)
 		return openCall{}, err
 	}
 	open := openCall{
-		ID: c.ID, Agent: agents.Anchor(c.Agent, r.Repo.Root), Commit: c.Commit, Branch: c.Branch,
+		ID: c.ID, Agent: agents.ResolveProgram(c.Agent, r.Repo.Root), Commit: c.Commit, Branch: c.Branch,
 		Request: call.Request{
 			Sprint: c.Sprint, Story: c.Story, Role: c.Role, Nudge: c.Nudge, Dir: l.Dir, Folder: r.folder(c.ID), LimitUSD: c.LimitUSD,
 			Timeout: time.Duration(r.Config.Timeouts.Agent), Idle: time.Duration(r.Config.Timeouts.Idle),

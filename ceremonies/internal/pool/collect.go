@@ -175,7 +175,7 @@ func (r *Runner) rescue(ctx context.Context, w *gitops.Worktree, open openCall, 
 			return result, err
 		}
 	}
-	if err := w.Hold(ctx, open.Commit); err != nil {
+	if err := w.Acquire(ctx, open.Commit); err != nil {
 		return result, err
 	}
 	if open.Branch != "" {
@@ -185,7 +185,7 @@ func (r *Runner) rescue(ctx context.Context, w *gitops.Worktree, open openCall, 
 		}
 	}
 	unsaved := calls.Result{Reply: reply, Notes: open.Notes, Worktree: w.Dir, Log: process.StdoutPath(open.Request.Folder)}
-	err = gitops.DespitePrune(func() (err error) {
+	err = gitops.RetryOnPrune(func() (err error) {
 		result, err = r.save(ctx, w, open, unsaved)
 		return err
 	})

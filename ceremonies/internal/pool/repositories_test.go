@@ -176,7 +176,7 @@ func TestLFS(t *testing.T) {
 	must(t, p.restart().Remove(t.Context()))
 	must(t, os.RemoveAll(filepath.Join(p.CommonDir, "lfs", "objects")))
 	tries := 0
-	err := gitops.DespitePrune(func() error {
+	err := gitops.RetryOnPrune(func() error {
 		tries++
 		_, err := p.Runner.Check(t.Context(), p.CheckOf(p.Base, "true"))
 		return err

@@ -117,7 +117,7 @@ func (r *Runner) acquire(ctx context.Context, commit sprints.Hash, wish wish) (*
 	}
 	l := &lease{slot: slot}
 	if err = r.settle(ctx); err == nil {
-		err = slot.Hold(ctx, commit)
+		err = slot.Acquire(ctx, commit)
 	}
 	if err == nil {
 		l.ports, err = reservePorts()

@@ -46,7 +46,7 @@ func (r *Runner) save(ctx context.Context, w *gitops.Worktree, open openCall, re
 	for _, pin := range s.pins {
 		commits = append(commits, pin.New)
 	}
-	return s.Result, w.Secure(ctx, commits...)
+	return s.Result, w.ProtectFromPrune(ctx, commits...)
 }
 
 func (s *saving) note(format string, args ...any) {

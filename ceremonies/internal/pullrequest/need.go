@@ -139,7 +139,7 @@ func checkKey(pr github.Snapshot, check github.Check) string {
 	return fmt.Sprintf("check-%s-%s", pr.Head.Commit.Short(), check.Name)
 }
 
-func logins(stances []github.Stance) []string {
+func logins(stances []github.ReviewerVerdict) []string {
 	names := make([]string, len(stances))
 	for i, stance := range stances {
 		names[i] = stance.Login

@@ -55,7 +55,7 @@ var (
 func TestNext(t *testing.T) {
 	t.Parallel()
 	objects := func(s *scene) {
-		s.Approval = github.Approval{Verdict: github.ChangesRequested, Objectors: []github.Stance{{Login: "writer"}}}
+		s.Approval = github.Approval{Verdict: github.ChangesRequested, Objectors: []github.ReviewerVerdict{{Login: "writer"}}}
 	}
 	for name, c := range map[string]struct {
 		changes []change

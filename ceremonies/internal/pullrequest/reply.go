@@ -60,7 +60,7 @@ func response(state sprints.State, item sprints.Point) (text string, fixed bool)
 	story := state.Story(item.Triage.Story)
 	switch {
 	case story == nil:
-		return github.Defuse(item.Triage.Text), false
+		return github.Sanitize(item.Triage.Text), false
 	case story.Dropped:
 		return "This was not done: the work on it was dropped.", false
 	}
@@ -72,7 +72,7 @@ func response(state sprints.State, item sprints.Point) (text string, fixed bool)
 	if i := slices.IndexFunc(story.Rounds[item.Round:], passed); i >= 0 {
 		fix = story.Rounds[item.Round+i]
 	}
-	return fmt.Sprintf("Done in %s: %s", fix.Head, github.Defuse(item.Triage.Text)), true
+	return fmt.Sprintf("Done in %s: %s", fix.Head, github.Sanitize(item.Triage.Text)), true
 }
 
 func (l *Loop) post(ctx context.Context, state sprints.State, number int, item sprints.Point, text string, resolve bool) (err error) {
@@ -81,7 +81,7 @@ func (l *Loop) post(ctx context.Context, state sprints.State, number int, item s
 	case text == "":
 		return nil
 	case item.Root == 0:
-		_, err = l.Hub.Comment(ctx, number, once, fmt.Sprintf("On [what %s wrote](%s):\n\n%s", github.Defuse(item.From), item.URL, text))
+		_, err = l.Hub.Comment(ctx, number, once, fmt.Sprintf("On [what %s wrote](%s):\n\n%s", github.Sanitize(item.From), item.URL, text))
 	default:
 		_, err = l.Hub.Reply(ctx, number, item.Root, once, text)
 		if err == nil && resolve && item.Thread != "" {
@@ -104,6 +104,6 @@ func toAskAgain(pr github.Snapshot, heard []string, head gitops.Hash) []string {
 	reviewers := slices.Concat(heard, logins(pr.Approval.Objectors))
 	slices.Sort(reviewers)
 	return slices.DeleteFunc(slices.Compact(reviewers), func(login string) bool {
-		return slices.Contains(pr.Approval.Approvers, github.Stance{Login: login, Commit: head})
+		return slices.Contains(pr.Approval.Approvers, github.ReviewerVerdict{Login: login, Commit: head})
 	})
 }

@@ -38,11 +38,11 @@ func (l *Loop) Compose(round sprints.Round) (github.NewReview, error) {
 			continue
 		}
 		line, _ := strconv.Atoi(m[2])
-		body := github.Defuse(fmt.Sprintf("**%s**: %s", finding.Severity, m[3]))
+		body := github.Sanitize(fmt.Sprintf("**%s**: %s", finding.Severity, m[3]))
 		review.Notes = append(review.Notes, github.Note{Path: strings.TrimPrefix(m[1], "./"), Line: line, Body: body})
 	}
 	body, err := l.Renderer.PullReview(state, round, elsewhere)
-	review.Body = github.Defuse(body)
+	review.Body = github.Sanitize(body)
 	return review, err
 }
 

@@ -93,7 +93,7 @@ func (s *Sprint) begin(ctx context.Context, params sprints.Params, opts CreateOp
 	var facts []sprints.Fact
 	err := s.Runner.Ready(ctx, []gitops.Range{{To: params.Base}})
 	if err == nil {
-		err = gitops.DespitePrune(func() (err error) {
+		err = gitops.RetryOnPrune(func() (err error) {
 			facts, err = opts.First(s, params)
 			return err
 		})

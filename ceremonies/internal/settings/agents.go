@@ -20,7 +20,7 @@ func DetectAgent(c *config.Config, root string, note progress.Note) error {
 	// On a fleet, each worker anchors them in its own clone.
 	if !c.Fleet.On() {
 		for name, agent := range c.Agents {
-			c.Agents[name] = agents.Anchor(agent, root)
+			c.Agents[name] = agents.ResolveProgram(agent, root)
 		}
 	}
 	if !slices.ContainsFunc(c.Routes(), func(r config.Route) bool { return r.Name == "" }) {

@@ -34,7 +34,7 @@ func Check(ctx context.Context, wait Wait, run func() (job.CheckResult, error)) 
 			return result, nil
 		}
 		pause := backoff.Failed(awake.Now())
-		if backoff.UsedUp() {
+		if backoff.Exhausted() {
 			return job.CheckResult{}, Stop(backoff, sign)
 		}
 		if err := wait(ctx, sprints.SetupDelayed{Detail: sign, RetryAt: time.Now().Add(pause)}); err != nil {
@@ -55,7 +55,7 @@ func Sign(failure pipeline.CheckResult) (line string, found bool) {
 func Stop(backoff outage.Backoff, sign string) *sprints.Stop {
 	return &sprints.Stop{Cause: sprints.CauseOutage, Detail: fmt.Sprintf(
 		"The setup has failed on a network error for %s: %s\nNo story has lost an attempt. Check your network and the package registry.",
-		config.Duration(backoff.Lasted().Round(time.Second)), sign)}
+		config.Duration(backoff.Elapsed().Round(time.Second)), sign)}
 }
 
 // Noting is the Wait of a caller that has no journal.

@@ -61,7 +61,7 @@ func (t *tailed) read(call sprints.Call, take func(Passage) error) error {
 		return nil
 	}
 	unfinished := sprints.Call{CallStarted: call.CallStarted, Began: call.Began}
-	for entries, err := range t.reader.Pieces() {
+	for entries, err := range t.reader.Chunks() {
 		if err != nil {
 			return fmt.Errorf("read the transcript of %s: %w", call.ID, err)
 		}

@@ -49,7 +49,7 @@ func Start(tb testing.TB) *fakehub.Hub {
 		if err := hub.Close(); err != nil {
 			tb.Error(err)
 		}
-		if left := hub.Unstruck(); len(left) > 0 {
+		if left := hub.UnusedFaults(); len(left) > 0 {
 			tb.Errorf("faults that were never triggered: %+v", left)
 		}
 	})
