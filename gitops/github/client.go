@@ -3,7 +3,7 @@
 //
 // Every write can be repeated after a crash. What is posted carries a hidden marker
 // made from the caller's key, and is looked for before it is posted. Bodies are cut
-// to size but not sanitized: pass what an agent or a user wrote through [Defuse].
+// to size but not sanitized: pass what an agent or a user wrote through [Sanitize].
 package github
 
 import (

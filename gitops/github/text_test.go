@@ -35,7 +35,7 @@ func TestSanitizedTextReadsTheSameAndStaysSanitized(t *testing.T) {
 		}
 		safe := github.Sanitize(text)
 		if strings.ReplaceAll(safe, zeroWidthSpace, "") != text || github.Sanitize(safe) != safe || github.ClosesIssues(safe) != nil || strings.Contains(safe, "<!--") {
-			t.Fatalf("Defuse(%q) = %q", text, safe)
+			t.Fatalf("Sanitize(%q) = %q", text, safe)
 		}
 	}
 }

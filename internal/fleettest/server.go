@@ -75,14 +75,14 @@ func (s *Server) Restart() error {
 	}()
 
 	for deadline := time.After(2 * time.Minute); ; {
-		// It names its address once it serves.
-		said, err := os.ReadFile(log.Name())
-		if err != nil || bytes.Contains(said, []byte("Server:")) {
+		// The server logs its address once it is ready.
+		output, err := os.ReadFile(log.Name())
+		if err != nil || bytes.Contains(output, []byte("Server:")) {
 			return err
 		}
 		select {
 		case <-exited:
-			return fmt.Errorf("the server ended at once: %s", said)
+			return fmt.Errorf("the server ended at once: %s", output)
 		case <-deadline:
 			s.Kill()
 			return errors.New("the server never came up")

@@ -12,16 +12,16 @@ import (
 const (
 	wildcards = `*?[]{}\`
 	anyDepth  = "**"
-	// maxSpellings bounds what the braces of one glob expand to.
-	maxSpellings = 64
+	// maxExpansions bounds what the braces of one glob expand to.
+	maxExpansions = 64
 )
 
 var literalBrackets = strings.NewReplacer("[", `\[`, "]", `\]`)
 
-// Match reports whether one of the globs covers a file, given by its path
-// from the repository's root. As in .gitignore, a glob that names a folder
-// covers what is in it, and one with no slash before its end matches at any
-// depth. Brackets also stand for themselves, as in app/[id]/page.tsx.
+// Match reports whether one of the globs covers a file, given by its path from the
+// repository's root. As in .gitignore, a glob that names a directory covers what is
+// in it, and one with no slash before its end matches at any depth. Brackets also
+// match literally, as in app/[id]/page.tsx.
 func Match(globs []string, file string) bool {
 	file = path.Clean(file)
 	return slices.ContainsFunc(globs, func(glob string) bool {
@@ -48,14 +48,13 @@ func matches(glob, name string) bool {
 	return ok
 }
 
-// Overlap reports whether two lists of paths and globs could name a common
-// file, and says yes where it cannot tell. A plain name is that one path, and
-// may be a folder if it has no extension. A glob with no slash applies at any
-// depth.
+// Overlap reports whether two lists of paths and globs could name a common file, and
+// returns true if it cannot tell. A plain name is that one path, and may be a
+// directory if it has no extension. A glob with no slash applies at any depth.
 func Overlap(a, b []string) bool {
 	others := shapes(b)
 	return slices.ContainsFunc(shapes(a), func(s shape) bool {
-		return slices.ContainsFunc(others, s.meets)
+		return slices.ContainsFunc(others, s.overlaps)
 	})
 }
 
@@ -65,9 +64,9 @@ type shape []string
 func shapes(globs []string) []shape {
 	var all []shape
 	for _, glob := range globs {
-		for _, spelling := range expandBraces(glob) {
-			if spelling != "" {
-				all = append(all, shapeOf(spelling))
+		for _, expansion := range expandBraces(glob) {
+			if expansion != "" {
+				all = append(all, shapeOf(expansion))
 			}
 		}
 	}
@@ -90,12 +89,12 @@ func shapeOf(glob string) shape {
 	return s
 }
 
-// expandBraces spells out every choice of a glob, innermost first. One with
-// too many choices stands for every file.
+// expandBraces expands every choice of a glob, innermost first. A glob with too many
+// choices matches every file.
 func expandBraces(glob string) []string {
 	var done []string
 	for todo, steps := []string{glob}, 0; len(todo) > 0; steps++ {
-		if steps > 2*maxSpellings {
+		if steps > 2*maxExpansions {
 			return []string{anyDepth}
 		}
 		next := todo[0]
@@ -106,19 +105,19 @@ func expandBraces(glob string) []string {
 			done = append(done, next)
 			continue
 		}
-		for _, choice := range strings.SplitN(inner[open+1:], ",", 2*maxSpellings+1) {
+		for _, choice := range strings.SplitN(inner[open+1:], ",", 2*maxExpansions+1) {
 			todo = append(todo, inner[:open]+choice+after)
 		}
 	}
 	return done
 }
 
-func (s shape) meets(t shape) bool {
-	// What looked like a file, such as conf.d, is a folder if the other is in it.
+func (s shape) overlaps(t shape) bool {
+	// What looked like a file, such as conf.d, is a directory if the other is in it.
 	if n := min(len(s), len(t)); slices.Equal(s[:n], t[:n]) {
 		return true
 	}
-	// row[j] says whether s[:i] and t[:j] can spell the same path.
+	// row[j] says whether s[:i] and t[:j] can match the same path.
 	row := make([]bool, len(t)+1)
 	row[0] = true
 	for i := 0; ; i++ {
@@ -129,7 +128,7 @@ func (s shape) meets(t shape) bool {
 			case i < len(s) && s[i] == anyDepth, j < len(t) && t[j] == anyDepth:
 				next[j] = true
 				row[min(j+1, len(t))] = true
-			case i < len(s) && j < len(t) && namesMeet(s[i], t[j]):
+			case i < len(s) && j < len(t) && namesOverlap(s[i], t[j]):
 				next[j+1] = true
 			}
 		}
@@ -140,9 +139,9 @@ func (s shape) meets(t shape) bool {
 	}
 }
 
-// namesMeet reports whether one file name could match both globs. Of two with
-// wildcards it compares only the fixed beginnings and ends.
-func namesMeet(a, b string) bool {
+// namesOverlap reports whether one file name could match both globs. If both have
+// wildcards, it compares only their fixed prefixes and suffixes.
+func namesOverlap(a, b string) bool {
 	if !strings.ContainsAny(a, wildcards) {
 		return matches(b, a)
 	}

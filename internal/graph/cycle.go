@@ -3,9 +3,9 @@ package graph
 
 import "slices"
 
-// Cycle returns a circle of dependencies among the ids, with its first id
-// repeated at the end, or nil where there is none. A dependency that is not
-// among ids is ignored. It asks for each id's dependencies at most once.
+// Cycle returns a cycle of dependencies among the ids, with its first id repeated at
+// the end, or nil where there is none. A dependency that is not among ids is
+// ignored. It asks for each id's dependencies at most once.
 func Cycle[T ~string](ids []T, dependsOn func(T) []T) []T {
 	unvisited := make(map[T]bool, len(ids))
 	for _, id := range ids {

@@ -194,8 +194,8 @@ func blockParser() parser.Parser {
 	return parser.NewParser(parser.WithBlockParsers(parsers...))
 }
 
-// guarded opens its block only where allows agrees, given the rest of the
-// line and the number of blocks around it.
+// guarded opens its block only if allows returns true, given the rest of the line
+// and the number of blocks around it.
 type guarded struct {
 	parser.BlockParser
 	allows func(line []byte, open int) bool

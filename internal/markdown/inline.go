@@ -28,7 +28,7 @@ func Unclosed(text string) []string {
 		}
 		text = strings.ReplaceAll(text, mark, "")
 	}
-	// An underscore within a word is no mark, so only those at the start count.
+	// An underscore within a word is not emphasis, so only those at the start count.
 	if mark := text[:len(text)-len(strings.TrimLeft(text, "_"))]; mark != "" && !strings.Contains(strings.TrimRight(text[len(mark):], " :")+" ", mark+" ") {
 		open = append(open, mark)
 	}
@@ -38,7 +38,7 @@ func Unclosed(text string) []string {
 // Bare returns a short text, such as a label or a cell, without emphasis, code marks and emoji.
 func Bare(text string) string {
 	text = strings.Map(func(r rune) rune {
-		if r == '*' || r == '`' || (isOrnament(r) && !unicode.IsSpace(r)) {
+		if r == '*' || r == '`' || (isDecoration(r) && !unicode.IsSpace(r)) {
 			return -1
 		}
 		return r

@@ -1,6 +1,6 @@
-// Package markdown reads Markdown as a list of lines that know where they
-// stand. Reports and backlogs are written line by line, with little care for
-// where CommonMark ends a paragraph, so their readers want lines, not a tree.
+// Package markdown reads Markdown as a list of lines that know their context.
+// Reports and backlogs are written line by line, with little care for where
+// CommonMark ends a paragraph, so their readers want lines, not a tree.
 package markdown
 
 import (
@@ -99,11 +99,11 @@ func newLine(raw string) Line {
 			text = open
 		}
 	}
-	l.Text = strings.TrimSpace(strings.TrimLeftFunc(text, isOrnament))
+	l.Text = strings.TrimSpace(strings.TrimLeftFunc(text, isDecoration))
 	return l
 }
 
-func isOrnament(r rune) bool {
+func isDecoration(r rune) bool {
 	return unicode.IsSpace(r) || r == '\u200d' || unicode.In(r, unicode.So, unicode.Variation_Selector)
 }
 

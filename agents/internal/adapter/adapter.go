@@ -68,7 +68,7 @@ type CLI struct {
 	SessionVariables func(call.Env) []string
 
 	// InstructionFiles names the files and directories, at any depth of a project, that it
-	// takes instructions or settings from. AlsoObeys is optional, and returns
+	// takes instructions or settings from. ExtraInstructions is optional, and returns
 	// globs of those that the user's settings or the project's add.
 	InstructionFiles  []string
 	ExtraInstructions func(env call.Env, project fs.FS) []string
