@@ -66,7 +66,8 @@ func (f *finder) scan(src source) {
 	}
 }
 
-var joinLines = strings.NewReplacer("\\\r\n", " ", "\\\n", " ")
+// unescapeMake joins continued lines, and undoes the doubling of $ in a recipe.
+var unescapeMake = strings.NewReplacer("$$", "$", "\\\r\n", " ", "\\\n", " ")
 
 // shellCommands returns the words of each command, also of those in quotes. Text
 // that is not shell as a whole, such as a Makefile, is read line by line.
@@ -76,7 +77,7 @@ func shellCommands(script string) (commands [][]string) {
 		return names(script)
 	}
 	if err != nil {
-		for line := range strings.Lines(joinLines.Replace(script)) {
+		for line := range strings.Lines(unescapeMake.Replace(script)) {
 			commands = append(commands, shellCommands(strings.TrimLeft(line, "\t @+-"))...)
 		}
 		return commands

@@ -15,7 +15,8 @@ import (
 
 // project holds scripts, and product files that a careless search would take for scripts.
 var project = map[string]string{
-	"Makefile":        "include rules.mk\nLINT = tools/lint.sh\ntest: main.c\n\t@$(MAKE) -C sub\n\t-./gate # ./unused.sh\n",
+	"Makefile": "include rules.mk\nLINT = tools/lint.sh\ntest: main.c\n\t@$(MAKE) -C sub\n\t-./gate # ./unused.sh\n" +
+		"\tfor d in $$(ls); do awk '{ n++ }' $$d/main.c; done\n",
 	"sub/GNUmakefile": "", "vendor/x/Makefile": "test:\n\t./unused.sh\n",
 	"rules.mk": "", "tools/lint.sh": "", "gate": "", "unused.sh": "", "main.c": "",
 
