@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/ceremonies/internal/user"
 	"github.com/scrum-cli/scrum/ceremonies/steer"
 	"github.com/scrum-cli/scrum/gitops"
@@ -16,13 +15,13 @@ import (
 // are used up. It returns as Run does, with no error once the match lets the sprint go on to qa.
 func Iterate(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts ResumeOptions) (sprints.State, error) {
 	const reason = "The user ran scrum iterate."
-	state, err := user.DecideStopped(ctx, repo, id, "", func(state sprints.State, _ string) ([]sprints.Fact, error) {
+	state, err := user.Record(ctx, repo, id, user.Action{Exclusive: true, Decide: func(state sprints.State) ([]sprints.Fact, error) {
 		facts := []sprints.Fact{sprints.IterationAsked{}}
 		if state.Phase == phases.QA && len(state.Running) == 0 {
 			facts = append(facts, sprints.PhaseMoved{From: state.Phase, To: phases.Iterate, Approved: state.Trust.NeedsApproval(phases.Iterate), Reason: reason})
 		}
 		return facts, nil
-	})
+	}})
 	if err != nil {
 		return state, err
 	}
@@ -33,17 +32,18 @@ func Iterate(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts R
 // Archive ends a sprint. One that has passed its audit is driven to its close
 // tag, through the gates that are left, and returns as Run does. Any other is aborted.
 func Archive(ctx context.Context, repo *gitops.Repository, id sprints.ID, reason string, opts ResumeOptions) (sprints.State, error) {
-	standup, err := inspect.Status(ctx, repo, id)
+	// The approvals are recorded by the driver, each at its boundary, with the reason as it is redacted here.
+	state, err := user.Record(ctx, repo, id, user.Action{
+		Texts:  []*string{&reason},
+		Decide: func(sprints.State) ([]sprints.Fact, error) { return nil, nil },
+	})
 	if err != nil {
-		return standup.State, err
+		return state, err
 	}
-	if !standup.Audited() {
+	if !state.Audited() {
 		return steer.Abort(ctx, repo, id, cmp.Or(reason, "The user archived it before its audit had passed."))
 	}
 	reason = cmp.Or(reason, "The user ran scrum archive.")
-	if err := user.MakeSafe(ctx, repo, standup.Config, &reason); err != nil {
-		return standup.State, err
-	}
 	opts.course = course{approved: []phases.Phase{phases.Report, phases.Archived}, reason: reason}
 	return Resume(ctx, repo, id, opts)
 }

@@ -26,7 +26,7 @@ type Standup struct {
 func Status(ctx context.Context, repo *gitops.Repository, id sprints.ID) (Standup, error) {
 	// The lock is looked at first, so that a sprint which closes meanwhile is not shown as crashed.
 	standup := Standup{Driven: journal.Driven(repo, id)}
-	j, err := journal.Open(ctx, repo, id, sprints.User)
+	j, err := journal.Open(ctx, repo, id)
 	if err != nil {
 		return standup, err
 	}

@@ -102,7 +102,7 @@ func sprintsToSync(ctx context.Context, repo *gitops.Repository, remote *gitops.
 }
 
 func pushSprint(ctx context.Context, repo *gitops.Repository, remote *gitops.Remote, id sprints.ID) error {
-	j, err := journal.Open(ctx, repo, id, sprints.User)
+	j, err := journal.Open(ctx, repo, id)
 	if err != nil {
 		return err
 	}

@@ -16,8 +16,9 @@ import (
 // that by itself, so for a running sprint there are usually none.
 func Dispatch(ctx context.Context, repo *gitops.Repository, id sprints.ID) (state sprints.State, released []backlog.StoryID, err error) {
 	driven := journal.Driven(repo, id)
-	state, err = user.Decide(ctx, repo, id, "", func(state sprints.State, _ string) (facts []sprints.Fact, err error) {
-		if released = nil; state.Halt != nil && !state.Finished() {
+	state, err = user.Record(ctx, repo, id, user.Action{Decide: func(state sprints.State) (facts []sprints.Fact, err error) {
+		released = nil
+		if state.Halt != nil && !state.Finished() {
 			return nil, sprints.Refusal(fmt.Sprintf("%s is paused (%s), and releases no lane: see `scrum status` for the way on", id, state.Halt.Cause))
 		}
 		if next := state.Next(); !driven && (next == phases.Do || next == phases.Iterate) && next != state.Phase {
@@ -33,6 +34,6 @@ func Dispatch(ctx context.Context, repo *gitops.Repository, id sprints.ID) (stat
 			return nil, sprints.Refusal(fmt.Sprintf("%s is in the phase %s, and releases no lane before do: see `scrum status` for what is left", id, state.Phase))
 		}
 		return append(facts, sprints.StoriesReleased{Stories: released}), nil
-	})
+	}})
 	return state, released, err
 }

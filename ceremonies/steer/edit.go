@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
 	"github.com/scrum-cli/scrum/ceremonies/internal/user"
 	"github.com/scrum-cli/scrum/gitops"
@@ -16,19 +15,21 @@ import (
 // Edit replaces the backlog of a sprint that is not running with the user's
 // version, once that is valid. Nothing is recorded if it is the same.
 func Edit(ctx context.Context, repo *gitops.Repository, id sprints.ID, text []byte) (_ sprints.State, changed bool, _ error) {
-	j, err := journal.Open(ctx, repo, id, sprints.User)
-	if err != nil {
-		return sprints.State{}, false, err
-	}
-	state := j.State()
-	backlog, err := settings.UsersBacklog(ctx, repo, state.Config, text, settings.BacklogRules{BaseRed: state.BaseFailure != nil, Landed: landedBefore(state)})
-	if err != nil || backlog.Text == strings.TrimSpace(state.Backlog.Text) {
-		return state, false, err
-	}
-	state, err = user.DecideStopped(ctx, repo, id, "", func(sprints.State, string) ([]sprints.Fact, error) {
-		return []sprints.Fact{sprints.BacklogEdited{Backlog: backlog}}, nil
+	state, err := user.Record(ctx, repo, id, user.Action{
+		Exclusive: true,
+		Decide: func(state sprints.State) ([]sprints.Fact, error) {
+			rules := settings.BacklogRules{BaseRed: state.BaseFailure != nil, Landed: landedBefore(state)}
+			edited, err := settings.UsersBacklog(ctx, repo, state.Config, text, rules)
+			if err != nil {
+				return nil, err
+			}
+			if changed = edited.Text != strings.TrimSpace(state.Backlog.Text); !changed {
+				return nil, nil
+			}
+			return []sprints.Fact{sprints.BacklogEdited{Backlog: edited}}, nil
+		},
 	})
-	return state, err == nil, err
+	return state, changed && err == nil, err
 }
 
 // landedBefore lists the stories that a fork's backlog names, and that landed in its source.

@@ -2,6 +2,9 @@ package steer
 
 import (
 	"context"
+	"slices"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/user"
 
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -14,10 +17,16 @@ func AddFeature(ctx context.Context, repo *gitops.Repository, id sprints.ID, nam
 	if err != nil {
 		return sprints.State{}, err
 	}
-	return recordAsUser(ctx, repo, id, sprints.FeatureAdded{Name: names[0], Stories: stories})
+	stories = slices.Clone(stories)
+	return user.Record(ctx, repo, id, user.Action{
+		Stories: pointersTo(stories),
+		Decide: func(sprints.State) ([]sprints.Fact, error) {
+			return []sprints.Fact{sprints.FeatureAdded{Name: names[0], Stories: stories}}, nil
+		},
+	})
 }
 
 // RemoveFeature dissolves a feature, and keeps its stories.
 func RemoveFeature(ctx context.Context, repo *gitops.Repository, id sprints.ID, name string) (sprints.State, error) {
-	return recordAsUser(ctx, repo, id, sprints.FeatureRemoved{Name: name})
+	return user.Record(ctx, repo, id, just(sprints.FeatureRemoved{Name: name}))
 }

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/user"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -21,14 +20,12 @@ func AddLane(ctx context.Context, repo *gitops.Repository, id sprints.ID, draft 
 	if strings.TrimSpace(draft.Title) == "" || len(draft.Criteria) == 0 {
 		return sprints.State{}, errors.New("a lane needs --title, and what must be true of it: --criterion, or --expected-output-file")
 	}
-	return withDraft(ctx, repo, id, draft, reason, func(state sprints.State, draft backlog.Draft, reason string) (sprints.Fact, error) {
+	return withDraft(ctx, repo, id, &draft, &reason, func(state sprints.State) (sprints.Fact, error) {
+		draft := draft
 		draft.ID = cmp.Or(draft.ID, state.FreeID("US"))
 		spec := draft.Over(backlog.Spec{})
 		if read, err := backlog.Parse([]byte(spec.Text)); err != nil || read.Stories[0].ID != spec.ID || len(spec.ID) > maxLaneID {
 			return nil, fmt.Errorf("%.40q cannot be a lane's id: use one such as %s", spec.ID, state.FreeID("US"))
-		}
-		if i := slices.IndexFunc(state.StoryIDs(), func(other backlog.StoryID) bool { return strings.EqualFold(string(other), string(spec.ID)) }); i >= 0 {
-			spec.ID = state.Stories[i].ID
 		}
 		return sprints.StoryAdded{Spec: spec, ByUser: true, Reason: reason}, nil
 	})
@@ -42,7 +39,7 @@ func ReplanLane(ctx context.Context, repo *gitops.Repository, id sprints.ID, dra
 	if draft.OnlyDependencies() && draft.DependsOn == nil {
 		return sprints.State{}, errors.New("nothing would change: give a title, a criterion, a kind, an output or dependencies")
 	}
-	return withDraft(ctx, repo, id, draft, reason, func(state sprints.State, draft backlog.Draft, reason string) (sprints.Fact, error) {
+	return withDraft(ctx, repo, id, &draft, &reason, func(state sprints.State) (sprints.Fact, error) {
 		var old backlog.Spec
 		if story := state.Story(draft.ID); story != nil {
 			old = story.Spec
@@ -51,44 +48,42 @@ func ReplanLane(ctx context.Context, repo *gitops.Repository, id sprints.ID, dra
 	})
 }
 
-// withDraft is restructure for a change that brings the user's own text.
-func withDraft(ctx context.Context, repo *gitops.Repository, id sprints.ID, draft backlog.Draft, reason string,
-	decide func(sprints.State, backlog.Draft, string) (sprints.Fact, error),
-) (sprints.State, error) {
-	j, err := journal.Open(ctx, repo, id, sprints.User)
-	if err != nil {
-		return sprints.State{}, err
+// withDraft is changePlan for a change that brings the user's own story.
+func withDraft(ctx context.Context, repo *gitops.Repository, id sprints.ID, draft *backlog.Draft, reason *string, change func(sprints.State) (sprints.Fact, error)) (sprints.State, error) {
+	if slices.ContainsFunc(draft.Criteria, func(criterion string) bool { return strings.TrimSpace(criterion) == "" }) {
+		return sprints.State{}, errors.New("a criterion is empty: say what must be true")
 	}
 	draft.Criteria = slices.Clone(draft.Criteria)
-	texts := []*string{&draft.Title, &draft.Notes}
-	for i, criterion := range draft.Criteria {
-		if texts = append(texts, &draft.Criteria[i]); strings.TrimSpace(criterion) == "" {
-			return j.State(), errors.New("a criterion is empty: say what must be true")
-		}
+	draft.DependsOn = slices.Clone(draft.DependsOn)
+	action := user.Action{
+		Texts:   append(pointersTo(draft.Criteria), &draft.Title, &draft.Notes, reason),
+		Stories: append(pointersTo(draft.DependsOn), &draft.ID),
 	}
-	if err := user.MakeSafe(ctx, repo, j.State().Config, texts...); err != nil {
-		return j.State(), err
-	}
-	return restructure(ctx, repo, id, reason, func(state sprints.State, reason string) (sprints.Fact, error) { return decide(state, draft, reason) })
+	return changePlan(ctx, repo, id, action, change)
+}
+
+// onLane is an action that names a story and gives a reason.
+func onLane(story *backlog.StoryID, reason *string) user.Action {
+	return user.Action{Texts: []*string{reason}, Stories: []*backlog.StoryID{story}}
 }
 
 // CancelLane takes a lane that has not been released out of a sprint, with those that depend on it.
 func CancelLane(ctx context.Context, repo *gitops.Repository, id sprints.ID, story backlog.StoryID, reason string) (sprints.State, error) {
-	return restructure(ctx, repo, id, reason, func(_ sprints.State, reason string) (sprints.Fact, error) {
+	return changePlan(ctx, repo, id, onLane(&story, &reason), func(sprints.State) (sprints.Fact, error) {
 		return sprints.StoryCancelled{Story: story, Reason: reason}, nil
 	})
 }
 
 // RecallLane returns a released lane of a paused sprint to the plan. Its work stays on a ref, which Saved lists.
 func RecallLane(ctx context.Context, repo *gitops.Repository, id sprints.ID, story backlog.StoryID, reason string) (sprints.State, error) {
-	return restructure(ctx, repo, id, reason, func(state sprints.State, reason string) (sprints.Fact, error) {
+	return changePlan(ctx, repo, id, onLane(&story, &reason), func(state sprints.State) (sprints.Fact, error) {
 		return sprints.StoryRecalled{Story: story, Work: workOf(ctx, repo, state.Story(story)), Reason: reason}, nil
 	})
 }
 
 // ResolveLane ends a released lane of a paused sprint, as completed or as cancelled.
 func ResolveLane(ctx context.Context, repo *gitops.Repository, id sprints.ID, story backlog.StoryID, to sprints.LaneState, reason string) (sprints.State, error) {
-	return restructure(ctx, repo, id, reason, func(state sprints.State, reason string) (sprints.Fact, error) {
+	return changePlan(ctx, repo, id, onLane(&story, &reason), func(state sprints.State) (sprints.Fact, error) {
 		return sprints.StoryResolved{Story: story, To: to, Work: workOf(ctx, repo, state.Story(story)), Reason: reason}, nil
 	})
 }

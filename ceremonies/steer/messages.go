@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 
+	"github.com/scrum-cli/scrum/sprints/backlog"
+
 	"github.com/scrum-cli/scrum/ceremonies/internal/user"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -17,14 +19,16 @@ func Send(ctx context.Context, repo *gitops.Repository, id sprints.ID, letter me
 		return state, sent, false, errors.New(fault)
 	}
 	var message messages.ID
-	state, err = user.Decide(ctx, repo, id, letter.Body, func(state sprints.State, body string) (facts []sprints.Fact, err error) {
-		letter := letter
-		letter.Body = body
-		if facts, message, err = state.Sending(messages.TheUser, letter); message == 0 {
-			message = messages.ID(len(state.Messages) + 1)
-		}
-		created = len(facts) > 0
-		return facts, err
+	state, err = user.Record(ctx, repo, id, user.Action{
+		Texts:   []*string{&letter.Body},
+		Stories: []*backlog.StoryID{&letter.Story},
+		Decide: func(state sprints.State) (facts []sprints.Fact, err error) {
+			if facts, message, err = state.Sending(messages.TheUser, letter); message == 0 {
+				message = messages.ID(len(state.Messages) + 1)
+			}
+			created = len(facts) > 0
+			return facts, err
+		},
 	})
 	if err != nil {
 		return state, sent, false, err
@@ -35,12 +39,15 @@ func Send(ctx context.Context, repo *gitops.Repository, id sprints.ID, letter me
 
 // Accept marks a message to the user as taken up. It answers nothing.
 func Accept(ctx context.Context, repo *gitops.Repository, id sprints.ID, message messages.ID) (sprints.State, error) {
-	return recordAsUser(ctx, repo, id, sprints.MessageHandled{Message: message})
+	return user.Record(ctx, repo, id, just(sprints.MessageHandled{Message: message}))
 }
 
 // Decline refuses what a message asks of the user. A lane that waits on it goes on, and is told the reason.
 func Decline(ctx context.Context, repo *gitops.Repository, id sprints.ID, message messages.ID, reason string) (sprints.State, error) {
-	return user.Decide(ctx, repo, id, reason, func(state sprints.State, reason string) ([]sprints.Fact, error) {
-		return state.Declining(message, reason)
+	return user.Record(ctx, repo, id, user.Action{
+		Texts: []*string{&reason},
+		Decide: func(state sprints.State) ([]sprints.Fact, error) {
+			return state.Declining(message, reason)
+		},
 	})
 }

@@ -15,8 +15,11 @@ import (
 
 // Pause has a sprint start nothing new. Its running jobs finish.
 func Pause(ctx context.Context, repo *gitops.Repository, id sprints.ID, reason string) (sprints.State, error) {
-	return user.Decide(ctx, repo, id, reason, func(_ sprints.State, text string) ([]sprints.Fact, error) {
-		return []sprints.Fact{sprints.Halted{Stop: sprints.Stop{Cause: sprints.CausePaused, Detail: cmp.Or(text, "The user paused it.")}}}, nil
+	return user.Record(ctx, repo, id, user.Action{
+		Texts: []*string{&reason},
+		Decide: func(sprints.State) ([]sprints.Fact, error) {
+			return []sprints.Fact{sprints.Halted{Stop: sprints.Stop{Cause: sprints.CausePaused, Detail: cmp.Or(reason, "The user paused it.")}}}, nil
+		},
 	})
 }
 
@@ -26,8 +29,11 @@ const abortPatience = 15 * time.Second
 // Abort ends a sprint for good. It returns when its running jobs are ended and
 // their work is saved; its branch, refs and worktrees all stay.
 func Abort(ctx context.Context, repo *gitops.Repository, id sprints.ID, reason string) (sprints.State, error) {
-	state, err := user.Decide(ctx, repo, id, reason, func(_ sprints.State, text string) ([]sprints.Fact, error) {
-		return []sprints.Fact{sprints.Aborted{Reason: cmp.Or(text, "The user aborted it.")}}, nil
+	state, err := user.Record(ctx, repo, id, user.Action{
+		Texts: []*string{&reason},
+		Decide: func(sprints.State) ([]sprints.Fact, error) {
+			return []sprints.Fact{sprints.Aborted{Reason: cmp.Or(reason, "The user aborted it.")}}, nil
+		},
 	})
 	if err != nil {
 		return state, err

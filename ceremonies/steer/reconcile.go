@@ -40,11 +40,12 @@ type Reconciled struct {
 // ReconcilePull moves an aborted sprint's pull request to a lane of the paused
 // sprint id. It writes nothing to GitHub: the lane does, with its first push.
 func ReconcilePull(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts ReconcileOptions) (Reconciled, error) {
-	done := Reconciled{To: id, ToStory: opts.Story, Authority: sprints.User}
 	target, err := inspect.Status(ctx, repo, id)
 	if err != nil {
-		return done, err
+		return Reconciled{}, err
 	}
+	opts.Story = target.Spelled(opts.Story)
+	done := Reconciled{To: id, ToStory: opts.Story, Authority: sprints.User}
 	if target.Driven {
 		return done, sprints.Refusal(id + " is running: `scrum pause` it first")
 	}
@@ -66,8 +67,12 @@ func ReconcilePull(ctx context.Context, repo *gitops.Repository, id sprints.ID, 
 		return done, err
 	}
 	done.From, done.FromStory = source, story
-	_, err = user.DecideStopped(ctx, repo, id, opts.Reason, func(state sprints.State, reason string) ([]sprints.Fact, error) {
-		return state.Undriven(sprints.PullTakenOver{Story: opts.Story, Takeover: done.Takeover, Reason: reason}), nil
+	_, err = user.Record(ctx, repo, id, user.Action{
+		Texts:     []*string{&opts.Reason},
+		Exclusive: true,
+		Decide: func(state sprints.State) ([]sprints.Fact, error) {
+			return state.Undriven(sprints.PullTakenOver{Story: opts.Story, Takeover: done.Takeover, Reason: opts.Reason}), nil
+		},
 	})
 	done.Changed = err == nil
 	return done, err

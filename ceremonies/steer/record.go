@@ -12,10 +12,11 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 )
 
-// restructure records one of the user's changes to the plan, and has plan.md follow.
-func restructure(ctx context.Context, repo *gitops.Repository, id sprints.ID, reason string, decide func(sprints.State, string) (sprints.Fact, error)) (sprints.State, error) {
-	state, err := user.Decide(ctx, repo, id, reason, func(state sprints.State, reason string) ([]sprints.Fact, error) {
-		fact, err := decide(state, reason)
+// changePlan completes an action with the change to the plan that it makes, if any,
+// records it, and has plan.md follow.
+func changePlan(ctx context.Context, repo *gitops.Repository, id sprints.ID, action user.Action, change func(sprints.State) (sprints.Fact, error)) (sprints.State, error) {
+	action.Decide = func(state sprints.State) ([]sprints.Fact, error) {
+		fact, err := change(state)
 		switch {
 		case fact == nil || err != nil:
 			return nil, err
@@ -24,7 +25,8 @@ func restructure(ctx context.Context, repo *gitops.Repository, id sprints.ID, re
 		default:
 			return state.Undriven(fact), nil
 		}
-	})
+	}
+	state, err := user.Record(ctx, repo, id, action)
 	if err == nil && state.PlanLags() && !journal.Driven(repo, id) {
 		// The change stands whatever comes of this: the next driver writes the plan too.
 		_ = updatePlan(ctx, repo, id)
@@ -45,6 +47,15 @@ func updatePlan(ctx context.Context, repo *gitops.Repository, id sprints.ID) err
 	return queue.UpdatePlan(ctx)
 }
 
-func recordAsUser(ctx context.Context, repo *gitops.Repository, id sprints.ID, facts ...sprints.Fact) (sprints.State, error) {
-	return user.Decide(ctx, repo, id, "", func(sprints.State, string) ([]sprints.Fact, error) { return facts, nil })
+// just is an action that holds no text and depends on no state.
+func just(fact sprints.Fact) user.Action {
+	return user.Action{Decide: func(sprints.State) ([]sprints.Fact, error) { return []sprints.Fact{fact}, nil }}
+}
+
+func pointersTo[T any](values []T) []*T {
+	pointers := make([]*T, len(values))
+	for i := range values {
+		pointers[i] = &values[i]
+	}
+	return pointers
 }

@@ -16,7 +16,7 @@ import (
 // Reroute gives a seat another agent, model or effort from its next call on,
 // once it is sure that this route can work.
 func Reroute(ctx context.Context, repo *gitops.Repository, id sprints.ID, seat calls.Assignee, casting config.AgentChoice, reason string) (sprints.State, error) {
-	return restructure(ctx, repo, id, reason, func(state sprints.State, reason string) (sprints.Fact, error) {
+	return changePlan(ctx, repo, id, onLane(&seat.Story, &reason), func(state sprints.State) (sprints.Fact, error) {
 		rerouted := sprints.Rerouted{Assignee: seat, Casting: casting, Reason: reason}
 		after, err := state.After(state.Undriven(rerouted)...)
 		if err != nil {

@@ -24,7 +24,10 @@ func SetTrust(ctx context.Context, repo *gitops.Repository, id sprints.ID, to ph
 	if err != nil {
 		return sprints.State{}, err
 	}
-	return user.Decide(ctx, repo, id, reason, func(state sprints.State, reason string) ([]sprints.Fact, error) {
-		return []sprints.Fact{sprints.TrustChanged{From: state.Trust, To: to, Reason: reason, Score: score.Score, Forced: force}}, nil
+	return user.Record(ctx, repo, id, user.Action{
+		Texts: []*string{&reason},
+		Decide: func(state sprints.State) ([]sprints.Fact, error) {
+			return []sprints.Fact{sprints.TrustChanged{From: state.Trust, To: to, Reason: reason, Score: score.Score, Forced: force}}, nil
+		},
 	})
 }

@@ -28,7 +28,7 @@ func Experience(ctx context.Context, repo *gitops.Repository, config config.Conf
 		if experience.Sprints >= enoughSprints || experience.Stories >= enoughStories {
 			break
 		}
-		if j, err := journal.Open(ctx, repo, id, sprints.User); err == nil {
+		if j, err := journal.Open(ctx, repo, id); err == nil {
 			experience = estimate.AddSprint(experience, j.State(), config)
 		}
 	}

@@ -32,7 +32,7 @@ func newestAborted(ctx context.Context, repo *gitops.Repository) (sprints.State,
 	if len(ids) == 0 {
 		return sprints.State{}, false
 	}
-	j, err := journal.Open(ctx, repo, ids[0], sprints.User)
+	j, err := journal.Open(ctx, repo, ids[0])
 	if err != nil {
 		return sprints.State{}, false
 	}

@@ -26,10 +26,9 @@ type Journal struct {
 	// the state after it, once the event is durable. It must not write.
 	Observe func(sprints.Event, sprints.State)
 
-	repo  *gitops.Repository
-	id    sprints.ID
-	actor sprints.Actor
-	log   *gitops.Log
+	repo *gitops.Repository
+	id   sprints.ID
+	log  *gitops.Log
 
 	// writing is held while the log is read or written.
 	writing sync.Mutex
@@ -43,15 +42,14 @@ type Journal struct {
 	waiting []*entry
 }
 
-// New returns the journal of a sprint that is about to open. What is written
-// through it is recorded as the actor's.
-func New(repo *gitops.Repository, id sprints.ID, actor sprints.Actor) *Journal {
-	return &Journal{repo: repo, id: id, actor: actor, log: repo.Log(Ref(id, "journal"), Folder(repo, id)), changed: make(chan struct{})}
+// New returns the journal of a sprint that is about to open.
+func New(repo *gitops.Repository, id sprints.ID) *Journal {
+	return &Journal{repo: repo, id: id, log: repo.Log(Ref(id, "journal"), Folder(repo, id)), changed: make(chan struct{})}
 }
 
 // Open reads a sprint's journal.
-func Open(ctx context.Context, repo *gitops.Repository, id sprints.ID, actor sprints.Actor) (*Journal, error) {
-	j := New(repo, id, actor)
+func Open(ctx context.Context, repo *gitops.Repository, id sprints.ID) (*Journal, error) {
+	j := New(repo, id)
 	if err := j.open(ctx); err != nil {
 		return nil, err
 	}

@@ -86,7 +86,7 @@ func (j *Journal) take(ctx context.Context, ref gitops.Ref, theirs gitops.Hash, 
 		move.With = append(move.With, j.supersededPins(taken.Conflicts)...)
 	}
 	var next draft
-	if next, move.Payload, err = j.extend(draft{state: other.state}, append(j.stamp(notice), taken.Events...)); err != nil {
+	if next, move.Payload, err = j.extend(draft{state: other.state}, append(stamp(sprints.Program, notice), taken.Events...)); err != nil {
 		return taken, err
 	}
 	head, err := j.log.Replace(ctx, other.head, move)

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/jobmark"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -24,6 +23,7 @@ var errKeepsMoving = errors.New("something else keeps moving the journal's ref")
 type Decision func(sprints.State) ([]sprints.Fact, error)
 
 type entry struct {
+	actor  sprints.Actor
 	decide Decision
 	err    error
 }
@@ -36,14 +36,14 @@ func (j *Journal) Record(ctx context.Context, facts ...sprints.Fact) error {
 
 // Decide records what the decision returns, with no event in between. Writers
 // that arrive together share a commit. It goes on when ctx is cancelled: what
-// has happened must be written down. A job is refused where the actor is the user.
+// has happened must be written down.
 func (j *Journal) Decide(ctx context.Context, decide Decision) error {
-	if j.actor == sprints.User {
-		if err := jobmark.RequireUser(j.repo); err != nil {
-			return err
-		}
-	}
-	own := &entry{decide: decide}
+	return j.DecideAs(ctx, sprints.Program, decide)
+}
+
+// DecideAs is Decide for facts that are the actor's. The user's come through user.Record.
+func (j *Journal) DecideAs(ctx context.Context, actor sprints.Actor, decide Decision) error {
+	own := &entry{actor: actor, decide: decide}
 	j.mu.Lock()
 	j.waiting = append(j.waiting, own)
 	j.mu.Unlock()
@@ -65,7 +65,7 @@ func (j *Journal) Decide(ctx context.Context, decide Decision) error {
 
 // InMemory returns a journal that is written nowhere, for work that belongs to no sprint.
 func InMemory(id sprints.ID) *Journal {
-	return &Journal{id: id, actor: sprints.Program, changed: make(chan struct{})}
+	return &Journal{id: id, changed: make(chan struct{})}
 }
 
 func (j *Journal) write(ctx context.Context, batch []*entry) error {
@@ -101,7 +101,7 @@ func (j *Journal) write(ctx context.Context, batch []*entry) error {
 		case errors.Is(err, gitops.ErrTampered):
 			var notice []sprints.Fact
 			notice, err = j.repair(ctx)
-			batch = slices.Insert(batch, 0, &entry{decide: func(sprints.State) ([]sprints.Fact, error) { return notice, nil }})
+			batch = slices.Insert(batch, 0, &entry{actor: sprints.Program, decide: func(sprints.State) ([]sprints.Fact, error) { return notice, nil }})
 		}
 		if err != nil {
 			return err
@@ -119,7 +119,7 @@ func (j *Journal) compose(batch []*entry) (draft, gitops.Append) {
 		var lines []byte
 		trial := d
 		if err == nil {
-			trial, lines, err = j.extend(d, j.stamp(facts))
+			trial, lines, err = j.extend(d, stamp(e.actor, facts))
 		}
 		if e.err = err; err != nil {
 			continue
@@ -136,10 +136,10 @@ func (j *Journal) compose(batch []*entry) (draft, gitops.Append) {
 
 func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
 
-func (j *Journal) stamp(facts []sprints.Fact) []sprints.Event {
+func stamp(actor sprints.Actor, facts []sprints.Fact) []sprints.Event {
 	events, at := make([]sprints.Event, len(facts)), now()
 	for i, fact := range facts {
-		events[i] = sprints.Event{Time: at, Actor: j.actor, Fact: fact}
+		events[i] = sprints.Event{Time: at, Actor: actor, Fact: fact}
 	}
 	return events
 }

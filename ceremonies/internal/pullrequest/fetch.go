@@ -31,10 +31,10 @@ func FetchSprint(ctx context.Context, repo *gitops.Repository, remote *gitops.Re
 		return journal.Taken{}, err
 	}
 	defer release()
-	j := journal.New(repo, id, sprints.Program)
+	j := journal.New(repo, id)
 	exists, err := journal.Exists(ctx, repo, id)
 	if exists {
-		j, err = journal.Open(ctx, repo, id, sprints.Program)
+		j, err = journal.Open(ctx, repo, id)
 	}
 	if err != nil {
 		return journal.Taken{}, err

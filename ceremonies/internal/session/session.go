@@ -67,7 +67,7 @@ func Create(ctx context.Context, repo *gitops.Repository, opts CreateOptions) (_
 	if err != nil {
 		return nil, err
 	}
-	s.Journal = journal.New(repo, params.ID, sprints.Program)
+	s.Journal = journal.New(repo, params.ID)
 	s.Journal.Observe = opts.Observe
 
 	if err = s.begin(ctx, params, opts); err != nil {
@@ -115,7 +115,7 @@ func Open(ctx context.Context, repo *gitops.Repository, id sprints.ID, note prog
 		return nil, err
 	}
 	// Reading is brief, and a signal meanwhile is left to whatever comes next.
-	if s.Journal, err = journal.Open(context.WithoutCancel(ctx), repo, id, sprints.Program); err == nil {
+	if s.Journal, err = journal.Open(context.WithoutCancel(ctx), repo, id); err == nil {
 		own := []string{string(journal.Ref(id)), string(gitops.BranchRef(s.Journal.State().Branch)), string(gitops.TagRef(id.Tag()))}
 		err = errors.Join(repo.ClearLocks(own...), repo.ClearDeletionLock())
 	}

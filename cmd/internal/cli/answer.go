@@ -81,7 +81,7 @@ func withArguments(answer sprints.Answered, args []string, state sprints.State) 
 	if len(args) > 1 {
 		return answer, errors.New("the answer is one argument: put it in quotes")
 	}
-	answer.Story, answer.Text = state.Spelled(answer.Story), strings.Join(args, "")
+	answer.Text = strings.Join(args, "")
 	return answer, nil
 }
 

@@ -69,7 +69,7 @@ func (a *app) onLane(cmd *cobra.Command, change laneChange) *cobra.Command {
 			return errNoReason
 		}
 		return a.inSprint(cmd, args, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
-			state, err := change(ctx, repo, id, spelled(ctx, repo, id, backlog.StoryID(*story)), *reason)
+			state, err := change(ctx, repo, id, backlog.StoryID(*story), *reason)
 			return a.changed(ctx, repo, outcome{state, err})
 		})
 	}

@@ -72,12 +72,3 @@ func findStory(ctx context.Context, repo *gitops.Repository, sprint, name string
 	}
 	return s.State, "", fmt.Errorf("%s has no story %q: it has %s", id, templates.Line(name), templates.Line(view.Join(stories)))
 }
-
-// spelled is State.Spelled for a command that records. If the sprint cannot be read, that command will say so.
-func spelled(ctx context.Context, repo *gitops.Repository, id sprints.ID, story backlog.StoryID) backlog.StoryID {
-	if story == "" {
-		return ""
-	}
-	s, _ := inspect.Follow(repo, id, nil).Refresh(ctx)
-	return s.Spelled(story)
-}

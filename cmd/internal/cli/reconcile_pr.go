@@ -32,7 +32,6 @@ to the same pull request.`,
 		if opts.Pull == "" || opts.Story == "" || opts.Reason == "" {
 			return errors.New("say which pull request goes to which lane, and why: give --pr, --story and --reason")
 		}
-		opts.Story = spelled(ctx, repo, id, opts.Story)
 		done, err := steer.ReconcilePull(ctx, repo, id, opts)
 		if err != nil {
 			return err

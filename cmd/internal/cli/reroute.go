@@ -37,7 +37,7 @@ route is checked first. The auditor is replaced only while paused, with a reason
 		if *role+*story == "" || casting == (config.AgentChoice{}) {
 			return errors.New("say whom to reroute, with --role or --story, and where to, with --agent, --model or --effort")
 		}
-		seat := calls.Assignee{Role: cmp.Or(roles.Role(*role), roles.Implementer), Story: spelled(ctx, repo, id, backlog.StoryID(*story))}
+		seat := calls.Assignee{Role: cmp.Or(roles.Role(*role), roles.Implementer), Story: backlog.StoryID(*story)}
 		state, err := steer.Reroute(ctx, repo, id, seat, casting, *reason)
 		return a.changed(ctx, repo, outcome{state, err})
 	})

@@ -58,7 +58,6 @@ answer. Inside an agent's call, this writes to that call's outbox.`,
 			return a.post(outbox, letter)
 		}
 		return a.inSprint(cmd, args, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
-			letter.Story = spelled(ctx, repo, id, letter.Story)
 			return a.send(ctx, repo, id, letter)
 		})
 	}
