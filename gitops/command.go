@@ -48,7 +48,7 @@ type command struct {
 	// hold is a locked file that git keeps open, so that the lock lasts while
 	// git runs, even if this program is killed.
 	hold *os.File
-	// withoutCredentials takes the credentialVariables out of the environment.
+	// withoutCredentials takes the credentials out of the environment.
 	withoutCredentials bool
 }
 

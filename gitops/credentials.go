@@ -3,12 +3,9 @@ package gitops
 import (
 	"os"
 	"slices"
-)
 
-// credentialVariables hold the GitHub token, and the key of a fleet's server. A
-// credential helper may read them, and a hook must not: hooks are often the
-// project's own code. So git runs either without hooks or without these variables.
-var credentialVariables = []string{"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "SCRUM_FLEET_API_KEY"}
+	"github.com/scrum-cli/scrum/internal/credentials"
+)
 
 // networkCommands may have to log in: the first four to a remote, and the
 // others to fetch an object that a partial clone lacks.
@@ -24,6 +21,8 @@ var noConfiguredHooks = []string{
 }
 
 // separateHooksFromCredentials returns the command with its hooks off, or else without the credentials.
+// A credential helper may read them, and a hook must not: hooks are
+// often the project's own code.
 func (c command) separateHooksFromCredentials() command {
 	if slices.Contains(c.config, noHooks) || slices.Contains(networkCommands, c.args[0]) {
 		c.config = slices.Concat(c.config, []string{noHooks}, noConfiguredHooks)
@@ -35,11 +34,11 @@ func (c command) separateHooksFromCredentials() command {
 
 func (c command) environ() []string {
 	if c.withoutCredentials {
-		return environWithout(slices.Concat(locationVariables, credentialVariables))
+		return environWithout(slices.Concat(locationVariables, credentials.Variables()))
 	}
 	return Environ()
 }
 
 func hasCredentials() bool {
-	return slices.ContainsFunc(credentialVariables, func(name string) bool { return os.Getenv(name) != "" })
+	return slices.ContainsFunc(credentials.Variables(), func(name string) bool { return os.Getenv(name) != "" })
 }

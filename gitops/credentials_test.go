@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/gitops/github"
+	"github.com/scrum-cli/scrum/internal/credentials"
 	"github.com/scrum-cli/scrum/internal/fakehub"
 	"github.com/scrum-cli/scrum/internal/gittest"
 )
@@ -17,7 +17,7 @@ import (
 // spyOnHooks sets every token variable, and installs hooks that log their names, arguments, input and environment.
 func spyOnHooks(t *testing.T, gitDir string, hooks ...string) (read func() string) {
 	t.Helper()
-	for _, name := range github.TokenVariables() {
+	for _, name := range credentials.Variables() {
 		t.Setenv(name, fakehub.Token)
 	}
 	log := filepath.Join(t.TempDir(), "log")

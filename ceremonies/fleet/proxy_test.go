@@ -18,6 +18,7 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/fleet"
 	. "github.com/scrum-cli/scrum/ceremonies/internal/jobtest"
+	"github.com/scrum-cli/scrum/internal/credentials"
 	"github.com/scrum-cli/scrum/internal/gittest"
 	"github.com/scrum-cli/scrum/sprints/config"
 )
@@ -82,7 +83,7 @@ func TestTLSAndAPIKey(t *testing.T) {
 	p.restart()
 	Contains(t, "without the key", fmt.Sprint(p.driver.Ready(t.Context())), "refuses this client: set SCRUM_FLEET_API_KEY")
 
-	t.Setenv(config.FleetKeyVariable, key)
+	t.Setenv(credentials.FleetKey, key)
 	p.Config.Fleet.TLSCA = ""
 	p.restart()
 	Contains(t, "without the authority", fmt.Sprint(p.driver.Ready(t.Context())), "certificate signed by unknown authority")

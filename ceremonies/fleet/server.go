@@ -19,6 +19,7 @@ import (
 	"google.golang.org/grpc/codes"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/sandbox"
+	"github.com/scrum-cli/scrum/internal/credentials"
 	"github.com/scrum-cli/scrum/sprints/config"
 )
 
@@ -46,7 +47,7 @@ func dial(ctx context.Context, f config.Fleet, root, identity string) (client.Cl
 			DialOptions: []grpc.DialOption{grpc.WithConnectParams(grpc.ConnectParams{Backoff: reconnect, MinConnectTimeout: firstContact})},
 		},
 	}
-	key := os.Getenv(config.FleetKeyVariable)
+	key := os.Getenv(credentials.FleetKey)
 	if key != "" {
 		options.Credentials = client.NewAPIKeyStaticCredentials(key)
 	}
@@ -129,7 +130,7 @@ func explainServer(f config.Fleet, err error) error {
 	}
 	switch codeOf(err) {
 	case codes.Unauthenticated, codes.PermissionDenied:
-		return fmt.Errorf("the Temporal server at %s refuses this client: set %s, or fleet.tls_cert and fleet.tls_key (%w)", f.Address, config.FleetKeyVariable, err)
+		return fmt.Errorf("the Temporal server at %s refuses this client: set %s, or fleet.tls_cert and fleet.tls_key (%w)", f.Address, credentials.FleetKey, err)
 	case codes.Unimplemented:
 		return fmt.Errorf("the Temporal server at %s runs no standalone activities: upgrade it, or have them enabled for the namespace (%w)", f.Address, err)
 	case codes.Unavailable, codes.DeadlineExceeded:

@@ -10,6 +10,7 @@ import (
 
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
+	"github.com/scrum-cli/scrum/internal/credentials"
 	"github.com/scrum-cli/scrum/internal/gittest"
 )
 
@@ -44,7 +45,7 @@ func TestLiveStepsOnTheFake(t *testing.T) {
 func connectLive(t *testing.T, repo github.Repo, token string) *github.Client {
 	t.Helper()
 	t.Setenv("GH_HOST", repo.Site)
-	for _, name := range github.TokenVariables() {
+	for _, name := range credentials.Variables() {
 		t.Setenv(name, token)
 	}
 	return got(github.Connect(t.Context(), repo, github.Options{}))

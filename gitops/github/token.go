@@ -9,16 +9,9 @@ import (
 	"slices"
 	"strings"
 	"time"
-)
 
-var (
-	cloudVariables  = []string{"GH_TOKEN", "GITHUB_TOKEN"}
-	serverVariables = []string{"GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"}
+	"github.com/scrum-cli/scrum/internal/credentials"
 )
-
-// TokenVariables returns the names of the environment variables that a token
-// is read from. No agent or check should inherit them.
-func TokenVariables() []string { return slices.Concat(cloudVariables, serverVariables) }
 
 // token is a secret, with its source for error messages.
 type token struct {
@@ -53,14 +46,14 @@ func variablesFor(host string) []string {
 	named, runner := hostIn("GH_HOST"), hostIn("GITHUB_SERVER_URL")
 	var names []string
 	if host != publicHost && !isTenant(host) && host == cmp.Or(named, runner) {
-		names = serverVariables
+		names = credentials.GitHubEnterprise
 	}
 	cloud := cmp.Or(runner, publicHost)
 	if isTenant(named) {
 		cloud = named
 	}
 	if host == cloud {
-		return slices.Concat(names, cloudVariables)
+		return slices.Concat(names, credentials.GitHub)
 	}
 	return names
 }
@@ -83,7 +76,7 @@ func storedToken(ctx context.Context, host string) string {
 	// With these set, gh would hand them back for any host.
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(TokenVariables(), name)
+		return slices.Contains(credentials.Variables(), name)
 	})
 	out, err := cmd.Output()
 	if err != nil {

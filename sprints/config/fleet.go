@@ -83,9 +83,6 @@ func queueFault(key, queue string) *fault {
 	return nil
 }
 
-// FleetKeyVariable holds the API key of a fleet's server. It is no setting, since a sprint records those.
-const FleetKeyVariable = "SCRUM_FLEET_API_KEY"
-
 // What Fleet.Queues routes besides single roles.
 const (
 	ChecksWork = "checks"

@@ -15,8 +15,8 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
-	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/credentials"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
 )
@@ -141,6 +141,6 @@ func (n notifier) notify(ctx context.Context, news notification) {
 func environ() []string {
 	return slices.DeleteFunc(gitops.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(pool.Credentials(), name)
+		return slices.Contains(credentials.Variables(), name)
 	})
 }

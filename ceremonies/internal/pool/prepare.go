@@ -11,7 +11,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/detect"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/gitops/github"
+	"github.com/scrum-cli/scrum/internal/credentials"
 	"github.com/scrum-cli/scrum/internal/outage"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
@@ -61,7 +61,7 @@ func (r *Runner) prepare(ctx context.Context, l *lease, o order) (ready readines
 	if err := l.ShareRefs(ctx, r.shared(o)); err != nil {
 		return ready, err
 	}
-	l.env = l.Environ(append(Credentials(), OutboxVariable)...)
+	l.env = l.Environ(append(credentials.Variables(), OutboxVariable)...)
 	l.env = append(slices.DeleteFunc(l.env, isPortVariable), portVariable+strconv.Itoa(l.ports.first))
 	l.env = append(l.env, r.marks()...)
 
@@ -200,9 +200,4 @@ func (r *Runner) checkOut(ctx context.Context, l *lease, o order) (draftRefused 
 		return false, fmt.Errorf("put back the draft %s: %w", o.draft.Short(), err)
 	}
 	return false, nil
-}
-
-// Credentials names the variables that hold the program's own keys, which nothing that it starts is given.
-func Credentials() []string {
-	return append(github.TokenVariables(), config.FleetKeyVariable)
 }
