@@ -158,7 +158,7 @@ func checkBase(ctx context.Context, repo *gitops.Repository, runner job.Runner, 
 	}
 	// Someone's pull request may well be red: that is a reason to review or to fix it.
 	if charter.Purpose != sprints.ForSprint || charter.Config.ChecksRemotely() {
-		return []sprints.Fact{sprints.Opened{Params: charter}}, nil
+		return []sprints.Fact{sprints.Open(charter)}, nil
 	}
 	opts.Watcher.note("Running the checks on the base, %s.", charter.Base.Short())
 	check := job.Check{Label: "base", Checks: charter.Config.Checks, Retries: charter.Config.CheckRetries}
@@ -176,5 +176,5 @@ func checkBase(ctx context.Context, repo *gitops.Repository, runner job.Runner, 
 		detail := fmt.Sprintf("No sprint was opened, and nothing was spent: on a clean checkout of %s, %s", charter.Base.Short(), templates.CheckFailure(failure))
 		return nil, &sprints.Stop{Cause: sprints.CauseBaseRed, Detail: detail}
 	}
-	return []sprints.Fact{sprints.Opened{Params: charter}, sprints.Checked{Product: charter.BaseProduct, Results: run.Checks}}, nil
+	return []sprints.Fact{sprints.Open(charter), sprints.Checked{Product: charter.BaseProduct, Results: run.Checks}}, nil
 }

@@ -104,20 +104,13 @@ func (s State) sharers(role roles.Role, usd float64) float64 {
 		undesigned := s.storiesWhere(func(story *Story) bool { return story.Step() == pipeline.StepDesign })
 		return max(min(float64(min(len(undesigned), s.Config.MaxJobs)), math.Floor(usd/s.Likely(role).USD)), 1)
 	}
+	p := s.PipelineFor(&Story{})
 	// As in fundsLane, the last lane to start needs only its implementer's money.
-	affordable := 1 + math.Floor((usd-s.Likely(roles.Implementer).USD)/s.Likely(laneRoles(s.Config.Review)...).USD)
+	affordable := 1 + math.Floor((usd-s.Likely(roles.Implementer).USD)/s.Likely(append(p.Callers(), roles.Implementer)...).USD)
 	underWay := s.storiesWhere(func(story *Story) bool { return story.underWay() && s.Runnable(story) })
 	possible := min(s.Config.Parallel, len(s.storiesWhere((*Story).Unfinished)))
 	lanes := max(min(float64(possible), max(affordable, float64(len(underWay)))), 1)
-	if role.OnPanel() {
-		return lanes * float64(len(roles.Panel()))
-	}
-	return lanes
-}
-
-// laneRoles lists the calls of a round that passes.
-func laneRoles(mode config.ReviewMode) []roles.Role {
-	return append([]roles.Role{roles.Implementer, roles.Verifier, roles.Critic}, voters(mode)...)
+	return lanes * float64(max(len(s.Rules.Pipelines[pipeline.Full].StepOf(role).Verdicts), 1))
 }
 
 // Shortfall explains why a call of the role is not funded, and what budget the sprint needs.
@@ -150,20 +143,15 @@ func (s State) fundsLane(active []backlog.StoryID) bool {
 
 // CallsAhead lists the calls that a story needs and has not started, if it passes from here on.
 func (s State) CallsAhead(story *Story) []roles.Role {
-	list := append([]roles.Role{roles.TechLead}, laneRoles(s.ReviewModeOf(story))...)
-	if !story.Output.IsCode() {
-		list = list[:3]
-	}
-	switch story.Step() {
-	case pipeline.StepDesign:
-	case pipeline.StepQueued, pipeline.StepRework, pipeline.StepImplement:
-		list = list[1:]
-	case pipeline.StepCheck, pipeline.StepProve, pipeline.StepVerify, pipeline.StepCritique, pipeline.StepPanel:
-		list = slices.DeleteFunc(list[2:], func(role roles.Role) bool {
-			return slices.ContainsFunc(story.Round().Reviews, func(review pipeline.Review) bool { return role.Plays(review.Role) })
-		})
-	default:
-		return nil
+	p := s.PipelineFor(story)
+	var list []roles.Role
+	switch step := story.Step(); {
+	case step == pipeline.StepDesign:
+		list = append([]roles.Role{roles.TechLead, roles.Implementer}, p.Callers()...)
+	case step == pipeline.StepQueued, step == pipeline.StepRework, step == pipeline.StepImplement:
+		list = append([]roles.Role{roles.Implementer}, p.Callers()...)
+	case story.Judging():
+		list = story.Round().CallsFor(p.Steps...)
 	}
 	return slices.DeleteFunc(list, func(role roles.Role) bool {
 		return slices.ContainsFunc(s.Running, func(call Call) bool { return call.Assignee == calls.Assignee{role, story.ID} })

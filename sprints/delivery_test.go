@@ -52,7 +52,7 @@ func TestTagStaysOnItsCommit(t *testing.T) {
 func TestFixTakesNoLaneWithoutADesign(t *testing.T) {
 	t.Parallel()
 	charter := sprints.Params{ID: "pr-1", Purpose: sprints.ForFix, Branch: "pr-1", Base: "base"}
-	state := sprinttest.Record(t, sprints.State{}, sprints.Opened{Params: charter}, sprints.DeliveryChosen{Delivery: sprints.Delivery{Mode: sprints.SprintPull}})
+	state := sprinttest.Record(t, sprints.State{}, sprints.Open(charter), sprints.DeliveryChosen{Delivery: sprints.Delivery{Mode: sprints.SprintPull}})
 	added := sprints.StoryAdded{Spec: sprinttest.Backlog("A").Stories[0]}
 	if _, err := state.Apply(sprints.Event{Fact: added}); err == nil {
 		t.Error("a lane without a design was added")

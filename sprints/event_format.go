@@ -75,7 +75,7 @@ func (e *Event) UnmarshalJSON(line []byte) error {
 	case slot.fact.IsNil():
 		return fmt.Errorf("event %s has no data", slot.name)
 	}
-	*e = Event{Time: stored.Time, Actor: stored.Actor, Fact: slot.fact.Elem().Interface().(Fact)}
+	*e = Event{Time: stored.Time, Actor: stored.Actor, Fact: upgrade(slot.fact.Elem().Interface().(Fact))}
 	return nil
 }
 

@@ -65,8 +65,7 @@ func TestEventsOfFormat1AreReadWhole(t *testing.T) {
 	}
 }
 
-// Reading a journal judges each move between phases again, so another gate or a
-// stricter bound would make an old sprint unreadable.
+// A journal of the first release records no rules, and gets those of its time.
 func TestSprintsOfFormat1HoldTheSameGates(t *testing.T) {
 	t.Parallel()
 	for allGates, want := range map[bool][]string{
@@ -91,13 +90,14 @@ func TestSprintsOfFormat1HoldTheSameGates(t *testing.T) {
 		},
 	} {
 		var held []string
-		for _, gate := range (sprints.State{Params: sprints.Params{AllGates: allGates}}).Gates() {
+		state := sprints.State{Params: sprints.Params{AllGates: allGates}, Rules: sprints.FirstRules()}
+		for _, gate := range state.Gates() {
 			if gate.Held {
 				held = append(held, fmt.Sprintf("%s %s %s", gate.ID, gate.Bound, gate.Phases))
 			}
 		}
 		if diff := cmp.Diff(want, held); diff != "" {
-			t.Errorf("hold this only in sprints whose Charter says so (-then +now):\n%s", diff)
+			t.Errorf("the rules of the first release have changed (-then +now):\n%s", diff)
 		}
 	}
 }

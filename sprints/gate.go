@@ -14,9 +14,9 @@ import (
 
 // Gates lists every gate that the sprint knows, the built-in ones first.
 func (s State) Gates() []gates.Gate {
-	list := gates.Builtin()
+	list := slices.Clone(s.Rules.Gates)
 	for _, id := range slices.Sorted(maps.Keys(s.Config.Gates)) {
-		if c := s.Config.Gates[id]; !id.Builtin() {
+		if c := s.Config.Gates[id]; !slices.ContainsFunc(list, func(gate gates.Gate) bool { return gate.ID == id }) {
 			list = append(list, gates.Gate{ID: id, Title: cmp.Or(c.Ask, c.Command), Phases: []phases.Phase{phases.QA}})
 		}
 	}

@@ -109,8 +109,8 @@ func (s State) openCriticals() []gates.Gap {
 			continue
 		}
 		for _, round := range slices.Backward(story.Rounds) {
-			if review := round.Review(roles.Critic); review != nil {
-				for _, finding := range review.Findings {
+			if round.Review(roles.Critic) != nil {
+				for _, finding := range round.Findings() {
 					if finding.Severity == verdicts.Critical {
 						open = append(open, gates.Gap{Text: fmt.Sprintf("%s: %s", story.ID, finding.Text), Kind: backlog.Fix, Critical: true})
 					}

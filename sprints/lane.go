@@ -46,6 +46,7 @@ func (f RoundOpened) apply(s *State, _ time.Time) error {
 		return err
 	}
 	next := Round{Head: s.Tip, Removal: story.Dropped, Incoming: story.Incoming, Output: story.Output}
+	next.Pipeline = choosePipeline(s, story, nil)
 	if last := story.Round(); story.Step() == pipeline.StepRework && !last.Finished() && story.Output.IsCode() {
 		next.Head, next.Draft = last.Head, last.Draft
 	} else if carried := story.Inherited; carried.Head != "" && !story.Released() && story.Output.IsCode() {
@@ -86,13 +87,24 @@ func (f Claimed) apply(s *State, _ time.Time) error {
 	return nil
 }
 
+// requireReady returns a story whose commit has passed all that the step waits for, and not the step.
+func requireReady(s *State, id backlog.StoryID, step pipeline.Step) (*Story, error) {
+	story := s.Story(id)
+	if story != nil && story.Block == nil && story.Judging() {
+		if slices.ContainsFunc(story.Round().Ready(), func(rule pipeline.StepRule) bool { return rule.Step == step }) {
+			return story, nil
+		}
+	}
+	return requireStep(s, id, step)
+}
+
 // ChecksPassed credits a round with the passing run on its product tree.
 type ChecksPassed struct {
 	Story backlog.StoryID `json:"story"`
 }
 
 func (f ChecksPassed) validate(s *State) error {
-	story, err := requireStep(s, f.Story, pipeline.StepCheck)
+	story, err := requireReady(s, f.Story, pipeline.StepCheck)
 	if err != nil {
 		return err
 	}
@@ -119,7 +131,7 @@ type ChangesDeclared struct {
 }
 
 func (f ChangesDeclared) validate(s *State) error {
-	_, err := requireStep(s, f.Story, pipeline.StepProve)
+	_, err := requireReady(s, f.Story, pipeline.StepProve)
 	return err
 }
 
@@ -142,7 +154,7 @@ type Proved struct {
 }
 
 func (f Proved) validate(s *State) error {
-	story, err := requireStep(s, f.Story, pipeline.StepProve)
+	story, err := requireReady(s, f.Story, pipeline.StepProve)
 	if err != nil {
 		return err
 	}
@@ -168,8 +180,11 @@ type Probed struct {
 }
 
 func (f Probed) validate(s *State) error {
-	_, err := requireStep(s, f.Story, pipeline.StepVerify)
-	return err
+	story := s.Story(f.Story)
+	if story == nil || !story.Judging() || !slices.ContainsFunc(story.Round().Ready(), func(rule pipeline.StepRule) bool { return rule.Probe }) {
+		return refuse("%s is at no step that has a probe", f.Story)
+	}
+	return nil
 }
 
 func (f Probed) apply(s *State, _ time.Time) error {
@@ -188,28 +203,32 @@ type Reviewed struct {
 }
 
 func (f Reviewed) validate(s *State) error {
-	role := f.Review.Role
-	step, reviews := map[roles.Role]pipeline.Step{roles.Verifier: pipeline.StepVerify, roles.Critic: pipeline.StepCritique}[role]
-	if role.OnPanel() {
-		step, reviews = pipeline.StepPanel, true
-	}
-	if !reviews {
-		return refuse("%s is not a reviewer", role)
-	}
-	if confidence := f.Review.Confidence; !confidence.Valid() {
-		return refuse("the confidence %s is not between 0 and 1", confidence)
-	}
 	if f.Review.By != "" {
 		return refuse("the %s casts its votes all at once", f.Review.By)
 	}
-	story, err := requireStep(s, f.Story, step)
-	if err != nil {
-		return err
+	return requireVerdict(s, f.Story, f.Review, f.Review.Role)
+}
+
+// requireVerdict refuses a verdict that the story does not wait for from that caller.
+func requireVerdict(s *State, id backlog.StoryID, review pipeline.Review, caller roles.Role) error {
+	story := s.Story(id)
+	if story == nil {
+		return s.noStory(id)
 	}
-	if story.Round().Review(role) != nil {
-		return refuse("the %s has judged this round of %s", role, story.ID)
+	p := s.PipelineFor(story)
+	step := p.StepOf(review.Role).Step
+	switch {
+	case step == "" || step == pipeline.StepCheck || step == pipeline.StepProve:
+		return refuse("%s is not a reviewer of %s", review.Role, id)
+	case p.Caller(review.Role) != caller:
+		return refuse("in this round of %s, the verdict of the %s comes from the %s", id, review.Role, p.Caller(review.Role))
+	case !review.Confidence.Valid():
+		return refuse("the confidence %s is not between 0 and 1", review.Confidence)
+	case story.Round().Review(review.Role) != nil:
+		return refuse("the %s has judged this round of %s", review.Role, id)
 	}
-	return nil
+	_, err := requireReady(s, id, step)
+	return err
 }
 
 func (f Reviewed) apply(s *State, _ time.Time) error {
@@ -222,20 +241,53 @@ func (f Reviewed) apply(s *State, _ time.Time) error {
 	return nil
 }
 
-// PanelRuled is the count of the five votes. A panel that could not rule votes again.
+// LeanVoted is the whole panel's votes, from one call.
+type LeanVoted struct {
+	Story backlog.StoryID `json:"story"`
+	// Votes are in the panel's order. The Report of each is the reason given with it.
+	Votes  []pipeline.Review `json:"votes"`
+	Report string            `json:"report,omitempty"`
+}
+
+func (f LeanVoted) validate(s *State) error {
+	story, err := requireReady(s, f.Story, pipeline.StepPanel)
+	if err != nil {
+		return err
+	}
+	if !slices.EqualFunc(f.Votes, story.Round().Pipeline.Voters(), func(vote pipeline.Review, role roles.Role) bool { return vote.Role == role }) {
+		return refuse("those are not the votes of the panel on %s", story.ID)
+	}
+	for _, vote := range f.Votes {
+		if err := requireVerdict(s, f.Story, vote, roles.LeanPanel); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f LeanVoted) apply(s *State, _ time.Time) error {
+	_, round, err := s.editClaimed(f.Story)
+	if err != nil {
+		return err
+	}
+	round.AddLeanVotes(f.Votes, f.Report)
+	s.settle(calls.Assignee{Role: roles.LeanPanel, Story: f.Story})
+	return nil
+}
+
+// PanelRuled is the count of the votes. A panel that could not rule votes again.
 type PanelRuled struct {
 	Story backlog.StoryID `json:"story"`
 	Tally pipeline.Tally  `json:"tally"`
 }
 
 func (f PanelRuled) validate(s *State) error {
-	story, err := requireStep(s, f.Story, pipeline.StepPanel)
+	story, err := requireReady(s, f.Story, pipeline.StepPanel)
 	if err != nil {
 		return err
 	}
-	round := story.Round()
-	if len(round.Votes()) < len(roles.Panel()) || f.Tally != pipeline.Count(round.Votes()) {
-		return refuse("that is not the count of the five votes on %s", story.ID)
+	if tally, complete := story.Round().Count(); !complete || f.Tally != tally {
+		return refuse("that is not the count of the votes on %s", story.ID)
 	}
 	return nil
 }
@@ -246,7 +298,7 @@ func (f PanelRuled) apply(s *State, _ time.Time) error {
 		return err
 	}
 	if f.Tally.Verdict == verdicts.Inconclusive {
-		round.Reviews = slices.DeleteFunc(slices.Clone(round.Reviews), func(r pipeline.Review) bool { return r.Role.OnPanel() })
+		round.Reviews = slices.DeleteFunc(slices.Clone(round.Reviews), func(r pipeline.Review) bool { return slices.Contains(round.Pipeline.Voters(), r.Role) })
 		round.LeanReport = ""
 		return nil
 	}
@@ -264,7 +316,11 @@ type SentBack struct {
 }
 
 func (f SentBack) validate(s *State) error {
-	steps := []pipeline.Step{pipeline.StepImplement, pipeline.StepCheck, pipeline.StepProve, pipeline.StepVerify, pipeline.StepCritique, pipeline.StepPanel, pipeline.StepLand}
+	story := s.Story(f.Story)
+	if story == nil {
+		return s.noStory(f.Story)
+	}
+	steps := story.Round().Pipeline.Track()
 	if f.Step == pipeline.StepAudit {
 		steps = []pipeline.Step{pipeline.StepLanded}
 	} else if f.Step == pipeline.StepPull && s.Delivery.On() {
@@ -286,4 +342,55 @@ func (f SentBack) apply(s *State, _ time.Time) error {
 	s.settleStory(story.ID)
 	s.reopen()
 	return nil
+}
+
+// Conclude returns new results of a story's round together with what follows
+// from them, so that both share a commit. It returns nothing if the round has
+// meanwhile ended or stopped, as a step that runs beside this one can make it.
+func Conclude(s State, story *Story, results ...Fact) ([]Fact, error) {
+	if now := s.Story(story.ID); now != nil && (now.Block != nil || now.Step() == pipeline.StepRework) {
+		return nil, nil
+	}
+	after, err := s.After(results...)
+	if err != nil {
+		return nil, err
+	}
+	return append(results, ruling(after.Story(story.ID))...), nil
+}
+
+// ruling returns what follows from the results that a round has, or nil while they decide nothing.
+func ruling(story *Story) []Fact {
+	round := story.Round()
+	for _, rule := range round.Ready() {
+		switch tally, complete := round.Count(); {
+		case rule.Step == pipeline.StepProve && round.Proof != nil:
+			return []Fact{SendBack(story, rule.Step, round.Proof.Refusal)}
+		case rule.Step == pipeline.StepPanel && complete:
+			return append([]Fact{PanelRuled{Story: story.ID, Tally: tally}}, afterCount(story, tally)...)
+		}
+		for _, review := range round.Reviews {
+			if rule.Step != pipeline.StepPanel && !review.Passes() && round.Pipeline.StepOf(review.Role).Step == rule.Step {
+				return []Fact{SentBack{Story: story.ID, Rejection: review.Rejection(rule.Step)}}
+			}
+		}
+	}
+	return nil
+}
+
+func afterCount(story *Story, tally pipeline.Tally) []Fact {
+	switch tally.Verdict {
+	case verdicts.Fail:
+		return []Fact{SendBack(story, pipeline.StepPanel, story.Round().Objections())}
+	case verdicts.Escalate:
+		return []Fact{Blocked{Stop: Stop{Cause: CauseEscalated, Story: story.ID, Detail: story.Round().Objections()}}}
+	case verdicts.Inconclusive:
+		return []Fact{Blocked{Stop: Stop{Cause: CauseCouldNotRule, Story: story.ID, Detail: "No member of the panel had any confidence in its vote."}}}
+	default:
+		return nil
+	}
+}
+
+// SendBack returns the fact that ends a story's round at a step.
+func SendBack(story *Story, step pipeline.Step, reason string) Fact {
+	return SentBack{Story: story.ID, Rejection: pipeline.Rejection{Step: step, Reason: reason}}
 }

@@ -15,6 +15,12 @@ import (
 // Opened is a sprint's first event.
 type Opened struct {
 	Params
+	Rules Rules `json:"rules,omitzero"`
+}
+
+// Open returns the fact that opens a sprint under today's rules.
+func Open(params Params) Opened {
+	return Opened{Params: params, Rules: DefaultRules().For(params.Purpose, params.Config.ChecksRemotely())}
 }
 
 // Params is what a sprint starts from.
@@ -62,11 +68,16 @@ func (f Opened) validate(s *State) error {
 	if f.ID == "" || f.Branch == "" || f.Base == "" {
 		return refuse("a sprint needs an id, a branch and a base")
 	}
+	// A review lands nothing.
+	if err := f.Rules.Pipelines.Validate(); err != nil && f.Purpose != ForReview {
+		return Refusal(err.Error())
+	}
 	return nil
 }
 
 func (f Opened) apply(s *State, at time.Time) error {
-	s.Params, s.Began, s.Tip, s.Product = f.Params, at, f.Base, f.BaseProduct
+	s.Params, s.Rules = f.Params, f.Rules
+	s.Began, s.Tip, s.Product = at, f.Base, f.BaseProduct
 	if f.Purpose == ForSprint {
 		s.Phase, s.Trust = phases.PRD, cmp.Or(f.Trust, phases.TrustL4)
 	}
@@ -97,6 +108,7 @@ func (Resumed) apply(s *State, _ time.Time) error {
 	s.Halt, s.prepared = nil, false
 	s.liftGateStop()
 	s.unbench()
+	refitPipelines(s)
 	if s.Block != nil && !s.Block.Cause.NeedsAnswer() {
 		s.Block = nil
 	}
@@ -126,6 +138,7 @@ func (f Reconfigured) apply(s *State, _ time.Time) error {
 		s.green = nil
 	}
 	s.Settings = f.Settings
+	refitPipelines(s)
 	return nil
 }
 

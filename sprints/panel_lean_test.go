@@ -1,6 +1,7 @@
 package sprints_test
 
 import (
+	"reflect"
 	"testing"
 
 	"github.com/scrum-cli/scrum/sprints"
@@ -54,8 +55,8 @@ func TestPanelEndsAsItBegan(t *testing.T) {
 		"a lean panel's reply": {replied(roles.LeanPanel), config.FullReview, config.LeanReview},
 	} {
 		state := reviewing(t, sprinttest.Record(t, sprinttest.DriveTo(t, pipeline.StepPanel), tc.facts...), tc.reloaded)
-		if got := state.ReviewModeOf(state.Story("A")); got != tc.want {
-			t.Errorf("after %s, the review is %s", name, got)
+		if got := state.Story("A").Round().Pipeline; !reflect.DeepEqual(got, state.Rules.Pipelines[pipeline.Name(tc.want)]) {
+			t.Errorf("after %s, the review is not %s", name, tc.want)
 		}
 	}
 }

@@ -31,7 +31,7 @@ func TestCount(t *testing.T) {
 	} {
 		cast := sprinttest.Votes(tc.votes...)
 		for range 2 {
-			if got := pipeline.Count(cast); got.Verdict != tc.want {
+			if got := pipeline.Defaults()[pipeline.Full].Panel.Count(cast); got.Verdict != tc.want {
 				t.Errorf("%s: %+v, want %s", tc.name, got, tc.want)
 			}
 			slices.Reverse(cast)
@@ -43,7 +43,7 @@ func TestUnreadableVoteIsNoPass(t *testing.T) {
 	t.Parallel()
 	cast := sprinttest.Votes(0.8, 0.8, 0.8, 0.8, 0.8)
 	cast[0].Verdict, cast[1].Verdict = "", verdicts.Inconclusive
-	if tally := pipeline.Count(cast); tally.Verdict != verdicts.Escalate || tally.Share() != "0.60" {
+	if tally := pipeline.Defaults()[pipeline.Full].Panel.Count(cast); tally.Verdict != verdicts.Escalate || tally.Share() != "0.60" {
 		t.Errorf("got %s at %s, want ESCALATE at 0.60", tally.Verdict, tally.Share())
 	}
 	for _, confidence := range []verdicts.Confidence{-1, verdicts.Certain + 1} {

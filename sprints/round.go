@@ -1,16 +1,14 @@
 package sprints
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 	"github.com/scrum-cli/scrum/sprints/roles"
-	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
 // Round is one pass of a story through its lane. Every verdict in it is about
@@ -34,16 +32,8 @@ type Round struct {
 	Parked *Parked
 
 	Claim       *pipeline.Claim
-	Checks      pipeline.CheckResults
 	Declaration *pipeline.Declaration
-	Proof       *pipeline.Proof
-	Probe       *pipeline.Probe
-	Reviews     []pipeline.Review
-	Panel       *pipeline.Tally
-	// LeanReport is the report that all five votes come from, if one does.
-	LeanReport string
-	// Accepted means that the user settled an escalated panel in the story's favour.
-	Accepted bool
+	pipeline.Results
 
 	// Landing is the merge that put the round's work on the sprint branch.
 	Landing Hash
@@ -71,77 +61,58 @@ func (r *Round) step() pipeline.Step {
 		return pipeline.StepLanded
 	case r.Claim == nil:
 		return pipeline.StepImplement
-	case !r.Output.IsCode() && !r.passed(roles.Verifier):
-		return pipeline.StepVerify
-	case !r.Output.IsCode():
-		return pipeline.StepLand
-	case !r.Checks.Passed():
-		return pipeline.StepCheck
-	case r.Removal:
-		return pipeline.StepLand
-	case r.Proof == nil || r.Proof.Refusal != "":
-		return pipeline.StepProve
-	case !r.passed(roles.Verifier):
-		return pipeline.StepVerify
-	case !r.passed(roles.Critic):
-		return pipeline.StepCritique
-	case r.Panel == nil || r.Panel.Verdict != verdicts.Pass && !r.Accepted:
-		return pipeline.StepPanel
 	default:
-		return pipeline.StepLand
+		return r.Step()
 	}
 }
 
-// Review returns the role's review in this round, or nil.
-func (r Round) Review(role roles.Role) *pipeline.Review {
-	if i := slices.IndexFunc(r.Reviews, func(review pipeline.Review) bool { return review.Role == role }); i >= 0 {
-		return &r.Reviews[i]
+// PipelineFor returns what a story's present or next round has to pass.
+func (s State) PipelineFor(story *Story) pipeline.Pipeline {
+	if story.underWay() && story.Round().Setback == nil {
+		return story.Round().Pipeline
 	}
-	return nil
+	return choosePipeline(&s, story, nil)
 }
 
-func (r Round) passed(role roles.Role) bool {
-	review := r.Review(role)
-	return review != nil && review.Passes()
-}
-
-// Votes lists the panel's reviews so far, in the panel's order.
-func (r Round) Votes() []pipeline.Review {
-	var votes []pipeline.Review
-	for _, role := range roles.Panel() {
-		if vote := r.Review(role); vote != nil {
-			votes = append(votes, *vote)
+// choosePipeline goes by the configured review depth, unless only another has all the calls that are paid for.
+func choosePipeline(s *State, story *Story, paid []roles.Role) pipeline.Pipeline {
+	switch {
+	case !story.Output.IsCode():
+		return s.Rules.Pipelines[pipeline.Report]
+	case story.Dropped:
+		return s.Rules.Pipelines[pipeline.Removal]
+	}
+	configured := cmp.Or(pipeline.Name(s.Config.Review), pipeline.Full)
+	for _, depth := range append([]pipeline.Name{configured}, pipeline.Depths()...) {
+		p, known := s.Rules.Pipelines[depth]
+		if known && !slices.ContainsFunc(paid, func(role roles.Role) bool { return !slices.Contains(p.Callers(), role) }) {
+			return p
 		}
 	}
-	return votes
+	return s.Rules.Pipelines[pipeline.Full]
 }
 
-// Outcome sums up a round that every judge has seen: PASS where it would have
-// landed, ESCALATE where the user would have had to decide, and otherwise FAIL.
-func (r Round) Outcome() verdicts.Verdict {
-	if _, failed := r.Checks.Failure(); failed || !r.passed(roles.Verifier) || !r.passed(roles.Critic) || r.Panel == nil {
-		return verdicts.Fail
-	}
-	return r.Panel.Verdict
-}
-
-// Objections gives the reports of the panel members who voted against the story.
-func (r Round) Objections() string {
-	var text strings.Builder
-	text.WriteString(pipeline.Count(r.Votes()).Explain() + "\n")
-	for _, vote := range r.Votes() {
-		switch {
-		case vote.Passes():
-		case vote.IsLean():
-			fmt.Fprintf(&text, "\n%s voted FAIL with confidence %s.\n", vote.Judge(), vote.Confidence)
-		default:
-			fmt.Fprintf(&text, "\n%s voted FAIL with confidence %s:\n\n%s\n", vote.Judge(), vote.Confidence, vote.Report)
+// refitPipelines has the rounds under way follow a changed review depth. A panel
+// that has begun ends as it began, so that a reloaded configuration wastes no call.
+func refitPipelines(s *State) {
+	for _, old := range s.Stories {
+		if !old.underWay() || old.Dropped || old.Round().Setback != nil {
+			continue
 		}
+		var paid []roles.Role
+		for _, review := range old.Round().Reviews {
+			paid = append(paid, cmp.Or(review.By, review.Role))
+		}
+		for _, role := range s.Rules.Pipelines.Callers() {
+			assignee := calls.Assignee{Role: role, Story: old.ID}
+			replied := slices.ContainsFunc(s.Thread(assignee), func(call Call) bool { return call.Result.Outcome == calls.Replied })
+			if replied || slices.ContainsFunc(s.Running, func(call Call) bool { return call.Assignee == assignee }) {
+				paid = append(paid, role)
+			}
+		}
+		story, _ := s.edit(old.ID)
+		story.last().Pipeline = choosePipeline(s, story, paid)
 	}
-	if r.LeanReport != "" {
-		fmt.Fprintf(&text, "\nOne reviewer cast all five votes, and wrote:\n\n%s\n", r.LeanReport)
-	}
-	return text.String()
 }
 
 func (r *Round) takeWork(result calls.Result) {

@@ -31,7 +31,7 @@ func (f Rerouted) validate(s *State) error {
 		if _, err := requireOpenLane(s, f.Story); err != nil {
 			return err
 		}
-		if f.Role != roles.TechLead && f.Role != roles.LeanPanel && !slices.Contains(laneRoles(config.FullReview), f.Role) {
+		if f.Role != roles.TechLead && f.Role != roles.Implementer && !slices.Contains(s.Rules.Pipelines.Callers(), f.Role) {
 			return refuse("the %s works on no single lane: leave the lane out", f.Role)
 		}
 	}

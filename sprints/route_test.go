@@ -23,7 +23,7 @@ type switchboard struct {
 
 func newSwitchboard(t *testing.T, c config.Config) *switchboard {
 	b := &switchboard{T: t, now: time.Unix(1e9, 0)}
-	b.record(sprints.Opened{Params: sprints.Params{ID: "sprint-1", Branch: "b", Base: "base", Settings: config.Settings{Config: c}}})
+	b.record(sprints.Open(sprints.Params{ID: "sprint-1", Branch: "b", Base: "base", Settings: config.Settings{Config: c}}))
 	return b
 }
 

@@ -17,6 +17,7 @@ import (
 // must not change what it points to.
 type State struct {
 	Params
+	Rules Rules
 	Control
 	Began, Updated time.Time
 

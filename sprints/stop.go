@@ -141,12 +141,6 @@ func (f Blocked) validate(s *State) error {
 func (f Blocked) apply(s *State, at time.Time) error {
 	s.putToUser(&f.Stop, at)
 	s.settle(calls.Assignee{Role: f.Stop.Role, Story: f.Stop.Story})
-	if f.Stop.Role.OnPanel() {
-		// One stop stands for every member that failed, and one resume calls them all afresh.
-		for _, role := range roles.Panel() {
-			s.settle(calls.Assignee{role, f.Stop.Story})
-		}
-	}
 	if f.Stop.Story == "" {
 		s.Block = &f.Stop
 		return nil
@@ -158,6 +152,10 @@ func (f Blocked) apply(s *State, at time.Time) error {
 	if f.Stop.Cause == CauseEscalated && len(story.Rounds) == 0 {
 		return refuse("%s has no round", story.ID)
 	}
+	// One stop stands for every call of a step that failed, and one resume makes them all afresh.
+	for _, role := range story.Round().Pipeline.StepOf(f.Stop.Role).Verdicts {
+		s.settle(calls.Assignee{Role: role, Story: story.ID})
+	}
 	story.Block = &f.Stop
 	return nil
 }
@@ -166,7 +164,7 @@ func (f Blocked) apply(s *State, at time.Time) error {
 func (s *Story) canStopWith(cause Cause) bool {
 	switch cause {
 	case CauseEscalated:
-		return s.Step() == pipeline.StepPanel && s.Round().Panel != nil && s.Round().Panel.Verdict == verdicts.Escalate
+		return s.Judging() && s.Round().Panel != nil && s.Round().Panel.Verdict == verdicts.Escalate && !s.Round().Accepted
 	case CauseHighRisk:
 		return s.Step() == pipeline.StepQueued
 	default:

@@ -56,6 +56,9 @@ func (s *Story) Step() pipeline.Step {
 	}
 }
 
+// Judging reports whether the story has handed in a commit that is yet to pass its pipeline.
+func (s *Story) Judging() bool { return s.Released() && s.last().Pipeline.Has(s.Step()) }
+
 // Unfinished reports whether the sprint still waits for the story.
 func (s *Story) Unfinished() bool {
 	step := s.Step()

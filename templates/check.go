@@ -83,12 +83,11 @@ func examplePrompts(state sprints.State) []Prompt {
 		{Task: Implement, Role: roles.Implementer, Story: story},
 		{Task: Remove, Role: roles.Implementer, Story: story},
 		{Task: Investigate, Role: roles.Implementer, Story: story},
-		{Task: Verify, Role: roles.Verifier, Story: story},
-		{Task: Critique, Role: roles.Critic, Story: story},
-		{Task: VoteLean, Role: roles.LeanPanel, Story: story},
 	}
-	for _, role := range roles.Panel() {
-		prompts = append(prompts, Prompt{Task: Vote, Role: role, Story: story})
+	for _, role := range roles.All() {
+		if format := role.Profile().Review; format != "" {
+			prompts = append(prompts, Prompt{Task: Task(format), Role: role, Story: story})
+		}
 	}
 	for i := range prompts {
 		prompts[i].Sprint = state
@@ -98,14 +97,16 @@ func examplePrompts(state sprints.State) []Prompt {
 
 // example is a sprint of one story that has landed.
 func example() sprints.State {
-	round := sprints.Round{
-		Attempted: true, Claim: &pipeline.Claim{}, Checks: pipeline.CheckResults{{}}, Proof: &pipeline.Proof{}, Probe: &pipeline.Probe{},
-		Reviews: []pipeline.Review{{Role: roles.Verifier}, {Role: roles.Critic}}, Panel: &pipeline.Tally{}, Landing: "0",
+	rules := sprints.DefaultRules()
+	round := sprints.Round{Attempted: true, Claim: &pipeline.Claim{}, Landing: "0"}
+	round.Results = pipeline.Results{
+		Pipeline: rules.Pipelines[pipeline.Full], Checks: pipeline.CheckResults{{}}, Proof: &pipeline.Proof{}, Probe: &pipeline.Probe{},
+		Reviews: []pipeline.Review{{Role: roles.Verifier}, {Role: roles.Critic}}, Panel: &pipeline.Tally{},
 	}
 	story := &sprints.Story{
 		Spec:   backlog.Spec{ID: "US-1", Title: "<title>", Text: "<the story>", Criteria: []backlog.Criterion{{ID: "AC-1.1", Text: "<criterion>"}}},
 		Design: &sprints.Design{Report: "<the design>"}, Rounds: []sprints.Round{round},
 	}
 	charter := sprints.Params{ID: "sprint-1", Goal: "<the goal>", Branch: "<the sprint branch>"}
-	return sprints.State{Params: charter, Stories: []*sprints.Story{story}, Audits: []sprints.Audit{{}}, Retro: &sprints.RetroWritten{}}
+	return sprints.State{Params: charter, Rules: rules, Stories: []*sprints.Story{story}, Audits: []sprints.Audit{{}}, Retro: &sprints.RetroWritten{}}
 }

@@ -34,12 +34,12 @@ func crowded(t *testing.T, stories int, needs func(n int) (from, to int)) sprint
 		charter.Lessons += lessons.Notebook(fmt.Sprintf("- all: Lesson %03d. (sprint-0)\n", n))
 	}
 	b.Text += texts
-	state, err := sprints.State{}.After(sprints.Opened{Params: charter}, sprints.BacklogAccepted{Backlog: b})
+	state, err := sprints.State{}.After(sprints.Open(charter), sprints.BacklogAccepted{Backlog: b})
 	if err != nil {
 		t.Fatal(err)
 	}
 	for n, story := range state.Stories {
-		round := sprints.Round{Claim: &pipeline.Claim{Report: "The reply of " + string(story.ID)}, Proof: &pipeline.Proof{}}
+		round := sprints.Round{Claim: &pipeline.Claim{Report: "The reply of " + string(story.ID)}, Results: pipeline.Results{Proof: &pipeline.Proof{}}}
 		story.Design = &sprints.Design{Report: "The design of " + string(story.ID) + strings.Repeat(" and so on", 300)}
 		story.Rounds = []sprints.Round{{Setback: &pipeline.Rejection{Reason: "The first fault"}}, round}
 		state.Decisions = append(state.Decisions, sprints.Decision{Answered: sprints.Answered{Story: story.ID, Choice: sprints.Retry}})

@@ -105,7 +105,7 @@ func (p Prompt) previousRound() *sprints.Round {
 }
 
 func (p Prompt) body() string {
-	if p.Task == Vote {
+	if p.Task == Task(p.Role.Profile().Review) {
 		return "prompts/" + string(p.Role) + ".md"
 	}
 	return "prompts/" + string(p.Task) + ".md"

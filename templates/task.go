@@ -1,6 +1,9 @@
 package templates
 
-import "github.com/scrum-cli/scrum/sprints/verdicts"
+import (
+	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
+)
 
 // Task is a question that a role is asked. It names the prompt, and the format of the report.
 type Task string
@@ -14,10 +17,10 @@ const (
 	Investigate  Task = "investigation"
 	Consult      Task = "consultation"
 	Declare      Task = "declaration"
-	Verify       Task = "verifier"
-	Critique     Task = "critic"
-	Vote         Task = "panel"
-	VoteLean     Task = "lean-panel"
+	Verify            = Task(roles.Rulings)
+	Critique          = Task(roles.Findings)
+	Vote              = Task(roles.Vote)
+	VoteLean          = Task(roles.Votes)
 	Audit        Task = "sprint-auditor"
 	SignOff      Task = "sign-off"
 	Retro        Task = "retro"

@@ -47,21 +47,21 @@ type reading struct {
 // the program reads from a role's report must be listed here.
 func readerOf(role roles.Role, signature string) func(string) reading {
 	var lists func(text string, line Line) []any
-	switch {
+	switch format := role.Profile().Review; {
 	case role == roles.TechLead:
 		lists = func(string, Line) []any { return nil }
 	case role == roles.Implementer:
 		lists = func(text string, _ Line) []any { return []any{Items(text, "DECLARE")} }
-	case role == roles.Verifier:
+	case format == roles.Rulings:
 		lists = func(text string, _ Line) []any {
 			p := readProse(text)
 			return []any{p.rulings(), p.entries("DOCS"), p.entries("NOTE")}
 		}
-	case role == roles.Critic:
+	case format == roles.Findings:
 		lists = func(text string, line Line) []any { return both(Findings(text, line)) }
-	case role == roles.LeanPanel:
+	case format == roles.Votes:
 		lists = func(text string, _ Line) []any { return []any{voteEntries(text)} }
-	case role.OnPanel():
+	case format == roles.Vote:
 		lists = func(text string, line Line) []any { return both(Confidence(text, line)) }
 	default:
 		return nil

@@ -34,13 +34,7 @@ var vocabularies = map[roles.Role]vocabulary{
 		choices: oneOf(verdicts.Done, verdicts.Partial, verdicts.Stuck),
 		fields:  slices.Concat(claimFields, []string{asanField, "completed", "remaining"}),
 	},
-	roles.Verifier: {choices: oneOf(verdicts.Pass, verdicts.Fail, verdicts.Inconclusive)},
-	roles.Critic: {
-		choices: oneOf(verdicts.Clean, verdicts.HasFindings),
-		fields:  []string{severityField},
-	},
 	roles.Auditor:       {choices: oneOf(verdicts.Pass, verdicts.PassWithNotes, verdicts.Fail, verdicts.Inconclusive)},
-	roles.LeanPanel:     {choices: oneOf(verdicts.Done)},
 	roles.RetroWriter:   {choices: oneOf(verdicts.Done)},
 	roles.Tuner:         {choices: oneOf(verdicts.Proposed, verdicts.NoChange)},
 	roles.GateMeasurer:  {choices: oneOf(verdicts.WasMeasured, verdicts.NotMeasured)},
@@ -53,6 +47,14 @@ var vocabularies = map[roles.Role]vocabulary{
 	"scrum":        {choices: oneOf("SPRINT_CLOSED", verdicts.Stuck)},
 }
 
+// reviewVocabularies are those of the roles that review a commit.
+var reviewVocabularies = map[roles.Format]vocabulary{
+	roles.Rulings:  {choices: oneOf(verdicts.Pass, verdicts.Fail, verdicts.Inconclusive)},
+	roles.Findings: {choices: oneOf(verdicts.Clean, verdicts.HasFindings), fields: []string{severityField}},
+	roles.Vote:     {choices: oneOf(verdicts.Pass, verdicts.Fail), fields: []string{confidenceField}},
+	roles.Votes:    {choices: oneOf(verdicts.Done)},
+}
+
 // Known reports whether a signature, such as "critic" or "implementer-US-3", is that of a role.
 func Known(signature string) bool {
 	return vocabularyOf(signature).choices != nil
@@ -62,8 +64,8 @@ func vocabularyOf(signature string) vocabulary {
 	if story, ok := strings.CutPrefix(signature, roles.Implementer.Signature("")); ok && story != "" {
 		return vocabularies[roles.Implementer]
 	}
-	if roles.Role(signature).OnPanel() {
-		return vocabulary{choices: oneOf(verdicts.Pass, verdicts.Fail), fields: []string{confidenceField}}
+	if format := roles.Role(signature).Profile().Review; format != "" {
+		return reviewVocabularies[format]
 	}
 	return vocabularies[roles.Role(signature)]
 }

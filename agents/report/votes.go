@@ -46,7 +46,7 @@ func failPattern(role roles.Role) *regexp.Regexp {
 // error that says which are missing. The last vote on an aspect counts, but a FAIL
 // is never withdrawn, and its confidence is never lowered. In a code fence, and
 // without the tag, only a FAIL counts.
-func Votes(replies ...string) ([]pipeline.Review, error) {
+func Votes(voters []roles.Role, replies ...string) ([]pipeline.Review, error) {
 	var stated, aside []string
 	for _, reply := range replies {
 		text := readProse(reply)
@@ -58,7 +58,7 @@ func Votes(replies ...string) ([]pipeline.Review, error) {
 	}
 	var votes []pipeline.Review
 	var missing []string
-	for _, role := range roles.Panel() {
+	for _, role := range voters {
 		switch vote, objected := voteOf(role, stated, aside); {
 		case vote.Verdict != "":
 			votes = append(votes, vote)

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/scrum-cli/scrum/agents/report"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 const fourVotes = `- VOTE: correctness PASS confidence=0.8 — traced it
@@ -68,7 +69,7 @@ func TestVotes(t *testing.T) {
 		"- VOTE: style FAIL confidence=0.6 — security checks are copied\n- VOTE: security PASS confidence=1":                  "PASS 1 ",
 		"- VOTE: style FAIL, security checks are copied\f- VOTE: style FAIL confidence=1\n- VOTE: security PASS confidence=1": "PASS 1 ",
 	} {
-		votes, err := report.Votes(strings.Split(fourVotes+text, "\f")...)
+		votes, err := report.Votes(roles.Panel(), strings.Split(fourVotes+text, "\f")...)
 		if err != nil {
 			if !strings.HasSuffix(err.Error(), "` "+want) {
 				t.Errorf("%q: %v, want %q", text, err, want)
@@ -82,10 +83,10 @@ func TestVotes(t *testing.T) {
 func TestClosingFailNeedsAFailingVote(t *testing.T) {
 	t.Parallel()
 	const first = "It runs its input.\n\nRESULT_lean-panel=FAIL"
-	if votes, err := report.Votes(first, fourVotes+"- VOTE: security PASS confidence=1"); err == nil {
+	if votes, err := report.Votes(roles.Panel(), first, fourVotes+"- VOTE: security PASS confidence=1"); err == nil {
 		t.Errorf("five passes take it back: %v", votes)
 	}
-	if _, err := report.Votes(first, fourVotes+"- VOTE: security FAIL confidence=0.9"); err != nil {
+	if _, err := report.Votes(roles.Panel(), first, fourVotes+"- VOTE: security FAIL confidence=0.9"); err != nil {
 		t.Error(err)
 	}
 }

@@ -92,7 +92,7 @@ func (c consultation) convene(ctx context.Context, repo *gitops.Repository, runn
 	}
 	// As for the review of a pull request, no money is held back for a close.
 	charter := sprints.Params{ID: c.about.Sprint, Purpose: sprints.ForReview, Branch: "HEAD", Base: c.about.commit, Settings: c.settings}
-	if err := j.Record(ctx, sprints.Opened{Params: charter}); err != nil {
+	if err := j.Record(ctx, sprints.Open(charter)); err != nil {
 		return nil, nil, err
 	}
 	return j, caller.New(repo, j, &render.Renderer{Repo: repo, Templates: set}, runner), nil

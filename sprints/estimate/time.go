@@ -6,7 +6,9 @@ import (
 
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
@@ -23,24 +25,36 @@ func checkTime(s sprints.State) config.Duration {
 
 // laneTime is how long the story takes to reach the merge queue.
 func laneTime(s sprints.State, story *sprints.Story) (sum config.Duration) {
-	check, rounds := checkTime(s), roundsPerStory(s.Experience)
-	var slowestVoter config.Duration
-	for _, seat := range seatsAheadOf(s, story) {
-		switch takes := expected(s, seat).time; {
-		case seat.Role.OnPanel():
-			slowestVoter = max(slowestVoter, takes)
-		case seat.Role == roles.Implementer && story.Output.IsCode():
-			// The checks run on its commit, and once more without its code.
-			sum += takes + check.Times(2*rounds)
-		case seat.Role == roles.Verifier && story.Output.IsCode():
-			probe := min(check.Times(float64(s.Config.Proof.Mutants)), s.Config.Proof.Time)
-			sum += max(takes, probe)
-		default:
-			sum += takes
+	ahead := s.CallsAhead(story)
+	takes := func(role roles.Role) config.Duration {
+		if !slices.Contains(ahead, role) {
+			return 0
 		}
+		return expected(s, calls.Assignee{Role: role, Story: story.ID}).time
 	}
+	check, p := checkTime(s), s.PipelineFor(story)
 	slots := max(s.Config.MaxJobs, 1)
-	return sum + slowestVoter*config.Duration((len(roles.Panel())+slots-1)/slots)
+	ends := map[pipeline.Step]config.Duration{}
+	for _, rule := range p.Steps {
+		var start, length config.Duration
+		for _, step := range rule.After {
+			start = max(start, ends[step])
+		}
+		callers := pipeline.Results{Pipeline: p}.CallsFor(rule)
+		for _, role := range callers {
+			length = max(length, takes(role)*config.Duration((len(callers)+slots-1)/slots))
+		}
+		if len(callers) == 0 && slices.Contains(ahead, roles.Implementer) {
+			// A step of the program's own runs the checks once in each round.
+			length = check.Times(roundsPerStory(s.Experience))
+		}
+		if rule.Probe && length > 0 {
+			length = max(length, min(check.Times(float64(s.Config.Proof.Mutants)), s.Config.Proof.Time))
+		}
+		ends[rule.Step] = start + length
+		sum = max(sum, ends[rule.Step])
+	}
+	return takes(roles.TechLead) + takes(roles.Implementer) + sum
 }
 
 // rehearse has the scheduler run the lanes on a clock of its own, as if the

@@ -54,15 +54,16 @@ func plainNumber(number float64) string { return strconv.FormatFloat(number, 'f'
 
 // Gate is a number that has to be within a bound before a sprint leaves some phases.
 type Gate struct {
-	ID    ID
-	Title string
-	Bound Bound
+	ID    ID     `json:"id"`
+	Title string `json:"title"`
+	Bound Bound  `json:"bound"`
 	// Phases are those that the gate is checked on leaving, if it is Held.
-	Phases []phases.Phase
-	Held   bool
+	Phases []phases.Phase `json:"phases"`
+	Held   bool           `json:"held,omitempty"`
 	// Command prints the number, or Ask tells the gate-measurer what to judge.
 	// A built-in gate may have neither.
-	Command, Ask string
+	Command string `json:"command,omitempty"`
+	Ask     string `json:"ask,omitempty"`
 }
 
 // Free reports whether the program computes the gate itself.
@@ -76,6 +77,8 @@ func (g Gate) Judged() bool { return g.Command == "" && !g.Free() }
 // ByHops reports whether the gate's number is computed from the measurer's rulings on Hops.
 func (g Gate) ByHops() bool { return g.ID == DataFlow && g.Command == "" && g.Ask == "" }
 
+// Builtin returns the gates of a new sprint. A sprint records them when it
+// opens, so a change here leaves stored sprints as they are.
 func Builtin() []Gate {
 	built := []phases.Phase{phases.Do, phases.Iterate, phases.QA, phases.Report}
 	last := []phases.Phase{phases.QA, phases.Report}

@@ -53,6 +53,12 @@ func Parse(data []byte) (Manifest, error) {
 	if err := json.Unmarshal(data, &m); err != nil {
 		return Manifest{}, fmt.Errorf("it is not a manifest: %w", err)
 	}
+	if m.Rules.Pipelines == nil {
+		m.Rules = sprints.FirstRules().For(sprints.ForSprint, m.Settings.Remote)
+	}
+	if err := m.Rules.Pipelines.Validate(); err != nil {
+		return Manifest{}, err
+	}
 	if err := m.checkIDs(); err != nil {
 		return Manifest{}, err
 	}

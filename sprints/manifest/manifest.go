@@ -40,6 +40,7 @@ type Manifest struct {
 	Parent  sprints.Hash `json:"parent"`
 	Product sprints.Hash `json:"product"`
 
+	Rules    sprints.Rules `json:"rules,omitzero"`
 	Settings CheckSettings `json:"settings"`
 	Stories  []Story       `json:"stories"`
 	// Inherited are the stories in a fork's base that its audit covers, by the ids of its rulings.

@@ -32,7 +32,7 @@ func soundManifest() manifest.Manifest {
 		Stories:  []manifest.Story{{ID: "US-1", Kind: backlog.Feature, Criteria: []backlog.Criterion{{ID: "AC-1.1", Text: "a < b"}}}},
 		Merges: []manifest.Merge{{
 			Kind: manifest.Landing, Story: "US-1", Commit: id, Work: id, LaneBase: id, Checks: pipeline.CheckResults{{Check: check}},
-			Proof: &pipeline.Proof{Strength: pipeline.ProofAssertion}, Reviews: reviews, Panel: new(pipeline.Count(reviews[2:])),
+			Proof: &pipeline.Proof{Strength: pipeline.ProofAssertion}, Reviews: reviews, Panel: new(pipeline.Defaults()[pipeline.Full].Panel.Count(reviews[2:])),
 		}},
 		Audit: manifest.Audit{
 			Product: id, Line: verdicts.Pass, Verdict: verdicts.Pass, Rulings: []verdicts.Ruling{{Criterion: "AC-1.1", Verdict: verdicts.Delivered}},
@@ -62,7 +62,7 @@ func TestManifestVerdictFaults(t *testing.T) {
 		for i := range votes {
 			landing.Reviews[2+i].Verdict = verdicts.Fail
 		}
-		landing.Panel = new(pipeline.Count(landing.Reviews[2:]))
+		landing.Panel = new(pipeline.Defaults()[pipeline.Full].Panel.Count(landing.Reviews[2:]))
 	}
 	manifestChanges{
 		`the check "test" failed`: func(_ *manifest.Manifest, l *manifest.Merge) { l.Checks[0].Exit = 1 },

@@ -75,18 +75,43 @@ func (m Manifest) VerdictFaults() []string {
 			faults = append(faults, fmt.Sprintf("%s counts as delivered, and its work is not on the branch", story.ID))
 		}
 		for i, merge := range merges {
-			found := []string{merge.checksFault(m.Settings.Remote)}
-			if merge.Kind == Landing {
-				found = append(found, merge.proofFault(i == 0 && story.Kind.OwesTest()), merge.reviewFault(roles.Verifier), merge.reviewFault(roles.Critic), m.panelFault(merge))
-			} else if i == 0 || !story.Dropped {
+			found := m.stepFaults(merge, i == 0 && story.Kind.OwesTest())
+			if merge.Kind != Landing && (i == 0 || !story.Dropped) {
 				found = append(found, "there was no dropped work to remove")
 			}
-			for _, fault := range slices.DeleteFunc(found, func(fault string) bool { return fault == "" }) {
+			for _, fault := range found {
 				faults = append(faults, merge.Name()+": "+fault)
 			}
 		}
 	}
 	return faults
+}
+
+// stepFaults holds a merge to each step of the pipeline that the manifest records for it.
+func (m Manifest) stepFaults(merge Merge, owesTest bool) []string {
+	name := cmp.Or(pipeline.Name(merge.Review), pipeline.Full)
+	if merge.Kind != Landing {
+		name = pipeline.Removal
+	} else if !slices.Contains(pipeline.Depths(), name) {
+		return []string{fmt.Sprintf("its review is %.60q, which is neither full nor lean", name)}
+	}
+	results := pipeline.Results{
+		Pipeline: m.Rules.Pipelines[name], Checks: merge.Checks, Proof: merge.Proof, Reviews: merge.Reviews, Panel: merge.Panel, Accepted: merge.Accepted,
+	}
+	var faults []string
+	for _, rule := range results.Pipeline.Steps {
+		switch rule.Step {
+		case pipeline.StepCheck:
+			faults = append(faults, merge.checksFault(rule.Remote))
+		case pipeline.StepProve:
+			faults = append(faults, merge.proofFault(owesTest))
+		case pipeline.StepPanel:
+			faults = append(faults, m.panelFault(merge, results))
+		default:
+			faults = append(faults, reviewFault(results, rule))
+		}
+	}
+	return slices.DeleteFunc(faults, func(fault string) bool { return fault == "" })
 }
 
 func (r Merge) checksFault(remote bool) string {
@@ -112,32 +137,31 @@ func (r Merge) proofFault(owesTest bool) string {
 	}
 }
 
-func (r Merge) reviewFault(role roles.Role) string {
-	switch review := (sprints.Round{Reviews: r.Reviews}).Review(role); {
-	case review == nil:
-		return fmt.Sprintf("the %s did not judge it", role)
-	case !review.Passes():
-		return fmt.Sprintf("the %s did not pass it", role)
-	default:
+func reviewFault(results pipeline.Results, rule pipeline.StepRule) string {
+	switch {
+	case results.Passed(rule):
 		return ""
+	case len(results.CallsFor(rule)) > 0:
+		return fmt.Sprintf("the %s did not judge it", results.CallsFor(rule)[0])
+	default:
+		return fmt.Sprintf("the %s did not pass it", rule.Step)
 	}
 }
 
-func (m Manifest) panelFault(merge Merge) string {
-	votes := sprints.Round{Reviews: merge.Reviews}.Votes()
+func (m Manifest) panelFault(merge Merge, results pipeline.Results) string {
+	votes := results.Votes()
 	outOfRange := func(vote pipeline.Review) bool { return !vote.Confidence.Valid() }
-	mode := cmp.Or(merge.Review, config.FullReview)
-	caster, known := map[config.ReviewMode]roles.Role{config.FullReview: "", config.LeanReview: roles.LeanPanel}[mode]
+	miscast := func(vote pipeline.Review) bool {
+		return cmp.Or(vote.By, vote.Role) != results.Pipeline.Caller(vote.Role)
+	}
 	accepts := func(d Decision) bool {
 		return d.Story == merge.Story && d.Choice == sprints.Accept && d.Cause == sprints.CauseEscalated
 	}
-	switch tally := pipeline.Count(votes); {
-	case len(votes) < len(roles.Panel()):
+	switch tally, complete := results.Count(); {
+	case !complete:
 		return fmt.Sprintf("only %d of the panel voted", len(votes))
-	case !known:
-		return fmt.Sprintf("its review is %.60q, which is neither full nor lean", mode)
-	case slices.ContainsFunc(votes, func(vote pipeline.Review) bool { return vote.By != caster }):
-		return fmt.Sprintf("its review is on record as %s, and its votes were not cast that way", mode)
+	case slices.ContainsFunc(votes, miscast):
+		return fmt.Sprintf("its review is on record as %s, and its votes were not cast that way", cmp.Or(merge.Review, config.FullReview))
 	case slices.ContainsFunc(votes, outOfRange):
 		return "a vote's confidence is out of range"
 	case merge.Panel == nil || *merge.Panel != tally:

@@ -1,14 +1,27 @@
 package pipeline
 
 import (
+	"cmp"
+	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
-// vetoConfidence is how sure a lone objector must be for a pass to go to the
-// user all the same: majorities do outvote real injection bugs.
-const vetoConfidence = verdicts.Certain * 9 / 10
+// Thresholds say what a panel's votes come to.
+type Thresholds struct {
+	// A share of the confidence above Pass passes, and one below Fail fails. The user decides in between.
+	Pass verdicts.Confidence `json:"pass"`
+	Fail verdicts.Confidence `json:"fail"`
+	// Veto is how sure a lone objector must be for a pass to go to the user all
+	// the same: majorities do outvote real injection bugs.
+	Veto verdicts.Confidence `json:"veto"`
+}
+
+func (t Thresholds) valid() bool {
+	return 0 < t.Fail && t.Fail <= t.Pass && t.Pass.Valid() && t.Veto.Valid()
+}
 
 // Tally is the count of a panel's votes.
 type Tally struct {
@@ -18,9 +31,8 @@ type Tally struct {
 	Against verdicts.Confidence `json:"against"`
 }
 
-// Count weighs the votes by their confidence. A share above 0.6 passes, one
-// below 0.4 fails, and the user decides in between.
-func Count(votes []Review) Tally {
+// Count weighs the votes by their confidence.
+func (t Thresholds) Count(votes []Review) Tally {
 	var tally Tally
 	vetoed := false
 	for _, vote := range votes {
@@ -28,15 +40,15 @@ func Count(votes []Review) Tally {
 			tally.For += vote.Confidence
 		} else {
 			tally.Against += vote.Confidence
-			vetoed = vetoed || vote.Confidence >= vetoConfidence
+			vetoed = vetoed || vote.Confidence >= t.Veto
 		}
 	}
-	switch total := tally.For + tally.Against; {
-	case total == 0:
+	switch {
+	case tally.For+tally.Against == 0:
 		tally.Verdict = verdicts.Inconclusive
-	case tally.For*5 < total*2:
+	case tally.compare(t.Fail) < 0:
 		tally.Verdict = verdicts.Fail
-	case tally.For*5 > total*3 && !vetoed:
+	case tally.compare(t.Pass) > 0 && !vetoed:
 		tally.Verdict = verdicts.Pass
 	default:
 		tally.Verdict = verdicts.Escalate
@@ -44,19 +56,38 @@ func Count(votes []Review) Tally {
 	return tally
 }
 
+// compare compares the passing share with a threshold, exactly.
+func (t Tally) compare(threshold verdicts.Confidence) int {
+	return cmp.Compare(t.For*verdicts.Certain, (t.For+t.Against)*threshold)
+}
+
 // Share is the passing part of all confidence, for people to read.
 func (t Tally) Share() string {
 	return strconv.FormatFloat(float64(t.For)/float64(max(t.For+t.Against, 1)), 'f', 2, 64)
 }
 
-// Explain says why a story did not simply pass.
-func (t Tally) Explain() string {
-	switch {
-	case t.Verdict == verdicts.Fail:
-		return "The panel failed the story."
-	case t.For*5 > (t.For+t.Against)*3:
-		return "The panel would pass the story, but one member is sure of a fault."
+// Objections says why the panel did not simply pass the commit, with the reports of those who voted against it.
+func (r Results) Objections() string {
+	var text strings.Builder
+	switch tally, _ := r.Count(); {
+	case tally.Verdict == verdicts.Fail:
+		text.WriteString("The panel failed the story.\n")
+	case tally.compare(r.Pipeline.Panel.Pass) > 0:
+		text.WriteString("The panel would pass the story, but one member is sure of a fault.\n")
 	default:
-		return "The panel is split: " + t.Share() + " of its confidence is for the story."
+		fmt.Fprintf(&text, "The panel is split: %s of its confidence is for the story.\n", tally.Share())
 	}
+	for _, vote := range r.Votes() {
+		switch {
+		case vote.Passes():
+		case vote.IsLean():
+			fmt.Fprintf(&text, "\n%s voted FAIL with confidence %s.\n", vote.Judge(), vote.Confidence)
+		default:
+			fmt.Fprintf(&text, "\n%s voted FAIL with confidence %s:\n\n%s\n", vote.Judge(), vote.Confidence, vote.Report)
+		}
+	}
+	if r.LeanReport != "" {
+		fmt.Fprintf(&text, "\nOne reviewer cast all five votes, and wrote:\n\n%s\n", r.LeanReport)
+	}
+	return text.String()
 }

@@ -1,7 +1,10 @@
 package pipeline
 
 import (
+	"fmt"
 	"slices"
+
+	"github.com/scrum-cli/scrum/internal/text"
 
 	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
@@ -16,6 +19,7 @@ func (r Review) Bare() Review {
 	return bare
 }
 
+// IsLean reports whether the review is one of a lean panel's votes.
 func (r Review) IsLean() bool { return r.By == roles.LeanPanel }
 
 // Judge names who gave the review, for people to read.
@@ -45,8 +49,24 @@ type Review struct {
 // Passes reports whether the review lets the story go on. What it says of
 // single criteria and findings outweighs its closing line.
 func (r Review) Passes() bool {
-	if r.Role == roles.Critic {
-		return !r.Worst.Blocks()
-	}
-	return r.Verdict == verdicts.Pass && !slices.ContainsFunc(r.Rulings, verdicts.Ruling.Fails)
+	passing := r.Verdict == verdicts.Pass || r.Verdict == verdicts.Clean || r.Verdict == verdicts.HasFindings
+	return passing && !r.Worst.Blocks() && !slices.ContainsFunc(r.Rulings, verdicts.Ruling.Fails)
 }
+
+// Rejection is what a review that does not pass sends its story back with.
+func (r Review) Rejection(step Step) Rejection {
+	headline := fmt.Sprintf("The %s failed the story.", r.Role)
+	if i := slices.IndexFunc(r.Rulings, verdicts.Ruling.Fails); i >= 0 {
+		headline = fmt.Sprintf("The %s failed the story on %s.", r.Role, r.Rulings[i].Criterion)
+	}
+	if r.Worst.Blocks() {
+		headline = fmt.Sprintf("The %s has a %s finding.", r.Role, r.Worst)
+	}
+	if i := slices.IndexFunc(r.Findings, func(f verdicts.Finding) bool { return f.Severity == r.Worst }); i >= 0 {
+		headline = fmt.Sprintf("The %s has a %s finding: %s", r.Role, r.Worst, text.Clip(text.OneLine(r.Findings[i].Text), maxHeadline))
+	}
+	return Rejection{Step: step, Reason: headline + "\n\n" + r.Report}
+}
+
+// maxHeadline is how much of a finding a rejection's first line quotes, in characters.
+const maxHeadline = 300

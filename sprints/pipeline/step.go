@@ -1,4 +1,3 @@
-// Package pipeline defines the steps between a claim and a landing, and their results.
 package pipeline
 
 // Step is a story's place in its lane.

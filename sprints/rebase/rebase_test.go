@@ -31,7 +31,7 @@ func TestRebaseCarriesOnlyWhatStillMeansTheSame(t *testing.T) {
 	type facts = []sprints.Fact
 	var (
 		now      = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
-		opened   = sprints.Opened{Params: sprints.Params{ID: "sprint-1", Branch: "sprint-1", Base: "base"}}
+		opened   = sprints.Open(sprints.Params{ID: "sprint-1", Branch: "sprint-1", Base: "base"})
 		pause    = sprints.Halted{Stop: sprints.Stop{Cause: sprints.CausePaused}}
 		question = func(text string) sprints.Fact {
 			return sprints.Blocked{Stop: sprints.Stop{Cause: sprints.CauseClarification, Role: roles.ProductOwner, Detail: text}}

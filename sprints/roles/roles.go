@@ -33,14 +33,26 @@ const (
 	Tuner               Role = "tuner"
 )
 
-// Panel lists the five roles that vote on a story.
-func Panel() []Role {
-	return []Role{CorrectnessVerifier, EdgeCaseVerifier, SecurityVerifier, RegressionVerifier, StyleVerifier}
-}
+// Format is the kind of report in which a role reviews a commit. It is named
+// after the template in prompts/formats that asks for it.
+type Format string
+
+// The formats.
+const (
+	// Rulings is a verdict on each criterion, from running the product.
+	Rulings Format = "verifier"
+	// Findings is a list of faults, by severity.
+	Findings Format = "critic"
+	// Vote is PASS or FAIL with a confidence, and Votes one of those for each member of the panel.
+	Vote  Format = "panel"
+	Votes Format = "lean-panel"
+)
 
 // Profile is what is known of a role's calls before any is made.
 type Profile struct {
 	Role Role
+	// Review is empty unless the role is a step of a pipeline.
+	Review Format
 	// UsualUSD and UsualTime are what a call takes in a typical sprint.
 	UsualUSD  float64
 	UsualTime time.Duration
@@ -55,14 +67,14 @@ var profiles = []Profile{
 	{Role: ProductOwner, UsualUSD: 0.30, UsualTime: 2 * time.Minute},
 	{Role: TechLead, UsualUSD: 0.50, UsualTime: 3 * time.Minute, StrongModel: true},
 	{Role: Implementer, UsualUSD: 2, UsualTime: 10 * time.Minute},
-	{Role: Verifier, UsualUSD: 0.20, UsualTime: 3 * time.Minute},
-	{Role: Critic, UsualUSD: 0.20, UsualTime: 3 * time.Minute},
-	{Role: CorrectnessVerifier, UsualUSD: 0.10, UsualTime: 2 * time.Minute},
-	{Role: EdgeCaseVerifier, UsualUSD: 0.10, UsualTime: 2 * time.Minute},
-	{Role: SecurityVerifier, UsualUSD: 0.10, UsualTime: 2 * time.Minute},
-	{Role: RegressionVerifier, UsualUSD: 0.10, UsualTime: 2 * time.Minute},
-	{Role: StyleVerifier, UsualUSD: 0.10, UsualTime: 2 * time.Minute},
-	{Role: LeanPanel, UsualUSD: 0.30, UsualTime: 4 * time.Minute},
+	{Role: Verifier, Review: Rulings, UsualUSD: 0.20, UsualTime: 3 * time.Minute},
+	{Role: Critic, Review: Findings, UsualUSD: 0.20, UsualTime: 3 * time.Minute},
+	{Role: CorrectnessVerifier, Review: Vote, UsualUSD: 0.10, UsualTime: 2 * time.Minute},
+	{Role: EdgeCaseVerifier, Review: Vote, UsualUSD: 0.10, UsualTime: 2 * time.Minute},
+	{Role: SecurityVerifier, Review: Vote, UsualUSD: 0.10, UsualTime: 2 * time.Minute},
+	{Role: RegressionVerifier, Review: Vote, UsualUSD: 0.10, UsualTime: 2 * time.Minute},
+	{Role: StyleVerifier, Review: Vote, UsualUSD: 0.10, UsualTime: 2 * time.Minute},
+	{Role: LeanPanel, Review: Votes, UsualUSD: 0.30, UsualTime: 4 * time.Minute},
 	{Role: Auditor, UsualUSD: 0.80, UsualTime: 5 * time.Minute, StrongModel: true},
 	{Role: RetroWriter, UsualUSD: 0.50, UsualTime: 2 * time.Minute, Optional: true},
 	{Role: Triager, UsualUSD: 0.20, UsualTime: 2 * time.Minute},
@@ -88,10 +100,13 @@ func All() []Role {
 	return all
 }
 
-// OnPanel reports whether the role is one of the five voters.
-func (r Role) OnPanel() bool {
-	return slices.Contains(Panel(), r)
+// Panel lists the roles that vote on a story in a new sprint.
+func Panel() []Role {
+	return slices.DeleteFunc(All(), func(role Role) bool { return !role.OnPanel() })
 }
+
+// OnPanel reports whether the role is one of the voters.
+func (r Role) OnPanel() bool { return r.Profile().Review == Vote }
 
 // WholePanel stands for all who vote, where a user names roles.
 const WholePanel = "panel"

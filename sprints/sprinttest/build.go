@@ -32,7 +32,7 @@ func Opened(t *testing.T) sprints.State {
 		Agent: string(config.Claude), Checks: config.Checks{testCheck}, Parallel: 4, MaxJobs: 8, MaxAttempts: 5,
 		Budget: config.Budget{USD: 20, Tokens: 1_000_000},
 	}
-	return Record(t, sprints.State{}, sprints.Opened{Params: charter})
+	return Record(t, sprints.State{}, sprints.Open(charter))
 }
 
 // Backlog reads stories such as "A" and "C:A,B". The criteria of A are A.1 and A.2.
@@ -98,7 +98,7 @@ func PanelFacts(confidences ...float64) (facts []sprints.Fact) {
 	for _, vote := range Votes(confidences...) {
 		facts = append(facts, sprints.Reviewed{Story: "A", Review: vote})
 	}
-	return append(facts, sprints.PanelRuled{Story: "A", Tally: pipeline.Count(Votes(confidences...))})
+	return append(facts, sprints.PanelRuled{Story: "A", Tally: pipeline.Defaults()[pipeline.Full].Panel.Count(Votes(confidences...))})
 }
 
 // Votes makes a PASS of each confidence, and a FAIL of each negative one.

@@ -16,23 +16,23 @@ func (p *player) begin() {
 	delivery := sprints.Delivery{Mode: oneOf(p, sprints.SprintPull, sprints.StoryPulls), Head: charter.Branch, Target: "main"}
 	if p.chance(0.05) {
 		charter.ForkOf = "sprint-0"
-		p.record(sprints.Opened{Params: charter})
+		p.record(sprints.Open(charter))
 		p.fork()
 		return
 	}
 	if p.chance(0.5) {
-		p.record(sprints.Opened{Params: charter})
+		p.record(sprints.Open(charter))
 		return
 	}
 	if p.chance(0.2) {
 		charter.Config.PR.Checks, delivery.Mode = config.RemoteChecks, sprints.StoryPulls
 	}
 	if p.chance(0.8) {
-		p.record(sprints.Opened{Params: charter}, sprints.DeliveryChosen{Delivery: delivery})
+		p.record(sprints.Open(charter), sprints.DeliveryChosen{Delivery: delivery})
 		return
 	}
 	charter.ID, charter.Purpose, charter.BaseFailure = "pr-1", sprints.ForFix, nil
-	p.record(sprints.Opened{Params: charter}, sprints.DeliveryChosen{Delivery: delivery}, p.newPull(""), sprints.PullPushed{Commit: charter.Base, Head: charter.Base})
+	p.record(sprints.Open(charter), sprints.DeliveryChosen{Delivery: delivery}, p.newPull(""), sprints.PullPushed{Commit: charter.Base, Head: charter.Base})
 }
 
 // offerAgain may take a closed journal up again, as `scrum pr open` and `scrum pr fix` do.

@@ -22,7 +22,7 @@ func (p *player) verify(story *sprints.Story) {
 	for _, criterion := range story.Criteria[p.IntN(2):] {
 		review.Rulings = append(review.Rulings, verdicts.Ruling{Criterion: criterion.ID, Verdict: p.passOrFail(0.04), Evidence: "ran it"})
 	}
-	if p.chance(0.5) {
+	if p.chance(0.5) && story.Round().Pipeline.StepOf(roles.Verifier).Probe {
 		p.record(sprints.Probed{Story: story.ID, Probe: pipeline.Probe{Mutants: []pipeline.Mutant{{Path: "a.go", Line: 3, Change: "== became !=", Noticed: p.chance(0.7)}}}})
 	}
 	if !p.review(story, review) {
@@ -64,7 +64,7 @@ func (p *player) convene(story *sprints.Story) {
 		p.count(story)
 		return
 	}
-	if p.state.ReviewModeOf(story) == config.LeanReview {
+	if story.Round().Pipeline.Caller(missing[0]) == roles.LeanPanel {
 		p.voteLean(story)
 		return
 	}
@@ -104,7 +104,7 @@ func (p *player) reviewMode() config.ReviewMode {
 }
 
 func (p *player) count(story *sprints.Story) {
-	tally := pipeline.Count(story.Round().Votes())
+	tally, _ := story.Round().Count()
 	p.record(sprints.PanelRuled{Story: story.ID, Tally: tally})
 	switch tally.Verdict {
 	case verdicts.Fail:

@@ -7,7 +7,6 @@ import (
 	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
-	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
@@ -70,7 +69,7 @@ func carriedWork(s sprints.State) []Carried {
 func openFindings(s *sprints.Story) []Carried {
 	var open []Carried
 	for _, round := range s.Landings() {
-		for _, finding := range round.Review(roles.Critic).Findings {
+		for _, finding := range round.Findings() {
 			carried := Carried{Kind: CarriedFinding, Story: s.ID, Severity: finding.Severity, Text: text.Excerpt(finding.Text)}
 			if !slices.Contains(open, carried) {
 				open = append(open, carried)

@@ -1,6 +1,7 @@
 package stats
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -27,25 +28,50 @@ func DefinitionOfDone(s *sprints.Story) []DoneItem {
 	case completion == sprints.ByHand:
 		return []DoneItem{{"Passed its lane", false, "the user resolved it by hand: " + s.Round().Resolution}}
 	case completion == sprints.ByReport:
-		return verified(s, s.Round())
+		return stepsDone(s, s.Round(), s.Round())
 	case len(landings) == 0:
 		return nil
 	}
 	first, last := landings[0], landings[len(landings)-1]
-	items := []DoneItem{
-		{"Committed on the sprint branch", true, fmt.Sprintf("%s landed as %s", last.Claim.Commit.Short(), last.Landing.Short())},
-		checksDone(last.Checks),
-		testsDone(s.Kind, *first.Proof),
+	items := []DoneItem{{"Committed on the sprint branch", true, fmt.Sprintf("%s landed as %s", last.Claim.Commit.Short(), last.Landing.Short())}}
+	items = append(items, stepsDone(s, first, last)...)
+	if verifier := last.Review(roles.Verifier); verifier != nil {
+		items = append(items, docsDone(verifier.Docs, landings))
 	}
-	if last.Probe != nil && len(last.Probe.Mutants) > 0 {
-		noticed := len(last.Probe.Mutants) - len(last.Probe.Survivors())
-		items = append(items, DoneItem{
-			"Tests notice broken code", noticed == len(last.Probe.Mutants),
-			fmt.Sprintf("%d of %d deliberate faults made a test fail", noticed, len(last.Probe.Mutants)),
-		})
+	return items
+}
+
+// stepsDone has the items of each step of the last round's pipeline. The failing test is owed by the first round.
+func stepsDone(s *sprints.Story, first, last sprints.Round) []DoneItem {
+	var items []DoneItem
+	for _, rule := range last.Pipeline.Steps {
+		if rule.Probe && last.Probe != nil && len(last.Probe.Mutants) > 0 {
+			items = append(items, probeDone(*last.Probe))
+		}
+		switch {
+		case !last.Passed(rule):
+			items = append(items, DoneItem{fmt.Sprintf("Passed the step %s", rule.Step), false, "the journal has no such result"})
+		case rule.Step == pipeline.StepCheck:
+			items = append(items, checksDone(last.Checks))
+		case rule.Step == pipeline.StepProve:
+			items = append(items, testsDone(s.Kind, *cmp.Or(first.Proof, last.Proof)))
+		case rule.Step == pipeline.StepVerify:
+			items = append(items, verified(s, last)...)
+		case rule.Step == pipeline.StepCritique:
+			items = append(items, criticDone(*last.Review(roles.Critic)))
+		case rule.Step == pipeline.StepPanel:
+			items = append(items, panelDone(last))
+		default:
+			items = append(items, DoneItem{fmt.Sprintf("Passed the step %s", rule.Step), true, "its verdict is in the story's evidence"})
+		}
 	}
-	items = append(items, verified(s, last)...)
-	return append(items, criticDone(*last.Review(roles.Critic)), panelDone(last), docsDone(last.Review(roles.Verifier).Docs, landings))
+	return items
+}
+
+func probeDone(probe pipeline.Probe) DoneItem {
+	noticed := len(probe.Mutants) - len(probe.Survivors())
+	evidence := fmt.Sprintf("%d of %d deliberate faults made a test fail", noticed, len(probe.Mutants))
+	return DoneItem{"Tests notice broken code", noticed == len(probe.Mutants), evidence}
 }
 
 func verified(s *sprints.Story, round sprints.Round) []DoneItem {

@@ -100,7 +100,7 @@ func places(s sprints.State, idle bool) []Span {
 	places := []Span{{Ceremony: s.Ceremony(), Waiting: idle}}
 	for _, story := range s.Stories {
 		step := story.Step()
-		inLane := slices.Contains([]pipeline.Step{pipeline.StepImplement, pipeline.StepCheck, pipeline.StepProve, pipeline.StepVerify, pipeline.StepCritique, pipeline.StepPanel, pipeline.StepLand}, step)
+		inLane := step == pipeline.StepImplement || step == pipeline.StepLand || story.Judging()
 		designing := step == pipeline.StepDesign && slices.ContainsFunc(s.Running, func(c sprints.Call) bool { return c.Story == story.ID })
 		if inLane || designing || story.Block != nil {
 			places = append(places, Span{Story: story.ID, Step: step, Round: len(story.Rounds), Waiting: idle || story.Block != nil})

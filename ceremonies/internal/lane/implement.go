@@ -39,7 +39,7 @@ func (l *Lane) implement(ctx context.Context, story *sprints.Story) error {
 			return err
 		}
 		if fault != "" {
-			facts = append(facts, sendBack(story, pipeline.StepClaim, fault))
+			facts = append(facts, sprints.SendBack(story, pipeline.StepClaim, fault))
 		}
 	}
 	return l.Journal.Record(ctx, facts...)
@@ -50,9 +50,9 @@ func unfinished(story *sprints.Story, answer caller.Report) []sprints.Fact {
 	switch answer.Verdict {
 	case verdicts.Stuck:
 		stop := sprints.Stop{Cause: sprints.CauseStoryBlocked, Story: story.ID, Role: roles.Implementer, Detail: cmp.Or(answer.Prose, answer.Fields["reason"])}
-		return []sprints.Fact{sendBack(story, pipeline.StepClaim, "The implementer reported BLOCKED."), sprints.Blocked{Stop: stop}}
+		return []sprints.Fact{sprints.SendBack(story, pipeline.StepClaim, "The implementer reported BLOCKED."), sprints.Blocked{Stop: stop}}
 	case verdicts.Partial:
-		return []sprints.Fact{sendBack(story, pipeline.StepClaim, "The implementer reported PARTIAL. Finish what remains.")}
+		return []sprints.Fact{sprints.SendBack(story, pipeline.StepClaim, "The implementer reported PARTIAL. Finish what remains.")}
 	default:
 		return nil
 	}

@@ -22,7 +22,7 @@ func (l *Lane) investigate(ctx context.Context, story *sprints.Story) error {
 	claim := pipeline.Claim{Commit: head, Base: head, Verdict: answer.Verdict, Report: answer.Prose}
 	facts := append([]sprints.Fact{sprints.Claimed{Story: story.ID, Claim: claim}}, unfinished(story, answer)...)
 	if answer.Verdict == verdicts.Done && answer.Prose == "" {
-		facts = append(facts, sendBack(story, pipeline.StepClaim, "DONE was refused: the report is empty, and it is all that this lane delivers."))
+		facts = append(facts, sprints.SendBack(story, pipeline.StepClaim, "DONE was refused: the report is empty, and it is all that this lane delivers."))
 	}
 	return l.Journal.Record(ctx, facts...)
 }

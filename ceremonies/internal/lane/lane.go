@@ -47,29 +47,19 @@ func (l *Lane) step(ctx context.Context, state sprints.State, story *sprints.Sto
 		return l.consult(ctx, story, *question)
 	}
 	if state.Overtaken(story) {
-		return l.Journal.Record(ctx, sendBack(story, pipeline.StepSteer, "The user sent a message after the last call began. Act on it; this costs no attempt."))
+		return l.Journal.Record(ctx, sprints.SendBack(story, pipeline.StepSteer, "The user sent a message after the last call began. Act on it; this costs no attempt."))
 	}
-	switch step := story.Step(); step {
+	switch story.Step() {
 	case pipeline.StepQueued, pipeline.StepRework:
 		return l.open(ctx, story)
 	case pipeline.StepImplement:
 		return l.implement(ctx, story)
-	case pipeline.StepCheck:
-		return l.check(ctx, story)
-	case pipeline.StepProve:
-		return l.prove(ctx, story)
-	case pipeline.StepVerify:
-		return l.verify(ctx, story)
-	case pipeline.StepCritique:
-		return l.critique(ctx, story)
-	case pipeline.StepPanel:
-		return l.convene(ctx, story)
 	case pipeline.StepLand:
 		return l.land(ctx, story)
 	case pipeline.StepRevert:
 		return l.revert(ctx, story)
 	default:
-		panic(fmt.Sprintf("%s is runnable at the step %q", story.ID, step))
+		return l.judge(ctx, story)
 	}
 }
 
@@ -106,11 +96,11 @@ func (l *Lane) check(ctx context.Context, story *sprints.Story) error {
 		return err
 	}
 	where := "on a clean checkout of"
-	if l.Journal.State().Config.ChecksRemotely() {
+	if rule, _ := story.Round().Pipeline.Rule(pipeline.StepCheck); rule.Remote {
 		where = "in CI, on"
 	}
 	reason := fmt.Sprintf("DONE was refused: %s %s, %s", where, claim.Commit.Short(), templates.CheckFailure(failure))
-	return l.Journal.Record(ctx, sendBack(story, pipeline.StepCheck, reason))
+	return l.Journal.Record(ctx, sprints.SendBack(story, pipeline.StepCheck, reason))
 }
 
 func (l *Lane) land(ctx context.Context, story *sprints.Story) error {
@@ -130,10 +120,6 @@ func (l *Lane) land(ctx context.Context, story *sprints.Story) error {
 		rejection, l.Journal.State().Branch)
 	setback := pipeline.Rejection{Step: pipeline.StepLand, Reason: reason, Conflicts: rejection.Conflicts}
 	return l.Journal.Record(ctx, sprints.SentBack{Story: story.ID, Rejection: setback})
-}
-
-func sendBack(story *sprints.Story, step pipeline.Step, reason string) sprints.Fact {
-	return sprints.SentBack{Story: story.ID, Rejection: pipeline.Rejection{Step: step, Reason: reason}}
 }
 
 func seat(role roles.Role, story *sprints.Story) calls.Assignee {

@@ -24,7 +24,7 @@ func (l *Lane) prove(ctx context.Context, story *sprints.Story) error {
 	if requests := render.Requests(story); len(requests) > 0 && round.Declaration == nil {
 		return l.declare(ctx, story, requests)
 	}
-	if l.Journal.State().Config.ChecksRemotely() {
+	if rule, _ := round.Pipeline.Rule(pipeline.StepProve); rule.Remote {
 		unproved := pipeline.Proof{Strength: pipeline.ProofUnproved, Notes: []string{"The checks run only in CI, so neither the guards nor fail-first ran. Look closely at the tests."}}
 		return l.Journal.Record(ctx, sprints.Proved{Story: story.ID, Proof: unproved})
 	}
@@ -32,11 +32,7 @@ func (l *Lane) prove(ctx context.Context, story *sprints.Story) error {
 	if err != nil {
 		return err
 	}
-	facts := []sprints.Fact{sprints.Proved{Story: story.ID, Proof: result}}
-	if result.Refusal != "" {
-		facts = append(facts, sendBack(story, pipeline.StepProve, result.Refusal))
-	}
-	return l.Journal.Record(ctx, facts...)
+	return l.conclude(ctx, story, sprints.Proved{Story: story.ID, Proof: result})
 }
 
 func (l *Lane) declare(ctx context.Context, story *sprints.Story, requests []string) error {
@@ -50,7 +46,7 @@ func (l *Lane) declare(ctx context.Context, story *sprints.Story, requests []str
 
 // probe breaks the story's code on purpose. It returns no fact where the probe is off.
 func (l *Lane) probe(ctx context.Context, story *sprints.Story) ([]sprints.Fact, error) {
-	if config := l.Journal.State().Config; config.Proof.Mutants == 0 || config.ChecksRemotely() || story.Round().Probe != nil || !story.Output.IsCode() {
+	if l.Journal.State().Config.Proof.Mutants == 0 || story.Round().Probe != nil {
 		return nil, nil
 	}
 	subject := proofStory(story, *story.Round().Claim)

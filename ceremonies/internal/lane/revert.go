@@ -27,7 +27,7 @@ func (l *Lane) revert(ctx context.Context, story *sprints.Story) error {
 		}
 		if len(conflicts) > 0 {
 			reason := fmt.Sprintf("Reverting %s conflicts in %s.", round.Landing.Short(), strings.Join(conflicts, ", "))
-			return l.Journal.Record(ctx, append(facts, sendBack(story, pipeline.StepRevert, reason))...)
+			return l.Journal.Record(ctx, append(facts, sprints.SendBack(story, pipeline.StepRevert, reason))...)
 		}
 		message := fmt.Sprintf("Revert %s: %s\n\nThe story was dropped. This reverts %s.\n", story.ID, l.Queue.Subject(story.Title), round.Landing)
 		if head, err = l.Repo.CommitTree(ctx, gitops.CommitOptions{Tree: tree, Parents: []gitops.Hash{head}, Message: message}); err != nil {

@@ -2,8 +2,8 @@ package lane
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/sourcegraph/conc"
@@ -11,16 +11,14 @@ import (
 	"github.com/scrum-cli/scrum/agents/report"
 	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/sprints"
-	"github.com/scrum-cli/scrum/sprints/backlog"
-	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 	"github.com/scrum-cli/scrum/templates"
 )
 
-// verify has the verifier run the product, with the mutation probe beside it.
-func (l *Lane) verify(ctx context.Context, story *sprints.Story) error {
+// review has one role judge the story's commit, with the mutation probe beside it where its step has one.
+func (l *Lane) review(ctx context.Context, story *sprints.Story, role roles.Role) error {
 	probing, stopProbing := context.WithCancel(ctx)
 	defer stopProbing()
 	var (
@@ -28,48 +26,72 @@ func (l *Lane) verify(ctx context.Context, story *sprints.Story) error {
 		probed   []sprints.Fact
 		probeErr error
 	)
-	beside.Go(func() { probed, probeErr = l.probe(probing, story) })
+	if story.Round().Pipeline.StepOf(role).Probe {
+		beside.Go(func() { probed, probeErr = l.probe(probing, story) })
+	}
 
-	review, err := l.verifier(ctx, story)
-	if err != nil || !review.Passes() {
+	answer, err := l.ask(ctx, story, role)
+	reviewed, single := answer.(sprints.Reviewed)
+	failed := single && !reviewed.Review.Passes()
+	if err != nil || failed {
 		stopProbing()
 	}
 	beside.Wait()
 	switch {
 	case err != nil:
 		return err
-	case !review.Passes():
-		reason := "The verifier failed the story" + firstFailure(review) + ".\n\n" + review.Report
-		return l.Journal.Record(ctx, reviewed(story, review), sendBack(story, pipeline.StepVerify, reason))
+	case failed:
+		return l.conclude(ctx, story, answer)
 	case probeErr != nil:
 		return probeErr
 	default:
-		return l.Journal.Record(ctx, append(probed, reviewed(story, review))...)
+		return l.conclude(ctx, story, append(probed, answer)...)
 	}
 }
 
-func (l *Lane) verifier(ctx context.Context, story *sprints.Story) (pipeline.Review, error) {
-	answer, err := l.Caller.Ask(ctx, caller.Question{Seat: seat(roles.Verifier, story), Task: templates.Verify})
+// ask calls a reviewer, and reads its report as the fact that records its verdicts.
+func (l *Lane) ask(ctx context.Context, story *sprints.Story, role roles.Role) (sprints.Fact, error) {
+	format := role.Profile().Review
+	if format == "" {
+		return nil, fmt.Errorf("%s needs a review by the %.60q, which this release does not know: upgrade scrum", story.ID, role)
+	}
+	lacks := func(answer caller.Report) string {
+		_, lack := readReview(story, role, answer)
+		return lack
+	}
+	answer, err := l.Caller.Ask(ctx, caller.Question{Seat: seat(role, story), Task: templates.Task(format), Lacks: lacks})
 	if err != nil {
-		return pipeline.Review{}, err
+		return nil, err
 	}
-	review := pipeline.Review{
-		Role: roles.Verifier, Verdict: answer.Verdict, Report: answer.Text,
-		Rulings: report.Rulings(answer.Text, sprints.CriterionIDs(story)), Docs: docsRuling(answer.Text),
+	fact, _ := readReview(story, role, answer)
+	if reviewed, ok := fact.(sprints.Reviewed); ok && answer.Verdict == verdicts.Inconclusive && !slices.ContainsFunc(reviewed.Review.Rulings, verdicts.Ruling.Fails) {
+		return nil, &sprints.Stop{Cause: sprints.CauseCouldNotRule, Story: story.ID, Role: role, Detail: answer.Prose}
 	}
-	if answer.Verdict == verdicts.Inconclusive && firstFailure(review) == "" {
-		return review, &sprints.Stop{Cause: sprints.CauseCouldNotRule, Story: story.ID, Role: roles.Verifier, Detail: answer.Prose}
-	}
-	return review, nil
+	return fact, nil
 }
 
-func firstFailure(review pipeline.Review) string {
-	for _, ruling := range review.Rulings {
-		if ruling.Fails() {
-			return " on " + string(ruling.Criterion)
+// readReview reads a report in its role's format, and says what it lacks.
+func readReview(story *sprints.Story, role roles.Role, answer caller.Report) (_ sprints.Fact, lack string) {
+	review := pipeline.Review{Role: role, Verdict: answer.Verdict, Report: answer.Text}
+	switch role.Profile().Review {
+	case roles.Rulings:
+		review.Rulings = report.Rulings(answer.Text, sprints.CriterionIDs(story))
+		review.Docs = docsRuling(answer.Text)
+	case roles.Findings:
+		review.Findings, review.Worst = report.Findings(answer.Text, answer.Line)
+	case roles.Vote:
+		var err error
+		if review.Confidence, err = report.Confidence(answer.Text, answer.Line); err != nil {
+			return nil, "its closing line has no confidence between 0 and 1"
 		}
+	case roles.Votes:
+		votes, err := report.Votes(story.Round().Pipeline.Calls[role], answer.Parts...)
+		if err != nil {
+			return nil, err.Error()
+		}
+		return sprints.LeanVoted{Story: story.ID, Votes: votes, Report: answer.Text}, ""
 	}
-	return ""
+	return sprints.Reviewed{Story: story.ID, Review: review}, ""
 }
 
 // docsRuling reads the verifier's line `- DOCS: UPDATED — evidence`.
@@ -82,146 +104,4 @@ func docsRuling(text string) verdicts.Ruling {
 		}
 	}
 	return verdicts.Ruling{}
-}
-
-func (l *Lane) critic(ctx context.Context, story *sprints.Story) (pipeline.Review, error) {
-	answer, err := l.Caller.Ask(ctx, caller.Question{Seat: seat(roles.Critic, story), Task: templates.Critique})
-	review := pipeline.Review{Role: roles.Critic, Verdict: answer.Verdict, Report: answer.Text}
-	review.Findings, review.Worst = report.Findings(answer.Text, answer.Line)
-	return review, err
-}
-
-func (l *Lane) critique(ctx context.Context, story *sprints.Story) error {
-	review, err := l.critic(ctx, story)
-	if err != nil {
-		return err
-	}
-	if review.Passes() {
-		return l.Journal.Record(ctx, reviewed(story, review))
-	}
-	headline := fmt.Sprintf("The critic has a %s finding.", review.Worst)
-	for _, finding := range review.Findings {
-		if finding.Severity == review.Worst {
-			headline = fmt.Sprintf("The critic has a %s finding: %s", review.Worst, templates.Line(finding.Text))
-			break
-		}
-	}
-	return l.Journal.Record(ctx, reviewed(story, review), sendBack(story, pipeline.StepCritique, headline+"\n\n"+review.Report))
-}
-
-// convene collects the panel's votes, and counts them.
-func (l *Lane) convene(ctx context.Context, story *sprints.Story) error {
-	if counted := count(story); counted != nil {
-		return l.Journal.Record(ctx, counted...)
-	}
-	if l.Journal.State().ReviewModeOf(story) == config.LeanReview {
-		return l.collectLeanVotes(ctx, story)
-	}
-	return l.collectVotes(ctx, story)
-}
-
-// cast records votes as they come, and with the last of them the count.
-func (l *Lane) cast(ctx context.Context, id backlog.StoryID, votes sprints.Fact) error {
-	return l.Journal.Decide(ctx, func(state sprints.State) ([]sprints.Fact, error) {
-		after, err := state.After(votes)
-		if err != nil {
-			return nil, err
-		}
-		return append([]sprints.Fact{votes}, count(after.Story(id))...), nil
-	})
-}
-
-// count returns the panel's ruling and what follows from it, or nil while a vote is missing.
-func count(story *sprints.Story) []sprints.Fact {
-	round := story.Round()
-	if len(round.Votes()) < len(roles.Panel()) {
-		return nil
-	}
-	tally := pipeline.Count(round.Votes())
-	facts := []sprints.Fact{sprints.PanelRuled{Story: story.ID, Tally: tally}}
-	switch tally.Verdict {
-	case verdicts.Fail:
-		facts = append(facts, sendBack(story, pipeline.StepPanel, round.Objections()))
-	case verdicts.Escalate:
-		facts = append(facts, sprints.Blocked{Stop: sprints.Stop{Cause: sprints.CauseEscalated, Story: story.ID, Detail: round.Objections()}})
-	case verdicts.Inconclusive:
-		stop := sprints.Stop{Cause: sprints.CauseCouldNotRule, Story: story.ID, Detail: "No member of the panel had any confidence in its vote."}
-		facts = append(facts, sprints.Blocked{Stop: stop})
-	}
-	return facts
-}
-
-// collectVotes asks the members who have yet to vote, all at once.
-func (l *Lane) collectVotes(ctx context.Context, story *sprints.Story) error {
-	var voters conc.WaitGroup
-	errs := make([]error, len(roles.Panel()))
-	for i, role := range roles.Panel() {
-		if story.Round().Review(role) == nil {
-			voters.Go(func() { errs[i] = l.vote(ctx, story, role) })
-		}
-	}
-	voters.Wait()
-	return gravest(errs)
-}
-
-func (l *Lane) collectLeanVotes(ctx context.Context, story *sprints.Story) error {
-	voted, err := l.leanPanel(ctx, story)
-	if err != nil {
-		return err
-	}
-	return l.cast(ctx, story.ID, voted)
-}
-
-func (l *Lane) leanPanel(ctx context.Context, story *sprints.Story) (sprints.LeanVoted, error) {
-	voted := sprints.LeanVoted{Story: story.ID}
-	lacks := func(answer caller.Report) string {
-		var err error
-		if voted.Votes, err = report.Votes(answer.Parts...); err != nil {
-			return err.Error()
-		}
-		return ""
-	}
-	answer, err := l.Caller.Ask(ctx, caller.Question{Seat: seat(roles.LeanPanel, story), Task: templates.VoteLean, Lacks: lacks})
-	voted.Report = answer.Text
-	return voted, err
-}
-
-func (l *Lane) vote(ctx context.Context, story *sprints.Story, role roles.Role) error {
-	vote, err := l.voter(ctx, story, role)
-	if err != nil {
-		return err
-	}
-	return l.cast(ctx, story.ID, reviewed(story, vote))
-}
-
-func (l *Lane) voter(ctx context.Context, story *sprints.Story, role roles.Role) (pipeline.Review, error) {
-	vote := pipeline.Review{Role: role}
-	lacks := func(answer caller.Report) string {
-		var err error
-		if vote.Confidence, err = report.Confidence(answer.Text, answer.Line); err != nil {
-			return "its closing line has no confidence between 0 and 1"
-		}
-		return ""
-	}
-	answer, err := l.Caller.Ask(ctx, caller.Question{Seat: seat(role, story), Task: templates.Vote, Lacks: lacks})
-	vote.Verdict, vote.Report = answer.Verdict, answer.Text
-	return vote, err
-}
-
-// gravest picks the error to report: one that is no stop before any that is.
-func gravest(errs []error) error {
-	var first error
-	for _, err := range errs {
-		if _, stop := errors.AsType[*sprints.Stop](err); err != nil && !stop {
-			return err
-		}
-		if first == nil {
-			first = err
-		}
-	}
-	return first
-}
-
-func reviewed(story *sprints.Story, review pipeline.Review) sprints.Fact {
-	return sprints.Reviewed{Story: story.ID, Review: review}
 }

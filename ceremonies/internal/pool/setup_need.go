@@ -52,7 +52,7 @@ func (r *Runner) setupNeedOfCall(ctx context.Context, c job.Call) (setupNeed, er
 		return setupNeed{}, nil
 	}
 	need, err := r.setupNeedAt(ctx, c.Commit)
-	need.exact = need.tree != "" && (c.Role == roles.Verifier || c.Role == roles.Auditor || c.Role == roles.GateMeasurer)
+	need.exact = need.tree != "" && (c.Role.Profile().Review == roles.Rulings || c.Role == roles.Auditor || c.Role == roles.GateMeasurer)
 	return need, err
 }
 

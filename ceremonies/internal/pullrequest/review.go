@@ -12,7 +12,6 @@ import (
 	"github.com/scrum-cli/scrum/gitops/github"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
-	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
@@ -31,7 +30,7 @@ func (l *Loop) Compose(round sprints.Round) (github.NewReview, error) {
 	state := l.Journal.State()
 	review := github.NewReview{Key: key(state) + reviewMark + round.Head.Short(), Commit: round.Head}
 	var elsewhere []verdicts.Finding
-	for _, finding := range round.Review(roles.Critic).Findings {
+	for _, finding := range round.Findings() {
 		m := place.FindStringSubmatch(l.Journal.Paths().Shorten(finding.Text))
 		if m == nil {
 			elsewhere = append(elsewhere, finding)

@@ -172,7 +172,7 @@ func step(lane view.Lane) string {
 	if lane.Story == nil {
 		return ""
 	}
-	track, at := view.Track(), lane.Story.Step()
+	track, at := lane.Story.Round().Pipeline.Track(), lane.Story.Step()
 	passed, style := slices.Index(track, at), moods[lane.Mood].style
 	switch {
 	case lane.Mood == view.Landed:

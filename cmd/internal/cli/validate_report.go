@@ -81,7 +81,7 @@ type voteReading struct {
 }
 
 func readVotes(text string) (readings []voteReading, _ error) {
-	votes, err := report.Votes(text)
+	votes, err := report.Votes(roles.Panel(), text)
 	for _, vote := range votes {
 		readings = append(readings, voteReading{vote.Role.Aspect(), vote.Verdict, vote.Confidence})
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/sprints/stats"
 	"github.com/scrum-cli/scrum/templates"
 )
@@ -147,7 +148,8 @@ func describeLane(fact sprints.Fact, state sprints.State) (backlog.StoryID, stri
 		return f.Story, describeReview(f.Review)
 	case sprints.LeanVoted:
 		var lines []string
-		for _, vote := range (sprints.Round{}).With(f).Votes() {
+		for _, vote := range f.Votes {
+			vote.By = roles.LeanPanel
 			lines = append(lines, describeReview(vote))
 		}
 		return f.Story, strings.Join(lines, "\n")

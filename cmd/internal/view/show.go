@@ -45,7 +45,7 @@ func laneOf(s inspect.Standup, story *sprints.Story, spans []Span) Lane {
 		lane.Mood, lane.Doing = Dropped, "not finished"
 	case story.Block != nil:
 		lane.Mood = Asking
-	case len(lane.Agents) > 0, live(s) && slices.Contains(Track(), step):
+	case len(lane.Agents) > 0, live(s) && slices.Contains(lane.Story.Round().Pipeline.Track(), step):
 		lane.Mood = Working
 	}
 	return lane

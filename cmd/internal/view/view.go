@@ -109,13 +109,6 @@ type Happening struct {
 	Text  string          `json:"text"`
 }
 
-// Track lists the steps that a story passes on its way to the sprint branch.
-func Track() []pipeline.Step {
-	return []pipeline.Step{
-		pipeline.StepImplement, pipeline.StepCheck, pipeline.StepProve, pipeline.StepVerify, pipeline.StepCritique, pipeline.StepPanel, pipeline.StepLand,
-	}
-}
-
 // Stage is a ceremony, and how far the sprint is with it.
 type Stage struct {
 	Ceremony  sprints.Ceremony

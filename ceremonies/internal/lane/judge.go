@@ -1,0 +1,102 @@
+package lane
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/sourcegraph/conc/iter"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+)
+
+// programSteps has the code of each step that calls no reviewer. A step records
+// its result, and is run again if it returns without one.
+var programSteps = map[pipeline.Step]func(*Lane, context.Context, *sprints.Story) error{
+	pipeline.StepCheck: (*Lane).check,
+	pipeline.StepProve: (*Lane).prove,
+}
+
+// judge takes the steps of the story's pipeline that are ready, all at once.
+func (l *Lane) judge(ctx context.Context, story *sprints.Story) error {
+	round := story.Round()
+	ready := round.Ready()
+	var jobs []func() error
+	for _, rule := range ready {
+		if len(rule.Verdicts) > 0 {
+			continue
+		}
+		run, known := programSteps[rule.Step]
+		if !known {
+			return fmt.Errorf("%s has the step %.60q, which this release does not know: upgrade scrum", story.ID, rule.Step)
+		}
+		jobs = append(jobs, func() error { return run(l, ctx, story) })
+	}
+	for _, role := range round.CallsFor(ready...) {
+		jobs = append(jobs, func() error { return l.review(ctx, story, role) })
+	}
+	if len(jobs) == 0 {
+		return l.conclude(ctx, story)
+	}
+	return atOnce(jobs)
+}
+
+// conclude records results, with what follows from them.
+func (l *Lane) conclude(ctx context.Context, story *sprints.Story, results ...sprints.Fact) error {
+	return l.Journal.Decide(ctx, func(state sprints.State) ([]sprints.Fact, error) {
+		return sprints.Conclude(state, story, results...)
+	})
+}
+
+// Survey has every judge see a story's commit at once, whatever the others find,
+// and returns its round with their results. It sends nothing back. The reports
+// stay in the journal, so a second survey is free. With pr.checks: remote, ci
+// gives the results of the checks.
+func (l *Lane) Survey(ctx context.Context, story *sprints.Story, ci func(context.Context, gitops.Hash) (pipeline.CheckResults, error)) (sprints.Round, error) {
+	round := story.Round()
+	callers := round.CallsFor(round.Ready()...)
+	answers := make([]sprints.Fact, len(callers))
+	jobs := []func() error{func() (err error) {
+		if rule, _ := round.Pipeline.Rule(pipeline.StepCheck); rule.Remote {
+			round.Checks, err = ci(ctx, round.Head)
+		} else {
+			round.Checks, err = l.Caller.Check(ctx, caller.Subject{Story: story.ID, Product: round.Claim.Product, Parent: round.Head})
+		}
+		return err
+	}}
+	for i, role := range callers {
+		jobs = append(jobs, func() (err error) {
+			answers[i], err = l.ask(ctx, story, role)
+			return err
+		})
+	}
+	if err := atOnce(jobs); err != nil {
+		return round, err
+	}
+	for _, answer := range answers {
+		switch f := answer.(type) {
+		case sprints.Reviewed:
+			round.Reviews = append(round.Reviews, f.Review)
+		case sprints.LeanVoted:
+			round.AddLeanVotes(f.Votes, f.Report)
+		}
+	}
+	tally, _ := round.Count()
+	round.Panel = &tally
+	return round, nil
+}
+
+// atOnce waits for all the jobs, and returns the first error that is not a stop, or else the first stop.
+func atOnce(jobs []func() error) error {
+	errs := iter.Mapper[func() error, error]{MaxGoroutines: len(jobs)}.Map(jobs, func(job *func() error) error { return (*job)() })
+	for _, err := range errs {
+		if _, stop := errors.AsType[*sprints.Stop](err); err != nil && !stop {
+			return err
+		}
+	}
+	return cmp.Or(errs...)
+}
