@@ -21,10 +21,7 @@ type Status struct {
 	// Version is the installed one, and Tested the one that the adapter was tested with.
 	// Both are empty for an unknown program.
 	Version, Tested string
-	Login           call.Login
-	// Billed, FlatRate and Unused are as in call.Account.
-	Billed, Unused string
-	FlatRate       bool
+	call.Account
 	// Fix says how to log in, if the login is missing.
 	Fix string
 }
@@ -39,27 +36,37 @@ var version = lazy.Regexp(`\d+\.\d+\.\d+\S*`)
 
 // Inspect asks an agent's CLI for its version and its login. It calls no model.
 func Inspect(ctx context.Context, agent config.Agent, base call.Env) Status {
-	a, err := adapterFor(agent)
-	c, known := cliOf(agent)
-	if err != nil || !known {
-		return Status{Login: call.LoginUnknown}
+	c, known := installedCLIOf(agent, base)
+	if !known {
+		return Status{Account: call.Account{Login: call.LoginUnknown}}
 	}
-	env, _ := environ(agent, base) // Check reports a missing variable.
-	probe := probeOf(ctx, a, env)
-	output, _ := probe("--version")
-	account := c.Account(agent, env, probe)
-	status := Status{
-		Version: version().FindString(output), Tested: c.Tested,
-		Login: account.Login, Billed: account.Billed, Unused: account.Unused, FlatRate: account.FlatRate,
-	}
+	output, _ := c.probe(ctx)("--version")
+	status := Status{Version: version().FindString(output), Tested: c.Tested, Account: c.Account(agent, c.env, c.probe(ctx))}
 	if status.Login == call.LoginMissing {
 		status.Fix = c.LoginFix
 	}
 	return status
 }
 
-func probeOf(ctx context.Context, a adapter.Adapter, env call.Env) adapter.Probe {
-	return func(args ...string) (string, int) { return runProbe(ctx, env, append([]string{a.Program()}, args...)) }
+// installedCLI is a supported CLI, with the program and the environment that an agent runs it with.
+type installedCLI struct {
+	adapter.CLI
+	program string
+	env     call.Env
+}
+
+func installedCLIOf(agent config.Agent, base call.Env) (installedCLI, bool) {
+	a, err := adapterFor(agent)
+	c, known := cliOf(agent)
+	if err != nil || !known {
+		return installedCLI{}, false
+	}
+	env, _ := environ(agent, base) // Check reports a missing variable.
+	return installedCLI{c, a.Program(), env}, true
+}
+
+func (c installedCLI) probe(ctx context.Context) adapter.Probe {
+	return func(args ...string) (string, int) { return runProbe(ctx, c.env, append([]string{c.program}, args...)) }
 }
 
 // runProbe runs a program in an empty directory, where no project's settings apply.
@@ -95,23 +102,18 @@ type cachedAccount struct {
 // FlatRate reports whether an agent's calls go to a subscription, and so add
 // nothing to a bill. It may start the agent's CLI, and calls no model.
 func FlatRate(ctx context.Context, agent config.Agent, base call.Env) bool {
-	a, err := adapterFor(agent)
-	c, known := cliOf(agent)
-	if err != nil || !known {
-		return false
-	}
-	env, _ := environ(agent, base) // Check reports a missing variable.
-	if !c.MayBeFlatRate(agent, env) {
+	c, known := installedCLIOf(agent, base)
+	if !known || !c.MayBeFlatRate(agent, c.env) {
 		return false
 	}
 	// Only OpenCode's login depends on the model, and MayBeFlatRate has already checked that.
-	key := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", a.Program(), agent.Args, env))
+	key := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", c.program, agent.Args, c.env))
 	stored, _ := accounts.LoadOrStore(key, &cachedAccount{})
 	account := stored.(*cachedAccount)
 	account.Lock()
 	defer account.Unlock()
 	if time.Since(account.checkedAt) > accountTTL {
-		account.flatRate = c.Account(agent, env, probeOf(ctx, a, env)).FlatRate
+		account.flatRate = c.Account(agent, c.env, c.probe(ctx)).FlatRate
 		if ctx.Err() == nil {
 			account.checkedAt = time.Now()
 		}

@@ -25,24 +25,24 @@ func TestRealCLIsSayWhoIsBilled(t *testing.T) {
 	t.Cleanup(proxy.Close)
 	claudeHome := gittest.Files{".claude/.credentials.json": claudePlan}
 	for name, test := range map[string]struct {
-		agent                 config.Agent
-		home                  gittest.Files
-		variable, withBilling string
-		flatRate, unused      bool
+		agent            config.Agent
+		home             gittest.Files
+		variable, billed string
+		flatRate, unused bool
 	}{
-		"claude-plan":       {agent: claude, home: claudeHome, withBilling: "Claude subscription", flatRate: true},
-		"claude-token":      {agent: claude, variable: "CLAUDE_CODE_OAUTH_TOKEN", withBilling: "Claude subscription", flatRate: true},
-		"claude-key":        {agent: claude, variable: "ANTHROPIC_API_KEY", withBilling: "ANTHROPIC_API_KEY"},
-		"claude-both":       {agent: claude, home: claudeHome, variable: "ANTHROPIC_API_KEY", withBilling: "ANTHROPIC_API_KEY", unused: true},
-		"claude-gateway":    {agent: claude, home: claudeHome, variable: "ANTHROPIC_AUTH_TOKEN", withBilling: "ANTHROPIC_AUTH_TOKEN", unused: true},
-		"claude-enterprise": {agent: claude, home: gittest.Files{".claude/.credentials.json": strings.Replace(claudePlan, "max", "enterprise", 1)}, withBilling: "Enterprise"},
-		"codex-plan":        {agent: codex, home: gittest.Files{".codex/auth.json": codexPlan}, withBilling: "ChatGPT plan", flatRate: true},
-		"codex-stored-key":  {agent: codex, home: gittest.Files{".codex/auth.json": `{"OPENAI_API_KEY": "dummy"}`}, withBilling: "API key"},
-		"codex-both":        {agent: codex, home: gittest.Files{".codex/auth.json": codexPlan}, variable: "CODEX_API_KEY", withBilling: "CODEX_API_KEY", unused: true},
-		"gemini-key":        {agent: gemini, variable: "GEMINI_API_KEY", withBilling: "API key"},
-		"gemini-plan": {agent: gemini, variable: "GEMINI_API_KEY", withBilling: "Google account", flatRate: true,
+		"claude-plan":       {agent: claude, home: claudeHome, billed: "Claude subscription", flatRate: true},
+		"claude-token":      {agent: claude, variable: "CLAUDE_CODE_OAUTH_TOKEN", billed: "Claude subscription", flatRate: true},
+		"claude-key":        {agent: claude, variable: "ANTHROPIC_API_KEY", billed: "ANTHROPIC_API_KEY"},
+		"claude-both":       {agent: claude, home: claudeHome, variable: "ANTHROPIC_API_KEY", billed: "ANTHROPIC_API_KEY", unused: true},
+		"claude-gateway":    {agent: claude, home: claudeHome, variable: "ANTHROPIC_AUTH_TOKEN", billed: "ANTHROPIC_AUTH_TOKEN", unused: true},
+		"claude-enterprise": {agent: claude, home: gittest.Files{".claude/.credentials.json": strings.Replace(claudePlan, "max", "enterprise", 1)}, billed: "Enterprise"},
+		"codex-plan":        {agent: codex, home: gittest.Files{".codex/auth.json": codexPlan}, billed: "ChatGPT plan", flatRate: true},
+		"codex-stored-key":  {agent: codex, home: gittest.Files{".codex/auth.json": `{"OPENAI_API_KEY": "dummy"}`}, billed: "API key"},
+		"codex-both":        {agent: codex, home: gittest.Files{".codex/auth.json": codexPlan}, variable: "CODEX_API_KEY", billed: "CODEX_API_KEY", unused: true},
+		"gemini-key":        {agent: gemini, variable: "GEMINI_API_KEY", billed: "API key"},
+		"gemini-plan": {agent: gemini, variable: "GEMINI_API_KEY", billed: "Google account", flatRate: true,
 			home: gittest.Files{".gemini/settings.json": `{"security": {"auth": {"selectedType": "oauth-personal"}}}`}},
-		"opencode-plan": {agent: config.Agent{CLI: config.OpenCode, Model: "openai/any"}, withBilling: "plan with openai", flatRate: true,
+		"opencode-plan": {agent: config.Agent{CLI: config.OpenCode, Model: "openai/any"}, billed: "plan with openai", flatRate: true,
 			home: gittest.Files{".local/share/opencode/auth.json": `{"openai": {"type": "oauth", "access": "dummy", "refresh": "dummy", "expires": 99999999999999}}`}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -61,7 +61,7 @@ func TestRealCLIsSayWhoIsBilled(t *testing.T) {
 
 			got := agents.Inspect(t.Context(), test.agent, env)
 
-			if !strings.Contains(got.Billed, test.withBilling) || got.FlatRate != test.flatRate || (got.Unused != "") != test.unused {
+			if !strings.Contains(got.Billed, test.billed) || got.FlatRate != test.flatRate || (got.Unused != "") != test.unused {
 				t.Errorf("standing = %+v", got)
 			}
 			if flatRate := agents.FlatRate(t.Context(), test.agent, env); flatRate != test.flatRate {

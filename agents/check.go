@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/agents/call"
+	"github.com/scrum-cli/scrum/agents/internal/adapter"
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/sprints/config"
 )
@@ -69,14 +70,8 @@ func supported() string {
 // code to a vendor that the user has not chosen. It may start the agent's CLI,
 // and calls no model.
 func CheckVendor(ctx context.Context, name string, agent config.Agent, base call.Env) error {
-	a, err := adapterFor(agent)
-	c, _ := cliOf(agent)
-	namesModel := func(arg string) bool { return arg == "-m" || strings.HasPrefix(arg, "--model") }
-	if err != nil || c.OnlyHosted == nil || agent.Model != "" || slices.ContainsFunc(agent.Args, namesModel) {
-		return nil
-	}
-	env, _ := environ(agent, base) // Check reports a missing variable.
-	if !c.OnlyHosted(probeOf(ctx, a, env)) {
+	c, known := installedCLIOf(agent, base)
+	if !known || c.OnlyHosted == nil || agent.Model != "" || adapter.ChoosesModel(agent.Args) || !c.OnlyHosted(c.probe(ctx)) {
 		return nil
 	}
 	return &UnusableError{name, "it would send your code to a model that its makers host",

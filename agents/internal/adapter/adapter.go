@@ -5,6 +5,7 @@ package adapter
 import (
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/scrum-cli/scrum/agents/call"
@@ -38,6 +39,20 @@ func Task(req call.Request) string {
 		return "Your task:\n\n" + req.Prompt
 	}
 	return req.Prompt
+}
+
+// AppendFlag appends a flag with its value, unless that is empty. Joined by "=", a
+// value that starts with a dash is not read as a flag.
+func AppendFlag(argv []string, flag, value string) []string {
+	if value == "" {
+		return argv
+	}
+	return append(argv, flag+"="+value)
+}
+
+// ChoosesModel reports whether an agent's own arguments name a model.
+func ChoosesModel(args []string) bool {
+	return slices.ContainsFunc(args, func(arg string) bool { return arg == "-m" || strings.HasPrefix(arg, "--model") })
 }
 
 // Meter must be implemented by the Watch of every adapter's process.Spec.

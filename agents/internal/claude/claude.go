@@ -56,16 +56,9 @@ func (a Agent) argv(req call.Request) []string {
 		// approval for its reviewers.
 		"--setting-sources=user",
 	}
-	// Joined by "=", a value that starts with a dash is not read as a flag.
-	if a.Model != "" {
-		argv = append(argv, "--model="+a.Model)
-	}
-	if a.Effort != "" {
-		argv = append(argv, "--effort="+a.Effort)
-	}
-	if req.Conversation != "" {
-		argv = append(argv, "--resume="+req.Conversation)
-	}
+	argv = adapter.AppendFlag(argv, "--model", a.Model)
+	argv = adapter.AppendFlag(argv, "--effort", a.Effort)
+	argv = adapter.AppendFlag(argv, "--resume", req.Conversation)
 	if req.LimitUSD > 0 {
 		argv = append(argv, "--max-budget-usd="+strconv.FormatFloat(req.LimitUSD, 'f', -1, 64))
 	}

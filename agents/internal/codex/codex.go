@@ -43,12 +43,8 @@ func (a Agent) argv(req call.Request) []string {
 		// approval for its reviewers if the user trusts the checkout.
 		"--config=projects={" + trust(req.Dir, "untrusted") + "}",
 	}
-	if dir := gitDir(req.Dir); dir != "" {
-		argv = append(argv, "--add-dir="+dir)
-	}
-	if a.Model != "" {
-		argv = append(argv, "--model="+a.Model)
-	}
+	argv = adapter.AppendFlag(argv, "--add-dir", gitDir(req.Dir))
+	argv = adapter.AppendFlag(argv, "--model", a.Model)
 	if a.Effort != "" {
 		argv = append(argv, "--config=model_reasoning_effort="+strconv.Quote(a.Effort))
 	}

@@ -39,12 +39,8 @@ func (a Agent) Prepare(req call.Request) (process.Spec, error) {
 	// Only yolo mode has a shell when nobody can approve. --skip-trust takes effect too
 	// late to enable the worktree's hooks and servers, which is intended.
 	argv := []string{a.Program(), "--output-format=stream-json", "--skip-trust", "--approval-mode=yolo"}
-	if a.Model != "" {
-		argv = append(argv, "--model="+a.Model)
-	}
-	if req.Conversation != "" {
-		argv = append(argv, "--resume="+req.Conversation)
-	}
+	argv = adapter.AppendFlag(argv, "--model", a.Model)
+	argv = adapter.AppendFlag(argv, "--resume", req.Conversation)
 	return process.Spec{Argv: append(argv, a.Args...), Env: req.Env, Stdin: literal(adapter.Task(req)), Watch: newStream(home(req.Env))}, adapter.SaveStart(req, home(req.Env))
 }
 

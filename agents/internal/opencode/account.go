@@ -39,7 +39,7 @@ func mayBeFlatRate(agent config.Agent, env call.Env) bool {
 
 // providerOf is empty where the CLI or the agent's arguments choose the model.
 func providerOf(agent config.Agent, env call.Env) string {
-	if slices.ContainsFunc(agent.Args, func(arg string) bool { return arg == "-m" || strings.HasPrefix(arg, "--model") }) {
+	if adapter.ChoosesModel(agent.Args) {
 		return ""
 	}
 	provider, _, _ := strings.Cut(cmp.Or(agent.Model, defaultModel(env)), "/")

@@ -36,15 +36,9 @@ func (a Agent) Prepare(req call.Request) (process.Spec, error) {
 		// Without a title it pays a model for one, and does not say so.
 		"--title=" + strings.Join(strings.Fields("scrum "+string(req.Sprint)+" "+string(req.Story)+" "+string(req.Role)), " "),
 	}
-	if a.Model != "" {
-		argv = append(argv, "--model="+a.Model)
-	}
-	if a.Effort != "" {
-		argv = append(argv, "--variant="+a.Effort)
-	}
-	if req.Conversation != "" {
-		argv = append(argv, "--session="+req.Conversation)
-	}
+	argv = adapter.AppendFlag(argv, "--model", a.Model)
+	argv = adapter.AppendFlag(argv, "--variant", a.Effort)
+	argv = adapter.AppendFlag(argv, "--session", req.Conversation)
 	return process.Spec{Argv: append(argv, a.Args...), Env: req.Env.With(noProjectConfig), Stdin: req.Prompt, Watch: newStream(req.Folder, a.Model)}, nil
 }
 
