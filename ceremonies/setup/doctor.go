@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,14 +11,19 @@ import (
 	"strings"
 	"time"
 
+	"github.com/scrum-cli/scrum/agents"
+	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
+	"github.com/scrum-cli/scrum/ceremonies/internal/product"
 	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
 	"github.com/scrum-cli/scrum/ceremonies/internal/pullrequest"
 	"github.com/scrum-cli/scrum/ceremonies/internal/runner"
 	"github.com/scrum-cli/scrum/ceremonies/internal/sandbox"
 	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
+	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/templates"
 )
 
 // Health is how one thing that a sprint needs stands.
@@ -197,4 +203,122 @@ func examineGitHub(ctx context.Context, repo *gitops.Repository, c config.Config
 		return healthy("github", "%s may push to %s", hub.Access.Login, hub.Repo)
 	}
 	return d
+}
+
+func examineAgents(ctx context.Context, c *config.Config, root string, tell func(Diagnosis)) {
+	if err := settings.DetectAgent(c, root, nil); err != nil {
+		tell(faultIn("agent", err))
+	}
+	for _, name := range settings.AgentsHere(*c) {
+		tell(examineAgent(ctx, *c, name, root))
+	}
+	if unpriced := settings.Unpriced(*c); len(unpriced) > 0 {
+		tell(Diagnosis{"prices", Warning,
+			fmt.Sprintf("no cost is known for %s, so budget.tokens caps those calls and budget.usd does not", strings.Join(unpriced, ", ")),
+			"add `prices: {<agent or model>: {input: <dollars>, output: <dollars>}}`, for a million tokens each"})
+	}
+}
+
+func examineAgent(ctx context.Context, c config.Config, name, root string) Diagnosis {
+	subject, agent := "agent "+name, c.AgentNamed(name)
+	err := agents.Check(name, agent, root)
+	if err == nil {
+		err = settings.CheckVendor(ctx, c, name)
+	}
+	if unusable, ok := errors.AsType[*agents.UnusableError](err); ok {
+		return Diagnosis{subject, Fault, unusable.Cause, unusable.Fix}
+	}
+	standing := agents.Inspect(ctx, agent, os.Environ())
+	if standing.Tested == "" {
+		return healthy(subject, "its program is installed")
+	}
+	version := "version " + cmp.Or(standing.Version, "unknown")
+	if standing.Version != standing.Tested {
+		version += " (tested: " + standing.Tested + ")"
+	}
+	switch standing.Login {
+	case call.LoginFound:
+		return healthy(subject, "%s, with a login; %s", version, billing(standing))
+	case call.LoginMissing:
+		return Diagnosis{subject, Fault, version + ", without a login", standing.Fix}
+	default:
+		finding := version + "; only a paid call would show whether it is logged in"
+		if standing.Billed != "" {
+			finding += "; " + billing(standing)
+		}
+		return Diagnosis{subject, Warning, finding, "run it once yourself"}
+	}
+}
+
+// billing says who pays for an agent's calls.
+func billing(standing agents.Status) string {
+	switch {
+	case standing.Billed == "":
+		return "it does not say who is billed"
+	case standing.FlatRate:
+		return "calls are billed to " + standing.Billed + " at a flat rate, so budget.tokens caps them unless you set dollars"
+	case standing.Unused != "":
+		return "calls are billed to " + standing.Billed + ", and not to " + standing.Unused
+	default:
+		return "calls are billed to " + standing.Billed
+	}
+}
+
+func examineChecks(ctx context.Context, repo *gitops.Repository, c config.Config, skip bool, tell func(Diagnosis)) {
+	if c.ChecksRemotely() {
+		tell(healthy("checks", "CI stands in for them"))
+		return
+	}
+	if err := settings.DetectProject(&c, settings.ProjectFiles(ctx, repo), nil); err != nil {
+		tell(faultIn("checks", err))
+		return
+	}
+	var names []string
+	for _, check := range c.Checks {
+		names = append(names, check.Name)
+	}
+	head, err := repo.Resolve(ctx, "HEAD")
+	if skip || err != nil {
+		tell(healthy("checks", "not run: %s", strings.Join(names, ", ")))
+		return
+	}
+	run, err := tryChecks(ctx, repo, c, head)
+	if err != nil {
+		tell(Diagnosis{"checks", Fault, "they could not be run: " + err.Error(), "mend that, and run `scrum doctor` again"})
+		return
+	}
+	if failure, failed := run.Checks.Failure(); failed {
+		failure.Log = ""
+		tell(Diagnosis{"checks", Fault, "on a clean checkout, " + templates.CheckFailure(failure),
+			"commit a fix; or correct `checks` or `workspace` in " + config.Path + "; or run a sprint with --fix-base"})
+		return
+	}
+	tell(healthy("checks", "passed on a clean checkout: %s", strings.Join(names, ", ")))
+	if !slices.ContainsFunc(run.Tests, func(test job.TestResult) bool { return test.Name != "" }) {
+		tell(noTestNames)
+	}
+}
+
+var noTestNames = Diagnosis{
+	Subject: "test names", Health: Warning,
+	Detail: "the test check names no single test, so a story's proof is only that the whole check fails twice, once with no other running",
+	Fix: "have it print TAP (`node --test --test-reporter=tap`, `bats --tap`), or write JUnit XML to junit.xml or a path in proof.junit " +
+		"(`pytest --junitxml=junit.xml`, `vitest --reporter=junit --outputFile=junit.xml`); a plain `go test` or `pytest` command needs nothing",
+}
+
+// tryChecks runs the checks as a sprint would on its base, in a worktree that it then removes.
+func tryChecks(ctx context.Context, repo *gitops.Repository, c config.Config, base gitops.Hash) (run job.CheckResult, err error) {
+	tree, err := product.Tree(ctx, repo, base)
+	if err != nil {
+		return run, err
+	}
+	check := job.Check{Label: "doctor", Checks: c.Checks, Retries: c.CheckRetries, Itemize: true}
+	if check.Commit, err = product.Commit(ctx, repo, tree, base); err != nil {
+		return run, err
+	}
+	err = runner.Scratch(ctx, repo, c, func(jobs runner.Runner) (err error) {
+		run, err = jobs.Check(ctx, check)
+		return err
+	})
+	return run, err
 }

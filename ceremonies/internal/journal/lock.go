@@ -4,8 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -54,4 +58,64 @@ func Driven(repo *gitops.Repository, id sprints.ID) bool {
 	defer lock.Close()
 	free, err := lock.TryRLock()
 	return err == nil && !free
+}
+
+// Claim takes the lock of a sprint whose id nothing uses: the wanted one, or else the next number.
+// The names on the remote count too, unless that is nil.
+func Claim(ctx context.Context, repo *gitops.Repository, wanted sprints.ID, base gitops.Hash, remote *gitops.Remote) (sprints.ID, func(), error) {
+	names, err := usedNames(ctx, repo, base, remote)
+	if err != nil {
+		return "", nil, err
+	}
+	if wanted == "" {
+		for n := sprints.NextNumber(names); ; n++ {
+			release, err := Lock(ctx, repo, sprints.Numbered(n))
+			if !errors.Is(err, ErrDriven) {
+				return sprints.Numbered(n), release, err
+			}
+		}
+	}
+	if slices.Contains(names, string(Ref(wanted, "journal"))) {
+		return "", nil, sprints.Refusal(fmt.Sprintf("%s exists already: `scrum start %[1]s` carries it on, or choose another id", wanted))
+	}
+	if i := slices.IndexFunc(names, func(name string) bool { return collides(wanted, name) }); i >= 0 {
+		return "", nil, sprints.Refusal(fmt.Sprintf("the id %s is taken by %s: choose another", wanted, names[i]))
+	}
+	release, err := Lock(ctx, repo, wanted)
+	if errors.Is(err, ErrDriven) {
+		err = sprints.Refusal("another scrum process is opening " + wanted)
+	}
+	return wanted, release, err
+}
+
+func collides(id sprints.ID, name string) bool {
+	within := func(own string) bool { return name == own || strings.HasPrefix(name, own+"/") }
+	return strings.HasPrefix(name, string(Ref(id))) || within(string(gitops.BranchRef(id.Branch("")))) ||
+		within(string(gitops.TagRef(id.Tag()))) || within(id.Folder()) ||
+		strings.HasPrefix(name, "refs/remotes/") && strings.HasSuffix(name, "/"+id.Branch(""))
+}
+
+// usedNames lists the refs and the folders that a sprint's name could collide with.
+func usedNames(ctx context.Context, repo *gitops.Repository, base gitops.Hash, remote *gitops.Remote) ([]string, error) {
+	places := []string{"refs/heads/", "refs/remotes/", "refs/tags/", RefRoot}
+	refs, err := repo.Refs(ctx, places...)
+	if err == nil && remote != nil {
+		var theirs map[gitops.Ref]gitops.Hash
+		theirs, err = remote.Refs(ctx, places...)
+		maps.Copy(refs, theirs)
+	}
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, ref := range slices.Sorted(maps.Keys(refs)) {
+		names = append(names, string(ref))
+	}
+	for _, files := range []fs.FS{repo.Files(ctx, base), os.DirFS(repo.Root)} {
+		for _, pattern := range []string{"sprints/*", "docs/plans/*"} {
+			matches, _ := fs.Glob(files, pattern)
+			names = append(names, matches...)
+		}
+	}
+	return names, nil
 }

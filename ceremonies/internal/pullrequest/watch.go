@@ -6,6 +6,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/scrum-cli/scrum/ceremonies/inspect"
+	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/jsonfile"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
 	"github.com/scrum-cli/scrum/sprints"
@@ -196,4 +199,21 @@ func (l *Loop) ended(ctx context.Context, id backlog.StoryID, commit gitops.Hash
 
 func mergedBy(pr github.PullRequest) string {
 	return fmt.Sprintf("%s merged #%d into %s on GitHub, as %s", pr.MergedBy, pr.Number, pr.Base.Name, pr.MergeCommit.Short())
+}
+
+// sight keeps a snapshot for inspect.ReadWatcher. The work goes on even if it cannot.
+func (l *Loop) sight(pr github.Snapshot, awaited string) {
+	seen := inspect.Sighting{
+		At: time.Now().UTC(), State: pr.State, Head: pr.Head.Commit, Mergeability: pr.Mergeability, Approval: pr.Approval.Verdict,
+		Checks: []inspect.SightedCheck{}, Awaited: l.Secrets.Redact(awaited),
+	}
+	for _, check := range pr.Checks.All {
+		seen.Checks = append(seen.Checks, inspect.SightedCheck{Name: l.Secrets.Redact(check.Name), State: check.State, Required: check.Required})
+	}
+	for _, name := range pr.Checks.Missing {
+		seen.Checks = append(seen.Checks, inspect.SightedCheck{Name: name, State: github.NoneYet, Required: true})
+	}
+	if err := jsonfile.Write(journal.SightingPath(l.Repo, l.Journal.ID(), pr.Number), seen); err != nil {
+		l.tell("`scrum watcher-state` will be out of date: %v", err)
+	}
 }

@@ -1,0 +1,158 @@
+package steer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/scrum-cli/scrum/agents"
+	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/mergequeue"
+	"github.com/scrum-cli/scrum/ceremonies/internal/session"
+	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
+	"github.com/scrum-cli/scrum/ceremonies/internal/user"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/roles"
+)
+
+// changePlan completes an action with the change to the plan that it makes, if any,
+// records it, and has plan.md follow.
+func changePlan(ctx context.Context, repo *gitops.Repository, id sprints.ID, action user.Action, change func(sprints.State) (sprints.Fact, error)) (sprints.State, error) {
+	action.Decide = func(state sprints.State) ([]sprints.Fact, error) {
+		fact, err := change(state)
+		switch {
+		case fact == nil || err != nil:
+			return nil, err
+		case journal.Driven(repo, id):
+			return []sprints.Fact{fact}, nil
+		default:
+			return state.Undriven(fact), nil
+		}
+	}
+	state, err := user.Record(ctx, repo, id, action)
+	if err == nil && state.PlanLags() && !journal.Driven(repo, id) {
+		// The change stands whatever comes of this: the next driver writes the plan too.
+		_ = updatePlan(ctx, repo, id)
+	}
+	return state, err
+}
+
+func updatePlan(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
+	s, err := session.Open(ctx, repo, id, nil)
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	if err := s.Start(ctx); err != nil {
+		return err
+	}
+	queue := mergequeue.Queue{Sprint: s}
+	return queue.UpdatePlan(ctx)
+}
+
+// just is an action that holds no text and depends on no state.
+func just(fact sprints.Fact) user.Action {
+	return user.Action{Decide: func(sprints.State) ([]sprints.Fact, error) { return []sprints.Fact{fact}, nil }}
+}
+
+func pointersTo[T any](values []T) []*T {
+	pointers := make([]*T, len(values))
+	for i := range values {
+		pointers[i] = &values[i]
+	}
+	return pointers
+}
+
+// Edit replaces the backlog of a sprint that is not running with the user's
+// version, once that is valid. Nothing is recorded if it is the same.
+func Edit(ctx context.Context, repo *gitops.Repository, id sprints.ID, text []byte) (_ sprints.State, changed bool, _ error) {
+	state, err := user.Record(ctx, repo, id, user.Action{
+		Exclusive: true,
+		Decide: func(state sprints.State) ([]sprints.Fact, error) {
+			rules := settings.BacklogRules{BaseRed: state.BaseFailure != nil, Landed: landedBefore(state)}
+			edited, err := settings.UsersBacklog(ctx, repo, state.Config, text, rules)
+			if err != nil {
+				return nil, err
+			}
+			if changed = edited.Text != strings.TrimSpace(state.Backlog.Text); !changed {
+				return nil, nil
+			}
+			return []sprints.Fact{sprints.BacklogEdited{Backlog: edited}}, nil
+		},
+	})
+	return state, changed && err == nil, err
+}
+
+// landedBefore lists the stories that a fork's backlog names, and that landed in its source.
+func landedBefore(state sprints.State) []backlog.StoryID {
+	var ids []backlog.StoryID
+	for _, spec := range state.Backlog.Stories {
+		ids = slices.Concat(ids, spec.External)
+	}
+	return ids
+}
+
+// AddFeature names a feature of a sprint, and moves some stories into it.
+func AddFeature(ctx context.Context, repo *gitops.Repository, id sprints.ID, name string, stories []backlog.StoryID) (sprints.State, error) {
+	names, err := backlog.ParseFeatures([]string{name})
+	if err != nil {
+		return sprints.State{}, err
+	}
+	stories = slices.Clone(stories)
+	return user.Record(ctx, repo, id, user.Action{
+		Stories: pointersTo(stories),
+		Decide: func(sprints.State) ([]sprints.Fact, error) {
+			return []sprints.Fact{sprints.FeatureAdded{Name: names[0], Stories: stories}}, nil
+		},
+	})
+}
+
+// RemoveFeature dissolves a feature, and keeps its stories.
+func RemoveFeature(ctx context.Context, repo *gitops.Repository, id sprints.ID, name string) (sprints.State, error) {
+	return user.Record(ctx, repo, id, just(sprints.FeatureRemoved{Name: name}))
+}
+
+// RebindSpec binds the file anew, or with no path the one that is bound, if the
+// bound revision is the expected one. It returns that earlier binding too.
+func RebindSpec(ctx context.Context, repo *gitops.Repository, id sprints.ID, path, expected, reason string) (_ sprints.State, old sprints.Binding, _ error) {
+	state, err := changePlan(ctx, repo, id, user.Action{Texts: []*string{&reason}}, func(state sprints.State) (sprints.Fact, error) {
+		if old = state.Binding; path == "" && old.Revision == "" {
+			return nil, errors.New("no spec is bound yet: name the file with --spec")
+		}
+		binding, err := settings.Bind(ctx, repo, state.Config, cmp.Or(path, settings.SpecFile(repo, old)))
+		if err != nil || old == binding && old.Is(expected) {
+			return nil, err
+		}
+		return sprints.SpecRebound{Expected: expected, Binding: binding, Reason: reason}, nil
+	})
+	return state, old, err
+}
+
+// Reroute gives a seat another agent, model or effort from its next call on,
+// once it is sure that this route can work.
+func Reroute(ctx context.Context, repo *gitops.Repository, id sprints.ID, seat calls.Assignee, casting config.AgentChoice, reason string) (sprints.State, error) {
+	return changePlan(ctx, repo, id, onLane(&seat.Story, &reason), func(state sprints.State) (sprints.Fact, error) {
+		rerouted := sprints.Rerouted{Assignee: seat, Casting: casting, Reason: reason}
+		after, err := state.After(state.Undriven(rerouted)...)
+		if err != nil {
+			return nil, err
+		}
+		c, chosen := after.Config, after.Reroutes[seat]
+		if err := settings.CheckReroutes(c, map[calls.Assignee]config.AgentChoice{seat: chosen}, repo.Root); err != nil {
+			return nil, err
+		}
+		if c.Fleet.On() {
+			return rerouted, nil // The agents are the workers'.
+		}
+		c.Roles = map[roles.Role]config.AgentChoice{seat.Role: chosen}
+		route := c.RouteOf(seat.Role)
+		return rerouted, agents.CheckVendor(ctx, route.Name, route.Agent, os.Environ())
+	})
+}
