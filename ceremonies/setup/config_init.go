@@ -3,15 +3,18 @@ package setup
 import (
 	"cmp"
 	"context"
+	_ "embed"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
+	"strings"
+	"text/template"
 
 	"github.com/scrum-cli/scrum/agents"
 	"github.com/scrum-cli/scrum/ceremonies/internal/detect"
 	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
-	"github.com/scrum-cli/scrum/ceremonies/internal/starter"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints/config"
 )
@@ -32,6 +35,14 @@ type Written struct {
 
 const skillPath = "skills/scrum/SKILL.md"
 
+// skillText is the /scrum command for Claude Code.
+//
+//go:embed SKILL.md
+var skillText string
+
+//go:embed config.yaml.tmpl
+var configText string
+
 // InitConfig writes a commented configuration from what it detects: the
 // project's, or with a nil repo the user's own. It never replaces a file.
 func InitConfig(ctx context.Context, repo *gitops.Repository, opts InitOptions) ([]Written, error) {
@@ -46,7 +57,7 @@ func InitConfig(ctx context.Context, repo *gitops.Repository, opts InitOptions) 
 	if err := config.Validate(config.Settings{Config: under}.WithFlags(config.Flags{Agent: opts.Agent}).Config); err != nil {
 		return nil, err
 	}
-	found := starter.Findings{Config: config.Config{Agent: opts.Agent}, Installed: agents.Installed(), UserAgent: under.Agent}
+	found := findings{Config: config.Config{Agent: opts.Agent}, Installed: agents.Installed(), UserAgent: under.Agent}
 	if opts.Agent == "" && under.Agent == "" && len(found.Installed) == 1 {
 		found.Agent = string(found.Installed[0])
 	}
@@ -58,7 +69,7 @@ func InitConfig(ctx context.Context, repo *gitops.Repository, opts InitOptions) 
 		found.ForProject, found.Project, found.Checks, found.Tests = true, project.Name, project.Checks, project.Tests
 		found.Workspace = config.Workspace{Setup: project.Setup, Keep: project.Keep}
 	}
-	text, err := starter.Config(found)
+	text, err := starterConfig(found)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +77,7 @@ func InitConfig(ctx context.Context, repo *gitops.Repository, opts InitOptions) 
 	if err != nil || !opts.Skill {
 		return []Written{written}, err
 	}
-	skill, err := writeNew(filepath.Join(claudeFolder, skillPath), starter.Skill)
+	skill, err := writeNew(filepath.Join(claudeFolder, skillPath), skillText)
 	return []Written{written, skill}, err
 }
 
@@ -86,4 +97,35 @@ func writeNew(path, text string) (Written, error) {
 		return Written{}, errors.Join(err, os.Remove(path))
 	}
 	return Written{Path: path}, nil
+}
+
+// findings are what was detected.
+type findings struct {
+	config.Config
+	Installed []config.CLI
+	// UserAgent is the agent that the user-wide file chooses.
+	UserAgent string
+	// ForProject is false for the user-wide file. Project names its kind, if that is known.
+	ForProject bool
+	Project    string
+}
+
+// starterConfig returns a commented configuration that sets only what was found.
+func starterConfig(found findings) (string, error) {
+	// Go's escapes are all YAML's too.
+	parsed, err := template.New("config").Funcs(template.FuncMap{"quote": strconv.Quote, "list": yamlList}).Parse(configText)
+	if err != nil {
+		return "", err
+	}
+	var text strings.Builder
+	err = parsed.Execute(&text, found)
+	return text.String(), err
+}
+
+func yamlList(items []string) string {
+	quoted := make([]string, len(items))
+	for i, item := range items {
+		quoted[i] = strconv.Quote(item)
+	}
+	return "[" + strings.Join(quoted, ", ") + "]"
 }
