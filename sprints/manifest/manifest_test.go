@@ -27,7 +27,7 @@ func soundManifest() manifest.Manifest {
 		reviews = append(reviews, pipeline.Review{Role: role, Verdict: verdicts.Pass, Confidence: verdicts.Certain / 2})
 	}
 	return manifest.Manifest{
-		Format: format.Manifest, Sprint: "sprint-1", Base: id, Parent: id, Product: id,
+		Format: format.Manifest, Sprint: "sprint-1", Base: id, Parent: id, Product: id, Rules: sprints.DefaultRules(),
 		Settings: manifest.CheckSettings{Checks: config.Checks{check}},
 		Stories:  []manifest.Story{{ID: "US-1", Kind: backlog.Feature, Criteria: []backlog.Criterion{{ID: "AC-1.1", Text: "a < b"}}}},
 		Merges: []manifest.Merge{{
