@@ -8,6 +8,7 @@ import (
 	"text/template"
 	"unicode"
 
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 	"github.com/scrum-cli/scrum/templates/data"
@@ -54,29 +55,19 @@ func fenceFor(text string, least int) string {
 }
 
 // quote sets someone else's text apart, in a fence that it cannot close.
-func quote(text string) string {
-	text = strings.Trim(text, "\n")
-	if len(text) > maxQuote {
-		head, tail := strings.ToValidUTF8(text[:maxQuote/2], ""), strings.ToValidUTF8(text[len(text)-maxQuote/2:], "")
-		text = fmt.Sprintf("%s\n[%d bytes left out]\n%s", head, len(text)-maxQuote, tail)
+func quote(s string) string {
+	s = strings.Trim(s, "\n")
+	if len(s) > maxQuote {
+		head, tail := text.Head(s, maxQuote/2), text.Tail(s, maxQuote/2)
+		s = fmt.Sprintf("%s\n[%d bytes left out]\n%s", head, len(s)-maxQuote, tail)
 	}
-	fence := fenceFor(text, 3)
-	return fence + "\n" + text + "\n" + fence
+	fence := fenceFor(s, 3)
+	return fence + "\n" + s + "\n" + fence
 }
 
 // Line makes any text one short line, without control characters.
-func Line(text string) string {
-	return Clip(text, maxLine)
-}
-
-// Clip is Line with a width of the caller's, in characters.
-func Clip(text string, width int) string {
-	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.In(r, unicode.Cc, unicode.Bidi_Control) })
-	line := []rune(strings.Join(words, " "))
-	if width = max(width, 1); len(line) > width {
-		return string(line[:width-1]) + "…"
-	}
-	return string(line)
+func Line(s string) string {
+	return text.Clip(s, maxLine)
 }
 
 // cell is Line for a table.

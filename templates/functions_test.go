@@ -102,12 +102,3 @@ func TestCount(t *testing.T) {
 		}
 	}
 }
-
-func TestClip(t *testing.T) {
-	t.Parallel()
-	for width, want := range map[int]string{-1: "…", 0: "…", 3: "語 …", 4: "語 ab"} {
-		if got := templates.Clip("語\n ab", width); got != want {
-			t.Errorf("at %d: %q, want %q", width, got, want)
-		}
-	}
-}

@@ -21,3 +21,11 @@ func TestCutsKeepCharactersWhole(t *testing.T) {
 		}
 	}
 }
+
+func TestClip(t *testing.T) {
+	for width, want := range map[int]string{-1: "…", 0: "…", 3: "語 …", 4: "語 ab"} {
+		if got := text.Clip("語\n ab", width); got != want {
+			t.Errorf("at %d: %q, want %q", width, got, want)
+		}
+	}
+}

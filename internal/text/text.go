@@ -11,12 +11,9 @@ func OneLine(text string) string {
 	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.In(r, unicode.Cc, unicode.Bidi_Control) }), " ")
 }
 
-// Clip cuts a text to a width in characters, and marks the cut.
+// Clip puts a text on one line of at most width characters, and marks a cut.
 func Clip(text string, width int) string {
-	if line := []rune(text); len(line) > width {
-		return string(line[:width-1]) + "…"
-	}
-	return text
+	return Truncate(OneLine(text), width, "…")
 }
 
 // MaxExcerpt bounds a text in the figures, in characters.
@@ -25,7 +22,7 @@ const MaxExcerpt = 400
 // Excerpt is the start of a text, on one line and without its fences.
 func Excerpt(text string) string {
 	words := slices.DeleteFunc(strings.Fields(text[:min(len(text), 16*MaxExcerpt)]), func(word string) bool { return strings.HasPrefix(word, "```") })
-	return Clip(OneLine(strings.Join(words, " ")), MaxExcerpt)
+	return Clip(strings.Join(words, " "), MaxExcerpt)
 }
 
 func IndexFold(names []string, name string) int {

@@ -169,7 +169,7 @@ func NewRules(rules Notebook, items []string) []string {
 	known := rules.entries()
 	var fresh []string
 	for _, item := range items {
-		item = text.Clip(text.OneLine(item), maxLesson)
+		item = text.Clip(item, maxLesson)
 		if len(fresh) < maxRules && !slices.ContainsFunc(known, func(e entry) bool { return alike(e.String(), item) }) {
 			fresh, known = append(fresh, item), append(known, entry{Lesson: Lesson{Text: item}})
 		}

@@ -63,7 +63,7 @@ func (r Review) Rejection(step Step) Rejection {
 		headline = fmt.Sprintf("The %s has a %s finding.", r.Role, r.Worst)
 	}
 	if i := slices.IndexFunc(r.Findings, func(f verdicts.Finding) bool { return f.Severity == r.Worst }); i >= 0 {
-		headline = fmt.Sprintf("The %s has a %s finding: %s", r.Role, r.Worst, text.Clip(text.OneLine(r.Findings[i].Text), maxHeadline))
+		headline = fmt.Sprintf("The %s has a %s finding: %s", r.Role, r.Worst, text.Clip(r.Findings[i].Text, maxHeadline))
 	}
 	return Rejection{Step: step, Reason: headline + "\n\n" + r.Report}
 }

@@ -61,7 +61,7 @@ func Repeats(mishaps []Failure) []sprints.Repeat {
 		}
 		seen[[2]string{key, m.Where}] = true
 		if _, known := index[key]; !known {
-			index[key], all = len(all), append(all, sprints.Repeat{Text: text.Excerpt(strings.TrimSuffix(text.Clip(text.OneLine(m.What), 120)+": "+line, ": "))})
+			index[key], all = len(all), append(all, sprints.Repeat{Text: text.Excerpt(strings.TrimSuffix(text.Clip(m.What, 120)+": "+line, ": "))})
 		}
 		repeat := &all[index[key]]
 		if repeat.Count++; repeat.Count <= maxPlaces {

@@ -162,7 +162,7 @@ func gather[T any](s Series, of func(Report) []T) []string {
 			if s.Several() {
 				line = fmt.Sprintf("%s: %s", report.Sprint, line)
 			}
-			lines = append(lines, text.Clip(text.OneLine(line), 2*text.MaxExcerpt))
+			lines = append(lines, text.Clip(line, 2*text.MaxExcerpt))
 		}
 	}
 	if more := len(lines) - maxItems; more > 0 {

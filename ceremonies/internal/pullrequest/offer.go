@@ -8,9 +8,9 @@ import (
 
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
-	"github.com/scrum-cli/scrum/templates"
 )
 
 // maxTitle is below GitHub's limit of 256 characters.
@@ -181,7 +181,7 @@ func (l *Loop) describe(ctx context.Context, state sprints.State, id backlog.Sto
 		return nil, err
 	}
 	firstLine, _, _ := strings.Cut(l.Journal.Paths().Shorten(want.Title), "\n")
-	want.Title, want.Body = github.Sanitize(templates.Clip(firstLine, maxTitle)), github.Sanitize(body)
+	want.Title, want.Body = github.Sanitize(text.Clip(firstLine, maxTitle)), github.Sanitize(body)
 	if id == "" && state.Issue != 0 {
 		// This goes first, where no cut and no open fence can take it.
 		want.Body = fmt.Sprintf("Closes #%d.\n\n%s", state.Issue, want.Body)

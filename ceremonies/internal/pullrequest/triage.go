@@ -10,6 +10,7 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/report"
 	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
@@ -150,7 +151,7 @@ func brief(tasks []string) string {
 }
 
 func newLane(state sprints.State, title string, kind backlog.Kind, work string, criteria ...string) sprints.StoryAdded {
-	spec := backlog.Spec{ID: state.FreeID("PR"), Title: templates.Clip(title, 72), Kind: kind}
+	spec := backlog.Spec{ID: state.FreeID("PR"), Title: text.Clip(title, 72), Kind: kind}
 	spec.Text = fmt.Sprintf("### %s: %s\n**Kind:** %s\n\n", spec.ID, spec.Title, kind)
 	for i, text := range criteria {
 		criterion := backlog.Criterion{ID: backlog.CriterionID(fmt.Sprintf("AC-%s.%d", spec.ID, i+1)), Text: strings.Join(strings.Fields(text), " ")}

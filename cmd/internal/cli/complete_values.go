@@ -14,6 +14,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/ceremonies/setup"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/config"
@@ -127,7 +128,7 @@ func gateValues(state sprints.State) (values []string) {
 }
 
 func described(value, description string) string {
-	return cobra.CompletionWithDesc(value, templates.Clip(description, 60))
+	return cobra.CompletionWithDesc(value, text.Clip(description, 60))
 }
 
 func words[T ~string](values ...T) []string {

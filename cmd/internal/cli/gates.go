@@ -5,6 +5,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints/gates"
 	"github.com/scrum-cli/scrum/templates"
 )
@@ -16,7 +17,7 @@ func printReadings(w io.Writer, readings []gates.Reading) {
 	table := newTable(w)
 	fmt.Fprintln(table, "\n  GATE\tVALUE\tPASSES AT\tRESULT\tEVIDENCE")
 	for _, r := range readings {
-		fmt.Fprintf(table, "  %s\t%s\t%s\t%s\t%s\n", r.Gate, r.Shown(), r.Bound, r.Result, templates.Clip(r.Evidence, 100))
+		fmt.Fprintf(table, "  %s\t%s\t%s\t%s\t%s\n", r.Gate, r.Shown(), r.Bound, r.Result, text.Clip(r.Evidence, 100))
 	}
 	_ = table.Flush()
 	var details strings.Builder

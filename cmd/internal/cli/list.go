@@ -11,11 +11,11 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies"
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/phases"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
-	"github.com/scrum-cli/scrum/templates"
 )
 
 // listing is the JSON of `scrum list`.
@@ -138,10 +138,10 @@ func printListing(w io.Writer, list listing) {
 			state += fmt.Sprintf(" (%s)", cmp.Or(string(s.Cause), string(s.Ceremony)))
 		}
 		if s.State == sprints.StatusPlanned {
-			fmt.Fprintf(table, "%s\t%s\t-\t-\t-\t%s\n", s.ID, state, templates.Clip(s.Goal, 60))
+			fmt.Fprintf(table, "%s\t%s\t-\t-\t-\t%s\n", s.ID, state, text.Clip(s.Goal, 60))
 			continue
 		}
-		fmt.Fprintf(table, "%s\t%s\t%d/%d\t%s\t%s\t%s\n", s.ID, state, s.Landed, s.Stories, s.spent, s.Began.Local().Format("2006-01-02 15:04"), templates.Clip(s.Goal, 60))
+		fmt.Fprintf(table, "%s\t%s\t%d/%d\t%s\t%s\t%s\n", s.ID, state, s.Landed, s.Stories, s.spent, s.Began.Local().Format("2006-01-02 15:04"), text.Clip(s.Goal, 60))
 	}
 	_ = table.Flush()
 	for _, s := range list.Unreadable {

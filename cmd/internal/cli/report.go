@@ -10,6 +10,7 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/reports"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints/stats"
 	"github.com/scrum-cli/scrum/templates"
 )
@@ -101,7 +102,7 @@ func printCosts(w io.Writer, f stats.Figures) {
 		fmt.Fprintln(table, "\nSTORY\tSTATE\tATTEMPTS\tTIME\tCOST\tESTIMATE\tTITLE")
 	}
 	for _, s := range f.Stories {
-		fmt.Fprintf(table, "%s\t%s\t%d\t%s\t%s\t$%.2f\t%s\n", s.ID, s.State, s.Attempts, s.Time, s.Cost, s.EstimateUSD, templates.Clip(s.Title, 50))
+		fmt.Fprintf(table, "%s\t%s\t%d\t%s\t%s\t$%.2f\t%s\n", s.ID, s.State, s.Attempts, s.Time, s.Cost, s.EstimateUSD, text.Clip(s.Title, 50))
 	}
 	if len(f.Roles) > 0 {
 		fmt.Fprintln(table, "\nROLE\tCALLS\tFAILED\tNO VERDICT\tAGENT TIME\tCOST")

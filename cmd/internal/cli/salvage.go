@@ -10,8 +10,8 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/maintenance"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
-	"github.com/scrum-cli/scrum/templates"
 )
 
 type savedReceipt struct {
@@ -54,7 +54,7 @@ was restored. Each piece is put on a branch of its own.`,
 				piece.Branch = work.Branch
 			}
 			a.receipt.Saved = append(a.receipt.Saved, piece)
-			fmt.Fprintf(table, "%s\t%s\t%s\n", cmp.Or(piece.Branch, string(piece.Ref)), piece.Commit.Short(), templates.Clip(piece.Subject, 72))
+			fmt.Fprintf(table, "%s\t%s\t%s\n", cmp.Or(piece.Branch, string(piece.Ref)), piece.Commit.Short(), text.Clip(piece.Subject, 72))
 		}
 		return nil
 	})

@@ -15,6 +15,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/messages"
@@ -141,7 +142,7 @@ func printStories(w io.Writer, s inspect.Standup) {
 	table := newTable(w)
 	fmt.Fprintln(table, "\nSTORY\tTITLE\tSTATE\tATTEMPTS\tNOW")
 	for _, story := range s.Stories {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%s\n", story.ID, templates.Clip(story.Title, 40), s.Lane(story), view.Attempts(s, story), view.Doing(s, story))
+		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%s\n", story.ID, text.Clip(story.Title, 40), s.Lane(story), view.Attempts(s, story), view.Doing(s, story))
 	}
 	_ = table.Flush()
 }

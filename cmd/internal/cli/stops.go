@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/cmd/internal/view"
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/estimate"
 	"github.com/scrum-cli/scrum/sprints/gates"
@@ -64,7 +65,7 @@ func printWays(w io.Writer, ways []view.Way) {
 func printQuestion(w io.Writer, state sprints.State, stop sprints.Stop) {
 	who := cmp.Or(string(state.ID), "The sprint")
 	if story := state.Story(stop.Story); story != nil {
-		who = fmt.Sprintf("%s (%s)", story.ID, templates.Clip(story.Title, 60))
+		who = fmt.Sprintf("%s (%s)", story.ID, text.Clip(story.Title, 60))
 	}
 	detail := cmp.Or(view.Prose(stop.Detail), "No reason was given.")
 	lines := strings.Split(detail, "\n")

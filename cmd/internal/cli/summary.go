@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/scrum-cli/scrum/cmd/internal/view"
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/estimate"
@@ -23,7 +24,7 @@ func printSummary(w io.Writer, state sprints.State) {
 		} else if completion := story.Completion(); completion != sprints.ByMerge {
 			how += ", " + string(completion)
 		}
-		fmt.Fprintf(table, "  %s\t%s\t%s\n", story.ID, templates.Clip(story.Title, 60), how)
+		fmt.Fprintf(table, "  %s\t%s\t%s\n", story.ID, text.Clip(story.Title, 60), how)
 	}
 	_ = table.Flush()
 
@@ -85,7 +86,7 @@ func (a *app) printPlan(w io.Writer, state sprints.State, commands view.Commands
 	table := newTable(w)
 	for n, wave := range state.Waves() {
 		for _, story := range wave {
-			fmt.Fprintf(table, "  wave %d\t%s\t%s\n", n+1, story.ID, templates.Clip(story.Title, 60))
+			fmt.Fprintf(table, "  wave %d\t%s\t%s\n", n+1, story.ID, text.Clip(story.Title, 60))
 		}
 	}
 	_ = table.Flush()

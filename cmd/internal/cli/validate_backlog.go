@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/scrum-cli/scrum/cmd/internal/view"
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/templates"
 )
@@ -66,7 +67,7 @@ func (a *app) validateBacklog(file string, asJSON bool) error {
 		if all := slices.Concat(s.DependsOn, s.External); len(all) > 0 {
 			after = ", after " + view.Join(all)
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s, %s%s\n", s.ID, templates.Clip(s.Title, 60), s.Kind, templates.Count(s.Criteria, "criterion"), after)
+		fmt.Fprintf(table, "%s\t%s\t%s, %s%s\n", s.ID, text.Clip(s.Title, 60), s.Kind, templates.Count(s.Criteria, "criterion"), after)
 	}
 	for _, id := range reading.Dropped {
 		fmt.Fprintf(table, "%s\t\tdropped\n", id)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
@@ -72,7 +73,7 @@ func headline(reason string) string {
 		return first
 	}
 	list, _, _ := strings.Cut(strings.TrimSpace(rest), "\n\n")
-	return first + " " + templates.Clip(strings.ReplaceAll(strings.TrimPrefix(list, "- "), "\n- ", ", "), 100)
+	return first + " " + text.Clip(strings.ReplaceAll(strings.TrimPrefix(list, "- "), "\n- ", ", "), 100)
 }
 
 func describeCall(who string, result calls.Result) string {
@@ -110,15 +111,15 @@ func describeCall(who string, result calls.Result) string {
 
 func describeAnswer(answer sprints.Answered) string {
 	if answer.Choice == sprints.Explain {
-		return "the user answered: " + templates.Clip(answer.Text, 120)
+		return "the user answered: " + text.Clip(answer.Text, 120)
 	}
-	return strings.TrimSuffix(fmt.Sprintf("the user chose to %s: %s", answer.Choice, templates.Clip(answer.Text, 120)), ": ")
+	return strings.TrimSuffix(fmt.Sprintf("the user chose to %s: %s", answer.Choice, text.Clip(answer.Text, 120)), ": ")
 }
 
 func describeLane(fact sprints.Fact, state sprints.State) (backlog.StoryID, string) {
 	switch f := fact.(type) {
 	case sprints.Designed:
-		return f.Story, "designed: " + cmp.Or(templates.Clip(strings.Join(f.Design.Files, ", "), 120), "it names no files, so it will run alone")
+		return f.Story, "designed: " + cmp.Or(text.Clip(strings.Join(f.Design.Files, ", "), 120), "it names no files, so it will run alone")
 	case sprints.DesignReturned:
 		return f.Story, "design returned: " + f.Fault
 	case sprints.RefinementAsked:

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/templates"
@@ -20,7 +21,7 @@ func describePull(fact sprints.Fact, state sprints.State) (backlog.StoryID, stri
 		return f.Spec.ID, "new lane: " + f.Spec.Title
 	case sprints.FeedbackSeen:
 		for _, item := range f.Items {
-			lines = append(lines, fmt.Sprintf("%s, a %s from %s: %s", item.ID, item.Kind, templates.Line(item.From), templates.Clip(item.Text, 80)))
+			lines = append(lines, fmt.Sprintf("%s, a %s from %s: %s", item.ID, item.Kind, templates.Line(item.From), text.Clip(item.Text, 80)))
 		}
 		return f.Story, strings.Join(lines, "\n")
 	case sprints.FeedbackTriaged:
@@ -40,11 +41,11 @@ func describePull(fact sprints.Fact, state sprints.State) (backlog.StoryID, stri
 }
 
 func describeTriage(triage sprints.Triage) string {
-	switch text := templates.Clip(triage.Text, 100); {
+	switch reason := text.Clip(triage.Text, 100); {
 	case triage.Story != "":
-		return fmt.Sprintf("%s goes to %s: %s", triage.Item, triage.Story, text)
-	case text != "":
-		return fmt.Sprintf("%s needs no change: %s", triage.Item, text)
+		return fmt.Sprintf("%s goes to %s: %s", triage.Item, triage.Story, reason)
+	case reason != "":
+		return fmt.Sprintf("%s needs no change: %s", triage.Item, reason)
 	default:
 		return triage.Item + " needs no answer"
 	}

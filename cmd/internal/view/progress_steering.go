@@ -3,9 +3,9 @@ package view
 import (
 	"fmt"
 
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
-	"github.com/scrum-cli/scrum/templates"
 )
 
 // describeReplan tells of the user's changes to the plan, and of the relay.
@@ -23,16 +23,16 @@ func describeReplan(fact sprints.Fact, state sprints.State) (backlog.StoryID, st
 		return f.Story, "its report has landed"
 	case sprints.MessageSent:
 		m := state.Messages[len(state.Messages)-1]
-		return m.Story, fmt.Sprintf("message %d, %s to %s: %s", m.ID, m.From, m.To, templates.Clip(m.Body, 120))
+		return m.Story, fmt.Sprintf("message %d, %s to %s: %s", m.ID, m.From, m.To, text.Clip(m.Body, 120))
 	}
 	return "", ""
 }
 
 func describeChange(state sprints.State) (backlog.StoryID, string) {
 	change := state.Changes[len(state.Changes)-1]
-	text := "the user " + change.String()
+	line := "the user " + change.String()
 	if change.Reason != "" {
-		text += ": " + templates.Clip(change.Reason, 120)
+		line += ": " + text.Clip(change.Reason, 120)
 	}
-	return change.Story, text
+	return change.Story, line
 }

@@ -14,6 +14,7 @@ import (
 	"unicode"
 
 	"github.com/scrum-cli/scrum/cmd/internal/view"
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/stats"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
@@ -56,7 +57,7 @@ var parsed = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page.html").Funcs(template.FuncMap{
 		"clock":  view.Clock,
 		"count":  templates.Count,
-		"clip":   templates.Clip,
+		"clip":   text.Clip,
 		"usd":    func(amount float64) string { return fmt.Sprintf("$%.2f", amount) },
 		"share":  percent[float64],
 		"split":  splitCode,
