@@ -15,7 +15,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/config"
 )
 
-// clis has an entry for each of sprints.CLIs.
+// clis has an entry for each of config.CLIs.
 var clis = map[config.CLI]adapter.CLI{
 	config.Claude:   claude.CLI,
 	config.Codex:    codex.CLI,

@@ -28,7 +28,7 @@ const stderrLimit = 2000
 // When ctx ends first, the reply is an interrupted one with the usage that is
 // known, or the whole result if the agent had finished.
 //
-// An agent that fails or cannot start is a reply. An error means that its
+// If the agent fails or cannot start, the reply says so. An error means that its
 // output could not be kept or read, as on a full disk.
 func Run(ctx context.Context, agent config.Agent, req call.Request) (calls.Reply, error) {
 	return readReply(agent, req, func(a adapter.Adapter) (process.Exit, error) {

@@ -11,9 +11,9 @@ import (
 )
 
 const (
-	// stderrSearchBytes is in bytes, and is enough for a stack trace.
+	// stderrSearchBytes is enough for a stack trace.
 	stderrSearchBytes = 16 << 10
-	// stdoutSearchLines is in lines. Anything earlier is the agent's prose, or its tools' output.
+	// stdoutSearchLines is small, because anything earlier is the agent's prose, or its tools' output.
 	stdoutSearchLines = 10
 )
 

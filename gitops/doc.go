@@ -13,5 +13,5 @@
 // the repository meanwhile, `git gc --prune=now` included: see [RetryOnPrune] and
 // [Repository.ProtectFromPrune].
 //
-// An error that the user can fix says how. Any other failure of git is an [*Error].
+// An error that the user can fix names the fix. Any other failure of git is an [*Error].
 package gitops

@@ -26,7 +26,7 @@ const (
 
 func (m Mode) regular() bool { return m == File || m == Executable }
 
-// Entry is what a tree holds at a path. The zero Entry means nothing.
+// Entry is what a tree holds at a path. The zero Entry means that there is none.
 type Entry struct {
 	Mode Mode
 	Hash Hash

@@ -25,9 +25,9 @@ type Edit struct {
 
 // EditTree applies the edits, in order, to a commit's tree or a tree, and returns
 // the new tree. An empty treeish is the empty tree. A file is replaced where an edit
-// needs a directory, and the reverse. An empty directory is removed. No filter or
-// attribute applies. It reads only the directories on the edits' paths, and starts
-// at most one process.
+// needs a directory, and the reverse. A directory that is left empty is removed. No
+// filter or attribute applies. It reads only the directories on the edits' paths,
+// and starts at most one process.
 func (r *Repository) EditTree(ctx context.Context, treeish Hash, edits []Edit) (Hash, error) {
 	entry, err := r.rootEntry(ctx, orEmptyTree(treeish))
 	if err != nil {

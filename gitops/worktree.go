@@ -146,7 +146,7 @@ func (w *Worktree) lock(ctx context.Context) (err error) {
 	return err
 }
 
-// Release ends Acquire.
+// Release unlocks the worktree.
 func (w *Worktree) Release() {
 	if w.held != nil {
 		filelock.Unlock(w.held)

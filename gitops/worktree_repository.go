@@ -24,8 +24,8 @@ var copiedFiles = []string{"shallow", "info/grafts", "info/attributes", excludeF
 // filterDirs are where git-crypt and transcrypt keep, in the git directory, what their filters need.
 var filterDirs = []string{"git-crypt", "crypt"}
 
-// emptyRepository deletes all that a job's git left, except the names in keep:
-// commits, refs, locks, settings and a half-done rebase.
+// emptyRepository deletes all that a job's git left: commits, refs, locks, settings
+// and a half-done rebase. It skips the names in keep.
 func (w *Worktree) emptyRepository(ctx context.Context, commit Hash, keep ...string) error {
 	if err := emptyDir(w.gitDir, append(keep, lockFileName)...); err != nil {
 		return err

@@ -12,7 +12,8 @@ import (
 	gitconfig "github.com/go-git/go-git/v5/plumbing/format/config"
 )
 
-// setting is one line of git's configuration. The key is as git lists it: in lower case, but for a subsection.
+// setting is one line of git's configuration. The key is as git lists it: in lower
+// case, except for a subsection.
 type setting struct{ key, value string }
 
 // parts splits a key such as "remote.origin.url".

@@ -49,7 +49,7 @@ func (w *Worktree) Snapshot(ctx context.Context, opts SnapshotOptions) (Snapshot
 	return snapshot, nil
 }
 
-// snapshot starts from an index that lets it skip the unchanged files.
+// snapshot starts from an index that lets it skip reading the unchanged files.
 func (w *Worktree) snapshot(ctx context.Context, opts SnapshotOptions, from string) (Snapshot, error) {
 	if err := os.RemoveAll(w.inGitDir(snapshotIndex + ".lock")); err != nil {
 		return Snapshot{}, err

@@ -28,10 +28,11 @@ const (
 )
 
 // UpdateSubmodules gives each submodule, at any depth, a clean checkout of the
-// commit on record. It clones from the user's copy where that has the commit,
-// and writes nothing to the repository's configuration. A submodule that the
-// user has no copy of, and that cannot be fetched, stays as empty as theirs. With
-// PublishedCommits that is an error for one that is new since the commit known, if given.
+// commit on record. It clones from the user's copy where that has the commit, and
+// writes nothing to the repository's configuration. A submodule that the user has no
+// copy of, and that cannot be fetched, stays empty, as in the user's checkout. With
+// PublishedCommits that is an error for one that is new since the commit known, if
+// given.
 func (w *Worktree) UpdateSubmodules(ctx context.Context, commits SubmoduleCommits, known Hash) error {
 	err := w.updateSubmodules(ctx, w.repo.Root, commits, known)
 	for _, sub := range w.submoduleRepositories() {

@@ -39,7 +39,7 @@ type Request struct {
 	Secrets *redact.Set `json:"-"`
 	Written []string    `json:"-"`
 	// Deny are the project's rules, from agents.DenyRules. Those about paths apply to
-	// Dir, and where the CLI can tell them apart, for the user's Checkout too.
+	// Dir, and where the CLI can tell them apart, to the user's Checkout too.
 	Deny     []string `json:"-"`
 	Checkout string   `json:"-"`
 

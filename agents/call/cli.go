@@ -29,12 +29,12 @@ type Account struct {
 type State struct {
 	// Dirs are the directories of which the CLI gets a private view.
 	Dirs []string
-	// Scratch are globs of the names in those that start out missing, since the CLI must
-	// write to them, and nothing that it writes there has to persist.
+	// Scratch are globs of the names in Dirs that start out missing. The CLI must write
+	// to them, and nothing that it writes there has to persist.
 	Scratch []string
 	// Shared are the directories whose contents persist: the conversations.
 	Shared []string
-	// Markers are read-only files, with their text, by which the CLI finds those.
+	// Markers are read-only files, with their text, that the CLI uses to find the shared directories.
 	Markers map[string]string
 	// Logins are the files that the CLI rewrites when it renews a token. They need not exist.
 	Logins []string

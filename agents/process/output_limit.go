@@ -12,10 +12,10 @@ import (
 
 // OutputLimit bounds the file that holds one stream of a run. Its sizes are in bytes.
 //
-// Past Head, output is held back and added to the file twice a second, so that
-// those who follow the file miss nothing. Of a burst that is longer than Tail,
-// only the end is added, after a note of how much is left out. Past Total,
-// nothing is added until the program has ended, and then the last Tail bytes.
+// Past Head, output is held back and added to the file twice a second, so that those
+// who follow the file miss nothing. If a burst is longer than Tail, only its end is
+// added, after a note of how much is left out. Past Total, nothing is added until
+// the program has ended, and then the last Tail bytes.
 type OutputLimit struct {
 	Head, Tail, Total int
 	// Fatal ends the program at Total, because it must not run unmonitored.
@@ -37,7 +37,8 @@ type limitedFile struct {
 	// holding means that the head is complete.
 	holding bool
 	held    []byte
-	// dropped counts the bytes that came before held and are in no file, and cut all that ever were.
+	// dropped counts the bytes that came before held and are in no file, and cut counts
+	// all the bytes that were ever dropped.
 	dropped, cut int64
 	// active means that output has come since the last call of release.
 	active  bool
@@ -91,7 +92,7 @@ func (f *limitedFile) release() (full bool, err error) {
 	case !full && (f.dropped == 0 || !active):
 		return false, f.addHeld()
 	case active:
-		// The driver tells by the file's time that the program is not idle.
+		// The driver uses the file's time to see that the program is not idle.
 		_ = os.Chtimes(f.file.Name(), time.Time{}, time.Now())
 	}
 	return full, nil

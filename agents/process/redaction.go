@@ -72,7 +72,7 @@ type redacted struct {
 }
 
 func (r redacted) Write(output []byte) (int, error) {
-	// The driver tells by the file's time that the program is not idle.
+	// The driver uses the file's time to see that the program is not idle.
 	if bytes.IndexByte(output, '\n') < 0 {
 		_ = os.Chtimes(r.path, time.Time{}, time.Now())
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 // Watcher understands a program's output. It receives stdout as it grows, in pieces
-// of any size, and asked for its State a few times a second, all from Run's
+// of any size, and is asked for its State a few times a second, all from Run's
 // goroutine. It may miss the end, which is in the file.
 type Watcher interface {
 	io.Writer
@@ -37,7 +37,7 @@ const (
 	maxFeed = 64 << 20
 )
 
-// watch returns Exited once gone is closed, or before that why the program must end.
+// watch returns Exited once done is closed, or before that why the program must end.
 func watch(ctx context.Context, spec Spec, done <-chan struct{}) (Ending, error) {
 	out, err := follow(spec)
 	if err != nil {

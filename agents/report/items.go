@@ -174,9 +174,9 @@ func Remarks(text, tag string, stories []backlog.StoryID) []verdicts.Remark {
 	return remarks
 }
 
-// mentioned returns those of the stories whose whole id is in the text, in the
-// order given. An id that could be a word or a figure, such as A or 2, counts
-// only after "Story", in a list of ids that follows it, or in a text of only ids.
+// mentioned returns those of the stories whose whole id is in the text, in the order
+// given. An id that could be a word or a number, such as A or 2, counts only after
+// "Story", in a list of ids that follows it, or in a text of only ids.
 func mentioned(text string, stories []backlog.StoryID, onlyIDs bool) []backlog.StoryID {
 	anywhere, asStory := map[string]bool{}, map[string]bool{}
 	for _, l := range markdown.Split(text) {
@@ -193,7 +193,7 @@ func mentioned(text string, stories []backlog.StoryID, onlyIDs bool) []backlog.S
 	})
 }
 
-// isCommonWord reports whether an id is also a word or a figure.
+// isCommonWord reports whether an id is also a word or a number.
 func isCommonWord(id string) bool {
 	return id == "A" || id == "I" || strings.Trim(id, "0123456789.") == ""
 }

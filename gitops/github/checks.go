@@ -53,7 +53,7 @@ type Checks struct {
 	// Verdict covers all checks, required or not. One that failed decides it even while
 	// others run; it is Green only if nothing is Missing.
 	Verdict CheckState
-	// All is sorted by name. Of a check that ran again, it has the newest run.
+	// All is sorted by name. For a check that ran again, it has the newest run.
 	All []Check
 	// Missing are the required names that have not reported. One whose workflow
 	// a path filter skipped never will, so a wait for them needs a limit.

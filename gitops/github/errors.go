@@ -13,8 +13,8 @@ import (
 )
 
 var (
-	// ErrUnavailable means that GitHub did not answer, failed, or limited the
-	// token for longer than is waited. Calling again later is safe and may work.
+	// ErrUnavailable means that GitHub did not answer, failed, or limited the token for
+	// longer than the client waits. Calling again later is safe and may work.
 	ErrUnavailable = errors.New("GitHub is unavailable")
 	// ErrNotFound means that the thing does not exist or the token cannot see it.
 	ErrNotFound = errors.New("not found")

@@ -23,7 +23,7 @@ const (
 
 var mergeMethods = []MergeMethod{MethodMerge, MethodSquash, MethodRebase}
 
-// Outcome is the result of a merge request.
+// Outcome is the result of a call to Merge.
 type Outcome string
 
 // The outcomes of a merge.

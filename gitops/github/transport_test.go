@@ -128,12 +128,12 @@ func TestAWaitHoldsOthersBackAndEachCanBeCancelled(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		client, w := wired(nil, "429|Retry-After: 600|")
 		var callers sync.WaitGroup
-		for _, rateLimitWaits := range []time.Duration{time.Minute, time.Second} {
+		for _, timeout := range []time.Duration{time.Minute, time.Second} {
 			callers.Go(func() {
-				ctx, cancel := context.WithTimeout(t.Context(), rateLimitWaits)
+				ctx, cancel := context.WithTimeout(t.Context(), timeout)
 				defer cancel()
-				if _, err := client.call(ctx, "GET", "x", nil, nil); !errors.Is(err, context.DeadlineExceeded) || time.Since(w.start) != rateLimitWaits {
-					t.Errorf("error = %v after %s, want the deadline after %s", err, time.Since(w.start), rateLimitWaits)
+				if _, err := client.call(ctx, "GET", "x", nil, nil); !errors.Is(err, context.DeadlineExceeded) || time.Since(w.start) != timeout {
+					t.Errorf("error = %v after %s, want the deadline after %s", err, time.Since(w.start), timeout)
 				}
 			})
 			synctest.Wait()

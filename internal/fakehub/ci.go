@@ -36,8 +36,7 @@ const (
 	App
 	// Status is a commit status.
 	Status
-	// Workflow is a run of GitHub Actions that has no job to show for it, as
-	// when it awaits approval.
+	// Workflow is a run of GitHub Actions that has no job, as when it awaits approval.
 	Workflow
 )
 

@@ -16,7 +16,7 @@ import (
 	"github.com/scrum-cli/scrum/gitops"
 )
 
-// updateHook refuses pushes in GitHub's words.
+// updateHook refuses pushes with GitHub's messages.
 const updateHook = `#!/bin/sh
 if [ "$1" = "$HUB_PROTECTED" ]; then
 	echo "error: GH006: Protected branch update failed for $1." >&2

@@ -117,7 +117,7 @@ func (h *Hub) fullPull(it *item) object {
 
 func (p Post) node() string { return fmt.Sprint("C_", p.ID) }
 
-// wirePost calls everyone a member, since that field is not a permission.
+// wirePost marks everyone as a member, since that field is not a permission.
 func (h *Hub) wirePost(it *item, post Post) object {
 	wire := object{"id": post.ID, "node_id": post.node(), "user": h.user(post.Author), "body": post.Body, "author_association": "MEMBER"}.
 		with(fmt.Sprintf("%s/pull/%d#%d", h.web(), it.Number, post.ID), "html_url")

@@ -65,7 +65,7 @@ func anyOf(patterns ...string) func() *regexp.Regexp {
 	return lazy.Regexp(`(?i)` + strings.Join(patterns, "|"))
 }
 
-// maxLineBytes is in bytes.
+// maxLineBytes bounds the line that is returned.
 const maxLineBytes = 300
 
 // Sign returns the last line in a failed program's output that reports an outage.

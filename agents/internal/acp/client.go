@@ -21,7 +21,7 @@ type unsupportedError string
 
 func (f unsupportedError) Error() string { return string(f) }
 
-// converse gives the agent one prompt. Any other error than an unsupportedError
+// converse gives the agent one prompt. Any error other than an unsupportedError
 // shows in the stream or the exit.
 func (a Agent) converse(req call.Request, stdin io.Writer, stdout io.Reader) unsupportedError {
 	answers := withoutNotifications(stdout)

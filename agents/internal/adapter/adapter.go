@@ -32,8 +32,8 @@ type Adapter interface {
 	Narrate(line []byte) []transcript.Entry
 }
 
-// Task is the prompt for a CLI that would run one with a leading slash as a
-// command of its own, and succeed without a model.
+// Task returns the prompt, with a prefix if it starts with a slash. Some CLIs would
+// run that as a command of their own, and succeed without calling a model.
 func Task(req call.Request) string {
 	if strings.HasPrefix(strings.TrimSpace(req.Prompt), "/") {
 		return "Your task:\n\n" + req.Prompt

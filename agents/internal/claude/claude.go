@@ -45,11 +45,10 @@ func (a Agent) argv(req call.Request) []string {
 		a.Program(), "--print", "--verbose", "--output-format=stream-json",
 		// Without these, a long reply looks like idleness.
 		"--include-partial-messages",
-		// This edits and commits for any user, where bypassPermissions refuses
-		// root. Read reaches the logs that prompts name, outside the worktree.
+		// This mode can edit and commit as any user, whereas bypassPermissions refuses to
+		// run as root. Read reaches the logs that prompts name, outside the worktree.
 		"--permission-mode=acceptEdits", "--allowedTools=Bash,Read,WebFetch",
-		// These would lead out of the worktree, past the end of the call, or to
-		// the other roles.
+		// These tools would leave the worktree, outlast the call, or reach the other roles.
 		"--disallowedTools=EnterWorktree,CronCreate,ScheduleWakeup,ListAgents,SendMessage",
 		"--append-system-prompt=" + shellAdvice,
 		// A worktree's settings and hooks can be changed by a story, and would run without

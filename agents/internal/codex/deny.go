@@ -28,7 +28,8 @@ func denyRules(project fs.FS) (rules []string, _ error) {
 			return nil, err
 		}
 		if strings.Contains(string(text), "forbidden") {
-			// With nobody to ask, such a rule would forbid too. The strictest rule wins, so this one changes nothing.
+			// A "prompt" rule would forbid too, since nobody can approve. The strictest rule
+			// wins, so changing it to "allow" permits nothing new.
 			rules = append(rules, asks().ReplaceAllString(string(text), `decision="allow"`))
 		}
 	}

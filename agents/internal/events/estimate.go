@@ -2,7 +2,7 @@ package events
 
 import "github.com/scrum-cli/scrum/sprints/calls"
 
-// BytesPerToken is typical of English and for code.
+// BytesPerToken is typical of English and of code.
 const BytesPerToken = 4
 
 // What an estimate assumes of any agent, in bytes.

@@ -17,8 +17,8 @@ const StatusOverloaded = 529
 const maxResetDelay = 366 * 24 * time.Hour
 
 // Failure is the error on which a CLI gave up. Most pass on their provider's message
-// with little structure, so those are read too. It must never be made from a report,
-// which may well mention rate limits and logins.
+// with little structure, so that text is read too. It must never be made from a
+// report, which may well mention rate limits and logins.
 type Failure struct {
 	// Status is the HTTP status, or zero.
 	Status  int

@@ -38,8 +38,8 @@ func Of[E any](apply func(E)) Lines {
 	}}
 }
 
-// Decode reads one line. Event types give one name to fields of different
-// shapes, so it fills in all that fits.
+// Decode reads one line. Event types reuse a field name with different types, so a
+// type mismatch is not an error.
 func Decode[E any](line []byte) (event E, ok bool) {
 	err := json.Unmarshal(line, &event)
 	_, mismatch := errors.AsType[*json.UnmarshalTypeError](err)

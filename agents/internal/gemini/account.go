@@ -14,8 +14,8 @@ const subscription = "your Google account's plan"
 
 var otherLogins = []string{"GOOGLE_GENAI_USE_GCA", "GOOGLE_GENAI_USE_VERTEXAI", "GOOGLE_GEMINI_BASE_URL", "CLOUD_SHELL", "GEMINI_CLI_USE_COMPUTE_ADC"}
 
-// account looks for what the CLI would, which has no command to ask. Its settings
-// may choose a login that is kept in the system's keychain.
+// account looks for a login where the CLI does, since the CLI has no status command.
+// Its settings may choose a login that is kept in the system's keychain.
 func account(_ config.Agent, env call.Env, _ adapter.Probe) call.Account {
 	set := func(variable string) bool { return env.Get(variable) != "" }
 	exists := func(file string) bool {

@@ -26,7 +26,7 @@ var refusal = lazy.Regexp(`^The user (rejected permission|has specified a rule)`
 // and the tools that it calls.
 type stream struct {
 	events.Lines
-	// log is the path of the CLI's stderr, and heard the time of its latest event.
+	// log is the path of the CLI's stderr, and lastEvent is the time of its latest event.
 	log       string
 	lastEvent time.Time
 	session   string
