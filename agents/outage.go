@@ -38,7 +38,7 @@ func findOutage(agent config.Agent, req call.Request, exit process.Exit, stdout 
 			return "", false
 		}
 	}
-	return outage.Sign(stdout + "\n" + stderr)
+	return outage.Detect(stdout + "\n" + stderr)
 }
 
 func lastLines(text string, count int) string {

@@ -144,10 +144,10 @@ func (r *Repository) CheckIdentity(ctx context.Context) error {
 	return nil
 }
 
-// Parcel makes a commit that holds just the files and has the commits as its
+// TransferCommit makes a commit that holds just the files and has the commits as its
 // parents, so that one ref carries them all to another clone. It is unsigned, and
 // has the current date, which git uses to work out what the other side lacks.
-func (r *Repository) Parcel(ctx context.Context, message string, files []Edit, commits ...Hash) (Hash, error) {
+func (r *Repository) TransferCommit(ctx context.Context, message string, files []Edit, commits ...Hash) (Hash, error) {
 	tree, err := r.EditTree(ctx, "", files)
 	if err != nil {
 		return "", err

@@ -21,7 +21,7 @@ const (
 	Executable Mode = 0o100755
 	Symlink    Mode = 0o120000
 	Submodule  Mode = 0o160000
-	Folder     Mode = 0o040000
+	Directory  Mode = 0o040000
 )
 
 func (m Mode) regular() bool { return m == File || m == Executable }
@@ -80,13 +80,13 @@ func (r *Repository) rootEntry(ctx context.Context, treeish Hash) (Entry, error)
 	if err != nil {
 		return Entry{}, err
 	}
-	return Entry{Mode: Folder, Hash: tree.hash}, nil
+	return Entry{Mode: Directory, Hash: tree.hash}, nil
 }
 
 // children returns a directory's entries by name. Anything else has none.
 func (r *Repository) children(ctx context.Context, parent Entry) (map[string]Entry, error) {
 	var tree object.Tree
-	if parent.Mode == Folder {
+	if parent.Mode == Directory {
 		if err := r.objects.decode(ctx, parent.Hash, plumbing.TreeObject, tree.Decode); err != nil {
 			return nil, err
 		}
@@ -159,7 +159,7 @@ func (r *Repository) appendChanges(ctx context.Context, changes []Change, at Cha
 }
 
 func unlessDir(entry Entry) Entry {
-	if entry.Mode == Folder {
+	if entry.Mode == Directory {
 		return Entry{}
 	}
 	return entry

@@ -61,7 +61,7 @@ func (e Edit) validate() error {
 			return fmt.Errorf("invalid path %q: it must be relative, without .., .git or NUL", e.Path)
 		}
 	}
-	known := slices.Contains([]Mode{File, Executable, Symlink, Submodule, Folder}, e.Entry.Mode)
+	known := slices.Contains([]Mode{File, Executable, Symlink, Submodule, Directory}, e.Entry.Mode)
 	if e.Entry != (Entry{}) && (!known || !plumbing.IsHash(string(e.Entry.Hash))) {
 		return fmt.Errorf("edit %s: invalid tree entry with mode %o and object %q", e.Path, e.Entry.Mode, e.Entry.Hash)
 	}
@@ -86,7 +86,7 @@ type editNode struct {
 // applyEdit makes the edit at the path given by parts, relative to node.
 func (r *Repository) applyEdit(ctx context.Context, node *editNode, parts []string, edit Edit) error {
 	if node.children == nil {
-		if edit.Remove && node.entry.Mode != Folder {
+		if edit.Remove && node.entry.Mode != Directory {
 			return nil
 		}
 		entries, err := r.children(ctx, node.entry)
@@ -139,7 +139,7 @@ func (n *editNode) write(pack objectPack) (Entry, error) {
 	if err := tree.Encode(encoded); err != nil {
 		return Entry{}, fmt.Errorf("encode a tree: %w", err)
 	}
-	entry := Entry{Mode: Folder, Hash: hashOf(encoded.Hash())}
+	entry := Entry{Mode: Directory, Hash: hashOf(encoded.Hash())}
 	if entry != n.entry && entry.Hash != emptyTree {
 		pack.add(encoded)
 	}

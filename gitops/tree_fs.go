@@ -138,7 +138,7 @@ func (t treeFS) ReadLink(name string) (string, error) {
 
 func (m Mode) fileMode() fs.FileMode {
 	switch m {
-	case Folder, Submodule:
+	case Directory, Submodule:
 		return fs.ModeDir | 0o755
 	case Symlink:
 		return fs.ModeSymlink | 0o777

@@ -61,7 +61,7 @@ func TestEntryAndList(t *testing.T) {
 	t.Parallel()
 	repo, ctx := gittest.New(t, gittest.Files{"a/tab\tand\nline": "", "a.txt": "", "run": "#!/bin/sh"}), t.Context()
 	head := commitLinks(t, repo, map[string]string{"link": "a"})
-	for path, mode := range map[string]gitops.Mode{"a": gitops.Folder, "a/tab\tand\nline": gitops.File, "run": gitops.Executable, "link": gitops.Symlink, "module": gitops.Submodule} {
+	for path, mode := range map[string]gitops.Mode{"a": gitops.Directory, "a/tab\tand\nline": gitops.File, "run": gitops.Executable, "link": gitops.Symlink, "module": gitops.Submodule} {
 		wantEqual(t, path, got(repo.Entry(ctx, head, path)), gitops.Entry{Mode: mode, Hash: revParse(repo, "HEAD:"+path)})
 	}
 	wantEqual(t, "root", got(repo.Entry(ctx, head, ".")).Hash, revParse(repo, "HEAD^{tree}"))

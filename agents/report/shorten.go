@@ -10,7 +10,7 @@ import (
 )
 
 // Shorten puts a note in place of the middle of a long report on one story. It keeps
-// calls.MaxStoryReport bytes, mostly of the end, and more only where that would
+// sprints.MaxStoryReport bytes, mostly of the end, and more only where that would
 // change what is read from the report. The reports of roles that cover a whole
 // sprint are returned as they are.
 func Shorten(text string, role roles.Role, story backlog.StoryID, note string) string {

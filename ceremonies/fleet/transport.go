@@ -56,7 +56,7 @@ func (t transport) commit(ctx context.Context, ref gitops.Ref, content any, file
 	for _, file := range files {
 		edits = append(edits, gitops.Edit{Path: file.Path, Content: []byte(t.paths.Shorten(string(file.Content)))})
 	}
-	return t.repo.Parcel(ctx, "Carry "+string(ref), edits, commits...)
+	return t.repo.TransferCommit(ctx, "Carry "+string(ref), edits, commits...)
 }
 
 func (t transport) read(ctx context.Context, commit gitops.Hash, content any) error {

@@ -68,10 +68,10 @@ func anyOf(patterns ...string) func() *regexp.Regexp {
 // maxLineBytes bounds the line that is returned.
 const maxLineBytes = 300
 
-// Sign returns the last line in a failed program's output that reports an outage.
+// Detect returns the last line in a failed program's output that reports an outage.
 // There is none if a permanent error follows, since the program then reached the
 // service.
-func Sign(output string) (line string, found bool) {
+func Detect(output string) (line string, found bool) {
 	for candidate := range strings.Lines(output) {
 		switch candidate = strings.TrimSpace(candidate); {
 		case permanent().MatchString(candidate):

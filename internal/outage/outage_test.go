@@ -51,9 +51,9 @@ var outages = []string{
 	"GET /a: 404 Not Found\nGET /b: connection reset by peer",
 }
 
-func TestSign(t *testing.T) {
+func TestDetect(t *testing.T) {
 	for _, output := range outages {
-		if line, found := Sign(output); !found || !strings.Contains(output, line) {
+		if line, found := Detect(output); !found || !strings.Contains(output, line) {
 			t.Errorf("%q gives %q, %v", output, line, found)
 		}
 	}
@@ -71,18 +71,18 @@ func TestSign(t *testing.T) {
 		"error: 500 tests failed",
 		"exit status 1",
 	} {
-		if line, found := Sign(output); found {
+		if line, found := Detect(output); found {
 			t.Errorf("%q is taken for an outage by %q", output, line)
 		}
 	}
 }
 
-func FuzzSign(f *testing.F) {
+func FuzzDetect(f *testing.F) {
 	for _, output := range outages {
 		f.Add(output)
 	}
 	f.Fuzz(func(t *testing.T, output string) {
-		line, found := Sign(output)
+		line, found := Detect(output)
 		if found != (line != "") || len(line) > maxLineBytes+len("…") || strings.Contains(line, "\n") || utf8.ValidString(output) && !utf8.ValidString(line) {
 			t.Errorf("%q gives %q, %v", output, line, found)
 		}

@@ -239,7 +239,7 @@ func (s *stream) outcome(ending process.Ending) (calls.Outcome, string) {
 	case outage.IsStatus(r.APIErrorStatus), r.APIErrorStatus == 0 && s.apiErr.unreachable():
 		return calls.Outage, text
 	}
-	if _, found := outage.Sign(text); found && r.APIErrorStatus == 0 {
+	if _, found := outage.Detect(text); found && r.APIErrorStatus == 0 {
 		return calls.Outage, text
 	}
 	return calls.Failed, "Claude Code stopped: " + text

@@ -55,7 +55,7 @@ func (f Failure) Outcome() calls.Outcome {
 	case status >= http.StatusBadRequest:
 		return calls.Failed
 	}
-	if _, found := outage.Sign(text); found || streamCut().MatchString(text) {
+	if _, found := outage.Detect(text); found || streamCut().MatchString(text) {
 		return calls.Outage
 	}
 	return calls.Failed

@@ -75,7 +75,7 @@ func (r *Runner) check(ctx context.Context, check job.Check) (job.CheckResult, e
 	need.borrows = false
 	own, _, err := r.checkOnce(ctx, check, need)
 	if failure, failed := own.Checks.Failure(); err == nil && failed && failure.Name == config.SetupCheck {
-		if _, needsNetwork := outage.Sign(failure.Output); needsNetwork {
+		if _, needsNetwork := outage.Detect(failure.Output); needsNetwork {
 			result.ParentsSetup = true
 			return result, nil
 		}

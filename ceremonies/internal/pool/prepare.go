@@ -135,7 +135,7 @@ func failedCheckout(err error) (readiness, error) {
 }
 
 func isOutage(err error) bool {
-	_, found := outage.Sign(err.Error())
+	_, found := outage.Detect(err.Error())
 	return found
 }
 

@@ -26,7 +26,7 @@ func (r *Runner) shellSetup(ctx context.Context, l *lease, folder string) (pipel
 	if err != nil || result.Exit == 0 || !strings.Contains(result.Output, pipFoundNothing) {
 		return result, err
 	}
-	if _, found := outage.Sign(result.Output); found {
+	if _, found := outage.Detect(result.Output); found {
 		return result, nil
 	}
 	debugging := *l

@@ -61,7 +61,7 @@ func (b *batch) sharedDigests(ctx context.Context) map[string]manifest.Digest {
 
 // lessonsWritable reports whether the lessons can be written without replacing a link or a submodule of the user's.
 func (b *batch) lessonsWritable(ctx context.Context, commit gitops.Hash) bool {
-	for name, mode := range map[string]gitops.Mode{path.Dir(lessons.Path): gitops.Folder, lessons.Path: gitops.File} {
+	for name, mode := range map[string]gitops.Mode{path.Dir(lessons.Path): gitops.Directory, lessons.Path: gitops.File} {
 		if entry, err := b.Repo.Entry(ctx, commit, name); err == nil && entry.Mode != mode {
 			return false
 		}

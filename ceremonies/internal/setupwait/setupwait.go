@@ -48,7 +48,7 @@ func Sign(failure pipeline.CheckResult) (line string, found bool) {
 	if failure.Name != config.SetupCheck {
 		return "", false
 	}
-	return outage.Sign(failure.Output)
+	return outage.Detect(failure.Output)
 }
 
 // Stop ends the wait for a setup.
