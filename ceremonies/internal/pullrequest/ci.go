@@ -50,7 +50,7 @@ func (l *Loop) awaitCI(ctx context.Context, id backlog.StoryID, commit gitops.Ha
 		case pr.Head.Commit != o.pull.Pushed:
 			acted, err = l.followHead(ctx, id, commit)
 		case pr.Checks.Verdict == github.Green && o.early(pr.Checks):
-			awaited = lateChecks
+			acted, err = true, l.awaitGrace(ctx, began, pr.URL)
 		case pr.Checks.Verdict == github.Failed, pr.Checks.Verdict == github.Green:
 			return l.results(ctx, pr.Checks)
 		case pr.Mergeability == github.Conflicting && step == pipeline.StepCheck:

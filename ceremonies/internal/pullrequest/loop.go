@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -78,13 +77,29 @@ func (l *Loop) patiently(ctx context.Context, step func() error) error {
 	}
 }
 
-// pause waits for the next poll, or returns the stop that ends the waiting.
+// pause waits for the next poll, or returns the stop that ends the waiting. With Once, it always stops.
 func (l *Loop) pause(ctx context.Context, began time.Time, awaited string) error {
+	if l.Once {
+		return stopWaiting(awaited)
+	}
+	return l.awaitPoll(ctx, began, awaited)
+}
+
+func stopWaiting(awaited string) error {
+	return &sprints.Stop{Cause: sprints.CausePullWaiting, Detail: "Nothing can be done now: it waits for " + awaited + "."}
+}
+
+// awaitGrace is pause for checks that may still start. No event would start
+// another run when the grace period ends, so even Once waits for that.
+func (l *Loop) awaitGrace(ctx context.Context, began time.Time, url string) error {
+	return l.awaitPoll(ctx, began, lateChecks+", on "+url)
+}
+
+func (l *Loop) awaitPoll(ctx context.Context, began time.Time, awaited string) error {
 	state, changed := l.Journal.Watch()
 	config := state.Config.PR
-	// No event would start another run when the grace period ends, so Once sits that out.
-	if l.Once && !strings.HasPrefix(awaited, lateChecks) || time.Since(began) > time.Duration(config.Wait) {
-		return &sprints.Stop{Cause: sprints.CausePullWaiting, Detail: "Nothing can be done now: it waits for " + awaited + "."}
+	if time.Since(began) > time.Duration(config.Wait) {
+		return stopWaiting(awaited)
 	}
 	l.tell("Waiting for %s.", awaited)
 	next := time.After(time.Duration(config.Poll))

@@ -14,6 +14,8 @@ type need int
 
 const (
 	toWait need = iota
+	// toAwaitGrace is a wait that ends by itself, with the grace period.
+	toAwaitGrace
 	toEnd
 	toFollowHead
 	toTriage
@@ -34,7 +36,7 @@ type outlook struct {
 	heedReviews bool
 }
 
-// next decides what a pull request needs, and with toWait says for what. It does no I/O.
+// next decides what a pull request needs, and what it waits for. It does no I/O.
 func next(pr github.Snapshot, o outlook) (need, string) {
 	checks := pr.Checks
 	running := len(checks.In(github.Pending)) > 0
@@ -53,6 +55,9 @@ func next(pr github.Snapshot, o outlook) (need, string) {
 	}
 	if awaited := o.awaited(pr); awaited != "" {
 		return toWait, awaited
+	}
+	if o.early(checks) {
+		return toAwaitGrace, lateChecks
 	}
 	return toClear, ""
 }
@@ -74,14 +79,11 @@ func (o outlook) awaited(pr github.Snapshot) string {
 		return "GitHub to work out whether it can be merged"
 	case pr.Mergeability == github.Blocked:
 		return "a rule of the repository to be met, such as that every conversation is resolved"
-	case o.early(pr.Checks):
-		return lateChecks
 	default:
 		return ""
 	}
 }
 
-// lateChecks is a wait that ends by itself, with the grace period.
 const lateChecks = "any check that is slow to start"
 
 // early reports whether green may only mean that a quick check has reported

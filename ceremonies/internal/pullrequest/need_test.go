@@ -73,7 +73,7 @@ func TestNext(t *testing.T) {
 		"red, as an earlier head was":         {[]change{checks(github.Failed), knows("check-old-failed")}, toTriage, ""},
 		"cancelled":                           {[]change{checks(github.NeedsPerson)}, toWait, "approve or rerun"},
 		"no check yet":                        {[]change{checks(), justPushed}, toWait, "CI to start"},
-		"green at once":                       {[]change{justPushed}, toWait, lateChecks},
+		"green at once":                       {[]change{justPushed}, toAwaitGrace, lateChecks},
 		"the required check is green at once": {[]change{justPushed, func(s *scene) { s.Checks.All[0].Required = true }}, toClear, ""},
 		"no check after the grace period":     {[]change{checks()}, toClear, ""},
 		"a required check never starts":       {[]change{checks(), func(s *scene) { s.Checks.Missing = []string{"e2e"} }}, toWait, "e2e"},

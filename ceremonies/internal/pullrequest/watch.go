@@ -35,6 +35,11 @@ func (l *Loop) watch(ctx context.Context, id backlog.StoryID, commit gitops.Hash
 		need, awaited := next(pr, o)
 		l.sight(pr, awaited)
 		switch need {
+		case toAwaitGrace:
+			if err := l.awaitGrace(ctx, began, pr.URL); err != nil {
+				return err
+			}
+			continue
 		case toEnd:
 			return l.ended(ctx, id, commit, pr.PullRequest)
 		case toTriage:

@@ -125,15 +125,7 @@ func (a *app) demoWatcher() ceremonies.Watcher {
 
 // finishDemo prints the usual ending, with the demo's own words before its last line.
 func (a *app) finishDemo(ctx context.Context, repo *gitops.Repository, end outcome, hub *demo.GitHub) error {
-	var usual strings.Builder
-	stdout := a.stdout
-	a.stdout = &usual
 	err := a.finish(ctx, repo, end, intent{})
-	a.stdout = stdout
-
-	text := usual.String()
-	last := strings.LastIndex(strings.TrimSuffix(text, "\n"), "\n") + 1
-	fmt.Fprint(a.stdout, text[:last])
 	switch {
 	case end.state.Closed() && hub != nil:
 		printDemoPullClosing(a.stdout, end.state, hub, a.dir)
@@ -144,7 +136,6 @@ func (a *app) finishDemo(ctx context.Context, repo *gitops.Repository, end outco
 	case end.state.ID != "":
 		fmt.Fprintf(a.stdout, "The demo's project, where those commands work: cd %s\n\n", shell.Quote(a.dir))
 	}
-	fmt.Fprint(a.stdout, text[last:])
 	return err
 }
 

@@ -49,7 +49,7 @@ func (i intent) meant(stop sprints.Stop) bool {
 	return i.once && stop.Cause == sprints.CausePullWaiting || i.dryRun && stop.Cause == sprints.CausePaused
 }
 
-// finish tells the user how a sprint ended, and prints the last line. At a
+// finish tells the user how a sprint ended, and sets the result for the last line. At a
 // terminal it first puts the sprint's questions, and drives on with the answers.
 func (a *app) finish(ctx context.Context, repo *gitops.Repository, end outcome, asked intent) error {
 	if asked.drive == nil {
@@ -75,7 +75,7 @@ func (a *app) finish(ctx context.Context, repo *gitops.Repository, end outcome, 
 	switch state := end.state; {
 	case stopped:
 		printStops(a.stdout, state, *stop, commands)
-		printBlockedLine(a.stdout, *stop)
+		a.setResult(blockedResult(*stop))
 		if !asked.meant(*stop) {
 			return errReported
 		}
@@ -87,15 +87,25 @@ func (a *app) finish(ctx context.Context, repo *gitops.Repository, end outcome, 
 		return end.err
 	case state.Closed() && state.Purpose != sprints.ForSprint:
 		printPullSummary(a.stdout, state)
+		pull := state.Pull("")
+		a.setResult(fmt.Sprintf("PR_DONE pr=%d outcome=%s", pull.Number, pull.Outcome))
 	case state.Closed():
 		printSummary(a.stdout, state)
+		a.setResult(fmt.Sprintf("SPRINT_CLOSED N=%s stories=%d/%d audit=%s retro=%s/retro.md",
+			state.ID.Short(), len(state.Delivered()), len(state.Stories), state.Audit().Verdict, state.ID.Folder()))
 	default:
 		asked.arrived(a.stdout, state, commands)
-		printBlockedLine(a.stdout, sprints.Stop{Cause: sprints.CausePaused})
+		a.setResult(blockedResult(sprints.Stop{Cause: sprints.CausePaused}))
 	}
 	return nil
 }
 
-func printBlockedLine(w io.Writer, stop sprints.Stop) {
-	fmt.Fprintf(w, "\nRESULT_scrum=BLOCKED reason=%s cause=%s\n", stop.Reason(), stop.Cause)
+// setResult sets the command's last line, which comes after a blank one.
+func (a *app) setResult(result string) {
+	fmt.Fprintln(a.stdout)
+	a.receipt.Result = "RESULT_scrum=" + result
+}
+
+func blockedResult(stop sprints.Stop) string {
+	return fmt.Sprintf("BLOCKED reason=%s cause=%s", stop.Reason(), stop.Cause)
 }

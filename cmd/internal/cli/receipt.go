@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -77,18 +78,18 @@ func asksForJSON(args []string) bool {
 	return slices.Contains(args, "--json") || slices.Contains(args, "--json=true")
 }
 
-// printReceipt ends the output of a command that was given --json.
+// printReceipt ends a command's output: with the receipt if it was given --json, or else with its result, if any.
 func (a *app) printReceipt(ctx context.Context, failure error) {
 	r, reported := &a.receipt, errors.Is(failure, errReported)
 	if !r.wanted || r.own && (failure == nil || reported) {
+		if r.Result != "" {
+			fmt.Fprintln(a.stdout, r.Result)
+		}
 		return
 	}
 	r.OK, r.Message = failure == nil, strings.TrimSpace(r.message.String())
 	if failure != nil && !reported {
 		r.Error = failure.Error()
-	}
-	if last := r.Message[strings.LastIndexByte(r.Message, '\n')+1:]; strings.HasPrefix(last, "RESULT_scrum=") {
-		r.Result, r.Message = last, strings.TrimSpace(strings.TrimSuffix(r.Message, last))
 	}
 	if ctx = context.WithoutCancel(ctx); r.about != "" && !r.about.IsPlan() {
 		// A sprint that cannot be read is what the error is about.

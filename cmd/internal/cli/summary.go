@@ -14,7 +14,7 @@ import (
 )
 
 func printSummary(w io.Writer, state sprints.State) {
-	audit, delivered := state.Audit(), state.Delivered()
+	audit := state.Audit()
 	fmt.Fprintf(w, "\n%s is closed: %s\n\n", state.ID, templates.Line(state.Goal))
 	table := newTable(w)
 	for _, story := range state.Stories {
@@ -60,8 +60,6 @@ func printSummary(w io.Writer, state sprints.State) {
 	default:
 		fmt.Fprintf(w, "To merge it: git merge %s\n", state.Branch)
 	}
-	fmt.Fprintf(w, "\nRESULT_scrum=SPRINT_CLOSED N=%s stories=%d/%d audit=%s retro=%s/retro.md\n",
-		state.ID.Short(), len(delivered), len(state.Stories), audit.Verdict, state.ID.Folder())
 }
 
 // printPullSummary ends a journal that is about someone's pull request.
@@ -69,7 +67,7 @@ func printPullSummary(w io.Writer, state sprints.State) {
 	pull := state.Pull("")
 	fmt.Fprintln(w)
 	printPull(w, pull)
-	fmt.Fprintf(w, "Cost: %s\n\nRESULT_scrum=PR_DONE pr=%d outcome=%s\n", spending(state), pull.Number, pull.Outcome)
+	fmt.Fprintf(w, "Cost: %s\n", spending(state))
 }
 
 // printPull says how a pull request stands.
