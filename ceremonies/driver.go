@@ -85,7 +85,7 @@ func (d *driver) holdCeremonies(ctx context.Context) error {
 		state := d.Journal.State()
 		// Only stories can go on beside the last driver's calls, and each waits for its own.
 		storywise := state.Ceremony() == sprints.InWaves && !state.AtBoundary() && !d.planOnly
-		if len(state.Running) > 0 && !storywise {
+		if len(state.Calls.Running) > 0 && !storywise {
 			if err := d.awaitAdopted(); err != nil {
 				return err
 			}

@@ -28,7 +28,7 @@ func Fork(ctx context.Context, repo *gitops.Repository, source sprints.ID, opts 
 	switch {
 	case from.Purpose != sprints.ForSprint:
 		return sprints.State{}, sprints.Refusal(source + " is no sprint, and cannot be forked")
-	case len(from.Running) > 0:
+	case len(from.Calls.Running) > 0:
 		return sprints.State{}, sprints.Refusal(fmt.Sprintf("the last driver of %s died in mid-call: `scrum salvage %[1]s` collects that work first", source))
 	case opts.Goal != "":
 		inherited = nil

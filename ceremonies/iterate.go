@@ -17,7 +17,7 @@ func Iterate(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts R
 	const reason = "The user ran scrum iterate."
 	state, err := user.Record(ctx, repo, id, user.Action{Exclusive: true, Decide: func(state sprints.State) ([]sprints.Fact, error) {
 		facts := []sprints.Fact{sprints.IterationAsked{}}
-		if state.Phase == phases.QA && len(state.Running) == 0 {
+		if state.Phase == phases.QA && len(state.Calls.Running) == 0 {
 			facts = append(facts, sprints.PhaseMoved{From: state.Phase, To: phases.Iterate, Approved: state.Trust.NeedsApproval(phases.Iterate), Reason: reason})
 		}
 		return facts, nil

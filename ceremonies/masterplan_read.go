@@ -143,10 +143,10 @@ func (p Plan) Planned() []sprints.PlannedSprint {
 // Total is what the planner and this version's sprints have spent, leaving out one of
 // those. It lacks the Unreadable ones.
 func (p Plan) Total(except sprints.ID) calls.Spend {
-	total := p.Journal.Spent()
+	total := p.Journal.Calls.Spent()
 	for _, planned := range p.Planned() {
 		if planned.ID != except {
-			total = total.Join(p.Sprint(planned.ID).Spent())
+			total = total.Join(p.Sprint(planned.ID).Calls.Spent())
 		}
 	}
 	return total

@@ -43,8 +43,8 @@ func Measure(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts M
 	if err != nil {
 		return state, nil, err
 	}
-	if len(state.Running) > 0 {
-		return state, nil, sprints.Refusal(fmt.Sprintf("call %s still runs on the fleet: `scrum resume` collects it", state.Running[0].ID))
+	if len(state.Calls.Running) > 0 {
+		return state, nil, sprints.Refusal(fmt.Sprintf("call %s still runs on the fleet: `scrum resume` collects it", state.Calls.Running[0].ID))
 	}
 	if slices.ContainsFunc(list, func(gate gates.Gate) bool { return !gate.Free() }) {
 		if err := s.Runner.Ready(ctx, runner.UsersCommits(state)); err != nil {

@@ -88,7 +88,7 @@ func Resume(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts Re
 		return j.State(), d.conclude(ctx, nil)
 	}
 	resumed := sprints.Resumed{Reason: d.Secrets.Redact(templates.Line(opts.Reason))}
-	for _, call := range j.State().Running {
+	for _, call := range j.State().Calls.Running {
 		resumed.Running = append(resumed.Running, call.ID)
 	}
 	if err := j.Record(ctx, resumed); err != nil {
@@ -134,10 +134,10 @@ func reconfigure(ctx context.Context, repo *gitops.Repository, j *journal.Journa
 	if err != nil {
 		return err
 	}
-	if state.Config.Fleet.On() && !chosen.Config.Fleet.On() && len(state.Running) > 0 {
+	if state.Config.Fleet.On() && !chosen.Config.Fleet.On() && len(state.Calls.Running) > 0 {
 		opts.Watcher.note("The calls that were left on the fleet are given up, and what they cost is not counted.")
 	}
-	if err := settings.CheckReroutes(chosen.Config, state.Reroutes, repo.Root); err != nil {
+	if err := settings.CheckReroutes(chosen.Config, state.Calls.Reroutes, repo.Root); err != nil {
 		return fmt.Errorf("a route that `scrum reroute` set cannot work: %w", err)
 	}
 	if err := repo.CheckIdentity(ctx); err != nil {

@@ -24,7 +24,7 @@ func (d *driver) waves(ctx context.Context) error {
 	// With no lane active, only money keeps a runnable story from starting.
 	state := d.Journal.State()
 	if state.Halt == nil && slices.ContainsFunc(state.Stories, state.Runnable) && len(state.Dispatch(nil)) == 0 {
-		return &sprints.Stop{Cause: sprints.CauseBudget, Detail: state.Shortfall(roles.Implementer, estimate.Needs(state))}
+		return &sprints.Stop{Cause: sprints.CauseBudget, Detail: estimate.Shortfall(state, roles.Implementer)}
 	}
 	return nil
 }

@@ -176,7 +176,7 @@ func (s *State) drop(story *Story) {
 
 func (s *State) cancel(story *Story) {
 	story.Dropped, story.Block, story.Refinement, story.Incoming, story.forgiven = true, nil, "", "", len(story.Rounds)
-	s.settleStory(story.ID)
+	s.Calls.ClearStory(story.ID)
 	s.cancelDependents(story.ID)
 }
 

@@ -72,7 +72,7 @@ func invent(s sprinttest.Sprint, state sprints.State, name string) sprints.Event
 			hashes = append(hashes, words(claim.Commit, claim.Product)...)
 		}
 	}
-	for _, call := range state.Running {
+	for _, call := range state.Calls.Running {
 		list = append(list, string(call.ID))
 	}
 	known[reflect.TypeFor[sprints.Hash]()], known[reflect.TypeFor[calls.ID]()] = hashes, list
@@ -177,8 +177,8 @@ func query(state sprints.State) {
 	addressee, err := state.Addressee()
 	_ = []any{
 		state.Status(false), state.Ceremony(), state.Standstill(), state.Questions(), addressee, err, state.Designable(),
-		state.Dispatch(nil), state.Waves(), state.Spent().String(), state.Overshoot(), estimate.Of(state), estimate.Room(state),
-		stats.Rejections(state), state.Audit().Judge(state.AuditScope()), state.Audit().Notes(), state.Shortfall(roles.Implementer, estimate.Needs(state)),
+		state.Dispatch(nil), state.Waves(), state.Calls.Spent().String(), state.Budget().Overshoot(), estimate.Of(state), estimate.Room(state),
+		stats.Rejections(state), state.Audit().Judge(state.AuditScope()), state.Audit().Notes(), estimate.Shortfall(state, roles.Implementer),
 		state.AwaitsPull(""), state.Pull("").Untriaged(), state.Pull("").Unsettled(),
 	}
 	for _, story := range state.Stories {

@@ -176,6 +176,6 @@ func (f Audited) apply(s *State, _ time.Time) error {
 		s.reentries++
 	}
 	s.Audits, s.audited = immutable.Append(s.Audits, f.Audit), f.Audit.Passed()
-	s.settle(calls.Assignee{Role: roles.Auditor}, calls.Assignee{Role: roles.ProductOwner})
+	s.Calls.Clear(calls.Assignee{Role: roles.Auditor}, calls.Assignee{Role: roles.ProductOwner})
 	return nil
 }

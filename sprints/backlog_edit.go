@@ -18,8 +18,8 @@ func (f BacklogEdited) validate(s *State) error {
 	switch {
 	case s.Purpose != ForSprint:
 		return refuse("%s is no sprint, and has no backlog to edit", s.ID)
-	case len(s.Running) > 0:
-		return refuse("call %s has no result yet: `scrum resume` collects it", s.Running[0].ID)
+	case len(s.Calls.Running) > 0:
+		return refuse("call %s has no result yet: `scrum resume` collects it", s.Calls.Running[0].ID)
 	case s.sealed:
 		return refuse("%s has its close commit, and its backlog is final", s.ID)
 	}

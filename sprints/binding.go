@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
@@ -47,7 +48,7 @@ func (f SpecRebound) validate(s *State) error {
 	switch {
 	case !s.Binding.Is(f.Expected):
 		return refuse("conflict: %s is bound to the revision %s, not %.70s. Read the spec again, and expect that revision", s.ID, cmp.Or(s.Binding.Revision, NoRevision), f.Expected)
-	case slices.ContainsFunc(s.Running, func(c Call) bool { return c.Role == roles.Auditor || c.Role == roles.ProductOwner }):
+	case slices.ContainsFunc(s.Calls.Running, func(c calls.Call) bool { return c.Role == roles.Auditor || c.Role == roles.ProductOwner }):
 		return refuse("an agent is reading the spec of %s now: pause the sprint, and let that call end", s.ID)
 	}
 	return requireReason(s, f.Reason)

@@ -1,45 +1,22 @@
 package sprints
 
 import (
-	"maps"
 	"slices"
+	"strings"
+
 	"time"
 
+	"github.com/scrum-cli/scrum/internal/text"
+
 	"github.com/scrum-cli/scrum/internal/immutable"
-	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
-	"github.com/scrum-cli/scrum/sprints/messages"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
-// Call is an agent call, with its result once it has one.
-type Call struct {
-	CallStarted
-	Began  time.Time
-	Result calls.Result
-
-	// limitUSD is what Fund lets the call spend, if its agent takes a limit.
-	limitUSD float64
-	// used is what a running call has consumed, in a state that Metered returned.
-	used calls.Cost
-}
-
 // CallStarted is recorded before an agent starts, so that no crash hides a call.
-type CallStarted struct {
-	ID calls.ID `json:"id"`
-	calls.Assignee
-	Agent  string        `json:"agent"`
-	Model  string        `json:"model,omitempty"`
-	Effort string        `json:"effort,omitempty"`
-	Detour config.Detour `json:"detour,omitempty"`
-	Commit Hash          `json:"commit"`
-	Nudge  bool          `json:"nudge,omitempty"`
-	// Assignment is the story's when the prompt was written, and Inbox the last message that it could show.
-	Assignment int         `json:"assignment,omitempty"`
-	Inbox      messages.ID `json:"inbox,omitempty"`
-}
+type CallStarted calls.Start
 
 func (f CallStarted) validate(s *State) error {
 	if s.Halt != nil {
@@ -48,7 +25,7 @@ func (f CallStarted) validate(s *State) error {
 	if !slices.Contains(roles.All(), f.Role) {
 		return refuse("there is no role %q", f.Role)
 	}
-	if slices.ContainsFunc(s.Running, func(c Call) bool { return c.ID == f.ID || c.Assignee == f.Assignee }) {
+	if _, running := s.Calls.Find(f.ID); running || s.Calls.Busy(f.Assignee) {
 		return refuse("%s is running already", f.Assignee)
 	}
 	if f.Story != "" {
@@ -60,12 +37,7 @@ func (f CallStarted) validate(s *State) error {
 }
 
 func (f CallStarted) apply(s *State, at time.Time) error {
-	call := Call{CallStarted: f, Began: at}
-	if s.Config.AgentNamed(f.Agent).CLI == config.Claude {
-		call.limitUSD, _ = s.Fund(f.Role)
-	}
-	s.Calls++
-	s.Running = immutable.Append(s.Running, call)
+	s.Calls.Begin(calls.Start(f), s.Request(f.Assignee).Limit(f.Agent), at)
 	return nil
 }
 
@@ -78,16 +50,11 @@ type CallFinished struct {
 }
 
 func (f CallFinished) apply(s *State, at time.Time) error {
-	i := slices.IndexFunc(s.Running, func(c Call) bool { return c.ID == f.ID })
-	if i < 0 {
+	if _, running := s.Calls.Find(f.ID); !running {
 		return refuse("call %s is not running", f.ID)
 	}
-	call := s.Running[i]
-	call.Result = f.Result
-	s.Running = slices.Delete(slices.Clone(s.Running), i, i+1)
-	s.Spend = immutable.Set(s.Spend, call.Role, s.Spend[call.Role].Add(f.Result.Reply))
+	call := s.Calls.Finish(f.ID, f.Result, at)
 	s.clock(f.Busy)
-	s.Limits = immutable.Set(s.Limits, call.Agent, s.Limits[call.Agent].after(f.Result.Reply, at))
 
 	if call.Story != "" {
 		// A rewritten backlog may lack the story. The call is paid for all the same.
@@ -96,7 +63,7 @@ func (f CallFinished) apply(s *State, at time.Time) error {
 		}
 		story, _ := s.edit(call.Story)
 		story.Spend = story.Spend.Add(f.Result.Reply)
-		if !s.Wanted(call.CallStarted) {
+		if !s.Wanted(call.Start) {
 			return nil
 		}
 		if call.Role == roles.Implementer && story.Released() && story.Round().Claim == nil {
@@ -106,45 +73,147 @@ func (f CallFinished) apply(s *State, at time.Time) error {
 	if f.Result.Outcome == calls.Replied {
 		s.deliver(call)
 	}
-	s.threads = immutable.Set(s.threads, call.Assignee, immutable.Append(s.threads[call.Assignee], call))
+	s.Calls.Keep(call)
 	return nil
 }
 
 // Wanted reports whether a call still works on what it was started for.
-func (s State) Wanted(call CallStarted) bool {
+func (s State) Wanted(call calls.Start) bool {
 	story := s.Story(call.Story)
 	return call.Story == "" || story != nil && story.Assignment == call.Assignment && (!story.Dropped || story.Round().Removal)
-}
-
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
-}
-
-// Thread lists the finished calls of a seat that nothing has been decided on
-// yet. A driver that resumes finds here what the last one paid for.
-func (s State) Thread(seat calls.Assignee) []Call {
-	return s.threads[seat]
-}
-
-// settle ends the seats' threads: the next call there starts afresh.
-func (s *State) settle(seats ...calls.Assignee) {
-	s.threads = maps.Clone(s.threads)
-	for _, seat := range seats {
-		delete(s.threads, seat)
-	}
-}
-
-func (s *State) settleStory(id backlog.StoryID) {
-	s.threads = maps.Clone(s.threads)
-	maps.DeleteFunc(s.threads, func(seat calls.Assignee, _ []Call) bool { return seat.Story == id })
 }
 
 func (s *State) clock(busy config.Duration) {
 	if busy > 0 {
 		now := s.Ceremony()
 		s.Busy = immutable.Set(s.Busy, now, s.Busy[now]+busy)
+	}
+}
+
+// CallRecounted replaces what a finished call's lost attempts consumed. A
+// fleet's worker that was cut off can tell that only once it is back.
+type CallRecounted struct {
+	ID   calls.ID      `json:"id"`
+	Lost []calls.Usage `json:"lost_usage"`
+}
+
+func (f CallRecounted) apply(s *State, _ time.Time) error {
+	call, finished := finishedCall(s.Events(), f.ID)
+	if !finished {
+		return refuse("call %s has not finished", f.ID)
+	}
+	change := call.Recount(f.Lost)
+	s.Calls.Charge(call.Role, change)
+	if s.Story(call.Story) != nil {
+		story, _ := s.edit(call.Story)
+		story.Spend = story.Spend.Join(change)
+	}
+	return nil
+}
+
+// Recounting returns the fact that prices and counts a call's lost attempts
+// anew, or none if that would change nothing.
+func (s State) Recounting(id calls.ID, lost []calls.Usage) []Fact {
+	call, finished := finishedCall(s.Events(), id)
+	lost = call.PricedLost(s.Config.Prices, lost)
+	if !finished || s.Finished() || call.Recount(lost) == (calls.Spend{}) {
+		return nil
+	}
+	return []Fact{CallRecounted{ID: id, Lost: lost}}
+}
+
+// finishedCall returns a call as it is counted now. It searches the events,
+// since a recount is too rare to have every state keep all calls.
+func finishedCall(events []Event, id calls.ID) (call calls.Call, finished bool) {
+	for _, event := range events {
+		switch f := event.Fact.(type) {
+		case CallStarted:
+			if f.ID == id {
+				call.Start = calls.Start(f)
+			}
+		case CallFinished:
+			if f.ID == id {
+				call.Result, finished = f.Result, true
+			}
+		case CallRecounted:
+			if f.ID == id {
+				call.Result.Lost = f.Lost
+			}
+		}
+	}
+	return call, finished
+}
+
+// SetupDelayed is a setup that failed in an outage, and will be run again.
+type SetupDelayed struct {
+	// Detail is the network error.
+	Detail  string    `json:"detail"`
+	RetryAt time.Time `json:"retry_at"`
+}
+
+func (f SetupDelayed) apply(s *State, _ time.Time) error {
+	s.Calls.DelaySetup(f.Detail, f.RetryAt)
+	return nil
+}
+
+// Outages lists what the sprint waits for at a moment. One that has stopped waits for nothing.
+func (s State) Outages(now time.Time) []calls.OutageWait {
+	if s.Halt != nil || s.Finished() {
+		return nil
+	}
+	return s.Calls.Outages(now)
+}
+
+// Rerouted gives a role, or a role on one lane, to another agent, model or
+// effort from its next call on. It outlasts a reloaded configuration.
+type Rerouted struct {
+	calls.Assignee
+	Casting config.AgentChoice `json:"route"`
+	Reason  string             `json:"reason,omitempty"`
+}
+
+func (f Rerouted) validate(s *State) error {
+	if !slices.Contains(roles.All(), f.Role) {
+		return refuse("there is no role %.40q: use one of %s", f.Role, text.List(roles.All()))
+	}
+	if f.Casting == (config.AgentChoice{}) {
+		return refuse("a route needs an agent, a model or an effort")
+	}
+	if f.Story != "" {
+		if _, err := requireOpenLane(s, f.Story); err != nil {
+			return err
+		}
+		if f.Role != roles.TechLead && f.Role != roles.Implementer && !slices.Contains(s.Rules.Pipelines.Callers(), f.Role) {
+			return refuse("the %s works on no single lane: leave the lane out", f.Role)
+		}
+	}
+	if f.Role == roles.Auditor {
+		if err := requirePause(s, "replacing the auditor"); err != nil {
+			return err
+		}
+		if strings.TrimSpace(f.Reason) == "" {
+			return refuse("the auditor is replaced only with a reason: add --reason")
+		}
+	}
+	return requireChangeable(s)
+}
+
+func (f Rerouted) apply(s *State, at time.Time) error {
+	what := string(f.Role) + " to " + s.Calls.Reroute(s.Config, f.Assignee, f.Casting).String()
+	s.change(Change{Kind: ChangeRerouted, Story: f.Story, What: what, Reason: f.Reason, Time: at})
+	return nil
+}
+
+// StopFor returns the stop that a decision on a call amounts to, or nil.
+func StopFor(assignee calls.Assignee, next calls.Decision) *Stop {
+	switch next.Action {
+	case calls.NoVerdict:
+		return &Stop{Cause: CauseNoVerdict, Story: assignee.Story, Role: assignee.Role, Detail: next.Detail}
+	case calls.AgentFailed:
+		return &Stop{Cause: CauseAgentFailed, Story: assignee.Story, Role: assignee.Role, Detail: next.Detail}
+	case calls.OverBudget:
+		return &Stop{Cause: CauseBudget, Detail: next.Detail}
+	default:
+		return nil
 	}
 }

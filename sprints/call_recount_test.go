@@ -29,8 +29,8 @@ func TestRecountReplacesWhatLostAttemptsConsumed(t *testing.T) {
 	} {
 		state = sprinttest.Record(t, state, state.Recounting("1", step.lost)...)
 		step.want.Calls, step.want.Most.USD = 1, 2
-		if state.Spent() != step.want || state.Story("A").Spend != step.want {
-			t.Errorf("the sprint has spent %#v and the story %#v, want %#v", state.Spent(), state.Story("A").Spend, step.want)
+		if state.Calls.Spent() != step.want || state.Story("A").Spend != step.want {
+			t.Errorf("the sprint has spent %#v and the story %#v, want %#v", state.Calls.Spent(), state.Story("A").Spend, step.want)
 		}
 		if again := state.Recounting("1", step.lost); again != nil {
 			t.Errorf("the same report counts twice: %v", again)

@@ -56,6 +56,6 @@ func (s State) require(ceremony Ceremony, what string) error {
 // reopen voids everything that was concluded about the sprint as a whole.
 func (s *State) reopen() {
 	s.Reviewed, s.audited, s.Retro, s.sealed = false, false, nil, false
-	s.settle(calls.Assignee{Role: roles.Auditor}, calls.Assignee{Role: roles.ProductOwner}, calls.Assignee{Role: roles.RetroWriter}, calls.Assignee{Role: roles.GateMeasurer})
+	s.Calls.Clear(calls.Assignee{Role: roles.Auditor}, calls.Assignee{Role: roles.ProductOwner}, calls.Assignee{Role: roles.RetroWriter}, calls.Assignee{Role: roles.GateMeasurer})
 	s.liftGateStop()
 }

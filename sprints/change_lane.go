@@ -25,7 +25,7 @@ func requireOpenLane(s *State, id backlog.StoryID) (*Story, error) {
 // reassign ends the story's present assignment, whose late results are then ignored.
 func (s *State) reassign(story *Story) {
 	story.Assignment++
-	s.settleStory(story.ID)
+	s.Calls.ClearStory(story.ID)
 }
 
 // StoryReplanned replaces the text of a lane that has not been released.

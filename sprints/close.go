@@ -40,7 +40,7 @@ func (RetroWritten) validate(s *State) error { return s.require(InRetro, "the re
 
 func (f RetroWritten) apply(s *State, _ time.Time) error {
 	s.Retro, s.EarlierRetro = &f, &f
-	s.settle(calls.Assignee{Role: roles.RetroWriter})
+	s.Calls.Clear(calls.Assignee{Role: roles.RetroWriter})
 	return nil
 }
 

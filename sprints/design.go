@@ -79,7 +79,7 @@ func (f Designed) apply(s *State, _ time.Time) error {
 		}
 	}
 	s.revisePlan()
-	s.settle(calls.Assignee{Role: roles.TechLead, Story: f.Story})
+	s.Calls.Clear(calls.Assignee{Role: roles.TechLead, Story: f.Story})
 	return nil
 }
 
@@ -101,7 +101,7 @@ func (f DesignReturned) apply(s *State, _ time.Time) error {
 	}
 	story.DesignFault = f.Fault
 	story.DesignReturns++
-	s.settle(calls.Assignee{roles.TechLead, f.Story})
+	s.Calls.Clear(calls.Assignee{roles.TechLead, f.Story})
 	return nil
 }
 
@@ -126,7 +126,7 @@ func (f RefinementAsked) apply(s *State, _ time.Time) error {
 	}
 	story.Refinement = f.Request
 	// A backlog that the owner wrote before this request is no answer to it.
-	s.settle(calls.Assignee{roles.TechLead, f.Story}, calls.Assignee{Role: roles.ProductOwner})
+	s.Calls.Clear(calls.Assignee{roles.TechLead, f.Story}, calls.Assignee{Role: roles.ProductOwner})
 	return nil
 }
 

@@ -5,7 +5,7 @@
 // a rule, so no command can write down a story that landed unreviewed or a
 // sprint that closed unaudited, and [State.Fold] reads those on record. The state's other methods decide what comes
 // next: which [Ceremony], which stories ([State.Dispatch]), which [Step] of a
-// lane, and whether the money allows it ([State.Fund]).
+// lane, and whether the money allows it ([State.Request]).
 //
 // # Words
 //

@@ -45,7 +45,7 @@ func (MeasuringAsked) apply(s *State, _ time.Time) error {
 		s.shelved, s.Halt = s.Halt, nil
 	}
 	s.byHand = true
-	s.settle(calls.Assignee{Role: roles.GateMeasurer})
+	s.Calls.Clear(calls.Assignee{Role: roles.GateMeasurer})
 	return nil
 }
 
@@ -54,7 +54,7 @@ func (s *State) endMeasuring() {
 		s.Halt = s.shelved
 	}
 	s.shelved, s.byHand = nil, false
-	s.settle(calls.Assignee{Role: roles.GateMeasurer})
+	s.Calls.Clear(calls.Assignee{Role: roles.GateMeasurer})
 }
 
 // GatesMeasured puts measurements on record.

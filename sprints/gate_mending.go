@@ -186,5 +186,5 @@ func (s *State) revisePlan() {
 	s.Planning.Published = false
 	s.Planning.Revision++
 	s.liftGateStop()
-	s.settle(calls.Assignee{Role: roles.GateMeasurer})
+	s.Calls.Clear(calls.Assignee{Role: roles.GateMeasurer})
 }

@@ -53,7 +53,7 @@ func (f RoundOpened) apply(s *State, _ time.Time) error {
 		next.Head, next.Draft = carried.Head, carried.Draft
 	}
 	story.Rounds = append(story.Rounds, next)
-	s.settleStory(story.ID)
+	s.Calls.ClearStory(story.ID)
 	return nil
 }
 
@@ -83,7 +83,7 @@ func (f Claimed) apply(s *State, _ time.Time) error {
 		return err
 	}
 	round.Claim, round.Head = &f.Claim, f.Claim.Commit
-	s.settle(calls.Assignee{roles.Implementer, f.Story})
+	s.Calls.Clear(calls.Assignee{roles.Implementer, f.Story})
 	return nil
 }
 
@@ -143,7 +143,7 @@ func (f ChangesDeclared) apply(s *State, _ time.Time) error {
 	design := *cmp.Or(story.Design, &Design{})
 	design.Changes = immutable.Append(design.Changes, f.Declaration.Granted...)
 	story.Design, round.Declaration = &design, &f.Declaration
-	s.settle(calls.Assignee{roles.TechLead, f.Story})
+	s.Calls.Clear(calls.Assignee{roles.TechLead, f.Story})
 	return nil
 }
 
@@ -237,7 +237,7 @@ func (f Reviewed) apply(s *State, _ time.Time) error {
 		return err
 	}
 	round.Reviews = immutable.Append(round.Reviews, f.Review)
-	s.settle(calls.Assignee{Role: f.Review.Role, Story: f.Story})
+	s.Calls.Clear(calls.Assignee{Role: f.Review.Role, Story: f.Story})
 	return nil
 }
 
@@ -271,7 +271,7 @@ func (f LeanVoted) apply(s *State, _ time.Time) error {
 		return err
 	}
 	round.AddLeanVotes(f.Votes, f.Report)
-	s.settle(calls.Assignee{Role: roles.LeanPanel, Story: f.Story})
+	s.Calls.Clear(calls.Assignee{Role: roles.LeanPanel, Story: f.Story})
 	return nil
 }
 
@@ -339,7 +339,7 @@ func (f SentBack) apply(s *State, _ time.Time) error {
 	if f.Step == pipeline.StepPull {
 		story.forgiven, story.Incoming = len(story.Rounds), cmp.Or(f.Incoming, story.Incoming)
 	}
-	s.settleStory(story.ID)
+	s.Calls.ClearStory(story.ID)
 	s.reopen()
 	return nil
 }

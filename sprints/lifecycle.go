@@ -93,7 +93,7 @@ type Resumed struct {
 }
 
 func (f Resumed) validate(s *State) error {
-	for _, call := range s.Running {
+	for _, call := range s.Calls.Running {
 		if !slices.Contains(f.Running, call.ID) {
 			return refuse("call %s of the last driver has no result yet", call.ID)
 		}
@@ -107,7 +107,7 @@ func (Resumed) apply(s *State, _ time.Time) error {
 	}
 	s.Halt, s.prepared = nil, false
 	s.liftGateStop()
-	s.unbench()
+	s.Calls.ForgetFailures()
 	refitPipelines(s)
 	if s.Block != nil && !s.Block.Cause.NeedsAnswer() {
 		s.Block = nil
@@ -159,7 +159,7 @@ func (f Halted) apply(s *State, _ time.Time) error {
 type Prepared struct{}
 
 func (Prepared) validate(s *State) error {
-	if s.Calls > 0 && s.Ceremony() != InWaves {
+	if s.Calls.Count > 0 && s.Ceremony() != InWaves {
 		return refuse("%s is in %s, and has no finished plan", s.ID, s.Ceremony())
 	}
 	return nil

@@ -79,13 +79,13 @@ func (s *State) park(id messages.ID) {
 	if earlier := story.Round().Parked; earlier != nil {
 		parked = *earlier
 	}
-	if thread := s.Thread(seat); len(thread) > 0 {
+	if thread := s.Calls.Thread(seat); len(thread) > 0 {
 		last := thread[len(thread)-1]
 		parked = Parked{Agent: last.Agent, Conversation: last.Result.Conversation, Worktree: last.Result.Worktree}
 	}
 	parked.Question = cmp.Or(parked.Question, id)
 	story.last().Parked = &parked
-	s.settle(seat)
+	s.Calls.Clear(seat)
 	if m.To == messages.TheUser {
 		story.Block = &Stop{Cause: CauseClarification, Story: story.ID, Role: roles.Implementer, Detail: m.Body}
 		s.mark(id, func(m *Message) { m.Cause, m.stop = story.Block.Cause, story.Block })
@@ -132,7 +132,7 @@ func (f Consulted) validate(s *State) error {
 }
 
 func (f Consulted) apply(s *State, _ time.Time) error {
-	s.settle(f.Assignee)
+	s.Calls.Clear(f.Assignee)
 	return nil
 }
 

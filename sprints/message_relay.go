@@ -214,7 +214,7 @@ func (m Message) isFor(seat calls.Assignee) bool {
 }
 
 // deliver marks what a call that replied was shown of its inbox.
-func (s *State) deliver(call Call) {
+func (s *State) deliver(call calls.Call) {
 	for _, m := range s.Messages[:min(max(int(call.Inbox), 0), len(s.Messages))] {
 		if m.Status == MessagePending && m.isFor(call.Assignee) {
 			s.mark(m.ID, func(m *Message) { m.Status = MessageAccepted })

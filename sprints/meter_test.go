@@ -22,6 +22,10 @@ func implementerOf(story backlog.StoryID) sprints.CallStarted {
 	return sprints.CallStarted{ID: calls.ID(story), Assignee: calls.Assignee{Role: roles.Implementer, Story: story}, Agent: "mine"}
 }
 
+func costed(state sprints.State, call sprints.CallStarted, reply calls.Reply, now time.Time) calls.Reply {
+	return state.Request(call.Assignee).Costed(calls.Start(call), reply, now)
+}
+
 // implementing has $20 and 1000 tokens, and a running implementer for A and for B.
 func implementing(t *testing.T) sprints.State {
 	t.Helper()
@@ -50,7 +54,7 @@ func TestRunningCallsReachTheCapTogether(t *testing.T) {
 		"a cost still to come": {readings{"A": {{InputTokens: 5000, EstimatedUSD: 1}}}, false},
 		"a call that ended":    {readings{"gone": {dollars(50)}}, false},
 	} {
-		if got := implementing(t).Metered(c.readings).AtCap(); got != c.atCap {
+		if got := implementing(t).Budget().Metered(c.readings).AtCap(); got != c.atCap {
 			t.Errorf("%s: AtCap = %t", name, got)
 		}
 	}
@@ -58,11 +62,15 @@ func TestRunningCallsReachTheCapTogether(t *testing.T) {
 
 func TestNoCallStartsOnMoneyThatRunningCallsHaveUsed(t *testing.T) {
 	t.Parallel()
-	state := implementing(t)
-	if _, funded := state.Metered(readings{"A": {dollars(14)}}).Fund(roles.Implementer); !funded {
+	metered := func(used readings) calls.Request {
+		request := implementing(t).Request(calls.Assignee{Role: roles.Implementer})
+		request.Budget = request.Metered(used)
+		return request
+	}
+	if _, funded := metered(readings{"A": {dollars(14)}}).Fund(); !funded {
 		t.Error("with $14 used, a third implementer is not funded")
 	}
-	if _, funded := state.Metered(readings{"A": {dollars(15)}}).Fund(roles.Implementer); funded {
+	if _, funded := metered(readings{"A": {dollars(15)}}).Fund(); funded {
 		t.Error("with $15 used, a third implementer is funded")
 	}
 }
@@ -90,8 +98,8 @@ func TestCallThatReportsNothingCountsAtItsEstimate(t *testing.T) {
 		"a lost attempt":    {calls.Reply{Outcome: calls.Replied, Usage: dollars(0), Lost: []calls.Usage{{}}}, 2},
 	} {
 		state := implementing(t)
-		reply := state.Costed(implementerOf("A"), c.reply, state.Running[0].Began.Add(5*time.Minute))
-		spent := sprinttest.Record(t, state, sprints.CallFinished{ID: "A", Result: calls.Result{Reply: reply}}).Spent()
+		reply := costed(state, implementerOf("A"), c.reply, state.Calls.Running[0].Began.Add(5*time.Minute))
+		spent := sprinttest.Record(t, state, sprints.CallFinished{ID: "A", Result: calls.Result{Reply: reply}}).Calls.Spent()
 		if spent.USD != 0 || math.Abs(spent.Estimated.USD-c.want) > rounding {
 			t.Errorf("%s: $%v is measured and $%v estimated, want $0 and $%v", name, spent.USD, spent.Estimated.USD, c.want)
 		}
@@ -101,14 +109,14 @@ func TestCallThatReportsNothingCountsAtItsEstimate(t *testing.T) {
 func TestCallEndedAtTheCapGoesOnWithALittleMore(t *testing.T) {
 	t.Parallel()
 	state := implementing(t)
-	reply := state.Costed(implementerOf("A"), calls.Reply{Outcome: calls.OverLimit, Usage: dollars(18.7)}, time.Now())
+	reply := costed(state, implementerOf("A"), calls.Reply{Outcome: calls.OverLimit, Usage: dollars(18.7)}, time.Now())
 	state = sprinttest.Record(t, state, sprints.CallFinished{ID: "A", Result: calls.Result{Reply: reply}}, sprinttest.Finished("B", 0))
-	if _, funded := state.Fund(roles.Implementer); funded || state.Story("A").Attempts() != 0 {
+	if _, funded := state.Request(calls.Assignee{Role: roles.Implementer}).Fund(); funded || state.Story("A").Attempts() != 0 {
 		t.Errorf("funded = %t, after %d attempts", funded, state.Story("A").Attempts())
 	}
 	state.Config.Budget.USD = 25
-	if _, funded := state.Fund(roles.Implementer); !funded {
-		t.Error(state.Shortfall(roles.Implementer, estimate.Needs(state)))
+	if _, funded := state.Request(calls.Assignee{Role: roles.Implementer}).Fund(); !funded {
+		t.Error(estimate.Shortfall(state, roles.Implementer))
 	}
 }
 

@@ -56,8 +56,8 @@ func (s State) MayMove(to phases.Phase) error {
 		return refuse("%s is in %s, its last phase", s.ID, s.Phase)
 	case !slices.Contains(legal, to):
 		return refuse("%s cannot move from %s to %s: it can move to %s, and `scrum archive` ends it from any phase", s.ID, s.Phase, to, text.List(legal))
-	case len(s.Running) > 0:
-		return refuse("call %s has no result yet: `scrum resume` collects it", s.Running[0].ID)
+	case len(s.Calls.Running) > 0:
+		return refuse("call %s has no result yet: `scrum resume` collects it", s.Calls.Running[0].ID)
 	case !s.leaves(to):
 		return nil
 	case !s.duePhase().After(s.Phase) || s.emptied():

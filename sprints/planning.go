@@ -1,7 +1,6 @@
 package sprints
 
 import (
-	"maps"
 	"slices"
 	"time"
 
@@ -77,8 +76,7 @@ func (s *State) takeBacklog(stories backlog.Backlog) error {
 	}
 	before := *s
 	s.Backlog, s.Stories, s.position = stories, nil, map[backlog.StoryID]int{}
-	s.threads = maps.Clone(s.threads)
-	maps.DeleteFunc(s.threads, func(seat calls.Assignee, _ []Call) bool {
+	s.Calls.ClearFunc(func(seat calls.Assignee) bool {
 		return seat.Story == "" || !before.Story(seat.Story).Released()
 	})
 	for i, spec := range stories.Stories {
@@ -163,7 +161,7 @@ func (BacklogReturned) validate(s *State) error {
 func (f BacklogReturned) apply(s *State, _ time.Time) error {
 	s.Planning.Returned = &f
 	s.Planning.Returns++
-	s.settle(calls.Assignee{Role: roles.ProductOwner})
+	s.Calls.Clear(calls.Assignee{Role: roles.ProductOwner})
 	return nil
 }
 

@@ -92,7 +92,7 @@ type FeedbackSeen struct {
 }
 
 func (f FeedbackSeen) apply(s *State, _ time.Time) error {
-	s.settle(calls.Assignee{roles.Triager, f.Story})
+	s.Calls.Clear(calls.Assignee{roles.Triager, f.Story})
 	return s.changePull(f.Story, func(pull *Pull) error {
 		for _, item := range f.Items {
 			if _, err := pull.item(item.ID); err == nil || pull.Knows(item.Key) {
@@ -111,7 +111,7 @@ type FeedbackTriaged struct {
 }
 
 func (f FeedbackTriaged) apply(s *State, _ time.Time) error {
-	s.settle(calls.Assignee{roles.Triager, f.Story})
+	s.Calls.Clear(calls.Assignee{roles.Triager, f.Story})
 	return s.changePull(f.Story, func(pull *Pull) error {
 		for _, triage := range f.Items {
 			item, err := pull.item(triage.Item)

@@ -142,6 +142,6 @@ func (f RoadmapWritten) validate(s *State) error {
 
 func (f RoadmapWritten) apply(s *State, _ time.Time) error {
 	s.Roadmap = &f
-	s.settle(calls.Assignee{Role: roles.MasterPlanner})
+	s.Calls.Clear(calls.Assignee{Role: roles.MasterPlanner})
 	return nil
 }

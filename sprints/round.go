@@ -105,8 +105,8 @@ func refitPipelines(s *State) {
 		}
 		for _, role := range s.Rules.Pipelines.Callers() {
 			assignee := calls.Assignee{Role: role, Story: old.ID}
-			replied := slices.ContainsFunc(s.Thread(assignee), func(call Call) bool { return call.Result.Outcome == calls.Replied })
-			if replied || slices.ContainsFunc(s.Running, func(call Call) bool { return call.Assignee == assignee }) {
+			replied := slices.ContainsFunc(s.Calls.Thread(assignee), func(call calls.Call) bool { return call.Result.Outcome == calls.Replied })
+			if replied || slices.ContainsFunc(s.Calls.Running, func(call calls.Call) bool { return call.Assignee == assignee }) {
 				paid = append(paid, role)
 			}
 		}

@@ -9,7 +9,6 @@ import (
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
-	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // State is a sprint as its events leave it. The zero State is a sprint that has
@@ -53,21 +52,13 @@ type State struct {
 	Decisions   []Decision
 	Notices     []string
 
-	// Changes are the user's changes to the plan, and Reroutes the routes that those set.
+	// Changes are the user's changes to the plan.
 	Changes  []Change
-	Reroutes map[calls.Assignee]config.AgentChoice
 	Messages []Message
 	// Version counts what the user has recorded that can overtake a step under way.
 	Version int
 
-	// Calls counts the agent calls that were started.
-	Calls   int
-	Running []Call
-	Spend   map[roles.Role]calls.Spend
-	// Limits holds the rate limit or the outage that each agent last ran into.
-	Limits map[string]Limit
-	// setupWait is the outage that a setup last ran into.
-	setupWait OutageWait
+	Calls calls.Ledger
 	// Busy is the time for which jobs ran in each ceremony.
 	Busy map[Ceremony]config.Duration
 
@@ -77,7 +68,6 @@ type State struct {
 	reentries int
 
 	position map[backlog.StoryID]int
-	threads  map[calls.Assignee][]Call
 	green    *greenTree
 	past     *moment
 }

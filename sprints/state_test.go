@@ -78,12 +78,12 @@ func TestNoFactsBreakTheState(t *testing.T) {
 
 func checkSound(t *testing.T, state sprints.State, last sprints.Event) {
 	t.Helper()
-	spent := state.Spent()
+	spent := state.Calls.Spent()
 	if spent.USD < 0 || spent.Tokens < 0 || math.IsInf(estimate.Forecast(state), 0) || estimate.Room(state) < 1 {
 		t.Fatalf("after %+v: spent %+v, forecast %v, room for %d", last.Fact, spent.Cost, estimate.Forecast(state), estimate.Room(state))
 	}
-	if spent.Calls+len(state.Running) != state.Calls {
-		t.Fatalf("after %+v: of %d calls, %d are paid for and %d run", last.Fact, state.Calls, spent.Calls, len(state.Running))
+	if spent.Calls+len(state.Calls.Running) != state.Calls.Count {
+		t.Fatalf("after %+v: of %d calls, %d are paid for and %d run", last.Fact, state.Calls.Count, spent.Calls, len(state.Calls.Running))
 	}
 	if slices.Contains(state.StoryIDs(), "") {
 		t.Fatalf("after %+v: a story has no id", last.Fact)
@@ -92,7 +92,7 @@ func checkSound(t *testing.T, state sprints.State, last sprints.Event) {
 		t.Fatalf("after %+v: the sprint needs a backlog that nobody may write", last.Fact)
 	}
 	// A call that could not finish would keep every later driver from resuming.
-	for _, call := range state.Running {
+	for _, call := range state.Calls.Running {
 		if _, err := state.Apply(sprints.Event{Fact: sprints.CallFinished{ID: call.ID}}); err != nil {
 			t.Fatalf("after %+v: the call of %s cannot finish: %v", last.Fact, call.Assignee, err)
 		}
@@ -108,7 +108,7 @@ func TestResumeCallsEveryStoppedSeatAfresh(t *testing.T) {
 	}
 	state = sprinttest.Record(t, state, sprints.Blocked{Stop: sprints.Stop{Cause: sprints.CauseNoVerdict, Story: "A", Role: seats[0].Role}}, sprints.Resumed{})
 	for _, seat := range seats {
-		if thread := state.Thread(seat); len(thread) > 0 {
+		if thread := state.Calls.Thread(seat); len(thread) > 0 {
 			t.Errorf("%s still has %d useless replies, and would stop the story again uncalled", seat, len(thread))
 		}
 	}
@@ -121,7 +121,7 @@ func TestOwnerIsAskedAgainAfterANewRequest(t *testing.T) {
 		sprints.RefinementAsked{Story: "A", Request: "Which file?"},
 		sprints.CallStarted{ID: "call", Assignee: owner}, sprints.Answered{Story: "A", Choice: sprints.Drop}, sprinttest.Finished("call", 0),
 		sprints.RefinementAsked{Story: "B", Request: "Which format?"})
-	if len(state.Thread(owner)) > 0 {
+	if len(state.Calls.Thread(owner)) > 0 {
 		t.Error("the backlog that was written for A's request would pass for the answer to B's")
 	}
 }

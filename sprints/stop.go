@@ -140,7 +140,7 @@ func (f Blocked) validate(s *State) error {
 
 func (f Blocked) apply(s *State, at time.Time) error {
 	s.putToUser(&f.Stop, at)
-	s.settle(calls.Assignee{Role: f.Stop.Role, Story: f.Stop.Story})
+	s.Calls.Clear(calls.Assignee{Role: f.Stop.Role, Story: f.Stop.Story})
 	if f.Stop.Story == "" {
 		s.Block = &f.Stop
 		return nil
@@ -154,7 +154,7 @@ func (f Blocked) apply(s *State, at time.Time) error {
 	}
 	// One stop stands for every call of a step that failed, and one resume makes them all afresh.
 	for _, role := range story.Round().Pipeline.StepOf(f.Stop.Role).Verdicts {
-		s.settle(calls.Assignee{Role: role, Story: story.ID})
+		s.Calls.Clear(calls.Assignee{Role: role, Story: story.ID})
 	}
 	story.Block = &f.Stop
 	return nil

@@ -71,7 +71,7 @@ func promptFor(call sprints.CallStarted, state sprints.State) templates.Prompt {
 		p.Task = templates.Remove
 	}
 	p.Change = data.Diff{From: data.Hash(state.Base), To: data.Hash(call.Commit), Stat: " a.go | 9000 +"}
-	if state.Calls%2 == 0 {
+	if state.Calls.Count%2 == 0 {
 		p.Change.Patch, p.Conventions = "+new", []data.File{{Path: "AGENTS.md", Text: "Use tabs."}}
 		p.Guarded, p.Since = []data.Diff{p.Change}, p.Change
 	}
@@ -229,7 +229,7 @@ func TestEveryDocumentRenders(t *testing.T) {
 
 // reviewOf takes a round that every judge has seen for the review of someone's pull request.
 func reviewOf(state sprints.State, round sprints.Round) templates.Page {
-	if state.Calls%2 == 0 {
+	if state.Calls.Count%2 == 0 {
 		round.Checks = pipeline.CheckResults{{Check: config.Check{Name: "lint | vet"}, Exit: 1, Output: "```\nFAIL"}}
 	}
 	return templates.Page{Sprint: state, Round: round, Findings: round.Review(roles.Critic).Findings}

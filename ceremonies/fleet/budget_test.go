@@ -6,7 +6,6 @@ import (
 
 	. "github.com/scrum-cli/scrum/ceremonies/internal/jobtest"
 	"github.com/scrum-cli/scrum/ceremonies/job"
-	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
 )
@@ -34,8 +33,8 @@ func TestWorkerEndsACallAtItsAllowance(t *testing.T) {
 	p := newProject(t, config.Config{})
 	p.hire("w1")
 	c := p.Implementer(CommitOne + `echo '{"input_tokens": 7}' > "$SCRUM_USAGE_FILE"; await never`)
-	c.Allowance = &sprints.Allowance{
-		Call: sprints.CallStarted{Agent: "mine"}, Left: calls.Cost{USD: 5, Tokens: 1000}, Prices: map[string]config.Price{"mine": {Input: 1e6}},
+	c.Allowance = &calls.Allowance{
+		Call: calls.Start{Agent: "mine"}, Left: calls.Cost{USD: 5, Tokens: 1000}, Prices: map[string]config.Price{"mine": {Input: 1e6}},
 	}
 
 	result := p.Start(t.Context(), c)()

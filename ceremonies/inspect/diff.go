@@ -66,7 +66,7 @@ func changesOf(ctx context.Context, repo *gitops.Repository, state sprints.State
 	}
 	work := cmp.Or(round.Draft, round.Head)
 	// An implementer that is running is ahead of the journal.
-	for _, call := range state.Running {
+	for _, call := range state.Calls.Running {
 		if call.Story != story.ID {
 			continue
 		}

@@ -66,9 +66,9 @@ type Progress struct {
 func (f *Feed) Progress(id calls.ID) Progress {
 	state, told := f.journal.State(), job.ReadProgress(f.CallFolder(id))
 	progress := Progress{Worker: told.Worker, Latest: told.Latest}
-	if at := slices.IndexFunc(state.Running, func(call sprints.Call) bool { return call.ID == id }); at >= 0 {
+	if at := slices.IndexFunc(state.Calls.Running, func(call calls.Call) bool { return call.ID == id }); at >= 0 {
 		for _, usage := range told.Spent {
-			progress.Spend = progress.Spend.Add(calls.Reply{Usage: sprints.Priced(state.Config, state.Running[at].CallStarted, usage)})
+			progress.Spend = progress.Spend.Add(calls.Reply{Usage: state.Calls.Running[at].Priced(state.Config.Prices, usage)})
 		}
 	}
 	return progress

@@ -73,7 +73,7 @@ type Call struct {
 	// subscription covers takes no limit, and says so in its usage.
 	DefaultUSD bool
 	// Allowance, if set, bounds a call that can outlive its driver.
-	Allowance *sprints.Allowance
+	Allowance *calls.Allowance
 }
 
 // Resume names an earlier call's conversation and the worktree that it ran in.

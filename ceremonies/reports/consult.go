@@ -23,7 +23,7 @@ import (
 )
 
 // consultation is a question about past sprints. It belongs to none of them, so
-// it has the user's present settings, a budget of its own and no lasting journal.
+// it has the user's present settings, a budget of its own and no journal.
 type consultation struct {
 	settings config.Settings
 	// about is the sprint whose documents are in the agent's worktree.
@@ -63,8 +63,7 @@ func (c consultation) ask(ctx context.Context, repo *gitops.Repository) (_ calle
 	}
 	defer func() { err = errors.Join(err, jobs.Remove(context.WithoutCancel(ctx))) }()
 
-	// The agent can still come upon the secrets in the files that it is not given.
-	j, crew, err := c.convene(ctx, repo, secrets.Guard(jobs, known))
+	brief, set, err := c.brief(ctx, repo)
 	if err != nil {
 		return caller.Report{}, calls.Spend{}, err
 	}
@@ -72,28 +71,23 @@ func (c consultation) ask(ctx context.Context, repo *gitops.Repository) (_ calle
 		return caller.Report{}, calls.Spend{}, err
 	}
 	c.note.Printf("Asking the %s agent.", role)
-	answer, err := crew.Ask(ctx, c.question)
+	ledger := caller.NewMemory(c.settings, c.note)
+	// The agent can still come upon the secrets in the files that it is not given.
+	answer, err := caller.New(repo, ledger, set, secrets.Guard(jobs, known)).Ask(ctx, c.question, brief)
 	if ctx.Err() != nil {
 		err = sprints.Refusal("interrupted, and nothing was written")
 	}
-	return answer, j.State().Spent(), err
+	return answer, ledger.Spent(), err
 }
 
-func (c consultation) convene(ctx context.Context, repo *gitops.Repository, runner job.Runner) (*journal.Journal, *caller.Team, error) {
+func (c consultation) brief(ctx context.Context, repo *gitops.Repository) (caller.Brief, *templates.Set, error) {
 	set, err := templates.New(c.settings.Templates)
 	if err != nil {
-		return nil, nil, err
+		return caller.Brief{}, nil, err
 	}
-	j := journal.InMemory(c.about.Sprint)
-	j.Observe = func(event sprints.Event, _ sprints.State) {
-		if call, ok := event.Fact.(sprints.CallFinished); ok && call.Result.Outcome != calls.Replied {
-			c.note.Printf("The call ended as %s. %s", call.Result.Outcome, templates.Line(call.Result.Detail))
-		}
-	}
-	// As for the review of a pull request, no money is held back for a close.
-	charter := sprints.Params{ID: c.about.Sprint, Purpose: sprints.ForReview, Branch: "HEAD", Base: c.about.commit, Settings: c.settings}
-	if err := j.Record(ctx, sprints.Open(charter)); err != nil {
-		return nil, nil, err
-	}
-	return j, caller.New(repo, j, &render.Renderer{Repo: repo, Templates: set}, runner), nil
+	commit := c.about.commit
+	about := sprints.Params{ID: c.about.Sprint, Base: commit, Settings: c.settings}
+	prompt, err := render.Standalone(ctx, repo, about, c.question.Seat.Role, c.question.Task)
+	place := job.Call{Sprint: about.ID, Commit: commit, InstructionBase: commit, Branches: job.Branches{Tip: commit}}
+	return caller.Brief{Prompt: prompt, Job: place}, set, err
 }

@@ -144,7 +144,7 @@ func Reroute(ctx context.Context, repo *gitops.Repository, id sprints.ID, seat c
 		if err != nil {
 			return nil, err
 		}
-		c, chosen := after.Config, after.Reroutes[seat]
+		c, chosen := after.Config, after.Calls.Reroutes[seat]
 		if err := settings.CheckReroutes(c, map[calls.Assignee]config.AgentChoice{seat: chosen}, repo.Root); err != nil {
 			return nil, err
 		}

@@ -125,6 +125,15 @@ func (r Request) Fund() (limitUSD float64, ok bool) {
 	return max(wholeCents(share), own.USD), true
 }
 
+// Limit is what the call may spend where that agent takes it, or 0 if the agent takes no limit.
+func (r Request) Limit(agent string) float64 {
+	if r.Config.AgentNamed(agent).CLI != config.Claude {
+		return 0
+	}
+	limitUSD, _ := r.Fund()
+	return limitUSD
+}
+
 // wholeCents rounds down, but not for the error of a float.
 func wholeCents(usd float64) float64 {
 	return math.Floor(usd*100+1e-8) / 100

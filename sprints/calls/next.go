@@ -45,8 +45,7 @@ const (
 
 	NoVerdict   Action = "no-verdict"
 	AgentFailed Action = "agent-failed"
-	// OverBudget is explained by Request.Shortfall.
-	OverBudget Action = "over-budget"
+	OverBudget  Action = "over-budget"
 )
 
 // Decision is an action, with what it takes.
@@ -57,7 +56,7 @@ type Decision struct {
 	LimitUSD float64
 	// Until is when a wait is over, if time alone ends it.
 	Until time.Time
-	// Detail explains NoVerdict and AgentFailed.
+	// Detail explains a stop.
 	Detail string
 }
 
@@ -86,7 +85,7 @@ func (r Request) Next(lack string, now time.Time) Decision {
 	limitUSD, funded := r.Fund()
 	switch until := r.Limits[route.Name].Until; {
 	case !funded && len(r.Running) == 0:
-		return Decision{Action: OverBudget}
+		return Decision{Action: OverBudget, Detail: r.Shortfall(r.needed().USD)}
 	case !funded, now.Before(until):
 		return Decision{Action: Wait, Until: until}
 	case replies > 0:

@@ -44,7 +44,7 @@ func (s Start) price(prices map[string]config.Price, usage Usage) (_ config.Pric
 func (s Start) cost(prices map[string]config.Price, attempts []Usage) Cost {
 	var spend Spend
 	for _, usage := range attempts {
-		spend.Count(s.Priced(prices, usage))
+		spend.count(s.Priced(prices, usage))
 	}
 	return spend.Total()
 }

@@ -68,7 +68,7 @@ func (s Spend) Total() Cost { return s.Plus(s.Estimated) }
 // Add counts one more call, with its lost attempts. It is unpriced if any of them is.
 func (s Spend) Add(reply Reply) Spend {
 	call := Spend{Calls: 1, Elapsed: reply.Elapsed}
-	call.Count(reply.Usage)
+	call.count(reply.Usage)
 	if reply.Usage.Billing == FlatRate {
 		call.FlatRate = 1
 	}
@@ -77,12 +77,12 @@ func (s Spend) Add(reply Reply) Spend {
 		call.Most = call.Cost
 	}
 	for _, usage := range reply.Lost {
-		call.Count(usage)
+		call.count(usage)
 	}
 	return s.Join(call)
 }
 
-func (s *Spend) Count(usage Usage) {
+func (s *Spend) count(usage Usage) {
 	s.Estimated.USD += plausible(usage.EstimatedUSD)
 	if usage.CostUSD != nil {
 		s.USD += plausible(*usage.CostUSD)

@@ -55,7 +55,7 @@ func LeastBudget(s sprints.State) float64 {
 	}
 	least := calls.Cost{USD: Forecast(s)}
 	for _, seat := range last {
-		least = least.Plus(calls.Cost{USD: max(s.Likely(seat.Role).USD-expected(s, seat).cost.USD, 0)})
+		least = least.Plus(calls.Cost{USD: max(s.Budget().Likely(seat.Role).USD-expected(s, seat).cost.USD, 0)})
 	}
 	return least.USD
 }
@@ -73,9 +73,9 @@ func Of(s sprints.State) Estimate {
 // Cost leaves the time out, and so needs no designs.
 func Cost(s sprints.State) Estimate {
 	ahead, past := seatsAhead(s), s.Experience
-	total := s.Spent().Total().Plus(expectedCost(s, ahead))
+	total := s.Calls.Spent().Total().Plus(expectedCost(s, ahead))
 	e := Estimate{
-		USD: total.USD, UnpricedTokens: total.Tokens, Unpriced: s.Spent().Unpriced > 0,
+		USD: total.USD, UnpricedTokens: total.Tokens, Unpriced: s.Calls.Spent().Unpriced > 0,
 		Sprints: past.Sprints, Stories: past.Stories, RoundsPerStory: roundsPerStory(past), CheckTime: checkTime(s),
 		FromHistory: []roles.Role{}, FromDefaults: []roles.Role{},
 	}
@@ -97,7 +97,7 @@ func Cost(s sprints.State) Estimate {
 // seatsAhead lists the jobs that are running, or are needed for the sprint to close.
 func seatsAhead(s sprints.State) []calls.Assignee {
 	var seats []calls.Assignee
-	for _, call := range s.Running {
+	for _, call := range s.Calls.Running {
 		seats = append(seats, call.Assignee)
 	}
 	for _, story := range s.Stories {
@@ -139,15 +139,15 @@ func expected(s sprints.State, seat calls.Assignee) expectation {
 	scaled := func(cost calls.Cost, elapsed config.Duration, by float64) expectation {
 		return expectation{cost: calls.Cost{USD: cost.USD * by, Tokens: int64(float64(cost.Tokens) * by)}, time: elapsed.Times(by)}
 	}
-	route := s.Candidates(seat)[0]
+	route := s.Calls.Routes(s.Config, seat, s.Story(seat.Story).Hints())[0]
 	i := sampleIndex(s.Experience, seat.Role, route.Name, route.Agent.Model)
-	usual := scaled(s.Likely(seat.Role), sprints.UsualTime(seat.Role), callsPerJob(s.Experience, seat.Role))
+	usual := scaled(s.Budget().Likely(seat.Role), config.Duration(seat.Role.Profile().UsualTime), callsPerJob(s.Experience, seat.Role))
 	if i < 0 {
 		usual.guessed = true
 		return usual
 	}
 	sample := s.Experience.Samples[i]
-	all := sample.Cost.Spend().Join(s.Spend[seat.Role])
+	all := sample.Cost.Spend().Join(s.Calls.Spend[seat.Role])
 	job := scaled(all.Cost, all.Elapsed, atLeastOnce(sample.Cost.Calls, sample.Jobs)/float64(max(all.Calls, 1)))
 	if all.Unpriced == all.Calls && all.Tokens == 0 {
 		// Calls that reported neither a price nor tokens tell only their time.

@@ -119,7 +119,7 @@ func TestAnySprintIsAHistoryForAny(t *testing.T) {
 		for i := 1; i < len(s.States); i += 7 {
 			state := s.States[i]
 			state.Experience = experience
-			if e := estimate.Of(state); !(e.USD >= state.Spent().USD) || e.USD != estimate.Forecast(state) || e.USD > estimate.Needs(state) || e.Time < 0 {
+			if e := estimate.Of(state); !(e.USD >= state.Calls.Spent().USD) || e.USD != estimate.Forecast(state) || e.USD > estimate.Needs(state) || e.Time < 0 {
 				t.Fatalf("state %d: %+v", i, e)
 			}
 		}

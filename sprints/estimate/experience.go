@@ -88,6 +88,6 @@ func repriced(c config.Config, call sprints.CallStarted, reply calls.Reply) call
 	if reply.Usage.PricedAs != "" {
 		reply.Usage.CostUSD = nil
 	}
-	reply.Usage = sprints.Priced(c, call, reply.Usage)
+	reply.Usage = calls.Start(call).Priced(c.Prices, reply.Usage)
 	return reply
 }

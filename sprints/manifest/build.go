@@ -25,7 +25,7 @@ func Of(s sprints.State, documents map[string]Digest) Manifest {
 			Checks: c.Checks, Remote: c.ChecksRemotely(), Retries: c.CheckRetries, Timeout: c.Timeouts.Check, Tests: c.Tests, Proof: c.Proof, Workspace: c.Workspace,
 		},
 		Decisions: Decisions(s), Changes: s.Changes, Spec: sprints.Binding{Path: s.Binding.Path, Revision: s.Binding.Revision},
-		Audit: auditRecord(s), Control: controlRecord(s), Cost: s.Spent().Record(), Report: stats.NewReport(s, false), Documents: documents,
+		Audit: auditRecord(s), Control: controlRecord(s), Cost: s.Calls.Spent().Record(), Report: stats.NewReport(s, false), Documents: documents,
 	}
 	for _, story := range s.Stories {
 		m.Stories = append(m.Stories, StoryOf(story))

@@ -85,7 +85,7 @@ type EventRecord struct {
 func NewEvidence(s sprints.State, driven bool, limit int) Evidence {
 	d := Evidence{
 		Sprint: s.ID, Status: s.Status(driven), Goal: s.Goal, Branch: s.Branch, Base: s.Base, Tip: s.Tip, Product: s.Product,
-		Limit: limit, Cost: s.Spent().Record(), Lanes: []LaneEvidence{}, PullRequest: s.Pull("").URL, Gates: s.NotableReadings(), Stops: s.Questions(),
+		Limit: limit, Cost: s.Calls.Spent().Record(), Lanes: []LaneEvidence{}, PullRequest: s.Pull("").URL, Gates: s.NotableReadings(), Stops: s.Questions(),
 		Audits: latest(s.Audits, limit), Merges: latest(s.History, limit), Incidents: latest(s.Notices, limit),
 	}
 	if s.Halt != nil {

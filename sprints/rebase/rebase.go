@@ -170,7 +170,7 @@ func subjectOf(s sprints.State, decision sprints.Fact) any {
 	case sprints.MessageHandled:
 		return letterOf(s, f.Message)
 	case sprints.Rerouted:
-		return s.Reroutes[f.Assignee]
+		return s.Calls.Reroutes[f.Assignee]
 	case sprints.FeatureAdded:
 		var features []string
 		for _, id := range f.Stories {

@@ -15,7 +15,7 @@ func (p *player) audit() {
 	}
 	state := p.state
 	audit := p.newAudit()
-	if signingOff := len(state.Thread(calls.Assignee{Role: roles.ProductOwner})) > 0; signingOff || p.unlucky(0.15) {
+	if signingOff := len(state.Calls.Thread(calls.Assignee{Role: roles.ProductOwner})) > 0; signingOff || p.unlucky(0.15) {
 		if !p.ask(roles.ProductOwner, "") {
 			return
 		}

@@ -26,13 +26,13 @@ func (p *player) drive() {
 	if p.retire() {
 		return
 	}
-	if len(p.state.Running) == 0 || p.chance(0.7) {
+	if len(p.state.Calls.Running) == 0 || p.chance(0.7) {
 		p.schedule()
 	}
 	switch stop := p.state.Standstill(); {
 	case len(p.events) > before:
-	case len(p.state.Running) > 0:
-		p.finishCall(oneOf(p, p.state.Running...), p.outcome())
+	case len(p.state.Calls.Running) > 0:
+		p.finishCall(oneOf(p, p.state.Calls.Running...), p.outcome())
 	case len(p.active) > 0:
 		p.fail("%v wait, and no call runs", p.active)
 	case stop != nil:
@@ -141,7 +141,7 @@ func (p *player) runWaves() {
 	case p.chance(0.05):
 		p.record(sprints.Prepared{}, sprints.Resumed{})
 	case len(state.Dispatch(nil)) == 0 && slices.ContainsFunc(state.Stories, state.Runnable):
-		p.halt(sprints.CauseBudget, state.Shortfall(roles.Implementer, estimate.Needs(state)))
+		p.halt(sprints.CauseBudget, estimate.Shortfall(state, roles.Implementer))
 	default:
 		p.pool = lanes
 		p.schedule()

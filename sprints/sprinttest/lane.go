@@ -119,7 +119,7 @@ func (p *player) check(story backlog.StoryID, product sprints.Hash) bool {
 }
 
 func (p *player) prove(story *sprints.Story) {
-	declaring := len(p.state.Thread(calls.Assignee{Role: roles.TechLead, Story: story.ID})) > 0
+	declaring := len(p.state.Calls.Thread(calls.Assignee{Role: roles.TechLead, Story: story.ID})) > 0
 	switch {
 	case story.Round().Declaration == nil && (declaring || p.chance(0.15)):
 		if p.ask(roles.TechLead, story.ID) {

@@ -8,7 +8,7 @@ import (
 
 func (p *player) plan() {
 	switch state := p.state; {
-	case state.NeedsBacklog() && state.Calls == 0 && len(state.Stories) == 0 && p.chance(0.3):
+	case state.NeedsBacklog() && state.Calls.Count == 0 && len(state.Stories) == 0 && p.chance(0.3):
 		p.record(sprints.BacklogAccepted{Backlog: p.backlog(), ByUser: true})
 	case state.NeedsBacklog():
 		p.askOwner()

@@ -36,7 +36,7 @@ func (p *player) meddle() {
 }
 
 func (p *player) crash() {
-	for _, call := range p.state.Running {
+	for _, call := range p.state.Calls.Running {
 		p.finishCall(call, oneOf(p, calls.Interrupted, calls.Interrupted, calls.Replied))
 	}
 	p.resume()

@@ -129,7 +129,7 @@ func Of(s sprints.State) Figures {
 	m := measures{
 		Figures: Figures{
 			Sprint: s.ID, Goal: s.Goal, Began: s.Began.UTC(), Audit: s.Audit().Verdict, AuditRounds: len(s.Audits),
-			Cost: s.Spent().Record(), BudgetUSD: s.Config.Budget.USD, Overshoot: s.Overshoot(),
+			Cost: s.Calls.Spent().Record(), BudgetUSD: s.Config.Budget.USD, Overshoot: s.Budget().Overshoot(),
 			Carried: carriedWork(s), AuditNotes: s.Audit().Notes(), Incidents: s.Notices,
 		},
 		estimates: map[backlog.StoryID]float64{}, times: map[backlog.StoryID]config.Duration{}, failed: map[roles.Role]int{}, unusable: map[roles.Role]int{},
@@ -149,7 +149,7 @@ func Of(s sprints.State) Figures {
 		m.addStory(story, s.Lane(story))
 	}
 	for _, role := range roles.All() {
-		if spend := s.Spend[role]; spend.Calls > 0 {
+		if spend := s.Calls.Spend[role]; spend.Calls > 0 {
 			m.Roles = append(m.Roles, RoleFigures{Role: role, Cost: spend.Record(), FailedCalls: m.failed[role], MissingVerdicts: m.unusable[role]})
 		}
 	}

@@ -38,7 +38,7 @@ func TestFiguresAddUp(t *testing.T) {
 			}
 		}
 		for name, pair := range map[string][2]int{
-			"calls":            {calls, state.Calls - len(state.Running)},
+			"calls":            {calls, state.Calls.Count - len(state.Calls.Running)},
 			"cents":            {int(math.Round(usd * 1e4)), int(math.Round(f.Cost.USD * 1e4))},
 			"missing verdicts": {unusable, f.MissingVerdicts},
 			"conflicts":        {f.Conflicts, f.Reopenings[stats.ReworkConflict]},

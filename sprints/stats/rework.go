@@ -129,7 +129,7 @@ func reworkOf(f sprints.SentBack, story *sprints.Story) []Rework {
 // unusableReply blames the seat's last call, if that was a reply. A nudge that
 // follows a failed nudge is about a reply that is counted already.
 func unusableReply(s sprints.State, seat calls.Assignee) []Rework {
-	thread := s.Thread(seat)
+	thread := s.Calls.Thread(seat)
 	if len(thread) == 0 || thread[len(thread)-1].Result.Outcome != calls.Replied {
 		return nil
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
@@ -101,7 +102,7 @@ func places(s sprints.State, idle bool) []Span {
 	for _, story := range s.Stories {
 		step := story.Step()
 		inLane := step == pipeline.StepImplement || step == pipeline.StepLand || story.Judging()
-		designing := step == pipeline.StepDesign && slices.ContainsFunc(s.Running, func(c sprints.Call) bool { return c.Story == story.ID })
+		designing := step == pipeline.StepDesign && slices.ContainsFunc(s.Calls.Running, func(c calls.Call) bool { return c.Story == story.ID })
 		if inLane || designing || story.Block != nil {
 			places = append(places, Span{Story: story.ID, Step: step, Round: len(story.Rounds), Waiting: idle || story.Block != nil})
 		}
@@ -118,8 +119,8 @@ type transition struct {
 }
 
 // call returns the call that the event finishes.
-func (t transition) call(f sprints.CallFinished) sprints.Call {
-	return t.before.Running[slices.IndexFunc(t.before.Running, func(c sprints.Call) bool { return c.ID == f.ID })]
+func (t transition) call(f sprints.CallFinished) calls.Call {
+	return t.before.Calls.Running[slices.IndexFunc(t.before.Calls.Running, func(c calls.Call) bool { return c.ID == f.ID })]
 }
 
 // replay folds the state's events again. Its times never run backwards, whatever the clock did.
@@ -144,7 +145,7 @@ func replay(s sprints.State) iter.Seq[transition] {
 }
 
 func atRest(s sprints.State) bool {
-	return s.ID == "" || s.Status(false) == sprints.StatusPrepared || s.Finished() || len(s.Running) == 0 && s.Standstill() != nil
+	return s.ID == "" || s.Status(false) == sprints.StatusPrepared || s.Finished() || len(s.Calls.Running) == 0 && s.Standstill() != nil
 }
 
 // resumes reports whether a new driver's Resumed comes next, but for what the

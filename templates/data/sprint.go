@@ -69,8 +69,8 @@ func NewSprint(s sprints.State) Sprint {
 		Planning: Planning{Returned: Optional(s.Planning.Returned, newReturnedBacklog), Edits: s.Planning.Edits},
 		Audit:    NewAudit(s.Audit()),
 		Roadmap:  Optional(s.Roadmap, newMasterPlan),
-		Cap:      s.Cap(),
-		Spent:    newSpend(s.Spent()),
+		Cap:      s.Budget().Cap(),
+		Spent:    newSpend(s.Calls.Spent()),
 
 		state: &s,
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
 )
@@ -21,11 +20,11 @@ type adoption struct {
 
 // Recover records what became of the calls that a dead driver left, but for
 // those that are still running.
-func (t *Team) Recover(ctx context.Context, running func(context.Context, calls.ID) (bool, error)) error {
-	for _, call := range t.journal.State().Running {
+func (c *Caller) Recover(ctx context.Context, running func(context.Context, calls.ID) (bool, error)) error {
+	for _, call := range c.budget().Running {
 		busy, err := running(ctx, call.ID)
 		if err == nil && !busy {
-			err = t.collect(ctx, call.CallStarted)
+			err = c.collect(ctx, call.Start)
 		}
 		if err != nil {
 			return err
@@ -37,29 +36,28 @@ func (t *Team) Recover(ctx context.Context, running func(context.Context, calls.
 // Adopt waits in the background for the calls that Recover left, and stops them
 // when ctx ends. It comes before any other job, and calls failed if one cannot
 // be collected. The function that it returns waits for them all.
-func (t *Team) Adopt(ctx context.Context, failed func()) (wait func() error) {
+func (c *Caller) Adopt(ctx context.Context, failed func()) (wait func() error) {
 	var (
 		adopters sync.WaitGroup
 		adopted  []*adoption
 	)
-	for _, call := range t.journal.State().Running {
+	for _, call := range c.budget().Running {
 		a := &adoption{story: call.Story, done: make(chan struct{})}
 		adopted = append(adopted, a)
 		// The call runs whether or not a slot is free, as when max_jobs has been lowered.
-		slotted := len(t.slots) < cap(t.slots) && t.takeSlot(ctx) == nil
-		t.clock.count(+1)
+		slotted := len(c.slots) < cap(c.slots) && c.takeSlot(ctx) == nil
 		adopters.Go(func() {
 			defer close(a.done)
-			if err := t.collect(ctx, call.CallStarted); err != nil {
+			if err := c.collect(ctx, call.Start); err != nil {
 				a.err = leftOpen{err}
 				failed()
 			}
-			if t.clock.count(-1); slotted {
-				t.freeSlot()
+			if slotted {
+				c.freeSlot()
 			}
 		})
 	}
-	t.adopted = adopted
+	c.adopted = adopted
 	return func() (err error) {
 		adopters.Wait()
 		for _, a := range adopted {
@@ -71,8 +69,8 @@ func (t *Team) Adopt(ctx context.Context, failed func()) (wait func() error) {
 
 // Await returns once the adopted calls on a story, or with none those on the
 // whole sprint, are recorded.
-func (t *Team) Await(story backlog.StoryID) error {
-	for _, a := range t.adopted {
+func (c *Caller) Await(story backlog.StoryID) error {
+	for _, a := range c.adopted {
 		if a.story != story {
 			continue
 		}
@@ -84,16 +82,16 @@ func (t *Team) Await(story backlog.StoryID) error {
 }
 
 // Dismiss stops the calls that Recover left, and records them.
-func (t *Team) Dismiss(ctx context.Context) error {
+func (c *Caller) Dismiss(ctx context.Context) error {
 	ended, end := context.WithCancel(ctx)
 	end()
-	return t.Adopt(ended, end)()
+	return c.Adopt(ended, end)()
 }
 
-func (t *Team) collect(ctx context.Context, call sprints.CallStarted) error {
-	result, err := t.metered(ctx, call.ID, func(ctx context.Context) (calls.Result, error) { return t.runner.Collect(ctx, call.ID) })
+func (c *Caller) collect(ctx context.Context, call calls.Start) error {
+	result, err := c.metered(ctx, call.ID, func(ctx context.Context) (calls.Result, error) { return c.runner.Collect(ctx, call.ID) })
 	if err != nil {
 		return fmt.Errorf("collect call %s: %w", call.ID, err)
 	}
-	return t.finish(ctx, call, result)
+	return c.finish(ctx, call, result)
 }

@@ -15,8 +15,6 @@ import (
 	"github.com/scrum-cli/scrum/templates"
 )
 
-const maxNudges = 2
-
 // Question is something to ask of a role.
 type Question struct {
 	Seat calls.Assignee
@@ -40,47 +38,50 @@ type Report struct {
 	Prose string
 }
 
-// Ask returns the role's report. It calls the agent only as far as the journal
-// has no answer yet, so it is safe to repeat until a decision on the report is
-// recorded.
+// Ask returns the role's report. It calls the agent only as far as the ledger
+// has no answer yet, so it is safe to repeat until the assignee's thread is cleared.
 //
 // The error is a *sprints.Stop where the role cannot answer or may not be
-// called. With the cause no-verdict, the report is whatever could be read. It is
-// ErrStale where the user took the story away, or the agent has asked a question.
-func (t *Team) Ask(ctx context.Context, q Question) (Report, error) {
-	assignment := t.journal.State().Assignment(q.Seat)
-	if err := t.Await(q.Seat.Story); err != nil {
+// called. With the cause no-verdict, the report is whatever could be read.
+func (c *Caller) Ask(ctx context.Context, q Question, brief Brief) (Report, error) {
+	if err := c.Await(q.Seat.Story); err != nil {
 		return Report{}, err
 	}
 	for {
-		state := t.journal.State()
-		thread := readThread(state.Thread(q.Seat))
-		answer, lack := q.read(thread.replies)
-		_, routed := state.Route(q.Seat, time.Now())
-		switch {
-		case state.Assignment(q.Seat) != assignment, state.Waits(q.Seat):
-			return Report{}, sprints.ErrStale
-		case len(thread.replies) > 0 && lack == "":
-			return answer, nil
-		case len(thread.replies) > maxNudges:
-			return answer, q.stop(sprints.CauseNoVerdict, "The %s was asked %d times, and its report still cannot be used: %s.\nTranscript: %s",
-				q.Seat.Role, len(thread.replies), lack, thread.last.Log)
-		case !routed:
-			return answer, q.stop(sprints.CauseAgentFailed, "The %s failed %d times in a row: %s\nTranscript: %s",
-				q.Seat.Role, thread.failures, thread.last.Detail, thread.last.Log)
-		}
-		call, err := t.prepare(ctx, state, q, thread, lack)
-		if err != nil {
-			return Report{}, err
-		}
-		if err := t.call(ctx, call); err != nil {
-			return Report{}, err
+		request, _ := c.store.Watch(q.Seat)
+		answer, done, err := c.step(ctx, q, request, func() (Brief, error) { return brief, nil })
+		if done || err != nil {
+			return answer, err
 		}
 	}
 }
 
-func (q Question) stop(cause sprints.Cause, format string, args ...any) error {
-	return &sprints.Stop{Cause: cause, Story: q.Seat.Story, Role: q.Seat.Role, Detail: fmt.Sprintf(format, args...)}
+// step returns the report in the request's thread, or else makes one more call.
+func (c *Caller) step(ctx context.Context, q Question, request calls.Request, describe func() (Brief, error)) (_ Report, done bool, _ error) {
+	thread := request.Thread(q.Seat)
+	answer, lack := q.read(thread.Replies())
+	// Whether the money allows a call is decided as it starts.
+	switch next := request.Next(lack, time.Now()); next.Action {
+	case calls.Answered:
+		return answer, true, nil
+	case calls.NoVerdict, calls.AgentFailed:
+		return answer, true, sprints.StopFor(q.Seat, next)
+	}
+	brief, err := describe()
+	if err != nil {
+		return Report{}, false, err
+	}
+	call, err := c.prepare(q, brief, thread, lack)
+	if err != nil {
+		return Report{}, false, err
+	}
+	return Report{}, false, c.call(ctx, call)
+}
+
+// IsStop reports whether an error is a stop for one of the causes.
+func IsStop(err error, causes ...sprints.Cause) bool {
+	stop, ok := errors.AsType[*sprints.Stop](err)
+	return ok && slices.Contains(causes, stop.Cause)
 }
 
 // read joins the replies into a report, and says what it lacks.
@@ -118,30 +119,4 @@ func (q Question) standingFail(replies []string) (report.Line, bool) {
 		}
 	}
 	return report.Line{}, false
-}
-
-// thread is what a seat's calls have given so far.
-type thread struct {
-	replies []string
-	// failures counts the failed calls since the last reply.
-	failures int
-	last     calls.Result
-	// agent gave the last result.
-	agent string
-}
-
-func readThread(list []sprints.Call) thread {
-	var th thread
-	for _, call := range list {
-		switch outcome := call.Result.Outcome; {
-		case outcome == calls.Replied:
-			th.replies, th.failures = append(th.replies, call.Result.Report), 0
-		case outcome.CutShort():
-			continue
-		default:
-			th.failures++
-		}
-		th.last, th.agent = call.Result, call.Agent
-	}
-	return th
 }

@@ -73,7 +73,7 @@ func (t *Team) check(ctx context.Context, subject Subject) (checked sprints.Chec
 // Try runs checks on a tree that is only an experiment, and records no
 // result. It waits out an outage that fails the setup.
 func (t *Team) Try(ctx context.Context, subject Subject, check job.Check) (job.CheckResult, error) {
-	return setupwait.Check(ctx, t.awaitSetup, func() (job.CheckResult, error) { return t.tryOnce(ctx, subject, check) })
+	return setupwait.Check(ctx, t.store.AwaitSetup, func() (job.CheckResult, error) { return t.tryOnce(ctx, subject, check) })
 }
 
 func (t *Team) tryOnce(ctx context.Context, subject Subject, check job.Check) (job.CheckResult, error) {
@@ -102,8 +102,6 @@ func (t *Team) tryOnce(ctx context.Context, subject Subject, check job.Check) (j
 		check.Label = gitops.RefSafe(string(subject.Story)) + "-" + check.Label
 	}
 
-	t.clock.count(+1)
-	defer t.clock.count(-1)
 	result, err := t.runner.Check(ctx, check)
 	if err != nil {
 		return result, fmt.Errorf("run %s: %w", check.Label, err)

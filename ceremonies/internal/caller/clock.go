@@ -6,8 +6,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/internal/awake"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
 )
 
@@ -44,12 +46,39 @@ func (t *Team) overrun(state sprints.State, grace config.Duration) *sprints.Stop
 	}
 }
 
+// timedRunner runs a clock during each job.
+type timedRunner struct {
+	runner job.Runner
+	clock  *clock
+}
+
+func (r timedRunner) Call(ctx context.Context, call job.Call) (calls.Result, error) {
+	defer r.clock.start()()
+	return r.runner.Call(ctx, call)
+}
+
+func (r timedRunner) Collect(ctx context.Context, id calls.ID) (calls.Result, error) {
+	defer r.clock.start()()
+	return r.runner.Collect(ctx, id)
+}
+
+func (r timedRunner) Check(ctx context.Context, check job.Check) (job.CheckResult, error) {
+	defer r.clock.start()()
+	return r.runner.Check(ctx, check)
+}
+
 // clock measures the time for which at least one job runs, while the machine is not frozen.
 type clock struct {
 	mu      sync.Mutex
 	running int
 	since   awake.Time
 	untold  time.Duration
+}
+
+// start counts a job until stop is called.
+func (c *clock) start() (stop func()) {
+	c.count(+1)
+	return func() { c.count(-1) }
 }
 
 // count adds jobs that start, or takes away those that end.

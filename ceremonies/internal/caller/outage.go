@@ -12,7 +12,6 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
-	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // outages holds the backoff of each seat whose last call met an outage. It is
@@ -28,7 +27,7 @@ type assignedSeat struct {
 }
 
 // pace sets the time of the next try in the reply of a call that met an outage.
-func (o *outages) pace(call sprints.CallStarted, reply *calls.Reply, now awake.Time) {
+func (o *outages) pace(call calls.Start, reply *calls.Reply, now awake.Time) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	seat := assignedSeat{call.Assignee, call.Assignment}
@@ -45,7 +44,7 @@ func (o *outages) pace(call sprints.CallStarted, reply *calls.Reply, now awake.T
 }
 
 // giveUp returns the stop for a seat whose wait is used up after this call, or nil.
-func (o *outages) giveUp(call sprints.CallStarted, reply calls.Reply) *sprints.Stop {
+func (o *outages) giveUp(call calls.Start, reply calls.Reply) *sprints.Stop {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	backoff := o.backoffs[assignedSeat{call.Assignee, call.Assignment}]
@@ -58,8 +57,8 @@ func (o *outages) giveUp(call sprints.CallStarted, reply calls.Reply) *sprints.S
 	if reply.Outcome == calls.SetupOutage {
 		stop = setupwait.Stop(backoff, reply.Detail)
 	}
-	if call.Role == roles.RetroWriter {
-		// Audited work closes without its retro.
+	if call.Role.Profile().Optional {
+		// The work goes on without this role.
 		stop.Cause, stop.Role = sprints.CauseAgentFailed, call.Role
 	}
 	return stop
@@ -67,27 +66,12 @@ func (o *outages) giveUp(call sprints.CallStarted, reply calls.Reply) *sprints.S
 
 // afterOutage gives up, or waits for a setup. An agent whose model
 // is down is waited for when its next call starts, as under a rate limit.
-func (t *Team) afterOutage(ctx context.Context, call sprints.CallStarted, reply calls.Reply) error {
-	if stop := t.outages.giveUp(call, reply); stop != nil {
+func (c *Caller) afterOutage(ctx context.Context, call calls.Start, reply calls.Reply) error {
+	if stop := c.outages.giveUp(call, reply); stop != nil {
 		return stop
 	}
 	if reply.Outcome != calls.SetupOutage {
 		return nil
 	}
-	return t.awaitSetup(ctx, sprints.SetupDelayed{Detail: reply.Detail, RetryAt: reply.RetryAt})
-}
-
-// awaitSetup is a setupwait.Wait that shows in the sprint's status, and ends when the sprint halts.
-func (t *Team) awaitSetup(ctx context.Context, delay sprints.SetupDelayed) error {
-	if err := t.journal.Record(ctx, delay); err != nil {
-		return err
-	}
-	for ctx.Err() == nil && time.Now().Before(delay.RetryAt) {
-		state, changed := t.journal.Watch()
-		if state.Halt != nil {
-			return state.Halt
-		}
-		wait(ctx, changed, delay.RetryAt)
-	}
-	return ctx.Err()
+	return c.store.AwaitSetup(ctx, sprints.SetupDelayed{Detail: reply.Detail, RetryAt: reply.RetryAt})
 }

@@ -25,7 +25,7 @@ func TestAnOutageIsGivenUpAfterTenMinutes(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			var o outages
-			call := sprints.CallStarted{Assignee: calls.Assignee{Role: test.role}, Agent: "codex"}
+			call := calls.Start{Assignee: calls.Assignee{Role: test.role}, Agent: "codex"}
 			end := func(outcome calls.Outcome, minute int) *sprints.Stop {
 				reply := calls.Reply{Outcome: outcome, Detail: "ECONNRESET"}
 				o.pace(call, &reply, awake.Time(time.Duration(minute)*time.Minute))

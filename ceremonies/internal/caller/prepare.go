@@ -2,119 +2,140 @@ package caller
 
 import (
 	"context"
-	"errors"
+	"fmt"
+	"io/fs"
+	"os"
 	"slices"
 	"strings"
 
+	"github.com/scrum-cli/scrum/agents"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints"
-	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/messages"
-	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/templates"
 )
 
-// brief is a call that is ready to start.
-type brief struct {
+// Brief is what an agent is given.
+type Brief struct {
+	Prompt templates.Prompt
+	// Job says where the agent works: its Sprint, Commit, Branches and InstructionBase at least.
+	Job job.Call
+
+	// assignment and inbox are as in calls.Start.
+	assignment int
+	inbox      messages.ID
+	// parked is a conversation of parkedAgent's that waited for a reply, which the prompt now has.
+	parked      *job.Resume
+	parkedAgent string
+}
+
+// prepared is a call that lacks only what the ledger decides as it starts.
+type prepared struct {
 	job.Call
-	// started is its event, which still lacks an id and a route.
-	started sprints.CallStarted
+	start calls.Start
+	// lack is what the replies so far are missing.
+	lack string
 	// resumer is the one agent that can resume its conversation.
 	resumer string
 }
 
 // prepare builds the next call: the task itself, or a nudge once there is a reply.
-func (t *Team) prepare(ctx context.Context, state sprints.State, q Question, th thread, lack string) (b brief, err error) {
-	b.Call = job.Call{Sprint: state.ID, Story: q.Seat.Story, Role: q.Seat.Role, Commit: state.Tip, Nudge: len(th.replies) > 0}
-	story := state.Story(q.Seat.Story)
-	b.Branches, b.InstructionBase = job.BranchesOf(state), state.InstructionBase()
-	b.Cited = append(cited(state, story), b.InstructionBase)
-	if story != nil && story.Released() {
-		t.place(ctx, &b.Call, state, story)
+func (c *Caller) prepare(q Question, brief Brief, thread calls.Thread, lack string) (p prepared, err error) {
+	p = prepared{Call: brief.Job, lack: lack}
+	p.Story, p.Role, p.Nudge = q.Seat.Story, q.Seat.Role, len(thread.Replies()) > 0
+	p.start = calls.Start{Assignee: q.Seat, Commit: p.Commit, Nudge: p.Nudge, Assignment: brief.assignment}
+	brief.Prompt.Creep = q.Creep
+	if q.With != nil {
+		q.With(&brief.Prompt)
 	}
-	b.started = sprints.CallStarted{Assignee: q.Seat, Commit: b.Commit, Nudge: b.Nudge, Assignment: state.Assignment(q.Seat)}
-	prompt, err := t.renderer.Prompt(ctx, state, q.Seat, q.Task)
-	if err != nil {
-		return b, err
-	}
-	if prompt.Creep = q.Creep; q.With != nil {
-		q.With(&prompt)
-	}
-	if b.Nudge {
-		b, err = t.nudge(b, templates.Nudge{Prompt: prompt, Lack: lack}, th)
+	if p.Nudge {
+		err = p.nudge(c.templates, brief.Prompt, thread)
 	} else {
-		b, err = t.task(b, state, prompt)
+		err = p.task(c.templates, brief, thread)
 	}
 	if err != nil {
-		return b, err
+		return p, err
 	}
-	return t.carryOn(b, prompt, state.Thread(q.Seat))
+	// What a reviewer has found so far holds only for the commit that it was given.
+	if cut, found := cutByBudget(thread); found && (p.Branch != "" || cut.Commit == p.Commit) {
+		p.resume(cut)
+		p.Resume.Wait = true
+		p.Resume.Prompt, err = c.templates.Continue(brief.Prompt)
+	}
+	return p, err
 }
 
-func (t *Team) task(b brief, state sprints.State, prompt templates.Prompt) (_ brief, err error) {
-	b.started.Inbox = messages.ID(len(state.Messages))
-	if b.Prompt, err = t.renderer.Templates.Prompt(prompt); err != nil || b.Role != roles.Implementer {
-		return b, err
+func (p *prepared) task(set *templates.Set, brief Brief, thread calls.Thread) (err error) {
+	p.start.Inbox = brief.inbox
+	p.Prompt, err = set.Prompt(brief.Prompt)
+	if err != nil || brief.parked == nil || len(thread) > 0 {
+		return err
 	}
-	if parked := state.Story(b.Story).Round().Parked; parked != nil && parked.Conversation != "" && len(state.Thread(b.started.Assignee)) == 0 {
-		b.Resume, b.resumer = &job.Resume{Conversation: parked.Conversation, Worktree: parked.Worktree}, parked.Agent
-		b.Resume.Prompt, err = t.renderer.Templates.Answered(prompt)
-	}
-	return b, err
+	p.Resume, p.resumer = brief.parked, brief.parkedAgent
+	p.Resume.Prompt, err = set.Answered(brief.Prompt)
+	return err
 }
 
-// cited lists the commits, off the sprint's branch, that a prompt about a story
-// may name, or with no story one about the sprint. All have passed the search for secrets.
-func cited(state sprints.State, story *sprints.Story) (commits []sprints.Hash) {
-	stories := state.Delivered()
-	if story != nil {
-		stories = []*sprints.Story{story}
-	}
-	for _, story := range stories {
-		commits = append(commits, story.Incoming)
-		for _, round := range story.Rounds {
-			if claim := round.Claim; claim != nil && len(round.Reviews) > 0 {
-				commits = append(commits, claim.Base, claim.Commit)
-			} else if claim != nil {
-				commits = append(commits, claim.Base)
-			}
-		}
-	}
-	return slices.DeleteFunc(commits, func(commit sprints.Hash) bool { return commit == "" })
-}
-
-// place puts a call on its story's work.
-func (t *Team) place(ctx context.Context, call *job.Call, state sprints.State, story *sprints.Story) {
-	if call.Commit = story.Round().Head; call.Role != roles.Implementer || !story.Output.IsCode() {
-		return
-	}
-	call.Branch, call.Draft = StoryBranch(state, story.ID), story.Round().Draft
-	// Uncommitted work, and commits that hold a secret, stay in the clone that made them.
-	if _, err := t.repo.Resolve(ctx, string(call.Draft)); call.Draft != "" && errors.Is(err, gitops.ErrNotFound) {
-		call.Draft = ""
-	}
-	if _, err := t.repo.Resolve(ctx, string(call.Commit)); errors.Is(err, gitops.ErrNotFound) {
-		call.Commit = state.Tip
-	}
-}
-
-func (t *Team) nudge(b brief, nudge templates.Nudge, th thread) (_ brief, err error) {
+func (p *prepared) nudge(set *templates.Set, prompt templates.Prompt, thread calls.Thread) (err error) {
+	nudge := templates.Nudge{Prompt: prompt, Lack: p.lack}
 	// A conversation that could not be resumed once is not tried again.
-	if th.last.Outcome == calls.Replied && th.last.Conversation != "" {
-		b.Resume, b.resumer = &job.Resume{Conversation: th.last.Conversation, Worktree: th.last.Worktree}, th.agent
-		if b.Resume.Prompt, err = t.renderer.Templates.Nudge(nudge); err != nil {
-			return b, err
+	if last := thread.Last(); last.Result.Outcome == calls.Replied && last.Result.Conversation != "" {
+		p.resume(last)
+		if p.Resume.Prompt, err = set.Nudge(nudge); err != nil {
+			return err
 		}
 	}
-	nudge.Fresh, nudge.Report = true, strings.Join(th.replies, "\n\n")
-	b.Prompt, err = t.renderer.Templates.Nudge(nudge)
-	return b, err
+	nudge.Fresh, nudge.Report = true, strings.Join(thread.Replies(), "\n\n")
+	p.Prompt, err = set.Nudge(nudge)
+	return err
 }
 
-// StoryBranch names the branch that a story is built on. It is no "sprint/story",
-// because git cannot hold that beside the branch "sprint".
-func StoryBranch(state sprints.State, id backlog.StoryID) string {
-	return state.Branch + "--" + gitops.RefSafe(string(id))
+// resume has the call continue an earlier one's conversation.
+func (p *prepared) resume(earlier calls.Call) {
+	p.Resume = &job.Resume{Conversation: earlier.Result.Conversation, Worktree: earlier.Result.Worktree}
+	p.resumer = earlier.Agent
+}
+
+// cutByBudget returns the last call in a conversation that was ended over the
+// limit. A conversation that has since been finished, or has failed, is not taken up again.
+func cutByBudget(thread calls.Thread) (cut calls.Call, found bool) {
+	for _, call := range thread {
+		switch result := call.Result; {
+		case !result.Outcome.CutShort():
+			found = false
+		case result.Conversation == "":
+		case result.Outcome == calls.OverLimit:
+			cut, found = call, true
+		case found && call.Agent == cut.Agent && result.Worktree == cut.Result.Worktree:
+			// It was resumed, and cut short again.
+			cut = call
+		}
+	}
+	return cut, found
+}
+
+// denyRules returns what the project forbids an agent's CLI, in the user's
+// checkout and on the base. No job can change either.
+func denyRules(ctx context.Context, repo *gitops.Repository, base gitops.Hash, agent config.Agent) (rules []string, _ error) {
+	type source struct {
+		name  string
+		files fs.FS
+	}
+	sources := []source{{"your checkout", os.DirFS(repo.Root)}}
+	// The settings that git ignores are in the main checkout alone.
+	if main := repo.MainCheckout(); main != repo.Root {
+		sources = append(sources, source{"your main checkout", os.DirFS(main)})
+	}
+	// The base comes last, for a CLI whose later rule wins.
+	sources = append(sources, source{"the base commit", repo.Files(ctx, base)})
+	for _, source := range sources {
+		found, err := agents.DenyRules(agent, source.files)
+		if err != nil {
+			return nil, fmt.Errorf("read the deny rules in %s: %w; no agent starts without them, so correct that file, and commit it if git tracks it", source.name, err)
+		}
+		rules = append(slices.DeleteFunc(rules, func(rule string) bool { return slices.Contains(found, rule) }), found...)
+	}
+	return rules, nil
 }

@@ -1,10 +1,10 @@
-// Package caller gets jobs done for a sprint. It wraps the job seam, once for all
-// agents, in what the rules demand: the journal, the budget, rate limits,
-// retries, and asking again for a missing verdict.
 package caller
 
 import (
 	"context"
+	"errors"
+	"slices"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 
@@ -14,51 +14,113 @@ import (
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/estimate"
+	"github.com/scrum-cli/scrum/sprints/messages"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // Team runs a sprint's agents and checks, at most max_jobs at once.
 type Team struct {
+	*Caller
 	// CI stands in for the checks on a story's commit, under pr.checks: remote.
 	CI func(context.Context, backlog.StoryID, gitops.Hash) (pipeline.CheckResults, error)
 
-	repo     *gitops.Repository
 	journal  *journal.Journal
 	renderer *render.Renderer
-	runner   job.Runner
-
-	slots chan struct{}
 	// checks has a unit for each slot. A check takes one, or all to run alone.
-	checks  *semaphore.Weighted
-	clock   clock
-	meter   meter
-	outages outages
-	// adopted is set before any job starts.
-	adopted []*adoption
+	checks *semaphore.Weighted
+	clock  clock
 }
 
-// New returns the team of an open sprint.
-func New(repo *gitops.Repository, j *journal.Journal, p *render.Renderer, runner job.Runner) *Team {
-	jobs := j.State().Config.MaxJobs
-	return &Team{
-		repo: repo, journal: j, renderer: p, runner: runner,
-		slots: make(chan struct{}, jobs), checks: semaphore.NewWeighted(int64(jobs)),
+// NewTeam returns the team of an open sprint.
+func NewTeam(repo *gitops.Repository, j *journal.Journal, renderer *render.Renderer, runner job.Runner) *Team {
+	t := &Team{journal: j, renderer: renderer, checks: semaphore.NewWeighted(int64(j.State().Config.MaxJobs))}
+	t.Caller = New(repo, sprintStore{t}, renderer.Templates, timedRunner{runner, &t.clock})
+	return t
+}
+
+// Ask is Caller.Ask with the brief that the sprint gives. The error is ErrStale
+// where the user took the story away, or the agent has asked a question.
+func (t *Team) Ask(ctx context.Context, q Question) (Report, error) {
+	assignment := t.journal.State().Assignment(q.Seat)
+	if err := t.Await(q.Seat.Story); err != nil {
+		return Report{}, err
+	}
+	for {
+		state := t.journal.State()
+		if state.Assignment(q.Seat) != assignment || state.Waits(q.Seat) {
+			return Report{}, sprints.ErrStale
+		}
+		answer, done, err := t.step(ctx, q, state.Request(q.Seat), func() (Brief, error) { return t.brief(ctx, state, q) })
+		if done || err != nil {
+			return answer, err
+		}
 	}
 }
 
-func (t *Team) takeSlot(ctx context.Context) error {
-	if err := ctx.Err(); err != nil {
-		return err
+func (t *Team) brief(ctx context.Context, state sprints.State, q Question) (b Brief, err error) {
+	story := state.Story(q.Seat.Story)
+	b = Brief{assignment: state.Assignment(q.Seat), inbox: messages.ID(len(state.Messages))}
+	b.Job = job.Call{
+		Sprint: state.ID, Commit: state.Tip, Branches: job.BranchesOf(state),
+		InstructionBase: state.InstructionBase(), Cited: append(cited(state, story), state.InstructionBase()),
 	}
-	select {
-	case t.slots <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
+	if story != nil && story.Released() {
+		b.Job.Commit = story.Round().Head
+		if q.Seat.Role == roles.Implementer {
+			t.placeImplementer(ctx, &b, state, story)
+		}
+	}
+	b.Prompt, err = t.renderer.Prompt(ctx, state, q.Seat, q.Task)
+	return b, err
+}
+
+// placeImplementer gives an implementer its story's branch and its earlier work.
+func (t *Team) placeImplementer(ctx context.Context, b *Brief, state sprints.State, story *sprints.Story) {
+	if parked := story.Round().Parked; parked != nil && parked.Conversation != "" {
+		b.parked, b.parkedAgent = &job.Resume{Conversation: parked.Conversation, Worktree: parked.Worktree}, parked.Agent
+	}
+	if !story.Output.IsCode() {
+		return
+	}
+	call := &b.Job
+	call.Branch, call.Draft = StoryBranch(state, story.ID), story.Round().Draft
+	// Uncommitted work, and commits that hold a secret, stay in the clone that made them.
+	if _, err := t.repo.Resolve(ctx, string(call.Draft)); call.Draft != "" && errors.Is(err, gitops.ErrNotFound) {
+		call.Draft = ""
+	}
+	if _, err := t.repo.Resolve(ctx, string(call.Commit)); errors.Is(err, gitops.ErrNotFound) {
+		call.Commit = state.Tip
 	}
 }
 
-func (t *Team) freeSlot() { <-t.slots }
+// cited lists the commits, off the sprint's branch, that a prompt about a story
+// may name, or with no story one about the sprint. All have passed the search for secrets.
+func cited(state sprints.State, story *sprints.Story) (commits []sprints.Hash) {
+	stories := state.Delivered()
+	if story != nil {
+		stories = []*sprints.Story{story}
+	}
+	for _, story := range stories {
+		commits = append(commits, story.Incoming)
+		for _, round := range story.Rounds {
+			if claim := round.Claim; claim != nil && len(round.Reviews) > 0 {
+				commits = append(commits, claim.Base, claim.Commit)
+			} else if claim != nil {
+				commits = append(commits, claim.Base)
+			}
+		}
+	}
+	return slices.DeleteFunc(commits, func(commit sprints.Hash) bool { return commit == "" })
+}
+
+// StoryBranch names the branch that a story is built on. It is no "sprint/story",
+// because git cannot hold that beside the branch "sprint".
+func StoryBranch(state sprints.State, id backlog.StoryID) string {
+	return state.Branch + "--" + gitops.RefSafe(string(id))
+}
 
 // mayStart returns the stop, if any, that keeps every new job from starting.
 func (t *Team) mayStart(state sprints.State) error {
@@ -69,4 +131,65 @@ func (t *Team) mayStart(state sprints.State) error {
 		return stop
 	}
 	return nil
+}
+
+// sprintStore keeps a ledger in a sprint's journal.
+type sprintStore struct{ *Team }
+
+func (s sprintStore) Watch(assignee calls.Assignee) (calls.Request, <-chan struct{}) {
+	state, changed := s.journal.Watch()
+	return state.Request(assignee), changed
+}
+
+func (s sprintStore) Begin(ctx context.Context, draft calls.Start, complete func(calls.Request) (calls.Start, error)) error {
+	return s.journal.Decide(ctx, func(state sprints.State) ([]sprints.Fact, error) {
+		if state.Assignment(draft.Assignee) != draft.Assignment {
+			return nil, sprints.ErrStale
+		}
+		if err := s.mayStart(state); err != nil {
+			return nil, err
+		}
+		start, err := complete(state.Request(draft.Assignee))
+		if IsStop(err, sprints.CauseBudget) {
+			// The sprint can tell what all its work needs, and not only this call.
+			err = &sprints.Stop{Cause: sprints.CauseBudget, Detail: estimate.Shortfall(state, draft.Role)}
+		}
+		return []sprints.Fact{sprints.CallStarted(start)}, err
+	})
+}
+
+func (s sprintStore) Finish(ctx context.Context, call calls.Start, conclude func(calls.Request) (calls.Result, string)) error {
+	busy := s.clock.take()
+	return s.journal.Decide(ctx, func(state sprints.State) ([]sprints.Fact, error) {
+		result, halt := conclude(state.Request(call.Assignee))
+		outbox := result.Outbox
+		result.Outbox = nil
+		facts := []sprints.Fact{sprints.CallFinished{ID: call.ID, Result: result, Busy: busy}}
+		if len(outbox) > 0 && state.Wanted(call) {
+			after, err := state.After(facts...)
+			if err != nil {
+				return nil, err
+			}
+			facts = append(facts, after.Posting(call.Assignee, outbox)...)
+		}
+		if halt != "" && !state.Finished() {
+			facts = append(facts, sprints.Halted{Stop: sprints.Stop{Cause: sprints.CauseAgentFailed, Detail: halt}})
+		}
+		return facts, nil
+	})
+}
+
+// AwaitSetup shows the wait in the sprint's status, and ends it when the sprint halts.
+func (s sprintStore) AwaitSetup(ctx context.Context, delay sprints.SetupDelayed) error {
+	if err := s.journal.Record(ctx, delay); err != nil {
+		return err
+	}
+	for ctx.Err() == nil && time.Now().Before(delay.RetryAt) {
+		state, changed := s.journal.Watch()
+		if state.Halt != nil {
+			return state.Halt
+		}
+		wait(ctx, changed, delay.RetryAt)
+	}
+	return ctx.Err()
 }

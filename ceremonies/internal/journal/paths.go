@@ -10,31 +10,23 @@ import (
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/calls"
-	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // Paths returns the directories that the journal stores as markers. Its state
 // has them in full, as they are on this machine.
-func (j *Journal) Paths() localpath.Map { return j.pathsFor(j.State().Config) }
-
-func (j *Journal) pathsFor(config config.Config) localpath.Map {
-	if j.repo == nil {
-		return localpath.Map{}
-	}
-	return pool.Paths(j.repo, config)
-}
+func (j *Journal) Paths() localpath.Map { return pool.Paths(j.repo, j.State().Config) }
 
 // withPaths carries a draft forward. The configuration says where the worktrees
 // are, so a step whose own events change that is taken again.
 func (j *Journal) withPaths(from draft, step func(*draft, localpath.Map) error) (draft, error) {
 	next := from
-	if err := step(&next, j.pathsFor(from.state.Config)); err != nil {
+	if err := step(&next, pool.Paths(j.repo, from.state.Config)); err != nil {
 		return from, err
 	}
 	if next.state.Config.Workspace.Root == from.state.Config.Workspace.Root {
 		return next, nil
 	}
-	err := step(&from, j.pathsFor(next.state.Config))
+	err := step(&from, pool.Paths(j.repo, next.state.Config))
 	return from, err
 }
 

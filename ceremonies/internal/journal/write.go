@@ -63,17 +63,7 @@ func (j *Journal) DecideAs(ctx context.Context, actor sprints.Actor, decide Deci
 	return own.err
 }
 
-// InMemory returns a journal that is written nowhere, for work that belongs to no sprint.
-func InMemory(id sprints.ID) *Journal {
-	return &Journal{id: id, changed: make(chan struct{})}
-}
-
 func (j *Journal) write(ctx context.Context, batch []*entry) error {
-	if j.log == nil {
-		draft, _ := j.compose(batch)
-		j.publish(draft, "")
-		return nil
-	}
 	// A journal without a witness was fetched by hand, and nothing is built on it unchecked.
 	if !j.trusted && !j.log.Witnessed() {
 		if err := j.validate(); err != nil {

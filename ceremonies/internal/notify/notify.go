@@ -111,7 +111,7 @@ func (n notifier) ending(err error) notification {
 func (n notifier) notify(ctx context.Context, news notification) {
 	state := n.Journal.State()
 	news.Time, news.Sprint, news.Goal, news.Message = time.Now().UTC(), state.ID, state.Goal, templates.Line(news.Message)
-	spent := state.Spent()
+	spent := state.Calls.Spent()
 	news.Stories, news.Landed, news.CostUSD, news.UnpricedCalls = len(state.Stories), len(state.Delivered()), spent.USD, spent.Unpriced
 	news.EstimatedUSD = spent.Estimated.USD
 	if state.Tag != "" {

@@ -53,6 +53,12 @@ func (r *Renderer) Prompt(ctx context.Context, state sprints.State, assignee cal
 	return prompt, nil
 }
 
+// Standalone is the prompt of a call outside any sprint. Its template reads about as .Sprint.
+func Standalone(ctx context.Context, repo *gitops.Repository, about sprints.Params, role roles.Role, task templates.Task) (templates.Prompt, error) {
+	files, err := conventions(repo.Files(ctx, about.Base))
+	return templates.Prompt{Task: task, Role: role, Sprint: sprints.State{Params: about}, Conventions: files}, err
+}
+
 // Requests lists the files that an implementer asks to change, except those that it may change already.
 func Requests(story *sprints.Story) []string {
 	return slices.DeleteFunc(report.Items(story.Round().Claim.Report, "DECLARE"), func(request string) bool {

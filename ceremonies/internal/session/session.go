@@ -172,7 +172,7 @@ func (s *Sprint) startCaller() error {
 		return err
 	}
 	s.Renderer = &render.Renderer{Repo: s.Repo, Templates: set, Worktrees: render.WithoutHome(s.Runner.Worktrees())}
-	s.Caller = caller.New(s.Repo, s.Journal, s.Renderer, s.Runner.Runner)
+	s.Caller = caller.NewTeam(s.Repo, s.Journal, s.Renderer, s.Runner.Runner)
 	return nil
 }
 

@@ -83,7 +83,7 @@ func TestCursorReachesEveryLane(t *testing.T) {
 func TestUnpricedSprintShowsItsTokens(t *testing.T) {
 	m := &model{}
 	m.sprint.Config.Budget = config.Budget{USD: 20, Tokens: 5_000_000}
-	m.sprint.Spend = map[roles.Role]calls.Spend{roles.Implementer: {Cost: calls.Cost{Tokens: 380_000}, Calls: 2, Unpriced: 2}}
+	m.sprint.Calls.Spend = map[roles.Role]calls.Spend{roles.Implementer: {Cost: calls.Cost{Tokens: 380_000}, Calls: 2, Unpriced: 2}}
 	if text := screen(t, m, 80, 24); !strings.Contains(text, "unpriced, 380k of 5000k tokens") || strings.Contains(text, "$0") {
 		t.Errorf("want tokens, and no dollars:\n%s", text)
 	}

@@ -61,7 +61,7 @@ func (m *model) remark() string {
 		running += len(lane.Agents)
 	}
 	var until time.Time
-	for _, limit := range s.Limits {
+	for _, limit := range s.Calls.Limits {
 		if limit.Until.After(until) && limit.Outage == "" {
 			until = limit.Until
 		}
@@ -84,7 +84,7 @@ func (m *model) remark() string {
 
 // gauges shows the stories that have landed, and the spend against the budget.
 func (m *model) gauges() string {
-	s, spent, budget := m.sprint, m.sprint.Spent(), m.sprint.Config.Budget
+	s, spent, budget := m.sprint, m.sprint.Calls.Spent(), m.sprint.Config.Budget
 	landed := fmt.Sprintf(" %d/%d landed", len(s.Delivered()), len(s.Stories))
 	share, cost := spent.USD/budget.USD, fmt.Sprintf(" $%.2f of $%.2f", spent.USD, budget.USD)
 	if total := spent.Total(); spent.HasEstimate() {

@@ -29,7 +29,7 @@ func printEstimate(w io.Writer, state sprints.State, forecast estimate.Estimate)
 // shortOfDollars reports whether the budget is likely to stop the sprint. Where one agent plays all
 // roles and has given only tokens, the estimate's dollars are guesses that will never be counted.
 func shortOfDollars(state sprints.State) bool {
-	spent, routes := state.Spent(), state.Config.Routes()
+	spent, routes := state.Calls.Spent(), state.Config.Routes()
 	several := slices.ContainsFunc(routes, func(r config.Route) bool { return r.Name != routes[0].Name || r.Agent.Model != routes[0].Agent.Model })
 	return estimate.LeastBudget(state) > state.Config.Budget.USD && (several || spent.Calls == 0 || spent.Unpriced < spent.Calls || spent.HasEstimate())
 }
@@ -37,7 +37,7 @@ func shortOfDollars(state sprints.State) bool {
 // estimatedCost never shows calls without a price as free.
 func estimatedCost(state sprints.State, e estimate.Estimate) string {
 	switch usd := fmt.Sprintf("about $%.2f", e.USD); {
-	case state.OnSubscription() && e.USD == 0:
+	case state.Budget().OnSubscription() && e.USD == 0:
 		return "no dollars on your subscription"
 	case !e.Unpriced:
 		return usd
@@ -75,8 +75,8 @@ func roughly(d config.Duration) string {
 
 // spending says what a sprint's agents have cost.
 func spending(state sprints.State) string {
-	text := spentOf(state.Spent(), state.Config.Budget)
-	if over := state.Overshoot(); over != "" {
+	text := spentOf(state.Calls.Spent(), state.Config.Budget)
+	if over := state.Budget().Overshoot(); over != "" {
 		text += ", " + over
 	}
 	return text

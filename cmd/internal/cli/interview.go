@@ -78,7 +78,7 @@ func (a *app) confirmBacklog(ctx context.Context, state sprints.State) (budgetUS
 	}
 	_ = table.Flush()
 	estimate, budget := estimate.Cost(state), state.Config.Budget.USD
-	fmt.Fprintf(a.stderr, "\n  Estimate: %s. Budget: %s.\n  Based on %s.\n\n", estimatedCost(state, estimate), state.Cap(), grounds(estimate))
+	fmt.Fprintf(a.stderr, "\n  Estimate: %s. Budget: %s.\n  Based on %s.\n\n", estimatedCost(state, estimate), state.Budget().Cap(), grounds(estimate))
 	if !shortOfDollars(state) {
 		return budget
 	}

@@ -98,7 +98,7 @@ func newList(a *app) *cobra.Command {
 }
 
 func listed(s inspect.Standup) listedSprint {
-	spent := s.Spent()
+	spent := s.Calls.Spent()
 	sprint := listedSprint{
 		ID: s.ID, State: s.Status(s.Driven), Ceremony: s.Ceremony(), Phase: s.Phase, Project: s.Project, Goal: s.Goal, Branch: s.Branch, Audit: s.Audit().Verdict,
 		Stories: len(s.Stories), Landed: len(s.Delivered()), CostUSD: spent.USD, EstimatedUSD: spent.Estimated.USD, UnpricedCalls: spent.Unpriced,

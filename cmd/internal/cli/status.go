@@ -150,7 +150,7 @@ func printStories(w io.Writer, s inspect.Standup) {
 // limited maps the agents that are waited for to the end of their rate limits.
 func limited(s inspect.Standup) map[string]time.Time {
 	waits := map[string]time.Time{}
-	for agent, limit := range s.Limits {
+	for agent, limit := range s.Calls.Limits {
 		if limit.Until.After(time.Now()) && limit.Outage == "" && !s.Finished() {
 			waits[agent] = limit.Until
 		}

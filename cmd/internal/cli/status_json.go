@@ -40,7 +40,7 @@ type sprintStatus struct {
 	Stops         []sprints.Stop       `json:"stops"`
 	Running       []callStatus         `json:"running"`
 	RateLimits    map[string]time.Time `json:"rate_limited_until"`
-	Outages       []sprints.OutageWait `json:"outages"`
+	Outages       []calls.OutageWait   `json:"outages"`
 	Worktrees     []string             `json:"worktrees"`
 	Spec          *specStatus          `json:"spec"`
 	Changes       []sprints.Change     `json:"changes"`
@@ -80,7 +80,7 @@ type callStatus struct {
 }
 
 func statusOf(s inspect.Standup) sprintStatus {
-	spent := s.Spent()
+	spent := s.Calls.Spent()
 	status := sprintStatus{
 		ID: s.ID, State: s.Status(s.Driven), Ceremony: s.Ceremony(), Goal: s.Goal, Branch: s.Branch, Base: s.Base, Tip: s.Tip,
 		Audit: s.Audit().Verdict, CostUSD: spent.USD, EstimatedUSD: spent.Estimated.USD, BudgetUSD: s.Config.Budget.USD, UnpricedCalls: spent.Unpriced, Tokens: spent.Tokens,

@@ -50,11 +50,11 @@ func Doing(s inspect.Standup, story *sprints.Story) string {
 }
 
 // Running lists the calls that really run: those of a dead driver died with it.
-func Running(s inspect.Standup) []sprints.Call {
+func Running(s inspect.Standup) []calls.Call {
 	if !s.Driven {
 		return nil
 	}
-	return s.Running
+	return s.Calls.Running
 }
 
 // RunningOn names the roles at work on a story, or with none on the whole sprint.

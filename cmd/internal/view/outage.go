@@ -3,12 +3,12 @@ package view
 import (
 	"fmt"
 
-	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/templates"
 )
 
 // Outage says what is waited for, until when and why.
-func Outage(wait sprints.OutageWait) string {
+func Outage(wait calls.OutageWait) string {
 	what := "the setup failed on a network error"
 	if wait.Agent != "" {
 		what = wait.Agent + " cannot reach its model"

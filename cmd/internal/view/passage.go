@@ -8,7 +8,6 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/transcript"
 	"github.com/scrum-cli/scrum/internal/text"
-	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/templates"
 )
@@ -19,7 +18,7 @@ const briefLines = 6
 // Passage is what is new of one call, with its secrets taken out. The call has
 // a Result in its last passage only.
 type Passage struct {
-	Call    sprints.Call
+	Call    calls.Call
 	Entries []transcript.Entry
 }
 

@@ -7,13 +7,12 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/scrum-cli/scrum/agents/transcript"
-	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
 func TestPassageIsBriefUnlessFull(t *testing.T) {
 	passage := Passage{
-		Call: sprints.Call{Result: calls.Result{Reply: calls.Reply{Outcome: calls.TimedOut, Detail: "silent\x1b[2J"}}},
+		Call: calls.Call{Result: calls.Result{Reply: calls.Reply{Outcome: calls.TimedOut, Detail: "silent\x1b[2J"}}},
 		Entries: []transcript.Entry{
 			{Kind: transcript.Did, Tool: "Bash", Text: "go test"},
 			{Kind: transcript.Saw, Text: strings.Repeat("ok\n", 9) + "FAIL"},

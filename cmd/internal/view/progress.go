@@ -203,15 +203,15 @@ func describeSprint(fact sprints.Fact, state sprints.State) string {
 	switch f := fact.(type) {
 	case sprints.Opened:
 		if f.Purpose != sprints.ForSprint {
-			return fmt.Sprintf("opened %s, with a budget of %s", f.ID, state.Cap())
+			return fmt.Sprintf("opened %s, with a budget of %s", f.ID, state.Budget().Cap())
 		}
-		return fmt.Sprintf("opened %s on the branch %s, with a budget of %s", f.ID, f.Branch, state.Cap())
+		return fmt.Sprintf("opened %s on the branch %s, with a budget of %s", f.ID, f.Branch, state.Budget().Cap())
 	case sprints.Resumed:
 		return fmt.Sprintf("resumed %s in %s", state.ID, state.Ceremony())
 	case sprints.Reconfigured:
-		return fmt.Sprintf("new settings, with a budget of %s", state.Cap())
+		return fmt.Sprintf("new settings, with a budget of %s", state.Budget().Cap())
 	case sprints.CallRecounted:
-		return fmt.Sprintf("a worker reported late on %s, and the sprint has now spent %s", f.ID, state.Spent())
+		return fmt.Sprintf("a worker reported late on %s, and the sprint has now spent %s", f.ID, state.Calls.Spent())
 	case sprints.Checked:
 		return describeChecks(f.Results)
 	case sprints.Halted:
@@ -219,7 +219,7 @@ func describeSprint(fact sprints.Fact, state sprints.State) string {
 	case sprints.Aborted:
 		return "aborted: " + templates.Line(f.Reason)
 	case sprints.SetupDelayed:
-		return Outage(sprints.OutageWait{Detail: f.Detail, RetryAt: f.RetryAt})
+		return Outage(calls.OutageWait{Detail: f.Detail, RetryAt: f.RetryAt})
 	case sprints.Noticed:
 		return f.Text
 	case sprints.BacklogAccepted:

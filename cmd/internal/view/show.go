@@ -53,7 +53,7 @@ func laneOf(s inspect.Standup, story *sprints.Story, spans []Span) Lane {
 
 // ownLane has all the spend that is no story's, so that the lanes add up to the sprint.
 func ownLane(s inspect.Standup, spans []Span) Lane {
-	lane := Lane{Mood: Waiting, Spend: s.Spent(), Agents: agentsOn(s, ""), Spans: spans}
+	lane := Lane{Mood: Waiting, Spend: s.Calls.Spent(), Agents: agentsOn(s, ""), Spans: spans}
 	for _, story := range s.Stories {
 		lane.Spend.USD = max(lane.Spend.USD-story.Spend.USD, 0)
 		lane.Spend.Estimated.USD = max(lane.Spend.Estimated.USD-story.Spend.Estimated.USD, 0)
@@ -78,7 +78,7 @@ func ownLane(s inspect.Standup, spans []Span) Lane {
 // agentsOn leaves out the calls of a dead driver, which died with it.
 func agentsOn(s inspect.Standup, story backlog.StoryID) []Agent {
 	var running []Agent
-	for _, call := range s.Running {
+	for _, call := range s.Calls.Running {
 		if call.Story == story && live(s) {
 			running = append(running, Agent{Role: call.Role, For: time.Since(call.Began), call: call.ID})
 		}

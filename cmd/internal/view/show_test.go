@@ -20,8 +20,8 @@ func TestViewAgreesWithTheFigures(t *testing.T) {
 				}
 			}
 		}
-		if math.Abs(usd-s.Spent().USD) > 1e-6 {
-			t.Fatalf("the lanes cost $%v, and the sprint $%v", usd, s.Spent().USD)
+		if math.Abs(usd-s.Calls.Spent().USD) > 1e-6 {
+			t.Fatalf("the lanes cost $%v, and the sprint $%v", usd, s.Calls.Spent().USD)
 		}
 		if s.Driven {
 			continue

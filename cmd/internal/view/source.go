@@ -11,6 +11,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/stats"
 	"github.com/scrum-cli/scrum/templates"
 )
@@ -24,7 +25,7 @@ type Source struct {
 	feed     *inspect.Feed
 	standup  inspect.Standup
 	redact   func(string) string
-	calls    []sprints.Call
+	calls    []calls.Call
 	progress Progress
 	log      []Happening
 	// spans is the state's timeline, and nil when an event has outdated it.
@@ -46,9 +47,9 @@ func (s *Source) take(event sprints.Event, state sprints.State) {
 	s.spans = nil
 	switch f := event.Fact.(type) {
 	case sprints.CallStarted:
-		s.calls = append(s.calls, sprints.Call{CallStarted: f, Began: event.Time})
+		s.calls = append(s.calls, calls.Call{Start: calls.Start(f), Began: event.Time})
 	case sprints.CallFinished:
-		s.calls[slices.IndexFunc(s.calls, func(c sprints.Call) bool { return c.ID == f.ID })].Result = f.Result
+		s.calls[slices.IndexFunc(s.calls, func(c calls.Call) bool { return c.ID == f.ID })].Result = f.Result
 	}
 	s.log = append(s.log, s.progress.Happenings(event, state)...)
 }

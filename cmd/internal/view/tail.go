@@ -6,7 +6,6 @@ import (
 
 	"github.com/scrum-cli/scrum/agents"
 	"github.com/scrum-cli/scrum/agents/transcript"
-	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
@@ -56,11 +55,11 @@ func (t *Tail) Next(take func(Passage) error) error {
 	return nil
 }
 
-func (t *tailed) read(call sprints.Call, take func(Passage) error) error {
+func (t *tailed) read(call calls.Call, take func(Passage) error) error {
 	if t.reader == nil {
 		return nil
 	}
-	unfinished := sprints.Call{CallStarted: call.CallStarted, Began: call.Began}
+	unfinished := calls.Call{Start: call.Start, Began: call.Began}
 	for entries, err := range t.reader.Chunks() {
 		if err != nil {
 			return fmt.Errorf("read the transcript of %s: %w", call.ID, err)

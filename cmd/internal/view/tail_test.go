@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/scrum-cli/scrum/agents/transcript"
-	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
@@ -17,8 +16,8 @@ func TestLongTranscriptComesInPieces(t *testing.T) {
 	if err := os.WriteFile(path, []byte(strings.Repeat("a line of prose\n", lines)+"the last"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	ended := sprints.Call{Result: calls.Result{Reply: calls.Reply{Outcome: calls.Replied, Report: "the report"}}}
-	for name, looks := range map[string][]sprints.Call{"ended": {ended, ended}, "running": {{}, {}, ended, ended}} {
+	ended := calls.Call{Result: calls.Result{Reply: calls.Reply{Outcome: calls.Replied, Report: "the report"}}}
+	for name, looks := range map[string][]calls.Call{"ended": {ended, ended}, "running": {{}, {}, ended, ended}} {
 		tail := tailed{reader: transcript.NewReader(path, func(line []byte) []transcript.Entry { return transcript.Of(transcript.Said, string(line)) })}
 		var entries, longest, endings int
 		var last Passage

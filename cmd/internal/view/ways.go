@@ -4,15 +4,18 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/shell"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/estimate"
 	"github.com/scrum-cli/scrum/sprints/phases"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // Commands spells the commands that act on one sprint. The zero value is for the sprint that they default to.
@@ -73,8 +76,9 @@ func (c Commands) Ways(state sprints.State, stop sprints.Stop) []Way {
 	case sprints.CauseBaseRed:
 		return []Way{{`scrum "<goal>"`, "once you have mended and committed it"}, {`scrum --fix-base "<goal>"`, "make mending it the first story"}}
 	case sprints.CauseBudget:
-		if state.ShortOfTokens() {
-			return []Way{{fmt.Sprintf("%s --max-budget-tokens %d", c.Resume(), 2*max(state.Config.Budget.Tokens, state.Spent().Total().Tokens)), "or any higher total"}}
+		shortOfTokens := func(role roles.Role) bool { return state.Request(calls.Assignee{Role: role}).ShortOfTokens() }
+		if slices.ContainsFunc(roles.All(), shortOfTokens) {
+			return []Way{{fmt.Sprintf("%s --max-budget-tokens %d", c.Resume(), 2*max(state.Config.Budget.Tokens, state.Calls.Spent().Total().Tokens)), "or any higher total"}}
 		}
 		return []Way{{fmt.Sprintf("%s --max-budget-usd %.0f", c.Resume(), max(Ample(state), 2*c.PlanBudget)), "or any other total"}}
 	case sprints.CauseOutage:
