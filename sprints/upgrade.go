@@ -3,7 +3,10 @@ package sprints
 import (
 	_ "embed" // for go:embed
 	"encoding/json"
+	"strings"
 	"sync"
+
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
 // upgrade fills in what an event of the first release lacks. It runs as each
@@ -15,9 +18,31 @@ func upgrade(fact Fact) Fact {
 			f.Rules = FirstRules().For(f.Purpose, f.Config.ChecksRemotely())
 		}
 		return f
+	case SentBack:
+		f.Rejection = upgradeRejection(f.Rejection)
+		return f
 	default:
 		return fact
 	}
+}
+
+// upgradeRejection reads the fields that the first release lacked from its wording of the reason.
+func upgradeRejection(r pipeline.Rejection) pipeline.Rejection {
+	switch r.Step {
+	case pipeline.StepClaim:
+		r.Secret = r.Secret || strings.Contains(r.Reason, "what looks like a secret")
+	case pipeline.StepCheck, pipeline.StepLand:
+		if _, output, quoted := strings.Cut(r.Reason, "```\n$ "); quoted && r.Complaint == "" {
+			output, _, _ = strings.Cut(output, "\n```")
+			r.Complaint, _ = pipeline.Complaint(output)
+		}
+	case pipeline.StepCritique:
+		headline, report, _ := strings.Cut(r.Reason, "\n")
+		if lead, _, quotes := strings.Cut(headline, " finding: "); quotes && report != "" && r.Lead == "" {
+			r.Lead = lead + " finding:"
+		}
+	}
+	return r
 }
 
 // firstRules never changes.

@@ -1,7 +1,10 @@
 package pipeline
 
 import (
+	"regexp"
 	"strings"
+
+	"github.com/scrum-cli/scrum/internal/text"
 
 	"github.com/scrum-cli/scrum/sprints/oid"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
@@ -39,6 +42,13 @@ type Rejection struct {
 	Reason string `json:"reason"`
 	// Conflicts are the files that kept the story from merging.
 	Conflicts []string `json:"conflicts,omitempty"`
+	// Secret means that the story's commits hold one. It tells processes that do not know the secret.
+	Secret bool `json:"secret,omitempty"`
+	// Complaint is the line of a failed check's output that best says what went wrong.
+	Complaint string `json:"complaint,omitempty"`
+	// Lead is set where the reason's first line quotes a finding of the report
+	// below it. It is that line without the finding.
+	Lead string `json:"lead,omitempty"`
 }
 
 // Headline is the reason's first line.
@@ -47,12 +57,35 @@ func (s Rejection) Headline() string {
 	return line
 }
 
-// Account is the reason for one who reads it whole. A critic's headline quotes
-// a finding of the report below it, and here does not.
+// Account is the reason for one who reads it whole, with no finding said twice.
 func (s Rejection) Account() string {
-	headline, report, _ := strings.Cut(s.Reason, "\n")
-	if lead, _, quotes := strings.Cut(headline, " finding: "); quotes && s.Step == StepCritique && report != "" {
-		return lead + " finding:\n" + report
+	if s.Lead == "" {
+		return s.Reason
 	}
-	return s.Reason
+	_, report, _ := strings.Cut(s.Reason, "\n")
+	return s.Lead + "\n" + report
+}
+
+var complaint = regexp.MustCompile(`(?i)\b(?:fail(?:ed|ure)?|\w*error|panic|fatal|\w*exception|denied|refused|not found|no such|cannot|can't|unable|undefined|not ok)\b`)
+
+// Complaint picks the line of some output that best says what went wrong: the
+// first with a word such as "failed", or, if none is found, the last.
+func Complaint(output string) (line string, found bool) {
+	last := ""
+	for line := range strings.Lines(output) {
+		line = text.OneLine(line)
+		if complaint.MatchString(line) {
+			return line, true
+		}
+		if line != "" && !strings.HasPrefix(line, "```") {
+			last = line
+		}
+	}
+	return last, false
+}
+
+// Rejection is what a failed check sends its story back with.
+func (c CheckResult) Rejection(step Step, reason string) Rejection {
+	line, _ := Complaint(c.Command + "\n" + c.Output)
+	return Rejection{Step: step, Reason: reason, Complaint: line}
 }

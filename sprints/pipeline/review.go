@@ -62,10 +62,12 @@ func (r Review) Rejection(step Step) Rejection {
 	if r.Worst.Blocks() {
 		headline = fmt.Sprintf("The %s has a %s finding.", r.Role, r.Worst)
 	}
+	lead := ""
 	if i := slices.IndexFunc(r.Findings, func(f verdicts.Finding) bool { return f.Severity == r.Worst }); i >= 0 {
-		headline = fmt.Sprintf("The %s has a %s finding: %s", r.Role, r.Worst, text.Clip(r.Findings[i].Text, maxHeadline))
+		lead = fmt.Sprintf("The %s has a %s finding:", r.Role, r.Worst)
+		headline = lead + " " + text.Clip(r.Findings[i].Text, maxHeadline)
 	}
-	return Rejection{Step: step, Reason: headline + "\n\n" + r.Report}
+	return Rejection{Step: step, Reason: headline + "\n\n" + r.Report, Lead: lead}
 }
 
 // maxHeadline is how much of a finding a rejection's first line quotes, in characters.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+
 	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
@@ -25,23 +27,8 @@ const (
 	maxPlaces  = 4
 )
 
-var (
-	complaint = regexp.MustCompile(`(?i)\b(?:fail(?:ed|ure)?|\w*error|panic|fatal|\w*exception|denied|refused|not found|no such|cannot|can't|unable|undefined|not ok)\b`)
-	// varying is what differs between two times that one thing goes wrong: ids, and numbers that stand alone.
-	varying = regexp.MustCompile(`\b[0-9a-f]{7,}\b|\b\d+(?:\.\d+)?(?:ms|s)?\b`)
-)
-
-// telling picks the line of some output that best says what went wrong.
-func telling(output string) (last string) {
-	for line := range strings.Lines(output) {
-		if line = text.OneLine(line); complaint.MatchString(line) {
-			return line
-		} else if line != "" && !strings.HasPrefix(line, "```") {
-			last = line
-		}
-	}
-	return last
-}
+// varying is what differs between two times that one thing goes wrong: ids, and numbers that stand alone.
+var varying = regexp.MustCompile(`\b[0-9a-f]{7,}\b|\b\d+(?:\.\d+)?(?:ms|s)?\b`)
 
 // Repeats groups mishaps by what they complain of, the most frequent first. Any
 // number in one place count as one: an agent that runs a red test until it is
@@ -50,9 +37,9 @@ func Repeats(mishaps []Failure) []sprints.Repeat {
 	var all []sprints.Repeat
 	index, seen := map[string]int{}, map[[2]string]bool{}
 	for _, m := range mishaps {
-		line := telling(m.Output)
+		line, found := pipeline.Complaint(m.Output)
 		key := varying.ReplaceAllString(strings.ToLower(line), "#")
-		if !complaint.MatchString(line) || len(strings.Fields(line)) < 3 {
+		if !found || len(strings.Fields(line)) < 3 {
 			// "Exit code 1" and "FAIL" say nothing by themselves.
 			key += "\x00" + m.What
 		}

@@ -69,9 +69,8 @@ func Gist(r sprints.Round, setback pipeline.Rejection) string {
 	if len(points) > 0 {
 		return text.Excerpt(strings.Join(points, " "))
 	}
-	if _, output, quoted := strings.Cut(setback.Reason, "```\n$ "); quoted && (setback.Step == pipeline.StepCheck || setback.Step == pipeline.StepLand) {
-		output, _, _ = strings.Cut(output, "\n```")
-		return text.Excerpt(setback.Headline() + " " + telling(output))
+	if setback.Complaint != "" {
+		return text.Excerpt(setback.Headline() + " " + setback.Complaint)
 	}
 	return text.Excerpt(setback.Reason)
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/scrum-cli/scrum/agents/report"
 	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
-	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
 	"github.com/scrum-cli/scrum/internal/glob"
@@ -70,7 +69,25 @@ func (l *Lane) discount(ctx context.Context, claim *pipeline.Claim, incoming git
 	return err
 }
 
-// fault says why a DONE is refused without running anything, or "".
+// refusal says why a DONE is refused without running anything. It has no reason if it is not.
+func (l *Lane) refusal(ctx context.Context, story *sprints.Story, answer caller.Report, claim pipeline.Claim, changes []gitops.Change) (r pipeline.Rejection, err error) {
+	state := l.Journal.State()
+	r.Step = pipeline.StepClaim
+	if r.Reason, err = l.fault(ctx, story, answer, claim, changes); err != nil || r.Reason != "" {
+		return r, err
+	}
+	if r.Reason, err = l.leaks(ctx, claim, state.Config.Secrets); err != nil || r.Reason != "" {
+		r.Secret = true
+		return r, err
+	}
+	if r.Reason, err = l.messages(ctx, state, claim); err != nil || r.Reason != "" {
+		return r, err
+	}
+	r.Reason, err = l.prover(story).Closed(ctx, proofStory(story, claim))
+	return r, err
+}
+
+// fault says how the branch or the report falls short of a DONE, or "".
 func (l *Lane) fault(ctx context.Context, story *sprints.Story, answer caller.Report, claim pipeline.Claim, changes []gitops.Change) (string, error) {
 	state := l.Journal.State()
 	_, sanitizer := state.Config.Checks.Named(config.SanitizerCheck)
@@ -93,16 +110,7 @@ func (l *Lane) fault(ctx context.Context, story *sprints.Story, answer caller.Re
 	} else if nested != "" {
 		return nested + notes(story), nil
 	}
-	if undone, err := l.undone(ctx, story, claim); err != nil || undone != "" {
-		return undone, err
-	}
-	if leaks, err := l.leaks(ctx, claim, state.Config.Secrets); err != nil || leaks != "" {
-		return leaks, err
-	}
-	if messages, err := l.messages(ctx, state, claim); err != nil || messages != "" {
-		return messages, err
-	}
-	return l.prover(story).Closed(ctx, proofStory(story, claim))
+	return l.undone(ctx, story, claim)
 }
 
 // notes often say why nothing was committed: a hook failed, or the CLI refused the command.
@@ -137,7 +145,7 @@ func (l *Lane) leaks(ctx context.Context, claim pipeline.Claim, config config.Se
 		return "", err
 	}
 	var text strings.Builder
-	text.WriteString("DONE was refused: the story's commits hold " + secrets.Suspected + ".\n\n")
+	text.WriteString("DONE was refused: the story's commits hold what looks like a secret.\n\n")
 	for _, leak := range leaks {
 		fmt.Fprintf(&text, "- %s\n", leak)
 	}

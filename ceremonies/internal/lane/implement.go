@@ -34,12 +34,12 @@ func (l *Lane) implement(ctx context.Context, story *sprints.Story) error {
 	claim.Verdict, claim.Report = answer.Verdict, answer.Text
 	facts := append([]sprints.Fact{sprints.Claimed{Story: story.ID, Claim: claim}}, unfinished(story, answer)...)
 	if answer.Verdict == verdicts.Done {
-		fault, err := l.fault(ctx, story, answer, claim, changes)
+		refusal, err := l.refusal(ctx, story, answer, claim, changes)
 		if err != nil {
 			return err
 		}
-		if fault != "" {
-			facts = append(facts, sprints.SendBack(story, pipeline.StepClaim, fault))
+		if refusal.Reason != "" {
+			facts = append(facts, sprints.SentBack{Story: story.ID, Rejection: refusal})
 		}
 	}
 	return l.Journal.Record(ctx, facts...)

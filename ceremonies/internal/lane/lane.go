@@ -100,7 +100,7 @@ func (l *Lane) check(ctx context.Context, story *sprints.Story) error {
 		where = "in CI, on"
 	}
 	reason := fmt.Sprintf("DONE was refused: %s %s, %s", where, claim.Commit.Short(), templates.CheckFailure(failure))
-	return l.Journal.Record(ctx, sprints.SendBack(story, pipeline.StepCheck, reason))
+	return l.Journal.Record(ctx, sprints.SentBack{Story: story.ID, Rejection: failure.Rejection(pipeline.StepCheck, reason)})
 }
 
 func (l *Lane) land(ctx context.Context, story *sprints.Story) error {
@@ -119,6 +119,9 @@ func (l *Lane) land(ctx context.Context, story *sprints.Story) error {
 		"Other work has landed meanwhile. Run `git merge %s`, make both sides work together, and commit.",
 		rejection, l.Journal.State().Branch)
 	setback := pipeline.Rejection{Step: pipeline.StepLand, Reason: reason, Conflicts: rejection.Conflicts}
+	if rejection.Failure != nil {
+		setback = rejection.Failure.Rejection(pipeline.StepLand, reason)
+	}
 	return l.Journal.Record(ctx, sprints.SentBack{Story: story.ID, Rejection: setback})
 }
 

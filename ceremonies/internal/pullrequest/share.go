@@ -5,13 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/session"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
-	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
@@ -121,7 +119,7 @@ func refusedForSecret(story *sprints.Story) bool {
 		case round.Claim == nil || round.Claim.Verdict != verdicts.Done:
 		case round.Setback == nil || round.Setback.Step != pipeline.StepClaim:
 			return false
-		case strings.Contains(round.Setback.Reason, secrets.Suspected):
+		case round.Setback.Secret:
 			return true
 		}
 	}

@@ -13,10 +13,6 @@ import (
 // maxPassage is how much text is gathered before it is searched.
 const maxPassage = 1 << 20
 
-// Suspected is in every refusal of a story for a leak, which is how another
-// process, that may not know the secret, tells such a refusal.
-const Suspected = "what looks like a secret"
-
 // Leak says where a commit adds a secret, and never what the secret is.
 type Leak struct {
 	// Path is empty for the commit itself. Line is 0 for the file's name, or for the commit's author and committer.
