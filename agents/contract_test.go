@@ -146,8 +146,8 @@ func (s subject) commits(t *testing.T) {
 	if got := repo.Git("diff", "--name-only", "main", "story"); got != "hi.txt" || reply.Report != "Done.\nRESULT_verifier=PASS" || reply.Refused != nil {
 		t.Errorf("committed %q, and replied %+v", got, reply)
 	}
-	wantTranscript(t, req.Folder, transcript.Entry{Kind: transcript.Did, Text: commit},
-		transcript.Entry{Kind: transcript.Saw, Text: "committed"}, transcript.Entry{Kind: transcript.Said, Text: "RESULT_verifier=PASS"})
+	wantTranscript(t, req.Folder, transcript.Entry{Kind: transcript.ToolCall, Text: commit},
+		transcript.Entry{Kind: transcript.ToolResult, Text: "committed"}, transcript.Entry{Kind: transcript.Said, Text: "RESULT_verifier=PASS"})
 }
 
 func (s subject) resumes(t *testing.T) {
@@ -204,7 +204,7 @@ func (s subject) meetsRateLimit(t *testing.T) {
 	reply := run(t.Context(), t, s.agent, req)
 	wantOutcome(t, reply, calls.RateLimited, "")
 	s.wantBilled(t, reply, 0)
-	wantTranscript(t, req.Folder, transcript.Entry{Kind: transcript.Trouble})
+	wantTranscript(t, req.Folder, transcript.Entry{Kind: transcript.Error})
 }
 
 func (s subject) meetsServerError(t *testing.T) {

@@ -32,7 +32,7 @@ func findOutage(agent config.Agent, req call.Request, exit process.Exit, stdout 
 	if formatOf(agent) != "" {
 		stdout = ""
 		latest, hasEntry := Transcript(req.Folder).Latest()
-		if latest.Kind == transcript.Trouble {
+		if latest.Kind == transcript.Error {
 			stdout = latest.Text
 		} else if hasEntry && exit.Ending == process.TimedOut {
 			return "", false

@@ -138,10 +138,10 @@ func TestRecordedContract(t *testing.T) {
 				t.Errorf("refused = %q", reply.Refused)
 			}
 			if want.outcome != calls.Replied {
-				wantTranscript(t, req.Folder, transcript.Entry{Kind: transcript.Trouble})
+				wantTranscript(t, req.Folder, transcript.Entry{Kind: transcript.Error})
 				return
 			}
-			wantTranscript(t, req.Folder, transcript.Entry{Kind: transcript.Did, Text: recordedCommand})
+			wantTranscript(t, req.Folder, transcript.Entry{Kind: transcript.ToolCall, Text: recordedCommand})
 			if latest, _ := agents.Transcript(req.Folder).Latest(); reply.Report != recordedReport || !strings.HasSuffix(latest.Text, "RESULT_implementer=DONE") {
 				t.Errorf("reported %q, and the latest activity is %+v", reply.Report, latest)
 			}

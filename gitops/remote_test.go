@@ -172,13 +172,13 @@ func TestUnreachableRemote(t *testing.T) {
 	gittest.Write(t, repo.CommonDir, gittest.Files{"hooks/pre-push": "#!/bin/sh\n"})
 	commit := repo.Commit("More", gittest.Files{"b": "2"})
 	// Git sends a push again once when its reply is lost.
-	hub.Inject(fakehub.Fault{Trouble: fakehub.LostReply, On: "git push"})
+	hub.Inject(fakehub.Fault{Kind: fakehub.LostReply, On: "git push"})
 	wantNoError(t, pushTo(t, remote, "refs/heads/main", commit))
-	hub.Inject(fakehub.Fault{Trouble: fakehub.LostReply, On: "git push", Times: 2})
+	hub.Inject(fakehub.Fault{Kind: fakehub.LostReply, On: "git push", Times: 2})
 	wantErrorIs(t, pushTo(t, remote, "refs/heads/topic", commit), gitops.ErrUnreachable)
 	wantNoError(t, pushTo(t, remote, "refs/heads/topic", commit))
 
-	hub.Inject(fakehub.Fault{Trouble: fakehub.ServerError, On: "git refs"})
+	hub.Inject(fakehub.Fault{Kind: fakehub.ServerError, On: "git refs"})
 	_, err := remote.Refs(t.Context())
 	wantErrorIs(t, err, gitops.ErrUnreachable)
 	wantMessage(t, err, "origin cannot be reached")

@@ -22,18 +22,18 @@ type Kind string
 const (
 	// Said is the agent's own prose.
 	Said Kind = "said"
-	// Did is a tool call, and Text is its subject: the command, the path or the query.
-	Did Kind = "did"
-	// Saw is a tool's output.
-	Saw Kind = "saw"
-	// Trouble is an error: a tool's, or the CLI's own, such as a rate limit.
-	Trouble Kind = "trouble"
+	// ToolCall is a tool call, and Text is its subject: the command, the path or the query.
+	ToolCall Kind = "did"
+	// ToolResult is a tool's output.
+	ToolResult Kind = "saw"
+	// Error is an error: a tool's, or the CLI's own, such as a rate limit.
+	Error Kind = "trouble"
 )
 
 // Entry is one message, tool call, tool result or error.
 type Entry struct {
 	Kind Kind `json:"kind"`
-	// Tool is the CLI's own name for the tool of a Did.
+	// Tool is the CLI's own name for the tool of a ToolCall.
 	Tool string `json:"tool,omitempty"`
 	// Text has no terminal escapes. It may hold secrets.
 	Text string `json:"text"`
@@ -153,7 +153,7 @@ func (r *Reader) Latest() (Entry, bool) {
 	entries, _ := r.Read() // What could be read is still the latest that is known.
 	r.endProse()
 	for _, entry := range slices.Backward(append(entries, r.takeEntries()...)) {
-		if entry.Kind != Saw {
+		if entry.Kind != ToolResult {
 			return entry, true
 		}
 	}
@@ -167,7 +167,7 @@ func (r *Reader) handleLine(line []byte) {
 	}
 	for _, entry := range r.narrate(line) {
 		// An agent may announce a tool call again for as long as it runs.
-		if entry.Kind == Did && entry == r.last {
+		if entry.Kind == ToolCall && entry == r.last {
 			continue
 		}
 		r.last = entry

@@ -27,10 +27,10 @@ func TestReaderFollowsAGrowingFile(t *testing.T) {
 	}{
 		{"", nil},
 		{"did \x1b[31mma", nil},
-		{"ke\nsaw \n", transcript.Of(transcript.Did, "make")},
-		{"did go\ndid go\nsaw \ndid go\n", append(transcript.Of(transcript.Did, "go"), transcript.Of(transcript.Did, "go")...)},
+		{"ke\nsaw \n", transcript.Of(transcript.ToolCall, "make")},
+		{"did go\ndid go\nsaw \ndid go\n", append(transcript.Of(transcript.ToolCall, "go"), transcript.Of(transcript.ToolCall, "go")...)},
 		{"piece It pa\npiece sses.|So\n", transcript.Of(transcript.Said, "It passes.")},
-		{"piece  far.\ntrouble cut\npiece Bye", append(transcript.Of(transcript.Said, "So far."), transcript.Of(transcript.Trouble, "cut")...)},
+		{"piece  far.\ntrouble cut\npiece Bye", append(transcript.Of(transcript.Said, "So far."), transcript.Of(transcript.Error, "cut")...)},
 	} {
 		if written += step.more; written != "" {
 			if err := os.WriteFile(path, []byte(written), 0o600); err != nil {

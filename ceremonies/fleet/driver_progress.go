@@ -70,7 +70,7 @@ func (p *progress) relay(attempt string, from int, entries []transcript.Entry) e
 	}
 	var news []transcript.Entry
 	if from > p.Told {
-		news = transcript.Of(transcript.Trouble, "Some of the transcript is missing here, and follows when the call ends.")
+		news = transcript.Of(transcript.Error, "Some of the transcript is missing here, and follows when the call ends.")
 		p.Missed, p.Told = append(slices.Clip(p.Missed), [2]int{p.Told, from}), from
 	}
 	if end := from + len(entries); end > p.Told {
@@ -78,7 +78,7 @@ func (p *progress) relay(attempt string, from int, entries []transcript.Entry) e
 	}
 	if from == 0 && len(entries) == p.Told {
 		for _, gap := range p.Missed {
-			news = slices.Concat(news, transcript.Of(transcript.Trouble, "This was missing above:"), entries[gap[0]:gap[1]])
+			news = slices.Concat(news, transcript.Of(transcript.Error, "This was missing above:"), entries[gap[0]:gap[1]])
 		}
 		p.Missed = nil
 	}

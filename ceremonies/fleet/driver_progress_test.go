@@ -37,7 +37,7 @@ func TestTranscriptGoesOnAfterAGap(t *testing.T) {
 		news, err := reader.Read()
 		jobtest.Must(t, err)
 		for _, entry := range news {
-			told += map[transcript.Kind]string{transcript.Said: entry.Text, transcript.Trouble: "!"}[entry.Kind]
+			told += map[transcript.Kind]string{transcript.Said: entry.Text, transcript.Error: "!"}[entry.Kind]
 		}
 		jobtest.Same(t, "the transcript", told, step.want)
 	}

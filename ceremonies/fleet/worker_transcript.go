@@ -100,14 +100,14 @@ func sizeOf(entry transcript.Entry) int { return len(entry.Tool) + len(entry.Tex
 func (f *transcriptFeed) add(news []transcript.Entry) {
 	for _, entry := range f.redact(news) {
 		entry.Text, _ = process.ExcerptOf(strings.NewReader(entry.Text), maxEntry) // It reads memory.
-		if entry.Kind != transcript.Saw {
+		if entry.Kind != transcript.ToolResult {
 			f.latest = lastLine(entry)
 		}
 		if f.size > maxTranscript {
 			continue
 		}
 		if f.size += sizeOf(entry); f.size > maxTranscript {
-			entry = transcript.Entry{Kind: transcript.Trouble, Text: "The rest of this transcript is too long to leave its worker."}
+			entry = transcript.Entry{Kind: transcript.Error, Text: "The rest of this transcript is too long to leave its worker."}
 		}
 		f.entries = append(f.entries, entry)
 	}

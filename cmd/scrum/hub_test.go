@@ -104,7 +104,7 @@ var hubMoves = map[string]func(h *hubPlay, args []string){
 	"issue":   func(h *hubPlay, args []string) { h.As(args[0]).OpenIssue(args[1], args[2]) },
 	"queue":   func(h *hubPlay, args []string) { h.RunQueue(args[0] == "pass") },
 	"fault": func(h *hubPlay, args []string) {
-		h.Inject(fakehub.Fault{Trouble: fakehub.FaultKind(args[0]), On: strings.Join(args[1:], " ")})
+		h.Inject(fakehub.Fault{Kind: fakehub.FaultKind(args[0]), On: strings.Join(args[1:], " ")})
 	},
 	"show": (*hubPlay).show,
 	"requests": func(h *hubPlay, _ []string) {

@@ -43,9 +43,9 @@ func TestConnectNamesWhatIsMissing(t *testing.T) {
 
 func TestRateLimitsAreWaitedOut(t *testing.T) {
 	w := withPull(t)
-	w.Inject(fakehub.Fault{Trouble: fakehub.TooManyRequests, On: "GET /pulls/1"})
-	w.Inject(fakehub.Fault{Trouble: fakehub.QuotaSpent, On: "query PullState"})
-	w.Inject(fakehub.Fault{Trouble: fakehub.SecondaryLimit, On: "POST /issues"})
+	w.Inject(fakehub.Fault{Kind: fakehub.TooManyRequests, On: "GET /pulls/1"})
+	w.Inject(fakehub.Fault{Kind: fakehub.QuotaSpent, On: "query PullState"})
+	w.Inject(fakehub.Fault{Kind: fakehub.SecondaryLimit, On: "POST /issues"})
 	w.snapshot()
 	got(w.client.Comment(t.Context(), 1, "k", "Hello."))
 	wantEqual(t, "secondary", each(w.waits, func(wait github.Wait) bool { return wait.Secondary }), []bool{true, false, true})

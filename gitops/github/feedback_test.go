@@ -48,7 +48,7 @@ func TestWhoMaySteer(t *testing.T) {
 	for _, author := range want {
 		w.As(author.Login).Comment(1, "Do this.")
 	}
-	w.Inject(fakehub.Fault{Trouble: fakehub.ServerError, On: "/permission", Times: 4})
+	w.Inject(fakehub.Fault{Kind: fakehub.ServerError, On: "/permission", Times: 4})
 	wantErrorIs(t, errorOf(w.client.Snapshot(t.Context(), 1)), github.ErrUnavailable)
 	wantEqual(t, "authors", each(w.snapshot().Feedback, func(f github.Feedback) github.Author { return f.Author }), want)
 

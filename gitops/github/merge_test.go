@@ -23,7 +23,7 @@ func TestMergeMethods(t *testing.T) {
 			w := withPull(t)
 			w.push("again")
 			w.As("maintainer").Push("main", "Other", files{"other": "x"})
-			w.Inject(fakehub.Fault{Trouble: fakehub.LostReply, On: "PUT"})
+			w.Inject(fakehub.Fault{Kind: fakehub.LostReply, On: "PUT"})
 			for range 2 {
 				result := got(w.client.Merge(t.Context(), 1, w.head, method))
 				wantEqual(t, "result", result, github.MergeResult{Outcome: github.Merged, Commit: w.Ref("refs/heads/main")})
@@ -57,8 +57,8 @@ func TestMergeThatDoesNotHappen(t *testing.T) {
 			w.Configure(ruleset(fakehub.Rules{MergeMethods: []github.MergeMethod{github.MethodSquash}}))
 		}, github.NotMergeable},
 		"the queue refuses":     {func(w *world) { w.Configure(ruleset(fakehub.Rules{MergeQueue: true, Approvals: 1})) }, github.NotMergeable},
-		"the base was modified": {func(w *world) { w.Inject(fakehub.Fault{Trouble: fakehub.BaseModified, On: "PUT"}) }, github.Retry},
-		"a server error":        {func(w *world) { w.Inject(fakehub.Fault{Trouble: fakehub.ServerError, On: "PUT"}) }, github.Retry},
+		"the base was modified": {func(w *world) { w.Inject(fakehub.Fault{Kind: fakehub.BaseModified, On: "PUT"}) }, github.Retry},
+		"a server error":        {func(w *world) { w.Inject(fakehub.Fault{Kind: fakehub.ServerError, On: "PUT"}) }, github.Retry},
 		"still computing": {func(w *world) {
 			w.Configure(func(s *fakehub.Settings) { s.ComputingReads = 1 })
 			w.push("more")
@@ -85,7 +85,7 @@ func TestMergeThroughTheQueue(t *testing.T) {
 		wantEqual(t, when, []any{s.State, s.Queued}, []any{state, queued})
 	}
 	want("at first", github.StateOpen, false)
-	w.Inject(fakehub.Fault{Trouble: fakehub.LostReply, On: "mutation Enqueue"})
+	w.Inject(fakehub.Fault{Kind: fakehub.LostReply, On: "mutation Enqueue"})
 	wantEqual(t, "outcomes", []github.Outcome{w.merge().Outcome, w.merge().Outcome}, []github.Outcome{github.Retry, github.Enqueued})
 	wantEqual(t, "mutations", w.served("mutation"), 1)
 	want("enqueued", github.StateOpen, true)

@@ -27,15 +27,15 @@ func TestEachPostIsMadeOnce(t *testing.T) {
 			w.As("stranger").Comment(1, forged)
 			w.As("stranger").Review(1, github.ReviewCommented, forged)
 
-			w.Inject(fakehub.Fault{Trouble: fakehub.ServerError, On: "POST"})
-			w.Inject(fakehub.Fault{Trouble: fakehub.LostReply, On: "POST"})
+			w.Inject(fakehub.Fault{Kind: fakehub.ServerError, On: "POST"})
+			w.Inject(fakehub.Fault{Kind: fakehub.LostReply, On: "POST"})
 			first := got(post(w, root, "one"))
 			w.connect()
 			wantEqual(t, "after a restart", got(post(w, root, "one")), first)
 			second := got(post(w, root, "two"))
 			wantEqual(t, "posts", each(w.Pull(1).By("developer"), func(p fakehub.Post) int64 { return p.ID }), []int64{first.ID, second.ID})
 
-			w.Inject(fakehub.Fault{Trouble: fakehub.ServerError, On: "POST", Times: 3})
+			w.Inject(fakehub.Fault{Kind: fakehub.ServerError, On: "POST", Times: 3})
 			wantErrorIs(t, errorOf(post(w, root, "three")), github.ErrUnavailable)
 			wantMessage(t, errorOf(post(w, root, "")), "needs a key")
 		})
@@ -72,7 +72,7 @@ func TestReviewPlacesWhatTheDiffShows(t *testing.T) {
 func TestReviewWhoseLinesVanishAsItIsPosted(t *testing.T) {
 	w := withPull(t)
 	review := github.NewReview{Key: "r", Commit: w.head, Notes: []github.Note{{Path: "app.txt", Line: 20, Body: "Here."}}}
-	w.Inject(fakehub.Fault{Trouble: fakehub.TooManyRequests, On: "POST"})
+	w.Inject(fakehub.Fault{Kind: fakehub.TooManyRequests, On: "POST"})
 	client := got(github.Connect(t.Context(), w.repo(), github.Options{OnWait: func(github.Wait) { w.push("line 20") }}))
 	got(client.Review(t.Context(), 1, review))
 	wantText(t, w.Pull(1).Posts[0].Body, "Here.")

@@ -10,8 +10,8 @@ import (
 
 func TestEnsurePullOpensOne(t *testing.T) {
 	w := newWorld(t)
-	w.Inject(fakehub.Fault{Trouble: fakehub.ServerError, On: "POST /pulls"})
-	w.Inject(fakehub.Fault{Trouble: fakehub.LostReply, On: "POST /pulls"})
+	w.Inject(fakehub.Fault{Kind: fakehub.ServerError, On: "POST /pulls"})
+	w.Inject(fakehub.Fault{Kind: fakehub.LostReply, On: "POST /pulls"})
 	pull := got(w.client.EnsurePull(t.Context(), newPull))
 	wantEqual(t, "pull", pull, github.PullRequest{
 		Number: 1, URL: strings.TrimSuffix(w.URL(), ".git") + "/pull/1", Title: "Change line 20", Body: "Why.", Marker: "pull", Author: "developer",
@@ -42,7 +42,7 @@ func TestEnsurePullAdoptsOnlyItsOwnBranch(t *testing.T) {
 
 func TestEnsurePullWhenSomebodyIsQuicker(t *testing.T) {
 	w := newWorld(t)
-	w.Inject(fakehub.Fault{Trouble: fakehub.TooManyRequests, On: "POST /pulls"})
+	w.Inject(fakehub.Fault{Kind: fakehub.TooManyRequests, On: "POST /pulls"})
 	client := got(github.Connect(t.Context(), w.repo(), github.Options{OnWait: func(github.Wait) { w.As("reviewer").OpenPull(fakehub.Pull{Head: topic}) }}))
 	wantEqual(t, "author", got(client.EnsurePull(t.Context(), newPull)).Author, "reviewer")
 }

@@ -28,7 +28,7 @@ const (
 
 // Fault makes future requests fail.
 type Fault struct {
-	Trouble FaultKind
+	Kind FaultKind
 	// On is a part of the [Request.Line] to match. Empty is any call of the API.
 	On string
 	// Times is how many requests it affects, and at least one.
@@ -59,7 +59,7 @@ func (h *Hub) takeFault(line string) FaultKind {
 	for _, fault := range h.faults {
 		if fault.Times > 0 && strings.Contains(line, fault.On) && (fault.On != "" || !strings.HasPrefix(line, "git ")) {
 			fault.Times--
-			return fault.Trouble
+			return fault.Kind
 		}
 	}
 	return ""

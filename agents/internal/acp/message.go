@@ -128,17 +128,17 @@ func (Agent) Narrate(line []byte) []transcript.Entry {
 	m, _ := events.Decode[message](line)
 	switch u := m.Params.Update; {
 	case m.Error != nil:
-		return transcript.Of(transcript.Trouble, errorMessage(m.Error))
+		return transcript.Of(transcript.Error, errorMessage(m.Error))
 	case u.Kind == "agent_message_chunk":
 		return []transcript.Entry{{Kind: transcript.Said, Text: u.text(), Fragment: true}}
 	case u.Status == sdk.ToolCallStatusCompleted:
-		return transcript.Of(transcript.Saw, u.text())
+		return transcript.Of(transcript.ToolResult, u.text())
 	case u.Status == sdk.ToolCallStatusFailed:
-		return transcript.Of(transcript.Trouble, u.text())
+		return transcript.Of(transcript.Error, u.text())
 	// An agent may announce a call before it knows the input, and name that in an update.
 	case u.Kind == "tool_call" && (u.Input == nil || u.Input.Subject() != "" || u.Status == sdk.ToolCallStatusInProgress),
 		u.Kind == "tool_call_update" && u.Input != nil && u.Content == nil:
-		return []transcript.Entry{{Kind: transcript.Did, Tool: cmp.Or(u.ToolKind, "tool"), Text: u.subject()}}
+		return []transcript.Entry{{Kind: transcript.ToolCall, Tool: cmp.Or(u.ToolKind, "tool"), Text: u.subject()}}
 	}
 	return nil
 }

@@ -129,21 +129,21 @@ func (Agent) Narrate(line []byte) []transcript.Entry {
 	e, _ := events.Decode[event](line)
 	switch {
 	case e.Subtype == "api_retry":
-		return transcript.Of(transcript.Trouble, fmt.Sprintf("retry %d after an API error (%s)", e.Attempt, e.Error))
+		return transcript.Of(transcript.Error, fmt.Sprintf("retry %d after an API error (%s)", e.Attempt, e.Error))
 	case e.Type == "result":
-		return transcript.Of(transcript.Trouble, strings.Join(e.Errors, "; "))
+		return transcript.Of(transcript.Error, strings.Join(e.Errors, "; "))
 	}
 	var entries []transcript.Entry
 	for _, b := range e.Message.Content {
 		switch {
 		case b.Type == "tool_use":
-			entries = append(entries, transcript.Entry{Kind: transcript.Did, Tool: b.Name, Text: b.Input.Subject()})
+			entries = append(entries, transcript.Entry{Kind: transcript.ToolCall, Tool: b.Name, Text: b.Input.Subject()})
 		case b.Type == "tool_result" && b.IsError:
-			entries = append(entries, transcript.Entry{Kind: transcript.Trouble, Text: string(b.Output)})
+			entries = append(entries, transcript.Entry{Kind: transcript.Error, Text: string(b.Output)})
 		case b.Type == "tool_result":
-			entries = append(entries, transcript.Entry{Kind: transcript.Saw, Text: string(b.Output)})
+			entries = append(entries, transcript.Entry{Kind: transcript.ToolResult, Text: string(b.Output)})
 		case e.Message.Model == syntheticModel:
-			entries = append(entries, transcript.Entry{Kind: transcript.Trouble, Text: b.Text})
+			entries = append(entries, transcript.Entry{Kind: transcript.Error, Text: b.Text})
 		case b.Type == "text" && e.Type == "assistant":
 			entries = append(entries, transcript.Entry{Kind: transcript.Said, Text: b.Text})
 		}

@@ -74,15 +74,15 @@ func (Agent) Narrate(line []byte) []transcript.Entry {
 	tool, subject := e.Item.action()
 	switch {
 	case e.Type == "error", e.Item.Type == "error":
-		return transcript.Of(transcript.Trouble, e.Message+e.Item.Message)
+		return transcript.Of(transcript.Error, e.Message+e.Item.Message)
 	case e.Item.Type == "agent_message" && e.Type == "item.completed":
 		return transcript.Of(transcript.Said, e.Item.Text)
 	case tool == "":
 		return nil
 	case e.Type == "item.started":
-		return []transcript.Entry{{Kind: transcript.Did, Tool: tool, Text: subject}}
+		return []transcript.Entry{{Kind: transcript.ToolCall, Tool: tool, Text: subject}}
 	case e.Item.Status == "failed", e.Item.Status == "declined":
-		return transcript.Of(transcript.Trouble, cmp.Or(e.Item.Output, e.Item.Status))
+		return transcript.Of(transcript.Error, cmp.Or(e.Item.Output, e.Item.Status))
 	}
-	return transcript.Of(transcript.Saw, e.Item.Output)
+	return transcript.Of(transcript.ToolResult, e.Item.Output)
 }

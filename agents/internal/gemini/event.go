@@ -56,11 +56,11 @@ func (Agent) Narrate(line []byte) []transcript.Entry {
 	case e.Type == "message" && e.Role == "assistant":
 		return []transcript.Entry{{Kind: transcript.Said, Text: e.Content, Fragment: true}}
 	case e.Type == "tool_use":
-		return []transcript.Entry{{Kind: transcript.Did, Tool: e.ToolName, Text: e.Parameters.Subject()}}
+		return []transcript.Entry{{Kind: transcript.ToolCall, Tool: e.ToolName, Text: e.Parameters.Subject()}}
 	case e.Type == "error", e.Status == "error":
-		return transcript.Of(transcript.Trouble, cmp.Or(e.Message, e.Error.Message, e.Output))
+		return transcript.Of(transcript.Error, cmp.Or(e.Message, e.Error.Message, e.Output))
 	case e.Type == "tool_result":
-		return transcript.Of(transcript.Saw, e.Output)
+		return transcript.Of(transcript.ToolResult, e.Output)
 	}
 	return nil
 }

@@ -67,12 +67,12 @@ func (Agent) Narrate(line []byte) []transcript.Entry {
 		return transcript.Of(transcript.Said, e.Part.Text)
 	case "tool_use":
 		return []transcript.Entry{
-			{Kind: transcript.Did, Tool: e.Part.Tool, Text: e.Part.State.Input.Subject()},
-			{Kind: transcript.Saw, Text: e.Part.State.Output},
-			{Kind: transcript.Trouble, Text: e.Part.State.Error},
+			{Kind: transcript.ToolCall, Tool: e.Part.Tool, Text: e.Part.State.Input.Subject()},
+			{Kind: transcript.ToolResult, Text: e.Part.State.Output},
+			{Kind: transcript.Error, Text: e.Part.State.Error},
 		}
 	case "error":
-		return transcript.Of(transcript.Trouble, e.Error.text())
+		return transcript.Of(transcript.Error, e.Error.text())
 	}
 	return nil
 }

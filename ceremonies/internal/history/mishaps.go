@@ -33,12 +33,12 @@ func troubles(id calls.ID, entries iter.Seq[transcript.Entry], redact func(strin
 	var pending []transcript.Entry
 	for entry := range entries {
 		switch {
-		case entry.Kind == transcript.Did:
+		case entry.Kind == transcript.ToolCall:
 			pending = append(pending, entry)
 		case entry.Kind == transcript.Said:
 			pending = nil
 		case len(pending) > 0:
-			if entry.Kind == transcript.Trouble {
+			if entry.Kind == transcript.Error {
 				mishaps = append(mishaps, stats.Failure{Where: string(id), What: redact(pending[0].Tool + " " + pending[0].Text), Output: redact(entry.Text)})
 			}
 			pending = pending[1:]

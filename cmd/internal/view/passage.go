@@ -36,15 +36,15 @@ func (p Passage) Lines(full bool) []Line {
 	var lines []Line
 	for _, entry := range p.Entries {
 		switch entry.Kind {
-		case transcript.Did:
+		case transcript.ToolCall:
 			did := Lines(Action, "  ", strings.TrimSpace(entry.Tool+" "+entry.Text))
 			if len(did) > 0 {
 				did[0].Text = "▸" + did[0].Text[1:]
 			}
 			lines = append(lines, brief(did, full)...)
-		case transcript.Saw:
+		case transcript.ToolResult:
 			lines = append(lines, brief(Lines(Faint, "  │ ", entry.Text), full)...)
-		case transcript.Trouble:
+		case transcript.Error:
 			lines = append(lines, brief(Lines(Bad, "  ! ", entry.Text), full)...)
 		default:
 			lines = append(lines, Lines(Plain, "", entry.Text)...)

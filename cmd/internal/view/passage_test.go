@@ -14,8 +14,8 @@ func TestPassageIsBriefUnlessFull(t *testing.T) {
 	passage := Passage{
 		Call: calls.Call{Result: calls.Result{Reply: calls.Reply{Outcome: calls.TimedOut, Detail: "silent\x1b[2J"}}},
 		Entries: []transcript.Entry{
-			{Kind: transcript.Did, Tool: "Bash", Text: "go test"},
-			{Kind: transcript.Saw, Text: strings.Repeat("ok\n", 9) + "FAIL"},
+			{Kind: transcript.ToolCall, Tool: "Bash", Text: "go test"},
+			{Kind: transcript.ToolResult, Text: strings.Repeat("ok\n", 9) + "FAIL"},
 		},
 	}
 	want := []Line{
