@@ -76,7 +76,7 @@ func runProbe(ctx context.Context, env call.Env, argv []string) (output string, 
 		return "", -1
 	}
 	defer os.RemoveAll(dir)
-	exit, err := process.Run(ctx, process.Spec{Argv: argv, Dir: dir, Env: env.With("PWD=" + dir), Folder: dir, Timeout: probeTimeout})
+	exit, err := process.Run(ctx, process.Spec{Argv: argv, Dir: dir, Env: env.With("PWD=" + dir), RunDir: dir, Timeout: probeTimeout})
 	if err != nil {
 		return "", -1
 	}

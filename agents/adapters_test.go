@@ -40,9 +40,9 @@ func FuzzRead(f *testing.F) {
 	for _, name := range config.CLIs() {
 		adapted = append(adapted, config.Agent{CLI: name})
 	}
-	req := call.Request{Role: roles.Verifier, Folder: f.TempDir()}
+	req := call.Request{Role: roles.Verifier, CallDir: f.TempDir()}
 	f.Fuzz(func(t *testing.T, stream []byte) {
-		if err := os.WriteFile(process.StdoutPath(req.Folder), stream, 0o600); err != nil {
+		if err := os.WriteFile(process.StdoutPath(req.CallDir), stream, 0o600); err != nil {
 			t.Fatal(err)
 		}
 		for _, agent := range adapted {

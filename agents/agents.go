@@ -36,7 +36,7 @@ func Run(ctx context.Context, agent config.Agent, req call.Request) (calls.Reply
 		if req.Env, err = environ(agent, req.Env); err != nil {
 			return process.Exit{}, &process.StartError{Program: a.Program(), Reason: err.Error() + ": " + exportFix}
 		}
-		if err := writeFormat(req.Folder, formatOf(agent)); err != nil {
+		if err := writeFormat(req.CallDir, formatOf(agent)); err != nil {
 			return process.Exit{}, err
 		}
 		if a, req.Env, err = applyDenyRules(agent, req); err != nil {
@@ -46,7 +46,7 @@ func Run(ctx context.Context, agent config.Agent, req call.Request) (calls.Reply
 		if err != nil {
 			return process.Exit{}, err
 		}
-		spec.Dir, spec.Folder, spec.Timeout, spec.Idle = req.Dir, req.Folder, req.Timeout, req.Idle
+		spec.Dir, spec.RunDir, spec.Timeout, spec.Idle = req.Dir, req.CallDir, req.Timeout, req.Idle
 		spec.Sandbox, spec.Limit = req.Sandbox, outputLimit(agent)
 		spec.Secrets, spec.Written = req.Secrets, req.Written
 		spec.Watch = withMeter(spec.Watch, req)
@@ -59,7 +59,7 @@ func Run(ctx context.Context, agent config.Agent, req call.Request) (calls.Reply
 // repeated.
 func Collect(ctx context.Context, agent config.Agent, req call.Request) (calls.Reply, error) {
 	return readReply(agent, req, func(adapter.Adapter) (process.Exit, error) {
-		return process.Collect(ctx, req.Folder)
+		return process.Collect(ctx, req.CallDir)
 	})
 }
 
@@ -112,7 +112,7 @@ func shorten(req call.Request, text string) string {
 	}
 	shortening.Lock()
 	defer shortening.Unlock()
-	note := fmt.Sprintf("[The middle of this report is left out. The log is %s]", process.StdoutPath(req.Folder))
+	note := fmt.Sprintf("[The middle of this report is left out. The log is %s]", process.StdoutPath(req.CallDir))
 	return report.Shorten(text, req.Role, req.Story, note)
 }
 
@@ -141,7 +141,7 @@ func explainExit(req call.Request, exit process.Exit) (outcome calls.Outcome, de
 		}
 	}
 	// The outcome is valid even if stderr cannot be read.
-	stderr, _ := process.Excerpt(process.StderrPath(req.Folder), stderrLimit)
+	stderr, _ := process.Excerpt(process.StderrPath(req.CallDir), stderrLimit)
 	if stderr = strings.TrimSpace(stderr); stderr != "" {
 		detail += ": " + stderr
 	}

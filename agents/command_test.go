@@ -94,7 +94,7 @@ func TestLongReportKeepsItsEnds(t *testing.T) {
 		req := request(t)
 		reply := run(t.Context(), t, script(fmt.Sprintf(`echo first; yes 'Some idle chatter' | head -n %d; echo RESULT_verifier=PASS`, size/18)), req)
 		wantOutcome(t, reply, calls.Replied, "")
-		for _, part := range []string{process.StdoutPath(req.Folder), "first\n", "left out", "chatter\nRESULT_verifier=PASS\n"} {
+		for _, part := range []string{process.StdoutPath(req.CallDir), "first\n", "left out", "chatter\nRESULT_verifier=PASS\n"} {
 			if !strings.Contains(reply.Report, part) {
 				t.Errorf("the report of %d bytes lacks %q", size, part)
 			}

@@ -146,14 +146,14 @@ func (s subject) commits(t *testing.T) {
 	if got := repo.Git("diff", "--name-only", "main", "story"); got != "hi.txt" || reply.Report != "Done.\nRESULT_verifier=PASS" || reply.Refused != nil {
 		t.Errorf("committed %q, and replied %+v", got, reply)
 	}
-	wantTranscript(t, req.Folder, transcript.Entry{Kind: transcript.ToolCall, Text: commit},
+	wantTranscript(t, req.CallDir, transcript.Entry{Kind: transcript.ToolCall, Text: commit},
 		transcript.Entry{Kind: transcript.ToolResult, Text: "committed"}, transcript.Entry{Kind: transcript.Said, Text: "RESULT_verifier=PASS"})
 }
 
 func (s subject) resumes(t *testing.T) {
 	req := realRequest(t, s.cli, func(c agenttest.Conversation) agenttest.Step { return agenttest.Say(c.First + " | " + c.Latest) })
 	req.Conversation = run(t.Context(), t, s.agent, req).Conversation
-	req.Prompt, req.Folder = "Give your verdict.", t.TempDir()
+	req.Prompt, req.CallDir = "Give your verdict.", t.TempDir()
 
 	reply := run(t.Context(), t, s.agent, req)
 
@@ -204,7 +204,7 @@ func (s subject) meetsRateLimit(t *testing.T) {
 	reply := run(t.Context(), t, s.agent, req)
 	wantOutcome(t, reply, calls.RateLimited, "")
 	s.wantBilled(t, reply, 0)
-	wantTranscript(t, req.Folder, transcript.Entry{Kind: transcript.Error})
+	wantTranscript(t, req.CallDir, transcript.Entry{Kind: transcript.Error})
 }
 
 func (s subject) meetsServerError(t *testing.T) {

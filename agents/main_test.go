@@ -23,7 +23,7 @@ func TestMain(m *testing.M) { gittest.Main(m) }
 func request(t *testing.T) call.Request {
 	return call.Request{
 		Sprint: "sprint-3", Story: "US-1", Role: roles.Verifier, Prompt: "Verify the story.",
-		Dir: t.TempDir(), Env: os.Environ(), Folder: filepath.Join(t.TempDir(), "call"), Timeout: 2 * time.Minute,
+		Dir: t.TempDir(), Env: os.Environ(), CallDir: filepath.Join(t.TempDir(), "call"), Timeout: 2 * time.Minute,
 	}
 }
 

@@ -108,7 +108,7 @@ func (s subject) isMetered(t *testing.T) {
 		return u.CostUSD != nil || u.CacheReadTokens > 20_000
 	})
 
-	req.Conversation, req.Prompt, req.Folder = cut.Conversation, "Carry on.", t.TempDir()
+	req.Conversation, req.Prompt, req.CallDir = cut.Conversation, "Carry on.", t.TempDir()
 	reply := run(t.Context(), t, s.agent, req)
 	if reply.Outcome != calls.Replied || !strings.Contains(reply.Report, "Verify the story.") {
 		t.Errorf("after %+v, the reply is %+v", cut, reply)
@@ -153,7 +153,7 @@ func TestRealGeminiSubagentIsMetered(t *testing.T) {
 		return agenttest.Use("invoke_agent", map[string]string{"agent_name": "generalist", "prompt": "Help."})
 	})
 	runUntil(t, gemini, req, func(u calls.Usage) bool { return u.OutputTokens >= 3*agenttest.OutputTokens && !u.TokensEstimated })
-	if stream, _ := os.ReadFile(process.StdoutPath(req.Folder)); strings.Count(string(stream), `"tool_use"`) != 1 {
+	if stream, _ := os.ReadFile(process.StdoutPath(req.CallDir)); strings.Count(string(stream), `"tool_use"`) != 1 {
 		t.Errorf("the call was not ended during its first subagent:\n%s", stream)
 	}
 }

@@ -19,7 +19,7 @@ const (
 
 // findOutage finds the network error, if any, on which a call ended without a result.
 func findOutage(agent config.Agent, req call.Request, exit process.Exit, stdout string) (line string, found bool) {
-	stderr, _ := process.Excerpt(process.StderrPath(req.Folder), stderrSearchBytes) // Without it, the call has simply failed.
+	stderr, _ := process.Excerpt(process.StderrPath(req.CallDir), stderrSearchBytes) // Without it, the call has simply failed.
 	switch exit.Ending {
 	case process.Exited, process.Lingered:
 		stdout = lastLines(stdout, stdoutSearchLines)
@@ -31,7 +31,7 @@ func findOutage(agent config.Agent, req call.Request, exit process.Exit, stdout 
 	}
 	if formatOf(agent) != "" {
 		stdout = ""
-		latest, hasEntry := Transcript(req.Folder).Latest()
+		latest, hasEntry := Transcript(req.CallDir).Latest()
 		if latest.Kind == transcript.Error {
 			stdout = latest.Text
 		} else if hasEntry && exit.Ending == process.TimedOut {

@@ -17,7 +17,7 @@ func TestAResultAfterAFloodIsKept(t *testing.T) {
 	if reply.Outcome != calls.Replied || reply.Report != recordedReport || reply.Usage.InputTokens != 2000 || !strings.Contains(reply.Detail, "left out") {
 		t.Errorf("reply = %+v", reply)
 	}
-	if info, err := os.Stat(process.StdoutPath(req.Folder)); err != nil || info.Size() > 50<<20 {
+	if info, err := os.Stat(process.StdoutPath(req.CallDir)); err != nil || info.Size() > 50<<20 {
 		t.Errorf("the log: %+v, %v", info, err)
 	}
 }

@@ -138,11 +138,11 @@ func TestRecordedContract(t *testing.T) {
 				t.Errorf("refused = %q", reply.Refused)
 			}
 			if want.outcome != calls.Replied {
-				wantTranscript(t, req.Folder, transcript.Entry{Kind: transcript.Error})
+				wantTranscript(t, req.CallDir, transcript.Entry{Kind: transcript.Error})
 				return
 			}
-			wantTranscript(t, req.Folder, transcript.Entry{Kind: transcript.ToolCall, Text: recordedCommand})
-			if latest, _ := agents.Transcript(req.Folder).Latest(); reply.Report != recordedReport || !strings.HasSuffix(latest.Text, "RESULT_implementer=DONE") {
+			wantTranscript(t, req.CallDir, transcript.Entry{Kind: transcript.ToolCall, Text: recordedCommand})
+			if latest, _ := agents.Transcript(req.CallDir).Latest(); reply.Report != recordedReport || !strings.HasSuffix(latest.Text, "RESULT_implementer=DONE") {
 				t.Errorf("reported %q, and the latest activity is %+v", reply.Report, latest)
 			}
 		})

@@ -31,9 +31,9 @@ type Request struct {
 	Dir string `json:"dir"`
 	// Env is the complete base environment, SCRUM_PORT included.
 	Env Env `json:"env,omitempty"`
-	// Folder is an absolute path outside Dir. It is this call's alone, and
+	// CallDir is an absolute path outside Dir. It is this call's alone, and
 	// receives the prompt, the transcript and the record of the exit.
-	Folder string `json:"folder"`
+	CallDir string `json:"folder"`
 	// Sandbox, Secrets and Written are as in process.Spec.
 	Sandbox []string    `json:"-"`
 	Secrets *redact.Set `json:"-"`

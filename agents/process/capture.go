@@ -21,11 +21,11 @@ type capture struct {
 
 // captureOutput calls stop if a file cannot be written, or has reached a fatal limit.
 func captureOutput(j job, stop func(Ending)) (capture, error) {
-	stdout, err := copyTo(StdoutPath(j.Folder), j.Limit, j.Redaction, stop)
+	stdout, err := copyTo(StdoutPath(j.RunDir), j.Limit, j.Redaction, stop)
 	if err != nil || j.MergeOutput {
 		return capture{stdout, stdout}, err
 	}
-	stderr, err := copyTo(StderrPath(j.Folder), DefaultLimit, j.Redaction, stop)
+	stderr, err := copyTo(StderrPath(j.RunDir), DefaultLimit, j.Redaction, stop)
 	return capture{stdout, stderr}, err
 }
 

@@ -26,7 +26,7 @@ func converse(spec Spec) (stdin *os.File, endConversation func(), err error) {
 		return nil, func() {}, nil
 	}
 	// It reads what the supervisor has written to disk, and so nothing that a crash could lose.
-	stdout, err := os.Open(StdoutPath(spec.Folder))
+	stdout, err := os.Open(StdoutPath(spec.RunDir))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -73,5 +73,5 @@ func (j job) openStdin() (*os.File, error) {
 		syscall.CloseOnExec(inputDescriptor)
 		return os.NewFile(inputDescriptor, "stdin"), nil
 	}
-	return os.Open(stdinPath(j.Folder))
+	return os.Open(stdinPath(j.RunDir))
 }

@@ -35,7 +35,7 @@ func shell(t *testing.T, script string) process.Spec {
 }
 
 func shellIn(dir, script string) process.Spec {
-	return process.Spec{Argv: []string{"sh", "-c", script}, Dir: dir, Folder: filepath.Join(dir, "run")}
+	return process.Spec{Argv: []string{"sh", "-c", script}, Dir: dir, RunDir: filepath.Join(dir, "run")}
 }
 
 func run(t *testing.T, spec process.Spec) process.Exit {
@@ -62,7 +62,7 @@ func background(ctx context.Context, t *testing.T, spec process.Spec) (wait func
 
 func collect(t *testing.T, spec process.Spec) process.Exit {
 	t.Helper()
-	exit, err := process.Collect(t.Context(), spec.Folder)
+	exit, err := process.Collect(t.Context(), spec.RunDir)
 	if err != nil {
 		t.Fatal(err)
 	}

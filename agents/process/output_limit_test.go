@@ -16,14 +16,14 @@ func TestAFloodKeepsItsStartAndItsEnd(t *testing.T) {
 	spec := shell(t, fmt.Sprintf(`say() { echo first; yes 123456789 | head -c %d; echo last; }; say; say >&2`, flood))
 	exit := run(t, spec)
 	wantExit(t, exit, 0, process.Exited)
-	for _, path := range []string{process.StdoutPath(spec.Folder), process.StderrPath(spec.Folder)} {
+	for _, path := range []string{process.StdoutPath(spec.RunDir), process.StderrPath(spec.RunDir)} {
 		got := read(t, path)
 		if len(got) > 7<<20 || !strings.HasPrefix(got, "first\n") || !strings.HasSuffix(got, "123456789\nlast\n") || !strings.Contains(got, " bytes left out ...]\n123456789\n") {
 			t.Errorf("%s has %d bytes, from %q to %q", path, len(got), got[:20], got[len(got)-20:])
 		}
 	}
 	kept := 0
-	for line := range strings.Lines(read(t, process.StdoutPath(spec.Folder))) {
+	for line := range strings.Lines(read(t, process.StdoutPath(spec.RunDir))) {
 		if !strings.HasPrefix(line, "[...") {
 			kept += len(line)
 		}
@@ -40,7 +40,7 @@ func TestOutputPastTheHeadCanStillBeFollowed(t *testing.T) {
 	spec.Limit = process.OutputLimit{Head: 100, Tail: 100, Total: 1000}
 	wait := background(t.Context(), t, spec)
 	eventually(t, "the question", func() bool {
-		got, _ := os.ReadFile(process.StdoutPath(spec.Folder))
+		got, _ := os.ReadFile(process.StdoutPath(spec.RunDir))
 		return strings.HasSuffix(string(got), "question\n")
 	})
 	if err := os.WriteFile(spec.Dir+"/answer", nil, 0o600); err != nil {
@@ -71,10 +71,10 @@ func TestShrink(t *testing.T) {
 	if exit := run(t, spec); exit.Cut != 0 {
 		t.Errorf("%d bytes were cut under the limit", exit.Cut)
 	}
-	if err := process.Shrink(process.StdoutPath(spec.Folder)); err != nil {
+	if err := process.Shrink(process.StdoutPath(spec.RunDir)); err != nil {
 		t.Fatal(err)
 	}
-	got := read(t, process.StdoutPath(spec.Folder))
+	got := read(t, process.StdoutPath(spec.RunDir))
 	if len(got) > 5<<20 || !strings.HasPrefix(got, "first\n") || !strings.HasSuffix(got, "last\n") || !strings.Contains(got, "left out") {
 		t.Errorf("%d bytes are left", len(got))
 	}

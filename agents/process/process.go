@@ -31,9 +31,9 @@ type Spec struct {
 	Stdin string
 	// Converse, if set, writes the program's input. Stdin is then only kept in the directory.
 	Converse Conversation
-	// Folder is created if needed, and receives the input, the output and the record of
+	// RunDir is created if needed, and receives the input, the output and the record of
 	// the exit. What an earlier run left of those is replaced.
-	Folder string
+	RunDir string
 	// MergeOutput sends stderr to the stdout file.
 	MergeOutput bool
 	// Secrets, if set, are redacted from the input and the output before those reach the

@@ -21,13 +21,13 @@ func withSecret(spec process.Spec) process.Spec {
 func TestNoSecretReachesTheRunDir(t *testing.T) {
 	t.Parallel()
 	spec := withSecret(shell(t, `cat >input; cat input >run/own; cat input >&2; printf 'is Vn5Tc8Mj'; sleep 1.2; printf '2Qs7Wg4Ye9Ur'`))
-	spec.Stdin, spec.Written = "is "+secret, []string{filepath.Join(spec.Folder, "own")}
+	spec.Stdin, spec.Written = "is "+secret, []string{filepath.Join(spec.RunDir, "own")}
 	wantExit(t, run(t, spec), 0, process.Exited)
 	if got := read(t, filepath.Join(spec.Dir, "input")); got != spec.Stdin {
 		t.Errorf("the program was given %q", got)
 	}
 	for _, name := range []string{"stdin", "stdout", "stderr", "own"} {
-		if got := read(t, filepath.Join(spec.Folder, name)); got != "is [redacted TOKEN]" {
+		if got := read(t, filepath.Join(spec.RunDir, name)); got != "is [redacted TOKEN]" {
 			t.Errorf("%s holds %q", name, got)
 		}
 	}
@@ -38,7 +38,7 @@ func TestAnOpenLineCanBeFollowedWhileSecretsAreRedacted(t *testing.T) {
 	spec := withSecret(shell(t, `printf question; until [ -e answer ]; do sleep 0.02; done`))
 	wait := background(t.Context(), t, spec)
 	eventually(t, "the question", func() bool {
-		got, _ := os.ReadFile(process.StdoutPath(spec.Folder))
+		got, _ := os.ReadFile(process.StdoutPath(spec.RunDir))
 		return string(got) == "question"
 	})
 	if err := os.WriteFile(spec.Dir+"/answer", nil, 0o600); err != nil {

@@ -37,11 +37,11 @@ func run(ctx context.Context, spec Spec, durable bool) (Exit, error) {
 	if len(spec.Argv) == 0 {
 		return Exit{}, &StartError{Program: "the command", Reason: "it is empty"}
 	}
-	dir, err := filepath.Abs(spec.Folder)
+	dir, err := filepath.Abs(spec.RunDir)
 	if err != nil {
 		return Exit{}, err
 	}
-	spec.Folder = dir
+	spec.RunDir = dir
 	spec = withSecretInputPiped(spec)
 	lock, err := prepare(ctx, spec)
 	if err != nil {
@@ -91,13 +91,13 @@ func Collect(ctx context.Context, dir string) (Exit, error) {
 }
 
 func prepare(ctx context.Context, spec Spec) (lock *os.File, err error) {
-	if err := os.MkdirAll(spec.Folder, 0o700); err != nil {
+	if err := os.MkdirAll(spec.RunDir, 0o700); err != nil {
 		return nil, err
 	}
-	if lock, err = lockRunDir(ctx, spec.Folder); err != nil {
+	if lock, err = lockRunDir(ctx, spec.RunDir); err != nil {
 		return nil, err
 	}
-	if err := resetRunDir(spec.Folder, spec.Stdin); err != nil {
+	if err := resetRunDir(spec.RunDir, spec.Stdin); err != nil {
 		filelock.Unlock(lock)
 		return nil, err
 	}
@@ -144,7 +144,7 @@ func launch(spec Spec, lock, stdin *os.File, durable bool) (*supervisorHandle, e
 	}()
 	s.requests = gob.NewEncoder(pipe)
 	s.send(job{
-		Argv: slices.Concat(spec.Sandbox, spec.Argv), Sandboxed: len(spec.Sandbox) > 0, Dir: spec.Dir, Folder: spec.Folder,
+		Argv: slices.Concat(spec.Sandbox, spec.Argv), Sandboxed: len(spec.Sandbox) > 0, Dir: spec.Dir, RunDir: spec.RunDir,
 		Conversing: stdin != nil, MergeOutput: spec.MergeOutput, Durable: durable, Stop: cmp.Or(spec.Stop, syscall.SIGTERM),
 		Limit: cmp.Or(spec.Limit, DefaultLimit), Redaction: redactionOf(spec),
 	})
@@ -163,7 +163,7 @@ func (s *supervisorHandle) await(ctx context.Context, spec Spec) (Exit, error) {
 		s.stop(ending)
 	}
 	if !s.cmd.ProcessState.Success() {
-		processTree{leader: s.cmd.Process.Pid, mark: markFor(spec.Folder)}.sweep()
+		processTree{leader: s.cmd.Process.Pid, mark: markFor(spec.RunDir)}.sweep()
 	}
 	if s.cmd.ProcessState.ExitCode() == exitWriteFailed {
 		return Exit{}, fmt.Errorf("keep the output of %s: %s", spec.Argv[0], strings.TrimSpace(s.stderr.String()))
@@ -171,7 +171,7 @@ func (s *supervisorHandle) await(ctx context.Context, spec Spec) (Exit, error) {
 	if watchErr != nil {
 		return Exit{}, fmt.Errorf("follow the output of %s: %w", spec.Argv[0], watchErr)
 	}
-	exit, err := readRecord(spec.Folder)
+	exit, err := readRecord(spec.RunDir)
 	if exit.Ending == Interrupted && ending != Exited {
 		exit.Ending = ending
 	}

@@ -26,10 +26,10 @@ func TestRunKeepsOutputAndExit(t *testing.T) {
 	exit := run(t, spec)
 
 	wantExit(t, exit, 3, process.Exited)
-	if read(t, process.StdoutPath(spec.Folder)) != spec.Stdin {
+	if read(t, process.StdoutPath(spec.RunDir)) != spec.Stdin {
 		t.Error("stdout is not what stdin was")
 	}
-	if got, want := read(t, process.StderrPath(spec.Folder)), "this|unset|a \xff $(b)"; got != want {
+	if got, want := read(t, process.StderrPath(spec.RunDir)), "this|unset|a \xff $(b)"; got != want {
 		t.Errorf("stderr = %q, want %q", got, want)
 	}
 	if _, err := os.Stat(filepath.Join(spec.Dir, "here")); err != nil {
@@ -38,7 +38,7 @@ func TestRunKeepsOutputAndExit(t *testing.T) {
 	if again := collect(t, spec); again != exit {
 		t.Errorf("Collect = %+v, Run = %+v", again, exit)
 	}
-	files, _ := os.ReadDir(spec.Folder)
+	files, _ := os.ReadDir(spec.RunDir)
 	for _, file := range files {
 		if info, _ := file.Info(); info.Mode() != 0o600 {
 			t.Errorf("%s has mode %s", file.Name(), info.Mode())
@@ -51,7 +51,7 @@ func TestMergedOutputSurvivesReopening(t *testing.T) {
 	spec := shell(t, `echo one; echo two >&2; echo three >/dev/stderr; echo four >/dev/stdout`)
 	spec.MergeOutput = true
 	run(t, spec)
-	if got := read(t, process.StdoutPath(spec.Folder)); got != "one\ntwo\nthree\nfour\n" {
+	if got := read(t, process.StdoutPath(spec.RunDir)); got != "one\ntwo\nthree\nfour\n" {
 		t.Errorf("output = %q", got)
 	}
 }
@@ -62,7 +62,7 @@ func TestRunDirCanBeUsedAgain(t *testing.T) {
 	run(t, shellIn(dir, `echo first and longer; exit 1`))
 	spec := shellIn(dir, `echo second`)
 	wantExit(t, run(t, spec), 0, process.Exited)
-	if got := read(t, process.StdoutPath(spec.Folder)); got != "second\n" {
+	if got := read(t, process.StdoutPath(spec.RunDir)); got != "second\n" {
 		t.Errorf("output = %q", got)
 	}
 
@@ -134,7 +134,7 @@ func TestStopSignalLetsTheProgramWriteItsResult(t *testing.T) {
 	awaitPIDs(t, spec, "ready", 1)
 	cancel()
 	wantExit(t, wait(), -1, process.Interrupted)
-	if got := read(t, process.StdoutPath(spec.Folder)); got != "last words\n" {
+	if got := read(t, process.StdoutPath(spec.RunDir)); got != "last words\n" {
 		t.Errorf("output = %q", got)
 	}
 }
@@ -168,9 +168,9 @@ func TestProgramThatCannotStart(t *testing.T) {
 		{"sh", filepath.Join(dir, "deleted"), "deleted is gone"},
 	}
 	for _, test := range tests {
-		spec := process.Spec{Argv: []string{test.program}, Dir: test.dir, Folder: t.TempDir()}
+		spec := process.Spec{Argv: []string{test.program}, Dir: test.dir, RunDir: t.TempDir()}
 		_, runErr := process.Run(t.Context(), spec)
-		_, collectErr := process.Collect(t.Context(), spec.Folder)
+		_, collectErr := process.Collect(t.Context(), spec.RunDir)
 		for _, err := range []error{runErr, collectErr} {
 			if start, ok := errors.AsType[*process.StartError](err); !ok || !strings.Contains(start.Error(), test.want) {
 				t.Errorf("%s: error = %v, want a StartError with %q", test.program, err, test.want)
@@ -185,7 +185,7 @@ func TestCollectWithoutARun(t *testing.T) {
 	wantExit(t, collect(t, spec), -1, process.Interrupted)
 
 	run(t, spec)
-	gittest.Write(t, spec.Folder, gittest.Files{"exit.json": `{"code":0,"end`})
+	gittest.Write(t, spec.RunDir, gittest.Files{"exit.json": `{"code":0,"end`})
 	wantExit(t, collect(t, spec), -1, process.Interrupted)
 }
 
@@ -197,13 +197,13 @@ func TestExitOutlivesAStalledDriver(t *testing.T) {
 	signal(t, driver.Process.Pid, syscall.SIGSTOP)
 	gittest.Write(t, spec.Dir, gittest.Files{"go": ""})
 	eventually(t, "the record", func() bool {
-		_, err := os.Stat(filepath.Join(spec.Folder, "exit.json"))
+		_, err := os.Stat(filepath.Join(spec.RunDir, "exit.json"))
 		return err == nil
 	})
 	signal(t, driver.Process.Pid, syscall.SIGKILL)
 
 	wantExit(t, collect(t, spec), 7, process.Exited)
-	if got := read(t, process.StdoutPath(spec.Folder)); got != "result\n" {
+	if got := read(t, process.StdoutPath(spec.RunDir)); got != "result\n" {
 		t.Errorf("output = %q", got)
 	}
 }
@@ -216,7 +216,7 @@ func TestCollectWaitsForTheSupervisor(t *testing.T) {
 	signal(t, driver.Process.Pid, syscall.SIGKILL)
 
 	wantExit(t, collect(t, spec), -1, process.Interrupted)
-	if got := read(t, process.StdoutPath(spec.Folder)); got != "last words\n" {
+	if got := read(t, process.StdoutPath(spec.RunDir)); got != "last words\n" {
 		t.Errorf("output = %q", got)
 	}
 }
@@ -225,7 +225,7 @@ func TestARepeatableRunGivesItsOutputAndExit(t *testing.T) {
 	t.Parallel()
 	spec := shell(t, "echo said; exit 3")
 	exit, err := process.RunRepeatable(t.Context(), spec)
-	if said := read(t, process.StdoutPath(spec.Folder)); err != nil || said != "said\n" {
+	if said := read(t, process.StdoutPath(spec.RunDir)); err != nil || said != "said\n" {
 		t.Errorf("it said %q: %v", said, err)
 	}
 	wantExit(t, exit, 3, process.Exited)

@@ -55,7 +55,7 @@ type job struct {
 	Argv        []string
 	Sandboxed   bool
 	Dir         string
-	Folder      string
+	RunDir      string
 	Conversing  bool
 	MergeOutput bool
 	Limit       OutputLimit
@@ -71,14 +71,14 @@ func supervise() error {
 	if err := requests.Decode(&j); err != nil {
 		return fmt.Errorf("read the job: %w", err)
 	}
-	adoptDescendants(markFor(j.Folder))
+	adoptDescendants(markFor(j.RunDir))
 	s := supervisor{job: j, stops: stopRequests(requests), childExits: make(chan os.Signal, 1)}
 	signal.Notify(s.childExits, syscall.SIGCHLD)
 	r, err := s.run()
 	if err != nil {
 		return err
 	}
-	return r.write(j.Folder, j.Durable)
+	return r.write(j.RunDir, j.Durable)
 }
 
 // stopRequests delivers each reason to stop: the driver's request, its death, or a signal.

@@ -143,7 +143,7 @@ func TestSupervisorIsNotNamedAfterTheProduct(t *testing.T) {
 	t.Parallel()
 	spec := shell(t, `cat /proc/$PPID/comm /proc/$PPID/cmdline`)
 	run(t, spec)
-	if got := read(t, process.StdoutPath(spec.Folder)); got != "job-supervisor\njob-supervisor\x00" {
+	if got := read(t, process.StdoutPath(spec.RunDir)); got != "job-supervisor\njob-supervisor\x00" {
 		t.Errorf("name and command line = %q", got)
 	}
 }
@@ -152,7 +152,7 @@ func TestProgramGetsOnlyItsThreeStreams(t *testing.T) {
 	t.Parallel()
 	spec := shell(t, `ls -l /proc/$$/fd`)
 	run(t, spec)
-	if got := read(t, process.StdoutPath(spec.Folder)); strings.Contains(got, "/lock") || !strings.Contains(got, "/stdin") {
+	if got := read(t, process.StdoutPath(spec.RunDir)); strings.Contains(got, "/lock") || !strings.Contains(got, "/stdin") {
 		t.Errorf("open files:\n%s", got)
 	}
 }

@@ -106,11 +106,11 @@ type follower struct {
 }
 
 func follow(spec Spec) (*follower, error) {
-	stdout, err := os.Open(StdoutPath(spec.Folder))
+	stdout, err := os.Open(StdoutPath(spec.RunDir))
 	if err != nil {
 		return nil, err
 	}
-	stderr, err := os.Open(StderrPath(spec.Folder))
+	stderr, err := os.Open(StderrPath(spec.RunDir))
 	if err != nil {
 		_ = stdout.Close()
 		return nil, err

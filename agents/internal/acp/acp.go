@@ -35,21 +35,21 @@ func (a Agent) Prepare(req call.Request) (process.Spec, error) {
 		Stdin: req.Prompt,
 		Converse: func(stdin io.Writer, stdout io.Reader) {
 			if reason := a.converse(req, stdin, stdout); reason != "" {
-				_ = os.WriteFile(errorPath(req.Folder), []byte(reason), 0o600) // Without it, the call fails with less detail.
+				_ = os.WriteFile(errorPath(req.CallDir), []byte(reason), 0o600) // Without it, the call fails with less detail.
 			}
 		},
-	}, os.RemoveAll(errorPath(req.Folder))
+	}, os.RemoveAll(errorPath(req.CallDir))
 }
 
 // Read reads a call's directory. The Outcome is empty if the stream has no result.
 func (a Agent) Read(req call.Request, _ process.Exit) (calls.Reply, error) {
 	s := newStream(req, a.Model)
-	if err := s.Replay(process.StdoutPath(req.Folder)); err != nil {
+	if err := s.Replay(process.StdoutPath(req.CallDir)); err != nil {
 		return calls.Reply{}, err
 	}
 	name := filepath.Base(a.Program())
 	reply := s.reply(name)
-	if reason, err := os.ReadFile(errorPath(req.Folder)); err == nil {
+	if reason, err := os.ReadFile(errorPath(req.CallDir)); err == nil {
 		reply.Outcome = calls.Failed
 		reply.Detail = name + " " + string(reason)
 		reply.Usage.CostUSD = new(0.0)

@@ -45,7 +45,7 @@ func ReadSettings(files fs.FS, name string, settings any) error {
 	return nil
 }
 
-func notePath(req call.Request) string { return filepath.Join(req.Folder, "start.json") }
+func notePath(req call.Request) string { return filepath.Join(req.CallDir, "start.json") }
 
 // SaveStart saves in the call's directory what an adapter will need to read the call. The
 // driver that collects it may have another environment.

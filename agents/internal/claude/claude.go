@@ -71,7 +71,7 @@ const noAutoMemory = "CLAUDE_CODE_DISABLE_AUTO_MEMORY=1"
 // Read reads a call's directory. The Outcome is empty if the stream has no result.
 func (Agent) Read(req call.Request, exit process.Exit) (calls.Reply, error) {
 	s := newStream(req)
-	err := s.Replay(process.StdoutPath(req.Folder))
+	err := s.Replay(process.StdoutPath(req.CallDir))
 	return s.reply(exit.Ending), err
 }
 

@@ -82,9 +82,9 @@ func TestRecordedStreams(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			lines := recorded(t, name)
-			req := call.Request{Folder: t.TempDir()}
+			req := call.Request{CallDir: t.TempDir()}
 			// The last line need not end.
-			if err := os.WriteFile(process.StdoutPath(req.Folder), []byte(strings.TrimSpace(strings.Join(lines, ""))), 0o600); err != nil {
+			if err := os.WriteFile(process.StdoutPath(req.CallDir), []byte(strings.TrimSpace(strings.Join(lines, ""))), 0o600); err != nil {
 				t.Fatal(err)
 			}
 			got, err := Agent{}.Read(req, process.Exit{Ending: process.Exited})

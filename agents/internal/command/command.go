@@ -34,7 +34,7 @@ func (Agent) Resumes() bool { return false }
 
 // Prepare says how to start a call.
 func (a Agent) Prepare(req call.Request) (process.Spec, error) {
-	err := errors.Join(os.MkdirAll(call.Output(req.Folder), 0o755), os.RemoveAll(usagePath(req.Folder)), os.RemoveAll(peakPath(req.Folder)))
+	err := errors.Join(os.MkdirAll(call.Output(req.CallDir), 0o755), os.RemoveAll(usagePath(req.CallDir)), os.RemoveAll(peakPath(req.CallDir)))
 	if err != nil {
 		return process.Spec{}, err
 	}
@@ -42,24 +42,24 @@ func (a Agent) Prepare(req call.Request) (process.Spec, error) {
 		"SCRUM_ROLE="+string(req.Role),
 		"SCRUM_SPRINT="+string(req.Sprint),
 		"SCRUM_STORY="+string(req.Story),
-		"SCRUM_USAGE_FILE="+usagePath(req.Folder),
+		"SCRUM_USAGE_FILE="+usagePath(req.CallDir),
 	)
 	if req.Nudge {
 		env = append(env, "SCRUM_NUDGE=1")
 	}
-	watch := &meter{watcher: watcher{signature: req.Role.Signature(req.Story)}, dir: req.Folder, started: time.Now()}
+	watch := &meter{watcher: watcher{signature: req.Role.Signature(req.Story)}, dir: req.CallDir, started: time.Now()}
 	return process.Spec{Argv: a.Argv, Env: env, Stdin: req.Prompt, Watch: watch}, nil
 }
 
 // Read reads a call's directory. The Outcome is empty unless the program gave a
 // report or was rate-limited.
 func (Agent) Read(req call.Request, exit process.Exit) (calls.Reply, error) {
-	stdout, err := process.Excerpt(process.StdoutPath(req.Folder), sprints.MaxReport)
+	stdout, err := process.Excerpt(process.StdoutPath(req.CallDir), sprints.MaxReport)
 	if err != nil {
 		return calls.Reply{}, err
 	}
-	usage, retryAt := readUsage(usagePath(req.Folder))
-	reply := calls.Reply{Report: stdout, Usage: finalUsage(usage, req.Folder, exit)}
+	usage, retryAt := readUsage(usagePath(req.CallDir))
+	reply := calls.Reply{Report: stdout, Usage: finalUsage(usage, req.CallDir, exit)}
 	switch {
 	case exit.Code == exitRateLimited:
 		reply.Outcome, reply.RetryAt = calls.RateLimited, retryAt

@@ -56,7 +56,7 @@ func literal(prompt string) string {
 // Read reads a call's directory. The Outcome is empty if the stream has no result.
 func (Agent) Read(req call.Request, exit process.Exit) (calls.Reply, error) {
 	s := newStream(adapter.LoadStart[string](req))
-	if err := s.Replay(process.StdoutPath(req.Folder)); err != nil {
+	if err := s.Replay(process.StdoutPath(req.CallDir)); err != nil {
 		return calls.Reply{}, err
 	}
 	reply := s.reply(httpStatus[exit.Code])

@@ -98,7 +98,7 @@ func restrict(_ config.Agent, req call.Request, protected []string) (r adapter.R
 	if len(paths) == 0 {
 		paths = []string{filepath.Join(home(req.Env), "policies")}
 	}
-	own := filepath.Join(req.Folder, "policy.toml")
+	own := filepath.Join(req.CallDir, "policy.toml")
 	for _, path := range append(paths, own) {
 		r.Args = append(r.Args, "--policy="+path)
 	}

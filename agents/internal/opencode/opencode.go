@@ -39,7 +39,7 @@ func (a Agent) Prepare(req call.Request) (process.Spec, error) {
 	argv = adapter.AppendFlag(argv, "--model", a.Model)
 	argv = adapter.AppendFlag(argv, "--variant", a.Effort)
 	argv = adapter.AppendFlag(argv, "--session", req.Conversation)
-	return process.Spec{Argv: append(argv, a.Args...), Env: req.Env.With(noProjectConfig), Stdin: req.Prompt, Watch: newStream(req.Folder, a.Model)}, nil
+	return process.Spec{Argv: append(argv, a.Args...), Env: req.Env.With(noProjectConfig), Stdin: req.Prompt, Watch: newStream(req.CallDir, a.Model)}, nil
 }
 
 // noProjectConfig keeps out a worktree's settings and plugins. They can be changed
@@ -48,8 +48,8 @@ const noProjectConfig = "OPENCODE_DISABLE_PROJECT_CONFIG=1"
 
 // Read reads a call's directory. The Outcome is empty if the stream has no result.
 func (a Agent) Read(req call.Request, exit process.Exit) (calls.Reply, error) {
-	s := newStream(req.Folder, a.Model)
-	if err := s.Replay(process.StdoutPath(req.Folder)); err != nil {
+	s := newStream(req.CallDir, a.Model)
+	if err := s.Replay(process.StdoutPath(req.CallDir)); err != nil {
 		return calls.Reply{}, err
 	}
 	return events.FreeIfRefused(s.reply(exit.Ending)), nil

@@ -11,10 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/session"
-
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/session"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/credentials"
 	"github.com/scrum-cli/scrum/sprints"
@@ -121,7 +120,7 @@ func (n notifier) notify(ctx context.Context, news notification) {
 	spec := process.Spec{
 		Argv: []string{"sh", "-c", state.Config.Notify}, Dir: n.Repo.Root, Stdin: string(input) + "\n",
 		Env:    append(environ(), "SCRUM_EVENT="+string(news.Event), "SCRUM_SPRINT="+string(news.Sprint), "SCRUM_MESSAGE="+news.Message),
-		Folder: filepath.Join(journal.Folder(n.Repo, state.ID), "notify"), MergeOutput: true, Timeout: notifyTimeout,
+		RunDir: filepath.Join(journal.Folder(n.Repo, state.ID), "notify"), MergeOutput: true, Timeout: notifyTimeout,
 		Secrets: &n.Secrets.Set,
 	}
 	if ctx.Err() != nil {
@@ -133,7 +132,7 @@ func (n notifier) notify(ctx context.Context, news notification) {
 	case exit.Ending == process.TimedOut:
 		n.Note.Printf("The notify command was stopped after %s.", spec.Timeout)
 	case exit.Code > 0:
-		output, _ := process.Excerpt(process.StdoutPath(spec.Folder), 300)
+		output, _ := process.Excerpt(process.StdoutPath(spec.RunDir), 300)
 		n.Note.Printf("The notify command failed with exit %d. %s", exit.Code, templates.Line(n.Secrets.Redact(output)))
 	}
 }

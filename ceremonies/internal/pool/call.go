@@ -106,7 +106,7 @@ func (r *Runner) open(ctx context.Context, l *lease, c job.Call, need setupNeed)
 	open := openCall{
 		ID: c.ID, Agent: agents.ResolveProgram(c.Agent, r.Repo.Root), Commit: c.Commit, Branch: c.Branch,
 		Request: call.Request{
-			Sprint: c.Sprint, Story: c.Story, Role: c.Role, Nudge: c.Nudge, Dir: l.Dir, Folder: r.folder(c.ID), LimitUSD: c.LimitUSD,
+			Sprint: c.Sprint, Story: c.Story, Role: c.Role, Nudge: c.Nudge, Dir: l.Dir, CallDir: r.folder(c.ID), LimitUSD: c.LimitUSD,
 			Timeout: time.Duration(r.Config.Timeouts.Agent), Idle: time.Duration(r.Config.Timeouts.Idle),
 		},
 		NotWork: slices.Concat(r.copies.patterns, l.memo.Setup.patterns(), l.litter),
@@ -122,7 +122,7 @@ func (r *Runner) open(ctx context.Context, l *lease, c job.Call, need setupNeed)
 	if open.instructionsNote, err = r.resetInstructions(ctx, l, c); err != nil {
 		return openCall{}, err
 	}
-	if open.Request.Sandbox, err = r.confineAgent(l, open.Agent, open.Request.Folder); err != nil {
+	if open.Request.Sandbox, err = r.confineAgent(l, open.Agent, open.Request.CallDir); err != nil {
 		return openCall{}, err
 	}
 	return open, jsonfile.Write(r.path(c.ID, openFile), open)
@@ -149,8 +149,8 @@ func (r *Runner) run(ctx context.Context, l *lease, c job.Call, open openCall) (
 		}
 	}
 	request := open.Request
-	request.Env, request.Prompt = slices.Concat(l.env, relayEnv(request.Folder)), c.Prompt
-	request.Secrets, request.Written = r.secrets.Load(), []string{outboxPath(request.Folder)}
+	request.Env, request.Prompt = slices.Concat(l.env, relayEnv(request.CallDir)), c.Prompt
+	request.Secrets, request.Written = r.secrets.Load(), []string{outboxPath(request.CallDir)}
 	if c.Resume != nil {
 		request.Prompt = c.Resume.Prompt
 	}

@@ -195,7 +195,7 @@ func (r *Runner) shell(ctx context.Context, l *lease, check config.Check, folder
 	watched, stopWatching := l.disk.watch(ctx, l.Dir)
 	exit, err := process.RunRepeatable(watched, process.Spec{
 		Argv: []string{"sh", "-c", check.Command}, Dir: l.Dir, Env: env, Sandbox: confined,
-		Folder: folder, MergeOutput: true, Limit: output, Timeout: time.Duration(limit), Secrets: r.secrets.Load(),
+		RunDir: folder, MergeOutput: true, Limit: output, Timeout: time.Duration(limit), Secrets: r.secrets.Load(),
 	})
 	overgrown := stopWatching()
 	result := pipeline.CheckResult{Check: check, Exit: exit.Code, Log: process.StdoutPath(folder), Elapsed: config.Duration(exit.Elapsed)}

@@ -184,7 +184,7 @@ func (r *Runner) rescue(ctx context.Context, w *gitops.Worktree, open openCall, 
 			return result, err
 		}
 	}
-	unsaved := calls.Result{Reply: reply, Notes: open.Notes, Worktree: w.Dir, Log: process.StdoutPath(open.Request.Folder)}
+	unsaved := calls.Result{Reply: reply, Notes: open.Notes, Worktree: w.Dir, Log: process.StdoutPath(open.Request.CallDir)}
 	err = gitops.RetryOnPrune(func() (err error) {
 		result, err = r.save(ctx, w, open, unsaved)
 		return err

@@ -99,7 +99,7 @@ func (a agent) shell(ctx context.Context, command string) (output string, exit i
 	}
 	end, err := process.Run(ctx, process.Spec{
 		Argv: []string{"sh", "-c", `todo() { sh ./todo "$@"; }; ` + command},
-		Env:  append(os.Environ(), "TODO_FILE="+list), Folder: a.scratch, MergeOutput: true,
+		Env:  append(os.Environ(), "TODO_FILE="+list), RunDir: a.scratch, MergeOutput: true,
 	})
 	if err != nil {
 		return "", 0, fmt.Errorf("run %s: %w", command, err)
