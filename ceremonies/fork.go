@@ -19,11 +19,10 @@ func Fork(ctx context.Context, repo *gitops.Repository, source sprints.ID, opts 
 	if journal.Driven(repo, source) {
 		return sprints.State{}, sprints.Refusal(source + " is running, and what is unfinished keeps changing: `scrum pause` it first")
 	}
-	standup, err := inspect.Status(ctx, repo, source)
+	from, err := inspect.State(ctx, repo, source)
 	if err != nil {
 		return sprints.State{}, err
 	}
-	from := standup.State
 	backlog, inherited := from.Leftovers()
 	switch {
 	case from.Purpose != sprints.ForSprint:

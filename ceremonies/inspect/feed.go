@@ -12,6 +12,7 @@ import (
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/overview"
 )
 
 // Feed reads a sprint as it goes, from any process, and writes nothing.
@@ -29,18 +30,19 @@ func Follow(repo *gitops.Repository, id sprints.ID, observe func(sprints.Event, 
 }
 
 // Refresh takes in the events since the last call, at almost no cost if there
-// are none. The standup has the state, and whether it is driven, and no more.
-func (f *Feed) Refresh(ctx context.Context) (Standup, error) {
+// are none.
+func (f *Feed) Refresh(ctx context.Context) (overview.Summary, error) {
 	id := f.journal.ID()
 	driven := journal.Driven(f.repo, id)
 	if err := f.journal.Refresh(context.WithoutCancel(ctx)); err != nil {
-		return Standup{}, err
+		return overview.Summary{}, err
 	}
 	if f.journal.State().ID != id {
 		// Opening it says what is missing.
-		return Status(ctx, f.repo, id)
+		state, err := State(ctx, f.repo, id)
+		return overview.Summarize(state, driven), err
 	}
-	return Standup{State: f.journal.State(), Driven: driven}, nil
+	return overview.Summarize(f.journal.State(), driven), nil
 }
 
 // Stored returns an event as the journal stores it, with markers for this machine's paths.

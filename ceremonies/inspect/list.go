@@ -7,6 +7,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/overview"
 )
 
 // Unreadable is a sprint whose journal cannot be read.
@@ -17,7 +18,7 @@ type Unreadable struct {
 
 // Sprints reads all of the repository's sprints, oldest first, as Feed.Refresh
 // does. One that cannot be read does not keep the user from the others.
-func Sprints(ctx context.Context, repo *gitops.Repository) (all []Standup, unreadable []Unreadable, err error) {
+func Sprints(ctx context.Context, repo *gitops.Repository) (all []overview.Summary, unreadable []Unreadable, err error) {
 	ids, err := journal.List(ctx, repo)
 	if err != nil {
 		return nil, nil, err
@@ -31,10 +32,10 @@ func Sprints(ctx context.Context, repo *gitops.Repository) (all []Standup, unrea
 		if reading.Err != nil {
 			unreadable = append(unreadable, Unreadable{ids[i], reading.Err})
 		} else {
-			all = append(all, Standup{State: reading.State, Driven: driven[i]})
+			all = append(all, overview.Summarize(reading.State, driven[i]))
 		}
 	}
-	slices.SortStableFunc(all, func(a, b Standup) int { return a.Began.Compare(b.Began) })
+	slices.SortStableFunc(all, func(a, b overview.Summary) int { return a.State.Began.Compare(b.State.Began) })
 	return all, unreadable, nil
 }
 

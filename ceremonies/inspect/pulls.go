@@ -45,8 +45,8 @@ func ReadWatcher(ctx context.Context, repo *gitops.Repository, id sprints.ID) (W
 		return WatcherState{}, err
 	}
 	watcher := WatcherState{Sprint: id, Driven: s.Driven, Pulls: []WatchedPull{}}
-	for _, story := range append([]backlog.StoryID{""}, s.StoryIDs()...) {
-		pull := s.Pull(story)
+	for _, story := range append([]backlog.StoryID{""}, s.State.StoryIDs()...) {
+		pull := s.State.Pull(story)
 		if pull.Number == 0 {
 			continue
 		}

@@ -2,40 +2,42 @@ package inspect
 
 import (
 	"context"
+	"time"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/overview"
 )
 
-// Standup is how a sprint stands now.
-type Standup struct {
-	sprints.State
-	// Driven means that a driver is alive.
-	Driven    bool
-	Worktrees []string
-	// BranchAt is where the sprint branch really is, and empty if it is gone.
-	BranchAt gitops.Hash
-	// Drift says how the spec's file differs from what is bound, if it does.
-	Drift string
+// State reads a sprint's journal.
+func State(ctx context.Context, repo *gitops.Repository, id sprints.ID) (sprints.State, error) {
+	j, err := journal.Open(context.WithoutCancel(ctx), repo, id)
+	if err != nil {
+		return sprints.State{}, err
+	}
+	return j.State(), nil
 }
 
-// Status reads a sprint, and writes nothing.
-func Status(ctx context.Context, repo *gitops.Repository, id sprints.ID) (Standup, error) {
+// Status says how a sprint stands now, in its journal and in the repository.
+func Status(ctx context.Context, repo *gitops.Repository, id sprints.ID) (overview.Sprint, error) {
 	// The lock is looked at first, so that a sprint which closes meanwhile is not shown as crashed.
-	standup := Standup{Driven: journal.Driven(repo, id)}
-	j, err := journal.Open(ctx, repo, id)
+	driven := journal.Driven(repo, id)
+	state, err := State(ctx, repo, id)
 	if err != nil {
-		return standup, err
+		return overview.Sprint{}, err
 	}
-	if standup.State = j.State(); !standup.Finished() {
-		standup.Drift = settings.Drift(repo, standup.Binding)
+	sprint := overview.Of(state, driven, time.Now())
+	if sprint.Spec != nil && !sprint.Finished {
+		sprint.Spec.Drift = settings.Drift(repo, state.Binding)
 	}
-	if standup.BranchAt, err = repo.ReadRef(ctx, gitops.BranchRef(standup.Branch)); err != nil {
-		return standup, err
+	if sprint.BranchAt, err = repo.ReadRef(ctx, gitops.BranchRef(sprint.Branch)); err != nil {
+		return sprint, err
 	}
-	standup.Worktrees, err = pool.Worktrees(repo, id)
-	return standup, err
+	worktrees, err := pool.Worktrees(repo, id)
+	sprint.Worktrees = immutable.OrEmpty(worktrees)
+	return sprint, err
 }

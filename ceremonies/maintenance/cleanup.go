@@ -132,11 +132,11 @@ type CleanupRequest struct {
 
 // ReadCleanup says how a sprint's cleanup stands, and writes nothing.
 func ReadCleanup(ctx context.Context, repo *gitops.Repository, id sprints.ID) (CleanupStatus, error) {
-	standup, err := inspect.Status(ctx, repo, id)
+	sprint, err := inspect.Status(ctx, repo, id)
 	if err != nil {
 		return CleanupStatus{}, err
 	}
-	status := CleanupStatus{Sprint: id, Worktrees: append([]string{}, standup.Worktrees...)}
+	status := CleanupStatus{Sprint: id, Worktrees: sprint.Worktrees}
 	if status.Failure, err = session.CleanupFailure(repo, id); err != nil {
 		return status, err
 	}
@@ -144,13 +144,13 @@ func ReadCleanup(ctx context.Context, repo *gitops.Repository, id sprints.ID) (C
 		return status, fmt.Errorf("%w: delete that file, and run `scrum cleanup`", err)
 	}
 	switch {
-	case !standup.Finished():
+	case !sprint.Finished:
 		status.State = CleanupNotDue
 	case status.Failure != "":
 		status.State = CleanupFailed
 	case len(status.Worktrees) == 0 && !runner.OnFleet(repo, id):
 		status.State = CleanupSucceeded
-	case standup.Closed():
+	case sprint.State.Closed():
 		status.State = CleanupPending
 	default:
 		status.State = CleanupKept

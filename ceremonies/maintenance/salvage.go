@@ -33,7 +33,7 @@ func Saved(ctx context.Context, repo *gitops.Repository, id sprints.ID) ([]Saved
 	if err != nil && !errors.Is(err, journal.ErrDriven) && !errors.Is(err, jobmark.ErrInJob) {
 		return nil, err
 	}
-	standup, err := inspect.Status(ctx, repo, id)
+	state, err := inspect.State(ctx, repo, id)
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +46,7 @@ func Saved(ctx context.Context, repo *gitops.Repository, id sprints.ID) ([]Saved
 	var saved []SavedWork
 	contained := map[gitops.Hash]bool{}
 	for _, ref := range slices.Sorted(maps.Keys(refs)) {
-		unlanded, err := repo.Commits(ctx, gitops.Range{From: standup.Tip, To: refs[ref]})
+		unlanded, err := repo.Commits(ctx, gitops.Range{From: state.Tip, To: refs[ref]})
 		if err != nil {
 			return nil, err
 		}

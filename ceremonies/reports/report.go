@@ -11,6 +11,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/tags"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/overview"
 	"github.com/scrum-cli/scrum/sprints/stats"
 	"github.com/scrum-cli/scrum/templates"
 )
@@ -36,11 +37,11 @@ func Report(ctx context.Context, repo *gitops.Repository, name string) (Past, er
 		if err != nil {
 			return Past{}, err
 		}
-		standup, err := inspect.Follow(repo, id, nil).Refresh(ctx)
+		summary, err := inspect.Follow(repo, id, nil).Refresh(ctx)
 		if err != nil {
 			return Past{}, err
 		}
-		return withLaterRetro(ctx, repo, fromJournal(standup))
+		return withLaterRetro(ctx, repo, fromJournal(summary))
 	}
 
 	volumes, err := tags.Shelf(ctx, repo)
@@ -60,8 +61,8 @@ func Report(ctx context.Context, repo *gitops.Repository, name string) (Past, er
 
 const errNoSprint = sprints.Refusal("this repository has no sprint yet: start one with scrum \"<goal>\", or run `git fetch --tags` for those of another clone")
 
-func fromJournal(standup inspect.Standup) Past {
-	return Past{Report: stats.NewReport(standup.State, standup.Driven), Journal: standup.State, commit: standup.Tip}
+func fromJournal(summary overview.Summary) Past {
+	return Past{Report: summary.Report(), Journal: summary.State, commit: summary.State.Tip}
 }
 
 func fromManifest(volume tags.Volume) Past {
@@ -72,15 +73,15 @@ func fromManifest(volume tags.Volume) Past {
 // allPast reads every sprint that this clone knows, oldest first. Work on
 // pull requests alone is no sprint, and a journal that cannot be read is left out.
 func allPast(ctx context.Context, repo *gitops.Repository) ([]Past, error) {
-	standups, _, err := inspect.Sprints(ctx, repo)
+	summaries, _, err := inspect.Sprints(ctx, repo)
 	if err != nil {
 		return nil, err
 	}
 	volumes, err := tags.Shelf(ctx, repo)
 	var all []Past
-	for _, standup := range standups {
-		if standup.Purpose == sprints.ForSprint {
-			all = append(all, fromJournal(standup))
+	for _, summary := range summaries {
+		if summary.State.Purpose == sprints.ForSprint {
+			all = append(all, fromJournal(summary))
 		}
 	}
 	for _, volume := range volumes {

@@ -44,16 +44,16 @@ func ReconcilePull(ctx context.Context, repo *gitops.Repository, id sprints.ID, 
 	if err != nil {
 		return Reconciled{}, err
 	}
-	opts.Story = target.Spelled(opts.Story)
+	opts.Story = target.State.Spelled(opts.Story)
 	done := Reconciled{To: id, ToStory: opts.Story, Authority: sprints.User}
 	if target.Driven {
 		return done, sprints.Refusal(id + " is running: `scrum pause` it first")
 	}
-	hub, pr, err := pullToReconcile(ctx, repo, target.Config.PR, opts)
+	hub, pr, err := pullToReconcile(ctx, repo, target.State.Config.PR, opts)
 	if err != nil {
 		return done, err
 	}
-	if done.Takeover = target.Pull(opts.Story).Takeover; done.Number == pr.Number {
+	if done.Takeover = target.State.Pull(opts.Story).Takeover; done.Number == pr.Number {
 		return done, nil
 	}
 	source, story, err := abortedOwner(ctx, repo, hub.Remote, pr.Number)

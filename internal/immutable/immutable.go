@@ -31,3 +31,6 @@ func OrNil[T any](list []T) []T {
 func Filter[T any](list []T, keep func(T) bool) []T {
 	return slices.DeleteFunc(slices.Clone(list), func(item T) bool { return !keep(item) })
 }
+
+// OrEmpty returns a copy that is never nil, so that JSON shows [] and not null.
+func OrEmpty[T any](list []T) []T { return append([]T{}, list...) }

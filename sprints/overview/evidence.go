@@ -1,9 +1,9 @@
-// Package overview says how a sprint stands.
 package overview
 
 import (
 	"time"
 
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/gates"
@@ -45,7 +45,7 @@ type Latest[T any] struct {
 }
 
 func latest[T any](all []T, limit int) Latest[T] {
-	return Latest[T]{len(all), append([]T{}, all[max(len(all)-limit, 0):]...)}
+	return Latest[T]{len(all), immutable.OrEmpty(all[max(len(all)-limit, 0):])}
 }
 
 // LaneEvidence is one story's evidence. Rulings are the latest audit's on its criteria.
@@ -80,37 +80,38 @@ type EventRecord struct {
 	Type  string        `json:"type"`
 }
 
-// NewEvidence compiles the evidence so far, given whether a driver is alive. Every
-// story is in it, and of each history the latest items up to the limit.
-func NewEvidence(s sprints.State, driven bool, limit int) Evidence {
-	d := Evidence{
-		Sprint: s.ID, Status: s.Status(driven), Goal: s.Goal, Branch: s.Branch, Base: s.Base, Tip: s.Tip, Product: s.Product,
-		Limit: limit, Cost: s.Calls.Spent().Record(), Lanes: []LaneEvidence{}, PullRequest: s.Pull("").URL, Gates: s.NotableReadings(), Stops: s.Questions(),
-		Audits: latest(s.Audits, limit), Merges: latest(s.History, limit), Incidents: latest(s.Notices, limit),
-	}
-	if s.Halt != nil {
-		d.Stops = append(d.Stops, *s.Halt)
-	}
-	for _, story := range s.Stories {
-		d.Lanes = append(d.Lanes, laneEvidence(s, story, limit))
-	}
+// Evidence compiles the evidence so far. Every story is in it, and of each
+// history the latest items up to the limit.
+func (s Sprint) Evidence(limit int) Evidence {
+	state := s.State
 	var events []EventRecord
-	for _, event := range s.Events() {
+	for _, event := range state.Events() {
 		events = append(events, EventRecord{event.Time, event.Actor, event.Type()})
 	}
-	d.Decisions, d.Events = latest(manifest.Decisions(s), limit), latest(events, limit)
-	return d
+	e := Evidence{
+		Sprint: s.ID, Status: s.Status, Goal: s.Goal, Branch: s.Branch, Base: s.Base, Tip: s.Tip, Product: state.Product,
+		Limit: limit, Cost: s.Spend.Record(), Lanes: []LaneEvidence{}, PullRequest: s.PullRequest, Gates: state.NotableReadings(), Stops: state.Questions(),
+		Audits: latest(state.Audits, limit), Merges: latest(state.History, limit), Incidents: latest(s.Notices, limit),
+		Decisions: latest(manifest.Decisions(state), limit), Events: latest(events, limit),
+	}
+	if state.Halt != nil {
+		e.Stops = append(e.Stops, *state.Halt)
+	}
+	for _, story := range s.Stories {
+		e.Lanes = append(e.Lanes, story.evidence(state.Audit(), limit))
+	}
+	return e
 }
 
-func laneEvidence(s sprints.State, story *sprints.Story, limit int) LaneEvidence {
-	lane := LaneEvidence{Story: manifest.StoryOf(story), State: s.Lane(story), PullRequest: s.Pull(story.ID).URL}
-	for _, id := range sprints.CriterionIDs(story) {
-		if ruling := s.Audit().Ruling(id); ruling.Verdict != "" {
+func (s Story) evidence(audit sprints.Audit, limit int) LaneEvidence {
+	lane := LaneEvidence{Story: manifest.StoryOf(s.Source), State: s.State, PullRequest: s.PullRequest}
+	for _, criterion := range lane.Criteria {
+		if ruling := audit.Ruling(criterion.ID); ruling.Verdict != "" {
 			lane.Rulings = append(lane.Rulings, ruling)
 		}
 	}
-	rounds := make([]RoundEvidence, len(story.Rounds))
-	for i, round := range story.Rounds {
+	rounds := make([]RoundEvidence, len(s.Source.Rounds))
+	for i, round := range s.Source.Rounds {
 		rounds[i] = roundEvidence(round, i+1)
 	}
 	lane.Rounds = latest(rounds, limit)

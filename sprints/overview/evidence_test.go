@@ -11,7 +11,7 @@ import (
 func TestEvidenceKeepsEveryLaneAndTheLatestOfTheRest(t *testing.T) {
 	sprinttest.ForMoments(t, func(t *testing.T, state sprints.State) {
 		const limit = 2
-		d := overview.NewEvidence(state, false, limit)
+		d := overview.Of(state, false, state.Updated).Evidence(limit)
 		if len(d.Lanes) != len(state.Stories) || d.Audits.Total != len(state.Audits) || len(d.Audits.Items) != min(len(state.Audits), limit) {
 			t.Fatalf("%d stories and %d audits give %d lanes and %+v", len(state.Stories), len(state.Audits), len(d.Lanes), d.Audits)
 		}

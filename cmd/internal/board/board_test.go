@@ -17,6 +17,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/overview"
 	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
@@ -68,9 +69,9 @@ func TestCursorReachesEveryLane(t *testing.T) {
 		screen(t, m, 80, 14)
 		press(m, 'g')
 		for range len(sprint.Lanes) + 1 {
-			seen[m.current().ID()] = true
-			if text := screen(t, m, 80, 14); !regexp.MustCompile(`❯ . ` + regexp.QuoteMeta(string(m.current().ID()))).MatchString(text) {
-				t.Fatalf("%s is not under the cursor:\n%s", m.current().ID(), text)
+			seen[m.current().ID] = true
+			if text := screen(t, m, 80, 14); !regexp.MustCompile(`❯ . ` + regexp.QuoteMeta(string(m.current().ID))).MatchString(text) {
+				t.Fatalf("%s is not under the cursor:\n%s", m.current().ID, text)
 			}
 			press(m, 'j')
 		}
@@ -82,15 +83,15 @@ func TestCursorReachesEveryLane(t *testing.T) {
 
 func TestUnpricedSprintShowsItsTokens(t *testing.T) {
 	m := &model{}
-	m.sprint.Config.Budget = config.Budget{USD: 20, Tokens: 5_000_000}
-	m.sprint.Calls.Spend = map[roles.Role]calls.Spend{roles.Implementer: {Cost: calls.Cost{Tokens: 380_000}, Calls: 2, Unpriced: 2}}
+	m.sprint.State.Config.Budget = config.Budget{USD: 20, Tokens: 5_000_000}
+	m.sprint.Spend = calls.Spend{Cost: calls.Cost{Tokens: 380_000}, Calls: 2, Unpriced: 2}
 	if text := screen(t, m, 80, 24); !strings.Contains(text, "unpriced, 380k of 5000k tokens") || strings.Contains(text, "$0") {
 		t.Errorf("want tokens, and no dollars:\n%s", text)
 	}
 }
 
 func TestCallOnAFleetShowsItsWorkerAndSpend(t *testing.T) {
-	agent := view.Agent{Role: roles.Critic, Latest: "Bash: make", Worker: "build-3", Spend: calls.Spend{Cost: calls.Cost{USD: 0.42}}}
+	agent := view.Agent{Call: overview.Call{Assignee: calls.Assignee{Role: roles.Critic}}, Latest: "Bash: make", Worker: "build-3", Spend: calls.Spend{Cost: calls.Cost{USD: 0.42}}}
 	m := &model{sprint: view.Sprint{Own: view.Lane{Mood: view.Working, Agents: []view.Agent{agent}}}}
 	if text := screen(t, m, 160, 24); !strings.Contains(text, "on build-3 $0.42  Bash: make") {
 		t.Errorf("want the worker, the spend and the activity:\n%s", text)

@@ -56,22 +56,21 @@ func (m *model) stages() string {
 
 // remark is what else matters most about the whole sprint.
 func (m *model) remark() string {
-	s, running := m.sprint, len(m.sprint.Own.Agents)
-	for _, lane := range s.Lanes {
-		running += len(lane.Agents)
-	}
+	s := m.sprint
 	var until time.Time
-	for _, limit := range s.Calls.Limits {
-		if limit.Until.After(until) && limit.Outage == "" {
-			until = limit.Until
+	for _, limit := range s.RateLimits {
+		if limit.After(until) {
+			until = limit
 		}
 	}
-	switch outages := s.Outages(time.Now()); {
-	case s.Finished() && s.Audit().Verdict != "":
-		return "audit " + string(s.Audit().Verdict)
-	case len(outages) > 0:
-		return yellow.Render("outage: next try in " + view.Clock(time.Until(outages[0].RetryAt)))
-	case !s.Finished() && until.After(time.Now()):
+	switch running := len(s.Running); {
+	case s.Finished && s.Audit != "":
+		return "audit " + string(s.Audit)
+	case s.Finished:
+		return ""
+	case len(s.Outages) > 0:
+		return yellow.Render("outage: next try in " + view.Clock(time.Until(s.Outages[0].RetryAt)))
+	case len(s.RateLimits) > 0:
 		return yellow.Render("rate limit: " + view.Clock(time.Until(until)))
 	case running == 1:
 		return faint.Render("1 agent at work")
@@ -84,8 +83,8 @@ func (m *model) remark() string {
 
 // gauges shows the stories that have landed, and the spend against the budget.
 func (m *model) gauges() string {
-	s, spent, budget := m.sprint, m.sprint.Calls.Spent(), m.sprint.Config.Budget
-	landed := fmt.Sprintf(" %d/%d landed", len(s.Delivered()), len(s.Stories))
+	s, spent, budget := m.sprint, m.sprint.Spend, m.sprint.State.Config.Budget
+	landed := fmt.Sprintf(" %d/%d landed", s.Landed, len(s.Stories))
 	share, cost := spent.USD/budget.USD, fmt.Sprintf(" $%.2f of $%.2f", spent.USD, budget.USD)
 	if total := spent.Total(); spent.HasEstimate() {
 		share = max(total.USD/budget.USD, float64(total.Tokens)/float64(budget.Tokens))
@@ -103,7 +102,7 @@ func (m *model) gauges() string {
 		colour = yellow
 	}
 	width := min((m.width-len(landed)-len(cost)-4)/2, 40)
-	return apart(gauge(float64(len(s.Delivered()))/float64(max(len(s.Stories), 1)), width, green)+landed, gauge(share, width, colour)+cost, m.width)
+	return apart(gauge(float64(s.Landed)/float64(max(len(s.Stories), 1)), width, green)+landed, gauge(share, width, colour)+cost, m.width)
 }
 
 func gauge(share float64, width int, colour lipgloss.Style) string {
@@ -115,7 +114,7 @@ func gauge(share float64, width int, colour lipgloss.Style) string {
 func (m *model) waits() []string {
 	const most = 3
 	all := m.sprint.Waits
-	if len(all) == 0 && (m.sprint.Driven || m.sprint.Finished()) {
+	if len(all) == 0 && (m.sprint.Driven || m.sprint.Finished) {
 		return nil
 	} else if len(all) == 0 {
 		return []string{rule(yellow.Bold(true).Render("Nothing drives it"), m.width), "To carry on: " + oneLine(m.Steer.Resume)}
@@ -177,5 +176,5 @@ func answerable(wait view.Wait) bool { return !wait.Halts() && len(wait.Choices(
 func approvable(wait view.Wait) bool { return wait.Cause == sprints.CauseApproval }
 
 func pausable(s view.Sprint) bool {
-	return s.Status(s.Driven) == sprints.StatusRunning && s.Halt == nil
+	return s.Status == sprints.StatusRunning && s.State.Halt == nil
 }

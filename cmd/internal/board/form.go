@@ -37,7 +37,7 @@ func (m *model) answerForm() *form {
 		m.tell(view.Plain, "Nothing waits for an answer.")
 		return nil
 	}
-	wait := waits[max(slices.IndexFunc(waits, func(wait view.Wait) bool { return wait.Story == m.current().ID() }), 0)]
+	wait := waits[max(slices.IndexFunc(waits, func(wait view.Wait) bool { return wait.Story == m.current().ID }), 0)]
 	f := m.formOn(wait)
 	for _, choice := range wait.Choices() {
 		f.choices = append(f.choices, hint{string(choice), view.Effect(choice)})
@@ -67,7 +67,7 @@ func (m *model) approveForm() *form {
 func (m *model) formOn(wait view.Wait) *form {
 	return &form{
 		scroller: scroller{lines: view.Lines(view.Plain, "", cmp.Or(wait.Detail, "No reason was given."))},
-		title:    m.title(string(wait.Cause), view.Lane{Story: m.sprint.Story(wait.Story)}),
+		title:    m.title(string(wait.Cause), wait.Story),
 		applies: func(s view.Sprint) bool {
 			return slices.ContainsFunc(s.Waits, func(other view.Wait) bool { return other.Stop == wait.Stop })
 		},
@@ -81,7 +81,7 @@ func (m *model) pauseForm() *form {
 	}
 	return &form{
 		scroller: scroller{lines: view.Lines(view.Plain, "", "The running jobs finish, and nothing new starts.\nTo carry on later: "+m.Steer.Resume)},
-		title:    m.title("pause", m.sprint.Own), choices: []hint{{"pause", "nothing is lost"}}, applies: pausable,
+		title:    m.title("pause", ""), choices: []hint{{"pause", "nothing is lost"}}, applies: pausable,
 		submit: func(int, string) recorded { return recorded{"Paused: the running jobs finish.", m.Steer.Pause()} },
 	}
 }

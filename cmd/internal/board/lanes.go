@@ -35,7 +35,7 @@ func (m *model) order() []view.Lane {
 func (m *model) cursor(lanes []view.Lane) int {
 	return max(slices.IndexFunc(lanes, func(lane view.Lane) bool {
 		if m.chosen != nil {
-			return lane.ID() == *m.chosen
+			return lane.ID == *m.chosen
 		}
 		return lane.Mood == view.Asking || lane.Mood == view.Working
 	}), 0)
@@ -48,7 +48,7 @@ func (m *model) current() view.Lane {
 
 func (m *model) move(by int) {
 	if lanes := m.order(); by != 0 {
-		m.chosen = new(lanes[min(max(m.cursor(lanes)+by, 0), len(lanes)-1)].ID())
+		m.chosen = new(lanes[min(max(m.cursor(lanes)+by, 0), len(lanes)-1)].ID)
 	}
 }
 
@@ -115,8 +115,8 @@ func (m *model) columns(lanes []view.Lane) columns {
 	c := columns{id: 4, step: leastStep}
 	longest := 24
 	for _, lane := range lanes[1:] {
-		c.id = min(max(c.id, lipgloss.Width(oneLine(string(lane.ID())))), 12)
-		longest = min(max(longest, lipgloss.Width(oneLine(lane.Story.Title))), 48)
+		c.id = min(max(c.id, lipgloss.Width(oneLine(string(lane.ID)))), 12)
+		longest = min(max(longest, lipgloss.Width(oneLine(lane.Title))), 48)
 	}
 	spare := m.width - fixedColumns - c.id - c.step
 	c.title = max(min(longest, spare), 0)
@@ -154,11 +154,11 @@ func (m *model) drawLane(lane view.Lane, c columns, atCursor bool) []string {
 		cursor, name = magenta.Bold(true).Render("❯ "), bold
 	}
 	label := "Planning, audit and retro"
-	if lane.Story != nil {
-		label = left(oneLine(string(lane.ID())), c.id) + " " + oneLine(lane.Story.Title)
+	if lane.ID != "" {
+		label = left(oneLine(string(lane.ID)), c.id) + " " + oneLine(lane.Title)
 	}
 	row := cursor + mood.style.Render(mood.glyph) + " " + name.Render(left(label, c.id+1+c.title)) + "  " + left(step(lane), c.step) + laneFigures(lane)
-	if c.timeline > 0 && lane.Story != nil {
+	if c.timeline > 0 && lane.ID != "" {
 		row += "  " + timeline(lane.Spans, m.sprint.Worked, c.timeline)
 	}
 	if lane.Mood != view.Working {
@@ -169,10 +169,10 @@ func (m *model) drawLane(lane view.Lane, c columns, atCursor bool) []string {
 
 // step shows how far along its track a story is, or what it waits for.
 func step(lane view.Lane) string {
-	if lane.Story == nil {
+	if lane.ID == "" {
 		return ""
 	}
-	track, at := lane.Story.Round().Pipeline.Track(), lane.Story.Step()
+	track, at := lane.Track, lane.Step
 	passed, style := slices.Index(track, at), moods[lane.Mood].style
 	switch {
 	case lane.Mood == view.Landed:
@@ -190,9 +190,9 @@ func step(lane view.Lane) string {
 
 func laneFigures(lane view.Lane) string {
 	var attempt, worked, cost string
-	if lane.Attempt > 1 {
-		attempt = yellow.Render(strconv.Itoa(lane.Attempt))
-	} else if lane.Attempt == 1 {
+	if lane.Attempts > 1 {
+		attempt = yellow.Render(strconv.Itoa(lane.Attempts))
+	} else if lane.Attempts == 1 {
 		attempt = "1"
 	}
 	if lane.Worked > 0 {
@@ -209,7 +209,7 @@ func laneFigures(lane view.Lane) string {
 	default:
 		cost = fmt.Sprintf("$%.2f", spend.USD)
 	}
-	if lane.Mood == view.Waiting && lane.Attempt == 0 {
+	if lane.Mood == view.Waiting && lane.Attempts == 0 {
 		return faint.Render(figures(attempt, worked, cost))
 	}
 	return figures(attempt, worked, cost)
@@ -227,7 +227,7 @@ func activity(lane view.Lane) string {
 	if len(lane.Agents) == 0 && strings.HasPrefix(lane.Doing, "waits") {
 		return faint.Render(oneLine(lane.Doing))
 	} else if len(lane.Agents) == 0 {
-		return faint.Render(cmp.Or(chores[lane.Story.Step()], "waits for its agent"))
+		return faint.Render(cmp.Or(chores[lane.Step], "waits for its agent"))
 	}
 	agent := lane.Agents[0]
 	who := string(agent.Role)

@@ -10,6 +10,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/scrum-cli/scrum/cmd/internal/view"
+	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
@@ -132,10 +133,10 @@ func (p *pager) draw(width, height int) []string {
 	return slices.Concat([]string{p.title, ""}, fill(text, height-3), []string{apart(keys, p.place(), width)})
 }
 
-func (m *model) title(what string, lane view.Lane) string {
+func (m *model) title(what string, id backlog.StoryID) string {
 	subject := m.sprint.Goal
-	if lane.Story != nil {
-		subject = fmt.Sprint(lane.Story.ID, " ", lane.Story.Title)
+	if i := slices.IndexFunc(m.sprint.Lanes, func(lane view.Lane) bool { return lane.ID == id }); i >= 0 {
+		subject = fmt.Sprint(id, " ", m.sprint.Lanes[i].Title)
 	}
 	return badge.Render(" "+what+" ") + " " + bold.Render(oneLine(subject))
 }
@@ -143,11 +144,11 @@ func (m *model) title(what string, lane view.Lane) string {
 // transcriptPager keeps each call's lines together, though a panel's five come mixed.
 func (m *model) transcriptPager() *pager {
 	lane := m.current()
-	tail := m.Source.Tail(func(seat calls.Assignee) bool { return seat.Story == lane.ID() })
+	tail := m.Source.Tail(func(seat calls.Assignee) bool { return seat.Story == lane.ID })
 	var list [][]view.Line
 	places := map[calls.ID]int{}
 	return &pager{
-		scroller: scroller{follows: true}, title: m.title("transcript", lane), ifEmpty: "No agent has been called yet.",
+		scroller: scroller{follows: true}, title: m.title("transcript", lane.ID), ifEmpty: "No agent has been called yet.",
 		read: func() ([]view.Line, bool, error) {
 			changed := false
 			err := tail.Next(func(passage view.Passage) error {
@@ -170,13 +171,13 @@ func (m *model) transcriptPager() *pager {
 func (m *model) diffPager() *pager {
 	lane, done := m.current(), false
 	return &pager{
-		title: m.title("diff", lane), ifEmpty: "Nothing is committed yet.",
+		title: m.title("diff", lane.ID), ifEmpty: "Nothing is committed yet.",
 		read: func() ([]view.Line, bool, error) {
 			if done {
 				return nil, false, nil
 			}
 			done = true
-			lines, err := m.Source.Diff(m.ctx, lane.ID())
+			lines, err := m.Source.Diff(m.ctx, lane.ID)
 			return lines, true, err
 		},
 	}
@@ -185,7 +186,7 @@ func (m *model) diffPager() *pager {
 func (m *model) logPager() *pager {
 	var lines []view.Line
 	return &pager{
-		scroller: scroller{follows: true}, title: m.title("log", m.sprint.Own),
+		scroller: scroller{follows: true}, title: m.title("log", ""),
 		read: func() ([]view.Line, bool, error) {
 			news := m.Source.Log()[len(lines):]
 			for _, happening := range news {

@@ -58,11 +58,11 @@ stopped one goes on with "scrum resume".`,
 			return errors.New("the answer is missing: give a text in quotes, or --retry, --accept or --drop")
 		}
 		return a.inSprint(cmd, sprint, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
-			s, err := inspect.Follow(repo, id, nil).Refresh(ctx)
+			state, err := inspect.State(ctx, repo, id)
 			if err != nil {
 				return err
 			}
-			if answer, err = withArguments(answer, args, s.State); err != nil {
+			if answer, err = withArguments(answer, args, state); err != nil {
 				return err
 			}
 			return a.answer(ctx, repo, id, answer)
@@ -134,8 +134,8 @@ func printDropped(w io.Writer, state sprints.State) {
 
 // pointOnward names the command that carries on, unless a driver takes up what was recorded.
 func (a *app) pointOnward(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
-	standup, err := inspect.Status(ctx, repo, id)
-	if err == nil && (!standup.Driven || standup.Halt != nil) {
+	sprint, err := inspect.Status(ctx, repo, id)
+	if err == nil && (!sprint.Driven || sprint.State.Halt != nil) {
 		fmt.Fprintf(a.stdout, "To carry on: %s\n", view.CommandsFor(ctx, repo, id).Resume())
 	}
 	return err

@@ -9,7 +9,6 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
-	"github.com/scrum-cli/scrum/sprints/overview"
 )
 
 func newCompileReport(a *app) *cobra.Command {
@@ -26,10 +25,10 @@ and the audits, merges, decisions and events. It reads the journal, and judges n
 		if *limit < 1 {
 			return errors.New("--limit needs a number above 0")
 		}
-		standup, err := inspect.Status(ctx, repo, id)
+		sprint, err := inspect.Status(ctx, repo, id)
 		if err != nil {
 			return err
 		}
-		return a.printJSON(overview.NewEvidence(standup.State, standup.Driven, *limit))
+		return a.printJSON(sprint.Evidence(*limit))
 	})
 }

@@ -91,9 +91,9 @@ func (a *app) valuesOf(cmd *cobra.Command, args []string, placeholder string) []
 			args = nil
 		}
 		_ = a.inSprint(cmd, args, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
-			standup, err := inspect.Follow(repo, id, nil).Refresh(ctx)
+			state, err := inspect.State(ctx, repo, id)
 			if err == nil {
-				values = append(values, find(standup.State)...)
+				values = append(values, find(state)...)
 			}
 			return err
 		})

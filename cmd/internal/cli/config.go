@@ -10,6 +10,7 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/setup"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/roles"
@@ -103,7 +104,7 @@ func newConfigShow(a *app) *cobra.Command {
 			if !*asJSON {
 				return a.printConfig(effective)
 			}
-			shown := configJSON{Settings: effective.Settings, Lacks: orEmpty(effective.Lacks)}
+			shown := configJSON{Settings: effective.Settings, Lacks: immutable.OrEmpty(effective.Lacks)}
 			for _, role := range roles.All() {
 				route := effective.Config.RouteOf(role)
 				shown.Routes = append(shown.Routes, routeJSON{role, route.Name, route.Agent.Model, route.Agent.Effort})

@@ -114,14 +114,3 @@ func estimatedSpentOf(spent calls.Spend, budget config.Budget, calls string) str
 	}
 	return text
 }
-
-// spentJSON is the cost of a command that belongs to no sprint.
-type spentJSON struct {
-	CostUSD       float64 `json:"cost_usd"`
-	UnpricedCalls int     `json:"unpriced_calls"`
-	EstimatedUSD  float64 `json:"estimated_cost_usd"`
-}
-
-func spentAsJSON(spent calls.Spend) spentJSON {
-	return spentJSON{CostUSD: spent.USD, UnpricedCalls: spent.Unpriced, EstimatedUSD: spent.Estimated.USD}
-}

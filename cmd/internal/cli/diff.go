@@ -11,6 +11,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 )
@@ -36,7 +37,7 @@ spelled out; --json has the patch as it is.`,
 				Sprint  sprints.ID       `json:"sprint"`
 				Story   backlog.StoryID  `json:"story"`
 				Changes []inspect.Change `json:"changes"`
-			}{state.ID, story, orEmpty(changes)})
+			}{state.ID, story, immutable.OrEmpty(changes)})
 		case len(changes) == 0 && story != "":
 			fmt.Fprintf(a.stderr, "%s has changed nothing yet.\n", story)
 		case len(changes) == 0:

@@ -9,6 +9,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/steer"
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -24,7 +25,7 @@ A running sprint does that by itself. This only records, and is safe to repeat.`
 		if err != nil {
 			return err
 		}
-		if a.receipt.Released = orEmpty(released); len(released) == 0 {
+		if a.receipt.Released = immutable.OrEmpty(released); len(released) == 0 {
 			fmt.Fprintf(a.stdout, "No other lane of %s is ready.\n", id)
 		} else {
 			fmt.Fprintf(a.stdout, "Released %s.\n", view.Join(released))

@@ -36,9 +36,9 @@ started has to stay as it is.`,
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
 		switch {
 		case *show:
-			standup, err := inspect.Status(ctx, repo, id)
+			state, err := inspect.State(ctx, repo, id)
 			if err == nil {
-				fmt.Fprintln(a.stdout, standup.Backlog.Text)
+				fmt.Fprintln(a.stdout, state.Backlog.Text)
 			}
 			return err
 		case *file != "":
@@ -72,7 +72,7 @@ func (a *app) editInEditor(ctx context.Context, repo *gitops.Repository, id spri
 	if editor == "" {
 		return errors.New("no editor is set: set $EDITOR, or give the backlog with --file")
 	}
-	standup, err := inspect.Status(ctx, repo, id)
+	state, err := inspect.State(ctx, repo, id)
 	if err != nil {
 		return err
 	}
@@ -80,7 +80,7 @@ func (a *app) editInEditor(ctx context.Context, repo *gitops.Repository, id spri
 	if err != nil {
 		return err
 	}
-	_, err = file.WriteString(standup.Backlog.Text + "\n")
+	_, err = file.WriteString(state.Backlog.Text + "\n")
 	if err := errors.Join(err, file.Close()); err != nil {
 		return fmt.Errorf("write %s: %w", file.Name(), err)
 	}

@@ -41,8 +41,8 @@ resumes, until the sprint is closed or aborted.`,
 			}
 		})
 		return poll(ctx, func() (bool, error) {
-			standup, err := feed.Refresh(ctx)
-			return !*follow || over(standup), errors.Join(err, printErr)
+			summary, err := feed.Refresh(ctx)
+			return !*follow || over(summary), errors.Join(err, printErr)
 		})
 	})
 }

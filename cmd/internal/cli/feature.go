@@ -13,13 +13,14 @@ import (
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/overview"
 )
 
 func newFeature(a *app) *cobra.Command {
 	list := func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
-		standup, err := inspect.Status(ctx, repo, id)
+		state, err := inspect.State(ctx, repo, id)
 		if err == nil {
-			printFeatures(a.stdout, standup.State)
+			printFeatures(a.stdout, state)
 		}
 		return err
 	}
@@ -63,29 +64,8 @@ func (a *app) onFeature(cmd *cobra.Command, change func(context.Context, *gitops
 	return cmd
 }
 
-type featureStatus struct {
-	Name    string            `json:"name"`
-	Stories []backlog.StoryID `json:"stories"`
-	Landed  int               `json:"landed"`
-	// DataFlow is its S1 on the present product, or null.
-	DataFlow *float64 `json:"data_flow"`
-}
-
-func featuresOf(state sprints.State) []featureStatus {
-	features := []featureStatus{}
-	for _, group := range state.Groups() {
-		feature := featureStatus{Name: group.Name, Stories: []backlog.StoryID{}, DataFlow: state.DataFlow(group.Name).Value}
-		feature.Landed, _ = group.Landed()
-		for _, story := range group.Stories {
-			feature.Stories = append(feature.Stories, story.ID)
-		}
-		features = append(features, feature)
-	}
-	return features
-}
-
 func printFeatures(w io.Writer, state sprints.State) {
-	features := featuresOf(state)
+	features := overview.Features(state)
 	if len(features) == 0 {
 		fmt.Fprintf(w, "%s has no features: `scrum feature add <name>` names one.\n", state.ID)
 		return

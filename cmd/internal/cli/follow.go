@@ -6,15 +6,15 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/scrum-cli/scrum/ceremonies/inspect"
+	"github.com/scrum-cli/scrum/sprints/overview"
 )
 
 // followEvery is how often a command that follows a sprint looks for news.
 const followEvery = 200 * time.Millisecond
 
 // over reports whether a sprint has had its last event: an abort is followed by its calls' results.
-func over(s inspect.Standup) bool {
-	return s.Finished() && !s.Driven
+func over(s overview.Summary) bool {
+	return s.Finished && !s.Driven
 }
 
 // poll looks until it is done. A signal, or a reader that has had enough, is no error.

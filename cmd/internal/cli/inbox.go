@@ -12,6 +12,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/messages"
 	"github.com/scrum-cli/scrum/sprints/roles"
@@ -33,21 +34,21 @@ func newInbox(a *app) *cobra.Command {
 		if party != messages.TheUser && !slices.Contains(roles.All(), roles.Role(party)) {
 			return fmt.Errorf("%.40q is no recipient: use user, or one of %s", party, view.Join(roles.All()))
 		}
-		standup, err := inspect.Status(ctx, repo, id)
+		state, err := inspect.State(ctx, repo, id)
 		if err != nil {
 			return err
 		}
-		messages := standup.Messages
+		messages := state.Messages
 		if !*all {
-			messages = standup.Inbox(party)
+			messages = state.Inbox(party)
 		}
-		if a.receipt.Messages = orEmpty(messages); len(messages) == 0 {
+		if a.receipt.Messages = immutable.OrEmpty(messages); len(messages) == 0 {
 			fmt.Fprintf(a.stdout, "No message waits in %s.\n", id)
 		}
 		commands := view.CommandsFor(ctx, repo, id)
 		for _, message := range messages {
 			printMessage(a.stdout, message)
-			printReplies(a.stdout, standup.State, message, commands)
+			printReplies(a.stdout, state, message, commands)
 		}
 		return nil
 	})

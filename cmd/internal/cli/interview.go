@@ -21,7 +21,7 @@ import (
 func (a *app) interview(ctx context.Context, repo *gitops.Repository, state sprints.State) (answered bool) {
 	// The board stays until an answer that is being written there is done.
 	defer a.screen.reserve()()
-	if now, err := inspect.Status(ctx, repo, state.ID); err == nil && len(now.Decisions) > len(state.Decisions) {
+	if now, err := inspect.State(ctx, repo, state.ID); err == nil && len(now.Decisions) > len(state.Decisions) {
 		return true
 	}
 	for _, question := range state.Questions() {
@@ -103,7 +103,7 @@ func (a *app) confirmBacklog(ctx context.Context, state sprints.State) (budgetUS
 // askApproval puts a boundary to the user at the terminal, and reports whether the sprint can go on.
 func (a *app) askApproval(ctx context.Context, repo *gitops.Repository, state sprints.State, stop sprints.Stop) bool {
 	defer a.screen.reserve()()
-	if now, err := inspect.Status(ctx, repo, state.ID); err == nil && len(now.Moves) > len(state.Moves) {
+	if now, err := inspect.State(ctx, repo, state.ID); err == nil && len(now.Moves) > len(state.Moves) {
 		return true
 	}
 	printQuestion(a.stderr, state, stop)

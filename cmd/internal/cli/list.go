@@ -13,9 +13,7 @@ import (
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
-	"github.com/scrum-cli/scrum/sprints/calls"
-	"github.com/scrum-cli/scrum/sprints/phases"
-	"github.com/scrum-cli/scrum/sprints/verdicts"
+	"github.com/scrum-cli/scrum/sprints/overview"
 )
 
 // listing is the JSON of `scrum list`.
@@ -25,27 +23,14 @@ type listing struct {
 }
 
 type listedSprint struct {
-	ID       sprints.ID       `json:"id"`
-	State    sprints.Status   `json:"state"`
-	Ceremony sprints.Ceremony `json:"ceremony"`
-	Phase    phases.Phase     `json:"phase"`
+	overview.Summary
 	// Project is the master plan that the sprint is part of, if any.
-	Project sprints.ID `json:"project"`
-	// Cause is why an open sprint stands still, or else what it asks.
-	Cause         sprints.Cause    `json:"cause"`
-	Goal          string           `json:"goal"`
-	Branch        string           `json:"branch"`
-	Tag           string           `json:"tag"`
-	Audit         verdicts.Verdict `json:"audit"`
-	Stories       int              `json:"story_count"`
-	Landed        int              `json:"landed"`
-	CostUSD       float64          `json:"cost_usd"`
-	EstimatedUSD  float64          `json:"estimated_cost_usd"`
-	UnpricedCalls int              `json:"unpriced_calls"`
-	Began         time.Time        `json:"began,omitzero"`
-	Updated       time.Time        `json:"updated,omitzero"`
-
-	spent calls.Spend
+	Project sprints.ID    `json:"project"`
+	Cause   sprints.Cause `json:"cause"`
+	Stories int           `json:"story_count"`
+	Landed  int           `json:"landed"`
+	Began   time.Time     `json:"began,omitzero"`
+	Updated time.Time     `json:"updated,omitzero"`
 }
 
 type unlistedSprint struct {
@@ -70,8 +55,8 @@ func newList(a *app) *cobra.Command {
 				return err
 			}
 			list := listing{Sprints: []listedSprint{}, Unreadable: []unlistedSprint{}}
-			for _, standup := range all {
-				list.Sprints = append(list.Sprints, listed(standup))
+			for _, summary := range all {
+				list.Sprints = append(list.Sprints, listed(summary))
 			}
 			plans, err := ceremonies.Plans(cmd.Context(), repo)
 			if err != nil {
@@ -97,31 +82,19 @@ func newList(a *app) *cobra.Command {
 	return cmd
 }
 
-func listed(s inspect.Standup) listedSprint {
-	spent := s.Calls.Spent()
-	sprint := listedSprint{
-		ID: s.ID, State: s.Status(s.Driven), Ceremony: s.Ceremony(), Phase: s.Phase, Project: s.Project, Goal: s.Goal, Branch: s.Branch, Audit: s.Audit().Verdict,
-		Stories: len(s.Stories), Landed: len(s.Delivered()), CostUSD: spent.USD, EstimatedUSD: spent.Estimated.USD, UnpricedCalls: spent.Unpriced,
-		Began: s.Began, Updated: s.Updated, spent: spent,
+func listed(s overview.Summary) listedSprint {
+	return listedSprint{
+		Summary: s, Project: s.State.Project, Cause: s.Cause(), Stories: len(s.State.Stories), Landed: s.Landed,
+		Began: s.State.Began, Updated: s.State.Updated,
 	}
-	if s.Tag != "" {
-		sprint.Tag = s.ID.Tag()
-	}
-	switch stop, questions := s.Standstill(), s.Questions(); {
-	case s.Finished():
-	case stop != nil:
-		sprint.Cause = stop.Cause
-	case len(questions) > 0:
-		sprint.Cause = questions[0].Cause
-	}
-	return sprint
 }
 
 // unopened lists the sprints of a master plan that are still to come.
 func unopened(plan ceremonies.Plan) (listed []listedSprint) {
 	for _, planned := range plan.Planned() {
 		if plan.Sprint(planned.ID).ID == "" {
-			listed = append(listed, listedSprint{ID: planned.ID, State: sprints.StatusPlanned, Project: plan.Journal.Project, Goal: planned.Goal()})
+			summary := overview.Summary{ID: planned.ID, Status: sprints.StatusPlanned, Goal: planned.Goal()}
+			listed = append(listed, listedSprint{Summary: summary, Project: plan.Journal.Project})
 		}
 	}
 	return listed
@@ -131,17 +104,17 @@ func printListing(w io.Writer, list listing) {
 	table := newTable(w)
 	fmt.Fprintln(table, "SPRINT\tSTATE\tLANDED\tCOST\tBEGAN\tGOAL")
 	for _, s := range list.Sprints {
-		state := string(s.State)
-		if s.State == sprints.StatusClosed && s.Audit != "" {
+		state := string(s.Status)
+		if s.Status == sprints.StatusClosed && s.Audit != "" {
 			state += fmt.Sprintf(" (%s)", s.Audit)
-		} else if s.State == sprints.StatusRunning || s.State == sprints.StatusPaused && s.Cause != sprints.CausePaused {
+		} else if s.Status == sprints.StatusRunning || s.Status == sprints.StatusPaused && s.Cause != sprints.CausePaused {
 			state += fmt.Sprintf(" (%s)", cmp.Or(string(s.Cause), string(s.Ceremony)))
 		}
-		if s.State == sprints.StatusPlanned {
+		if s.Status == sprints.StatusPlanned {
 			fmt.Fprintf(table, "%s\t%s\t-\t-\t-\t%s\n", s.ID, state, text.Clip(s.Goal, 60))
 			continue
 		}
-		fmt.Fprintf(table, "%s\t%s\t%d/%d\t%s\t%s\t%s\n", s.ID, state, s.Landed, s.Stories, s.spent, s.Began.Local().Format("2006-01-02 15:04"), text.Clip(s.Goal, 60))
+		fmt.Fprintf(table, "%s\t%s\t%d/%d\t%s\t%s\t%s\n", s.ID, state, s.Landed, s.Stories, s.Spend, s.Began.Local().Format("2006-01-02 15:04"), text.Clip(s.Goal, 60))
 	}
 	_ = table.Flush()
 	for _, s := range list.Unreadable {

@@ -80,7 +80,7 @@ func (a *app) logs(ctx context.Context, source *view.Source, flags logsFlags, wa
 			last = passage.Call.ID
 			return err
 		})
-		return !flags.follow || over(sprint.Standup), err
+		return !flags.follow || over(sprint.Summary), err
 	})
 	if err == nil && last == "" && !flags.follow {
 		fmt.Fprintln(a.stderr, "No such call has been made.")

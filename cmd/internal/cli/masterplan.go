@@ -16,7 +16,9 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/overview"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -29,7 +31,7 @@ type planReceipt struct {
 	// Document is the roadmap, as git show takes it. A dry run has none.
 	Document string `json:"document"`
 	sprints.Roadmap
-	spentJSON
+	overview.Cost
 	BudgetUSD float64 `json:"budget_usd"`
 	// Unreadable are the sprints whose spend the figures lack.
 	Unreadable []sprints.ID `json:"unreadable_sprints"`
@@ -80,11 +82,11 @@ func (a *app) masterPlan(ctx context.Context, repo *gitops.Repository, opts cere
 		if err != nil {
 			return err
 		}
-		standup, err := inspect.Status(ctx, repo, id)
+		state, err := inspect.State(ctx, repo, id)
 		if err != nil {
 			return err
 		}
-		opts.Goal, opts.Context = cmp.Or(opts.Goal, standup.Goal), cmp.Or(opts.Context, standup.Context)
+		opts.Goal, opts.Context = cmp.Or(opts.Goal, state.Goal), cmp.Or(opts.Context, state.Context)
 	}
 	opts.Watcher = a.plainWatcher()
 	plan, fresh, err := ceremonies.PlanProject(ctx, repo, opts)
@@ -114,7 +116,7 @@ func receiptOf(plan ceremonies.Plan, fresh bool) *planReceipt {
 	spent := plan.Total("")
 	r := &planReceipt{
 		Project: plan.Journal.Project, Name: plan.Journal.Name, Version: plan.Version, Roadmap: plan.Journal.Roadmap.Roadmap,
-		spentJSON: spentAsJSON(spent), BudgetUSD: plan.Journal.Config.Budget.USD, Unreadable: orEmpty(unreadableOf(plan)),
+		Cost: overview.CostOf(spent), BudgetUSD: plan.Journal.Config.Budget.USD, Unreadable: immutable.OrEmpty(unreadableOf(plan)),
 	}
 	if plan.Journal.ID != "" {
 		r.Created, r.Document = fresh, plan.Journal.Branch+":"+plan.Journal.ID.Folder()+"/roadmap.md"

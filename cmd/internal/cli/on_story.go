@@ -59,16 +59,16 @@ func findStory(ctx context.Context, repo *gitops.Repository, sprint, name string
 	if err != nil {
 		return sprints.State{}, "", err
 	}
-	s, err := inspect.Follow(repo, id, nil).Refresh(ctx)
+	s, err := inspect.State(ctx, repo, id)
 	if story := s.Spelled(backlog.StoryID(name)); err != nil || name == "" || s.Story(story) != nil {
-		return s.State, story, err
+		return s, story, err
 	}
 	stories := s.StoryIDs()
 	if _, err := inspect.Find(ctx, repo, name); err == nil && sprint == "" {
 		return findStory(ctx, repo, name, "")
 	}
 	if len(stories) == 0 {
-		return s.State, "", fmt.Errorf("%s has no story %q, nor any other yet", id, templates.Line(name))
+		return s, "", fmt.Errorf("%s has no story %q, nor any other yet", id, templates.Line(name))
 	}
-	return s.State, "", fmt.Errorf("%s has no story %q: it has %s", id, templates.Line(name), templates.Line(view.Join(stories)))
+	return s, "", fmt.Errorf("%s has no story %q: it has %s", id, templates.Line(name), templates.Line(view.Join(stories)))
 }

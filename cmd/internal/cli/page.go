@@ -5,22 +5,22 @@ import (
 	"fmt"
 	"os"
 	"sync"
+	"time"
 
-	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/ceremonies/reports"
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/cmd/internal/web"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
-	"github.com/scrum-cli/scrum/sprints/stats"
+	"github.com/scrum-cli/scrum/sprints/overview"
 )
 
 // writePage writes a sprint's report as a page, to a file or for "-" to stdout.
 func (a *app) writePage(ctx context.Context, repo *gitops.Repository, past reports.Past, file string) error {
 	page := web.Page{Report: past.Report}
 	if past.Journal.ID != "" {
-		standup := inspect.Standup{State: past.Journal, Driven: past.Status == sprints.StatusRunning}
-		page.Sprint = new(view.Show(standup, view.CommandsFor(ctx, repo, standup.ID)))
+		sprint := overview.Of(past.Journal, past.Status == sprints.StatusRunning, time.Now())
+		page.Sprint = new(view.Show(sprint, view.CommandsFor(ctx, repo, sprint.ID)))
 	}
 	html, err := page.HTML()
 	if err != nil {
@@ -81,8 +81,8 @@ func (p *livePages) look(ctx context.Context) (web.Page, error) {
 		return web.Page{}, err
 	}
 	switch was := p.last.Sprint; {
-	case was != nil && was.Updated.Equal(sprint.Updated) && was.Driven == sprint.Driven:
-	case sprint.Finished():
+	case was != nil && was.State.Updated.Equal(sprint.State.Updated) && was.Driven == sprint.Driven:
+	case sprint.Finished:
 		// A retro that was held afterwards is not in the journal.
 		past, err := reports.Report(ctx, p.repo, string(sprint.ID))
 		if err != nil {
@@ -90,7 +90,7 @@ func (p *livePages) look(ctx context.Context) (web.Page, error) {
 		}
 		p.last.Report = past.Report
 	default:
-		p.last.Report = stats.NewReport(sprint.Standup.State, sprint.Driven)
+		p.last.Report = sprint.Report()
 	}
 	p.last.Sprint = &sprint
 	return p.last, nil

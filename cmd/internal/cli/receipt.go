@@ -16,6 +16,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/estimate"
+	"github.com/scrum-cli/scrum/sprints/overview"
 )
 
 // receipt is what --json prints for a command that acts, and for any that fails.
@@ -39,7 +40,7 @@ type receipt struct {
 	Reconciled *steer.Reconciled  `json:"reconciled,omitempty"`
 
 	// Sprint is the state that the command left, or that made it refuse.
-	Sprint *sprintStatus `json:"sprint,omitempty"`
+	Sprint *overview.Sprint `json:"sprint,omitempty"`
 
 	// wanted means that --json was given, and own that the command prints JSON of its own.
 	wanted, own bool
@@ -94,18 +95,13 @@ func (a *app) printReceipt(ctx context.Context, failure error) {
 	if ctx = context.WithoutCancel(ctx); r.about != "" && !r.about.IsPlan() {
 		// A sprint that cannot be read is what the error is about.
 		_ = a.inRepository(ctx, func(repo *gitops.Repository) error {
-			standup, err := inspect.Status(ctx, repo, r.about)
+			sprint, err := inspect.Status(ctx, repo, r.about)
 			if err == nil {
-				r.Sprint = new(statusOf(standup))
+				r.Sprint = &sprint
 			}
 			return err
 		})
 	}
 	a.stdout = r.to
 	_ = a.printJSON(r)
-}
-
-// orEmpty makes JSON show [] and not null.
-func orEmpty[T any](list []T) []T {
-	return append([]T{}, list...)
 }

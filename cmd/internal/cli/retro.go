@@ -8,7 +8,9 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies"
 	"github.com/scrum-cli/scrum/ceremonies/reports"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/overview"
 	"github.com/scrum-cli/scrum/sprints/stats"
 	"github.com/scrum-cli/scrum/templates"
 )
@@ -21,7 +23,7 @@ type retroJSON struct {
 	*sprints.RetroWritten
 	// Document is where the retro is kept, as git show takes it.
 	Document string `json:"document,omitempty"`
-	spentJSON
+	overview.Cost
 }
 
 const sinceUsage = "the first `sprint` to cover, or a close tag, a date (2026-01-31) or an age (14d)"
@@ -56,7 +58,7 @@ Exits 1 where the agent gave no report. The figures are printed all the same.`,
 				return err
 			}
 			if *asJSON {
-				err = a.printJSON(retroJSON{retro.Series, orEmpty(retro.Trends()), orEmpty(retro.Candidates()), retro.Reading, retro.Kept, spentAsJSON(retro.Spent)})
+				err = a.printJSON(retroJSON{retro.Series, immutable.OrEmpty(retro.Trends()), immutable.OrEmpty(retro.Candidates()), retro.Reading, retro.Kept, overview.CostOf(retro.Spent)})
 			} else {
 				_, err = fmt.Fprint(a.stdout, retro.Document)
 			}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/maintenance"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/immutable"
 )
 
 func newSync(a *app) *cobra.Command {
@@ -29,7 +30,7 @@ named, it is every sprint on the remote, and the one that commands default to.`,
 		return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error {
 			synced, err := maintenance.Sync(cmd.Context(), repo, opts)
 			if *asJSON && err == nil {
-				return a.printJSON(map[string][]maintenance.Synced{"sprints": orEmpty(synced)})
+				return a.printJSON(map[string][]maintenance.Synced{"sprints": immutable.OrEmpty(synced)})
 			}
 			for _, sprint := range synced {
 				if sprint.Fetched {

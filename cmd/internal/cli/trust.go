@@ -56,12 +56,12 @@ func newTrust(a *app) *cobra.Command {
 		if to != "" {
 			return a.setTrust(ctx, repo, id, sprints.TrustChanged{To: to, Reason: *reason, Forced: *force})
 		}
-		standup, err := inspect.Status(ctx, repo, id)
+		state, err := inspect.State(ctx, repo, id)
 		if err != nil {
 			return err
 		}
-		if standup.Trust != "" {
-			fmt.Fprintf(a.stdout, "%s: %s\n\n", id, reach(standup.Trust))
+		if state.Trust != "" {
+			fmt.Fprintf(a.stdout, "%s: %s\n\n", id, reach(state.Trust))
 		}
 		printScore(a.stdout, score)
 		return nil

@@ -11,6 +11,8 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies"
 	"github.com/scrum-cli/scrum/ceremonies/reports"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/sprints/overview"
 	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/sprints/stats"
 	"github.com/scrum-cli/scrum/templates"
@@ -52,8 +54,8 @@ printed for the role, and asks for a new one only if there is none.`,
 			if *asJSON {
 				return a.printJSON(struct {
 					reports.Proposal
-					spentJSON
-				}{proposal, spentAsJSON(proposal.Spent)})
+					overview.Cost
+				}{proposal, overview.CostOf(proposal.Spent)})
 			}
 			printProposal(a.stdout, proposal)
 			return nil
@@ -68,7 +70,7 @@ func (a *app) listCandidates(ctx context.Context, repo *gitops.Repository, since
 	case err != nil:
 		return err
 	case asJSON:
-		return a.printJSON(map[string][]stats.Candidate{"candidates": orEmpty(candidates)})
+		return a.printJSON(map[string][]stats.Candidate{"candidates": immutable.OrEmpty(candidates)})
 	case len(candidates) == 0:
 		fmt.Fprintln(a.stdout, "No role has failed twice in one way, so there is nothing to tune.")
 		return nil

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/scrum-cli/scrum/cmd/internal/view"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/templates"
@@ -51,9 +52,9 @@ func (a *app) validateBacklog(file string, asJSON bool) error {
 	} else if err != nil {
 		return err
 	}
-	reading := backlogReading{Stories: []storyReading{}, Dropped: orEmpty(parsed.Dropped), Warnings: orEmpty(backlog.Faults(parsed))}
+	reading := backlogReading{Stories: []storyReading{}, Dropped: immutable.OrEmpty(parsed.Dropped), Warnings: immutable.OrEmpty(backlog.Faults(parsed))}
 	for _, s := range parsed.Stories {
-		reading.Stories = append(reading.Stories, storyReading{s.ID, s.Title, s.Kind, len(s.Criteria), orEmpty(s.DependsOn), orEmpty(s.External)})
+		reading.Stories = append(reading.Stories, storyReading{s.ID, s.Title, s.Kind, len(s.Criteria), immutable.OrEmpty(s.DependsOn), immutable.OrEmpty(s.External)})
 	}
 	for _, warning := range reading.Warnings {
 		fmt.Fprintf(a.stderr, "warning: `scrum run` would refuse this: %s\n", warning)

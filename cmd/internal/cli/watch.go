@@ -65,10 +65,10 @@ func (a *app) watchPlainly(ctx context.Context, repo *gitops.Repository, id spri
 		if err != nil || sprint.Driven || asJSON {
 			return !sprint.Driven, err
 		}
-		standup, err := inspect.Status(ctx, repo, id)
+		status, err := inspect.Status(ctx, repo, id)
 		if err == nil {
 			fmt.Fprintln(a.stdout)
-			printStandup(a.stdout, standup, view.CommandsFor(ctx, repo, id))
+			printStatus(a.stdout, status, view.CommandsFor(ctx, repo, id))
 		}
 		return true, err
 	})

@@ -15,7 +15,7 @@ const maxPatch = 1 << 20
 // Diff returns a story's work, or with no story all that has landed.
 func (s *Source) Diff(ctx context.Context, story backlog.StoryID) ([]Line, error) {
 	s.mu.Lock()
-	state := s.standup.State
+	state := s.summary.State
 	s.mu.Unlock()
 	changes, err := inspect.Diff(ctx, s.repo, state, inspect.DiffOptions{Story: story, Limit: maxPatch})
 	return DiffLines(changes), err

@@ -16,17 +16,17 @@ func TestViewAgreesWithTheFigures(t *testing.T) {
 			usd += lane.Spend.USD
 			for _, span := range lane.Spans {
 				if span.Start < 0 || span.End < span.Start || span.End > s.Worked {
-					t.Fatalf("%s has the span %+v in a sprint of %s", lane.ID(), span, s.Worked)
+					t.Fatalf("%s has the span %+v in a sprint of %s", lane.ID, span, s.Worked)
 				}
 			}
 		}
-		if math.Abs(usd-s.Calls.Spent().USD) > 1e-6 {
-			t.Fatalf("the lanes cost $%v, and the sprint $%v", usd, s.Calls.Spent().USD)
+		if math.Abs(usd-s.Spend.USD) > 1e-6 {
+			t.Fatalf("the lanes cost $%v, and the sprint $%v", usd, s.Spend.USD)
 		}
 		if s.Driven {
 			continue
 		}
-		figures := stats.Of(s.Standup.State)
+		figures := stats.Of(s.State)
 		if s.Worked != time.Duration(figures.Elapsed-figures.Waiting) {
 			t.Fatalf("the sprint took %s, and by the figures %s less %s", s.Worked, figures.Elapsed, figures.Waiting)
 		}

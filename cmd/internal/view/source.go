@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/scrum-cli/scrum/agents"
 	"github.com/scrum-cli/scrum/agents/transcript"
@@ -12,6 +13,7 @@ import (
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/overview"
 	"github.com/scrum-cli/scrum/sprints/stats"
 	"github.com/scrum-cli/scrum/templates"
 )
@@ -23,7 +25,7 @@ type Source struct {
 
 	mu       sync.Mutex
 	feed     *inspect.Feed
-	standup  inspect.Standup
+	summary  overview.Summary
 	redact   func(string) string
 	calls    []calls.Call
 	progress Progress
@@ -36,7 +38,7 @@ type Source struct {
 func Open(ctx context.Context, repo *gitops.Repository, id sprints.ID) (_ *Source, err error) {
 	s := &Source{repo: repo, commands: CommandsFor(ctx, repo, id)}
 	s.feed = inspect.Follow(repo, id, s.take)
-	if s.standup, err = s.feed.Refresh(ctx); err != nil {
+	if s.summary, err = s.feed.Refresh(ctx); err != nil {
 		return nil, err
 	}
 	s.redact, err = s.feed.Redactor(ctx)
@@ -58,15 +60,15 @@ func (s *Source) take(event sprints.Event, state sprints.State) {
 func (s *Source) Look(ctx context.Context) (Sprint, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	standup, err := s.feed.Refresh(ctx)
+	summary, err := s.feed.Refresh(ctx)
 	if err != nil {
 		return Sprint{}, err
 	}
-	s.standup = standup
+	s.summary = summary
 	if s.spans == nil {
-		s.spans = stats.Timeline(standup.State)
+		s.spans = stats.Timeline(summary.State)
 	}
-	sprint := show(standup, s.spans, s.commands)
+	sprint := show(overview.Of(summary.State, summary.Driven, time.Now()), s.spans, s.commands)
 	sprint.Log = slices.Clip(s.log)
 	for _, lane := range append([]Lane{sprint.Own}, sprint.Lanes...) {
 		for i := range lane.Agents {
@@ -78,10 +80,10 @@ func (s *Source) Look(ctx context.Context) (Sprint, error) {
 
 // watch adds what a running call's folder tells.
 func (s *Source) watch(agent *Agent) {
-	progress := s.feed.Progress(agent.call)
+	progress := s.feed.Progress(agent.ID)
 	agent.Worker, agent.Spend = templates.Line(progress.Worker), progress.Spend
 	if progress.Worker == "" {
-		progress.Latest, _ = agents.Transcript(s.feed.CallFolder(agent.call)).Latest()
+		progress.Latest, _ = agents.Transcript(s.feed.CallFolder(agent.ID)).Latest()
 	}
 	agent.Latest = s.oneLine(progress.Latest)
 }

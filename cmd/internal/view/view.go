@@ -1,24 +1,23 @@
-// Package view reads a sprint into what is shown of it, and has the words in
-// which the command line, the board and the page all speak of it.
+// Package view follows a sprint live: it adds a clock, the log and the next steps
+// to its overview, in the words that the command line, the board and the page share.
 package view
 
 import (
 	"time"
 
-	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/overview"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
-	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
-// Sprint is a sprint at one moment. Nothing in it changes afterwards.
+// Sprint is an overview as the board and the page draw it. Nothing in it changes afterwards.
 //
 // Its durations are on the sprint's own clock, which starts when it opens and
 // stands still while nothing drives it.
 type Sprint struct {
-	inspect.Standup
+	overview.Sprint
 	Worked time.Duration
 	// Breaks are where the clock stood still.
 	Breaks []Break
@@ -51,37 +50,22 @@ func Moods() []Mood { return []Mood{Asking, Working, Waiting, Landed, Dropped} }
 
 // Lane is one story's row.
 type Lane struct {
-	// Story is nil in the sprint's own lane.
-	Story   *sprints.Story
-	Mood    Mood
-	Attempt int
-	Worked  time.Duration
-	Spend   calls.Spend
-	// Doing says what it is at, or whom it waits for.
-	Doing  string
+	// Story has only a Cost in the sprint's own lane.
+	overview.Story
+	Mood   Mood
+	Worked time.Duration
 	Agents []Agent
 	Spans  []Span
 }
 
-// ID is empty for the sprint's own lane.
-func (l Lane) ID() backlog.StoryID {
-	if l.Story == nil {
-		return ""
-	}
-	return l.Story.ID
-}
-
 // Agent is a call that runs now.
 type Agent struct {
-	Role roles.Role
-	For  time.Duration
+	overview.Call
 	// Latest is the last thing that it said or did, on one line.
 	Latest string
 	// Worker and Spend are known of a call on a fleet, as of its last heartbeat.
 	Worker string
 	Spend  calls.Spend
-
-	call calls.ID
 }
 
 // Blocked is the Name of a span in which a story waited for the user.
@@ -118,15 +102,15 @@ type Stage struct {
 // Stages lists the ceremonies in order.
 func (s Sprint) Stages() []Stage {
 	all := []sprints.Ceremony{sprints.InPlanning, sprints.InWaves, sprints.InReview, sprints.InAudit, sprints.InRetro, sprints.InClose}
-	if s.Purpose == sprints.ForPlan {
+	if s.State.Purpose == sprints.ForPlan {
 		all = []sprints.Ceremony{sprints.InPlanning, sprints.InClose}
-	} else if s.Purpose != sprints.ForSprint {
+	} else if s.State.Purpose != sprints.ForSprint {
 		all = []sprints.Ceremony{sprints.InWaves, sprints.InClose}
 	}
 	var stages []Stage
 	reached := false
 	for _, ceremony := range all {
-		now := ceremony == s.Ceremony() && !s.Closed()
+		now := ceremony == s.Ceremony && s.Status != sprints.StatusClosed
 		reached = reached || now
 		stages = append(stages, Stage{Ceremony: ceremony, Done: !reached, Now: now})
 	}
@@ -135,12 +119,12 @@ func (s Sprint) Stages() []Stage {
 
 // Standing is the sprint's status, told apart further for someone who watches.
 func (s Sprint) Standing() (word string, mood Mood) {
-	switch status := s.Status(s.Driven); {
+	switch status := s.Status; {
 	case status == sprints.StatusClosed:
 		return string(status), Landed
 	case status == sprints.StatusAborted:
 		return string(status), Dropped
-	case status == sprints.StatusRunning && s.Halt != nil:
+	case status == sprints.StatusRunning && s.State.Halt != nil:
 		return "stopping", Asking
 	case status == sprints.StatusRunning:
 		return string(status), Working

@@ -40,27 +40,27 @@ type setback struct {
 
 func newStories(s view.Sprint) []story {
 	// An audit of an earlier product says nothing of a story that has changed since.
-	audit := s.Audit()
+	audit := s.State.Audit()
 	var stories []story
 	for _, lane := range s.Lanes {
 		one := story{Lane: lane}
 		var verified sprints.Audit
-		if review := lane.Story.Round().Review(roles.Verifier); review != nil {
+		if review := lane.Source.Round().Review(roles.Verifier); review != nil {
 			verified.Rulings = review.Rulings
 		}
-		for _, c := range lane.Story.Criteria {
+		for _, c := range lane.Source.Criteria {
 			ruled := criterion{Criterion: c, Verifier: verified.Ruling(c.ID)}
-			if audit.Product == s.Product {
+			if audit.Product == s.State.Product {
 				ruled.Auditor = audit.Ruling(c.ID)
 			}
 			verdict := cmp.Or(ruled.Auditor.Verdict, ruled.Verifier.Verdict, verdicts.Pass)
 			one.Criteria, one.Remarkable = append(one.Criteria, ruled), one.Remarkable || tone(verdict) != "good"
 		}
 		if lane.Mood == view.Landed {
-			one.Checklist = slices.DeleteFunc(stats.DefinitionOfDone(lane.Story), func(item stats.DoneItem) bool { return strings.HasPrefix(item.Name, "Evidence for ") })
-			one.Remarkable = one.Remarkable || len(stats.Gaps(lane.Story)) > 0
+			one.Checklist = slices.DeleteFunc(stats.DefinitionOfDone(lane.Source), func(item stats.DoneItem) bool { return strings.HasPrefix(item.Name, "Evidence for ") })
+			one.Remarkable = one.Remarkable || len(stats.Gaps(lane.Source)) > 0
 		}
-		for n, round := range lane.Story.Rounds {
+		for n, round := range lane.Source.Rounds {
 			if back := round.Setback; back != nil {
 				one.Setbacks = append(one.Setbacks, setback{pipeline.Rejection{Step: back.Step, Reason: view.Prose(back.Reason)}, n + 1})
 			}

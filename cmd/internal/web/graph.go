@@ -39,7 +39,7 @@ type edge struct {
 }
 
 func (n *node) height() int {
-	if n.Story == nil {
+	if n.ID == "" {
 		return 0
 	}
 	return nodeHeight
@@ -74,9 +74,9 @@ func (l *layers) route(from, to *node) []*node {
 func newGraph(lanes []view.Lane, critical []backlog.StoryID) (g graph) {
 	nodes, linked := map[backlog.StoryID]*node{}, map[backlog.StoryID]bool{}
 	for _, lane := range lanes {
-		nodes[lane.ID()] = &node{Lane: lane, Critical: len(critical) > 1 && slices.Contains(critical, lane.ID())}
-		for _, id := range lane.Story.Dependencies() {
-			linked[id], linked[lane.ID()] = true, true
+		nodes[lane.ID] = &node{Lane: lane, Critical: len(critical) > 1 && slices.Contains(critical, lane.ID)}
+		for _, id := range lane.DependsOn {
+			linked[id], linked[lane.ID] = true, true
 		}
 	}
 	l := layers{column: map[*node]int{}}
@@ -88,27 +88,27 @@ func newGraph(lanes []view.Lane, critical []backlog.StoryID) (g graph) {
 		}
 		// The rules refuse a cycle, and a dependency on no story.
 		column := 0
-		for _, id := range n.Story.Dependencies() {
+		for _, id := range n.DependsOn {
 			add(nodes[id])
 			column = max(column, l.column[nodes[id]]+1)
 		}
 		g.Nodes = append(g.Nodes, l.put(n, column))
-		for _, id := range n.Story.Dependencies() {
+		for _, id := range n.DependsOn {
 			routes = append(routes, l.route(nodes[id], n))
 		}
 	}
 	for _, lane := range lanes {
-		if linked[lane.ID()] {
-			add(nodes[lane.ID()])
+		if linked[lane.ID] {
+			add(nodes[lane.ID])
 		} else {
-			g.Apart = append(g.Apart, nodes[lane.ID()])
+			g.Apart = append(g.Apart, nodes[lane.ID])
 		}
 	}
 
 	g.Width, g.Height = len(l.columns)*(nodeWidth+columnGap)-columnGap, l.arrange()
 	for _, route := range routes {
-		from := slices.Index(critical, route[0].ID())
-		g.Edges = append(g.Edges, edge{path(route), from >= 0 && slices.Index(critical, route[len(route)-1].ID()) == from+1})
+		from := slices.Index(critical, route[0].ID)
+		g.Edges = append(g.Edges, edge{path(route), from >= 0 && slices.Index(critical, route[len(route)-1].ID) == from+1})
 	}
 	return g
 }
@@ -191,7 +191,7 @@ func path(route []*node) string {
 	for i, n := range route[1:] {
 		bend := n.X - columnGap/2
 		d += fmt.Sprintf("C%d %d %d %d %d %d", bend, route[i].Y, bend, n.Y, n.X-6, n.Y)
-		if n.Story == nil {
+		if n.ID == "" {
 			d += fmt.Sprintf("H%d", n.X+nodeWidth)
 		}
 	}

@@ -6,12 +6,11 @@ import (
 	"testing"
 
 	"github.com/scrum-cli/scrum/cmd/internal/view/viewtest"
-	"github.com/scrum-cli/scrum/sprints/stats"
 )
 
 func TestPageOfAnySprint(t *testing.T) {
 	for s := range viewtest.Moments(t, 8) {
-		page := Page{Report: stats.NewReport(s.Standup.State, s.Driven), Sprint: &s}
+		page := Page{Report: s.Report(), Sprint: &s}
 		page.Report.Goal = s.Goal
 		html, err := page.HTML()
 		if err != nil {
@@ -32,14 +31,14 @@ func TestGraphHasEveryStoryAndNoOverlap(t *testing.T) {
 		for i, n := range g.Nodes {
 			for _, other := range g.Nodes[:i] {
 				if n.X == other.X && max(n.Y-other.Y, other.Y-n.Y) < nodeHeight {
-					t.Fatalf("%s lies on %s", n.ID(), other.ID())
+					t.Fatalf("%s lies on %s", n.ID, other.ID)
 				}
-				if slices.Contains(n.Story.Dependencies(), other.ID()) && other.X < n.X {
+				if slices.Contains(n.DependsOn, other.ID) && other.X < n.X {
 					edges++
 				}
 			}
 			if n.X+nodeWidth > g.Width || n.Y < nodeHeight/2 || n.Y+nodeHeight/2 > g.Height {
-				t.Fatalf("%s is at %d,%d in a graph of %dx%d", n.ID(), n.X, n.Y, g.Width, g.Height)
+				t.Fatalf("%s is at %d,%d in a graph of %dx%d", n.ID, n.X, n.Y, g.Width, g.Height)
 			}
 		}
 		if len(g.Nodes)+len(g.Apart) != len(s.Lanes) || len(g.Edges) != edges {

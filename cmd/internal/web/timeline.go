@@ -9,12 +9,14 @@ import (
 	"time"
 
 	"github.com/scrum-cli/scrum/cmd/internal/view"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 	"github.com/scrum-cli/scrum/templates"
 )
 
 // timeline has its places in percent of the sprint's time.
 type timeline struct {
 	Ticks, Breaks []mark
+	Track         []pipeline.Step
 	Ceremonies    []bar
 	Rows          []row
 }
@@ -38,7 +40,7 @@ type bar struct {
 var roundTime = strings.NewReplacer("m00s", "m", "h00m", "h")
 
 func newTimeline(s view.Sprint) timeline {
-	t := timeline{Ceremonies: bars(s.Own.Spans, s.Worked)}
+	t := timeline{Track: s.State.Rules.Pipelines[pipeline.Full].Track(), Ceremonies: bars(s.Own.Spans, s.Worked)}
 	every := tickEvery(s.Worked)
 	// The last label needs room to its right.
 	for at := time.Duration(0); at < s.Worked*96/100; at += every {

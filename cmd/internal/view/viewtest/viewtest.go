@@ -4,10 +4,11 @@ package viewtest
 import (
 	"iter"
 	"testing"
+	"time"
 
-	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/overview"
 	"github.com/scrum-cli/scrum/sprints/sprinttest"
 )
 
@@ -22,7 +23,7 @@ func Moments(t *testing.T, seeds uint64) iter.Seq[view.Sprint] {
 			var state sprints.State
 			for i := 0; err == nil && i < len(events); i++ {
 				state, err = state.Apply(events[i])
-				if (len(events)-1-i)%(len(events)/8+1) == 0 && !yield(unruly(view.Show(inspect.Standup{State: state, Driven: i%3 > 0}, view.Commands{}))) {
+				if (len(events)-1-i)%(len(events)/8+1) == 0 && !yield(unruly(view.Show(overview.Of(state, i%3 > 0, time.Now()), view.Commands{}))) {
 					return
 				}
 			}
@@ -37,8 +38,7 @@ func Moments(t *testing.T, seeds uint64) iter.Seq[view.Sprint] {
 func unruly(s view.Sprint) view.Sprint {
 	s.Goal, s.Log = Unruly, []view.Happening{{Story: Unruly, Text: Unruly}}
 	for i, lane := range s.Lanes {
-		story := *lane.Story
-		story.Title, s.Lanes[i].Story, s.Lanes[i].Doing = Unruly, &story, Unruly
+		s.Lanes[i].Title, s.Lanes[i].Doing = Unruly, Unruly
 		for j := range lane.Agents {
 			lane.Agents[j].Latest = Unruly
 		}

@@ -1,0 +1,209 @@
+// Package overview says how a sprint stands. The commands' text and JSON, the
+// board and the page are all drawn from a [Sprint], or from its [Summary].
+// What is slow to work out, such as the figures, is a method.
+package overview
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/internal/text"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/gates"
+	"github.com/scrum-cli/scrum/sprints/phases"
+	"github.com/scrum-cli/scrum/sprints/stats"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
+)
+
+// Summary is the part of a Sprint that a list shows.
+type Summary struct {
+	ID       sprints.ID       `json:"id"`
+	Status   sprints.Status   `json:"state"`
+	Ceremony sprints.Ceremony `json:"ceremony"`
+	Phase    phases.Phase     `json:"phase"`
+	Goal     string           `json:"goal"`
+	Branch   string           `json:"branch"`
+	// Tag names the close tag, once there is one.
+	Tag   string           `json:"tag"`
+	Audit verdicts.Verdict `json:"audit"`
+	Cost
+
+	// Driven means that a driver is alive, and Finished that the sprint is closed or aborted.
+	Driven   bool `json:"-"`
+	Finished bool `json:"-"`
+	// Landed counts the stories that have landed and are still wanted.
+	Landed int `json:"-"`
+	// State is what all of this was read from.
+	State sprints.State `json:"-"`
+}
+
+// Summarize reads a state, given whether a driver is alive.
+func Summarize(s sprints.State, driven bool) Summary {
+	summary := Summary{
+		ID: s.ID, Status: s.Status(driven), Ceremony: s.Ceremony(), Phase: s.Phase, Goal: s.Goal, Branch: s.Branch,
+		Audit: s.Audit().Verdict, Cost: CostOf(s.Calls.Spent()),
+		Driven: driven, Finished: s.Finished(), Landed: len(s.Delivered()), State: s,
+	}
+	if s.Tag != "" {
+		summary.Tag = s.ID.Tag()
+	}
+	return summary
+}
+
+// Cause is why an open sprint stands still, or else what it asks, or "".
+func (s Summary) Cause() sprints.Cause {
+	switch stop, questions := s.State.Standstill(), s.State.Questions(); {
+	case s.Finished:
+		return ""
+	case stop != nil:
+		return stop.Cause
+	case len(questions) > 0:
+		return questions[0].Cause
+	default:
+		return ""
+	}
+}
+
+// Report measures the sprint, for which it folds the journal again.
+func (s Summary) Report() stats.Report { return stats.NewReport(s.State, s.Driven) }
+
+// Cost is what some calls cost.
+type Cost struct {
+	CostUSD       float64 `json:"cost_usd"`
+	EstimatedUSD  float64 `json:"estimated_cost_usd"`
+	UnpricedCalls int     `json:"unpriced_calls"`
+
+	Spend calls.Spend `json:"-"`
+}
+
+// CostOf returns the cost of a spend.
+func CostOf(spend calls.Spend) Cost {
+	return Cost{CostUSD: spend.USD, EstimatedUSD: spend.Estimated.USD, UnpricedCalls: spend.Unpriced, Spend: spend}
+}
+
+// Sprint is a sprint at one moment. Its JSON is that of `scrum status`.
+type Sprint struct {
+	Summary
+	Name           string          `json:"name"`
+	Trust          phases.Trust    `json:"trust"`
+	Base           sprints.Hash    `json:"base"`
+	Tip            sprints.Hash    `json:"tip"`
+	PullRequest    string          `json:"pull_request"`
+	BudgetUSD      float64         `json:"budget_usd"`
+	UnpricedTokens int64           `json:"unpriced_tokens"`
+	Stories        []Story         `json:"stories"`
+	Features       []Feature       `json:"features"`
+	Gates          []gates.Reading `json:"gates"`
+	Iterations     int             `json:"iterations"`
+	// Stops are the halt, and then the questions of an open sprint.
+	Stops []sprints.Stop `json:"stops"`
+	// Running leaves out the calls of a dead driver, which died with it.
+	Running []Call `json:"running"`
+	// RateLimits maps the agents that are waited for to the end of their limits.
+	RateLimits map[string]time.Time `json:"rate_limited_until"`
+	Outages    []calls.OutageWait   `json:"outages"`
+	// Spec is nil where none is bound.
+	Spec    *Spec            `json:"spec"`
+	Changes []sprints.Change `json:"changes"`
+	Notices []string         `json:"notices"`
+
+	// Worktrees, BranchAt and the spec's Drift are not in the journal: whoever
+	// reads the repository sets them. BranchAt is empty if the branch is gone.
+	Worktrees []string     `json:"worktrees"`
+	BranchAt  sprints.Hash `json:"-"`
+}
+
+// Spec is the document that governs a sprint.
+type Spec struct {
+	Path     string `json:"path"`
+	Revision string `json:"revision"`
+	// Drift says how its file differs from what is bound, if it does.
+	Drift string `json:"drift"`
+}
+
+// Call is an agent call that is running.
+type Call struct {
+	calls.Assignee
+	Agent string    `json:"agent"`
+	Since time.Time `json:"since"`
+
+	ID calls.ID `json:"-"`
+	// For is how long it has run.
+	For time.Duration `json:"-"`
+}
+
+// Of reads a state at the given time, and given whether a driver is alive.
+func Of(s sprints.State, driven bool, now time.Time) Sprint {
+	sprint := Sprint{
+		Summary: Summarize(s, driven), Name: s.Name, Trust: s.Trust, Base: s.Base, Tip: s.Tip, PullRequest: s.Pull("").URL,
+		BudgetUSD: s.Config.Budget.USD, UnpricedTokens: s.Calls.Spent().Tokens,
+		Stories: []Story{}, Features: Features(s), Gates: immutable.OrEmpty(s.Readings()), Iterations: s.Iterations(),
+		Stops: []sprints.Stop{}, Running: []Call{}, RateLimits: map[string]time.Time{}, Outages: immutable.OrEmpty(s.Outages(now)),
+		Changes: immutable.OrEmpty(s.Changes), Notices: immutable.OrEmpty(s.Notices), Worktrees: []string{},
+	}
+	if s.Binding.Revision != "" {
+		sprint.Spec = &Spec{Path: s.Binding.Path, Revision: s.Binding.Revision}
+	}
+	if s.Halt != nil {
+		sprint.Stops = append(sprint.Stops, *s.Halt)
+	}
+	if !s.Finished() {
+		sprint.Stops = append(sprint.Stops, s.Questions()...)
+		for agent, limit := range s.Calls.Limits {
+			if limit.Until.After(now) && limit.Outage == "" {
+				sprint.RateLimits[agent] = limit.Until
+			}
+		}
+	}
+	if driven {
+		for _, call := range s.Calls.Running {
+			sprint.Running = append(sprint.Running, Call{Assignee: call.Assignee, Agent: call.Agent, Since: call.Began, ID: call.ID, For: now.Sub(call.Began)})
+		}
+	}
+	for _, story := range s.Stories {
+		sprint.Stories = append(sprint.Stories, newStory(s, story, sprint.RunningOn(story.ID)))
+	}
+	return sprint
+}
+
+// RunningOn lists the calls that work on a story, or with none on the whole sprint.
+func (s Sprint) RunningOn(story backlog.StoryID) Calls {
+	return immutable.Filter(s.Running, func(call Call) bool { return call.Story == story })
+}
+
+// Calls prints as the roles at work, and for how long.
+type Calls []Call
+
+func (c Calls) String() string {
+	parts := make([]string, len(c))
+	for i, call := range c {
+		parts[i] = fmt.Sprintf("%s (%s)", call.Role, call.For.Round(time.Second))
+	}
+	return text.List(parts)
+}
+
+// Feature is a named group of stories.
+type Feature struct {
+	Name    string            `json:"name"`
+	Stories []backlog.StoryID `json:"stories"`
+	Landed  int               `json:"landed"`
+	// DataFlow is its S1 on the present product, or nil.
+	DataFlow *float64 `json:"data_flow"`
+}
+
+// Features lists a sprint's features.
+func Features(s sprints.State) []Feature {
+	features := []Feature{}
+	for _, group := range s.Groups() {
+		feature := Feature{Name: group.Name, Stories: []backlog.StoryID{}, DataFlow: s.DataFlow(group.Name).Value}
+		feature.Landed, _ = group.Landed()
+		for _, story := range group.Stories {
+			feature.Stories = append(feature.Stories, story.ID)
+		}
+		features = append(features, feature)
+	}
+	return features
+}
