@@ -97,10 +97,11 @@ func (p objectPack) add(obj *plumbing.MemoryObject) Hash {
 // encode returns the objects as a pack file without deltas. Reading and writing
 // memory cannot fail.
 func (p objectPack) encode() io.Reader {
-	objects := memory.NewStorage()
+	objects := &memory.ObjectStorage{Objects: map[plumbing.Hash]plumbing.EncodedObject{}}
 	var ids []plumbing.Hash
 	for _, hash := range slices.Sorted(maps.Keys(p)) {
-		id, _ := objects.SetEncodedObject(p[hash])
+		id := p[hash].Hash()
+		objects.Objects[id] = p[hash]
 		ids = append(ids, id)
 	}
 	var pack bytes.Buffer

@@ -1,6 +1,7 @@
 package testreport
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/xml"
 	"io"
@@ -11,8 +12,6 @@ import (
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
-
-	"golang.org/x/text/encoding/charmap"
 
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/internal/text"
@@ -91,14 +90,19 @@ func readJUnit(found *collector, report io.Reader) {
 	}
 }
 
-// charsetReader reads all but Unicode, which is decoded by now, as Windows-1252.
-// That covers ASCII and ISO-8859-1. Other charsets garble a test's name but keep
-// its result, and their tables would make the program much larger.
+// charsetReader reads all but Unicode, which is decoded by now, as ISO-8859-1,
+// where a byte is its code point. Another charset garbles a test's name but keeps
+// its result. The tables of x/text would add 100 KB to the program.
 func charsetReader(charset string, report io.Reader) (io.Reader, error) {
 	if strings.HasPrefix(strings.ToLower(charset), "utf") {
 		return report, nil
 	}
-	return charmap.Windows1252.NewDecoder().Reader(report), nil
+	latin1, err := io.ReadAll(report)
+	var decoded bytes.Buffer
+	for _, b := range latin1 {
+		decoded.WriteRune(rune(b))
+	}
+	return &decoded, err
 }
 
 func (c junitCase) status() job.TestStatus {
