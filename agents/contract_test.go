@@ -147,7 +147,7 @@ func (s subject) commits(t *testing.T) {
 		t.Errorf("committed %q, and replied %+v", got, reply)
 	}
 	wantTranscript(t, req.CallDir, transcript.Entry{Kind: transcript.ToolCall, Text: commit},
-		transcript.Entry{Kind: transcript.ToolResult, Text: "committed"}, transcript.Entry{Kind: transcript.Said, Text: "RESULT_verifier=PASS"})
+		transcript.Entry{Kind: transcript.ToolResult, Text: "committed"}, transcript.Entry{Kind: transcript.Message, Text: "RESULT_verifier=PASS"})
 }
 
 func (s subject) resumes(t *testing.T) {

@@ -20,8 +20,8 @@ type Kind string
 
 // The kinds of entry.
 const (
-	// Said is the agent's own prose.
-	Said Kind = "said"
+	// Message is the agent's own prose.
+	Message Kind = "said"
 	// ToolCall is a tool call, and Text is its subject: the command, the path or the query.
 	ToolCall Kind = "did"
 	// ToolResult is a tool's output.
@@ -131,7 +131,7 @@ func (r *Reader) readUpTo(limit int64) ([]Entry, error) {
 	r.offset += n
 	// A long answer is shown as it comes, but never a piece of a line, which could be half of a secret.
 	if end := strings.LastIndexByte(r.prose, '\n'); end >= 0 {
-		r.add(Entry{Kind: Said, Text: r.prose[:end]})
+		r.add(Entry{Kind: Message, Text: r.prose[:end]})
 		r.prose = r.prose[end+1:]
 	}
 	return r.takeEntries(), err
@@ -181,7 +181,7 @@ func (r *Reader) handleLine(line []byte) {
 }
 
 func (r *Reader) endProse() {
-	r.add(Entry{Kind: Said, Text: r.prose})
+	r.add(Entry{Kind: Message, Text: r.prose})
 	r.prose = ""
 }
 

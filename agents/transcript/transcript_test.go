@@ -29,8 +29,8 @@ func TestReaderFollowsAGrowingFile(t *testing.T) {
 		{"did \x1b[31mma", nil},
 		{"ke\nsaw \n", transcript.Of(transcript.ToolCall, "make")},
 		{"did go\ndid go\nsaw \ndid go\n", append(transcript.Of(transcript.ToolCall, "go"), transcript.Of(transcript.ToolCall, "go")...)},
-		{"piece It pa\npiece sses.|So\n", transcript.Of(transcript.Said, "It passes.")},
-		{"piece  far.\ntrouble cut\npiece Bye", append(transcript.Of(transcript.Said, "So far."), transcript.Of(transcript.Error, "cut")...)},
+		{"piece It pa\npiece sses.|So\n", transcript.Of(transcript.Message, "It passes.")},
+		{"piece  far.\ntrouble cut\npiece Bye", append(transcript.Of(transcript.Message, "So far."), transcript.Of(transcript.Error, "cut")...)},
 	} {
 		if written += step.more; written != "" {
 			if err := os.WriteFile(path, []byte(written), 0o600); err != nil {
@@ -42,7 +42,7 @@ func TestReaderFollowsAGrowingFile(t *testing.T) {
 			t.Errorf("after %q: %v (-want +got):\n%s", step.more, err, diff)
 		}
 	}
-	if diff := cmp.Diff(transcript.Of(transcript.Said, "Bye"), reader.Rest()); diff != "" {
+	if diff := cmp.Diff(transcript.Of(transcript.Message, "Bye"), reader.Rest()); diff != "" {
 		t.Errorf("the rest (-want +got):\n%s", diff)
 	}
 }
@@ -88,7 +88,7 @@ func TestPiecesFollowALongTranscript(t *testing.T) {
 	if err := os.WriteFile(path, []byte(strings.Repeat("a line\n", lines)+"unfinished"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	said := func(line []byte) []transcript.Entry { return transcript.Of(transcript.Said, string(line)) }
+	said := func(line []byte) []transcript.Entry { return transcript.Of(transcript.Message, string(line)) }
 	reader, total := transcript.NewReader(path, said), 0
 	for entries, err := range reader.Chunks() {
 		if err != nil || len(entries) > lines/2 {

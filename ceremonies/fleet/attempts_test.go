@@ -35,7 +35,7 @@ func TestHeartbeatsCarryActivityAndSpend(t *testing.T) {
 	await(t, "the activity", func() bool { return job.ReadProgress(p.logs(c.ID)).Latest.Text != "" })
 	progress := job.ReadProgress(p.logs(c.ID))
 	Same(t, "worker", progress.Worker, "w1")
-	Same(t, "activity", progress.Latest, transcript.Entry{Kind: transcript.Said, Text: "reading"})
+	Same(t, "activity", progress.Latest, transcript.Entry{Kind: transcript.Message, Text: "reading"})
 	Same(t, "the transcript so far", said(t, p.logs(c.ID)), []string{"reading"})
 
 	p.Signal("on")

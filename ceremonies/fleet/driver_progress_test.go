@@ -11,7 +11,7 @@ import (
 func TestResultThatALaterAttemptHandsInIsToldOnce(t *testing.T) {
 	t.Parallel()
 	folder := t.TempDir()
-	whole := []transcript.Entry{{Kind: transcript.Said, Text: "reading"}, {Kind: transcript.Said, Text: "done"}}
+	whole := []transcript.Entry{{Kind: transcript.Message, Text: "reading"}, {Kind: transcript.Message, Text: "done"}}
 	seen := readProgress(folder)
 	for _, b := range []heartbeat{{Attempt: "1", Entries: whole[:1]}, {Attempt: "2"}, {Attempt: "1", Entries: whole}} {
 		jobtest.Must(t, seen.take(b))
@@ -26,7 +26,7 @@ func TestTranscriptGoesOnAfterAGap(t *testing.T) {
 	folder := t.TempDir()
 	var whole []transcript.Entry
 	for _, text := range []string{"a", "b", "c", "d", "e"} {
-		whole = append(whole, transcript.Of(transcript.Said, text)...)
+		whole = append(whole, transcript.Of(transcript.Message, text)...)
 	}
 	told, reader := "", agents.Transcript(folder)
 	for _, step := range []struct {
@@ -37,7 +37,7 @@ func TestTranscriptGoesOnAfterAGap(t *testing.T) {
 		news, err := reader.Read()
 		jobtest.Must(t, err)
 		for _, entry := range news {
-			told += map[transcript.Kind]string{transcript.Said: entry.Text, transcript.Error: "!"}[entry.Kind]
+			told += map[transcript.Kind]string{transcript.Message: entry.Text, transcript.Error: "!"}[entry.Kind]
 		}
 		jobtest.Same(t, "the transcript", told, step.want)
 	}

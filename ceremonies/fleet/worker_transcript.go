@@ -84,7 +84,7 @@ func cutAtOpenKey(news []transcript.Entry) (before, open []transcript.Entry) {
 	size := 0
 	for i, entry := range slices.Backward(news) {
 		begin, end := strings.LastIndex(entry.Text, "-----BEGIN"), strings.LastIndex(entry.Text, "-----END")
-		if entry.Kind != transcript.Said || end > begin || size > maxKey {
+		if entry.Kind != transcript.Message || end > begin || size > maxKey {
 			break
 		}
 		if begin > end {
@@ -117,7 +117,7 @@ func (f *transcriptFeed) add(news []transcript.Entry) {
 func (f *transcriptFeed) redact(news []transcript.Entry) (clean []transcript.Entry) {
 	for len(news) > 0 {
 		run := 1
-		for run < len(news) && news[0].Kind == transcript.Said && news[run].Kind == transcript.Said {
+		for run < len(news) && news[0].Kind == transcript.Message && news[run].Kind == transcript.Message {
 			run++
 		}
 		var lines []string
@@ -139,7 +139,7 @@ func (f *transcriptFeed) redact(news []transcript.Entry) (clean []transcript.Ent
 }
 
 func lastLine(entry transcript.Entry) transcript.Entry {
-	if entry.Kind == transcript.Said {
+	if entry.Kind == transcript.Message {
 		entry.Text = entry.Text[strings.LastIndexByte(entry.Text, '\n')+1:]
 	}
 	return transcript.Entry{Kind: entry.Kind, Text: entry.Line(latestWidth)}

@@ -22,7 +22,7 @@ func tell(t *testing.T, lines ...string) (live, whole string) {
 	jobtest.Must(t, agents.Relay(folder, nil))
 	feed := &transcriptFeed{secrets: &secrets.Set{}, reader: agents.Transcript(folder)}
 	for _, line := range lines {
-		jobtest.Must(t, agents.Relay(folder, []transcript.Entry{{Kind: transcript.Said, Text: line}}))
+		jobtest.Must(t, agents.Relay(folder, []transcript.Entry{{Kind: transcript.Message, Text: line}}))
 		_, entries, latest := feed.since(0)
 		live = fmt.Sprint(entries, latest)
 	}

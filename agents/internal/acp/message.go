@@ -130,7 +130,7 @@ func (Agent) Narrate(line []byte) []transcript.Entry {
 	case m.Error != nil:
 		return transcript.Of(transcript.Error, errorMessage(m.Error))
 	case u.Kind == "agent_message_chunk":
-		return []transcript.Entry{{Kind: transcript.Said, Text: u.text(), Fragment: true}}
+		return []transcript.Entry{{Kind: transcript.Message, Text: u.text(), Fragment: true}}
 	case u.Status == sdk.ToolCallStatusCompleted:
 		return transcript.Of(transcript.ToolResult, u.text())
 	case u.Status == sdk.ToolCallStatusFailed:

@@ -145,7 +145,7 @@ func (Agent) Narrate(line []byte) []transcript.Entry {
 		case e.Message.Model == syntheticModel:
 			entries = append(entries, transcript.Entry{Kind: transcript.Error, Text: b.Text})
 		case b.Type == "text" && e.Type == "assistant":
-			entries = append(entries, transcript.Entry{Kind: transcript.Said, Text: b.Text})
+			entries = append(entries, transcript.Entry{Kind: transcript.Message, Text: b.Text})
 		}
 	}
 	return entries

@@ -76,7 +76,7 @@ func (Agent) Narrate(line []byte) []transcript.Entry {
 	case e.Type == "error", e.Item.Type == "error":
 		return transcript.Of(transcript.Error, e.Message+e.Item.Message)
 	case e.Item.Type == "agent_message" && e.Type == "item.completed":
-		return transcript.Of(transcript.Said, e.Item.Text)
+		return transcript.Of(transcript.Message, e.Item.Text)
 	case tool == "":
 		return nil
 	case e.Type == "item.started":

@@ -74,7 +74,7 @@ func (Agent) Read(req call.Request, exit process.Exit) (calls.Reply, error) {
 
 // Narrate is a transcript.Narrator. All that the program prints is its prose.
 func (Agent) Narrate(line []byte) []transcript.Entry {
-	return transcript.Of(transcript.Said, string(line))
+	return transcript.Of(transcript.Message, string(line))
 }
 
 const (

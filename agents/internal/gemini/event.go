@@ -54,7 +54,7 @@ type tokens struct {
 func (Agent) Narrate(line []byte) []transcript.Entry {
 	switch e, _ := events.Decode[event](line); {
 	case e.Type == "message" && e.Role == "assistant":
-		return []transcript.Entry{{Kind: transcript.Said, Text: e.Content, Fragment: true}}
+		return []transcript.Entry{{Kind: transcript.Message, Text: e.Content, Fragment: true}}
 	case e.Type == "tool_use":
 		return []transcript.Entry{{Kind: transcript.ToolCall, Tool: e.ToolName, Text: e.Parameters.Subject()}}
 	case e.Type == "error", e.Status == "error":

@@ -64,7 +64,7 @@ func (e apiError) text() string { return cmp.Or(e.Data.Message, e.Name) }
 func (Agent) Narrate(line []byte) []transcript.Entry {
 	switch e, _ := events.Decode[event](line); e.Type {
 	case "text":
-		return transcript.Of(transcript.Said, e.Part.Text)
+		return transcript.Of(transcript.Message, e.Part.Text)
 	case "tool_use":
 		return []transcript.Entry{
 			{Kind: transcript.ToolCall, Tool: e.Part.Tool, Text: e.Part.State.Input.Subject()},

@@ -35,7 +35,7 @@ func troubles(id calls.ID, entries iter.Seq[transcript.Entry], redact func(strin
 		switch {
 		case entry.Kind == transcript.ToolCall:
 			pending = append(pending, entry)
-		case entry.Kind == transcript.Said:
+		case entry.Kind == transcript.Message:
 			pending = nil
 		case len(pending) > 0:
 			if entry.Kind == transcript.Error {

@@ -20,7 +20,7 @@ func TestTroublesArePairedWithTheirToolCallsAndRedacted(t *testing.T) {
 		{Kind: transcript.ToolResult, Text: "package a"},
 		{Kind: transcript.Error, Text: "hunter2 was refused"},
 		{Kind: transcript.ToolCall, Tool: "Plan"},
-		{Kind: transcript.Said, Text: "That tool prints nothing."},
+		{Kind: transcript.Message, Text: "That tool prints nothing."},
 		{Kind: transcript.Error, Text: "the stream broke"},
 	}
 	want := []stats.Failure{{Where: "7", What: "Bash login ***", Output: "*** was refused"}}

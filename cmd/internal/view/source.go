@@ -91,7 +91,7 @@ func (s *Source) watch(agent *Agent) {
 func (s *Source) oneLine(entry transcript.Entry) string {
 	// A secret is no longer known once it is cut.
 	entry.Text = s.redact(entry.Text)
-	if entry.Kind == transcript.Said {
+	if entry.Kind == transcript.Message {
 		entry.Text = entry.Text[strings.LastIndexByte(entry.Text, '\n')+1:]
 	}
 	return entry.Line(240)

@@ -88,7 +88,7 @@ func (t *tailed) end(result calls.Result) []transcript.Entry {
 	t.reader = nil
 	if !t.spoke && len(rest) == 0 && result.Report != "" {
 		// Transcripts stay in the clone that made the call, and the report is in the journal.
-		return transcript.Of(transcript.Said, result.Report)
+		return transcript.Of(transcript.Message, result.Report)
 	}
 	return rest
 }

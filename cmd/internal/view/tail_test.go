@@ -18,7 +18,7 @@ func TestLongTranscriptComesInPieces(t *testing.T) {
 	}
 	ended := calls.Call{Result: calls.Result{Reply: calls.Reply{Outcome: calls.Replied, Report: "the report"}}}
 	for name, looks := range map[string][]calls.Call{"ended": {ended, ended}, "running": {{}, {}, ended, ended}} {
-		tail := tailed{reader: transcript.NewReader(path, func(line []byte) []transcript.Entry { return transcript.Of(transcript.Said, string(line)) })}
+		tail := tailed{reader: transcript.NewReader(path, func(line []byte) []transcript.Entry { return transcript.Of(transcript.Message, string(line)) })}
 		var entries, longest, endings int
 		var last Passage
 		for _, call := range looks {
