@@ -18,9 +18,11 @@
 //
 // # Other ways to drive
 //
-// [Init] and [Fork] open a sprint and call no agent. [Measure], [Iterate] and
-// [Archive] drive a part of one. [PlanProject] and [RunPlan] drive several in a
-// row, and [FixPull] and [ReviewPull] work on anyone's pull request.
+//   - [github.com/scrum-cli/scrum/ceremonies/prepare] creates or forks a sprint, and calls no agent.
+//   - [github.com/scrum-cli/scrum/ceremonies/pulls] fixes and reviews anyone's pull request.
+//
+// [Measure], [Iterate] and [Archive] drive a part of a sprint. [PlanProject] and
+// [RunPlan] drive several in a row.
 //
 // # What drives nothing
 //

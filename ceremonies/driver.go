@@ -26,8 +26,6 @@ type driver struct {
 	watcher  Watcher
 	planOnly bool
 	course   course
-	// preview takes the place of GitHub for a review that is not to be posted.
-	preview func(string)
 	// newBacklog means that the watcher has yet to see the backlog.
 	newBacklog bool
 	// awaitAdopted returns once no call of an earlier driver runs.

@@ -8,6 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/newsprint"
+	"github.com/scrum-cli/scrum/ceremonies/internal/session"
+
 	"github.com/scrum-cli/scrum/agents/report"
 	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
@@ -73,7 +76,7 @@ func sketch(last Plan, opts PlanOptions) (Plan, error) {
 func openPlan(ctx context.Context, repo *gitops.Repository, last Plan, opts RunOptions) error {
 	opts.Goal = cmp.Or(strings.TrimSpace(opts.Goal), strings.TrimSpace(opts.Name), string(opts.ID))
 	opts.Base = cmp.Or(opts.Base, last.lastTag())
-	charter, _, err := draftCharter(ctx, repo, opts)
+	charter, _, err := newsprint.Check(ctx, repo, opts.input())
 	if err != nil {
 		return err
 	}
@@ -84,14 +87,19 @@ func openPlan(ctx context.Context, repo *gitops.Repository, last Plan, opts RunO
 	if at, err := repo.ReadRef(ctx, gitops.BranchRef(charter.Branch)); err != nil || at != "" {
 		return cmp.Or(err, error(sprints.Refusal("the branch "+charter.Branch+" exists already: rename it, or choose another project")))
 	}
-	d, err := open(ctx, repo, charter, opts)
+	s, err := session.Create(ctx, repo, session.CreateOptions{
+		Params: charter, Note: opts.Watcher.Note, Observe: opts.Watcher.Event,
+		First: func(_ *session.Sprint, params sprints.Params) ([]sprints.Fact, error) {
+			return []sprints.Fact{sprints.Open(params)}, nil
+		},
+	})
 	if errors.Is(err, journal.ErrDriven) {
 		return fmt.Errorf("%w: %w", sprints.Refusal(opts.ID+" is being planned"), journal.ErrDriven)
 	} else if err != nil {
 		return err
 	}
-	defer d.Close()
-	_, err = d.drive(ctx, d.queue.Sync)
+	defer s.Close()
+	_, err = Drive(ctx, s, nil, sprints.PullOptions{}, opts.Watcher)
 	return err
 }
 

@@ -72,7 +72,7 @@ func (p Plan) run(ctx context.Context, repo *gitops.Repository, planned sprints.
 	return Run(ctx, repo, RunOptions{
 		ID: planned.ID, Goal: planned.Goal(), Features: planned.Names(), Context: p.brief(planned), Trust: p.Journal.Trust,
 		Base: cmp.Or(p.lastTag(), opts.Base, p.Journal.BaseBranch, string(p.Journal.Base)), Flags: flags, Watcher: opts.Watcher,
-		origin: func(charter *sprints.Params) []sprints.Fact {
+		Origin: func(charter *sprints.Params) []sprints.Fact {
 			charter.Project, charter.BaseBranch = p.Journal.Project, cmp.Or(charter.BaseBranch, p.Journal.BaseBranch)
 			return nil
 		},

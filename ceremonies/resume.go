@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/pullrequest"
+
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/runner"
 	"github.com/scrum-cli/scrum/ceremonies/internal/session"
@@ -40,15 +42,14 @@ type ResumeOptions struct {
 	PlanOnly bool
 	Watcher  Watcher
 	// Pull changes how the sprint is delivered. It takes up a closed sprint too.
-	Pull PullOptions
+	Pull sprints.PullOptions
 
 	// Reason says why it goes on, for the record.
 	Reason string
 	// Trust changes the sprint's level for good, where it is not empty.
 	Trust phases.Trust
 
-	preview func(string)
-	course  course
+	course course
 }
 
 // Resume drives a stopped or crashed sprint onward. It returns as Run does.
@@ -64,13 +65,14 @@ func Resume(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts Re
 	if err := retrust(ctx, repo, j, opts.Trust); err != nil {
 		return j.State(), err
 	}
-	hub, err := rejoin(ctx, repo, j, opts)
+	hub, err := pullrequest.Rejoin(ctx, s, opts.Pull)
 	if err != nil {
 		return j.State(), err
 	}
+	j.Observe = opts.Watcher.Event
 	var users []gitops.Range
 	if !j.State().Closed() {
-		if err := reconfigure(ctx, repo, j, opts); err != nil {
+		if err := reconfigure(ctx, s, opts); err != nil {
 			return j.State(), err
 		}
 		if users, err = usersCommits(ctx, repo, j.State(), opts.Remedy); err != nil {
@@ -81,7 +83,7 @@ func Resume(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts Re
 		return j.State(), err
 	}
 	d := newDriver(s, opts.Watcher)
-	d.planOnly, d.preview, d.course = opts.PlanOnly, opts.preview, opts.course
+	d.planOnly, d.course = opts.PlanOnly, opts.course
 	d.attach(hub, opts.Pull)
 	if j.State().Closed() {
 		defer d.handOver(ctx)
@@ -119,8 +121,8 @@ func usersCommits(ctx context.Context, repo *gitops.Repository, state sprints.St
 }
 
 // reconfigure records the settings to go on with, once it is sure that they can work.
-func reconfigure(ctx context.Context, repo *gitops.Repository, j *journal.Journal, opts ResumeOptions) (err error) {
-	state := j.State()
+func reconfigure(ctx context.Context, s *session.Sprint, opts ResumeOptions) (err error) {
+	repo, state := s.Repo, s.Journal.State()
 	if _, err := state.Apply(sprints.Event{Fact: sprints.Reconfigured{Settings: state.Settings}}); err != nil {
 		return err
 	}
@@ -135,7 +137,7 @@ func reconfigure(ctx context.Context, repo *gitops.Repository, j *journal.Journa
 		return err
 	}
 	if state.Config.Fleet.On() && !chosen.Config.Fleet.On() && len(state.Calls.Running) > 0 {
-		opts.Watcher.note("The calls that were left on the fleet are given up, and what they cost is not counted.")
+		s.Note.Printf("The calls that were left on the fleet are given up, and what they cost is not counted.")
 	}
 	if err := settings.CheckReroutes(chosen.Config, state.Calls.Reroutes, repo.Root); err != nil {
 		return fmt.Errorf("a route that `scrum reroute` set cannot work: %w", err)
@@ -144,12 +146,12 @@ func reconfigure(ctx context.Context, repo *gitops.Repository, j *journal.Journa
 		return err
 	}
 	if trust, err := phases.ParseTrust(string(chosen.Config.Trust)); err == nil && chosen.Config.Trust != state.Config.Trust && trust != state.Trust {
-		opts.Watcher.note("The sprint keeps its trust, %s: `scrum trust --to %s` changes it.", state.Trust, trust)
+		s.Note.Printf("The sprint keeps its trust, %s: `scrum trust --to %s` changes it.", state.Trust, trust)
 	}
 	if !opts.ReloadConfig && chosen.Flags == state.Flags && slices.Equal(chosen.FlatRateAgents, state.FlatRateAgents) {
 		return nil
 	}
-	return j.Record(ctx, sprints.Reconfigured{Settings: chosen})
+	return s.Journal.Record(ctx, sprints.Reconfigured{Settings: chosen})
 }
 
 // tellOfAbsentWork names the stories whose commits another clone kept to itself.

@@ -3,6 +3,9 @@ package ceremonies
 import (
 	"context"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/newsprint"
+	"github.com/scrum-cli/scrum/ceremonies/internal/pullrequest"
+	"github.com/scrum-cli/scrum/ceremonies/internal/session"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
@@ -28,11 +31,11 @@ type RunOptions struct {
 	// Issue is the number or URL of a GitHub issue that the sprint is for. It
 	// gives the goal, where there is none.
 	Issue string
-	Pull  PullOptions
+	Pull  sprints.PullOptions
 
 	// ID names the sprint. Without one, it is numbered.
 	ID sprints.ID
-	// Name, Context and Features are as in sprints.Charter.
+	// Name, Context and Features are as in sprints.Params.
 	Name, Context string
 	Features      []string
 	// Spec is the path of a document that is to govern the sprint.
@@ -40,9 +43,19 @@ type RunOptions struct {
 	// Trust overrides the configuration's, where it is not empty.
 	Trust phases.Trust
 
-	// origin sets what a sprint takes from its init, its fork or its master
-	// plan. It returns the facts that follow the backlog.
-	origin func(*sprints.Params) []sprints.Fact
+	// CreateOnly leaves the sprint prepared as soon as it exists, and calls no agent.
+	CreateOnly bool
+	// Origin, if set, fills in what a sprint takes from its init, its fork or its
+	// master plan. It returns the facts that follow the backlog.
+	Origin func(*sprints.Params) []sprints.Fact
+}
+
+func (o RunOptions) input() newsprint.Input {
+	return newsprint.Input{
+		ID: o.ID, Goal: o.Goal, Name: o.Name, Context: o.Context, Features: o.Features, Backlog: o.Backlog,
+		Base: o.Base, Spec: o.Spec, Issue: o.Issue, FixBase: o.FixBase, Flags: o.Flags, Trust: o.Trust,
+		Pull: o.Pull, Origin: o.Origin, Note: o.Watcher.Note, Observe: o.Watcher.Event,
+	}
 }
 
 // Run opens a sprint and drives it. The error is nil when it closed, or was
@@ -51,5 +64,41 @@ type RunOptions struct {
 // running jobs and saves their work. The state has no ID if no sprint was
 // opened, and then nothing is left behind.
 func Run(ctx context.Context, repo *gitops.Repository, opts RunOptions) (sprints.State, error) {
-	return withNew(ctx, repo, opts, func(d *driver) (sprints.State, error) { return d.drive(ctx, d.queue.Sync) })
+	s, hub, err := newsprint.Create(ctx, repo, opts.input())
+	if err != nil {
+		return sprints.State{}, err
+	}
+	defer s.Close()
+	d := newDriver(s, opts.Watcher)
+	if opts.CreateOnly {
+		if err = d.queue.Sync(ctx); err == nil {
+			err = s.Journal.Record(ctx, sprints.Prepared{})
+		}
+		return s.Journal.State(), err
+	}
+	d.planOnly, d.newBacklog = opts.PlanOnly, opts.Backlog != nil
+	d.attach(hub, opts.Pull)
+	return d.drive(ctx, d.queue.Sync)
+}
+
+// Drive is Run for the packages below this one that create a session of their
+// own, which they also close. The hub is nil if the work does not go to GitHub.
+func Drive(ctx context.Context, s *session.Sprint, hub *pullrequest.Hub, pull sprints.PullOptions, watcher Watcher) (sprints.State, error) {
+	d := newDriver(s, watcher)
+	d.attach(hub, pull)
+	return d.drive(ctx, d.queue.Sync)
+}
+
+// Watcher is told how a sprint goes. Any field may be nil.
+type Watcher struct {
+	// Event gets each event in order, with the state after it, once it is durable.
+	Event func(sprints.Event, sprints.State)
+	// Note gets what happens outside the journal, such as the checks on the base.
+	Note func(string)
+	// Backlog is called once, when the backlog is known and before money is
+	// spent on its stories. It returns the budget in dollars to go on with, or 0 to stop.
+	Backlog func(context.Context, sprints.State) (budgetUSD float64)
+	// Preview gets the review of a pull request instead of GitHub. The journal
+	// stays open, so posting it afterwards costs nothing.
+	Preview func(string)
 }

@@ -1,7 +1,11 @@
 package sprints
 
 import (
+	"cmp"
+	"errors"
 	"time"
+
+	"github.com/scrum-cli/scrum/sprints/oid"
 
 	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints/backlog"
@@ -92,4 +96,37 @@ func (s State) AwaitsPull(id backlog.StoryID) bool {
 		return s.Delivery.On() && s.Pull("").Cleared != s.Tip
 	}
 	return s.Delivery.Mode == StoryPulls && s.Story(id).Output.IsCode() && s.Pull(id).Cleared != s.Story(id).Round().Head
+}
+
+// PullOptions say how work goes to GitHub. The zero value changes nothing.
+type PullOptions struct {
+	Mode PullMode
+	// Withdraw has a sprint do without its pull request, and close with its tag alone.
+	Withdraw bool
+	// Merge also merges the pull request, once it is green and approved.
+	// It holds for later runs too, until MergeOff is given.
+	Merge MergeMethod
+	// Once handles what is there, and stops where it would have to wait.
+	Once bool
+
+	// AllowedHead is where a fork's pull request was when the user allowed its code.
+	AllowedHead oid.Hash
+}
+
+// MergeOff takes back an earlier request to merge.
+const MergeOff MergeMethod = "off"
+
+// Over returns a delivery with the options laid over it.
+func (o PullOptions) Over(delivery Delivery) (Delivery, error) {
+	delivery.Mode, delivery.Merge = cmp.Or(o.Mode, delivery.Mode), cmp.Or(o.Merge, delivery.Merge)
+	if o.Merge == MergeOff {
+		delivery.Merge = ""
+	}
+	if o.Withdraw {
+		delivery.Mode, delivery.Merge = NoPull, ""
+	}
+	if !delivery.On() && (o.Merge != "" || o.Once) {
+		return delivery, errors.New("--merge and --once are about a pull request: add --pr")
+	}
+	return delivery, nil
 }

@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/runner"
+
 	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints/config"
@@ -74,4 +76,13 @@ func valueOf(entries []config.Entry, key string) any {
 // ReadConfig reads the configuration as the files have it, and detects nothing.
 func ReadConfig(ctx context.Context, repo *gitops.Repository) (config.Config, error) {
 	return settings.Config(ctx, repo)
+}
+
+// UsesFleet reports whether the configuration names a fleet, or one has jobs of any sprint here.
+func UsesFleet(ctx context.Context, repo *gitops.Repository) bool {
+	// Whoever goes on to need the configuration tells what is wrong with it.
+	if config, _ := settings.Config(ctx, repo); config.Fleet.On() {
+		return true
+	}
+	return runner.AnyOnFleet(repo)
 }

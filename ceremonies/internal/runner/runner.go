@@ -45,7 +45,7 @@ func New(ctx context.Context, repo *gitops.Repository, id sprints.ID, config con
 		r.Runner = secrets.Guard(r.pool, r.Secrets)
 		return r, nil
 	}
-	r.fleet, err = openFleet(ctx, job.Site{
+	r.fleet, err = job.OpenFleet(ctx, job.Site{
 		Repo: repo, Sprint: id, Config: config, Folder: fleetFolder(repo, id), Logs: logs, Saved: saved, Local: r.pool, Note: note,
 	})
 	r.Runner = secrets.Guard(r.fleet, r.Secrets)

@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/product"
+
 	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
@@ -94,6 +96,9 @@ func (s *Sprint) begin(ctx context.Context, params sprints.Params, opts CreateOp
 	err := s.Runner.Ready(ctx, []gitops.Range{{To: params.Base}})
 	if err == nil {
 		err = gitops.RetryOnPrune(func() (err error) {
+			if params.BaseProduct, err = product.Tree(ctx, s.Repo, params.Base); err != nil {
+				return err
+			}
 			facts, err = opts.First(s, params)
 			return err
 		})

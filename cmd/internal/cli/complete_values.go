@@ -36,7 +36,7 @@ func fixedValues(placeholder string) []string {
 	case "level":
 		return words(phases.TrustL0, phases.TrustL1, phases.TrustL2, phases.TrustL3, phases.TrustL4)
 	case "method":
-		return words(sprints.MergeCommit, sprints.MergeSquash, sprints.MergeRebase, ceremonies.MergeOff)
+		return words(sprints.MergeCommit, sprints.MergeSquash, sprints.MergeRebase, sprints.MergeOff)
 	case "mode":
 		return words(sprints.SprintPull, sprints.StoryPulls, noPull)
 	case "output":

@@ -90,10 +90,10 @@ func (a *app) demo(ctx context.Context, name string, hub *demo.GitHub) error {
 		return err
 	}
 	agent, opening := []string{self, demoAgentCommand}, demoOpening
-	var pull ceremonies.PullOptions
+	var pull sprints.PullOptions
 	if hub != nil {
 		agent, opening = append(agent, "--pr"), demoPullOpening
-		pull = ceremonies.PullOptions{Mode: sprints.SprintPull, Merge: sprints.MergeSquash}
+		pull = sprints.PullOptions{Mode: sprints.SprintPull, Merge: sprints.MergeSquash}
 	}
 	if a.dir, err = demo.Create(ctx, name, agent, hub); err != nil {
 		return err

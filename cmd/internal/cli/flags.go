@@ -85,7 +85,7 @@ func addPhaseFlag(cmd *cobra.Command, phase *phases.Phase, name, usage string) {
 const noPull sprints.PullMode = "off"
 
 // addPullFlags adds --pr and the flags that go with it.
-func addPullFlags(cmd *cobra.Command, opts *ceremonies.PullOptions) {
+func addPullFlags(cmd *cobra.Command, opts *sprints.PullOptions) {
 	cmd.Flags().Func("pr", "open a pull request and see it through; the `mode` story adds one per story, and off does without", func(text string) error {
 		switch mode := sprints.PullMode(text); mode {
 		case sprints.SprintPull, sprints.StoryPulls:
@@ -106,7 +106,7 @@ func addLoopFlags(cmd *cobra.Command, merge *sprints.MergeMethod, once *bool) {
 	cmd.Flags().BoolVar(once, "once", false, "handle what is on the pull request now, and exit instead of waiting")
 	cmd.Flags().Func("merge", "merge it when it is green and approved, by the `method` merge, squash or rebase; off takes that back", func(text string) error {
 		switch *merge = sprints.MergeMethod(text); *merge {
-		case sprints.MergeAllowed, sprints.MergeCommit, sprints.MergeSquash, sprints.MergeRebase, ceremonies.MergeOff:
+		case sprints.MergeAllowed, sprints.MergeCommit, sprints.MergeSquash, sprints.MergeRebase, sprints.MergeOff:
 			return nil
 		}
 		return errors.New("write --merge, or --merge=merge, squash, rebase or off")

@@ -10,10 +10,12 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/ceremonies/setup"
+
 	"github.com/spf13/cobra"
 
 	"github.com/scrum-cli/scrum/agents/process"
-	"github.com/scrum-cli/scrum/ceremonies"
 	"github.com/scrum-cli/scrum/gitops"
 )
 
@@ -25,7 +27,7 @@ const (
 
 // Fleet is what scrum-fleet adds to scrum.
 type Fleet struct {
-	Open ceremonies.FleetOpener
+	Open job.FleetOpener
 	// Work does a fleet's jobs until the context ends.
 	Work func(context.Context, *gitops.Repository, WorkerOptions) error
 }
@@ -48,11 +50,11 @@ func drives(cmd *cobra.Command) bool {
 func (a *app) joinFleet(cmd *cobra.Command) error {
 	switch ctx := cmd.Context(); {
 	case a.fleet != nil:
-		cmd.SetContext(ceremonies.WithFleet(ctx, a.fleet.Open))
+		cmd.SetContext(job.WithFleet(ctx, a.fleet.Open))
 		return checkHandOver()
 	case drives(cmd) && a.usesFleet(ctx):
 		// The command may yet be for a sprint that has no fleet.
-		cmd.SetContext(ceremonies.WithoutFleet(ctx, handOver()))
+		cmd.SetContext(job.WithoutFleet(ctx, handOver()))
 	}
 	return nil
 }
@@ -60,7 +62,7 @@ func (a *app) joinFleet(cmd *cobra.Command) error {
 func (a *app) usesFleet(ctx context.Context) (uses bool) {
 	// Outside a repository, the command says so itself.
 	_ = a.inRepository(ctx, func(repo *gitops.Repository) error {
-		uses = ceremonies.UsesFleet(ctx, repo)
+		uses = setup.UsesFleet(ctx, repo)
 		return nil
 	})
 	return uses

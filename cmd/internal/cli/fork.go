@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/prepare"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -33,7 +34,7 @@ trust, today's configuration and fresh gates. The source stays as it is.`,
 			return err
 		}
 		opts.Watcher.Note = a.note
-		state, err := ceremonies.Fork(ctx, repo, id, opts)
+		state, err := prepare.Fork(ctx, repo, id, opts)
 		return a.opened(ctx, repo, outcome{state, err})
 	})
 }

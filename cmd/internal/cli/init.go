@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/prepare"
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -38,7 +38,7 @@ otherwise. No agent is called until "scrum start".`,
 			return err
 		}
 		return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error {
-			state, err := ceremonies.Init(cmd.Context(), repo, opts)
+			state, err := prepare.Init(cmd.Context(), repo, opts)
 			return a.opened(cmd.Context(), repo, outcome{state, err})
 		})
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/pulls"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
@@ -21,7 +22,7 @@ func newPR(a *app) *cobra.Command {
 }
 
 func newPROpen(a *app) *cobra.Command {
-	opts := ceremonies.ResumeOptions{Pull: ceremonies.PullOptions{Mode: sprints.SprintPull}}
+	opts := ceremonies.ResumeOptions{Pull: sprints.PullOptions{Mode: sprints.SprintPull}}
 	cmd := &cobra.Command{
 		Use:     "open [sprint]",
 		Short:   "Open a pull request for a closed sprint, and see it through",
@@ -36,23 +37,18 @@ func newPROpen(a *app) *cobra.Command {
 }
 
 func newPRReview(a *app) *cobra.Command {
-	var opts ceremonies.ForeignOptions
+	var opts pulls.Options
 	cmd := &cobra.Command{
 		Use:     "review <number|url>",
 		Short:   "Have the checks, the verifier, the critic and the panel review a pull request",
 		Example: "  scrum pr review 42 --dry-run",
 	}
-	dryRun := cmd.Flags().Bool("dry-run", false, "print the review, and post nothing")
-	cmd.PreRun = func(*cobra.Command, []string) {
-		if *dryRun {
-			opts.Preview = func(review string) { fmt.Fprint(a.stdout, review) }
-		}
-	}
-	return a.onPull(cmd, &opts, ceremonies.ReviewPull)
+	cmd.Flags().Bool("dry-run", false, "print the review, and post nothing")
+	return a.onPull(cmd, &opts, pulls.Review)
 }
 
 func newPRFix(a *app) *cobra.Command {
-	var opts ceremonies.ForeignOptions
+	var opts pulls.Options
 	cmd := &cobra.Command{
 		Use:     "fix <number|url>",
 		Short:   "Fix a pull request's failed checks and answer its reviews, until it is ready",
@@ -60,20 +56,24 @@ func newPRFix(a *app) *cobra.Command {
 	}
 	addLoopFlags(cmd, &opts.Merge, &opts.Once)
 	cmd.Flags().BoolVar(&opts.ReloadConfig, "reload-config", false, "carry on with this clone's "+config.Path+" and templates, and not the recorded ones")
-	return a.onPull(cmd, &opts, ceremonies.FixPull)
+	return a.onPull(cmd, &opts, pulls.Fix)
 }
 
-type pullBody func(context.Context, *gitops.Repository, ceremonies.ForeignOptions) (sprints.State, error)
+type pullBody func(context.Context, *gitops.Repository, pulls.Options) (sprints.State, error)
 
-func (a *app) onPull(cmd *cobra.Command, opts *ceremonies.ForeignOptions, body pullBody) *cobra.Command {
+func (a *app) onPull(cmd *cobra.Command, opts *pulls.Options, body pullBody) *cobra.Command {
 	addSettingFlags(cmd, &opts.Flags)
 	cmd.Flags().BoolVar(&opts.AllowFork, "allow-fork", false, "run the code of a pull request from a fork, with your rights")
 	cmd.Args = takes(1, 1, "name one pull request, by its number or its URL")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error {
 			opts.Pull, opts.Watcher = args[0], a.watcher()
+			dryRun, _ := cmd.Flags().GetBool("dry-run")
+			if dryRun {
+				opts.Watcher.Preview = func(review string) { fmt.Fprint(a.stdout, review) }
+			}
 			state, err := body(cmd.Context(), repo, *opts)
-			return a.finish(cmd.Context(), repo, outcome{state, err}, intent{once: opts.Once, dryRun: opts.Preview != nil})
+			return a.finish(cmd.Context(), repo, outcome{state, err}, intent{once: opts.Once, dryRun: dryRun})
 		})
 	}
 	return cmd

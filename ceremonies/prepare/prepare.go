@@ -1,21 +1,45 @@
-package ceremonies
+// Package prepare creates sprints that wait to be started, and calls no agent.
+package prepare
 
 import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
+	"github.com/scrum-cli/scrum/ceremonies"
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/phases"
 )
+
+// previewWarning is for a level that looks like a small step up from L0, and is none.
+const previewWarning = "At trust L1, as at L0, every phase waits for approval, and `scrum measure` only previews. `scrum trust --to L2` makes it record."
+
+// Init opens a sprint that holds every gate, and calls no agent. Its goal is by
+// default its name, and its trust L2. It returns as ceremonies.Run does.
+func Init(ctx context.Context, repo *gitops.Repository, opts ceremonies.RunOptions) (sprints.State, error) {
+	if strings.TrimSpace(opts.Goal) == "" && opts.Backlog == nil && opts.Issue == "" {
+		opts.Goal = cmp.Or(strings.TrimSpace(opts.Name), strings.ReplaceAll(string(opts.ID), "-", " "))
+	}
+	opts.Origin = func(params *sprints.Params) []sprints.Fact {
+		params.AllGates, params.Trust = true, cmp.Or(params.Trust, phases.TrustL2)
+		if params.Trust == phases.TrustL1 {
+			return []sprints.Fact{sprints.Noticed{Text: previewWarning}}
+		}
+		return nil
+	}
+	opts.CreateOnly = true
+	return ceremonies.Run(ctx, repo, opts)
+}
 
 // Fork opens the sprint opts.ID on the tip of another, with the stories that
 // have not landed there, their designs and their unlanded work. The source stays
 // as it is. With a goal in opts, nothing is carried over but the tip. Either
 // way, the fork's audit also covers what has landed and passed none.
-func Fork(ctx context.Context, repo *gitops.Repository, source sprints.ID, opts RunOptions) (sprints.State, error) {
+func Fork(ctx context.Context, repo *gitops.Repository, source sprints.ID, opts ceremonies.RunOptions) (sprints.State, error) {
 	if journal.Driven(repo, source) {
 		return sprints.State{}, sprints.Refusal(source + " is running, and what is unfinished keeps changing: `scrum pause` it first")
 	}
@@ -38,9 +62,9 @@ func Fork(ctx context.Context, repo *gitops.Repository, source sprints.ID, opts 
 	}
 	opts.Base, opts.Context, opts.Trust = string(from.Tip), cmp.Or(opts.Context, from.Context), cmp.Or(opts.Trust, from.Trust)
 	opts.FixBase = from.BaseFailure != nil && len(from.History) == 0
-	opts.origin = func(charter *sprints.Params) (facts []sprints.Fact) {
-		charter.ForkOf, charter.AllGates, charter.BaseBranch, charter.Issue = source, from.AllGates, from.BaseBranch, from.Issue
-		charter.Binding, charter.Unaudited = from.Binding, from.LeftUnaudited()
+	opts.Origin = func(params *sprints.Params) (facts []sprints.Fact) {
+		params.ForkOf, params.AllGates, params.BaseBranch, params.Issue = source, from.AllGates, from.BaseBranch, from.Issue
+		params.Binding, params.Unaudited = from.Binding, from.LeftUnaudited()
 		if len(inherited) > 0 {
 			facts = append(facts, sprints.BacklogAccepted{Backlog: backlog, ByUser: true})
 		}
@@ -49,5 +73,6 @@ func Fork(ctx context.Context, repo *gitops.Repository, source sprints.ID, opts 
 		}
 		return facts
 	}
-	return withNew(ctx, repo, opts, func(d *driver) (sprints.State, error) { return d.standBy(ctx) })
+	opts.CreateOnly = true
+	return ceremonies.Run(ctx, repo, opts)
 }

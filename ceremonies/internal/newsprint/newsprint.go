@@ -1,0 +1,178 @@
+// Package newsprint checks what a user asks of a new sprint, and its base, and creates it.
+package newsprint
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
+	"github.com/scrum-cli/scrum/ceremonies/internal/pullrequest"
+	"github.com/scrum-cli/scrum/sprints/config"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/history"
+	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
+	"github.com/scrum-cli/scrum/ceremonies/internal/product"
+	"github.com/scrum-cli/scrum/ceremonies/internal/session"
+	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
+	"github.com/scrum-cli/scrum/ceremonies/internal/setupwait"
+	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/phases"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+// Input is what the user gave. Its fields are as in ceremonies.RunOptions.
+type Input struct {
+	ID                  sprints.ID
+	Goal, Name, Context string
+	Features            []string
+	Backlog             []byte
+	Base, Spec, Issue   string
+	FixBase             bool
+	Flags               config.Flags
+	Trust               phases.Trust
+	Pull                sprints.PullOptions
+	Origin              func(*sprints.Params) []sprints.Fact
+
+	Note    progress.Note
+	Observe func(sprints.Event, sprints.State)
+}
+
+// Create creates a sprint, or leaves nothing behind. The hub is nil if it is to have no pull request.
+func Create(ctx context.Context, repo *gitops.Repository, in Input) (*session.Sprint, *pullrequest.Hub, error) {
+	params, backlog, err := Check(ctx, repo, in)
+	if err != nil {
+		return nil, nil, err
+	}
+	hub, delivery, err := pullrequest.PlanDelivery(ctx, repo, &params, in.Pull, in.Issue, in.Note)
+	if err != nil {
+		return nil, nil, err
+	}
+	create := session.CreateOptions{Params: params, Note: in.Note, Observe: in.Observe}
+	create.Params.ID = in.ID
+	if hub != nil {
+		create.Remote = hub.Remote
+	}
+	create.First = func(s *session.Sprint, params sprints.Params) ([]sprints.Fact, error) {
+		params.Experience = history.Experience(ctx, repo, params.Config)
+		var facts []sprints.Fact
+		if delivery.On() {
+			delivery.Head = params.Branch
+			facts = append(facts, sprints.DeliveryChosen{Delivery: delivery})
+		}
+		if backlog != nil {
+			facts = append(facts, sprints.BacklogAccepted{Backlog: *backlog, ByUser: true})
+		}
+		if in.Origin != nil {
+			facts = append(facts, in.Origin(&params)...)
+		}
+		params.Trust = cmp.Or(params.Trust, phases.TrustL4)
+		opening, err := checkBase(ctx, s, params, in)
+		return append(opening, facts...), err
+	}
+	s, err := session.Create(ctx, repo, create)
+	if err != nil {
+		if ctx.Err() != nil {
+			err = &sprints.Stop{Cause: sprints.CauseInterrupted, Detail: "No sprint was opened."}
+		}
+		return nil, nil, err
+	}
+	return s, hub, nil
+}
+
+// Check checks all that the user gave, and writes nothing.
+func Check(ctx context.Context, repo *gitops.Repository, in Input) (params sprints.Params, _ *backlog.Backlog, err error) {
+	switch goal := strings.TrimSpace(in.Goal); {
+	case goal == "" && in.Backlog == nil && in.Issue == "":
+		return params, nil, errors.New(`the goal is empty: say what to build, as in scrum "add CSV export"`)
+	case len(goal)+len(in.Name)+len(in.Context) > sprints.MaxGoal:
+		return params, nil, fmt.Errorf("the goal is over the limit of %d KiB: commit the details as a file, and name it in the goal", sprints.MaxGoal>>10)
+	}
+	if params.Features, err = backlog.ParseFeatures(in.Features); err != nil {
+		return params, nil, err
+	}
+	if params.Base, params.BaseBranch, err = settings.Base(ctx, repo, in.Base); err != nil {
+		return params, nil, err
+	}
+	if err := repo.CheckIdentity(ctx); err != nil {
+		return params, nil, err
+	}
+	if params.Settings, err = settings.Settings(ctx, repo, params.Base, in.Flags, in.Note); err != nil {
+		return params, nil, err
+	}
+	if in.Spec != "" {
+		if params.Binding, err = settings.Bind(ctx, repo, params.Config, in.Spec); err != nil {
+			return params, nil, err
+		}
+	}
+	known, err := pool.KnownSecrets(ctx, repo, params.Config)
+	if err != nil {
+		return params, nil, err
+	}
+	params.Goal, params.Context = known.Redact(strings.TrimSpace(in.Goal)), known.Redact(strings.TrimSpace(in.Context))
+	params.Name = known.Redact(strings.Join(strings.Fields(in.Name), " "))
+	// The configuration is valid, so this fails only where neither names a level.
+	params.Trust, _ = phases.ParseTrust(string(cmp.Or(in.Trust, params.Config.Trust)))
+	if in.Backlog == nil {
+		return params, nil, nil
+	}
+
+	stories, err := settings.UsersBacklog(ctx, repo, params.Config, in.Backlog, settings.BacklogRules{BaseRed: in.FixBase})
+	if err != nil {
+		return params, nil, err
+	}
+	if params.Goal == "" {
+		params.Goal = stories.Stories[0].Title
+		if more := len(stories.Stories) - 1; more > 0 {
+			params.Goal += fmt.Sprintf(", and %d more", more)
+		}
+	}
+	return params, &stories, nil
+}
+
+// checkBase returns the facts that open a sprint, or a stop where the base's checks fail.
+func checkBase(ctx context.Context, s *session.Sprint, params sprints.Params, in Input) ([]sprints.Fact, error) {
+	repo := s.Repo
+	if dirty, _ := repo.Dirty(ctx); dirty && in.Base == "" {
+		s.Note.Printf("Your uncommitted changes stay as they are, and are no part of the sprint. The settings in .scrum count, committed or not.")
+	}
+	last, err := history.LastClosed(ctx, repo)
+	if err != nil {
+		return nil, err
+	}
+	if err := history.NoteMissingSprint(ctx, repo, params.Base, last, s.Note); err != nil {
+		return nil, err
+	}
+	if err := history.NoteWaitingSprints(ctx, repo, params.ForkOf, s.Note); err != nil {
+		return nil, err
+	}
+	// A fork has taken what it wants of its parent's work as stories.
+	if params.ForkOf == "" {
+		params.Handover = history.Handover(ctx, repo, last)
+	}
+	if params.Config.ChecksRemotely() {
+		return []sprints.Fact{sprints.Open(params)}, nil
+	}
+	s.Note.Printf("Running the checks on the base, %s.", params.Base.Short())
+	check := job.Check{Label: "base", Checks: params.Config.Checks, Retries: params.Config.CheckRetries}
+	if check.Commit, err = product.Commit(ctx, repo, params.BaseProduct, params.Base); err != nil {
+		return nil, err
+	}
+	run, err := setupwait.Check(ctx, setupwait.Noting(s.Note), func() (job.CheckResult, error) { return s.Runner.Check(ctx, check) })
+	if err != nil {
+		return nil, fmt.Errorf("check the base: %w", err)
+	}
+	if failure, failed := run.Checks.Failure(); failed && in.FixBase {
+		params.BaseFailure = &failure
+	} else if failed {
+		failure.Log = ""
+		detail := fmt.Sprintf("No sprint was opened, and nothing was spent: on a clean checkout of %s, %s", params.Base.Short(), templates.CheckFailure(failure))
+		return nil, &sprints.Stop{Cause: sprints.CauseBaseRed, Detail: detail}
+	}
+	return []sprints.Fact{sprints.Open(params), sprints.Checked{Product: params.BaseProduct, Results: run.Checks}}, nil
+}

@@ -1,0 +1,233 @@
+// Package pulls fixes and reviews any pull request, in a journal of its own.
+package pulls
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
+	"github.com/scrum-cli/scrum/ceremonies/internal/product"
+	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
+	"github.com/scrum-cli/scrum/ceremonies/internal/pullrequest"
+	"github.com/scrum-cli/scrum/ceremonies/internal/session"
+	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
+	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/gitops/github"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
+	"github.com/scrum-cli/scrum/templates"
+)
+
+// Options are for working on any pull request.
+type Options struct {
+	// Pull is its number or its URL.
+	Pull string
+	// AllowFork lets code from a fork run on this machine.
+	AllowFork bool
+	// Flags override the configuration's settings.
+	Flags   config.Flags
+	Watcher ceremonies.Watcher
+
+	// Merge and Once are for Fix, and as in sprints.PullOptions.
+	Merge sprints.MergeMethod
+	Once  bool
+	// ReloadConfig is for Fix, where a journal carries on, and as in ceremonies.ResumeOptions.
+	ReloadConfig bool
+}
+
+// Fix runs the fix loop on a pull request, and returns as ceremonies.Run does. One
+// that a journal here or on the remote is about carries on in that journal.
+func Fix(ctx context.Context, repo *gitops.Repository, opts Options) (sprints.State, error) {
+	f, err := findForeign(ctx, repo, opts)
+	if err != nil {
+		return sprints.State{}, err
+	}
+	known, err := pullrequest.AllJournals(ctx, repo, f.hub.Remote)
+	if err != nil {
+		return sprints.State{}, err
+	}
+	for _, state := range slices.Backward(known) {
+		if state.Purpose != sprints.ForReview && state.Status(false) != sprints.StatusAborted && isAbout(state, f.pr.Number) {
+			pull := sprints.PullOptions{Mode: state.Delivery.Mode, Merge: opts.Merge, Once: opts.Once, AllowedHead: f.pr.Head.Commit}
+			return ceremonies.Resume(ctx, repo, state.ID, ceremonies.ResumeOptions{Flags: opts.Flags, ReloadConfig: opts.ReloadConfig, Watcher: opts.Watcher, Pull: pull})
+		}
+	}
+
+	if err := f.prepare(ctx); err != nil {
+		return sprints.State{}, err
+	}
+	delivery, err := sprints.PullOptions{Merge: opts.Merge}.Over(sprints.Delivery{Mode: sprints.SprintPull, Head: f.pr.Head.Name, Target: f.pr.Base.Name, Fork: f.pr.ForkURL})
+	switch remote := f.settings.Config.ChecksRemotely(); {
+	case err != nil:
+		return sprints.State{}, err
+	case f.pr.Fork && (f.pr.ForkURL == "" || remote):
+		return sprints.State{}, sprints.Refusal(fmt.Sprintf("fixes to #%d cannot be pushed to its fork, or checked there: its author has to allow edits by maintainers, and pr.checks to be local", f.pr.Number))
+	case remote:
+		delivery.Mode = sprints.StoryPulls
+	}
+	if delivery, err = f.hub.Plan(ctx, delivery, f.head, nil); err != nil {
+		return sprints.State{}, err
+	}
+	params := f.params(sprints.ForFix, fmt.Sprintf("pr-%d", f.pr.Number), f.head, known)
+	if params.Upstream, err = f.repo.MergeBase(ctx, f.head, f.pr.Base.Commit); err != nil {
+		params.Upstream = f.pr.Base.Commit // A shallow clone may lack the commit that they share.
+	}
+	return f.drive(ctx, params, sprints.DeliveryChosen{Delivery: delivery}, f.opened(), sprints.PullPushed{Commit: f.head, Head: f.head})
+}
+
+func isAbout(state sprints.State, number int) bool {
+	_, owns := state.Owner(number)
+	return owns
+}
+
+// Review runs the checks, the verifier, the critic and the panel on a pull
+// request's head, and posts one review. It returns as ceremonies.Run does. A head is paid
+// for and reviewed once.
+func Review(ctx context.Context, repo *gitops.Repository, opts Options) (sprints.State, error) {
+	f, err := findForeign(ctx, repo, opts)
+	if err == nil {
+		err = f.prepare(ctx)
+	}
+	if err != nil {
+		return sprints.State{}, err
+	}
+	ids, err := journal.List(ctx, repo)
+	if err != nil {
+		return sprints.State{}, err
+	}
+	known := journal.States(ctx, repo, ids)
+	for _, state := range known {
+		same := state.Purpose == sprints.ForReview && isAbout(state, f.pr.Number) && state.Stories[0].Round().Head == f.head
+		if same && state.Status(false) != sprints.StatusAborted {
+			return ceremonies.Resume(ctx, repo, state.ID, ceremonies.ResumeOptions{Flags: opts.Flags, Watcher: opts.Watcher})
+		}
+	}
+
+	claim, err := f.claim(ctx)
+	if err != nil {
+		return sprints.State{}, err
+	}
+	spec := f.spec()
+	return f.drive(ctx, f.params(sprints.ForReview, fmt.Sprintf("pr-%d-review", f.pr.Number), claim.Base, known),
+		sprints.DeliveryChosen{Delivery: sprints.Delivery{Mode: sprints.SprintPull, Head: f.pr.Head.Name, Target: f.pr.Base.Name}}, f.opened(),
+		sprints.StoryAdded{Spec: spec, Design: &sprints.Design{}}, sprints.RoundOpened{Story: spec.ID}, sprints.Claimed{Story: spec.ID, Claim: claim})
+}
+
+// foreign is a pull request that a journal is about to be opened for.
+type foreign struct {
+	Options
+	repo *gitops.Repository
+	hub  *pullrequest.Hub
+	pr   github.PullRequest
+	// These are set by prepare.
+	head     gitops.Hash
+	settings config.Settings
+	text     string
+}
+
+func findForeign(ctx context.Context, repo *gitops.Repository, opts Options) (*foreign, error) {
+	config, err := settings.Config(ctx, repo)
+	if err != nil {
+		return nil, err
+	}
+	hub, err := pullrequest.Connect(ctx, repo, config.PR, progress.Note(opts.Watcher.Note).Printf)
+	if err != nil {
+		return nil, err
+	}
+	pr, err := pullrequest.NamedPull(ctx, hub, opts.Pull)
+	if err == nil && pr.Fork && !opts.AllowFork {
+		err = sprints.Refusal(fmt.Sprintf("#%d comes from a fork, and its code would run here with your rights: read it, and add --allow-fork", pr.Number))
+	}
+	return &foreign{Options: opts, repo: repo, hub: hub, pr: pr}, err
+}
+
+// prepare fetches the head, and reads the settings. What is detected comes
+// from the base, so that a pull request does not choose its own checks.
+func (f *foreign) prepare(ctx context.Context) (err error) {
+	if f.pr.State != github.StateOpen {
+		return sprints.Refusal(fmt.Sprintf("%s is %s", f.pr.URL, f.pr.State))
+	}
+	if err := f.repo.CheckIdentity(ctx); err != nil {
+		return err
+	}
+	if f.head, err = f.hub.Fetch(ctx, f.pr.HeadRef()); err != nil {
+		return err
+	}
+	if f.pr.Base.Commit, err = f.hub.Fetch(ctx, gitops.BranchRef(f.pr.Base.Name)); err != nil {
+		return err
+	}
+	if f.head == "" || f.pr.Base.Commit == "" {
+		return fmt.Errorf("the commits of %s are not on the remote %s: try again in a moment", f.pr.URL, f.hub.Remote.Name)
+	}
+	if f.settings, err = settings.Settings(ctx, f.repo, f.pr.Base.Commit, f.Flags, f.Watcher.Note); err != nil {
+		return err
+	}
+	known, err := pool.KnownSecrets(ctx, f.repo, f.settings.Config)
+	if err != nil {
+		return err
+	}
+	// Anyone can open a pull request, even from a branch of the repository's own.
+	trusted, err := f.hub.MaySteer(ctx, f.pr.Author)
+	if err != nil {
+		return err
+	}
+	f.text = fmt.Sprintf("#%d, whose description is withheld, as its author has no write access", f.pr.Number)
+	if trusted {
+		f.text = known.Redact(strings.TrimSpace(fmt.Sprintf("#%d: %s\n\n%s", f.pr.Number, f.pr.Title, f.pr.Body)))
+	}
+	return nil
+}
+
+// params gives the journal the first name of its kind that is free.
+func (f *foreign) params(purpose sprints.Purpose, name string, base gitops.Hash, known []sprints.State) sprints.Params {
+	id := sprints.ID(name)
+	for n := 2; slices.ContainsFunc(known, func(s sprints.State) bool { return s.ID == id }); n++ {
+		id = sprints.ID(fmt.Sprintf("%s-%d", name, n))
+	}
+	return sprints.Params{ID: id, Purpose: purpose, Goal: f.text, Branch: "scrum-" + string(id), Base: base, Settings: f.settings}
+}
+
+func (f *foreign) opened() sprints.Fact {
+	return sprints.PullOpened{Number: f.pr.Number, URL: f.pr.URL}
+}
+
+func (f *foreign) spec() backlog.Spec {
+	title, _, _ := strings.Cut(f.text, "\n")
+	criterion := backlog.Criterion{ID: "AC-1", Text: "The change does what it sets out to do, when the product is run."}
+	return backlog.Spec{
+		ID: backlog.StoryID(fmt.Sprintf("PR-%d", f.pr.Number)), Title: templates.Line(title), Kind: backlog.Feature,
+		Criteria: []backlog.Criterion{criterion}, Text: fmt.Sprintf("The pull request %s\n\n- %s: %s", templates.Line(title), criterion.ID, criterion.Text),
+	}
+}
+
+func (f *foreign) claim(ctx context.Context) (claim pipeline.Claim, err error) {
+	claim.Commit, claim.Verdict = f.head, verdicts.Done
+	if claim.Base, err = f.repo.MergeBase(ctx, f.head, f.pr.Base.Commit); err != nil {
+		return claim, fmt.Errorf("find where #%d leaves %s (a shallow clone needs `git fetch --unshallow`): %w", f.pr.Number, f.pr.Base.Name, err)
+	}
+	claim.Product, err = product.Tree(ctx, f.repo, f.head)
+	return claim, err
+}
+
+// drive creates a journal with its first facts, and drives it. Its base is not
+// checked: a red one is a reason to review or to fix a pull request.
+func (f *foreign) drive(ctx context.Context, params sprints.Params, first ...sprints.Fact) (sprints.State, error) {
+	s, err := session.Create(ctx, f.repo, session.CreateOptions{
+		Params: params, Note: f.Watcher.Note, Observe: f.Watcher.Event,
+		First: func(_ *session.Sprint, params sprints.Params) ([]sprints.Fact, error) {
+			return append([]sprints.Fact{sprints.Open(params)}, first...), nil
+		},
+	})
+	if err != nil {
+		return sprints.State{}, err
+	}
+	defer s.Close()
+	return ceremonies.Drive(ctx, s, f.hub, sprints.PullOptions{Once: f.Once}, f.Watcher)
+}
