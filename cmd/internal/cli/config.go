@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/scrum-cli/scrum/ceremonies/setup"
+	"github.com/scrum-cli/scrum/cmd/internal/output"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints"
@@ -118,7 +119,7 @@ func newConfigShow(a *app) *cobra.Command {
 func (a *app) printConfig(effective setup.Effective) error {
 	// The table is written in one piece, since stdout takes only whole characters.
 	var text bytes.Buffer
-	table := newTable(&text)
+	table := output.NewTable(&text)
 	values := json.NewEncoder(table)
 	values.SetEscapeHTML(false)
 	fmt.Fprintln(table, "KEY\tFROM\tVALUE")

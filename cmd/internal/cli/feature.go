@@ -9,6 +9,7 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/ceremonies/steer"
+	"github.com/scrum-cli/scrum/cmd/internal/output"
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -70,7 +71,7 @@ func printFeatures(w io.Writer, state sprints.State) {
 		fmt.Fprintf(w, "%s has no features: `scrum feature add <name>` names one.\n", state.ID)
 		return
 	}
-	table := newTable(w)
+	table := output.NewTable(w)
 	fmt.Fprintln(table, "FEATURE\tLANDED\tS1\tSTORIES")
 	for _, feature := range features {
 		stories := view.Join(feature.Stories)

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
+	"github.com/scrum-cli/scrum/cmd/internal/output"
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/immutable"
@@ -70,7 +71,7 @@ func printMessage(w io.Writer, m sprints.Message) {
 	if m.ReplyTo != 0 {
 		what = fmt.Sprintf("reply to %d", m.ReplyTo)
 	}
-	fmt.Fprintf(w, "%d. %s to %s, about %s: %s (%s)\n\n%s\n", m.ID, m.From, m.To, scopeOf(m), what, status, indent(m.Body))
+	fmt.Fprintf(w, "%d. %s to %s, about %s: %s (%s)\n\n%s\n", m.ID, m.From, m.To, scopeOf(m), what, status, output.Indent(m.Body))
 }
 
 // printReplies gives the commands that answer a message, if it waits for the user.
@@ -81,7 +82,7 @@ func printReplies(w io.Writer, state sprints.State, m sprints.Message, c view.Co
 	for _, question := range state.Questions() {
 		if question.Story == m.Story && question.Cause == m.Cause {
 			fmt.Fprintln(w, "To reply:")
-			printWays(w, c.Ways(state, question))
+			output.Ways(w, c.Ways(state, question))
 			fmt.Fprintln(w)
 			return
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/ceremonies/steer"
+	"github.com/scrum-cli/scrum/cmd/internal/output"
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/text"
@@ -29,7 +30,7 @@ func (a *app) interview(ctx context.Context, repo *gitops.Repository, state spri
 		if ctx.Err() != nil || !question.Cause.NeedsAnswer() || !slices.Contains(state.Questions(), question) {
 			continue
 		}
-		printQuestion(a.stderr, state, question)
+		output.Question(a.stderr, state, question)
 		answer, ok := a.askFor(ctx, question)
 		if !ok {
 			continue
@@ -72,14 +73,14 @@ func (a *app) askFor(ctx context.Context, question sprints.Stop) (answer sprints
 // confirmBacklog shows the backlog with its estimate, and asks once if that is over the budget.
 func (a *app) confirmBacklog(ctx context.Context, state sprints.State) (budgetUSD float64) {
 	fmt.Fprintln(a.stderr)
-	table := newTable(a.stderr)
+	table := output.NewTable(a.stderr)
 	for _, story := range state.Stories {
 		fmt.Fprintf(table, "  %s\t%s\t%s, %s\n", story.ID, text.Clip(story.Title, 60), story.Kind, templates.Count(len(story.Criteria), "criterion"))
 	}
 	_ = table.Flush()
 	estimate, budget := estimate.Cost(state), state.Config.Budget.USD
-	fmt.Fprintf(a.stderr, "\n  Estimate: %s. Budget: %s.\n  Based on %s.\n\n", estimatedCost(state, estimate), state.Budget().Cap(), grounds(estimate))
-	if !shortOfDollars(state) {
+	fmt.Fprintf(a.stderr, "\n  Estimate: %s. Budget: %s.\n  Based on %s.\n\n", output.EstimatedCost(state, estimate), state.Budget().Cap(), output.Grounds(estimate))
+	if !output.ShortOfDollars(state) {
 		return budget
 	}
 	if !a.interactive {
@@ -106,7 +107,7 @@ func (a *app) askApproval(ctx context.Context, repo *gitops.Repository, state sp
 	if now, err := inspect.State(ctx, repo, state.ID); err == nil && len(now.Moves) > len(state.Moves) {
 		return true
 	}
-	printQuestion(a.stderr, state, stop)
+	output.Question(a.stderr, state, stop)
 	for ctx.Err() == nil {
 		var err error
 		switch strings.ToLower(a.ask(ctx, "\nApprove (y), edit the backlog (e), or Enter to leave it for later: ")) {

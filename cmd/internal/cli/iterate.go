@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/cmd/internal/output"
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -35,6 +36,6 @@ five times at most. Running this approves the move to iterate, and no other.`,
 
 func printMatch(w io.Writer, state sprints.State, c view.Commands) {
 	fmt.Fprintf(w, "\nThe match of %s is %s, after %s.\n", state.ID, state.Match().Shown(), templates.Count(state.Iterations(), "iteration"))
-	printReadings(w, state.ExitReadings(phases.QA))
+	output.Readings(w, state.ExitReadings(phases.QA))
 	fmt.Fprintf(w, "\nTo carry on: %s\n", c.Resume())
 }

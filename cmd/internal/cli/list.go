@@ -10,6 +10,7 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies"
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
+	"github.com/scrum-cli/scrum/cmd/internal/output"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
@@ -101,7 +102,7 @@ func unopened(plan ceremonies.Plan) (listed []listedSprint) {
 }
 
 func printListing(w io.Writer, list listing) {
-	table := newTable(w)
+	table := output.NewTable(w)
 	fmt.Fprintln(table, "SPRINT\tSTATE\tLANDED\tCOST\tBEGAN\tGOAL")
 	for _, s := range list.Sprints {
 		state := string(s.Status)

@@ -1,4 +1,4 @@
-// Package cli turns arguments into calls, and a sprint's state into output.
+// Package cli turns arguments into calls, with a file for each command.
 // Progress goes to stderr, and results to stdout.
 package cli
 
@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/scrum-cli/scrum/sprints"
@@ -62,4 +63,18 @@ func stopSignals() []os.Signal {
 		return []os.Signal{os.Interrupt, syscall.SIGTERM}
 	}
 	return []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
+}
+
+// release overrides the module's version. A release build sets it with -ldflags=-X.
+var release string
+
+// Version is that of the module from which the program was built.
+func Version() string {
+	if release != "" {
+		return release
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies"
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
+	"github.com/scrum-cli/scrum/cmd/internal/output"
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/immutable"
@@ -130,7 +131,7 @@ func unreadableOf(plan ceremonies.Plan) []sprints.ID {
 
 // planSpending says what a master plan has cost, as far as that is known.
 func planSpending(plan ceremonies.Plan) string {
-	text := spentOf(plan.Total(""), plan.Journal.Config.Budget)
+	text := output.SpentOf(plan.Total(""), plan.Journal.Config.Budget)
 	if len(plan.Unreadable) > 0 {
 		text += ", and an unknown amount for " + view.Join(unreadableOf(plan))
 	}
@@ -138,7 +139,7 @@ func planSpending(plan ceremonies.Plan) string {
 }
 
 func printRoadmap(w io.Writer, plan ceremonies.Plan) {
-	table := newTable(w)
+	table := output.NewTable(w)
 	fmt.Fprintln(table, "SPRINT\tSTATE\tTOKENS\tAFTER\tFEATURES")
 	for _, planned := range plan.Planned() {
 		status, after := sprints.StatusPlanned, "-"
@@ -156,4 +157,37 @@ func printRoadmap(w io.Writer, plan ceremonies.Plan) {
 	for _, warning := range plan.Journal.Roadmap.Roadmap.Warnings {
 		fmt.Fprintf(w, "\nWarning: %s\n", templates.Line(warning))
 	}
+}
+
+func newMasterPlanRun(a *app) *cobra.Command {
+	var opts ceremonies.RunOptions
+	cmd := &cobra.Command{
+		Use:   "run <project>",
+		Short: "Run a master plan's sprints, each from the last one's tag",
+		Long: `Run a master plan's sprints in order, each from the tag of the one before, under
+one budget. Where a sprint stops, see to it and run this again.`,
+		Example: "  scrum master-plan run q2 --max-budget-usd 80",
+		Args:    takes(1, 1, "name one project"),
+	}
+	addPlanFlags(cmd, &opts)
+	cmd.Flags().Lookup("base").Usage = "start the first sprint from this `ref` (default: the plan's base)"
+	cmd.Flags().Lookup("trust").Usage = "change the trust `level` of its open and later sprints, for good"
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		ctx, project := cmd.Context(), sprints.ParseID(args[0])
+		return a.inRepository(ctx, func(repo *gitops.Repository) error {
+			opts.Watcher = a.watcher()
+			run := func() (sprints.State, error) {
+				state, err := ceremonies.RunPlan(ctx, repo, project, opts)
+				if plan, readErr := ceremonies.FindPlan(context.WithoutCancel(ctx), repo, project); readErr == nil && plan.Journal.Roadmap != nil {
+					a.receipt.Plan = receiptOf(plan, false)
+					a.screen.hide()
+					fmt.Fprintf(a.stdout, "\nThe cost of the master plan %s: %s.\n\n", project, planSpending(plan))
+					printRoadmap(a.stdout, plan)
+				}
+				return state, err
+			}
+			return a.driveWith(ctx, repo, intent{drive: run, project: project})
+		})
+	}
+	return cmd
 }

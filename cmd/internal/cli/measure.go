@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/cmd/internal/output"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/gates"
@@ -58,7 +59,7 @@ func (a *app) measure(ctx context.Context, repo *gitops.Repository, id sprints.I
 	} else {
 		fmt.Fprintf(a.stdout, "Recorded for the product tree %s.\n", state.Product.Short())
 	}
-	printReadings(a.stdout, readings)
+	output.Readings(a.stdout, readings)
 	if slices.ContainsFunc(readings, gates.Reading.Stops) {
 		return errReported
 	}

@@ -6,11 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"time"
 
 	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/cmd/internal/output"
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/estimate"
+	"github.com/scrum-cli/scrum/templates"
 )
 
 // outcome is how driving a sprint ended.
@@ -74,7 +79,7 @@ func (a *app) finish(ctx context.Context, repo *gitops.Repository, end outcome, 
 
 	switch state := end.state; {
 	case stopped:
-		printStops(a.stdout, state, *stop, commands)
+		output.Stops(a.stdout, state, *stop, commands)
 		a.setResult(blockedResult(*stop))
 		if !asked.meant(*stop) {
 			return errReported
@@ -86,11 +91,11 @@ func (a *app) finish(ctx context.Context, repo *gitops.Repository, end outcome, 
 	case end.err != nil:
 		return end.err
 	case state.Closed() && state.Purpose != sprints.ForSprint:
-		printPullSummary(a.stdout, state)
+		output.PullSummary(a.stdout, state)
 		pull := state.Pull("")
 		a.setResult(fmt.Sprintf("PR_DONE pr=%d outcome=%s", pull.Number, pull.Outcome))
 	case state.Closed():
-		printSummary(a.stdout, state)
+		output.Summary(a.stdout, state)
 		a.setResult(fmt.Sprintf("SPRINT_CLOSED N=%s stories=%d/%d audit=%s retro=%s/retro.md",
 			state.ID.Short(), len(state.Delivered()), len(state.Stories), state.Audit().Verdict, state.ID.Folder()))
 	default:
@@ -108,4 +113,53 @@ func (a *app) setResult(result string) {
 
 func blockedResult(stop sprints.Stop) string {
 	return fmt.Sprintf("BLOCKED reason=%s cause=%s", stop.Reason(), stop.Cause)
+}
+
+func (a *app) printPlan(w io.Writer, state sprints.State, commands view.Commands) {
+	fmt.Fprintf(w, "\n%s is planned, and no code is written: %s\n\n", state.ID, templates.Line(state.Goal))
+	table := output.NewTable(w)
+	for n, wave := range state.Waves() {
+		for _, story := range wave {
+			fmt.Fprintf(table, "  wave %d\t%s\t%s\n", n+1, story.ID, text.Clip(story.Title, 60))
+		}
+	}
+	_ = table.Flush()
+	a.receipt.Estimate = new(estimate.Of(state))
+	fmt.Fprintf(w, "\nCost so far: %s.\n", output.Spending(state))
+	output.Estimate(w, state, *a.receipt.Estimate)
+	for _, question := range state.Questions() {
+		output.Stop(w, state, question, commands)
+	}
+	fmt.Fprintf(w, "\nTo read the plan: git show %s:%s/plan.md\nTo build it:      %s\n", state.Branch, state.ID.Folder(), commands.Resume())
+}
+
+// watcher prints a line for each event, and at a terminal shows the board.
+func (a *app) watcher() ceremonies.Watcher {
+	watcher := a.plainWatcher()
+	tell := watcher.Event
+	watcher.Backlog, watcher.Event = a.confirmBacklog, func(event sprints.Event, state sprints.State) {
+		a.showBoard(state)
+		tell(event, state)
+	}
+	return watcher
+}
+
+// plainWatcher only prints the lines.
+func (a *app) plainWatcher() ceremonies.Watcher {
+	var progress view.Progress
+	return ceremonies.Watcher{
+		Note: a.note,
+		Event: func(event sprints.Event, state sprints.State) {
+			for _, happening := range progress.Happenings(event, state) {
+				_ = printHappening(a.stderr, happening)
+			}
+		},
+	}
+}
+
+func (a *app) note(text string) { fmt.Fprintln(a.stderr, text) }
+
+func printHappening(w io.Writer, h view.Happening) error {
+	_, err := fmt.Fprintf(w, "%s  %-6s %s\n", h.Time.Local().Format(time.TimeOnly), cmp.Or(h.Story, "sprint"), h.Text)
+	return err
 }

@@ -1,18 +1,21 @@
 package cli
 
 import (
-	"cmp"
+	"context"
 	"errors"
 	"fmt"
-	"io"
+	"os"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/scrum-cli/scrum/ceremonies/reports"
+	"github.com/scrum-cli/scrum/cmd/internal/output"
+	"github.com/scrum-cli/scrum/cmd/internal/view"
+	"github.com/scrum-cli/scrum/cmd/internal/web"
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/internal/text"
-	"github.com/scrum-cli/scrum/sprints/stats"
-	"github.com/scrum-cli/scrum/templates"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/overview"
 )
 
 func newReport(a *app) *cobra.Command {
@@ -48,67 +51,31 @@ It costs nothing, and works on a running sprint, and on a closed one in a plain 
 			if *asJSON {
 				return a.printJSON(past.Report)
 			}
-			printReport(a.stdout, past.Report)
+			output.Report(a.stdout, past.Report)
 			return nil
 		})
 	}
 	return cmd
 }
 
-func printReport(w io.Writer, r stats.Report) {
-	fmt.Fprintf(w, "%s is %s: %s\n\n", r.Sprint, r.Status, templates.Line(r.Goal))
-	printFigures(w, r.Figures)
-	printCosts(w, r.Figures)
-
-	lessons := stats.Section{Title: "Lessons"}
-	for _, lesson := range r.Lessons {
-		lessons.Items = append(lessons.Items, lesson.String())
+// writePage writes a sprint's report as a page, to a file or for "-" to stdout.
+func (a *app) writePage(ctx context.Context, repo *gitops.Repository, past reports.Past, file string) error {
+	page := web.Page{Report: past.Report}
+	if past.Journal.ID != "" {
+		sprint := overview.Of(past.Journal, past.Status == sprints.StatusRunning, time.Now())
+		page.Sprint = new(view.Show(sprint, view.CommandsFor(ctx, repo, sprint.ID)))
 	}
-	for _, section := range append(r.Findings(), lessons) {
-		if len(section.Items) > 0 {
-			fmt.Fprintf(w, "\n%s\n", section.Title)
-		}
-		for _, item := range section.Items {
-			fmt.Fprintf(w, "  - %s\n", item)
-		}
+	html, err := page.HTML()
+	if err != nil {
+		return err
 	}
-}
-
-func printFigures(w io.Writer, f stats.Figures) {
-	audit, stopped := "none", ""
-	if f.Audit != "" {
-		audit = fmt.Sprintf("%s, after %s", f.Audit, templates.Count(f.AuditRounds, "round"))
+	if file == "-" {
+		_, err = a.stdout.Write(html)
+		return err
 	}
-	if f.Waiting > 0 {
-		stopped = fmt.Sprintf(", and %s stopped", f.Waiting)
+	if err := os.WriteFile(file, html, 0o644); err != nil {
+		return fmt.Errorf("write the page: %w", err)
 	}
-	table := newTable(w)
-	fmt.Fprintf(table, "Landed:\t%s\n", f.Landed)
-	fmt.Fprintf(table, "First pass:\t%s\n", f.FirstPass)
-	fmt.Fprintf(table, "Audit:\t%s\n", audit)
-	fmt.Fprintf(table, "Cost:\t%s, against an estimate of $%.2f and a budget of $%.2f\n", f.Cost, f.EstimateUSD, f.BudgetUSD)
-	fmt.Fprintf(table, "Time:\t%s%s\n", f.Working(), stopped)
-	fmt.Fprintf(table, "Critical path:\t%s\n", f.CriticalPath)
-	fmt.Fprintf(table, "Reopenings:\t%s\n", cmp.Or(f.Causes(), "none"))
-	fmt.Fprintf(table, "Missing verdicts:\t%d\n", f.MissingVerdicts)
-	fmt.Fprintf(table, "Conflicts:\t%d\n", f.Conflicts)
-	fmt.Fprintf(table, "Flaky checks:\t%s\n", cmp.Or(f.Flakes(), "none"))
-	_ = table.Flush()
-}
-
-func printCosts(w io.Writer, f stats.Figures) {
-	table := newTable(w)
-	if len(f.Stories) > 0 {
-		fmt.Fprintln(table, "\nSTORY\tSTATE\tATTEMPTS\tTIME\tCOST\tESTIMATE\tTITLE")
-	}
-	for _, s := range f.Stories {
-		fmt.Fprintf(table, "%s\t%s\t%d\t%s\t%s\t$%.2f\t%s\n", s.ID, s.State, s.Attempts, s.Time, s.Cost, s.EstimateUSD, text.Clip(s.Title, 50))
-	}
-	if len(f.Roles) > 0 {
-		fmt.Fprintln(table, "\nROLE\tCALLS\tFAILED\tNO VERDICT\tAGENT TIME\tCOST")
-	}
-	for _, r := range f.Roles {
-		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%s\t%s\n", r.Role, r.Cost.Calls, r.FailedCalls, r.MissingVerdicts, r.Cost.AgentTime, r.Cost)
-	}
-	_ = table.Flush()
+	fmt.Fprintf(a.stderr, "The report of %s is in %s.\n", past.Sprint, file)
+	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/scrum-cli/scrum/ceremonies/maintenance"
+	"github.com/scrum-cli/scrum/cmd/internal/output"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
@@ -42,7 +43,7 @@ was restored. Each piece is put on a branch of its own.`,
 			fmt.Fprintf(a.stdout, "%s has no saved work that is not on its branch.\n", id)
 		}
 		a.receipt.Saved = []savedReceipt{}
-		table := newTable(a.stdout)
+		table := output.NewTable(a.stdout)
 		defer func() { _ = table.Flush() }()
 		for _, work := range saved {
 			piece := savedReceipt{Ref: work.Ref, Commit: work.Commit.Hash}

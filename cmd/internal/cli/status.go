@@ -2,25 +2,14 @@ package cli
 
 import (
 	"context"
-	"fmt"
-	"io"
-	"maps"
-	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
+	"github.com/scrum-cli/scrum/cmd/internal/output"
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
-	"github.com/scrum-cli/scrum/sprints/backlog"
-	"github.com/scrum-cli/scrum/sprints/messages"
-	"github.com/scrum-cli/scrum/sprints/overview"
-	"github.com/scrum-cli/scrum/sprints/phases"
-	"github.com/scrum-cli/scrum/templates"
 )
 
 func newStatus(a *app) *cobra.Command {
@@ -44,104 +33,7 @@ func newStatus(a *app) *cobra.Command {
 		if named := cmd.Flags().NArg() > 0 || cmd.Flags().Changed("sprint"); named && sprint.Status != sprints.StatusClosed {
 			ways = view.CommandsFor(ctx, repo, id)
 		}
-		printStatus(a.stdout, sprint, ways)
+		output.Status(a.stdout, sprint, ways)
 		return nil
 	})
-}
-
-func printStatus(w io.Writer, s overview.Sprint, c view.Commands) {
-	state := s.State
-	if s.Finished {
-		fmt.Fprintf(w, "%s is %s: %s\n\n", s.ID, s.Status, templates.Line(s.Goal))
-	} else {
-		fmt.Fprintf(w, "%s is %s (ceremony: %s): %s\n\n", s.ID, s.Status, s.Ceremony, templates.Line(s.Goal))
-	}
-	printFacts(w, s)
-	printStories(w, s.Stories)
-	if state.Halt == nil || state.Halt.Cause != sprints.CauseApproval {
-		printReadings(w, state.NotableReadings())
-	}
-
-	switch {
-	case s.Status == sprints.StatusClosed:
-	case s.Status == sprints.StatusRunning:
-		for _, question := range state.Questions() {
-			printStop(w, state, question, c)
-		}
-	case state.Standstill() != nil:
-		printStops(w, state, *state.Standstill(), c)
-	default:
-		fmt.Fprintf(w, "\nNothing drives it now. To carry on: %s\n", c.Resume())
-	}
-}
-
-func printFacts(w io.Writer, s overview.Sprint) {
-	table := newTable(w)
-	fmt.Fprintf(table, "Branch:\t%s at %s, from %s\n", s.Branch, s.Tip.Short(), s.Base.Short())
-	if s.Phase != "" && !s.Finished && (s.State.AllGates || s.Trust != phases.TrustL4) {
-		fmt.Fprintf(table, "Phase:\t%s, at trust %s\n", s.Phase, s.Trust)
-	}
-	if s.Tag != "" {
-		fmt.Fprintf(table, "Tag:\t%s (audit: %s)\n", s.Tag, s.Audit)
-	} else if s.BranchAt != s.Tip && !s.Driven && s.State.Purpose == sprints.ForSprint {
-		fmt.Fprintf(table, "\tbut the branch itself is %s\n", whereIs(s.BranchAt))
-	}
-	for _, id := range append([]backlog.StoryID{""}, s.State.StoryIDs()...) {
-		if pull := s.State.Pull(id); pull.Number != 0 {
-			fmt.Fprintf(table, "Pull request:\t%s\n", strings.Join(strings.Fields(fmt.Sprint(pull.URL, " ", id, " ", pull.Outcome)), " "))
-		}
-	}
-	if len(s.Worktrees) > 0 {
-		fmt.Fprintf(table, "Worktrees:\t%d, in %s\n", len(s.Worktrees), filepath.Dir(s.Worktrees[0]))
-	}
-	fmt.Fprintf(table, "Cost:\t%s\n", spending(s.State))
-	if running := s.RunningOn(""); len(running) > 0 {
-		fmt.Fprintf(table, "Running:\t%s\n", running)
-	}
-	for _, agent := range slices.Sorted(maps.Keys(s.RateLimits)) {
-		fmt.Fprintf(table, "Waiting:\t%s is rate-limited until %s\n", agent, view.When(s.RateLimits[agent]))
-	}
-	for _, wait := range s.Outages {
-		fmt.Fprintf(table, "Waiting:\t%s\n", view.Outage(wait))
-	}
-	if s.Driven && s.State.Halt != nil {
-		fmt.Fprintf(table, "Stopping:\t%s; the running jobs finish first\n", s.State.Halt.Cause)
-	}
-	if spec := s.Spec; spec != nil {
-		fmt.Fprintf(table, "Spec:\t%s at %s\n", spec.Path, spec.Revision)
-		if spec.Drift != "" && !slices.Contains(s.Notices, spec.Drift) {
-			fmt.Fprintf(table, "Note:\t%s\n", spec.Drift)
-		}
-	}
-	if unread := unread(s.State); unread > 0 {
-		fmt.Fprintf(table, "Inbox:\t%s: see `scrum inbox`\n", templates.Count(unread, "message"))
-	}
-	for _, notice := range s.Notices {
-		fmt.Fprintf(table, "Note:\t%s\n", notice)
-	}
-	_ = table.Flush()
-}
-
-// unread counts the messages to the user, other than the stops, which are shown anyway.
-func unread(state sprints.State) int {
-	return len(slices.DeleteFunc(state.Inbox(messages.TheUser), func(m sprints.Message) bool { return m.Cause != "" }))
-}
-
-func whereIs(branchAt gitops.Hash) string {
-	if branchAt == "" {
-		return "gone"
-	}
-	return "at " + branchAt.Short()
-}
-
-func printStories(w io.Writer, stories []overview.Story) {
-	if len(stories) == 0 {
-		return
-	}
-	table := newTable(w)
-	fmt.Fprintln(table, "\nSTORY\tTITLE\tSTATE\tATTEMPTS\tNOW")
-	for _, story := range stories {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%s\n", story.ID, text.Clip(story.Title, 40), story.State, story.Attempts, story.Doing)
-	}
-	_ = table.Flush()
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/ceremonies/steer"
+	"github.com/scrum-cli/scrum/cmd/internal/output"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/phases"
@@ -89,7 +90,7 @@ func printScore(w io.Writer, score stats.TrustScore) {
 		return
 	}
 	fmt.Fprintf(w, "The trust score is %.0f of 100, from %s. It speaks for levels up to %s.\n\n", *score.Score, templates.Count(score.Sprints, "finished sprint"), score.Supports())
-	table := newTable(w)
+	table := output.NewTable(w)
 	for _, part := range score.Parts {
 		fmt.Fprintf(table, "  %s\t%4.1f of %.0f\t%d of %d %s\n", part.Name, part.Points(), 100*part.Weight, part.Good, part.Cases, part.Counts)
 	}

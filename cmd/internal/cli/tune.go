@@ -10,6 +10,7 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies"
 	"github.com/scrum-cli/scrum/ceremonies/reports"
+	"github.com/scrum-cli/scrum/cmd/internal/output"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints/overview"
@@ -75,7 +76,7 @@ func (a *app) listCandidates(ctx context.Context, repo *gitops.Repository, since
 		fmt.Fprintln(a.stdout, "No role has failed twice in one way, so there is nothing to tune.")
 		return nil
 	}
-	table := newTable(a.stdout)
+	table := output.NewTable(a.stdout)
 	fmt.Fprintln(table, "ROLE\tTIMES\tFAILURE")
 	for _, c := range candidates {
 		fmt.Fprintf(table, "%s\t%d\t%s\n", templates.Line(string(c.Role)), c.Count, templates.Line(c.Kind.Meaning()))
@@ -92,7 +93,7 @@ func printProposal(w io.Writer, p reports.Proposal) {
 	for _, exhibit := range p.Evidence {
 		fmt.Fprintf(w, "  - %s\n", exhibit)
 	}
-	fmt.Fprintf(w, "\nThe tuner says\n%s\n", indent(p.Reasoning))
+	fmt.Fprintf(w, "\nThe tuner says\n%s\n", output.Indent(p.Reasoning))
 	if p.Diff != "" {
 		fmt.Fprintln(w, p.Diff)
 	}

@@ -4,15 +4,22 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
+	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
+	"github.com/scrum-cli/scrum/ceremonies/reports"
 	"github.com/scrum-cli/scrum/ceremonies/steer"
 	"github.com/scrum-cli/scrum/cmd/internal/board"
+	"github.com/scrum-cli/scrum/cmd/internal/output"
 	"github.com/scrum-cli/scrum/cmd/internal/view"
+	"github.com/scrum-cli/scrum/cmd/internal/web"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/overview"
 )
 
 func newWatch(a *app) *cobra.Command {
@@ -68,7 +75,7 @@ func (a *app) watchPlainly(ctx context.Context, repo *gitops.Repository, id spri
 		status, err := inspect.Status(ctx, repo, id)
 		if err == nil {
 			fmt.Fprintln(a.stdout)
-			printStatus(a.stdout, status, view.CommandsFor(ctx, repo, id))
+			output.Status(a.stdout, status, view.CommandsFor(ctx, repo, id))
 		}
 		return true, err
 	})
@@ -101,4 +108,89 @@ func runBoard(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts 
 		Resume:  view.CommandsFor(ctx, repo, id).Resume(),
 	}
 	return board.Run(ctx, opts)
+}
+
+// serve serves a sprint's page until a signal comes.
+func (a *app) serve(ctx context.Context, repo *gitops.Repository, id sprints.ID, port uint16, asJSON bool) error {
+	source, err := view.Open(ctx, repo, id)
+	if err != nil {
+		return err
+	}
+	listener, err := web.Listen(port)
+	if err != nil {
+		return fmt.Errorf("%w: choose another --port, or give none", err)
+	}
+	defer listener.Close()
+	address := struct {
+		URL string `json:"url"`
+	}{listener.URL()}
+	if asJSON {
+		err = a.printJSONLine(address)
+	} else {
+		_, err = fmt.Fprintln(a.stdout, address.URL)
+	}
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(a.stderr, "That page shows %s live. Ctrl-C ends it, and leaves the sprint alone.\n", id)
+	pages := &livePages{repo: repo, source: source}
+	return web.Serve(ctx, listener, func() (web.Page, error) { return pages.look(ctx) })
+}
+
+// livePages measures the sprint again only when it has changed.
+type livePages struct {
+	repo   *gitops.Repository
+	source *view.Source
+
+	mu   sync.Mutex
+	last web.Page
+}
+
+func (p *livePages) look(ctx context.Context) (web.Page, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	sprint, err := p.source.Look(ctx)
+	if err != nil {
+		return web.Page{}, err
+	}
+	switch was := p.last.Sprint; {
+	case was != nil && was.State.Updated.Equal(sprint.State.Updated) && was.Driven == sprint.Driven:
+	case sprint.Finished:
+		// A retro that was held afterwards is not in the journal.
+		past, err := reports.Report(ctx, p.repo, string(sprint.ID))
+		if err != nil {
+			return web.Page{}, err
+		}
+		p.last.Report = past.Report
+	default:
+		p.last.Report = sprint.Report()
+	}
+	p.last.Sprint = &sprint
+	return p.last, nil
+}
+
+// followEvery is how often a command that follows a sprint looks for news.
+const followEvery = 200 * time.Millisecond
+
+// over reports whether a sprint has had its last event: an abort is followed by its calls' results.
+func over(s overview.Summary) bool {
+	return s.Finished && !s.Driven
+}
+
+// poll looks until it is done. A signal, or a reader that has had enough, is no error.
+func poll(ctx context.Context, look func() (done bool, err error)) error {
+	for {
+		done, err := look()
+		if errors.Is(err, syscall.EPIPE) || ctx.Err() != nil {
+			return nil
+		}
+		if done || err != nil {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(followEvery):
+		}
+	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
+	"github.com/scrum-cli/scrum/cmd/internal/output"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -46,7 +47,7 @@ func newWatcherState(a *app) *cobra.Command {
 
 func printWatched(w io.Writer, pull inspect.WatchedPull) {
 	fmt.Fprintf(w, "\n%s, of %s\n", pull.URL, cmp.Or(string(pull.Story), "the sprint"))
-	table := newTable(w)
+	table := output.NewTable(w)
 	defer table.Flush()
 	fmt.Fprintf(table, "  Work:\t%s pushed, %s, %s still to answer\n", pull.Pushed.Short(), templates.Count(pull.Rounds, "round"), templates.Count(pull.Owed, "item"))
 	if pull.Outcome != "" {

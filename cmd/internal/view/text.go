@@ -6,6 +6,9 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/templates"
 )
 
 // Tone says what a line is, and leaves its colour to whoever shows it.
@@ -92,4 +95,13 @@ func Join[T ~string](ids []T) string {
 // Steers reports whether a character can move a terminal's cursor or reorder its text.
 func Steers(r rune) bool {
 	return unicode.In(r, unicode.Cc, unicode.Bidi_Control) && r != '\n' && r != '\t'
+}
+
+// Outage says what is waited for, until when and why.
+func Outage(wait calls.OutageWait) string {
+	what := "the setup failed on a network error"
+	if wait.Agent != "" {
+		what = wait.Agent + " cannot reach its model"
+	}
+	return fmt.Sprintf("%s, and is tried again at %s: %s", what, When(wait.RetryAt), templates.Line(wait.Detail))
 }

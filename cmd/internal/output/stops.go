@@ -1,4 +1,4 @@
-package cli
+package output
 
 import (
 	"cmp"
@@ -19,29 +19,30 @@ import (
 // maxDetailLines bounds how much of a stop's detail is printed. `status --json` has it all.
 const maxDetailLines = 60
 
-// printStops explains the stop that ended a driver, and every other question that waits.
-func printStops(w io.Writer, state sprints.State, stop sprints.Stop, c view.Commands) {
+// Stops explains the stop that ended a driver, and every other question that waits.
+func Stops(w io.Writer, state sprints.State, stop sprints.Stop, c view.Commands) {
 	if stop.Halts() {
-		printStop(w, state, stop, c)
+		Stop(w, state, stop, c)
 	}
 	if state.Finished() {
 		return
 	}
 	for _, question := range state.Questions() {
-		printStop(w, state, question, c)
+		Stop(w, state, question, c)
 	}
 	if stop.Cause.NeedsAnswer() || stop.Cause == sprints.CauseApproval {
 		fmt.Fprintf(w, "\nThen: %s\n", c.Resume())
 	}
 	if planned := len(state.Stories); planned > 0 && state.Purpose == sprints.ForSprint {
-		fmt.Fprintf(w, "\nSo far: %d of %s landed on %s; %s.\n", len(state.Delivered()), templates.Count(planned, "story"), state.Branch, spending(state))
+		fmt.Fprintf(w, "\nSo far: %d of %s landed on %s; %s.\n", len(state.Delivered()), templates.Count(planned, "story"), state.Branch, Spending(state))
 	} else if state.ID != "" {
-		fmt.Fprintf(w, "\nSo far: %s.\n", spending(state))
+		fmt.Fprintf(w, "\nSo far: %s.\n", Spending(state))
 	}
 }
 
-func printStop(w io.Writer, state sprints.State, stop sprints.Stop, c view.Commands) {
-	printQuestion(w, state, stop)
+// Stop explains one stop, with its next steps.
+func Stop(w io.Writer, state sprints.State, stop sprints.Stop, c view.Commands) {
+	Question(w, state, stop)
 	ways := c.Ways(state, stop)
 	if len(ways) == 0 {
 		return
@@ -51,18 +52,20 @@ func printStop(w io.Writer, state sprints.State, stop sprints.Stop, c view.Comma
 	} else {
 		fmt.Fprintln(w, "\nThe way on:")
 	}
-	printWays(w, ways)
+	Ways(w, ways)
 }
 
-func printWays(w io.Writer, ways []view.Way) {
-	table := newTable(w)
+// Ways lists commands, each with what it does.
+func Ways(w io.Writer, ways []view.Way) {
+	table := NewTable(w)
 	for _, way := range ways {
 		fmt.Fprintf(table, "  %s\t# %s\n", way.Command, way.Effect)
 	}
 	_ = table.Flush()
 }
 
-func printQuestion(w io.Writer, state sprints.State, stop sprints.Stop) {
+// Question says who is stopped and why.
+func Question(w io.Writer, state sprints.State, stop sprints.Stop) {
 	who := cmp.Or(string(state.ID), "The sprint")
 	if story := state.Story(stop.Story); story != nil {
 		who = fmt.Sprintf("%s (%s)", story.ID, text.Clip(story.Title, 60))
@@ -76,7 +79,7 @@ func printQuestion(w io.Writer, state sprints.State, stop sprints.Stop) {
 	if stop.Role != "" && !stop.AtGate() {
 		cause += fmt.Sprintf(" (%s)", stop.Role)
 	}
-	fmt.Fprintf(w, "\n%s stopped: %s\n\n%s", who, cause, indent(strings.Join(lines, "\n")))
+	fmt.Fprintf(w, "\n%s stopped: %s\n\n%s", who, cause, Indent(strings.Join(lines, "\n")))
 	if stop.Cause == sprints.CauseApproval {
 		printAtStake(w, state)
 	}
@@ -98,7 +101,7 @@ func printAtStake(w io.Writer, state sprints.State) {
 			fmt.Fprintf(w, "  - %s\n", templates.Line(note))
 		}
 	}
-	printReadings(w, state.ExitReadings(state.Next()))
+	Readings(w, state.ExitReadings(state.Next()))
 	switch {
 	case len(state.History) > 0:
 		fmt.Fprintf(w, "\n  The work: git diff %s %s -- . ':!%s'\n", state.Base.Short(), state.Branch, state.ID.Folder())
@@ -125,7 +128,7 @@ func printUnfinished(w io.Writer, state sprints.State) {
 		}
 	}
 	if state.MayIterate() && state.Next() == phases.Iterate {
-		printReadings(w, []gates.Reading{state.Match()})
+		Readings(w, []gates.Reading{state.Match()})
 	}
-	fmt.Fprintf(w, "\n  The whole sprint would take %s.\n", estimatedCost(state, estimate.Cost(state)))
+	fmt.Fprintf(w, "\n  The whole sprint would take %s.\n", EstimatedCost(state, estimate.Cost(state)))
 }

@@ -1,4 +1,4 @@
-package cli
+package output
 
 import (
 	"fmt"
@@ -15,10 +15,11 @@ import (
 	"github.com/scrum-cli/scrum/templates"
 )
 
-func printEstimate(w io.Writer, state sprints.State, forecast estimate.Estimate) {
-	fmt.Fprintf(w, "Estimate:    %s in all, and %s to build with parallel: %d.\n", estimatedCost(state, forecast), roughly(forecast.Time), state.Config.Parallel)
-	fmt.Fprintf(w, "Based on:    %s.\n", grounds(forecast))
-	switch budget, short := state.Config.Budget, shortOfDollars(state); {
+// Estimate says what a sprint is likely to take, and whether its budget is enough.
+func Estimate(w io.Writer, state sprints.State, forecast estimate.Estimate) {
+	fmt.Fprintf(w, "Estimate:    %s in all, and %s to build with parallel: %d.\n", EstimatedCost(state, forecast), roughly(forecast.Time), state.Config.Parallel)
+	fmt.Fprintf(w, "Based on:    %s.\n", Grounds(forecast))
+	switch budget, short := state.Config.Budget, ShortOfDollars(state); {
 	case forecast.UnpricedTokens > budget.Tokens, short && forecast.USD > budget.USD:
 		fmt.Fprintln(w, "             That is over the budget, so the sprint is likely to stop before its end.")
 	case short:
@@ -26,16 +27,16 @@ func printEstimate(w io.Writer, state sprints.State, forecast estimate.Estimate)
 	}
 }
 
-// shortOfDollars reports whether the budget is likely to stop the sprint. Where one agent plays all
+// ShortOfDollars reports whether the budget is likely to stop the sprint. Where one agent plays all
 // roles and has given only tokens, the estimate's dollars are guesses that will never be counted.
-func shortOfDollars(state sprints.State) bool {
+func ShortOfDollars(state sprints.State) bool {
 	spent, routes := state.Calls.Spent(), state.Config.Routes()
 	several := slices.ContainsFunc(routes, func(r config.Route) bool { return r.Name != routes[0].Name || r.Agent.Model != routes[0].Agent.Model })
 	return estimate.LeastBudget(state) > state.Config.Budget.USD && (several || spent.Calls == 0 || spent.Unpriced < spent.Calls || spent.HasEstimate())
 }
 
-// estimatedCost never shows calls without a price as free.
-func estimatedCost(state sprints.State, e estimate.Estimate) string {
+// EstimatedCost never shows calls without a price as free.
+func EstimatedCost(state sprints.State, e estimate.Estimate) string {
 	switch usd := fmt.Sprintf("about $%.2f", e.USD); {
 	case state.Budget().OnSubscription() && e.USD == 0:
 		return "no dollars on your subscription"
@@ -50,7 +51,8 @@ func estimatedCost(state sprints.State, e estimate.Estimate) string {
 	}
 }
 
-func grounds(e estimate.Estimate) string {
+// Grounds says what an estimate is based on.
+func Grounds(e estimate.Estimate) string {
 	if e.Sprints == 0 {
 		return "defaults, since no earlier sprint here has landed a story. They assume that none goes back"
 	}
@@ -73,17 +75,17 @@ func roughly(d config.Duration) string {
 	return "about " + strings.TrimSuffix(time.Duration(d).Round(time.Minute).String(), "0s")
 }
 
-// spending says what a sprint's agents have cost.
-func spending(state sprints.State) string {
-	text := spentOf(state.Calls.Spent(), state.Config.Budget)
+// Spending says what a sprint's agents have cost.
+func Spending(state sprints.State) string {
+	text := SpentOf(state.Calls.Spent(), state.Config.Budget)
 	if over := state.Budget().Overshoot(); over != "" {
 		text += ", " + over
 	}
 	return text
 }
 
-// spentOf sets a spend against its budget, and never shows an unpriced call as free, or an estimate as measured.
-func spentOf(spent calls.Spend, budget config.Budget) string {
+// SpentOf sets a spend against its budget, and never shows an unpriced call as free, or an estimate as measured.
+func SpentOf(spent calls.Spend, budget config.Budget) string {
 	calls := templates.Count(spent.Calls, "agent call")
 	if total := spent.Total(); spent.FlatRate > 0 && total.USD == 0 {
 		return fmt.Sprintf("no dollars on your subscription, and %d of %d tokens for %s", total.Tokens, budget.Tokens, calls)

@@ -1,4 +1,4 @@
-package cli
+package output
 
 import (
 	"fmt"
@@ -10,11 +10,12 @@ import (
 	"github.com/scrum-cli/scrum/templates"
 )
 
-func printReadings(w io.Writer, readings []gates.Reading) {
+// Readings writes a table of gates, and then the details behind them.
+func Readings(w io.Writer, readings []gates.Reading) {
 	if len(readings) == 0 {
 		return
 	}
-	table := newTable(w)
+	table := NewTable(w)
 	fmt.Fprintln(table, "\n  GATE\tVALUE\tPASSES AT\tRESULT\tEVIDENCE")
 	for _, r := range readings {
 		fmt.Fprintf(table, "  %s\t%s\t%s\t%s\t%s\n", r.Gate, r.Shown(), r.Bound, r.Result, text.Clip(r.Evidence, 100))

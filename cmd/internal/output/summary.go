@@ -1,22 +1,21 @@
-package cli
+package output
 
 import (
 	"fmt"
 	"io"
 
-	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
-	"github.com/scrum-cli/scrum/sprints/estimate"
 	"github.com/scrum-cli/scrum/sprints/stats"
 	"github.com/scrum-cli/scrum/templates"
 )
 
-func printSummary(w io.Writer, state sprints.State) {
+// Summary says what a closed sprint delivered, and how to read, check and merge it.
+func Summary(w io.Writer, state sprints.State) {
 	audit := state.Audit()
 	fmt.Fprintf(w, "\n%s is closed: %s\n\n", state.ID, templates.Line(state.Goal))
-	table := newTable(w)
+	table := NewTable(w)
 	for _, story := range state.Stories {
 		how := templates.Count(len(story.Criteria), "criterion") + ", " + templates.Count(story.Attempts(), "attempt")
 		if story.Dropped {
@@ -35,7 +34,7 @@ func printSummary(w io.Writer, state sprints.State) {
 	if open := len(stats.Of(state).Carried); open > 0 {
 		fmt.Fprintf(w, "Open:   %s left for later: see `scrum report %s`\n", templates.Count(open, "item"), state.ID.Short())
 	}
-	fmt.Fprintf(w, "Cost:   %s, in %s\n", spending(state), config.Duration(state.Updated.Sub(state.Began)))
+	fmt.Fprintf(w, "Cost:   %s, in %s\n", Spending(state), config.Duration(state.Updated.Sub(state.Began)))
 	fmt.Fprintf(w, "Branch: %s\nTag:    %s\n", state.Branch, state.ID.Tag())
 	if state.Tagged != state.Tip {
 		fmt.Fprintf(w, "        It stays at %s, before the pull request's fixes.\n", state.Tagged.Short())
@@ -62,12 +61,12 @@ func printSummary(w io.Writer, state sprints.State) {
 	}
 }
 
-// printPullSummary ends a journal that is about someone's pull request.
-func printPullSummary(w io.Writer, state sprints.State) {
+// PullSummary ends a journal that is about someone's pull request.
+func PullSummary(w io.Writer, state sprints.State) {
 	pull := state.Pull("")
 	fmt.Fprintln(w)
 	printPull(w, pull)
-	fmt.Fprintf(w, "Cost: %s\n", spending(state))
+	fmt.Fprintf(w, "Cost: %s\n", Spending(state))
 }
 
 // printPull says how a pull request stands.
@@ -77,22 +76,4 @@ func printPull(w io.Writer, pull sprints.Pull) {
 	if pull.Note != "" {
 		fmt.Fprintln(w, pull.Note)
 	}
-}
-
-func (a *app) printPlan(w io.Writer, state sprints.State, commands view.Commands) {
-	fmt.Fprintf(w, "\n%s is planned, and no code is written: %s\n\n", state.ID, templates.Line(state.Goal))
-	table := newTable(w)
-	for n, wave := range state.Waves() {
-		for _, story := range wave {
-			fmt.Fprintf(table, "  wave %d\t%s\t%s\n", n+1, story.ID, text.Clip(story.Title, 60))
-		}
-	}
-	_ = table.Flush()
-	a.receipt.Estimate = new(estimate.Of(state))
-	fmt.Fprintf(w, "\nCost so far: %s.\n", spending(state))
-	printEstimate(w, state, *a.receipt.Estimate)
-	for _, question := range state.Questions() {
-		printStop(w, state, question, commands)
-	}
-	fmt.Fprintf(w, "\nTo read the plan: git show %s:%s/plan.md\nTo build it:      %s\n", state.Branch, state.ID.Folder(), commands.Resume())
 }
