@@ -34,6 +34,8 @@ type Story struct {
 
 	// Doing says what it is at, or whom it waits for.
 	Doing string `json:"-"`
+	// Waiting means that Doing says whom it waits for.
+	Waiting bool `json:"-"`
 	// Track lists the steps of its latest round, from the implementer to the merge queue.
 	Track []pipeline.Step `json:"-"`
 	// Source has its criteria and its rounds.
@@ -61,39 +63,39 @@ func newStory(s sprints.State, source *sprints.Story, running Calls) Story {
 	for _, round := range source.Landings() {
 		story.Landing = round.Landing
 	}
-	story.Doing = doing(s, story, running)
+	story.Doing, story.Waiting = doing(s, story, running)
 	return story
 }
 
-func doing(s sprints.State, story Story, running Calls) string {
+func doing(s sprints.State, story Story, running Calls) (_ string, waiting bool) {
 	switch source := story.Source; {
 	case source.Block != nil:
-		return fmt.Sprintf("waits for you (%s)", source.Block.Cause)
+		return fmt.Sprintf("waits for you (%s)", source.Block.Cause), true
 	case story.Completion == sprints.ByHand:
-		return "resolved by hand"
+		return "resolved by hand", false
 	case story.Completion == sprints.ByReport:
-		return "its report has landed"
+		return "its report has landed", false
 	case story.Step == pipeline.StepLanded:
-		return "landed as " + story.Landing.Short()
+		return "landed as " + story.Landing.Short(), false
 	case story.Step == pipeline.StepCancelled:
-		return "dropped"
+		return "dropped", false
 	case len(running) > 0:
-		return running.String()
+		return running.String(), false
 	case s.Purpose == sprints.ForReview:
-		return cmp.Or(string(s.Pull("").Outcome), "under review")
+		return cmp.Or(string(s.Pull("").Outcome), "under review"), false
 	case story.Step == pipeline.StepLand && s.AwaitsPull(story.ID):
-		return "waits for its pull request"
+		return "waits for its pull request", true
 	case s.OpenQuestion(source) != nil:
-		return "waits for a reply from the " + string(s.OpenQuestion(source).To)
+		return "waits for a reply from the " + string(s.OpenQuestion(source).To), true
 	case source.Refinement != "":
-		return "waits for the product owner"
+		return "waits for the product owner", true
 	case len(story.WaitsFor) > 0:
-		return "waits for " + text.List(story.WaitsFor)
+		return "waits for " + text.List(story.WaitsFor), true
 	case story.Step == pipeline.StepQueued && len(s.Rivals(source)) > 0:
-		return "shares files with " + text.List(s.Rivals(source))
+		return "shares files with " + text.List(s.Rivals(source)), false
 	case story.Step == pipeline.StepQueued:
-		return "waits for a lane"
+		return "waits for a lane", true
 	default:
-		return "at the step " + string(story.Step)
+		return "at the step " + string(story.Step), false
 	}
 }

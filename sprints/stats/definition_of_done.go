@@ -19,6 +19,8 @@ type DoneItem struct {
 	Name     string
 	Met      bool
 	Evidence string
+	// Criterion is set where the item is the evidence for one.
+	Criterion backlog.CriterionID
 }
 
 // DefinitionOfDone judges a landed story by the evidence on record.
@@ -26,14 +28,14 @@ func DefinitionOfDone(s *sprints.Story) []DoneItem {
 	landings := s.Landings()
 	switch completion := s.Completion(); {
 	case completion == sprints.ByHand:
-		return []DoneItem{{"Passed its lane", false, "the user resolved it by hand: " + s.Round().Resolution}}
+		return []DoneItem{{Name: "Passed its lane", Met: false, Evidence: "the user resolved it by hand: " + s.Round().Resolution}}
 	case completion == sprints.ByReport:
 		return stepsDone(s, s.Round(), s.Round())
 	case len(landings) == 0:
 		return nil
 	}
 	first, last := landings[0], landings[len(landings)-1]
-	items := []DoneItem{{"Committed on the sprint branch", true, fmt.Sprintf("%s landed as %s", last.Claim.Commit.Short(), last.Landing.Short())}}
+	items := []DoneItem{{Name: "Committed on the sprint branch", Met: true, Evidence: fmt.Sprintf("%s landed as %s", last.Claim.Commit.Short(), last.Landing.Short())}}
 	items = append(items, stepsDone(s, first, last)...)
 	if verifier := last.Review(roles.Verifier); verifier != nil {
 		items = append(items, docsDone(verifier.Docs, landings))
@@ -50,7 +52,7 @@ func stepsDone(s *sprints.Story, first, last sprints.Round) []DoneItem {
 		}
 		switch {
 		case !last.Passed(rule):
-			items = append(items, DoneItem{fmt.Sprintf("Passed the step %s", rule.Step), false, "the journal has no such result"})
+			items = append(items, DoneItem{Name: fmt.Sprintf("Passed the step %s", rule.Step), Met: false, Evidence: "the journal has no such result"})
 		case rule.Step == pipeline.StepCheck:
 			items = append(items, checksDone(last.Checks))
 		case rule.Step == pipeline.StepProve:
@@ -62,7 +64,7 @@ func stepsDone(s *sprints.Story, first, last sprints.Round) []DoneItem {
 		case rule.Step == pipeline.StepPanel:
 			items = append(items, panelDone(last))
 		default:
-			items = append(items, DoneItem{fmt.Sprintf("Passed the step %s", rule.Step), true, "its verdict is in the story's evidence"})
+			items = append(items, DoneItem{Name: fmt.Sprintf("Passed the step %s", rule.Step), Met: true, Evidence: "its verdict is in the story's evidence"})
 		}
 	}
 	return items
@@ -71,12 +73,12 @@ func stepsDone(s *sprints.Story, first, last sprints.Round) []DoneItem {
 func probeDone(probe pipeline.Probe) DoneItem {
 	noticed := len(probe.Mutants) - len(probe.Survivors())
 	evidence := fmt.Sprintf("%d of %d deliberate faults made a test fail", noticed, len(probe.Mutants))
-	return DoneItem{"Tests notice broken code", noticed == len(probe.Mutants), evidence}
+	return DoneItem{Name: "Tests notice broken code", Met: noticed == len(probe.Mutants), Evidence: evidence}
 }
 
 func verified(s *sprints.Story, round sprints.Round) []DoneItem {
 	verifier := round.Review(roles.Verifier)
-	items := []DoneItem{{"Verifier passed", true, string(verifier.Verdict)}}
+	items := []DoneItem{{Name: "Verifier passed", Met: true, Evidence: string(verifier.Verdict)}}
 	for _, criterion := range s.Criteria {
 		items = append(items, criterionDone(verdicts.RulingOn(verifier.Rulings, criterion.ID)))
 	}
@@ -109,7 +111,7 @@ func checksDone(results pipeline.CheckResults) DoneItem {
 }
 
 func testsDone(kind backlog.Kind, proof pipeline.Proof) DoneItem {
-	item := DoneItem{"Tests fail without the code", proof.Strength.Shown(), proof.Strength.Describe()}
+	item := DoneItem{Name: "Tests fail without the code", Met: proof.Strength.Shown(), Evidence: proof.Strength.Describe()}
 	if !kind.OwesTest() {
 		item.Met, item.Evidence = true, fmt.Sprintf("a %s story owes no test", kind)
 	}
@@ -117,7 +119,7 @@ func testsDone(kind backlog.Kind, proof pipeline.Proof) DoneItem {
 }
 
 func criterionDone(ruling verdicts.Ruling) DoneItem {
-	item := DoneItem{fmt.Sprintf("Evidence for %s", ruling.Criterion), ruling.Verdict == verdicts.Pass, ruling.Evidence}
+	item := DoneItem{Name: fmt.Sprintf("Evidence for %s", ruling.Criterion), Met: ruling.Verdict == verdicts.Pass, Evidence: ruling.Evidence, Criterion: ruling.Criterion}
 	switch {
 	case ruling.Verdict == "" || ruling.Evidence == "":
 		item.Met, item.Evidence = false, "the verifier gave none"
@@ -128,7 +130,7 @@ func criterionDone(ruling verdicts.Ruling) DoneItem {
 }
 
 func criticDone(review pipeline.Review) DoneItem {
-	item := DoneItem{"No open CRITICAL or HIGH finding", true, "the critic found nothing"}
+	item := DoneItem{Name: "No open CRITICAL or HIGH finding", Met: true, Evidence: "the critic found nothing"}
 	if review.Worst != "" {
 		item.Evidence = fmt.Sprintf("the critic's worst finding is %s", review.Worst)
 	}
@@ -136,7 +138,7 @@ func criticDone(review pipeline.Review) DoneItem {
 }
 
 func panelDone(round sprints.Round) DoneItem {
-	item := DoneItem{"Panel passed", !round.Accepted, fmt.Sprintf("the passing votes hold %s of the confidence", round.Panel.Share())}
+	item := DoneItem{Name: "Panel passed", Met: !round.Accepted, Evidence: fmt.Sprintf("the passing votes hold %s of the confidence", round.Panel.Share())}
 	if round.ReviewMode() == config.LeanReview {
 		item.Evidence += "; a lean review, so one reviewer cast all five votes"
 	}
@@ -159,5 +161,5 @@ func docsDone(ruling verdicts.Ruling, landings []sprints.Round) DoneItem {
 		changed = "changed " + strings.Join(files, ", ")
 	}
 	met := ruling.Verdict == verdicts.DocsUpdated || ruling.Verdict == verdicts.DocsNotNeeded || ruling.Verdict == "" && len(files) > 0
-	return DoneItem{"Docs follow a changed API", met, said + "; " + changed}
+	return DoneItem{Name: "Docs follow a changed API", Met: met, Evidence: said + "; " + changed}
 }

@@ -224,7 +224,7 @@ var chores = map[pipeline.Step]string{
 
 // activity says what is being done in a lane now.
 func activity(lane view.Lane) string {
-	if len(lane.Agents) == 0 && strings.HasPrefix(lane.Doing, "waits") {
+	if len(lane.Agents) == 0 && lane.Waiting {
 		return faint.Render(oneLine(lane.Doing))
 	} else if len(lane.Agents) == 0 {
 		return faint.Render(cmp.Or(chores[lane.Step], "waits for its agent"))

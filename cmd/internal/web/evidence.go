@@ -3,7 +3,6 @@ package web
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/scrum-cli/scrum/cmd/internal/view"
@@ -57,7 +56,7 @@ func newStories(s view.Sprint) []story {
 			one.Criteria, one.Remarkable = append(one.Criteria, ruled), one.Remarkable || tone(verdict) != "good"
 		}
 		if lane.Mood == view.Landed {
-			one.Checklist = slices.DeleteFunc(stats.DefinitionOfDone(lane.Source), func(item stats.DoneItem) bool { return strings.HasPrefix(item.Name, "Evidence for ") })
+			one.Checklist = slices.DeleteFunc(stats.DefinitionOfDone(lane.Source), func(item stats.DoneItem) bool { return item.Criterion != "" })
 			one.Remarkable = one.Remarkable || len(stats.Gaps(lane.Source)) > 0
 		}
 		for n, round := range lane.Source.Rounds {
