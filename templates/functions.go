@@ -3,7 +3,6 @@ package templates
 import (
 	"fmt"
 	"reflect"
-	"slices"
 	"strings"
 	"text/template"
 	"unicode"
@@ -28,7 +27,7 @@ var functions = template.FuncMap{
 	"cell":     cell,
 	"code":     code,
 	"list":     list,
-	"count":    Count,
+	"count":    text.Count,
 	"feedback": feedback,
 	"graph":    graph,
 	"failure":  failure,
@@ -97,25 +96,6 @@ func list(slice any) (string, error) {
 		items = append(items, fmt.Sprint(item))
 	}
 	return strings.Join(items, ", "), nil
-}
-
-// Count puts a number before a noun: "1 story", "2 stories".
-func Count(n int, noun string) string {
-	endsIn := func(endings ...string) bool {
-		return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(noun, ending) })
-	}
-	switch {
-	case n == 1:
-	case noun == "criterion":
-		noun = "criteria"
-	case endsIn("s", "x", "ch", "sh"):
-		noun += "es"
-	case endsIn("y") && !endsIn("ay", "ey", "oy", "uy"):
-		noun = strings.TrimSuffix(noun, "y") + "ies"
-	default:
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }
 
 // CheckFailure describes a failed check from mid-sentence on, and quotes its output.

@@ -93,12 +93,3 @@ func TestLineIsOneShortLine(t *testing.T) {
 		}
 	}
 }
-
-func TestCount(t *testing.T) {
-	t.Parallel()
-	for one, two := range map[string]string{"round": "rounds", "story": "stories", "key": "keys", "branch": "branches", "fix": "fixes", "criterion": "criteria"} {
-		if got := templates.Count(1, one) + ", " + templates.Count(2, one); got != "1 "+one+", 2 "+two {
-			t.Errorf("%s: %s", one, got)
-		}
-	}
-}

@@ -10,9 +10,9 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
 	"github.com/scrum-cli/scrum/ceremonies/internal/tags"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints/lessons"
 	"github.com/scrum-cli/scrum/sprints/manifest"
-	"github.com/scrum-cli/scrum/templates"
 )
 
 // maxNamed is how many files one fault names.
@@ -54,7 +54,7 @@ func (v *verifier) checkHistory(ctx context.Context) (Check, error) {
 		}
 	}
 	return passedUnless(faults, "%s from the base %s, with every merge in order and of the commit that was judged",
-		templates.Count(len(v.chain), "commit"), v.manifest.Base.Short()), nil
+		text.Count(len(v.chain), "commit"), v.manifest.Base.Short()), nil
 }
 
 func (v *verifier) place(hash gitops.Hash) int {
@@ -80,7 +80,7 @@ func (v *verifier) checkMerges(ctx context.Context) (Check, error) {
 			faults = append(faults, merge.Name()+" "+fault)
 		}
 	}
-	return passedUnless(faults, "%s gave the same files when merged again", templates.Count(len(v.manifest.Merges), "merge")), nil
+	return passedUnless(faults, "%s gave the same files when merged again", text.Count(len(v.manifest.Merges), "merge")), nil
 }
 
 func (v *verifier) mergeFault(ctx context.Context, merge manifest.Merge) (string, error) {

@@ -11,8 +11,8 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
 	"github.com/scrum-cli/scrum/ceremonies/internal/tags"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints/manifest"
-	"github.com/scrum-cli/scrum/templates"
 )
 
 func (v *verifier) checkMessage(context.Context) (Check, error) {
@@ -132,7 +132,7 @@ func (v *verifier) checkVerdicts(context.Context) (Check, error) {
 		mode = fmt.Sprintf(", which was lean for %d", lean)
 	}
 	return passedUnless(v.manifest.VerdictFaults(), "%s passed the checks, the proof, the verifier, the critic and the panel%s",
-		templates.Count(len(landings), "landing"), mode), nil
+		text.Count(len(landings), "landing"), mode), nil
 }
 
 func (v *verifier) checkGates(context.Context) (Check, error) {

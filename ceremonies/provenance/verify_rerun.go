@@ -13,6 +13,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/tags"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/manifest"
 	"github.com/scrum-cli/scrum/templates"
@@ -108,7 +109,7 @@ func (b bench) checkTagged(ctx context.Context) (Check, error) {
 	if failure, err := b.failure(ctx, b.commit.Hash); err != nil || failure != "" {
 		return failed("%s, the tagged commit", failure), err
 	}
-	return passedUnless(nil, "%s passed again on the tagged product tree", templates.Count(len(b.config.Checks), "check")), nil
+	return passedUnless(nil, "%s passed again on the tagged product tree", text.Count(len(b.config.Checks), "check")), nil
 }
 
 func (b bench) checkProofs(ctx context.Context) (Check, error) {
@@ -132,7 +133,7 @@ func (b bench) checkProofs(ctx context.Context) (Check, error) {
 	if proved == 0 {
 		return skipped("no story has such a proof on record"), nil
 	}
-	return passedUnless(faults, "the tests of %s fail again without the code, and pass with it", templates.Count(proved, "story")), nil
+	return passedUnless(faults, "the tests of %s fail again without the code, and pass with it", text.Count(proved, "story")), nil
 }
 
 func (b bench) proofFault(ctx context.Context, story manifest.Story, landing manifest.Merge) (string, error) {

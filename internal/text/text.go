@@ -2,6 +2,7 @@
 package text
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"unicode"
@@ -40,3 +41,22 @@ func Join[T ~string](words []T, separator string) string {
 
 // List lists words for people to read.
 func List[T ~string](words []T) string { return Join(words, ", ") }
+
+// Count puts a number before a noun: "1 story", "2 stories".
+func Count(n int, noun string) string {
+	endsIn := func(endings ...string) bool {
+		return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(noun, ending) })
+	}
+	switch {
+	case n == 1:
+	case noun == "criterion":
+		noun = "criteria"
+	case endsIn("s", "x", "ch", "sh"):
+		noun += "es"
+	case endsIn("y") && !endsIn("ay", "ey", "oy", "uy"):
+		noun = strings.TrimSuffix(noun, "y") + "ies"
+	default:
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}

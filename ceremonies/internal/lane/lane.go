@@ -7,10 +7,10 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/session"
-
 	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/ceremonies/internal/mergequeue"
+	"github.com/scrum-cli/scrum/ceremonies/internal/session"
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
@@ -69,7 +69,7 @@ func (l *Lane) open(ctx context.Context, story *sprints.Story) error {
 	var why string
 	switch {
 	case story.AttemptsLeft(limit) == 0:
-		why = fmt.Sprintf("It has used its %s (max_attempts).", templates.Count(limit, "attempt"))
+		why = fmt.Sprintf("It has used its %s (max_attempts).", text.Count(limit, "attempt"))
 	case story.Stalled():
 		why = "Its last rounds handed in the same files and failed at the same step."
 	default:

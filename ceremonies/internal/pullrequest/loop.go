@@ -11,10 +11,10 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/mergequeue"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/roles"
-	"github.com/scrum-cli/scrum/templates"
 )
 
 // Loop attends to one sprint's pull requests. It is safe for concurrent use.
@@ -140,7 +140,7 @@ func (l *Loop) startRound(ctx context.Context, id backlog.StoryID, name string, 
 	state := l.Journal.State()
 	pull := state.Pull(id)
 	if limit := state.Config.PR.MaxRounds; len(pull.Rounds) >= limit && !slices.Contains(pull.Rounds, name) {
-		detail := fmt.Sprintf("%s has had %s of work (pr.max_rounds), and now needs another, for %s.", pull.URL, templates.Count(len(pull.Rounds), "round"), name)
+		detail := fmt.Sprintf("%s has had %s of work (pr.max_rounds), and now needs another, for %s.", pull.URL, text.Count(len(pull.Rounds), "round"), name)
 		return &sprints.Stop{Cause: sprints.CauseExhausted, Story: id, Role: roles.Triager, Detail: detail}
 	}
 	if pull.Number != 0 {

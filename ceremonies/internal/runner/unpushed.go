@@ -12,7 +12,6 @@ import (
 	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
-	"github.com/scrum-cli/scrum/templates"
 )
 
 // UsersCommits returns the history that the user gave a sprint: its base, and what it adopted from its branch.
@@ -43,7 +42,7 @@ func (r Runner) refuseUnpushed(ctx context.Context, users []gitops.Range) error 
 	subject, _, _ := strings.Cut(newest.Message, "\n")
 	return sprints.Refusal(fmt.Sprintf("the fleet would publish %s on %s, up to %s (%q): push first, start from a pushed commit with --base, "+
 		"or allow it with `publish_unpushed: true` under fleet in %s (and `scrum resume --reload-config` for an open sprint)",
-		templates.Count(len(commits), "unpushed commit"), fleet.Remote, newest.Hash.Short(), text.Clip(strings.ReplaceAll(subject, ": ", " "), 60), config.Path))
+		text.Count(len(commits), "unpushed commit"), fleet.Remote, newest.Hash.Short(), text.Clip(strings.ReplaceAll(subject, ": ", " "), 60), config.Path))
 }
 
 // unpushed returns the commits of the first range that has any which are neither

@@ -14,6 +14,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/maintenance"
 	"github.com/scrum-cli/scrum/cmd/internal/output"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
 )
@@ -83,7 +84,7 @@ func (c *cleaner) one(ctx context.Context, repo *gitops.Repository, id sprints.I
 	case done.Action == maintenance.CleanupReplayed:
 		fmt.Fprintf(c.out, "%s: request %d has succeeded already.\n", id, done.Request.ID)
 	default:
-		fmt.Fprintf(c.out, "%s: removed %s.\n", id, templates.Count(done.Removed, "worktree"))
+		fmt.Fprintf(c.out, "%s: removed %s.\n", id, text.Count(done.Removed, "worktree"))
 	}
 	return nil
 }
@@ -95,7 +96,7 @@ func (c *cleaner) all(ctx context.Context, repo *gitops.Repository) error {
 	}
 	swept, err := maintenance.Sweep(ctx, repo)
 	if swept > 0 {
-		fmt.Fprintf(c.out, "Removed %s that a killed command left.\n", templates.Count(swept, "worktree"))
+		fmt.Fprintf(c.out, "Removed %s that a killed command left.\n", text.Count(swept, "worktree"))
 	}
 	failures := []error{err}
 	for _, id := range ids {
@@ -130,7 +131,7 @@ func newCleanupStatus(a *app) *cobra.Command {
 		if *asJSON {
 			return a.printJSON(status)
 		}
-		fmt.Fprintf(a.stdout, "%s: cleanup_state=%s, with %s left.\n", id, status.State, templates.Count(len(status.Worktrees), "worktree"))
+		fmt.Fprintf(a.stdout, "%s: cleanup_state=%s, with %s left.\n", id, status.State, text.Count(len(status.Worktrees), "worktree"))
 		switch status.State {
 		case maintenance.CleanupFailed:
 			fmt.Fprintf(a.stdout, "%sCorrect that, and run: scrum cleanup %s --key retry-%d\n", output.Indent(status.Failure), id, len(status.Requests)+1)

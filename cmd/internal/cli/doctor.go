@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/scrum-cli/scrum/ceremonies/setup"
-	"github.com/scrum-cli/scrum/templates"
+	"github.com/scrum-cli/scrum/internal/text"
 )
 
 type doctorJSON struct {
@@ -52,7 +52,7 @@ no model. It exits 1 if a fault would keep a sprint from running.`,
 		case faults == 0:
 			fmt.Fprintln(a.stdout, "\nA sprint can run.")
 		default:
-			fmt.Fprintf(a.stdout, "\n%s would keep a sprint from running.\n", templates.Count(faults, "fault"))
+			fmt.Fprintf(a.stdout, "\n%s would keep a sprint from running.\n", text.Count(faults, "fault"))
 		}
 		if faults > 0 {
 			return errReported

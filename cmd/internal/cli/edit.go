@@ -14,9 +14,9 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/steer"
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
-	"github.com/scrum-cli/scrum/templates"
 )
 
 func newEdit(a *app) *cobra.Command {
@@ -50,16 +50,16 @@ started has to stay as it is.`,
 }
 
 func (a *app) editFrom(ctx context.Context, repo *gitops.Repository, id sprints.ID, file string) error {
-	text, err := a.readInput(file, backlog.MaxSize)
+	content, err := a.readInput(file, backlog.MaxSize)
 	if err != nil {
 		return fmt.Errorf("read the backlog: %w", err)
 	}
-	state, changed, err := steer.Edit(ctx, repo, id, text)
+	state, changed, err := steer.Edit(ctx, repo, id, content)
 	switch {
 	case err != nil:
 		return err
 	case changed:
-		fmt.Fprintf(a.stdout, "Recorded a backlog of %s for %s.\nTo carry on: %s\n", templates.Count(len(state.Stories), "story"), id, view.CommandsFor(ctx, repo, id).Resume())
+		fmt.Fprintf(a.stdout, "Recorded a backlog of %s for %s.\nTo carry on: %s\n", text.Count(len(state.Stories), "story"), id, view.CommandsFor(ctx, repo, id).Resume())
 	default:
 		fmt.Fprintf(a.stdout, "The backlog of %s is unchanged.\n", id)
 	}

@@ -14,7 +14,6 @@ import (
 	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/estimate"
-	"github.com/scrum-cli/scrum/templates"
 )
 
 // interview puts a stopped sprint's questions to the user at the terminal, and
@@ -75,7 +74,7 @@ func (a *app) confirmBacklog(ctx context.Context, state sprints.State) (budgetUS
 	fmt.Fprintln(a.stderr)
 	table := output.NewTable(a.stderr)
 	for _, story := range state.Stories {
-		fmt.Fprintf(table, "  %s\t%s\t%s, %s\n", story.ID, text.Clip(story.Title, 60), story.Kind, templates.Count(len(story.Criteria), "criterion"))
+		fmt.Fprintf(table, "  %s\t%s\t%s, %s\n", story.ID, text.Clip(story.Title, 60), story.Kind, text.Count(len(story.Criteria), "criterion"))
 	}
 	_ = table.Flush()
 	estimate, budget := estimate.Cost(state), state.Config.Budget.USD

@@ -11,9 +11,9 @@ import (
 	"github.com/scrum-cli/scrum/cmd/internal/output"
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/phases"
-	"github.com/scrum-cli/scrum/templates"
 )
 
 func newIterate(a *app) *cobra.Command {
@@ -35,7 +35,7 @@ five times at most. Running this approves the move to iterate, and no other.`,
 }
 
 func printMatch(w io.Writer, state sprints.State, c view.Commands) {
-	fmt.Fprintf(w, "\nThe match of %s is %s, after %s.\n", state.ID, state.Match().Shown(), templates.Count(state.Iterations(), "iteration"))
+	fmt.Fprintf(w, "\nThe match of %s is %s, after %s.\n", state.ID, state.Match().Shown(), text.Count(state.Iterations(), "iteration"))
 	output.Readings(w, state.ExitReadings(phases.QA))
 	fmt.Fprintf(w, "\nTo carry on: %s\n", c.Resume())
 }

@@ -9,10 +9,10 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/reports"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/overview"
 	"github.com/scrum-cli/scrum/sprints/stats"
-	"github.com/scrum-cli/scrum/templates"
 )
 
 // retroJSON is the JSON of `scrum retro`.
@@ -68,7 +68,7 @@ Exits 1 where the agent gave no report. The figures are printed all the same.`,
 			case retro.Reading.Gap != "":
 				return sprints.Refusal("there are only the figures: " + retro.Reading.Gap)
 			}
-			fmt.Fprintf(a.stderr, "\nThe next sprint gets %s. Cost: %s.\nTo read this again: git show %s\n", templates.Count(len(retro.Reading.Lessons), "new lesson"), retro.Spent, retro.Kept)
+			fmt.Fprintf(a.stderr, "\nThe next sprint gets %s. Cost: %s.\nTo read this again: git show %s\n", text.Count(len(retro.Reading.Lessons), "new lesson"), retro.Spent, retro.Kept)
 			return nil
 		})
 	}

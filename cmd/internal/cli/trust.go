@@ -12,10 +12,10 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/steer"
 	"github.com/scrum-cli/scrum/cmd/internal/output"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/phases"
 	"github.com/scrum-cli/scrum/sprints/stats"
-	"github.com/scrum-cli/scrum/templates"
 )
 
 type trustReceipt struct {
@@ -89,7 +89,7 @@ func printScore(w io.Writer, score stats.TrustScore) {
 		fmt.Fprintln(w, "There is no trust score yet: it is computed from this repository's finished sprints.")
 		return
 	}
-	fmt.Fprintf(w, "The trust score is %.0f of 100, from %s. It speaks for levels up to %s.\n\n", *score.Score, templates.Count(score.Sprints, "finished sprint"), score.Supports())
+	fmt.Fprintf(w, "The trust score is %.0f of 100, from %s. It speaks for levels up to %s.\n\n", *score.Score, text.Count(score.Sprints, "finished sprint"), score.Supports())
 	table := output.NewTable(w)
 	for _, part := range score.Parts {
 		fmt.Fprintf(table, "  %s\t%4.1f of %.0f\t%d of %d %s\n", part.Name, part.Points(), 100*part.Weight, part.Good, part.Cases, part.Counts)

@@ -18,7 +18,6 @@ import (
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
-	"github.com/scrum-cli/scrum/templates"
 )
 
 func newValidate(a *app) *cobra.Command {
@@ -94,7 +93,7 @@ func (a *app) validateBacklog(file string, asJSON bool) error {
 		if all := slices.Concat(s.DependsOn, s.External); len(all) > 0 {
 			after = ", after " + view.Join(all)
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s, %s%s\n", s.ID, text.Clip(s.Title, 60), s.Kind, templates.Count(s.Criteria, "criterion"), after)
+		fmt.Fprintf(table, "%s\t%s\t%s, %s%s\n", s.ID, text.Clip(s.Title, 60), s.Kind, text.Count(s.Criteria, "criterion"), after)
 	}
 	for _, id := range reading.Dropped {
 		fmt.Fprintf(table, "%s\t\tdropped\n", id)

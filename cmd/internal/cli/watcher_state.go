@@ -12,6 +12,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/cmd/internal/output"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
 )
@@ -49,7 +50,7 @@ func printWatched(w io.Writer, pull inspect.WatchedPull) {
 	fmt.Fprintf(w, "\n%s, of %s\n", pull.URL, cmp.Or(string(pull.Story), "the sprint"))
 	table := output.NewTable(w)
 	defer table.Flush()
-	fmt.Fprintf(table, "  Work:\t%s pushed, %s, %s still to answer\n", pull.Pushed.Short(), templates.Count(pull.Rounds, "round"), templates.Count(pull.Owed, "item"))
+	fmt.Fprintf(table, "  Work:\t%s pushed, %s, %s still to answer\n", pull.Pushed.Short(), text.Count(pull.Rounds, "round"), text.Count(pull.Owed, "item"))
 	if pull.Outcome != "" {
 		fmt.Fprintf(table, "  Outcome:\t%s\n", pull.Outcome)
 	}

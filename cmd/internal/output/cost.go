@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"github.com/scrum-cli/scrum/cmd/internal/view"
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/estimate"
-	"github.com/scrum-cli/scrum/templates"
 )
 
 // Estimate says what a sprint is likely to take, and whether its budget is enough.
@@ -56,7 +56,7 @@ func Grounds(e estimate.Estimate) string {
 	if e.Sprints == 0 {
 		return "defaults, since no earlier sprint here has landed a story. They assume that none goes back"
 	}
-	text := fmt.Sprintf("%s here (%s, %.1f rounds each)", templates.Count(e.Sprints, "earlier sprint"), templates.Count(e.Stories, "story"), e.RoundsPerStory)
+	text := fmt.Sprintf("%s here (%s, %.1f rounds each)", text.Count(e.Sprints, "earlier sprint"), text.Count(e.Stories, "story"), e.RoundsPerStory)
 	switch {
 	case len(e.FromDefaults) == 0:
 		return text
@@ -86,7 +86,7 @@ func Spending(state sprints.State) string {
 
 // SpentOf sets a spend against its budget, and never shows an unpriced call as free, or an estimate as measured.
 func SpentOf(spent calls.Spend, budget config.Budget) string {
-	calls := templates.Count(spent.Calls, "agent call")
+	calls := text.Count(spent.Calls, "agent call")
 	if total := spent.Total(); spent.FlatRate > 0 && total.USD == 0 {
 		return fmt.Sprintf("no dollars on your subscription, and %d of %d tokens for %s", total.Tokens, budget.Tokens, calls)
 	}

@@ -33,7 +33,7 @@ func Report(w io.Writer, r stats.Report) {
 func printFigures(w io.Writer, f stats.Figures) {
 	audit, stopped := "none", ""
 	if f.Audit != "" {
-		audit = fmt.Sprintf("%s, after %s", f.Audit, templates.Count(f.AuditRounds, "round"))
+		audit = fmt.Sprintf("%s, after %s", f.Audit, text.Count(f.AuditRounds, "round"))
 	}
 	if f.Waiting > 0 {
 		stopped = fmt.Sprintf(", and %s stopped", f.Waiting)

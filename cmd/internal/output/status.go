@@ -85,7 +85,7 @@ func printFacts(w io.Writer, s overview.Sprint) {
 		}
 	}
 	if unread := unread(s.State); unread > 0 {
-		fmt.Fprintf(table, "Inbox:\t%s: see `scrum inbox`\n", templates.Count(unread, "message"))
+		fmt.Fprintf(table, "Inbox:\t%s: see `scrum inbox`\n", text.Count(unread, "message"))
 	}
 	for _, notice := range s.Notices {
 		fmt.Fprintf(table, "Note:\t%s\n", notice)

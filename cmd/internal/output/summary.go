@@ -17,7 +17,7 @@ func Summary(w io.Writer, state sprints.State) {
 	fmt.Fprintf(w, "\n%s is closed: %s\n\n", state.ID, templates.Line(state.Goal))
 	table := NewTable(w)
 	for _, story := range state.Stories {
-		how := templates.Count(len(story.Criteria), "criterion") + ", " + templates.Count(story.Attempts(), "attempt")
+		how := text.Count(len(story.Criteria), "criterion") + ", " + text.Count(story.Attempts(), "attempt")
 		if story.Dropped {
 			how = "dropped"
 		} else if completion := story.Completion(); completion != sprints.ByMerge {
@@ -32,7 +32,7 @@ func Summary(w io.Writer, state sprints.State) {
 		fmt.Fprintf(w, "        %s\n", templates.Line(note))
 	}
 	if open := len(stats.Of(state).Carried); open > 0 {
-		fmt.Fprintf(w, "Open:   %s left for later: see `scrum report %s`\n", templates.Count(open, "item"), state.ID.Short())
+		fmt.Fprintf(w, "Open:   %s left for later: see `scrum report %s`\n", text.Count(open, "item"), state.ID.Short())
 	}
 	fmt.Fprintf(w, "Cost:   %s, in %s\n", Spending(state), config.Duration(state.Updated.Sub(state.Began)))
 	fmt.Fprintf(w, "Branch: %s\nTag:    %s\n", state.Branch, state.ID.Tag())
@@ -40,7 +40,7 @@ func Summary(w io.Writer, state sprints.State) {
 		fmt.Fprintf(w, "        It stays at %s, before the pull request's fixes.\n", state.Tagged.Short())
 	}
 	if unread := unread(state); unread > 0 {
-		fmt.Fprintf(w, "Inbox:  %s: see `scrum inbox`\n", templates.Count(unread, "message"))
+		fmt.Fprintf(w, "Inbox:  %s: see `scrum inbox`\n", text.Count(unread, "message"))
 	}
 	for _, m := range state.Unheard() {
 		fmt.Fprintf(w, "Note:   The %s never read your message %d: it had no further call.\n", m.To, m.ID)

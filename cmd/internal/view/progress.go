@@ -186,7 +186,7 @@ func describeProbe(probe pipeline.Probe) string {
 	if len(probe.Mutants) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("probe: its tests noticed %d of %s", len(probe.Mutants)-len(probe.Survivors()), templates.Count(len(probe.Mutants), "deliberate fault"))
+	return fmt.Sprintf("probe: its tests noticed %d of %s", len(probe.Mutants)-len(probe.Survivors()), text.Count(len(probe.Mutants), "deliberate fault"))
 }
 
 func describeReview(review pipeline.Review) string {
@@ -223,11 +223,11 @@ func describeSprint(fact sprints.Fact, state sprints.State) string {
 	case sprints.Noticed:
 		return f.Text
 	case sprints.BacklogAccepted:
-		return "backlog: " + templates.Count(len(f.Backlog.Stories), "story")
+		return "backlog: " + text.Count(len(f.Backlog.Stories), "story")
 	case sprints.BacklogReturned:
 		return "backlog returned to the product owner: " + strings.Join(f.Faults, " ")
 	case sprints.Planned:
-		return "planned in " + templates.Count(len(state.Waves()), "wave")
+		return "planned in " + text.Count(len(state.Waves()), "wave")
 	case sprints.Adopted:
 		return fmt.Sprintf("adopted %s as %s", cmp.Or(f.Origin, f.Work.Short()), f.Commit.Short())
 	case sprints.ReviewWritten:
@@ -235,7 +235,7 @@ func describeSprint(fact sprints.Fact, state sprints.State) string {
 		for _, story := range state.Delivered() {
 			gaps += len(stats.Gaps(story))
 		}
-		return fmt.Sprintf("review: Definition of Done written, with %s for the auditor", templates.Count(gaps, "gap"))
+		return fmt.Sprintf("review: Definition of Done written, with %s for the auditor", text.Count(gaps, "gap"))
 	case sprints.Audited:
 		if f.Audit.SignOff != nil {
 			return fmt.Sprintf("audit: %s; the product owner ruled %s on its scope creep", f.Audit.Verdict, f.Audit.SignOff.Verdict)
@@ -245,7 +245,7 @@ func describeSprint(fact sprints.Fact, state sprints.State) string {
 		if f.Gap != "" {
 			return "retro: figures only. " + templates.Line(f.Gap)
 		}
-		return "retro: " + templates.Count(len(f.Lessons), "lesson")
+		return "retro: " + text.Count(len(f.Lessons), "lesson")
 	case sprints.Closed:
 		if state.Tagged != state.Tip || state.Purpose != sprints.ForSprint {
 			return "closed"

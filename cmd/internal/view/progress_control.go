@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
-	"github.com/scrum-cli/scrum/templates"
 )
 
 // describeControl tells of trust, gates and the user's own changes. A move that needed nobody is no news.
@@ -31,9 +31,9 @@ func describeControl(fact sprints.Fact, state sprints.State) string {
 	case sprints.PlanReturned:
 		return "the plan goes back to its authors, with the gate's findings"
 	case sprints.BacklogEdited:
-		return "the user edited the backlog: " + templates.Count(len(f.Backlog.Stories), "story")
+		return "the user edited the backlog: " + text.Count(len(f.Backlog.Stories), "story")
 	case sprints.RoadmapWritten:
-		return "roadmap: " + templates.Count(len(f.Roadmap.Sprints), "sprint")
+		return "roadmap: " + text.Count(len(f.Roadmap.Sprints), "sprint")
 	}
 	return ""
 }

@@ -18,7 +18,6 @@ import (
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/stats"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
-	"github.com/scrum-cli/scrum/templates"
 )
 
 var (
@@ -56,7 +55,7 @@ type content struct {
 var parsed = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page.html").Funcs(template.FuncMap{
 		"clock":  view.Clock,
-		"count":  templates.Count,
+		"count":  text.Count,
 		"clip":   text.Clip,
 		"usd":    func(amount float64) string { return fmt.Sprintf("$%.2f", amount) },
 		"share":  percent[float64],
