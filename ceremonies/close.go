@@ -6,23 +6,29 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 )
 
-// close writes the close commit, which holds the manifest, sees it through the
-// pull request if there is one, and puts the annotated tag on it.
-func (d *driver) close(ctx context.Context) error {
-	state := d.Journal.State()
-	if state.Purpose == sprints.ForSprint && !state.Sealed() {
-		if err := d.noticeDrift(ctx); err != nil {
-			return err
-		}
-		return d.queue.Publish(ctx, "Close "+string(state.ID), d.Renderer.Close, sprints.Sealed{})
+// seal writes the close commit, which holds the manifest.
+func (d *driver) seal(ctx context.Context) error {
+	if err := d.noticeDrift(ctx); err != nil {
+		return err
 	}
+	return d.queue.Publish(ctx, "Close "+string(d.Journal.ID()), d.Renderer.Close, sprints.Sealed{})
+}
+
+// deliver takes the next step on the sprint's pull request.
+func (d *driver) deliver(ctx context.Context) error {
 	if err := d.queue.Sync(ctx); err != nil {
 		return err
 	}
-	switch {
-	case state.AwaitsPull(""):
-		return d.pulls.Attend(ctx, "")
-	case state.Purpose != sprints.ForSprint || state.Tag != "":
+	return d.pulls.Attend(ctx, "")
+}
+
+// close records the close, after it has put the annotated tag on the close commit if that is due.
+func (d *driver) close(ctx context.Context, needsTag bool) error {
+	state := d.Journal.State()
+	if err := d.queue.Sync(ctx); err != nil {
+		return err
+	}
+	if !needsTag {
 		return d.Journal.Record(ctx, sprints.Closed{Tag: state.Tag})
 	}
 	tag, err := d.ownTag(ctx)

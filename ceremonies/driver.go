@@ -1,6 +1,14 @@
 package ceremonies
 
 import (
+	"fmt"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/measure"
+	"github.com/scrum-cli/scrum/sprints/estimate"
+	"github.com/scrum-cli/scrum/sprints/gates"
+	"github.com/scrum-cli/scrum/sprints/phases"
+	"github.com/scrum-cli/scrum/sprints/roles"
+
 	"context"
 	"errors"
 	"slices"
@@ -23,9 +31,8 @@ type driver struct {
 	// pulls is nil unless the work goes to GitHub.
 	pulls *pullrequest.Loop
 
-	watcher  Watcher
-	planOnly bool
-	course   course
+	watcher Watcher
+	target  sprints.Target
 	// newBacklog means that the watcher has yet to see the backlog.
 	newBacklog bool
 	// awaitAdopted returns once no call of an earlier driver runs.
@@ -49,7 +56,7 @@ func (d *driver) drive(ctx context.Context, alignBranch func(context.Context) er
 			if err := d.settle(ctx, d.noticeDrift); err != nil {
 				return err
 			}
-			return d.holdCeremonies(ctx)
+			return d.loop(ctx)
 		})
 	})
 	if errors.Is(err, errArrived) {
@@ -60,57 +67,106 @@ func (d *driver) drive(ctx context.Context, alignBranch func(context.Context) er
 	return d.Journal.State(), err
 }
 
-// holdCeremonies looks at the state, holds the first ceremony that has work left, and repeats.
-func (d *driver) holdCeremonies(ctx context.Context) error {
-	ceremonies := map[sprints.Ceremony]func(context.Context) error{
-		sprints.InPlanning: d.planning,
-		sprints.InWaves:    d.waves,
-		sprints.InReview:   d.review,
-		sprints.InAudit:    d.audit,
-		sprints.InRetro:    d.retro,
-		sprints.InClose:    d.close,
-	}
-	if purpose := d.Journal.State().Purpose; purpose == sprints.ForReview {
-		ceremonies[sprints.InClose] = d.reviewPull
-	} else if purpose == sprints.ForPlan {
-		ceremonies[sprints.InPlanning] = d.writeRoadmap
-	}
-	var last sprints.Ceremony
+// errArrived means that a master plan is written.
+var errArrived = errors.New("arrived")
+
+// loop does what sprints.Next says, until it says nothing. It returns the stop that the sprint then waits at, if any.
+func (d *driver) loop(ctx context.Context) error {
+	var ceremony sprints.Ceremony
 	for ctx.Err() == nil {
 		if err := d.settle(ctx, d.keepUp); err != nil {
 			return err
 		}
-		state := d.Journal.State()
-		// Only stories can go on beside the last driver's calls, and each waits for its own.
-		storywise := state.Ceremony() == sprints.InWaves && !state.AtBoundary() && !d.planOnly
-		if len(state.Calls.Running) > 0 && !storywise {
-			if err := d.awaitAdopted(); err != nil {
-				return err
-			}
-			state = d.Journal.State()
-		}
-		if state.Ceremony() != last && !state.Finished() {
+		if state := d.Journal.State(); state.Ceremony() != ceremony && !state.Finished() {
+			ceremony = state.Ceremony()
 			if err := d.recount(ctx); err != nil {
 				return err
 			}
-			last, state = state.Ceremony(), d.Journal.State()
 		}
-		work := ceremonies[state.Ceremony()]
-		switch stop := state.Standstill(); {
-		case state.Closed():
+		state := d.Journal.State()
+		var err error
+		switch actions := sprints.Next(state, d.target, nil); {
+		case len(actions) == 0:
+			if stop := state.Standstill(); stop != nil {
+				return stop
+			}
 			return nil
-		case stop != nil:
-			return stop
-		case d.planOnly && state.Ceremony() == sprints.InWaves:
-			return d.Journal.Record(ctx, sprints.Prepared{})
-		case state.AtBoundary():
-			work = d.cross
+		case d.newBacklog && state.Phase == phases.Design:
+			d.newBacklog = false
+			err = d.settle(ctx, d.showBacklog)
+		case actions[0].Story != "":
+			err = d.settle(ctx, d.schedule)
+		default:
+			err = d.settle(ctx, func(ctx context.Context) error { return d.do(ctx, actions[0]) })
 		}
-		if err := d.settle(ctx, work); err != nil {
+		if err != nil {
 			return err
 		}
 	}
 	return ctx.Err()
+}
+
+// do carries out one action. A *sprints.Stop that it returns is not recorded yet.
+func (d *driver) do(ctx context.Context, action sprints.Action) error {
+	switch action.Task {
+	case sprints.DoRecord:
+		return d.Journal.Record(ctx, action.Fact)
+	case sprints.DoStop:
+		return action.Stop
+	case sprints.DoAwaitCalls:
+		return d.awaitAdopted()
+	case sprints.DoMeasure:
+		return d.measureDue(ctx, action.Gates)
+	case sprints.DoCross:
+		return d.cross(ctx)
+	case sprints.DoWriteBacklog:
+		return d.askOwner(ctx)
+	case sprints.DoDesign:
+		return d.design(ctx, action.Story)
+	case sprints.DoPublishPlan:
+		return d.publishPlan(ctx, string(d.Journal.ID()))
+	case sprints.DoRunLane:
+		return d.runLane(ctx, action.Story)
+	case sprints.DoStopForBudget:
+		return &sprints.Stop{Cause: sprints.CauseBudget, Detail: estimate.Shortfall(d.Journal.State(), roles.Implementer)}
+	case sprints.DoWriteReview:
+		return d.review(ctx)
+	case sprints.DoAudit:
+		return d.audit(ctx)
+	case sprints.DoWriteRetro:
+		return d.retro(ctx)
+	case sprints.DoSeal:
+		return d.seal(ctx)
+	case sprints.DoAttendPull:
+		return d.deliver(ctx)
+	case sprints.DoReviewPull:
+		return d.reviewPull(ctx)
+	case sprints.DoTag, sprints.DoClose:
+		return d.close(ctx, action.Task == sprints.DoTag)
+	case sprints.DoWriteRoadmap:
+		return d.writeRoadmap(ctx)
+	default:
+		panic(fmt.Sprintf("unknown task %q", action.Task))
+	}
+}
+
+// cross moves the sprint on from a phase that has no work left, or stops it there.
+func (d *driver) cross(ctx context.Context) error {
+	left := d.target
+	err := d.Journal.Decide(ctx, func(state sprints.State) (facts []sprints.Fact, err error) {
+		facts, left, err = sprints.Cross(state, d.target)
+		return facts, err
+	})
+	d.target = left
+	return err
+}
+
+func (d *driver) measureDue(ctx context.Context, due []gates.Gate) error {
+	measurements, err := measure.Gates(ctx, d.Sprint, due, "")
+	if err != nil {
+		return err
+	}
+	return d.Journal.Record(ctx, sprints.Measured(due, measurements)...)
 }
 
 // noticeDrift puts a drift on record, once. It blocks nothing.

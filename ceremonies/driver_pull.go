@@ -47,9 +47,6 @@ func (d *driver) handOver(ctx context.Context) {
 // reviewPull is all the work of a review's journal.
 func (d *driver) reviewPull(ctx context.Context) error {
 	state := d.Journal.State()
-	if !state.AwaitsPull("") {
-		return d.Journal.Record(ctx, sprints.Closed{})
-	}
 	story := state.Stories[0]
 	round, err := d.lane.Survey(ctx, story, d.pulls.ChecksOf)
 	if err != nil {

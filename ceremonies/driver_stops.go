@@ -35,14 +35,7 @@ func (d *driver) settle(ctx context.Context, work func(context.Context) error) e
 // recordStop blocks one story or role, or halts the sprint unless it is halted already.
 func (d *driver) recordStop(ctx context.Context, stop sprints.Stop) error {
 	return d.Journal.Decide(ctx, func(state sprints.State) ([]sprints.Fact, error) {
-		switch {
-		case !stop.Halts():
-			return []sprints.Fact{sprints.Blocked{Stop: stop}}, nil
-		case state.Halt == nil:
-			return []sprints.Fact{sprints.Halted{Stop: stop}}, nil
-		default:
-			return nil, nil
-		}
+		return sprints.Stopping(state, stop), nil
 	})
 }
 

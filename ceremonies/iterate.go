@@ -25,7 +25,7 @@ func Iterate(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts R
 	if err != nil {
 		return state, err
 	}
-	opts.course = course{approved: []phases.Phase{phases.Iterate}, reason: reason, before: phases.QA}
+	opts.Target = sprints.Target{Approved: []phases.Phase{phases.Iterate}, Reason: reason, Before: phases.QA}
 	return Resume(ctx, repo, id, opts)
 }
 
@@ -44,6 +44,6 @@ func Archive(ctx context.Context, repo *gitops.Repository, id sprints.ID, reason
 		return steer.Abort(ctx, repo, id, cmp.Or(reason, "The user archived it before its audit had passed."))
 	}
 	reason = cmp.Or(reason, "The user ran scrum archive.")
-	opts.course = course{approved: []phases.Phase{phases.Report, phases.Archived}, reason: reason}
+	opts.Target = sprints.Target{Approved: []phases.Phase{phases.Report, phases.Archived}, Reason: reason}
 	return Resume(ctx, repo, id, opts)
 }

@@ -1,6 +1,14 @@
 package ceremonies
 
 import (
+	"slices"
+
+	"github.com/scrum-cli/scrum/agents/report"
+	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/estimate"
+	"github.com/scrum-cli/scrum/sprints/phases"
+
 	"context"
 	"fmt"
 
@@ -12,23 +20,6 @@ import (
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 	"github.com/scrum-cli/scrum/templates"
 )
-
-// planning takes the next step of planning: the product owner writes the backlog,
-// tech leads design its stories in parallel, and the documents are committed.
-func (d *driver) planning(ctx context.Context) error {
-	switch state := d.Journal.State(); {
-	case state.NeedsBacklog():
-		return d.askOwner(ctx, state)
-	case d.newBacklog:
-		d.newBacklog = false
-		return d.showBacklog(ctx, state)
-	case len(state.Designable()) > 0:
-		defer d.Runner.Warm(ctx, state.Tip, likelyLanes(state))()
-		return d.schedule(ctx, undesigned, d.design)
-	default:
-		return d.queue.Publish(ctx, "Plan "+string(state.ID), d.Renderer.Plan, sprints.Planned{})
-	}
-}
 
 // guessedLanes is how many lanes are prepared for before there is a backlog.
 // The product owner's own worktree serves the first.
@@ -47,10 +38,8 @@ func likelyLanes(state sprints.State) int {
 }
 
 // askOwner has the product owner write the backlog. One that cannot be run goes back with its faults.
-func (d *driver) askOwner(ctx context.Context, state sprints.State) error {
-	if stop := ownerCap(state); stop != nil {
-		return stop
-	}
+func (d *driver) askOwner(ctx context.Context) error {
+	state := d.Journal.State()
 	defer d.Runner.Warm(ctx, state.Tip, likelyLanes(state))()
 	answer, err := d.Caller.Ask(ctx, caller.Question{Seat: calls.Assignee{Role: roles.ProductOwner}, Task: templates.WriteBacklog})
 	switch {
@@ -70,23 +59,77 @@ func (d *driver) askOwner(ctx context.Context, state sprints.State) error {
 	return d.Journal.Record(ctx, sprints.BacklogAccepted{Backlog: backlog})
 }
 
-// design has a tech lead design one story. A story that the tech lead cannot work
-// from goes back to the product owner, or else to the user.
-func (d *driver) design(ctx context.Context, id backlog.StoryID) error {
-	story := d.Journal.State().Story(id)
-	if story.DesignReturns > sprints.MaxReturns {
-		detail := fmt.Sprintf("Its design was returned %d times: %s.", story.DesignReturns, story.DesignFault)
-		return &sprints.Stop{Cause: sprints.CauseExhausted, Story: id, Role: roles.TechLead, Detail: detail}
+// ownersBacklog reads the latest reply that holds a backlog. An owner who is
+// asked only for its verdict may or may not write the stories again.
+func ownersBacklog(answer caller.Report, baseRed bool) (latest backlog.Backlog, faults []string) {
+	for _, part := range slices.Backward(answer.Parts) {
+		if latest, faults = settings.ReadBacklog([]byte(part), settings.BacklogRules{BaseRed: baseRed}); len(latest.Stories) > 0 {
+			break
+		}
 	}
+	return latest, faults
+}
+
+// showBacklog lets the user change the budget, or stop, before money is spent on the stories.
+func (d *driver) showBacklog(ctx context.Context) error {
+	state := d.Journal.State()
+	if d.watcher.Backlog == nil {
+		return nil
+	}
+	switch usd := d.watcher.Backlog(ctx, state); {
+	case ctx.Err() != nil || usd == state.Config.Budget.USD:
+		return ctx.Err()
+	case usd <= 0:
+		detail := fmt.Sprintf("The backlog would take about $%.2f, and the budget is $%.2f.", estimate.Forecast(state), state.Config.Budget.USD)
+		return &sprints.Stop{Cause: sprints.CauseBudget, Detail: detail}
+	default:
+		return d.Journal.Record(ctx, sprints.Reconfigured{Settings: state.WithFlags(config.Flags{Budget: config.Budget{USD: usd}})})
+	}
+}
+
+// design has a tech lead design one story. One that came after planning has its design committed at once.
+func (d *driver) design(ctx context.Context, id backlog.StoryID) error {
+	if err := d.askTechLead(ctx, id); err != nil {
+		return err
+	}
+	if state := d.Journal.State(); state.Phase == phases.Design || state.NeedsBacklog() {
+		return nil
+	}
+	return d.publishPlan(ctx, string(id))
+}
+
+// askTechLead sends a story that the tech lead cannot work from back to the product owner, or else to the user.
+func (d *driver) askTechLead(ctx context.Context, id backlog.StoryID) error {
+	story := d.Journal.State().Story(id)
 	answer, err := d.Caller.Ask(ctx, caller.Question{Seat: calls.Assignee{Role: roles.TechLead, Story: id}, Task: templates.Design})
 	switch {
 	case err != nil:
 		return err
 	case answer.Verdict != verdicts.NeedsRefinement:
-		return d.recordDesign(ctx, story, answer)
+		return d.Journal.Decide(ctx, func(state sprints.State) ([]sprints.Fact, error) {
+			return sprints.HandInDesign(state, story, readDesign(answer), answer.Verdict == verdicts.BlockedHighRisk)
+		})
 	case d.Journal.State().Refinable():
 		return d.Journal.Record(ctx, sprints.RefinementAsked{Story: id, Request: answer.Text})
 	default:
 		return &sprints.Stop{Cause: sprints.CauseClarification, Story: id, Role: roles.TechLead, Detail: answer.Prose}
 	}
+}
+
+func readDesign(answer caller.Report) sprints.Design {
+	design := sprints.Design{
+		Report: answer.Prose, Specialist: answer.Fields["specialist"],
+		Files: report.List(answer.Fields["files"]), Changes: report.List(answer.Fields["changes"]),
+	}
+	_, stated := answer.Fields["changes"]
+	design.Unstated = !stated
+	for _, id := range report.List(answer.Fields["depends"]) {
+		design.DependsOn = append(design.DependsOn, backlog.StoryID(id))
+	}
+	return design
+}
+
+// publishPlan commits the backlog, the designs and the plan.
+func (d *driver) publishPlan(ctx context.Context, subject string) error {
+	return d.queue.Publish(ctx, "Plan "+subject, d.Renderer.Plan, sprints.Planned{})
 }

@@ -38,9 +38,9 @@ type ResumeOptions struct {
 	// ReloadConfig reads the configuration and the templates again.
 	ReloadConfig bool
 	Remedy       BranchRemedy
-	// PlanOnly stops after planning, with the sprint prepared.
-	PlanOnly bool
-	Watcher  Watcher
+	// Target says how far it is to go.
+	Target  sprints.Target
+	Watcher Watcher
 	// Pull changes how the sprint is delivered. It takes up a closed sprint too.
 	Pull sprints.PullOptions
 
@@ -48,8 +48,6 @@ type ResumeOptions struct {
 	Reason string
 	// Trust changes the sprint's level for good, where it is not empty.
 	Trust phases.Trust
-
-	course course
 }
 
 // Resume drives a stopped or crashed sprint onward. It returns as Run does.
@@ -83,7 +81,7 @@ func Resume(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts Re
 		return j.State(), err
 	}
 	d := newDriver(s, opts.Watcher)
-	d.planOnly, d.course = opts.PlanOnly, opts.course
+	d.target = opts.Target
 	d.attach(hub, opts.Pull)
 	if j.State().Closed() {
 		defer d.handOver(ctx)

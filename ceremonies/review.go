@@ -10,9 +10,9 @@ import (
 // Gaps are marked for the auditor, and block nothing.
 func (d *driver) review(ctx context.Context) error {
 	state := d.Journal.State()
-	if len(state.Delivered()) == 0 {
-		aborted := sprints.Aborted{Reason: "Every story was dropped, so there is nothing to audit or to tag."}
-		return d.queue.Publish(ctx, "Write the retro of "+string(state.ID), d.Renderer.Retro, aborted)
+	fact := sprints.ConcludeReview(state)
+	if _, aborted := fact.(sprints.Aborted); aborted {
+		return d.queue.Publish(ctx, "Write the retro of "+string(state.ID), d.Renderer.Retro, fact)
 	}
-	return d.queue.Publish(ctx, "Review "+string(state.ID), d.Renderer.Review, sprints.ReviewWritten{})
+	return d.queue.Publish(ctx, "Review "+string(state.ID), d.Renderer.Review, fact)
 }

@@ -76,7 +76,7 @@ func Run(ctx context.Context, repo *gitops.Repository, opts RunOptions) (sprints
 		}
 		return s.Journal.State(), err
 	}
-	d.planOnly, d.newBacklog = opts.PlanOnly, opts.Backlog != nil
+	d.target.PlanOnly, d.newBacklog = opts.PlanOnly, opts.Backlog != nil
 	d.attach(hub, opts.Pull)
 	return d.drive(ctx, d.queue.Sync)
 }

@@ -1,49 +1,87 @@
 package ceremonies
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 
+	"github.com/sourcegraph/conc"
+
+	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
-	"github.com/scrum-cli/scrum/sprints/estimate"
-	"github.com/scrum-cli/scrum/sprints/pipeline"
-	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
-// waves gives each story a lane as soon as it may start, until all have
-// landed or nothing more can run.
-func (d *driver) waves(ctx context.Context) error {
-	if err := d.schedule(ctx, startable, d.runLane); err != nil {
-		return err
-	}
-	// Money that a call of the last driver has reserved may come free.
-	if err := d.awaitAdopted(); err != nil {
-		return err
-	}
-	// With no lane active, only money keeps a runnable story from starting.
-	state := d.Journal.State()
-	if state.Halt == nil && slices.ContainsFunc(state.Stories, state.Runnable) && len(state.Dispatch(nil)) == 0 {
-		return &sprints.Stop{Cause: sprints.CauseBudget, Detail: estimate.Shortfall(state, roles.Implementer)}
-	}
-	return nil
+type ending struct {
+	story backlog.StoryID
+	err   error
+	// parked is the stop of a story that lacks money, or waits on GitHub. It is
+	// the sprint's only once nothing else runs, since others may still get on.
+	parked error
 }
 
-// startable also picks a story that was added or replanned meanwhile, for its design.
-func startable(state sprints.State, active []backlog.StoryID) []backlog.StoryID {
-	lanes := slices.DeleteFunc(slices.Clone(active), func(id backlog.StoryID) bool { return state.Story(id).Step() == pipeline.StepDesign })
-	picked := slices.DeleteFunc(state.Dispatch(lanes), func(id backlog.StoryID) bool { return slices.Contains(active, id) })
-	return append(picked, undesigned(state, active)...)
+// schedule works on stories in parallel, and picks again at every change of
+// state, until none runs and none is picked. An error ends them all.
+func (d *driver) schedule(ctx context.Context) error {
+	if state := d.Journal.State(); state.Ceremony() == sprints.InPlanning {
+		defer d.Runner.Warm(ctx, state.Tip, likelyLanes(state))()
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var workers conc.WaitGroup
+	defer workers.Wait()
+
+	var (
+		active          []backlog.StoryID
+		running         int
+		failure, parked error
+		endings         = make(chan ending)
+	)
+	for {
+		state, changed := d.Journal.Watch()
+		for _, action := range sprints.Next(state, d.target, active) {
+			if action.Story != "" && ctx.Err() == nil {
+				active = append(active, action.Story)
+				running++
+				workers.Go(func() { d.workOn(ctx, action, endings) })
+			}
+		}
+		if running == 0 {
+			return cmp.Or(failure, ctx.Err(), parked)
+		}
+		select {
+		case <-changed:
+		case end := <-endings:
+			running--
+			failure, parked = cmp.Or(failure, end.err), cmp.Or(end.parked, parked)
+			if end.err != nil {
+				cancel()
+			}
+			if end.parked == nil {
+				active = slices.DeleteFunc(active, func(id backlog.StoryID) bool { return id == end.story })
+			}
+		}
+	}
 }
 
-// runLane takes a story through its implementer, the checks, the proof, the
-// verifier, the critic and the panel, to the merge queue.
+func (d *driver) workOn(ctx context.Context, action sprints.Action, endings chan<- ending) {
+	// The scheduler must hear of a panic too, or it would wait for ever and conc never raise it.
+	end := ending{story: action.Story, err: errors.New("a worker panicked")}
+	defer func() { endings <- end }()
+	end.err = d.settle(ctx, func(ctx context.Context) error {
+		err := d.do(ctx, action)
+		if caller.IsStop(err, sprints.CauseBudget, sprints.CausePullWaiting) {
+			end.parked, err = err, nil
+		}
+		return err
+	})
+}
+
+// runLane takes a story from its implementer, through its pipeline, to the merge queue.
 func (d *driver) runLane(ctx context.Context, id backlog.StoryID) error {
 	if err := d.Caller.Await(id); err != nil {
 		return err
-	}
-	if d.Journal.State().Story(id).Step() == pipeline.StepDesign {
-		return d.designLate(ctx, id)
 	}
 	if err := d.lane.Run(ctx, id); err != nil {
 		return err

@@ -159,7 +159,7 @@ type Audited struct {
 }
 
 func (f Audited) validate(s *State) error {
-	if err := s.require(InAudit, "an audit"); err != nil {
+	if err := requireCeremony(s, InAudit, "an audit"); err != nil {
 		return err
 	}
 	if f.Audit.Product != s.Product {

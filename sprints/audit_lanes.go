@@ -2,6 +2,10 @@ package sprints
 
 import (
 	"fmt"
+	"strings"
+
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 
 	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints/backlog"
@@ -18,8 +22,8 @@ type NewLane struct {
 	Criterion string       `json:"criterion"`
 }
 
-// Reentering returns the facts that open the lanes which an audit adds. They follow its own.
-func (s State) Reentering(audit Audit) (facts []Fact) {
+// addLanes returns the facts that open the lanes which an audit adds.
+func addLanes(s State, audit Audit) (facts []Fact) {
 	if len(audit.Lanes) == 0 {
 		return nil
 	}
@@ -34,4 +38,48 @@ func (s State) Reentering(audit Audit) (facts []Fact) {
 		facts = append(facts, Blocked{Stop: Stop{Cause: CauseExhausted, Role: roles.Auditor, Detail: detail}})
 	}
 	return facts
+}
+
+// ConcludeAudit returns the verdict that an auditor's report comes to, and the
+// facts that record it. A failure reopens the stories at fault, and no others,
+// and opens a lane for what no story covers.
+func ConcludeAudit(s State, audit Audit) (verdicts.Verdict, []Fact) {
+	audit.Lanes = append(audit.Lanes, s.InheritedFixes(audit)...)
+	audit.Verdict = audit.Judge(s.AuditScope())
+
+	facts := []Fact{Audited{Audit: audit}}
+	for _, story := range s.AtFault(audit) {
+		facts = append(facts, SentBack{Story: story.ID, Rejection: reopening(audit, story)})
+	}
+	facts = append(facts, addLanes(s, audit)...)
+	if why := undecided(s, audit); why != "" {
+		facts = append(facts, Blocked{Stop: Stop{Cause: CauseCouldNotRule, Role: roles.Auditor, Detail: why}})
+	}
+	return audit.Verdict, facts
+}
+
+// reopening is what a story at fault is sent back with.
+func reopening(audit Audit, story *Story) pipeline.Rejection {
+	faults := audit.Faults(story)
+	reason := "The audit reopened the story: " + strings.Join(faults, "\n\nAlso: ")
+	if audit.SignOff != nil && audit.SignOff.Verdict == verdicts.Rejected {
+		reason += "\n\nThe product owner on the scope creep:\n\n" + audit.SignOff.Report
+	}
+	return pipeline.Rejection{Step: pipeline.StepAudit, Reason: reason + "\n\nThe whole report is in the sprint's audit.md."}
+}
+
+// undecided says why an audit leaves the sprint with nothing to do next, or "".
+func undecided(s State, audit Audit) string {
+	last := s.Audit()
+	switch gap := audit.Gap(s.AuditScope()); {
+	case audit.Passed() || len(s.AtFault(audit))+len(audit.Lanes) > 0:
+		return ""
+	case audit.Line != verdicts.Inconclusive && gap != "":
+		return fmt.Sprintf("The auditor was asked again, and its report still cannot be used: %s.\n\n%s", gap, audit.Report)
+	case audit.Verdict == verdicts.Fail && (last.Verdict != verdicts.Fail || last.Product != audit.Product):
+		// It failed only over scope creep that is now approved, which the next auditor is told.
+		return ""
+	default:
+		return "The auditor neither passed the sprint nor named a story to reopen.\n\n" + audit.Report
+	}
 }

@@ -13,7 +13,7 @@ import (
 type ReviewWritten struct{}
 
 func (ReviewWritten) validate(s *State) error {
-	if err := s.require(InReview, "the Definition of Done"); err != nil {
+	if err := requireCeremony(s, InReview, "the Definition of Done"); err != nil {
 		return err
 	}
 	if len(s.Delivered()) == 0 {
@@ -27,6 +27,14 @@ func (ReviewWritten) apply(s *State, _ time.Time) error {
 	return nil
 }
 
+// ConcludeReview returns the fact that ends the review. A sprint that has dropped every story is aborted instead.
+func ConcludeReview(s State) Fact {
+	if len(s.Delivered()) == 0 {
+		return Aborted{Reason: "Every story was dropped, so there is nothing to audit or to tag."}
+	}
+	return ReviewWritten{}
+}
+
 // RetroWritten holds the retro agent's part of the retro, or why there is none.
 type RetroWritten struct {
 	Report  string           `json:"report,omitempty"`
@@ -36,7 +44,7 @@ type RetroWritten struct {
 	Mined []Repeat `json:"transcript_repeats,omitempty"`
 }
 
-func (RetroWritten) validate(s *State) error { return s.require(InRetro, "the retro") }
+func (RetroWritten) validate(s *State) error { return requireCeremony(s, InRetro, "the retro") }
 
 func (f RetroWritten) apply(s *State, _ time.Time) error {
 	s.Retro, s.EarlierRetro = &f, &f
@@ -48,7 +56,7 @@ func (f RetroWritten) apply(s *State, _ time.Time) error {
 type Sealed struct{}
 
 func (Sealed) validate(s *State) error {
-	if err := s.require(InClose, "the close commit"); err != nil {
+	if err := requireCeremony(s, InClose, "the close commit"); err != nil {
 		return err
 	}
 	if s.lapsed() {

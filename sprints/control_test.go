@@ -103,7 +103,7 @@ func (g *gatekeeper) move(f sprints.PhaseMoved) error {
 func TestNothingCrossesWithoutApprovalOrPastAGate(t *testing.T) {
 	t.Parallel()
 	approvals := 0
-	sprinttest.ForSprints(t, 60, sprinttest.WithinReservation, func(t *testing.T, s sprinttest.Sprint) {
+	sprinttest.ForSprints(t, 100, sprinttest.WithinReservation, func(t *testing.T, s sprinttest.Sprint) {
 		how, events := "as played", s.Events
 		for range 10 {
 			var (

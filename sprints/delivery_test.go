@@ -28,7 +28,7 @@ func TestNothingOvertakesItsPullRequest(t *testing.T) {
 func TestTagStaysOnItsCommit(t *testing.T) {
 	t.Parallel()
 	movedOn := 0
-	sprinttest.ForSprints(t, 60, sprinttest.WithinReservation, func(t *testing.T, s sprinttest.Sprint) {
+	sprinttest.ForAllSprints(t, 60, sprinttest.WithinReservation, func(t *testing.T, s sprinttest.Sprint) {
 		var tag, tagged sprints.Hash
 		for i, event := range s.Events {
 			state := s.States[i+1]

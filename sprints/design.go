@@ -137,3 +137,19 @@ func givenDesign(s backlog.Spec) *Design {
 	}
 	return &Design{Report: "It changes no code, and needs no design."}
 }
+
+// HandInDesign returns the facts that accept a story's design, or return one that
+// the rules refuse to its tech lead. A high-risk design is kept, and waits for the user.
+func HandInDesign(s State, story *Story, design Design, highRisk bool) ([]Fact, error) {
+	if now := s.Story(story.ID); now == nil || now.Assignment != story.Assignment || now.Step() != pipeline.StepDesign {
+		return nil, ErrStale
+	}
+	designed := Designed{Story: story.ID, Design: design}
+	if _, err := s.After(designed); err != nil {
+		return []Fact{DesignReturned{Story: story.ID, Fault: err.Error()}}, nil
+	}
+	if highRisk {
+		return []Fact{designed, Blocked{Stop: Stop{Cause: CauseHighRisk, Story: story.ID, Role: roles.TechLead, Detail: design.Report}}}, nil
+	}
+	return []Fact{designed}, nil
+}

@@ -83,12 +83,15 @@ func (f GatesMeasured) apply(s *State, _ time.Time) error {
 
 // renewGateStop has a gate's stop say how the gates stand now, or lifts it.
 func (s *State) renewGateStop() {
-	if s.Block != nil && s.Block.AtGate() {
-		if s.Block = nil; s.AtBoundary() {
-			if stop := s.Boundary().Stop; stop.AtGate() {
-				s.Block = &stop
-			}
-		}
+	if s.Block == nil || !s.Block.AtGate() {
+		return
+	}
+	s.Block = nil
+	if !atBoundary(s) {
+		return
+	}
+	if stop := boundary(s).stop; stop.AtGate() {
+		s.Block = &stop
 	}
 }
 

@@ -394,3 +394,18 @@ func afterCount(story *Story, tally pipeline.Tally) []Fact {
 func SendBack(story *Story, step pipeline.Step, reason string) Fact {
 	return SentBack{Story: story.ID, Rejection: pipeline.Rejection{Step: step, Reason: reason}}
 }
+
+// HandIn returns the facts that record a claim, and send back one that is not
+// done by its own verdict. For BLOCKED, why is the implementer's explanation.
+func HandIn(story *Story, claim pipeline.Claim, why string) []Fact {
+	facts := []Fact{Claimed{Story: story.ID, Claim: claim}}
+	switch claim.Verdict {
+	case verdicts.Stuck:
+		stop := Stop{Cause: CauseStoryBlocked, Story: story.ID, Role: roles.Implementer, Detail: why}
+		return append(facts, SendBack(story, pipeline.StepClaim, "The implementer reported BLOCKED."), Blocked{Stop: stop})
+	case verdicts.Partial:
+		return append(facts, SendBack(story, pipeline.StepClaim, "The implementer reported PARTIAL. Finish what remains."))
+	default:
+		return facts
+	}
+}

@@ -76,6 +76,9 @@ func (f Opened) validate(s *State) error {
 }
 
 func (f Opened) apply(s *State, at time.Time) error {
+	if stages[f.Purpose] == nil {
+		return refuse("unknown kind of journal %.60q: upgrade scrum", f.Purpose)
+	}
 	s.Params, s.Rules = f.Params, f.Rules
 	s.Began, s.Tip, s.Product = at, f.Base, f.BaseProduct
 	if f.Purpose == ForSprint {

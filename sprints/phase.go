@@ -30,10 +30,10 @@ func (s State) legalMoves() []phases.Phase {
 
 // Next is the phase that a driver moves to now. It is the present one while that has work left.
 func (s State) Next() phases.Phase {
-	if s.Purpose != ForSprint || s.emptied() {
+	if s.Phase == "" || s.emptied() {
 		return s.Phase
 	}
-	switch due := s.duePhase(); {
+	switch due := duePhase(&s); {
 	case due == phases.Do && s.Phase.After(phases.Do):
 		return phases.Iterate
 	case due == phases.Archived && s.lapsed():
@@ -51,25 +51,6 @@ func (s State) Next() phases.Phase {
 	}
 }
 
-// duePhase is the phase to which the first work that is left belongs. A story
-// that needs a design after building began gets it on the way.
-func (s State) duePhase() phases.Phase {
-	switch ceremony := s.Ceremony(); {
-	case ceremony == InPlanning && s.Phase.After(phases.Design), ceremony == InWaves:
-		return phases.Do
-	case ceremony == InPlanning && s.NeedsBacklog():
-		return phases.PRD
-	case ceremony == InPlanning:
-		return phases.Design
-	case ceremony == InReview, ceremony == InAudit:
-		return phases.QA
-	case ceremony == InRetro:
-		return phases.Report
-	default:
-		return phases.Archived
-	}
-}
-
 func (s State) building() bool { return s.Phase == phases.Do || s.Phase == phases.Iterate }
 
 // emptied reports whether every story was dropped, which leaves only the abort.
@@ -79,7 +60,7 @@ func (s State) emptied() bool {
 
 // requirePhase refuses work in a phase that it does not belong to. A journal about a pull request has no phases.
 func (s State) requirePhase(what string, phases ...phases.Phase) error {
-	if s.Purpose == ForSprint && !slices.Contains(phases, s.Phase) {
+	if s.Phase != "" && !slices.Contains(phases, s.Phase) {
 		return refuse("%s belongs to the phase %s, and %s is in %s", what, phases[0], s.ID, s.Phase)
 	}
 	return nil

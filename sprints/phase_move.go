@@ -5,6 +5,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/roles"
+
 	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints/gates"
@@ -60,7 +63,7 @@ func (s State) MayMove(to phases.Phase) error {
 		return refuse("call %s has no result yet: `scrum resume` collects it", s.Calls.Running[0].ID)
 	case !s.leaves(to):
 		return nil
-	case !s.duePhase().After(s.Phase) || s.emptied():
+	case !duePhase(&s).After(s.Phase) || s.emptied():
 		return refuse("%s has work left in %s (%s): `scrum start` does it", s.ID, s.Phase, s.Phase.Work())
 	}
 	var failed, unmeasured []gates.ID
@@ -98,25 +101,25 @@ func (s *State) liftApproval() {
 	}
 }
 
-// Crossing is what a driver does where a phase has no work left. One of its fields is set.
-type Crossing struct {
-	// Measure lists the gates that have to be measured first.
-	Measure []gates.Gate
-	// Facts carry the sprint on.
-	Facts []Fact
-	Stop  Stop
+// crossing is what a driver does where a phase has no work left. One of its fields is set.
+type crossing struct {
+	// measure lists the gates that have to be measured first.
+	measure []gates.Gate
+	// fact carries the sprint on.
+	fact Fact
+	stop Stop
 }
 
-// AtBoundary reports whether the driver's next step is a Crossing, and no ceremony.
-func (s State) AtBoundary() bool {
-	return s.Next() != s.Phase || s.Phase == phases.Iterate && s.duePhase().After(phases.Iterate) && !s.emptied()
+// atBoundary reports whether the sprint has to change its phase, or to iterate, before its stage can go on.
+func atBoundary(s *State) bool {
+	return s.Next() != s.Phase || s.Phase == phases.Iterate && duePhase(s).After(phases.Iterate) && !s.emptied()
 }
 
-// Boundary decides how the sprint gets on from a phase that has no work left.
-func (s State) Boundary() Crossing {
+// boundary decides how the sprint gets on from a phase that has no work left.
+func boundary(s *State) crossing {
 	next := s.Next()
 	if next == s.Phase {
-		return Crossing{Facts: []Fact{s.iteration()}}
+		return crossing{fact: s.iteration()}
 	}
 	readings := s.ExitReadings(next)
 	var due []gates.Gate
@@ -126,19 +129,59 @@ func (s State) Boundary() Crossing {
 		}
 	}
 	if len(due) > 0 {
-		return Crossing{Measure: due}
+		return crossing{measure: due}
 	}
 	if stop := s.gateStop(readings); stop != nil {
-		return Crossing{Stop: *stop}
+		return crossing{stop: *stop}
 	}
 	if s.Trust.NeedsApproval(next) {
 		detail := fmt.Sprintf("At trust %s, the move from %s to %s (%s) needs your approval.", s.Trust, s.Phase, next, next.Work())
 		if next == phases.Report && s.lapsed() {
 			detail = "A gate no longer passes, so the sprint has to go back. " + detail
 		}
-		return Crossing{Stop: Stop{Cause: CauseApproval, Detail: detail}}
+		return crossing{stop: Stop{Cause: CauseApproval, Detail: detail}}
 	}
-	return Crossing{Facts: []Fact{PhaseMoved{From: s.Phase, To: next}}}
+	return crossing{fact: PhaseMoved{From: s.Phase, To: next}}
+}
+
+// Cross returns the facts that take a sprint over the boundary that it is at, or
+// stop it there, and the target without the approvals that they use. Boundaries
+// with nothing between them are crossed together, and so share a commit.
+func Cross(s State, target Target) (facts []Fact, left Target, err error) {
+	for sprintWork(&s, target).Task == DoCross {
+		next, crossing := s.Next(), boundary(&s)
+		step := s.Tallied(next)
+		switch {
+		case crossing.fact != nil:
+			step = append(step, crossing.fact)
+		case crossing.stop.Cause == CauseApproval && slices.Contains(target.Approved, next):
+			step = append(step, PhaseMoved{From: s.Phase, To: next, Approved: true, Reason: target.Reason})
+			target.Approved = immutable.Filter(target.Approved, func(phase phases.Phase) bool { return phase != next })
+		default:
+			step = append(step, Stopping(s, crossing.stop)...)
+		}
+		if s, err = s.After(step...); err != nil {
+			return nil, target, err
+		}
+		facts = append(facts, step...)
+	}
+	return facts, target, nil
+}
+
+// Measured returns the facts that record the numbers of the gates that were due, with a stop where one has none.
+func Measured(due []gates.Gate, measurements []gates.Measurement) []Fact {
+	facts := []Fact{GatesMeasured{Measurements: measurements}}
+	detail := ""
+	for i, m := range measurements {
+		if reading := due[i].Read(m); reading.Result == gates.Unmeasured {
+			detail += "\n- " + reading.String()
+		}
+	}
+	if detail == "" {
+		return facts
+	}
+	detail = "An unmeasured gate never passes. `gates:` in " + config.Path + " can give it a command, or let it go with `hold: false`; `scrum resume --reload-config` reads that.\n" + detail
+	return append(facts, Blocked{Stop: Stop{Cause: CauseCouldNotRule, Role: roles.GateMeasurer, Detail: detail}})
 }
 
 // Tallied returns the fact that puts on record what the program computes for a

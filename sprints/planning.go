@@ -12,9 +12,9 @@ import (
 	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
-// MaxReturns is how often a backlog or a design goes back to its author, for
+// maxReturns is how often a backlog or a design goes back to its author, for
 // faults and for refinement each, before the user is asked.
-const MaxReturns = 2
+const maxReturns = 2
 
 // Planning is how far the backlog has come.
 type Planning struct {

@@ -202,10 +202,20 @@ func (s State) Standstill() *Stop {
 		return s.Halt
 	case s.Block != nil:
 		return s.Block
-	case len(questions) > 0 && s.Purpose == ForReview:
+	case len(questions) == 0, s.Ceremony() == InPlanning, s.Ceremony() == InWaves && slices.ContainsFunc(s.Stories, s.Runnable):
+		return nil
+	default:
 		return &questions[0]
-	case len(questions) > 0 && s.Ceremony() == InWaves && !slices.ContainsFunc(s.Stories, s.Runnable):
-		return &questions[0]
+	}
+}
+
+// Stopping returns the fact that records a stop, or none for a halt if the sprint is halted already.
+func Stopping(s State, stop Stop) []Fact {
+	switch {
+	case !stop.Halts():
+		return []Fact{Blocked{Stop: stop}}
+	case s.Halt == nil:
+		return []Fact{Halted{Stop: stop}}
 	default:
 		return nil
 	}

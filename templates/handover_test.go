@@ -21,7 +21,11 @@ func TestAnImplementerReadsACriticsFindingOnce(t *testing.T) {
 	}
 	state := example()
 	story := state.Stories[0]
-	setback := &pipeline.Rejection{Step: pipeline.StepCritique, Reason: "The critic has a HIGH finding: it loses a row\n\n- HIGH: it loses a row"}
+	review := pipeline.Review{
+		Role: roles.Critic, Worst: verdicts.High, Report: "- HIGH: it loses a row",
+		Findings: []verdicts.Finding{{Severity: verdicts.High, Text: "it loses a row"}},
+	}
+	setback := new(review.Rejection(pipeline.StepCritique))
 	story.Rounds = []sprints.Round{{Attempted: true, Setback: setback}, {}}
 	text, err := set.Prompt(Prompt{Task: Implement, Role: roles.Implementer, Sprint: state, Story: story})
 	if err != nil || strings.Count(text, "it loses a row") != 1 || !strings.Contains(text, "The critic has a HIGH finding") {

@@ -62,7 +62,7 @@ func promptFor(call sprints.CallStarted, state sprints.State) templates.Prompt {
 	case call.Role == roles.Implementer && !story.Output.IsCode():
 		p.Task = templates.Investigate
 	case call.Role == roles.GateMeasurer:
-		p.Gauging = data.NewGauging(state.Boundary().Measure, "")
+		p.Gauging = data.NewGauging(state.GatesOf(state.Phase), "")
 	case call.Role == roles.ProductOwner && state.Reviewed:
 		p.Task, p.Creep = templates.SignOff, []verdicts.Remark{{Story: "US-1", Text: "a flag"}}
 	case call.Role == roles.TechLead && story.Step() == pipeline.StepProve:
@@ -232,7 +232,7 @@ func reviewOf(state sprints.State, round sprints.Round) templates.Page {
 	if state.Calls.Count%2 == 0 {
 		round.Checks = pipeline.CheckResults{{Check: config.Check{Name: "lint | vet"}, Exit: 1, Output: "```\nFAIL"}}
 	}
-	return templates.Page{Sprint: state, Round: round, Findings: round.Review(roles.Critic).Findings}
+	return templates.Page{Sprint: state, Round: round, Findings: round.Findings()}
 }
 
 // documentsAfter lists the documents that a fact has written, each with the stories that it is written for.

@@ -4,7 +4,6 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
-	"github.com/scrum-cli/scrum/sprints/pipeline"
 	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
@@ -22,15 +21,8 @@ func (p *player) audit() {
 		audit.Creep = []verdicts.Remark{p.remark()}
 		audit.SignOff = &sprints.SignOff{Verdict: oneOf(p, verdicts.Approved, verdicts.Rejected), Report: "So be it."}
 	}
-	audit.Verdict = audit.Judge(state.AuditScope())
-	p.publish(sprints.Audited{Audit: audit})
-	for _, story := range state.AtFault(audit) {
-		p.sendBack(story, pipeline.StepAudit)
-	}
-	p.record(state.Reentering(audit)...)
-	if !audit.Passed() && len(state.AtFault(audit))+len(audit.Lanes) == 0 {
-		p.block(sprints.CauseCouldNotRule, roles.Auditor, "")
-	}
+	_, facts := sprints.ConcludeAudit(state, audit)
+	p.publish(facts...)
 }
 
 func (p *player) newAudit() sprints.Audit {

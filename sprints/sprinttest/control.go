@@ -10,33 +10,11 @@ import (
 	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
-// cross takes the driver's step at a boundary.
-func (p *player) cross() {
-	crossing := p.state.Boundary()
-	if len(crossing.Measure) > 0 {
-		p.measure(crossing.Measure)
-		return
-	}
-	p.record(p.state.Tallied(p.state.Next())...)
-	switch stop := crossing.Stop; {
-	case stop.Cause == "":
-		p.record(crossing.Facts...)
-	case stop.Halts():
-		p.record(sprints.Halted{Stop: stop})
-	default:
-		p.record(sprints.Blocked{Stop: stop})
-	}
-}
-
 func (p *player) measure(list []gates.Gate) {
 	if !p.ask(roles.GateMeasurer, "") {
 		return
 	}
-	measured := p.measurements(list)
-	p.record(measured)
-	if slices.ContainsFunc(measured.Measurements, func(m gates.Measurement) bool { return m.Value == nil && !m.Waived }) {
-		p.block(sprints.CauseCouldNotRule, roles.GateMeasurer, "")
-	}
+	p.record(sprints.Measured(list, p.measurements(list).Measurements)...)
 }
 
 func (p *player) measurements(list []gates.Gate) (measured sprints.GatesMeasured) {
@@ -99,9 +77,7 @@ func (p *player) editedBacklog() backlog.Backlog {
 
 // approve gives the approval that the sprint waits for, unless the user's other commands made it needless.
 func (p *player) approve() {
-	if s := p.state; !s.Finished() && s.Next() != s.Phase && s.Boundary().Stop.Cause == sprints.CauseApproval {
-		p.record(sprints.PhaseMoved{From: p.state.Phase, To: p.state.Next(), Approved: true, Reason: "Looks | right."})
-	}
+	p.try(sprints.PhaseMoved{From: p.state.Phase, To: p.state.Next(), Approved: true, Reason: "Looks | right."})
 }
 
 // fork starts the sprint as one that carries work over.

@@ -10,53 +10,8 @@ import (
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
-// lane takes a story's next step.
-func (p *player) lane(story *sprints.Story) {
-	if p.state.Overtaken(story) && !p.calling(story.ID) {
-		p.sendBack(story, pipeline.StepSteer)
-		return
-	}
-	switch story.Step() {
-	case pipeline.StepQueued, pipeline.StepRework:
-		p.open(story)
-	case pipeline.StepRevert:
-		p.revert(story)
-	case pipeline.StepImplement:
-		p.implement(story)
-	case pipeline.StepCheck:
-		if p.check(story.ID, story.Round().Claim.Product) {
-			p.record(sprints.ChecksPassed{Story: story.ID})
-			return
-		}
-		p.sendBack(story, pipeline.StepCheck)
-	case pipeline.StepProve:
-		p.prove(story)
-	case pipeline.StepVerify:
-		p.verify(story)
-	case pipeline.StepCritique:
-		p.critique(story)
-	case pipeline.StepPanel:
-		p.convene(story)
-	case pipeline.StepLand:
-		p.land(story)
-	default:
-		p.fail("%s is runnable at the step %q", story.ID, story.Step())
-	}
-}
-
 func (p *player) sendBack(story *sprints.Story, step pipeline.Step) {
 	p.record(sprints.SentBack{Story: story.ID, Rejection: pipeline.Rejection{Step: step, Reason: "It failed.\n\n" + prose(string(roles.Verifier), verdicts.Fail)}})
-}
-
-func (p *player) open(story *sprints.Story) {
-	switch {
-	case story.AttemptsLeft(p.state.Config.MaxAttempts) > 0 && !story.Stalled():
-		p.record(sprints.RoundOpened{Story: story.ID})
-	case story.Round().Setback.Step == pipeline.StepAudit:
-		p.block(sprints.CauseExhausted, roles.Auditor, story.ID)
-	default:
-		p.block(sprints.CauseExhausted, "", story.ID)
-	}
 }
 
 func (p *player) revert(story *sprints.Story) {
@@ -68,13 +23,13 @@ func (p *player) revert(story *sprints.Story) {
 	p.record(sprints.Claimed{Story: story.ID, Claim: pipeline.Claim{Commit: p.hash(), Base: p.state.Tip, Product: p.hash(), Verdict: verdicts.Done}})
 }
 
-func (p *player) implement(story *sprints.Story) {
-	if question := p.state.OpenQuestion(story); question != nil {
-		if p.ask(roles.Role(question.To), story.ID) {
-			p.record(p.state.Replying(*question, "Use tabs.", !p.unlucky(0.3))...)
-		}
-		return
+func (p *player) consult(story *sprints.Story) {
+	if question := p.state.OpenQuestion(story); p.ask(roles.Role(question.To), story.ID) {
+		p.record(p.state.Replying(*question, "Use tabs.", !p.unlucky(0.3))...)
 	}
+}
+
+func (p *player) implement(story *sprints.Story) {
 	if !p.ask(roles.Implementer, story.ID) {
 		return
 	}
@@ -86,12 +41,9 @@ func (p *player) implement(story *sprints.Story) {
 		claim.Verdict = oneOf(p, verdicts.Partial, verdicts.Stuck)
 	}
 	claim.Report = prose(roles.Implementer.Signature(story.ID), claim.Verdict)
-	p.record(sprints.Claimed{Story: story.ID, Claim: claim})
-	if claim.Verdict != verdicts.Done || p.unlucky(0.05) {
+	p.record(sprints.HandIn(story, claim, "Which way?")...)
+	if claim.Verdict == verdicts.Done && p.unlucky(0.05) {
 		p.sendBack(story, pipeline.StepClaim)
-	}
-	if claim.Verdict == verdicts.Stuck {
-		p.block(sprints.CauseStoryBlocked, roles.Implementer, story.ID)
 	}
 }
 
@@ -126,8 +78,7 @@ func (p *player) prove(story *sprints.Story) {
 			p.record(sprints.ChangesDeclared{Story: story.ID, Declaration: pipeline.Declaration{Requests: []string{"a_test.go"}, Granted: []string{"a_test.go"}}})
 		}
 	case p.unlucky(0.08):
-		p.record(sprints.Proved{Story: story.ID, Proof: pipeline.Proof{Strength: pipeline.ProofNone, Refusal: "No test fails."}})
-		p.sendBack(story, pipeline.StepProve)
+		p.conclude(story, sprints.Proved{Story: story.ID, Proof: pipeline.Proof{Strength: pipeline.ProofNone, Refusal: "No test fails."}})
 	default:
 		strength := oneOf(p, pipeline.ProofAssertion, pipeline.ProofCompile, pipeline.ProofUnproved, pipeline.ProofNotOwed)
 		p.record(sprints.Proved{Story: story.ID, Proof: pipeline.Proof{
@@ -140,15 +91,7 @@ func (p *player) prove(story *sprints.Story) {
 func (p *player) maybe(item string) []string { return oneOf(p, nil, []string{item}) }
 
 func (p *player) land(story *sprints.Story) {
-	if !story.Output.IsCode() {
-		p.publish(sprints.ReportFiled{Story: story.ID})
-		return
-	}
 	claim := story.Round().Claim
-	if p.state.AwaitsPull(story.ID) {
-		p.attend(story.ID, claim.Commit)
-		return
-	}
 	merge := sprints.Merge{Story: story.ID, From: p.state.Tip, Work: claim.Commit, Commit: p.hash(), Product: claim.Product}
 	if claim.Base != p.state.Tip {
 		merge.Product = p.hash()

@@ -1,6 +1,6 @@
-// Package sprinttest plays random sprints against the rules, for tests. Its
-// driver takes the same decisions as the real one, with dice for the agents,
-// git, GitHub and the user.
+// Package sprinttest plays random sprints against the rules, for tests. It asks
+// sprints.Next what to do, as the driver does, with dice for the agents, git,
+// GitHub and the user.
 package sprinttest
 
 import (
@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/scrum-cli/scrum/sprints"
-	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
@@ -42,9 +41,9 @@ type player struct {
 
 	hashes int
 	limits map[calls.ID]float64
-	pool   pool
-	// active are the stories that have a worker.
-	active []backlog.StoryID
+	target sprints.Target
+	// active are the actions that have a worker.
+	active []sprints.Action
 }
 
 // Play returns the journal of a sprint, or of a pull request's fix, that ends
@@ -58,7 +57,7 @@ func Play(seed uint64, spending Spending) ([]sprints.Event, error) {
 	for p.err == nil && (!p.state.Finished() || p.offerAgain()) {
 		before := len(p.events)
 		if p.meddle(); len(p.events) == before {
-			p.drive()
+			p.advance()
 		}
 		switch {
 		case len(p.events) == before:

@@ -16,23 +16,23 @@ func (p *player) begin() {
 	delivery := sprints.Delivery{Mode: oneOf(p, sprints.SprintPull, sprints.StoryPulls), Head: charter.Branch, Target: "main"}
 	if p.chance(0.05) {
 		charter.ForkOf = "sprint-0"
-		p.record(sprints.Open(charter))
+		p.record(p.open(charter))
 		p.fork()
 		return
 	}
 	if p.chance(0.5) {
-		p.record(sprints.Open(charter))
+		p.record(p.open(charter))
 		return
 	}
 	if p.chance(0.2) {
 		charter.Config.PR.Checks, delivery.Mode = config.RemoteChecks, sprints.StoryPulls
 	}
 	if p.chance(0.8) {
-		p.record(sprints.Open(charter), sprints.DeliveryChosen{Delivery: delivery})
+		p.record(p.open(charter), sprints.DeliveryChosen{Delivery: delivery})
 		return
 	}
 	charter.ID, charter.Purpose, charter.BaseFailure = "pr-1", sprints.ForFix, nil
-	p.record(sprints.Open(charter), sprints.DeliveryChosen{Delivery: delivery}, p.newPull(""), sprints.PullPushed{Commit: charter.Base, Head: charter.Base})
+	p.record(p.open(charter), sprints.DeliveryChosen{Delivery: delivery}, p.newPull(""), sprints.PullPushed{Commit: charter.Base, Head: charter.Base})
 }
 
 // offerAgain may take a closed journal up again, as `scrum pr open` and `scrum pr fix` do.
@@ -63,7 +63,11 @@ func (p *player) newPull(id backlog.StoryID) sprints.Fact {
 }
 
 // attend takes the next step that a story's pull request needs, or with no story the sprint's.
-func (p *player) attend(id backlog.StoryID, commit sprints.Hash) {
+func (p *player) attend(id backlog.StoryID) {
+	commit := p.state.Tip
+	if id != "" {
+		commit = p.state.Story(id).Round().Claim.Commit
+	}
 	switch pull := p.state.Pull(id); {
 	case len(pull.Untriaged()) > 0:
 		p.triage(id)

@@ -1,8 +1,6 @@
 package sprinttest
 
 import (
-	"slices"
-
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
@@ -10,44 +8,76 @@ import (
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
-func (p *player) verify(story *sprints.Story) {
-	if !p.ask(roles.Verifier, story.ID) {
+// judge has one of the steps that are ready, or one of their reviewers, take a step.
+func (p *player) judge(story *sprints.Story) {
+	round, before := story.Round(), len(p.events)
+	callers := round.CallsFor(round.Ready()...)
+	for _, i := range p.Perm(len(callers)) {
+		if len(p.events) == before && p.ask(callers[i], story.ID) {
+			p.review(story, callers[i])
+		}
+	}
+	switch step := round.Step(); {
+	case len(callers) > 0, p.calling(story.ID):
+	case step == pipeline.StepProve:
+		p.prove(story)
+	case step != pipeline.StepCheck:
+		p.conclude(story)
+	case p.check(story.ID, round.Claim.Product):
+		p.record(sprints.ChecksPassed{Story: story.ID})
+	default:
+		p.sendBack(story, step)
+	}
+}
+
+func (p *player) conclude(story *sprints.Story, results ...sprints.Fact) {
+	p.decided(sprints.Conclude(p.state, story, results...))
+}
+
+// review makes up a reviewer's report.
+func (p *player) review(story *sprints.Story, role roles.Role) {
+	round := story.Round()
+	var review pipeline.Review
+	switch role.Profile().Review {
+	case roles.Rulings:
+		if p.unlucky(0.03) && !p.calling(story.ID) {
+			p.block(sprints.CauseCouldNotRule, role, story.ID)
+			return
+		}
+		review = p.rulings(story)
+	case roles.Findings:
+		review = p.findings()
+	case roles.Vote:
+		review = p.vote(role, round.Votes())
+	case roles.Votes:
+		voted := sprints.LeanVoted{Story: story.ID, Report: prose(string(role), verdicts.Done)}
+		for _, voter := range round.Pipeline.Calls[role] {
+			voted.Votes = append(voted.Votes, p.vote(voter, voted.Votes))
+		}
+		p.conclude(story, voted)
 		return
 	}
-	if p.unlucky(0.03) {
-		p.block(sprints.CauseCouldNotRule, roles.Verifier, story.ID)
-		return
+	review.Role, review.Report = role, prose(string(role), review.Verdict)
+	if round.Pipeline.StepOf(role).Probe && p.chance(0.5) {
+		p.record(sprints.Probed{Story: story.ID, Probe: pipeline.Probe{Mutants: []pipeline.Mutant{{Path: "a.go", Line: 3, Change: "== became !=", Noticed: p.chance(0.7)}}}})
 	}
-	review := pipeline.Review{Role: roles.Verifier, Verdict: p.passOrFail(0.04), Docs: verdicts.Ruling{Verdict: oneOf(p, "", verdicts.DocsUpdated, verdicts.DocsMissing)}}
+	p.conclude(story, sprints.Reviewed{Story: story.ID, Review: review})
+}
+
+func (p *player) rulings(story *sprints.Story) pipeline.Review {
+	review := pipeline.Review{Verdict: p.passOrFail(0.04), Docs: verdicts.Ruling{Verdict: oneOf(p, "", verdicts.DocsUpdated, verdicts.DocsMissing)}}
 	for _, criterion := range story.Criteria[p.IntN(2):] {
 		review.Rulings = append(review.Rulings, verdicts.Ruling{Criterion: criterion.ID, Verdict: p.passOrFail(0.04), Evidence: "ran it"})
 	}
-	if p.chance(0.5) && story.Round().Pipeline.StepOf(roles.Verifier).Probe {
-		p.record(sprints.Probed{Story: story.ID, Probe: pipeline.Probe{Mutants: []pipeline.Mutant{{Path: "a.go", Line: 3, Change: "== became !=", Noticed: p.chance(0.7)}}}})
-	}
-	if !p.review(story, review) {
-		p.sendBack(story, pipeline.StepVerify)
-	}
+	return review
 }
 
-func (p *player) critique(story *sprints.Story) {
-	if !p.ask(roles.Critic, story.ID) {
-		return
+func (p *player) findings() pipeline.Review {
+	if !p.unlucky(0.2) {
+		return pipeline.Review{Verdict: verdicts.Clean}
 	}
-	review := pipeline.Review{Role: roles.Critic, Verdict: verdicts.Clean}
-	if p.unlucky(0.2) {
-		review.Verdict, review.Worst = verdicts.HasFindings, oneOf(p, verdicts.Critical, verdicts.High, verdicts.Medium, verdicts.Low)
-		review.Findings = []verdicts.Finding{{Severity: review.Worst, Text: "a.go:3 — it leaks"}}
-	}
-	if !p.review(story, review) {
-		p.sendBack(story, pipeline.StepCritique)
-	}
-}
-
-func (p *player) review(story *sprints.Story, review pipeline.Review) (passes bool) {
-	review.Report = prose(string(review.Role), review.Verdict)
-	p.record(sprints.Reviewed{Story: story.ID, Review: review})
-	return review.Passes()
+	worst := oneOf(p, verdicts.Critical, verdicts.High, verdicts.Medium, verdicts.Low)
+	return pipeline.Review{Verdict: verdicts.HasFindings, Worst: worst, Findings: []verdicts.Finding{{Severity: worst, Text: "a.go:3 — it leaks"}}}
 }
 
 func (p *player) passOrFail(chanceOfFail float64) verdicts.Verdict {
@@ -55,39 +85,6 @@ func (p *player) passOrFail(chanceOfFail float64) verdicts.Verdict {
 		return verdicts.Fail
 	}
 	return verdicts.Pass
-}
-
-// convene has one member of the panel take a step, or counts the votes.
-func (p *player) convene(story *sprints.Story) {
-	missing := slices.DeleteFunc(roles.Panel(), func(role roles.Role) bool { return story.Round().Review(role) != nil })
-	if len(missing) == 0 {
-		p.count(story)
-		return
-	}
-	if story.Round().Pipeline.Caller(missing[0]) == roles.LeanPanel {
-		p.voteLean(story)
-		return
-	}
-	before := len(p.events)
-	for _, i := range p.Perm(len(missing)) {
-		if p.ask(missing[i], story.ID) {
-			p.review(story, p.vote(missing[i], story.Round().Votes()))
-		}
-		if len(p.events) > before {
-			return
-		}
-	}
-}
-
-func (p *player) voteLean(story *sprints.Story) {
-	if !p.ask(roles.LeanPanel, story.ID) {
-		return
-	}
-	voted := sprints.LeanVoted{Story: story.ID, Report: prose(string(roles.LeanPanel), verdicts.Done)}
-	for _, role := range roles.Panel() {
-		voted.Votes = append(voted.Votes, p.vote(role, voted.Votes))
-	}
-	p.record(voted)
 }
 
 // vote tends to follow a first one without confidence, or no panel would ever be inconclusive.
@@ -103,15 +100,18 @@ func (p *player) reviewMode() config.ReviewMode {
 	return oneOf(p, config.FullReview, config.FullReview, config.LeanReview)
 }
 
-func (p *player) count(story *sprints.Story) {
-	tally, _ := story.Round().Count()
-	p.record(sprints.PanelRuled{Story: story.ID, Tally: tally})
-	switch tally.Verdict {
-	case verdicts.Fail:
-		p.sendBack(story, pipeline.StepPanel)
-	case verdicts.Escalate:
-		p.block(sprints.CauseEscalated, "", story.ID)
-	case verdicts.Inconclusive:
-		p.block(sprints.CauseCouldNotRule, "", story.ID)
+// open starts a journal, now and then under rules in which all the reviewers judge at once.
+func (p *player) open(params sprints.Params) sprints.Opened {
+	opened := sprints.Open(params)
+	if p.chance(0.8) {
+		return opened
 	}
+	for _, depth := range pipeline.Depths() {
+		for i, rule := range opened.Rules.Pipelines[depth].Steps {
+			if len(rule.Verdicts) > 0 {
+				opened.Rules.Pipelines[depth].Steps[i].After = []pipeline.Step{pipeline.StepProve}
+			}
+		}
+	}
+	return opened
 }

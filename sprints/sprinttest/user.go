@@ -21,7 +21,7 @@ func (p *player) meddle() {
 		p.record(sprints.SetupDelayed{Detail: "ECONNRESET"})
 	case p.unlucky(0.02), p.state.Halt != nil && p.unlucky(0.3):
 		p.replan()
-	case p.pool == idle && p.unlucky(0.1) && len(p.state.Releasable()) > 0:
+	case len(p.active) == 0 && p.unlucky(0.1) && len(p.state.Releasable()) > 0:
 		p.try(sprints.StoriesReleased{Stories: p.state.Releasable()})
 	case p.state.PlanLags() && p.chance(0.2):
 		p.publish(sprints.PlanUpdated{Changes: len(p.state.Changes)})
@@ -43,7 +43,8 @@ func (p *player) crash() {
 }
 
 func (p *player) resume() {
-	p.pool, p.active = idle, nil
+	p.active = nil
+	p.target = sprints.Target{PlanOnly: p.chance(0.05) && p.state.Purpose == sprints.ForSprint}
 	p.record(sprints.Resumed{})
 }
 

@@ -6,7 +6,6 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/sprints"
-	"github.com/scrum-cli/scrum/sprints/pipeline"
 	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 	"github.com/scrum-cli/scrum/templates"
@@ -32,7 +31,7 @@ func (l *Lane) implement(ctx context.Context, story *sprints.Story) error {
 		return err
 	}
 	claim.Verdict, claim.Report = answer.Verdict, answer.Text
-	facts := append([]sprints.Fact{sprints.Claimed{Story: story.ID, Claim: claim}}, unfinished(story, answer)...)
+	facts := sprints.HandIn(story, claim, cmp.Or(answer.Prose, answer.Fields["reason"]))
 	if answer.Verdict == verdicts.Done {
 		refusal, err := l.refusal(ctx, story, answer, claim, changes)
 		if err != nil {
@@ -43,17 +42,4 @@ func (l *Lane) implement(ctx context.Context, story *sprints.Story) error {
 		}
 	}
 	return l.Journal.Record(ctx, facts...)
-}
-
-// unfinished returns what follows from an implementer's own word that it is not done.
-func unfinished(story *sprints.Story, answer caller.Report) []sprints.Fact {
-	switch answer.Verdict {
-	case verdicts.Stuck:
-		stop := sprints.Stop{Cause: sprints.CauseStoryBlocked, Story: story.ID, Role: roles.Implementer, Detail: cmp.Or(answer.Prose, answer.Fields["reason"])}
-		return []sprints.Fact{sprints.SendBack(story, pipeline.StepClaim, "The implementer reported BLOCKED."), sprints.Blocked{Stop: stop}}
-	case verdicts.Partial:
-		return []sprints.Fact{sprints.SendBack(story, pipeline.StepClaim, "The implementer reported PARTIAL. Finish what remains.")}
-	default:
-		return nil
-	}
 }

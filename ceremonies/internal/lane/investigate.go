@@ -1,6 +1,7 @@
 package lane
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
@@ -20,7 +21,7 @@ func (l *Lane) investigate(ctx context.Context, story *sprints.Story) error {
 	}
 	head := story.Round().Head
 	claim := pipeline.Claim{Commit: head, Base: head, Verdict: answer.Verdict, Report: answer.Prose}
-	facts := append([]sprints.Fact{sprints.Claimed{Story: story.ID, Claim: claim}}, unfinished(story, answer)...)
+	facts := sprints.HandIn(story, claim, cmp.Or(answer.Prose, answer.Fields["reason"]))
 	if answer.Verdict == verdicts.Done && answer.Prose == "" {
 		facts = append(facts, sprints.SendBack(story, pipeline.StepClaim, "DONE was refused: the report is empty, and it is all that this lane delivers."))
 	}

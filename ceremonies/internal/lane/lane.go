@@ -10,7 +10,6 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/ceremonies/internal/mergequeue"
 	"github.com/scrum-cli/scrum/ceremonies/internal/session"
-	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
@@ -32,55 +31,39 @@ type Lane struct {
 func (l *Lane) Run(ctx context.Context, id backlog.StoryID) error {
 	for {
 		state := l.Journal.State()
-		story := state.Story(id)
-		if state.Halt != nil || !state.Runnable(story) {
+		action, ok := sprints.NextInLane(state, id)
+		if !ok {
 			return nil
 		}
-		if err := l.step(ctx, state, story); err != nil {
+		if err := l.do(ctx, state, action); err != nil {
 			return err
 		}
 	}
 }
 
-func (l *Lane) step(ctx context.Context, state sprints.State, story *sprints.Story) error {
-	if question := state.OpenQuestion(story); question != nil {
-		return l.consult(ctx, story, *question)
-	}
-	if state.Overtaken(story) {
-		return l.Journal.Record(ctx, sprints.SendBack(story, pipeline.StepSteer, "The user sent a message after the last call began. Act on it; this costs no attempt."))
-	}
-	switch story.Step() {
-	case pipeline.StepQueued, pipeline.StepRework:
-		return l.open(ctx, story)
-	case pipeline.StepImplement:
+func (l *Lane) do(ctx context.Context, state sprints.State, action sprints.Action) error {
+	switch story := state.Story(action.Story); action.Task {
+	case sprints.DoRecord:
+		return l.Journal.Record(ctx, action.Fact)
+	case sprints.DoStop:
+		return action.Stop
+	case sprints.DoConsult:
+		return l.consult(ctx, story, *state.OpenQuestion(story))
+	case sprints.DoImplement:
 		return l.implement(ctx, story)
-	case pipeline.StepLand:
+	case sprints.DoJudge:
+		return l.judge(ctx, story)
+	case sprints.DoAttendPull:
+		return l.Attend(ctx, story.ID)
+	case sprints.DoFileReport:
+		return l.file(ctx, story)
+	case sprints.DoLand:
 		return l.land(ctx, story)
-	case pipeline.StepRevert:
+	case sprints.DoRevert:
 		return l.revert(ctx, story)
 	default:
-		return l.judge(ctx, story)
+		panic(fmt.Sprintf("unknown task %q", action.Task))
 	}
-}
-
-// open starts the next round, unless the story has had its share.
-func (l *Lane) open(ctx context.Context, story *sprints.Story) error {
-	limit := l.Journal.State().Config.MaxAttempts
-	var why string
-	switch {
-	case story.AttemptsLeft(limit) == 0:
-		why = fmt.Sprintf("It has used its %s (max_attempts).", text.Count(limit, "attempt"))
-	case story.Stalled():
-		why = "Its last rounds handed in the same files and failed at the same step."
-	default:
-		return l.Journal.Record(ctx, sprints.RoundOpened{Story: story.ID})
-	}
-	setback := story.Round().Setback
-	stop := &sprints.Stop{Cause: sprints.CauseExhausted, Story: story.ID, Detail: why + " The last ended like this:\n\n" + setback.Reason}
-	if reopening := story.Reopening(); reopening != nil && reopening.Step == pipeline.StepAudit && !story.Dropped {
-		stop.Role = roles.Auditor
-	}
-	return stop
 }
 
 func (l *Lane) check(ctx context.Context, story *sprints.Story) error {
@@ -104,12 +87,6 @@ func (l *Lane) check(ctx context.Context, story *sprints.Story) error {
 }
 
 func (l *Lane) land(ctx context.Context, story *sprints.Story) error {
-	if !story.Output.IsCode() {
-		return l.file(ctx, story)
-	}
-	if l.Journal.State().AwaitsPull(story.ID) {
-		return l.Attend(ctx, story.ID)
-	}
 	err := l.Queue.Land(ctx, story)
 	rejection, rejected := errors.AsType[*mergequeue.Rejection](err)
 	if !rejected {

@@ -59,7 +59,7 @@ func (i intent) meant(stop sprints.Stop) bool {
 func (a *app) finish(ctx context.Context, repo *gitops.Repository, end outcome, asked intent) error {
 	if asked.drive == nil {
 		asked.drive = func() (sprints.State, error) {
-			opts := ceremonies.ResumeOptions{PlanOnly: asked.planOnly, Pull: sprints.PullOptions{Once: asked.once}, Watcher: a.watcher()}
+			opts := ceremonies.ResumeOptions{Target: sprints.Target{PlanOnly: asked.planOnly}, Pull: sprints.PullOptions{Once: asked.once}, Watcher: a.watcher()}
 			return ceremonies.Resume(ctx, repo, end.state.ID, opts)
 		}
 	}

@@ -1,0 +1,101 @@
+package sprints
+
+import (
+	"slices"
+
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/phases"
+	"github.com/scrum-cli/scrum/sprints/roles"
+)
+
+// Ceremony groups the stages of a sprint, for people and for timeouts.phase.
+type Ceremony string
+
+// The six ceremonies, in order.
+const (
+	InPlanning Ceremony = "planning"
+	InWaves    Ceremony = "waves"
+	InReview   Ceremony = "review"
+	InAudit    Ceremony = "audit"
+	InRetro    Ceremony = "retro"
+	InClose    Ceremony = "close"
+)
+
+// A stage is one stretch of a sprint's work. The present stage is the first
+// that is pending, so work that is reopened leads back by itself. The ceremony
+// and the phase are its labels. Gates and approval guard the way into a phase,
+// and State.Phase is the one that the sprint has been let into.
+type stage struct {
+	ceremony Ceremony
+	phase    phases.Phase
+	pending  func(*State) bool
+	// task is what a driver does once no story has work.
+	task Task
+}
+
+// stages has the stages of each kind of journal. The last is always pending.
+var stages = map[Purpose][]stage{
+	ForSprint: {
+		{InPlanning, phases.PRD, (*State).NeedsBacklog, DoWriteBacklog},
+		{InPlanning, phases.Design, needsPlan, DoPublishPlan},
+		{InWaves, phases.Do, hasOpenLanes, DoStopForBudget},
+		{InReview, phases.QA, func(s *State) bool { return !s.Reviewed }, DoWriteReview},
+		{InAudit, phases.QA, func(s *State) bool { return !s.audited }, DoAudit},
+		{InRetro, phases.Report, func(s *State) bool { return s.Retro == nil }, DoWriteRetro},
+		{InClose, phases.Archived, func(s *State) bool { return !s.sealed }, DoSeal},
+		{InClose, phases.Archived, awaitsOwnPull, DoAttendPull},
+		{InClose, phases.Archived, func(s *State) bool { return s.Tag == "" }, DoTag},
+		{InClose, phases.Archived, nil, DoClose},
+	},
+	ForFix: {
+		{InWaves, "", hasOpenLanes, DoStopForBudget},
+		{InClose, "", awaitsOwnPull, DoAttendPull},
+		{InClose, "", nil, DoClose},
+	},
+	ForReview: {
+		{InClose, "", awaitsOwnPull, DoReviewPull},
+		{InClose, "", nil, DoClose},
+	},
+	ForPlan: {{InPlanning, "", nil, DoWriteRoadmap}},
+}
+
+func needsPlan(s *State) bool {
+	return !s.Planning.Published || slices.ContainsFunc(s.Stories, s.designable)
+}
+
+func hasOpenLanes(s *State) bool { return slices.ContainsFunc(s.Stories, (*Story).Unfinished) }
+
+func awaitsOwnPull(s *State) bool { return s.AwaitsPull("") }
+
+func presentStage(s *State) stage {
+	all := stages[s.Purpose]
+	return all[slices.IndexFunc(all, func(st stage) bool { return st.pending == nil || st.pending(s) })]
+}
+
+// Ceremony returns that of the present stage.
+func (s State) Ceremony() Ceremony { return presentStage(&s).ceremony }
+
+// duePhase is the phase of the present stage. A story that needs a design
+// after building began gets it on the way.
+func duePhase(s *State) phases.Phase {
+	st := presentStage(s)
+	if st.ceremony == InPlanning && s.Phase.After(phases.Design) {
+		return phases.Do
+	}
+	return st.phase
+}
+
+// requireCeremony refuses what belongs to another ceremony, or to a phase that the sprint has not entered.
+func requireCeremony(s *State, ceremony Ceremony, what string) error {
+	if now := s.Ceremony(); now != ceremony {
+		return refuse("%s belongs to %s, and %s is in %s", what, ceremony, s.ID, now)
+	}
+	return s.requirePhase(what, duePhase(s))
+}
+
+// reopen voids everything that was concluded about the sprint as a whole.
+func (s *State) reopen() {
+	s.Reviewed, s.audited, s.Retro, s.sealed = false, false, nil, false
+	s.Calls.Clear(calls.Assignee{Role: roles.Auditor}, calls.Assignee{Role: roles.ProductOwner}, calls.Assignee{Role: roles.RetroWriter}, calls.Assignee{Role: roles.GateMeasurer})
+	s.liftGateStop()
+}
