@@ -10,7 +10,6 @@ import (
 	"github.com/scrum-cli/scrum/sprints/roles"
 
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/mergequeue"
@@ -59,16 +58,10 @@ func (d *driver) drive(ctx context.Context, alignBranch func(context.Context) er
 			return d.loop(ctx)
 		})
 	})
-	if errors.Is(err, errArrived) {
-		err = nil
-	}
 	err = d.conclude(ctx, err)
 	d.handOver(ctx)
 	return d.Journal.State(), err
 }
-
-// errArrived means that a master plan is written.
-var errArrived = errors.New("arrived")
 
 // loop does what sprints.Next says, until it says nothing. It returns the stop that the sprint then waits at, if any.
 func (d *driver) loop(ctx context.Context) error {
@@ -143,8 +136,6 @@ func (d *driver) do(ctx context.Context, action sprints.Action) error {
 		return d.reviewPull(ctx)
 	case sprints.DoTag, sprints.DoClose:
 		return d.close(ctx, action.Task == sprints.DoTag)
-	case sprints.DoWriteRoadmap:
-		return d.writeRoadmap(ctx)
 	default:
 		panic(fmt.Sprintf("unknown task %q", action.Task))
 	}

@@ -98,7 +98,7 @@ type CallRecounted struct {
 }
 
 func (f CallRecounted) apply(s *State, _ time.Time) error {
-	call, finished := finishedCall(s.Events(), f.ID)
+	call, finished := FinishedCall(s.Events(), f.ID)
 	if !finished {
 		return refuse("call %s has not finished", f.ID)
 	}
@@ -114,7 +114,7 @@ func (f CallRecounted) apply(s *State, _ time.Time) error {
 // Recounting returns the fact that prices and counts a call's lost attempts
 // anew, or none if that would change nothing.
 func (s State) Recounting(id calls.ID, lost []calls.Usage) []Fact {
-	call, finished := finishedCall(s.Events(), id)
+	call, finished := FinishedCall(s.Events(), id)
 	lost = call.PricedLost(s.Config.Prices, lost)
 	if !finished || s.Finished() || call.Recount(lost) == (calls.Spend{}) {
 		return nil
@@ -122,9 +122,9 @@ func (s State) Recounting(id calls.ID, lost []calls.Usage) []Fact {
 	return []Fact{CallRecounted{ID: id, Lost: lost}}
 }
 
-// finishedCall returns a call as it is counted now. It searches the events,
+// FinishedCall returns a call as it is counted now. It searches the events,
 // since a recount is too rare to have every state keep all calls.
-func finishedCall(events []Event, id calls.ID) (call calls.Call, finished bool) {
+func FinishedCall(events []Event, id calls.ID) (call calls.Call, finished bool) {
 	for _, event := range events {
 		switch f := event.Fact.(type) {
 		case CallStarted:

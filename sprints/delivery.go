@@ -14,12 +14,11 @@ import (
 // Purpose says what a journal is the record of.
 type Purpose string
 
-// The purposes. A fix and a review have one lane, no documents and no tag; a master plan has only its roadmap.
+// The purposes. A fix and a review have one lane, no documents and no tag.
 const (
 	ForSprint Purpose = ""
 	ForFix    Purpose = "pr-fix"
 	ForReview Purpose = "pr-review"
-	ForPlan   Purpose = "master-plan"
 )
 
 // PullMode says which pull requests a sprint opens.

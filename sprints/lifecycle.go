@@ -200,5 +200,8 @@ func (f Noticed) apply(s *State, _ time.Time) error {
 	return nil
 }
 
+// Parameters lets generic code read the Params that a state embeds.
+func (c Params) Parameters() Params { return c }
+
 // InstructionBase is the commit whose instructions and deny rules hold for the agents.
 func (c Params) InstructionBase() Hash { return cmp.Or(c.Upstream, c.Base) }

@@ -36,7 +36,6 @@ const (
 	DoReviewPull    Task = "review-pull"
 	DoTag           Task = "tag"
 	DoClose         Task = "close"
-	DoWriteRoadmap  Task = "write-roadmap"
 )
 
 // The tasks of one story, which run beside those of others.

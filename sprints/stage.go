@@ -56,7 +56,6 @@ var stages = map[Purpose][]stage{
 		{InClose, "", awaitsOwnPull, DoReviewPull},
 		{InClose, "", nil, DoClose},
 	},
-	ForPlan: {{InPlanning, "", nil, DoWriteRoadmap}},
 }
 
 func needsPlan(s *State) bool {

@@ -38,9 +38,6 @@ type State struct {
 	// Tag is the close tag's id, once there is one, and Tagged the commit that it is on.
 	Tag, Tagged Hash
 
-	// Roadmap is the result of a master plan.
-	Roadmap *RoadmapWritten
-
 	Delivery Delivery
 	Pulls    map[backlog.StoryID]Pull
 	// MergedElsewhere tells of story pull requests that somebody merged on

@@ -23,13 +23,13 @@ type TrustChanged struct {
 }
 
 func (f TrustChanged) validate(s *State) error {
-	if s.Purpose != ForSprint && s.Purpose != ForPlan {
+	if s.Purpose != ForSprint {
 		return refuse("%s is no sprint, and has no trust level", s.ID)
 	}
 	if f.From != s.Trust || !slices.Contains(phases.TrustLevels(), f.To) {
 		return refuse("the trust of %s is %s, and cannot go from %q to %q", s.ID, s.Trust, f.From, f.To)
 	}
-	if s.Purpose == ForSprint && f.From.Above(f.To) >= 2 && !f.Forced && (f.Score == nil || *f.Score < downgradeScore) {
+	if f.From.Above(f.To) >= 2 && !f.Forced && (f.Score == nil || *f.Score < downgradeScore) {
 		score := "there is no finished sprint to compute one from"
 		if f.Score != nil {
 			score = fmt.Sprintf("it is %.0f", *f.Score)

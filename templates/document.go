@@ -39,13 +39,17 @@ type Page struct {
 	// are those of the critic that are on no line of it.
 	Round    sprints.Round
 	Findings []verdicts.Finding
+	// Roadmap is set for a master plan, of which Sprint has only the Params.
+	Roadmap *sprints.RoadmapWritten
 	// Retrospect is set for a retro. One that is written afterwards has no Sprint.
 	Retrospect Retrospect
 }
 
 func (p Page) data() data.Page {
+	sprint := data.NewSprint(p.Sprint)
+	sprint.Roadmap = data.Optional(p.Roadmap, data.NewMasterPlan)
 	return data.Page{
-		Sprint: data.NewSprint(p.Sprint), Story: data.NewStory(p.Story), Worktrees: p.Worktrees,
+		Sprint: sprint, Story: data.NewStory(p.Story), Worktrees: p.Worktrees,
 		Round: data.NewRound(p.Round), Findings: data.Each(p.Findings, data.NewFinding), Retrospect: p.Retrospect.data(),
 	}
 }

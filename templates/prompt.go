@@ -8,6 +8,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roadmap"
 	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 	"github.com/scrum-cli/scrum/templates/data"
@@ -71,7 +72,7 @@ func (p Prompt) data() data.Prompt {
 		Change: p.Change, Guarded: p.Guarded, Earlier: data.Optional(p.Earlier, data.NewReview), Since: p.Since,
 		Requests: p.Requests, Creep: data.Each(p.Creep, data.NewRemark), Question: data.NewMessage(p.Question),
 		Gauging: p.Gauging, Retrospect: p.Retrospect.data(), Tuning: p.Tuning,
-		SprintLines: sprints.SprintLines, MaxSprints: sprints.MaxPlannedSprints,
+		SprintLines: roadmap.SprintLines, MaxSprints: roadmap.MaxPlannedSprints,
 	}
 	if p.Story != nil {
 		d.PreviousRound = data.Optional(p.previousRound(), data.NewRound)

@@ -24,7 +24,7 @@ type Feed struct {
 // Follow returns a feed whose Refresh gives observe each event, from the
 // sprint's first, with the state after it.
 func Follow(repo *gitops.Repository, id sprints.ID, observe func(sprints.Event, sprints.State)) *Feed {
-	j := journal.New(repo, id)
+	j := journal.New[sprints.State](repo, id)
 	j.Observe = observe
 	return &Feed{repo: repo, journal: j}
 }

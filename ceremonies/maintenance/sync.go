@@ -11,6 +11,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/pullrequest"
 	"github.com/scrum-cli/scrum/ceremonies/internal/session"
 	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
+	"github.com/scrum-cli/scrum/ceremonies/masterplan"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/rebase"
@@ -55,10 +56,7 @@ func Sync(ctx context.Context, repo *gitops.Repository, opts SyncOptions) ([]Syn
 	}
 	var synced []Synced
 	for _, id := range ids {
-		taken, err := pullrequest.FetchSprint(ctx, repo, remote, id, opts.Theirs)
-		if err == nil {
-			err = pushSprint(ctx, repo, remote, id)
-		}
+		taken, err := exchange(ctx, repo, remote, id, opts.Theirs)
 		if err == nil || taken.Replaced {
 			synced = append(synced, summarize(id, taken))
 		}
@@ -99,6 +97,17 @@ func sprintsToSync(ctx context.Context, repo *gitops.Repository, remote *gitops.
 		ids = append(ids, local)
 	}
 	return ids, nil
+}
+
+func exchange(ctx context.Context, repo *gitops.Repository, remote *gitops.Remote, id sprints.ID, theirs bool) (journal.Taken, error) {
+	if id.IsPlan() {
+		return masterplan.Sync(ctx, repo, remote, id, theirs)
+	}
+	taken, err := pullrequest.FetchSprint(ctx, repo, remote, id, theirs)
+	if err != nil {
+		return taken, err
+	}
+	return taken, pushSprint(ctx, repo, remote, id)
 }
 
 func pushSprint(ctx context.Context, repo *gitops.Repository, remote *gitops.Remote, id sprints.ID) error {

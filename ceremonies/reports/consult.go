@@ -71,7 +71,7 @@ func (c consultation) ask(ctx context.Context, repo *gitops.Repository) (_ calle
 		return caller.Report{}, calls.Spend{}, err
 	}
 	c.note.Printf("Asking the %s agent.", role)
-	ledger := caller.NewMemory(c.settings, c.note)
+	ledger := caller.NewMemory(calls.Budget{Settings: c.settings}, c.noteFailures)
 	// The agent can still come upon the secrets in the files that it is not given.
 	answer, err := caller.New(repo, ledger, set, secrets.Guard(jobs, known)).Ask(ctx, c.question, brief)
 	if ctx.Err() != nil {
@@ -90,4 +90,14 @@ func (c consultation) brief(ctx context.Context, repo *gitops.Repository) (calle
 	prompt, err := render.Standalone(ctx, repo, about, c.question.Seat.Role, c.question.Task)
 	place := job.Call{Sprint: about.ID, Commit: commit, InstructionBase: commit, Branches: job.Branches{Tip: commit}}
 	return caller.Brief{Prompt: prompt, Job: place}, set, err
+}
+
+// noteFailures tells the user of each call that gives no reply.
+func (c consultation) noteFailures(_ context.Context, facts ...sprints.Fact) error {
+	for _, fact := range facts {
+		if call, ok := fact.(sprints.CallFinished); ok && call.Result.Outcome != calls.Replied {
+			c.note.Printf("The call ended as %s. %s", call.Result.Outcome, templates.Line(call.Result.Detail))
+		}
+	}
+	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/messages"
+	"github.com/scrum-cli/scrum/sprints/roadmap"
 )
 
 // Result is what becomes of a journal's own events when another clone's journal takes its place.
@@ -37,24 +38,57 @@ func (c Conflict) String() string { return Command(c.Event) + " (" + c.Reason + 
 // time, after the other's events. A driver redoes the rest of what only it has.
 func Onto(local, other sprints.State, now time.Time) Result {
 	ours, theirs := local.Events(), other.Events()
-	shared := 0
-	for shared < min(len(ours), len(theirs)) && reflect.DeepEqual(ours[shared], theirs[shared]) {
-		shared++
-	}
-	rebase := Result{Unrelated: shared == 0 && len(ours) > 0}
+	rebase, shared := compare(ours, theirs)
 	// These very events made the local state, so none fails.
 	before, _ := sprints.State{}.Fold(ours[:shared]...)
 	for _, event := range ours[shared:] {
-		switch event.Fact.(type) {
-		case sprints.CallStarted, sprints.CallFinished:
-			rebase.HasCalls = true
-		}
 		if isDecision(before, event) {
 			other = rebase.carry(event, before, other, theirs[shared:], now)
 		}
 		before, _ = before.Fold(event)
 	}
 	return rebase
+}
+
+// PlanOnto is Onto for a master plan, whose only decisions are its settings and its trust.
+func PlanOnto(local, other roadmap.State, now time.Time) Result {
+	ours := local.Events()
+	rebase, shared := compare(ours, other.Events())
+	before, _ := roadmap.State{}.Fold(ours[:shared]...)
+	for _, event := range ours[shared:] {
+		after, _ := before.Fold(event)
+		decided := func(s roadmap.State) any { return s.Settings }
+		if _, isTrust := event.Fact.(sprints.TrustChanged); isTrust {
+			decided = func(s roadmap.State) any { return s.Trust }
+		}
+		switch {
+		case reflect.DeepEqual(decided(after), decided(before)), reflect.DeepEqual(decided(after), decided(other)), before.ID == "":
+			// It is no decision, or the other clone made it too.
+		case rebase.Unrelated || !reflect.DeepEqual(decided(before), decided(other)):
+			rebase.Conflicts = append(rebase.Conflicts, Conflict{event, "what it is about has changed there"})
+		default:
+			again := sprints.Event{Time: now, Actor: event.Actor, Fact: event.Fact}
+			other, _ = other.Fold(again)
+			rebase.Events, rebase.Carried = append(rebase.Events, again), append(rebase.Carried, event)
+		}
+		before = after
+	}
+	return rebase
+}
+
+// compare counts the events that two journals start with, and says what only ours has.
+func compare(ours, theirs []sprints.Event) (_ Result, shared int) {
+	for shared < min(len(ours), len(theirs)) && reflect.DeepEqual(ours[shared], theirs[shared]) {
+		shared++
+	}
+	result := Result{Unrelated: shared == 0 && len(ours) > 0}
+	for _, event := range ours[shared:] {
+		switch event.Fact.(type) {
+		case sprints.CallStarted, sprints.CallFinished:
+			result.HasCalls = true
+		}
+	}
+	return result, shared
 }
 
 // carry adds a decision that was made in the state before, and returns onto as that leaves it.

@@ -52,7 +52,7 @@ func NewSprint(s sprints.State) Sprint {
 	return Sprint{
 		ID: SprintID(s.ID), Name: s.Name, Goal: s.Goal, Context: s.Context, Features: s.Features, Project: SprintID(s.Project),
 
-		IsMasterPlan:  s.Purpose == sprints.ForPlan,
+		IsMasterPlan:  s.ID.IsPlan(),
 		IsPullRequest: s.Purpose == sprints.ForFix || s.Purpose == sprints.ForReview,
 		IsPullReview:  s.Purpose == sprints.ForReview,
 		Purpose:       string(s.Purpose),
@@ -68,7 +68,6 @@ func NewSprint(s sprints.State) Sprint {
 		Backlog:  Backlog{Text: s.Backlog.Text},
 		Planning: Planning{Returned: Optional(s.Planning.Returned, newReturnedBacklog), Edits: s.Planning.Edits},
 		Audit:    NewAudit(s.Audit()),
-		Roadmap:  Optional(s.Roadmap, newMasterPlan),
 		Cap:      s.Budget().Cap(),
 		Spent:    newSpend(s.Calls.Spent()),
 
@@ -223,7 +222,8 @@ type MasterPlan struct {
 	Report  string
 }
 
-func newMasterPlan(p sprints.RoadmapWritten) MasterPlan {
+// NewMasterPlan converts a roadmap.
+func NewMasterPlan(p sprints.RoadmapWritten) MasterPlan {
 	roadmap := Roadmap{Sprints: Each(p.Roadmap.Sprints, newPlannedSprint), Warnings: p.Roadmap.Warnings}
 	return MasterPlan{Roadmap: roadmap, Report: p.Report}
 }

@@ -5,17 +5,14 @@ import (
 	"sync"
 	"time"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
 	"github.com/scrum-cli/scrum/ceremonies/internal/setupwait"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/calls"
-	"github.com/scrum-cli/scrum/sprints/config"
-	"github.com/scrum-cli/scrum/templates"
 )
 
-// Memory is the Store of work that is not resumed, and so needs no journal.
+// Memory is the Store of calls that belong to no sprint, and that only this process makes.
 type Memory struct {
-	note progress.Note
+	record func(context.Context, ...sprints.Fact) error
 
 	mu      sync.Mutex
 	budget  calls.Budget
@@ -23,9 +20,9 @@ type Memory struct {
 	changed chan struct{}
 }
 
-// NewMemory returns an empty ledger under the settings. note is told of calls that give no reply.
-func NewMemory(settings config.Settings, note progress.Note) *Memory {
-	return &Memory{note: note, budget: calls.Budget{Settings: settings}, changed: make(chan struct{})}
+// NewMemory returns a store that starts from the budget. Each change goes to record first.
+func NewMemory(budget calls.Budget, record func(context.Context, ...sprints.Fact) error) *Memory {
+	return &Memory{record: record, budget: budget, changed: make(chan struct{})}
 }
 
 // Spent sums the finished calls.
@@ -42,7 +39,7 @@ func (m *Memory) Watch(assignee calls.Assignee) (calls.Request, <-chan struct{})
 }
 
 // Begin implements Store.
-func (m *Memory) Begin(_ context.Context, draft calls.Start, complete func(calls.Request) (calls.Start, error)) error {
+func (m *Memory) Begin(ctx context.Context, draft calls.Start, complete func(calls.Request) (calls.Start, error)) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.halt != nil {
@@ -51,22 +48,27 @@ func (m *Memory) Begin(_ context.Context, draft calls.Start, complete func(calls
 	request := calls.Request{Budget: m.budget, Assignee: draft.Assignee}
 	start, err := complete(request)
 	if err == nil {
+		err = m.record(ctx, sprints.CallStarted(start))
+	}
+	if err == nil {
 		m.budget.Begin(start, request.Limit(start.Agent), time.Now())
 	}
 	return err
 }
 
 // Finish implements Store.
-func (m *Memory) Finish(_ context.Context, call calls.Start, conclude func(calls.Request) (calls.Result, string)) error {
+func (m *Memory) Finish(ctx context.Context, call calls.Start, conclude func(calls.Request) (calls.Result, string)) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	result, halt := conclude(calls.Request{Budget: m.budget, Assignee: call.Assignee})
+	// Messages go between the roles of a sprint, so here nobody would read them.
+	result.Outbox = nil
+	if err := m.record(ctx, sprints.CallFinished{ID: call.ID, Result: result}); err != nil {
+		return err
+	}
 	m.budget.Keep(m.budget.Finish(call.ID, result, time.Now()))
 	if halt != "" {
 		m.halt = &sprints.Stop{Cause: sprints.CauseAgentFailed, Detail: halt}
-	}
-	if result.Outcome != calls.Replied {
-		m.note.Printf("The call ended as %s. %s", result.Outcome, templates.Line(result.Detail))
 	}
 	close(m.changed)
 	m.changed = make(chan struct{})
@@ -75,5 +77,8 @@ func (m *Memory) Finish(_ context.Context, call calls.Start, conclude func(calls
 
 // AwaitSetup implements Store.
 func (m *Memory) AwaitSetup(ctx context.Context, delay sprints.SetupDelayed) error {
-	return setupwait.Noting(m.note)(ctx, delay)
+	if err := m.record(ctx, delay); err != nil {
+		return err
+	}
+	return setupwait.Noting(nil)(ctx, delay)
 }

@@ -1,4 +1,4 @@
-// Package journal keeps a sprint's events on a git ref, and their fold in memory.
+// Package journal keeps the events of a sprint or a master plan on a git ref, and their fold in memory.
 package journal
 
 import (
@@ -19,12 +19,24 @@ import (
 // pollEvery is how soon a driver notices another command's event.
 const pollEvery = 200 * time.Millisecond
 
-// Journal is one sprint's record. It is safe for concurrent use, and any number
-// of processes may write to the same sprint.
-type Journal struct {
+// State is what a journal's events fold to. Its zero value has seen none.
+type State[S any] interface {
+	// Fold takes stored events in, and Apply new ones, which it may refuse.
+	Fold(...sprints.Event) (S, error)
+	Apply(...sprints.Event) (S, error)
+	Events() []sprints.Event
+	Parameters() sprints.Params
+}
+
+// Journal is a sprint's journal.
+type Journal = Of[sprints.State]
+
+// Of is a journal whose events fold to an S. It is safe for concurrent use, and
+// any number of processes may write to the same one.
+type Of[S State[S]] struct {
 	// Observe, if set before use, is called in order with each new event and
 	// the state after it, once the event is durable. It must not write.
-	Observe func(sprints.Event, sprints.State)
+	Observe func(sprints.Event, S)
 
 	repo *gitops.Repository
 	id   sprints.ID
@@ -37,57 +49,62 @@ type Journal struct {
 	trusted bool
 
 	mu      sync.Mutex
-	state   sprints.State
+	state   S
 	changed chan struct{}
-	waiting []*entry
+	waiting []*entry[S]
 }
 
-// New returns the journal of a sprint that is about to open.
-func New(repo *gitops.Repository, id sprints.ID) *Journal {
-	return &Journal{repo: repo, id: id, log: repo.Log(Ref(id, "journal"), Folder(repo, id)), changed: make(chan struct{})}
+// New returns a journal that is about to open.
+func New[S State[S]](repo *gitops.Repository, id sprints.ID) *Of[S] {
+	return &Of[S]{repo: repo, id: id, log: repo.Log(Ref(id, "journal"), Folder(repo, id)), changed: make(chan struct{})}
 }
 
 // Open reads a sprint's journal.
 func Open(ctx context.Context, repo *gitops.Repository, id sprints.ID) (*Journal, error) {
-	j := New(repo, id)
+	return OpenOf[sprints.State](ctx, repo, id)
+}
+
+// OpenOf reads a journal of any kind.
+func OpenOf[S State[S]](ctx context.Context, repo *gitops.Repository, id sprints.ID) (*Of[S], error) {
+	j := New[S](repo, id)
 	if err := j.open(ctx); err != nil {
 		return nil, err
 	}
 	return j, nil
 }
 
-func (j *Journal) open(ctx context.Context) error {
+func (j *Of[S]) open(ctx context.Context) error {
 	if err := j.catchUp(ctx); err != nil {
 		return err
 	}
-	if j.state.ID != j.id {
+	if j.state.Parameters().ID != j.id {
 		return fmt.Errorf("%s has no journal at %s: restore that ref, or delete the refs under %s", j.id, Ref(j.id, "journal"), Ref(j.id))
 	}
 	return nil
 }
 
 // State returns the fold of the events so far.
-func (j *Journal) State() sprints.State {
+func (j *Of[S]) State() S {
 	state, _ := j.Watch()
 	return state
 }
 
 // Watch returns the present state, and a channel that closes when it is outdated.
-func (j *Journal) Watch() (sprints.State, <-chan struct{}) {
+func (j *Of[S]) Watch() (S, <-chan struct{}) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	return j.state, j.changed
 }
 
 // Head returns the present state, and the journal's commit that it is the fold of.
-func (j *Journal) Head() (sprints.State, gitops.Hash) {
+func (j *Of[S]) Head() (S, gitops.Hash) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	return j.state, j.head
 }
 
 // Follow takes in other processes' events until ctx ends or the log cannot be read.
-func (j *Journal) Follow(ctx context.Context) error {
+func (j *Of[S]) Follow(ctx context.Context) error {
 	ticker := time.NewTicker(pollEvery)
 	defer ticker.Stop()
 	for {
@@ -103,7 +120,7 @@ func (j *Journal) Follow(ctx context.Context) error {
 }
 
 // Refresh takes in other processes' events, at almost no cost if there are none.
-func (j *Journal) Refresh(ctx context.Context) error {
+func (j *Of[S]) Refresh(ctx context.Context) error {
 	j.writing.Lock()
 	defer j.writing.Unlock()
 	if !j.log.Changed(j.head) {
@@ -112,12 +129,12 @@ func (j *Journal) Refresh(ctx context.Context) error {
 	return j.catchUp(ctx)
 }
 
-func (j *Journal) catchUp(ctx context.Context) error {
+func (j *Of[S]) catchUp(ctx context.Context) error {
 	payloads, head, err := j.log.Read(ctx, j.head)
 	if err != nil {
 		return fmt.Errorf("read the journal of %s: %w", j.id, err)
 	}
-	next, err := j.withPaths(draft{state: j.State(), observed: j.Observe != nil}, func(d *draft, paths localpath.Map) error {
+	next, err := j.withPaths(draft[S]{state: j.State(), observed: j.Observe != nil}, func(d *draft[S], paths localpath.Map) error {
 		var all decoded
 		for _, entry := range iter.Map(payloads, func(lines *[]byte) decoded { return decode(paths.ExpandJSON(*lines)) }) {
 			all.events, all.err = append(all.events, entry.events...), entry.err
@@ -125,7 +142,7 @@ func (j *Journal) catchUp(ctx context.Context) error {
 				break
 			}
 		}
-		return d.advance(sprints.State.Fold, all)
+		return d.advance(S.Fold, all)
 	})
 	if err != nil {
 		return fmt.Errorf("read the journal of %s: %w", j.id, err)
@@ -134,7 +151,7 @@ func (j *Journal) catchUp(ctx context.Context) error {
 	return nil
 }
 
-func (j *Journal) publish(d draft, head gitops.Hash) {
+func (j *Of[S]) publish(d draft[S], head gitops.Hash) {
 	for _, step := range d.steps {
 		j.Observe(step.event, step.state)
 	}
@@ -146,15 +163,15 @@ func (j *Journal) publish(d draft, head gitops.Hash) {
 }
 
 // draft is a state that runs ahead of the published one.
-type draft struct {
-	state    sprints.State
+type draft[S any] struct {
+	state    S
 	observed bool
-	steps    []step
+	steps    []step[S]
 }
 
-type step struct {
+type step[S any] struct {
 	event sprints.Event
-	state sprints.State
+	state S
 }
 
 // decoded is the events in some JSON lines, up to the first that cannot be read.
@@ -180,7 +197,7 @@ func decode(lines []byte) (d decoded) {
 // advance takes the events in with State.Fold, or for new ones State.Apply. It is
 // given what writers have encoded too, so the state in memory is always the one
 // that a later reader will fold.
-func (d *draft) advance(by func(sprints.State, ...sprints.Event) (sprints.State, error), entry decoded) error {
+func (d *draft[S]) advance(by func(S, ...sprints.Event) (S, error), entry decoded) error {
 	// A state is large, so only an observer gets a copy of it for each event.
 	size := max(len(entry.events), 1)
 	if d.observed {
@@ -192,7 +209,7 @@ func (d *draft) advance(by func(sprints.State, ...sprints.Event) (sprints.State,
 			return err
 		}
 		if d.state = state; d.observed {
-			d.steps = append(d.steps, step{events[0], state})
+			d.steps = append(d.steps, step[S]{events[0], state})
 		}
 	}
 	return entry.err

@@ -25,7 +25,7 @@ func ReadAll(ctx context.Context, repo *gitops.Repository, ids []sprints.ID) []R
 	}
 	journals, logs := make([]*Journal, len(ids)), make([]*gitops.Log, len(ids))
 	for i, id := range ids {
-		journals[i] = New(repo, id)
+		journals[i] = New[sprints.State](repo, id)
 		logs[i] = journals[i].log
 	}
 	repo.ReadAhead(ctx, logs)

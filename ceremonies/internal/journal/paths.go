@@ -14,32 +14,32 @@ import (
 
 // Paths returns the directories that the journal stores as markers. Its state
 // has them in full, as they are on this machine.
-func (j *Journal) Paths() localpath.Map { return pool.Paths(j.repo, j.State().Config) }
+func (j *Of[S]) Paths() localpath.Map { return pool.Paths(j.repo, j.State().Parameters().Config) }
 
 // withPaths carries a draft forward. The configuration says where the worktrees
 // are, so a step whose own events change that is taken again.
-func (j *Journal) withPaths(from draft, step func(*draft, localpath.Map) error) (draft, error) {
+func (j *Of[S]) withPaths(from draft[S], step func(*draft[S], localpath.Map) error) (draft[S], error) {
 	next := from
-	if err := step(&next, pool.Paths(j.repo, from.state.Config)); err != nil {
+	if err := step(&next, pool.Paths(j.repo, from.state.Parameters().Config)); err != nil {
 		return from, err
 	}
-	if next.state.Config.Workspace.Root == from.state.Config.Workspace.Root {
+	if next.state.Parameters().Config.Workspace.Root == from.state.Parameters().Config.Workspace.Root {
 		return next, nil
 	}
-	err := step(&from, pool.Paths(j.repo, next.state.Config))
+	err := step(&from, pool.Paths(j.repo, next.state.Parameters().Config))
 	return from, err
 }
 
 // extend is the one way by which new events enter the journal. It returns the
 // draft after them, and the lines to store, which hold no local path.
-func (j *Journal) extend(from draft, events []sprints.Event) (next draft, lines []byte, err error) {
+func (j *Of[S]) extend(from draft[S], events []sprints.Event) (next draft[S], lines []byte, err error) {
 	plain, err := encode(events)
 	if err != nil {
 		return from, nil, err
 	}
-	next, err = j.withPaths(from, func(d *draft, paths localpath.Map) error {
+	next, err = j.withPaths(from, func(d *draft[S], paths localpath.Map) error {
 		lines = paths.HideJSON(plain)
-		return d.advance(sprints.State.Apply, decode(paths.ExpandJSON(lines)))
+		return d.advance(S.Apply, decode(paths.ExpandJSON(lines)))
 	})
 	return next, lines, err
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
+	"time"
 
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -16,7 +18,7 @@ import (
 var ErrDiverged = errors.New("the journals have diverged")
 
 // ID names the journal's sprint, also before it has opened.
-func (j *Journal) ID() sprints.ID { return j.id }
+func (j *Of[S]) ID() sprints.ID { return j.id }
 
 // Taken is what came of Take. With ErrDiverged, it says what would be lost.
 type Taken struct {
@@ -25,11 +27,14 @@ type Taken struct {
 	rebase.Result
 }
 
+// Rebase works out what becomes of the local events when the other journal takes their place.
+type Rebase[S any] func(local, other S, now time.Time) rebase.Result
+
 // Take replaces the journal with one that was fetched to ref, unless that has
 // nothing new, and carries the user's decisions over in the same move. Without
 // force, it changes nothing where anything would be lost. This journal's own
 // events are kept on a ref. The caller has the sprint's lock.
-func (j *Journal) Take(ctx context.Context, ref gitops.Ref, force bool) (Taken, error) {
+func (j *Of[S]) Take(ctx context.Context, ref gitops.Ref, force bool, onto Rebase[S]) (Taken, error) {
 	j.writing.Lock()
 	defer j.writing.Unlock()
 	theirs, err := j.repo.ReadRef(ctx, ref)
@@ -38,7 +43,7 @@ func (j *Journal) Take(ctx context.Context, ref gitops.Ref, force bool) (Taken, 
 	}
 	var notice []sprints.Fact
 	for range maxRaces {
-		taken, err := j.take(ctx, ref, theirs, force, notice)
+		taken, err := j.take(ctx, ref, theirs, force, onto, notice)
 		switch {
 		case errors.Is(err, gitops.ErrRefMoved):
 			// The user's commands write without the sprint's lock.
@@ -55,7 +60,7 @@ func (j *Journal) Take(ctx context.Context, ref gitops.Ref, force bool) (Taken, 
 	return Taken{}, errKeepsMoving
 }
 
-func (j *Journal) take(ctx context.Context, ref gitops.Ref, theirs gitops.Hash, force bool, notice []sprints.Fact) (taken Taken, err error) {
+func (j *Of[S]) take(ctx context.Context, ref gitops.Ref, theirs gitops.Hash, force bool, onto Rebase[S], notice []sprints.Fact) (taken Taken, err error) {
 	behind := j.head == ""
 	if !behind {
 		if known, err := j.repo.IsAncestor(ctx, theirs, j.head); err != nil || known {
@@ -67,26 +72,26 @@ func (j *Journal) take(ctx context.Context, ref gitops.Ref, theirs gitops.Hash, 
 	}
 
 	// It is folded before it is taken, so that a broken one costs nothing.
-	other := &Journal{repo: j.repo, id: j.id, log: j.repo.Log(ref, filepath.Join(Folder(j.repo, j.id), "remote")), changed: make(chan struct{})}
+	other := &Of[S]{repo: j.repo, id: j.id, log: j.repo.Log(ref, filepath.Join(Folder(j.repo, j.id), "remote")), changed: make(chan struct{})}
 	if err := other.catchUp(ctx); err != nil {
 		return taken, err
 	}
-	if other.state.ID != j.id {
+	if other.state.Parameters().ID != j.id {
 		return taken, fmt.Errorf("%s is not a journal of %s", ref, j.id)
 	}
 	if err := other.validate(); err != nil {
 		return taken, err
 	}
-	move := gitops.Append{After: j.head, With: []gitops.RefUpdate{{Ref: Ref(j.id, "tip"), New: other.state.Tip, Force: true}}}
+	move := gitops.Append{After: j.head, With: tipPin(j.id, other.state.Events())}
 	if !behind {
-		taken.Result = rebase.Onto(j.state, other.state, now())
+		taken.Result = onto(j.state, other.state, now())
 		if !force && (taken.Unrelated || taken.HasCalls || len(taken.Conflicts) > 0) {
 			return taken, ErrDiverged
 		}
 		move.With = append(move.With, j.supersededPins(taken.Conflicts)...)
 	}
-	var next draft
-	if next, move.Payload, err = j.extend(draft{state: other.state}, append(stamp(sprints.Program, notice), taken.Events...)); err != nil {
+	var next draft[S]
+	if next, move.Payload, err = j.extend(draft[S]{state: other.state}, append(stamp(sprints.Program, notice), taken.Events...)); err != nil {
 		return taken, err
 	}
 	head, err := j.log.Replace(ctx, other.head, move)
@@ -98,8 +103,18 @@ func (j *Journal) take(ctx context.Context, ref gitops.Ref, theirs gitops.Hash, 
 	return taken, nil
 }
 
+// tipPin returns the pin of the tip that the events leave.
+func tipPin(id sprints.ID, events []sprints.Event) []gitops.RefUpdate {
+	for _, event := range slices.Backward(events) {
+		if moved := pins(id, event.Fact); len(moved) == 1 && moved[0].Ref == Ref(id, "tip") {
+			return moved
+		}
+	}
+	return nil
+}
+
 // supersededPins keep this journal, and the user's commits that only it has adopted.
-func (j *Journal) supersededPins(conflicts []rebase.Conflict) []gitops.RefUpdate {
+func (j *Of[S]) supersededPins(conflicts []rebase.Conflict) []gitops.RefUpdate {
 	pins := []gitops.RefUpdate{{Ref: Ref(j.id, "superseded", j.head.Short()), New: j.head, Force: true}}
 	for _, conflict := range conflicts {
 		if adopted, is := conflict.Event.Fact.(sprints.Adopted); is {
@@ -110,8 +125,9 @@ func (j *Journal) supersededPins(conflicts []rebase.Conflict) []gitops.RefUpdate
 }
 
 // validate holds a journal that was written elsewhere to the rules that it records.
-func (j *Journal) validate() error {
-	if _, err := (sprints.State{}).Apply(j.State().Events()...); err != nil {
+func (j *Of[S]) validate() error {
+	var empty S
+	if _, err := empty.Apply(j.State().Events()...); err != nil {
 		return fmt.Errorf("read the journal of %s: %w", j.id, err)
 	}
 	return nil

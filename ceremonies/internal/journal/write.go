@@ -18,32 +18,29 @@ const maxRaces = 200
 
 var errKeepsMoving = errors.New("something else keeps moving the journal's ref")
 
-// Decision turns the newest state into the facts to record, all or none. It
-// may be called more than once, and must not block.
-type Decision func(sprints.State) ([]sprints.Fact, error)
-
-type entry struct {
+type entry[S any] struct {
 	actor  sprints.Actor
-	decide Decision
+	decide func(S) ([]sprints.Fact, error)
 	err    error
 }
 
 // Record appends the facts, all or none, and returns once they are durable.
 // The error is a sprints.Refusal where the rules forbid one.
-func (j *Journal) Record(ctx context.Context, facts ...sprints.Fact) error {
-	return j.Decide(ctx, func(sprints.State) ([]sprints.Fact, error) { return facts, nil })
+func (j *Of[S]) Record(ctx context.Context, facts ...sprints.Fact) error {
+	return j.Decide(ctx, func(S) ([]sprints.Fact, error) { return facts, nil })
 }
 
-// Decide records what the decision returns, with no event in between. Writers
-// that arrive together share a commit. It goes on when ctx is cancelled: what
-// has happened must be written down.
-func (j *Journal) Decide(ctx context.Context, decide Decision) error {
+// Decide records the facts that decide makes of the newest state, all or none,
+// with no event in between. decide may be called more than once, and must not
+// block. Writers that arrive together share a commit. It goes on when ctx is
+// cancelled: what has happened must be written down.
+func (j *Of[S]) Decide(ctx context.Context, decide func(S) ([]sprints.Fact, error)) error {
 	return j.DecideAs(ctx, sprints.Program, decide)
 }
 
 // DecideAs is Decide for facts that are the actor's. The user's come through user.Record.
-func (j *Journal) DecideAs(ctx context.Context, actor sprints.Actor, decide Decision) error {
-	own := &entry{actor: actor, decide: decide}
+func (j *Of[S]) DecideAs(ctx context.Context, actor sprints.Actor, decide func(S) ([]sprints.Fact, error)) error {
+	own := &entry[S]{actor: actor, decide: decide}
 	j.mu.Lock()
 	j.waiting = append(j.waiting, own)
 	j.mu.Unlock()
@@ -63,7 +60,7 @@ func (j *Journal) DecideAs(ctx context.Context, actor sprints.Actor, decide Deci
 	return own.err
 }
 
-func (j *Journal) write(ctx context.Context, batch []*entry) error {
+func (j *Of[S]) write(ctx context.Context, batch []*entry[S]) error {
 	// A journal without a witness was fetched by hand, and nothing is built on it unchecked.
 	if !j.trusted && !j.log.Witnessed() {
 		if err := j.validate(); err != nil {
@@ -77,21 +74,21 @@ func (j *Journal) write(ctx context.Context, batch []*entry) error {
 				return err
 			}
 		}
-		draft, addition := j.compose(batch)
+		next, addition := j.compose(batch)
 		if len(addition.Payload) == 0 {
 			return nil
 		}
 		head, err := j.log.Append(ctx, addition)
 		switch {
 		case err == nil:
-			j.publish(draft, head)
+			j.publish(next, head)
 			return nil
 		case errors.Is(err, gitops.ErrRefMoved):
 			err = j.catchUp(ctx)
 		case errors.Is(err, gitops.ErrTampered):
 			var notice []sprints.Fact
 			notice, err = j.repair(ctx)
-			batch = slices.Insert(batch, 0, &entry{actor: sprints.Program, decide: func(sprints.State) ([]sprints.Fact, error) { return notice, nil }})
+			batch = slices.Insert(batch, 0, &entry[S]{actor: sprints.Program, decide: func(S) ([]sprints.Fact, error) { return notice, nil }})
 		}
 		if err != nil {
 			return err
@@ -101,8 +98,8 @@ func (j *Journal) write(ctx context.Context, batch []*entry) error {
 }
 
 // compose asks each entry for its facts, and leaves out those that are refused.
-func (j *Journal) compose(batch []*entry) (draft, gitops.Append) {
-	d := draft{state: j.State(), observed: j.Observe != nil}
+func (j *Of[S]) compose(batch []*entry[S]) (draft[S], gitops.Append) {
+	d := draft[S]{state: j.State(), observed: j.Observe != nil}
 	addition := gitops.Append{After: j.head}
 	for _, e := range batch {
 		facts, err := e.decide(d.state)
@@ -145,7 +142,7 @@ func encode(events []sprints.Event) ([]byte, error) {
 }
 
 // repair puts back a journal ref that someone else moved, and returns the notice to record.
-func (j *Journal) repair(ctx context.Context) ([]sprints.Fact, error) {
+func (j *Of[S]) repair(ctx context.Context) ([]sprints.Fact, error) {
 	tampering, err := j.log.Repair(ctx)
 	if err != nil || !tampering.Found {
 		return nil, err

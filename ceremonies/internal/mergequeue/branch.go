@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -31,74 +32,106 @@ func (q *Queue) Restore(ctx context.Context) error {
 func (q *Queue) place(ctx context.Context, restore bool) error {
 	q.placing.Lock()
 	defer q.placing.Unlock()
-	ctx = context.WithoutCancel(ctx)
-	err := q.follow(ctx, q.Journal.State(), restore)
-	if errors.Is(err, gitops.ErrRefMoved) {
-		// Who moved it just now may be the git of a dead driver, making this very move.
-		return q.follow(ctx, q.Journal.State(), restore)
-	}
-	return err
-}
-
-func (q *Queue) follow(ctx context.Context, state sprints.State, restore bool) error {
+	state := q.Journal.State()
 	if state.Purpose == sprints.ForReview {
 		// A review writes no code, and has no branch.
 		return nil
 	}
-	branch := gitops.BranchRef(state.Branch)
-	found, err := q.Repo.ReadRef(ctx, branch)
+	return BranchOf(q.Repo, state).place(ctx, restore)
+}
+
+// Branch is a branch that follows a journal.
+type Branch struct {
+	Repo    *gitops.Repository
+	Journal sprints.ID
+	Name    string
+	// Tip is where the journal says that it belongs.
+	Tip gitops.Hash
+	// adopted is the user's commit that Tip has just taken in, and where the branch may still be.
+	adopted gitops.Hash
+}
+
+// BranchOf returns a sprint's branch.
+func BranchOf(repo *gitops.Repository, state sprints.State) Branch {
+	b := Branch{Repo: repo, Journal: state.ID, Name: state.Branch, Tip: state.Tip}
+	if n := len(state.History); n > 0 && state.History[n-1].Story == "" && state.History[n-1].Commit == state.Tip {
+		b.adopted = state.History[n-1].Work
+	}
+	return b
+}
+
+// Sync is Queue.Sync for a branch that has no queue.
+func (b Branch) Sync(ctx context.Context) error { return b.place(ctx, false) }
+
+// SyncIfPresent is Sync after a fetch. It leaves alone a branch that this clone
+// lacks, or that the user has moved or checked out.
+func (b Branch) SyncIfPresent(ctx context.Context) error {
+	if at, err := b.Repo.ReadRef(ctx, gitops.BranchRef(b.Name)); err != nil || at == "" {
+		return err
+	}
+	if err := b.Sync(ctx); !caller.IsStop(err, sprints.CauseBranchMoved, sprints.CauseBranchCheckedOut) {
+		return err
+	}
+	return nil
+}
+
+func (b Branch) place(ctx context.Context, restore bool) error {
+	ctx = context.WithoutCancel(ctx)
+	err := b.follow(ctx, restore)
+	if errors.Is(err, gitops.ErrRefMoved) {
+		// Who moved it just now may be the git of a dead driver, making this very move.
+		return b.follow(ctx, restore)
+	}
+	return err
+}
+
+func (b Branch) follow(ctx context.Context, restore bool) error {
+	branch := gitops.BranchRef(b.Name)
+	found, err := b.Repo.ReadRef(ctx, branch)
 	if err != nil {
 		return err
 	}
-	placed, err := q.Repo.ReadRef(ctx, placedRef(state.ID))
+	placed, err := b.Repo.ReadRef(ctx, placedRef(b.Journal))
 	if err != nil {
 		return err
 	}
-	updates := []gitops.RefUpdate{{Ref: branch, Old: found, New: state.Tip}, {Ref: placedRef(state.ID), New: state.Tip, Force: true}}
+	updates := []gitops.RefUpdate{{Ref: branch, Old: found, New: b.Tip}, {Ref: placedRef(b.Journal), New: b.Tip, Force: true}}
 	switch {
-	case found == state.Tip && placed == state.Tip:
+	case found == b.Tip && placed == b.Tip:
 		return nil
-	case found == state.Tip:
-		return q.Repo.UpdateRefs(ctx, updates[1])
-	case found == placed || justAdopted(state, found):
+	case found == b.Tip:
+		return b.Repo.UpdateRefs(ctx, updates[1])
+	case found == placed || found != "" && found == b.adopted:
 	case !restore:
-		return moved(state, found)
+		return b.moved(found)
 	case found != "":
-		updates = append([]gitops.RefUpdate{{Ref: journal.SavedRef(state.ID, "moved-branch", found.Short()), New: found, Force: true}}, updates...)
+		updates = append([]gitops.RefUpdate{{Ref: journal.SavedRef(b.Journal, "moved-branch", found.Short()), New: found, Force: true}}, updates...)
 	}
 
-	if err := q.refuseIfCheckedOut(ctx, state); err != nil {
+	if err := b.refuseIfCheckedOut(ctx); err != nil {
 		return err
 	}
-	return q.Repo.UpdateRefs(ctx, updates...)
+	return b.Repo.UpdateRefs(ctx, updates...)
 }
 
-func justAdopted(state sprints.State, commit gitops.Hash) bool {
-	if len(state.History) == 0 {
-		return false
-	}
-	last := state.History[len(state.History)-1]
-	return last.Story == "" && last.Commit == state.Tip && last.Work == commit
-}
-
-func moved(state sprints.State, found gitops.Hash) *sprints.Stop {
-	what := "moved the branch " + state.Branch + " to " + found.Short()
+func (b Branch) moved(found gitops.Hash) *sprints.Stop {
+	what := "moved the branch " + b.Name + " to " + found.Short()
 	if found == "" {
-		what = "deleted the branch " + state.Branch
+		what = "deleted the branch " + b.Name
 	}
 	return &sprints.Stop{
 		Cause:  sprints.CauseBranchMoved,
-		Detail: fmt.Sprintf("Something other than scrum %s. The sprint's work is safe at %s.", what, state.Tip.Short()),
+		Detail: fmt.Sprintf("Something other than scrum %s. The sprint's work is safe at %s.", what, b.Tip.Short()),
 	}
 }
 
-func (q *Queue) refuseIfCheckedOut(ctx context.Context, state sprints.State) error {
-	path, err := q.Repo.CheckedOutAt(ctx, state.Branch)
+func (b Branch) refuseIfCheckedOut(ctx context.Context) error {
+	path, err := b.Repo.CheckedOutAt(ctx, b.Name)
 	if err != nil || path == "" {
 		return err
 	}
 	return &sprints.Stop{
 		Cause:  sprints.CauseBranchCheckedOut,
-		Detail: fmt.Sprintf("%s is checked out in %s, and scrum never moves a branch under a checkout.", state.Branch, path),
+		Detail: fmt.Sprintf("%s is checked out in %s, and scrum never moves a branch under a checkout.", b.Name, path),
 	}
 }

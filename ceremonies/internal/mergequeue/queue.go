@@ -45,22 +45,25 @@ func (q *Queue) Publish(ctx context.Context, message string, write Writer, facts
 	if err != nil {
 		return err
 	}
-	tip, err := q.Repo.ReadCommit(ctx, state.Tip)
+	documented, err := BranchOf(q.Repo, state).Document(ctx, message, edits)
 	if err != nil {
 		return err
 	}
-	tree, err := q.Repo.EditTree(ctx, tip.Tree, edits)
+	return q.advance(ctx, append(documented, facts...)...)
+}
+
+// Document commits the edits on the tip, and returns the fact to record, or none if they change nothing.
+func (b Branch) Document(ctx context.Context, message string, edits []gitops.Edit) ([]sprints.Fact, error) {
+	tip, err := b.Repo.ReadCommit(ctx, b.Tip)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if tree != tip.Tree {
-		commit, err := q.commit(ctx, gitops.CommitOptions{Tree: tree, Parents: []gitops.Hash{tip.Hash}, Message: message + "\n"})
-		if err != nil {
-			return err
-		}
-		facts = append([]sprints.Fact{sprints.Documented{From: tip.Hash, Commit: commit}}, facts...)
+	tree, err := b.Repo.EditTree(ctx, tip.Tree, edits)
+	if err != nil || tree == tip.Tree {
+		return nil, err
 	}
-	return q.advance(ctx, facts...)
+	commit, err := b.commit(ctx, gitops.CommitOptions{Tree: tree, Parents: []gitops.Hash{tip.Hash}, Message: message + "\n"})
+	return []sprints.Fact{sprints.Documented{From: tip.Hash, Commit: commit}}, err
 }
 
 // UpdatePlan commits the plan, if the user has changed it since its last commit.
@@ -81,15 +84,15 @@ func preview(ctx context.Context, state sprints.State, write Writer, facts ...sp
 }
 
 // commit makes a commit that is sure to be whole when the journal comes to name it.
-func (q *Queue) commit(ctx context.Context, opts gitops.CommitOptions) (gitops.Hash, error) {
-	commit, err := q.Repo.CommitTree(ctx, opts)
+func (b Branch) commit(ctx context.Context, opts gitops.CommitOptions) (gitops.Hash, error) {
+	commit, err := b.Repo.CommitTree(ctx, opts)
 	if err != nil {
 		return "", err
 	}
-	if err := q.Repo.UpdateRefs(ctx, gitops.RefUpdate{Ref: journal.CandidateRef(q.Journal.State().ID), New: commit, Force: true}); err != nil {
+	if err := b.Repo.UpdateRefs(ctx, gitops.RefUpdate{Ref: journal.CandidateRef(b.Journal), New: commit, Force: true}); err != nil {
 		return "", err
 	}
-	return commit, q.Repo.ProtectFromPrune(ctx, commit)
+	return commit, b.Repo.ProtectFromPrune(ctx, commit)
 }
 
 // advance records facts that move the tip, and has the branch follow.
@@ -139,7 +142,7 @@ func (q *Queue) Land(ctx context.Context, story *sprints.Story) error {
 		}
 	}
 	message := fmt.Sprintf("%s %s: %s\n\nScrum-Sprint: %s\nScrum-Story: %s\n", verb, story.ID, q.Subject(story.Title), state.ID, story.ID)
-	if merge.Commit, err = q.commit(ctx, gitops.CommitOptions{Tree: tree, Parents: []gitops.Hash{merge.From, merge.Work}, Message: message}); err != nil {
+	if merge.Commit, err = BranchOf(q.Repo, q.Journal.State()).commit(ctx, gitops.CommitOptions{Tree: tree, Parents: []gitops.Hash{merge.From, merge.Work}, Message: message}); err != nil {
 		return err
 	}
 	return q.advance(ctx, sprints.Landed{Merge: merge})
@@ -173,7 +176,7 @@ func (q *Queue) try(ctx context.Context, merge *sprints.Merge) (gitops.Hash, err
 	}
 	// Checks take long, and a `git gc --prune=now` meanwhile would take a tree that no ref holds.
 	waiting := gitops.CommitOptions{Tree: merged.Tree, Parents: []gitops.Hash{merge.From, merge.Work}, Message: "A merge that waits for its checks\n", Scratch: true}
-	held, err := q.commit(ctx, waiting)
+	held, err := BranchOf(q.Repo, q.Journal.State()).commit(ctx, waiting)
 	if err != nil {
 		return "", err
 	}

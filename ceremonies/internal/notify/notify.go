@@ -13,10 +13,14 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
+	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/ceremonies/internal/session"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/credentials"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/roadmap"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -53,27 +57,44 @@ type notification struct {
 	EstimatedUSD  float64 `json:"estimated_cost_usd,omitempty"`
 }
 
-type notifier struct{ *session.Sprint }
+// Notifier is what running the command takes.
+type Notifier struct {
+	Repo    *gitops.Repository
+	Secrets *secrets.Set
+	Note    progress.Note
+}
+
+// Plan notifies the user of how the planning of a master plan ended.
+func Plan(ctx context.Context, n Notifier, plan roadmap.State, err error) {
+	if plan.Config.Notify == "" {
+		return
+	}
+	if stop, stopped := errors.AsType[*sprints.Stop](err); stopped && !stop.Halts() {
+		n.run(ctx, plan.Params, plan.Calls.Spent(), asking(plan.ID, *stop))
+	}
+	n.run(ctx, plan.Params, plan.Calls.Spent(), n.ending(plan.Params, false, err))
+}
 
 // Start notifies the user of each new question, until the function that it
 // returns is told how the driver ended. A slow command holds up no work.
 func Start(ctx context.Context, s *session.Sprint) (ended func(error)) {
-	n := notifier{s}
-	if n.Journal.State().Config.Notify == "" {
+	n := Notifier{Repo: s.Repo, Secrets: s.Secrets, Note: s.Note}
+	if s.Journal.State().Config.Notify == "" {
 		return func(error) {}
 	}
-	known := n.Journal.State().Questions()
+	known := s.Journal.State().Questions()
 	end, done := make(chan error, 1), make(chan struct{})
 	go func() {
 		defer close(done)
 		for {
-			state, changed := n.Journal.Watch()
+			state, changed := s.Journal.Watch()
 			known = n.announceQuestions(ctx, state, known)
 			select {
 			case <-changed:
 			case err := <-end:
-				n.announceQuestions(ctx, n.Journal.State(), known)
-				n.notify(ctx, n.ending(err))
+				state = s.Journal.State()
+				n.announceQuestions(ctx, state, known)
+				n.notify(ctx, state, n.ending(state.Params, state.Closed(), err))
 				return
 			}
 		}
@@ -81,46 +102,51 @@ func Start(ctx context.Context, s *session.Sprint) (ended func(error)) {
 	return func(err error) { end <- err; <-done }
 }
 
-func (n notifier) announceQuestions(ctx context.Context, state sprints.State, known []sprints.Stop) []sprints.Stop {
+func (n Notifier) announceQuestions(ctx context.Context, state sprints.State, known []sprints.Stop) []sprints.Stop {
 	questions := state.Questions()
 	for _, question := range questions {
 		if !slices.Contains(known, question) {
-			who := strings.TrimSpace(fmt.Sprint(state.ID, " ", question.Story))
-			n.notify(ctx, notification{Event: onQuestion, Stop: &question, Message: fmt.Sprintf("%s needs you (%s): %s", who, question.Cause, question.Detail)})
+			n.notify(ctx, state, asking(state.ID, question))
 		}
 	}
 	return questions
 }
 
-func (n notifier) ending(err error) notification {
-	state := n.Journal.State()
+func asking(id sprints.ID, question sprints.Stop) notification {
+	who := strings.TrimSpace(fmt.Sprint(id, " ", question.Story))
+	return notification{Event: onQuestion, Stop: &question, Message: fmt.Sprintf("%s needs you (%s): %s", who, question.Cause, question.Detail)}
+}
+
+func (n Notifier) ending(about sprints.Params, closed bool, err error) notification {
 	switch stop, stopped := errors.AsType[*sprints.Stop](err); {
 	case stopped:
-		return notification{Event: onStop, Stop: stop, Message: fmt.Sprintf("%s stopped (%s): %s", state.ID, stop.Cause, stop.Detail)}
+		return notification{Event: onStop, Stop: stop, Message: fmt.Sprintf("%s stopped (%s): %s", about.ID, stop.Cause, stop.Detail)}
 	case err != nil:
-		return notification{Event: onStop, Message: fmt.Sprintf("%s stopped on an error: %s", state.ID, n.Secrets.Redact(err.Error()))}
-	case state.Closed():
-		return notification{Event: onClose, Message: fmt.Sprintf("%s is closed: %s", state.ID, state.Goal)}
+		return notification{Event: onStop, Message: fmt.Sprintf("%s stopped on an error: %s", about.ID, n.Secrets.Redact(err.Error()))}
+	case closed:
+		return notification{Event: onClose, Message: fmt.Sprintf("%s is closed: %s", about.ID, about.Goal)}
 	default:
-		return notification{Event: onStop, Message: fmt.Sprintf("%s is planned: %s", state.ID, state.Goal)}
+		return notification{Event: onStop, Message: fmt.Sprintf("%s is planned: %s", about.ID, about.Goal)}
 	}
 }
 
-// notify runs the user's command. One that fails is told of, and changes nothing.
-func (n notifier) notify(ctx context.Context, news notification) {
-	state := n.Journal.State()
-	news.Time, news.Sprint, news.Goal, news.Message = time.Now().UTC(), state.ID, state.Goal, templates.Line(news.Message)
-	spent := state.Calls.Spent()
-	news.Stories, news.Landed, news.CostUSD, news.UnpricedCalls = len(state.Stories), len(state.Delivered()), spent.USD, spent.Unpriced
-	news.EstimatedUSD = spent.Estimated.USD
+func (n Notifier) notify(ctx context.Context, state sprints.State, news notification) {
+	news.Stories, news.Landed = len(state.Stories), len(state.Delivered())
 	if state.Tag != "" {
 		news.Tag = state.ID.Tag()
 	}
+	n.run(ctx, state.Params, state.Calls.Spent(), news)
+}
+
+// run runs the user's command. One that fails is told of, and changes nothing.
+func (n Notifier) run(ctx context.Context, about sprints.Params, spent calls.Spend, news notification) {
+	news.Time, news.Sprint, news.Goal, news.Message = time.Now().UTC(), about.ID, about.Goal, templates.Line(news.Message)
+	news.CostUSD, news.EstimatedUSD, news.UnpricedCalls = spent.USD, spent.Estimated.USD, spent.Unpriced
 	input, _ := json.Marshal(news)
 	spec := process.Spec{
-		Argv: []string{"sh", "-c", state.Config.Notify}, Dir: n.Repo.Root, Stdin: string(input) + "\n",
+		Argv: []string{"sh", "-c", about.Config.Notify}, Dir: n.Repo.Root, Stdin: string(input) + "\n",
 		Env:    append(environ(), "SCRUM_EVENT="+string(news.Event), "SCRUM_SPRINT="+string(news.Sprint), "SCRUM_MESSAGE="+news.Message),
-		RunDir: filepath.Join(journal.Folder(n.Repo, state.ID), "notify"), MergeOutput: true, Timeout: notifyTimeout,
+		RunDir: filepath.Join(journal.Folder(n.Repo, about.ID), "notify"), MergeOutput: true, Timeout: notifyTimeout,
 		Secrets: &n.Secrets.Set,
 	}
 	if ctx.Err() != nil {

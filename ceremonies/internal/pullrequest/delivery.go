@@ -76,7 +76,7 @@ func Rejoin(ctx context.Context, s *session.Sprint, opts sprints.PullOptions) (*
 		if hub, err = Connect(ctx, repo, state.Config.PR, note.Printf); err != nil {
 			return nil, err
 		}
-		if _, err := Receive(ctx, repo, hub.Remote, j, false); err != nil {
+		if _, err := Receive(ctx, repo, hub.Remote, j); err != nil {
 			return nil, err
 		}
 		state = j.State()

@@ -10,7 +10,6 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/mergequeue"
-	"github.com/scrum-cli/scrum/ceremonies/internal/session"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/rebase"
@@ -22,8 +21,16 @@ func RemoteSprints(ctx context.Context, remote *gitops.Remote) ([]sprints.ID, er
 	return slices.SortedFunc(maps.Keys(journal.Named(refs, "journal")), sprints.ID.Compare), err
 }
 
-// FetchSprint takes the remote's journal if that is ahead. A driver that runs here sees to its own.
+// FetchSprint takes the remote's journal of a sprint if that is ahead.
 func FetchSprint(ctx context.Context, repo *gitops.Repository, remote *gitops.Remote, id sprints.ID, theirs bool) (journal.Taken, error) {
+	return Fetch(ctx, repo, remote, id, theirs, rebase.Onto, placeRefs)
+}
+
+// Placer brings refs in line with a state that was fetched.
+type Placer[S any] func(context.Context, *gitops.Repository, S) error
+
+// Fetch is FetchSprint for a journal of any kind. A driver that runs here sees to its own.
+func Fetch[S journal.State[S]](ctx context.Context, repo *gitops.Repository, remote *gitops.Remote, id sprints.ID, theirs bool, onto journal.Rebase[S], place Placer[S]) (journal.Taken, error) {
 	release, err := journal.Lock(ctx, repo, id)
 	if errors.Is(err, journal.ErrDriven) {
 		return journal.Taken{}, nil
@@ -31,32 +38,36 @@ func FetchSprint(ctx context.Context, repo *gitops.Repository, remote *gitops.Re
 		return journal.Taken{}, err
 	}
 	defer release()
-	j := journal.New(repo, id)
+	j := journal.New[S](repo, id)
 	exists, err := journal.Exists(ctx, repo, id)
 	if exists {
-		j, err = journal.Open(ctx, repo, id)
+		j, err = journal.OpenOf[S](ctx, repo, id)
 	}
 	if err != nil {
 		return journal.Taken{}, err
 	}
-	return Receive(ctx, repo, remote, j, theirs)
+	return receive(ctx, repo, remote, j, theirs, onto, place)
 }
 
 // Receive fetches a sprint's refs, and makes the remote's journal this clone's
 // if it is ahead, with the user's decisions carried over. The caller has the sprint's lock.
-func Receive(ctx context.Context, repo *gitops.Repository, remote *gitops.Remote, j *journal.Journal, theirs bool) (journal.Taken, error) {
+func Receive(ctx context.Context, repo *gitops.Repository, remote *gitops.Remote, j *journal.Journal) (journal.Taken, error) {
+	return receive(ctx, repo, remote, j, false, rebase.Onto, placeRefs)
+}
+
+func receive[S journal.State[S]](ctx context.Context, repo *gitops.Repository, remote *gitops.Remote, j *journal.Of[S], theirs bool, onto journal.Rebase[S], place Placer[S]) (journal.Taken, error) {
 	id := j.ID()
 	if err := remote.Fetch(ctx, gitops.Refspec{From: string(journal.Ref(id, "*")), To: journal.Ref(id, "remote", "*")}); err != nil {
 		return journal.Taken{}, err
 	}
-	taken, err := j.Take(ctx, journal.Ref(id, "remote", "journal"), theirs)
+	taken, err := j.Take(ctx, journal.Ref(id, "remote", "journal"), theirs, onto)
 	if errors.Is(err, journal.ErrDiverged) {
 		return journal.Taken{}, diverged(id, remote.Name, taken.Result)
 	}
 	if err != nil || !taken.Replaced {
 		return journal.Taken{}, err
 	}
-	return taken, placeRefs(ctx, repo, j)
+	return taken, place(ctx, repo, j.State())
 }
 
 // diverged names what taking the remote's journal would lose, and how to go on.
@@ -77,22 +88,18 @@ func diverged(id sprints.ID, remote string, rebase rebase.Result) *sprints.Stop 
 
 // placeRefs brings the close tag, and the branch if this clone has one, in line
 // with a journal that was fetched. It overwrites nothing of the user's.
-func placeRefs(ctx context.Context, repo *gitops.Repository, j *journal.Journal) error {
-	state := j.State()
+func placeRefs(ctx context.Context, repo *gitops.Repository, state sprints.State) error {
 	if state.Tag != "" {
 		err := repo.UpdateRefs(ctx, gitops.RefUpdate{Ref: gitops.TagRef(state.ID.Tag()), New: state.Tag})
 		if err != nil && !errors.Is(err, gitops.ErrRefMoved) {
 			return err
 		}
 	}
-	if at, err := repo.ReadRef(ctx, gitops.BranchRef(state.Branch)); err != nil || at == "" {
-		return err
-	}
-	err := (&mergequeue.Queue{Sprint: &session.Sprint{Repo: repo, Journal: j}}).Sync(ctx)
-	if caller.IsStop(err, sprints.CauseBranchMoved, sprints.CauseBranchCheckedOut) {
+	if state.Purpose == sprints.ForReview {
+		// A review writes no code, and has no branch.
 		return nil
 	}
-	return err
+	return mergequeue.BranchOf(repo, state).SyncIfPresent(ctx)
 }
 
 // AllJournals returns the states of all sprints, after fetching those that are ahead on the remote.
@@ -101,7 +108,7 @@ func AllJournals(ctx context.Context, repo *gitops.Repository, remote *gitops.Re
 	if err != nil {
 		return nil, err
 	}
-	for _, id := range shared {
+	for _, id := range slices.DeleteFunc(shared, sprints.ID.IsPlan) {
 		// One that has diverged says so if it is the one that is resumed.
 		if _, err := FetchSprint(ctx, repo, remote, id, false); err != nil && !caller.IsStop(err, sprints.CauseElsewhere) {
 			return nil, err

@@ -39,13 +39,19 @@ func (s *Sharer) Share(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	refs[journal.Ref(state.ID, "journal")] = head
-	err = s.Remote.Push(ctx, gitops.PushOptions{Refs: refs, Atomic: true, SkipHook: true})
-	if behind, ok := errors.AsType[*gitops.NotFastForwardError](err); ok && slices.Contains(behind.Refs, journal.Ref(state.ID, "journal")) {
-		return &sprints.Stop{Cause: sprints.CauseElsewhere, Detail: fmt.Sprintf("Another clone has carried %s on, and its journal on %s is the one that counts.", state.ID, s.Remote.Name)}
+	if err := Push(ctx, s.Remote, state.ID, head, refs); err != nil {
+		return err
 	}
-	if err == nil {
-		s.shared = head
+	s.shared = head
+	return nil
+}
+
+// Push pushes a journal's head together with other refs, or returns a stop if the remote's has moved on.
+func Push(ctx context.Context, remote *gitops.Remote, id sprints.ID, head gitops.Hash, refs map[gitops.Ref]gitops.Hash) error {
+	refs[journal.Ref(id, "journal")] = head
+	err := remote.Push(ctx, gitops.PushOptions{Refs: refs, Atomic: true, SkipHook: true})
+	if behind, ok := errors.AsType[*gitops.NotFastForwardError](err); ok && slices.Contains(behind.Refs, journal.Ref(id, "journal")) {
+		return &sprints.Stop{Cause: sprints.CauseElsewhere, Detail: fmt.Sprintf("Another clone has carried %s on, and its journal on %s is the one that counts.", id, remote.Name)}
 	}
 	return err
 }

@@ -189,10 +189,11 @@ func (r *Renderer) Close(ctx context.Context, state sprints.State) ([]gitops.Edi
 }
 
 // Roadmap returns a master plan's one document.
-func (r *Renderer) Roadmap(_ context.Context, state sprints.State) ([]gitops.Edit, error) {
-	b := r.newBatch(state)
-	b.render(templates.RoadmapDocument, nil, "roadmap.md")
-	return b.edits, b.err
+func (r *Renderer) Roadmap(plan sprints.Params, written sprints.RoadmapWritten) ([]gitops.Edit, error) {
+	b := r.newBatch(sprints.State{Params: plan})
+	text, err := r.Templates.Document(templates.RoadmapDocument, templates.Page{Sprint: b.state, Roadmap: &written})
+	b.add(text, "roadmap.md")
+	return b.edits, err
 }
 
 // PullRequest returns the description of a story's pull request, or with no story the sprint's.

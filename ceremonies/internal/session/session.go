@@ -69,7 +69,7 @@ func Create(ctx context.Context, repo *gitops.Repository, opts CreateOptions) (_
 	if err != nil {
 		return nil, err
 	}
-	s.Journal = journal.New(repo, params.ID)
+	s.Journal = journal.New[sprints.State](repo, params.ID)
 	s.Journal.Observe = opts.Observe
 
 	if err = s.begin(ctx, params, opts); err != nil {
@@ -112,23 +112,32 @@ func (s *Sprint) begin(ctx context.Context, params sprints.Params, opts CreateOp
 	return nil
 }
 
-// Open locks a sprint, reads its journal, and clears the git locks that a dead
-// driver left. The error wraps journal.ErrDriven if another process has the lock.
-func Open(ctx context.Context, repo *gitops.Repository, id sprints.ID, note progress.Note) (_ *Sprint, err error) {
-	s := &Sprint{Repo: repo, Note: note}
-	if s.unlock, err = lock(ctx, repo, id); err != nil {
+// Open returns a sprint that has a journal, as Lock does.
+func Open(ctx context.Context, repo *gitops.Repository, id sprints.ID, note progress.Note) (*Sprint, error) {
+	j, unlock, err := Lock[sprints.State](ctx, repo, id)
+	if err != nil {
 		return nil, err
 	}
+	return &Sprint{Repo: repo, Journal: j, Note: note, unlock: unlock}, nil
+}
+
+// Lock locks a journal, reads it, and clears the git locks that a dead driver
+// left. The error wraps journal.ErrDriven if another process has the lock.
+func Lock[S journal.State[S]](ctx context.Context, repo *gitops.Repository, id sprints.ID) (_ *journal.Of[S], unlock func(), err error) {
+	if unlock, err = lock(ctx, repo, id); err != nil {
+		return nil, nil, err
+	}
 	// Reading is brief, and a signal meanwhile is left to whatever comes next.
-	if s.Journal, err = journal.Open(context.WithoutCancel(ctx), repo, id); err == nil {
-		own := []string{string(journal.Ref(id)), string(gitops.BranchRef(s.Journal.State().Branch)), string(gitops.TagRef(id.Tag()))}
+	j, err := journal.OpenOf[S](context.WithoutCancel(ctx), repo, id)
+	if err == nil {
+		own := []string{string(journal.Ref(id)), string(gitops.BranchRef(j.State().Parameters().Branch)), string(gitops.TagRef(id.Tag()))}
 		err = errors.Join(repo.ClearLocks(own...), repo.ClearDeletionLock())
 	}
 	if err != nil {
-		s.Close()
-		return nil, err
+		unlock()
+		return nil, nil, err
 	}
-	return s, nil
+	return j, unlock, nil
 }
 
 func lock(ctx context.Context, repo *gitops.Repository, id sprints.ID) (unlock func(), err error) {

@@ -27,7 +27,7 @@ type Action struct {
 	// Exclusive refuses the action while a driver runs.
 	Exclusive bool
 	// Decide returns the facts to record. The journal validates them.
-	Decide journal.Decision
+	Decide func(sprints.State) ([]sprints.Fact, error)
 }
 
 // Record records an action, and returns the state after it. The error is a

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/scrum-cli/scrum/ceremonies"
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
+	"github.com/scrum-cli/scrum/ceremonies/masterplan"
 	"github.com/scrum-cli/scrum/ceremonies/setup"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/text"
@@ -181,7 +181,7 @@ var repositoryValues = map[string]func(context.Context, *gitops.Repository) ([]s
 		return slices.Sorted(maps.Keys(config.Agents)), err
 	},
 	"project": func(ctx context.Context, repo *gitops.Repository) (projects []string, _ error) {
-		plans, err := ceremonies.Plans(ctx, repo)
+		plans, err := masterplan.All(ctx, repo)
 		for _, plan := range plans {
 			projects = append(projects, string(plan.Journal.Project))
 		}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scrum-cli/scrum/ceremonies"
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
+	"github.com/scrum-cli/scrum/ceremonies/masterplan"
 	"github.com/scrum-cli/scrum/cmd/internal/output"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/text"
@@ -59,7 +59,7 @@ func newList(a *app) *cobra.Command {
 			for _, summary := range all {
 				list.Sprints = append(list.Sprints, listed(summary))
 			}
-			plans, err := ceremonies.Plans(cmd.Context(), repo)
+			plans, err := masterplan.All(cmd.Context(), repo)
 			if err != nil {
 				return err
 			}
@@ -91,7 +91,7 @@ func listed(s overview.Summary) listedSprint {
 }
 
 // unopened lists the sprints of a master plan that are still to come.
-func unopened(plan ceremonies.Plan) (listed []listedSprint) {
+func unopened(plan masterplan.Plan) (listed []listedSprint) {
 	for _, planned := range plan.Planned() {
 		if plan.Sprint(planned.ID).ID == "" {
 			summary := overview.Summary{ID: planned.ID, Status: sprints.StatusPlanned, Goal: planned.Goal()}

@@ -14,12 +14,14 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies"
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
+	"github.com/scrum-cli/scrum/ceremonies/masterplan"
 	"github.com/scrum-cli/scrum/cmd/internal/output"
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/overview"
+	"github.com/scrum-cli/scrum/sprints/roadmap"
 	"github.com/scrum-cli/scrum/templates"
 )
 
@@ -39,7 +41,7 @@ type planReceipt struct {
 }
 
 func newMasterPlan(a *app) *cobra.Command {
-	var opts ceremonies.PlanOptions
+	var opts masterplan.Options
 	cmd := &cobra.Command{
 		Use:   "master-plan <project>",
 		Short: "Split a large goal into sprints, and run them in order",
@@ -77,7 +79,7 @@ func addPlanFlags(cmd *cobra.Command, opts *ceremonies.RunOptions) {
 	cmd.Flags().Lookup("max-budget-usd").Usage = "the most that the plan and all its sprints may cost, in `dollars`"
 }
 
-func (a *app) masterPlan(ctx context.Context, repo *gitops.Repository, opts ceremonies.PlanOptions, from string) error {
+func (a *app) masterPlan(ctx context.Context, repo *gitops.Repository, opts masterplan.Options, from string) error {
 	if from != "" {
 		id, err := inspect.Find(ctx, repo, from)
 		if err != nil {
@@ -89,8 +91,14 @@ func (a *app) masterPlan(ctx context.Context, repo *gitops.Repository, opts cere
 		}
 		opts.Goal, opts.Context = cmp.Or(opts.Goal, state.Goal), cmp.Or(opts.Context, state.Context)
 	}
-	opts.Watcher = a.plainWatcher()
-	plan, fresh, err := ceremonies.PlanProject(ctx, repo, opts)
+	var progress view.Progress
+	opts.Watcher.Note = a.note
+	opts.Event = func(event sprints.Event, state roadmap.State) {
+		for _, happening := range progress.PlanHappenings(event, state) {
+			_ = printHappening(a.stderr, happening)
+		}
+	}
+	plan, fresh, err := masterplan.Create(ctx, repo, opts)
 	if stop, stopped := errors.AsType[*sprints.Stop](err); stopped {
 		way := fmt.Sprintf("`scrum master-plan %s` carries on, and with --force starts over", opts.ID)
 		if stop.Cause.NeedsAnswer() {
@@ -108,12 +116,12 @@ func (a *app) masterPlan(ctx context.Context, repo *gitops.Repository, opts cere
 	if document := a.receipt.Plan.Document; document != "" {
 		fmt.Fprintf(a.stdout, "\nTo read it: git show %s\nTo run it:  scrum master-plan run %s   (budget: $%.2f for all of it)\n", document, plan.Journal.Project, plan.Journal.Config.Budget.USD)
 	} else {
-		fmt.Fprintf(a.stdout, "\nA dry run, with %d lines taken for each feature. Nothing was written.\n", sprints.DefaultLines)
+		fmt.Fprintf(a.stdout, "\nA dry run, with %d lines taken for each feature. Nothing was written.\n", roadmap.DefaultLines)
 	}
 	return nil
 }
 
-func receiptOf(plan ceremonies.Plan, fresh bool) *planReceipt {
+func receiptOf(plan masterplan.Plan, fresh bool) *planReceipt {
 	spent := plan.Total("")
 	r := &planReceipt{
 		Project: plan.Journal.Project, Name: plan.Journal.Name, Version: plan.Version, Roadmap: plan.Journal.Roadmap.Roadmap,
@@ -125,12 +133,12 @@ func receiptOf(plan ceremonies.Plan, fresh bool) *planReceipt {
 	return r
 }
 
-func unreadableOf(plan ceremonies.Plan) []sprints.ID {
+func unreadableOf(plan masterplan.Plan) []sprints.ID {
 	return slices.SortedFunc(maps.Keys(plan.Unreadable), sprints.ID.Compare)
 }
 
 // planSpending says what a master plan has cost, as far as that is known.
-func planSpending(plan ceremonies.Plan) string {
+func planSpending(plan masterplan.Plan) string {
 	text := output.SpentOf(plan.Total(""), plan.Journal.Config.Budget)
 	if len(plan.Unreadable) > 0 {
 		text += ", and an unknown amount for " + view.Join(unreadableOf(plan))
@@ -138,7 +146,7 @@ func planSpending(plan ceremonies.Plan) string {
 	return text
 }
 
-func printRoadmap(w io.Writer, plan ceremonies.Plan) {
+func printRoadmap(w io.Writer, plan masterplan.Plan) {
 	table := output.NewTable(w)
 	fmt.Fprintln(table, "SPRINT\tSTATE\tTOKENS\tAFTER\tFEATURES")
 	for _, planned := range plan.Planned() {
@@ -177,8 +185,8 @@ one budget. Where a sprint stops, see to it and run this again.`,
 		return a.inRepository(ctx, func(repo *gitops.Repository) error {
 			opts.Watcher = a.watcher()
 			run := func() (sprints.State, error) {
-				state, err := ceremonies.RunPlan(ctx, repo, project, opts)
-				if plan, readErr := ceremonies.FindPlan(context.WithoutCancel(ctx), repo, project); readErr == nil && plan.Journal.Roadmap != nil {
+				state, err := masterplan.Run(ctx, repo, project, opts)
+				if plan, readErr := masterplan.Find(context.WithoutCancel(ctx), repo, project); readErr == nil && plan.Journal.Roadmap != nil {
 					a.receipt.Plan = receiptOf(plan, false)
 					a.screen.hide()
 					fmt.Fprintf(a.stdout, "\nThe cost of the master plan %s: %s.\n\n", project, planSpending(plan))

@@ -10,6 +10,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roadmap"
 	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/sprints/stats"
 	"github.com/scrum-cli/scrum/templates"
@@ -28,6 +29,25 @@ func (p *Progress) Happenings(event sprints.Event, state sprints.State) (lines [
 		lines = append(lines, Happening{event.Time, story, templates.Line(line)})
 	}
 	return lines
+}
+
+// PlanHappenings is Happenings for a master plan's journal.
+func (p *Progress) PlanHappenings(event sprints.Event, plan roadmap.State) []Happening {
+	var line string
+	switch f := event.Fact.(type) {
+	case sprints.Opened:
+		line = fmt.Sprintf("opened %s, with a budget of %s", plan.ID, plan.Budget().Cap())
+	case sprints.Resumed:
+		line = fmt.Sprintf("resumed %s in planning", plan.ID)
+	case sprints.Reconfigured:
+		line = "new settings, with a budget of " + plan.Budget().Cap()
+	case sprints.RoadmapWritten:
+		line = "roadmap: " + text.Count(len(f.Roadmap.Sprints), "sprint")
+	default:
+		// The lines of calls and stops read no state.
+		return p.Happenings(event, sprints.State{})
+	}
+	return []Happening{{Time: event.Time, Text: line}}
 }
 
 // Describe returns the story that a fact is about, and what to say of it, if anything.

@@ -32,8 +32,6 @@ func describeControl(fact sprints.Fact, state sprints.State) string {
 		return "the plan goes back to its authors, with the gate's findings"
 	case sprints.BacklogEdited:
 		return "the user edited the backlog: " + text.Count(len(f.Backlog.Stories), "story")
-	case sprints.RoadmapWritten:
-		return "roadmap: " + text.Count(len(f.Roadmap.Sprints), "sprint")
 	}
 	return ""
 }

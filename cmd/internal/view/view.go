@@ -104,9 +104,7 @@ type Stage struct {
 // Stages lists the ceremonies in order.
 func (s Sprint) Stages() []Stage {
 	all := []sprints.Ceremony{sprints.InPlanning, sprints.InWaves, sprints.InReview, sprints.InAudit, sprints.InRetro, sprints.InClose}
-	if s.State.Purpose == sprints.ForPlan {
-		all = []sprints.Ceremony{sprints.InPlanning, sprints.InClose}
-	} else if s.State.Purpose != sprints.ForSprint {
+	if s.State.Purpose != sprints.ForSprint {
 		all = []sprints.Ceremony{sprints.InWaves, sprints.InClose}
 	}
 	var stages []Stage

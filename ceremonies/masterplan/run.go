@@ -1,45 +1,41 @@
-package ceremonies
+package masterplan
 
 import (
 	"cmp"
 	"context"
 	"fmt"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/session"
+	"github.com/scrum-cli/scrum/ceremonies"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/templates"
 )
 
-// RunPlan drives a master plan's sprints in order, each from the tag of the one
+// Run drives a master plan's sprints in order, each from the tag of the one
 // before, until all have closed or one stops. Together they keep to the plan's
 // budget, which opts.Flags changes for good, as opts.Trust does their level. It
-// returns the last sprint as Run does.
-func RunPlan(ctx context.Context, repo *gitops.Repository, project sprints.ID, opts RunOptions) (state sprints.State, err error) {
-	plan, err := FindPlan(ctx, repo, project)
+// returns the last sprint as ceremonies.Run does.
+func Run(ctx context.Context, repo *gitops.Repository, project sprints.ID, opts ceremonies.RunOptions) (state sprints.State, err error) {
+	plan, err := Find(ctx, repo, project)
 	if err != nil {
 		return state, err
 	}
 	if plan.Journal.Roadmap == nil {
 		return state, sprints.Refusal(fmt.Sprintf("%s has no roadmap yet: `scrum master-plan %[1]s` finishes it", project))
 	}
-	s, err := session.Open(ctx, repo, plan.Journal.ID, nil)
+	j, unlock, err := takeOver(ctx, repo, plan.Journal.ID, opts.Trust)
 	if err != nil {
 		return state, err
 	}
-	defer s.Close()
-	j := s.Journal
-	if err := retrust(ctx, repo, j, opts.Trust); err != nil {
-		return state, err
-	}
+	defer unlock()
 	if settings := plan.Journal.WithFlags(opts.Flags); settings.Flags != plan.Journal.Flags {
 		if err := j.Record(ctx, sprints.Reconfigured{Settings: settings}); err != nil {
 			return state, err
 		}
 	}
 	for _, planned := range plan.Planned() {
-		if plan, err = FindPlan(ctx, repo, project); err != nil {
+		if plan, err = Find(ctx, repo, project); err != nil {
 			return state, err
 		}
 		if err := plan.checkReadable(); err != nil {
@@ -55,7 +51,7 @@ func RunPlan(ctx context.Context, repo *gitops.Repository, project sprints.ID, o
 	return state, nil
 }
 
-func (p Plan) run(ctx context.Context, repo *gitops.Repository, planned sprints.PlannedSprint, opts RunOptions) (sprints.State, error) {
+func (p Plan) run(ctx context.Context, repo *gitops.Repository, planned sprints.PlannedSprint, opts ceremonies.RunOptions) (sprints.State, error) {
 	state, spent, budget := p.Sprint(planned.ID), p.Total(planned.ID).Total(), p.Journal.Config.Budget
 	flags := p.Journal.Flags
 	flags.Budget = config.Budget{USD: budget.USD - spent.USD, Tokens: budget.Tokens - spent.Tokens}
@@ -67,9 +63,9 @@ func (p Plan) run(ctx context.Context, repo *gitops.Repository, planned sprints.
 		detail := fmt.Sprintf("The master plan has spent $%.2f of $%.2f and %d of %d unpriced tokens, which leaves nothing for %s.", spent.USD, budget.USD, spent.Tokens, budget.Tokens, planned.ID)
 		return state, &sprints.Stop{Cause: sprints.CauseBudget, Detail: detail}
 	case state.ID != "":
-		return Resume(ctx, repo, state.ID, ResumeOptions{Flags: flags, Trust: opts.Trust, Watcher: opts.Watcher})
+		return ceremonies.Resume(ctx, repo, state.ID, ceremonies.ResumeOptions{Flags: flags, Trust: opts.Trust, Watcher: opts.Watcher})
 	}
-	return Run(ctx, repo, RunOptions{
+	return ceremonies.Run(ctx, repo, ceremonies.RunOptions{
 		ID: planned.ID, Goal: planned.Goal(), Features: planned.Names(), Context: p.brief(planned), Trust: p.Journal.Trust,
 		Base: cmp.Or(p.lastTag(), opts.Base, p.Journal.BaseBranch, string(p.Journal.Base)), Flags: flags, Watcher: opts.Watcher,
 		Origin: func(charter *sprints.Params) []sprints.Fact {

@@ -1,4 +1,4 @@
-package sprints_test
+package roadmap_test
 
 import (
 	"fmt"
@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/roadmap"
 )
 
 func TestPackKeepsOrderAndSize(t *testing.T) {
@@ -24,9 +25,9 @@ func TestPackKeepsOrderAndSize(t *testing.T) {
 			}
 		}
 		dice.Shuffle(len(features), func(i, j int) { features[i], features[j] = features[j], features[i] })
-		roadmap, err := sprints.Pack("q2", 1, features)
+		packed, err := roadmap.Pack("q2", 1, features)
 		if err == nil {
-			err = packingFault(roadmap, features)
+			err = packingFault(packed, features)
 		}
 		if err != nil {
 			t.Fatalf("seed %d: %v", seed, err)
@@ -34,13 +35,13 @@ func TestPackKeepsOrderAndSize(t *testing.T) {
 	}
 }
 
-func packingFault(roadmap sprints.Roadmap, features []sprints.SizedFeature) error {
+func packingFault(packed sprints.Roadmap, features []sprints.SizedFeature) error {
 	home, oversized := map[string]sprints.ID{}, 0
-	for n, sprint := range roadmap.Sprints {
+	for n, sprint := range packed.Sprints {
 		if sprint.ID != sprints.ID(fmt.Sprintf("q2-s%d", n+1)) || sprint.Tokens > 75_000 && len(sprint.Features) > 1 {
 			return fmt.Errorf("sprint %d is %+v", n+1, sprint)
 		}
-		if n > 0 && roadmap.Sprints[n-1].Tokens+sprint.Features[0].Tokens() <= 75_000 {
+		if n > 0 && packed.Sprints[n-1].Tokens+sprint.Features[0].Tokens() <= 75_000 {
 			return fmt.Errorf("%s would have fitted before %s", sprint.Features[0].Name, sprint.ID)
 		}
 		if sprint.Tokens > 100_000 {
@@ -55,8 +56,8 @@ func packingFault(roadmap sprints.Roadmap, features []sprints.SizedFeature) erro
 			home[feature.Name] = sprint.ID
 		}
 	}
-	if len(home) != len(features) || len(roadmap.Warnings) != oversized {
-		return fmt.Errorf("%d of %d features are packed, with %d warnings for %d", len(home), len(features), len(roadmap.Warnings), oversized)
+	if len(home) != len(features) || len(packed.Warnings) != oversized {
+		return fmt.Errorf("%d of %d features are packed, with %d warnings for %d", len(home), len(features), len(packed.Warnings), oversized)
 	}
 	return nil
 }
@@ -67,7 +68,7 @@ func TestPackRefuses(t *testing.T) {
 		"a depends on b, which is no feature": {{Name: "a", DependsOn: []string{"b"}}},
 		"cycle: a -> a":                       {{Name: "a", DependsOn: []string{"a"}}},
 	} {
-		if _, err := sprints.Pack("q2", 1, features); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := roadmap.Pack("q2", 1, features); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

@@ -1,4 +1,4 @@
-package ceremonies
+package masterplan
 
 import (
 	"cmp"
@@ -12,15 +12,17 @@ import (
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/format"
+	"github.com/scrum-cli/scrum/sprints/roadmap"
 )
 
-// ErrNoPlan means that a project has no master plan.
-var ErrNoPlan = errors.New("there is no such master plan")
+// ErrNotFound means that a project has no master plan.
+var ErrNotFound = errors.New("there is no such master plan")
 
 // Plan is the latest version of a project's master plan.
 type Plan struct {
 	// Journal is the state of the plan's own journal. Its Roadmap is nil until the planner has answered.
-	Journal sprints.State
+	Journal roadmap.State
 	Version int
 	// Opened are the project's sprints that exist, oldest first, those of earlier versions too.
 	Opened []sprints.State
@@ -32,17 +34,31 @@ type Plan struct {
 	taken []sprints.ID
 }
 
-// Plans reads the repository's master plans, and leaves out those that cannot be read.
-func Plans(ctx context.Context, repo *gitops.Repository) ([]Plan, error) {
+// All reads the repository's master plans, and leaves out those that cannot be read.
+func All(ctx context.Context, repo *gitops.Repository) ([]Plan, error) {
 	journals, err := journal.Plans(ctx, repo)
 	if err != nil {
 		return nil, err
 	}
-	return latestPlans(ctx, repo, journal.States(ctx, repo, journals))
+	states, _ := readJournals(ctx, repo, journals)
+	return latestPlans(ctx, repo, states)
+}
+
+// readJournals returns the states that can be read, oldest first, and for each id why it cannot be, or nil.
+func readJournals(ctx context.Context, repo *gitops.Repository, ids []sprints.ID) (states []roadmap.State, errs []error) {
+	for _, id := range ids {
+		j, err := journal.OpenOf[roadmap.State](ctx, repo, id)
+		if err == nil {
+			states = append(states, j.State())
+		}
+		errs = append(errs, err)
+	}
+	slices.SortStableFunc(states, func(a, b roadmap.State) int { return a.Began.Compare(b.Began) })
+	return states, errs
 }
 
 // latestPlans makes a Plan of each project's last journal. The journals are oldest first.
-func latestPlans(ctx context.Context, repo *gitops.Repository, journals []sprints.State) ([]Plan, error) {
+func latestPlans(ctx context.Context, repo *gitops.Repository, journals []roadmap.State) ([]Plan, error) {
 	if len(journals) == 0 {
 		return nil, nil
 	}
@@ -99,9 +115,9 @@ func (p Plan) checkReadable() error {
 	return nil
 }
 
-// FindPlan reads one project's master plan. The error is ErrNoPlan where it has
+// Find reads one project's master plan. The error is ErrNotFound where it has
 // none, and a *format.NewerError where a newer release wrote it.
-func FindPlan(ctx context.Context, repo *gitops.Repository, project sprints.ID) (Plan, error) {
+func Find(ctx context.Context, repo *gitops.Repository, project sprints.ID) (Plan, error) {
 	journals, err := journal.Plans(ctx, repo)
 	if err != nil {
 		return Plan{}, err
@@ -109,17 +125,16 @@ func FindPlan(ctx context.Context, repo *gitops.Repository, project sprints.ID) 
 	// The ids of a project's journals differ only in the version that they end with.
 	unversioned := func(id sprints.ID) string { return strings.TrimRight(string(id), "0123456789") }
 	journals = slices.DeleteFunc(journals, func(id sprints.ID) bool { return unversioned(id) != unversioned(project.PlanJournal(1)) })
-	readings := journal.ReadAll(ctx, repo, journals)
-	if err := journal.Newer(readings); err != nil {
-		return Plan{}, err
+	states, errs := readJournals(ctx, repo, journals)
+	for i, err := range errs {
+		// An earlier version would have other sprints, and another budget.
+		if _, newer := errors.AsType[*format.NewerError](err); newer || err != nil && i == len(errs)-1 {
+			return Plan{}, err
+		}
 	}
-	// An earlier version would have other sprints, and another budget.
-	if n := len(readings); n > 0 && readings[n-1].Err != nil {
-		return Plan{}, readings[n-1].Err
-	}
-	plans, err := latestPlans(ctx, repo, journal.Readable(readings))
+	plans, err := latestPlans(ctx, repo, states)
 	if err != nil || len(plans) == 0 {
-		return Plan{}, cmp.Or(err, fmt.Errorf("%w as %s: `scrum master-plan %[2]s --features a,b` makes it", ErrNoPlan, project))
+		return Plan{}, cmp.Or(err, fmt.Errorf("%w as %s: `scrum master-plan %[2]s --features a,b` makes it", ErrNotFound, project))
 	}
 	return plans[0], nil
 }
@@ -173,7 +188,7 @@ func (p Plan) lastTag() string {
 // nextNumber is the first number after those of the project's sprints.
 func (p Plan) nextNumber(project sprints.ID) int {
 	next := 1
-	for n := 1; n <= len(p.taken)+sprints.MaxPlannedSprints; n++ {
+	for n := 1; n <= len(p.taken)+roadmap.MaxPlannedSprints; n++ {
 		if slices.Contains(p.taken, project.Planned(n)) {
 			next = n + 1
 		}
