@@ -13,16 +13,17 @@
 //   - retro.go: the figures from the journal, and lessons from an agent.
 //   - close.go: the manifest, the annotated tag, and the cleanup.
 //
-// The loop that holds them is in driver.go. A file such as planning_design.go
+// The loop that holds them is in driver.go. A file such as close_tag.go
 // holds the details of the file that it is named after.
 //
 // # Other ways to drive
 //
 //   - [github.com/scrum-cli/scrum/ceremonies/prepare] creates or forks a sprint, and calls no agent.
+//   - [github.com/scrum-cli/scrum/ceremonies/advance] iterates or archives a sprint.
+//   - [github.com/scrum-cli/scrum/ceremonies/measure] measures gates, and moves no sprint.
 //   - [github.com/scrum-cli/scrum/ceremonies/pulls] fixes and reviews anyone's pull request.
 //
-// [Measure], [Iterate] and [Archive] drive a part of a sprint. [PlanProject] and
-// [RunPlan] drive several in a row.
+// [PlanProject] and [RunPlan] drive several in a row.
 //
 // # What drives nothing
 //

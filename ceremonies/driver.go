@@ -3,7 +3,6 @@ package ceremonies
 import (
 	"fmt"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/measure"
 	"github.com/scrum-cli/scrum/sprints/estimate"
 	"github.com/scrum-cli/scrum/sprints/gates"
 	"github.com/scrum-cli/scrum/sprints/phases"
@@ -19,6 +18,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/pullrequest"
 	"github.com/scrum-cli/scrum/ceremonies/internal/session"
 	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
+	"github.com/scrum-cli/scrum/ceremonies/measure"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -47,7 +47,7 @@ func newDriver(s *session.Sprint, watcher Watcher) *driver {
 func (d *driver) drive(ctx context.Context, alignBranch func(context.Context) error) (_ sprints.State, err error) {
 	announced := notify.Start(ctx, d.Sprint)
 	defer func() { announced(err) }()
-	err = d.attend(ctx, func(ctx context.Context) error {
+	err = d.Supervise(ctx, d.queue.KeepPlan, func(ctx context.Context) error {
 		return d.withAdopted(ctx, func(ctx context.Context) error {
 			if err := d.settle(ctx, alignBranch); err != nil {
 				return err

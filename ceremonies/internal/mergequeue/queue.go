@@ -75,6 +75,19 @@ func (q *Queue) UpdatePlan(ctx context.Context) error {
 	return q.Publish(ctx, "Replan "+string(state.ID), q.Renderer.Plan, sprints.PlanUpdated{Changes: len(state.Changes)})
 }
 
+// KeepPlan has plan.md follow changes as they come. What keeps it from that,
+// such as a branch that was moved, is met and told by the ceremonies.
+func (q *Queue) KeepPlan(ctx context.Context) {
+	for ctx.Err() == nil {
+		_, changed := q.Journal.Watch()
+		_ = q.UpdatePlan(context.WithoutCancel(ctx))
+		select {
+		case <-ctx.Done():
+		case <-changed:
+		}
+	}
+}
+
 func preview(ctx context.Context, state sprints.State, write Writer, facts ...sprints.Fact) ([]gitops.Edit, error) {
 	state, err := state.After(facts...)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/advance"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -23,7 +24,7 @@ with no tag, and nothing is deleted.`,
 	reason := reasonFlag(cmd)
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
 		archive := func() (sprints.State, error) {
-			return ceremonies.Archive(ctx, repo, id, *reason, ceremonies.ResumeOptions{Watcher: a.watcher()})
+			return advance.Archive(ctx, repo, id, *reason, ceremonies.ResumeOptions{Watcher: a.watcher()})
 		}
 		state, err := archive()
 		if err != nil || state.Closed() {

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/advance"
 	"github.com/scrum-cli/scrum/cmd/internal/output"
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
@@ -29,7 +30,7 @@ five times at most. Running this approves the move to iterate, and no other.`,
 	addSettingFlags(cmd, &opts.Flags)
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
 		opts.Watcher = a.watcher()
-		iterate := func() (sprints.State, error) { return ceremonies.Iterate(ctx, repo, id, opts) }
+		iterate := func() (sprints.State, error) { return advance.Iterate(ctx, repo, id, opts) }
 		return a.driveWith(ctx, repo, intent{drive: iterate, arrived: printMatch})
 	})
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/measure"
 	"github.com/scrum-cli/scrum/cmd/internal/output"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -22,7 +22,7 @@ type measureReceipt struct {
 }
 
 func newMeasure(a *app) *cobra.Command {
-	var opts ceremonies.MeasureOptions
+	var opts measure.Options
 	cmd := &cobra.Command{
 		Use:   "measure [sprint]",
 		Short: "Measure quality gates on the sprint's present product",
@@ -47,9 +47,9 @@ or cannot be measured.`,
 	})
 }
 
-func (a *app) measure(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts ceremonies.MeasureOptions) error {
-	opts.Watcher = a.plainWatcher()
-	state, readings, err := ceremonies.Measure(ctx, repo, id, opts)
+func (a *app) measure(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts measure.Options) error {
+	opts.Observe = a.plainWatcher().Event
+	state, readings, err := measure.Run(ctx, repo, id, opts)
 	if err != nil {
 		return err
 	}

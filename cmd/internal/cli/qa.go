@@ -5,14 +5,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scrum-cli/scrum/ceremonies"
+	"github.com/scrum-cli/scrum/ceremonies/measure"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/gates"
 )
 
 func newQA(a *app) *cobra.Command {
-	opts := ceremonies.MeasureOptions{Gates: []gates.ID{gates.DataFlow}}
+	opts := measure.Options{Gates: []gates.ID{gates.DataFlow}}
 	cmd := &cobra.Command{
 		Use:   "qa [sprint]",
 		Short: "Follow data through a feature's seven hops (gate S1)",

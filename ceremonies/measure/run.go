@@ -1,4 +1,4 @@
-package ceremonies
+package measure
 
 import (
 	"cmp"
@@ -7,8 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/measure"
-
+	"github.com/scrum-cli/scrum/ceremonies/internal/mergequeue"
 	"github.com/scrum-cli/scrum/ceremonies/internal/runner"
 	"github.com/scrum-cli/scrum/ceremonies/internal/session"
 	"github.com/scrum-cli/scrum/gitops"
@@ -17,19 +16,20 @@ import (
 	"github.com/scrum-cli/scrum/sprints/phases"
 )
 
-// MeasureOptions choose what to measure: the Gates, or else those of the Phase,
+// Options choose what to measure: the Gates, or else those of the Phase,
 // or else those of the sprint's present phase.
-type MeasureOptions struct {
+type Options struct {
 	Gates []gates.ID
 	Phase phases.Phase
 	// Feature narrows the measurement to one feature's stories.
 	Feature string
-	Watcher Watcher
+	// Observe, if set, gets each new event with the state after it.
+	Observe func(sprints.Event, sprints.State)
 }
 
-// Measure measures gates of a sprint that is not running, and moves it nowhere.
+// Run measures gates of a sprint that is not running, and moves it nowhere.
 // The readings are recorded unless the sprint's trust only previews.
-func Measure(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts MeasureOptions) (state sprints.State, readings []gates.Reading, err error) {
+func Run(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts Options) (state sprints.State, readings []gates.Reading, err error) {
 	s, err := session.Open(ctx, repo, id, nil)
 	if err != nil {
 		return state, nil, err
@@ -54,16 +54,16 @@ func Measure(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts M
 	if err := s.Journal.Record(ctx, sprints.MeasuringAsked{}); err != nil {
 		return state, nil, err
 	}
-	s.Journal.Observe = opts.Watcher.Event
-	d := newDriver(s, opts.Watcher)
-	err = d.attend(ctx, func(ctx context.Context) (err error) {
-		readings, err = d.measureByHand(ctx, list, feature)
+	s.Journal.Observe = opts.Observe
+	queue := mergequeue.Queue{Sprint: s}
+	err = s.Supervise(ctx, queue.KeepPlan, func(ctx context.Context) (err error) {
+		readings, err = readGates(ctx, s, list, feature)
 		return err
 	})
 	return s.Journal.State(), readings, err
 }
 
-func (o MeasureOptions) choose(state sprints.State) (list []gates.Gate, feature string, err error) {
+func (o Options) choose(state sprints.State) (list []gates.Gate, feature string, err error) {
 	if _, err := state.After(sprints.MeasuringAsked{}); err != nil {
 		return nil, "", err
 	}
@@ -100,17 +100,17 @@ func (o MeasureOptions) choose(state sprints.State) (list []gates.Gate, feature 
 	return list, feature, nil
 }
 
-func (d *driver) measureByHand(ctx context.Context, list []gates.Gate, feature string) ([]gates.Reading, error) {
-	measurements, err := measure.Gates(ctx, d.Sprint, list, feature)
+func readGates(ctx context.Context, s *session.Sprint, list []gates.Gate, feature string) ([]gates.Reading, error) {
+	measurements, err := Gates(ctx, s, list, feature)
 	if err != nil {
 		// The sprint goes back to how it stood: it was not the sprint that stopped.
-		return nil, errors.Join(asRefusal(err), d.Journal.Record(ctx, sprints.GatesPreviewed{}))
+		return nil, errors.Join(asRefusal(err), s.Journal.Record(ctx, sprints.GatesPreviewed{}))
 	}
 	readings := make([]gates.Reading, len(list))
 	for i, gate := range list {
 		readings[i] = gate.Read(measurements[i])
 	}
-	return readings, d.Journal.Decide(ctx, func(state sprints.State) ([]sprints.Fact, error) {
+	return readings, s.Journal.Decide(ctx, func(state sprints.State) ([]sprints.Fact, error) {
 		if state.Trust.Previews() {
 			return []sprints.Fact{sprints.GatesPreviewed{}}, nil
 		}

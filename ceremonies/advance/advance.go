@@ -1,9 +1,12 @@
-package ceremonies
+// Package advance drives a sprint up to a phase, with the approvals that the
+// user's command implies.
+package advance
 
 import (
 	"cmp"
 	"context"
 
+	"github.com/scrum-cli/scrum/ceremonies"
 	"github.com/scrum-cli/scrum/ceremonies/internal/user"
 	"github.com/scrum-cli/scrum/ceremonies/steer"
 	"github.com/scrum-cli/scrum/gitops"
@@ -12,8 +15,8 @@ import (
 )
 
 // Iterate mends and measures a sprint until its match is full, or the iterations
-// are used up. It returns as Run does, with no error once the match lets the sprint go on to qa.
-func Iterate(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts ResumeOptions) (sprints.State, error) {
+// are used up. It returns as ceremonies.Run does, with no error once the match lets the sprint go on to qa.
+func Iterate(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts ceremonies.ResumeOptions) (sprints.State, error) {
 	const reason = "The user ran scrum iterate."
 	state, err := user.Record(ctx, repo, id, user.Action{Exclusive: true, Decide: func(state sprints.State) ([]sprints.Fact, error) {
 		facts := []sprints.Fact{sprints.IterationAsked{}}
@@ -26,12 +29,12 @@ func Iterate(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts R
 		return state, err
 	}
 	opts.Target = sprints.Target{Approved: []phases.Phase{phases.Iterate}, Reason: reason, Before: phases.QA}
-	return Resume(ctx, repo, id, opts)
+	return ceremonies.Resume(ctx, repo, id, opts)
 }
 
 // Archive ends a sprint. One that has passed its audit is driven to its close
-// tag, through the gates that are left, and returns as Run does. Any other is aborted.
-func Archive(ctx context.Context, repo *gitops.Repository, id sprints.ID, reason string, opts ResumeOptions) (sprints.State, error) {
+// tag, through the gates that are left, and returns as ceremonies.Run does. Any other is aborted.
+func Archive(ctx context.Context, repo *gitops.Repository, id sprints.ID, reason string, opts ceremonies.ResumeOptions) (sprints.State, error) {
 	// The approvals are recorded by the driver, each at its boundary, with the reason as it is redacted here.
 	state, err := user.Record(ctx, repo, id, user.Action{
 		Texts:  []*string{&reason},
@@ -45,5 +48,5 @@ func Archive(ctx context.Context, repo *gitops.Repository, id sprints.ID, reason
 	}
 	reason = cmp.Or(reason, "The user ran scrum archive.")
 	opts.Target = sprints.Target{Approved: []phases.Phase{phases.Report, phases.Archived}, Reason: reason}
-	return Resume(ctx, repo, id, opts)
+	return ceremonies.Resume(ctx, repo, id, opts)
 }

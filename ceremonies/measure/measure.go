@@ -1,5 +1,5 @@
 // Package measure gets the numbers of quality gates: from the program, from a
-// shell command, or from a gate-measurer. It makes none up, and records none.
+// shell command, or from a gate-measurer. It makes none up.
 package measure
 
 import (
