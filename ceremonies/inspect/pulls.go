@@ -12,7 +12,7 @@ import (
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
 	"github.com/scrum-cli/scrum/sprints"
-	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/overview"
 )
 
 // WatcherState is what is known of a sprint's pull requests without asking GitHub.
@@ -23,17 +23,9 @@ type WatcherState struct {
 	Pulls  []WatchedPull `json:"pull_requests"`
 }
 
-// WatchedPull is one pull request: a story's, or with no story the sprint's.
+// WatchedPull is a pull request, with its last poll.
 type WatchedPull struct {
-	Story  backlog.StoryID `json:"story"`
-	Number int             `json:"number"`
-	URL    string          `json:"url"`
-	// Pushed is the head that the sprint last put there.
-	Pushed  gitops.Hash         `json:"pushed"`
-	Outcome sprints.PullOutcome `json:"outcome"`
-	// Owed counts the feedback that has been taken up and not yet answered.
-	Owed   int `json:"open_feedback"`
-	Rounds int `json:"rounds"`
+	overview.Pull
 	// Seen is nil if no driver in this clone has polled it.
 	Seen *Sighting `json:"seen"`
 }
@@ -45,19 +37,12 @@ func ReadWatcher(ctx context.Context, repo *gitops.Repository, id sprints.ID) (W
 		return WatcherState{}, err
 	}
 	watcher := WatcherState{Sprint: id, Driven: s.Driven, Pulls: []WatchedPull{}}
-	for _, story := range append([]backlog.StoryID{""}, s.State.StoryIDs()...) {
-		pull := s.State.Pull(story)
-		if pull.Number == 0 {
-			continue
-		}
+	for _, pull := range s.Pulls {
 		seen, err := lastSighting(repo, id, pull.Number)
 		if err != nil {
 			return watcher, err
 		}
-		watcher.Pulls = append(watcher.Pulls, WatchedPull{
-			Story: story, Number: pull.Number, URL: pull.URL, Pushed: pull.Pushed, Outcome: pull.Outcome,
-			Owed: len(pull.Untriaged()) + len(pull.Unsettled()), Rounds: len(pull.Rounds), Seen: seen,
-		})
+		watcher.Pulls = append(watcher.Pulls, WatchedPull{pull, seen})
 	}
 	return watcher, nil
 }

@@ -55,16 +55,13 @@ func Summarize(s sprints.State, driven bool) Summary {
 
 // Cause is why an open sprint stands still, or else what it asks, or "".
 func (s Summary) Cause() sprints.Cause {
-	switch stop, questions := s.State.Standstill(), s.State.Questions(); {
-	case s.Finished:
-		return ""
-	case stop != nil:
+	if stop := s.State.Standstill(); stop != nil && !s.Finished {
 		return stop.Cause
-	case len(questions) > 0:
-		return questions[0].Cause
-	default:
-		return ""
 	}
+	if questions := s.State.Questions(); len(questions) > 0 && !s.Finished {
+		return questions[0].Cause
+	}
+	return ""
 }
 
 // Report measures the sprint, for which it folds the journal again.
@@ -110,6 +107,9 @@ type Sprint struct {
 	Changes []sprints.Change `json:"changes"`
 	Notices []string         `json:"notices"`
 
+	// Pulls are the sprint's own pull request, and then those of its stories.
+	Pulls []Pull `json:"-"`
+
 	// Worktrees, BranchAt and the spec's Drift are not in the journal: whoever
 	// reads the repository sets them. BranchAt is empty if the branch is gone.
 	Worktrees []string     `json:"worktrees"`
@@ -135,6 +135,32 @@ type Call struct {
 	For time.Duration `json:"-"`
 }
 
+// Pull is a pull request: a story's, or with no story the sprint's.
+type Pull struct {
+	Story  backlog.StoryID `json:"story"`
+	Number int             `json:"number"`
+	URL    string          `json:"url"`
+	// Pushed is the head that the sprint last put there.
+	Pushed  sprints.Hash        `json:"pushed"`
+	Outcome sprints.PullOutcome `json:"outcome"`
+	// Owed counts the feedback that has been taken up and not yet answered.
+	Owed   int `json:"open_feedback"`
+	Rounds int `json:"rounds"`
+}
+
+func pulls(s sprints.State) []Pull {
+	var all []Pull
+	for _, story := range append([]backlog.StoryID{""}, s.StoryIDs()...) {
+		if pull := s.Pull(story); pull.Number != 0 {
+			all = append(all, Pull{
+				Story: story, Number: pull.Number, URL: pull.URL, Pushed: pull.Pushed, Outcome: pull.Outcome,
+				Owed: len(pull.Untriaged()) + len(pull.Unsettled()), Rounds: len(pull.Rounds),
+			})
+		}
+	}
+	return all
+}
+
 // Of reads a state at the given time, and given whether a driver is alive.
 func Of(s sprints.State, driven bool, now time.Time) Sprint {
 	sprint := Sprint{
@@ -142,7 +168,7 @@ func Of(s sprints.State, driven bool, now time.Time) Sprint {
 		BudgetUSD: s.Config.Budget.USD, UnpricedTokens: s.Calls.Spent().Tokens,
 		Stories: []Story{}, Features: Features(s), Gates: immutable.OrEmpty(s.Readings()), Iterations: s.Iterations(),
 		Stops: []sprints.Stop{}, Running: []Call{}, RateLimits: map[string]time.Time{}, Outages: immutable.OrEmpty(s.Outages(now)),
-		Changes: immutable.OrEmpty(s.Changes), Notices: immutable.OrEmpty(s.Notices), Worktrees: []string{},
+		Changes: immutable.OrEmpty(s.Changes), Notices: immutable.OrEmpty(s.Notices), Pulls: pulls(s),
 	}
 	if s.Binding.Revision != "" {
 		sprint.Spec = &Spec{Path: s.Binding.Path, Revision: s.Binding.Revision}

@@ -46,7 +46,8 @@ func HandOver(from sprints.ID, work []Carried) sprints.Handover {
 	return handover
 }
 
-func carriedWork(s sprints.State) []Carried {
+// CarriedWork lists what a sprint leaves for a later one, if it ends now.
+func CarriedWork(s sprints.State) []Carried {
 	var stories, findings []Carried
 	for _, story := range s.Stories {
 		switch {

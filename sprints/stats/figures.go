@@ -130,7 +130,7 @@ func Of(s sprints.State) Figures {
 		Figures: Figures{
 			Sprint: s.ID, Goal: s.Goal, Began: s.Began.UTC(), Audit: s.Audit().Verdict, AuditRounds: len(s.Audits),
 			Cost: s.Calls.Spent().Record(), BudgetUSD: s.Config.Budget.USD, Overshoot: s.Budget().Overshoot(),
-			Carried: carriedWork(s), AuditNotes: s.Audit().Notes(), Incidents: s.Notices,
+			Carried: CarriedWork(s), AuditNotes: s.Audit().Notes(), Incidents: s.Notices,
 		},
 		estimates: map[backlog.StoryID]float64{}, times: map[backlog.StoryID]config.Duration{}, failed: map[roles.Role]int{}, unusable: map[roles.Role]int{},
 	}

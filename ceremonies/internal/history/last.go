@@ -79,7 +79,7 @@ func newestFirst(ctx context.Context, repo *gitops.Repository, commits map[sprin
 // open keeps its work.
 func Handover(ctx context.Context, repo *gitops.Repository, closed *tags.Volume) sprints.Handover {
 	if state, ok := newestAborted(ctx, repo); ok && (closed == nil || state.Began.After(closed.Began)) {
-		return stats.HandOver(state.ID, stats.Of(state).Carried)
+		return stats.HandOver(state.ID, stats.CarriedWork(state))
 	}
 	if closed == nil {
 		return sprints.Handover{}

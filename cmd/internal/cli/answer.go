@@ -15,6 +15,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/steer"
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 )
@@ -126,7 +127,7 @@ func printDropped(w io.Writer, state sprints.State) {
 			dropped = append(dropped, story.ID)
 		}
 	}
-	fmt.Fprintf(w, "Dropped so far: %s.\n", view.Join(dropped))
+	fmt.Fprintf(w, "Dropped so far: %s.\n", text.List(dropped))
 	if len(dropped) == len(state.Stories) && state.Purpose == sprints.ForSprint {
 		fmt.Fprintln(w, "That is every story, so the sprint will end without a tag.")
 	}

@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/scrum-cli/scrum/ceremonies/steer"
-	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -28,7 +28,7 @@ A running sprint does that by itself. This only records, and is safe to repeat.`
 		if a.receipt.Released = immutable.OrEmpty(released); len(released) == 0 {
 			fmt.Fprintf(a.stdout, "No other lane of %s is ready.\n", id)
 		} else {
-			fmt.Fprintf(a.stdout, "Released %s.\n", view.Join(released))
+			fmt.Fprintf(a.stdout, "Released %s.\n", text.List(released))
 		}
 		return a.pointOnward(ctx, repo, id)
 	})

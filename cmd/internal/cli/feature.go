@@ -10,8 +10,8 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/ceremonies/steer"
 	"github.com/scrum-cli/scrum/cmd/internal/output"
-	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/overview"
@@ -74,7 +74,7 @@ func printFeatures(w io.Writer, state sprints.State) {
 	table := output.NewTable(w)
 	fmt.Fprintln(table, "FEATURE\tLANDED\tS1\tSTORIES")
 	for _, feature := range features {
-		stories := view.Join(feature.Stories)
+		stories := text.List(feature.Stories)
 		if stories == "" && len(state.Stories) == 0 {
 			stories = "for the product owner to write"
 		} else if stories == "" {

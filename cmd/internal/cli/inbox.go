@@ -14,6 +14,7 @@ import (
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/messages"
 	"github.com/scrum-cli/scrum/sprints/roles"
@@ -33,7 +34,7 @@ func newInbox(a *app) *cobra.Command {
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
 		party := messages.Party(*to)
 		if party != messages.TheUser && !slices.Contains(roles.All(), roles.Role(party)) {
-			return fmt.Errorf("%.40q is no recipient: use user, or one of %s", party, view.Join(roles.All()))
+			return fmt.Errorf("%.40q is no recipient: use user, or one of %s", party, text.List(roles.All()))
 		}
 		state, err := inspect.State(ctx, repo, id)
 		if err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/scrum-cli/scrum/agents/transcript"
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
@@ -64,7 +65,7 @@ func rolesNamed(name string) ([]roles.Role, error) {
 	case slices.Contains(roles.All(), role):
 		return []roles.Role{role}, nil
 	}
-	return nil, fmt.Errorf("there is no role %q: choose %s or %s", templates.Line(name), view.Join(roles.All()), panelRoles)
+	return nil, fmt.Errorf("there is no role %q: choose %s or %s", templates.Line(name), text.List(roles.All()), panelRoles)
 }
 
 func (a *app) logs(ctx context.Context, source *view.Source, flags logsFlags, wanted func(calls.Assignee) bool) error {

@@ -19,6 +19,7 @@ import (
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/overview"
 	"github.com/scrum-cli/scrum/sprints/roadmap"
@@ -139,11 +140,11 @@ func unreadableOf(plan masterplan.Plan) []sprints.ID {
 
 // planSpending says what a master plan has cost, as far as that is known.
 func planSpending(plan masterplan.Plan) string {
-	text := output.SpentOf(plan.Total(""), plan.Journal.Config.Budget)
+	spending := output.SpentOf(plan.Total(""), plan.Journal.Config.Budget)
 	if len(plan.Unreadable) > 0 {
-		text += ", and an unknown amount for " + view.Join(unreadableOf(plan))
+		spending += ", and an unknown amount for " + text.List(unreadableOf(plan))
 	}
-	return text
+	return spending
 }
 
 func printRoadmap(w io.Writer, plan masterplan.Plan) {
@@ -157,7 +158,7 @@ func printRoadmap(w io.Writer, plan masterplan.Plan) {
 			status = "unreadable"
 		}
 		if len(planned.DependsOn) > 0 {
-			after = view.Join(planned.DependsOn)
+			after = text.List(planned.DependsOn)
 		}
 		fmt.Fprintf(table, "%s\t%s\t%d\t%s\t%s\n", planned.ID, status, planned.Tokens, after, strings.Join(planned.Names(), ", "))
 	}

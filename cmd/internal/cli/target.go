@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
-	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/roles"
@@ -41,7 +41,7 @@ func (a *app) inSprint(cmd *cobra.Command, args []string, body sprintBody) error
 			return err
 		}
 		if len(passedOver) > 0 {
-			a.note(fmt.Sprintf("This is about %s, the newest. To mean another that is open, name it: %s.", id, view.Join(passedOver)))
+			a.note(fmt.Sprintf("This is about %s, the newest. To mean another that is open, name it: %s.", id, text.List(passedOver)))
 		}
 		a.receipt.about = id
 		return body(ctx, repo, id)
@@ -130,5 +130,5 @@ func findStory(ctx context.Context, repo *gitops.Repository, sprint, name string
 	if len(stories) == 0 {
 		return s, "", fmt.Errorf("%s has no story %q, nor any other yet", id, templates.Line(name))
 	}
-	return s, "", fmt.Errorf("%s has no story %q: it has %s", id, templates.Line(name), templates.Line(view.Join(stories)))
+	return s, "", fmt.Errorf("%s has no story %q: it has %s", id, templates.Line(name), templates.Line(text.List(stories)))
 }

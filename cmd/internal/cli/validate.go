@@ -11,7 +11,6 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/report"
 	"github.com/scrum-cli/scrum/cmd/internal/output"
-	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
@@ -91,7 +90,7 @@ func (a *app) validateBacklog(file string, asJSON bool) error {
 	for _, s := range reading.Stories {
 		after := ""
 		if all := slices.Concat(s.DependsOn, s.External); len(all) > 0 {
-			after = ", after " + view.Join(all)
+			after = ", after " + text.List(all)
 		}
 		fmt.Fprintf(table, "%s\t%s\t%s, %s%s\n", s.ID, text.Clip(s.Title, 60), s.Kind, text.Count(s.Criteria, "criterion"), after)
 	}

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/calls"
@@ -56,14 +55,14 @@ func Grounds(e estimate.Estimate) string {
 	if e.Sprints == 0 {
 		return "defaults, since no earlier sprint here has landed a story. They assume that none goes back"
 	}
-	text := fmt.Sprintf("%s here (%s, %.1f rounds each)", text.Count(e.Sprints, "earlier sprint"), text.Count(e.Stories, "story"), e.RoundsPerStory)
+	basis := fmt.Sprintf("%s here (%s, %.1f rounds each)", text.Count(e.Sprints, "earlier sprint"), text.Count(e.Stories, "story"), e.RoundsPerStory)
 	switch {
 	case len(e.FromDefaults) == 0:
-		return text
+		return basis
 	case len(e.FromHistory) == 0:
-		return "defaults, with the rounds and the check time of " + text + ": other agents or models played those, or they reported no cost"
+		return "defaults, with the rounds and the check time of " + basis + ": other agents or models played those, or they reported no cost"
 	default:
-		return text + ", and defaults for " + view.Join(e.FromDefaults)
+		return basis + ", and defaults for " + text.List(e.FromDefaults)
 	}
 }
 

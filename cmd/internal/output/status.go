@@ -6,13 +6,11 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
-	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/messages"
 	"github.com/scrum-cli/scrum/sprints/overview"
 	"github.com/scrum-cli/scrum/sprints/phases"
@@ -57,10 +55,8 @@ func printFacts(w io.Writer, s overview.Sprint) {
 	} else if s.BranchAt != s.Tip && !s.Driven && s.State.Purpose == sprints.ForSprint {
 		fmt.Fprintf(table, "\tbut the branch itself is %s\n", whereIs(s.BranchAt))
 	}
-	for _, id := range append([]backlog.StoryID{""}, s.State.StoryIDs()...) {
-		if pull := s.State.Pull(id); pull.Number != 0 {
-			fmt.Fprintf(table, "Pull request:\t%s\n", strings.Join(strings.Fields(fmt.Sprint(pull.URL, " ", id, " ", pull.Outcome)), " "))
-		}
+	for _, pull := range s.Pulls {
+		fmt.Fprintf(table, "Pull request:\t%s\n", text.OneLine(fmt.Sprint(pull.URL, " ", pull.Story, " ", pull.Outcome)))
 	}
 	if len(s.Worktrees) > 0 {
 		fmt.Fprintf(table, "Worktrees:\t%d, in %s\n", len(s.Worktrees), filepath.Dir(s.Worktrees[0]))

@@ -31,7 +31,7 @@ func Summary(w io.Writer, state sprints.State) {
 	for _, note := range audit.Notes() {
 		fmt.Fprintf(w, "        %s\n", templates.Line(note))
 	}
-	if open := len(stats.Of(state).Carried); open > 0 {
+	if open := len(stats.CarriedWork(state)); open > 0 {
 		fmt.Fprintf(w, "Open:   %s left for later: see `scrum report %s`\n", text.Count(open, "item"), state.ID.Short())
 	}
 	fmt.Fprintf(w, "Cost:   %s, in %s\n", Spending(state), config.Duration(state.Updated.Sub(state.Began)))

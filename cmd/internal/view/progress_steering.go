@@ -18,7 +18,7 @@ func describeReplan(fact sprints.Fact, state sprints.State) (backlog.StoryID, st
 	case sprints.StoryReplanned, sprints.StoryCancelled, sprints.StoryRecalled, sprints.StoryResolved, sprints.Rerouted, sprints.SpecRebound:
 		return describeChange(state)
 	case sprints.StoriesReleased:
-		return "", "the user released " + Join(f.Stories)
+		return "", "the user released " + text.List(f.Stories)
 	case sprints.ReportFiled:
 		return f.Story, "its report has landed"
 	case sprints.MessageSent:

@@ -83,15 +83,6 @@ func When(t time.Time) string {
 	return t.Format(time.TimeOnly)
 }
 
-// Join puts commas between ids.
-func Join[T ~string](ids []T) string {
-	names := make([]string, len(ids))
-	for i, id := range ids {
-		names[i] = string(id)
-	}
-	return strings.Join(names, ", ")
-}
-
 // Steers reports whether a character can move a terminal's cursor or reorder its text.
 func Steers(r rune) bool {
 	return unicode.In(r, unicode.Cc, unicode.Bidi_Control) && r != '\n' && r != '\t'

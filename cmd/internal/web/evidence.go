@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/scrum-cli/scrum/cmd/internal/view"
-	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
@@ -43,12 +42,12 @@ func newStories(s view.Sprint) []story {
 	var stories []story
 	for _, lane := range s.Lanes {
 		one := story{Lane: lane}
-		var verified sprints.Audit
+		var verified []verdicts.Ruling
 		if review := lane.Source.Round().Review(roles.Verifier); review != nil {
-			verified.Rulings = review.Rulings
+			verified = review.Rulings
 		}
 		for _, c := range lane.Source.Criteria {
-			ruled := criterion{Criterion: c, Verifier: verified.Ruling(c.ID)}
+			ruled := criterion{Criterion: c, Verifier: verdicts.RulingOn(verified, c.ID)}
 			if audit.Product == s.State.Product {
 				ruled.Auditor = audit.Ruling(c.ID)
 			}
@@ -56,7 +55,9 @@ func newStories(s view.Sprint) []story {
 			one.Criteria, one.Remarkable = append(one.Criteria, ruled), one.Remarkable || tone(verdict) != "good"
 		}
 		if lane.Mood == view.Landed {
-			one.Checklist = slices.DeleteFunc(stats.DefinitionOfDone(lane.Source), func(item stats.DoneItem) bool { return item.Criterion != "" })
+			withoutCriteria := *lane.Source
+			withoutCriteria.Criteria = nil
+			one.Checklist = stats.DefinitionOfDone(&withoutCriteria)
 			one.Remarkable = one.Remarkable || len(stats.Gaps(lane.Source)) > 0
 		}
 		for n, round := range lane.Source.Rounds {
