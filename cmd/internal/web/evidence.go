@@ -55,9 +55,7 @@ func newStories(s view.Sprint) []story {
 			one.Criteria, one.Remarkable = append(one.Criteria, ruled), one.Remarkable || tone(verdict) != "good"
 		}
 		if lane.Mood == view.Landed {
-			withoutCriteria := *lane.Source
-			withoutCriteria.Criteria = nil
-			one.Checklist = stats.DefinitionOfDone(&withoutCriteria)
+			one.Checklist = slices.DeleteFunc(stats.DefinitionOfDone(lane.Source), func(item stats.DoneItem) bool { return item.Criterion != "" })
 			one.Remarkable = one.Remarkable || len(stats.Gaps(lane.Source)) > 0
 		}
 		for n, round := range lane.Source.Rounds {
