@@ -68,8 +68,8 @@ func (p Plan) run(ctx context.Context, repo *gitops.Repository, planned sprints.
 	return ceremonies.Run(ctx, repo, ceremonies.RunOptions{
 		ID: planned.ID, Goal: planned.Goal(), Features: planned.Names(), Context: p.brief(planned), Trust: p.Journal.Trust,
 		Base: cmp.Or(p.lastTag(), opts.Base, p.Journal.BaseBranch, string(p.Journal.Base)), Flags: flags, Watcher: opts.Watcher,
-		Origin: func(charter *sprints.Params) []sprints.Fact {
-			charter.Project, charter.BaseBranch = p.Journal.Project, cmp.Or(charter.BaseBranch, p.Journal.BaseBranch)
+		Origin: func(params *sprints.Params) []sprints.Fact {
+			params.Project, params.BaseBranch = p.Journal.Project, cmp.Or(params.BaseBranch, p.Journal.BaseBranch)
 			return nil
 		},
 	})

@@ -58,7 +58,7 @@ type Spend struct {
 	// FlatRate counts the calls that a subscription covered.
 	FlatRate int
 	Elapsed  config.Duration
-	// Most is the dearest single call.
+	// Most is the most expensive single call.
 	Most Cost
 }
 

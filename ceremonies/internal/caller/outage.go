@@ -14,14 +14,14 @@ import (
 	"github.com/scrum-cli/scrum/sprints/config"
 )
 
-// outages holds the backoff of each seat whose last call met an outage. It is
+// outages holds the backoff of each assignee whose last call met an outage. It is
 // not in the journal, so a resumed sprint waits the whole time again.
 type outages struct {
 	mu       sync.Mutex
-	backoffs map[assignedSeat]outage.Backoff
+	backoffs map[backoffKey]outage.Backoff
 }
 
-type assignedSeat struct {
+type backoffKey struct {
 	calls.Assignee
 	assignment int
 }
@@ -30,24 +30,24 @@ type assignedSeat struct {
 func (o *outages) pace(call calls.Start, reply *calls.Reply, now awake.Time) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	seat := assignedSeat{call.Assignee, call.Assignment}
+	key := backoffKey{call.Assignee, call.Assignment}
 	if reply.Outcome != calls.Outage && reply.Outcome != calls.SetupOutage {
-		delete(o.backoffs, seat)
+		delete(o.backoffs, key)
 		return
 	}
 	if o.backoffs == nil {
-		o.backoffs = map[assignedSeat]outage.Backoff{}
+		o.backoffs = map[backoffKey]outage.Backoff{}
 	}
-	backoff := o.backoffs[seat]
+	backoff := o.backoffs[key]
 	reply.RetryAt = time.Now().Add(backoff.Failed(now))
-	o.backoffs[seat] = backoff
+	o.backoffs[key] = backoff
 }
 
-// giveUp returns the stop for a seat whose wait is used up after this call, or nil.
+// giveUp returns the stop for an assignee whose wait is used up after this call, or nil.
 func (o *outages) giveUp(call calls.Start, reply calls.Reply) *sprints.Stop {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	backoff := o.backoffs[assignedSeat{call.Assignee, call.Assignment}]
+	backoff := o.backoffs[backoffKey{call.Assignee, call.Assignment}]
 	if !backoff.Exhausted() {
 		return nil
 	}
