@@ -23,7 +23,7 @@ func (d *driver) attach(hub *pullrequest.Hub, opts sprints.PullOptions) {
 // keepUp shares the journal, and ends the pull requests of finished stories.
 // It runs between steps, so that a driver which another has overtaken soon stops spending.
 func (d *driver) keepUp(ctx context.Context) error {
-	if state := d.Journal.State(); d.pulls == nil || state.Halt != nil || state.Finished() || state.Purpose == sprints.ForReview {
+	if state := d.Journal.State(); d.pulls == nil || state.Stops.Halt() != nil || state.Finished() || state.Purpose == sprints.ForReview {
 		return nil
 	}
 	// The work here needs no network. What does will wait for it.

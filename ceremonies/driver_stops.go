@@ -51,7 +51,7 @@ func (d *driver) conclude(ctx context.Context, err error) error {
 		d.tidy(ctx)
 		return nil
 	case state.Finished():
-		err = state.Halt
+		err = state.Stops.Halt()
 	case err != nil && !stopped:
 		return err
 	case stopped && stop.Halts():

@@ -61,7 +61,7 @@ func (s State) Addressee() (backlog.StoryID, error) {
 	switch {
 	case len(questions) == 0:
 		return "", refuse("nothing in %s waits for an answer: see `scrum status`", s.ID)
-	case s.Block != nil:
+	case s.Stops.Of("") != nil:
 		return "", nil
 	case len(questions) == 1:
 		return questions[0].Story, nil
@@ -75,14 +75,14 @@ func (s State) Addressee() (backlog.StoryID, error) {
 
 func (f Answered) validate(s *State) error {
 	if f.Story == "" {
-		return f.fits(s.Block, string(s.ID))
+		return f.fits(s.Stops.Of(""), string(s.ID))
 	}
 	switch story := s.Story(f.Story); {
 	case story == nil:
 		return s.noStory(f.Story)
 	case f.Choice != Drop:
-		return f.fits(story.Block, string(f.Story))
-	case story.Dropped && story.Block != nil:
+		return f.fits(s.Stops.Of(story.ID), string(f.Story))
+	case story.Dropped && s.Stops.Of(story.ID) != nil:
 		return nil
 	case s.sealed && !s.AwaitsPull(""):
 		return refuse("%s has its close commit, and no story can be dropped now", s.ID)
@@ -94,45 +94,41 @@ func (f Answered) validate(s *State) error {
 }
 
 func (f Answered) apply(s *State, at time.Time) error {
+	if f.Story != "" && s.Story(f.Story) == nil {
+		return s.noStory(f.Story)
+	}
+	question := *cmp.Or(s.Stops.question(f.Story), &standingStop{})
 	s.Version++
+	s.Decisions = immutable.Append(s.Decisions, Decision{f, question.Stop, at})
+	s.replyAsUser(f, question.message, at)
+	s.Stops.unblock(f.Story)
 	if f.Story == "" {
-		return f.answerSprint(s, at)
+		forgiveSprint(s, question.Stop)
+		return nil
 	}
-	story, err := s.edit(f.Story)
-	if err != nil {
-		return err
-	}
-	stop := cmp.Or(story.Block, &Stop{})
-	s.Decisions = immutable.Append(s.Decisions, Decision{f, *stop, at})
-	s.replyAsUser(f, story.Block, at)
-	story.Block = nil
 
+	story, _ := s.edit(f.Story)
 	switch {
 	case f.Choice == Drop && story.Dropped:
 		// Its removal is what stopped, and dropping it again can only mean to go on with that.
 		story.forgiven = len(story.Rounds)
 	case f.Choice == Drop:
 		s.drop(story)
-	case f.Choice == Accept && stop.Cause == CauseEscalated:
+	case f.Choice == Accept && question.Cause == CauseEscalated:
 		story.last().Accepted = true
 	case f.Choice == Retry:
-		s.retry(story, stop)
+		s.retry(story, question.Stop)
 	}
 	return nil
 }
 
-func (f Answered) answerSprint(s *State, at time.Time) error {
-	if s.Block == nil {
-		return refuse("%s has no question to answer", s.ID)
-	}
-	s.Decisions = immutable.Append(s.Decisions, Decision{f, *s.Block, at})
-	s.replyAsUser(f, s.Block, at)
-	if s.Block.AtGate() && s.Block.Cause == CauseExhausted {
+// forgiveSprint starts the counts afresh that end in a question to the sprint as a whole.
+func forgiveSprint(s *State, stop Stop) {
+	if stop.AtGate() && stop.Cause == CauseExhausted {
 		s.iterationsForgiven = s.Iterations()
 	}
-	s.Block, s.Planning.Returns, s.Planning.Refinements, s.reentries = nil, 0, 0, 0
+	s.Planning.Returns, s.Planning.Refinements, s.reentries = 0, 0, 0
 	s.forgivePull("")
-	return nil
 }
 
 // fits refuses an answer that is no way on from the stop.
@@ -150,7 +146,7 @@ func (f Answered) fits(stop *Stop, who string) error {
 	return nil
 }
 
-func (s *State) retry(story *Story, stop *Stop) {
+func (s *State) retry(story *Story, stop Stop) {
 	story.forgiven, story.DesignReturns = len(story.Rounds), 0
 	s.forgivePull(story.ID)
 	if stop.Role == roles.Triager {
@@ -170,12 +166,15 @@ func (s *State) retry(story *Story, stop *Stop) {
 func (s *State) drop(story *Story) {
 	s.cancel(story)
 	s.reopen()
-	s.Block = nil
+	s.Stops.unblock("")
 	s.Planning.Revision++
 }
 
 func (s *State) cancel(story *Story) {
-	story.Dropped, story.Block, story.Refinement, story.Incoming, story.forgiven = true, nil, "", "", len(story.Rounds)
+	story.Dropped = true
+	story.Refinement, story.Incoming = "", ""
+	story.forgiven = len(story.Rounds)
+	s.Stops.unblock(story.ID)
 	s.Calls.ClearStory(story.ID)
 	s.cancelDependents(story.ID)
 }

@@ -36,8 +36,10 @@ func (f BacklogEdited) apply(s *State, _ time.Time) error {
 	if err := s.takeBacklog(f.Backlog); err != nil {
 		return err
 	}
-	s.Planning.ByUser, s.Planning.Edits, s.Block = true, s.Planning.Edits+1, nil
-	s.liftApproval()
+	s.Planning.ByUser = true
+	s.Planning.Edits++
+	s.Stops.unblock("")
+	s.Stops.liftApproval()
 	s.reopen()
 	return nil
 }

@@ -19,8 +19,8 @@ import (
 type CallStarted calls.Start
 
 func (f CallStarted) validate(s *State) error {
-	if s.Halt != nil {
-		return refuse("%s is halted (%s), so no call starts", s.ID, s.Halt.Cause)
+	if s.Stops.Halt() != nil {
+		return refuse("%s is halted (%s), so no call starts", s.ID, s.Stops.Halt().Cause)
 	}
 	if !slices.Contains(roles.All(), f.Role) {
 		return refuse("there is no role %q", f.Role)
@@ -158,7 +158,7 @@ func (f SetupDelayed) apply(s *State, _ time.Time) error {
 
 // Outages lists what the sprint waits for at a moment. One that has stopped waits for nothing.
 func (s State) Outages(now time.Time) []calls.OutageWait {
-	if s.Halt != nil || s.Finished() {
+	if s.Stops.Halt() != nil || s.Finished() {
 		return nil
 	}
 	return s.Calls.Outages(now)

@@ -67,14 +67,15 @@ func (f StoryReplanned) apply(s *State, at time.Time) error {
 		design := *old.Design
 		design.DependsOn, story.Design = nil, &design
 	} else {
-		story.Design, story.Block, story.DesignFault, story.DesignReturns = givenDesign(f.Spec), nil, "", 0
+		story.Design, story.DesignFault, story.DesignReturns = givenDesign(f.Spec), "", 0
+		s.Stops.unblock(story.ID)
 	}
 	if err := s.checkGraph(); err != nil {
 		return err
 	}
 	s.reassign(story)
 	s.revisePlan()
-	s.liftApproval()
+	s.Stops.liftApproval()
 	s.change(Change{Kind: ChangeReplanned, Story: story.ID, Reason: f.Reason, Time: at})
 	return nil
 }
@@ -147,7 +148,10 @@ func (f StoryRecalled) apply(s *State, at time.Time) error {
 	if err != nil {
 		return err
 	}
-	round.Recalled, story.Block, story.Inherited, story.forgiven = true, nil, StoryInherited{}, len(story.Rounds)
+	round.Recalled = true
+	story.Inherited = StoryInherited{}
+	story.forgiven = len(story.Rounds)
+	s.Stops.unblock(story.ID)
 	s.reassign(story)
 	s.change(Change{Kind: ChangeRecalled, Story: story.ID, Reason: f.Reason, Time: at})
 	return nil
@@ -199,7 +203,7 @@ func (f StoryResolved) apply(s *State, at time.Time) error {
 // completeByHand ends a lane by the user's decision. It is audited like any other.
 func (s *State) completeByHand(story *Story, reason string) {
 	story.Rounds = append(story.Rounds, Round{Head: s.Tip, Resolution: reason})
-	story.Block = nil
+	s.Stops.unblock(story.ID)
 	s.reopen()
 }
 

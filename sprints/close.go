@@ -96,6 +96,7 @@ func (f Closed) apply(s *State, _ time.Time) error {
 	if s.Tag == "" && f.Tag != "" {
 		s.Tagged = s.Tip
 	}
-	s.closed, s.Tag, s.Halt, s.Block = true, f.Tag, nil, nil
+	s.closed, s.Tag = true, f.Tag
+	s.Stops = nil
 	return nil
 }

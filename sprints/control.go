@@ -17,9 +17,8 @@ type Control struct {
 	// iterationsForgiven counts the iterations before the present set.
 	iterating          bool
 	iterationsForgiven int
-	// byHand means that the user's own measurement is under way, and shelved is the halt that it lifted.
-	byHand  bool
-	shelved *Stop
+	// byHand means that the user's own measurement is under way.
+	byHand bool
 }
 
 // Controlled reports whether gates or the user had more of a say than in a plain run.

@@ -159,7 +159,7 @@ func TestIterationsAreCapped(t *testing.T) {
 					inARow++
 				}
 			case sprints.Answered:
-				if stop := before.Block; f.Story == "" && stop.AtGate() && stop.Cause == sprints.CauseExhausted {
+				if stop := before.Stops.Of(""); f.Story == "" && stop.AtGate() && stop.Cause == sprints.CauseExhausted {
 					inARow = 0
 					capped++
 				}

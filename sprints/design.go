@@ -41,12 +41,12 @@ func (s State) Designable() []*Story {
 }
 
 func (s State) designable(story *Story) bool {
-	if story.Step() != pipeline.StepDesign || story.Block != nil || story.Refinement != "" {
+	if story.Step() != pipeline.StepDesign || s.Stops.Of(story.ID) != nil || story.Refinement != "" {
 		return false
 	}
 	return !slices.ContainsFunc(story.DependsOn, func(id backlog.StoryID) bool {
 		dependency := s.Story(id)
-		return dependency.Design == nil || dependency.Block != nil && !dependency.Released()
+		return dependency.Design == nil || s.Stops.Of(dependency.ID) != nil && !dependency.Released()
 	})
 }
 

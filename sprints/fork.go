@@ -53,7 +53,7 @@ func (s State) Leftovers() (stories backlog.Backlog, carried []StoryInherited) {
 		spec, carry := story.Spec, StoryInherited{Story: story.ID}
 		spec.External = slices.Concat(spec.External, immutable.Filter(spec.DependsOn, func(id backlog.StoryID) bool { return stays(id) }))
 		spec.DependsOn = slices.DeleteFunc(slices.Clone(spec.DependsOn), stays)
-		if story.Design != nil && (story.Block == nil || story.Block.Cause != CauseHighRisk) {
+		if stop := s.Stops.Of(story.ID); story.Design != nil && (stop == nil || stop.Cause != CauseHighRisk) {
 			design := *story.Design
 			design.DependsOn = slices.DeleteFunc(slices.Clone(design.DependsOn), stays)
 			carry.Design = &design

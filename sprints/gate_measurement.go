@@ -41,19 +41,15 @@ func (MeasuringAsked) validate(s *State) error {
 }
 
 func (MeasuringAsked) apply(s *State, _ time.Time) error {
-	if s.Halt != nil {
-		s.shelved, s.Halt = s.Halt, nil
-	}
+	s.Stops.suspendHalt(true)
 	s.byHand = true
 	s.Calls.Clear(calls.Assignee{Role: roles.GateMeasurer})
 	return nil
 }
 
 func (s *State) endMeasuring() {
-	if s.Halt == nil {
-		s.Halt = s.shelved
-	}
-	s.shelved, s.byHand = nil, false
+	s.Stops.suspendHalt(false)
+	s.byHand = false
 	s.Calls.Clear(calls.Assignee{Role: roles.GateMeasurer})
 }
 
@@ -83,15 +79,15 @@ func (f GatesMeasured) apply(s *State, _ time.Time) error {
 
 // renewGateStop has a gate's stop say how the gates stand now, or lifts it.
 func (s *State) renewGateStop() {
-	if s.Block == nil || !s.Block.AtGate() {
+	if stop := s.Stops.Of(""); stop == nil || !stop.AtGate() {
 		return
 	}
-	s.Block = nil
+	s.Stops.unblock("")
 	if !atBoundary(s) {
 		return
 	}
 	if stop := boundary(s).stop; stop.AtGate() {
-		s.Block = &stop
+		s.Stops.block(stop, 0)
 	}
 }
 

@@ -101,16 +101,10 @@ func (s Stop) AtGate() bool {
 	return s.Role == roles.GateMeasurer && s.Cause.NeedsAnswer()
 }
 
-func (s *State) liftGateStop() {
-	if s.Block != nil && s.Block.AtGate() {
-		s.Block = nil
-	}
-}
-
 // Answering returns the facts that an answer comes to: itself, and for a failed
 // gate the work that is to mend it.
 func (s State) Answering(answer Answered) ([]Fact, error) {
-	if answer.Story != "" || answer.Choice != Retry || s.Block == nil || s.Block.Cause != CauseGate {
+	if stop := s.Stops.Of(""); answer.Story != "" || answer.Choice != Retry || stop == nil || stop.Cause != CauseGate {
 		return []Fact{answer}, nil
 	}
 	failed := slices.DeleteFunc(shortfalls(s.ExitReadings(s.Next())), func(r gates.Reading) bool {
@@ -172,7 +166,9 @@ func (f PlanReturned) apply(s *State, _ time.Time) error {
 	for i, old := range s.wanted() {
 		story, _ := s.edit(old.ID)
 		if s.Phase == phases.Design {
-			story.Design, story.DesignFault, story.Block = givenDesign(story.Spec), "the plan failed a quality gate; mend what concerns this story:\n\n"+f.Findings, nil
+			story.Design = givenDesign(story.Spec)
+			story.DesignFault = "the plan failed a quality gate; mend what concerns this story:\n\n" + f.Findings
+			s.Stops.unblock(story.ID)
 		} else if i == 0 {
 			story.Refinement = "The backlog as a whole failed a quality gate, so change any story that has to:\n\n" + f.Findings
 		}
@@ -185,6 +181,6 @@ func (f PlanReturned) apply(s *State, _ time.Time) error {
 func (s *State) revisePlan() {
 	s.Planning.Published = false
 	s.Planning.Revision++
-	s.liftGateStop()
+	s.Stops.liftGateStop()
 	s.Calls.Clear(calls.Assignee{Role: roles.GateMeasurer})
 }

@@ -90,7 +90,7 @@ func (f Claimed) apply(s *State, _ time.Time) error {
 // requireReady returns a story whose commit has passed all that the step waits for, and not the step.
 func requireReady(s *State, id backlog.StoryID, step pipeline.Step) (*Story, error) {
 	story := s.Story(id)
-	if story != nil && story.Block == nil && story.Judging() {
+	if story != nil && s.Stops.Of(story.ID) == nil && story.Judging() {
 		if slices.ContainsFunc(story.Round().Ready(), func(rule pipeline.StepRule) bool { return rule.Step == step }) {
 			return story, nil
 		}
@@ -348,7 +348,7 @@ func (f SentBack) apply(s *State, _ time.Time) error {
 // from them, so that both share a commit. It returns nothing if the round has
 // meanwhile ended or stopped, as a step that runs beside this one can make it.
 func Conclude(s State, story *Story, results ...Fact) ([]Fact, error) {
-	if now := s.Story(story.ID); now != nil && (now.Block != nil || now.Step() == pipeline.StepRework) {
+	if now := s.Story(story.ID); now != nil && (s.Stops.Of(now.ID) != nil || now.Step() == pipeline.StepRework) {
 		return nil, nil
 	}
 	after, err := s.After(results...)

@@ -21,7 +21,7 @@ const (
 // Lane returns the story's state in one word.
 func (s State) Lane(story *Story) LaneState {
 	switch step := story.Step(); {
-	case story.Block != nil:
+	case s.Stops.Of(story.ID) != nil:
 		return LaneBlocked
 	case step == pipeline.StepLanded:
 		return LaneCompleted

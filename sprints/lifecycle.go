@@ -108,19 +108,11 @@ func (Resumed) apply(s *State, _ time.Time) error {
 	if s.byHand {
 		s.endMeasuring()
 	}
-	s.Halt, s.prepared = nil, false
-	s.liftGateStop()
+	s.prepared = false
+	s.Stops.liftGateStop()
+	s.Stops.lift(func(q standingStop) bool { return q.halt || !q.Cause.NeedsAnswer() })
 	s.Calls.ForgetFailures()
 	refitPipelines(s)
-	if s.Block != nil && !s.Block.Cause.NeedsAnswer() {
-		s.Block = nil
-	}
-	for _, waiting := range s.blockedStories() {
-		if !waiting.Block.Cause.NeedsAnswer() {
-			story, _ := s.edit(waiting.ID)
-			story.Block = nil
-		}
-	}
 	return nil
 }
 
@@ -152,9 +144,7 @@ type Halted struct {
 }
 
 func (f Halted) apply(s *State, _ time.Time) error {
-	if s.Halt == nil {
-		s.Halt = &f.Stop
-	}
+	s.Stops.halt(f.Stop)
 	return nil
 }
 
@@ -186,7 +176,9 @@ func (Aborted) validate(s *State) error {
 }
 
 func (f Aborted) apply(s *State, _ time.Time) error {
-	s.aborted, s.Halt = true, &Stop{Cause: CauseAborted, Detail: f.Reason}
+	s.aborted = true
+	s.Stops.liftHalt()
+	s.Stops.halt(Stop{Cause: CauseAborted, Detail: f.Reason})
 	return nil
 }
 

@@ -29,9 +29,6 @@ type Message struct {
 	Reply messages.ID `json:"reply,omitempty"`
 	// Cause is set where the message is one of the sprint's stops, put to the user.
 	Cause Cause `json:"cause,omitempty"`
-
-	// stop is the very Block that the message stands for.
-	stop *Stop
 }
 
 // actionable reports whether the message asks for something, and so can be declined.

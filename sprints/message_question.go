@@ -3,7 +3,6 @@ package sprints
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/scrum-cli/scrum/sprints/calls"
@@ -87,8 +86,8 @@ func (s *State) park(id messages.ID) {
 	story.last().Parked = &parked
 	s.Calls.Clear(seat)
 	if m.To == messages.TheUser {
-		story.Block = &Stop{Cause: CauseClarification, Story: story.ID, Role: roles.Implementer, Detail: m.Body}
-		s.mark(id, func(m *Message) { m.Cause, m.stop = story.Block.Cause, story.Block })
+		s.Stops.block(Stop{Cause: CauseClarification, Story: story.ID, Role: roles.Implementer, Detail: m.Body}, id)
+		s.mark(id, func(m *Message) { m.Cause = CauseClarification })
 	}
 }
 
@@ -136,31 +135,15 @@ func (f Consulted) apply(s *State, _ time.Time) error {
 	return nil
 }
 
-// putToUser makes a stop that needs an answer a message to the user.
-func (s *State) putToUser(stop *Stop, at time.Time) {
-	if !stop.Cause.NeedsAnswer() {
-		return
-	}
-	intent := map[Choice]messages.Intent{Explain: messages.IntentQuestion, Accept: messages.IntentDecision, Retry: messages.IntentBlocker}[stop.Choices()[0]]
-	letter := messages.Draft{To: messages.TheUser, Intent: intent, RequiresReply: true, Story: stop.Story, Body: messages.ClipBody(stop.Detail)}
-	s.post(Message{From: cmp.Or(messages.Party(stop.Role), messages.TheProgram), Draft: letter, Time: at, Cause: stop.Cause, stop: stop})
-}
-
 // stands reports whether the message is a stop that nothing has lifted yet.
-func (s State) stands(m Message) bool {
-	if story := s.Story(m.Story); story != nil {
-		return m.stop != nil && story.Block == m.stop && !s.Finished()
-	}
-	return m.stop != nil && s.Block == m.stop && !s.Finished()
-}
+func (s State) stands(m Message) bool { return s.Stops.askedIn(m.ID) != nil && !s.Finished() }
 
 // replyAsUser makes an answer the reply to its stop's message.
-func (s *State) replyAsUser(answer Answered, stop *Stop, at time.Time) {
-	i := slices.IndexFunc(s.Messages, func(m Message) bool { return m.stop != nil && m.stop == stop })
-	if i < 0 {
+func (s *State) replyAsUser(answer Answered, to messages.ID, at time.Time) {
+	if to == 0 {
 		return
 	}
-	asked := s.Messages[i]
+	asked := s.Messages[to-1]
 	letter := messages.Draft{To: asked.From, Intent: cmp.Or(answer.Intent, messages.IntentDecision), Story: asked.Story, ReplyTo: asked.ID, Key: answer.Key}
 	letter.Body = messages.ClipBody(cmp.Or(answer.Text, answer.Choice.Usage()))
 	reply := s.post(Message{From: messages.TheUser, Draft: letter, Time: at})
@@ -178,7 +161,7 @@ func (s State) answeringByLetter(asked Message, reply messages.Draft) ([]Fact, m
 	if reply.RequiresReply {
 		return nil, 0, refuse("a reply to a stop lifts it, and gets no reply: leave out --requires-reply")
 	}
-	if choices := asked.stop.Choices(); choices[0] == Retry {
+	if choices := s.Stops.askedIn(asked.ID).Choices(); choices[0] == Retry {
 		answer.Choice = Retry
 	} else if choices[0] != Explain {
 		return nil, 0, refuse("message %d is the stop %s, which needs a decision: `scrum answer` takes --accept, --retry or --drop with your text", asked.ID, asked.Cause)
@@ -190,7 +173,7 @@ func (s State) answeringByLetter(asked Message, reply messages.Draft) ([]Fact, m
 // Waits reports whether the seat is an implementer's that has asked something, and has no reply yet.
 func (s State) Waits(seat calls.Assignee) bool {
 	story := s.Story(seat.Story)
-	return seat.Role == roles.Implementer && story != nil && (story.Block != nil || s.OpenQuestion(story) != nil)
+	return seat.Role == roles.Implementer && story != nil && (s.Stops.Of(story.ID) != nil || s.OpenQuestion(story) != nil)
 }
 
 // Assignment is that of the seat's story, if it has one.

@@ -27,7 +27,7 @@ func (s *State) post(m Message) messages.ID {
 	if m.ReplyTo != 0 {
 		s.mark(m.ReplyTo, func(asked *Message) {
 			// Only the answer that lifts a stop is its reply.
-			if asked.To == m.From && asked.Reply == 0 && asked.stop == nil {
+			if asked.To == m.From && asked.Reply == 0 && asked.Cause == "" {
 				asked.Reply = m.ID
 			}
 		})
@@ -46,7 +46,7 @@ func (s State) Inbox(party messages.Party) []Message {
 		switch {
 		case m.To != party || m.Reply != 0 || m.Status == MessageDeclined:
 			return true
-		case m.stop != nil:
+		case m.Cause != "":
 			return !s.stands(m)
 		default:
 			return m.Status != MessagePending && !m.RequiresReply
@@ -183,7 +183,7 @@ func (s State) Declining(id messages.ID, reason string) ([]Fact, error) {
 	switch {
 	case !s.stands(m):
 		return facts, nil
-	case !slices.Contains(m.stop.Choices(), Explain):
+	case !slices.Contains(s.Stops.askedIn(id).Choices(), Explain):
 		return nil, refuse("message %d is the stop %s, which declining cannot lift: see `scrum status` for the ways on", id, m.Cause)
 	default:
 		return append(facts, Answered{Story: m.Story, Choice: Explain, Text: fmt.Sprintf("I decline to answer: %s", reason)}), nil
@@ -200,7 +200,7 @@ func (s State) MessagesFor(seat calls.Assignee) []Message {
 	shown := slices.DeleteFunc(slices.Clone(s.Messages), func(m Message) bool {
 		asked, _ := s.Message(m.ReplyTo)
 		onLane := seat.Story != "" && m.Story == seat.Story
-		return m.stop != nil || asked.stop != nil && asked.Reply == m.ID || !m.isFor(seat) && !onLane && (seat.Role != roles.Auditor || m.From != messages.TheUser)
+		return m.Cause != "" || asked.Cause != "" && asked.Reply == m.ID || !m.isFor(seat) && !onLane && (seat.Role != roles.Auditor || m.From != messages.TheUser)
 	})
 	old := len(shown) - maxShown
 	return slices.DeleteFunc(shown, func(m Message) bool {

@@ -104,7 +104,7 @@ func Next(s State, target Target, active []backlog.StoryID) []Action {
 }
 
 func storyWork(s *State, target Target, active []backlog.StoryID) []Action {
-	if s.Halt != nil || s.Block != nil || s.prepared {
+	if s.Stops.Halt() != nil || s.Stops.Of("") != nil || s.prepared {
 		return nil
 	}
 	building := s.building() || s.Phase == "" && s.Ceremony() == InWaves
@@ -189,7 +189,7 @@ func backlogWork(s *State) Action {
 // has stopped, or has to wait for another.
 func NextInLane(s State, id backlog.StoryID) (_ Action, ok bool) {
 	story := s.Story(id)
-	if s.Halt != nil || !s.Runnable(story) {
+	if s.Stops.Halt() != nil || !s.Runnable(story) {
 		return Action{}, false
 	}
 	action := Action{Story: id}

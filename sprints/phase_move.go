@@ -45,8 +45,8 @@ func (f PhaseMoved) validate(s *State) error {
 
 func (f PhaseMoved) apply(s *State, at time.Time) error {
 	s.Phase, s.Moves = f.To, immutable.Append(s.Moves, Move{f, s.Trust, at})
-	s.liftApproval()
-	s.liftGateStop()
+	s.Stops.liftApproval()
+	s.Stops.liftGateStop()
 	return nil
 }
 
@@ -93,12 +93,6 @@ func (s State) leaves(to phases.Phase) bool {
 // Approvals lists the moves that the user approved.
 func (s State) Approvals() []Move {
 	return immutable.Filter(s.Moves, func(move Move) bool { return move.Approved })
-}
-
-func (s *State) liftApproval() {
-	if s.Halt != nil && s.Halt.Cause == CauseApproval {
-		s.Halt = nil
-	}
 }
 
 // crossing is what a driver does where a phase has no work left. One of its fields is set.

@@ -92,11 +92,17 @@ func (s *State) takeBacklog(stories backlog.Backlog) error {
 		}
 		s.position[spec.ID], s.Stories = i, append(s.Stories, story)
 	}
+	for _, old := range before.Stories {
+		if story := s.Story(old.ID); story == nil || !old.Released() && !old.says(story.Spec) {
+			s.Stops.unblock(old.ID)
+		}
+	}
 	if s.checkGraph() != nil {
 		// The designs that were kept may add dependencies that no longer fit.
 		for _, story := range s.Stories {
 			if !story.Released() {
-				story.Design, story.Block = givenDesign(story.Spec), nil
+				story.Design = givenDesign(story.Spec)
+				s.Stops.unblock(story.ID)
 			}
 		}
 	}
@@ -124,7 +130,7 @@ func carryOver(old *Story, spec backlog.Spec) *Story {
 	story.Spend, story.Inherited, story.Incoming, story.Iteration = old.Spend, old.Inherited, old.Incoming, old.Iteration
 	story.Rounds, story.forgiven, story.Assignment = old.Rounds, old.forgiven, old.Assignment
 	if old.says(spec) {
-		story.Design, story.Block, story.Dropped, story.Feature = old.Design, old.Block, old.Dropped, old.Feature
+		story.Design, story.Dropped, story.Feature = old.Design, old.Dropped, old.Feature
 	}
 	return story
 }

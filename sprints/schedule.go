@@ -34,7 +34,7 @@ func (s State) dependents(id backlog.StoryID) []backlog.StoryID {
 // when what it waits for has finished, no active story shares its files, and
 // the money reaches beyond what the active lanes still need.
 func (s State) Dispatch(active []backlog.StoryID) []backlog.StoryID {
-	if s.Halt != nil || len(active) >= s.Config.Parallel {
+	if s.Stops.Halt() != nil || len(active) >= s.Config.Parallel {
 		return nil
 	}
 	lanes := slices.Clone(active)
@@ -55,7 +55,7 @@ func (s State) Dispatch(active []backlog.StoryID) []backlog.StoryID {
 
 // Runnable reports whether the story has lane work that waits for nobody.
 func (s State) Runnable(story *Story) bool {
-	return story.Unfinished() && story.Step() != pipeline.StepDesign && story.Block == nil && len(s.Awaited(story)) == 0
+	return story.Unfinished() && story.Step() != pipeline.StepDesign && s.Stops.Of(story.ID) == nil && len(s.Awaited(story)) == 0
 }
 
 // underWay reports whether money has gone into work that has not landed.

@@ -42,12 +42,12 @@ func TestDispatchStartsOnlyWhatMayRun(t *testing.T) {
 		for i, state := range s.States {
 			active := slices.DeleteFunc(state.StoryIDs(), func(id backlog.StoryID) bool { return !state.Runnable(state.Story(id)) || s.IntN(3) > 0 })
 			started := state.Dispatch(active)
-			if len(started) > 0 && (len(active)+len(started) > state.Config.Parallel || state.Halt != nil) {
-				t.Fatalf("state %d: %v start beside %v, with %d lanes and the halt %v", i, started, active, state.Config.Parallel, state.Halt)
+			if len(started) > 0 && (len(active)+len(started) > state.Config.Parallel || state.Stops.Halt() != nil) {
+				t.Fatalf("state %d: %v start beside %v, with %d lanes and the halt %v", i, started, active, state.Config.Parallel, state.Stops.Halt())
 			}
 			for k, id := range started {
 				story := state.Story(id)
-				if story.Block != nil || !story.Unfinished() || story.Design == nil {
+				if state.Stops.Of(story.ID) != nil || !story.Unfinished() || story.Design == nil {
 					t.Fatalf("state %d: %s starts, and is %s", i, id, state.Lane(story))
 				}
 				for _, other := range slices.Concat(active, started[:k]) {
@@ -70,7 +70,7 @@ func TestDispatchPrefersTheLongestChain(t *testing.T) {
 	t.Parallel()
 	sprinttest.ForSprints(t, 40, sprinttest.Unbounded, func(t *testing.T, s sprinttest.Sprint) {
 		for i, state := range s.States {
-			state.Config.Budget, state.Halt = config.Budget{USD: 1e6, Tokens: 1e12}, nil
+			state.Config.Budget, state.Stops = config.Budget{USD: 1e6, Tokens: 1e12}, nil
 			urgency := func(story *sprints.Story) []int {
 				underWay := 0
 				if round := story.Round(); story.Released() && round.Landing == "" && !round.Filed && round.Resolution == "" {

@@ -96,5 +96,5 @@ func requireCeremony(s *State, ceremony Ceremony, what string) error {
 func (s *State) reopen() {
 	s.Reviewed, s.audited, s.Retro, s.sealed = false, false, nil, false
 	s.Calls.Clear(calls.Assignee{Role: roles.Auditor}, calls.Assignee{Role: roles.ProductOwner}, calls.Assignee{Role: roles.RetroWriter}, calls.Assignee{Role: roles.GateMeasurer})
-	s.liftGateStop()
+	s.Stops.liftGateStop()
 }

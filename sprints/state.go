@@ -44,10 +44,9 @@ type State struct {
 	// GitHub, until those merges are adopted.
 	MergedElsewhere []string
 
-	// Block is a sprint-wide question, and Halt the reason why nothing new starts.
-	Block, Halt *Stop
-	Decisions   []Decision
-	Notices     []string
+	Stops     Stops
+	Decisions []Decision
+	Notices   []string
 
 	// Changes are the user's changes to the plan.
 	Changes  []Change
@@ -205,8 +204,8 @@ func requireStep(s *State, id backlog.StoryID, steps ...pipeline.Step) (*Story, 
 	switch story := s.Story(id); {
 	case story == nil:
 		return nil, s.noStory(id)
-	case story.Block != nil:
-		return nil, refuse("%s is blocked (%s)", id, story.Block.Cause)
+	case s.Stops.Of(story.ID) != nil:
+		return nil, refuse("%s is blocked (%s)", id, s.Stops.Of(story.ID).Cause)
 	case !slices.Contains(steps, story.Step()):
 		return nil, refuse("%s is at the step %q, not %q", id, story.Step(), steps[0])
 	default:

@@ -1,9 +1,13 @@
 package sprints
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/sprints/messages"
 
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
@@ -120,6 +124,89 @@ func (s Stop) Choices() []Choice {
 	return choices
 }
 
+// Stops are all the stops that stand: at most one halt, one question to the
+// sprint as a whole, and one to each story.
+type Stops []standingStop
+
+type standingStop struct {
+	Stop
+	halt bool
+	// suspended is set on a halt while the user has the halted sprint measured.
+	suspended bool
+	// message put it to the user's inbox, and is 0 if none did.
+	message messages.ID
+}
+
+func (all Stops) find(match func(standingStop) bool) *standingStop {
+	if i := slices.IndexFunc(all, match); i >= 0 {
+		return &all[i]
+	}
+	return nil
+}
+
+func (q *standingStop) stop() *Stop {
+	if q == nil {
+		return nil
+	}
+	return &q.Stop
+}
+
+func (all Stops) question(story backlog.StoryID) *standingStop {
+	return all.find(func(q standingStop) bool { return !q.halt && q.Story == story })
+}
+
+// Halt returns why nothing new starts, or nil.
+func (all Stops) Halt() *Stop {
+	return all.find(func(q standingStop) bool { return q.halt && !q.suspended }).stop()
+}
+
+// Of returns what blocks a story, or with no story the sprint as a whole, or nil.
+func (all Stops) Of(story backlog.StoryID) *Stop { return all.question(story).stop() }
+
+// askedIn returns the stop that a message put to the user, or nil once that is lifted.
+func (all Stops) askedIn(id messages.ID) *Stop {
+	return all.find(func(q standingStop) bool { return id != 0 && q.message == id }).stop()
+}
+
+func (all *Stops) lift(match func(standingStop) bool) {
+	*all = immutable.Filter(*all, func(q standingStop) bool { return !match(q) })
+}
+
+func (all *Stops) halt(stop Stop) {
+	if all.Halt() == nil {
+		*all = immutable.Append(*all, standingStop{Stop: stop, halt: true})
+	}
+}
+
+func (all *Stops) liftHalt() { all.lift(func(q standingStop) bool { return q.halt }) }
+
+func (all *Stops) liftApproval() {
+	all.lift(func(q standingStop) bool { return q.halt && !q.suspended && q.Cause == CauseApproval })
+}
+
+// suspendHalt sets the halt aside, or brings it back unless another has come since.
+func (all *Stops) suspendHalt(suspended bool) {
+	halt := cmp.Or(all.Halt(), all.find(func(q standingStop) bool { return q.halt }).stop())
+	if halt != nil {
+		all.liftHalt()
+		*all = immutable.Append(*all, standingStop{Stop: *halt, halt: true, suspended: suspended})
+	}
+}
+
+func (all *Stops) block(stop Stop, message messages.ID) {
+	all.unblock(stop.Story)
+	*all = immutable.Append(*all, standingStop{Stop: stop, message: message})
+}
+
+func (all *Stops) unblock(story backlog.StoryID) {
+	all.lift(func(q standingStop) bool { return !q.halt && q.Story == story })
+}
+
+// liftGateStop lifts a gate's verdict, which the driver derives afresh at no cost.
+func (all *Stops) liftGateStop() {
+	all.lift(func(q standingStop) bool { return !q.halt && q.Story == "" && q.AtGate() })
+}
+
 // Blocked stops one story, or with no story the role that the sprint waits for.
 type Blocked struct {
 	Stop Stop `json:"stop"`
@@ -139,25 +226,34 @@ func (f Blocked) validate(s *State) error {
 }
 
 func (f Blocked) apply(s *State, at time.Time) error {
-	s.putToUser(&f.Stop, at)
-	s.Calls.Clear(calls.Assignee{Role: f.Stop.Role, Story: f.Stop.Story})
-	if f.Stop.Story == "" {
-		s.Block = &f.Stop
-		return nil
+	waiting := []roles.Role{f.Stop.Role}
+	if f.Stop.Story != "" {
+		story := s.Story(f.Stop.Story)
+		if story == nil {
+			return s.noStory(f.Stop.Story)
+		}
+		if f.Stop.Cause == CauseEscalated && len(story.Rounds) == 0 {
+			return refuse("%s has no round", story.ID)
+		}
+		// One stop stands for every call of a step that failed, and one resume makes them all afresh.
+		waiting = append(waiting, story.Round().Pipeline.StepOf(f.Stop.Role).Verdicts...)
 	}
-	story, err := s.edit(f.Stop.Story)
-	if err != nil {
-		return err
+	for _, role := range waiting {
+		s.Calls.Clear(calls.Assignee{Role: role, Story: f.Stop.Story})
 	}
-	if f.Stop.Cause == CauseEscalated && len(story.Rounds) == 0 {
-		return refuse("%s has no round", story.ID)
+	var message messages.ID
+	if f.Stop.Cause.NeedsAnswer() {
+		message = s.post(f.Stop.asMessage(at))
 	}
-	// One stop stands for every call of a step that failed, and one resume makes them all afresh.
-	for _, role := range story.Round().Pipeline.StepOf(f.Stop.Role).Verdicts {
-		s.Calls.Clear(calls.Assignee{Role: role, Story: story.ID})
-	}
-	story.Block = &f.Stop
+	s.Stops.block(f.Stop, message)
 	return nil
+}
+
+// asMessage is how a stop that needs an answer stands in the user's inbox.
+func (s Stop) asMessage(at time.Time) Message {
+	intent := map[Choice]messages.Intent{Explain: messages.IntentQuestion, Accept: messages.IntentDecision, Retry: messages.IntentBlocker}[s.Choices()[0]]
+	draft := messages.Draft{To: messages.TheUser, Intent: intent, RequiresReply: true, Story: s.Story, Body: messages.ClipBody(s.Detail)}
+	return Message{From: cmp.Or(messages.Party(s.Role), messages.TheProgram), Draft: draft, Time: at, Cause: s.Cause}
 }
 
 // canStopWith ties the stops that the user may accept to the verdicts that they are about.
@@ -172,22 +268,19 @@ func (s *Story) canStopWith(cause Cause) bool {
 	}
 }
 
-// blockedStories lists the stories that wait for the user.
-func (s State) blockedStories() []*Story {
-	return s.storiesWhere(func(story *Story) bool { return story.Block != nil })
-}
-
 // Questions lists every stop that an answer can lift, with a failed audit first.
 func (s State) Questions() []Stop {
-	var stops []Stop
-	if s.Block != nil {
-		stops = append(stops, *s.Block)
+	if len(s.Stops) == 0 {
+		return nil
 	}
-	for _, story := range s.blockedStories() {
-		if story.Block.Reason() == ReasonAuditFail {
-			stops = slices.Insert(stops, 0, *story.Block)
-		} else {
-			stops = append(stops, *story.Block)
+	var stops []Stop
+	for _, id := range append([]backlog.StoryID{""}, s.StoryIDs()...) {
+		switch stop := s.Stops.Of(id); {
+		case stop == nil:
+		case id != "" && stop.Reason() == ReasonAuditFail:
+			stops = slices.Insert(stops, 0, *stop)
+		default:
+			stops = append(stops, *stop)
 		}
 	}
 	return stops
@@ -196,12 +289,10 @@ func (s State) Questions() []Stop {
 // Standstill returns the stop that keeps a driver from doing anything, or nil.
 // A blocked story is one only when no other story can run.
 func (s State) Standstill() *Stop {
-	questions := s.Questions()
-	switch {
-	case s.Halt != nil:
-		return s.Halt
-	case s.Block != nil:
-		return s.Block
+	if stop := cmp.Or(s.Stops.Halt(), s.Stops.Of("")); stop != nil {
+		return stop
+	}
+	switch questions := s.Questions(); {
 	case len(questions) == 0, s.Ceremony() == InPlanning, s.Ceremony() == InWaves && slices.ContainsFunc(s.Stories, s.Runnable):
 		return nil
 	default:
@@ -214,7 +305,7 @@ func Stopping(s State, stop Stop) []Fact {
 	switch {
 	case !stop.Halts():
 		return []Fact{Blocked{Stop: stop}}
-	case s.Halt == nil:
+	case s.Stops.Halt() == nil:
 		return []Fact{Halted{Stop: stop}}
 	default:
 		return nil

@@ -32,7 +32,6 @@ type Story struct {
 	Assignment int
 
 	Rounds  []Round
-	Block   *Stop
 	Dropped bool
 	Spend   calls.Spend
 

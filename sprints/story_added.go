@@ -59,7 +59,7 @@ func (f StoryAdded) apply(s *State, at time.Time) error {
 		return refuse("%s has a lane %s already: choose another id", s.ID, f.Spec.ID)
 	}
 	if f.ByUser {
-		s.liftApproval()
+		s.Stops.liftApproval()
 		s.change(Change{Kind: ChangeAdded, Story: f.Spec.ID, Reason: f.Reason, Time: at})
 	}
 	story := &Story{Spec: f.Spec, Design: cmp.Or(f.Design, givenDesign(f.Spec)), Incoming: f.Incoming, Iteration: f.Iteration}

@@ -42,7 +42,7 @@ func (f TrustChanged) validate(s *State) error {
 func (f TrustChanged) apply(s *State, _ time.Time) error {
 	s.Trust, s.TrustChanges = f.To, immutable.Append(s.TrustChanges, f)
 	if !s.Trust.NeedsApproval(s.Next()) {
-		s.liftApproval()
+		s.Stops.liftApproval()
 	}
 	return nil
 }

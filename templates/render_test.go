@@ -168,7 +168,7 @@ func required(p templates.Prompt) []string {
 		}
 	}
 	if p.Role == roles.Implementer && p.Data().PreviousRound != nil && p.Data().PreviousRound.Setback != nil {
-		texts = append(texts, strings.TrimSpace(p.Data().PreviousRound.Setback.Reason))
+		texts = append(texts, strings.TrimSpace(p.Data().PreviousRound.Setback.Account))
 	}
 	if p.Role == roles.Triager {
 		for _, item := range p.Data().Pull.Untriaged {

@@ -93,8 +93,8 @@ func Dispatch(ctx context.Context, repo *gitops.Repository, id sprints.ID) (stat
 	driven := journal.Driven(repo, id)
 	state, err = user.Record(ctx, repo, id, user.Action{Decide: func(state sprints.State) (facts []sprints.Fact, err error) {
 		released = nil
-		if state.Halt != nil && !state.Finished() {
-			return nil, sprints.Refusal(fmt.Sprintf("%s is paused (%s), and releases no lane: see `scrum status` for the way on", id, state.Halt.Cause))
+		if state.Stops.Halt() != nil && !state.Finished() {
+			return nil, sprints.Refusal(fmt.Sprintf("%s is paused (%s), and releases no lane: see `scrum status` for the way on", id, state.Stops.Halt().Cause))
 		}
 		if next := state.Next(); !driven && (next == phases.Do || next == phases.Iterate) && next != state.Phase {
 			facts = move(state, sprints.PhaseMoved{To: next})

@@ -33,7 +33,7 @@ func TestEstimateFollowsTheScheduler(t *testing.T) {
 		"the chain first":   {[]string{"A", "B", "C", "D:C"}, func(s *sprints.State) { s.Config.Parallel = 2 }, 2*lane + 2*check},
 		"a shared file":     {[]string{"A", "B"}, func(s *sprints.State) { s.Stories[1].Design = s.Stories[0].Design }, 2 * lane},
 		"a small budget":    {[]string{"A", "B"}, func(s *sprints.State) { s.Config.Budget.USD = 1 }, lane + check},
-		"a blocked story":   {[]string{"A", "B:A"}, func(s *sprints.State) { s.Stories[0].Block = &sprints.Stop{} }, 2 * lane},
+		"a blocked story":   {[]string{"A", "B:A"}, func(s *sprints.State) { *s = sprinttest.Record(t, *s, sprints.Blocked{Stop: sprints.Stop{Story: "A"}}) }, 2 * lane},
 		"a dropped story":   {[]string{"A", "B:A"}, func(s *sprints.State) { s.Stories[1].Dropped = true }, lane},
 		"a lean review":     {[]string{"A"}, func(s *sprints.State) { s.Config.Review = config.LeanReview }, lane + 2},
 		"one job at a time": {[]string{"A", "B"}, func(s *sprints.State) { s.Config.MaxJobs = 1 }, 2 * (lane + 4*2)},

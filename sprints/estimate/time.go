@@ -95,12 +95,12 @@ func rehearse(s sprints.State) (now config.Duration) {
 // unhindered returns a copy of the state, with stories of its own, in which
 // only other stories keep one from starting.
 func unhindered(s sprints.State) sprints.State {
-	s.Halt, s.Config.Budget = nil, config.Budget{USD: 1e18, Tokens: 1 << 62}
+	s.Stops, s.Config.Budget = nil, config.Budget{USD: 1e18, Tokens: 1 << 62}
 	s.Config.Parallel = min(s.Config.Parallel, s.Config.MaxJobs)
 	s.Stories = slices.Clone(s.Stories)
 	for i, shared := range s.Stories {
 		story := *shared
-		story.Block, story.Design = nil, cmp.Or(story.Design, &sprints.Design{})
+		story.Design = cmp.Or(story.Design, &sprints.Design{})
 		if story.Dropped {
 			takeAsLanded(&story, s.Tip)
 		}

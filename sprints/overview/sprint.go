@@ -173,8 +173,8 @@ func Of(s sprints.State, driven bool, now time.Time) Sprint {
 	if s.Binding.Revision != "" {
 		sprint.Spec = &Spec{Path: s.Binding.Path, Revision: s.Binding.Revision}
 	}
-	if s.Halt != nil {
-		sprint.Stops = append(sprint.Stops, *s.Halt)
+	if halt := s.Stops.Halt(); halt != nil {
+		sprint.Stops = append(sprint.Stops, *halt)
 	}
 	if !s.Finished() {
 		sprint.Stops = append(sprint.Stops, s.Questions()...)

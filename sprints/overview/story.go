@@ -69,8 +69,8 @@ func newStory(s sprints.State, source *sprints.Story, running Calls) Story {
 
 func doing(s sprints.State, story Story, running Calls) (_ string, waiting bool) {
 	switch source := story.Source; {
-	case source.Block != nil:
-		return fmt.Sprintf("waits for you (%s)", source.Block.Cause), true
+	case s.Stops.Of(source.ID) != nil:
+		return fmt.Sprintf("waits for you (%s)", s.Stops.Of(source.ID).Cause), true
 	case story.Completion == sprints.ByHand:
 		return "resolved by hand", false
 	case story.Completion == sprints.ByReport:

@@ -195,7 +195,7 @@ func subjectOf(s sprints.State, decision sprints.Fact) any {
 	case sprints.Answered:
 		if f.Story == "" {
 			answers := immutable.Filter(s.Decisions, func(d sprints.Decision) bool { return d.Story == "" })
-			return []any{s.Block, len(answers)}
+			return []any{s.Stops.Of(""), len(answers)}
 		}
 		return progressOf(s, f.Story)
 	case sprints.MessageSent:
@@ -246,7 +246,7 @@ func progressOf(s sprints.State, id backlog.StoryID) any {
 		return nil
 	}
 	answers := immutable.Filter(s.Decisions, func(d sprints.Decision) bool { return d.Story == id })
-	return []any{story.Text, story.Step(), len(story.Rounds), story.Work(), story.Block, len(answers)}
+	return []any{story.Text, story.Step(), len(story.Rounds), story.Work(), s.Stops.Of(story.ID), len(answers)}
 }
 
 // letterOf is who wrote what. Each clone numbers its own new messages, so a number alone may mean another.

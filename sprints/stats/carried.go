@@ -53,8 +53,8 @@ func CarriedWork(s sprints.State) []Carried {
 		switch {
 		case story.Dropped:
 			stories = append(stories, Carried{Kind: CarriedDropped, Story: story.ID, Text: text.Excerpt(story.Title)})
-		case story.Block != nil:
-			stories = append(stories, Carried{Kind: CarriedUnfinished, Story: story.ID, Text: text.Excerpt(fmt.Sprintf("%s (%s)", story.Title, story.Block.Cause))})
+		case s.Stops.Of(story.ID) != nil:
+			stories = append(stories, Carried{Kind: CarriedUnfinished, Story: story.ID, Text: text.Excerpt(fmt.Sprintf("%s (%s)", story.Title, s.Stops.Of(story.ID).Cause))})
 		case story.Unfinished():
 			stories = append(stories, Carried{Kind: CarriedUnfinished, Story: story.ID, Text: text.Excerpt(story.Title)})
 		default:

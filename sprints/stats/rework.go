@@ -81,7 +81,7 @@ func (t transition) lapses() []Rework {
 	case sprints.SentBack:
 		return reworkOf(f, t.before.Story(f.Story))
 	case sprints.Answered:
-		if story := t.after.Story(f.Story); f.Choice == sprints.Retry && story != nil && t.before.Story(f.Story).Block.Cause == sprints.CauseEscalated {
+		if story := t.after.Story(f.Story); f.Choice == sprints.Retry && story != nil && t.after.Decisions[len(t.after.Decisions)-1].Stop.Cause == sprints.CauseEscalated {
 			return reworkOf(sprints.SentBack{Story: f.Story, Rejection: *story.Round().Setback}, story)
 		}
 	case sprints.CallStarted:

@@ -103,8 +103,8 @@ func places(s sprints.State, idle bool) []Span {
 		step := story.Step()
 		inLane := step == pipeline.StepImplement || step == pipeline.StepLand || story.Judging()
 		designing := step == pipeline.StepDesign && slices.ContainsFunc(s.Calls.Running, func(c calls.Call) bool { return c.Story == story.ID })
-		if inLane || designing || story.Block != nil {
-			places = append(places, Span{Story: story.ID, Step: step, Round: len(story.Rounds), Waiting: idle || story.Block != nil})
+		if inLane || designing || s.Stops.Of(story.ID) != nil {
+			places = append(places, Span{Story: story.ID, Step: step, Round: len(story.Rounds), Waiting: idle || s.Stops.Of(story.ID) != nil})
 		}
 	}
 	return places

@@ -124,8 +124,8 @@ func StoryBranch(state sprints.State, id backlog.StoryID) string {
 
 // mayStart returns the stop, if any, that keeps every new job from starting.
 func (t *Team) mayStart(state sprints.State) error {
-	if state.Halt != nil {
-		return state.Halt
+	if halt := state.Stops.Halt(); halt != nil {
+		return halt
 	}
 	if stop := t.overrun(state, 0); stop != nil {
 		return stop
@@ -186,8 +186,8 @@ func (s sprintStore) AwaitSetup(ctx context.Context, delay sprints.SetupDelayed)
 	}
 	for ctx.Err() == nil && time.Now().Before(delay.RetryAt) {
 		state, changed := s.journal.Watch()
-		if state.Halt != nil {
-			return state.Halt
+		if halt := state.Stops.Halt(); halt != nil {
+			return halt
 		}
 		wait(ctx, changed, delay.RetryAt)
 	}

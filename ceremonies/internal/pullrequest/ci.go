@@ -28,7 +28,7 @@ func (l *Loop) awaitCI(ctx context.Context, id backlog.StoryID, commit gitops.Ha
 	step := l.Journal.State().Story(id).Step()
 	for began := time.Now(); ; {
 		state := l.Journal.State()
-		if story := state.Story(id); story.Step() != step || story.Block != nil {
+		if story := state.Story(id); story.Step() != step || state.Stops.Of(story.ID) != nil {
 			return nil, sprints.ErrStale
 		}
 		o := outlookOf(state, id)

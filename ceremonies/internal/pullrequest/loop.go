@@ -103,7 +103,7 @@ func (l *Loop) awaitPoll(ctx context.Context, began time.Time, awaited string) e
 	}
 	l.tell("Waiting for %s.", awaited)
 	next := time.After(time.Duration(config.Poll))
-	for steered := state.Version; state.Halt == nil; state, changed = l.Journal.Watch() {
+	for steered := state.Version; state.Stops.Halt() == nil; state, changed = l.Journal.Watch() {
 		if state.Version > steered {
 			return sprints.ErrStale
 		}
@@ -115,7 +115,7 @@ func (l *Loop) awaitPoll(ctx context.Context, began time.Time, awaited string) e
 		case <-changed:
 		}
 	}
-	return state.Halt
+	return state.Stops.Halt()
 }
 
 // tell says a thing once.

@@ -176,5 +176,5 @@ func answerable(wait view.Wait) bool { return !wait.Halts() && len(wait.Choices(
 func approvable(wait view.Wait) bool { return wait.Cause == sprints.CauseApproval }
 
 func pausable(s view.Sprint) bool {
-	return s.Status == sprints.StatusRunning && s.State.Halt == nil
+	return s.Status == sprints.StatusRunning && s.State.Stops.Halt() == nil
 }

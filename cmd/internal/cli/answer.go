@@ -136,7 +136,7 @@ func printDropped(w io.Writer, state sprints.State) {
 // pointOnward names the command that carries on, unless a driver takes up what was recorded.
 func (a *app) pointOnward(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
 	sprint, err := inspect.Status(ctx, repo, id)
-	if err == nil && (!sprint.Driven || sprint.State.Halt != nil) {
+	if err == nil && (!sprint.Driven || sprint.State.Stops.Halt() != nil) {
 		fmt.Fprintf(a.stdout, "To carry on: %s\n", view.CommandsFor(ctx, repo, id).Resume())
 	}
 	return err

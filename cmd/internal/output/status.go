@@ -27,7 +27,7 @@ func Status(w io.Writer, s overview.Sprint, c view.Commands) {
 	}
 	printFacts(w, s)
 	printStories(w, s.Stories)
-	if state.Halt == nil || state.Halt.Cause != sprints.CauseApproval {
+	if state.Stops.Halt() == nil || state.Stops.Halt().Cause != sprints.CauseApproval {
 		Readings(w, state.NotableReadings())
 	}
 
@@ -71,8 +71,8 @@ func printFacts(w io.Writer, s overview.Sprint) {
 	for _, wait := range s.Outages {
 		fmt.Fprintf(table, "Waiting:\t%s\n", view.Outage(wait))
 	}
-	if s.Driven && s.State.Halt != nil {
-		fmt.Fprintf(table, "Stopping:\t%s; the running jobs finish first\n", s.State.Halt.Cause)
+	if s.Driven && s.State.Stops.Halt() != nil {
+		fmt.Fprintf(table, "Stopping:\t%s; the running jobs finish first\n", s.State.Stops.Halt().Cause)
 	}
 	if spec := s.Spec; spec != nil {
 		fmt.Fprintf(table, "Spec:\t%s at %s\n", spec.Path, spec.Revision)

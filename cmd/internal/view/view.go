@@ -124,7 +124,7 @@ func (s Sprint) Standing() (word string, mood Mood) {
 		return string(status), Landed
 	case status == sprints.StatusAborted:
 		return string(status), Dropped
-	case status == sprints.StatusRunning && s.State.Halt != nil:
+	case status == sprints.StatusRunning && s.State.Stops.Halt() != nil:
 		return "stopping", Asking
 	case status == sprints.StatusRunning:
 		return string(status), Working
@@ -186,7 +186,7 @@ func ownLane(s overview.Sprint, spans []Span) Lane {
 		lane.Mood = Landed
 	case s.Finished:
 		lane.Mood = Dropped
-	case s.State.Block != nil:
+	case s.State.Stops.Of("") != nil:
 		lane.Mood = Asking
 	case len(lane.Agents) > 0:
 		lane.Mood, lane.Worked = Working, lane.Worked+lane.Agents[0].For
