@@ -100,7 +100,7 @@ const (
 	Full = Name(config.FullReview)
 	Lean = Name(config.LeanReview)
 	// Report is for a lane that delivers a report, and no commit.
-	Report Name = "report"
+	Report Name = "report-only"
 	// Removal is for a commit that takes a dropped story off the branch.
 	Removal Name = "removal"
 )
