@@ -15,8 +15,8 @@ import (
 // its Forecast, because a call that turns out cheap has to reserve all the same.
 func Needs(s sprints.State) float64 {
 	reserved := s.Calls.Spent().Total()
-	for _, seat := range seatsAhead(s) {
-		reserved = reserved.Plus(s.Budget().Likely(seat.Role))
+	for _, assignee := range jobsAhead(s) {
+		reserved = reserved.Plus(s.Budget().Likely(assignee.Role))
 	}
 	return max(reserved.USD, Forecast(s))
 }
@@ -51,7 +51,7 @@ func Room(s sprints.State) int {
 // StoryNeeds is what one more story would add to the sprint's Needs.
 func StoryNeeds(s sprints.State) float64 {
 	roles := s.CallsAhead(&sprints.Story{})
-	return max(s.Budget().Likely(roles...).USD, expectedCost(s, seatsOn("", roles)).USD)
+	return max(s.Budget().Likely(roles...).USD, expectedCost(s, jobsOn("", roles)).USD)
 }
 
 // roomInTokens is Room for the roles that a subscription covers.

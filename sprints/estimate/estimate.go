@@ -42,20 +42,20 @@ func Forecast(s sprints.State) float64 { return Cost(s).USD }
 
 // StoryCost is the part of the Forecast that a story has yet to spend.
 func StoryCost(s sprints.State, story *sprints.Story) float64 {
-	return expectedCost(s, seatsAheadOf(s, story)).USD
+	return expectedCost(s, jobsAheadOf(s, story)).USD
 }
 
 // LeastBudget is the Forecast, and what the last implementer and the calls that
 // close the sprint must be able to reserve beyond what they are likely to cost.
 func LeastBudget(s sprints.State) float64 {
-	last := closingSeats(s)
-	ahead := seatsAhead(s)
-	if i := slices.IndexFunc(ahead, func(seat calls.Assignee) bool { return seat.Role == roles.Implementer }); i >= 0 {
+	last := closingJobs(s)
+	ahead := jobsAhead(s)
+	if i := slices.IndexFunc(ahead, func(assignee calls.Assignee) bool { return assignee.Role == roles.Implementer }); i >= 0 {
 		last = append(last, ahead[i])
 	}
 	least := calls.Cost{USD: Forecast(s)}
-	for _, seat := range last {
-		least = least.Plus(calls.Cost{USD: max(s.Budget().Likely(seat.Role).USD-expected(s, seat).cost.USD, 0)})
+	for _, assignee := range last {
+		least = least.Plus(calls.Cost{USD: max(s.Budget().Likely(assignee.Role).USD-expected(s, assignee).cost.USD, 0)})
 	}
 	return least.USD
 }
@@ -63,16 +63,16 @@ func LeastBudget(s sprints.State) float64 {
 // Of estimates the cost and the time. For the time it runs the scheduler over the whole plan.
 func Of(s sprints.State) Estimate {
 	e := Cost(s)
-	e.Time = rehearse(s)
-	for _, seat := range closingSeats(s) {
-		e.Time += expected(s, seat).time
+	e.Time = simulate(s)
+	for _, assignee := range closingJobs(s) {
+		e.Time += expected(s, assignee).time
 	}
 	return e
 }
 
 // Cost leaves the time out, and so needs no designs.
 func Cost(s sprints.State) Estimate {
-	ahead, past := seatsAhead(s), s.Experience
+	ahead, past := jobsAhead(s), s.Experience
 	total := s.Calls.Spent().Total().Plus(expectedCost(s, ahead))
 	e := Estimate{
 		USD: total.USD, UnpricedTokens: total.Tokens, Unpriced: s.Calls.Spent().Unpriced > 0,
@@ -80,9 +80,11 @@ func Cost(s sprints.State) Estimate {
 		FromHistory: []roles.Role{}, FromDefaults: []roles.Role{},
 	}
 	called, guessed := map[roles.Role]bool{}, map[roles.Role]bool{}
-	for _, seat := range ahead {
-		job := expected(s, seat)
-		called[seat.Role], guessed[seat.Role], e.Unpriced = true, guessed[seat.Role] || job.guessed, e.Unpriced || job.unpriced
+	for _, assignee := range ahead {
+		job := expected(s, assignee)
+		called[assignee.Role] = true
+		guessed[assignee.Role] = guessed[assignee.Role] || job.guessed
+		e.Unpriced = e.Unpriced || job.unpriced
 	}
 	for _, role := range roles.All() {
 		if guessed[role] {
@@ -94,60 +96,60 @@ func Cost(s sprints.State) Estimate {
 	return e
 }
 
-// seatsAhead lists the jobs that are running, or are needed for the sprint to close.
-func seatsAhead(s sprints.State) []calls.Assignee {
-	var seats []calls.Assignee
+// jobsAhead lists the jobs that are running, or are needed for the sprint to close.
+func jobsAhead(s sprints.State) []calls.Assignee {
+	var jobs []calls.Assignee
 	for _, call := range s.Calls.Running {
-		seats = append(seats, call.Assignee)
+		jobs = append(jobs, call.Assignee)
 	}
 	for _, story := range s.Stories {
-		seats = append(seats, seatsAheadOf(s, story)...)
+		jobs = append(jobs, jobsAheadOf(s, story)...)
 	}
-	return append(seats, closingSeats(s)...)
+	return append(jobs, closingJobs(s)...)
 }
 
-func seatsAheadOf(s sprints.State, story *sprints.Story) []calls.Assignee {
-	return seatsOn(story.ID, s.CallsAhead(story))
+func jobsAheadOf(s sprints.State, story *sprints.Story) []calls.Assignee {
+	return jobsOn(story.ID, s.CallsAhead(story))
 }
 
-func closingSeats(s sprints.State) []calls.Assignee {
+func closingJobs(s sprints.State) []calls.Assignee {
 	after := roles.Implementer
 	if s.Audited() {
 		after = roles.Auditor
 	}
-	return seatsOn("", append(s.Closers(after), measurersAhead(s)...))
+	return jobsOn("", append(s.Closers(after), measurersAhead(s)...))
 }
 
-func seatsOn(story backlog.StoryID, roles []roles.Role) []calls.Assignee {
-	seats := make([]calls.Assignee, len(roles))
+func jobsOn(story backlog.StoryID, roles []roles.Role) []calls.Assignee {
+	jobs := make([]calls.Assignee, len(roles))
 	for i, role := range roles {
-		seats[i] = calls.Assignee{role, story}
+		jobs[i] = calls.Assignee{role, story}
 	}
-	return seats
+	return jobs
 }
 
-// expectation is what a seat is likely to take, over all its calls.
+// expectation is what a job is likely to take, over all its calls.
 type expectation struct {
 	cost              calls.Cost
 	time              config.Duration
 	guessed, unpriced bool
 }
 
-// expected goes by the earlier work of whoever would take the seat, and this
+// expected goes by the earlier work of whoever would take the job, and this
 // sprint's own calls. What another agent or model cost says nothing of this one.
-func expected(s sprints.State, seat calls.Assignee) expectation {
+func expected(s sprints.State, assignee calls.Assignee) expectation {
 	scaled := func(cost calls.Cost, elapsed config.Duration, by float64) expectation {
 		return expectation{cost: calls.Cost{USD: cost.USD * by, Tokens: int64(float64(cost.Tokens) * by)}, time: elapsed.Times(by)}
 	}
-	route := s.Calls.Routes(s.Config, seat, s.Story(seat.Story).Hints())[0]
-	i := sampleIndex(s.Experience, seat.Role, route.Name, route.Agent.Model)
-	usual := scaled(s.Budget().Likely(seat.Role), config.Duration(seat.Role.Profile().UsualTime), callsPerJob(s.Experience, seat.Role))
+	route := s.Calls.Routes(s.Config, assignee, s.Story(assignee.Story).Hints())[0]
+	i := sampleIndex(s.Experience, assignee.Role, route.Name, route.Agent.Model)
+	usual := scaled(s.Budget().Likely(assignee.Role), config.Duration(assignee.Role.Profile().UsualTime), callsPerJob(s.Experience, assignee.Role))
 	if i < 0 {
 		usual.guessed = true
 		return usual
 	}
 	sample := s.Experience.Samples[i]
-	all := sample.Cost.Spend().Join(s.Calls.Spend[seat.Role])
+	all := sample.Cost.Spend().Join(s.Calls.Spend[assignee.Role])
 	job := scaled(all.Cost, all.Elapsed, atLeastOnce(sample.Cost.Calls, sample.Jobs)/float64(max(all.Calls, 1)))
 	if all.Unpriced == all.Calls && all.Tokens == 0 {
 		// Calls that reported neither a price nor tokens tell only their time.
@@ -158,9 +160,9 @@ func expected(s sprints.State, seat calls.Assignee) expectation {
 	return job
 }
 
-func expectedCost(s sprints.State, seats []calls.Assignee) (sum calls.Cost) {
-	for _, seat := range seats {
-		sum = sum.Plus(expected(s, seat).cost)
+func expectedCost(s sprints.State, jobs []calls.Assignee) (sum calls.Cost) {
+	for _, assignee := range jobs {
+		sum = sum.Plus(expected(s, assignee).cost)
 	}
 	return sum
 }

@@ -27,7 +27,7 @@ func AddSprint(e sprints.Experience, past sprints.State, now config.Config) spri
 		case sprints.CallStarted:
 			started[f.ID] = f
 		case sprints.CallFinished:
-			if call := started[f.ID]; sawThrough(past, call.Assignee) && !f.Result.Outcome.CutShort() {
+			if call := started[f.ID]; finishedJob(past, call.Assignee) && !f.Result.Outcome.CutShort() {
 				// A gate-measurer has a new job each time.
 				if _, seen := sampleOf[call.Assignee]; !seen || call.Role == roles.GateMeasurer && !call.Nudge {
 					sampleOf[call.Assignee] = addJob(&e, call)
@@ -43,11 +43,11 @@ func AddSprint(e sprints.Experience, past sprints.State, now config.Config) spri
 	return e
 }
 
-func sawThrough(s sprints.State, seat calls.Assignee) bool {
-	if seat.Story == "" {
+func finishedJob(s sprints.State, assignee calls.Assignee) bool {
+	if assignee.Story == "" {
 		return s.Retro != nil
 	}
-	story := s.Story(seat.Story)
+	story := s.Story(assignee.Story)
 	return story != nil && story.Completion() == sprints.ByMerge
 }
 

@@ -57,9 +57,9 @@ func laneTime(s sprints.State, story *sprints.Story) (sum config.Duration) {
 	return takes(roles.TechLead) + takes(roles.Implementer) + sum
 }
 
-// rehearse has the scheduler run the lanes on a clock of its own, as if the
+// simulate has the scheduler run the lanes on a clock of its own, as if the
 // budget had no end and the user had answered every question.
-func rehearse(s sprints.State) (now config.Duration) {
+func simulate(s sprints.State) (now config.Duration) {
 	takes := make(map[backlog.StoryID]config.Duration, len(s.Stories))
 	for _, story := range s.Stories {
 		takes[story.ID] = laneTime(s, story)
@@ -85,7 +85,9 @@ func rehearse(s sprints.State) (now config.Duration) {
 		next := lanes[0]
 		// The queue takes one at a time, and checks a merge if the tip has moved under it.
 		moved := now > next.began
-		if now, lanes = max(now, next.ready), lanes[1:]; moved && s.Story(next.story).Output.IsCode() {
+		now = max(now, next.ready)
+		lanes = lanes[1:]
+		if moved && s.Story(next.story).Output.IsCode() {
 			now += checkTime(s)
 		}
 		takeAsLanded(stage.Story(next.story), s.Tip)

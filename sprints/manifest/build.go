@@ -52,8 +52,9 @@ func StoryOf(s *sprints.Story) Story {
 	record := Story{
 		ID: s.ID, Title: s.Title, Kind: s.Kind, Criteria: s.Criteria, DependsOn: s.Dependencies(),
 		Dropped: s.Dropped, MendsBase: s.MendsBase, Attempts: s.Attempts(), Cost: s.Spend.Record(),
+		Output: s.Output, Completion: s.Completion(),
 	}
-	if record.Output, record.Completion = s.Output, s.Completion(); record.Completion == sprints.ByReport {
+	if record.Completion == sprints.ByReport {
 		record.Verifier = new(s.Round().Review(roles.Verifier).Bare())
 	}
 	if s.Design != nil {
@@ -61,7 +62,7 @@ func StoryOf(s *sprints.Story) Story {
 	}
 	for _, round := range s.Rounds {
 		if round.Setback != nil {
-			record.Setbacks = append(record.Setbacks, round.Setback.Step)
+			record.Rejections = append(record.Rejections, round.Setback.Step)
 		}
 	}
 	return record

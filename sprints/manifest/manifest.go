@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	// FileName is the manifest's file in a sprint's folder.
+	// FileName is the manifest's file in a sprint's directory.
 	FileName = "manifest.json"
 	// MaxSize is the size, in bytes, of the largest manifest that is read.
 	MaxSize = 64 << 20
@@ -58,9 +58,9 @@ type Manifest struct {
 	// Report lets a plain clone look back on the sprint. No check rests on it.
 	Report stats.Report `json:"retro"`
 
-	// Documents has every other file in the sprint's folder, by its path there.
+	// Documents has every other file in the sprint's directory, by its path there.
 	Documents map[string]Digest `json:"documents"`
-	// Shared has the files outside that folder which it wrote, by their whole paths.
+	// Shared has the files outside that directory which it wrote, by their whole paths.
 	Shared map[string]Digest `json:"shared,omitempty"`
 }
 
@@ -104,9 +104,9 @@ type Story struct {
 	Named []string `json:"named,omitempty"`
 
 	Attempts int `json:"attempts"`
-	// Setbacks are the steps at which it went back, in order.
-	Setbacks []pipeline.Step  `json:"setbacks,omitempty"`
-	Cost     calls.CostRecord `json:"cost"`
+	// Rejections are the steps at which it went back, in order.
+	Rejections []pipeline.Step  `json:"setbacks,omitempty"`
+	Cost       calls.CostRecord `json:"cost"`
 }
 
 // MergeKind says why a merge is on a sprint's branch.
@@ -213,7 +213,7 @@ type Control struct {
 	Approvals    []sprints.Move         `json:"approvals,omitempty"`
 	BacklogEdits int                    `json:"backlog_edits,omitempty"`
 	Gates        []gates.Reading        `json:"gates,omitempty"`
-	// Due says of each held gate whether the final product had to pass it. One
+	// Due says of each enforced gate whether the final product had to pass it. One
 	// that belongs only to earlier phases may not. Older manifests do not say.
 	Due map[gates.ID]bool `json:"gates_due,omitempty"`
 }

@@ -63,7 +63,7 @@ func PlanOnto(local, other roadmap.State, now time.Time) Result {
 		}
 		switch {
 		case reflect.DeepEqual(decided(after), decided(before)), reflect.DeepEqual(decided(after), decided(other)), before.ID == "":
-			// It is no decision, or the other clone made it too.
+			// It is not a decision, or the other clone made it too.
 		case rebase.Unrelated || !reflect.DeepEqual(decided(before), decided(other)):
 			rebase.Conflicts = append(rebase.Conflicts, Conflict{event, "what it is about has changed there"})
 		default:
@@ -200,9 +200,9 @@ func subjectOf(s sprints.State, decision sprints.Fact) any {
 		return progressOf(s, f.Story)
 	case sprints.MessageSent:
 		keyUsed := f.Letter.Key != "" && slices.ContainsFunc(s.Messages, func(m sprints.Message) bool { return m.Key == f.Letter.Key })
-		return []any{letterOf(s, f.Letter.ReplyTo), keyUsed}
+		return []any{messageOf(s, f.Letter.ReplyTo), keyUsed}
 	case sprints.MessageHandled:
-		return letterOf(s, f.Message)
+		return messageOf(s, f.Message)
 	case sprints.Rerouted:
 		return s.Calls.Reroutes[f.Assignee]
 	case sprints.FeatureAdded:
@@ -249,8 +249,8 @@ func progressOf(s sprints.State, id backlog.StoryID) any {
 	return []any{story.Text, story.Step(), len(story.Rounds), story.Work(), s.Stops.Of(story.ID), len(answers)}
 }
 
-// letterOf is who wrote what. Each clone numbers its own new messages, so a number alone may mean another.
-func letterOf(s sprints.State, id messages.ID) any {
+// messageOf is who wrote what. Each clone numbers its own new messages, so a number alone may mean another.
+func messageOf(s sprints.State, id messages.ID) any {
 	m, _ := s.Message(id)
 	return []any{m.From, m.Draft}
 }

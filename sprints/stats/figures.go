@@ -54,7 +54,7 @@ type Figures struct {
 	MissingVerdicts int                `json:"missing_verdicts"`
 	Conflicts       int                `json:"conflicts"`
 
-	Lapses      []Rework         `json:"lapses,omitempty"`
+	Reworks     []Rework         `json:"lapses,omitempty"`
 	Repeats     []sprints.Repeat `json:"repeats,omitempty"`
 	Candidates  []Candidate      `json:"tuning_candidates,omitempty"`
 	Corrections []Correction     `json:"corrections,omitempty"`
@@ -105,7 +105,8 @@ func (s Share) Percent() int {
 }
 
 func (s *Share) add(counts bool) {
-	if s.Of++; counts {
+	s.Of++
+	if counts {
 		s.Count++
 	}
 }
@@ -142,8 +143,8 @@ func Of(s sprints.State) Figures {
 	for _, span := range spans.end(s) {
 		m.clock(span)
 	}
-	for _, lapse := range m.Lapses {
-		m.count(lapse)
+	for _, rework := range m.Reworks {
+		m.count(rework)
 	}
 	for _, story := range s.Stories {
 		m.addStory(story, s.Lane(story))
@@ -153,7 +154,9 @@ func Of(s sprints.State) Figures {
 			m.Roles = append(m.Roles, RoleFigures{Role: role, Cost: spend.Record(), FailedCalls: m.failed[role], MissingVerdicts: m.unusable[role]})
 		}
 	}
-	m.Candidates, m.Repeats, m.CriticalPath = candidatesAmong(m.Lapses), Repeats(m.mishaps), longestChain(s, m.times)
+	m.Candidates = candidatesAmong(m.Reworks)
+	m.Repeats = Repeats(m.failures)
+	m.CriticalPath = longestChain(s, m.times)
 	return m.Figures
 }
 
@@ -163,13 +166,13 @@ type measures struct {
 	estimates        map[backlog.StoryID]float64
 	times            map[backlog.StoryID]config.Duration
 	failed, unusable map[roles.Role]int
-	mishaps          []Failure
+	failures         []Failure
 }
 
 func (m *measures) take(step transition) {
-	m.Lapses = append(m.Lapses, step.lapses()...)
+	m.Reworks = append(m.Reworks, step.reworks()...)
 	m.Corrections = append(m.Corrections, step.corrections()...)
-	m.mishaps = append(m.mishaps, step.mishaps()...)
+	m.failures = append(m.failures, step.failures()...)
 	switch f := step.Fact.(type) {
 	case sprints.BacklogAccepted, sprints.StoryAdded:
 		m.estimate(step.after)
@@ -208,16 +211,16 @@ func (m *measures) clock(span Span) {
 	}
 }
 
-func (m *measures) count(lapse Rework) {
-	if lapse.Reopening() {
-		m.Reopenings = immutable.Set(m.Reopenings, lapse.Kind, m.Reopenings[lapse.Kind]+1)
+func (m *measures) count(rework Rework) {
+	if rework.Reopening() {
+		m.Reopenings = immutable.Set(m.Reopenings, rework.Kind, m.Reopenings[rework.Kind]+1)
 	}
-	switch lapse.Kind {
+	switch rework.Kind {
 	case ReworkConflict:
 		m.Conflicts++
 	case ReworkNoVerdict:
 		m.MissingVerdicts++
-		m.unusable[lapse.Role]++
+		m.unusable[rework.Role]++
 	}
 }
 
@@ -226,7 +229,8 @@ func (m *measures) addStory(story *sprints.Story, lane sprints.LaneState) {
 	wentBack := slices.ContainsFunc(story.Rounds, func(r sprints.Round) bool {
 		return r.Setback != nil && r.Setback.Step != pipeline.StepSteer && !r.Removal
 	})
-	if m.Landed.add(landed); landed || wentBack {
+	m.Landed.add(landed)
+	if landed || wentBack {
 		m.FirstPass.add(!wentBack)
 	}
 	m.Stories = append(m.Stories, StoryFigures{

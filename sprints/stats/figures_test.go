@@ -86,8 +86,9 @@ func TestCriticalPathIsTheLongestChain(t *testing.T) {
 		}
 		var sum config.Duration
 		for i, id := range f.CriticalPath.Stories {
-			if sum += times[id]; i > 0 && !slices.Contains(state.Story(id).Dependencies(), f.CriticalPath.Stories[i-1]) {
-				t.Errorf("%v is no chain of dependencies", f.CriticalPath.Stories)
+			sum += times[id]
+			if i > 0 && !slices.Contains(state.Story(id).Dependencies(), f.CriticalPath.Stories[i-1]) {
+				t.Errorf("%v is not a chain of dependencies", f.CriticalPath.Stories)
 			}
 		}
 		if sum != f.CriticalPath.Time {
@@ -95,7 +96,8 @@ func TestCriticalPathIsTheLongestChain(t *testing.T) {
 		}
 		var walk func(backlog.StoryID, config.Duration)
 		walk = func(id backlog.StoryID, after config.Duration) {
-			if after += times[id]; after > sum {
+			after += times[id]
+			if after > sum {
 				t.Fatalf("a chain from %s takes %s, and the critical path %s", id, after, sum)
 			}
 			for _, dependency := range state.Story(id).Dependencies() {

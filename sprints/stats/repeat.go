@@ -30,13 +30,13 @@ const (
 // varying is what differs between two times that one thing goes wrong: ids, and numbers that stand alone.
 var varying = regexp.MustCompile(`\b[0-9a-f]{7,}\b|\b\d+(?:\.\d+)?(?:ms|s)?\b`)
 
-// Repeats groups mishaps by what they complain of, the most frequent first. Any
+// Repeats groups failures by what they complain of, the most frequent first. Any
 // number in one place count as one: an agent that runs a red test until it is
 // green is only doing its work.
-func Repeats(mishaps []Failure) []sprints.Repeat {
+func Repeats(failures []Failure) []sprints.Repeat {
 	var all []sprints.Repeat
 	index, seen := map[string]int{}, map[[2]string]bool{}
-	for _, m := range mishaps {
+	for _, m := range failures {
 		line, found := pipeline.Complaint(m.Output)
 		key := varying.ReplaceAllString(strings.ToLower(line), "#")
 		if !found || len(strings.Fields(line)) < 3 {
@@ -51,7 +51,8 @@ func Repeats(mishaps []Failure) []sprints.Repeat {
 			index[key], all = len(all), append(all, sprints.Repeat{Text: text.Excerpt(strings.TrimSuffix(text.Clip(m.What, 120)+": "+line, ": "))})
 		}
 		repeat := &all[index[key]]
-		if repeat.Count++; repeat.Count <= maxPlaces {
+		repeat.Count++
+		if repeat.Count <= maxPlaces {
 			repeat.Where = append(repeat.Where, m.Where)
 		}
 	}
@@ -60,8 +61,8 @@ func Repeats(mishaps []Failure) []sprints.Repeat {
 	return immutable.OrNil(all[:min(len(all), maxRepeats)])
 }
 
-// mishaps lists the failures that an event records.
-func (t transition) mishaps() []Failure {
+// failures lists the failures that an event records.
+func (t transition) failures() []Failure {
 	var all []Failure
 	switch f := t.Fact.(type) {
 	case sprints.Checked:

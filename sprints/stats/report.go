@@ -76,14 +76,14 @@ func (p Path) String() string {
 }
 
 // String starts with where the evidence is.
-func (l Rework) String() string {
+func (r Rework) String() string {
 	switch {
-	case l.Call != "":
-		return fmt.Sprintf("Call %s, %s: %s", l.Call, l.Kind, l.Text)
-	case l.Reopening():
-		return fmt.Sprintf("%s round %d, %s: %s", l.Story, l.Round, l.Kind, l.Text)
+	case r.Call != "":
+		return fmt.Sprintf("Call %s, %s: %s", r.Call, r.Kind, r.Text)
+	case r.Reopening():
+		return fmt.Sprintf("%s round %d, %s: %s", r.Story, r.Round, r.Kind, r.Text)
 	default:
-		return fmt.Sprintf("%s, %s: %s", calls.Assignee{l.Role, l.Story}, l.Kind, l.Text)
+		return fmt.Sprintf("%s, %s: %s", calls.Assignee{r.Role, r.Story}, r.Kind, r.Text)
 	}
 }
 
@@ -141,7 +141,7 @@ func (s Series) Findings() []Section {
 	}
 	return slices.DeleteFunc([]Section{
 		{"What went back", gather(s, func(r Report) []Rework {
-			return slices.DeleteFunc(slices.Clone(r.Lapses), func(l Rework) bool { return l.Kind == ReworkOverruled })
+			return slices.DeleteFunc(slices.Clone(r.Reworks), func(rework Rework) bool { return rework.Kind == ReworkOverruled })
 		})},
 		{"Failures that repeat", gather(s, Report.repeated)},
 		{"The user's corrections", gather(s, func(r Report) []Correction { return r.Corrections })},

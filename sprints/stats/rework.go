@@ -47,12 +47,12 @@ type Rework struct {
 	Text string `json:"text"`
 }
 
-// Reopening reports whether the lapse sent a story back to its implementer.
-func (l Rework) Reopening() bool { return l.Round > 0 }
+// Reopening reports whether the rework sent a story back to its implementer.
+func (r Rework) Reopening() bool { return r.Round > 0 }
 
 // Gist is what a round went back for. A reviewer's reason is its whole report,
 // whose point is seldom at the start.
-func Gist(r sprints.Round, setback pipeline.Rejection) string {
+func Gist(r sprints.Round, rejection pipeline.Rejection) string {
 	var points []string
 	for _, review := range r.Reviews {
 		for _, finding := range review.Findings {
@@ -69,14 +69,14 @@ func Gist(r sprints.Round, setback pipeline.Rejection) string {
 	if len(points) > 0 {
 		return text.Excerpt(strings.Join(points, " "))
 	}
-	if setback.Complaint != "" {
-		return text.Excerpt(setback.Headline() + " " + setback.Complaint)
+	if rejection.Complaint != "" {
+		return text.Excerpt(rejection.Headline() + " " + rejection.Complaint)
 	}
-	return text.Excerpt(setback.Reason)
+	return text.Excerpt(rejection.Reason)
 }
 
-// lapses lists what an event shows to have gone wrong.
-func (t transition) lapses() []Rework {
+// reworks lists what an event shows to have gone wrong.
+func (t transition) reworks() []Rework {
 	switch f := t.Fact.(type) {
 	case sprints.SentBack:
 		return reworkOf(f, t.before.Story(f.Story))
@@ -94,8 +94,8 @@ func (t transition) lapses() []Rework {
 		}
 	case sprints.CallFinished:
 		if f.Result.Outcome == calls.TimedOut {
-			seat := t.call(f).Assignee
-			return []Rework{{Role: seat.Role, Kind: ReworkTimeout, Story: seat.Story, Call: f.ID, Text: text.Excerpt(f.Result.Detail)}}
+			assignee := t.call(f).Assignee
+			return []Rework{{Role: assignee.Role, Kind: ReworkTimeout, Story: assignee.Story, Call: f.ID, Text: text.Excerpt(f.Result.Detail)}}
 		}
 	case sprints.BacklogReturned:
 		return []Rework{{Role: roles.ProductOwner, Kind: ReworkReturned, Text: text.Excerpt(strings.Join(f.Faults, " "))}}
@@ -108,27 +108,27 @@ func (t transition) lapses() []Rework {
 }
 
 func reworkOf(f sprints.SentBack, story *sprints.Story) []Rework {
-	lapse := Rework{Role: roles.Implementer, Kind: ReworkKind(f.Step), Story: f.Story, Round: len(story.Rounds), Text: Gist(story.Round(), f.Rejection)}
+	rework := Rework{Role: roles.Implementer, Kind: ReworkKind(f.Step), Story: f.Story, Round: len(story.Rounds), Text: Gist(story.Round(), f.Rejection)}
 	switch {
 	case len(f.Conflicts) > 0:
 		// Stories run side by side only where their designs name no file in common.
-		lapse.Role, lapse.Kind, lapse.Text = roles.TechLead, ReworkConflict, text.Excerpt("It conflicted in "+strings.Join(f.Conflicts, ", ")+".")
+		rework.Role, rework.Kind, rework.Text = roles.TechLead, ReworkConflict, text.Excerpt("It conflicted in "+strings.Join(f.Conflicts, ", ")+".")
 	case f.Step == pipeline.StepLand:
-		lapse.Role, lapse.Kind = "", ReworkRedMerge
+		rework.Role, rework.Kind = "", ReworkRedMerge
 	case f.Step == pipeline.StepSteer:
 		return nil
 	case f.Step == pipeline.StepPull, f.Step == pipeline.StepRevert:
-		lapse.Role = ""
+		rework.Role = ""
 	case f.Step == pipeline.StepAudit:
-		return []Rework{lapse, {Role: roles.Verifier, Kind: ReworkOverruled, Story: f.Story, Text: lapse.Text}}
+		return []Rework{rework, {Role: roles.Verifier, Kind: ReworkOverruled, Story: f.Story, Text: rework.Text}}
 	}
-	return []Rework{lapse}
+	return []Rework{rework}
 }
 
-// unusableReply blames the seat's last call, if that was a reply. A nudge that
+// unusableReply blames the assignee's last call, if that was a reply. A nudge that
 // follows a failed nudge is about a reply that is counted already.
-func unusableReply(s sprints.State, seat calls.Assignee) []Rework {
-	thread := s.Calls.Thread(seat)
+func unusableReply(s sprints.State, assignee calls.Assignee) []Rework {
+	thread := s.Calls.Thread(assignee)
 	if len(thread) == 0 || thread[len(thread)-1].Result.Outcome != calls.Replied {
 		return nil
 	}
@@ -136,7 +136,7 @@ func unusableReply(s sprints.State, seat calls.Assignee) []Rework {
 	if report := strings.TrimSpace(call.Result.Report); report != "" {
 		content = text.Excerpt("The reply ended with: " + report[strings.LastIndexByte(report, '\n')+1:])
 	}
-	return []Rework{{Role: seat.Role, Kind: ReworkNoVerdict, Story: seat.Story, Call: call.ID, Text: content}}
+	return []Rework{{Role: assignee.Role, Kind: ReworkNoVerdict, Story: assignee.Story, Call: call.ID, Text: content}}
 }
 
 // Candidate is a role that failed in one way more than once, so that its prompt may be worth a change.
@@ -146,13 +146,13 @@ type Candidate struct {
 	Count int        `json:"count"`
 }
 
-// candidatesAmong finds the tuning candidates among lapses, the most frequent first.
-func candidatesAmong(lapses []Rework) []Candidate {
+// candidatesAmong finds the tuning candidates among reworks, the most frequent first.
+func candidatesAmong(reworks []Rework) []Candidate {
 	var all []Candidate
-	for _, lapse := range lapses {
-		i := slices.IndexFunc(all, func(c Candidate) bool { return c.Role == lapse.Role && c.Kind == lapse.Kind })
+	for _, rework := range reworks {
+		i := slices.IndexFunc(all, func(c Candidate) bool { return c.Role == rework.Role && c.Kind == rework.Kind })
 		if i < 0 {
-			i, all = len(all), append(all, Candidate{Role: lapse.Role, Kind: lapse.Kind})
+			i, all = len(all), append(all, Candidate{Role: rework.Role, Kind: rework.Kind})
 		}
 		all[i].Count++
 	}

@@ -27,11 +27,11 @@ func (s Series) Name() string {
 
 // Candidates finds the tuning candidates over all of the sprints.
 func (s Series) Candidates() []Candidate {
-	var lapses []Rework
+	var reworks []Rework
 	for _, report := range s {
-		lapses = append(lapses, report.Lapses...)
+		reworks = append(reworks, report.Reworks...)
 	}
-	return candidatesAmong(lapses)
+	return candidatesAmong(reworks)
 }
 
 // Direction says how a figure has moved.

@@ -11,7 +11,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
-// Exhibit is a lapse, with the sprint that it happened in.
+// Exhibit is one rework, with the sprint that it happened in.
 type Exhibit struct {
 	Sprint sprints.ID `json:"sprint"`
 	Rework
@@ -23,9 +23,9 @@ func (e Exhibit) String() string { return text.OneLine(fmt.Sprintf("%s: %s", e.S
 func (s Series) Case(role roles.Role) (candidates []Candidate, evidence []Exhibit) {
 	candidates = slices.DeleteFunc(s.Candidates(), func(c Candidate) bool { return c.Role != role })
 	for _, report := range s {
-		for _, lapse := range report.Lapses {
-			if slices.ContainsFunc(candidates, func(c Candidate) bool { return c.Role == lapse.Role && c.Kind == lapse.Kind }) {
-				evidence = append(evidence, Exhibit{report.Sprint, lapse})
+		for _, rework := range report.Reworks {
+			if slices.ContainsFunc(candidates, func(c Candidate) bool { return c.Role == rework.Role && c.Kind == rework.Kind }) {
+				evidence = append(evidence, Exhibit{report.Sprint, rework})
 			}
 		}
 	}
