@@ -21,8 +21,8 @@ func (d *driver) audit(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if len(audit.Creep) > 0 && (audit.Line != verdicts.Inconclusive || len(state.AtFault(audit)) > 0) {
-		answer, err := d.Caller.Ask(ctx, caller.Question{Seat: calls.Assignee{Role: roles.ProductOwner}, Task: templates.SignOff, Creep: audit.Creep})
+	if len(audit.Creep) > 0 && (audit.Line != verdicts.Inconclusive || len(sprints.AtFault(state, audit)) > 0) {
+		answer, err := d.Caller.Ask(ctx, caller.Question{Assignee: calls.Assignee{Role: roles.ProductOwner}, Task: templates.SignOff, Creep: audit.Creep})
 		if err != nil {
 			return err
 		}
@@ -34,7 +34,7 @@ func (d *driver) audit(ctx context.Context) error {
 
 // askAuditor asks again while a criterion is left out, or a failure names no story.
 func (d *driver) askAuditor(ctx context.Context, state sprints.State) (sprints.Audit, error) {
-	stories := state.StoryIDs()
+	stories := state.Stories.IDs()
 	for _, inherited := range state.InheritedStories() {
 		stories = append(stories, inherited.ID)
 	}
@@ -53,7 +53,7 @@ func (d *driver) askAuditor(ctx context.Context, state sprints.State) (sprints.A
 		}
 		return read(answer).Gap(state.AuditScope())
 	}
-	answer, err := d.Caller.Ask(ctx, caller.Question{Seat: calls.Assignee{Role: roles.Auditor}, Task: templates.Audit, Lacks: lacks})
+	answer, err := d.Caller.Ask(ctx, caller.Question{Assignee: calls.Assignee{Role: roles.Auditor}, Task: templates.Audit, Lacks: lacks})
 	// A report that has a verdict and keeps its gaps is still an audit, and Judge never passes it.
 	if caller.IsStop(err, sprints.CauseNoVerdict) && answer.Verdict != "" {
 		err = nil

@@ -21,7 +21,7 @@ func (d *driver) recount(ctx context.Context) error {
 	}
 	return d.Journal.Decide(ctx, func(state sprints.State) (facts []sprints.Fact, _ error) {
 		for _, id := range slices.Sorted(maps.Keys(late)) {
-			facts = append(facts, state.Recounting(id, late[id])...)
+			facts = append(facts, sprints.Recounting(state, id, late[id])...)
 		}
 		return facts, nil
 	})

@@ -1,21 +1,19 @@
 package ceremonies
 
 import (
+	"context"
+	"fmt"
 	"slices"
 
 	"github.com/scrum-cli/scrum/agents/report"
-	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
-	"github.com/scrum-cli/scrum/sprints/config"
-	"github.com/scrum-cli/scrum/sprints/estimate"
-	"github.com/scrum-cli/scrum/sprints/phases"
-
-	"context"
-	"fmt"
-
 	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
+	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/estimate"
+	"github.com/scrum-cli/scrum/sprints/phases"
 	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 	"github.com/scrum-cli/scrum/templates"
@@ -31,7 +29,7 @@ func likelyLanes(state sprints.State) int {
 		return min(guessedLanes, state.Config.Parallel)
 	}
 	widest := 0
-	for _, wave := range state.Waves() {
+	for _, wave := range state.Stories.Waves() {
 		widest = max(widest, len(wave))
 	}
 	return min(widest, state.Config.Parallel)
@@ -41,7 +39,7 @@ func likelyLanes(state sprints.State) int {
 func (d *driver) askOwner(ctx context.Context) error {
 	state := d.Journal.State()
 	defer d.Runner.Warm(ctx, state.Tip, likelyLanes(state))()
-	answer, err := d.Caller.Ask(ctx, caller.Question{Seat: calls.Assignee{Role: roles.ProductOwner}, Task: templates.WriteBacklog})
+	answer, err := d.Caller.Ask(ctx, caller.Question{Assignee: calls.Assignee{Role: roles.ProductOwner}, Task: templates.WriteBacklog})
 	switch {
 	case err != nil:
 		return err
@@ -101,7 +99,7 @@ func (d *driver) design(ctx context.Context, id backlog.StoryID) error {
 // askTechLead sends a story that the tech lead cannot work from back to the product owner, or else to the user.
 func (d *driver) askTechLead(ctx context.Context, id backlog.StoryID) error {
 	story := d.Journal.State().Story(id)
-	answer, err := d.Caller.Ask(ctx, caller.Question{Seat: calls.Assignee{Role: roles.TechLead, Story: id}, Task: templates.Design})
+	answer, err := d.Caller.Ask(ctx, caller.Question{Assignee: calls.Assignee{Role: roles.TechLead, Story: id}, Task: templates.Design})
 	switch {
 	case err != nil:
 		return err

@@ -56,7 +56,7 @@ type Decision struct {
 }
 
 // Addressee returns whom an answer that names no story is for: the only one that waits.
-func (s State) Addressee() (backlog.StoryID, error) {
+func Addressee(s State) (backlog.StoryID, error) {
 	questions := s.Questions()
 	switch {
 	case len(questions) == 0:
@@ -100,7 +100,7 @@ func (f Answered) apply(s *State, at time.Time) error {
 	question := *cmp.Or(s.Stops.question(f.Story), &standingStop{})
 	s.Version++
 	s.Decisions = immutable.Append(s.Decisions, Decision{f, question.Stop, at})
-	s.replyAsUser(f, question.message, at)
+	replyAsUser(s, f, question.message, at)
 	s.Stops.unblock(f.Story)
 	if f.Story == "" {
 		forgiveSprint(s, question.Stop)
@@ -117,7 +117,7 @@ func (f Answered) apply(s *State, at time.Time) error {
 	case f.Choice == Accept && question.Cause == CauseEscalated:
 		story.last().Accepted = true
 	case f.Choice == Retry:
-		s.retry(story, question.Stop)
+		retry(s, story, question.Stop)
 	}
 	return nil
 }
@@ -125,10 +125,10 @@ func (f Answered) apply(s *State, at time.Time) error {
 // forgiveSprint starts the counts afresh that end in a question to the sprint as a whole.
 func forgiveSprint(s *State, stop Stop) {
 	if stop.AtGate() && stop.Cause == CauseExhausted {
-		s.iterationsForgiven = s.Iterations()
+		s.iterationsForgiven = s.Stories.Iterations()
 	}
 	s.Planning.Returns, s.Planning.Refinements, s.reentries = 0, 0, 0
-	s.forgivePull("")
+	s.Pulls.forgive("")
 }
 
 // fits refuses an answer that is no way on from the stop.
@@ -146,11 +146,11 @@ func (f Answered) fits(stop *Stop, who string) error {
 	return nil
 }
 
-func (s *State) retry(story *Story, stop Stop) {
+func retry(s *State, story *Story, stop Stop) {
 	story.forgiven, story.DesignReturns = len(story.Rounds), 0
-	s.forgivePull(story.ID)
+	s.Pulls.forgive(story.ID)
 	if stop.Role == roles.Triager {
-		s.forgivePull("")
+		s.Pulls.forgive("")
 	}
 	switch stop.Cause {
 	case CauseHighRisk:
@@ -164,26 +164,26 @@ func (s *State) retry(story *Story, stop Stop) {
 // drop cancels the story and all that depend on it. Those that have landed
 // stay unfinished until they are reverted.
 func (s *State) drop(story *Story) {
-	s.cancel(story)
+	cancel(s, story)
 	s.reopen()
 	s.Stops.unblock("")
 	s.Planning.Revision++
 }
 
-func (s *State) cancel(story *Story) {
+func cancel(s *State, story *Story) {
 	story.Dropped = true
 	story.Refinement, story.Incoming = "", ""
 	story.forgiven = len(story.Rounds)
 	s.Stops.unblock(story.ID)
 	s.Calls.ClearStory(story.ID)
-	s.cancelDependents(story.ID)
+	cancelDependents(s, story.ID)
 }
 
-func (s *State) cancelDependents(of backlog.StoryID) {
-	for _, id := range s.dependents(of) {
+func cancelDependents(s *State, of backlog.StoryID) {
+	for _, id := range s.Stories.dependents(of) {
 		if !s.Story(id).Dropped {
 			dependent, _ := s.edit(id)
-			s.cancel(dependent)
+			cancel(s, dependent)
 		}
 	}
 }

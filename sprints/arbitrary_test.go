@@ -76,7 +76,7 @@ func invent(s sprinttest.Sprint, state sprints.State, name string) sprints.Event
 		list = append(list, string(call.ID))
 	}
 	known[reflect.TypeFor[sprints.Hash]()], known[reflect.TypeFor[calls.ID]()] = hashes, list
-	known[reflect.TypeFor[backlog.StoryID]()] = words(append(state.StoryIDs(), "", "US-9")...)
+	known[reflect.TypeFor[backlog.StoryID]()] = words(append(state.Stories.IDs(), "", "US-9")...)
 
 	fact := reflect.New(reflect.TypeOf(sprints.Facts[name])).Elem()
 	fill(s, fact, known)
@@ -174,10 +174,10 @@ func digest(v reflect.Value) (sum uint64) {
 
 // query asks a state what the ceremonies and the commands ask, none of which may panic.
 func query(state sprints.State) {
-	addressee, err := state.Addressee()
+	addressee, err := sprints.Addressee(state)
 	_ = []any{
 		state.Status(false), state.Ceremony(), state.Standstill(), state.Questions(), addressee, err, state.Designable(),
-		state.Dispatch(nil), state.Waves(), state.Calls.Spent().String(), state.Budget().Overshoot(), estimate.Of(state), estimate.Room(state),
+		state.Dispatch(nil), state.Stories.Waves(), state.Calls.Spent().String(), state.Budget().Overshoot(), estimate.Of(state), estimate.Room(state),
 		stats.Rejections(state), state.Audit().Judge(state.AuditScope()), state.Audit().Notes(), estimate.Shortfall(state, roles.Implementer),
 		state.AwaitsPull(""), state.Pull("").Untriaged(), state.Pull("").Unsettled(),
 	}

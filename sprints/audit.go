@@ -98,8 +98,8 @@ func CriterionIDs(stories ...*Story) []backlog.CriterionID {
 }
 
 // AtFault lists the delivered stories that the audit reopens.
-func (s State) AtFault(a Audit) []*Story {
-	return slices.DeleteFunc(s.Delivered(), func(story *Story) bool { return len(a.Faults(story)) == 0 })
+func AtFault(s State, a Audit) []*Story {
+	return slices.DeleteFunc(s.Stories.Delivered(), func(story *Story) bool { return len(a.Faults(story)) == 0 })
 }
 
 // faultsAny reports whether the audit holds anything against one of the stories.
@@ -143,14 +143,6 @@ func (a Audit) Judge(scope []*Story) verdicts.Verdict {
 	default:
 		return verdicts.Pass
 	}
-}
-
-// Audit returns the latest audit, or the zero Audit.
-func (s State) Audit() Audit {
-	if len(s.Audits) == 0 {
-		return Audit{}
-	}
-	return s.Audits[len(s.Audits)-1]
 }
 
 // Audited records an audit of the present product.

@@ -4,12 +4,11 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/scrum-cli/scrum/sprints/pipeline"
-	"github.com/scrum-cli/scrum/sprints/verdicts"
-
 	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
 	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
 // maxReentries is how many audits may add lanes before the user is asked.
@@ -44,11 +43,11 @@ func addLanes(s State, audit Audit) (facts []Fact) {
 // facts that record it. A failure reopens the stories at fault, and no others,
 // and opens a lane for what no story covers.
 func ConcludeAudit(s State, audit Audit) (verdicts.Verdict, []Fact) {
-	audit.Lanes = append(audit.Lanes, s.InheritedFixes(audit)...)
+	audit.Lanes = append(audit.Lanes, InheritedFixes(s, audit)...)
 	audit.Verdict = audit.Judge(s.AuditScope())
 
 	facts := []Fact{Audited{Audit: audit}}
-	for _, story := range s.AtFault(audit) {
+	for _, story := range AtFault(s, audit) {
 		facts = append(facts, SentBack{Story: story.ID, Rejection: reopening(audit, story)})
 	}
 	facts = append(facts, addLanes(s, audit)...)
@@ -72,7 +71,7 @@ func reopening(audit Audit, story *Story) pipeline.Rejection {
 func undecided(s State, audit Audit) string {
 	last := s.Audit()
 	switch gap := audit.Gap(s.AuditScope()); {
-	case audit.Passed() || len(s.AtFault(audit))+len(audit.Lanes) > 0:
+	case audit.Passed() || len(AtFault(s, audit))+len(audit.Lanes) > 0:
 		return ""
 	case audit.Line != verdicts.Inconclusive && gap != "":
 		return fmt.Sprintf("The auditor was asked again, and its report still cannot be used: %s.\n\n%s", gap, audit.Report)

@@ -23,7 +23,7 @@ func (f BacklogEdited) validate(s *State) error {
 	case s.sealed:
 		return refuse("%s has its close commit, and its backlog is final", s.ID)
 	}
-	for _, story := range s.storiesWhere((*Story).Released) {
+	for _, story := range s.Stories.where((*Story).Released) {
 		i := slices.IndexFunc(f.Backlog.Stories, func(spec backlog.Spec) bool { return spec.ID == story.ID })
 		if i < 0 || !story.says(f.Backlog.Stories[i]) {
 			return refuse("work on %s has started, so it has to stay as it is: add another story, or drop it with `scrum answer --story %[1]s --drop`", story.ID)
@@ -33,7 +33,7 @@ func (f BacklogEdited) validate(s *State) error {
 }
 
 func (f BacklogEdited) apply(s *State, _ time.Time) error {
-	if err := s.takeBacklog(f.Backlog); err != nil {
+	if err := takeBacklog(s, f.Backlog); err != nil {
 		return err
 	}
 	s.Planning.ByUser = true

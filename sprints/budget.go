@@ -52,13 +52,13 @@ func (s State) Closers(role roles.Role) []roles.Role {
 func sharers(s *State, r calls.Request) int {
 	usd := r.Left().USD - r.HeldBack.USD
 	if r.Role == roles.TechLead && s.Ceremony() == InPlanning {
-		undesigned := s.storiesWhere(func(story *Story) bool { return story.Step() == pipeline.StepDesign })
+		undesigned := s.Stories.where(func(story *Story) bool { return story.Step() == pipeline.StepDesign })
 		return max(timesWithin(usd, r.Likely(r.Role).USD, min(len(undesigned), s.Config.MaxJobs)), 1)
 	}
-	possible := min(s.Config.Parallel, len(s.storiesWhere((*Story).Unfinished)))
+	possible := min(s.Config.Parallel, len(s.Stories.where((*Story).Unfinished)))
 	// As in fundsLane, the last lane to start needs only its implementer's money.
 	affordable := 1 + timesWithin(usd-r.Likely(roles.Implementer).USD, r.Likely(append(s.PipelineFor(&Story{}).Callers(), roles.Implementer)...).USD, possible)
-	underWay := s.storiesWhere(func(story *Story) bool { return story.underWay() && s.Runnable(story) })
+	underWay := s.Stories.where(func(story *Story) bool { return story.underWay() && s.Runnable(story) })
 	lanes := max(min(possible, max(affordable, len(underWay))), 1)
 	return lanes * max(len(s.Rules.Pipelines[pipeline.Full].StepOf(r.Role).Verdicts), 1)
 }
@@ -73,7 +73,7 @@ func timesWithin(usd, price float64, limit int) int {
 
 // fundsLane reports whether another implementer fits beside all that the
 // active lanes still need, so that the money buys finished stories.
-func (s State) fundsLane(active []backlog.StoryID) bool {
+func fundsLane(s State, active []backlog.StoryID) bool {
 	budget := s.Budget()
 	needed := budget.Committed().Plus(budget.Likely(append(s.Closers(roles.Implementer), roles.Implementer)...))
 	for _, id := range active {

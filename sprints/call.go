@@ -3,12 +3,10 @@ package sprints
 import (
 	"slices"
 	"strings"
-
 	"time"
 
-	"github.com/scrum-cli/scrum/internal/text"
-
 	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
@@ -54,7 +52,7 @@ func (f CallFinished) apply(s *State, at time.Time) error {
 		return refuse("call %s is not running", f.ID)
 	}
 	call := s.Calls.Finish(f.ID, f.Result, at)
-	s.clock(f.Busy)
+	addBusy(s, f.Busy)
 
 	if call.Story != "" {
 		// A rewritten backlog may lack the story. The call is paid for all the same.
@@ -71,7 +69,7 @@ func (f CallFinished) apply(s *State, at time.Time) error {
 		}
 	}
 	if f.Result.Outcome == calls.Replied {
-		s.deliver(call)
+		s.Messages.deliver(call)
 	}
 	s.Calls.Keep(call)
 	return nil
@@ -83,7 +81,7 @@ func (s State) Wanted(call calls.Start) bool {
 	return call.Story == "" || story != nil && story.Assignment == call.Assignment && (!story.Dropped || story.Round().Removal)
 }
 
-func (s *State) clock(busy config.Duration) {
+func addBusy(s *State, busy config.Duration) {
 	if busy > 0 {
 		now := s.Ceremony()
 		s.Busy = immutable.Set(s.Busy, now, s.Busy[now]+busy)
@@ -113,7 +111,7 @@ func (f CallRecounted) apply(s *State, _ time.Time) error {
 
 // Recounting returns the fact that prices and counts a call's lost attempts
 // anew, or none if that would change nothing.
-func (s State) Recounting(id calls.ID, lost []calls.Usage) []Fact {
+func Recounting(s State, id calls.ID, lost []calls.Usage) []Fact {
 	call, finished := FinishedCall(s.Events(), id)
 	lost = call.PricedLost(s.Config.Prices, lost)
 	if !finished || s.Finished() || call.Recount(lost) == (calls.Spend{}) {

@@ -74,7 +74,7 @@ func requirePause(s *State, what string) error {
 
 // Undriven returns the facts that record a change to a sprint that has no driver.
 // Such a sprint is paused, and a change that needs a pause has that written down first.
-func (s State) Undriven(change Fact) []Fact {
+func Undriven(s State, change Fact) []Fact {
 	if _, err := s.After(change); err != nil && !s.paused() && !s.Finished() {
 		return []Fact{Halted{Stop: Stop{Cause: CausePaused, Detail: "The user is changing the plan."}}, change}
 	}

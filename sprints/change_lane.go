@@ -23,7 +23,7 @@ func requireOpenLane(s *State, id backlog.StoryID) (*Story, error) {
 }
 
 // reassign ends the story's present assignment, whose late results are then ignored.
-func (s *State) reassign(story *Story) {
+func reassign(s *State, story *Story) {
 	story.Assignment++
 	s.Calls.ClearStory(story.ID)
 }
@@ -70,10 +70,10 @@ func (f StoryReplanned) apply(s *State, at time.Time) error {
 		story.Design, story.DesignFault, story.DesignReturns = givenDesign(f.Spec), "", 0
 		s.Stops.unblock(story.ID)
 	}
-	if err := s.checkGraph(); err != nil {
+	if err := checkGraph(*s); err != nil {
 		return err
 	}
-	s.reassign(story)
+	reassign(s, story)
 	s.revisePlan()
 	s.Stops.liftApproval()
 	s.change(Change{Kind: ChangeReplanned, Story: story.ID, Reason: f.Reason, Time: at})
@@ -152,7 +152,7 @@ func (f StoryRecalled) apply(s *State, at time.Time) error {
 	story.Inherited = StoryInherited{}
 	story.forgiven = len(story.Rounds)
 	s.Stops.unblock(story.ID)
-	s.reassign(story)
+	reassign(s, story)
 	s.change(Change{Kind: ChangeRecalled, Story: story.ID, Reason: f.Reason, Time: at})
 	return nil
 }
@@ -179,7 +179,7 @@ func (f StoryResolved) validate(s *State) error {
 	case f.To != LaneCompleted && f.To != LaneCancelled:
 		return refuse("a lane is resolved to completed or to cancelled, not to %.40q", f.To)
 	}
-	if built := s.completedOn(story.ID); built != "" && f.To == LaneCancelled {
+	if built := completedOn(*s, story.ID); built != "" && f.To == LaneCancelled {
 		return refuse("%s is completed and depends on %s, and what is finished is never rewritten: `scrum answer --story %[2]s --drop` takes both out", built, story.ID)
 	}
 	return requireReason(s, f.Reason)
@@ -191,27 +191,27 @@ func (f StoryResolved) apply(s *State, at time.Time) error {
 		return err
 	}
 	s.change(Change{Kind: ChangeResolved, Story: story.ID, What: "as " + string(f.To), Reason: f.Reason, Time: at})
-	s.reassign(story)
+	reassign(s, story)
 	if f.To == LaneCancelled {
 		s.drop(story)
 		return nil
 	}
-	s.completeByHand(story, f.Reason)
+	completeByHand(s, story, f.Reason)
 	return nil
 }
 
 // completeByHand ends a lane by the user's decision. It is audited like any other.
-func (s *State) completeByHand(story *Story, reason string) {
+func completeByHand(s *State, story *Story, reason string) {
 	story.Rounds = append(story.Rounds, Round{Head: s.Tip, Resolution: reason})
 	s.Stops.unblock(story.ID)
 	s.reopen()
 }
 
 // completedOn returns a completed lane that depends on a story, however indirectly, or "".
-func (s State) completedOn(of backlog.StoryID) backlog.StoryID {
+func completedOn(s State, of backlog.StoryID) backlog.StoryID {
 	without := s
-	without.cancelDependents(of)
-	for _, story := range s.Delivered() {
+	cancelDependents(&without, of)
+	for _, story := range s.Stories.Delivered() {
 		if without.Story(story.ID).Dropped {
 			return story.ID
 		}

@@ -19,7 +19,7 @@ type Checked struct {
 }
 
 func (f Checked) apply(s *State, _ time.Time) error {
-	s.clock(f.Busy)
+	addBusy(s, f.Busy)
 	complete := slices.EqualFunc(f.Results, s.Config.Checks, func(r pipeline.CheckResult, c config.Check) bool { return r.Check == c })
 	if (complete || s.Config.ChecksRemotely()) && f.Results.Passed() {
 		s.green = &greenTree{f.Product, f.Results, s.green}
@@ -28,8 +28,8 @@ func (f Checked) apply(s *State, _ time.Time) error {
 }
 
 // Green returns the results of the checks on a product tree that has passed them all.
-func (s State) Green(product Hash) (pipeline.CheckResults, bool) {
-	for tree := s.green; tree != nil; tree = tree.before {
+func (m Mainline) Green(product Hash) (pipeline.CheckResults, bool) {
+	for tree := m.green; tree != nil; tree = tree.before {
 		if tree.product == product {
 			return tree.results, true
 		}

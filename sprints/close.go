@@ -9,6 +9,35 @@ import (
 	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
+// Closing is the part of a State that says how far the review, the audit, the retro and the close have come.
+type Closing struct {
+	// Reviewed means that review.md describes the present product.
+	Reviewed bool
+	Audits   []Audit
+	// Retro is set when the retro is written, and EarlierRetro outlasts a reopening.
+	Retro, EarlierRetro *RetroWritten
+	// Tag is the close tag's id, once there is one, and Tagged the commit that it is on.
+	Tag, Tagged Hash
+
+	audited, sealed bool
+	// reentries counts the audits that added lanes since the user last spoke.
+	reentries int
+}
+
+// Audit returns the latest audit, or the zero Audit.
+func (c Closing) Audit() Audit {
+	if len(c.Audits) == 0 {
+		return Audit{}
+	}
+	return c.Audits[len(c.Audits)-1]
+}
+
+// Audited reports whether the present product has passed its audit.
+func (c Closing) Audited() bool { return c.audited }
+
+// Sealed reports whether the tip is the close commit.
+func (c Closing) Sealed() bool { return c.sealed }
+
 // ReviewWritten means that the Definition of Done is on the branch.
 type ReviewWritten struct{}
 
@@ -16,7 +45,7 @@ func (ReviewWritten) validate(s *State) error {
 	if err := requireCeremony(s, InReview, "the Definition of Done"); err != nil {
 		return err
 	}
-	if len(s.Delivered()) == 0 {
+	if len(s.Stories.Delivered()) == 0 {
 		return refuse("no story has landed, so there is nothing to review")
 	}
 	return nil
@@ -29,7 +58,7 @@ func (ReviewWritten) apply(s *State, _ time.Time) error {
 
 // ConcludeReview returns the fact that ends the review. A sprint that has dropped every story is aborted instead.
 func ConcludeReview(s State) Fact {
-	if len(s.Delivered()) == 0 {
+	if len(s.Stories.Delivered()) == 0 {
 		return Aborted{Reason: "Every story was dropped, so there is nothing to audit or to tag."}
 	}
 	return ReviewWritten{}
@@ -59,7 +88,7 @@ func (Sealed) validate(s *State) error {
 	if err := requireCeremony(s, InClose, "the close commit"); err != nil {
 		return err
 	}
-	if s.lapsed() {
+	if lapsed(*s) {
 		return refuse("%s gets no close commit while a gate does not pass", s.ID)
 	}
 	return nil

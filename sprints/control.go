@@ -22,6 +22,6 @@ type Control struct {
 }
 
 // Controlled reports whether gates or the user had more of a say than in a plain run.
-func (s State) Controlled() bool {
-	return len(s.NotableReadings())+len(s.Approvals())+len(s.TrustChanges)+s.Planning.Edits > 0
+func Controlled(s State) bool {
+	return len(s.Gates().Notable())+len(s.Approvals())+len(s.TrustChanges)+s.Planning.Edits > 0
 }

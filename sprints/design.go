@@ -37,7 +37,7 @@ func (d Design) Named() []string {
 
 // Designable lists the stories that a tech lead can take now.
 func (s State) Designable() []*Story {
-	return s.storiesWhere(s.designable)
+	return s.Stories.where(s.designable)
 }
 
 func (s State) designable(story *Story) bool {
@@ -61,7 +61,7 @@ func (f Designed) validate(s *State) error {
 	if _, err := requireStep(s, f.Story, pipeline.StepDesign); err != nil {
 		return err
 	}
-	if err := s.requirePhase("a design", phases.Design, phases.Do, phases.Iterate); err != nil {
+	if err := requirePhase(*s, "a design", phases.Design, phases.Do, phases.Iterate); err != nil {
 		return err
 	}
 	return requireLive(s, f.Story, f.Design.DependsOn)
@@ -74,7 +74,7 @@ func (f Designed) apply(s *State, _ time.Time) error {
 	}
 	story.Design, story.DesignFault = &f.Design, ""
 	if len(f.Design.DependsOn) > 0 {
-		if err := s.checkGraph(); err != nil {
+		if err := checkGraph(*s); err != nil {
 			return err
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints/backlog"
-	"github.com/scrum-cli/scrum/sprints/gates"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
@@ -28,7 +27,7 @@ func (s State) Groups() []FeatureGroup {
 	}
 	groups := make([]FeatureGroup, len(names))
 	for i, name := range names {
-		groups[i] = FeatureGroup{name, s.storiesWhere(func(story *Story) bool { return strings.EqualFold(story.Feature, name) })}
+		groups[i] = FeatureGroup{name, s.Stories.where(func(story *Story) bool { return strings.EqualFold(story.Feature, name) })}
 	}
 	return groups
 }
@@ -59,13 +58,6 @@ func (g FeatureGroup) Landed() (landed, wanted int) {
 		}
 	}
 	return landed, wanted
-}
-
-// DataFlow is how S1 stands for one feature.
-func (s State) DataFlow(feature string) gates.Reading {
-	gate, _ := s.Gate(gates.DataFlow)
-	m, _ := s.measurement(gate, feature)
-	return gate.Read(m)
 }
 
 // FeatureAdded names a feature, and moves some stories into it.

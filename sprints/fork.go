@@ -35,12 +35,12 @@ func (f StoryInherited) apply(s *State, _ time.Time) error {
 		return err
 	}
 	story.Design, story.Inherited = f.Design, f
-	return s.checkGraph()
+	return checkGraph(*s)
 }
 
 // Leftovers returns what a fork of the sprint starts with: a backlog of the
 // stories that have not landed, dropped ones too, and their designs and work.
-func (s State) Leftovers() (stories backlog.Backlog, carried []StoryInherited) {
+func Leftovers(s State) (stories backlog.Backlog, carried []StoryInherited) {
 	stays := func(id backlog.StoryID) bool {
 		return s.Story(id).Step() == pipeline.StepLanded || s.Story(id).Step() == pipeline.StepRevert
 	}

@@ -29,11 +29,11 @@ type UnauditedStory struct {
 func (u UnauditedStory) story() *Story { return &Story{Spec: u.Spec} }
 
 // LeftUnaudited returns what a fork of the sprint has to audit besides its own stories.
-func (s State) LeftUnaudited() Unaudited {
+func LeftUnaudited(s State) Unaudited {
 	if s.audited {
 		return Unaudited{}
 	}
-	left := Unaudited{Base: s.AuditBase(), Stories: s.inheritedOnly()}
+	left := Unaudited{Base: s.AuditBase(), Stories: inheritedOnly(s)}
 	for _, story := range s.Stories {
 		inherited := UnauditedStory{Sprint: s.ID, Spec: story.Spec}
 		for _, round := range story.Landings() {
@@ -53,7 +53,7 @@ func (s State) LeftUnaudited() Unaudited {
 func (s State) AuditBase() Hash { return cmp.Or(s.Unaudited.Base, s.Base) }
 
 // inheritedOnly leaves out the stories that the sprint has taken up again as its own.
-func (s State) inheritedOnly() []UnauditedStory {
+func inheritedOnly(s State) []UnauditedStory {
 	return immutable.Filter(s.Unaudited.Stories, func(inherited UnauditedStory) bool {
 		own := s.Story(inherited.ID)
 		return own == nil || own.Dropped || own.Inherited.Story == "" || !own.says(inherited.Spec)
@@ -64,7 +64,7 @@ func (s State) inheritedOnly() []UnauditedStory {
 // An id that is taken gets a suffix, as in "AC-1.1-inherited". A story passes its
 // suffix to all its criteria, or they would look like those of its namesake.
 func (s State) InheritedStories() []UnauditedStory {
-	stories, taken := s.inheritedOnly(), map[string]bool{}
+	stories, taken := inheritedOnly(s), map[string]bool{}
 	for _, story := range s.Stories {
 		taken[strings.ToLower(string(story.ID))] = true
 	}
@@ -92,7 +92,7 @@ func (s State) InheritedStories() []UnauditedStory {
 
 // AuditScope lists the stories that the audit rules on: the delivered ones, and then the inherited.
 func (s State) AuditScope() []*Story {
-	scope := s.Delivered()
+	scope := s.Stories.Delivered()
 	for _, inherited := range s.InheritedStories() {
 		scope = append(scope, inherited.story())
 	}
@@ -101,7 +101,7 @@ func (s State) AuditScope() []*Story {
 
 // InheritedFixes returns a lane for each inherited story that the audit finds
 // at fault, since such a story has none here that could be reopened.
-func (s State) InheritedFixes(a Audit) []NewLane {
+func InheritedFixes(s State, a Audit) []NewLane {
 	var lanes []NewLane
 	for _, inherited := range s.InheritedStories() {
 		faults := a.Faults(inherited.story())

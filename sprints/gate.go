@@ -1,49 +1,75 @@
 package sprints
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
+	"time"
 
-	"github.com/scrum-cli/scrum/internal/text"
+	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/gates"
 	"github.com/scrum-cli/scrum/sprints/phases"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
-// Gates lists every gate that the sprint knows, the built-in ones first.
-func (s State) Gates() []gates.Gate {
-	list := slices.Clone(s.Rules.Gates)
-	for _, id := range slices.Sorted(maps.Keys(s.Config.Gates)) {
-		if c := s.Config.Gates[id]; !slices.ContainsFunc(list, func(gate gates.Gate) bool { return gate.ID == id }) {
-			list = append(list, gates.Gate{ID: id, Title: cmp.Or(c.Ask, c.Command), Phases: []phases.Phase{phases.QA}})
-		}
+// Gates returns the sprint's gates, with all that says how they stand.
+func (s State) Gates() gates.Set {
+	if len(s.Rules.Gates) == 0 {
+		return gates.Set{}
 	}
-	for i, gate := range list {
-		gate.Held = s.AllGates || gate.Free()
-		if c, named := s.Config.Gates[gate.ID]; named {
-			gate = c.Over(gate)
-		}
-		gate.Held = gate.Held || gate.ID == gates.Match && s.iterating
-		list[i] = gate
+	set := gates.Set{
+		All:     gates.Configure(s.Rules.Gates, s.Config.Gates, s.AllGates),
+		Product: s.Product, Revision: s.Planning.Revision, Measurements: s.Measurements,
+		Progress: gates.Progress{
+			Criticals: openCriticals(s.Stories), Merged: len(s.History) > 0,
+			Wanted: len(s.Stories.wanted()), Delivered: len(s.Stories.Delivered()),
+			Audited: s.audited, RetroWritten: s.Retro != nil,
+		},
 	}
-	return list
+	for _, spent := range s.Busy {
+		set.Progress.Busy += time.Duration(spent)
+	}
+	for i, gate := range set.All {
+		set.All[i].Held = gate.Held || gate.ID == gates.Match && s.iterating
+	}
+	return set
 }
 
-// Gate returns the gate of that name, in any case.
-func (s State) Gate(id gates.ID) (gates.Gate, error) {
-	var known []gates.ID
-	for _, gate := range s.Gates() {
-		if strings.EqualFold(string(gate.ID), string(id)) {
-			return gate, nil
+// openCriticals lists what the critic holds against stories whose earlier work is on the branch.
+func openCriticals(stories Stories) []gates.Gap {
+	var open []gates.Gap
+	for _, story := range stories {
+		if len(story.Landings()) == 0 || story.Step() == pipeline.StepCancelled {
+			continue
 		}
-		known = append(known, gate.ID)
+		for _, round := range slices.Backward(story.Rounds) {
+			if round.Review(roles.Critic) != nil {
+				for _, finding := range round.Findings() {
+					if finding.Severity == verdicts.Critical {
+						open = append(open, gates.Gap{Text: fmt.Sprintf("%s: %s", story.ID, finding.Text), Kind: backlog.Fix, Critical: true})
+					}
+				}
+				break
+			}
+		}
 	}
-	return gates.Gate{}, fmt.Errorf("there is no gate %.60q: use one of %s", id, text.List(known))
+	return open
 }
 
-// GatesOf lists the gates that belong to leaving a phase, held or not.
-func (s State) GatesOf(phase phases.Phase) []gates.Gate {
-	return slices.DeleteFunc(s.Gates(), func(gate gates.Gate) bool { return !slices.Contains(gate.Phases, phase) })
+// ExitReadings lists the gates that the sprint has to pass to move to a phase.
+func ExitReadings(s State, to phases.Phase) []gates.Reading {
+	var readings []gates.Reading
+	for _, gate := range s.Gates().Guards(s.Phase) {
+		if s.leaves(to) {
+			readings = append(readings, s.Gates().Reading(gate))
+		}
+	}
+	return readings
+}
+
+// lapsed reports whether a gate that let the sprint into its last phase no
+// longer passes, by a later measurement or threshold, before the close commit.
+func lapsed(s State) bool {
+	return s.Phase == phases.Archived && !s.sealed && slices.ContainsFunc(s.Gates().Guards(phases.Report), func(gate gates.Gate) bool { return s.Gates().Reading(gate).Stops() })
 }

@@ -1,7 +1,6 @@
 package sprints
 
 import (
-	"slices"
 	"time"
 
 	"github.com/scrum-cli/scrum/internal/immutable"
@@ -9,22 +8,6 @@ import (
 	"github.com/scrum-cli/scrum/sprints/gates"
 	"github.com/scrum-cli/scrum/sprints/roles"
 )
-
-// Blank returns the measurement of a gate on the sprint as it is now, with no number yet.
-func (s State) Blank(gate gates.Gate, feature string) gates.Measurement {
-	return gates.Measurement{Gate: gate.ID, Product: s.Product, Revision: s.Planning.Revision, Feature: feature, Method: gate.Command + gate.Ask, Bound: gate.Bound}
-}
-
-// measurement returns the latest one that still holds.
-func (s State) measurement(gate gates.Gate, feature string) (gates.Measurement, bool) {
-	blank := s.Blank(gate, feature)
-	for _, m := range slices.Backward(s.Measurements) {
-		if m.Gate == blank.Gate && m.Product == blank.Product && m.Revision == blank.Revision && m.Feature == feature && m.Method == blank.Method {
-			return m, true
-		}
-	}
-	return blank, false
-}
 
 // MeasuringAsked means that the user asks for a measurement. A sprint that is halted
 // makes the calls for it, and is halted again by their result.
@@ -47,7 +30,7 @@ func (MeasuringAsked) apply(s *State, _ time.Time) error {
 	return nil
 }
 
-func (s *State) endMeasuring() {
+func endMeasuring(s *State) {
 	s.Stops.suspendHalt(false)
 	s.byHand = false
 	s.Calls.Clear(calls.Assignee{Role: roles.GateMeasurer})
@@ -72,13 +55,13 @@ func (f GatesMeasured) validate(s *State) error {
 
 func (f GatesMeasured) apply(s *State, _ time.Time) error {
 	s.Measurements = immutable.Append(s.Measurements, f.Measurements...)
-	s.renewGateStop()
-	s.endMeasuring()
+	renewGateStop(s)
+	endMeasuring(s)
 	return nil
 }
 
 // renewGateStop has a gate's stop say how the gates stand now, or lifts it.
-func (s *State) renewGateStop() {
+func renewGateStop(s *State) {
 	if stop := s.Stops.Of(""); stop == nil || !stop.AtGate() {
 		return
 	}
@@ -95,6 +78,6 @@ func (s *State) renewGateStop() {
 type GatesPreviewed struct{}
 
 func (GatesPreviewed) apply(s *State, _ time.Time) error {
-	s.endMeasuring()
+	endMeasuring(s)
 	return nil
 }

@@ -39,31 +39,20 @@ func (IterationAsked) apply(s *State, _ time.Time) error {
 	return nil
 }
 
-// Iterations counts the lanes that were opened to raise the match.
-func (s State) Iterations() int {
-	return len(s.storiesWhere(func(story *Story) bool { return story.Iteration }))
-}
-
-// Match is how M1 stands.
-func (s State) Match() gates.Reading {
-	gate, _ := s.Gate(gates.Match)
-	return s.Reading(gate)
-}
-
 // MayIterate reports whether the match is short of full, with an iteration left.
 func (s State) MayIterate() bool {
-	match := s.Match()
-	return match.Held && match.Value != nil && *match.Value < fullMatch && s.Iterations()-s.iterationsForgiven < MaxIterations
+	match := s.Gates().Match()
+	return match.Held && match.Value != nil && *match.Value < fullMatch && s.Stories.Iterations()-s.iterationsForgiven < MaxIterations
 }
 
-func (s State) iteration() Fact {
-	lane := s.mendingLane("ITER", []gates.Reading{s.Match()})
+func iteration(s State) Fact {
+	lane := mendingLane(s, "ITER", []gates.Reading{s.Gates().Match()})
 	lane.Iteration = true
 	return lane
 }
 
 // gateStop is the stop that the gates of a boundary call for, or nil.
-func (s State) gateStop(readings []gates.Reading) *Stop {
+func gateStop(s State, readings []gates.Reading) *Stop {
 	failed := shortfalls(readings)
 	if len(failed) == 0 {
 		return nil
@@ -71,7 +60,7 @@ func (s State) gateStop(readings []gates.Reading) *Stop {
 	stop := &Stop{Cause: CauseGate, Role: roles.GateMeasurer, Detail: findings(failed)}
 	if failed[0].Gate == gates.Match && s.building() {
 		stop.Cause = CauseExhausted
-		stop.Detail = fmt.Sprintf("The match is still too low after %d iterations.\n\n%s", s.Iterations(), stop.Detail)
+		stop.Detail = fmt.Sprintf("The match is still too low after %d iterations.\n\n%s", s.Stories.Iterations(), stop.Detail)
 	}
 	return stop
 }
@@ -103,26 +92,26 @@ func (s Stop) AtGate() bool {
 
 // Answering returns the facts that an answer comes to: itself, and for a failed
 // gate the work that is to mend it.
-func (s State) Answering(answer Answered) ([]Fact, error) {
+func Answering(s State, answer Answered) ([]Fact, error) {
 	if stop := s.Stops.Of(""); answer.Story != "" || answer.Choice != Retry || stop == nil || stop.Cause != CauseGate {
 		return []Fact{answer}, nil
 	}
-	failed := slices.DeleteFunc(shortfalls(s.ExitReadings(s.Next())), func(r gates.Reading) bool {
-		gate, _ := s.Gate(r.Gate)
+	failed := slices.DeleteFunc(shortfalls(ExitReadings(s, s.NextPhase())), func(r gates.Reading) bool {
+		gate, _ := s.Gates().Named(r.Gate)
 		return gate.Free() && gate.ID != gates.Critical
 	})
 	switch {
 	case len(failed) == 0:
 		return nil, refuse("no work can mend that gate: change its threshold in %s, and run `scrum resume --reload-config`", config.Path)
 	case s.Phase.After(phases.Design):
-		return []Fact{answer, s.mendingLane("GATE", failed)}, nil
+		return []Fact{answer, mendingLane(s, "GATE", failed)}, nil
 	default:
 		return []Fact{answer, PlanReturned{Findings: findings(failed)}}, nil
 	}
 }
 
 // mendingLane is a story whose criteria are the gaps of some gates.
-func (s State) mendingLane(prefix string, readings []gates.Reading) StoryAdded {
+func mendingLane(s State, prefix string, readings []gates.Reading) StoryAdded {
 	var (
 		lane  StoryAdded
 		draft = backlog.Draft{ID: s.FreeID(prefix)}
@@ -153,17 +142,17 @@ type PlanReturned struct {
 }
 
 func (f PlanReturned) validate(s *State) error {
-	if err := s.requirePhase("returning the plan", phases.Plan, phases.Design); err != nil {
+	if err := requirePhase(*s, "returning the plan", phases.Plan, phases.Design); err != nil {
 		return err
 	}
-	if s.Phase == phases.Plan && (!s.Refinable() || len(s.wanted()) == 0 || f.Findings == "") {
+	if s.Phase == phases.Plan && (!s.Refinable() || len(s.Stories.wanted()) == 0 || f.Findings == "") {
 		return refuse("the backlog of %s is yours, and no agent rewrites it: mend it with `scrum edit`", s.ID)
 	}
 	return nil
 }
 
 func (f PlanReturned) apply(s *State, _ time.Time) error {
-	for i, old := range s.wanted() {
+	for i, old := range s.Stories.wanted() {
 		story, _ := s.edit(old.ID)
 		if s.Phase == phases.Design {
 			story.Design = givenDesign(story.Spec)

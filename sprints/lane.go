@@ -28,7 +28,7 @@ func (f RoundOpened) validate(s *State) error {
 	if s.NeedsBacklog() {
 		return refuse("the backlog of %s is with its product owner", s.ID)
 	}
-	if err := s.requirePhase("an implementer's work", phases.Do, phases.Iterate); err != nil {
+	if err := requirePhase(*s, "an implementer's work", phases.Do, phases.Iterate); err != nil {
 		return err
 	}
 	if awaited := s.Awaited(story); len(awaited) > 0 && story.Step() != pipeline.StepRework {
@@ -71,7 +71,7 @@ func (f Claimed) validate(s *State) error {
 	if f.Claim.Commit == "" {
 		return refuse("the claim on %s names no commit", story.ID)
 	}
-	if question := s.OpenQuestion(story); question != nil {
+	if question := s.Messages.OpenQuestion(story); question != nil {
 		return refuse("%s waits for a reply to message %d", story.ID, question.ID)
 	}
 	return nil

@@ -106,7 +106,7 @@ func (f Resumed) validate(s *State) error {
 
 func (Resumed) apply(s *State, _ time.Time) error {
 	if s.byHand {
-		s.endMeasuring()
+		endMeasuring(s)
 	}
 	s.prepared = false
 	s.Stops.liftGateStop()

@@ -8,6 +8,16 @@ import (
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
+// Mainline is the part of a State that says what is on the sprint branch.
+type Mainline struct {
+	// Tip is where the sprint branch belongs, and Product the product tree there.
+	Tip, Product Hash
+	// History lists the merges that changed the product, oldest first.
+	History []Merge
+
+	green *greenTree
+}
+
 // Merge is a change to the product that the merge queue let onto the sprint branch.
 type Merge struct {
 	// Story is empty for commits that the user adopted.
@@ -32,7 +42,7 @@ func (m Merge) validate(s *State) error {
 	return requireTip(s, m.From, m.Commit)
 }
 
-func (s *State) merge(m Merge) {
+func addMerge(s *State, m Merge) {
 	s.Tip, s.Product = m.Commit, m.Product
 	s.History = immutable.Append(s.History, m)
 	s.reopen()
@@ -57,7 +67,7 @@ func (f Landed) validate(s *State) error {
 	if s.AwaitsPull(story.ID) {
 		return refuse("%s has yet to get through its pull request", story.ID)
 	}
-	if err := s.requireHeeded(story); err != nil {
+	if err := requireHeeded(*s, story); err != nil {
 		return err
 	}
 	return f.Merge.validate(s)
@@ -69,7 +79,7 @@ func (f Landed) apply(s *State, _ time.Time) error {
 		return err
 	}
 	round.Landing, story.Incoming = f.Commit, ""
-	s.merge(f.Merge)
+	addMerge(s, f.Merge)
 	return nil
 }
 
@@ -83,7 +93,7 @@ func (f Adopted) apply(s *State, _ time.Time) error {
 		return refuse("adopted commits belong to no story")
 	}
 	s.MergedElsewhere = nil
-	s.merge(f.Merge)
+	addMerge(s, f.Merge)
 	return nil
 }
 

@@ -23,16 +23,16 @@ type Parked struct {
 
 // Posting returns the facts that send a finished call's outbox. A letter that
 // the rules refuse comes back to its sender, with the reason.
-func (s State) Posting(seat calls.Assignee, outbox []messages.Draft) (facts []Fact) {
+func Posting(s State, seat calls.Assignee, outbox []messages.Draft) (facts []Fact) {
 	from := messages.Party(seat.Role)
 	for _, letter := range outbox[:min(len(outbox), messages.MaxOutbox)] {
 		if letter.ReplyTo == 0 && !letter.SprintLevel {
 			letter.Story = cmp.Or(letter.Story, seat.Story)
 		}
 		if seat.Role == roles.Implementer && letter.RequiresReply {
-			letter = s.asQuestion(seat, letter)
+			letter = asQuestion(s, seat, letter)
 		}
-		sent, _, err := s.Sending(from, letter)
+		sent, _, err := Sending(s, from, letter)
 		next := s
 		if err == nil {
 			next, err = s.After(sent...)
@@ -50,7 +50,7 @@ func (s State) Posting(seat calls.Assignee, outbox []messages.Draft) (facts []Fa
 }
 
 // asQuestion ties what an implementer needs a reply to to its own lane, and to someone who will reply.
-func (s State) asQuestion(seat calls.Assignee, letter messages.Draft) messages.Draft {
+func asQuestion(s State, seat calls.Assignee, letter messages.Draft) messages.Draft {
 	letter.Story, letter.SprintLevel, letter.ReplyTo = seat.Story, false, 0
 	asked := 0
 	for _, m := range s.Messages {
@@ -65,7 +65,7 @@ func (s State) asQuestion(seat calls.Assignee, letter messages.Draft) messages.D
 }
 
 // park stops a lane whose implementer has just asked something that needs a reply.
-func (s *State) park(id messages.ID) {
+func park(s *State, id messages.ID) {
 	m, _ := s.Message(id)
 	if m.From != messages.Party(roles.Implementer) || !m.RequiresReply {
 		return
@@ -87,27 +87,13 @@ func (s *State) park(id messages.ID) {
 	s.Calls.Clear(seat)
 	if m.To == messages.TheUser {
 		s.Stops.block(Stop{Cause: CauseClarification, Story: story.ID, Role: roles.Implementer, Detail: m.Body}, id)
-		s.mark(id, func(m *Message) { m.Cause = CauseClarification })
+		s.Messages.mark(id, func(m *Message) { m.Cause = CauseClarification })
 	}
-}
-
-// OpenQuestion returns what a story's implementer waits to hear from another agent, or nil.
-func (s State) OpenQuestion(story *Story) *Message {
-	parked := story.Round().Parked
-	if parked == nil || story.Step() != pipeline.StepImplement {
-		return nil
-	}
-	for _, m := range s.Messages[parked.Question-1:] {
-		if m.Story == story.ID && m.From == messages.Party(roles.Implementer) && m.RequiresReply && m.To != messages.TheUser && m.Reply == 0 {
-			return &m
-		}
-	}
-	return nil
 }
 
 // Replying returns the facts with which an agent's report answers an open
 // question. One that it cannot answer goes on to the user.
-func (s State) Replying(question Message, text string, answered bool) []Fact {
+func Replying(s State, question Message, text string, answered bool) []Fact {
 	facts := []Fact{Consulted{calls.Assignee{roles.Role(question.To), question.Story}}}
 	if now, _ := s.Message(question.ID); now.Reply == 0 {
 		reply := messages.Draft{Intent: messages.IntentInformation, ReplyTo: question.ID, Body: messages.ClipBody(cmp.Or(text, "I have nothing to add."))}
@@ -139,16 +125,16 @@ func (f Consulted) apply(s *State, _ time.Time) error {
 func (s State) stands(m Message) bool { return s.Stops.askedIn(m.ID) != nil && !s.Finished() }
 
 // replyAsUser makes an answer the reply to its stop's message.
-func (s *State) replyAsUser(answer Answered, to messages.ID, at time.Time) {
+func replyAsUser(s *State, answer Answered, to messages.ID, at time.Time) {
 	if to == 0 {
 		return
 	}
 	asked := s.Messages[to-1]
 	letter := messages.Draft{To: asked.From, Intent: cmp.Or(answer.Intent, messages.IntentDecision), Story: asked.Story, ReplyTo: asked.ID, Key: answer.Key}
 	letter.Body = messages.ClipBody(cmp.Or(answer.Text, answer.Choice.Usage()))
-	reply := s.post(Message{From: messages.TheUser, Draft: letter, Time: at})
-	s.mark(reply, func(m *Message) { m.Status = MessageAccepted })
-	s.mark(asked.ID, func(m *Message) {
+	reply := s.Messages.post(Message{From: messages.TheUser, Draft: letter, Time: at})
+	s.Messages.mark(reply, func(m *Message) { m.Status = MessageAccepted })
+	s.Messages.mark(asked.ID, func(m *Message) {
 		if m.Reply = reply; m.Status == MessagePending {
 			m.Status = MessageAccepted
 		}
@@ -156,7 +142,7 @@ func (s *State) replyAsUser(answer Answered, to messages.ID, at time.Time) {
 }
 
 // answeringByLetter takes a reply to a stop for its answer, where text alone can be that.
-func (s State) answeringByLetter(asked Message, reply messages.Draft) ([]Fact, messages.ID, error) {
+func answeringByLetter(s State, asked Message, reply messages.Draft) ([]Fact, messages.ID, error) {
 	answer := Answered{Story: asked.Story, Choice: Explain, Text: reply.Body, Intent: reply.Intent, Key: reply.Key}
 	if reply.RequiresReply {
 		return nil, 0, refuse("a reply to a stop lifts it, and gets no reply: leave out --requires-reply")
@@ -166,14 +152,14 @@ func (s State) answeringByLetter(asked Message, reply messages.Draft) ([]Fact, m
 	} else if choices[0] != Explain {
 		return nil, 0, refuse("message %d is the stop %s, which needs a decision: `scrum answer` takes --accept, --retry or --drop with your text", asked.ID, asked.Cause)
 	}
-	facts, err := s.Answering(answer)
+	facts, err := Answering(s, answer)
 	return facts, 0, err
 }
 
 // Waits reports whether the seat is an implementer's that has asked something, and has no reply yet.
 func (s State) Waits(seat calls.Assignee) bool {
 	story := s.Story(seat.Story)
-	return seat.Role == roles.Implementer && story != nil && (s.Stops.Of(story.ID) != nil || s.OpenQuestion(story) != nil)
+	return seat.Role == roles.Implementer && story != nil && (s.Stops.Of(story.ID) != nil || s.Messages.OpenQuestion(story) != nil)
 }
 
 // Assignment is that of the seat's story, if it has one.

@@ -6,10 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/messages"
-	"github.com/scrum-cli/scrum/sprints/pipeline"
 	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
@@ -19,25 +17,6 @@ func (s State) Message(id messages.ID) (Message, error) {
 		return Message{}, refuse("%s has no message %d: `scrum inbox --all` lists them", s.ID, id)
 	}
 	return s.Messages[id-1], nil
-}
-
-func (s *State) post(m Message) messages.ID {
-	m.ID, m.Status, m.SprintLevel = messages.ID(len(s.Messages)+1), MessagePending, m.Story == ""
-	s.Messages = immutable.Append(s.Messages, m)
-	if m.ReplyTo != 0 {
-		s.mark(m.ReplyTo, func(asked *Message) {
-			// Only the answer that lifts a stop is its reply.
-			if asked.To == m.From && asked.Reply == 0 && asked.Cause == "" {
-				asked.Reply = m.ID
-			}
-		})
-	}
-	return m.ID
-}
-
-func (s *State) mark(id messages.ID, change func(*Message)) {
-	s.Messages = slices.Clone(s.Messages)
-	change(&s.Messages[id-1])
 }
 
 // Inbox lists what waits for a party: what it has not taken up, and what it still has to reply to.
@@ -54,8 +33,8 @@ func (s State) Inbox(party messages.Party) []Message {
 	})
 }
 
-// resolve fills in what a letter leaves to its original.
-func (s State) resolve(letter messages.Draft) (messages.Draft, error) {
+// resolveDraft fills in what a letter leaves to its original.
+func resolveDraft(s State, letter messages.Draft) (messages.Draft, error) {
 	letter = letter.Clipped()
 	if letter.ReplyTo != 0 {
 		original, err := s.Message(letter.ReplyTo)
@@ -68,12 +47,12 @@ func (s State) resolve(letter messages.Draft) (messages.Draft, error) {
 	return letter, nil
 }
 
-// address is resolve for a letter that is yet to be sent, and refuses one that cannot be.
-func (s State) address(from messages.Party, letter messages.Draft) (messages.Draft, error) {
+// addressDraft is resolve for a letter that is yet to be sent, and refuses one that cannot be.
+func addressDraft(s State, from messages.Party, letter messages.Draft) (messages.Draft, error) {
 	if fault := letter.Clipped().Fault(); fault != "" {
 		return letter, Refusal(fault)
 	}
-	letter, err := s.resolve(letter)
+	letter, err := resolveDraft(s, letter)
 	switch {
 	case err != nil:
 		return letter, err
@@ -88,8 +67,8 @@ func (s State) address(from messages.Party, letter messages.Draft) (messages.Dra
 
 // Sending returns the facts that send a letter. There are none if its key has
 // sent it before, and then earlier is that message.
-func (s State) Sending(from messages.Party, letter messages.Draft) (facts []Fact, earlier messages.ID, err error) {
-	addressed, err := s.address(from, letter)
+func Sending(s State, from messages.Party, letter messages.Draft) (facts []Fact, earlier messages.ID, err error) {
+	addressed, err := addressDraft(s, from, letter)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -104,7 +83,7 @@ func (s State) Sending(from messages.Party, letter messages.Draft) (facts []Fact
 		return nil, s.Messages[i].ID, nil
 	}
 	if asked, _ := s.Message(letter.ReplyTo); from == messages.TheUser && s.stands(asked) && addressed.To == asked.From {
-		return s.answeringByLetter(asked, addressed)
+		return answeringByLetter(s, asked, addressed)
 	}
 	return []Fact{MessageSent{From: from, Letter: letter}}, 0, nil
 }
@@ -116,7 +95,7 @@ type MessageSent struct {
 }
 
 func (f MessageSent) validate(s *State) error {
-	letter, err := s.address(f.From, f.Letter)
+	letter, err := addressDraft(*s, f.From, f.Letter)
 	if err != nil {
 		return err
 	}
@@ -127,14 +106,14 @@ func (f MessageSent) validate(s *State) error {
 }
 
 func (f MessageSent) apply(s *State, at time.Time) error {
-	letter, err := s.resolve(f.Letter)
+	letter, err := resolveDraft(*s, f.Letter)
 	if err != nil {
 		return err
 	}
 	if f.From == messages.TheUser {
 		s.Version++
 	}
-	s.park(s.post(Message{From: f.From, Draft: letter, Time: at}))
+	park(s, s.Messages.post(Message{From: f.From, Draft: letter, Time: at}))
 	return nil
 }
 
@@ -166,7 +145,7 @@ func (f MessageHandled) apply(s *State, _ time.Time) error {
 	if _, err := s.Message(f.Message); err != nil {
 		return err
 	}
-	s.mark(f.Message, func(m *Message) {
+	s.Messages.mark(f.Message, func(m *Message) {
 		m.Status = MessageAccepted
 		if f.Declined {
 			m.Status, m.Why = MessageDeclined, f.Reason
@@ -177,7 +156,7 @@ func (f MessageHandled) apply(s *State, _ time.Time) error {
 
 // Declining returns the facts that decline a message. A question that a lane
 // waits on is answered with that, so that the lane goes on.
-func (s State) Declining(id messages.ID, reason string) ([]Fact, error) {
+func Declining(s State, id messages.ID, reason string) ([]Fact, error) {
 	facts := []Fact{MessageHandled{Message: id, Declined: true, Reason: reason}}
 	m, _ := s.Message(id)
 	switch {
@@ -193,53 +172,14 @@ func (s State) Declining(id messages.ID, reason string) ([]Fact, error) {
 // maxShown bounds the messages in a prompt that its reader has seen before.
 const maxShown = 10
 
-// MessagesFor lists what a seat's prompt shows: what is to it, what was said on
-// its lane, and for the auditor all that the user said. A stop and its answer
-// are left out, since the prompt has them as a decision.
-func (s State) MessagesFor(seat calls.Assignee) []Message {
-	shown := slices.DeleteFunc(slices.Clone(s.Messages), func(m Message) bool {
-		asked, _ := s.Message(m.ReplyTo)
-		onLane := seat.Story != "" && m.Story == seat.Story
-		return m.Cause != "" || asked.Cause != "" && asked.Reply == m.ID || !m.isFor(seat) && !onLane && (seat.Role != roles.Auditor || m.From != messages.TheUser)
-	})
-	old := len(shown) - maxShown
-	return slices.DeleteFunc(shown, func(m Message) bool {
-		old--
-		return old >= 0 && m.From != messages.TheUser && (m.Status != MessagePending || !m.isFor(seat))
-	})
-}
-
 func (m Message) isFor(seat calls.Assignee) bool {
 	return seat.Role.Plays(roles.Role(m.To)) && (m.Story == "" || seat.Story == "" || m.Story == seat.Story)
 }
 
-// deliver marks what a call that replied was shown of its inbox.
-func (s *State) deliver(call calls.Call) {
-	for _, m := range s.Messages[:min(max(int(call.Inbox), 0), len(s.Messages))] {
-		if m.Status == MessagePending && m.isFor(call.Assignee) {
-			s.mark(m.ID, func(m *Message) { m.Status = MessageAccepted })
-		}
-	}
-}
-
-// Overtaken reports whether a story's work is being judged, though the user has
-// since said something to its implementer.
-func (s State) Overtaken(story *Story) bool {
-	judged := story.Round().Claim != nil && story.Step() != pipeline.StepRework && story.Unfinished() && story.Released() && !story.Dropped
-	return judged && slices.ContainsFunc(s.Messages, func(m Message) bool {
-		return m.From == messages.TheUser && m.To == messages.Party(roles.Implementer) && m.Story == story.ID && m.Status == MessagePending
-	})
-}
-
 // requireHeeded keeps a story from landing past a message that came while it was in the merge queue.
-func (s State) requireHeeded(story *Story) error {
-	if s.Overtaken(story) {
+func requireHeeded(s State, story *Story) error {
+	if s.Messages.Overtaken(story) {
 		return refuse("the implementer of %s has yet to read a message from the user", story.ID)
 	}
 	return nil
-}
-
-// Unheard lists the user's messages that no call of their recipient has been shown.
-func (s State) Unheard() []Message {
-	return immutable.Filter(s.Messages, func(m Message) bool { return m.From == messages.TheUser && m.Status == MessagePending })
 }

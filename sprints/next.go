@@ -161,7 +161,7 @@ func boundaryWork(s *State, target Target) Action {
 	switch crossing := boundary(s); {
 	case len(crossing.measure) > 0:
 		return Action{Task: DoMeasure, Gates: crossing.measure}
-	case target.Before == s.Next() && crossing.stop.Cause != CauseExhausted:
+	case target.Before == s.NextPhase() && crossing.stop.Cause != CauseExhausted:
 		return Action{}
 	default:
 		return Action{Task: DoCross}
@@ -176,7 +176,7 @@ func backlogWork(s *State) Action {
 		return stopAction(Stop{Cause: CauseExhausted, Role: roles.ProductOwner, Detail: detail})
 	case planning.Refinements >= maxReturns:
 		detail := fmt.Sprintf("The product owner has refined the backlog %d times, and the tech leads still cannot work from it.", planning.Refinements)
-		for _, story := range s.Unrefined() {
+		for _, story := range s.Stories.Unrefined() {
 			detail += fmt.Sprintf("\n\nOn %s: %s", story.ID, story.Refinement)
 		}
 		return stopAction(Stop{Cause: CauseClarification, Role: roles.ProductOwner, Detail: detail})
@@ -194,9 +194,9 @@ func NextInLane(s State, id backlog.StoryID) (_ Action, ok bool) {
 	}
 	action := Action{Story: id}
 	switch step := story.Step(); {
-	case s.OpenQuestion(story) != nil:
+	case s.Messages.OpenQuestion(story) != nil:
 		action.Task = DoConsult
-	case s.Overtaken(story):
+	case s.Messages.Overtaken(story):
 		action.Task = DoRecord
 		action.Fact = SendBack(story, pipeline.StepSteer, "The user sent a message after the last call began. Act on it; this costs no attempt.")
 	case step == pipeline.StepQueued, step == pipeline.StepRework:

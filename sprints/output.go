@@ -20,7 +20,7 @@ func (f ReportFiled) validate(s *State) error {
 	if story.Output.IsCode() {
 		return refuse("%s owes a commit, and no report takes its place", story.ID)
 	}
-	return s.requireHeeded(story)
+	return requireHeeded(*s, story)
 }
 
 func (f ReportFiled) apply(s *State, _ time.Time) error {

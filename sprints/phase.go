@@ -5,7 +5,6 @@ import (
 
 	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints/phases"
-	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
 // usualMoves are open to the user. The driver also goes back wherever reopened work leads.
@@ -20,23 +19,23 @@ var usualMoves = map[phases.Phase][]phases.Phase{
 }
 
 // legalMoves lists the phases that the sprint may move to, once work, gates and trust allow.
-func (s State) legalMoves() []phases.Phase {
+func legalMoves(s State) []phases.Phase {
 	moves := usualMoves[s.Phase]
-	if next := s.Next(); next != s.Phase && !slices.Contains(moves, next) {
+	if next := s.NextPhase(); next != s.Phase && !slices.Contains(moves, next) {
 		return immutable.Append(moves, next)
 	}
 	return slices.Clone(moves)
 }
 
-// Next is the phase that a driver moves to now. It is the present one while that has work left.
-func (s State) Next() phases.Phase {
-	if s.Phase == "" || s.emptied() {
+// NextPhase is the phase that a driver moves to now. It is the present one while that has work left.
+func (s State) NextPhase() phases.Phase {
+	if s.Phase == "" || s.Stories.emptied() {
 		return s.Phase
 	}
 	switch due := duePhase(&s); {
 	case due == phases.Do && s.Phase.After(phases.Do):
 		return phases.Iterate
-	case due == phases.Archived && s.lapsed():
+	case due == phases.Archived && lapsed(s):
 		return phases.Report
 	case !due.After(s.Phase) && !phases.QA.After(s.Phase):
 		return due
@@ -51,15 +50,10 @@ func (s State) Next() phases.Phase {
 	}
 }
 
-func (s State) building() bool { return s.Phase == phases.Do || s.Phase == phases.Iterate }
-
-// emptied reports whether every story was dropped, which leaves only the abort.
-func (s State) emptied() bool {
-	return len(s.Stories) > 0 && !slices.ContainsFunc(s.Stories, func(story *Story) bool { return story.Step() != pipeline.StepCancelled })
-}
+func (c Control) building() bool { return c.Phase == phases.Do || c.Phase == phases.Iterate }
 
 // requirePhase refuses work in a phase that it does not belong to. A journal about a pull request has no phases.
-func (s State) requirePhase(what string, phases ...phases.Phase) error {
+func requirePhase(s State, what string, phases ...phases.Phase) error {
 	if s.Phase != "" && !slices.Contains(phases, s.Phase) {
 		return refuse("%s belongs to the phase %s, and %s is in %s", what, phases[0], s.ID, s.Phase)
 	}

@@ -5,13 +5,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/scrum-cli/scrum/sprints/config"
-	"github.com/scrum-cli/scrum/sprints/roles"
-
 	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/internal/text"
+	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/gates"
 	"github.com/scrum-cli/scrum/sprints/phases"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // PhaseMoved takes a sprint across one boundary. Nothing else changes its phase.
@@ -34,7 +33,7 @@ func (f PhaseMoved) validate(s *State) error {
 	if f.From != s.Phase {
 		return refuse("%s is in %s, not %s", s.ID, s.Phase, f.From)
 	}
-	if err := s.MayMove(f.To); err != nil {
+	if err := MayMove(*s, f.To); err != nil {
 		return err
 	}
 	if !f.Approved && s.Trust.NeedsApproval(f.To) {
@@ -51,8 +50,8 @@ func (f PhaseMoved) apply(s *State, at time.Time) error {
 }
 
 // MayMove says why the sprint cannot move to a phase even with approval, or returns nil.
-func (s State) MayMove(to phases.Phase) error {
-	switch legal := s.legalMoves(); {
+func MayMove(s State, to phases.Phase) error {
+	switch legal := legalMoves(s); {
 	case s.Purpose != ForSprint:
 		return refuse("%s is no sprint, and has no phases", s.ID)
 	case len(legal) == 0:
@@ -63,11 +62,11 @@ func (s State) MayMove(to phases.Phase) error {
 		return refuse("call %s has no result yet: `scrum resume` collects it", s.Calls.Running[0].ID)
 	case !s.leaves(to):
 		return nil
-	case !duePhase(&s).After(s.Phase) || s.emptied():
+	case !duePhase(&s).After(s.Phase) || s.Stories.emptied():
 		return refuse("%s has work left in %s (%s): `scrum start` does it", s.ID, s.Phase, s.Phase.Work())
 	}
 	var failed, unmeasured []gates.ID
-	for _, reading := range s.ExitReadings(to) {
+	for _, reading := range ExitReadings(s, to) {
 		switch reading.Result {
 		case gates.Failed:
 			failed = append(failed, reading.Gate)
@@ -86,13 +85,13 @@ func (s State) MayMove(to phases.Phase) error {
 }
 
 // leaves reports whether a move declares the present phase done. Going to mend something does not.
-func (s State) leaves(to phases.Phase) bool {
-	return to.After(s.Phase) && to != phases.Iterate
+func (c Control) leaves(to phases.Phase) bool {
+	return to.After(c.Phase) && to != phases.Iterate
 }
 
 // Approvals lists the moves that the user approved.
-func (s State) Approvals() []Move {
-	return immutable.Filter(s.Moves, func(move Move) bool { return move.Approved })
+func (c Control) Approvals() []Move {
+	return immutable.Filter(c.Moves, func(move Move) bool { return move.Approved })
 }
 
 // crossing is what a driver does where a phase has no work left. One of its fields is set.
@@ -106,31 +105,31 @@ type crossing struct {
 
 // atBoundary reports whether the sprint has to change its phase, or to iterate, before its stage can go on.
 func atBoundary(s *State) bool {
-	return s.Next() != s.Phase || s.Phase == phases.Iterate && duePhase(s).After(phases.Iterate) && !s.emptied()
+	return s.NextPhase() != s.Phase || s.Phase == phases.Iterate && duePhase(s).After(phases.Iterate) && !s.Stories.emptied()
 }
 
 // boundary decides how the sprint gets on from a phase that has no work left.
 func boundary(s *State) crossing {
-	next := s.Next()
+	next := s.NextPhase()
 	if next == s.Phase {
-		return crossing{fact: s.iteration()}
+		return crossing{fact: iteration(*s)}
 	}
-	readings := s.ExitReadings(next)
+	readings := ExitReadings(*s, next)
 	var due []gates.Gate
 	for _, reading := range readings {
-		if gate, _ := s.Gate(reading.Gate); reading.Result == gates.Unmeasured && !gate.Free() {
+		if gate, _ := s.Gates().Named(reading.Gate); reading.Result == gates.Unmeasured && !gate.Free() {
 			due = append(due, gate)
 		}
 	}
 	if len(due) > 0 {
 		return crossing{measure: due}
 	}
-	if stop := s.gateStop(readings); stop != nil {
+	if stop := gateStop(*s, readings); stop != nil {
 		return crossing{stop: *stop}
 	}
 	if s.Trust.NeedsApproval(next) {
 		detail := fmt.Sprintf("At trust %s, the move from %s to %s (%s) needs your approval.", s.Trust, s.Phase, next, next.Work())
-		if next == phases.Report && s.lapsed() {
+		if next == phases.Report && lapsed(*s) {
 			detail = "A gate no longer passes, so the sprint has to go back. " + detail
 		}
 		return crossing{stop: Stop{Cause: CauseApproval, Detail: detail}}
@@ -143,8 +142,8 @@ func boundary(s *State) crossing {
 // with nothing between them are crossed together, and so share a commit.
 func Cross(s State, target Target) (facts []Fact, left Target, err error) {
 	for sprintWork(&s, target).Task == DoCross {
-		next, crossing := s.Next(), boundary(&s)
-		step := s.Tallied(next)
+		next, crossing := s.NextPhase(), boundary(&s)
+		step := Tallied(s, next)
 		switch {
 		case crossing.fact != nil:
 			step = append(step, crossing.fact)
@@ -180,14 +179,8 @@ func Measured(due []gates.Gate, measurements []gates.Measurement) []Fact {
 
 // Tallied returns the fact that puts on record what the program computes for a
 // move, or none if the journal has that already.
-func (s State) Tallied(to phases.Phase) []Fact {
-	var news []gates.Measurement
-	for _, reading := range s.ExitReadings(to) {
-		gate, _ := s.Gate(reading.Gate)
-		if last, found := s.measurement(gate, ""); gate.Free() && (!found || last.Evidence != reading.Evidence || last.Bound != reading.Bound) {
-			news = append(news, reading.Measurement)
-		}
-	}
+func Tallied(s State, to phases.Phase) []Fact {
+	news := s.Gates().Unrecorded(ExitReadings(s, to))
 	if len(news) == 0 {
 		return nil
 	}

@@ -35,12 +35,7 @@ type Planning struct {
 
 // NeedsBacklog reports whether it is the product owner's turn.
 func (s State) NeedsBacklog() bool {
-	return s.Purpose == ForSprint && (len(s.Stories) == 0 || len(s.Unrefined()) > 0)
-}
-
-// Unrefined lists the stories whose criteria a tech lead sent back.
-func (s State) Unrefined() []*Story {
-	return s.storiesWhere(func(story *Story) bool { return story.Refinement != "" })
+	return s.Purpose == ForSprint && (len(s.Stories) == 0 || len(s.Stories.Unrefined()) > 0)
 }
 
 // Refinable reports whether the product owner may still rewrite the backlog.
@@ -67,10 +62,10 @@ func (f BacklogAccepted) apply(s *State, _ time.Time) error {
 		s.Planning.Refinements++
 	}
 	s.Planning.ByUser = f.ByUser
-	return s.takeBacklog(f.Backlog)
+	return takeBacklog(s, f.Backlog)
 }
 
-func (s *State) takeBacklog(stories backlog.Backlog) error {
+func takeBacklog(s *State, stories backlog.Backlog) error {
 	if len(stories.Stories) == 0 {
 		return refuse("the backlog has no story")
 	}
@@ -97,7 +92,7 @@ func (s *State) takeBacklog(stories backlog.Backlog) error {
 			s.Stops.unblock(old.ID)
 		}
 	}
-	if s.checkGraph() != nil {
+	if checkGraph(*s) != nil {
 		// The designs that were kept may add dependencies that no longer fit.
 		for _, story := range s.Stories {
 			if !story.Released() {
@@ -106,12 +101,12 @@ func (s *State) takeBacklog(stories backlog.Backlog) error {
 			}
 		}
 	}
-	if err := s.checkGraph(); err != nil {
+	if err := checkGraph(*s); err != nil {
 		return err
 	}
-	for _, id := range s.StoryIDs() {
+	for _, id := range s.Stories.IDs() {
 		if s.Story(id).Dropped {
-			s.cancelDependents(id)
+			cancelDependents(s, id)
 		}
 	}
 	s.Planning.Returned, s.Planning.Returns = nil, 0
@@ -136,7 +131,7 @@ func carryOver(old *Story, spec backlog.Spec) *Story {
 }
 
 // checkGraph refuses an unknown dependency or a cycle.
-func (s State) checkGraph() error {
+func checkGraph(s State) error {
 	for _, story := range s.Stories {
 		for _, id := range story.Dependencies() {
 			if s.Story(id) == nil {
@@ -144,7 +139,7 @@ func (s State) checkGraph() error {
 			}
 		}
 	}
-	cycle := graph.Cycle(s.StoryIDs(), func(id backlog.StoryID) []backlog.StoryID { return s.Story(id).Dependencies() })
+	cycle := graph.Cycle(s.Stories.IDs(), func(id backlog.StoryID) []backlog.StoryID { return s.Story(id).Dependencies() })
 	if cycle == nil {
 		return nil
 	}
@@ -178,10 +173,10 @@ func (Planned) validate(s *State) error {
 	if s.NeedsBacklog() {
 		return refuse("%s has no backlog to plan", s.ID)
 	}
-	if s.emptied() {
+	if s.Stories.emptied() {
 		return nil
 	}
-	return s.requirePhase("the plan", phases.Design, phases.Do, phases.Iterate)
+	return requirePhase(*s, "the plan", phases.Design, phases.Do, phases.Iterate)
 }
 
 func (Planned) apply(s *State, _ time.Time) error {

@@ -53,7 +53,7 @@ func (s State) Pull(id backlog.StoryID) Pull {
 }
 
 // changePull changes a pull request that has been opened.
-func (s *State) changePull(id backlog.StoryID, change func(*Pull) error) error {
+func changePull(s *State, id backlog.StoryID, change func(*Pull) error) error {
 	pull := s.Pull(id)
 	if pull.Number == 0 {
 		return refuse("there is no pull request for that yet")
@@ -74,7 +74,7 @@ type PullPushed struct {
 }
 
 func (f PullPushed) apply(s *State, at time.Time) error {
-	return s.changePull(f.Story, func(pull *Pull) error {
+	return changePull(s, f.Story, func(pull *Pull) error {
 		if pull.Pushed != "" && pull.Pushed != f.Head {
 			pull.Earlier = immutable.Append(pull.Earlier, pull.Pushed)
 		}
@@ -120,7 +120,7 @@ func (f PullRetired) validate(s *State) error {
 }
 
 func (f PullRetired) apply(s *State, _ time.Time) error {
-	return s.changePull(f.Story, func(pull *Pull) error {
+	return changePull(s, f.Story, func(pull *Pull) error {
 		next := Pull{Pushed: pull.Pushed, Retired: pull.Retired + 1, Takeover: pull.Takeover}
 		if pull.IsTakenOver() {
 			// The next one is on the story's own branch.
@@ -142,19 +142,12 @@ type PullRoundBegan struct {
 }
 
 func (f PullRoundBegan) apply(s *State, _ time.Time) error {
-	return s.changePull(f.Story, func(pull *Pull) error {
+	return changePull(s, f.Story, func(pull *Pull) error {
 		if !slices.Contains(pull.Rounds, f.Name) {
 			pull.Rounds = immutable.Append(pull.Rounds, f.Name)
 		}
 		return nil
 	})
-}
-
-func (s *State) forgivePull(id backlog.StoryID) {
-	if pull := s.Pull(id); len(pull.Rounds) > 0 {
-		pull.Rounds = nil
-		s.Pulls = immutable.Set(s.Pulls, id, pull)
-	}
 }
 
 // PullCleared means that a commit has got through its pull request.
@@ -166,8 +159,28 @@ type PullCleared struct {
 }
 
 func (f PullCleared) apply(s *State, _ time.Time) error {
-	return s.changePull(f.Story, func(pull *Pull) error {
+	return changePull(s, f.Story, func(pull *Pull) error {
 		pull.Cleared, pull.Outcome, pull.Note = f.Commit, f.Outcome, f.Note
 		return nil
 	})
+}
+
+// Pulls has each story's pull request, and under "" the sprint's.
+type Pulls map[backlog.StoryID]Pull
+
+// Owner returns the story that has a pull request, or "" where that is the sprint's own.
+func (all Pulls) Owner(number int) (id backlog.StoryID, owns bool) {
+	for id, pull := range all {
+		if pull.Number == number || pull.Takeover.Number == number {
+			return id, true
+		}
+	}
+	return "", false
+}
+
+func (all *Pulls) forgive(id backlog.StoryID) {
+	if pull := (*all)[id]; len(pull.Rounds) > 0 {
+		pull.Rounds = nil
+		*all = immutable.Set(*all, id, pull)
+	}
 }

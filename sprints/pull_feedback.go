@@ -93,7 +93,7 @@ type FeedbackSeen struct {
 
 func (f FeedbackSeen) apply(s *State, _ time.Time) error {
 	s.Calls.Clear(calls.Assignee{roles.Triager, f.Story})
-	return s.changePull(f.Story, func(pull *Pull) error {
+	return changePull(s, f.Story, func(pull *Pull) error {
 		for _, item := range f.Items {
 			if _, err := pull.item(item.ID); err == nil || pull.Knows(item.Key) {
 				return refuse("feedback %s was taken up already", item.ID)
@@ -112,7 +112,7 @@ type FeedbackTriaged struct {
 
 func (f FeedbackTriaged) apply(s *State, _ time.Time) error {
 	s.Calls.Clear(calls.Assignee{roles.Triager, f.Story})
-	return s.changePull(f.Story, func(pull *Pull) error {
+	return changePull(s, f.Story, func(pull *Pull) error {
 		for _, triage := range f.Items {
 			item, err := pull.item(triage.Item)
 			if err != nil {
@@ -136,7 +136,7 @@ type FeedbackSettled struct {
 }
 
 func (f FeedbackSettled) apply(s *State, _ time.Time) error {
-	return s.changePull(f.Story, func(pull *Pull) error {
+	return changePull(s, f.Story, func(pull *Pull) error {
 		item, err := pull.item(f.Item)
 		if err == nil {
 			item.Settled = true

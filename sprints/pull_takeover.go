@@ -69,18 +69,8 @@ func (f PullTakenOver) apply(s *State, at time.Time) error {
 	}
 	s.Pulls = immutable.Set(s.Pulls, story.ID, pull)
 	if f.Completes {
-		s.reassign(story)
-		s.completeByHand(story, f.Merged+". "+f.Reason)
+		reassign(s, story)
+		completeByHand(s, story, f.Merged+". "+f.Reason)
 	}
 	return nil
-}
-
-// Owner returns the story that has a pull request, or "" where that is the sprint's own.
-func (s State) Owner(number int) (id backlog.StoryID, owns bool) {
-	for id, pull := range s.Pulls {
-		if pull.Number == number || pull.Takeover.Number == number {
-			return id, true
-		}
-	}
-	return "", false
 }

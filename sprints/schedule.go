@@ -1,7 +1,6 @@
 package sprints
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -15,19 +14,9 @@ import (
 func (s State) Awaited(story *Story) []backlog.StoryID {
 	others := story.Dependencies()
 	if story.Dropped {
-		others = s.dependents(story.ID)
+		others = s.Stories.dependents(story.ID)
 	}
 	return slices.DeleteFunc(others, func(id backlog.StoryID) bool { return !s.Story(id).Unfinished() })
-}
-
-func (s State) dependents(id backlog.StoryID) []backlog.StoryID {
-	var ids []backlog.StoryID
-	for _, story := range s.Stories {
-		if slices.Contains(story.Dependencies(), id) {
-			ids = append(ids, story.ID)
-		}
-	}
-	return ids
 }
 
 // Dispatch returns the lanes to start beside the active ones. A story starts
@@ -38,7 +27,7 @@ func (s State) Dispatch(active []backlog.StoryID) []backlog.StoryID {
 		return nil
 	}
 	lanes := slices.Clone(active)
-	for _, story := range s.byUrgency() {
+	for _, story := range s.Stories.byUrgency() {
 		if len(lanes) == s.Config.Parallel {
 			break
 		}
@@ -46,7 +35,7 @@ func (s State) Dispatch(active []backlog.StoryID) []backlog.StoryID {
 			continue
 		}
 		clashes := slices.ContainsFunc(lanes, func(id backlog.StoryID) bool { return story.sharesFiles(s.Story(id)) })
-		if !clashes && (story.underWay() || story.Dropped || s.fundsLane(lanes)) {
+		if !clashes && (story.underWay() || story.Dropped || fundsLane(s, lanes)) {
 			lanes = append(lanes, story.ID)
 		}
 	}
@@ -74,21 +63,6 @@ func (s *Story) sharesFiles(other *Story) bool {
 	return glob.Overlap(s.Design.Files, other.Design.Files)
 }
 
-// byUrgency orders the unfinished stories: those under way, then the heads of
-// the longest remaining chains, then by the backlog.
-func (s State) byUrgency() []*Story {
-	stories := s.storiesWhere((*Story).Unfinished)
-	chain := chainLengths(stories)
-	rank := func(story *Story) int {
-		if story.underWay() {
-			return chain[story.ID] + len(stories)
-		}
-		return chain[story.ID]
-	}
-	slices.SortStableFunc(stories, func(a, b *Story) int { return cmp.Compare(rank(b), rank(a)) })
-	return stories
-}
-
 // chainLengths counts, for each story, the longest line of stories that it heads.
 func chainLengths(stories []*Story) map[backlog.StoryID]int {
 	dependents := map[backlog.StoryID][]backlog.StoryID{}
@@ -113,32 +87,6 @@ func chainLengths(stories []*Story) map[backlog.StoryID]int {
 		measure(story.ID)
 	}
 	return lengths
-}
-
-// Waves groups the stories for people to read: each comes after its
-// dependencies, and beside none that shares its files.
-func (s State) Waves() [][]*Story {
-	stories := s.wanted()
-	chain := chainLengths(stories)
-	// A dependency heads a longer chain than its dependents, so it is placed first.
-	slices.SortStableFunc(stories, func(a, b *Story) int { return cmp.Compare(chain[b.ID], chain[a.ID]) })
-
-	var waves [][]*Story
-	waveOf := map[backlog.StoryID]int{}
-	for _, story := range stories {
-		n := 0
-		for _, id := range story.Dependencies() {
-			n = max(n, waveOf[id]+1)
-		}
-		for n < len(waves) && slices.ContainsFunc(waves[n], story.sharesFiles) {
-			n++
-		}
-		if n == len(waves) {
-			waves = append(waves, nil)
-		}
-		waves[n], waveOf[story.ID] = append(waves[n], story), n
-	}
-	return waves
 }
 
 // Rivals lists the stories under way that share a file with this one.

@@ -40,7 +40,7 @@ func TestDispatchStartsOnlyWhatMayRun(t *testing.T) {
 	t.Parallel()
 	sprinttest.ForSprints(t, 40, sprinttest.Unbounded, func(t *testing.T, s sprinttest.Sprint) {
 		for i, state := range s.States {
-			active := slices.DeleteFunc(state.StoryIDs(), func(id backlog.StoryID) bool { return !state.Runnable(state.Story(id)) || s.IntN(3) > 0 })
+			active := slices.DeleteFunc(state.Stories.IDs(), func(id backlog.StoryID) bool { return !state.Runnable(state.Story(id)) || s.IntN(3) > 0 })
 			started := state.Dispatch(active)
 			if len(started) > 0 && (len(active)+len(started) > state.Config.Parallel || state.Stops.Halt() != nil) {
 				t.Fatalf("state %d: %v start beside %v, with %d lanes and the halt %v", i, started, active, state.Config.Parallel, state.Stops.Halt())
@@ -99,7 +99,7 @@ func TestWavesHoldEachStoryOnceAndInOrder(t *testing.T) {
 			if _, publishing := fact.(sprints.Documented); !publishing {
 				continue
 			}
-			waves, placed := state.Waves(), 0
+			waves, placed := state.Stories.Waves(), 0
 			waveOf := func(id backlog.StoryID) int {
 				return slices.IndexFunc(waves, func(wave []*sprints.Story) bool { return slices.Contains(wave, state.Story(id)) })
 			}

@@ -89,7 +89,7 @@ func requireCeremony(s *State, ceremony Ceremony, what string) error {
 	if now := s.Ceremony(); now != ceremony {
 		return refuse("%s belongs to %s, and %s is in %s", what, ceremony, s.ID, now)
 	}
-	return s.requirePhase(what, duePhase(s))
+	return requirePhase(*s, what, duePhase(s))
 }
 
 // reopen voids everything that was concluded about the sprint as a whole.

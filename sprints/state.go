@@ -16,55 +16,43 @@ import (
 // must not change what it points to.
 type State struct {
 	Params
-	Rules Rules
-	Control
+	Rules          Rules
 	Began, Updated time.Time
+	// Version rises with each user action. A step that began at an older one is discarded.
+	Version int
+	// Notices are what the program survived and the user should know.
+	Notices []string
 
-	// Tip is where the sprint branch belongs, and Product the product tree there.
-	Tip, Product Hash
-	// History lists the merges that changed the product, oldest first.
-	History []Merge
-
+	// The plan.
 	Backlog  backlog.Backlog
-	Stories  []*Story
+	Stories  Stories
 	Planning Planning
+	// Changes are the user's changes to the plan.
+	Changes []Change
 
-	// Reviewed means that review.md describes the present product.
-	Reviewed bool
-	Audits   []Audit
-	// Retro is set when the retro is written, and EarlierRetro outlasts a reopening.
-	Retro, EarlierRetro *RetroWritten
+	Mainline
+	Control
+	Closing
 
-	// Tag is the close tag's id, once there is one, and Tagged the commit that it is on.
-	Tag, Tagged Hash
-
+	// The work on GitHub.
 	Delivery Delivery
-	Pulls    map[backlog.StoryID]Pull
+	Pulls    Pulls
 	// MergedElsewhere tells of story pull requests that somebody merged on
 	// GitHub, until those merges are adopted.
 	MergedElsewhere []string
 
+	// What the user is asked, has decided and has said.
 	Stops     Stops
 	Decisions []Decision
-	Notices   []string
-
-	// Changes are the user's changes to the plan.
-	Changes  []Change
-	Messages []Message
-	// Version counts what the user has recorded that can overtake a step under way.
-	Version int
+	Messages  Messages
 
 	Calls calls.Ledger
 	// Busy is the time for which jobs ran in each ceremony.
 	Busy map[Ceremony]config.Duration
 
-	prepared, audited, sealed, closed, aborted bool
-
-	// reentries counts the audits that added lanes since the user last spoke.
-	reentries int
+	prepared, closed, aborted bool
 
 	position map[backlog.StoryID]int
-	green    *greenTree
 	past     *moment
 }
 
@@ -158,7 +146,7 @@ func (s State) Story(id backlog.StoryID) *Story {
 }
 
 // Spelled returns the id of the story that a user means, whatever its case. Any other id stays as it is.
-func (s State) Spelled(id backlog.StoryID) backlog.StoryID {
+func Spelled(s State, id backlog.StoryID) backlog.StoryID {
 	i := slices.IndexFunc(s.Stories, func(story *Story) bool { return strings.EqualFold(string(story.ID), string(id)) })
 	if i < 0 || s.Story(id) != nil {
 		return id
@@ -168,35 +156,6 @@ func (s State) Spelled(id backlog.StoryID) backlog.StoryID {
 
 func (s State) noStory(id backlog.StoryID) error {
 	return refuse("%s has no story %s: `scrum status` lists those that it has", s.ID, id)
-}
-
-// StoryIDs lists the stories in backlog order.
-func (s State) StoryIDs() []backlog.StoryID {
-	ids := make([]backlog.StoryID, len(s.Stories))
-	for i, story := range s.Stories {
-		ids[i] = story.ID
-	}
-	return ids
-}
-
-// Delivered lists the stories that have landed and are still wanted.
-func (s State) Delivered() []*Story {
-	return s.storiesWhere(func(story *Story) bool { return story.Step() == pipeline.StepLanded })
-}
-
-// wanted lists the stories that were not dropped.
-func (s State) wanted() []*Story {
-	return s.storiesWhere(func(story *Story) bool { return !story.Dropped })
-}
-
-func (s State) storiesWhere(keep func(*Story) bool) []*Story {
-	var kept []*Story
-	for _, story := range s.Stories {
-		if keep(story) {
-			kept = append(kept, story)
-		}
-	}
-	return kept
 }
 
 // requireStep returns a story that is at one of the steps, and not blocked.

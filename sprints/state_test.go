@@ -85,7 +85,7 @@ func checkSound(t *testing.T, state sprints.State, last sprints.Event) {
 	if spent.Calls+len(state.Calls.Running) != state.Calls.Count {
 		t.Fatalf("after %+v: of %d calls, %d are paid for and %d run", last.Fact, state.Calls.Count, spent.Calls, len(state.Calls.Running))
 	}
-	if slices.Contains(state.StoryIDs(), "") {
+	if slices.Contains(state.Stories.IDs(), "") {
 		t.Fatalf("after %+v: a story has no id", last.Fact)
 	}
 	if state.NeedsBacklog() && !state.Refinable() {

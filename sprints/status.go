@@ -36,11 +36,5 @@ func (s State) Closed() bool { return s.closed }
 // Finished reports whether the sprint is closed or aborted.
 func (s State) Finished() bool { return s.closed || s.aborted }
 
-// Audited reports whether the present product has passed its audit.
-func (s State) Audited() bool { return s.audited }
-
-// Sealed reports whether the tip is the close commit.
-func (s State) Sealed() bool { return s.sealed }
-
 // paused reports whether nothing new starts until the sprint is resumed.
 func (s State) paused() bool { return s.prepared || s.Standstill() != nil }

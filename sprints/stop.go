@@ -7,10 +7,9 @@ import (
 	"time"
 
 	"github.com/scrum-cli/scrum/internal/immutable"
-	"github.com/scrum-cli/scrum/sprints/messages"
-
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/messages"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
@@ -243,7 +242,7 @@ func (f Blocked) apply(s *State, at time.Time) error {
 	}
 	var message messages.ID
 	if f.Stop.Cause.NeedsAnswer() {
-		message = s.post(f.Stop.asMessage(at))
+		message = s.Messages.post(f.Stop.asMessage(at))
 	}
 	s.Stops.block(f.Stop, message)
 	return nil
@@ -274,7 +273,7 @@ func (s State) Questions() []Stop {
 		return nil
 	}
 	var stops []Stop
-	for _, id := range append([]backlog.StoryID{""}, s.StoryIDs()...) {
+	for _, id := range append([]backlog.StoryID{""}, s.Stories.IDs()...) {
 		switch stop := s.Stops.Of(id); {
 		case stop == nil:
 		case id != "" && stop.Reason() == ReasonAuditFail:

@@ -67,14 +67,14 @@ func (f StoryAdded) apply(s *State, at time.Time) error {
 	s.Backlog.Text, s.Backlog.Stories = s.Backlog.Text+"\n\n"+f.Spec.Text, immutable.Append(s.Backlog.Stories, f.Spec)
 	s.revisePlan()
 	s.reopen()
-	return s.checkGraph()
+	return checkGraph(*s)
 }
 
 // FreeID returns the first id with the prefix that no story has.
 func (s State) FreeID(prefix string) backlog.StoryID {
 	for n := 1; ; n++ {
 		id := backlog.StoryID(fmt.Sprintf("%s-%d", prefix, n))
-		if !slices.ContainsFunc(slices.Concat(s.StoryIDs(), s.Backlog.Dropped), func(other backlog.StoryID) bool { return strings.EqualFold(string(other), string(id)) }) {
+		if !slices.ContainsFunc(slices.Concat(s.Stories.IDs(), s.Backlog.Dropped), func(other backlog.StoryID) bool { return strings.EqualFold(string(other), string(id)) }) {
 			return id
 		}
 	}

@@ -41,7 +41,7 @@ func (f TrustChanged) validate(s *State) error {
 
 func (f TrustChanged) apply(s *State, _ time.Time) error {
 	s.Trust, s.TrustChanges = f.To, immutable.Append(s.TrustChanges, f)
-	if !s.Trust.NeedsApproval(s.Next()) {
+	if !s.Trust.NeedsApproval(s.NextPhase()) {
 		s.Stops.liftApproval()
 	}
 	return nil

@@ -75,7 +75,7 @@ func examplePrompts(state sprints.State) []Prompt {
 		{Task: Retro, Role: roles.RetroWriter, Retrospect: NewRetrospect(state)},
 		{Task: Retro, Role: roles.RetroWriter, Retrospect: Retrospect{Series: make(stats.Series, 2)}},
 		{Task: Tune, Role: roles.Tuner},
-		{Task: Measure, Role: roles.GateMeasurer, Gauging: data.NewGauging(state.Gates(), "")},
+		{Task: Measure, Role: roles.GateMeasurer, Gauging: data.NewGauging(state.Gates().All, "")},
 		{Task: MasterPlan, Role: roles.MasterPlanner},
 		{Task: Design, Role: roles.TechLead, Story: story},
 		{Task: Declare, Role: roles.TechLead, Story: story},
@@ -108,5 +108,5 @@ func example() sprints.State {
 		Design: &sprints.Design{Report: "<the design>"}, Rounds: []sprints.Round{round},
 	}
 	charter := sprints.Params{ID: "sprint-1", Goal: "<the goal>", Branch: "<the sprint branch>"}
-	return sprints.State{Params: charter, Rules: rules, Stories: []*sprints.Story{story}, Audits: []sprints.Audit{{}}, Retro: &sprints.RetroWritten{}}
+	return sprints.State{Params: charter, Rules: rules, Stories: []*sprints.Story{story}, Closing: sprints.Closing{Audits: []sprints.Audit{{}}, Retro: &sprints.RetroWritten{}}}
 }

@@ -54,7 +54,7 @@ func (p Prompt) data() data.Prompt {
 	}
 	sprint := data.NewSprint(p.Sprint)
 	_, hasSanitizer := p.Sprint.Config.Checks.Named(config.SanitizerCheck)
-	messages := slices.DeleteFunc(p.Sprint.MessagesFor(assignee), func(m sprints.Message) bool { return m.ID == p.Question.ID })
+	messages := slices.DeleteFunc(p.Sprint.Messages.For(assignee), func(m sprints.Message) bool { return m.ID == p.Question.ID })
 	d := data.Prompt{
 		Task: string(p.Task), Role: data.Role(p.Role), Signature: p.Role.Signature(assignee.Story),
 		Sprint: sprint, Story: data.NewStory(p.Story), Pull: sprint.Pull(string(assignee.Story)),

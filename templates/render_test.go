@@ -57,12 +57,12 @@ func promptFor(call sprints.CallStarted, state sprints.State) templates.Prompt {
 		p.Task = templates.Vote
 	case call.Role == roles.RetroWriter:
 		p.Retrospect = templates.NewRetrospect(state)
-	case story != nil && call.Role != roles.Implementer && state.OpenQuestion(story) != nil:
-		p.Task, p.Question = templates.Consult, *state.OpenQuestion(story)
+	case story != nil && call.Role != roles.Implementer && state.Messages.OpenQuestion(story) != nil:
+		p.Task, p.Question = templates.Consult, *state.Messages.OpenQuestion(story)
 	case call.Role == roles.Implementer && !story.Output.IsCode():
 		p.Task = templates.Investigate
 	case call.Role == roles.GateMeasurer:
-		p.Gauging = data.NewGauging(state.GatesOf(state.Phase), "")
+		p.Gauging = data.NewGauging(state.Gates().Of(state.Phase), "")
 	case call.Role == roles.ProductOwner && state.Reviewed:
 		p.Task, p.Creep = templates.SignOff, []verdicts.Remark{{Story: "US-1", Text: "a flag"}}
 	case call.Role == roles.TechLead && story.Step() == pipeline.StepProve:
@@ -176,7 +176,7 @@ func required(p templates.Prompt) []string {
 		}
 	}
 	if p.Role == roles.Auditor {
-		for _, id := range sprints.CriterionIDs(p.Sprint.Delivered()...) {
+		for _, id := range sprints.CriterionIDs(p.Sprint.Stories.Delivered()...) {
 			texts = append(texts, string(id))
 		}
 	}
@@ -253,7 +253,7 @@ func documentsAfter(fact sprints.Fact, state sprints.State) map[templates.Docume
 		documents[templates.StoriesDocument], documents[templates.PlanDocument], documents[templates.DesignDocument] = once, once, designed
 	case sprints.ReviewWritten, sprints.Audited, sprints.RetroWritten:
 		documents[templates.PlanDocument], documents[templates.ReviewDocument] = once, once
-		for _, story := range state.Delivered() {
+		for _, story := range state.Stories.Delivered() {
 			if document := templates.EvidenceOf(story); story.Round().Resolution == "" {
 				documents[document] = append(documents[document], story)
 			}

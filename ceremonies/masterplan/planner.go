@@ -82,12 +82,12 @@ func (p planner) writeRoadmap(ctx context.Context) error {
 // ask returns the master-planner's report, and pays for no call that the journal has or a fleet still runs.
 func (p planner) ask(ctx context.Context) (caller.Report, error) {
 	state, repo := p.journal.State(), p.renderer.Repo
-	question := caller.Question{Seat: calls.Assignee{Role: roles.MasterPlanner}, Task: templates.MasterPlan}
+	question := caller.Question{Assignee: calls.Assignee{Role: roles.MasterPlanner}, Task: templates.MasterPlan}
 	question.Lacks = func(answer caller.Report) string {
 		_, lack := sizedFeatures(answer.Text, state.Features)
 		return lack
 	}
-	prompt, err := render.Standalone(ctx, repo, state.Params, question.Seat.Role, question.Task)
+	prompt, err := render.Standalone(ctx, repo, state.Params, question.Assignee.Role, question.Task)
 	if err != nil {
 		return caller.Report{}, err
 	}

@@ -28,14 +28,14 @@ func ask(ctx context.Context, s *session.Sprint, state sprints.State, gates []ga
 	lacks := func(answer caller.Report) string {
 		var lacking []string
 		for _, gate := range gates {
-			if _, lack := read(answer.Text, gate, state.Blank(gate, feature)); lack != "" && answer.Verdict != verdicts.NotMeasured {
+			if _, lack := read(answer.Text, gate, state.Gates().Blank(gate, feature)); lack != "" && answer.Verdict != verdicts.NotMeasured {
 				lacking = append(lacking, lack)
 			}
 		}
 		return strings.Join(lacking, "; ")
 	}
 	answer, err := s.Caller.Ask(ctx, caller.Question{
-		Seat: calls.Assignee{Role: roles.GateMeasurer}, Task: templates.Measure, Lacks: lacks,
+		Assignee: calls.Assignee{Role: roles.GateMeasurer}, Task: templates.Measure, Lacks: lacks,
 		With: func(p *templates.Prompt) { p.Gauging = data.NewGauging(gates, feature) },
 	})
 	return answer.Text, err

@@ -32,7 +32,7 @@ func Gates(ctx context.Context, s *session.Sprint, list []gates.Gate, feature st
 	for i, gate := range list {
 		switch {
 		case gate.Judged():
-			measurements[i], _ = read(text, gate, state.Blank(gate, feature))
+			measurements[i], _ = read(text, gate, state.Gates().Blank(gate, feature))
 		case !gate.Free():
 			if measurements[i], err = run(ctx, s, state, gate); err != nil {
 				return nil, err
@@ -44,7 +44,7 @@ func Gates(ctx context.Context, s *session.Sprint, list []gates.Gate, feature st
 	after.Measurements = slices.Concat(after.Measurements, measurements)
 	for i, gate := range list {
 		if gate.Free() {
-			measurements[i] = after.Reading(gate).Measurement
+			measurements[i] = after.Gates().Reading(gate).Measurement
 		}
 	}
 	return measurements, nil
@@ -55,7 +55,7 @@ var loneNumber = regexp.MustCompile(`(?m)^[ \t]*([-+]?(?:\d+\.?\d*|\.\d+))[ \t]*
 
 // run has a gate's command print its number, on a clean checkout of the product.
 func run(ctx context.Context, s *session.Sprint, state sprints.State, gate gates.Gate) (gates.Measurement, error) {
-	m := state.Blank(gate, "")
+	m := state.Gates().Blank(gate, "")
 	// No ref holds the tree, so a prune may have taken it since the journal named it.
 	if _, err := product.Tree(ctx, s.Repo, state.Tip); err != nil {
 		return m, err

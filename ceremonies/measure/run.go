@@ -78,7 +78,7 @@ func (o Options) choose(state sprints.State) (list []gates.Gate, feature string,
 		feature = group.Name
 	}
 	for _, id := range o.Gates {
-		gate, err := state.Gate(id)
+		gate, err := state.Gates().Named(id)
 		if err != nil {
 			return nil, "", err
 		}
@@ -90,7 +90,7 @@ func (o Options) choose(state sprints.State) (list []gates.Gate, feature string,
 		}
 	}
 	if phase := cmp.Or(o.Phase, state.Phase); len(o.Gates) == 0 {
-		if list = state.GatesOf(phase); len(list) == 0 {
+		if list = state.Gates().Of(phase); len(list) == 0 {
 			return nil, "", sprints.Refusal("the phase " + phase + " has no gates: name one with --gate")
 		}
 	}

@@ -47,7 +47,7 @@ func Fork(ctx context.Context, repo *gitops.Repository, source sprints.ID, opts 
 	if err != nil {
 		return sprints.State{}, err
 	}
-	backlog, inherited := from.Leftovers()
+	backlog, inherited := sprints.Leftovers(from)
 	switch {
 	case from.Purpose != sprints.ForSprint:
 		return sprints.State{}, sprints.Refusal(source + " is no sprint, and cannot be forked")
@@ -64,7 +64,7 @@ func Fork(ctx context.Context, repo *gitops.Repository, source sprints.ID, opts 
 	opts.FixBase = from.BaseFailure != nil && len(from.History) == 0
 	opts.Origin = func(params *sprints.Params) (facts []sprints.Fact) {
 		params.ForkOf, params.AllGates, params.BaseBranch, params.Issue = source, from.AllGates, from.BaseBranch, from.Issue
-		params.Binding, params.Unaudited = from.Binding, from.LeftUnaudited()
+		params.Binding, params.Unaudited = from.Binding, sprints.LeftUnaudited(from)
 		if len(inherited) > 0 {
 			facts = append(facts, sprints.BacklogAccepted{Backlog: backlog, ByUser: true})
 		}

@@ -83,7 +83,7 @@ func Fix(ctx context.Context, repo *gitops.Repository, opts Options) (sprints.St
 }
 
 func isAbout(state sprints.State, number int) bool {
-	_, owns := state.Owner(number)
+	_, owns := state.Pulls.Owner(number)
 	return owns
 }
 

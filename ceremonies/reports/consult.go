@@ -34,7 +34,7 @@ type consultation struct {
 
 // ask returns the answer, and what it cost. The error is a *sprints.Stop where the agent gave none.
 func (c consultation) ask(ctx context.Context, repo *gitops.Repository) (_ caller.Report, _ calls.Spend, err error) {
-	role := c.question.Seat.Role
+	role := c.question.Assignee.Role
 	place := runner.PlaceOf(role)
 	release, err := journal.Lock(ctx, repo, place)
 	if errors.Is(err, journal.ErrDriven) {
@@ -87,7 +87,7 @@ func (c consultation) brief(ctx context.Context, repo *gitops.Repository) (calle
 	}
 	commit := c.about.commit
 	about := sprints.Params{ID: c.about.Sprint, Base: commit, Settings: c.settings}
-	prompt, err := render.Standalone(ctx, repo, about, c.question.Seat.Role, c.question.Task)
+	prompt, err := render.Standalone(ctx, repo, about, c.question.Assignee.Role, c.question.Task)
 	place := job.Call{Sprint: about.ID, Commit: commit, InstructionBase: commit, Branches: job.Branches{Tip: commit}}
 	return caller.Brief{Prompt: prompt, Job: place}, set, err
 }

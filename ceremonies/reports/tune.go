@@ -122,7 +122,7 @@ func propose(ctx context.Context, repo *gitops.Repository, opts TuneOptions) (Pr
 	}
 	tuning := data.NewTuning(opts.Role, example, proposal.Candidates, proposal.Evidence)
 	question := caller.Question{
-		Seat: calls.Assignee{Role: roles.Tuner}, Task: templates.Tune, Lacks: lacksRules,
+		Assignee: calls.Assignee{Role: roles.Tuner}, Task: templates.Tune, Lacks: lacksRules,
 		With: func(p *templates.Prompt) { p.Tuning = tuning },
 	}
 	latest := proposal.Evidence[len(proposal.Evidence)-1].Sprint

@@ -58,12 +58,12 @@ func Approve(ctx context.Context, repo *gitops.Repository, id sprints.ID, reason
 		Texts:     []*string{&reason},
 		Exclusive: true,
 		Decide: func(state sprints.State) ([]sprints.Fact, error) {
-			next := state.Next()
+			next := state.NextPhase()
 			switch {
 			case state.Finished():
 			case next == state.Phase:
 				return nil, sprints.Refusal(fmt.Sprintf("nothing in %s waits for approval: it has work left in %s, which `scrum resume` does", id, state.Phase))
-			case !state.Trust.NeedsApproval(next) && state.MayMove(next) == nil:
+			case !state.Trust.NeedsApproval(next) && sprints.MayMove(state, next) == nil:
 				return nil, sprints.Refusal(fmt.Sprintf("nothing in %s waits for approval: at trust %s, `scrum resume` moves it to %s", id, state.Trust, next))
 			}
 			return move(state, sprints.PhaseMoved{To: next, Approved: true, Reason: reason}), nil
@@ -84,7 +84,7 @@ func Move(ctx context.Context, repo *gitops.Repository, id sprints.ID, to phases
 
 func move(state sprints.State, moved sprints.PhaseMoved) []sprints.Fact {
 	moved.From = state.Phase
-	return append(state.Tallied(moved.To), moved)
+	return append(sprints.Tallied(state, moved.To), moved)
 }
 
 // Dispatch releases the lanes that are ready, and returns them. A driver does
@@ -96,7 +96,7 @@ func Dispatch(ctx context.Context, repo *gitops.Repository, id sprints.ID) (stat
 		if state.Stops.Halt() != nil && !state.Finished() {
 			return nil, sprints.Refusal(fmt.Sprintf("%s is paused (%s), and releases no lane: see `scrum status` for the way on", id, state.Stops.Halt().Cause))
 		}
-		if next := state.Next(); !driven && (next == phases.Do || next == phases.Iterate) && next != state.Phase {
+		if next := state.NextPhase(); !driven && (next == phases.Do || next == phases.Iterate) && next != state.Phase {
 			facts = move(state, sprints.PhaseMoved{To: next})
 		}
 		if state, err = state.After(append(facts, sprints.StoriesReleased{})...); err != nil {

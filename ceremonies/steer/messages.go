@@ -23,7 +23,7 @@ func Send(ctx context.Context, repo *gitops.Repository, id sprints.ID, letter me
 		Texts:   []*string{&letter.Body},
 		Stories: []*backlog.StoryID{&letter.Story},
 		Decide: func(state sprints.State) (facts []sprints.Fact, err error) {
-			if facts, message, err = state.Sending(messages.TheUser, letter); message == 0 {
+			if facts, message, err = sprints.Sending(state, messages.TheUser, letter); message == 0 {
 				message = messages.ID(len(state.Messages) + 1)
 			}
 			created = len(facts) > 0
@@ -47,7 +47,7 @@ func Decline(ctx context.Context, repo *gitops.Repository, id sprints.ID, messag
 	return user.Record(ctx, repo, id, user.Action{
 		Texts: []*string{&reason},
 		Decide: func(state sprints.State) ([]sprints.Fact, error) {
-			return state.Declining(message, reason)
+			return sprints.Declining(state, message, reason)
 		},
 	})
 }
@@ -62,11 +62,11 @@ func Answer(ctx context.Context, repo *gitops.Repository, id sprints.ID, answer 
 		Decide: func(state sprints.State) (_ []sprints.Fact, err error) {
 			answer := answer
 			if answer.Story == "" && !state.Finished() {
-				if answer.Story, err = state.Addressee(); err != nil {
+				if answer.Story, err = sprints.Addressee(state); err != nil {
 					return nil, err
 				}
 			}
-			return state.Answering(answer)
+			return sprints.Answering(state, answer)
 		},
 	})
 }

@@ -33,7 +33,7 @@ func changePlan(ctx context.Context, repo *gitops.Repository, id sprints.ID, act
 		case journal.Driven(repo, id):
 			return []sprints.Fact{fact}, nil
 		default:
-			return state.Undriven(fact), nil
+			return sprints.Undriven(state, fact), nil
 		}
 	}
 	state, err := user.Record(ctx, repo, id, action)
@@ -140,7 +140,7 @@ func RebindSpec(ctx context.Context, repo *gitops.Repository, id sprints.ID, pat
 func Reroute(ctx context.Context, repo *gitops.Repository, id sprints.ID, seat calls.Assignee, casting config.AgentChoice, reason string) (sprints.State, error) {
 	return changePlan(ctx, repo, id, onLane(&seat.Story, &reason), func(state sprints.State) (sprints.Fact, error) {
 		rerouted := sprints.Rerouted{Assignee: seat, Casting: casting, Reason: reason}
-		after, err := state.After(state.Undriven(rerouted)...)
+		after, err := state.After(sprints.Undriven(state, rerouted)...)
 		if err != nil {
 			return nil, err
 		}

@@ -44,7 +44,7 @@ func ReconcilePull(ctx context.Context, repo *gitops.Repository, id sprints.ID, 
 	if err != nil {
 		return Reconciled{}, err
 	}
-	opts.Story = target.State.Spelled(opts.Story)
+	opts.Story = sprints.Spelled(target.State, opts.Story)
 	done := Reconciled{To: id, ToStory: opts.Story, Authority: sprints.User}
 	if target.Driven {
 		return done, sprints.Refusal(id + " is running: `scrum pause` it first")
@@ -71,7 +71,7 @@ func ReconcilePull(ctx context.Context, repo *gitops.Repository, id sprints.ID, 
 		Texts:     []*string{&opts.Reason},
 		Exclusive: true,
 		Decide: func(state sprints.State) ([]sprints.Fact, error) {
-			return state.Undriven(sprints.PullTakenOver{Story: opts.Story, Takeover: done.Takeover, Reason: opts.Reason}), nil
+			return sprints.Undriven(state, sprints.PullTakenOver{Story: opts.Story, Takeover: done.Takeover, Reason: opts.Reason}), nil
 		},
 	})
 	done.Changed = err == nil
@@ -97,7 +97,7 @@ func abortedOwner(ctx context.Context, repo *gitops.Repository, remote *gitops.R
 		return "", "", err
 	}
 	for _, state := range known {
-		lane, owns := state.Owner(number)
+		lane, owns := state.Pulls.Owner(number)
 		if !owns || state.Purpose == sprints.ForReview {
 			continue
 		}

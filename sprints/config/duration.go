@@ -3,18 +3,15 @@ package config
 import (
 	"fmt"
 	"time"
+
+	"github.com/scrum-cli/scrum/internal/text"
 )
 
 // Duration is a time.Duration that is stored as people write it: "45m".
 type Duration time.Duration
 
 // String rounds the duration for people to read.
-func (d Duration) String() string {
-	if exact := time.Duration(d); exact < 10*time.Second {
-		return exact.Round(10 * time.Millisecond).String()
-	}
-	return time.Duration(d).Round(time.Second).String()
-}
+func (d Duration) String() string { return text.Duration(time.Duration(d)) }
 
 // MarshalText writes the exact duration.
 func (d Duration) MarshalText() ([]byte, error) {

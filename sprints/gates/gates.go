@@ -107,7 +107,7 @@ type Config struct {
 	Hold    *bool          `yaml:"hold" json:"hold,omitempty"`
 }
 
-func (c Config) Over(gate Gate) Gate {
+func (c Config) over(gate Gate) Gate {
 	if c.Min != nil {
 		gate.Bound = Bound{Number: *c.Min}
 	} else if c.Max != nil {

@@ -44,8 +44,8 @@ func HopShare(hops []Hop) *float64 {
 	if len(hops) < len(HopIDs()) || applicable == 0 {
 		return nil
 	}
-	return new(Percent(passed, applicable))
+	return new(percent(passed, applicable))
 }
 
-// Percent rounds down, so that nothing short of all shows as 100.
-func Percent(part, whole float64) float64 { return math.Floor(1000*part/whole) / 10 }
+// percent rounds down, so that nothing short of all shows as 100.
+func percent(part, whole float64) float64 { return math.Floor(1000*part/whole) / 10 }

@@ -104,14 +104,14 @@ func auditRecord(s sprints.State) Audit {
 func controlRecord(s sprints.State) Control {
 	record := Control{
 		Trust: s.Trust, TrustChanges: s.TrustChanges, Approvals: s.Approvals(), BacklogEdits: s.Planning.Edits,
-		Gates: s.Readings(), Due: map[gates.ID]bool{},
+		Gates: s.Gates().Readings(), Due: map[gates.ID]bool{},
 	}
 	for _, reading := range record.Gates {
 		if reading.Held {
 			record.Due[reading.Gate] = !reading.Stops()
 		}
 	}
-	for _, gate := range s.Guards(phases.Report) {
+	for _, gate := range s.Gates().Guards(phases.Report) {
 		record.Due[gate.ID] = true
 	}
 	return record

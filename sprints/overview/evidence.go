@@ -90,7 +90,7 @@ func (s Sprint) Evidence(limit int) Evidence {
 	}
 	e := Evidence{
 		Sprint: s.ID, Status: s.Status, Goal: s.Goal, Branch: s.Branch, Base: s.Base, Tip: s.Tip, Product: state.Product,
-		Limit: limit, Cost: s.Spend.Record(), Lanes: []LaneEvidence{}, PullRequest: s.PullRequest, Gates: state.NotableReadings(), Stops: state.Questions(),
+		Limit: limit, Cost: s.Spend.Record(), Lanes: []LaneEvidence{}, PullRequest: s.PullRequest, Gates: state.Gates().Notable(), Stops: state.Questions(),
 		Audits: latest(state.Audits, limit), Merges: latest(state.History, limit), Incidents: latest(s.Notices, limit),
 		Decisions: latest(manifest.Decisions(state), limit), Events: latest(events, limit),
 	}

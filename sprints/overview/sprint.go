@@ -45,7 +45,7 @@ func Summarize(s sprints.State, driven bool) Summary {
 	summary := Summary{
 		ID: s.ID, Status: s.Status(driven), Ceremony: s.Ceremony(), Phase: s.Phase, Goal: s.Goal, Branch: s.Branch,
 		Audit: s.Audit().Verdict, Cost: CostOf(s.Calls.Spent()),
-		Driven: driven, Finished: s.Finished(), Landed: len(s.Delivered()), State: s,
+		Driven: driven, Finished: s.Finished(), Landed: len(s.Stories.Delivered()), State: s,
 	}
 	if s.Tag != "" {
 		summary.Tag = s.ID.Tag()
@@ -150,7 +150,7 @@ type Pull struct {
 
 func pulls(s sprints.State) []Pull {
 	var all []Pull
-	for _, story := range append([]backlog.StoryID{""}, s.StoryIDs()...) {
+	for _, story := range append([]backlog.StoryID{""}, s.Stories.IDs()...) {
 		if pull := s.Pull(story); pull.Number != 0 {
 			all = append(all, Pull{
 				Story: story, Number: pull.Number, URL: pull.URL, Pushed: pull.Pushed, Outcome: pull.Outcome,
@@ -166,7 +166,7 @@ func Of(s sprints.State, driven bool, now time.Time) Sprint {
 	sprint := Sprint{
 		Summary: Summarize(s, driven), Name: s.Name, Trust: s.Trust, Base: s.Base, Tip: s.Tip, PullRequest: s.Pull("").URL,
 		BudgetUSD: s.Config.Budget.USD, UnpricedTokens: s.Calls.Spent().Tokens,
-		Stories: []Story{}, Features: Features(s), Gates: immutable.OrEmpty(s.Readings()), Iterations: s.Iterations(),
+		Stories: []Story{}, Features: Features(s), Gates: immutable.OrEmpty(s.Gates().Readings()), Iterations: s.Stories.Iterations(),
 		Stops: []sprints.Stop{}, Running: []Call{}, RateLimits: map[string]time.Time{}, Outages: immutable.OrEmpty(s.Outages(now)),
 		Changes: immutable.OrEmpty(s.Changes), Notices: immutable.OrEmpty(s.Notices), Pulls: pulls(s),
 	}
@@ -224,7 +224,7 @@ type Feature struct {
 func Features(s sprints.State) []Feature {
 	features := []Feature{}
 	for _, group := range s.Groups() {
-		feature := Feature{Name: group.Name, Stories: []backlog.StoryID{}, DataFlow: s.DataFlow(group.Name).Value}
+		feature := Feature{Name: group.Name, Stories: []backlog.StoryID{}, DataFlow: s.Gates().DataFlow(group.Name).Value}
 		feature.Landed, _ = group.Landed()
 		for _, story := range group.Stories {
 			feature.Stories = append(feature.Stories, story.ID)

@@ -85,8 +85,8 @@ func doing(s sprints.State, story Story, running Calls) (_ string, waiting bool)
 		return cmp.Or(string(s.Pull("").Outcome), "under review"), false
 	case story.Step == pipeline.StepLand && s.AwaitsPull(story.ID):
 		return "waits for its pull request", true
-	case s.OpenQuestion(source) != nil:
-		return "waits for a reply from the " + string(s.OpenQuestion(source).To), true
+	case s.Messages.OpenQuestion(source) != nil:
+		return "waits for a reply from the " + string(s.Messages.OpenQuestion(source).To), true
 	case source.Refinement != "":
 		return "waits for the product owner", true
 	case len(story.WaitsFor) > 0:

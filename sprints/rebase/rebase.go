@@ -145,9 +145,9 @@ func isDecision(s sprints.State, event sprints.Event) bool {
 func redo(s sprints.State, decision sprints.Fact) ([]sprints.Fact, error) {
 	switch fact := decision.(type) {
 	case sprints.Answered:
-		return s.Answering(fact)
+		return sprints.Answering(s, fact)
 	case sprints.PhaseMoved:
-		return append(s.Tallied(fact.To), fact), nil
+		return append(sprints.Tallied(s, fact.To), fact), nil
 	case sprints.Adopted:
 		return nil, errors.New("those commits are not on the other clone's branch: `scrum salvage` will have them")
 	default:

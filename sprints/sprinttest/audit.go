@@ -31,7 +31,7 @@ func (p *player) newAudit() sprints.Audit {
 		audit.Line = oneOf(p, verdicts.Fail, verdicts.Inconclusive)
 	}
 	audit.Report = prose(string(roles.Auditor), audit.Line)
-	for _, id := range sprints.CriterionIDs(p.state.Delivered()...) {
+	for _, id := range sprints.CriterionIDs(p.state.Stories.Delivered()...) {
 		ruling := verdicts.Ruling{Criterion: id, Verdict: verdicts.Delivered, Evidence: "ran | it"}
 		if p.unlucky(0.1) {
 			ruling.Verdict = oneOf(p, verdicts.DeliveredNoTest, verdicts.Ambiguous, verdicts.Missed, verdicts.Drift, verdicts.Partial, verdicts.Inconclusive, "")
@@ -51,5 +51,5 @@ func (p *player) newAudit() sprints.Audit {
 }
 
 func (p *player) remark() verdicts.Remark {
-	return verdicts.Remark{Story: oneOf(p, append(p.state.StoryIDs(), "")...), Text: "a flag that nobody asked for"}
+	return verdicts.Remark{Story: oneOf(p, append(p.state.Stories.IDs(), "")...), Text: "a flag that nobody asked for"}
 }

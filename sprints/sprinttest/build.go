@@ -54,7 +54,7 @@ func Planned(t *testing.T, stories ...string) sprints.State {
 	t.Helper()
 	state := Record(t, Opened(t), sprints.BacklogAccepted{Backlog: Backlog(stories...)})
 	state = MoveOn(t, state)
-	for _, id := range state.StoryIDs() {
+	for _, id := range state.Stories.IDs() {
 		state = Record(t, state, sprints.Designed{Story: id, Design: sprints.Design{Files: []string{string(id) + ".go"}}})
 	}
 	return MoveOn(t, Record(t, state, sprints.Planned{}))
@@ -63,8 +63,8 @@ func Planned(t *testing.T, stories ...string) sprints.State {
 // MoveOn takes the sprint to the next phase that has work.
 func MoveOn(t *testing.T, state sprints.State) sprints.State {
 	t.Helper()
-	for state.Next() != state.Phase {
-		state = Record(t, state, sprints.PhaseMoved{From: state.Phase, To: state.Next()})
+	for state.NextPhase() != state.Phase {
+		state = Record(t, state, sprints.PhaseMoved{From: state.Phase, To: state.NextPhase()})
 	}
 	return state
 }

@@ -18,9 +18,9 @@ func (p *player) measure(list []gates.Gate) {
 }
 
 func (p *player) measurements(list []gates.Gate) (measured sprints.GatesMeasured) {
-	stubborn := p.state.Iterations() > 0 && p.state.Iterations() <= sprints.MaxIterations
+	stubborn := p.state.Stories.Iterations() > 0 && p.state.Stories.Iterations() <= sprints.MaxIterations
 	for _, gate := range list {
-		m := p.state.Blank(gate, "")
+		m := p.state.Gates().Blank(gate, "")
 		m.Value, m.Evidence = new(100.0), "ran | it"
 		if gate.Bound.Most {
 			m.Value = new(0.0)
@@ -46,7 +46,7 @@ func (p *player) control() {
 	case 1:
 		p.try(sprints.PhaseMoved{From: state.Phase, To: oneOf(p, phases.All()...), Approved: p.chance(0.5)})
 	case 2:
-		if gates := slices.DeleteFunc(state.GatesOf(state.Phase), gates.Gate.Free); state.Trust.Previews() {
+		if gates := slices.DeleteFunc(state.Gates().Of(state.Phase), gates.Gate.Free); state.Trust.Previews() {
 			p.try(sprints.MeasuringAsked{}, sprints.GatesPreviewed{})
 		} else {
 			p.try(sprints.MeasuringAsked{}, p.measurements(gates))
@@ -56,7 +56,7 @@ func (p *player) control() {
 	case 4:
 		p.try(sprints.IterationAsked{})
 	case 5:
-		p.try(sprints.FeatureAdded{Name: "export", Stories: state.StoryIDs()[:min(len(state.Stories), 1)]})
+		p.try(sprints.FeatureAdded{Name: "export", Stories: state.Stories.IDs()[:min(len(state.Stories), 1)]})
 	default:
 		p.try(sprints.FeatureRemoved{Name: "export"})
 	}
@@ -77,7 +77,7 @@ func (p *player) editedBacklog() backlog.Backlog {
 
 // approve gives the approval that the sprint waits for, unless the user's other commands made it needless.
 func (p *player) approve() {
-	p.try(sprints.PhaseMoved{From: p.state.Phase, To: p.state.Next(), Approved: true, Reason: "Looks | right."})
+	p.try(sprints.PhaseMoved{From: p.state.Phase, To: p.state.NextPhase(), Approved: true, Reason: "Looks | right."})
 }
 
 // fork starts the sprint as one that carries work over.

@@ -125,7 +125,7 @@ func (p *player) startRound(id backlog.StoryID) bool {
 // takeIn merges a commit from GitHub, or gives that to a lane.
 func (p *player) takeIn() {
 	merge := sprints.Merge{From: p.state.Tip, Work: p.hash(), Commit: p.hash(), Product: p.hash(), Origin: "main, which has moved on"}
-	switch delivered := p.state.Delivered(); {
+	switch delivered := p.state.Stories.Delivered(); {
 	case p.state.Purpose == sprints.ForFix && p.chance(0.5):
 		merge.Commit = merge.Work
 		p.record(sprints.Adopted{Merge: merge}, sprints.PullPushed{Commit: merge.Work, Head: merge.Work})

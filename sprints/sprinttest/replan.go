@@ -22,10 +22,10 @@ func (p *player) try(facts ...sprints.Fact) {
 func (p *player) replan() {
 	const reason = "It turned | out wrong."
 	state := p.state
-	id := oneOf(p, append(state.StoryIDs(), "US-9")...)
+	id := oneOf(p, append(state.Stories.IDs(), "US-9")...)
 	draft := backlog.Draft{ID: state.FreeID("US"), Title: "Log | it", Criteria: []string{"It is logged."}, Output: new(oneOf(p, backlog.Code, backlog.ReportOnly, backlog.NoCode))}
 	if p.chance(0.3) {
-		draft.DependsOn = []backlog.StoryID{oneOf(p, append(state.StoryIDs(), id)...)}
+		draft.DependsOn = []backlog.StoryID{oneOf(p, append(state.Stories.IDs(), id)...)}
 	}
 	switch p.IntN(11) {
 	case 0:
@@ -49,7 +49,7 @@ func (p *player) replan() {
 		binding := sprints.Binding{Path: "spec.md", Revision: string(p.hash()), Text: "# Spec\n```"}
 		p.try(sprints.SpecRebound{Expected: cmp.Or(state.Binding.Revision, sprints.NoRevision), Binding: binding, Reason: reason})
 	case 8:
-		if facts, err := state.Declining(p.messageID(), reason); err == nil {
+		if facts, err := sprints.Declining(state, p.messageID(), reason); err == nil {
 			p.try(facts...)
 		}
 	case 5:
@@ -63,7 +63,7 @@ func (p *player) replan() {
 		if letter.ReplyTo == 0 {
 			letter.To, letter.Story = messages.Party(roles.Implementer), id
 		}
-		if facts, _, err := state.Sending(messages.TheUser, letter); err == nil {
+		if facts, _, err := sprints.Sending(state, messages.TheUser, letter); err == nil {
 			p.try(facts...)
 		}
 	}

@@ -31,7 +31,7 @@ func (p *player) triage(id backlog.StoryID) {
 	fixers := []backlog.StoryID{id}
 	if id == "" {
 		fixers[0] = lane.ID
-		for _, story := range before.Delivered() {
+		for _, story := range before.Stories.Delivered() {
 			fixers = append(fixers, story.ID)
 		}
 	}

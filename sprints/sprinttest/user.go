@@ -28,7 +28,7 @@ func (p *player) meddle() {
 	case len(questions) > 0 && p.chance(0.03):
 		p.answer(oneOf(p, questions...))
 	case len(p.state.Stories) > 0 && (p.unlucky(0.002) || p.state.Reviewed && p.unlucky(0.03)):
-		drop := sprints.Answered{Story: oneOf(p, p.state.StoryIDs()...), Choice: sprints.Drop}
+		drop := sprints.Answered{Story: oneOf(p, p.state.Stories.IDs()...), Choice: sprints.Drop}
 		if p.refusal(drop) == nil {
 			p.record(drop)
 		}
@@ -90,7 +90,7 @@ func (p *player) answer(stop sprints.Stop) {
 		return
 	}
 	choice := oneOf(p, choices[0], oneOf(p, choices...))
-	facts, err := p.state.Answering(sprints.Answered{Story: stop.Story, Choice: choice, Text: "Go on.\n```"})
+	facts, err := sprints.Answering(p.state, sprints.Answered{Story: stop.Story, Choice: choice, Text: "Go on.\n```"})
 	if err == nil {
 		_, err = p.state.After(facts...)
 	}

@@ -255,5 +255,5 @@ func longestChain(s sprints.State, times map[backlog.StoryID]config.Duration) Pa
 		}
 		return best
 	}
-	return longest(s.StoryIDs())
+	return longest(s.Stories.IDs())
 }

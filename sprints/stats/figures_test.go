@@ -43,7 +43,7 @@ func TestFiguresAddUp(t *testing.T) {
 			"missing verdicts": {unusable, f.MissingVerdicts},
 			"conflicts":        {f.Conflicts, f.Reopenings[stats.ReworkConflict]},
 			"first passes":     {firstPass, f.FirstPass.Count},
-			"landed":           {f.Landed.Count, len(state.Delivered())},
+			"landed":           {f.Landed.Count, len(state.Stories.Delivered())},
 			"reopenings":       {reopenings, len(stats.Rejections(state))},
 		} {
 			if pair[0] != pair[1] {
@@ -104,7 +104,7 @@ func TestCriticalPathIsTheLongestChain(t *testing.T) {
 				walk(dependency, after)
 			}
 		}
-		for _, id := range state.StoryIDs() {
+		for _, id := range state.Stories.IDs() {
 			walk(id, 0)
 		}
 	})

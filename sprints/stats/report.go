@@ -28,7 +28,7 @@ type Report struct {
 
 // NewReport reports on the sprint so far, given whether a driver is alive.
 func NewReport(s sprints.State, driven bool) Report {
-	report := Report{Status: s.Status(driven), Figures: Of(s), Gates: s.NotableReadings()}
+	report := Report{Status: s.Status(driven), Figures: Of(s), Gates: s.Gates().Notable()}
 	if report.Status == sprints.StatusRunning && s.Standstill() == nil {
 		// What is still being worked on is not left to a later sprint.
 		report.Carried = immutable.OrNil(slices.DeleteFunc(report.Carried, func(c Carried) bool { return c.Kind == CarriedUnfinished }))

@@ -8,10 +8,10 @@ import (
 )
 
 // Readings lists the gates that the sprint enforces, or has measured on the present product.
-func (s Sprint) Readings() []Reading { return Each(s.state.Readings(), newReading) }
+func (s Sprint) Readings() []Reading { return Each(s.state.Gates().Readings(), newReading) }
 
 // Iterations counts the stories that were added to raise the gate M1.
-func (s Sprint) Iterations() int { return s.state.Iterations() }
+func (s Sprint) Iterations() int { return s.state.Stories.Iterations() }
 
 // Approvals lists the moves between phases that the user approved.
 func (s Sprint) Approvals() []Move {

@@ -79,14 +79,14 @@ func NewSprint(s sprints.State) Sprint {
 func (s Sprint) Stories() []*Story { return Each(s.state.Stories, NewStory) }
 
 // Delivered lists the stories that have landed and are not dropped.
-func (s Sprint) Delivered() []*Story { return Each(s.state.Delivered(), NewStory) }
+func (s Sprint) Delivered() []*Story { return Each(s.state.Stories.Delivered(), NewStory) }
 
 // Unrefined lists the stories whose criteria a tech lead sent back.
-func (s Sprint) Unrefined() []*Story { return Each(s.state.Unrefined(), NewStory) }
+func (s Sprint) Unrefined() []*Story { return Each(s.state.Stories.Unrefined(), NewStory) }
 
 // Waves groups the stories: each comes after its dependencies, and beside none that shares its files.
 func (s Sprint) Waves() [][]*Story {
-	return Each(s.state.Waves(), func(wave []*sprints.Story) []*Story { return Each(wave, NewStory) })
+	return Each(s.state.Stories.Waves(), func(wave []*sprints.Story) []*Story { return Each(wave, NewStory) })
 }
 
 // Room is how many stories of usual cost fit in the budget, and at least one.

@@ -17,8 +17,8 @@ import (
 
 // Question is something to ask of a role.
 type Question struct {
-	Seat calls.Assignee
-	Task templates.Task
+	Assignee calls.Assignee
+	Task     templates.Task
 	// Creep is what a sign-off is about.
 	Creep []verdicts.Remark
 	// With adds to the prompt what the sprint's state cannot tell. It may be nil.
@@ -44,11 +44,11 @@ type Report struct {
 // The error is a *sprints.Stop where the role cannot answer or may not be
 // called. With the cause no-verdict, the report is whatever could be read.
 func (c *Caller) Ask(ctx context.Context, q Question, brief Brief) (Report, error) {
-	if err := c.Await(q.Seat.Story); err != nil {
+	if err := c.Await(q.Assignee.Story); err != nil {
 		return Report{}, err
 	}
 	for {
-		request, _ := c.store.Watch(q.Seat)
+		request, _ := c.store.Watch(q.Assignee)
 		answer, done, err := c.step(ctx, q, request, func() (Brief, error) { return brief, nil })
 		if done || err != nil {
 			return answer, err
@@ -58,14 +58,14 @@ func (c *Caller) Ask(ctx context.Context, q Question, brief Brief) (Report, erro
 
 // step returns the report in the request's thread, or else makes one more call.
 func (c *Caller) step(ctx context.Context, q Question, request calls.Request, describe func() (Brief, error)) (_ Report, done bool, _ error) {
-	thread := request.Thread(q.Seat)
+	thread := request.Thread(q.Assignee)
 	answer, lack := q.read(thread.Replies())
 	// Whether the money allows a call is decided as it starts.
 	switch next := request.Next(lack, time.Now()); next.Action {
 	case calls.Answered:
 		return answer, true, nil
 	case calls.NoVerdict, calls.AgentFailed:
-		return answer, true, sprints.StopFor(q.Seat, next)
+		return answer, true, sprints.StopFor(q.Assignee, next)
 	}
 	brief, err := describe()
 	if err != nil {
@@ -86,7 +86,7 @@ func IsStop(err error, causes ...sprints.Cause) bool {
 
 // read joins the replies into a report, and says what it lacks.
 func (q Question) read(replies []string) (Report, string) {
-	signature := q.Seat.Role.Signature(q.Seat.Story)
+	signature := q.Assignee.Role.Signature(q.Assignee.Story)
 	answer := Report{Text: strings.TrimSpace(strings.Join(replies, "\n\n")), Parts: replies}
 	// Each reply is read apart, so that a fence which one leaves open hides nothing in the next.
 	var err error = report.Missing
@@ -113,7 +113,7 @@ func (q Question) read(replies []string) (Report, string) {
 // missing, so only a whole new report, and no bare line, takes one back.
 func (q Question) standingFail(replies []string) (report.Line, bool) {
 	for i, reply := range replies[:len(replies)-1] {
-		if line, err := report.Closing(reply, q.Seat.Role.Signature(q.Seat.Story)); err == nil && line.Verdict == verdicts.Fail {
+		if line, err := report.Closing(reply, q.Assignee.Role.Signature(q.Assignee.Story)); err == nil && line.Verdict == verdicts.Fail {
 			later, lack := q.read(replies[i+1:])
 			return line, lack != "" || later.Prose == ""
 		}

@@ -44,8 +44,8 @@ type prepared struct {
 // prepare builds the next call: the task itself, or a nudge once there is a reply.
 func (c *Caller) prepare(q Question, brief Brief, thread calls.Thread, lack string) (p prepared, err error) {
 	p = prepared{Call: brief.Job, lack: lack}
-	p.Story, p.Role, p.Nudge = q.Seat.Story, q.Seat.Role, len(thread.Replies()) > 0
-	p.start = calls.Start{Assignee: q.Seat, Commit: p.Commit, Nudge: p.Nudge, Assignment: brief.assignment}
+	p.Story, p.Role, p.Nudge = q.Assignee.Story, q.Assignee.Role, len(thread.Replies()) > 0
+	p.start = calls.Start{Assignee: q.Assignee, Commit: p.Commit, Nudge: p.Nudge, Assignment: brief.assignment}
 	brief.Prompt.Creep = q.Creep
 	if q.With != nil {
 		q.With(&brief.Prompt)

@@ -44,16 +44,16 @@ func NewTeam(repo *gitops.Repository, j *journal.Journal, renderer *render.Rende
 // Ask is Caller.Ask with the brief that the sprint gives. The error is ErrStale
 // where the user took the story away, or the agent has asked a question.
 func (t *Team) Ask(ctx context.Context, q Question) (Report, error) {
-	assignment := t.journal.State().Assignment(q.Seat)
-	if err := t.Await(q.Seat.Story); err != nil {
+	assignment := t.journal.State().Assignment(q.Assignee)
+	if err := t.Await(q.Assignee.Story); err != nil {
 		return Report{}, err
 	}
 	for {
 		state := t.journal.State()
-		if state.Assignment(q.Seat) != assignment || state.Waits(q.Seat) {
+		if state.Assignment(q.Assignee) != assignment || state.Waits(q.Assignee) {
 			return Report{}, sprints.ErrStale
 		}
-		answer, done, err := t.step(ctx, q, state.Request(q.Seat), func() (Brief, error) { return t.brief(ctx, state, q) })
+		answer, done, err := t.step(ctx, q, state.Request(q.Assignee), func() (Brief, error) { return t.brief(ctx, state, q) })
 		if done || err != nil {
 			return answer, err
 		}
@@ -61,19 +61,19 @@ func (t *Team) Ask(ctx context.Context, q Question) (Report, error) {
 }
 
 func (t *Team) brief(ctx context.Context, state sprints.State, q Question) (b Brief, err error) {
-	story := state.Story(q.Seat.Story)
-	b = Brief{assignment: state.Assignment(q.Seat), inbox: messages.ID(len(state.Messages))}
+	story := state.Story(q.Assignee.Story)
+	b = Brief{assignment: state.Assignment(q.Assignee), inbox: messages.ID(len(state.Messages))}
 	b.Job = job.Call{
 		Sprint: state.ID, Commit: state.Tip, Branches: job.BranchesOf(state),
 		InstructionBase: state.InstructionBase(), Cited: append(cited(state, story), state.InstructionBase()),
 	}
 	if story != nil && story.Released() {
 		b.Job.Commit = story.Round().Head
-		if q.Seat.Role == roles.Implementer {
+		if q.Assignee.Role == roles.Implementer {
 			t.placeImplementer(ctx, &b, state, story)
 		}
 	}
-	b.Prompt, err = t.renderer.Prompt(ctx, state, q.Seat, q.Task)
+	b.Prompt, err = t.renderer.Prompt(ctx, state, q.Assignee, q.Task)
 	return b, err
 }
 
@@ -99,7 +99,7 @@ func (t *Team) placeImplementer(ctx context.Context, b *Brief, state sprints.Sta
 // cited lists the commits, off the sprint's branch, that a prompt about a story
 // may name, or with no story one about the sprint. All have passed the search for secrets.
 func cited(state sprints.State, story *sprints.Story) (commits []sprints.Hash) {
-	stories := state.Delivered()
+	stories := state.Stories.Delivered()
 	if story != nil {
 		stories = []*sprints.Story{story}
 	}
@@ -170,7 +170,7 @@ func (s sprintStore) Finish(ctx context.Context, call calls.Start, conclude func
 			if err != nil {
 				return nil, err
 			}
-			facts = append(facts, after.Posting(call.Assignee, outbox)...)
+			facts = append(facts, sprints.Posting(after, call.Assignee, outbox)...)
 		}
 		if halt != "" && !state.Finished() {
 			facts = append(facts, sprints.Halted{Stop: sprints.Stop{Cause: sprints.CauseAgentFailed, Detail: halt}})

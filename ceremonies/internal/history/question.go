@@ -13,7 +13,7 @@ import (
 // Question asks an agent what the figures mean.
 func Question(retrospect templates.Retrospect) caller.Question {
 	return caller.Question{
-		Seat: calls.Assignee{Role: roles.RetroWriter}, Task: templates.Retro,
+		Assignee: calls.Assignee{Role: roles.RetroWriter}, Task: templates.Retro,
 		With: func(p *templates.Prompt) { p.Retrospect = retrospect },
 	}
 }

@@ -13,7 +13,7 @@ import (
 // consult has the tech lead or the product owner reply to the implementer's question.
 func (l *Lane) consult(ctx context.Context, story *sprints.Story, question sprints.Message) error {
 	answer, err := l.Caller.Ask(ctx, caller.Question{
-		Seat: seat(roles.Role(question.To), story), Task: templates.Consult,
+		Assignee: seat(roles.Role(question.To), story), Task: templates.Consult,
 		With: func(p *templates.Prompt) { p.Question = question },
 	})
 	if err != nil {
@@ -21,6 +21,6 @@ func (l *Lane) consult(ctx context.Context, story *sprints.Story, question sprin
 	}
 	answered := answer.Verdict == verdicts.Ready || answer.Verdict == verdicts.DesignReady
 	return l.Journal.Decide(ctx, func(state sprints.State) ([]sprints.Fact, error) {
-		return state.Replying(question, answer.Prose, answered), nil
+		return sprints.Replying(state, question, answer.Prose, answered), nil
 	})
 }

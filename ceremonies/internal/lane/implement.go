@@ -20,7 +20,7 @@ func (l *Lane) implement(ctx context.Context, story *sprints.Story) error {
 	if story.Round().Removal {
 		task = templates.Remove
 	}
-	answer, err := l.Caller.Ask(ctx, caller.Question{Seat: seat(roles.Implementer, story), Task: task})
+	answer, err := l.Caller.Ask(ctx, caller.Question{Assignee: seat(roles.Implementer, story), Task: task})
 	if err != nil {
 		return err
 	}

@@ -15,7 +15,7 @@ import (
 
 // investigate is the implementer's step of a lane that owes a report, and no commit.
 func (l *Lane) investigate(ctx context.Context, story *sprints.Story) error {
-	answer, err := l.Caller.Ask(ctx, caller.Question{Seat: seat(roles.Implementer, story), Task: templates.Investigate})
+	answer, err := l.Caller.Ask(ctx, caller.Question{Assignee: seat(roles.Implementer, story), Task: templates.Investigate})
 	if err != nil {
 		return err
 	}

@@ -48,7 +48,7 @@ func (l *Lane) do(ctx context.Context, state sprints.State, action sprints.Actio
 	case sprints.DoStop:
 		return action.Stop
 	case sprints.DoConsult:
-		return l.consult(ctx, story, *state.OpenQuestion(story))
+		return l.consult(ctx, story, *state.Messages.OpenQuestion(story))
 	case sprints.DoImplement:
 		return l.implement(ctx, story)
 	case sprints.DoJudge:

@@ -36,7 +36,7 @@ func (l *Lane) prove(ctx context.Context, story *sprints.Story) error {
 }
 
 func (l *Lane) declare(ctx context.Context, story *sprints.Story, requests []string) error {
-	answer, err := l.Caller.Ask(ctx, caller.Question{Seat: seat(roles.TechLead, story), Task: templates.Declare})
+	answer, err := l.Caller.Ask(ctx, caller.Question{Assignee: seat(roles.TechLead, story), Task: templates.Declare})
 	if err != nil {
 		return err
 	}

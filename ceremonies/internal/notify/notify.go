@@ -131,7 +131,7 @@ func (n Notifier) ending(about sprints.Params, closed bool, err error) notificat
 }
 
 func (n Notifier) notify(ctx context.Context, state sprints.State, news notification) {
-	news.Stories, news.Landed = len(state.Stories), len(state.Delivered())
+	news.Stories, news.Landed = len(state.Stories), len(state.Stories.Delivered())
 	if state.Tag != "" {
 		news.Tag = state.ID.Tag()
 	}

@@ -165,7 +165,7 @@ func (l *Loop) takeInto(ctx context.Context, id backlog.StoryID, theirs gitops.H
 func (l *Loop) owner(ctx context.Context, paths []string) (backlog.StoryID, error) {
 	state := l.Journal.State()
 	var owners []backlog.StoryID
-	for _, story := range state.Delivered() {
+	for _, story := range state.Stories.Delivered() {
 		owns := state.Purpose != sprints.ForSprint
 		for _, round := range story.Landings() {
 			changes, err := l.Repo.Changes(ctx, round.Claim.Base, round.Claim.Commit)

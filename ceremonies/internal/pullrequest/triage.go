@@ -41,7 +41,7 @@ func (l *Loop) triage(ctx context.Context, id backlog.StoryID) error {
 		}
 		return ""
 	}
-	answer, err := l.Caller.Ask(ctx, caller.Question{Seat: calls.Assignee{Role: roles.Triager, Story: id}, Task: templates.Triage, Lacks: lacks})
+	answer, err := l.Caller.Ask(ctx, caller.Question{Assignee: calls.Assignee{Role: roles.Triager, Story: id}, Task: templates.Triage, Lacks: lacks})
 	if err != nil {
 		return err
 	}
@@ -84,7 +84,7 @@ func readRulings(text string, state sprints.State, id backlog.StoryID) map[strin
 // fixer returns the story that takes a fix, or "" for a new lane. Only on a
 // sprint's own pull request is there a choice.
 func fixer(state sprints.State, id, named backlog.StoryID) (backlog.StoryID, bool) {
-	delivered := state.Delivered()
+	delivered := state.Stories.Delivered()
 	switch {
 	case id != "":
 		return id, true

@@ -24,7 +24,7 @@ func delivered(t *testing.T) (sprints.State, backlog.StoryID) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if landed := state.Delivered(); len(landed) > 0 && state.Purpose == sprints.ForSprint && state.Story("PR-1") == nil {
+		if landed := state.Stories.Delivered(); len(landed) > 0 && state.Purpose == sprints.ForSprint && state.Story("PR-1") == nil {
 			return state, landed[0].ID
 		}
 	}

@@ -90,7 +90,7 @@ func (b *batch) evidence(story *sprints.Story) {
 }
 
 func (b *batch) gates() {
-	if b.state.Controlled() {
+	if sprints.Controlled(b.state) {
 		b.render(templates.GatesDocument, nil, "gates.md")
 	}
 }

@@ -168,7 +168,7 @@ func (r *Renderer) addSprintChange(ctx context.Context, prompt *templates.Prompt
 		return err
 	}
 	prompt.Change = data.Diff{From: data.Hash(state.AuditBase()), To: data.Hash(state.Tip), Stat: stat}
-	for _, story := range state.Delivered() {
+	for _, story := range state.Stories.Delivered() {
 		for _, round := range story.Landings() {
 			if err := r.addGuarded(ctx, prompt, story.ID, round); err != nil {
 				return err

@@ -89,7 +89,7 @@ func withArguments(answer sprints.Answered, args []string, state sprints.State) 
 // likeStoryOf also holds for a mistyped id: one that differs from a story's only in its number, or in what comes before that.
 func likeStoryOf(state sprints.State, word string) bool {
 	stem := func(id string) string { return strings.ToLower(strings.TrimRight(id, "0123456789-_.# ")) }
-	return slices.ContainsFunc(state.StoryIDs(), func(id backlog.StoryID) bool { return stem(string(id)) == stem(word) && word != "" })
+	return slices.ContainsFunc(state.Stories.IDs(), func(id backlog.StoryID) bool { return stem(string(id)) == stem(word) && word != "" })
 }
 
 // ownID matches the ids that scrum itself gives.

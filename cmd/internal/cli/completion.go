@@ -237,7 +237,7 @@ func storyValues(state sprints.State) (values []string) {
 }
 
 func gateValues(state sprints.State) (values []string) {
-	for _, gate := range state.Gates() {
+	for _, gate := range state.Gates().All {
 		values = append(values, described(string(gate.ID), gate.Title))
 	}
 	return values

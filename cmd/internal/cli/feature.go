@@ -80,7 +80,7 @@ func printFeatures(w io.Writer, state sprints.State) {
 		} else if stories == "" {
 			stories = "none: `scrum edit` adds some"
 		}
-		fmt.Fprintf(table, "%s\t%d/%d\t%s\t%s\n", feature.Name, feature.Landed, len(feature.Stories), state.DataFlow(feature.Name).Shown(), stories)
+		fmt.Fprintf(table, "%s\t%d/%d\t%s\t%s\n", feature.Name, feature.Landed, len(feature.Stories), state.Gates().DataFlow(feature.Name).Shown(), stories)
 	}
 	_ = table.Flush()
 }

@@ -56,7 +56,7 @@ func (a *app) opened(ctx context.Context, repo *gitops.Repository, end outcome) 
 	a.receipt.about = state.ID
 	fmt.Fprintf(a.stdout, "%s is prepared on the branch %s: %s\n", state.ID, state.Branch, templates.Line(state.Goal))
 	if state.ForkOf != "" && len(state.Stories) > 0 {
-		fmt.Fprintf(a.stdout, "It carries over %s from %s.\n", text.List(state.StoryIDs()), state.ForkOf)
+		fmt.Fprintf(a.stdout, "It carries over %s from %s.\n", text.List(state.Stories.IDs()), state.ForkOf)
 	}
 	for _, story := range state.InheritedStories() {
 		fmt.Fprintf(a.stdout, "Its audit also covers %s, which landed in %s and has passed none.\n", story.ID, story.Sprint)

@@ -36,7 +36,7 @@ five times at most. Running this approves the move to iterate, and no other.`,
 }
 
 func printMatch(w io.Writer, state sprints.State, c view.Commands) {
-	fmt.Fprintf(w, "\nThe match of %s is %s, after %s.\n", state.ID, state.Match().Shown(), text.Count(state.Iterations(), "iteration"))
-	output.Readings(w, state.ExitReadings(phases.QA))
+	fmt.Fprintf(w, "\nThe match of %s is %s, after %s.\n", state.ID, state.Gates().Match().Shown(), text.Count(state.Stories.Iterations(), "iteration"))
+	output.Readings(w, sprints.ExitReadings(state, phases.QA))
 	fmt.Fprintf(w, "\nTo carry on: %s\n", c.Resume())
 }

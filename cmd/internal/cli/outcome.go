@@ -97,7 +97,7 @@ func (a *app) finish(ctx context.Context, repo *gitops.Repository, end outcome, 
 	case state.Closed():
 		output.Summary(a.stdout, state)
 		a.setResult(fmt.Sprintf("SPRINT_CLOSED N=%s stories=%d/%d audit=%s retro=%s/retro.md",
-			state.ID.Short(), len(state.Delivered()), len(state.Stories), state.Audit().Verdict, state.ID.Folder()))
+			state.ID.Short(), len(state.Stories.Delivered()), len(state.Stories), state.Audit().Verdict, state.ID.Folder()))
 	default:
 		asked.arrived(a.stdout, state, commands)
 		a.setResult(blockedResult(sprints.Stop{Cause: sprints.CausePaused}))
@@ -118,7 +118,7 @@ func blockedResult(stop sprints.Stop) string {
 func (a *app) printPlan(w io.Writer, state sprints.State, commands view.Commands) {
 	fmt.Fprintf(w, "\n%s is planned, and no code is written: %s\n\n", state.ID, templates.Line(state.Goal))
 	table := output.NewTable(w)
-	for n, wave := range state.Waves() {
+	for n, wave := range state.Stories.Waves() {
 		for _, story := range wave {
 			fmt.Fprintf(table, "  wave %d\t%s\t%s\n", n+1, story.ID, text.Clip(story.Title, 60))
 		}

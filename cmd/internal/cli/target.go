@@ -120,10 +120,10 @@ func findStory(ctx context.Context, repo *gitops.Repository, sprint, name string
 		return sprints.State{}, "", err
 	}
 	s, err := inspect.State(ctx, repo, id)
-	if story := s.Spelled(backlog.StoryID(name)); err != nil || name == "" || s.Story(story) != nil {
+	if story := sprints.Spelled(s, backlog.StoryID(name)); err != nil || name == "" || s.Story(story) != nil {
 		return s, story, err
 	}
-	stories := s.StoryIDs()
+	stories := s.Stories.IDs()
 	if _, err := inspect.Find(ctx, repo, name); err == nil && sprint == "" {
 		return findStory(ctx, repo, name, "")
 	}

@@ -28,7 +28,7 @@ func Status(w io.Writer, s overview.Sprint, c view.Commands) {
 	printFacts(w, s)
 	printStories(w, s.Stories)
 	if state.Stops.Halt() == nil || state.Stops.Halt().Cause != sprints.CauseApproval {
-		Readings(w, state.NotableReadings())
+		Readings(w, state.Gates().Notable())
 	}
 
 	switch {

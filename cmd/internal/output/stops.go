@@ -34,7 +34,7 @@ func Stops(w io.Writer, state sprints.State, stop sprints.Stop, c view.Commands)
 		fmt.Fprintf(w, "\nThen: %s\n", c.Resume())
 	}
 	if planned := len(state.Stories); planned > 0 && state.Purpose == sprints.ForSprint {
-		fmt.Fprintf(w, "\nSo far: %d of %s landed on %s; %s.\n", len(state.Delivered()), text.Count(planned, "story"), state.Branch, Spending(state))
+		fmt.Fprintf(w, "\nSo far: %d of %s landed on %s; %s.\n", len(state.Stories.Delivered()), text.Count(planned, "story"), state.Branch, Spending(state))
 	} else if state.ID != "" {
 		fmt.Fprintf(w, "\nSo far: %s.\n", Spending(state))
 	}
@@ -88,11 +88,11 @@ func Question(w io.Writer, state sprints.State, stop sprints.Stop) {
 // printAtStake shows what an approval would let happen, and what it rests on.
 func printAtStake(w io.Writer, state sprints.State) {
 	fmt.Fprintln(w)
-	switch state.Next() {
+	switch state.NextPhase() {
 	case phases.Plan, phases.Design, phases.Do, phases.Iterate:
 		printUnfinished(w, state)
 	case phases.QA:
-		for _, story := range state.Delivered() {
+		for _, story := range state.Stories.Delivered() {
 			fmt.Fprintf(w, "  %s landed: %s\n", story.ID, templates.Line(story.Title))
 		}
 	default:
@@ -101,7 +101,7 @@ func printAtStake(w io.Writer, state sprints.State) {
 			fmt.Fprintf(w, "  - %s\n", templates.Line(note))
 		}
 	}
-	Readings(w, state.ExitReadings(state.Next()))
+	Readings(w, sprints.ExitReadings(state, state.NextPhase()))
 	switch {
 	case len(state.History) > 0:
 		fmt.Fprintf(w, "\n  The work: git diff %s %s -- . ':!%s'\n", state.Base.Short(), state.Branch, state.ID.Folder())
@@ -127,8 +127,8 @@ func printUnfinished(w io.Writer, state sprints.State) {
 			fmt.Fprintf(w, "    Files: %s\n", templates.Line(strings.Join(story.Design.Files, ", ")))
 		}
 	}
-	if state.MayIterate() && state.Next() == phases.Iterate {
-		Readings(w, []gates.Reading{state.Match()})
+	if state.MayIterate() && state.NextPhase() == phases.Iterate {
+		Readings(w, []gates.Reading{state.Gates().Match()})
 	}
 	fmt.Fprintf(w, "\n  The whole sprint would take %s.\n", EstimatedCost(state, estimate.Cost(state)))
 }

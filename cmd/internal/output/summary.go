@@ -42,7 +42,7 @@ func Summary(w io.Writer, state sprints.State) {
 	if unread := unread(state); unread > 0 {
 		fmt.Fprintf(w, "Inbox:  %s: see `scrum inbox`\n", text.Count(unread, "message"))
 	}
-	for _, m := range state.Unheard() {
+	for _, m := range state.Messages.Unheard() {
 		fmt.Fprintf(w, "Note:   The %s never read your message %d: it had no further call.\n", m.To, m.ID)
 	}
 	for _, notice := range state.Notices {

@@ -247,12 +247,12 @@ func describeSprint(fact sprints.Fact, state sprints.State) string {
 	case sprints.BacklogReturned:
 		return "backlog returned to the product owner: " + strings.Join(f.Faults, " ")
 	case sprints.Planned:
-		return "planned in " + text.Count(len(state.Waves()), "wave")
+		return "planned in " + text.Count(len(state.Stories.Waves()), "wave")
 	case sprints.Adopted:
 		return fmt.Sprintf("adopted %s as %s", cmp.Or(f.Origin, f.Work.Short()), f.Commit.Short())
 	case sprints.ReviewWritten:
 		gaps := 0
-		for _, story := range state.Delivered() {
+		for _, story := range state.Stories.Delivered() {
 			gaps += len(stats.Gaps(story))
 		}
 		return fmt.Sprintf("review: Definition of Done written, with %s for the auditor", text.Count(gaps, "gap"))

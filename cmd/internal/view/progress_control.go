@@ -20,7 +20,7 @@ func describeControl(fact sprints.Fact, state sprints.State) string {
 	case sprints.GatesMeasured:
 		var parts []string
 		for _, m := range f.Measurements {
-			gate, _ := state.Gate(m.Gate)
+			gate, _ := state.Gates().Named(m.Gate)
 			if reading := gate.Read(m); !gate.Free() || reading.Stops() {
 				parts = append(parts, strings.Replace(fmt.Sprintf("%s %s %s", m.Gate, reading.Shown(), reading.Result), " - ", " ", 1))
 			}

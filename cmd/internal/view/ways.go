@@ -113,7 +113,7 @@ func projectFor(id sprints.ID) string { return "roadmap-" + id.Short() }
 
 func (c Commands) waysPastGate(state sprints.State) []Way {
 	var ways []Way
-	facts, err := state.Answering(sprints.Answered{Choice: sprints.Retry})
+	facts, err := sprints.Answering(state, sprints.Answered{Choice: sprints.Retry})
 	if err == nil {
 		_, err = state.After(facts...)
 	}
