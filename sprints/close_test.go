@@ -6,13 +6,13 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/scrum-cli/scrum/internal/sprinttest"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 	"github.com/scrum-cli/scrum/sprints/roles"
-	"github.com/scrum-cli/scrum/sprints/sprinttest"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
@@ -296,5 +296,109 @@ func TestReviewsAreOfTheClaimedCommit(t *testing.T) {
 		sprints.Claimed{Story: "A", Claim: pipeline.Claim{Commit: "work", Verdict: verdicts.Done}}, late)
 	if head := state.Story("A").Round().Head; head != "work" {
 		t.Errorf("reviewers would be given %q, and the commit that lands is %q", head, "work")
+	}
+}
+
+func TestJudge(t *testing.T) {
+	t.Parallel()
+	state := sprinttest.Record(t, sprinttest.MoveOn(t, sprinttest.DriveTo(t, pipeline.StepLanded)), sprints.ReviewWritten{})
+	onA, onNobody := []verdicts.Remark{{Story: "A"}}, []verdicts.Remark{{}}
+	for _, tc := range []struct {
+		name              string
+		line, second      verdicts.Verdict
+		violations, creep []verdicts.Remark
+		signOff, want     verdicts.Verdict
+		askAgain          bool
+	}{
+		{name: "all delivered", line: verdicts.Pass, second: verdicts.Delivered, want: verdicts.Pass},
+		{name: "the line is the worse", line: verdicts.PassWithNotes, second: verdicts.Delivered, want: verdicts.PassWithNotes},
+		{name: "no test", line: verdicts.Pass, second: verdicts.DeliveredNoTest, want: verdicts.PassWithNotes},
+		{name: "ambiguous", line: verdicts.Pass, second: verdicts.Ambiguous, want: verdicts.PassWithNotes},
+		{name: "missed", line: verdicts.Pass, second: verdicts.Missed, want: verdicts.Fail},
+		{name: "drift", line: verdicts.PassWithNotes, second: verdicts.Drift, want: verdicts.Fail},
+		{name: "partial", line: verdicts.Inconclusive, second: verdicts.Partial, want: verdicts.Fail},
+		{name: "violation", line: verdicts.Pass, second: verdicts.Delivered, violations: onA, want: verdicts.Fail},
+		{name: "nobody's violation", line: verdicts.Pass, second: verdicts.Delivered, violations: onNobody, want: verdicts.Inconclusive, askAgain: true},
+		{name: "a criterion left out", line: verdicts.Pass, want: verdicts.Inconclusive, askAgain: true},
+		{name: "a fail of no story", line: verdicts.Fail, second: verdicts.Delivered, want: verdicts.Inconclusive, askAgain: true},
+		{name: "could not rule", line: verdicts.Inconclusive, second: verdicts.Delivered, want: verdicts.Inconclusive},
+		{name: "could not rule on one", line: verdicts.Pass, second: verdicts.Inconclusive, want: verdicts.Inconclusive},
+		{name: "creep without sign-off", line: verdicts.Pass, second: verdicts.Delivered, creep: onA, want: verdicts.Inconclusive},
+		{name: "approved creep", line: verdicts.Pass, second: verdicts.Delivered, creep: onA, signOff: verdicts.Approved, want: verdicts.PassWithNotes},
+		{name: "rejected creep", line: verdicts.Pass, second: verdicts.Delivered, creep: onA, signOff: verdicts.Rejected, want: verdicts.Fail},
+		{name: "nobody's rejected creep", line: verdicts.Pass, second: verdicts.Delivered, creep: onNobody, signOff: verdicts.Rejected, want: verdicts.Inconclusive},
+		{name: "a fail over approved creep", line: verdicts.Fail, second: verdicts.Delivered, creep: onA, signOff: verdicts.Approved, want: verdicts.Fail},
+	} {
+		audit := sprints.Audit{Product: state.Product, Line: tc.line, Violations: tc.violations, Creep: tc.creep}
+		audit.Rulings = []verdicts.Ruling{{Criterion: "A.1", Verdict: verdicts.Delivered}}
+		if tc.second != "" {
+			audit.Rulings = append(audit.Rulings, verdicts.Ruling{Criterion: "A.2", Verdict: tc.second})
+		}
+		if tc.signOff != "" {
+			audit.SignOff = &sprints.SignOff{Verdict: tc.signOff}
+		}
+		if got, gap := audit.Judge(state.AuditScope()), audit.Gap(state.AuditScope()); got != tc.want || (gap != "") != tc.askAgain {
+			t.Errorf("%s: %s with the gap %q, want %s", tc.name, got, gap, tc.want)
+		}
+		audit.Verdict = verdicts.PassWithNotes
+		_, err := state.Apply(sprints.Event{Fact: sprints.Audited{Audit: audit}})
+		if passes := tc.want == verdicts.Pass || tc.want == verdicts.PassWithNotes; passes != (err == nil) {
+			t.Errorf("%s: recording it as passed gives %v", tc.name, err)
+		}
+	}
+}
+
+// At every moment of a journal, a driver tries to get ahead of GitHub.
+func TestNothingOvertakesItsPullRequest(t *testing.T) {
+	t.Parallel()
+	sprinttest.ForSprints(t, 40, sprinttest.WithinReservation, func(t *testing.T, s sprinttest.Sprint) {
+		for i, event := range s.Events {
+			switch event.Fact.(type) {
+			case sprints.PullCleared:
+				witnessed(t, "with one clearance left out", slices.Delete(slices.Clone(s.Events), i, i+1))
+			case sprints.Closed:
+				for _, tag := range []sprints.Hash{"", "another"} {
+					witnessed(t, "with another tag", append(slices.Clone(s.Events[:i]), sprints.Event{Fact: sprints.Closed{Tag: tag}}))
+				}
+			}
+		}
+	})
+}
+
+func TestTagStaysOnItsCommit(t *testing.T) {
+	t.Parallel()
+	movedOn := 0
+	sprinttest.ForAllSprints(t, 60, sprinttest.WithinReservation, func(t *testing.T, s sprinttest.Sprint) {
+		var tag, tagged sprints.Hash
+		for i, event := range s.Events {
+			state := s.States[i+1]
+			if closed, closes := event.Fact.(sprints.Closed); closes && tag == "" && closed.Tag != "" {
+				tag, tagged = closed.Tag, state.Tip
+			}
+			if state.Tag != tag || state.Tagged != tagged {
+				t.Fatalf("after event %d the tag is %q on %q, want %q on %q", i, state.Tag, state.Tagged, tag, tagged)
+			}
+		}
+		if tag != "" && s.Last().Tip != tagged {
+			movedOn++
+		}
+	})
+	if movedOn == 0 {
+		t.Error("no sprint went on after its tag")
+	}
+}
+
+// A fix has no planning, so a lane without a design would never run.
+func TestFixTakesNoLaneWithoutADesign(t *testing.T) {
+	t.Parallel()
+	charter := sprints.Params{ID: "pr-1", Purpose: sprints.ForFix, Branch: "pr-1", Base: "base"}
+	state := sprinttest.Record(t, sprints.State{}, sprints.Open(charter), sprints.DeliveryChosen{Delivery: sprints.Delivery{Mode: sprints.SprintPull}})
+	added := sprints.StoryAdded{Spec: sprinttest.Backlog("A").Stories[0]}
+	if _, err := state.Apply(sprints.Event{Fact: added}); err == nil {
+		t.Error("a lane without a design was added")
+	}
+	added.Design = &sprints.Design{}
+	if state = sprinttest.Record(t, state, added); !state.Runnable(state.Story("A")) {
+		t.Error("the lane with a design cannot run")
 	}
 }

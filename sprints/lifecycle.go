@@ -9,7 +9,6 @@ import (
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/phases"
-	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
 // Opened is a sprint's first event.
@@ -21,44 +20,6 @@ type Opened struct {
 // Open returns the fact that opens a sprint under today's rules.
 func Open(params Params) Opened {
 	return Opened{Params: params, Rules: DefaultRules().For(params.Purpose, params.Config.ChecksRemotely())}
-}
-
-// Params is what a sprint starts from.
-type Params struct {
-	ID      ID      `json:"id"`
-	Purpose Purpose `json:"purpose,omitempty"`
-	Goal    string  `json:"goal"`
-	// Name is a title for people, and Context what the user adds to the goal for every agent.
-	Name    string `json:"name,omitempty"`
-	Context string `json:"context,omitempty"`
-	// Features name the groups of stories that the user wants.
-	Features []string `json:"features,omitempty"`
-	// Binding is the governing document, if there is one.
-	Binding Binding `json:"spec,omitzero"`
-	// Trust is changed only by the user's own command, never by a reloaded configuration.
-	Trust phases.Trust `json:"trust,omitempty"`
-	// AllGates means that every gate is held, and not only the free ones.
-	AllGates bool `json:"all_gates,omitempty"`
-	// ForkOf is the sprint whose unfinished work this one carries on, and Project the master plan that it is part of.
-	ForkOf  ID `json:"fork_of,omitempty"`
-	Project ID `json:"project,omitempty"`
-	// Unaudited is set in a fork whose base holds such work.
-	Unaudited Unaudited `json:"unaudited,omitzero"`
-	// Issue is the GitHub issue that the sprint is for, if any.
-	Issue  int    `json:"issue,omitempty"`
-	Branch string `json:"branch"`
-	Base   Hash   `json:"base"`
-	// Upstream is set where Base is itself under review: it is the commit that the pull request left.
-	Upstream Hash `json:"upstream,omitempty"`
-	// BaseBranch is the branch that the sprint was started from, if any.
-	BaseBranch  string `json:"base_branch,omitempty"`
-	BaseProduct Hash   `json:"base_product"`
-	// BaseFailure is the check that fails on a base that the sprint is to mend.
-	BaseFailure *pipeline.CheckResult `json:"base_failure,omitempty"`
-	Experience  Experience            `json:"experience,omitzero"`
-	// Handover is what the sprint before this one left open.
-	Handover Handover `json:"handover,omitzero"`
-	config.Settings
 }
 
 func (f Opened) validate(s *State) error {
@@ -192,8 +153,41 @@ func (f Noticed) apply(s *State, _ time.Time) error {
 	return nil
 }
 
-// Parameters lets generic code read the Params that a state embeds.
-func (c Params) Parameters() Params { return c }
+// Status is a sprint's state in one word.
+type Status string
 
-// InstructionBase is the commit whose instructions and deny rules hold for the agents.
-func (c Params) InstructionBase() Hash { return cmp.Or(c.Upstream, c.Base) }
+// The statuses of a sprint.
+const (
+	// StatusPlanned is that of a master plan's sprint which has not opened.
+	StatusPlanned  Status = "planned"
+	StatusPrepared Status = "prepared"
+	StatusRunning  Status = "running"
+	StatusPaused   Status = "paused"
+	StatusClosed   Status = "closed"
+	StatusAborted  Status = "aborted"
+)
+
+// Status says how the sprint stands, given whether a driver is alive.
+func (s State) Status(driven bool) Status {
+	switch {
+	case s.closed:
+		return StatusClosed
+	case s.aborted:
+		return StatusAborted
+	case driven:
+		return StatusRunning
+	case s.prepared:
+		return StatusPrepared
+	default:
+		return StatusPaused
+	}
+}
+
+// Closed reports whether the sprint has its close tag.
+func (s State) Closed() bool { return s.closed }
+
+// Finished reports whether the sprint is closed or aborted.
+func (s State) Finished() bool { return s.closed || s.aborted }
+
+// paused reports whether nothing new starts until the sprint is resumed.
+func (s State) paused() bool { return s.prepared || s.Standstill() != nil }

@@ -9,6 +9,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
 // Round is one pass of a story through its lane. Every verdict in it is about
@@ -127,5 +128,71 @@ func (r *Round) takeWork(result calls.Result) {
 	r.Notes = immutable.Append(r.Notes, result.Notes...)
 	for _, refused := range result.Refused {
 		r.Notes = immutable.Append(r.Notes, "The agent's CLI refused this tool call: "+refused)
+	}
+}
+
+// Conclude returns new results of a story's round together with what follows
+// from them, so that both share a commit. It returns nothing if the round has
+// meanwhile ended or stopped, as a step that runs beside this one can make it.
+func Conclude(s State, story *Story, results ...Fact) ([]Fact, error) {
+	if now := s.Story(story.ID); now != nil && (s.Stops.Of(now.ID) != nil || now.Step() == pipeline.StepRework) {
+		return nil, nil
+	}
+	after, err := s.After(results...)
+	if err != nil {
+		return nil, err
+	}
+	return append(results, ruling(after.Story(story.ID))...), nil
+}
+
+// ruling returns what follows from the results that a round has, or nil while they decide nothing.
+func ruling(story *Story) []Fact {
+	round := story.Round()
+	for _, rule := range round.Ready() {
+		switch tally, complete := round.Count(); {
+		case rule.Step == pipeline.StepProve && round.Proof != nil:
+			return []Fact{SendBack(story, rule.Step, round.Proof.Refusal)}
+		case rule.Step == pipeline.StepPanel && complete:
+			return append([]Fact{PanelRuled{Story: story.ID, Tally: tally}}, afterCount(story, tally)...)
+		}
+		for _, review := range round.Reviews {
+			if rule.Step != pipeline.StepPanel && !review.Passes() && round.Pipeline.StepOf(review.Role).Step == rule.Step {
+				return []Fact{SentBack{Story: story.ID, Rejection: review.Rejection(rule.Step)}}
+			}
+		}
+	}
+	return nil
+}
+
+func afterCount(story *Story, tally pipeline.Tally) []Fact {
+	switch tally.Verdict {
+	case verdicts.Fail:
+		return []Fact{SendBack(story, pipeline.StepPanel, story.Round().Objections())}
+	case verdicts.Escalate:
+		return []Fact{Blocked{Stop: Stop{Cause: CauseEscalated, Story: story.ID, Detail: story.Round().Objections()}}}
+	case verdicts.Inconclusive:
+		return []Fact{Blocked{Stop: Stop{Cause: CauseCouldNotRule, Story: story.ID, Detail: "No member of the panel had any confidence in its vote."}}}
+	default:
+		return nil
+	}
+}
+
+// SendBack returns the fact that ends a story's round at a step.
+func SendBack(story *Story, step pipeline.Step, reason string) Fact {
+	return SentBack{Story: story.ID, Rejection: pipeline.Rejection{Step: step, Reason: reason}}
+}
+
+// HandIn returns the facts that record a claim, and send back one that is not
+// done by its own verdict. For BLOCKED, why is the implementer's explanation.
+func HandIn(story *Story, claim pipeline.Claim, why string) []Fact {
+	facts := []Fact{Claimed{Story: story.ID, Claim: claim}}
+	switch claim.Verdict {
+	case verdicts.Stuck:
+		stop := Stop{Cause: CauseStoryBlocked, Story: story.ID, Role: roles.Implementer, Detail: why}
+		return append(facts, SendBack(story, pipeline.StepClaim, "The implementer reported BLOCKED."), Blocked{Stop: stop})
+	case verdicts.Partial:
+		return append(facts, SendBack(story, pipeline.StepClaim, "The implementer reported PARTIAL. Finish what remains."))
+	default:
+		return facts
 	}
 }

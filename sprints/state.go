@@ -1,6 +1,8 @@
 package sprints
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -8,6 +10,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/oid"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
@@ -221,3 +224,19 @@ func (s State) Events() []Event {
 	slices.Reverse(events)
 	return events
 }
+
+// Refusal is an event that the rules do not allow, or a request that would need one.
+type Refusal string
+
+func (r Refusal) Error() string { return string(r) }
+
+// ErrStale means that a step was given up because the state has moved on.
+// Whoever called it looks at the state again.
+var ErrStale = errors.New("overtaken by events")
+
+func refuse(format string, args ...any) error {
+	return Refusal(fmt.Sprintf(format, args...))
+}
+
+// Hash is the id of a git object.
+type Hash = oid.Hash

@@ -2,18 +2,28 @@ package sprints_test
 
 import (
 	"errors"
+	"hash/maphash"
+	"maps"
 	"math"
+	"reflect"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/scrum-cli/scrum/internal/sprinttest"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/estimate"
+	"github.com/scrum-cli/scrum/sprints/gates"
+	"github.com/scrum-cli/scrum/sprints/messages"
+	"github.com/scrum-cli/scrum/sprints/phases"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 	"github.com/scrum-cli/scrum/sprints/roles"
-	"github.com/scrum-cli/scrum/sprints/sprinttest"
+	"github.com/scrum-cli/scrum/sprints/stats"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
 // Every state gets several futures, the real one among them, and none may show in another.
@@ -147,4 +157,170 @@ func TestStateKeepsItsEvents(t *testing.T) {
 			t.Error(diff)
 		}
 	})
+}
+
+var factNames = slices.Sorted(maps.Keys(sprints.Facts))
+
+// vocabulary holds, by type, the words that make a random fact plausible.
+var vocabulary = map[reflect.Type][]string{
+	reflect.TypeFor[roles.Role]():          words(append(roles.All(), "", "stranger")...),
+	reflect.TypeFor[sprints.Choice]():      words(sprints.Explain, sprints.Retry, sprints.Accept, sprints.Drop, ""),
+	reflect.TypeFor[calls.Outcome]():       words(calls.Replied, calls.Failed, calls.RateLimited, calls.Interrupted),
+	reflect.TypeFor[verdicts.Severity]():   words(verdicts.High, verdicts.Low, ""),
+	reflect.TypeFor[pipeline.Step]():       words(pipeline.StepAudit, pipeline.StepCheck, pipeline.StepLand, pipeline.StepPanel, pipeline.StepPull, ""),
+	reflect.TypeFor[sprints.PullMode]():    words(sprints.NoPull, sprints.SprintPull, sprints.StoryPulls),
+	reflect.TypeFor[sprints.PullOutcome](): words(sprints.PullReady, sprints.PullMerged, ""),
+	reflect.TypeFor[verdicts.Verdict](): words(verdicts.Pass, verdicts.Pass, verdicts.Done, verdicts.Fail, verdicts.Clean, verdicts.Delivered,
+		verdicts.Missed, verdicts.Escalate, verdicts.Inconclusive, verdicts.Approved, ""),
+	reflect.TypeFor[sprints.Cause](): words(sprints.CauseEscalated, sprints.CauseHighRisk, sprints.CauseExhausted, sprints.CauseClarification,
+		sprints.CauseNoVerdict, sprints.CausePaused, ""),
+	reflect.TypeFor[phases.Phase]():        words(append(phases.All(), "")...),
+	reflect.TypeFor[phases.Trust]():        words(append(phases.TrustLevels(), "")...),
+	reflect.TypeFor[gates.ID]():            words(gates.Match, gates.Design, gates.Errors, ""),
+	reflect.TypeFor[messages.Party]():      words(messages.TheUser, "implementer", "tech-lead", ""),
+	reflect.TypeFor[messages.Intent]():     words(messages.IntentQuestion, messages.IntentInformation),
+	reflect.TypeFor[backlog.Output]():      words(backlog.Code, backlog.Code, backlog.ReportOnly),
+	reflect.TypeFor[sprints.LaneState]():   words(sprints.LaneCompleted, sprints.LaneCancelled, ""),
+	reflect.TypeFor[backlog.CriterionID](): {"AC-1.1", "AC-2.1", ""},
+	reflect.TypeFor[string]():              {"", "text", "**", "[", "<良い>\n\"\x00\u2028"},
+}
+
+func words[T ~string](values ...T) []string {
+	var all []string
+	for _, value := range values {
+		all = append(all, string(value))
+	}
+	return all
+}
+
+// arbitrary returns a fact that no driver need ever record in that state: one
+// from elsewhere in the sprint, or one made up from the state's own names.
+func arbitrary(s sprinttest.Sprint, state sprints.State) sprints.Event {
+	if s.IntN(2) == 0 {
+		return s.Events[s.IntN(len(s.Events))]
+	}
+	return invent(s, state, factNames[s.IntN(len(factNames))])
+}
+
+func invent(s sprinttest.Sprint, state sprints.State, name string) sprints.Event {
+	known := maps.Clone(vocabulary)
+	hashes, list := words(state.Tip, state.Tip, state.Product, "", "other"), []string{"other"}
+	for _, story := range state.Stories {
+		if claim := story.Round().Claim; claim != nil {
+			hashes = append(hashes, words(claim.Commit, claim.Product)...)
+		}
+	}
+	for _, call := range state.Calls.Running {
+		list = append(list, string(call.ID))
+	}
+	known[reflect.TypeFor[sprints.Hash]()], known[reflect.TypeFor[calls.ID]()] = hashes, list
+	known[reflect.TypeFor[backlog.StoryID]()] = words(append(state.Stories.IDs(), "", "US-9")...)
+
+	fact := reflect.New(reflect.TypeOf(sprints.Facts[name])).Elem()
+	fill(s, fact, known)
+	return sprints.Event{Time: state.Updated, Actor: sprints.User, Fact: fact.Interface().(sprints.Fact)}
+}
+
+// fill gives a random value to everything in v.
+func fill(s sprinttest.Sprint, v reflect.Value, known map[reflect.Type][]string) {
+	switch v.Kind() {
+	case reflect.String:
+		choices, ok := known[v.Type()]
+		if !ok {
+			choices = known[reflect.TypeFor[string]()]
+		}
+		v.SetString(choices[s.IntN(len(choices))])
+	case reflect.Bool:
+		v.SetBool(s.IntN(2) == 0)
+	case reflect.Int, reflect.Int64:
+		huge := int64(1 << 62)
+		if v.Type() == reflect.TypeFor[verdicts.Confidence]() {
+			huge = int64(2 * verdicts.Certain)
+		}
+		v.SetInt([]int64{0, 0, 1, -1, 800_000, huge}[s.IntN(6)])
+	case reflect.Float64:
+		v.SetFloat([]float64{0, 0.1, -1, 1e308}[s.IntN(4)])
+	case reflect.Pointer:
+		if s.IntN(2) == 0 {
+			v.Set(reflect.New(v.Type().Elem()))
+			fill(s, v.Elem(), known)
+		}
+	case reflect.Slice:
+		for i := range s.IntN(3) {
+			v.Set(reflect.Append(v, reflect.Zero(v.Type().Elem())))
+			fill(s, v.Index(i), known)
+		}
+	case reflect.Map:
+		key, value := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
+		fill(s, key, known)
+		fill(s, value, known)
+		v.Set(reflect.MakeMap(v.Type()))
+		v.SetMapIndex(key, value)
+	case reflect.Struct:
+		if v.Type() == reflect.TypeFor[time.Time]() {
+			v.Set(reflect.ValueOf(time.Unix(s.Int64N(1<<32), s.Int64N(1e9)).UTC()))
+			return
+		}
+		for _, field := range v.Fields() {
+			fill(s, field, known)
+		}
+	default:
+		panic("no way to invent a " + v.Type().String())
+	}
+}
+
+var printSeed = maphash.MakeSeed()
+
+// fingerprint digests all that a state holds or points to, exported or not,
+// but for the events behind it.
+func fingerprint(state sprints.State) uint64 { return digest(reflect.ValueOf(state.WithoutPast())) }
+
+func digest(v reflect.Value) (sum uint64) {
+	mix := func(a, b uint64) uint64 { return maphash.Comparable(printSeed, [2]uint64{a, b}) }
+	switch v.Kind() {
+	case reflect.String:
+		return maphash.String(printSeed, v.String())
+	case reflect.Bool:
+		return maphash.Comparable(printSeed, v.Bool())
+	case reflect.Float64:
+		return maphash.Comparable(printSeed, v.Float())
+	case reflect.Int, reflect.Int64:
+		return uint64(v.Int())
+	case reflect.Uint64:
+		return v.Uint()
+	case reflect.Pointer:
+		if !v.IsNil() {
+			return mix(1, digest(v.Elem()))
+		}
+	case reflect.Slice:
+		for i := range v.Len() {
+			sum = mix(sum, digest(v.Index(i)))
+		}
+	case reflect.Struct:
+		for i := range v.NumField() {
+			sum = mix(sum, digest(v.Field(i)))
+		}
+	case reflect.Map:
+		for entry := v.MapRange(); entry.Next(); {
+			sum += mix(digest(entry.Key()), digest(entry.Value()))
+		}
+	default:
+		panic("no way to digest a " + v.Type().String())
+	}
+	return sum
+}
+
+// query asks a state what the ceremonies and the commands ask, none of which may panic.
+func query(state sprints.State) {
+	addressee, err := sprints.Addressee(state)
+	_ = []any{
+		state.Status(false), state.Ceremony(), state.Standstill(), state.Questions(), addressee, err, state.Designable(),
+		state.Dispatch(nil), state.Stories.Waves(), state.Calls.Spent().String(), state.Budget().Overshoot(), estimate.Of(state), estimate.Room(state),
+		stats.Rejections(state), state.Audit().Judge(state.AuditScope()), state.Audit().Notes(), estimate.Shortfall(state, roles.Implementer),
+		state.AwaitsPull(""), state.Pull("").Untriaged(), state.Pull("").Unsettled(),
+	}
+	for _, story := range state.Stories {
+		_ = []any{state.Lane(story), state.Rivals(story), stats.Gaps(story), story.Stalled(),
+			story.AttemptsLeft(state.Config.MaxAttempts), story.Earlier(), story.Round().Objections(), state.AwaitsPull(story.ID)}
+	}
 }

@@ -1,7 +1,9 @@
 package sprints
 
 import (
+	"cmp"
 	"slices"
+	"time"
 
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
@@ -167,5 +169,188 @@ func (s *Story) Work() Hash {
 		return round.Head
 	default:
 		return ""
+	}
+}
+
+// LaneState is a story's state in one word.
+type LaneState string
+
+// The lane states.
+const (
+	LanePlanned    LaneState = "planned"
+	LaneReady      LaneState = "ready"
+	LaneActive     LaneState = "active"
+	LaneBlocked    LaneState = "blocked"
+	LaneInReview   LaneState = "in_review"
+	LaneFixing     LaneState = "fixing"
+	LaneMergeReady LaneState = "merge_ready"
+	LaneCompleted  LaneState = "completed"
+	LaneCancelled  LaneState = "cancelled"
+)
+
+// Lane returns the story's state in one word.
+func (s State) Lane(story *Story) LaneState {
+	switch step := story.Step(); {
+	case s.Stops.Of(story.ID) != nil:
+		return LaneBlocked
+	case step == pipeline.StepLanded:
+		return LaneCompleted
+	case step == pipeline.StepCancelled:
+		return LaneCancelled
+	case step == pipeline.StepDesign, step == pipeline.StepQueued && len(s.Awaited(story)) > 0:
+		return LanePlanned
+	case step == pipeline.StepQueued:
+		return LaneReady
+	case step == pipeline.StepImplement && (len(story.Rounds) == 1 || story.Rounds[len(story.Rounds)-2].Recalled):
+		return LaneActive
+	case step == pipeline.StepImplement, step == pipeline.StepRework, step == pipeline.StepRevert:
+		return LaneFixing
+	case step == pipeline.StepLand:
+		return LaneMergeReady
+	default:
+		return LaneInReview
+	}
+}
+
+// Stories are a sprint's, in backlog order.
+type Stories []*Story
+
+// emptied reports whether every story was dropped, which leaves only the abort.
+func (all Stories) emptied() bool {
+	return len(all) > 0 && !slices.ContainsFunc(all, func(story *Story) bool { return story.Step() != pipeline.StepCancelled })
+}
+
+// Iterations counts the lanes that were opened to raise the match.
+func (all Stories) Iterations() int {
+	return len(all.where(func(story *Story) bool { return story.Iteration }))
+}
+
+// Unrefined lists the stories whose criteria a tech lead sent back.
+func (all Stories) Unrefined() []*Story {
+	return all.where(func(story *Story) bool { return story.Refinement != "" })
+}
+
+// IDs lists the stories in backlog order.
+func (all Stories) IDs() []backlog.StoryID {
+	ids := make([]backlog.StoryID, len(all))
+	for i, story := range all {
+		ids[i] = story.ID
+	}
+	return ids
+}
+
+// Delivered lists the stories that have landed and are still wanted.
+func (all Stories) Delivered() []*Story {
+	return all.where(func(story *Story) bool { return story.Step() == pipeline.StepLanded })
+}
+
+// wanted lists the stories that were not dropped.
+func (all Stories) wanted() []*Story {
+	return all.where(func(story *Story) bool { return !story.Dropped })
+}
+
+func (all Stories) where(keep func(*Story) bool) []*Story {
+	var kept []*Story
+	for _, story := range all {
+		if keep(story) {
+			kept = append(kept, story)
+		}
+	}
+	return kept
+}
+
+func (all Stories) dependents(id backlog.StoryID) []backlog.StoryID {
+	var ids []backlog.StoryID
+	for _, story := range all {
+		if slices.Contains(story.Dependencies(), id) {
+			ids = append(ids, story.ID)
+		}
+	}
+	return ids
+}
+
+// byUrgency orders the unfinished stories: those under way, then the heads of
+// the longest remaining chains, then by the backlog.
+func (all Stories) byUrgency() []*Story {
+	stories := all.where((*Story).Unfinished)
+	chain := chainLengths(stories)
+	rank := func(story *Story) int {
+		if story.underWay() {
+			return chain[story.ID] + len(stories)
+		}
+		return chain[story.ID]
+	}
+	slices.SortStableFunc(stories, func(a, b *Story) int { return cmp.Compare(rank(b), rank(a)) })
+	return stories
+}
+
+// Waves groups the stories for people to read: each comes after its
+// dependencies, and beside none that shares its files.
+func (all Stories) Waves() [][]*Story {
+	stories := all.wanted()
+	chain := chainLengths(stories)
+	// A dependency heads a longer chain than its dependents, so it is placed first.
+	slices.SortStableFunc(stories, func(a, b *Story) int { return cmp.Compare(chain[b.ID], chain[a.ID]) })
+
+	var waves [][]*Story
+	waveOf := map[backlog.StoryID]int{}
+	for _, story := range stories {
+		n := 0
+		for _, id := range story.Dependencies() {
+			n = max(n, waveOf[id]+1)
+		}
+		for n < len(waves) && slices.ContainsFunc(waves[n], story.sharesFiles) {
+			n++
+		}
+		if n == len(waves) {
+			waves = append(waves, nil)
+		}
+		waves[n], waveOf[story.ID] = append(waves[n], story), n
+	}
+	return waves
+}
+
+func (f ReportFiled) validate(s *State) error {
+	story, err := requireStep(s, f.Story, pipeline.StepLand)
+	if err != nil {
+		return err
+	}
+	if story.Output.IsCode() {
+		return refuse("%s owes a commit, and no report takes its place", story.ID)
+	}
+	return requireHeeded(*s, story)
+}
+
+func (f ReportFiled) apply(s *State, _ time.Time) error {
+	_, round, err := s.editClaimed(f.Story)
+	if err != nil {
+		return err
+	}
+	round.Filed = true
+	s.reopen()
+	return nil
+}
+
+// Completion says how a lane came to count as completed.
+type Completion string
+
+// The completions.
+const (
+	ByMerge  Completion = "merged"
+	ByReport Completion = "reported"
+	ByHand   Completion = "resolved"
+)
+
+// Completion is empty until the lane is completed.
+func (s *Story) Completion() Completion {
+	switch round := s.Round(); {
+	case s.Step() != pipeline.StepLanded:
+		return ""
+	case round.Resolution != "":
+		return ByHand
+	case round.Filed:
+		return ByReport
+	default:
+		return ByMerge
 	}
 }

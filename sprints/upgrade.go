@@ -1,10 +1,11 @@
 package sprints
 
 import (
-	_ "embed" // for go:embed
 	"encoding/json"
 	"strings"
 	"sync"
+
+	"github.com/scrum-cli/scrum/sprints/format"
 
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
@@ -45,14 +46,9 @@ func upgradeRejection(r pipeline.Rejection) pipeline.Rejection {
 	return r
 }
 
-// firstRules never changes.
-//
-//go:embed upgrade_rules.json
-var firstRules []byte
-
 // FirstRules returns the rules of the first release, whose journals and manifests record none.
 var FirstRules = sync.OnceValue(func() (rules Rules) {
-	if err := json.Unmarshal(firstRules, &rules); err != nil {
+	if err := json.Unmarshal(format.FirstRules, &rules); err != nil {
 		panic(err)
 	}
 	return rules

@@ -9,11 +9,11 @@ import (
 	"testing"
 
 	"github.com/scrum-cli/scrum/agents/report"
+	"github.com/scrum-cli/scrum/internal/sprinttest"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 	"github.com/scrum-cli/scrum/sprints/roles"
-	"github.com/scrum-cli/scrum/sprints/sprinttest"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 	"github.com/scrum-cli/scrum/templates"
 	"github.com/scrum-cli/scrum/templates/data"

@@ -6,13 +6,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/scrum-cli/scrum/internal/sprinttest"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/estimate"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 	"github.com/scrum-cli/scrum/sprints/roles"
-	"github.com/scrum-cli/scrum/sprints/sprinttest"
 )
 
 const minute = config.Duration(time.Minute)

@@ -1,7 +1,10 @@
 // Package format has the versions of the stored formats.
 package format
 
-import "fmt"
+import (
+	_ "embed" // for go:embed
+	"fmt"
+)
 
 // The versions of the stored formats. A release may add fields without raising
 // one, as long as a reader that ignores them still judges rightly.
@@ -25,3 +28,8 @@ type NewerError struct {
 func (e *NewerError) Error() string {
 	return fmt.Sprintf("%s format %d is newer than this release reads (%d): upgrade scrum", e.Format, e.Version, e.Newest)
 }
+
+// FirstRules is the JSON of the first release's rules, which its journals and manifests do not record. It never changes.
+//
+//go:embed first_rules.json
+var FirstRules []byte

@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/scrum-cli/scrum/internal/sprinttest"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/config"
@@ -14,7 +15,6 @@ import (
 	"github.com/scrum-cli/scrum/sprints/manifest"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 	"github.com/scrum-cli/scrum/sprints/roles"
-	"github.com/scrum-cli/scrum/sprints/sprinttest"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 

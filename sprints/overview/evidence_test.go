@@ -3,9 +3,9 @@ package overview_test
 import (
 	"testing"
 
+	"github.com/scrum-cli/scrum/internal/sprinttest"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/overview"
-	"github.com/scrum-cli/scrum/sprints/sprinttest"
 )
 
 func TestEvidenceKeepsEveryLaneAndTheLatestOfTheRest(t *testing.T) {

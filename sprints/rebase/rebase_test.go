@@ -5,13 +5,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/scrum-cli/scrum/internal/sprinttest"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/messages"
 	"github.com/scrum-cli/scrum/sprints/phases"
 	"github.com/scrum-cli/scrum/sprints/rebase"
 	"github.com/scrum-cli/scrum/sprints/roles"
-	"github.com/scrum-cli/scrum/sprints/sprinttest"
 )
 
 // decide returns the state after the user has recorded the facts.

@@ -4,10 +4,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/scrum-cli/scrum/internal/sprinttest"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
-	"github.com/scrum-cli/scrum/sprints/sprinttest"
 	"github.com/scrum-cli/scrum/sprints/stats"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 )

@@ -9,10 +9,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/scrum-cli/scrum/internal/sprinttest"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/config"
-	"github.com/scrum-cli/scrum/sprints/sprinttest"
 	"github.com/scrum-cli/scrum/sprints/stats"
 )
 

@@ -3,9 +3,9 @@ package stats_test
 import (
 	"testing"
 
+	"github.com/scrum-cli/scrum/internal/sprinttest"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
-	"github.com/scrum-cli/scrum/sprints/sprinttest"
 	"github.com/scrum-cli/scrum/sprints/stats"
 )
 

@@ -7,9 +7,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/scrum-cli/scrum/internal/sprinttest"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
-	"github.com/scrum-cli/scrum/sprints/sprinttest"
 )
 
 // delivered returns a sprint that has landed a story, and that story's id.

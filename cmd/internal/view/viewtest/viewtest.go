@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/scrum-cli/scrum/cmd/internal/view"
+	"github.com/scrum-cli/scrum/internal/sprinttest"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/overview"
-	"github.com/scrum-cli/scrum/sprints/sprinttest"
 )
 
 // Unruly is text that would steer a terminal or a browser, and is wide.

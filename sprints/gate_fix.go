@@ -10,7 +10,6 @@ import (
 	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints/backlog"
-	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/gates"
 	"github.com/scrum-cli/scrum/sprints/phases"
@@ -164,12 +163,4 @@ func (f PlanReturned) apply(s *State, _ time.Time) error {
 	}
 	s.revisePlan()
 	return nil
-}
-
-// revisePlan voids the documents, and whatever was measured against the plan.
-func (s *State) revisePlan() {
-	s.Planning.Published = false
-	s.Planning.Revision++
-	s.Stops.liftGateStop()
-	s.Calls.Clear(calls.Assignee{Role: roles.GateMeasurer})
 }

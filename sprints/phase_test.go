@@ -5,10 +5,10 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/scrum-cli/scrum/internal/sprinttest"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/gates"
 	"github.com/scrum-cli/scrum/sprints/phases"
-	"github.com/scrum-cli/scrum/sprints/sprinttest"
 )
 
 // gatekeeper follows the facts that the rules accepted, with books of its own,

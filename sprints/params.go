@@ -1,0 +1,119 @@
+package sprints
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/phases"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roles"
+)
+
+// Params is what a sprint starts from.
+type Params struct {
+	ID      ID      `json:"id"`
+	Purpose Purpose `json:"purpose,omitempty"`
+	Goal    string  `json:"goal"`
+	// Name is a title for people, and Context what the user adds to the goal for every agent.
+	Name    string `json:"name,omitempty"`
+	Context string `json:"context,omitempty"`
+	// Features name the groups of stories that the user wants.
+	Features []string `json:"features,omitempty"`
+	// Binding is the governing document, if there is one.
+	Binding Binding `json:"spec,omitzero"`
+	// Trust is changed only by the user's own command, never by a reloaded configuration.
+	Trust phases.Trust `json:"trust,omitempty"`
+	// AllGates means that every gate is held, and not only the free ones.
+	AllGates bool `json:"all_gates,omitempty"`
+	// ForkOf is the sprint whose unfinished work this one carries on, and Project the master plan that it is part of.
+	ForkOf  ID `json:"fork_of,omitempty"`
+	Project ID `json:"project,omitempty"`
+	// Unaudited is set in a fork whose base holds such work.
+	Unaudited Unaudited `json:"unaudited,omitzero"`
+	// Issue is the GitHub issue that the sprint is for, if any.
+	Issue  int    `json:"issue,omitempty"`
+	Branch string `json:"branch"`
+	Base   Hash   `json:"base"`
+	// Upstream is set where Base is itself under review: it is the commit that the pull request left.
+	Upstream Hash `json:"upstream,omitempty"`
+	// BaseBranch is the branch that the sprint was started from, if any.
+	BaseBranch  string `json:"base_branch,omitempty"`
+	BaseProduct Hash   `json:"base_product"`
+	// BaseFailure is the check that fails on a base that the sprint is to mend.
+	BaseFailure *pipeline.CheckResult `json:"base_failure,omitempty"`
+	Experience  Experience            `json:"experience,omitzero"`
+	// Handover is what the sprint before this one left open.
+	Handover Handover `json:"handover,omitzero"`
+	config.Settings
+}
+
+// Parameters lets generic code read the Params that a state embeds.
+func (c Params) Parameters() Params { return c }
+
+// InstructionBase is the commit whose instructions and deny rules hold for the agents.
+func (c Params) InstructionBase() Hash { return cmp.Or(c.Upstream, c.Base) }
+
+// Experience is what a repository's earlier sprints took. A sprint records it
+// when it opens, so that its estimates follow from its own journal.
+type Experience struct {
+	// Sprints counts those that landed a story, Stories what they landed, and Rounds the attempts at those.
+	Sprints int `json:"sprints"`
+	Stories int `json:"stories"`
+	Rounds  int `json:"rounds"`
+	// CheckRuns counts the runs of the checks that passed, and CheckTime sums them.
+	CheckRuns int             `json:"check_runs,omitempty"`
+	CheckTime config.Duration `json:"check_time,omitempty"`
+	Samples   []Sample        `json:"samples,omitempty"`
+}
+
+// Sample sums the work of a role with one agent and model.
+type Sample struct {
+	Role  roles.Role `json:"role"`
+	Agent string     `json:"agent"`
+	Model string     `json:"model,omitempty"`
+	// Jobs counts the stories that the role saw through, or for a sprint-wide
+	// role the sprints. Cost has all their calls: later rounds, nudges and
+	// retries too, whoever took those.
+	Jobs int              `json:"jobs"`
+	Cost calls.CostRecord `json:"cost"`
+}
+
+// Handover is a sprint's carried work, as the next product owner is told of it.
+type Handover struct {
+	From  ID       `json:"from"`
+	Items []string `json:"items"`
+	// More counts the items that are left out.
+	More int `json:"more,omitempty"`
+}
+
+// Repeat is a failure that came up in more than one call or run of checks.
+type Repeat struct {
+	// Text is what failed the first time, and how.
+	Text  string `json:"text"`
+	Count int    `json:"count"`
+	// Where names the first few.
+	Where []string `json:"where"`
+}
+
+func (r Repeat) String() string {
+	where := strings.Join(r.Where, ", ")
+	if r.Count > len(r.Where) {
+		where += ", …"
+	}
+	return fmt.Sprintf("%d times (%s), %s", r.Count, where, r.Text)
+}
+
+// Limits on input, in bytes unless the name says otherwise. Each is far above
+// real use, and what exceeds one is refused before it is parsed.
+const (
+	MaxGoal   = 64 << 10
+	MaxAnswer = 64 << 10
+	MaxReport = 1 << 20
+)
+
+// MaxStoryReport is how much is kept of an agent's report on one story, unless
+// more of it is read. Each is held in memory, journaled twice and committed.
+const MaxStoryReport = 64 << 10
