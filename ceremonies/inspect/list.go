@@ -12,8 +12,8 @@ import (
 
 // Unreadable is a sprint whose journal cannot be read.
 type Unreadable struct {
-	ID  sprints.ID
-	Err error
+	ID    sprints.ID `json:"id"`
+	Error string     `json:"error"`
 }
 
 // Sprints reads all of the repository's sprints, oldest first, as Feed.Refresh
@@ -30,7 +30,7 @@ func Sprints(ctx context.Context, repo *gitops.Repository) (all []overview.Summa
 	}
 	for i, reading := range journal.ReadAll(context.WithoutCancel(ctx), repo, ids) {
 		if reading.Err != nil {
-			unreadable = append(unreadable, Unreadable{ids[i], reading.Err})
+			unreadable = append(unreadable, Unreadable{ids[i], reading.Err.Error()})
 		} else {
 			all = append(all, overview.Summarize(reading.State, driven[i]))
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/masterplan"
 	"github.com/scrum-cli/scrum/cmd/internal/output"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/overview"
@@ -19,8 +20,8 @@ import (
 
 // listing is the JSON of `scrum list`.
 type listing struct {
-	Sprints    []listedSprint   `json:"sprints"`
-	Unreadable []unlistedSprint `json:"unreadable"`
+	Sprints    []listedSprint       `json:"sprints"`
+	Unreadable []inspect.Unreadable `json:"unreadable"`
 }
 
 type listedSprint struct {
@@ -32,11 +33,6 @@ type listedSprint struct {
 	Landed  int           `json:"landed"`
 	Began   time.Time     `json:"began,omitzero"`
 	Updated time.Time     `json:"updated,omitzero"`
-}
-
-type unlistedSprint struct {
-	ID    sprints.ID `json:"id"`
-	Error string     `json:"error"`
 }
 
 func newList(a *app) *cobra.Command {
@@ -55,7 +51,7 @@ func newList(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			list := listing{Sprints: []listedSprint{}, Unreadable: []unlistedSprint{}}
+			list := listing{Sprints: []listedSprint{}, Unreadable: immutable.OrEmpty(unreadable)}
 			for _, summary := range all {
 				list.Sprints = append(list.Sprints, listed(summary))
 			}
@@ -65,9 +61,6 @@ func newList(a *app) *cobra.Command {
 			}
 			for _, plan := range plans {
 				list.Sprints = append(list.Sprints, unopened(plan)...)
-			}
-			for _, sprint := range unreadable {
-				list.Unreadable = append(list.Unreadable, unlistedSprint{sprint.ID, sprint.Err.Error()})
 			}
 			if *asJSON {
 				return a.printJSON(list)

@@ -275,3 +275,110 @@ func describeSprint(fact sprints.Fact, state sprints.State) string {
 		return ""
 	}
 }
+
+// describeControl tells of trust, gates and the user's own changes. A move that needed nobody is no news.
+func describeControl(fact sprints.Fact, state sprints.State) string {
+	switch f := fact.(type) {
+	case sprints.PhaseMoved:
+		if f.Approved || state.AllGates {
+			return Move(f)
+		}
+	case sprints.TrustChanged:
+		return fmt.Sprintf("the user set the trust to %s", f.To)
+	case sprints.GatesMeasured:
+		var parts []string
+		for _, m := range f.Measurements {
+			gate, _ := state.Gates().Named(m.Gate)
+			if reading := gate.Read(m); !gate.Free() || reading.Stops() {
+				parts = append(parts, strings.Replace(fmt.Sprintf("%s %s %s", m.Gate, reading.Shown(), reading.Result), " - ", " ", 1))
+			}
+		}
+		if len(parts) > 0 {
+			return "gates: " + strings.Join(parts, ", ")
+		}
+	case sprints.PlanReturned:
+		return "the plan goes back to its authors, with the gate's findings"
+	case sprints.BacklogEdited:
+		return "the user edited the backlog: " + text.Count(len(f.Backlog.Stories), "story")
+	}
+	return ""
+}
+
+// Move says from where to where a sprint moved.
+func Move(move sprints.PhaseMoved) string {
+	text := fmt.Sprintf("moved from %s to %s", move.From, move.To)
+	if move.Approved {
+		text += ", with your approval"
+	}
+	return text
+}
+
+func describePull(fact sprints.Fact, state sprints.State) (backlog.StoryID, string) {
+	var lines []string
+	switch f := fact.(type) {
+	case sprints.PullOpened:
+		return f.Story, "pull request: " + f.URL
+	case sprints.PullPushed:
+		return f.Story, fmt.Sprintf("#%d is at %s", state.Pull(f.Story).Number, f.Head.Short())
+	case sprints.StoryAdded:
+		return f.Spec.ID, "new lane: " + f.Spec.Title
+	case sprints.FeedbackSeen:
+		for _, item := range f.Items {
+			lines = append(lines, fmt.Sprintf("%s, a %s from %s: %s", item.ID, item.Kind, templates.Line(item.From), text.Clip(item.Text, 80)))
+		}
+		return f.Story, strings.Join(lines, "\n")
+	case sprints.FeedbackTriaged:
+		for _, triage := range f.Items {
+			lines = append(lines, describeTriage(triage))
+		}
+		return f.Story, strings.Join(lines, "\n")
+	case sprints.FeedbackSettled:
+		return f.Story, f.Item + " is dealt with"
+	case sprints.PullCleared:
+		return f.Story, fmt.Sprintf("#%d is %s. %s", state.Pull(f.Story).Number, f.Outcome, f.Note)
+	case sprints.PullRetired:
+		return f.Story, f.Merged
+	default:
+		return "", ""
+	}
+}
+
+func describeTriage(triage sprints.Triage) string {
+	switch reason := text.Clip(triage.Text, 100); {
+	case triage.Story != "":
+		return fmt.Sprintf("%s goes to %s: %s", triage.Item, triage.Story, reason)
+	case reason != "":
+		return fmt.Sprintf("%s needs no change: %s", triage.Item, reason)
+	default:
+		return triage.Item + " needs no answer"
+	}
+}
+
+// describeReplan tells of the user's changes to the plan, and of the relay.
+func describeReplan(fact sprints.Fact, state sprints.State) (backlog.StoryID, string) {
+	switch f := fact.(type) {
+	case sprints.StoryAdded:
+		if f.ByUser {
+			return describeChange(state)
+		}
+	case sprints.StoryReplanned, sprints.StoryCancelled, sprints.StoryRecalled, sprints.StoryResolved, sprints.Rerouted, sprints.SpecRebound:
+		return describeChange(state)
+	case sprints.StoriesReleased:
+		return "", "the user released " + text.List(f.Stories)
+	case sprints.ReportFiled:
+		return f.Story, "its report has landed"
+	case sprints.MessageSent:
+		m := state.Messages[len(state.Messages)-1]
+		return m.Story, fmt.Sprintf("message %d, %s to %s: %s", m.ID, m.From, m.To, text.Clip(m.Body, 120))
+	}
+	return "", ""
+}
+
+func describeChange(state sprints.State) (backlog.StoryID, string) {
+	change := state.Changes[len(state.Changes)-1]
+	line := "the user " + change.String()
+	if change.Reason != "" {
+		line += ": " + text.Clip(change.Reason, 120)
+	}
+	return change.Story, line
+}
