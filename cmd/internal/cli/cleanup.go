@@ -14,6 +14,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/maintenance"
 	"github.com/scrum-cli/scrum/cmd/internal/output"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/templates"
@@ -140,4 +141,91 @@ func newCleanupStatus(a *app) *cobra.Command {
 		}
 		return nil
 	})
+}
+
+type savedReceipt struct {
+	Ref    gitops.Ref  `json:"ref"`
+	Commit gitops.Hash `json:"commit"`
+	// Branch is empty where the work was only listed.
+	Branch  string `json:"branch"`
+	Subject string `json:"subject"`
+}
+
+func newSalvage(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "salvage [sprint]",
+		Short: "List the work that never landed, and put it on branches",
+		Long: `List the work that a sprint saved and never landed: blocked and dropped stories,
+files that an agent left uncommitted, its stashes, and what was on a branch that
+was restored. Each piece is put on a branch of its own.`,
+		Example: `  scrum salvage --list
+  scrum salvage 3`,
+	}
+	listOnly := cmd.Flags().Bool("list", false, "only list it, and make no branch")
+	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
+		saved, err := maintenance.Saved(ctx, repo, id)
+		if err != nil {
+			return err
+		}
+		if len(saved) == 0 {
+			fmt.Fprintf(a.stdout, "%s has no saved work that is not on its branch.\n", id)
+		}
+		a.receipt.Saved = []savedReceipt{}
+		table := output.NewTable(a.stdout)
+		defer func() { _ = table.Flush() }()
+		for _, work := range saved {
+			piece := savedReceipt{Ref: work.Ref, Commit: work.Commit.Hash}
+			piece.Subject, _, _ = strings.Cut(work.Commit.Message, "\n")
+			if !*listOnly {
+				if err := maintenance.Salvage(ctx, repo, work); err != nil {
+					return err
+				}
+				piece.Branch = work.Branch
+			}
+			a.receipt.Saved = append(a.receipt.Saved, piece)
+			fmt.Fprintf(table, "%s\t%s\t%s\n", cmp.Or(piece.Branch, string(piece.Ref)), piece.Commit.Short(), text.Clip(piece.Subject, 72))
+		}
+		return nil
+	})
+}
+
+func newSync(a *app) *cobra.Command {
+	var opts maintenance.SyncOptions
+	cmd := &cobra.Command{
+		Use:   "sync [sprint]",
+		Short: "Push and fetch sprints, so that another clone can carry on",
+		Long: `Push and fetch a sprint's journal, its commits and its close tag. With no sprint
+named, it is every sprint on the remote, and the one that commands default to.`,
+		Example: "  scrum sync\n  scrum sync 3 --theirs",
+		Args:    takes(0, 1, "name one sprint at most"),
+	}
+	addSprintFlag(cmd, "all on the remote, and the usual one")
+	cmd.Flags().BoolVar(&opts.Theirs, "theirs", false, "where both sides have moved on, take the remote's journal and keep this one on a ref")
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if opts.Sprint, err = sprintNamed(cmd, args); err != nil {
+			return err
+		}
+		return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error {
+			synced, err := maintenance.Sync(cmd.Context(), repo, opts)
+			if *asJSON && err == nil {
+				return a.printJSON(map[string][]maintenance.Synced{"sprints": immutable.OrEmpty(synced)})
+			}
+			for _, sprint := range synced {
+				if sprint.Fetched {
+					fmt.Fprintf(a.stdout, "%s: fetched.\n", sprint.ID)
+				} else {
+					fmt.Fprintf(a.stdout, "%s: the remote has all of it.\n", sprint.ID)
+				}
+				for _, decision := range sprint.Carried {
+					fmt.Fprintf(a.stdout, "  Carried over: %s\n", decision)
+				}
+				for _, decision := range sprint.Dropped {
+					fmt.Fprintf(a.stdout, "  Dropped: %s\n", decision)
+				}
+			}
+			return err
+		})
+	}
+	return cmd
 }

@@ -2,14 +2,20 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"slices"
+	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/scrum-cli/scrum/agents/transcript"
+	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
@@ -116,4 +122,88 @@ func (a *app) printEntries(passage view.Passage) error {
 		}
 	}
 	return nil
+}
+
+func newEvents(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "events [sprint]",
+		Short: "Print a sprint's journal: who did what, and when",
+		Long: `Print every event of a sprint's journal, oldest first. With --json each is one
+line, as the journal stores it. --follow waits for more, through stops and
+resumes, until the sprint is closed or aborted.`,
+		Example: `  scrum events
+  scrum events -f --json | jq -c 'select(.type == "landed")'`,
+	}
+	asJSON := cmd.Flags().Bool("json", false, "print a JSON object a line")
+	follow := cmd.Flags().BoolP("follow", "f", false, "wait for more")
+	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
+		var printErr error
+		var progress view.Progress
+		feed := inspect.Follow(repo, id, func(event sprints.Event, state sprints.State) {
+			switch {
+			case printErr != nil:
+			case *asJSON:
+				printErr = a.printStored(repo, event, state)
+			default:
+				printErr = printEvent(a.stdout, event, &progress, state)
+			}
+		})
+		return poll(ctx, func() (bool, error) {
+			summary, err := feed.Refresh(ctx)
+			return !*follow || over(summary), errors.Join(err, printErr)
+		})
+	})
+}
+
+func (a *app) printStored(repo *gitops.Repository, event sprints.Event, state sprints.State) error {
+	line, err := inspect.Stored(repo, event, state)
+	if err != nil {
+		return err
+	}
+	return a.printJSONLine(line)
+}
+
+func printEvent(w io.Writer, event sprints.Event, progress *view.Progress, state sprints.State) error {
+	story, text := progress.Describe(event.Fact, state)
+	if story != "" {
+		text = fmt.Sprint(story, " ", text)
+	}
+	_, err := fmt.Fprintf(w, "%s  %-5s  %-16s  %s\n", event.Time.Local().Format(time.DateTime), event.Actor, event.Type(), templates.Line(text))
+	return err
+}
+
+func newDiff(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "diff [sprint] [story]",
+		Short: "Show what a sprint has landed, or one story's work",
+		Long: `Show what a sprint has landed, less its own documents. For a story, show each of
+its landings and then what it has committed since. Control characters are
+spelled out; --json has the patch as it is.`,
+		Example: `  scrum diff --stat
+  scrum diff US-2`,
+	}
+	stat := cmd.Flags().Bool("stat", false, "print a line per file")
+	asJSON := jsonFlag(cmd)
+	return a.onStory(cmd, func(ctx context.Context, repo *gitops.Repository, state sprints.State, story backlog.StoryID) error {
+		changes, err := inspect.Diff(ctx, repo, state, inspect.DiffOptions{Story: story, Stat: *stat})
+		switch {
+		case err != nil:
+		case *asJSON:
+			err = a.printJSON(struct {
+				Sprint  sprints.ID       `json:"sprint"`
+				Story   backlog.StoryID  `json:"story"`
+				Changes []inspect.Change `json:"changes"`
+			}{state.ID, story, immutable.OrEmpty(changes)})
+		case len(changes) == 0 && story != "":
+			fmt.Fprintf(a.stderr, "%s has changed nothing yet.\n", story)
+		case len(changes) == 0:
+			fmt.Fprintf(a.stderr, "%s has landed nothing yet: `%s <story>` shows a story's work before that.\n", state.ID, view.CommandsFor(ctx, repo, state.ID).Line("diff"))
+		default:
+			err = a.printLines(view.DiffLines(changes))
+		}
+		if errors.Is(err, syscall.EPIPE) {
+			return nil
+		}
+		return err
+	})
 }

@@ -1,18 +1,24 @@
 package cli
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"io"
 
 	"github.com/spf13/cobra"
 
 	"github.com/scrum-cli/scrum/ceremonies"
 	"github.com/scrum-cli/scrum/ceremonies/reports"
+	"github.com/scrum-cli/scrum/cmd/internal/output"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/overview"
+	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/sprints/stats"
+	"github.com/scrum-cli/scrum/templates"
 )
 
 // retroJSON is the JSON of `scrum retro`.
@@ -73,4 +79,95 @@ Exits 1 where the agent gave no report. The figures are printed all the same.`,
 		})
 	}
 	return cmd
+}
+
+func newTune(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "tune [role]",
+		Short: "Propose a change to the prompt of a role that keeps failing",
+		Long: `Have an agent propose rules for the prompt of a role that failed twice in one way,
+and print them as a diff, with the evidence. Without a role, list such roles.
+It looks at the last five sprints.
+
+Only --apply writes, under ` + templates.Dir + `. It takes the proposal that was last
+printed for the role, and asks for a new one only if there is none.`,
+		Example: `  scrum tune
+  scrum tune implementer
+  scrum tune implementer --apply`,
+		Args: takes(0, 1, "name one role at most"),
+	}
+	opts := reports.TuneOptions{Note: ceremonies.Watcher{Note: a.note}.Note}
+	cmd.Flags().BoolVar(&opts.Apply, "apply", false, "write the change")
+	cmd.Flags().StringVar(&opts.Since, "since", "", sinceUsage)
+	addSettingFlags(cmd, &opts.Flags)
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 && opts.Apply {
+			return errors.New("--apply needs a role: `scrum tune` lists those that are worth tuning")
+		}
+		return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error {
+			if len(args) == 0 {
+				return a.listCandidates(cmd.Context(), repo, opts.Since, *asJSON)
+			}
+			opts.Role = roles.Role(args[0])
+			proposal, err := reports.Tune(cmd.Context(), repo, opts)
+			if err != nil {
+				return err
+			}
+			if *asJSON {
+				return a.printJSON(struct {
+					reports.Proposal
+					overview.Cost
+				}{proposal, overview.CostOf(proposal.Spent)})
+			}
+			printProposal(a.stdout, proposal)
+			return nil
+		})
+	}
+	return cmd
+}
+
+func (a *app) listCandidates(ctx context.Context, repo *gitops.Repository, since string, asJSON bool) error {
+	candidates, err := reports.Candidates(ctx, repo, since)
+	switch {
+	case err != nil:
+		return err
+	case asJSON:
+		return a.printJSON(map[string][]stats.Candidate{"candidates": immutable.OrEmpty(candidates)})
+	case len(candidates) == 0:
+		fmt.Fprintln(a.stdout, "No role has failed twice in one way, so there is nothing to tune.")
+		return nil
+	}
+	table := output.NewTable(a.stdout)
+	fmt.Fprintln(table, "ROLE\tTIMES\tFAILURE")
+	for _, c := range candidates {
+		fmt.Fprintf(table, "%s\t%d\t%s\n", templates.Line(string(c.Role)), c.Count, templates.Line(c.Kind.Meaning()))
+	}
+	return table.Flush()
+}
+
+func printProposal(w io.Writer, p reports.Proposal) {
+	if len(p.Candidates) == 0 {
+		fmt.Fprintf(w, "The %s has not failed twice in one way, so there is nothing to tune. --since looks further back.\n", p.Role)
+		return
+	}
+	fmt.Fprintln(w, "Evidence")
+	for _, exhibit := range p.Evidence {
+		fmt.Fprintf(w, "  - %s\n", exhibit)
+	}
+	fmt.Fprintf(w, "\nThe tuner says\n%s\n", output.Indent(p.Reasoning))
+	if p.Diff != "" {
+		fmt.Fprintln(w, p.Diff)
+	}
+	if p.Spent.Calls > 0 {
+		fmt.Fprintf(w, "Cost: %s.\n", p.Spent)
+	}
+	switch {
+	case p.Applied:
+		fmt.Fprintf(w, "Wrote %s, which the next sprint reads. Commit it to share it.\n", p.Path)
+	case len(p.Rules) > 0:
+		fmt.Fprintf(w, "Nothing was written. To write this change: scrum tune %s --apply\n", p.Role)
+	default:
+		fmt.Fprintln(w, "There is nothing new to add to the prompt.")
+	}
 }

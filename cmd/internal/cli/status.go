@@ -1,15 +1,23 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"io"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
+	"github.com/scrum-cli/scrum/ceremonies/masterplan"
 	"github.com/scrum-cli/scrum/cmd/internal/output"
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/overview"
 )
 
 func newStatus(a *app) *cobra.Command {
@@ -36,4 +44,102 @@ func newStatus(a *app) *cobra.Command {
 		output.Status(a.stdout, sprint, ways)
 		return nil
 	})
+}
+
+// listing is the JSON of `scrum list`.
+type listing struct {
+	Sprints    []listedSprint       `json:"sprints"`
+	Unreadable []inspect.Unreadable `json:"unreadable"`
+}
+
+type listedSprint struct {
+	overview.Summary
+	// Project is the master plan that the sprint is part of, if any.
+	Project sprints.ID    `json:"project"`
+	Cause   sprints.Cause `json:"cause"`
+	Stories int           `json:"story_count"`
+	Landed  int           `json:"landed"`
+	Began   time.Time     `json:"began,omitzero"`
+	Updated time.Time     `json:"updated,omitzero"`
+}
+
+func newList(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "list",
+		Aliases: []string{"ls"},
+		Short:   "List the repository's sprints, oldest first",
+		Example: `  scrum list
+  scrum list --json`,
+		Args: takes(0, 0, "it takes no argument"),
+	}
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error {
+			all, unreadable, err := inspect.Sprints(cmd.Context(), repo)
+			if err != nil {
+				return err
+			}
+			list := listing{Sprints: []listedSprint{}, Unreadable: immutable.OrEmpty(unreadable)}
+			for _, summary := range all {
+				list.Sprints = append(list.Sprints, listed(summary))
+			}
+			plans, err := masterplan.All(cmd.Context(), repo)
+			if err != nil {
+				return err
+			}
+			for _, plan := range plans {
+				list.Sprints = append(list.Sprints, unopened(plan)...)
+			}
+			if *asJSON {
+				return a.printJSON(list)
+			}
+			if len(list.Sprints)+len(list.Unreadable) == 0 {
+				fmt.Fprintf(a.stdout, "There is nothing to list, since %s\n", inspect.NoJournal(cmd.Context(), repo))
+				return nil
+			}
+			printListing(a.stdout, list)
+			return nil
+		})
+	}
+	return cmd
+}
+
+func listed(s overview.Summary) listedSprint {
+	return listedSprint{
+		Summary: s, Project: s.State.Project, Cause: s.Cause(), Stories: len(s.State.Stories), Landed: s.Landed,
+		Began: s.State.Began, Updated: s.State.Updated,
+	}
+}
+
+// unopened lists the sprints of a master plan that are still to come.
+func unopened(plan masterplan.Plan) (listed []listedSprint) {
+	for _, planned := range plan.Planned() {
+		if plan.Sprint(planned.ID).ID == "" {
+			summary := overview.Summary{ID: planned.ID, Status: sprints.StatusPlanned, Goal: planned.Goal()}
+			listed = append(listed, listedSprint{Summary: summary, Project: plan.Journal.Project})
+		}
+	}
+	return listed
+}
+
+func printListing(w io.Writer, list listing) {
+	table := output.NewTable(w)
+	fmt.Fprintln(table, "SPRINT\tSTATE\tLANDED\tCOST\tBEGAN\tGOAL")
+	for _, s := range list.Sprints {
+		state := string(s.Status)
+		if s.Status == sprints.StatusClosed && s.Audit != "" {
+			state += fmt.Sprintf(" (%s)", s.Audit)
+		} else if s.Status == sprints.StatusRunning || s.Status == sprints.StatusPaused && s.Cause != sprints.CausePaused {
+			state += fmt.Sprintf(" (%s)", cmp.Or(string(s.Cause), string(s.Ceremony)))
+		}
+		if s.Status == sprints.StatusPlanned {
+			fmt.Fprintf(table, "%s\t%s\t-\t-\t-\t%s\n", s.ID, state, text.Clip(s.Goal, 60))
+			continue
+		}
+		fmt.Fprintf(table, "%s\t%s\t%d/%d\t%s\t%s\t%s\n", s.ID, state, s.Landed, s.Stories, s.Spend, s.Began.Local().Format("2006-01-02 15:04"), text.Clip(s.Goal, 60))
+	}
+	_ = table.Flush()
+	for _, s := range list.Unreadable {
+		fmt.Fprintf(w, "\n%s cannot be read: %s\n", s.ID, s.Error)
+	}
 }

@@ -7,13 +7,19 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 
+	"gopkg.in/yaml.v3"
+
 	"github.com/scrum-cli/scrum/agents/process"
+	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
 // agent is one call of the scripted agent. It remembers nothing between calls.
@@ -109,4 +115,146 @@ func (a agent) shell(ctx context.Context, command string) (output string, exit i
 	}
 	printed, err := os.ReadFile(process.StdoutPath(a.scratch))
 	return strings.TrimSpace(string(printed)), end.Code, err
+}
+
+// feedbackItem matches an item of the triage's prompt: its id, and its quoted text.
+var feedbackItem = regexp.MustCompile("(?ms)^(F\\d+), a [^\\n]*\\n\\n```+[^\\n]*\\n(.*?)^```+$")
+
+func (a agent) triage() string {
+	var report strings.Builder
+	for _, item := range feedbackItem.FindAllStringSubmatch(a.prompt, -1) {
+		for _, ruling := range a.script.Rulings {
+			if strings.Contains(item[2], ruling.Answers) {
+				fmt.Fprintf(&report, "- %s: %s %s\n", ruling.Tag, item[1], ruling.Text)
+			}
+		}
+	}
+	return report.String() + closing(roles.Triager, verdicts.Done)
+}
+
+const claimFormat = `%s.
+
+RESULT_%s=%s
+  commits=%d
+  build-exit=0
+  test-exit=%d
+  test-summary=%q
+  git-log-evidence=%q
+`
+
+// implement commits the last take that answers something in the prompt.
+func (a agent) implement(ctx context.Context) (string, error) {
+	for _, take := range slices.Backward(a.script.Takes[a.Story]) {
+		if !strings.Contains(a.prompt, take.Answers) {
+			continue
+		}
+		if err := copyFiles("data/takes/"+take.Folder, "."); err != nil {
+			return "", err
+		}
+		if err := gitops.CommitAll(ctx, ".", take.Message); err != nil {
+			return "", err
+		}
+		return a.claim(ctx, take)
+	}
+	return "", fmt.Errorf("the demo's script has no story %q", a.Story)
+}
+
+func (a agent) claim(ctx context.Context, take take) (string, error) {
+	log, err := a.log(ctx)
+	if err != nil {
+		return "", err
+	}
+	output, exit := "all tests pass", 0
+	if !take.Careless {
+		if output, exit, err = a.shell(ctx, testCommand); err != nil {
+			return "", err
+		}
+	}
+	verdict := verdicts.Done
+	if exit != 0 {
+		verdict = verdicts.Partial
+	}
+	summary := strings.TrimPrefix(output[strings.LastIndex(output, "\n")+1:], "# ")
+	return fmt.Sprintf(claimFormat, take.Message, a.Role.Signature(a.Story), verdict, len(log), exit, summary, strings.Join(log, "; ")), nil
+}
+
+// log lists the story's commits that the sprint branch lacks.
+func (a agent) log(ctx context.Context) ([]string, error) {
+	repo, err := gitops.Open(ctx, ".")
+	if err != nil {
+		return nil, err
+	}
+	defer repo.Close()
+	var ahead gitops.Range
+	if ahead.From, err = repo.Resolve(ctx, a.sprint.Branch(Goal)); err != nil {
+		return nil, err
+	}
+	if ahead.To, err = repo.Resolve(ctx, "HEAD"); err != nil {
+		return nil, err
+	}
+	commits, err := repo.Commits(ctx, ahead)
+	var lines []string
+	for _, commit := range commits {
+		lines = append(lines, commit.Hash.Short()+" "+strings.TrimSpace(commit.Message))
+	}
+	return lines, err
+}
+
+// script is data/script.yaml: what the implementers write, and what the reviewers try.
+type script struct {
+	Takes map[backlog.StoryID][]take
+	// List is the to-do list that every trial starts from.
+	List    string
+	Trials  map[roles.Role][]trial
+	Rulings []ruling
+}
+
+// ruling is the triage's line on feedback that holds what it Answers.
+type ruling struct {
+	Answers, Tag, Text string
+}
+
+// take is one commit of an implementer.
+type take struct {
+	Folder, Message string
+	// Answers is the feedback that a prompt must hold to call for this commit.
+	Answers string
+	// Careless means that success is reported without a run of the tests.
+	Careless bool
+}
+
+// trial is a command that a reviewer runs on the product, and what it expects.
+type trial struct {
+	Story backlog.StoryID
+	// About is a criterion, a file, or docsTag.
+	About string
+	Run   string
+	// Want is the whole output, unless a part that it Mentions is enough.
+	Want, Mentions string
+	Exit           int
+}
+
+func readScript(pull bool) (script, error) {
+	s, err := readYAML("data/script.yaml")
+	if err != nil || !pull {
+		return s, err
+	}
+	more, err := readYAML("data/pull.yaml")
+	s.Takes, s.Rulings = more.Takes, more.Rulings
+	for role, trials := range more.Trials {
+		s.Trials[role] = append(s.Trials[role], trials...)
+	}
+	return s, err
+}
+
+func readYAML(name string) (script, error) {
+	var s script
+	text, err := data.ReadFile(name)
+	if err == nil {
+		err = yaml.Unmarshal(text, &s)
+	}
+	if err != nil {
+		return s, fmt.Errorf("read the demo's script: %w", err)
+	}
+	return s, nil
 }

@@ -6,6 +6,8 @@ import (
 	"io"
 
 	"github.com/scrum-cli/scrum/internal/text"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/stats"
 	"github.com/scrum-cli/scrum/templates"
 )
@@ -67,4 +69,71 @@ func printCosts(w io.Writer, f stats.Figures) {
 		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%s\t%s\n", r.Role, r.Cost.Calls, r.FailedCalls, r.MissingVerdicts, r.Cost.AgentTime, r.Cost)
 	}
 	_ = table.Flush()
+}
+
+// Summary says what a closed sprint delivered, and how to read, check and merge it.
+func Summary(w io.Writer, state sprints.State) {
+	audit := state.Audit()
+	fmt.Fprintf(w, "\n%s is closed: %s\n\n", state.ID, templates.Line(state.Goal))
+	table := NewTable(w)
+	for _, story := range state.Stories {
+		how := text.Count(len(story.Criteria), "criterion") + ", " + text.Count(story.Attempts(), "attempt")
+		if story.Dropped {
+			how = "dropped"
+		} else if completion := story.Completion(); completion != sprints.ByMerge {
+			how += ", " + string(completion)
+		}
+		fmt.Fprintf(table, "  %s\t%s\t%s\n", story.ID, text.Clip(story.Title, 60), how)
+	}
+	_ = table.Flush()
+
+	fmt.Fprintf(w, "\nAudit:  %s, in %s/audit.md\n", audit.Verdict, state.ID.Folder())
+	for _, note := range audit.Notes() {
+		fmt.Fprintf(w, "        %s\n", templates.Line(note))
+	}
+	if open := len(stats.CarriedWork(state)); open > 0 {
+		fmt.Fprintf(w, "Open:   %s left for later: see `scrum report %s`\n", text.Count(open, "item"), state.ID.Short())
+	}
+	fmt.Fprintf(w, "Cost:   %s, in %s\n", Spending(state), config.Duration(state.Updated.Sub(state.Began)))
+	fmt.Fprintf(w, "Branch: %s\nTag:    %s\n", state.Branch, state.ID.Tag())
+	if state.Tagged != state.Tip {
+		fmt.Fprintf(w, "        It stays at %s, before the pull request's fixes.\n", state.Tagged.Short())
+	}
+	if unread := unread(state); unread > 0 {
+		fmt.Fprintf(w, "Inbox:  %s: see `scrum inbox`\n", text.Count(unread, "message"))
+	}
+	for _, m := range state.Messages.Unheard() {
+		fmt.Fprintf(w, "Note:   The %s never read your message %d: it had no further call.\n", m.To, m.ID)
+	}
+	for _, notice := range state.Notices {
+		fmt.Fprintf(w, "Note:   %s\n", notice)
+	}
+
+	fmt.Fprintf(w, "\nTo read it:  git diff %s %s -- . ':!%s'\n", state.Base.Short(), state.ID.Tag(), state.ID.Folder())
+	fmt.Fprintf(w, "To check it: scrum verify %s\n", state.ID.Tag())
+	switch pull := state.Pull(""); {
+	case pull.Outcome != "":
+		printPull(w, pull)
+	case state.BaseBranch != "":
+		fmt.Fprintf(w, "To merge it: git merge %s   (on %s)\n", state.Branch, state.BaseBranch)
+	default:
+		fmt.Fprintf(w, "To merge it: git merge %s\n", state.Branch)
+	}
+}
+
+// PullSummary ends a journal that is about someone's pull request.
+func PullSummary(w io.Writer, state sprints.State) {
+	pull := state.Pull("")
+	fmt.Fprintln(w)
+	printPull(w, pull)
+	fmt.Fprintf(w, "Cost: %s\n", Spending(state))
+}
+
+// printPull says how a pull request stands.
+func printPull(w io.Writer, pull sprints.Pull) {
+	how := map[sprints.PullOutcome]string{sprints.PullReady: "green, approved and not merged", sprints.PullMerged: "merged", sprints.PullReviewed: "reviewed"}
+	fmt.Fprintf(w, "%s is %s.\n", pull.URL, how[pull.Outcome])
+	if pull.Note != "" {
+		fmt.Fprintln(w, pull.Note)
+	}
 }

@@ -2,6 +2,7 @@ package view
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -12,6 +13,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/overview"
 	"github.com/scrum-cli/scrum/sprints/stats"
@@ -102,4 +104,132 @@ func (s *Source) Log() []Happening {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clip(s.log)
+}
+
+// maxPatch bounds what the board holds of one change.
+const maxPatch = 1 << 20
+
+// Diff returns a story's work, or with no story all that has landed.
+func (s *Source) Diff(ctx context.Context, story backlog.StoryID) ([]Line, error) {
+	s.mu.Lock()
+	state := s.summary.State
+	s.mu.Unlock()
+	changes, err := inspect.Diff(ctx, s.repo, state, inspect.DiffOptions{Story: story, Limit: maxPatch})
+	return DiffLines(changes), err
+}
+
+// DiffLines puts a comment before each change, which `git apply` passes over.
+func DiffLines(changes []inspect.Change) []Line {
+	var lines []Line
+	for _, change := range changes {
+		how := "not landed"
+		if change.Landed {
+			how = "landed"
+		}
+		lines = append(lines, Line{Faint, fmt.Sprintf("# %s..%s, %s", change.From.Short(), change.To.Short(), how)})
+		inHunk := false
+		for _, line := range Lines(Plain, "", change.Patch) {
+			switch text := line.Text; {
+			case strings.HasPrefix(text, "diff --git "):
+				line.Tone, inHunk = Heading, false
+			case strings.HasPrefix(text, "@@"):
+				line.Tone, inHunk = Action, true
+			case !inHunk && !strings.HasPrefix(text, " "):
+				line.Tone = Faint
+			case strings.HasPrefix(text, "+"):
+				line.Tone = Good
+			case strings.HasPrefix(text, "-"):
+				line.Tone = Bad
+			}
+			lines = append(lines, line)
+		}
+		if change.Cut {
+			lines = append(lines, Line{Faint, "# It is cut here: `scrum diff` prints it all."})
+		}
+	}
+	return lines
+}
+
+// Tail reads the transcripts of some of a sprint's calls as they grow.
+type Tail struct {
+	source *Source
+	wanted func(calls.Assignee) bool
+	calls  map[calls.ID]*tailed
+}
+
+type tailed struct {
+	// reader is nil once the call's last passage is handed over.
+	reader *transcript.Reader
+	// named means that the call has had a passage, and spoke that one had entries.
+	named, spoke bool
+}
+
+// Tail starts at the first call of the wanted seats.
+func (s *Source) Tail(wanted func(calls.Assignee) bool) *Tail {
+	return &Tail{source: s, wanted: wanted, calls: map[calls.ID]*tailed{}}
+}
+
+// Next hands over what is new of the calls that the source's last Look knew of.
+// A long transcript comes in many passages, so that it is never all in memory.
+func (t *Tail) Next(take func(Passage) error) error {
+	t.source.mu.Lock()
+	calls := slices.Clone(t.source.calls)
+	t.source.mu.Unlock()
+
+	for _, call := range calls {
+		if !t.wanted(call.Assignee) {
+			continue
+		}
+		if t.calls[call.ID] == nil {
+			t.calls[call.ID] = &tailed{reader: agents.Transcript(t.source.feed.CallFolder(call.ID))}
+		}
+		err := t.calls[call.ID].read(call, func(passage Passage) error {
+			for i, entry := range passage.Entries {
+				passage.Entries[i].Text = t.source.redact(entry.Text)
+			}
+			return take(passage)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *tailed) read(call calls.Call, take func(Passage) error) error {
+	if t.reader == nil {
+		return nil
+	}
+	unfinished := calls.Call{Start: call.Start, Began: call.Began}
+	for entries, err := range t.reader.Chunks() {
+		if err != nil {
+			return fmt.Errorf("read the transcript of %s: %w", call.ID, err)
+		}
+		if len(entries) == 0 {
+			continue
+		}
+		t.named, t.spoke = true, true
+		if err := take(Passage{unfinished, entries}); err != nil {
+			return err
+		}
+	}
+	switch {
+	case call.Result.Outcome != "":
+		return take(Passage{call, t.end(call.Result)})
+	case !t.named:
+		t.named = true
+		return take(Passage{Call: call})
+	default:
+		return nil
+	}
+}
+
+func (t *tailed) end(result calls.Result) []transcript.Entry {
+	rest := t.reader.Rest()
+	t.reader = nil
+	if !t.spoke && len(rest) == 0 && result.Report != "" {
+		// Transcripts stay in the clone that made the call, and the report is in the journal.
+		return transcript.Of(transcript.Message, result.Report)
+	}
+	return rest
 }

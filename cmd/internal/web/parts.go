@@ -2,7 +2,10 @@ package web
 
 import (
 	"cmp"
+	"fmt"
+	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/scrum-cli/scrum/cmd/internal/view"
@@ -12,7 +15,88 @@ import (
 	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/sprints/stats"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
+	"github.com/scrum-cli/scrum/templates"
 )
+
+// timeline has its places in percent of the sprint's time.
+type timeline struct {
+	Ticks, Breaks []mark
+	Track         []pipeline.Step
+	Ceremonies    []bar
+	Rows          []row
+}
+
+type mark struct {
+	At    float64
+	Label string
+}
+
+type row struct {
+	view.Lane
+	Bars []bar
+}
+
+type bar struct {
+	view.Span
+	Left, Width float64
+	Tip         string
+}
+
+var roundTime = strings.NewReplacer("m00s", "m", "h00m", "h")
+
+func newTimeline(s view.Sprint) timeline {
+	t := timeline{Track: s.State.Rules.Pipelines[pipeline.Full].Track(), Ceremonies: bars(s.Own.Spans, s.Worked)}
+	every := tickEvery(s.Worked)
+	// The last label needs room to its right.
+	for at := time.Duration(0); at < s.Worked*96/100; at += every {
+		t.Ticks = append(t.Ticks, mark{percent(at, s.Worked), roundTime.Replace(view.Clock(at))})
+	}
+	for _, pause := range s.Breaks {
+		if pause.At < s.Worked {
+			t.Breaks = append(t.Breaks, mark{percent(pause.At, s.Worked), "Stopped for " + view.Clock(pause.For)})
+		}
+	}
+	for _, lane := range s.Lanes {
+		t.Rows = append(t.Rows, row{lane, bars(lane.Spans, s.Worked)})
+	}
+	slices.SortStableFunc(t.Rows, func(a, b row) int { return cmp.Compare(a.started(), b.started()) })
+	return t
+}
+
+// started is when the story got its lane, which may be never.
+func (r row) started() time.Duration {
+	if i := slices.IndexFunc(r.Spans, func(span view.Span) bool { return span.Round > 0 }); i >= 0 {
+		return r.Spans[i].Start
+	}
+	return math.MaxInt64
+}
+
+// tickEvery is a round time that gives at most eight ticks.
+func tickEvery(total time.Duration) time.Duration {
+	for _, unit := range []time.Duration{time.Second, time.Minute} {
+		for _, n := range []time.Duration{1, 2, 5, 10, 15, 30} {
+			if total <= 8*n*unit {
+				return n * unit
+			}
+		}
+	}
+	return (total/(8*time.Hour) + 1) * time.Hour
+}
+
+func bars(spans []view.Span, total time.Duration) []bar {
+	var all []bar
+	for _, span := range spans {
+		tip := fmt.Sprintf("%s, %s", span.Name, view.Clock(span.End-span.Start))
+		if span.Round > 0 {
+			tip = fmt.Sprintf("Round %d: %s", span.Round, tip)
+		}
+		if back := span.Setback; back != nil {
+			tip += fmt.Sprintf("\nSent back (%s): %s", back.Step, templates.Line(back.Reason))
+		}
+		all = append(all, bar{span, percent(span.Start, total), percent(span.End-span.Start, total), tip})
+	}
+	return all
+}
 
 // story is a lane with the evidence on it.
 type story struct {
