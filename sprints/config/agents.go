@@ -9,8 +9,8 @@ import (
 
 const noGeminiEffort = "is set for Gemini CLI, which takes none: set its thinking level in its own settings"
 
-// agentFault checks one agent's definition.
-func agentFault(key string, a Agent) *fault {
+// agent checks one agent's definition.
+func (v *validator) agent(key string, a Agent) {
 	var kinds []string
 	for kind, given := range map[string]bool{"cli": a.CLI != "", "acp": a.ACP != nil, "command": a.Command != nil} {
 		if given {
@@ -20,23 +20,23 @@ func agentFault(key string, a Agent) *fault {
 	slices.Sort(kinds)
 	switch {
 	case len(kinds) > 1:
-		return faultAt(key, "has both %s and %s: keep one of them", kinds[0], kinds[1])
+		v.fail(key, "has both %s and %s: keep one of them", kinds[0], kinds[1])
 	case len(kinds) == 0:
-		return faultAt(key, "has neither cli, acp nor command: add cli: claude, or command: [program, argument]")
+		v.fail(key, "has neither cli, acp nor command: add cli: claude, or command: [program, argument]")
 	case a.Command != nil && namesNoProgram(a.Command):
-		return faultAt(child(key, "command"), "names no program: write it as in [python3, agent.py]")
+		v.fail(child(key, "command"), "names no program: write it as in [python3, agent.py]")
 	case a.ACP != nil && namesNoProgram(a.ACP):
-		return faultAt(child(key, "acp"), "names no program: write it as in [opencode, acp]")
+		v.fail(child(key, "acp"), "names no program: write it as in [opencode, acp]")
 	case a.Command != nil && (a.Model != "" || a.Effort != ""):
-		return faultAt(key, "has a model or an effort, which only a cli takes: pass it among the command's arguments")
+		v.fail(key, "has a model or an effort, which only a cli takes: pass it among the command's arguments")
 	case a.CLI == Gemini && a.Effort != "":
-		return faultAt(child(key, "effort"), noGeminiEffort)
+		v.fail(child(key, "effort"), noGeminiEffort)
 	case a.CLI == "" && a.Args != nil:
-		return faultAt(child(key, "args"), "is for a cli: add the arguments to the list under %s", kinds[0])
+		v.fail(child(key, "args"), "is for a cli: add the arguments to the list under %s", kinds[0])
 	case a.CLI != "" && !slices.Contains(CLIs(), a.CLI):
-		return faultAt(child(key, "cli"), "is %.60q, which is not a known CLI: %s", a.CLI, suggest(string(a.CLI), names(CLIs())))
+		v.fail(child(key, "cli"), "is %.60q, which is not a known CLI: %s", a.CLI, suggest(string(a.CLI), names(CLIs())))
 	}
-	return envFault(child(key, "env"), a.Env)
+	v.env(child(key, "env"), a.Env)
 }
 
 func namesNoProgram(argv []string) bool {
@@ -51,16 +51,15 @@ var (
 // shortestSecret lets through the placeholders that local model servers take for a key.
 const shortestSecret = 20
 
-func envFault(key string, env map[string]string) *fault {
+func (v *validator) env(key string, env map[string]string) {
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		switch value := env[name]; {
 		case !variableName.MatchString(name):
-			return faultAt(child(key, name), "is not a variable's name: use letters, digits and underscores")
+			v.fail(child(key, name), "is not a variable's name: use letters, digits and underscores")
 		case secretName.MatchString(name) && len(value) >= shortestSecret && !strings.Contains(value, "${"):
-			return faultAt(child(key, name), `looks like a secret, and the configuration is recorded in git: export it, and write "${NAME}" here`)
+			v.fail(child(key, name), `looks like a secret, and the configuration is recorded in git: export it, and write "${NAME}" here`)
 		}
 	}
-	return nil
 }
 
 // Agent says how to start an agent. It has one of CLI, ACP and Command.

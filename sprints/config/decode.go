@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"reflect"
@@ -136,13 +137,14 @@ func (d *decoder) decodeMap(n *yaml.Node, v reflect.Value, key string) error {
 		v.Set(reflect.MakeMap(v.Type()))
 	}
 	return d.eachPair(n, key, "name: ...", func(name, value *yaml.Node) error {
-		entry := reflect.New(v.Type().Elem()).Elem()
-		if v.MapIndex(reflect.ValueOf(name.Value).Convert(v.Type().Key())).IsValid() {
-			d.origins.forget(child(key, name.Value))
+		entryKey, mapKey := child(key, name.Value), reflect.ValueOf(name.Value).Convert(v.Type().Key())
+		if v.MapIndex(mapKey).IsValid() {
+			d.origins.forget(entryKey)
 		}
-		d.origins[child(key, name.Value)] = Origin{d.file, name.Line}
-		err := d.decode(value, entry, child(key, name.Value))
-		v.SetMapIndex(reflect.ValueOf(name.Value).Convert(v.Type().Key()), entry)
+		d.origins[entryKey] = Origin{d.file, name.Line}
+		entry := reflect.New(v.Type().Elem()).Elem()
+		err := d.decode(value, entry, entryKey)
+		v.SetMapIndex(mapKey, entry)
 		return err
 	})
 }
@@ -226,10 +228,7 @@ func wrongType(n *yaml.Node, key, want string) error {
 		got = "a set of keys"
 	default:
 	}
-	if key == "" {
-		key = "the configuration"
-	}
-	return at(n.Line, "%s is %s: write %s", show(key), got, want)
+	return at(n.Line, "%s is %s: write %s", show(cmp.Or(key, "the configuration")), got, want)
 }
 
 // eachPair visits the keys of a mapping in order, and then those that it takes from others with "<<".

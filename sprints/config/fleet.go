@@ -30,31 +30,35 @@ func settleFleet(c *Config, origins Origins) {
 	}
 }
 
-func fleetFault(f Fleet) *fault {
+func (v *validator) fleet(f Fleet) {
 	switch {
 	case !f.On() && f.Queue == "":
-		return nil
+		return
 	case !f.On():
-		return faultAt("fleet", "has no address: add the Temporal server's, as in address: localhost:7233")
+		v.fail("fleet", "has no address: add the Temporal server's, as in address: localhost:7233")
 	case !hostAndPort.MatchString(f.Address):
-		return faultAt("fleet.address", "is not HOST:PORT: write it like localhost:7233, with no scheme or password")
+		v.fail("fleet.address", "is not HOST:PORT: write it like localhost:7233, with no scheme or password")
 	case strings.TrimSpace(f.Namespace) == "":
-		return faultAt("fleet.namespace", "is empty: name a Temporal namespace, such as default")
+		v.fail("fleet.namespace", "is empty: name a Temporal namespace, such as default")
 	case f.Remote == "":
-		return faultAt("fleet.remote", "is empty: name a git remote, such as origin")
+		v.fail("fleet.remote", "is empty: name a git remote, such as origin")
 	case f.TLSCert != "" && f.TLSKey == "":
-		return faultAt("fleet.tls_cert", "has no key: add fleet.tls_key")
+		v.fail("fleet.tls_cert", "has no key: add fleet.tls_key")
 	case f.TLSKey != "" && f.TLSCert == "":
-		return faultAt("fleet.tls_key", "has no certificate: add fleet.tls_cert")
+		v.fail("fleet.tls_key", "has no certificate: add fleet.tls_cert")
 	case f.Silence < leastSilence:
-		return faultAt("fleet.silence", "is %s: give at least %s", time.Duration(f.Silence), time.Duration(leastSilence))
+		v.fail("fleet.silence", "is %s: give at least %s", time.Duration(f.Silence), time.Duration(leastSilence))
 	}
-	return cmp.Or(
-		queueFault("fleet.queue", f.Queue),
-		queuesFault(f.Queues),
-		between("fleet.attempts", f.Attempts, 1, maxFleetAttempts),
-		positive("fleet.wait", f.Wait),
-	)
+	v.queue("fleet.queue", f.Queue)
+	for _, work := range slices.Sorted(maps.Keys(f.Queues)) {
+		key := child("fleet.queues", work)
+		if known := queuedWork(); !slices.Contains(known, work) {
+			v.fail(key, "names no role: %s", suggest(work, known))
+		}
+		v.queue(key, f.Queues[work])
+	}
+	v.between("fleet.attempts", f.Attempts, 1, maxFleetAttempts)
+	v.positive("fleet.wait", f.Wait)
 }
 
 // queuedWork lists what can have a task queue of its own.
@@ -62,25 +66,10 @@ func queuedWork() []string {
 	return append([]string{ChecksWork, PanelWork}, names(roles.All())...)
 }
 
-func queuesFault(queues map[string]string) *fault {
-	known := queuedWork()
-	for _, work := range slices.Sorted(maps.Keys(queues)) {
-		key := child("fleet.queues", work)
-		if !slices.Contains(known, work) {
-			return faultAt(key, "names no role: %s", suggest(work, known))
-		}
-		if f := queueFault(key, queues[work]); f != nil {
-			return f
-		}
-	}
-	return nil
-}
-
-func queueFault(key, queue string) *fault {
+func (v *validator) queue(key, queue string) {
 	if !isPlainWord(queue) || len(queue) != utf8.RuneCountInString(queue) {
-		return faultAt(key, `is %.60q: name a task queue with one word of ASCII letters, digits, "-" and "_"`, queue)
+		v.fail(key, `is %.60q: name a task queue with one word of ASCII letters, digits, "-" and "_"`, queue)
 	}
-	return nil
 }
 
 // What Fleet.Queues routes besides single roles.

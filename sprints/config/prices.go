@@ -13,20 +13,19 @@ const maxPrice = 1e6
 // requiredPrices would make tokens free if they were left out.
 var requiredPrices = []string{"input", "output"}
 
-func pricesFault(prices map[string]Price, origins Origins) *fault {
-	for _, name := range slices.Sorted(maps.Keys(prices)) {
-		key, p := child("prices", name), prices[name]
+func (v *validator) prices(origins Origins) {
+	for _, name := range slices.Sorted(maps.Keys(v.Prices)) {
+		key, p := child("prices", name), v.Prices[name]
 		read, write := p.Cached()
 		if least, most := min(p.Input, p.Output, read, write), max(p.Input, p.Output, read, write); least < 0 || most > maxPrice || math.IsNaN(most) {
-			return faultAt(key, "has an impossible price: give dollars for a million tokens, such as {input: 1.25, output: 10}")
+			v.fail(key, "has an impossible price: give dollars for a million tokens, such as {input: 1.25, output: 10}")
 		}
 		for _, part := range requiredPrices {
 			if _, set := origins[child(key, part)]; !set && origins != nil {
-				return faultAt(key, "has no %s: give dollars for a million tokens, such as {input: 1.25, output: 10}", part)
+				v.fail(key, "has no %s: give dollars for a million tokens, such as {input: 1.25, output: 10}", part)
 			}
 		}
 	}
-	return nil
 }
 
 // Price is what a model charges, in dollars for a million tokens.

@@ -18,102 +18,80 @@ var (
 	modelName      = regexp.MustCompile(`^\w[[:graph:]]*$`)
 )
 
-func agentsFault(c Config) *fault {
-	for _, name := range slices.Sorted(maps.Keys(c.Agents)) {
-		if f := agentFault(child("agents", name), c.Agents[name]); f != nil {
-			return f
+func (v *validator) routes() {
+	for _, name := range slices.Sorted(maps.Keys(v.Agents)) {
+		v.agent(child("agents", name), v.Agents[name])
+	}
+	v.agentName("agent", v.Agent)
+	v.model("", v.DefaultChoice(), v.Agent)
+	for _, role := range slices.Sorted(maps.Keys(v.Roles)) {
+		key := child("roles", string(role))
+		if v.first == nil && !slices.Contains(roles.All(), role) {
+			v.first = &fault{key, fmt.Sprintf("unknown role %.60q: %s", role, suggest(string(role), names(roles.All())))}
 		}
+		v.choice(key, v.Roles[role], v.Agent)
 	}
-	if c.Agent != "" {
-		if f := choiceFault("agent", c.Agent, c); f != nil {
-			return f
-		}
-	}
-	if f := cmp.Or(modelFault("", AgentChoice{Model: c.Model, Effort: c.Effort}, c.Agent, c), rolesFault(c), fallbackFault(c)); f != nil {
-		return f
-	}
-	implementer := c.RouteOf(roles.Implementer).Name
-	for _, name := range slices.Sorted(maps.Keys(c.Specialists)) {
+	v.fallback()
+	implementer := v.RouteOf(roles.Implementer).Name
+	for _, name := range slices.Sorted(maps.Keys(v.Specialists)) {
 		key := child("specialists", name)
 		if !specialistName.MatchString(name) {
-			return faultAt(key, `is not a name that a design can give: use one word of small letters, digits, "-" and "_"`)
+			v.fail(key, `is not a name that a design can give: use one word of small letters, digits, "-" and "_"`)
 		}
-		if f := castingFault(key, c.Specialists[name].AgentChoice, implementer, c); f != nil {
-			return f
-		}
+		v.choice(key, v.Specialists[name].AgentChoice, implementer)
 	}
-	if c.Escalate != (AgentChoice{}) {
-		return castingFault("escalate", c.Escalate, implementer, c)
+	if v.Escalate != (AgentChoice{}) {
+		v.choice("escalate", v.Escalate, implementer)
 	}
-	return nil
 }
 
-func rolesFault(c Config) *fault {
-	roles := names(roles.All())
-	for _, role := range slices.Sorted(maps.Keys(c.Roles)) {
-		key := child("roles", string(role))
-		if !slices.Contains(roles, string(role)) {
-			return &fault{key, fmt.Sprintf("unknown role %.60q: %s", role, suggest(string(role), roles))}
-		}
-		if f := castingFault(key, c.Roles[role], c.Agent, c); f != nil {
-			return f
-		}
-	}
-	return nil
-}
-
-func fallbackFault(c Config) *fault {
-	for i, casting := range c.Fallback {
+func (v *validator) fallback() {
+	seen := map[string]bool{}
+	for i, choice := range v.Fallback {
 		key := entry("fallback", i)
-		if casting.Agent == "" {
-			return faultAt(key, "names no agent: write it as in [codex], or [{agent: codex, effort: high}]")
+		switch {
+		case choice.Agent == "":
+			v.fail(key, "names no agent: write it as in [codex], or [{agent: codex, effort: high}]")
+		case seen[choice.Agent]:
+			v.fail(key, "names %.60q again: to fall back on another of its models, define that under agents", choice.Agent)
 		}
-		if slices.ContainsFunc(c.Fallback[:i], func(earlier AgentChoice) bool { return earlier.Agent == casting.Agent }) {
-			return faultAt(key, "names %.60q again: to fall back on another of its models, define that under agents", casting.Agent)
-		}
-		if f := castingFault(key, casting, "", c); f != nil {
-			return f
-		}
+		seen[choice.Agent] = true
+		v.choice(key, choice, "")
 	}
-	return nil
 }
 
-// castingFault checks a choice of agent, model and effort. Usual is the agent if it names none.
-func castingFault(key string, casting AgentChoice, usual string, c Config) *fault {
-	if casting == (AgentChoice{}) {
-		return faultAt(key, "chooses nothing: name an agent, or write it as in {model: opus, effort: high}")
+// choice checks a choice of agent, model and effort. usual is the agent if it names none.
+func (v *validator) choice(key string, choice AgentChoice, usual string) {
+	if choice == (AgentChoice{}) {
+		v.fail(key, "chooses nothing: name an agent, or write it as in {model: opus, effort: high}")
 	}
-	if casting.Agent != "" {
-		if f := choiceFault(key, casting.Agent, c); f != nil {
-			return f
-		}
-	}
-	return modelFault(key, casting, cmp.Or(casting.Agent, usual), c)
+	v.agentName(key, choice.Agent)
+	v.model(key, choice, cmp.Or(choice.Agent, usual))
 }
 
-func modelFault(key string, casting AgentChoice, agent string, c Config) *fault {
-	for _, setting := range [][2]string{{"model", casting.Model}, {"effort", casting.Effort}} {
+func (v *validator) model(key string, choice AgentChoice, agent string) {
+	for _, setting := range [][2]string{{"model", choice.Model}, {"effort", choice.Effort}} {
 		switch key, value := child(key, setting[0]), setting[1]; {
 		case value == "":
 		case !modelName.MatchString(value):
-			return faultAt(key, "is %.60q: give one word, as the agent's CLI spells it", value)
-		case setting[0] == "effort" && c.AgentNamed(agent).CLI == Gemini:
-			return faultAt(key, noGeminiEffort)
-		case c.AgentNamed(agent).Command != nil:
-			return faultAt(key, "is set for %.60q, a command, which takes none: pass it among the command's arguments", agent)
+			v.fail(key, "is %.60q: give one word, as the agent's CLI spells it", value)
+		case setting[0] == "effort" && v.AgentNamed(agent).CLI == Gemini:
+			v.fail(key, noGeminiEffort)
+		case v.AgentNamed(agent).Command != nil:
+			v.fail(key, "is set for %.60q, a command, which takes none: pass it among the command's arguments", agent)
 		}
 	}
-	return nil
 }
 
-// choiceFault checks the name of the agent that a key chooses.
-func choiceFault(key, name string, c Config) *fault {
-	known := append(names(CLIs()), slices.Sorted(maps.Keys(c.Agents))...)
-	if slices.Contains(known, name) {
-		return nil
+// agentName checks the name of the agent that a key chooses, if it chooses one.
+func (v *validator) agentName(key, name string) {
+	// A suggestion is slow to find among many agents, so only the first fault gets one.
+	if _, defined := v.Agents[name]; defined || name == "" || slices.Contains(CLIs(), CLI(name)) || v.first != nil {
+		return
 	}
-	for i, name := range known {
-		known[i] = show(name)
+	known := names(CLIs())
+	for _, other := range slices.Sorted(maps.Keys(v.Agents)) {
+		known = append(known, show(other))
 	}
-	return faultAt(key, "is %.60q, which is neither a known CLI nor defined under agents: %s", name, suggest(name, known))
+	v.fail(key, "is %.60q, which is neither a known CLI nor defined under agents: %s", name, suggest(name, known))
 }

@@ -44,8 +44,8 @@ func TestSchemaFollowsTheTypes(t *testing.T) {
 	}
 }
 
-// validator returns a function that holds a YAML document to the committed schema.
-func validator(t *testing.T) func(text string) error {
+// compileSchema returns a function that holds a YAML document to the committed schema.
+func compileSchema(t *testing.T) func(text string) error {
 	t.Helper()
 	compiled, err := jsonschema.NewCompiler().Compile(schemaFile)
 	if err != nil {
@@ -63,7 +63,7 @@ func validator(t *testing.T) func(text string) error {
 var yamlBlock = regexp.MustCompile("(?ms)^ *```yaml\n(.*?)^ *```")
 
 func TestSchemaAcceptsTheManualsConfigurations(t *testing.T) {
-	validate := validator(t)
+	validate := compileSchema(t)
 	pages, _ := filepath.Glob("../../docs/*.md")
 	seen := 0
 	for _, page := range append(pages, "../../README.md") {
@@ -133,7 +133,7 @@ func TestSchemaAndParserAgree(t *testing.T) {
 			}
 		}
 	}
-	validate := validator(t)
+	validate := compileSchema(t)
 	for text, want := range valid {
 		if _, err := Parse([]byte(text)); (err == nil) != want {
 			t.Errorf("the parser on %q: %v, want valid to be %t", text, err, want)
