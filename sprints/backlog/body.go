@@ -69,6 +69,7 @@ type bodyReader struct {
 
 func readBody(h heading, lines []markdown.Line) body {
 	r := bodyReader{lines: lines, own: criterionKey(prefix(h.id))}
+	r.list.byID = map[string]*criterion{}
 	for _, m := range dependsInTitle().FindAllStringSubmatch(h.notes+h.title, -1) {
 		r.dependencies = append(r.dependencies, m[1])
 	}
@@ -85,7 +86,8 @@ func (r *bodyReader) read(i int) {
 	wraps := !r.lines[i-1].Blank() && !l.Item && l.Heading == 0 && l.Cells() == nil
 	switch {
 	case l.Blank():
-		if r.list.blank(); r.block == excludedBlock && r.filled {
+		r.list.blanks++
+		if r.block == excludedBlock && r.filled {
 			r.block = otherBlock
 		}
 		return

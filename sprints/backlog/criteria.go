@@ -83,9 +83,6 @@ func (c *criteriaList) open(next criterion, l markdown.Line) {
 	c.current = &next
 	c.entries = append(c.entries, c.current)
 	if next.id != "" {
-		if c.byID == nil {
-			c.byID = map[string]*criterion{}
-		}
 		c.byID[strings.ToUpper(next.id)] = c.current
 	}
 }
@@ -129,8 +126,6 @@ func (c *criteriaList) extend(l markdown.Line, wraps bool) bool {
 	c.blanks = 0
 	return true
 }
-
-func (c *criteriaList) blank() { c.blanks++ }
 
 func (c *criteriaList) close() { c.current, c.blanks = nil, 0 }
 

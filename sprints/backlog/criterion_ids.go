@@ -1,6 +1,7 @@
 package backlog
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -30,10 +31,9 @@ func nameCriteria(stories []Spec, written [][]criterion) {
 		}
 	}
 	for i, criteria := range written {
-		restarts := false
-		for _, c := range criteria {
-			restarts = restarts || (uses[criterionKey(c.id)] > 1 && bareID().MatchString(criterionKey(c.id)))
-		}
+		restarts := slices.ContainsFunc(criteria, func(c criterion) bool {
+			return uses[criterionKey(c.id)] > 1 && bareID().MatchString(criterionKey(c.id))
+		})
 		stories[i].Criteria = make([]Criterion, len(criteria))
 		for j, c := range criteria {
 			stories[i].Criteria[j].Text = c.text()

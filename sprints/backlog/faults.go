@@ -7,6 +7,7 @@ import (
 
 	"github.com/scrum-cli/scrum/internal/graph"
 	"github.com/scrum-cli/scrum/internal/markdown"
+	"github.com/scrum-cli/scrum/internal/text"
 )
 
 // maxID is in bytes. An id becomes part of the names of branches and files.
@@ -32,7 +33,7 @@ func Faults(b Backlog) []string {
 		faults = append(faults, storyFaults(s, needs, b.Dropped)...)
 	}
 	if cycle := graph.Cycle(ids, func(id StoryID) []StoryID { return needs[id] }); cycle != nil {
-		faults = append(faults, fmt.Sprintf("The dependencies form a cycle, %s: remove one of them.", join(cycle, " -> ")))
+		faults = append(faults, fmt.Sprintf("The dependencies form a cycle, %s: remove one of them.", text.Join(cycle, " -> ")))
 	}
 	return append(faults, unplaced(b.Text)...)
 }
@@ -62,14 +63,14 @@ func storyFaults(s Spec, live map[StoryID][]StoryID, dropped []StoryID) []string
 		}
 	}
 	if unknown != nil {
-		add("%s depends on %s, which the backlog does not have: add what is missing, or remove the dependency if that work is done.", s.ID, join(unknown, ", "))
+		add("%s depends on %s, which the backlog does not have: add what is missing, or remove the dependency if that work is done.", s.ID, text.List(unknown))
 	}
 	return faults
 }
 
 // unplaced names the first thing that an open fence hides, and the first criterion that is in no story.
-func unplaced(text string) []string {
-	doc, sections := findStories(markdown.Read(text))
+func unplaced(source string) []string {
+	doc, sections := findStories(markdown.Read(source))
 	var faults []string
 	if open := slices.IndexFunc(doc.Fences, func(f markdown.Fence) bool { return !f.Closed }); open >= 0 {
 		first := doc.Fences[open].First
@@ -118,12 +119,4 @@ func strayCriterion(lines []markdown.Line, sections []section) (at int, what str
 		}
 	}
 	return 0, ""
-}
-
-func join(ids []StoryID, separator string) string {
-	words := make([]string, len(ids))
-	for i, id := range ids {
-		words[i] = string(id)
-	}
-	return strings.Join(words, separator)
 }

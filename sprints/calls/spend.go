@@ -122,14 +122,11 @@ func (s Spend) String() string {
 func (s Spend) HasEstimate() bool { return s.Estimated.USD >= 0.005 }
 
 func (s Spend) measured() string {
-	if s.HasEstimate() && s.Tokens == 0 {
-		// The estimate stands for all the calls without a price.
+	switch {
+	// Where no tokens were counted, the estimate stands for all the calls without a price.
+	case s.Unpriced == 0, s.HasEstimate() && s.Tokens == 0:
 		return fmt.Sprintf("$%.2f", s.USD)
-	}
-	switch s.Unpriced {
-	case 0:
-		return fmt.Sprintf("$%.2f", s.USD)
-	case s.Calls:
+	case s.Unpriced == s.Calls:
 		return "unpriced"
 	default:
 		return fmt.Sprintf("$%.2f + %d unpriced", s.USD, s.Unpriced)

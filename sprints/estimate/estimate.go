@@ -44,7 +44,7 @@ func Forecast(s sprints.State) float64 { return Cost(s).USD }
 
 // StoryCost is the part of the Forecast that a story has yet to spend.
 func StoryCost(s sprints.State, story *sprints.Story) float64 {
-	return expectedCost(s, jobsAheadOf(s, story)).USD
+	return expectedCost(s, jobsOn(story.ID, s.CallsAhead(story))).USD
 }
 
 // LeastBudget is the Forecast, and what the last implementer and the calls that
@@ -105,13 +105,9 @@ func jobsAhead(s sprints.State) []calls.Assignee {
 		jobs = append(jobs, call.Assignee)
 	}
 	for _, story := range s.Stories {
-		jobs = append(jobs, jobsAheadOf(s, story)...)
+		jobs = append(jobs, jobsOn(story.ID, s.CallsAhead(story))...)
 	}
 	return append(jobs, closingJobs(s)...)
-}
-
-func jobsAheadOf(s sprints.State, story *sprints.Story) []calls.Assignee {
-	return jobsOn(story.ID, s.CallsAhead(story))
 }
 
 func closingJobs(s sprints.State) []calls.Assignee {

@@ -32,7 +32,8 @@ func AddSprint(e sprints.Experience, past sprints.State, now config.Config) spri
 				if _, seen := sampleOf[call.Assignee]; !seen || call.Role == roles.GateMeasurer && !call.Nudge {
 					sampleOf[call.Assignee] = addJob(&e, call)
 				}
-				addCall(&e.Samples[sampleOf[call.Assignee]], repriced(now, call, f.Result.Reply))
+				sample := &e.Samples[sampleOf[call.Assignee]]
+				sample.Cost = sample.Cost.Spend().Add(repriced(now, call, f.Result.Reply)).Record()
 			}
 		case sprints.Checked:
 			if f.Results.Passed() {
@@ -64,8 +65,6 @@ func addJob(e *sprints.Experience, call sprints.CallStarted) int {
 func sampleIndex(e sprints.Experience, role roles.Role, agent, model string) int {
 	return slices.IndexFunc(e.Samples, func(s sprints.Sample) bool { return s.Role == role && s.Agent == agent && s.Model == model })
 }
-
-func addCall(s *sprints.Sample, reply calls.Reply) { s.Cost = s.Cost.Spend().Add(reply).Record() }
 
 // callsPerJob holds for any agent, since it mostly tells how often stories come back.
 func callsPerJob(e sprints.Experience, role roles.Role) float64 {

@@ -224,7 +224,11 @@ func (m Manifest) Caveats() []string {
 	for _, story := range m.Inherited {
 		caveats = append(caveats, fmt.Sprintf("%s landed in %s. The audit covers it, and its proof and reviews are not in this record.", story.ID, story.Sprint))
 	}
-	caveats = append(caveats, m.gateCaveats()...)
+	for _, reading := range m.Control.Gates {
+		if reading.Held && reading.Stops() {
+			caveats = append(caveats, fmt.Sprintf("The gate %s was not enforced at the close, and is %s on the tagged product.", reading.Gate, reading.Result))
+		}
+	}
 	for _, ruling := range m.Audit.Rulings {
 		if ruling.IsNote() {
 			caveats = append(caveats, fmt.Sprintf("The audit ruled %s on %s.", ruling.Verdict, ruling.Criterion))
@@ -269,16 +273,6 @@ func (c Control) excuses(reading gates.Reading) bool {
 	// A measurement that fails keeps a sprint from closing, whatever the gate's phases.
 	due, listed := c.Due[reading.Gate]
 	return listed && !due && (reading.Result == gates.Unmeasured || computed)
-}
-
-func (m Manifest) gateCaveats() []string {
-	var caveats []string
-	for _, reading := range m.Control.Gates {
-		if reading.Held && reading.Stops() {
-			caveats = append(caveats, fmt.Sprintf("The gate %s was not enforced at the close, and is %s on the tagged product.", reading.Gate, reading.Result))
-		}
-	}
-	return caveats
 }
 
 // ApprovalFaults lists the phases that the sprint entered without an approval

@@ -224,11 +224,8 @@ type Feature struct {
 func Features(s sprints.State) []Feature {
 	features := []Feature{}
 	for _, group := range s.Groups() {
-		feature := Feature{Name: group.Name, Stories: []backlog.StoryID{}, DataFlow: s.Gates().DataFlow(group.Name).Value}
+		feature := Feature{Name: group.Name, Stories: sprints.Stories(group.Stories).IDs(), DataFlow: s.Gates().DataFlow(group.Name).Value}
 		feature.Landed, _ = group.Landed()
-		for _, story := range group.Stories {
-			feature.Stories = append(feature.Stories, story.ID)
-		}
 		features = append(features, feature)
 	}
 	return features

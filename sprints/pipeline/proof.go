@@ -1,5 +1,11 @@
 package pipeline
 
+import (
+	"cmp"
+
+	"github.com/scrum-cli/scrum/internal/immutable"
+)
+
 // MaxProofItems caps each list in a Proof, so that a story with thousands of
 // tests does not bloat the journal. A note says what was left out.
 const MaxProofItems = 40
@@ -57,22 +63,14 @@ func (s Strength) Shown() bool {
 
 // Describe returns a phrase for reviewers and documents.
 func (s Strength) Describe() string {
-	switch s {
-	case ProofNotOwed:
-		return "no failing test is owed"
-	case ProofAssertion:
-		return "without the story's code, its tests ran and failed"
-	case ProofWhole:
-		return "without the story's code the checks failed, in output that the program cannot split into single tests"
-	case ProofCompile:
-		return "without the story's code, its tests did not compile or load, which is weak proof"
-	case ProofUnproved:
-		return "not proved: the tests could not be run apart from the story's code"
-	case ProofNone:
-		return "no test failed without the story's code"
-	default:
-		return "not tried"
-	}
+	return cmp.Or(map[Strength]string{
+		ProofNotOwed:   "no failing test is owed",
+		ProofAssertion: "without the story's code, its tests ran and failed",
+		ProofWhole:     "without the story's code the checks failed, in output that the program cannot split into single tests",
+		ProofCompile:   "without the story's code, its tests did not compile or load, which is weak proof",
+		ProofUnproved:  "not proved: the tests could not be run apart from the story's code",
+		ProofNone:      "no test failed without the story's code",
+	}[s], "not tried")
 }
 
 // Probe is what came of breaking a story's code on purpose.
@@ -97,11 +95,5 @@ type Mutant struct {
 
 // Survivors returns the mutants that no test noticed.
 func (p Probe) Survivors() []Mutant {
-	var survivors []Mutant
-	for _, m := range p.Mutants {
-		if !m.Noticed {
-			survivors = append(survivors, m)
-		}
-	}
-	return survivors
+	return immutable.Filter(p.Mutants, func(m Mutant) bool { return !m.Noticed })
 }

@@ -2,6 +2,7 @@
 package rebase
 
 import (
+	"cmp"
 	"errors"
 	"reflect"
 	"slices"
@@ -213,11 +214,7 @@ func subjectOf(s sprints.State, decision sprints.Fact) any {
 		return features
 	case sprints.FeatureRemoved:
 		group, _ := s.Group(f.Name)
-		var members []backlog.StoryID
-		for _, story := range group.Stories {
-			members = append(members, story.ID)
-		}
-		return members
+		return sprints.Stories(group.Stories).IDs()
 	case sprints.Reconfigured:
 		return s.Settings
 	case sprints.DeliveryChosen:
@@ -233,10 +230,7 @@ func subjectOf(s sprints.State, decision sprints.Fact) any {
 }
 
 func storyOrZero(s sprints.State, id backlog.StoryID) *sprints.Story {
-	if story := s.Story(id); story != nil {
-		return story
-	}
-	return &sprints.Story{}
+	return cmp.Or(s.Story(id), &sprints.Story{})
 }
 
 // progressOf is what a story asks for, how far its work has come and what it waits for.

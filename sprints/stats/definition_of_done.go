@@ -3,6 +3,7 @@ package stats
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/scrum-cli/scrum/sprints"
@@ -87,13 +88,7 @@ func verified(s *sprints.Story, round sprints.Round) []DoneItem {
 
 // Gaps lists the items of the Definition of Done that are not met.
 func Gaps(s *sprints.Story) []DoneItem {
-	var gaps []DoneItem
-	for _, item := range DefinitionOfDone(s) {
-		if !item.Met {
-			gaps = append(gaps, item)
-		}
-	}
-	return gaps
+	return slices.DeleteFunc(DefinitionOfDone(s), func(item DoneItem) bool { return item.Met })
 }
 
 func checksDone(results pipeline.CheckResults) DoneItem {

@@ -178,7 +178,8 @@ func (m *measures) take(step transition) {
 		m.estimate(step.after)
 	case sprints.CallFinished:
 		if outcome := f.Result.Outcome; outcome != calls.Replied && !outcome.CutShort() {
-			m.failed[step.call(f).Role]++
+			call, _ := step.before.Calls.Find(f.ID)
+			m.failed[call.Role]++
 		}
 	case sprints.Checked:
 		for _, result := range f.Results {

@@ -1,6 +1,7 @@
 package stats
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -92,10 +93,7 @@ func (c Candidate) String() string {
 }
 
 func (c Correction) String() string {
-	text := "The sprint"
-	if c.Story != "" {
-		text = string(c.Story)
-	}
+	text := cmp.Or(string(c.Story), "The sprint")
 	if c.Cause != "" {
 		text += ", at `" + string(c.Cause) + "`"
 	}

@@ -94,8 +94,8 @@ func (t transition) reworks() []Rework {
 		}
 	case sprints.CallFinished:
 		if f.Result.Outcome == calls.TimedOut {
-			assignee := t.call(f).Assignee
-			return []Rework{{Role: assignee.Role, Kind: ReworkTimeout, Story: assignee.Story, Call: f.ID, Text: text.Excerpt(f.Result.Detail)}}
+			call, _ := t.before.Calls.Find(f.ID)
+			return []Rework{{Role: call.Role, Kind: ReworkTimeout, Story: call.Story, Call: f.ID, Text: text.Excerpt(f.Result.Detail)}}
 		}
 	case sprints.BacklogReturned:
 		return []Rework{{Role: roles.ProductOwner, Kind: ReworkReturned, Text: text.Excerpt(strings.Join(f.Faults, " "))}}

@@ -118,11 +118,6 @@ type transition struct {
 	idle bool
 }
 
-// call returns the call that the event finishes.
-func (t transition) call(f sprints.CallFinished) calls.Call {
-	return t.before.Calls.Running[slices.IndexFunc(t.before.Calls.Running, func(c calls.Call) bool { return c.ID == f.ID })]
-}
-
 // replay folds the state's events again. Its times never run backwards, whatever the clock did.
 func replay(s sprints.State) iter.Seq[transition] {
 	return func(yield func(transition) bool) {
