@@ -2,7 +2,6 @@ package gitops
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -11,6 +10,8 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/object"
+
+	"github.com/scrum-cli/scrum/internal/advice"
 )
 
 // Commit is a commit as it is stored. At the edge of a shallow clone, Parents
@@ -134,8 +135,8 @@ func (r *Repository) CheckIdentity(ctx context.Context) error {
 		}
 		identity, err := cmd.text(ctx)
 		if stderrHas(err, "auto-detection is disabled", "ident name", "disallowed characters") || strings.Contains(identity, "<>") {
-			return errors.New("git has no identity to commit with: run `git config --global user.name \"Your Name\"` " +
-				"and `git config --global user.email you@example.com`")
+			return advice.Errorf("git has no identity to commit with").
+				WithFix("run `git config --global user.name \"Your Name\"` and `git config --global user.email you@example.com`")
 		}
 		if err != nil {
 			return err

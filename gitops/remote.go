@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 
+	"github.com/scrum-cli/scrum/internal/advice"
 	"github.com/scrum-cli/scrum/internal/awake"
 	"github.com/scrum-cli/scrum/internal/text"
 )
@@ -41,7 +42,7 @@ type Login struct {
 func (r *Repository) Remote(ctx context.Context, name string) (*Remote, error) {
 	urls, err := r.git("config", "-z", "--get-all", "--", "remote."+name+".url").text(ctx)
 	if exited(err, 1) {
-		return nil, newUserError(ErrNotFound, "this repository has no remote named %q: add it with `git remote add %s <url>`", name, name)
+		return nil, advice.Errorf("this repository has no remote named %q", name).WithFix("add it with `git remote add %s <url>`", name).Wrapping(ErrNotFound)
 	}
 	if err != nil {
 		return nil, err
@@ -102,7 +103,8 @@ func (m *Remote) exchangeWith(ctx context.Context, config []string, args ...stri
 // explainTimeout names the fix if a command was ended by the remote's Timeout (in bounded) and not by ctx.
 func (m *Remote) explainTimeout(ctx, bounded context.Context, name string, err error) error {
 	if err != nil && bounded.Err() != nil && ctx.Err() == nil {
-		return newUserError(ErrUnreachable, "git %s with %s did not end within %s: check your network and git's hooks, then try again", name, m.Name, m.Timeout)
+		return advice.Errorf("git %s with %s did not end within %s", name, m.Name, m.Timeout).
+			WithFix("check your network and git's hooks, then try again").Wrapping(ErrUnreachable)
 	}
 	return err
 }
@@ -151,20 +153,6 @@ func (m *Remote) Fetch(ctx context.Context, specs ...Refspec) error {
 // work. A push that fails this way may still have arrived.
 var ErrUnreachable = errors.New("the remote cannot be reached")
 
-// userError is a message for the user that matches a sentinel error without
-// including its text.
-type userError struct {
-	message string
-	kind    error
-}
-
-func (e *userError) Error() string { return e.message }
-func (e *userError) Unwrap() error { return e.kind }
-
-func newUserError(kind error, format string, args ...any) error {
-	return &userError{message: fmt.Sprintf(format, args...), kind: kind}
-}
-
 func authFailed(err error) bool {
 	return exited(err, 128) && stderrHas(err, "Authentication failed", "could not read Username", "could not read Password",
 		"Permission denied (", "Permission to ", "returned error: 401", "returned error: 403", "Repository not found")
@@ -174,14 +162,15 @@ func authFailed(err error) bool {
 func (m *Remote) explain(err error) error {
 	switch {
 	case authFailed(err):
-		return fmt.Errorf("%s refused git's credentials (%s): sign in as someone with access, "+
-			"with `gh auth login` and `gh auth setup-git`, or load your key with `ssh-add`", m.Name, outputTail(errorText(err)))
+		return advice.Errorf("%s refused git's credentials (%s)", m.Name, outputTail(errorText(err))).
+			WithFix("sign in as someone with access, with `gh auth login` and `gh auth setup-git`, or load your key with `ssh-add`")
 	case stderrHas(err, "Host key verification failed"):
-		return fmt.Errorf("ssh does not trust the host of %s: run `git fetch %s` once in a terminal, and check the key that it shows", m.Name, m.Name)
+		return advice.Errorf("ssh does not trust the host of %s", m.Name).WithFix("run `git fetch %s` once in a terminal, and check the key that it shows", m.Name)
 	case stderrHas(err, "does not appear to be a git repository", "' not found"):
-		return fmt.Errorf("there is no repository at the address of %s: correct it with `git remote set-url %s <url>`", m.Name, m.Name)
+		return advice.Errorf("there is no repository at the address of %s", m.Name).WithFix("correct it with `git remote set-url %s <url>`", m.Name)
 	case stderrHas(err, "unable to access", "Could not read from remote repository", "unable to connect", "RPC failed", "hung up unexpectedly"):
-		return newUserError(ErrUnreachable, "%s cannot be reached (%s): check your network and the remote's address, then try again", m.Name, outputTail(errorText(err)))
+		return advice.Errorf("%s cannot be reached (%s)", m.Name, outputTail(errorText(err))).
+			WithFix("check your network and the remote's address, then try again").Wrapping(ErrUnreachable)
 	}
 	return err
 }

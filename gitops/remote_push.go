@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
+
+	"github.com/scrum-cli/scrum/internal/advice"
 )
 
 // NotFastForwardError means that the remote holds work that a push would lose.
@@ -112,10 +114,11 @@ func (m *Remote) explainRejections(refused map[Ref]string, err error) error {
 	case len(behind) > 0:
 		return &NotFastForwardError{Remote: m.Name, Refs: behind}
 	case containsAny(output, "`workflow` scope", "`workflows` permission"):
-		return fmt.Errorf("%s refused a change to .github/workflows, because the token lacks the `workflow` scope: "+
-			"run `gh auth refresh --scopes workflow`, or give the token the Workflows permission", m.Name)
+		return advice.Errorf("%s refused a change to .github/workflows, because the token lacks the `workflow` scope", m.Name).
+			WithFix("run `gh auth refresh --scopes workflow`, or give the token the Workflows permission")
 	case containsAny(output, "GH006", "GH013", "protected branch"):
-		return fmt.Errorf("%s refused the push under its rules for protected branches (%s): meet those rules, or have an administrator exempt this branch", m.Name, outputTail(output))
+		return advice.Errorf("%s refused the push under its rules for protected branches (%s)", m.Name, outputTail(output)).
+			WithFix("meet those rules, or have an administrator exempt this branch")
 	}
 	return fmt.Errorf("%s refused the push: %s", m.Name, outputTail(output))
 }

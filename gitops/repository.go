@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/scrum-cli/scrum/internal/advice"
 	"github.com/scrum-cli/scrum/sprints/oid"
 )
 
@@ -43,7 +44,7 @@ func Open(ctx context.Context, dir string) (*Repository, error) {
 		return nil, fmt.Errorf("find the current directory: %w", err)
 	}
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return nil, fmt.Errorf("%s is not a readable directory: run scrum inside your project", dir)
+		return nil, advice.Errorf("%s is not a readable directory", dir).WithFix("run scrum inside your project")
 	}
 	if err := CheckVersion(ctx); err != nil {
 		return nil, err
@@ -53,13 +54,13 @@ func Open(ctx context.Context, dir string) (*Repository, error) {
 	facts := strings.Split(out, "\n")
 	switch {
 	case facts[0] == "true":
-		return nil, fmt.Errorf("%s is a bare repository: run scrum in a clone or a worktree of it", dir)
+		return nil, advice.Errorf("%s is a bare repository", dir).WithFix("run scrum in a clone or a worktree of it")
 	case err != nil:
 		return nil, explainOpen(dir, err)
 	case facts[1] != "sha1":
-		return nil, fmt.Errorf("%s is a SHA-256 repository, which scrum cannot read: use one made with `git init --object-format=sha1`", dir)
+		return nil, advice.Errorf("%s is a SHA-256 repository, which scrum cannot read", dir).WithFix("use one made with `git init --object-format=sha1`")
 	case len(facts) != 5:
-		return nil, fmt.Errorf("the path of the repository at %q contains a line break: rename that directory", dir)
+		return nil, advice.Errorf("the path of the repository at %q contains a line break", dir).WithFix("rename that directory")
 	}
 	r := &Repository{Root: facts[4], CommonDir: facts[2], gitDir: facts[3]}
 	r.objects = r.newObjectStore()
@@ -88,12 +89,12 @@ func explainOpen(dir string, err error) error {
 	case stderrHas(err, "dubious ownership"):
 		// Git's advice names the top directory, quoted for a shell.
 		_, top, _ := strings.Cut(err.Error(), "--add safe.directory ")
-		return fmt.Errorf("git refuses this repository because another user owns it (dubious ownership): "+
-			"if you trust it, run `git config --global --add safe.directory %s`", top)
+		return advice.Errorf("git refuses this repository because another user owns it (dubious ownership)").
+			WithFix("if you trust it, run `git config --global --add safe.directory %s`", top)
 	case stderrHas(err, "not a git repository"):
-		return fmt.Errorf("%s is not a git repository: run scrum inside your project, or run `git init` and make a first commit", dir)
+		return advice.Errorf("%s is not a git repository", dir).WithFix("run scrum inside your project, or run `git init` and make a first commit")
 	case stderrHas(err, "must be run in a work tree"):
-		return fmt.Errorf("%s is inside a git directory: run scrum among your project's files", dir)
+		return advice.Errorf("%s is inside a git directory", dir).WithFix("run scrum among your project's files")
 	}
 	return err
 }
@@ -136,17 +137,17 @@ func CheckVersion(ctx context.Context) error {
 	need := fmt.Sprintf("git %d.%d or newer", minGitVersion[0], minGitVersion[1])
 	out, err := git("", "version").text(ctx)
 	if errors.Is(err, exec.ErrNotFound) {
-		return fmt.Errorf("git is not installed: install %s, and put it on your PATH", need)
+		return advice.Errorf("git is not installed").WithFix("install %s, and put it on your PATH", need)
 	}
 	if err != nil {
 		return err
 	}
 	var major, minor int
 	if _, err := fmt.Sscanf(out, "git version %d.%d", &major, &minor); err != nil {
-		return fmt.Errorf("`git version` printed %q: put %s first on your PATH", out, need)
+		return advice.Errorf("`git version` printed %q", out).WithFix("put %s first on your PATH", need)
 	}
 	if slices.Compare([]int{major, minor}, minGitVersion) < 0 {
-		return fmt.Errorf("git %d.%d is too old: install %s", major, minor, need)
+		return advice.Errorf("git %d.%d is too old", major, minor).WithFix("install %s", need)
 	}
 	return nil
 }

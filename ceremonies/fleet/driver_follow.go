@@ -137,5 +137,5 @@ func (f *follower) awaitWorker(ctx context.Context, state *client.ActivityExecut
 	}
 	// A job that stays in the queue all the same is the next driver's to collect.
 	_ = cancelActivity(ctx, f.leg.handle(f.server))
-	return noWorkerError{f.leg.Queue, f.fleet.Address}
+	return noWorker(f.leg.Queue, f.fleet.Address)
 }

@@ -11,16 +11,19 @@ import (
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
 	sdk "go.temporal.io/sdk/worker"
+
+	"github.com/scrum-cli/scrum/internal/advice"
 )
 
 // helloInterval is how long a job may be queued before a worker is looked for, and how long the answer holds.
 const helloInterval = 3 * time.Second
 
-// noWorkerError means that no worker serves a queue.
-type noWorkerError struct{ queue, address string }
+// errNoWorker means that no worker serves a queue.
+var errNoWorker = errors.New("no worker")
 
-func (e noWorkerError) Error() string {
-	return fmt.Sprintf("no worker serves the task queue %s at %s: start one with `scrum-fleet worker --queue %[1]s`, in a clone of this repository", e.queue, e.address)
+func noWorker(queue, address string) error {
+	return advice.Errorf("no worker serves the task queue %s at %s", queue, address).
+		WithFix("start one with `scrum-fleet worker --queue %s`, in a clone of this repository", queue).Wrapping(errNoWorker)
 }
 
 // greet asks any worker of a queue for its version. The server's list of
@@ -29,7 +32,7 @@ func (d *driver) greet(ctx context.Context, server client.Client, queue string, 
 	answer, err := sayHello(ctx, server, helloQueue(queue), patience)
 	switch _, unanswered := errors.AsType[*temporal.TimeoutError](err); {
 	case unanswered:
-		return noWorkerError{queue, d.fleet.Address}
+		return noWorker(queue, d.fleet.Address)
 	case err != nil:
 		return explainServer(d.fleet, err)
 	case answer.Version == d.version:
@@ -88,7 +91,7 @@ func (d *driver) lacksWorkers(ctx context.Context, server client.Client, queue s
 	last.Lock()
 	defer last.Unlock()
 	if time.Since(last.at) > helloInterval {
-		_, last.unanswered = errors.AsType[noWorkerError](d.greet(ctx, server, queue, helloInterval))
+		last.unanswered = errors.Is(d.greet(ctx, server, queue, helloInterval), errNoWorker)
 		last.at = time.Now()
 	}
 	return last.unanswered

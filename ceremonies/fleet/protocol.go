@@ -2,7 +2,6 @@ package fleet
 
 import (
 	"crypto/rand"
-	"fmt"
 	"path"
 	"regexp"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/advice"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
 )
@@ -92,7 +92,7 @@ type hello struct {
 }
 
 func versionError(worker, theirs, drivers string) error {
-	return fmt.Errorf("the worker %s is scrum-fleet %s, and the driver is %s: install the same version on both", worker, theirs, drivers)
+	return advice.Errorf("the worker %s is scrum-fleet %s, and the driver is %s", worker, theirs, drivers).WithFix("install the same version on both")
 }
 
 // order is a job as git carries it. It has one of Call and Check.

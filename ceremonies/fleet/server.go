@@ -19,6 +19,7 @@ import (
 	"google.golang.org/grpc/codes"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/sandbox"
+	"github.com/scrum-cli/scrum/internal/advice"
 	"github.com/scrum-cli/scrum/internal/credentials"
 	"github.com/scrum-cli/scrum/sprints/config"
 )
@@ -36,7 +37,7 @@ func firstPatience(f config.Fleet) time.Duration { return min(time.Duration(f.Wa
 func dial(ctx context.Context, f config.Fleet, root, identity string) (client.Client, error) {
 	// An empty address would be the SDK's own default.
 	if !f.On() {
-		return nil, fmt.Errorf("no Temporal server is named: set fleet.address in %s", config.Path)
+		return nil, advice.Errorf("no Temporal server is named").WithFix("set fleet.address in %s", config.Path)
 	}
 	reconnect := backoff.DefaultConfig
 	reconnect.BaseDelay, reconnect.MaxDelay = 200*time.Millisecond, 2*time.Second
@@ -77,16 +78,16 @@ func tlsConfig(f config.Fleet, root string) (*tls.Config, error) {
 	if f.TLSCA != "" {
 		pem, err := os.ReadFile(locate(f.TLSCA))
 		if err != nil {
-			return nil, fmt.Errorf("fleet.tls_ca cannot be read (%w): correct the path", err)
+			return nil, advice.Errorf("fleet.tls_ca cannot be read (%w)", err).WithFix("correct the path")
 		}
 		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(pem) {
-			return nil, fmt.Errorf("%s holds no certificate: point fleet.tls_ca at a PEM file", f.TLSCA)
+			return nil, advice.Errorf("%s holds no certificate", f.TLSCA).WithFix("point fleet.tls_ca at a PEM file")
 		}
 	}
 	if f.TLSCert != "" {
 		pair, err := tls.LoadX509KeyPair(locate(f.TLSCert), locate(f.TLSKey))
 		if err != nil {
-			return nil, fmt.Errorf("fleet.tls_cert and fleet.tls_key cannot be used (%w): point them at a matching pair of PEM files", err)
+			return nil, advice.Errorf("fleet.tls_cert and fleet.tls_key cannot be used (%w)", err).WithFix("point them at a matching pair of PEM files")
 		}
 		config.Certificates = []tls.Certificate{pair}
 	}
@@ -126,15 +127,17 @@ func unknownActivity(err error) bool {
 // explainServer turns a failed request into a cause and its fix.
 func explainServer(f config.Fleet, err error) error {
 	if _, missing := errors.AsType[*serviceerror.NamespaceNotFound](err); missing {
-		return fmt.Errorf("the Temporal server at %s has no namespace %q: create it, or correct fleet.namespace", f.Address, f.Namespace)
+		return advice.Errorf("the Temporal server at %s has no namespace %q", f.Address, f.Namespace).WithFix("create it, or correct fleet.namespace")
 	}
 	switch codeOf(err) {
 	case codes.Unauthenticated, codes.PermissionDenied:
-		return fmt.Errorf("the Temporal server at %s refuses this client: set %s, or fleet.tls_cert and fleet.tls_key (%w)", f.Address, credentials.FleetKey, err)
+		return advice.Errorf("the Temporal server at %s refuses this client", f.Address).
+			WithFix("set %s, or fleet.tls_cert and fleet.tls_key (%w)", credentials.FleetKey, err)
 	case codes.Unimplemented:
-		return fmt.Errorf("the Temporal server at %s runs no standalone activities: upgrade it, or have them enabled for the namespace (%w)", f.Address, err)
+		return advice.Errorf("the Temporal server at %s runs no standalone activities", f.Address).
+			WithFix("upgrade it, or have them enabled for the namespace (%w)", err)
 	case codes.Unavailable, codes.DeadlineExceeded:
-		return fmt.Errorf("no Temporal server answers at %s: start it, or correct fleet.address and the TLS keys (%w)", f.Address, err)
+		return advice.Errorf("no Temporal server answers at %s", f.Address).WithFix("start it, or correct fleet.address and the TLS keys (%w)", err)
 	default:
 		return fmt.Errorf("the Temporal server at %s refused a request: %w", f.Address, err)
 	}

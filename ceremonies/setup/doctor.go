@@ -22,6 +22,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/advice"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/templates"
 )
@@ -86,10 +87,11 @@ func Doctor(ctx context.Context, dir string, opts DoctorOptions) {
 	examineChecks(ctx, repo, c, opts.SkipChecks || diagnosis.Health == Fault, opts.Tell)
 }
 
-// faultIn reads an error of the form "cause: fix".
 func faultIn(subject string, err error) Diagnosis {
-	cause, fix, _ := strings.Cut(err.Error(), ": ")
-	return Diagnosis{subject, Fault, cause, fix}
+	if advised, ok := errors.AsType[*advice.Error](err); ok {
+		return Diagnosis{subject, Fault, advised.Cause, advised.Fix}
+	}
+	return Diagnosis{subject, Fault, err.Error(), "fix that, and run `scrum doctor` again"}
 }
 
 func healthy(subject, format string, args ...any) Diagnosis {
@@ -138,7 +140,7 @@ func examineSandbox(ctx context.Context, setting config.Sandbox) Diagnosis {
 		return Diagnosis{"sandbox", Warning, "it is off, so agents can write wherever you can", "set `sandbox: auto`"}
 	}
 	bwrap, err := sandbox.Find(ctx)
-	missing, unavailable := errors.AsType[*sandbox.Unavailable](err)
+	missing, unavailable := errors.AsType[*advice.Error](err)
 	switch {
 	case !unavailable:
 		return healthy("sandbox", "%s works", bwrap)
@@ -284,7 +286,7 @@ func examineChecks(ctx context.Context, repo *gitops.Repository, c config.Config
 	}
 	run, err := tryChecks(ctx, repo, c, head)
 	if err != nil {
-		tell(Diagnosis{"checks", Fault, "they could not be run: " + err.Error(), "mend that, and run `scrum doctor` again"})
+		tell(faultIn("checks", fmt.Errorf("they could not be run: %w", err)))
 		return
 	}
 	if failure, failed := run.Checks.Failure(); failed {

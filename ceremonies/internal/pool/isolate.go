@@ -7,6 +7,7 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/sandbox"
 	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/internal/advice"
 	"github.com/scrum-cli/scrum/sprints/config"
 )
 
@@ -27,7 +28,7 @@ func (r *Runner) isolationFor(ctx context.Context, check job.Check) (*sandbox.Is
 	}
 	trial := &r.isolation
 	trial.once.Do(func() { trial.found, trial.err = sandbox.FindIsolation(ctx) })
-	if missing, ok := errors.AsType[*sandbox.Unavailable](trial.err); ok {
+	if missing, ok := errors.AsType[*advice.Error](trial.err); ok {
 		return nil, errors.New(missing.Cause)
 	}
 	return trial.found, trial.err

@@ -16,6 +16,7 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/sandbox"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/advice"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -103,11 +104,11 @@ func poolDir(repo *gitops.Repository, sprint sprints.ID, root string) (string, e
 		root = filepath.Join(state, "scrum", "worktrees")
 	}
 	if root = sandbox.FromHome(cmp.Or(root, "~/"+homeRoot)); !filepath.IsAbs(root) {
-		return "", errors.New("there is no place for worktrees: set HOME, or workspace.root")
+		return "", advice.Errorf("there is no place for worktrees").WithFix("set HOME, or workspace.root")
 	}
 	root = realPath(root)
 	if strings.HasPrefix(root+"/", repo.CommonDir+"/") {
-		return "", fmt.Errorf("the worktrees would lie in the git directory, at %s: set workspace.root to a directory outside it", root)
+		return "", advice.Errorf("the worktrees would lie in the git directory, at %s", root).WithFix("set workspace.root to a directory outside it")
 	}
 	return filepath.Join(root, poolName(repo, sprint)), nil
 }

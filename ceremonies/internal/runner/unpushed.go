@@ -2,13 +2,13 @@ package runner
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/advice"
 	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
@@ -40,9 +40,11 @@ func (r Runner) refuseUnpushed(ctx context.Context, users []gitops.Range) error 
 		return err
 	}
 	subject, _, _ := strings.Cut(newest.Message, "\n")
-	return sprints.Refusal(fmt.Sprintf("the fleet would publish %s on %s, up to %s (%q): push first, start from a pushed commit with --base, "+
-		"or allow it with `publish_unpushed: true` under fleet in %s (and `scrum resume --reload-config` for an open sprint)",
-		text.Count(len(commits), "unpushed commit"), fleet.Remote, newest.Hash.Short(), text.Clip(strings.ReplaceAll(subject, ": ", " "), 60), config.Path))
+	refusal := advice.Errorf("the fleet would publish %s on %s, up to %s (%q)",
+		text.Count(len(commits), "unpushed commit"), fleet.Remote, newest.Hash.Short(), text.Clip(subject, 60)).
+		WithFix("push first, start from a pushed commit with --base, "+
+			"or allow it with `publish_unpushed: true` under fleet in %s (and `scrum resume --reload-config` for an open sprint)", config.Path)
+	return refusal.Wrapping(sprints.Refusal(refusal.Error()))
 }
 
 // unpushed returns the commits of the first range that has any which are neither

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+
+	"github.com/scrum-cli/scrum/internal/advice"
 )
 
 // privateSize bounds each private directory, in bytes. They are held in memory.
@@ -23,7 +25,7 @@ type Isolation struct {
 	sizes bool
 }
 
-// FindIsolation tries isolation out. Its error is an *Unavailable.
+// FindIsolation tries isolation out. Its error is an *advice.Error.
 func FindIsolation(ctx context.Context) (*Isolation, error) {
 	bwrap, err := Find(ctx)
 	if err != nil {
@@ -34,9 +36,9 @@ func FindIsolation(ctx context.Context) (*Isolation, error) {
 			return isolation, nil
 		}
 	}
-	return nil, &Unavailable{
-		fmt.Sprintf("bubblewrap cannot isolate a program here (%.200s)", err),
-		"it needs network namespaces",
+	return nil, &advice.Error{
+		Cause: fmt.Sprintf("bubblewrap cannot isolate a program here (%.200s)", err),
+		Fix:   "it needs network namespaces",
 	}
 }
 

@@ -12,34 +12,29 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/scrum-cli/scrum/internal/advice"
 )
 
 // Bubblewrap is the path of a bwrap that is known to work here.
 type Bubblewrap string
 
-// Unavailable says why there is no sandbox on this machine.
-type Unavailable struct {
-	Cause, Fix string
-}
-
-func (u *Unavailable) Error() string { return u.Cause + ": " + u.Fix }
-
 const trialTime = 30 * time.Second
 
 // Find tries bubblewrap out, since being installed says little: containers and
-// some distributions forbid the namespaces that it needs. Its error is an *Unavailable.
+// some distributions forbid the namespaces that it needs. Its error is an *advice.Error.
 func Find(ctx context.Context) (Bubblewrap, error) {
 	if runtime.GOOS != "linux" {
-		return "", &Unavailable{"the sandbox needs Linux", "run scrum in a container or a virtual machine to confine its agents"}
+		return "", &advice.Error{Cause: "the sandbox needs Linux", Fix: "run scrum in a container or a virtual machine to confine its agents"}
 	}
 	path, err := exec.LookPath("bwrap")
 	if err != nil {
-		return "", &Unavailable{"bubblewrap is not installed", "install it, as with `sudo apt install bubblewrap`"}
+		return "", &advice.Error{Cause: "bubblewrap is not installed", Fix: "install it, as with `sudo apt install bubblewrap`"}
 	}
 	if err := try(ctx, append(Bubblewrap(path).Command(nil), path, "--version")); err != nil {
-		return "", &Unavailable{
-			fmt.Sprintf("bubblewrap does not work here (%.200s)", err),
-			"it needs user namespaces, which containers and AppArmor on Ubuntu forbid until they are allowed",
+		return "", &advice.Error{
+			Cause: fmt.Sprintf("bubblewrap does not work here (%.200s)", err),
+			Fix:   "it needs user namespaces, which containers and AppArmor on Ubuntu forbid until they are allowed",
 		}
 	}
 	return Bubblewrap(path), nil

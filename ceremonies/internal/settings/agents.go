@@ -10,6 +10,7 @@ import (
 	"github.com/scrum-cli/scrum/agents"
 	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
 	"github.com/scrum-cli/scrum/ceremonies/internal/sandbox"
+	"github.com/scrum-cli/scrum/internal/advice"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/roles"
@@ -27,18 +28,20 @@ func DetectAgent(c *config.Config, root string, note progress.Note) error {
 		return nil
 	}
 	if len(c.Agents) > 0 {
-		return fmt.Errorf("the configuration defines agents and chooses none: add a line `agent: <name>` to %s", config.Path)
+		return advice.Errorf("the configuration defines agents and chooses none").WithFix("add a line `agent: <name>` to %s", config.Path)
 	}
 	switch installed := agents.Installed(); len(installed) {
 	case 0:
-		return fmt.Errorf("no coding agent was found: install Claude Code (npm install -g @anthropic-ai/claude-code), Codex, Gemini CLI or OpenCode, or name your own in %s", config.Path)
+		return advice.Errorf("no coding agent was found").
+			WithFix("install Claude Code (npm install -g @anthropic-ai/claude-code), Codex, Gemini CLI or OpenCode, or name your own in %s", config.Path)
 	case 1:
 		c.Agent = string(installed[0])
 		note.Printf("Detected the agent %s.", c.Agent)
 		return nil
 	default:
 		// Having installed a CLI is no consent to send this project to its vendor.
-		return fmt.Errorf("several agents are installed %v, and none is chosen: pass --agent %[2]s or another, or choose for good with `scrum config init --user --agent %[2]s`", installed, installed[0])
+		return advice.Errorf("several agents are installed %v, and none is chosen", installed).
+			WithFix("pass --agent %[1]s or another, or choose for good with `scrum config init --user --agent %[1]s`", installed[0])
 	}
 }
 

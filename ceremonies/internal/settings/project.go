@@ -11,6 +11,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/detect"
 	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/advice"
 	"github.com/scrum-cli/scrum/sprints/config"
 )
 
@@ -18,7 +19,7 @@ import (
 func Base(ctx context.Context, repo *gitops.Repository, rev string) (base gitops.Hash, branch string, err error) {
 	if rev == "" {
 		if base, err = repo.Resolve(ctx, "HEAD"); errors.Is(err, gitops.ErrNotFound) {
-			return "", "", errors.New("the repository has no commit yet: commit the project first")
+			return "", "", advice.Errorf("the repository has no commit yet").WithFix("commit the project first")
 		} else if err != nil {
 			return "", "", err
 		}
@@ -48,7 +49,8 @@ func DetectProject(c *config.Config, base fs.FS, note progress.Note) error {
 	var detected []string
 	if len(c.Checks) == 0 && !c.ChecksRemotely() {
 		if !found {
-			return fmt.Errorf("no way to test this project was found in its last commit: add the line `checks: {test: <your test command>}` to %s", config.Path)
+			return advice.Errorf("no way to test this project was found in its last commit").
+				WithFix("add the line `checks: {test: <your test command>}` to %s", config.Path)
 		}
 		c.Checks, detected = project.Checks, checkLines(project.Checks)
 	}
