@@ -13,7 +13,7 @@ import (
 )
 
 func main() {
-	os.Exit(cli.MainWith(&cli.Fleet{
+	os.Exit(cli.Main(&cli.Fleet{
 		Open: func(ctx context.Context, site job.Site) (job.Fleet, error) {
 			return fleet.Open(ctx, site, cli.Version())
 		},

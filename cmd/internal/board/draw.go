@@ -3,6 +3,7 @@ package board
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"charm.land/lipgloss/v2"
 
 	"github.com/scrum-cli/scrum/cmd/internal/view"
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -57,12 +59,6 @@ func (m *model) stages() string {
 // remark is what else matters most about the whole sprint.
 func (m *model) remark() string {
 	s := m.sprint
-	var until time.Time
-	for _, limit := range s.RateLimits {
-		if limit.After(until) {
-			until = limit
-		}
-	}
 	switch running := len(s.Running); {
 	case s.Finished && s.Audit != "":
 		return "audit " + string(s.Audit)
@@ -71,11 +67,10 @@ func (m *model) remark() string {
 	case len(s.Outages) > 0:
 		return yellow.Render("outage: next try in " + view.Clock(time.Until(s.Outages[0].RetryAt)))
 	case len(s.RateLimits) > 0:
+		until := slices.MaxFunc(slices.Collect(maps.Values(s.RateLimits)), time.Time.Compare)
 		return yellow.Render("rate limit: " + view.Clock(time.Until(until)))
-	case running == 1:
-		return faint.Render("1 agent at work")
-	case running > 1:
-		return faint.Render(fmt.Sprintf("%d agents at work", running))
+	case running > 0:
+		return faint.Render(text.Count(running, "agent") + " at work")
 	default:
 		return ""
 	}

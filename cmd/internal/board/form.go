@@ -10,6 +10,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/scrum-cli/scrum/cmd/internal/view"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints"
 )
 
@@ -32,7 +33,7 @@ type form struct {
 }
 
 func (m *model) answerForm() *form {
-	waits := slices.DeleteFunc(slices.Clone(m.sprint.Waits), func(wait view.Wait) bool { return !answerable(wait) })
+	waits := immutable.Filter(m.sprint.Waits, answerable)
 	if len(waits) == 0 {
 		m.tell(view.Plain, "Nothing waits for an answer.")
 		return nil

@@ -11,6 +11,7 @@ import (
 	"charm.land/lipgloss/v2"
 
 	"github.com/scrum-cli/scrum/cmd/internal/view"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
@@ -90,7 +91,7 @@ func hidden(above int, below []view.Lane) string {
 	}
 	var counts []string
 	for _, mood := range view.Moods() {
-		if n := len(slices.DeleteFunc(slices.Clone(below), func(lane view.Lane) bool { return lane.Mood != mood })); n > 0 {
+		if n := len(immutable.Filter(below, func(lane view.Lane) bool { return lane.Mood == mood })); n > 0 {
 			counts = append(counts, fmt.Sprintf("%d %s", n, mood))
 		}
 	}

@@ -35,13 +35,13 @@ names. One key is one request, however often it is given.`,
 	}
 	addSprintFlag(cmd, "all that have finished")
 	key := cmd.Flags().String("key", "", "any `text` that names this retry")
-	asJSON := jsonFlag(cmd)
+	addJSONFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if cmd.Flags().Changed("key") && strings.TrimSpace(*key) == "" {
 			return errors.New("--key is empty: give any text that names this retry")
 		}
 		c := cleaner{key: *key, out: a.stdout, Cleanups: []maintenance.CleanupReceipt{}}
-		if *asJSON {
+		if a.asJSON {
 			c.out = io.Discard
 		}
 		if cmd.Flags().Changed("sprint") || len(args) > 0 || *key != "" {
@@ -50,7 +50,7 @@ names. One key is one request, however often it is given.`,
 			err = a.inRepository(cmd.Context(), func(repo *gitops.Repository) error { return c.all(cmd.Context(), repo) })
 		}
 		switch {
-		case !*asJSON || err != nil && len(c.Cleanups) == 0:
+		case !a.asJSON || err != nil && len(c.Cleanups) == 0:
 			return err
 		case err != nil:
 			c.Error = err.Error()
@@ -123,13 +123,13 @@ func newCleanupStatus(a *app) *cobra.Command {
 		Short:   "Show whether a sprint's worktrees are gone, and if not, why",
 		Example: "  scrum cleanup-status 3 --json",
 	}
-	asJSON := jsonFlag(cmd)
+	addJSONFlag(cmd)
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
 		status, err := maintenance.ReadCleanup(ctx, repo, id)
 		if err != nil {
 			return err
 		}
-		if *asJSON {
+		if a.asJSON {
 			return a.printJSON(status)
 		}
 		fmt.Fprintf(a.stdout, "%s: cleanup_state=%s, with %s left.\n", id, status.State, text.Count(len(status.Worktrees), "worktree"))
@@ -199,33 +199,27 @@ named, it is every sprint on the remote, and the one that commands default to.`,
 		Example: "  scrum sync\n  scrum sync 3 --theirs",
 		Args:    takes(0, 1, "name one sprint at most"),
 	}
-	addSprintFlag(cmd, "all on the remote, and the usual one")
 	cmd.Flags().BoolVar(&opts.Theirs, "theirs", false, "where both sides have moved on, take the remote's journal and keep this one on a ref")
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		if opts.Sprint, err = sprintNamed(cmd, args); err != nil {
-			return err
+	addJSONFlag(cmd)
+	return a.onName(cmd, "all on the remote, and the usual one", func(ctx context.Context, repo *gitops.Repository, name string) error {
+		opts.Sprint = name
+		synced, err := maintenance.Sync(ctx, repo, opts)
+		if a.asJSON && err == nil {
+			return a.printJSON(map[string][]maintenance.Synced{"sprints": immutable.OrEmpty(synced)})
 		}
-		return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error {
-			synced, err := maintenance.Sync(cmd.Context(), repo, opts)
-			if *asJSON && err == nil {
-				return a.printJSON(map[string][]maintenance.Synced{"sprints": immutable.OrEmpty(synced)})
+		for _, sprint := range synced {
+			if sprint.Fetched {
+				fmt.Fprintf(a.stdout, "%s: fetched.\n", sprint.ID)
+			} else {
+				fmt.Fprintf(a.stdout, "%s: the remote has all of it.\n", sprint.ID)
 			}
-			for _, sprint := range synced {
-				if sprint.Fetched {
-					fmt.Fprintf(a.stdout, "%s: fetched.\n", sprint.ID)
-				} else {
-					fmt.Fprintf(a.stdout, "%s: the remote has all of it.\n", sprint.ID)
-				}
-				for _, decision := range sprint.Carried {
-					fmt.Fprintf(a.stdout, "  Carried over: %s\n", decision)
-				}
-				for _, decision := range sprint.Dropped {
-					fmt.Fprintf(a.stdout, "  Dropped: %s\n", decision)
-				}
+			for _, decision := range sprint.Carried {
+				fmt.Fprintf(a.stdout, "  Carried over: %s\n", decision)
 			}
-			return err
-		})
-	}
-	return cmd
+			for _, decision := range sprint.Dropped {
+				fmt.Fprintf(a.stdout, "  Dropped: %s\n", decision)
+			}
+		}
+		return err
+	})
 }

@@ -142,36 +142,21 @@ func (a *app) valuesOf(cmd *cobra.Command, args []string, placeholder string) []
 
 // fixedValues are those of a placeholder that are the same everywhere.
 func fixedValues(placeholder string) []string {
-	switch placeholder {
-	case "agent":
-		return words(config.CLIs()...)
-	case "intent":
-		return words(messages.IntentQuestion, messages.IntentBlocker, messages.IntentDecision, messages.IntentInformation)
-	case "kind":
-		return words(backlog.Feature, backlog.Fix, backlog.Refactor, backlog.Docs, backlog.Test, backlog.Chore)
-	case "level":
-		return words(phases.TrustL0, phases.TrustL1, phases.TrustL2, phases.TrustL3, phases.TrustL4)
-	case "method":
-		return words(sprints.MergeCommit, sprints.MergeSquash, sprints.MergeRebase, sprints.MergeOff)
-	case "mode":
-		return words(sprints.SprintPull, sprints.StoryPulls, noPull)
-	case "output":
-		return append([]string{backlog.Code.String()}, words(backlog.ReportOnly, backlog.NoCode)...)
-	case "phase":
-		return words(phases.All()...)
-	case "recipient":
-		return append(words(roles.All()...), string(messages.TheUser))
-	case "role":
-		return words(roles.All()...)
-	case "shell":
-		return []string{"bash", "zsh", "fish"}
-	case "state":
-		return words(sprints.LaneCompleted, sprints.LaneCancelled)
-	case "template":
-		return templates.Names()
-	default:
-		return nil
-	}
+	return map[string][]string{
+		"agent":     words(config.CLIs()...),
+		"intent":    words(messages.IntentQuestion, messages.IntentBlocker, messages.IntentDecision, messages.IntentInformation),
+		"kind":      words(backlog.Feature, backlog.Fix, backlog.Refactor, backlog.Docs, backlog.Test, backlog.Chore),
+		"level":     words(phases.TrustL0, phases.TrustL1, phases.TrustL2, phases.TrustL3, phases.TrustL4),
+		"method":    words(sprints.MergeCommit, sprints.MergeSquash, sprints.MergeRebase, sprints.MergeOff),
+		"mode":      words(sprints.SprintPull, sprints.StoryPulls, noPull),
+		"output":    append([]string{backlog.Code.String()}, words(backlog.ReportOnly, backlog.NoCode)...),
+		"phase":     words(phases.All()...),
+		"recipient": append(words(roles.All()...), string(messages.TheUser)),
+		"role":      words(roles.All()...),
+		"shell":     {"bash", "zsh", "fish"},
+		"state":     words(sprints.LaneCompleted, sprints.LaneCancelled),
+		"template":  templates.Names(),
+	}[placeholder]
 }
 
 // repositoryValues find a placeholder's values in the repository.

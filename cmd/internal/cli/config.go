@@ -1,8 +1,8 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -42,14 +42,14 @@ func newConfigInit(a *app) *cobra.Command {
 	user := cmd.Flags().Bool("user", false, "write your own files, for all projects, instead of this project's")
 	cmd.Flags().StringVar(&opts.Agent, "agent", "", "the default `agent` (default: the only one installed)")
 	cmd.Flags().BoolVar(&opts.Skill, "skill", false, "also write a /scrum command for Claude Code")
-	asJSON := jsonFlag(cmd)
+	addJSONFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		write := func(repo *gitops.Repository) error {
 			files, err := setup.InitConfig(cmd.Context(), repo, opts)
 			if err != nil {
 				return err
 			}
-			return a.tellWritten(files, *asJSON)
+			return a.tellWritten(files)
 		}
 		if *user {
 			return write(nil)
@@ -59,11 +59,11 @@ func newConfigInit(a *app) *cobra.Command {
 	return cmd
 }
 
-func (a *app) tellWritten(files []setup.Written, asJSON bool) error {
+func (a *app) tellWritten(files []setup.Written) error {
 	if last := files[len(files)-1]; last.Kept && files[0].Kept {
 		return sprints.Refusal(last.Path + " exists already: edit it, or remove it to start afresh")
 	}
-	if asJSON {
+	if a.asJSON {
 		return a.printJSON(map[string][]setup.Written{"files": files})
 	}
 	for _, file := range files {
@@ -98,31 +98,26 @@ func newConfigShow(a *app) *cobra.Command {
 		Args:    takes(0, 0, "show takes no argument"),
 	}
 	addSettingFlags(cmd, &flags)
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error {
-			effective, err := setup.ShowConfig(cmd.Context(), repo, flags)
-			if err != nil {
-				return err
-			}
-			if !*asJSON {
-				return a.printConfig(effective)
-			}
-			shown := configJSON{Settings: effective.Settings, Lacks: immutable.OrEmpty(effective.Lacks)}
-			for _, role := range roles.All() {
-				route := effective.Config.RouteOf(role)
-				shown.Routes = append(shown.Routes, routeJSON{role, route.Name, route.Agent.Model, route.Agent.Effort})
-			}
-			return a.printJSON(shown)
-		})
-	}
-	return cmd
+	addJSONFlag(cmd)
+	return a.onRepository(cmd, func(ctx context.Context, repo *gitops.Repository, _ []string) error {
+		effective, err := setup.ShowConfig(ctx, repo, flags)
+		if err != nil {
+			return err
+		}
+		if !a.asJSON {
+			return a.printConfig(effective)
+		}
+		shown := configJSON{Settings: effective.Settings, Lacks: immutable.OrEmpty(effective.Lacks)}
+		for _, role := range roles.All() {
+			route := effective.Config.RouteOf(role)
+			shown.Routes = append(shown.Routes, routeJSON{role, route.Name, route.Agent.Model, route.Agent.Effort})
+		}
+		return a.printJSON(shown)
+	})
 }
 
 func (a *app) printConfig(effective setup.Effective) error {
-	// The table is written in one piece, since stdout takes only whole characters.
-	var text bytes.Buffer
-	table := output.NewTable(&text)
+	table := output.NewTable(a.stdout)
 	values := json.NewEncoder(table)
 	values.SetEscapeHTML(false)
 	fmt.Fprintln(table, "KEY\tFROM\tVALUE")
@@ -136,10 +131,7 @@ func (a *app) printConfig(effective setup.Effective) error {
 	for _, role := range roles.All() {
 		fmt.Fprintf(table, "%s\t%s\n", role, cmp.Or(effective.Config.RouteOf(role).String(), "none"))
 	}
-	if err := table.Flush(); err != nil {
-		return err
-	}
-	_, err := text.WriteTo(a.stdout)
+	err := table.Flush()
 	for _, lack := range effective.Lacks {
 		fmt.Fprintf(a.stderr, "A sprint cannot run yet: %s.\n", lack)
 	}
@@ -183,7 +175,7 @@ no model. It exits 1 if a fault would keep a sprint from running.`,
   scrum doctor --agent codex --skip-checks --json`,
 		Args: takes(0, 0, "doctor takes no argument"),
 	}
-	asJSON := jsonFlag(cmd)
+	addJSONFlag(cmd)
 	cmd.Flags().BoolVar(&opts.SkipChecks, "skip-checks", false, "do not run the project's checks")
 	addRouteFlags(cmd, &opts.Flags)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -193,7 +185,7 @@ no model. It exits 1 if a fault would keep a sprint from running.`,
 			if findings = append(findings, d); d.Health == setup.Fault {
 				faults++
 			}
-			if !*asJSON && cmd.Context().Err() == nil {
+			if !a.asJSON && cmd.Context().Err() == nil {
 				a.printDiagnosis(d)
 			}
 		}
@@ -201,7 +193,7 @@ no model. It exits 1 if a fault would keep a sprint from running.`,
 		switch err := cmd.Context().Err(); {
 		case err != nil:
 			return err
-		case *asJSON:
+		case a.asJSON:
 			if err := a.printJSON(doctorJSON{faults == 0, findings}); err != nil {
 				return err
 			}

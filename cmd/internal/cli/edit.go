@@ -159,15 +159,14 @@ func printFeatures(w io.Writer, state sprints.State) {
 		fmt.Fprintf(w, "%s has no features: `scrum feature add <name>` names one.\n", state.ID)
 		return
 	}
+	none := "none: `scrum edit` adds some"
+	if len(state.Stories) == 0 {
+		none = "for the product owner to write"
+	}
 	table := output.NewTable(w)
 	fmt.Fprintln(table, "FEATURE\tLANDED\tS1\tSTORIES")
 	for _, feature := range features {
-		stories := text.List(feature.Stories)
-		if stories == "" && len(state.Stories) == 0 {
-			stories = "for the product owner to write"
-		} else if stories == "" {
-			stories = "none: `scrum edit` adds some"
-		}
+		stories := cmp.Or(text.List(feature.Stories), none)
 		fmt.Fprintf(table, "%s\t%d/%d\t%s\t%s\n", feature.Name, feature.Landed, len(feature.Stories), state.Gates().DataFlow(feature.Name).Shown(), stories)
 	}
 	_ = table.Flush()

@@ -12,7 +12,6 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
-	"github.com/scrum-cli/scrum/sprints/phases"
 )
 
 // renameFlag lets --work-unit, which other planners use, stand for --story.
@@ -39,17 +38,16 @@ func addRouteFlags(cmd *cobra.Command, flags *config.Flags) {
 // addSettingFlags adds the flags that override the configuration.
 func addSettingFlags(cmd *cobra.Command, flags *config.Flags) {
 	addRouteFlags(cmd, flags)
-	budget := &flags.Budget
-	cmd.Flags().Func("max-budget-usd", "the most that the whole sprint may cost, in `dollars`", func(text string) (err error) {
-		budget.USD, err = parseDollars(text)
-		return err
-	})
-	cmd.Flags().Func("max-budget-tokens", "the most `tokens` that calls without a price may use", func(text string) (err error) {
-		if budget.Tokens, err = strconv.ParseInt(text, 10, 64); err != nil || budget.Tokens <= 0 {
-			return errors.New("it needs a whole number above 0")
-		}
-		return nil
-	})
+	addParsedFlag(cmd, &flags.Budget.USD, parseDollars, "max-budget-usd", "the most that the whole sprint may cost, in `dollars`")
+	addParsedFlag(cmd, &flags.Budget.Tokens, parseTokens, "max-budget-tokens", "the most `tokens` that calls without a price may use")
+}
+
+func parseTokens(text string) (int64, error) {
+	tokens, err := strconv.ParseInt(text, 10, 64)
+	if err != nil || tokens <= 0 {
+		return 0, errors.New("it needs a whole number above 0")
+	}
+	return tokens, nil
 }
 
 func parseDollars(text string) (float64, error) {
@@ -67,16 +65,10 @@ func addCharterFlags(cmd *cobra.Command, opts *ceremonies.RunOptions) {
 	cmd.Flags().StringSliceVar(&opts.Features, "features", nil, "the `names` of the features, with commas between")
 }
 
-func addTrustFlag(cmd *cobra.Command, trust *phases.Trust, name, usage string) {
+// addParsedFlag adds a flag whose value a parser gives.
+func addParsedFlag[T any](cmd *cobra.Command, value *T, parse func(string) (T, error), name, usage string) {
 	cmd.Flags().Func(name, usage, func(text string) (err error) {
-		*trust, err = phases.ParseTrust(text)
-		return err
-	})
-}
-
-func addPhaseFlag(cmd *cobra.Command, phase *phases.Phase, name, usage string) {
-	cmd.Flags().Func(name, usage, func(text string) (err error) {
-		*phase, err = phases.Parse(text)
+		*value, err = parse(text)
 		return err
 	})
 }

@@ -89,7 +89,7 @@ trust, today's configuration and fresh gates. The source stays as it is.`,
 	}
 	name := cmd.Flags().String("new", "", "the new sprint's `id`")
 	cmd.Flags().StringVar(&opts.Goal, "goal", "", "start on another goal, and carry no story over")
-	addTrustFlag(cmd, &opts.Trust, "trust", "the new sprint's trust `level` (default: the source's)")
+	addParsedFlag(cmd, &opts.Trust, phases.ParseTrust, "trust", "the new sprint's trust `level` (default: the source's)")
 	addSettingFlags(cmd, &opts.Flags)
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) (err error) {
 		if *name == "" {

@@ -14,36 +14,29 @@ import (
 	"github.com/scrum-cli/scrum/sprints/backlog"
 )
 
-// laneCommands are the subcommands of `scrum lane`, by their names as commands of their own.
-var laneCommands = []struct {
-	unitName string
-	build    func(*app) *cobra.Command
-}{
-	{"plan-unit", newLaneAdd}, {"replan-unit", newLaneReplan}, {"cancel-unit", newLaneCancel}, {"recall-unit", newLaneRecall}, {"resolve-unit", newLaneResolve},
+func laneCommands(a *app) []*cobra.Command {
+	return []*cobra.Command{newLaneAdd(a), newLaneReplan(a), newLaneCancel(a), newLaneRecall(a), newLaneResolve(a)}
 }
 
 func newLane(a *app) *cobra.Command {
-	cmd := &cobra.Command{
+	return parent(&cobra.Command{
 		Use:   "lane",
 		Short: "Add, replan, cancel, recall or resolve a story's lane",
 		Long: `Change a sprint's plan, also while it runs. Each change is recorded with its
 reason, shown to the auditor, and written to plan.md.`,
 		Example: `  scrum lane cancel US-2 --reason "the API has it already"
   scrum pause && scrum lane recall US-3 --reason "wrong approach"`,
-	}
-	var subcommands []*cobra.Command
-	for _, sub := range laneCommands {
-		subcommands = append(subcommands, sub.build(a))
-	}
-	return parent(cmd, subcommands...)
+	}, laneCommands(a)...)
 }
 
-// unitCommands are the same under the names that other planners use, which the help leaves out.
-func unitCommands(a *app) (commands []*cobra.Command) {
-	for _, sub := range laneCommands {
-		cmd := sub.build(a)
-		cmd.Use, cmd.Hidden = sub.unitName+strings.TrimPrefix(cmd.Use, cmd.Name()), true
-		commands = append(commands, cmd)
+// unitCommands are the same under the names that other planners use, which the help leaves out:
+// plan-unit, replan-unit, cancel-unit, recall-unit and resolve-unit.
+func unitCommands(a *app) []*cobra.Command {
+	commands := laneCommands(a)
+	for _, cmd := range commands {
+		verb := strings.Replace(cmd.Name(), "add", "plan", 1)
+		cmd.Use = verb + "-unit" + strings.TrimPrefix(cmd.Use, cmd.Name())
+		cmd.Hidden = true
 	}
 	return commands
 }
@@ -186,13 +179,12 @@ func newLaneAdd(a *app) *cobra.Command {
   scrum lane add --title "Why is the export slow?" --criterion "names the cause" --output-kind report-only --reason "before we tune it"`,
 	}
 	flags.add(cmd)
-	id := cmd.Flags().String("id", "", "the story's `id` (default: the next free one)")
+	cmd.Flags().StringVar((*string)(&flags.ID), "id", "", "the story's `id` (default: the next free one)")
 	reason := requiredReasonFlag(cmd)
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, sprint sprints.ID) error {
 		if strings.TrimSpace(*reason) == "" {
 			return errNoReason
 		}
-		flags.ID = backlog.StoryID(*id)
 		draft, err := a.draftOf(flags)
 		if err != nil {
 			return err

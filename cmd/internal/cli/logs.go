@@ -28,8 +28,8 @@ import (
 const panelRoles = "panel"
 
 type logsFlags struct {
-	role                 string
-	follow, full, asJSON bool
+	role         string
+	follow, full bool
 }
 
 func newLogs(a *app) *cobra.Command {
@@ -43,10 +43,10 @@ taken out. --follow waits for more until the sprint is closed or aborted.`,
   scrum logs --role sprint-auditor --full`,
 	}
 	cmd.Flags().StringVar(&flags.role, "role", "", "show only this `role`, or with \"panel\" the five voters")
-	_ = cmd.RegisterFlagCompletionFunc("role", cobra.FixedCompletions(append(fixedValues("role"), panelRoles), cobra.ShellCompDirectiveNoFileComp))
+	_ = cmd.RegisterFlagCompletionFunc("role", cobra.FixedCompletions(append(words(roles.All()...), panelRoles), cobra.ShellCompDirectiveNoFileComp))
 	cmd.Flags().BoolVarP(&flags.follow, "follow", "f", false, "wait for more")
 	cmd.Flags().BoolVar(&flags.full, "full", false, "do not shorten what tools were given and gave")
-	cmd.Flags().BoolVar(&flags.asJSON, "json", false, "print a JSON object a line, with nothing shortened")
+	cmd.Flags().Bool("json", false, "print a JSON object a line, with nothing shortened")
 	return a.onStory(cmd, func(ctx context.Context, repo *gitops.Repository, state sprints.State, story backlog.StoryID) error {
 		roles, err := rolesNamed(flags.role)
 		if err != nil {
@@ -97,7 +97,7 @@ func (a *app) logs(ctx context.Context, source *view.Source, flags logsFlags, wa
 
 // printPassage names the call whenever it is not the last one printed, as tail does with files.
 func (a *app) printPassage(passage view.Passage, last calls.ID, flags logsFlags) error {
-	if flags.asJSON {
+	if a.asJSON {
 		return a.printEntries(passage)
 	}
 	lines := passage.Lines(flags.full)
@@ -134,7 +134,7 @@ resumes, until the sprint is closed or aborted.`,
 		Example: `  scrum events
   scrum events -f --json | jq -c 'select(.type == "landed")'`,
 	}
-	asJSON := cmd.Flags().Bool("json", false, "print a JSON object a line")
+	cmd.Flags().Bool("json", false, "print a JSON object a line")
 	follow := cmd.Flags().BoolP("follow", "f", false, "wait for more")
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
 		var printErr error
@@ -142,7 +142,7 @@ resumes, until the sprint is closed or aborted.`,
 		feed := inspect.Follow(repo, id, func(event sprints.Event, state sprints.State) {
 			switch {
 			case printErr != nil:
-			case *asJSON:
+			case a.asJSON:
 				printErr = a.printStored(repo, event, state)
 			default:
 				printErr = printEvent(a.stdout, event, &progress, state)
@@ -183,12 +183,12 @@ spelled out; --json has the patch as it is.`,
   scrum diff US-2`,
 	}
 	stat := cmd.Flags().Bool("stat", false, "print a line per file")
-	asJSON := jsonFlag(cmd)
+	addJSONFlag(cmd)
 	return a.onStory(cmd, func(ctx context.Context, repo *gitops.Repository, state sprints.State, story backlog.StoryID) error {
 		changes, err := inspect.Diff(ctx, repo, state, inspect.DiffOptions{Story: story, Stat: *stat})
 		switch {
 		case err != nil:
-		case *asJSON:
+		case a.asJSON:
 			err = a.printJSON(struct {
 				Sprint  sprints.ID       `json:"sprint"`
 				Story   backlog.StoryID  `json:"story"`

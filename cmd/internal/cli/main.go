@@ -29,18 +29,15 @@ const (
 // errReported is a refusal or a stop that the command has already explained.
 var errReported = errors.New("reported")
 
-// Main runs the command line, and returns the exit code.
-func Main() int { return MainWith(nil) }
-
-// MainWith is Main for scrum-fleet, which brings the code that runs a fleet.
-func MainWith(fleet *Fleet) int {
+// Main runs the command line, and returns the exit code. The fleet is nil unless the program is scrum-fleet.
+func Main(fleet *Fleet) int {
 	ctx, stop := signal.NotifyContext(context.Background(), stopSignals()...)
 	defer stop()
 	// A closed pipe, as in `scrum … | head`, must not kill a driver.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	app := &app{console: newConsole(ctx, os.Stdin, os.Stdout, os.Stderr), dir: ".", fleet: fleet}
-	app.receipt.wanted = asksForJSON(os.Args[1:])
+	app.asJSON = asksForJSON(os.Args[1:])
 	err := newRoot(app).ExecuteContext(ctx)
 	app.screen.hide()
 	app.printReceipt(ctx, err)
@@ -88,7 +85,9 @@ func Version() string {
 type app struct {
 	console
 	// dir is where the repository is looked for.
-	dir     string
+	dir string
+	// asJSON means that --json was given.
+	asJSON  bool
 	receipt receipt
 	// fleet is nil unless the program is scrum-fleet.
 	fleet *Fleet

@@ -22,6 +22,7 @@ import (
 	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/overview"
+	"github.com/scrum-cli/scrum/sprints/phases"
 	"github.com/scrum-cli/scrum/sprints/roadmap"
 	"github.com/scrum-cli/scrum/templates"
 )
@@ -75,7 +76,7 @@ project that has a plan keeps it, unless you add --force.`,
 
 func addPlanFlags(cmd *cobra.Command, opts *ceremonies.RunOptions) {
 	cmd.Flags().StringVar(&opts.Base, "base", "", "start the first sprint from this `ref` (default HEAD)")
-	addTrustFlag(cmd, &opts.Trust, "trust", "the trust `level` of its sprints (default L4)")
+	addParsedFlag(cmd, &opts.Trust, phases.ParseTrust, "trust", "the trust `level` of its sprints (default L4)")
 	addSettingFlags(cmd, &opts.Flags)
 	cmd.Flags().Lookup("max-budget-usd").Usage = "the most that the plan and all its sprints may cost, in `dollars`"
 }
@@ -96,7 +97,7 @@ func (a *app) masterPlan(ctx context.Context, repo *gitops.Repository, opts mast
 	opts.Watcher.Note = a.note
 	opts.Event = func(event sprints.Event, state roadmap.State) {
 		for _, happening := range progress.PlanHappenings(event, state) {
-			_ = printHappening(a.stderr, happening)
+			fmt.Fprintln(a.stderr, happening)
 		}
 	}
 	plan, fresh, err := masterplan.Create(ctx, repo, opts)
@@ -151,15 +152,13 @@ func printRoadmap(w io.Writer, plan masterplan.Plan) {
 	table := output.NewTable(w)
 	fmt.Fprintln(table, "SPRINT\tSTATE\tTOKENS\tAFTER\tFEATURES")
 	for _, planned := range plan.Planned() {
-		status, after := sprints.StatusPlanned, "-"
+		status := sprints.StatusPlanned
 		if state := plan.Sprint(planned.ID); state.ID != "" {
 			status = state.Status(false)
 		} else if plan.Unreadable[planned.ID] != nil {
 			status = "unreadable"
 		}
-		if len(planned.DependsOn) > 0 {
-			after = text.List(planned.DependsOn)
-		}
+		after := cmp.Or(text.List(planned.DependsOn), "-")
 		fmt.Fprintf(table, "%s\t%s\t%d\t%s\t%s\n", planned.ID, status, planned.Tokens, after, strings.Join(planned.Names(), ", "))
 	}
 	_ = table.Flush()
@@ -181,22 +180,19 @@ one budget. Where a sprint stops, see to it and run this again.`,
 	addPlanFlags(cmd, &opts)
 	cmd.Flags().Lookup("base").Usage = "start the first sprint from this `ref` (default: the plan's base)"
 	cmd.Flags().Lookup("trust").Usage = "change the trust `level` of its open and later sprints, for good"
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		ctx, project := cmd.Context(), sprints.ParseID(args[0])
-		return a.inRepository(ctx, func(repo *gitops.Repository) error {
-			opts.Watcher = a.watcher()
-			run := func() (sprints.State, error) {
-				state, err := masterplan.Run(ctx, repo, project, opts)
-				if plan, readErr := masterplan.Find(context.WithoutCancel(ctx), repo, project); readErr == nil && plan.Journal.Roadmap != nil {
-					a.receipt.Plan = receiptOf(plan, false)
-					a.screen.hide()
-					fmt.Fprintf(a.stdout, "\nThe cost of the master plan %s: %s.\n\n", project, planSpending(plan))
-					printRoadmap(a.stdout, plan)
-				}
-				return state, err
+	return a.onRepository(cmd, func(ctx context.Context, repo *gitops.Repository, args []string) error {
+		project := sprints.ParseID(args[0])
+		opts.Watcher = a.watcher()
+		run := func() (sprints.State, error) {
+			state, err := masterplan.Run(ctx, repo, project, opts)
+			if plan, readErr := masterplan.Find(context.WithoutCancel(ctx), repo, project); readErr == nil && plan.Journal.Roadmap != nil {
+				a.receipt.Plan = receiptOf(plan, false)
+				a.screen.hide()
+				fmt.Fprintf(a.stdout, "\nThe cost of the master plan %s: %s.\n\n", project, planSpending(plan))
+				printRoadmap(a.stdout, plan)
 			}
-			return a.driveWith(ctx, repo, intent{drive: run, project: project})
-		})
-	}
-	return cmd
+			return state, err
+		}
+		return a.driveWith(ctx, repo, intent{drive: run, project: project})
+	})
 }

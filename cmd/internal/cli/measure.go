@@ -41,7 +41,7 @@ or cannot be measured.`,
 	}
 	gate := cmd.Flags().String("gate", "", "measure this `gate`")
 	list := cmd.Flags().StringSlice("gates", nil, "measure these `gates`, unless --gate is given")
-	addPhaseFlag(cmd, &opts.Phase, "phase", "measure the gates of this `phase`, unless others are named")
+	addParsedFlag(cmd, &opts.Phase, phases.Parse, "phase", "measure the gates of this `phase`, unless others are named")
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
 		if *gate != "" {
 			*list = []string{*gate}
@@ -54,7 +54,7 @@ or cannot be measured.`,
 }
 
 func (a *app) measure(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts measure.Options) error {
-	opts.Observe = a.plainWatcher().Event
+	opts.Observe = a.progressPrinter()
 	state, readings, err := measure.Run(ctx, repo, id, opts)
 	if err != nil {
 		return err

@@ -29,7 +29,7 @@ archived. To go forward, the present phase's work must be done and its gates
 passed. A move past the trust's reach needs --approve, which counts once.`,
 		Example: `  scrum phase my-launch --to do --approve --reason "the designs are right"`,
 	}
-	addPhaseFlag(cmd, &to, "to", "the `phase` to move to")
+	addParsedFlag(cmd, &to, phases.Parse, "to", "the `phase` to move to")
 	approve := cmd.Flags().Bool("approve", false, "cross a boundary that the trust level guards, this once")
 	reason := reasonFlag(cmd)
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
@@ -90,7 +90,7 @@ func newTrust(a *app) *cobra.Command {
 		Example: `  scrum trust
   scrum trust my-launch --to L3 --reason "the designs held up"`,
 	}
-	addTrustFlag(cmd, &to, "to", "the new `level`, from L0 to L4")
+	addParsedFlag(cmd, &to, phases.ParseTrust, "to", "the new `level`, from L0 to L4")
 	reason := reasonFlag(cmd)
 	force := cmd.Flags().Bool("force", false, "fall by two levels or more, whatever the trust score")
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {

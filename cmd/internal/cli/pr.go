@@ -75,18 +75,15 @@ func (a *app) onPull(cmd *cobra.Command, opts *pulls.Options, body pullBody) *co
 	addSettingFlags(cmd, &opts.Flags)
 	cmd.Flags().BoolVar(&opts.AllowFork, "allow-fork", false, "run the code of a pull request from a fork, with your rights")
 	cmd.Args = takes(1, 1, "name one pull request, by its number or its URL")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error {
-			opts.Pull, opts.Watcher = args[0], a.watcher()
-			dryRun, _ := cmd.Flags().GetBool("dry-run")
-			if dryRun {
-				opts.Watcher.Preview = func(review string) { fmt.Fprint(a.stdout, review) }
-			}
-			state, err := body(cmd.Context(), repo, *opts)
-			return a.finish(cmd.Context(), repo, outcome{state, err}, intent{once: opts.Once, dryRun: dryRun})
-		})
-	}
-	return cmd
+	return a.onRepository(cmd, func(ctx context.Context, repo *gitops.Repository, args []string) error {
+		opts.Pull, opts.Watcher = args[0], a.watcher()
+		dryRun, _ := cmd.Flags().GetBool("dry-run")
+		if dryRun {
+			opts.Watcher.Preview = func(review string) { fmt.Fprint(a.stdout, review) }
+		}
+		state, err := body(ctx, repo, *opts)
+		return a.finish(ctx, repo, outcome{state, err}, intent{once: opts.Once, dryRun: dryRun})
+	})
 }
 
 func newReconcilePR(a *app) *cobra.Command {
@@ -141,13 +138,13 @@ func newWatcherState(a *app) *cobra.Command {
 		Long:    "Show what the pull-request loop last saw, and what it waits for. It does not ask GitHub.",
 		Example: "  scrum watcher-state\n  scrum watcher-state 3 --json",
 	}
-	asJSON := jsonFlag(cmd)
+	addJSONFlag(cmd)
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
 		watcher, err := inspect.ReadWatcher(ctx, repo, id)
 		switch {
 		case err != nil:
 			return err
-		case *asJSON:
+		case a.asJSON:
 			return a.printJSON(watcher)
 		case len(watcher.Pulls) == 0:
 			fmt.Fprintf(a.stdout, "%s has no pull request to watch.\n", id)

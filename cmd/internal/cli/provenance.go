@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -40,34 +41,20 @@ run with your rights, so use it only on code that you would build.`,
   scrum verify 3 --json`,
 		Args: takes(0, 1, "name one tag at most"),
 	}
-	addSprintFlag(cmd, "the newest with a close tag")
 	rerun := cmd.Flags().Bool("rerun", false, "also run the tag's checks, and each story's tests without its code")
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		name, err := sprintNamed(cmd, args)
-		if err != nil {
+	addJSONFlag(cmd)
+	return a.onName(cmd, "the newest with a close tag", func(ctx context.Context, repo *gitops.Repository, name string) error {
+		result, err := provenance.Verify(ctx, repo, provenance.VerifyOptions{Name: name, Rerun: *rerun, Note: a.note})
+		if err != nil && ctx.Err() != nil {
+			return sprints.Refusal("interrupted, so the tag is not verified")
+		} else if err != nil {
 			return err
 		}
-		opts := provenance.VerifyOptions{Name: name, Rerun: *rerun, Note: a.note}
-		return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error {
-			result, err := provenance.Verify(cmd.Context(), repo, opts)
-			switch {
-			case err != nil && cmd.Context().Err() != nil:
-				return sprints.Refusal("interrupted, so the tag is not verified")
-			case err != nil:
-				return err
-			case *asJSON:
-				err = a.printJSON(result)
-			default:
-				printVerification(a.stdout, result)
-			}
-			if err == nil && !result.Holds {
-				return errReported
-			}
+		if err := show(a, result, printVerification); err != nil || result.Holds {
 			return err
-		})
-	}
-	return cmd
+		}
+		return errReported
+	})
 }
 
 func printVerification(w io.Writer, result provenance.Verification) {
@@ -104,29 +91,21 @@ Exits 1 for what comes from no closed sprint.`,
   scrum why src/export.go --json`,
 		Args: takes(1, 1, "name one file, as in src/export.go:42"),
 	}
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error {
-			path, line, err := a.locate(repo, args[0])
-			if err != nil {
-				return err
-			}
-			answer, err := provenance.Why(cmd.Context(), repo, path, line)
-			switch {
-			case err != nil:
-				return err
-			case *asJSON:
-				err = a.printJSON(answer)
-			default:
-				printExplanation(a.stdout, answer)
-			}
-			if err == nil && len(answer.Sources) == 0 {
-				return errReported
-			}
+	addJSONFlag(cmd)
+	return a.onRepository(cmd, func(ctx context.Context, repo *gitops.Repository, args []string) error {
+		path, line, err := a.locate(repo, args[0])
+		if err != nil {
 			return err
-		})
-	}
-	return cmd
+		}
+		answer, err := provenance.Why(ctx, repo, path, line)
+		if err != nil {
+			return err
+		}
+		if err := show(a, answer, printExplanation); err != nil || len(answer.Sources) > 0 {
+			return err
+		}
+		return errReported
+	})
 }
 
 // fileAndLine also takes the column and the colon that compilers and grep add.

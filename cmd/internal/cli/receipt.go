@@ -42,20 +42,29 @@ type receipt struct {
 	// Sprint is the state that the command left, or that made it refuse.
 	Sprint *overview.Sprint `json:"sprint,omitempty"`
 
-	// wanted means that --json was given, and own that the command prints JSON of its own.
-	wanted, own bool
-	about       sprints.ID
-	message     strings.Builder
-	to          io.Writer
+	// own means that the command prints JSON of its own.
+	own     bool
+	about   sprints.ID
+	message strings.Builder
+	to      io.Writer
 }
 
-// jsonFlag is for a command that prints JSON of its own, and a receipt only if it fails.
-func jsonFlag(cmd *cobra.Command) *bool { return cmd.Flags().Bool("json", false, "print JSON") }
+// addJSONFlag is for a command that prints JSON of its own, and a receipt only if it fails.
+func addJSONFlag(cmd *cobra.Command) { cmd.Flags().Bool("json", false, "print JSON") }
+
+// show prints the result of such a command, as JSON or as text.
+func show[T any](a *app, result T, asText func(io.Writer, T)) error {
+	if a.asJSON {
+		return a.printJSON(result)
+	}
+	asText(a.stdout, result)
+	return nil
+}
 
 // offerJSON gives --json to every command that has none of its own.
 func (a *app) offerJSON(root *cobra.Command) {
 	root.PersistentFlags().Bool("json", false, "print JSON")
-	if a.receipt.to = a.stdout; a.receipt.wanted {
+	if a.receipt.to = a.stdout; a.asJSON {
 		root.SetOut(&a.receipt.message)
 	}
 }
@@ -63,9 +72,9 @@ func (a *app) offerJSON(root *cobra.Command) {
 // routeOutput sends what a command prints into its receipt, if it is to print one.
 func (a *app) routeOutput(cmd *cobra.Command) {
 	r, root := &a.receipt, cmd.Root()
-	r.wanted, _ = cmd.Flags().GetBool("json")
+	a.asJSON, _ = cmd.Flags().GetBool("json")
 	r.own = cmd.Flags().Lookup("json") != root.PersistentFlags().Lookup("json")
-	if r.wanted && !r.own {
+	if a.asJSON && !r.own {
 		a.stdout, a.interactive = &r.message, false
 	}
 	root.SetOut(a.stdout)
@@ -82,7 +91,7 @@ func asksForJSON(args []string) bool {
 // printReceipt ends a command's output: with the receipt if it was given --json, or else with its result, if any.
 func (a *app) printReceipt(ctx context.Context, failure error) {
 	r, reported := &a.receipt, errors.Is(failure, errReported)
-	if !r.wanted || r.own && (failure == nil || reported) {
+	if !a.asJSON || r.own && (failure == nil || reported) {
 		if r.Result != "" {
 			fmt.Fprintln(a.stdout, r.Result)
 		}

@@ -30,33 +30,21 @@ It costs nothing, and works on a running sprint, and on a closed one in a plain 
   scrum report v-sprint-3-close --json`,
 		Args: takes(0, 1, "name one sprint or tag at most"),
 	}
-	addSprintFlag(cmd, usualSprint)
-	asJSON := jsonFlag(cmd)
+	addJSONFlag(cmd)
 	html := cmd.Flags().String("html", "", "write one self-contained page to this `file` (- is stdout)")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if cmd.Flags().Changed("html") && (*asJSON || *html == "" || *html == "--json") {
+	return a.onName(cmd, usualSprint, func(ctx context.Context, repo *gitops.Repository, name string) error {
+		if cmd.Flags().Changed("html") && (a.asJSON || *html == "" || *html == "--json") {
 			return errors.New("--html takes the name of a file, and no --json")
 		}
-		name, err := sprintNamed(cmd, args)
+		past, err := reports.Report(ctx, repo, name)
 		if err != nil {
 			return err
 		}
-		return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error {
-			past, err := reports.Report(cmd.Context(), repo, name)
-			if err != nil {
-				return err
-			}
-			if *html != "" {
-				return a.writePage(cmd.Context(), repo, past, *html)
-			}
-			if *asJSON {
-				return a.printJSON(past.Report)
-			}
-			output.Report(a.stdout, past.Report)
-			return nil
-		})
-	}
-	return cmd
+		if *html != "" {
+			return a.writePage(ctx, repo, past, *html)
+		}
+		return show(a, past.Report, output.Report)
+	})
 }
 
 // writePage writes a sprint's report as a page, to a file or for "-" to stdout.

@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/scrum-cli/scrum/ceremonies"
 	"github.com/scrum-cli/scrum/ceremonies/reports"
 	"github.com/scrum-cli/scrum/cmd/internal/output"
 	"github.com/scrum-cli/scrum/gitops"
@@ -48,37 +47,31 @@ Exits 1 where the agent gave no report. The figures are printed all the same.`,
   scrum retro --since 30d > retro.md`,
 		Args: takes(0, 1, "name one sprint or tag at most"),
 	}
-	opts := reports.RetroOptions{Note: ceremonies.Watcher{Note: a.note}.Note}
-	addSprintFlag(cmd, usualSprint)
+	opts := reports.RetroOptions{Note: a.note}
 	cmd.Flags().StringVar(&opts.Since, "since", "", sinceUsage)
 	cmd.Flags().BoolVar(&opts.NoAgent, "no-agent", false, "give the figures alone, which costs nothing")
 	addSettingFlags(cmd, &opts.Flags)
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		if opts.Name, err = sprintNamed(cmd, args); err != nil {
+	addJSONFlag(cmd)
+	return a.onName(cmd, usualSprint, func(ctx context.Context, repo *gitops.Repository, name string) error {
+		opts.Name = name
+		retro, err := reports.Retro(ctx, repo, opts)
+		if err != nil {
 			return err
 		}
-		return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error {
-			retro, err := reports.Retro(cmd.Context(), repo, opts)
-			if err != nil {
-				return err
-			}
-			if *asJSON {
-				err = a.printJSON(retroJSON{retro.Series, immutable.OrEmpty(retro.Trends()), immutable.OrEmpty(retro.Candidates()), retro.Reading, retro.Kept, overview.CostOf(retro.Spent)})
-			} else {
-				_, err = fmt.Fprint(a.stdout, retro.Document)
-			}
-			switch {
-			case err != nil || retro.Reading == nil:
-				return err
-			case retro.Reading.Gap != "":
-				return sprints.Refusal("there are only the figures: " + retro.Reading.Gap)
-			}
-			fmt.Fprintf(a.stderr, "\nThe next sprint gets %s. Cost: %s.\nTo read this again: git show %s\n", text.Count(len(retro.Reading.Lessons), "new lesson"), retro.Spent, retro.Kept)
-			return nil
-		})
-	}
-	return cmd
+		if a.asJSON {
+			err = a.printJSON(retroJSON{retro.Series, immutable.OrEmpty(retro.Trends()), immutable.OrEmpty(retro.Candidates()), retro.Reading, retro.Kept, overview.CostOf(retro.Spent)})
+		} else {
+			_, err = fmt.Fprint(a.stdout, retro.Document)
+		}
+		switch {
+		case err != nil || retro.Reading == nil:
+			return err
+		case retro.Reading.Gap != "":
+			return sprints.Refusal("there are only the figures: " + retro.Reading.Gap)
+		}
+		fmt.Fprintf(a.stderr, "\nThe next sprint gets %s. Cost: %s.\nTo read this again: git show %s\n", text.Count(len(retro.Reading.Lessons), "new lesson"), retro.Spent, retro.Kept)
+		return nil
+	})
 }
 
 func newTune(a *app) *cobra.Command {
@@ -96,43 +89,40 @@ printed for the role, and asks for a new one only if there is none.`,
   scrum tune implementer --apply`,
 		Args: takes(0, 1, "name one role at most"),
 	}
-	opts := reports.TuneOptions{Note: ceremonies.Watcher{Note: a.note}.Note}
+	opts := reports.TuneOptions{Note: a.note}
 	cmd.Flags().BoolVar(&opts.Apply, "apply", false, "write the change")
 	cmd.Flags().StringVar(&opts.Since, "since", "", sinceUsage)
 	addSettingFlags(cmd, &opts.Flags)
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+	addJSONFlag(cmd)
+	return a.onRepository(cmd, func(ctx context.Context, repo *gitops.Repository, args []string) error {
 		if len(args) == 0 && opts.Apply {
 			return errors.New("--apply needs a role: `scrum tune` lists those that are worth tuning")
 		}
-		return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error {
-			if len(args) == 0 {
-				return a.listCandidates(cmd.Context(), repo, opts.Since, *asJSON)
-			}
-			opts.Role = roles.Role(args[0])
-			proposal, err := reports.Tune(cmd.Context(), repo, opts)
-			if err != nil {
-				return err
-			}
-			if *asJSON {
-				return a.printJSON(struct {
-					reports.Proposal
-					overview.Cost
-				}{proposal, overview.CostOf(proposal.Spent)})
-			}
-			printProposal(a.stdout, proposal)
-			return nil
-		})
-	}
-	return cmd
+		if len(args) == 0 {
+			return a.listCandidates(ctx, repo, opts.Since)
+		}
+		opts.Role = roles.Role(args[0])
+		proposal, err := reports.Tune(ctx, repo, opts)
+		if err != nil {
+			return err
+		}
+		if a.asJSON {
+			return a.printJSON(struct {
+				reports.Proposal
+				overview.Cost
+			}{proposal, overview.CostOf(proposal.Spent)})
+		}
+		printProposal(a.stdout, proposal)
+		return nil
+	})
 }
 
-func (a *app) listCandidates(ctx context.Context, repo *gitops.Repository, since string, asJSON bool) error {
+func (a *app) listCandidates(ctx context.Context, repo *gitops.Repository, since string) error {
 	candidates, err := reports.Candidates(ctx, repo, since)
 	switch {
 	case err != nil:
 		return err
-	case asJSON:
+	case a.asJSON:
 		return a.printJSON(map[string][]stats.Candidate{"candidates": immutable.OrEmpty(candidates)})
 	case len(candidates) == 0:
 		fmt.Fprintln(a.stdout, "No role has failed twice in one way, so there is nothing to tune.")

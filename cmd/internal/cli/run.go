@@ -12,6 +12,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/phases"
 )
 
 type runFlags struct {
@@ -32,7 +33,7 @@ func (f *runFlags) addOpening(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.FixBase, "fix-base", false, "if the checks fail on the base, make mending it the first story")
 	cmd.Flags().StringVar(&f.Issue, "issue", "", "take the goal from the GitHub issue with this `number` or URL, and link it")
 	cmd.Flags().StringVar(&f.Spec, "spec", "", "bind this `file` as the governing document, for the product owner and the auditor")
-	addTrustFlag(cmd, &f.Trust, "trust", "how far the sprint goes without approval: a `level` from L0 to L4")
+	addParsedFlag(cmd, &f.Trust, phases.ParseTrust, "trust", "how far the sprint goes without approval: a `level` from L0 to L4")
 	addSettingFlags(cmd, &f.Flags)
 }
 
@@ -135,7 +136,7 @@ gates on the way. It is "scrum resume" for a sprint that "scrum init" opened.`,
 		Example: `  scrum start my-launch
   scrum start my-launch --trust L3`,
 	}
-	addTrustFlag(cmd, &opts.Trust, "trust", "change the sprint's trust `level` first, for good")
+	addParsedFlag(cmd, &opts.Trust, phases.ParseTrust, "trust", "change the sprint's trust `level` first, for good")
 	addSettingFlags(cmd, &opts.Flags)
 	addPullFlags(cmd, &opts.Pull)
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {

@@ -27,13 +27,13 @@ func newStatus(a *app) *cobra.Command {
 		Example: `  scrum status
   scrum status 3 --json`,
 	}
-	asJSON := jsonFlag(cmd)
+	addJSONFlag(cmd)
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
 		sprint, err := inspect.Status(ctx, repo, id)
 		if err != nil {
 			return err
 		}
-		if *asJSON {
+		if a.asJSON {
 			return a.printJSON(sprint)
 		}
 		// Which sprint is the usual one takes reading them all, and is known unless one was named.
@@ -72,43 +72,32 @@ func newList(a *app) *cobra.Command {
   scrum list --json`,
 		Args: takes(0, 0, "it takes no argument"),
 	}
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error {
-			all, unreadable, err := inspect.Sprints(cmd.Context(), repo)
-			if err != nil {
-				return err
-			}
-			list := listing{Sprints: []listedSprint{}, Unreadable: immutable.OrEmpty(unreadable)}
-			for _, summary := range all {
-				list.Sprints = append(list.Sprints, listed(summary))
-			}
-			plans, err := masterplan.All(cmd.Context(), repo)
-			if err != nil {
-				return err
-			}
-			for _, plan := range plans {
-				list.Sprints = append(list.Sprints, unopened(plan)...)
-			}
-			if *asJSON {
-				return a.printJSON(list)
-			}
-			if len(list.Sprints)+len(list.Unreadable) == 0 {
-				fmt.Fprintf(a.stdout, "There is nothing to list, since %s\n", inspect.NoJournal(cmd.Context(), repo))
-				return nil
-			}
-			printListing(a.stdout, list)
+	addJSONFlag(cmd)
+	return a.onRepository(cmd, func(ctx context.Context, repo *gitops.Repository, _ []string) error {
+		all, unreadable, err := inspect.Sprints(ctx, repo)
+		if err != nil {
+			return err
+		}
+		list := listing{Sprints: []listedSprint{}, Unreadable: immutable.OrEmpty(unreadable)}
+		for _, s := range all {
+			list.Sprints = append(list.Sprints, listedSprint{
+				Summary: s, Project: s.State.Project, Cause: s.Cause(), Stories: len(s.State.Stories), Landed: s.Landed,
+				Began: s.State.Began, Updated: s.State.Updated,
+			})
+		}
+		plans, err := masterplan.All(ctx, repo)
+		if err != nil {
+			return err
+		}
+		for _, plan := range plans {
+			list.Sprints = append(list.Sprints, unopened(plan)...)
+		}
+		if len(list.Sprints)+len(list.Unreadable) == 0 && !a.asJSON {
+			fmt.Fprintf(a.stdout, "There is nothing to list, since %s\n", inspect.NoJournal(ctx, repo))
 			return nil
-		})
-	}
-	return cmd
-}
-
-func listed(s overview.Summary) listedSprint {
-	return listedSprint{
-		Summary: s, Project: s.State.Project, Cause: s.Cause(), Stories: len(s.State.Stories), Landed: s.Landed,
-		Began: s.State.Began, Updated: s.State.Updated,
-	}
+		}
+		return show(a, list, printListing)
+	})
 }
 
 // unopened lists the sprints of a master plan that are still to come.

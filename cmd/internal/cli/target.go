@@ -17,6 +17,14 @@ import (
 	"github.com/scrum-cli/scrum/templates"
 )
 
+// onRepository makes cmd run the body in the repository.
+func (a *app) onRepository(cmd *cobra.Command, body func(ctx context.Context, repo *gitops.Repository, args []string) error) *cobra.Command {
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error { return body(cmd.Context(), repo, args) })
+	}
+	return cmd
+}
+
 // sprintBody is a command's work on one sprint.
 type sprintBody func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error
 
@@ -28,14 +36,9 @@ func (a *app) onSprint(cmd *cobra.Command, body sprintBody) *cobra.Command {
 	return cmd
 }
 
-// inSprint runs the body on the sprint that sprintNamed finds, or else on the usual one.
+// inSprint runs the body on the sprint that the user named, or else on the default one.
 func (a *app) inSprint(cmd *cobra.Command, args []string, body sprintBody) error {
-	name, err := sprintNamed(cmd, args)
-	if err != nil {
-		return err
-	}
-	ctx := cmd.Context()
-	return a.inRepository(ctx, func(repo *gitops.Repository) error {
+	return a.withName(cmd, args, func(ctx context.Context, repo *gitops.Repository, name string) error {
 		id, passedOver, err := inspect.Choose(ctx, repo, name)
 		if err != nil {
 			return err
@@ -54,17 +57,26 @@ func addSprintFlag(cmd *cobra.Command, byDefault string) {
 	cmd.Flags().String("sprint", "", "the `sprint`, if it is no argument (default: "+byDefault+")")
 }
 
-// sprintNamed returns the name that --sprint gives, or the one argument that the command has not used otherwise.
-func sprintNamed(cmd *cobra.Command, args []string) (string, error) {
+// nameBody is the work of a command that looks a sprint up itself. The name is empty if none was given.
+type nameBody func(ctx context.Context, repo *gitops.Repository, name string) error
+
+// onName is onSprint for such a command.
+func (a *app) onName(cmd *cobra.Command, byDefault string, body nameBody) *cobra.Command {
+	addSprintFlag(cmd, byDefault)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return a.withName(cmd, args, body) }
+	return cmd
+}
+
+// withName runs the body on the name that --sprint gives, or on the one argument that the command has not used otherwise.
+func (a *app) withName(cmd *cobra.Command, args []string, body nameBody) error {
 	name := cmd.Flag("sprint").Value.String()
-	switch {
-	case len(args) == 0:
-		return name, nil
-	case name != "" && sprints.ParseID(args[0]) != sprints.ParseID(name):
-		return "", fmt.Errorf("the argument %q and --sprint %q name two sprints: give one", args[0], name)
-	default:
-		return args[0], nil
+	if len(args) > 0 {
+		if name != "" && sprints.ParseID(args[0]) != sprints.ParseID(name) {
+			return fmt.Errorf("the argument %q and --sprint %q name two sprints: give one", args[0], name)
+		}
+		name = args[0]
 	}
+	return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error { return body(cmd.Context(), repo, name) })
 }
 
 // isSprint reports whether the repository has a sprint of that name. If it cannot be read, the command will say so.
@@ -92,12 +104,7 @@ func (a *app) onStory(cmd *cobra.Command, body storyBody) *cobra.Command {
 		if len(args) > 1 {
 			return errors.New("an argument and --story both name a story: give one")
 		}
-		sprint, err := sprintNamed(cmd, args)
-		if err != nil {
-			return err
-		}
-		ctx := cmd.Context()
-		return a.inRepository(ctx, func(repo *gitops.Repository) error {
+		return a.withName(cmd, args, func(ctx context.Context, repo *gitops.Repository, sprint string) error {
 			state, story, err := findStory(ctx, repo, sprint, *name)
 			if err != nil && cmd.Flag("role") != nil && slices.Contains(roles.All(), roles.Role(*name)) {
 				return fmt.Errorf("%s is a role, and no story: write --role %[1]s", *name)

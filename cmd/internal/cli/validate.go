@@ -28,8 +28,8 @@ func newValidate(a *app) *cobra.Command {
 }
 
 // invalid reports why a file cannot be used.
-func (a *app) invalid(cause, message string, asJSON bool) error {
-	if !asJSON {
+func (a *app) invalid(cause, message string) error {
+	if !a.asJSON {
 		return sprints.Refusal(message)
 	}
 	fmt.Fprintf(a.stderr, "scrum: %s\n", message)
@@ -45,8 +45,8 @@ func newValidateBacklog(a *app) *cobra.Command {
 		Example: "  scrum validate backlog stories.md",
 		Args:    takes(1, 1, "give one file, or - for stdin"),
 	}
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = func(_ *cobra.Command, args []string) error { return a.validateBacklog(args[0], *asJSON) }
+	addJSONFlag(cmd)
+	cmd.RunE = a.validateBacklog
 	return cmd
 }
 
@@ -65,14 +65,14 @@ type storyReading struct {
 	External  []backlog.StoryID `json:"external_depends_on"`
 }
 
-func (a *app) validateBacklog(file string, asJSON bool) error {
-	data, err := a.readInput(file, backlog.MaxSize)
+func (a *app) validateBacklog(_ *cobra.Command, args []string) error {
+	data, err := a.readInput(args[0], backlog.MaxSize)
 	if err != nil {
 		return err
 	}
 	parsed, err := backlog.Parse(data)
 	if fault, ok := errors.AsType[*backlog.Error](err); ok {
-		return a.invalid(string(fault.Cause), fault.Error(), asJSON)
+		return a.invalid(string(fault.Cause), fault.Error())
 	} else if err != nil {
 		return err
 	}
@@ -83,7 +83,7 @@ func (a *app) validateBacklog(file string, asJSON bool) error {
 	for _, warning := range reading.Warnings {
 		fmt.Fprintf(a.stderr, "warning: `scrum run` would refuse this: %s\n", warning)
 	}
-	if asJSON {
+	if a.asJSON {
 		return a.printJSON(reading)
 	}
 	table := output.NewTable(a.stdout)
@@ -108,12 +108,12 @@ func newValidateReport(a *app) *cobra.Command {
 		Args:    takes(1, 1, "give one file, or - for stdin"),
 	}
 	role := cmd.Flags().String("role", "", "the `role` as it stands after RESULT_, such as verifier or implementer-US-1")
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = func(_ *cobra.Command, args []string) error { return a.validateReport(args[0], *role, *asJSON) }
+	addJSONFlag(cmd)
+	cmd.RunE = func(_ *cobra.Command, args []string) error { return a.validateReport(args[0], *role) }
 	return cmd
 }
 
-func (a *app) validateReport(file, role string, asJSON bool) error {
+func (a *app) validateReport(file, role string) error {
 	const advice = "give --role the name after RESULT_, such as verifier or implementer-US-1"
 	if role == "" {
 		return errors.New("the role is missing: " + advice)
@@ -125,24 +125,25 @@ func (a *app) validateReport(file, role string, asJSON bool) error {
 	if err != nil {
 		return err
 	}
+	content := string(data)
 	if len(data) <= sprints.MaxReport {
-		data = []byte(text.Normalize(data))
+		content = text.Normalize(data)
 	}
-	return a.showReport(string(data), role, asJSON)
-}
-
-func (a *app) showReport(text, role string, asJSON bool) error {
-	line, err := report.Closing(text, role)
+	line, err := report.Closing(content, role)
 	if problem, ok := errors.AsType[report.Problem](err); ok {
-		return a.invalid(string(problem), problem.Explain(), asJSON)
+		return a.invalid(string(problem), problem.Explain())
 	}
 	var votes []voteReading
 	if roles.Role(role) == roles.LeanPanel {
-		if votes, err = readVotes(text); err != nil {
-			return a.invalid("missing-vote", "The report lacks a vote: "+err.Error()+".", asJSON)
+		cast, err := report.Votes(roles.Panel(), content)
+		if err != nil {
+			return a.invalid("missing-vote", "The report lacks a vote: "+err.Error()+".")
+		}
+		for _, vote := range cast {
+			votes = append(votes, voteReading{vote.Role.Aspect(), vote.Verdict, vote.Confidence})
 		}
 	}
-	if asJSON {
+	if a.asJSON {
 		return a.printJSON(struct {
 			Verdict verdicts.Verdict  `json:"verdict"`
 			Fields  map[string]string `json:"fields"`
@@ -163,12 +164,4 @@ type voteReading struct {
 	Aspect     string              `json:"aspect"`
 	Verdict    verdicts.Verdict    `json:"verdict"`
 	Confidence verdicts.Confidence `json:"confidence"`
-}
-
-func readVotes(text string) (readings []voteReading, _ error) {
-	votes, err := report.Votes(roles.Panel(), text)
-	for _, vote := range votes {
-		readings = append(readings, voteReading{vote.Role.Aspect(), vote.Verdict, vote.Confidence})
-	}
-	return readings, err
 }

@@ -36,25 +36,25 @@ the token in the address that is printed.`,
   scrum watch --web
   scrum watch 3 | tee sprint.log`,
 	}
-	asJSON := cmd.Flags().Bool("json", false, "print a JSON object for each line of progress, or with --web the address")
+	cmd.Flags().Bool("json", false, "print a JSON object for each line of progress, or with --web the address")
 	onWeb := cmd.Flags().Bool("web", false, "serve a page for a browser on this machine")
 	port := cmd.Flags().Uint16("port", 0, "with --web, the `number` of the port (default: any free one)")
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
 		switch {
 		case *onWeb:
-			return a.serve(ctx, repo, id, *port, *asJSON)
+			return a.serve(ctx, repo, id, *port)
 		case cmd.Flags().Changed("port"):
 			return errors.New("--port is for the page: add --web")
-		case a.interactive && a.drawable && !*asJSON:
+		case a.interactive && a.drawable && !a.asJSON:
 			_, err := runBoard(ctx, repo, id, board.Options{In: a.screen.in, Out: a.screen.out})
 			return err
 		default:
-			return a.watchPlainly(ctx, repo, id, *asJSON)
+			return a.watchPlainly(ctx, repo, id)
 		}
 	})
 }
 
-func (a *app) watchPlainly(ctx context.Context, repo *gitops.Repository, id sprints.ID, asJSON bool) error {
+func (a *app) watchPlainly(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
 	source, err := view.Open(ctx, repo, id)
 	if err != nil {
 		return err
@@ -63,13 +63,13 @@ func (a *app) watchPlainly(ctx context.Context, repo *gitops.Repository, id spri
 	return poll(ctx, func() (bool, error) {
 		sprint, err := source.Look(ctx)
 		for ; err == nil && printed < len(sprint.Log); printed++ {
-			if asJSON {
+			if a.asJSON {
 				err = a.printJSONLine(sprint.Log[printed])
 			} else {
-				err = printHappening(a.stdout, sprint.Log[printed])
+				_, err = fmt.Fprintln(a.stdout, sprint.Log[printed])
 			}
 		}
-		if err != nil || sprint.Driven || asJSON {
+		if err != nil || sprint.Driven || a.asJSON {
 			return !sprint.Driven, err
 		}
 		status, err := inspect.Status(ctx, repo, id)
@@ -111,7 +111,7 @@ func runBoard(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts 
 }
 
 // serve serves a sprint's page until a signal comes.
-func (a *app) serve(ctx context.Context, repo *gitops.Repository, id sprints.ID, port uint16, asJSON bool) error {
+func (a *app) serve(ctx context.Context, repo *gitops.Repository, id sprints.ID, port uint16) error {
 	source, err := view.Open(ctx, repo, id)
 	if err != nil {
 		return err
@@ -124,7 +124,7 @@ func (a *app) serve(ctx context.Context, repo *gitops.Repository, id sprints.ID,
 	address := struct {
 		URL string `json:"url"`
 	}{listener.URL()}
-	if asJSON {
+	if a.asJSON {
 		err = a.printJSONLine(address)
 	} else {
 		_, err = fmt.Fprintln(a.stdout, address.URL)

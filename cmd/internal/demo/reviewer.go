@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
@@ -144,7 +145,7 @@ func (a agent) voteLean(ctx context.Context) (string, error) {
 func audit(seen []sighting) string {
 	var report strings.Builder
 	for _, first := range slices.CompactFunc(slices.Clone(seen), func(a, b sighting) bool { return a.about == b.about }) {
-		own := slices.DeleteFunc(slices.Clone(seen), func(s sighting) bool { return s.about != first.about })
+		own := immutable.Filter(seen, func(s sighting) bool { return s.about == first.about })
 		ruling, shown := verdicts.Delivered, own[len(own)-1]
 		if i := slices.IndexFunc(own, failed); i >= 0 {
 			ruling, shown = verdicts.Missed, own[i]

@@ -2,7 +2,7 @@ package main
 
 import (
 	"cmp"
-	_ "embed"
+	"embed"
 	"io"
 	"regexp"
 	"slices"
@@ -10,12 +10,14 @@ import (
 	"text/template"
 )
 
-//go:embed man.tmpl
-var manLayout string
+//go:embed *.tmpl
+var layoutFiles embed.FS
 
-var manTemplate = template.Must(template.New("man").Funcs(template.FuncMap{"roff": roff, "upper": strings.ToUpper}).Parse(manLayout))
-
-func writeMan(w io.Writer, p page) error { return manTemplate.Execute(w, p) }
+var layouts = template.Must(template.New("").Funcs(template.FuncMap{
+	"roff":     roff,
+	"upper":    strings.ToUpper,
+	"markdown": markdown.Replace,
+}).ParseFS(layoutFiles, "*.tmpl"))
 
 var (
 	// Roff would turn these into typographic signs, which no shell takes.
@@ -30,11 +32,6 @@ func roff(text string) string {
 
 // sharedBy is how many commands must have a flag for the reference to explain it only once.
 const sharedBy = 5
-
-//go:embed reference.tmpl
-var referenceLayout string
-
-var referenceTemplate = template.Must(template.New("reference").Funcs(template.FuncMap{"markdown": markdown.Replace}).Parse(referenceLayout))
 
 // markdown puts text on one line, and keeps a placeholder from being taken for HTML.
 var markdown = strings.NewReplacer("\n", " ", "<", `\<`, "*", `\*`, "$", `\$`)
@@ -55,7 +52,7 @@ func writeReference(w io.Writer, root page) error {
 		}
 	}
 	slices.SortStableFunc(r.Shared, func(a, b option) int { return cmp.Compare(a.Name, b.Name) })
-	return referenceTemplate.Execute(w, r)
+	return layouts.ExecuteTemplate(w, "reference.tmpl", r)
 }
 
 // Own lists the flags that are explained under the command.

@@ -39,7 +39,7 @@ func writeAll(dir string) error {
 		"completions/scrum.fish": func(w io.Writer) error { return root.GenFishCompletion(w, true) },
 	}
 	for _, page := range top.All() {
-		files["man1/"+page.Name()+".1"] = func(w io.Writer) error { return writeMan(w, page) }
+		files["man1/"+page.Name()+".1"] = func(w io.Writer) error { return layouts.ExecuteTemplate(w, "man.tmpl", page) }
 	}
 	for name, generate := range files {
 		if err := writeFile(filepath.Join(dir, name), generate); err != nil {

@@ -320,8 +320,6 @@ func describePull(fact sprints.Fact, state sprints.State) (backlog.StoryID, stri
 		return f.Story, "pull request: " + f.URL
 	case sprints.PullPushed:
 		return f.Story, fmt.Sprintf("#%d is at %s", state.Pull(f.Story).Number, f.Head.Short())
-	case sprints.StoryAdded:
-		return f.Spec.ID, "new lane: " + f.Spec.Title
 	case sprints.FeedbackSeen:
 		for _, item := range f.Items {
 			lines = append(lines, fmt.Sprintf("%s, a %s from %s: %s", item.ID, item.Kind, templates.Line(item.From), text.Clip(item.Text, 80)))
@@ -361,6 +359,7 @@ func describeReplan(fact sprints.Fact, state sprints.State) (backlog.StoryID, st
 		if f.ByUser {
 			return describeChange(state)
 		}
+		return f.Spec.ID, "new lane: " + f.Spec.Title
 	case sprints.StoryReplanned, sprints.StoryCancelled, sprints.StoryRecalled, sprints.StoryResolved, sprints.Rerouted, sprints.SpecRebound:
 		return describeChange(state)
 	case sprints.StoriesReleased:

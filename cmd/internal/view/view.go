@@ -3,9 +3,12 @@
 package view
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
@@ -93,6 +96,11 @@ type Happening struct {
 	Time  time.Time       `json:"time"`
 	Story backlog.StoryID `json:"story,omitempty"`
 	Text  string          `json:"text"`
+}
+
+// String is the line as plain output has it.
+func (h Happening) String() string {
+	return fmt.Sprintf("%s  %-6s %s", h.Time.Local().Format(time.TimeOnly), cmp.Or(h.Story, "sprint"), h.Text)
 }
 
 // Stage is a ceremony, and how far the sprint is with it.
@@ -228,7 +236,7 @@ type timeline struct {
 
 // newTimeline lets the spans that are open run on for so long after the latest event.
 func newTimeline(state sprints.State, spans []stats.Span, since time.Duration) timeline {
-	driven := slices.DeleteFunc(slices.Clone(spans), func(s stats.Span) bool { return s.Story != "" || s.Waiting })
+	driven := immutable.Filter(spans, func(s stats.Span) bool { return s.Story == "" && !s.Waiting })
 	clock := func(at time.Time) (worked time.Duration) {
 		for _, s := range driven {
 			worked += max(min(at.Sub(s.Began), time.Duration(s.Length())), 0)
