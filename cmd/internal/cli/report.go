@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"time"
 
@@ -15,8 +16,13 @@ import (
 	"github.com/scrum-cli/scrum/cmd/internal/view"
 	"github.com/scrum-cli/scrum/cmd/internal/web"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/overview"
+	"github.com/scrum-cli/scrum/sprints/roles"
+	"github.com/scrum-cli/scrum/sprints/stats"
+	"github.com/scrum-cli/scrum/templates"
 )
 
 func newReport(a *app) *cobra.Command {
@@ -89,4 +95,146 @@ and the audits, merges, decisions and events. It reads the journal, and judges n
 		}
 		return a.printJSON(sprint.Evidence(*limit))
 	})
+}
+
+// retroJSON is the JSON of `scrum retro`.
+type retroJSON struct {
+	Sprints    stats.Series      `json:"sprints"`
+	Trends     []stats.Trend     `json:"trends"`
+	Candidates []stats.Candidate `json:"tuning_candidates"`
+	*sprints.RetroWritten
+	// Document is where the retro is kept, as git show takes it.
+	Document string `json:"document,omitempty"`
+	overview.Cost
+}
+
+const sinceUsage = "the first `sprint` to cover, or a close tag, a date (2026-01-31) or an age (14d)"
+
+func newRetro(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "retro [sprint|tag]",
+		Short: "Write a retro afterwards, of one sprint or of several",
+		Long: `Write a retro of a closed, blocked or aborted sprint, as Markdown on stdout. The
+program computes the figures, and an agent says what they mean. Its lessons reach
+the next sprint. A plain clone is enough, and no branch, tag or file is changed.
+
+Exits 1 where the agent gave no report. The figures are printed all the same.`,
+		Example: `  scrum retro
+  scrum retro v-sprint-3-close --no-agent
+  scrum retro --since 30d > retro.md`,
+		Args: takes(0, 1, "name one sprint or tag at most"),
+	}
+	opts := reports.RetroOptions{Note: a.note}
+	cmd.Flags().StringVar(&opts.Since, "since", "", sinceUsage)
+	cmd.Flags().BoolVar(&opts.NoAgent, "no-agent", false, "give the figures alone, which costs nothing")
+	addSettingFlags(cmd, &opts.Flags)
+	addJSONFlag(cmd)
+	return a.onName(cmd, usualSprint, func(ctx context.Context, repo *gitops.Repository, name string) error {
+		opts.Name = name
+		retro, err := reports.Retro(ctx, repo, opts)
+		if err != nil {
+			return err
+		}
+		if a.asJSON {
+			err = a.printJSON(retroJSON{retro.Series, immutable.OrEmpty(retro.Trends()), immutable.OrEmpty(retro.Candidates()), retro.Reading, retro.Kept, overview.CostOf(retro.Spent)})
+		} else {
+			_, err = fmt.Fprint(a.stdout, retro.Document)
+		}
+		switch {
+		case err != nil || retro.Reading == nil:
+			return err
+		case retro.Reading.Gap != "":
+			return sprints.Refusal("there are only the figures: " + retro.Reading.Gap)
+		}
+		fmt.Fprintf(a.stderr, "\nThe next sprint gets %s. Cost: %s.\nTo read this again: git show %s\n", text.Count(len(retro.Reading.Lessons), "new lesson"), retro.Spent, retro.Kept)
+		return nil
+	})
+}
+
+func newTune(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "tune [role]",
+		Short: "Propose a change to the prompt of a role that keeps failing",
+		Long: `Have an agent propose rules for the prompt of a role that failed twice in one way,
+and print them as a diff, with the evidence. Without a role, list such roles.
+It looks at the last five sprints.
+
+Only --apply writes, under ` + templates.Dir + `. It takes the proposal that was last
+printed for the role, and asks for a new one only if there is none.`,
+		Example: `  scrum tune
+  scrum tune implementer
+  scrum tune implementer --apply`,
+		Args: takes(0, 1, "name one role at most"),
+	}
+	opts := reports.TuneOptions{Note: a.note}
+	cmd.Flags().BoolVar(&opts.Apply, "apply", false, "write the change")
+	cmd.Flags().StringVar(&opts.Since, "since", "", sinceUsage)
+	addSettingFlags(cmd, &opts.Flags)
+	addJSONFlag(cmd)
+	return a.onRepository(cmd, func(ctx context.Context, repo *gitops.Repository, args []string) error {
+		if len(args) == 0 && opts.Apply {
+			return errors.New("--apply needs a role: `scrum tune` lists those that are worth tuning")
+		}
+		if len(args) == 0 {
+			return a.listCandidates(ctx, repo, opts.Since)
+		}
+		opts.Role = roles.Role(args[0])
+		proposal, err := reports.Tune(ctx, repo, opts)
+		if err != nil {
+			return err
+		}
+		if a.asJSON {
+			return a.printJSON(struct {
+				reports.Proposal
+				overview.Cost
+			}{proposal, overview.CostOf(proposal.Spent)})
+		}
+		printProposal(a.stdout, proposal)
+		return nil
+	})
+}
+
+func (a *app) listCandidates(ctx context.Context, repo *gitops.Repository, since string) error {
+	candidates, err := reports.Candidates(ctx, repo, since)
+	switch {
+	case err != nil:
+		return err
+	case a.asJSON:
+		return a.printJSON(map[string][]stats.Candidate{"candidates": immutable.OrEmpty(candidates)})
+	case len(candidates) == 0:
+		fmt.Fprintln(a.stdout, "No role has failed twice in one way, so there is nothing to tune.")
+		return nil
+	}
+	table := output.NewTable(a.stdout)
+	fmt.Fprintln(table, "ROLE\tTIMES\tFAILURE")
+	for _, c := range candidates {
+		fmt.Fprintf(table, "%s\t%d\t%s\n", templates.Line(string(c.Role)), c.Count, templates.Line(c.Kind.Meaning()))
+	}
+	return table.Flush()
+}
+
+func printProposal(w io.Writer, p reports.Proposal) {
+	if len(p.Candidates) == 0 {
+		fmt.Fprintf(w, "The %s has not failed twice in one way, so there is nothing to tune. --since looks further back.\n", p.Role)
+		return
+	}
+	fmt.Fprintln(w, "Evidence")
+	for _, exhibit := range p.Evidence {
+		fmt.Fprintf(w, "  - %s\n", exhibit)
+	}
+	fmt.Fprintf(w, "\nThe tuner says\n%s\n", output.Indent(p.Reasoning))
+	if p.Diff != "" {
+		fmt.Fprintln(w, p.Diff)
+	}
+	if p.Spent.Calls > 0 {
+		fmt.Fprintf(w, "Cost: %s.\n", p.Spent)
+	}
+	switch {
+	case p.Applied:
+		fmt.Fprintf(w, "Wrote %s, which the next sprint reads. Commit it to share it.\n", p.Path)
+	case len(p.Rules) > 0:
+		fmt.Fprintf(w, "Nothing was written. To write this change: scrum tune %s --apply\n", p.Role)
+	default:
+		fmt.Fprintln(w, "There is nothing new to add to the prompt.")
+	}
 }
