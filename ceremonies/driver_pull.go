@@ -15,8 +15,7 @@ func (d *driver) attach(hub *pullrequest.Hub, opts sprints.PullOptions) {
 	if hub == nil {
 		return
 	}
-	sharer := &pullrequest.Sharer{Sprint: d.Sprint, Remote: hub.Remote}
-	d.pulls = &pullrequest.Loop{Sharer: sharer, Hub: hub, Queue: d.queue, Once: opts.Once, AllowedHead: opts.AllowedHead}
+	d.pulls = &pullrequest.Loop{Sprint: d.Sprint, Hub: hub, Queue: d.queue, Once: opts.Once, AllowedHead: opts.AllowedHead}
 	d.lane.Attend, d.Caller.CI = d.pulls.Attend, d.pulls.Check
 }
 

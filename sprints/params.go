@@ -53,6 +53,13 @@ type Params struct {
 // Parameters lets generic code read the Params that a state embeds.
 func (c Params) Parameters() Params { return c }
 
+// IsForeignPull reports whether the journal fixes or reviews someone else's pull
+// request. It then has one lane, no documents and no tag.
+func (c Params) IsForeignPull() bool { return c.Purpose == ForFix || c.Purpose == ForReview }
+
+// HasBranch is false for a review, which writes no code.
+func (c Params) HasBranch() bool { return c.Purpose != ForReview }
+
 // InstructionBase is the commit whose instructions and deny rules hold for the agents.
 func (c Params) InstructionBase() Hash { return cmp.Or(c.Upstream, c.Base) }
 

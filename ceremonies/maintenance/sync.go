@@ -7,11 +7,8 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
-	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/internal/pullrequest"
-	"github.com/scrum-cli/scrum/ceremonies/internal/session"
 	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
-	"github.com/scrum-cli/scrum/ceremonies/masterplan"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/rebase"
@@ -56,7 +53,7 @@ func Sync(ctx context.Context, repo *gitops.Repository, opts SyncOptions) ([]Syn
 	}
 	var synced []Synced
 	for _, id := range ids {
-		taken, err := exchange(ctx, repo, remote, id, opts.Theirs)
+		taken, err := pullrequest.Sync(ctx, repo, remote, id, opts.Theirs)
 		if err == nil || taken.Replaced {
 			synced = append(synced, summarize(id, taken))
 		}
@@ -97,29 +94,4 @@ func sprintsToSync(ctx context.Context, repo *gitops.Repository, remote *gitops.
 		ids = append(ids, local)
 	}
 	return ids, nil
-}
-
-func exchange(ctx context.Context, repo *gitops.Repository, remote *gitops.Remote, id sprints.ID, theirs bool) (journal.Taken, error) {
-	if id.IsPlan() {
-		return masterplan.Sync(ctx, repo, remote, id, theirs)
-	}
-	taken, err := pullrequest.FetchSprint(ctx, repo, remote, id, theirs)
-	if err != nil {
-		return taken, err
-	}
-	return taken, pushSprint(ctx, repo, remote, id)
-}
-
-func pushSprint(ctx context.Context, repo *gitops.Repository, remote *gitops.Remote, id sprints.ID) error {
-	j, err := journal.Open(ctx, repo, id)
-	if err != nil {
-		return err
-	}
-	known, err := pool.KnownSecrets(ctx, repo, j.State().Config)
-	if err != nil {
-		return err
-	}
-	// Pushing only reads the sprint, so it needs no lock and works while a driver runs.
-	sharer := pullrequest.Sharer{Sprint: &session.Sprint{Repo: repo, Journal: j, Secrets: known}, Remote: remote}
-	return sharer.Share(ctx)
 }

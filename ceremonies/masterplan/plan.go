@@ -10,6 +10,7 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/format"
@@ -71,7 +72,7 @@ func latestPlans(ctx context.Context, repo *gitops.Repository, journals []roadma
 	var plans []Plan
 	for _, state := range journals {
 		plan := Plan{Journal: state, Version: 1, taken: ids}
-		plan.Opened = slices.DeleteFunc(slices.Clone(all), func(s sprints.State) bool { return s.Project != state.Project })
+		plan.Opened = immutable.Filter(all, func(s sprints.State) bool { return s.Project == state.Project })
 		if i := slices.IndexFunc(plans, func(p Plan) bool { return p.Journal.Project == state.Project }); i >= 0 {
 			plan.Version, plans = plans[i].Version+1, slices.Delete(plans, i, i+1)
 		}

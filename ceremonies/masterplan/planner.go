@@ -121,10 +121,8 @@ func (p planner) publish(ctx context.Context, written sprints.RoadmapWritten) er
 	return p.branch().Sync(ctx)
 }
 
-func (p planner) branch() mergequeue.Branch { return branchOf(p.renderer.Repo, p.journal.State()) }
-
-func branchOf(repo *gitops.Repository, state roadmap.State) mergequeue.Branch {
-	return mergequeue.Branch{Repo: repo, Journal: state.ID, Name: state.Branch, Tip: state.Tip}
+func (p planner) branch() mergequeue.Branch {
+	return mergequeue.PlanBranch(p.renderer.Repo, p.journal.State())
 }
 
 // recordStop returns the error, after recording it if it is a stop.

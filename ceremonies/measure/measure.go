@@ -13,6 +13,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
 	"github.com/scrum-cli/scrum/ceremonies/internal/session"
 	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/gates"
@@ -23,7 +24,7 @@ import (
 // or on one feature of it. One that could not be made has no value, and says why.
 func Gates(ctx context.Context, s *session.Sprint, list []gates.Gate, feature string) ([]gates.Measurement, error) {
 	state := s.Journal.State()
-	judged := slices.DeleteFunc(slices.Clone(list), func(gate gates.Gate) bool { return !gate.Judged() })
+	judged := immutable.Filter(list, gates.Gate.Judged)
 	text, err := ask(ctx, s, state, judged, feature)
 	if err != nil {
 		return nil, err

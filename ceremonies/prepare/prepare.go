@@ -49,7 +49,7 @@ func Fork(ctx context.Context, repo *gitops.Repository, source sprints.ID, opts 
 	}
 	backlog, inherited := sprints.Leftovers(from)
 	switch {
-	case from.Purpose != sprints.ForSprint:
+	case from.IsForeignPull():
 		return sprints.State{}, sprints.Refusal(source + " is no sprint, and cannot be forked")
 	case len(from.Calls.Running) > 0:
 		return sprints.State{}, sprints.Refusal(fmt.Sprintf("the last driver of %s died in mid-call: `scrum salvage %[1]s` collects that work first", source))

@@ -98,11 +98,10 @@ func Review(ctx context.Context, repo *gitops.Repository, opts Options) (sprints
 	if err != nil {
 		return sprints.State{}, err
 	}
-	ids, err := journal.List(ctx, repo)
+	known, err := journal.All(ctx, repo)
 	if err != nil {
 		return sprints.State{}, err
 	}
-	known := journal.States(ctx, repo, ids)
 	for _, state := range known {
 		same := state.Purpose == sprints.ForReview && isAbout(state, f.pr.Number) && state.Stories[0].Round().Head == f.head
 		if same && state.Status(false) != sprints.StatusAborted {

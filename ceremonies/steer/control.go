@@ -115,8 +115,8 @@ func Dispatch(ctx context.Context, repo *gitops.Repository, id sprints.ID) (stat
 
 // TrustScore computes the score from the repository's finished sprints.
 func TrustScore(ctx context.Context, repo *gitops.Repository) (stats.TrustScore, error) {
-	ids, err := journal.List(ctx, repo)
-	return stats.ScoreTrust(journal.States(ctx, repo, ids)), err
+	states, err := journal.All(ctx, repo)
+	return stats.ScoreTrust(states), err
 }
 
 // SetTrust changes a sprint's trust level from its next boundary on, also while it runs.

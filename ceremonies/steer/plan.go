@@ -105,13 +105,10 @@ func AddFeature(ctx context.Context, repo *gitops.Repository, id sprints.ID, nam
 	if err != nil {
 		return sprints.State{}, err
 	}
-	stories = slices.Clone(stories)
-	return user.Record(ctx, repo, id, user.Action{
-		Stories: pointersTo(stories),
-		Decide: func(sprints.State) ([]sprints.Fact, error) {
-			return []sprints.Fact{sprints.FeatureAdded{Name: names[0], Stories: stories}}, nil
-		},
-	})
+	added := sprints.FeatureAdded{Name: names[0], Stories: slices.Clone(stories)}
+	action := just(added)
+	action.Stories = pointersTo(added.Stories)
+	return user.Record(ctx, repo, id, action)
 }
 
 // RemoveFeature dissolves a feature, and keeps its stories.

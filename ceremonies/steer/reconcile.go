@@ -3,7 +3,6 @@ package steer
 import (
 	"context"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies/inspect"
@@ -84,7 +83,7 @@ func pullToReconcile(ctx context.Context, repo *gitops.Repository, config config
 		return nil, github.PullRequest{}, err
 	}
 	if here := hub.Repo.Owner + "/" + hub.Repo.Name; opts.Repository != "" && !strings.EqualFold(opts.Repository, here) {
-		return nil, github.PullRequest{}, sprints.Refusal(fmt.Sprintf("this is a clone of %s, and not of %s: run scrum in a clone of that", here, strconv.Quote(templates.Line(opts.Repository))))
+		return nil, github.PullRequest{}, sprints.Refusal(fmt.Sprintf("this is a clone of %s, and not of %q: run scrum in a clone of that", here, templates.Line(opts.Repository)))
 	}
 	pr, err := pullrequest.NamedPull(ctx, hub, opts.Pull)
 	return hub, pr, err

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"sync"
 
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
@@ -37,30 +36,27 @@ func (c *Caller) Recover(ctx context.Context, running func(context.Context, call
 // when ctx ends. It comes before any other job, and calls failed if one cannot
 // be collected. The function that it returns waits for them all.
 func (c *Caller) Adopt(ctx context.Context, failed func()) (wait func() error) {
-	var (
-		adopters sync.WaitGroup
-		adopted  []*adoption
-	)
+	var adopted []*adoption
 	for _, call := range c.budget().Running {
 		a := &adoption{story: call.Story, done: make(chan struct{})}
 		adopted = append(adopted, a)
 		// The call runs whether or not a slot is free, as when max_jobs has been lowered.
-		slotted := len(c.slots) < cap(c.slots) && c.takeSlot(ctx) == nil
-		adopters.Go(func() {
+		slotted := c.slots.TryAcquire(1)
+		go func() {
 			defer close(a.done)
 			if err := c.collect(ctx, call.Start); err != nil {
 				a.err = leftOpen{err}
 				failed()
 			}
 			if slotted {
-				c.freeSlot()
+				c.slots.Release(1)
 			}
-		})
+		}()
 	}
 	c.adopted = adopted
 	return func() (err error) {
-		adopters.Wait()
 		for _, a := range adopted {
+			<-a.done
 			err = cmp.Or(err, a.err)
 		}
 		return err

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/awake"
@@ -39,7 +41,8 @@ type Caller struct {
 	templates *templates.Set
 	runner    job.Runner
 
-	slots   chan struct{}
+	maxJobs int64
+	slots   *semaphore.Weighted
 	meter   meter
 	outages outages
 	// adopted is set before any job starts.
@@ -49,7 +52,9 @@ type Caller struct {
 // New returns a caller that records its calls in the store.
 func New(repo *gitops.Repository, store Store, set *templates.Set, runner job.Runner) *Caller {
 	c := &Caller{repo: repo, store: store, templates: set, runner: runner}
-	c.slots = make(chan struct{}, c.budget().Config.MaxJobs)
+	c.maxJobs = int64(c.budget().Config.MaxJobs)
+	c.slots = semaphore.NewWeighted(c.maxJobs)
+	c.meter.readings = map[calls.ID][]calls.Usage{}
 	return c
 }
 
@@ -57,20 +62,6 @@ func (c *Caller) budget() calls.Budget {
 	request, _ := c.store.Watch(calls.Assignee{})
 	return request.Budget
 }
-
-func (c *Caller) takeSlot(ctx context.Context) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	select {
-	case c.slots <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-func (c *Caller) freeSlot() { <-c.slots }
 
 // call runs an agent once, between its two records.
 func (c *Caller) call(ctx context.Context, p prepared) error {
@@ -81,7 +72,7 @@ func (c *Caller) call(ctx context.Context, p prepared) error {
 		p.Resume = nil
 	}
 	result, err := c.run(ctx, p)
-	c.freeSlot()
+	c.slots.Release(1)
 	if err != nil {
 		return leftOpen{err}
 	}
@@ -107,7 +98,7 @@ var errNotYet = errors.New("not yet")
 // start waits until the call may run, and returns with its start recorded and a slot taken.
 func (c *Caller) start(ctx context.Context, p *prepared) error {
 	for {
-		if err := c.takeSlot(ctx); err != nil {
+		if err := c.slots.Acquire(ctx, 1); err != nil {
 			return err
 		}
 		_, changed := c.store.Watch(p.start.Assignee)
@@ -121,7 +112,7 @@ func (c *Caller) start(ctx context.Context, p *prepared) error {
 		if err == nil {
 			return nil
 		}
-		c.freeSlot()
+		c.slots.Release(1)
 		if !errors.Is(err, errNotYet) {
 			return err
 		}
@@ -190,9 +181,6 @@ type meter struct {
 func (m *meter) set(id calls.ID, attempts []calls.Usage) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.readings == nil {
-		m.readings = map[calls.ID][]calls.Usage{}
-	}
 	m.readings[id] = attempts
 }
 

@@ -79,16 +79,16 @@ func (t *Team) Try(ctx context.Context, subject Subject, check job.Check) (job.C
 func (t *Team) tryOnce(ctx context.Context, subject Subject, check job.Check) (job.CheckResult, error) {
 	units := int64(1)
 	if check.Alone {
-		units = int64(cap(t.slots))
+		units = t.maxJobs
 	}
 	if err := t.checks.Acquire(ctx, units); err != nil {
 		return job.CheckResult{}, err
 	}
 	defer t.checks.Release(units)
-	if err := t.takeSlot(ctx); err != nil {
+	if err := t.slots.Acquire(ctx, 1); err != nil {
 		return job.CheckResult{}, err
 	}
-	defer t.freeSlot()
+	defer t.slots.Release(1)
 	state := t.journal.State()
 	check.Branches = job.BranchesOf(state)
 	err := t.mayStart(state)

@@ -67,10 +67,7 @@ func Open(ctx context.Context, repo *gitops.Repository, id sprints.ID) (*Journal
 // OpenOf reads a journal of any kind.
 func OpenOf[S State[S]](ctx context.Context, repo *gitops.Repository, id sprints.ID) (*Of[S], error) {
 	j := New[S](repo, id)
-	if err := j.open(ctx); err != nil {
-		return nil, err
-	}
-	return j, nil
+	return j, j.open(ctx)
 }
 
 func (j *Of[S]) open(ctx context.Context) error {
@@ -105,13 +102,12 @@ func (j *Of[S]) Head() (S, gitops.Hash) {
 
 // Follow takes in other processes' events until ctx ends or the log cannot be read.
 func (j *Of[S]) Follow(ctx context.Context) error {
-	ticker := time.NewTicker(pollEvery)
-	defer ticker.Stop()
+	ticks := time.Tick(pollEvery)
 	for {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-ticker.C:
+		case <-ticks:
 			if err := j.Refresh(context.WithoutCancel(ctx)); err != nil {
 				return err
 			}

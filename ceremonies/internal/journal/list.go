@@ -41,6 +41,12 @@ func States(ctx context.Context, repo *gitops.Repository, ids []sprints.ID) []sp
 	return Readable(ReadAll(ctx, repo, ids))
 }
 
+// All is States for all of the repository's sprints.
+func All(ctx context.Context, repo *gitops.Repository) ([]sprints.State, error) {
+	ids, err := List(ctx, repo)
+	return States(ctx, repo, ids), err
+}
+
 // Readable returns the states that could be read, oldest first.
 func Readable(readings []Reading) []sprints.State {
 	var states []sprints.State

@@ -25,6 +25,11 @@ func SavedRef(id sprints.ID, name ...string) gitops.Ref {
 	return Ref(id, append([]string{"saved"}, name...)...)
 }
 
+// SharedRef holds a commit that another clone may need.
+func SharedRef(id sprints.ID, commit gitops.Hash) gitops.Ref {
+	return Ref(id, "shared", string(commit))
+}
+
 // List returns the sprints that have a journal, oldest first.
 func List(ctx context.Context, repo *gitops.Repository) ([]sprints.ID, error) {
 	ids, err := listAll(ctx, repo)
@@ -37,10 +42,12 @@ func Plans(ctx context.Context, repo *gitops.Repository) ([]sprints.ID, error) {
 	return slices.DeleteFunc(ids, func(id sprints.ID) bool { return !id.IsPlan() }), err
 }
 
-// Exists reports whether a sprint or a master plan has a journal here.
-func Exists(ctx context.Context, repo *gitops.Repository, id sprints.ID) (bool, error) {
-	ids, err := listAll(ctx, repo)
-	return slices.Contains(ids, id), err
+// OpenOrNew is OpenOf, or New where this clone does not have the journal.
+func OpenOrNew[S State[S]](ctx context.Context, repo *gitops.Repository, id sprints.ID) (*Of[S], error) {
+	if ids, err := listAll(ctx, repo); err != nil || !slices.Contains(ids, id) {
+		return New[S](repo, id), err
+	}
+	return OpenOf[S](ctx, repo, id)
 }
 
 // Refs returns each sprint's ref of that name.
@@ -75,32 +82,27 @@ func CandidateRef(id sprints.ID) gitops.Ref {
 
 // pins returns the refs that keep an event's commits from git's garbage collector.
 func pins(id sprints.ID, fact sprints.Fact) []gitops.RefUpdate {
-	pin := func(commit gitops.Hash, name ...string) []gitops.RefUpdate {
-		return []gitops.RefUpdate{{Ref: Ref(id, name...), New: commit, Force: true}}
-	}
-	keep := func(commit gitops.Hash) []gitops.RefUpdate {
+	pin := func(commit gitops.Hash, ref gitops.Ref) []gitops.RefUpdate {
 		if commit == "" {
 			return nil
 		}
-		return pin(commit, "shared", string(commit))
+		return []gitops.RefUpdate{{Ref: ref, New: commit, Force: true}}
 	}
+	keep := func(commit gitops.Hash) []gitops.RefUpdate { return pin(commit, SharedRef(id, commit)) }
 	setAside := func(how string, story backlog.StoryID, work gitops.Hash) []gitops.RefUpdate {
-		if work == "" {
-			return nil
-		}
-		return pin(work, "saved", how, gitops.RefSafe(string(story))+"-"+work.Short())
+		return pin(work, SavedRef(id, how, gitops.RefSafe(string(story))+"-"+work.Short()))
 	}
 	switch fact := fact.(type) {
 	case sprints.Opened:
-		return pin(fact.Base, "tip")
+		return pin(fact.Base, Ref(id, "tip"))
 	case sprints.Documented:
-		return pin(fact.Commit, "tip")
+		return pin(fact.Commit, Ref(id, "tip"))
 	case sprints.Landed:
-		return pin(fact.Commit, "tip")
+		return pin(fact.Commit, Ref(id, "tip"))
 	case sprints.Adopted:
-		return pin(fact.Commit, "tip")
+		return pin(fact.Commit, Ref(id, "tip"))
 	case sprints.Claimed:
-		pins := pin(fact.Claim.Commit, "stories", gitops.RefSafe(string(fact.Story)))
+		pins := pin(fact.Claim.Commit, Ref(id, "stories", gitops.RefSafe(string(fact.Story))))
 		if fact.Claim.Shared != "" {
 			pins = append(pins, keep(fact.Claim.Base)...)
 		}
@@ -116,7 +118,7 @@ func pins(id sprints.ID, fact sprints.Fact) []gitops.RefUpdate {
 	case sprints.StoryAdded:
 		return keep(fact.Incoming)
 	case sprints.PullPushed:
-		return pin(fact.Head, "pushed", gitops.RefSafe("of-"+string(fact.Story)))
+		return pin(fact.Head, Ref(id, "pushed", gitops.RefSafe("of-"+string(fact.Story))))
 	default:
 		return nil
 	}

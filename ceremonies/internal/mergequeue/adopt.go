@@ -83,7 +83,7 @@ func (q *Queue) adopt(ctx context.Context, commit gitops.Hash, origin string) er
 		message += "It is " + q.Subject(origin) + ".\n\n"
 	}
 	message += fmt.Sprintf("Scrum-Sprint: %s\n", state.ID)
-	if merge.Commit, err = BranchOf(q.Repo, q.Journal.State()).commit(ctx, gitops.CommitOptions{Tree: tree, Parents: []gitops.Hash{merge.From, merge.Work}, Message: message}); err != nil {
+	if merge.Commit, err = BranchOf(q.Repo, state).commit(ctx, gitops.CommitOptions{Tree: tree, Parents: []gitops.Hash{merge.From, merge.Work}, Message: message}); err != nil {
 		return err
 	}
 	return q.advance(ctx, sprints.Adopted{Merge: merge})

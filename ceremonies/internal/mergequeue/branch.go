@@ -9,6 +9,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/roadmap"
 )
 
 // placedRef remembers where the program last put the branch. The journal moves
@@ -33,8 +34,7 @@ func (q *Queue) place(ctx context.Context, restore bool) error {
 	q.placing.Lock()
 	defer q.placing.Unlock()
 	state := q.Journal.State()
-	if state.Purpose == sprints.ForReview {
-		// A review writes no code, and has no branch.
+	if !state.HasBranch() {
 		return nil
 	}
 	return BranchOf(q.Repo, state).place(ctx, restore)
@@ -58,6 +58,11 @@ func BranchOf(repo *gitops.Repository, state sprints.State) Branch {
 		b.adopted = state.History[n-1].Work
 	}
 	return b
+}
+
+// PlanBranch returns a master plan's branch.
+func PlanBranch(repo *gitops.Repository, state roadmap.State) Branch {
+	return Branch{Repo: repo, Journal: state.ID, Name: state.Branch, Tip: state.Tip}
 }
 
 // Sync is Queue.Sync for a branch that has no queue.
@@ -108,8 +113,12 @@ func (b Branch) follow(ctx context.Context, restore bool) error {
 		updates = append([]gitops.RefUpdate{{Ref: journal.SavedRef(b.Journal, "moved-branch", found.Short()), New: found, Force: true}}, updates...)
 	}
 
-	if err := b.refuseIfCheckedOut(ctx); err != nil {
+	switch path, err := b.Repo.CheckedOutAt(ctx, b.Name); {
+	case err != nil:
 		return err
+	case path != "":
+		detail := fmt.Sprintf("%s is checked out in %s, and scrum never moves a branch under a checkout.", b.Name, path)
+		return &sprints.Stop{Cause: sprints.CauseBranchCheckedOut, Detail: detail}
 	}
 	return b.Repo.UpdateRefs(ctx, updates...)
 }
@@ -122,16 +131,5 @@ func (b Branch) moved(found gitops.Hash) *sprints.Stop {
 	return &sprints.Stop{
 		Cause:  sprints.CauseBranchMoved,
 		Detail: fmt.Sprintf("Something other than scrum %s. The sprint's work is safe at %s.", what, b.Tip.Short()),
-	}
-}
-
-func (b Branch) refuseIfCheckedOut(ctx context.Context) error {
-	path, err := b.Repo.CheckedOutAt(ctx, b.Name)
-	if err != nil || path == "" {
-		return err
-	}
-	return &sprints.Stop{
-		Cause:  sprints.CauseBranchCheckedOut,
-		Detail: fmt.Sprintf("%s is checked out in %s, and scrum never moves a branch under a checkout.", b.Name, path),
 	}
 }

@@ -41,7 +41,11 @@ func (q *Queue) Publish(ctx context.Context, message string, write Writer, facts
 		return err
 	}
 	state := q.Journal.State()
-	edits, err := preview(ctx, state, write, facts...)
+	after, err := state.After(facts...)
+	if err != nil {
+		return err
+	}
+	edits, err := write(ctx, after)
 	if err != nil {
 		return err
 	}
@@ -86,14 +90,6 @@ func (q *Queue) KeepPlan(ctx context.Context) {
 		case <-changed:
 		}
 	}
-}
-
-func preview(ctx context.Context, state sprints.State, write Writer, facts ...sprints.Fact) ([]gitops.Edit, error) {
-	state, err := state.After(facts...)
-	if err != nil {
-		return nil, err
-	}
-	return write(ctx, state)
 }
 
 // commit makes a commit that is sure to be whole when the journal comes to name it.
@@ -145,7 +141,7 @@ func (q *Queue) Land(ctx context.Context, story *sprints.Story) error {
 	state, verb := q.Journal.State(), "Land"
 	if story.Dropped {
 		verb = "Remove"
-	} else if state.Purpose == sprints.ForSprint {
+	} else if !state.IsForeignPull() {
 		evidence, err := q.Renderer.Evidence(state, story)
 		if err != nil {
 			return err
@@ -155,7 +151,7 @@ func (q *Queue) Land(ctx context.Context, story *sprints.Story) error {
 		}
 	}
 	message := fmt.Sprintf("%s %s: %s\n\nScrum-Sprint: %s\nScrum-Story: %s\n", verb, story.ID, q.Subject(story.Title), state.ID, story.ID)
-	if merge.Commit, err = BranchOf(q.Repo, q.Journal.State()).commit(ctx, gitops.CommitOptions{Tree: tree, Parents: []gitops.Hash{merge.From, merge.Work}, Message: message}); err != nil {
+	if merge.Commit, err = BranchOf(q.Repo, state).commit(ctx, gitops.CommitOptions{Tree: tree, Parents: []gitops.Hash{merge.From, merge.Work}, Message: message}); err != nil {
 		return err
 	}
 	return q.advance(ctx, sprints.Landed{Merge: merge})
@@ -189,7 +185,7 @@ func (q *Queue) try(ctx context.Context, merge *sprints.Merge) (gitops.Hash, err
 	}
 	// Checks take long, and a `git gc --prune=now` meanwhile would take a tree that no ref holds.
 	waiting := gitops.CommitOptions{Tree: merged.Tree, Parents: []gitops.Hash{merge.From, merge.Work}, Message: "A merge that waits for its checks\n", Scratch: true}
-	held, err := BranchOf(q.Repo, q.Journal.State()).commit(ctx, waiting)
+	held, err := BranchOf(q.Repo, state).commit(ctx, waiting)
 	if err != nil {
 		return "", err
 	}

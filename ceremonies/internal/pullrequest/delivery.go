@@ -34,7 +34,7 @@ func PlanDelivery(ctx context.Context, repo *gitops.Repository, params *sprints.
 		return nil, delivery, err
 	}
 	delivery.Target = cmp.Or(params.Config.PR.Base, params.BaseBranch)
-	delivery, err = hub.Plan(ctx, delivery, params.Base, note.Printf)
+	delivery, err = hub.Plan(ctx, delivery, params.Base, note)
 	return hub, delivery, err
 }
 
@@ -76,7 +76,7 @@ func Rejoin(ctx context.Context, s *session.Sprint, opts sprints.PullOptions) (*
 		if hub, err = Connect(ctx, repo, state.Config.PR, note.Printf); err != nil {
 			return nil, err
 		}
-		if _, err := Receive(ctx, repo, hub.Remote, j); err != nil {
+		if _, err := receiveSprint(ctx, repo, hub.Remote, j, false); err != nil {
 			return nil, err
 		}
 		state = j.State()
@@ -100,7 +100,7 @@ func Rejoin(ctx context.Context, s *session.Sprint, opts sprints.PullOptions) (*
 	}
 	if delivery.On() {
 		delivery.Head, delivery.Target = cmp.Or(delivery.Head, state.Branch), cmp.Or(delivery.Target, state.Config.PR.Base, state.BaseBranch)
-		if delivery, err = hub.Plan(ctx, delivery, state.Base, note.Printf); err != nil {
+		if delivery, err = hub.Plan(ctx, delivery, state.Base, note); err != nil {
 			return nil, err
 		}
 	}

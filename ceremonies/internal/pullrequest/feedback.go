@@ -56,7 +56,7 @@ func (l *Loop) takeFeedback(ctx context.Context, id backlog.StoryID, pr github.S
 // nothing else has tested its head. One that fails is feedback.
 func (l *Loop) checkHere(ctx context.Context, pr github.Snapshot) (acted bool, err error) {
 	state := l.Journal.State()
-	if state.Purpose != sprints.ForFix {
+	if !state.IsForeignPull() {
 		return false, nil
 	}
 	results, err := l.Caller.Check(ctx, caller.Subject{Product: state.Product, Parent: state.Tip})

@@ -10,9 +10,11 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/mergequeue"
+	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/rebase"
+	"github.com/scrum-cli/scrum/sprints/roadmap"
 )
 
 // RemoteSprints lists the sprints whose journals are on the remote.
@@ -21,16 +23,30 @@ func RemoteSprints(ctx context.Context, remote *gitops.Remote) ([]sprints.ID, er
 	return slices.SortedFunc(maps.Keys(journal.Named(refs, "journal")), sprints.ID.Compare), err
 }
 
-// FetchSprint takes the remote's journal of a sprint if that is ahead.
-func FetchSprint(ctx context.Context, repo *gitops.Repository, remote *gitops.Remote, id sprints.ID, theirs bool) (journal.Taken, error) {
-	return Fetch(ctx, repo, remote, id, theirs, rebase.Onto, placeRefs)
+// Sync takes the remote's journal of a sprint or a master plan if that is ahead, and then pushes
+// this clone's. Pushing only reads the journal, so it needs no lock and works while a driver runs.
+func Sync(ctx context.Context, repo *gitops.Repository, remote *gitops.Remote, id sprints.ID, theirs bool) (journal.Taken, error) {
+	taken, err := fetchJournal(ctx, repo, remote, id, theirs)
+	if err != nil {
+		return taken, err
+	}
+	if id.IsPlan() {
+		return taken, pushPlan(ctx, repo, remote, id)
+	}
+	j, err := journal.Open(ctx, repo, id)
+	if err != nil {
+		return taken, err
+	}
+	state, head := j.Head()
+	known, err := pool.KnownSecrets(ctx, repo, state.Config)
+	if err != nil {
+		return taken, err
+	}
+	return taken, pushSprint(ctx, repo, remote, known, state, head)
 }
 
-// Placer brings refs in line with a state that was fetched.
-type Placer[S any] func(context.Context, *gitops.Repository, S) error
-
-// Fetch is FetchSprint for a journal of any kind. A driver that runs here sees to its own.
-func Fetch[S journal.State[S]](ctx context.Context, repo *gitops.Repository, remote *gitops.Remote, id sprints.ID, theirs bool, onto journal.Rebase[S], place Placer[S]) (journal.Taken, error) {
+// fetchJournal takes the remote's journal if that is ahead. A driver that runs here fetches its own.
+func fetchJournal(ctx context.Context, repo *gitops.Repository, remote *gitops.Remote, id sprints.ID, theirs bool) (journal.Taken, error) {
 	release, err := journal.Lock(ctx, repo, id)
 	if errors.Is(err, journal.ErrDriven) {
 		return journal.Taken{}, nil
@@ -38,24 +54,47 @@ func Fetch[S journal.State[S]](ctx context.Context, repo *gitops.Repository, rem
 		return journal.Taken{}, err
 	}
 	defer release()
-	j := journal.New[S](repo, id)
-	exists, err := journal.Exists(ctx, repo, id)
-	if exists {
-		j, err = journal.OpenOf[S](ctx, repo, id)
+	if id.IsPlan() {
+		j, err := journal.OpenOrNew[roadmap.State](ctx, repo, id)
+		if err != nil {
+			return journal.Taken{}, err
+		}
+		taken, err := receive(ctx, remote, j, theirs, rebase.PlanOnto)
+		if !taken.Replaced {
+			return taken, err
+		}
+		return taken, mergequeue.PlanBranch(repo, j.State()).SyncIfPresent(ctx)
 	}
+	j, err := journal.OpenOrNew[sprints.State](ctx, repo, id)
 	if err != nil {
 		return journal.Taken{}, err
 	}
-	return receive(ctx, repo, remote, j, theirs, onto, place)
+	return receiveSprint(ctx, repo, remote, j, theirs)
 }
 
-// Receive fetches a sprint's refs, and makes the remote's journal this clone's
-// if it is ahead, with the user's decisions carried over. The caller has the sprint's lock.
-func Receive(ctx context.Context, repo *gitops.Repository, remote *gitops.Remote, j *journal.Journal) (journal.Taken, error) {
-	return receive(ctx, repo, remote, j, false, rebase.Onto, placeRefs)
+// receiveSprint is receive for a sprint. It brings the close tag, and the branch if
+// this clone has one, in line with the journal, and overwrites nothing of the user's.
+func receiveSprint(ctx context.Context, repo *gitops.Repository, remote *gitops.Remote, j *journal.Journal, theirs bool) (journal.Taken, error) {
+	taken, err := receive(ctx, remote, j, theirs, rebase.Onto)
+	if !taken.Replaced {
+		return taken, err
+	}
+	state := j.State()
+	if state.Tag != "" {
+		err := repo.UpdateRefs(ctx, gitops.RefUpdate{Ref: gitops.TagRef(state.ID.Tag()), New: state.Tag})
+		if err != nil && !errors.Is(err, gitops.ErrRefMoved) {
+			return taken, err
+		}
+	}
+	if !state.HasBranch() {
+		return taken, nil
+	}
+	return taken, mergequeue.BranchOf(repo, state).SyncIfPresent(ctx)
 }
 
-func receive[S journal.State[S]](ctx context.Context, repo *gitops.Repository, remote *gitops.Remote, j *journal.Of[S], theirs bool, onto journal.Rebase[S], place Placer[S]) (journal.Taken, error) {
+// receive fetches a journal's refs, and makes the remote's journal this clone's if it
+// is ahead, with the user's decisions carried over. The caller has the journal's lock.
+func receive[S journal.State[S]](ctx context.Context, remote *gitops.Remote, j *journal.Of[S], theirs bool, onto journal.Rebase[S]) (journal.Taken, error) {
 	id := j.ID()
 	if err := remote.Fetch(ctx, gitops.Refspec{From: string(journal.Ref(id, "*")), To: journal.Ref(id, "remote", "*")}); err != nil {
 		return journal.Taken{}, err
@@ -64,10 +103,7 @@ func receive[S journal.State[S]](ctx context.Context, repo *gitops.Repository, r
 	if errors.Is(err, journal.ErrDiverged) {
 		return journal.Taken{}, diverged(id, remote.Name, taken.Result)
 	}
-	if err != nil || !taken.Replaced {
-		return journal.Taken{}, err
-	}
-	return taken, place(ctx, repo, j.State())
+	return taken, err
 }
 
 // diverged names what taking the remote's journal would lose, and how to go on.
@@ -86,34 +122,17 @@ func diverged(id sprints.ID, remote string, rebase rebase.Result) *sprints.Stop 
 	return &sprints.Stop{Cause: sprints.CauseElsewhere, Detail: detail}
 }
 
-// placeRefs brings the close tag, and the branch if this clone has one, in line
-// with a journal that was fetched. It overwrites nothing of the user's.
-func placeRefs(ctx context.Context, repo *gitops.Repository, state sprints.State) error {
-	if state.Tag != "" {
-		err := repo.UpdateRefs(ctx, gitops.RefUpdate{Ref: gitops.TagRef(state.ID.Tag()), New: state.Tag})
-		if err != nil && !errors.Is(err, gitops.ErrRefMoved) {
-			return err
-		}
-	}
-	if state.Purpose == sprints.ForReview {
-		// A review writes no code, and has no branch.
-		return nil
-	}
-	return mergequeue.BranchOf(repo, state).SyncIfPresent(ctx)
-}
-
-// AllJournals returns the states of all sprints, after fetching those that are ahead on the remote.
+// AllJournals returns the states of all sprints, after fetching the journals that are ahead on the remote.
 func AllJournals(ctx context.Context, repo *gitops.Repository, remote *gitops.Remote) ([]sprints.State, error) {
 	shared, err := RemoteSprints(ctx, remote)
 	if err != nil {
 		return nil, err
 	}
-	for _, id := range slices.DeleteFunc(shared, sprints.ID.IsPlan) {
+	for _, id := range shared {
 		// One that has diverged says so if it is the one that is resumed.
-		if _, err := FetchSprint(ctx, repo, remote, id, false); err != nil && !caller.IsStop(err, sprints.CauseElsewhere) {
+		if _, err := fetchJournal(ctx, repo, remote, id, false); err != nil && !caller.IsStop(err, sprints.CauseElsewhere) {
 			return nil, err
 		}
 	}
-	ids, err := journal.List(ctx, repo)
-	return journal.States(ctx, repo, ids), err
+	return journal.All(ctx, repo)
 }

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
 	"github.com/scrum-cli/scrum/sprints"
@@ -57,8 +58,8 @@ func FindRemote(ctx context.Context, repo *gitops.Repository, config config.Pull
 }
 
 // Plan completes a delivery, and finds out before any money is spent whether it
-// can be made. Note, unless nil, is told if base has commits that GitHub lacks.
-func (h *Hub) Plan(ctx context.Context, delivery sprints.Delivery, base gitops.Hash, note func(string, ...any)) (sprints.Delivery, error) {
+// can be made. Note is told if base has commits that GitHub lacks.
+func (h *Hub) Plan(ctx context.Context, delivery sprints.Delivery, base gitops.Hash, note progress.Note) (sprints.Delivery, error) {
 	if !h.Access.CanPush {
 		return delivery, fmt.Errorf("%s may not push to %s: get write access, or point pr.remote at a repository where you have it", h.Access.Login, h.Repo)
 	}
@@ -77,8 +78,8 @@ func (h *Hub) Plan(ctx context.Context, delivery sprints.Delivery, base gitops.H
 		return delivery, err
 	}
 	shared, err := h.repo.MergeBase(ctx, base, target)
-	if err == nil && shared != base && note != nil {
-		note("The base has commits that %s on GitHub lacks. They will be in the pull request too.", delivery.Target)
+	if err == nil && shared != base {
+		note.Printf("The base has commits that %s on GitHub lacks. They will be in the pull request too.", delivery.Target)
 	}
 	if errors.Is(err, gitops.ErrNotFound) {
 		return delivery, fmt.Errorf("the work shares no history with %s on %s: set pr.base, or in a shallow clone run `git fetch --unshallow`", delivery.Target, h.Repo)
@@ -92,8 +93,8 @@ func (h *Hub) Plan(ctx context.Context, delivery sprints.Delivery, base gitops.H
 		return delivery, nil
 	}
 	method, err := mergeMethod(delivery.Merge, rules)
-	if method == github.MethodRebase && note != nil {
-		note("A rebase drops the merges that land the stories, so their evidence will be in the tag and not on %s.", delivery.Target)
+	if method == github.MethodRebase {
+		note.Printf("A rebase drops the merges that land the stories, so their evidence will be in the tag and not on %s.", delivery.Target)
 	}
 	return delivery, err
 }

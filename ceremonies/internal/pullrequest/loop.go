@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/mergequeue"
+	"github.com/scrum-cli/scrum/ceremonies/internal/session"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
 	"github.com/scrum-cli/scrum/internal/text"
@@ -20,7 +21,7 @@ import (
 // Loop attends to one sprint's pull requests. It is safe for concurrent use.
 // Where a method takes a story, no story means the sprint's own pull request.
 type Loop struct {
-	*Sharer
+	*session.Sprint
 	Hub   *Hub
 	Queue *mergequeue.Queue
 	// Once stops the sprint where the loop would wait.
@@ -33,6 +34,9 @@ type Loop struct {
 	// pushing is held while the sprint branch is compared with the remote and
 	// pushed, and retiring while finished stories are looked for.
 	pushing, retiring sync.Mutex
+	// sharing guards shared, the last commit of the journal that was pushed.
+	sharing sync.Mutex
+	shared  gitops.Hash
 }
 
 // Attend takes the next step that a pull request needs, and waits for one if

@@ -5,49 +5,44 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
-
-	"github.com/scrum-cli/scrum/ceremonies/internal/session"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/roadmap"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
-// Sharer keeps a sprint's journal on a remote, with the commits that another
-// clone needs to carry on. The remote takes only a journal that continues its
-// own, and that is what keeps two drivers from both winning.
-type Sharer struct {
-	*session.Sprint
-	Remote *gitops.Remote
-
-	mu     sync.Mutex
-	shared gitops.Hash
-}
-
-// Share pushes the journal. It returns a stop if another clone has carried the sprint on.
-func (s *Sharer) Share(ctx context.Context) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	state, head := s.Journal.Head()
-	if head == s.shared {
+// Share pushes the journal, with the commits that another clone needs to carry on.
+// The remote takes only a journal that continues its own, and that is what keeps
+// two drivers from both winning: the loser gets a stop.
+func (l *Loop) Share(ctx context.Context) error {
+	l.sharing.Lock()
+	defer l.sharing.Unlock()
+	state, head := l.Journal.Head()
+	if head == l.shared {
 		return nil
 	}
-	refs, err := s.commits(ctx, state)
+	err := pushSprint(ctx, l.Repo, l.Hub.Remote, l.Secrets, state, head)
+	if err == nil {
+		l.shared = head
+	}
+	return err
+}
+
+func pushPlan(ctx context.Context, repo *gitops.Repository, remote *gitops.Remote, id sprints.ID) error {
+	j, err := journal.OpenOf[roadmap.State](ctx, repo, id)
 	if err != nil {
 		return err
 	}
-	if err := Push(ctx, s.Remote, state.ID, head, refs); err != nil {
-		return err
-	}
-	s.shared = head
-	return nil
+	state, head := j.Head()
+	return pushJournal(ctx, remote, id, head, map[gitops.Ref]gitops.Hash{journal.SharedRef(id, state.Tip): state.Tip})
 }
 
-// Push pushes a journal's head together with other refs, or returns a stop if the remote's has moved on.
-func Push(ctx context.Context, remote *gitops.Remote, id sprints.ID, head gitops.Hash, refs map[gitops.Ref]gitops.Hash) error {
+// pushJournal pushes a journal's head together with other refs, or returns a stop if the remote's has moved on.
+func pushJournal(ctx context.Context, remote *gitops.Remote, id sprints.ID, head gitops.Hash, refs map[gitops.Ref]gitops.Hash) error {
 	refs[journal.Ref(id, "journal")] = head
 	err := remote.Push(ctx, gitops.PushOptions{Refs: refs, Atomic: true, SkipHook: true})
 	if behind, ok := errors.AsType[*gitops.NotFastForwardError](err); ok && slices.Contains(behind.Refs, journal.Ref(id, "journal")) {
@@ -56,21 +51,21 @@ func Push(ctx context.Context, remote *gitops.Remote, id sprints.ID, head gitops
 	return err
 }
 
-// commits returns the refs to push beside the journal. What can move
-// backwards is named by its commit, so nothing is forced. Uncommitted work stays at home,
-// and so does a story that holds a secret.
-func (s *Sharer) commits(ctx context.Context, state sprints.State) (map[gitops.Ref]gitops.Hash, error) {
+// pushSprint pushes a sprint's journal with its commits. What can move backwards
+// is named by its commit, so nothing is forced. Uncommitted work is not pushed,
+// and neither is a story that holds a secret.
+func pushSprint(ctx context.Context, repo *gitops.Repository, remote *gitops.Remote, known *secrets.Set, state sprints.State, head gitops.Hash) error {
 	refs := map[gitops.Ref]gitops.Hash{}
 	keep := func(commit gitops.Hash) {
 		if commit != "" {
-			refs[journal.Ref(state.ID, "shared", string(commit))] = commit
+			refs[journal.SharedRef(state.ID, commit)] = commit
 		}
 	}
-	if state.Purpose == sprints.ForSprint {
-		refs[journal.Ref(state.ID, "tip")] = state.Tip
-	} else {
+	if state.IsForeignPull() {
 		keep(state.Base)
 		keep(state.Tip)
+	} else {
+		refs[journal.Ref(state.ID, "tip")] = state.Tip
 	}
 	if state.Tag != "" {
 		refs[journal.Ref(state.ID, "tag")], refs[gitops.TagRef(state.ID.Tag())] = state.Tag, state.Tag
@@ -96,22 +91,22 @@ func (s *Sharer) commits(ctx context.Context, state sprints.State) (map[gitops.R
 				keep(round.Head)
 			}
 		}
-		head, err := s.shareable(ctx, state, story)
+		work, err := shareable(ctx, repo, known, state, story)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		keep(head)
+		keep(work)
 	}
-	return refs, nil
+	return pushJournal(ctx, remote, state.ID, head, refs)
 }
 
 // shareable returns a story's head, or "" if that holds a secret or stayed in another clone.
-func (s *Sharer) shareable(ctx context.Context, state sprints.State, story *sprints.Story) (gitops.Hash, error) {
+func shareable(ctx context.Context, repo *gitops.Repository, known *secrets.Set, state sprints.State, story *sprints.Story) (gitops.Hash, error) {
 	head := story.Round().Head
-	if _, err := s.Repo.Resolve(ctx, string(head)); errors.Is(err, gitops.ErrNotFound) || refusedForSecret(story) {
+	if _, err := repo.Resolve(ctx, string(head)); errors.Is(err, gitops.ErrNotFound) || refusedForSecret(story) {
 		return "", nil
 	}
-	leaks, err := s.Secrets.Committed(ctx, s.Repo, state.Tip, head, state.Config.Secrets.Allow)
+	leaks, err := known.Committed(ctx, repo, state.Tip, head, state.Config.Secrets.Allow)
 	if err != nil || len(leaks) > 0 {
 		return "", err
 	}

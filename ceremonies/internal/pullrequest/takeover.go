@@ -36,7 +36,7 @@ func (h *Hub) TakeOver(ctx context.Context, state sprints.State, pr github.PullR
 		return taken, err
 	}
 	pin := func(commit gitops.Hash) gitops.RefUpdate {
-		return gitops.RefUpdate{Ref: journal.Ref(state.ID, "shared", string(commit)), New: commit, Force: true}
+		return gitops.RefUpdate{Ref: journal.SharedRef(state.ID, commit), New: commit, Force: true}
 	}
 	return taken, h.repo.UpdateRefs(ctx, pin(taken.Head), pin(taken.Work))
 }

@@ -88,9 +88,9 @@ func fixer(state sprints.State, id, named backlog.StoryID) (backlog.StoryID, boo
 	switch {
 	case id != "":
 		return id, true
-	case state.Purpose != sprints.ForSprint && len(delivered) > 0:
+	case state.IsForeignPull() && len(delivered) > 0:
 		return delivered[0].ID, true
-	case state.Purpose != sprints.ForSprint, strings.EqualFold(string(named), "new"):
+	case state.IsForeignPull(), strings.EqualFold(string(named), "new"):
 		return "", true
 	default:
 		return named, slices.Contains(delivered, state.Story(named))
@@ -133,7 +133,7 @@ func assign(state sprints.State, id backlog.StoryID, items []sprints.Point, ruli
 			continue
 		}
 		added := newLane(state, criteria[0], cmp.Or(kind, backlog.Chore), work, criteria...)
-		if state.Purpose != sprints.ForSprint {
+		if state.IsForeignPull() {
 			added.Design = &sprints.Design{Report: "There is no design: make the smallest change that deals with the feedback."}
 		}
 		facts = append(facts, added)

@@ -73,7 +73,7 @@ func outlookOf(state sprints.State, id backlog.StoryID) outlook {
 	pull := state.Pull(id)
 	return outlook{
 		pull: pull, graceOver: time.Since(pull.PushedAt) > time.Duration(state.Config.PR.Grace),
-		ownQueue: id != "", heedReviews: state.Purpose == sprints.ForFix,
+		ownQueue: id != "", heedReviews: state.IsForeignPull(),
 	}
 }
 
@@ -113,7 +113,7 @@ func (l *Loop) clear(ctx context.Context, id backlog.StoryID, commit gitops.Hash
 		}
 		cleared.Note = "No CI reported on it."
 	}
-	if id == "" && state.Purpose == sprints.ForSprint {
+	if id == "" && !state.IsForeignPull() {
 		if acted, err := l.tryBase(ctx, pr); acted || err != nil {
 			return "", err
 		}

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/gitops"
@@ -45,25 +46,16 @@ func (s *Sprint) removeLeftovers(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	landed, err := commitsOf(ctx, s.Repo, state.Base, state.Tip)
+	landed, err := s.Repo.Commits(ctx, gitops.Range{From: state.Base, To: state.Tip})
 	if err != nil {
 		return err
 	}
 	var deletions []gitops.RefUpdate
 	for ref, commit := range pinned {
-		if landed[commit] || ref == journal.CandidateRef(state.ID) {
+		tagged := commit == state.Base || slices.ContainsFunc(landed, func(c gitops.Commit) bool { return c.Hash == commit })
+		if tagged || ref == journal.CandidateRef(state.ID) {
 			deletions = append(deletions, gitops.RefUpdate{Ref: ref, Old: commit})
 		}
 	}
 	return s.Repo.UpdateRefs(ctx, deletions...)
-}
-
-// commitsOf returns the set of commits from base, inclusive, to tip.
-func commitsOf(ctx context.Context, repo *gitops.Repository, base, tip gitops.Hash) (map[gitops.Hash]bool, error) {
-	commits, err := repo.Commits(ctx, gitops.Range{From: base, To: tip})
-	set := map[gitops.Hash]bool{base: true}
-	for _, commit := range commits {
-		set[commit.Hash] = true
-	}
-	return set, err
 }
