@@ -10,6 +10,7 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -287,6 +288,23 @@ func TestRejectionsOfTheFirstReleaseGetTheirFields(t *testing.T) {
 		}
 		if diff := cmp.Diff(want, event.Fact.(sprints.SentBack).Rejection); diff != "" {
 			t.Errorf("(-want +got):\n%s", diff)
+		}
+	}
+}
+
+func TestMutantsOfTheFirstReleaseAreChosenUnlessTheDefault(t *testing.T) {
+	for mutants, want := range map[int]bool{3: false, 5: true} {
+		settings := config.Settings{Config: config.Config{Proof: config.ProofConfig{Mutants: mutants}}}
+		line, err := json.Marshal(sprints.Event{Time: time.Now(), Actor: sprints.User, Fact: sprints.Reconfigured{Settings: settings}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		var event sprints.Event
+		if err := json.Unmarshal(line, &event); err != nil {
+			t.Fatal(err)
+		}
+		if got := event.Fact.(sprints.Reconfigured).Settings.Config.Proof.MutantsSet; got != want {
+			t.Errorf("with %d mutants, MutantsSet is %t", mutants, got)
 		}
 	}
 }

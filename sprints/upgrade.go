@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/format"
 
 	"github.com/scrum-cli/scrum/sprints/pipeline"
@@ -18,6 +19,10 @@ func upgrade(fact Fact) Fact {
 		if f.Rules.Pipelines == nil {
 			f.Rules = FirstRules().For(f.Purpose, f.Config.ChecksRemotely())
 		}
+		f.Config.Proof = upgradeProof(f.Config.Proof)
+		return f
+	case Reconfigured:
+		f.Settings.Config.Proof = upgradeProof(f.Settings.Config.Proof)
 		return f
 	case SentBack:
 		f.Rejection = upgradeRejection(f.Rejection)
@@ -25,6 +30,12 @@ func upgrade(fact Fact) Fact {
 	default:
 		return fact
 	}
+}
+
+// upgradeProof tells from the number of mutants whether the user chose it. The first release's default was 3.
+func upgradeProof(p config.ProofConfig) config.ProofConfig {
+	p.MutantsSet = p.MutantsSet || p.Mutants > 0 && p.Mutants != 3
+	return p
 }
 
 // upgradeRejection reads the fields that the first release lacked from its wording of the reason.

@@ -99,7 +99,7 @@ type ProofConfig struct {
 	Scripts []string `yaml:"scripts" json:"scripts,omitempty"`
 	// JUnit are globs of the XML reports that the test check writes.
 	JUnit []string `yaml:"junit" json:"junit,omitempty"`
-	// MutantsSet means that a file gave Mutants its value.
+	// MutantsSet means that a file set Mutants, which lets them run where they cannot be isolated.
 	MutantsSet bool `yaml:"-" json:"mutants_set,omitempty"`
 }
 
@@ -191,10 +191,3 @@ const (
 	// LeanReview has one.
 	LeanReview ReviewMode = "lean"
 )
-
-// DefaultMutants is the default of proof.mutants.
-const DefaultMutants = 3
-
-// MutantsChosen reports whether the user set proof.mutants, which lets mutants
-// run where they cannot be isolated. An older journal shows that only by its number.
-func (c ProofConfig) MutantsChosen() bool { return c.MutantsSet || c.Mutants != DefaultMutants }

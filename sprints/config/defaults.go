@@ -6,7 +6,7 @@ const minDefaultJobs = 8
 
 func defaults() Config {
 	return Config{
-		Proof:       ProofConfig{Mutants: DefaultMutants, Time: Duration(5 * time.Minute)},
+		Proof:       ProofConfig{Mutants: 3, Time: Duration(5 * time.Minute)},
 		Review:      FullReview,
 		Parallel:    4,
 		MaxAttempts: 5,

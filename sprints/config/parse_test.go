@@ -286,7 +286,7 @@ func TestRandomSettingsReadBack(t *testing.T) {
 func TestMutantsAreChosenByAnyValue(t *testing.T) {
 	t.Parallel()
 	for text, want := range map[string]bool{"": false, "proof: {time: 1m}": false, "proof: {mutants: }": false, "proof: {mutants: 3}": true} {
-		if c, err := config.Parse([]byte(text)); err != nil || c.Proof.MutantsChosen() != want {
+		if c, err := config.Parse([]byte(text)); err != nil || c.Proof.MutantsSet != want {
 			t.Errorf("%q gives %+v, %v", text, c.Proof, err)
 		}
 	}

@@ -8,9 +8,12 @@ import (
 	"fmt"
 	"regexp"
 
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/format"
+	"github.com/scrum-cli/scrum/sprints/gates"
 )
 
 // Digest is the SHA-256 of a file's bytes, as "sha256:" and hexadecimal digits.
@@ -53,9 +56,7 @@ func Parse(data []byte) (Manifest, error) {
 	if err := json.Unmarshal(data, &m); err != nil {
 		return Manifest{}, fmt.Errorf("it is not a manifest: %w", err)
 	}
-	if m.Rules.Pipelines == nil {
-		m.Rules = sprints.FirstRules().For(sprints.ForSprint, m.Settings.Remote)
-	}
+	m.upgrade()
 	if err := m.Rules.Pipelines.Validate(); err != nil {
 		return Manifest{}, err
 	}
@@ -63,6 +64,28 @@ func Parse(data []byte) (Manifest, error) {
 		return Manifest{}, err
 	}
 	return m, m.checkStories()
+}
+
+// upgrade fills in what a manifest of the first release lacks.
+func (m *Manifest) upgrade() {
+	if m.Rules.Pipelines == nil {
+		m.Rules = sprints.FirstRules().For(sprints.ForSprint, m.Settings.Remote)
+	}
+	for i, merge := range m.Merges {
+		if merge.Kind == Landing && merge.Review == "" {
+			m.Merges[i].Review = config.FullReview
+		}
+	}
+	if m.Control.Due != nil {
+		return
+	}
+	// Nothing says to which phases a gate belonged, so one that nobody measured may not have been due.
+	for _, reading := range m.Control.Gates {
+		if reading.Held {
+			due := m.Control.Due[reading.Gate] || isComputed(reading) || reading.Judge(reading.Bound) != gates.Unmeasured
+			m.Control.Due = immutable.Set(m.Control.Due, reading.Gate, due)
+		}
+	}
 }
 
 var fullHash = regexp.MustCompile(`^[0-9a-f]{40}$`)

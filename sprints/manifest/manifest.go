@@ -214,6 +214,6 @@ type Control struct {
 	BacklogEdits int                    `json:"backlog_edits,omitempty"`
 	Gates        []gates.Reading        `json:"gates,omitempty"`
 	// Due says of each enforced gate whether the final product had to pass it. One
-	// that belongs only to earlier phases may not. Older manifests do not say.
+	// that belongs only to earlier phases may not.
 	Due map[gates.ID]bool `json:"gates_due,omitempty"`
 }

@@ -31,7 +31,7 @@ func soundManifest() manifest.Manifest {
 		Settings: manifest.CheckSettings{Checks: config.Checks{check}},
 		Stories:  []manifest.Story{{ID: "US-1", Kind: backlog.Feature, Criteria: []backlog.Criterion{{ID: "AC-1.1", Text: "a < b"}}}},
 		Merges: []manifest.Merge{{
-			Kind: manifest.Landing, Story: "US-1", Commit: id, Work: id, LaneBase: id, Checks: pipeline.CheckResults{{Check: check}},
+			Kind: manifest.Landing, Story: "US-1", Commit: id, Work: id, LaneBase: id, Review: config.FullReview, Checks: pipeline.CheckResults{{Check: check}},
 			Proof: &pipeline.Proof{Strength: pipeline.ProofAssertion}, Reviews: reviews, Panel: new(pipeline.Defaults()[pipeline.Full].Panel.Count(reviews[2:])),
 		}},
 		Audit: manifest.Audit{

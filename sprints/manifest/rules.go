@@ -89,7 +89,7 @@ func (m Manifest) VerdictFaults() []string {
 
 // stepFaults holds a merge to each step of the pipeline that the manifest records for it.
 func (m Manifest) stepFaults(merge Merge, owesTest bool) []string {
-	name := cmp.Or(pipeline.Name(merge.Review), pipeline.Full)
+	name := pipeline.Name(merge.Review)
 	if merge.Kind != Landing {
 		name = pipeline.Removal
 	} else if !slices.Contains(pipeline.Depths(), name) {
@@ -161,7 +161,7 @@ func (m Manifest) panelFault(merge Merge, results pipeline.Results) string {
 	case !complete:
 		return fmt.Sprintf("only %d of the panel voted", len(votes))
 	case slices.ContainsFunc(votes, miscast):
-		return fmt.Sprintf("its review is on record as %s, and its votes were not cast that way", cmp.Or(merge.Review, config.FullReview))
+		return fmt.Sprintf("its review is on record as %s, and its votes were not cast that way", merge.Review)
 	case slices.ContainsFunc(votes, outOfRange):
 		return "a vote's confidence is out of range"
 	case merge.Panel == nil || *merge.Panel != tally:
@@ -265,14 +265,14 @@ func (m Manifest) GateFaults() []string {
 
 // excuses reports whether a sprint could close although an enforced gate does not pass on its final product.
 func (c Control) excuses(reading gates.Reading) bool {
-	computed := gates.Gate{ID: reading.Gate, Command: reading.Method}.Free()
-	if c.Due == nil {
-		// Nothing says to which phases the gate belonged.
-		return reading.Result == gates.Unmeasured && !computed
-	}
 	// A measurement that fails keeps a sprint from closing, whatever the gate's phases.
 	due, listed := c.Due[reading.Gate]
-	return listed && !due && (reading.Result == gates.Unmeasured || computed)
+	return listed && !due && (reading.Result == gates.Unmeasured || isComputed(reading))
+}
+
+// isComputed reports whether the program worked out the reading itself.
+func isComputed(reading gates.Reading) bool {
+	return gates.Gate{ID: reading.Gate, Command: reading.Method}.Free()
 }
 
 // ApprovalFaults lists the phases that the sprint entered without an approval

@@ -81,7 +81,7 @@ func (t *trial) try(ctx context.Context, mutants []mutate.Mutant) (pipeline.Prob
 // newMutantRunner runs the tests on the sound code, confined as a mutant will be.
 func (t *trial) newMutantRunner(ctx context.Context) (runner mutantRunner, whyNot string, err error) {
 	isolation := job.IsolationRequired
-	if t.Config.Proof.MutantsChosen() {
+	if t.Config.Proof.MutantsSet {
 		isolation = job.IsolationPreferred
 	}
 	sound, err := t.runSound(ctx, experiment{label: "unmutated", on: t.Commit, isolation: isolation})

@@ -71,7 +71,7 @@ func TestFailureWithoutANameHasToRepeatAlone(t *testing.T) {
 
 func TestProbeWithoutIsolationNeedsTheUsersWord(t *testing.T) {
 	s := shellStage(t, "$ feature")
-	s.prover.Config.Proof.Mutants = config.DefaultMutants
+	s.prover.Config.Proof.MutantsSet = false
 	probe, err := s.prover.Probe(t.Context(), s.story)
 	if err != nil || !probe.Skipped || len(probe.Mutants) > 0 || !strings.Contains(probe.Note, "Set proof.mutants") || s.runs != 1 {
 		t.Errorf("got %+v in %d runs, %v", probe, s.runs, err)

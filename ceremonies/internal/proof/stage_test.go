@@ -62,7 +62,7 @@ func (p play) stage(t *testing.T) *stage {
 func (p play) config() config.Config {
 	cfg := config.Config{
 		Tests: strings.Fields(p.keys["tests"]), Protect: strings.Fields(p.keys["protect"]),
-		Proof:     config.ProofConfig{Mutants: 1, Scripts: strings.Fields(p.keys["scripts"])},
+		Proof:     config.ProofConfig{Mutants: 1, MutantsSet: true, Scripts: strings.Fields(p.keys["scripts"])},
 		Workspace: config.Workspace{Setup: p.keys["setup"]},
 		Timeouts:  config.Timeouts{Check: config.Duration(5 * time.Minute)},
 	}
