@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/object"
 
 	"github.com/scrum-cli/scrum/internal/advice"
 )
@@ -28,18 +27,7 @@ type Commit struct {
 
 // ReadCommit returns a commit, or ErrNotFound.
 func (r *Repository) ReadCommit(ctx context.Context, hash Hash) (Commit, error) {
-	var stored object.Commit
-	if err := r.objects.decode(ctx, hash, plumbing.CommitObject, stored.Decode); err != nil {
-		return Commit{}, err
-	}
-	commit := Commit{
-		Hash: hashOf(stored.Hash), Tree: hashOf(stored.TreeHash), Message: stored.Message,
-		Author: stored.Author.String(), Committer: stored.Committer.String(), Time: stored.Committer.When,
-	}
-	for _, parent := range stored.ParentHashes {
-		commit.Parents = append(commit.Parents, hashOf(parent))
-	}
-	return commit, nil
+	return decode(ctx, r.objects, hash, plumbing.CommitObject, parseCommit)
 }
 
 // CommitOptions describes a commit to make.

@@ -11,8 +11,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/go-git/go-git/v5/plumbing"
 )
 
 // literalPaths makes git treat paths literally, never as patterns.
@@ -175,7 +173,7 @@ func (at *diffLine) readHeader(header string) {
 	if mode := modeHeader.FindStringSubmatch(header); mode != nil {
 		number, _ := strconv.ParseUint(mode[1], 8, 32)
 		at.mode = Mode(number)
-	} else if plumbing.IsHash(header) {
+	} else if isID(header) {
 		at.commit = Hash(header)
 	} else if (strings.HasPrefix(header, "--- ") || strings.HasPrefix(header, "+++ ")) && header[4:] != "/dev/null" {
 		at.path = diffPath(header[4:])

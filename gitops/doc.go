@@ -1,5 +1,6 @@
 // Package gitops reads and writes a git repository, and knows nothing of
-// sprints. The git binary does every write; go-git decodes what is read.
+// sprints. The git binary does every write; go-git encodes the packs and settings
+// that it is given.
 //
 // [Open] returns a [Repository], which reads history and makes trees, commits,
 // merges and tags without a checkout. From it come:

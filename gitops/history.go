@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/go-git/go-git/v5/plumbing"
 )
 
 // Range is the commits that To reaches and From does not. An empty From means
@@ -35,7 +33,7 @@ func (r *Repository) NotIn(ctx context.Context, tip Hash, commits ...Hash) (map[
 	}
 	var ids strings.Builder
 	for _, commit := range commits {
-		if !plumbing.IsHash(string(commit)) {
+		if !isID(commit) {
 			return nil, fmt.Errorf("commit %q: %w", commit, ErrNotFound)
 		}
 		fmt.Fprintln(&ids, commit)

@@ -10,8 +10,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/go-git/go-git/v5/plumbing"
 )
 
 // Merged is the outcome of a merge.
@@ -51,7 +49,7 @@ func (r *Repository) Merge(ctx context.Context, ours, theirs Hash, union ...stri
 	switch {
 	case err == nil:
 		return Merged{Tree: Hash(tree)}, nil
-	case exited(err, 1) && plumbing.IsHash(tree): // A bad name exits 1 too.
+	case exited(err, 1) && isID(tree): // A bad name exits 1 too.
 		if conflicts := conflictedPaths(strings.Split(rest, "\x00")); len(conflicts) > 0 {
 			return Merged{Tree: Hash(tree), Conflicts: conflicts}, nil
 		}

@@ -35,21 +35,19 @@ func (r *Repository) newObjectStore() *objectStore {
 	return &objectStore{r.processPool(r.git("cat-file", "--batch-command"), 0)}
 }
 
-// decode hands an object to the Decode method of one of go-git's types. An object of
-// another kind is ErrNotFound. It takes the method as a value, since putting those
-// types in an interface makes the linker keep all of OpenPGP.
-func (s *objectStore) decode(ctx context.Context, hash Hash, kind plumbing.ObjectType, into func(plumbing.EncodedObject) error) error {
+// decode reads an object and parses it. An object of another kind is ErrNotFound.
+func decode[T any](ctx context.Context, s *objectStore, hash Hash, kind plumbing.ObjectType, parse func(rawObject) (T, error)) (parsed T, err error) {
 	raw, err := s.get(ctx, queryContents, string(hash))
 	if err != nil {
-		return err
+		return parsed, err
 	}
 	if raw.kind != kind.String() {
-		return fmt.Errorf("%s %s: %w", kind, hash, ErrNotFound)
+		return parsed, fmt.Errorf("%s %s: %w", kind, hash, ErrNotFound)
 	}
-	if err := into(memoryObject(kind, raw.content)); err != nil {
-		return fmt.Errorf("decode %s %s: %w", raw.kind, raw.hash, err)
+	if parsed, err = parse(raw); err != nil {
+		return parsed, fmt.Errorf("decode %s %s: %w", raw.kind, raw.hash, err)
 	}
-	return nil
+	return parsed, nil
 }
 
 // has reports whether the object is in the repository.

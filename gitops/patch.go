@@ -8,8 +8,6 @@ import (
 	"io"
 	"strings"
 	"sync"
-
-	"github.com/go-git/go-git/v5/plumbing"
 )
 
 // PatchOptions says which diff to show.
@@ -114,7 +112,7 @@ func (c *patchCache) put(opts PatchOptions, patch patchPrefix) {
 	key := opts.key()
 	size := len(key) + len(patch.text)
 	// Only a diff between two object ids is immutable.
-	if size > patchCacheSize || !plumbing.IsHash(string(opts.From)) || !plumbing.IsHash(string(opts.To)) {
+	if size > patchCacheSize || !isID(opts.From) || !isID(opts.To) {
 		return
 	}
 	c.mu.Lock()

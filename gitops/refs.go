@@ -101,7 +101,7 @@ func (r *Repository) ReadRef(ctx context.Context, ref Ref) (Hash, error) {
 		return "", nil
 	}
 	// A ref that moved recently is a loose file, which git replaces atomically.
-	if text := readTrimmed(r.refPath(ref)); plumbing.IsHash(text) {
+	if text := readTrimmed(r.refPath(ref)); isID(text) {
 		return Hash(text), nil
 	}
 	// The running cat-file can tell that there is none, but not which ref it found.

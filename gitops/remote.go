@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-git/go-git/v5/plumbing"
-
 	"github.com/scrum-cli/scrum/internal/advice"
 	"github.com/scrum-cli/scrum/internal/awake"
 	"github.com/scrum-cli/scrum/internal/text"
@@ -125,7 +123,7 @@ func (s Refspec) valid() bool {
 			return false
 		}
 	}
-	return (plumbing.IsHash(s.From) || pattern(s.From)) && pattern(string(s.To))
+	return (isID(s.From) || pattern(s.From)) && pattern(string(s.To))
 }
 
 // Fetch writes the given refs and nothing else: no tag, no remote-tracking branch

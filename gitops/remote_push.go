@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-git/go-git/v5/plumbing"
-
 	"github.com/scrum-cli/scrum/internal/advice"
 )
 
@@ -49,7 +47,7 @@ func (m *Remote) Push(ctx context.Context, opts PushOptions) error {
 	args = append(args, "--", m.Name)
 	for _, ref := range slices.Sorted(maps.Keys(opts.Refs)) {
 		// To git, no id means "delete" and a leading plus means "force".
-		if hash := opts.Refs[ref]; !ref.valid() || !plumbing.IsHash(string(hash)) || hash == zeroHash {
+		if hash := opts.Refs[ref]; !ref.valid() || !isID(hash) || hash == zeroHash {
 			return fmt.Errorf("invalid refspec: cannot push %q to %q", hash, ref)
 		}
 		args = append(args, fmt.Sprintf("%s:%s", opts.Refs[ref], ref))

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/object"
 )
 
 // ErrLightweight means that a tag is only a ref, with no message.
@@ -35,15 +34,11 @@ func (r *Repository) ReadTag(ctx context.Context, name string) (Tag, error) {
 	if hash == "" {
 		return Tag{}, fmt.Errorf("tag %s: %w", name, ErrNotFound)
 	}
-	var stored object.Tag
-	err = r.objects.decode(ctx, hash, plumbing.TagObject, stored.Decode)
+	tag, err := decode(ctx, r.objects, hash, plumbing.TagObject, parseTag)
 	if errors.Is(err, ErrNotFound) {
 		return Tag{}, fmt.Errorf("%s: %w", name, ErrLightweight)
 	}
-	if err != nil {
-		return Tag{}, err
-	}
-	return Tag{Hash: hash, Target: hashOf(stored.Target), Message: stored.Message, Signed: stored.PGPSignature != ""}, nil
+	return tag, err
 }
 
 // TagOptions describes a tag to make.

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/object"
 )
 
 // Mode is the kind of a tree's entry, numbered as git does.
@@ -85,17 +84,10 @@ func (r *Repository) rootEntry(ctx context.Context, treeish Hash) (Entry, error)
 
 // children returns a directory's entries by name. Anything else has none.
 func (r *Repository) children(ctx context.Context, parent Entry) (map[string]Entry, error) {
-	var tree object.Tree
-	if parent.Mode == Directory {
-		if err := r.objects.decode(ctx, parent.Hash, plumbing.TreeObject, tree.Decode); err != nil {
-			return nil, err
-		}
+	if parent.Mode != Directory {
+		return map[string]Entry{}, nil
 	}
-	entries := make(map[string]Entry, len(tree.Entries))
-	for _, entry := range tree.Entries {
-		entries[entry.Name] = Entry{Mode: Mode(entry.Mode), Hash: hashOf(entry.Hash)}
-	}
-	return entries, nil
+	return decode(ctx, r.objects, parent.Hash, plumbing.TreeObject, parseTree)
 }
 
 // emptyTree is the tree without entries. Git can read it without storing it,

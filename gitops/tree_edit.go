@@ -4,12 +4,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sort"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/filemode"
-	"github.com/go-git/go-git/v5/plumbing/object"
 )
 
 // Edit is one change to a tree.
@@ -43,9 +40,7 @@ func (r *Repository) EditTree(ctx context.Context, treeish Hash, edits []Edit) (
 		}
 	}
 	pack := objectPack{}
-	if entry, err = root.write(pack); err != nil {
-		return "", err
-	}
+	entry = root.write(pack)
 	if entry.Hash == emptyTree {
 		pack.add(memoryObject(plumbing.TreeObject, nil))
 	}
@@ -62,7 +57,7 @@ func (e Edit) validate() error {
 		}
 	}
 	known := slices.Contains([]Mode{File, Executable, Symlink, Submodule, Directory}, e.Entry.Mode)
-	if e.Entry != (Entry{}) && (!known || !plumbing.IsHash(string(e.Entry.Hash))) {
+	if e.Entry != (Entry{}) && (!known || !isID(e.Entry.Hash)) {
 		return fmt.Errorf("edit %s: invalid tree entry with mode %o and object %q", e.Path, e.Entry.Mode, e.Entry.Hash)
 	}
 	return nil
@@ -117,31 +112,23 @@ func (r *Repository) applyEdit(ctx context.Context, node *editNode, parts []stri
 }
 
 // write adds what is new at and below the node to the pack, and returns its entry.
-func (n *editNode) write(pack objectPack) (Entry, error) {
+func (n *editNode) write(pack objectPack) Entry {
 	if n.blob != nil {
-		return Entry{Mode: File, Hash: pack.add(n.blob)}, nil
+		return Entry{Mode: File, Hash: pack.add(n.blob)}
 	}
 	if n.children == nil {
-		return n.entry, nil
+		return n.entry
 	}
-	var tree object.Tree
+	entries := map[string]Entry{}
 	for name, child := range n.children {
-		entry, err := child.write(pack)
-		if err != nil {
-			return Entry{}, err
-		}
-		if entry != (Entry{}) && entry.Hash != emptyTree {
-			tree.Entries = append(tree.Entries, object.TreeEntry{Name: name, Mode: filemode.FileMode(entry.Mode), Hash: plumbing.NewHash(string(entry.Hash))})
+		if entry := child.write(pack); entry != (Entry{}) && entry.Hash != emptyTree {
+			entries[name] = entry
 		}
 	}
-	sort.Sort(object.TreeEntrySorter(tree.Entries))
-	encoded := &plumbing.MemoryObject{}
-	if err := tree.Encode(encoded); err != nil {
-		return Entry{}, fmt.Errorf("encode a tree: %w", err)
-	}
-	entry := Entry{Mode: Directory, Hash: hashOf(encoded.Hash())}
+	tree := encodeTree(entries)
+	entry := Entry{Mode: Directory, Hash: hashOf(tree.Hash())}
 	if entry != n.entry && entry.Hash != emptyTree {
-		pack.add(encoded)
+		pack.add(tree)
 	}
-	return entry, nil
+	return entry
 }
