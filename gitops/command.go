@@ -56,6 +56,12 @@ func git(dir string, args ...string) command {
 	return command{dir: dir, args: args}
 }
 
+// withLines returns the command with the lines as its stdin.
+func (c command) withLines(lines []string) command {
+	c.stdin = strings.NewReader(strings.Join(lines, "\n") + "\n")
+	return c
+}
+
 func (c command) build(ctx context.Context) *exec.Cmd {
 	c = c.separateHooksFromCredentials()
 	var args []string

@@ -2,6 +2,7 @@ package gitops
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,7 +29,7 @@ func (r *Repository) diffTree(args ...string) command {
 
 // between returns the last arguments of a diff of two commits or trees.
 func between(from, to Hash, paths []string) []string {
-	return append([]string{"--end-of-options", string(orEmptyTree(from)), string(to), "--"}, paths...)
+	return append([]string{"--end-of-options", string(cmp.Or(from, emptyTree)), string(to), "--"}, paths...)
 }
 
 // Hunk is a run of changed lines, each with its line ending. The starts count

@@ -19,9 +19,8 @@ func (r *Repository) Grep(ctx context.Context, commit Hash, texts []string) ([]s
 	// With --only-matching, git would leave out a text that overlaps another.
 	cmd := r.git("grep", "--fixed-strings", "--text", "-h", "--no-color", "--no-line-number",
 		"--no-column", "--no-recurse-submodules", "-f", "-", string(commit), "--")
-	cmd.stdin = strings.NewReader(strings.Join(texts, "\n") + "\n")
 	found := map[string]bool{}
-	err := cmd.stream(ctx, func(out *bufio.Reader) error {
+	err := cmd.withLines(texts).stream(ctx, func(out *bufio.Reader) error {
 		lines := bufio.NewScanner(out)
 		lines.Buffer(nil, math.MaxInt)
 		for lines.Scan() {

@@ -31,16 +31,12 @@ func (r *Repository) NotIn(ctx context.Context, tip Hash, commits ...Hash) (map[
 	if len(commits) == 0 {
 		return outside, nil
 	}
-	var ids strings.Builder
 	for _, commit := range commits {
 		if !isID(commit) {
 			return nil, fmt.Errorf("commit %q: %w", commit, ErrNotFound)
 		}
-		fmt.Fprintln(&ids, commit)
 	}
-	cmd := r.git("rev-list", "--stdin", "--end-of-options", "^"+string(tip), "--")
-	cmd.stdin = strings.NewReader(ids.String())
-	out, err := cmd.text(ctx)
+	out, err := r.git("rev-list", "--stdin", "--end-of-options", "^"+string(tip), "--").withLines(revisions(commits, nil)).text(ctx)
 	if err != nil {
 		return nil, markNotFound(err)
 	}
@@ -152,7 +148,6 @@ func (r *Repository) Shallow(ctx context.Context) (bool, error) {
 func (r *Repository) CommitsBeyond(ctx context.Context, tip Hash, others []Hash) ([]Hash, error) {
 	// With --missing, a partial clone does not try to fetch what it lacks.
 	cmd := r.git("rev-list", "--missing=allow-any", "--ignore-missing", "--stdin")
-	cmd.stdin = strings.NewReader(strings.Join(revisions([]Hash{tip}, others), "\n") + "\n")
-	out, err := cmd.text(ctx)
+	out, err := cmd.withLines(revisions([]Hash{tip}, others)).text(ctx)
 	return splitHashes(out), err
 }

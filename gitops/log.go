@@ -8,9 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"sync/atomic"
 )
 
@@ -36,10 +34,7 @@ type Log struct {
 // Log returns the log on ref. The writers' lock and the witness are kept in
 // dir, which the first write makes. A relative dir is below CommonDir.
 func (r *Repository) Log(ref Ref, dir string) *Log {
-	if !filepath.IsAbs(dir) {
-		dir = filepath.Join(r.CommonDir, dir)
-	}
-	return &Log{repo: r, ref: ref, dir: dir}
+	return &Log{repo: r, ref: ref, dir: absolute(r.CommonDir, dir)}
 }
 
 // Read returns the payloads that follow the entry after, oldest first, and the
@@ -158,9 +153,8 @@ func (r *Repository) ReadAhead(ctx context.Context, logs []*Log) {
 func (r *Repository) listEntries(ctx context.Context, revisions []string) *logEntries {
 	cmd := r.git("rev-list", "--first-parent", "--encoding=none", "--no-commit-header", "--format=%H %P%n%B%x00", "--ignore-missing", "--stdin")
 	cmd.env = []string{"GIT_GRAFT_FILE=" + os.DevNull, "GIT_FLUSH=0"}
-	cmd.stdin = strings.NewReader(strings.Join(revisions, "\n") + "\n")
 	entries := logEntries{}
-	_ = cmd.stream(ctx, func(out *bufio.Reader) error {
+	_ = cmd.withLines(revisions).stream(ctx, func(out *bufio.Reader) error {
 		for {
 			record, err := out.ReadBytes(0)
 			if err != nil {

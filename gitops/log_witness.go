@@ -38,10 +38,7 @@ var witnessFormat = regexp.MustCompile(`([0-9a-f]{40}) ([0-9a-f]{40})\n(` + sett
 func (l *Log) witnessPath() string { return filepath.Join(l.dir, "witness") }
 
 // Witnessed reports whether the log has been written in this clone.
-func (l *Log) Witnessed() bool {
-	_, err := os.Stat(l.witnessPath())
-	return err == nil
-}
+func (l *Log) Witnessed() bool { return pathExists(l.witnessPath()) }
 
 func (l *Log) readWitness() (witness, error) {
 	tail, busy, err := readTail(l.witnessPath())

@@ -138,11 +138,7 @@ func (r *Repository) Revert(ctx context.Context, onto, merge Hash) (Merged, erro
 	// cannot be told before 2.40.
 	var sides [2]Hash
 	for i, source := range []Hash{onto, undone.Parents[0]} {
-		tree, err := r.rootEntry(ctx, source)
-		if err != nil {
-			return Merged{}, err
-		}
-		sides[i], err = r.CommitTree(ctx, CommitOptions{Tree: tree.Hash, Parents: []Hash{merge}, Message: "Revert\n", Scratch: true})
+		sides[i], err = r.CommitTree(ctx, CommitOptions{Tree: source, Parents: []Hash{merge}, Message: "Revert\n", Scratch: true})
 		if err != nil {
 			return Merged{}, err
 		}

@@ -60,8 +60,7 @@ func (r *Repository) protect(ctx context.Context, object Hash, revisions ...stri
 		// That gc may have read the refs already, and keeps only packed objects.
 		cmd = r.git("pack-objects", "--revs", "--quiet", filepath.Join(r.CommonDir, "objects", "pack", "pack"))
 	}
-	cmd.stdin = strings.NewReader(strings.Join(revisions, "\n") + "\n")
-	if err := cmd.run(ctx); err != nil {
+	if err := cmd.withLines(revisions).run(ctx); err != nil {
 		return fmt.Errorf("protect %s from a prune: %w", object.Short(), err)
 	}
 	return nil

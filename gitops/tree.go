@@ -1,6 +1,7 @@
 package gitops
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -54,24 +55,17 @@ func (r *Repository) Entry(ctx context.Context, treeish Hash, name string) (Entr
 // List returns the sorted paths of all files and symbolic links in a commit or
 // tree. Submodules are left out.
 func (r *Repository) List(ctx context.Context, treeish Hash) ([]string, error) {
-	out, err := r.git("ls-tree", "-r", "-z", "--full-tree", "--end-of-options", string(treeish)).bytes(ctx)
+	records, err := r.git("ls-tree", "-r", "-z", "--full-tree", "--end-of-options", string(treeish)).listed(ctx)
 	if err != nil {
 		return nil, markNotFound(err)
 	}
 	var paths []string
-	for record := range strings.SplitSeq(string(out), "\x00") {
+	for _, record := range records {
 		if about, name, _ := strings.Cut(record, "\t"); strings.Contains(about, " blob ") {
 			paths = append(paths, name)
 		}
 	}
 	return paths, nil
-}
-
-func orEmptyTree(treeish Hash) Hash {
-	if treeish == "" {
-		return emptyTree
-	}
-	return treeish
 }
 
 func (r *Repository) rootEntry(ctx context.Context, treeish Hash) (Entry, error) {
@@ -109,7 +103,7 @@ func (c Change) Deleted() bool { return c.New == Entry{} }
 // Changes compares two commits or trees, and returns what differs, sorted by
 // path. A rename is a deletion and an addition. An empty from is the empty tree.
 func (r *Repository) Changes(ctx context.Context, from, to Hash) ([]Change, error) {
-	before, err := r.rootEntry(ctx, orEmptyTree(from))
+	before, err := r.rootEntry(ctx, cmp.Or(from, emptyTree))
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package gitops
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -26,7 +27,7 @@ type Edit struct {
 // filter or attribute applies. It reads only the directories on the edits' paths,
 // and starts at most one process.
 func (r *Repository) EditTree(ctx context.Context, treeish Hash, edits []Edit) (Hash, error) {
-	entry, err := r.rootEntry(ctx, orEmptyTree(treeish))
+	entry, err := r.rootEntry(ctx, cmp.Or(treeish, emptyTree))
 	if err != nil {
 		return "", err
 	}

@@ -119,9 +119,8 @@ func (w *Worktree) exportCommits(ctx context.Context, tips, known []Hash) error 
 		return nil
 	}
 	pack := w.git("pack-objects", "--revs", "--stdout", "--quiet", "--delta-base-offset")
-	pack.stdin = strings.NewReader(strings.Join(revisions(tips, known), "\n") + "\n")
 	var storeErr error
-	err := pack.stream(ctx, func(out *bufio.Reader) error {
+	err := pack.withLines(revisions(tips, known)).stream(ctx, func(out *bufio.Reader) error {
 		storeErr = w.repo.receive(ctx, out)
 		// If both fail, the error of pack-objects is the cause.
 		_, err := io.Copy(io.Discard, out)

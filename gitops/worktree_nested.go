@@ -169,9 +169,8 @@ func (w *Worktree) resetSubmoduleRefs(ctx context.Context) error {
 		return err
 	}
 	commands := slices.DeleteFunc(strings.Split(deletions, "\n"), func(line string) bool { return line == "" })
-	update := w.git("update-ref", "--stdin")
-	update.stdin = strings.NewReader(strings.Join(append(commands, "update "+submoduleStart+" HEAD\n"), "\n"))
-	if err := update.run(ctx); err != nil {
+	commands = append(commands, "update "+submoduleStart+" HEAD")
+	if err := w.git("update-ref", "--stdin").withLines(commands).run(ctx); err != nil {
 		return err
 	}
 	return w.git("reflog", "expire", "--expire=all", "--all").run(ctx)

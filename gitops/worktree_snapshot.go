@@ -1,6 +1,7 @@
 package gitops
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -57,7 +58,7 @@ func (w *Worktree) snapshot(ctx context.Context, opts SnapshotOptions, from stri
 	if err := copyIndex(w.inGitDir(from), w.inGitDir(snapshotIndex)); err != nil {
 		return Snapshot{}, err
 	}
-	if err := w.gitWithUserObjects(snapshotIndex, "read-tree", "--reset", string(orEmptyTree(opts.Base))).run(ctx); err != nil {
+	if err := w.gitWithUserObjects(snapshotIndex, "read-tree", "--reset", string(cmp.Or(opts.Base, emptyTree))).run(ctx); err != nil {
 		return Snapshot{}, err
 	}
 	found, err := w.changedFiles(ctx, opts)

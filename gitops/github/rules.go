@@ -59,9 +59,9 @@ func (c *Client) Rules(ctx context.Context, branch string) (Rules, error) {
 }
 
 func (c *Client) rulesAndTip(ctx context.Context, name string) (Rules, gitops.Hash, error) {
-	branch, err := c.branch(ctx, name)
-	if err != nil {
-		return Rules{}, "", err
+	var branch branchReply
+	if _, err := c.call(ctx, http.MethodGet, c.path("branches/%s", url.PathEscape(name)), nil, &branch); err != nil {
+		return Rules{}, "", c.failed(err, "read the branch %s", name)
 	}
 	rules := Rules{MergeMethods: slices.Clone(c.Access.MergeMethods), Checks: branch.Protection.Required.Contexts}
 	rulesets, err := optional(c, "rulesets", func() ([]rule, error) {
@@ -83,9 +83,4 @@ type branchReply struct {
 	Protection struct {
 		Required struct{ Contexts []string } `json:"required_status_checks"`
 	}
-}
-
-func (c *Client) branch(ctx context.Context, name string) (branch branchReply, err error) {
-	_, err = c.call(ctx, http.MethodGet, c.path("branches/%s", url.PathEscape(name)), nil, &branch)
-	return branch, c.failed(err, "read the branch %s", name)
 }
