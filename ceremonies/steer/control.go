@@ -1,3 +1,9 @@
+// Package steer records the user's decisions on a sprint: answers, pauses,
+// approvals, changes to the plan and messages to the agents.
+//
+// Nothing here calls an agent. A driver that runs takes a decision up at once,
+// and a sprint that has stopped does when it is resumed. Most functions return
+// the state after the decision, and a sprints.Refusal where the rules forbid it.
 package steer
 
 import (
@@ -7,6 +13,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/jobmark"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/session"
 	"github.com/scrum-cli/scrum/ceremonies/internal/user"
@@ -16,6 +23,22 @@ import (
 	"github.com/scrum-cli/scrum/sprints/phases"
 	"github.com/scrum-cli/scrum/sprints/stats"
 )
+
+// RequireUser returns a refusal if this process belongs to a job of the repository
+// that holds dir. Recording a decision and taking a sprint's lock make the same
+// test, so this is for whatever else a caller does on the user's behalf.
+func RequireUser(ctx context.Context, dir string) error {
+	if !jobmark.InAnyJob() {
+		return nil
+	}
+	repo, err := gitops.OpenProject(ctx, dir)
+	if err != nil {
+		// There is no repository to protect, and a caller that needs one says so.
+		return nil
+	}
+	defer repo.Close()
+	return jobmark.RequireUser(repo)
+}
 
 // Pause has a sprint start nothing new. Its running jobs finish.
 func Pause(ctx context.Context, repo *gitops.Repository, id sprints.ID, reason string) (sprints.State, error) {

@@ -12,6 +12,7 @@ import (
 	"github.com/sourcegraph/conc/iter"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/localpath"
+	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -70,6 +71,14 @@ func OpenOf[S State[S]](ctx context.Context, repo *gitops.Repository, id sprints
 	return j, j.open(ctx)
 }
 
+// OpenOrNew is OpenOf, or New where this clone does not have the journal.
+func OpenOrNew[S State[S]](ctx context.Context, repo *gitops.Repository, id sprints.ID) (*Of[S], error) {
+	if ids, err := listAll(ctx, repo); err != nil || !slices.Contains(ids, id) {
+		return New[S](repo, id), err
+	}
+	return OpenOf[S](ctx, repo, id)
+}
+
 func (j *Of[S]) open(ctx context.Context) error {
 	if err := j.catchUp(ctx); err != nil {
 		return err
@@ -79,6 +88,9 @@ func (j *Of[S]) open(ctx context.Context) error {
 	}
 	return nil
 }
+
+// ID names the journal's sprint, also before it has opened.
+func (j *Of[S]) ID() sprints.ID { return j.id }
 
 // State returns the fold of the events so far.
 func (j *Of[S]) State() S {
@@ -145,6 +157,24 @@ func (j *Of[S]) catchUp(ctx context.Context) error {
 	}
 	j.publish(next, head)
 	return nil
+}
+
+// Paths returns the directories that the journal stores as markers. Its state
+// has them in full, as they are on this machine.
+func (j *Of[S]) Paths() localpath.Map { return pool.Paths(j.repo, j.State().Parameters().Config) }
+
+// withPaths carries a draft forward. The configuration says where the worktrees
+// are, so a step whose own events change that is taken again.
+func (j *Of[S]) withPaths(from draft[S], step func(*draft[S], localpath.Map) error) (draft[S], error) {
+	next := from
+	if err := step(&next, pool.Paths(j.repo, from.state.Parameters().Config)); err != nil {
+		return from, err
+	}
+	if next.state.Parameters().Config.Workspace.Root == from.state.Parameters().Config.Workspace.Root {
+		return next, nil
+	}
+	err := step(&from, pool.Paths(j.repo, next.state.Parameters().Config))
+	return from, err
 }
 
 func (j *Of[S]) publish(d draft[S], head gitops.Hash) {

@@ -42,14 +42,6 @@ func Plans(ctx context.Context, repo *gitops.Repository) ([]sprints.ID, error) {
 	return slices.DeleteFunc(ids, func(id sprints.ID) bool { return !id.IsPlan() }), err
 }
 
-// OpenOrNew is OpenOf, or New where this clone does not have the journal.
-func OpenOrNew[S State[S]](ctx context.Context, repo *gitops.Repository, id sprints.ID) (*Of[S], error) {
-	if ids, err := listAll(ctx, repo); err != nil || !slices.Contains(ids, id) {
-		return New[S](repo, id), err
-	}
-	return OpenOf[S](ctx, repo, id)
-}
-
 // Refs returns each sprint's ref of that name.
 func Refs(ctx context.Context, repo *gitops.Repository, name string) (map[sprints.ID]gitops.Hash, error) {
 	refs, err := repo.Refs(ctx, RefRoot)

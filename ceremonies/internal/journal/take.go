@@ -17,9 +17,6 @@ import (
 // decision of the user's or a whole sprint of the same name.
 var ErrDiverged = errors.New("the journals have diverged")
 
-// ID names the journal's sprint, also before it has opened.
-func (j *Of[S]) ID() sprints.ID { return j.id }
-
 // Taken is what came of Take. With ErrDiverged, it says what would be lost.
 type Taken struct {
 	// Replaced is false where the other journal had nothing new.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/localpath"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 )
@@ -119,6 +120,20 @@ func (j *Of[S]) compose(batch []*entry[S]) (draft[S], gitops.Append) {
 		}
 	}
 	return d, addition
+}
+
+// extend is the one way by which new events enter the journal. It returns the
+// draft after them, and the lines to store, which hold no local path.
+func (j *Of[S]) extend(from draft[S], events []sprints.Event) (next draft[S], lines []byte, err error) {
+	plain, err := encode(events)
+	if err != nil {
+		return from, nil, err
+	}
+	next, err = j.withPaths(from, func(d *draft[S], paths localpath.Map) error {
+		lines = paths.HideJSON(plain)
+		return d.advance(S.Apply, decode(paths.ExpandJSON(lines)))
+	})
+	return next, lines, err
 }
 
 func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }

@@ -133,3 +133,29 @@ func (b Branch) moved(found gitops.Hash) *sprints.Stop {
 		Detail: fmt.Sprintf("Something other than scrum %s. The sprint's work is safe at %s.", what, b.Tip.Short()),
 	}
 }
+
+// Document commits the edits on the tip, and returns the fact to record, or none if they change nothing.
+func (b Branch) Document(ctx context.Context, message string, edits []gitops.Edit) ([]sprints.Fact, error) {
+	tip, err := b.Repo.ReadCommit(ctx, b.Tip)
+	if err != nil {
+		return nil, err
+	}
+	tree, err := b.Repo.EditTree(ctx, tip.Tree, edits)
+	if err != nil || tree == tip.Tree {
+		return nil, err
+	}
+	commit, err := b.commit(ctx, gitops.CommitOptions{Tree: tree, Parents: []gitops.Hash{tip.Hash}, Message: message + "\n"})
+	return []sprints.Fact{sprints.Documented{From: tip.Hash, Commit: commit}}, err
+}
+
+// commit makes a commit that is sure to be whole when the journal comes to name it.
+func (b Branch) commit(ctx context.Context, opts gitops.CommitOptions) (gitops.Hash, error) {
+	commit, err := b.Repo.CommitTree(ctx, opts)
+	if err != nil {
+		return "", err
+	}
+	if err := b.Repo.UpdateRefs(ctx, gitops.RefUpdate{Ref: journal.CandidateRef(b.Journal), New: commit, Force: true}); err != nil {
+		return "", err
+	}
+	return commit, b.Repo.ProtectFromPrune(ctx, commit)
+}

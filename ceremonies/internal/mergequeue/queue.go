@@ -4,13 +4,14 @@
 package mergequeue
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
-	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
 	"github.com/scrum-cli/scrum/ceremonies/internal/session"
 	"github.com/scrum-cli/scrum/gitops"
@@ -56,20 +57,6 @@ func (q *Queue) Publish(ctx context.Context, message string, write Writer, facts
 	return q.advance(ctx, append(documented, facts...)...)
 }
 
-// Document commits the edits on the tip, and returns the fact to record, or none if they change nothing.
-func (b Branch) Document(ctx context.Context, message string, edits []gitops.Edit) ([]sprints.Fact, error) {
-	tip, err := b.Repo.ReadCommit(ctx, b.Tip)
-	if err != nil {
-		return nil, err
-	}
-	tree, err := b.Repo.EditTree(ctx, tip.Tree, edits)
-	if err != nil || tree == tip.Tree {
-		return nil, err
-	}
-	commit, err := b.commit(ctx, gitops.CommitOptions{Tree: tree, Parents: []gitops.Hash{tip.Hash}, Message: message + "\n"})
-	return []sprints.Fact{sprints.Documented{From: tip.Hash, Commit: commit}}, err
-}
-
 // UpdatePlan commits the plan, if the user has changed it since its last commit.
 func (q *Queue) UpdatePlan(ctx context.Context) error {
 	state := q.Journal.State()
@@ -90,18 +77,6 @@ func (q *Queue) KeepPlan(ctx context.Context) {
 		case <-changed:
 		}
 	}
-}
-
-// commit makes a commit that is sure to be whole when the journal comes to name it.
-func (b Branch) commit(ctx context.Context, opts gitops.CommitOptions) (gitops.Hash, error) {
-	commit, err := b.Repo.CommitTree(ctx, opts)
-	if err != nil {
-		return "", err
-	}
-	if err := b.Repo.UpdateRefs(ctx, gitops.RefUpdate{Ref: journal.CandidateRef(b.Journal), New: commit, Force: true}); err != nil {
-		return "", err
-	}
-	return commit, b.Repo.ProtectFromPrune(ctx, commit)
 }
 
 // advance records facts that move the tip, and has the branch follow.
@@ -194,4 +169,96 @@ func (q *Queue) try(ctx context.Context, merge *sprints.Merge) (gitops.Hash, err
 		return "", &Rejection{Failure: &failure}
 	}
 	return merged.Tree, err
+}
+
+// Adopt takes the commits that someone else put on the sprint branch through
+// the queue. Where they cannot pass, the branch-moved stop says why.
+func (q *Queue) Adopt(ctx context.Context) error {
+	q.turn.Lock()
+	defer q.turn.Unlock()
+	if err := q.Sync(ctx); !caller.IsStop(err, sprints.CauseBranchMoved) {
+		return err
+	}
+	state := q.Journal.State()
+	found, err := q.Repo.ReadRef(ctx, gitops.BranchRef(state.Branch))
+	if err != nil {
+		return err
+	}
+	stop := BranchOf(q.Repo, state).moved(found)
+	if why, err := q.unadoptable(ctx, found, state.Tip); err != nil || why != "" {
+		stop.Detail += " There is nothing to adopt: " + why
+		return cmp.Or(err, error(stop))
+	}
+
+	err = q.adopt(ctx, found, "")
+	if rejection, ok := errors.AsType[*Rejection](err); ok {
+		stop.Detail += " That commit cannot be adopted: " + rejection.Error()
+		return stop
+	}
+	return err
+}
+
+// TakeIn merges a commit from a remote onto the sprint branch. Origin says what
+// it is. A conflict or a red merge is a *Rejection.
+func (q *Queue) TakeIn(ctx context.Context, commit gitops.Hash, origin string) error {
+	q.turn.Lock()
+	defer q.turn.Unlock()
+	if err := q.Sync(ctx); err != nil {
+		return err
+	}
+	return q.adopt(ctx, commit, origin)
+}
+
+// Try finds out whether TakeIn would reject a commit, and moves nothing.
+func (q *Queue) Try(ctx context.Context, commit gitops.Hash) error {
+	q.turn.Lock()
+	defer q.turn.Unlock()
+	_, err := q.try(ctx, &sprints.Merge{From: q.Journal.State().Tip, Work: commit})
+	return err
+}
+
+// Follow moves the branch to the head that its author gave someone else's pull
+// request, and records the facts with that.
+func (q *Queue) Follow(ctx context.Context, head gitops.Hash, facts ...sprints.Fact) error {
+	q.turn.Lock()
+	defer q.turn.Unlock()
+	tree, err := product.Tree(ctx, q.Repo, head)
+	if err != nil {
+		return err
+	}
+	merge := sprints.Merge{From: q.Journal.State().Tip, Work: head, Commit: head, Product: tree, Origin: "the pull request's new head"}
+	return q.advance(ctx, append([]sprints.Fact{sprints.Adopted{Merge: merge}, sprints.PullPushed{Commit: head, Head: head}}, facts...)...)
+}
+
+func (q *Queue) adopt(ctx context.Context, commit gitops.Hash, origin string) error {
+	state := q.Journal.State()
+	merge := sprints.Merge{From: state.Tip, Work: commit, Origin: origin}
+	tree, err := q.try(ctx, &merge)
+	if err != nil {
+		return err
+	}
+	message := fmt.Sprintf("Adopt %s from outside the sprint\n\n", commit.Short())
+	if origin != "" {
+		message += "It is " + q.Subject(origin) + ".\n\n"
+	}
+	message += fmt.Sprintf("Scrum-Sprint: %s\n", state.ID)
+	if merge.Commit, err = BranchOf(q.Repo, state).commit(ctx, gitops.CommitOptions{Tree: tree, Parents: []gitops.Hash{merge.From, merge.Work}, Message: message}); err != nil {
+		return err
+	}
+	return q.advance(ctx, sprints.Adopted{Merge: merge})
+}
+
+func (q *Queue) unadoptable(ctx context.Context, found, tip gitops.Hash) (why string, err error) {
+	if found == "" {
+		return "the branch is gone.", nil
+	}
+	base, err := q.Repo.MergeBase(ctx, found, tip)
+	switch {
+	case errors.Is(err, gitops.ErrNotFound):
+		return "that commit shares no history with the sprint.", nil
+	case base == found:
+		return "the sprint has that commit already.", nil
+	default:
+		return "", err
+	}
 }

@@ -8,13 +8,11 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
-	"github.com/scrum-cli/scrum/ceremonies/internal/pullrequest"
-	"github.com/scrum-cli/scrum/sprints/config"
-
 	"github.com/scrum-cli/scrum/ceremonies/internal/history"
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
+	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
+	"github.com/scrum-cli/scrum/ceremonies/internal/pullrequest"
 	"github.com/scrum-cli/scrum/ceremonies/internal/session"
 	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
 	"github.com/scrum-cli/scrum/ceremonies/internal/setupwait"
@@ -22,6 +20,7 @@ import (
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/phases"
 	"github.com/scrum-cli/scrum/templates"
 )

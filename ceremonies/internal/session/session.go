@@ -4,16 +4,21 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"path/filepath"
+	"slices"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/product"
+	"github.com/sourcegraph/conc"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
+	"github.com/scrum-cli/scrum/ceremonies/internal/product"
 	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
 	"github.com/scrum-cli/scrum/ceremonies/internal/render"
 	"github.com/scrum-cli/scrum/ceremonies/internal/runner"
@@ -204,4 +209,88 @@ func Collect(ctx context.Context, repo *gitops.Repository, id sprints.ID) error 
 	}
 	defer s.Close()
 	return s.Start(ctx)
+}
+
+// Supervise does some work while it follows the journal, and ends that work on an
+// abort or an overrun. The background function runs beside it, until its context ends.
+func (s *Sprint) Supervise(ctx context.Context, background func(context.Context), work func(context.Context) error) error {
+	working, stop := context.WithCancel(ctx)
+	var (
+		watchers  conc.WaitGroup
+		followErr error
+		overrun   *sprints.Stop
+	)
+	watchers.Go(func() { defer stop(); followErr = s.Journal.Follow(working) })
+	watchers.Go(func() { defer stop(); s.awaitAbort(working) })
+	watchers.Go(func() { background(working) })
+	watchers.Go(func() { defer stop(); overrun = s.Caller.AwaitOverrun(working) })
+
+	err := work(working)
+	stop()
+	watchers.Wait()
+	if overrun != nil && errors.Is(err, context.Canceled) {
+		err = overrun
+	}
+	return cmp.Or(followErr, err)
+}
+
+func (s *Sprint) awaitAbort(ctx context.Context) {
+	for {
+		state, changed := s.Journal.Watch()
+		if state.Status(true) == sprints.StatusAborted {
+			return
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-changed:
+		}
+	}
+}
+
+// CleanUp makes one attempt to remove what a finished sprint left, and notes how it went.
+func (s *Sprint) CleanUp(ctx context.Context) error {
+	path := failurePath(s.Repo, s.Journal.ID())
+	if failure := s.removeLeftovers(ctx); failure != nil {
+		return errors.Join(failure, os.WriteFile(path, []byte(failure.Error()), 0o644))
+	}
+	return os.RemoveAll(path)
+}
+
+// CleanupFailure returns what the latest attempt ran into, or "".
+func CleanupFailure(repo *gitops.Repository, id sprints.ID) (string, error) {
+	text, err := os.ReadFile(failurePath(repo, id))
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	return string(text), err
+}
+
+// failurePath is about this machine's disk, and so is no part of the journal.
+func failurePath(repo *gitops.Repository, id sprints.ID) string {
+	return filepath.Join(journal.Folder(repo, id), "cleanup-failure")
+}
+
+// removeLeftovers removes the worktrees and, after a close, the refs whose commits the tag now holds.
+func (s *Sprint) removeLeftovers(ctx context.Context) error {
+	state := s.Journal.State()
+	if err := s.Runner.Remove(ctx); err != nil || !state.Closed() {
+		return err
+	}
+	pinned, err := s.Repo.Refs(ctx, string(journal.SavedRef(state.ID)), string(journal.Ref(state.ID, "stories")), string(journal.Ref(state.ID, "pushed")), string(journal.CandidateRef(state.ID)))
+	if err != nil {
+		return err
+	}
+	landed, err := s.Repo.Commits(ctx, gitops.Range{From: state.Base, To: state.Tip})
+	if err != nil {
+		return err
+	}
+	var deletions []gitops.RefUpdate
+	for ref, commit := range pinned {
+		tagged := commit == state.Base || slices.ContainsFunc(landed, func(c gitops.Commit) bool { return c.Hash == commit })
+		if tagged || ref == journal.CandidateRef(state.ID) {
+			deletions = append(deletions, gitops.RefUpdate{Ref: ref, Old: commit})
+		}
+	}
+	return s.Repo.UpdateRefs(ctx, deletions...)
 }
