@@ -30,7 +30,7 @@ func (s *stage) board() view.Sprint {
 	s.Helper()
 	source, err := view.Open(s.Context(), gittest.Open(s, s.path("repo")).Repository, "sprint-1")
 	must(s, err)
-	sprint, err := source.Look(s.Context())
+	sprint, err := source.Refresh(s.Context())
 	must(s, err)
 	return sprint
 }

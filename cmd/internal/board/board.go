@@ -38,7 +38,7 @@ type Steering struct {
 // Exit is why a board closed.
 type Exit int
 
-// The ways out. The board has the keyboard, so Ctrl-C and Ctrl-Z send no signal.
+// The reasons to close. The board has the keyboard, so Ctrl-C and Ctrl-Z send no signal.
 const (
 	Dismissed Exit = iota
 	Quit
@@ -48,12 +48,12 @@ const (
 
 // Run shows the board on the alternate screen, and returns with the terminal as it was.
 func Run(ctx context.Context, opts Options) (Exit, error) {
-	sprint, err := opts.Source.Look(ctx)
+	sprint, err := opts.Source.Refresh(ctx)
 	if err != nil {
 		return Quit, err
 	}
 	profile := colorprofile.ANSI
-	if !Colourful() {
+	if !UseColor() {
 		profile = colorprofile.ASCII
 	}
 	ctx, cancel := context.WithCancel(ctx)
@@ -67,15 +67,15 @@ func Run(ctx context.Context, opts Options) (Exit, error) {
 	return m.exit, errors.Join(err, m.err)
 }
 
-// Colourful reports whether the user lets a terminal be coloured.
-func Colourful() bool {
+// UseColor reports whether the user lets a terminal be coloured.
+func UseColor() bool {
 	return os.Getenv("NO_COLOR") == ""
 }
 
 const (
-	lookEvery = 250 * time.Millisecond
-	// noticeLooks is for how many looks a notice stays.
-	noticeLooks = 32
+	refreshEvery = 250 * time.Millisecond
+	// noticeRefreshes is for how many refreshes a notice stays.
+	noticeRefreshes = 32
 )
 
 // model is the board, with at most one of a pager and a form over it.
@@ -93,7 +93,7 @@ type model struct {
 	pager *pager
 	form  *form
 
-	looks       int
+	refreshes   int
 	notice      view.Line
 	noticeUntil int
 
@@ -103,7 +103,7 @@ type model struct {
 }
 
 type (
-	looked struct {
+	refreshed struct {
 		sprint view.Sprint
 		err    error
 	}
@@ -116,7 +116,7 @@ type (
 )
 
 func (m *model) Init() tea.Cmd {
-	return tea.Batch(m.look(), func() tea.Msg {
+	return tea.Batch(m.refresh(), func() tea.Msg {
 		select {
 		case <-m.Dismiss:
 		case <-m.ctx.Done():
@@ -125,10 +125,10 @@ func (m *model) Init() tea.Cmd {
 	})
 }
 
-func (m *model) look() tea.Cmd {
-	return tea.Tick(lookEvery, func(time.Time) tea.Msg {
-		sprint, err := m.Source.Look(m.ctx)
-		return looked{sprint, err}
+func (m *model) refresh() tea.Cmd {
+	return tea.Tick(refreshEvery, func(time.Time) tea.Msg {
+		sprint, err := m.Source.Refresh(m.ctx)
+		return refreshed{sprint, err}
 	})
 }
 
@@ -144,16 +144,18 @@ func (m *model) update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case tea.WindowSizeMsg:
 		m.width, m.height = max(msg.Width-2, 1), msg.Height
-	case looked:
-		if m.err = msg.err; m.err != nil {
+	case refreshed:
+		m.err = msg.err
+		if m.err != nil {
 			return nil
 		}
-		m.sprint, m.looks = msg.sprint, m.looks+1
+		m.sprint = msg.sprint
+		m.refreshes++
 		if m.form != nil && !m.form.sent && !m.form.applies(m.sprint) {
 			m.form = nil
-			m.tell(view.Plain, "That was settled meanwhile.")
+			m.notify(view.Plain, "That was settled meanwhile.")
 		}
-		return tea.Batch(m.look(), m.pager.load())
+		return tea.Batch(m.refresh(), m.pager.load())
 	case loaded:
 		msg.pager.take(msg)
 	case dismissed:
@@ -177,11 +179,11 @@ func (m *model) takeOutcome(outcome recorded) {
 		return
 	}
 	m.form = nil
-	m.tell(view.Good, outcome.text)
+	m.notify(view.Good, outcome.text)
 }
 
-func (m *model) tell(tone view.Tone, text string) {
-	m.notice, m.noticeUntil = view.Line{Tone: tone, Text: oneLine(text)}, m.looks+noticeLooks
+func (m *model) notify(tone view.Tone, text string) {
+	m.notice, m.noticeUntil = view.Line{Tone: tone, Text: oneLine(text)}, m.refreshes+noticeRefreshes
 }
 
 func (m *model) press(key tea.KeyPressMsg) tea.Cmd {

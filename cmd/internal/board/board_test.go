@@ -52,10 +52,10 @@ func TestBoardFitsAnyScreen(t *testing.T) {
 		for _, size := range [][2]int{{80, 24}, {200, 60}, {40, 10}, {3, 1}} {
 			screen(t, m, size[0], size[1])
 			press(m, 'a')
-			m.Update(tea.PasteMsg{Content: viewtest.Unruly})
+			m.Update(tea.PasteMsg{Content: viewtest.HostileText})
 			screen(t, m, size[0], size[1])
 			press(m, tea.KeyEscape)
-			m.pager = &pager{scroller: scroller{lines: view.Lines(view.Plain, "", viewtest.Unruly)}}
+			m.pager = &pager{scroller: scroller{lines: view.Lines(view.Plain, "", viewtest.HostileText)}}
 			press(m, 'n')
 			screen(t, m, size[0], size[1])
 			press(m, tea.KeyEscape)
@@ -92,7 +92,7 @@ func TestUnpricedSprintShowsItsTokens(t *testing.T) {
 
 func TestCallOnAFleetShowsItsWorkerAndSpend(t *testing.T) {
 	agent := view.Agent{Call: overview.Call{Assignee: calls.Assignee{Role: roles.Critic}}, Latest: "Bash: make", Worker: "build-3", Spend: calls.Spend{Cost: calls.Cost{USD: 0.42}}}
-	m := &model{sprint: view.Sprint{Own: view.Lane{Mood: view.Working, Agents: []view.Agent{agent}}}}
+	m := &model{sprint: view.Sprint{Own: view.Lane{Status: view.Working, Agents: []view.Agent{agent}}}}
 	if text := screen(t, m, 160, 24); !strings.Contains(text, "on build-3 $0.42  Bash: make") {
 		t.Errorf("want the worker, the spend and the activity:\n%s", text)
 	}

@@ -33,12 +33,12 @@ func (m *model) laneRoom() int {
 
 func (m *model) header() []string {
 	s := m.sprint
-	word, mood := s.Standing()
-	standing := moods[mood].style.Render(moods[mood].glyph+" "+word) + " " + view.Clock(s.Worked)
+	word, status := s.DisplayStatus()
+	standing := statusStyles[status].style.Render(statusStyles[status].glyph+" "+word) + " " + view.Clock(s.Worked)
 	return []string{
-		apart(badge.Render(" "+oneLine(string(s.ID))+" ")+" "+bold.Render(oneLine(s.Goal)), standing, m.width),
-		apart(m.stages(), m.remark(), m.width),
-		m.gauges(),
+		justify(badge.Render(" "+oneLine(string(s.ID))+" ")+" "+bold.Render(oneLine(s.Goal)), standing, m.width),
+		justify(m.stages(), m.remark(), m.width),
+		m.progressBars(),
 		"",
 	}
 }
@@ -58,7 +58,7 @@ func (m *model) stages() string {
 	return strings.Join(parts, faint.Render(" › "))
 }
 
-// remark is what else matters most about the whole sprint.
+// remark is the most important other fact about the sprint.
 func (m *model) remark() string {
 	s := m.sprint
 	switch running := len(s.Running); {
@@ -78,16 +78,18 @@ func (m *model) remark() string {
 	}
 }
 
-// gauges shows the stories that have landed, and the spend against the budget.
-func (m *model) gauges() string {
+// progressBars shows the stories that have landed, and the spend against the budget.
+func (m *model) progressBars() string {
 	s, spent, budget := m.sprint, m.sprint.Spend, m.sprint.State.Config.Budget
 	landed := fmt.Sprintf(" %d/%d landed", s.Landed, len(s.Stories))
-	share, cost := spent.USD/budget.USD, fmt.Sprintf(" $%.2f of $%.2f", spent.USD, budget.USD)
+	share := spent.USD / budget.USD
+	cost := fmt.Sprintf(" $%.2f of $%.2f", spent.USD, budget.USD)
 	if total := spent.Total(); spent.HasEstimate() {
 		share = max(total.USD/budget.USD, float64(total.Tokens)/float64(budget.Tokens))
 		cost = fmt.Sprintf(" ~$%.2f of $%.2f", total.USD, budget.USD)
 	} else if spent.Unpriced > 0 {
-		share, cost = max(share, float64(spent.Tokens)/float64(budget.Tokens)), cost+fmt.Sprintf(" + %d unpriced", spent.Unpriced)
+		share = max(share, float64(spent.Tokens)/float64(budget.Tokens))
+		cost += fmt.Sprintf(" + %d unpriced", spent.Unpriced)
 		if spent.Unpriced == spent.Calls {
 			cost = fmt.Sprintf(" unpriced, %dk of %dk tokens", spent.Tokens/1000, budget.Tokens/1000)
 		}
@@ -99,10 +101,10 @@ func (m *model) gauges() string {
 		colour = yellow
 	}
 	width := min((m.width-len(landed)-len(cost)-4)/2, 40)
-	return apart(gauge(float64(s.Landed)/float64(max(len(s.Stories), 1)), width, green)+landed, gauge(share, width, colour)+cost, m.width)
+	return justify(progressBar(float64(s.Landed)/float64(max(len(s.Stories), 1)), width, green)+landed, progressBar(share, width, colour)+cost, m.width)
 }
 
-func gauge(share float64, width int, colour lipgloss.Style) string {
+func progressBar(share float64, width int, colour lipgloss.Style) string {
 	full := int(math.Round(min(share, 1) * float64(width)))
 	return colour.Render(repeat("━", full)) + faint.Render(repeat("─", width-full))
 }
@@ -124,8 +126,8 @@ func (m *model) waits() []string {
 	for _, wait := range all[:min(len(all), most)] {
 		who := strings.TrimSpace(oneLine(string(wait.Story)) + " " + string(wait.Cause))
 		lines = append(lines, yellow.Render(who)+"  "+oneLine(wait.Detail))
-		if wait.Halts() && len(wait.Ways) > 0 && !m.sprint.Driven {
-			lines = append(lines, faint.Render("  └ ")+oneLine(wait.Ways[0].Command))
+		if wait.Halts() && len(wait.NextSteps) > 0 && !m.sprint.Driven {
+			lines = append(lines, faint.Render("  └ ")+oneLine(wait.NextSteps[0].Command))
 		}
 	}
 	return lines
@@ -138,18 +140,18 @@ func (m *model) recent(room int) []string {
 	}
 	lines := []string{"", rule(faint.Render("Latest"), m.width)}
 	log := m.sprint.Log
-	for _, happening := range log[max(len(log)-(room-len(lines)), 0):] {
-		lines = append(lines, faint.Render(happening.Time.Local().Format(time.TimeOnly))+"  "+logText(happening))
+	for _, line := range log[max(len(log)-(room-len(lines)), 0):] {
+		lines = append(lines, faint.Render(line.Time.Local().Format(time.TimeOnly))+"  "+logText(line))
 	}
 	return lines
 }
 
-func logText(h view.Happening) string {
+func logText(h view.LogLine) string {
 	return fmt.Sprintf("%-6s %s", oneLine(string(cmp.Or(h.Story, "sprint"))), oneLine(h.Text))
 }
 
 func (m *model) footer() string {
-	if m.looks < m.noticeUntil {
+	if m.refreshes < m.noticeUntil {
 		return Paint(m.notice)
 	}
 	keys := []hint{{"↑↓", "story"}, {"t", "transcript"}, {"d", "diff"}, {"l", "log"}}
@@ -191,7 +193,7 @@ var (
 	badge   = magenta.Reverse(true).Bold(true)
 )
 
-var moods = map[view.Mood]struct {
+var statusStyles = map[view.Status]struct {
 	glyph string
 	style lipgloss.Style
 }{
@@ -211,7 +213,7 @@ func Paint(line view.Line) string {
 	return tones[line.Tone].TabWidth(lipgloss.NoTabConversion).Render(line.Text)
 }
 
-// OneLine makes anyone's text safe for a row.
+// oneLine makes untrusted text safe for a row.
 func oneLine(text string) string {
 	return view.Visible(templates.Line(text))
 }
@@ -231,8 +233,8 @@ func right(text string, width int) string {
 	return gap(width-lipgloss.Width(text)) + text
 }
 
-// apart sets two texts at the ends of a line, and shortens the first.
-func apart(first, last string, width int) string {
+// justify puts two texts at the ends of a line, and shortens the first.
+func justify(first, last string, width int) string {
 	return left(first, width-lipgloss.Width(last)-2) + "  " + last
 }
 

@@ -35,7 +35,7 @@ type form struct {
 func (m *model) answerForm() *form {
 	waits := immutable.Filter(m.sprint.Waits, answerable)
 	if len(waits) == 0 {
-		m.tell(view.Plain, "Nothing waits for an answer.")
+		m.notify(view.Plain, "Nothing waits for an answer.")
 		return nil
 	}
 	wait := waits[max(slices.IndexFunc(waits, func(wait view.Wait) bool { return wait.Story == m.current().ID }), 0)]
@@ -56,7 +56,7 @@ func (m *model) answerForm() *form {
 func (m *model) approveForm() *form {
 	i := slices.IndexFunc(m.sprint.Waits, approvable)
 	if i < 0 {
-		m.tell(view.Plain, "Nothing waits for approval.")
+		m.notify(view.Plain, "Nothing waits for approval.")
 		return nil
 	}
 	f := m.formOn(m.sprint.Waits[i])
@@ -77,7 +77,7 @@ func (m *model) formOn(wait view.Wait) *form {
 
 func (m *model) pauseForm() *form {
 	if !pausable(m.sprint) {
-		m.tell(view.Plain, "Nothing new starts as it is.")
+		m.notify(view.Plain, "Nothing new starts as it is.")
 		return nil
 	}
 	return &form{
@@ -168,7 +168,7 @@ func (f *form) draw(width, height int) []string {
 	if f.place() != "" {
 		keys = append(keys, hint{"pgup pgdn", "read"})
 	}
-	return append(fill(slices.Concat([]string{f.title, ""}, detail, controls), height-1), apart(hints(keys...), f.place(), width))
+	return append(fill(slices.Concat([]string{f.title, ""}, detail, controls), height-1), justify(hints(keys...), f.place(), width))
 }
 
 // input shows the part of the text that the caret is in.

@@ -16,18 +16,19 @@ import (
 )
 
 // order lists the lanes as they are shown: as in the backlog if all fit, and
-// otherwise the most pressing first.
+// otherwise the most urgent first.
 func (m *model) order() []view.Lane {
 	lanes := append([]view.Lane{m.sprint.Own}, m.sprint.Lanes...)
 	lines := 1
 	for _, lane := range lanes {
-		if lines++; lane.Mood == view.Working {
+		lines++
+		if lane.Status == view.Working {
 			lines++
 		}
 	}
 	if lines > m.laneRoom() {
-		rank := view.Moods()
-		slices.SortStableFunc(lanes[1:], func(a, b view.Lane) int { return slices.Index(rank, a.Mood) - slices.Index(rank, b.Mood) })
+		rank := view.Statuses()
+		slices.SortStableFunc(lanes[1:], func(a, b view.Lane) int { return slices.Index(rank, a.Status) - slices.Index(rank, b.Status) })
 	}
 	return lanes
 }
@@ -38,7 +39,7 @@ func (m *model) cursor(lanes []view.Lane) int {
 		if m.chosen != nil {
 			return lane.ID == *m.chosen
 		}
-		return lane.Mood == view.Asking || lane.Mood == view.Working
+		return lane.Status == view.Asking || lane.Status == view.Working
 	}), 0)
 }
 
@@ -90,9 +91,9 @@ func hidden(above int, below []view.Lane) string {
 		parts = append(parts, fmt.Sprintf("↑ %d more", above))
 	}
 	var counts []string
-	for _, mood := range view.Moods() {
-		if n := len(immutable.Filter(below, func(lane view.Lane) bool { return lane.Mood == mood })); n > 0 {
-			counts = append(counts, fmt.Sprintf("%d %s", n, mood))
+	for _, status := range view.Statuses() {
+		if n := len(immutable.Filter(below, func(lane view.Lane) bool { return lane.Status == status })); n > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", n, status))
 		}
 	}
 	if len(below) > 0 {
@@ -106,14 +107,14 @@ type columns struct{ id, title, step, timeline int }
 
 const (
 	// fixedColumns are the cursor, the glyph, the three figures and the gaps.
-	fixedColumns  = 4 + 1 + 2 + figuresWidth
-	figuresWidth  = 4 + 7 + 8
-	leastStep     = 18
-	leastTimeline = 18
+	fixedColumns = 4 + 1 + 2 + figuresWidth
+	figuresWidth = 4 + 7 + 8
+	minStep      = 18
+	minTimeline  = 18
 )
 
 func (m *model) columns(lanes []view.Lane) columns {
-	c := columns{id: 4, step: leastStep}
+	c := columns{id: 4, step: minStep}
 	longest := 24
 	for _, lane := range lanes[1:] {
 		c.id = min(max(c.id, lipgloss.Width(oneLine(string(lane.ID)))), 12)
@@ -121,8 +122,9 @@ func (m *model) columns(lanes []view.Lane) columns {
 	}
 	spare := m.width - fixedColumns - c.id - c.step
 	c.title = max(min(longest, spare), 0)
-	if spare -= c.title; spare > leastTimeline {
-		c.timeline = max(spare-10, leastTimeline-2)
+	spare -= c.title
+	if spare > minTimeline {
+		c.timeline = max(spare-10, minTimeline-2)
 		spare -= c.timeline + 2
 	}
 	c.step += spare
@@ -144,11 +146,11 @@ func figures(attempt, worked, cost string) string {
 const spinner = "◐◓◑◒"
 
 func (m *model) drawLane(lane view.Lane, c columns, atCursor bool) []string {
-	mood, cursor, name := moods[lane.Mood], "  ", plain
-	if lane.Mood == view.Working {
-		mood.glyph = string([]rune(spinner)[m.looks%4])
+	status, cursor, name := statusStyles[lane.Status], "  ", plain
+	if lane.Status == view.Working {
+		status.glyph = string([]rune(spinner)[m.refreshes%4])
 	}
-	if lane.Mood == view.Dropped {
+	if lane.Status == view.Dropped {
 		name = faint
 	}
 	if atCursor {
@@ -158,11 +160,11 @@ func (m *model) drawLane(lane view.Lane, c columns, atCursor bool) []string {
 	if lane.ID != "" {
 		label = left(oneLine(string(lane.ID)), c.id) + " " + oneLine(lane.Title)
 	}
-	row := cursor + mood.style.Render(mood.glyph) + " " + name.Render(left(label, c.id+1+c.title)) + "  " + left(step(lane), c.step) + laneFigures(lane)
+	row := cursor + status.style.Render(status.glyph) + " " + name.Render(left(label, c.id+1+c.title)) + "  " + left(step(lane), c.step) + laneFigures(lane)
 	if c.timeline > 0 && lane.ID != "" {
 		row += "  " + timeline(lane.Spans, m.sprint.Worked, c.timeline)
 	}
-	if lane.Mood != view.Working {
+	if lane.Status != view.Working {
 		return []string{row}
 	}
 	return []string{row, faint.Render("    └ ") + activity(lane)}
@@ -174,15 +176,15 @@ func step(lane view.Lane) string {
 		return ""
 	}
 	track, at := lane.Track, lane.Step
-	passed, style := slices.Index(track, at), moods[lane.Mood].style
+	passed, style := slices.Index(track, at), statusStyles[lane.Status].style
 	switch {
-	case lane.Mood == view.Landed:
+	case lane.Status == view.Landed:
 		return green.Render(repeat("■", len(track)) + " landed")
-	case lane.Mood == view.Asking:
+	case lane.Status == view.Asking:
 		return style.Render("needs you")
-	case lane.Mood == view.Working && passed < 0:
+	case lane.Status == view.Working && passed < 0:
 		return style.Render(string(at))
-	case passed < 0 || lane.Mood == view.Dropped:
+	case passed < 0 || lane.Status == view.Dropped:
 		return faint.Render(oneLine(lane.Doing))
 	default:
 		return green.Render(repeat("■", passed)) + style.Render("□") + faint.Render(repeat("·", len(track)-passed-1)) + " " + style.Render(string(at))
@@ -210,14 +212,14 @@ func laneFigures(lane view.Lane) string {
 	default:
 		cost = fmt.Sprintf("$%.2f", spend.USD)
 	}
-	if lane.Mood == view.Waiting && lane.Attempts == 0 {
+	if lane.Status == view.Waiting && lane.Attempts == 0 {
 		return faint.Render(figures(attempt, worked, cost))
 	}
 	return figures(attempt, worked, cost)
 }
 
-// chores are the steps that are the program's own work.
-var chores = map[pipeline.Step]string{
+// stepActivities describe the steps that need no agent.
+var stepActivities = map[pipeline.Step]string{
 	pipeline.StepCheck: "the checks run on a clean checkout",
 	pipeline.StepProve: "its tests are tried without its code",
 	pipeline.StepLand:  "in the merge queue",
@@ -228,7 +230,7 @@ func activity(lane view.Lane) string {
 	if len(lane.Agents) == 0 && lane.Waiting {
 		return faint.Render(oneLine(lane.Doing))
 	} else if len(lane.Agents) == 0 {
-		return faint.Render(cmp.Or(chores[lane.Step], "waits for its agent"))
+		return faint.Render(cmp.Or(stepActivities[lane.Step], "waits for its agent"))
 	}
 	agent := lane.Agents[0]
 	who := string(agent.Role)
@@ -263,7 +265,7 @@ func timeline(spans []view.Span, total time.Duration, width int) string {
 		}
 	}
 	for _, span := range spans {
-		if span.Setback != nil {
+		if span.Rejection != nil {
 			cells[cell(span.End)] = red.Render("✗")
 		}
 	}

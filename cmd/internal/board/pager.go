@@ -34,7 +34,8 @@ func (s *scroller) scroll(by int) {
 }
 
 func (s *scroller) window(width, height int) []string {
-	if s.height = max(height, 0); s.rows == nil || width != s.width {
+	s.height = max(height, 0)
+	if s.rows == nil || width != s.width {
 		s.rows, s.width = wrap(s.lines, width), width
 	}
 	if end := max(len(s.rows)-s.height, 0); s.follows || s.top > end {
@@ -97,7 +98,8 @@ func (p *pager) load() tea.Cmd {
 }
 
 func (p *pager) take(msg loaded) {
-	if p.reading, p.loaded = false, true; msg.err != nil {
+	p.reading, p.loaded = false, true
+	if msg.err != nil {
 		p.lines, p.rows = view.Lines(view.Bad, "", msg.err.Error()), nil
 	} else if msg.changed {
 		p.lines, p.rows = msg.lines, nil
@@ -130,7 +132,7 @@ func (p *pager) draw(width, height int) []string {
 		text = []string{faint.Render(p.ifEmpty)}
 	}
 	keys := hints(hint{"↑↓", "scroll"}, hint{"space b", "page"}, hint{"n N", "section"}, hint{"g G", "ends"}, hint{"esc", "back"})
-	return slices.Concat([]string{p.title, ""}, fill(text, height-3), []string{apart(keys, p.place(), width)})
+	return slices.Concat([]string{p.title, ""}, fill(text, height-3), []string{justify(keys, p.place(), width)})
 }
 
 func (m *model) title(what string, id backlog.StoryID) string {
@@ -144,8 +146,8 @@ func (m *model) title(what string, id backlog.StoryID) string {
 // transcriptPager keeps each call's lines together, though a panel's five come mixed.
 func (m *model) transcriptPager() *pager {
 	lane := m.current()
-	tail := m.Source.Tail(func(seat calls.Assignee) bool { return seat.Story == lane.ID })
-	var list [][]view.Line
+	tail := m.Source.Tail(func(assignee calls.Assignee) bool { return assignee.Story == lane.ID })
+	var blocks [][]view.Line
 	places := map[calls.ID]int{}
 	return &pager{
 		scroller: scroller{follows: true}, title: m.title("transcript", lane.ID), ifEmpty: "No agent has been called yet.",
@@ -153,16 +155,18 @@ func (m *model) transcriptPager() *pager {
 			changed := false
 			err := tail.Next(func(passage view.Passage) error {
 				if _, seen := places[passage.Call.ID]; !seen {
-					places[passage.Call.ID], list = len(list), append(list, []view.Line{{}, passage.Heading()})
+					places[passage.Call.ID] = len(blocks)
+					blocks = append(blocks, []view.Line{{}, passage.Heading()})
 				}
 				i := places[passage.Call.ID]
-				list[i], changed = append(list[i], passage.Lines(false)...), true
+				blocks[i] = append(blocks[i], passage.Lines(false)...)
+				changed = true
 				return nil
 			})
 			if !changed {
 				return nil, false, err
 			}
-			return slices.Concat(list...)[1:], true, err
+			return slices.Concat(blocks...)[1:], true, err
 		},
 	}
 }
@@ -189,8 +193,8 @@ func (m *model) logPager() *pager {
 		scroller: scroller{follows: true}, title: m.title("log", ""),
 		read: func() ([]view.Line, bool, error) {
 			news := m.Source.Log()[len(lines):]
-			for _, happening := range news {
-				lines = append(lines, view.Line{Text: happening.Time.Local().Format(time.TimeOnly) + "  " + logText(happening)})
+			for _, line := range news {
+				lines = append(lines, view.Line{Text: line.Time.Local().Format(time.TimeOnly) + "  " + logText(line)})
 			}
 			return lines, len(news) > 0, nil
 		},

@@ -32,10 +32,10 @@ stopped one goes on with "scrum resume".`,
 		Example: `  scrum answer "use semicolons"
   scrum answer --retry "the fixture is in testdata/old"
   scrum answer --story US-3 --drop`,
-		Args:                  takes(0, 3, "the answer is one argument, so put it in quotes"),
+		Args:                  argCount(0, 3, "the answer is one argument, so put it in quotes"),
 		DisableFlagsInUseLine: true,
 	}
-	addSprintFlag(cmd, usualSprint)
+	addSprintFlag(cmd, defaultSprint)
 	story := cmd.Flags().String("story", "", "the `story` (default: the only one that waits)")
 	chosen := map[sprints.Choice]*bool{
 		sprints.Retry:  cmd.Flags().Bool("retry", false, "grant a fresh set of attempts"),
@@ -78,7 +78,7 @@ stopped one goes on with "scrum resume".`,
 // it is for other commands: taken for text, it would have another story dropped.
 func withArguments(answer sprints.Answered, args []string, state sprints.State) (sprints.Answered, error) {
 	wholeAnswer := len(args) == 1 && answer.Choice == sprints.Explain
-	if len(args) > 0 && answer.Story == "" && !wholeAnswer && likeStoryOf(state, args[0]) {
+	if len(args) > 0 && answer.Story == "" && !wholeAnswer && looksLikeStoryID(state, args[0]) {
 		answer.Story, args = backlog.StoryID(args[0]), args[1:]
 	}
 	if len(args) > 1 {
@@ -88,8 +88,8 @@ func withArguments(answer sprints.Answered, args []string, state sprints.State) 
 	return answer, nil
 }
 
-// likeStoryOf also holds for a mistyped id: one that differs from a story's only in its number, or in what comes before that.
-func likeStoryOf(state sprints.State, word string) bool {
+// looksLikeStoryID is also true for a mistyped id: one that differs from a story's only in its number, or in what comes before that.
+func looksLikeStoryID(state sprints.State, word string) bool {
 	stem := func(id string) string { return strings.ToLower(strings.TrimRight(id, "0123456789-_.# ")) }
 	return slices.ContainsFunc(state.Stories.IDs(), func(id backlog.StoryID) bool { return stem(string(id)) == stem(word) && word != "" })
 }
@@ -119,7 +119,7 @@ func (a *app) answer(ctx context.Context, repo *gitops.Repository, id sprints.ID
 	if answer.Choice == sprints.Drop {
 		printDropped(a.stdout, state)
 	}
-	return a.pointOnward(ctx, repo, id)
+	return a.printResumeHint(ctx, repo, id)
 }
 
 func printDropped(w io.Writer, state sprints.State) {
@@ -130,8 +130,8 @@ func printDropped(w io.Writer, state sprints.State) {
 	}
 }
 
-// pointOnward names the command that carries on, unless a driver takes up what was recorded.
-func (a *app) pointOnward(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
+// printResumeHint names the command that carries on, unless a running driver will act on what was recorded.
+func (a *app) printResumeHint(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
 	sprint, err := inspect.Status(ctx, repo, id)
 	if err == nil && (!sprint.Driven || sprint.State.Stops.Halt() != nil) {
 		fmt.Fprintf(a.stdout, "To carry on: %s\n", view.CommandsFor(ctx, repo, id).Resume())
@@ -139,9 +139,9 @@ func (a *app) pointOnward(ctx context.Context, repo *gitops.Repository, id sprin
 	return err
 }
 
-// interview puts a stopped sprint's questions to the user at the terminal, and
+// askQuestions asks a stopped sprint's questions at the terminal, and
 // reports whether any was answered.
-func (a *app) interview(ctx context.Context, repo *gitops.Repository, state sprints.State) (answered bool) {
+func (a *app) askQuestions(ctx context.Context, repo *gitops.Repository, state sprints.State) (answered bool) {
 	// The board stays until an answer that is being written there is done.
 	defer a.screen.reserve()()
 	if now, err := inspect.State(ctx, repo, state.ID); err == nil && len(now.Decisions) > len(state.Decisions) {
@@ -201,7 +201,7 @@ func (a *app) confirmBacklog(ctx context.Context, state sprints.State) (budgetUS
 	}
 	_ = table.Flush()
 	estimate, budget := estimate.Cost(state), state.Config.Budget.USD
-	fmt.Fprintf(a.stderr, "\n  Estimate: %s. Budget: %s.\n  Based on %s.\n\n", output.EstimatedCost(state, estimate), state.Budget().Cap(), output.Grounds(estimate))
+	fmt.Fprintf(a.stderr, "\n  Estimate: %s. Budget: %s.\n  Based on %s.\n\n", output.EstimatedCost(state, estimate), state.Budget().Cap(), output.EstimateBasis(estimate))
 	if !output.ShortOfDollars(state) {
 		return budget
 	}
@@ -210,7 +210,7 @@ func (a *app) confirmBacklog(ctx context.Context, state sprints.State) (budgetUS
 		return budget
 	}
 	for {
-		typed := a.ask(ctx, fmt.Sprintf("Type a new budget (about $%.0f would do), \"stop\", or Enter to build what $%.2f covers: ", view.Ample(state), budget))
+		typed := a.ask(ctx, fmt.Sprintf("Type a new budget (about $%.0f would do), \"stop\", or Enter to build what $%.2f covers: ", view.SuggestedBudget(state), budget))
 		usd, err := parseDollars(typed)
 		switch {
 		case typed == "":
@@ -223,7 +223,7 @@ func (a *app) confirmBacklog(ctx context.Context, state sprints.State) (budgetUS
 	}
 }
 
-// askApproval puts a boundary to the user at the terminal, and reports whether the sprint can go on.
+// askApproval asks for approval of a phase change at the terminal, and reports whether the sprint can go on.
 func (a *app) askApproval(ctx context.Context, repo *gitops.Repository, state sprints.State, stop sprints.Stop) bool {
 	defer a.screen.reserve()()
 	if now, err := inspect.State(ctx, repo, state.ID); err == nil && len(now.Moves) > len(state.Moves) {

@@ -31,7 +31,7 @@ With --key it retries one sprint's cleanup after a failure, which cleanup-status
 names. One key is one request, however often it is given.`,
 		Example: `  scrum cleanup
   scrum cleanup 3 --key disk-mended`,
-		Args: takes(0, 1, "name one sprint at most"),
+		Args: argCount(0, 1, "name one sprint at most"),
 	}
 	addSprintFlag(cmd, "all that have finished")
 	key := cmd.Flags().String("key", "", "any `text` that names this retry")
@@ -197,7 +197,7 @@ func newSync(a *app) *cobra.Command {
 		Long: `Push and fetch a sprint's journal, its commits and its close tag. With no sprint
 named, it is every sprint on the remote, and the one that commands default to.`,
 		Example: "  scrum sync\n  scrum sync 3 --theirs",
-		Args:    takes(0, 1, "name one sprint at most"),
+		Args:    argCount(0, 1, "name one sprint at most"),
 	}
 	cmd.Flags().BoolVar(&opts.Theirs, "theirs", false, "where both sides have moved on, take the remote's journal and keep this one on a ref")
 	addJSONFlag(cmd)

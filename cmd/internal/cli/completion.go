@@ -36,7 +36,7 @@ needs the package bash-completion, and zsh a call of compinit before it.`,
 		Example: `  eval "$(scrum completion bash)"
   eval "$(scrum completion zsh)"
   scrum completion fish | source`,
-		Args: takes(1, 1, "name one shell: bash, zsh or fish"),
+		Args: argCount(1, 1, "name one shell: bash, zsh or fish"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			switch args[0] {
 			case "bash":
@@ -143,18 +143,18 @@ func (a *app) valuesOf(cmd *cobra.Command, args []string, placeholder string) []
 // fixedValues are those of a placeholder that are the same everywhere.
 func fixedValues(placeholder string) []string {
 	return map[string][]string{
-		"agent":     words(config.CLIs()...),
-		"intent":    words(messages.IntentQuestion, messages.IntentBlocker, messages.IntentDecision, messages.IntentInformation),
-		"kind":      words(backlog.Feature, backlog.Fix, backlog.Refactor, backlog.Docs, backlog.Test, backlog.Chore),
-		"level":     words(phases.TrustL0, phases.TrustL1, phases.TrustL2, phases.TrustL3, phases.TrustL4),
-		"method":    words(sprints.MergeCommit, sprints.MergeSquash, sprints.MergeRebase, sprints.MergeOff),
-		"mode":      words(sprints.SprintPull, sprints.StoryPulls, noPull),
-		"output":    append([]string{backlog.Code.String()}, words(backlog.ReportOnly, backlog.NoCode)...),
-		"phase":     words(phases.All()...),
-		"recipient": append(words(roles.All()...), string(messages.TheUser)),
-		"role":      words(roles.All()...),
+		"agent":     toStrings(config.CLIs()...),
+		"intent":    toStrings(messages.IntentQuestion, messages.IntentBlocker, messages.IntentDecision, messages.IntentInformation),
+		"kind":      toStrings(backlog.Feature, backlog.Fix, backlog.Refactor, backlog.Docs, backlog.Test, backlog.Chore),
+		"level":     toStrings(phases.TrustL0, phases.TrustL1, phases.TrustL2, phases.TrustL3, phases.TrustL4),
+		"method":    toStrings(sprints.MergeCommit, sprints.MergeSquash, sprints.MergeRebase, sprints.MergeOff),
+		"mode":      toStrings(sprints.SprintPull, sprints.StoryPulls, noPull),
+		"output":    append([]string{backlog.Code.String()}, toStrings(backlog.ReportOnly, backlog.NoCode)...),
+		"phase":     toStrings(phases.All()...),
+		"recipient": append(toStrings(roles.All()...), string(messages.TheUser)),
+		"role":      toStrings(roles.All()...),
 		"shell":     {"bash", "zsh", "fish"},
-		"state":     words(sprints.LaneCompleted, sprints.LaneCancelled),
+		"state":     toStrings(sprints.LaneCompleted, sprints.LaneCancelled),
 		"template":  templates.Names(),
 	}[placeholder]
 }
@@ -177,7 +177,7 @@ var repositoryValues = map[string]func(context.Context, *gitops.Repository) ([]s
 	},
 	"sprint": func(ctx context.Context, repo *gitops.Repository) ([]string, error) {
 		ids, err := inspect.List(ctx, repo)
-		return words(ids...), err
+		return toStrings(ids...), err
 	},
 	"tag": func(ctx context.Context, repo *gitops.Repository) ([]string, error) {
 		tags, err := refNames(ctx, repo, "refs/tags/")
@@ -187,9 +187,9 @@ var repositoryValues = map[string]func(context.Context, *gitops.Repository) ([]s
 
 var closeTag = regexp.MustCompile("^" + sprints.ID(".+").Tag() + "$")
 
-// refNames lists the refs in those folders, as the user would type them.
-func refNames(ctx context.Context, repo *gitops.Repository, folders ...string) (names []string, _ error) {
-	refs, err := repo.Refs(ctx, folders...)
+// refNames lists the refs under those prefixes, as the user would type them.
+func refNames(ctx context.Context, repo *gitops.Repository, prefixes ...string) (names []string, _ error) {
+	refs, err := repo.Refs(ctx, prefixes...)
 	for _, ref := range slices.Sorted(maps.Keys(refs)) {
 		_, name, _ := strings.Cut(strings.TrimPrefix(string(ref), "refs/"), "/")
 		names = append(names, name)
@@ -232,7 +232,7 @@ func described(value, description string) string {
 	return cobra.CompletionWithDesc(value, text.Clip(description, 60))
 }
 
-func words[T ~string](values ...T) []string {
+func toStrings[T ~string](values ...T) []string {
 	all := make([]string, len(values))
 	for i, value := range values {
 		all[i] = string(value)

@@ -37,7 +37,7 @@ func newConfigInit(a *app) *cobra.Command {
 		Example: `  scrum config init
   scrum config init --user --agent codex
   scrum config init --skill`,
-		Args: takes(0, 0, "init takes no argument"),
+		Args: argCount(0, 0, "init takes no argument"),
 	}
 	user := cmd.Flags().Bool("user", false, "write your own files, for all projects, instead of this project's")
 	cmd.Flags().StringVar(&opts.Agent, "agent", "", "the default `agent` (default: the only one installed)")
@@ -49,7 +49,7 @@ func newConfigInit(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.tellWritten(files)
+			return a.printWritten(files)
 		}
 		if *user {
 			return write(nil)
@@ -59,7 +59,7 @@ func newConfigInit(a *app) *cobra.Command {
 	return cmd
 }
 
-func (a *app) tellWritten(files []setup.Written) error {
+func (a *app) printWritten(files []setup.Written) error {
 	if last := files[len(files)-1]; last.Kept && files[0].Kept {
 		return sprints.Refusal(last.Path + " exists already: edit it, or remove it to start afresh")
 	}
@@ -95,7 +95,7 @@ func newConfigShow(a *app) *cobra.Command {
 		Use:     "show",
 		Short:   "Print what a new sprint would run with, and where each value comes from",
 		Example: "  scrum config show\n  scrum config show --agent codex --json",
-		Args:    takes(0, 0, "show takes no argument"),
+		Args:    argCount(0, 0, "show takes no argument"),
 	}
 	addSettingFlags(cmd, &flags)
 	addJSONFlag(cmd)
@@ -132,8 +132,8 @@ func (a *app) printConfig(effective setup.Effective) error {
 		fmt.Fprintf(table, "%s\t%s\n", role, cmp.Or(effective.Config.RouteOf(role).String(), "none"))
 	}
 	err := table.Flush()
-	for _, lack := range effective.Lacks {
-		fmt.Fprintf(a.stderr, "A sprint cannot run yet: %s.\n", lack)
+	for _, missing := range effective.Lacks {
+		fmt.Fprintf(a.stderr, "A sprint cannot run yet: %s.\n", missing)
 	}
 	return err
 }
@@ -145,7 +145,7 @@ func newTemplate(a *app) *cobra.Command {
 		Long:  "List the built-in prompts and documents, or print one. A file of the same name\nunder " + templates.Dir + " replaces it.",
 		Example: `  mkdir -p .scrum/templates/prompts
   scrum template prompts/critic.md > .scrum/templates/prompts/critic.md`,
-		Args: takes(0, 1, "name one template at most"),
+		Args: argCount(0, 1, "name one template at most"),
 		RunE: func(_ *cobra.Command, args []string) error {
 			if len(args) == 0 {
 				fmt.Fprintln(a.stdout, strings.Join(templates.Names(), "\n"))
@@ -173,17 +173,18 @@ sandbox, disk space and GitHub, and run the checks on a clean checkout. It calls
 no model. It exits 1 if a fault would keep a sprint from running.`,
 		Example: `  scrum doctor
   scrum doctor --agent codex --skip-checks --json`,
-		Args: takes(0, 0, "doctor takes no argument"),
+		Args: argCount(0, 0, "doctor takes no argument"),
 	}
 	addJSONFlag(cmd)
 	cmd.Flags().BoolVar(&opts.SkipChecks, "skip-checks", false, "do not run the project's checks")
 	addRouteFlags(cmd, &opts.Flags)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		var findings []setup.Diagnosis
-		faults := 0
+		problems := 0
 		opts.Tell = func(d setup.Diagnosis) {
-			if findings = append(findings, d); d.Health == setup.Fault {
-				faults++
+			findings = append(findings, d)
+			if d.Health == setup.Fault {
+				problems++
 			}
 			if !a.asJSON && cmd.Context().Err() == nil {
 				a.printDiagnosis(d)
@@ -194,15 +195,15 @@ no model. It exits 1 if a fault would keep a sprint from running.`,
 		case err != nil:
 			return err
 		case a.asJSON:
-			if err := a.printJSON(doctorJSON{faults == 0, findings}); err != nil {
+			if err := a.printJSON(doctorJSON{problems == 0, findings}); err != nil {
 				return err
 			}
-		case faults == 0:
+		case problems == 0:
 			fmt.Fprintln(a.stdout, "\nA sprint can run.")
 		default:
-			fmt.Fprintf(a.stdout, "\n%s would keep a sprint from running.\n", text.Count(faults, "fault"))
+			fmt.Fprintf(a.stdout, "\n%s would keep a sprint from running.\n", text.Count(problems, "fault"))
 		}
-		if faults > 0 {
+		if problems > 0 {
 			return errReported
 		}
 		return nil

@@ -23,7 +23,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 )
 
-// console is the three streams. What is written to them cannot steer a terminal.
+// console is the three streams. What is written to them cannot control a terminal.
 type console struct {
 	stdin          *bufio.Reader
 	stdout, stderr io.Writer
@@ -44,7 +44,7 @@ func newConsole(ctx context.Context, stdin, stdout, stderr *os.File) console {
 		interactive: inForeground(stdin) && term.IsTerminal(int(stderr.Fd())),
 		drawable:    capable && os.Getenv("SCRUM_BOARD") != "off",
 	}
-	if capable && board.Colourful() {
+	if capable && board.UseColor() {
 		c.colours = stdout
 	}
 	return c
@@ -56,12 +56,12 @@ func inForeground(stdin *os.File) bool {
 	return err == nil && group == unix.Getpgrp()
 }
 
-// plain drops the characters that could steer a terminal, which agents' text may hold.
+// plain drops the characters that could control a terminal, which agents' text may contain.
 type plain struct{ to io.Writer }
 
 func (p plain) Write(text []byte) (int, error) {
 	_, err := p.to.Write(bytes.Map(func(r rune) rune {
-		if view.Steers(r) {
+		if view.IsControl(r) {
 			return -1
 		}
 		return r
@@ -84,7 +84,7 @@ func (c console) printJSON(value any) error {
 func (c console) printEncoded(encoded string) error {
 	var safe strings.Builder
 	for _, r := range encoded {
-		if view.Steers(r) {
+		if view.IsControl(r) {
 			fmt.Fprintf(&safe, `\u%04x`, r)
 		} else {
 			safe.WriteRune(r)
@@ -156,7 +156,7 @@ func (c console) printJSONLine(value any) error {
 	return c.printEncoded(string(line) + "\n")
 }
 
-// boardDelay spares a driver that stops at once the flash of a board.
+// boardDelay keeps the board from flashing up for a driver that stops at once.
 const boardDelay = 300 * time.Millisecond
 
 // screen shares a terminal between the board and plain lines. It is stderr: it
@@ -166,12 +166,12 @@ type screen struct {
 	ctx     context.Context
 	in, out *os.File
 
-	mu   sync.Mutex
-	up   *showing
-	held bytes.Buffer
-	// reserved and declined keep the board down: for questions, and for good.
+	mu       sync.Mutex
+	up       *showing
+	buffered bytes.Buffer
+	// reserved and declined keep the board hidden: during questions, and permanently.
 	reserved int
-	declined bool
+	disabled bool
 }
 
 type showing struct {
@@ -184,7 +184,7 @@ func (s *screen) Write(text []byte) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.up != nil {
-		return s.held.Write(text)
+		return s.buffered.Write(text)
 	}
 	return s.out.Write(text)
 }
@@ -196,7 +196,7 @@ func (s *screen) show(id sprints.ID, run func(context.Context, board.Options) (b
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.up != nil || s.reserved > 0 || s.declined || s.ctx.Err() != nil || !inForeground(s.in) {
+	if s.up != nil || s.reserved > 0 || s.disabled || s.ctx.Err() != nil || !inForeground(s.in) {
 		return
 	}
 	wanted, dismiss := context.WithCancel(s.ctx)
@@ -220,9 +220,10 @@ func (s *screen) show(id sprints.ID, run func(context.Context, board.Options) (b
 func (s *screen) release(exit board.Exit, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	_, _ = s.held.WriteTo(s.out)
+	_, _ = s.buffered.WriteTo(s.out)
 	close(s.up.done)
-	s.up, s.declined = nil, exit == board.Quit || exit == board.Interrupted || err != nil
+	s.up = nil
+	s.disabled = exit == board.Quit || exit == board.Interrupted || err != nil
 	switch {
 	case s.ctx.Err() != nil:
 	case err != nil:
@@ -262,7 +263,7 @@ func (s *screen) reserve() (free func()) {
 	return func() { count(-1) }
 }
 
-// results is stdout, which the board makes way for.
+// results is stdout. A write to it hides the board first.
 type results struct {
 	to     io.Writer
 	screen *screen

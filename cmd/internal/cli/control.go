@@ -71,7 +71,7 @@ with no tag, and nothing is deleted.`,
 		}
 		state, err := archive()
 		if err != nil || state.Closed() {
-			return a.finish(ctx, repo, outcome{state, err}, intent{drive: archive})
+			return a.finish(ctx, repo, outcome{state, err}, driveOptions{drive: archive})
 		}
 		fmt.Fprintf(a.stdout, "%s had not passed its audit, so it gets no tag.\n", id)
 		printAborted(a.stdout, state)
@@ -91,11 +91,12 @@ A running sprint does that by itself. This only records, and is safe to repeat.`
 		if err != nil {
 			return err
 		}
-		if a.receipt.Released = immutable.OrEmpty(released); len(released) == 0 {
+		a.receipt.Released = immutable.OrEmpty(released)
+		if len(released) == 0 {
 			fmt.Fprintf(a.stdout, "No other lane of %s is ready.\n", id)
 		} else {
 			fmt.Fprintf(a.stdout, "Released %s.\n", text.List(released))
 		}
-		return a.pointOnward(ctx, repo, id)
+		return a.printResumeHint(ctx, repo, id)
 	})
 }

@@ -41,7 +41,7 @@ It needs git and sh, and no key or network.
 The project goes into the folder, which must be new or empty. The default is
 ./scrum-demo or the next free name, and inside a git checkout a temporary folder.`,
 		Example: "  scrum demo\n  scrum demo --pr",
-		Args:    takes(0, 1, "name one folder at most"),
+		Args:    argCount(0, 1, "name one folder at most"),
 	}
 	pull := cmd.Flags().Bool("pr", false, "show the pull-request loop, against a fake GitHub on loopback")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -81,7 +81,7 @@ func (a *app) demo(ctx context.Context, name string, hub *demo.GitHub) error {
 	if err != nil {
 		return fmt.Errorf("find the scrum binary, which plays the agents: %w", err)
 	}
-	// The worktrees go there, so that the demo needs no home folder and leaves nothing in it.
+	// The worktrees go there, so that the demo needs no home directory and leaves nothing in it.
 	worktrees, err := os.MkdirTemp("", "scrum-demo-worktrees-")
 	if err != nil {
 		return err
@@ -126,7 +126,7 @@ func (a *app) demoWatcher() ceremonies.Watcher {
 
 // finishDemo prints the usual ending, with the demo's own words before its last line.
 func (a *app) finishDemo(ctx context.Context, repo *gitops.Repository, end outcome, hub *demo.GitHub) error {
-	err := a.finish(ctx, repo, end, intent{})
+	err := a.finish(ctx, repo, end, driveOptions{})
 	switch {
 	case end.state.Closed() && hub != nil:
 		printDemoPullClosing(a.stdout, end.state, hub, a.dir)
@@ -140,7 +140,7 @@ func (a *app) finishDemo(ctx context.Context, repo *gitops.Repository, end outco
 	return err
 }
 
-func printDemoClosing(w io.Writer, state sprints.State, folder string) {
+func printDemoClosing(w io.Writer, state sprints.State, dir string) {
 	fmt.Fprint(w, "The agents were scripted, and cost nothing. Each of these was mended before the tag:\n\n")
 	for _, moment := range demo.Moments() {
 		for _, back := range stats.Rejections(state) {
@@ -149,11 +149,11 @@ func printDemoClosing(w io.Writer, state sprints.State, folder string) {
 			}
 		}
 	}
-	fmt.Fprintf(w, "\nTo look around:\n\n  cd %s\n", shell.Quote(folder))
+	fmt.Fprintf(w, "\nTo look around:\n\n  cd %s\n", shell.Quote(dir))
 	table := output.NewTable(w)
 	fmt.Fprint(table, "  scrum status\t# how each story ended\n")
 	fmt.Fprintf(table, "  scrum verify %s\t# check the tag against the evidence\n", state.ID.Tag())
-	fmt.Fprintf(table, "  scrum why %s\t# the story and the verdicts behind a line\n", demo.MendedLine)
+	fmt.Fprintf(table, "  scrum why %s\t# the story and the verdicts behind a line\n", demo.FixedLine)
 	_ = table.Flush()
 	fmt.Fprint(w, "\nThen, in a repository of your own: scrum \"<goal>\"\n\n")
 }
@@ -186,8 +186,8 @@ func pullMoment(fact sprints.Fact, state sprints.State) string {
 	return ""
 }
 
-func printDemoPullClosing(w io.Writer, state sprints.State, hub *demo.GitHub, folder string) {
+func printDemoPullClosing(w io.Writer, state sprints.State, hub *demo.GitHub, dir string) {
 	fmt.Fprintf(w, "The agents and GitHub were scripted, and the fake is gone now. On the pull request:\n\n%s", hub.Conversation())
-	fmt.Fprintf(w, "\nTo look around:\n\n  cd %s\n  scrum verify %s\n", shell.Quote(folder), state.ID.Tag())
+	fmt.Fprintf(w, "\nTo look around:\n\n  cd %s\n  scrum verify %s\n", shell.Quote(dir), state.ID.Tag())
 	fmt.Fprint(w, "\nThen, in a clone of your own: scrum \"<goal>\" --pr\n\n")
 }

@@ -139,8 +139,8 @@ func newFeature(a *app) *cobra.Command {
 
 // onFeature makes cmd take a feature's name, after an optional sprint.
 func (a *app) onFeature(cmd *cobra.Command, change func(context.Context, *gitops.Repository, sprints.ID, string) (sprints.State, error)) *cobra.Command {
-	addSprintFlag(cmd, usualSprint)
-	cmd.Args = takes(1, 2, "name one feature")
+	addSprintFlag(cmd, defaultSprint)
+	cmd.Args = argCount(1, 2, "name one feature")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return a.inSprint(cmd, args[:len(args)-1], func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
 			state, err := change(ctx, repo, id, args[len(args)-1])
@@ -201,7 +201,7 @@ revision is the one that you expect. An audit that had passed is held again.`,
 		}
 		a.receipt.Spec = &rebindReceipt{Old: cmp.Or(old.Revision, sprints.NoRevision), New: state.Binding.Revision, Changed: old != state.Binding}
 		if old != state.Binding {
-			return a.changed(ctx, repo, outcome{state: state})
+			return a.printChange(ctx, repo, outcome{state: state})
 		}
 		fmt.Fprintf(a.stdout, "%s is still at %s, so nothing changed.\n", old.Path, old.Revision)
 		return nil
@@ -209,7 +209,7 @@ revision is the one that you expect. An audit that had passed is held again.`,
 }
 
 func newReroute(a *app) *cobra.Command {
-	var casting config.AgentChoice
+	var choice config.AgentChoice
 	cmd := &cobra.Command{
 		Use:     "reroute [sprint]",
 		Aliases: []string{"reroute-participant"},
@@ -221,16 +221,16 @@ route is checked first. The auditor is replaced only while paused, with a reason
 	}
 	role := cmd.Flags().String("role", "", "the `role` (default, for a lane: implementer)")
 	story := cmd.Flags().String("story", "", "reroute only the lane of this `story`")
-	cmd.Flags().StringVar(&casting.Agent, "agent", "", "the new `agent`")
-	cmd.Flags().StringVar(&casting.Model, "model", "", "its `model`")
-	cmd.Flags().StringVar(&casting.Effort, "effort", "", "its `effort`")
+	cmd.Flags().StringVar(&choice.Agent, "agent", "", "the new `agent`")
+	cmd.Flags().StringVar(&choice.Model, "model", "", "its `model`")
+	cmd.Flags().StringVar(&choice.Effort, "effort", "", "its `effort`")
 	reason := reasonFlag(cmd)
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
-		if *role+*story == "" || casting == (config.AgentChoice{}) {
+		if *role+*story == "" || choice == (config.AgentChoice{}) {
 			return errors.New("say whom to reroute, with --role or --story, and where to, with --agent, --model or --effort")
 		}
-		seat := calls.Assignee{Role: cmp.Or(roles.Role(*role), roles.Implementer), Story: backlog.StoryID(*story)}
-		state, err := steer.Reroute(ctx, repo, id, seat, casting, *reason)
-		return a.changed(ctx, repo, outcome{state, err})
+		assignee := calls.Assignee{Role: cmp.Or(roles.Role(*role), roles.Implementer), Story: backlog.StoryID(*story)}
+		state, err := steer.Reroute(ctx, repo, id, assignee, choice, *reason)
+		return a.printChange(ctx, repo, outcome{state, err})
 	})
 }

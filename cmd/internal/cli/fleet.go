@@ -22,7 +22,7 @@ import (
 
 const (
 	fleetProgram = "scrum-fleet"
-	// handedOverBy holds the version of the scrum that started scrum-fleet in its place.
+	// handedOverBy is the variable with the version of the scrum that started scrum-fleet in its place.
 	handedOverBy = "SCRUM_HANDED_OVER_BY"
 )
 
@@ -120,7 +120,7 @@ interrupts them.
 The worker is in the program scrum-fleet, which scrum starts in its own place.`,
 		Example: `  scrum worker
   scrum-fleet worker --address temporal.internal:7233 --queue ci --jobs 16`,
-		Args: takes(0, 0, "worker takes no argument"),
+		Args: argCount(0, 0, "worker takes no argument"),
 	}
 	opts := WorkerOptions{Note: func(text string) { fmt.Fprintln(a.stderr, time.Now().Format(time.TimeOnly), text) }}
 	cmd.Flags().StringVar(&opts.Fleet.Address, "address", "", "the Temporal server's `host:port` (default: fleet.address)")

@@ -48,9 +48,9 @@ var errNoReason = errors.New("every change to the plan is recorded with its reas
 
 // onLane makes cmd take a story's id, as its last argument or as --story, and a reason.
 func (a *app) onLane(cmd *cobra.Command, change laneChange) *cobra.Command {
-	addSprintFlag(cmd, usualSprint)
+	addSprintFlag(cmd, defaultSprint)
 	story, reason := storyFlag(cmd), requiredReasonFlag(cmd)
-	cmd.Args = takes(0, 2, "name one story")
+	cmd.Args = argCount(0, 2, "name one story")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if *story == "" && len(args) > 0 {
 			*story, args = args[len(args)-1], args[:len(args)-1]
@@ -63,14 +63,14 @@ func (a *app) onLane(cmd *cobra.Command, change laneChange) *cobra.Command {
 		}
 		return a.inSprint(cmd, args, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
 			state, err := change(ctx, repo, id, backlog.StoryID(*story), *reason)
-			return a.changed(ctx, repo, outcome{state, err})
+			return a.printChange(ctx, repo, outcome{state, err})
 		})
 	}
 	return cmd
 }
 
-// changed tells of the change to the plan that was just recorded.
-func (a *app) changed(ctx context.Context, repo *gitops.Repository, end outcome) error {
+// printChange reports the change to the plan that was just recorded.
+func (a *app) printChange(ctx context.Context, repo *gitops.Repository, end outcome) error {
 	if end.err != nil {
 		return end.err
 	}
@@ -83,7 +83,7 @@ func (a *app) changed(ctx context.Context, repo *gitops.Repository, end outcome)
 	} else if change.Kind == sprints.ChangeRecalled || change.Kind == sprints.ChangeResolved {
 		fmt.Fprintln(a.stdout, "What it had not landed is kept: `scrum salvage --list` shows it.")
 	}
-	return a.pointOnward(ctx, repo, state.ID)
+	return a.printResumeHint(ctx, repo, state.ID)
 }
 
 func newLaneCancel(a *app) *cobra.Command {
@@ -135,7 +135,8 @@ func (f *draftFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.file, "expected-output-file", "", "take the criteria from this `file` (- is stdin): its bullets, or else all of it")
 	cmd.Flags().StringSliceVar(&f.dependsOn, "depends-on", nil, "the `stories` that have to land first")
 	cmd.Flags().Func("kind", "the `kind` of story: feature, fix, refactor, docs, test or chore", func(text string) error {
-		if f.Kind = backlog.Kind(strings.ToLower(text)); !f.Kind.Known() {
+		f.Kind = backlog.Kind(strings.ToLower(text))
+		if !f.Kind.Known() {
 			return errors.New("use feature, fix, refactor, docs, test or chore")
 		}
 		return nil
@@ -190,7 +191,7 @@ func newLaneAdd(a *app) *cobra.Command {
 			return err
 		}
 		state, err := steer.AddLane(ctx, repo, sprint, draft, *reason)
-		return a.changed(ctx, repo, outcome{state, err})
+		return a.printChange(ctx, repo, outcome{state, err})
 	})
 }
 

@@ -43,7 +43,7 @@ taken out. --follow waits for more until the sprint is closed or aborted.`,
   scrum logs --role sprint-auditor --full`,
 	}
 	cmd.Flags().StringVar(&flags.role, "role", "", "show only this `role`, or with \"panel\" the five voters")
-	_ = cmd.RegisterFlagCompletionFunc("role", cobra.FixedCompletions(append(words(roles.All()...), panelRoles), cobra.ShellCompDirectiveNoFileComp))
+	_ = cmd.RegisterFlagCompletionFunc("role", cobra.FixedCompletions(append(toStrings(roles.All()...), panelRoles), cobra.ShellCompDirectiveNoFileComp))
 	cmd.Flags().BoolVarP(&flags.follow, "follow", "f", false, "wait for more")
 	cmd.Flags().BoolVar(&flags.full, "full", false, "do not shorten what tools were given and gave")
 	cmd.Flags().Bool("json", false, "print a JSON object a line, with nothing shortened")
@@ -56,8 +56,8 @@ taken out. --follow waits for more until the sprint is closed or aborted.`,
 		if err != nil {
 			return err
 		}
-		return a.logs(ctx, source, flags, func(seat calls.Assignee) bool {
-			return (story == "" || seat.Story == story) && slices.Contains(roles, seat.Role)
+		return a.logs(ctx, source, flags, func(assignee calls.Assignee) bool {
+			return (story == "" || assignee.Story == story) && slices.Contains(roles, assignee.Role)
 		})
 	})
 }
@@ -78,7 +78,7 @@ func (a *app) logs(ctx context.Context, source *view.Source, flags logsFlags, wa
 	tail := source.Tail(wanted)
 	var last calls.ID
 	err := poll(ctx, func() (bool, error) {
-		sprint, err := source.Look(ctx)
+		sprint, err := source.Refresh(ctx)
 		if err != nil {
 			return true, err
 		}
@@ -87,7 +87,7 @@ func (a *app) logs(ctx context.Context, source *view.Source, flags logsFlags, wa
 			last = passage.Call.ID
 			return err
 		})
-		return !flags.follow || over(sprint.Summary), err
+		return !flags.follow || hasEnded(sprint.Summary), err
 	})
 	if err == nil && last == "" && !flags.follow {
 		fmt.Fprintln(a.stderr, "No such call has been made.")
@@ -143,19 +143,19 @@ resumes, until the sprint is closed or aborted.`,
 			switch {
 			case printErr != nil:
 			case a.asJSON:
-				printErr = a.printStored(repo, event, state)
+				printErr = a.printStoredEvent(repo, event, state)
 			default:
 				printErr = printEvent(a.stdout, event, &progress, state)
 			}
 		})
 		return poll(ctx, func() (bool, error) {
 			summary, err := feed.Refresh(ctx)
-			return !*follow || over(summary), errors.Join(err, printErr)
+			return !*follow || hasEnded(summary), errors.Join(err, printErr)
 		})
 	})
 }
 
-func (a *app) printStored(repo *gitops.Repository, event sprints.Event, state sprints.State) error {
+func (a *app) printStoredEvent(repo *gitops.Repository, event sprints.Event, state sprints.State) error {
 	line, err := inspect.Stored(repo, event, state)
 	if err != nil {
 		return err

@@ -190,15 +190,15 @@ func (a *app) inRepository(ctx context.Context, body func(*gitops.Repository) er
 
 // refuseJobs keeps a repository's agents and checks from every command that is not open to them.
 func (a *app) refuseJobs(cmd *cobra.Command, args []string) error {
-	if openToJobs(cmd, args) {
+	if allowedInJobs(cmd, args) {
 		return nil
 	}
 	return steer.RequireUser(cmd.Context(), a.dir)
 }
 
-// openToJobs reports whether a command, as it was given, changes and starts
-// nothing in the repository. One that is not listed here is the user's alone.
-func openToJobs(cmd *cobra.Command, args []string) bool {
+// allowedInJobs reports whether a command, as it was given, changes and starts
+// nothing in the repository. Only the user may run one that is not listed here.
+func allowedInJobs(cmd *cobra.Command, args []string) bool {
 	on := func(flag string) bool {
 		value, _ := cmd.Flags().GetBool(flag)
 		return value

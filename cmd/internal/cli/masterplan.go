@@ -53,11 +53,11 @@ project that has a plan keeps it, unless you add --force.`,
 		Example: `  scrum master-plan q2 --name "Q2 launch" --features auth,payment,reports
   scrum master-plan shop --goal "sell our books online"
   scrum master-plan run q2 --max-budget-usd 80`,
-		Args: takes(1, 1, "give the project one id, such as q2-launch"),
+		Args: argCount(1, 1, "give the project one id, such as q2-launch"),
 	}
 	cmd.Flags().StringVar(&opts.Goal, "goal", "", "what to build (default: the name)")
 	from := cmd.Flags().String("from", "", "take the goal from this `sprint`")
-	addCharterFlags(cmd, &opts.RunOptions)
+	addParamFlags(cmd, &opts.RunOptions)
 	cmd.Flags().BoolVar(&opts.Force, "force", false, "plan again, in place of the plan that the project has")
 	cmd.Flags().BoolVar(&opts.DryRun, "dry-run", false, "pack the features at their default size: call no agent, and write nothing")
 	addPlanFlags(cmd, &opts.RunOptions)
@@ -96,17 +96,17 @@ func (a *app) masterPlan(ctx context.Context, repo *gitops.Repository, opts mast
 	var progress view.Progress
 	opts.Watcher.Note = a.note
 	opts.Event = func(event sprints.Event, state roadmap.State) {
-		for _, happening := range progress.PlanHappenings(event, state) {
-			fmt.Fprintln(a.stderr, happening)
+		for _, line := range progress.PlanLogLines(event, state) {
+			fmt.Fprintln(a.stderr, line)
 		}
 	}
 	plan, fresh, err := masterplan.Create(ctx, repo, opts)
 	if stop, stopped := errors.AsType[*sprints.Stop](err); stopped {
-		way := fmt.Sprintf("`scrum master-plan %s` carries on, and with --force starts over", opts.ID)
+		step := fmt.Sprintf("`scrum master-plan %s` carries on, and with --force starts over", opts.ID)
 		if stop.Cause.NeedsAnswer() {
-			way = fmt.Sprintf("`scrum master-plan %s --force`, with other --features or another --goal, starts over", opts.ID)
+			step = fmt.Sprintf("`scrum master-plan %s --force`, with other --features or another --goal, starts over", opts.ID)
 		}
-		return sprints.Refusal(fmt.Sprintf("%s is not planned (%s): %s\n%s", opts.ID, stop.Cause, stop.Detail, way))
+		return sprints.Refusal(fmt.Sprintf("%s is not planned (%s): %s\n%s", opts.ID, stop.Cause, stop.Detail, step))
 	} else if err != nil {
 		return err
 	}
@@ -175,7 +175,7 @@ func newMasterPlanRun(a *app) *cobra.Command {
 		Long: `Run a master plan's sprints in order, each from the tag of the one before, under
 one budget. Where a sprint stops, see to it and run this again.`,
 		Example: "  scrum master-plan run q2 --max-budget-usd 80",
-		Args:    takes(1, 1, "name one project"),
+		Args:    argCount(1, 1, "name one project"),
 	}
 	addPlanFlags(cmd, &opts)
 	cmd.Flags().Lookup("base").Usage = "start the first sprint from this `ref` (default: the plan's base)"
@@ -193,6 +193,6 @@ one budget. Where a sprint stops, see to it and run this again.`,
 			}
 			return state, err
 		}
-		return a.driveWith(ctx, repo, intent{drive: run, project: project})
+		return a.driveWith(ctx, repo, driveOptions{drive: run, project: project})
 	})
 }

@@ -32,7 +32,7 @@ type sendReceipt struct {
 }
 
 func newSend(a *app) *cobra.Command {
-	var letter messages.Draft
+	var draft messages.Draft
 	cmd := &cobra.Command{
 		Use:   `send [sprint] "<text>"`,
 		Short: "Send a message to a role, or reply to one",
@@ -41,61 +41,62 @@ story's implementer is acted on before the story lands. A reply to a stop is its
 answer. Inside an agent's call, this writes to that call's outbox.`,
 		Example: `  scrum send --to implementer --story US-2 "use the streaming writer"
   scrum send --reply-to 3 "semicolons"`,
-		Args: takes(0, 2, "the message is one argument, so put it in quotes"),
+		Args: argCount(0, 2, "the message is one argument, so put it in quotes"),
 	}
-	addSprintFlag(cmd, usualSprint)
-	cmd.Flags().StringVar((*string)(&letter.Story), "story", "", "the `story` that it is about")
-	cmd.Flags().StringVar((*string)(&letter.To), "to", "", "the `recipient`: a role, or user (default, for a reply: its sender)")
-	cmd.Flags().StringVar((*string)(&letter.Intent), "intent", string(messages.IntentInformation), "its `intent`: question, blocker, decision or information")
-	cmd.Flags().BoolVar(&letter.RequiresReply, "requires-reply", false, "ask for a reply")
-	cmd.Flags().BoolVar(&letter.SprintLevel, "sprint-level", false, "it is about no single lane")
-	cmd.Flags().IntVar((*int)(&letter.ReplyTo), "reply-to", 0, "the number of the `message` that it replies to, whose scope it takes")
-	cmd.Flags().StringVar(&letter.Key, "key", "", "a `key` that makes sending this message safe to repeat")
+	addSprintFlag(cmd, defaultSprint)
+	cmd.Flags().StringVar((*string)(&draft.Story), "story", "", "the `story` that it is about")
+	cmd.Flags().StringVar((*string)(&draft.To), "to", "", "the `recipient`: a role, or user (default, for a reply: its sender)")
+	cmd.Flags().StringVar((*string)(&draft.Intent), "intent", string(messages.IntentInformation), "its `intent`: question, blocker, decision or information")
+	cmd.Flags().BoolVar(&draft.RequiresReply, "requires-reply", false, "ask for a reply")
+	cmd.Flags().BoolVar(&draft.SprintLevel, "sprint-level", false, "it is about no single lane")
+	cmd.Flags().IntVar((*int)(&draft.ReplyTo), "reply-to", 0, "the number of the `message` that it replies to, whose scope it takes")
+	cmd.Flags().StringVar(&draft.Key, "key", "", "a `key` that makes sending this message safe to repeat")
 	file := cmd.Flags().String("body-file", "", "take the text from this `file` (- is stdin)")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if *file != "" {
 			// A character takes four bytes at most, so this is past the limit whatever it holds.
-			if letter.Body, err = a.readText(*file, 4*messages.MaxBody); err != nil {
+			if draft.Body, err = a.readText(*file, 4*messages.MaxBody); err != nil {
 				return fmt.Errorf("read the message: %w", err)
 			}
 		} else if len(args) > 0 {
-			letter.Body, args = args[len(args)-1], args[:len(args)-1]
+			draft.Body, args = args[len(args)-1], args[:len(args)-1]
 		}
 		if len(args) > 1 {
 			return errors.New("give the text or --body-file, not both")
 		}
 		if outbox := steer.FindOutbox(cmd.Context(), a.dir); outbox != "" {
-			return a.post(outbox, letter)
+			return a.post(outbox, draft)
 		}
 		return a.inSprint(cmd, args, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
-			return a.send(ctx, repo, id, letter)
+			return a.send(ctx, repo, id, draft)
 		})
 	}
 	return cmd
 }
 
-func (a *app) send(ctx context.Context, repo *gitops.Repository, id sprints.ID, letter messages.Draft) error {
-	_, sent, created, err := steer.Send(ctx, repo, id, letter)
+func (a *app) send(ctx context.Context, repo *gitops.Repository, id sprints.ID, draft messages.Draft) error {
+	_, sent, created, err := steer.Send(ctx, repo, id, draft)
 	if err != nil {
 		return err
 	}
-	if a.receipt.Sent = (&sendReceipt{Created: created, Message: &sent}); !created {
+	a.receipt.Sent = &sendReceipt{Created: created, Message: &sent}
+	if !created {
 		fmt.Fprintf(a.stdout, "That key sent this message before, as message %d.\n", sent.ID)
 		return nil
 	}
 	fmt.Fprintf(a.stdout, "Sent message %d to the %s, about %s.\n", sent.ID, sent.To, scopeOf(sent))
-	return a.pointOnward(ctx, repo, id)
+	return a.printResumeHint(ctx, repo, id)
 }
 
-func (a *app) post(outbox steer.Outbox, letter messages.Draft) error {
-	created, err := outbox.Post(letter)
+func (a *app) post(outbox steer.Outbox, draft messages.Draft) error {
+	created, err := outbox.Post(draft)
 	if err != nil {
 		return err
 	}
 	a.receipt.Sent = &sendReceipt{Created: created}
 	fmt.Fprintln(a.stdout, "It is in your outbox, and is sent when your turn ends.")
-	if letter.RequiresReply {
+	if draft.RequiresReply {
 		fmt.Fprintln(a.stdout, "If you are an implementer, end your turn now: you are called again with the reply.")
 	}
 	return nil
@@ -124,7 +125,8 @@ func newInbox(a *app) *cobra.Command {
 		if !*all {
 			messages = state.Inbox(party)
 		}
-		if a.receipt.Messages = immutable.OrEmpty(messages); len(messages) == 0 {
+		a.receipt.Messages = immutable.OrEmpty(messages)
+		if len(messages) == 0 {
 			fmt.Fprintf(a.stdout, "No message waits in %s.\n", id)
 		}
 		commands := view.CommandsFor(ctx, repo, id)
@@ -163,7 +165,7 @@ func printReplies(w io.Writer, state sprints.State, m sprints.Message, c view.Co
 	for _, question := range state.Questions() {
 		if question.Story == m.Story && question.Cause == m.Cause {
 			fmt.Fprintln(w, "To reply:")
-			output.Ways(w, c.Ways(state, question))
+			output.NextSteps(w, c.NextSteps(state, question))
 			fmt.Fprintln(w)
 			return
 		}
@@ -199,10 +201,10 @@ func newDecline(a *app) *cobra.Command {
 }
 
 // onMessage makes cmd take a message's number, as its last argument or as --message.
-func (a *app) onMessage(cmd *cobra.Command, takeUp func(context.Context, *gitops.Repository, sprints.ID, messages.ID) (sprints.State, error)) *cobra.Command {
-	addSprintFlag(cmd, usualSprint)
+func (a *app) onMessage(cmd *cobra.Command, record func(context.Context, *gitops.Repository, sprints.ID, messages.ID) (sprints.State, error)) *cobra.Command {
+	addSprintFlag(cmd, defaultSprint)
 	named := cmd.Flags().String("message", "", "the number of the `message`, if it is no argument")
-	cmd.Args = takes(0, 2, "name one message")
+	cmd.Args = argCount(0, 2, "name one message")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if *named == "" && len(args) > 0 {
 			*named, args = args[len(args)-1], args[:len(args)-1]
@@ -212,7 +214,7 @@ func (a *app) onMessage(cmd *cobra.Command, takeUp func(context.Context, *gitops
 			return errors.New("name one message by its number, as `scrum inbox` shows it")
 		}
 		return a.inSprint(cmd, args, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
-			state, err := takeUp(ctx, repo, id, messages.ID(number))
+			state, err := record(ctx, repo, id, messages.ID(number))
 			if err != nil {
 				return err
 			}

@@ -23,55 +23,56 @@ type outcome struct {
 	err   error
 }
 
-// intent is what the user asked of a driver. Stopping short where they asked is success.
-type intent struct {
+// driveOptions is what the user asked of a driver. Stopping short where they asked is success.
+type driveOptions struct {
 	planOnly, once, dryRun bool
 	// drive carries on after an answer, where that is not a plain resume.
 	drive func() (sprints.State, error)
-	// arrived tells of a driver that got where it was to go, if that is not the end of planning.
-	arrived func(io.Writer, sprints.State, view.Commands)
+	// onSuccess reports a driver that reached its target. The default prints the plan.
+	onSuccess func(io.Writer, sprints.State, view.Commands)
 	// project is the master plan that is being run, if any.
 	project sprints.ID
 }
 
-// driveWith drives as asked, and tells how that ended.
-func (a *app) driveWith(ctx context.Context, repo *gitops.Repository, asked intent) error {
+// driveWith drives as asked, and reports how that ended.
+func (a *app) driveWith(ctx context.Context, repo *gitops.Repository, asked driveOptions) error {
 	state, err := asked.drive()
 	return a.finish(ctx, repo, outcome{state, err}, asked)
 }
 
-// consult puts a stop to the user at the terminal, and reports whether they lifted it.
-func (a *app) consult(ctx context.Context, repo *gitops.Repository, state sprints.State, stop sprints.Stop) bool {
+// askAboutStop asks the user about a stop at the terminal, and reports whether they resolved it.
+func (a *app) askAboutStop(ctx context.Context, repo *gitops.Repository, state sprints.State, stop sprints.Stop) bool {
 	if stop.Cause == sprints.CauseApproval {
 		return a.askApproval(ctx, repo, state, stop)
 	}
-	return stop.Cause.NeedsAnswer() && a.interview(ctx, repo, state)
+	return stop.Cause.NeedsAnswer() && a.askQuestions(ctx, repo, state)
 }
 
-// meant reports whether the user asked for this stop.
-func (i intent) meant(stop sprints.Stop) bool {
+// requested reports whether the user asked for this stop.
+func (i driveOptions) requested(stop sprints.Stop) bool {
 	return i.once && stop.Cause == sprints.CausePullWaiting || i.dryRun && stop.Cause == sprints.CausePaused
 }
 
 // finish tells the user how a sprint ended, and sets the result for the last line. At a
-// terminal it first puts the sprint's questions, and drives on with the answers.
-func (a *app) finish(ctx context.Context, repo *gitops.Repository, end outcome, asked intent) error {
+// terminal it first asks the sprint's questions, and continues with the answers.
+func (a *app) finish(ctx context.Context, repo *gitops.Repository, end outcome, asked driveOptions) error {
 	if asked.drive == nil {
 		asked.drive = func() (sprints.State, error) {
 			opts := ceremonies.ResumeOptions{Target: sprints.Target{PlanOnly: asked.planOnly}, Pull: sprints.PullOptions{Once: asked.once}, Watcher: a.watcher()}
 			return ceremonies.Resume(ctx, repo, end.state.ID, opts)
 		}
 	}
-	if asked.arrived == nil {
-		asked.arrived = a.printPlan
+	if asked.onSuccess == nil {
+		asked.onSuccess = a.printPlan
 	}
 	stop, stopped := errors.AsType[*sprints.Stop](end.err)
-	for stopped && a.interactive && a.consult(ctx, repo, end.state, *stop) {
+	for stopped && a.interactive && a.askAboutStop(ctx, repo, end.state, *stop) {
 		end.state, end.err = asked.drive()
 		stop, stopped = errors.AsType[*sprints.Stop](end.err)
 	}
 	commands := view.CommandsFor(ctx, repo, end.state.ID)
-	commands.Project, a.receipt.about = asked.project, cmp.Or(end.state.ID, a.receipt.about)
+	commands.Project = asked.project
+	a.receipt.about = cmp.Or(end.state.ID, a.receipt.about)
 	if plan := a.receipt.Plan; plan != nil {
 		commands.PlanBudget = plan.BudgetUSD
 	}
@@ -80,7 +81,7 @@ func (a *app) finish(ctx context.Context, repo *gitops.Repository, end outcome, 
 	case stopped:
 		output.Stops(a.stdout, state, *stop, commands)
 		a.setResult(blockedResult(*stop))
-		if !asked.meant(*stop) {
+		if !asked.requested(*stop) {
 			return errReported
 		}
 	case end.err != nil && repo.Deleted():
@@ -98,7 +99,7 @@ func (a *app) finish(ctx context.Context, repo *gitops.Repository, end outcome, 
 		a.setResult(fmt.Sprintf("SPRINT_CLOSED N=%s stories=%d/%d audit=%s retro=%s/retro.md",
 			state.ID.Short(), len(state.Stories.Delivered()), len(state.Stories), state.Audit().Verdict, state.ID.Folder()))
 	default:
-		asked.arrived(a.stdout, state, commands)
+		asked.onSuccess(a.stdout, state, commands)
 		a.setResult(blockedResult(sprints.Stop{Cause: sprints.CausePaused}))
 	}
 	return nil
@@ -145,8 +146,8 @@ func (a *app) watcher() ceremonies.Watcher {
 func (a *app) progressPrinter() func(sprints.Event, sprints.State) {
 	var progress view.Progress
 	return func(event sprints.Event, state sprints.State) {
-		for _, happening := range progress.Happenings(event, state) {
-			fmt.Fprintln(a.stderr, happening)
+		for _, line := range progress.LogLines(event, state) {
+			fmt.Fprintln(a.stderr, line)
 		}
 	}
 }

@@ -110,7 +110,7 @@ func newTrust(a *app) *cobra.Command {
 			return err
 		}
 		if state.Trust != "" {
-			fmt.Fprintf(a.stdout, "%s: %s\n\n", id, reach(state.Trust))
+			fmt.Fprintf(a.stdout, "%s: %s\n\n", id, describeTrust(state.Trust))
 		}
 		printScore(a.stdout, score)
 		return nil
@@ -122,12 +122,15 @@ func (a *app) setTrust(ctx context.Context, repo *gitops.Repository, id sprints.
 	if err != nil {
 		return err
 	}
-	change, r := state.TrustChanges[len(state.TrustChanges)-1], a.receipt.Trust
-	r.From, r.To, r.Reason, r.Forced, r.NoOp = change.From, change.To, change.Reason, change.Forced, change.From == change.To
+	change = state.TrustChanges[len(state.TrustChanges)-1]
+	r := a.receipt.Trust
+	r.From, r.To = change.From, change.To
+	r.Reason, r.Forced = change.Reason, change.Forced
+	r.NoOp = change.From == change.To
 	if r.NoOp {
 		fmt.Fprintf(a.stdout, "%s is at trust %s already. That you asked is recorded.\n", id, change.To)
 	} else {
-		fmt.Fprintf(a.stdout, "%s goes from trust %s to %s. %s\n", id, change.From, change.To, reach(change.To))
+		fmt.Fprintf(a.stdout, "%s goes from trust %s to %s. %s\n", id, change.From, change.To, describeTrust(change.To))
 	}
 	return nil
 }

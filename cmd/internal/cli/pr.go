@@ -74,7 +74,7 @@ type pullBody func(context.Context, *gitops.Repository, pulls.Options) (sprints.
 func (a *app) onPull(cmd *cobra.Command, opts *pulls.Options, body pullBody) *cobra.Command {
 	addSettingFlags(cmd, &opts.Flags)
 	cmd.Flags().BoolVar(&opts.AllowFork, "allow-fork", false, "run the code of a pull request from a fork, with your rights")
-	cmd.Args = takes(1, 1, "name one pull request, by its number or its URL")
+	cmd.Args = argCount(1, 1, "name one pull request, by its number or its URL")
 	return a.onRepository(cmd, func(ctx context.Context, repo *gitops.Repository, args []string) error {
 		opts.Pull, opts.Watcher = args[0], a.watcher()
 		dryRun, _ := cmd.Flags().GetBool("dry-run")
@@ -82,7 +82,7 @@ func (a *app) onPull(cmd *cobra.Command, opts *pulls.Options, body pullBody) *co
 			opts.Watcher.Preview = func(review string) { fmt.Fprint(a.stdout, review) }
 		}
 		state, err := body(ctx, repo, *opts)
-		return a.finish(ctx, repo, outcome{state, err}, intent{once: opts.Once, dryRun: dryRun})
+		return a.finish(ctx, repo, outcome{state, err}, driveOptions{once: opts.Once, dryRun: dryRun})
 	})
 }
 

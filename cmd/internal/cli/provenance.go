@@ -39,7 +39,7 @@ run with your rights, so use it only on code that you would build.`,
 		Example: `  scrum verify
   scrum verify v-sprint-3-close --rerun
   scrum verify 3 --json`,
-		Args: takes(0, 1, "name one tag at most"),
+		Args: argCount(0, 1, "name one tag at most"),
 	}
 	rerun := cmd.Flags().Bool("rerun", false, "also run the tag's checks, and each story's tests without its code")
 	addJSONFlag(cmd)
@@ -89,7 +89,7 @@ that changed the file or folder. A plain clone is enough.
 Exits 1 for what comes from no closed sprint.`,
 		Example: `  scrum why src/export.go:42
   scrum why src/export.go --json`,
-		Args: takes(1, 1, "name one file, as in src/export.go:42"),
+		Args: argCount(1, 1, "name one file, as in src/export.go:42"),
 	}
 	addJSONFlag(cmd)
 	return a.onRepository(cmd, func(ctx context.Context, repo *gitops.Repository, args []string) error {
@@ -117,7 +117,8 @@ func (a *app) locate(repo *gitops.Repository, place string) (path string, line i
 	if err != nil {
 		return "", 0, err
 	}
-	if path = place; !filepath.IsAbs(path) {
+	path = place
+	if !filepath.IsAbs(path) {
 		path = filepath.Join(resolved(dir), path)
 	}
 	if _, err := os.Lstat(path); err != nil && fileAndLine.MatchString(place) {
@@ -134,7 +135,7 @@ func (a *app) locate(repo *gitops.Repository, place string) (path string, line i
 	return path, line, nil
 }
 
-// resolved follows the links in as much of a folder's path as exists, as git did for the repository's.
+// resolved follows the links in as much of a directory's path as exists, as git did for the repository's.
 func resolved(dir string) string {
 	if target, err := filepath.EvalSymlinks(dir); err == nil {
 		return target

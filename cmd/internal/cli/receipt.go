@@ -64,7 +64,8 @@ func show[T any](a *app, result T, asText func(io.Writer, T)) error {
 // offerJSON gives --json to every command that has none of its own.
 func (a *app) offerJSON(root *cobra.Command) {
 	root.PersistentFlags().Bool("json", false, "print JSON")
-	if a.receipt.to = a.stdout; a.asJSON {
+	a.receipt.to = a.stdout
+	if a.asJSON {
 		root.SetOut(&a.receipt.message)
 	}
 }
@@ -101,7 +102,8 @@ func (a *app) printReceipt(ctx context.Context, failure error) {
 	if failure != nil && !reported {
 		r.Error = failure.Error()
 	}
-	if ctx = context.WithoutCancel(ctx); r.about != "" && !r.about.IsPlan() {
+	ctx = context.WithoutCancel(ctx)
+	if r.about != "" && !r.about.IsPlan() {
 		// A sprint that cannot be read is what the error is about.
 		_ = a.inRepository(ctx, func(repo *gitops.Repository) error {
 			sprint, err := inspect.Status(ctx, repo, r.about)

@@ -34,11 +34,11 @@ It costs nothing, and works on a running sprint, and on a closed one in a plain 
 		Example: `  scrum report
   scrum report --html report.html
   scrum report v-sprint-3-close --json`,
-		Args: takes(0, 1, "name one sprint or tag at most"),
+		Args: argCount(0, 1, "name one sprint or tag at most"),
 	}
 	addJSONFlag(cmd)
 	html := cmd.Flags().String("html", "", "write one self-contained page to this `file` (- is stdout)")
-	return a.onName(cmd, usualSprint, func(ctx context.Context, repo *gitops.Repository, name string) error {
+	return a.onName(cmd, defaultSprint, func(ctx context.Context, repo *gitops.Repository, name string) error {
 		if cmd.Flags().Changed("html") && (a.asJSON || *html == "" || *html == "--json") {
 			return errors.New("--html takes the name of a file, and no --json")
 		}
@@ -122,14 +122,14 @@ Exits 1 where the agent gave no report. The figures are printed all the same.`,
 		Example: `  scrum retro
   scrum retro v-sprint-3-close --no-agent
   scrum retro --since 30d > retro.md`,
-		Args: takes(0, 1, "name one sprint or tag at most"),
+		Args: argCount(0, 1, "name one sprint or tag at most"),
 	}
 	opts := reports.RetroOptions{Note: a.note}
 	cmd.Flags().StringVar(&opts.Since, "since", "", sinceUsage)
 	cmd.Flags().BoolVar(&opts.NoAgent, "no-agent", false, "give the figures alone, which costs nothing")
 	addSettingFlags(cmd, &opts.Flags)
 	addJSONFlag(cmd)
-	return a.onName(cmd, usualSprint, func(ctx context.Context, repo *gitops.Repository, name string) error {
+	return a.onName(cmd, defaultSprint, func(ctx context.Context, repo *gitops.Repository, name string) error {
 		opts.Name = name
 		retro, err := reports.Retro(ctx, repo, opts)
 		if err != nil {
@@ -164,7 +164,7 @@ printed for the role, and asks for a new one only if there is none.`,
 		Example: `  scrum tune
   scrum tune implementer
   scrum tune implementer --apply`,
-		Args: takes(0, 1, "name one role at most"),
+		Args: argCount(0, 1, "name one role at most"),
 	}
 	opts := reports.TuneOptions{Note: a.note}
 	cmd.Flags().BoolVar(&opts.Apply, "apply", false, "write the change")

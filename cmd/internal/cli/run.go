@@ -24,13 +24,13 @@ type runFlags struct {
 }
 
 func (f *runFlags) add(cmd *cobra.Command) {
-	f.addOpening(cmd)
+	f.addOpenFlags(cmd)
 	cmd.Flags().BoolVar(&f.PlanOnly, "plan-only", false, "stop when the plan is committed")
 	addPullFlags(cmd, &f.Pull)
 }
 
-// addOpening adds the flags of every command that opens a sprint.
-func (f *runFlags) addOpening(cmd *cobra.Command) {
+// addOpenFlags adds the flags of every command that opens a sprint.
+func (f *runFlags) addOpenFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.backlog, "backlog", "", "build the stories in this Markdown `file` (- is stdin), and skip the product owner")
 	cmd.Flags().StringVar(&f.Base, "base", "", "start from this `ref` (default HEAD)")
 	cmd.Flags().BoolVar(&f.FixBase, "fix-base", false, "if the checks fail on the base, make mending it the first story")
@@ -74,7 +74,7 @@ func (a *app) run(cmd *cobra.Command, args []string, flags runFlags) error {
 	return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error {
 		opts.Watcher = a.watcher()
 		state, err := ceremonies.Run(cmd.Context(), repo, opts)
-		return a.finish(cmd.Context(), repo, outcome{state, err}, intent{planOnly: opts.PlanOnly, once: opts.Pull.Once})
+		return a.finish(cmd.Context(), repo, outcome{state, err}, driveOptions{planOnly: opts.PlanOnly, once: opts.Pull.Once})
 	})
 }
 
@@ -126,7 +126,7 @@ func newResume(a *app) *cobra.Command {
 func (a *app) resume(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts ceremonies.ResumeOptions) error {
 	opts.Watcher = a.watcher()
 	state, err := ceremonies.Resume(ctx, repo, id, opts)
-	return a.finish(ctx, repo, outcome{state, err}, intent{once: opts.Pull.Once})
+	return a.finish(ctx, repo, outcome{state, err}, driveOptions{once: opts.Pull.Once})
 }
 
 func newStart(a *app) *cobra.Command {
@@ -156,11 +156,11 @@ func newInit(a *app) *cobra.Command {
 otherwise. No agent is called until "scrum start".`,
 		Example: `  scrum init my-launch --goal "let members renew a loan online"
   scrum init q2 --name "Q2 launch" --features auth,payment --trust L3`,
-		Args: takes(1, 1, "give the sprint one id, such as my-launch"),
+		Args: argCount(1, 1, "give the sprint one id, such as my-launch"),
 	}
 	cmd.Flags().StringVar(&flags.Goal, "goal", "", "what to build (default: the name)")
-	addCharterFlags(cmd, &flags.RunOptions)
-	flags.addOpening(cmd)
+	addParamFlags(cmd, &flags.RunOptions)
+	flags.addOpenFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if flags.ID, err = sprints.ParseName(args[0]); err != nil {
 			return err
@@ -171,16 +171,16 @@ otherwise. No agent is called until "scrum start".`,
 		}
 		return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error {
 			state, err := prepare.Init(cmd.Context(), repo, opts)
-			return a.opened(cmd.Context(), repo, outcome{state, err})
+			return a.printOpened(cmd.Context(), repo, outcome{state, err})
 		})
 	}
 	return cmd
 }
 
-// opened tells of a sprint that waits for its start.
-func (a *app) opened(ctx context.Context, repo *gitops.Repository, end outcome) error {
+// printOpened reports a sprint that is open and not yet started.
+func (a *app) printOpened(ctx context.Context, repo *gitops.Repository, end outcome) error {
 	if _, stopped := errors.AsType[*sprints.Stop](end.err); stopped {
-		return a.finish(ctx, repo, end, intent{})
+		return a.finish(ctx, repo, end, driveOptions{})
 	} else if end.err != nil {
 		return end.err
 	}
@@ -196,12 +196,12 @@ func (a *app) opened(ctx context.Context, repo *gitops.Repository, end outcome) 
 	for _, notice := range state.Notices {
 		fmt.Fprintf(a.stderr, "Warning: %s\n", notice)
 	}
-	fmt.Fprintf(a.stdout, "%s\n\nTo begin: scrum start %s\n", reach(state.Trust), state.ID)
+	fmt.Fprintf(a.stdout, "%s\n\nTo begin: scrum start %s\n", describeTrust(state.Trust), state.ID)
 	return nil
 }
 
-// reach says how far a trust level lets a sprint go.
-func reach(trust phases.Trust) string {
+// describeTrust says how far a trust level lets a sprint go.
+func describeTrust(trust phases.Trust) string {
 	if !trust.NeedsApproval(phases.Archived) {
 		return fmt.Sprintf("At trust %s it runs to its close tag without approval.", trust)
 	}
@@ -231,6 +231,6 @@ trust, today's configuration and fresh gates. The source stays as it is.`,
 		}
 		opts.Watcher.Note = a.note
 		state, err := prepare.Fork(ctx, repo, id, opts)
-		return a.opened(ctx, repo, outcome{state, err})
+		return a.printOpened(ctx, repo, outcome{state, err})
 	})
 }

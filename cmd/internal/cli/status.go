@@ -37,11 +37,11 @@ func newStatus(a *app) *cobra.Command {
 			return a.printJSON(sprint)
 		}
 		// Which sprint is the usual one takes reading them all, and is known unless one was named.
-		var ways view.Commands
+		var steps view.Commands
 		if named := cmd.Flags().NArg() > 0 || cmd.Flags().Changed("sprint"); named && sprint.Status != sprints.StatusClosed {
-			ways = view.CommandsFor(ctx, repo, id)
+			steps = view.CommandsFor(ctx, repo, id)
 		}
-		output.Status(a.stdout, sprint, ways)
+		output.Status(a.stdout, sprint, steps)
 		return nil
 	})
 }
@@ -70,7 +70,7 @@ func newList(a *app) *cobra.Command {
 		Short:   "List the repository's sprints, oldest first",
 		Example: `  scrum list
   scrum list --json`,
-		Args: takes(0, 0, "it takes no argument"),
+		Args: argCount(0, 0, "it takes no argument"),
 	}
 	addJSONFlag(cmd)
 	return a.onRepository(cmd, func(ctx context.Context, repo *gitops.Repository, _ []string) error {

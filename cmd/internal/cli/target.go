@@ -30,8 +30,8 @@ type sprintBody func(ctx context.Context, repo *gitops.Repository, id sprints.ID
 
 // onSprint makes cmd take a sprint's id as its argument or as --sprint.
 func (a *app) onSprint(cmd *cobra.Command, body sprintBody) *cobra.Command {
-	addSprintFlag(cmd, usualSprint)
-	cmd.Args = takes(0, 1, "name one sprint at most")
+	addSprintFlag(cmd, defaultSprint)
+	cmd.Args = argCount(0, 1, "name one sprint at most")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error { return a.inSprint(cmd, args, body) }
 	return cmd
 }
@@ -51,7 +51,7 @@ func (a *app) inSprint(cmd *cobra.Command, args []string, body sprintBody) error
 	})
 }
 
-const usualSprint = "the only open one, else the newest"
+const defaultSprint = "the only open one, else the newest"
 
 func addSprintFlag(cmd *cobra.Command, byDefault string) {
 	cmd.Flags().String("sprint", "", "the `sprint`, if it is no argument (default: "+byDefault+")")
@@ -94,9 +94,9 @@ type storyBody func(ctx context.Context, repo *gitops.Repository, state sprints.
 
 // onStory makes cmd take a sprint, a story or both. A lone argument that could be either is the story.
 func (a *app) onStory(cmd *cobra.Command, body storyBody) *cobra.Command {
-	addSprintFlag(cmd, usualSprint)
+	addSprintFlag(cmd, defaultSprint)
 	name := storyFlag(cmd)
-	cmd.Args = takes(0, 2, "name a sprint and a story at most")
+	cmd.Args = argCount(0, 2, "name a sprint and a story at most")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if *name == "" && len(args) > 0 {
 			*name, args = args[len(args)-1], args[:len(args)-1]

@@ -61,8 +61,8 @@ func printSubcommands(w io.Writer, cmd *cobra.Command) {
 	}
 }
 
-// takes accepts so many arguments, and otherwise gives the advice.
-func takes(least, most int, advice string) cobra.PositionalArgs {
+// argCount accepts from least to most arguments, and otherwise fails with the advice.
+func argCount(least, most int, advice string) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		if len(args) < least || len(args) > most {
 			return fmt.Errorf("%s: see `%s --help`", advice, cmd.CommandPath())
@@ -79,14 +79,14 @@ func explainFlagError(cmd *cobra.Command, err error) error {
 	return fmt.Errorf("%w: see `%s --help`", err, cmd.CommandPath())
 }
 
-// parent makes cmd hold subcommands. By itself it shows its help.
+// parent gives cmd subcommands. By itself it shows its help.
 func parent(cmd *cobra.Command, subcommands ...*cobra.Command) *cobra.Command {
 	var names []string
 	for _, sub := range subcommands {
 		names = append(names, sub.Name())
 	}
 	last := len(names) - 1
-	cmd.Args = takes(0, 0, fmt.Sprintf("that is none of %s and %s", strings.Join(names[:last], ", "), names[last]))
+	cmd.Args = argCount(0, 0, fmt.Sprintf("that is none of %s and %s", strings.Join(names[:last], ", "), names[last]))
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 	cmd.AddCommand(subcommands...)
 	return cmd
@@ -154,8 +154,8 @@ func parseDollars(text string) (float64, error) {
 	return usd, nil
 }
 
-// addCharterFlags adds what a named sprint and a master plan are told besides their goal.
-func addCharterFlags(cmd *cobra.Command, opts *ceremonies.RunOptions) {
+// addParamFlags adds what a named sprint and a master plan take besides their goal.
+func addParamFlags(cmd *cobra.Command, opts *ceremonies.RunOptions) {
 	cmd.Flags().StringVar(&opts.Name, "name", "", "a `title` for people")
 	cmd.Flags().StringVar(&opts.Context, "context", "", "`text` that every agent is given: why, for whom, the risks")
 	cmd.Flags().StringSliceVar(&opts.Features, "features", nil, "the `names` of the features, with commas between")
@@ -169,7 +169,7 @@ func addParsedFlag[T any](cmd *cobra.Command, value *T, parse func(string) (T, e
 	})
 }
 
-// noPull is the mode of --pr that takes it back.
+// noPull is the mode of --pr that turns it off.
 const noPull sprints.PullMode = "off"
 
 // addPullFlags adds --pr and the flags that go with it.

@@ -43,7 +43,7 @@ func newValidateBacklog(a *app) *cobra.Command {
 		Use:     "backlog <file>",
 		Short:   "Read the stories of a backlog (- is stdin)",
 		Example: "  scrum validate backlog stories.md",
-		Args:    takes(1, 1, "give one file, or - for stdin"),
+		Args:    argCount(1, 1, "give one file, or - for stdin"),
 	}
 	addJSONFlag(cmd)
 	cmd.RunE = a.validateBacklog
@@ -105,7 +105,7 @@ func newValidateReport(a *app) *cobra.Command {
 		Use:     "report <file> --role <role>",
 		Short:   "Read the closing line of an agent's report (- is stdin)",
 		Example: "  scrum validate report review.md --role critic",
-		Args:    takes(1, 1, "give one file, or - for stdin"),
+		Args:    argCount(1, 1, "give one file, or - for stdin"),
 	}
 	role := cmd.Flags().String("role", "", "the `role` as it stands after RESULT_, such as verifier or implementer-US-1")
 	addJSONFlag(cmd)

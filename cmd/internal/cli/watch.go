@@ -49,19 +49,19 @@ the token in the address that is printed.`,
 			_, err := runBoard(ctx, repo, id, board.Options{In: a.screen.in, Out: a.screen.out})
 			return err
 		default:
-			return a.watchPlainly(ctx, repo, id)
+			return a.watchAsText(ctx, repo, id)
 		}
 	})
 }
 
-func (a *app) watchPlainly(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
+func (a *app) watchAsText(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
 	source, err := view.Open(ctx, repo, id)
 	if err != nil {
 		return err
 	}
 	printed := 0
 	return poll(ctx, func() (bool, error) {
-		sprint, err := source.Look(ctx)
+		sprint, err := source.Refresh(ctx)
 		for ; err == nil && printed < len(sprint.Log); printed++ {
 			if a.asJSON {
 				err = a.printJSONLine(sprint.Log[printed])
@@ -149,14 +149,14 @@ type livePages struct {
 func (p *livePages) look(ctx context.Context) (web.Page, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	sprint, err := p.source.Look(ctx)
+	sprint, err := p.source.Refresh(ctx)
 	if err != nil {
 		return web.Page{}, err
 	}
 	switch was := p.last.Sprint; {
 	case was != nil && was.State.Updated.Equal(sprint.State.Updated) && was.Driven == sprint.Driven:
 	case sprint.Finished:
-		// A retro that was held afterwards is not in the journal.
+		// A retro that was written afterwards is not in the journal.
 		past, err := reports.Report(ctx, p.repo, string(sprint.ID))
 		if err != nil {
 			return web.Page{}, err
@@ -169,15 +169,15 @@ func (p *livePages) look(ctx context.Context) (web.Page, error) {
 	return p.last, nil
 }
 
-// followEvery is how often a command that follows a sprint looks for news.
+// followEvery is how often a command that follows a sprint looks for new events.
 const followEvery = 200 * time.Millisecond
 
-// over reports whether a sprint has had its last event: an abort is followed by its calls' results.
-func over(s overview.Summary) bool {
+// hasEnded reports whether a sprint has had its last event: an abort is followed by its calls' results.
+func hasEnded(s overview.Summary) bool {
 	return s.Finished && !s.Driven
 }
 
-// poll looks until it is done. A signal, or a reader that has had enough, is no error.
+// poll calls look until it is done. A signal or a closed pipe is not an error.
 func poll(ctx context.Context, look func() (done bool, err error)) error {
 	for {
 		done, err := look()

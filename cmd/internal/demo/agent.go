@@ -31,7 +31,7 @@ type agent struct {
 	script script
 	// pull means that the sprint ends as a pull request.
 	pull bool
-	// scratch is a folder outside the worktree.
+	// scratch is a directory outside the worktree.
 	scratch string
 }
 
@@ -69,18 +69,18 @@ func (a agent) play(ctx context.Context) (string, error) {
 	switch a.Role {
 	case roles.ProductOwner:
 		if !strings.Contains(a.prompt, Goal) {
-			return recite("other-goal")
+			return cannedReport("other-goal")
 		}
-		return recite(string(a.Role))
+		return cannedReport(string(a.Role))
 	case roles.TechLead:
-		return recite(fmt.Sprintf("%s-%s", a.Role, a.Story))
+		return cannedReport(fmt.Sprintf("%s-%s", a.Role, a.Story))
 	case roles.Triager:
 		return a.triage(), nil
 	case roles.RetroWriter:
 		if a.pull {
-			return recite("retro-pull")
+			return cannedReport("retro-pull")
 		}
-		return recite(string(a.Role))
+		return cannedReport(string(a.Role))
 	case roles.Implementer:
 		return a.implement(ctx)
 	case roles.LeanPanel:
@@ -90,7 +90,7 @@ func (a agent) play(ctx context.Context) (string, error) {
 	}
 }
 
-func recite(name string) (string, error) {
+func cannedReport(name string) (string, error) {
 	text, err := data.ReadFile("data/reports/" + name + ".md")
 	if err != nil {
 		return "", fmt.Errorf("the demo's script has no report %q", name)
@@ -149,7 +149,7 @@ func (a agent) implement(ctx context.Context) (string, error) {
 		if !strings.Contains(a.prompt, take.Answers) {
 			continue
 		}
-		if err := copyFiles("data/takes/"+take.Folder, "."); err != nil {
+		if err := copyFiles("data/takes/"+take.Dir, "."); err != nil {
 			return "", err
 		}
 		if err := gitops.CommitAll(ctx, ".", take.Message); err != nil {
@@ -217,7 +217,7 @@ type ruling struct {
 
 // take is one commit of an implementer.
 type take struct {
-	Folder, Message string
+	Dir, Message string
 	// Answers is the feedback that a prompt must hold to call for this commit.
 	Answers string
 	// Careless means that success is reported without a run of the tests.

@@ -55,8 +55,8 @@ func (g *GitHub) gitSettings() map[string]string {
 }
 
 // host pushes the project, and from then on guards its main branch.
-func (g *GitHub) host(ctx context.Context, folder string) error {
-	repo, err := gitops.Open(ctx, folder)
+func (g *GitHub) host(ctx context.Context, dir string) error {
+	repo, err := gitops.Open(ctx, dir)
 	if err != nil {
 		return err
 	}

@@ -22,8 +22,8 @@ import (
 // Goal is the one goal that the scripted agent knows.
 const Goal = "tick off tasks and search the list"
 
-// MendedLine is the line of the finished project that the critic's finding changed.
-const MendedLine = "lib/find.sh:6"
+// FixedLine is the line of the finished project that the critic's finding changed.
+const FixedLine = "lib/find.sh:6"
 
 // testCommand is the project's one check.
 const testCommand = "sh tests/run.sh"
@@ -57,15 +57,15 @@ var gitSettings = map[string]string{
 	"core.autocrlf":          "false",
 }
 
-// Create makes the project in the named folder, which must be new or empty, and
-// returns that folder. Without a name it takes a free one in the working
-// directory, or a temporary folder where that would litter a checkout. Agent is
+// Create makes the project in the named directory, which must be new or empty, and
+// returns that directory. Without a name it takes a free one in the working
+// directory, or a temporary one where that would litter a checkout. Agent is
 // the command that runs Play. Hub, unless nil, becomes the project's origin.
 func Create(ctx context.Context, name string, agent []string, hub *GitHub) (string, error) {
 	if err := gitops.CheckVersion(ctx); err != nil {
 		return "", err
 	}
-	folder, err := emptyFolder(ctx, name)
+	dir, err := emptyDir(ctx, name)
 	if err != nil {
 		return "", err
 	}
@@ -74,39 +74,39 @@ func Create(ctx context.Context, name string, agent []string, hub *GitHub) (stri
 		maps.Copy(settings, hub.gitSettings())
 		config = "pr: {poll: 1s}\n"
 	}
-	err = fill(ctx, folder, agent, settings, config)
+	err = fill(ctx, dir, agent, settings, config)
 	if err == nil && hub != nil {
-		err = hub.host(ctx, folder)
+		err = hub.host(ctx, dir)
 	}
 	if err != nil {
-		return "", fmt.Errorf("make the demo's project in %s: %w", folder, err)
+		return "", fmt.Errorf("make the demo's project in %s: %w", dir, err)
 	}
-	return folder, nil
+	return dir, nil
 }
 
-func fill(ctx context.Context, folder string, agent []string, settings map[string]string, moreConfig string) error {
+func fill(ctx context.Context, dir string, agent []string, settings map[string]string, moreConfig string) error {
 	command, err := json.Marshal(agent)
 	if err != nil {
 		return err
 	}
-	if err := gitops.Init(ctx, folder, settings); err != nil {
+	if err := gitops.Init(ctx, dir, settings); err != nil {
 		return err
 	}
 	for name, content := range map[string]string{
 		config.Path:  fmt.Sprintf(configFormat, command, testCommand) + moreConfig,
 		".gitignore": "/todo.txt\n/todo.test.txt\n",
 	} {
-		if err := writeFile(filepath.Join(folder, name), []byte(content)); err != nil {
+		if err := writeFile(filepath.Join(dir, name), []byte(content)); err != nil {
 			return err
 		}
 	}
-	if err := copyFiles("data/project", folder); err != nil {
+	if err := copyFiles("data/project", dir); err != nil {
 		return err
 	}
-	return gitops.CommitAll(ctx, folder, "Keep a to-do list")
+	return gitops.CommitAll(ctx, dir, "Keep a to-do list")
 }
 
-// copyFiles lays an embedded folder over one on disk.
+// copyFiles copies an embedded directory over one on disk.
 func copyFiles(from, to string) error {
 	return fs.WalkDir(data, from, func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
@@ -131,16 +131,16 @@ func writeFile(path string, content []byte) error {
 	return os.WriteFile(path, content, mode)
 }
 
-const defaultFolder = "scrum-demo"
+const defaultDir = "scrum-demo"
 
-func emptyFolder(ctx context.Context, name string) (string, error) {
+func emptyDir(ctx context.Context, name string) (string, error) {
 	if name != "" {
 		return name, claim(name)
 	}
 	if gitops.InRepository(ctx, ".") {
-		return os.MkdirTemp("", defaultFolder+"-")
+		return os.MkdirTemp("", defaultDir+"-")
 	}
-	name = defaultFolder
+	name = defaultDir
 	for n := 2; ; n++ {
 		switch err := os.Mkdir(name, 0o755); {
 		case err == nil:
@@ -148,7 +148,7 @@ func emptyFolder(ctx context.Context, name string) (string, error) {
 		case !errors.Is(err, fs.ErrExist):
 			return "", unusable(err)
 		}
-		name = fmt.Sprintf("%s-%d", defaultFolder, n)
+		name = fmt.Sprintf("%s-%d", defaultDir, n)
 	}
 }
 

@@ -14,17 +14,17 @@ import (
 // docsTag starts the verifier's line on the documentation.
 const docsTag = "DOCS"
 
-// sighting is what came of a trial.
-type sighting struct {
+// observation is the result of a trial.
+type observation struct {
 	about, evidence string
-	held            bool
+	passed          bool
 }
 
-func failed(s sighting) bool { return !s.held }
+func failed(s observation) bool { return !s.passed }
 
-// try runs the seat's trials.
-func (a agent) try(ctx context.Context) ([]sighting, error) {
-	var seen []sighting
+// try runs the assignee's trials.
+func (a agent) try(ctx context.Context) ([]observation, error) {
+	var seen []observation
 	for _, trial := range a.script.Trials[a.Role] {
 		// The auditor rules on a lane that the pull request adds only once it is there.
 		if trial.Story != a.Story || a.Role == roles.Auditor && !strings.Contains(a.prompt, trial.About) {
@@ -42,7 +42,7 @@ func (a agent) try(ctx context.Context) ([]sighting, error) {
 	return seen, nil
 }
 
-// review writes the report that the results of the seat's trials call for.
+// review writes the report that the results of the assignee's trials call for.
 func (a agent) review(ctx context.Context) (string, error) {
 	switch seen, err := a.try(ctx); {
 	case err != nil:
@@ -58,16 +58,16 @@ func (a agent) review(ctx context.Context) (string, error) {
 	}
 }
 
-func (t trial) judge(output string, exit int) sighting {
+func (t trial) judge(output string, exit int) observation {
 	if t.Mentions != "" && strings.Contains(output, t.Mentions) {
-		return sighting{t.About, fmt.Sprintf("`%s` shows %q", t.Run, t.Mentions), true}
+		return observation{t.About, fmt.Sprintf("`%s` shows %q", t.Run, t.Mentions), true}
 	}
 	evidence := fmt.Sprintf("`%s` prints %s and exits %d", t.Run, shown(output), exit)
-	held := t.Mentions == "" && output == t.Want && exit == t.Exit
-	if !held {
+	passed := t.Mentions == "" && output == t.Want && exit == t.Exit
+	if !passed {
 		evidence += fmt.Sprintf(", and should print %s and exit %d", shown(t.Want+t.Mentions), t.Exit)
 	}
-	return sighting{t.About, evidence, held}
+	return observation{t.About, evidence, passed}
 }
 
 func shown(output string) string {
@@ -77,36 +77,36 @@ func shown(output string) string {
 	return `"` + strings.ReplaceAll(output, "\n", `", "`) + `"`
 }
 
-func passIf(held bool) verdicts.Verdict {
-	if held {
+func passIf(passed bool) verdicts.Verdict {
+	if passed {
 		return verdicts.Pass
 	}
 	return verdicts.Fail
 }
 
-func verify(seen []sighting) string {
+func verify(seen []observation) string {
 	var report strings.Builder
-	held := true
+	passed := true
 	for _, s := range seen {
-		verdict := passIf(s.held)
+		verdict := passIf(s.passed)
 		switch {
 		case s.about != docsTag:
-			held = held && s.held
-		case s.held:
+			passed = passed && s.passed
+		case s.passed:
 			verdict = verdicts.DocsUpdated
 		default:
 			verdict = verdicts.DocsMissing
 		}
 		fmt.Fprintf(&report, "- %s: %s — %s\n", s.about, verdict, s.evidence)
 	}
-	return report.String() + closing(roles.Verifier, passIf(held))
+	return report.String() + closing(roles.Verifier, passIf(passed))
 }
 
-func critique(seen []sighting) string {
+func critique(seen []observation) string {
 	var report strings.Builder
 	findings := 0
 	for _, s := range seen {
-		if s.held {
+		if s.passed {
 			fmt.Fprintf(&report, "In %s, %s, as it should.\n", s.about, s.evidence)
 			continue
 		}
@@ -119,7 +119,7 @@ func critique(seen []sighting) string {
 	return report.String() + closing(roles.Critic, fmt.Sprintf("%s_0_%d", verdicts.HasFindings, findings))
 }
 
-func vote(role roles.Role, seen []sighting) string {
+func vote(role roles.Role, seen []observation) string {
 	var report strings.Builder
 	for _, s := range seen {
 		fmt.Fprintf(&report, "%s.\n", s.evidence)
@@ -136,20 +136,20 @@ func (a agent) voteLean(ctx context.Context) (string, error) {
 			return "", err
 		}
 		shown := seen[max(slices.IndexFunc(seen, failed), 0)]
-		fmt.Fprintf(&report, "- VOTE: %s %s confidence=0.8 — %s\n", a.Role.Aspect(), passIf(shown.held), shown.evidence)
+		fmt.Fprintf(&report, "- VOTE: %s %s confidence=0.8 — %s\n", a.Role.Aspect(), passIf(shown.passed), shown.evidence)
 	}
 	return report.String() + closing(roles.LeanPanel, verdicts.Done), nil
 }
 
 // audit rules on each criterion by all of its trials, and quotes the first that failed.
-func audit(seen []sighting) string {
+func audit(seen []observation) string {
 	var report strings.Builder
-	for _, first := range slices.CompactFunc(slices.Clone(seen), func(a, b sighting) bool { return a.about == b.about }) {
-		own := immutable.Filter(seen, func(s sighting) bool { return s.about == first.about })
+	for _, first := range slices.CompactFunc(slices.Clone(seen), func(a, b observation) bool { return a.about == b.about }) {
+		own := immutable.Filter(seen, func(s observation) bool { return s.about == first.about })
 		ruling, shown := verdicts.Delivered, own[len(own)-1]
 		if i := slices.IndexFunc(own, failed); i >= 0 {
 			ruling, shown = verdicts.Missed, own[i]
-			if slices.ContainsFunc(own, func(s sighting) bool { return s.held }) {
+			if slices.ContainsFunc(own, func(s observation) bool { return s.passed }) {
 				ruling = verdicts.Partial
 			}
 		}

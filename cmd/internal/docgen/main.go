@@ -102,7 +102,8 @@ func writeReference(w io.Writer, root page) error {
 	for _, p := range root.All() {
 		for _, flag := range p.Flags {
 			explained := slices.ContainsFunc(r.Shared, func(other option) bool { return other.Name == flag.Name })
-			if uses[flag]++; uses[flag] == sharedBy && !explained {
+			uses[flag]++
+			if uses[flag] == sharedBy && !explained {
 				r.Shared = append(r.Shared, flag)
 			}
 		}

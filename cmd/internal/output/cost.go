@@ -17,7 +17,7 @@ import (
 // Estimate says what a sprint is likely to take, and whether its budget is enough.
 func Estimate(w io.Writer, state sprints.State, forecast estimate.Estimate) {
 	fmt.Fprintf(w, "Estimate:    %s in all, and %s to build with parallel: %d.\n", EstimatedCost(state, forecast), roughly(forecast.Time), state.Config.Parallel)
-	fmt.Fprintf(w, "Based on:    %s.\n", Grounds(forecast))
+	fmt.Fprintf(w, "Based on:    %s.\n", EstimateBasis(forecast))
 	switch budget, short := state.Config.Budget, ShortOfDollars(state); {
 	case forecast.UnpricedTokens > budget.Tokens, short && forecast.USD > budget.USD:
 		fmt.Fprintln(w, "             That is over the budget, so the sprint is likely to stop before its end.")
@@ -26,7 +26,7 @@ func Estimate(w io.Writer, state sprints.State, forecast estimate.Estimate) {
 	}
 }
 
-// ShortOfDollars reports whether the budget is likely to stop the sprint. Where one agent plays all
+// ShortOfDollars reports whether the budget is likely to stop the sprint. Where one agent has all
 // roles and has given only tokens, the estimate's dollars are guesses that will never be counted.
 func ShortOfDollars(state sprints.State) bool {
 	spent, routes := state.Calls.Spent(), state.Config.Routes()
@@ -50,8 +50,8 @@ func EstimatedCost(state sprints.State, e estimate.Estimate) string {
 	}
 }
 
-// Grounds says what an estimate is based on.
-func Grounds(e estimate.Estimate) string {
+// EstimateBasis says what an estimate is based on.
+func EstimateBasis(e estimate.Estimate) string {
 	if e.Sprints == 0 {
 		return "defaults, since no earlier sprint here has landed a story. They assume that none goes back"
 	}

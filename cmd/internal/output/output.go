@@ -1,3 +1,5 @@
+// Package output writes a sprint as text for a terminal: its status, report,
+// closing summary, stops, gates and cost.
 package output
 
 import (
@@ -141,7 +143,7 @@ func Readings(w io.Writer, readings []gates.Reading) {
 	}
 }
 
-// Indent sets a block of text in by two spaces.
+// Indent indents a block of text by two spaces.
 func Indent(text string) string {
 	var out strings.Builder
 	for line := range strings.Lines(strings.TrimSpace(text) + "\n") {

@@ -43,8 +43,8 @@ func Stops(w io.Writer, state sprints.State, stop sprints.Stop, c view.Commands)
 // Stop explains one stop, with its next steps.
 func Stop(w io.Writer, state sprints.State, stop sprints.Stop, c view.Commands) {
 	Question(w, state, stop)
-	ways := c.Ways(state, stop)
-	if len(ways) == 0 {
+	steps := c.NextSteps(state, stop)
+	if len(steps) == 0 {
 		return
 	}
 	if state.Finished() {
@@ -52,14 +52,14 @@ func Stop(w io.Writer, state sprints.State, stop sprints.Stop, c view.Commands) 
 	} else {
 		fmt.Fprintln(w, "\nThe way on:")
 	}
-	Ways(w, ways)
+	NextSteps(w, steps)
 }
 
-// Ways lists commands, each with what it does.
-func Ways(w io.Writer, ways []view.Way) {
+// NextSteps lists commands, each with what it does.
+func NextSteps(w io.Writer, steps []view.NextStep) {
 	table := NewTable(w)
-	for _, way := range ways {
-		fmt.Fprintf(table, "  %s\t# %s\n", way.Command, way.Effect)
+	for _, step := range steps {
+		fmt.Fprintf(table, "  %s\t# %s\n", step.Command, step.Effect)
 	}
 	_ = table.Flush()
 }

@@ -16,23 +16,23 @@ import (
 	"github.com/scrum-cli/scrum/templates"
 )
 
-// Progress puts a journal into words. It must be given every event once, in order.
+// Progress turns a journal's events into log lines. It must be given every event once, in order.
 type Progress struct {
 	// calls says who made each running call, which its last event does not.
 	calls map[calls.ID]sprints.CallStarted
 }
 
-// Happenings returns an event's lines, if it is worth any.
-func (p *Progress) Happenings(event sprints.Event, state sprints.State) (lines []Happening) {
+// LogLines returns an event's lines, if it is worth any.
+func (p *Progress) LogLines(event sprints.Event, state sprints.State) (lines []LogLine) {
 	story, text := p.Describe(event.Fact, state)
 	for line := range strings.Lines(text) {
-		lines = append(lines, Happening{event.Time, story, templates.Line(line)})
+		lines = append(lines, LogLine{event.Time, story, templates.Line(line)})
 	}
 	return lines
 }
 
-// PlanHappenings is Happenings for a master plan's journal.
-func (p *Progress) PlanHappenings(event sprints.Event, plan roadmap.State) []Happening {
+// PlanLogLines is LogLines for a master plan's journal.
+func (p *Progress) PlanLogLines(event sprints.Event, plan roadmap.State) []LogLine {
 	var line string
 	switch f := event.Fact.(type) {
 	case sprints.Opened:
@@ -45,9 +45,9 @@ func (p *Progress) PlanHappenings(event sprints.Event, plan roadmap.State) []Hap
 		line = "roadmap: " + text.Count(len(f.Roadmap.Sprints), "sprint")
 	default:
 		// The lines of calls and stops read no state.
-		return p.Happenings(event, sprints.State{})
+		return p.LogLines(event, sprints.State{})
 	}
-	return []Happening{{Time: event.Time, Text: line}}
+	return []LogLine{{Time: event.Time, Text: line}}
 }
 
 // Describe returns the story that a fact is about, and what to say of it, if anything.
@@ -276,7 +276,7 @@ func describeSprint(fact sprints.Fact, state sprints.State) string {
 	}
 }
 
-// describeControl tells of trust, gates and the user's own changes. A move that needed nobody is no news.
+// describeControl describes trust, gates and the user's own changes. It skips a move that needed no approval.
 func describeControl(fact sprints.Fact, state sprints.State) string {
 	switch f := fact.(type) {
 	case sprints.PhaseMoved:
@@ -352,7 +352,7 @@ func describeTriage(triage sprints.Triage) string {
 	}
 }
 
-// describeReplan tells of the user's changes to the plan, and of the relay.
+// describeReplan describes the user's changes to the plan, and messages.
 func describeReplan(fact sprints.Fact, state sprints.State) (backlog.StoryID, string) {
 	switch f := fact.(type) {
 	case sprints.StoryAdded:

@@ -31,7 +31,7 @@ type Source struct {
 	redact   func(string) string
 	calls    []calls.Call
 	progress Progress
-	log      []Happening
+	log      []LogLine
 	// spans is the state's timeline, and nil when an event has outdated it.
 	spans []stats.Span
 }
@@ -55,11 +55,11 @@ func (s *Source) take(event sprints.Event, state sprints.State) {
 	case sprints.CallFinished:
 		s.calls[slices.IndexFunc(s.calls, func(c calls.Call) bool { return c.ID == f.ID })].Result = f.Result
 	}
-	s.log = append(s.log, s.progress.Happenings(event, state)...)
+	s.log = append(s.log, s.progress.LogLines(event, state)...)
 }
 
-// Look returns the sprint as it stands now.
-func (s *Source) Look(ctx context.Context) (Sprint, error) {
+// Refresh returns the sprint as it stands now.
+func (s *Source) Refresh(ctx context.Context) (Sprint, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	summary, err := s.feed.Refresh(ctx)
@@ -80,7 +80,7 @@ func (s *Source) Look(ctx context.Context) (Sprint, error) {
 	return sprint, nil
 }
 
-// watch adds what a running call's folder tells.
+// watch adds what a running call's directory shows.
 func (s *Source) watch(agent *Agent) {
 	progress := s.feed.Progress(agent.ID)
 	agent.Worker, agent.Spend = templates.Line(progress.Worker), progress.Spend
@@ -91,7 +91,7 @@ func (s *Source) watch(agent *Agent) {
 }
 
 func (s *Source) oneLine(entry transcript.Entry) string {
-	// A secret is no longer known once it is cut.
+	// Redact first: a secret that is cut short no longer matches.
 	entry.Text = s.redact(entry.Text)
 	if entry.Kind == transcript.Message {
 		entry.Text = entry.Text[strings.LastIndexByte(entry.Text, '\n')+1:]
@@ -99,8 +99,8 @@ func (s *Source) oneLine(entry transcript.Entry) string {
 	return entry.Line(240)
 }
 
-// Log returns the progress up to the last Look.
-func (s *Source) Log() []Happening {
+// Log returns the progress up to the last Refresh.
+func (s *Source) Log() []LogLine {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clip(s.log)
@@ -118,7 +118,7 @@ func (s *Source) Diff(ctx context.Context, story backlog.StoryID) ([]Line, error
 	return DiffLines(changes), err
 }
 
-// DiffLines puts a comment before each change, which `git apply` passes over.
+// DiffLines puts a comment before each change, which `git apply` ignores.
 func DiffLines(changes []inspect.Change) []Line {
 	var lines []Line
 	for _, change := range changes {
@@ -164,12 +164,12 @@ type tailed struct {
 	named, spoke bool
 }
 
-// Tail starts at the first call of the wanted seats.
+// Tail starts at the first call of the wanted assignees.
 func (s *Source) Tail(wanted func(calls.Assignee) bool) *Tail {
 	return &Tail{source: s, wanted: wanted, calls: map[calls.ID]*tailed{}}
 }
 
-// Next hands over what is new of the calls that the source's last Look knew of.
+// Next hands over what is new of the calls that the source's last Refresh knew of.
 // A long transcript comes in many passages, so that it is never all in memory.
 func (t *Tail) Next(take func(Passage) error) error {
 	t.source.mu.Lock()

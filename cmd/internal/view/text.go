@@ -33,7 +33,7 @@ type Line struct {
 	Text string
 }
 
-// Lines splits anyone's text into lines of one tone, each after the prefix.
+// Lines splits untrusted text into lines of one tone, each after the prefix.
 func Lines(tone Tone, prefix, text string) []Line {
 	var lines []Line
 	for line := range strings.Lines(text) {
@@ -42,13 +42,13 @@ func Lines(tone Tone, prefix, text string) []Line {
 	return lines
 }
 
-// Visible spells out the characters that could steer a terminal or reorder
+// Visible escapes the characters that could control a terminal or reorder
 // text. Dropping them would hide from a reader what a diff really holds.
 func Visible(text string) string {
 	var out strings.Builder
 	for _, r := range text {
 		switch {
-		case !Steers(r):
+		case !IsControl(r):
 			out.WriteRune(r)
 		case r < ' ':
 			fmt.Fprintf(&out, "^%c", r+'@')
@@ -80,14 +80,15 @@ func Clock(d time.Duration) string {
 
 // When writes a time of day, and the day too where it is not today.
 func When(t time.Time) string {
-	if t = t.Local(); t.Format(time.DateOnly) != time.Now().Format(time.DateOnly) {
+	t = t.Local()
+	if t.Format(time.DateOnly) != time.Now().Format(time.DateOnly) {
 		return t.Format(time.DateTime)
 	}
 	return t.Format(time.TimeOnly)
 }
 
-// Steers reports whether a character can move a terminal's cursor or reorder its text.
-func Steers(r rune) bool {
+// IsControl reports whether a character can move a terminal's cursor or reorder its text.
+func IsControl(r rune) bool {
 	return unicode.In(r, unicode.Cc, unicode.Bidi_Control) && r != '\n' && r != '\t'
 }
 

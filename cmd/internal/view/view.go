@@ -30,7 +30,7 @@ type Sprint struct {
 	Own   Lane
 	Lanes []Lane
 	Waits []Wait
-	Log   []Happening
+	Log   []LogLine
 }
 
 // Break is a stretch of real time in which nothing drove the sprint.
@@ -38,26 +38,26 @@ type Break struct {
 	At, For time.Duration
 }
 
-// Mood is how a lane stands, in the one word that picks its colour.
-type Mood string
+// Status is the state of a lane as it is displayed. It picks the colour.
+type Status string
 
-// The moods.
+// The statuses.
 const (
-	Asking  Mood = "asking"
-	Working Mood = "working"
-	Waiting Mood = "waiting"
-	Landed  Mood = "landed"
-	Dropped Mood = "dropped"
+	Asking  Status = "asking"
+	Working Status = "working"
+	Waiting Status = "waiting"
+	Landed  Status = "landed"
+	Dropped Status = "dropped"
 )
 
-// Moods lists them all, the most pressing first.
-func Moods() []Mood { return []Mood{Asking, Working, Waiting, Landed, Dropped} }
+// Statuses lists them all, the most urgent first.
+func Statuses() []Status { return []Status{Asking, Working, Waiting, Landed, Dropped} }
 
 // Lane is one story's row.
 type Lane struct {
 	// Story has only a Cost in the sprint's own lane.
 	overview.Story
-	Mood   Mood
+	Status Status
 	Worked time.Duration
 	Agents []Agent
 	Spans  []Span
@@ -81,25 +81,25 @@ type Span struct {
 	Name       string
 	Round      int
 	Start, End time.Duration
-	// Setback is why the story was sent back after it, if it was.
-	Setback *pipeline.Rejection
+	// Rejection is why the story was sent back after it, if it was.
+	Rejection *pipeline.Rejection
 }
 
-// Wait is a stop, with the commands that lift it.
+// Wait is a stop, with the commands that resolve it.
 type Wait struct {
 	sprints.Stop
-	Ways []Way
+	NextSteps []NextStep
 }
 
-// Happening is one line of a sprint's progress.
-type Happening struct {
+// LogLine is one line of a sprint's progress.
+type LogLine struct {
 	Time  time.Time       `json:"time"`
 	Story backlog.StoryID `json:"story,omitempty"`
 	Text  string          `json:"text"`
 }
 
 // String is the line as plain output has it.
-func (h Happening) String() string {
+func (h LogLine) String() string {
 	return fmt.Sprintf("%s  %-6s %s", h.Time.Local().Format(time.TimeOnly), cmp.Or(h.Story, "sprint"), h.Text)
 }
 
@@ -125,8 +125,8 @@ func (s Sprint) Stages() []Stage {
 	return stages
 }
 
-// Standing is the sprint's status, told apart further for someone who watches.
-func (s Sprint) Standing() (word string, mood Mood) {
+// DisplayStatus is the sprint's status, in more detail for the board and the page.
+func (s Sprint) DisplayStatus() (word string, class Status) {
 	switch status := s.Status; {
 	case status == sprints.StatusClosed:
 		return string(status), Landed
@@ -162,18 +162,18 @@ func show(s overview.Sprint, spans []stats.Span, commands Commands) Sprint {
 }
 
 func laneOf(s overview.Sprint, story overview.Story, spans []Span) Lane {
-	lane := Lane{Story: story, Mood: Waiting, Worked: workIn(spans), Agents: agentsOn(s, story.ID), Spans: spans}
+	lane := Lane{Story: story, Status: Waiting, Worked: workIn(spans), Agents: agentsOn(s, story.ID), Spans: spans}
 	switch {
 	case story.Step == pipeline.StepLanded:
-		lane.Mood = Landed
+		lane.Status = Landed
 	case story.Step == pipeline.StepCancelled:
-		lane.Mood = Dropped
+		lane.Status = Dropped
 	case s.Finished:
-		lane.Mood, lane.Doing = Dropped, "not finished"
+		lane.Status, lane.Doing = Dropped, "not finished"
 	case story.State == sprints.LaneBlocked:
-		lane.Mood = Asking
+		lane.Status = Asking
 	case len(lane.Agents) > 0, s.Driven && slices.Contains(story.Track, story.Step):
-		lane.Mood = Working
+		lane.Status = Working
 	}
 	return lane
 }
@@ -188,16 +188,16 @@ func ownLane(s overview.Sprint, spans []Span) Lane {
 		spend.Unpriced -= story.Spend.Unpriced
 		spend.Elapsed -= story.Spend.Elapsed
 	}
-	lane := Lane{Story: overview.Story{Cost: overview.CostOf(spend)}, Mood: Waiting, Worked: time.Duration(spend.Elapsed), Agents: agentsOn(s, ""), Spans: spans}
+	lane := Lane{Story: overview.Story{Cost: overview.CostOf(spend)}, Status: Waiting, Worked: time.Duration(spend.Elapsed), Agents: agentsOn(s, ""), Spans: spans}
 	switch {
 	case s.Status == sprints.StatusClosed:
-		lane.Mood = Landed
+		lane.Status = Landed
 	case s.Finished:
-		lane.Mood = Dropped
+		lane.Status = Dropped
 	case s.State.Stops.Of("") != nil:
-		lane.Mood = Asking
+		lane.Status = Asking
 	case len(lane.Agents) > 0:
-		lane.Mood, lane.Worked = Working, lane.Worked+lane.Agents[0].For
+		lane.Status, lane.Worked = Working, lane.Worked+lane.Agents[0].For
 	}
 	return lane
 }
@@ -219,9 +219,9 @@ func waitsOf(s overview.Sprint, commands Commands) []Wait {
 	}
 	var waits []Wait
 	for _, stop := range s.Stops {
-		ways := commands.Ways(s.State, stop)
+		steps := commands.NextSteps(s.State, stop)
 		stop.Detail = Prose(stop.Detail)
-		waits = append(waits, Wait{stop, ways})
+		waits = append(waits, Wait{stop, steps})
 	}
 	return waits
 }
@@ -263,17 +263,17 @@ func newTimeline(state sprints.State, spans []stats.Span, since time.Duration) t
 		t.spans[s.Story] = append(t.spans[s.Story], span)
 	}
 	for _, story := range state.Stories {
-		markSetbacks(t.spans[story.ID], story)
+		markRejections(t.spans[story.ID], story)
 	}
 	return t
 }
 
-// markSetbacks puts each round's setback on the last span in which it was worked on.
-func markSetbacks(spans []Span, story *sprints.Story) {
+// markRejections puts each round's rejection on the last span in which it was worked on.
+func markRejections(spans []Span, story *sprints.Story) {
 	for n, round := range story.Rounds {
 		for i, span := range slices.Backward(spans) {
 			if round.Setback != nil && span.Round == n+1 && span.Name != Blocked {
-				spans[i].Setback = round.Setback
+				spans[i].Rejection = round.Setback
 				break
 			}
 		}

@@ -54,7 +54,9 @@ func (l *layers) put(n *node, column int) *node {
 	for len(l.columns) <= column {
 		l.columns = append(l.columns, nil)
 	}
-	n.X, l.column[n], l.columns[column] = column*(nodeWidth+columnGap), column, append(l.columns[column], n)
+	n.X = column * (nodeWidth + columnGap)
+	l.column[n] = column
+	l.columns[column] = append(l.columns[column], n)
 	return n
 }
 

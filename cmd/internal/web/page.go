@@ -43,13 +43,13 @@ type content struct {
 	Style  template.CSS
 	Script template.JS
 
-	Standing string
-	Mood     view.Mood
-	Worked   time.Duration
-	Timeline timeline
-	Graph    graph
-	Stories  []story
-	Roles    []roleCost
+	DisplayStatus string
+	Status        view.Status
+	Worked        time.Duration
+	Timeline      timeline
+	Graph         graph
+	Stories       []story
+	Roles         []roleCost
 }
 
 var parsed = sync.OnceValue(func() *template.Template {
@@ -71,14 +71,17 @@ func (p Page) HTML() ([]byte, error) { return p.render(false) }
 func (p Page) render(live bool) ([]byte, error) {
 	c := content{
 		Page: p, Policy: policy(live), Style: template.CSS(style), Roles: roleCosts(p.Report.Roles),
-		Standing: string(p.Report.Status), Mood: view.Landed, Worked: time.Duration(p.Report.Working()),
+		DisplayStatus: string(p.Report.Status), Status: view.Landed, Worked: time.Duration(p.Report.Working()),
 	}
 	if live {
 		c.Script = template.JS(liveScript)
 	}
 	if s := p.Sprint; s != nil {
-		c.Standing, c.Mood = s.Standing()
-		c.Worked, c.Timeline, c.Graph, c.Stories = s.Worked, newTimeline(*s), newGraph(s.Lanes, p.Report.CriticalPath.Stories), newStories(*s)
+		c.DisplayStatus, c.Status = s.DisplayStatus()
+		c.Worked = s.Worked
+		c.Timeline = newTimeline(*s)
+		c.Graph = newGraph(s.Lanes, p.Report.CriticalPath.Stories)
+		c.Stories = newStories(*s)
 	}
 	var page bytes.Buffer
 	if err := parsed().Execute(&page, c); err != nil {

@@ -90,7 +90,7 @@ func bars(spans []view.Span, total time.Duration) []bar {
 		if span.Round > 0 {
 			tip = fmt.Sprintf("Round %d: %s", span.Round, tip)
 		}
-		if back := span.Setback; back != nil {
+		if back := span.Rejection; back != nil {
 			tip += fmt.Sprintf("\nSent back (%s): %s", back.Step, templates.Line(back.Reason))
 		}
 		all = append(all, bar{span, percent(span.Start, total), percent(span.End-span.Start, total), tip})
@@ -103,8 +103,8 @@ type story struct {
 	view.Lane
 	Criteria []criterion
 	// Checklist is its Definition of Done, less the criteria.
-	Checklist []stats.DoneItem
-	Setbacks  []setback
+	Checklist  []stats.DoneItem
+	Rejections []rejection
 	// Remarkable means that something in it is not a plain pass.
 	Remarkable bool
 }
@@ -115,7 +115,7 @@ type criterion struct {
 	Verifier, Auditor verdicts.Ruling
 }
 
-type setback struct {
+type rejection struct {
 	pipeline.Rejection
 	Round int
 }
@@ -136,15 +136,16 @@ func newStories(s view.Sprint) []story {
 				ruled.Auditor = audit.Ruling(c.ID)
 			}
 			verdict := cmp.Or(ruled.Auditor.Verdict, ruled.Verifier.Verdict, verdicts.Pass)
-			one.Criteria, one.Remarkable = append(one.Criteria, ruled), one.Remarkable || tone(verdict) != "good"
+			one.Criteria = append(one.Criteria, ruled)
+			one.Remarkable = one.Remarkable || tone(verdict) != "good"
 		}
-		if lane.Mood == view.Landed {
+		if lane.Status == view.Landed {
 			one.Checklist = slices.DeleteFunc(stats.DefinitionOfDone(lane.Source), func(item stats.DoneItem) bool { return item.Criterion != "" })
 			one.Remarkable = one.Remarkable || len(stats.Gaps(lane.Source)) > 0
 		}
 		for n, round := range lane.Source.Rounds {
 			if back := round.Setback; back != nil {
-				one.Setbacks = append(one.Setbacks, setback{pipeline.Rejection{Step: back.Step, Reason: view.Prose(back.Reason)}, n + 1})
+				one.Rejections = append(one.Rejections, rejection{pipeline.Rejection{Step: back.Step, Reason: view.Prose(back.Reason)}, n + 1})
 			}
 		}
 		stories = append(stories, one)
@@ -161,14 +162,14 @@ type roleCost struct {
 
 func roleCosts(roles []stats.RoleFigures) []roleCost {
 	var costs []roleCost
-	var dearest float64
+	var costliest float64
 	var longest config.Duration
 	for _, role := range roles {
-		dearest, longest = max(dearest, role.Cost.USD), max(longest, role.Cost.AgentTime)
+		costliest, longest = max(costliest, role.Cost.USD), max(longest, role.Cost.AgentTime)
 	}
 	for _, role := range roles {
-		cost := roleCost{role, time.Duration(role.Cost.AgentTime), percent(role.Cost.USD, dearest)}
-		if dearest == 0 {
+		cost := roleCost{role, time.Duration(role.Cost.AgentTime), percent(role.Cost.USD, costliest)}
+		if costliest == 0 {
 			cost.Length = percent(role.Cost.AgentTime, longest)
 		}
 		costs = append(costs, cost)

@@ -2,12 +2,12 @@
 # last takes, so that all the trouble comes on the pull request.
 takes:
   US-1:
-    - {folder: done-3, message: Add todo done}
+    - {dir: done-3, message: Add todo done}
   US-2:
-    - {folder: find-3, message: Add todo find}
-    - {folder: find-4, message: Refuse a search for nothing, answers: "lists every task"}
+    - {dir: find-3, message: Add todo find}
+    - {dir: find-4, message: Refuse a search for nothing, answers: "lists every task"}
   PR-1:
-    - {folder: readme-1, message: Show find and done in the README}
+    - {dir: readme-1, message: Show find and done in the README}
 
 trials:
   verifier:

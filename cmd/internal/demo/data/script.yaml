@@ -2,13 +2,13 @@
 # something in its prompt. Their files are in takes/.
 takes:
   US-1:
-    - {folder: done-1, message: Add todo done, careless: true}
-    - {folder: done-2, message: Count the tasks from 1, answers: "not ok 1 - done ticks off the second task"}
-    - {folder: done-3, message: Refuse every number that no task has, answers: "`todo done 0`"}
+    - {dir: done-1, message: Add todo done, careless: true}
+    - {dir: done-2, message: Count the tasks from 1, answers: "not ok 1 - done ticks off the second task"}
+    - {dir: done-3, message: Refuse every number that no task has, answers: "`todo done 0`"}
   US-2:
-    - {folder: find-1, message: Add todo find}
-    - {folder: find-2, message: Test what find prints, answers: "`find works`"}
-    - {folder: find-3, message: Take the search text literally, answers: "`todo find '[x]'`"}
+    - {dir: find-1, message: Add todo find}
+    - {dir: find-2, message: Test what find prints, answers: "`find works`"}
+    - {dir: find-3, message: Take the search text literally, answers: "`todo find '[x]'`"}
 
 # Every trial starts from this list.
 list: |

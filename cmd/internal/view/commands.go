@@ -18,7 +18,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
-// Commands spells the commands that act on one sprint. The zero value is for the sprint that they default to.
+// Commands formats the commands that act on one sprint. The zero value is for the sprint that they default to.
 type Commands struct {
 	// Project is the master plan that is being run, if any, and PlanBudget its budget in dollars.
 	Project    sprints.ID
@@ -36,7 +36,7 @@ func CommandsFor(ctx context.Context, repo *gitops.Repository, id sprints.ID) Co
 	return Commands{flag: " --sprint " + string(id)}
 }
 
-// Line spells any subcommand.
+// Line formats any subcommand.
 func (c Commands) Line(subcommand string) string { return "scrum " + subcommand + c.flag }
 
 // Resume is the command that drives the sprint on, or its master plan.
@@ -55,79 +55,79 @@ func (c Commands) answer(story backlog.StoryID, choice sprints.Choice) string {
 	return command + " " + choice.Usage()
 }
 
-// Way is a command that gets a sprint going again, and what it does.
-type Way struct{ Command, Effect string }
+// NextStep is a command that gets a sprint going again, and what it does.
+type NextStep struct{ Command, Effect string }
 
-// Ways lists the ways on from a stop, the usual one first.
-func (c Commands) Ways(state sprints.State, stop sprints.Stop) []Way {
+// NextSteps lists the commands that resolve a stop, the usual one first.
+func (c Commands) NextSteps(state sprints.State, stop sprints.Stop) []NextStep {
 	switch {
 	case stop.AtGate():
-		return c.waysPastGate(state)
+		return c.stepsPastGate(state)
 	case stop.Cause == sprints.CauseDescope && state.Project == "":
-		return append(c.answersTo(stop), Way{fmt.Sprintf("scrum master-plan %s --from %s", projectFor(state.ID), state.ID), "or plan the whole goal as several sprints"})
+		return append(c.answersTo(stop), NextStep{fmt.Sprintf("scrum master-plan %s --from %s", projectFor(state.ID), state.ID), "or plan the whole goal as several sprints"})
 	case !stop.Halts():
 		return c.answersTo(stop)
 	}
 	switch stop.Cause {
 	case sprints.CauseApproval:
-		return []Way{{c.Line("approve"), "allow this one move"}, {c.Line("edit"), "change the backlog first"}, {c.Line("trust") + " --to L4", "or any level that asks less often"}}
+		return []NextStep{{c.Line("approve"), "allow this one move"}, {c.Line("edit"), "change the backlog first"}, {c.Line("trust") + " --to L4", "or any level that asks less often"}}
 	case sprints.CauseAborted:
-		return []Way{{c.Line("salvage"), "put its unlanded work on branches"}, {"scrum cleanup", "remove its worktrees"}}
+		return []NextStep{{c.Line("salvage"), "put its unlanded work on branches"}, {"scrum cleanup", "remove its worktrees"}}
 	case sprints.CauseBaseRed:
-		return []Way{{`scrum "<goal>"`, "once you have mended and committed it"}, {`scrum --fix-base "<goal>"`, "make mending it the first story"}}
+		return []NextStep{{`scrum "<goal>"`, "once you have mended and committed it"}, {`scrum --fix-base "<goal>"`, "make mending it the first story"}}
 	case sprints.CauseBudget:
 		shortOfTokens := func(role roles.Role) bool { return state.Request(calls.Assignee{Role: role}).ShortOfTokens() }
 		if slices.ContainsFunc(roles.All(), shortOfTokens) {
-			return []Way{{fmt.Sprintf("%s --max-budget-tokens %d", c.Resume(), 2*max(state.Config.Budget.Tokens, state.Calls.Spent().Total().Tokens)), "or any higher total"}}
+			return []NextStep{{fmt.Sprintf("%s --max-budget-tokens %d", c.Resume(), 2*max(state.Config.Budget.Tokens, state.Calls.Spent().Total().Tokens)), "or any higher total"}}
 		}
-		return []Way{{fmt.Sprintf("%s --max-budget-usd %.0f", c.Resume(), max(Ample(state), 2*c.PlanBudget)), "or any other total"}}
+		return []NextStep{{fmt.Sprintf("%s --max-budget-usd %.0f", c.Resume(), max(SuggestedBudget(state), 2*c.PlanBudget)), "or any other total"}}
 	case sprints.CauseOutage:
 		if state.ID == "" {
-			return []Way{{`scrum "<goal>"`, "when the service is back"}}
+			return []NextStep{{`scrum "<goal>"`, "when the service is back"}}
 		}
-		return []Way{{c.Resume(), "when the service is back"}}
+		return []NextStep{{c.Resume(), "when the service is back"}}
 	case sprints.CausePhaseTimeout:
-		return []Way{{c.Line("resume") + " --reload-config", "after raising timeouts.phase in " + config.Path}}
+		return []NextStep{{c.Line("resume") + " --reload-config", "after raising timeouts.phase in " + config.Path}}
 	case sprints.CauseBranchMoved:
-		return []Way{{c.Line("resume") + " --restore", "put the branch back; what is on it is saved"}, {c.Line("resume") + " --adopt", "take the new commits through the checks and the audit"}}
+		return []NextStep{{c.Line("resume") + " --restore", "put the branch back; what is on it is saved"}, {c.Line("resume") + " --adopt", "take the new commits through the checks and the audit"}}
 	case sprints.CausePullNeedsUser:
 		if state.Delivery.Fork != "" {
-			return []Way{{fmt.Sprintf("scrum pr fix %d --allow-fork", state.Pull("").Number), "when that is seen to"}}
+			return []NextStep{{fmt.Sprintf("scrum pr fix %d --allow-fork", state.Pull("").Number), "when that is seen to"}}
 		}
-		return []Way{{c.Resume(), "when that is seen to"}}
+		return []NextStep{{c.Resume(), "when that is seen to"}}
 	case sprints.CausePullClosed:
-		return []Way{{c.Resume(), "after you reopen it"}, {c.Line("resume") + " --pr=off", "close a sprint with its tag alone"}, {c.Line("abort"), "give it up"}}
+		return []NextStep{{c.Resume(), "after you reopen it"}, {c.Line("resume") + " --pr=off", "close a sprint with its tag alone"}, {c.Line("abort"), "give it up"}}
 	case sprints.CauseElsewhere:
-		return []Way{{c.Resume(), "carry on from the remote's journal"}, {c.Line("sync") + " --theirs", "first, to give up what cannot be carried over"}}
+		return []NextStep{{c.Resume(), "carry on from the remote's journal"}, {c.Line("sync") + " --theirs", "first, to give up what cannot be carried over"}}
 	case sprints.CauseBranchCheckedOut:
-		return []Way{{c.Resume(), "after `git switch <another branch>` or `git switch --detach` there"}}
+		return []NextStep{{c.Resume(), "after `git switch <another branch>` or `git switch --detach` there"}}
 	}
 	if state.ID == "" {
 		return nil
 	}
-	return []Way{{c.Resume(), "carry on"}}
+	return []NextStep{{c.Resume(), "carry on"}}
 }
 
 // projectFor suggests the id of a master plan for a sprint's goal.
 func projectFor(id sprints.ID) string { return "roadmap-" + id.Short() }
 
-func (c Commands) waysPastGate(state sprints.State) []Way {
-	var ways []Way
+func (c Commands) stepsPastGate(state sprints.State) []NextStep {
+	var steps []NextStep
 	facts, err := sprints.Answering(state, sprints.Answered{Choice: sprints.Retry})
 	if err == nil {
 		_, err = state.After(facts...)
 	}
 	if err == nil {
-		ways = append(ways, Way{c.answer("", sprints.Retry), "have the findings mended; you can add guidance"})
+		steps = append(steps, NextStep{c.answer("", sprints.Retry), "have the findings mended; you can add guidance"})
 	}
 	if !state.Phase.After(phases.Design) {
-		ways = append(ways, Way{c.Line("edit"), "mend the backlog yourself"})
+		steps = append(steps, NextStep{c.Line("edit"), "mend the backlog yourself"})
 	}
-	return append(ways, Way{c.Line("resume") + " --reload-config", "after changing the threshold under gates: in " + config.Path})
+	return append(steps, NextStep{c.Line("resume") + " --reload-config", "after changing the threshold under gates: in " + config.Path})
 }
 
-// Ample is a budget with room for a story to go back.
-func Ample(state sprints.State) float64 {
+// SuggestedBudget is a budget with room for a story to go back.
+func SuggestedBudget(state sprints.State) float64 {
 	return math.Ceil(max(estimate.Needs(state), state.Config.Budget.USD) * 1.25)
 }
 
@@ -141,15 +141,15 @@ var effects = map[sprints.Choice]string{
 // Effect says what a kind of answer does.
 func Effect(choice sprints.Choice) string { return effects[choice] }
 
-func (c Commands) answersTo(stop sprints.Stop) []Way {
-	var ways []Way
+func (c Commands) answersTo(stop sprints.Stop) []NextStep {
+	var steps []NextStep
 	if !stop.Cause.NeedsAnswer() {
-		ways = append(ways, Way{c.Resume(), "ask afresh"})
+		steps = append(steps, NextStep{c.Resume(), "ask afresh"})
 	}
 	for _, choice := range stop.Choices() {
 		if choice != sprints.Retry || stop.Cause.NeedsAnswer() {
-			ways = append(ways, Way{c.answer(stop.Story, choice), effects[choice]})
+			steps = append(steps, NextStep{c.answer(stop.Story, choice), effects[choice]})
 		}
 	}
-	return ways
+	return steps
 }
