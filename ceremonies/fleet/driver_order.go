@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/scrum-cli/scrum/agents"
-	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
+	"github.com/scrum-cli/scrum/ceremonies/internal/jobmark"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -50,7 +50,7 @@ func (d *driver) orderCall(ctx context.Context, c job.Call) (*record, error) {
 }
 
 func (d *driver) newOrder(call *job.Call, check *job.Check) order {
-	return order{Call: call, Check: check, Config: poolSettings(d.site.Config), Driver: pool.DriverOf(d.site.Repo)}
+	return order{Call: call, Check: check, Config: poolSettings(d.site.Config), Driver: jobmark.DriverName(d.site.Repo)}
 }
 
 // poolSettings leaves out all else, since a change in these gives a worker a new pool to set up.

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/agents/transcript"
-	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/advice"
@@ -101,7 +100,8 @@ type order struct {
 	Check *job.Check `json:"check,omitempty"`
 	// Config has only the settings that a pool reads.
 	Config config.Config `json:"config"`
-	Driver pool.Driver   `json:"driver"`
+	// Driver is the jobmark.DriverName of the driver's clone.
+	Driver string `json:"driver"`
 }
 
 // parcel is what an attempt came to. Its commit also holds the job's log files, under logsFolder.

@@ -36,7 +36,7 @@ type workerPool struct {
 type poolFile struct {
 	Place  string        `json:"place"`
 	Config config.Config `json:"config"`
-	Driver pool.Driver   `json:"driver"`
+	Driver string        `json:"driver"`
 }
 
 func (f poolFile) id() sprints.ID {
@@ -73,8 +73,8 @@ func (w *worker) openPool(id sprints.ID, file poolFile) (*workerPool, error) {
 		cfg.Sandbox = w.Config.Sandbox
 	}
 	runner, err := pool.New(pool.Options{
-		Repo: w.Repo, Sprint: id, Config: cfg, Driver: file.Driver,
-		Logs: w.path("logs", string(id)), Saved: journal.Ref(workerID, string(id), "saved"),
+		Repo: w.Repo, Sprint: id, Config: cfg, Logs: w.path("logs", string(id)), Saved: journal.Ref(workerID, string(id), "saved"),
+		Worker: &pool.Worker{Name: w.Name, Driver: file.Driver, Nested: journal.Ref(workerID, "kept", string(id))},
 	})
 	if err != nil {
 		return nil, err

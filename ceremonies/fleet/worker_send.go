@@ -14,7 +14,6 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/agents/transcript"
-	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
@@ -39,10 +38,10 @@ func (w *worker) sendCall(ctx context.Context, a *attempt, result calls.Result, 
 		return "", err
 	}
 	for ref, commit := range saved {
-		p.Kept[strings.TrimPrefix(string(ref), string(p.Saved))] = commit
-	}
-	if err := w.keepNested(lasting, a, &p); err != nil {
-		return "", err
+		// Work in a nested repository never travels, even where the first release saved it among the rest.
+		if name := strings.TrimPrefix(string(ref), string(p.Saved)); !strings.HasPrefix(name, pool.NestedPrefix) {
+			p.Kept[name] = commit
+		}
 	}
 	f := leakFilter{w.Repo, a.secrets, a.order.Config.Secrets.Allow, []gitops.Hash{a.Ticket.Order}}
 	if err := f.withhold(lasting, c.Commit, &p); err != nil {
@@ -68,24 +67,6 @@ func (w *worker) sendCall(ctx context.Context, a *attempt, result calls.Result, 
 		result.Outcome, result.Conversation, result.Detail = calls.Failed, "", "its work cannot be pushed: "+why
 	}
 	return w.send(ctx, a, p)
-}
-
-// keepNested moves work in a submodule from the parcel to refs that outlast the
-// sprint here. Pushing it would copy that repository's whole history to this one's remote.
-func (w *worker) keepNested(ctx context.Context, a *attempt, p *parcel) error {
-	var updates []gitops.RefUpdate
-	for name, commit := range p.Kept {
-		if !strings.HasPrefix(name, pool.NestedPrefix) {
-			continue
-		}
-		delete(p.Kept, name)
-		kept := journal.Ref(workerID, "kept", string(a.pool.Sprint), string(a.callID()), name)
-		updates = append(updates, gitops.RefUpdate{Ref: kept, New: commit, Force: true})
-		for i, note := range p.Call.Notes {
-			p.Call.Notes[i] = strings.ReplaceAll(note, string(p.Saved)+name+",", fmt.Sprintf("%s on the worker %s,", kept, w.Name))
-		}
-	}
-	return w.Repo.UpdateRefs(ctx, updates...)
 }
 
 func (w *worker) sendCheck(ctx context.Context, a *attempt, result job.CheckResult) (gitops.Hash, error) {

@@ -180,7 +180,11 @@ func (r *Runner) rescue(ctx context.Context, w *gitops.Worktree, open openCall, 
 	}
 	if open.Branch != "" {
 		// An earlier driver's git may have been killed while it saved this work.
-		if err := r.Repo.ClearLocks(string(r.savedRef(open.ID, ""))); err != nil {
+		prefixes := []string{string(r.savedRef(open.ID, ""))}
+		if r.Worker != nil {
+			prefixes = append(prefixes, fmt.Sprintf("%s/%s/", r.Worker.Nested, open.ID))
+		}
+		if err := r.Repo.ClearLocks(prefixes...); err != nil {
 			return result, err
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/detect"
+	"github.com/scrum-cli/scrum/ceremonies/internal/jobmark"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/credentials"
@@ -63,7 +64,10 @@ func (r *Runner) prepare(ctx context.Context, l *lease, o order) (ready readines
 	}
 	l.env = l.Environ(append(credentials.Variables(), OutboxVariable)...)
 	l.env = append(slices.DeleteFunc(l.env, isPortVariable), portVariable+strconv.Itoa(l.ports.first))
-	l.env = append(l.env, r.marks()...)
+	l.env = append(l.env, jobmark.Local(r.Repo))
+	if r.Worker != nil {
+		l.env = append(l.env, jobmark.ForDriver(r.Worker.Driver))
+	}
 
 	// An agent gets its own commits back. A check has only what any clone can fetch.
 	commits := gitops.PublishedCommits
@@ -149,7 +153,7 @@ func (r *Runner) shared(o order) gitops.ShareOptions {
 		opts.Branches[o.branches.Trunk] = o.branches.Tip
 	}
 	// A worker's clone need not have the user's branch, and one of that name is somebody else's.
-	if o.branches.BaseBranch != "" && r.Driver != "" {
+	if o.branches.BaseBranch != "" && r.Worker != nil {
 		opts.Branches[o.branches.BaseBranch] = o.branches.Base
 	}
 	return opts

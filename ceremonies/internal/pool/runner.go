@@ -35,8 +35,18 @@ type Options struct {
 	// Saved is the prefix of the refs that hold agents' work, which are named
 	// <Saved>/<call>/commit, <Saved>/<call>/draft and so on.
 	Saved gitops.Ref
-	// Driver is set on a fleet's worker.
-	Driver Driver
+	// Worker is set on a fleet's worker.
+	Worker *Worker
+}
+
+// Worker is what a Runner on a fleet's worker knows besides.
+type Worker struct {
+	Name string
+	// Driver is the jobmark.DriverName of the clone that the jobs are done for.
+	Driver string
+	// Nested takes the place of Saved for work in nested repositories. That stays on the
+	// worker, since a push would copy their whole history to the project's remote.
+	Nested gitops.Ref
 }
 
 // Runner is the local job.Runner. Its caller holds the sprint's driver lock.

@@ -41,7 +41,13 @@ func (s *saving) saveNested(nested []gitops.NestedWork) {
 			s.note("The work inside %s could not be saved: %v.", work.Path, work.Err)
 			continue
 		}
-		ref := s.pin(NestedPrefix+strconv.Itoa(i+1), work.Commit)
-		s.note("%s is a repository of its own, so the work inside it is no part of the story's commits. It is saved at %s, which that repository can fetch from this one.", work.Path, ref)
+		name := NestedPrefix + strconv.Itoa(i+1)
+		ref, where := s.savedRef(s.open.ID, name), ""
+		if s.Worker != nil {
+			ref = gitops.Ref(fmt.Sprintf("%s/%s/%s", s.Worker.Nested, s.open.ID, name))
+			where = " on the worker " + s.Worker.Name
+		}
+		s.pins = append(s.pins, gitops.RefUpdate{Ref: ref, New: work.Commit, Force: true})
+		s.note("%s is a repository of its own, so the work inside it is no part of the story's commits. It is saved at %s%s, which that repository can fetch from this one.", work.Path, ref, where)
 	}
 }
