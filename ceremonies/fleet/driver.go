@@ -33,7 +33,9 @@ type driver struct {
 	noted sync.Map
 	// hellos has a *lastHello for each queue.
 	hellos sync.Map
-	spent  spentLogins
+	// blocked has the time.Time until which a login cannot work. The next
+	// driver tries them all again, since the user may have fixed them.
+	blocked sync.Map
 
 	mu     sync.Mutex
 	client client.Client
@@ -48,7 +50,7 @@ type driver struct {
 // the version given do its jobs. It writes nothing, and contacts nothing yet.
 // The caller holds the sprint's driver lock, and closes the fleet.
 func Open(ctx context.Context, site job.Site, version string) (job.Fleet, error) {
-	d := &driver{site: site, fleet: site.Config.Fleet, version: version, spent: spentLogins{until: map[agentKey]map[string]time.Time{}}}
+	d := &driver{site: site, fleet: site.Config.Fleet, version: version}
 	d.transport = transport{repo: site.Repo, fleet: d.fleet, paths: pool.Paths(site.Repo, site.Config), note: d.note}
 	var err error
 	if d.secrets, err = pool.KnownSecrets(ctx, site.Repo, site.Config); err != nil {

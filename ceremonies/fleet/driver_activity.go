@@ -72,7 +72,7 @@ func (d *driver) run(ctx context.Context, rec *record, seen *progress, start boo
 		return end, err
 	}
 	for offered := new(offers); ; {
-		rec.avoid = d.spent.workers(rec.agent)
+		rec.avoid = d.workersToAvoid(rec.agent)
 		end, err = d.runLegs(ctx, server, rec, seen, start)
 		refused, ok := errors.AsType[refusal](end.failure)
 		if !ok || !start {

@@ -7,7 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
 	sdk "go.temporal.io/sdk/worker"
@@ -62,20 +61,14 @@ func sayHello(ctx context.Context, server client.Client, queue string, patience 
 }
 
 // answerWorkers lets them see, until Close, that a driver is metering the calls of a sprint's place.
-func (d *driver) answerWorkers(server client.Client, place string) error {
+func (d *driver) answerWorkers(server client.Client, place string) (err error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.answering != nil {
-		return nil
+	if d.answering == nil {
+		answer := func(context.Context) (hello, error) { return hello{Version: d.version}, nil }
+		d.answering, err = startPoller(server, driverQueue(place), helloActivity, answer, sdk.Options{})
 	}
-	poller := sdk.New(server, driverQueue(place), sdk.Options{DisableWorkflowWorker: true})
-	answer := func(context.Context) (hello, error) { return hello{Version: d.version}, nil }
-	poller.RegisterActivityWithOptions(answer, activity.RegisterOptions{Name: helloActivity})
-	if err := poller.Start(); err != nil {
-		return err
-	}
-	d.answering = poller
-	return nil
+	return err
 }
 
 // lastHello is the latest word on one queue, which all the jobs that wait there share.

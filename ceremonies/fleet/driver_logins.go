@@ -3,9 +3,6 @@ package fleet
 import (
 	"context"
 	"fmt"
-	"maps"
-	"slices"
-	"sync"
 	"time"
 
 	"github.com/scrum-cli/scrum/sprints/calls"
@@ -26,33 +23,27 @@ func keyOf(a config.Agent) agentKey {
 	return agentKey(fmt.Sprintf("%q %q %q %q %q", a.CLI, a.Command, a.ACP, a.Model, a.Env))
 }
 
-// spentLogins has, for each agent, the workers on which it cannot work, and until when.
-// The next driver tries them all again, since the user may have mended them.
-type spentLogins struct {
-	mu    sync.Mutex
-	until map[agentKey]map[string]time.Time
+// login is an agent on a worker.
+type login struct {
+	agent  agentKey
+	worker string
 }
 
-func (s *spentLogins) add(agent agentKey, worker string, until time.Time) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.until[agent] == nil {
-		s.until[agent] = map[string]time.Time{}
+// workersToAvoid returns the workers on which an agent cannot work now.
+func (d *driver) workersToAvoid(agent agentKey) (workers []string) {
+	for key, until := range d.blocked.Range {
+		if l := key.(login); l.agent == agent && time.Now().Before(until.(time.Time)) {
+			workers = append(workers, l.worker)
+		}
 	}
-	s.until[agent][worker] = until
+	return workers
 }
 
-func (s *spentLogins) forget(agent agentKey) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	delete(s.until, agent)
-}
-
-func (s *spentLogins) workers(agent agentKey) []string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	maps.DeleteFunc(s.until[agent], func(_ string, until time.Time) bool { return time.Now().After(until) })
-	return slices.Sorted(maps.Keys(s.until[agent]))
+// unblock lets every worker try an agent again.
+func (d *driver) unblock(agent agentKey) {
+	for _, worker := range d.workersToAvoid(agent) {
+		d.blocked.Delete(login{agent, worker})
+	}
 }
 
 // passOverSpentLogin keeps one worker's limit or failed login from stopping the sprint. While
@@ -67,9 +58,9 @@ func (d *driver) passOverSpentLogin(ctx context.Context, rec *record, worker str
 	if until.IsZero() {
 		until = time.Now().Add(usualRest)
 	}
-	d.spent.add(rec.agent, worker, until)
-	if server, err := d.server(ctx); err != nil || !hasOtherWorker(ctx, server, rec.Queue, d.spent.workers(rec.agent)) {
-		d.spent.forget(rec.agent)
+	d.blocked.Store(login{rec.agent, worker}, until)
+	if server, err := d.server(ctx); err != nil || !hasOtherWorker(ctx, server, rec.Queue, d.workersToAvoid(rec.agent)) {
+		d.unblock(rec.agent)
 		return
 	}
 	d.note(fmt.Sprintf("The agent on %s gets no call until %s (%s), and other workers take them.", worker, until.Local().Format(time.DateTime), result.Outcome))

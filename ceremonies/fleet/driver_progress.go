@@ -1,8 +1,11 @@
 package fleet
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"maps"
+	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -11,6 +14,7 @@ import (
 	"github.com/scrum-cli/scrum/agents/transcript"
 	"github.com/scrum-cli/scrum/ceremonies/internal/jsonfile"
 	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/internal/atomicfile"
 	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
@@ -28,11 +32,8 @@ type progress struct {
 }
 
 func readProgress(folder string) *progress {
-	p := &progress{folder: folder}
+	p := &progress{Progress: job.Progress{Spent: map[string]calls.Usage{}}, folder: folder}
 	_ = jsonfile.Read(p.file(), p) // The server still has the last heartbeat.
-	if p.Spent == nil {
-		p.Spent = map[string]calls.Usage{}
-	}
 	return p
 }
 
@@ -48,7 +49,15 @@ func (p *progress) take(b heartbeat) error {
 	if err := p.relay(b.Attempt, b.From, b.Entries); err != nil || reflect.DeepEqual(*p, before) {
 		return err
 	}
-	return writeJSONUnsynced(p.file(), p)
+	content, err := json.Marshal(p)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(p.folder, 0o755); err != nil {
+		return err
+	}
+	// It changes every second, so it does not wait for the disk.
+	return atomicfile.Write(p.file(), bytes.NewReader(content), 0o600)
 }
 
 // report gives the budget what the attempts have consumed.

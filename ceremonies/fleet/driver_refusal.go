@@ -7,6 +7,8 @@ import (
 
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/client"
+
+	"github.com/scrum-cli/scrum/internal/awake"
 )
 
 // A worker that refuses jobs is always idle, and would take every attempt from
@@ -45,16 +47,14 @@ func (d *driver) offerAgain(ctx context.Context, server client.Client, rec *reco
 		d.note("Jobs that " + refused.worker + " refuses wait for another worker: " + refused.reason)
 	case len(rec.avoid) > 0:
 		// The call goes to a spent login after all, and the sprint hears how it ends: it then waits or falls back.
-		d.spent.forget(rec.agent)
+		d.unblock(rec.agent)
 		rec.agent = ""
 	default:
 		return false, nil
 	}
 	o.pause = min(max(2*o.pause, firstRefusalPause), longestRefusalPause)
-	select {
-	case <-ctx.Done():
+	if awake.Sleep(ctx, o.pause) != nil {
 		return false, nil
-	case <-time.After(o.pause):
 	}
 	rec.Home, rec.Skipped, rec.Refusals = "", rec.Skipped+refused.attempts, rec.Refusals+1
 	return true, d.save(rec)

@@ -113,9 +113,9 @@ func (p *project) hire(name string, changes ...func(*fleet.WorkerOptions)) *work
 	p.T.Helper()
 	dir := p.T.TempDir()
 	p.Git("clone", "--quiet", p.origin, dir)
-	interrupt := make(chan struct{})
-	w := &worker{Repo: gittest.Open(p.T, dir), interrupt: sync.OnceFunc(func() { close(interrupt) })}
-	opts := fleet.WorkerOptions{Repo: w.Repository, Config: p.Config, Version: version, Name: name, Jobs: 2, Interrupt: interrupt, Note: w.note}
+	interrupted, interrupt := context.WithCancel(context.Background())
+	w := &worker{Repo: gittest.Open(p.T, dir), interrupt: interrupt}
+	opts := fleet.WorkerOptions{Repo: w.Repository, Config: p.Config, Version: version, Name: name, Jobs: 2, Interrupt: interrupted, Note: w.note}
 	for _, change := range changes {
 		change(&opts)
 	}

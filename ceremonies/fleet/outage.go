@@ -37,10 +37,7 @@ func (o outage) retry(ctx context.Context, what string, passes func(error) bool,
 		if err == nil || !passes(err) || ctx.Err() != nil || o.outlasts(what) {
 			return err
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(retryPause):
-		}
+		_ = awake.Sleep(ctx, retryPause) // A last try follows even if ctx has ended.
 	}
 }
 
@@ -48,11 +45,8 @@ func (o outage) retry(ctx context.Context, what string, passes func(error) bool,
 func withGrace(ctx context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
 	graced, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	forget := context.AfterFunc(ctx, func() {
-		select {
-		case <-graced.Done():
-		case <-time.After(grace):
-			cancel()
-		}
+		_ = awake.Sleep(graced, grace)
+		cancel()
 	})
 	return graced, func() { forget(); cancel() }
 }

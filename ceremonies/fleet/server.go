@@ -12,8 +12,10 @@ import (
 	"time"
 
 	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/log"
+	sdk "go.temporal.io/sdk/worker"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/codes"
@@ -92,6 +94,17 @@ func tlsConfig(f config.Fleet, root string) (*tls.Config, error) {
 		config.Certificates = []tls.Certificate{pair}
 	}
 	return config, nil
+}
+
+// startPoller serves one activity on one task queue.
+func startPoller(server client.Client, queue, name string, do any, options sdk.Options) (sdk.Worker, error) {
+	options.DisableWorkflowWorker = true
+	poller := sdk.New(server, queue, options)
+	poller.RegisterActivityWithOptions(do, activity.RegisterOptions{Name: name})
+	if err := poller.Start(); err != nil {
+		return nil, err
+	}
+	return poller, nil
 }
 
 // request makes one request to its end, so that it is known whether the server took it.

@@ -39,8 +39,8 @@ type WorkerOptions struct {
 	Queues []string
 	// Jobs is how many run at once, over all queues and sprints. It is at least 1.
 	Jobs int
-	// Interrupt stops the running jobs when it is closed. Their work goes back to their drivers.
-	Interrupt <-chan struct{}
+	// Interrupt stops the running jobs when it ends. Their work goes back to their drivers. It may be nil.
+	Interrupt context.Context
 	// Note, unless nil, is told what the worker does, from many goroutines.
 	Note func(string)
 }
@@ -55,8 +55,6 @@ type worker struct {
 	slots chan struct{}
 	// locks keeps apart two attempts at one job, and two calls on one branch.
 	locks namedLocks
-	// interrupted ends with Interrupt.
-	interrupted context.Context
 
 	mu    sync.Mutex
 	pools map[sprints.ID]*workerPool
@@ -85,17 +83,6 @@ func Work(ctx context.Context, opts WorkerOptions) error {
 		return err
 	}
 	defer w.server.Close()
-
-	var interrupt context.CancelFunc
-	w.interrupted, interrupt = context.WithCancel(context.WithoutCancel(ctx))
-	defer interrupt()
-	go func() {
-		select {
-		case <-w.Interrupt:
-			interrupt()
-		case <-w.interrupted.Done():
-		}
-	}()
 	if err := w.reopenPools(); err != nil {
 		return err
 	}
@@ -117,6 +104,7 @@ func newWorker(opts WorkerOptions) (_ *worker, err error) {
 			return nil, fmt.Errorf(`%.60q cannot name a worker or a queue: use one word of ASCII letters, digits, "-" and "_"`, name)
 		}
 	}
+	opts.Interrupt = cmp.Or(opts.Interrupt, context.Background())
 	if opts.Note == nil {
 		opts.Note = func(string) {}
 	}

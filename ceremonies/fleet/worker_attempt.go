@@ -74,7 +74,7 @@ func (w *worker) attempt(ctx context.Context, t ticket) (receipt, error) {
 	}
 	wanted, stop := context.WithCancel(ctx)
 	defer stop()
-	defer context.AfterFunc(w.interrupted, stop)()
+	defer context.AfterFunc(w.Interrupt, stop)()
 	beats := w.startHeartbeats(ctx, a, stop)
 
 	began := time.Now()
@@ -87,8 +87,7 @@ func (w *worker) attempt(ctx context.Context, t ticket) (receipt, error) {
 	} else if err != nil {
 		message := a.secrets.Redact(fmt.Sprintf("on the worker %s: %v", w.Name, err))
 		w.note("%s failed %s", t.Job, message)
-		message = w.transport.paths.Shorten(message)
-		message = text.Head(message, maxFailure)
+		message = text.Head(w.transport.paths.Shorten(message), maxFailure)
 		if _, unfit := errors.AsType[unfitError](err); unfit {
 			return receipt{}, w.refuse(message)
 		}
@@ -171,7 +170,14 @@ func (w *worker) runChecks(ctx context.Context, a *attempt) (gitops.Hash, error)
 	if err != nil {
 		return "", err
 	}
-	return w.sendCheck(ctx, a, result)
+	p := parcel{Worker: w.Name, Check: &result}
+	for _, check := range result.Checks {
+		// Each check has a folder in that of the run.
+		if check.Log != "" {
+			p.Logs = filepath.Dir(filepath.Dir(check.Log))
+		}
+	}
+	return w.send(ctx, a, p)
 }
 
 func (w *worker) call(ctx context.Context, a *attempt, beats *heartbeats) (gitops.Hash, error) {
@@ -182,10 +188,10 @@ func (w *worker) call(ctx context.Context, a *attempt, beats *heartbeats) (gitop
 	}
 	if c.Resume != nil {
 		resume := *c.Resume
-		var home string
-		home, resume.Worktree = splitWorktree(resume.Worktree)
-		if c.Resume = &resume; home != w.Name {
-			c.Resume = nil
+		c.Resume = nil
+		if home, dir := splitWorktree(resume.Worktree); home == w.Name {
+			resume.Worktree = dir
+			c.Resume = &resume
 		}
 	}
 	if err := w.checkAgent(ctx, c.Agent); err != nil {
@@ -196,7 +202,7 @@ func (w *worker) call(ctx context.Context, a *attempt, beats *heartbeats) (gitop
 		return "", err
 	}
 	feed := newTranscriptFeed(a)
-	beats.follow(feed)
+	beats.feed.Store(feed)
 	result, err := w.meteredCall(ctx, a, c, beats)
 	if err != nil {
 		return "", err

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.temporal.io/sdk/activity"
@@ -32,11 +33,11 @@ type heartbeats struct {
 
 	// starts holds the transcript's length at each of the last heartbeats.
 	starts [beatsKept]int
+	// feed is set from the agent's start.
+	feed atomic.Pointer[transcriptFeed]
 
 	mu    sync.Mutex
 	spent map[string]calls.Usage
-	// feed is set from the agent's start.
-	feed *transcriptFeed
 }
 
 // startHeartbeats calls stop when the driver cancels the job, or the server has given it to another attempt.
@@ -60,12 +61,6 @@ func (w *worker) startHeartbeats(ctx context.Context, a *attempt, stop func()) *
 		}
 	}()
 	return h
-}
-
-func (h *heartbeats) follow(feed *transcriptFeed) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.feed = feed
 }
 
 // spentUSD sums the known costs of the attempts so far.
@@ -105,8 +100,8 @@ func (h *heartbeats) read() heartbeat {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	b := heartbeat{Progress: job.Progress{Worker: h.worker.Name}, Attempt: h.attempt}
-	if h.feed != nil {
-		b.From, b.Entries, b.Latest = h.feed.since(h.starts[0])
+	if feed := h.feed.Load(); feed != nil {
+		b.From, b.Entries, b.Latest = feed.since(h.starts[0])
 		copy(h.starts[:], h.starts[1:])
 		h.starts[beatsKept-1] = b.From + len(b.Entries)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/internal/awake"
 	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
@@ -46,10 +47,7 @@ func (w *worker) awaitDriverLoss(ctx context.Context, place string) bool {
 		if _, err := sayHello(ctx, w.server, driverQueue(place), driverPatience); err != nil {
 			return ctx.Err() == nil
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(helloInterval):
-		}
+		_ = awake.Sleep(ctx, helloInterval)
 	}
 	return false
 }

@@ -15,7 +15,6 @@ import (
 	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/agents/transcript"
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
-	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints/calls"
 )
@@ -65,17 +64,6 @@ func (w *worker) sendCall(ctx context.Context, a *attempt, result calls.Result, 
 	result.Notes = append(result.Notes, fmt.Sprintf("The last work could not be pushed, and stays on the worker %s: %s. Do it again without what the remote objects to.", w.Name, why))
 	if !result.Outcome.CutShort() {
 		result.Outcome, result.Conversation, result.Detail = calls.Failed, "", "its work cannot be pushed: "+why
-	}
-	return w.send(ctx, a, p)
-}
-
-func (w *worker) sendCheck(ctx context.Context, a *attempt, result job.CheckResult) (gitops.Hash, error) {
-	p := parcel{Worker: w.Name, Check: &result}
-	for _, check := range result.Checks {
-		// Each check has a folder in that of the run.
-		if check.Log != "" {
-			p.Logs = filepath.Dir(filepath.Dir(check.Log))
-		}
 	}
 	return w.send(ctx, a, p)
 }

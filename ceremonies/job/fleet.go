@@ -2,12 +2,12 @@ package job
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
 
 	"github.com/scrum-cli/scrum/agents/transcript"
+	"github.com/scrum-cli/scrum/ceremonies/internal/jsonfile"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/calls"
@@ -62,9 +62,7 @@ type Progress struct {
 
 // ReadProgress returns the zero value for a call that no worker has told of.
 func ReadProgress(folder string) (progress Progress) {
-	if data, err := os.ReadFile(filepath.Join(folder, ProgressFile)); err == nil {
-		_ = json.Unmarshal(data, &progress) // The next heartbeat replaces a file that a crash tore.
-	}
+	_ = jsonfile.Read(filepath.Join(folder, ProgressFile), &progress) // The next heartbeat replaces a file that a crash tore.
 	return progress
 }
 

@@ -43,14 +43,15 @@ func workerConfig(ctx context.Context, repo *gitops.Repository, flags config.Fle
 	return c, config.Validate(c)
 }
 
-// secondSignal returns a channel that is closed when the user insists.
-func secondSignal() <-chan struct{} {
-	signals, second := make(chan os.Signal, 2), make(chan struct{})
+// secondSignal returns a context that ends at the second interrupt or TERM.
+func secondSignal() context.Context {
+	second, end := context.WithCancel(context.Background())
+	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	go func() {
 		<-signals
 		<-signals
-		close(second)
+		end()
 	}()
 	return second
 }

@@ -76,3 +76,13 @@ func WithTimeout(parent context.Context, limit time.Duration) (context.Context, 
 	}()
 	return ctx, func() { cancel(nil) }
 }
+
+// Sleep waits for d or until ctx ends, and returns ctx's error. It goes by the
+// system's clock, since a pause that a freeze cuts short does no harm.
+func Sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+	return ctx.Err()
+}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/sandbox"
 	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/internal/awake"
 	"github.com/scrum-cli/scrum/sprints/config"
 )
 
@@ -91,10 +92,8 @@ func (m *diskMeter) awaitOvergrowth(ctx context.Context, dir string) bool {
 		if m.measure(ctx, dir); m.maxGrowth > 0 && m.peak-m.first > m.maxGrowth {
 			return true
 		}
-		select {
-		case <-ctx.Done():
+		if awake.Sleep(ctx, max(minPause, pauseFactor*time.Since(began))) != nil {
 			return false
-		case <-time.After(max(minPause, pauseFactor*time.Since(began))):
 		}
 	}
 }

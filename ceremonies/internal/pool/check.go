@@ -84,7 +84,7 @@ func (r *Runner) check(ctx context.Context, check job.Check) (job.CheckResult, e
 }
 
 func (r *Runner) checkOnce(ctx context.Context, check job.Check, need setupNeed) (result job.CheckResult, staleSetup bool, err error) {
-	isolation, err := r.isolationFor(ctx, check)
+	isolation, err := r.isolationFor(check)
 	if err != nil {
 		result.NoIsolation = err.Error()
 		if check.Isolation == job.IsolationRequired {
@@ -149,17 +149,12 @@ func (r *Runner) runCheck(ctx context.Context, l *lease, run job.Check, check co
 	if itemize {
 		command.Command = testreport.Command(check.Command)
 	}
-	for try, logs := 0, folder; ; try, logs = try+1, fmt.Sprintf("%s-retry-%d", folder, try+1) {
-		var (
-			result pipeline.CheckResult
-			tests  []job.TestResult
-			err    error
-		)
-		if itemize {
-			result, tests, err = r.shellItemized(ctx, l, command, logs)
-		} else {
-			result, _, err = r.shell(ctx, l, command, logs, process.DefaultLimit)
+	for try := 0; ; try++ {
+		logs := folder
+		if try > 0 {
+			logs = fmt.Sprintf("%s-retry-%d", folder, try)
 		}
+		result, tests, err := r.shellCheck(ctx, l, command, logs, itemize)
 		if err == nil && command != check && result.Exit != 0 && testreport.Rejected(result.Output) {
 			run.Itemize = false
 			return r.runCheck(ctx, l, run, check, folder+"-plain")

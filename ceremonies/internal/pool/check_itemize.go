@@ -18,8 +18,12 @@ import (
 // itemizedLimit holds until the single tests have been read from a log, which may name them anywhere.
 var itemizedLimit = process.OutputLimit{Head: 32 << 20, Tail: process.DefaultLimit.Tail, Total: 32 << 20}
 
-// shellItemized is shell for a command whose single tests are wanted.
-func (r *Runner) shellItemized(ctx context.Context, l *lease, check config.Check, folder string) (result pipeline.CheckResult, tests []job.TestResult, err error) {
+// shellCheck runs a check's command once, and with itemize reads its single tests.
+func (r *Runner) shellCheck(ctx context.Context, l *lease, check config.Check, folder string, itemize bool) (result pipeline.CheckResult, tests []job.TestResult, err error) {
+	if !itemize {
+		result, _, err = r.shell(ctx, l, check, folder, process.DefaultLimit)
+		return result, nil, err
+	}
 	defer func() {
 		if shrinkErr := process.Shrink(process.StdoutPath(folder)); err == nil && !errors.Is(shrinkErr, fs.ErrNotExist) {
 			err = shrinkErr

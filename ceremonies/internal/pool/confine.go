@@ -24,7 +24,7 @@ func findSandbox(ctx context.Context, setting config.Sandbox) (sandbox.Bubblewra
 }
 
 // confine returns the command line that keeps a program to its worktree, its
-// own repository and the paths given, or nil without a sandbox.
+// own repository and the paths given, and isolates it if the job is. It is nil without a sandbox.
 func (r *Runner) confine(l *lease, own ...string) ([]string, error) {
 	if r.bwrap == "" {
 		return nil, nil
@@ -33,14 +33,18 @@ func (r *Runner) confine(l *lease, own ...string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	closed = append(closed, filepath.Dir(filepath.Dir(r.dir)))
+	closed = append(closed, filepath.Dir(filepath.Dir(r.Dir)))
 
 	granted := r.granted()
 	sandbox.Provide(granted...)
-	return r.sandboxCommand(l, slices.Concat(
+	rules := slices.Concat(
 		sandbox.Scratch(), sandbox.Writable(granted...), sandbox.ReadOnly(closed...),
-		sandbox.Writable(l.Dir, l.GitDir()), sandbox.Writable(own...),
-	)), nil
+		sandbox.Writable(l.Dir, l.GitDir()), sandbox.Writable(own...), r.cliRules(l),
+	)
+	if l.isolation != nil {
+		return l.isolation.Command(rules), nil
+	}
+	return r.bwrap.Command(rules), nil
 }
 
 // granted returns the paths of workspace.writable.

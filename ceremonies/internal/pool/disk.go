@@ -18,7 +18,7 @@ const fullDisk = 8 << 20
 
 // diskFull returns an error if a disk that jobs write to is full.
 func (r *Runner) diskFull() error {
-	for _, dir := range []string{r.dir, r.Repo.CommonDir, os.TempDir()} {
+	for _, dir := range []string{r.Dir, r.Repo.CommonDir, os.TempDir()} {
 		var disk syscall.Statfs_t
 		if syscall.Statfs(dir, &disk) != nil || disk.Blocks == 0 {
 			continue

@@ -62,8 +62,7 @@ type pool struct {
 	// jobs has an element for each slot that is taken.
 	jobs chan struct{}
 
-	mu    sync.Mutex
-	ready bool
+	mu sync.Mutex
 	// idle has the most recently used slot first.
 	idle []*slot
 	// awaited has every slot's directory, and counts the jobs that wait for it.
@@ -72,16 +71,10 @@ type pool struct {
 	returned chan struct{}
 }
 
-func newPool(size int) *pool {
-	return &pool{jobs: make(chan struct{}, size), returned: make(chan struct{})}
-}
-
-func (p *pool) size() int { return cap(p.jobs) }
-
 func (p *pool) filled() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.ready
+	return len(p.awaited) > 0
 }
 
 // servingAgents counts the slots that are taken, or warm for an agent.
@@ -101,7 +94,7 @@ func (p *pool) servingAgents() int {
 func (p *pool) fill(worktrees []*gitops.Worktree) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.idle, p.ready = nil, len(worktrees) > 0
+	p.idle = nil
 	p.awaited = map[string]int{}
 	for _, worktree := range worktrees {
 		s := &slot{Worktree: worktree}

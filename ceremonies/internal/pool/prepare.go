@@ -89,8 +89,10 @@ func (r *Runner) prepare(ctx context.Context, l *lease, o order) (ready readines
 	if ready.setup, err = r.ensureSetup(ctx, l, o); err != nil {
 		return ready, err
 	}
-	if o.use == forAgents && (o.edits || !o.setup.isFrom(l.memo.Setup.Tree)) {
-		if err := l.forgetSetupTree(); err != nil {
+	// An agent may run the setup itself, on other files than it was made from.
+	if m := l.memo; o.use == forAgents && m.Setup.Tree != "" && (o.edits || !o.setup.isFrom(m.Setup.Tree)) {
+		m.Setup.Tree = ""
+		if err := l.remember(m); err != nil {
 			return ready, err
 		}
 	}

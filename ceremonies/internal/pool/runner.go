@@ -53,7 +53,8 @@ type Worker struct {
 // A job waits while Config.MaxJobs others run.
 type Runner struct {
 	Options
-	dir  string
+	// Dir holds the worktrees.
+	Dir  string
 	keep []string
 	pool *pool
 	// secrets are redacted from the logs.
@@ -62,14 +63,14 @@ type Runner struct {
 	minFree uint64
 	// litters and inputs hold what was found in a commit's files, for every job on it.
 	litters, inputs sync.Map
+	// findIsolation tries isolation out once, for the first job that asks for it.
+	findIsolation func() (*sandbox.Isolation, error)
 
 	// setUp guards the fields below, which the first job fills.
 	setUp  sync.Mutex
 	copies copies
 	// bwrap is empty where jobs run unconfined.
 	bwrap sandbox.Bubblewrap
-	// isolation is tried out by the first job that asks for it.
-	isolation isolationTrial
 
 	// settling guards the open calls whose agents no longer run.
 	settling  sync.Mutex
@@ -88,8 +89,10 @@ func New(opts Options) (*Runner, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Runner{Options: opts, dir: dir, pool: newPool(max(opts.Config.MaxJobs, 1)), minFree: fullDisk}
+	r := &Runner{Options: opts, Dir: dir, minFree: fullDisk}
+	r.pool = &pool{jobs: make(chan struct{}, max(opts.Config.MaxJobs, 1)), returned: make(chan struct{})}
 	r.secrets.Store(&redact.Set{})
+	r.findIsolation = sync.OnceValues(func() (*sandbox.Isolation, error) { return sandbox.FindIsolation(context.Background()) })
 	for _, pattern := range opts.Config.Workspace.Keep {
 		if strings.HasPrefix(pattern, "./") {
 			pattern = pattern[1:]
@@ -158,9 +161,9 @@ func (r *Runner) fillPool(ctx context.Context) (err error) {
 	if r.copies, err = findCopies(ctx, r.Repo, r.Config.Workspace.Copy); err != nil {
 		return err
 	}
-	worktrees := make([]*gitops.Worktree, r.pool.size())
+	worktrees := make([]*gitops.Worktree, cap(r.pool.jobs))
 	for i := range worktrees {
-		worktrees[i] = r.Repo.Worktree(filepath.Join(r.dir, fmt.Sprint(i+1)))
+		worktrees[i] = r.Repo.Worktree(filepath.Join(r.Dir, fmt.Sprint(i+1)))
 	}
 	r.pool.fill(worktrees)
 	return nil

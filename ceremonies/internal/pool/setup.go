@@ -99,8 +99,14 @@ func (r *Runner) runSetup(ctx context.Context, l *lease, o order, inputs []strin
 	if err != nil {
 		return pipeline.CheckResult{}, err
 	}
+	// A setup seldom removes what earlier setups and checks made: it skips
+	// what is there, and leaves a generated file whose source is gone.
 	if !o.setup.accepts(last) {
-		if err := r.uninstall(l, &before); err != nil {
+		if err := l.RemoveUntracked(before.installed); err != nil {
+			return pipeline.CheckResult{}, fmt.Errorf("remove what the last setup made: %w", err)
+		}
+		before.installed = nil
+		if err := r.copies.into(l.Dir); err != nil {
 			return pipeline.CheckResult{}, err
 		}
 	}

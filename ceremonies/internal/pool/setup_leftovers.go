@@ -2,7 +2,6 @@ package pool
 
 import (
 	"context"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -35,16 +34,6 @@ func (r *Runner) findLeftovers(ctx context.Context, l *lease, last setupStamp) (
 		}
 	}
 	return found, err
-}
-
-// uninstall removes what earlier setups and checks made. A setup seldom does: it skips
-// what is there, and leaves a generated file whose source is gone.
-func (r *Runner) uninstall(l *lease, found *leftovers) error {
-	if err := l.RemoveUntracked(found.installed); err != nil {
-		return fmt.Errorf("remove what the last setup made: %w", err)
-	}
-	found.installed = nil
-	return r.copies.into(l.Dir)
 }
 
 func (found leftovers) isUntouchedCache(dir, path string) bool {

@@ -73,16 +73,6 @@ func (r *Runner) setupNeedOfCheck(ctx context.Context, check job.Check) (setupNe
 	return need, nil
 }
 
-// forgetSetupTree is for an agent that may run the setup itself, on other files than it was made from.
-func (s *slot) forgetSetupTree() error {
-	if s.memo.Setup.Tree == "" {
-		return nil
-	}
-	m := s.memo
-	m.Setup.Tree = ""
-	return s.remember(m)
-}
-
 func staleSetupHint(command string) string {
 	return fmt.Sprintf("The worktree's setup, `%s`, last ran on another commit. If a build or a test fails on something that it installs or generates, run it again before you conclude anything.", command)
 }

@@ -50,7 +50,7 @@ func (r *Runner) Remove(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, dir := range slices.Compact(append([]string{r.dir}, pools...)) {
+	for _, dir := range slices.Compact(append([]string{r.Dir}, pools...)) {
 		// What is left in our own is a worktree whose record is gone, or an agent's litter.
 		if !isPoolOf(r.Repo, r.Sprint, dir) {
 			_ = os.Remove(dir)
@@ -120,6 +120,3 @@ func realPath(path string) string {
 	}
 	return filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path))
 }
-
-// Dir is the folder that holds the runner's worktrees.
-func (r *Runner) Dir() string { return r.dir }

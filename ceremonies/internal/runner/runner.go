@@ -18,6 +18,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/awake"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
@@ -55,7 +56,7 @@ func New(ctx context.Context, repo *gitops.Repository, id sprints.ID, config con
 }
 
 // Worktrees is the folder that holds the worktrees on this machine.
-func (r Runner) Worktrees() string { return r.pool.Dir() }
+func (r Runner) Worktrees() string { return r.pool.Dir }
 
 // Ready says why no job could be done now on the user's commits.
 func (r Runner) Ready(ctx context.Context, users []gitops.Range) error {
@@ -76,12 +77,8 @@ func (r Runner) Warm(ctx context.Context, commit gitops.Hash, agents int) (stop 
 	ctx, cancel := context.WithCancel(ctx)
 	var warming conc.WaitGroup
 	warming.Go(func() {
-		select {
-		case <-ctx.Done():
-		case <-time.After(warmAfter):
-			if r.fleet == nil {
-				r.pool.Warm(ctx, commit, agents)
-			}
+		if awake.Sleep(ctx, warmAfter) == nil && !r.pool.Config.Fleet.On() {
+			r.pool.Warm(ctx, commit, agents)
 		}
 	})
 	return func() { cancel(); warming.Wait() }

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"bytes"
 	"io"
+	"math"
 	"os"
 	"time"
 
@@ -96,8 +97,5 @@ func overwrite(to, from *os.File, written time.Time) error {
 }
 
 func contents(file *os.File) ([]byte, error) {
-	if _, err := file.Seek(0, io.SeekStart); err != nil {
-		return nil, err
-	}
-	return io.ReadAll(file)
+	return io.ReadAll(io.NewSectionReader(file, 0, math.MaxInt64))
 }

@@ -12,14 +12,21 @@ import (
 // kernel lists, and those that a variable such as DOCKER_HOST names, which may
 // be served from outside this container.
 func sockets() []string {
-	bound := boundSockets()
-	paths := slices.Clone(bound)
+	var paths []string
+	dirs := map[string]bool{}
+	table, _ := os.ReadFile("/proc/net/unix")
+	for line := range strings.Lines(string(table)) {
+		if _, path, found := strings.Cut(strings.TrimSuffix(line, "\n"), " /"); found {
+			paths = append(paths, "/"+path)
+			dirs[filepath.Dir("/"+path)] = true
+		}
+	}
 	for _, entry := range os.Environ() {
 		_, value, _ := strings.Cut(entry, "=")
 		paths = append(paths, strings.TrimPrefix(value, "unix://"))
 	}
 	// A socket may have been renamed since it was bound, as ssh does with its own.
-	for _, dir := range dirsOf(bound) {
+	for dir := range dirs {
 		entries, _ := os.ReadDir(dir)
 		for _, entry := range entries {
 			if entry.Type() == fs.ModeSocket {
@@ -27,8 +34,9 @@ func sockets() []string {
 			}
 		}
 	}
+	slices.Sort(paths)
 	var found []string
-	for _, path := range paths {
+	for _, path := range slices.Compact(paths) {
 		if info, err := os.Stat(path); err != nil || info.Mode().Type() != fs.ModeSocket || !filepath.IsAbs(path) {
 			continue
 		}
@@ -38,26 +46,4 @@ func sockets() []string {
 	}
 	slices.Sort(found)
 	return slices.Compact(found)
-}
-
-// boundSockets returns the absolute paths that sockets were bound to.
-func boundSockets() []string {
-	table, _ := os.ReadFile("/proc/net/unix")
-	var paths []string
-	for line := range strings.Lines(string(table)) {
-		if _, path, found := strings.Cut(strings.TrimSuffix(line, "\n"), " /"); found {
-			paths = append(paths, "/"+path)
-		}
-	}
-	slices.Sort(paths)
-	return slices.Compact(paths)
-}
-
-func dirsOf(paths []string) []string {
-	dirs := make([]string, len(paths))
-	for i, path := range paths {
-		dirs[i] = filepath.Dir(path)
-	}
-	slices.Sort(dirs)
-	return slices.Compact(dirs)
 }

@@ -63,11 +63,6 @@ func Noting(note progress.Note) Wait {
 	return func(ctx context.Context, delay sprints.SetupDelayed) error {
 		pause := time.Until(delay.RetryAt)
 		note.Printf("The setup failed on a network error, and is tried again in %s: %s", pause.Round(time.Second), delay.Detail)
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(pause):
-			return nil
-		}
+		return awake.Sleep(ctx, pause)
 	}
 }
