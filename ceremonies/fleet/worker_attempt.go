@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.temporal.io/sdk/activity"
@@ -17,7 +19,9 @@ import (
 	"github.com/scrum-cli/scrum/agents"
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
+	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/awake"
 	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
@@ -222,4 +226,70 @@ func (w *worker) checkAgent(ctx context.Context, agent config.Agent) error {
 		return err
 	}
 	return agents.CheckVendor(ctx, name, agent, os.Environ())
+}
+
+// driverPatience has room for a second try, after a killed driver's last poll took the first.
+const driverPatience = helloInterval + 2*time.Second
+
+// meteredCall tells the driver what the call consumes. Only the driver knows the
+// sum of all calls, so a call may pass its share only for as long as one answers.
+func (w *worker) meteredCall(ctx context.Context, a *attempt, c job.Call, beats *heartbeats) (calls.Result, error) {
+	running, stop := context.WithCancel(ctx)
+	defer stop()
+	var driverGone atomic.Bool
+	watchDriver := sync.OnceFunc(func() {
+		go func() { driverGone.Store(w.awaitDriverLoss(running, a.Ticket.Job.place())) }()
+	})
+	atCap := func(own []calls.Usage) bool {
+		usage := own[0]
+		usage.Model = a.secrets.Redact(usage.Model)
+		attempts := beats.count(usage)
+		if c.Allowance == nil {
+			return false
+		}
+		if c.Allowance.ShareUsedBy(attempts) {
+			watchDriver()
+		}
+		return driverGone.Load() || c.Allowance.ExhaustedBy(attempts)
+	}
+	return job.Metered(ctx, atCap, func(ctx context.Context) (calls.Result, error) {
+		return secrets.Guard(a.pool, a.secrets).Call(ctx, c)
+	})
+}
+
+// awaitDriverLoss returns true once no driver can be reached, and false when ctx ends.
+func (w *worker) awaitDriverLoss(ctx context.Context, place string) bool {
+	for ctx.Err() == nil {
+		if _, err := sayHello(ctx, w.server, driverQueue(place), driverPatience); err != nil {
+			return ctx.Err() == nil
+		}
+		_ = awake.Sleep(ctx, helloInterval)
+	}
+	return false
+}
+
+// namedLocks is a mutex for each name.
+type namedLocks struct{ held sync.Map }
+
+// tryLock returns a nil unlock if the name is locked, and then a channel that is closed when it no longer is.
+func (l *namedLocks) tryLock(name string) (unlock func(), released <-chan struct{}) {
+	own := make(chan struct{})
+	if other, held := l.held.LoadOrStore(name, own); held {
+		return nil, other.(chan struct{})
+	}
+	return func() { l.held.Delete(name); close(own) }, nil
+}
+
+func (l *namedLocks) lock(ctx context.Context, name string) (unlock func(), err error) {
+	for {
+		unlock, released := l.tryLock(name)
+		if unlock != nil {
+			return unlock, nil
+		}
+		select {
+		case <-released:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
 }

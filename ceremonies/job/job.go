@@ -5,6 +5,7 @@ package job
 
 import (
 	"context"
+	"errors"
 
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
@@ -167,3 +168,53 @@ const (
 	// not compile or load.
 	TestBroken TestStatus = "broken"
 )
+
+// Branches are those that a job's repository has under their own names, wherever
+// the job is done. A runner in another clone brings their commits there.
+type Branches struct {
+	// Trunk is the sprint's branch, which stands at Tip.
+	Trunk string
+	Tip   sprints.Hash
+	// BaseBranch, if the sprint was started from one, stood at Base then. Tip reaches Base.
+	BaseBranch string
+	Base       sprints.Hash
+}
+
+// BranchesOf returns a sprint's.
+func BranchesOf(state sprints.State) Branches {
+	if state.Purpose == sprints.ForReview {
+		// A review writes no code, and has no branch.
+		return Branches{Tip: state.Tip}
+	}
+	return Branches{Trunk: state.Branch, Tip: state.Tip, BaseBranch: state.BaseBranch, Base: state.Base}
+}
+
+type meterKey struct{}
+
+var errAtCap = errors.New("the budget is used up")
+
+// Metered runs a Runner's Call or Collect, and ends it once atCap is true of what
+// its attempts have consumed. The result is then over the limit, unless the agent had finished.
+func Metered(ctx context.Context, atCap func(attempts []calls.Usage) bool, run func(context.Context) (calls.Result, error)) (calls.Result, error) {
+	ctx, end := context.WithCancelCause(ctx)
+	defer end(nil)
+	result, err := run(context.WithValue(ctx, meterKey{}, func(attempts []calls.Usage) {
+		if atCap(attempts) {
+			end(errAtCap)
+		}
+	}))
+	// Some CLIs answer the signal with an error of their own.
+	ended := result.Outcome == calls.Interrupted || result.Outcome == calls.Failed
+	if ended && errors.Is(context.Cause(ctx), errAtCap) {
+		result.Outcome, result.Detail = calls.OverLimit, "ended because "+errAtCap.Error()
+	}
+	return result, err
+}
+
+// ReportUsage is how a Runner tells Metered what a call's attempts have consumed
+// so far. It does so at least every second while an agent runs, changed or not.
+func ReportUsage(ctx context.Context, attempts ...calls.Usage) {
+	if report, ok := ctx.Value(meterKey{}).(func([]calls.Usage)); ok {
+		report(attempts)
+	}
+}

@@ -2,12 +2,18 @@ package pool
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 
+	"github.com/scrum-cli/scrum/agents"
+	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/ceremonies/internal/sandbox"
+	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/internal/advice"
 	"github.com/scrum-cli/scrum/sprints/config"
 )
 
@@ -64,4 +70,122 @@ func (r *Runner) sandboxHint(output string) string {
 		return ""
 	}
 	return "\n[The sandbox allows writes only to the worktree, temporary files and build caches. The user can list other paths under workspace.writable.]\n"
+}
+
+// isolationFor returns nil for checks that ask for none. Its error says why this machine has none.
+func (r *Runner) isolationFor(check job.Check) (*sandbox.Isolation, error) {
+	if check.Isolation == "" {
+		return nil, nil
+	}
+	if r.Config.Sandbox == config.SandboxOff {
+		return nil, errors.New("the sandbox is off")
+	}
+	found, err := r.findIsolation()
+	if missing, ok := errors.AsType[*advice.Error](err); ok {
+		return nil, errors.New(missing.Cause)
+	}
+	return found, err
+}
+
+// confinedCLI is what the sandbox keeps for a job that may run an agent's CLI.
+type confinedCLI struct {
+	// agent is zero for a check or a setup.
+	agent config.Agent
+	// stopFollowing has a function for each login that the job can renew.
+	stopFollowing []func()
+}
+
+func (c *confinedCLI) release() {
+	for _, stop := range c.stopFollowing {
+		stop()
+	}
+	*c = confinedCLI{}
+}
+
+// confineAgent also opens the call's output directory, and gives the agent's CLI a view of its state.
+func (r *Runner) confineAgent(l *lease, agent config.Agent, folder string) ([]string, error) {
+	l.cli.agent = agent
+	if err := os.MkdirAll(call.Output(folder), 0o755); err != nil {
+		return nil, err
+	}
+	return r.confine(l, call.Output(folder))
+}
+
+// cliRules close the directories of all the CLIs, even where those lie in a
+// cache or among the granted paths. A CLI that the job may run gets a private view of its own.
+func (r *Runner) cliRules(l *lease) []sandbox.Rule {
+	granted := r.granted()
+	closed := agents.AllStateDirs(l.env)
+	for _, agent := range r.Config.Agents {
+		closed = append(closed, agents.StateDirs(agent, l.env)...)
+	}
+	rules := sandbox.ReadOnly(closed...)
+	// An isolated program leaves nothing behind, and has no model to talk to.
+	if l.isolation == nil {
+		for _, state := range agents.States(l.cli.agent, l.env, l.Dir, granted) {
+			rules = append(rules, l.view(state)...)
+		}
+	}
+	// What the user granted inside such a directory stays open.
+	inside := slices.DeleteFunc(granted, func(path string) bool {
+		return !slices.ContainsFunc(closed, func(dir string) bool {
+			rest, err := filepath.Rel(dir, path)
+			return err == nil && rest != "." && filepath.IsLocal(rest)
+		})
+	})
+	return append(rules, sandbox.Writable(inside...)...)
+}
+
+// view makes what a CLI's state lacks, and returns its rules. What cannot be
+// made is left for the CLI to complain of.
+func (l *lease) view(state call.State) (rules []sandbox.Rule) {
+	sandbox.Provide(slices.Concat(state.Dirs, state.Shared)...)
+	for _, dir := range state.Dirs {
+		rules = append(rules, sandbox.View(dir, state.Scratch)...)
+	}
+	rules = append(rules, sandbox.Writable(state.Shared...)...)
+	for path, text := range state.Markers {
+		provideFile(path, text)
+		rules = append(rules, sandbox.ReadOnly(path)...)
+	}
+	for _, lock := range state.Locks {
+		provideFile(lock, "")
+		rules = append(rules, sandbox.Writable(lock)...)
+	}
+	for _, login := range state.Logins {
+		rules = append(rules, l.cli.share(login, state)...)
+	}
+	l.env = append(l.env, state.Env...)
+	return rules
+}
+
+// share returns the rules by which a login that the job renews reaches the user.
+func (c *confinedCLI) share(login string, state call.State) []sandbox.Rule {
+	inLoginDir := filepath.Join(state.LoginDir, filepath.Base(login))
+	if !exists(login) {
+		if state.RenamesLogins {
+			_ = os.Remove(inLoginDir) // A copy that a crash left must not outlast a logout.
+		}
+		return nil
+	}
+	if state.RenamesLogins {
+		stop, err := sandbox.Mirror(login, inLoginDir)
+		if err != nil {
+			return nil // It stays read-only, which the CLI tells of.
+		}
+		c.stopFollowing = append(c.stopFollowing, stop)
+		return sandbox.Link(inLoginDir, login)
+	}
+	c.stopFollowing = append(c.stopFollowing, sandbox.Follow(login))
+	if state.LoginDir == "" {
+		return sandbox.Writable(login)
+	}
+	provideFile(inLoginDir, "")
+	return append(sandbox.Writable(login), sandbox.Alias(login, inLoginDir)...)
+}
+
+func provideFile(path, text string) {
+	if filepath.IsAbs(path) && !exists(path) {
+		_ = os.WriteFile(path, []byte(text), 0o600)
+	}
 }

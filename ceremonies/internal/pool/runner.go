@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path"
 	"path/filepath"
 	"strings"
@@ -17,6 +18,7 @@ import (
 	"sync/atomic"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/sandbox"
+	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/redact"
@@ -168,3 +170,52 @@ func (r *Runner) fillPool(ctx context.Context) (err error) {
 	r.pool.fill(worktrees)
 	return nil
 }
+
+// Warm checks a commit out in empty worktrees, one after another, and runs their
+// setup, until so many are ready for agents or in use. It gives up at the first
+// trouble, which the job that meets it again will report.
+func (r *Runner) Warm(ctx context.Context, commit sprints.Hash, agents int) {
+	for range agents {
+		if r.pool.servingAgents() >= agents || !r.warmOne(ctx, commit) {
+			return
+		}
+	}
+}
+
+func (r *Runner) warmOne(ctx context.Context, commit sprints.Hash) bool {
+	l, err := r.acquire(ctx, commit, wish{use: unknown})
+	if err != nil {
+		return false
+	}
+	defer r.release(l)
+	if l.memo.Use != unknown {
+		return false
+	}
+	folder, err := os.MkdirTemp(r.Logs, "warm-")
+	if err != nil {
+		return false
+	}
+	need, err := r.setupNeedAt(ctx, commit)
+	if err != nil {
+		return false
+	}
+	ready, err := r.prepare(ctx, l, order{use: forAgents, commit: commit, folder: folder, setup: need})
+	return err == nil && ready.setup == nil
+}
+
+// KnownSecrets returns those that a job on this machine is given or can easily
+// find: in the environment, in the copied files and in the checkout's .env files.
+func KnownSecrets(ctx context.Context, repo *gitops.Repository, config config.Config) (*secrets.Set, error) {
+	copied, err := CopiedFiles(ctx, repo, config)
+	if err != nil {
+		return nil, err
+	}
+	envFiles, err := secrets.EnvFiles(ctx, repo)
+	if err != nil {
+		return nil, err
+	}
+	return secrets.New(os.Environ(), append(copied, envFiles...))
+}
+
+// RedactLogs keeps these secrets out of the files of the jobs that start from now on.
+func (r *Runner) RedactLogs(known *secrets.Set) { r.secrets.Store(&known.Set) }

@@ -4,13 +4,17 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/ceremonies/internal/detect"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/outage"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
@@ -172,4 +176,88 @@ func (r *Runner) stampSetup(ctx context.Context, l *lease, stamp setupStamp, bef
 		stamp.Tree = ""
 	}
 	return l.remember(memo{Use: l.memo.Use, Setup: stamp})
+}
+
+const (
+	// pipFoundNothing is what pip says of a package that does not exist, and
+	// also of an index that answers 503. Only its debug output tells them apart.
+	pipFoundNothing = "(from versions: none)"
+	pipFetchFailed  = "Could not fetch URL"
+	pipDebugExcerpt = 64 << 10
+)
+
+// shellSetup runs the command of workspace.setup.
+func (r *Runner) shellSetup(ctx context.Context, l *lease, folder string) (pipeline.CheckResult, error) {
+	check := config.Check{Name: config.SetupCheck, Command: r.Config.Workspace.Setup}
+	result, _, err := r.shell(ctx, l, check, folder, process.DefaultLimit)
+	if err != nil || result.Exit == 0 || !strings.Contains(result.Output, pipFoundNothing) {
+		return result, err
+	}
+	if _, found := outage.Detect(result.Output); found {
+		return result, nil
+	}
+	debugging := *l
+	debugging.env = append(slices.Clone(l.env), "PIP_VERBOSE=2")
+	again, _, err := r.shell(ctx, &debugging, check, folder+"-verbose", process.DefaultLimit)
+	if err != nil || again.Exit == 0 {
+		return again, err
+	}
+	debug, err := process.Excerpt(again.Log, pipDebugExcerpt)
+	for line := range strings.Lines(debug) {
+		if strings.Contains(line, pipFetchFailed) {
+			result.Output += line
+		}
+	}
+	return result, err
+}
+
+// cacheMarker is how Cargo and other tools mark a directory whose contents they
+// check against the sources themselves: https://bford.info/cachedir/.
+const cacheMarker = "CACHEDIR.TAG"
+
+// leftovers are the untracked paths that workspace.keep has spared in a worktree.
+type leftovers struct {
+	// installed are those that a setup wrote to, or may have, and those that are not marked as caches.
+	installed []string
+	// caches are the rest, such as Cargo's target, each with the time of its last change.
+	caches map[string]time.Time
+}
+
+func (r *Runner) findLeftovers(ctx context.Context, l *lease, last setupStamp) (leftovers, error) {
+	paths, err := l.Untracked(ctx, r.copies.patterns)
+	found := leftovers{caches: map[string]time.Time{}}
+	for _, path := range paths {
+		bySetup := !last.Finished || slices.ContainsFunc(last.Installed, func(installed string) bool { return overlap(installed, path) })
+		if _, unmarked := os.Stat(filepath.Join(l.Dir, path, cacheMarker)); bySetup || unmarked != nil {
+			found.installed = append(found.installed, path)
+		} else {
+			found.caches[path] = lastChange(filepath.Join(l.Dir, path))
+		}
+	}
+	return found, err
+}
+
+func (found leftovers) isUntouchedCache(dir, path string) bool {
+	changed, ok := found.caches[path]
+	return ok && changed.Equal(lastChange(filepath.Join(dir, path)))
+}
+
+// overlap reports whether two paths are the same, or one is inside the other.
+func overlap(a, b string) bool {
+	a, b = filepath.Clean(a)+"/", filepath.Clean(b)+"/"
+	return strings.HasPrefix(a, b) || strings.HasPrefix(b, a)
+}
+
+// lastChange returns the latest modification time at or under a path.
+func lastChange(path string) (latest time.Time) {
+	_ = filepath.WalkDir(path, func(_ string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return nil // what cannot be read, no setup can have written to
+		}
+		if info, err := entry.Info(); err == nil && info.ModTime().After(latest) {
+			latest = info.ModTime()
+		}
+		return nil
+	})
+	return latest
 }

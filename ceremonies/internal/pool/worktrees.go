@@ -14,10 +14,12 @@ import (
 
 	"github.com/sourcegraph/conc/iter"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/localpath"
 	"github.com/scrum-cli/scrum/ceremonies/internal/sandbox"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/advice"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // Worktrees lists the folders of a sprint's worktrees.
@@ -119,4 +121,12 @@ func realPath(path string) string {
 		return resolved
 	}
 	return filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path))
+}
+
+// Paths returns the directories of this machine that no record and no remote
+// may hold, for jobs that run with that configuration.
+func Paths(repo *gitops.Repository, config config.Config) localpath.Map {
+	// All of a repository's pools lie side by side. With no place for them, no job runs.
+	pool, _ := poolDir(repo, "any", config.Workspace.Root)
+	return localpath.New(repo, filepath.Dir(pool))
 }
