@@ -10,6 +10,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
 	"github.com/scrum-cli/scrum/ceremonies/internal/tags"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints/lessons"
 	"github.com/scrum-cli/scrum/sprints/manifest"
@@ -135,13 +136,8 @@ func (v *verifier) checkCommits(ctx context.Context) (Check, error) {
 // changedOutside lists the files that differ, other than this sprint's documents.
 func (v *verifier) changedOutside(ctx context.Context, from, to gitops.Hash) ([]string, error) {
 	changes, err := v.repo.Changes(ctx, from, to)
-	var paths []string
-	for _, change := range changes {
-		if !v.sprintWrites(change.Path) {
-			paths = append(paths, change.Path)
-		}
-	}
-	return paths, err
+	paths := immutable.Map(changes, func(change gitops.Change) string { return change.Path })
+	return slices.DeleteFunc(paths, v.sprintWrites), err
 }
 
 // sprintWrites reports whether a sprint changes the file by itself. Outside

@@ -1,10 +1,10 @@
 package provenance
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
@@ -51,53 +51,33 @@ func (v *verifier) checkDocuments(ctx context.Context) (Check, error) {
 	if err != nil {
 		return Check{}, err
 	}
-	var faults []string
-	unseen := maps.Clone(v.manifest.Documents)
+	dir := v.id.Folder() + "/"
+	var unlisted []string
 	for _, file := range present {
-		fault, err := v.documentFault(ctx, file.Path)
-		if err != nil {
-			return Check{}, err
-		}
-		if delete(unseen, file.Path); fault != "" {
-			faults = append(faults, fault)
+		if _, listed := v.manifest.Documents[file.Path]; !listed && file.Path != manifest.FileName {
+			unlisted = append(unlisted, dir+file.Path+" is not in the manifest")
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(unseen)) {
-		faults = append(faults, v.id.Folder()+"/"+name+" is missing")
-	}
-	for _, name := range slices.Sorted(maps.Keys(v.manifest.Shared)) {
-		fault, err := v.digestFault(ctx, name, v.manifest.Shared[name])
-		if err != nil {
-			return Check{}, err
-		}
-		if fault != "" {
-			faults = append(faults, fault)
-		}
-	}
-	return passedUnless(faults, "all %d in %s match their digests", len(v.manifest.Documents), v.id.Folder()), nil
+	own, errOwn := v.digestFaults(ctx, dir, v.manifest.Documents)
+	shared, errShared := v.digestFaults(ctx, "", v.manifest.Shared)
+	faults := slices.Concat(unlisted, own, shared)
+	return passedUnless(faults, "all %d in %s match their digests", len(v.manifest.Documents), v.id.Folder()), cmp.Or(errOwn, errShared)
 }
 
-func (v *verifier) documentFault(ctx context.Context, name string) (string, error) {
-	if name == manifest.FileName {
-		return "", nil
+// digestFaults compares the tagged files under a prefix with their digests.
+func (v *verifier) digestFaults(ctx context.Context, prefix string, digests map[string]manifest.Digest) ([]string, error) {
+	var faults []string
+	for _, name := range slices.Sorted(maps.Keys(digests)) {
+		switch content, err := tags.ReadFile(ctx, v.repo, v.commit.Hash, prefix+name); {
+		case tags.IsRefusal(err):
+			faults = append(faults, err.Error())
+		case err != nil:
+			return nil, err
+		case manifest.DigestOf(content) != digests[name]:
+			faults = append(faults, prefix+name+" was changed")
+		}
 	}
-	digest, listed := v.manifest.Documents[name]
-	name = path.Join(v.id.Folder(), name)
-	if !listed {
-		return name + " is not in the manifest", nil
-	}
-	return v.digestFault(ctx, name, digest)
-}
-
-func (v *verifier) digestFault(ctx context.Context, name string, digest manifest.Digest) (string, error) {
-	switch content, err := tags.ReadFile(ctx, v.repo, v.commit.Hash, name); {
-	case tags.IsRefusal(err):
-		return err.Error(), nil
-	case err == nil && manifest.DigestOf(content) != digest:
-		return name + " was changed", nil
-	default:
-		return "", err
-	}
+	return faults, nil
 }
 
 func (v *verifier) checkProduct(ctx context.Context) (Check, error) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints/manifest"
 )
 
@@ -25,7 +26,7 @@ func (q *inquiry) explainLine(ctx context.Context) error {
 	if err := q.explainOrigin(ctx, origin); err != nil {
 		return err
 	}
-	for _, sprint := range slices.Backward(q.unmerged()) {
+	for _, sprint := range q.unmerged() {
 		if err := q.explainPending(ctx, sprint, origin); err != nil {
 			return err
 		}
@@ -90,16 +91,14 @@ func (q *inquiry) credit(commit gitops.Hash) bool {
 	return false
 }
 
-// unmerged lists the sprints that the checkout has nothing of, newest first.
+// unmerged lists the sprints that the checkout has nothing of, oldest first.
 func (q *inquiry) unmerged() []*closed {
-	list := slices.DeleteFunc(slices.Clone(q.sprints), func(c *closed) bool { return c.merged || c.inHead || c.brought == nil })
-	slices.Reverse(list)
-	return list
+	return immutable.Filter(q.sprints, func(c *closed) bool { return !c.merged && !c.inHead && c.brought != nil })
 }
 
 // explainAbsent looks in the sprints that are not merged yet for a line that the checkout lacks.
 func (q *inquiry) explainAbsent(ctx context.Context) error {
-	for _, sprint := range q.unmerged() {
+	for _, sprint := range slices.Backward(q.unmerged()) {
 		commit, err := q.repo.Blame(ctx, sprint.Parent, q.Path, q.Line)
 		if errors.Is(err, gitops.ErrNotFound) {
 			continue

@@ -10,6 +10,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/tags"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/overview"
 	"github.com/scrum-cli/scrum/sprints/stats"
@@ -94,11 +95,7 @@ func allPast(ctx context.Context, repo *gitops.Repository) ([]Past, error) {
 }
 
 func seriesOf(all []Past) stats.Series {
-	series := make(stats.Series, len(all))
-	for i, past := range all {
-		series[i] = past.Report
-	}
-	return series
+	return immutable.Map(all, func(p Past) stats.Report { return p.Report })
 }
 
 // withLaterRetro adds the lessons that were learned from the sprint afterwards.

@@ -23,6 +23,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/advice"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/templates"
 )
@@ -129,7 +130,8 @@ func examineConfig(files fs.FS, flags config.Flags) (config.Config, Diagnosis) {
 	for _, origin := range origins {
 		names = append(names, origin.File)
 	}
-	if slices.Sort(names); len(names) == 0 {
+	slices.Sort(names)
+	if len(names) == 0 {
 		return c, healthy("configuration", "the defaults, and what is detected")
 	}
 	return c, healthy("configuration", "%s", strings.Join(slices.Compact(names), ", "))
@@ -275,13 +277,10 @@ func examineChecks(ctx context.Context, repo *gitops.Repository, c config.Config
 		tell(faultIn("checks", err))
 		return
 	}
-	var names []string
-	for _, check := range c.Checks {
-		names = append(names, check.Name)
-	}
+	names := strings.Join(immutable.Map(c.Checks, func(check config.Check) string { return check.Name }), ", ")
 	head, err := repo.Resolve(ctx, "HEAD")
 	if skip || err != nil {
-		tell(healthy("checks", "not run: %s", strings.Join(names, ", ")))
+		tell(healthy("checks", "not run: %s", names))
 		return
 	}
 	run, err := tryChecks(ctx, repo, c, head)
@@ -295,7 +294,7 @@ func examineChecks(ctx context.Context, repo *gitops.Repository, c config.Config
 			"commit a fix; or correct `checks` or `workspace` in " + config.Path + "; or run a sprint with --fix-base"})
 		return
 	}
-	tell(healthy("checks", "passed on a clean checkout: %s", strings.Join(names, ", ")))
+	tell(healthy("checks", "passed on a clean checkout: %s", names))
 	if !slices.ContainsFunc(run.Tests, func(test job.TestResult) bool { return test.Name != "" }) {
 		tell(noTestNames)
 	}

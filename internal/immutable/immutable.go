@@ -34,3 +34,12 @@ func Filter[T any](list []T, keep func(T) bool) []T {
 
 // OrEmpty returns a copy that is never nil, so that JSON shows [] and not null.
 func OrEmpty[T any](list []T) []T { return append([]T{}, list...) }
+
+// Map converts every item into a new list, which is nil if there are none.
+func Map[From, To any](list []From, convert func(From) To) []To {
+	var converted []To
+	for _, item := range list {
+		converted = append(converted, convert(item))
+	}
+	return converted
+}

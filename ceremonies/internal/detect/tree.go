@@ -11,6 +11,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/internal/text"
 )
 
@@ -55,7 +56,7 @@ func survey(files fs.FS) []string {
 
 // matching returns the surveyed files whose paths match.
 func (t *tree) matching(pattern *regexp.Regexp) []string {
-	return slices.DeleteFunc(slices.Clone(t.survey()), func(file string) bool { return !pattern.MatchString(file) })
+	return immutable.Filter(t.survey(), pattern.MatchString)
 }
 
 // has reports whether any of the paths exists.

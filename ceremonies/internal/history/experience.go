@@ -2,9 +2,7 @@ package history
 
 import (
 	"context"
-	"slices"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/config"
@@ -22,14 +20,10 @@ const (
 // Experience sums up the latest sprints. No sprint should fail to start
 // for the sake of its estimate, so what cannot be read is left out.
 func Experience(ctx context.Context, repo *gitops.Repository, config config.Config) (experience sprints.Experience) {
-	heads, _ := journal.Refs(ctx, repo, "journal")
-	ids := slices.DeleteFunc(newestFirst(ctx, repo, heads), sprints.ID.IsPlan)
-	for _, id := range ids[:min(len(ids), maxJournals)] {
+	for state := range latestStates(ctx, repo, maxJournals) {
+		experience = estimate.AddSprint(experience, state, config)
 		if experience.Sprints >= enoughSprints || experience.Stories >= enoughStories {
 			break
-		}
-		if j, err := journal.Open(ctx, repo, id); err == nil {
-			experience = estimate.AddSprint(experience, j.State(), config)
 		}
 	}
 	return experience

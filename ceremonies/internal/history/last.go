@@ -3,6 +3,7 @@ package history
 import (
 	"cmp"
 	"context"
+	"iter"
 	"maps"
 	"slices"
 	"time"
@@ -78,8 +79,12 @@ func newestFirst(ctx context.Context, repo *gitops.Repository, commits map[sprin
 // be nil, or of the newest sprint if that came later and was aborted. One that is still
 // open keeps its work.
 func Handover(ctx context.Context, repo *gitops.Repository, closed *tags.Volume) sprints.Handover {
-	if state, ok := newestAborted(ctx, repo); ok && (closed == nil || state.Began.After(closed.Began)) {
-		return stats.HandOver(state.ID, stats.CarriedWork(state))
+	// A handover is only background, so a journal that cannot be read counts as not aborted.
+	for state := range latestStates(ctx, repo, 1) {
+		aborted := state.Purpose == sprints.ForSprint && state.Status(false) == sprints.StatusAborted
+		if aborted && (closed == nil || state.Began.After(closed.Began)) {
+			return stats.HandOver(state.ID, stats.CarriedWork(state))
+		}
 	}
 	if closed == nil {
 		return sprints.Handover{}
@@ -87,18 +92,15 @@ func Handover(ctx context.Context, repo *gitops.Repository, closed *tags.Volume)
 	return stats.HandOver(closed.Sprint, closed.Report.Carried)
 }
 
-// newestAborted reads one journal however many there are. A handover is only
-// background, so one that cannot be read counts as not aborted.
-func newestAborted(ctx context.Context, repo *gitops.Repository) (sprints.State, bool) {
-	heads, _ := journal.Refs(ctx, repo, "journal")
-	ids := slices.DeleteFunc(newestFirst(ctx, repo, heads), sprints.ID.IsPlan)
-	if len(ids) == 0 {
-		return sprints.State{}, false
+// latestStates opens at most limit journals, newest first, and skips those that cannot be read.
+func latestStates(ctx context.Context, repo *gitops.Repository, limit int) iter.Seq[sprints.State] {
+	return func(yield func(sprints.State) bool) {
+		heads, _ := journal.Refs(ctx, repo, "journal")
+		ids := slices.DeleteFunc(newestFirst(ctx, repo, heads), sprints.ID.IsPlan)
+		for _, id := range ids[:min(len(ids), limit)] {
+			if j, err := journal.Open(ctx, repo, id); err == nil && !yield(j.State()) {
+				return
+			}
+		}
 	}
-	j, err := journal.Open(ctx, repo, ids[0])
-	if err != nil {
-		return sprints.State{}, false
-	}
-	state := j.State()
-	return state, state.Purpose == sprints.ForSprint && state.Status(false) == sprints.StatusAborted
 }

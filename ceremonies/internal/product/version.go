@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/immutable"
 )
 
 // version is a file in one commit, with how often it has each line and each word.
@@ -43,13 +44,8 @@ func words(line string) []string {
 
 // telling returns the lines that have a word, without their indentation. A brace or a blank line is found anywhere.
 func telling(lines []string) []string {
-	var kept []string
-	for _, line := range lines {
-		if len(words(line)) > 0 {
-			kept = append(kept, strings.TrimSpace(line))
-		}
-	}
-	return kept
+	worded := immutable.Filter(lines, func(line string) bool { return len(words(line)) > 0 })
+	return immutable.Map(worded, strings.TrimSpace)
 }
 
 func (v version) hasAll(lines []string) bool {

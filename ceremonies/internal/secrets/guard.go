@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
@@ -49,7 +50,8 @@ func (g guard) callResult(result calls.Result, err error) (calls.Result, error) 
 	for i := range result.Outbox {
 		g.redact(&result.Outbox[i].Body, &result.Outbox[i].Key)
 	}
-	result.Refused, result.Notes = g.redactAll(result.Refused), g.redactAll(result.Notes)
+	result.Refused = immutable.Map(result.Refused, g.set.Redact)
+	result.Notes = immutable.Map(result.Notes, g.set.Redact)
 	return result, g.redactError(err)
 }
 
@@ -57,14 +59,6 @@ func (g guard) redact(texts ...*string) {
 	for _, text := range texts {
 		*text = g.set.Redact(*text)
 	}
-}
-
-func (g guard) redactAll(texts []string) []string {
-	texts = slices.Clone(texts)
-	for i := range texts {
-		g.redact(&texts[i])
-	}
-	return texts
 }
 
 func (g guard) redactError(err error) error {

@@ -28,12 +28,8 @@ func (s *Set) learn(name, value string) {
 		s.learnDocument(value)
 		return
 	}
-	s.learnLines(name, value)
-}
-
-// learnLines makes each line a secret of its own, so that it is found however
-// it is indented, and no redaction joins two lines.
-func (s *Set) learnLines(name, value string) {
+	// Each line is a secret of its own, so that it is found however it is
+	// indented, and no redaction joins two lines.
 	level := suspicionOf(name)
 	for line := range strings.Lines(value) {
 		if line = authScheme.ReplaceAllString(strings.TrimSpace(line), ""); level.accepts(line) {
@@ -71,6 +67,6 @@ func (s *Set) add(name, value string) {
 	quoted := strconv.Quote(value)
 	wide := strings.Join(strings.Split(value, ""), "\x00")
 	for _, form := range []string{value, url.QueryEscape(value), quoted[1 : len(quoted)-1], wide} {
-		s.Add(Match{Name: name, Value: form})
+		s.Add(redact.Match{Name: name, Value: form})
 	}
 }

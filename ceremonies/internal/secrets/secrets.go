@@ -16,9 +16,6 @@ type Set struct {
 	redact.Set
 }
 
-// Match is a secret, under the name of its variable or of its shape.
-type Match = redact.Match
-
 // New learns the secrets in environ, whose entries are NAME=value, and in the
 // first megabyte of the files at the given paths. A path that is not a readable
 // regular file is passed over.
@@ -38,11 +35,11 @@ func New(environ []string, files []string) (*Set, error) {
 
 // Find returns the secrets in a line, or in any longer text, in order. Tokens
 // that are plainly examples are left out.
-func (s *Set) Find(line string) []Match {
-	var matches []Match
+func (s *Set) Find(line string) []redact.Match {
+	var matches []redact.Match
 	for _, found := range s.Spans(line) {
 		if !isExample(found) {
-			matches = append(matches, Match{Name: found.Name, Value: line[found.Start:found.End]})
+			matches = append(matches, redact.Match{Name: found.Name, Value: line[found.Start:found.End]})
 		}
 	}
 	return matches

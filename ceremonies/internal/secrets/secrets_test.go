@@ -10,6 +10,7 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/internal/gittest"
+	"github.com/scrum-cli/scrum/internal/redact"
 )
 
 func TestMain(m *testing.M) { gittest.Main(m) }
@@ -39,10 +40,10 @@ func (s source) pick(choices ...string) string { return choices[s.IntN(len(choic
 
 func (s source) github() string { return "ghp" + "_" + s.text(alnum, 36) }
 
-func (s source) tokens() []secrets.Match {
-	var tokens []secrets.Match
+func (s source) tokens() []redact.Match {
+	var tokens []redact.Match
 	add := func(name string, parts ...string) {
-		tokens = append(tokens, secrets.Match{Name: name, Value: strings.Join(parts, "")})
+		tokens = append(tokens, redact.Match{Name: name, Value: strings.Join(parts, "")})
 	}
 	add("GITHUB_TOKEN", s.github())
 	add("GITHUB_TOKEN", "github_", "pat_", s.text(alnum, 22), "_", s.text(alnum, 59))
@@ -91,7 +92,7 @@ func newSet(t *testing.T, environ []string, files gittest.Files) *secrets.Set {
 
 func checkFinds(t *testing.T, set *secrets.Set, name, value string) {
 	t.Helper()
-	if diff := cmp.Diff([]secrets.Match{{Name: name, Value: value}}, set.Find(`x = "`+value+`";`)); diff != "" {
+	if diff := cmp.Diff([]redact.Match{{Name: name, Value: value}}, set.Find(`x = "`+value+`";`)); diff != "" {
 		t.Errorf("Find (-want +got):\n%s", diff)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/advice"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints/config"
 )
 
@@ -74,9 +75,6 @@ func DetectProject(c *config.Config, base fs.FS, note progress.Note) error {
 	return nil
 }
 
-func checkLines(checks config.Checks) (lines []string) {
-	for _, check := range checks {
-		lines = append(lines, check.Name+": "+check.Command)
-	}
-	return lines
+func checkLines(checks config.Checks) []string {
+	return immutable.Map(checks, func(check config.Check) string { return check.Name + ": " + check.Command })
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/lessons"
 	"github.com/scrum-cli/scrum/sprints/manifest"
@@ -56,7 +57,8 @@ func At(ctx context.Context, repo *gitops.Repository, commits map[sprints.ID]git
 		manifest, _, readErr := Read(ctx, repo, commits[id], id.Folder())
 		if readErr == nil && manifest.Sprint == id {
 			manifest.Report.Sprint, manifest.Report.Began = id, manifest.Began
-			manifest.Report.Lessons = lessons.Learned(id.Label(), lessonLines(manifest.Report.Lessons))
+			// A manifest's lessons get the same bounds as an agent's.
+			manifest.Report.Lessons = lessons.Learned(id.Label(), immutable.Map(manifest.Report.Lessons, lessons.Lesson.String))
 			volumes = append(volumes, Volume{manifest, commits[id]})
 		} else if !IsRefusal(readErr) {
 			err = errors.Join(err, readErr)
@@ -64,15 +66,6 @@ func At(ctx context.Context, repo *gitops.Repository, commits map[sprints.ID]git
 	}
 	slices.SortStableFunc(volumes, func(a, b Volume) int { return a.Began.Compare(b.Began) })
 	return volumes, err
-}
-
-// lessonLines lets a manifest's lessons be held to the bounds of an agent's.
-func lessonLines(lessons []lessons.Lesson) []string {
-	lines := make([]string, len(lessons))
-	for i, lesson := range lessons {
-		lines[i] = lesson.String()
-	}
-	return lines
 }
 
 // Shelf reads the manifests at the close tags and at HEAD, oldest first.
