@@ -4,13 +4,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/render"
 	"github.com/scrum-cli/scrum/ceremonies/internal/tags"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/manifest"
+	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
 // inquiry is the search behind one Explanation.
@@ -133,3 +140,170 @@ func (q *inquiry) blameSquash(ctx context.Context, sprint *closed, commits ...gi
 }
 
 const unshallow = "run `git fetch --unshallow --tags`"
+
+// Explanation says which sprints are behind a line or a file.
+type Explanation struct {
+	// Path is relative to the top of the repository, and Line is 0 for a whole file.
+	Path string `json:"path"`
+	Line int    `json:"line,omitempty"`
+	// Commit last changed the line.
+	Commit gitops.Hash `json:"commit,omitempty"`
+	// Sources are oldest first. There are none for what comes from no sprint.
+	Sources []Source `json:"sources"`
+	// Notes say how far the answer goes, and what would make it better.
+	Notes []string `json:"notes"`
+}
+
+// Source is a sprint's part in a line or a file.
+type Source struct {
+	Sprint sprints.ID `json:"sprint"`
+	Goal   string     `json:"goal"`
+	// Tag is empty where this clone lacks it.
+	Tag string `json:"tag,omitempty"`
+	// Merged means that the checkout has the sprint's own commits.
+	Merged bool `json:"merged"`
+	// Merge is nil where only the sprint can be told, and Story for an adoption too.
+	Merge *manifest.Merge `json:"merge,omitempty"`
+	Story *Story          `json:"story,omitempty"`
+}
+
+// Story is what a change was for, and what was found of it.
+type Story struct {
+	ID       backlog.StoryID `json:"id"`
+	Title    string          `json:"title"`
+	Kind     backlog.Kind    `json:"kind"`
+	Dropped  bool            `json:"dropped"`
+	Criteria []Criterion     `json:"criteria"`
+	// Proof is that of its first landing, the only one that owes a test.
+	Proof *pipeline.Proof `json:"proof,omitempty"`
+	// Evidence is the folder that holds the reviews, in the merge's commit.
+	Evidence string `json:"evidence"`
+}
+
+// Criterion is an acceptance criterion, with the audit's ruling if there is one.
+type Criterion struct {
+	backlog.Criterion
+	Ruling   verdicts.Verdict `json:"ruling,omitempty"`
+	Evidence string           `json:"evidence,omitempty"`
+}
+
+func (c *closed) source(merge *manifest.Merge) Source {
+	source := Source{Sprint: c.Sprint, Goal: c.Goal, Tag: c.tag, Merged: c.merged, Merge: merge}
+	if merge == nil || merge.Story == "" {
+		return source
+	}
+	story := c.Story(merge.Story)
+	source.Story = &Story{
+		ID: story.ID, Title: story.Title, Kind: story.Kind, Dropped: story.Dropped, Proof: c.MergesOf(story.ID)[0].Proof,
+		Evidence: path.Join(c.Sprint.Folder(), render.EvidenceDir(story.ID)),
+	}
+	for _, criterion := range story.Criteria {
+		ruling := c.Audit.Ruling(criterion.ID)
+		source.Story.Criteria = append(source.Story.Criteria, Criterion{criterion, ruling.Verdict, ruling.Evidence})
+	}
+	return source
+}
+
+// closed is a sprint whose manifest this clone has.
+type closed struct {
+	manifest.Manifest
+	// tag is empty where only the checkout has the manifest, as when the branch was pushed without it.
+	tag string
+	// inHead means that the checkout has the sprint's manifest, and merged that it has its commits too.
+	inHead, merged bool
+	// brought gives the merge that brought each commit into the sprint. It is
+	// nil where the clone lacks the sprint's history.
+	brought map[gitops.Hash]manifest.Merge
+}
+
+// archive reads the manifests in the close tags and at head, oldest sprint
+// first. The notes name those that cannot be read.
+func archive(ctx context.Context, repo *gitops.Repository, head gitops.Hash) (all []*closed, notes []string, err error) {
+	read := func(commit gitops.Hash, folder, tag string) error {
+		manifest, _, err := tags.Read(ctx, repo, commit, folder)
+		if tags.IsRefusal(err) {
+			notes = append(notes, fmt.Sprintf("A sprint was left out: in %s, %v.", commit.Short(), err))
+			return nil
+		}
+		at := slices.IndexFunc(all, func(c *closed) bool { return c.Sprint == manifest.Sprint && c.Parent == manifest.Parent })
+		if err == nil && at < 0 {
+			all = append(all, &closed{Manifest: manifest, tag: tag, inHead: tag == ""})
+		} else if err == nil && tag == "" {
+			all[at].inHead = true
+		}
+		return err
+	}
+	found, err := tags.CloseTags(ctx, repo)
+	for _, tag := range found {
+		id, _ := tags.TaggedSprint(tag)
+		if commit, missing := repo.Resolve(ctx, string(gitops.TagRef(tag))); missing == nil {
+			err = errors.Join(err, read(commit, id.Folder(), tag))
+		}
+	}
+	names, _ := fs.Glob(repo.Files(ctx, head), path.Join(sprints.ID("*").Folder(), manifest.FileName))
+	for _, name := range names {
+		err = errors.Join(err, read(head, path.Dir(name), ""))
+	}
+	for _, sprint := range all {
+		err = errors.Join(err, sprint.trace(ctx, repo, head))
+	}
+	slices.SortStableFunc(all, func(a, b *closed) int { return a.Sprint.Compare(b.Sprint) })
+	return all, notes, err
+}
+
+// trace finds out which of the sprint's merges brought in each commit.
+func (c *closed) trace(ctx context.Context, repo *gitops.Repository, head gitops.Hash) error {
+	commits, err := repo.Commits(ctx, gitops.Range{From: c.Base, To: c.Parent})
+	if errors.Is(err, gitops.ErrNotFound) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	unclaimed := map[gitops.Hash][]gitops.Hash{}
+	for _, commit := range commits {
+		unclaimed[commit.Hash] = commit.Parents
+	}
+	// The sprint's own line of commits is in every lane, and belongs to none.
+	for hash := c.Parent; len(unclaimed[hash]) > 0; {
+		parent := unclaimed[hash][0]
+		delete(unclaimed, hash)
+		hash = parent
+	}
+	c.brought = map[gitops.Hash]manifest.Merge{}
+	for _, merge := range c.Merges {
+		c.brought[merge.Commit] = merge
+		for reached := []gitops.Hash{merge.Work}; len(reached) > 0; reached = reached[1:] {
+			if parents, ok := unclaimed[reached[0]]; ok {
+				delete(unclaimed, reached[0])
+				c.brought[reached[0]], reached = merge, append(reached, parents...)
+			}
+		}
+	}
+	c.merged, err = repo.IsAncestor(ctx, c.Parent, head)
+	return err
+}
+
+// changed reports whether a commit changed a path against its first parent. It
+// cannot be told, and is false, at the edge of a shallow clone.
+func changed(ctx context.Context, repo *gitops.Repository, commit gitops.Hash, name string) (bool, error) {
+	parent := commit + "^"
+	_, err := repo.Entry(ctx, parent, ".")
+	if err != nil {
+		return false, ignoreMissing(err)
+	}
+	same, err := sameEntry(ctx, repo, parent, commit, name)
+	return !same, err
+}
+
+func sameEntry(ctx context.Context, repo *gitops.Repository, a, b gitops.Hash, name string) (bool, error) {
+	first, errFirst := repo.Entry(ctx, a, name)
+	second, errSecond := repo.Entry(ctx, b, name)
+	return first == second, errors.Join(ignoreMissing(errFirst), ignoreMissing(errSecond))
+}
+
+func ignoreMissing(err error) error {
+	if errors.Is(err, gitops.ErrNotFound) {
+		return nil
+	}
+	return err
+}

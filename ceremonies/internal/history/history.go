@@ -1,3 +1,5 @@
+// Package history gathers what earlier sprints leave for the next one: their
+// lessons, their carried work, their costs, and the mishaps in their transcripts.
 package history
 
 import (
@@ -13,6 +15,8 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/tags"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/estimate"
 	"github.com/scrum-cli/scrum/sprints/stats"
 )
 
@@ -103,4 +107,24 @@ func latestStates(ctx context.Context, repo *gitops.Repository, limit int) iter.
 			}
 		}
 	}
+}
+
+// How far back an estimate looks. Older sprints say less of today's project,
+// and every journal that is read delays the start.
+const (
+	enoughSprints = 10
+	enoughStories = 50
+	maxJournals   = 30
+)
+
+// Experience sums up the latest sprints. No sprint should fail to start
+// for the sake of its estimate, so what cannot be read is left out.
+func Experience(ctx context.Context, repo *gitops.Repository, config config.Config) (experience sprints.Experience) {
+	for state := range latestStates(ctx, repo, maxJournals) {
+		experience = estimate.AddSprint(experience, state, config)
+		if experience.Sprints >= enoughSprints || experience.Stories >= enoughStories {
+			break
+		}
+	}
+	return experience
 }
