@@ -1,5 +1,13 @@
 package backlog
 
+import (
+	"fmt"
+	"strings"
+	"unicode"
+
+	"github.com/scrum-cli/scrum/internal/text"
+)
+
 // The limits of a backlog: its size in bytes, and its number of stories.
 const (
 	MaxSize    = 1 << 20
@@ -63,4 +71,60 @@ type Spec struct {
 type Criterion struct {
 	ID   CriterionID `json:"id"`
 	Text string      `json:"text"`
+}
+
+// Output says what a lane delivers.
+type Output string
+
+// The outputs. The last two owe no commit: they land a report as evidence.
+const (
+	// Code is the zero Output.
+	Code Output = ""
+	// ReportOnly is a lane whose report is the thing that was asked for.
+	ReportOnly Output = "report-only"
+	// NoCode is a lane that does or checks something outside the code, and reports on it.
+	NoCode Output = "no-code"
+)
+
+// IsCode reports whether the lane owes a commit.
+func (o Output) IsCode() bool { return o == Code }
+
+func (o Output) String() string {
+	if o.IsCode() {
+		return "code"
+	}
+	return string(o)
+}
+
+// ParseOutput reads an output kind, in any case.
+func ParseOutput(text string) (Output, error) {
+	switch output := Output(strings.ReplaceAll(strings.ToLower(strings.TrimSpace(text)), "_", "-")); output {
+	case "code":
+		return Code, nil
+	case ReportOnly, NoCode:
+		return output, nil
+	default:
+		return "", fmt.Errorf("%.40q is no kind of output: use code, report-only or no-code", text)
+	}
+}
+
+// maxFeatureName is in bytes.
+const maxFeatureName = 64
+
+// ParseFeatures reads names of features, which keep their spelling and count once.
+func ParseFeatures(names []string) ([]string, error) {
+	var features []string
+	for _, name := range names {
+		name = strings.TrimSpace(name)
+		unfit := func(r rune) bool {
+			return !unicode.In(r, unicode.L, unicode.N, unicode.M) && !strings.ContainsRune("-_.", r)
+		}
+		if name == "" || len(name) > maxFeatureName || strings.ContainsFunc(name, unfit) {
+			return nil, fmt.Errorf(`%.70q is no name for a feature: use one word of letters, digits, "-", "_" and ".", such as csv-export`, name)
+		}
+		if text.IndexFold(features, name) < 0 {
+			features = append(features, name)
+		}
+	}
+	return features, nil
 }

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/scrum-cli/scrum/internal/markdown"
 	"github.com/scrum-cli/scrum/internal/text"
 )
 
@@ -67,3 +68,25 @@ func (d Draft) Over(spec Spec) Spec {
 
 // header matches a story's heading and the lines of the fields that a draft writes anew.
 var header = regexp.MustCompile(`(?im)\A.*\n?|^[ \t]*(?:[-*] +)?\**(?:kind|type|output|feature|dependencies|depends on)\**:.*\n?`)
+
+// Expectations reads what is expected of one story. Each outermost bullet is a
+// criterion, with the lines below it, and the rest is notes. A text without
+// bullets is one criterion.
+func Expectations(text string) (notes string, criteria []string) {
+	var prose []string
+	open := false
+	for _, line := range markdown.Read(text).Lines {
+		switch {
+		case line.Item && !line.Code && (line.Indent == 0 || !open):
+			criteria, open = append(criteria, line.Text), true
+		case open && !line.Blank():
+			criteria[len(criteria)-1] += " " + line.Text
+		default:
+			prose, open = append(prose, line.Raw), false
+		}
+	}
+	if len(criteria) == 0 && strings.TrimSpace(text) != "" {
+		return "", []string{text}
+	}
+	return strings.Join(prose, "\n"), criteria
+}

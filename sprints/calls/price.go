@@ -6,6 +6,14 @@ import (
 	"github.com/scrum-cli/scrum/sprints/config"
 )
 
+// CostOf returns what the tokens cost, in dollars.
+func CostOf(p config.Price, usage Usage) float64 {
+	written := min(plausible(usage.CacheWriteTokens), plausible(usage.InputTokens))
+	fresh, read, output := plausible(usage.InputTokens)-written, plausible(usage.CacheReadTokens), plausible(usage.OutputTokens)
+	toRead, toWrite := p.Cached()
+	return (float64(fresh)*p.Input + float64(output)*p.Output + float64(read)*toRead + float64(written)*toWrite) / 1e6
+}
+
 // Priced gives a cost to a call that reported only tokens, if prices has an entry
 // for it. Estimated tokens give an estimated cost, with or without an entry.
 // A call that a subscription covers loses its cost, so that its tokens count.

@@ -7,22 +7,6 @@ import (
 	"github.com/scrum-cli/scrum/sprints/config"
 )
 
-// CostOf returns what the tokens cost, in dollars.
-func CostOf(p config.Price, usage Usage) float64 {
-	written := min(plausible(usage.CacheWriteTokens), plausible(usage.InputTokens))
-	fresh, read, output := plausible(usage.InputTokens)-written, plausible(usage.CacheReadTokens), plausible(usage.OutputTokens)
-	toRead, toWrite := p.Cached()
-	return (float64(fresh)*p.Input + float64(output)*p.Output + float64(read)*toRead + float64(written)*toWrite) / 1e6
-}
-
-// Exhausts reports whether nothing remains of left. A cap that was met exactly
-// does not stop calls that take nothing from it.
-func (c Cost) Exhausts(left Cost) bool {
-	dollars := c.USD > left.USD || c.USD > 0 && c.USD == left.USD
-	tokens := c.Tokens > left.Tokens || c.Tokens > 0 && c.Tokens == left.Tokens
-	return dollars || tokens
-}
-
 // Cost is an amount of both things that a budget caps.
 type Cost struct {
 	USD float64
@@ -45,8 +29,12 @@ func (c Cost) Within(budget config.Budget) bool {
 	return c.USD <= budget.USD && c.Tokens <= budget.Tokens
 }
 
-func (s Spend) Record() CostRecord {
-	return CostRecord{USD: s.USD, Calls: s.Calls, UnpricedCalls: s.Unpriced, UnpricedTokens: s.Tokens, AgentTime: s.Elapsed, EstimatedUSD: s.Estimated.USD}
+// Exhausts reports whether nothing remains of left. A cap that was met exactly
+// does not stop calls that take nothing from it.
+func (c Cost) Exhausts(left Cost) bool {
+	dollars := c.USD > left.USD || c.USD > 0 && c.USD == left.USD
+	tokens := c.Tokens > left.Tokens || c.Tokens > 0 && c.Tokens == left.Tokens
+	return dollars || tokens
 }
 
 // Spend sums what some calls consumed.
@@ -138,13 +126,6 @@ func plausible[N int64 | float64](figure N) N {
 	return min(max(figure, 0), 1e12)
 }
 
-func (c CostRecord) Spend() Spend {
-	return Spend{
-		Cost: Cost{USD: c.USD, Tokens: c.UnpricedTokens}, Estimated: Cost{USD: c.EstimatedUSD},
-		Calls: c.Calls, Unpriced: c.UnpricedCalls, Elapsed: c.AgentTime,
-	}
-}
-
 // CostRecord is what some agent calls consumed. USD leaves out the calls without a price.
 type CostRecord struct {
 	USD            float64         `json:"usd"`
@@ -156,16 +137,17 @@ type CostRecord struct {
 	EstimatedUSD float64 `json:"estimated_cost_usd,omitempty"`
 }
 
+func (s Spend) Record() CostRecord {
+	return CostRecord{USD: s.USD, Calls: s.Calls, UnpricedCalls: s.Unpriced, UnpricedTokens: s.Tokens, AgentTime: s.Elapsed, EstimatedUSD: s.Estimated.USD}
+}
+
+func (c CostRecord) Spend() Spend {
+	return Spend{
+		Cost: Cost{USD: c.USD, Tokens: c.UnpricedTokens}, Estimated: Cost{USD: c.EstimatedUSD},
+		Calls: c.Calls, Unpriced: c.UnpricedCalls, Elapsed: c.AgentTime,
+	}
+}
+
 func (c CostRecord) String() string {
 	return c.Spend().String()
 }
-
-// Billing says how a call is paid for, where the sprint's budget has the default dollars.
-type Billing string
-
-const (
-	// FlatRate means that a subscription covers the call. Its tokens count, and no dollars.
-	FlatRate Billing = "flat-rate"
-	// Metered means that a call on a subscription was charged all the same.
-	Metered Billing = "metered"
-)

@@ -1,66 +1,13 @@
 package config
 
 import (
+	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
-
-const noGeminiEffort = "is set for Gemini CLI, which takes none: set its thinking level in its own settings"
-
-// agent checks one agent's definition.
-func (v *validator) agent(key string, a Agent) {
-	var kinds []string
-	for kind, given := range map[string]bool{"cli": a.CLI != "", "acp": a.ACP != nil, "command": a.Command != nil} {
-		if given {
-			kinds = append(kinds, kind)
-		}
-	}
-	slices.Sort(kinds)
-	switch {
-	case len(kinds) > 1:
-		v.fail(key, "has both %s and %s: keep one of them", kinds[0], kinds[1])
-	case len(kinds) == 0:
-		v.fail(key, "has neither cli, acp nor command: add cli: claude, or command: [program, argument]")
-	case a.Command != nil && namesNoProgram(a.Command):
-		v.fail(child(key, "command"), "names no program: write it as in [python3, agent.py]")
-	case a.ACP != nil && namesNoProgram(a.ACP):
-		v.fail(child(key, "acp"), "names no program: write it as in [opencode, acp]")
-	case a.Command != nil && (a.Model != "" || a.Effort != ""):
-		v.fail(key, "has a model or an effort, which only a cli takes: pass it among the command's arguments")
-	case a.CLI == Gemini && a.Effort != "":
-		v.fail(child(key, "effort"), noGeminiEffort)
-	case a.CLI == "" && a.Args != nil:
-		v.fail(child(key, "args"), "is for a cli: add the arguments to the list under %s", kinds[0])
-	case a.CLI != "" && !slices.Contains(CLIs(), a.CLI):
-		v.fail(child(key, "cli"), "is %.60q, which is not a known CLI: %s", a.CLI, suggest(string(a.CLI), names(CLIs())))
-	}
-	v.env(child(key, "env"), a.Env)
-}
-
-func namesNoProgram(argv []string) bool {
-	return len(argv) == 0 || strings.TrimSpace(argv[0]) == ""
-}
-
-var (
-	variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
-	secretName   = regexp.MustCompile(`(?i)(KEY|TOKEN|SECRET|PASSWORD)$`)
-)
-
-// shortestSecret lets through the placeholders that local model servers take for a key.
-const shortestSecret = 20
-
-func (v *validator) env(key string, env map[string]string) {
-	for _, name := range slices.Sorted(maps.Keys(env)) {
-		switch value := env[name]; {
-		case !variableName.MatchString(name):
-			v.fail(child(key, name), "is not a variable's name: use letters, digits and underscores")
-		case secretName.MatchString(name) && len(value) >= shortestSecret && !strings.Contains(value, "${"):
-			v.fail(child(key, name), `looks like a secret, and the configuration is recorded in git: export it, and write "${NAME}" here`)
-		}
-	}
-}
 
 // Agent says how to start an agent. It has one of CLI, ACP and Command.
 type Agent struct {
@@ -92,3 +39,152 @@ const (
 
 // CLIs lists them all, in the order in which an installed one is looked for.
 func CLIs() []CLI { return []CLI{Claude, Codex, Gemini, OpenCode} }
+
+// AgentChoice chooses an agent, a model and an effort. What it leaves empty stays
+// as it would be otherwise.
+type AgentChoice struct {
+	Agent  string `yaml:"agent" json:"agent,omitempty"`
+	Model  string `yaml:"model" json:"model,omitempty"`
+	Effort string `yaml:"effort" json:"effort,omitempty"`
+}
+
+// Over lays the casting over another. A model and an effort belong to their
+// agent, so they never carry over to a different one.
+func (c AgentChoice) Over(base AgentChoice) AgentChoice {
+	if c.Agent != "" && c.Agent != base.Agent {
+		return c
+	}
+	return AgentChoice{base.Agent, cmp.Or(c.Model, base.Model), cmp.Or(c.Effort, base.Effort)}
+}
+
+// Specialist is an implementer that a design may ask for by name.
+type Specialist struct {
+	AgentChoice `yaml:",inline"`
+	// For tells the tech lead which stories suit it.
+	For string `yaml:"for" json:"for,omitempty"`
+}
+
+// Route is who takes a call.
+type Route struct {
+	// Name is the agent's in the configuration.
+	Name string
+	// Agent has the model and the effort that the call is to use.
+	Agent Agent
+	// Why is empty where the call goes to its role's own agent.
+	Why Detour
+}
+
+func (r Route) String() string {
+	return strings.Join(slices.DeleteFunc([]string{r.Name, r.Agent.Model, r.Agent.Effort}, func(s string) bool { return s == "" }), " ")
+}
+
+// Detour is why a call does not go to its role's own agent and model.
+type Detour string
+
+// The detours.
+const (
+	ToSpecialist Detour = "specialist"
+	ToStronger   Detour = "escalated"
+	ToFallback   Detour = "fallback"
+)
+
+// DefaultChoice is the casting of every role that has none of its own.
+func (c Config) DefaultChoice() AgentChoice { return AgentChoice{c.Agent, c.Model, c.Effort} }
+
+func (c Config) ChoiceFor(role roles.Role) AgentChoice { return c.Roles[role].Over(c.DefaultChoice()) }
+
+// RouteOf returns a role's own route.
+func (c Config) RouteOf(role roles.Role) Route { return c.Resolve(c.ChoiceFor(role), role, "") }
+
+// Routes lists every route that a sprint can take, with repeats.
+func (c Config) Routes() []Route {
+	var routes []Route
+	for _, role := range roles.All() {
+		routes = append(routes, c.RouteOf(role))
+		for _, fallback := range c.Fallback {
+			routes = append(routes, c.Resolve(fallback.Over(c.DefaultChoice()), role, ToFallback))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Specialists)) {
+		routes = append(routes, c.Resolve(c.Specialists[name].Over(c.ChoiceFor(roles.Implementer)), roles.Implementer, ToSpecialist))
+	}
+	if c.Escalate != (AgentChoice{}) {
+		routes = append(routes, c.Resolve(c.Escalate.Over(c.ChoiceFor(roles.Implementer)), roles.Implementer, ToStronger))
+	}
+	return routes
+}
+
+func (c Config) Resolve(casting AgentChoice, role roles.Role, why Detour) Route {
+	agent := c.AgentNamed(casting.Agent)
+	agent.Model, agent.Effort = cmp.Or(casting.Model, agent.Model, usualModel(agent, role)), cmp.Or(casting.Effort, agent.Effort)
+	if agent.Model == cliDefault {
+		agent.Model = ""
+	}
+	return Route{casting.Agent, agent, why}
+}
+
+// usualModel spends Claude Code's strongest model where a mistake costs most.
+// Other CLIs have no names for a tier that outlast a release.
+func usualModel(agent Agent, role roles.Role) string {
+	switch {
+	case agent.CLI != Claude, slices.ContainsFunc(agent.Args, func(arg string) bool { return strings.HasPrefix(arg, "--model") }), agent.Env["ANTHROPIC_MODEL"] != "":
+		return ""
+	case role.Profile().StrongModel:
+		return "opus"
+	default:
+		return "sonnet"
+	}
+}
+
+// cliDefault as a model leaves the choice to the CLI's own settings.
+const cliDefault = "default"
+
+// AgentNamed returns a name's definition. A CLI needs none.
+func (c Config) AgentNamed(name string) Agent {
+	if agent, ok := c.Agents[name]; ok {
+		return agent
+	}
+	return Agent{CLI: CLI(name)}
+}
+
+// withAgent replaces the default agent, and drops the models that were chosen for the old one.
+func (c Config) withAgent(name string) Config {
+	if name == "" || name == c.Agent {
+		return c
+	}
+	old := c.Agent
+	c.Agent = name
+	if old == "" {
+		return c
+	}
+	c.Model, c.Effort = "", ""
+	c.Roles = maps.Clone(c.Roles)
+	maps.DeleteFunc(c.Roles, func(_ roles.Role, casting AgentChoice) bool { return casting.Agent == "" })
+	c.Specialists = maps.Clone(c.Specialists)
+	maps.DeleteFunc(c.Specialists, func(_ string, s Specialist) bool { return s.Agent == "" })
+	if c.Escalate.Agent == "" {
+		c.Escalate = AgentChoice{}
+	}
+	return c
+}
+
+// Price is what a model charges, in dollars for a million tokens.
+type Price struct {
+	Input  float64 `yaml:"input" json:"input"`
+	Output float64 `yaml:"output" json:"output"`
+	// CacheRead and CacheWrite are Input where they are nil.
+	CacheRead  *float64 `yaml:"cache_read" json:"cache_read,omitempty"`
+	CacheWrite *float64 `yaml:"cache_write" json:"cache_write,omitempty"`
+}
+
+// Cached returns the prices of tokens that are read from the cache, and written to it.
+func (p Price) Cached() (read, write float64) {
+	return *cmp.Or(p.CacheRead, &p.Input), *cmp.Or(p.CacheWrite, &p.Input)
+}
+
+func (p Price) Free() bool { return p.Input == 0 && p.Output == 0 }
+
+// TypicalPrice is for estimates, where a model's own price is not known.
+func TypicalPrice() Price {
+	return Price{Input: 3, Output: 15, CacheRead: new(0.3), CacheWrite: new(3.75)}
+}

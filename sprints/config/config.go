@@ -1,6 +1,10 @@
 package config
 
 import (
+	"fmt"
+	"time"
+
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints/gates"
 	"github.com/scrum-cli/scrum/sprints/phases"
 	"github.com/scrum-cli/scrum/sprints/roles"
@@ -59,6 +63,30 @@ type Config struct {
 	Trust   phases.Trust              `yaml:"trust" json:"trust,omitempty"`
 	Gates   map[gates.ID]gates.Config `yaml:"gates" json:"gates,omitempty"`
 	Sandbox Sandbox                   `yaml:"sandbox" json:"sandbox"`
+}
+
+const minDefaultJobs = 8
+
+func defaults() Config {
+	return Config{
+		Proof:       ProofConfig{Mutants: 3, Time: Duration(5 * time.Minute)},
+		Review:      FullReview,
+		Parallel:    4,
+		MaxAttempts: 5,
+		Budget:      Budget{USD: 20, Tokens: 5_000_000},
+		Timeouts: Timeouts{
+			Agent: Duration(45 * time.Minute),
+			Idle:  Duration(10 * time.Minute),
+			Check: Duration(20 * time.Minute),
+			Phase: Duration(4 * time.Hour),
+		},
+		PR: PullConfig{
+			Remote: "origin", Checks: LocalChecks, MaxRounds: 5,
+			Poll: Duration(30 * time.Second), Grace: Duration(2 * time.Minute), Wait: Duration(12 * time.Hour),
+		},
+		Fleet:   DefaultFleet(),
+		Sandbox: SandboxAuto,
+	}
 }
 
 // Check is a named shell command that must exit 0.
@@ -191,3 +219,26 @@ const (
 	// LeanReview has one.
 	LeanReview ReviewMode = "lean"
 )
+
+// Duration is a time.Duration that is stored as people write it: "45m".
+type Duration time.Duration
+
+// String rounds the duration for people to read.
+func (d Duration) String() string { return text.Duration(time.Duration(d)) }
+
+// MarshalText writes the exact duration.
+func (d Duration) MarshalText() ([]byte, error) {
+	return []byte(time.Duration(d).String()), nil
+}
+
+// UnmarshalText reads a number with a unit.
+func (d *Duration) UnmarshalText(text []byte) error {
+	parsed, err := time.ParseDuration(string(text))
+	if err != nil {
+		return fmt.Errorf("%q is not a duration: write a number and a unit, such as 90s, 45m or 4h", text)
+	}
+	*d = Duration(parsed)
+	return nil
+}
+
+func (d Duration) Times(factor float64) Duration { return Duration(float64(d) * factor) }

@@ -3,6 +3,7 @@
 package config
 
 import (
+	"fmt"
 	"reflect"
 
 	"github.com/scrum-cli/scrum/sprints/phases"
@@ -75,6 +76,9 @@ func overlay(c *Config, origins Origins, file File) error {
 	return newDecoder(file.Name, text, origins).decode(root, reflect.ValueOf(c).Elem(), "")
 }
 
+// routeKeys are the settings that say where code is sent.
+var routeKeys = []string{"agent", "model", "effort", "roles", "specialists", "fallback", "escalate"}
+
 func forgetRoutes(c *Config, origins Origins) {
 	_, fields := fieldsOf(reflect.ValueOf(c).Elem())
 	for _, key := range routeKeys {
@@ -82,4 +86,17 @@ func forgetRoutes(c *Config, origins Origins) {
 		origins.forget(key)
 		delete(origins, key)
 	}
+}
+
+// blame puts the file's name before an error that starts with a line.
+func blame(file string, err error) error {
+	if file == "" {
+		return err
+	}
+	return fmt.Errorf("%s: %w", file, err)
+}
+
+// at returns an error that starts with its line.
+func at(line int, format string, args ...any) error {
+	return fmt.Errorf("line %d: %s", max(line, 1), fmt.Sprintf(format, args...))
 }

@@ -1,6 +1,12 @@
 package pipeline
 
-import "github.com/scrum-cli/scrum/sprints/config"
+import (
+	"regexp"
+	"strings"
+
+	"github.com/scrum-cli/scrum/internal/text"
+	"github.com/scrum-cli/scrum/sprints/config"
+)
 
 // CheckResult is how one check ended.
 type CheckResult struct {
@@ -50,4 +56,28 @@ func (rs CheckResults) Bare() CheckResults {
 		bare = append(bare, result)
 	}
 	return bare
+}
+
+var complaint = regexp.MustCompile(`(?i)\b(?:fail(?:ed|ure)?|\w*error|panic|fatal|\w*exception|denied|refused|not found|no such|cannot|can't|unable|undefined|not ok)\b`)
+
+// Complaint picks the line of some output that best says what went wrong: the
+// first with a word such as "failed", or, if none is found, the last.
+func Complaint(output string) (line string, found bool) {
+	last := ""
+	for line := range strings.Lines(output) {
+		line = text.OneLine(line)
+		if complaint.MatchString(line) {
+			return line, true
+		}
+		if line != "" && !strings.HasPrefix(line, "```") {
+			last = line
+		}
+	}
+	return last, false
+}
+
+// Rejection is what a failed check sends its story back with.
+func (c CheckResult) Rejection(step Step, reason string) Rejection {
+	line, _ := Complaint(c.Command + "\n" + c.Output)
+	return Rejection{Step: step, Reason: reason, Complaint: line}
 }

@@ -1,10 +1,7 @@
 package pipeline
 
 import (
-	"regexp"
 	"strings"
-
-	"github.com/scrum-cli/scrum/internal/text"
 
 	"github.com/scrum-cli/scrum/sprints/oid"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
@@ -64,28 +61,4 @@ func (s Rejection) Account() string {
 	}
 	_, report, _ := strings.Cut(s.Reason, "\n")
 	return s.Lead + "\n" + report
-}
-
-var complaint = regexp.MustCompile(`(?i)\b(?:fail(?:ed|ure)?|\w*error|panic|fatal|\w*exception|denied|refused|not found|no such|cannot|can't|unable|undefined|not ok)\b`)
-
-// Complaint picks the line of some output that best says what went wrong: the
-// first with a word such as "failed", or, if none is found, the last.
-func Complaint(output string) (line string, found bool) {
-	last := ""
-	for line := range strings.Lines(output) {
-		line = text.OneLine(line)
-		if complaint.MatchString(line) {
-			return line, true
-		}
-		if line != "" && !strings.HasPrefix(line, "```") {
-			last = line
-		}
-	}
-	return last, false
-}
-
-// Rejection is what a failed check sends its story back with.
-func (c CheckResult) Rejection(step Step, reason string) Rejection {
-	line, _ := Complaint(c.Command + "\n" + c.Output)
-	return Rejection{Step: step, Reason: reason, Complaint: line}
 }

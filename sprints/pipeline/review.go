@@ -1,14 +1,32 @@
 package pipeline
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/scrum-cli/scrum/internal/text"
-
 	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
+
+// Review is one reviewer's judgement of a commit.
+type Review struct {
+	Role    roles.Role       `json:"role"`
+	Verdict verdicts.Verdict `json:"verdict"`
+	Report  string           `json:"report,omitempty"`
+	// By is LeanPanel for a vote that was cast in its role's place, and otherwise empty.
+	By roles.Role `json:"by,omitempty"`
+	// Rulings and Docs are a verifier's, Findings and Worst a critic's, and
+	// Confidence a panel member's.
+	Rulings    []verdicts.Ruling   `json:"rulings,omitempty"`
+	Docs       verdicts.Ruling     `json:"docs,omitzero"`
+	Findings   []verdicts.Finding  `json:"findings,omitempty"`
+	Worst      verdicts.Severity   `json:"worst,omitempty"`
+	Confidence verdicts.Confidence `json:"confidence,omitempty"`
+}
 
 // Bare returns the review's verdicts without its prose.
 func (r Review) Bare() Review {
@@ -28,22 +46,6 @@ func (r Review) Judge() string {
 		return string(roles.LeanPanel) + " on " + r.Role.Aspect()
 	}
 	return string(r.Role)
-}
-
-// Review is one reviewer's judgement of a commit.
-type Review struct {
-	Role    roles.Role       `json:"role"`
-	Verdict verdicts.Verdict `json:"verdict"`
-	Report  string           `json:"report,omitempty"`
-	// By is LeanPanel for a vote that was cast in its role's place, and otherwise empty.
-	By roles.Role `json:"by,omitempty"`
-	// Rulings and Docs are a verifier's, Findings and Worst a critic's, and
-	// Confidence a panel member's.
-	Rulings    []verdicts.Ruling   `json:"rulings,omitempty"`
-	Docs       verdicts.Ruling     `json:"docs,omitzero"`
-	Findings   []verdicts.Finding  `json:"findings,omitempty"`
-	Worst      verdicts.Severity   `json:"worst,omitempty"`
-	Confidence verdicts.Confidence `json:"confidence,omitempty"`
 }
 
 // Passes reports whether the review lets the story go on. What it says of
@@ -72,3 +74,86 @@ func (r Review) Rejection(step Step) Rejection {
 
 // maxHeadline is how much of a finding a rejection's first line quotes, in characters.
 const maxHeadline = 300
+
+// Thresholds say what a panel's votes come to.
+type Thresholds struct {
+	// A share of the confidence above Pass passes, and one below Fail fails. The user decides in between.
+	Pass verdicts.Confidence `json:"pass"`
+	Fail verdicts.Confidence `json:"fail"`
+	// Veto is how sure a lone objector must be for a pass to go to the user all
+	// the same: majorities do outvote real injection bugs.
+	Veto verdicts.Confidence `json:"veto"`
+}
+
+func (t Thresholds) valid() bool {
+	return 0 < t.Fail && t.Fail <= t.Pass && t.Pass.Valid() && t.Veto.Valid()
+}
+
+// Tally is the count of a panel's votes.
+type Tally struct {
+	// Verdict is Pass, Fail, Escalate, or Inconclusive where nobody had any confidence.
+	Verdict verdicts.Verdict    `json:"verdict"`
+	For     verdicts.Confidence `json:"for"`
+	Against verdicts.Confidence `json:"against"`
+}
+
+// Count weighs the votes by their confidence.
+func (t Thresholds) Count(votes []Review) Tally {
+	var tally Tally
+	vetoed := false
+	for _, vote := range votes {
+		if vote.Passes() {
+			tally.For += vote.Confidence
+		} else {
+			tally.Against += vote.Confidence
+			vetoed = vetoed || vote.Confidence >= t.Veto
+		}
+	}
+	switch {
+	case tally.For+tally.Against == 0:
+		tally.Verdict = verdicts.Inconclusive
+	case tally.compare(t.Fail) < 0:
+		tally.Verdict = verdicts.Fail
+	case tally.compare(t.Pass) > 0 && !vetoed:
+		tally.Verdict = verdicts.Pass
+	default:
+		tally.Verdict = verdicts.Escalate
+	}
+	return tally
+}
+
+// compare compares the passing share with a threshold, exactly.
+func (t Tally) compare(threshold verdicts.Confidence) int {
+	return cmp.Compare(t.For*verdicts.Certain, (t.For+t.Against)*threshold)
+}
+
+// Share is the passing part of all confidence, for people to read.
+func (t Tally) Share() string {
+	return strconv.FormatFloat(float64(t.For)/float64(max(t.For+t.Against, 1)), 'f', 2, 64)
+}
+
+// Objections says why the panel did not simply pass the commit, with the reports of those who voted against it.
+func (r Results) Objections() string {
+	var text strings.Builder
+	switch tally, _ := r.Count(); {
+	case tally.Verdict == verdicts.Fail:
+		text.WriteString("The panel failed the story.\n")
+	case tally.compare(r.Pipeline.Panel.Pass) > 0:
+		text.WriteString("The panel would pass the story, but one member is sure of a fault.\n")
+	default:
+		fmt.Fprintf(&text, "The panel is split: %s of its confidence is for the story.\n", tally.Share())
+	}
+	for _, vote := range r.Votes() {
+		switch {
+		case vote.Passes():
+		case vote.IsLean():
+			fmt.Fprintf(&text, "\n%s voted FAIL with confidence %s.\n", vote.Judge(), vote.Confidence)
+		default:
+			fmt.Fprintf(&text, "\n%s voted FAIL with confidence %s:\n\n%s\n", vote.Judge(), vote.Confidence, vote.Report)
+		}
+	}
+	if r.LeanReport != "" {
+		fmt.Fprintf(&text, "\nOne reviewer cast all five votes, and wrote:\n\n%s\n", r.LeanReport)
+	}
+	return text.String()
+}

@@ -31,6 +31,17 @@ type Carried struct {
 	Text     string            `json:"text"`
 }
 
+func (c Carried) String() string {
+	switch {
+	case c.Kind == CarriedFinding:
+		return fmt.Sprintf("%s, %s finding: %s", c.Story, c.Severity, c.Text)
+	case c.Story == "":
+		return fmt.Sprintf("%s: %s", c.Kind, c.Text)
+	default:
+		return fmt.Sprintf("%s, %s: %s", c.Story, c.Kind, c.Text)
+	}
+}
+
 // maxHandover is the most items that the next product owner is told of.
 const maxHandover = 10
 

@@ -3,10 +3,14 @@
 package stats
 
 import (
+	"fmt"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
@@ -63,6 +67,25 @@ type Figures struct {
 	Incidents   []string         `json:"incidents,omitempty"`
 }
 
+// Working is the time for which something drove the sprint.
+func (f Figures) Working() config.Duration { return f.Elapsed - f.Waiting }
+
+// Causes spells out the reopenings, the most frequent first: "critic 2, checks 1".
+func (f Figures) Causes() string { return spell(f.Reopenings) }
+
+// Flakes spells out the flaky checks in the same way.
+func (f Figures) Flakes() string { return spell(f.FlakyChecks) }
+
+func spell[K ~string](counts map[K]int) string {
+	names := slices.Sorted(maps.Keys(counts))
+	slices.SortStableFunc(names, func(a, b K) int { return counts[b] - counts[a] })
+	parts := make([]string, len(names))
+	for i, name := range names {
+		parts[i] = fmt.Sprintf("%s %d", name, counts[name])
+	}
+	return strings.Join(parts, ", ")
+}
+
 // StoryFigures are one story's.
 type StoryFigures struct {
 	ID        backlog.StoryID   `json:"id"`
@@ -93,6 +116,13 @@ type Path struct {
 	Time    config.Duration   `json:"time"`
 }
 
+func (p Path) String() string {
+	if len(p.Stories) == 0 {
+		return "none yet"
+	}
+	return text.Join(p.Stories, " → ") + ", " + p.Time.String()
+}
+
 // Share is a count out of a total.
 type Share struct {
 	Count int `json:"count"`
@@ -102,6 +132,13 @@ type Share struct {
 // Percent is the share, rounded, and 0 of nothing.
 func (s Share) Percent() int {
 	return (200*s.Count + s.Of) / max(2*s.Of, 1)
+}
+
+func (s Share) String() string {
+	if s.Of == 0 {
+		return "none yet"
+	}
+	return fmt.Sprintf("%d of %d (%d%%)", s.Count, s.Of, s.Percent())
 }
 
 func (s *Share) add(counts bool) {

@@ -1,19 +1,18 @@
 package stats
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
+	"math"
 	"slices"
-	"strings"
+	"time"
 
 	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
-	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/gates"
 	"github.com/scrum-cli/scrum/sprints/lessons"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // Report is a sprint's figures, with what its retro added to them.
@@ -43,81 +42,6 @@ func NewReport(s sprints.State, driven bool) Report {
 // repeated lists the failures that repeat, in the journal and in the transcripts.
 func (r Report) repeated() []sprints.Repeat { return slices.Concat(r.Repeats, r.Mined) }
 
-// Working is the time for which something drove the sprint.
-func (f Figures) Working() config.Duration { return f.Elapsed - f.Waiting }
-
-// Causes spells out the reopenings, the most frequent first: "critic 2, checks 1".
-func (f Figures) Causes() string { return spell(f.Reopenings) }
-
-// Flakes spells out the flaky checks in the same way.
-func (f Figures) Flakes() string { return spell(f.FlakyChecks) }
-
-func spell[K ~string](counts map[K]int) string {
-	names := slices.Sorted(maps.Keys(counts))
-	slices.SortStableFunc(names, func(a, b K) int { return counts[b] - counts[a] })
-	parts := make([]string, len(names))
-	for i, name := range names {
-		parts[i] = fmt.Sprintf("%s %d", name, counts[name])
-	}
-	return strings.Join(parts, ", ")
-}
-
-func (s Share) String() string {
-	if s.Of == 0 {
-		return "none yet"
-	}
-	return fmt.Sprintf("%d of %d (%d%%)", s.Count, s.Of, s.Percent())
-}
-
-func (p Path) String() string {
-	if len(p.Stories) == 0 {
-		return "none yet"
-	}
-	return text.Join(p.Stories, " → ") + ", " + p.Time.String()
-}
-
-// String starts with where the evidence is.
-func (r Rework) String() string {
-	switch {
-	case r.Call != "":
-		return fmt.Sprintf("Call %s, %s: %s", r.Call, r.Kind, r.Text)
-	case r.Reopening():
-		return fmt.Sprintf("%s round %d, %s: %s", r.Story, r.Round, r.Kind, r.Text)
-	default:
-		return fmt.Sprintf("%s, %s: %s", calls.Assignee{r.Role, r.Story}, r.Kind, r.Text)
-	}
-}
-
-func (c Candidate) String() string {
-	return fmt.Sprintf("%s: %d failures of the kind %s", c.Role, c.Count, c.Kind)
-}
-
-func (c Correction) String() string {
-	text := cmp.Or(string(c.Story), "The sprint")
-	if c.Cause != "" {
-		text += ", at `" + string(c.Cause) + "`"
-	}
-	switch {
-	case c.Kind == CorrectionKind(sprints.Explain):
-		return fmt.Sprintf(`%s: "%s", in answer to "%s"`, text, c.Text, c.Question)
-	case c.Text != "":
-		return fmt.Sprintf(`%s: %s, "%s"`, text, c.Kind, c.Text)
-	default:
-		return fmt.Sprintf("%s: %s", text, c.Kind)
-	}
-}
-
-func (c Carried) String() string {
-	switch {
-	case c.Kind == CarriedFinding:
-		return fmt.Sprintf("%s, %s finding: %s", c.Story, c.Severity, c.Text)
-	case c.Story == "":
-		return fmt.Sprintf("%s: %s", c.Kind, c.Text)
-	default:
-		return fmt.Sprintf("%s, %s: %s", c.Story, c.Kind, c.Text)
-	}
-}
-
 // Section is a titled list of what a report found, for people and agents to read.
 type Section struct {
 	Title string
@@ -130,6 +54,23 @@ const maxItems = 40
 
 // Findings lists what the report holds besides numbers and lessons.
 func (r Report) Findings() []Section { return Series{r}.Findings() }
+
+// Series is the reports of one or more sprints, oldest first.
+type Series []Report
+
+// Last returns the newest report.
+func (s Series) Last() Report { return s[len(s)-1] }
+
+// Several reports whether there is more than one sprint.
+func (s Series) Several() bool { return len(s) > 1 }
+
+// Name is the sprint's id, or the first and the last.
+func (s Series) Name() string {
+	if s.Several() {
+		return fmt.Sprintf("%s to %s", s[0].Sprint, s.Last().Sprint)
+	}
+	return string(s.Last().Sprint)
+}
 
 // Findings lists what the reports hold besides numbers and lessons, and leaves out empty sections.
 func (s Series) Findings() []Section {
@@ -167,4 +108,135 @@ func gather[T any](s Series, of func(Report) []T) []string {
 		return append(lines[more:], fmt.Sprintf("Left out: %d before these, which `scrum report --json` lists.", more))
 	}
 	return lines
+}
+
+// Candidates finds the tuning candidates over all of the sprints.
+func (s Series) Candidates() []Candidate {
+	var reworks []Rework
+	for _, report := range s {
+		reworks = append(reworks, report.Reworks...)
+	}
+	return candidatesAmong(reworks)
+}
+
+// Direction says how a figure has moved.
+type Direction string
+
+// The directions. A figure that moves by a tenth or less is steady.
+const (
+	Better Direction = "better"
+	Worse  Direction = "worse"
+	Steady Direction = "steady"
+)
+
+// Unit is what a trend is measured in.
+type Unit string
+
+// The units.
+const (
+	InPercent Unit = "percent"
+	InDollars Unit = "usd"
+	InSeconds Unit = "seconds"
+	InCounts  Unit = "count"
+)
+
+// Show writes an amount for people to read.
+func (u Unit) Show(amount float64) string {
+	if u == InSeconds {
+		return config.Duration(amount * float64(time.Second)).String()
+	}
+	return fmt.Sprintf(map[Unit]string{InPercent: "%.0f%%", InDollars: "$%.2f", InCounts: "%.2f"}[u], amount)
+}
+
+// Trend is one figure in the earlier half of some sprints, and in the later half.
+type Trend struct {
+	Figure    string    `json:"figure"`
+	Unit      Unit      `json:"unit"`
+	Earlier   float64   `json:"earlier"`
+	Later     float64   `json:"later"`
+	Direction Direction `json:"direction"`
+}
+
+// rate is a figure that sprints of different sizes can be compared by.
+type rate struct {
+	name         string
+	unit         Unit
+	moreIsBetter bool
+	of           func(Figures) (amount float64, per int)
+}
+
+var rates = []rate{
+	{"first-pass rate", InPercent, true, func(f Figures) (float64, int) { return 100 * float64(f.FirstPass.Count), f.FirstPass.Of }},
+	{"cost per landed story", InDollars, false, func(f Figures) (float64, int) {
+		if f.Cost.UnpricedCalls > 0 {
+			// Its cost is not known, and must not pass for a saving.
+			return 0, 0
+		}
+		return f.Cost.USD, f.Landed.Count
+	}},
+	{"time per landed story", InSeconds, false, func(f Figures) (float64, int) { return time.Duration(f.Working()).Seconds(), f.Landed.Count }},
+	{"reopenings per story", InCounts, false, func(f Figures) (float64, int) { return float64(f.reopened()), f.Landed.Of }},
+	{"corrections per story", InCounts, false, func(f Figures) (float64, int) { return float64(len(f.Corrections)), f.Landed.Of }},
+	{"calls without a verdict", InPercent, false, func(f Figures) (float64, int) { return 100 * float64(f.MissingVerdicts), f.Cost.Calls }},
+}
+
+// reopened counts the times that a story went back.
+func (f Figures) reopened() (n int) {
+	for _, count := range f.Reopenings {
+		n += count
+	}
+	return n
+}
+
+// Halves splits the series. The later half has the odd sprint.
+func (s Series) Halves() []Series { return []Series{s[:len(s)/2], s[len(s)/2:]} }
+
+// Trends compares the two halves, by each figure that both have.
+func (s Series) Trends() []Trend {
+	var trends []Trend
+	for _, r := range rates {
+		earlier, hasEarlier := r.over(s.Halves()[0])
+		later, hasLater := r.over(s.Halves()[1])
+		if !hasEarlier || !hasLater {
+			continue
+		}
+		trend := Trend{Figure: r.name, Unit: r.unit, Earlier: earlier, Later: later, Direction: Worse}
+		if math.Abs(later-earlier) <= max(earlier, later)/10 {
+			trend.Direction = Steady
+		} else if (later > earlier) == r.moreIsBetter {
+			trend.Direction = Better
+		}
+		trends = append(trends, trend)
+	}
+	return trends
+}
+
+func (r rate) over(reports Series) (float64, bool) {
+	sum, total := 0.0, 0
+	for _, report := range reports {
+		amount, per := r.of(report.Figures)
+		sum, total = sum+amount, total+per
+	}
+	return sum / float64(max(total, 1)), total > 0
+}
+
+// Exhibit is one rework, with the sprint that it happened in.
+type Exhibit struct {
+	Sprint sprints.ID `json:"sprint"`
+	Rework
+}
+
+func (e Exhibit) String() string { return text.OneLine(fmt.Sprintf("%s: %s", e.Sprint, e.Rework)) }
+
+// Case returns the ways in which a role failed more than once, and the latest of those failures.
+func (s Series) Case(role roles.Role) (candidates []Candidate, evidence []Exhibit) {
+	candidates = slices.DeleteFunc(s.Candidates(), func(c Candidate) bool { return c.Role != role })
+	for _, report := range s {
+		for _, rework := range report.Reworks {
+			if slices.ContainsFunc(candidates, func(c Candidate) bool { return c.Role == rework.Role && c.Kind == rework.Kind }) {
+				evidence = append(evidence, Exhibit{report.Sprint, rework})
+			}
+		}
+	}
+	return candidates, evidence[max(len(evidence)-maxItems, 0):]
 }

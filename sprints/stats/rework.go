@@ -3,6 +3,7 @@ package stats
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -34,6 +35,21 @@ const (
 	ReworkOverruled ReworkKind = "overruled"
 )
 
+// Meaning explains the kind, from mid-sentence on.
+func (k ReworkKind) Meaning() string {
+	return cmp.Or(map[ReworkKind]string{
+		ReworkKind(pipeline.StepClaim): "its report was not an acceptable DONE",
+		ReworkKind(pipeline.StepCheck): "the project's checks failed on its commit",
+		ReworkKind(pipeline.StepProve): "its tests passed without its code, or it weakened a test",
+		ReworkConflict:                 "stories whose designs named no file in common conflicted",
+		ReworkNoVerdict:                "its reply lacked the closing line, or a list that was asked for",
+		ReworkTimeout:                  "its call ran out of time",
+		ReworkReturned:                 "what it wrote could not be run",
+		ReworkUnclear:                  "a tech lead sent its criteria back",
+		ReworkOverruled:                "it passed a story that the audit then failed",
+	}[k], "the "+string(k)+" sent its work back")
+}
+
 // Rework is one time that work had to be done again.
 type Rework struct {
 	// Role is empty where no role is to blame, as for a merge that turned red.
@@ -49,6 +65,18 @@ type Rework struct {
 
 // Reopening reports whether the rework sent a story back to its implementer.
 func (r Rework) Reopening() bool { return r.Round > 0 }
+
+// String starts with where the evidence is.
+func (r Rework) String() string {
+	switch {
+	case r.Call != "":
+		return fmt.Sprintf("Call %s, %s: %s", r.Call, r.Kind, r.Text)
+	case r.Reopening():
+		return fmt.Sprintf("%s round %d, %s: %s", r.Story, r.Round, r.Kind, r.Text)
+	default:
+		return fmt.Sprintf("%s, %s: %s", calls.Assignee{r.Role, r.Story}, r.Kind, r.Text)
+	}
+}
 
 // Gist is what a round went back for. A reviewer's reason is its whole report,
 // whose point is seldom at the start.
@@ -146,6 +174,10 @@ type Candidate struct {
 	Count int        `json:"count"`
 }
 
+func (c Candidate) String() string {
+	return fmt.Sprintf("%s: %d failures of the kind %s", c.Role, c.Count, c.Kind)
+}
+
 // candidatesAmong finds the tuning candidates among reworks, the most frequent first.
 func candidatesAmong(reworks []Rework) []Candidate {
 	var all []Candidate
@@ -181,6 +213,21 @@ type Correction struct {
 	Text     string        `json:"text,omitempty"`
 }
 
+func (c Correction) String() string {
+	text := cmp.Or(string(c.Story), "The sprint")
+	if c.Cause != "" {
+		text += ", at `" + string(c.Cause) + "`"
+	}
+	switch {
+	case c.Kind == CorrectionKind(sprints.Explain):
+		return fmt.Sprintf(`%s: "%s", in answer to "%s"`, text, c.Text, c.Question)
+	case c.Text != "":
+		return fmt.Sprintf(`%s: %s, "%s"`, text, c.Kind, c.Text)
+	default:
+		return fmt.Sprintf("%s: %s", text, c.Kind)
+	}
+}
+
 func (t transition) corrections() []Correction {
 	switch f := t.Fact.(type) {
 	case sprints.Answered:
@@ -203,4 +250,71 @@ func (t transition) corrections() []Correction {
 		}
 	}
 	return nil
+}
+
+// Failure is one failure of a check, a call or an agent's tool.
+type Failure struct {
+	// Where is the call, or the run of checks, in which it happened.
+	Where string
+	// What failed, such as a command, and Output is what it printed.
+	What, Output string
+}
+
+const (
+	maxRepeats = 10
+	maxPlaces  = 4
+)
+
+// varying is what differs between two times that one thing goes wrong: ids, and numbers that stand alone.
+var varying = regexp.MustCompile(`\b[0-9a-f]{7,}\b|\b\d+(?:\.\d+)?(?:ms|s)?\b`)
+
+// Repeats groups failures by what they complain of, the most frequent first. Any
+// number in one place count as one: an agent that runs a red test until it is
+// green is only doing its work.
+func Repeats(failures []Failure) []sprints.Repeat {
+	var all []sprints.Repeat
+	index, seen := map[string]int{}, map[[2]string]bool{}
+	for _, m := range failures {
+		line, found := pipeline.Complaint(m.Output)
+		key := varying.ReplaceAllString(strings.ToLower(line), "#")
+		if !found || len(strings.Fields(line)) < 3 {
+			// "Exit code 1" and "FAIL" say nothing by themselves.
+			key += "\x00" + m.What
+		}
+		if seen[[2]string{key, m.Where}] {
+			continue
+		}
+		seen[[2]string{key, m.Where}] = true
+		if _, known := index[key]; !known {
+			index[key], all = len(all), append(all, sprints.Repeat{Text: text.Excerpt(strings.TrimSuffix(text.Clip(m.What, 120)+": "+line, ": "))})
+		}
+		repeat := &all[index[key]]
+		repeat.Count++
+		if repeat.Count <= maxPlaces {
+			repeat.Where = append(repeat.Where, m.Where)
+		}
+	}
+	all = slices.DeleteFunc(all, func(r sprints.Repeat) bool { return r.Count < 2 })
+	slices.SortStableFunc(all, func(a, b sprints.Repeat) int { return cmp.Compare(b.Count, a.Count) })
+	return immutable.OrNil(all[:min(len(all), maxRepeats)])
+}
+
+// failures lists the failures that an event records.
+func (t transition) failures() []Failure {
+	var all []Failure
+	switch f := t.Fact.(type) {
+	case sprints.Checked:
+		if failure, failed := f.Results.Failure(); failed {
+			where := strings.TrimSpace(string(f.Story) + " tree " + f.Product.Short())
+			all = append(all, Failure{Where: where, What: "the check " + failure.Name, Output: failure.Output})
+		}
+	case sprints.CallFinished:
+		if outcome := f.Result.Outcome; outcome != calls.Replied && outcome != calls.Interrupted {
+			all = append(all, Failure{Where: string(f.ID), What: "a call ended as " + string(outcome), Output: f.Result.Detail})
+		}
+		for _, refused := range f.Result.Refused {
+			all = append(all, Failure{Where: string(f.ID), What: "the agent's CLI did not allow", Output: refused})
+		}
+	}
+	return all
 }

@@ -2,8 +2,11 @@
 package verdicts
 
 import (
+	"encoding/json"
 	"fmt"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/scrum-cli/scrum/sprints/backlog"
@@ -69,11 +72,37 @@ type Ruling struct {
 	Evidence  string              `json:"evidence,omitempty"`
 }
 
+// Fails reports whether the ruling says that its criterion does not hold.
+func (r Ruling) Fails() bool {
+	return slices.Contains([]Verdict{Fail, Missed, Drift, Partial}, r.Verdict)
+}
+
+// IsNote reports whether the ruling lets its criterion through with a remark.
+func (r Ruling) IsNote() bool { return r.Verdict == DeliveredNoTest || r.Verdict == Ambiguous }
+
+func (r Ruling) String() string {
+	return strings.TrimSuffix(fmt.Sprintf("%s: %s — %s", r.Criterion, r.Verdict, r.Evidence), " — ")
+}
+
+func RulingOn(rulings []Ruling, id backlog.CriterionID) Ruling {
+	if i := slices.IndexFunc(rulings, func(r Ruling) bool { return r.Criterion == id }); i >= 0 {
+		return rulings[i]
+	}
+	return Ruling{Criterion: id}
+}
+
 // Remark is something that an auditor holds against a story. Story is empty
 // where the auditor named none that the sprint knows.
 type Remark struct {
 	Story backlog.StoryID `json:"story,omitempty"`
 	Text  string          `json:"text"`
+}
+
+func (r Remark) String() string {
+	if r.Story == "" {
+		return r.Text
+	}
+	return fmt.Sprintf("%s — %s", r.Story, r.Text)
 }
 
 // Severity ranks a critic's finding. The empty Severity means no finding.
@@ -98,28 +127,27 @@ type Finding struct {
 	Text     string   `json:"text"`
 }
 
-// Fails reports whether the ruling says that its criterion does not hold.
-func (r Ruling) Fails() bool {
-	return slices.Contains([]Verdict{Fail, Missed, Drift, Partial}, r.Verdict)
+// Confidence is how sure a panel member is, in millionths, so that votes are
+// summed and compared exactly. Its text and its JSON give [Certain] as 1.
+type Confidence int
+
+// Certain is a confidence of 1.
+const Certain Confidence = 1_000_000
+
+func (c Confidence) Valid() bool { return 0 <= c && c <= Certain }
+
+func (c Confidence) String() string {
+	return strconv.FormatFloat(float64(c)/float64(Certain), 'f', -1, 64)
 }
 
-// IsNote reports whether the ruling lets its criterion through with a remark.
-func (r Ruling) IsNote() bool { return r.Verdict == DeliveredNoTest || r.Verdict == Ambiguous }
+// MarshalJSON writes the number that a voter would.
+func (c Confidence) MarshalJSON() ([]byte, error) { return []byte(c.String()), nil }
 
-func (r Ruling) String() string {
-	return strings.TrimSuffix(fmt.Sprintf("%s: %s — %s", r.Criterion, r.Verdict, r.Evidence), " — ")
-}
-
-func (r Remark) String() string {
-	if r.Story == "" {
-		return r.Text
-	}
-	return fmt.Sprintf("%s — %s", r.Story, r.Text)
-}
-
-func RulingOn(rulings []Ruling, id backlog.CriterionID) Ruling {
-	if i := slices.IndexFunc(rulings, func(r Ruling) bool { return r.Criterion == id }); i >= 0 {
-		return rulings[i]
-	}
-	return Ruling{Criterion: id}
+// UnmarshalJSON reads a number to the nearest millionth.
+func (c *Confidence) UnmarshalJSON(data []byte) error {
+	var share float64
+	err := json.Unmarshal(data, &share)
+	// What is far out of range stays so, and is refused with the rest.
+	*c = Confidence(math.Round(min(max(share, -1000), 1000) * float64(Certain)))
+	return err
 }

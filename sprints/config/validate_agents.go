@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/scrum-cli/scrum/sprints/roles"
 )
-
-// routeKeys are the settings that say where code is sent.
-var routeKeys = []string{"agent", "model", "effort", "roles", "specialists", "fallback", "escalate"}
 
 var (
 	specialistName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]*$`)
@@ -94,4 +93,80 @@ func (v *validator) agentName(key, name string) {
 		known = append(known, show(other))
 	}
 	v.fail(key, "is %.60q, which is neither a known CLI nor defined under agents: %s", name, suggest(name, known))
+}
+
+const noGeminiEffort = "is set for Gemini CLI, which takes none: set its thinking level in its own settings"
+
+// agent checks one agent's definition.
+func (v *validator) agent(key string, a Agent) {
+	var kinds []string
+	for kind, given := range map[string]bool{"cli": a.CLI != "", "acp": a.ACP != nil, "command": a.Command != nil} {
+		if given {
+			kinds = append(kinds, kind)
+		}
+	}
+	slices.Sort(kinds)
+	switch {
+	case len(kinds) > 1:
+		v.fail(key, "has both %s and %s: keep one of them", kinds[0], kinds[1])
+	case len(kinds) == 0:
+		v.fail(key, "has neither cli, acp nor command: add cli: claude, or command: [program, argument]")
+	case a.Command != nil && namesNoProgram(a.Command):
+		v.fail(child(key, "command"), "names no program: write it as in [python3, agent.py]")
+	case a.ACP != nil && namesNoProgram(a.ACP):
+		v.fail(child(key, "acp"), "names no program: write it as in [opencode, acp]")
+	case a.Command != nil && (a.Model != "" || a.Effort != ""):
+		v.fail(key, "has a model or an effort, which only a cli takes: pass it among the command's arguments")
+	case a.CLI == Gemini && a.Effort != "":
+		v.fail(child(key, "effort"), noGeminiEffort)
+	case a.CLI == "" && a.Args != nil:
+		v.fail(child(key, "args"), "is for a cli: add the arguments to the list under %s", kinds[0])
+	case a.CLI != "" && !slices.Contains(CLIs(), a.CLI):
+		v.fail(child(key, "cli"), "is %.60q, which is not a known CLI: %s", a.CLI, suggest(string(a.CLI), names(CLIs())))
+	}
+	v.env(child(key, "env"), a.Env)
+}
+
+func namesNoProgram(argv []string) bool {
+	return len(argv) == 0 || strings.TrimSpace(argv[0]) == ""
+}
+
+var (
+	variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	secretName   = regexp.MustCompile(`(?i)(KEY|TOKEN|SECRET|PASSWORD)$`)
+)
+
+// shortestSecret lets through the placeholders that local model servers take for a key.
+const shortestSecret = 20
+
+func (v *validator) env(key string, env map[string]string) {
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		switch value := env[name]; {
+		case !variableName.MatchString(name):
+			v.fail(child(key, name), "is not a variable's name: use letters, digits and underscores")
+		case secretName.MatchString(name) && len(value) >= shortestSecret && !strings.Contains(value, "${"):
+			v.fail(child(key, name), `looks like a secret, and the configuration is recorded in git: export it, and write "${NAME}" here`)
+		}
+	}
+}
+
+// maxPrice is far above any model's, and keeps a call's cost finite.
+const maxPrice = 1e6
+
+// requiredPrices would make tokens free if they were left out.
+var requiredPrices = []string{"input", "output"}
+
+func (v *validator) prices(origins Origins) {
+	for _, name := range slices.Sorted(maps.Keys(v.Prices)) {
+		key, p := child("prices", name), v.Prices[name]
+		read, write := p.Cached()
+		if least, most := min(p.Input, p.Output, read, write), max(p.Input, p.Output, read, write); least < 0 || most > maxPrice || math.IsNaN(most) {
+			v.fail(key, "has an impossible price: give dollars for a million tokens, such as {input: 1.25, output: 10}")
+		}
+		for _, part := range requiredPrices {
+			if _, set := origins[child(key, part)]; !set && origins != nil {
+				v.fail(key, "has no %s: give dollars for a million tokens, such as {input: 1.25, output: 10}", part)
+			}
+		}
+	}
 }
