@@ -43,12 +43,28 @@ func reread(t *testing.T, event sprints.Event) (read sprints.Event) {
 	return read
 }
 
+// asLoaded marks an invented number of mutants as the user's, as loading a configuration does.
+func asLoaded(fact sprints.Fact) sprints.Fact {
+	mark := func(p *config.ProofConfig) { p.MutantsSet = p.MutantsSet || p.Mutants > 0 }
+	switch f := fact.(type) {
+	case sprints.Opened:
+		mark(&f.Config.Proof)
+		return f
+	case sprints.Reconfigured:
+		mark(&f.Settings.Config.Proof)
+		return f
+	default:
+		return fact
+	}
+}
+
 func TestEveryFactSurvivesTheJournal(t *testing.T) {
 	t.Parallel()
 	s := sprinttest.Played(t, 1, sprinttest.Unbounded)
 	for _, name := range factNames {
 		for range 30 {
 			event := invent(s, s.Last(), name)
+			event.Fact = asLoaded(event.Fact)
 			if diff := cmp.Diff(event, reread(t, event), wholly); diff != "" {
 				t.Fatalf("%s (-written +read):\n%s", name, diff)
 			}
@@ -295,14 +311,7 @@ func TestRejectionsOfTheFirstReleaseGetTheirFields(t *testing.T) {
 func TestMutantsOfTheFirstReleaseAreChosenUnlessTheDefault(t *testing.T) {
 	for mutants, want := range map[int]bool{3: false, 5: true} {
 		settings := config.Settings{Config: config.Config{Proof: config.ProofConfig{Mutants: mutants}}}
-		line, err := json.Marshal(sprints.Event{Time: time.Now(), Actor: sprints.User, Fact: sprints.Reconfigured{Settings: settings}})
-		if err != nil {
-			t.Fatal(err)
-		}
-		var event sprints.Event
-		if err := json.Unmarshal(line, &event); err != nil {
-			t.Fatal(err)
-		}
+		event := reread(t, sprints.Event{Time: time.Now(), Actor: sprints.User, Fact: sprints.Reconfigured{Settings: settings}})
 		if got := event.Fact.(sprints.Reconfigured).Settings.Config.Proof.MutantsSet; got != want {
 			t.Errorf("with %d mutants, MutantsSet is %t", mutants, got)
 		}
