@@ -178,7 +178,7 @@ func TestWorkerDrainsOnTERM(t *testing.T) {
 	worker.awaitOutput("Draining")
 	s.open("US-1")
 	worker.ends(0)
-	contains(t, driver.ends(2), "Waiting up to 3s for a worker", "no worker serves the task queue scrum", "When that is mended: scrum resume")
+	contains(t, driver.ends(2), "Waiting up to 3s for a worker", "no worker serves the task queue scrum", "When that is fixed: scrum resume")
 
 	s.hire("w2")
 	contains(t, s.scrum(0, "resume"), "RESULT_scrum=SPRINT_CLOSED")

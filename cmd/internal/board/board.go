@@ -153,7 +153,7 @@ func (m *model) update(msg tea.Msg) tea.Cmd {
 		m.refreshes++
 		if m.form != nil && !m.form.sent && !m.form.applies(m.sprint) {
 			m.form = nil
-			m.notify(view.Plain, "That was settled meanwhile.")
+			m.notify(view.Plain, "That has been resolved in the meantime.")
 		}
 		return tea.Batch(m.refresh(), m.pager.load())
 	case loaded:

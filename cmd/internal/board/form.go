@@ -77,7 +77,7 @@ func (m *model) formOn(wait view.Wait) *form {
 
 func (m *model) pauseForm() *form {
 	if !pausable(m.sprint) {
-		m.notify(view.Plain, "Nothing new starts as it is.")
+		m.notify(view.Plain, "The sprint is already stopped or stopping.")
 		return nil
 	}
 	return &form{

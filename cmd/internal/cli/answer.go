@@ -27,7 +27,7 @@ func newAnswer(a *app) *cobra.Command {
 		Use:   `answer [sprint] [--story ID] [--retry|--accept|--drop] ["<text>"]`,
 		Short: "Answer a sprint's question, or decide on a blocked story",
 		Long: `Answer a sprint's question, or decide on a blocked story. The text reaches the
-next prompt. This only records: a running sprint takes it up at once, and a
+next prompt. This only records: a running sprint acts on it at once, and a
 stopped one goes on with "scrum resume".`,
 		Example: `  scrum answer "use semicolons"
   scrum answer --retry "the fixture is in testdata/old"

@@ -30,7 +30,7 @@ that is in them is saved first, and no branch or tag is touched.
 With --key it retries one sprint's cleanup after a failure, which cleanup-status
 names. One key is one request, however often it is given.`,
 		Example: `  scrum cleanup
-  scrum cleanup 3 --key disk-mended`,
+  scrum cleanup 3 --key disk-fixed`,
 		Args: argCount(0, 1, "name one sprint at most"),
 	}
 	addSprintFlag(cmd, "all that have finished")
@@ -199,9 +199,9 @@ named, it is every sprint on the remote, and the one that commands default to.`,
 		Example: "  scrum sync\n  scrum sync 3 --theirs",
 		Args:    argCount(0, 1, "name one sprint at most"),
 	}
-	cmd.Flags().BoolVar(&opts.Theirs, "theirs", false, "where both sides have moved on, take the remote's journal and keep this one on a ref")
+	cmd.Flags().BoolVar(&opts.Theirs, "theirs", false, "if both sides have changed, take the remote's journal and keep this one on a ref")
 	addJSONFlag(cmd)
-	return a.onName(cmd, "all on the remote, and the usual one", func(ctx context.Context, repo *gitops.Repository, name string) error {
+	return a.onName(cmd, "all on the remote, and the default one", func(ctx context.Context, repo *gitops.Repository, name string) error {
 		opts.Sprint = name
 		synced, err := maintenance.Sync(ctx, repo, opts)
 		if a.asJSON && err == nil {

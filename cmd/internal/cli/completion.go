@@ -46,7 +46,7 @@ needs the package bash-completion, and zsh a call of compinit before it.`,
 			case "fish":
 				return cmd.Root().GenFishCompletion(a.stdout, true)
 			default:
-				return fmt.Errorf("there is no completion for %.40q: name bash, zsh or fish", args[0])
+				return fmt.Errorf("unknown shell %.40q: name bash, zsh or fish", args[0])
 			}
 		},
 	}
@@ -99,7 +99,7 @@ func (a *app) complete(cmd *cobra.Command, args []string, typed, placeholder str
 	switch placeholder {
 	case "file":
 		return nil, cobra.ShellCompDirectiveDefault
-	case "folder":
+	case "directory":
 		return nil, cobra.ShellCompDirectiveFilterDirs
 	case "stories", "gates":
 		listed = typed[:strings.LastIndexByte(typed, ',')+1]

@@ -61,7 +61,7 @@ func newConfigInit(a *app) *cobra.Command {
 
 func (a *app) printWritten(files []setup.Written) error {
 	if last := files[len(files)-1]; last.Kept && files[0].Kept {
-		return sprints.Refusal(last.Path + " exists already: edit it, or remove it to start afresh")
+		return sprints.Refusal(last.Path + " exists already: edit it, or remove it to start over")
 	}
 	if a.asJSON {
 		return a.printJSON(map[string][]setup.Written{"files": files})

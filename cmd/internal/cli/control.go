@@ -36,7 +36,7 @@ func newPause(a *app) *cobra.Command {
 func newAbort(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "abort [sprint]",
-		Short:   "End a sprint for good, without a tag, and delete nothing",
+		Short:   "End a sprint permanently, without a tag, and delete nothing",
 		Example: `  scrum abort --reason "the goal changed"`,
 	}
 	reason := reasonFlag(cmd)

@@ -33,15 +33,15 @@ The agents make four mistakes. Watch for the lines that start with >>>.
 
 func newDemo(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "demo [folder]",
+		Use:   "demo [directory]",
 		Short: "Watch a whole sprint, with scripted agents that cost nothing",
 		Long: `Make a small shell project and run a real sprint on it, with scripted agents.
 It needs git and sh, and no key or network.
 
-The project goes into the folder, which must be new or empty. The default is
-./scrum-demo or the next free name, and inside a git checkout a temporary folder.`,
+The project goes into the directory, which must be new or empty. The default is
+./scrum-demo or the next free name, and inside a git checkout a temporary one.`,
 		Example: "  scrum demo\n  scrum demo --pr",
-		Args:    argCount(0, 1, "name one folder at most"),
+		Args:    argCount(0, 1, "name one directory at most"),
 	}
 	pull := cmd.Flags().Bool("pr", false, "show the pull-request loop, against a fake GitHub on loopback")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -62,7 +62,7 @@ func newDemoAgent(a *app) *cobra.Command {
 	var pull bool
 	cmd := &cobra.Command{
 		Use:    demoAgentCommand,
-		Short:  "Play one role of the demo's sprint",
+		Short:  "Act as one role of the demo's sprint",
 		Hidden: true,
 		Args:   cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -141,7 +141,7 @@ func (a *app) finishDemo(ctx context.Context, repo *gitops.Repository, end outco
 }
 
 func printDemoClosing(w io.Writer, state sprints.State, dir string) {
-	fmt.Fprint(w, "The agents were scripted, and cost nothing. Each of these was mended before the tag:\n\n")
+	fmt.Fprint(w, "The agents were scripted, and cost nothing. Each of these was fixed before the tag:\n\n")
 	for _, moment := range demo.Moments() {
 		for _, back := range stats.Rejections(state) {
 			if back.Step == moment.Step {

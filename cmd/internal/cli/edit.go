@@ -100,7 +100,7 @@ func (a *app) editInEditor(ctx context.Context, repo *gitops.Repository, id spri
 		err = a.editFrom(ctx, repo, id, file.Name())
 	}
 	if err != nil {
-		return fmt.Errorf("%w\nYour version is kept: mend it, and run scrum edit %s --file %s", err, id, file.Name())
+		return fmt.Errorf("%w\nYour version is kept: fix it, and run scrum edit %s --file %s", err, id, file.Name())
 	}
 	return os.Remove(file.Name())
 }
@@ -122,7 +122,7 @@ func newFeature(a *app) *cobra.Command {
 	}, list)
 
 	add := &cobra.Command{Use: "add [sprint] <feature>", Short: "Name a feature, or move stories into one", Example: "  scrum feature add auth --stories US-1,US-2"}
-	stories := add.Flags().StringSlice("stories", nil, "its `stories`, with commas between")
+	stories := add.Flags().StringSlice("stories", nil, "its `stories`, separated by commas")
 	cmd.AddCommand(
 		a.onSprint(&cobra.Command{Use: "list [sprint]", Short: "List the features, and how far each has come", Example: "  scrum feature list"}, list),
 		a.onFeature(add, func(ctx context.Context, repo *gitops.Repository, id sprints.ID, name string) (sprints.State, error) {
@@ -132,7 +132,7 @@ func newFeature(a *app) *cobra.Command {
 			}
 			return steer.AddFeature(ctx, repo, id, name, ids)
 		}),
-		a.onFeature(&cobra.Command{Use: "remove [sprint] <feature>", Short: "Dissolve a feature; its stories stay", Example: "  scrum feature remove auth"}, steer.RemoveFeature),
+		a.onFeature(&cobra.Command{Use: "remove [sprint] <feature>", Short: "Remove a feature; its stories stay", Example: "  scrum feature remove auth"}, steer.RemoveFeature),
 	)
 	return cmd
 }
@@ -183,7 +183,7 @@ func newRebindSpec(a *app) *cobra.Command {
 		Use:   "rebind-spec [sprint] --expected-revision <sha256>",
 		Short: "Bind the sprint to a new version of its governing spec",
 		Long: `Bind the sprint to its spec's file as it is now, or to another file, if the bound
-revision is the one that you expect. An audit that had passed is held again.`,
+revision is the one that you expect. An audit that had passed is run again.`,
 		Example: `  scrum rebind-spec --expected-revision 9f86d081 --reason "limits were added"`,
 	}
 	path := cmd.Flags().String("spec", "", "the `file` (default: the one that is bound)")

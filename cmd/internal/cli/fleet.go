@@ -113,7 +113,7 @@ func newWorker(a *app) *cobra.Command {
 		Use:   "worker",
 		Short: "Do a fleet's jobs in this clone",
 		Long: `Do the jobs of this repository's sprints, with this machine's agents, logins and
-sandbox. It runs whatever anyone orders who can write to both the task queue and
+sandbox. It runs any job from anyone who can write to both the task queue and
 the git remote. TERM or Ctrl-C lets the running jobs finish, and a second one
 interrupts them.
 
@@ -126,7 +126,7 @@ The worker is in the program scrum-fleet, which scrum starts in its own place.`,
 	cmd.Flags().StringVar(&opts.Fleet.Address, "address", "", "the Temporal server's `host:port` (default: fleet.address)")
 	cmd.Flags().StringVar(&opts.Fleet.Namespace, "namespace", "", "its `namespace` (default: fleet.namespace)")
 	cmd.Flags().StringVar(&opts.Fleet.Remote, "remote", "", "the git `remote` that the driver pushes to (default: fleet.remote)")
-	cmd.Flags().StringSliceVar(&opts.Queues, "queue", nil, "the task `queues` to serve, with commas between (default: fleet.queue)")
+	cmd.Flags().StringSliceVar(&opts.Queues, "queue", nil, "the task `queues` to serve, separated by commas (default: fleet.queue)")
 	cmd.Flags().IntVar(&opts.Jobs, "jobs", 4, "the `number` of agents and checks that run at once")
 	cmd.Flags().StringVar(&opts.Name, "name", "", "a `name` that no other worker has (default: from the host and the clone)")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

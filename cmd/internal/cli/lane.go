@@ -89,7 +89,7 @@ func (a *app) printChange(ctx context.Context, repo *gitops.Repository, end outc
 func newLaneCancel(a *app) *cobra.Command {
 	return a.onLane(&cobra.Command{
 		Use:     "cancel [sprint] <story>",
-		Short:   "Take out a lane that has not started, and those that depend on it",
+		Short:   "Cancel a lane that has not started, and those that depend on it",
 		Example: `  scrum lane cancel US-2 --reason "the API has it already"`,
 	}, steer.CancelLane)
 }
@@ -99,7 +99,7 @@ func newLaneRecall(a *app) *cobra.Command {
 		Use:   "recall [sprint] <story>",
 		Short: "Return a started lane to the plan, in a paused sprint",
 		Long: `Return a started lane to the plan, where it can be replanned. Its work is kept on
-a ref, whatever its agent still hands in is ignored, and it starts afresh.`,
+a ref, whatever its agent still hands in is ignored, and it starts over.`,
 		Example: `  scrum lane recall US-3 --reason "wrong approach"`,
 	}, steer.RecallLane)
 }
@@ -109,7 +109,7 @@ func newLaneResolve(a *app) *cobra.Command {
 		Use:   "resolve [sprint] <story> --to completed|cancelled",
 		Short: "End a started lane by your own decision, in a paused sprint",
 		Long: `End a started lane by your own decision. Its unlanded work does not land. One that
-you take for completed is audited like any other, and marked in the manifest.`,
+you mark as completed is audited like any other, and marked in the manifest.`,
 		Example: `  scrum lane resolve US-3 --to completed --reason "it came with #41"`,
 	}
 	to := cmd.Flags().String("to", "", "the `state` in which it ends: completed or cancelled")

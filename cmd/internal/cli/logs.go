@@ -38,14 +38,14 @@ func newLogs(a *app) *cobra.Command {
 		Use:   "logs [sprint] [story]",
 		Short: "Show what the agents said and did",
 		Long: `Show the transcripts of a sprint's agent calls, oldest first, with known secrets
-taken out. --follow waits for more until the sprint is closed or aborted.`,
+redacted. --follow waits for more until the sprint is closed or aborted.`,
 		Example: `  scrum logs US-2 -f
   scrum logs --role sprint-auditor --full`,
 	}
 	cmd.Flags().StringVar(&flags.role, "role", "", "show only this `role`, or with \"panel\" the five voters")
 	_ = cmd.RegisterFlagCompletionFunc("role", cobra.FixedCompletions(append(toStrings(roles.All()...), panelRoles), cobra.ShellCompDirectiveNoFileComp))
 	cmd.Flags().BoolVarP(&flags.follow, "follow", "f", false, "wait for more")
-	cmd.Flags().BoolVar(&flags.full, "full", false, "do not shorten what tools were given and gave")
+	cmd.Flags().BoolVar(&flags.full, "full", false, "do not shorten the input and output of tools")
 	cmd.Flags().Bool("json", false, "print a JSON object a line, with nothing shortened")
 	return a.onStory(cmd, func(ctx context.Context, repo *gitops.Repository, state sprints.State, story backlog.StoryID) error {
 		roles, err := rolesNamed(flags.role)
@@ -71,7 +71,7 @@ func rolesNamed(name string) ([]roles.Role, error) {
 	case slices.Contains(roles.All(), role):
 		return []roles.Role{role}, nil
 	}
-	return nil, fmt.Errorf("there is no role %q: choose %s or %s", templates.Line(name), text.List(roles.All()), panelRoles)
+	return nil, fmt.Errorf("unknown role %q: choose %s or %s", templates.Line(name), text.List(roles.All()), panelRoles)
 }
 
 func (a *app) logs(ctx context.Context, source *view.Source, flags logsFlags, wanted func(calls.Assignee) bool) error {
@@ -176,9 +176,9 @@ func newDiff(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "diff [sprint] [story]",
 		Short: "Show what a sprint has landed, or one story's work",
-		Long: `Show what a sprint has landed, less its own documents. For a story, show each of
-its landings and then what it has committed since. Control characters are
-spelled out; --json has the patch as it is.`,
+		Long: `Show what a sprint has landed, without its own documents. For a story, show each
+of its landings and then what it has committed since. Control characters are
+escaped; --json has the patch as it is.`,
 		Example: `  scrum diff --stat
   scrum diff US-2`,
 	}

@@ -66,7 +66,7 @@ project that has a plan keeps it, unless you add --force.`,
 			return err
 		}
 		if _, err := sprints.ParseName(string(opts.ID.Planned(100))); err != nil {
-			return fmt.Errorf("the ids of its sprints would not do: %w", err)
+			return fmt.Errorf("the ids of its sprints would be invalid: %w", err)
 		}
 		return a.inRepository(cmd.Context(), func(repo *gitops.Repository) error { return a.masterPlan(cmd.Context(), repo, opts, *from) })
 	}
@@ -173,13 +173,13 @@ func newMasterPlanRun(a *app) *cobra.Command {
 		Use:   "run <project>",
 		Short: "Run a master plan's sprints, each from the last one's tag",
 		Long: `Run a master plan's sprints in order, each from the tag of the one before, under
-one budget. Where a sprint stops, see to it and run this again.`,
+one budget. If a sprint stops, resolve that and run this again.`,
 		Example: "  scrum master-plan run q2 --max-budget-usd 80",
 		Args:    argCount(1, 1, "name one project"),
 	}
 	addPlanFlags(cmd, &opts)
 	cmd.Flags().Lookup("base").Usage = "start the first sprint from this `ref` (default: the plan's base)"
-	cmd.Flags().Lookup("trust").Usage = "change the trust `level` of its open and later sprints, for good"
+	cmd.Flags().Lookup("trust").Usage = "change the trust `level` of its open and later sprints, permanently"
 	return a.onRepository(cmd, func(ctx context.Context, repo *gitops.Repository, args []string) error {
 		project := sprints.ParseID(args[0])
 		opts.Watcher = a.watcher()

@@ -31,8 +31,8 @@ func newMeasure(a *app) *cobra.Command {
 	var opts measure.Options
 	cmd := &cobra.Command{
 		Use:   "measure [sprint]",
-		Short: "Measure quality gates on the sprint's present product",
-		Long: `Measure quality gates, by default those of the present phase. At trust L0 and L1
+		Short: "Measure quality gates on the sprint's current product",
+		Long: `Measure quality gates, by default those of the current phase. At trust L0 and L1
 this is a preview; from L2 the numbers are recorded. It exits 1 if a gate fails
 or cannot be measured.`,
 		Example: `  scrum measure my-launch --gate M4
@@ -92,8 +92,8 @@ func newIterate(a *app) *cobra.Command {
 	var opts ceremonies.ResumeOptions
 	cmd := &cobra.Command{
 		Use:   "iterate [sprint]",
-		Short: "Mend and measure until the code matches its design",
-		Long: `Measure how well the code matches the stories and their designs (gate M1), mend
+		Short: "Fix and measure until the code matches its design",
+		Long: `Measure how well the code matches the stories and their designs (gate M1), fix
 the gaps in a lane like any other, and measure again: until the match is 100,
 five times at most. Running this approves the move to iterate, and no other.`,
 		Example: `  scrum iterate my-launch`,

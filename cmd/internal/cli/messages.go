@@ -115,7 +115,7 @@ func newInbox(a *app) *cobra.Command {
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
 		party := messages.Party(*to)
 		if party != messages.TheUser && !slices.Contains(roles.All(), roles.Role(party)) {
-			return fmt.Errorf("%.40q is no recipient: use user, or one of %s", party, text.List(roles.All()))
+			return fmt.Errorf("unknown recipient %.40q: use user, or one of %s", party, text.List(roles.All()))
 		}
 		state, err := inspect.State(ctx, repo, id)
 		if err != nil {
@@ -176,7 +176,7 @@ func printReplies(w io.Writer, state sprints.State, m sprints.Message, c view.Co
 func newAccept(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "accept [sprint] <message>",
-		Short:   "Mark a message to you as taken up; this answers nothing",
+		Short:   "Mark a message to you as accepted, without replying",
 		Example: "  scrum accept 3",
 	}
 	return a.onMessage(cmd, steer.Accept)
@@ -203,7 +203,7 @@ func newDecline(a *app) *cobra.Command {
 // onMessage makes cmd take a message's number, as its last argument or as --message.
 func (a *app) onMessage(cmd *cobra.Command, record func(context.Context, *gitops.Repository, sprints.ID, messages.ID) (sprints.State, error)) *cobra.Command {
 	addSprintFlag(cmd, defaultSprint)
-	named := cmd.Flags().String("message", "", "the number of the `message`, if it is no argument")
+	named := cmd.Flags().String("message", "", "the number of the `message`, if not given as an argument")
 	cmd.Args = argCount(0, 2, "name one message")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if *named == "" && len(args) > 0 {

@@ -25,16 +25,16 @@ func newPhase(a *app) *cobra.Command {
 		Use:   "phase [sprint] --to <phase>",
 		Short: "Move a sprint to another phase",
 		Long: `Move a sprint to another phase: prd, plan, design, do, iterate, qa, report or
-archived. To go forward, the present phase's work must be done and its gates
-passed. A move past the trust's reach needs --approve, which counts once.`,
+archived. To go forward, the current phase's work must be done and its gates
+passed. A move that the trust level does not allow needs --approve.`,
 		Example: `  scrum phase my-launch --to do --approve --reason "the designs are right"`,
 	}
 	addParsedFlag(cmd, &to, phases.Parse, "to", "the `phase` to move to")
-	approve := cmd.Flags().Bool("approve", false, "cross a boundary that the trust level guards, this once")
+	approve := cmd.Flags().Bool("approve", false, "approve this one move, where the trust level requires approval")
 	reason := reasonFlag(cmd)
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
 		if to == "" {
-			return errors.New("say where to move: add --to <phase>; `scrum status` shows the present one")
+			return errors.New("say where to move: add --to <phase>; `scrum status` shows the current one")
 		}
 		state, err := steer.Move(ctx, repo, id, to, *approve, *reason)
 		if err == nil {
@@ -47,8 +47,8 @@ passed. A move past the trust's reach needs --approve, which counts once.`,
 func newApprove(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "approve [sprint]",
-		Short: "Let a sprint cross the one boundary that it waits at",
-		Long: `Let a sprint cross the boundary between two phases that it waits at, once. This
+		Short: "Approve the phase change that a sprint waits for",
+		Long: `Approve the phase change that a sprint waits for, and no later one. This
 only records, and never overrides a gate: "scrum resume" then carries on.`,
 		Example: `  scrum approve --reason "the designs are right"`,
 	}
@@ -80,7 +80,7 @@ func newTrust(a *app) *cobra.Command {
 	var to phases.Trust
 	cmd := &cobra.Command{
 		Use:   "trust [sprint]",
-		Short: "Show the trust score, or change how far a sprint goes unasked",
+		Short: "Show the trust score, or change how far a sprint goes without approval",
 		Long: `Show a sprint's trust level and the repository's trust score, or change the level.
 
   L0, L1  every phase after the backlog needs approval
@@ -92,7 +92,7 @@ func newTrust(a *app) *cobra.Command {
 	}
 	addParsedFlag(cmd, &to, phases.ParseTrust, "to", "the new `level`, from L0 to L4")
 	reason := reasonFlag(cmd)
-	force := cmd.Flags().Bool("force", false, "fall by two levels or more, whatever the trust score")
+	force := cmd.Flags().Bool("force", false, "lower it by two levels or more, whatever the trust score")
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
 		if to == "" && (*force || *reason != "") {
 			return errors.New("say which level to change to: add --to <level>")
@@ -128,7 +128,7 @@ func (a *app) setTrust(ctx context.Context, repo *gitops.Repository, id sprints.
 	r.Reason, r.Forced = change.Reason, change.Forced
 	r.NoOp = change.From == change.To
 	if r.NoOp {
-		fmt.Fprintf(a.stdout, "%s is at trust %s already. That you asked is recorded.\n", id, change.To)
+		fmt.Fprintf(a.stdout, "%s is at trust %s already. Your request is recorded.\n", id, change.To)
 	} else {
 		fmt.Fprintf(a.stdout, "%s goes from trust %s to %s. %s\n", id, change.From, change.To, describeTrust(change.To))
 	}
@@ -140,7 +140,7 @@ func printScore(w io.Writer, score stats.TrustScore) {
 		fmt.Fprintln(w, "There is no trust score yet: it is computed from this repository's finished sprints.")
 		return
 	}
-	fmt.Fprintf(w, "The trust score is %.0f of 100, from %s. It speaks for levels up to %s.\n\n", *score.Score, text.Count(score.Sprints, "finished sprint"), score.Supports())
+	fmt.Fprintf(w, "The trust score is %.0f of 100, from %s. It supports levels up to %s.\n\n", *score.Score, text.Count(score.Sprints, "finished sprint"), score.Supports())
 	table := output.NewTable(w)
 	for _, part := range score.Parts {
 		fmt.Fprintf(table, "  %s\t%4.1f of %.0f\t%d of %d %s\n", part.Name, part.Points(), 100*part.Weight, part.Good, part.Cases, part.Counts)

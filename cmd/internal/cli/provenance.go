@@ -84,7 +84,7 @@ func newWhy(a *app) *cobra.Command {
 		Short: "Name the sprint, story, criteria and evidence behind a line",
 		Long: `Name the closed sprint and the story that wrote a line, with the story's criteria,
 the audit's rulings on them and its evidence. Without a line, list every story
-that changed the file or folder. A plain clone is enough.
+that changed the file or directory. A plain clone is enough.
 
 Exits 1 for what comes from no closed sprint.`,
 		Example: `  scrum why src/export.go:42
@@ -124,7 +124,7 @@ func (a *app) locate(repo *gitops.Repository, place string) (path string, line i
 	if _, err := os.Lstat(path); err != nil && fileAndLine.MatchString(place) {
 		parts := fileAndLine.FindStringSubmatch(place)
 		if line, err = strconv.Atoi(parts[2]); err != nil || line < 1 {
-			return "", 0, fmt.Errorf("%s is no line number: lines count from 1", parts[2])
+			return "", 0, fmt.Errorf("invalid line number %s: lines count from 1", parts[2])
 		}
 		path = strings.TrimSuffix(path, place[len(parts[1]):])
 	}

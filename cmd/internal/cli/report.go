@@ -87,7 +87,7 @@ and the audits, merges, decisions and events. It reads the journal, and judges n
 	cmd.Flags().Bool("json", true, "print JSON, as it always does")
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
 		if *limit < 1 {
-			return errors.New("--limit needs a number above 0")
+			return errors.New("--limit must be a number above 0")
 		}
 		sprint, err := inspect.Status(ctx, repo, id)
 		if err != nil {
@@ -118,7 +118,7 @@ func newRetro(a *app) *cobra.Command {
 program computes the figures, and an agent says what they mean. Its lessons reach
 the next sprint. A plain clone is enough, and no branch, tag or file is changed.
 
-Exits 1 where the agent gave no report. The figures are printed all the same.`,
+Exits 1 if the agent gave no report. The figures are still printed.`,
 		Example: `  scrum retro
   scrum retro v-sprint-3-close --no-agent
   scrum retro --since 30d > retro.md`,

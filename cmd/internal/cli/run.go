@@ -33,7 +33,7 @@ func (f *runFlags) add(cmd *cobra.Command) {
 func (f *runFlags) addOpenFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.backlog, "backlog", "", "build the stories in this Markdown `file` (- is stdin), and skip the product owner")
 	cmd.Flags().StringVar(&f.Base, "base", "", "start from this `ref` (default HEAD)")
-	cmd.Flags().BoolVar(&f.FixBase, "fix-base", false, "if the checks fail on the base, make mending it the first story")
+	cmd.Flags().BoolVar(&f.FixBase, "fix-base", false, "if the checks fail on the base, make fixing it the first story")
 	cmd.Flags().StringVar(&f.Issue, "issue", "", "take the goal from the GitHub issue with this `number` or URL, and link it")
 	cmd.Flags().StringVar(&f.Spec, "spec", "", "bind this `file` as the governing document, for the product owner and the auditor")
 	addParsedFlag(cmd, &f.Trust, phases.ParseTrust, "trust", "how far the sprint goes without approval: a `level` from L0 to L4")
@@ -97,8 +97,8 @@ func newResume(a *app) *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "resume [sprint]",
-		Short: "Drive a stopped or crashed sprint onward",
-		Long:  "Drive a stopped or crashed sprint onward. No agent call that finished is made again.",
+		Short: "Continue a stopped or crashed sprint",
+		Long:  "Continue a stopped or crashed sprint. No agent call that finished is made again.",
 		Example: `  scrum resume
   scrum resume 3 --max-budget-usd 30
   scrum resume --restore`,
@@ -133,13 +133,13 @@ func newStart(a *app) *cobra.Command {
 	var opts ceremonies.ResumeOptions
 	cmd := &cobra.Command{
 		Use:   "start [sprint]",
-		Short: "Drive a sprint as far as its trust and its gates allow",
-		Long: `Drive a sprint from its present phase as far as its trust allows, and measure its
+		Short: "Run a sprint as far as its trust level and its gates allow",
+		Long: `Run a sprint from its current phase as far as its trust allows, and measure its
 gates on the way. It is "scrum resume" for a sprint that "scrum init" opened.`,
 		Example: `  scrum start my-launch
   scrum start my-launch --trust L3`,
 	}
-	addParsedFlag(cmd, &opts.Trust, phases.ParseTrust, "trust", "change the sprint's trust `level` first, for good")
+	addParsedFlag(cmd, &opts.Trust, phases.ParseTrust, "trust", "first change the sprint's trust `level`, permanently")
 	addSettingFlags(cmd, &opts.Flags)
 	addPullFlags(cmd, &opts.Pull)
 	return a.onSprint(cmd, func(ctx context.Context, repo *gitops.Repository, id sprints.ID) error {
@@ -151,9 +151,9 @@ func newInit(a *app) *cobra.Command {
 	var flags runFlags
 	cmd := &cobra.Command{
 		Use:   "init <id>",
-		Short: "Open a named sprint that holds every quality gate",
-		Long: `Open a named sprint that holds every quality gate, at trust L2 unless you say
-otherwise. No agent is called until "scrum start".`,
+		Short: "Open a named sprint that enforces every quality gate",
+		Long: `Open a named sprint that enforces every quality gate, at trust L2 unless you
+say otherwise. No agent is called until "scrum start".`,
 		Example: `  scrum init my-launch --goal "let members renew a loan online"
   scrum init q2 --name "Q2 launch" --features auth,payment --trust L3`,
 		Args: argCount(1, 1, "give the sprint one id, such as my-launch"),

@@ -44,7 +44,7 @@ func (a *app) inSprint(cmd *cobra.Command, args []string, body sprintBody) error
 			return err
 		}
 		if len(passedOver) > 0 {
-			a.note(fmt.Sprintf("This is about %s, the newest. To mean another that is open, name it: %s.", id, text.List(passedOver)))
+			a.note(fmt.Sprintf("This is about %s, the newest. To use another open sprint, name it: %s.", id, text.List(passedOver)))
 		}
 		a.receipt.about = id
 		return body(ctx, repo, id)
@@ -54,7 +54,7 @@ func (a *app) inSprint(cmd *cobra.Command, args []string, body sprintBody) error
 const defaultSprint = "the only open one, else the newest"
 
 func addSprintFlag(cmd *cobra.Command, byDefault string) {
-	cmd.Flags().String("sprint", "", "the `sprint`, if it is no argument (default: "+byDefault+")")
+	cmd.Flags().String("sprint", "", "the `sprint`, if not given as an argument (default: "+byDefault+")")
 }
 
 // nameBody is the work of a command that looks a sprint up itself. The name is empty if none was given.
@@ -107,7 +107,7 @@ func (a *app) onStory(cmd *cobra.Command, body storyBody) *cobra.Command {
 		return a.withName(cmd, args, func(ctx context.Context, repo *gitops.Repository, sprint string) error {
 			state, story, err := findStory(ctx, repo, sprint, *name)
 			if err != nil && cmd.Flag("role") != nil && slices.Contains(roles.All(), roles.Role(*name)) {
-				return fmt.Errorf("%s is a role, and no story: write --role %[1]s", *name)
+				return fmt.Errorf("%s is a role, not a story: write --role %[1]s", *name)
 			} else if err != nil {
 				return err
 			}
@@ -118,7 +118,7 @@ func (a *app) onStory(cmd *cobra.Command, body storyBody) *cobra.Command {
 }
 
 func storyFlag(cmd *cobra.Command) *string {
-	return cmd.Flags().String("story", "", "the `story`, if it is no argument")
+	return cmd.Flags().String("story", "", "the `story`, if not given as an argument")
 }
 
 func findStory(ctx context.Context, repo *gitops.Repository, sprint, name string) (sprints.State, backlog.StoryID, error) {

@@ -74,7 +74,7 @@ func argCount(least, most int, advice string) cobra.PositionalArgs {
 // explainFlagError also helps with a goal or an answer that starts with a dash.
 func explainFlagError(cmd *cobra.Command, err error) error {
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && strings.Contains(unknown.GetSpecifiedName()+unknown.GetSpecifiedShortnames(), " ") {
-		return fmt.Errorf(`text that starts with a dash is taken for a flag: put -- before it, as in %s -- "<text>"`, cmd.CommandPath())
+		return fmt.Errorf(`text that starts with a dash is read as a flag: put -- before it, as in %s -- "<text>"`, cmd.CommandPath())
 	}
 	return fmt.Errorf("%w: see `%s --help`", err, cmd.CommandPath())
 }
@@ -86,7 +86,7 @@ func parent(cmd *cobra.Command, subcommands ...*cobra.Command) *cobra.Command {
 		names = append(names, sub.Name())
 	}
 	last := len(names) - 1
-	cmd.Args = argCount(0, 0, fmt.Sprintf("that is none of %s and %s", strings.Join(names[:last], ", "), names[last]))
+	cmd.Args = argCount(0, 0, fmt.Sprintf("unknown subcommand: use %s or %s", strings.Join(names[:last], ", "), names[last]))
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 	cmd.AddCommand(subcommands...)
 	return cmd
@@ -105,9 +105,9 @@ func isWord(arg string) bool {
 func unknownCommand(root *cobra.Command, args []string) error {
 	word := templates.Line(args[0])
 	if near := root.SuggestionsFor(word); len(near) > 0 {
-		return fmt.Errorf("%q is no command: did you mean `scrum %s`?", word, near[0])
+		return fmt.Errorf("unknown command %q: did you mean `scrum %s`?", word, near[0])
 	}
-	return fmt.Errorf("%q is no command: see `scrum --help`, or start a sprint with scrum run %q", word, templates.Line(strings.Join(args, " ")))
+	return fmt.Errorf("unknown command %q: see `scrum --help`, or start a sprint with scrum run %q", word, templates.Line(strings.Join(args, " ")))
 }
 
 // renameFlag lets --work-unit, which other planners use, stand for --story.
@@ -141,7 +141,7 @@ func addSettingFlags(cmd *cobra.Command, flags *config.Flags) {
 func parseTokens(text string) (int64, error) {
 	tokens, err := strconv.ParseInt(text, 10, 64)
 	if err != nil || tokens <= 0 {
-		return 0, errors.New("it needs a whole number above 0")
+		return 0, errors.New("it must be a whole number above 0")
 	}
 	return tokens, nil
 }
@@ -149,7 +149,7 @@ func parseTokens(text string) (int64, error) {
 func parseDollars(text string) (float64, error) {
 	usd, err := strconv.ParseFloat(strings.TrimPrefix(text, "$"), 64)
 	if err != nil || !(usd > 0) || math.IsInf(usd, 0) {
-		return 0, errors.New("it needs a number above 0")
+		return 0, errors.New("it must be a number above 0")
 	}
 	return usd, nil
 }
@@ -158,7 +158,7 @@ func parseDollars(text string) (float64, error) {
 func addParamFlags(cmd *cobra.Command, opts *ceremonies.RunOptions) {
 	cmd.Flags().StringVar(&opts.Name, "name", "", "a `title` for people")
 	cmd.Flags().StringVar(&opts.Context, "context", "", "`text` that every agent is given: why, for whom, the risks")
-	cmd.Flags().StringSliceVar(&opts.Features, "features", nil, "the `names` of the features, with commas between")
+	cmd.Flags().StringSliceVar(&opts.Features, "features", nil, "the `names` of the features, separated by commas")
 }
 
 // addParsedFlag adds a flag whose value a parser gives.
@@ -174,7 +174,7 @@ const noPull sprints.PullMode = "off"
 
 // addPullFlags adds --pr and the flags that go with it.
 func addPullFlags(cmd *cobra.Command, opts *sprints.PullOptions) {
-	cmd.Flags().Func("pr", "open a pull request and see it through; the `mode` story adds one per story, and off does without", func(text string) error {
+	cmd.Flags().Func("pr", "open a pull request and see it through; the `mode` story adds one per story, and off opens none", func(text string) error {
 		switch mode := sprints.PullMode(text); mode {
 		case sprints.SprintPull, sprints.StoryPulls:
 			opts.Mode = mode
@@ -192,7 +192,7 @@ func addPullFlags(cmd *cobra.Command, opts *sprints.PullOptions) {
 // addLoopFlags adds the flags of every command that sees a pull request through.
 func addLoopFlags(cmd *cobra.Command, merge *sprints.MergeMethod, once *bool) {
 	cmd.Flags().BoolVar(once, "once", false, "handle what is on the pull request now, and exit instead of waiting")
-	cmd.Flags().Func("merge", "merge it when it is green and approved, by the `method` merge, squash or rebase; off takes that back", func(text string) error {
+	cmd.Flags().Func("merge", "merge it when it is green and approved, by the `method` merge, squash or rebase; off disables merging", func(text string) error {
 		switch *merge = sprints.MergeMethod(text); *merge {
 		case sprints.MergeAllowed, sprints.MergeCommit, sprints.MergeSquash, sprints.MergeRebase, sprints.MergeOff:
 			return nil

@@ -119,7 +119,7 @@ func (a *app) validateReport(file, role string) error {
 		return errors.New("the role is missing: " + advice)
 	}
 	if !report.Known(role) {
-		return fmt.Errorf("%q is no role: %s", role, advice)
+		return fmt.Errorf("unknown role %q: %s", role, advice)
 	}
 	data, err := a.readInput(file, sprints.MaxReport)
 	if err != nil {

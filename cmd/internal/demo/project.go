@@ -161,11 +161,11 @@ func claim(name string) error {
 		return unusable(err)
 	}
 	if len(entries) > 0 {
-		return fmt.Errorf("%s is not empty: name a new folder, or none", name)
+		return fmt.Errorf("%s is not empty: name a new directory, or none", name)
 	}
 	return nil
 }
 
 func unusable(err error) error {
-	return fmt.Errorf("the demo cannot make its project (%w): name another folder, as in `scrum demo ~/scrum-demo`", err)
+	return fmt.Errorf("the demo cannot make its project (%w): name another directory, as in `scrum demo ~/scrum-demo`", err)
 }

@@ -60,7 +60,7 @@ func EstimateBasis(e estimate.Estimate) string {
 	case len(e.FromDefaults) == 0:
 		return basis
 	case len(e.FromHistory) == 0:
-		return "defaults, with the rounds and the check time of " + basis + ": other agents or models played those, or they reported no cost"
+		return "defaults, with the rounds and the check time of " + basis + ": other agents or models ran those, or they reported no cost"
 	default:
 		return basis + ", and defaults for " + text.List(e.FromDefaults)
 	}

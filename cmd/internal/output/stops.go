@@ -50,7 +50,7 @@ func Stop(w io.Writer, state sprints.State, stop sprints.Stop, c view.Commands) 
 	if state.Finished() {
 		fmt.Fprintln(w, "\nTo tidy up:")
 	} else {
-		fmt.Fprintln(w, "\nThe way on:")
+		fmt.Fprintln(w, "\nNext steps:")
 	}
 	NextSteps(w, steps)
 }

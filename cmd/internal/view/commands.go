@@ -74,7 +74,7 @@ func (c Commands) NextSteps(state sprints.State, stop sprints.Stop) []NextStep {
 	case sprints.CauseAborted:
 		return []NextStep{{c.Line("salvage"), "put its unlanded work on branches"}, {"scrum cleanup", "remove its worktrees"}}
 	case sprints.CauseBaseRed:
-		return []NextStep{{`scrum "<goal>"`, "once you have mended and committed it"}, {`scrum --fix-base "<goal>"`, "make mending it the first story"}}
+		return []NextStep{{`scrum "<goal>"`, "once you have fixed and committed it"}, {`scrum --fix-base "<goal>"`, "make fixing it the first story"}}
 	case sprints.CauseBudget:
 		shortOfTokens := func(role roles.Role) bool { return state.Request(calls.Assignee{Role: role}).ShortOfTokens() }
 		if slices.ContainsFunc(roles.All(), shortOfTokens) {
@@ -92,9 +92,9 @@ func (c Commands) NextSteps(state sprints.State, stop sprints.Stop) []NextStep {
 		return []NextStep{{c.Line("resume") + " --restore", "put the branch back; what is on it is saved"}, {c.Line("resume") + " --adopt", "take the new commits through the checks and the audit"}}
 	case sprints.CausePullNeedsUser:
 		if state.Delivery.Fork != "" {
-			return []NextStep{{fmt.Sprintf("scrum pr fix %d --allow-fork", state.Pull("").Number), "when that is seen to"}}
+			return []NextStep{{fmt.Sprintf("scrum pr fix %d --allow-fork", state.Pull("").Number), "when that is resolved"}}
 		}
-		return []NextStep{{c.Resume(), "when that is seen to"}}
+		return []NextStep{{c.Resume(), "when that is resolved"}}
 	case sprints.CausePullClosed:
 		return []NextStep{{c.Resume(), "after you reopen it"}, {c.Line("resume") + " --pr=off", "close a sprint with its tag alone"}, {c.Line("abort"), "give it up"}}
 	case sprints.CauseElsewhere:
@@ -118,10 +118,10 @@ func (c Commands) stepsPastGate(state sprints.State) []NextStep {
 		_, err = state.After(facts...)
 	}
 	if err == nil {
-		steps = append(steps, NextStep{c.answer("", sprints.Retry), "have the findings mended; you can add guidance"})
+		steps = append(steps, NextStep{c.answer("", sprints.Retry), "have the findings fixed; you can add guidance"})
 	}
 	if !state.Phase.After(phases.Design) {
-		steps = append(steps, NextStep{c.Line("edit"), "mend the backlog yourself"})
+		steps = append(steps, NextStep{c.Line("edit"), "fix the backlog yourself"})
 	}
 	return append(steps, NextStep{c.Line("resume") + " --reload-config", "after changing the threshold under gates: in " + config.Path})
 }
@@ -144,7 +144,7 @@ func Effect(choice sprints.Choice) string { return effects[choice] }
 func (c Commands) answersTo(stop sprints.Stop) []NextStep {
 	var steps []NextStep
 	if !stop.Cause.NeedsAnswer() {
-		steps = append(steps, NextStep{c.Resume(), "ask afresh"})
+		steps = append(steps, NextStep{c.Resume(), "ask again"})
 	}
 	for _, choice := range stop.Choices() {
 		if choice != sprints.Retry || stop.Cause.NeedsAnswer() {

@@ -331,7 +331,7 @@ func describePull(fact sprints.Fact, state sprints.State) (backlog.StoryID, stri
 		}
 		return f.Story, strings.Join(lines, "\n")
 	case sprints.FeedbackSettled:
-		return f.Story, f.Item + " is dealt with"
+		return f.Story, f.Item + " is resolved"
 	case sprints.PullCleared:
 		return f.Story, fmt.Sprintf("#%d is %s. %s", state.Pull(f.Story).Number, f.Outcome, f.Note)
 	case sprints.PullRetired:
