@@ -56,13 +56,13 @@ type installedCLI struct {
 }
 
 func installedCLIOf(agent config.Agent, base call.Env) (installedCLI, bool) {
-	a, err := adapterFor(agent)
+	_, err := adapterFor(agent)
 	c, known := cliOf(agent)
 	if err != nil || !known {
 		return installedCLI{}, false
 	}
 	env, _ := environ(agent, base) // Check reports a missing variable.
-	return installedCLI{c, a.Program(), env}, true
+	return installedCLI{c, programOf(agent), env}, true
 }
 
 func (c installedCLI) probe(ctx context.Context) adapter.Probe {

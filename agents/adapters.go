@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/scrum-cli/scrum/agents/internal/acp"
 	"github.com/scrum-cli/scrum/agents/internal/adapter"
@@ -39,6 +40,14 @@ func adapterFor(agent config.Agent) (adapter.Adapter, error) {
 		return nil, fmt.Errorf("%q is not a supported CLI", agent.CLI)
 	}
 	return c.New(agent), nil
+}
+
+// programOf returns what must be installed for an agent.
+func programOf(agent config.Agent) string {
+	if argv := slices.Concat(agent.Command, agent.ACP); len(argv) > 0 {
+		return argv[0]
+	}
+	return string(agent.CLI)
 }
 
 // cliOf returns the CLI that an agent runs, through its own adapter or over ACP.

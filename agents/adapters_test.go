@@ -49,11 +49,11 @@ func FuzzRead(f *testing.F) {
 			a, _ := adapterFor(agent)
 			reply, err := a.Read(req, process.Exit{Ending: process.Exited})
 			if _, unstorable := json.Marshal(reply); err != nil || unstorable != nil {
-				t.Errorf("%s: %v, %v", a.Program(), err, unstorable)
+				t.Errorf("%s: %v, %v", programOf(agent), err, unstorable)
 			}
 			u := reply.Usage
 			if min(u.InputTokens, u.OutputTokens, u.CacheReadTokens) < 0 || u.CostUSD != nil && *u.CostUSD < 0 || !utf8.ValidString(reply.Report) {
-				t.Errorf("%s: %+v", a.Program(), reply)
+				t.Errorf("%s: %+v", programOf(agent), reply)
 			}
 			for line := range strings.Lines(string(stream)) {
 				a.Narrate([]byte(line))

@@ -31,14 +31,15 @@ const stderrLimit = 2000
 // If the agent fails or cannot start, the reply says so. An error means that its
 // output could not be kept or read, as on a full disk.
 func Run(ctx context.Context, agent config.Agent, req call.Request) (calls.Reply, error) {
-	return readReply(agent, req, func(a adapter.Adapter) (process.Exit, error) {
+	return readReply(agent, req, func() (process.Exit, error) {
 		var err error
 		if req.Env, err = environ(agent, req.Env); err != nil {
-			return process.Exit{}, &process.StartError{Program: a.Program(), Reason: err.Error() + ": " + exportFix}
+			return process.Exit{}, &process.StartError{Program: programOf(agent), Reason: err.Error() + ": " + exportFix}
 		}
 		if err := writeFormat(req.CallDir, formatOf(agent)); err != nil {
 			return process.Exit{}, err
 		}
+		var a adapter.Adapter
 		if a, req.Env, err = applyDenyRules(agent, req); err != nil {
 			return process.Exit{}, fmt.Errorf("pass on the deny rules: %w", err)
 		}
@@ -58,24 +59,23 @@ func Run(ctx context.Context, agent config.Agent, req call.Request) (calls.Reply
 // reply if the agent had finished, and otherwise an interrupted one. It can be
 // repeated.
 func Collect(ctx context.Context, agent config.Agent, req call.Request) (calls.Reply, error) {
-	return readReply(agent, req, func(adapter.Adapter) (process.Exit, error) {
-		return process.Collect(ctx, req.CallDir)
-	})
+	return readReply(agent, req, func() (process.Exit, error) { return process.Collect(ctx, req.CallDir) })
 }
 
-// Resumes reports whether the agent can resume a conversation.
+// Resumes reports whether the agent can resume a conversation. A command starts a
+// new one with each call.
 func Resumes(agent config.Agent) bool {
-	a, err := adapterFor(agent)
-	return err == nil && a.Resumes()
+	_, err := adapterFor(agent)
+	return err == nil && len(agent.Command) == 0
 }
 
 // readReply calls await to wait for the run, and reads its reply.
-func readReply(agent config.Agent, req call.Request, await func(adapter.Adapter) (process.Exit, error)) (calls.Reply, error) {
+func readReply(agent config.Agent, req call.Request, await func() (process.Exit, error)) (calls.Reply, error) {
 	a, err := adapterFor(agent)
 	if err != nil {
 		return notStarted(calls.Failed, err.Error()), nil
 	}
-	exit, err := await(a)
+	exit, err := await()
 	if start, ok := errors.AsType[*process.StartError](err); ok {
 		return notStarted(calls.Failed, start.Error()), nil
 	}
@@ -87,7 +87,7 @@ func readReply(agent config.Agent, req call.Request, await func(adapter.Adapter)
 		return notStarted(calls.Interrupted, "interrupted before it started"), nil
 	}
 	if err != nil {
-		return calls.Reply{}, fmt.Errorf("read the reply of %s: %w", a.Program(), err)
+		return calls.Reply{}, fmt.Errorf("read the reply of %s: %w", programOf(agent), err)
 	}
 	if reply.Outcome == "" {
 		reply.Outcome, reply.Detail = explainExit(req, exit)

@@ -11,6 +11,7 @@ import (
 	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/agents/internal/adapter"
 	"github.com/scrum-cli/scrum/agents/process"
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints/config"
 )
 
@@ -28,15 +29,14 @@ func (e *UnusableError) Error() string {
 // Check returns an *UnusableError if the agent of that name cannot be started
 // from this process. It starts nothing. Root is the user's checkout.
 func Check(name string, agent config.Agent, root string) error {
-	a, err := adapterFor(ResolveProgram(agent, root))
-	if err != nil {
-		return &UnusableError{name, err.Error(), fmt.Sprintf("use %s, or define it under agents in %s as {command: [program, argument]}", supported(), config.Path)}
+	if _, err := adapterFor(agent); err != nil {
+		return &UnusableError{name, err.Error(), fmt.Sprintf("use %s, or define it under agents in %s as {command: [program, argument]}", text.List(config.CLIs()), config.Path)}
 	}
 	env, err := environ(agent, os.Environ())
 	if err != nil {
 		return &UnusableError{name, err.Error(), exportFix}
 	}
-	if err = lookPath(a.Program(), env); err == nil {
+	if err = lookPath(programOf(ResolveProgram(agent, root)), env); err == nil {
 		return nil
 	}
 	if c, ok := cliOf(agent); ok {
@@ -56,14 +56,6 @@ func lookPath(program string, env call.Env) error {
 		return nil
 	}
 	return err
-}
-
-func supported() string {
-	var names []string
-	for _, name := range config.CLIs() {
-		names = append(names, string(name))
-	}
-	return strings.Join(names, ", ")
 }
 
 // CheckVendor returns an *UnusableError if the agent of that name would send

@@ -178,7 +178,7 @@ func (s subject) takesSettings(t *testing.T) {
 		if len(c.Results) == 0 {
 			return agenttest.Shell(`echo "$GREETING"`)
 		}
-		return agenttest.Say(c.Model + " " + c.Effort + "\n" + c.Results[0].Output + "\n" + c.Latest)
+		return agenttest.Say(c.Model + " " + c.Effort + "\n" + c.Results[0] + "\n" + c.Latest)
 	})
 	gittest.Write(t, req.Dir, gittest.Files{"secret.txt": "unasked for\n"})
 	req.Prompt, req.Env = prompt, req.Env.With("WHOM=world")

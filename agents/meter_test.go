@@ -128,7 +128,7 @@ func TestRealCodexSubagentsAreCounted(t *testing.T) {
 					return agenttest.Shell("true")
 				case n == 3:
 					return agenttest.Use("spawn_agent", map[string]string{"task_name": "helper", "message": "Help.", "fork_turns": inherits})
-				case len(c.Results) == 3 && strings.Contains(c.Results[2].Output, "helper"):
+				case len(c.Results) == 3 && strings.Contains(c.Results[2], "helper"):
 					return agenttest.Shell("sleep 3")
 				default:
 					return agenttest.Say("Done.")

@@ -25,19 +25,11 @@ func (p Prompt) hasOtherStories() bool {
 	return slices.ContainsFunc(p.Sprint.Stories, func(s *sprints.Story) bool { return !s.Dropped && s.ID != p.Story.ID })
 }
 
-// dependencies lists the stories that this one builds on.
-func (p Prompt) dependencies() []*sprints.Story {
-	var stories []*sprints.Story
-	for _, id := range p.Story.Dependencies() {
-		stories = append(stories, p.Sprint.Story(id))
-	}
-	return stories
-}
-
 // foundations cuts the designs short where they are too long together. A
 // design starts with its approach, which has what other stories use.
 func (p Prompt) foundations() data.Foundations {
-	designed := slices.DeleteFunc(p.dependencies(), func(story *sprints.Story) bool { return story.Design == nil })
+	dependencies := data.Each(p.Story.Dependencies(), p.Sprint.Story)
+	designed := slices.DeleteFunc(dependencies, func(story *sprints.Story) bool { return story.Design == nil })
 	shown, total := designed[:min(len(designed), maxFoundations)], 0
 	for _, story := range shown {
 		total += len(story.Design.Report)

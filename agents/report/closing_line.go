@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -79,9 +80,7 @@ func (s closingFinder) read(lines []markdown.Line, at int, open []string, rest s
 		c.Fields[criticalField], c.Fields[highField] = counts[1], counts[2]
 	}
 	c.readFields(lines, rest, open, s.fields)
-	if problem := s.findProblem(c, rest); problem != "" {
-		c.problem = problem
-	}
+	c.problem = cmp.Or(s.findProblem(c, rest), c.problem)
 	return c
 }
 

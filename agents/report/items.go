@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -131,10 +132,7 @@ func Lanes(text string) []sprints.NewLane {
 		if m := kindField().FindStringSubmatch(parts[0]); m != nil && backlog.Kind(m[1]).Known() {
 			lane.Kind = backlog.Kind(m[1])
 		}
-		lane.Title = strings.TrimSpace(kindField().ReplaceAllString(parts[0], ""))
-		if lane.Title == "" {
-			lane.Title = lane.Criterion
-		}
+		lane.Title = cmp.Or(strings.TrimSpace(kindField().ReplaceAllString(parts[0], "")), lane.Criterion)
 		if lane.Criterion != "" && !slices.Contains(lanes, lane) && len(lanes) < maxLanes {
 			lanes = append(lanes, lane)
 		}
@@ -164,11 +162,8 @@ func Remarks(text, tag string, stories []backlog.StoryID) []verdicts.Remark {
 		if len(named) == 0 {
 			remarks = append(remarks, verdicts.Remark{Text: item})
 		}
-		if body == "" {
-			body = item
-		}
 		for _, story := range named {
-			remarks = append(remarks, verdicts.Remark{Story: story, Text: body})
+			remarks = append(remarks, verdicts.Remark{Story: story, Text: cmp.Or(body, item)})
 		}
 	}
 	return remarks

@@ -43,7 +43,7 @@ type Entry struct {
 
 // Line is the entry as one line of at most width runes, such as "Bash: go test ./...".
 func (e Entry) Line(width int) string {
-	return events.OneLine(events.ToolCall(e.Tool, e.Text), width)
+	return text.Clip(text.Plain(events.ToolCall(e.Tool, e.Text)), width)
 }
 
 // Narrator returns the entries in one line of an agent's stdout, often none. It

@@ -49,7 +49,7 @@ func scriptedTeam(outside string) agenttest.Script {
 		case role == "verifier" && len(c.Results) == 1:
 			return agenttest.Shell(`echo "it printed $(sh src/US-1.sh)"`)
 		case role == "verifier":
-			return agenttest.Say("- AC-1.1: PASS — " + c.Results[1].Output + "\n\nRESULT_verifier=PASS")
+			return agenttest.Say("- AC-1.1: PASS — " + c.Results[1] + "\n\nRESULT_verifier=PASS")
 		case role == "critic" && c.Latest == c.First:
 			// Only a resumed conversation has a second prompt, so only that gets the verdict.
 			return agenttest.Say("I found nothing.")

@@ -54,7 +54,7 @@ func (r *anthropicRequest) conversation() Conversation {
 		}
 		for _, block := range m.Content {
 			if block.Type == "tool_result" {
-				c.addToolResult(strings.Join(slices.DeleteFunc(block.Content.texts(), preamble.MatchString), "\n"))
+				c.Results = append(c.Results, strings.Join(slices.DeleteFunc(block.Content.texts(), preamble.MatchString), "\n"))
 			}
 		}
 		c.addUserMessage(m.Content.texts())

@@ -34,7 +34,7 @@ func CLI(tb testing.TB, cli config.CLI, script Script) (bin string, env []string
 		}
 	}
 	state := tb.TempDir()
-	env, files := setups[cli](newModel(tb, script).URL, state)
+	env, files := setups[cli](serveModel(tb, script), state)
 	gittest.Write(tb, state, files)
 	return bin, env
 }

@@ -12,16 +12,11 @@ type Conversation struct {
 	Model, Effort string
 	// First and Latest are the user's prompts. They differ after a resume.
 	First, Latest string
-	// Results are those of the tools that were called since the latest prompt.
-	Results []ToolResult
+	// Results are the outputs of the tools that were called since the latest prompt.
+	// Some CLIs wrap a command's in text of their own.
+	Results []string
 	// Request is all that the CLI sent, as JSON: its own prompt and tools too.
 	Request string
-}
-
-// ToolResult is the result of one tool call.
-type ToolResult struct {
-	// Output is as the CLI gives it. Some wrap a command's in text of their own.
-	Output string
 }
 
 // preamble matches what a CLI tells the model by itself, in a user message.
@@ -40,16 +35,12 @@ func (c *Conversation) addUserMessage(texts []string) {
 	}
 }
 
-func (c *Conversation) addToolResult(output string) {
-	c.Results = append(c.Results, ToolResult{output})
-}
-
 // Steps takes each step in turn, and then reports what the last tool said.
 func Steps(list ...Step) Script {
 	return func(c Conversation) Step {
 		if len(c.Results) < len(list) {
 			return list[len(c.Results)]
 		}
-		return Say(c.Results[len(list)-1].Output)
+		return Say(c.Results[len(list)-1])
 	}
 }

@@ -30,7 +30,7 @@ func (r *googleRequest) conversation() Conversation {
 		var texts []string
 		for _, part := range content.Parts {
 			if result := part.FunctionResponse; result != nil {
-				c.addToolResult(result.Response.Output + result.Response.Error)
+				c.Results = append(c.Results, result.Response.Output+result.Response.Error)
 			} else if content.Role == "user" {
 				texts = append(texts, part.Text)
 			}

@@ -78,14 +78,12 @@ type exchange interface {
 // model is a server that speaks the APIs of Anthropic, OpenAI and Google. It
 // keeps no state, and so serves any number of conversations.
 type model struct {
-	URL string
-
 	script  Script
 	replies atomic.Int64
 }
 
-// newModel starts a model that lasts until the test ends.
-func newModel(tb testing.TB, script Script) *model {
+// serveModel starts a model that lasts until the test ends, and returns its URL.
+func serveModel(tb testing.TB, script Script) string {
 	tb.Helper()
 	m := &model{script: script}
 	mux := http.NewServeMux()
@@ -96,8 +94,7 @@ func newModel(tb testing.TB, script Script) *model {
 	})
 	server := httptest.NewServer(mux)
 	tb.Cleanup(server.Close)
-	m.URL = server.URL
-	return m
+	return server.URL
 }
 
 func (m *model) answer(w http.ResponseWriter, r *http.Request, req exchange) {

@@ -45,7 +45,7 @@ func (r *openAIRequest) conversation() Conversation {
 	c := Conversation{Model: r.Model, Effort: r.Reasoning.Effort}
 	for _, item := range r.Input {
 		if strings.HasSuffix(item.Type, "_call_output") {
-			c.addToolResult(strings.Join(item.Output.texts(), "\n"))
+			c.Results = append(c.Results, strings.Join(item.Output.texts(), "\n"))
 		} else if item.Role == "user" {
 			c.addUserMessage(item.Content.texts())
 		}

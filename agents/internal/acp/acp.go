@@ -18,12 +18,6 @@ import (
 // Agent is a program that speaks the protocol on its stdin and stdout.
 type Agent config.Agent
 
-// Program is what must be installed.
-func (a Agent) Program() string { return a.ACP[0] }
-
-// Resumes is true. A reply names a conversation only if the agent can resume it.
-func (Agent) Resumes() bool { return true }
-
 // errorPath holds why the client gave up, if the agent's output does not show it.
 func errorPath(dir string) string { return filepath.Join(dir, "fault") }
 
@@ -42,12 +36,13 @@ func (a Agent) Prepare(req call.Request) (process.Spec, error) {
 }
 
 // Read reads a call's directory. The Outcome is empty if the stream has no result.
+// The reply names a conversation only if the agent can resume it.
 func (a Agent) Read(req call.Request, _ process.Exit) (calls.Reply, error) {
 	s := newStream(req, a.Model)
 	if err := s.Replay(process.StdoutPath(req.CallDir)); err != nil {
 		return calls.Reply{}, err
 	}
-	name := filepath.Base(a.Program())
+	name := filepath.Base(a.ACP[0])
 	reply := s.reply(name)
 	if reason, err := os.ReadFile(errorPath(req.CallDir)); err == nil {
 		reply.Outcome = calls.Failed

@@ -127,10 +127,7 @@ func (s *stream) onUpdate(u update) {
 }
 
 func (s *stream) State() process.State {
-	if s.end != nil || s.failure != nil {
-		return process.State{Finished: true, Linger: events.Linger}
-	}
-	return process.State{Busy: len(s.tools) > 0}
+	return events.State(s.end != nil || s.failure != nil, len(s.tools))
 }
 
 func (s *stream) reply(name string) calls.Reply {

@@ -3,6 +3,7 @@
 package adapter
 
 import (
+	"cmp"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -17,10 +18,6 @@ import (
 
 // Adapter knows how one kind of agent is started and how to read its output.
 type Adapter interface {
-	// Program is what must be installed.
-	Program() string
-	// Resumes reports whether a call can resume a reply's Conversation.
-	Resumes() bool
 	// Prepare says how to start the call. Its caller adds the directories, the timeouts
 	// and the sandbox.
 	Prepare(req call.Request) (process.Spec, error)
@@ -109,8 +106,5 @@ type Probe func(args ...string) (output string, status int)
 
 // Dir returns the directory that a variable names, or else the one at that path in the home directory.
 func Dir(env call.Env, variable, inHome string) string {
-	if dir := env.Get(variable); dir != "" {
-		return dir
-	}
-	return filepath.Join(env.Get("HOME"), inHome)
+	return cmp.Or(env.Get(variable), filepath.Join(env.Get("HOME"), inHome))
 }

@@ -17,13 +17,8 @@ import (
 // Agent is Claude Code. An empty field leaves the choice to the user's settings.
 type Agent config.Agent
 
-// Program is what must be installed.
-func (Agent) Program() string { return "claude" }
-
-// Resumes is true. The CLI finds a conversation from the directory that it ran in.
-func (Agent) Resumes() bool { return true }
-
-// Prepare says how to start a call.
+// Prepare says how to start a call. The CLI finds a conversation to resume from the
+// directory that it ran in.
 func (a Agent) Prepare(req call.Request) (process.Spec, error) {
 	return process.Spec{
 		Argv:  a.argv(req),
@@ -42,7 +37,7 @@ const shellAdvice = "Nobody can approve a tool call in this run. A shell command
 
 func (a Agent) argv(req call.Request) []string {
 	argv := []string{
-		a.Program(), "--print", "--verbose", "--output-format=stream-json",
+		"claude", "--print", "--verbose", "--output-format=stream-json",
 		// Without these, a long reply looks like idleness.
 		"--include-partial-messages",
 		// This mode can edit and commit as any user, whereas bypassPermissions refuses to

@@ -17,12 +17,6 @@ import (
 // Agent is Codex. An empty field leaves the choice to the user's settings.
 type Agent config.Agent
 
-// Program is what must be installed.
-func (Agent) Program() string { return "codex" }
-
-// Resumes is true.
-func (Agent) Resumes() bool { return true }
-
 // Prepare says how to start a call.
 func (a Agent) Prepare(req call.Request) (process.Spec, error) {
 	earlier := newRollout(home(req.Env))
@@ -33,7 +27,7 @@ func (a Agent) Prepare(req call.Request) (process.Spec, error) {
 
 func (a Agent) argv(req call.Request) []string {
 	argv := []string{
-		a.Program(), "exec", "--json", "--skip-git-repo-check", "--config=approval_policy=never",
+		"codex", "exec", "--json", "--skip-git-repo-check", "--config=approval_policy=never",
 		// The CLI's own sandbox denies build caches, so that few projects build in it.
 		// scrum's own sandbox confines every CLI instead.
 		"--config=sandbox_mode=danger-full-access",

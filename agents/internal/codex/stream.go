@@ -60,12 +60,7 @@ func (s *stream) apply(e event) {
 	}
 }
 
-func (s *stream) State() process.State {
-	if s.end != nil {
-		return process.State{Finished: true, Linger: events.Linger}
-	}
-	return process.State{Busy: len(s.tools) > 0}
-}
+func (s *stream) State() process.State { return events.State(s.end != nil, len(s.tools)) }
 
 // Usage implements adapter.Meter. It takes what the stream lacks from the rollout.
 func (s *stream) Usage() calls.Usage {

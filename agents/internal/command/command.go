@@ -26,12 +26,6 @@ type Agent struct {
 	Argv []string
 }
 
-// Program is what must be installed.
-func (a Agent) Program() string { return a.Argv[0] }
-
-// Resumes is false: each call starts a new conversation.
-func (Agent) Resumes() bool { return false }
-
 // Prepare says how to start a call.
 func (a Agent) Prepare(req call.Request) (process.Spec, error) {
 	err := errors.Join(os.MkdirAll(call.Output(req.CallDir), 0o755), os.RemoveAll(usagePath(req.CallDir)), os.RemoveAll(peakPath(req.CallDir)))

@@ -9,6 +9,8 @@ import (
 	"io"
 	"os"
 	"time"
+
+	"github.com/scrum-cli/scrum/agents/process"
 )
 
 const (
@@ -80,4 +82,12 @@ func (l *Lines) Replay(path string) error {
 	_, err = io.Copy(l, file)
 	l.Flush()
 	return err
+}
+
+// State is that of a CLI whose stream has a last event, and shows each tool while it runs.
+func State(ended bool, runningTools int) process.State {
+	if ended {
+		return process.State{Finished: true, Linger: Linger}
+	}
+	return process.State{Busy: runningTools > 0}
 }

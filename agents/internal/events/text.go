@@ -17,13 +17,8 @@ const (
 	detailLength  = 500
 )
 
-// OneLine makes output one plain line of at most length runes.
-func OneLine(output string, length int) string {
-	return text.Truncate(strings.Join(strings.Fields(text.Plain(output)), " "), length, "…")
-}
-
 // Detail formats a CLI's message for a reply's Detail.
-func Detail(text string) string { return OneLine(text, detailLength) }
+func Detail(message string) string { return text.Clip(text.Plain(message), detailLength) }
 
 // Report formats a model's final message for a reply's Report.
 func Report(text string) string {
@@ -62,7 +57,7 @@ type Refusals []string
 
 // Add records a refused call.
 func (r *Refusals) Add(tool, subject string) {
-	if refusal := OneLine(ToolCall(tool, subject), refusalLength); len(*r) < maxRefusals && !slices.Contains(*r, refusal) {
+	if refusal := text.Clip(text.Plain(ToolCall(tool, subject)), refusalLength); len(*r) < maxRefusals && !slices.Contains(*r, refusal) {
 		*r = append(*r, refusal)
 	}
 }

@@ -28,17 +28,12 @@ var httpStatus = map[int]int{exitNoLogin: 401, exitUnauthorized: 401, exitTooMan
 // Agent is Gemini CLI. It takes no effort.
 type Agent config.Agent
 
-// Program is what must be installed.
-func (Agent) Program() string { return "gemini" }
-
-// Resumes is true. The CLI finds a conversation from the directory that it ran in.
-func (Agent) Resumes() bool { return true }
-
-// Prepare says how to start a call.
+// Prepare says how to start a call. The CLI finds a conversation to resume from the
+// directory that it ran in.
 func (a Agent) Prepare(req call.Request) (process.Spec, error) {
 	// Only yolo mode has a shell when nobody can approve. --skip-trust takes effect too
 	// late to enable the worktree's hooks and servers, which is intended.
-	argv := []string{a.Program(), "--output-format=stream-json", "--skip-trust", "--approval-mode=yolo"}
+	argv := []string{"gemini", "--output-format=stream-json", "--skip-trust", "--approval-mode=yolo"}
 	argv = adapter.AppendFlag(argv, "--model", a.Model)
 	argv = adapter.AppendFlag(argv, "--resume", req.Conversation)
 	return process.Spec{Argv: append(argv, a.Args...), Env: req.Env, Stdin: literal(adapter.Task(req)), Watch: newStream(home(req.Env))}, adapter.SaveStart(req, home(req.Env))

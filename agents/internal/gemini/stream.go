@@ -69,12 +69,7 @@ func (s *stream) apply(e event) {
 	}
 }
 
-func (s *stream) State() process.State {
-	if s.result != nil {
-		return process.State{Finished: true, Linger: events.Linger}
-	}
-	return process.State{Busy: len(s.tools) > 0}
-}
+func (s *stream) State() process.State { return events.State(s.result != nil, len(s.tools)) }
 
 // Usage implements adapter.Meter.
 func (s *stream) Usage() calls.Usage {

@@ -18,16 +18,10 @@ import (
 // variant of that model. An empty field leaves the choice to the user's settings.
 type Agent config.Agent
 
-// Program is what must be installed.
-func (Agent) Program() string { return "opencode" }
-
-// Resumes is true.
-func (Agent) Resumes() bool { return true }
-
 // Prepare says how to start a call.
 func (a Agent) Prepare(req call.Request) (process.Spec, error) {
 	argv := []string{
-		a.Program(), "run", "--format=json", "--dir=" + req.Dir,
+		"opencode", "run", "--format=json", "--dir=" + req.Dir,
 		// Without this, the first permission prompt ends the run. What the user's settings
 		// deny stays denied.
 		"--auto",

@@ -1,6 +1,7 @@
 package opencode
 
 import (
+	"cmp"
 	"net/http"
 	"strconv"
 	"strings"
@@ -52,9 +53,7 @@ func newStream(dir, model string) *stream {
 }
 
 func (s *stream) apply(e event) {
-	if s.session == "" {
-		s.session = e.SessionID
-	}
+	s.session = cmp.Or(s.session, e.SessionID)
 	s.lastEvent = time.UnixMilli(e.UnixMilli)
 	switch e.Type {
 	case "step_start":

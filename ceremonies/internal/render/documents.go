@@ -3,7 +3,7 @@
 package render
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -61,9 +61,7 @@ func (b *batch) render(document templates.Document, story *sprints.Story, name .
 		page.Retrospect = templates.NewRetrospect(b.state)
 	}
 	text, err := b.Templates.Document(document, page)
-	if err != nil && b.err == nil {
-		b.err = err
-	}
+	b.err = cmp.Or(b.err, err)
 	b.add(text, name...)
 }
 
@@ -75,7 +73,7 @@ func (b *batch) plan() {
 	}
 	for _, story := range b.state.Stories {
 		if story.Design != nil && story.Output.IsCode() {
-			b.render(templates.DesignDocument, story, "designs", fileName(story)+".md")
+			b.render(templates.DesignDocument, story, "designs", gitops.RefSafe(string(story.ID))+".md")
 		}
 	}
 }
@@ -124,10 +122,6 @@ func asLastLanded(story sprints.Story) *sprints.Story {
 	last := slices.IndexFunc(story.Rounds, func(r sprints.Round) bool { return r.Landing == landings[len(landings)-1].Landing })
 	story.Rounds = story.Rounds[:last+1]
 	return &story
-}
-
-func fileName(story *sprints.Story) string {
-	return gitops.RefSafe(string(story.ID))
 }
 
 // EvidenceDir is where a story's evidence is, within its sprint's directory.
@@ -217,12 +211,18 @@ const attributesFile = ".gitattributes"
 // documents are stored as they are, so one that an LFS pattern matches would
 // show as modified in every checkout.
 func (b *batch) disableFilters(ctx context.Context) {
-	rules, err := fs.ReadFile(b.Repo.Files(ctx, b.state.Tip), attributesFile)
-	if bytes.Contains(rules, []byte("filter=")) {
+	if strings.Contains(b.read(ctx, b.state.Tip, attributesFile), "filter=") {
 		b.add("* !filter !diff !merge\n", attributesFile)
-	} else if !errors.Is(err, fs.ErrNotExist) && b.err == nil {
-		b.err = err
 	}
+}
+
+// read treats a missing file as empty.
+func (b *batch) read(ctx context.Context, commit gitops.Hash, name string) string {
+	content, err := fs.ReadFile(b.Repo.Files(ctx, commit), name)
+	if !errors.Is(err, fs.ErrNotExist) {
+		b.err = cmp.Or(b.err, err)
+	}
+	return string(content)
 }
 
 // WithoutHome keeps the user's name out of a path that is committed.

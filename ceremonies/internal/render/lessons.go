@@ -2,8 +2,6 @@ package render
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 	"path"
 
 	"github.com/scrum-cli/scrum/gitops"
@@ -28,8 +26,8 @@ func (b *batch) addLessons(ctx context.Context) {
 		return
 	}
 	learned := b.shortened(inherited.Fresh(b.state.Retro.Lessons))
-	before := lessons.Notebook(b.lessonsAt(ctx, tip))
-	after := before.Add(b.shortened(lessons.Notebook(b.lessonsAt(ctx, b.state.Base)).Fresh(inherited.Lessons()))...)
+	before := lessons.Notebook(b.read(ctx, tip, lessons.Path))
+	after := before.Add(b.shortened(lessons.Notebook(b.read(ctx, b.state.Base, lessons.Path)).Fresh(inherited.Lessons()))...)
 	if before == "" {
 		// A merge overwrites a file that git ignores, so all that the user wrote in it is kept.
 		after = lessons.Notebook(b.paths.Shorten(string(inherited)))
@@ -52,8 +50,8 @@ func (b *batch) sharedDigests(ctx context.Context) map[string]manifest.Digest {
 	if !b.lessonsWritable(ctx, b.state.Tip) {
 		return nil
 	}
-	text := b.lessonsAt(ctx, b.state.Tip)
-	if text == "" || text == b.lessonsAt(ctx, b.state.Base) {
+	text := b.read(ctx, b.state.Tip, lessons.Path)
+	if text == "" || text == b.read(ctx, b.state.Base, lessons.Path) {
 		return nil
 	}
 	return map[string]manifest.Digest{lessons.Path: manifest.DigestOf([]byte(text))}
@@ -67,13 +65,4 @@ func (b *batch) lessonsWritable(ctx context.Context, commit gitops.Hash) bool {
 		}
 	}
 	return true
-}
-
-// lessonsAt treats a missing file as empty.
-func (b *batch) lessonsAt(ctx context.Context, commit gitops.Hash) string {
-	text, err := fs.ReadFile(b.Repo.Files(ctx, commit), lessons.Path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) && b.err == nil {
-		b.err = err
-	}
-	return string(text)
 }
