@@ -14,7 +14,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/phases"
 )
 
-// Iterate mends and measures a sprint until its match is full, or the iterations
+// Iterate fixes and measures a sprint until its match is full, or the iterations
 // are used up. It returns as ceremonies.Run does, with no error once the match lets the sprint go on to qa.
 func Iterate(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts ceremonies.ResumeOptions) (sprints.State, error) {
 	const reason = "The user ran scrum iterate."

@@ -64,12 +64,12 @@ type Progress struct {
 	Latest transcript.Entry
 }
 
-// Progress tells of one of the state's running calls.
+// Progress reports on one of the state's running calls.
 func (f *Feed) Progress(id calls.ID) Progress {
-	state, told := f.journal.State(), job.ReadProgress(f.CallFolder(id))
-	progress := Progress{Worker: told.Worker, Latest: told.Latest}
+	state, heartbeat := f.journal.State(), job.ReadProgress(f.CallFolder(id))
+	progress := Progress{Worker: heartbeat.Worker, Latest: heartbeat.Latest}
 	if at := slices.IndexFunc(state.Calls.Running, func(call calls.Call) bool { return call.ID == id }); at >= 0 {
-		for _, usage := range told.Spent {
+		for _, usage := range heartbeat.Spent {
 			progress.Spend = progress.Spend.Add(calls.Reply{Usage: state.Calls.Running[at].Priced(state.Config.Prices, usage)})
 		}
 	}

@@ -29,7 +29,7 @@ func Find(ctx context.Context, repo *gitops.Repository, name string) (sprints.ID
 	return id, err
 }
 
-// Choose is Find. Where it took the newest of its own accord, it also returns the open sprints that it passed over.
+// Choose is Find. If it picked the newest itself, it also returns the other open sprints.
 func Choose(ctx context.Context, repo *gitops.Repository, name string) (id sprints.ID, passedOver []sprints.ID, err error) {
 	ids, err := journal.List(ctx, repo)
 	switch id := sprints.ParseID(name); {
@@ -45,7 +45,7 @@ func Choose(ctx context.Context, repo *gitops.Repository, name string) (id sprin
 		return ids[0], nil, nil
 	}
 
-	// Most repositories are settled without folding a journal.
+	// In most repositories the choice needs no journal to be folded.
 	id = ids[len(ids)-1]
 	switch unfinished, sure := journal.Unfinished(ctx, repo, ids); {
 	case !sure:
@@ -61,7 +61,8 @@ func Choose(ctx context.Context, repo *gitops.Repository, name string) (id sprin
 	}
 	var open []sprints.ID
 	for _, state := range journal.Readable(readings) {
-		if id = state.ID; !state.Finished() {
+		id = state.ID
+		if !state.Finished() {
 			open = append(open, id)
 		}
 	}
@@ -73,7 +74,7 @@ func Choose(ctx context.Context, repo *gitops.Repository, name string) (id sprin
 
 // NoJournal explains a repository that holds no journal, as a plain clone does not.
 func NoJournal(ctx context.Context, repo *gitops.Repository) sprints.Refusal {
-	// The advice stands without the manifests.
+	// The manifests only improve the advice, so an error is ignored.
 	if volumes, _ := tags.Shelf(ctx, repo); len(volumes) > 0 {
 		return sprints.Refusal(fmt.Sprintf("this clone has the manifest of %s, and no journal: `scrum report` reads a manifest, and `scrum sync` carries journals between clones",
 			templates.Line(string(volumes[len(volumes)-1].Sprint))))
@@ -101,7 +102,7 @@ func Sprints(ctx context.Context, repo *gitops.Repository) (all []overview.Summa
 	}
 	for i, reading := range journal.ReadAll(context.WithoutCancel(ctx), repo, ids) {
 		if reading.Err != nil {
-			unreadable = append(unreadable, Unreadable{ids[i], reading.Err.Error()})
+			unreadable = append(unreadable, Unreadable{ID: ids[i], Error: reading.Err.Error()})
 		} else {
 			all = append(all, overview.Summarize(reading.State, driven[i]))
 		}

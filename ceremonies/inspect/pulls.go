@@ -70,7 +70,7 @@ type SightedCheck struct {
 // lastSighting returns nil if no driver in this clone has polled the pull request.
 func lastSighting(repo *gitops.Repository, id sprints.ID, number int) (seen *Sighting, err error) {
 	if err := jsonfile.Read(journal.SightingPath(repo, id, number), &seen); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%w; the next poll writes it afresh", err)
+		return nil, fmt.Errorf("%w; the next poll rewrites it", err)
 	}
 	return seen, nil
 }

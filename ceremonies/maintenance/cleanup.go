@@ -1,4 +1,4 @@
-// Package maintenance looks after what sprints leave in a clone. [Cleanup] removes
+// Package maintenance manages what sprints leave in a clone. [Cleanup] removes
 // worktrees, [Saved] and [Salvage] bring back work that never landed, and [Sync]
 // carries journals between clones.
 package maintenance
@@ -35,7 +35,7 @@ type CleanupReceipt struct {
 	Status  CleanupStatus   `json:"status"`
 }
 
-// CleanupAction is what came of asking for a cleanup.
+// CleanupAction is the outcome of a request for a cleanup.
 type CleanupAction string
 
 // The actions.
@@ -47,9 +47,9 @@ const (
 
 // Cleanup removes the worktrees of a closed or aborted sprint, after saving
 // what is in them. It can be repeated. With a key it is the retry of a cleanup
-// that did not get through, and one key is one request however often it is given.
+// that failed, and one key is one request however often it is given.
 //
-// An attempt that fails is no error: the receipt's status names the failure.
+// A failed attempt is not an error: the receipt's status names the failure.
 func Cleanup(ctx context.Context, repo *gitops.Repository, id sprints.ID, key string) (receipt CleanupReceipt, err error) {
 	if len(key) > maxCleanupKey {
 		return receipt, fmt.Errorf("the key is over the limit of %d bytes: shorten it", maxCleanupKey)
@@ -88,7 +88,8 @@ func (r *CleanupReceipt) request(repo *gitops.Repository, key string) error {
 	status := r.Status
 	switch known := slices.IndexFunc(status.Requests, func(request CleanupRequest) bool { return request.Key == key }); {
 	case known >= 0:
-		if r.Request = &status.Requests[known]; status.State == CleanupSucceeded {
+		r.Request = &status.Requests[known]
+		if status.State == CleanupSucceeded {
 			r.Action = CleanupReplayed
 		}
 		return nil
@@ -97,7 +98,8 @@ func (r *CleanupReceipt) request(repo *gitops.Repository, key string) error {
 	case status.State == CleanupKept:
 		return sprints.Refusal(fmt.Sprintf("%s was aborted, and no cleanup of it has failed: `scrum cleanup` without --key removes its worktrees", status.Sprint))
 	}
-	r.Request, r.Created = &CleanupRequest{ID: len(status.Requests) + 1, Key: key, Targets: status.Worktrees}, true
+	r.Request = &CleanupRequest{ID: len(status.Requests) + 1, Key: key, Targets: status.Worktrees}
+	r.Created = true
 	return jsonfile.Write(requestsPath(repo, status.Sprint), append(status.Requests, *r.Request))
 }
 
@@ -161,7 +163,7 @@ func ReadCleanup(ctx context.Context, repo *gitops.Repository, id sprints.ID) (C
 	return status, nil
 }
 
-// requestsPath is about this machine's disk, and so is no part of the journal.
+// requestsPath is outside the journal, because it is about this machine's disk.
 func requestsPath(repo *gitops.Repository, id sprints.ID) string {
 	return filepath.Join(journal.Folder(repo, id), "cleanup.json")
 }

@@ -28,7 +28,7 @@ type SavedWork struct {
 
 // Saved lists a sprint's saved work, leaving out what a later piece contains.
 func Saved(ctx context.Context, repo *gitops.Repository, id sprints.ID) ([]SavedWork, error) {
-	// A dead driver's worktrees may hold work that is on no ref yet. A live one sees to its own, and a job only reads.
+	// A dead driver's worktrees may hold work that is on no ref yet. A live driver saves its own, and a job only reads.
 	err := session.Collect(ctx, repo, id)
 	if err != nil && !errors.Is(err, journal.ErrDriven) && !errors.Is(err, jobmark.ErrInJob) {
 		return nil, err

@@ -36,7 +36,7 @@ type Synced struct {
 }
 
 // Sync pushes and fetches sprints' journals with the commits that they need,
-// so that another clone can carry on. It needs a git remote, and no GitHub.
+// so that another clone can continue. It needs a git remote, and no GitHub.
 // With an error, it still returns what it has changed here.
 func Sync(ctx context.Context, repo *gitops.Repository, opts SyncOptions) ([]Synced, error) {
 	config, err := settings.Config(ctx, repo)

@@ -80,9 +80,8 @@ func sketch(last Plan, opts Options) (Plan, error) {
 		features = append(features, sprints.SizedFeature{Name: name, Lines: roadmap.DefaultLines})
 	}
 	packed, err := roadmap.Pack(opts.ID, last.nextNumber(opts.ID), features)
-	var plan Plan
-	plan.Journal.Project, plan.Journal.Name, plan.Journal.Roadmap = opts.ID, opts.Name, &sprints.RoadmapWritten{Roadmap: packed}
-	return plan, err
+	params := sprints.Params{Project: opts.ID, Name: opts.Name}
+	return Plan{Journal: roadmap.State{Params: params, Roadmap: &sprints.RoadmapWritten{Roadmap: packed}}}, err
 }
 
 // start opens the journal of a plan's next version, and plans.
@@ -123,7 +122,7 @@ func start(ctx context.Context, repo *gitops.Repository, last Plan, opts Options
 	return err
 }
 
-// resume carries on a plan that has no roadmap yet, under the user's present settings.
+// resume continues a plan that has no roadmap yet, with the user's current settings.
 func resume(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts Options) error {
 	j, unlock, err := takeOver(ctx, repo, id, opts.Trust)
 	if err != nil {

@@ -77,7 +77,8 @@ func latestPlans(ctx context.Context, repo *gitops.Repository, journals []roadma
 		plan := Plan{Journal: state, Version: 1, taken: ids}
 		plan.Opened = immutable.Filter(all, func(s sprints.State) bool { return s.Project == state.Project })
 		if i := slices.IndexFunc(plans, func(p Plan) bool { return p.Journal.Project == state.Project }); i >= 0 {
-			plan.Version, plans = plans[i].Version+1, slices.Delete(plans, i, i+1)
+			plan.Version = plans[i].Version + 1
+			plans = slices.Delete(plans, i, i+1)
 		}
 		if plan.Unreadable, err = plan.findUnreadable(ctx, repo, readings); err != nil {
 			return nil, err
@@ -263,7 +264,7 @@ func (p Plan) run(ctx context.Context, repo *gitops.Repository, planned sprints.
 	})
 }
 
-// brief tells a sprint's agents what the whole is for, and what other sprints see to.
+// brief tells a sprint's agents what the whole is for, and what other sprints build.
 func (p Plan) brief(own sprints.PlannedSprint) string {
 	text := fmt.Sprintf("This sprint is one of a master plan, whose goal is: %s\n\n%s\n", p.Journal.Goal, p.Journal.Context)
 	label := "Built by an earlier sprint"

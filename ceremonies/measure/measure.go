@@ -1,5 +1,5 @@
 // Package measure gets the numbers of quality gates: from the program, from a
-// shell command, or from a gate-measurer. It makes none up.
+// shell command, or from a gate-measurer. It never invents a number.
 package measure
 
 import (
@@ -30,15 +30,15 @@ import (
 
 // Gates returns a measurement for each gate, in order, on the present product
 // or on one feature of it. One that could not be made has no value, and says why.
-func Gates(ctx context.Context, s *session.Sprint, list []gates.Gate, feature string) ([]gates.Measurement, error) {
+func Gates(ctx context.Context, s *session.Sprint, chosen []gates.Gate, feature string) ([]gates.Measurement, error) {
 	state := s.Journal.State()
-	judged := immutable.Filter(list, gates.Gate.Judged)
+	judged := immutable.Filter(chosen, gates.Gate.Judged)
 	text, err := ask(ctx, s, state, judged, feature)
 	if err != nil {
 		return nil, err
 	}
-	measurements := make([]gates.Measurement, len(list))
-	for i, gate := range list {
+	measurements := make([]gates.Measurement, len(chosen))
+	for i, gate := range chosen {
 		switch {
 		case gate.Judged():
 			measurements[i], _ = read(text, gate, state.Gates().Blank(gate, feature))
@@ -51,7 +51,7 @@ func Gates(ctx context.Context, s *session.Sprint, list []gates.Gate, feature st
 	// The free gates come last, since they count what the others found and how long that took.
 	after := s.Journal.State()
 	after.Measurements = slices.Concat(after.Measurements, measurements)
-	for i, gate := range list {
+	for i, gate := range chosen {
 		if gate.Free() {
 			measurements[i] = after.Gates().Reading(gate).Measurement
 		}
@@ -163,7 +163,9 @@ func readHops(text string, m gates.Measurement) (_ gates.Measurement, lack strin
 			m.Gaps = append(m.Gaps, gates.Gap{Text: fmt.Sprintf("Data gets from %s (%s) intact. It does not now: %s", hop.ID.Path(), hop.ID, hop.Evidence), Kind: backlog.Fix})
 		}
 	}
-	if m.Value, m.Evidence = gates.HopShare(m.Hops), strings.Join(rulings, ", "); m.Value == nil {
+	m.Value = gates.HopShare(m.Hops)
+	m.Evidence = strings.Join(rulings, ", ")
+	if m.Value == nil {
 		m.Evidence = "none of the seven hops applies to this project"
 	}
 	return m, ""

@@ -39,14 +39,14 @@ func Run(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts Optio
 		return state, nil, err
 	}
 	state = s.Journal.State()
-	list, feature, err := opts.choose(state)
+	chosen, feature, err := opts.choose(state)
 	if err != nil {
 		return state, nil, err
 	}
 	if len(state.Calls.Running) > 0 {
 		return state, nil, sprints.Refusal(fmt.Sprintf("call %s still runs on the fleet: `scrum resume` collects it", state.Calls.Running[0].ID))
 	}
-	if slices.ContainsFunc(list, func(gate gates.Gate) bool { return !gate.Free() }) {
+	if slices.ContainsFunc(chosen, func(gate gates.Gate) bool { return !gate.Free() }) {
 		if err := s.Runner.Ready(ctx, runner.UsersCommits(state)); err != nil {
 			return state, nil, err
 		}
@@ -57,13 +57,13 @@ func Run(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts Optio
 	s.Journal.Observe = opts.Observe
 	queue := mergequeue.Queue{Sprint: s}
 	err = s.Supervise(ctx, queue.KeepPlan, func(ctx context.Context) (err error) {
-		readings, err = readGates(ctx, s, list, feature)
+		readings, err = readGates(ctx, s, chosen, feature)
 		return err
 	})
 	return s.Journal.State(), readings, err
 }
 
-func (o Options) choose(state sprints.State) (list []gates.Gate, feature string, err error) {
+func (o Options) choose(state sprints.State) (chosen []gates.Gate, feature string, err error) {
 	if _, err := state.After(sprints.MeasuringAsked{}); err != nil {
 		return nil, "", err
 	}
@@ -85,29 +85,29 @@ func (o Options) choose(state sprints.State) (list []gates.Gate, feature string,
 		if feature != "" && !gate.Judged() {
 			return nil, "", sprints.Refusal("the command of " + gate.ID + " cannot look at one feature: leave out --feature")
 		}
-		if !slices.ContainsFunc(list, func(chosen gates.Gate) bool { return chosen.ID == gate.ID }) {
-			list = append(list, gate)
+		if !slices.ContainsFunc(chosen, func(other gates.Gate) bool { return other.ID == gate.ID }) {
+			chosen = append(chosen, gate)
 		}
 	}
 	if phase := cmp.Or(o.Phase, state.Phase); len(o.Gates) == 0 {
-		if list = state.Gates().Of(phase); len(list) == 0 {
+		if chosen = state.Gates().Of(phase); len(chosen) == 0 {
 			return nil, "", sprints.Refusal("the phase " + phase + " has no gates: name one with --gate")
 		}
 	}
-	if len(state.Stories) == 0 && slices.ContainsFunc(list, gates.Gate.Judged) {
-		return nil, "", sprints.Refusal(state.ID + " has no backlog to measure yet: `scrum start` has it written")
+	if len(state.Stories) == 0 && slices.ContainsFunc(chosen, gates.Gate.Judged) {
+		return nil, "", sprints.Refusal(state.ID + " has no backlog to measure yet: `scrum start` writes one")
 	}
-	return list, feature, nil
+	return chosen, feature, nil
 }
 
-func readGates(ctx context.Context, s *session.Sprint, list []gates.Gate, feature string) ([]gates.Reading, error) {
-	measurements, err := Gates(ctx, s, list, feature)
+func readGates(ctx context.Context, s *session.Sprint, chosen []gates.Gate, feature string) ([]gates.Reading, error) {
+	measurements, err := Gates(ctx, s, chosen, feature)
 	if err != nil {
 		// The sprint goes back to how it stood: it was not the sprint that stopped.
 		return nil, errors.Join(asRefusal(err), s.Journal.Record(ctx, sprints.GatesPreviewed{}))
 	}
-	readings := make([]gates.Reading, len(list))
-	for i, gate := range list {
+	readings := make([]gates.Reading, len(chosen))
+	for i, gate := range chosen {
 		readings[i] = gate.Read(measurements[i])
 	}
 	return readings, s.Journal.Decide(ctx, func(state sprints.State) ([]sprints.Fact, error) {

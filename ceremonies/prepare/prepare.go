@@ -15,17 +15,18 @@ import (
 	"github.com/scrum-cli/scrum/sprints/phases"
 )
 
-// previewWarning is for a level that looks like a small step up from L0, and is none.
+// previewWarning is for L1, which looks like a step up from L0 but behaves the same.
 const previewWarning = "At trust L1, as at L0, every phase waits for approval, and `scrum measure` only previews. `scrum trust --to L2` makes it record."
 
-// Init opens a sprint that holds every gate, and calls no agent. Its goal is by
+// Init opens a sprint that enforces every gate, and calls no agent. Its goal is by
 // default its name, and its trust L2. It returns as ceremonies.Run does.
 func Init(ctx context.Context, repo *gitops.Repository, opts ceremonies.RunOptions) (sprints.State, error) {
 	if strings.TrimSpace(opts.Goal) == "" && opts.Backlog == nil && opts.Issue == "" {
 		opts.Goal = cmp.Or(strings.TrimSpace(opts.Name), strings.ReplaceAll(string(opts.ID), "-", " "))
 	}
 	opts.Origin = func(params *sprints.Params) []sprints.Fact {
-		params.AllGates, params.Trust = true, cmp.Or(params.Trust, phases.TrustL2)
+		params.AllGates = true
+		params.Trust = cmp.Or(params.Trust, phases.TrustL2)
 		if params.Trust == phases.TrustL1 {
 			return []sprints.Fact{sprints.Noticed{Text: previewWarning}}
 		}
@@ -50,9 +51,9 @@ func Fork(ctx context.Context, repo *gitops.Repository, source sprints.ID, opts 
 	backlog, inherited := sprints.Leftovers(from)
 	switch {
 	case from.IsForeignPull():
-		return sprints.State{}, sprints.Refusal(source + " is no sprint, and cannot be forked")
+		return sprints.State{}, sprints.Refusal(source + " is not a sprint, and cannot be forked")
 	case len(from.Calls.Running) > 0:
-		return sprints.State{}, sprints.Refusal(fmt.Sprintf("the last driver of %s died in mid-call: `scrum salvage %[1]s` collects that work first", source))
+		return sprints.State{}, sprints.Refusal(fmt.Sprintf("the last driver of %s died during a call: `scrum salvage %[1]s` collects that work first", source))
 	case opts.Goal != "":
 		inherited = nil
 	case len(from.Stories) > 0 && len(inherited) == 0:

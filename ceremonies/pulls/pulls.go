@@ -38,12 +38,12 @@ type Options struct {
 	// Merge and Once are for Fix, and as in sprints.PullOptions.
 	Merge sprints.MergeMethod
 	Once  bool
-	// ReloadConfig is for Fix, where a journal carries on, and as in ceremonies.ResumeOptions.
+	// ReloadConfig is for Fix, where a journal is resumed, and as in ceremonies.ResumeOptions.
 	ReloadConfig bool
 }
 
 // Fix runs the fix loop on a pull request, and returns as ceremonies.Run does. One
-// that a journal here or on the remote is about carries on in that journal.
+// that a journal here or on the remote is about continues in that journal.
 func Fix(ctx context.Context, repo *gitops.Repository, opts Options) (sprints.State, error) {
 	f, err := findForeign(ctx, repo, opts)
 	if err != nil {

@@ -1,8 +1,8 @@
 // Package steer records the user's decisions on a sprint: answers, pauses,
 // approvals, changes to the plan and messages to the agents.
 //
-// Nothing here calls an agent. A driver that runs takes a decision up at once,
-// and a sprint that has stopped does when it is resumed. Most functions return
+// Nothing here calls an agent. A running driver acts on a decision at once,
+// and a stopped sprint when it is resumed. Most functions return
 // the state after the decision, and a sprints.Refusal where the rules forbid it.
 package steer
 
@@ -50,7 +50,7 @@ func Pause(ctx context.Context, repo *gitops.Repository, id sprints.ID, reason s
 	})
 }
 
-// abortPatience outlasts the time that a driver takes to end its jobs.
+// abortPatience is longer than the time that a driver takes to end its jobs.
 const abortPatience = 15 * time.Second
 
 // Abort ends a sprint for good. It returns when its running jobs are ended and
@@ -66,7 +66,7 @@ func Abort(ctx context.Context, repo *gitops.Repository, id sprints.ID, reason s
 		return state, err
 	}
 	// Nobody will resume it, so what a dead driver's calls left is collected now.
-	// A live driver sees to its own, and then lets go of the lock.
+	// A live driver collects its own, and then releases the lock.
 	for deadline := time.Now().Add(abortPatience); ctx.Err() == nil && time.Now().Before(deadline); {
 		if err := session.Collect(ctx, repo, id); !errors.Is(err, journal.ErrDriven) {
 			return state, err
@@ -117,7 +117,7 @@ func Dispatch(ctx context.Context, repo *gitops.Repository, id sprints.ID) (stat
 	state, err = user.Record(ctx, repo, id, user.Action{Decide: func(state sprints.State) (facts []sprints.Fact, err error) {
 		released = nil
 		if state.Stops.Halt() != nil && !state.Finished() {
-			return nil, sprints.Refusal(fmt.Sprintf("%s is paused (%s), and releases no lane: see `scrum status` for the way on", id, state.Stops.Halt().Cause))
+			return nil, sprints.Refusal(fmt.Sprintf("%s is paused (%s), and releases no lane: see `scrum status` for the next steps", id, state.Stops.Halt().Cause))
 		}
 		if next := state.NextPhase(); !driven && (next == phases.Do || next == phases.Iterate) && next != state.Phase {
 			facts = move(state, sprints.PhaseMoved{To: next})
@@ -143,7 +143,7 @@ func TrustScore(ctx context.Context, repo *gitops.Repository) (stats.TrustScore,
 }
 
 // SetTrust changes a sprint's trust level from its next boundary on, also while it runs.
-// Force allows a fall of several levels that the trust score does not.
+// Force allows lowering it by several levels where the trust score does not.
 func SetTrust(ctx context.Context, repo *gitops.Repository, id sprints.ID, to phases.Trust, reason string, force bool) (sprints.State, error) {
 	score, err := TrustScore(ctx, repo)
 	if err != nil {

@@ -18,16 +18,16 @@ import (
 
 // Send records a message from the user, also while the sprint is paused. A reply
 // to a stop is its answer. Created is false where the key had sent it before.
-func Send(ctx context.Context, repo *gitops.Repository, id sprints.ID, letter messages.Draft) (state sprints.State, sent sprints.Message, created bool, err error) {
-	if fault := letter.Fault(); fault != "" {
+func Send(ctx context.Context, repo *gitops.Repository, id sprints.ID, draft messages.Draft) (state sprints.State, sent sprints.Message, created bool, err error) {
+	if fault := draft.Fault(); fault != "" {
 		return state, sent, false, errors.New(fault)
 	}
 	var message messages.ID
 	state, err = user.Record(ctx, repo, id, user.Action{
-		Texts:   []*string{&letter.Body},
-		Stories: []*backlog.StoryID{&letter.Story},
+		Texts:   []*string{&draft.Body},
+		Stories: []*backlog.StoryID{&draft.Story},
 		Decide: func(state sprints.State) (facts []sprints.Fact, err error) {
-			if facts, message, err = sprints.Sending(state, messages.TheUser, letter); message == 0 {
+			if facts, message, err = sprints.Sending(state, messages.TheUser, draft); message == 0 {
 				message = messages.ID(len(state.Messages) + 1)
 			}
 			created = len(facts) > 0
@@ -41,7 +41,7 @@ func Send(ctx context.Context, repo *gitops.Repository, id sprints.ID, letter me
 	return state, sent, created, err
 }
 
-// Accept marks a message to the user as taken up. It answers nothing.
+// Accept marks a message to the user as handled. It answers nothing.
 func Accept(ctx context.Context, repo *gitops.Repository, id sprints.ID, message messages.ID) (sprints.State, error) {
 	return user.Record(ctx, repo, id, just(sprints.MessageHandled{Message: message}))
 }
@@ -56,7 +56,7 @@ func Decline(ctx context.Context, repo *gitops.Repository, id sprints.ID, messag
 	})
 }
 
-// Answer records the user's way on from a stop. An answer that names no story
+// Answer records the user's answer to a stop. An answer that names no story
 // is for the only one that waits, and one without a choice is its text alone.
 func Answer(ctx context.Context, repo *gitops.Repository, id sprints.ID, answer sprints.Answered) (sprints.State, error) {
 	answer.Choice = cmp.Or(answer.Choice, sprints.Explain)
@@ -97,18 +97,18 @@ func FindOutbox(ctx context.Context, dir string) Outbox {
 }
 
 // Post puts a message in the outbox. Created is false where its key is there already.
-func (o Outbox) Post(letter messages.Draft) (created bool, err error) {
-	if fault := letter.Fault(); fault != "" {
+func (o Outbox) Post(draft messages.Draft) (created bool, err error) {
+	if fault := draft.Fault(); fault != "" {
 		return false, errors.New(fault)
 	}
 	posted, _ := pool.ReadOutbox(string(o))
-	switch i := slices.IndexFunc(posted, func(l messages.Draft) bool { return l.Key != "" && l.Key == letter.Key }); {
-	case i >= 0 && posted[i] == letter:
+	switch i := slices.IndexFunc(posted, func(d messages.Draft) bool { return d.Key != "" && d.Key == draft.Key }); {
+	case i >= 0 && posted[i] == draft:
 		return false, nil
 	case i >= 0:
 		return false, sprints.Refusal("that key sent a message which differs from this one: use a new key")
 	case len(posted) >= messages.MaxOutbox:
 		return false, sprints.Refusal("this call has sent all the messages that it may: say the rest in your report")
 	}
-	return true, pool.Post(string(o), letter)
+	return true, pool.Post(string(o), draft)
 }

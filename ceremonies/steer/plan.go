@@ -121,7 +121,8 @@ func RemoveFeature(ctx context.Context, repo *gitops.Repository, id sprints.ID, 
 // bound revision is the expected one. It returns that earlier binding too.
 func RebindSpec(ctx context.Context, repo *gitops.Repository, id sprints.ID, path, expected, reason string) (_ sprints.State, old sprints.Binding, _ error) {
 	state, err := changePlan(ctx, repo, id, user.Action{Texts: []*string{&reason}}, func(state sprints.State) (sprints.Fact, error) {
-		if old = state.Binding; path == "" && old.Revision == "" {
+		old = state.Binding
+		if path == "" && old.Revision == "" {
 			return nil, errors.New("no spec is bound yet: name the file with --spec")
 		}
 		binding, err := settings.Bind(ctx, repo, state.Config, cmp.Or(path, settings.SpecFile(repo, old)))
@@ -133,24 +134,24 @@ func RebindSpec(ctx context.Context, repo *gitops.Repository, id sprints.ID, pat
 	return state, old, err
 }
 
-// Reroute gives a seat another agent, model or effort from its next call on,
+// Reroute gives an assignee another agent, model or effort from its next call on,
 // once it is sure that this route can work.
-func Reroute(ctx context.Context, repo *gitops.Repository, id sprints.ID, seat calls.Assignee, casting config.AgentChoice, reason string) (sprints.State, error) {
-	return changePlan(ctx, repo, id, onLane(&seat.Story, &reason), func(state sprints.State) (sprints.Fact, error) {
-		rerouted := sprints.Rerouted{Assignee: seat, Casting: casting, Reason: reason}
+func Reroute(ctx context.Context, repo *gitops.Repository, id sprints.ID, assignee calls.Assignee, choice config.AgentChoice, reason string) (sprints.State, error) {
+	return changePlan(ctx, repo, id, onLane(&assignee.Story, &reason), func(state sprints.State) (sprints.Fact, error) {
+		rerouted := sprints.Rerouted{Assignee: assignee, Casting: choice, Reason: reason}
 		after, err := state.After(sprints.Undriven(state, rerouted)...)
 		if err != nil {
 			return nil, err
 		}
-		c, chosen := after.Config, after.Calls.Reroutes[seat]
-		if err := settings.CheckReroutes(c, map[calls.Assignee]config.AgentChoice{seat: chosen}, repo.Root); err != nil {
+		c, chosen := after.Config, after.Calls.Reroutes[assignee]
+		if err := settings.CheckReroutes(c, map[calls.Assignee]config.AgentChoice{assignee: chosen}, repo.Root); err != nil {
 			return nil, err
 		}
 		if c.Fleet.On() {
 			return rerouted, nil // The agents are the workers'.
 		}
-		c.Roles = map[roles.Role]config.AgentChoice{seat.Role: chosen}
-		route := c.RouteOf(seat.Role)
+		c.Roles = map[roles.Role]config.AgentChoice{assignee.Role: chosen}
+		route := c.RouteOf(assignee.Role)
 		return rerouted, agents.CheckVendor(ctx, route.Name, route.Agent, os.Environ())
 	})
 }

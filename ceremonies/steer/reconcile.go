@@ -26,7 +26,7 @@ type ReconcileOptions struct {
 	Reason string
 }
 
-// Reconciled is what came of ReconcilePull.
+// Reconciled is the result of ReconcilePull.
 type Reconciled struct {
 	To      sprints.ID      `json:"to"`
 	ToStory backlog.StoryID `json:"to_story"`
@@ -83,7 +83,7 @@ func pullToReconcile(ctx context.Context, repo *gitops.Repository, config config
 		return nil, github.PullRequest{}, err
 	}
 	if here := hub.Repo.Owner + "/" + hub.Repo.Name; opts.Repository != "" && !strings.EqualFold(opts.Repository, here) {
-		return nil, github.PullRequest{}, sprints.Refusal(fmt.Sprintf("this is a clone of %s, and not of %q: run scrum in a clone of that", here, templates.Line(opts.Repository)))
+		return nil, github.PullRequest{}, sprints.Refusal(fmt.Sprintf("this is a clone of %s, and not of %q: run scrum in a clone of that repository", here, templates.Line(opts.Repository)))
 	}
 	pr, err := pullrequest.NamedPull(ctx, hub, opts.Pull)
 	return hub, pr, err

@@ -210,7 +210,7 @@ func (p *prepared) resume(earlier calls.Call) {
 }
 
 // cutByBudget returns the last call in a conversation that was ended over the
-// limit. A conversation that has since been finished, or has failed, is not taken up again.
+// limit. A conversation that has since been finished, or has failed, is not resumed.
 func cutByBudget(thread calls.Thread) (cut calls.Call, found bool) {
 	for _, call := range thread {
 		switch result := call.Result; {

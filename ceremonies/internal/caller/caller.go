@@ -209,7 +209,7 @@ type adoption struct {
 	err  error
 }
 
-// Recover records what became of the calls that a dead driver left, but for
+// Recover records what became of the calls that a dead driver left, except
 // those that are still running.
 func (c *Caller) Recover(ctx context.Context, running func(context.Context, calls.ID) (bool, error)) error {
 	for _, call := range c.budget().Running {
@@ -262,7 +262,8 @@ func (c *Caller) Await(story backlog.StoryID) error {
 		if a.story != story {
 			continue
 		}
-		if <-a.done; a.err != nil {
+		<-a.done
+		if a.err != nil {
 			return a.err
 		}
 	}

@@ -16,7 +16,7 @@ import (
 
 // Subject is a product tree to check, and the commit whose history it is shown with.
 type Subject struct {
-	// Story is whom the run is for, if anyone.
+	// Story is the story that the run is for, if any.
 	Story   backlog.StoryID
 	Product gitops.Hash
 	Parent  gitops.Hash

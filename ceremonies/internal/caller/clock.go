@@ -13,7 +13,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/config"
 )
 
-// leastGrace is how long, at least, running jobs may go on past the phase's limit.
+// leastGrace is the least time for which running jobs may go on past the phase's limit.
 const leastGrace = config.Duration(5 * time.Second)
 
 // AwaitOverrun returns the stop that has to end the running jobs, or nil once
@@ -103,7 +103,7 @@ func (c *clock) tick() {
 	c.since = now
 }
 
-// peek returns the time that the journal has not been told of.
+// peek returns the time that is not in the journal yet.
 func (c *clock) peek() config.Duration {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -111,7 +111,7 @@ func (c *clock) peek() config.Duration {
 	return config.Duration(c.untold)
 }
 
-// take is peek for a caller who will tell the journal.
+// take is peek for a caller that will record the time.
 func (c *clock) take() config.Duration {
 	c.mu.Lock()
 	defer c.mu.Unlock()

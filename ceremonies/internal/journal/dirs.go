@@ -25,7 +25,7 @@ func Folder(repo *gitops.Repository, id sprints.ID) string {
 	return filepath.Join(repo.CommonDir, "scrum", string(id))
 }
 
-// LogFolder holds a folder for each of a sprint's calls and runs of checks.
+// LogFolder holds a directory for each of a sprint's calls and runs of checks.
 func LogFolder(repo *gitops.Repository, id sprints.ID) string {
 	return filepath.Join(Folder(repo, id), "logs")
 }
@@ -35,10 +35,10 @@ func CallFolder(repo *gitops.Repository, id sprints.ID, call calls.ID) string {
 	return filepath.Join(LogFolder(repo, id), filepath.Base(string(call)))
 }
 
-// Discard removes the folder of a sprint that never opened.
+// Discard removes the directory of a sprint that never opened.
 func Discard(repo *gitops.Repository, id sprints.ID) error {
 	err := os.RemoveAll(Folder(repo, id))
-	// This fails, as it should, where other sprints have their folders.
+	// This fails, as it should, where other sprints have their directories.
 	_ = os.Remove(filepath.Dir(Folder(repo, id)))
 	return err
 }
@@ -51,7 +51,7 @@ func SightingPath(repo *gitops.Repository, id sprints.ID, number int) string {
 // ErrDriven means that another process drives the sprint.
 var ErrDriven = errors.New("another scrum process is driving it")
 
-// lockPatience outlasts the instant for which Driven holds the lock.
+// lockPatience is longer than the instant for which Driven holds the lock.
 const lockPatience = 500 * time.Millisecond
 
 func lockPath(repo *gitops.Repository, id sprints.ID) string {
@@ -67,10 +67,10 @@ func Lock(ctx context.Context, repo *gitops.Repository, id sprints.ID) (release 
 	if err := os.MkdirAll(Folder(repo, id), 0o755); err != nil {
 		return nil, err
 	}
-	patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), lockPatience)
+	timeout, cancel := context.WithTimeout(context.WithoutCancel(ctx), lockPatience)
 	defer cancel()
 	lock := flock.New(lockPath(repo, id))
-	locked, err := lock.TryLockContext(patience, 20*time.Millisecond)
+	locked, err := lock.TryLockContext(timeout, 20*time.Millisecond)
 	switch {
 	case locked:
 		return func() { _ = lock.Close() }, nil
@@ -105,7 +105,7 @@ func Claim(ctx context.Context, repo *gitops.Repository, wanted sprints.ID, base
 		}
 	}
 	if slices.Contains(names, string(Ref(wanted, "journal"))) {
-		return "", nil, sprints.Refusal(fmt.Sprintf("%s exists already: `scrum start %[1]s` carries it on, or choose another id", wanted))
+		return "", nil, sprints.Refusal(fmt.Sprintf("%s exists already: `scrum start %[1]s` continues it, or choose another id", wanted))
 	}
 	if i := slices.IndexFunc(names, func(name string) bool { return collides(wanted, name) }); i >= 0 {
 		return "", nil, sprints.Refusal(fmt.Sprintf("the id %s is taken by %s: choose another", wanted, names[i]))
@@ -124,7 +124,7 @@ func collides(id sprints.ID, name string) bool {
 		strings.HasPrefix(name, "refs/remotes/") && strings.HasSuffix(name, "/"+id.Branch(""))
 }
 
-// usedNames lists the refs and the folders that a sprint's name could collide with.
+// usedNames lists the refs and the directories that a sprint's name could collide with.
 func usedNames(ctx context.Context, repo *gitops.Repository, base gitops.Hash, remote *gitops.Remote) ([]string, error) {
 	places := []string{"refs/heads/", "refs/remotes/", "refs/tags/", RefRoot}
 	refs, err := repo.Refs(ctx, places...)

@@ -234,7 +234,8 @@ func (d *draft[S]) advance(by func(S, ...sprints.Event) (S, error), entry decode
 		if err != nil {
 			return err
 		}
-		if d.state = state; d.observed {
+		d.state = state
+		if d.observed {
 			d.steps = append(d.steps, step[S]{events[0], state})
 		}
 	}

@@ -86,7 +86,7 @@ func Unfinished(ctx context.Context, repo *gitops.Repository, ids []sprints.ID) 
 	return open, sure
 }
 
-// lastStep returns a journal's last fact but for those that may follow a sprint's end, or nil.
+// lastStep returns a journal's last fact, ignoring those that may follow a sprint's end, or nil.
 func lastStep(ctx context.Context, repo *gitops.Repository, id sprints.ID) sprints.Fact {
 	at, _ := repo.ReadRef(ctx, Ref(id, "journal"))
 	for at != "" {
@@ -102,9 +102,10 @@ func lastStep(ctx context.Context, repo *gitops.Repository, id sprints.ID) sprin
 				return event.Fact
 			}
 		}
-		if at = ""; len(commit.Parents) > 0 {
-			at = commit.Parents[0]
+		if len(commit.Parents) == 0 {
+			break
 		}
+		at = commit.Parents[0]
 	}
 	return nil
 }

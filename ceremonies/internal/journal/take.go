@@ -17,7 +17,7 @@ import (
 // decision of the user's or a whole sprint of the same name.
 var ErrDiverged = errors.New("the journals have diverged")
 
-// Taken is what came of Take. With ErrDiverged, it says what would be lost.
+// Taken is the result of Take. With ErrDiverged, it says what would be lost.
 type Taken struct {
 	// Replaced is false where the other journal had nothing new.
 	Replaced bool
@@ -121,7 +121,7 @@ func (j *Of[S]) supersededPins(conflicts []rebase.Conflict) []gitops.RefUpdate {
 	return pins
 }
 
-// validate holds a journal that was written elsewhere to the rules that it records.
+// validate checks a journal that was written elsewhere against the rules that it records.
 func (j *Of[S]) validate() error {
 	var empty S
 	if _, err := empty.Apply(j.State().Events()...); err != nil {

@@ -62,7 +62,7 @@ func (j *Of[S]) DecideAs(ctx context.Context, actor sprints.Actor, decide func(S
 }
 
 func (j *Of[S]) write(ctx context.Context, batch []*entry[S]) error {
-	// A journal without a witness was fetched by hand, and nothing is built on it unchecked.
+	// A journal without a witness was fetched by hand, so it is validated before anything is added.
 	if !j.trusted && !j.log.Witnessed() {
 		if err := j.validate(); err != nil {
 			return err
@@ -109,10 +109,12 @@ func (j *Of[S]) compose(batch []*entry[S]) (draft[S], gitops.Append) {
 		if err == nil {
 			trial, lines, err = j.extend(d, stamp(e.actor, facts))
 		}
-		if e.err = err; err != nil {
+		e.err = err
+		if err != nil {
 			continue
 		}
-		d, addition.Payload = trial, append(addition.Payload, lines...)
+		d = trial
+		addition.Payload = append(addition.Payload, lines...)
 		for _, fact := range facts {
 			for _, pin := range pins(j.id, fact) {
 				addition.With = append(slices.DeleteFunc(addition.With, func(u gitops.RefUpdate) bool { return u.Ref == pin.Ref }), pin)

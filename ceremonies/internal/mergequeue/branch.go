@@ -84,7 +84,7 @@ func (b Branch) place(ctx context.Context, restore bool) error {
 	ctx = context.WithoutCancel(ctx)
 	err := b.follow(ctx, restore)
 	if errors.Is(err, gitops.ErrRefMoved) {
-		// Who moved it just now may be the git of a dead driver, making this very move.
+		// A dead driver's git process may have just made this same move.
 		return b.follow(ctx, restore)
 	}
 	return err
@@ -148,7 +148,7 @@ func (b Branch) Document(ctx context.Context, message string, edits []gitops.Edi
 	return []sprints.Fact{sprints.Documented{From: tip.Hash, Commit: commit}}, err
 }
 
-// commit makes a commit that is sure to be whole when the journal comes to name it.
+// commit makes a commit that a prune cannot damage before the journal refers to it.
 func (b Branch) commit(ctx context.Context, opts gitops.CommitOptions) (gitops.Hash, error) {
 	commit, err := b.Repo.CommitTree(ctx, opts)
 	if err != nil {

@@ -66,8 +66,8 @@ func (q *Queue) UpdatePlan(ctx context.Context) error {
 	return q.Publish(ctx, "Replan "+string(state.ID), q.Renderer.Plan, sprints.PlanUpdated{Changes: len(state.Changes)})
 }
 
-// KeepPlan has plan.md follow changes as they come. What keeps it from that,
-// such as a branch that was moved, is met and told by the ceremonies.
+// KeepPlan has plan.md follow changes as they come. It ignores errors, such
+// as a branch that was moved: the driver runs into them too, and reports them.
 func (q *Queue) KeepPlan(ctx context.Context) {
 	for ctx.Err() == nil {
 		_, changed := q.Journal.Watch()
@@ -113,7 +113,8 @@ func (q *Queue) Land(ctx context.Context, story *sprints.Story) error {
 	if err != nil {
 		return err
 	}
-	state, verb := q.Journal.State(), "Land"
+	state := q.Journal.State()
+	verb := "Land"
 	if story.Dropped {
 		verb = "Remove"
 	} else if !state.IsForeignPull() {

@@ -121,24 +121,24 @@ func Check(ctx context.Context, repo *gitops.Repository, in Input) (params sprin
 		return params, nil, nil
 	}
 
-	stories, err := settings.UsersBacklog(ctx, repo, params.Config, in.Backlog, settings.BacklogRules{BaseRed: in.FixBase})
+	parsed, err := settings.UsersBacklog(ctx, repo, params.Config, in.Backlog, settings.BacklogRules{BaseRed: in.FixBase})
 	if err != nil {
 		return params, nil, err
 	}
 	if params.Goal == "" {
-		params.Goal = stories.Stories[0].Title
-		if more := len(stories.Stories) - 1; more > 0 {
+		params.Goal = parsed.Stories[0].Title
+		if more := len(parsed.Stories) - 1; more > 0 {
 			params.Goal += fmt.Sprintf(", and %d more", more)
 		}
 	}
-	return params, &stories, nil
+	return params, &parsed, nil
 }
 
 // checkBase returns the facts that open a sprint, or a stop where the base's checks fail.
 func checkBase(ctx context.Context, s *session.Sprint, params sprints.Params, in Input) ([]sprints.Fact, error) {
 	repo := s.Repo
 	if dirty, _ := repo.Dirty(ctx); dirty && in.Base == "" {
-		s.Note.Printf("Your uncommitted changes stay as they are, and are no part of the sprint. The settings in .scrum count, committed or not.")
+		s.Note.Printf("Your uncommitted changes stay as they are, and are not part of the sprint. The settings in .scrum count, committed or not.")
 	}
 	last, err := history.LastClosed(ctx, repo)
 	if err != nil {

@@ -26,7 +26,7 @@ import (
 
 const (
 	notifyTimeout = 30 * time.Second
-	// partingTimeout keeps a driver that got a signal within its ten seconds.
+	// partingTimeout lets a driver that got a signal exit within ten seconds.
 	partingTimeout = 2 * time.Second
 )
 
@@ -57,7 +57,7 @@ type notification struct {
 	EstimatedUSD  float64 `json:"estimated_cost_usd,omitempty"`
 }
 
-// Notifier is what running the command takes.
+// Notifier holds what is needed to run the command.
 type Notifier struct {
 	Repo    *gitops.Repository
 	Secrets *secrets.Set
@@ -99,7 +99,10 @@ func Start(ctx context.Context, s *session.Sprint) (ended func(error)) {
 			}
 		}
 	}()
-	return func(err error) { end <- err; <-done }
+	return func(err error) {
+		end <- err
+		<-done
+	}
 }
 
 func (n Notifier) announceQuestions(ctx context.Context, state sprints.State, known []sprints.Stop) []sprints.Stop {
@@ -117,16 +120,16 @@ func asking(id sprints.ID, question sprints.Stop) notification {
 	return notification{Event: onQuestion, Stop: &question, Message: fmt.Sprintf("%s needs you (%s): %s", who, question.Cause, question.Detail)}
 }
 
-func (n Notifier) ending(about sprints.Params, closed bool, err error) notification {
+func (n Notifier) ending(params sprints.Params, closed bool, err error) notification {
 	switch stop, stopped := errors.AsType[*sprints.Stop](err); {
 	case stopped:
-		return notification{Event: onStop, Stop: stop, Message: fmt.Sprintf("%s stopped (%s): %s", about.ID, stop.Cause, stop.Detail)}
+		return notification{Event: onStop, Stop: stop, Message: fmt.Sprintf("%s stopped (%s): %s", params.ID, stop.Cause, stop.Detail)}
 	case err != nil:
-		return notification{Event: onStop, Message: fmt.Sprintf("%s stopped on an error: %s", about.ID, n.Secrets.Redact(err.Error()))}
+		return notification{Event: onStop, Message: fmt.Sprintf("%s stopped on an error: %s", params.ID, n.Secrets.Redact(err.Error()))}
 	case closed:
-		return notification{Event: onClose, Message: fmt.Sprintf("%s is closed: %s", about.ID, about.Goal)}
+		return notification{Event: onClose, Message: fmt.Sprintf("%s is closed: %s", params.ID, params.Goal)}
 	default:
-		return notification{Event: onStop, Message: fmt.Sprintf("%s is planned: %s", about.ID, about.Goal)}
+		return notification{Event: onStop, Message: fmt.Sprintf("%s is planned: %s", params.ID, params.Goal)}
 	}
 }
 
@@ -138,15 +141,17 @@ func (n Notifier) notify(ctx context.Context, state sprints.State, news notifica
 	n.run(ctx, state.Params, state.Calls.Spent(), news)
 }
 
-// run runs the user's command. One that fails is told of, and changes nothing.
-func (n Notifier) run(ctx context.Context, about sprints.Params, spent calls.Spend, news notification) {
-	news.Time, news.Sprint, news.Goal, news.Message = time.Now().UTC(), about.ID, about.Goal, templates.Line(news.Message)
+// run runs the user's command. A failure is reported, and changes nothing.
+func (n Notifier) run(ctx context.Context, params sprints.Params, spent calls.Spend, news notification) {
+	news.Time = time.Now().UTC()
+	news.Sprint, news.Goal = params.ID, params.Goal
+	news.Message = templates.Line(news.Message)
 	news.CostUSD, news.EstimatedUSD, news.UnpricedCalls = spent.USD, spent.Estimated.USD, spent.Unpriced
 	input, _ := json.Marshal(news)
 	spec := process.Spec{
-		Argv: []string{"sh", "-c", about.Config.Notify}, Dir: n.Repo.Root, Stdin: string(input) + "\n",
+		Argv: []string{"sh", "-c", params.Config.Notify}, Dir: n.Repo.Root, Stdin: string(input) + "\n",
 		Env:    append(environ(), "SCRUM_EVENT="+string(news.Event), "SCRUM_SPRINT="+string(news.Sprint), "SCRUM_MESSAGE="+news.Message),
-		RunDir: filepath.Join(journal.Folder(n.Repo, about.ID), "notify"), MergeOutput: true, Timeout: notifyTimeout,
+		RunDir: filepath.Join(journal.Folder(n.Repo, params.ID), "notify"), MergeOutput: true, Timeout: notifyTimeout,
 		Secrets: &n.Secrets.Set,
 	}
 	if ctx.Err() != nil {

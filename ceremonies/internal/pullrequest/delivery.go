@@ -43,10 +43,11 @@ func readIssue(ctx context.Context, repo *gitops.Repository, hub *Hub, params *s
 		return err
 	}
 	if !home.Is(hub.Repo) {
-		return fmt.Errorf("that issue is in %s, and this is a clone of %s: run scrum in a clone of the first", home, hub.Repo)
+		return fmt.Errorf("that issue is in %s, and this is a clone of %s: run scrum in a clone of that repository", home, hub.Repo)
 	}
 	issue, err := hub.Issue(ctx, number)
-	if params.Issue = number; err != nil || params.Goal != "" {
+	params.Issue = number
+	if err != nil || params.Goal != "" {
 		return err
 	}
 	if !issue.Author.MaySteer {
@@ -60,7 +61,7 @@ func readIssue(ctx context.Context, repo *gitops.Repository, hub *Hub, params *s
 	return err
 }
 
-// Rejoin readies a sprint that is resumed for GitHub: it takes what another
+// Rejoin connects a resumed sprint to GitHub: it fetches what another
 // clone has done since, and records a change of delivery.
 // The hub is nil if the sprint has no pull request.
 func Rejoin(ctx context.Context, s *session.Sprint, opts sprints.PullOptions) (*Hub, error) {

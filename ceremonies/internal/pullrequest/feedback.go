@@ -139,7 +139,7 @@ var linters = []linter{
 	{"", "Have it ignore %s and %s."},
 }
 
-// documents matches every sprint's folder.
+// documents matches every sprint's directory.
 const documents = "sprints/sprint-*/**"
 
 // location matches a file and a line, as compilers, test runners and linters print them.

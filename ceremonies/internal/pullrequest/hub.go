@@ -1,4 +1,4 @@
-// Package pullrequest sees work through its pull requests on GitHub: it pushes,
+// Package pullrequest delivers work through pull requests on GitHub: it pushes,
 // watches, turns feedback into lanes, replies and merges.
 //
 // Every write to GitHub can be repeated without effect, and is recorded in the
@@ -25,7 +25,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/config"
 )
 
-// Hub is a repository's home on GitHub: its API, and its git remote.
+// Hub is a repository on GitHub: its API, and its git remote.
 type Hub struct {
 	*github.Client
 	Remote *gitops.Remote
@@ -147,12 +147,12 @@ func NamedPull(ctx context.Context, hub *Hub, name string) (github.PullRequest, 
 		return github.PullRequest{}, err
 	}
 	if !home.Is(hub.Repo) {
-		return github.PullRequest{}, fmt.Errorf("that pull request is in %s, and this is a clone of %s: run scrum in a clone of the first", home, hub.Repo)
+		return github.PullRequest{}, fmt.Errorf("that pull request is in %s, and this is a clone of %s: run scrum in a clone of that repository", home, hub.Repo)
 	}
 	return hub.Pull(ctx, number)
 }
 
-// TakeOver fetches and pins what a sprint needs to carry on another's pull request.
+// TakeOver fetches and pins what a sprint needs to continue another sprint's pull request.
 func (h *Hub) TakeOver(ctx context.Context, state sprints.State, pr github.PullRequest) (taken sprints.Takeover, err error) {
 	taken = sprints.Takeover{Number: pr.Number, URL: pr.URL, Branch: pr.Head.Name}
 	if taken.Head, err = h.Fetch(ctx, pr.HeadRef()); err != nil {

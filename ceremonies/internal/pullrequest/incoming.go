@@ -76,7 +76,8 @@ func (l *Loop) startOver(ctx context.Context, theirs gitops.Hash) error {
 	)
 	for _, item := range state.Pull("").Unsettled() {
 		if fixer := state.Story(item.Triage.Story); fixer != nil && !fixer.Dropped {
-			story, tasks = fixer, append(tasks, task(item.Triage.Text, item))
+			story = fixer
+			tasks = append(tasks, task(item.Triage.Text, item))
 		}
 	}
 	if story == nil {
@@ -88,7 +89,7 @@ func (l *Loop) startOver(ctx context.Context, theirs gitops.Hash) error {
 }
 
 // mergeBase brings in a base that conflicts, or that the rules want merged. It
-// does nothing where GitHub's word on that is out of date.
+// does nothing where GitHub's status is out of date.
 func (l *Loop) mergeBase(ctx context.Context, id backlog.StoryID, pr github.Snapshot) (acted bool, err error) {
 	base, err := l.movedBase(ctx, pr)
 	if err != nil || base == "" {

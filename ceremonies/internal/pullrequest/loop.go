@@ -21,7 +21,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
-// Loop attends to one sprint's pull requests. It is safe for concurrent use.
+// Loop manages one sprint's pull requests. It is safe for concurrent use.
 // Where a method takes a story, no story means the sprint's own pull request.
 type Loop struct {
 	*session.Sprint
@@ -32,7 +32,7 @@ type Loop struct {
 	// AllowedHead is the commit of a fork that the user has just allowed to run.
 	AllowedHead gitops.Hash
 
-	// told holds what the user has heard already.
+	// told holds the notes that the user has been shown.
 	told sync.Map
 	// pushing is held while the sprint branch is compared with the remote and
 	// pushed, and retiring while finished stories are looked for.
@@ -70,7 +70,7 @@ func subject(state sprints.State, id backlog.StoryID) gitops.Hash {
 	return state.Story(id).Round().Head
 }
 
-// patiently outlasts a GitHub or a network that is down.
+// patiently repeats a step while GitHub or the network is down.
 func (l *Loop) patiently(ctx context.Context, step func() error) error {
 	began := time.Now()
 	for {
@@ -110,8 +110,8 @@ func (l *Loop) awaitPoll(ctx context.Context, began time.Time, awaited string) e
 	}
 	l.tell("Waiting for %s.", awaited)
 	next := time.After(time.Duration(config.Poll))
-	for steered := state.Version; state.Stops.Halt() == nil; state, changed = l.Journal.Watch() {
-		if state.Version > steered {
+	for version := state.Version; state.Stops.Halt() == nil; state, changed = l.Journal.Watch() {
+		if state.Version > version {
 			return sprints.ErrStale
 		}
 		select {
@@ -125,7 +125,7 @@ func (l *Loop) awaitPoll(ctx context.Context, began time.Time, awaited string) e
 	return state.Stops.Halt()
 }
 
-// tell says a thing once.
+// tell shows the user a note, unless it has been shown before.
 func (l *Loop) tell(format string, args ...any) {
 	text := fmt.Sprintf(format, args...)
 	if _, again := l.told.LoadOrStore(text, true); !again {
@@ -133,7 +133,7 @@ func (l *Loop) tell(format string, args ...any) {
 	}
 }
 
-// needsUser is the stop for what no change to the code can mend.
+// needsUser is the stop for what no change to the code can fix.
 func needsUser(id backlog.StoryID, format string, args ...any) error {
 	if id != "" {
 		return &sprints.Stop{Cause: sprints.CauseStoryBlocked, Story: id, Detail: fmt.Sprintf(format, args...)}
@@ -196,7 +196,8 @@ func (l *Loop) awaitCI(ctx context.Context, id backlog.StoryID, commit gitops.Ha
 		if err != nil {
 			return nil, err
 		}
-		acted, awaited := false, awaitedChecks(pr.Checks, o.graceOver)
+		acted := false
+		awaited := awaitedChecks(pr.Checks, o.graceOver)
 		l.sight(pr, awaited)
 		switch {
 		case pr.State == github.StateClosed:

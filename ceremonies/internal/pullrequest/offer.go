@@ -21,7 +21,7 @@ const maxPushes = 5
 const maxTitle = 120
 
 // offer pushes a commit to its pull request, and opens that if there is none.
-// Where someone else's commits are in the way, it sets about taking them in.
+// Where someone else's commits are in the way, it starts to merge them.
 func (l *Loop) offer(ctx context.Context, id backlog.StoryID, commit gitops.Hash) error {
 	state := l.Journal.State()
 	if number := state.Pull(id).Number; number != 0 {
@@ -164,7 +164,7 @@ func (l *Loop) push(ctx context.Context, branch string, head gitops.Hash) (gitop
 	}
 	remote := l.Hub.pushRemote(l.Journal.State().Delivery)
 	err := remote.Push(ctx, gitops.PushOptions{Refs: map[gitops.Ref]gitops.Hash{gitops.BranchRef(branch): head}})
-	if _, overtaken := errors.AsType[*gitops.NotFastForwardError](err); overtaken {
+	if _, behind := errors.AsType[*gitops.NotFastForwardError](err); behind {
 		return "", nil
 	}
 	return head, err

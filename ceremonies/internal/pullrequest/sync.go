@@ -140,7 +140,7 @@ func AllJournals(ctx context.Context, repo *gitops.Repository, remote *gitops.Re
 	return journal.All(ctx, repo)
 }
 
-// Share pushes the journal, with the commits that another clone needs to carry on.
+// Share pushes the journal, with the commits that another clone needs to continue.
 // The remote takes only a journal that continues its own, and that is what keeps
 // two drivers from both winning: the loser gets a stop.
 func (l *Loop) Share(ctx context.Context) error {

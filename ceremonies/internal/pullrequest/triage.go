@@ -115,7 +115,8 @@ func assign(state sprints.State, id backlog.StoryID, items []sprints.Point, ruli
 		r := rulings[item.ID]
 		triage := sprints.Triage{Item: item.ID, Story: r.story, Text: r.text}
 		if r.fix && r.story == "" {
-			triage.Story, criteria = state.FreeID("PR"), append(criteria, r.text)
+			triage.Story = state.FreeID("PR")
+			criteria = append(criteria, r.text)
 			if !kind.OwesTest() && r.kind.Known() {
 				kind = r.kind
 			}
@@ -167,7 +168,7 @@ func newLane(state sprints.State, title string, kind backlog.Kind, work string, 
 }
 
 // reply tells the authors of the feedback what came of it, resolves the threads
-// that were fixed, and asks for review again once nothing else is owed.
+// that were fixed, and asks for review again once all feedback is answered.
 func (l *Loop) reply(ctx context.Context, id backlog.StoryID, items []sprints.Point) error {
 	if len(items) == 0 {
 		return nil

@@ -18,7 +18,8 @@ import (
 
 // watch polls a pull request until it needs something, and does that.
 func (l *Loop) watch(ctx context.Context, id backlog.StoryID, commit gitops.Hash) error {
-	enqueued, steered := false, l.Journal.State().Version
+	enqueued := false
+	version := l.Journal.State().Version
 	for began := time.Now(); ; {
 		state := l.Journal.State()
 		o := outlookOf(state, id)
@@ -26,7 +27,7 @@ func (l *Loop) watch(ctx context.Context, id backlog.StoryID, commit gitops.Hash
 		if err != nil {
 			return err
 		}
-		if l.Journal.State().Version > steered {
+		if l.Journal.State().Version > version {
 			// The user may have added work that has to be in it before it is merged.
 			return sprints.ErrStale
 		}
@@ -94,7 +95,7 @@ func (l *Loop) giveUp(id backlog.StoryID, pr github.Snapshot, o outlook) error {
 			why = " The triage found: " + item.Triage.Text + "\n"
 		}
 	}
-	return needsUser(id, "The check %q fails on %s, and no fix of the sprint's is on its way.%s Rerun it, or push a fix to the pull request: %s", check.Name, pr.URL, why, check.URL)
+	return needsUser(id, "The check %q fails on %s, and the sprint has no fix in progress.%s Rerun it, or push a fix to the pull request: %s", check.Name, pr.URL, why, check.URL)
 }
 
 // clear lets through a commit that is green and approved, and merges it if the
@@ -160,7 +161,8 @@ func (l *Loop) merge(ctx context.Context, cleared sprints.PullCleared, pr github
 	case err != nil:
 		return "", err
 	case result.Outcome == github.Merged:
-		cleared.Outcome, cleared.Note = sprints.PullMerged, strings.TrimSpace(fmt.Sprintf("It is on %s as %s. %s", pr.Base.Name, result.Commit.Short(), cleared.Note))
+		cleared.Outcome = sprints.PullMerged
+		cleared.Note = strings.TrimSpace(fmt.Sprintf("It is on %s as %s. %s", pr.Base.Name, result.Commit.Short(), cleared.Note))
 		return "", l.Journal.Record(ctx, cleared)
 	case result.Outcome == github.NotMergeable:
 		return "", needsUser("", "GitHub refuses to merge %s: %s", pr.URL, result.Reason)
@@ -245,7 +247,7 @@ type outlook struct {
 	pull sprints.Pull
 	// graceOver means that CI has had its time to show that it exists.
 	graceOver bool
-	// ownQueue means that the sprint's merge queue, and not GitHub, sees to a base that moved.
+	// ownQueue means that the sprint's merge queue, and not GitHub, handles a base that moved.
 	ownQueue bool
 	// heedReviews means that the findings of `scrum pr review` are feedback too.
 	heedReviews bool
@@ -307,7 +309,7 @@ func (o outlook) early(checks github.Checks) bool {
 	return !o.graceOver && !slices.ContainsFunc(checks.All, func(check github.Check) bool { return check.Required })
 }
 
-// awaitedChecks says what CI still owes, or "".
+// awaitedChecks says what is still awaited from CI, or "".
 func awaitedChecks(checks github.Checks, graceOver bool) string {
 	switch pending, person := checks.In(github.Pending), checks.In(github.NeedsPerson); {
 	case len(pending) > 0:
@@ -356,10 +358,10 @@ func checkKey(pr github.Snapshot, check github.Check) string {
 	return fmt.Sprintf("check-%s-%s", pr.Head.Commit.Short(), check.Name)
 }
 
-func logins(stances []github.ReviewerVerdict) []string {
-	names := make([]string, len(stances))
-	for i, stance := range stances {
-		names[i] = stance.Login
+func logins(reviews []github.ReviewerVerdict) []string {
+	names := make([]string, len(reviews))
+	for i, review := range reviews {
+		names[i] = review.Login
 	}
 	return names
 }
