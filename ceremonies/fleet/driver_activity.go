@@ -10,6 +10,7 @@ import (
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
+	"google.golang.org/grpc/codes"
 )
 
 const (
@@ -134,6 +135,10 @@ func describe(ctx context.Context, handle client.ActivityHandle) (state *client.
 		state, err = handle.Describe(ctx, client.DescribeActivityOptions{IncludeOutcome: true, IncludeHeartbeatDetails: true})
 		return err
 	})
+	// An overloaded server may answer with nothing, which the SDK reports as an error without a status.
+	if codeOf(err) == codes.Unknown {
+		return nil, serviceerror.NewUnavailable(err.Error())
+	}
 	return state, err
 }
 
