@@ -14,6 +14,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/scrum-cli/scrum/internal/credentials"
 )
 
 // baseConfig applies to every command: writes are durable, and nothing is left
@@ -153,4 +155,90 @@ func (c command) run(ctx context.Context) error {
 func (c command) listed(ctx context.Context) ([]string, error) {
 	out, err := c.bytes(ctx)
 	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 }), err
+}
+
+// networkCommands may have to log in: the first four to a remote, and the
+// others to fetch an object that a partial clone lacks.
+var networkCommands = []string{
+	"fetch", "push", "ls-remote", "lfs",
+	"blame", "cat-file", "diff", "diff-tree", "grep", "log", "ls-tree", "merge-tree", "pack-objects", "rev-list",
+}
+
+// noConfiguredHooks turns off the hooks that a newer git finds in its
+// configuration, which noHooks does not reach.
+var noConfiguredHooks = []string{
+	"hook.reference-transaction.enabled=false", "hook.post-checkout.enabled=false", "hook.post-index-change.enabled=false",
+}
+
+// separateHooksFromCredentials returns the command with its hooks off, or else without the credentials.
+// A credential helper may read them, and a hook must not: hooks are
+// often the project's own code.
+func (c command) separateHooksFromCredentials() command {
+	if slices.Contains(c.config, noHooks) || slices.Contains(networkCommands, c.args[0]) {
+		c.config = slices.Concat(c.config, []string{noHooks}, noConfiguredHooks)
+	} else {
+		c.withoutCredentials = true
+	}
+	return c
+}
+
+func (c command) environ() []string {
+	if c.withoutCredentials {
+		return environWithout(slices.Concat(locationVariables, credentials.Variables()))
+	}
+	return Environ()
+}
+
+func hasCredentials() bool {
+	return slices.ContainsFunc(credentials.Variables(), func(name string) bool { return os.Getenv(name) != "" })
+}
+
+// ErrNotFound means that the repository has no such object, revision or path.
+var ErrNotFound = errors.New("not found")
+
+// Error is a git command that exited with a failure.
+type Error struct {
+	Args   []string
+	Exit   int
+	Stderr string
+}
+
+func (e *Error) Error() string {
+	if e.Stderr == "" {
+		return fmt.Sprintf("git %s: exit %d", e.Args[0], e.Exit)
+	}
+	return fmt.Sprintf("git %s: %s", e.Args[0], e.Stderr)
+}
+
+// exited reports whether err is git ending with that code.
+func exited(err error, code int) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && failure.Exit == code
+}
+
+// stderrHas reports whether err is git failing with one of the phrases. Every
+// command runs in the C locale, so they are never translated.
+func stderrHas(err error, phrases ...string) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && containsAny(failure.Stderr, phrases...)
+}
+
+// errorText returns git's stderr on one line, for quoting in a message.
+func errorText(err error) string {
+	if failure, ok := errors.AsType[*Error](err); ok && failure.Stderr != "" {
+		return strings.Join(strings.Fields(failure.Stderr), " ")
+	}
+	return err.Error()
+}
+
+// markNotFound maps git's various "not found" messages to ErrNotFound.
+func markNotFound(err error) error {
+	if stderrHas(err, "Not a valid", "not a valid", "bad object", "bad revision", "not a tree object", "no such path", "has only") {
+		return fmt.Errorf("%w: %w", ErrNotFound, err)
+	}
+	return err
+}
+
+func containsAny(text string, phrases ...string) bool {
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 }

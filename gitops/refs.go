@@ -1,13 +1,18 @@
 package gitops
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -161,4 +166,167 @@ func parseRefs(listing string, prefixes []string) map[Ref]Hash {
 // refPath is where git keeps the ref until it is packed.
 func (r *Repository) refPath(ref Ref) string {
 	return filepath.Join(r.CommonDir, string(ref))
+}
+
+// ErrRefMoved means that a ref was not where the caller expected it, and that
+// nothing was changed.
+var ErrRefMoved = errors.New("ref moved")
+
+// RefUpdate is a compare-and-swap of one ref.
+type RefUpdate struct {
+	Ref Ref
+	// Old is where the ref must be. Empty means that it must not exist.
+	Old Hash
+	// New is where the ref goes. Empty deletes it.
+	New Hash
+	// Force ignores Old.
+	Force bool
+}
+
+// zeroHash is how git writes "no object".
+const zeroHash Hash = "0000000000000000000000000000000000000000"
+
+// UpdateRefs makes all the updates or none. It returns ErrRefMoved if a ref is
+// not at its Old, and ErrNotFound if a New is not in the repository. A symbolic
+// ref is replaced, never followed. Git moves the refs in the order given and
+// deletes last, so a crash of git itself can leave only the first ones moved.
+func (r *Repository) UpdateRefs(ctx context.Context, updates ...RefUpdate) error {
+	if len(updates) == 0 {
+		return nil
+	}
+	var script strings.Builder
+	for _, update := range updates {
+		if !update.Ref.valid() {
+			return fmt.Errorf("invalid ref name %q", update.Ref)
+		}
+		if strings.ContainsRune(string(update.Old+update.New), 0) {
+			return fmt.Errorf("update %s from %q to %q: %w", update.Ref, update.Old, update.New, ErrNotFound)
+		}
+		old := cmp.Or(update.Old, zeroHash)
+		if update.Force {
+			old = ""
+		}
+		fmt.Fprintf(&script, "update %s\x00%s\x00%s\x00", update.Ref, cmp.Or(update.New, zeroHash), old)
+	}
+	return writeRefs(func() error {
+		return r.refWriters.use(ctx, func(p *pooledProcess) error { return r.transact(p, script.String()) })
+	})
+}
+
+// transact sends "commit" only after git has locked the refs. Without it git drops
+// the transaction. So the successor of a killed process can see a pending move from
+// its lock.
+func (r *Repository) transact(p *pooledProcess, script string) error {
+	for _, request := range []string{"start\x00", script + "prepare\x00"} {
+		if _, err := p.ask(request); err != nil {
+			return err
+		}
+	}
+	if r.refWriters.stale(p) {
+		return errors.New("the refs were packed during the update")
+	}
+	_, err := p.ask("commit\x00")
+	return err
+}
+
+func (r *Repository) newRefWriters() *processPool {
+	cmd := r.git("update-ref", "--no-deref", "-z", "--stdin")
+	cmd.config = waitForLocks
+	return r.processPool(cmd, writerLifetime)
+}
+
+var waitForLocks = []string{"core.filesRefLockTimeout=1000", "core.packedRefsTimeout=1000", "reftable.lockTimeout=1000"}
+
+// lockAttempts bounds the wait for another program's lock. Within an attempt git
+// waits a second; between attempts it releases the locks that it has, which frees
+// two transactions that wait for each other.
+const lockAttempts = 3
+
+var heldLock = regexp.MustCompile(`Unable to create '(.*\.lock)': File exists`)
+
+// writeRefs retries a write while refs are locked, and explains why git refused it.
+func writeRefs(write func() error) (err error) {
+	for range lockAttempts {
+		if err = write(); !stderrHas(err, "File exists", "cannot lock references") {
+			break
+		}
+	}
+	switch {
+	case err == nil:
+		return nil
+	case stderrHas(err, "aborted by hook", "aborted by the reference-transaction hook"):
+		return fmt.Errorf("the repository's reference-transaction hook refused to move a ref (%s): change the hook to allow it", errorText(err))
+	case stderrHas(err, "nonexistent object"):
+		return fmt.Errorf("%w: %s", ErrNotFound, errorText(err))
+	case stderrHas(err, "but expected", "already exists", "unable to resolve reference"):
+		return fmt.Errorf("%w: %s", ErrRefMoved, errorText(err))
+	}
+	if lock := heldLock.FindStringSubmatch(err.Error()); lock != nil {
+		return fmt.Errorf("the lock file %s is in the way: if no other git is running, delete it", filepath.Clean(lock[1]))
+	}
+	return err
+}
+
+// lockGrace is far longer than a live git holds the lock of a ref.
+const lockGrace = 2 * time.Second
+
+// ClearLocks removes the lock files that a killed git left on the refs whose
+// names start with one of the prefixes. The caller must be the only writer of
+// those refs. Since `git gc` locks any ref for an instant, a lock is removed
+// only once it is two seconds old, and ClearLocks waits for that.
+func (r *Repository) ClearLocks(prefixes ...string) error {
+	var locks []string
+	err := fs.WalkDir(os.DirFS(r.CommonDir), "refs", func(name string, entry fs.DirEntry, err error) error {
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil // Git removes directories as they empty.
+		}
+		if err != nil {
+			return err
+		}
+		ref, isLock := strings.CutSuffix(name, ".lock")
+		if isLock && !entry.IsDir() && slices.ContainsFunc(prefixes, Ref(ref).hasPrefix) {
+			locks = append(locks, filepath.Join(r.CommonDir, name))
+		}
+		return nil
+	})
+	if err != nil {
+		return fmt.Errorf("look for stale locks: %w", err)
+	}
+	for _, lock := range locks {
+		if err := clearStaleLock(lock, lockGrace); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// deletionGrace allows for `git pack-refs`, which reads every ref under that lock.
+const deletionGrace = 10 * time.Second
+
+// ClearDeletionLock removes the lock on packed-refs that a git leaves if it is
+// killed while it deletes a ref. One that is rewriting that file keeps its lock.
+func (r *Repository) ClearDeletionLock() error {
+	packed := filepath.Join(r.CommonDir, "packed-refs")
+	if pathExists(packed + ".new") {
+		return nil
+	}
+	return clearStaleLock(packed+".lock", deletionGrace)
+}
+
+// clearStaleLock removes a lock file that outlasts the grace period.
+func clearStaleLock(path string, grace time.Duration) error {
+	first, err := os.Lstat(path)
+	if err != nil {
+		return nil // No lock, or an error that git reports better.
+	}
+	for stale := time.Now().Add(grace - max(0, time.Since(first.ModTime()))); time.Now().Before(stale); {
+		time.Sleep(10 * time.Millisecond)
+		if now, err := os.Lstat(path); err != nil || !now.ModTime().Equal(first.ModTime()) {
+			return nil
+		}
+	}
+	if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("remove a stale lock: %w", err)
+	}
+	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/lessons"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 	"github.com/scrum-cli/scrum/sprints/roadmap"
 	"github.com/scrum-cli/scrum/sprints/roles"
@@ -178,4 +179,86 @@ func (s *Set) Nudge(n Nudge) (string, error) {
 		return s.renderTask(nudge, n.body(), inbox, "prompts/nudge.md", n.format())
 	}
 	return s.render(nudge, "prompts/nudge.md", n.format())
+}
+
+// Rules names the plain text that is added to each of a role's prompts. None is
+// built in, and a role with rules still gets every improvement of its prompt.
+func Rules(role roles.Role) string {
+	return "prompts/rules/" + string(role) + ".md"
+}
+
+func isRules(name string) bool {
+	return slices.ContainsFunc(roles.All(), func(role roles.Role) bool { return name == Rules(role) })
+}
+
+// rules is the text of the role's rules, if it has any. A lean panel has those of the five voters too.
+func (p Prompt) rules() string {
+	rulesOf := func(role roles.Role) string { return strings.TrimSpace(p.Sprint.Templates[Rules(role)]) }
+	text := rulesOf(p.Role)
+	for _, voter := range roles.Panel() {
+		if p.Role == roles.LeanPanel && rulesOf(voter) != "" {
+			text += "\n\nOn " + voter.Aspect() + ":\n\n" + rulesOf(voter)
+		}
+	}
+	return strings.TrimSpace(text)
+}
+
+// learnedInCommon is false for a voter whose panel does not all have the same
+// rules and lessons. They then follow the text that the five share.
+func (p Prompt) learnedInCommon() bool {
+	return !p.Role.OnPanel() || !slices.ContainsFunc(roles.Panel(), func(role roles.Role) bool {
+		other := Prompt{Role: role, Sprint: p.Sprint}
+		sameText := func(a, b lessons.Lesson) bool { return a.Text == b.Text }
+		return other.rules() != p.rules() || !slices.EqualFunc(p.Sprint.Lessons.For(role), p.Sprint.Lessons.For(p.Role), sameText)
+	})
+}
+
+// Task is a question that a role is asked. It names the prompt, and the format of the report.
+type Task string
+
+// The tasks.
+const (
+	WriteBacklog Task = "product-owner"
+	Design       Task = "tech-lead"
+	Implement    Task = "implementer"
+	Remove       Task = "removal"
+	Investigate  Task = "investigation"
+	Consult      Task = "consultation"
+	Declare      Task = "declaration"
+	Verify            = Task(roles.Rulings)
+	Critique          = Task(roles.Findings)
+	Vote              = Task(roles.Vote)
+	VoteLean          = Task(roles.Votes)
+	Audit        Task = "sprint-auditor"
+	SignOff      Task = "sign-off"
+	Retro        Task = "retro"
+	Triage       Task = "pr-triage"
+	Measure      Task = "gate-measurer"
+	MasterPlan   Task = "master-planner"
+	Tune         Task = "tuner"
+)
+
+// Verdicts lists the closing verdicts that answer the task. Another task of the
+// same role may have others.
+func (t Task) Verdicts() []verdicts.Verdict {
+	return map[Task][]verdicts.Verdict{
+		WriteBacklog: {verdicts.Ready, verdicts.NeedsClarification, verdicts.NeedsDescope},
+		Design:       {verdicts.DesignReady, verdicts.NeedsRefinement, verdicts.BlockedHighRisk},
+		Implement:    {verdicts.Done, verdicts.Partial, verdicts.Stuck},
+		Remove:       {verdicts.Done, verdicts.Partial, verdicts.Stuck},
+		Investigate:  {verdicts.Done, verdicts.Partial, verdicts.Stuck},
+		Consult:      {verdicts.DesignReady, verdicts.NeedsRefinement, verdicts.BlockedHighRisk, verdicts.Ready, verdicts.NeedsClarification, verdicts.NeedsDescope},
+		Declare:      {verdicts.DesignReady},
+		Verify:       {verdicts.Pass, verdicts.Fail, verdicts.Inconclusive},
+		Critique:     {verdicts.Clean, verdicts.HasFindings},
+		Vote:         {verdicts.Pass, verdicts.Fail},
+		VoteLean:     {verdicts.Done},
+		Audit:        {verdicts.Pass, verdicts.PassWithNotes, verdicts.Fail, verdicts.Inconclusive},
+		SignOff:      {verdicts.Approved, verdicts.Rejected},
+		Retro:        {verdicts.Done},
+		Tune:         {verdicts.Proposed, verdicts.NoChange},
+		Triage:       {verdicts.Done},
+		Measure:      {verdicts.WasMeasured, verdicts.NotMeasured},
+		MasterPlan:   {verdicts.Ready},
+	}[t]
 }

@@ -7,16 +7,24 @@
 package github
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
+	"os"
+	"os/exec"
+	"slices"
 	"strconv"
+	"strings"
 	"sync"
+	"time"
 
 	rest "github.com/google/go-github/v60/github"
 
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/credentials"
 )
 
 // Options adjusts a Client.
@@ -135,4 +143,157 @@ func optional[T any](c *Client, name string, read func() ([]T, error)) ([]T, err
 		return nil, nil
 	}
 	return items, err
+}
+
+// token is a secret, with its source for error messages.
+type token struct {
+	secret string
+	source string
+}
+
+// findToken looks where gh does, in gh's order.
+func findToken(ctx context.Context, repo Repo) (token, error) {
+	for _, name := range variablesFor(repo.host()) {
+		if secret := strings.TrimSpace(os.Getenv(name)); secret != "" {
+			return token{secret: secret, source: name}, nil
+		}
+	}
+	if secret := storedToken(ctx, repo.host()); secret != "" {
+		return token{secret: secret, source: "gh's login"}, nil
+	}
+	variables := "GH_TOKEN"
+	switch host := repo.host(); {
+	case isTenant(host):
+		variables = "GH_TOKEN and GH_HOST=" + host
+	case host != publicHost:
+		variables = "GH_ENTERPRISE_TOKEN and GH_HOST=" + host
+	}
+	return token{}, cmp.Or(ctx.Err(), fmt.Errorf("there is no GitHub token for %s: run `gh auth login --hostname %[1]s`, or set %s", repo.host(), variables))
+}
+
+// variablesFor returns the variables whose tokens belong to the host. A remote or a
+// URL can name any host, so one other than github.com gets a token only where
+// GH_HOST or GitHub Actions names it.
+func variablesFor(host string) []string {
+	named, runner := hostIn("GH_HOST"), hostIn("GITHUB_SERVER_URL")
+	var names []string
+	if host != publicHost && !isTenant(host) && host == cmp.Or(named, runner) {
+		names = credentials.GitHubEnterprise
+	}
+	cloud := cmp.Or(runner, publicHost)
+	if isTenant(named) {
+		cloud = named
+	}
+	if host == cloud {
+		return slices.Concat(names, credentials.GitHub)
+	}
+	return names
+}
+
+// isTenant reports whether the host is GitHub Enterprise Cloud with data residency.
+func isTenant(host string) bool { return strings.HasSuffix(host, ".ghe.com") }
+
+// hostIn reads a variable that holds a host, with or without a scheme.
+func hostIn(variable string) string {
+	value := strings.ToLower(strings.TrimSpace(os.Getenv(variable)))
+	return strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(value, "https://"), "http://"), "/")
+}
+
+// storedToken asks gh for its login on the host, and returns "" if it has none.
+func storedToken(ctx context.Context, host string) string {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, cmp.Or(os.Getenv("GH_PATH"), "gh"), "auth", "token", "--hostname", host)
+	cmd.WaitDelay = time.Second
+	// With these set, gh would hand them back for any host.
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(credentials.Variables(), name)
+	})
+	out, err := cmd.Output()
+	if err != nil {
+		return ""
+	}
+	return strings.TrimSpace(string(out))
+}
+
+var (
+	// ErrUnavailable means that GitHub did not answer, failed, or limited the token for
+	// longer than the client waits. Calling again later is safe and may work.
+	ErrUnavailable = errors.New("GitHub is unavailable")
+	// ErrNotFound means that the thing does not exist or the token cannot see it.
+	ErrNotFound = errors.New("not found")
+)
+
+// apiError is an error response from GitHub.
+type apiError struct {
+	status  int
+	message string
+	advice  string
+}
+
+func (r *apiError) Error() string {
+	return fmt.Sprintf("GitHub answered %q%s", r.message, r.advice)
+}
+
+func (r *apiError) Is(target error) bool {
+	return target == ErrNotFound && (r.status == http.StatusNotFound || r.status == http.StatusGone)
+}
+
+// apiErrorIn returns the apiError that err wraps, or one with no status.
+func apiErrorIn(err error) apiError {
+	if own, ok := errors.AsType[*apiError](err); ok {
+		return *own
+	}
+	reply, ok := errors.AsType[*rest.ErrorResponse](err)
+	if !ok {
+		return apiError{}
+	}
+	// The cause of a 422 is in its list of errors, or else in its message.
+	parts := []string{reply.Message}
+	for _, detail := range reply.Errors {
+		if detail.Message == "" {
+			detail.Message = detail.Field + " " + detail.Code
+		}
+		parts = append(parts, detail.Message)
+	}
+	if reply.Message == "" {
+		parts[0] = reply.Response.Status
+	}
+	return apiError{status: reply.Response.StatusCode, message: strings.Join(parts, ": ")}
+}
+
+// hasStatus reports whether err is an apiError with one of the statuses.
+func hasStatus(err error, statuses ...int) bool {
+	return slices.Contains(statuses, apiErrorIn(err).status)
+}
+
+// hasMessage reports whether err is an apiError that contains the lower-case phrase.
+func hasMessage(err error, phrase string) bool {
+	return strings.Contains(strings.ToLower(apiErrorIn(err).message), phrase)
+}
+
+// failed wraps err with the step that failed, and drops go-github's error types.
+func (c *Client) failed(err error, step string, args ...any) error {
+	if err == nil || errors.Is(err, context.Canceled) {
+		return err
+	}
+	step = fmt.Sprintf(step, args...)
+	if wrapper, ok := errors.AsType[*url.Error](err); ok {
+		err = wrapper.Err
+	}
+	r := apiErrorIn(err)
+	switch {
+	case r.status == 0:
+		return fmt.Errorf("%s: %w", step, err)
+	case r.status == http.StatusUnauthorized:
+		r.advice = fmt.Sprintf(": renew the token in %s, or run `gh auth login --hostname %s`", c.token.source, c.Repo.host())
+	case r.status == http.StatusForbidden:
+		r.advice = fmt.Sprintf(": give the token in %s that permission on %s", c.token.source, c.Repo)
+	case r.status == http.StatusNotFound:
+		r.advice = fmt.Sprintf(": check that it exists, and that the token in %s can see %s", c.token.source, c.Repo)
+	case hasMessage(err, "one pending review"):
+		r.advice = fmt.Sprintf(": submit or discard the review that %s has started on GitHub", c.Access.Login)
+	}
+	return fmt.Errorf("%s: %w", step, &r)
 }

@@ -7,6 +7,9 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
+
+	"github.com/charmbracelet/x/ansi"
 )
 
 func OneLine(text string) string {
@@ -68,4 +71,54 @@ func Duration(d time.Duration) string {
 		return d.Round(10 * time.Millisecond).String()
 	}
 	return d.Round(time.Second).String()
+}
+
+// Head returns at most the first n bytes of s, as valid UTF-8.
+func Head(s string, n int) string {
+	return strings.ToValidUTF8(s[:min(len(s), n)], "")
+}
+
+// Tail returns at most the last n bytes of s, as valid UTF-8.
+func Tail(s string, n int) string {
+	return strings.ToValidUTF8(s[max(len(s)-n, 0):], "")
+}
+
+// Truncate ends s with the mark if it has more than width characters. The mark
+// counts towards the width, and is never cut itself.
+func Truncate(s string, width int, mark string) string {
+	if utf8.RuneCountInString(s) <= width {
+		return s
+	}
+	kept := max(width-utf8.RuneCountInString(mark), 0)
+	return string([]rune(s)[:kept]) + mark
+}
+
+// StripANSI removes a terminal's escape sequences. One that is left open, as in
+// output that was cut short, takes only the rest of its line with it.
+func StripANSI(output string) string {
+	if !strings.Contains(output, "\x1b") {
+		return output
+	}
+	lines := strings.Split(output, "\n")
+	for i, line := range lines {
+		lines[i] = ansi.Strip(line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Plain makes terminal output valid UTF-8 with no escapes and no control
+// characters but tab and newline, not even those that reorder text. It never
+// makes it longer.
+func Plain(output string) string {
+	// The parser reads bytes, so it can leave part of a character behind.
+	output = strings.ToValidUTF8(StripANSI(strings.ToValidUTF8(output, "?")), "?")
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == '\n' || r == '\r':
+			return '\n'
+		case r != '\t' && unicode.In(r, unicode.Cc, unicode.Bidi_Control):
+			return -1
+		}
+		return r
+	}, strings.ReplaceAll(output, "\r\n", "\n"))
 }

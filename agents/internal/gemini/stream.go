@@ -9,6 +9,7 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/internal/events"
 	"github.com/scrum-cli/scrum/agents/process"
+	"github.com/scrum-cli/scrum/agents/transcript"
 	"github.com/scrum-cli/scrum/internal/lazy"
 	"github.com/scrum-cli/scrum/sprints/calls"
 )
@@ -119,4 +120,114 @@ func usage(models map[string]tokens) calls.Usage {
 		}
 	}
 	return sum
+}
+
+// event is one line of the stream, with the fields of every type that matters here.
+type event struct {
+	Type      string    `json:"type"`
+	Timestamp time.Time `json:"timestamp"`
+
+	// init
+	SessionID string `json:"session_id"`
+	Model     string `json:"model"`
+
+	// message
+	Role    string `json:"role"`
+	Content string `json:"content"`
+
+	// tool_use and tool_result
+	ToolID     string       `json:"tool_id"`
+	ToolName   string       `json:"tool_name"`
+	Parameters events.Input `json:"parameters"`
+	Output     string       `json:"output"`
+
+	// error
+	Message  string `json:"message"`
+	Severity string `json:"severity"`
+
+	// tool_result and result
+	Status string `json:"status"`
+	Error  struct {
+		Type    string `json:"type"`
+		Message string `json:"message"`
+	} `json:"error"`
+	Stats struct {
+		Models map[string]tokens `json:"models"`
+	} `json:"stats"`
+}
+
+// tokens are 32-bit and unsigned, so that no stream can make a sum overflow or go
+// negative. Input includes Cached, and only Total has the reasoning.
+type tokens struct {
+	Total  uint32 `json:"total_tokens"`
+	Input  uint32 `json:"input_tokens"`
+	Cached uint32 `json:"cached"`
+}
+
+// Narrate is a transcript.Narrator.
+func (Agent) Narrate(line []byte) []transcript.Entry {
+	switch e, _ := events.Decode[event](line); {
+	case e.Type == "message" && e.Role == "assistant":
+		return []transcript.Entry{{Kind: transcript.Message, Text: e.Content, Fragment: true}}
+	case e.Type == "tool_use":
+		return []transcript.Entry{{Kind: transcript.ToolCall, Tool: e.ToolName, Text: e.Parameters.Subject()}}
+	case e.Type == "error", e.Status == "error":
+		return transcript.Of(transcript.Error, cmp.Or(e.Message, e.Error.Message, e.Output))
+	case e.Type == "tool_result":
+		return transcript.Of(transcript.ToolResult, e.Output)
+	}
+	return nil
+}
+
+// shortID is how much of a session's id is in its file's name.
+const shortID = 8
+
+// chatLine is a line of the CLI's own log of a conversation. A message is
+// written again whenever it changes.
+type chatLine struct {
+	ID        string    `json:"id"`
+	Timestamp time.Time `json:"timestamp"`
+	Model     string    `json:"model"`
+	Tokens    struct {
+		Total  uint32 `json:"total"`
+		Input  uint32 `json:"input"`
+		Cached uint32 `json:"cached"`
+	} `json:"tokens"`
+}
+
+// chat holds the model's replies from that log. The stream has no count of tokens
+// for a call that runs or was ended.
+type chat struct {
+	tail events.Tail
+	// replies are by id.
+	replies map[string]chatLine
+}
+
+func newChat(home string) *chat {
+	c := &chat{replies: map[string]chatLine{}}
+	c.tail = events.Tail{Dir: home, Open: func(string) events.Handler { return c.apply }}
+	return c
+}
+
+func (c *chat) apply(text []byte) bool {
+	if line, _ := events.Decode[chatLine](text); line.Tokens.Total > 0 {
+		c.replies[line.ID] = line
+	}
+	return true
+}
+
+// tokensSince reads new lines of the logs of a session and its subagents, and
+// returns each model's tokens since a time.
+func (c *chat) tokensSince(session string, since time.Time) map[string]tokens {
+	if len(session) < shortID {
+		return nil
+	}
+	c.tail.Read("tmp/*/chats/session-*-"+session[:shortID]+".jsonl", "tmp/*/chats/"+session+"/*.jsonl")
+	models := map[string]tokens{}
+	for _, reply := range c.replies {
+		if sum := models[reply.Model]; !reply.Timestamp.Before(since) {
+			models[reply.Model] = tokens{sum.Total + reply.Tokens.Total, sum.Input + reply.Tokens.Input, sum.Cached + reply.Tokens.Cached}
+		}
+	}
+	return models
 }

@@ -1,14 +1,72 @@
 package events
 
 import (
+	"cmp"
 	"net/http"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
+	"github.com/scrum-cli/scrum/agents/process"
 	"github.com/scrum-cli/scrum/internal/lazy"
 	"github.com/scrum-cli/scrum/internal/outage"
+	"github.com/scrum-cli/scrum/internal/text"
+	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/calls"
 )
+
+const (
+	maxRefusals = 20
+	// Lengths in runes.
+	refusalLength = 160
+	detailLength  = 500
+)
+
+// Detail formats a CLI's message for a reply's Detail.
+func Detail(message string) string { return text.Clip(text.Plain(message), detailLength) }
+
+// Report formats a model's final message for a reply's Report.
+func Report(text string) string {
+	report, _ := process.ExcerptOf(strings.NewReader(strings.TrimSpace(text)), sprints.MaxReport) // A string can always be read.
+	return report
+}
+
+// Input is a tool's input, under the names that the CLIs give to its fields.
+type Input struct {
+	Command     string `json:"command"`
+	FilePath    string `json:"file_path"`
+	CamelPath   string `json:"filePath"`
+	Pattern     string `json:"pattern"`
+	Path        string `json:"path"`
+	DirPath     string `json:"dir_path"`
+	URL         string `json:"url"`
+	Query       string `json:"query"`
+	Description string `json:"description"`
+}
+
+// Subject is what the tool was called on.
+func (in Input) Subject() string {
+	return cmp.Or(in.Command, in.FilePath, in.CamelPath, in.Pattern, in.Path, in.DirPath, in.URL, in.Query, in.Description)
+}
+
+// ToolCall names a tool and its subject, either of which may be empty.
+func ToolCall(tool, subject string) string {
+	if tool == "" || subject == "" {
+		return tool + subject
+	}
+	return tool + ": " + subject
+}
+
+// Refusals are the first few tool calls that a CLI did not allow, each once.
+type Refusals []string
+
+// Add records a refused call.
+func (r *Refusals) Add(tool, subject string) {
+	if refusal := text.Clip(text.Plain(ToolCall(tool, subject)), refusalLength); len(*r) < maxRefusals && !slices.Contains(*r, refusal) {
+		*r = append(*r, refusal)
+	}
+}
 
 // StatusOverloaded is an API's rate limit on everybody at once.
 const StatusOverloaded = 529
@@ -95,4 +153,42 @@ func FreeIfRefused(reply calls.Reply) calls.Reply {
 		reply.Usage.CostUSD = new(0.0)
 	}
 	return reply
+}
+
+// BytesPerToken is typical of English and of code.
+const BytesPerToken = 4
+
+// What an estimate assumes of any agent, in bytes.
+const (
+	// baseContext is the agent's own instructions and tools, and the prompt.
+	baseContext = 50_000
+	// maxContext is where an agent compacts its conversation.
+	maxContext = 800_000
+	// maxToolOutput is the most of a tool's output that an agent passes on to its model.
+	maxToolOutput = 100_000
+)
+
+// Estimate guesses a call's tokens from the size of its stream, for an agent that shows none.
+type Estimate struct {
+	written, read, reread int64
+}
+
+// Wrote counts bytes from the model: prose, reasoning or a tool call.
+func (e *Estimate) Wrote(size int) { e.written += int64(size) }
+
+// Read counts a tool's output. The model is then sent the whole conversation again.
+func (e *Estimate) Read(size int) {
+	e.reread += min(baseContext+e.written+e.read, maxContext)
+	e.read += int64(min(size, maxToolOutput))
+}
+
+// Or returns the agent's own figures if it gave any, and otherwise the estimate.
+func (e Estimate) Or(own calls.Usage) calls.Usage {
+	if own.Reported() || e == (Estimate{}) {
+		return own
+	}
+	return calls.Usage{
+		InputTokens: e.read / BytesPerToken, OutputTokens: e.written / BytesPerToken, CacheReadTokens: e.reread / BytesPerToken,
+		Model: own.Model, TokensEstimated: true,
+	}
 }
