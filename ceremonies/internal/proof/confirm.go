@@ -7,7 +7,7 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
-	"github.com/scrum-cli/scrum/sprints/pipeline"
+	"github.com/scrum-cli/scrum/internal/immutable"
 )
 
 // maxTries allows for one accident, and then a failure and its repetition.
@@ -18,9 +18,11 @@ const maxTries = 3
 // check running, and a named one has to be the story's doing. A test that does
 // not count is returned as skipped, and a run in which nothing counts as passed.
 func (t *trial) confirmOnBase(ctx context.Context, edits []gitops.Edit) (outcome, error) {
+	e := t.experiment("fail-first", t.Base, edits)
 	seen := map[string]bool{}
 	for try := 1; ; try++ {
-		now, err := t.runTests(ctx, experiment{label: "fail-first", on: t.Base, edits: edits, retries: t.Config.CheckRetries, alone: try > 1})
+		e.Alone = try > 1
+		now, err := t.runTests(ctx, e)
 		if err != nil || now.passed() {
 			return now, err
 		}
@@ -36,7 +38,7 @@ func (t *trial) confirmOnBase(ctx context.Context, edits []gitops.Edit) (outcome
 		}
 		if isLast {
 			t.note("Without the story's code these failed, but they are not its tests or did not fail twice: %s.", inline(failures))
-			return outcome{strength: pipeline.ProofNone, tests: now.keeping(nil).tests}, nil
+			return outcomeOf(job.CheckResult{Tests: now.keeping(nil).Tests}), nil
 		}
 		for _, failure := range failures {
 			seen[failure] = true
@@ -50,7 +52,7 @@ func (t *trial) ownFailures(ctx context.Context, edits []gitops.Edit, without ou
 	if err != nil {
 		return nil, err
 	}
-	origins := t.findOrigins(with.tests, without.red())
+	origins := t.findOrigins(with.Tests, without.red())
 	var own, others []job.TestResult
 	certain := false
 	for _, test := range without.red() {
@@ -77,8 +79,10 @@ func (t *trial) ownFailures(ctx context.Context, edits []gitops.Edit, without ou
 // failingBySharedParts returns those of the failed tests that do not fail
 // without the story's fixtures, tables, helpers and scripts, which edits lack.
 func (t *trial) failingBySharedParts(ctx context.Context, edits []gitops.Edit, failed []job.TestResult) ([]job.TestResult, error) {
-	control, err := t.runTests(ctx, experiment{label: "old-fixtures", on: t.Base, edits: edits, retries: t.Config.CheckRetries, alone: true})
-	anyway := collect(control.red(), title)
+	e := t.experiment("old-fixtures", t.Base, edits)
+	e.Alone = true
+	control, err := t.runTests(ctx, e)
+	anyway := immutable.Map(control.red(), title)
 	return slices.DeleteFunc(slices.Clone(failed), func(test job.TestResult) bool { return slices.Contains(anyway, title(test)) }), err
 }
 
@@ -87,12 +91,12 @@ func (t *trial) absentFromBase(ctx context.Context, tests []job.TestResult) ([]j
 	if len(tests) == 0 {
 		return nil, nil
 	}
-	base, err := t.runSound(ctx, experiment{label: "base-tests", on: t.Base})
+	base, err := t.runSound(ctx, t.experiment("base-tests", t.Base, nil))
 	if err != nil {
 		return nil, err
 	}
 	old := map[string]bool{}
-	for _, test := range base.tests {
+	for _, test := range base.Tests {
 		suite, _, _ := strings.Cut(test.Suite, "::")
 		old[title(test)], old[suite] = true, true
 	}
@@ -102,7 +106,7 @@ func (t *trial) absentFromBase(ctx context.Context, tests []job.TestResult) ([]j
 // runOnStory returns the single tests of the story's tree, and runs them once for all callers.
 func (t *trial) runOnStory(ctx context.Context) (outcome, error) {
 	if t.onStory == nil {
-		with, err := t.runSound(ctx, experiment{label: "single-tests", on: t.Commit})
+		with, err := t.runSound(ctx, t.experiment("single-tests", t.Commit, nil))
 		if err != nil {
 			return with, err
 		}
@@ -113,11 +117,10 @@ func (t *trial) runOnStory(ctx context.Context) (outcome, error) {
 
 // runSound runs the tests on a tree that has passed before, and again alone if they fail now.
 func (t *trial) runSound(ctx context.Context, e experiment) (outcome, error) {
-	e.retries = t.Config.CheckRetries
 	result, err := t.runTests(ctx, e)
 	if err != nil || result.passed() {
 		return result, err
 	}
-	e.alone = true
+	e.Alone = true
 	return t.runTests(ctx, e)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/immutable"
 )
 
 // explainPass finds out why the tests pass without the code, so that the
@@ -21,7 +22,7 @@ func (t *trial) explainPass(ctx context.Context, carried files, without outcome)
 	if err != nil {
 		return err
 	}
-	if t.proof.PassAnyway = written.compare(without.tests, without.tests).anyway; len(t.proof.PassAnyway) > 0 {
+	if t.proof.PassAnyway = written.compare(without.Tests, without.Tests).anyway; len(t.proof.PassAnyway) > 0 {
 		return t.refuse(ctx, refuseHollow(t.proof.PassAnyway))
 	}
 	spoiled, err := t.runOnBase(ctx, slices.Concat(carried.forth(), spoil(cases)))
@@ -63,7 +64,7 @@ func (t *trial) blameHarness(ctx context.Context, carried files) error {
 	if result, err := t.confirmOnBase(ctx, alone); err != nil || !result.passed() {
 		return err // they fail under the base's harness too
 	}
-	if result, err := t.confirmOnBase(ctx, slices.Concat(carried.forth(), collect(cases, blank))); err != nil || result.passed() {
+	if result, err := t.confirmOnBase(ctx, slices.Concat(carried.forth(), immutable.Map(cases, blank))); err != nil || result.passed() {
 		return err // the story's harness passes until they are there
 	}
 	spoiled, err := t.runOnBase(ctx, slices.Concat(alone, spoil(cases.paths())))

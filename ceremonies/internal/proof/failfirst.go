@@ -51,7 +51,7 @@ func (t *trial) carried() files {
 }
 
 func (t *trial) runOnBase(ctx context.Context, edits []gitops.Edit) (outcome, error) {
-	return t.runTests(ctx, experiment{label: "fail-first", on: t.Base, edits: edits, retries: t.Config.CheckRetries})
+	return t.runTests(ctx, t.experiment("fail-first", t.Base, edits))
 }
 
 // refuse sends the story back, unless it has tests that could not be tried.
@@ -109,9 +109,9 @@ func (t *trial) credit(ctx context.Context, without outcome) error {
 		return err
 	}
 	if t.BaseRed && len(t.oldTests) > 0 {
-		with.tests = written.dropUntried(without.tests, with.tests)
+		with.Tests = written.dropUntried(without.Tests, with.Tests)
 	}
-	turn := written.compare(without.tests, with.tests)
+	turn := written.compare(without.Tests, with.Tests)
 	t.proof.RedToGreen, t.proof.PassAnyway = turn.green(), turn.anyway
 	switch {
 	case len(turn.asserted) > 0:

@@ -5,6 +5,7 @@ import (
 	"regexp"
 
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/immutable"
 )
 
 // file is one of the story's changes, and the part that it plays.
@@ -64,34 +65,18 @@ func isHook(name string, content []byte) bool {
 
 type files []file
 
-func (fs files) where(keep func(file) bool) files {
-	var kept files
-	for _, f := range fs {
-		if keep(f) {
-			kept = append(kept, f)
-		}
-	}
-	return kept
-}
+func (fs files) where(keep func(file) bool) files { return immutable.Filter(fs, keep) }
 
 func (fs files) paths() []string {
-	return collect(fs, func(f file) string { return f.Path })
+	return immutable.Map(fs, func(f file) string { return f.Path })
 }
 
 func (fs files) back() []gitops.Edit {
-	return collect(fs, func(f file) gitops.Edit { return f.back })
+	return immutable.Map(fs, func(f file) gitops.Edit { return f.back })
 }
 
 func (fs files) forth() []gitops.Edit {
-	return collect(fs, func(f file) gitops.Edit { return f.forth })
-}
-
-func collect[S ~[]E, E, T any](items S, convert func(E) T) []T {
-	var all []T
-	for _, item := range items {
-		all = append(all, convert(item))
-	}
-	return all
+	return immutable.Map(fs, func(f file) gitops.Edit { return f.forth })
 }
 
 func put(name string, entry gitops.Entry) gitops.Edit {
@@ -101,7 +86,7 @@ func put(name string, entry gitops.Entry) gitops.Edit {
 // spoil returns edits after which the tests are valid in no language. Checks
 // that still pass do not run them.
 func spoil(tests []string) []gitops.Edit {
-	return collect(tests, func(name string) gitops.Edit {
+	return immutable.Map(tests, func(name string) gitops.Edit {
 		return gitops.Edit{Path: name, Content: []byte("exit 1 )(\n")}
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/proof/scripts"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
@@ -78,8 +79,8 @@ func (g *guard) withoutOwnTests(laid files) [][]gitops.Edit {
 	}).paths()
 	rest := laid.where(func(f file) bool { return !slices.Contains(own, f.Path) }).back()
 	return [][]gitops.Edit{
-		slices.Concat(rest, collect(own, func(name string) gitops.Edit { return gitops.Edit{Path: name, Remove: true} })),
-		slices.Concat(rest, collect(own, empty)),
+		slices.Concat(rest, immutable.Map(own, func(name string) gitops.Edit { return gitops.Edit{Path: name, Remove: true} })),
+		slices.Concat(rest, immutable.Map(own, empty)),
 	}
 }
 

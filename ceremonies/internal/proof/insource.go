@@ -33,32 +33,28 @@ func testsLine(f file, content []byte) int {
 	return 1 + bytes.Count(content[:at[0]], []byte("\n"))
 }
 
-// runInSourceTests is inSourceTests, unless the tests pass with those files made invalid.
+// runInSourceTests returns the source files in which the story wrote tests,
+// unless the tests pass with those files made invalid.
 func (t *trial) runInSourceTests(ctx context.Context) ([]string, error) {
-	sources, err := t.inSourceTests(ctx)
+	sources, err := t.sourcesWhere(ctx, func(f file, hunks []gitops.Hunk) bool {
+		first := testsLine(f, read(t.after, f.Path))
+		return slices.ContainsFunc(hunks, func(h gitops.Hunk) bool {
+			return len(h.New) > 0 && h.NewStart+len(h.New) > first || slices.ContainsFunc(h.New, testElsewhere.MatchString)
+		})
+	})
 	if err != nil || len(sources) == 0 {
 		return nil, err
 	}
-	e := experiment{label: "fail-first", on: t.Commit, edits: spoil(sources), retries: t.Config.CheckRetries}
+	e := t.experiment("fail-first", t.Commit, spoil(sources))
 	spoiled, err := t.runTests(ctx, e)
 	if err == nil && !spoiled.passed() && spoiled.strength != pipeline.ProofCompile {
-		e.alone = true
+		e.Alone = true
 		spoiled, err = t.runTests(ctx, e)
 	}
 	if err != nil || spoiled.passed() {
 		return nil, err
 	}
 	return sources, nil
-}
-
-// inSourceTests returns the source files in which the story wrote tests.
-func (t *trial) inSourceTests(ctx context.Context) ([]string, error) {
-	return t.sourcesWhere(ctx, func(f file, hunks []gitops.Hunk) bool {
-		first := testsLine(f, read(t.after, f.Path))
-		return slices.ContainsFunc(hunks, func(h gitops.Hunk) bool {
-			return len(h.New) > 0 && h.NewStart+len(h.New) > first || slices.ContainsFunc(h.New, testElsewhere.MatchString)
-		})
-	})
 }
 
 // noteInSourceEdits tells the reviewers of tests that no guard could lay back.
@@ -79,12 +75,6 @@ var ignored = regexp.MustCompile(`#\[(ignore|should_panic)|SkipZigTest`)
 
 func (t *trial) sourcesWhere(ctx context.Context, keep func(file, []gitops.Hunk) bool) ([]string, error) {
 	sources := t.changed.where(file.mayHoldTests)
-	all, err := t.hunks(ctx, sources)
-	var kept []string
-	for i, hunks := range all {
-		if keep(sources[i], hunks) {
-			kept = append(kept, sources[i].Path)
-		}
-	}
-	return kept, err
+	hunks, err := t.hunks(ctx, sources)
+	return sources.where(func(f file) bool { return keep(f, hunks[f.Path]) }).paths(), err
 }

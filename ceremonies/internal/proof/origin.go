@@ -9,6 +9,7 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/immutable"
 )
 
 // origin says what a story did to a test.
@@ -69,8 +70,8 @@ func (t *trial) findOrigins(onStory, others []job.TestResult) origins {
 
 // onlyTests returns those of the edits that change nothing but tests.
 func (o origins) onlyTests(edits []gitops.Edit) []gitops.Edit {
-	return slices.DeleteFunc(slices.Clone(edits), func(edit gitops.Edit) bool {
-		return !slices.ContainsFunc(o.files, func(f testFile) bool { return f.Path == edit.Path && f.onlyTests })
+	return immutable.Filter(edits, func(edit gitops.Edit) bool {
+		return slices.ContainsFunc(o.files, func(f testFile) bool { return f.Path == edit.Path && f.onlyTests })
 	})
 }
 

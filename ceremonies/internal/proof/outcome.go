@@ -2,32 +2,24 @@ package proof
 
 import (
 	"regexp"
-	"slices"
 
 	"github.com/scrum-cli/scrum/ceremonies/job"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
 // outcome is how the tests fared on a tree.
 type outcome struct {
+	job.CheckResult
 	// strength is ProofNone where they passed, and ProofUnproved where the
 	// setup failed and they never ran.
 	strength pipeline.Strength
-	tests    []job.TestResult
 	// check is the one that failed, and timedOut means that it did not end in time.
 	check    string
 	timedOut bool
 	// troubled means that its output tells of something that befalls sound tests too.
 	troubled bool
-	// slowest is the time of the check that took longest.
-	slowest config.Duration
-	// noIsolation says why the isolation that was asked for was not given.
-	noIsolation string
-	// These are as in job.CheckResult.
-	parentsSetup bool
-	size         int64
-	overgrown    bool
 }
 
 var (
@@ -36,10 +28,7 @@ var (
 )
 
 func outcomeOf(result job.CheckResult) outcome {
-	o := outcome{
-		strength: pipeline.ProofNone, tests: result.Tests, slowest: slowest(result.Checks),
-		noIsolation: result.NoIsolation, parentsSetup: result.ParentsSetup, size: result.Size, overgrown: result.Overgrown,
-	}
+	o := outcome{CheckResult: result, strength: pipeline.ProofNone}
 	if failure, failed := result.Checks.Failure(); failed {
 		o.check, o.troubled = failure.Name, trouble.MatchString(failure.Output)
 		o.timedOut = failure.TimedOut || failure.Exit == job.TimeoutExit || suiteTimeout.MatchString(failure.Output)
@@ -58,7 +47,7 @@ func (o outcome) passed() bool { return o.strength == pipeline.ProofNone }
 
 // red returns the tests and suites that failed, if the runner names them.
 func (o outcome) red() []job.TestResult {
-	return slices.DeleteFunc(slices.Clone(o.tests), func(test job.TestResult) bool { return !isRed(test) || title(test) == "" })
+	return immutable.Filter(o.Tests, func(test job.TestResult) bool { return isRed(test) && title(test) != "" })
 }
 
 // failures names what failed, as finely as is known, for comparing one failed run with another.
@@ -67,7 +56,7 @@ func (o outcome) failures() []string {
 	case o.timedOut:
 		return []string{"the time limit of " + o.check}
 	case len(red) > 0:
-		return distinct(collect(red, title))
+		return distinct(immutable.Map(red, title))
 	default:
 		return []string{"the check " + o.check}
 	}
@@ -79,14 +68,14 @@ func (o outcome) keeping(causes []job.TestResult) outcome {
 	for _, test := range causes {
 		kept[test] = true
 	}
-	o.tests = collect(o.tests, func(test job.TestResult) job.TestResult {
+	o.Tests = immutable.Map(o.Tests, func(test job.TestResult) job.TestResult {
 		if isRed(test) && !kept[test] {
 			test.Status = job.TestSkipped
 		}
 		return test
 	})
 	if o.strength == pipeline.ProofAssertion {
-		o.strength = weigh(o.tests, false)
+		o.strength = weigh(o.Tests, false)
 	}
 	return o
 }

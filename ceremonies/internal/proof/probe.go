@@ -71,13 +71,13 @@ func (t *trial) mutants(ctx context.Context) (mutants []mutate.Mutant, skipped [
 		return nil, nil, err
 	}
 	var sources []mutate.File
-	for i, f := range probed {
+	for _, f := range probed {
 		source := mutate.File{Path: f.Path, Old: read(t.before, f.Path), New: read(t.after, f.Path)}
 		if why := cmp.Or(unfit(f, source), source.Spared()); why != "" {
 			skipped = append(skipped, code(f.Path)+" ("+why+")")
 			continue
 		}
-		source.Hunks = above(hunks[i], testsLine(f, source.New))
+		source.Hunks = above(hunks[f.Path], testsLine(f, source.New))
 		sources = append(sources, source)
 	}
 	for _, f := range changed[len(probed):] {

@@ -80,29 +80,30 @@ func (t *trial) try(ctx context.Context, mutants []mutate.Mutant) (pipeline.Prob
 
 // newMutantRunner runs the tests on the sound code, confined as a mutant will be.
 func (t *trial) newMutantRunner(ctx context.Context) (runner mutantRunner, whyNot string, err error) {
-	isolation := job.IsolationRequired
+	e := t.experiment("unmutated", t.Commit, nil)
+	e.Isolation = job.IsolationRequired
 	if t.Config.Proof.MutantsSet {
-		isolation = job.IsolationPreferred
+		e.Isolation = job.IsolationPreferred
 	}
-	sound, err := t.runSound(ctx, experiment{label: "unmutated", on: t.Commit, isolation: isolation})
-	switch isolated := sound.noIsolation == ""; {
+	sound, err := t.runSound(ctx, e)
+	switch isolated := sound.NoIsolation == ""; {
 	case err != nil:
 		return runner, "", err
-	case !isolated && isolation == job.IsolationRequired:
-		return runner, sound.noIsolation + ", so a mutant could reach services that are running. Set proof.mutants to run mutants all the same", nil
+	case !isolated && e.Isolation == job.IsolationRequired:
+		return runner, sound.NoIsolation + ", so a mutant could reach services that are running. Set proof.mutants to run mutants all the same", nil
 	case !sound.passed() && isolated:
 		return runner, "the check " + code(sound.check) + " fails without a mutant too, when it is cut off from the network and from other services", nil
 	case !sound.passed():
 		return runner, "the check " + code(sound.check) + " failed without a mutant too", nil
 	case isolated:
-		isolation = job.IsolationRequired // on a fleet, the next worker may differ
+		e.Isolation = job.IsolationRequired // on a fleet, the next worker may differ
 	default:
-		isolation = ""
+		e.Isolation = ""
 	}
 	// The test runner may have had the sound code's results in its cache.
-	timeout := timeFactor*max(sound.slowest, slowest(t.Checked)) + timeSlack
-	template := experiment{label: "mutant", on: t.Commit, mutant: true, isolation: isolation, timeout: timeout, maxGrowth: sound.size + sizeSlack}
-	return mutantRunner{trial: t, template: template, origins: t.findOrigins(sound.tests, nil)}, "", nil
+	timeout := timeFactor*max(slowest(sound.Checks), slowest(t.Checked)) + timeSlack
+	e.Check = job.Check{Label: "mutant", ExpectFailure: true, Isolation: e.Isolation, Timeout: timeout, MaxGrowth: sound.Size + sizeSlack}
+	return mutantRunner{trial: t, template: e, origins: t.findOrigins(sound.Tests, nil)}, "", nil
 }
 
 // run takes a failure for the mutant's doing if it is of a test that the story added, or if it repeats.
@@ -117,7 +118,7 @@ func (r mutantRunner) run(ctx context.Context, m mutate.Mutant) (fate, error) {
 		return noticed, nil
 	}
 	// No other check can get in the way of an isolated one.
-	e.alone = e.isolation == ""
+	e.Alone = e.Isolation == ""
 	second, err := r.runTests(ctx, e)
 	if fate := fateOf(second); err != nil || fate != noticed {
 		return fate, err
@@ -131,11 +132,11 @@ func (r mutantRunner) run(ctx context.Context, m mutate.Mutant) (fate, error) {
 
 func fateOf(result outcome) fate {
 	switch {
-	case result.noIsolation != "":
+	case result.NoIsolation != "":
 		return unisolated
-	case result.overgrown:
+	case result.Overgrown:
 		return overgrown
-	case result.parentsSetup:
+	case result.ParentsSetup:
 		return unreached
 	case result.passed():
 		return survived

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
@@ -85,7 +86,7 @@ func indent(output string) string {
 }
 
 func described(changed files) string {
-	return "- " + join(collect(changed, func(f file) string {
+	return "- " + join(immutable.Map(changed, func(f file) string {
 		switch {
 		case f.Added():
 			return code(f.Path) + " (new, and able to change which tests run)"
@@ -97,8 +98,8 @@ func described(changed files) string {
 	}), "\n- ")
 }
 
-func bullets(names []string) string { return "- " + join(collect(names, code), "\n- ") }
-func inline(names []string) string  { return join(collect(names, code), ", ") }
+func bullets(names []string) string { return "- " + join(immutable.Map(names, code), "\n- ") }
+func inline(names []string) string  { return join(immutable.Map(names, code), ", ") }
 
 // code keeps a name that an agent chose on one line.
 func code(name string) string {

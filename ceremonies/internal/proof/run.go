@@ -21,17 +21,15 @@ var (
 
 // experiment is a tree to run the tests on: a commit, with edits.
 type experiment struct {
-	label   string
-	on      gitops.Hash
-	edits   []gitops.Edit
-	retries int
-	// mutant means that the edits break the story's own commit on purpose.
-	mutant bool
-	// These are as in job.Check.
-	alone     bool
-	isolation job.Isolation
-	timeout   config.Duration
-	maxGrowth int64
+	// Check lacks the commit and the checks, which runTests fills in.
+	job.Check
+	on    gitops.Hash
+	edits []gitops.Edit
+}
+
+// experiment returns one that retries failed checks as the configuration says.
+func (t *trial) experiment(label string, on gitops.Hash, edits []gitops.Edit) experiment {
+	return experiment{job.Check{Label: label, Retries: t.Config.CheckRetries}, on, edits}
 }
 
 // runTests runs the checks as far as the last that tests anything. The earlier
@@ -46,11 +44,10 @@ func (t *trial) runTests(ctx context.Context, e experiment) (outcome, error) {
 	for len(checks) > 1 && !testingCheck.MatchString(checks[len(checks)-1].Name) {
 		checks = checks[:len(checks)-1]
 	}
+	e.Itemize = true
 	for buildFailed := false; ; {
-		result, err := t.Check(ctx, tree, job.Check{
-			Label: e.label, Checks: checks, Retries: e.retries, Itemize: true, ExpectFailure: e.mutant,
-			Alone: e.alone, Isolation: e.isolation, Timeout: e.timeout, MaxGrowth: e.maxGrowth,
-		})
+		e.Checks = checks
+		result, err := t.Check(ctx, tree, e.Check)
 		if err != nil {
 			return outcome{}, err
 		}
@@ -67,7 +64,7 @@ func (t *trial) runTests(ctx context.Context, e experiment) (outcome, error) {
 			o.strength = weigh(result.Tests, buildFailed || testreport.Unbuilt(failure.Output))
 			return o, nil
 		case testreport.Unbuilt(failure.Output):
-			o.strength, o.tests = pipeline.ProofCompile, nil
+			o.strength, o.Tests = pipeline.ProofCompile, nil
 			return o, nil
 		}
 		buildFailed = buildFailed || buildingCheck.MatchString(failure.Name)

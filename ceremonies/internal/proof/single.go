@@ -7,6 +7,7 @@ import (
 
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/immutable"
 )
 
 // written is the text of the story's tests. Runners seldom say which file a
@@ -20,34 +21,33 @@ type written struct {
 
 func (t *trial) written(ctx context.Context) (written, error) {
 	var text, added, removed strings.Builder
-	for _, f := range t.changed.where(file.isCase) {
-		text.Write(read(t.after, f.Path))
-	}
-	hunks, err := t.hunks(ctx, t.changed.where(func(f file) bool { return f.test }))
-	for _, hunk := range slices.Concat(hunks...) {
-		added.WriteString(strings.Join(hunk.New, ""))
-		removed.WriteString(strings.Join(hunk.Old, ""))
+	tests := t.changed.where(func(f file) bool { return f.test })
+	hunks, err := t.hunks(ctx, tests)
+	for _, f := range tests {
+		if f.isCase() {
+			text.Write(read(t.after, f.Path))
+		}
+		for _, hunk := range hunks[f.Path] {
+			added.WriteString(strings.Join(hunk.New, ""))
+			removed.WriteString(strings.Join(hunk.Old, ""))
+		}
 	}
 	return written{text.String(), added.String(), removed.String()}, err
 }
 
-// hunks returns the changes to each of the files, in the files' order.
-func (t *trial) hunks(ctx context.Context, of files) ([][]gitops.Hunk, error) {
-	var all [][]gitops.Hunk
-	for batch := range slices.Chunk(of, 200) {
-		hunks, err := t.Repo.Hunks(ctx, t.Base, t.Commit, batch.paths()...)
+// hunks returns the changes to the files, by path.
+func (t *trial) hunks(ctx context.Context, of files) (map[string][]gitops.Hunk, error) {
+	byPath := map[string][]gitops.Hunk{}
+	for batch := range slices.Chunk(of.paths(), 200) {
+		hunks, err := t.Repo.Hunks(ctx, t.Base, t.Commit, batch...)
 		if err != nil {
 			return nil, err
 		}
-		byPath := map[string][]gitops.Hunk{}
 		for _, hunk := range hunks {
 			byPath[hunk.Path] = append(byPath[hunk.Path], hunk)
 		}
-		for _, f := range batch {
-			all = append(all, byPath[f.Path])
-		}
 	}
-	return all, nil
+	return byPath, nil
 }
 
 // turn is what the story's code did to single tests.
@@ -91,7 +91,7 @@ func (w written) compare(without, with []job.TestResult) turn {
 
 // dropUntried leaves out of with the new tests that have no result without the code.
 func (w written) dropUntried(without, with []job.TestResult) []job.TestResult {
-	tried := collect(without, title)
+	tried := immutable.Map(without, title)
 	return slices.DeleteFunc(slices.Clone(with), func(test job.TestResult) bool { return w.isNew(test) && !slices.Contains(tried, title(test)) })
 }
 
@@ -109,7 +109,7 @@ func (w written) own(tests []job.TestResult, redSuites map[string]bool) []job.Te
 		func(test job.TestResult) bool { return names(w.text, test) },
 		func(test job.TestResult) bool { return !redSuites[test.Suite] },
 	} {
-		if kept := slices.DeleteFunc(slices.Clone(tests), func(test job.TestResult) bool { return !keep(test) }); len(kept) > 0 {
+		if kept := immutable.Filter(tests, keep); len(kept) > 0 {
 			return kept
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/proof/scripts"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/glob"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
@@ -48,7 +49,7 @@ func (p Prover) open(ctx context.Context, story Story) (*trial, error) {
 		return nil, fmt.Errorf("list the base's files: %w", err)
 	}
 	t := &trial{Prover: p, Story: story, before: p.Repo.Files(ctx, story.Base), after: p.Repo.Files(ctx, story.Commit)}
-	t.oldTests = slices.DeleteFunc(slices.Clone(paths), func(name string) bool { return !t.isTest(name) })
+	t.oldTests = immutable.Filter(paths, t.isTest)
 	for _, change := range changes {
 		t.changed = append(t.changed, t.newFile(change))
 		if change.Added() {
@@ -58,7 +59,6 @@ func (p Prover) open(ctx context.Context, story Story) (*trial, error) {
 	if err := t.markScripts(paths); err != nil {
 		return nil, fmt.Errorf("find the check scripts: %w", err)
 	}
-	t.markDeclared()
 	return t, ctx.Err()
 }
 
@@ -76,6 +76,7 @@ func (t *trial) newFile(change gitops.Change) file {
 	return f
 }
 
+// markScripts finds the check scripts, and applies the declaration to them and to the tests.
 func (t *trial) markScripts(paths []string) error {
 	// The story's own tests have no say in what is guarded.
 	project := scripts.Project{Files: t.before, Paths: paths, IsTest: t.isTest, Tested: namedBy(t.before, t.oldTests)}
@@ -101,16 +102,10 @@ func (t *trial) markScripts(paths []string) error {
 		if f.Added() && (len(t.oldTests) == 0 || t.BaseRed && old.Named(f.Path)) {
 			f.guarded = false // it shadows nothing, or the base is red for want of it
 		}
+		named := !f.Added() && slices.Contains(t.Named, f.Path)
+		f.declared = (f.test || f.script) && (named || glob.Match(t.Declared, f.Path))
 	}
 	return nil
-}
-
-// markDeclared applies the declaration to tests and scripts.
-func (t *trial) markDeclared() {
-	for i, f := range t.changed {
-		named := !f.Added() && slices.Contains(t.Named, f.Path)
-		t.changed[i].declared = (f.test || f.script) && (named || glob.Match(t.Declared, f.Path))
-	}
 }
 
 func (t *trial) markManifest(f *file, old, now scripts.Set) {
