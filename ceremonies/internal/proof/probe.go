@@ -10,8 +10,10 @@ import (
 	"time"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/proof/mutate"
+	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/awake"
+	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
@@ -104,4 +106,158 @@ func above(hunks []gitops.Hunk, line int) []gitops.Hunk {
 		hunks[i].New = h.New[:min(len(h.New), line-h.NewStart)]
 	}
 	return hunks
+}
+
+const (
+	// triesPerMutant bounds the runs that are lost to mutants that do not compile.
+	triesPerMutant = 3
+	// A mutant may take timeFactor times as long as the sound code, and timeSlack more to be built.
+	timeFactor = 3
+	timeSlack  = config.Duration(10 * time.Second)
+	// It may write as many bytes as the sound code's worktree held, and sizeSlack more.
+	sizeSlack = 128 << 20
+)
+
+// fate is what became of a mutant.
+type fate int
+
+const (
+	survived fate = iota
+	// unreached survived on the sound code's setup, which may hold a copy of that code.
+	unreached
+	noticed
+	unbuilt
+	overdue
+	overgrown
+	erratic
+	unisolated
+)
+
+// mutantRunner runs mutants as the sound code was run.
+type mutantRunner struct {
+	*trial
+	// template lacks only a mutant's edit.
+	template experiment
+	origins  origins
+}
+
+func (t *trial) try(ctx context.Context, mutants []mutate.Mutant) (pipeline.Probe, error) {
+	runner, whyNot, err := t.newMutantRunner(ctx)
+	if err != nil {
+		return pipeline.Probe{}, fmt.Errorf("run the tests without a mutant: %w", err)
+	} else if whyNot != "" {
+		return pipeline.Probe{Skipped: true, Note: "The probe was skipped: " + whyNot + "."}, nil
+	}
+	var probe pipeline.Probe
+	wanted, fates := t.Config.Proof.Mutants, map[fate]int{}
+	for tried, m := range mutants {
+		if tried-fates[unbuilt] == wanted || tried/triesPerMutant >= wanted {
+			break
+		}
+		fate, err := runner.run(ctx, m)
+		if err != nil {
+			return probe, fmt.Errorf("try a mutant of %s: %w", m.Path, err)
+		}
+		fates[fate]++
+		if fate == survived || fate == unreached || fate == noticed {
+			probe.Mutants = append(probe.Mutants, pipeline.Mutant{Path: m.Path, Line: m.Line, Change: m.Change, Noticed: fate == noticed})
+		}
+	}
+	if len(probe.Mutants) < wanted {
+		probe.Note = uncounted(fates)
+	}
+	if fates[unreached] > 0 && fates[noticed] == 0 {
+		probe.Note = strings.TrimSpace(probe.Note + " The setup needs the network, so it ran on the sound code only. If it copies or builds that code, the tests never met the mutants.")
+	}
+	return probe, nil
+}
+
+// newMutantRunner runs the tests on the sound code, confined as a mutant will be.
+func (t *trial) newMutantRunner(ctx context.Context) (runner mutantRunner, whyNot string, err error) {
+	e := t.experiment("unmutated", t.Commit, nil)
+	e.Isolation = job.IsolationRequired
+	if t.Config.Proof.MutantsSet {
+		e.Isolation = job.IsolationPreferred
+	}
+	sound, err := t.runSound(ctx, e)
+	switch isolated := sound.NoIsolation == ""; {
+	case err != nil:
+		return runner, "", err
+	case !isolated && e.Isolation == job.IsolationRequired:
+		return runner, sound.NoIsolation + ", so a mutant could reach services that are running. Set proof.mutants to run mutants all the same", nil
+	case !sound.passed() && isolated:
+		return runner, "the check " + code(sound.check) + " fails without a mutant too, when it is cut off from the network and from other services", nil
+	case !sound.passed():
+		return runner, "the check " + code(sound.check) + " failed without a mutant too", nil
+	case isolated:
+		e.Isolation = job.IsolationRequired // on a fleet, the next worker may differ
+	default:
+		e.Isolation = ""
+	}
+	// The test runner may have had the sound code's results in its cache.
+	timeout := timeFactor*max(slowest(sound.Checks), slowest(t.Checked)) + timeSlack
+	e.Check = job.Check{Label: "mutant", ExpectFailure: true, Isolation: e.Isolation, Timeout: timeout, MaxGrowth: sound.Size + sizeSlack}
+	return mutantRunner{trial: t, template: e, origins: t.findOrigins(sound.Tests, nil)}, "", nil
+}
+
+// run takes a failure for the mutant's doing if it is of a test that the story added, or if it repeats.
+func (r mutantRunner) run(ctx context.Context, m mutate.Mutant) (fate, error) {
+	e := r.template
+	e.edits = []gitops.Edit{{Path: m.Path, Content: m.Content()}}
+	first, err := r.runTests(ctx, e)
+	if fate := fateOf(first); err != nil || fate != noticed {
+		return fate, err
+	}
+	if !first.troubled && slices.ContainsFunc(first.red(), func(test job.TestResult) bool { return r.origins.of(test) == brandNew }) {
+		return noticed, nil
+	}
+	// No other check can get in the way of an isolated one.
+	e.Alone = e.Isolation == ""
+	second, err := r.runTests(ctx, e)
+	if fate := fateOf(second); err != nil || fate != noticed {
+		return fate, err
+	}
+	before := first.failures()
+	if !slices.ContainsFunc(second.failures(), func(failure string) bool { return slices.Contains(before, failure) }) {
+		return erratic, nil
+	}
+	return noticed, nil
+}
+
+func fateOf(result outcome) fate {
+	switch {
+	case result.NoIsolation != "":
+		return unisolated
+	case result.Overgrown:
+		return overgrown
+	case result.ParentsSetup:
+		return unreached
+	case result.passed():
+		return survived
+	case result.timedOut:
+		return overdue
+	case result.strength == pipeline.ProofCompile || result.strength == pipeline.ProofUnproved:
+		return unbuilt
+	default:
+		return noticed
+	}
+}
+
+func uncounted(fates map[fate]int) string {
+	var notes []string
+	for _, kind := range []struct {
+		fate fate
+		what string
+	}{
+		{unbuilt, "did not compile or load"},
+		{overdue, "were stopped at their time limit"},
+		{overgrown, "were stopped for writing too much"},
+		{erratic, "failed other tests each time"},
+		{unisolated, "went to a worker that could not isolate them"},
+	} {
+		if count := fates[kind.fate]; count > 0 {
+			notes = append(notes, fmt.Sprintf("Mutants that %s, and are not counted: %d.", kind.what, count))
+		}
+	}
+	return strings.Join(notes, " ")
 }
