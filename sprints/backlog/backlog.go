@@ -104,7 +104,7 @@ func ParseOutput(text string) (Output, error) {
 	case ReportOnly, NoCode:
 		return output, nil
 	default:
-		return "", fmt.Errorf("%.40q is no kind of output: use code, report-only or no-code", text)
+		return "", fmt.Errorf("unknown output %.40q: use code, report-only or no-code", text)
 	}
 }
 
@@ -116,10 +116,10 @@ func ParseFeatures(names []string) ([]string, error) {
 	var features []string
 	for _, name := range names {
 		name = strings.TrimSpace(name)
-		unfit := func(r rune) bool {
+		invalid := func(r rune) bool {
 			return !unicode.In(r, unicode.L, unicode.N, unicode.M) && !strings.ContainsRune("-_.", r)
 		}
-		if name == "" || len(name) > maxFeatureName || strings.ContainsFunc(name, unfit) {
+		if name == "" || len(name) > maxFeatureName || strings.ContainsFunc(name, invalid) {
 			return nil, fmt.Errorf(`%.70q is no name for a feature: use one word of letters, digits, "-", "_" and ".", such as csv-export`, name)
 		}
 		if text.IndexFold(features, name) < 0 {

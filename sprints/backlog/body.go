@@ -189,7 +189,9 @@ func (r *bodyReader) readFields(l markdown.Line, fields []field) bool {
 		r.readField(f)
 	}
 	r.list.close()
-	r.block, r.label, r.filled = unlabelled, l, last.value != ""
+	r.block = unlabelled
+	r.label = l
+	r.filled = last.value != ""
 	r.announcesList = last.value == "" || strings.HasSuffix(last.value, ":")
 	switch {
 	case criteriaLabel().MatchString(last.name):
@@ -295,7 +297,8 @@ func fieldsOf(l markdown.Line, columns []string) []field {
 			// A sentence that only has a colon in it.
 			continue
 		}
-		fields, start = append(fields, field{name: strings.TrimSpace(name)}), at[1]
+		fields = append(fields, field{name: strings.TrimSpace(name)})
+		start = at[1]
 	}
 	if len(fields) > 0 {
 		fields[len(fields)-1].value = trimValue(text[start:])

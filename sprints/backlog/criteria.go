@@ -77,7 +77,8 @@ func (c *criteriaList) open(next criterion, l markdown.Line) {
 		c.start = l
 	}
 	c.blanks = 0
-	if c.current = c.byID[strings.ToUpper(next.id)]; c.current != nil {
+	c.current = c.byID[strings.ToUpper(next.id)]
+	if c.current != nil {
 		c.current.lines = append(c.current.lines, next.lines...)
 		return
 	}
@@ -141,7 +142,8 @@ func (c *criteriaList) finish() []criterion {
 	for _, entry := range c.entries {
 		switch {
 		case entry.id != "" || len(c.byID) == 0:
-			all, leading = append(all, criterion{entry.id, slices.Concat(leading, entry.lines)}), nil
+			all = append(all, criterion{entry.id, slices.Concat(leading, entry.lines)})
+			leading = nil
 		case len(all) == 0 || strings.HasSuffix(markdown.Bare(entry.text()), ":") || isBold(entry.text()):
 			leading = append(leading, entry.lines...)
 		default:

@@ -67,12 +67,14 @@ func (d directory) resolve(lines []string) (internal, external []StoryID) {
 		for _, name := range d.names(line, spanned) {
 			id, list := StoryID(name), &external
 			if i, ok := d.find(name); ok {
-				if id = d.sections[i].id; !d.sections[i].dropped {
+				id = d.sections[i].id
+				if !d.sections[i].dropped {
 					list = &internal
 				}
 			}
 			if !seen[id] {
-				seen[id], *list = true, append(*list, id)
+				seen[id] = true
+				*list = append(*list, id)
 			}
 		}
 	}
@@ -96,7 +98,8 @@ func (d directory) names(line string, spanned []bool) []string {
 				if inRange {
 					names = append(names, d.between(previous, id, spanned)...)
 				}
-				names, previous = append(names, id), id
+				names = append(names, id)
+				previous = id
 			}
 			inRange = word == rangeWord || (inRange && isStoryWord(word))
 		}
@@ -140,7 +143,8 @@ func (d directory) between(first, last string, spanned []bool) []string {
 	var ids []string
 	for i := from + 1; i < to; i++ {
 		if !spanned[i] && !d.sections[i].dropped {
-			spanned[i], ids = true, append(ids, string(d.sections[i].id))
+			spanned[i] = true
+			ids = append(ids, string(d.sections[i].id))
 		}
 	}
 	return ids
@@ -153,9 +157,11 @@ func withoutParentheses(text string) string {
 	for i := range len(text) {
 		switch c := text[i]; {
 		case c == '(':
-			opens, kept = append(opens, len(kept)), append(kept, ' ')
+			opens = append(opens, len(kept))
+			kept = append(kept, ' ')
 		case c == ')' && len(opens) > 0:
-			kept, opens = kept[:opens[len(opens)-1]+1], opens[:len(opens)-1]
+			kept = kept[:opens[len(opens)-1]+1]
+			opens = opens[:len(opens)-1]
 		default:
 			kept = append(kept, c)
 		}

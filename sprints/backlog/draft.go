@@ -10,7 +10,7 @@ import (
 	"github.com/scrum-cli/scrum/internal/text"
 )
 
-// Draft is what is said of a lane that is added or replanned. In a replan,
+// Draft describes a lane that is added or replanned. In a replan,
 // what is nil or empty stays as it is.
 type Draft struct {
 	ID       StoryID
@@ -33,8 +33,10 @@ func (d Draft) OnlyDependencies() bool {
 // Over returns the story that the draft makes of an earlier one, or of the zero Spec.
 func (d Draft) Over(spec Spec) Spec {
 	body := strings.TrimSpace(header.ReplaceAllString(spec.Text, ""))
-	spec.ID, spec.Title = cmp.Or(spec.ID, d.ID), cmp.Or(text.OneLine(d.Title), spec.Title)
-	spec.Kind, spec.Feature = cmp.Or(d.Kind, spec.Kind, Feature), cmp.Or(d.Feature, spec.Feature)
+	spec.ID = cmp.Or(spec.ID, d.ID)
+	spec.Title = cmp.Or(text.OneLine(d.Title), spec.Title)
+	spec.Kind = cmp.Or(d.Kind, spec.Kind, Feature)
+	spec.Feature = cmp.Or(d.Feature, spec.Feature)
 	if d.Output != nil {
 		spec.Output = *d.Output
 	}
@@ -42,27 +44,29 @@ func (d Draft) Over(spec Spec) Spec {
 		spec.DependsOn, spec.External = d.DependsOn, nil
 	}
 	if len(d.Criteria) > 0 {
-		body, spec.Criteria = "", nil
-		for n, content := range d.Criteria {
-			criterion := Criterion{ID: CriterionID(fmt.Sprintf("AC-%s.%d", strings.TrimPrefix(string(spec.ID), "US-"), n+1)), Text: text.OneLine(content)}
-			spec.Criteria, body = append(spec.Criteria, criterion), body+fmt.Sprintf("- %s: %s\n", criterion.ID, criterion.Text)
+		body = ""
+		spec.Criteria = nil
+		for n, statement := range d.Criteria {
+			criterion := Criterion{ID: CriterionID(fmt.Sprintf("AC-%s.%d", strings.TrimPrefix(string(spec.ID), "US-"), n+1)), Text: text.OneLine(statement)}
+			spec.Criteria = append(spec.Criteria, criterion)
+			body += fmt.Sprintf("- %s: %s\n", criterion.ID, criterion.Text)
 		}
 	}
 
-	var content strings.Builder
-	fmt.Fprintf(&content, "### %s: %s\n**Kind:** %s\n", spec.ID, spec.Title, spec.Kind)
+	var section strings.Builder
+	fmt.Fprintf(&section, "### %s: %s\n**Kind:** %s\n", spec.ID, spec.Title, spec.Kind)
 	if !spec.Output.IsCode() {
-		fmt.Fprintf(&content, "**Output:** %s\n", spec.Output)
+		fmt.Fprintf(&section, "**Output:** %s\n", spec.Output)
 	}
 	if spec.Feature != "" {
-		fmt.Fprintf(&content, "**Feature:** %s\n", spec.Feature)
+		fmt.Fprintf(&section, "**Feature:** %s\n", spec.Feature)
 	}
-	fmt.Fprintf(&content, "**Dependencies:** %s\n\n", cmp.Or(text.List(spec.DependsOn), "none"))
+	fmt.Fprintf(&section, "**Dependencies:** %s\n\n", cmp.Or(text.List(spec.DependsOn), "none"))
 	// Quoted, no line of the notes can pass for a heading, a field or a criterion.
 	if notes := strings.TrimSpace(d.Notes); notes != "" {
-		fmt.Fprintf(&content, "> %s\n\n", strings.ReplaceAll(notes, "\n", "\n> "))
+		fmt.Fprintf(&section, "> %s\n\n", strings.ReplaceAll(notes, "\n", "\n> "))
 	}
-	spec.Text = content.String() + strings.TrimSpace(body)
+	spec.Text = section.String() + strings.TrimSpace(body)
 	return spec
 }
 
@@ -78,11 +82,13 @@ func Expectations(text string) (notes string, criteria []string) {
 	for _, line := range markdown.Read(text).Lines {
 		switch {
 		case line.Item && !line.Code && (line.Indent == 0 || !open):
-			criteria, open = append(criteria, line.Text), true
+			criteria = append(criteria, line.Text)
+			open = true
 		case open && !line.Blank():
 			criteria[len(criteria)-1] += " " + line.Text
 		default:
-			prose, open = append(prose, line.Raw), false
+			prose = append(prose, line.Raw)
+			open = false
 		}
 	}
 	if len(criteria) == 0 && strings.TrimSpace(text) != "" {

@@ -69,7 +69,8 @@ func Parse(data []byte) (Backlog, error) {
 		}
 		spec := Spec{ID: s.id, Title: s.title, Kind: s.kind, Output: s.output, Feature: s.feature, Text: s.source()}
 		spec.DependsOn, spec.External = names.resolve(s.dependencies)
-		b.Stories, criteria = append(b.Stories, spec), append(criteria, s.criteria)
+		b.Stories = append(b.Stories, spec)
+		criteria = append(criteria, s.criteria)
 	}
 	nameCriteria(b.Stories, criteria)
 	return b, nil
@@ -188,7 +189,8 @@ func strayCriterion(lines []markdown.Line, sections []section) (at int, what str
 	asideLevel := 0
 	for i, l := range lines {
 		if l.Heading > 0 && (asideLevel == 0 || l.Heading <= asideLevel) {
-			if asideLevel = 0; aside().MatchString(markdown.Bare(l.Text)) {
+			asideLevel = 0
+			if aside().MatchString(markdown.Bare(l.Text)) {
 				asideLevel = l.Heading
 			}
 		}

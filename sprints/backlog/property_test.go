@@ -110,7 +110,7 @@ func FuzzBacklog(f *testing.F) {
 		for _, s := range b.Stories {
 			for _, id := range s.DependsOn {
 				if !seen[id] {
-					t.Errorf("%s depends on %s, which is no story", s.ID, id)
+					t.Errorf("%s depends on %s, which is not a story", s.ID, id)
 				}
 			}
 		}

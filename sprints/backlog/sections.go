@@ -79,7 +79,7 @@ func split(lines []markdown.Line) []section {
 	if len(stories) == len(all) {
 		return all
 	}
-	// A candidate that is no story must not cut short the story before it.
+	// A candidate that is not a story must not cut short the story before it.
 	return bound(lines, stories)
 }
 
@@ -116,7 +116,8 @@ func candidates(lines []markdown.Line) []section {
 		if l.Heading > 0 && h.naming == explicit {
 			within = l.Heading
 		}
-		s.dropped, s.inAside = s.dropped || droppedPart().MatchString(s.under), aside().MatchString(s.under)
+		s.dropped = s.dropped || droppedPart().MatchString(s.under)
+		s.inAside = aside().MatchString(s.under)
 		found = append(found, s)
 	}
 	return found
@@ -209,7 +210,8 @@ func sift(candidates []section) []section {
 		if s.level == noHeading || s.inAside {
 			continue
 		}
-		v.headed[s.id], v.best = true, max(v.best, s.naming)
+		v.headed[s.id] = true
+		v.best = max(v.best, s.naming)
 		if s.naming == explicit || (len(s.criteria) > 0 && s.under != "") {
 			v.homes[s.place()] = max(v.homes[s.place()], s.naming)
 		}

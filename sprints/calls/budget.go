@@ -16,10 +16,10 @@ type Budget struct {
 }
 
 // Likely is what one call of each role reserves: its usual cost, raised to the
-// dearest such call so far. A call that a subscription covers reserves no dollars.
-func (b Budget) Likely(list ...roles.Role) Cost {
+// most expensive such call so far. A call that a subscription covers reserves no dollars.
+func (b Budget) Likely(callers ...roles.Role) Cost {
 	var sum Cost
-	for _, role := range list {
+	for _, role := range callers {
 		most := b.Spend[role].Most
 		most.USD = max(most.USD, role.Profile().UsualUSD)
 		if b.FlatRate(role) {
@@ -50,7 +50,7 @@ func (b Budget) FlatRate(role roles.Role) bool {
 // OnSubscription reports whether the implementers, who cost the most, are likely to pay no dollars.
 func (b Budget) OnSubscription() bool { return b.FlatRate(roles.Implementer) }
 
-// Cap names the limit that binds: "$20.00", or on a subscription its tokens.
+// Cap names the limit that applies: "$20.00", or on a subscription its tokens.
 func (b Budget) Cap() string {
 	if b.OnSubscription() {
 		return fmt.Sprintf("%d tokens", b.Config.Budget.Tokens)

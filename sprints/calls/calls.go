@@ -25,11 +25,11 @@ type Assignee struct {
 	Story backlog.StoryID `json:"story,omitempty"`
 }
 
-func (s Assignee) String() string {
-	if s.Story == "" {
-		return string(s.Role)
+func (a Assignee) String() string {
+	if a.Story == "" {
+		return string(a.Role)
 	}
-	return string(s.Story) + " " + string(s.Role)
+	return string(a.Story) + " " + string(a.Role)
 }
 
 // Start is what is recorded before an agent starts, so that no crash hides a call.
@@ -123,6 +123,7 @@ type Usage struct {
 // Reported is true if the agent itself gave a cost or a count of tokens.
 func (u Usage) Reported() bool { return u.CostUSD != nil || u.HasTokens() && !u.TokensEstimated }
 
+// HasTokens reports whether any tokens were counted or estimated.
 func (u Usage) HasTokens() bool {
 	return u.InputTokens > 0 || u.OutputTokens > 0 || u.CacheReadTokens > 0
 }

@@ -135,8 +135,8 @@ func (l Ledger) Spent() Spend {
 	return total
 }
 
-// benchTime is how long a failing agent is passed over for a fallback.
-const benchTime = 15 * time.Minute
+// skipTime is how long a failing agent is passed over for a fallback.
+const skipTime = 15 * time.Minute
 
 // Limit is what keeps an agent from working.
 type Limit struct {
@@ -150,7 +150,7 @@ type Limit struct {
 	usedUp bool
 	// failures counts the calls, for any assignee, that its CLI has failed since it last replied.
 	failures     int
-	benchedUntil time.Time
+	skippedUntil time.Time
 }
 
 // after returns the limit once a call has ended.
@@ -161,7 +161,9 @@ func (l Limit) after(reply Reply, at time.Time) Limit {
 	case outcome == Outage:
 		l.Streak++
 		if reply.RetryAt.After(l.Until) {
-			l.Until, l.Outage, l.usedUp = reply.RetryAt, reply.Detail, false
+			l.Until = reply.RetryAt
+			l.Outage = reply.Detail
+			l.usedUp = false
 		}
 	case outcome.Limited():
 		l.Outage = ""
@@ -169,11 +171,11 @@ func (l Limit) after(reply Reply, at time.Time) Limit {
 		l.Until = later(l.Until, reply.RetryAt)
 		l.Streak++
 	case outcome == LoginFailed:
-		l.benchedUntil = at.Add(benchTime)
+		l.skippedUntil = at.Add(skipTime)
 	case outcome == Failed, outcome == Disconnected:
 		l.failures++
 		if l.failures >= maxFailures {
-			l.benchedUntil = at.Add(benchTime)
+			l.skippedUntil = at.Add(skipTime)
 		}
 	}
 	return l
@@ -182,15 +184,15 @@ func (l Limit) after(reply Reply, at time.Time) Limit {
 // awayUntil is until when a fallback does better. A brief rate limit is waited out instead.
 func (l Limit) awayUntil() time.Time {
 	if l.usedUp || l.Streak >= maxFailures {
-		return later(l.Until, l.benchedUntil)
+		return later(l.Until, l.skippedUntil)
 	}
-	return l.benchedUntil
+	return l.skippedUntil
 }
 
 // ForgetFailures gives every agent another try, since the user may have fixed it.
 func (l *Ledger) ForgetFailures() {
 	for name, limit := range l.Limits {
-		limit.failures, limit.benchedUntil = 0, time.Time{}
+		limit.failures, limit.skippedUntil = 0, time.Time{}
 		if limit.Outage != "" {
 			limit.Until, limit.Outage = time.Time{}, ""
 		}

@@ -202,7 +202,7 @@ func (r Request) Route(now time.Time) (config.Route, bool) {
 	if len(routes) == 0 {
 		return config.Route{}, false
 	}
-	// With nobody fit, the call waits for whoever is back first.
+	// If no agent is available, the call waits for the one that is back first.
 	return slices.MinFunc(routes, func(a, b config.Route) int {
 		return later(r.Limits[a.Name].awayUntil(), now).Compare(later(r.Limits[b.Name].awayUntil(), now))
 	}), true
@@ -211,6 +211,6 @@ func (r Request) Route(now time.Time) (config.Route, bool) {
 // hasFallback reports whether another agent could take the call, now or after a limit.
 func (r Request) hasFallback(agent string, now time.Time) bool {
 	return slices.ContainsFunc(r.usableRoutes(), func(route config.Route) bool {
-		return route.Name != agent && !now.Before(r.Limits[route.Name].benchedUntil)
+		return route.Name != agent && !now.Before(r.Limits[route.Name].skippedUntil)
 	})
 }

@@ -32,7 +32,9 @@ func (s Start) Priced(prices map[string]config.Price, usage Usage) Usage {
 	case usage.TokensEstimated:
 		usage.EstimatedUSD, usage.PricedAs = CostOf(price, usage), name
 	case name != "":
-		usage.CostUSD, usage.EstimatedUSD, usage.PricedAs = new(CostOf(price, usage)), 0, name
+		usage.CostUSD = new(CostOf(price, usage))
+		usage.EstimatedUSD = 0
+		usage.PricedAs = name
 	}
 	return usage
 }

@@ -14,17 +14,21 @@ type Cost struct {
 	Tokens int64
 }
 
+// Plus adds two costs.
 func (c Cost) Plus(other Cost) Cost {
 	// Rounding keeps sums of cents exact, so that a call that just fits is funded.
 	return Cost{math.Round((c.USD+other.USD)*1e9) / 1e9, c.Tokens + other.Tokens}
 }
 
+// Minus subtracts a cost.
 func (c Cost) Minus(other Cost) Cost { return c.Plus(Cost{-other.USD, -other.Tokens}) }
 
+// AtLeast takes the larger dollars and the larger tokens of the two.
 func (c Cost) AtLeast(other Cost) Cost {
 	return Cost{max(c.USD, other.USD), max(c.Tokens, other.Tokens)}
 }
 
+// Within reports whether the budget covers the cost.
 func (c Cost) Within(budget config.Budget) bool {
 	return c.USD <= budget.USD && c.Tokens <= budget.Tokens
 }
@@ -137,10 +141,12 @@ type CostRecord struct {
 	EstimatedUSD float64 `json:"estimated_cost_usd,omitempty"`
 }
 
+// Record returns the spend as it is stored.
 func (s Spend) Record() CostRecord {
 	return CostRecord{USD: s.USD, Calls: s.Calls, UnpricedCalls: s.Unpriced, UnpricedTokens: s.Tokens, AgentTime: s.Elapsed, EstimatedUSD: s.Estimated.USD}
 }
 
+// Spend is the inverse of Record, but for what that leaves out.
 func (c CostRecord) Spend() Spend {
 	return Spend{
 		Cost: Cost{USD: c.USD, Tokens: c.UnpricedTokens}, Estimated: Cost{USD: c.EstimatedUSD},

@@ -48,7 +48,7 @@ type AgentChoice struct {
 	Effort string `yaml:"effort" json:"effort,omitempty"`
 }
 
-// Over lays the casting over another. A model and an effort belong to their
+// Over lays the choice over another. A model and an effort belong to their
 // agent, so they never carry over to a different one.
 func (c AgentChoice) Over(base AgentChoice) AgentChoice {
 	if c.Agent != "" && c.Agent != base.Agent {
@@ -88,9 +88,10 @@ const (
 	ToFallback   Detour = "fallback"
 )
 
-// DefaultChoice is the casting of every role that has none of its own.
+// DefaultChoice is the choice of every role that has none of its own.
 func (c Config) DefaultChoice() AgentChoice { return AgentChoice{c.Agent, c.Model, c.Effort} }
 
+// ChoiceFor returns a role's own choice over the default one.
 func (c Config) ChoiceFor(role roles.Role) AgentChoice { return c.Roles[role].Over(c.DefaultChoice()) }
 
 // RouteOf returns a role's own route.
@@ -114,13 +115,15 @@ func (c Config) Routes() []Route {
 	return routes
 }
 
-func (c Config) Resolve(casting AgentChoice, role roles.Role, why Detour) Route {
-	agent := c.AgentNamed(casting.Agent)
-	agent.Model, agent.Effort = cmp.Or(casting.Model, agent.Model, usualModel(agent, role)), cmp.Or(casting.Effort, agent.Effort)
+// Resolve returns the route of a choice, with the agent's own model and effort where it names none.
+func (c Config) Resolve(choice AgentChoice, role roles.Role, why Detour) Route {
+	agent := c.AgentNamed(choice.Agent)
+	agent.Model = cmp.Or(choice.Model, agent.Model, usualModel(agent, role))
+	agent.Effort = cmp.Or(choice.Effort, agent.Effort)
 	if agent.Model == cliDefault {
 		agent.Model = ""
 	}
-	return Route{casting.Agent, agent, why}
+	return Route{choice.Agent, agent, why}
 }
 
 // usualModel spends Claude Code's strongest model where a mistake costs most.
@@ -159,7 +162,7 @@ func (c Config) withAgent(name string) Config {
 	}
 	c.Model, c.Effort = "", ""
 	c.Roles = maps.Clone(c.Roles)
-	maps.DeleteFunc(c.Roles, func(_ roles.Role, casting AgentChoice) bool { return casting.Agent == "" })
+	maps.DeleteFunc(c.Roles, func(_ roles.Role, choice AgentChoice) bool { return choice.Agent == "" })
 	c.Specialists = maps.Clone(c.Specialists)
 	maps.DeleteFunc(c.Specialists, func(_ string, s Specialist) bool { return s.Agent == "" })
 	if c.Escalate.Agent == "" {
@@ -182,6 +185,7 @@ func (p Price) Cached() (read, write float64) {
 	return *cmp.Or(p.CacheRead, &p.Input), *cmp.Or(p.CacheWrite, &p.Input)
 }
 
+// Free reports whether input and output cost nothing.
 func (p Price) Free() bool { return p.Input == 0 && p.Output == 0 }
 
 // TypicalPrice is for estimates, where a model's own price is not known.

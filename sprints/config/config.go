@@ -241,4 +241,5 @@ func (d *Duration) UnmarshalText(text []byte) error {
 	return nil
 }
 
+// Times multiplies the duration.
 func (d Duration) Times(factor float64) Duration { return Duration(float64(d) * factor) }

@@ -55,7 +55,8 @@ func (d *decoder) follow(n *yaml.Node) (*yaml.Node, error) {
 	if n.Kind == yaml.AliasNode {
 		n = n.Alias
 	}
-	if d.expanded += nodeCost + len(n.Value); d.expanded > maxExpanded {
+	d.expanded += nodeCost + len(n.Value)
+	if d.expanded > maxExpanded {
 		return nil, at(line, "the aliases expand to far more than any configuration needs: write the values out")
 	}
 	// YAML takes the "!" of "! grep TODO" for a tag and drops it, which would turn the check around.
@@ -78,7 +79,7 @@ func (d *decoder) decode(n *yaml.Node, v reflect.Value, key string) error {
 	case *Checks:
 		return d.decodeChecks(n, target, key)
 	case *AgentChoice, *Specialist:
-		return d.decodeCasting(n, v, key)
+		return d.decodeChoice(n, v, key)
 	}
 	switch v.Kind() {
 	case reflect.Struct:
@@ -100,14 +101,15 @@ func fieldsOf(v reflect.Value) (names []string, fields map[string]reflect.Value)
 	fields = map[string]reflect.Value{}
 	for _, field := range reflect.VisibleFields(v.Type()) {
 		if name := field.Tag.Get("yaml"); !field.Anonymous && name != "-" {
-			names, fields[name] = append(names, name), v.FieldByIndex(field.Index)
+			names = append(names, name)
+			fields[name] = v.FieldByIndex(field.Index)
 		}
 	}
 	return names, fields
 }
 
-// decodeCasting takes a bare name for {agent: name}.
-func (d *decoder) decodeCasting(n *yaml.Node, v reflect.Value, key string) error {
+// decodeChoice takes a bare name for {agent: name}.
+func (d *decoder) decodeChoice(n *yaml.Node, v reflect.Value, key string) error {
 	if !v.IsZero() {
 		v.SetZero()
 		d.origins.forget(key)
@@ -252,7 +254,8 @@ func (d *decoder) eachPair(n *yaml.Node, key, example string, visit func(name, v
 			if earlier, repeated := lineOf[name.Value]; repeated {
 				return at(name.Line, "%s is already set on line %d: keep one of the two", show(child(key, name.Value)), earlier)
 			}
-			switch lineOf[name.Value] = name.Line; {
+			lineOf[name.Value] = name.Line
+			switch {
 			case name.Kind != yaml.ScalarNode:
 				return at(name.Line, "a key%s is not a plain name: put a value with braces or brackets in quotes", under(key))
 			case name.Tag == mergeTag && value.Kind == yaml.SequenceNode:

@@ -101,7 +101,7 @@ func failsWith(text string, want error) bool {
 	}
 }
 
-// formatKey states a file's version. It describes the file, and so is no setting.
+// formatKey states a file's version. It describes the file, and so is not a setting.
 const formatKey = "format"
 
 // takeFormat checks a document's version and takes it out. That comes first,

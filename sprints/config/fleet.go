@@ -111,7 +111,7 @@ func (v *validator) fleet(f Fleet) {
 	for _, work := range slices.Sorted(maps.Keys(f.Queues)) {
 		key := child("fleet.queues", work)
 		if known := queuedWork(); !slices.Contains(known, work) {
-			v.fail(key, "names no role: %s", suggest(work, known))
+			v.fail(key, "is not a known role: %s", suggest(work, known))
 		}
 		v.queue(key, f.Queues[work])
 	}

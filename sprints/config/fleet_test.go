@@ -17,7 +17,7 @@ func TestFleetFaultsNameTheirLine(t *testing.T) {
 		"fleet:\n  address: https://temporal:80": "line 2: fleet.address is not HOST:PORT",
 		"fleet:\n  address: me:pw@temporal:80":   "line 2: fleet.address is not HOST:PORT",
 		start + "  queue: a@b":                   `line 4: fleet.queue is "a@b"`,
-		start + "  queues:\n    implementor: a":  `line 5: fleet.queues.implementor names no role: did you mean "implementer"?`,
+		start + "  queues:\n    implementor: a":  `line 5: fleet.queues.implementor is not a known role: did you mean "implementer"?`,
 		start + "  queues:\n    checks:":         `line 5: fleet.queues.checks is ""`,
 		start + "  attempts: 0":                  "line 4: fleet.attempts is 0",
 		start + "  silence: 1s":                  "line 4: fleet.silence is 1s",

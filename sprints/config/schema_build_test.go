@@ -80,7 +80,7 @@ func buildSchema(t *testing.T) *schema {
 	root.Properties[formatKey] = b.describe(formatKey, &schema{Type: []string{"integer"}, Default: 1, Minimum: new(1), Maximum: new(format.Config)})
 	for key := range descriptions {
 		if !b.described[key] {
-			t.Errorf("%s has a description, and is no key", key)
+			t.Errorf("%s has a description, and is not a key", key)
 		}
 	}
 	return root
@@ -101,7 +101,7 @@ func (b builder) of(key string, v reflect.Value) *schema {
 		command := &schema{Type: []string{"string", "boolean"}}
 		return &schema{Type: []string{"object", "null"}, Required: []string{TestCheck}, Others: command}
 	case AgentChoice, Specialist:
-		return &schema{AnyOf: []*schema{{Type: []string{"string"}}, b.object("casting", v)}}
+		return &schema{AnyOf: []*schema{{Type: []string{"string"}}, b.object("choice", v)}}
 	}
 	switch v.Kind() {
 	case reflect.Pointer:

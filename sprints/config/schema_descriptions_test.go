@@ -1,7 +1,7 @@
 package config
 
 // descriptions has a sentence for every key of the schema. A "*" stands for a
-// name that the user chooses, and "casting" for any choice of agent, model and effort.
+// name that the user chooses, and "choice" for any choice of agent, model and effort.
 var descriptions = map[string]string{
 	"format": "The version of this file's format. A release refuses one that is newer than it reads.",
 
@@ -18,14 +18,14 @@ var descriptions = map[string]string{
 	"agents.*.args":    "Arguments to add to the command line of a cli.",
 	"agents.*.env":     "Variables to add to the agent's environment. Write a secret as ${NAME}, which is read when the agent starts.",
 
-	"roles":          "Another agent, model or effort for single roles.",
-	"specialists":    "Implementers that a design may ask for by name.",
-	"fallback":       "The agents that take over, in order, when a plan is used up or a CLI keeps failing.",
-	"escalate":       "Who implements a story after its second failed attempt.",
-	"casting.agent":  "claude, codex, gemini, opencode, or a name from agents.",
-	"casting.model":  "The model, as the agent's CLI spells it.",
-	"casting.effort": "The reasoning effort, as the agent's CLI spells it.",
-	"casting.for":    "Tells the tech lead which stories suit this specialist.",
+	"roles":         "Another agent, model or effort for single roles.",
+	"specialists":   "Implementers that a design may ask for by name.",
+	"fallback":      "The agents that take over, in order, when a plan is used up or a CLI keeps failing.",
+	"escalate":      "Who implements a story after its second failed attempt.",
+	"choice.agent":  "claude, codex, gemini, opencode, or a name from agents.",
+	"choice.model":  "The model, as the agent's CLI spells it.",
+	"choice.effort": "The reasoning effort, as the agent's CLI spells it.",
+	"choice.for":    "Tells the tech lead which stories suit this specialist.",
 
 	"prices":               "What tokens cost where an agent reports no price, by the name of a model or an agent.",
 	"prices.*.input":       "Dollars for a million input tokens.",
@@ -94,7 +94,7 @@ var descriptions = map[string]string{
 	"trust":   "How far a sprint goes without approval. Unset, it is L4 for run and L2 for init.",
 	"sandbox": "Whether agents and checks are confined: auto where that is possible, on always, off never.",
 
-	"gates":           "Quality gates by name: built-in ones such as M2, or your own. A gate that is named is held.",
+	"gates":           "Quality gates by name: built-in ones such as M2, or your own. A gate that is named is enforced.",
 	"gates.*.min":     "The gate passes at or above this number.",
 	"gates.*.max":     "The gate passes at or below this number.",
 	"gates.*.command": "A shell command that prints the gate's number.",

@@ -32,14 +32,14 @@ type Flags struct {
 
 // WithFlags lays flags, and earlier ones, over the configuration.
 func (s Settings) WithFlags(flags Flags) Settings {
-	casting := AgentChoice{Agent: flags.Agent, Model: flags.Model}
+	choice := AgentChoice{Agent: flags.Agent, Model: flags.Model}
 	if flags.Agent == "" || flags.Agent == s.Config.Agent {
-		casting = AgentChoice{Agent: cmp.Or(flags.Agent, s.Flags.Agent), Model: cmp.Or(flags.Model, s.Flags.Model)}
+		choice = AgentChoice{Agent: cmp.Or(flags.Agent, s.Flags.Agent), Model: cmp.Or(flags.Model, s.Flags.Model)}
 	}
 	if flags.Budget.USD == 0 {
 		flags.DefaultUSD = s.Flags.DefaultUSD
 	}
-	s.Flags = Flags{Budget: flags.Budget.over(s.Flags.Budget), Agent: casting.Agent, Model: casting.Model, DefaultUSD: flags.DefaultUSD}
+	s.Flags = Flags{Budget: flags.Budget.over(s.Flags.Budget), Agent: choice.Agent, Model: choice.Model, DefaultUSD: flags.DefaultUSD}
 	s.DefaultUSD = s.DefaultUSD && (s.Flags.Budget.USD == 0 || s.Flags.DefaultUSD)
 
 	s.Config = s.Config.withAgent(s.Flags.Agent)

@@ -43,7 +43,7 @@ func suggest(name string, known []string) string {
 	return "use one of " + strings.Join(known, ", ")
 }
 
-// nearest returns the known name that a name could be a slip for, or "".
+// nearest returns the known name that a name could be a typo of, or "".
 func nearest(name string, known []string) string {
 	const longestName = 64
 	if len(name) > longestName {

@@ -95,7 +95,7 @@ func firstFault(c Config, origins Origins) *fault {
 	v.pullRequests(c.PR)
 	v.fleet(c.Fleet)
 	if _, err := phases.ParseTrust(string(c.Trust)); err != nil && c.Trust != "" {
-		v.fail("trust", "is %.60q, which is no trust level: use one of L0 to L4", c.Trust)
+		v.fail("trust", "is %.60q, which is not a trust level: use one of L0 to L4", c.Trust)
 	}
 	v.gates()
 	oneOf(&v, "sandbox", c.Sandbox, sandboxes)
@@ -191,7 +191,7 @@ func (v *validator) globs(key string, globs []string) {
 		case outside.MatchString(glob):
 			v.fail(key, "is %.60q, which leaves the repository: give a path from the repository's root, without a leading / or ..", glob)
 		case windowsPath.MatchString(glob):
-			v.fail(key, "is %.60q: write / between folders", glob)
+			v.fail(key, "is %.60q: write / between directories", glob)
 		case strings.HasPrefix(glob, "!"):
 			v.fail(key, "is %.60q, but a glob cannot exclude files: list only those that it should cover", glob)
 		case strings.Contains(glob, ", "):
@@ -214,7 +214,7 @@ func (v *validator) gates() {
 		case !isPlainWord(string(id)):
 			v.fail(key, `is not a name for a gate: use one word of letters, digits, "-" and "_"`)
 		case gates.ID(upper).Builtin() && !id.Builtin():
-			v.fail(key, "is a built-in gate in other letters: write %s", upper)
+			v.fail(key, "differs only in case from a built-in gate: write %s", upper)
 		case seen[upper], upper == "GAP", slices.Contains(gates.HopIDs(), gates.HopID(upper)):
 			v.fail(key, "has a name that is taken: rename it")
 		}
@@ -229,11 +229,11 @@ func (v *validator) gate(key string, id gates.ID, gate gates.Config) {
 	case gate.Min != nil && gate.Max != nil:
 		v.fail(key, "has both min and max: keep one")
 	case unreal(gate.Min) || unreal(gate.Max):
-		v.fail(key, "has a threshold that is no number: write one such as 90")
+		v.fail(key, "has a threshold that is not a number: write one such as 90")
 	case gate.Command != "" && gate.Ask != "":
 		v.fail(key, "has both command and ask: keep one")
 	case !id.Builtin() && strings.TrimSpace(gate.Command+gate.Ask) == "":
-		v.fail(key, "is no built-in gate: give it a command that prints a number, or an ask for the gate-measurer")
+		v.fail(key, "is not a built-in gate: give it a command that prints a number, or an ask for the gate-measurer")
 	case !id.Builtin() && gate.Min == nil && gate.Max == nil:
 		v.fail(key, "needs min or max: add the number at which it passes")
 	}

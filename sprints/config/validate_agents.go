@@ -35,7 +35,7 @@ func (v *validator) routes() {
 	for _, name := range slices.Sorted(maps.Keys(v.Specialists)) {
 		key := child("specialists", name)
 		if !specialistName.MatchString(name) {
-			v.fail(key, `is not a name that a design can give: use one word of small letters, digits, "-" and "_"`)
+			v.fail(key, `is not a name that a design can give: use one word of lowercase letters, digits, "-" and "_"`)
 		}
 		v.choice(key, v.Specialists[name].AgentChoice, implementer)
 	}

@@ -123,7 +123,7 @@ func closingJobs(s sprints.State) []calls.Assignee {
 func jobsOn(story backlog.StoryID, roles []roles.Role) []calls.Assignee {
 	jobs := make([]calls.Assignee, len(roles))
 	for i, role := range roles {
-		jobs[i] = calls.Assignee{role, story}
+		jobs[i] = calls.Assignee{Role: role, Story: story}
 	}
 	return jobs
 }
@@ -276,7 +276,7 @@ func simulate(s sprints.State) (now config.Duration) {
 	for _, story := range s.Stories {
 		takes[story.ID] = laneTime(s, story)
 	}
-	stage := unhindered(s)
+	stage := unconstrained(s)
 	type lane struct {
 		story        backlog.StoryID
 		began, ready config.Duration
@@ -306,10 +306,11 @@ func simulate(s sprints.State) (now config.Duration) {
 	}
 }
 
-// unhindered returns a copy of the state, with stories of its own, in which
+// unconstrained returns a copy of the state, with stories of its own, in which
 // only other stories keep one from starting.
-func unhindered(s sprints.State) sprints.State {
-	s.Stops, s.Config.Budget = nil, config.Budget{USD: 1e18, Tokens: 1 << 62}
+func unconstrained(s sprints.State) sprints.State {
+	s.Stops = nil
+	s.Config.Budget = config.Budget{USD: 1e18, Tokens: 1 << 62}
 	s.Config.Parallel = min(s.Config.Parallel, s.Config.MaxJobs)
 	s.Stories = slices.Clone(s.Stories)
 	for i, shared := range s.Stories {
@@ -324,5 +325,6 @@ func unhindered(s sprints.State) sprints.State {
 }
 
 func takeAsLanded(story *sprints.Story, tip sprints.Hash) {
-	story.Dropped, story.Rounds = false, []sprints.Round{{Landing: tip}}
+	story.Dropped = false
+	story.Rounds = []sprints.Round{{Landing: tip}}
 }

@@ -17,7 +17,9 @@ func AddSprint(e sprints.Experience, past sprints.State, now config.Config) spri
 	if past.Purpose != sprints.ForSprint || len(landed) == 0 {
 		return e
 	}
-	e.Sprints, e.Stories, e.Samples = e.Sprints+1, e.Stories+len(landed), slices.Clone(e.Samples)
+	e.Sprints++
+	e.Stories += len(landed)
+	e.Samples = slices.Clone(e.Samples)
 	for _, story := range landed {
 		e.Rounds += story.Attempts()
 	}
@@ -37,7 +39,8 @@ func AddSprint(e sprints.Experience, past sprints.State, now config.Config) spri
 			}
 		case sprints.Checked:
 			if f.Results.Passed() {
-				e.CheckRuns, e.CheckTime = e.CheckRuns+1, e.CheckTime+f.Results.Elapsed()
+				e.CheckRuns++
+				e.CheckTime += f.Results.Elapsed()
 			}
 		}
 	}
@@ -56,7 +59,8 @@ func finishedJob(s sprints.State, assignee calls.Assignee) bool {
 func addJob(e *sprints.Experience, call sprints.CallStarted) int {
 	i := sampleIndex(*e, call.Role, call.Agent, call.Model)
 	if i < 0 {
-		i, e.Samples = len(e.Samples), append(e.Samples, sprints.Sample{Role: call.Role, Agent: call.Agent, Model: call.Model})
+		i = len(e.Samples)
+		e.Samples = append(e.Samples, sprints.Sample{Role: call.Role, Agent: call.Agent, Model: call.Model})
 	}
 	e.Samples[i].Jobs++
 	return i
@@ -71,7 +75,8 @@ func callsPerJob(e sprints.Experience, role roles.Role) float64 {
 	calls, jobs := 0, 0
 	for _, sample := range e.Samples {
 		if sample.Role == role {
-			calls, jobs = calls+sample.Cost.Calls, jobs+sample.Jobs
+			calls += sample.Cost.Calls
+			jobs += sample.Jobs
 		}
 	}
 	return atLeastOnce(calls, jobs)

@@ -57,7 +57,7 @@ type Gate struct {
 	ID    ID     `json:"id"`
 	Title string `json:"title"`
 	Bound Bound  `json:"bound"`
-	// Phases are those that the gate is checked on leaving, if it is Held.
+	// Phases are those that the gate is checked on leaving, if it is Enforced.
 	Phases []phases.Phase `json:"phases"`
 	Held   bool           `json:"held,omitempty"`
 	// Command prints the number, or Ask tells the gate-measurer what to judge.
@@ -97,7 +97,7 @@ func Builtin() []Gate {
 	}
 }
 
-// Config changes a built-in gate, or adds one. A gate that the configuration names is held.
+// Config changes a built-in gate, or adds one. A gate that the configuration names is enforced.
 type Config struct {
 	Min     *float64       `yaml:"min" json:"min,omitempty"`
 	Max     *float64       `yaml:"max" json:"max,omitempty"`
@@ -120,6 +120,8 @@ func (c Config) over(gate Gate) Gate {
 	if slices.Contains(c.Phases, phases.Do) && !slices.Contains(c.Phases, phases.Iterate) {
 		gate.Phases = immutable.Append(c.Phases, phases.Iterate)
 	}
-	gate.Command, gate.Ask, gate.Held = c.Command, c.Ask, c.Hold == nil || *c.Hold
+	gate.Command = c.Command
+	gate.Ask = c.Ask
+	gate.Held = c.Hold == nil || *c.Hold
 	return gate
 }

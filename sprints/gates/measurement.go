@@ -32,6 +32,7 @@ type Measurement struct {
 	Gaps []Gap `json:"gaps,omitempty"`
 }
 
+// Judge compares the measurement with a threshold.
 func (m Measurement) Judge(bound Bound) Result {
 	switch {
 	case m.Waived && m.Gate == Errors:
@@ -45,7 +46,7 @@ func (m Measurement) Judge(bound Bound) Result {
 	}
 }
 
-// Gap is one thing to mend, and the kind of story that would mend it.
+// Gap is one thing to fix, and the kind of story that would fix it.
 type Gap struct {
 	Text     string       `json:"text"`
 	Kind     backlog.Kind `json:"kind,omitempty"`

@@ -38,8 +38,8 @@ type Progress struct {
 	Merged, Audited, RetroWritten bool
 }
 
-// Configure lays a configuration over the built-in gates. Without holdAll, only the free and the configured ones are held.
-func Configure(builtin []Gate, configured map[ID]Config, holdAll bool) []Gate {
+// Configure lays a configuration over the built-in gates. Without enforceAll, only the free and the configured ones are enforced.
+func Configure(builtin []Gate, configured map[ID]Config, enforceAll bool) []Gate {
 	all := slices.Clone(builtin)
 	for _, id := range slices.Sorted(maps.Keys(configured)) {
 		if c := configured[id]; !slices.ContainsFunc(builtin, func(gate Gate) bool { return gate.ID == id }) {
@@ -47,7 +47,7 @@ func Configure(builtin []Gate, configured map[ID]Config, holdAll bool) []Gate {
 		}
 	}
 	for i, gate := range all {
-		gate.Held = holdAll || gate.Free()
+		gate.Held = enforceAll || gate.Free()
 		if c, named := configured[gate.ID]; named {
 			gate = c.over(gate)
 		}
@@ -65,15 +65,15 @@ func (s Set) Named(id ID) (Gate, error) {
 		}
 		known = append(known, gate.ID)
 	}
-	return Gate{}, fmt.Errorf("there is no gate %.60q: use one of %s", id, text.List(known))
+	return Gate{}, fmt.Errorf("unknown gate %.60q: use one of %s", id, text.List(known))
 }
 
-// Of lists the gates that belong to leaving a phase, held or not.
+// Of lists the gates that belong to leaving a phase, enforced or not.
 func (s Set) Of(phase phases.Phase) []Gate {
 	return slices.DeleteFunc(slices.Clone(s.All), func(gate Gate) bool { return !slices.Contains(gate.Phases, phase) })
 }
 
-// Guards lists the held gates of a phase. The last boundary also has any
+// Guards lists the enforced gates of a phase. The last boundary also has any
 // other that was measured on the final product, and fails.
 func (s Set) Guards(phase phases.Phase) []Gate {
 	return slices.DeleteFunc(slices.Clone(s.All), func(gate Gate) bool {
@@ -109,7 +109,7 @@ func (s Set) Reading(gate Gate) Reading {
 	return gate.Read(m)
 }
 
-// Readings lists the gates that the sprint holds, or has measured on the present product.
+// Readings lists the gates that the sprint enforces, or has measured on the present product.
 func (s Set) Readings() []Reading {
 	var readings []Reading
 	for _, gate := range s.All {
@@ -120,7 +120,7 @@ func (s Set) Readings() []Reading {
 	return readings
 }
 
-// Notable is Readings, or nothing where only the free gates are held and none fails.
+// Notable is Readings, or nothing where only the free gates are enforced and none fails.
 func (s Set) Notable() []Reading {
 	readings := s.Readings()
 	for _, reading := range readings {
@@ -149,9 +149,11 @@ func (s Set) compute(gate Gate) Measurement {
 	switch gate.ID {
 	case Critical:
 		m.Gaps = s.openCriticals()
-		m.Value, m.Evidence = new(float64(len(m.Gaps))), fmt.Sprintf("%d open", len(m.Gaps))
+		m.Value = new(float64(len(m.Gaps)))
+		m.Evidence = fmt.Sprintf("%d open", len(m.Gaps))
 	case Hours:
-		m.Value, m.Evidence = new(math.Ceil(progress.Busy.Hours()*100)/100), "jobs ran for "+text.Duration(progress.Busy)
+		m.Value = new(math.Ceil(progress.Busy.Hours()*100) / 100)
+		m.Evidence = "jobs ran for " + text.Duration(progress.Busy)
 	case Complete:
 		m.Evidence = "the audit has not passed yet"
 		if progress.Audited {

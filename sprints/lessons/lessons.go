@@ -64,7 +64,8 @@ func Learned(sprint string, items []string) []Lesson {
 	for _, item := range items {
 		// Striking a lesson through is the user's to do.
 		lesson := parseLesson(strings.ReplaceAll(item, strike, ""))
-		lesson.Text, lesson.From = text.Clip(lesson.Text, maxLesson), sprint
+		lesson.Text = text.Clip(lesson.Text, maxLesson)
+		lesson.From = sprint
 		if lesson.Text != "" && len(lessons) < maxNewLessons && !slices.ContainsFunc(lessons, lesson.repeats) {
 			lessons = append(lessons, lesson)
 		}
@@ -170,7 +171,8 @@ func (n Notebook) entries() []entry {
 				content += " " + lines[i+1].Raw
 			}
 		}
-		e.end, e.struck = i+1, strings.Count(content, strike) >= 2
+		e.end = i + 1
+		e.struck = strings.Count(content, strike) >= 2
 		content = text.OneLine(strings.ReplaceAll(content, strike, ""))
 		e.Lesson = parseLesson(credited.ReplaceAllString(content, ""))
 		if credit := credited.FindStringSubmatch(content); credit != nil {
@@ -228,7 +230,8 @@ func (n Notebook) Fresh(lessons []Lesson) []Lesson {
 	var fresh []Lesson
 	for _, lesson := range lessons {
 		if !rejects(entries, lesson) && !slices.ContainsFunc(entries, func(e entry) bool { return lesson.repeats(e.Lesson) }) {
-			fresh, entries = append(fresh, lesson), append(entries, entry{Lesson: lesson})
+			fresh = append(fresh, lesson)
+			entries = append(entries, entry{Lesson: lesson})
 		}
 	}
 	return fresh
@@ -264,7 +267,8 @@ func (n Notebook) trimmed() Notebook {
 		if e.From == "" || e.struck {
 			continue
 		}
-		if kept++; kept > maxLessons {
+		kept++
+		if kept > maxLessons {
 			lines = slices.Delete(lines, e.first, e.end)
 		}
 	}
@@ -281,7 +285,8 @@ func NewRules(rules Notebook, items []string) []string {
 	for _, item := range items {
 		item = text.Clip(item, maxLesson)
 		if len(fresh) < maxRules && !slices.ContainsFunc(known, func(e entry) bool { return alike(e.String(), item) }) {
-			fresh, known = append(fresh, item), append(known, entry{Lesson: Lesson{Text: item}})
+			fresh = append(fresh, item)
+			known = append(known, entry{Lesson: Lesson{Text: item}})
 		}
 	}
 	return fresh

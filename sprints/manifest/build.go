@@ -75,12 +75,15 @@ func mergeRecord(s sprints.State, merge sprints.Merge) Merge {
 	}
 	rounds := s.Story(merge.Story).Rounds
 	round := rounds[slices.IndexFunc(rounds, func(r sprints.Round) bool { return r.Landing == merge.Commit })]
-	record.Kind, record.LaneBase, record.Incoming = Landing, cmp.Or(round.Claim.Shared, round.Claim.Base), round.Incoming
+	record.Kind = Landing
+	record.LaneBase = cmp.Or(round.Claim.Shared, round.Claim.Base)
+	record.Incoming = round.Incoming
 	if round.Removal {
 		record.Kind = Removal
 	}
 	record.Proof, record.Probe, record.Panel, record.Accepted = round.Proof, round.Probe, round.Panel, round.Accepted
-	record.Checks, record.Review = round.Checks.Bare(), round.ReviewMode()
+	record.Checks = round.Checks.Bare()
+	record.Review = round.ReviewMode()
 	if declaration := round.Declaration; declaration != nil {
 		record.Declaration = &pipeline.Declaration{Requests: declaration.Requests, Granted: declaration.Granted}
 	}

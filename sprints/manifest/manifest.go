@@ -180,14 +180,14 @@ type Merge struct {
 }
 
 // Name says which merge this is, for people to read.
-func (r Merge) Name() string {
-	if r.Story == "" {
-		return "the " + string(r.Kind) + " " + r.Commit.Short()
+func (m Merge) Name() string {
+	if m.Story == "" {
+		return "the " + string(m.Kind) + " " + m.Commit.Short()
 	}
-	return string(r.Story) + "'s " + string(r.Kind) + " " + r.Commit.Short()
+	return string(m.Story) + "'s " + string(m.Kind) + " " + m.Commit.Short()
 }
 
-// Audit is the audit that let the sprint close. Its fields are an Audit's.
+// Audit is the audit that let the sprint close. Its fields are those of a [sprints.Audit].
 type Audit struct {
 	Product    sprints.Hash      `json:"product"`
 	Line       verdicts.Verdict  `json:"closing_verdict"`
@@ -257,7 +257,7 @@ func Parse(data []byte) (Manifest, error) {
 	}
 	switch {
 	case version.Format > format.Manifest:
-		return Manifest{}, &format.NewerError{"manifest", version.Format, format.Manifest}
+		return Manifest{}, &format.NewerError{Format: "manifest", Version: version.Format, Newest: format.Manifest}
 	case version.Format < 1:
 		return Manifest{}, errors.New("it is not a manifest: it states no format")
 	}

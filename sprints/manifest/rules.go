@@ -87,7 +87,7 @@ func (m Manifest) VerdictFaults() []string {
 	return faults
 }
 
-// stepFaults holds a merge to each step of the pipeline that the manifest records for it.
+// stepFaults checks a merge against each step of the pipeline that the manifest records for it.
 func (m Manifest) stepFaults(merge Merge, owesTest bool) []string {
 	name := pipeline.Name(merge.Review)
 	if merge.Kind != Landing {
@@ -114,23 +114,23 @@ func (m Manifest) stepFaults(merge Merge, owesTest bool) []string {
 	return slices.DeleteFunc(faults, func(fault string) bool { return fault == "" })
 }
 
-func (r Merge) checksFault(remote bool) string {
-	if failure, failed := r.Checks.Failure(); failed {
+func (m Merge) checksFault(remote bool) string {
+	if failure, failed := m.Checks.Failure(); failed {
 		return fmt.Sprintf("the check %q failed", failure.Name)
 	}
-	if !slices.ContainsFunc(r.Checks, func(result pipeline.CheckResult) bool { return remote || result.Name == config.TestCheck }) {
+	if !slices.ContainsFunc(m.Checks, func(result pipeline.CheckResult) bool { return remote || result.Name == config.TestCheck }) {
 		return "the tests did not run"
 	}
 	return ""
 }
 
-func (r Merge) proofFault(owesTest bool) string {
+func (m Merge) proofFault(owesTest bool) string {
 	switch {
-	case r.Proof == nil:
+	case m.Proof == nil:
 		return "it has no proof"
-	case r.Proof.Refusal != "":
+	case m.Proof.Refusal != "":
 		return "its proof was refused"
-	case owesTest && !r.Proof.Strength.Shown() && r.Proof.Strength != pipeline.ProofUnproved:
+	case owesTest && !m.Proof.Strength.Shown() && m.Proof.Strength != pipeline.ProofUnproved:
 		return "it owes a test that fails without its code, and none did"
 	default:
 		return ""

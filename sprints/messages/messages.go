@@ -18,7 +18,7 @@ type ID int
 // Party sends and receives messages: a Role, or the user.
 type Party string
 
-// The parties that are no role. The program only ever asks the user.
+// The parties that are not roles. The program only ever asks the user.
 const (
 	TheUser    Party = "user"
 	TheProgram Party = "scrum"
@@ -50,25 +50,25 @@ type Draft struct {
 	Body string `json:"body"`
 }
 
-// Fault says what is wrong with the letter in any sprint, or is "".
-func (l Draft) Fault() string {
+// Fault says what is wrong with the draft in any sprint, or is "".
+func (d Draft) Fault() string {
 	intents := []Intent{IntentQuestion, IntentBlocker, IntentDecision, IntentInformation}
-	switch length := utf8.RuneCountInString(l.Body); {
-	case strings.TrimSpace(l.Body) == "":
+	switch length := utf8.RuneCountInString(d.Body); {
+	case strings.TrimSpace(d.Body) == "":
 		return "the message is empty: give its text, or --body-file"
 	case length >= MaxBody:
 		return fmt.Sprintf("the message has %d characters, and has to stay under %d: shorten it", length, MaxBody)
-	case len(l.Key) > maxKey:
+	case len(d.Key) > maxKey:
 		return fmt.Sprintf("the key is over %d bytes: shorten it", maxKey)
-	case l.To == "" && l.ReplyTo == 0:
+	case d.To == "" && d.ReplyTo == 0:
 		return "the message has no recipient: add --to, with a role or user"
-	case l.To != "" && l.To != TheUser && !slices.Contains(roles.All(), roles.Role(l.To)) && (l.To != TheProgram || l.ReplyTo == 0):
-		return fmt.Sprintf("%.40q is no recipient: use user, or one of %s", l.To, text.List(roles.All()))
-	case !slices.Contains(intents, l.Intent):
-		return fmt.Sprintf("%.40q is no intent: use one of %s", l.Intent, text.List(intents))
-	case l.Story != "" && l.SprintLevel:
+	case d.To != "" && d.To != TheUser && !slices.Contains(roles.All(), roles.Role(d.To)) && (d.To != TheProgram || d.ReplyTo == 0):
+		return fmt.Sprintf("unknown recipient %.40q: use user, or one of %s", d.To, text.List(roles.All()))
+	case !slices.Contains(intents, d.Intent):
+		return fmt.Sprintf("unknown intent %.40q: use one of %s", d.Intent, text.List(intents))
+	case d.Story != "" && d.SprintLevel:
 		return "a message is about one lane or about the sprint: give --story or --sprint-level, not both"
-	case l.ReplyTo != 0 && (l.Story != "" || l.SprintLevel):
+	case d.ReplyTo != 0 && (d.Story != "" || d.SprintLevel):
 		return "a reply inherits its scope: leave out --story and --sprint-level"
 	default:
 		return ""
@@ -91,8 +91,8 @@ func ClipBody(body string) string {
 
 // Clipped cuts the draft to the limits. A path in its text is longer in some
 // clones than in others, and all must read the journal.
-func (l Draft) Clipped() Draft {
-	l.Body = ClipBody(l.Body)
-	l.Key = l.Key[:min(len(l.Key), maxKey)]
-	return l
+func (d Draft) Clipped() Draft {
+	d.Body = ClipBody(d.Body)
+	d.Key = d.Key[:min(len(d.Key), maxKey)]
+	return d
 }

@@ -69,8 +69,8 @@ type RoundEvidence struct {
 	Panel    *pipeline.Tally       `json:"panel,omitempty"`
 	Accepted bool                  `json:"accepted,omitempty"`
 	Landing  sprints.Hash          `json:"landing,omitempty"`
-	// Setback's reason is its gist.
-	Setback *pipeline.Rejection `json:"setback,omitempty"`
+	// Rejection has the gist of its reason.
+	Rejection *pipeline.Rejection `json:"setback,omitempty"`
 }
 
 // EventRecord is an event without its data.
@@ -119,16 +119,16 @@ func (s Story) evidence(audit sprints.Audit, limit int) LaneEvidence {
 }
 
 func roundEvidence(r sprints.Round, number int) RoundEvidence {
-	d := RoundEvidence{Number: number, Checks: r.Checks.Bare(), Proof: r.Proof, Probe: r.Probe, Panel: r.Panel, Accepted: r.Accepted, Landing: r.Landing}
+	e := RoundEvidence{Number: number, Checks: r.Checks.Bare(), Proof: r.Proof, Probe: r.Probe, Panel: r.Panel, Accepted: r.Accepted, Landing: r.Landing}
 	if r.Claim != nil {
-		d.Commit = r.Claim.Commit
+		e.Commit = r.Claim.Commit
 	}
 	for _, review := range r.Reviews {
 		review.Report = ""
-		d.Reviews = append(d.Reviews, review)
+		e.Reviews = append(e.Reviews, review)
 	}
 	if r.Setback != nil {
-		d.Setback = &pipeline.Rejection{Step: r.Setback.Step, Reason: stats.Gist(r, *r.Setback), Conflicts: r.Setback.Conflicts}
+		e.Rejection = &pipeline.Rejection{Step: r.Setback.Step, Reason: stats.Gist(r, *r.Setback), Conflicts: r.Setback.Conflicts}
 	}
-	return d
+	return e
 }

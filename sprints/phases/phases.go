@@ -9,7 +9,7 @@ import (
 	"github.com/scrum-cli/scrum/internal/text"
 )
 
-// Phase is how far a sprint has been let go. The ceremonies say what work is
+// Phase is how far a sprint has been allowed to go. The ceremonies say what work is
 // left; trust and gates sit on the boundaries between phases.
 type Phase string
 
@@ -50,11 +50,11 @@ func All() []Phase {
 }
 
 // Parse reads a phase's name, in any case.
-func Parse(content string) (Phase, error) {
-	if phase := Phase(strings.ToLower(strings.TrimSpace(content))); slices.Contains(All(), phase) {
+func Parse(name string) (Phase, error) {
+	if phase := Phase(strings.ToLower(strings.TrimSpace(name))); slices.Contains(All(), phase) {
 		return phase, nil
 	}
-	return "", fmt.Errorf("%.60q is no phase: use one of %s", content, text.List(All()))
+	return "", fmt.Errorf("unknown phase %.60q: use one of %s", name, text.List(All()))
 }
 
 // Trust is how far a sprint goes without approval, from L0 to L4.
@@ -98,9 +98,9 @@ func (t Trust) Previews() bool { return t.Above(TrustL2) < 0 }
 func TrustLevels() []Trust { return []Trust{TrustL0, TrustL1, TrustL2, TrustL3, TrustL4} }
 
 // ParseTrust reads a level, in any case.
-func ParseTrust(content string) (Trust, error) {
-	if trust := Trust(strings.ToUpper(strings.TrimSpace(content))); slices.Contains(TrustLevels(), trust) {
+func ParseTrust(name string) (Trust, error) {
+	if trust := Trust(strings.ToUpper(strings.TrimSpace(name))); slices.Contains(TrustLevels(), trust) {
 		return trust, nil
 	}
-	return "", fmt.Errorf("%.60q is no trust level: use one of %s", content, text.List(TrustLevels()))
+	return "", fmt.Errorf("unknown trust level %.60q: use one of %s", name, text.List(TrustLevels()))
 }

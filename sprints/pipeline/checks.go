@@ -41,6 +41,7 @@ func (rs CheckResults) Passed() bool {
 	return len(rs) > 0 && !failed
 }
 
+// Elapsed sums the times of the checks.
 func (rs CheckResults) Elapsed() (sum config.Duration) {
 	for _, result := range rs {
 		sum += result.Elapsed

@@ -49,16 +49,16 @@ type Rejection struct {
 }
 
 // Headline is the reason's first line.
-func (s Rejection) Headline() string {
-	line, _, _ := strings.Cut(s.Reason, "\n")
+func (r Rejection) Headline() string {
+	line, _, _ := strings.Cut(r.Reason, "\n")
 	return line
 }
 
 // Account is the reason for one who reads it whole, with no finding said twice.
-func (s Rejection) Account() string {
-	if s.Lead == "" {
-		return s.Reason
+func (r Rejection) Account() string {
+	if r.Lead == "" {
+		return r.Reason
 	}
-	_, report, _ := strings.Cut(s.Reason, "\n")
-	return s.Lead + "\n" + report
+	_, report, _ := strings.Cut(r.Reason, "\n")
+	return r.Lead + "\n" + report
 }

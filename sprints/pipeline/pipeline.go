@@ -163,7 +163,8 @@ func (s Set) Remote() Set {
 // proof, and every judge sees it at once, whatever the others find.
 func (s Set) Survey() Set {
 	return s.rewrite(func(rule StepRule) (StepRule, bool) {
-		rule.After, rule.Probe = nil, false
+		rule.After = nil
+		rule.Probe = false
 		return rule, rule.Step != StepProve
 	})
 }

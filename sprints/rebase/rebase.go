@@ -72,7 +72,8 @@ func PlanOnto(local, other roadmap.State, now time.Time) Result {
 		default:
 			again := sprints.Event{Time: now, Actor: event.Actor, Fact: event.Fact}
 			other, _ = other.Fold(again)
-			rebase.Events, rebase.Carried = append(rebase.Events, again), append(rebase.Carried, event)
+			rebase.Events = append(rebase.Events, again)
+			rebase.Carried = append(rebase.Carried, event)
 		}
 		before = after
 	}
@@ -114,7 +115,8 @@ func (r *Result) carry(decision sprints.Event, before, onto sprints.State, their
 	}
 	switch {
 	case err == nil:
-		r.Events, r.Carried = append(r.Events, events...), append(r.Carried, decision)
+		r.Events = append(r.Events, events...)
+		r.Carried = append(r.Carried, decision)
 		return after
 	case !slices.ContainsFunc(theirs, func(made sprints.Event) bool { return sameDecision(made.Fact, decision.Fact) }):
 		r.Conflicts = append(r.Conflicts, Conflict{decision, err.Error()})

@@ -29,7 +29,8 @@ func FeatureFault(features []sprints.SizedFeature) string {
 	var names []string
 	needs := map[string][]string{}
 	for _, feature := range features {
-		names, needs[feature.Name] = append(names, feature.Name), feature.DependsOn
+		names = append(names, feature.Name)
+		needs[feature.Name] = feature.DependsOn
 	}
 	for _, feature := range features {
 		for _, name := range feature.DependsOn {
@@ -63,7 +64,9 @@ func Pack(project sprints.ID, first int, features []sprints.SizedFeature) (sprin
 			roadmap.Sprints = append(roadmap.Sprints, sprints.PlannedSprint{ID: project.Planned(first + n)})
 		}
 		sprint := &roadmap.Sprints[len(roadmap.Sprints)-1]
-		sprint.Features, sprint.Tokens, home[feature.Name] = append(sprint.Features, feature), sprint.Tokens+feature.Tokens(), sprint.ID
+		sprint.Features = append(sprint.Features, feature)
+		sprint.Tokens += feature.Tokens()
+		home[feature.Name] = sprint.ID
 		for _, name := range feature.DependsOn {
 			if home[name] != sprint.ID && !slices.Contains(sprint.DependsOn, home[name]) {
 				sprint.DependsOn = append(sprint.DependsOn, home[name])

@@ -93,7 +93,9 @@ func (s State) validate(fact sprints.Fact) error {
 func (s *State) apply(event sprints.Event) error {
 	switch f := event.Fact.(type) {
 	case sprints.Opened:
-		s.Params, s.Began, s.Tip = f.Params, event.Time, f.Base
+		s.Params = f.Params
+		s.Began = event.Time
+		s.Tip = f.Base
 	case sprints.Reconfigured:
 		s.Settings = f.Settings
 	case sprints.TrustChanged:

@@ -97,7 +97,8 @@ func checksDone(results pipeline.CheckResults) DoneItem {
 	for _, result := range results {
 		name := result.Name
 		if result.Flaky {
-			name, item.Met = name+" (flaky: passed only on a retry)", false
+			name += " (flaky: passed only on a retry)"
+			item.Met = false
 		}
 		names = append(names, name)
 	}

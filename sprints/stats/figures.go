@@ -241,7 +241,8 @@ func (m *measures) estimate(s sprints.State) {
 func (m *measures) clock(span Span) {
 	switch {
 	case span.Story == "" && span.Waiting:
-		m.Elapsed, m.Waiting = m.Elapsed+span.Length(), m.Waiting+span.Length()
+		m.Elapsed += span.Length()
+		m.Waiting += span.Length()
 	case span.Story == "":
 		m.Elapsed += span.Length()
 	case !span.Waiting:

@@ -128,7 +128,7 @@ func TestFiguresSurviveBeingStored(t *testing.T) {
 }
 
 // A night in which nothing drives the sprint makes no story slower, and no path longer.
-func TestWaitingIsNoWork(t *testing.T) {
+func TestWaitingIsNotWork(t *testing.T) {
 	t.Parallel()
 	const night = 8 * time.Hour
 	resumed := 0

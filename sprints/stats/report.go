@@ -215,7 +215,8 @@ func (r rate) over(reports Series) (float64, bool) {
 	sum, total := 0.0, 0
 	for _, report := range reports {
 		amount, per := r.of(report.Figures)
-		sum, total = sum+amount, total+per
+		sum += amount
+		total += per
 	}
 	return sum / float64(max(total, 1)), total > 0
 }

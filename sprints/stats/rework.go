@@ -17,10 +17,10 @@ import (
 )
 
 // ReworkKind is a way in which a role's work fell short. A story that went back
-// has the kind of the Step that sent it, but for the two ways not to land.
+// has the kind of the Step that sent it, unless it conflicted or its merge failed the checks.
 type ReworkKind string
 
-// The kinds that are no step.
+// The kinds that are not steps.
 const (
 	ReworkConflict ReworkKind = "conflict"
 	ReworkRedMerge ReworkKind = "red-merge"
@@ -74,7 +74,7 @@ func (r Rework) String() string {
 	case r.Reopening():
 		return fmt.Sprintf("%s round %d, %s: %s", r.Story, r.Round, r.Kind, r.Text)
 	default:
-		return fmt.Sprintf("%s, %s: %s", calls.Assignee{r.Role, r.Story}, r.Kind, r.Text)
+		return fmt.Sprintf("%s, %s: %s", calls.Assignee{Role: r.Role, Story: r.Story}, r.Kind, r.Text)
 	}
 }
 
@@ -118,7 +118,7 @@ func (t transition) reworks() []Rework {
 		}
 	case sprints.Blocked:
 		if f.Stop.Cause == sprints.CauseNoVerdict {
-			return unusableReply(t.before, calls.Assignee{f.Stop.Role, f.Stop.Story})
+			return unusableReply(t.before, calls.Assignee{Role: f.Stop.Role, Story: f.Stop.Story})
 		}
 	case sprints.CallFinished:
 		if f.Result.Outcome == calls.TimedOut {
@@ -140,7 +140,9 @@ func reworkOf(f sprints.SentBack, story *sprints.Story) []Rework {
 	switch {
 	case len(f.Conflicts) > 0:
 		// Stories run side by side only where their designs name no file in common.
-		rework.Role, rework.Kind, rework.Text = roles.TechLead, ReworkConflict, text.Excerpt("It conflicted in "+strings.Join(f.Conflicts, ", ")+".")
+		rework.Role = roles.TechLead
+		rework.Kind = ReworkConflict
+		rework.Text = text.Excerpt("It conflicted in " + strings.Join(f.Conflicts, ", ") + ".")
 	case f.Step == pipeline.StepLand:
 		rework.Role, rework.Kind = "", ReworkRedMerge
 	case f.Step == pipeline.StepSteer:
@@ -160,11 +162,11 @@ func unusableReply(s sprints.State, assignee calls.Assignee) []Rework {
 	if len(thread) == 0 || thread[len(thread)-1].Result.Outcome != calls.Replied {
 		return nil
 	}
-	call, content := thread[len(thread)-1], "The reply was empty."
+	call, gist := thread[len(thread)-1], "The reply was empty."
 	if report := strings.TrimSpace(call.Result.Report); report != "" {
-		content = text.Excerpt("The reply ended with: " + report[strings.LastIndexByte(report, '\n')+1:])
+		gist = text.Excerpt("The reply ended with: " + report[strings.LastIndexByte(report, '\n')+1:])
 	}
-	return []Rework{{Role: assignee.Role, Kind: ReworkNoVerdict, Story: assignee.Story, Call: call.ID, Text: content}}
+	return []Rework{{Role: assignee.Role, Kind: ReworkNoVerdict, Story: assignee.Story, Call: call.ID, Text: gist}}
 }
 
 // Candidate is a role that failed in one way more than once, so that its prompt may be worth a change.
@@ -184,7 +186,8 @@ func candidatesAmong(reworks []Rework) []Candidate {
 	for _, rework := range reworks {
 		i := slices.IndexFunc(all, func(c Candidate) bool { return c.Role == rework.Role && c.Kind == rework.Kind })
 		if i < 0 {
-			i, all = len(all), append(all, Candidate{Role: rework.Role, Kind: rework.Kind})
+			i = len(all)
+			all = append(all, Candidate{Role: rework.Role, Kind: rework.Kind})
 		}
 		all[i].Count++
 	}
@@ -203,7 +206,7 @@ const (
 	ByAbort  CorrectionKind = "abort"
 )
 
-// Correction is a time that a person set the sprint right.
+// Correction is a time that a person corrected the sprint.
 type Correction struct {
 	Kind  CorrectionKind  `json:"kind"`
 	Story backlog.StoryID `json:"story,omitempty"`
@@ -234,8 +237,8 @@ func (t transition) corrections() []Correction {
 		stop := t.after.Decisions[len(t.after.Decisions)-1].Stop
 		return []Correction{{Kind: CorrectionKind(f.Choice), Story: f.Story, Cause: stop.Cause, Question: text.Excerpt(stop.Detail), Text: text.Excerpt(f.Text)}}
 	case sprints.Adopted:
-		content := fmt.Sprintf("Commits up to %s were adopted from %s.", f.Work.Short(), cmp.Or(f.Origin, "the sprint branch"))
-		return []Correction{{Kind: ByCommit, Text: text.Excerpt(content)}}
+		gist := fmt.Sprintf("Commits up to %s were adopted from %s.", f.Work.Short(), cmp.Or(f.Origin, "the sprint branch"))
+		return []Correction{{Kind: ByCommit, Text: text.Excerpt(gist)}}
 	case sprints.FeedbackSeen:
 		var said []Correction
 		for _, item := range f.Items {
@@ -274,24 +277,25 @@ var varying = regexp.MustCompile(`\b[0-9a-f]{7,}\b|\b\d+(?:\.\d+)?(?:ms|s)?\b`)
 func Repeats(failures []Failure) []sprints.Repeat {
 	var all []sprints.Repeat
 	index, seen := map[string]int{}, map[[2]string]bool{}
-	for _, m := range failures {
-		line, found := pipeline.Complaint(m.Output)
+	for _, failure := range failures {
+		line, found := pipeline.Complaint(failure.Output)
 		key := varying.ReplaceAllString(strings.ToLower(line), "#")
 		if !found || len(strings.Fields(line)) < 3 {
 			// "Exit code 1" and "FAIL" say nothing by themselves.
-			key += "\x00" + m.What
+			key += "\x00" + failure.What
 		}
-		if seen[[2]string{key, m.Where}] {
+		if seen[[2]string{key, failure.Where}] {
 			continue
 		}
-		seen[[2]string{key, m.Where}] = true
+		seen[[2]string{key, failure.Where}] = true
 		if _, known := index[key]; !known {
-			index[key], all = len(all), append(all, sprints.Repeat{Text: text.Excerpt(strings.TrimSuffix(text.Clip(m.What, 120)+": "+line, ": "))})
+			index[key] = len(all)
+			all = append(all, sprints.Repeat{Text: text.Excerpt(strings.TrimSuffix(text.Clip(failure.What, 120)+": "+line, ": "))})
 		}
 		repeat := &all[index[key]]
 		repeat.Count++
 		if repeat.Count <= maxPlaces {
-			repeat.Where = append(repeat.Where, m.Where)
+			repeat.Where = append(repeat.Where, failure.Where)
 		}
 	}
 	all = slices.DeleteFunc(all, func(r sprints.Repeat) bool { return r.Count < 2 })

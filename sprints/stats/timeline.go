@@ -77,7 +77,8 @@ func (t *timeline) extend(place Span, until time.Time) int {
 			t.latest = map[backlog.StoryID]int{}
 		}
 		place.Began = t.now
-		i, t.spans = len(t.spans), append(t.spans, place)
+		i = len(t.spans)
+		t.spans = append(t.spans, place)
 		t.latest[place.Story] = i
 	}
 	t.spans[i].Ended = until

@@ -43,7 +43,7 @@ func (p *ScorePart) count(good bool) {
 // ScoreTrust computes the score from those of the sprints that have finished.
 func ScoreTrust(history []sprints.State) TrustScore {
 	completion := ScorePart{Name: "completion", Weight: 0.25, Counts: "finished sprints closed with a tag"}
-	list := ScorePart{Name: "gates", Weight: 0.20, Counts: "gate measurements passed"}
+	measurements := ScorePart{Name: "gates", Weight: 0.20, Counts: "gate measurements passed"}
 	rollbacks := ScorePart{Name: "rollbacks", Weight: 0.15, Counts: "landings were neither reopened nor reverted"}
 	guards := ScorePart{Name: "guards", Weight: 0.15, Counts: "attempts were not refused for a false claim, a weakened check or a hollow test"}
 	efficiency := ScorePart{Name: "efficiency", Weight: 0.15, Counts: "attempts landed"}
@@ -56,7 +56,7 @@ func ScoreTrust(history []sprints.State) TrustScore {
 		completion.count(s.Closed())
 		for _, m := range s.Measurements {
 			if m.Value != nil {
-				list.count(m.Judge(m.Bound) == gates.Passed)
+				measurements.count(m.Judge(m.Bound) == gates.Passed)
 			}
 		}
 		decided := map[backlog.StoryID]bool{}
@@ -77,7 +77,7 @@ func ScoreTrust(history []sprints.State) TrustScore {
 		}
 	}
 
-	score := TrustScore{Sprints: completion.Cases, Parts: []ScorePart{completion, list, rollbacks, guards, efficiency, overrides}}
+	score := TrustScore{Sprints: completion.Cases, Parts: []ScorePart{completion, measurements, rollbacks, guards, efficiency, overrides}}
 	if score.Sprints > 0 {
 		sum := 0.0
 		for _, part := range score.Parts {

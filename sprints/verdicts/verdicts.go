@@ -1,4 +1,4 @@
-// Package verdicts has the words in which agents rule: verdicts, rulings, findings and confidence.
+// Package verdicts defines what agents decide: verdicts, rulings, findings and confidence.
 package verdicts
 
 import (
@@ -84,6 +84,7 @@ func (r Ruling) String() string {
 	return strings.TrimSuffix(fmt.Sprintf("%s: %s — %s", r.Criterion, r.Verdict, r.Evidence), " — ")
 }
 
+// RulingOn returns the ruling on a criterion. Its verdict is empty where there is none.
 func RulingOn(rulings []Ruling, id backlog.CriterionID) Ruling {
 	if i := slices.IndexFunc(rulings, func(r Ruling) bool { return r.Criterion == id }); i >= 0 {
 		return rulings[i]
@@ -134,6 +135,7 @@ type Confidence int
 // Certain is a confidence of 1.
 const Certain Confidence = 1_000_000
 
+// Valid reports whether the confidence is from 0 to Certain.
 func (c Confidence) Valid() bool { return 0 <= c && c <= Certain }
 
 func (c Confidence) String() string {
