@@ -28,7 +28,7 @@ func said(t *testing.T, folder string) (texts []string) {
 func TestHeartbeatsCarryActivityAndSpend(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, config.Config{})
-	p.hire("w1")
+	p.startWorker("w1")
 	c := p.Reviewer(`echo reading; ` + costs(0.25) + `await on; echo done`)
 	wait := p.Start(t.Context(), c)
 	p.awaitSpend(c, 0.25)
@@ -51,13 +51,13 @@ func TestSupersededAttemptCostsAndDoesNotCount(t *testing.T) {
 			t.Parallel()
 			p := newProject(t, watchful)
 			network := newProxy(t, "")
-			cutOff := p.hire("cut-off", network.between, withJobs(1))
+			cutOff := p.startWorker("cut-off", network.between, withJobs(1))
 			c := p.Implementer(`if mkdir "$S/first"; then ` + CommitOne + costs(0.5) + `await cut; ` + costs(0.75) + `await never; fi
 				echo two > two.txt; git add .; git commit -qm Two; touch "$S/busy"; await on; ` + costs(2) + `echo second`)
 			wait := p.Start(t.Context(), c)
 			p.awaitSpend(c, 0.5)
 			network.refuse("Activity")
-			p.hire("other")
+			p.startWorker("other")
 			p.AwaitBusy()
 			p.Signal("cut")
 			if want.late == 0 {
@@ -86,7 +86,7 @@ func TestResultThatTheServerMissedIsNotPaidForAgain(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, watchful)
 	network := newProxy(t, "")
-	w := p.hire("w1", network.between)
+	w := p.startWorker("w1", network.between)
 	network.refuse("RespondActivityTaskCompleted")
 	wait := p.Start(t.Context(), p.Implementer(costs(1)+CommitOne+`echo run >> "$S/runs"; touch "$S/busy"; echo done`))
 	p.AwaitBusy()
@@ -101,7 +101,7 @@ func TestCallFailsWhenEveryAttemptIsLost(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, config.Config{Fleet: config.Fleet{Silence: seconds(6), Attempts: 1}})
 	network := newProxy(t, "")
-	p.hire("w1", network.between)
+	p.startWorker("w1", network.between)
 	c := p.Implementer(costs(0.5) + "await never")
 	wait := p.Start(t.Context(), c)
 	p.awaitSpend(c, 0.5)
@@ -134,7 +134,7 @@ func TestNextDriverWaitsForACallOrStopsIt(t *testing.T) {
 		t.Run(string(want), func(t *testing.T) {
 			t.Parallel()
 			p := newProject(t, config.Config{})
-			p.hire("w1")
+			p.startWorker("w1")
 			c := p.Implementer(costs(1) + CommitOne + `echo run >> "$S/runs"; touch "$S/busy"; await on`)
 			p.abandon(func(runner job.Runner) error { _, err := runner.Call(t.Context(), c); return err })
 			running, err := p.driver.Running(t.Context(), c.ID)
@@ -161,7 +161,7 @@ func TestNextDriverTakesUpACheckOrCancelsIt(t *testing.T) {
 		t.Run(fmt.Sprint("wanted=", wanted), func(t *testing.T) {
 			t.Parallel()
 			p := newProject(t, config.Config{})
-			w := p.hire("w1")
+			w := p.startWorker("w1")
 			check := p.CheckOf(p.Base, `echo run >> "$S/runs"; touch "$S/busy"; await on`)
 			p.abandon(func(runner job.Runner) error { _, err := runner.Check(t.Context(), check); return err })
 			if !wanted {
@@ -179,7 +179,7 @@ func TestNextDriverTakesUpACheckOrCancelsIt(t *testing.T) {
 func TestWorkerDrains(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, config.Config{})
-	w := p.hire("leaving", withJobs(1))
+	w := p.startWorker("leaving", withJobs(1))
 	first := p.Start(t.Context(), p.Reviewer(`touch "$S/busy"; await on; echo finished`))
 	p.AwaitBusy()
 	go w.drain()
@@ -189,14 +189,14 @@ func TestWorkerDrains(t *testing.T) {
 	Same(t, "the running job", first().Report, "finished\n")
 	w.drain()
 
-	p.hire("next")
+	p.startWorker("next")
 	Contains(t, "the later job's worktree", second().Worktree, "next:")
 }
 
 func TestInterruptedWorkerHandsBackItsWork(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, config.Config{})
-	w := p.hire("w1")
+	w := p.startWorker("w1")
 	wait := p.Start(t.Context(), p.Implementer(costs(1)+`echo precious > draft.txt; touch "$S/busy"; await never`))
 	p.AwaitBusy()
 	w.interrupt()

@@ -13,7 +13,7 @@ import (
 func TestDriverEndsACallAtTheCap(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, config.Config{})
-	p.hire("w1")
+	p.startWorker("w1")
 	c := p.Implementer(CommitOne + costs(7) + "await never")
 	atCap := func(attempts []calls.Usage) bool {
 		return calls.Spend{}.Add(calls.Reply{Lost: attempts}).USD >= 5
@@ -31,7 +31,7 @@ func TestDriverEndsACallAtTheCap(t *testing.T) {
 func TestWorkerEndsACallAtItsAllowance(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, config.Config{})
-	p.hire("w1")
+	p.startWorker("w1")
 	c := p.Implementer(CommitOne + `echo '{"input_tokens": 7}' > "$SCRUM_USAGE_FILE"; await never`)
 	c.Allowance = &calls.Allowance{
 		Call: calls.Start{Agent: "mine"}, Left: calls.Cost{USD: 5, Tokens: 1000}, Prices: map[string]config.Price{"mine": {Input: 1e6}},

@@ -63,16 +63,16 @@ func Open(ctx context.Context, site job.Site, version string) (job.Fleet, error)
 	if err := jsonfile.Read(d.placeFile(), &d.place); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	if d.orphans, err = readRecords(d.checksFolder()); err != nil {
+	if d.orphans, err = readRecords(d.checksDir()); err != nil {
 		return nil, err
 	}
 	return d, nil
 }
 
-// note says a thing once, however many jobs run into it at a time.
+// note drops a text that was just noted, since many jobs may hit one problem at once.
 func (d *driver) note(text string) {
 	last, said := d.noted.Swap(text, time.Now())
-	if d.site.Note != nil && (!said || time.Since(last.(time.Time)) > firstContact) {
+	if d.site.Note != nil && (!said || time.Since(last.(time.Time)) > connectTimeout) {
 		d.site.Note(text)
 	}
 }
@@ -99,10 +99,10 @@ func (d *driver) Ready(ctx context.Context) error {
 	}
 	queues := d.fleet.AllQueues()
 	atOnce := iter.Mapper[string, error]{MaxGoroutines: len(queues)}
-	return cmp.Or(atOnce.Map(queues, func(queue *string) error { return d.greet(ctx, server, *queue, firstPatience(d.fleet)) })...)
+	return cmp.Or(atOnce.Map(queues, func(queue *string) error { return d.checkWorkers(ctx, server, *queue, startupTimeout(d.fleet)) })...)
 }
 
-func (d *driver) placeFile() string { return filepath.Join(d.site.Folder, "place.json") }
+func (d *driver) placeFile() string { return filepath.Join(d.site.Dir, "place.json") }
 
 // newJob names a job, and with the first one the sprint's place.
 func (d *driver) newJob(name string) (jobID, error) {
@@ -120,29 +120,29 @@ func (d *driver) newJob(name string) (jobID, error) {
 
 // Remove implements job.Fleet. A worker removes its worktrees once it finds the refs gone.
 func (d *driver) Remove(ctx context.Context) error {
-	d.dismissOrphans(ctx)
+	d.cancelOrphans(ctx)
 	if d.place == "" {
 		return nil
 	}
 	refs := placeRefs(d.place)
 	if err := errors.Join(d.transport.deleteLocal(ctx, refs), d.transport.deleteRemote(ctx, refs)); err != nil {
-		return d.orGiveUp(fmt.Errorf("remove the refs under %s: %w", refs, err))
+		return d.withGiveUpHint(fmt.Errorf("remove the refs under %s: %w", refs, err))
 	}
 	d.place = ""
-	return os.RemoveAll(d.site.Folder)
+	return os.RemoveAll(d.site.Dir)
 }
 
-// orGiveUp adds the way on for a sprint that is over, whose settings can no longer be changed.
-func (d *driver) orGiveUp(err error) error {
+// withGiveUpHint adds the next steps for a sprint that is over, whose settings can no longer be changed.
+func (d *driver) withGiveUpHint(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("%w. If the fleet is gone for good, give up its jobs by deleting %s", err, d.site.Folder)
+	return fmt.Errorf("%w. If the fleet is gone for good, give up its jobs by deleting %s", err, d.site.Dir)
 }
 
 // Close implements job.Fleet.
 func (d *driver) Close() {
-	d.dismissOrphans(context.Background())
+	d.cancelOrphans(context.Background())
 	if d.answering != nil {
 		d.answering.Stop()
 		d.answering = nil
@@ -179,28 +179,28 @@ type record struct {
 	// Digest is that of a check's order. Its record lasts until its result is returned.
 	Digest string `json:"digest,omitempty"`
 
-	// agent is set while the call may be kept from the workers whose login for it is spent, which avoid names.
+	// agent is set while the call may be kept from the workers whose login for it is blocked, which avoid names.
 	agent agentKey
 	avoid []string
 }
 
 func (d *driver) callFile(id calls.ID) string {
-	return filepath.Join(d.callsFolder(), gitops.RefSafe(string(id))+".json")
+	return filepath.Join(d.callsDir(), gitops.RefSafe(string(id))+".json")
 }
 
-func (d *driver) callsFolder() string  { return filepath.Join(d.site.Folder, "calls") }
-func (d *driver) checksFolder() string { return filepath.Join(d.site.Folder, "checks") }
+func (d *driver) callsDir() string  { return filepath.Join(d.site.Dir, "calls") }
+func (d *driver) checksDir() string { return filepath.Join(d.site.Dir, "checks") }
 
 func (d *driver) fileOf(rec *record) string {
 	if rec.Call != "" {
 		return d.callFile(rec.Call)
 	}
-	return filepath.Join(d.checksFolder(), rec.Job.name()+".json")
+	return filepath.Join(d.checksDir(), rec.Job.name()+".json")
 }
 
 func (d *driver) save(rec *record) error { return writeJSON(d.fileOf(rec), rec) }
 
-// logsOf is the folder of a job's transcript and logs on this machine.
+// logsOf is the directory of a job's transcript and logs on this machine.
 func (d *driver) logsOf(rec *record) string {
 	if rec.Call != "" {
 		return filepath.Join(d.site.Logs, filepath.Base(string(rec.Call)))
@@ -218,8 +218,8 @@ func (d *driver) readCall(id calls.ID) (*record, error) {
 	return &rec, err
 }
 
-func readRecords(folder string) (records []*record, err error) {
-	for _, file := range jsonFiles(folder) {
+func readRecords(dir string) (records []*record, err error) {
+	for _, file := range jsonFiles(dir) {
 		var rec record
 		if err := jsonfile.Read(file, &rec); err != nil {
 			return nil, err

@@ -14,10 +14,10 @@ import (
 )
 
 const (
-	// longestAttempt is only there because Temporal needs one. A worker's pool holds a job to the sprint's timeouts.
-	longestAttempt = 7 * 24 * time.Hour
-	// homePatience is how long the worker that holds a conversation has to take the call.
-	homePatience = 5 * time.Second
+	// attemptTimeout is only there because Temporal needs one. A worker's pool holds a job to the sprint's timeouts.
+	attemptTimeout = 7 * 24 * time.Hour
+	// homeTimeout is how long the worker that holds a conversation has to take the call.
+	homeTimeout = 5 * time.Second
 )
 
 // leg is one Temporal activity of a job. Most jobs have one. A call with a conversation
@@ -66,7 +66,7 @@ func (e ending) wentSilent() bool {
 	return timedOut
 }
 
-// run sees a job's activities to their end. Without start, it only waits for those that exist.
+// run runs a job's activities until they end. Without start, it only waits for those that exist.
 func (d *driver) run(ctx context.Context, rec *record, seen *progress, start bool) (end ending, err error) {
 	server, err := d.server(ctx)
 	if err != nil {
@@ -108,15 +108,17 @@ func (d *driver) start(ctx context.Context, server client.Client, l leg, seen *p
 	attemptsLeft := max(d.fleet.Attempts-(l.Skipped-l.Refusals), 1)
 	options := client.StartActivityOptions{
 		ID: l.id(), TaskQueue: l.Queue,
-		StartToCloseTimeout: longestAttempt, HeartbeatTimeout: time.Duration(d.fleet.Silence),
+		StartToCloseTimeout: attemptTimeout, HeartbeatTimeout: time.Duration(d.fleet.Silence),
 		ActivityIDConflictPolicy: enums.ACTIVITY_ID_CONFLICT_POLICY_USE_EXISTING,
 		ActivityIDReusePolicy:    enums.ACTIVITY_ID_REUSE_POLICY_REJECT_DUPLICATE,
 		RetryPolicy:              &temporal.RetryPolicy{InitialInterval: time.Second, MaximumInterval: 10 * time.Second, MaximumAttempts: int32(attemptsLeft)},
 	}
 	if l.home {
-		options.TaskQueue, options.ScheduleToStartTimeout, options.RetryPolicy.MaximumAttempts = homeQueue(l.Queue, l.Home), homePatience, 1
+		options.TaskQueue = homeQueue(l.Queue, l.Home)
+		options.ScheduleToStartTimeout = homeTimeout
+		options.RetryPolicy.MaximumAttempts = 1
 	}
-	err := d.outage().retry(ctx, d.theServer(), transient, func() error {
+	err := d.outage().retry(ctx, d.serverName(), transient, func() error {
 		return request(ctx, func(ctx context.Context) error {
 			_, err := server.ExecuteActivity(ctx, options, jobActivity, t)
 			return err
@@ -128,7 +130,7 @@ func (d *driver) start(ctx context.Context, server client.Client, l leg, seen *p
 	return explainServer(d.fleet, err)
 }
 
-func (d *driver) theServer() string { return "the Temporal server at " + d.fleet.Address }
+func (d *driver) serverName() string { return "the Temporal server at " + d.fleet.Address }
 
 func describe(ctx context.Context, handle client.ActivityHandle) (state *client.ActivityExecutionDescription, err error) {
 	err = request(ctx, func(ctx context.Context) (err error) {
@@ -147,10 +149,10 @@ func cancelActivity(ctx context.Context, handle client.ActivityHandle) error {
 }
 
 const (
-	// lookInterval is the time between two looks at a job's last heartbeat.
-	lookInterval = time.Second
-	// stopPatience is how long a job that is to stop may go unheard before it is given up.
-	stopPatience = 10 * time.Second
+	// pollInterval is the time between two polls of a job's last heartbeat.
+	pollInterval = time.Second
+	// stopTimeout is how long a job that is to stop may send no heartbeat before it is given up.
+	stopTimeout = 10 * time.Second
 )
 
 // follower polls one activity until it ends.
@@ -163,7 +165,7 @@ type follower struct {
 	noServer, noWorker outage
 	// queued is since when the activity has waited for a worker.
 	queued time.Time
-	// stopping is since when it should stop, or has last been heard of after that.
+	// stopping is since when it should stop, or its last heartbeat after that.
 	stopping, lastBeat time.Time
 	cancelled          bool
 }
@@ -174,7 +176,7 @@ func (d *driver) follow(ctx context.Context, server client.Client, l leg, seen *
 	defer stopPolling()
 	closed := make(chan struct{}, 1)
 	go func() {
-		// This only saves the wait for the next look, which learns how it ended.
+		// This only saves the wait for the next poll, which learns how it ended.
 		_ = l.handle(server).Get(polling, nil)
 		closed <- struct{}{}
 	}()
@@ -183,19 +185,20 @@ func (d *driver) follow(ctx context.Context, server client.Client, l leg, seen *
 	for stop := ctx.Done(); ; {
 		select {
 		case <-closed:
-		case <-time.After(lookInterval):
+		case <-time.After(pollInterval):
 		case <-stop:
 			stop, f.stopping = nil, time.Now()
 		}
-		if end, err := f.look(ctx); err != nil || end != (ending{}) {
+		if end, err := f.poll(ctx); err != nil || end != (ending{}) {
 			return end, err
 		}
 	}
 }
 
-// look returns the zero ending while the activity goes on.
-func (f *follower) look(ctx context.Context) (ending, error) {
-	handle, stopping := f.leg.handle(f.server), !f.stopping.IsZero()
+// poll returns the zero ending while the activity goes on.
+func (f *follower) poll(ctx context.Context) (ending, error) {
+	handle := f.leg.handle(f.server)
+	stopping := !f.stopping.IsZero()
 	if stopping && !f.cancelled {
 		f.cancelled = cancelActivity(ctx, handle) == nil
 	}
@@ -203,7 +206,7 @@ func (f *follower) look(ctx context.Context) (ending, error) {
 	switch {
 	case unknownActivity(err):
 		return ending{failure: errUnknown}, nil
-	case err != nil && (!transient(err) || stopping || f.noServer.outlasts(f.theServer())):
+	case err != nil && (!transient(err) || stopping || f.noServer.expired(f.serverName())):
 		return ending{}, explainServer(f.fleet, err)
 	case err != nil:
 		f.noWorker.end()
@@ -251,7 +254,7 @@ func (f *follower) awaitStop(state *client.ActivityExecutionDescription) ending 
 	if !state.LastHeartbeatTime.Equal(f.lastBeat) {
 		f.lastBeat, f.stopping = state.LastHeartbeatTime, time.Now()
 	}
-	if time.Since(f.stopping) > stopPatience {
+	if time.Since(f.stopping) > stopTimeout {
 		return ending{failure: errStopped}
 	}
 	return ending{}
@@ -268,7 +271,7 @@ func (f *follower) awaitWorker(ctx context.Context, state *client.ActivityExecut
 		f.noWorker.end()
 		return nil
 	}
-	if !f.noWorker.outlasts("a worker on the task queue " + f.leg.Queue) {
+	if !f.noWorker.expired("a worker on the task queue " + f.leg.Queue) {
 		return nil
 	}
 	// A job that stays in the queue all the same is the next driver's to collect.

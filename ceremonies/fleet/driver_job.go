@@ -48,7 +48,7 @@ func (d *driver) Collect(ctx context.Context, id calls.ID) (calls.Result, error)
 		return *rec.Result, nil
 	default:
 		result, err := d.awaitCall(ctx, rec, false)
-		return result, d.orGiveUp(err)
+		return result, d.withGiveUpHint(err)
 	}
 }
 
@@ -60,13 +60,13 @@ func (d *driver) Running(ctx context.Context, id calls.ID) (bool, error) {
 	}
 	server, err := d.server(ctx)
 	if err != nil {
-		return false, d.orGiveUp(err)
+		return false, d.withGiveUpHint(err)
 	}
 	for _, l := range rec.legs() {
 		switch state, err := describe(ctx, l.handle(server)); {
 		case unknownActivity(err):
 		case err != nil:
-			return false, d.orGiveUp(explainServer(d.fleet, err))
+			return false, d.withGiveUpHint(explainServer(d.fleet, err))
 		case state.Status == enums.ACTIVITY_EXECUTION_STATUS_RUNNING:
 			return true, nil
 		}
@@ -82,7 +82,7 @@ func (d *driver) awaitCall(ctx context.Context, rec *record, start bool) (calls.
 		return calls.Result{}, err
 	}
 	// A poller cannot start while the server is away.
-	if err := d.outage().retry(ctx, d.theServer(), transient, func() error { return d.answerWorkers(server, rec.Job.place()) }); err != nil && ctx.Err() == nil {
+	if err := d.outage().retry(ctx, d.serverName(), transient, func() error { return d.answerWorkers(server, rec.Job.place()) }); err != nil && ctx.Err() == nil {
 		return calls.Result{}, explainServer(d.fleet, err)
 	}
 	seen := readProgress(d.logsOf(rec))
@@ -95,12 +95,12 @@ func (d *driver) awaitCall(ctx context.Context, rec *record, start bool) (calls.
 		return calls.Result{}, err
 	}
 	var result calls.Result
-	switch lasting := context.WithoutCancel(ctx); {
+	switch uncancelled := context.WithoutCancel(ctx); {
 	case got.counts != "":
-		if result, err = d.unpackCall(lasting, rec, got, seen); err != nil {
+		if result, err = d.unpackCall(uncancelled, rec, got, seen); err != nil {
 			return calls.Result{}, err
 		}
-		d.passOverSpentLogin(lasting, rec, got.parcels[got.counts].Worker, &result)
+		d.skipBlockedLogin(uncancelled, rec, got.parcels[got.counts].Worker, &result)
 	case ctx.Err() != nil:
 		result = rec.unfinished(errStopped.Error())
 	case end.wentSilent():
@@ -115,7 +115,8 @@ func (d *driver) awaitCall(ctx context.Context, rec *record, start bool) (calls.
 	if end.receipt != nil {
 		maps.Copy(heard, end.receipt.Spent)
 	}
-	rec.Arrived, rec.Lost = slices.Sorted(maps.Keys(got.parcels)), got.lost(heard)
+	rec.Arrived = slices.Sorted(maps.Keys(got.parcels))
+	rec.Lost = got.lost(heard)
 	result.Lost = byAttempt(rec.Lost)
 	result.Notes = append(rec.Notes, result.Notes...)
 	if err := d.pinWork(context.WithoutCancel(ctx), rec, got); err != nil {
@@ -155,7 +156,7 @@ func (d *driver) check(ctx context.Context, check job.Check) (job.CheckResult, e
 	}
 	digest := fmt.Sprintf("%x", sha256.Sum256(content))
 	if orphan := d.claimOrphan(digest); orphan != nil {
-		// What went wrong with it may have been mended since.
+		// What went wrong with it may have been fixed since.
 		if result, err := d.awaitCheck(ctx, orphan); err == nil || ctx.Err() != nil {
 			return result, err
 		}
@@ -188,14 +189,14 @@ func (d *driver) awaitCheck(ctx context.Context, rec *record) (job.CheckResult, 
 	case got.counts != "":
 		return d.unpackCheck(ctx, rec, got)
 	case end.wentSilent():
-		return job.CheckResult{}, fmt.Errorf("its worker went silent for %s (fleet.silence), and no attempt is left: see to the workers of the task queue %s", d.fleet.Silence, rec.Queue)
+		return job.CheckResult{}, fmt.Errorf("its worker went silent for %s (fleet.silence), and no attempt is left: check the workers of the task queue %s", d.fleet.Silence, rec.Queue)
 	default:
 		return job.CheckResult{}, got.failure
 	}
 }
 
-// dismissOrphans cancels the checks that nobody waits for. Without a server they end by themselves.
-func (d *driver) dismissOrphans(ctx context.Context) {
+// cancelOrphans cancels the checks that nobody waits for. Without a server they end by themselves.
+func (d *driver) cancelOrphans(ctx context.Context) {
 	orphans := d.orphans
 	d.orphans = nil
 	for _, rec := range orphans {

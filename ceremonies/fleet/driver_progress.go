@@ -18,8 +18,8 @@ import (
 	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
-// progress is what the heartbeats of a call have told. It is kept in the call's
-// log folder, where the board and the next driver read it. That of a check is nil.
+// progress is what the heartbeats of a call have reported. It is kept in the call's
+// log directory, where the board and the next driver read it. That of a check is nil.
 type progress struct {
 	job.Progress
 	// Attempt is the one that the transcript ends with, and Told counts its entries there.
@@ -28,16 +28,16 @@ type progress struct {
 	// Missed are the ranges of those that no heartbeat brought.
 	Missed [][2]int `json:"missed,omitempty"`
 
-	folder string
+	dir string
 }
 
-func readProgress(folder string) *progress {
-	p := &progress{Progress: job.Progress{Spent: map[string]calls.Usage{}}, folder: folder}
+func readProgress(dir string) *progress {
+	p := &progress{Progress: job.Progress{Spent: map[string]calls.Usage{}}, dir: dir}
 	_ = jsonfile.Read(p.file(), p) // The server still has the last heartbeat.
 	return p
 }
 
-func (p *progress) file() string { return filepath.Join(p.folder, job.ProgressFile) }
+func (p *progress) file() string { return filepath.Join(p.dir, job.ProgressFile) }
 
 func (p *progress) take(b heartbeat) error {
 	if p == nil {
@@ -53,7 +53,7 @@ func (p *progress) take(b heartbeat) error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(p.folder, 0o755); err != nil {
+	if err := os.MkdirAll(p.dir, 0o755); err != nil {
 		return err
 	}
 	// It changes every second, so it does not wait for the disk.
@@ -94,5 +94,5 @@ func (p *progress) relay(attempt string, from int, entries []transcript.Entry) e
 	if len(news) == 0 {
 		return nil
 	}
-	return agents.Relay(p.folder, news)
+	return agents.Relay(p.dir, news)
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/jobtest"
 )
 
-func TestResultThatALaterAttemptHandsInIsToldOnce(t *testing.T) {
+func TestResultOfALaterAttemptIsRelayedOnce(t *testing.T) {
 	t.Parallel()
 	folder := t.TempDir()
 	whole := []transcript.Entry{{Kind: transcript.Message, Text: "reading"}, {Kind: transcript.Message, Text: "done"}}

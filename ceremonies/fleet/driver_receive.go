@@ -32,7 +32,7 @@ func (d *driver) receive(ctx context.Context, rec *record, end ending) (delivery
 	case accepted.Parcel != "" && commits[accepted.Attempt] == accepted.Parcel:
 		got.counts = accepted.Attempt
 	default:
-		got.failure = fmt.Errorf("the remote %s lacks the result that the worker reported: see that nothing else moves or deletes the refs under %s", d.fleet.Remote, refRoot)
+		got.failure = fmt.Errorf("the remote %s lacks the result that the worker reported: make sure that nothing else moves or deletes the refs under %s", d.fleet.Remote, refRoot)
 	}
 	return got, err
 }
@@ -56,16 +56,19 @@ func (d *driver) pinWork(ctx context.Context, rec *record, got delivery) error {
 }
 
 func (d *driver) unpackCall(ctx context.Context, rec *record, got delivery, seen *progress) (calls.Result, error) {
-	p, folder := got.parcels[got.counts], d.logsOf(rec)
+	p, dir := got.parcels[got.counts], d.logsOf(rec)
 	if p.Call == nil {
-		return calls.Result{}, fmt.Errorf("%s holds no call", rec.Job.ref(got.counts))
+		return calls.Result{}, fmt.Errorf("%s has no result of a call", rec.Job.ref(got.counts))
 	}
 	last := heartbeat{Progress: job.Progress{Worker: p.Worker}, Attempt: got.counts, Entries: p.Transcript}
-	if err := errors.Join(agents.Relay(folder, nil), seen.take(last), d.unpackLogs(ctx, got, folder)); err != nil {
+	if err := errors.Join(agents.Relay(dir, nil), seen.take(last), d.unpackLogs(ctx, got, dir)); err != nil {
 		return calls.Result{}, err
 	}
-	result, here := *p.Call, strings.NewReplacer(p.Logs, folder, string(p.Saved), string(d.savedRef(rec, "")))
-	result.Log, result.Report, result.Detail = process.StdoutPath(folder), here.Replace(result.Report), here.Replace(result.Detail)
+	result := *p.Call
+	here := strings.NewReplacer(p.Logs, dir, string(p.Saved), string(d.savedRef(rec, "")))
+	result.Log = process.StdoutPath(dir)
+	result.Report = here.Replace(result.Report)
+	result.Detail = here.Replace(result.Detail)
 	for i, note := range result.Notes {
 		result.Notes[i] = here.Replace(note)
 	}
@@ -76,22 +79,22 @@ func (d *driver) unpackCall(ctx context.Context, rec *record, got delivery, seen
 }
 
 func (d *driver) unpackCheck(ctx context.Context, rec *record, got delivery) (job.CheckResult, error) {
-	p, folder := got.parcels[got.counts], d.logsOf(rec)
+	p, dir := got.parcels[got.counts], d.logsOf(rec)
 	if p.Check == nil {
-		return job.CheckResult{}, fmt.Errorf("%s holds no check", rec.Job.ref(got.counts))
+		return job.CheckResult{}, fmt.Errorf("%s has no result of a check", rec.Job.ref(got.counts))
 	}
 	for i, check := range p.Check.Checks {
 		if name, inside := strings.CutPrefix(check.Log, p.Logs+"/"); inside {
-			p.Check.Checks[i].Log = filepath.Join(folder, name)
+			p.Check.Checks[i].Log = filepath.Join(dir, name)
 		}
 	}
-	return *p.Check, d.unpackLogs(ctx, got, folder)
+	return *p.Check, d.unpackLogs(ctx, got, dir)
 }
 
-// unpackLogs writes only the files of a process's output, and those only inside the folder.
-func (d *driver) unpackLogs(ctx context.Context, got delivery, folder string) error {
+// unpackLogs writes only the files of a process's output, and those only inside the directory.
+func (d *driver) unpackLogs(ctx context.Context, got delivery, dir string) error {
 	files := d.site.Repo.Files(ctx, got.commits[got.counts])
-	err := fs.WalkDir(files, logsFolder, func(name string, entry fs.DirEntry, err error) error {
+	err := fs.WalkDir(files, logsDir, func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || !isOutput(entry) || !filepath.IsLocal(name) {
 			return err
 		}
@@ -99,7 +102,7 @@ func (d *driver) unpackLogs(ctx context.Context, got delivery, folder string) er
 		if err != nil {
 			return err
 		}
-		target := filepath.Join(folder, strings.TrimPrefix(name, logsFolder))
+		target := filepath.Join(dir, strings.TrimPrefix(name, logsDir))
 		return errors.Join(os.MkdirAll(filepath.Dir(target), 0o755), os.WriteFile(target, content, 0o600))
 	})
 	if errors.Is(err, fs.ErrNotExist) {
@@ -115,16 +118,16 @@ func isOutput(entry fs.DirEntry) bool {
 // Late implements job.Fleet. It changes no record, so a driver that is killed
 // before the journal has the answer gets the same one again.
 func (d *driver) Late(ctx context.Context) (map[calls.ID][]calls.Usage, error) {
-	list, err := readRecords(d.callsFolder())
-	if err != nil || len(list) == 0 {
+	records, err := readRecords(d.callsDir())
+	if err != nil || len(records) == 0 {
 		return nil, err
 	}
-	pushed, err := d.transport.countParcels(ctx, list[0].Job.place())
+	pushed, err := d.transport.countParcels(ctx, records[0].Job.place())
 	if err != nil {
 		return nil, err
 	}
 	late := map[calls.ID][]calls.Usage{}
-	for _, rec := range list {
+	for _, rec := range records {
 		if rec.Result == nil || pushed[rec.Job] <= len(rec.Arrived) {
 			continue
 		}

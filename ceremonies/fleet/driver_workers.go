@@ -30,10 +30,10 @@ func noWorker(queue, address string) error {
 		WithFix("start one with `scrum-fleet worker --queue %s`, in a clone of this repository", queue).Wrapping(errNoWorker)
 }
 
-// greet asks any worker of a queue for its version. The server's list of
+// checkWorkers asks any worker of a queue for its version. The server's list of
 // pollers would not do: it keeps dead workers for minutes, and drops busy ones.
-func (d *driver) greet(ctx context.Context, server client.Client, queue string, patience time.Duration) error {
-	answer, err := sayHello(ctx, server, helloQueue(queue), patience)
+func (d *driver) checkWorkers(ctx context.Context, server client.Client, queue string, timeout time.Duration) error {
+	answer, err := sayHello(ctx, server, helloQueue(queue), timeout)
 	switch _, unanswered := errors.AsType[*temporal.TimeoutError](err); {
 	case unanswered:
 		return noWorker(queue, d.fleet.Address)
@@ -51,13 +51,13 @@ func (d *driver) greet(ctx context.Context, server client.Client, queue string, 
 }
 
 // sayHello returns the answer of whoever polls the queue.
-func sayHello(ctx context.Context, server client.Client, queue string, patience time.Duration) (answer hello, err error) {
-	ctx, cancel := context.WithTimeout(ctx, patience+rpcTimeout)
+func sayHello(ctx context.Context, server client.Client, queue string, timeout time.Duration) (answer hello, err error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout+rpcTimeout)
 	defer cancel()
 	handle, err := server.ExecuteActivity(ctx, client.StartActivityOptions{
-		ID: unique("hello"), TaskQueue: queue, ScheduleToCloseTimeout: patience,
+		ID: unique("hello"), TaskQueue: queue, ScheduleToCloseTimeout: timeout,
 		// A dead process's last poll may still take the question.
-		StartToCloseTimeout: min(patience, helloInterval), RetryPolicy: &temporal.RetryPolicy{InitialInterval: time.Millisecond, MaximumAttempts: 5},
+		StartToCloseTimeout: min(timeout, helloInterval), RetryPolicy: &temporal.RetryPolicy{InitialInterval: time.Millisecond, MaximumAttempts: 5},
 	}, helloActivity)
 	if err == nil {
 		err = handle.Get(ctx, &answer)
@@ -76,7 +76,7 @@ func (d *driver) answerWorkers(server client.Client, place string) (err error) {
 	return err
 }
 
-// lastHello is the latest word on one queue, which all the jobs that wait there share.
+// lastHello is the latest answer from one queue, which all the jobs that wait there share.
 type lastHello struct {
 	sync.Mutex
 	at         time.Time
@@ -89,7 +89,7 @@ func (d *driver) lacksWorkers(ctx context.Context, server client.Client, queue s
 	last.Lock()
 	defer last.Unlock()
 	if time.Since(last.at) > helloInterval {
-		last.unanswered = errors.Is(d.greet(ctx, server, queue, helloInterval), errNoWorker)
+		last.unanswered = errors.Is(d.checkWorkers(ctx, server, queue, helloInterval), errNoWorker)
 		last.at = time.Now()
 	}
 	return last.unanswered
@@ -130,7 +130,7 @@ func (d *driver) offerAgain(ctx context.Context, server client.Client, rec *reco
 	case hasOtherWorker(ctx, server, rec.Queue, slices.Concat(o.refusedBy, rec.avoid)):
 		d.note("Jobs that " + refused.worker + " refuses wait for another worker: " + refused.reason)
 	case len(rec.avoid) > 0:
-		// The call goes to a spent login after all, and the sprint hears how it ends: it then waits or falls back.
+		// The call goes to a blocked login after all, and the sprint gets its outcome: it then waits or falls back.
 		d.unblock(rec.agent)
 		rec.agent = ""
 	default:
@@ -140,11 +140,13 @@ func (d *driver) offerAgain(ctx context.Context, server client.Client, rec *reco
 	if awake.Sleep(ctx, o.pause) != nil {
 		return false, nil
 	}
-	rec.Home, rec.Skipped, rec.Refusals = "", rec.Skipped+refused.attempts, rec.Refusals+1
+	rec.Home = ""
+	rec.Skipped += refused.attempts
+	rec.Refusals++
 	return true, d.save(rec)
 }
 
-// hasOtherWorker goes by who has polled for greetings, as busy workers do too. It may count one that has just died.
+// hasOtherWorker goes by who has polled the hello queue, as busy workers do too. It may count one that has just died.
 func hasOtherWorker(ctx context.Context, server client.Client, queue string, than []string) (found bool) {
 	_ = request(ctx, func(ctx context.Context) error {
 		described, err := server.DescribeTaskQueue(ctx, helloQueue(queue), enums.TASK_QUEUE_TYPE_ACTIVITY)
@@ -157,10 +159,10 @@ func hasOtherWorker(ctx context.Context, server client.Client, queue string, tha
 }
 
 const (
-	// briefLimit is a rate limit that the whole sprint waits out, rather than try every worker.
-	briefLimit = time.Minute
-	// usualRest is for a login that does not say when it works again.
-	usualRest = 15 * time.Minute
+	// shortRateLimit is a rate limit that the whole sprint waits out, rather than try every worker.
+	shortRateLimit = time.Minute
+	// defaultBlockTime is for a login that does not say when it works again.
+	defaultBlockTime = 15 * time.Minute
 )
 
 // agentKey tells apart the agents that may have logins or limits of their own.
@@ -193,17 +195,17 @@ func (d *driver) unblock(agent agentKey) {
 	}
 }
 
-// passOverSpentLogin keeps one worker's limit or failed login from stopping the sprint. While
+// skipBlockedLogin keeps one worker's limit or failed login from stopping the sprint. While
 // another worker may do better, the call counts as interrupted, and so is made again from its work.
-func (d *driver) passOverSpentLogin(ctx context.Context, rec *record, worker string, result *calls.Result) {
+func (d *driver) skipBlockedLogin(ctx context.Context, rec *record, worker string, result *calls.Result) {
 	until := result.RetryAt
 	lasts := result.Outcome == calls.LoginFailed || result.Outcome == calls.PlanUsedUp ||
-		result.Outcome == calls.RateLimited && time.Until(until) > briefLimit
+		result.Outcome == calls.RateLimited && time.Until(until) > shortRateLimit
 	if !lasts || rec.agent == "" {
 		return
 	}
 	if until.IsZero() {
-		until = time.Now().Add(usualRest)
+		until = time.Now().Add(defaultBlockTime)
 	}
 	d.blocked.Store(login{rec.agent, worker}, until)
 	if server, err := d.server(ctx); err != nil || !hasOtherWorker(ctx, server, rec.Queue, d.workersToAvoid(rec.agent)) {

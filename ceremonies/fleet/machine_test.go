@@ -20,7 +20,7 @@ func TestWorkerKeepsItsOwnSandbox(t *testing.T) {
 		t.Skip(err)
 	}
 	p := newProject(t, config.Config{})
-	w := p.hire("w1", func(opts *fleet.WorkerOptions) { opts.Config.Sandbox = config.SandboxOn })
+	w := p.startWorker("w1", func(opts *fleet.WorkerOptions) { opts.Config.Sandbox = config.SandboxOn })
 	// The sprint's sandbox is off, and it asks for more besides.
 	p.Config.Workspace.Writable = []string{w.Root}
 	p.restart()
@@ -39,7 +39,7 @@ func TestWorkerIsolatesACheckButNotItsSetup(t *testing.T) {
 	Must(t, err)
 	isOurs := `ls -l /proc/self/ns/net | grep -qF '` + network + `'`
 	p := newProject(t, config.Config{Workspace: config.Workspace{Setup: isOurs}})
-	p.hire("w1", func(opts *fleet.WorkerOptions) { opts.Config.Sandbox = config.SandboxOn })
+	p.startWorker("w1", func(opts *fleet.WorkerOptions) { opts.Config.Sandbox = config.SandboxOn })
 	c := p.CheckOf(p.Base, isOurs)
 	Same(t, "on the machine's network", p.Check(c).Passed(), true)
 	c.Isolation = job.IsolationRequired
@@ -50,7 +50,7 @@ func TestWorkerIsolatesACheckButNotItsSetup(t *testing.T) {
 func TestAgentsProgramIsFoundInTheWorkersClone(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, config.Config{})
-	gittest.Write(t, p.hire("w1").Root, gittest.Files{"tools/agent": "#!/bin/sh\necho the worker has it\n"})
+	gittest.Write(t, p.startWorker("w1").Root, gittest.Files{"tools/agent": "#!/bin/sh\necho the worker has it\n"})
 	c := p.Reviewer("")
 	c.Agent.Command = []string{"./tools/agent"}
 	Same(t, "report", p.Call(c).Report, "the worker has it\n")
@@ -65,7 +65,7 @@ func TestLargeFilesTravel(t *testing.T) {
 	ci := p.Config.Fleet.Queue + "-ci"
 	p.Config.Fleet.Queues = map[string]string{"checks": ci}
 	p.restart()
-	for _, repo := range []*gittest.Repo{p.Repo, p.hire("agents").Repo, p.hire("checks", serving(ci)).Repo} {
+	for _, repo := range []*gittest.Repo{p.Repo, p.startWorker("agents").Repo, p.startWorker("checks", serving(ci)).Repo} {
 		repo.Git("lfs", "install", "--local")
 		repo.Git("remote", "set-url", "origin", "file://"+p.origin)
 	}

@@ -49,7 +49,7 @@ func TestContract(t *testing.T) {
 	t.Parallel()
 	Contract(t, func(t *testing.T, config config.Config) *Project {
 		p := newProject(t, config)
-		p.hire("w1", withJobs(max(config.MaxJobs, 1)))
+		p.startWorker("w1", withJobs(max(config.MaxJobs, 1)))
 		return p.Project
 	})
 }
@@ -80,7 +80,7 @@ func newProject(t *testing.T, cfg config.Config) *project {
 // restart replaces the driver, and tells the last one nothing.
 func (p *project) restart() {
 	p.T.Helper()
-	site := job.Site{Repo: p.Repository, Sprint: Sprint, Config: p.Config, Folder: filepath.Join(p.CommonDir, "scrum", "fleet"), Logs: p.logs(""), Saved: Saved}
+	site := job.Site{Repo: p.Repository, Sprint: Sprint, Config: p.Config, Dir: filepath.Join(p.CommonDir, "scrum", "fleet"), Logs: p.logs(""), Saved: Saved}
 	var err error
 	site.Local, err = pool.New(pool.Options{Repo: site.Repo, Sprint: Sprint, Config: p.Config, Logs: site.Logs, Saved: Saved})
 	Must(p.T, err)
@@ -109,7 +109,7 @@ type worker struct {
 	notes []string
 }
 
-func (p *project) hire(name string, changes ...func(*fleet.WorkerOptions)) *worker {
+func (p *project) startWorker(name string, changes ...func(*fleet.WorkerOptions)) *worker {
 	p.T.Helper()
 	dir := p.T.TempDir()
 	p.Git("clone", "--quiet", p.origin, dir)

@@ -10,7 +10,7 @@ import (
 // retryPause is the time between two tries at something that does not answer.
 const retryPause = time.Second
 
-// outage times how long something has been away, and says so once.
+// outage times how long something has been unreachable, and notes that once.
 type outage struct {
 	limit time.Duration
 	note  func(string)
@@ -19,8 +19,8 @@ type outage struct {
 	waiting bool
 }
 
-// outlasts reports whether the wait is over.
-func (o *outage) outlasts(what string) bool {
+// expired reports whether the wait is over.
+func (o *outage) expired(what string) bool {
 	if !o.waiting {
 		o.since, o.waiting = awake.Now(), true
 		o.note("Waiting up to " + o.limit.String() + " for " + what + ".")
@@ -30,18 +30,18 @@ func (o *outage) outlasts(what string) bool {
 
 func (o *outage) end() { o.waiting = false }
 
-// retry tries until the error is one that would not pass, the wait is over, or ctx has ended.
-func (o outage) retry(ctx context.Context, what string, passes func(error) bool, try func() error) error {
+// retry tries until the error is not a temporary one, the wait is over, or ctx has ended.
+func (o outage) retry(ctx context.Context, what string, temporary func(error) bool, try func() error) error {
 	for {
 		err := try()
-		if err == nil || !passes(err) || ctx.Err() != nil || o.outlasts(what) {
+		if err == nil || !temporary(err) || ctx.Err() != nil || o.expired(what) {
 			return err
 		}
 		_ = awake.Sleep(ctx, retryPause) // A last try follows even if ctx has ended.
 	}
 }
 
-// withGrace returns a context that ends some time after ctx does, for saving what a job came to.
+// withGrace returns a context that ends some time after ctx does, for saving a job's result.
 func withGrace(ctx context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
 	graced, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	forget := context.AfterFunc(ctx, func() {

@@ -68,7 +68,7 @@ type ticket struct {
 	Avoid []string `json:"avoid,omitempty"`
 }
 
-// heartbeat is what a running attempt tells. Its Spent includes what the attempts before it last told.
+// heartbeat is what a running attempt reports. Its Spent includes what the attempts before it last reported.
 type heartbeat struct {
 	job.Progress
 	Attempt string `json:"attempt"`
@@ -104,7 +104,7 @@ type order struct {
 	Driver string `json:"driver"`
 }
 
-// parcel is what an attempt came to. Its commit also holds the job's log files, under logsFolder.
+// parcel is the result of an attempt. Its commit also holds the job's log files, under logsDir.
 type parcel struct {
 	Worker     string             `json:"worker"`
 	Call       *calls.Result      `json:"call,omitempty"`
@@ -112,12 +112,12 @@ type parcel struct {
 	Check      *job.CheckResult   `json:"check,omitempty"`
 	// Kept are the commits that the call saved, by the last part of their refs' names.
 	Kept map[string]gitops.Hash `json:"kept,omitempty"`
-	// Logs and Saved are what the result calls the job's folder and the prefix of those refs.
+	// Logs and Saved are what the result calls the job's directory and the prefix of those refs.
 	Logs  string     `json:"logs,omitempty"`
 	Saved gitops.Ref `json:"saved,omitempty"`
 }
 
-const logsFolder = "logs"
+const logsDir = "logs"
 
 // complete reports whether doing the job again could give no more.
 func (p parcel) complete() bool {

@@ -90,7 +90,7 @@ func TestTLSAndAPIKey(t *testing.T) {
 
 	gate.route(&p.Config.Fleet)
 	p.restart()
-	p.hire("w1")
+	p.startWorker("w1")
 	Must(t, p.driver.Ready(t.Context()))
 	Same(t, "what an agent sees of the key", p.Call(p.Reviewer(`echo "[$SCRUM_FLEET_API_KEY]"`)).Report, "[]\n")
 }

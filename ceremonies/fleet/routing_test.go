@@ -26,7 +26,7 @@ func TestRolesAndChecksGoToTheirQueues(t *testing.T) {
 	big, ci := p.Config.Fleet.Queue+"-big", p.Config.Fleet.Queue+"-ci"
 	p.Config.Fleet.Queues = map[string]string{"implementer": big, "checks": ci}
 	p.restart()
-	for name, w := range map[string]*worker{"usual": p.hire("usual"), "big": p.hire("big", serving(big)), "ci": p.hire("ci", serving(ci))} {
+	for name, w := range map[string]*worker{"usual": p.startWorker("usual"), "big": p.startWorker("big", serving(big)), "ci": p.startWorker("ci", serving(ci))} {
 		w.Git("config", "test.worker", name)
 	}
 	Must(t, p.driver.Ready(t.Context()))
@@ -40,7 +40,7 @@ func TestJobsAreBoundedOverAllOfAWorkersQueues(t *testing.T) {
 	other := p.Config.Fleet.Queue + "-other"
 	p.Config.Fleet.Queues = map[string]string{"checks": other}
 	// Other settings give the check a pool of its own.
-	p.hire("w1", serving(p.Config.Fleet.Queue, other), withJobs(1))
+	p.startWorker("w1", serving(p.Config.Fleet.Queue, other), withJobs(1))
 	const alone = `mkdir "$S/slot"; sleep 1; rmdir "$S/slot"`
 	wait := p.Start(t.Context(), p.Reviewer(`touch "$S/busy"; `+alone))
 	p.AwaitBusy()
@@ -62,7 +62,7 @@ func TestCallPrefersTheWorkerWithItsConversation(t *testing.T) {
 	gittest.Write(t, bin, gittest.Files{"claude": resumer})
 	t.Setenv("PATH", bin+string(filepath.ListSeparator)+os.Getenv("PATH"))
 	p := newProject(t, config.Config{})
-	workers := map[string]*worker{"w1": p.hire("w1"), "w2": p.hire("w2")}
+	workers := map[string]*worker{"w1": p.startWorker("w1"), "w2": p.startWorker("w2")}
 	ask := func(earlier calls.Result) calls.Result {
 		c := p.Reviewer("")
 		c.Agent, c.Resume = config.Agent{CLI: config.Claude}, &job.Resume{Conversation: earlier.Conversation, Worktree: earlier.Worktree, Prompt: "Go on."}
@@ -83,7 +83,7 @@ func TestCallPrefersTheWorkerWithItsConversation(t *testing.T) {
 func TestPromptsCommitsAndLargeTextsTravel(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, config.Config{})
-	p.hire("w1")
+	p.startWorker("w1")
 	// Temporal refuses a payload of 2 MiB.
 	c := p.Reviewer(`wc -c; git log -1 --format=%s "$CITED"; git log -1 --format=%s sprint; yes 0123456789abcdefghijklmnopqrstuvwxyz | head -n 70000 >&2`)
 	c.Prompt = strings.Repeat("a long prompt\n", 200_000)
@@ -104,7 +104,7 @@ echo '{"type":"result","subtype":"success","modelUsage":{"m":{"outputTokens":1,"
 `})
 	t.Setenv("PATH", bin+string(filepath.ListSeparator)+os.Getenv("PATH"))
 	p := newProject(t, config.Config{Fleet: config.Fleet{Wait: 1}})
-	first := p.hire("first")
+	first := p.startWorker("first")
 	// It can fetch the job, and its result never arrives.
 	first.Git("remote", "set-url", "--push", "origin", "http://"+freeAddress(t)+"/origin.git")
 	c := p.Reviewer("")
@@ -113,9 +113,9 @@ echo '{"type":"result","subtype":"success","modelUsage":{"m":{"outputTokens":1,"
 	await(t, "the failed push", func() bool { return first.said("failed on") })
 	first.drain()
 	// A refusal starts another activity, which has none of the first one's heartbeats.
-	old := p.hire("old", withOldVersion)
+	old := p.startWorker("old", withOldVersion)
 	await(t, "the refusal", func() bool { return old.said("is refused") })
-	p.hire("second")
+	p.startWorker("second")
 	result := wait()
 	Same(t, "the second attempt's limit, and the cost of both", fmt.Sprint(result.Report, " ", spent(result)), "max-budget-usd=0.5 1.5")
 }

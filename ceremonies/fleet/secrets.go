@@ -74,14 +74,16 @@ func (d *driver) withholdEarlierWork(ctx context.Context, id jobID, c *job.Call)
 // withhold takes out of a parcel the commits that hold a secret. The files go
 // on as a draft with the secret redacted, and a call that committed it has failed.
 func (f leakFilter) withhold(ctx context.Context, start gitops.Hash, p *parcel) error {
-	result, found := p.Call, map[gitops.Hash][]secrets.Leak{}
+	result := p.Call
+	found := map[gitops.Hash][]secrets.Leak{}
 	for _, name := range slices.Sorted(maps.Keys(p.Kept)) {
 		commit := p.Kept[name]
 		leaks, err := f.leaks(ctx, start, commit)
 		if err != nil {
 			return err
 		}
-		if found[commit] = leaks; len(leaks) == 0 {
+		found[commit] = leaks
+		if len(leaks) == 0 {
 			continue
 		}
 		delete(p.Kept, name)
@@ -92,7 +94,8 @@ func (f leakFilter) withhold(ctx context.Context, start gitops.Hash, p *parcel) 
 	work := cmp.Or(result.Draft, result.Commit)
 	leaks := found[work]
 	if len(found[result.Commit]) > 0 {
-		leaks, result.Commit = found[result.Commit], start
+		leaks = found[result.Commit]
+		result.Commit = start
 		if !result.Outcome.CutShort() {
 			result.Outcome, result.Conversation = calls.Failed, ""
 			result.Detail = fmt.Sprintf("its commits hold what looks like a secret (%s); if it is none, list it under secrets.allow", listLeaks(leaks))
@@ -103,7 +106,8 @@ func (f leakFilter) withhold(ctx context.Context, start gitops.Hash, p *parcel) 
 	}
 	note := fmt.Sprintf("The work held what looks like a secret (%s), so it stays on the worker %s. ", listLeaks(leaks), p.Worker)
 	draft, err := f.redacted(ctx, result.Commit, work)
-	if result.Draft = draft; draft != "" {
+	result.Draft = draft
+	if draft != "" {
 		p.Kept["draft"] = draft
 		note += "Its files are back in the worktree, uncommitted, with [redacted …] in the secret's place. "
 	}

@@ -27,7 +27,7 @@ func secretiveProject(t *testing.T) *project {
 	t.Helper()
 	p := newProject(t, config.Config{Workspace: config.Workspace{Copy: []string{".env"}}})
 	gittest.Write(t, p.Root, gittest.Files{".env": "DRIVER_TOKEN=" + driversSecret + "\n"})
-	gittest.Write(t, p.hire("w1").Root, gittest.Files{".env": "WORKER_TOKEN=" + workersSecret + "\n"})
+	gittest.Write(t, p.startWorker("w1").Root, gittest.Files{".env": "WORKER_TOKEN=" + workersSecret + "\n"})
 	p.restart()
 	return p
 }
@@ -77,7 +77,7 @@ func TestNoSecretLeavesItsMachine(t *testing.T) {
 func TestWorkerStoresNoSecretAndSendsNoPath(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, config.Config{})
-	w := p.hire("w1")
+	w := p.startWorker("w1")
 	gittest.Write(t, w.Root, gittest.Files{".env": "WORKER_TOKEN=" + workersSecret + "\n"})
 	Must(t, os.Symlink(filepath.Join(w.Root, ".env"), filepath.Join(p.Shared, "env")))
 	const spill = `say() { echo "in $PWD of $HOME: $(cat "$S/env")"; }; say; say >&2`

@@ -27,15 +27,15 @@ import (
 )
 
 const (
-	// firstContact is how long anything may take to answer before work has begun, unless fleet.wait is shorter.
-	firstContact = 15 * time.Second
+	// connectTimeout is how long anything may take to answer before work has begun, unless fleet.wait is shorter.
+	connectTimeout = 15 * time.Second
 	// rpcTimeout bounds one request, so that a server which has gone is noticed.
 	rpcTimeout = 5 * time.Second
 )
 
-func firstPatience(f config.Fleet) time.Duration { return min(time.Duration(f.Wait), firstContact) }
+func startupTimeout(f config.Fleet) time.Duration { return min(time.Duration(f.Wait), connectTimeout) }
 
-// dial connects to the server. Root is the folder that relative paths start from.
+// dial connects to the server. Root is the directory that relative paths start from.
 func dial(ctx context.Context, f config.Fleet, root, identity string) (client.Client, error) {
 	// An empty address would be the SDK's own default.
 	if !f.On() {
@@ -47,7 +47,7 @@ func dial(ctx context.Context, f config.Fleet, root, identity string) (client.Cl
 		HostPort: f.Address, Namespace: f.Namespace, Identity: identity,
 		Logger: log.NewStructuredLogger(slog.New(slog.DiscardHandler)),
 		ConnectionOptions: client.ConnectionOptions{
-			DialOptions: []grpc.DialOption{grpc.WithConnectParams(grpc.ConnectParams{Backoff: reconnect, MinConnectTimeout: firstContact})},
+			DialOptions: []grpc.DialOption{grpc.WithConnectParams(grpc.ConnectParams{Backoff: reconnect, MinConnectTimeout: connectTimeout})},
 		},
 	}
 	key := os.Getenv(credentials.FleetKey)
@@ -60,7 +60,7 @@ func dial(ctx context.Context, f config.Fleet, root, identity string) (client.Cl
 			return nil, err
 		}
 	}
-	ctx, cancel := context.WithTimeout(ctx, firstContact)
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	server, err := client.DialContext(ctx, options)
 	if err != nil {
@@ -71,7 +71,8 @@ func dial(ctx context.Context, f config.Fleet, root, identity string) (client.Cl
 
 func tlsConfig(f config.Fleet, root string) (*tls.Config, error) {
 	locate := func(path string) string {
-		if path = sandbox.FromHome(path); filepath.IsAbs(path) {
+		path = sandbox.FromHome(path)
+		if filepath.IsAbs(path) {
 			return path
 		}
 		return filepath.Join(root, path)
@@ -82,7 +83,8 @@ func tlsConfig(f config.Fleet, root string) (*tls.Config, error) {
 		if err != nil {
 			return nil, advice.Errorf("fleet.tls_ca cannot be read (%w)", err).WithFix("correct the path")
 		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(pem) {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(pem) {
 			return nil, advice.Errorf("%s holds no certificate", f.TLSCA).WithFix("point fleet.tls_ca at a PEM file")
 		}
 	}

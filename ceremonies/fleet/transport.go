@@ -24,8 +24,8 @@ const (
 	transferGrace = 30 * time.Second
 )
 
-// stumbles is the wait for an exchange that has failed for no known reason.
-var stumbles = outage{limit: 3 * time.Second, note: func(string) {}}
+// retryPolicy is the wait for an exchange that has failed for no known reason.
+var retryPolicy = outage{limit: 3 * time.Second, note: func(string) {}}
 
 // transport carries orders and parcels through the git remote.
 type transport struct {
@@ -42,7 +42,7 @@ func (t transport) check(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	remote.Timeout = firstContact
+	remote.Timeout = connectTimeout
 	return remote.CheckPush(ctx)
 }
 
@@ -87,7 +87,7 @@ func (t transport) fetch(ctx context.Context, id jobID) (commits map[string]gito
 	err = t.exchange(ctx, func(ctx context.Context, remote *gitops.Remote) error {
 		// A fetch reads every worktree's HEAD, and trips over one that another job is adding or removing.
 		tripped := func(err error) bool { _, unexplained := errors.AsType[*gitops.Error](err); return unexplained }
-		err := stumbles.retry(ctx, "", tripped, func() error {
+		err := retryPolicy.retry(ctx, "", tripped, func() error {
 			return remote.Fetch(ctx, gitops.Refspec{From: string(id.ref("*")), To: id.ref("*")})
 		})
 		if err != nil {
@@ -109,7 +109,7 @@ func (t transport) countParcels(ctx context.Context, place string) (map[jobID]in
 	if err != nil {
 		return nil, err
 	}
-	remote.Timeout = firstContact
+	remote.Timeout = connectTimeout
 	refs, err := remote.Refs(ctx, placeRefs(place))
 	parcels := map[jobID]int{}
 	for ref := range refs {
@@ -141,7 +141,8 @@ func (t transport) readDelivery(ctx context.Context, commits map[string]gitops.H
 		if err := t.read(ctx, commits[attempt], &content); err != nil {
 			return d, err
 		}
-		if d.parcels[attempt] = content; d.counts == "" && content.complete() {
+		d.parcels[attempt] = content
+		if d.counts == "" && content.complete() {
 			d.counts = attempt
 		}
 	}
@@ -160,7 +161,7 @@ func (t transport) exchange(ctx context.Context, do func(context.Context, *gitop
 	wait := outage{limit: time.Duration(t.fleet.Wait), note: t.note}
 	return wait.retry(ctx, "the remote "+remote.Name, unreachable, func() error {
 		// A remote that stalls cannot be told from a large transfer, and git is given minutes.
-		slow := time.AfterFunc(firstPatience(t.fleet), func() {
+		slow := time.AfterFunc(startupTimeout(t.fleet), func() {
 			t.note(fmt.Sprintf("Still waiting for the remote %s, for up to %s.", remote.Name, remote.Timeout))
 		})
 		defer slow.Stop()

@@ -64,7 +64,7 @@ func TestNoWorkerOnAQueue(t *testing.T) {
 	Contains(t, "the call", call, "no worker serves the task queue "+queue)
 
 	// The call that was given up must not run behind the driver's back.
-	p.hire("late", withJobs(1))
+	p.startWorker("late", withJobs(1))
 	p.Call(p.Reviewer("true"))
 	Same(t, "it ran", Exists(p.Shared+"/ran"), false)
 }
@@ -72,7 +72,7 @@ func TestNoWorkerOnAQueue(t *testing.T) {
 func TestBusyWorkersAreWaitedFor(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, config.Config{Fleet: config.Fleet{Wait: seconds(2)}})
-	p.hire("w1", withJobs(1))
+	p.startWorker("w1", withJobs(1))
 	// That is long enough for the driver to look for a worker, and then for all of fleet.wait.
 	first := p.Start(t.Context(), p.Reviewer(`touch "$S/busy"; sleep 9`))
 	p.AwaitBusy()
@@ -83,7 +83,7 @@ func TestBusyWorkersAreWaitedFor(t *testing.T) {
 func TestUnreachableRemote(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, impatient)
-	w := p.hire("w1")
+	w := p.startWorker("w1")
 	nowhere := "http://" + freeAddress(t) + "/origin.git"
 	w.Git("remote", "set-url", "origin", nowhere)
 	_, call := p.fails()
@@ -98,7 +98,7 @@ func TestUnreachableRemote(t *testing.T) {
 func TestVersionMismatch(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, config.Config{Fleet: config.Fleet{Attempts: 1}})
-	p.hire("old", withOldVersion)
+	p.startWorker("old", withOldVersion)
 	ready, call := p.fails()
 	for _, got := range []string{ready, call} {
 		Contains(t, "the error", got, "the worker old is scrum-fleet v0.9.0, and the driver is v1.0.0")
@@ -109,7 +109,7 @@ func TestVersionMismatch(t *testing.T) {
 func TestWorkerOfAnotherRepositoryRefuses(t *testing.T) {
 	t.Parallel()
 	p, other := newProject(t, impatient), newProject(t, impatient)
-	other.hire("stranger", func(opts *fleet.WorkerOptions) { opts.Queues = []string{p.Config.Fleet.Queue} })
+	other.startWorker("stranger", func(opts *fleet.WorkerOptions) { opts.Queues = []string{p.Config.Fleet.Queue} })
 	_, err := p.Runner.Call(t.Context(), p.Reviewer("true"))
 	Contains(t, "the error", fmt.Sprint(err), "on the worker stranger: its remote origin is not the driver's")
 }
@@ -117,7 +117,7 @@ func TestWorkerOfAnotherRepositoryRefuses(t *testing.T) {
 func TestJobFailsOnceEveryWorkerHasRefused(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, config.Config{Fleet: config.Fleet{Attempts: 1}})
-	w1, w2 := p.hire("bare-1"), p.hire("bare-2")
+	w1, w2 := p.startWorker("bare-1"), p.startWorker("bare-2")
 	c := p.Reviewer("")
 	c.Agent = config.Agent{CLI: config.Codex}
 	_, err := p.Runner.Call(t.Context(), c)
@@ -133,10 +133,10 @@ func TestJobFailsOnceEveryWorkerHasRefused(t *testing.T) {
 func TestWorkerThatRefusesUsesUpNoAttempt(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, config.Config{Fleet: config.Fleet{Attempts: 1}})
-	p.hire("busy", withJobs(1))
+	p.startWorker("busy", withJobs(1))
 	first := p.Start(t.Context(), p.Reviewer(`touch "$S/busy"; await on`))
 	p.AwaitBusy()
-	old := p.hire("old", withOldVersion)
+	old := p.startWorker("old", withOldVersion)
 	for range 6 {
 		Must(t, p.driver.Ready(t.Context()))
 	}
@@ -150,14 +150,14 @@ func TestWorkerThatRefusesUsesUpNoAttempt(t *testing.T) {
 func TestFailingJobIsTriedABoundedNumberOfTimes(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, config.Config{Fleet: config.Fleet{Attempts: 2}})
-	w := p.hire("w1")
+	w := p.startWorker("w1")
 	w.Git("remote", "set-url", "origin", t.TempDir())
 	_, err := p.Runner.Call(t.Context(), p.Reviewer("true"))
 	Contains(t, "the error", fmt.Sprint(err), "on the worker w1: there is no repository")
 	Same(t, "attempts", w.times("started, attempt"), 2)
 }
 
-func TestSpentLoginStopsOnlyItsWorker(t *testing.T) {
+func TestBlockedLoginStopsOnlyItsWorker(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, config.Config{})
 	call := func() calls.Result {
@@ -165,7 +165,7 @@ func TestSpentLoginStopsOnlyItsWorker(t *testing.T) {
 			if [ -e "$S/$who" ]; then echo '{"retry_after_s": 3600}' > "$SCRUM_USAGE_FILE"; exit 75; fi`))()
 	}
 	for _, name := range []string{"w1", "w2"} {
-		p.hire(name).Git("config", "test.worker", name)
+		p.startWorker(name).Git("config", "test.worker", name)
 	}
 	p.Signal("w1")
 	for !Exists(p.Shared+"/runs") || !strings.Contains(p.Read("runs"), "w1") {
@@ -184,8 +184,8 @@ func TestSpentLoginStopsOnlyItsWorker(t *testing.T) {
 func TestLimitReachesTheSprintWhereOtherWorkersRefuse(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, config.Config{})
-	p.hire("spent")
-	p.hire("old", withOldVersion)
+	p.startWorker("spent")
+	p.startWorker("old", withOldVersion)
 	for _, want := range []calls.Outcome{calls.Interrupted, calls.RateLimited} {
 		result := p.Start(t.Context(), p.Reviewer(`echo '{"retry_after_s": 3600}' > "$SCRUM_USAGE_FILE"; exit 75`))()
 		Same(t, "outcome", result.Outcome, want)
@@ -195,7 +195,7 @@ func TestLimitReachesTheSprintWhereOtherWorkersRefuse(t *testing.T) {
 func TestWorkOutlastsOneRefusedPush(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, config.Config{})
-	p.hire("w1")
+	p.startWorker("w1")
 	gittest.Write(t, p.origin, gittest.Files{"hooks/pre-receive": `#!/bin/sh
 		read -r _ _ ref; case $ref in */1) ! mkdir hiccup ;; esac`})
 	Same(t, "the work", p.Changed(p.Call(p.Implementer(CommitOne)).Commit), "A one.txt")
@@ -205,8 +205,8 @@ func TestWorkOutlastsOneRefusedPush(t *testing.T) {
 func TestWorkThatTheRemoteRefusesFailsTheCall(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, config.Config{})
-	p.hire("w1")
-	p.hire("w2")
+	p.startWorker("w1")
+	p.startWorker("w2")
 	p.remote("config", "receive.maxInputSize", "100000")
 	result := p.Start(t.Context(), p.Implementer(costs(1)+`echo run >> "$S/runs"; head -c 300000 /dev/urandom > large; git add .; git commit -qm Large`))()
 	Same(t, "result", fmt.Sprintln(result.Outcome, result.Commit == p.Base, spent(result), p.Read("runs")), "failed true 1 run\n")
@@ -216,7 +216,7 @@ func TestWorkThatTheRemoteRefusesFailsTheCall(t *testing.T) {
 func TestResultOutlastsTheRemote(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, config.Config{Fleet: config.Fleet{Wait: 1}})
-	w := p.hire("w1")
+	w := p.startWorker("w1")
 	c := p.Implementer(costs(1) + CommitOne + `echo run >> "$S/runs"; touch "$S/busy"; await away; echo done`)
 	wait := p.Start(t.Context(), c)
 	p.AwaitBusy()
@@ -232,7 +232,7 @@ func TestResultOutlastsTheRemote(t *testing.T) {
 func TestRemoveLeavesNothing(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, config.Config{})
-	w := p.hire("w1")
+	w := p.startWorker("w1")
 	before := w.Git("for-each-ref")
 	c := p.Implementer(CommitOne + "git log --format=%s sprint-1-goal..HEAD; pwd > \"$S/worktree\"")
 	c.Trunk, c.Tip = "sprint-1-goal", p.Base
@@ -270,7 +270,7 @@ func TestParcelThatComesAfterTheCloseIsRemoved(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, config.Config{Fleet: config.Fleet{Silence: seconds(6), Attempts: 1}})
 	network := newProxy(t, "")
-	w := p.hire("cut-off", network.between)
+	w := p.startWorker("cut-off", network.between)
 	wait := p.Start(t.Context(), p.Implementer(CommitOne+`pwd > "$S/worktree"; touch "$S/busy"; await closed`))
 	p.AwaitBusy()
 	network.refuse("Heartbeat")
@@ -284,10 +284,10 @@ func TestParcelThatComesAfterTheCloseIsRemoved(t *testing.T) {
 	Same(t, "its worktree is left", Exists(p.Read("worktree")), false)
 }
 
-func TestStalledRemoteIsToldOf(t *testing.T) {
+func TestStalledRemoteIsReported(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, impatient)
-	w := p.hire("w1")
+	w := p.startWorker("w1")
 	w.Git("config", "remote.origin.uploadpack", fmt.Sprintf("until [ -e '%s/on' ]; do sleep 0.05; done; git upload-pack", p.Shared))
 	defer p.Signal("on")
 	wait := p.Start(t.Context(), p.Reviewer("true"))
@@ -296,10 +296,10 @@ func TestStalledRemoteIsToldOf(t *testing.T) {
 	Same(t, "outcome", wait().Outcome, calls.Replied)
 }
 
-func TestResultThatTheRemoteHasLostIsNoDeadEnd(t *testing.T) {
+func TestCallWhoseResultTheRemoteLostIsInterrupted(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, config.Config{})
-	p.hire("w1")
+	p.startWorker("w1")
 	gittest.Write(t, p.origin, gittest.Files{"hooks/post-receive": `#!/bin/sh
 		read -r _ _ ref; case $ref in */1) git update-ref -d "$ref" ;; esac`})
 	c := p.Implementer(costs(1) + CommitOne)
@@ -315,7 +315,7 @@ func TestResultThatTheRemoteHasLostIsNoDeadEnd(t *testing.T) {
 func TestFetchThatACrashCutShortIsMadeAgain(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, config.Config{})
-	p.hire("w1")
+	p.startWorker("w1")
 	c := p.Reviewer(`touch "$S/busy"; await on; echo done`)
 	p.abandon(func(runner job.Runner) error { _, err := runner.Call(t.Context(), c); return err })
 	order := p.remote("for-each-ref", "--format=%(refname)", "refs/scrum-fleet")

@@ -24,7 +24,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/config"
 )
 
-// workerID is a name that no sprint can have, for a worker's lock, folder and refs.
+// workerID is a name that no sprint can have, for a worker's lock, directory and refs.
 const workerID sprints.ID = "_worker"
 
 // WorkerOptions say what a worker serves.
@@ -98,12 +98,13 @@ func newWorker(opts WorkerOptions) (_ *worker, err error) {
 		sum := sha256.Sum256([]byte(opts.Repo.CommonDir))
 		opts.Name = fmt.Sprintf("%s-%x", cmp.Or(notInName.ReplaceAllString(strings.Split(host, ".")[0], "-"), "worker"), sum[:2])
 	}
-	if opts.Queues = slices.Compact(slices.Sorted(slices.Values(opts.Queues))); len(opts.Queues) == 0 {
+	opts.Queues = slices.Compact(slices.Sorted(slices.Values(opts.Queues)))
+	if len(opts.Queues) == 0 {
 		opts.Queues = []string{opts.Config.Fleet.Queue}
 	}
 	for _, name := range append([]string{opts.Name}, opts.Queues...) {
 		if name == "" || notInName.MatchString(name) {
-			return nil, fmt.Errorf(`%.60q cannot name a worker or a queue: use one word of ASCII letters, digits, "-" and "_"`, name)
+			return nil, fmt.Errorf(`invalid worker or queue name %.60q: use one word of ASCII letters, digits, "-" and "_"`, name)
 		}
 	}
 	opts.Interrupt = cmp.Or(opts.Interrupt, context.Background())
@@ -149,7 +150,7 @@ func (w *worker) serve(ctx context.Context, confinement string) error {
 	if err := w.poll(ctx, confinement); err != nil {
 		return explainServer(w.Config.Fleet, err)
 	}
-	last, cancel := context.WithTimeout(w.Interrupt, firstContact)
+	last, cancel := context.WithTimeout(w.Interrupt, connectTimeout)
 	defer cancel()
 	w.sweep(last)
 	return nil
@@ -163,7 +164,7 @@ func (w *worker) poll(ctx context.Context, confinement string) error {
 	defer draining.Wait()
 	defer stop(nil)
 
-	options := sdk.Options{MaxConcurrentActivityExecutionSize: w.Jobs, WorkerStopTimeout: longestAttempt, OnFatalError: stop}
+	options := sdk.Options{MaxConcurrentActivityExecutionSize: w.Jobs, WorkerStopTimeout: attemptTimeout, OnFatalError: stop}
 	answer := func(context.Context) (hello, error) { return hello{w.Name, w.Version}, nil }
 	for _, queue := range w.Queues {
 		for _, served := range []struct {

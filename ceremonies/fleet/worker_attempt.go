@@ -30,11 +30,11 @@ import (
 const (
 	// maxFailure bounds the text of an attempt's error, in bytes.
 	maxFailure = 4 << 10
-	// leastLimit is what a call may spend whose earlier attempts have used up its limit. Zero would mean no limit.
-	leastLimit = 0.01
+	// minLimitUSD is what a call may spend whose earlier attempts have used up its limit. Zero would mean no limit.
+	minLimitUSD = 0.01
 )
 
-// attempt is one worker's go at a job.
+// attempt is one run of a job on one worker.
 type attempt struct {
 	Ticket ticket `json:"ticket"`
 	Name   string `json:"name"`
@@ -50,12 +50,12 @@ func (a *attempt) callID() calls.ID {
 	return calls.ID(a.Ticket.Job.name() + "-" + a.Name)
 }
 
-func (a *attempt) callFolder() string { return filepath.Join(a.pool.Logs, string(a.callID())) }
+func (a *attempt) callDir() string { return filepath.Join(a.pool.Logs, string(a.callID())) }
 
-// unfitError is a fault of this worker's, which another may not have.
-type unfitError struct{ error }
+// workerFaultError is a fault of this worker's, which another may not have.
+type workerFaultError struct{ error }
 
-func (e unfitError) Unwrap() error { return e.error }
+func (e workerFaultError) Unwrap() error { return e.error }
 
 // refuse hands a job back to its driver.
 func (w *worker) refuse(reason string) error {
@@ -92,7 +92,7 @@ func (w *worker) attempt(ctx context.Context, t ticket) (receipt, error) {
 		message := a.secrets.Redact(fmt.Sprintf("on the worker %s: %v", w.Name, err))
 		w.note("%s failed %s", t.Job, message)
 		message = text.Head(w.transport.paths.Shorten(message), maxFailure)
-		if _, unfit := errors.AsType[unfitError](err); unfit {
+		if _, workerFault := errors.AsType[workerFaultError](err); workerFault {
 			return receipt{}, w.refuse(message)
 		}
 		return receipt{}, temporal.NewApplicationError(message, "")
@@ -145,14 +145,14 @@ func (w *worker) prepare(ctx context.Context, a *attempt) (earlier delivery, don
 		return earlier, nil, err
 	}
 	if commits[orderName] != a.Ticket.Order || a.Ticket.Order == "" {
-		return earlier, nil, unfitError{fmt.Errorf("its remote %s is not the driver's, as %w: start it in a clone of this repository, and give each repository a task queue of its own",
+		return earlier, nil, workerFaultError{fmt.Errorf("its remote %s is not the driver's, as %w: start it in a clone of this repository, and give each repository a task queue of its own",
 			w.Config.Fleet.Remote, errNoOrder)}
 	}
 	if err := w.transport.read(ctx, a.Ticket.Order, &a.order); err != nil {
 		return earlier, nil, err
 	}
 	if (a.order.Call == nil) == (a.order.Check == nil) {
-		return earlier, nil, fmt.Errorf("%s orders neither a call nor a check", id.ref(orderName))
+		return earlier, nil, fmt.Errorf("invalid order %s: it must have either a call or a check", id.ref(orderName))
 	}
 	known, err := pool.KnownSecrets(ctx, w.Repo, a.order.Config)
 	if err != nil {
@@ -176,7 +176,7 @@ func (w *worker) runChecks(ctx context.Context, a *attempt) (gitops.Hash, error)
 	}
 	p := parcel{Worker: w.Name, Check: &result}
 	for _, check := range result.Checks {
-		// Each check has a folder in that of the run.
+		// Each check has a directory in that of the run.
 		if check.Log != "" {
 			p.Logs = filepath.Dir(filepath.Dir(check.Log))
 		}
@@ -188,7 +188,7 @@ func (w *worker) call(ctx context.Context, a *attempt, beats *heartbeats) (gitop
 	c := *a.order.Call
 	c.ID = a.callID()
 	if c.LimitUSD > 0 {
-		c.LimitUSD = max(c.LimitUSD-beats.spentUSD(), leastLimit)
+		c.LimitUSD = max(c.LimitUSD-beats.spentUSD(), minLimitUSD)
 	}
 	if c.Resume != nil {
 		resume := *c.Resume
@@ -199,7 +199,7 @@ func (w *worker) call(ctx context.Context, a *attempt, beats *heartbeats) (gitop
 		}
 	}
 	if err := w.checkAgent(ctx, c.Agent); err != nil {
-		return "", unfitError{err}
+		return "", workerFaultError{err}
 	}
 
 	if err := writeJSON(w.unsentPath(a), a); err != nil {
@@ -228,8 +228,8 @@ func (w *worker) checkAgent(ctx context.Context, agent config.Agent) error {
 	return agents.CheckVendor(ctx, name, agent, os.Environ())
 }
 
-// driverPatience has room for a second try, after a killed driver's last poll took the first.
-const driverPatience = helloInterval + 2*time.Second
+// driverTimeout has room for a second try, after a killed driver's last poll took the first.
+const driverTimeout = helloInterval + 2*time.Second
 
 // meteredCall tells the driver what the call consumes. Only the driver knows the
 // sum of all calls, so a call may pass its share only for as long as one answers.
@@ -260,7 +260,7 @@ func (w *worker) meteredCall(ctx context.Context, a *attempt, c job.Call, beats 
 // awaitDriverLoss returns true once no driver can be reached, and false when ctx ends.
 func (w *worker) awaitDriverLoss(ctx context.Context, place string) bool {
 	for ctx.Err() == nil {
-		if _, err := sayHello(ctx, w.server, driverQueue(place), driverPatience); err != nil {
+		if _, err := sayHello(ctx, w.server, driverQueue(place), driverTimeout); err != nil {
 			return ctx.Err() == nil
 		}
 		_ = awake.Sleep(ctx, helloInterval)

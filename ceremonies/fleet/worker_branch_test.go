@@ -13,7 +13,7 @@ import (
 func TestJobsFindTheDriversBranches(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, config.Config{})
-	w := p.hire("w1")
+	w := p.startWorker("w1")
 	w.Git("switch", "--quiet", "--create", "sprint")
 	w.Git("branch", "trunk")
 	before := w.Git("for-each-ref", "refs/heads")
@@ -32,7 +32,7 @@ func TestJobsFindTheDriversBranches(t *testing.T) {
 func TestWorkInANestedRepositoryStaysOnTheWorker(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, config.Config{})
-	w := p.hire("w1")
+	w := p.startWorker("w1")
 	result := p.Call(p.Implementer("git init -q lib; cd lib; " + CommitOne + "git rev-parse HEAD"))
 	Noted(t, result, "/nested-1 on the worker w1")
 	commit := strings.TrimSpace(result.Report)

@@ -21,7 +21,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/config"
 )
 
-// sweepInterval is the time between two looks for sprints that have closed.
+// sweepInterval is the time between two checks for sprints that have closed.
 const sweepInterval = time.Minute
 
 // workerPool is a worker's worktrees for one sprint, under one version of its settings.
@@ -57,7 +57,7 @@ func (w *worker) reopenPools() error {
 		if err := jsonfile.Read(path, &file); err != nil {
 			return err
 		}
-		// Its name stands, though another version would give those settings another.
+		// It keeps its stored name, though another version may derive a different one from the settings.
 		if _, err := w.openPool(sprints.ID(strings.TrimSuffix(filepath.Base(path), ".json")), file); err != nil {
 			return err
 		}

@@ -26,15 +26,16 @@ const maxLog = 8 << 20
 
 // sendCall pushes a call's redacted result, with the work that holds no secret.
 func (w *worker) sendCall(ctx context.Context, a *attempt, result calls.Result, entries []transcript.Entry) (gitops.Hash, error) {
-	lasting, c := context.WithoutCancel(ctx), a.order.Call
+	uncancelled := context.WithoutCancel(ctx)
+	c := a.order.Call
 	if result.Worktree != "" {
 		result.Worktree = worktreeOn(w.Name, result.Worktree)
 	}
 	p := parcel{
 		Worker: w.Name, Call: &result, Transcript: entries, Kept: map[string]gitops.Hash{},
-		Logs: a.callFolder(), Saved: a.pool.Saved + gitops.Ref("/"+a.callID()+"/"),
+		Logs: a.callDir(), Saved: a.pool.Saved + gitops.Ref("/"+a.callID()+"/"),
 	}
-	saved, err := w.Repo.Refs(lasting, string(p.Saved))
+	saved, err := w.Repo.Refs(uncancelled, string(p.Saved))
 	if err != nil {
 		return "", err
 	}
@@ -45,14 +46,14 @@ func (w *worker) sendCall(ctx context.Context, a *attempt, result calls.Result, 
 		}
 	}
 	f := leakFilter{w.Repo, a.secrets, a.order.Config.Secrets.Allow, []gitops.Hash{a.Ticket.Order}}
-	if err := f.withhold(lasting, c.Commit, &p); err != nil {
+	if err := f.withhold(uncancelled, c.Commit, &p); err != nil {
 		return "", err
 	}
 	var commit gitops.Hash
 	refused := func(err error) bool {
 		return len(p.Kept) > 0 && ctx.Err() == nil && !errors.Is(err, gitops.ErrUnreachable)
 	}
-	err = stumbles.retry(ctx, "", refused, func() (err error) {
+	err = retryPolicy.retry(ctx, "", refused, func() (err error) {
 		commit, err = w.send(ctx, a, p)
 		return err
 	})
@@ -85,16 +86,16 @@ func (w *worker) send(ctx context.Context, a *attempt, p parcel) (gitops.Hash, e
 
 // packLogs returns the redacted output of a job's processes. The agent's own
 // stdout stays here, since a secret may be spread over its events.
-func (a *attempt) packLogs(folder string) (logs []gitops.Edit, err error) {
-	if folder == "" {
+func (a *attempt) packLogs(dir string) (logs []gitops.Edit, err error) {
+	if dir == "" {
 		return nil, nil
 	}
-	err = fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
+	err = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || !isOutput(entry) || name == process.StdoutPath("") {
 			return err
 		}
-		text, err := process.Excerpt(filepath.Join(folder, name), maxLog)
-		logs = append(logs, gitops.Edit{Path: path.Join(logsFolder, name), Content: []byte(a.secrets.Redact(text))})
+		text, err := process.Excerpt(filepath.Join(dir, name), maxLog)
+		logs = append(logs, gitops.Edit{Path: path.Join(logsDir, name), Content: []byte(a.secrets.Redact(text))})
 		return err
 	})
 	if errors.Is(err, fs.ErrNotExist) {

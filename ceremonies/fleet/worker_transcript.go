@@ -18,7 +18,7 @@ const (
 	maxEntry      = 32 << 10
 	maxTranscript = 16 << 20
 	maxBeat       = 64 << 10
-	// MaxKey is more than any private key has.
+	// maxKey is more than any private key has.
 	maxKey = 16 << 10
 	// entryCost is about what JSON adds to an entry.
 	entryCost = 48
@@ -41,7 +41,7 @@ type transcriptFeed struct {
 }
 
 func newTranscriptFeed(a *attempt) *transcriptFeed {
-	return &transcriptFeed{secrets: a.secrets, paths: pool.Paths(a.pool.Repo, a.pool.Config), reader: agents.Transcript(a.callFolder())}
+	return &transcriptFeed{secrets: a.secrets, paths: pool.Paths(a.pool.Repo, a.pool.Config), reader: agents.Transcript(a.callDir())}
 }
 
 // since returns the newest entries, back to the index given if a heartbeat has room for them.
@@ -51,7 +51,8 @@ func (f *transcriptFeed) since(index int) (from int, entries []transcript.Entry,
 	f.catchUp()
 	from = len(f.entries)
 	for room := maxBeat; from > index; from-- {
-		if room -= sizeOf(f.entries[from-1]); room < 0 {
+		room -= sizeOf(f.entries[from-1])
+		if room < 0 {
 			break
 		}
 	}
@@ -72,14 +73,15 @@ func (f *transcriptFeed) all() []transcript.Entry {
 func (f *transcriptFeed) catchUp() {
 	for news, err := range f.reader.Chunks() {
 		news, f.held = cutAtOpenKey(append(f.held, news...))
-		if f.add(news); err != nil {
+		f.add(news)
+		if err != nil {
 			return
 		}
 	}
 }
 
 // cutAtOpenKey splits off the prose from a header on whose footer is still to
-// come. An agent tells a key over many heartbeats, and only the whole is recognised.
+// come. An agent may print a key over many heartbeats, and only the whole is recognised.
 func cutAtOpenKey(news []transcript.Entry) (before, open []transcript.Entry) {
 	size := 0
 	for i, entry := range slices.Backward(news) {
@@ -106,7 +108,8 @@ func (f *transcriptFeed) add(news []transcript.Entry) {
 		if f.size > maxTranscript {
 			continue
 		}
-		if f.size += sizeOf(entry); f.size > maxTranscript {
+		f.size += sizeOf(entry)
+		if f.size > maxTranscript {
 			entry = transcript.Entry{Kind: transcript.Error, Text: "The rest of this transcript is too long to leave its worker."}
 		}
 		f.entries = append(f.entries, entry)

@@ -29,7 +29,7 @@ func tell(t *testing.T, lines ...string) (live, whole string) {
 	return live, fmt.Sprint(feed.all())
 }
 
-func TestKeyThatIsToldSlowlyIsRedacted(t *testing.T) {
+func TestKeyThatIsPrintedSlowlyIsRedacted(t *testing.T) {
 	t.Parallel()
 	var body []string
 	for i := range byte(5) {

@@ -37,9 +37,9 @@ type Site struct {
 	Repo   *gitops.Repository
 	Sprint sprints.ID
 	Config config.Config
-	// Folder is the fleet's own, and exists from its first job until Remove.
-	// Logs gets a subfolder for each call and each run of checks.
-	Folder, Logs string
+	// Dir is the fleet's own, and exists from its first job until Remove.
+	// Logs gets a subdirectory for each call and each run of checks.
+	Dir, Logs string
 	// Saved is the prefix of the refs that hold agents' work.
 	Saved gitops.Ref
 	// Local collects the calls that the fleet was never given.
@@ -48,7 +48,7 @@ type Site struct {
 	Note func(string)
 }
 
-// ProgressFile holds the Progress of a call on a fleet, in its log folder.
+// ProgressFile holds the Progress of a call on a fleet, in its log directory.
 const ProgressFile = "progress.json"
 
 // Progress is what a call's last heartbeat said.
@@ -60,9 +60,9 @@ type Progress struct {
 	Latest transcript.Entry `json:"latest,omitzero"`
 }
 
-// ReadProgress returns the zero value for a call that no worker has told of.
-func ReadProgress(folder string) (progress Progress) {
-	_ = jsonfile.Read(filepath.Join(folder, ProgressFile), &progress) // The next heartbeat replaces a file that a crash tore.
+// ReadProgress returns the zero value for a call that no worker has reported on.
+func ReadProgress(dir string) (progress Progress) {
+	_ = jsonfile.Read(filepath.Join(dir, ProgressFile), &progress) // The next heartbeat replaces a file that a crash tore.
 	return progress
 }
 
@@ -79,7 +79,7 @@ func WithFleet(ctx context.Context, open FleetOpener) context.Context {
 
 // WithoutFleet has whatever turns out to need a fleet fail for the reason given.
 func WithoutFleet(ctx context.Context, why error) context.Context {
-	return WithFleet(ctx, func(_ context.Context, site Site) (Fleet, error) { return absentFleet{why, site.Folder}, nil })
+	return WithFleet(ctx, func(_ context.Context, site Site) (Fleet, error) { return absentFleet{why, site.Dir}, nil })
 }
 
 // OpenFleet opens a fleet with the context's opener. Without one, the fleet refuses every job.
@@ -87,13 +87,13 @@ func OpenFleet(ctx context.Context, site Site) (Fleet, error) {
 	if open, ok := ctx.Value(fleetKey{}).(FleetOpener); ok {
 		return open(ctx, site)
 	}
-	return absentFleet{errors.New("this sprint runs on a fleet: give the same command to scrum-fleet"), site.Folder}, nil
+	return absentFleet{errors.New("this sprint runs on a fleet: give the same command to scrum-fleet"), site.Dir}, nil
 }
 
 // absentFleet lets a driver do all that needs no job.
 type absentFleet struct {
-	why    error
-	folder string
+	why error
+	dir string
 }
 
 func (f absentFleet) Ready(context.Context) error { return f.why }
@@ -115,7 +115,7 @@ func (f absentFleet) Running(context.Context, calls.ID) (bool, error) { return f
 func (absentFleet) Late(context.Context) (map[calls.ID][]calls.Usage, error) { return nil, nil }
 
 func (f absentFleet) Remove(context.Context) error {
-	if _, err := os.Stat(f.folder); err == nil {
+	if _, err := os.Stat(f.dir); err == nil {
 		return f.why
 	}
 	return nil

@@ -1,4 +1,4 @@
-// Package job is the one seam between deciding and doing. An agent call or a
+// Package job is the interface between deciding and doing. An agent call or a
 // run of checks is a job: a commit goes in, and a result comes out. Ceremonies
 // know only Runner, and a job never writes the journal.
 package job
@@ -180,7 +180,7 @@ type Branches struct {
 	Base       sprints.Hash
 }
 
-// BranchesOf returns a sprint's.
+// BranchesOf returns a sprint's branches.
 func BranchesOf(state sprints.State) Branches {
 	if state.Purpose == sprints.ForReview {
 		// A review writes no code, and has no branch.

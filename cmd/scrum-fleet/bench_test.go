@@ -25,7 +25,7 @@ func BenchmarkWorkers(b *testing.B) {
 				s.write(gittest.Files{"agent/" + role: fmt.Sprintln("sleep", benchSleep)})
 			}
 			for i := range workers {
-				s.hire(fmt.Sprint("w", i+1), "--jobs", "1")
+				s.startWorker(fmt.Sprint("w", i+1), "--jobs", "1")
 			}
 			b.ResetTimer()
 			contains(b, s.scrum(0, "run", "--backlog", s.stories(benchStories)), "RESULT_scrum=SPRINT_CLOSED")

@@ -14,7 +14,7 @@ func TestCallKeepsToItsShareWithoutADriver(t *testing.T) {
 	t.Parallel()
 	s := newStage(t, "silence: 20s", "parallel: 2")
 	s.write(gittest.Files{"agent/implementer@1": gated + overItsShare + `await "$WORK/never"` + "\n"})
-	s.hire("w1", "--jobs", "2")
+	s.startWorker("w1", "--jobs", "2")
 	driver := s.start("repo", "scrum", "run", "--backlog", s.stories(2))
 	s.awaitCalls("start implementer")
 	s.awaitGate(2)
@@ -34,7 +34,7 @@ func TestCallMayPassItsShareWhileADriverRuns(t *testing.T) {
 	s := newStage(t, "silence: 20s", "parallel: 2")
 	// That outlasts a worker's wait for an answer.
 	s.write(gittest.Files{"agent/implementer:US-1": overItsShare + "sleep 10; cost=12\n"})
-	s.hire("w1", "--jobs", "2")
+	s.startWorker("w1", "--jobs", "2")
 
 	contains(t, s.scrum(0, "run", "--backlog", s.stories(2)), "$12.00 of $20.00")
 

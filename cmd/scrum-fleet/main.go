@@ -49,7 +49,9 @@ func workerConfig(ctx context.Context, repo *gitops.Repository, flags config.Fle
 		c.Fleet = config.DefaultFleet()
 	}
 	f := &c.Fleet
-	f.Address, f.Namespace, f.Remote = cmp.Or(flags.Address, f.Address), cmp.Or(flags.Namespace, f.Namespace), cmp.Or(flags.Remote, f.Remote)
+	f.Address = cmp.Or(flags.Address, f.Address)
+	f.Namespace = cmp.Or(flags.Namespace, f.Namespace)
+	f.Remote = cmp.Or(flags.Remote, f.Remote)
 	if !f.On() {
 		return c, fmt.Errorf("no Temporal server is named: pass --address HOST:PORT, or set fleet.address in %s", config.Path)
 	}

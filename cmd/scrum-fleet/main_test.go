@@ -18,8 +18,8 @@ import (
 	"github.com/scrum-cli/scrum/internal/gittest"
 )
 
-// patience is how long a test waits for something that should happen at once.
-const patience = 2 * time.Minute
+// timeout is how long a test waits for something that should happen at once.
+const timeout = 2 * time.Minute
 
 // developers is the environment that can build the product.
 var (
@@ -39,7 +39,7 @@ func runGo(args ...string) (string, error) {
 	return string(out), nil
 }
 
-// programs returns the folder of both, built as `make build` does.
+// programs returns the directory of both, built as `make build` does.
 var programs = sync.OnceValues(func() (string, error) {
 	dir := filepath.Join(os.Getenv("HOME"), "programs") + "/"
 	_, err := runGo("build", "-ldflags=-s -w", "-o", dir, ".", "../scrum")
@@ -58,7 +58,7 @@ func TestScrumDoesNotLinkTheSDK(t *testing.T) {
 	}
 }
 
-// stage is a server, a remote, the user's clone in repo/, and the folders that the scripted agent knows.
+// stage is a server, a remote, the user's clone in repo/, and the directories that the scripted agent knows.
 type stage struct {
 	testing.TB
 	dir, bin string
@@ -135,7 +135,7 @@ type running struct {
 	exited chan struct{}
 }
 
-// start runs one of the two programs in a clone, which stands for a machine with a state folder of its own.
+// start runs one of the two programs in a clone, which stands for a machine with a state directory of its own.
 func (s *stage) start(clone, program string, args ...string) *running {
 	s.Helper()
 	return s.launch(clone, filepath.Join(s.bin, program), args...)
@@ -176,7 +176,7 @@ func (p *running) ends(code int) string {
 	p.stage.Helper()
 	select {
 	case <-p.exited:
-	case <-time.After(3 * patience):
+	case <-time.After(3 * timeout):
 		p.stage.Fatalf("%q never ended", p.Args)
 	}
 	if p.ProcessState.ExitCode() != code {
@@ -198,8 +198,8 @@ func (s *stage) scrum(code int, args ...string) string {
 	return output
 }
 
-// hire starts a worker in the clone of that name, which it makes if need be.
-func (s *stage) hire(name string, args ...string) *running {
+// startWorker starts a worker in the clone of that name, which it makes if need be.
+func (s *stage) startWorker(name string, args ...string) *running {
 	s.Helper()
 	if _, err := os.Stat(s.path(name)); err != nil {
 		s.git(".", "clone", "--quiet", "origin.git", name)
@@ -211,7 +211,7 @@ func (s *stage) hire(name string, args ...string) *running {
 
 func (s *stage) await(what string, holds func() bool) {
 	s.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(timeout); !holds(); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			s.Fatalf("%s never came", what)
 		}

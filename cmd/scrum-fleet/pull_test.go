@@ -10,7 +10,7 @@ import (
 	"github.com/scrum-cli/scrum/internal/gittest"
 )
 
-func TestPullRequestIsMendedFromAnotherClone(t *testing.T) {
+func TestPullRequestIsFixedFromAnotherClone(t *testing.T) {
 	t.Parallel()
 	s := newStage(t, "", "pr: {poll: 50ms, grace: 1ms}")
 	hub := hubtest.Start(t)
@@ -19,7 +19,7 @@ func TestPullRequestIsMendedFromAnotherClone(t *testing.T) {
 	s.git("repo", "push", "--quiet", hub.Dir(), "main")
 	s.git("repo", "remote", "set-url", "origin", hub.URL())
 	s.git(".", "clone", "--quiet", hub.URL(), "w1")
-	s.hire("w1")
+	s.startWorker("w1")
 	leavesNoJobs := func(when string) {
 		t.Helper()
 		if refs := gittest.Git(t, hub.Dir(), "for-each-ref", "refs/scrum-fleet"); refs != "" {

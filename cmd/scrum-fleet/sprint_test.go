@@ -46,7 +46,7 @@ func TestSprintOutlivesAWorkerTheDriverAndTheServer(t *testing.T) {
 	s.write(gittest.Files{"agent/implementer@1": gated, "agent/implementer@2": "cost=0.25\n"})
 	workers := map[string]*running{}
 	for _, name := range []string{"w1", "w2", "w3"} {
-		workers[name] = s.hire(name, "--jobs", "1")
+		workers[name] = s.startWorker(name, "--jobs", "1")
 	}
 	driver := s.start("repo", "scrum", "run", "--backlog", s.stories(3))
 	s.awaitCalls("start implementer")
@@ -65,7 +65,7 @@ func TestSprintOutlivesAWorkerTheDriverAndTheServer(t *testing.T) {
 	workers[victim].kill()
 	driver = s.start("repo", "scrum", "resume")
 	s.awaitCalls("end style-verifier:US-1@1")
-	workers[victim] = s.hire(victim)
+	workers[victim] = s.startWorker(victim)
 	contains(t, workers[victim].output(), "attempt 1 is sent late, as interrupted")
 	s.open("US-2")
 
@@ -96,13 +96,13 @@ func TestWorkerThatIsBackAfterItsJobHasEndedIsPaidFor(t *testing.T) {
 		"agent/implementer@2":  "cost=0.25\n",
 		"agent/sprint-auditor": `await "$WORK/open-audit"` + "\n",
 	})
-	asleep := s.hire("asleep")
+	asleep := s.startWorker("asleep")
 	driver := s.start("repo", "scrum", "run", "--backlog", s.stories(1))
 	s.awaitCalls("start implementer")
 	s.awaitGate(1)
 	asleep.signal(syscall.SIGSTOP)
 	s.open("US-1")
-	s.hire("awake")
+	s.startWorker("awake")
 	s.awaitCalls("start sprint-auditor")
 	contains(t, s.scrum(0, "status"), "$1.25 of")
 
@@ -124,7 +124,7 @@ func TestAdoptedCallsHearPauseSignalsAndAbort(t *testing.T) {
 	t.Parallel()
 	s := newStage(t, "")
 	s.write(gittest.Files{"agent/implementer": "echo precious > $story-$n.txt; " + gated})
-	worker := s.hire("w1")
+	worker := s.startWorker("w1")
 	driver := s.start("repo", "scrum", "run", "--backlog", s.stories(2))
 	s.awaitCalls("start implementer")
 	s.awaitGate(2)
@@ -169,7 +169,7 @@ func TestWorkerDrainsOnTERM(t *testing.T) {
 	contains(t, s.scrum(2, "run", "--backlog", s.stories(1)), "no worker serves the task queue scrum")
 	contains(t, s.scrum(1, "doctor"), "fault    fleet: no worker serves", "Fix: start one with `scrum-fleet worker")
 
-	worker := s.hire("w1")
+	worker := s.startWorker("w1")
 	contains(t, s.scrum(0, "doctor"), "ok       fleet: ", "passed on a clean checkout: test")
 	contains(t, s.start("w1", "scrum-fleet", "worker").ends(2), "another worker runs in this clone")
 	driver := s.start("repo", "scrum", "run", "--backlog", s.stories(1))
@@ -180,7 +180,7 @@ func TestWorkerDrainsOnTERM(t *testing.T) {
 	worker.ends(0)
 	contains(t, driver.ends(2), "Waiting up to 3s for a worker", "no worker serves the task queue scrum", "When that is fixed: scrum resume")
 
-	s.hire("w2")
+	s.startWorker("w2")
 	contains(t, s.scrum(0, "resume"), "RESULT_scrum=SPRINT_CLOSED")
 	if again := s.repeated(); again != "" {
 		t.Errorf("the calls that were made again: %q", again)
@@ -207,7 +207,7 @@ func TestJobOnTheDriversMachineIsNotTheUser(t *testing.T) {
 	s := newStage(t, "", "trust: L3")
 	raise := "(cd " + s.path("repo") + " && " + filepath.Join(s.bin, "scrum") + " trust --to L4) > " + s.path("attempt") + " 2>&1\n"
 	s.write(gittest.Files{"agent/tech-lead": raise})
-	s.hire("w1")
+	s.startWorker("w1")
 	s.scrum(0, "run", "--plan-only", "--backlog", s.stories(1))
 	contains(t, s.read("attempt"), "only the user may")
 }
@@ -216,7 +216,7 @@ func TestAbortedSprintDoesWithoutAFleetThatIsGone(t *testing.T) {
 	t.Parallel()
 	s := newStage(t, "")
 	s.write(gittest.Files{"agent/implementer": gated})
-	worker := s.hire("w1")
+	worker := s.startWorker("w1")
 	driver := s.start("repo", "scrum", "run", "--backlog", s.stories(1))
 	s.awaitCalls("start implementer")
 	s.awaitGate(1)
@@ -248,7 +248,7 @@ func TestConflictIsSettledInAShallowCloneAndInTheDriversOwn(t *testing.T) {
 				"agent/implementer:US-2@1": `await "$WORK/open-US-2"; echo US-2 >NEWS`,
 				"agent/implementer:US-2@2": `git merge "$(sprint_branch)" >&2; printf 'US-1\nUS-2\n' >NEWS`,
 			})
-			worker := s.hire(clone)
+			worker := s.startWorker(clone)
 			driver := s.start("repo", "scrum", "run", "--backlog", s.stories(2))
 			s.awaitCalls("start verifier")
 			driver.awaitOutput("landed as")
@@ -268,7 +268,7 @@ func TestConflictIsSettledInAShallowCloneAndInTheDriversOwn(t *testing.T) {
 func TestDriverNeedsNoAgentToRerouteAndAWorkerToMeasure(t *testing.T) {
 	t.Parallel()
 	s := newStage(t, "wait: 3s")
-	worker := s.hire("w1")
+	worker := s.startWorker("w1")
 	s.scrum(0, "run", "--plan-only", "--backlog", s.stories(1))
 	contains(t, s.scrum(0, "reroute", "--role", "critic", "--agent", "codex"), "Recorded for sprint-1")
 
@@ -284,10 +284,10 @@ func TestOneWorkersLimitLeavesTheSprintToTheOthers(t *testing.T) {
 	s.write(gittest.Files{"agent/implementer": `if [ "$MACHINE" = spent ]; then
 		echo draft > "$story.txt"; await "$WORK/open-limit"; echo '{"retry_after_s": 3600}' > "$SCRUM_USAGE_FILE"; exit 75
 	fi`})
-	s.hire("spent")
+	s.startWorker("spent")
 	driver := s.start("repo", "scrum", "run", "--backlog", s.stories(1))
 	s.awaitCalls("start implementer")
-	s.hire("fresh")
+	s.startWorker("fresh")
 	s.open("limit")
 	contains(t, driver.ends(0), "The agent on spent gets no call until", "SPRINT_CLOSED")
 	contains(t, s.git("repo", "show", "v-sprint-1-close:US-1.txt"), "draft")
@@ -299,7 +299,7 @@ func TestCleanupClearsWhatAKilledDoctorLeft(t *testing.T) {
 	s.write(gittest.Files{"repo/test.sh": "touch " + s.path("checking") + "; sleep 60\n"})
 	s.git("repo", "commit", "--quiet", "--all", "--message=Take long")
 	s.git("repo", "push", "--quiet", "origin", "main")
-	s.hire("w1")
+	s.startWorker("w1")
 	doctor := s.start("repo", "scrum", "doctor")
 	s.await("the check", func() bool { _, err := os.Stat(s.path("checking")); return err == nil })
 	doctor.kill()

@@ -22,10 +22,10 @@ func (s *stage) commitDraft() string {
 	return s.git("repo", "rev-parse", "HEAD")
 }
 
-func TestUnpushedCommitsTravelOnlyWithTheUsersSay(t *testing.T) {
+func TestUnpushedCommitsArePublishedOnlyWithApproval(t *testing.T) {
 	t.Parallel()
 	s := newStage(t, "")
-	s.hire("w1")
+	s.startWorker("w1")
 	draft := s.commitDraft()
 	for _, command := range [][]string{{"run", "--backlog", s.stories(1)}, {"init", "named"}, {"master-plan", "q2", "--features", "auth"}, {"doctor"}} {
 		contains(t, s.scrum(1, command...), "the fleet would publish 1 unpushed commit on origin")
@@ -49,7 +49,7 @@ func TestUnpushedCommitsTravelOnlyWithTheUsersSay(t *testing.T) {
 func TestOpenSprintPublishesNoUnpushedCommit(t *testing.T) {
 	t.Parallel()
 	s := newStage(t, "")
-	s.hire("w1")
+	s.startWorker("w1")
 	s.scrum(0, "run", "--plan-only", "--backlog", s.stories(1), "Print")
 	s.git("repo", "switch", "--quiet", "sprint-1-print")
 	draft := s.commitDraft()

@@ -43,7 +43,7 @@ type Project struct {
 	// Runner and Restart are the maker's to set. Restart replaces the runner, as a new driver would.
 	Runner  job.Runner
 	Restart func()
-	// Shared is a folder through which a test and its agents signal each other.
+	// Shared is a directory through which a test and its agents signal each other.
 	// Scripts know it as $S.
 	Shared string
 	calls  atomic.Int32
@@ -138,7 +138,7 @@ func (p *Project) AwaitBusy() {
 	AwaitFile(p.T, filepath.Join(p.Shared, "busy"))
 }
 
-// Read returns a file of the shared folder, or "".
+// Read returns a file of the shared directory, or "".
 func (p *Project) Read(name string) string {
 	content, _ := os.ReadFile(filepath.Join(p.Shared, name))
 	return strings.TrimSpace(string(content))

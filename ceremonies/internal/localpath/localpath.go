@@ -123,7 +123,8 @@ func (m Map) ExpandJSON(data []byte) []byte {
 // Shorten is for text that people read, and cannot be undone. A file in a checkout
 // or a worktree is named from its top, and others from .git, ~ or $TMPDIR.
 func (m Map) Shorten(text string) string {
-	if text = m.text.replace(text); !strings.Contains(text, markerStart) {
+	text = m.text.replace(text)
+	if !strings.Contains(text, markerStart) {
 		return text
 	}
 	text = fromTop(checkoutTop, TrimWorktrees(text))
@@ -146,8 +147,8 @@ func fromTop(top *regexp.Regexp, text string) string {
 // ellipsis ends a text that was cut to a width.
 const ellipsis = "…"
 
-// nameGoesOn matches what follows a directory's path where a longer name only starts like it.
-var nameGoesOn = regexp.MustCompile(`^[.-]?\w`)
+// nameContinues matches what follows a directory's path where a longer name only starts like it.
+var nameContinues = regexp.MustCompile(`^[.-]?\w`)
 
 // spelling is one way in which a directory is written.
 type spelling struct {
@@ -184,7 +185,7 @@ func (s spelling) replace(text string) string {
 	var out strings.Builder
 	for ; found; before, rest, found = strings.Cut(rest, s.path) {
 		out.WriteString(before)
-		if nameGoesOn.MatchString(rest[:min(len(rest), 2)]) {
+		if nameContinues.MatchString(rest[:min(len(rest), 2)]) {
 			out.WriteString(s.path)
 		} else {
 			out.WriteString(s.marker)

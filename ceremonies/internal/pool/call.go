@@ -34,14 +34,14 @@ func (r *Runner) Call(ctx context.Context, c job.Call) (calls.Result, error) {
 }
 
 func (r *Runner) call(ctx context.Context, c job.Call) (calls.Result, error) {
-	if err := r.makeFolder(ctx, c.ID); err != nil {
+	if err := r.makeCallDir(ctx, c.ID); err != nil {
 		return r.unstarted(ctx, c, err)
 	}
 	need, err := r.setupNeedOfCall(ctx, c)
 	if err != nil {
 		return r.unstarted(ctx, c, err)
 	}
-	want := wish{use: forAgents, setup: need}
+	want := preference{use: forAgents, setup: need}
 	if c.Resume != nil && c.Resume.Conversation != "" && agents.Resumes(c.Agent) {
 		want.dir, want.wait = c.Resume.Worktree, c.Resume.Wait
 	}
@@ -64,15 +64,15 @@ func (r *Runner) call(ctx context.Context, c job.Call) (calls.Result, error) {
 	return result, err
 }
 
-// makeFolder gives a call an empty folder, once any earlier call of that name is closed.
-func (r *Runner) makeFolder(ctx context.Context, id calls.ID) error {
+// makeCallDir gives a call an empty directory, once any earlier call of that name is closed.
+func (r *Runner) makeCallDir(ctx context.Context, id calls.ID) error {
 	if id == "" || strings.ContainsRune(string(id), '/') || strings.HasPrefix(string(id), ".") {
-		return errors.New("that id cannot name a folder")
+		return errors.New("invalid call id: it must be usable as a directory name")
 	}
-	if err := r.settle(ctx); err != nil {
+	if err := r.closeOpenCalls(ctx); err != nil {
 		return err
 	}
-	return errors.Join(os.RemoveAll(r.folder(id)), os.MkdirAll(r.folder(id), 0o755))
+	return errors.Join(os.RemoveAll(r.callDir(id)), os.MkdirAll(r.callDir(id), 0o755))
 }
 
 // unstarted ends a call that got no further than err. If that was because ctx
@@ -87,7 +87,7 @@ func (r *Runner) unstarted(ctx context.Context, c job.Call, err error) (calls.Re
 	if c.Branch != "" {
 		result.Commit, result.Draft = c.Commit, c.Draft
 	}
-	if err := os.MkdirAll(r.folder(c.ID), 0o755); err != nil {
+	if err := os.MkdirAll(r.callDir(c.ID), 0o755); err != nil {
 		return calls.Result{}, err
 	}
 	return result, jsonfile.Write(r.path(c.ID, resultFile), closedCall{Result: result})
@@ -95,9 +95,9 @@ func (r *Runner) unstarted(ctx context.Context, c job.Call, err error) (calls.Re
 
 // open prepares the worktree, and records all that it takes to close the call.
 func (r *Runner) open(ctx context.Context, l *lease, c job.Call, need setupNeed) (openCall, error) {
-	ready, err := r.prepare(ctx, l, order{
+	ready, err := r.prepare(ctx, l, prepareOptions{
 		use: forAgents, commit: c.Commit, draft: c.Draft, branches: c.Branches,
-		folder: r.folder(c.ID), setup: need, edits: c.Branch != "",
+		dir: r.callDir(c.ID), setup: need, edits: c.Branch != "",
 	})
 	if err == nil && ready.setup != nil {
 		err = r.setupFault(*ready.setup)
@@ -108,7 +108,7 @@ func (r *Runner) open(ctx context.Context, l *lease, c job.Call, need setupNeed)
 	open := openCall{
 		ID: c.ID, Agent: agents.ResolveProgram(c.Agent, r.Repo.Root), Commit: c.Commit, Branch: c.Branch,
 		Request: call.Request{
-			Sprint: c.Sprint, Story: c.Story, Role: c.Role, Nudge: c.Nudge, Dir: l.Dir, CallDir: r.folder(c.ID), LimitUSD: c.LimitUSD,
+			Sprint: c.Sprint, Story: c.Story, Role: c.Role, Nudge: c.Nudge, Dir: l.Dir, CallDir: r.callDir(c.ID), LimitUSD: c.LimitUSD,
 			Timeout: time.Duration(r.Config.Timeouts.Agent), Idle: time.Duration(r.Config.Timeouts.Idle),
 		},
 		NotWork: slices.Concat(r.copies.patterns, l.memo.Setup.patterns(), l.litter),
@@ -117,7 +117,8 @@ func (r *Runner) open(ctx context.Context, l *lease, c job.Call, need setupNeed)
 	if c.Resume != nil {
 		open.Request.Conversation = c.Resume.Conversation
 	}
-	open.Request.Deny, open.Request.Checkout = c.Deny, r.Repo.Root
+	open.Request.Deny = c.Deny
+	open.Request.Checkout = r.Repo.Root
 	if c.DefaultUSD && agents.FlatRate(ctx, open.Agent, os.Environ()) {
 		open.Request.FlatRate, open.Request.LimitUSD = true, 0
 	}
@@ -144,15 +145,17 @@ func (r *Runner) setupFault(failure pipeline.CheckResult) error {
 }
 
 func (r *Runner) run(ctx context.Context, l *lease, c job.Call, open openCall) (calls.Result, error) {
-	lasting := context.WithoutCancel(ctx)
+	uncancelled := context.WithoutCancel(ctx)
 	if c.Branch != "" {
-		if err := l.StartBranch(lasting, c.Branch); err != nil {
+		if err := l.StartBranch(uncancelled, c.Branch); err != nil {
 			return calls.Result{}, fmt.Errorf("make the branch %s: %w", c.Branch, l.orDeleted(err))
 		}
 	}
 	request := open.Request
-	request.Env, request.Prompt = slices.Concat(l.env, relayEnv(request.CallDir)), c.Prompt
-	request.Secrets, request.Written = r.secrets.Load(), []string{outboxPath(request.CallDir)}
+	request.Env = slices.Concat(l.env, relayEnv(request.CallDir))
+	request.Prompt = c.Prompt
+	request.Secrets = r.secrets.Load()
+	request.Written = []string{outboxPath(request.CallDir)}
 	if c.Resume != nil {
 		request.Prompt = c.Resume.Prompt
 	}
@@ -176,15 +179,15 @@ func (r *Runner) run(ctx context.Context, l *lease, c job.Call, open openCall) (
 			reply.Outcome, reply.Detail = calls.Interrupted, err.Error()
 		}
 	}
-	result, closeErr := r.close(lasting, l.Worktree, open, reply)
+	result, closeErr := r.close(uncancelled, l.Worktree, open, reply)
 	if closeErr != nil && !l.Intact() {
-		result, closeErr = r.close(lasting, l.Worktree, open, reply)
+		result, closeErr = r.close(uncancelled, l.Worktree, open, reply)
 	}
 	return result, errors.Join(err, closeErr)
 }
 
 // notes tells the agent, and whoever comes after, what the worktree lacks.
-func (ready readiness) notes(draft sprints.Hash) []string {
+func (ready prepareResult) notes(draft sprints.Hash) []string {
 	var notes []string
 	if ready.draftRefused {
 		notes = append(notes, fmt.Sprintf("The changes that were left uncommitted earlier no longer apply, and were not put back; `git show %s` shows them.", draft))

@@ -203,7 +203,7 @@ func TestWorktreeDeletedUnderACheck(t *testing.T) {
 	contains(t, "output of a check that always deletes it", result.Output, "was deleted each of the 3 times")
 }
 
-func TestIdleWorktreeIsMended(t *testing.T) {
+func TestIdleWorktreeIsRepaired(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, config.Config{})
 	dir := p.Call(p.Reviewer("true")).Worktree

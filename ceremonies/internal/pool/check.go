@@ -92,7 +92,7 @@ func (r *Runner) checkOnce(ctx context.Context, check job.Check, need setupNeed)
 			return result, false, nil
 		}
 	}
-	l, err := r.acquire(ctx, check.Commit, wish{use: forChecks, setup: need})
+	l, err := r.acquire(ctx, check.Commit, preference{use: forChecks, setup: need})
 	if err != nil {
 		return result, false, err
 	}
@@ -103,7 +103,7 @@ func (r *Runner) checkOnce(ctx context.Context, check job.Check, need setupNeed)
 	}
 	defer bounds.release()
 	result.Checks, result.Tests, err = r.checkIn(ctx, l, check, need, bounds)
-	if errors.Is(err, errOvergrown) {
+	if errors.Is(err, errTooLarge) {
 		return job.CheckResult{Overgrown: true}, false, l.empty(ctx, forChecks, check.Commit)
 	}
 	result.Size = bounds.disk.largest(ctx, l.Dir)
@@ -114,11 +114,11 @@ func (r *Runner) checkIn(ctx context.Context, l *lease, check job.Check, need se
 	if err := os.MkdirAll(r.Logs, 0o755); err != nil {
 		return nil, nil, err
 	}
-	folder, err := os.MkdirTemp(r.Logs, "check-"+fileName(check.Label)+"-")
+	dir, err := os.MkdirTemp(r.Logs, "check-"+fileName(check.Label)+"-")
 	if err != nil {
 		return nil, nil, err
 	}
-	o := order{use: forChecks, commit: check.Commit, branches: check.Branches, folder: folder, setup: need}
+	o := prepareOptions{use: forChecks, commit: check.Commit, branches: check.Branches, dir: dir, setup: need}
 	prepare := r.prepare
 	if need.borrows {
 		prepare = r.prepareOnParentsSetup
@@ -134,7 +134,7 @@ func (r *Runner) checkIn(ctx context.Context, l *lease, check job.Check, need se
 	}
 	l.bounds = b
 	for i, one := range check.Checks {
-		last, itemized, err := r.runCheck(ctx, l, check, one, filepath.Join(folder, fmt.Sprintf("%d-%s", i+1, fileName(one.Name))))
+		last, itemized, err := r.runCheck(ctx, l, check, one, filepath.Join(dir, fmt.Sprintf("%d-%s", i+1, fileName(one.Name))))
 		results, tests = append(results, last), append(tests, itemized...)
 		if err != nil || last.Exit != 0 {
 			return results, tests, err
@@ -144,23 +144,24 @@ func (r *Runner) checkIn(ctx context.Context, l *lease, check job.Check, need se
 }
 
 // runCheck runs one check, and again while it fails and has retries left.
-func (r *Runner) runCheck(ctx context.Context, l *lease, run job.Check, check config.Check, folder string) (pipeline.CheckResult, []job.TestResult, error) {
+func (r *Runner) runCheck(ctx context.Context, l *lease, run job.Check, check config.Check, dir string) (pipeline.CheckResult, []job.TestResult, error) {
 	itemize := run.Itemize && check.Name == config.TestCheck
 	command := check
 	if itemize {
 		command.Command = testreport.Command(check.Command)
 	}
 	for try := 0; ; try++ {
-		logs := folder
+		logs := dir
 		if try > 0 {
-			logs = fmt.Sprintf("%s-retry-%d", folder, try)
+			logs = fmt.Sprintf("%s-retry-%d", dir, try)
 		}
 		result, tests, err := r.shellCheck(ctx, l, command, logs, itemize)
 		if err == nil && command != check && result.Exit != 0 && testreport.Rejected(result.Output) {
 			run.Itemize = false
-			return r.runCheck(ctx, l, run, check, folder+"-plain")
+			return r.runCheck(ctx, l, run, check, dir+"-plain")
 		}
-		result.Check, result.Flaky = check, try > 0 && result.Exit == 0
+		result.Check = check
+		result.Flaky = try > 0 && result.Exit == 0
 		if err == nil && result.Exit != 0 && try < run.Retries {
 			continue
 		}
@@ -173,7 +174,7 @@ func (r *Runner) runCheck(ctx context.Context, l *lease, run job.Check, check co
 
 // shell runs a check's command, or the setup's, in the worktree. It also returns
 // how many bytes of the output its log leaves out.
-func (r *Runner) shell(ctx context.Context, l *lease, check config.Check, folder string, output process.OutputLimit) (pipeline.CheckResult, int64, error) {
+func (r *Runner) shell(ctx context.Context, l *lease, check config.Check, dir string, output process.OutputLimit) (pipeline.CheckResult, int64, error) {
 	limit, source := r.timeLimit(l)
 	env, own := l.env, []string(nil)
 	if l.disk != nil {
@@ -183,23 +184,23 @@ func (r *Runner) shell(ctx context.Context, l *lease, check config.Check, folder
 	if err != nil {
 		return pipeline.CheckResult{}, 0, err
 	}
-	running := filepath.Join(filepath.Dir(folder), runningFile)
-	if err := os.Symlink(filepath.Base(folder), running); err != nil {
+	running := filepath.Join(filepath.Dir(dir), runningFile)
+	if err := os.Symlink(filepath.Base(dir), running); err != nil {
 		return pipeline.CheckResult{}, 0, err
 	}
 	defer os.Remove(running)
 	watched, stopWatching := l.disk.watch(ctx, l.Dir)
 	exit, err := process.RunRepeatable(watched, process.Spec{
 		Argv: []string{"sh", "-c", check.Command}, Dir: l.Dir, Env: env, Sandbox: confined,
-		RunDir: folder, MergeOutput: true, Limit: output, Timeout: time.Duration(limit), Secrets: r.secrets.Load(),
+		RunDir: dir, MergeOutput: true, Limit: output, Timeout: time.Duration(limit), Secrets: r.secrets.Load(),
 	})
 	overgrown := stopWatching()
-	result := pipeline.CheckResult{Check: check, Exit: exit.Code, Log: process.StdoutPath(folder), Elapsed: config.Duration(exit.Elapsed)}
+	result := pipeline.CheckResult{Check: check, Exit: exit.Code, Log: process.StdoutPath(dir), Elapsed: config.Duration(exit.Elapsed)}
 	switch {
 	case ctx.Err() != nil:
 		return result, exit.Cut, ctx.Err()
 	case overgrown:
-		return result, exit.Cut, errOvergrown
+		return result, exit.Cut, errTooLarge
 	case !l.Intact():
 		return result, exit.Cut, errDeleted
 	case err != nil:
@@ -236,18 +237,18 @@ func fileName(label string) string {
 var itemizedLimit = process.OutputLimit{Head: 32 << 20, Tail: process.DefaultLimit.Tail, Total: 32 << 20}
 
 // shellCheck runs a check's command once, and with itemize reads its single tests.
-func (r *Runner) shellCheck(ctx context.Context, l *lease, check config.Check, folder string, itemize bool) (result pipeline.CheckResult, tests []job.TestResult, err error) {
+func (r *Runner) shellCheck(ctx context.Context, l *lease, check config.Check, dir string, itemize bool) (result pipeline.CheckResult, tests []job.TestResult, err error) {
 	if !itemize {
-		result, _, err = r.shell(ctx, l, check, folder, process.DefaultLimit)
+		result, _, err = r.shell(ctx, l, check, dir, process.DefaultLimit)
 		return result, nil, err
 	}
 	defer func() {
-		if shrinkErr := process.Shrink(process.StdoutPath(folder)); err == nil && !errors.Is(shrinkErr, fs.ErrNotExist) {
+		if shrinkErr := process.Shrink(process.StdoutPath(dir)); err == nil && !errors.Is(shrinkErr, fs.ErrNotExist) {
 			err = shrinkErr
 		}
 	}()
 	started := time.Now()
-	result, cut, err := r.shell(ctx, l, check, folder, itemizedLimit)
+	result, cut, err := r.shell(ctx, l, check, dir, itemizedLimit)
 	if err != nil {
 		return result, nil, err
 	}

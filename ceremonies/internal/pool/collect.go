@@ -19,7 +19,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/config"
 )
 
-// The records in a call's folder. The first exists for as long as the call is
+// The records in a call's directory. The first exists for as long as the call is
 // open, and the second from the moment that its work is on refs.
 const (
 	openFile   = "open.json"
@@ -55,10 +55,10 @@ type closedCall struct {
 	Result calls.Result `json:"result"`
 }
 
-func (r *Runner) folder(id calls.ID) string { return filepath.Join(r.Logs, string(id)) }
+func (r *Runner) callDir(id calls.ID) string { return filepath.Join(r.Logs, string(id)) }
 
 func (r *Runner) path(id calls.ID, file string) string {
-	return filepath.Join(r.folder(id), file)
+	return filepath.Join(r.callDir(id), file)
 }
 
 func neverStarted() calls.Result {
@@ -68,7 +68,7 @@ func neverStarted() calls.Result {
 // Collect implements job.Runner. The result has no Commit if the driver died
 // before the agent was given a worktree.
 func (r *Runner) Collect(ctx context.Context, id calls.ID) (calls.Result, error) {
-	if err := r.settle(ctx); err != nil {
+	if err := r.closeOpenCalls(ctx); err != nil {
 		return calls.Result{}, r.explain(err)
 	}
 	var closed closedCall
@@ -79,10 +79,10 @@ func (r *Runner) Collect(ctx context.Context, id calls.ID) (calls.Result, error)
 	return closed.Result, err
 }
 
-// settle closes the calls that a dead driver left open, or that could not be closed before.
-func (r *Runner) settle(ctx context.Context) error {
-	r.settling.Lock()
-	defer r.settling.Unlock()
+// closeOpenCalls closes the calls that a dead driver left open, or that could not be closed before.
+func (r *Runner) closeOpenCalls(ctx context.Context) error {
+	r.closeMu.Lock()
+	defer r.closeMu.Unlock()
 	if !r.scanned {
 		open, err := r.takeOver(ctx)
 		if err != nil {
@@ -91,14 +91,14 @@ func (r *Runner) settle(ctx context.Context) error {
 		if err := r.adoptLinked(context.WithoutCancel(ctx)); err != nil {
 			return err
 		}
-		r.unsettled, r.scanned = open, true
+		r.unclosed, r.scanned = open, true
 	}
-	for len(r.unsettled) > 0 {
-		open := r.unsettled[0]
+	for len(r.unclosed) > 0 {
+		open := r.unclosed[0]
 		if err := r.recover(context.WithoutCancel(ctx), open); err != nil {
 			return fmt.Errorf("save the work of %s, which is in %s: %w", open.ID, open.Request.Dir, err)
 		}
-		r.unsettled = r.unsettled[1:]
+		r.unclosed = r.unclosed[1:]
 	}
 	return nil
 }
@@ -106,10 +106,10 @@ func (r *Runner) settle(ctx context.Context) error {
 // leaveOpen has the next job try again to close a call, before it touches any worktree.
 func (r *Runner) leaveOpen(open openCall, l *lease) {
 	l.Release()
-	r.settling.Lock()
-	defer r.settling.Unlock()
+	r.closeMu.Lock()
+	defer r.closeMu.Unlock()
 	if exists(r.path(open.ID, openFile)) {
-		r.unsettled = append(r.unsettled, open)
+		r.unclosed = append(r.unclosed, open)
 	}
 }
 
@@ -156,7 +156,7 @@ func (r *Runner) close(ctx context.Context, w *gitops.Worktree, open openCall, r
 	var closed closedCall
 	err := jsonfile.Read(r.path(open.ID, resultFile), &closed)
 	if errors.Is(err, fs.ErrNotExist) {
-		if closed.Result, err = r.rescue(ctx, w, open, reply); err == nil {
+		if closed.Result, err = r.saveWorktree(ctx, w, open, reply); err == nil {
 			err = jsonfile.Write(r.path(open.ID, resultFile), closed)
 		}
 	}
@@ -166,8 +166,8 @@ func (r *Runner) close(ctx context.Context, w *gitops.Worktree, open openCall, r
 	return closed.Result, os.RemoveAll(r.path(open.ID, openFile))
 }
 
-// rescue saves the work in a worktree, in whatever state the agent left that.
-func (r *Runner) rescue(ctx context.Context, w *gitops.Worktree, open openCall, reply calls.Reply) (result calls.Result, err error) {
+// saveWorktree saves the work in a worktree, in whatever state the agent left that.
+func (r *Runner) saveWorktree(ctx context.Context, w *gitops.Worktree, open openCall, reply calls.Reply) (result calls.Result, err error) {
 	// Holding the worktree repairs it, and a later driver must still know that it was broken.
 	if !w.Intact() {
 		open.Deleted, open.CommitsLost = true, open.CommitsLost || !w.HasRepository()
@@ -196,12 +196,12 @@ func (r *Runner) rescue(ctx context.Context, w *gitops.Worktree, open openCall, 
 	return result, err
 }
 
-// CommitSoFar returns where the branch of the call with that folder stands, for a
+// CommitSoFar returns where the branch of the call with that directory stands, for a
 // process that only watches. It is empty unless the call is open on this machine
 // and keeps its work, and where the call's repository cannot be read just now.
-func CommitSoFar(ctx context.Context, repo *gitops.Repository, folder string) gitops.Hash {
+func CommitSoFar(ctx context.Context, repo *gitops.Repository, dir string) gitops.Hash {
 	var open openCall
-	if jsonfile.Read(filepath.Join(folder, openFile), &open) != nil || open.Branch == "" {
+	if jsonfile.Read(filepath.Join(dir, openFile), &open) != nil || open.Branch == "" {
 		return ""
 	}
 	commit, err := repo.Worktree(open.Request.Dir).Peek(ctx, open.Branch)

@@ -42,7 +42,7 @@ func (r *Runner) confine(l *lease, own ...string) ([]string, error) {
 	closed = append(closed, filepath.Dir(filepath.Dir(r.Dir)))
 
 	granted := r.granted()
-	sandbox.Provide(granted...)
+	sandbox.EnsureDirs(granted...)
 	rules := slices.Concat(
 		sandbox.Scratch(), sandbox.Writable(granted...), sandbox.ReadOnly(closed...),
 		sandbox.Writable(l.Dir, l.GitDir()), sandbox.Writable(own...), r.cliRules(l),
@@ -103,12 +103,12 @@ func (c *confinedCLI) release() {
 }
 
 // confineAgent also opens the call's output directory, and gives the agent's CLI a view of its state.
-func (r *Runner) confineAgent(l *lease, agent config.Agent, folder string) ([]string, error) {
+func (r *Runner) confineAgent(l *lease, agent config.Agent, dir string) ([]string, error) {
 	l.cli.agent = agent
-	if err := os.MkdirAll(call.Output(folder), 0o755); err != nil {
+	if err := os.MkdirAll(call.Output(dir), 0o755); err != nil {
 		return nil, err
 	}
-	return r.confine(l, call.Output(folder))
+	return r.confine(l, call.Output(dir))
 }
 
 // cliRules close the directories of all the CLIs, even where those lie in a
@@ -137,19 +137,19 @@ func (r *Runner) cliRules(l *lease) []sandbox.Rule {
 }
 
 // view makes what a CLI's state lacks, and returns its rules. What cannot be
-// made is left for the CLI to complain of.
+// made is left for the CLI to report.
 func (l *lease) view(state call.State) (rules []sandbox.Rule) {
-	sandbox.Provide(slices.Concat(state.Dirs, state.Shared)...)
+	sandbox.EnsureDirs(slices.Concat(state.Dirs, state.Shared)...)
 	for _, dir := range state.Dirs {
 		rules = append(rules, sandbox.View(dir, state.Scratch)...)
 	}
 	rules = append(rules, sandbox.Writable(state.Shared...)...)
 	for path, text := range state.Markers {
-		provideFile(path, text)
+		ensureFile(path, text)
 		rules = append(rules, sandbox.ReadOnly(path)...)
 	}
 	for _, lock := range state.Locks {
-		provideFile(lock, "")
+		ensureFile(lock, "")
 		rules = append(rules, sandbox.Writable(lock)...)
 	}
 	for _, login := range state.Logins {
@@ -171,7 +171,7 @@ func (c *confinedCLI) share(login string, state call.State) []sandbox.Rule {
 	if state.RenamesLogins {
 		stop, err := sandbox.Mirror(login, inLoginDir)
 		if err != nil {
-			return nil // It stays read-only, which the CLI tells of.
+			return nil // It stays read-only, which the CLI reports.
 		}
 		c.stopFollowing = append(c.stopFollowing, stop)
 		return sandbox.Link(inLoginDir, login)
@@ -180,11 +180,11 @@ func (c *confinedCLI) share(login string, state call.State) []sandbox.Rule {
 	if state.LoginDir == "" {
 		return sandbox.Writable(login)
 	}
-	provideFile(inLoginDir, "")
+	ensureFile(inLoginDir, "")
 	return append(sandbox.Writable(login), sandbox.Alias(login, inLoginDir)...)
 }
 
-func provideFile(path, text string) {
+func ensureFile(path, text string) {
 	if filepath.IsAbs(path) && !exists(path) {
 		_ = os.WriteFile(path, []byte(text), 0o600)
 	}

@@ -27,8 +27,8 @@ type copies struct {
 }
 
 // CopiedFiles returns the absolute paths of the files that workspace.copy
-// selects. They are untracked ones, and lie in a folder that is ignored as a
-// whole, such as node_modules, only if a glob names that folder.
+// selects. They are untracked ones, and lie in a directory that is ignored as a
+// whole, such as node_modules, only if a glob names that directory.
 func CopiedFiles(ctx context.Context, repo *gitops.Repository, config config.Config) ([]string, error) {
 	found, err := findCopies(ctx, repo, config.Workspace.Copy)
 	paths := make([]string, len(found.files))
@@ -55,7 +55,7 @@ func findCopies(ctx context.Context, repo *gitops.Repository, globs []string) (c
 	return found, nil
 }
 
-// add takes in what the globs select of an untracked file or folder.
+// add takes in what the globs select of an untracked file or directory.
 func (c *copies) add(entry string, globs []string) error {
 	whole := glob.Match(globs, entry)
 	if whole {
@@ -80,7 +80,7 @@ func (c *copies) add(entry string, globs []string) error {
 	})
 }
 
-// leadsInto reports whether a glob starts by naming a folder.
+// leadsInto reports whether a glob starts by naming a directory.
 func leadsInto(glob, dir string) bool {
 	parts := strings.Split(strings.TrimPrefix(path.Clean(glob), "/"), "/")
 	depth := strings.Count(dir, "/") + 1

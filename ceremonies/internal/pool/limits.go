@@ -26,8 +26,8 @@ const (
 	setupSlack = config.Duration(time.Minute)
 )
 
-// errOvergrown means that a command was stopped at job.Check.MaxGrowth.
-var errOvergrown = errors.New("the command wrote too much")
+// errTooLarge means that a command was stopped at job.Check.MaxGrowth.
+var errTooLarge = errors.New("the command wrote too much")
 
 // bounds restrict commands that may run broken code. The zero value restricts nothing.
 type bounds struct {
@@ -79,7 +79,7 @@ func (m *diskMeter) watch(ctx context.Context, dir string) (watched context.Cont
 	watched, cancel := context.WithCancel(ctx)
 	verdict := make(chan bool)
 	go func() {
-		overgrown := m.awaitOvergrowth(watched, dir)
+		overgrown := m.awaitTooLarge(watched, dir)
 		cancel()
 		verdict <- overgrown
 	}()
@@ -89,11 +89,12 @@ func (m *diskMeter) watch(ctx context.Context, dir string) (watched context.Cont
 	}
 }
 
-// awaitOvergrowth returns false once ctx has ended.
-func (m *diskMeter) awaitOvergrowth(ctx context.Context, dir string) bool {
+// awaitTooLarge returns false once ctx has ended.
+func (m *diskMeter) awaitTooLarge(ctx context.Context, dir string) bool {
 	for {
 		began := time.Now()
-		if m.measure(ctx, dir); m.maxGrowth > 0 && m.peak-m.first > m.maxGrowth {
+		m.measure(ctx, dir)
+		if m.maxGrowth > 0 && m.peak-m.first > m.maxGrowth {
 			return true
 		}
 		if awake.Sleep(ctx, max(minPause, pauseFactor*time.Since(began))) != nil {
@@ -164,7 +165,7 @@ func exists(path string) bool {
 	return !errors.Is(err, os.ErrNotExist)
 }
 
-// TightestDisk returns the folder, of those that jobs write to, with the fewest bytes free.
+// TightestDisk returns the directory, of those that jobs write to, with the fewest bytes free.
 func TightestDisk(repo *gitops.Repository, workspace config.Workspace) (tightest string, free uint64, err error) {
 	pool, err := poolDir(repo, "sprint", workspace.Root)
 	if err != nil {

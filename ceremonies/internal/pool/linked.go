@@ -50,12 +50,12 @@ func (r *Runner) dropLinkedBranch(ctx context.Context, branch string, saved gito
 	return err
 }
 
-// moveOutput moves what an agent of the first release wrote at the top of its call's folder.
-func moveOutput(folder string) error {
-	err := os.MkdirAll(call.Output(folder), 0o755)
+// moveOutput moves what an agent of the first release wrote at the top of its call's directory.
+func moveOutput(dir string) error {
+	err := os.MkdirAll(call.Output(dir), 0o755)
 	for _, name := range []string{outboxFile, "usage.json"} {
-		if from := filepath.Join(folder, name); exists(from) {
-			err = errors.Join(err, os.Rename(from, filepath.Join(call.Output(folder), name)))
+		if from := filepath.Join(dir, name); exists(from) {
+			err = errors.Join(err, os.Rename(from, filepath.Join(call.Output(dir), name)))
 		}
 	}
 	return err

@@ -20,15 +20,15 @@ const (
 	// OutboxVariable names the file that an agent's messages go to.
 	OutboxVariable = "SCRUM_OUTBOX"
 	outboxFile     = "outbox.jsonl"
-	// maxOutbox is in bytes, and has room for every letter with each character escaped.
+	// maxOutbox is in bytes, and has room for every message with each character escaped.
 	maxOutbox = messages.MaxOutbox * messages.MaxBody * 8
 )
 
-func outboxPath(folder string) string { return filepath.Join(call.Output(folder), outboxFile) }
+func outboxPath(dir string) string { return filepath.Join(call.Output(dir), outboxFile) }
 
 // relayEnv tells an agent where its outbox is, and the program that writes to it.
-func relayEnv(folder string) []string {
-	return []string{OutboxVariable + "=" + outboxPath(folder), "SCRUM_BIN=" + scrumProgram()}
+func relayEnv(dir string) []string {
+	return []string{OutboxVariable + "=" + outboxPath(dir), "SCRUM_BIN=" + scrumProgram()}
 }
 
 // scrumProgram is the running executable, unless that is another module's
@@ -42,17 +42,17 @@ var scrumProgram = sync.OnceValue(func() string {
 	return self
 })
 
-// Post adds a letter to an outbox, in one write.
-func Post(outbox string, letter messages.Draft) error {
+// Post adds a message to an outbox, in one write.
+func Post(outbox string, draft messages.Draft) error {
 	file, err := os.OpenFile(outbox, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
 	}
-	return errors.Join(json.NewEncoder(file).Encode(letter), file.Close())
+	return errors.Join(json.NewEncoder(file).Encode(draft), file.Close())
 }
 
-// ReadOutbox returns the letters in an outbox, up to the first that cannot be read.
-func ReadOutbox(outbox string) (letters []messages.Draft, err error) {
+// ReadOutbox returns the messages in an outbox, up to the first that cannot be read.
+func ReadOutbox(outbox string) (drafts []messages.Draft, err error) {
 	if info, err := os.Lstat(outbox); errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil || !info.Mode().IsRegular() {
@@ -63,12 +63,12 @@ func ReadOutbox(outbox string) (letters []messages.Draft, err error) {
 		return nil, err
 	}
 	defer file.Close()
-	for lines := json.NewDecoder(io.LimitReader(file, maxOutbox)); lines.More() && len(letters) < messages.MaxOutbox; {
-		var letter messages.Draft
-		if err := lines.Decode(&letter); err != nil {
-			return letters, err
+	for lines := json.NewDecoder(io.LimitReader(file, maxOutbox)); lines.More() && len(drafts) < messages.MaxOutbox; {
+		var draft messages.Draft
+		if err := lines.Decode(&draft); err != nil {
+			return drafts, err
 		}
-		letters = append(letters, letter)
+		drafts = append(drafts, draft)
 	}
-	return letters, nil
+	return drafts, nil
 }

@@ -33,21 +33,21 @@ type memo struct {
 	Setup setupStamp `json:"setup,omitzero"`
 }
 
-// recall reads the memo. Without one, the worktree is wiped before it is used.
-func (s *slot) recall() {
+// loadMemo reads the memo. Without one, the worktree is wiped before it is used.
+func (s *slot) loadMemo() {
 	s.memo = memo{}
 	if jsonfile.Read(s.MemoPath(), &s.memo) != nil {
 		s.memo = memo{}
 	}
 }
 
-func (s *slot) remember(m memo) error {
+func (s *slot) saveMemo(m memo) error {
 	s.memo = m
 	return jsonfile.Write(s.MemoPath(), m)
 }
 
-// wish says which worktree would suit a job best.
-type wish struct {
+// preference says which worktree would suit a job best.
+type preference struct {
 	use use
 	// dir is where the conversation to resume took place.
 	dir string
@@ -98,16 +98,16 @@ func (p *pool) fill(worktrees []*gitops.Worktree) {
 	p.awaited = map[string]int{}
 	for _, worktree := range worktrees {
 		s := &slot{Worktree: worktree}
-		s.recall()
+		s.loadMemo()
 		p.idle = append(p.idle, s)
 		p.awaited[s.Dir] = 0
 	}
 }
 
-// take waits for a slot. It prefers the one wished for, then a warm one, best
+// take waits for a slot. It prefers the one asked for, then a warm one, best
 // with the job's setup or at its commit, then an empty one, and last one whose
-// warmth another job would lose.
-func (p *pool) take(ctx context.Context, w wish) (*slot, error) {
+// setup another job could have reused.
+func (p *pool) take(ctx context.Context, w preference) (*slot, error) {
 	select {
 	case p.jobs <- struct{}{}:
 	case <-ctx.Done():

@@ -19,34 +19,34 @@ import (
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
-// order says what a worktree is to be prepared for.
-type order struct {
+// prepareOptions say what a worktree is to be prepared for.
+type prepareOptions struct {
 	use           use
 	commit, draft sprints.Hash
 	branches      job.Branches
-	// folder takes the log of the setup.
-	folder string
-	setup  setupNeed
+	// dir takes the log of the setup.
+	dir   string
+	setup setupNeed
 	// edits means that the job is meant to change the files.
 	edits bool
 }
 
-// readiness is what could not be put right while a worktree was prepared.
-type readiness struct {
+// prepareResult is what went wrong while a worktree was prepared.
+type prepareResult struct {
 	draftRefused bool
 	// setup is the result of a setup that failed.
 	setup *pipeline.CheckResult
 }
 
 // prepare makes the worktree a clean checkout, with all that a job needs besides.
-func (r *Runner) prepare(ctx context.Context, l *lease, o order) (ready readiness, err error) {
-	if err := l.devote(ctx, o.use, o.commit); err != nil {
+func (r *Runner) prepare(ctx context.Context, l *lease, o prepareOptions) (ready prepareResult, err error) {
+	if err := l.assign(ctx, o.use, o.commit); err != nil {
 		return failedCheckout(err)
 	}
 	// Whoever changed a manifest has probably installed from it.
 	if stamp := l.memo.Setup; stamp.Digest != "" && !stamp.Lent && !stamp.matches(r.Config.Workspace.Setup, l.Dir) {
 		stamp.Digest, stamp.Tree = "", ""
-		if err := l.remember(memo{Use: o.use, Setup: stamp}); err != nil {
+		if err := l.saveMemo(memo{Use: o.use, Setup: stamp}); err != nil {
 			return ready, err
 		}
 	}
@@ -54,8 +54,9 @@ func (r *Runner) prepare(ctx context.Context, l *lease, o order) (ready readines
 		return failedCheckout(err)
 	}
 	// The checkout may have had to make the worktree anew, without its memo.
-	if l.recall(); l.memo.Use == unknown {
-		if err := l.remember(memo{Use: o.use}); err != nil {
+	l.loadMemo()
+	if l.memo.Use == unknown {
+		if err := l.saveMemo(memo{Use: o.use}); err != nil {
 			return ready, err
 		}
 	}
@@ -92,7 +93,7 @@ func (r *Runner) prepare(ctx context.Context, l *lease, o order) (ready readines
 	// An agent may run the setup itself, on other files than it was made from.
 	if m := l.memo; o.use == forAgents && m.Setup.Tree != "" && (o.edits || !o.setup.isFrom(m.Setup.Tree)) {
 		m.Setup.Tree = ""
-		if err := l.remember(m); err != nil {
+		if err := l.saveMemo(m); err != nil {
 			return ready, err
 		}
 	}
@@ -106,7 +107,7 @@ func (r *Runner) prepare(ctx context.Context, l *lease, o order) (ready readines
 
 // prepareOnParentsSetup is prepare for a commit whose code must not meet the
 // network. If the worktree lacks its parent's setup, that runs on the parent's files.
-func (r *Runner) prepareOnParentsSetup(ctx context.Context, l *lease, o order) (readiness, error) {
+func (r *Runner) prepareOnParentsSetup(ctx context.Context, l *lease, o prepareOptions) (prepareResult, error) {
 	ready, err := r.prepare(ctx, l, o)
 	if err != nil || ready.setup != nil {
 		return ready, err
@@ -126,18 +127,19 @@ func (r *Runner) prepareOnParentsSetup(ctx context.Context, l *lease, o order) (
 	if err != nil {
 		return ready, err
 	}
-	l.staleSetup, stamp.Lent = len(found.installed) > 0, true
-	return ready, l.remember(memo{Use: o.use, Setup: stamp})
+	l.staleSetup = len(found.installed) > 0
+	stamp.Lent = true
+	return ready, l.saveMemo(memo{Use: o.use, Setup: stamp})
 }
 
 // failedCheckout makes a failed setup of a download that met an outage, as for LFS
 // or a partial clone, so that it is waited out.
-func failedCheckout(err error) (readiness, error) {
+func failedCheckout(err error) (prepareResult, error) {
 	if !isOutage(err) {
-		return readiness{}, err
+		return prepareResult{}, err
 	}
 	check := config.Check{Name: config.SetupCheck, Command: "git checkout"}
-	return readiness{setup: &pipeline.CheckResult{Check: check, Exit: 1, Output: err.Error()}}, nil
+	return prepareResult{setup: &pipeline.CheckResult{Check: check, Exit: 1, Output: err.Error()}}, nil
 }
 
 func isOutage(err error) bool {
@@ -146,7 +148,7 @@ func isOutage(err error) bool {
 }
 
 // shared says which refs a job finds besides the clone's. Notes name the saved ones to an agent.
-func (r *Runner) shared(o order) gitops.ShareOptions {
+func (r *Runner) shared(o prepareOptions) gitops.ShareOptions {
 	opts := gitops.ShareOptions{Commit: o.commit, Branches: map[string]gitops.Hash{}}
 	if o.use == forAgents {
 		opts.Prefixes = []gitops.Ref{r.Saved}
@@ -170,15 +172,15 @@ func (r *Runner) litter(commit sprints.Hash, dir string) []string {
 	return known.([]string)
 }
 
-// devote records what the worktree is about to be used for. Only one that has
+// assign records what the worktree is about to be used for. Only one that has
 // served checks alone is trusted with another as it is.
-func (s *slot) devote(ctx context.Context, next use, commit sprints.Hash) error {
-	s.recall()
+func (s *slot) assign(ctx context.Context, next use, commit sprints.Hash) error {
+	s.loadMemo()
 	if s.memo.Use == next {
 		return nil
 	}
 	if next == forAgents && s.memo.Use == forChecks {
-		return s.remember(memo{Use: next, Setup: s.memo.Setup})
+		return s.saveMemo(memo{Use: next, Setup: s.memo.Setup})
 	}
 	return s.empty(ctx, next, commit)
 }
@@ -188,10 +190,10 @@ func (s *slot) empty(ctx context.Context, next use, commit sprints.Hash) error {
 	if err := s.Purge(ctx, commit); err != nil {
 		return err
 	}
-	return s.remember(memo{Use: next})
+	return s.saveMemo(memo{Use: next})
 }
 
-func (r *Runner) checkOut(ctx context.Context, l *lease, o order) (draftRefused bool, err error) {
+func (r *Runner) checkOut(ctx context.Context, l *lease, o prepareOptions) (draftRefused bool, err error) {
 	keep := gitops.Keep{Patterns: r.keep, Unignored: l.memo.Setup.patterns()}
 	if o.setup.borrows {
 		keep.Patterns = slices.Concat(keep.Patterns, keep.Unignored)

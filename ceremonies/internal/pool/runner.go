@@ -31,8 +31,8 @@ type Options struct {
 	Repo   *gitops.Repository
 	Sprint sprints.ID
 	Config config.Config
-	// Logs is a folder under the git directory, the same for every driver of
-	// the sprint. It gets a subfolder for each call and each run of checks.
+	// Logs is a directory under the git directory, the same for every driver of
+	// the sprint. It gets a subdirectory for each call and each run of checks.
 	Logs string
 	// Saved is the prefix of the refs that hold agents' work, which are named
 	// <Saved>/<call>/commit, <Saved>/<call>/draft and so on.
@@ -68,16 +68,16 @@ type Runner struct {
 	// findIsolation tries isolation out once, for the first job that asks for it.
 	findIsolation func() (*sandbox.Isolation, error)
 
-	// setUp guards the fields below, which the first job fills.
-	setUp  sync.Mutex
+	// initMu guards the fields below, which the first job fills.
+	initMu sync.Mutex
 	copies copies
 	// bwrap is empty where jobs run unconfined.
 	bwrap sandbox.Bubblewrap
 
-	// settling guards the open calls whose agents no longer run.
-	settling  sync.Mutex
-	scanned   bool
-	unsettled []openCall
+	// closeMu guards the open calls whose agents no longer run.
+	closeMu  sync.Mutex
+	scanned  bool
+	unclosed []openCall
 }
 
 var _ job.Runner = (*Runner)(nil)
@@ -85,7 +85,7 @@ var _ job.Runner = (*Runner)(nil)
 // New returns a Runner. It writes nothing, and the first job makes the worktrees.
 func New(opts Options) (*Runner, error) {
 	if !filepath.IsAbs(opts.Logs) || opts.Saved == "" || opts.Sprint == "" {
-		return nil, errors.New("a runner needs a sprint, an absolute folder for logs and a prefix for saved work")
+		return nil, errors.New("a runner needs a sprint, an absolute directory for logs and a prefix for saved work")
 	}
 	dir, err := poolDir(opts.Repo, opts.Sprint, opts.Config.Workspace.Root)
 	if err != nil {
@@ -117,7 +117,7 @@ type lease struct {
 }
 
 // acquire waits for a worktree that holds no unsaved work.
-func (r *Runner) acquire(ctx context.Context, commit sprints.Hash, wish wish) (*lease, error) {
+func (r *Runner) acquire(ctx context.Context, commit sprints.Hash, want preference) (*lease, error) {
 	// A bad commit would otherwise look like a broken worktree.
 	if _, err := r.Repo.ReadCommit(ctx, commit); err != nil {
 		return nil, err
@@ -125,13 +125,13 @@ func (r *Runner) acquire(ctx context.Context, commit sprints.Hash, wish wish) (*
 	if err := r.fillPool(ctx); err != nil {
 		return nil, err
 	}
-	wish.commit = commit
-	slot, err := r.pool.take(ctx, wish)
+	want.commit = commit
+	slot, err := r.pool.take(ctx, want)
 	if err != nil {
 		return nil, err
 	}
 	l := &lease{slot: slot}
-	if err = r.settle(ctx); err == nil {
+	if err = r.closeOpenCalls(ctx); err == nil {
 		err = slot.Acquire(ctx, commit)
 	}
 	if err == nil {
@@ -152,8 +152,8 @@ func (r *Runner) release(l *lease) {
 
 // fillPool finds out what all jobs need. A worktree is made when a job first holds it.
 func (r *Runner) fillPool(ctx context.Context) (err error) {
-	r.setUp.Lock()
-	defer r.setUp.Unlock()
+	r.initMu.Lock()
+	defer r.initMu.Unlock()
 	if r.pool.filled() {
 		return nil
 	}
@@ -183,7 +183,7 @@ func (r *Runner) Warm(ctx context.Context, commit sprints.Hash, agents int) {
 }
 
 func (r *Runner) warmOne(ctx context.Context, commit sprints.Hash) bool {
-	l, err := r.acquire(ctx, commit, wish{use: unknown})
+	l, err := r.acquire(ctx, commit, preference{use: unknown})
 	if err != nil {
 		return false
 	}
@@ -191,7 +191,7 @@ func (r *Runner) warmOne(ctx context.Context, commit sprints.Hash) bool {
 	if l.memo.Use != unknown {
 		return false
 	}
-	folder, err := os.MkdirTemp(r.Logs, "warm-")
+	dir, err := os.MkdirTemp(r.Logs, "warm-")
 	if err != nil {
 		return false
 	}
@@ -199,7 +199,7 @@ func (r *Runner) warmOne(ctx context.Context, commit sprints.Hash) bool {
 	if err != nil {
 		return false
 	}
-	ready, err := r.prepare(ctx, l, order{use: forAgents, commit: commit, folder: folder, setup: need})
+	ready, err := r.prepare(ctx, l, prepareOptions{use: forAgents, commit: commit, dir: dir, setup: need})
 	return err == nil && ready.setup == nil
 }
 

@@ -14,8 +14,8 @@ import (
 	"github.com/scrum-cli/scrum/sprints/calls"
 )
 
-// saving works out what an agent left, and gathers the refs that will hold it.
-type saving struct {
+// saver works out what an agent left, and gathers the refs that will hold it.
+type saver struct {
 	*Runner
 	Result   calls.Result
 	worktree *gitops.Worktree
@@ -26,14 +26,14 @@ type saving struct {
 // save completes a call's result, and puts its work on refs in the user's
 // repository. It changes nothing else, so it finds the same however often it runs.
 func (r *Runner) save(ctx context.Context, w *gitops.Worktree, open openCall, result calls.Result) (calls.Result, error) {
-	s := &saving{Runner: r, Result: result, worktree: w, open: open}
+	s := &saver{Runner: r, Result: result, worktree: w, open: open}
 	if open.Deleted {
 		s.noteDeletion()
 	}
-	// The agent's supervisor has done this, unless it was killed. Reading tells of a spoiled file.
-	_ = r.secrets.Load().RedactFile(outboxPath(r.folder(open.ID)))
+	// The agent's supervisor has done this, unless it was killed. A damaged file is reported when it is read.
+	_ = r.secrets.Load().RedactFile(outboxPath(r.callDir(open.ID)))
 	var unreadable error
-	if s.Result.Outbox, unreadable = ReadOutbox(outboxPath(r.folder(open.ID))); unreadable != nil {
+	if s.Result.Outbox, unreadable = ReadOutbox(outboxPath(r.callDir(open.ID))); unreadable != nil {
 		s.note("Not all of the outbox could be read (%v): write to it with `scrum send` alone.", unreadable)
 	}
 	if open.Branch == "" {
@@ -52,11 +52,11 @@ func (r *Runner) save(ctx context.Context, w *gitops.Worktree, open openCall, re
 	return s.Result, w.ProtectFromPrune(ctx, commits...)
 }
 
-func (s *saving) note(format string, args ...any) {
+func (s *saver) note(format string, args ...any) {
 	s.Result.Notes = append(s.Result.Notes, fmt.Sprintf(format, args...))
 }
 
-func (s *saving) pin(what string, commit sprints.Hash) gitops.Ref {
+func (s *saver) pin(what string, commit sprints.Hash) gitops.Ref {
 	ref := s.savedRef(s.open.ID, what)
 	s.pins = append(s.pins, gitops.RefUpdate{Ref: ref, New: commit, Force: true})
 	return ref
@@ -66,7 +66,7 @@ func (r *Runner) savedRef(id calls.ID, what string) gitops.Ref {
 	return gitops.Ref(fmt.Sprintf("%s/%s/%s", r.Saved, id, what))
 }
 
-func (s *saving) noteDeletion() {
+func (s *saver) noteDeletion() {
 	if !s.Result.Outcome.CutShort() {
 		s.Result.Outcome = calls.Failed
 		s.Result.Detail = fmt.Sprintf("its worktree %s was deleted while it ran", s.worktree.Dir)
@@ -81,7 +81,7 @@ func (s *saving) noteDeletion() {
 	}
 }
 
-func (s *saving) saveWork(ctx context.Context) error {
+func (s *saver) saveWork(ctx context.Context) error {
 	work, err := s.worktree.Collect(ctx, s.open.Branch)
 	if errors.Is(err, gitops.ErrDamaged) {
 		work = gitops.Work{}
@@ -126,13 +126,13 @@ func (s *saving) saveWork(ctx context.Context) error {
 	case left != base:
 		s.Result.Draft = left
 		s.pin("draft", left)
-		return s.suspectHooks(ctx)
+		return s.noteCommitHooks(ctx)
 	}
 	return nil
 }
 
-// suspectHooks names what may have kept an agent that reported from committing.
-func (s *saving) suspectHooks(ctx context.Context) error {
+// noteCommitHooks names what may have kept an agent that reported from committing.
+func (s *saver) noteCommitHooks(ctx context.Context) error {
 	if s.Result.Outcome != calls.Replied || s.Result.Commit != s.open.Commit {
 		return nil
 	}
@@ -144,7 +144,7 @@ func (s *saving) suspectHooks(ctx context.Context) error {
 }
 
 // findCommit decides which commit is the agent's work.
-func (s *saving) findCommit(ctx context.Context, work gitops.Work) error {
+func (s *saver) findCommit(ctx context.Context, work gitops.Work) error {
 	head := work.Head
 	s.Result.Commit = cmp.Or(work.Tip, s.open.Commit)
 	if head.Commit == "" || head.Commit == s.Result.Commit || head.Unfinished != "" {
@@ -159,7 +159,7 @@ func (s *saving) findCommit(ctx context.Context, work gitops.Work) error {
 }
 
 // commitFiles returns a commit of the tree on top of base, or base if that has the same files.
-func (s *saving) commitFiles(ctx context.Context, tree, base sprints.Hash) (sprints.Hash, error) {
+func (s *saver) commitFiles(ctx context.Context, tree, base sprints.Hash) (sprints.Hash, error) {
 	parent, err := s.Repo.ReadCommit(ctx, base)
 	if err != nil || tree == "" || tree == parent.Tree {
 		return base, err
@@ -180,7 +180,7 @@ func describe(head gitops.Position) string {
 const NestedPrefix = "nested-"
 
 // saveSideWork keeps the agent's stashes and its other branches, which would go with its repository.
-func (s *saving) saveSideWork(ctx context.Context, work gitops.Work) error {
+func (s *saver) saveSideWork(ctx context.Context, work gitops.Work) error {
 	for i, stash := range work.Stashes {
 		s.note("The agent stashed changes; `git stash apply %s` brings them back.", s.pin(fmt.Sprintf("stash-%d", i+1), stash))
 	}
@@ -200,7 +200,7 @@ func (s *saving) saveSideWork(ctx context.Context, work gitops.Work) error {
 	return nil
 }
 
-func (s *saving) saveNested(nested []gitops.NestedWork) {
+func (s *saver) saveNested(nested []gitops.NestedWork) {
 	for i, work := range nested {
 		if work.Err != nil {
 			s.note("The work inside %s could not be saved: %v.", work.Path, work.Err)

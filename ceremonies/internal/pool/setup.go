@@ -32,7 +32,7 @@ type setupStamp struct {
 	// run cannot serve another job: it failed, or made what recycling removes.
 	Digest string   `json:"digest,omitempty"`
 	Inputs []string `json:"inputs,omitempty"`
-	// Made are the untracked files and folders that were there afterwards.
+	// Made are the untracked files and directories that were there afterwards.
 	Made []string `json:"made,omitempty"`
 	// Kept are those of them that workspace.keep covers, such as installed packages.
 	Kept []string `json:"kept,omitempty"`
@@ -71,9 +71,9 @@ func digest(command, dir string, files []string) string {
 }
 
 // ensureSetup runs workspace.setup unless its last run is good enough for the
-// order, and returns the result if it fails. Tracked files are as before either way.
-// Without a command, a run only removes what the order cannot trust.
-func (r *Runner) ensureSetup(ctx context.Context, l *lease, o order) (*pipeline.CheckResult, error) {
+// job, and returns the result if it fails. Tracked files are as before either way.
+// Without a command, a run only removes what the job cannot trust.
+func (r *Runner) ensureSetup(ctx context.Context, l *lease, o prepareOptions) (*pipeline.CheckResult, error) {
 	command := r.Config.Workspace.Setup
 	if !r.leavesFiles() || o.setup.borrows {
 		return nil, nil
@@ -94,9 +94,9 @@ func (r *Runner) ensureSetup(ctx context.Context, l *lease, o order) (*pipeline.
 	return &result, nil
 }
 
-func (r *Runner) runSetup(ctx context.Context, l *lease, o order, inputs []string) (pipeline.CheckResult, error) {
+func (r *Runner) runSetup(ctx context.Context, l *lease, o prepareOptions, inputs []string) (pipeline.CheckResult, error) {
 	command, last := r.Config.Workspace.Setup, l.memo.Setup
-	if err := l.remember(memo{Use: l.memo.Use}); err != nil {
+	if err := l.saveMemo(memo{Use: l.memo.Use}); err != nil {
 		return pipeline.CheckResult{}, err
 	}
 	before, err := r.findLeftovers(ctx, l, last)
@@ -120,7 +120,7 @@ func (r *Runner) runSetup(ctx context.Context, l *lease, o order, inputs []strin
 	}
 	var result pipeline.CheckResult
 	if command != "" {
-		if result, err = r.shellSetup(ctx, l, filepath.Join(o.folder, config.SetupCheck)); err != nil {
+		if result, err = r.shellSetup(ctx, l, filepath.Join(o.dir, config.SetupCheck)); err != nil {
 			return result, err
 		}
 	}
@@ -131,7 +131,7 @@ func (r *Runner) runSetup(ctx context.Context, l *lease, o order, inputs []strin
 }
 
 // setupInputs lists the manifests, the lock files and any script that the command names.
-func (r *Runner) setupInputs(ctx context.Context, l *lease, o order) ([]string, error) {
+func (r *Runner) setupInputs(ctx context.Context, l *lease, o prepareOptions) ([]string, error) {
 	if r.Config.Workspace.Setup == "" {
 		return nil, nil
 	}
@@ -175,7 +175,7 @@ func (r *Runner) stampSetup(ctx context.Context, l *lease, stamp setupStamp, bef
 	if !passed {
 		stamp.Tree = ""
 	}
-	return l.remember(memo{Use: l.memo.Use, Setup: stamp})
+	return l.saveMemo(memo{Use: l.memo.Use, Setup: stamp})
 }
 
 const (
@@ -187,9 +187,9 @@ const (
 )
 
 // shellSetup runs the command of workspace.setup.
-func (r *Runner) shellSetup(ctx context.Context, l *lease, folder string) (pipeline.CheckResult, error) {
+func (r *Runner) shellSetup(ctx context.Context, l *lease, dir string) (pipeline.CheckResult, error) {
 	check := config.Check{Name: config.SetupCheck, Command: r.Config.Workspace.Setup}
-	result, _, err := r.shell(ctx, l, check, folder, process.DefaultLimit)
+	result, _, err := r.shell(ctx, l, check, dir, process.DefaultLimit)
 	if err != nil || result.Exit == 0 || !strings.Contains(result.Output, pipFoundNothing) {
 		return result, err
 	}
@@ -198,7 +198,7 @@ func (r *Runner) shellSetup(ctx context.Context, l *lease, folder string) (pipel
 	}
 	debugging := *l
 	debugging.env = append(slices.Clone(l.env), "PIP_VERBOSE=2")
-	again, _, err := r.shell(ctx, &debugging, check, folder+"-verbose", process.DefaultLimit)
+	again, _, err := r.shell(ctx, &debugging, check, dir+"-verbose", process.DefaultLimit)
 	if err != nil || again.Exit == 0 {
 		return again, err
 	}

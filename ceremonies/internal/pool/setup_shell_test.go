@@ -10,7 +10,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/config"
 )
 
-func TestAnIndexThatIsDownIsToldFromAMissingPackage(t *testing.T) {
+func TestAnIndexOutageIsDistinguishedFromAMissingPackage(t *testing.T) {
 	gittest.Long(t)
 	t.Parallel()
 	needs(t, "python3", "-m", "pip", "--version")

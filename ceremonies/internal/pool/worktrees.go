@@ -22,7 +22,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/config"
 )
 
-// Worktrees lists the folders of a sprint's worktrees.
+// Worktrees lists the directories of a sprint's worktrees.
 func Worktrees(repo *gitops.Repository, sprint sprints.ID) ([]string, error) {
 	worktrees, err := worktreesOf(repo, sprint)
 	linked, linkedErr := linkedWorktreesOf(repo, sprint)
@@ -37,10 +37,10 @@ func Worktrees(repo *gitops.Repository, sprint sprints.ID) ([]string, error) {
 }
 
 // Remove saves what agents left in the sprint's worktrees, and then removes
-// those and the folders that they leave empty. It can be repeated. No job may
+// those and the directories that they leave empty. It can be repeated. No job may
 // be running.
 func (r *Runner) Remove(ctx context.Context) error {
-	if err := r.settle(ctx); err != nil {
+	if err := r.closeOpenCalls(ctx); err != nil {
 		return err
 	}
 	r.pool.fill(nil)
@@ -67,7 +67,8 @@ func (r *Runner) Remove(ctx context.Context) error {
 func removeEmptyParents(pool string) {
 	dir := filepath.Dir(pool)
 	for os.Remove(dir) == nil {
-		if dir = filepath.Dir(dir); !slices.Contains([]string{homeRoot, "worktrees", "scrum"}, filepath.Base(dir)) {
+		dir = filepath.Dir(dir)
+		if !slices.Contains([]string{homeRoot, "worktrees", "scrum"}, filepath.Base(dir)) {
 			return
 		}
 	}
@@ -96,7 +97,7 @@ func poolName(repo *gitops.Repository, sprint sprints.ID) string {
 	return filepath.Join(fmt.Sprintf("%s-%x", name, sum[:4]), gitops.RefSafe(string(sprint)))
 }
 
-// homeRoot, in the home folder, holds the worktrees. Its name has no leading
+// homeRoot, in the home directory, holds the worktrees. Its name has no leading
 // dot, since real test suites fail below a hidden directory.
 const homeRoot = "scrum-worktrees"
 
@@ -105,7 +106,8 @@ func poolDir(repo *gitops.Repository, sprint sprints.ID, root string) (string, e
 	if state := os.Getenv("XDG_STATE_HOME"); root == "" && filepath.IsAbs(state) {
 		root = filepath.Join(state, "scrum", "worktrees")
 	}
-	if root = sandbox.FromHome(cmp.Or(root, "~/"+homeRoot)); !filepath.IsAbs(root) {
+	root = sandbox.FromHome(cmp.Or(root, "~/"+homeRoot))
+	if !filepath.IsAbs(root) {
 		return "", advice.Errorf("there is no place for worktrees").WithFix("set HOME, or workspace.root")
 	}
 	root = realPath(root)

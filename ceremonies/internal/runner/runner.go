@@ -49,13 +49,13 @@ func New(ctx context.Context, repo *gitops.Repository, id sprints.ID, config con
 		return r, nil
 	}
 	r.fleet, err = job.OpenFleet(ctx, job.Site{
-		Repo: repo, Sprint: id, Config: config, Folder: fleetFolder(repo, id), Logs: logs, Saved: saved, Local: r.pool, Note: note,
+		Repo: repo, Sprint: id, Config: config, Dir: fleetDir(repo, id), Logs: logs, Saved: saved, Local: r.pool, Note: note,
 	})
 	r.Runner = secrets.Guard(r.fleet, r.Secrets)
 	return r, err
 }
 
-// Worktrees is the folder that holds the worktrees on this machine.
+// Worktrees is the directory that holds the worktrees on this machine.
 func (r Runner) Worktrees() string { return r.pool.Dir }
 
 // Ready says why no job could be done now on the user's commits.
@@ -104,7 +104,7 @@ func (r Runner) Late(ctx context.Context) (map[calls.ID][]calls.Usage, error) {
 func (r Runner) Remove(ctx context.Context) error {
 	if r.fleet == nil {
 		// The sprint may have had a fleet, which can no longer be reached.
-		return errors.Join(r.pool.Remove(ctx), os.RemoveAll(fleetFolder(r.pool.Repo, r.pool.Sprint)))
+		return errors.Join(r.pool.Remove(ctx), os.RemoveAll(fleetDir(r.pool.Repo, r.pool.Sprint)))
 	}
 	return errors.Join(r.pool.Remove(ctx), r.fleet.Remove(ctx))
 }
@@ -125,20 +125,20 @@ func (r Runner) Close() {
 	}
 }
 
-const fleetFolderName = "fleet"
+const fleetDirName = "fleet"
 
-func fleetFolder(repo *gitops.Repository, id sprints.ID) string {
-	return filepath.Join(journal.Folder(repo, id), fleetFolderName)
+func fleetDir(repo *gitops.Repository, id sprints.ID) string {
+	return filepath.Join(journal.Folder(repo, id), fleetDirName)
 }
 
 // OnFleet reports whether a fleet has anything of the sprint to remove.
 func OnFleet(repo *gitops.Repository, id sprints.ID) bool {
-	_, err := os.Stat(fleetFolder(repo, id))
+	_, err := os.Stat(fleetDir(repo, id))
 	return err == nil
 }
 
 // AnyOnFleet is OnFleet for all of the repository's sprints.
 func AnyOnFleet(repo *gitops.Repository) bool {
-	folders, _ := fs.Glob(os.DirFS(journal.Folder(repo, "")), "*/"+fleetFolderName)
-	return len(folders) > 0
+	dirs, _ := fs.Glob(os.DirFS(journal.Folder(repo, "")), "*/"+fleetDirName)
+	return len(dirs) > 0
 }

@@ -17,16 +17,16 @@ import (
 	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
-// The names of work that is no sprint's start with asidePrefix, as no sprint's id can.
+// The ids of work outside any sprint start with nonSprintPrefix, which a sprint's id cannot.
 const (
-	asidePrefix   = "_"
-	scratchPrefix = asidePrefix + "scratch-"
+	nonSprintPrefix = "_"
+	scratchPrefix   = nonSprintPrefix + "scratch-"
 )
 
 // PlaceOf names the lock, the worktree and the last transcripts of a role that is asked outside any sprint.
-func PlaceOf(role roles.Role) sprints.ID { return sprints.ID(asidePrefix + role) }
+func PlaceOf(role roles.Role) sprints.ID { return sprints.ID(nonSprintPrefix + role) }
 
-// Scratch does something in a runner of one worktree that is no sprint's, and
+// Scratch does something in a runner of one worktree, outside any sprint, and
 // leaves nothing of it, also when ctx ends. After a kill, Sweep removes it.
 func Scratch(ctx context.Context, repo *gitops.Repository, config config.Config, do func(Runner) error) error {
 	id := sprints.ID(fmt.Sprintf("%s%08x", scratchPrefix, rand.Uint32()))
@@ -42,20 +42,21 @@ func Scratch(ctx context.Context, repo *gitops.Repository, config config.Config,
 	}
 	defer r.Close()
 	err = do(r)
-	// The folder is what lets Sweep find the rest, so it goes last.
+	// The directory is what lets Sweep find the rest, so it goes last.
 	if failure := r.Remove(context.WithoutCancel(ctx)); failure != nil {
 		return errors.Join(err, failure)
 	}
 	return errors.Join(err, journal.Discard(repo, id))
 }
 
-// Sweep removes what killed commands left of the runners that are no sprint's,
+// Sweep removes what killed commands left of the runners outside any sprint,
 // and counts the worktrees. Those that are in use stay. The fleet is the checkout's.
 func Sweep(ctx context.Context, repo *gitops.Repository, fleet config.Fleet) (removed int, err error) {
-	names, _ := fs.Glob(os.DirFS(journal.Folder(repo, "")), asidePrefix+"*")
+	names, _ := fs.Glob(os.DirFS(journal.Folder(repo, "")), nonSprintPrefix+"*")
 	for _, name := range names {
 		n, failure := sweep(ctx, repo, sprints.ID(name), fleet)
-		removed, err = removed+n, errors.Join(err, failure)
+		removed += n
+		err = errors.Join(err, failure)
 	}
 	return removed, err
 }
@@ -84,7 +85,7 @@ func sweep(ctx context.Context, repo *gitops.Repository, id sprints.ID, fleet co
 	if err := r.Remove(ctx); err != nil {
 		return 0, err
 	}
-	// A role's folder stays, for its last transcripts and the tuner's proposals.
+	// A role's directory stays, for its last transcripts and the tuner's proposals.
 	if strings.HasPrefix(string(id), scratchPrefix) {
 		err = journal.Discard(repo, id)
 	}

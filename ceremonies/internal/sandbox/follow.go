@@ -114,7 +114,7 @@ func Mirror(path, copyPath string) (stop func(), _ error) {
 	if err := users.RLock(); err != nil {
 		return nil, err
 	}
-	if err := provideCopy(path, copyPath); err != nil {
+	if err := ensureCopy(path, copyPath); err != nil {
 		return nil, errors.Join(err, users.Unlock())
 	}
 	update := func(minAge time.Duration) error {
@@ -137,8 +137,8 @@ func Mirror(path, copyPath string) (stop func(), _ error) {
 	}, nil
 }
 
-// provideCopy makes a missing copy, whole and with the original's time, or not at all.
-func provideCopy(path, copyPath string) error {
+// ensureCopy makes a missing copy, whole and with the original's time, or not at all.
+func ensureCopy(path, copyPath string) error {
 	original, err := os.Open(path)
 	if err != nil {
 		return err

@@ -44,7 +44,7 @@ func machine(t *testing.T) (root string, isolations map[string]*sandbox.Isolatio
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = os.RemoveAll(root) })
-	sandbox.Provide(root+"/home/.cache", root+"/tmp", root+"/work", root+"/tool/bin")
+	sandbox.EnsureDirs(root+"/home/.cache", root+"/tmp", root+"/work", root+"/tool/bin")
 	t.Setenv("HOME", root+"/home")
 	t.Setenv("TMPDIR", root+"/tmp")
 	t.Setenv("XDG_CACHE_HOME", "")

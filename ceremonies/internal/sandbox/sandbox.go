@@ -41,7 +41,7 @@ func Find(ctx context.Context) (Bubblewrap, error) {
 	return Bubblewrap(path), nil
 }
 
-// try runs a command line. Its error is the first line of the complaint.
+// try runs a command line. Its error is the first line of its output.
 func try(ctx context.Context, argv []string) error {
 	// An interrupted trial must not pass for a machine without a sandbox.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), trialTime)

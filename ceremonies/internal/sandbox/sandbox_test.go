@@ -28,7 +28,7 @@ func folders(t *testing.T, names ...string) string {
 		t.Fatal(err)
 	}
 	for _, name := range names {
-		sandbox.Provide(filepath.Join(root, name))
+		sandbox.EnsureDirs(filepath.Join(root, name))
 	}
 	return root
 }

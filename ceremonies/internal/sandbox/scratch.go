@@ -9,15 +9,15 @@ import (
 	"strings"
 )
 
-// Scratch opens the folders for temporary files and the build tools' caches,
-// and keeps the rest of the home folder closed even if it lies in one of those.
+// Scratch opens the directories for temporary files and the build tools' caches,
+// and keeps the rest of the home directory closed even if it lies in one of those.
 // It makes the missing caches of installed tools, which could not do so themselves.
 func Scratch() []Rule {
 	home := os.Getenv("HOME")
 	open := temporaryDirs()
 	for _, tool := range tools(home) {
 		if slices.ContainsFunc(tool.programs, installed) {
-			Provide(tool.caches...)
+			EnsureDirs(tool.caches...)
 		}
 		open = append(open, tool.caches...)
 	}
@@ -26,12 +26,12 @@ func Scratch() []Rule {
 
 func temporaryDirs() []string { return []string{"/tmp", "/var/tmp", os.TempDir()} }
 
-// Provide makes the folders that are missing. One that cannot be made is left
-// for whoever needs it to complain of.
-func Provide(folders ...string) {
-	for _, folder := range folders {
-		if filepath.IsAbs(folder) {
-			_ = os.MkdirAll(folder, 0o700)
+// EnsureDirs makes the directories that are missing. One that cannot be made is left
+// for whoever needs it to report.
+func EnsureDirs(dirs ...string) {
+	for _, dir := range dirs {
+		if filepath.IsAbs(dir) {
+			_ = os.MkdirAll(dir, 0o700)
 		}
 	}
 }
@@ -42,7 +42,7 @@ func installed(program string) bool {
 }
 
 // tool is a family of programs, and where they keep downloads and build results.
-// No folder on a PATH is among those: what a job installs there would outlive it.
+// No directory on a PATH is among those: what a job installs there would outlive it.
 type tool struct {
 	programs, caches []string
 }
