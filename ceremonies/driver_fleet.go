@@ -12,7 +12,7 @@ import (
 
 // recount records what lost attempts on a fleet have turned out to cost. The work does not wait for it.
 func (d *driver) recount(ctx context.Context) error {
-	late, err := d.Runner.Late(ctx)
+	late, err := d.Runner.Fleet.Late(ctx)
 	if err != nil && ctx.Err() == nil {
 		d.Note.Printf("Results that workers sent late could not be looked for: %v", err)
 	}

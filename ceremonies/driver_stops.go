@@ -61,7 +61,7 @@ func (d *driver) conclude(ctx context.Context, err error) error {
 	}
 	// The next run may be in another clone, as in CI, and would never find this one's jobs.
 	if caller.IsStop(err, sprints.CausePullWaiting) && len(d.Journal.State().Calls.Running) == 0 {
-		if err := d.Runner.ClearFleet(ctx); err != nil {
+		if err := d.Runner.Fleet.Remove(ctx); err != nil {
 			d.Note.Printf("The jobs' refs could not be removed from the fleet's remote: %v", err)
 		}
 	}

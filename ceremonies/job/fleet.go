@@ -26,7 +26,8 @@ type Fleet interface {
 	// Late finds the ended calls of which an attempt has reported since, and returns
 	// all that their lost attempts consumed. It saves their work, and can be repeated.
 	Late(ctx context.Context) (map[calls.ID][]calls.Usage, error)
-	// Remove clears away what carried the sprint's jobs. It can be repeated. No call may be running.
+	// Remove clears away what carried the sprint's jobs. It can be repeated.
+	// No call may be running, and a later job starts afresh.
 	Remove(ctx context.Context) error
 	// Close ends the checks that an earlier driver left and this one never asked for.
 	Close()
@@ -89,6 +90,10 @@ func OpenFleet(ctx context.Context, site Site) (Fleet, error) {
 	}
 	return absentFleet{errors.New("this sprint runs on a fleet: give the same command to scrum-fleet"), site.Dir}, nil
 }
+
+// NoFleet returns the Fleet of a sprint whose jobs are done on this machine. It is
+// always ready, has nothing to wait for or to remove, and must be given no job.
+func NoFleet() Fleet { return absentFleet{} }
 
 // absentFleet lets a driver do all that needs no job.
 type absentFleet struct {

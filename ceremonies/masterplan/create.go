@@ -231,7 +231,7 @@ func (p planner) ask(ctx context.Context) (caller.Report, error) {
 	place := job.Call{Sprint: state.ID, Commit: state.Tip, InstructionBase: state.Base, Branches: branches}
 
 	agent := caller.New(repo, caller.NewMemory(state.Budget(), p.journal.Record), p.renderer.Templates, p.jobs)
-	if err := agent.Recover(context.WithoutCancel(ctx), p.jobs.StillRunning); err != nil {
+	if err := agent.Recover(context.WithoutCancel(ctx), p.jobs.Fleet.Running); err != nil {
 		return caller.Report{}, err
 	}
 	if err := agent.Adopt(ctx, func() {})(); err != nil {

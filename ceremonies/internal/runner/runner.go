@@ -20,15 +20,15 @@ import (
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/internal/awake"
 	"github.com/scrum-cli/scrum/sprints"
-	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
 )
 
 // Runner is where a sprint's jobs are done.
 type Runner struct {
 	pool *pool.Runner
-	// fleet takes the pool's place where the configuration names one, and is otherwise nil.
-	fleet   job.Fleet
+	// Fleet takes the pool's place where the configuration names one, and is otherwise job.NoFleet.
+	// Jobs go through Runner, never straight to it.
+	Fleet   job.Fleet
 	Secrets *secrets.Set
 	// Runner is one of the two, with secrets taken out of what it returns.
 	job.Runner
@@ -45,13 +45,14 @@ func New(ctx context.Context, repo *gitops.Repository, id sprints.ID, config con
 	}
 	r.pool.RedactLogs(r.Secrets)
 	if !config.Fleet.On() {
+		r.Fleet = job.NoFleet()
 		r.Runner = secrets.Guard(r.pool, r.Secrets)
 		return r, nil
 	}
-	r.fleet, err = job.OpenFleet(ctx, job.Site{
+	r.Fleet, err = job.OpenFleet(ctx, job.Site{
 		Repo: repo, Sprint: id, Config: config, Dir: fleetDir(repo, id), Logs: logs, Saved: saved, Local: r.pool, Note: note,
 	})
-	r.Runner = secrets.Guard(r.fleet, r.Secrets)
+	r.Runner = secrets.Guard(r.Fleet, r.Secrets)
 	return r, err
 }
 
@@ -60,10 +61,10 @@ func (r Runner) Worktrees() string { return r.pool.Dir }
 
 // Ready says why no job could be done now on the user's commits.
 func (r Runner) Ready(ctx context.Context, users []gitops.Range) error {
-	if r.fleet == nil {
+	if !r.pool.Config.Fleet.On() {
 		return nil
 	}
-	if err := r.fleet.Ready(ctx); err != nil {
+	if err := r.Fleet.Ready(ctx); err != nil {
 		return err
 	}
 	return r.refuseUnpushed(ctx, users)
@@ -84,44 +85,19 @@ func (r Runner) Warm(ctx context.Context, commit gitops.Hash, agents int) (stop 
 	return func() { cancel(); warming.Wait() }
 }
 
-// StillRunning reports whether a call has outlived the driver that started it.
-func (r Runner) StillRunning(ctx context.Context, id calls.ID) (bool, error) {
-	if r.fleet == nil {
-		return false, nil
-	}
-	return r.fleet.Running(ctx, id)
-}
-
-// Late returns what the lost attempts consumed of the calls that a worker has reported on too late.
-func (r Runner) Late(ctx context.Context) (map[calls.ID][]calls.Usage, error) {
-	if r.fleet == nil {
-		return nil, nil
-	}
-	return r.fleet.Late(ctx)
-}
-
 // Remove removes the worktrees, and what carried jobs to the fleet.
 func (r Runner) Remove(ctx context.Context) error {
-	if r.fleet == nil {
+	if !r.pool.Config.Fleet.On() {
 		// The sprint may have had a fleet, which can no longer be reached.
 		return errors.Join(r.pool.Remove(ctx), os.RemoveAll(fleetDir(r.pool.Repo, r.pool.Sprint)))
 	}
-	return errors.Join(r.pool.Remove(ctx), r.fleet.Remove(ctx))
+	return errors.Join(r.pool.Remove(ctx), r.Fleet.Remove(ctx))
 }
 
-// ClearFleet removes what carried jobs to the fleet, if there is one. No call may
-// be running, and a later job starts afresh.
-func (r Runner) ClearFleet(ctx context.Context) error {
-	if r.fleet == nil {
-		return nil
-	}
-	return r.fleet.Remove(ctx)
-}
-
-// Close is for a driver that is done with the runner.
+// Close is for a driver that is done with the runner, which may be the zero value.
 func (r Runner) Close() {
-	if r.fleet != nil {
-		r.fleet.Close()
+	if r.Fleet != nil {
+		r.Fleet.Close()
 	}
 }
 

@@ -171,7 +171,7 @@ func (s *Sprint) Start(ctx context.Context, users ...gitops.Range) error {
 			return err
 		}
 	}
-	if err := s.Caller.Recover(uncancelled, s.Runner.StillRunning); err != nil || !state.Finished() {
+	if err := s.Caller.Recover(uncancelled, s.Runner.Fleet.Running); err != nil || !state.Finished() {
 		return err
 	}
 	return s.Caller.Dismiss(ctx)
