@@ -80,7 +80,7 @@ func newTrust(a *app) *cobra.Command {
 	var to phases.Trust
 	cmd := &cobra.Command{
 		Use:   "trust [sprint]",
-		Short: "Show the trust score, or change how far a sprint goes without approval",
+		Short: "Show the trust score, or change a sprint's trust level",
 		Long: `Show a sprint's trust level and the repository's trust score, or change the level.
 
   L0, L1  every phase after the backlog needs approval
