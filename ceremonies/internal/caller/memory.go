@@ -8,6 +8,7 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/setupwait"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/messages"
 )
 
 // Memory is the Store of calls that belong to no sprint, and that only this process makes.
@@ -61,9 +62,16 @@ func (m *Memory) Finish(ctx context.Context, call calls.Start, conclude func(cal
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	result, halt := conclude(calls.Request{Budget: m.budget, Assignee: call.Assignee})
-	// Messages go between the roles of a sprint, so here nobody would read them.
+	outbox := result.Outbox
 	result.Outbox = nil
-	if err := m.record(ctx, sprints.CallFinished{ID: call.ID, Result: result}); err != nil {
+	facts := []sprints.Fact{sprints.CallFinished{ID: call.ID, Result: result}}
+	for _, draft := range outbox[:min(len(outbox), messages.MaxOutbox)] {
+		// Outside a sprint there is no story to write about, and no message to reply to.
+		if draft.Clipped().Fault() == "" && draft.Story == "" && draft.ReplyTo == 0 {
+			facts = append(facts, sprints.MessageSent{From: messages.Party(call.Role), Letter: draft})
+		}
+	}
+	if err := m.record(ctx, facts...); err != nil {
 		return err
 	}
 	m.budget.Keep(m.budget.Finish(call.ID, result, time.Now()))

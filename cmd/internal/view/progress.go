@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/messages"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 	"github.com/scrum-cli/scrum/sprints/roadmap"
 	"github.com/scrum-cli/scrum/sprints/roles"
@@ -43,6 +45,12 @@ func (p *Progress) PlanLogLines(event sprints.Event, plan roadmap.State) []LogLi
 		line = "new settings, with a budget of " + plan.Budget().Cap()
 	case sprints.RoadmapWritten:
 		line = "roadmap: " + text.Count(len(f.Roadmap.Sprints), "sprint")
+	case sprints.MessageSent:
+		sent := immutable.Filter(plan.Events(), func(e sprints.Event) bool {
+			_, is := e.Fact.(sprints.MessageSent)
+			return is
+		})
+		line = describeMessage(sprints.Message{ID: messages.ID(len(sent)), From: f.From, Draft: f.Letter})
 	default:
 		// The lines of calls and stops read no state.
 		return p.LogLines(event, sprints.State{})
@@ -368,9 +376,13 @@ func describeReplan(fact sprints.Fact, state sprints.State) (backlog.StoryID, st
 		return f.Story, "its report has landed"
 	case sprints.MessageSent:
 		m := state.Messages[len(state.Messages)-1]
-		return m.Story, fmt.Sprintf("message %d, %s to %s: %s", m.ID, m.From, m.To, text.Clip(m.Body, 120))
+		return m.Story, describeMessage(m)
 	}
 	return "", ""
+}
+
+func describeMessage(m sprints.Message) string {
+	return fmt.Sprintf("message %d, %s to %s: %s", m.ID, m.From, m.To, text.Clip(m.Body, 120))
 }
 
 func describeChange(state sprints.State) (backlog.StoryID, string) {
