@@ -235,7 +235,7 @@ func TestSprintsOfFormat1HoldTheSameGates(t *testing.T) {
 		var held []string
 		state := sprints.State{Params: sprints.Params{AllGates: allGates}, Rules: sprints.FirstRules()}
 		for _, gate := range state.Gates().All {
-			if gate.Held {
+			if gate.Enforced {
 				held = append(held, fmt.Sprintf("%s %s %s", gate.ID, gate.Bound, gate.Phases))
 			}
 		}

@@ -33,7 +33,7 @@ func (s State) Gates() gates.Set {
 		set.Progress.Busy += time.Duration(spent)
 	}
 	for i, gate := range set.All {
-		set.All[i].Held = gate.Held || gate.ID == gates.Match && s.iterating
+		set.All[i].Enforced = gate.Enforced || gate.ID == gates.Match && s.iterating
 	}
 	return set
 }

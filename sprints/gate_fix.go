@@ -41,7 +41,7 @@ func (IterationAsked) apply(s *State, _ time.Time) error {
 // MayIterate reports whether the match is short of full, with an iteration left.
 func (s State) MayIterate() bool {
 	match := s.Gates().Match()
-	return match.Held && match.Value != nil && *match.Value < fullMatch && s.Stories.Iterations()-s.iterationsForgiven < MaxIterations
+	return match.Enforced && match.Value != nil && *match.Value < fullMatch && s.Stories.Iterations()-s.iterationsForgiven < MaxIterations
 }
 
 func iteration(s State) Fact {

@@ -186,7 +186,7 @@ func Shortfall(s sprints.State, role roles.Role) string {
 func measurersAhead(s sprints.State) []roles.Role {
 	var calls []roles.Role
 	for _, phase := range phases.All() {
-		judged := slices.ContainsFunc(s.Gates().Of(phase), func(gate gates.Gate) bool { return gate.Held && gate.Judged() })
+		judged := slices.ContainsFunc(s.Gates().Of(phase), func(gate gates.Gate) bool { return gate.Enforced && gate.Judged() })
 		if judged && phase != phases.Iterate && !s.Phase.After(phase) {
 			calls = append(calls, roles.GateMeasurer)
 		}

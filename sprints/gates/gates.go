@@ -58,8 +58,8 @@ type Gate struct {
 	Title string `json:"title"`
 	Bound Bound  `json:"bound"`
 	// Phases are those that the gate is checked on leaving, if it is Enforced.
-	Phases []phases.Phase `json:"phases"`
-	Held   bool           `json:"held,omitempty"`
+	Phases   []phases.Phase `json:"phases"`
+	Enforced bool           `json:"held,omitempty"`
 	// Command prints the number, or Ask tells the gate-measurer what to judge.
 	// A built-in gate may have neither.
 	Command string `json:"command,omitempty"`
@@ -122,6 +122,6 @@ func (c Config) over(gate Gate) Gate {
 	}
 	gate.Command = c.Command
 	gate.Ask = c.Ask
-	gate.Held = c.Hold == nil || *c.Hold
+	gate.Enforced = c.Hold == nil || *c.Hold
 	return gate
 }

@@ -67,9 +67,9 @@ const (
 // Reading is how a gate stands now, by the present threshold.
 type Reading struct {
 	Measurement
-	Title  string `json:"title"`
-	Result Result `json:"result"`
-	Held   bool   `json:"held"`
+	Title    string `json:"title"`
+	Result   Result `json:"result"`
+	Enforced bool   `json:"held"`
 }
 
 // Stops reports whether the reading would keep a sprint from leaving a phase.
@@ -94,7 +94,7 @@ func (r Reading) String() string {
 // Read judges a measurement by the gate's threshold.
 func (g Gate) Read(m Measurement) Reading {
 	m.Bound = g.Bound
-	return Reading{Measurement: m, Title: g.Title, Result: m.Judge(g.Bound), Held: g.Held}
+	return Reading{Measurement: m, Title: g.Title, Result: m.Judge(g.Bound), Enforced: g.Enforced}
 }
 
 // HopID names one of the seven hops that data takes through a product and back.

@@ -47,7 +47,7 @@ func Configure(builtin []Gate, configured map[ID]Config, enforceAll bool) []Gate
 		}
 	}
 	for i, gate := range all {
-		gate.Held = enforceAll || gate.Free()
+		gate.Enforced = enforceAll || gate.Free()
 		if c, named := configured[gate.ID]; named {
 			gate = c.over(gate)
 		}
@@ -77,8 +77,8 @@ func (s Set) Of(phase phases.Phase) []Gate {
 // other that was measured on the final product, and fails.
 func (s Set) Guards(phase phases.Phase) []Gate {
 	return slices.DeleteFunc(slices.Clone(s.All), func(gate Gate) bool {
-		if !gate.Held || slices.Contains(gate.Phases, phase) {
-			return !gate.Held
+		if !gate.Enforced || slices.Contains(gate.Phases, phase) {
+			return !gate.Enforced
 		}
 		return phase != phases.Report || gate.Free() || s.Reading(gate).Result != Failed
 	})
@@ -113,7 +113,7 @@ func (s Set) Reading(gate Gate) Reading {
 func (s Set) Readings() []Reading {
 	var readings []Reading
 	for _, gate := range s.All {
-		if reading := s.Reading(gate); gate.Held || reading.Result != Unmeasured {
+		if reading := s.Reading(gate); gate.Enforced || reading.Result != Unmeasured {
 			readings = append(readings, reading)
 		}
 	}

@@ -110,7 +110,7 @@ func controlRecord(s sprints.State) Control {
 		Gates: s.Gates().Readings(), Due: map[gates.ID]bool{},
 	}
 	for _, reading := range record.Gates {
-		if reading.Held {
+		if reading.Enforced {
 			record.Due[reading.Gate] = !reading.Stops()
 		}
 	}

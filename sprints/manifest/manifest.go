@@ -290,7 +290,7 @@ func (m *Manifest) upgrade() {
 	}
 	// Nothing says to which phases a gate belonged, so one that nobody measured may not have been due.
 	for _, reading := range m.Control.Gates {
-		if reading.Held {
+		if reading.Enforced {
 			due := m.Control.Due[reading.Gate] || isComputed(reading) || reading.Judge(reading.Bound) != gates.Unmeasured
 			m.Control.Due = immutable.Set(m.Control.Due, reading.Gate, due)
 		}

@@ -225,7 +225,7 @@ func (m Manifest) Caveats() []string {
 		caveats = append(caveats, fmt.Sprintf("%s landed in %s. The audit covers it, and its proof and reviews are not in this record.", story.ID, story.Sprint))
 	}
 	for _, reading := range m.Control.Gates {
-		if reading.Held && reading.Stops() {
+		if reading.Enforced && reading.Stops() {
 			caveats = append(caveats, fmt.Sprintf("The gate %s was not enforced at the close, and is %s on the tagged product.", reading.Gate, reading.Result))
 		}
 	}
@@ -241,7 +241,7 @@ func (m Manifest) Caveats() []string {
 func (m Manifest) GateFaults() []string {
 	var faults []string
 	for _, reading := range m.Control.Gates {
-		if !reading.Held && !m.Control.Due[reading.Gate] {
+		if !reading.Enforced && !m.Control.Due[reading.Gate] {
 			continue
 		}
 		stated := reading.Result
