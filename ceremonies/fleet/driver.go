@@ -110,7 +110,7 @@ func (d *driver) newJob(name string) (jobID, error) {
 	defer d.mu.Unlock()
 	if d.place == "" {
 		place := unique(string(d.site.Sprint))
-		if err := writeJSON(d.placeFile(), place); err != nil {
+		if err := jsonfile.WriteWithDirs(d.placeFile(), place); err != nil {
 			return "", err
 		}
 		d.place = place
@@ -198,7 +198,7 @@ func (d *driver) fileOf(rec *record) string {
 	return filepath.Join(d.checksDir(), rec.Job.name()+".json")
 }
 
-func (d *driver) save(rec *record) error { return writeJSON(d.fileOf(rec), rec) }
+func (d *driver) save(rec *record) error { return jsonfile.WriteWithDirs(d.fileOf(rec), rec) }
 
 // logsOf is the directory of a job's transcript and logs on this machine.
 func (d *driver) logsOf(rec *record) string {
@@ -219,7 +219,7 @@ func (d *driver) readCall(id calls.ID) (*record, error) {
 }
 
 func readRecords(dir string) (records []*record, err error) {
-	for _, file := range jsonFiles(dir) {
+	for _, file := range jsonfile.List(dir) {
 		var rec record
 		if err := jsonfile.Read(file, &rec); err != nil {
 			return nil, err

@@ -17,6 +17,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/scrum-cli/scrum/agents"
+	"github.com/scrum-cli/scrum/ceremonies/internal/jsonfile"
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/internal/secrets"
 	"github.com/scrum-cli/scrum/ceremonies/job"
@@ -202,7 +203,7 @@ func (w *worker) call(ctx context.Context, a *attempt, beats *heartbeats) (gitop
 		return "", workerFaultError{err}
 	}
 
-	if err := writeJSON(w.unsentPath(a), a); err != nil {
+	if err := jsonfile.WriteWithDirs(w.unsentPath(a), a); err != nil {
 		return "", err
 	}
 	feed := newTranscriptFeed(a)

@@ -52,7 +52,7 @@ func (w *worker) path(names ...string) string {
 func (w *worker) poolPath(id sprints.ID) string { return w.path("pools", string(id)+".json") }
 
 func (w *worker) reopenPools() error {
-	for _, path := range jsonFiles(w.path("pools")) {
+	for _, path := range jsonfile.List(w.path("pools")) {
 		var file poolFile
 		if err := jsonfile.Read(path, &file); err != nil {
 			return err
@@ -89,7 +89,7 @@ func (w *worker) usePool(file poolFile) (p *workerPool, done func(), err error) 
 	defer w.mu.Unlock()
 	id := file.id()
 	if p = w.pools[id]; p == nil {
-		if err := writeJSON(w.poolPath(id), file); err != nil {
+		if err := jsonfile.WriteWithDirs(w.poolPath(id), file); err != nil {
 			return nil, nil, err
 		}
 		if p, err = w.openPool(id, file); err != nil {

@@ -111,7 +111,7 @@ func (a *attempt) packLogs(dir string) (logs []gitops.Edit, err error) {
 func (w *worker) unsentPath(a *attempt) string { return w.path("unsent", string(a.callID())+".json") }
 
 func (w *worker) unsent() (unsent []*attempt) {
-	for _, path := range jsonFiles(w.path("unsent")) {
+	for _, path := range jsonfile.List(w.path("unsent")) {
 		// One that cannot be read has just been sent.
 		if a := new(attempt); jsonfile.Read(path, a) == nil {
 			unsent = append(unsent, a)
