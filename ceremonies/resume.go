@@ -6,9 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/pullrequest"
-
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/pullrequest"
 	"github.com/scrum-cli/scrum/ceremonies/internal/runner"
 	"github.com/scrum-cli/scrum/ceremonies/internal/session"
 	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
@@ -107,7 +106,7 @@ func Resume(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts Re
 
 // usersCommits returns the user's commits that the sprint has, or is about to adopt.
 func usersCommits(ctx context.Context, repo *gitops.Repository, state sprints.State, remedy BranchRemedy) ([]gitops.Range, error) {
-	users := runner.UsersCommits(state)
+	users := runner.UserCommits(state)
 	if remedy != AdoptBranch {
 		return users, nil
 	}

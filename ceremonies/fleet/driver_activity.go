@@ -209,10 +209,10 @@ func (f *follower) poll(ctx context.Context) (ending, error) {
 	case err != nil && (!transient(err) || stopping || f.noServer.expired(f.serverName())):
 		return ending{}, explainServer(f.fleet, err)
 	case err != nil:
-		f.noWorker.end()
+		f.noWorker.reset()
 		return ending{}, nil
 	}
-	f.noServer.end()
+	f.noServer.reset()
 
 	var last heartbeat
 	if state.HasHeartbeatDetails() && state.GetHeartbeatDetails(&last) == nil {
@@ -268,7 +268,7 @@ func (f *follower) awaitWorker(ctx context.Context, state *client.ActivityExecut
 		f.queued = time.Now()
 	}
 	if f.queued.IsZero() || time.Since(f.queued) < helloInterval || !f.lacksWorkers(ctx, f.server, f.leg.Queue) {
-		f.noWorker.end()
+		f.noWorker.reset()
 		return nil
 	}
 	if !f.noWorker.expired("a worker on the task queue " + f.leg.Queue) {

@@ -25,7 +25,7 @@ import (
 func (d *driver) Call(ctx context.Context, c job.Call) (calls.Result, error) {
 	rec, err := d.orderCall(ctx, c)
 	if rec != nil && ctx.Err() != nil {
-		return d.conclude(rec, rec.unfinished("interrupted before it started"))
+		return d.finish(rec, rec.unfinished("interrupted before it started"))
 	}
 	var result calls.Result
 	if err == nil {
@@ -96,11 +96,11 @@ func (d *driver) awaitCall(ctx context.Context, rec *record, start bool) (calls.
 	}
 	var result calls.Result
 	switch uncancelled := context.WithoutCancel(ctx); {
-	case got.counts != "":
+	case got.accepted != "":
 		if result, err = d.unpackCall(uncancelled, rec, got, seen); err != nil {
 			return calls.Result{}, err
 		}
-		d.skipBlockedLogin(uncancelled, rec, got.parcels[got.counts].Worker, &result)
+		d.skipBlockedLogin(uncancelled, rec, got.parcels[got.accepted].Worker, &result)
 	case ctx.Err() != nil:
 		result = rec.unfinished(errStopped.Error())
 	case end.wentSilent():
@@ -122,7 +122,7 @@ func (d *driver) awaitCall(ctx context.Context, rec *record, start bool) (calls.
 	if err := d.pinWork(context.WithoutCancel(ctx), rec, got); err != nil {
 		return calls.Result{}, err
 	}
-	return d.conclude(rec, result)
+	return d.finish(rec, result)
 }
 
 // unfinished is the result of a call of which no attempt counts. The work stands as it was handed in.
@@ -131,7 +131,7 @@ func (rec *record) unfinished(why string) calls.Result {
 	return calls.Result{Reply: reply, Commit: rec.Commit, Draft: rec.Draft}
 }
 
-func (d *driver) conclude(rec *record, result calls.Result) (calls.Result, error) {
+func (d *driver) finish(rec *record, result calls.Result) (calls.Result, error) {
 	rec.Result = &result
 	return result, d.save(rec)
 }
@@ -186,7 +186,7 @@ func (d *driver) awaitCheck(ctx context.Context, rec *record) (job.CheckResult, 
 	switch got, err := d.receive(ctx, rec, end); {
 	case err != nil:
 		return job.CheckResult{}, err
-	case got.counts != "":
+	case got.accepted != "":
 		return d.unpackCheck(ctx, rec, got)
 	case end.wentSilent():
 		return job.CheckResult{}, fmt.Errorf("its worker went silent for %s (fleet.silence), and no attempt is left: check the workers of the task queue %s", d.fleet.Silence, rec.Queue)

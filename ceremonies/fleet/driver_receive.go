@@ -30,7 +30,7 @@ func (d *driver) receive(ctx context.Context, rec *record, end ending) (delivery
 	case accepted == nil:
 		got.failure = end.failure
 	case accepted.Parcel != "" && commits[accepted.Attempt] == accepted.Parcel:
-		got.counts = accepted.Attempt
+		got.accepted = accepted.Attempt
 	default:
 		got.failure = fmt.Errorf("the remote %s lacks the result that the worker reported: make sure that nothing else moves or deletes the refs under %s", d.fleet.Remote, refRoot)
 	}
@@ -46,7 +46,7 @@ func (d *driver) pinWork(ctx context.Context, rec *record, got delivery) error {
 	var pins []gitops.RefUpdate
 	for attempt, p := range got.parcels {
 		for name, commit := range p.Kept {
-			if attempt != got.counts {
+			if attempt != got.accepted {
 				name = "attempt-" + attempt + "-" + name
 			}
 			pins = append(pins, gitops.RefUpdate{Ref: d.savedRef(rec, name), New: commit, Force: true})
@@ -56,11 +56,11 @@ func (d *driver) pinWork(ctx context.Context, rec *record, got delivery) error {
 }
 
 func (d *driver) unpackCall(ctx context.Context, rec *record, got delivery, seen *progress) (calls.Result, error) {
-	p, dir := got.parcels[got.counts], d.logsOf(rec)
+	p, dir := got.parcels[got.accepted], d.logsOf(rec)
 	if p.Call == nil {
-		return calls.Result{}, fmt.Errorf("%s has no result of a call", rec.Job.ref(got.counts))
+		return calls.Result{}, fmt.Errorf("%s has no result of a call", rec.Job.ref(got.accepted))
 	}
-	last := heartbeat{Progress: job.Progress{Worker: p.Worker}, Attempt: got.counts, Entries: p.Transcript}
+	last := heartbeat{Progress: job.Progress{Worker: p.Worker}, Attempt: got.accepted, Entries: p.Transcript}
 	if err := errors.Join(agents.Relay(dir, nil), seen.take(last), d.unpackLogs(ctx, got, dir)); err != nil {
 		return calls.Result{}, err
 	}
@@ -79,9 +79,9 @@ func (d *driver) unpackCall(ctx context.Context, rec *record, got delivery, seen
 }
 
 func (d *driver) unpackCheck(ctx context.Context, rec *record, got delivery) (job.CheckResult, error) {
-	p, dir := got.parcels[got.counts], d.logsOf(rec)
+	p, dir := got.parcels[got.accepted], d.logsOf(rec)
 	if p.Check == nil {
-		return job.CheckResult{}, fmt.Errorf("%s has no result of a check", rec.Job.ref(got.counts))
+		return job.CheckResult{}, fmt.Errorf("%s has no result of a check", rec.Job.ref(got.accepted))
 	}
 	for i, check := range p.Check.Checks {
 		if name, inside := strings.CutPrefix(check.Log, p.Logs+"/"); inside {
@@ -93,7 +93,7 @@ func (d *driver) unpackCheck(ctx context.Context, rec *record, got delivery) (jo
 
 // unpackLogs writes only the files of a process's output, and those only inside the directory.
 func (d *driver) unpackLogs(ctx context.Context, got delivery, dir string) error {
-	files := d.site.Repo.Files(ctx, got.commits[got.counts])
+	files := d.site.Repo.Files(ctx, got.commits[got.accepted])
 	err := fs.WalkDir(files, logsDir, func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || !isOutput(entry) || !filepath.IsLocal(name) {
 			return err
@@ -151,7 +151,7 @@ func (d *driver) receiveLate(ctx context.Context, rec *record) ([]calls.Usage, e
 	if err != nil {
 		return nil, err
 	}
-	got.counts = ""
+	got.accepted = ""
 	return byAttempt(got.lost(rec.Lost)), d.pinWork(ctx, rec, got)
 }
 
@@ -165,7 +165,7 @@ func (got delivery) lost(heard map[string]calls.Usage) map[string]calls.Usage {
 			lost[attempt] = p.Call.Usage
 		}
 	}
-	delete(lost, got.counts)
+	delete(lost, got.accepted)
 	return lost
 }
 

@@ -28,7 +28,7 @@ func (o *outage) expired(what string) bool {
 	return awake.Since(o.since) >= o.limit
 }
 
-func (o *outage) end() { o.waiting = false }
+func (o *outage) reset() { o.waiting = false }
 
 // retry tries until the error is not a temporary one, the wait is over, or ctx has ended.
 func (o outage) retry(ctx context.Context, what string, temporary func(error) bool, try func() error) error {

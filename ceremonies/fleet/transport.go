@@ -124,8 +124,8 @@ func (t transport) countParcels(ctx context.Context, place string) (map[jobID]in
 type delivery struct {
 	commits map[string]gitops.Hash
 	parcels map[string]parcel
-	// counts is the one attempt whose result is the job's, if any is.
-	counts string
+	// accepted is the one attempt whose result is the job's, if any is.
+	accepted string
 	// failure says why none is. Only receive sets it.
 	failure error
 }
@@ -142,8 +142,8 @@ func (t transport) readDelivery(ctx context.Context, commits map[string]gitops.H
 			return d, err
 		}
 		d.parcels[attempt] = content
-		if d.counts == "" && content.complete() {
-			d.counts = attempt
+		if d.accepted == "" && content.complete() {
+			d.accepted = attempt
 		}
 	}
 	return d, nil

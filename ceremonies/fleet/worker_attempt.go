@@ -117,8 +117,8 @@ func (w *worker) do(ctx context.Context, a *attempt, beats *heartbeats) (receipt
 	}
 	defer done()
 	// An earlier attempt finished, and only the server never heard of it.
-	if earlier.counts != "" {
-		return receipt{Attempt: earlier.counts, Parcel: earlier.commits[earlier.counts]}, nil
+	if earlier.accepted != "" {
+		return receipt{Attempt: earlier.accepted, Parcel: earlier.commits[earlier.accepted]}, nil
 	}
 
 	select {

@@ -47,7 +47,7 @@ func Run(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts Optio
 		return state, nil, sprints.Refusal(fmt.Sprintf("call %s still runs on the fleet: `scrum resume` collects it", state.Calls.Running[0].ID))
 	}
 	if slices.ContainsFunc(chosen, func(gate gates.Gate) bool { return !gate.Free() }) {
-		if err := s.Runner.Ready(ctx, runner.UsersCommits(state)); err != nil {
+		if err := s.Runner.Ready(ctx, runner.UserCommits(state)); err != nil {
 			return state, nil, err
 		}
 	}

@@ -138,7 +138,7 @@ func (e setupOutageError) Error() string { return string(e) }
 
 // setupFault returns the cause of a failed setup, if that is one which no agent could fix.
 func (r *Runner) setupFault(failure pipeline.CheckResult) error {
-	if sign, found := setupwait.Sign(failure); found {
+	if sign, found := setupwait.NetworkError(failure); found {
 		return setupOutageError(sign)
 	}
 	return r.diskFull()

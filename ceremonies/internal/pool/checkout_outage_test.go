@@ -36,7 +36,7 @@ func TestDownloadThatMeetsAnOutageIsWaitedFor(t *testing.T) {
 	checked, err := p.Runner.Check(t.Context(), p.CheckOf(large, "true"))
 	must(t, err)
 	failure, _ := checked.Checks.Failure()
-	if _, found := setupwait.Sign(failure); !found {
+	if _, found := setupwait.NetworkError(failure); !found {
 		t.Errorf("the check is not waited for: %+v", checked.Checks)
 	}
 

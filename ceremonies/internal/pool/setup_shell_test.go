@@ -21,7 +21,7 @@ func TestAnIndexOutageIsDistinguishedFromAMissingPackage(t *testing.T) {
 			Setup: "PIP_CONFIG_FILE=/dev/null python3 -m pip download --disable-pip-version-check --no-cache-dir --retries 1 -i " + index.URL + " left-pad",
 		}})
 		failure, failed := p.Check(p.CheckOf(p.Base, "true")).Failure()
-		if _, found := setupwait.Sign(failure); !failed || found != want {
+		if _, found := setupwait.NetworkError(failure); !failed || found != want {
 			t.Errorf("under %d, outage is %v:\n%s", status, found, failure.Output)
 		}
 	}

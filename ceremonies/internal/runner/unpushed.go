@@ -14,8 +14,8 @@ import (
 	"github.com/scrum-cli/scrum/sprints/config"
 )
 
-// UsersCommits returns the history that the user gave a sprint: its base, and what it adopted from its branch.
-func UsersCommits(state sprints.State) []gitops.Range {
+// UserCommits returns the history that the user gave a sprint: its base, and what it adopted from its branch.
+func UserCommits(state sprints.State) []gitops.Range {
 	ranges := []gitops.Range{{To: state.Base}}
 	for _, merge := range state.History {
 		if merge.Story == "" && merge.Origin == "" {

@@ -29,7 +29,7 @@ func Check(ctx context.Context, wait Wait, run func() (job.CheckResult, error)) 
 		if err != nil || !failed {
 			return result, err
 		}
-		sign, found := Sign(failure)
+		sign, found := NetworkError(failure)
 		if !found {
 			return result, nil
 		}
@@ -43,8 +43,8 @@ func Check(ctx context.Context, wait Wait, run func() (job.CheckResult, error)) 
 	}
 }
 
-// Sign returns the network error of a failed check, if that is the setup.
-func Sign(failure pipeline.CheckResult) (line string, found bool) {
+// NetworkError returns the network error of a failed check, if that is the setup.
+func NetworkError(failure pipeline.CheckResult) (line string, found bool) {
 	if failure.Name != config.SetupCheck {
 		return "", false
 	}
