@@ -81,10 +81,10 @@ func passedUnless(faults []string, format string, args ...any) Check {
 // verifier checks one tag. Each step fills in what later ones need.
 type verifier struct {
 	VerifyOptions
-	// own is the user's configuration. It confines a rerun, since a tag may be anyone's.
-	own    config.Config
-	repo   *gitops.Repository
-	report Verification
+	// userConfig is the user's configuration. It confines a rerun, since a tag may be anyone's.
+	userConfig config.Config
+	repo       *gitops.Repository
+	report     Verification
 
 	id       sprints.ID
 	tag      gitops.Tag
@@ -98,8 +98,8 @@ type verifier struct {
 type step struct {
 	name  string
 	check func(context.Context) (Check, error)
-	// vital means that later steps need this one to have passed.
-	vital bool
+	// required means that later steps need this one to have passed.
+	required bool
 }
 
 // Verify checks a close tag against the repository's history. A tag that is
@@ -113,11 +113,11 @@ func Verify(ctx context.Context, repo *gitops.Repository, opts VerifyOptions) (V
 	}
 	v := &verifier{VerifyOptions: opts, repo: repo, report: Verification{Tag: name, Holds: true, NotProved: []string{}}}
 	if opts.Rerun {
-		if v.own, err = settings.Config(ctx, repo); err != nil {
+		if v.userConfig, err = settings.Config(ctx, repo); err != nil {
 			return Verification{}, err
 		}
 	}
-	err = v.take(ctx,
+	err = v.runSteps(ctx,
 		step{"tag", v.checkTag, true},
 		step{"manifest", v.checkManifest, true},
 		step{"message", v.checkMessage, false},
@@ -141,7 +141,7 @@ func Verify(ctx context.Context, repo *gitops.Repository, opts VerifyOptions) (V
 	return v.report, err
 }
 
-func (v *verifier) take(ctx context.Context, steps ...step) error {
+func (v *verifier) runSteps(ctx context.Context, steps ...step) error {
 	for _, step := range steps {
 		check, err := step.check(ctx)
 		if tags.IsRefusal(err) {
@@ -152,7 +152,7 @@ func (v *verifier) take(ctx context.Context, steps ...step) error {
 		check.Name = step.name
 		v.report.Checks = append(v.report.Checks, check)
 		v.report.Holds = v.report.Holds && check.Result != Failed
-		if step.vital && check.Result != Passed {
+		if step.required && check.Result != Passed {
 			break
 		}
 	}

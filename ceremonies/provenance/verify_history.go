@@ -43,7 +43,7 @@ func (v *verifier) checkHistory(ctx context.Context) (Check, error) {
 	var faults []string
 	last := -1
 	for _, merge := range v.manifest.Merges {
-		switch at := v.place(merge.Commit); {
+		switch at := v.indexOf(merge.Commit); {
 		case at < 0:
 			faults = append(faults, merge.Name()+" is not among the first parents between the base and the tag")
 		case at <= last:
@@ -58,7 +58,7 @@ func (v *verifier) checkHistory(ctx context.Context) (Check, error) {
 		text.Count(len(v.chain), "commit"), v.manifest.Base.Short()), nil
 }
 
-func (v *verifier) place(hash gitops.Hash) int {
+func (v *verifier) indexOf(hash gitops.Hash) int {
 	return slices.IndexFunc(v.chain, func(commit gitops.Commit) bool { return commit.Hash == hash })
 }
 
@@ -85,7 +85,7 @@ func (v *verifier) checkMerges(ctx context.Context) (Check, error) {
 }
 
 func (v *verifier) mergeFault(ctx context.Context, merge manifest.Merge) (string, error) {
-	from := v.chain[v.place(merge.Commit)].Parents[0]
+	from := v.chain[v.indexOf(merge.Commit)].Parents[0]
 	if _, err := v.repo.MergeBase(ctx, from, merge.Work); errors.Is(err, gitops.ErrNotFound) {
 		return "joins histories that have nothing in common", v.orShallow(ctx, nil)
 	} else if err != nil {
@@ -96,10 +96,10 @@ func (v *verifier) mergeFault(ctx context.Context, merge manifest.Merge) (string
 		return "", err
 	}
 	if len(again.Conflicts) > 0 {
-		return "is not a clean merge: it conflicts in " + some(again.Conflicts), nil
+		return "is not a clean merge: it conflicts in " + listPaths(again.Conflicts), nil
 	}
 	if strays, err := v.changedOutside(ctx, again.Tree, merge.Commit); err != nil || len(strays) > 0 {
-		return "is not a clean merge: it also changes " + some(strays), err
+		return "is not a clean merge: it also changes " + listPaths(strays), err
 	}
 	if merge.Kind == manifest.Adoption {
 		return "", nil
@@ -125,7 +125,7 @@ func (v *verifier) checkCommits(ctx context.Context) (Check, error) {
 		case err != nil:
 			return Check{}, err
 		case len(strays) > 0:
-			faults = append(faults, fmt.Sprintf("%s is no merge on record, and changes %s", commit.Hash.Short(), some(strays)))
+			faults = append(faults, fmt.Sprintf("%s is no merge on record, and changes %s", commit.Hash.Short(), listPaths(strays)))
 		case len(commit.Parents) > 1:
 			faults = append(faults, commit.Hash.Short()+" is a merge that the manifest does not list")
 		}
@@ -146,7 +146,7 @@ func (v *verifier) sprintWrites(name string) bool {
 	return strings.HasPrefix(name, v.id.Folder()+"/") || name == lessons.Path && v.manifest.Shared[name] != ""
 }
 
-func some(paths []string) string {
+func listPaths(paths []string) string {
 	if len(paths) > maxNamed {
 		return fmt.Sprintf("%s and %d more", strings.Join(paths[:maxNamed], ", "), len(paths)-maxNamed)
 	}

@@ -19,8 +19,8 @@ import (
 	"github.com/scrum-cli/scrum/templates"
 )
 
-// bench runs a tag's commands, in a worktree that belongs to no sprint.
-type bench struct {
+// rerunner runs a tag's commands, in a worktree that belongs to no sprint.
+type rerunner struct {
 	*verifier
 	config config.Config
 	runner job.Runner
@@ -32,7 +32,7 @@ type bench struct {
 // rerun leaves no worktree or log behind, also when ctx ends.
 func (v *verifier) rerun(ctx context.Context) error {
 	cannot := func(check Check) error {
-		return v.take(ctx, step{name: "rerun", check: func(context.Context) (Check, error) { return check, nil }})
+		return v.runSteps(ctx, step{name: "rerun", check: func(context.Context) (Check, error) { return check, nil }})
 	}
 	if !v.report.Holds {
 		return cannot(skipped("nothing is run from a tag that does not hold"))
@@ -44,9 +44,9 @@ func (v *verifier) rerun(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	b := bench{verifier: v, note: v.Note, config: v.manifest.Settings.Over(defaults), green: map[gitops.Hash]bool{}}
-	b.config.Sandbox, b.config.Workspace.Writable = v.own.Sandbox, v.own.Workspace.Writable
-	b.config.Workspace.Root = v.own.Workspace.Root
+	b := rerunner{verifier: v, note: v.Note, config: v.manifest.Settings.Over(defaults), green: map[gitops.Hash]bool{}}
+	b.config.Sandbox, b.config.Workspace.Writable = v.userConfig.Sandbox, v.userConfig.Workspace.Writable
+	b.config.Workspace.Root = v.userConfig.Workspace.Root
 	if err := config.Validate(b.config); err != nil {
 		return cannot(failed("the manifest's settings cannot be used: %v", err))
 	}
@@ -58,11 +58,11 @@ func (v *verifier) rerun(ctx context.Context) error {
 		b.runner = jobs
 		b.announce()
 		// Where the checks cannot pass at all, a test that fails proves nothing.
-		return v.take(ctx, step{"rerun", b.checkTagged, true}, step{"fail-first", b.checkProofs, false})
+		return v.runSteps(ctx, step{"rerun", b.checkTagged, true}, step{"fail-first", b.checkProofs, false})
 	})
 }
 
-func (b bench) announce() {
+func (b rerunner) announce() {
 	var text strings.Builder
 	if workspace := b.config.Workspace; len(workspace.Copy) > 0 {
 		fmt.Fprintf(&text, "\n  with copies of your untracked %s", strings.Join(workspace.Copy, ", "))
@@ -77,7 +77,7 @@ func (b bench) announce() {
 }
 
 // run runs checks on a product tree, which is shown with the parent's history.
-func (b bench) run(ctx context.Context, treeish, parent gitops.Hash, check job.Check) (job.CheckResult, error) {
+func (b rerunner) run(ctx context.Context, treeish, parent gitops.Hash, check job.Check) (job.CheckResult, error) {
 	tree, err := product.Tree(ctx, b.repo, treeish)
 	if err != nil {
 		return job.CheckResult{}, err
@@ -89,7 +89,7 @@ func (b bench) run(ctx context.Context, treeish, parent gitops.Hash, check job.C
 }
 
 // failure says how the checks fail on a commit, or "". It shows their output, whose log will not be kept.
-func (b bench) failure(ctx context.Context, commit gitops.Hash) (string, error) {
+func (b rerunner) failure(ctx context.Context, commit gitops.Hash) (string, error) {
 	tree, err := product.Tree(ctx, b.repo, commit)
 	if err != nil || b.green[tree] {
 		return "", err
@@ -105,14 +105,14 @@ func (b bench) failure(ctx context.Context, commit gitops.Hash) (string, error) 
 	return fmt.Sprintf("the check %q fails on %s", failure.Name, commit.Short()), nil
 }
 
-func (b bench) checkTagged(ctx context.Context) (Check, error) {
+func (b rerunner) checkTagged(ctx context.Context) (Check, error) {
 	if failure, err := b.failure(ctx, b.commit.Hash); err != nil || failure != "" {
 		return failed("%s, the tagged commit", failure), err
 	}
 	return passedUnless(nil, "%s passed again on the tagged product tree", text.Count(len(b.config.Checks), "check")), nil
 }
 
-func (b bench) checkProofs(ctx context.Context) (Check, error) {
+func (b rerunner) checkProofs(ctx context.Context) (Check, error) {
 	var faults []string
 	proved := 0
 	for _, story := range b.manifest.Delivered() {
@@ -136,7 +136,7 @@ func (b bench) checkProofs(ctx context.Context) (Check, error) {
 	return passedUnless(faults, "the tests of %s fail again without the code, and pass with it", text.Count(proved, "story")), nil
 }
 
-func (b bench) proofFault(ctx context.Context, story manifest.Story, landing manifest.Merge) (string, error) {
+func (b rerunner) proofFault(ctx context.Context, story manifest.Story, landing manifest.Merge) (string, error) {
 	b.note.Printf("Running the tests of %s with its code, and without.", templates.Line(string(story.ID)))
 	if failure, err := b.failure(ctx, landing.Work); err != nil || failure != "" {
 		return failure + ", the commit that was judged", err

@@ -20,8 +20,8 @@ import (
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
-// inquiry is the search behind one Explanation.
-type inquiry struct {
+// explainer is the search behind one Explanation.
+type explainer struct {
 	Explanation
 	repo    *gitops.Repository
 	head    gitops.Hash
@@ -32,14 +32,14 @@ type inquiry struct {
 // The path is relative to the top of the repository. It reads the manifests as
 // they are, and verifies nothing.
 func Why(ctx context.Context, repo *gitops.Repository, path string, line int) (_ Explanation, err error) {
-	q := &inquiry{Explanation: Explanation{Path: path, Line: line, Sources: []Source{}, Notes: []string{}}, repo: repo}
+	q := &explainer{Explanation: Explanation{Path: path, Line: line, Sources: []Source{}, Notes: []string{}}, repo: repo}
 	if q.head, err = repo.Resolve(ctx, "HEAD"); errors.Is(err, gitops.ErrNotFound) {
 		return Explanation{}, tags.Refuse("the checkout has no commit yet, so nothing in it comes from a sprint")
 	} else if err != nil {
 		return Explanation{}, err
 	}
 	var unread []string
-	if q.sprints, unread, err = archive(ctx, repo, q.head); err != nil {
+	if q.sprints, unread, err = readClosedSprints(ctx, repo, q.head); err != nil {
 		return Explanation{}, fmt.Errorf("read the closed sprints: %w", err)
 	}
 	if line == 0 {
@@ -63,17 +63,17 @@ func Why(ctx context.Context, repo *gitops.Repository, path string, line int) (_
 	return q.Explanation, err
 }
 
-func (q *inquiry) note(format string, args ...any) {
+func (q *explainer) note(format string, args ...any) {
 	q.Notes = append(q.Notes, fmt.Sprintf(format, args...))
 }
 
-func (q *inquiry) onDisk() bool {
+func (q *explainer) onDisk() bool {
 	_, err := os.Lstat(filepath.Join(q.repo.Root, q.Path))
 	return err == nil
 }
 
 // explainFile lists each story that changed the file, with its last landing that did.
-func (q *inquiry) explainFile(ctx context.Context) error {
+func (q *explainer) explainFile(ctx context.Context) error {
 	touched, err := q.repo.Touched(ctx, q.head, q.Path)
 	if err != nil {
 		return err
@@ -104,7 +104,7 @@ func (q *inquiry) explainFile(ctx context.Context) error {
 }
 
 // mergesOfFile also finds, by the commits that touched the file, the stories that knew it by an older name.
-func (q *inquiry) mergesOfFile(ctx context.Context, sprint *closed, touched []gitops.Hash) ([]manifest.Merge, error) {
+func (q *explainer) mergesOfFile(ctx context.Context, sprint *closed, touched []gitops.Hash) ([]manifest.Merge, error) {
 	var found []manifest.Merge
 	for _, merge := range sprint.Merges {
 		changes, err := changed(ctx, q.repo, merge.Commit, q.Path)
@@ -125,7 +125,7 @@ func (q *inquiry) mergesOfFile(ctx context.Context, sprint *closed, touched []gi
 }
 
 // blameSquash names a sprint whose own commits are gone, if one of these brought its manifest.
-func (q *inquiry) blameSquash(ctx context.Context, sprint *closed, commits ...gitops.Hash) (bool, error) {
+func (q *explainer) blameSquash(ctx context.Context, sprint *closed, commits ...gitops.Hash) (bool, error) {
 	for _, commit := range commits {
 		if brought, err := changed(ctx, q.repo, commit, sprint.Sprint.Folder()+"/"+manifest.FileName); err != nil {
 			return false, err
@@ -216,9 +216,9 @@ type closed struct {
 	brought map[gitops.Hash]manifest.Merge
 }
 
-// archive reads the manifests in the close tags and at head, oldest sprint
+// readClosedSprints reads the manifests in the close tags and at head, oldest sprint
 // first. The notes name those that cannot be read.
-func archive(ctx context.Context, repo *gitops.Repository, head gitops.Hash) (all []*closed, notes []string, err error) {
+func readClosedSprints(ctx context.Context, repo *gitops.Repository, head gitops.Hash) (all []*closed, notes []string, err error) {
 	read := func(commit gitops.Hash, folder, tag string) error {
 		manifest, _, err := tags.Read(ctx, repo, commit, folder)
 		if tags.IsRefusal(err) {

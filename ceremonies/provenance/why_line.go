@@ -11,7 +11,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/manifest"
 )
 
-func (q *inquiry) explainLine(ctx context.Context) error {
+func (q *explainer) explainLine(ctx context.Context) error {
 	origin, err := q.repo.BlameCheckout(ctx, q.Path, q.Line)
 	switch {
 	case errors.Is(err, gitops.ErrNotFound):
@@ -34,7 +34,7 @@ func (q *inquiry) explainLine(ctx context.Context) error {
 	return nil
 }
 
-func (q *inquiry) explainOrigin(ctx context.Context, origin gitops.Origin) error {
+func (q *explainer) explainOrigin(ctx context.Context, origin gitops.Origin) error {
 	if q.credit(origin.Commit) {
 		return nil
 	}
@@ -47,7 +47,7 @@ func (q *inquiry) explainOrigin(ctx context.Context, origin gitops.Origin) error
 }
 
 // explainPending adds what a sprint that is not merged yet does to the line.
-func (q *inquiry) explainPending(ctx context.Context, sprint *closed, origin gitops.Origin) error {
+func (q *explainer) explainPending(ctx context.Context, sprint *closed, origin gitops.Origin) error {
 	if same, err := sameEntry(ctx, q.repo, sprint.Base, sprint.Parent, q.Path); err != nil || same {
 		return err
 	}
@@ -62,7 +62,7 @@ func (q *inquiry) explainPending(ctx context.Context, sprint *closed, origin git
 }
 
 // rewriting returns the line that takes this one's place in the sprint, and its commit, if there is one.
-func (q *inquiry) rewriting(ctx context.Context, sprint *closed, origin gitops.Origin) (int, gitops.Hash, error) {
+func (q *explainer) rewriting(ctx context.Context, sprint *closed, origin gitops.Origin) (int, gitops.Hash, error) {
 	if seen, err := q.repo.IsAncestor(ctx, origin.Commit, sprint.Parent); err != nil || !seen {
 		return 0, "", err
 	}
@@ -79,7 +79,7 @@ func (q *inquiry) rewriting(ctx context.Context, sprint *closed, origin gitops.O
 
 // credit adds the merge that brought a commit in, if there is one. What one
 // sprint adopted may be another's story, and then that counts.
-func (q *inquiry) credit(commit gitops.Hash) bool {
+func (q *explainer) credit(commit gitops.Hash) bool {
 	for _, adopted := range []bool{false, true} {
 		for _, sprint := range q.sprints {
 			if merge, ok := sprint.brought[commit]; ok && adopted == (merge.Kind == manifest.Adoption) {
@@ -92,12 +92,12 @@ func (q *inquiry) credit(commit gitops.Hash) bool {
 }
 
 // unmerged lists the sprints that the checkout has nothing of, oldest first.
-func (q *inquiry) unmerged() []*closed {
+func (q *explainer) unmerged() []*closed {
 	return immutable.Filter(q.sprints, func(c *closed) bool { return !c.merged && !c.inHead && c.brought != nil })
 }
 
 // explainAbsent looks in the sprints that are not merged yet for a line that the checkout lacks.
-func (q *inquiry) explainAbsent(ctx context.Context) error {
+func (q *explainer) explainAbsent(ctx context.Context) error {
 	for _, sprint := range slices.Backward(q.unmerged()) {
 		commit, err := q.repo.Blame(ctx, sprint.Parent, q.Path, q.Line)
 		if errors.Is(err, gitops.ErrNotFound) {
@@ -124,7 +124,7 @@ func (q *inquiry) explainAbsent(ctx context.Context) error {
 }
 
 // explainSquashed looks for the line in a sprint that reached the checkout as other commits than its own.
-func (q *inquiry) explainSquashed(ctx context.Context, sprint *closed, origin gitops.Origin) (bool, error) {
+func (q *explainer) explainSquashed(ctx context.Context, sprint *closed, origin gitops.Origin) (bool, error) {
 	if sprint.brought == nil {
 		return q.blameSquash(ctx, sprint, origin.Commit)
 	}

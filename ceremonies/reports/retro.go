@@ -40,7 +40,7 @@ type Retrospective struct {
 // Retro writes a retro of a sprint, or of several, and moves no branch or tag.
 // An agent that fails is no error: the figures stand, and the reading has the gap.
 func Retro(ctx context.Context, repo *gitops.Repository, opts RetroOptions) (result Retrospective, err error) {
-	all, err := lookBackOn(ctx, repo, opts)
+	all, err := selectSprints(ctx, repo, opts)
 	if err != nil {
 		return result, err
 	}
@@ -48,7 +48,7 @@ func Retro(ctx context.Context, repo *gitops.Repository, opts RetroOptions) (res
 	if last.Status == sprints.StatusRunning && !opts.NoAgent {
 		return result, sprints.Refusal(fmt.Sprintf("%s is running, and writes its own retro before it closes: --no-agent gives the figures so far", last.Sprint))
 	}
-	if err := mineAll(ctx, repo, all); err != nil {
+	if err := findFailures(ctx, repo, all); err != nil {
 		return result, err
 	}
 	result.Retrospect = templates.Retrospect{Series: seriesOf(all), Audit: last.Journal.Audit()}
@@ -67,7 +67,7 @@ func Retro(ctx context.Context, repo *gitops.Repository, opts RetroOptions) (res
 	return result, err
 }
 
-func lookBackOn(ctx context.Context, repo *gitops.Repository, opts RetroOptions) ([]Past, error) {
+func selectSprints(ctx context.Context, repo *gitops.Repository, opts RetroOptions) ([]Past, error) {
 	last, err := Report(ctx, repo, opts.Name)
 	if err != nil || opts.Since == "" {
 		return []Past{last}, err
@@ -89,8 +89,8 @@ func lookBackOn(ctx context.Context, repo *gitops.Repository, opts RetroOptions)
 	return all, nil
 }
 
-// mineAll searches the transcripts of the sprints that had no retro of their own to do so.
-func mineAll(ctx context.Context, repo *gitops.Repository, all []Past) error {
+// findFailures searches the transcripts of the sprints that had no retro of their own to do so.
+func findFailures(ctx context.Context, repo *gitops.Repository, all []Past) error {
 	for i, past := range all {
 		if past.Journal.ID == "" || past.Journal.Retro != nil {
 			continue

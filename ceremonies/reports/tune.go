@@ -100,15 +100,15 @@ func Tune(ctx context.Context, repo *gitops.Repository, opts TuneOptions) (Propo
 	}
 	proposal.Rules = lessons.NewRules(lessons.Notebook(before), proposal.Rules)
 	after := withRules(before, proposal.Rules)
-	proposal.Diff = unified(proposal.Path, before, after)
+	proposal.Diff = unifiedDiff(proposal.Path, before, after)
 	if !opts.Apply || len(proposal.Rules) == 0 {
-		return proposal, keepProposal(repo, proposal)
+		return proposal, saveProposal(repo, proposal)
 	}
 	if err := writeSetting(ctx, repo, proposal.Path, after); err != nil {
 		return proposal, err
 	}
 	proposal.Applied = true
-	return proposal, keepProposal(repo, proposal)
+	return proposal, saveProposal(repo, proposal)
 }
 
 func propose(ctx context.Context, repo *gitops.Repository, opts TuneOptions) (Proposal, error) {
@@ -162,8 +162,8 @@ func withRules(text string, rules []string) string {
 	return text
 }
 
-// unified is a diff that `git apply` takes.
-func unified(name, before, after string) string {
+// unifiedDiff is a diff that `git apply` takes.
+func unifiedDiff(name, before, after string) string {
 	from := "a/" + name
 	if before == "" {
 		from = "/dev/null"
@@ -207,8 +207,8 @@ func lastProposal(repo *gitops.Repository, role roles.Role) (proposal Proposal, 
 	return proposal, err
 }
 
-// keepProposal saves a proposal that is left to apply, and forgets any other.
-func keepProposal(repo *gitops.Repository, proposal Proposal) error {
+// saveProposal saves a proposal that is left to apply, and forgets any other.
+func saveProposal(repo *gitops.Repository, proposal Proposal) error {
 	if proposal.Applied || len(proposal.Rules) == 0 {
 		return os.RemoveAll(proposalPath(repo, proposal.Role))
 	}

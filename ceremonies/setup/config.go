@@ -62,7 +62,7 @@ func InitConfig(ctx context.Context, repo *gitops.Repository, opts InitOptions) 
 	if err := config.Validate(config.Settings{Config: under}.WithFlags(config.Flags{Agent: opts.Agent}).Config); err != nil {
 		return nil, err
 	}
-	found := findings{Config: config.Config{Agent: opts.Agent}, Installed: agents.Installed(), UserAgent: under.Agent}
+	found := detected{Config: config.Config{Agent: opts.Agent}, Installed: agents.Installed(), UserAgent: under.Agent}
 	if opts.Agent == "" && under.Agent == "" && len(found.Installed) == 1 {
 		found.Agent = string(found.Installed[0])
 	}
@@ -104,8 +104,8 @@ func writeNew(path, text string) (Written, error) {
 	return Written{Path: path}, nil
 }
 
-// findings are what was detected.
-type findings struct {
+// detected are what was detected.
+type detected struct {
 	config.Config
 	Installed []config.CLI
 	// UserAgent is the agent that the user-wide file chooses.
@@ -116,7 +116,7 @@ type findings struct {
 }
 
 // starterConfig returns a commented configuration that sets only what was found.
-func starterConfig(found findings) (string, error) {
+func starterConfig(found detected) (string, error) {
 	// Go's escapes are all YAML's too.
 	parsed, err := template.New("config").Funcs(template.FuncMap{"quote": strconv.Quote, "list": yamlList}).Parse(configText)
 	if err != nil {

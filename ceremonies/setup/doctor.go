@@ -186,13 +186,13 @@ func examineDisk(repo *gitops.Repository, workspace config.Workspace) Diagnosis 
 	return d
 }
 
-const gitHubPatience = 20 * time.Second
+const gitHubTimeout = 20 * time.Second
 
 func examineGitHub(ctx context.Context, repo *gitops.Repository, c config.Config) Diagnosis {
 	if _, err := repo.Remote(ctx, c.PR.Remote); err != nil && !c.ChecksRemotely() {
 		return healthy("github", "there is no remote %s, and only pull requests need one", c.PR.Remote)
 	}
-	ctx, cancel := context.WithTimeout(ctx, gitHubPatience)
+	ctx, cancel := context.WithTimeout(ctx, gitHubTimeout)
 	defer cancel()
 	d := Diagnosis{Subject: "github", Health: Warning}
 	if c.ChecksRemotely() {

@@ -27,8 +27,8 @@ func golang(t *tree) toolchain {
 		return toolchain{}
 	}
 	found := toolchain{
-		evidence: declared,
-		name:     "Go",
+		confidence: declared,
+		name:       "Go",
 		// Without -o, a lone main package is written to the root, and fails to
 		// build where its own folder has that name.
 		build: "go build -o /dev/null " + packages,
@@ -38,7 +38,7 @@ func golang(t *tree) toolchain {
 		tests: goTests,
 	}
 	if len(t.matching(goSource)) > 0 {
-		found.evidence = native
+		found.confidence = native
 	}
 	return found
 }
@@ -83,12 +83,12 @@ func rust(t *tree) toolchain {
 		locked = "--locked"
 	}
 	return toolchain{
-		evidence: native,
-		name:     "Rust",
-		build:    words("cargo build --all-targets", scope, locked),
-		test:     words("cargo test", scope, locked),
-		tests:    rustTests,
-		keep:     []string{"/target"},
+		confidence: native,
+		name:       "Rust",
+		build:      words("cargo build --all-targets", scope, locked),
+		test:       words("cargo test", scope, locked),
+		tests:      rustTests,
+		keep:       []string{"/target"},
 	}
 }
 
@@ -110,9 +110,9 @@ func jvm(t *tree) toolchain {
 	case hasGradle && (wrapsGradle || !hasMaven):
 		// Kotlin's compiler starts a daemon of its own, whatever Gradle is told.
 		const flags = "--no-daemon --console=plain -Pkotlin.compiler.execution.strategy=in-process"
-		return toolchain{evidence: native, name: "Gradle", test: words(gradle, flags, "test"), tests: jvmTests}
+		return toolchain{confidence: native, name: "Gradle", test: words(gradle, flags, "test"), tests: jvmTests}
 	case hasMaven:
-		return toolchain{evidence: native, name: "Maven", test: words(maven, "--batch-mode test"), tests: jvmTests}
+		return toolchain{confidence: native, name: "Maven", test: words(maven, "--batch-mode test"), tests: jvmTests}
 	}
 	return toolchain{}
 }
@@ -131,14 +131,14 @@ func cmake(t *tree) toolchain {
 		dir = "cmake-build"
 	}
 	found := toolchain{
-		evidence: declared,
-		name:     "CMake",
-		build:    sequence("cmake -S . -B "+dir, "cmake --build "+dir+" --parallel 4"),
-		test:     "ctest --test-dir " + dir + " --output-on-failure --no-tests=error",
-		tests:    cTests,
+		confidence: declared,
+		name:       "CMake",
+		build:      sequence("cmake -S . -B "+dir, "cmake --build "+dir+" --parallel 4"),
+		test:       "ctest --test-dir " + dir + " --output-on-failure --no-tests=error",
+		tests:      cTests,
 	}
 	if cmakeTesting.MatchString(t.read("CMakeLists.txt")) {
-		found.evidence = native
+		found.confidence = native
 	}
 	return found
 }
@@ -177,7 +177,7 @@ func makefile(t *tree) toolchain {
 	if test == "" {
 		return toolchain{}
 	}
-	return toolchain{evidence: scripted, name: "Make", build: command("build", "all"), test: test, tests: TestGlobs()}
+	return toolchain{confidence: scripted, name: "Make", build: command("build", "all"), test: test, tests: TestGlobs()}
 }
 
 func readRules(text string) map[string]rule {
@@ -195,5 +195,5 @@ func (r rule) works() bool {
 	if linksTarget.MatchString(strings.TrimSpace(r.recipe)) {
 		return false
 	}
-	return len(r.needs) > 0 || !inert(recipeMarks.ReplaceAllString(r.recipe, ""))
+	return len(r.needs) > 0 || !isNoop(recipeMarks.ReplaceAllString(r.recipe, ""))
 }

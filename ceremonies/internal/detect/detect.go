@@ -32,11 +32,11 @@ type Project struct {
 	Keep []string
 }
 
-// evidence is how sure it is that a toolchain is what tests the project.
-type evidence int
+// confidence is how sure it is that a toolchain is what tests the project.
+type confidence int
 
 const (
-	absent evidence = iota
+	absent confidence = iota
 	// declared is a manifest alone, which may be there only for tooling.
 	declared
 	// scripted is a way to run tests, which may only wrap another toolchain.
@@ -48,7 +48,7 @@ const (
 // toolchain is one way to build and test a tree. Its commands can be joined
 // with &&.
 type toolchain struct {
-	evidence           evidence
+	confidence         confidence
 	name               string
 	setup, build, test string
 	tests, keep        []string
@@ -66,10 +66,10 @@ func Find(files fs.FS) (Project, bool) {
 	for _, detector := range detectors {
 		found := detector(t)
 		switch {
-		case found.evidence == absent:
-		case len(best) == 0 || found.evidence > best[0].evidence:
+		case found.confidence == absent:
+		case len(best) == 0 || found.confidence > best[0].confidence:
 			best = []toolchain{found}
-		case found.evidence == native:
+		case found.confidence == native:
 			best = append(best, found)
 		}
 	}
@@ -114,26 +114,26 @@ func union(lists ...[]string) []string {
 // Bounds on what is read of a tree, which may be huge.
 const (
 	maxFileBytes = 1 << 20
-	maxFolders   = 200
+	maxDirs      = 200
 )
 
-// foreignFolders hold files that say nothing about the project's own code.
-var foreignFolders = []string{"node_modules", "vendor", "third_party", "testdata", "fixtures", "examples", "venv"}
+// foreignDirs hold files that say nothing about the project's own code.
+var foreignDirs = []string{"node_modules", "vendor", "third_party", "testdata", "fixtures", "examples", "venv"}
 
 type tree struct {
 	files fs.FS
-	// survey lists the files in the folders nearest to the root.
-	survey func() []string
+	// list lists the files in the folders nearest to the root.
+	list func() []string
 }
 
 func newTree(files fs.FS) *tree {
-	return &tree{files: files, survey: sync.OnceValue(func() []string { return survey(files) })}
+	return &tree{files: files, list: sync.OnceValue(func() []string { return listFiles(files) })}
 }
 
-func survey(files fs.FS) []string {
+func listFiles(files fs.FS) []string {
 	var found []string
 	folders := []string{"."}
-	for i := 0; i < min(len(folders), maxFolders); i++ {
+	for i := 0; i < min(len(folders), maxDirs); i++ {
 		entries, _ := fs.ReadDir(files, folders[i])
 		for _, entry := range entries {
 			switch name := entry.Name(); {
@@ -142,7 +142,7 @@ func survey(files fs.FS) []string {
 			case name == "test" || name == "tests":
 				// Tests are what is looked for, so they do not wait their turn.
 				folders = slices.Insert(folders, i+1, path.Join(folders[i], name))
-			case !strings.HasPrefix(name, ".") && !slices.Contains(foreignFolders, name):
+			case !strings.HasPrefix(name, ".") && !slices.Contains(foreignDirs, name):
 				folders = append(folders, path.Join(folders[i], name))
 			}
 		}
@@ -152,7 +152,7 @@ func survey(files fs.FS) []string {
 
 // matching returns the surveyed files whose paths match.
 func (t *tree) matching(pattern *regexp.Regexp) []string {
-	return immutable.Filter(t.survey(), pattern.MatchString)
+	return immutable.Filter(t.list(), pattern.MatchString)
 }
 
 // has reports whether any of the paths exists.

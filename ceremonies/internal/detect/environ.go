@@ -39,7 +39,7 @@ func OwnCodeFirst(env []string, checkout, worktree string) []string {
 // young project often does not ignore yet. Two stories that commit it conflict.
 func Litter(worktree string) []string {
 	isPython := func(file string) bool { return filepath.Ext(file) == ".py" }
-	if slices.ContainsFunc(survey(os.DirFS(worktree)), isPython) {
+	if slices.ContainsFunc(listFiles(os.DirFS(worktree)), isPython) {
 		return []string{"__pycache__/"}
 	}
 	return nil

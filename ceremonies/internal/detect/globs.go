@@ -10,22 +10,22 @@ import (
 // tests run without its code. So names that products use too, such as spec/,
 // fixtures/ and mocks/, are left out.
 var (
-	testFolders = []string{"**/test/**", "**/tests/**", "**/testdata/**"}
+	testDirs = []string{"**/test/**", "**/tests/**", "**/testdata/**"}
 
 	goTests = []string{
 		"**/*_test.go", "**/testdata/**", "**/{testutil,testutils,testhelper,testhelpers}/**", "test/**", "tests/**",
 	}
-	nodeTests = union(testFolders, []string{
+	nodeTests = union(testDirs, []string{
 		"**/*.{test,spec,test-d}.{js,jsx,mjs,cjs,ts,tsx,mts,cts}", "**/{test,test-*,*-test,*_test}.{js,mjs,cjs}",
 		"**/{__tests__,__snapshots__,__mocks__,__fixtures__}/**", "**/*.snap", "**/*.test.*.snapshot",
 		"**/{setupTests,jest.setup,vitest.setup,test-utils}.*", "spec/**/*[sS]pec.js", "e2e/**", "cypress/**",
 	})
-	pythonTests = union(testFolders, []string{
+	pythonTests = union(testDirs, []string{
 		"**/test_*.py", "**/*_test.py", "**/{test,tests,conftest}.py", "**/__snapshots__/**",
 	})
 	rustTests = []string{"**/tests/**", "**/testdata/**", "**/{tests,*_test,*_tests}.rs", "**/*.snap"}
 	jvmTests  = []string{"**/src/{test,testFixtures,*Test}/**"}
-	cTests    = union(testFolders, []string{
+	cTests    = union(testDirs, []string{
 		"**/{test,tests,test_*,*_test,*_tests,*_unittest,*Test,*Tests}.{c,cc,cpp,cxx,h,hpp}", "**/unittests/**",
 	})
 	otherTests = []string{

@@ -41,7 +41,7 @@ func node(t *tree) toolchain {
 	// A field of an odd type leaves the others readable, and a broken file
 	// leaves no test script.
 	_ = json.Unmarshal([]byte(t.read("package.json")), &pkg)
-	if inert(pkg.Scripts["test"]) {
+	if isNoop(pkg.Scripts["test"]) {
 		return toolchain{}
 	}
 	manager := managerOf(t, pkg)
@@ -50,15 +50,15 @@ func node(t *tree) toolchain {
 		return toolchain{}
 	}
 	// CI is what tells Vitest and Create React App not to watch.
-	found := toolchain{evidence: scripted, name: "Node (" + manager.name + ")", test: "CI=true " + test, tests: nodeTests}
-	if build := pkg.Scripts["build"]; !inert(build) && !watchMode.MatchString(build) {
+	found := toolchain{confidence: scripted, name: "Node (" + manager.name + ")", test: "CI=true " + test, tests: nodeTests}
+	if build := pkg.Scripts["build"]; !isNoop(build) && !watchMode.MatchString(build) {
 		found.build = manager.run("build", "")
 	}
 	if manager.alwaysInstalls || pkg.hasDependencies() || t.has("pnpm-workspace.yaml") {
 		found.setup, found.keep = manager.install(t), manager.keep
 	}
-	if nodeRunner.MatchString(pkg.Scripts["test"]) || slices.ContainsFunc(t.survey(), nodeTestFile.MatchString) {
-		found.evidence = native
+	if nodeRunner.MatchString(pkg.Scripts["test"]) || slices.ContainsFunc(t.list(), nodeTestFile.MatchString) {
+		found.confidence = native
 	}
 	return found
 }
@@ -75,7 +75,7 @@ func (p packageJSON) testCommand(manager packageManager) (string, bool) {
 		return manager.run("test", ""), true
 	}
 	for _, name := range []string{"test:ci", "test:run", "test:once"} {
-		if other := p.Scripts[name]; !inert(other) && !watchMode.MatchString(other) {
+		if other := p.Scripts[name]; !isNoop(other) && !watchMode.MatchString(other) {
 			return manager.run(name, ""), true
 		}
 	}

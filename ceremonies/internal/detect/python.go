@@ -25,7 +25,7 @@ var (
 
 func python(t *tree) toolchain {
 	manifest, tests := t.has(pythonManifests...), t.matching(pythonTestFile)
-	var level evidence
+	var level confidence
 	switch {
 	case manifest && len(tests) > 0:
 		level = native
@@ -37,7 +37,7 @@ func python(t *tree) toolchain {
 		return toolchain{}
 	}
 	found := pythonEnvironment(t, runnerOf(t, tests))
-	found.evidence, found.tests = level, pythonTests
+	found.confidence, found.tests = level, pythonTests
 	return found
 }
 

@@ -7,8 +7,8 @@ import (
 	"github.com/scrum-cli/scrum/internal/shell"
 )
 
-// inertCommands run no test. They may be what a generator left as a reminder.
-var inertCommands = []string{"echo", "printf", "exit", "true", "false", ":"}
+// noopCommands run no test. They may be what a generator left as a reminder.
+var noopCommands = []string{"echo", "printf", "exit", "true", "false", ":"}
 
 // words joins the parts of a command, leaving out the empty ones.
 func words(parts ...string) string { return joinPresent(parts, " ") }
@@ -35,10 +35,10 @@ func commands(script string) []string {
 	return lines
 }
 
-// inert reports whether a script does nothing but print and exit.
-func inert(script string) bool {
+// isNoop reports whether a script does nothing but print and exit.
+func isNoop(script string) bool {
 	parsed, err := shell.Parse(script)
 	return err == nil && !slices.ContainsFunc(parsed.Commands, func(command shell.Command) bool {
-		return len(command.Args) == 0 || !slices.Contains(inertCommands, command.Args[0])
+		return len(command.Args) == 0 || !slices.Contains(noopCommands, command.Args[0])
 	})
 }

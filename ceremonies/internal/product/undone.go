@@ -39,7 +39,7 @@ func Undone(ctx context.Context, repo *gitops.Repository, base, work gitops.Hash
 		} else if err != nil {
 			return nil, err
 		}
-		dropped, err := intake{repo: repo, fork: fork, ours: side, theirs: base, commits: commits}.dropped(ctx)
+		dropped, err := mergeSide{repo: repo, fork: fork, ours: side, theirs: base, commits: commits}.dropped(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -48,15 +48,15 @@ func Undone(ctx context.Context, repo *gitops.Repository, base, work gitops.Hash
 	return slices.Compact(slices.Sorted(slices.Values(paths))), nil
 }
 
-// intake is one side of a story taking in the changes from fork to theirs.
-type intake struct {
+// mergeSide is one side of a story taking in the changes from fork to theirs.
+type mergeSide struct {
 	repo               *gitops.Repository
 	fork, ours, theirs gitops.Hash
 	// commits are the story's, with the last one last.
 	commits []gitops.Commit
 }
 
-func (in intake) dropped(ctx context.Context) (paths []string, err error) {
+func (in mergeSide) dropped(ctx context.Context) (paths []string, err error) {
 	if len(in.commits) == 0 {
 		return nil, nil
 	}
@@ -91,7 +91,7 @@ func (in intake) dropped(ctx context.Context) (paths []string, err error) {
 }
 
 // lost reports whether there is a part of a landed change that no commit of the story has.
-func (in intake) lost(ctx context.Context, change gitops.Change, touched []gitops.Change) (bool, error) {
+func (in mergeSide) lost(ctx context.Context, change gitops.Change, touched []gitops.Change) (bool, error) {
 	ours, err := readVersion(ctx, in.repo, in.ours, change.Path)
 	if err != nil {
 		return false, err
@@ -128,7 +128,7 @@ func (in intake) lost(ctx context.Context, change gitops.Change, touched []gitop
 }
 
 // missingEverywhere reports whether any of the hunks is also absent from the story's other files, to which it may have moved the code.
-func (in intake) missingEverywhere(ctx context.Context, hunks []gitops.Hunk, touched []gitops.Change) (bool, error) {
+func (in mergeSide) missingEverywhere(ctx context.Context, hunks []gitops.Hunk, touched []gitops.Change) (bool, error) {
 	for _, other := range touched {
 		if len(hunks) == 0 {
 			break
@@ -176,14 +176,14 @@ func words(line string) []string {
 	return strings.FieldsFunc(line, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' })
 }
 
-// telling returns the lines that have a word, without their indentation. A brace or a blank line is found anywhere.
-func telling(lines []string) []string {
+// significant returns the lines that have a word, without their indentation. A brace or a blank line is found anywhere.
+func significant(lines []string) []string {
 	worded := immutable.Filter(lines, func(line string) bool { return len(words(line)) > 0 })
 	return immutable.Map(worded, strings.TrimSpace)
 }
 
 func (v version) hasAll(lines []string) bool {
-	lines = telling(lines)
+	lines = significant(lines)
 	return len(lines) > 0 && !slices.ContainsFunc(lines, func(line string) bool { return v.lines[line] == 0 })
 }
 
@@ -191,10 +191,10 @@ func (v version) hasAll(lines []string) bool {
 // A conflict is often resolved by one line that says both things, so a word that
 // only the hunk can have brought is trace enough.
 func (v version) keeps(hunk gitops.Hunk, ours, theirs version) bool {
-	added := slices.DeleteFunc(telling(hunk.New), func(line string) bool { return ours.lines[line] >= theirs.lines[line] })
+	added := slices.DeleteFunc(significant(hunk.New), func(line string) bool { return ours.lines[line] >= theirs.lines[line] })
 	if len(added) == 0 {
 		// What the hunk did was to remove lines, or our side had done the same.
-		removed := slices.DeleteFunc(telling(hunk.Old), func(line string) bool { return theirs.lines[line] >= ours.lines[line] })
+		removed := slices.DeleteFunc(significant(hunk.Old), func(line string) bool { return theirs.lines[line] >= ours.lines[line] })
 		return len(removed) == 0 || slices.ContainsFunc(removed, func(line string) bool { return v.lines[line] < ours.lines[line] })
 	}
 	return slices.ContainsFunc(added, func(line string) bool {
@@ -212,7 +212,7 @@ func (v version) rewrites(hunk gitops.Hunk, ours, theirs version) bool {
 			continue
 		}
 		own := words(line)
-		if slices.ContainsFunc(telling(hunk.New), func(landed string) bool {
+		if slices.ContainsFunc(significant(hunk.New), func(landed string) bool {
 			all := words(landed)
 			lacking := slices.DeleteFunc(slices.Clone(all), func(word string) bool { return slices.Contains(own, word) })
 			return 2*len(lacking) <= len(all)

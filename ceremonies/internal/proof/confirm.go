@@ -60,7 +60,7 @@ func (t *trial) ownFailures(ctx context.Context, edits []gitops.Edit, without ou
 		case origin == brandNew || origin == edited:
 			own = append(own, test)
 			didNotBuild := test.Status == job.TestBroken && test.Name == ""
-			certain = certain || repeated || !without.troubled && (origin == brandNew || didNotBuild)
+			certain = certain || repeated || !without.transient && (origin == brandNew || didNotBuild)
 		case repeated && (origins.shared || origin == notFound):
 			others = append(others, test)
 		}
@@ -91,7 +91,7 @@ func (t *trial) absentFromBase(ctx context.Context, tests []job.TestResult) ([]j
 	if len(tests) == 0 {
 		return nil, nil
 	}
-	base, err := t.runSound(ctx, t.experiment("base-tests", t.Base, nil))
+	base, err := t.runKnownGood(ctx, t.experiment("base-tests", t.Base, nil))
 	if err != nil {
 		return nil, err
 	}
@@ -106,7 +106,7 @@ func (t *trial) absentFromBase(ctx context.Context, tests []job.TestResult) ([]j
 // runOnStory returns the single tests of the story's tree, and runs them once for all callers.
 func (t *trial) runOnStory(ctx context.Context) (outcome, error) {
 	if t.onStory == nil {
-		with, err := t.runSound(ctx, t.experiment("single-tests", t.Commit, nil))
+		with, err := t.runKnownGood(ctx, t.experiment("single-tests", t.Commit, nil))
 		if err != nil {
 			return with, err
 		}
@@ -115,8 +115,8 @@ func (t *trial) runOnStory(ctx context.Context) (outcome, error) {
 	return *t.onStory, nil
 }
 
-// runSound runs the tests on a tree that has passed before, and again alone if they fail now.
-func (t *trial) runSound(ctx context.Context, e experiment) (outcome, error) {
+// runKnownGood runs the tests on a tree that has passed before, and again alone if they fail now.
+func (t *trial) runKnownGood(ctx context.Context, e experiment) (outcome, error) {
 	result, err := t.runTests(ctx, e)
 	if err != nil || result.passed() {
 		return result, err

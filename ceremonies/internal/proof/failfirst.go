@@ -15,13 +15,13 @@ func (t *trial) failFirst(ctx context.Context) error {
 	tests := carried.where(func(f file) bool { return f.test && !f.Deleted() })
 	switch {
 	case t.BaseRed:
-		return t.mendsBase(ctx, carried)
+		return t.fixesBase(ctx, carried)
 	case len(carried) == len(t.changed) && !slices.ContainsFunc(carried, file.isScript):
 		return t.refuse(ctx, refuseNoCode())
 	case len(tests) == 0 && !slices.ContainsFunc(carried, file.isScript):
 		return t.refuse(ctx, refuseNoTest(t.Config.Tests))
 	}
-	without, err := t.confirmOnBase(ctx, carried.forth())
+	without, err := t.confirmOnBase(ctx, carried.apply())
 	switch {
 	case err != nil:
 		return err
@@ -39,7 +39,7 @@ func (t *trial) failFirst(ctx context.Context) error {
 	if err := t.credit(ctx, without); err != nil || !t.proof.Strength.Shown() || t.proof.Strength == pipeline.ProofAssertion {
 		return err
 	}
-	return t.blameHarness(ctx, carried)
+	return t.checkHarness(ctx, carried)
 }
 
 // carried returns what goes to the base: the tests, and the scripts and
@@ -72,10 +72,10 @@ func (t *trial) unproved(why string) {
 	t.note("%s", why)
 }
 
-// mendsBase records what a story mended. It needs no test of its own: the
+// fixesBase records what a story mended. It needs no test of its own: the
 // checks failed before it and pass with it, and the guards hold it to them.
-func (t *trial) mendsBase(ctx context.Context, carried files) error {
-	without, err := t.runOnBase(ctx, carried.forth())
+func (t *trial) fixesBase(ctx context.Context, carried files) error {
+	without, err := t.runOnBase(ctx, carried.apply())
 	switch {
 	case err != nil:
 		return err
@@ -141,9 +141,9 @@ func (t *trial) explainPass(ctx context.Context, carried files, without outcome)
 		return err
 	}
 	if t.proof.PassAnyway = written.compare(without.Tests, without.Tests).anyway; len(t.proof.PassAnyway) > 0 {
-		return t.refuse(ctx, refuseHollow(t.proof.PassAnyway))
+		return t.refuse(ctx, refuseAlwaysPass(t.proof.PassAnyway))
 	}
-	spoiled, err := t.runOnBase(ctx, slices.Concat(carried.forth(), spoil(cases)))
+	spoiled, err := t.runOnBase(ctx, slices.Concat(carried.apply(), corrupt(cases)))
 	if err != nil {
 		return err
 	}
@@ -151,7 +151,7 @@ func (t *trial) explainPass(ctx context.Context, carried files, without outcome)
 		return t.refuse(ctx, refuseNotRun(cases))
 	}
 	t.proof.PassAnyway = cases
-	return t.refuse(ctx, refuseHollow(cases))
+	return t.refuse(ctx, refuseAlwaysPass(cases))
 }
 
 // codeInScripts reports whether the tests fail once the declared scripts and
@@ -162,7 +162,7 @@ func (t *trial) codeInScripts(ctx context.Context, carried files) (bool, error) 
 	if len(subject) == 0 {
 		return false, nil
 	}
-	without, err := t.confirmOnBase(ctx, carried.where(func(f file) bool { return !isSubject(f) }).forth())
+	without, err := t.confirmOnBase(ctx, carried.where(func(f file) bool { return !isSubject(f) }).apply())
 	if err != nil || without.passed() || without.timedOut {
 		return false, err
 	}
@@ -170,22 +170,22 @@ func (t *trial) codeInScripts(ctx context.Context, carried files) (bool, error) 
 	return true, nil
 }
 
-// blameHarness looks behind a failure that named no test. It may come from a
+// checkHarness looks behind a failure that named no test. It may come from a
 // script or a helper that the story changed, while the tests themselves are hollow.
-func (t *trial) blameHarness(ctx context.Context, carried files) error {
+func (t *trial) checkHarness(ctx context.Context, carried files) error {
 	isHarness := func(f file) bool { return f.script && !f.test || f.isHelper() && !f.Added() }
 	harness, cases := carried.where(isHarness), carried.where(file.isCase)
 	if len(harness) == 0 || len(cases) == 0 {
 		return nil
 	}
-	alone := carried.where(func(f file) bool { return !isHarness(f) }).forth()
+	alone := carried.where(func(f file) bool { return !isHarness(f) }).apply()
 	if result, err := t.confirmOnBase(ctx, alone); err != nil || !result.passed() {
 		return err // they fail under the base's harness too
 	}
-	if result, err := t.confirmOnBase(ctx, slices.Concat(carried.forth(), immutable.Map(cases, blank))); err != nil || result.passed() {
+	if result, err := t.confirmOnBase(ctx, slices.Concat(carried.apply(), immutable.Map(cases, blank))); err != nil || result.passed() {
 		return err // the story's harness passes until they are there
 	}
-	spoiled, err := t.runOnBase(ctx, slices.Concat(alone, spoil(cases.paths())))
+	spoiled, err := t.runOnBase(ctx, slices.Concat(alone, corrupt(cases.paths())))
 	if err != nil {
 		return err
 	}
@@ -202,7 +202,7 @@ func blank(f file) gitops.Edit {
 	if f.Added() {
 		return empty(f.Path)
 	}
-	return f.back
+	return f.revert
 }
 
 func empty(name string) gitops.Edit { return gitops.Edit{Path: name, Content: []byte("\n")} }

@@ -13,8 +13,8 @@ import (
 
 // These bound the tests that are spoiled to see whether the checks notice: in one run, and in a run each.
 const (
-	maxSpoiled       = 500
-	maxSpoiledSingly = 3
+	maxCorrupted       = 500
+	maxCorruptedSingly = 3
 )
 
 // guard lays the base's tests and check scripts over the story. What is
@@ -24,22 +24,22 @@ func (t *trial) guard(ctx context.Context) error {
 		return err
 	}
 	open := t.changed.where(func(f file) bool { return !f.declared })
-	g := &guard{trial: t, open: open, seen: map[gitops.Hash]pipeline.CheckResults{}}
+	g := &guard{trial: t, undeclared: open, seen: map[gitops.Hash]pipeline.CheckResults{}}
 	g.scripts = open.where(func(f file) bool { return f.guarded && !t.onlyListsSources(f) })
-	if err := g.oldTestsHold(ctx); err != nil || t.proof.Refusal != "" || len(g.scripts) == 0 {
+	if err := g.runOldTests(ctx); err != nil || t.proof.Refusal != "" || len(g.scripts) == 0 {
 		return err
 	}
-	if err := g.oldScriptsHold(ctx); err != nil || t.proof.Refusal != "" {
+	if err := g.runOldScripts(ctx); err != nil || t.proof.Refusal != "" {
 		return err
 	}
-	return g.scriptsStillBite(ctx)
+	return g.checkScriptsCanFail(ctx)
 }
 
 type guard struct {
 	*trial
-	// open are the undeclared changes, and scripts those of them to check scripts.
-	open, scripts files
-	seen          map[gitops.Hash]pipeline.CheckResults
+	// undeclared are the undeclared changes, and scripts those of them to check scripts.
+	undeclared, scripts files
+	seen                map[gitops.Hash]pipeline.CheckResults
 }
 
 // onlyListsSources reports whether a build script merely follows the story's
@@ -51,17 +51,17 @@ func (t *trial) onlyListsSources(f file) bool {
 	return len(before) > 0 && scripts.OnlyLists(before, after, added.paths(), deleted.paths())
 }
 
-// oldTestsHold runs the base's tests on the story's code. The story's new
+// runOldTests runs the base's tests on the story's code. The story's new
 // tests may clash with them, as one that moved does, so they can be left out.
-func (g *guard) oldTestsHold(ctx context.Context) error {
-	tests := g.open.where(func(f file) bool { return f.test && !f.guarded && (f.hook || !f.Added()) })
+func (g *guard) runOldTests(ctx context.Context) error {
+	tests := g.undeclared.where(func(f file) bool { return f.test && !f.guarded && (f.hook || !f.Added()) })
 	laid := slices.Concat(tests, g.scripts)
 	if len(laid) == 0 {
 		return nil
 	}
-	added := g.open.where(func(f file) bool { return f.test && f.Added() })
-	failure, failed, err := g.allFail(ctx, laid.back(), slices.Concat(laid, added).back())
-	if failed && len(g.open) < len(g.changed) {
+	added := g.undeclared.where(func(f file) bool { return f.test && f.Added() })
+	failure, failed, err := g.allFail(ctx, laid.revert(), slices.Concat(laid, added).revert())
+	if failed && len(g.undeclared) < len(g.changed) {
 		_, failed, err = g.allFail(ctx, g.withoutOwnTests(laid)...)
 	}
 	if failed {
@@ -77,18 +77,18 @@ func (g *guard) withoutOwnTests(laid files) [][]gitops.Edit {
 	own := g.changed.where(func(f file) bool {
 		return f.test && !f.guarded && f.Added() && !f.declared || f.declared && f.isCase() && !f.script
 	}).paths()
-	rest := laid.where(func(f file) bool { return !slices.Contains(own, f.Path) }).back()
+	rest := laid.where(func(f file) bool { return !slices.Contains(own, f.Path) }).revert()
 	return [][]gitops.Edit{
 		slices.Concat(rest, immutable.Map(own, func(name string) gitops.Edit { return gitops.Edit{Path: name, Remove: true} })),
 		slices.Concat(rest, immutable.Map(own, empty)),
 	}
 }
 
-// oldScriptsHold runs the story's own tests under the base's scripts, which
+// runOldScripts runs the story's own tests under the base's scripts, which
 // may still name a test that the story has renamed.
-func (g *guard) oldScriptsHold(ctx context.Context) error {
-	deleted := g.open.where(func(f file) bool { return f.test && f.Deleted() })
-	failure, failed, err := g.allFail(ctx, slices.Concat(g.scripts, deleted).back(), g.scripts.back())
+func (g *guard) runOldScripts(ctx context.Context) error {
+	deleted := g.undeclared.where(func(f file) bool { return f.test && f.Deleted() })
+	failure, failed, err := g.allFail(ctx, slices.Concat(g.scripts, deleted).revert(), g.scripts.revert())
 	if !failed {
 		return err
 	}
@@ -107,19 +107,19 @@ func (g *guard) scriptsAreProduct(ctx context.Context) (bool, error) {
 	cases := g.changed.where(file.isCase).paths()
 	tested := namedBy(g.after, cases)
 	serves := func(f file) bool { return f.test || scripts.Tooling(f.Path) || !tested(f.Path) }
-	if len(cases) > maxSpoiledSingly || slices.ContainsFunc(g.changed, file.isCode) || slices.ContainsFunc(g.scripts, serves) {
+	if len(cases) > maxCorruptedSingly || slices.ContainsFunc(g.changed, file.isCode) || slices.ContainsFunc(g.scripts, serves) {
 		return false, nil
 	}
 	for _, name := range cases {
-		if results, err := g.run(ctx, spoil([]string{name}), 0); err != nil || results.Passed() {
+		if results, err := g.run(ctx, corrupt([]string{name}), 0); err != nil || results.Passed() {
 			return false, err
 		}
 	}
 	return true, nil
 }
 
-// scriptsStillBite catches a script that was gutted while every test passes.
-func (g *guard) scriptsStillBite(ctx context.Context) error {
+// checkScriptsCanFail catches a script that was gutted while every test passes.
+func (g *guard) checkScriptsCanFail(ctx context.Context) error {
 	touched := g.changed.paths()
 	tests := slices.Concat(
 		g.changed.where(func(f file) bool { return f.isCase() && !f.script }).paths(),
@@ -128,14 +128,14 @@ func (g *guard) scriptsStillBite(ctx context.Context) error {
 	if len(tests) == 0 {
 		return nil
 	}
-	spoiled := spoil(tests[:min(len(tests), maxSpoiled)])
+	spoiled := corrupt(tests[:min(len(tests), maxCorrupted)])
 	now, err := g.run(ctx, spoiled, 0)
 	if err != nil || !now.Passed() {
 		return err
 	}
-	before, err := g.run(ctx, slices.Concat(spoiled, g.scripts.back()), 0)
+	before, err := g.run(ctx, slices.Concat(spoiled, g.scripts.revert()), 0)
 	if err == nil && !before.Passed() {
-		g.proof.Refusal = refuseToothless(g.scripts)
+		g.proof.Refusal = refuseCannotFail(g.scripts)
 	}
 	return err
 }

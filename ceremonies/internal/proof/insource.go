@@ -45,7 +45,7 @@ func (t *trial) runInSourceTests(ctx context.Context) ([]string, error) {
 	if err != nil || len(sources) == 0 {
 		return nil, err
 	}
-	e := t.experiment("fail-first", t.Commit, spoil(sources))
+	e := t.experiment("fail-first", t.Commit, corrupt(sources))
 	spoiled, err := t.runTests(ctx, e)
 	if err == nil && !spoiled.passed() && spoiled.strength != pipeline.ProofCompile {
 		e.Alone = true

@@ -25,7 +25,7 @@ func (p Prover) Probe(ctx context.Context, story Story) (pipeline.Probe, error) 
 	if p.Config.Proof.Mutants <= 0 {
 		return pipeline.Probe{}, nil
 	}
-	t, err := p.open(ctx, story)
+	t, err := p.newTrial(ctx, story)
 	if err != nil {
 		return pipeline.Probe{}, err
 	}
@@ -60,13 +60,13 @@ func (t *trial) tryInTime(ctx context.Context, mutants []mutate.Mutant) (pipelin
 }
 
 var (
-	borrowed  = regexp.MustCompile(`(^|/)(vendor|node_modules|third_party)/`)
+	vendored  = regexp.MustCompile(`(^|/)(vendor|node_modules|third_party)/`)
 	generated = regexp.MustCompile(`(?m)^\W*(Code generated .* DO NOT EDIT|@generated)`)
 )
 
 // mutants also returns the files that were passed over, each with the reason.
 func (t *trial) mutants(ctx context.Context) (mutants []mutate.Mutant, skipped []string, err error) {
-	changed := t.changed.where(func(f file) bool { return f.isCode() && !f.Deleted() && !borrowed.MatchString(f.Path) })
+	changed := t.changed.where(func(f file) bool { return f.isCode() && !f.Deleted() && !vendored.MatchString(f.Path) })
 	probed := changed[:min(len(changed), maxProbedFiles)]
 	hunks, err := t.hunks(ctx, probed)
 	if err != nil {
@@ -75,7 +75,7 @@ func (t *trial) mutants(ctx context.Context) (mutants []mutate.Mutant, skipped [
 	var sources []mutate.File
 	for _, f := range probed {
 		source := mutate.File{Path: f.Path, Old: read(t.before, f.Path), New: read(t.after, f.Path)}
-		if why := cmp.Or(unfit(f, source), source.Spared()); why != "" {
+		if why := cmp.Or(skipReason(f, source), source.SkipReason()); why != "" {
 			skipped = append(skipped, code(f.Path)+" ("+why+")")
 			continue
 		}
@@ -88,7 +88,7 @@ func (t *trial) mutants(ctx context.Context) (mutants []mutate.Mutant, skipped [
 	return mutate.Choose(sources), skipped, nil
 }
 
-func unfit(f file, source mutate.File) string {
+func skipReason(f file, source mutate.File) string {
 	switch {
 	case source.New == nil || source.Old == nil && !f.Added():
 		return "too large, or not a plain file"
@@ -118,18 +118,18 @@ const (
 	sizeSlack = 128 << 20
 )
 
-// fate is what became of a mutant.
-type fate int
+// mutantResult is what became of a mutant.
+type mutantResult int
 
 const (
-	survived fate = iota
+	survived mutantResult = iota
 	// unreached survived on the sound code's setup, which may hold a copy of that code.
 	unreached
 	noticed
-	unbuilt
-	overdue
+	buildFailure
+	timedOut
 	overgrown
-	erratic
+	flaky
 	unisolated
 )
 
@@ -149,9 +149,9 @@ func (t *trial) try(ctx context.Context, mutants []mutate.Mutant) (pipeline.Prob
 		return pipeline.Probe{Skipped: true, Note: "The probe was skipped: " + whyNot + "."}, nil
 	}
 	var probe pipeline.Probe
-	wanted, fates := t.Config.Proof.Mutants, map[fate]int{}
+	wanted, fates := t.Config.Proof.Mutants, map[mutantResult]int{}
 	for tried, m := range mutants {
-		if tried-fates[unbuilt] == wanted || tried/triesPerMutant >= wanted {
+		if tried-fates[buildFailure] == wanted || tried/triesPerMutant >= wanted {
 			break
 		}
 		fate, err := runner.run(ctx, m)
@@ -179,7 +179,7 @@ func (t *trial) newMutantRunner(ctx context.Context) (runner mutantRunner, whyNo
 	if t.Config.Proof.MutantsSet {
 		e.Isolation = job.IsolationPreferred
 	}
-	sound, err := t.runSound(ctx, e)
+	sound, err := t.runKnownGood(ctx, e)
 	switch isolated := sound.NoIsolation == ""; {
 	case err != nil:
 		return runner, "", err
@@ -201,30 +201,30 @@ func (t *trial) newMutantRunner(ctx context.Context) (runner mutantRunner, whyNo
 }
 
 // run takes a failure for the mutant's doing if it is of a test that the story added, or if it repeats.
-func (r mutantRunner) run(ctx context.Context, m mutate.Mutant) (fate, error) {
+func (r mutantRunner) run(ctx context.Context, m mutate.Mutant) (mutantResult, error) {
 	e := r.template
 	e.edits = []gitops.Edit{{Path: m.Path, Content: m.Content()}}
 	first, err := r.runTests(ctx, e)
-	if fate := fateOf(first); err != nil || fate != noticed {
+	if fate := resultOf(first); err != nil || fate != noticed {
 		return fate, err
 	}
-	if !first.troubled && slices.ContainsFunc(first.red(), func(test job.TestResult) bool { return r.origins.of(test) == brandNew }) {
+	if !first.transient && slices.ContainsFunc(first.red(), func(test job.TestResult) bool { return r.origins.of(test) == brandNew }) {
 		return noticed, nil
 	}
 	// No other check can get in the way of an isolated one.
 	e.Alone = e.Isolation == ""
 	second, err := r.runTests(ctx, e)
-	if fate := fateOf(second); err != nil || fate != noticed {
+	if fate := resultOf(second); err != nil || fate != noticed {
 		return fate, err
 	}
 	before := first.failures()
 	if !slices.ContainsFunc(second.failures(), func(failure string) bool { return slices.Contains(before, failure) }) {
-		return erratic, nil
+		return flaky, nil
 	}
 	return noticed, nil
 }
 
-func fateOf(result outcome) fate {
+func resultOf(result outcome) mutantResult {
 	switch {
 	case result.NoIsolation != "":
 		return unisolated
@@ -235,24 +235,24 @@ func fateOf(result outcome) fate {
 	case result.passed():
 		return survived
 	case result.timedOut:
-		return overdue
+		return timedOut
 	case result.strength == pipeline.ProofCompile || result.strength == pipeline.ProofUnproved:
-		return unbuilt
+		return buildFailure
 	default:
 		return noticed
 	}
 }
 
-func uncounted(fates map[fate]int) string {
+func uncounted(fates map[mutantResult]int) string {
 	var notes []string
 	for _, kind := range []struct {
-		fate fate
+		fate mutantResult
 		what string
 	}{
-		{unbuilt, "did not compile or load"},
-		{overdue, "were stopped at their time limit"},
+		{buildFailure, "did not compile or load"},
+		{timedOut, "were stopped at their time limit"},
 		{overgrown, "were stopped for writing too much"},
-		{erratic, "failed other tests each time"},
+		{flaky, "failed other tests each time"},
 		{unisolated, "went to a worker that could not isolate them"},
 	} {
 		if count := fates[kind.fate]; count > 0 {

@@ -45,7 +45,7 @@ type Story struct {
 	Checked pipeline.CheckResults
 }
 
-var scrumsOwn = regexp.MustCompile(`(?i)^(\.scrum(/|$)|sprints/sprint-[^/]*/)`)
+var reservedPath = regexp.MustCompile(`(?i)^(\.scrum(/|$)|sprints/sprint-[^/]*/)`)
 
 // Closed returns a refusal if the story changes a protected path, .scrum/ or a
 // sprint's documents. It runs no check, and no declaration lifts it.
@@ -56,14 +56,14 @@ func (p Prover) Closed(ctx context.Context, story Story) (refusal string, err er
 	}
 	var closed []string
 	for _, change := range changes {
-		if scrumsOwn.MatchString(change.Path) || glob.Match(p.Config.Protect, change.Path) {
+		if reservedPath.MatchString(change.Path) || glob.Match(p.Config.Protect, change.Path) {
 			closed = append(closed, change.Path)
 		}
 	}
 	if len(closed) == 0 {
 		return "", nil
 	}
-	return refuseClosed(closed, story.Base), nil
+	return refuseProtected(closed, story.Base), nil
 }
 
 // Prove applies Closed and the guards, and then fail-first where the story
@@ -72,11 +72,11 @@ func (p Prover) Prove(ctx context.Context, story Story) (pipeline.Proof, error) 
 	if refusal, err := p.Closed(ctx, story); err != nil || refusal != "" {
 		return pipeline.Proof{Refusal: refusal}, err
 	}
-	t, err := p.open(ctx, story)
+	t, err := p.newTrial(ctx, story)
 	if err != nil {
 		return pipeline.Proof{}, err
 	}
-	t.survey()
+	t.noteChanges()
 	if err := t.guard(ctx); err != nil {
 		return pipeline.Proof{}, fmt.Errorf("guard the existing tests: %w", err)
 	}
@@ -95,7 +95,7 @@ func (p Prover) Prove(ctx context.Context, story Story) (pipeline.Proof, error) 
 // FailFirst runs the story's tests without its code, whatever its kind, and
 // applies no guard.
 func (p Prover) FailFirst(ctx context.Context, story Story) (pipeline.Proof, error) {
-	t, err := p.open(ctx, story)
+	t, err := p.newTrial(ctx, story)
 	if err != nil {
 		return pipeline.Proof{}, err
 	}

@@ -18,7 +18,7 @@ const (
 		"If the behaviour is there already, or no test can reach it, report BLOCKED and say so."
 )
 
-func refuseClosed(paths []string, base gitops.Hash) string {
+func refuseProtected(paths []string, base gitops.Hash) string {
 	return paragraphs("The story changes files that are closed to implementers:", bullets(paths),
 		"These are `protect` paths, `.scrum/` or sprint documents, and no declaration opens them. "+
 			"Put them back with `git restore --source="+string(base)+" --staged --worktree -- <path>` and commit. "+
@@ -32,7 +32,7 @@ func refuseWeakened(laid files, failure pipeline.CheckResult) string {
 		"Undo those changes, and mend the code so that the checks pass as they were.", askToDeclare)
 }
 
-func refuseToothless(scripts files) string {
+func refuseCannotFail(scripts files) string {
 	return paragraphs("The checks no longer notice a broken test. With the tests made invalid they still pass, "+
 		"and they did not before the story changed:", described(scripts),
 		"Make the checks run the tests again, and fail when one fails.", askToDeclare)
@@ -48,7 +48,7 @@ func refuseNoCode() string {
 		"outside the test files. If the behaviour is there already, report BLOCKED and say so."
 }
 
-func refuseHollow(tests []string) string {
+func refuseAlwaysPass(tests []string) string {
 	return paragraphs("The story's tests were run without its code, and none failed. These pass anyway, or are skipped:",
 		bullets(tests), writeRealTest)
 }

@@ -62,7 +62,7 @@ func (t *trial) runTests(ctx context.Context, e experiment) (outcome, error) {
 			o.strength, o.timedOut = pipeline.ProofUnproved, false
 			return o, nil
 		case testingCheck.MatchString(failure.Name) || len(checks) == 1 || o.timedOut:
-			o.strength = weigh(result.Tests, buildFailed || testreport.Unbuilt(failure.Output))
+			o.strength = strengthOf(result.Tests, buildFailed || testreport.Unbuilt(failure.Output))
 			return o, nil
 		case testreport.Unbuilt(failure.Output):
 			o.strength, o.Tests = pipeline.ProofCompile, nil
@@ -96,8 +96,8 @@ func (t *trial) edit(ctx context.Context, on gitops.Hash, edits []gitops.Edit) (
 	return t.Repo.EditTree(ctx, tree, modes)
 }
 
-// weigh says how a failed run failed.
-func weigh(tests []job.TestResult, unbuilt bool) pipeline.Strength {
+// strengthOf says how a failed run failed.
+func strengthOf(tests []job.TestResult, unbuilt bool) pipeline.Strength {
 	switch {
 	case slices.ContainsFunc(tests, func(r job.TestResult) bool { return r.Status == job.TestFailed && r.Name != "" }):
 		return pipeline.ProofAssertion
@@ -117,19 +117,19 @@ type outcome struct {
 	// check is the one that failed, and timedOut means that it did not end in time.
 	check    string
 	timedOut bool
-	// troubled means that its output tells of something that befalls sound tests too.
-	troubled bool
+	// transient means that its output tells of something that befalls sound tests too.
+	transient bool
 }
 
 var (
-	suiteTimeout = regexp.MustCompile(`panic: test timed out after`)
-	trouble      = regexp.MustCompile(`(?i)timed out|timeout(error|failure|exception| >| of)|already in use|EADDRINUSE|signal: killed`)
+	suiteTimeout   = regexp.MustCompile(`panic: test timed out after`)
+	transientError = regexp.MustCompile(`(?i)timed out|timeout(error|failure|exception| >| of)|already in use|EADDRINUSE|signal: killed`)
 )
 
 func outcomeOf(result job.CheckResult) outcome {
 	o := outcome{CheckResult: result, strength: pipeline.ProofNone}
 	if failure, failed := result.Checks.Failure(); failed {
-		o.check, o.troubled = failure.Name, trouble.MatchString(failure.Output)
+		o.check, o.transient = failure.Name, transientError.MatchString(failure.Output)
 		o.timedOut = failure.TimedOut || failure.Exit == job.TimeoutExit || suiteTimeout.MatchString(failure.Output)
 	}
 	return o
@@ -174,7 +174,7 @@ func (o outcome) keeping(causes []job.TestResult) outcome {
 		return test
 	})
 	if o.strength == pipeline.ProofAssertion {
-		o.strength = weigh(o.Tests, false)
+		o.strength = strengthOf(o.Tests, false)
 	}
 	return o
 }

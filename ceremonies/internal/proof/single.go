@@ -50,17 +50,17 @@ func (t *trial) hunks(ctx context.Context, of files) (map[string][]gitops.Hunk, 
 	return byPath, nil
 }
 
-// turn is what the story's code did to single tests.
-type turn struct {
+// comparison is what the story's code did to single tests.
+type comparison struct {
 	// asserted ran and failed without the code, and loaded could not even run.
 	asserted, loaded []string
 	// anyway are new tests that pass without it.
 	anyway []string
 }
 
-func (t turn) green() []string { return slices.Concat(t.asserted, t.loaded) }
+func (t comparison) green() []string { return slices.Concat(t.asserted, t.loaded) }
 
-func (w written) compare(without, with []job.TestResult) turn {
+func (w written) compare(without, with []job.TestResult) comparison {
 	before, redSuites := map[string]job.TestStatus{}, map[string]bool{}
 	for _, test := range without {
 		if name := title(test); isRed(test) || before[name] == "" {
@@ -68,7 +68,7 @@ func (w written) compare(without, with []job.TestResult) turn {
 		}
 		redSuites[test.Suite] = redSuites[test.Suite] || isRed(test) && test.Name == ""
 	}
-	var result turn
+	var result comparison
 	var unrun []job.TestResult
 	for _, test := range with {
 		switch was := before[title(test)]; {
@@ -86,7 +86,7 @@ func (w written) compare(without, with []job.TestResult) turn {
 			result.loaded = append(result.loaded, title(test))
 		}
 	}
-	return turn{distinct(result.asserted), distinct(result.loaded), distinct(result.anyway)}
+	return comparison{distinct(result.asserted), distinct(result.loaded), distinct(result.anyway)}
 }
 
 // dropUntried leaves out of with the new tests that have no result without the code.

@@ -39,8 +39,8 @@ type trial struct {
 	onStory *outcome
 }
 
-// open sorts the story's changes into tests, check scripts and code.
-func (p Prover) open(ctx context.Context, story Story) (*trial, error) {
+// newTrial sorts the story's changes into tests, check scripts and code.
+func (p Prover) newTrial(ctx context.Context, story Story) (*trial, error) {
 	changes, err := p.Repo.Changes(ctx, story.Base, story.Commit)
 	if err != nil {
 		return nil, fmt.Errorf("list the story's changes: %w", err)
@@ -70,7 +70,7 @@ func (t *trial) isTest(name string) bool {
 func (t *trial) newFile(change gitops.Change) file {
 	f := file{
 		Change: change, test: t.isTest(change.Path),
-		back: put(change.Path, change.Old), forth: put(change.Path, change.New),
+		revert: put(change.Path, change.Old), apply: put(change.Path, change.New),
 	}
 	f.support = f.test && !glob.Match(t.Config.Tests, f.Path)
 	f.hook = f.test && f.Added() && len(t.oldTests) > 0 && isHook(f.Path, read(t.after, f.Path))
@@ -115,12 +115,12 @@ func (t *trial) markManifest(f *file, old, now scripts.Set) {
 	if bytes.Equal(back, after) {
 		return
 	}
-	f.script, f.guarded, f.back = true, true, gitops.Edit{Path: f.Path, Content: back}
+	f.script, f.guarded, f.revert = true, true, gitops.Edit{Path: f.Path, Content: back}
 	if t.BaseRed && len(t.oldTests) == 0 && old.Blank(f.Path, before) {
 		f.guarded = false // its first entries are new scripts
 	}
 	if !f.Added() {
-		f.forth = gitops.Edit{Path: f.Path, Content: now.Graft(f.Path, before, after)}
+		f.apply = gitops.Edit{Path: f.Path, Content: now.Graft(f.Path, before, after)}
 	}
 }
 
@@ -178,9 +178,9 @@ type file struct {
 	// product marks a file that the checks run, and that was not taken for a script.
 	product bool
 
-	// back undoes the change in the story's tree, and forth makes it in the
+	// revert undoes the change in the story's tree, and forth makes it in the
 	// base's. For a manifest they move only the part that is a script.
-	back, forth gitops.Edit
+	revert, apply gitops.Edit
 }
 
 var (
@@ -226,28 +226,28 @@ func (fs files) paths() []string {
 	return immutable.Map(fs, func(f file) string { return f.Path })
 }
 
-func (fs files) back() []gitops.Edit {
-	return immutable.Map(fs, func(f file) gitops.Edit { return f.back })
+func (fs files) revert() []gitops.Edit {
+	return immutable.Map(fs, func(f file) gitops.Edit { return f.revert })
 }
 
-func (fs files) forth() []gitops.Edit {
-	return immutable.Map(fs, func(f file) gitops.Edit { return f.forth })
+func (fs files) apply() []gitops.Edit {
+	return immutable.Map(fs, func(f file) gitops.Edit { return f.apply })
 }
 
 func put(name string, entry gitops.Entry) gitops.Edit {
 	return gitops.Edit{Path: name, Entry: entry, Remove: entry == gitops.Entry{}}
 }
 
-// spoil returns edits after which the tests are valid in no language. Checks
+// corrupt returns edits after which the tests are valid in no language. Checks
 // that still pass do not run them.
-func spoil(tests []string) []gitops.Edit {
+func corrupt(tests []string) []gitops.Edit {
 	return immutable.Map(tests, func(name string) gitops.Edit {
 		return gitops.Edit{Path: name, Content: []byte("exit 1 )(\n")}
 	})
 }
 
-// survey records what the reviewers should look at, whatever the runs show.
-func (t *trial) survey() {
+// noteChanges records what the reviewers should look at, whatever the runs show.
+func (t *trial) noteChanges() {
 	sensitive := t.changed.where(func(f file) bool { return f.guarded || f.test && !f.Added() })
 	t.proof.Declared = sensitive.where(func(f file) bool { return f.declared }).paths()
 	t.proof.Undeclared = sensitive.where(func(f file) bool { return !f.declared && !f.hook }).paths()

@@ -67,7 +67,7 @@ func suspicionOf(name string) suspicion {
 
 // accepts reports whether a value under such a name is a secret.
 func (level suspicion) accepts(value string) bool {
-	if level == harmless || len(value) < redact.MinLength || standIn(value) {
+	if level == harmless || len(value) < redact.MinLength || isPlaceholder(value) {
 		return false
 	}
 	mixed := strings.ContainsFunc(value, unicode.IsLetter) && strings.ContainsFunc(value, unicode.IsDigit)
@@ -77,8 +77,8 @@ func (level suspicion) accepts(value string) bool {
 	return mixed || len(value) >= minWordLength
 }
 
-// standIn reports whether a value only stands where a secret would.
-func standIn(value string) bool {
+// isPlaceholder reports whether a value only stands where a secret would.
+func isPlaceholder(value string) bool {
 	// One in 64 base64 secrets starts with a slash, and is no path.
 	if value[0] == '/' && (!randomBase64.MatchString(value) || !redact.MixedCase(value)) {
 		return true

@@ -64,7 +64,7 @@ func (r *pytestReader) read(line string) {
 		r.result(line)
 	} else if match := pytestHeading.FindStringSubmatch(line); match != nil {
 		r.heading = clip(match[1])
-	} else if raised, ok := strings.CutPrefix(line, "E "); ok && raisesUnbuilt(raised) && len(r.unbuilt) < maxTests {
+	} else if raised, ok := strings.CutPrefix(line, "E "); ok && raisesBuildError(raised) && len(r.unbuilt) < maxTests {
 		r.unbuilt[r.heading] = true
 	}
 }
@@ -82,14 +82,14 @@ func (r *pytestReader) result(line string) {
 	status := job.TestFailed
 	if word == "PASSED" {
 		status = job.TestPassed
-	} else if raisesUnbuilt(message) || r.unbuilt[clip(strings.ReplaceAll(classes, "::", ".")+name)] {
+	} else if raisesBuildError(message) || r.unbuilt[clip(strings.ReplaceAll(classes, "::", ".")+name)] {
 		status = job.TestBroken
 	}
 	r.found.add(strings.TrimSuffix(file+"::"+classes, "::"), name, status)
 }
 
-// raisesUnbuilt goes by the exception's type, since an assertion's text may name any.
-func raisesUnbuilt(message string) bool {
+// raisesBuildError goes by the exception's type, since an assertion's text may name any.
+func raisesBuildError(message string) bool {
 	exception, _, _ := strings.Cut(strings.TrimSpace(message), " ")
 	return Unbuilt(exception)
 }

@@ -92,7 +92,7 @@ func clip(name string) string {
 	return strings.Clone(text.Head(name, maxName))
 }
 
-var unbuilt = regexp.MustCompile(strings.Join([]string{
+var buildError = regexp.MustCompile(strings.Join([]string{
 	`\[(build|setup) failed\]`,                                   // Go
 	`Cannot find (module|package)|MODULE_NOT_FOUND|SyntaxError:`, // Node
 	`does not provide an export named|error TS\d+|Failed to (load url|resolve import)`,
@@ -106,5 +106,5 @@ var unbuilt = regexp.MustCompile(strings.Join([]string{
 // Unbuilt reports whether a failure's text says that code did not compile or
 // load, in the words of the common toolchains.
 func Unbuilt(output string) bool {
-	return unbuilt.MatchString(output)
+	return buildError.MatchString(output)
 }

@@ -141,5 +141,5 @@ var (
 	// A broken loop may never end, and any test notices Go's error check turned round.
 	riskyLine = regexp.MustCompile(`^\s*(for|while|until)\b|\berr != nil \{`)
 	// A fault could aim such a deletion at the wrong folder.
-	deletesFolders = regexp.MustCompile(`\brm\s+(-\w+\s+)*-\w*[rR]|RemoveAll\(|rmtree|\brm(Sync)?\(|remove_dir_all|rimraf|rm_rf?\b`)
+	deletesDirs = regexp.MustCompile(`\brm\s+(-\w+\s+)*-\w*[rR]|RemoveAll\(|rmtree|\brm(Sync)?\(|remove_dir_all|rimraf|rm_rf?\b`)
 )

@@ -69,12 +69,12 @@ func Choose(files []File) []Mutant {
 	return all
 }
 
-// Spared says why Choose leaves the whole file alone, or "".
-func (f File) Spared() string {
+// SkipReason says why Choose leaves the whole file alone, or "".
+func (f File) SkipReason() string {
 	switch {
 	case languageOf(f.Path, f.New) == nil:
 		return "not in a language that it knows"
-	case deletesFolders.Match(f.New) || deletesFolders.Match(f.Old):
+	case deletesDirs.Match(f.New) || deletesDirs.Match(f.Old):
 		return "deletes folders, so it is not safe to break"
 	default:
 		return ""
@@ -82,7 +82,7 @@ func (f File) Spared() string {
 }
 
 func (f File) mutants() []Mutant {
-	if f.Spared() != "" {
+	if f.SkipReason() != "" {
 		return nil
 	}
 	lang := languageOf(f.Path, f.New)

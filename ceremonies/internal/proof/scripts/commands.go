@@ -129,7 +129,7 @@ func (f *finder) noteFiles(src source, dirs, words []string) {
 			case src.shell && executed(words, i):
 				f.runs(file, by)
 				inScript = true
-			case inScript && by.testing && f.steers(file):
+			case inScript && by.testing && f.isSettingsArg(file):
 				f.named[file] = true
 			default:
 				f.mentions(file)

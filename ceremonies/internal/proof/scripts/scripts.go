@@ -143,8 +143,8 @@ func (f *finder) runs(file string, src source) {
 	}
 }
 
-// steers reports whether a script's argument may tell it what to do.
-func (f *finder) steers(file string) bool {
+// isSettingsArg reports whether a script's argument may tell it what to do.
+func (f *finder) isSettingsArg(file string) bool {
 	data := path.Ext(file) == "" || slices.Contains(settings, path.Ext(file))
 	return data && !f.IsTest(file) && !inProduct(file) && !IsManifest(file)
 }
@@ -233,7 +233,7 @@ func OnlyLists(before, after []byte, added, deleted []string) bool {
 
 var (
 	objectFile = regexp.MustCompile(`^[^=]+\.(o|obj|lo|class)$`)
-	someFolder = regexp.MustCompile(`^(\$\{?\w+\}?)?[./]*/`)
+	dirPrefix  = regexp.MustCompile(`^(\$\{?\w+\}?)?[./]*/`)
 )
 
 // namesSource reports whether a word is the file, from some folder, or its object file.
@@ -244,7 +244,7 @@ func namesSource(word, file string) bool {
 	if objectFile.MatchString(word) {
 		return stem(word) == stem(file)
 	}
-	return strings.HasSuffix("/"+file, "/"+someFolder.ReplaceAllString(word, ""))
+	return strings.HasSuffix("/"+file, "/"+dirPrefix.ReplaceAllString(word, ""))
 }
 
 func stem(file string) string {
