@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/scrum-cli/scrum/internal/immutable"
 )
 
 func pathExists(path string) bool {
@@ -42,11 +44,7 @@ func pathsIn(dir string) ([]string, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	paths := make([]string, len(entries))
-	for i, entry := range entries {
-		paths[i] = filepath.Join(dir, entry.Name())
-	}
-	return paths, nil
+	return immutable.Map(entries, func(entry fs.DirEntry) string { return filepath.Join(dir, entry.Name()) }), nil
 }
 
 // replaceFile writes a file and the directories above it. It never writes

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/scrum-cli/scrum/internal/immutable"
 )
 
 // Range is the commits that To reaches and From does not. An empty From means
@@ -133,11 +135,7 @@ func (r *Repository) Touched(ctx context.Context, commit Hash, path string) ([]H
 }
 
 func splitHashes(text string) []Hash {
-	var hashes []Hash
-	for field := range strings.FieldsSeq(text) {
-		hashes = append(hashes, Hash(field))
-	}
-	return hashes
+	return immutable.Map(strings.Fields(text), func(id string) Hash { return Hash(id) })
 }
 
 // Shallow reports whether the clone's history is cut off.

@@ -18,6 +18,7 @@ import (
 	"syscall"
 
 	"github.com/scrum-cli/scrum/internal/filelock"
+	"github.com/scrum-cli/scrum/internal/immutable"
 )
 
 // ErrTampered means that something other than a Log moved or deleted the log's
@@ -148,10 +149,7 @@ type logEntries map[Hash]logEntry
 
 // ReadAhead has one git list the entries of many logs, for the next Read of each.
 func (r *Repository) ReadAhead(ctx context.Context, logs []*Log) {
-	refs := make([]string, len(logs))
-	for i, log := range logs {
-		refs[i] = string(log.ref)
-	}
+	refs := immutable.Map(logs, func(log *Log) string { return string(log.ref) })
 	entries := r.listEntries(ctx, refs)
 	for _, log := range logs {
 		log.ahead.Store(entries)

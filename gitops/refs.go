@@ -18,6 +18,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/internal/text"
 )
 
@@ -121,11 +122,7 @@ func (r *Repository) ReadRef(ctx context.Context, ref Ref) (Hash, error) {
 // all of them if none is given. A prefix may end anywhere in a name, as
 // "refs/heads/sprint-" does. Tags are not peeled.
 func (r *Repository) Refs(ctx context.Context, prefixes ...string) (map[Ref]Hash, error) {
-	var dirs []string
-	for _, prefix := range prefixes {
-		dirs = append(dirs, refDir(prefix))
-	}
-	return r.listRefs(ctx, dirs, prefixes)
+	return r.listRefs(ctx, immutable.Map(prefixes, refDir), prefixes)
 }
 
 // refDir returns the deepest directory that holds every ref with the prefix.

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/scrum-cli/scrum/internal/immutable"
 )
 
 // ErrDoesNotApply means that a commit's changes could not be put into a worktree.
@@ -209,11 +211,7 @@ func PatternFor(path string) string {
 }
 
 func excluding(patterns []string) []string {
-	args := make([]string, len(patterns))
-	for i, pattern := range patterns {
-		args[i] = "--exclude=" + pattern
-	}
-	return args
+	return immutable.Map(patterns, func(pattern string) string { return "--exclude=" + pattern })
 }
 
 // handover is the moment at which Checkout left a worktree. Whatever is added to a

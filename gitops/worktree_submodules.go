@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/scrum-cli/scrum/internal/immutable"
 )
 
 const submodulePathKeys = `^submodule\..*\.path$`
@@ -151,11 +153,7 @@ func submodulePaths(ctx context.Context, list command) ([]string, error) {
 	if _, refused := errors.AsType[*Error](err); refused {
 		return nil, nil // There is no such file, or it lists none that git can read.
 	}
-	paths := make([]string, len(listed))
-	for i, sub := range listed {
-		paths[i] = sub.path
-	}
-	return paths, err
+	return immutable.Map(listed, func(sub submodule) string { return sub.path }), err
 }
 
 // listSubmodules runs a git config that lists the submodulePathKeys. It leaves the commits empty.

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
@@ -28,7 +29,7 @@ func (p Prompt) hasOtherStories() bool {
 // foundations cuts the designs short where they are too long together. A
 // design starts with its approach, which has what other stories use.
 func (p Prompt) foundations() data.Foundations {
-	dependencies := data.Each(p.Story.Dependencies(), p.Sprint.Story)
+	dependencies := immutable.Map(p.Story.Dependencies(), p.Sprint.Story)
 	designed := slices.DeleteFunc(dependencies, func(story *sprints.Story) bool { return story.Design == nil })
 	shown, total := designed[:min(len(designed), maxFoundations)], 0
 	for _, story := range shown {

@@ -1,6 +1,7 @@
 package templates
 
 import (
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/stats"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
@@ -50,7 +51,7 @@ func (p Page) data() data.Page {
 	sprint.Roadmap = data.Optional(p.Roadmap, data.NewMasterPlan)
 	return data.Page{
 		Sprint: sprint, Story: data.NewStory(p.Story), Worktrees: p.Worktrees,
-		Round: data.NewRound(p.Round), Findings: data.Each(p.Findings, data.NewFinding), Retrospect: p.Retrospect.data(),
+		Round: data.NewRound(p.Round), Findings: immutable.Map(p.Findings, data.NewFinding), Retrospect: p.Retrospect.data(),
 	}
 }
 

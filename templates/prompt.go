@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
@@ -62,23 +63,23 @@ func (p Prompt) data() data.Prompt {
 
 		Conventions:     p.Conventions,
 		Rules:           p.rules(),
-		Lessons:         data.Each(p.Sprint.Lessons.For(p.Role), data.NewLesson),
+		Lessons:         immutable.Map(p.Sprint.Lessons.For(p.Role), data.NewLesson),
 		LearnedInCommon: p.learnedInCommon(),
 		HasSanitizer:    hasSanitizer,
 		BacklogNotes:    p.backlogNotes(),
-		Decisions:       data.Each(p.decisions(), data.NewDecision),
-		PlanChanges:     data.Each(p.planChanges(), data.NewChange),
-		Messages:        data.Each(messages, data.NewMessage),
+		Decisions:       immutable.Map(p.decisions(), data.NewDecision),
+		PlanChanges:     immutable.Map(p.planChanges(), data.NewChange),
+		Messages:        immutable.Map(messages, data.NewMessage),
 
 		Change: p.Change, Guarded: p.Guarded, Earlier: data.Optional(p.Earlier, data.NewReview), Since: p.Since,
-		Requests: p.Requests, Creep: data.Each(p.Creep, data.NewRemark), Question: data.NewMessage(p.Question),
+		Requests: p.Requests, Creep: immutable.Map(p.Creep, data.NewRemark), Question: data.NewMessage(p.Question),
 		Gauging: p.Gauging, Retrospect: p.Retrospect.data(), Tuning: p.Tuning,
 		SprintLines: roadmap.SprintLines, MaxSprints: roadmap.MaxPlannedSprints,
 	}
 	if p.Story != nil {
 		d.PreviousRound = data.Optional(p.previousRound(), data.NewRound)
 		d.HasOtherStories = p.hasOtherStories()
-		d.Neighbours = data.Each(p.neighbours(), data.NewStory)
+		d.Neighbours = immutable.Map(p.neighbours(), data.NewStory)
 		d.Foundations = p.foundations()
 	}
 	return d

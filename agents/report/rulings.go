@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/internal/lazy"
 	"github.com/scrum-cli/scrum/internal/markdown"
 	"github.com/scrum-cli/scrum/sprints/backlog"
@@ -108,10 +109,7 @@ func subjects(l markdown.Line) (ids []string, rest string) {
 		}
 		rest = m[1] + " — " + rest
 	}
-	for _, id := range criterionIDs().FindAllString(m[2], -1) {
-		ids = append(ids, criterionKey(id))
-	}
-	return ids, rest
+	return immutable.Map(criterionIDs().FindAllString(m[2], -1), criterionKey), rest
 }
 
 // criterionKey is the same for AC-1.1, AC1.1 and ac 1.1.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/internal/lazy"
 	"github.com/scrum-cli/scrum/internal/markdown"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
@@ -25,11 +26,8 @@ var voteBody = lazy.Regexp(`^[*_\x60\s:=,—–-]+((?i:PASS|FAIL))[*_\x60\s:,(�
 var untaggedFail = lazy.Regexp(`^[^\pL]*` + aspectPattern(roles.Panel()...) + `[^\pL]+FAIL\b`)
 
 // aspectPattern matches the ways to write the aspect of any of the roles.
-func aspectPattern(roles ...roles.Role) string {
-	names := make([]string, len(roles))
-	for i, role := range roles {
-		names[i] = strings.ReplaceAll(role.Aspect(), "-", "[_ -]")
-	}
+func aspectPattern(voters ...roles.Role) string {
+	names := immutable.Map(voters, func(role roles.Role) string { return strings.ReplaceAll(role.Aspect(), "-", "[_ -]") })
 	return `(?i:(?:` + strings.Join(names, "|") + `)s?(?:-verifier)?)`
 }
 

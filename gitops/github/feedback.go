@@ -11,6 +11,7 @@ import (
 	rest "github.com/google/go-github/v60/github"
 
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/immutable"
 )
 
 // Kind is which of a pull request's three lists an item of feedback is in.
@@ -114,16 +115,11 @@ func (c *Client) conversation(ctx context.Context, number int) (conv conversatio
 
 // authorsOf asks for the permission of everyone who has written.
 func (c *Client) authorsOf(ctx context.Context, conv conversation) (authors, error) {
-	var users []*rest.User
-	for _, review := range conv.Reviews {
-		users = append(users, review.User)
-	}
-	for _, comment := range conv.Inline {
-		users = append(users, comment.User)
-	}
-	for _, comment := range conv.Comments {
-		users = append(users, comment.User)
-	}
+	users := slices.Concat(
+		immutable.Map(conv.Reviews, (*rest.PullRequestReview).GetUser),
+		immutable.Map(conv.Inline, (*rest.PullRequestComment).GetUser),
+		immutable.Map(conv.Comments, (*rest.IssueComment).GetUser),
+	)
 	known := authors{}
 	for _, user := range users {
 		if _, err := c.author(ctx, user, known); err != nil {

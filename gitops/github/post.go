@@ -11,6 +11,8 @@ import (
 
 	rest "github.com/google/go-github/v60/github"
 
+	"github.com/scrum-cli/scrum/internal/awake"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/internal/text"
 )
 
@@ -44,7 +46,7 @@ func once[T comparable](ctx context.Context, c *Client, key string, find, create
 			return made, lost
 		}
 		// GitHub may still be at work on it, and its lists lag.
-		if err := sleep(ctx, 5*c.transport.interval<<attempt); err != nil {
+		if err := awake.Sleep(ctx, 5*c.transport.interval<<attempt); err != nil {
 			return none, err
 		}
 	}
@@ -151,11 +153,7 @@ func Sanitize(text string) string {
 // this message reached the default branch, as written: "#12", "owner/name#12"
 // or a URL.
 func ClosesIssues(message string) []string {
-	var issues []string
-	for _, match := range closing.FindAllStringSubmatch(message, -1) {
-		issues = append(issues, match[3])
-	}
-	return issues
+	return immutable.Map(closing.FindAllStringSubmatch(message, -1), func(match []string) string { return match[3] })
 }
 
 // asBody shortens text to maxBody characters, and says so at its end.

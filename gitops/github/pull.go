@@ -13,6 +13,7 @@ import (
 	rest "github.com/google/go-github/v60/github"
 
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/immutable"
 )
 
 // State says whether a pull request is open, merged or closed.
@@ -102,9 +103,7 @@ func pullOf(wire *rest.PullRequest) PullRequest {
 	if wire.GetMerged() {
 		pull.State, pull.MergeCommit, pull.MergedBy = StateMerged, gitops.Hash(wire.GetMergeCommitSHA()), wire.GetMergedBy().GetLogin()
 	}
-	for _, user := range wire.RequestedReviewers {
-		pull.Requested = append(pull.Requested, user.GetLogin())
-	}
+	pull.Requested = immutable.Map(wire.RequestedReviewers, (*rest.User).GetLogin)
 	return pull
 }
 

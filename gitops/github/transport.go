@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/scrum-cli/scrum/internal/awake"
 )
 
 const (
@@ -106,7 +108,7 @@ func (t *transport) sendWithRetry(request *http.Request) (reply, error) {
 			// The cause is quoted, not wrapped: its deadline is not the caller's.
 			err = fmt.Errorf("%w (%s): check your network, or try again later", ErrUnavailable, err.Error())
 		default:
-			err = sleep(ctx, t.interval<<failures)
+			err = awake.Sleep(ctx, t.interval<<failures)
 			failures++
 		}
 		if err != nil {
@@ -118,7 +120,7 @@ func (t *transport) sendWithRetry(request *http.Request) (reply, error) {
 // send makes one attempt. A 304 comes back as the reply that it confirms.
 func (t *transport) send(original *http.Request) (reply, error) {
 	if !isRead(original) {
-		if err := sleep(original.Context(), time.Until(t.lastWrite.Add(t.interval))); err != nil {
+		if err := awake.Sleep(original.Context(), time.Until(t.lastWrite.Add(t.interval))); err != nil {
 			return reply{}, err
 		}
 		defer func() { t.lastWrite = time.Now() }()
@@ -167,14 +169,6 @@ func (t *transport) exchange(request *http.Request) (r reply, err error) {
 		return reply{}, err
 	}
 	return reply{status: response.StatusCode, header: response.Header, body: body}, nil
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-	return ctx.Err()
 }
 
 const (
@@ -245,5 +239,5 @@ func (p *rateLimitWaits) wait(ctx context.Context, r reply, announce func(Wait))
 	if announce != nil {
 		announce(Wait{Until: until, Secondary: !r.quotaSpent()})
 	}
-	return sleep(ctx, pause)
+	return awake.Sleep(ctx, pause)
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/gitops/github"
+	"github.com/scrum-cli/scrum/internal/immutable"
 )
 
 func (h *Hub) getUser(call) answer {
@@ -166,10 +167,7 @@ func (h *Hub) requestReviewers(c call) answer {
 
 func listPosts(kind github.Kind) func(*Hub, call) answer {
 	return func(h *Hub, c call) answer {
-		var posts []object
-		for _, post := range h.visible(c.item, kind) {
-			posts = append(posts, h.wirePost(c.item, post))
-		}
+		posts := immutable.Map(h.visible(c.item, kind), func(post Post) object { return h.wirePost(c.item, post) })
 		return ok(page(c, posts))
 	}
 }

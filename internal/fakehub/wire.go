@@ -9,6 +9,7 @@ import (
 
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/gitops/github"
+	"github.com/scrum-cli/scrum/internal/immutable"
 )
 
 // object is JSON on its way out. GitHub's schemas require some hundreds of
@@ -88,10 +89,7 @@ func (h *Hub) briefPull(it *item) object {
 	if it.staleReads > 0 {
 		head = it.staleHead
 	}
-	requested := []object{}
-	for _, login := range it.Requested {
-		requested = append(requested, h.user(login))
-	}
+	requested := immutable.OrEmpty(immutable.Map(it.Requested, h.user))
 	pull := h.wireItem(it, "pull").and(object{
 		"head": side(it.headOwner(), it.Head, head), "base": side(Owner, it.Base, it.noted), "draft": it.Draft, "requested_reviewers": requested,
 		"merge_commit_sha": strings.Repeat("f", 40), // It represents the test merge.

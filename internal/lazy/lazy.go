@@ -7,7 +7,10 @@ import (
 )
 
 // Regexp returns a function that compiles the pattern at its first call, and
-// panics then if it is not valid.
+// panics then if it is not valid. Inlining it would put a copy of its closures in
+// the program for each of some hundred patterns.
+//
+//go:noinline
 func Regexp(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }

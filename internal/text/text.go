@@ -10,6 +10,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
+
+	"github.com/scrum-cli/scrum/internal/immutable"
 )
 
 func OneLine(text string) string {
@@ -36,11 +38,7 @@ func IndexFold(names []string, name string) int {
 
 // Join is strings.Join for the package's own kinds of string.
 func Join[T ~string](words []T, separator string) string {
-	texts := make([]string, len(words))
-	for i, word := range words {
-		texts[i] = string(word)
-	}
-	return strings.Join(texts, separator)
+	return strings.Join(immutable.Map(words, func(word T) string { return string(word) }), separator)
 }
 
 // List lists words for people to read.
@@ -99,10 +97,7 @@ func StripANSI(output string) string {
 	if !strings.Contains(output, "\x1b") {
 		return output
 	}
-	lines := strings.Split(output, "\n")
-	for i, line := range lines {
-		lines[i] = ansi.Strip(line)
-	}
+	lines := immutable.Map(strings.Split(output, "\n"), ansi.Strip)
 	return strings.Join(lines, "\n")
 }
 

@@ -21,6 +21,7 @@ import (
 	"slices"
 
 	"github.com/scrum-cli/scrum/agents/report"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/lessons"
 	"github.com/scrum-cli/scrum/sprints/roles"
@@ -44,15 +45,6 @@ type printed string
 // String is the value as a template prints it.
 func (p printed) String() string { return string(p) }
 
-// Each converts every item of a list.
-func Each[From, To any](list []From, convert func(From) To) []To {
-	var converted []To
-	for _, item := range list {
-		converted = append(converted, convert(item))
-	}
-	return converted
-}
-
 // Optional converts a value that may be nil.
 func Optional[From, To any](value *From, convert func(From) To) *To {
 	if value == nil {
@@ -62,7 +54,7 @@ func Optional[From, To any](value *From, convert func(From) To) *To {
 }
 
 func texts[T ~string](list []T) []string {
-	return Each(list, func(item T) string { return string(item) })
+	return immutable.Map(list, func(item T) string { return string(item) })
 }
 
 // Prompt is what a prompt's template can read.
@@ -145,7 +137,7 @@ func (p Prompt) MeasuredStories() []*Story {
 	if group, err := p.Sprint.state.Group(p.Gauging.Feature); err == nil {
 		stories = group.Stories
 	}
-	return slices.DeleteFunc(Each(stories, NewStory), func(story *Story) bool { return story.Dropped })
+	return slices.DeleteFunc(immutable.Map(stories, NewStory), func(story *Story) bool { return story.Dropped })
 }
 
 // Nudge is a prompt that asks again for what a report lacks.

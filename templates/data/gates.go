@@ -3,26 +3,27 @@ package data
 import (
 	"slices"
 
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/gates"
 )
 
 // Readings lists the gates that the sprint enforces, or has measured on the present product.
-func (s Sprint) Readings() []Reading { return Each(s.state.Gates().Readings(), newReading) }
+func (s Sprint) Readings() []Reading { return immutable.Map(s.state.Gates().Readings(), newReading) }
 
 // Iterations counts the stories that were added to raise the gate M1.
 func (s Sprint) Iterations() int { return s.state.Stories.Iterations() }
 
 // Approvals lists the moves between phases that the user approved.
 func (s Sprint) Approvals() []Move {
-	return Each(s.state.Approvals(), func(m sprints.Move) Move {
+	return immutable.Map(s.state.Approvals(), func(m sprints.Move) Move {
 		return Move{From: string(m.From), To: string(m.To), Reason: m.Reason}
 	})
 }
 
 // TrustChanges lists the user's changes to the trust level.
 func (s Sprint) TrustChanges() []Move {
-	return Each(s.state.TrustChanges, func(c sprints.TrustChanged) Move {
+	return immutable.Map(s.state.TrustChanges, func(c sprints.TrustChanged) Move {
 		return Move{From: string(c.From), To: string(c.To), Reason: c.Reason, Forced: c.Forced}
 	})
 }
@@ -44,8 +45,8 @@ type Reading struct {
 func newReading(r gates.Reading) Reading {
 	return Reading{
 		Gate: string(r.Gate), Title: r.Title, Shown: r.Shown(), Bound: r.Bound.String(), Result: string(r.Result), Evidence: r.Evidence,
-		Hops: Each(r.Hops, newHop),
-		Gaps: Each(r.Gaps, func(g gates.Gap) Gap { return Gap{Text: g.Text} }),
+		Hops: immutable.Map(r.Hops, newHop),
+		Gaps: immutable.Map(r.Gaps, func(g gates.Gap) Gap { return Gap{Text: g.Text} }),
 	}
 }
 
@@ -86,7 +87,7 @@ func NewGauging(wanted []gates.Gate, feature string) Gauging {
 		gauging.Gates = append(gauging.Gates, Gate{ID: string(gate.ID), Ask: gate.Ask, ByHops: gate.ByHops()})
 	}
 	if slices.ContainsFunc(wanted, gates.Gate.ByHops) {
-		gauging.Hops = Each(gates.HopIDs(), func(id gates.HopID) HopID { return HopID(id) })
+		gauging.Hops = immutable.Map(gates.HopIDs(), func(id gates.HopID) HopID { return HopID(id) })
 	}
 	return gauging
 }

@@ -1,6 +1,7 @@
 package data
 
 import (
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/roles"
@@ -31,10 +32,10 @@ func NewRetroReading(r sprints.RetroWritten) RetroReading {
 type Series []Report
 
 // NewSeries converts reports.
-func NewSeries(s stats.Series) Series { return Each(s, newReport) }
+func NewSeries(s stats.Series) Series { return immutable.Map(s, newReport) }
 
 func (s Series) source() stats.Series {
-	return Each(s, func(r Report) stats.Report { return r.source })
+	return immutable.Map(s, func(r Report) stats.Report { return r.source })
 }
 
 // Last returns the newest report.
@@ -47,18 +48,18 @@ func (s Series) Several() bool { return len(s) > 1 }
 func (s Series) Name() string { return s.source().Name() }
 
 // Halves splits the series into the two parts that Trends compares.
-func (s Series) Halves() []Series { return Each(s.source().Halves(), NewSeries) }
+func (s Series) Halves() []Series { return immutable.Map(s.source().Halves(), NewSeries) }
 
 // Trends compares the earlier half with the later.
 func (s Series) Trends() []Trend {
-	return Each(s.source().Trends(), func(t stats.Trend) Trend {
+	return immutable.Map(s.source().Trends(), func(t stats.Trend) Trend {
 		return Trend{Figure: t.Figure, Direction: string(t.Direction), Unit: Unit(t.Unit), Earlier: t.Earlier, Later: t.Later}
 	})
 }
 
 // Findings lists what the reports hold besides numbers.
 func (s Series) Findings() []Section {
-	return Each(s.source().Findings(), func(s stats.Section) Section { return Section{Title: s.Title, Items: s.Items} })
+	return immutable.Map(s.source().Findings(), func(s stats.Section) Section { return Section{Title: s.Title, Items: s.Items} })
 }
 
 // Section is a titled list of single lines.
@@ -115,7 +116,7 @@ func newReport(r stats.Report) Report {
 		Cost: newCost(r.Cost), BudgetUSD: r.BudgetUSD, EstimateUSD: r.EstimateUSD, Overshoot: r.Overshoot,
 		Working: r.Working().String(), CriticalPath: r.CriticalPath.String(),
 		Causes: r.Causes(), Flakes: r.Flakes(), MissingVerdicts: r.MissingVerdicts, Conflicts: r.Conflicts,
-		Stories: Each(r.Stories, newStoryFigures), Roles: Each(r.Roles, newRoleFigures),
+		Stories: immutable.Map(r.Stories, newStoryFigures), Roles: immutable.Map(r.Roles, newRoleFigures),
 		source: r,
 	}
 	if r.Waiting != 0 {
@@ -194,8 +195,8 @@ type Tuning struct {
 func NewTuning(role roles.Role, prompt string, candidates []stats.Candidate, evidence []stats.Exhibit) Tuning {
 	return Tuning{
 		Role: Role(role), Prompt: prompt,
-		Candidates: Each(candidates, func(c stats.Candidate) Candidate { return Candidate{printed(c.String()), FailureKind(c.Kind)} }),
-		Evidence:   Each(evidence, stats.Exhibit.String),
+		Candidates: immutable.Map(candidates, func(c stats.Candidate) Candidate { return Candidate{printed(c.String()), FailureKind(c.Kind)} }),
+		Evidence:   immutable.Map(evidence, stats.Exhibit.String),
 	}
 }
 

@@ -1,6 +1,7 @@
 package data
 
 import (
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
@@ -78,17 +79,17 @@ func NewSprint(s sprints.State) Sprint {
 }
 
 // Stories lists every story in backlog order, dropped ones too.
-func (s Sprint) Stories() []*Story { return Each(s.state.Stories, NewStory) }
+func (s Sprint) Stories() []*Story { return immutable.Map(s.state.Stories, NewStory) }
 
 // Delivered lists the stories that have landed and are not dropped.
-func (s Sprint) Delivered() []*Story { return Each(s.state.Stories.Delivered(), NewStory) }
+func (s Sprint) Delivered() []*Story { return immutable.Map(s.state.Stories.Delivered(), NewStory) }
 
 // Unrefined lists the stories whose criteria a tech lead sent back.
-func (s Sprint) Unrefined() []*Story { return Each(s.state.Stories.Unrefined(), NewStory) }
+func (s Sprint) Unrefined() []*Story { return immutable.Map(s.state.Stories.Unrefined(), NewStory) }
 
 // Waves groups the stories: each comes after its dependencies, and beside none that shares its files.
 func (s Sprint) Waves() [][]*Story {
-	return Each(s.state.Stories.Waves(), func(wave []*sprints.Story) []*Story { return Each(wave, NewStory) })
+	return immutable.Map(s.state.Stories.Waves(), func(wave []*sprints.Story) []*Story { return immutable.Map(wave, NewStory) })
 }
 
 // Room is how many stories of usual cost fit in the budget, and at least one.
@@ -99,13 +100,13 @@ func (s Sprint) StoryNeeds() float64 { return estimate.StoryNeeds(*s.state) }
 
 // History lists the merges that changed the product, oldest first.
 func (s Sprint) History() []Merge {
-	return Each(s.state.History, func(m sprints.Merge) Merge {
+	return immutable.Map(s.state.History, func(m sprints.Merge) Merge {
 		return Merge{Story: string(m.Story), Origin: m.Origin, From: Hash(m.From), Work: Hash(m.Work), Commit: Hash(m.Commit)}
 	})
 }
 
 // Changes lists the user's changes to the plan.
-func (s Sprint) Changes() []Change { return Each(s.state.Changes, NewChange) }
+func (s Sprint) Changes() []Change { return immutable.Map(s.state.Changes, NewChange) }
 
 // SprintID names a sprint, as in "sprint-3".
 type SprintID string
@@ -146,7 +147,7 @@ func newConfig(c config.Config) Config {
 		specialists[name] = Specialist{For: specialist.For}
 	}
 	return Config{
-		Checks: Each(c.Checks, newCheck), ChecksRemotely: c.ChecksRemotely(), Tests: c.Tests, Protect: c.Protect,
+		Checks: immutable.Map(c.Checks, newCheck), ChecksRemotely: c.ChecksRemotely(), Tests: c.Tests, Protect: c.Protect,
 		Review: string(c.Review), Parallel: c.Parallel, Budget: Budget{USD: c.Budget.USD, Tokens: c.Budget.Tokens},
 		Specialists: specialists,
 	}
@@ -168,7 +169,7 @@ type Specialist struct {
 type Notebook string
 
 // Lessons lists the lessons of all roles, oldest first.
-func (n Notebook) Lessons() []Lesson { return Each(lessons.Notebook(n).Lessons(), NewLesson) }
+func (n Notebook) Lessons() []Lesson { return immutable.Map(lessons.Notebook(n).Lessons(), NewLesson) }
 
 // Backlog is the backlog as its author wrote it.
 type Backlog struct {
@@ -226,7 +227,7 @@ type MasterPlan struct {
 
 // NewMasterPlan converts a roadmap.
 func NewMasterPlan(p sprints.RoadmapWritten) MasterPlan {
-	roadmap := Roadmap{Sprints: Each(p.Roadmap.Sprints, newPlannedSprint), Warnings: p.Roadmap.Warnings}
+	roadmap := Roadmap{Sprints: immutable.Map(p.Roadmap.Sprints, newPlannedSprint), Warnings: p.Roadmap.Warnings}
 	return MasterPlan{Roadmap: roadmap, Report: p.Report}
 }
 
@@ -245,7 +246,7 @@ type PlannedSprint struct {
 }
 
 func newPlannedSprint(p sprints.PlannedSprint) PlannedSprint {
-	features := Each(p.Features, func(f sprints.SizedFeature) Feature {
+	features := immutable.Map(p.Features, func(f sprints.SizedFeature) Feature {
 		return Feature{Name: f.Name, Summary: f.Summary, Lines: f.Lines, DependsOn: f.DependsOn}
 	})
 	return PlannedSprint{ID: SprintID(p.ID), Tokens: p.Tokens, DependsOn: texts(p.DependsOn), Features: features}
@@ -259,18 +260,18 @@ type Feature struct {
 }
 
 // Audits lists the sprint's audits, oldest first.
-func (s Sprint) Audits() []Audit { return Each(s.state.Audits, NewAudit) }
+func (s Sprint) Audits() []Audit { return immutable.Map(s.state.Audits, NewAudit) }
 
 // AuditScope lists the stories that the audit rules on: the delivered ones, then the inherited.
-func (s Sprint) AuditScope() []*Story { return Each(s.state.AuditScope(), NewStory) }
+func (s Sprint) AuditScope() []*Story { return immutable.Map(s.state.AuditScope(), NewStory) }
 
 // InheritedStories lists the stories in a fork's base that have passed no audit.
 func (s Sprint) InheritedStories() []InheritedStory {
-	return Each(s.state.InheritedStories(), func(u sprints.UnauditedStory) InheritedStory {
+	return immutable.Map(s.state.InheritedStories(), func(u sprints.UnauditedStory) InheritedStory {
 		return InheritedStory{
 			Sprint: SprintID(u.Sprint), ID: string(u.ID), Kind: string(u.Kind), Text: u.Text,
-			Criteria: Each(u.Criteria, newCriterion),
-			Landings: Each(u.Landings, func(h sprints.Hash) Hash { return Hash(h) }),
+			Criteria: immutable.Map(u.Criteria, newCriterion),
+			Landings: immutable.Map(u.Landings, func(h sprints.Hash) Hash { return Hash(h) }),
 		}
 	})
 }
@@ -302,8 +303,8 @@ type Audit struct {
 func NewAudit(a sprints.Audit) Audit {
 	return Audit{
 		Product: Hash(a.Product), Line: string(a.Line), Verdict: string(a.Verdict), Report: a.Report,
-		Violations: Each(a.Violations, NewRemark), Creep: Each(a.Creep, NewRemark),
-		Lanes:     Each(a.Lanes, func(l sprints.NewLane) NewLane { return NewLane{Title: l.Title, Criterion: l.Criterion} }),
+		Violations: immutable.Map(a.Violations, NewRemark), Creep: immutable.Map(a.Creep, NewRemark),
+		Lanes:     immutable.Map(a.Lanes, func(l sprints.NewLane) NewLane { return NewLane{Title: l.Title, Criterion: l.Criterion} }),
 		FollowUps: a.FollowUps, Notes: a.Notes(),
 		SignOff: Optional(a.SignOff, func(s sprints.SignOff) SignOff { return SignOff{Verdict: string(s.Verdict), Report: s.Report} }),
 		source:  a,

@@ -3,6 +3,7 @@ package data
 import (
 	"slices"
 
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/config"
@@ -48,11 +49,11 @@ func NewStory(s *sprints.Story) *Story {
 	}
 	return &Story{
 		ID: string(s.ID), Title: s.Title, Kind: string(s.Kind), Text: s.Text, Output: Output(s.Output),
-		Criteria: Each(s.Criteria, newCriterion), Dependencies: texts(s.Dependencies()), MendsBase: s.MendsBase,
+		Criteria: immutable.Map(s.Criteria, newCriterion), Dependencies: texts(s.Dependencies()), MendsBase: s.MendsBase,
 
 		Design: Optional(s.Design, newDesign), DesignFault: s.DesignFault, Refinement: s.Refinement,
 
-		Round: NewRound(s.Round()), Earlier: Each(s.Earlier(), NewRound), Landings: Each(s.Landings(), NewRound),
+		Round: NewRound(s.Round()), Earlier: immutable.Map(s.Earlier(), NewRound), Landings: immutable.Map(s.Landings(), NewRound),
 		Reopening: Optional(s.Reopening(), newSetback), Attempts: s.Attempts(),
 		Completion: string(s.Completion()), Dropped: s.Dropped, Spend: newSpend(s.Spend),
 
@@ -62,7 +63,7 @@ func NewStory(s *sprints.Story) *Story {
 
 // DefinitionOfDone judges a landed story by its evidence.
 func (s *Story) DefinitionOfDone() []DoneItem {
-	return Each(stats.DefinitionOfDone(s.source), func(item stats.DoneItem) DoneItem {
+	return immutable.Map(stats.DefinitionOfDone(s.source), func(item stats.DoneItem) DoneItem {
 		return DoneItem{Name: item.Name, Met: item.Met, Evidence: item.Evidence}
 	})
 }
@@ -143,12 +144,12 @@ func NewRound(r sprints.Round) Round {
 		Head: Hash(r.Head), Draft: Hash(r.Draft), Incoming: Hash(r.Incoming), CutOff: r.CutOff, Notes: r.Notes,
 
 		Claim:       Optional(r.Claim, newClaim),
-		Checks:      Each(r.Checks, NewCheckResult),
+		Checks:      immutable.Map(r.Checks, NewCheckResult),
 		Declaration: Optional(r.Declaration, newDeclaration),
 		Proof:       Optional(r.Proof, newProof),
 		Probe:       Optional(r.Probe, newProbe),
-		Reviews:     Each(r.Reviews, NewReview),
-		Reports:     Each(r.Reports(), NewReview),
+		Reviews:     immutable.Map(r.Reviews, NewReview),
+		Reports:     immutable.Map(r.Reports(), NewReview),
 		ReviewMode:  string(r.ReviewMode()),
 		Panel:       Optional(r.Panel, newTally),
 		Accepted:    r.Accepted,
@@ -244,7 +245,7 @@ type Probe struct {
 }
 
 func newProbe(p pipeline.Probe) Probe {
-	return Probe{Mutants: Each(p.Mutants, newMutant), Survivors: Each(p.Survivors(), newMutant), Note: p.Note}
+	return Probe{Mutants: immutable.Map(p.Mutants, newMutant), Survivors: immutable.Map(p.Survivors(), newMutant), Note: p.Note}
 }
 
 // Mutant is one deliberate fault in a story's code.
@@ -275,7 +276,7 @@ type Review struct {
 func NewReview(r pipeline.Review) Review {
 	return Review{
 		Role: Role(r.Role), Judge: r.Judge(), Verdict: string(r.Verdict), Report: r.Report, Passes: r.Passes(),
-		Rulings: Each(r.Rulings, newRuling), Findings: Each(r.Findings, NewFinding),
+		Rulings: immutable.Map(r.Rulings, newRuling), Findings: immutable.Map(r.Findings, NewFinding),
 		Worst: string(r.Worst), Confidence: r.Confidence.String(),
 	}
 }
@@ -322,7 +323,7 @@ func newSetback(s pipeline.Rejection) Setback {
 func (s Sprint) Pull(story string) Pull {
 	pull := s.state.Pull(backlog.StoryID(story))
 	return Pull{
-		Untriaged: Each(pull.Untriaged(), func(p sprints.Point) FeedbackItem { return FeedbackItem{NewFeedback(p.Feedback)} }),
+		Untriaged: immutable.Map(pull.Untriaged(), func(p sprints.Point) FeedbackItem { return FeedbackItem{NewFeedback(p.Feedback)} }),
 		Takeover:  Takeover{From: SprintID(pull.Takeover.From), Number: pull.Takeover.Number, Work: Hash(pull.Takeover.Work)},
 	}
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/agents/internal/adapter"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints/config"
 )
 
@@ -169,9 +170,7 @@ func namedInstructions(_ call.Env, project fs.FS) (globs []string) {
 	for _, name := range projectSettings {
 		var file settings
 		_ = adapter.ReadSettings(project, name, &file) // denyRules reports a broken file.
-		for _, glob := range file.Instructions {
-			globs = append(globs, filepath.Clean(glob))
-		}
+		globs = append(globs, immutable.Map(file.Instructions, filepath.Clean)...)
 	}
 	return globs
 }
