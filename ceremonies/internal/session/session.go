@@ -153,7 +153,7 @@ func lock(ctx context.Context, repo *gitops.Repository, id sprints.ID) (unlock f
 	return unlock, err
 }
 
-// Start readies an opened sprint to run jobs under its present settings, and records
+// Start prepares an opened sprint to run jobs with its current settings, and records
 // the calls that a dead driver left. Calls that still run on a fleet go on, unless
 // the sprint is over. Given the user's commits, it first checks that jobs can run on them.
 func (s *Sprint) Start(ctx context.Context, users ...gitops.Range) error {
@@ -220,10 +220,16 @@ func (s *Sprint) Supervise(ctx context.Context, background func(context.Context)
 		followErr error
 		overrun   *sprints.Stop
 	)
-	watchers.Go(func() { defer stop(); followErr = s.Journal.Follow(working) })
-	watchers.Go(func() { defer stop(); s.awaitAbort(working) })
+	stopAfter := func(watch func()) {
+		watchers.Go(func() {
+			defer stop()
+			watch()
+		})
+	}
+	stopAfter(func() { followErr = s.Journal.Follow(working) })
+	stopAfter(func() { s.awaitAbort(working) })
+	stopAfter(func() { overrun = s.Caller.AwaitOverrun(working) })
 	watchers.Go(func() { background(working) })
-	watchers.Go(func() { defer stop(); overrun = s.Caller.AwaitOverrun(working) })
 
 	err := work(working)
 	stop()
@@ -266,7 +272,7 @@ func CleanupFailure(repo *gitops.Repository, id sprints.ID) (string, error) {
 	return string(text), err
 }
 
-// failurePath is about this machine's disk, and so is no part of the journal.
+// failurePath is outside the journal, because it is about this machine's disk.
 func failurePath(repo *gitops.Repository, id sprints.ID) string {
 	return filepath.Join(journal.Folder(repo, id), "cleanup-failure")
 }
