@@ -25,13 +25,13 @@ import (
 type VerifyOptions struct {
 	// Name is a close tag or a sprint's id. Empty means the newest close tag.
 	Name string
-	// Rerun runs the commands that the tag names, if all else holds.
+	// Rerun runs the commands that the tag names, if every other check passes.
 	Rerun bool
-	// Note, which may be nil, is told of each run before it starts.
+	// Note, which may be nil, announces each run before it starts.
 	Note func(string)
 }
 
-// Verification is what came of checking a close tag.
+// Verification is the result of checking a close tag.
 type Verification struct {
 	Tag   string `json:"tag"`
 	Holds bool   `json:"holds"`
@@ -42,7 +42,7 @@ type Verification struct {
 	Base   gitops.Hash `json:"base,omitempty"`
 	// Checks end early where one leaves nothing for the rest to check.
 	Checks []Check `json:"checks"`
-	// NotProved says what a tag that holds still leaves open.
+	// NotProved lists what even a valid tag does not prove.
 	NotProved []string `json:"not_proved"`
 }
 
@@ -57,7 +57,7 @@ type Check struct {
 // Result is how a Check ended.
 type Result string
 
-// The results. Only a failure keeps a tag from holding.
+// The results. Only Failed makes a tag invalid.
 const (
 	Passed  Result = "ok"
 	Failed  Result = "failed"
@@ -103,7 +103,7 @@ type step struct {
 }
 
 // Verify checks a close tag against the repository's history. A tag that is
-// missing or does not hold is no error: the Verification says why. A repository
+// missing or invalid is not an error: the Verification says why. A repository
 // without any close tag is a sprints.Refusal, and so is a rerun of a tag that has
 // no commands. Cancelling ctx ends a rerun, which leaves nothing behind.
 func Verify(ctx context.Context, repo *gitops.Repository, opts VerifyOptions) (Verification, error) {
@@ -193,7 +193,8 @@ func findTag(ctx context.Context, repo *gitops.Repository, name string) (string,
 }
 
 func (v *verifier) checkTag(ctx context.Context) (_ Check, err error) {
-	name, isClose := v.report.Tag, false
+	name := v.report.Tag
+	var isClose bool
 	if v.id, isClose = tags.TaggedSprint(name); !isClose {
 		return failed("%s is not the name of a close tag, such as %s", name, sprints.Numbered(1).Tag()), nil
 	}
@@ -259,11 +260,11 @@ func (v *verifier) checkSignature(ctx context.Context) (Check, error) {
 }
 
 func (v *verifier) checkDocuments(ctx context.Context) (Check, error) {
-	folder, err := v.repo.Entry(ctx, v.commit.Hash, v.id.Folder())
+	entry, err := v.repo.Entry(ctx, v.commit.Hash, v.id.Folder())
 	if err != nil {
 		return Check{}, err
 	}
-	present, err := v.repo.Changes(ctx, "", folder.Hash)
+	present, err := v.repo.Changes(ctx, "", entry.Hash)
 	if err != nil {
 		return Check{}, err
 	}

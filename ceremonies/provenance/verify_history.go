@@ -62,12 +62,12 @@ func (v *verifier) indexOf(hash gitops.Hash) int {
 	return slices.IndexFunc(v.chain, func(commit gitops.Commit) bool { return commit.Hash == hash })
 }
 
-// orShallow puts a trouble with the history down to a shallow clone, if this is one.
-func (v *verifier) orShallow(ctx context.Context, trouble error) error {
+// orShallow replaces an error from reading history with a refusal, if the clone is shallow.
+func (v *verifier) orShallow(ctx context.Context, cause error) error {
 	if shallow, err := v.repo.Shallow(ctx); err == nil && shallow {
 		return tags.Refuse("this clone is shallow, and lacks history that the sprint builds on: %s", unshallow)
 	}
-	return trouble
+	return cause
 }
 
 func (v *verifier) checkMerges(ctx context.Context) (Check, error) {
@@ -141,7 +141,7 @@ func (v *verifier) changedOutside(ctx context.Context, from, to gitops.Hash) ([]
 }
 
 // sprintWrites reports whether a sprint changes the file by itself. Outside
-// its folder, that is the lessons, if the manifest states their digest.
+// its directory, that is the lessons, if the manifest states their digest.
 func (v *verifier) sprintWrites(name string) bool {
 	return strings.HasPrefix(name, v.id.Folder()+"/") || name == lessons.Path && v.manifest.Shared[name] != ""
 }

@@ -116,7 +116,7 @@ func (b rerunner) checkProofs(ctx context.Context) (Check, error) {
 	var faults []string
 	proved := 0
 	for _, story := range b.manifest.Delivered() {
-		// Only a first landing owes a proof, and the caveats name those that had none.
+		// Only a first landing needs a proof, and the caveats name those that had none.
 		merges := b.manifest.MergesOf(story.ID)
 		if len(merges) == 0 || !merges[0].Proof.Strength.Shown() {
 			continue
@@ -126,7 +126,8 @@ func (b rerunner) checkProofs(ctx context.Context) (Check, error) {
 		if err != nil {
 			return Check{}, err
 		}
-		if proved++; fault != "" {
+		proved++
+		if fault != "" {
 			faults = append(faults, landing.Name()+": "+fault)
 		}
 	}

@@ -20,6 +20,52 @@ import (
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
+// Explanation says which sprints are behind a line or a file.
+type Explanation struct {
+	// Path is relative to the top of the repository, and Line is 0 for a whole file.
+	Path string `json:"path"`
+	Line int    `json:"line,omitempty"`
+	// Commit last changed the line.
+	Commit gitops.Hash `json:"commit,omitempty"`
+	// Sources are oldest first. There are none for what comes from no sprint.
+	Sources []Source `json:"sources"`
+	// Notes say how far the answer goes, and what would make it better.
+	Notes []string `json:"notes"`
+}
+
+// Source is a sprint's part in a line or a file.
+type Source struct {
+	Sprint sprints.ID `json:"sprint"`
+	Goal   string     `json:"goal"`
+	// Tag is empty where this clone lacks it.
+	Tag string `json:"tag,omitempty"`
+	// Merged means that the checkout has the sprint's own commits.
+	Merged bool `json:"merged"`
+	// Merge is nil where only the sprint is known, and Story for an adoption too.
+	Merge *manifest.Merge `json:"merge,omitempty"`
+	Story *Story          `json:"story,omitempty"`
+}
+
+// Story is what a change was for, and what was found of it.
+type Story struct {
+	ID       backlog.StoryID `json:"id"`
+	Title    string          `json:"title"`
+	Kind     backlog.Kind    `json:"kind"`
+	Dropped  bool            `json:"dropped"`
+	Criteria []Criterion     `json:"criteria"`
+	// Proof is that of its first landing, the only one that needs a test.
+	Proof *pipeline.Proof `json:"proof,omitempty"`
+	// Evidence is the directory that holds the reviews, in the merge's commit.
+	Evidence string `json:"evidence"`
+}
+
+// Criterion is an acceptance criterion, with the audit's ruling if there is one.
+type Criterion struct {
+	backlog.Criterion
+	Ruling   verdicts.Verdict `json:"ruling,omitempty"`
+	Evidence string           `json:"evidence,omitempty"`
+}
+
 // explainer is the search behind one Explanation.
 type explainer struct {
 	Explanation
@@ -139,70 +185,8 @@ func (q *explainer) blameSquash(ctx context.Context, sprint *closed, commits ...
 	return false, nil
 }
 
+// unshallow is the fix for a shallow clone.
 const unshallow = "run `git fetch --unshallow --tags`"
-
-// Explanation says which sprints are behind a line or a file.
-type Explanation struct {
-	// Path is relative to the top of the repository, and Line is 0 for a whole file.
-	Path string `json:"path"`
-	Line int    `json:"line,omitempty"`
-	// Commit last changed the line.
-	Commit gitops.Hash `json:"commit,omitempty"`
-	// Sources are oldest first. There are none for what comes from no sprint.
-	Sources []Source `json:"sources"`
-	// Notes say how far the answer goes, and what would make it better.
-	Notes []string `json:"notes"`
-}
-
-// Source is a sprint's part in a line or a file.
-type Source struct {
-	Sprint sprints.ID `json:"sprint"`
-	Goal   string     `json:"goal"`
-	// Tag is empty where this clone lacks it.
-	Tag string `json:"tag,omitempty"`
-	// Merged means that the checkout has the sprint's own commits.
-	Merged bool `json:"merged"`
-	// Merge is nil where only the sprint can be told, and Story for an adoption too.
-	Merge *manifest.Merge `json:"merge,omitempty"`
-	Story *Story          `json:"story,omitempty"`
-}
-
-// Story is what a change was for, and what was found of it.
-type Story struct {
-	ID       backlog.StoryID `json:"id"`
-	Title    string          `json:"title"`
-	Kind     backlog.Kind    `json:"kind"`
-	Dropped  bool            `json:"dropped"`
-	Criteria []Criterion     `json:"criteria"`
-	// Proof is that of its first landing, the only one that owes a test.
-	Proof *pipeline.Proof `json:"proof,omitempty"`
-	// Evidence is the folder that holds the reviews, in the merge's commit.
-	Evidence string `json:"evidence"`
-}
-
-// Criterion is an acceptance criterion, with the audit's ruling if there is one.
-type Criterion struct {
-	backlog.Criterion
-	Ruling   verdicts.Verdict `json:"ruling,omitempty"`
-	Evidence string           `json:"evidence,omitempty"`
-}
-
-func (c *closed) source(merge *manifest.Merge) Source {
-	source := Source{Sprint: c.Sprint, Goal: c.Goal, Tag: c.tag, Merged: c.merged, Merge: merge}
-	if merge == nil || merge.Story == "" {
-		return source
-	}
-	story := c.Story(merge.Story)
-	source.Story = &Story{
-		ID: story.ID, Title: story.Title, Kind: story.Kind, Dropped: story.Dropped, Proof: c.MergesOf(story.ID)[0].Proof,
-		Evidence: path.Join(c.Sprint.Folder(), render.EvidenceDir(story.ID)),
-	}
-	for _, criterion := range story.Criteria {
-		ruling := c.Audit.Ruling(criterion.ID)
-		source.Story.Criteria = append(source.Story.Criteria, Criterion{criterion, ruling.Verdict, ruling.Evidence})
-	}
-	return source
-}
 
 // closed is a sprint whose manifest this clone has.
 type closed struct {
@@ -219,8 +203,8 @@ type closed struct {
 // readClosedSprints reads the manifests in the close tags and at head, oldest sprint
 // first. The notes name those that cannot be read.
 func readClosedSprints(ctx context.Context, repo *gitops.Repository, head gitops.Hash) (all []*closed, notes []string, err error) {
-	read := func(commit gitops.Hash, folder, tag string) error {
-		manifest, _, err := tags.Read(ctx, repo, commit, folder)
+	read := func(commit gitops.Hash, dir, tag string) error {
+		manifest, _, err := tags.Read(ctx, repo, commit, dir)
 		if tags.IsRefusal(err) {
 			notes = append(notes, fmt.Sprintf("A sprint was left out: in %s, %v.", commit.Short(), err))
 			return nil
@@ -251,7 +235,24 @@ func readClosedSprints(ctx context.Context, repo *gitops.Repository, head gitops
 	return all, notes, err
 }
 
-// trace finds out which of the sprint's merges brought in each commit.
+func (c *closed) source(merge *manifest.Merge) Source {
+	source := Source{Sprint: c.Sprint, Goal: c.Goal, Tag: c.tag, Merged: c.merged, Merge: merge}
+	if merge == nil || merge.Story == "" {
+		return source
+	}
+	story := c.Story(merge.Story)
+	source.Story = &Story{
+		ID: story.ID, Title: story.Title, Kind: story.Kind, Dropped: story.Dropped, Proof: c.MergesOf(story.ID)[0].Proof,
+		Evidence: path.Join(c.Sprint.Folder(), render.EvidenceDir(story.ID)),
+	}
+	for _, criterion := range story.Criteria {
+		ruling := c.Audit.Ruling(criterion.ID)
+		source.Story.Criteria = append(source.Story.Criteria, Criterion{criterion, ruling.Verdict, ruling.Evidence})
+	}
+	return source
+}
+
+// trace works out which of the sprint's merges brought in each commit.
 func (c *closed) trace(ctx context.Context, repo *gitops.Repository, head gitops.Hash) error {
 	commits, err := repo.Commits(ctx, gitops.Range{From: c.Base, To: c.Parent})
 	if errors.Is(err, gitops.ErrNotFound) {
@@ -275,7 +276,8 @@ func (c *closed) trace(ctx context.Context, repo *gitops.Repository, head gitops
 		for reached := []gitops.Hash{merge.Work}; len(reached) > 0; reached = reached[1:] {
 			if parents, ok := unclaimed[reached[0]]; ok {
 				delete(unclaimed, reached[0])
-				c.brought[reached[0]], reached = merge, append(reached, parents...)
+				c.brought[reached[0]] = merge
+				reached = append(reached, parents...)
 			}
 		}
 	}
@@ -284,7 +286,7 @@ func (c *closed) trace(ctx context.Context, repo *gitops.Repository, head gitops
 }
 
 // changed reports whether a commit changed a path against its first parent. It
-// cannot be told, and is false, at the edge of a shallow clone.
+// reports false if that is unknown, at the edge of a shallow clone.
 func changed(ctx context.Context, repo *gitops.Repository, commit gitops.Hash, name string) (bool, error) {
 	parent := commit + "^"
 	_, err := repo.Entry(ctx, parent, ".")

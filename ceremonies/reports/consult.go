@@ -49,10 +49,11 @@ func (c consultation) ask(ctx context.Context, repo *gitops.Repository) (_ calle
 		return caller.Report{}, calls.Spend{}, err
 	}
 	cfg := c.settings.Config
+	cfg.MaxJobs = 1
 	// The agent only reads, so its worktree needs no dependencies and no copies of secrets.
 	// Its own state may still lie in a path that the user opened.
-	cfg.MaxJobs, cfg.Workspace = 1, config.Workspace{Root: cfg.Workspace.Root, Writable: cfg.Workspace.Writable}
-	// The question is put on this machine.
+	cfg.Workspace = config.Workspace{Root: cfg.Workspace.Root, Writable: cfg.Workspace.Writable}
+	// The agent runs on this machine.
 	cfg.Fleet = config.Fleet{}
 	jobs, err := runner.New(ctx, repo, place, cfg, c.note)
 	if err != nil {
@@ -72,7 +73,7 @@ func (c consultation) ask(ctx context.Context, repo *gitops.Repository) (_ calle
 	}
 	c.note.Printf("Asking the %s agent.", role)
 	ledger := caller.NewMemory(calls.Budget{Settings: c.settings}, c.noteFailures)
-	// The agent can still come upon the secrets in the files that it is not given.
+	// The agent can still find the secrets in the files that it is not given.
 	answer, err := caller.New(repo, ledger, set, secrets.Guard(jobs, known)).Ask(ctx, c.question, brief)
 	if ctx.Err() != nil {
 		err = sprints.Refusal("interrupted, and nothing was written")

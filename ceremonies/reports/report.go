@@ -48,13 +48,13 @@ func Report(ctx context.Context, repo *gitops.Repository, name string) (Past, er
 		return withLaterRetro(ctx, repo, fromJournal(summary))
 	}
 
-	volumes, err := tags.Shelf(ctx, repo)
+	closed, err := tags.Shelf(ctx, repo)
 	if err != nil {
 		return Past{}, err
 	}
-	for _, volume := range slices.Backward(volumes) {
-		if name == "" || volume.Sprint == sprints.ParseID(name) {
-			return withLaterRetro(ctx, repo, fromManifest(volume))
+	for _, sprint := range slices.Backward(closed) {
+		if name == "" || sprint.Sprint == sprints.ParseID(name) {
+			return withLaterRetro(ctx, repo, fromManifest(sprint))
 		}
 	}
 	if name == "" {
@@ -69,28 +69,28 @@ func fromJournal(summary overview.Summary) Past {
 	return Past{Report: summary.Report(), Journal: summary.State, commit: summary.State.Tip}
 }
 
-func fromManifest(volume tags.Volume) Past {
-	volume.Report.Status = sprints.StatusClosed
-	return Past{Report: volume.Report, commit: volume.Commit}
+func fromManifest(sprint tags.Volume) Past {
+	sprint.Report.Status = sprints.StatusClosed
+	return Past{Report: sprint.Report, commit: sprint.Commit}
 }
 
 // allPast reads every sprint that this clone knows, oldest first. Work on
-// pull requests alone is no sprint, and a journal that cannot be read is left out.
+// pull requests alone does not count, and a journal that cannot be read is left out.
 func allPast(ctx context.Context, repo *gitops.Repository) ([]Past, error) {
 	summaries, _, err := inspect.Sprints(ctx, repo)
 	if err != nil {
 		return nil, err
 	}
-	volumes, err := tags.Shelf(ctx, repo)
+	closed, err := tags.Shelf(ctx, repo)
 	var all []Past
 	for _, summary := range summaries {
 		if summary.State.Purpose == sprints.ForSprint {
 			all = append(all, fromJournal(summary))
 		}
 	}
-	for _, volume := range volumes {
-		if !slices.ContainsFunc(all, func(p Past) bool { return p.Sprint == volume.Sprint }) {
-			all = append(all, fromManifest(volume))
+	for _, sprint := range closed {
+		if !slices.ContainsFunc(all, func(p Past) bool { return p.Sprint == sprint.Sprint }) {
+			all = append(all, fromManifest(sprint))
 		}
 	}
 	slices.SortStableFunc(all, func(a, b Past) int { return a.Began.Compare(b.Began) })

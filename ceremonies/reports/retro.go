@@ -16,7 +16,7 @@ import (
 	"github.com/scrum-cli/scrum/templates"
 )
 
-// RetroOptions say what a retro looks back on.
+// RetroOptions select the sprints of a retro.
 type RetroOptions struct {
 	// Name is a sprint or a close tag. With Since it is the last of several.
 	Name string
@@ -24,7 +24,7 @@ type RetroOptions struct {
 	Since   string
 	NoAgent bool
 	Flags   config.Flags
-	// Note, which may be nil, is told what is going on.
+	// Note, which may be nil, receives progress messages.
 	Note func(string)
 }
 
@@ -33,12 +33,12 @@ type Retrospective struct {
 	templates.Retrospect
 	// Document is the retro as Markdown, and Kept the revision at which git shows it, if an agent wrote one.
 	Document, Kept string
-	// Spent is the cost of this retro, which no sprint's budget bears.
+	// Spent is the cost of this retro, which is charged to no sprint.
 	Spent calls.Spend
 }
 
 // Retro writes a retro of a sprint, or of several, and moves no branch or tag.
-// An agent that fails is no error: the figures stand, and the reading has the gap.
+// A failing agent is not an error: the figures are returned, and Reading.Gap says why.
 func Retro(ctx context.Context, repo *gitops.Repository, opts RetroOptions) (result Retrospective, err error) {
 	all, err := selectSprints(ctx, repo, opts)
 	if err != nil {
@@ -79,7 +79,7 @@ func selectSprints(ctx context.Context, repo *gitops.Repository, opts RetroOptio
 	if all, err = since(all, opts.Since); err != nil {
 		return nil, err
 	}
-	// Half a sprint would bend the trends.
+	// An unfinished sprint would distort the trends.
 	all = slices.DeleteFunc(all, func(p Past) bool {
 		return p.Status == sprints.StatusRunning || p.Status == sprints.StatusPrepared || opts.Name != "" && p.Began.After(last.Began)
 	})

@@ -42,7 +42,7 @@ type TuneOptions struct {
 	// Apply writes the last proposal for the role, or a new one if there is none.
 	Apply bool
 	Flags config.Flags
-	// Note, which may be nil, is told what is going on.
+	// Note, which may be nil, receives progress messages.
 	Note func(string)
 }
 
@@ -81,7 +81,7 @@ func recent(ctx context.Context, repo *gitops.Repository, start string) ([]Past,
 }
 
 // Tune proposes rules for a role's prompt. It changes the user's checkout only
-// with Apply, and asks no agent about a role that is no candidate.
+// with Apply, and asks no agent about a role that is not a candidate.
 func Tune(ctx context.Context, repo *gitops.Repository, opts TuneOptions) (Proposal, error) {
 	if !slices.Contains(roles.All(), opts.Role) {
 		return Proposal{}, fmt.Errorf("there is no role %q: `scrum tune` lists those that are worth tuning", templates.Line(string(opts.Role)))
@@ -139,7 +139,8 @@ func propose(ctx context.Context, repo *gitops.Repository, opts TuneOptions) (Pr
 	if stop, ok := errors.AsType[*sprints.Stop](err); ok {
 		err = sprints.Refusal("the tuner proposed nothing: " + stop.Detail)
 	}
-	if proposal.Reasoning, proposal.Spent = answer.Prose, spent; answer.Verdict == verdicts.Proposed {
+	proposal.Reasoning, proposal.Spent = answer.Prose, spent
+	if answer.Verdict == verdicts.Proposed {
 		proposal.Rules = report.Items(answer.Text, "RULE")
 	}
 	return proposal, err
@@ -179,15 +180,15 @@ func writeSetting(ctx context.Context, repo *gitops.Repository, name, text strin
 		return err
 	}
 	defer checkout.Close()
-	folder := path.Dir(config.Path)
-	_, committed := fs.Stat(settings.SettingsFiles(ctx, repo), folder)
-	if _, err := checkout.Stat(folder); err != nil && committed == nil {
-		return sprints.Refusal("this checkout lacks " + folder + ", and a new one would hide the committed settings: run `git sparse-checkout add " + folder + "`, or restore it")
+	dir := path.Dir(config.Path)
+	_, committed := fs.Stat(settings.SettingsFiles(ctx, repo), dir)
+	if _, err := checkout.Stat(dir); err != nil && committed == nil {
+		return sprints.Refusal("this checkout lacks " + dir + ", and a new one would hide the committed settings: run `git sparse-checkout add " + dir + "`, or restore it")
 	}
 	if err := checkout.MkdirAll(path.Dir(name), 0o755); err != nil {
 		return err
 	}
-	// A name that starts with a dot is no template, should this be cut short.
+	// Templates skip dot files, so an interrupted write does no harm.
 	draft := path.Join(path.Dir(name), "."+path.Base(name))
 	if err := checkout.WriteFile(draft, []byte(text), 0o644); err != nil {
 		return err

@@ -67,11 +67,14 @@ func InitConfig(ctx context.Context, repo *gitops.Repository, opts InitOptions) 
 		found.Agent = string(found.Installed[0])
 	}
 
-	configPath, claudeFolder := settings.UserConfigPath(), cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(os.Getenv("HOME"), ".claude"))
+	configPath := settings.UserConfigPath()
+	claudeDir := cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(os.Getenv("HOME"), ".claude"))
 	if repo != nil {
-		configPath, claudeFolder = filepath.Join(repo.Root, config.Path), filepath.Join(repo.Root, ".claude")
+		configPath = filepath.Join(repo.Root, config.Path)
+		claudeDir = filepath.Join(repo.Root, ".claude")
 		project, _ := detect.Find(settings.ProjectFiles(ctx, repo))
-		found.ForProject, found.Project, found.Checks, found.Tests = true, project.Name, project.Checks, project.Tests
+		found.ForProject, found.Project = true, project.Name
+		found.Checks, found.Tests = project.Checks, project.Tests
 		found.Workspace = config.Workspace{Setup: project.Setup, Keep: project.Keep}
 	}
 	text, err := starterConfig(found)
@@ -82,7 +85,7 @@ func InitConfig(ctx context.Context, repo *gitops.Repository, opts InitOptions) 
 	if err != nil || !opts.Skill {
 		return []Written{written}, err
 	}
-	skill, err := writeNew(filepath.Join(claudeFolder, skillPath), skillText)
+	skill, err := writeNew(filepath.Join(claudeDir, skillPath), skillText)
 	return []Written{written, skill}, err
 }
 
@@ -159,9 +162,9 @@ func ShowConfig(ctx context.Context, repo *gitops.Repository, flags config.Flags
 		return e, err
 	}
 	withFlags := config.Flatten(e.Config)
-	for _, lack := range []error{settings.DetectAgent(&e.Config, repo.Root, nil), settings.DetectProject(&e.Config, settings.ProjectFiles(ctx, repo), nil)} {
-		if lack != nil {
-			e.Lacks = append(e.Lacks, lack.Error())
+	for _, missing := range []error{settings.DetectAgent(&e.Config, repo.Root, nil), settings.DetectProject(&e.Config, settings.ProjectFiles(ctx, repo), nil)} {
+		if missing != nil {
+			e.Lacks = append(e.Lacks, missing.Error())
 		}
 	}
 
@@ -198,7 +201,7 @@ func ReadConfig(ctx context.Context, repo *gitops.Repository) (config.Config, er
 
 // UsesFleet reports whether the configuration names a fleet, or one has jobs of any sprint here.
 func UsesFleet(ctx context.Context, repo *gitops.Repository) bool {
-	// Whoever goes on to need the configuration tells what is wrong with it.
+	// An invalid configuration is reported by the command that needs it.
 	if config, _ := settings.Config(ctx, repo); config.Fleet.On() {
 		return true
 	}

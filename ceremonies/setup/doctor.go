@@ -28,17 +28,17 @@ import (
 	"github.com/scrum-cli/scrum/templates"
 )
 
-// Health is how one thing that a sprint needs stands.
+// Health is the status of one thing that a sprint needs.
 type Health string
 
-// The healths. Only a fault keeps a sprint from running.
+// The statuses. Only a fault keeps a sprint from running.
 const (
 	Healthy Health = "ok"
 	Warning Health = "warning"
 	Fault   Health = "fault"
 )
 
-// Diagnosis is the doctor's word on one subject.
+// Diagnosis is the doctor's finding on one subject.
 type Diagnosis struct {
 	Subject string `json:"subject"`
 	Health  Health `json:"status"`
@@ -155,7 +155,7 @@ func examineSandbox(ctx context.Context, setting config.Sandbox) Diagnosis {
 
 func examineFleet(ctx context.Context, repo *gitops.Repository, c config.Config) Diagnosis {
 	var users []gitops.Range
-	// A repository without a commit has been told so.
+	// The lack of a commit has been reported already.
 	if head, err := repo.Resolve(ctx, "HEAD"); err == nil {
 		users = []gitops.Range{{To: head}}
 	}
@@ -165,7 +165,7 @@ func examineFleet(ctx context.Context, repo *gitops.Repository, c config.Config)
 	return healthy("fleet", "%s answers, %s takes pushes, and a worker serves each queue (%s)", c.Fleet.Address, c.Fleet.Remote, strings.Join(c.Fleet.AllQueues(), ", "))
 }
 
-// With less free space a build is likely to fail, and then all but sure to.
+// A build is likely to fail below littleSpace, and almost certain to below noSpace.
 const (
 	littleSpace = 2 << 30
 	noSpace     = 100 << 20
@@ -209,15 +209,15 @@ func examineGitHub(ctx context.Context, repo *gitops.Repository, c config.Config
 	return d
 }
 
-func examineAgents(ctx context.Context, c *config.Config, root string, tell func(Diagnosis)) {
+func examineAgents(ctx context.Context, c *config.Config, root string, report func(Diagnosis)) {
 	if err := settings.DetectAgent(c, root, nil); err != nil {
-		tell(faultIn("agent", err))
+		report(faultIn("agent", err))
 	}
 	for _, name := range settings.AgentsHere(*c) {
-		tell(examineAgent(ctx, *c, name, root))
+		report(examineAgent(ctx, *c, name, root))
 	}
 	if unpriced := settings.Unpriced(*c); len(unpriced) > 0 {
-		tell(Diagnosis{"prices", Warning,
+		report(Diagnosis{"prices", Warning,
 			fmt.Sprintf("no cost is known for %s, so budget.tokens caps those calls and budget.usd does not", strings.Join(unpriced, ", ")),
 			"add `prices: {<agent or model>: {input: <dollars>, output: <dollars>}}`, for a million tokens each"})
 	}
@@ -232,71 +232,71 @@ func examineAgent(ctx context.Context, c config.Config, name, root string) Diagn
 	if unusable, ok := errors.AsType[*agents.UnusableError](err); ok {
 		return Diagnosis{subject, Fault, unusable.Cause, unusable.Fix}
 	}
-	standing := agents.Inspect(ctx, agent, os.Environ())
-	if standing.Tested == "" {
+	status := agents.Inspect(ctx, agent, os.Environ())
+	if status.Tested == "" {
 		return healthy(subject, "its program is installed")
 	}
-	version := "version " + cmp.Or(standing.Version, "unknown")
-	if standing.Version != standing.Tested {
-		version += " (tested: " + standing.Tested + ")"
+	version := "version " + cmp.Or(status.Version, "unknown")
+	if status.Version != status.Tested {
+		version += " (tested: " + status.Tested + ")"
 	}
-	switch standing.Login {
+	switch status.Login {
 	case call.LoginFound:
-		return healthy(subject, "%s, with a login; %s", version, billing(standing))
+		return healthy(subject, "%s, with a login; %s", version, billing(status))
 	case call.LoginMissing:
-		return Diagnosis{subject, Fault, version + ", without a login", standing.Fix}
+		return Diagnosis{subject, Fault, version + ", without a login", status.Fix}
 	default:
 		finding := version + "; only a paid call would show whether it is logged in"
-		if standing.Billed != "" {
-			finding += "; " + billing(standing)
+		if status.Billed != "" {
+			finding += "; " + billing(status)
 		}
 		return Diagnosis{subject, Warning, finding, "run it once yourself"}
 	}
 }
 
 // billing says who pays for an agent's calls.
-func billing(standing agents.Status) string {
+func billing(status agents.Status) string {
 	switch {
-	case standing.Billed == "":
+	case status.Billed == "":
 		return "it does not say who is billed"
-	case standing.FlatRate:
-		return "calls are billed to " + standing.Billed + " at a flat rate, so budget.tokens caps them unless you set dollars"
-	case standing.Unused != "":
-		return "calls are billed to " + standing.Billed + ", and not to " + standing.Unused
+	case status.FlatRate:
+		return "calls are billed to " + status.Billed + " at a flat rate, so budget.tokens caps them unless you set dollars"
+	case status.Unused != "":
+		return "calls are billed to " + status.Billed + ", and not to " + status.Unused
 	default:
-		return "calls are billed to " + standing.Billed
+		return "calls are billed to " + status.Billed
 	}
 }
 
-func examineChecks(ctx context.Context, repo *gitops.Repository, c config.Config, skip bool, tell func(Diagnosis)) {
+func examineChecks(ctx context.Context, repo *gitops.Repository, c config.Config, skip bool, report func(Diagnosis)) {
 	if c.ChecksRemotely() {
-		tell(healthy("checks", "CI stands in for them"))
+		report(healthy("checks", "CI stands in for them"))
 		return
 	}
 	if err := settings.DetectProject(&c, settings.ProjectFiles(ctx, repo), nil); err != nil {
-		tell(faultIn("checks", err))
+		report(faultIn("checks", err))
 		return
 	}
 	names := strings.Join(immutable.Map(c.Checks, func(check config.Check) string { return check.Name }), ", ")
 	head, err := repo.Resolve(ctx, "HEAD")
 	if skip || err != nil {
-		tell(healthy("checks", "not run: %s", names))
+		report(healthy("checks", "not run: %s", names))
 		return
 	}
 	run, err := tryChecks(ctx, repo, c, head)
 	if err != nil {
-		tell(faultIn("checks", fmt.Errorf("they could not be run: %w", err)))
+		report(faultIn("checks", fmt.Errorf("they could not be run: %w", err)))
 		return
 	}
 	if failure, failed := run.Checks.Failure(); failed {
 		failure.Log = ""
-		tell(Diagnosis{"checks", Fault, "on a clean checkout, " + templates.CheckFailure(failure),
+		report(Diagnosis{"checks", Fault, "on a clean checkout, " + templates.CheckFailure(failure),
 			"commit a fix; or correct `checks` or `workspace` in " + config.Path + "; or run a sprint with --fix-base"})
 		return
 	}
-	tell(healthy("checks", "passed on a clean checkout: %s", names))
+	report(healthy("checks", "passed on a clean checkout: %s", names))
 	if !slices.ContainsFunc(run.Tests, func(test job.TestResult) bool { return test.Name != "" }) {
-		tell(noTestNames)
+		report(noTestNames)
 	}
 }
 

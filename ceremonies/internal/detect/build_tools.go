@@ -30,7 +30,7 @@ func golang(t *tree) toolchain {
 		confidence: declared,
 		name:       "Go",
 		// Without -o, a lone main package is written to the root, and fails to
-		// build where its own folder has that name.
+		// build where its own directory has that name.
 		build: "go build -o /dev/null " + packages,
 		// Go's cache cannot see what a test's child processes read, and would
 		// pass a test that builds and runs a program which has since changed.
@@ -119,7 +119,7 @@ func jvm(t *tree) toolchain {
 
 var cmakeTesting = regexp.MustCompile(`(?im)^\s*(?:enable_testing\s*\(|include\s*\(\s*CTest\s*\))`)
 
-// cmake keeps no build folder between commits: its cache would carry one
+// cmake keeps no build directory between commits: its cache would carry one
 // story's options into another's checks.
 func cmake(t *tree) toolchain {
 	if !t.has("CMakeLists.txt") {
@@ -165,7 +165,7 @@ func makefile(t *tree) toolchain {
 			switch {
 			case !rules[target].works():
 			case t.has(target) && !slices.Contains(rules[".PHONY"].needs, target):
-				// Make would find the folder of that name up to date, and pass.
+				// Make would find the directory of that name up to date, and pass.
 				return "make -B " + target
 			default:
 				return "make " + target

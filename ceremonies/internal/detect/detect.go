@@ -59,7 +59,7 @@ var detectors = []func(*tree) toolchain{golang, rust, jvm, node, makefile, pytho
 
 // Find detects the project at the root of files, and reports whether there is
 // a way to test it. It reads a few manifests and lists a bounded number of
-// folders, and takes a file that it cannot read to be missing.
+// directories, and takes a file that it cannot read to be missing.
 func Find(files fs.FS) (Project, bool) {
 	t := newTree(files)
 	var best []toolchain
@@ -122,7 +122,7 @@ var foreignDirs = []string{"node_modules", "vendor", "third_party", "testdata", 
 
 type tree struct {
 	files fs.FS
-	// list lists the files in the folders nearest to the root.
+	// list lists the files in the directories nearest to the root.
 	list func() []string
 }
 
@@ -132,18 +132,18 @@ func newTree(files fs.FS) *tree {
 
 func listFiles(files fs.FS) []string {
 	var found []string
-	folders := []string{"."}
-	for i := 0; i < min(len(folders), maxDirs); i++ {
-		entries, _ := fs.ReadDir(files, folders[i])
+	dirs := []string{"."}
+	for i := 0; i < min(len(dirs), maxDirs); i++ {
+		entries, _ := fs.ReadDir(files, dirs[i])
 		for _, entry := range entries {
 			switch name := entry.Name(); {
 			case !entry.IsDir():
-				found = append(found, path.Join(folders[i], name))
+				found = append(found, path.Join(dirs[i], name))
 			case name == "test" || name == "tests":
-				// Tests are what is looked for, so they do not wait their turn.
-				folders = slices.Insert(folders, i+1, path.Join(folders[i], name))
+				// Tests are what is looked for, so they are listed first.
+				dirs = slices.Insert(dirs, i+1, path.Join(dirs[i], name))
 			case !strings.HasPrefix(name, ".") && !slices.Contains(foreignDirs, name):
-				folders = append(folders, path.Join(folders[i], name))
+				dirs = append(dirs, path.Join(dirs[i], name))
 			}
 		}
 	}

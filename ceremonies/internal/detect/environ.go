@@ -15,7 +15,8 @@ var searchPaths = []string{"PATH", "PYTHONPATH", "NODE_PATH", "RUBYLIB", "PERL5L
 // virtual environment, an editable install or direnv, and a check or a reviewer
 // would judge the wrong code without noticing.
 func OwnCodeFirst(env []string, checkout, worktree string) []string {
-	t, own := newTree(os.DirFS(worktree)), environ(slices.Clone(env))
+	t := newTree(os.DirFS(worktree))
+	own := environ(slices.Clone(env))
 	for _, name := range searchPaths {
 		for _, dir := range slices.Backward(filepath.SplitList(own.get(name))) {
 			if inside, ok := within(checkout, dir); ok && t.has(inside) {
@@ -45,7 +46,7 @@ func Litter(worktree string) []string {
 	return nil
 }
 
-// within returns the path of a folder from root, which is free of links.
+// within returns the path of a directory from root, which is free of links.
 func within(root, dir string) (string, bool) {
 	resolved, err := filepath.EvalSymlinks(dir)
 	if err != nil || !filepath.IsAbs(dir) {

@@ -142,8 +142,8 @@ var (
 	}
 )
 
-// managerOf believes packageManager over lock files, and any other lock file
-// over npm's, which is the one that gets left behind by accident.
+// managerOf prefers packageManager to lock files, and any other lock file
+// to npm's, which is the one that gets left behind by accident.
 func managerOf(t *tree, pkg packageJSON) packageManager {
 	name, version, _ := strings.Cut(pkg.PackageManager, "@")
 	uses := func(m packageManager) bool { return name == m.name || name == "" && t.has(m.locks...) }

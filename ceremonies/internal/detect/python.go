@@ -65,8 +65,8 @@ func runnerOf(t *tree, tests []string) pythonRunner {
 	return pythonRunner{"unittest", "-m unittest discover -s " + shell.Quote(start)}
 }
 
-// discoveryStart returns the one folder from which unittest finds all the
-// tests. It descends only into packages, and passes over the rest in silence.
+// discoveryStart returns the one directory from which unittest finds all the
+// tests. It descends only into packages, and silently skips the rest.
 func discoveryStart(t *tree, tests []string) (string, bool) {
 	var start string
 	for _, file := range tests {
@@ -86,7 +86,7 @@ const (
 	venvPython = ".venv/bin/python"
 	pipInstall = venvPython + " -m pip install --quiet --disable-pip-version-check"
 	// The system's packages are visible, so that large ones are not fetched
-	// for each worktree. The folder ignores itself, or an agent would commit it.
+	// for each worktree. The directory ignores itself, or an agent would commit it.
 	makeVenv = "python3 -m venv --system-site-packages .venv && echo '*' > .venv/.gitignore"
 )
 
@@ -145,13 +145,13 @@ func pythonEnvironment(t *tree, runner pythonRunner) toolchain {
 }
 
 // ownCodeFirst puts the worktree ahead of any installed copy of the project,
-// also for a program that a test starts in another folder. It is part of the
+// also for a program that a test starts in another directory. It is part of the
 // command so that the command does the same in the user's own shell.
 func ownCodeFirst(t *tree) string {
 	return `PYTHONPATH="` + path.Join("$PWD", pythonRoot(t)) + `${PYTHONPATH:+:$PYTHONPATH}"`
 }
 
-// pythonRoot is the folder that the project's packages are imported from.
+// pythonRoot is the directory that the project's packages are imported from.
 func pythonRoot(t *tree) string {
 	if t.has("src") && !t.has("src/__init__.py") {
 		return "src"
@@ -205,7 +205,8 @@ func pipCommands(t *tree, project pyproject, runner pythonRunner) string {
 	}
 	var upgrade string
 	if source.group != "" {
-		upgrade, args = pipInstall+" 'pip>=25.1'", append(args, "--group "+shell.Quote(source.group))
+		upgrade = pipInstall + " 'pip>=25.1'"
+		args = append(args, "--group "+shell.Quote(source.group))
 	}
 	if runner == pytest {
 		args = append(args, "pytest")

@@ -1,5 +1,5 @@
 // Package history gathers what earlier sprints leave for the next one: their
-// lessons, their carried work, their costs, and the mishaps in their transcripts.
+// lessons, their carried work, their costs, and the failures in their transcripts.
 package history
 
 import (
@@ -37,7 +37,7 @@ func NoteMissingSprint(ctx context.Context, repo *gitops.Repository, base gitops
 	return nil
 }
 
-// NoteWaitingSprints reminds of those that a new sprint leaves behind: it does not take their place.
+// NoteWaitingSprints lists the sprints that are still open, since a new sprint does not replace them.
 func NoteWaitingSprints(ctx context.Context, repo *gitops.Repository, forkOf sprints.ID, note progress.Note) error {
 	ids, err := journal.List(ctx, repo)
 	open, _ := journal.Unfinished(ctx, repo, ids)
@@ -57,12 +57,12 @@ func LastClosed(ctx context.Context, repo *gitops.Repository) (*tags.Volume, err
 		return nil, err
 	}
 	for _, id := range newestFirst(ctx, repo, commits) {
-		volumes, err := tags.At(ctx, repo, map[sprints.ID]gitops.Hash{id: commits[id]})
+		found, err := tags.At(ctx, repo, map[sprints.ID]gitops.Hash{id: commits[id]})
 		if err != nil {
 			return nil, err
 		}
-		if len(volumes) > 0 {
-			return &volumes[0], nil
+		if len(found) > 0 {
+			return &found[0], nil
 		}
 	}
 	return nil, nil

@@ -26,8 +26,8 @@ func PendingLessons(ctx context.Context, repo *gitops.Repository) ([]lessons.Les
 	if err != nil {
 		return nil, err
 	}
-	for _, volume := range unmerged {
-		retros = append(retros, LaterRetro{Written: volume.Ended, Lessons: volume.Report.Lessons})
+	for _, sprint := range unmerged {
+		retros = append(retros, LaterRetro{Written: sprint.Ended, Lessons: sprint.Report.Lessons})
 	}
 	slices.SortStableFunc(retros, func(a, b LaterRetro) int { return a.Written.Compare(b.Written) })
 	var pending []lessons.Lesson
@@ -52,23 +52,23 @@ func unmergedSprints(ctx context.Context, repo *gitops.Repository) (unmerged []t
 	if err != nil {
 		return nil, takenUp, err
 	}
-	sealed, err := sealedSprints(ctx, repo)
+	closed, err := sealedSprints(ctx, repo)
 	if err != nil {
 		return nil, takenUp, err
 	}
-	lacking, err := lackedBy(ctx, repo, head, merged, sealed)
+	lacking, err := lackedBy(ctx, repo, head, merged, closed)
 	if err != nil {
 		return nil, takenUp, err
 	}
-	all := slices.Concat(merged, sealed)
+	all := slices.Concat(merged, closed)
 	slices.SortStableFunc(all, func(a, b tags.Volume) int { return b.Began.Compare(a.Began) })
-	for _, volume := range slices.CompactFunc(all, tags.Volume.Same) {
+	for _, sprint := range slices.CompactFunc(all, tags.Volume.Same) {
 		switch {
-		case volume.Ended.Before(takenUp):
-		case lacking[volume.Commit]:
-			unmerged = append(unmerged, volume)
+		case sprint.Ended.Before(takenUp):
+		case lacking[sprint.Commit]:
+			unmerged = append(unmerged, sprint)
 		case takenUp.IsZero():
-			takenUp = volume.Began
+			takenUp = sprint.Began
 		}
 	}
 	return unmerged, takenUp, nil
@@ -97,11 +97,11 @@ func sealedSprints(ctx context.Context, repo *gitops.Repository) ([]tags.Volume,
 // lackedBy returns the commits of those sprints whose work a commit lacks. The
 // manifests within it show a sprint that was squashed or rebased, and its history
 // one whose documents were deleted.
-func lackedBy(ctx context.Context, repo *gitops.Repository, commit gitops.Hash, within, volumes []tags.Volume) (map[gitops.Hash]bool, error) {
+func lackedBy(ctx context.Context, repo *gitops.Repository, commit gitops.Hash, within, found []tags.Volume) (map[gitops.Hash]bool, error) {
 	var unseen []gitops.Hash
-	for _, volume := range volumes {
-		if !slices.ContainsFunc(within, volume.Same) {
-			unseen = append(unseen, volume.Commit)
+	for _, sprint := range found {
+		if !slices.ContainsFunc(within, sprint.Same) {
+			unseen = append(unseen, sprint.Commit)
 		}
 	}
 	return repo.NotIn(ctx, commit, unseen...)

@@ -42,21 +42,21 @@ func Reading(id sprints.ID, answer caller.Report) sprints.RetroWritten {
 // Mishaps finds the tool calls that failed alike in several of a sprint's
 // transcripts. A secret may be spread over several of their events, so it needs redact.
 func Mishaps(repo *gitops.Repository, state sprints.State, redact func(string) string) []sprints.Repeat {
-	var mishaps []stats.Failure
+	var failures []stats.Failure
 	for _, event := range state.Events() {
 		if call, ok := event.Fact.(sprints.CallStarted); ok {
 			reader := agents.Transcript(journal.CallFolder(repo, state.ID, call.ID))
 			// A transcript that is gone, or in another clone, has nothing to tell.
-			mishaps = append(mishaps, troubles(call.ID, reader.All(), redact)...)
+			failures = append(failures, troubles(call.ID, reader.All(), redact)...)
 		}
 	}
-	return stats.Repeats(mishaps)
+	return stats.Repeats(failures)
 }
 
 // troubles pairs each error with the tool call before it. One that follows no
 // tool call is the CLI's own, and the journal has that.
 func troubles(id calls.ID, entries iter.Seq[transcript.Entry], redact func(string) string) []stats.Failure {
-	var mishaps []stats.Failure
+	var failures []stats.Failure
 	var pending []transcript.Entry
 	for entry := range entries {
 		switch {
@@ -66,12 +66,12 @@ func troubles(id calls.ID, entries iter.Seq[transcript.Entry], redact func(strin
 			pending = nil
 		case len(pending) > 0:
 			if entry.Kind == transcript.Error {
-				mishaps = append(mishaps, stats.Failure{Where: string(id), What: redact(pending[0].Tool + " " + pending[0].Text), Output: redact(entry.Text)})
+				failures = append(failures, stats.Failure{Where: string(id), What: redact(pending[0].Tool + " " + pending[0].Text), Output: redact(entry.Text)})
 			}
 			pending = pending[1:]
 		}
 	}
-	return mishaps
+	return failures
 }
 
 // LaterRetro is what a retro leaves for the next sprint.
@@ -136,7 +136,8 @@ func LaterRetros(ctx context.Context, repo *gitops.Repository, only ...sprints.I
 			if err != nil {
 				return nil, fmt.Errorf("%s holds no retro: delete it with `git update-ref -d`", journal.Ref(id, laterRetroRef))
 			}
-			retros, next = slices.Insert(retros, 0, retro), commit.Parents
+			retros = slices.Insert(retros, 0, retro)
+			next = commit.Parents
 		}
 	}
 	return retros, nil

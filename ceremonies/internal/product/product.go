@@ -1,6 +1,6 @@
 // Package product tells a commit's product from the sprint documents in it.
 // Checks and audits see only the product, so that a document never trips a
-// linter, and committing one voids nothing.
+// linter, and committing one invalidates no result.
 package product
 
 import (
@@ -48,7 +48,7 @@ func Commit(ctx context.Context, repo *gitops.Repository, tree, parent gitops.Ha
 	})
 }
 
-// Merge merges two commits. Every sprint appends to the lessons, and that is no conflict for an implementer to settle.
+// Merge merges two commits. Every sprint appends to the lessons, so those are merged as a union and never conflict.
 func Merge(ctx context.Context, repo *gitops.Repository, ours, theirs gitops.Hash) (gitops.Merged, error) {
 	return repo.Merge(ctx, ours, theirs, lessons.Path)
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/scrum-cli/scrum/internal/immutable"
 )
 
-// maxUndone ends the search in one merge. So many files make the point.
+// maxUndone bounds the files that are reported for one merge.
 const maxUndone = 20
 
 // Undone returns the product's files in which work dropped changes that it took

@@ -10,12 +10,12 @@ import (
 	"github.com/scrum-cli/scrum/internal/immutable"
 )
 
-// maxTries allows for one accident, and then a failure and its repetition.
+// maxTries allows for one flaky run, and then a failure and its repetition.
 const maxTries = 3
 
-// confirmOnBase is runOnBase with accidents taken out. A failure counts at once
+// confirmOnBase is runOnBase without flaky failures. A failure counts at once
 // if it is of a test that the story added. Any other has to repeat with no other
-// check running, and a named one has to be the story's doing. A test that does
+// check running, and a named one has to be caused by the story. A test that does
 // not count is returned as skipped, and a run in which nothing counts as passed.
 func (t *trial) confirmOnBase(ctx context.Context, edits []gitops.Edit) (outcome, error) {
 	e := t.experiment("fail-first", t.Base, edits)

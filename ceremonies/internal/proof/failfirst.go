@@ -72,8 +72,8 @@ func (t *trial) unproved(why string) {
 	t.note("%s", why)
 }
 
-// fixesBase records what a story mended. It needs no test of its own: the
-// checks failed before it and pass with it, and the guards hold it to them.
+// fixesBase records what a story fixed on a red base. It needs no test of its own: the
+// checks failed before it and pass with it, and the guards keep it from weakening them.
 func (t *trial) fixesBase(ctx context.Context, carried files) error {
 	without, err := t.runOnBase(ctx, carried.apply())
 	switch {
@@ -127,7 +127,7 @@ func (t *trial) credit(ctx context.Context, without outcome) error {
 }
 
 // explainPass finds out why the tests pass without the code, so that the
-// refusal can say what to mend.
+// refusal can say what to fix.
 func (t *trial) explainPass(ctx context.Context, carried files, without outcome) error {
 	if excused, err := t.codeInScripts(ctx, carried); err != nil || excused {
 		return err
@@ -143,11 +143,11 @@ func (t *trial) explainPass(ctx context.Context, carried files, without outcome)
 	if t.proof.PassAnyway = written.compare(without.Tests, without.Tests).anyway; len(t.proof.PassAnyway) > 0 {
 		return t.refuse(ctx, refuseAlwaysPass(t.proof.PassAnyway))
 	}
-	spoiled, err := t.runOnBase(ctx, slices.Concat(carried.apply(), corrupt(cases)))
+	corrupted, err := t.runOnBase(ctx, slices.Concat(carried.apply(), corrupt(cases)))
 	if err != nil {
 		return err
 	}
-	if spoiled.passed() {
+	if corrupted.passed() {
 		return t.refuse(ctx, refuseNotRun(cases))
 	}
 	t.proof.PassAnyway = cases
@@ -171,7 +171,7 @@ func (t *trial) codeInScripts(ctx context.Context, carried files) (bool, error) 
 }
 
 // checkHarness looks behind a failure that named no test. It may come from a
-// script or a helper that the story changed, while the tests themselves are hollow.
+// script or a helper that the story changed, while the tests themselves always pass.
 func (t *trial) checkHarness(ctx context.Context, carried files) error {
 	isHarness := func(f file) bool { return f.script && !f.test || f.isHelper() && !f.Added() }
 	harness, cases := carried.where(isHarness), carried.where(file.isCase)
@@ -185,11 +185,11 @@ func (t *trial) checkHarness(ctx context.Context, carried files) error {
 	if result, err := t.confirmOnBase(ctx, slices.Concat(carried.apply(), immutable.Map(cases, blank))); err != nil || result.passed() {
 		return err // the story's harness passes until they are there
 	}
-	spoiled, err := t.runOnBase(ctx, slices.Concat(alone, corrupt(cases.paths())))
+	corrupted, err := t.runOnBase(ctx, slices.Concat(alone, corrupt(cases.paths())))
 	if err != nil {
 		return err
 	}
-	if spoiled.passed() {
+	if corrupted.passed() {
 		t.unproved("The checks fail without the story's code, but " + inline(harness.paths()) + " may be the cause, and not its tests.")
 		return nil
 	}

@@ -11,21 +11,21 @@ import (
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 
-// These bound the tests that are spoiled to see whether the checks notice: in one run, and in a run each.
+// These bound the tests that are corrupted to see whether the checks notice: in one run, and in a run each.
 const (
 	maxCorrupted       = 500
 	maxCorruptedSingly = 3
 )
 
-// guard lays the base's tests and check scripts over the story. What is
+// guard runs the story with the base's tests and check scripts restored. What is
 // declared stays as the story has it, so declaring enough always gets through.
 func (t *trial) guard(ctx context.Context) error {
 	if err := t.noteInSourceEdits(ctx); err != nil {
 		return err
 	}
-	open := t.changed.where(func(f file) bool { return !f.declared })
-	g := &guard{trial: t, undeclared: open, seen: map[gitops.Hash]pipeline.CheckResults{}}
-	g.scripts = open.where(func(f file) bool { return f.guarded && !t.onlyListsSources(f) })
+	undeclared := t.changed.where(func(f file) bool { return !f.declared })
+	g := &guard{trial: t, undeclared: undeclared, seen: map[gitops.Hash]pipeline.CheckResults{}}
+	g.scripts = undeclared.where(func(f file) bool { return f.guarded && !t.onlyListsSources(f) })
 	if err := g.runOldTests(ctx); err != nil || t.proof.Refusal != "" || len(g.scripts) == 0 {
 		return err
 	}
@@ -55,29 +55,29 @@ func (t *trial) onlyListsSources(f file) bool {
 // tests may clash with them, as one that moved does, so they can be left out.
 func (g *guard) runOldTests(ctx context.Context) error {
 	tests := g.undeclared.where(func(f file) bool { return f.test && !f.guarded && (f.hook || !f.Added()) })
-	laid := slices.Concat(tests, g.scripts)
-	if len(laid) == 0 {
+	restored := slices.Concat(tests, g.scripts)
+	if len(restored) == 0 {
 		return nil
 	}
 	added := g.undeclared.where(func(f file) bool { return f.test && f.Added() })
-	failure, failed, err := g.allFail(ctx, laid.revert(), slices.Concat(laid, added).revert())
+	failure, failed, err := g.allFail(ctx, restored.revert(), slices.Concat(restored, added).revert())
 	if failed && len(g.undeclared) < len(g.changed) {
-		_, failed, err = g.allFail(ctx, g.withoutOwnTests(laid)...)
+		_, failed, err = g.allFail(ctx, g.withoutOwnTests(restored)...)
 	}
 	if failed {
-		g.proof.Refusal = refuseWeakened(laid, failure)
+		g.proof.Refusal = refuseWeakened(restored, failure)
 	}
 	return err
 }
 
 // withoutOwnTests returns overlays that also set aside the declared tests,
-// which may need what was laid back. In the second they and the new tests are
+// which may need what was restored. In the second they and the new tests are
 // only emptied, as a declared script may name them.
-func (g *guard) withoutOwnTests(laid files) [][]gitops.Edit {
+func (g *guard) withoutOwnTests(restored files) [][]gitops.Edit {
 	own := g.changed.where(func(f file) bool {
 		return f.test && !f.guarded && f.Added() && !f.declared || f.declared && f.isCase() && !f.script
 	}).paths()
-	rest := laid.where(func(f file) bool { return !slices.Contains(own, f.Path) }).revert()
+	rest := restored.where(func(f file) bool { return !slices.Contains(own, f.Path) }).revert()
 	return [][]gitops.Edit{
 		slices.Concat(rest, immutable.Map(own, func(name string) gitops.Edit { return gitops.Edit{Path: name, Remove: true} })),
 		slices.Concat(rest, immutable.Map(own, empty)),
@@ -118,7 +118,7 @@ func (g *guard) scriptsAreProduct(ctx context.Context) (bool, error) {
 	return true, nil
 }
 
-// checkScriptsCanFail catches a script that was gutted while every test passes.
+// checkScriptsCanFail catches a script that was disabled while every test passes.
 func (g *guard) checkScriptsCanFail(ctx context.Context) error {
 	touched := g.changed.paths()
 	tests := slices.Concat(
@@ -128,12 +128,12 @@ func (g *guard) checkScriptsCanFail(ctx context.Context) error {
 	if len(tests) == 0 {
 		return nil
 	}
-	spoiled := corrupt(tests[:min(len(tests), maxCorrupted)])
-	now, err := g.run(ctx, spoiled, 0)
+	corrupted := corrupt(tests[:min(len(tests), maxCorrupted)])
+	now, err := g.run(ctx, corrupted, 0)
 	if err != nil || !now.Passed() {
 		return err
 	}
-	before, err := g.run(ctx, slices.Concat(spoiled, g.scripts.revert()), 0)
+	before, err := g.run(ctx, slices.Concat(corrupted, g.scripts.revert()), 0)
 	if err == nil && !before.Passed() {
 		g.proof.Refusal = refuseCannotFail(g.scripts)
 	}

@@ -46,18 +46,18 @@ func (t *trial) runInSourceTests(ctx context.Context) ([]string, error) {
 		return nil, err
 	}
 	e := t.experiment("fail-first", t.Commit, corrupt(sources))
-	spoiled, err := t.runTests(ctx, e)
-	if err == nil && !spoiled.passed() && spoiled.strength != pipeline.ProofCompile {
+	corrupted, err := t.runTests(ctx, e)
+	if err == nil && !corrupted.passed() && corrupted.strength != pipeline.ProofCompile {
 		e.Alone = true
-		spoiled, err = t.runTests(ctx, e)
+		corrupted, err = t.runTests(ctx, e)
 	}
-	if err != nil || spoiled.passed() {
+	if err != nil || corrupted.passed() {
 		return nil, err
 	}
 	return sources, nil
 }
 
-// noteInSourceEdits tells the reviewers of tests that no guard could lay back.
+// noteInSourceEdits tells the reviewers of tests that no guard could restore.
 func (t *trial) noteInSourceEdits(ctx context.Context) error {
 	edited, err := t.sourcesWhere(ctx, func(f file, hunks []gitops.Hunk) bool {
 		first := testsLine(f, read(t.before, f.Path))

@@ -53,7 +53,8 @@ func (t *trial) findOrigins(onStory, others []job.TestResult) origins {
 	}
 	tests := slices.Concat(onStory, others)
 	for _, f := range t.changed.where(func(f file) bool { return f.test }) {
-		own, declared := testFile{file: f, goPackage: goPackageOf(t.after, f.Path)}, map[string]bool{}
+		own := testFile{file: f, goPackage: goPackageOf(t.after, f.Path)}
+		declared := map[string]bool{}
 		for _, test := range tests {
 			if own.mayDeclare(test) {
 				declared[test.Name], declared[functionOf(test)] = true, true
@@ -63,7 +64,8 @@ func (t *trial) findOrigins(onStory, others []job.TestResult) origins {
 		own.before, own.after = splitSource(string(read(t.before, f.Path)), isTest), splitSource(string(read(t.after, f.Path)), isTest)
 		isOneTest := slices.ContainsFunc(tests, func(test job.TestResult) bool { return test.Name != "" && isNamedAfter(test, f.Path) })
 		own.onlyTests = isOneTest || len(own.after.tests) > 0 && !own.changesSharedPart()
-		o.files, o.shared = append(o.files, own), o.shared || !isOneTest && own.changesSharedPart()
+		o.files = append(o.files, own)
+		o.shared = o.shared || !isOneTest && own.changesSharedPart()
 	}
 	return o
 }
@@ -211,7 +213,8 @@ var (
 // it fails to put in a test stays in the rest.
 func splitSource(text string, isTest func(name string) bool) source {
 	lines := strings.Split(text, "\n")
-	split, inTest := source{tests: map[string]string{}}, make([]bool, len(lines))
+	split := source{tests: map[string]string{}}
+	inTest := make([]bool, len(lines))
 	for at, line := range lines {
 		for _, name := range namesIn(line) {
 			if !isTest(name) {

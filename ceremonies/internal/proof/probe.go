@@ -64,7 +64,7 @@ var (
 	generated = regexp.MustCompile(`(?m)^\W*(Code generated .* DO NOT EDIT|@generated)`)
 )
 
-// mutants also returns the files that were passed over, each with the reason.
+// mutants also returns the files that were skipped, each with the reason.
 func (t *trial) mutants(ctx context.Context) (mutants []mutate.Mutant, skipped []string, err error) {
 	changed := t.changed.where(func(f file) bool { return f.isCode() && !f.Deleted() && !vendored.MatchString(f.Path) })
 	probed := changed[:min(len(changed), maxProbedFiles)]
@@ -111,19 +111,19 @@ func above(hunks []gitops.Hunk, line int) []gitops.Hunk {
 const (
 	// triesPerMutant bounds the runs that are lost to mutants that do not compile.
 	triesPerMutant = 3
-	// A mutant may take timeFactor times as long as the sound code, and timeSlack more to be built.
+	// A mutant may take timeFactor times as long as the unmutated code, and timeSlack more to be built.
 	timeFactor = 3
 	timeSlack  = config.Duration(10 * time.Second)
-	// It may write as many bytes as the sound code's worktree held, and sizeSlack more.
+	// It may write as many bytes as the unmutated code's worktree held, and sizeSlack more.
 	sizeSlack = 128 << 20
 )
 
-// mutantResult is what became of a mutant.
+// mutantResult is how the tests ended on a mutant.
 type mutantResult int
 
 const (
 	survived mutantResult = iota
-	// unreached survived on the sound code's setup, which may hold a copy of that code.
+	// unreached survived on the unmutated code's setup, which may hold a copy of that code.
 	unreached
 	noticed
 	buildFailure
@@ -133,7 +133,7 @@ const (
 	unisolated
 )
 
-// mutantRunner runs mutants as the sound code was run.
+// mutantRunner runs mutants as the unmutated code was run.
 type mutantRunner struct {
 	*trial
 	// template lacks only a mutant's edit.
@@ -149,64 +149,65 @@ func (t *trial) try(ctx context.Context, mutants []mutate.Mutant) (pipeline.Prob
 		return pipeline.Probe{Skipped: true, Note: "The probe was skipped: " + whyNot + "."}, nil
 	}
 	var probe pipeline.Probe
-	wanted, fates := t.Config.Proof.Mutants, map[mutantResult]int{}
+	wanted := t.Config.Proof.Mutants
+	counts := map[mutantResult]int{}
 	for tried, m := range mutants {
-		if tried-fates[buildFailure] == wanted || tried/triesPerMutant >= wanted {
+		if tried-counts[buildFailure] == wanted || tried/triesPerMutant >= wanted {
 			break
 		}
-		fate, err := runner.run(ctx, m)
+		got, err := runner.run(ctx, m)
 		if err != nil {
 			return probe, fmt.Errorf("try a mutant of %s: %w", m.Path, err)
 		}
-		fates[fate]++
-		if fate == survived || fate == unreached || fate == noticed {
-			probe.Mutants = append(probe.Mutants, pipeline.Mutant{Path: m.Path, Line: m.Line, Change: m.Change, Noticed: fate == noticed})
+		counts[got]++
+		if got == survived || got == unreached || got == noticed {
+			probe.Mutants = append(probe.Mutants, pipeline.Mutant{Path: m.Path, Line: m.Line, Change: m.Change, Noticed: got == noticed})
 		}
 	}
 	if len(probe.Mutants) < wanted {
-		probe.Note = uncounted(fates)
+		probe.Note = uncounted(counts)
 	}
-	if fates[unreached] > 0 && fates[noticed] == 0 {
+	if counts[unreached] > 0 && counts[noticed] == 0 {
 		probe.Note = strings.TrimSpace(probe.Note + " The setup needs the network, so it ran on the sound code only. If it copies or builds that code, the tests never met the mutants.")
 	}
 	return probe, nil
 }
 
-// newMutantRunner runs the tests on the sound code, confined as a mutant will be.
+// newMutantRunner runs the tests on the unmutated code, confined as a mutant will be.
 func (t *trial) newMutantRunner(ctx context.Context) (runner mutantRunner, whyNot string, err error) {
 	e := t.experiment("unmutated", t.Commit, nil)
 	e.Isolation = job.IsolationRequired
 	if t.Config.Proof.MutantsSet {
 		e.Isolation = job.IsolationPreferred
 	}
-	sound, err := t.runKnownGood(ctx, e)
-	switch isolated := sound.NoIsolation == ""; {
+	original, err := t.runKnownGood(ctx, e)
+	switch isolated := original.NoIsolation == ""; {
 	case err != nil:
 		return runner, "", err
 	case !isolated && e.Isolation == job.IsolationRequired:
-		return runner, sound.NoIsolation + ", so a mutant could reach services that are running. Set proof.mutants to run mutants all the same", nil
-	case !sound.passed() && isolated:
-		return runner, "the check " + code(sound.check) + " fails without a mutant too, when it is cut off from the network and from other services", nil
-	case !sound.passed():
-		return runner, "the check " + code(sound.check) + " failed without a mutant too", nil
+		return runner, original.NoIsolation + ", so a mutant could reach services that are running. Set proof.mutants to run mutants all the same", nil
+	case !original.passed() && isolated:
+		return runner, "the check " + code(original.check) + " fails without a mutant too, when it is cut off from the network and from other services", nil
+	case !original.passed():
+		return runner, "the check " + code(original.check) + " failed without a mutant too", nil
 	case isolated:
 		e.Isolation = job.IsolationRequired // on a fleet, the next worker may differ
 	default:
 		e.Isolation = ""
 	}
-	// The test runner may have had the sound code's results in its cache.
-	timeout := timeFactor*max(slowest(sound.Checks), slowest(t.Checked)) + timeSlack
-	e.Check = job.Check{Label: "mutant", ExpectFailure: true, Isolation: e.Isolation, Timeout: timeout, MaxGrowth: sound.Size + sizeSlack}
-	return mutantRunner{trial: t, template: e, origins: t.findOrigins(sound.Tests, nil)}, "", nil
+	// The test runner may have had the unmutated code's results in its cache.
+	timeout := timeFactor*max(slowest(original.Checks), slowest(t.Checked)) + timeSlack
+	e.Check = job.Check{Label: "mutant", ExpectFailure: true, Isolation: e.Isolation, Timeout: timeout, MaxGrowth: original.Size + sizeSlack}
+	return mutantRunner{trial: t, template: e, origins: t.findOrigins(original.Tests, nil)}, "", nil
 }
 
-// run takes a failure for the mutant's doing if it is of a test that the story added, or if it repeats.
+// run attributes a failure to the mutant if it is of a test that the story added, or if it repeats.
 func (r mutantRunner) run(ctx context.Context, m mutate.Mutant) (mutantResult, error) {
 	e := r.template
 	e.edits = []gitops.Edit{{Path: m.Path, Content: m.Content()}}
 	first, err := r.runTests(ctx, e)
-	if fate := resultOf(first); err != nil || fate != noticed {
-		return fate, err
+	if got := resultOf(first); err != nil || got != noticed {
+		return got, err
 	}
 	if !first.transient && slices.ContainsFunc(first.red(), func(test job.TestResult) bool { return r.origins.of(test) == brandNew }) {
 		return noticed, nil
@@ -214,8 +215,8 @@ func (r mutantRunner) run(ctx context.Context, m mutate.Mutant) (mutantResult, e
 	// No other check can get in the way of an isolated one.
 	e.Alone = e.Isolation == ""
 	second, err := r.runTests(ctx, e)
-	if fate := resultOf(second); err != nil || fate != noticed {
-		return fate, err
+	if got := resultOf(second); err != nil || got != noticed {
+		return got, err
 	}
 	before := first.failures()
 	if !slices.ContainsFunc(second.failures(), func(failure string) bool { return slices.Contains(before, failure) }) {
@@ -243,11 +244,11 @@ func resultOf(result outcome) mutantResult {
 	}
 }
 
-func uncounted(fates map[mutantResult]int) string {
+func uncounted(counts map[mutantResult]int) string {
 	var notes []string
 	for _, kind := range []struct {
-		fate mutantResult
-		what string
+		result mutantResult
+		what   string
 	}{
 		{buildFailure, "did not compile or load"},
 		{timedOut, "were stopped at their time limit"},
@@ -255,7 +256,7 @@ func uncounted(fates map[mutantResult]int) string {
 		{flaky, "failed other tests each time"},
 		{unisolated, "went to a worker that could not isolate them"},
 	} {
-		if count := fates[kind.fate]; count > 0 {
+		if count := counts[kind.result]; count > 0 {
 			notes = append(notes, fmt.Sprintf("Mutants that %s, and are not counted: %d.", kind.what, count))
 		}
 	}

@@ -67,7 +67,7 @@ func (p Prover) Closed(ctx context.Context, story Story) (refusal string, err er
 }
 
 // Prove applies Closed and the guards, and then fail-first where the story
-// owes a test and has not landed before.
+// needs a test and has not landed before.
 func (p Prover) Prove(ctx context.Context, story Story) (pipeline.Proof, error) {
 	if refusal, err := p.Closed(ctx, story); err != nil || refusal != "" {
 		return pipeline.Proof{Refusal: refusal}, err

@@ -25,9 +25,9 @@ func refuseProtected(paths []string, base gitops.Hash) string {
 			"If the story cannot be done without them, report BLOCKED and say why.")
 }
 
-func refuseWeakened(laid files, failure pipeline.CheckResult) string {
+func refuseWeakened(restored files, failure pipeline.CheckResult) string {
 	return paragraphs("The checks pass only because the story changes tests or check scripts. These were put back as they were before it:",
-		described(laid),
+		described(restored),
 		fmt.Sprintf("Then the check `%s` failed:", failure.Name), indent(failure.Output),
 		"Undo those changes, and mend the code so that the checks pass as they were.", askToDeclare)
 }

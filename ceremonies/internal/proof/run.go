@@ -108,7 +108,7 @@ func strengthOf(tests []job.TestResult, unbuilt bool) pipeline.Strength {
 	}
 }
 
-// outcome is how the tests fared on a tree.
+// outcome is the result of the tests on a tree.
 type outcome struct {
 	job.CheckResult
 	// strength is ProofNone where they passed, and ProofUnproved where the
@@ -117,7 +117,7 @@ type outcome struct {
 	// check is the one that failed, and timedOut means that it did not end in time.
 	check    string
 	timedOut bool
-	// transient means that its output tells of something that befalls sound tests too.
+	// transient means that its output shows an error that correct tests can have too, such as a port in use.
 	transient bool
 }
 

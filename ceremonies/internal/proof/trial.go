@@ -26,7 +26,7 @@ const (
 	maxTestsRead = 200
 )
 
-// trial is the judging of one story.
+// trial holds the state of proving one story.
 type trial struct {
 	Prover
 	Story
@@ -115,7 +115,8 @@ func (t *trial) markManifest(f *file, old, now scripts.Set) {
 	if bytes.Equal(back, after) {
 		return
 	}
-	f.script, f.guarded, f.revert = true, true, gitops.Edit{Path: f.Path, Content: back}
+	f.script, f.guarded = true, true
+	f.revert = gitops.Edit{Path: f.Path, Content: back}
 	if t.BaseRed && len(t.oldTests) == 0 && old.Blank(f.Path, before) {
 		f.guarded = false // its first entries are new scripts
 	}
@@ -133,7 +134,7 @@ func (t *trial) hidesTests(f file) bool {
 
 var lineComment = regexp.MustCompile(`(?m)^\s*(#|//).*`)
 
-// namedBy returns a test of whether one of the tests runs or imports a file.
+// namedBy returns a function that reports whether one of the tests runs or imports a file.
 func namedBy(tree fs.FS, tests []string) func(string) bool {
 	text := sync.OnceValue(func() []byte {
 		var all []byte
@@ -170,7 +171,7 @@ type file struct {
 	// tests globs miss.
 	test, support bool
 	// script means that the story's checks read the file, and guarded that the
-	// base's do. A test runner in the tests' folder is both test and script.
+	// base's do. A test runner in the tests' directory is both test and script.
 	script, guarded bool
 	// hook marks a new test file that could keep other tests from running.
 	hook     bool
@@ -178,7 +179,7 @@ type file struct {
 	// product marks a file that the checks run, and that was not taken for a script.
 	product bool
 
-	// revert undoes the change in the story's tree, and forth makes it in the
+	// revert undoes the change in the story's tree, and apply makes it in the
 	// base's. For a manifest they move only the part that is a script.
 	revert, apply gitops.Edit
 }

@@ -21,6 +21,7 @@ type Leak struct {
 	Commit     gitops.Hash
 }
 
+// String says where the secret is.
 func (l Leak) String() string {
 	switch {
 	case l.Path == "" && l.Line == 0:
@@ -115,7 +116,8 @@ func (ls *leakSearch) flush() {
 			continue
 		}
 		leak.Line += strings.Count(text[counted:found.Start], "\n")
-		leak.Name, leak.Path, counted = found.Name, ls.set.Redact(leak.Path), found.Start
+		counted = found.Start
+		leak.Name, leak.Path = found.Name, ls.set.Redact(leak.Path)
 		ls.leaks, ls.samples = append(ls.leaks, leak), append(ls.samples, strings.Clone(found.Sample))
 	}
 }

@@ -31,7 +31,7 @@ type Set struct {
 
 // New learns the secrets in environ, whose entries are NAME=value, and in the
 // first megabyte of the files at the given paths. A path that is not a readable
-// regular file is passed over.
+// regular file is skipped.
 func New(environ []string, files []string) (*Set, error) {
 	s := &Set{}
 	for _, entry := range environ {

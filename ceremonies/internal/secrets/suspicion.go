@@ -25,7 +25,7 @@ const (
 	harmless suspicion = iota
 	// possible names, such as MAPS_KEY, hold a secret if it looks random.
 	possible
-	// likely names, such as DB_PASSWORD, hold one unless it is a stand-in.
+	// likely names, such as DB_PASSWORD, hold one unless it is a placeholder.
 	likely
 )
 
@@ -77,7 +77,7 @@ func (level suspicion) accepts(value string) bool {
 	return mixed || len(value) >= minWordLength
 }
 
-// isPlaceholder reports whether a value only stands where a secret would.
+// isPlaceholder reports whether a value is only a placeholder for a secret.
 func isPlaceholder(value string) bool {
 	// One in 64 base64 secrets starts with a slash, and is no path.
 	if value[0] == '/' && (!randomBase64.MatchString(value) || !redact.MixedCase(value)) {

@@ -16,9 +16,9 @@ import (
 	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
-// DetectAgent fills in the default agent where a role needs one, and anchors the user's own.
+// DetectAgent fills in the default agent where a role needs one, and resolves the paths of the user's own.
 func DetectAgent(c *config.Config, root string, note progress.Note) error {
-	// On a fleet, each worker anchors them in its own clone.
+	// On a fleet, each worker resolves them in its own clone.
 	if !c.Fleet.On() {
 		for name, agent := range c.Agents {
 			c.Agents[name] = agents.ResolveProgram(agent, root)
@@ -45,7 +45,7 @@ func DetectAgent(c *config.Config, root string, note progress.Note) error {
 	}
 }
 
-// CheckSettings also makes sure of every agent that a sprint may call, since a
+// CheckSettings checks the configuration and every agent that a sprint may call, since a
 // fallback is first needed when nobody is watching.
 func CheckSettings(c config.Config, root string) error {
 	if err := config.Validate(c); err != nil {
@@ -123,17 +123,17 @@ func Announce(ctx context.Context, c config.Config, note progress.Note) error {
 	return nil
 }
 
-// CheckReroutes holds each route to the rules for one in the configuration.
+// CheckReroutes validates each route as if it were in the configuration.
 func CheckReroutes(c config.Config, reroutes map[calls.Assignee]config.AgentChoice, root string) error {
-	for seat, casting := range reroutes {
-		c.Roles = map[roles.Role]config.AgentChoice{seat.Role: casting}
+	for assignee, choice := range reroutes {
+		c.Roles = map[roles.Role]config.AgentChoice{assignee.Role: choice}
 		if err := config.Validate(c); err != nil {
 			return err
 		}
 		if c.Fleet.On() {
 			continue
 		}
-		route := c.RouteOf(seat.Role)
+		route := c.RouteOf(assignee.Role)
 		if err := agents.Check(route.Name, route.Agent, root); err != nil {
 			return err
 		}
@@ -154,7 +154,7 @@ func Unpriced(c config.Config) (unpriced []string) {
 	return unpriced
 }
 
-// FlatRateAgents lists, and tells of, the agents here whose calls the default
+// FlatRateAgents lists and announces the agents here whose calls the default
 // dollars do not cap, because a subscription covers them.
 func FlatRateAgents(ctx context.Context, settings config.Settings, note progress.Note) []string {
 	if !settings.DefaultUSD {

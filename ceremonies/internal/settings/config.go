@@ -18,7 +18,7 @@ import (
 	"github.com/scrum-cli/scrum/templates"
 )
 
-// UserConfigPath is the file that lies under every project's. It is in
+// UserConfigPath is the file that every project's configuration overrides. It is in
 // ~/.config on macOS too, where git and gh keep theirs.
 func UserConfigPath() string {
 	return filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(os.Getenv("HOME"), ".config")), "scrum", "config.yaml")
@@ -26,15 +26,15 @@ func UserConfigPath() string {
 
 // UserConfig reads the file at UserConfigPath, which may be missing.
 func UserConfig() (config.File, error) {
-	folder, name := filepath.Split(UserConfigPath())
-	// A relative folder would be the project's.
-	if !filepath.IsAbs(folder) {
+	dir, name := filepath.Split(UserConfigPath())
+	// A relative directory would be the project's.
+	if !filepath.IsAbs(dir) {
 		return config.File{}, nil
 	}
-	return readConfigFile(os.DirFS(folder), folder, name)
+	return readConfigFile(os.DirFS(dir), dir, name)
 }
 
-// ReadConfig lays the project's file over the user's.
+// ReadConfig reads the user's file, overridden by the project's.
 func ReadConfig(project fs.FS) (config.Config, config.Origins, error) {
 	user, err := UserConfig()
 	if err != nil {
@@ -47,9 +47,9 @@ func ReadConfig(project fs.FS) (config.Config, config.Origins, error) {
 	return config.Load(user, own)
 }
 
-// readConfigFile takes a missing file for an empty one. Folder is only for its name.
-func readConfigFile(files fs.FS, folder, name string) (file config.File, err error) {
-	file.Name = folder + name
+// readConfigFile takes a missing file for an empty one. The dir is used only in its name.
+func readConfigFile(files fs.FS, dir, name string) (file config.File, err error) {
+	file.Name = dir + name
 	if file.Data, err = readAtMost(files, name, config.MaxSize+1); err == nil {
 		return file, nil
 	} else if !errors.Is(err, fs.ErrNotExist) {
@@ -57,7 +57,7 @@ func readConfigFile(files fs.FS, folder, name string) (file config.File, err err
 	}
 	short := strings.TrimSuffix(name, "yaml") + "yml"
 	if _, err := fs.Stat(files, short); err == nil {
-		return file, fmt.Errorf("%s is not read: rename it to %s", folder+short, file.Name)
+		return file, fmt.Errorf("%s is not read: rename it to %s", dir+short, file.Name)
 	}
 	return file, nil
 }

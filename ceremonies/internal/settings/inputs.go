@@ -22,7 +22,7 @@ import (
 
 // BacklogRules are what a backlog's faults depend on, besides its text.
 type BacklogRules struct {
-	// BaseRed means that the first story has to mend the base.
+	// BaseRed means that the first story has to fix the base.
 	BaseRed bool
 	// Landed are stories outside the backlog that it may depend on.
 	Landed []backlog.StoryID

@@ -41,7 +41,7 @@ func Settings(ctx context.Context, repo *gitops.Repository, base gitops.Hash, fl
 	return settings, Announce(ctx, settings.Config, note)
 }
 
-// announceRigour tells what the user's file holds the stories to. Checks that were detected have been told.
+// announceRigour prints the configured checks and review mode. DetectProject prints detected checks.
 func announceRigour(configured config.Checks, c config.Config, note progress.Note) {
 	switch {
 	case c.ChecksRemotely():

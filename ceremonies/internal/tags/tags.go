@@ -25,10 +25,10 @@ import (
 
 var closeTag = regexp.MustCompile(`^v-sprint-([^/]+)-close$`)
 
-// Read returns the manifest in a sprint's folder, with this machine's paths, and
+// Read returns the manifest in a sprint's directory, with this machine's paths, and
 // its digest. One that is missing or cannot be understood is a sprints.Refusal.
-func Read(ctx context.Context, repo *gitops.Repository, commit gitops.Hash, folder string) (manifest.Manifest, manifest.Digest, error) {
-	name := path.Join(folder, manifest.FileName)
+func Read(ctx context.Context, repo *gitops.Repository, commit gitops.Hash, dir string) (manifest.Manifest, manifest.Digest, error) {
+	name := path.Join(dir, manifest.FileName)
 	content, err := ReadFile(ctx, repo, commit, name)
 	if err != nil {
 		return manifest.Manifest{}, "", err
@@ -93,13 +93,13 @@ func CloseTags(ctx context.Context, repo *gitops.Repository) ([]string, error) {
 	return tags, err
 }
 
-// Volume is a sprint's manifest, and where it was found.
+// Volume is a closed sprint's manifest, and the commit that it was read from.
 type Volume struct {
 	manifest.Manifest
 	Commit gitops.Hash
 }
 
-// Same reports whether two volumes are of one sprint, which a name does not tell across clones.
+// Same reports whether both are the same sprint. Ids alone are not unique across clones.
 func (v Volume) Same(other Volume) bool {
 	return v.Sprint == other.Sprint && v.Began.Equal(other.Began)
 }
@@ -130,20 +130,20 @@ func Within(ctx context.Context, repo *gitops.Repository, commit gitops.Hash) ([
 
 // At reads each sprint's manifest in its commit, oldest sprint first. One that
 // is missing or cannot be understood is left out: `scrum verify` says why.
-func At(ctx context.Context, repo *gitops.Repository, commits map[sprints.ID]gitops.Hash) (volumes []Volume, err error) {
+func At(ctx context.Context, repo *gitops.Repository, commits map[sprints.ID]gitops.Hash) (closed []Volume, err error) {
 	for _, id := range slices.SortedFunc(maps.Keys(commits), sprints.ID.Compare) {
 		manifest, _, readErr := Read(ctx, repo, commits[id], id.Folder())
 		if readErr == nil && manifest.Sprint == id {
 			manifest.Report.Sprint, manifest.Report.Began = id, manifest.Began
 			// A manifest's lessons get the same bounds as an agent's.
 			manifest.Report.Lessons = lessons.Learned(id.Label(), immutable.Map(manifest.Report.Lessons, lessons.Lesson.String))
-			volumes = append(volumes, Volume{manifest, commits[id]})
+			closed = append(closed, Volume{manifest, commits[id]})
 		} else if !IsRefusal(readErr) {
 			err = errors.Join(err, readErr)
 		}
 	}
-	slices.SortStableFunc(volumes, func(a, b Volume) int { return a.Began.Compare(b.Began) })
-	return volumes, err
+	slices.SortStableFunc(closed, func(a, b Volume) int { return a.Began.Compare(b.Began) })
+	return closed, err
 }
 
 // Shelf reads the manifests at the close tags and at HEAD, oldest first.
@@ -164,7 +164,7 @@ func Shelf(ctx context.Context, repo *gitops.Repository) ([]Volume, error) {
 		err = nil
 	}
 	// A pull request's fixes come after the tag, so the merged manifest is the later one.
-	volumes := slices.Concat(merged, slices.DeleteFunc(tagged, func(v Volume) bool { return slices.ContainsFunc(merged, v.Same) }))
-	slices.SortStableFunc(volumes, func(a, b Volume) int { return a.Began.Compare(b.Began) })
-	return volumes, err
+	closed := slices.Concat(merged, slices.DeleteFunc(tagged, func(v Volume) bool { return slices.ContainsFunc(merged, v.Same) }))
+	slices.SortStableFunc(closed, func(a, b Volume) int { return a.Began.Compare(b.Began) })
+	return closed, err
 }

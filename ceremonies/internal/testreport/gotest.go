@@ -109,7 +109,8 @@ func (r *goReader) testEvent(pkg *goPackage, event goEvent) {
 		pkg.running = clip(event.Test)
 	}
 	if status, ended := goStatuses[event.Action]; ended {
-		pkg.running, pkg.failed = "", pkg.failed || status == job.TestFailed
+		pkg.running = ""
+		pkg.failed = pkg.failed || status == job.TestFailed
 		r.found.add(event.Package, event.Test, status)
 	}
 }

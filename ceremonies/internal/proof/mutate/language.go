@@ -138,8 +138,8 @@ var shellRules = []rule{
 var (
 	// A string alone on its line is an import in Go and a directive in JavaScript.
 	importLine = regexp.MustCompile(`^\s*((import|from|package|use|#\s*include)\b|#[!\[]|(_ )?["']\x00*["'];?\s*$)|\brequire\(`)
-	// A broken loop may never end, and any test notices Go's error check turned round.
+	// A broken loop may never end, and any test notices Go's error check inverted.
 	riskyLine = regexp.MustCompile(`^\s*(for|while|until)\b|\berr != nil \{`)
-	// A fault could aim such a deletion at the wrong folder.
+	// A fault could aim such a deletion at the wrong directory.
 	deletesDirs = regexp.MustCompile(`\brm\s+(-\w+\s+)*-\w*[rR]|RemoveAll\(|rmtree|\brm(Sync)?\(|remove_dir_all|rimraf|rm_rf?\b`)
 )

@@ -1,4 +1,4 @@
-// Package mutate thinks up small faults in the lines that a story changed. It
+// Package mutate generates small faults in the lines that a story changed. It
 // does no I/O, and the same change always gives the same faults.
 package mutate
 
@@ -30,7 +30,7 @@ type Mutant struct {
 	// Change describes the fault, in Markdown.
 	Change string
 
-	// The file's lines from start up to end give way to with.
+	// The file's lines from start up to end are replaced by with.
 	lines      []string
 	start, end int
 	with       []string
@@ -47,12 +47,12 @@ func (m Mutant) Content() []byte {
 
 // Choose returns the possible mutants, best first: faults in logic, then in
 // literals, then hunks undone, with the files taking turns. It leaves alone
-// comments, files that are not source code, and files that delete folders.
+// comments, files that are not source code, and files that delete directories.
 func Choose(files []File) []Mutant {
 	var all []Mutant
 	for _, file := range files {
 		mutants := file.mutants()
-		// A checksum spreads the choice over the file, and keeps it from take to take.
+		// A checksum spreads the choice over the file, and keeps it the same on every attempt.
 		slices.SortStableFunc(mutants, func(a, b Mutant) int {
 			return cmp.Compare(crc32.ChecksumIEEE([]byte(a.Change)), crc32.ChecksumIEEE([]byte(b.Change)))
 		})

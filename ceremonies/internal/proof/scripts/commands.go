@@ -166,7 +166,7 @@ func executed(words []string, i int) bool {
 	return false
 }
 
-// resolve returns the files that a path or a glob names from any of the folders.
+// resolve returns the files that a path or a glob names from any of the directories.
 func (f *finder) resolve(dirs []string, word string) []string {
 	var files []string
 	for _, dir := range dirs {

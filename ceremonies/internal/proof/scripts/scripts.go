@@ -46,7 +46,7 @@ func (s Set) Has(file string) bool {
 // any other by itself.
 func (s Set) Named(file string) bool { return s.named[file] }
 
-// Product reports whether the checks run the file although it is no script.
+// Product reports whether the checks run the file although it is not a script.
 func (s Set) Product(file string) bool { return s.products[file] && !s.Has(file) }
 
 // Find follows the check commands through the scripts, Makefiles and
@@ -118,7 +118,7 @@ var (
 	settings   = strings.Fields(".txt .lst .list .env .cfg .conf .ini .json .toml .yaml .yml")
 )
 
-// Tooling reports whether a file's name or folder says that it serves the checks.
+// Tooling reports whether a file's name or directory says that it serves the checks.
 func Tooling(file string) bool {
 	name := path.Base(file)
 	return tooling.MatchString(name) || runner.MatchString(name) || toolingDir.MatchString(file)
@@ -128,8 +128,8 @@ func inProduct(file string) bool {
 	return productDir.MatchString(file) && !toolingDir.MatchString(file)
 }
 
-// runs decides on a file that a command executes. Laying back the product
-// would undo the story, so a file that only looks like product is no script.
+// runs decides on a file that a command executes. Restoring the product
+// would undo the story, so a file that looks like product is not a script.
 func (f *finder) runs(file string, src source) {
 	switch {
 	case f.IsTest(file):
@@ -236,7 +236,7 @@ var (
 	dirPrefix  = regexp.MustCompile(`^(\$\{?\w+\}?)?[./]*/`)
 )
 
-// namesSource reports whether a word is the file, from some folder, or its object file.
+// namesSource reports whether a word is the file, from some directory, or its object file.
 func namesSource(word, file string) bool {
 	if path.Ext(word) == "" {
 		return false
