@@ -2,8 +2,14 @@ package ceremonies
 
 import (
 	"context"
+	"errors"
+	"fmt"
 
+	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/tags"
+	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/templates"
 )
 
 // seal writes the close commit, which holds the manifest.
@@ -48,4 +54,61 @@ func (d *driver) tidy(ctx context.Context) {
 	if err := d.CleanUp(ctx); err != nil {
 		d.Note.Printf("The worktrees could not all be removed, and `scrum cleanup` tries again: %v", err)
 	}
+}
+
+// createTag puts the annotated tag on the close commit, and returns the tag's object.
+func (d *driver) createTag(ctx context.Context, state sprints.State) (gitops.Hash, error) {
+	message, err := d.tagMessage(ctx, state)
+	if err != nil {
+		return "", err
+	}
+	if err := d.Repo.CreateTag(ctx, gitops.TagOptions{Name: state.ID.Tag(), Target: state.Tip, Message: message}); err != nil {
+		return "", err
+	}
+	return d.Repo.ReadRef(ctx, gitops.TagRef(state.ID.Tag()))
+}
+
+// tagMessage depends on the close commit alone, so it is the same after a crash.
+func (d *driver) tagMessage(ctx context.Context, state sprints.State) (string, error) {
+	manifest, digest, err := tags.Read(ctx, d.Repo, state.Tip, state.ID.Folder())
+	if err != nil {
+		return "", err
+	}
+	goal := d.Journal.Paths().Shorten(manifest.Goal)
+	// No line starts with the user's words, so they cannot pass for a trailer or a signature.
+	return fmt.Sprintf("Close %s: %s\n\n%s", manifest.Sprint, templates.Line(goal), manifest.Trailers(digest)), nil
+}
+
+// ownTag returns the close tag if a driver made it before it died. Any other
+// tag of that name is set aside.
+func (d *driver) ownTag(ctx context.Context) (gitops.Hash, error) {
+	state := d.Journal.State()
+	ref := gitops.TagRef(state.ID.Tag())
+	found, err := d.Repo.ReadRef(ctx, ref)
+	if err != nil || found == "" || found == state.Tag {
+		return found, err
+	}
+	if own, err := d.isOwnTag(ctx, state); err != nil || own {
+		return found, err
+	}
+	kept := journal.Ref(state.ID, "foreign", "tag-"+found.Short())
+	if err := d.Repo.UpdateRefs(ctx, gitops.RefUpdate{Ref: kept, New: found, Force: true}, gitops.RefUpdate{Ref: ref, Old: found}); err != nil {
+		return "", err
+	}
+	text := fmt.Sprintf("Something other than scrum made the tag %s before the sprint had closed. It was moved to %s.", state.ID.Tag(), kept)
+	return "", d.Journal.Record(ctx, sprints.Noticed{Text: text})
+}
+
+func (d *driver) isOwnTag(ctx context.Context, state sprints.State) (bool, error) {
+	if !state.Sealed() {
+		return false, nil
+	}
+	tag, err := d.Repo.ReadTag(ctx, state.ID.Tag())
+	if errors.Is(err, gitops.ErrLightweight) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	message, err := d.tagMessage(ctx, state)
+	return tag.Target == state.Tip && tag.Message == message, err
 }

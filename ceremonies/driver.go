@@ -1,25 +1,27 @@
 package ceremonies
 
 import (
-	"fmt"
-
-	"github.com/scrum-cli/scrum/sprints/estimate"
-	"github.com/scrum-cli/scrum/sprints/gates"
-	"github.com/scrum-cli/scrum/sprints/phases"
-	"github.com/scrum-cli/scrum/sprints/roles"
-
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"maps"
 	"slices"
 
-	"github.com/scrum-cli/scrum/ceremonies/internal/mergequeue"
-
+	"github.com/scrum-cli/scrum/ceremonies/internal/caller"
 	"github.com/scrum-cli/scrum/ceremonies/internal/lane"
+	"github.com/scrum-cli/scrum/ceremonies/internal/mergequeue"
 	"github.com/scrum-cli/scrum/ceremonies/internal/notify"
 	"github.com/scrum-cli/scrum/ceremonies/internal/pullrequest"
 	"github.com/scrum-cli/scrum/ceremonies/internal/session"
 	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
 	"github.com/scrum-cli/scrum/ceremonies/measure"
+	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/estimate"
+	"github.com/scrum-cli/scrum/sprints/gates"
+	"github.com/scrum-cli/scrum/sprints/phases"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // driver holds the ceremonies of one sprint. Whoever makes one has the sprint's lock.
@@ -167,4 +169,149 @@ func (d *driver) noticeDrift(ctx context.Context) error {
 		return d.Journal.Record(ctx, sprints.Noticed{Text: text})
 	}
 	return nil
+}
+
+// settle does some work, and records the stop that it may end in. Work that the
+// rules refuse because the user has meanwhile decided otherwise is no error:
+// the caller looks at the state again.
+func (d *driver) settle(ctx context.Context, work func(context.Context) error) error {
+	steered := d.Journal.State().Version
+	err := gitops.RetryOnPrune(func() error { return work(ctx) })
+	if stop, ok := errors.AsType[*sprints.Stop](err); ok {
+		err = d.recordStop(ctx, *stop)
+	}
+	if errors.Is(err, sprints.ErrStale) {
+		return nil
+	}
+	state := d.Journal.State()
+	if refusal, ok := errors.AsType[sprints.Refusal](err); ok {
+		if state.Version > steered || state.Finished() {
+			return nil
+		}
+		return fmt.Errorf("internal error: the rules refused the driver: %s", string(refusal))
+	}
+	return err
+}
+
+// recordStop blocks one story or role, or halts the sprint unless it is halted already.
+func (d *driver) recordStop(ctx context.Context, stop sprints.Stop) error {
+	return d.Journal.Decide(ctx, func(state sprints.State) ([]sprints.Fact, error) {
+		return sprints.Stopping(state, stop), nil
+	})
+}
+
+// conclude turns however the ceremonies ended into what the caller is told.
+func (d *driver) conclude(ctx context.Context, err error) error {
+	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
+		err = &sprints.Stop{Cause: sprints.CauseInterrupted, Detail: "The running jobs were ended, and their work was saved."}
+	}
+	ctx = context.WithoutCancel(ctx)
+	stop, stopped := errors.AsType[*sprints.Stop](err)
+	switch state := d.Journal.State(); {
+	case state.Closed():
+		d.tidy(ctx)
+		return nil
+	case state.Finished():
+		err = state.Stops.Halt()
+	case err != nil && !stopped:
+		return err
+	case stopped && stop.Halts():
+		if err := d.recordStop(ctx, *stop); err != nil {
+			return err
+		}
+	}
+	// The next run may be in another clone, as in CI, and would never find this one's jobs.
+	if caller.IsStop(err, sprints.CausePullWaiting) && len(d.Journal.State().Calls.Running) == 0 {
+		if err := d.Runner.Fleet.Remove(ctx); err != nil {
+			d.Note.Printf("The jobs' refs could not be removed from the fleet's remote: %v", err)
+		}
+	}
+	// A sprint that has not closed must not be left looking as if it had.
+	if _, tagErr := d.ownTag(ctx); tagErr != nil {
+		return tagErr
+	}
+	return err
+}
+
+// attach connects the driver to GitHub, if there is a hub.
+func (d *driver) attach(hub *pullrequest.Hub, opts sprints.PullOptions) {
+	if hub == nil {
+		return
+	}
+	d.pulls = &pullrequest.Loop{Sprint: d.Sprint, Hub: hub, Queue: d.queue, Once: opts.Once, AllowedHead: opts.AllowedHead}
+	d.lane.Attend, d.Caller.CI = d.pulls.Attend, d.pulls.Check
+}
+
+// keepUp shares the journal, and ends the pull requests of finished stories.
+// It runs between steps, so that a driver which another has overtaken soon stops spending.
+func (d *driver) keepUp(ctx context.Context) error {
+	if state := d.Journal.State(); d.pulls == nil || state.Stops.Halt() != nil || state.Finished() || state.Purpose == sprints.ForReview {
+		return nil
+	}
+	// The work here needs no network. What does will wait for it.
+	if err := d.pulls.Share(ctx); err != nil && !errors.Is(err, gitops.ErrUnreachable) {
+		return err
+	}
+	return d.pulls.Retire(ctx)
+}
+
+// handOver leaves on the remote what another clone needs to carry on, and the close tag.
+func (d *driver) handOver(ctx context.Context) {
+	state := d.Journal.State()
+	if d.pulls == nil || state.Purpose == sprints.ForReview || ctx.Err() != nil {
+		return
+	}
+	if err := d.pulls.Share(ctx); err != nil && !caller.IsStop(err, sprints.CauseElsewhere) {
+		d.Note.Printf("The journal was not pushed, and `scrum sync` tries again: %v", err)
+	}
+}
+
+// reviewPull is all the work of a review's journal.
+func (d *driver) reviewPull(ctx context.Context) error {
+	state := d.Journal.State()
+	story := state.Stories[0]
+	round, err := d.lane.Survey(ctx, story, d.pulls.ChecksOf)
+	if err != nil {
+		return err
+	}
+	review, err := d.pulls.Compose(round)
+	if err != nil {
+		return err
+	}
+	if d.watcher.Preview != nil {
+		d.watcher.Preview(pullrequest.Preview(review))
+		return &sprints.Stop{Cause: sprints.CausePaused, Detail: "Nothing was posted. Resuming posts this review, and calls no agent again."}
+	}
+	return d.pulls.Post(ctx, review, round.Outcome())
+}
+
+// recount records what lost attempts on a fleet have turned out to cost. The work does not wait for it.
+func (d *driver) recount(ctx context.Context) error {
+	late, err := d.Runner.Fleet.Late(ctx)
+	if err != nil && ctx.Err() == nil {
+		d.Note.Printf("Results that workers sent late could not be looked for: %v", err)
+	}
+	if len(late) == 0 {
+		return nil
+	}
+	return d.Journal.Decide(ctx, func(state sprints.State) (facts []sprints.Fact, _ error) {
+		for _, id := range slices.Sorted(maps.Keys(late)) {
+			facts = append(facts, sprints.Recounting(state, id, late[id])...)
+		}
+		return facts, nil
+	})
+}
+
+// withAdopted does some work beside the calls that outlived the last driver.
+// Like any running job, those finish before a stop and are ended by an error.
+func (d *driver) withAdopted(ctx context.Context, work func(context.Context) error) error {
+	ctx, end := context.WithCancel(ctx)
+	defer end()
+	d.awaitAdopted = d.Caller.Adopt(ctx, end)
+	err := work(ctx)
+	if _, stopped := errors.AsType[*sprints.Stop](err); err != nil && !stopped && ctx.Err() == nil {
+		end()
+		return cmp.Or(err, d.awaitAdopted())
+	}
+	return cmp.Or(d.awaitAdopted(), err)
 }

@@ -1,13 +1,17 @@
 package sprints
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/scrum-cli/scrum/internal/immutable"
+	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/gates"
 	"github.com/scrum-cli/scrum/sprints/phases"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
@@ -146,5 +150,154 @@ type GatesPreviewed struct{}
 
 func (GatesPreviewed) apply(s *State, _ time.Time) error {
 	endMeasuring(s)
+	return nil
+}
+
+const (
+	// MaxIterations is how often a sprint mends and measures again to reach a fullMatch.
+	MaxIterations = 5
+	// fullMatch is the value of M1 at which iterating ends.
+	fullMatch = 100
+)
+
+// IterationAsked means that the user asks for a full match, so the sprint holds M1 from now on.
+type IterationAsked struct{}
+
+func (IterationAsked) validate(s *State) error {
+	if s.Purpose != ForSprint || !s.building() && s.Phase != phases.QA {
+		return refuse("iterating mends what was built, so it starts from do, iterate or qa, and %s is in %s", s.ID, cmp.Or(s.Phase, "no phase"))
+	}
+	return nil
+}
+
+func (IterationAsked) apply(s *State, _ time.Time) error {
+	s.iterating = true
+	return nil
+}
+
+// MayIterate reports whether the match is short of full, with an iteration left.
+func (s State) MayIterate() bool {
+	match := s.Gates().Match()
+	return match.Enforced && match.Value != nil && *match.Value < fullMatch && s.Stories.Iterations()-s.iterationsForgiven < MaxIterations
+}
+
+func iteration(s State) Fact {
+	lane := mendingLane(s, "ITER", []gates.Reading{s.Gates().Match()})
+	lane.Iteration = true
+	return lane
+}
+
+// gateStop is the stop that the gates of a boundary call for, or nil.
+func gateStop(s State, readings []gates.Reading) *Stop {
+	failed := shortfalls(readings)
+	if len(failed) == 0 {
+		return nil
+	}
+	stop := &Stop{Cause: CauseGate, Role: roles.GateMeasurer, Detail: findings(failed)}
+	if failed[0].Gate == gates.Match && s.building() {
+		stop.Cause = CauseExhausted
+		stop.Detail = fmt.Sprintf("The match is still too low after %d iterations.\n\n%s", s.Stories.Iterations(), stop.Detail)
+	}
+	return stop
+}
+
+// shortfalls keeps the readings that stop a move. S4 only repeats any other.
+func shortfalls(readings []gates.Reading) []gates.Reading {
+	failed := immutable.Filter(readings, func(r gates.Reading) bool { return r.Stops() })
+	if len(failed) > 1 {
+		return slices.DeleteFunc(failed, func(r gates.Reading) bool { return r.Gate == gates.Report })
+	}
+	return failed
+}
+
+func findings(readings []gates.Reading) string {
+	var lines []string
+	for _, reading := range readings {
+		lines = append(lines, "- "+reading.String())
+		for _, gap := range reading.Gaps {
+			lines = append(lines, "  - "+gap.Text)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// AtGate reports whether the stop is a gate's verdict, which the driver derives afresh at no cost.
+func (s Stop) AtGate() bool {
+	return s.Role == roles.GateMeasurer && s.Cause.NeedsAnswer()
+}
+
+// Answering returns the facts that an answer comes to: itself, and for a failed
+// gate the work that is to mend it.
+func Answering(s State, answer Answered) ([]Fact, error) {
+	if stop := s.Stops.Of(""); answer.Story != "" || answer.Choice != Retry || stop == nil || stop.Cause != CauseGate {
+		return []Fact{answer}, nil
+	}
+	failed := slices.DeleteFunc(shortfalls(ExitReadings(s, s.NextPhase())), func(r gates.Reading) bool {
+		gate, _ := s.Gates().Named(r.Gate)
+		return gate.Free() && gate.ID != gates.Critical
+	})
+	switch {
+	case len(failed) == 0:
+		return nil, refuse("no work can mend that gate: change its threshold in %s, and run `scrum resume --reload-config`", config.Path)
+	case s.Phase.After(phases.Design):
+		return []Fact{answer, mendingLane(s, "GATE", failed)}, nil
+	default:
+		return []Fact{answer, PlanReturned{Findings: findings(failed)}}, nil
+	}
+}
+
+// mendingLane is a story whose criteria are the gaps of some gates.
+func mendingLane(s State, prefix string, readings []gates.Reading) StoryAdded {
+	var (
+		lane  StoryAdded
+		draft = backlog.Draft{ID: s.FreeID(prefix)}
+	)
+	for _, reading := range readings {
+		lane.Gates = append(lane.Gates, reading.Gate)
+		gaps := reading.Gaps
+		if len(gaps) == 0 {
+			gaps = []gates.Gap{{Text: fmt.Sprintf("The gate %s (%s) is %s.", reading.Gate, reading.Title, reading.Bound)}}
+		}
+		for _, gap := range gaps {
+			draft.Criteria = append(draft.Criteria, gap.Text)
+			if !draft.Kind.OwesTest() && (draft.Kind == "" || gap.Kind.OwesTest()) {
+				draft.Kind = gap.Kind
+			}
+		}
+		draft.Notes += "Measured: " + text.OneLine(reading.String()) + "\n"
+	}
+	draft.Kind, draft.Title = cmp.Or(draft.Kind, backlog.Chore), "Close the gaps of "+text.List(lane.Gates)
+	lane.Spec = draft.Over(backlog.Spec{})
+	return lane
+}
+
+// PlanReturned sends what failed a gate back to its authors: the backlog in the
+// phase plan, and the designs in the phase design.
+type PlanReturned struct {
+	Findings string `json:"findings"`
+}
+
+func (f PlanReturned) validate(s *State) error {
+	if err := requirePhase(*s, "returning the plan", phases.Plan, phases.Design); err != nil {
+		return err
+	}
+	if s.Phase == phases.Plan && (!s.Refinable() || len(s.Stories.wanted()) == 0 || f.Findings == "") {
+		return refuse("the backlog of %s is yours, and no agent rewrites it: mend it with `scrum edit`", s.ID)
+	}
+	return nil
+}
+
+func (f PlanReturned) apply(s *State, _ time.Time) error {
+	for i, old := range s.Stories.wanted() {
+		story, _ := s.edit(old.ID)
+		if s.Phase == phases.Design {
+			story.Design = givenDesign(story.Spec)
+			story.DesignFault = "the plan failed a quality gate; mend what concerns this story:\n\n" + f.Findings
+			s.Stops.unblock(story.ID)
+		} else if i == 0 {
+			story.Refinement = "The backlog as a whole failed a quality gate, so change any story that has to:\n\n" + f.Findings
+		}
+	}
+	s.revisePlan()
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/gates"
 	"github.com/scrum-cli/scrum/sprints/phases"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 	"github.com/scrum-cli/scrum/sprints/roles"
@@ -124,3 +125,30 @@ const (
 // MaxStoryReport is how much is kept of an agent's report on one story, unless
 // more of it is read. Each is held in memory, journaled twice and committed.
 const MaxStoryReport = 64 << 10
+
+// Rules are what a sprint is held to. It records them when it opens and in its
+// manifest, so a later release drives and verifies it by the same.
+type Rules struct {
+	Pipelines pipeline.Set `json:"pipelines"`
+	// Gates are the built-in ones, which the configuration can change and add to.
+	Gates []gates.Gate `json:"gates,omitempty"`
+}
+
+// DefaultRules returns the rules of a new sprint.
+func DefaultRules() Rules {
+	return Rules{Pipelines: pipeline.Defaults(), Gates: gates.Builtin()}
+}
+
+// For adapts the rules to what a journal is for, and to where its checks run.
+func (r Rules) For(purpose Purpose, remoteChecks bool) Rules {
+	if remoteChecks {
+		r.Pipelines = r.Pipelines.Remote()
+	}
+	if purpose == ForReview {
+		r.Pipelines = r.Pipelines.Survey()
+	}
+	if purpose != ForSprint {
+		r.Gates = nil
+	}
+	return r
+}

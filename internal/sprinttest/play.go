@@ -6,10 +6,15 @@ package sprinttest
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
+	"github.com/scrum-cli/scrum/sprints/estimate"
+	"github.com/scrum-cli/scrum/sprints/lessons"
+	"github.com/scrum-cli/scrum/sprints/roles"
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
@@ -113,4 +118,158 @@ func oneOf[T any](p *player, choices ...T) T { return choices[p.IntN(len(choices
 // bar and the closing line that passes for the role.
 func prose(signature string, verdict verdicts.Verdict) string {
 	return fmt.Sprintf("Fine | 良い\n```sh\nmake test\n```\n\nRESULT_%s=%s confidence=0.9", signature, verdict)
+}
+
+// advance lets one thing happen, of all that could: a step of an action that
+// sprints.Next gives, the end of a call, or the user's answer to a stop.
+func (p *player) advance() {
+	before := len(p.events)
+	if p.retire() {
+		return
+	}
+	p.active = slices.DeleteFunc(p.active, func(action sprints.Action) bool { return p.done(action) })
+	var stories []backlog.StoryID
+	for _, action := range p.active {
+		stories = append(stories, action.Story)
+	}
+	p.active = append(p.active, sprints.Next(p.state, p.target, stories)...)
+
+	running := p.state.Calls.Running
+	for _, i := range p.Perm(len(p.active)) {
+		if len(p.events) == before && (len(running) == 0 || p.chance(0.7)) && p.free(p.active[i]) {
+			p.perform(p.active[i])
+		}
+	}
+	switch stop := p.state.Standstill(); {
+	case len(p.events) > before:
+	case len(running) > 0:
+		p.finishCall(oneOf(p, running...), p.outcome())
+	case len(p.active) == 0 && stop != nil:
+		p.lift(*stop)
+	case len(p.active) == 0:
+		// The target is reached.
+		p.resume()
+	}
+}
+
+// done reports whether an action has no worker any more. Next gives one again that has work left.
+func (p *player) done(action sprints.Action) bool {
+	if action.Story == "" {
+		return true
+	}
+	if p.calling(action.Story) {
+		return false
+	}
+	if action.Task != sprints.DoRunLane {
+		return true
+	}
+	_, more := sprints.NextInLane(p.state, action.Story)
+	return !more
+}
+
+// free reports whether an action can take a step. One whose story has a call running can only start more reviewers.
+func (p *player) free(action sprints.Action) bool {
+	if action.Story == "" || !p.calling(action.Story) {
+		return true
+	}
+	if action.Task != sprints.DoRunLane {
+		return false
+	}
+	next, _ := sprints.NextInLane(p.state, action.Story)
+	return next.Task == sprints.DoJudge
+}
+
+// perform takes one step of an action, with dice for what the world answers.
+func (p *player) perform(action sprints.Action) {
+	state := p.state
+	switch story := state.Story(action.Story); action.Task {
+	case sprints.DoAwaitCalls:
+	case sprints.DoRecord:
+		p.record(action.Fact)
+	case sprints.DoStop:
+		p.stop(*action.Stop)
+	case sprints.DoMeasure:
+		p.measure(action.Gates)
+	case sprints.DoCross:
+		facts, left, err := sprints.Cross(state, p.target)
+		p.target = left
+		p.decided(facts, err)
+	case sprints.DoWriteBacklog:
+		p.askOwner()
+	case sprints.DoDesign:
+		p.design(story)
+	case sprints.DoPublishPlan:
+		p.publish(sprints.Planned{})
+	case sprints.DoRunLane:
+		next, _ := sprints.NextInLane(state, story.ID)
+		p.perform(next)
+	case sprints.DoConsult:
+		p.consult(story)
+	case sprints.DoImplement:
+		p.implement(story)
+	case sprints.DoJudge:
+		p.judge(story)
+	case sprints.DoLand:
+		p.land(story)
+	case sprints.DoFileReport:
+		p.publish(sprints.ReportFiled{Story: story.ID})
+	case sprints.DoRevert:
+		p.revert(story)
+	case sprints.DoStopForBudget:
+		p.stopForBudget()
+	case sprints.DoWriteReview:
+		p.publish(sprints.ConcludeReview(state))
+	case sprints.DoAudit:
+		p.audit()
+	case sprints.DoWriteRetro:
+		p.retro()
+	case sprints.DoSeal:
+		p.publish(sprints.Sealed{})
+	case sprints.DoAttendPull:
+		p.attend(action.Story)
+	case sprints.DoTag:
+		p.record(sprints.Closed{Tag: p.hash()})
+	case sprints.DoClose:
+		p.record(sprints.Closed{Tag: state.Tag})
+	default:
+		p.fail("unknown task %q", action.Task)
+	}
+}
+
+func (p *player) stopForBudget() {
+	if !slices.ContainsFunc(p.state.Stories, p.state.Runnable) {
+		p.fail("the budget is blamed, and no story could run")
+	}
+	p.halt(sprints.CauseBudget, estimate.Shortfall(p.state, roles.Implementer))
+}
+
+func (p *player) retro() {
+	if p.unlucky(0.1) {
+		p.publish(sprints.RetroWritten{Gap: "The retro failed 3 times in a row."})
+	} else if p.ask(roles.RetroWriter, "") {
+		p.publish(sprints.RetroWritten{Report: "It went well.", Lessons: lessons.Learned(p.state.ID.Label(), []string{"implementer: Test first."})})
+	}
+}
+
+// decided records what a function of the rules has decided.
+func (p *player) decided(facts []sprints.Fact, err error) {
+	if err != nil {
+		p.fail("the rules refused the driver: %w", err)
+	}
+	p.record(facts...)
+}
+
+func (p *player) publish(facts ...sprints.Fact) {
+	p.record(sprints.Documented{From: p.state.Tip, Commit: p.hash()})
+	p.record(facts...)
+}
+
+func (p *player) stop(stop sprints.Stop) { p.record(sprints.Stopping(p.state, stop)...) }
+
+func (p *player) halt(cause sprints.Cause, detail string) {
+	p.stop(sprints.Stop{Cause: cause, Detail: detail})
+}
+
+func (p *player) block(cause sprints.Cause, role roles.Role, story backlog.StoryID) {
+	p.stop(sprints.Stop{Cause: cause, Role: role, Story: story, Detail: "Which way?"})
 }

@@ -1,9 +1,17 @@
 package sprinttest
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/gates"
+	"github.com/scrum-cli/scrum/sprints/messages"
+	"github.com/scrum-cli/scrum/sprints/phases"
+	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // meddle is what may befall a sprint at any time.
@@ -100,4 +108,153 @@ func (p *player) answer(stop sprints.Stop) {
 		return
 	}
 	p.record(facts...)
+}
+
+func (p *player) measure(list []gates.Gate) {
+	if !p.ask(roles.GateMeasurer, "") {
+		return
+	}
+	p.record(sprints.Measured(list, p.measurements(list).Measurements)...)
+}
+
+func (p *player) measurements(list []gates.Gate) (measured sprints.GatesMeasured) {
+	stubborn := p.state.Stories.Iterations() > 0 && p.state.Stories.Iterations() <= sprints.MaxIterations
+	for _, gate := range list {
+		m := p.state.Gates().Blank(gate, "")
+		m.Value, m.Evidence = new(100.0), "ran | it"
+		if gate.Bound.Most {
+			m.Value = new(0.0)
+		}
+		switch {
+		case p.unlucky(0.02):
+			m.Value, m.Waived = nil, gate.ID == gates.Errors
+		case p.unlucky(0.04), gate.ID == gates.Match && (p.unlucky(0.1) || stubborn && p.chance(0.85)):
+			m.Value = new(oneOf(p, 50.0, 50, 92))
+			m.Gaps = []gates.Gap{{Text: "The flag\nworks.", Kind: oneOf(p, "", backlog.Fix, backlog.Docs), Critical: p.chance(0.2)}}
+		}
+		measured.Measurements = append(measured.Measurements, m)
+	}
+	return measured
+}
+
+// control is what a user may do with a sprint that has stopped. The rules may refuse any of it.
+func (p *player) control() {
+	state := p.state
+	switch p.IntN(7) {
+	case 0:
+		p.try(sprints.TrustChanged{From: state.Trust, To: oneOf(p, phases.TrustLevels()...), Forced: p.chance(0.5)})
+	case 1:
+		p.try(sprints.PhaseMoved{From: state.Phase, To: oneOf(p, phases.All()...), Approved: p.chance(0.5)})
+	case 2:
+		if gates := slices.DeleteFunc(state.Gates().Of(state.Phase), gates.Gate.Free); state.Trust.Previews() {
+			p.try(sprints.MeasuringAsked{}, sprints.GatesPreviewed{})
+		} else {
+			p.try(sprints.MeasuringAsked{}, p.measurements(gates))
+		}
+	case 3:
+		p.try(sprints.BacklogEdited{Backlog: p.editedBacklog()})
+	case 4:
+		p.try(sprints.IterationAsked{})
+	case 5:
+		p.try(sprints.FeatureAdded{Name: "export", Stories: state.Stories.IDs()[:min(len(state.Stories), 1)]})
+	default:
+		p.try(sprints.FeatureRemoved{Name: "export"})
+	}
+}
+
+// editedBacklog keeps the stories whose lanes have started, and what those build on.
+func (p *player) editedBacklog() backlog.Backlog {
+	if !slices.ContainsFunc(p.state.Stories, (*sprints.Story).Released) {
+		return p.backlog()
+	}
+	stories := p.state.Backlog
+	id := storyID(100 + len(p.events))
+	stories.Stories = append(slices.Clone(stories.Stories), backlog.Spec{
+		ID: id, Kind: backlog.Feature, Text: "### " + string(id), Criteria: []backlog.Criterion{{ID: backlog.CriterionID("AC-" + id)}},
+	})
+	return stories
+}
+
+// approve gives the approval that the sprint waits for, unless the user's other commands made it needless.
+func (p *player) approve() {
+	p.try(sprints.PhaseMoved{From: p.state.Phase, To: p.state.NextPhase(), Approved: true, Reason: "Looks | right."})
+}
+
+// fork starts the sprint as one that carries work over.
+func (p *player) fork() {
+	backlog := p.backlog()
+	p.record(sprints.BacklogAccepted{Backlog: backlog, ByUser: true})
+	p.record(sprints.StoryInherited{Story: backlog.Stories[0].ID, Design: &sprints.Design{Report: "As before."}, Head: p.hash()})
+}
+
+// try records what a user asks for, unless the rules refuse it.
+func (p *player) try(facts ...sprints.Fact) {
+	if _, err := p.state.After(facts...); err == nil {
+		p.record(facts...)
+	}
+}
+
+// replan is any of the user's changes to the plan, or a word through the relay.
+func (p *player) replan() {
+	const reason = "It turned | out wrong."
+	state := p.state
+	id := oneOf(p, append(state.Stories.IDs(), "US-9")...)
+	draft := backlog.Draft{ID: state.FreeID("US"), Title: "Log | it", Criteria: []string{"It is logged."}, Output: new(oneOf(p, backlog.Code, backlog.ReportOnly, backlog.NoCode))}
+	if p.chance(0.3) {
+		draft.DependsOn = []backlog.StoryID{oneOf(p, append(state.Stories.IDs(), id)...)}
+	}
+	switch p.IntN(11) {
+	case 0:
+		if len(state.Stories) < 10 {
+			p.try(sprints.StoryAdded{Spec: draft.Over(backlog.Spec{}), ByUser: true, Reason: reason})
+		}
+	case 1:
+		if story := state.Story(id); story != nil {
+			p.try(sprints.StoryReplanned{Spec: draft.Over(story.Spec), KeepDesign: p.chance(0.3), Reason: reason})
+		}
+	case 2:
+		p.try(sprints.StoryCancelled{Story: id, Reason: reason})
+	case 3:
+		p.try(sprints.StoryRecalled{Story: id, Reason: reason})
+	case 4:
+		p.try(sprints.StoryResolved{Story: id, To: oneOf(p, sprints.LaneCompleted, sprints.LaneCancelled), Reason: reason})
+	case 6:
+		seat := calls.Assignee{Role: oneOf(p, roles.Implementer, roles.Auditor), Story: oneOf(p, "", id)}
+		p.try(sprints.Rerouted{Assignee: seat, Casting: config.AgentChoice{Model: "larger"}, Reason: reason})
+	case 7:
+		binding := sprints.Binding{Path: "spec.md", Revision: string(p.hash()), Text: "# Spec\n```"}
+		p.try(sprints.SpecRebound{Expected: cmp.Or(state.Binding.Revision, sprints.NoRevision), Binding: binding, Reason: reason})
+	case 8:
+		if facts, err := sprints.Declining(state, p.messageID(), reason); err == nil {
+			p.try(facts...)
+		}
+	case 5:
+		takeover := sprints.Takeover{From: "sprint-0", Number: 100 + len(state.Changes), Head: p.hash(), Work: p.hash()}
+		if p.chance(0.5) {
+			takeover.Merged, takeover.Completes = "A maintainer merged it", p.chance(0.5)
+		}
+		p.try(sprints.PullTakenOver{Story: id, Takeover: takeover, Reason: reason})
+	default:
+		letter := p.letter()
+		if letter.ReplyTo == 0 {
+			letter.To, letter.Story = messages.Party(roles.Implementer), id
+		}
+		if facts, _, err := sprints.Sending(state, messages.TheUser, letter); err == nil {
+			p.try(facts...)
+		}
+	}
+}
+
+func (p *player) messageID() messages.ID {
+	return messages.ID(len(p.state.Messages) - p.IntN(2))
+}
+
+func (p *player) letter() messages.Draft {
+	letter := messages.Draft{Intent: oneOf(p, messages.IntentQuestion, messages.IntentInformation), Key: oneOf(p, "", "", "key"), Body: "Tabs or spaces?\n```"}
+	if p.chance(0.3) {
+		letter.ReplyTo = p.messageID()
+		return letter
+	}
+	letter.To, letter.RequiresReply = oneOf(p, messages.TheUser, "tech-lead", "product-owner", "critic"), p.chance(0.6)
+	return letter
 }
