@@ -125,7 +125,7 @@ func (v *verifier) checkCommits(ctx context.Context) (Check, error) {
 		case err != nil:
 			return Check{}, err
 		case len(strays) > 0:
-			faults = append(faults, fmt.Sprintf("%s is no merge on record, and changes %s", commit.Hash.Short(), listPaths(strays)))
+			faults = append(faults, fmt.Sprintf("%s is not a recorded merge, and changes %s", commit.Hash.Short(), listPaths(strays)))
 		case len(commit.Parents) > 1:
 			faults = append(faults, commit.Hash.Short()+" is a merge that the manifest does not list")
 		}

@@ -177,7 +177,7 @@ func (q *explainer) blameSquash(ctx context.Context, sprint *closed, commits ...
 			return false, err
 		} else if brought {
 			q.Sources = append(q.Sources, sprint.source(nil))
-			q.note("%s was squashed into %s, and this clone lacks its own commits, so the story cannot be told. "+
+			q.note("%s was squashed into %s, and this clone lacks its own commits, so the story is unknown. "+
 				"Fetch the tag %s, or read %s/stories.md.", sprint.Sprint, commit.Short(), sprint.Sprint.Tag(), sprint.Sprint.Folder())
 			return true, nil
 		}

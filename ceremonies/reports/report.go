@@ -124,7 +124,7 @@ func since(all []Past, start string) ([]Past, error) {
 	}
 	from, ok := parseSince(start)
 	if !ok {
-		return nil, fmt.Errorf("--since %q names no sprint here, and is no date such as 2026-01-31 or age such as 14d: the oldest sprint is %s", templates.Line(start), all[0].Sprint)
+		return nil, fmt.Errorf("invalid --since %q: give a date such as 2026-01-31, an age such as 14d, or a sprint (the oldest is %s)", templates.Line(start), all[0].Sprint)
 	}
 	if all = slices.DeleteFunc(all, func(p Past) bool { return p.Began.Before(from) }); len(all) == 0 {
 		return nil, sprints.Refusal(fmt.Sprintf("no sprint began since %s: give an earlier --since", from.Format(time.DateTime)))

@@ -84,7 +84,7 @@ func recent(ctx context.Context, repo *gitops.Repository, start string) ([]Past,
 // with Apply, and asks no agent about a role that is not a candidate.
 func Tune(ctx context.Context, repo *gitops.Repository, opts TuneOptions) (Proposal, error) {
 	if !slices.Contains(roles.All(), opts.Role) {
-		return Proposal{}, fmt.Errorf("there is no role %q: `scrum tune` lists those that are worth tuning", templates.Line(string(opts.Role)))
+		return Proposal{}, fmt.Errorf("unknown role %q: `scrum tune` lists those that are worth tuning", templates.Line(string(opts.Role)))
 	}
 	// What is applied is what the user has read, and a model would not say the same twice.
 	proposal, err := lastProposal(repo, opts.Role)

@@ -43,7 +43,7 @@ func NoteWaitingSprints(ctx context.Context, repo *gitops.Repository, forkOf spr
 	open, _ := journal.Unfinished(ctx, repo, ids)
 	for _, state := range journal.States(ctx, repo, open) {
 		if state.Purpose == sprints.ForSprint && state.ID != forkOf && !state.Finished() && !journal.Driven(repo, state.ID) {
-			note.Printf("%s is still open, and this is a new sprint: `scrum resume %[1]s` carries that one on, and `scrum abort %[1]s` ends it.", state.ID)
+			note.Printf("%s is still open, and this is a new sprint: `scrum resume %[1]s` continues that one, and `scrum abort %[1]s` ends it.", state.ID)
 		}
 	}
 	return err

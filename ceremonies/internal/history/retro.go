@@ -134,7 +134,7 @@ func LaterRetros(ctx context.Context, repo *gitops.Repository, only ...sprints.I
 				err = errors.Join(err, json.Unmarshal(notes, &retro))
 			}
 			if err != nil {
-				return nil, fmt.Errorf("%s holds no retro: delete it with `git update-ref -d`", journal.Ref(id, laterRetroRef))
+				return nil, fmt.Errorf("%s is not a valid retro: delete it with `git update-ref -d`", journal.Ref(id, laterRetroRef))
 			}
 			retros = slices.Insert(retros, 0, retro)
 			next = commit.Parents

@@ -41,7 +41,7 @@ func DetectAgent(c *config.Config, root string, note progress.Note) error {
 	default:
 		// Having installed a CLI is no consent to send this project to its vendor.
 		return advice.Errorf("several agents are installed %v, and none is chosen", installed).
-			WithFix("pass --agent %[1]s or another, or choose for good with `scrum config init --user --agent %[1]s`", installed[0])
+			WithFix("pass --agent %[1]s or another, or set a default with `scrum config init --user --agent %[1]s`", installed[0])
 	}
 }
 

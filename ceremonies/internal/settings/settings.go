@@ -142,7 +142,7 @@ func Base(ctx context.Context, repo *gitops.Repository, rev string) (base gitops
 		return base, branch, err
 	}
 	if base, err = repo.Resolve(ctx, rev); errors.Is(err, gitops.ErrNotFound) {
-		return "", "", fmt.Errorf("the base %q names no commit: give a branch, a tag or a commit id", rev)
+		return "", "", fmt.Errorf("unknown base %q: give a branch, a tag or a commit id", rev)
 	}
 	if at, _ := repo.ReadRef(ctx, gitops.BranchRef(rev)); at == base {
 		branch = rev
@@ -174,7 +174,7 @@ func DetectProject(c *config.Config, base fs.FS, note progress.Note) error {
 		detected = append(detected, "test files: "+strings.Join(c.Tests, " "))
 	} else if len(c.Tests) == 0 {
 		c.Tests = detect.TestGlobs()
-		note.Printf("Files are taken for tests by the usual names, such as tests/ and *_test.*; `tests` in %s sets others.", config.Path)
+		note.Printf("Test files are recognized by the usual names, such as tests/ and *_test.*; `tests` in %s sets others.", config.Path)
 	}
 	if c.Workspace.Setup == "" && project.Setup != "" {
 		c.Workspace.Setup = project.Setup

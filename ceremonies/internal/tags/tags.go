@@ -48,7 +48,7 @@ func ReadFile(ctx context.Context, repo *gitops.Repository, commit gitops.Hash, 
 	case err != nil:
 		return nil, err
 	case entry.Mode != gitops.File || !fs.ValidPath(name):
-		return nil, Refuse("%s is not a plain file", name)
+		return nil, Refuse("%s is not a regular file", name)
 	}
 	files := repo.Files(ctx, commit)
 	if info, err := fs.Stat(files, name); err != nil {
