@@ -61,7 +61,7 @@ func Create(ctx context.Context, repo *gitops.Repository, opts Options) (plan Pl
 	case len(opts.Features) == 0 && (opts.DryRun || strings.TrimSpace(opts.Goal) == ""):
 		return plan, false, errors.New("there is nothing to plan: name the features, as in --features auth,payment, or give a --goal for the planner to split")
 	case opts.DryRun:
-		plan, err = sketch(plan, opts)
+		plan, err = dryRun(plan, opts)
 		return plan, true, err
 	default:
 		err = start(ctx, repo, plan, opts)
@@ -70,7 +70,7 @@ func Create(ctx context.Context, repo *gitops.Repository, opts Options) (plan Pl
 	return plan, true, cmp.Or(err, readErr)
 }
 
-func sketch(last Plan, opts Options) (Plan, error) {
+func dryRun(last Plan, opts Options) (Plan, error) {
 	names, err := backlog.ParseFeatures(opts.Features)
 	if err != nil {
 		return Plan{}, err

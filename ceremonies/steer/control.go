@@ -50,8 +50,8 @@ func Pause(ctx context.Context, repo *gitops.Repository, id sprints.ID, reason s
 	})
 }
 
-// abortPatience is longer than the time that a driver takes to end its jobs.
-const abortPatience = 15 * time.Second
+// abortTimeout is longer than the time that a driver takes to end its jobs.
+const abortTimeout = 15 * time.Second
 
 // Abort ends a sprint for good. It returns when its running jobs are ended and
 // their work is saved; its branch, refs and worktrees all stay.
@@ -67,7 +67,7 @@ func Abort(ctx context.Context, repo *gitops.Repository, id sprints.ID, reason s
 	}
 	// Nobody will resume it, so what a dead driver's calls left is collected now.
 	// A live driver collects its own, and then releases the lock.
-	for deadline := time.Now().Add(abortPatience); ctx.Err() == nil && time.Now().Before(deadline); {
+	for deadline := time.Now().Add(abortTimeout); ctx.Err() == nil && time.Now().Before(deadline); {
 		if err := session.Collect(ctx, repo, id); !errors.Is(err, journal.ErrDriven) {
 			return state, err
 		}

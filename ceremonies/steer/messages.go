@@ -43,7 +43,7 @@ func Send(ctx context.Context, repo *gitops.Repository, id sprints.ID, draft mes
 
 // Accept marks a message to the user as handled. It answers nothing.
 func Accept(ctx context.Context, repo *gitops.Repository, id sprints.ID, message messages.ID) (sprints.State, error) {
-	return user.Record(ctx, repo, id, just(sprints.MessageHandled{Message: message}))
+	return user.Record(ctx, repo, id, factAction(sprints.MessageHandled{Message: message}))
 }
 
 // Decline refuses what a message asks of the user. A lane that waits on it goes on, and is told the reason.

@@ -58,8 +58,8 @@ func updatePlan(ctx context.Context, repo *gitops.Repository, id sprints.ID) err
 	return queue.UpdatePlan(ctx)
 }
 
-// just is an action that holds no text and depends on no state.
-func just(fact sprints.Fact) user.Action {
+// factAction is an action that holds no text and depends on no state.
+func factAction(fact sprints.Fact) user.Action {
 	return user.Action{Decide: func(sprints.State) ([]sprints.Fact, error) { return []sprints.Fact{fact}, nil }}
 }
 
@@ -107,14 +107,14 @@ func AddFeature(ctx context.Context, repo *gitops.Repository, id sprints.ID, nam
 		return sprints.State{}, err
 	}
 	added := sprints.FeatureAdded{Name: names[0], Stories: slices.Clone(stories)}
-	action := just(added)
+	action := factAction(added)
 	action.Stories = pointersTo(added.Stories)
 	return user.Record(ctx, repo, id, action)
 }
 
 // RemoveFeature dissolves a feature, and keeps its stories.
 func RemoveFeature(ctx context.Context, repo *gitops.Repository, id sprints.ID, name string) (sprints.State, error) {
-	return user.Record(ctx, repo, id, just(sprints.FeatureRemoved{Name: name}))
+	return user.Record(ctx, repo, id, factAction(sprints.FeatureRemoved{Name: name}))
 }
 
 // RebindSpec binds the file anew, or with no path the one that is bound, if the

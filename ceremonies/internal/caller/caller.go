@@ -270,8 +270,8 @@ func (c *Caller) Await(story backlog.StoryID) error {
 	return nil
 }
 
-// Dismiss stops the calls that Recover left, and records them.
-func (c *Caller) Dismiss(ctx context.Context) error {
+// StopAdopted stops the calls that Recover left, and records them.
+func (c *Caller) StopAdopted(ctx context.Context) error {
 	ended, end := context.WithCancel(ctx)
 	end()
 	return c.Adopt(ended, end)()

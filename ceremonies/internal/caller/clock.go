@@ -13,8 +13,8 @@ import (
 	"github.com/scrum-cli/scrum/sprints/config"
 )
 
-// leastGrace is the least time for which running jobs may go on past the phase's limit.
-const leastGrace = config.Duration(5 * time.Second)
+// minGrace is the least time for which running jobs may go on past the phase's limit.
+const minGrace = config.Duration(5 * time.Second)
 
 // AwaitOverrun returns the stop that has to end the running jobs, or nil once
 // ctx ends. Past timeouts.phase nothing starts, and what runs has a tenth of
@@ -27,7 +27,7 @@ func (t *Team) AwaitOverrun(ctx context.Context) *sprints.Stop {
 		case <-ticks:
 		}
 		state := t.journal.State()
-		if stop := t.overrun(state, max(state.Config.Timeouts.Phase/10, leastGrace)); stop != nil && t.clock.ticking() {
+		if stop := t.overrun(state, max(state.Config.Timeouts.Phase/10, minGrace)); stop != nil && t.clock.ticking() {
 			return stop
 		}
 	}
@@ -69,10 +69,10 @@ func (r timedRunner) Check(ctx context.Context, check job.Check) (job.CheckResul
 
 // clock measures the time for which at least one job runs, while the machine is not frozen.
 type clock struct {
-	mu      sync.Mutex
-	running int
-	since   awake.Time
-	untold  time.Duration
+	mu         sync.Mutex
+	running    int
+	since      awake.Time
+	unrecorded time.Duration
 }
 
 // start counts a job until stop is called.
@@ -98,7 +98,7 @@ func (c *clock) ticking() bool {
 func (c *clock) tick() {
 	now := awake.Now()
 	if c.running > 0 {
-		c.untold += now.Sub(c.since)
+		c.unrecorded += now.Sub(c.since)
 	}
 	c.since = now
 }
@@ -108,7 +108,7 @@ func (c *clock) peek() config.Duration {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.tick()
-	return config.Duration(c.untold)
+	return config.Duration(c.unrecorded)
 }
 
 // take is peek for a caller that will record the time.
@@ -116,7 +116,7 @@ func (c *clock) take() config.Duration {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.tick()
-	untold := c.untold
-	c.untold = 0
-	return config.Duration(untold.Round(time.Millisecond))
+	unrecorded := c.unrecorded
+	c.unrecorded = 0
+	return config.Duration(unrecorded.Round(time.Millisecond))
 }

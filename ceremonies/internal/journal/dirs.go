@@ -51,8 +51,8 @@ func SightingPath(repo *gitops.Repository, id sprints.ID, number int) string {
 // ErrDriven means that another process drives the sprint.
 var ErrDriven = errors.New("another scrum process is driving it")
 
-// lockPatience is longer than the instant for which Driven holds the lock.
-const lockPatience = 500 * time.Millisecond
+// lockTimeout is longer than the instant for which Driven holds the lock.
+const lockTimeout = 500 * time.Millisecond
 
 func lockPath(repo *gitops.Repository, id sprints.ID) string {
 	return filepath.Join(Folder(repo, id), "driver.lock")
@@ -67,7 +67,7 @@ func Lock(ctx context.Context, repo *gitops.Repository, id sprints.ID) (release 
 	if err := os.MkdirAll(Folder(repo, id), 0o755); err != nil {
 		return nil, err
 	}
-	timeout, cancel := context.WithTimeout(context.WithoutCancel(ctx), lockPatience)
+	timeout, cancel := context.WithTimeout(context.WithoutCancel(ctx), lockTimeout)
 	defer cancel()
 	lock := flock.New(lockPath(repo, id))
 	locked, err := lock.TryLockContext(timeout, 20*time.Millisecond)

@@ -26,22 +26,22 @@ import (
 
 const (
 	notifyTimeout = 30 * time.Second
-	// partingTimeout lets a driver that got a signal exit within ten seconds.
-	partingTimeout = 2 * time.Second
+	// shutdownTimeout lets a driver that got a signal exit within ten seconds.
+	shutdownTimeout = 2 * time.Second
 )
 
-// occasion is why the user is notified.
-type occasion string
+// eventKind is why the user is notified.
+type eventKind string
 
 const (
-	onQuestion occasion = "asked"
-	onStop     occasion = "stopped"
-	onClose    occasion = "closed"
+	onQuestion eventKind = "asked"
+	onStop     eventKind = "stopped"
+	onClose    eventKind = "closed"
 )
 
 // notification is what the notify command reads on stdin.
 type notification struct {
-	Event  occasion   `json:"event"`
+	Event  eventKind  `json:"event"`
 	Time   time.Time  `json:"time"`
 	Sprint sprints.ID `json:"sprint"`
 	Goal   string     `json:"goal"`
@@ -155,7 +155,7 @@ func (n Notifier) run(ctx context.Context, params sprints.Params, spent calls.Sp
 		Secrets: &n.Secrets.Set,
 	}
 	if ctx.Err() != nil {
-		ctx, spec.Timeout = context.WithoutCancel(ctx), partingTimeout
+		ctx, spec.Timeout = context.WithoutCancel(ctx), shutdownTimeout
 	}
 	switch exit, err := process.Run(ctx, spec); {
 	case err != nil:

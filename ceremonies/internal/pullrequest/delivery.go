@@ -105,16 +105,16 @@ func Rejoin(ctx context.Context, s *session.Sprint, opts sprints.PullOptions) (*
 		}
 	}
 	if delivery.On() && !state.Delivery.On() {
-		if err := tellOfClosers(ctx, repo, state, note); err != nil {
+		if err := noteClosedIssues(ctx, repo, state, note); err != nil {
 			return nil, err
 		}
 	}
 	return hub, j.Record(ctx, sprints.DeliveryChosen{Delivery: delivery})
 }
 
-// tellOfClosers names the issues that the work so far would close. Its lanes let
+// noteClosedIssues names the issues that the work so far would close. Its lanes let
 // that pass while there was no pull request, and landed commits are never reworded.
-func tellOfClosers(ctx context.Context, repo *gitops.Repository, state sprints.State, note progress.Note) error {
+func noteClosedIssues(ctx context.Context, repo *gitops.Repository, state sprints.State, note progress.Note) error {
 	commits, err := repo.Commits(ctx, gitops.Range{From: state.Base, To: state.Tip})
 	for _, commit := range commits {
 		for _, issue := range github.ClosesIssues(commit.Message) {

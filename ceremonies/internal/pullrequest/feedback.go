@@ -26,13 +26,13 @@ const (
 )
 
 // takeFeedback records what is new on a pull request, for the triage.
-func (l *Loop) takeFeedback(ctx context.Context, id backlog.StoryID, pr github.Snapshot, o outlook) error {
+func (l *Loop) takeFeedback(ctx context.Context, id backlog.StoryID, pr github.Snapshot, o localState) error {
 	var items []sprints.Feedback
-	for _, said := range o.said(pr) {
+	for _, said := range o.newComments(pr) {
 		items = append(items, fromPerson(said, pr.Feedback))
 	}
 	var advice string
-	for _, check := range o.failed(pr) {
+	for _, check := range o.newFailures(pr) {
 		excerpt, err := l.Hub.Excerpt(ctx, check)
 		if err != nil && !errors.Is(err, github.ErrNotFound) {
 			return err
@@ -51,12 +51,12 @@ func (l *Loop) takeFeedback(ctx context.Context, id backlog.StoryID, pr github.S
 	if len(items) == 0 {
 		return needsUser(id, "%s", advice)
 	}
-	return l.takeUp(ctx, id, items)
+	return l.recordFeedback(ctx, id, items)
 }
 
-// checkHere runs the checks on someone's pull request that has no CI, since
+// checkLocally runs the checks on someone's pull request that has no CI, since
 // nothing else has tested its head. One that fails is feedback.
-func (l *Loop) checkHere(ctx context.Context, pr github.Snapshot) (acted bool, err error) {
+func (l *Loop) checkLocally(ctx context.Context, pr github.Snapshot) (acted bool, err error) {
 	state := l.Journal.State()
 	if !state.IsForeignPull() {
 		return false, nil
@@ -70,11 +70,11 @@ func (l *Loop) checkHere(ctx context.Context, pr github.Snapshot) (acted bool, e
 	if state.Pull("").Knows(item.Key) {
 		return true, needsUser("", "%s has no CI, and here %s", pr.URL, templates.CheckFailure(failure))
 	}
-	return true, l.takeUp(ctx, "", []sprints.Feedback{item})
+	return true, l.recordFeedback(ctx, "", []sprints.Feedback{item})
 }
 
-// takeUp numbers the items, and starts a round with them.
-func (l *Loop) takeUp(ctx context.Context, id backlog.StoryID, items []sprints.Feedback) error {
+// recordFeedback numbers the items, and starts a round with them.
+func (l *Loop) recordFeedback(ctx context.Context, id backlog.StoryID, items []sprints.Feedback) error {
 	earlier := len(l.Journal.State().Pull(id).Feedback)
 	items = items[:min(len(items), maxItems)]
 	for i := range items {

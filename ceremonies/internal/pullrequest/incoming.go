@@ -40,9 +40,9 @@ func (l *Loop) followHead(ctx context.Context, id backlog.StoryID, commit gitops
 		// Nothing of ours is unpushed, and the branch is its author's to rewrite.
 		return true, l.Queue.Follow(ctx, theirs)
 	case rewound:
-		return true, l.takenOff(id, branch)
+		return true, l.commitsRemoved(id, branch)
 	case id != "":
-		return true, l.takeInto(ctx, id, theirs)
+		return true, l.mergeIntoStory(ctx, id, theirs)
 	default:
 		return true, l.offer(ctx, id, commit)
 	}
@@ -58,7 +58,7 @@ func (l *Loop) allowed(theirs gitops.Hash) error {
 	return needsUser("", "Someone has pushed to the fork, and %s is now at %s. Read what changed: it would run here with your rights.", state.Pull("").URL, theirs.Short())
 }
 
-func (l *Loop) takenOff(id backlog.StoryID, branch string) error {
+func (l *Loop) commitsRemoved(id backlog.StoryID, branch string) error {
 	pull := l.Journal.State().Pull(id)
 	return needsUser(id, "Someone took commits off the branch of %s. To put them back: git push %s %s:refs/heads/%s", pull.URL, l.Hub.Remote.Name, pull.Pushed, branch)
 }
@@ -96,7 +96,7 @@ func (l *Loop) mergeBase(ctx context.Context, id backlog.StoryID, pr github.Snap
 		return false, err
 	}
 	if id == "" {
-		return true, l.takeIn(ctx, base, pr.Base.Name+", which has moved on")
+		return true, l.mergeIntoSprint(ctx, base, pr.Base.Name+", which has moved on")
 	}
 	if err := l.followBranch(ctx); err != nil {
 		return false, err
@@ -131,9 +131,9 @@ func (l *Loop) movedBase(ctx context.Context, pr github.Snapshot) (gitops.Hash, 
 	return base, nil
 }
 
-// takeIn merges a commit from outside into the sprint branch, through the queue.
+// mergeIntoSprint merges a commit from outside into the sprint branch, through the queue.
 // What conflicts or turns red goes to the story that owns it, or to a new lane.
-func (l *Loop) takeIn(ctx context.Context, commit gitops.Hash, origin string) error {
+func (l *Loop) mergeIntoSprint(ctx context.Context, commit gitops.Hash, origin string) error {
 	if err := l.startRound(ctx, "", fmt.Sprintf("%s (%s)", origin, commit.Short())); err != nil {
 		return err
 	}
@@ -155,8 +155,8 @@ func (l *Loop) takeIn(ctx context.Context, commit gitops.Hash, origin string) er
 	return l.Journal.Record(ctx, added)
 }
 
-// takeInto has a story's implementer merge what someone pushed to its pull request.
-func (l *Loop) takeInto(ctx context.Context, id backlog.StoryID, theirs gitops.Hash) error {
+// mergeIntoStory has a story's implementer merge what someone pushed to its pull request.
+func (l *Loop) mergeIntoStory(ctx context.Context, id backlog.StoryID, theirs gitops.Hash) error {
 	reason := fmt.Sprintf("Someone pushed commits to the story's pull request. Run `git merge %s`, keep what they meant to do, and commit.", theirs)
 	return l.startRound(ctx, id, "the commits up to "+theirs.Short(), sendBack(id, reason, ""))
 }

@@ -32,8 +32,8 @@ type Loop struct {
 	// AllowedHead is the commit of a fork that the user has just allowed to run.
 	AllowedHead gitops.Hash
 
-	// told holds the notes that the user has been shown.
-	told sync.Map
+	// noted holds the notes that the user has been shown.
+	noted sync.Map
 	// pushing is held while the sprint branch is compared with the remote and
 	// pushed, and retiring while finished stories are looked for.
 	pushing, retiring sync.Mutex
@@ -46,7 +46,7 @@ type Loop struct {
 // need be. It returns when the journal has moved on, to be called again for as
 // long as the state awaits the pull request.
 func (l *Loop) Attend(ctx context.Context, id backlog.StoryID) error {
-	return l.patiently(ctx, func() error {
+	return l.retryWhileDown(ctx, func() error {
 		state := l.Journal.State()
 		pull, commit := state.Pull(id), subject(state, id)
 		switch {
@@ -70,8 +70,8 @@ func subject(state sprints.State, id backlog.StoryID) gitops.Hash {
 	return state.Story(id).Round().Head
 }
 
-// patiently repeats a step while GitHub or the network is down.
-func (l *Loop) patiently(ctx context.Context, step func() error) error {
+// retryWhileDown repeats a step while GitHub or the network is down.
+func (l *Loop) retryWhileDown(ctx context.Context, step func() error) error {
 	began := time.Now()
 	for {
 		err := step()
@@ -108,7 +108,7 @@ func (l *Loop) awaitPoll(ctx context.Context, began time.Time, awaited string) e
 	if time.Since(began) > time.Duration(config.Wait) {
 		return stopWaiting(awaited)
 	}
-	l.tell("Waiting for %s.", awaited)
+	l.noteOnce("Waiting for %s.", awaited)
 	next := time.After(time.Duration(config.Poll))
 	for version := state.Version; state.Stops.Halt() == nil; state, changed = l.Journal.Watch() {
 		if state.Version > version {
@@ -125,10 +125,10 @@ func (l *Loop) awaitPoll(ctx context.Context, began time.Time, awaited string) e
 	return state.Stops.Halt()
 }
 
-// tell shows the user a note, unless it has been shown before.
-func (l *Loop) tell(format string, args ...any) {
+// noteOnce shows the user a note, unless it has been shown before.
+func (l *Loop) noteOnce(format string, args ...any) {
 	text := fmt.Sprintf(format, args...)
-	if _, again := l.told.LoadOrStore(text, true); !again {
+	if _, again := l.noted.LoadOrStore(text, true); !again {
 		l.Note.Printf("%s", text)
 	}
 }
@@ -171,7 +171,7 @@ func key(state sprints.State, parts ...any) string {
 
 // Check has CI stand in for the sprint's checks on a story's commit, or on its merge.
 func (l *Loop) Check(ctx context.Context, id backlog.StoryID, commit gitops.Hash) (results pipeline.CheckResults, err error) {
-	err = l.patiently(ctx, func() error {
+	err = l.retryWhileDown(ctx, func() error {
 		results, err = l.awaitCI(ctx, id, commit)
 		return err
 	})
@@ -185,7 +185,7 @@ func (l *Loop) awaitCI(ctx context.Context, id backlog.StoryID, commit gitops.Ha
 		if story := state.Story(id); story.Step() != step || state.Stops.Of(story.ID) != nil {
 			return nil, sprints.ErrStale
 		}
-		o := outlookOf(state, id)
+		o := localStateOf(state, id)
 		if o.pull.Number == 0 || o.pull.Offered != commit {
 			if err := l.offer(ctx, id, commit); err != nil {
 				return nil, err
@@ -198,7 +198,7 @@ func (l *Loop) awaitCI(ctx context.Context, id backlog.StoryID, commit gitops.Ha
 		}
 		acted := false
 		awaited := awaitedChecks(pr.Checks, o.graceOver)
-		l.sight(pr, awaited)
+		l.savePoll(pr, awaited)
 		switch {
 		case pr.State == github.StateClosed:
 			acted, err = true, l.ended(ctx, id, commit, pr.PullRequest)

@@ -72,9 +72,9 @@ func (l *Loop) pushTip(ctx context.Context) (gitops.Hash, error) {
 	case remote.lost && state.IsForeignPull() && state.Delivery.Mode == sprints.SprintPull:
 		return "", l.startOver(ctx, remote.head)
 	case remote.lost && (!remote.ahead || state.IsForeignPull()):
-		return "", l.takenOff("", state.Delivery.Head)
+		return "", l.commitsRemoved("", state.Delivery.Head)
 	default:
-		return "", l.takeIn(ctx, remote.head, originOf(state))
+		return "", l.mergeIntoSprint(ctx, remote.head, originOf(state))
 	}
 }
 
@@ -97,7 +97,7 @@ func (l *Loop) pushStory(ctx context.Context, id backlog.StoryID, commit gitops.
 	if err != nil {
 		return "", err
 	}
-	head, err := l.atop(ctx, state.Pull(id).Pushed, commit)
+	head, err := l.fastForwardHead(ctx, state.Pull(id).Pushed, commit)
 	if err != nil {
 		return "", err
 	}
@@ -106,17 +106,17 @@ func (l *Loop) pushStory(ctx context.Context, id backlog.StoryID, commit gitops.
 	case err != nil:
 		return "", err
 	case remote.ahead:
-		return "", l.takeInto(ctx, id, remote.head)
+		return "", l.mergeIntoStory(ctx, id, remote.head)
 	case remote.lost:
-		return "", l.takenOff(id, branch)
+		return "", l.commitsRemoved(id, branch)
 	default:
 		return l.push(ctx, branch, head)
 	}
 }
 
-// atop returns the commit, or where a branch at pushed could only be forced
+// fastForwardHead returns the commit, or where a branch at pushed could only be forced
 // there, a merge of the two that has the commit's files.
-func (l *Loop) atop(ctx context.Context, pushed, commit gitops.Hash) (gitops.Hash, error) {
+func (l *Loop) fastForwardHead(ctx context.Context, pushed, commit gitops.Hash) (gitops.Hash, error) {
 	repo := l.Repo
 	if pushed == "" {
 		return commit, nil
@@ -211,7 +211,7 @@ func (l *Loop) describe(ctx context.Context, state sprints.State, id backlog.Sto
 // Retire ends the pull requests of the stories that have landed or were
 // dropped, and brings the sprint branch on GitHub up to date.
 func (l *Loop) Retire(ctx context.Context) error {
-	return l.patiently(ctx, func() error {
+	return l.retryWhileDown(ctx, func() error {
 		l.retiring.Lock()
 		defer l.retiring.Unlock()
 		state := l.Journal.State()

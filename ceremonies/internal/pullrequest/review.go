@@ -48,7 +48,7 @@ func (l *Loop) Compose(round sprints.Round) (github.NewReview, error) {
 // Post posts the review, once, and ends the journal's work.
 func (l *Loop) Post(ctx context.Context, review github.NewReview, verdict verdicts.Verdict) error {
 	state := l.Journal.State()
-	return l.patiently(ctx, func() error {
+	return l.retryWhileDown(ctx, func() error {
 		posted, err := l.Hub.Review(ctx, state.Pull("").Number, review)
 		if err != nil {
 			return err

@@ -22,7 +22,7 @@ func (l *Loop) watch(ctx context.Context, id backlog.StoryID, commit gitops.Hash
 	version := l.Journal.State().Version
 	for began := time.Now(); ; {
 		state := l.Journal.State()
-		o := outlookOf(state, id)
+		o := localStateOf(state, id)
 		pr, err := l.Hub.Snapshot(ctx, o.pull.Number)
 		if err != nil {
 			return err
@@ -31,11 +31,11 @@ func (l *Loop) watch(ctx context.Context, id backlog.StoryID, commit gitops.Hash
 			// The user may have added work that has to be in it before it is merged.
 			return sprints.ErrStale
 		}
-		l.tellOfStrangers(pr)
+		l.noteIgnoredAuthors(pr)
 		enqueued = enqueued || pr.Queued
 
 		need, awaited := next(pr, o)
-		l.sight(pr, awaited)
+		l.savePoll(pr, awaited)
 		switch need {
 		case toAwaitGrace:
 			if err := l.awaitGrace(ctx, began, pr.URL); err != nil {
@@ -63,7 +63,7 @@ func (l *Loop) watch(ctx context.Context, id backlog.StoryID, commit gitops.Hash
 			}
 		}
 		if need != toWait {
-			l.sight(pr, awaited)
+			l.savePoll(pr, awaited)
 		}
 		if err := l.pause(ctx, began, awaited+", on "+pr.URL); err != nil {
 			return err
@@ -71,23 +71,23 @@ func (l *Loop) watch(ctx context.Context, id backlog.StoryID, commit gitops.Hash
 	}
 }
 
-func outlookOf(state sprints.State, id backlog.StoryID) outlook {
+func localStateOf(state sprints.State, id backlog.StoryID) localState {
 	pull := state.Pull(id)
-	return outlook{
+	return localState{
 		pull: pull, graceOver: time.Since(pull.PushedAt) > time.Duration(state.Config.PR.Grace),
 		ownQueue: id != "", heedReviews: state.IsForeignPull(),
 	}
 }
 
-func (l *Loop) tellOfStrangers(pr github.Snapshot) {
+func (l *Loop) noteIgnoredAuthors(pr github.Snapshot) {
 	for _, item := range pr.Feedback {
 		if !item.Author.MaySteer && !item.Ours {
-			l.tell("What %s wrote on #%d reaches no agent: only people with write access, and the bots in pr.bots, can steer one.", item.Author.Login, pr.Number)
+			l.noteOnce("What %s wrote on #%d reaches no agent: only people with write access, and the bots in pr.bots, can steer one.", item.Author.Login, pr.Number)
 		}
 	}
 }
 
-func (l *Loop) giveUp(id backlog.StoryID, pr github.Snapshot, o outlook) error {
+func (l *Loop) giveUp(id backlog.StoryID, pr github.Snapshot, o localState) error {
 	check := pr.Checks.In(github.Failed)[0]
 	why := ""
 	for _, item := range o.pull.Feedback {
@@ -110,7 +110,7 @@ func (l *Loop) clear(ctx context.Context, id backlog.StoryID, commit gitops.Hash
 		if had, err := l.hadCI(ctx, state.Pull(id)); had || err != nil {
 			return "CI, which ran on an earlier commit and has not started on this one (a push with Actions' GITHUB_TOKEN starts no workflow)", err
 		}
-		if acted, err := l.checkHere(ctx, pr); acted || err != nil {
+		if acted, err := l.checkLocally(ctx, pr); acted || err != nil {
 			return "", err
 		}
 		cleared.Note = "No CI reported on it."
@@ -209,8 +209,8 @@ func mergedBy(pr github.PullRequest) string {
 	return fmt.Sprintf("%s merged #%d into %s on GitHub, as %s", pr.MergedBy, pr.Number, pr.Base.Name, pr.MergeCommit.Short())
 }
 
-// sight keeps a snapshot for inspect.ReadWatcher. The work goes on even if it cannot.
-func (l *Loop) sight(pr github.Snapshot, awaited string) {
+// savePoll keeps a snapshot for inspect.ReadWatcher. The work goes on even if it cannot.
+func (l *Loop) savePoll(pr github.Snapshot, awaited string) {
 	seen := inspect.Sighting{
 		At: time.Now().UTC(), State: pr.State, Head: pr.Head.Commit, Mergeability: pr.Mergeability, Approval: pr.Approval.Verdict,
 		Checks: []inspect.SightedCheck{}, Awaited: l.Secrets.Redact(awaited),
@@ -222,7 +222,7 @@ func (l *Loop) sight(pr github.Snapshot, awaited string) {
 		seen.Checks = append(seen.Checks, inspect.SightedCheck{Name: name, State: github.NoneYet, Required: true})
 	}
 	if err := jsonfile.Write(journal.SightingPath(l.Repo, l.Journal.ID(), pr.Number), seen); err != nil {
-		l.tell("`scrum watcher-state` will be out of date: %v", err)
+		l.noteOnce("`scrum watcher-state` will be out of date: %v", err)
 	}
 }
 
@@ -242,8 +242,8 @@ const (
 	toClear
 )
 
-// outlook is what the sprint knows beside what GitHub shows.
-type outlook struct {
+// localState is what the sprint knows beside what GitHub shows.
+type localState struct {
 	pull sprints.Pull
 	// graceOver means that CI has had its time to show that it exists.
 	graceOver bool
@@ -254,7 +254,7 @@ type outlook struct {
 }
 
 // next decides what a pull request needs, and what it waits for. It does no I/O.
-func next(pr github.Snapshot, o outlook) (need, string) {
+func next(pr github.Snapshot, o localState) (need, string) {
 	checks := pr.Checks
 	running := len(checks.In(github.Pending)) > 0
 	switch {
@@ -262,7 +262,7 @@ func next(pr github.Snapshot, o outlook) (need, string) {
 		return toEnd, ""
 	case pr.Head.Commit != o.pull.Pushed:
 		return toFollowHead, "GitHub to show the new head"
-	case len(o.said(pr)) > 0, !running && len(o.failed(pr)) > 0:
+	case len(o.newComments(pr)) > 0, !running && len(o.newFailures(pr)) > 0:
 		return toTriage, ""
 	case pr.Mergeability == github.Conflicting, pr.Mergeability == github.Behind && !o.ownQueue:
 		// This comes before any wait for checks: a conflict keeps them from starting.
@@ -279,7 +279,7 @@ func next(pr github.Snapshot, o outlook) (need, string) {
 	return toClear, ""
 }
 
-func (o outlook) awaited(pr github.Snapshot) string {
+func (o localState) awaited(pr github.Snapshot) string {
 	if awaited := awaitedChecks(pr.Checks, o.graceOver); awaited != "" {
 		return awaited
 	}
@@ -305,7 +305,7 @@ const lateChecks = "any check that is slow to start"
 
 // early reports whether green may only mean that a quick check has reported
 // before the others have started. Required names settle that, where there are any.
-func (o outlook) early(checks github.Checks) bool {
+func (o localState) early(checks github.Checks) bool {
 	return !o.graceOver && !slices.ContainsFunc(checks.All, func(check github.Check) bool { return check.Required })
 }
 
@@ -327,8 +327,8 @@ func awaitedChecks(checks github.Checks, graceOver bool) string {
 	}
 }
 
-// said lists what is new from those who may steer an agent.
-func (o outlook) said(pr github.Snapshot) []github.Feedback {
+// newComments lists what is new from those who may steer an agent.
+func (o localState) newComments(pr github.Snapshot) []github.Feedback {
 	var items []github.Feedback
 	// A reply does not reopen a thread, so one that scrum has answered stays open to objections.
 	answered := map[int64]bool{}
@@ -343,8 +343,8 @@ func (o outlook) said(pr github.Snapshot) []github.Feedback {
 	return items
 }
 
-// failed lists the failed checks that have not been looked at on this head.
-func (o outlook) failed(pr github.Snapshot) []github.Check {
+// newFailures lists the failed checks that have not been looked at on this head.
+func (o localState) newFailures(pr github.Snapshot) []github.Check {
 	var checks []github.Check
 	for _, check := range pr.Checks.In(github.Failed) {
 		if !o.pull.Knows(checkKey(pr, check)) {

@@ -12,7 +12,7 @@ import (
 // scene is a pull request that is green and approved, until a test changes it.
 type scene struct {
 	github.Snapshot
-	outlook
+	localState
 }
 
 type change func(*scene)
@@ -89,7 +89,7 @@ func TestNext(t *testing.T) {
 		"changes requested, and made":         {[]change{objects, says(comment), knows(comment.Key)}, toWait, "a new review by writer"},
 	} {
 		s := sceneWith(c.changes...)
-		if got, awaited := next(s.Snapshot, s.outlook); got != c.want || !strings.Contains(awaited, c.awaited) || (awaited == "") != (c.awaited == "") {
+		if got, awaited := next(s.Snapshot, s.localState); got != c.want || !strings.Contains(awaited, c.awaited) || (awaited == "") != (c.awaited == "") {
 			t.Errorf("%s: need %d, awaiting %q; want %d, awaiting %q", name, got, awaited, c.want, c.awaited)
 		}
 	}
@@ -125,7 +125,7 @@ func TestWhatIsHeard(t *testing.T) {
 	} {
 		s := sceneWith(c.changes...)
 		var keys []string
-		for _, item := range s.said(s.Snapshot) {
+		for _, item := range s.newComments(s.Snapshot) {
 			keys = append(keys, item.Key)
 		}
 		if got := strings.Join(keys, " "); got != c.want {

@@ -174,7 +174,7 @@ func (s *Sprint) Start(ctx context.Context, users ...gitops.Range) error {
 	if err := s.Caller.Recover(uncancelled, s.Runner.Fleet.Running); err != nil || !state.Finished() {
 		return err
 	}
-	return s.Caller.Dismiss(ctx)
+	return s.Caller.StopAdopted(ctx)
 }
 
 func (s *Sprint) startRunner(ctx context.Context, cfg config.Config) (err error) {
