@@ -49,8 +49,10 @@ func Run(ctx context.Context, agent config.Agent, req call.Request) (calls.Reply
 		if err != nil {
 			return process.Exit{}, err
 		}
-		spec.Dir, spec.RunDir, spec.Timeout, spec.Idle = req.Dir, req.CallDir, req.Timeout, req.Idle
-		spec.Sandbox, spec.Limit = req.Sandbox, outputLimit(agent)
+		spec.Dir, spec.RunDir = req.Dir, req.CallDir
+		spec.Timeout, spec.Idle = req.Timeout, req.Idle
+		spec.Sandbox = req.Sandbox
+		spec.Limit = outputLimit(agent)
 		spec.Secrets, spec.Written = req.Secrets, req.Written
 		spec.Watch = withMeter(spec.Watch, req)
 		return process.Run(ctx, spec)

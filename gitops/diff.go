@@ -119,13 +119,13 @@ type linePosition struct {
 	number int
 }
 
-func (t *mergeLineCounts) count(line diffLine) int {
-	if t.commit != line.commit {
-		t.commit, t.lines = line.commit, map[linePosition]int{}
+func (c *mergeLineCounts) count(line diffLine) int {
+	if c.commit != line.commit {
+		c.commit, c.lines = line.commit, map[linePosition]int{}
 	}
 	place := linePosition{line.path, line.number}
-	t.lines[place]++
-	return t.lines[place]
+	c.lines[place]++
+	return c.lines[place]
 }
 
 // diffLine is a line that a diff adds or removes, and where it does so.
@@ -336,5 +336,5 @@ func (c *patchCache) put(opts PatchOptions, patch patchPrefix) {
 		c.patches, c.size = map[string]patchPrefix{}, 0
 	}
 	c.patches[key] = patch
-	c.size = c.size + size
+	c.size += size
 }

@@ -41,29 +41,29 @@ func (r *Repository) installedHooks(ctx context.Context, names ...string) ([]str
 
 // runPrePush runs the user's pre-push hooks as git would, but separately from the
 // push, whose environment holds the credentials.
-func (m *Remote) runPrePush(ctx context.Context, refs map[Ref]Hash) error {
+func (r *Remote) runPrePush(ctx context.Context, refs map[Ref]Hash) error {
 	// Only a git that also takes hooks from its configuration can list them.
-	listed := m.repo.git("hook", "list", "pre-push").run(ctx) == nil
-	files, err := m.repo.installedHooks(ctx, "pre-push")
+	listed := r.repo.git("hook", "list", "pre-push").run(ctx) == nil
+	files, err := r.repo.installedHooks(ctx, "pre-push")
 	if err != nil || !listed && len(files) == 0 {
 		return err
 	}
-	urls, err := m.pushURLs(ctx)
+	urls, err := r.pushURLs(ctx)
 	if err != nil {
 		return err
 	}
 	for _, url := range urls {
-		updates, err := m.describeUpdates(ctx, url, refs)
+		updates, err := r.describeUpdates(ctx, url, refs)
 		if err != nil {
 			return err
 		}
-		if err := m.callPrePush(ctx, listed, url, updates); err != nil {
+		if err := r.callPrePush(ctx, listed, url, updates); err != nil {
 			return err
 		}
 	}
 	// The hook of git-lfs could not have logged in, and was told to upload nothing.
 	for _, commit := range refs {
-		if err := m.PushLargeFiles(ctx, commit); err != nil {
+		if err := r.PushLargeFiles(ctx, commit); err != nil {
 			return err
 		}
 	}
@@ -71,17 +71,17 @@ func (m *Remote) runPrePush(ctx context.Context, refs map[Ref]Hash) error {
 }
 
 // describeUpdates returns what the hook reads: a line for each ref that the push would move.
-func (m *Remote) describeUpdates(ctx context.Context, url string, refs map[Ref]Hash) (string, error) {
+func (r *Remote) describeUpdates(ctx context.Context, url string, refs map[Ref]Hash) (string, error) {
 	// The remote's own settings, such as a proxy, apply only under its name.
-	target := m.Name
-	if fetchURL, err := m.repo.git("ls-remote", "--get-url", "--", m.Name).text(ctx); err != nil {
+	target := r.Name
+	if fetchURL, err := r.repo.git("ls-remote", "--get-url", "--", r.Name).text(ctx); err != nil {
 		return "", err
 	} else if url != fetchURL {
 		target = url
 	}
-	out, err := m.exchange(ctx, "ls-remote", "--refs", "--", target)
+	out, err := r.exchange(ctx, "ls-remote", "--refs", "--", target)
 	if err != nil {
-		return "", m.explain(err)
+		return "", r.explain(err)
 	}
 	theirs := parseRefs(out, nil)
 	var lines strings.Builder
@@ -92,17 +92,17 @@ func (m *Remote) describeUpdates(ctx context.Context, url string, refs map[Ref]H
 		}
 		if !exists {
 			old = zeroHash
-		} else if forward, err := m.repo.IsAncestor(ctx, old, refs[ref]); err != nil && !errors.Is(err, ErrNotFound) {
+		} else if forward, err := r.repo.IsAncestor(ctx, old, refs[ref]); err != nil && !errors.Is(err, ErrNotFound) {
 			return "", err
 		} else if !forward {
-			return "", &NotFastForwardError{Remote: m.Name, Refs: []Ref{ref}}
+			return "", &NotFastForwardError{Remote: r.Name, Refs: []Ref{ref}}
 		}
 		fmt.Fprintln(&lines, refs[ref], refs[ref], ref, old)
 	}
 	return lines.String(), nil
 }
 
-func (m *Remote) callPrePush(ctx context.Context, listed bool, url, updates string) error {
+func (r *Remote) callPrePush(ctx context.Context, listed bool, url, updates string) error {
 	var cmd command
 	if listed {
 		// Each of several hooks reads the updates from the start, which needs a file.
@@ -115,32 +115,32 @@ func (m *Remote) callPrePush(ctx context.Context, listed bool, url, updates stri
 		if err := errors.Join(err, input.Close()); err != nil {
 			return err
 		}
-		cmd = m.repo.git("hook", "run", "--to-stdin="+input.Name(), "pre-push", "--", m.Name, url)
+		cmd = r.repo.git("hook", "run", "--to-stdin="+input.Name(), "pre-push", "--", r.Name, url)
 	} else {
 		// `git hook run` gives a hook no input before git 2.40. An alias starts it the same way.
-		dir, err := m.repo.hooksDir(ctx)
+		dir, err := r.repo.hooksDir(ctx)
 		if err != nil {
 			return err
 		}
-		cmd = m.repo.git("scrum-hook", filepath.Join(dir, "pre-push"), m.Name, url)
+		cmd = r.repo.git("scrum-hook", filepath.Join(dir, "pre-push"), r.Name, url)
 		cmd.config = []string{`alias.scrum-hook=!f() { "$@"; }; f`}
 		cmd.stdin = strings.NewReader(updates)
 	}
 	cmd.env = append([]string{"GIT_LFS_SKIP_PUSH=1"}, noPrompts...)
-	bounded, cancel := awake.WithTimeout(ctx, m.Timeout)
+	bounded, cancel := awake.WithTimeout(ctx, r.Timeout)
 	defer cancel()
 	out, err := cmd.text(bounded)
 	if _, refused := errors.AsType[*Error](err); refused {
 		return fmt.Errorf("the repository's pre-push hook refused the push (%s): fix what it reports, or change the hook", outputTail(out+" "+errorText(err)))
 	}
-	return m.explainTimeout(ctx, bounded, "push", err)
+	return r.explainTimeout(ctx, bounded, "push", err)
 }
 
 // pushURLs returns the addresses that a push goes to, after any insteadOf.
-func (m *Remote) pushURLs(ctx context.Context) ([]string, error) {
-	cmd := m.repo.git("remote", "get-url", "--push", "--all", "--", m.Name)
-	if m.Name == m.URL {
-		cmd = m.repo.git("ls-remote", "--get-url", "--", m.URL)
+func (r *Remote) pushURLs(ctx context.Context) ([]string, error) {
+	cmd := r.repo.git("remote", "get-url", "--push", "--all", "--", r.Name)
+	if r.Name == r.URL {
+		cmd = r.repo.git("ls-remote", "--get-url", "--", r.URL)
 	}
 	out, err := cmd.text(ctx)
 	return strings.Split(out, "\n"), err
@@ -148,8 +148,8 @@ func (m *Remote) pushURLs(ctx context.Context) ([]string, error) {
 
 // pushesLocally reports whether a push goes to repositories on this machine
 // alone. Git then starts their hooks itself, and needs no login.
-func (m *Remote) pushesLocally(ctx context.Context) bool {
-	urls, err := m.pushURLs(ctx)
+func (r *Remote) pushesLocally(ctx context.Context) bool {
+	urls, err := r.pushURLs(ctx)
 	return err == nil && !slices.ContainsFunc(urls, func(url string) bool {
 		beforeSlash, _, _ := strings.Cut(url, "/")
 		return beforeSlash != "file:" && strings.Contains(beforeSlash, ":")

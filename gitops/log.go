@@ -261,29 +261,29 @@ type pendingMove struct {
 }
 
 // beginMove adds a move to the witness. The ref may move once that is synced.
-func (w *logWriter) beginMove(from, to Hash) (t pendingMove, err error) {
-	if t.file, err = os.OpenFile(w.witnessPath(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666); err != nil {
-		return t, err
+func (w *logWriter) beginMove(from, to Hash) (move pendingMove, err error) {
+	if move.file, err = os.OpenFile(w.witnessPath(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666); err != nil {
+		return move, err
 	}
-	if t.before, err = t.file.Seek(0, io.SeekEnd); err != nil {
-		return t, errors.Join(err, t.file.Close())
+	if move.before, err = move.file.Seek(0, io.SeekEnd); err != nil {
+		return move, errors.Join(err, move.file.Close())
 	}
 	// The line is written before the file is locked, or a reader would mistake the
 	// previous move for one that is in progress.
-	_, err = fmt.Fprintf(t.file, "%s %s\n", cmp.Or(from, zeroHash), to)
-	if err = errors.Join(err, syscall.Flock(int(t.file.Fd()), syscall.LOCK_EX)); err != nil {
-		return t, errors.Join(err, t.retract(), t.file.Close())
+	_, err = fmt.Fprintf(move.file, "%s %s\n", cmp.Or(from, zeroHash), to)
+	if err = errors.Join(err, syscall.Flock(int(move.file.Fd()), syscall.LOCK_EX)); err != nil {
+		return move, errors.Join(err, move.retract(), move.file.Close())
 	}
-	return t, nil
+	return move, nil
 }
 
 // startSync begins to make the move durable. The function that it returns waits for that.
-func (t pendingMove) startSync() (wait func() error) {
+func (m pendingMove) startSync() (wait func() error) {
 	done := make(chan error, 1)
 	go func() {
-		err := t.file.Sync()
-		if t.before == 0 {
-			syncDirs(filepath.Dir(t.file.Name()))
+		err := m.file.Sync()
+		if m.before == 0 {
+			syncDirs(filepath.Dir(m.file.Name()))
 		}
 		done <- err
 	}()
@@ -292,12 +292,12 @@ func (t pendingMove) startSync() (wait func() error) {
 
 // settle marks the move as made. It is not synced, since an unsettled witness
 // gives the same head.
-func (t pendingMove) settle() { _, _ = t.file.WriteString(settledMark) }
+func (m pendingMove) settle() { _, _ = m.file.WriteString(settledMark) }
 
 // retract undoes a move that did not happen.
-func (t pendingMove) retract() error {
-	_ = syscall.Flock(int(t.file.Fd()), syscall.LOCK_UN)
-	return errors.Join(t.file.Truncate(t.before), t.file.Sync())
+func (m pendingMove) retract() error {
+	_ = syscall.Flock(int(m.file.Fd()), syscall.LOCK_UN)
+	return errors.Join(m.file.Truncate(m.before), m.file.Sync())
 }
 
-func (t pendingMove) close() { filelock.Unlock(t.file) }
+func (m pendingMove) close() { filelock.Unlock(m.file) }

@@ -47,15 +47,15 @@ func (r *Repository) processPool(cmd command, lifetime time.Duration) *processPo
 
 // use calls exchange with a process, which it starts if needed. An error from
 // exchange ends the process, and git's own error, if any, is returned instead.
-func (r *processPool) use(ctx context.Context, exchange func(*pooledProcess) error) error {
+func (pool *processPool) use(ctx context.Context, exchange func(*pooledProcess) error) error {
 	select {
-	case r.slots <- struct{}{}:
-		defer func() { <-r.slots }()
+	case pool.slots <- struct{}{}:
+		defer func() { <-pool.slots }()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 	for ctx.Err() == nil {
-		p, err := r.take()
+		p, err := pool.take()
 		if err != nil {
 			return err
 		}
@@ -63,34 +63,34 @@ func (r *processPool) use(ctx context.Context, exchange func(*pooledProcess) err
 		p.stderr.forget()
 		cancelKill := context.AfterFunc(ctx, p.kill)
 		if err = exchange(p); cancelKill() && err == nil {
-			r.put(p)
+			pool.put(p)
 			return nil
 		}
 		died := p.end()
 		// A reused process that gave no answer may have died while it was idle.
-		if again := p.used && !p.answered || r.stale(p); err == nil || !again {
+		if again := p.used && !p.answered || pool.stale(p); err == nil || !again {
 			return cmp.Or(ctx.Err(), died, err)
 		}
 	}
 	return ctx.Err()
 }
 
-func (r *processPool) take() (p *pooledProcess, err error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.closed {
+func (pool *processPool) take() (p *pooledProcess, err error) {
+	pool.mu.Lock()
+	defer pool.mu.Unlock()
+	if pool.closed {
 		return nil, errors.New("the repository is closed")
 	}
-	packTimes := r.packTimes()
-	for len(r.idle) > 0 {
-		p, r.idle = r.idle[len(r.idle)-1], r.idle[:len(r.idle)-1]
-		if p.packTimes == packTimes && (r.lifetime == 0 || time.Since(p.started) < r.lifetime) {
+	packTimes := pool.packTimes()
+	for len(pool.idle) > 0 {
+		p, pool.idle = pool.idle[len(pool.idle)-1], pool.idle[:len(pool.idle)-1]
+		if p.packTimes == packTimes && (pool.lifetime == 0 || time.Since(p.started) < pool.lifetime) {
 			return p, nil
 		}
 		_ = p.end()
 	}
-	if p, err = r.start(); err != nil {
-		return nil, fmt.Errorf("start git %s: %w", r.command.args[0], err)
+	if p, err = pool.start(); err != nil {
+		return nil, fmt.Errorf("start git %s: %w", pool.command.args[0], err)
 	}
 	p.packTimes = packTimes
 	return p, nil
@@ -101,32 +101,34 @@ func (r *processPool) take() (p *pooledProcess, err error) {
 // packed-refs of the same size and second.
 type packTimes struct{ refs, objects time.Time }
 
-func (r *processPool) packTimes() packTimes {
-	return packTimes{changeTime(filepath.Join(r.commonDir, "packed-refs")), changeTime(filepath.Join(r.commonDir, "objects", "pack"))}
+func (pool *processPool) packTimes() packTimes {
+	return packTimes{changeTime(filepath.Join(pool.commonDir, "packed-refs")), changeTime(filepath.Join(pool.commonDir, "objects", "pack"))}
 }
 
 // stale reports whether the process may have answered from an outdated cache.
-func (r *processPool) stale(p *pooledProcess) bool { return p.used && p.packTimes != r.packTimes() }
+func (pool *processPool) stale(p *pooledProcess) bool {
+	return p.used && p.packTimes != pool.packTimes()
+}
 
-func (r *processPool) put(p *pooledProcess) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.closed {
+func (pool *processPool) put(p *pooledProcess) {
+	pool.mu.Lock()
+	defer pool.mu.Unlock()
+	if pool.closed {
 		_ = p.end()
 		return
 	}
 	p.used = true
-	r.idle = append(r.idle, p)
+	pool.idle = append(pool.idle, p)
 }
 
 // close ends the idle processes now, and the others when they have answered.
-func (r *processPool) close() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for _, p := range r.idle {
+func (pool *processPool) close() {
+	pool.mu.Lock()
+	defer pool.mu.Unlock()
+	for _, p := range pool.idle {
 		_ = p.end()
 	}
-	r.idle, r.closed = nil, true
+	pool.idle, pool.closed = nil, true
 }
 
 // pooledProcess is a running git. It ends when its stdin closes, so it cannot
@@ -148,9 +150,9 @@ type pooledProcess struct {
 	stderr   stderrBuffer
 }
 
-func (r *processPool) start() (_ *pooledProcess, err error) {
+func (pool *processPool) start() (_ *pooledProcess, err error) {
 	ctx, kill := context.WithCancel(context.Background())
-	p := &pooledProcess{command: r.command, cmd: r.command.build(ctx), kill: kill, started: time.Now()}
+	p := &pooledProcess{command: pool.command, cmd: pool.command.build(ctx), kill: kill, started: time.Now()}
 	p.cmd.Stderr = &p.stderr
 	defer func() {
 		if err != nil {
@@ -158,7 +160,7 @@ func (r *processPool) start() (_ *pooledProcess, err error) {
 			_ = p.file.Close()
 		}
 	}()
-	if r.withFile {
+	if pool.withFile {
 		if p.file, err = os.CreateTemp("", "scrum-"); err != nil {
 			return nil, err
 		}
@@ -201,14 +203,14 @@ type stderrBuffer struct {
 	text bytes.Buffer
 }
 
-func (c *stderrBuffer) Write(p []byte) (int, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.text.Write(p)
+func (b *stderrBuffer) Write(p []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.text.Write(p)
 }
 
-func (c *stderrBuffer) forget() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.text.Reset()
+func (b *stderrBuffer) forget() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.text.Reset()
 }

@@ -54,18 +54,18 @@ func (r *Repository) Remote(ctx context.Context, name string) (*Remote, error) {
 
 // At returns a remote with this one's timeout and login, for another repository
 // on the same host, such as a fork. The URL is its name, and so is shown in errors.
-func (m *Remote) At(url string) *Remote {
-	other := *m
+func (r *Remote) At(url string) *Remote {
+	other := *r
 	other.Name, other.URL = url, url
 	return &other
 }
 
 // Refs returns the remote's refs whose full names start with one of the
 // prefixes, or all of them if none is given. Tags are not peeled.
-func (m *Remote) Refs(ctx context.Context, prefixes ...string) (map[Ref]Hash, error) {
-	out, err := m.exchange(ctx, "ls-remote", "--refs", "--", m.Name)
+func (r *Remote) Refs(ctx context.Context, prefixes ...string) (map[Ref]Hash, error) {
+	out, err := r.exchange(ctx, "ls-remote", "--refs", "--", r.Name)
 	if err != nil {
-		return nil, m.explain(err)
+		return nil, r.explain(err)
 	}
 	return parseRefs(out, prefixes), nil
 }
@@ -78,33 +78,33 @@ var noPrompts = []string{"GIT_ASKPASS=", "SSH_ASKPASS_REQUIRE=never", "GCM_INTER
 const loginHelper = `!f() { test "$1" != get || printf 'username=%s\npassword=%s\n' "$SCRUM_GIT_USER" "$SCRUM_GIT_PASSWORD"; }; f`
 
 // exchange runs a git command that talks to the remote.
-func (m *Remote) exchange(ctx context.Context, args ...string) (string, error) {
-	return m.exchangeWith(ctx, nil, args...)
+func (r *Remote) exchange(ctx context.Context, args ...string) (string, error) {
+	return r.exchangeWith(ctx, nil, args...)
 }
 
 // exchangeWith is exchange with more of git's settings.
-func (m *Remote) exchangeWith(ctx context.Context, config []string, args ...string) (string, error) {
-	bounded, cancel := awake.WithTimeout(ctx, m.Timeout)
+func (r *Remote) exchangeWith(ctx context.Context, config []string, args ...string) (string, error) {
+	bounded, cancel := awake.WithTimeout(ctx, r.Timeout)
 	defer cancel()
-	cmd := m.repo.git(args...)
+	cmd := r.repo.git(args...)
 	cmd.env = noPrompts
-	cmd.withoutCredentials = args[0] == "push" && hasCredentials() && m.pushesLocally(ctx)
+	cmd.withoutCredentials = args[0] == "push" && hasCredentials() && r.pushesLocally(ctx)
 	// A push to a mirror is forced, and deletes whatever it does not name.
-	cmd.config = append([]string{"remote." + m.Name + ".mirror=false"}, config...)
+	cmd.config = append([]string{"remote." + r.Name + ".mirror=false"}, config...)
 	out, err := cmd.text(bounded)
-	if m.Fallback.Password != "" && authFailed(err) {
+	if r.Fallback.Password != "" && authFailed(err) {
 		// The user's helpers are dropped, or git would save the password in them.
-		cmd.config = append(cmd.config, "credential.helper=", "credential."+m.Fallback.Site+".helper="+loginHelper)
-		cmd.env = append([]string{"SCRUM_GIT_USER=" + m.Fallback.User, "SCRUM_GIT_PASSWORD=" + m.Fallback.Password}, noPrompts...)
+		cmd.config = append(cmd.config, "credential.helper=", "credential."+r.Fallback.Site+".helper="+loginHelper)
+		cmd.env = append([]string{"SCRUM_GIT_USER=" + r.Fallback.User, "SCRUM_GIT_PASSWORD=" + r.Fallback.Password}, noPrompts...)
 		out, err = cmd.text(bounded)
 	}
-	return out, m.explainTimeout(ctx, bounded, args[0], err)
+	return out, r.explainTimeout(ctx, bounded, args[0], err)
 }
 
 // explainTimeout names the fix if a command was ended by the remote's Timeout (in bounded) and not by ctx.
-func (m *Remote) explainTimeout(ctx, bounded context.Context, name string, err error) error {
+func (r *Remote) explainTimeout(ctx, bounded context.Context, name string, err error) error {
 	if err != nil && bounded.Err() != nil && ctx.Err() == nil {
-		return advice.Errorf("git %s with %s did not end within %s", name, m.Name, m.Timeout).
+		return advice.Errorf("git %s with %s did not end within %s", name, r.Name, r.Timeout).
 			WithFix("check your network and git's hooks, then try again").Wrapping(ErrUnreachable)
 	}
 	return err
@@ -132,22 +132,22 @@ func (s Refspec) valid() bool {
 // Fetch writes the given refs and nothing else: no tag, no remote-tracking branch
 // and no FETCH_HEAD. It returns ErrNotFound, and writes no ref, if the remote lacks
 // a From. A pattern that matches nothing is not an error.
-func (m *Remote) Fetch(ctx context.Context, specs ...Refspec) error {
+func (r *Remote) Fetch(ctx context.Context, specs ...Refspec) error {
 	if len(specs) == 0 {
 		return nil
 	}
-	args := []string{"fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules", "--refmap=", "--", m.Name}
+	args := []string{"fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules", "--refmap=", "--", r.Name}
 	for _, spec := range specs {
 		if !spec.valid() {
 			return fmt.Errorf("invalid refspec: cannot fetch %q into %q", spec.From, spec.To)
 		}
 		args = append(args, fmt.Sprintf("+%s:%s", spec.From, spec.To))
 	}
-	_, err := m.exchange(ctx, args...)
+	_, err := r.exchange(ctx, args...)
 	if stderrHas(err, "couldn't find remote ref", "not our ref", "unadvertised object") {
-		return fmt.Errorf("fetch from %s: %w (%s)", m.Name, ErrNotFound, errorText(err))
+		return fmt.Errorf("fetch from %s: %w (%s)", r.Name, ErrNotFound, errorText(err))
 	}
-	return m.explain(err)
+	return r.explain(err)
 }
 
 // ErrUnreachable means that a remote did not answer, and that trying again later may
@@ -160,17 +160,17 @@ func authFailed(err error) bool {
 }
 
 // explain names the cause of a failed exchange, where git's message shows it.
-func (m *Remote) explain(err error) error {
+func (r *Remote) explain(err error) error {
 	switch {
 	case authFailed(err):
-		return advice.Errorf("%s refused git's credentials (%s)", m.Name, outputTail(errorText(err))).
+		return advice.Errorf("%s refused git's credentials (%s)", r.Name, outputTail(errorText(err))).
 			WithFix("sign in as someone with access, with `gh auth login` and `gh auth setup-git`, or load your key with `ssh-add`")
 	case stderrHas(err, "Host key verification failed"):
-		return advice.Errorf("ssh does not trust the host of %s", m.Name).WithFix("run `git fetch %s` once in a terminal, and check the key that it shows", m.Name)
+		return advice.Errorf("ssh does not trust the host of %s", r.Name).WithFix("run `git fetch %s` once in a terminal, and check the key that it shows", r.Name)
 	case stderrHas(err, "does not appear to be a git repository", "' not found"):
-		return advice.Errorf("there is no repository at the address of %s", m.Name).WithFix("correct it with `git remote set-url %s <url>`", m.Name)
+		return advice.Errorf("there is no repository at the address of %s", r.Name).WithFix("correct it with `git remote set-url %s <url>`", r.Name)
 	case stderrHas(err, "unable to access", "Could not read from remote repository", "unable to connect", "RPC failed", "hung up unexpectedly"):
-		return advice.Errorf("%s cannot be reached (%s)", m.Name, outputTail(errorText(err))).
+		return advice.Errorf("%s cannot be reached (%s)", r.Name, outputTail(errorText(err))).
 			WithFix("check your network and the remote's address, then try again").Wrapping(ErrUnreachable)
 	}
 	return err
@@ -211,7 +211,7 @@ type PushOptions struct {
 // *NotFastForwardError instead. A ref that is already there is not an error. The
 // user's pre-push hook runs first, without the credentials, and git updates
 // remote-tracking branches as usual.
-func (m *Remote) Push(ctx context.Context, opts PushOptions) error {
+func (r *Remote) Push(ctx context.Context, opts PushOptions) error {
 	if len(opts.Refs) == 0 {
 		return nil
 	}
@@ -219,7 +219,7 @@ func (m *Remote) Push(ctx context.Context, opts PushOptions) error {
 	if opts.Atomic {
 		args = append(args, "--atomic")
 	}
-	args = append(args, "--", m.Name)
+	args = append(args, "--", r.Name)
 	for _, ref := range slices.Sorted(maps.Keys(opts.Refs)) {
 		// To git, no id means "delete" and a leading plus means "force".
 		if hash := opts.Refs[ref]; !ref.valid() || !isID(hash) || hash == zeroHash {
@@ -228,36 +228,36 @@ func (m *Remote) Push(ctx context.Context, opts PushOptions) error {
 		args = append(args, fmt.Sprintf("%s:%s", opts.Refs[ref], ref))
 	}
 	if !opts.SkipHook {
-		if err := m.runPrePush(ctx, opts.Refs); err != nil {
+		if err := r.runPrePush(ctx, opts.Refs); err != nil {
 			return err
 		}
 	}
-	out, err := m.exchange(ctx, args...)
+	out, err := r.exchange(ctx, args...)
 	if !exited(err, 1) {
-		return m.explain(err)
+		return r.explain(err)
 	}
 	if refused := rejectedRefs(out); len(refused) > 0 {
 		// When a connection drops, git may send the push again, and conflict with its own first attempt.
-		if stderrHas(err, "cannot lock ref") && m.hasRefs(ctx, opts.Refs) {
+		if stderrHas(err, "cannot lock ref") && r.hasRefs(ctx, opts.Refs) {
 			return nil
 		}
-		return m.explainRejections(refused, err)
+		return r.explainRejections(refused, err)
 	}
-	return m.explain(err)
+	return r.explain(err)
 }
 
 // hasRefs reports whether the remote has all the refs at the wanted commits.
-func (m *Remote) hasRefs(ctx context.Context, wanted map[Ref]Hash) bool {
-	refs, _ := m.Refs(ctx)
+func (r *Remote) hasRefs(ctx context.Context, wanted map[Ref]Hash) bool {
+	refs, _ := r.Refs(ctx)
 	maps.DeleteFunc(refs, func(ref Ref, _ Hash) bool { return wanted[ref] == "" })
 	return maps.Equal(refs, wanted)
 }
 
 // CheckPush returns an error that names the fix unless the remote would accept a
 // push with these credentials. It changes nothing and runs no hook.
-func (m *Remote) CheckPush(ctx context.Context) error {
-	_, err := m.exchange(ctx, "push", "--dry-run", "--no-verify", "--no-follow-tags", "--recurse-submodules=no", "--", m.Name, "HEAD:refs/scrum/probe")
-	return m.explain(err)
+func (r *Remote) CheckPush(ctx context.Context) error {
+	_, err := r.exchange(ctx, "push", "--dry-run", "--no-verify", "--no-follow-tags", "--recurse-submodules=no", "--", r.Name, "HEAD:refs/scrum/probe")
+	return r.explain(err)
 }
 
 // rejectedRefs reads git's reason for each refused ref from `push --porcelain`.
@@ -272,7 +272,7 @@ func rejectedRefs(out string) map[Ref]string {
 	return refused
 }
 
-func (m *Remote) explainRejections(refused map[Ref]string, err error) error {
+func (r *Remote) explainRejections(refused map[Ref]string, err error) error {
 	var behind []Ref
 	output := errorText(err)
 	for _, ref := range slices.Sorted(maps.Keys(refused)) {
@@ -285,32 +285,32 @@ func (m *Remote) explainRejections(refused map[Ref]string, err error) error {
 	}
 	switch {
 	case len(behind) > 0:
-		return &NotFastForwardError{Remote: m.Name, Refs: behind}
+		return &NotFastForwardError{Remote: r.Name, Refs: behind}
 	case containsAny(output, "`workflow` scope", "`workflows` permission"):
-		return advice.Errorf("%s refused a change to .github/workflows, because the token lacks the `workflow` scope", m.Name).
+		return advice.Errorf("%s refused a change to .github/workflows, because the token lacks the `workflow` scope", r.Name).
 			WithFix("run `gh auth refresh --scopes workflow`, or give the token the Workflows permission")
 	case containsAny(output, "GH006", "GH013", "protected branch"):
-		return advice.Errorf("%s refused the push under its rules for protected branches (%s)", m.Name, outputTail(output)).
+		return advice.Errorf("%s refused the push under its rules for protected branches (%s)", r.Name, outputTail(output)).
 			WithFix("meet those rules, or have an administrator exempt this branch")
 	}
-	return fmt.Errorf("%s refused the push: %s", m.Name, outputTail(output))
+	return fmt.Errorf("%s refused the push: %s", r.Name, outputTail(output))
 }
 
 // deleteBatch keeps a command line short, and a push within what hosts accept.
 const deleteBatch = 500
 
 // Delete removes refs that are not part of the project from the remote. It runs no hook.
-func (m *Remote) Delete(ctx context.Context, refs ...Ref) error {
+func (r *Remote) Delete(ctx context.Context, refs ...Ref) error {
 	for batch := range slices.Chunk(refs, deleteBatch) {
-		args := []string{"push", "--quiet", "--no-verify", "--no-follow-tags", "--recurse-submodules=no", "--", m.Name}
+		args := []string{"push", "--quiet", "--no-verify", "--no-follow-tags", "--recurse-submodules=no", "--", r.Name}
 		for _, ref := range batch {
 			if !ref.valid() || ref.hasPrefix("refs/heads/") || ref.hasPrefix("refs/tags/") {
-				return fmt.Errorf("%q may not be deleted from %s", ref, m.Name)
+				return fmt.Errorf("%q may not be deleted from %s", ref, r.Name)
 			}
 			args = append(args, ":"+string(ref))
 		}
-		if _, err := m.exchange(ctx, args...); err != nil {
-			return m.explain(err)
+		if _, err := r.exchange(ctx, args...); err != nil {
+			return r.explain(err)
 		}
 	}
 	return nil
@@ -318,13 +318,13 @@ func (m *Remote) Delete(ctx context.Context, refs ...Ref) error {
 
 // PushLargeFiles uploads the LFS files that a commit needs, which Push does
 // only after a pre-push hook. A clone that has none starts no process.
-func (m *Remote) PushLargeFiles(ctx context.Context, commit Hash) error {
-	if !pathExists(filepath.Join(m.repo.CommonDir, "lfs", "objects")) {
+func (r *Remote) PushLargeFiles(ctx context.Context, commit Hash) error {
+	if !pathExists(filepath.Join(r.repo.CommonDir, "lfs", "objects")) {
 		return nil
 	}
 	// A file that this clone lacks came from the remote.
-	if _, err := m.exchangeWith(ctx, []string{"lfs.allowIncompletePush=true"}, "lfs", "push", "--", m.Name, string(commit)); err != nil {
-		return fmt.Errorf("upload the LFS files: %w", m.explain(err))
+	if _, err := r.exchangeWith(ctx, []string{"lfs.allowIncompletePush=true"}, "lfs", "push", "--", r.Name, string(commit)); err != nil {
+		return fmt.Errorf("upload the LFS files: %w", r.explain(err))
 	}
 	return nil
 }

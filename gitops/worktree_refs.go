@@ -118,28 +118,28 @@ type pinnedCommits struct {
 	tips []Hash
 }
 
-func (b pinnedCommits) all() []Hash {
-	if b.head == "" {
-		return b.tips
+func (p pinnedCommits) all() []Hash {
+	if p.head == "" {
+		return p.tips
 	}
-	return append([]Hash{b.head}, b.tips...)
+	return append([]Hash{p.head}, p.tips...)
 }
 
-func (w *Worktree) pinned(ctx context.Context) (b pinnedCommits, err error) {
+func (w *Worktree) pinned(ctx context.Context) (commits pinnedCommits, err error) {
 	head, branches := w.pins()
-	if b.head, err = w.repo.ReadRef(ctx, head); err != nil {
-		return b, err
+	if commits.head, err = w.repo.ReadRef(ctx, head); err != nil {
+		return commits, err
 	}
 	all, err := w.repo.ReadRef(ctx, branches)
 	if err != nil || all == "" {
-		return b, err
+		return commits, err
 	}
 	commit, err := w.repo.ReadCommit(ctx, all)
 	if errors.Is(err, ErrNotFound) {
-		return b, nil
+		return commits, nil
 	}
-	b.tips = commit.Parents
-	return b, err
+	commits.tips = commit.Parents
+	return commits, err
 }
 
 func (w *Worktree) unpin(ctx context.Context) error {

@@ -31,7 +31,8 @@ func (p Prompt) hasOtherStories() bool {
 func (p Prompt) foundations() data.Foundations {
 	dependencies := immutable.Map(p.Story.Dependencies(), p.Sprint.Story)
 	designed := slices.DeleteFunc(dependencies, func(story *sprints.Story) bool { return story.Design == nil })
-	shown, total := designed[:min(len(designed), maxFoundations)], 0
+	shown := designed[:min(len(designed), maxFoundations)]
+	total := 0
 	for _, story := range shown {
 		total += len(story.Design.Report)
 	}

@@ -54,7 +54,8 @@ func ExamplePrompt(role roles.Role, settings config.Settings) (string, error) {
 		return "", err
 	}
 	state := example()
-	state.Settings, state.Stories[0].Kind = settings, "<kind>"
+	state.Settings = settings
+	state.Stories[0].Kind = "<kind>"
 	for _, prompt := range examplePrompts(state) {
 		if prompt.Role == role {
 			text, err := s.Prompt(prompt)
@@ -107,6 +108,6 @@ func example() sprints.State {
 		Spec:   backlog.Spec{ID: "US-1", Title: "<title>", Text: "<the story>", Criteria: []backlog.Criterion{{ID: "AC-1.1", Text: "<criterion>"}}},
 		Design: &sprints.Design{Report: "<the design>"}, Rounds: []sprints.Round{round},
 	}
-	charter := sprints.Params{ID: "sprint-1", Goal: "<the goal>", Branch: "<the sprint branch>"}
-	return sprints.State{Params: charter, Rules: rules, Stories: []*sprints.Story{story}, Closing: sprints.Closing{Audits: []sprints.Audit{{}}, Retro: &sprints.RetroWritten{}}}
+	params := sprints.Params{ID: "sprint-1", Goal: "<the goal>", Branch: "<the sprint branch>"}
+	return sprints.State{Params: params, Rules: rules, Stories: []*sprints.Story{story}, Closing: sprints.Closing{Audits: []sprints.Audit{{}}, Retro: &sprints.RetroWritten{}}}
 }

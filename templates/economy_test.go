@@ -21,7 +21,7 @@ import (
 func crowded(t *testing.T, stories int, needs func(n int) (from, to int)) sprints.State {
 	t.Helper()
 	id := func(n int) backlog.StoryID { return backlog.StoryID(fmt.Sprintf("US-%03d", n)) }
-	charter := sprints.Params{ID: "sprint-1", Goal: "the goal", Branch: "sprint-1-goal", Base: "base"}
+	params := sprints.Params{ID: "sprint-1", Goal: "the goal", Branch: "sprint-1-goal", Base: "base"}
 	b := backlog.Backlog{Text: "Assumptions:\n\n- Times are in UTC, as in US-001.\n\n| Story | Summary |\n|---|---|\n"}
 	var texts string
 	for n := 1; n <= stories; n++ {
@@ -31,10 +31,10 @@ func crowded(t *testing.T, stories int, needs func(n int) (from, to int)) sprint
 		}
 		b.Stories, texts = append(b.Stories, spec), texts+"\n---\n\n"+spec.Text+"\n"
 		b.Text += fmt.Sprintf("| %s | The row of %[1]s, which says what it is for at some length |\n", id(n))
-		charter.Lessons += lessons.Notebook(fmt.Sprintf("- all: Lesson %03d. (sprint-0)\n", n))
+		params.Lessons += lessons.Notebook(fmt.Sprintf("- all: Lesson %03d. (sprint-0)\n", n))
 	}
 	b.Text += texts
-	state, err := sprints.State{}.After(sprints.Open(charter), sprints.BacklogAccepted{Backlog: b})
+	state, err := sprints.State{}.After(sprints.Open(params), sprints.BacklogAccepted{Backlog: b})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -44,8 +44,8 @@ func crowded(t *testing.T, stories int, needs func(n int) (from, to int)) sprint
 		story.Rounds = []sprints.Round{{Setback: &pipeline.Rejection{Reason: "The first fault"}}, round}
 		state.Decisions = append(state.Decisions, sprints.Decision{Answered: sprints.Answered{Story: story.ID, Choice: sprints.Retry}})
 		state.Changes = append(state.Changes, sprints.Change{Story: story.ID, Reason: "A reason"})
-		letter := messages.Draft{To: "implementer", Story: story.ID, Body: "A message"}
-		state.Messages = append(state.Messages, sprints.Message{ID: messages.ID(100 + n), From: messages.TheUser, Draft: letter})
+		draft := messages.Draft{To: "implementer", Story: story.ID, Body: "A message"}
+		state.Messages = append(state.Messages, sprints.Message{ID: messages.ID(100 + n), From: messages.TheUser, Draft: draft})
 	}
 	return state
 }

@@ -25,8 +25,8 @@ func TestAnImplementerReadsACriticsFindingOnce(t *testing.T) {
 		Role: roles.Critic, Worst: verdicts.High, Report: "- HIGH: it loses a row",
 		Findings: []verdicts.Finding{{Severity: verdicts.High, Text: "it loses a row"}},
 	}
-	setback := new(review.Rejection(pipeline.StepCritique))
-	story.Rounds = []sprints.Round{{Attempted: true, Setback: setback}, {}}
+	rejection := new(review.Rejection(pipeline.StepCritique))
+	story.Rounds = []sprints.Round{{Attempted: true, Setback: rejection}, {}}
 	text, err := set.Prompt(Prompt{Task: Implement, Role: roles.Implementer, Sprint: state, Story: story})
 	if err != nil || strings.Count(text, "it loses a row") != 1 || !strings.Contains(text, "The critic has a HIGH finding") {
 		t.Errorf("want the finding once, as the critic's (%v):\n%s", err, text)

@@ -184,7 +184,7 @@ func required(p templates.Prompt) []string {
 }
 
 // An agent that is no more than `cat` must pass nothing, even where its prompt quotes a report that did.
-func TestEchoedPromptIsNoVerdict(t *testing.T) {
+func TestEchoedPromptHasNoVerdict(t *testing.T) {
 	t.Parallel()
 	reported := map[string]bool{}
 	forPrompts(t, func(p templates.Prompt, text string) error {

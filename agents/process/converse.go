@@ -55,14 +55,14 @@ type tailReader struct {
 	file    *os.File
 }
 
-func (g tailReader) Read(p []byte) (int, error) {
+func (r tailReader) Read(p []byte) (int, error) {
 	for {
-		last := g.running.Err() != nil
-		if n, err := g.file.Read(p); last || !errors.Is(err, io.EOF) {
+		last := r.running.Err() != nil
+		if n, err := r.file.Read(p); last || !errors.Is(err, io.EOF) {
 			return n, err
 		}
 		select {
-		case <-g.running.Done():
+		case <-r.running.Done():
 		case <-time.After(replyPoll):
 		}
 	}

@@ -38,8 +38,8 @@ type processTree struct {
 }
 
 // sweep kills the processes, and any that they start meanwhile.
-func (f processTree) sweep() {
-	retry(func() (done bool) { return f.kill() == 0 })
+func (t processTree) sweep() {
+	retry(func() (done bool) { return t.kill() == 0 })
 }
 
 // retry calls try until it is done or sweepTimeout has passed.
@@ -52,9 +52,9 @@ func retry(try func() (done bool)) {
 }
 
 // kill kills the members that it can see, and returns how many were alive.
-func (f processTree) kill() (alive int) {
+func (t processTree) kill() (alive int) {
 	self, ownGroup := os.Getpid(), syscall.Getpgrp()
-	for _, p := range f.members(processTable()) {
+	for _, p := range t.members(processTable()) {
 		if p.pid == self {
 			continue
 		}
@@ -70,11 +70,11 @@ func (f processTree) kill() (alive int) {
 	return alive
 }
 
-func (f processTree) members(table []proc) []proc {
+func (t processTree) members(table []proc) []proc {
 	var members []proc
 	others := map[int][]proc{}
 	for _, p := range table {
-		if f.leader != 0 && p.session == f.leader || f.mark != 0 && f.mark.isOn(p.pid) {
+		if t.leader != 0 && p.session == t.leader || t.mark != 0 && t.mark.isOn(p.pid) {
 			members = append(members, p)
 		} else {
 			others[p.parent] = append(others[p.parent], p)

@@ -74,7 +74,8 @@ func WithoutClosing(text, signature string) string {
 		}
 		// A fence around the closing line alone goes with it.
 		if fences%2 == 1 && first > next && end < len(lines) && lines[first-1].IsFence() && lines[end].IsFence() {
-			first, end, fences = first-1, end+1, 0
+			first, end = first-1, end+1
+			fences = 0
 		}
 		prose = append(prose, lines[next:first]...)
 		next = end
@@ -211,15 +212,15 @@ func newClosingFinder(signature string) closingFinder {
 	}
 }
 
-func (s closingFinder) closings(lines []markdown.Line) []closing {
+func (f closingFinder) closings(lines []markdown.Line) []closing {
 	var all []closing
 	for i := 0; i < len(lines); i++ {
 		l := lines[i]
 		if l.Quoted || l.Checkbox || !strings.Contains(l.Text, marker) {
 			continue
 		}
-		if m := s.opening.FindStringSubmatch(l.Text); m != nil {
-			c := s.read(lines, i, markdown.Unclosed(m[1]), l.Text[len(m[0]):])
+		if m := f.opening.FindStringSubmatch(l.Text); m != nil {
+			c := f.read(lines, i, markdown.Unclosed(m[1]), l.Text[len(m[0]):])
 			all = append(all, c)
 			i = c.end - 1
 		}
@@ -229,28 +230,28 @@ func (s closingFinder) closings(lines []markdown.Line) []closing {
 
 // read reads the closing line at an index, given the marks that are open
 // before it and what follows its equals sign.
-func (s closingFinder) read(lines []markdown.Line, at int, open []string, rest string) closing {
+func (f closingFinder) read(lines []markdown.Line, at int, open []string, rest string) closing {
 	m := verdictWord().FindStringSubmatch(rest)
 	rest = rest[len(m[0]):]
 	c := closing{first: at, end: at + 1, word: strings.Trim(m[1], "_")}
-	c.Line = Line{Verdict: s.verdict(c.word), Fields: map[string]string{}}
+	c.Line = Line{Verdict: f.verdict(c.word), Fields: map[string]string{}}
 	if counts := findingCounts().FindStringSubmatch(c.word); counts != nil {
 		c.Fields[criticalField], c.Fields[highField] = counts[1], counts[2]
 	}
-	c.readFields(lines, rest, open, s.fields)
-	c.problem = cmp.Or(s.findProblem(c, rest), c.problem)
+	c.readFields(lines, rest, open, f.fields)
+	c.problem = cmp.Or(f.findProblem(c, rest), c.problem)
 	return c
 }
 
-func (s closingFinder) findProblem(c closing, rest string) Problem {
+func (f closingFinder) findProblem(c closing, rest string) Problem {
 	if unfilled().MatchString(rest) {
 		return TemplateEcho
 	}
 	var seconds [][]string
 	if trailing := strings.Join(c.trailing, "\n"); strings.Contains(trailing, marker) {
-		seconds = s.mention().FindAllStringSubmatch(trailing, -1)
+		seconds = f.mention().FindAllStringSubmatch(trailing, -1)
 	}
-	if m := alternative().FindStringSubmatch(rest); m != nil && m[3] == "" && (c.Verdict != "" || strings.Contains(m[1], "|")) && s.looseVerdict(m[2]) != "" {
+	if m := alternative().FindStringSubmatch(rest); m != nil && m[3] == "" && (c.Verdict != "" || strings.Contains(m[1], "|")) && f.looseVerdict(m[2]) != "" {
 		seconds = append(seconds, m)
 	}
 	for _, m := range seconds {
@@ -272,10 +273,10 @@ func (s closingFinder) findProblem(c closing, rest string) Problem {
 
 // retracted reports whether a later line gives another verdict in a misspelled
 // closing line, as in "RESULT_verifier: FAIL".
-func (s closingFinder) retracted(verdict verdicts.Verdict, later []markdown.Line) bool {
+func (f closingFinder) retracted(verdict verdicts.Verdict, later []markdown.Line) bool {
 	return slices.ContainsFunc(later, func(l markdown.Line) bool {
-		m := s.misspelled().FindStringSubmatch(l.Text)
-		return m != nil && !l.Quoted && s.verdict(strings.ToUpper(m[1])) != verdict
+		m := f.misspelled().FindStringSubmatch(l.Text)
+		return m != nil && !l.Quoted && f.verdict(strings.ToUpper(m[1])) != verdict
 	})
 }
 

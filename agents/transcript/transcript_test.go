@@ -105,6 +105,6 @@ func TestPiecesFollowALongTranscript(t *testing.T) {
 		t.Log(failure)
 	}
 	if failure == nil {
-		t.Error("a folder reads as a transcript")
+		t.Error("a directory reads as a transcript")
 	}
 }

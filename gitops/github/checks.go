@@ -225,7 +225,7 @@ func statusChecks(statuses []*rest.RepoStatus) []Check {
 }
 
 const (
-	// MaxExcerpt is the most characters that Excerpt returns.
+	// maxExcerpt is the most characters that Excerpt returns.
 	maxExcerpt = 16_000
 
 	maxLogBytes   = 32 << 20
@@ -251,8 +251,8 @@ func (c *Client) Excerpt(ctx context.Context, check Check) (string, error) {
 	if err != nil {
 		return "", c.failed(err, "read the annotations of %s", check.Name)
 	}
-	hasMessage := paragraphs(strings.TrimSpace(fmt.Sprintf("%s: %s %s", check.Name, check.Detail, check.URL)), missing, annotations, check.output)
-	return text.Truncate(text.Plain(hasMessage), maxExcerpt, "…"), nil
+	summary := paragraphs(strings.TrimSpace(fmt.Sprintf("%s: %s %s", check.Name, check.Detail, check.URL)), missing, annotations, check.output)
+	return text.Truncate(text.Plain(summary), maxExcerpt, "…"), nil
 }
 
 func (c *Client) annotations(ctx context.Context, run int64) (string, error) {

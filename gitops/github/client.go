@@ -232,12 +232,12 @@ type apiError struct {
 	advice  string
 }
 
-func (r *apiError) Error() string {
-	return fmt.Sprintf("GitHub answered %q%s", r.message, r.advice)
+func (e *apiError) Error() string {
+	return fmt.Sprintf("GitHub answered %q%s", e.message, e.advice)
 }
 
-func (r *apiError) Is(target error) bool {
-	return target == ErrNotFound && (r.status == http.StatusNotFound || r.status == http.StatusGone)
+func (e *apiError) Is(target error) bool {
+	return target == ErrNotFound && (e.status == http.StatusNotFound || e.status == http.StatusGone)
 }
 
 // apiErrorIn returns the apiError that err wraps, or one with no status.

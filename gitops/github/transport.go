@@ -228,14 +228,14 @@ type rateLimitWaits struct {
 	waited time.Duration
 }
 
-func (p *rateLimitWaits) wait(ctx context.Context, r reply, announce func(Wait)) error {
-	pause := r.pause(p.waits)
+func (w *rateLimitWaits) wait(ctx context.Context, r reply, announce func(Wait)) error {
+	pause := r.pause(w.waits)
 	until := time.Now().Add(pause)
-	if p.waits == maxWaits || pause > maxTotalWait-p.waited {
+	if w.waits == maxWaits || pause > maxTotalWait-w.waited {
 		return fmt.Errorf("%w (the token is over its rate limit): try again after %s", ErrUnavailable, until.Format(time.DateTime))
 	}
-	p.waits++
-	p.waited += pause
+	w.waits++
+	w.waited += pause
 	if announce != nil {
 		announce(Wait{Until: until, Secondary: !r.quotaSpent()})
 	}

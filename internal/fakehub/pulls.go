@@ -146,7 +146,7 @@ func (h *Hub) decision(it *item, rules *Rules) string {
 		case github.ReviewChangesRequested:
 			return "CHANGES_REQUESTED"
 		case github.ReviewApproved:
-			approvals = approvals + 1
+			approvals++
 			onHead = onHead || post.Commit == it.Commit
 		}
 	}

@@ -119,7 +119,9 @@ func (h *Hub) getPull(c call) answer {
 }
 
 func (h *Hub) editPull(c call) answer {
-	c.item.Title, c.item.Body, c.item.Base = cmp.Or(c.in.Title, c.item.Title), cmp.Or(c.in.Body, c.item.Body), cmp.Or(c.in.Base, c.item.Base)
+	c.item.Title = cmp.Or(c.in.Title, c.item.Title)
+	c.item.Body = cmp.Or(c.in.Body, c.item.Body)
+	c.item.Base = cmp.Or(c.in.Base, c.item.Base)
 	if c.in.State == github.StateClosed && c.item.isOpenPull() {
 		c.item.State, c.item.Queued = github.StateClosed, false
 	}
@@ -128,7 +130,9 @@ func (h *Hub) editPull(c call) answer {
 
 func (h *Hub) mergePull(c call) answer {
 	h.readRefs()
-	it, login, method := c.item, h.settings.Login, cmp.Or(c.in.Method, github.MethodMerge)
+	it := c.item
+	login := h.settings.Login
+	method := cmp.Or(c.in.Method, github.MethodMerge)
 	forbids := func(r *Rules) bool { return r.MergeMethods != nil && !slices.Contains(r.MergeMethods, method) }
 	switch reason := h.whyNotMerge(it, login); {
 	case !h.mayWrite(login) && !isBot(login):

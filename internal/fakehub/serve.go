@@ -92,8 +92,8 @@ func (h *Hub) serve(mux http.Handler, w http.ResponseWriter, r *http.Request) {
 	}
 
 	h.mu.Lock()
-	trouble := h.takeFault(request.Line)
-	if !trouble.refuse(reply, r) {
+	fault := h.takeFault(request.Line)
+	if !fault.refuse(reply, r) {
 		mux.ServeHTTP(reply, r)
 		applyETag(reply, r)
 		request.Write = wrote(request.Line, reply)
@@ -107,7 +107,7 @@ func (h *Hub) serve(mux http.Handler, w http.ResponseWriter, r *http.Request) {
 	if request.Write && afterWrite != nil {
 		afterWrite(request)
 	}
-	if trouble == LostReply {
+	if fault == LostReply {
 		panic(http.ErrAbortHandler)
 	}
 	maps.Copy(w.Header(), reply.header)
@@ -216,9 +216,9 @@ func (h *Hub) takeFault(line string) FaultKind {
 }
 
 // refuse answers in place of the handler, and reports whether it did.
-func (t FaultKind) refuse(w http.ResponseWriter, r *http.Request) bool {
+func (k FaultKind) refuse(w http.ResponseWriter, r *http.Request) bool {
 	var a answer
-	switch t {
+	switch k {
 	case TooManyRequests:
 		w.Header().Set("Retry-After", "1")
 		a = refuse(http.StatusTooManyRequests, "Too many requests")

@@ -19,7 +19,7 @@ const (
 	maxLine = 16 << 20
 	// maxContext is more than a private key, or a closing line with its fields.
 	maxContext = 16 << 10
-	// MaxKey is more than most private keys.
+	// maxKey is more than most private keys.
 	maxKey = 4 << 10
 	// minStart is the shortest prefix of a secret that is held back. Less is in ordinary
 	// text, and gives nothing away.
@@ -254,7 +254,7 @@ func (f *fragments) gather(set *Set, lines string) string {
 			continue
 		}
 		f.pending = append(f.pending, piece)
-		f.size = f.size + len(line)
+		f.size += len(line)
 		if f.size > maxPending && !set.endsInSecret(f.end()) || f.size > maxLine {
 			out.WriteString(f.take(set))
 		}

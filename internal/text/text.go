@@ -14,6 +14,7 @@ import (
 	"github.com/scrum-cli/scrum/internal/immutable"
 )
 
+// OneLine replaces each run of white space and control characters with one space.
 func OneLine(text string) string {
 	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.In(r, unicode.Cc, unicode.Bidi_Control) }), " ")
 }
@@ -23,7 +24,7 @@ func Clip(text string, width int) string {
 	return Truncate(OneLine(text), width, "…")
 }
 
-// MaxExcerpt bounds a text in the figures, in characters.
+// MaxExcerpt is the most characters that Excerpt returns.
 const MaxExcerpt = 400
 
 // Excerpt is the start of a text, on one line and without its fences.
@@ -32,16 +33,17 @@ func Excerpt(text string) string {
 	return Clip(strings.Join(words, " "), MaxExcerpt)
 }
 
+// IndexFold returns the index of the name, ignoring case, or -1.
 func IndexFold(names []string, name string) int {
 	return slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
 }
 
-// Join is strings.Join for the package's own kinds of string.
+// Join is strings.Join for any string type.
 func Join[T ~string](words []T, separator string) string {
 	return strings.Join(immutable.Map(words, func(word T) string { return string(word) }), separator)
 }
 
-// List lists words for people to read.
+// List joins words with commas.
 func List[T ~string](words []T) string { return Join(words, ", ") }
 
 // Count puts a number before a noun: "1 story", "2 stories".

@@ -65,7 +65,7 @@ func (a Agent) Read(req call.Request, _ process.Exit) (calls.Reply, error) {
 // unsupportedError is a feature that an agent lacks. Its text follows the agent's name.
 type unsupportedError string
 
-func (f unsupportedError) Error() string { return string(f) }
+func (e unsupportedError) Error() string { return string(e) }
 
 // converse gives the agent one prompt. Any error other than an unsupportedError
 // shows in the stream or the exit.

@@ -180,11 +180,11 @@ type conversationID struct {
 
 const costSeparator = " $"
 
-func (b conversationID) String() string {
-	if b.costUSD <= 0 {
-		return string(b.session)
+func (id conversationID) String() string {
+	if id.costUSD <= 0 {
+		return string(id.session)
 	}
-	return string(b.session) + costSeparator + strconv.FormatFloat(b.costUSD, 'f', -1, 64)
+	return string(id.session) + costSeparator + strconv.FormatFloat(id.costUSD, 'f', -1, 64)
 }
 
 func parseConversationID(conversation string) conversationID {
@@ -194,11 +194,11 @@ func parseConversationID(conversation string) conversationID {
 }
 
 // costSince is nil unless both totals are known, and the later is higher.
-func (b conversationID) costSince(before conversationID) *float64 {
-	if b.costUSD <= before.costUSD || before.session != "" && before.costUSD == 0 {
+func (id conversationID) costSince(before conversationID) *float64 {
+	if id.costUSD <= before.costUSD || before.session != "" && before.costUSD == 0 {
 		return nil
 	}
-	return new(b.costUSD - before.costUSD)
+	return new(id.costUSD - before.costUSD)
 }
 
 // message is one line from the agent. These types are looser than the SDK's, so that

@@ -259,22 +259,22 @@ type apiError struct {
 	resetsAt time.Time
 }
 
-func (t apiError) rateLimited() bool {
-	return t.class == rateLimit || t.status == http.StatusTooManyRequests || t.status == events.StatusOverloaded
+func (e apiError) rateLimited() bool {
+	return e.class == rateLimit || e.status == http.StatusTooManyRequests || e.status == events.StatusOverloaded
 }
 
 // unreachable reports whether the API is down. A retry with no status got no answer at all.
-func (t apiError) unreachable() bool {
-	unanswered := t.attempt > 0 && t.status == 0 && t.class != authenticationFailed
-	return !t.rateLimited() && (t.class == serverError || outage.IsStatus(t.status) || unanswered)
+func (e apiError) unreachable() bool {
+	unanswered := e.attempt > 0 && e.status == 0 && e.class != authenticationFailed
+	return !e.rateLimited() && (e.class == serverError || outage.IsStatus(e.status) || unanswered)
 }
 
 // retryTime is when to try again after giving up. It is zero if the stream gave no
 // plausible time.
-func (t apiError) retryTime(failedAt time.Time) time.Time {
-	at := t.resetsAt
-	if at.IsZero() && t.delay > 0 && !failedAt.IsZero() {
-		at = failedAt.Add(t.delay)
+func (e apiError) retryTime(failedAt time.Time) time.Time {
+	at := e.resetsAt
+	if at.IsZero() && e.delay > 0 && !failedAt.IsZero() {
+		at = failedAt.Add(e.delay)
 	}
 	return events.RetryAt(at)
 }

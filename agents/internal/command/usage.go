@@ -40,10 +40,10 @@ type number struct {
 	known bool
 }
 
-func (f *number) UnmarshalJSON(data []byte) error {
+func (n *number) UnmarshalJSON(data []byte) error {
 	var value *float64
 	if json.Unmarshal(data, &value) == nil && value != nil && *value >= 0 && *value <= maxNumber {
-		*f = number{value: *value, known: true}
+		*n = number{value: *value, known: true}
 	}
 	return nil
 }

@@ -80,7 +80,8 @@ func (b *batch) plan() {
 }
 
 func (b *batch) evidence(story *sprints.Story) {
-	dir, round := EvidenceDir(story.ID), story.Round()
+	dir := EvidenceDir(story.ID)
+	round := story.Round()
 	b.render(templates.EvidenceOf(story), story, dir, "summary.md")
 	b.add(round.Claim.Report+"\n", dir, string(roles.Implementer)+".md")
 	for _, review := range round.Reports() {
@@ -248,7 +249,8 @@ func (b *batch) lessons(ctx context.Context) map[string]manifest.Digest {
 // addLessons adds the retro's lessons, and those that the sprint inherited and
 // its base lacks, to the file on its branch.
 func (b *batch) addLessons(ctx context.Context) {
-	tip, inherited := b.state.Tip, b.state.Lessons
+	tip := b.state.Tip
+	inherited := b.state.Lessons
 	if b.state.Retro == nil || !b.lessonsWritable(ctx, tip) {
 		return
 	}
