@@ -306,3 +306,16 @@ func (s State) CallsAhead(story *Story) []roles.Role {
 		return s.Calls.Busy(calls.Assignee{role, story.ID})
 	})
 }
+
+// NeedsCall reports whether an assignee's report is still needed. It is not while an implementer
+// waits for a reply to its question, or once another step has ended a reviewer's round.
+func (s State) NeedsCall(assignee calls.Assignee) bool {
+	switch story := s.Story(assignee.Story); {
+	case story == nil:
+		return true
+	case assignee.Role == roles.Implementer:
+		return s.Stops.Of(story.ID) == nil && s.Messages.OpenQuestion(story) == nil
+	default:
+		return assignee.Role.Profile().Review == "" || story.Judging()
+	}
+}

@@ -156,12 +156,6 @@ func answeringByLetter(s State, asked Message, reply messages.Draft) ([]Fact, me
 	return facts, 0, err
 }
 
-// Waits reports whether the seat is an implementer's that has asked something, and has no reply yet.
-func (s State) Waits(seat calls.Assignee) bool {
-	story := s.Story(seat.Story)
-	return seat.Role == roles.Implementer && story != nil && (s.Stops.Of(story.ID) != nil || s.Messages.OpenQuestion(story) != nil)
-}
-
 // Assignment is that of the seat's story, if it has one.
 func (s State) Assignment(seat calls.Assignee) int {
 	if story := s.Story(seat.Story); story != nil {

@@ -50,7 +50,7 @@ func (t *Team) Ask(ctx context.Context, q Question) (Report, error) {
 	}
 	for {
 		state := t.journal.State()
-		if state.Assignment(q.Assignee) != assignment || state.Waits(q.Assignee) {
+		if state.Assignment(q.Assignee) != assignment || !state.NeedsCall(q.Assignee) {
 			return Report{}, sprints.ErrStale
 		}
 		answer, done, err := t.step(ctx, q, state.Request(q.Assignee), func() (Brief, error) { return t.brief(ctx, state, q) })
