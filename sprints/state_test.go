@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/scrum-cli/scrum/sprints/overview"
+
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/scrum-cli/scrum/internal/sprinttest"
@@ -82,6 +84,33 @@ func TestNoFactsBreakTheState(t *testing.T) {
 					checkSound(t, state, event)
 				}
 			}
+		}
+	})
+}
+
+// Reading judges nothing, so whatever a damaged journal folds to has to be safe to show.
+func TestNoFactsBreakAReader(t *testing.T) {
+	t.Parallel()
+	sprinttest.ForSprints(t, 30, sprinttest.Unbounded, func(t *testing.T, s sprinttest.Sprint) {
+		unjudged := 0
+		for range 6 {
+			state := s.States[1+s.IntN(len(s.States)-1)]
+			for range 100 {
+				event := arbitrary(s, state)
+				next, err := state.Fold(event)
+				if err != nil {
+					continue
+				}
+				if _, err := state.Apply(event); err != nil {
+					unjudged++
+				}
+				state = next
+				query(state)
+			}
+			_ = []any{overview.Of(state, false, state.Updated), stats.NewReport(state, false), sprints.Next(state, sprints.Target{}, nil)}
+		}
+		if unjudged == 0 {
+			t.Error("no event that the rules refuse was folded")
 		}
 	})
 }

@@ -288,7 +288,11 @@ func simulate(s sprints.State) (now config.Duration) {
 			active[i] = l.story
 		}
 		for _, id := range stage.Dispatch(active) {
-			lanes = append(lanes, lane{id, now, now + takes[id]})
+			// Each story runs once, even in a damaged journal that lists it twice.
+			if length, waiting := takes[id]; waiting {
+				lanes = append(lanes, lane{story: id, began: now, ready: now + length})
+				delete(takes, id)
+			}
 		}
 		if len(lanes) == 0 {
 			return now
