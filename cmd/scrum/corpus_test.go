@@ -31,9 +31,7 @@ func TestCorpusReportsTheSame(t *testing.T) {
 			t.Parallel()
 			s := corpusStage(t, c, entry)
 			if !inFull {
-				s.checkAnswers(t, slices.DeleteFunc(slices.Clone(entry.Answers), func(a corpus.Answer) bool {
-					return !slices.Contains([]string{"status", "report", "verify"}, a.Args[0])
-				}))
+				s.checkAnswers(t, coreAnswers(entry))
 				return
 			}
 			s.checkAnswers(t, entry.Answers)
@@ -48,6 +46,13 @@ func TestCorpusReportsTheSame(t *testing.T) {
 	}
 }
 
+// coreAnswers are those that open a journal, report on it and verify its tag.
+func coreAnswers(entry corpus.Entry) []corpus.Answer {
+	return slices.DeleteFunc(slices.Clone(entry.Answers), func(a corpus.Answer) bool {
+		return !slices.Contains([]string{"status", "report", "verify"}, a.Args[0])
+	})
+}
+
 func isMasterPlan(id string) bool { return strings.HasPrefix(id, "plan.") }
 
 // A call that is repeated or left out shows against those that the release made from the same point.
@@ -58,18 +63,22 @@ func TestCorpusResumes(t *testing.T) {
 		t.Run(entry.Name, func(t *testing.T) {
 			gittest.Sample(t, i, 50)
 			t.Parallel()
-			s := corpusStage(t, c, entry)
-			calls, result := s.finish(t, entry.Ending)
-			if result != entry.Ending.Result {
-				t.Errorf("it ends with %q, want %q", result, entry.Ending.Result)
-			}
-			if diff := cmp.Diff(entry.Ending.Calls, calls, cmpopts.EquateEmpty()); diff != "" {
-				t.Errorf("the agent calls (-release +now):\n%s", diff)
-			}
-			for tag := range strings.FieldsSeq(gittest.Git(t, s.path("repo"), "tag")) {
-				s.scrum(t, 0, "verify", tag)
-			}
+			corpusStage(t, c, entry).checkEnding(t, entry.Ending)
 		})
+	}
+}
+
+func (s *stage) checkEnding(t *testing.T, ending *corpus.Ending) {
+	t.Helper()
+	calls, result := s.finish(t, ending)
+	if result != ending.Result {
+		t.Errorf("it ends with %q, want %q", result, ending.Result)
+	}
+	if diff := cmp.Diff(ending.Calls, calls, cmpopts.EquateEmpty()); diff != "" {
+		t.Errorf("the agent calls (-release +now):\n%s", diff)
+	}
+	for tag := range strings.FieldsSeq(gittest.Git(t, s.path("repo"), "tag")) {
+		s.scrum(t, 0, "verify", tag)
 	}
 }
 

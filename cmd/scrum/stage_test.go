@@ -23,6 +23,8 @@ const patience = 2 * time.Minute
 type stage struct {
 	dir string
 	env []string
+	// binary is the scrum that it runs.
+	binary string
 	// tb and hub are set in a script only.
 	tb  testing.TB
 	hub *hubPlay
@@ -42,7 +44,7 @@ func newStage(t *testing.T, config ...string) *stage {
 }
 
 func setStage(dir string) (*stage, error) {
-	s := &stage{dir: dir}
+	s := &stage{dir: dir, binary: binary}
 	toolPath, err := gittest.ToolPath(s.path(".tools"), tools...)
 	if err != nil {
 		return nil, err
@@ -136,7 +138,7 @@ func backlogOf(stories ...string) string {
 // command prepares a program to run in the project, with the stage's environment.
 func (s *stage) command(name string, args ...string) *exec.Cmd {
 	if name == "scrum" {
-		name = binary
+		name = s.binary
 	}
 	cmd := exec.Command(name, args...)
 	cmd.Dir, cmd.Env = s.path("repo"), s.env
