@@ -11,7 +11,6 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
-	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
 	"github.com/scrum-cli/scrum/ceremonies/internal/pullrequest"
 	"github.com/scrum-cli/scrum/ceremonies/internal/session"
 	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
@@ -136,7 +135,7 @@ func findForeign(ctx context.Context, repo *gitops.Repository, opts Options) (*f
 	if err != nil {
 		return nil, err
 	}
-	hub, err := pullrequest.Connect(ctx, repo, config.PR, progress.Note(opts.Watcher.Note).Printf)
+	hub, err := pullrequest.Connect(ctx, repo, config.PR, opts.Watcher.Note)
 	if err != nil {
 		return nil, err
 	}

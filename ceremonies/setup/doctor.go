@@ -15,7 +15,6 @@ import (
 	"github.com/scrum-cli/scrum/agents/call"
 	"github.com/scrum-cli/scrum/ceremonies/internal/pool"
 	"github.com/scrum-cli/scrum/ceremonies/internal/product"
-	"github.com/scrum-cli/scrum/ceremonies/internal/progress"
 	"github.com/scrum-cli/scrum/ceremonies/internal/pullrequest"
 	"github.com/scrum-cli/scrum/ceremonies/internal/runner"
 	"github.com/scrum-cli/scrum/ceremonies/internal/sandbox"
@@ -198,7 +197,7 @@ func examineGitHub(ctx context.Context, repo *gitops.Repository, c config.Config
 	if c.ChecksRemotely() {
 		d.Health = Fault
 	}
-	switch hub, err := pullrequest.Connect(ctx, repo, c.PR, progress.Note(nil).Printf); {
+	switch hub, err := pullrequest.Connect(ctx, repo, c.PR, nil); {
 	case err != nil:
 		d.Detail, d.Fix = err.Error(), "pull requests need pr.remote to be on GitHub, and GH_TOKEN or `gh auth login`"
 	case !hub.Access.CanPush:

@@ -78,7 +78,7 @@ func ReconcilePull(ctx context.Context, repo *gitops.Repository, id sprints.ID, 
 }
 
 func pullToReconcile(ctx context.Context, repo *gitops.Repository, config config.PullConfig, opts ReconcileOptions) (*pullrequest.Hub, github.PullRequest, error) {
-	hub, err := pullrequest.Connect(ctx, repo, config, func(string, ...any) {})
+	hub, err := pullrequest.Connect(ctx, repo, config, nil)
 	if err != nil {
 		return nil, github.PullRequest{}, err
 	}

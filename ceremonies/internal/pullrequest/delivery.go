@@ -25,7 +25,7 @@ func PlanDelivery(ctx context.Context, repo *gitops.Repository, params *sprints.
 	if err != nil || !delivery.On() && issue == "" {
 		return nil, delivery, err
 	}
-	hub, err := Connect(ctx, repo, params.Config.PR, note.Printf)
+	hub, err := Connect(ctx, repo, params.Config.PR, note)
 	if err == nil && issue != "" {
 		err = readIssue(ctx, repo, hub, params, issue)
 	}
@@ -73,7 +73,7 @@ func Rejoin(ctx context.Context, s *session.Sprint, opts sprints.PullOptions) (*
 	}
 	var hub *Hub
 	if delivery.On() {
-		if hub, err = Connect(ctx, repo, state.Config.PR, note.Printf); err != nil {
+		if hub, err = Connect(ctx, repo, state.Config.PR, note); err != nil {
 			return nil, err
 		}
 		if _, err := receiveSprint(ctx, repo, hub.Remote, j, false); err != nil {

@@ -33,7 +33,7 @@ type Hub struct {
 }
 
 // Connect finds the remote and the token. Note is told of waits for a rate limit.
-func Connect(ctx context.Context, repo *gitops.Repository, config config.PullConfig, note func(string, ...any)) (*Hub, error) {
+func Connect(ctx context.Context, repo *gitops.Repository, config config.PullConfig, note progress.Note) (*Hub, error) {
 	remote, err := repo.Remote(ctx, config.Remote)
 	if err != nil {
 		return nil, err
@@ -43,7 +43,7 @@ func Connect(ctx context.Context, repo *gitops.Repository, config config.PullCon
 		return nil, err
 	}
 	onWait := func(wait github.Wait) {
-		note("GitHub limits the token's requests: waiting until %s.", wait.Until.Local().Format(time.TimeOnly))
+		note.Printf("GitHub limits the token's requests: waiting until %s.", wait.Until.Local().Format(time.TimeOnly))
 	}
 	client, err := github.Connect(ctx, home, github.Options{Bots: config.Bots, OnWait: onWait})
 	if err != nil {
@@ -55,7 +55,7 @@ func Connect(ctx context.Context, repo *gitops.Repository, config config.PullCon
 
 // FindRemote returns the remote, with GitHub's token to fall back on where there is one.
 func FindRemote(ctx context.Context, repo *gitops.Repository, config config.PullConfig) (*gitops.Remote, error) {
-	if hub, err := Connect(ctx, repo, config, func(string, ...any) {}); err == nil {
+	if hub, err := Connect(ctx, repo, config, nil); err == nil {
 		return hub.Remote, nil
 	}
 	return repo.Remote(ctx, config.Remote)
