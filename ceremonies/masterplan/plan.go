@@ -48,17 +48,19 @@ func All(ctx context.Context, repo *gitops.Repository) ([]Plan, error) {
 	return latestPlans(ctx, repo, states)
 }
 
-// readJournals returns the states that can be read, oldest first, and for each id why it cannot be, or nil.
-func readJournals(ctx context.Context, repo *gitops.Repository, ids []sprints.ID) (states []roadmap.State, errs []error) {
-	for _, id := range ids {
+// readJournals returns the states that can be read, oldest first. The error is that of a journal
+// from a newer release, or of the last one: an earlier version has other sprints, and another budget.
+func readJournals(ctx context.Context, repo *gitops.Repository, ids []sprints.ID) (states []roadmap.State, failure error) {
+	for i, id := range ids {
 		j, err := journal.OpenOf[roadmap.State](ctx, repo, id)
 		if err == nil {
 			states = append(states, j.State())
+		} else if _, newer := errors.AsType[*format.NewerError](err); newer || i == len(ids)-1 {
+			failure = cmp.Or(failure, err)
 		}
-		errs = append(errs, err)
 	}
 	slices.SortStableFunc(states, func(a, b roadmap.State) int { return a.Began.Compare(b.Began) })
-	return states, errs
+	return states, failure
 }
 
 // latestPlans makes a Plan of each project's last journal. The journals are oldest first.
@@ -130,12 +132,9 @@ func Find(ctx context.Context, repo *gitops.Repository, project sprints.ID) (Pla
 	// The ids of a project's journals differ only in the version that they end with.
 	unversioned := func(id sprints.ID) string { return strings.TrimRight(string(id), "0123456789") }
 	journals = slices.DeleteFunc(journals, func(id sprints.ID) bool { return unversioned(id) != unversioned(project.PlanJournal(1)) })
-	states, errs := readJournals(ctx, repo, journals)
-	for i, err := range errs {
-		// An earlier version would have other sprints, and another budget.
-		if _, newer := errors.AsType[*format.NewerError](err); newer || err != nil && i == len(errs)-1 {
-			return Plan{}, err
-		}
+	states, err := readJournals(ctx, repo, journals)
+	if err != nil {
+		return Plan{}, err
 	}
 	plans, err := latestPlans(ctx, repo, states)
 	if err != nil || len(plans) == 0 {
