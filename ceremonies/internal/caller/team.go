@@ -116,7 +116,7 @@ func cited(state sprints.State, story *sprints.Story) (commits []sprints.Hash) {
 	return slices.DeleteFunc(commits, func(commit sprints.Hash) bool { return commit == "" })
 }
 
-// StoryBranch names the branch that a story is built on. It is no "sprint/story",
+// StoryBranch names the branch that a story is built on. It is not "sprint/story",
 // because git cannot hold that beside the branch "sprint".
 func StoryBranch(state sprints.State, id backlog.StoryID) string {
 	return state.Branch + "--" + gitops.RefSafe(string(id))
