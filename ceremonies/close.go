@@ -70,7 +70,7 @@ func (d *driver) createTag(ctx context.Context, state sprints.State) (gitops.Has
 
 // tagMessage depends on the close commit alone, so it is the same after a crash.
 func (d *driver) tagMessage(ctx context.Context, state sprints.State) (string, error) {
-	manifest, digest, err := tags.Read(ctx, d.Repo, state.Tip, state.ID.Folder())
+	manifest, digest, err := tags.Read(ctx, d.Repo, state.Tip, state.ID.Dir())
 	if err != nil {
 		return "", err
 	}

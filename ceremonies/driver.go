@@ -51,17 +51,17 @@ func (d *driver) drive(ctx context.Context, alignBranch func(context.Context) er
 	defer func() { announced(err) }()
 	err = d.Supervise(ctx, d.queue.KeepPlan, func(ctx context.Context) error {
 		return d.withAdopted(ctx, func(ctx context.Context) error {
-			if err := d.settle(ctx, alignBranch); err != nil {
+			if err := d.runStep(ctx, alignBranch); err != nil {
 				return err
 			}
-			if err := d.settle(ctx, d.noticeDrift); err != nil {
+			if err := d.runStep(ctx, d.noticeDrift); err != nil {
 				return err
 			}
 			return d.loop(ctx)
 		})
 	})
-	err = d.conclude(ctx, err)
-	d.handOver(ctx)
+	err = d.finish(ctx, err)
+	d.pushJournal(ctx)
 	return d.Journal.State(), err
 }
 
@@ -69,7 +69,7 @@ func (d *driver) drive(ctx context.Context, alignBranch func(context.Context) er
 func (d *driver) loop(ctx context.Context) error {
 	var ceremony sprints.Ceremony
 	for ctx.Err() == nil {
-		if err := d.settle(ctx, d.keepUp); err != nil {
+		if err := d.runStep(ctx, d.syncPulls); err != nil {
 			return err
 		}
 		if state := d.Journal.State(); state.Ceremony() != ceremony && !state.Finished() {
@@ -88,11 +88,11 @@ func (d *driver) loop(ctx context.Context) error {
 			return nil
 		case d.newBacklog && state.Phase == phases.Design:
 			d.newBacklog = false
-			err = d.settle(ctx, d.showBacklog)
+			err = d.runStep(ctx, d.showBacklog)
 		case actions[0].Story != "":
-			err = d.settle(ctx, d.schedule)
+			err = d.runStep(ctx, d.schedule)
 		default:
-			err = d.settle(ctx, func(ctx context.Context) error { return d.do(ctx, actions[0]) })
+			err = d.runStep(ctx, func(ctx context.Context) error { return d.do(ctx, actions[0]) })
 		}
 		if err != nil {
 			return err
@@ -159,7 +159,7 @@ func (d *driver) measureDue(ctx context.Context, due []gates.Gate) error {
 	if err != nil {
 		return err
 	}
-	return d.Journal.Record(ctx, sprints.Measured(due, measurements)...)
+	return d.Journal.Record(ctx, sprints.MeasurementFacts(due, measurements)...)
 }
 
 // noticeDrift puts a drift on record, once. It blocks nothing.
@@ -171,10 +171,10 @@ func (d *driver) noticeDrift(ctx context.Context) error {
 	return nil
 }
 
-// settle does some work, and records the stop that it may end in. Work that the
+// runStep does some work, and records the stop that it may end in. Work that the
 // rules refuse because the user has meanwhile decided otherwise is no error:
 // the caller looks at the state again.
-func (d *driver) settle(ctx context.Context, work func(context.Context) error) error {
+func (d *driver) runStep(ctx context.Context, work func(context.Context) error) error {
 	steered := d.Journal.State().Version
 	err := gitops.RetryOnPrune(func() error { return work(ctx) })
 	if stop, ok := errors.AsType[*sprints.Stop](err); ok {
@@ -196,12 +196,12 @@ func (d *driver) settle(ctx context.Context, work func(context.Context) error) e
 // recordStop blocks one story or role, or halts the sprint unless it is halted already.
 func (d *driver) recordStop(ctx context.Context, stop sprints.Stop) error {
 	return d.Journal.Decide(ctx, func(state sprints.State) ([]sprints.Fact, error) {
-		return sprints.Stopping(state, stop), nil
+		return sprints.StopFacts(state, stop), nil
 	})
 }
 
-// conclude turns however the ceremonies ended into what the caller is told.
-func (d *driver) conclude(ctx context.Context, err error) error {
+// finish turns however the ceremonies ended into what the caller is told.
+func (d *driver) finish(ctx context.Context, err error) error {
 	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
 		err = &sprints.Stop{Cause: sprints.CauseInterrupted, Detail: "The running jobs were ended, and their work was saved."}
 	}
@@ -242,9 +242,9 @@ func (d *driver) attach(hub *pullrequest.Hub, opts sprints.PullOptions) {
 	d.lane.Attend, d.Caller.CI = d.pulls.Attend, d.pulls.Check
 }
 
-// keepUp shares the journal, and ends the pull requests of finished stories.
+// syncPulls shares the journal, and ends the pull requests of finished stories.
 // It runs between steps, so that a driver which another has overtaken soon stops spending.
-func (d *driver) keepUp(ctx context.Context) error {
+func (d *driver) syncPulls(ctx context.Context) error {
 	if state := d.Journal.State(); d.pulls == nil || state.Stops.Halt() != nil || state.Finished() || state.Purpose == sprints.ForReview {
 		return nil
 	}
@@ -255,8 +255,8 @@ func (d *driver) keepUp(ctx context.Context) error {
 	return d.pulls.Retire(ctx)
 }
 
-// handOver leaves on the remote what another clone needs to carry on, and the close tag.
-func (d *driver) handOver(ctx context.Context) {
+// pushJournal leaves on the remote what another clone needs to carry on, and the close tag.
+func (d *driver) pushJournal(ctx context.Context) {
 	state := d.Journal.State()
 	if d.pulls == nil || state.Purpose == sprints.ForReview || ctx.Err() != nil {
 		return
@@ -296,7 +296,7 @@ func (d *driver) recount(ctx context.Context) error {
 	}
 	return d.Journal.Decide(ctx, func(state sprints.State) (facts []sprints.Fact, _ error) {
 		for _, id := range slices.Sorted(maps.Keys(late)) {
-			facts = append(facts, sprints.Recounting(state, id, late[id])...)
+			facts = append(facts, sprints.RecountFacts(state, id, late[id])...)
 		}
 		return facts, nil
 	})

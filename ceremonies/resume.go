@@ -59,7 +59,7 @@ func Resume(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts Re
 	}
 	defer s.Close()
 	j := s.Journal
-	if err := retrust(ctx, repo, j, opts.Trust); err != nil {
+	if err := applyTrust(ctx, repo, j, opts.Trust); err != nil {
 		return j.State(), err
 	}
 	hub, err := pullrequest.Rejoin(ctx, s, opts.Pull)
@@ -83,8 +83,8 @@ func Resume(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts Re
 	d.target = opts.Target
 	d.attach(hub, opts.Pull)
 	if j.State().Closed() {
-		defer d.handOver(ctx)
-		return j.State(), d.conclude(ctx, nil)
+		defer d.pushJournal(ctx)
+		return j.State(), d.finish(ctx, nil)
 	}
 	resumed := sprints.Resumed{Reason: d.Secrets.Redact(templates.Line(opts.Reason))}
 	for _, call := range j.State().Calls.Running {
@@ -93,7 +93,7 @@ func Resume(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts Re
 	if err := j.Record(ctx, resumed); err != nil {
 		return j.State(), err
 	}
-	d.tellOfAbsentWork(ctx)
+	d.noteMissingCommits(ctx)
 	switch opts.Remedy {
 	case RestoreBranch:
 		return d.drive(working, d.queue.Restore)
@@ -151,8 +151,8 @@ func reconfigure(ctx context.Context, s *session.Sprint, opts ResumeOptions) (er
 	return s.Journal.Record(ctx, sprints.Reconfigured{Settings: chosen})
 }
 
-// tellOfAbsentWork names the stories whose commits another clone kept to itself.
-func (d *driver) tellOfAbsentWork(ctx context.Context) {
+// noteMissingCommits names the stories whose commits another clone kept to itself.
+func (d *driver) noteMissingCommits(ctx context.Context) {
 	for _, story := range d.Journal.State().Stories {
 		if !story.Unfinished() || len(story.Rounds) == 0 {
 			continue
@@ -163,8 +163,8 @@ func (d *driver) tellOfAbsentWork(ctx context.Context) {
 	}
 }
 
-// retrust applies the level that a command which drives the sprint was given, if any.
-func retrust(ctx context.Context, repo *gitops.Repository, j *journal.Journal, to phases.Trust) error {
+// applyTrust applies the level that a command which drives the sprint was given, if any.
+func applyTrust(ctx context.Context, repo *gitops.Repository, j *journal.Journal, to phases.Trust) error {
 	if to == "" || to == j.State().Trust {
 		return nil
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/backlog"
 )
 
-type ending struct {
+type workerResult struct {
 	story backlog.StoryID
 	err   error
 	// parked is the stop of a story that lacks money, or waits on GitHub. It is
@@ -36,7 +36,7 @@ func (d *driver) schedule(ctx context.Context) error {
 		active          []backlog.StoryID
 		running         int
 		failure, parked error
-		endings         = make(chan ending)
+		results         = make(chan workerResult)
 	)
 	for {
 		state, changed := d.Journal.Watch()
@@ -44,7 +44,7 @@ func (d *driver) schedule(ctx context.Context) error {
 			if action.Story != "" && ctx.Err() == nil {
 				active = append(active, action.Story)
 				running++
-				workers.Go(func() { d.workOn(ctx, action, endings) })
+				workers.Go(func() { d.workOn(ctx, action, results) })
 			}
 		}
 		if running == 0 {
@@ -52,7 +52,7 @@ func (d *driver) schedule(ctx context.Context) error {
 		}
 		select {
 		case <-changed:
-		case end := <-endings:
+		case end := <-results:
 			running--
 			failure, parked = cmp.Or(failure, end.err), cmp.Or(end.parked, parked)
 			if end.err != nil {
@@ -65,11 +65,11 @@ func (d *driver) schedule(ctx context.Context) error {
 	}
 }
 
-func (d *driver) workOn(ctx context.Context, action sprints.Action, endings chan<- ending) {
+func (d *driver) workOn(ctx context.Context, action sprints.Action, results chan<- workerResult) {
 	// The scheduler must hear of a panic too, or it would wait for ever and conc never raise it.
-	end := ending{story: action.Story, err: errors.New("a worker panicked")}
-	defer func() { endings <- end }()
-	end.err = d.settle(ctx, func(ctx context.Context) error {
+	end := workerResult{story: action.Story, err: errors.New("a worker panicked")}
+	defer func() { results <- end }()
+	end.err = d.runStep(ctx, func(ctx context.Context) error {
 		err := d.do(ctx, action)
 		if caller.IsStop(err, sprints.CauseBudget, sprints.CausePullWaiting) {
 			end.parked, err = err, nil
@@ -86,5 +86,5 @@ func (d *driver) runLane(ctx context.Context, id backlog.StoryID) error {
 	if err := d.lane.Run(ctx, id); err != nil {
 		return err
 	}
-	return d.keepUp(ctx)
+	return d.syncPulls(ctx)
 }

@@ -97,13 +97,13 @@ func (f Answered) apply(s *State, at time.Time) error {
 	if f.Story != "" && s.Story(f.Story) == nil {
 		return s.noStory(f.Story)
 	}
-	question := *cmp.Or(s.Stops.question(f.Story), &standingStop{})
+	question := *cmp.Or(s.Stops.question(f.Story), &activeStop{})
 	s.Version++
 	s.Decisions = immutable.Append(s.Decisions, Decision{f, question.Stop, at})
 	replyAsUser(s, f, question.message, at)
 	s.Stops.unblock(f.Story)
 	if f.Story == "" {
-		forgiveSprint(s, question.Stop)
+		resetSprintCounts(s, question.Stop)
 		return nil
 	}
 
@@ -111,7 +111,7 @@ func (f Answered) apply(s *State, at time.Time) error {
 	switch {
 	case f.Choice == Drop && story.Dropped:
 		// Its removal is what stopped, and dropping it again can only mean to go on with that.
-		story.forgiven = len(story.Rounds)
+		story.attemptsFrom = len(story.Rounds)
 	case f.Choice == Drop:
 		s.drop(story)
 	case f.Choice == Accept && question.Cause == CauseEscalated:
@@ -122,13 +122,13 @@ func (f Answered) apply(s *State, at time.Time) error {
 	return nil
 }
 
-// forgiveSprint starts the counts afresh that end in a question to the sprint as a whole.
-func forgiveSprint(s *State, stop Stop) {
+// resetSprintCounts starts the counts afresh that end in a question to the sprint as a whole.
+func resetSprintCounts(s *State, stop Stop) {
 	if stop.AtGate() && stop.Cause == CauseExhausted {
-		s.iterationsForgiven = s.Stories.Iterations()
+		s.iterationsFrom = s.Stories.Iterations()
 	}
 	s.Planning.Returns, s.Planning.Refinements, s.reentries = 0, 0, 0
-	s.Pulls.forgive("")
+	s.Pulls.resetRounds("")
 }
 
 // fits refuses an answer that is no way on from the stop.
@@ -147,17 +147,17 @@ func (f Answered) fits(stop *Stop, who string) error {
 }
 
 func retry(s *State, story *Story, stop Stop) {
-	story.forgiven, story.DesignReturns = len(story.Rounds), 0
-	s.Pulls.forgive(story.ID)
+	story.attemptsFrom, story.DesignReturns = len(story.Rounds), 0
+	s.Pulls.resetRounds(story.ID)
 	if stop.Role == roles.Triager {
-		s.Pulls.forgive("")
+		s.Pulls.resetRounds("")
 	}
 	switch stop.Cause {
 	case CauseHighRisk:
 		story.Design = nil
 		s.revisePlan()
 	case CauseEscalated:
-		story.last().Setback = &pipeline.Rejection{Step: pipeline.StepPanel, Reason: story.Round().Objections()}
+		story.last().Rejection = &pipeline.Rejection{Step: pipeline.StepPanel, Reason: story.Round().Objections()}
 	}
 }
 
@@ -173,7 +173,7 @@ func (s *State) drop(story *Story) {
 func cancel(s *State, story *Story) {
 	story.Dropped = true
 	story.Refinement, story.Incoming = "", ""
-	story.forgiven = len(story.Rounds)
+	story.attemptsFrom = len(story.Rounds)
 	s.Stops.unblock(story.ID)
 	s.Calls.ClearStory(story.ID)
 	cancelDependents(s, story.ID)

@@ -212,7 +212,7 @@ func ConcludeAudit(s State, audit Audit) (verdicts.Verdict, []Fact) {
 
 	facts := []Fact{Audited{Audit: audit}}
 	for _, story := range AtFault(s, audit) {
-		facts = append(facts, SentBack{Story: story.ID, Rejection: reopening(audit, story)})
+		facts = append(facts, SentBack{Story: story.ID, Rejection: auditRejection(audit, story)})
 	}
 	facts = append(facts, addLanes(s, audit)...)
 	if why := undecided(s, audit); why != "" {
@@ -221,8 +221,8 @@ func ConcludeAudit(s State, audit Audit) (verdicts.Verdict, []Fact) {
 	return audit.Verdict, facts
 }
 
-// reopening is what a story at fault is sent back with.
-func reopening(audit Audit, story *Story) pipeline.Rejection {
+// auditRejection is what a story at fault is sent back with.
+func auditRejection(audit Audit, story *Story) pipeline.Rejection {
 	faults := audit.Faults(story)
 	reason := "The audit reopened the story: " + strings.Join(faults, "\n\nAlso: ")
 	if audit.SignOff != nil && audit.SignOff.Verdict == verdicts.Rejected {

@@ -110,9 +110,9 @@ func (f CallRecounted) apply(s *State, _ time.Time) error {
 	return nil
 }
 
-// Recounting returns the fact that prices and counts a call's lost attempts
+// RecountFacts returns the fact that prices and counts a call's lost attempts
 // anew, or none if that would change nothing.
-func Recounting(s State, id calls.ID, lost []calls.Usage) []Fact {
+func RecountFacts(s State, id calls.ID, lost []calls.Usage) []Fact {
 	call, finished := FinishedCall(s.Events(), id)
 	lost = call.PricedLost(s.Config.Prices, lost)
 	if !finished || s.Finished() || call.Recount(lost) == (calls.Spend{}) {
@@ -167,15 +167,15 @@ func (s State) Outages(now time.Time) []calls.OutageWait {
 // effort from its next call on. It outlasts a reloaded configuration.
 type Rerouted struct {
 	calls.Assignee
-	Casting config.AgentChoice `json:"route"`
-	Reason  string             `json:"reason,omitempty"`
+	Choice config.AgentChoice `json:"route"`
+	Reason string             `json:"reason,omitempty"`
 }
 
 func (f Rerouted) validate(s *State) error {
 	if !slices.Contains(roles.All(), f.Role) {
 		return refuse("there is no role %.40q: use one of %s", f.Role, text.List(roles.All()))
 	}
-	if f.Casting == (config.AgentChoice{}) {
+	if f.Choice == (config.AgentChoice{}) {
 		return refuse("a route needs an agent, a model or an effort")
 	}
 	if f.Story != "" {
@@ -198,7 +198,7 @@ func (f Rerouted) validate(s *State) error {
 }
 
 func (f Rerouted) apply(s *State, at time.Time) error {
-	what := string(f.Role) + " to " + s.Calls.Reroute(s.Config, f.Assignee, f.Casting).String()
+	what := string(f.Role) + " to " + s.Calls.Reroute(s.Config, f.Assignee, f.Choice).String()
 	s.change(Change{Kind: ChangeRerouted, Story: f.Story, What: what, Reason: f.Reason, Time: at})
 	return nil
 }
@@ -224,7 +224,7 @@ func (s State) Budget() calls.Budget { return calls.Budget{Ledger: s.Calls, Sett
 func (s State) Request(assignee calls.Assignee) calls.Request {
 	request := calls.Request{Budget: s.Budget(), Assignee: assignee, Hints: s.Story(assignee.Story).Hints()}
 	request.HeldBack = request.Likely(s.Closers(assignee.Role)...)
-	request.Sharers = sharers(&s, request)
+	request.Sharers = concurrentCalls(&s, request)
 	return request
 }
 
@@ -237,7 +237,7 @@ func (s *Story) Hints() (hints calls.Hints) {
 		hints.Specialist = s.Design.Specialist
 	}
 	for _, round := range s.Rounds {
-		if round.Counts() && round.Setback != nil {
+		if round.Counts() && round.Rejection != nil {
 			hints.FailedAttempts++
 		}
 	}
@@ -256,32 +256,32 @@ func (s State) Closers(role roles.Role) []roles.Role {
 	}
 }
 
-// sharers is how many calls like the requested one may come to run at once on the money that remains.
-func sharers(s *State, r calls.Request) int {
+// concurrentCalls is how many calls like the requested one may come to run at once on the money that remains.
+func concurrentCalls(s *State, r calls.Request) int {
 	usd := r.Left().USD - r.HeldBack.USD
 	if r.Role == roles.TechLead && s.Ceremony() == InPlanning {
 		undesigned := s.Stories.where(func(story *Story) bool { return story.Step() == pipeline.StepDesign })
-		return max(timesWithin(usd, r.Likely(r.Role).USD, min(len(undesigned), s.Config.MaxJobs)), 1)
+		return max(countAffordable(usd, r.Likely(r.Role).USD, min(len(undesigned), s.Config.MaxJobs)), 1)
 	}
 	possible := min(s.Config.Parallel, len(s.Stories.where((*Story).Unfinished)))
-	// As in fundsLane, the last lane to start needs only its implementer's money.
-	affordable := 1 + timesWithin(usd-r.Likely(roles.Implementer).USD, r.Likely(append(s.PipelineFor(&Story{}).Callers(), roles.Implementer)...).USD, possible)
-	underWay := s.Stories.where(func(story *Story) bool { return story.underWay() && s.Runnable(story) })
-	lanes := max(min(possible, max(affordable, len(underWay))), 1)
+	// As in canFundLane, the last lane to start needs only its implementer's money.
+	affordable := 1 + countAffordable(usd-r.Likely(roles.Implementer).USD, r.Likely(append(s.PipelineFor(&Story{}).Callers(), roles.Implementer)...).USD, possible)
+	inProgress := s.Stories.where(func(story *Story) bool { return story.inProgress() && s.Runnable(story) })
+	lanes := max(min(possible, max(affordable, len(inProgress))), 1)
 	return lanes * max(len(s.Rules.Pipelines[pipeline.Full].StepOf(r.Role).Verdicts), 1)
 }
 
-// timesWithin is how often a price fits into some dollars, up to a limit.
-func timesWithin(usd, price float64, limit int) int {
+// countAffordable is how often a price fits into some dollars, up to a limit.
+func countAffordable(usd, price float64, limit int) int {
 	if usd >= price*float64(limit) || price == 0 {
 		return limit
 	}
 	return int(max(usd, 0) / price)
 }
 
-// fundsLane reports whether another implementer fits beside all that the
+// canFundLane reports whether another implementer fits beside all that the
 // active lanes still need, so that the money buys finished stories.
-func fundsLane(s State, active []backlog.StoryID) bool {
+func canFundLane(s State, active []backlog.StoryID) bool {
 	budget := s.Budget()
 	needed := budget.Committed().Plus(budget.Likely(append(s.Closers(roles.Implementer), roles.Implementer)...))
 	for _, id := range active {

@@ -230,7 +230,7 @@ func TestRecountReplacesWhatLostAttemptsConsumed(t *testing.T) {
 	t.Parallel()
 	usd := func(cost float64) calls.Usage { return calls.Usage{CostUSD: new(cost)} }
 	state := sprinttest.Record(t, sprinttest.Planned(t, "A"), sprints.RoundOpened{Story: "A"}, sprints.CallStarted{ID: "1", Assignee: calls.Assignee{Role: roles.Implementer, Story: "A"}})
-	if facts := sprints.Recounting(state, "1", []calls.Usage{usd(1)}); facts != nil {
+	if facts := sprints.RecountFacts(state, "1", []calls.Usage{usd(1)}); facts != nil {
 		t.Errorf("a running call is recounted: %v", facts)
 	}
 	reply := calls.Reply{Outcome: calls.Replied, Usage: usd(2), Lost: []calls.Usage{{InputTokens: 100}}}
@@ -244,12 +244,12 @@ func TestRecountReplacesWhatLostAttemptsConsumed(t *testing.T) {
 		{[]calls.Usage{usd(0.7)}, calls.Spend{Cost: calls.Cost{USD: 2.7}}},
 		{[]calls.Usage{usd(0.7), usd(0.1)}, calls.Spend{Cost: calls.Cost{USD: 2.8}}},
 	} {
-		state = sprinttest.Record(t, state, sprints.Recounting(state, "1", step.lost)...)
+		state = sprinttest.Record(t, state, sprints.RecountFacts(state, "1", step.lost)...)
 		step.want.Calls, step.want.Most.USD = 1, 2
 		if state.Calls.Spent() != step.want || state.Story("A").Spend != step.want {
 			t.Errorf("the sprint has spent %#v and the story %#v, want %#v", state.Calls.Spent(), state.Story("A").Spend, step.want)
 		}
-		if again := sprints.Recounting(state, "1", step.lost); again != nil {
+		if again := sprints.RecountFacts(state, "1", step.lost); again != nil {
 			t.Errorf("the same report counts twice: %v", again)
 		}
 	}

@@ -76,9 +76,9 @@ func requirePause(s *State, what string) error {
 	return nil
 }
 
-// Undriven returns the facts that record a change to a sprint that has no driver.
+// WithPause returns the facts that record a change to a sprint that has no driver.
 // Such a sprint is paused, and a change that needs a pause has that written down first.
-func Undriven(s State, change Fact) []Fact {
+func WithPause(s State, change Fact) []Fact {
 	if _, err := s.After(change); err != nil && !s.paused() && !s.Finished() {
 		return []Fact{Halted{Stop: Stop{Cause: CausePaused, Detail: "The user is changing the plan."}}, change}
 	}
@@ -95,8 +95,8 @@ func (f PlanUpdated) apply(s *State, _ time.Time) error {
 	return nil
 }
 
-// PlanLags reports whether plan.md has yet to follow a change, and can.
-func (s State) PlanLags() bool {
+// PlanOutdated reports whether plan.md has yet to follow a change, and can.
+func (s State) PlanOutdated() bool {
 	return s.Planning.Followed < len(s.Changes) && len(s.Stories) > 0 && !s.sealed && !s.Finished()
 }
 
@@ -105,8 +105,8 @@ const (
 	MaxSpec = 256 << 10
 	// NoRevision is the revision of a sprint that is bound to no document.
 	NoRevision = "none"
-	// leastRevision is how much of a revision names it.
-	leastRevision = 8
+	// minRevisionLen is how much of a revision names it.
+	minRevisionLen = 8
 )
 
 // Binding is the document that governs a sprint, as it was when it was bound.
@@ -124,7 +124,7 @@ func (b Binding) Is(revision string) bool {
 	if b.Revision == "" {
 		return revision == NoRevision
 	}
-	return len(revision) >= leastRevision && strings.HasPrefix(b.Revision, revision)
+	return len(revision) >= minRevisionLen && strings.HasPrefix(b.Revision, revision)
 }
 
 // SpecRebound swaps the governing document, if it is still the one that the user expects.

@@ -51,7 +51,7 @@ func (f StoryReplanned) validate(s *State) error {
 	case len(f.Spec.Criteria) == 0:
 		return refuse("%s needs a criterion", story.ID)
 	}
-	if err := requireLive(s, story.ID, f.Spec.DependsOn); err != nil {
+	if err := requireNotDropped(s, story.ID, f.Spec.DependsOn); err != nil {
 		return err
 	}
 	return requireReason(s, f.Reason)
@@ -85,8 +85,8 @@ func (f StoryReplanned) apply(s *State, at time.Time) error {
 	return nil
 }
 
-// requireLive refuses a dependency on a story that was dropped.
-func requireLive(s *State, story backlog.StoryID, dependencies []backlog.StoryID) error {
+// requireNotDropped refuses a dependency on a story that was dropped.
+func requireNotDropped(s *State, story backlog.StoryID, dependencies []backlog.StoryID) error {
 	for _, id := range dependencies {
 		if dependency := s.Story(id); dependency != nil && dependency.Dropped {
 			return refuse("%s cannot depend on %s, which is cancelled", story, id)
@@ -155,7 +155,7 @@ func (f StoryRecalled) apply(s *State, at time.Time) error {
 	}
 	round.Recalled = true
 	story.Inherited = StoryInherited{}
-	story.forgiven = len(story.Rounds)
+	story.attemptsFrom = len(story.Rounds)
 	s.Stops.unblock(story.ID)
 	reassign(s, story)
 	s.change(Change{Kind: ChangeRecalled, Story: story.ID, Reason: f.Reason, Time: at})
@@ -184,7 +184,7 @@ func (f StoryResolved) validate(s *State) error {
 	case f.To != LaneCompleted && f.To != LaneCancelled:
 		return refuse("a lane is resolved to completed or to cancelled, not to %.40q", f.To)
 	}
-	if built := completedOn(*s, story.ID); built != "" && f.To == LaneCancelled {
+	if built := completedDependent(*s, story.ID); built != "" && f.To == LaneCancelled {
 		return refuse("%s is completed and depends on %s, and what is finished is never rewritten: `scrum answer --story %[2]s --drop` takes both out", built, story.ID)
 	}
 	return requireReason(s, f.Reason)
@@ -212,8 +212,8 @@ func completeByHand(s *State, story *Story, reason string) {
 	s.reopen()
 }
 
-// completedOn returns a completed lane that depends on a story, however indirectly, or "".
-func completedOn(s State, of backlog.StoryID) backlog.StoryID {
+// completedDependent returns a completed lane that depends on a story, however indirectly, or "".
+func completedDependent(s State, of backlog.StoryID) backlog.StoryID {
 	without := s
 	cancelDependents(&without, of)
 	for _, story := range s.Stories.Delivered() {
@@ -262,7 +262,7 @@ func (f StoryAdded) validate(s *State) error {
 	case f.Design != nil && len(f.Design.DependsOn) > 0:
 		return refuse("the design of %s cannot add a dependency", f.Spec.ID)
 	}
-	return requireLive(s, f.Spec.ID, f.Spec.DependsOn)
+	return requireNotDropped(s, f.Spec.ID, f.Spec.DependsOn)
 }
 
 func (f StoryAdded) apply(s *State, at time.Time) error {

@@ -88,7 +88,7 @@ func (Sealed) validate(s *State) error {
 	if err := requireCeremony(s, InClose, "the close commit"); err != nil {
 		return err
 	}
-	if lapsed(*s) {
+	if gateRegressed(*s) {
 		return refuse("%s gets no close commit while a gate does not pass", s.ID)
 	}
 	return nil

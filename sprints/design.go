@@ -64,7 +64,7 @@ func (f Designed) validate(s *State) error {
 	if err := requirePhase(*s, "a design", phases.Design, phases.Do, phases.Iterate); err != nil {
 		return err
 	}
-	return requireLive(s, f.Story, f.Design.DependsOn)
+	return requireNotDropped(s, f.Story, f.Design.DependsOn)
 }
 
 func (f Designed) apply(s *State, _ time.Time) error {

@@ -113,7 +113,7 @@ func (s State) AuditBase() Hash { return cmp.Or(s.Unaudited.Base, s.Base) }
 func inheritedOnly(s State) []UnauditedStory {
 	return immutable.Filter(s.Unaudited.Stories, func(inherited UnauditedStory) bool {
 		own := s.Story(inherited.ID)
-		return own == nil || own.Dropped || own.Inherited.Story == "" || !own.says(inherited.Spec)
+		return own == nil || own.Dropped || own.Inherited.Story == "" || !own.hasText(inherited.Spec)
 	})
 }
 

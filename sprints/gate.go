@@ -74,9 +74,9 @@ func ExitReadings(s State, to phases.Phase) []gates.Reading {
 	return readings
 }
 
-// lapsed reports whether a gate that let the sprint into its last phase no
+// gateRegressed reports whether a gate that let the sprint into its last phase no
 // longer passes, by a later measurement or threshold, before the close commit.
-func lapsed(s State) bool {
+func gateRegressed(s State) bool {
 	return s.Phase == phases.Archived && !s.sealed && slices.ContainsFunc(s.Gates().Guards(phases.Report), func(gate gates.Gate) bool { return s.Gates().Reading(gate).Stops() })
 }
 
@@ -96,14 +96,14 @@ func (MeasuringAsked) validate(s *State) error {
 
 func (MeasuringAsked) apply(s *State, _ time.Time) error {
 	s.Stops.suspendHalt(true)
-	s.byHand = true
+	s.userMeasuring = true
 	s.Calls.Clear(calls.Assignee{Role: roles.GateMeasurer})
 	return nil
 }
 
 func endMeasuring(s *State) {
 	s.Stops.suspendHalt(false)
-	s.byHand = false
+	s.userMeasuring = false
 	s.Calls.Clear(calls.Assignee{Role: roles.GateMeasurer})
 }
 
@@ -113,7 +113,7 @@ type GatesMeasured struct {
 }
 
 func (f GatesMeasured) validate(s *State) error {
-	if s.byHand && s.Trust.Previews() {
+	if s.userMeasuring && s.Trust.Previews() {
 		return refuse("at trust %s, what the user measures is only a preview", s.Trust)
 	}
 	for _, m := range f.Measurements {
@@ -178,22 +178,22 @@ func (IterationAsked) apply(s *State, _ time.Time) error {
 // MayIterate reports whether the match is short of full, with an iteration left.
 func (s State) MayIterate() bool {
 	match := s.Gates().Match()
-	return match.Enforced && match.Value != nil && *match.Value < fullMatch && s.Stories.Iterations()-s.iterationsForgiven < MaxIterations
+	return match.Enforced && match.Value != nil && *match.Value < fullMatch && s.Stories.Iterations()-s.iterationsFrom < MaxIterations
 }
 
 func iteration(s State) Fact {
-	lane := mendingLane(s, "ITER", []gates.Reading{s.Gates().Match()})
+	lane := fixLane(s, "ITER", []gates.Reading{s.Gates().Match()})
 	lane.Iteration = true
 	return lane
 }
 
 // gateStop is the stop that the gates of a boundary call for, or nil.
 func gateStop(s State, readings []gates.Reading) *Stop {
-	failed := shortfalls(readings)
+	failed := failing(readings)
 	if len(failed) == 0 {
 		return nil
 	}
-	stop := &Stop{Cause: CauseGate, Role: roles.GateMeasurer, Detail: findings(failed)}
+	stop := &Stop{Cause: CauseGate, Role: roles.GateMeasurer, Detail: describeReadings(failed)}
 	if failed[0].Gate == gates.Match && s.building() {
 		stop.Cause = CauseExhausted
 		stop.Detail = fmt.Sprintf("The match is still too low after %d iterations.\n\n%s", s.Stories.Iterations(), stop.Detail)
@@ -201,8 +201,8 @@ func gateStop(s State, readings []gates.Reading) *Stop {
 	return stop
 }
 
-// shortfalls keeps the readings that stop a move. S4 only repeats any other.
-func shortfalls(readings []gates.Reading) []gates.Reading {
+// failing keeps the readings that stop a move. S4 only repeats any other.
+func failing(readings []gates.Reading) []gates.Reading {
 	failed := immutable.Filter(readings, func(r gates.Reading) bool { return r.Stops() })
 	if len(failed) > 1 {
 		return slices.DeleteFunc(failed, func(r gates.Reading) bool { return r.Gate == gates.Report })
@@ -210,7 +210,7 @@ func shortfalls(readings []gates.Reading) []gates.Reading {
 	return failed
 }
 
-func findings(readings []gates.Reading) string {
+func describeReadings(readings []gates.Reading) string {
 	var lines []string
 	for _, reading := range readings {
 		lines = append(lines, "- "+reading.String())
@@ -226,13 +226,13 @@ func (s Stop) AtGate() bool {
 	return s.Role == roles.GateMeasurer && s.Cause.NeedsAnswer()
 }
 
-// Answering returns the facts that an answer comes to: itself, and for a failed
+// AnswerFacts returns the facts that an answer comes to: itself, and for a failed
 // gate the work that is to mend it.
-func Answering(s State, answer Answered) ([]Fact, error) {
+func AnswerFacts(s State, answer Answered) ([]Fact, error) {
 	if stop := s.Stops.Of(""); answer.Story != "" || answer.Choice != Retry || stop == nil || stop.Cause != CauseGate {
 		return []Fact{answer}, nil
 	}
-	failed := slices.DeleteFunc(shortfalls(ExitReadings(s, s.NextPhase())), func(r gates.Reading) bool {
+	failed := slices.DeleteFunc(failing(ExitReadings(s, s.NextPhase())), func(r gates.Reading) bool {
 		gate, _ := s.Gates().Named(r.Gate)
 		return gate.Free() && gate.ID != gates.Critical
 	})
@@ -240,14 +240,14 @@ func Answering(s State, answer Answered) ([]Fact, error) {
 	case len(failed) == 0:
 		return nil, refuse("no work can mend that gate: change its threshold in %s, and run `scrum resume --reload-config`", config.Path)
 	case s.Phase.After(phases.Design):
-		return []Fact{answer, mendingLane(s, "GATE", failed)}, nil
+		return []Fact{answer, fixLane(s, "GATE", failed)}, nil
 	default:
-		return []Fact{answer, PlanReturned{Findings: findings(failed)}}, nil
+		return []Fact{answer, PlanReturned{Findings: describeReadings(failed)}}, nil
 	}
 }
 
-// mendingLane is a story whose criteria are the gaps of some gates.
-func mendingLane(s State, prefix string, readings []gates.Reading) StoryAdded {
+// fixLane is a story whose criteria are the gaps of some gates.
+func fixLane(s State, prefix string, readings []gates.Reading) StoryAdded {
 	var (
 		lane  StoryAdded
 		draft = backlog.Draft{ID: s.FreeID(prefix)}

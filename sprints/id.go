@@ -105,8 +105,8 @@ func (id ID) Short() string {
 // Label is the id with the prefix that a numbered sprint has anyway, as in "sprint-my-launch".
 func (id ID) Label() string { return idPrefix + id.Short() }
 
-// Folder is where the sprint's documents are, on its branch.
-func (id ID) Folder() string {
+// Dir is where the sprint's documents are, on its branch.
+func (id ID) Dir() string {
 	return "sprints/" + id.Label()
 }
 

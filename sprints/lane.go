@@ -335,9 +335,9 @@ func (f SentBack) apply(s *State, _ time.Time) error {
 	if err != nil {
 		return err
 	}
-	round.Setback = &f.Rejection
+	round.Rejection = &f.Rejection
 	if f.Step == pipeline.StepPull {
-		story.forgiven, story.Incoming = len(story.Rounds), cmp.Or(f.Incoming, story.Incoming)
+		story.attemptsFrom, story.Incoming = len(story.Rounds), cmp.Or(f.Incoming, story.Incoming)
 	}
 	s.Calls.ClearStory(story.ID)
 	s.reopen()

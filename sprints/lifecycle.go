@@ -66,14 +66,14 @@ func (f Resumed) validate(s *State) error {
 }
 
 func (Resumed) apply(s *State, _ time.Time) error {
-	if s.byHand {
+	if s.userMeasuring {
 		endMeasuring(s)
 	}
 	s.prepared = false
 	s.Stops.liftGateStop()
-	s.Stops.lift(func(q standingStop) bool { return q.halt || !q.Cause.NeedsAnswer() })
+	s.Stops.lift(func(q activeStop) bool { return q.halt || !q.Cause.NeedsAnswer() })
 	s.Calls.ForgetFailures()
-	refitPipelines(s)
+	updatePipelines(s)
 	return nil
 }
 
@@ -94,7 +94,7 @@ func (f Reconfigured) apply(s *State, _ time.Time) error {
 		s.green = nil
 	}
 	s.Settings = f.Settings
-	refitPipelines(s)
+	updatePipelines(s)
 	return nil
 }
 

@@ -69,7 +69,7 @@ func (f Landed) validate(s *State) error {
 	if s.AwaitsPull(story.ID) {
 		return refuse("%s has yet to get through its pull request", story.ID)
 	}
-	if err := requireHeeded(*s, story); err != nil {
+	if err := requireRead(*s, story); err != nil {
 		return err
 	}
 	return f.Merge.validate(s)

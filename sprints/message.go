@@ -102,17 +102,17 @@ func (all *Messages) deliver(call calls.Call) {
 	}
 }
 
-// Overtaken reports whether a story's work is being judged, though the user has
+// Stale reports whether a story's work is being judged, though the user has
 // since said something to its implementer.
-func (all Messages) Overtaken(story *Story) bool {
+func (all Messages) Stale(story *Story) bool {
 	judged := story.Round().Claim != nil && story.Step() != pipeline.StepRework && story.Unfinished() && story.Released() && !story.Dropped
 	return judged && slices.ContainsFunc(all, func(m Message) bool {
 		return m.From == messages.TheUser && m.To == messages.Party(roles.Implementer) && m.Story == story.ID && m.Status == MessagePending
 	})
 }
 
-// Unheard lists the user's messages that no call of their recipient has been shown.
-func (all Messages) Unheard() []Message {
+// Unread lists the user's messages that no call of their recipient has been shown.
+func (all Messages) Unread() []Message {
 	return immutable.Filter(all, func(m Message) bool { return m.From == messages.TheUser && m.Status == MessagePending })
 }
 
@@ -139,7 +139,7 @@ func (s State) Inbox(party messages.Party) []Message {
 		case m.To != party || m.Reply != 0 || m.Status == MessageDeclined:
 			return true
 		case m.Cause != "":
-			return !s.stands(m)
+			return !s.isOpenStop(m)
 		default:
 			return m.Status != MessagePending && !m.RequiresReply
 		}
@@ -178,9 +178,9 @@ func addressDraft(s State, from messages.Party, letter messages.Draft) (messages
 	}
 }
 
-// Sending returns the facts that send a letter. There are none if its key has
+// SendFacts returns the facts that send a letter. There are none if its key has
 // sent it before, and then earlier is that message.
-func Sending(s State, from messages.Party, letter messages.Draft) (facts []Fact, earlier messages.ID, err error) {
+func SendFacts(s State, from messages.Party, letter messages.Draft) (facts []Fact, earlier messages.ID, err error) {
 	addressed, err := addressDraft(s, from, letter)
 	if err != nil {
 		return nil, 0, err
@@ -195,20 +195,20 @@ func Sending(s State, from messages.Party, letter messages.Draft) (facts []Fact,
 		}
 		return nil, s.Messages[i].ID, nil
 	}
-	if asked, _ := s.Message(letter.ReplyTo); from == messages.TheUser && s.stands(asked) && addressed.To == asked.From {
-		return answeringByLetter(s, asked, addressed)
+	if asked, _ := s.Message(letter.ReplyTo); from == messages.TheUser && s.isOpenStop(asked) && addressed.To == asked.From {
+		return answerByReply(s, asked, addressed)
 	}
-	return []Fact{MessageSent{From: from, Letter: letter}}, 0, nil
+	return []Fact{MessageSent{From: from, Draft: letter}}, 0, nil
 }
 
 // MessageSent puts a message on record. A sprint that is paused takes messages too.
 type MessageSent struct {
-	From   messages.Party `json:"from"`
-	Letter messages.Draft `json:"letter"`
+	From  messages.Party `json:"from"`
+	Draft messages.Draft `json:"letter"`
 }
 
 func (f MessageSent) validate(s *State) error {
-	letter, err := addressDraft(*s, f.From, f.Letter)
+	letter, err := addressDraft(*s, f.From, f.Draft)
 	if err != nil {
 		return err
 	}
@@ -219,7 +219,7 @@ func (f MessageSent) validate(s *State) error {
 }
 
 func (f MessageSent) apply(s *State, at time.Time) error {
-	letter, err := resolveDraft(*s, f.Letter)
+	letter, err := resolveDraft(*s, f.Draft)
 	if err != nil {
 		return err
 	}
@@ -267,13 +267,13 @@ func (f MessageHandled) apply(s *State, _ time.Time) error {
 	return nil
 }
 
-// Declining returns the facts that decline a message. A question that a lane
+// DeclineFacts returns the facts that decline a message. A question that a lane
 // waits on is answered with that, so that the lane goes on.
-func Declining(s State, id messages.ID, reason string) ([]Fact, error) {
+func DeclineFacts(s State, id messages.ID, reason string) ([]Fact, error) {
 	facts := []Fact{MessageHandled{Message: id, Declined: true, Reason: reason}}
 	m, _ := s.Message(id)
 	switch {
-	case !s.stands(m):
+	case !s.isOpenStop(m):
 		return facts, nil
 	case !slices.Contains(s.Stops.askedIn(id).Choices(), Explain):
 		return nil, refuse("message %d is the stop %s, which declining cannot lift: see `scrum status` for the ways on", id, m.Cause)
@@ -289,9 +289,9 @@ func (m Message) isFor(seat calls.Assignee) bool {
 	return seat.Role.Plays(roles.Role(m.To)) && (m.Story == "" || seat.Story == "" || m.Story == seat.Story)
 }
 
-// requireHeeded keeps a story from landing past a message that came while it was in the merge queue.
-func requireHeeded(s State, story *Story) error {
-	if s.Messages.Overtaken(story) {
+// requireRead keeps a story from landing past a message that came while it was in the merge queue.
+func requireRead(s State, story *Story) error {
+	if s.Messages.Stale(story) {
 		return refuse("the implementer of %s has yet to read a message from the user", story.ID)
 	}
 	return nil

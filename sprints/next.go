@@ -140,7 +140,7 @@ func designWork(story *Story) Action {
 func stopAction(stop Stop) Action { return Action{Task: DoStop, Story: stop.Story, Stop: &stop} }
 
 func sprintWork(s *State, target Target) Action {
-	st := presentStage(s)
+	st := currentStage(s)
 	switch {
 	case len(s.Calls.Running) > 0:
 		return Action{Task: DoAwaitCalls}
@@ -196,7 +196,7 @@ func NextInLane(s State, id backlog.StoryID) (_ Action, ok bool) {
 	switch step := story.Step(); {
 	case s.Messages.OpenQuestion(story) != nil:
 		action.Task = DoConsult
-	case s.Messages.Overtaken(story):
+	case s.Messages.Stale(story):
 		action.Task = DoRecord
 		action.Fact = SendBack(story, pipeline.StepSteer, "The user sent a message after the last call began. Act on it; this costs no attempt.")
 	case step == pipeline.StepQueued, step == pipeline.StepRework:
@@ -228,7 +228,7 @@ func nextRound(story *Story, maxAttempts int) Action {
 	default:
 		return Action{Task: DoRecord, Story: story.ID, Fact: RoundOpened{Story: story.ID}}
 	}
-	stop := Stop{Cause: CauseExhausted, Story: story.ID, Detail: why + " The last ended like this:\n\n" + story.Round().Setback.Reason}
+	stop := Stop{Cause: CauseExhausted, Story: story.ID, Detail: why + " The last ended like this:\n\n" + story.Round().Rejection.Reason}
 	if reopening := story.Reopening(); reopening != nil && reopening.Step == pipeline.StepAudit && !story.Dropped {
 		stop.Role = roles.Auditor
 	}

@@ -117,11 +117,11 @@ func TestDispatchPrefersTheLongestChain(t *testing.T) {
 		for i, state := range s.States {
 			state.Config.Budget, state.Stops = config.Budget{USD: 1e6, Tokens: 1e12}, nil
 			urgency := func(story *sprints.Story) []int {
-				underWay := 0
+				inProgress := 0
 				if round := story.Round(); story.Released() && round.Landing == "" && !round.Filed && round.Resolution == "" {
-					underWay = 1
+					inProgress = 1
 				}
-				return []int{underWay, chainOf(state, story), -slices.Index(state.Stories, story)}
+				return []int{inProgress, chainOf(state, story), -slices.Index(state.Stories, story)}
 			}
 			started := state.Dispatch(nil)
 			for _, story := range state.Stories {

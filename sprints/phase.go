@@ -35,13 +35,13 @@ func legalMoves(s State) []phases.Phase {
 
 // NextPhase is the phase that a driver moves to now. It is the present one while that has work left.
 func (s State) NextPhase() phases.Phase {
-	if s.Phase == "" || s.Stories.emptied() {
+	if s.Phase == "" || s.Stories.allDropped() {
 		return s.Phase
 	}
 	switch due := duePhase(&s); {
 	case due == phases.Do && s.Phase.After(phases.Do):
 		return phases.Iterate
-	case due == phases.Archived && lapsed(s):
+	case due == phases.Archived && gateRegressed(s):
 		return phases.Report
 	case !due.After(s.Phase) && !phases.QA.After(s.Phase):
 		return due
@@ -115,7 +115,7 @@ func MayMove(s State, to phases.Phase) error {
 		return refuse("call %s has no result yet: `scrum resume` collects it", s.Calls.Running[0].ID)
 	case !s.leaves(to):
 		return nil
-	case !duePhase(&s).After(s.Phase) || s.Stories.emptied():
+	case !duePhase(&s).After(s.Phase) || s.Stories.allDropped():
 		return refuse("%s has work left in %s (%s): `scrum start` does it", s.ID, s.Phase, s.Phase.Work())
 	}
 	var failed, unmeasured []gates.ID
@@ -158,7 +158,7 @@ type crossing struct {
 
 // atBoundary reports whether the sprint has to change its phase, or to iterate, before its stage can go on.
 func atBoundary(s *State) bool {
-	return s.NextPhase() != s.Phase || s.Phase == phases.Iterate && duePhase(s).After(phases.Iterate) && !s.Stories.emptied()
+	return s.NextPhase() != s.Phase || s.Phase == phases.Iterate && duePhase(s).After(phases.Iterate) && !s.Stories.allDropped()
 }
 
 // boundary decides how the sprint gets on from a phase that has no work left.
@@ -182,7 +182,7 @@ func boundary(s *State) crossing {
 	}
 	if s.Trust.NeedsApproval(next) {
 		detail := fmt.Sprintf("At trust %s, the move from %s to %s (%s) needs your approval.", s.Trust, s.Phase, next, next.Work())
-		if next == phases.Report && lapsed(*s) {
+		if next == phases.Report && gateRegressed(*s) {
 			detail = "A gate no longer passes, so the sprint has to go back. " + detail
 		}
 		return crossing{stop: Stop{Cause: CauseApproval, Detail: detail}}
@@ -196,7 +196,7 @@ func boundary(s *State) crossing {
 func Cross(s State, target Target) (facts []Fact, left Target, err error) {
 	for sprintWork(&s, target).Task == DoCross {
 		next, crossing := s.NextPhase(), boundary(&s)
-		step := Tallied(s, next)
+		step := ComputedGateFacts(s, next)
 		switch {
 		case crossing.fact != nil:
 			step = append(step, crossing.fact)
@@ -204,7 +204,7 @@ func Cross(s State, target Target) (facts []Fact, left Target, err error) {
 			step = append(step, PhaseMoved{From: s.Phase, To: next, Approved: true, Reason: target.Reason})
 			target.Approved = immutable.Filter(target.Approved, func(phase phases.Phase) bool { return phase != next })
 		default:
-			step = append(step, Stopping(s, crossing.stop)...)
+			step = append(step, StopFacts(s, crossing.stop)...)
 		}
 		if s, err = s.After(step...); err != nil {
 			return nil, target, err
@@ -214,8 +214,8 @@ func Cross(s State, target Target) (facts []Fact, left Target, err error) {
 	return facts, target, nil
 }
 
-// Measured returns the facts that record the numbers of the gates that were due, with a stop where one has none.
-func Measured(due []gates.Gate, measurements []gates.Measurement) []Fact {
+// MeasurementFacts returns the facts that record the numbers of the gates that were due, with a stop where one has none.
+func MeasurementFacts(due []gates.Gate, measurements []gates.Measurement) []Fact {
 	facts := []Fact{GatesMeasured{Measurements: measurements}}
 	detail := ""
 	for i, m := range measurements {
@@ -230,9 +230,9 @@ func Measured(due []gates.Gate, measurements []gates.Measurement) []Fact {
 	return append(facts, Blocked{Stop: Stop{Cause: CauseCouldNotRule, Role: roles.GateMeasurer, Detail: detail}})
 }
 
-// Tallied returns the fact that puts on record what the program computes for a
+// ComputedGateFacts returns the fact that puts on record what the program computes for a
 // move, or none if the journal has that already.
-func Tallied(s State, to phases.Phase) []Fact {
+func ComputedGateFacts(s State, to phases.Phase) []Fact {
 	news := s.Gates().Unrecorded(ExitReadings(s, to))
 	if len(news) == 0 {
 		return nil
@@ -249,11 +249,11 @@ type Control struct {
 	Measurements []gates.Measurement
 
 	// iterating means that the user asked for a full match, and
-	// iterationsForgiven counts the iterations before the present set.
-	iterating          bool
-	iterationsForgiven int
-	// byHand means that the user's own measurement is under way.
-	byHand bool
+	// iterationsFrom counts the iterations before the present set.
+	iterating      bool
+	iterationsFrom int
+	// userMeasuring means that the user's own measurement is under way.
+	userMeasuring bool
 }
 
 // Controlled reports whether gates or the user had more of a say than in a plain run.

@@ -63,10 +63,10 @@ func (f BacklogAccepted) apply(s *State, _ time.Time) error {
 		s.Planning.Refinements++
 	}
 	s.Planning.ByUser = f.ByUser
-	return takeBacklog(s, f.Backlog)
+	return setBacklog(s, f.Backlog)
 }
 
-func takeBacklog(s *State, stories backlog.Backlog) error {
+func setBacklog(s *State, stories backlog.Backlog) error {
 	if len(stories.Stories) == 0 {
 		return refuse("the backlog has no story")
 	}
@@ -81,7 +81,7 @@ func takeBacklog(s *State, stories backlog.Backlog) error {
 		}
 		story := carryOver(before.Story(spec.ID), spec)
 		if first := stories.Stories[0].ID; s.BaseFailure != nil && !story.Released() {
-			story.MendsBase = i == 0 && len(s.History) == 0
+			story.FixesBase = i == 0 && len(s.History) == 0
 			if i > 0 && !slices.Contains(spec.DependsOn, first) {
 				story.DependsOn = append([]backlog.StoryID{first}, spec.DependsOn...)
 			}
@@ -89,7 +89,7 @@ func takeBacklog(s *State, stories backlog.Backlog) error {
 		s.position[spec.ID], s.Stories = i, append(s.Stories, story)
 	}
 	for _, old := range before.Stories {
-		if story := s.Story(old.ID); story == nil || !old.Released() && !old.says(story.Spec) {
+		if story := s.Story(old.ID); story == nil || !old.Released() && !old.hasText(story.Spec) {
 			s.Stops.unblock(old.ID)
 		}
 	}
@@ -124,8 +124,8 @@ func carryOver(old *Story, spec backlog.Spec) *Story {
 		return new(*old)
 	}
 	story.Spend, story.Inherited, story.Incoming, story.Iteration = old.Spend, old.Inherited, old.Incoming, old.Iteration
-	story.Rounds, story.forgiven, story.Assignment = old.Rounds, old.forgiven, old.Assignment
-	if old.says(spec) {
+	story.Rounds, story.attemptsFrom, story.Assignment = old.Rounds, old.attemptsFrom, old.Assignment
+	if old.hasText(spec) {
 		story.Design, story.Dropped, story.Feature = old.Design, old.Dropped, old.Feature
 	}
 	return story
@@ -174,7 +174,7 @@ func (Planned) validate(s *State) error {
 	if s.NeedsBacklog() {
 		return refuse("%s has no backlog to plan", s.ID)
 	}
-	if s.Stories.emptied() {
+	if s.Stories.allDropped() {
 		return nil
 	}
 	return requirePhase(*s, "the plan", phases.Design, phases.Do, phases.Iterate)
@@ -202,7 +202,7 @@ func (f BacklogEdited) validate(s *State) error {
 	}
 	for _, story := range s.Stories.where((*Story).Released) {
 		i := slices.IndexFunc(f.Backlog.Stories, func(spec backlog.Spec) bool { return spec.ID == story.ID })
-		if i < 0 || !story.says(f.Backlog.Stories[i]) {
+		if i < 0 || !story.hasText(f.Backlog.Stories[i]) {
 			return refuse("work on %s has started, so it has to stay as it is: add another story, or drop it with `scrum answer --story %[1]s --drop`", story.ID)
 		}
 	}
@@ -210,7 +210,7 @@ func (f BacklogEdited) validate(s *State) error {
 }
 
 func (f BacklogEdited) apply(s *State, _ time.Time) error {
-	if err := takeBacklog(s, f.Backlog); err != nil {
+	if err := setBacklog(s, f.Backlog); err != nil {
 		return err
 	}
 	s.Planning.ByUser = true
@@ -221,7 +221,7 @@ func (f BacklogEdited) apply(s *State, _ time.Time) error {
 	return nil
 }
 
-func (s *Story) says(spec backlog.Spec) bool {
+func (s *Story) hasText(spec backlog.Spec) bool {
 	return strings.TrimSpace(s.Text) == strings.TrimSpace(spec.Text)
 }
 

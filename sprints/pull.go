@@ -24,7 +24,7 @@ type Pull struct {
 	Outcome PullOutcome
 	// Note tells what else is true of the outcome, such as who merged it.
 	Note     string
-	Feedback []Point
+	Feedback []FeedbackItem
 	// Rounds names each piece of work that it has caused since the user last spoke.
 	Rounds []string
 	// Retired counts the pull requests that the story had before this one.
@@ -179,7 +179,7 @@ func (all Pulls) Owner(number int) (id backlog.StoryID, owns bool) {
 	return "", false
 }
 
-func (all *Pulls) forgive(id backlog.StoryID) {
+func (all *Pulls) resetRounds(id backlog.StoryID) {
 	if pull := (*all)[id]; len(pull.Rounds) > 0 {
 		pull.Rounds = nil
 		*all = immutable.Set(*all, id, pull)

@@ -31,8 +31,8 @@ type Feedback struct {
 	Thread string `json:"thread,omitempty"`
 }
 
-// Point is a piece of feedback, and what has been done about it.
-type Point struct {
+// FeedbackItem is a piece of feedback, and what has been done about it.
+type FeedbackItem struct {
 	Feedback
 	Triage Triage
 	// Round is how many rounds the story that mends it had had by then.
@@ -64,21 +64,21 @@ type Triage struct {
 
 // Knows reports whether the feedback with that key has been taken up.
 func (p Pull) Knows(key string) bool {
-	return slices.ContainsFunc(p.Feedback, func(item Point) bool { return item.Key == key })
+	return slices.ContainsFunc(p.Feedback, func(item FeedbackItem) bool { return item.Key == key })
 }
 
 // Untriaged lists the feedback that nothing has been decided on.
-func (p Pull) Untriaged() []Point {
-	return immutable.Filter(p.Feedback, func(item Point) bool { return item.Triage.Item == "" })
+func (p Pull) Untriaged() []FeedbackItem {
+	return immutable.Filter(p.Feedback, func(item FeedbackItem) bool { return item.Triage.Item == "" })
 }
 
 // Unsettled lists the triaged feedback whose author has not heard back.
-func (p Pull) Unsettled() []Point {
-	return immutable.Filter(p.Feedback, func(item Point) bool { return item.Triage.Item != "" && !item.Settled })
+func (p Pull) Unsettled() []FeedbackItem {
+	return immutable.Filter(p.Feedback, func(item FeedbackItem) bool { return item.Triage.Item != "" && !item.Settled })
 }
 
-func (p *Pull) item(id string) (*Point, error) {
-	i := slices.IndexFunc(p.Feedback, func(item Point) bool { return item.ID == id })
+func (p *Pull) item(id string) (*FeedbackItem, error) {
+	i := slices.IndexFunc(p.Feedback, func(item FeedbackItem) bool { return item.ID == id })
 	if i < 0 {
 		return nil, refuse("#%d has no feedback %s", p.Number, id)
 	}
@@ -98,7 +98,7 @@ func (f FeedbackSeen) apply(s *State, _ time.Time) error {
 			if _, err := pull.item(item.ID); err == nil || pull.Knows(item.Key) {
 				return refuse("feedback %s was taken up already", item.ID)
 			}
-			pull.Feedback = append(pull.Feedback, Point{Feedback: item})
+			pull.Feedback = append(pull.Feedback, FeedbackItem{Feedback: item})
 		}
 		return nil
 	})

@@ -21,9 +21,9 @@ type Parked struct {
 	Agent, Conversation, Worktree string
 }
 
-// Posting returns the facts that send a finished call's outbox. A letter that
+// OutboxFacts returns the facts that send a finished call's outbox. A letter that
 // the rules refuse comes back to its sender, with the reason.
-func Posting(s State, seat calls.Assignee, outbox []messages.Draft) (facts []Fact) {
+func OutboxFacts(s State, seat calls.Assignee, outbox []messages.Draft) (facts []Fact) {
 	from := messages.Party(seat.Role)
 	for _, letter := range outbox[:min(len(outbox), messages.MaxOutbox)] {
 		if letter.ReplyTo == 0 && !letter.SprintLevel {
@@ -32,14 +32,14 @@ func Posting(s State, seat calls.Assignee, outbox []messages.Draft) (facts []Fac
 		if seat.Role == roles.Implementer && letter.RequiresReply {
 			letter = asQuestion(s, seat, letter)
 		}
-		sent, _, err := Sending(s, from, letter)
+		sent, _, err := SendFacts(s, from, letter)
 		next := s
 		if err == nil {
 			next, err = s.After(sent...)
 		}
 		if err != nil {
 			bounce := messages.Draft{To: from, Intent: messages.IntentInformation, Story: seat.Story, Body: messages.ClipBody(fmt.Sprintf("Your message was not sent: %v.", err))}
-			sent = []Fact{MessageSent{From: messages.TheProgram, Letter: bounce}}
+			sent = []Fact{MessageSent{From: messages.TheProgram, Draft: bounce}}
 			if next, err = s.After(sent...); err != nil {
 				continue
 			}
@@ -91,13 +91,13 @@ func park(s *State, id messages.ID) {
 	}
 }
 
-// Replying returns the facts with which an agent's report answers an open
+// ReplyFacts returns the facts with which an agent's report answers an open
 // question. One that it cannot answer goes on to the user.
-func Replying(s State, question Message, text string, answered bool) []Fact {
+func ReplyFacts(s State, question Message, text string, answered bool) []Fact {
 	facts := []Fact{Consulted{calls.Assignee{roles.Role(question.To), question.Story}}}
 	if now, _ := s.Message(question.ID); now.Reply == 0 {
 		reply := messages.Draft{Intent: messages.IntentInformation, ReplyTo: question.ID, Body: messages.ClipBody(cmp.Or(text, "I have nothing to add."))}
-		facts = append(facts, MessageSent{From: question.To, Letter: reply})
+		facts = append(facts, MessageSent{From: question.To, Draft: reply})
 	}
 	if !answered {
 		detail := fmt.Sprintf("%s\n\nThe %s could not settle this:\n\n%s", question.Body, question.To, text)
@@ -121,8 +121,8 @@ func (f Consulted) apply(s *State, _ time.Time) error {
 	return nil
 }
 
-// stands reports whether the message is a stop that nothing has lifted yet.
-func (s State) stands(m Message) bool { return s.Stops.askedIn(m.ID) != nil && !s.Finished() }
+// isOpenStop reports whether the message is a stop that nothing has lifted yet.
+func (s State) isOpenStop(m Message) bool { return s.Stops.askedIn(m.ID) != nil && !s.Finished() }
 
 // replyAsUser makes an answer the reply to its stop's message.
 func replyAsUser(s *State, answer Answered, to messages.ID, at time.Time) {
@@ -141,8 +141,8 @@ func replyAsUser(s *State, answer Answered, to messages.ID, at time.Time) {
 	})
 }
 
-// answeringByLetter takes a reply to a stop for its answer, where text alone can be that.
-func answeringByLetter(s State, asked Message, reply messages.Draft) ([]Fact, messages.ID, error) {
+// answerByReply takes a reply to a stop for its answer, where text alone can be that.
+func answerByReply(s State, asked Message, reply messages.Draft) ([]Fact, messages.ID, error) {
 	answer := Answered{Story: asked.Story, Choice: Explain, Text: reply.Body, Intent: reply.Intent, Key: reply.Key}
 	if reply.RequiresReply {
 		return nil, 0, refuse("a reply to a stop lifts it, and gets no reply: leave out --requires-reply")
@@ -152,7 +152,7 @@ func answeringByLetter(s State, asked Message, reply messages.Draft) ([]Fact, me
 	} else if choices[0] != Explain {
 		return nil, 0, refuse("message %d is the stop %s, which needs a decision: `scrum answer` takes --accept, --retry or --drop with your text", asked.ID, asked.Cause)
 	}
-	facts, err := Answering(s, answer)
+	facts, err := AnswerFacts(s, answer)
 	return facts, 0, err
 }
 

@@ -42,8 +42,8 @@ type Round struct {
 	Filed      bool
 	Resolution string
 	// Recalled means that the user returned the lane to the plan.
-	Recalled bool
-	Setback  *pipeline.Rejection
+	Recalled  bool
+	Rejection *pipeline.Rejection
 }
 
 // Finished reports whether the round completed its story.
@@ -51,12 +51,12 @@ func (r Round) Finished() bool { return r.Landing != "" || r.Filed || r.Resoluti
 
 // Counts reports whether the round is an attempt. One that the user's own message ended is none.
 func (r Round) Counts() bool {
-	return r.Attempted && (r.Setback == nil || r.Setback.Step != pipeline.StepSteer)
+	return r.Attempted && (r.Rejection == nil || r.Rejection.Step != pipeline.StepSteer)
 }
 
 func (r *Round) step() pipeline.Step {
 	switch {
-	case r.Setback != nil:
+	case r.Rejection != nil:
 		return pipeline.StepRework
 	case r.Finished():
 		return pipeline.StepLanded
@@ -69,7 +69,7 @@ func (r *Round) step() pipeline.Step {
 
 // PipelineFor returns what a story's present or next round has to pass.
 func (s State) PipelineFor(story *Story) pipeline.Pipeline {
-	if story.underWay() && story.Round().Setback == nil {
+	if story.inProgress() && story.Round().Rejection == nil {
 		return story.Round().Pipeline
 	}
 	return choosePipeline(&s, story, nil)
@@ -93,11 +93,11 @@ func choosePipeline(s *State, story *Story, paid []roles.Role) pipeline.Pipeline
 	return s.Rules.Pipelines[pipeline.Full]
 }
 
-// refitPipelines has the rounds under way follow a changed review depth. A panel
+// updatePipelines has the rounds under way follow a changed review depth. A panel
 // that has begun ends as it began, so that a reloaded configuration wastes no call.
-func refitPipelines(s *State) {
+func updatePipelines(s *State) {
 	for _, old := range s.Stories {
-		if !old.underWay() || old.Dropped || old.Round().Setback != nil {
+		if !old.inProgress() || old.Dropped || old.Round().Rejection != nil {
 			continue
 		}
 		var paid []roles.Role
@@ -142,11 +142,11 @@ func Conclude(s State, story *Story, results ...Fact) ([]Fact, error) {
 	if err != nil {
 		return nil, err
 	}
-	return append(results, ruling(after.Story(story.ID))...), nil
+	return append(results, consequences(after.Story(story.ID))...), nil
 }
 
-// ruling returns what follows from the results that a round has, or nil while they decide nothing.
-func ruling(story *Story) []Fact {
+// consequences returns what follows from the results that a round has, or nil while they decide nothing.
+func consequences(story *Story) []Fact {
 	round := story.Round()
 	for _, rule := range round.Ready() {
 		switch tally, complete := round.Count(); {

@@ -35,7 +35,7 @@ func (s State) Dispatch(active []backlog.StoryID) []backlog.StoryID {
 			continue
 		}
 		clashes := slices.ContainsFunc(lanes, func(id backlog.StoryID) bool { return story.sharesFiles(s.Story(id)) })
-		if !clashes && (story.underWay() || story.Dropped || fundsLane(s, lanes)) {
+		if !clashes && (story.inProgress() || story.Dropped || canFundLane(s, lanes)) {
 			lanes = append(lanes, story.ID)
 		}
 	}
@@ -47,8 +47,8 @@ func (s State) Runnable(story *Story) bool {
 	return story.Unfinished() && story.Step() != pipeline.StepDesign && s.Stops.Of(story.ID) == nil && len(s.Awaited(story)) == 0
 }
 
-// underWay reports whether money has gone into work that has not landed.
-func (s *Story) underWay() bool {
+// inProgress reports whether money has gone into work that has not landed.
+func (s *Story) inProgress() bool {
 	return s.Released() && !s.Round().Finished()
 }
 
@@ -93,7 +93,7 @@ func chainLengths(stories []*Story) map[backlog.StoryID]int {
 func (s State) Rivals(story *Story) []backlog.StoryID {
 	var ids []backlog.StoryID
 	for _, other := range s.Stories {
-		if other.ID != story.ID && other.underWay() && s.Runnable(other) && other.sharesFiles(story) {
+		if other.ID != story.ID && other.inProgress() && s.Runnable(other) && other.sharesFiles(story) {
 			ids = append(ids, other.ID)
 		}
 	}
@@ -132,7 +132,7 @@ func (f StoriesReleased) apply(s *State, at time.Time) error {
 func (s State) Releasable() []backlog.StoryID {
 	var active []backlog.StoryID
 	for _, story := range s.Stories {
-		if story.underWay() && s.Runnable(story) {
+		if story.inProgress() && s.Runnable(story) {
 			active = append(active, story.ID)
 		}
 	}

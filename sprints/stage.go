@@ -66,18 +66,18 @@ func hasOpenLanes(s *State) bool { return slices.ContainsFunc(s.Stories, (*Story
 
 func awaitsOwnPull(s *State) bool { return s.AwaitsPull("") }
 
-func presentStage(s *State) stage {
+func currentStage(s *State) stage {
 	all := stages[s.Purpose]
 	return all[slices.IndexFunc(all, func(st stage) bool { return st.pending == nil || st.pending(s) })]
 }
 
 // Ceremony returns that of the present stage.
-func (s State) Ceremony() Ceremony { return presentStage(&s).ceremony }
+func (s State) Ceremony() Ceremony { return currentStage(&s).ceremony }
 
 // duePhase is the phase of the present stage. A story that needs a design
 // after building began gets it on the way.
 func duePhase(s *State) phases.Phase {
-	st := presentStage(s)
+	st := currentStage(s)
 	if st.ceremony == InPlanning && s.Phase.After(phases.Design) {
 		return phases.Do
 	}

@@ -56,7 +56,7 @@ type State struct {
 	prepared, closed, aborted bool
 
 	position map[backlog.StoryID]int
-	past     *moment
+	past     *eventNode
 }
 
 // Fold returns the state after events that are on record. It judges nothing,
@@ -76,7 +76,7 @@ func fold(s *State, event Event) error {
 	if err := event.Fact.apply(s, event.Time); err != nil {
 		return err
 	}
-	s.Updated, s.past = event.Time, &moment{event, s.past}
+	s.Updated, s.past = event.Time, &eventNode{event, s.past}
 	return nil
 }
 
@@ -148,8 +148,8 @@ func (s State) Story(id backlog.StoryID) *Story {
 	return nil
 }
 
-// Spelled returns the id of the story that a user means, whatever its case. Any other id stays as it is.
-func Spelled(s State, id backlog.StoryID) backlog.StoryID {
+// CanonicalID returns the id of the story that a user means, whatever its case. Any other id stays as it is.
+func CanonicalID(s State, id backlog.StoryID) backlog.StoryID {
 	i := slices.IndexFunc(s.Stories, func(story *Story) bool { return strings.EqualFold(string(story.ID), string(id)) })
 	if i < 0 || s.Story(id) != nil {
 		return id
@@ -209,10 +209,10 @@ func (s *State) editClaimed(id backlog.StoryID) (*Story, *Round, error) {
 	return story, round, err
 }
 
-// moment links an event to the one before it, so that states share their past.
-type moment struct {
+// eventNode links an event to the one before it, so that states share their past.
+type eventNode struct {
 	event    Event
-	previous *moment
+	previous *eventNode
 }
 
 // Events lists the events that the state is the fold of, oldest first.

@@ -125,9 +125,9 @@ func (s Stop) Choices() []Choice {
 
 // Stops are all the stops that stand: at most one halt, one question to the
 // sprint as a whole, and one to each story.
-type Stops []standingStop
+type Stops []activeStop
 
-type standingStop struct {
+type activeStop struct {
 	Stop
 	halt bool
 	// suspended is set on a halt while the user has the halted sprint measured.
@@ -136,27 +136,27 @@ type standingStop struct {
 	message messages.ID
 }
 
-func (all Stops) find(match func(standingStop) bool) *standingStop {
+func (all Stops) find(match func(activeStop) bool) *activeStop {
 	if i := slices.IndexFunc(all, match); i >= 0 {
 		return &all[i]
 	}
 	return nil
 }
 
-func (q *standingStop) stop() *Stop {
+func (q *activeStop) stop() *Stop {
 	if q == nil {
 		return nil
 	}
 	return &q.Stop
 }
 
-func (all Stops) question(story backlog.StoryID) *standingStop {
-	return all.find(func(q standingStop) bool { return !q.halt && q.Story == story })
+func (all Stops) question(story backlog.StoryID) *activeStop {
+	return all.find(func(q activeStop) bool { return !q.halt && q.Story == story })
 }
 
 // Halt returns why nothing new starts, or nil.
 func (all Stops) Halt() *Stop {
-	return all.find(func(q standingStop) bool { return q.halt && !q.suspended }).stop()
+	return all.find(func(q activeStop) bool { return q.halt && !q.suspended }).stop()
 }
 
 // Of returns what blocks a story, or with no story the sprint as a whole, or nil.
@@ -164,46 +164,46 @@ func (all Stops) Of(story backlog.StoryID) *Stop { return all.question(story).st
 
 // askedIn returns the stop that a message put to the user, or nil once that is lifted.
 func (all Stops) askedIn(id messages.ID) *Stop {
-	return all.find(func(q standingStop) bool { return id != 0 && q.message == id }).stop()
+	return all.find(func(q activeStop) bool { return id != 0 && q.message == id }).stop()
 }
 
-func (all *Stops) lift(match func(standingStop) bool) {
-	*all = immutable.Filter(*all, func(q standingStop) bool { return !match(q) })
+func (all *Stops) lift(match func(activeStop) bool) {
+	*all = immutable.Filter(*all, func(q activeStop) bool { return !match(q) })
 }
 
 func (all *Stops) halt(stop Stop) {
 	if all.Halt() == nil {
-		*all = immutable.Append(*all, standingStop{Stop: stop, halt: true})
+		*all = immutable.Append(*all, activeStop{Stop: stop, halt: true})
 	}
 }
 
-func (all *Stops) liftHalt() { all.lift(func(q standingStop) bool { return q.halt }) }
+func (all *Stops) liftHalt() { all.lift(func(q activeStop) bool { return q.halt }) }
 
 func (all *Stops) liftApproval() {
-	all.lift(func(q standingStop) bool { return q.halt && !q.suspended && q.Cause == CauseApproval })
+	all.lift(func(q activeStop) bool { return q.halt && !q.suspended && q.Cause == CauseApproval })
 }
 
 // suspendHalt sets the halt aside, or brings it back unless another has come since.
 func (all *Stops) suspendHalt(suspended bool) {
-	halt := cmp.Or(all.Halt(), all.find(func(q standingStop) bool { return q.halt }).stop())
+	halt := cmp.Or(all.Halt(), all.find(func(q activeStop) bool { return q.halt }).stop())
 	if halt != nil {
 		all.liftHalt()
-		*all = immutable.Append(*all, standingStop{Stop: *halt, halt: true, suspended: suspended})
+		*all = immutable.Append(*all, activeStop{Stop: *halt, halt: true, suspended: suspended})
 	}
 }
 
 func (all *Stops) block(stop Stop, message messages.ID) {
 	all.unblock(stop.Story)
-	*all = immutable.Append(*all, standingStop{Stop: stop, message: message})
+	*all = immutable.Append(*all, activeStop{Stop: stop, message: message})
 }
 
 func (all *Stops) unblock(story backlog.StoryID) {
-	all.lift(func(q standingStop) bool { return !q.halt && q.Story == story })
+	all.lift(func(q activeStop) bool { return !q.halt && q.Story == story })
 }
 
 // liftGateStop lifts a gate's verdict, which the driver derives afresh at no cost.
 func (all *Stops) liftGateStop() {
-	all.lift(func(q standingStop) bool { return !q.halt && q.Story == "" && q.AtGate() })
+	all.lift(func(q activeStop) bool { return !q.halt && q.Story == "" && q.AtGate() })
 }
 
 // Blocked stops one story, or with no story the role that the sprint waits for.
@@ -299,8 +299,8 @@ func (s State) Standstill() *Stop {
 	}
 }
 
-// Stopping returns the fact that records a stop, or none for a halt if the sprint is halted already.
-func Stopping(s State, stop Stop) []Fact {
+// StopFacts returns the fact that records a stop, or none for a halt if the sprint is halted already.
+func StopFacts(s State, stop Stop) []Fact {
 	switch {
 	case !stop.Halts():
 		return []Fact{Blocked{Stop: stop}}

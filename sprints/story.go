@@ -13,8 +13,8 @@ import (
 // Story is a backlog item and all that has happened to it.
 type Story struct {
 	backlog.Spec
-	// MendsBase marks the story that has to turn a red base green.
-	MendsBase bool
+	// FixesBase marks the story that has to turn a red base green.
+	FixesBase bool
 	// Iteration marks a lane that was opened to raise the match.
 	Iteration bool
 	// Inherited is what a fork's story brought along.
@@ -37,8 +37,8 @@ type Story struct {
 	Dropped bool
 	Spend   calls.Spend
 
-	// forgiven is how many rounds came before the present set of attempts.
-	forgiven int
+	// attemptsFrom is how many rounds came before the present set of attempts.
+	attemptsFrom int
 }
 
 // Step returns what has to happen to the story next.
@@ -98,7 +98,7 @@ func (s *Story) Landings() []Round {
 func (s *Story) Reopening() *pipeline.Rejection {
 	for _, round := range slices.Backward(s.Rounds) {
 		if round.Finished() && !round.Removal {
-			return round.Setback
+			return round.Rejection
 		}
 	}
 	return nil
@@ -122,7 +122,7 @@ func attemptsIn(rounds []Round) int {
 
 // AttemptsLeft is how many more rounds the story may start without the user.
 func (s *Story) AttemptsLeft(limit int) int {
-	return max(limit-attemptsIn(s.Rounds[s.forgiven:]), 0)
+	return max(limit-attemptsIn(s.Rounds[s.attemptsFrom:]), 0)
 }
 
 // stallRounds is three, so that an implementer who disputes a finding in the
@@ -131,13 +131,13 @@ const stallRounds = 3
 
 // Stalled reports whether the last rounds all failed at one step with one tree.
 func (s *Story) Stalled() bool {
-	recent := s.Rounds[s.forgiven:]
-	if len(recent) < stallRounds || s.Round().Setback == nil {
+	recent := s.Rounds[s.attemptsFrom:]
+	if len(recent) < stallRounds || s.Round().Rejection == nil {
 		return false
 	}
 	last := s.Round()
 	return !slices.ContainsFunc(recent[len(recent)-stallRounds:], func(r Round) bool {
-		return r.Setback == nil || r.Setback.Step != last.Setback.Step || r.Claim == nil || last.Claim == nil || r.Claim.Product != last.Claim.Product
+		return r.Rejection == nil || r.Rejection.Step != last.Rejection.Step || r.Claim == nil || last.Claim == nil || r.Claim.Product != last.Claim.Product
 	})
 }
 
@@ -215,8 +215,8 @@ func (s State) Lane(story *Story) LaneState {
 // Stories are a sprint's, in backlog order.
 type Stories []*Story
 
-// emptied reports whether every story was dropped, which leaves only the abort.
-func (all Stories) emptied() bool {
+// allDropped reports whether every story was dropped, which leaves only the abort.
+func (all Stories) allDropped() bool {
 	return len(all) > 0 && !slices.ContainsFunc(all, func(story *Story) bool { return story.Step() != pipeline.StepCancelled })
 }
 
@@ -275,7 +275,7 @@ func (all Stories) byUrgency() []*Story {
 	stories := all.where((*Story).Unfinished)
 	chain := chainLengths(stories)
 	rank := func(story *Story) int {
-		if story.underWay() {
+		if story.inProgress() {
 			return chain[story.ID] + len(stories)
 		}
 		return chain[story.ID]
@@ -318,7 +318,7 @@ func (f ReportFiled) validate(s *State) error {
 	if story.Output.IsCode() {
 		return refuse("%s owes a commit, and no report takes its place", story.ID)
 	}
-	return requireHeeded(*s, story)
+	return requireRead(*s, story)
 }
 
 func (f ReportFiled) apply(s *State, _ time.Time) error {

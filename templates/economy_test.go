@@ -41,7 +41,7 @@ func crowded(t *testing.T, stories int, needs func(n int) (from, to int)) sprint
 	for n, story := range state.Stories {
 		round := sprints.Round{Claim: &pipeline.Claim{Report: "The reply of " + string(story.ID)}, Results: pipeline.Results{Proof: &pipeline.Proof{}}}
 		story.Design = &sprints.Design{Report: "The design of " + string(story.ID) + strings.Repeat(" and so on", 300)}
-		story.Rounds = []sprints.Round{{Setback: &pipeline.Rejection{Reason: "The first fault"}}, round}
+		story.Rounds = []sprints.Round{{Rejection: &pipeline.Rejection{Reason: "The first fault"}}, round}
 		state.Decisions = append(state.Decisions, sprints.Decision{Answered: sprints.Answered{Story: story.ID, Choice: sprints.Retry}})
 		state.Changes = append(state.Changes, sprints.Change{Story: story.ID, Reason: "A reason"})
 		draft := messages.Draft{To: "implementer", Story: story.ID, Body: "A message"}
@@ -142,7 +142,7 @@ func TestStablePartsComeFirst(t *testing.T) {
 			t.Errorf("the prompt of %s has a lesson %d times", task, n)
 		}
 
-		story.Rounds = []sprints.Round{story.Rounds[0], {Setback: &pipeline.Rejection{Reason: "The second fault"}}, story.Rounds[1]}
+		story.Rounds = []sprints.Round{story.Rounds[0], {Rejection: &pipeline.Rejection{Reason: "The second fault"}}, story.Rounds[1]}
 		shared = sharedStart(first, promptOf(t, state, task, role, story))
 		wantAll(t, "what two rounds share of "+string(task), shared, story.Text)
 		if task == templates.Implement {

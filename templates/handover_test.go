@@ -26,7 +26,7 @@ func TestAnImplementerReadsACriticsFindingOnce(t *testing.T) {
 		Findings: []verdicts.Finding{{Severity: verdicts.High, Text: "it loses a row"}},
 	}
 	rejection := new(review.Rejection(pipeline.StepCritique))
-	story.Rounds = []sprints.Round{{Attempted: true, Setback: rejection}, {}}
+	story.Rounds = []sprints.Round{{Attempted: true, Rejection: rejection}, {}}
 	text, err := set.Prompt(Prompt{Task: Implement, Role: roles.Implementer, Sprint: state, Story: story})
 	if err != nil || strings.Count(text, "it loses a row") != 1 || !strings.Contains(text, "The critic has a HIGH finding") {
 		t.Errorf("want the finding once, as the critic's (%v):\n%s", err, text)
@@ -80,7 +80,7 @@ func TestWhatOneReviewerFoundReachesTheNext(t *testing.T) {
 	story := state.Stories[0]
 	passed := pipeline.Review{Role: roles.Verifier, Verdict: verdicts.Pass, Report: "- AC-1.1: PASS — ran it\n- NOTE: " + note}
 	story.Rounds[0].Reviews = []pipeline.Review{passed, {Role: roles.Critic, Findings: []verdicts.Finding{{Severity: verdicts.Medium, Text: "the name misleads"}}}}
-	sentBack := sprints.Round{Attempted: true, Setback: &pipeline.Rejection{Step: pipeline.StepCritique, Reason: objection}}
+	sentBack := sprints.Round{Attempted: true, Rejection: &pipeline.Rejection{Step: pipeline.StepCritique, Reason: objection}}
 	story.Rounds = append([]sprints.Round{sentBack}, story.Rounds...)
 
 	for want, p := range map[string]Prompt{

@@ -221,7 +221,7 @@ func (v *verifier) unclosedHere(ctx context.Context) bool {
 }
 
 func (v *verifier) checkManifest(ctx context.Context) (_ Check, err error) {
-	if v.manifest, v.digest, err = tags.Read(ctx, v.repo, v.commit.Hash, v.id.Folder()); err != nil {
+	if v.manifest, v.digest, err = tags.Read(ctx, v.repo, v.commit.Hash, v.id.Dir()); err != nil {
 		return Check{}, err
 	}
 	m := v.manifest
@@ -260,7 +260,7 @@ func (v *verifier) checkSignature(ctx context.Context) (Check, error) {
 }
 
 func (v *verifier) checkDocuments(ctx context.Context) (Check, error) {
-	entry, err := v.repo.Entry(ctx, v.commit.Hash, v.id.Folder())
+	entry, err := v.repo.Entry(ctx, v.commit.Hash, v.id.Dir())
 	if err != nil {
 		return Check{}, err
 	}
@@ -268,7 +268,7 @@ func (v *verifier) checkDocuments(ctx context.Context) (Check, error) {
 	if err != nil {
 		return Check{}, err
 	}
-	dir := v.id.Folder() + "/"
+	dir := v.id.Dir() + "/"
 	var unlisted []string
 	for _, file := range present {
 		if _, listed := v.manifest.Documents[file.Path]; !listed && file.Path != manifest.FileName {
@@ -278,7 +278,7 @@ func (v *verifier) checkDocuments(ctx context.Context) (Check, error) {
 	own, errOwn := v.digestFaults(ctx, dir, v.manifest.Documents)
 	shared, errShared := v.digestFaults(ctx, "", v.manifest.Shared)
 	faults := slices.Concat(unlisted, own, shared)
-	return passedUnless(faults, "all %d in %s match their digests", len(v.manifest.Documents), v.id.Folder()), cmp.Or(errOwn, errShared)
+	return passedUnless(faults, "all %d in %s match their digests", len(v.manifest.Documents), v.id.Dir()), cmp.Or(errOwn, errShared)
 }
 
 // digestFaults compares the tagged files under a prefix with their digests.

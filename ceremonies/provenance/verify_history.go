@@ -143,7 +143,7 @@ func (v *verifier) changedOutside(ctx context.Context, from, to gitops.Hash) ([]
 // sprintWrites reports whether a sprint changes the file by itself. Outside
 // its directory, that is the lessons, if the manifest states their digest.
 func (v *verifier) sprintWrites(name string) bool {
-	return strings.HasPrefix(name, v.id.Folder()+"/") || name == lessons.Path && v.manifest.Shared[name] != ""
+	return strings.HasPrefix(name, v.id.Dir()+"/") || name == lessons.Path && v.manifest.Shared[name] != ""
 }
 
 func listPaths(paths []string) string {

@@ -173,12 +173,12 @@ func (q *explainer) mergesOfFile(ctx context.Context, sprint *closed, touched []
 // blameSquash names a sprint whose own commits are gone, if one of these brought its manifest.
 func (q *explainer) blameSquash(ctx context.Context, sprint *closed, commits ...gitops.Hash) (bool, error) {
 	for _, commit := range commits {
-		if brought, err := changed(ctx, q.repo, commit, sprint.Sprint.Folder()+"/"+manifest.FileName); err != nil {
+		if brought, err := changed(ctx, q.repo, commit, sprint.Sprint.Dir()+"/"+manifest.FileName); err != nil {
 			return false, err
 		} else if brought {
 			q.Sources = append(q.Sources, sprint.source(nil))
 			q.note("%s was squashed into %s, and this clone lacks its own commits, so the story is unknown. "+
-				"Fetch the tag %s, or read %s/stories.md.", sprint.Sprint, commit.Short(), sprint.Sprint.Tag(), sprint.Sprint.Folder())
+				"Fetch the tag %s, or read %s/stories.md.", sprint.Sprint, commit.Short(), sprint.Sprint.Tag(), sprint.Sprint.Dir())
 			return true, nil
 		}
 	}
@@ -221,10 +221,10 @@ func readClosedSprints(ctx context.Context, repo *gitops.Repository, head gitops
 	for _, tag := range found {
 		id, _ := tags.TaggedSprint(tag)
 		if commit, missing := repo.Resolve(ctx, string(gitops.TagRef(tag))); missing == nil {
-			err = errors.Join(err, read(commit, id.Folder(), tag))
+			err = errors.Join(err, read(commit, id.Dir(), tag))
 		}
 	}
-	names, _ := fs.Glob(repo.Files(ctx, head), path.Join(sprints.ID("*").Folder(), manifest.FileName))
+	names, _ := fs.Glob(repo.Files(ctx, head), path.Join(sprints.ID("*").Dir(), manifest.FileName))
 	for _, name := range names {
 		err = errors.Join(err, read(head, path.Dir(name), ""))
 	}
@@ -243,7 +243,7 @@ func (c *closed) source(merge *manifest.Merge) Source {
 	story := c.Story(merge.Story)
 	source.Story = &Story{
 		ID: story.ID, Title: story.Title, Kind: story.Kind, Dropped: story.Dropped, Proof: c.MergesOf(story.ID)[0].Proof,
-		Evidence: path.Join(c.Sprint.Folder(), render.EvidenceDir(story.ID)),
+		Evidence: path.Join(c.Sprint.Dir(), render.EvidenceDir(story.ID)),
 	}
 	for _, criterion := range story.Criteria {
 		ruling := c.Audit.Ruling(criterion.ID)

@@ -107,7 +107,7 @@ func Move(ctx context.Context, repo *gitops.Repository, id sprints.ID, to phases
 
 func move(state sprints.State, moved sprints.PhaseMoved) []sprints.Fact {
 	moved.From = state.Phase
-	return append(sprints.Tallied(state, moved.To), moved)
+	return append(sprints.ComputedGateFacts(state, moved.To), moved)
 }
 
 // Dispatch releases the lanes that are ready, and returns them. A driver does

@@ -27,7 +27,7 @@ func Send(ctx context.Context, repo *gitops.Repository, id sprints.ID, draft mes
 		Texts:   []*string{&draft.Body},
 		Stories: []*backlog.StoryID{&draft.Story},
 		Decide: func(state sprints.State) (facts []sprints.Fact, err error) {
-			if facts, message, err = sprints.Sending(state, messages.TheUser, draft); message == 0 {
+			if facts, message, err = sprints.SendFacts(state, messages.TheUser, draft); message == 0 {
 				message = messages.ID(len(state.Messages) + 1)
 			}
 			created = len(facts) > 0
@@ -51,7 +51,7 @@ func Decline(ctx context.Context, repo *gitops.Repository, id sprints.ID, messag
 	return user.Record(ctx, repo, id, user.Action{
 		Texts: []*string{&reason},
 		Decide: func(state sprints.State) ([]sprints.Fact, error) {
-			return sprints.Declining(state, message, reason)
+			return sprints.DeclineFacts(state, message, reason)
 		},
 	})
 }
@@ -70,7 +70,7 @@ func Answer(ctx context.Context, repo *gitops.Repository, id sprints.ID, answer 
 					return nil, err
 				}
 			}
-			return sprints.Answering(state, answer)
+			return sprints.AnswerFacts(state, answer)
 		},
 	})
 }

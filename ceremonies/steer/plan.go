@@ -34,11 +34,11 @@ func changePlan(ctx context.Context, repo *gitops.Repository, id sprints.ID, act
 		case journal.Driven(repo, id):
 			return []sprints.Fact{fact}, nil
 		default:
-			return sprints.Undriven(state, fact), nil
+			return sprints.WithPause(state, fact), nil
 		}
 	}
 	state, err := user.Record(ctx, repo, id, action)
-	if err == nil && state.PlanLags() && !journal.Driven(repo, id) {
+	if err == nil && state.PlanOutdated() && !journal.Driven(repo, id) {
 		// The change stands whatever comes of this: the next driver writes the plan too.
 		_ = updatePlan(ctx, repo, id)
 	}
@@ -138,8 +138,8 @@ func RebindSpec(ctx context.Context, repo *gitops.Repository, id sprints.ID, pat
 // once it is sure that this route can work.
 func Reroute(ctx context.Context, repo *gitops.Repository, id sprints.ID, assignee calls.Assignee, choice config.AgentChoice, reason string) (sprints.State, error) {
 	return changePlan(ctx, repo, id, onLane(&assignee.Story, &reason), func(state sprints.State) (sprints.Fact, error) {
-		rerouted := sprints.Rerouted{Assignee: assignee, Casting: choice, Reason: reason}
-		after, err := state.After(sprints.Undriven(state, rerouted)...)
+		rerouted := sprints.Rerouted{Assignee: assignee, Choice: choice, Reason: reason}
+		after, err := state.After(sprints.WithPause(state, rerouted)...)
 		if err != nil {
 			return nil, err
 		}

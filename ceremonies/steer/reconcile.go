@@ -43,7 +43,7 @@ func ReconcilePull(ctx context.Context, repo *gitops.Repository, id sprints.ID, 
 	if err != nil {
 		return Reconciled{}, err
 	}
-	opts.Story = sprints.Spelled(target.State, opts.Story)
+	opts.Story = sprints.CanonicalID(target.State, opts.Story)
 	done := Reconciled{To: id, ToStory: opts.Story, Authority: sprints.User}
 	if target.Driven {
 		return done, sprints.Refusal(id + " is running: `scrum pause` it first")
@@ -70,7 +70,7 @@ func ReconcilePull(ctx context.Context, repo *gitops.Repository, id sprints.ID, 
 		Texts:     []*string{&opts.Reason},
 		Exclusive: true,
 		Decide: func(state sprints.State) ([]sprints.Fact, error) {
-			return sprints.Undriven(state, sprints.PullTakenOver{Story: opts.Story, Takeover: done.Takeover, Reason: opts.Reason}), nil
+			return sprints.WithPause(state, sprints.PullTakenOver{Story: opts.Story, Takeover: done.Takeover, Reason: opts.Reason}), nil
 		},
 	})
 	done.Changed = err == nil

@@ -76,10 +76,10 @@ func (p *player) finishCall(call calls.Call, outcome calls.Outcome) {
 	}
 	p.record(sprints.CallFinished{ID: call.ID, Result: result, Busy: result.Elapsed})
 	if p.spending == Unbounded && p.unlucky(0.02) {
-		p.record(sprints.Recounting(p.state, call.ID, []calls.Usage{p.usage(call)})...)
+		p.record(sprints.RecountFacts(p.state, call.ID, []calls.Usage{p.usage(call)})...)
 	}
 	if p.unlucky(0.04) && p.state.Wanted(call.Start) {
-		p.record(sprints.Posting(p.state, call.Assignee, []messages.Draft{p.letter(), p.letter()}[:1+p.IntN(2)])...)
+		p.record(sprints.OutboxFacts(p.state, call.Assignee, []messages.Draft{p.draft(), p.draft()}[:1+p.IntN(2)])...)
 	}
 }
 

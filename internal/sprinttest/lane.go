@@ -25,7 +25,7 @@ func (p *player) revert(story *sprints.Story) {
 
 func (p *player) consult(story *sprints.Story) {
 	if question := p.state.Messages.OpenQuestion(story); p.ask(roles.Role(question.To), story.ID) {
-		p.record(sprints.Replying(p.state, *question, "Use tabs.", !p.unlucky(0.3))...)
+		p.record(sprints.ReplyFacts(p.state, *question, "Use tabs.", !p.unlucky(0.3))...)
 	}
 }
 

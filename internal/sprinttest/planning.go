@@ -41,7 +41,7 @@ func (p *player) design(story *sprints.Story) {
 
 var files = []string{"a.go", "b.go", "c.go", "d.go", "e.go", "lib/f.go", "lib/g.go", "lib/**", "docs/*.md"}
 
-func (p *player) charter() sprints.Params {
+func (p *player) params() sprints.Params {
 	charter := sprints.Params{ID: "sprint-1", Goal: "add export", Branch: "sprint-1-add-export", Base: p.hash(), BaseProduct: p.hash()}
 	agent := config.Agent{Command: []string{"agent"}}
 	if p.spending == WithinLimit {

@@ -61,7 +61,7 @@ func Play(seed uint64, spending Spending) ([]sprints.Event, error) {
 	p.begin()
 	for p.err == nil && (!p.state.Finished() || p.offerAgain()) {
 		before := len(p.events)
-		if p.meddle(); len(p.events) == before {
+		if p.disturb(); len(p.events) == before {
 			p.advance()
 		}
 		switch {
@@ -264,7 +264,7 @@ func (p *player) publish(facts ...sprints.Fact) {
 	p.record(facts...)
 }
 
-func (p *player) stop(stop sprints.Stop) { p.record(sprints.Stopping(p.state, stop)...) }
+func (p *player) stop(stop sprints.Stop) { p.record(sprints.StopFacts(p.state, stop)...) }
 
 func (p *player) halt(cause sprints.Cause, detail string) {
 	p.stop(sprints.Stop{Cause: cause, Detail: detail})

@@ -13,7 +13,7 @@ import (
 
 // begin opens the journal: a sprint with or without pull requests, or the fix of someone's.
 func (p *player) begin() {
-	charter := p.charter()
+	charter := p.params()
 	delivery := sprints.Delivery{Mode: oneOf(p, sprints.SprintPull, sprints.StoryPulls), Head: charter.Branch, Target: "main"}
 	if p.chance(0.05) {
 		charter.ForkOf = "sprint-0"

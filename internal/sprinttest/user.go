@@ -14,8 +14,8 @@ import (
 	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
-// meddle is what may befall a sprint at any time.
-func (p *player) meddle() {
+// disturb is what may befall a sprint at any time.
+func (p *player) disturb() {
 	questions := p.state.Questions()
 	switch {
 	case p.unlucky(0.004):
@@ -31,7 +31,7 @@ func (p *player) meddle() {
 		p.replan()
 	case len(p.active) == 0 && p.unlucky(0.1) && len(p.state.Releasable()) > 0:
 		p.try(sprints.StoriesReleased{Stories: p.state.Releasable()})
-	case p.state.PlanLags() && p.chance(0.2):
+	case p.state.PlanOutdated() && p.chance(0.2):
 		p.publish(sprints.PlanUpdated{Changes: len(p.state.Changes)})
 	case len(questions) > 0 && p.chance(0.03):
 		p.answer(oneOf(p, questions...))
@@ -98,7 +98,7 @@ func (p *player) answer(stop sprints.Stop) {
 		return
 	}
 	choice := oneOf(p, choices[0], oneOf(p, choices...))
-	facts, err := sprints.Answering(p.state, sprints.Answered{Story: stop.Story, Choice: choice, Text: "Go on.\n```"})
+	facts, err := sprints.AnswerFacts(p.state, sprints.Answered{Story: stop.Story, Choice: choice, Text: "Go on.\n```"})
 	if err == nil {
 		_, err = p.state.After(facts...)
 	}
@@ -114,7 +114,7 @@ func (p *player) measure(list []gates.Gate) {
 	if !p.ask(roles.GateMeasurer, "") {
 		return
 	}
-	p.record(sprints.Measured(list, p.measurements(list).Measurements)...)
+	p.record(sprints.MeasurementFacts(list, p.measurements(list).Measurements)...)
 }
 
 func (p *player) measurements(list []gates.Gate) (measured sprints.GatesMeasured) {
@@ -220,12 +220,12 @@ func (p *player) replan() {
 		p.try(sprints.StoryResolved{Story: id, To: oneOf(p, sprints.LaneCompleted, sprints.LaneCancelled), Reason: reason})
 	case 6:
 		seat := calls.Assignee{Role: oneOf(p, roles.Implementer, roles.Auditor), Story: oneOf(p, "", id)}
-		p.try(sprints.Rerouted{Assignee: seat, Casting: config.AgentChoice{Model: "larger"}, Reason: reason})
+		p.try(sprints.Rerouted{Assignee: seat, Choice: config.AgentChoice{Model: "larger"}, Reason: reason})
 	case 7:
 		binding := sprints.Binding{Path: "spec.md", Revision: string(p.hash()), Text: "# Spec\n```"}
 		p.try(sprints.SpecRebound{Expected: cmp.Or(state.Binding.Revision, sprints.NoRevision), Binding: binding, Reason: reason})
 	case 8:
-		if facts, err := sprints.Declining(state, p.messageID(), reason); err == nil {
+		if facts, err := sprints.DeclineFacts(state, p.messageID(), reason); err == nil {
 			p.try(facts...)
 		}
 	case 5:
@@ -235,11 +235,11 @@ func (p *player) replan() {
 		}
 		p.try(sprints.PullTakenOver{Story: id, Takeover: takeover, Reason: reason})
 	default:
-		letter := p.letter()
+		letter := p.draft()
 		if letter.ReplyTo == 0 {
 			letter.To, letter.Story = messages.Party(roles.Implementer), id
 		}
-		if facts, _, err := sprints.Sending(state, messages.TheUser, letter); err == nil {
+		if facts, _, err := sprints.SendFacts(state, messages.TheUser, letter); err == nil {
 			p.try(facts...)
 		}
 	}
@@ -249,7 +249,7 @@ func (p *player) messageID() messages.ID {
 	return messages.ID(len(p.state.Messages) - p.IntN(2))
 }
 
-func (p *player) letter() messages.Draft {
+func (p *player) draft() messages.Draft {
 	letter := messages.Draft{Intent: oneOf(p, messages.IntentQuestion, messages.IntentInformation), Key: oneOf(p, "", "", "key"), Body: "Tabs or spaces?\n```"}
 	if p.chance(0.3) {
 		letter.ReplyTo = p.messageID()

@@ -51,7 +51,7 @@ func Decisions(s sprints.State) []Decision {
 func StoryOf(s *sprints.Story) Story {
 	record := Story{
 		ID: s.ID, Title: s.Title, Kind: s.Kind, Criteria: s.Criteria, DependsOn: s.Dependencies(),
-		Dropped: s.Dropped, MendsBase: s.MendsBase, Attempts: s.Attempts(), Cost: s.Spend.Record(),
+		Dropped: s.Dropped, MendsBase: s.FixesBase, Attempts: s.Attempts(), Cost: s.Spend.Record(),
 		Output: s.Output, Completion: s.Completion(),
 	}
 	if record.Completion == sprints.ByReport {
@@ -61,8 +61,8 @@ func StoryOf(s *sprints.Story) Story {
 		record.Files, record.Declared, record.Named = s.Design.Files, s.Design.Changes, s.Design.Named()
 	}
 	for _, round := range s.Rounds {
-		if round.Setback != nil {
-			record.Rejections = append(record.Rejections, round.Setback.Step)
+		if round.Rejection != nil {
+			record.Rejections = append(record.Rejections, round.Rejection.Step)
 		}
 	}
 	return record

@@ -127,8 +127,8 @@ func roundEvidence(r sprints.Round, number int) RoundEvidence {
 		review.Report = ""
 		e.Reviews = append(e.Reviews, review)
 	}
-	if r.Setback != nil {
-		e.Rejection = &pipeline.Rejection{Step: r.Setback.Step, Reason: stats.Gist(r, *r.Setback), Conflicts: r.Setback.Conflicts}
+	if r.Rejection != nil {
+		e.Rejection = &pipeline.Rejection{Step: r.Rejection.Step, Reason: stats.Gist(r, *r.Rejection), Conflicts: r.Rejection.Conflicts}
 	}
 	return e
 }

@@ -150,9 +150,9 @@ func isDecision(s sprints.State, event sprints.Event) bool {
 func redo(s sprints.State, decision sprints.Fact) ([]sprints.Fact, error) {
 	switch fact := decision.(type) {
 	case sprints.Answered:
-		return sprints.Answering(s, fact)
+		return sprints.AnswerFacts(s, fact)
 	case sprints.PhaseMoved:
-		return append(sprints.Tallied(s, fact.To), fact), nil
+		return append(sprints.ComputedGateFacts(s, fact.To), fact), nil
 	case sprints.Adopted:
 		return nil, errors.New("those commits are not on the other clone's branch: `scrum salvage` will have them")
 	default:
@@ -204,8 +204,8 @@ func subjectOf(s sprints.State, decision sprints.Fact) any {
 		}
 		return progressOf(s, f.Story)
 	case sprints.MessageSent:
-		keyUsed := f.Letter.Key != "" && slices.ContainsFunc(s.Messages, func(m sprints.Message) bool { return m.Key == f.Letter.Key })
-		return []any{messageOf(s, f.Letter.ReplyTo), keyUsed}
+		keyUsed := f.Draft.Key != "" && slices.ContainsFunc(s.Messages, func(m sprints.Message) bool { return m.Key == f.Draft.Key })
+		return []any{messageOf(s, f.Draft.ReplyTo), keyUsed}
 	case sprints.MessageHandled:
 		return messageOf(s, f.Message)
 	case sprints.Rerouted:
@@ -291,7 +291,7 @@ func Command(e sprints.Event) string {
 	case sprints.PullTakenOver:
 		words = []any{"reconcile-pr --pr", f.Number, "--story", f.Story}
 	case sprints.MessageSent:
-		words = []any{"send", fmt.Sprintf("%.60q", f.Letter.Body)}
+		words = []any{"send", fmt.Sprintf("%.60q", f.Draft.Body)}
 	case sprints.MessageHandled:
 		words = []any{"accept", f.Message}
 		if f.Declined {

@@ -44,10 +44,10 @@ func TestRebaseCarriesOnlyWhatStillMeansTheSame(t *testing.T) {
 			return sprints.Reconfigured{Settings: config.Settings{Flags: config.Flags{Budget: config.Budget{USD: usd}}}}
 		}
 		tell = func(body string, replyTo messages.ID) sprints.Fact {
-			return sprints.MessageSent{From: messages.TheUser, Letter: messages.Draft{To: messages.Party(roles.ProductOwner), Intent: messages.IntentInformation, Body: body, ReplyTo: replyTo}}
+			return sprints.MessageSent{From: messages.TheUser, Draft: messages.Draft{To: messages.Party(roles.ProductOwner), Intent: messages.IntentInformation, Body: body, ReplyTo: replyTo}}
 		}
 		ask = func(body string) sprints.Fact {
-			return sprints.MessageSent{From: messages.Party(roles.ProductOwner), Letter: messages.Draft{To: messages.TheUser, Intent: messages.IntentInformation, Body: body}}
+			return sprints.MessageSent{From: messages.Party(roles.ProductOwner), Draft: messages.Draft{To: messages.TheUser, Intent: messages.IntentInformation, Body: body}}
 		}
 	)
 	base := decide(t, sprints.State{}, opened, question("Which format?"))

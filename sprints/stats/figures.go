@@ -153,8 +153,8 @@ func Rejections(s sprints.State) []sprints.SentBack {
 	var all []sprints.SentBack
 	for _, story := range s.Stories {
 		for _, round := range story.Rounds {
-			if round.Setback != nil && round.Setback.Step != pipeline.StepSteer {
-				all = append(all, sprints.SentBack{Story: story.ID, Rejection: *round.Setback})
+			if round.Rejection != nil && round.Rejection.Step != pipeline.StepSteer {
+				all = append(all, sprints.SentBack{Story: story.ID, Rejection: *round.Rejection})
 			}
 		}
 	}
@@ -266,7 +266,7 @@ func (m *measures) count(rework Rework) {
 func (m *measures) addStory(story *sprints.Story, lane sprints.LaneState) {
 	landed := story.Step() == pipeline.StepLanded
 	wentBack := slices.ContainsFunc(story.Rounds, func(r sprints.Round) bool {
-		return r.Setback != nil && r.Setback.Step != pipeline.StepSteer && !r.Removal
+		return r.Rejection != nil && r.Rejection.Step != pipeline.StepSteer && !r.Removal
 	})
 	m.Landed.add(landed)
 	if landed || wentBack {

@@ -110,7 +110,7 @@ func (t transition) reworks() []Rework {
 		return reworkOf(f, t.before.Story(f.Story))
 	case sprints.Answered:
 		if story := t.after.Story(f.Story); f.Choice == sprints.Retry && story != nil && t.after.Decisions[len(t.after.Decisions)-1].Stop.Cause == sprints.CauseEscalated {
-			return reworkOf(sprints.SentBack{Story: f.Story, Rejection: *story.Round().Setback}, story)
+			return reworkOf(sprints.SentBack{Story: f.Story, Rejection: *story.Round().Rejection}, story)
 		}
 	case sprints.CallStarted:
 		if f.Nudge {

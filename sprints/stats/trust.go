@@ -66,11 +66,11 @@ func ScoreTrust(history []sprints.State) TrustScore {
 		for _, story := range s.Stories {
 			overrides.count(!decided[story.ID])
 			for _, round := range story.Landings() {
-				rollbacks.count(round.Setback == nil && !story.Dropped)
+				rollbacks.count(round.Rejection == nil && !story.Dropped)
 			}
 			for _, round := range story.Rounds {
 				if round.Counts() && !round.Removal {
-					guards.count(round.Setback == nil || round.Setback.Step != pipeline.StepClaim && round.Setback.Step != pipeline.StepProve)
+					guards.count(round.Rejection == nil || round.Rejection.Step != pipeline.StepClaim && round.Rejection.Step != pipeline.StepProve)
 					efficiency.count(round.Finished())
 				}
 			}

@@ -112,7 +112,7 @@ func (s Sprint) Changes() []Change { return immutable.Map(s.state.Changes, NewCh
 type SprintID string
 
 // Folder is the directory of the sprint's documents.
-func (id SprintID) Folder() string { return sprints.ID(id).Folder() }
+func (id SprintID) Folder() string { return sprints.ID(id).Dir() }
 
 // Binding is the spec that governs a sprint. It is empty where there is none.
 type Binding struct {

@@ -49,7 +49,7 @@ func NewStory(s *sprints.Story) *Story {
 	}
 	return &Story{
 		ID: string(s.ID), Title: s.Title, Kind: string(s.Kind), Text: s.Text, Output: Output(s.Output),
-		Criteria: immutable.Map(s.Criteria, newCriterion), Dependencies: texts(s.Dependencies()), MendsBase: s.MendsBase,
+		Criteria: immutable.Map(s.Criteria, newCriterion), Dependencies: texts(s.Dependencies()), MendsBase: s.FixesBase,
 
 		Design: Optional(s.Design, newDesign), DesignFault: s.DesignFault, Refinement: s.Refinement,
 
@@ -155,7 +155,7 @@ func NewRound(r sprints.Round) Round {
 		Accepted:    r.Accepted,
 		Outcome:     string(r.Outcome()),
 
-		Landing: Hash(r.Landing), Filed: r.Filed, Resolution: r.Resolution, Setback: Optional(r.Setback, newSetback),
+		Landing: Hash(r.Landing), Filed: r.Filed, Resolution: r.Resolution, Setback: Optional(r.Rejection, newSetback),
 	}
 }
 
@@ -323,7 +323,7 @@ func newSetback(s pipeline.Rejection) Setback {
 func (s Sprint) Pull(story string) Pull {
 	pull := s.state.Pull(backlog.StoryID(story))
 	return Pull{
-		Untriaged: immutable.Map(pull.Untriaged(), func(p sprints.Point) FeedbackItem { return FeedbackItem{NewFeedback(p.Feedback)} }),
+		Untriaged: immutable.Map(pull.Untriaged(), func(p sprints.FeedbackItem) FeedbackItem { return FeedbackItem{NewFeedback(p.Feedback)} }),
 		Takeover:  Takeover{From: SprintID(pull.Takeover.From), Number: pull.Takeover.Number, Work: Hash(pull.Takeover.Work)},
 	}
 }

@@ -68,7 +68,7 @@ func (m *Memory) Finish(ctx context.Context, call calls.Start, conclude func(cal
 	for _, draft := range outbox[:min(len(outbox), messages.MaxOutbox)] {
 		// Outside a sprint there is no story to write about, and no message to reply to.
 		if draft.Clipped().Fault() == "" && draft.Story == "" && draft.ReplyTo == 0 {
-			facts = append(facts, sprints.MessageSent{From: messages.Party(call.Role), Letter: draft})
+			facts = append(facts, sprints.MessageSent{From: messages.Party(call.Role), Draft: draft})
 		}
 	}
 	if err := m.record(ctx, facts...); err != nil {

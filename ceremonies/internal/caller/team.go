@@ -170,7 +170,7 @@ func (s sprintStore) Finish(ctx context.Context, call calls.Start, conclude func
 			if err != nil {
 				return nil, err
 			}
-			facts = append(facts, sprints.Posting(after, call.Assignee, outbox)...)
+			facts = append(facts, sprints.OutboxFacts(after, call.Assignee, outbox)...)
 		}
 		if halt != "" && !state.Finished() {
 			facts = append(facts, sprints.Halted{Stop: sprints.Stop{Cause: sprints.CauseAgentFailed, Detail: halt}})

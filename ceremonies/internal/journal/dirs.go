@@ -120,7 +120,7 @@ func Claim(ctx context.Context, repo *gitops.Repository, wanted sprints.ID, base
 func collides(id sprints.ID, name string) bool {
 	within := func(own string) bool { return name == own || strings.HasPrefix(name, own+"/") }
 	return strings.HasPrefix(name, string(Ref(id))) || within(string(gitops.BranchRef(id.Branch("")))) ||
-		within(string(gitops.TagRef(id.Tag()))) || within(id.Folder()) ||
+		within(string(gitops.TagRef(id.Tag()))) || within(id.Dir()) ||
 		strings.HasPrefix(name, "refs/remotes/") && strings.HasSuffix(name, "/"+id.Branch(""))
 }
 

@@ -24,9 +24,9 @@ var docFiles = []string{"*.md", "*.mdx", "*.rst", "*.adoc", "README*", "docs/**"
 // maxDocs bounds the documentation files that a claim lists.
 const maxDocs = 10
 
-// measure describes a commit against its lane's base. The claim has no Base
+// describeClaim describes a commit against its lane's base. The claim has no Base
 // where the commit shares no history with the sprint.
-func (l *Lane) measure(ctx context.Context, round sprints.Round, tip gitops.Hash) (claim pipeline.Claim, changes []gitops.Change, err error) {
+func (l *Lane) describeClaim(ctx context.Context, round sprints.Round, tip gitops.Hash) (claim pipeline.Claim, changes []gitops.Change, err error) {
 	commit := round.Head
 	claim.Commit = commit
 	if claim.Product, err = product.Tree(ctx, l.Repo, commit); err != nil {
@@ -38,7 +38,7 @@ func (l *Lane) measure(ctx context.Context, round sprints.Round, tip gitops.Hash
 	} else if err != nil {
 		return claim, nil, err
 	}
-	if err := l.discount(ctx, &claim, round.Incoming); err != nil {
+	if err := l.excludeIncoming(ctx, &claim, round.Incoming); err != nil {
 		return claim, nil, err
 	}
 	changes, err = l.Repo.Changes(ctx, claim.Base, commit)
@@ -50,9 +50,9 @@ func (l *Lane) measure(ctx context.Context, round sprints.Round, tip gitops.Hash
 	return claim, changes, err
 }
 
-// discount moves a claim's base past the commit that its round had to merge,
+// excludeIncoming moves a claim's base past the commit that its round had to merge,
 // if it did, so that others' work is not judged as the story's.
-func (l *Lane) discount(ctx context.Context, claim *pipeline.Claim, incoming gitops.Hash) error {
+func (l *Lane) excludeIncoming(ctx context.Context, claim *pipeline.Claim, incoming gitops.Hash) error {
 	if incoming == "" {
 		return nil
 	}
@@ -81,7 +81,7 @@ func (l *Lane) refusal(ctx context.Context, story *sprints.Story, answer caller.
 		r.Secret = true
 		return r, err
 	}
-	if r.Reason, err = l.messages(ctx, state, claim); err != nil || r.Reason != "" {
+	if r.Reason, err = l.commitMessages(ctx, state, claim); err != nil || r.Reason != "" {
 		return r, err
 	}
 	r.Reason, err = l.prover(story).Closed(ctx, proofStory(story, claim))
@@ -111,7 +111,7 @@ func (l *Lane) fault(ctx context.Context, story *sprints.Story, answer caller.Re
 	} else if nested != "" {
 		return nested + notes(story), nil
 	}
-	return l.undone(ctx, story, claim)
+	return l.undoneWork(ctx, story, claim)
 }
 
 // notes often say why nothing was committed: a hook failed, or the CLI refused the command.
@@ -156,9 +156,9 @@ func (l *Lane) leaks(ctx context.Context, claim pipeline.Claim, config config.Se
 	return text.String(), nil
 }
 
-// messages refuses a commit message that names a directory of this machine, or
+// commitMessages refuses a commit message that names a directory of this machine, or
 // with which GitHub would close an issue that the user did not name.
-func (l *Lane) messages(ctx context.Context, state sprints.State, claim pipeline.Claim) (string, error) {
+func (l *Lane) commitMessages(ctx context.Context, state sprints.State, claim pipeline.Claim) (string, error) {
 	commits, err := l.Repo.Commits(ctx, gitops.Range{From: claim.Base, To: claim.Commit})
 	paths := l.Journal.Paths()
 	named := append(github.ClosesIssues(state.Goal), fmt.Sprintf("#%d", state.Issue))
@@ -177,10 +177,10 @@ func (l *Lane) messages(ctx context.Context, state sprints.State, claim pipeline
 	return "", err
 }
 
-// undone refuses a claim that took in the sprint branch and dropped what had
+// undoneWork refuses a claim that took in the sprint branch and dropped what had
 // landed there, as `git merge -s ours` and `git reset --soft` do. The checks
 // notice that only where the dropped work has a test that the story kept.
-func (l *Lane) undone(ctx context.Context, story *sprints.Story, claim pipeline.Claim) (string, error) {
+func (l *Lane) undoneWork(ctx context.Context, story *sprints.Story, claim pipeline.Claim) (string, error) {
 	if story.Round().Removal {
 		return "", nil
 	}

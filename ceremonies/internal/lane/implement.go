@@ -22,13 +22,13 @@ func (l *Lane) implement(ctx context.Context, story *sprints.Story) error {
 	if story.Round().Removal {
 		task = templates.Remove
 	}
-	answer, err := l.Caller.Ask(ctx, caller.Question{Assignee: seat(roles.Implementer, story), Task: task})
+	answer, err := l.Caller.Ask(ctx, caller.Question{Assignee: assignee(roles.Implementer, story), Task: task})
 	if err != nil {
 		return err
 	}
 	state := l.Journal.State()
 	story = state.Story(story.ID)
-	claim, changes, err := l.measure(ctx, story.Round(), state.Tip)
+	claim, changes, err := l.describeClaim(ctx, story.Round(), state.Tip)
 	if err != nil {
 		return err
 	}
@@ -48,7 +48,7 @@ func (l *Lane) implement(ctx context.Context, story *sprints.Story) error {
 
 // investigate is the implementer's step of a lane that owes a report, and no commit.
 func (l *Lane) investigate(ctx context.Context, story *sprints.Story) error {
-	answer, err := l.Caller.Ask(ctx, caller.Question{Assignee: seat(roles.Implementer, story), Task: templates.Investigate})
+	answer, err := l.Caller.Ask(ctx, caller.Question{Assignee: assignee(roles.Implementer, story), Task: templates.Investigate})
 	if err != nil {
 		return err
 	}
@@ -61,8 +61,8 @@ func (l *Lane) investigate(ctx context.Context, story *sprints.Story) error {
 	return l.Journal.Record(ctx, facts...)
 }
 
-// file lands a verified report as the lane's evidence.
-func (l *Lane) file(ctx context.Context, story *sprints.Story) error {
+// fileReport lands a verified report as the lane's evidence.
+func (l *Lane) fileReport(ctx context.Context, story *sprints.Story) error {
 	write := func(_ context.Context, state sprints.State) ([]gitops.Edit, error) {
 		return l.Renderer.Evidence(state, story)
 	}
@@ -72,7 +72,7 @@ func (l *Lane) file(ctx context.Context, story *sprints.Story) error {
 // consult has the tech lead or the product owner reply to the implementer's question.
 func (l *Lane) consult(ctx context.Context, story *sprints.Story, question sprints.Message) error {
 	answer, err := l.Caller.Ask(ctx, caller.Question{
-		Assignee: seat(roles.Role(question.To), story), Task: templates.Consult,
+		Assignee: assignee(roles.Role(question.To), story), Task: templates.Consult,
 		With: func(p *templates.Prompt) { p.Question = question },
 	})
 	if err != nil {
@@ -80,6 +80,6 @@ func (l *Lane) consult(ctx context.Context, story *sprints.Story, question sprin
 	}
 	answered := answer.Verdict == verdicts.Ready || answer.Verdict == verdicts.DesignReady
 	return l.Journal.Decide(ctx, func(state sprints.State) ([]sprints.Fact, error) {
-		return sprints.Replying(state, question, answer.Prose, answered), nil
+		return sprints.ReplyFacts(state, question, answer.Prose, answered), nil
 	})
 }

@@ -42,7 +42,7 @@ func (l *Lane) judge(ctx context.Context, story *sprints.Story) error {
 	if len(jobs) == 0 {
 		return l.conclude(ctx, story)
 	}
-	return atOnce(jobs)
+	return runAll(jobs)
 }
 
 // conclude records results, with what follows from them.
@@ -74,7 +74,7 @@ func (l *Lane) Survey(ctx context.Context, story *sprints.Story, ci func(context
 			return err
 		})
 	}
-	if err := atOnce(jobs); err != nil {
+	if err := runAll(jobs); err != nil {
 		return round, err
 	}
 	for _, answer := range answers {
@@ -90,8 +90,8 @@ func (l *Lane) Survey(ctx context.Context, story *sprints.Story, ci func(context
 	return round, nil
 }
 
-// atOnce waits for all the jobs, and returns the first error that is not a stop, or else the first stop.
-func atOnce(jobs []func() error) error {
+// runAll waits for all the jobs, and returns the first error that is not a stop, or else the first stop.
+func runAll(jobs []func() error) error {
 	errs := iter.Mapper[func() error, error]{MaxGoroutines: len(jobs)}.Map(jobs, func(job *func() error) error { return (*job)() })
 	for _, err := range errs {
 		if _, stop := errors.AsType[*sprints.Stop](err); err != nil && !stop {

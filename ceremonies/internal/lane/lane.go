@@ -56,7 +56,7 @@ func (l *Lane) do(ctx context.Context, state sprints.State, action sprints.Actio
 	case sprints.DoAttendPull:
 		return l.Attend(ctx, story.ID)
 	case sprints.DoFileReport:
-		return l.file(ctx, story)
+		return l.fileReport(ctx, story)
 	case sprints.DoLand:
 		return l.land(ctx, story)
 	case sprints.DoRevert:
@@ -102,6 +102,6 @@ func (l *Lane) land(ctx context.Context, story *sprints.Story) error {
 	return l.Journal.Record(ctx, sprints.SentBack{Story: story.ID, Rejection: setback})
 }
 
-func seat(role roles.Role, story *sprints.Story) calls.Assignee {
+func assignee(role roles.Role, story *sprints.Story) calls.Assignee {
 	return calls.Assignee{Role: role, Story: story.ID}
 }

@@ -36,7 +36,7 @@ func (l *Lane) prove(ctx context.Context, story *sprints.Story) error {
 }
 
 func (l *Lane) declare(ctx context.Context, story *sprints.Story, requests []string) error {
-	answer, err := l.Caller.Ask(ctx, caller.Question{Assignee: seat(roles.TechLead, story), Task: templates.Declare})
+	answer, err := l.Caller.Ask(ctx, caller.Question{Assignee: assignee(roles.TechLead, story), Task: templates.Declare})
 	if err != nil {
 		return err
 	}
@@ -75,7 +75,7 @@ func (l *Lane) prover(story *sprints.Story) proof.Prover {
 func proofStory(story *sprints.Story, claim pipeline.Claim) proof.Story {
 	first := len(story.Landings()) == 0
 	return proof.Story{
-		Base: claim.Base, Commit: claim.Commit, Kind: story.Kind, FirstLanding: first, BaseRed: story.MendsBase && first,
+		Base: claim.Base, Commit: claim.Commit, Kind: story.Kind, FirstLanding: first, BaseRed: story.FixesBase && first,
 		Files: story.Design.Files, Declared: slices.Concat(story.Design.Changes, claim.Conflicts), Named: story.Design.Named(),
 	}
 }

@@ -49,7 +49,7 @@ func (l *Lane) undo(ctx context.Context, head, landing gitops.Hash) (tree gitops
 	if err != nil {
 		return "", nil, err
 	}
-	folder := l.Journal.State().ID.Folder()
+	folder := l.Journal.State().ID.Dir()
 	conflicts = slices.DeleteFunc(reverted.Conflicts, func(path string) bool { return strings.HasPrefix(path, folder+"/") })
 	documents, err := l.Repo.Entry(ctx, head, folder)
 	if errors.Is(err, gitops.ErrNotFound) {

@@ -59,7 +59,7 @@ func (l *Lane) ask(ctx context.Context, story *sprints.Story, role roles.Role) (
 		_, lack := readReview(story, role, answer)
 		return lack
 	}
-	answer, err := l.Caller.Ask(ctx, caller.Question{Assignee: seat(role, story), Task: templates.Task(format), Lacks: lacks})
+	answer, err := l.Caller.Ask(ctx, caller.Question{Assignee: assignee(role, story), Task: templates.Task(format), Lacks: lacks})
 	if err != nil {
 		return nil, err
 	}

@@ -60,7 +60,7 @@ func (q *Queue) Publish(ctx context.Context, message string, write Writer, facts
 // UpdatePlan commits the plan, if the user has changed it since its last commit.
 func (q *Queue) UpdatePlan(ctx context.Context) error {
 	state := q.Journal.State()
-	if !state.PlanLags() {
+	if !state.PlanOutdated() {
 		return nil
 	}
 	return q.Publish(ctx, "Replan "+string(state.ID), q.Renderer.Plan, sprints.PlanUpdated{Changes: len(state.Changes)})

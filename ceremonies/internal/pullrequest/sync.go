@@ -243,9 +243,9 @@ func refusedForSecret(story *sprints.Story) bool {
 	for _, round := range slices.Backward(story.Rounds) {
 		switch {
 		case round.Claim == nil || round.Claim.Verdict != verdicts.Done:
-		case round.Setback == nil || round.Setback.Step != pipeline.StepClaim:
+		case round.Rejection == nil || round.Rejection.Step != pipeline.StepClaim:
 			return false
-		case round.Setback.Secret:
+		case round.Rejection.Secret:
 			return true
 		}
 	}

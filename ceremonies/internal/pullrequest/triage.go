@@ -52,7 +52,7 @@ func (l *Loop) triage(ctx context.Context, id backlog.StoryID) error {
 	if err := l.Journal.Record(ctx, assign(state, id, items, readRulings(answer.Text, state, id))...); err != nil {
 		return err
 	}
-	return l.reply(ctx, id, slices.DeleteFunc(l.Journal.State().Pull(id).Unsettled(), func(item sprints.Point) bool { return item.Triage.Story != "" }))
+	return l.reply(ctx, id, slices.DeleteFunc(l.Journal.State().Pull(id).Unsettled(), func(item sprints.FeedbackItem) bool { return item.Triage.Story != "" }))
 }
 
 var (
@@ -103,7 +103,7 @@ func fixer(state sprints.State, id, named backlog.StoryID) (backlog.StoryID, boo
 
 // assign turns rulings into facts: each story goes back once with all of its
 // fixes, and those that no story owns share one new lane.
-func assign(state sprints.State, id backlog.StoryID, items []sprints.Point, rulings map[string]ruling) []sprints.Fact {
+func assign(state sprints.State, id backlog.StoryID, items []sprints.FeedbackItem, rulings map[string]ruling) []sprints.Fact {
 	var (
 		order    []backlog.StoryID
 		tasks    = map[backlog.StoryID][]string{}
@@ -147,7 +147,7 @@ func assign(state sprints.State, id backlog.StoryID, items []sprints.Point, ruli
 }
 
 // task is what an implementer is told of one piece of feedback.
-func task(ruling string, item sprints.Point) string {
+func task(ruling string, item sprints.FeedbackItem) string {
 	return ruling + "\n\n" + templates.Feedback(item.Feedback)
 }
 
@@ -169,7 +169,7 @@ func newLane(state sprints.State, title string, kind backlog.Kind, work string, 
 
 // reply tells the authors of the feedback what came of it, resolves the threads
 // that were fixed, and asks for review again once all feedback is answered.
-func (l *Loop) reply(ctx context.Context, id backlog.StoryID, items []sprints.Point) error {
+func (l *Loop) reply(ctx context.Context, id backlog.StoryID, items []sprints.FeedbackItem) error {
 	if len(items) == 0 {
 		return nil
 	}
@@ -210,7 +210,7 @@ func (l *Loop) reply(ctx context.Context, id backlog.StoryID, items []sprints.Po
 }
 
 // response is what to say to a piece of feedback, if anything.
-func response(state sprints.State, item sprints.Point) (text string, fixed bool) {
+func response(state sprints.State, item sprints.FeedbackItem) (text string, fixed bool) {
 	story := state.Story(item.Triage.Story)
 	switch {
 	case story == nil:
@@ -221,7 +221,7 @@ func response(state sprints.State, item sprints.Point) (text string, fixed bool)
 	// The first round to pass after the feedback dealt with it, unless the pull request sent that back unpushed.
 	fix := story.Round()
 	passed := func(r sprints.Round) bool {
-		return r.Landing != "" && (r.Setback == nil || r.Setback.Step != pipeline.StepPull)
+		return r.Landing != "" && (r.Rejection == nil || r.Rejection.Step != pipeline.StepPull)
 	}
 	if i := slices.IndexFunc(story.Rounds[item.Round:], passed); i >= 0 {
 		fix = story.Rounds[item.Round+i]
@@ -229,7 +229,7 @@ func response(state sprints.State, item sprints.Point) (text string, fixed bool)
 	return fmt.Sprintf("Done in %s: %s", fix.Head, github.Sanitize(item.Triage.Text)), true
 }
 
-func (l *Loop) post(ctx context.Context, state sprints.State, number int, item sprints.Point, text string, resolve bool) (err error) {
+func (l *Loop) post(ctx context.Context, state sprints.State, number int, item sprints.FeedbackItem, text string, resolve bool) (err error) {
 	once := key(state, "reply", number, item.ID)
 	switch {
 	case text == "":
@@ -249,7 +249,7 @@ func (l *Loop) post(ctx context.Context, state sprints.State, number int, item s
 	return err
 }
 
-func isResolved(pr github.Snapshot, item sprints.Point) bool {
+func isResolved(pr github.Snapshot, item sprints.FeedbackItem) bool {
 	return slices.ContainsFunc(pr.Feedback, func(f github.Feedback) bool { return f.Root == item.Root && f.Resolved })
 }
 

@@ -72,9 +72,9 @@ func TestAssignSendsEachStoryBackOnce(t *testing.T) {
 		"F4": {fix: true, story: story, text: "Four."},
 		"F5": {fix: true, kind: backlog.Fix, text: "Five."},
 	}
-	var items []sprints.Point
+	var items []sprints.FeedbackItem
 	for n := 1; n <= len(rulings); n++ {
-		items = append(items, sprints.Point{Feedback: sprints.Feedback{ID: fmt.Sprint("F", n), Text: fmt.Sprint("said ", n)}})
+		items = append(items, sprints.FeedbackItem{Feedback: sprints.Feedback{ID: fmt.Sprint("F", n), Text: fmt.Sprint("said ", n)}})
 	}
 	facts := assign(state, "", items, rulings)
 	if len(facts) != 3 {

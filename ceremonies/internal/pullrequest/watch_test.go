@@ -44,7 +44,7 @@ func justPushed(s *scene) { s.graceOver = false }
 func says(items ...github.Feedback) change { return func(s *scene) { s.Feedback = items } }
 
 func knows(key string) change {
-	return func(s *scene) { s.pull.Feedback = []sprints.Point{{Feedback: sprints.Feedback{Key: key}}} }
+	return func(s *scene) { s.pull.Feedback = []sprints.FeedbackItem{{Feedback: sprints.Feedback{Key: key}}} }
 }
 
 var (

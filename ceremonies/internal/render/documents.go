@@ -52,7 +52,7 @@ func (b *batch) add(text string, name ...string) {
 }
 
 func (b *batch) addFile(content []byte, name ...string) {
-	b.edits = append(b.edits, gitops.Edit{Path: path.Join(b.state.ID.Folder(), path.Join(name...)), Content: content})
+	b.edits = append(b.edits, gitops.Edit{Path: path.Join(b.state.ID.Dir(), path.Join(name...)), Content: content})
 	b.digests[path.Join(name...)] = manifest.DigestOf(content)
 }
 
@@ -99,7 +99,7 @@ func (b *batch) gates() {
 // commits can change, add or delete any document, and neither the auditor nor
 // the manifest may mistake that for what the program wrote.
 func (b *batch) all() {
-	b.edits = append(b.edits, gitops.Edit{Path: b.state.ID.Folder(), Remove: true})
+	b.edits = append(b.edits, gitops.Edit{Path: b.state.ID.Dir(), Remove: true})
 	b.plan()
 	for _, story := range b.state.Stories {
 		if len(story.Landings()) > 0 {

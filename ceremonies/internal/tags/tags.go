@@ -119,7 +119,7 @@ func TaggedCommits(ctx context.Context, repo *gitops.Repository) (map[sprints.ID
 
 // Within reads the manifests that a commit holds.
 func Within(ctx context.Context, repo *gitops.Repository, commit gitops.Hash) ([]Volume, error) {
-	names, _ := fs.Glob(repo.Files(ctx, commit), path.Join(sprints.ID("*").Folder(), manifest.FileName))
+	names, _ := fs.Glob(repo.Files(ctx, commit), path.Join(sprints.ID("*").Dir(), manifest.FileName))
 	commits := map[sprints.ID]gitops.Hash{}
 	for _, name := range names {
 		id, _ := TaggedSprint("v-" + path.Base(path.Dir(name)) + "-close")
@@ -132,7 +132,7 @@ func Within(ctx context.Context, repo *gitops.Repository, commit gitops.Hash) ([
 // is missing or cannot be understood is left out: `scrum verify` says why.
 func At(ctx context.Context, repo *gitops.Repository, commits map[sprints.ID]gitops.Hash) (closed []Volume, err error) {
 	for _, id := range slices.SortedFunc(maps.Keys(commits), sprints.ID.Compare) {
-		manifest, _, readErr := Read(ctx, repo, commits[id], id.Folder())
+		manifest, _, readErr := Read(ctx, repo, commits[id], id.Dir())
 		if readErr == nil && manifest.Sprint == id {
 			manifest.Report.Sprint, manifest.Report.Began = id, manifest.Began
 			// A manifest's lessons get the same bounds as an agent's.

@@ -54,7 +54,7 @@ func Record(ctx context.Context, repo *gitops.Repository, id sprints.ID, action 
 	}
 	err = j.DecideAs(ctx, sprints.User, func(state sprints.State) ([]sprints.Fact, error) {
 		for _, story := range action.Stories {
-			*story = sprints.Spelled(state, *story)
+			*story = sprints.CanonicalID(state, *story)
 		}
 		return action.Decide(state)
 	})

@@ -130,7 +130,7 @@ func receiptOf(plan masterplan.Plan, fresh bool) *planReceipt {
 		Cost: overview.CostOf(spent), BudgetUSD: plan.Journal.Config.Budget.USD, Unreadable: immutable.OrEmpty(unreadableOf(plan)),
 	}
 	if plan.Journal.ID != "" {
-		r.Created, r.Document = fresh, plan.Journal.Branch+":"+plan.Journal.ID.Folder()+"/roadmap.md"
+		r.Created, r.Document = fresh, plan.Journal.Branch+":"+plan.Journal.ID.Dir()+"/roadmap.md"
 	}
 	return r
 }

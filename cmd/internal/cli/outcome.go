@@ -97,7 +97,7 @@ func (a *app) finish(ctx context.Context, repo *gitops.Repository, end outcome, 
 	case state.Closed():
 		output.Summary(a.stdout, state)
 		a.setResult(fmt.Sprintf("SPRINT_CLOSED N=%s stories=%d/%d audit=%s retro=%s/retro.md",
-			state.ID.Short(), len(state.Stories.Delivered()), len(state.Stories), state.Audit().Verdict, state.ID.Folder()))
+			state.ID.Short(), len(state.Stories.Delivered()), len(state.Stories), state.Audit().Verdict, state.ID.Dir()))
 	default:
 		asked.onSuccess(a.stdout, state, commands)
 		a.setResult(blockedResult(sprints.Stop{Cause: sprints.CausePaused}))
@@ -130,7 +130,7 @@ func (a *app) printPlan(w io.Writer, state sprints.State, commands view.Commands
 	for _, question := range state.Questions() {
 		output.Stop(w, state, question, commands)
 	}
-	fmt.Fprintf(w, "\nTo read the plan: git show %s:%s/plan.md\nTo build it:      %s\n", state.Branch, state.ID.Folder(), commands.Resume())
+	fmt.Fprintf(w, "\nTo read the plan: git show %s:%s/plan.md\nTo build it:      %s\n", state.Branch, state.ID.Dir(), commands.Resume())
 }
 
 // watcher prints a line for each event, and at a terminal shows the board.

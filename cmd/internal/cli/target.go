@@ -127,7 +127,7 @@ func findStory(ctx context.Context, repo *gitops.Repository, sprint, name string
 		return sprints.State{}, "", err
 	}
 	s, err := inspect.State(ctx, repo, id)
-	if story := sprints.Spelled(s, backlog.StoryID(name)); err != nil || name == "" || s.Story(story) != nil {
+	if story := sprints.CanonicalID(s, backlog.StoryID(name)); err != nil || name == "" || s.Story(story) != nil {
 		return s, story, err
 	}
 	stories := s.Stories.IDs()

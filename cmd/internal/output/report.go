@@ -87,7 +87,7 @@ func Summary(w io.Writer, state sprints.State) {
 	}
 	_ = table.Flush()
 
-	fmt.Fprintf(w, "\nAudit:  %s, in %s/audit.md\n", audit.Verdict, state.ID.Folder())
+	fmt.Fprintf(w, "\nAudit:  %s, in %s/audit.md\n", audit.Verdict, state.ID.Dir())
 	for _, note := range audit.Notes() {
 		fmt.Fprintf(w, "        %s\n", templates.Line(note))
 	}
@@ -102,14 +102,14 @@ func Summary(w io.Writer, state sprints.State) {
 	if unread := unread(state); unread > 0 {
 		fmt.Fprintf(w, "Inbox:  %s: see `scrum inbox`\n", text.Count(unread, "message"))
 	}
-	for _, m := range state.Messages.Unheard() {
+	for _, m := range state.Messages.Unread() {
 		fmt.Fprintf(w, "Note:   The %s never read your message %d: it had no further call.\n", m.To, m.ID)
 	}
 	for _, notice := range state.Notices {
 		fmt.Fprintf(w, "Note:   %s\n", notice)
 	}
 
-	fmt.Fprintf(w, "\nTo read it:  git diff %s %s -- . ':!%s'\n", state.Base.Short(), state.ID.Tag(), state.ID.Folder())
+	fmt.Fprintf(w, "\nTo read it:  git diff %s %s -- . ':!%s'\n", state.Base.Short(), state.ID.Tag(), state.ID.Dir())
 	fmt.Fprintf(w, "To check it: scrum verify %s\n", state.ID.Tag())
 	switch pull := state.Pull(""); {
 	case pull.Outcome != "":

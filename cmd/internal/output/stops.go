@@ -104,7 +104,7 @@ func printAtStake(w io.Writer, state sprints.State) {
 	Readings(w, sprints.ExitReadings(state, state.NextPhase()))
 	switch {
 	case len(state.History) > 0:
-		fmt.Fprintf(w, "\n  The work: git diff %s %s -- . ':!%s'\n", state.Base.Short(), state.Branch, state.ID.Folder())
+		fmt.Fprintf(w, "\n  The work: git diff %s %s -- . ':!%s'\n", state.Base.Short(), state.Branch, state.ID.Dir())
 	case state.Planning.Published:
 		fmt.Fprintf(w, "\n  The designs: git diff %s %s\n", state.Base.Short(), state.Branch)
 	}

@@ -113,7 +113,7 @@ func projectFor(id sprints.ID) string { return "roadmap-" + id.Short() }
 
 func (c Commands) stepsPastGate(state sprints.State) []NextStep {
 	var steps []NextStep
-	facts, err := sprints.Answering(state, sprints.Answered{Choice: sprints.Retry})
+	facts, err := sprints.AnswerFacts(state, sprints.Answered{Choice: sprints.Retry})
 	if err == nil {
 		_, err = state.After(facts...)
 	}

@@ -50,7 +50,7 @@ func (p *Progress) PlanLogLines(event sprints.Event, plan roadmap.State) []LogLi
 			_, is := e.Fact.(sprints.MessageSent)
 			return is
 		})
-		line = describeMessage(sprints.Message{ID: messages.ID(len(sent)), From: f.From, Draft: f.Letter})
+		line = describeMessage(sprints.Message{ID: messages.ID(len(sent)), From: f.From, Draft: f.Draft})
 	default:
 		// The lines of calls and stops read no state.
 		return p.LogLines(event, sprints.State{})

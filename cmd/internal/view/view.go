@@ -272,8 +272,8 @@ func newTimeline(state sprints.State, spans []stats.Span, since time.Duration) t
 func markRejections(spans []Span, story *sprints.Story) {
 	for n, round := range story.Rounds {
 		for i, span := range slices.Backward(spans) {
-			if round.Setback != nil && span.Round == n+1 && span.Name != Blocked {
-				spans[i].Rejection = round.Setback
+			if round.Rejection != nil && span.Round == n+1 && span.Name != Blocked {
+				spans[i].Rejection = round.Rejection
 				break
 			}
 		}

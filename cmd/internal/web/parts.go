@@ -144,7 +144,7 @@ func newStories(s view.Sprint) []story {
 			one.Remarkable = one.Remarkable || len(stats.Gaps(lane.Source)) > 0
 		}
 		for n, round := range lane.Source.Rounds {
-			if back := round.Setback; back != nil {
+			if back := round.Rejection; back != nil {
 				one.Rejections = append(one.Rejections, rejection{pipeline.Rejection{Step: back.Step, Reason: view.Prose(back.Reason)}, n + 1})
 			}
 		}
