@@ -18,10 +18,10 @@ func (d *driver) retro(ctx context.Context) error {
 	if earlier := state.EarlierRetro; earlier != nil && earlier.Gap == "" {
 		return d.queue.Publish(ctx, message, d.Renderer.Retro, *earlier)
 	}
-	retrospect, mined := templates.NewRetrospect(state), history.Mishaps(d.Repo, state, d.Secrets.Redact)
+	retrospect, mined := templates.NewRetrospect(state), history.RepeatedFailures(d.Repo, state, d.Secrets.Redact)
 	retrospect.Series[0].Mined = mined
-	answer, err := d.Caller.Ask(ctx, history.Question(retrospect))
-	written := history.Reading(state.ID, answer)
+	answer, err := d.Caller.Ask(ctx, history.RetroQuestion(retrospect))
+	written := history.ParseRetro(state.ID, answer)
 	if stop, ok := errors.AsType[*sprints.Stop](err); ok && (!stop.Halts() || stop.Cause == sprints.CauseBudget) {
 		written, err = sprints.RetroWritten{Gap: stop.Detail}, nil
 	}

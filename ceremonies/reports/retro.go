@@ -63,7 +63,7 @@ func Retro(ctx context.Context, repo *gitops.Repository, opts RetroOptions) (res
 	if result.Document, err = renderRetro(ctx, repo, result.Retrospect); err != nil || opts.NoAgent || result.Reading.Gap != "" {
 		return result, err
 	}
-	result.Kept, err = history.Keep(ctx, repo, pool.Paths(repo, last.Journal.Config), result.Retrospect, result.Document)
+	result.Kept, err = history.SaveRetro(ctx, repo, pool.Paths(repo, last.Journal.Config), result.Retrospect, result.Document)
 	return result, err
 }
 
@@ -99,18 +99,18 @@ func findFailures(ctx context.Context, repo *gitops.Repository, all []Past) erro
 		if err != nil {
 			return err
 		}
-		all[i].Mined = history.Mishaps(repo, past.Journal, known.Redact)
+		all[i].Mined = history.RepeatedFailures(repo, past.Journal, known.Redact)
 	}
 	return nil
 }
 
 func (r *Retrospective) consult(ctx context.Context, repo *gitops.Repository, last Past, opts RetroOptions) error {
-	settings, err := settings.AgentSettings(ctx, repo, opts.Flags, opts.Note)
+	settings, err := settings.LoadForAgents(ctx, repo, opts.Flags, opts.Note)
 	if err != nil {
 		return fmt.Errorf("%w; --no-agent gives the figures alone", err)
 	}
-	answer, spent, err := consultation{settings, last, history.Question(r.Retrospect), opts.Note}.ask(ctx, repo)
-	reading := history.Reading(last.Sprint, answer)
+	answer, spent, err := consultation{settings, last, history.RetroQuestion(r.Retrospect), opts.Note}.ask(ctx, repo)
+	reading := history.ParseRetro(last.Sprint, answer)
 	reading.Lessons = settings.Lessons.Fresh(reading.Lessons)
 	if stop, ok := errors.AsType[*sprints.Stop](err); ok {
 		reading, err = sprints.RetroWritten{Gap: stop.Detail}, nil
@@ -120,7 +120,7 @@ func (r *Retrospective) consult(ctx context.Context, repo *gitops.Repository, la
 }
 
 func renderRetro(ctx context.Context, repo *gitops.Repository, retrospect templates.Retrospect) (string, error) {
-	overrides, err := settings.Templates(settings.SettingsFiles(ctx, repo))
+	overrides, err := settings.Templates(settings.Files(ctx, repo))
 	if err != nil {
 		return "", err
 	}

@@ -94,7 +94,7 @@ func Tune(ctx context.Context, repo *gitops.Repository, opts TuneOptions) (Propo
 	if err != nil {
 		return proposal, err
 	}
-	before, err := settings.ReadText(settings.SettingsFiles(ctx, repo), proposal.Path, config.MaxSize)
+	before, err := settings.ReadText(settings.Files(ctx, repo), proposal.Path, config.MaxSize)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return proposal, err
 	}
@@ -120,7 +120,7 @@ func propose(ctx context.Context, repo *gitops.Repository, opts TuneOptions) (Pr
 	if proposal.Candidates, proposal.Evidence = seriesOf(all).Case(opts.Role); len(proposal.Candidates) == 0 {
 		return proposal, nil
 	}
-	settings, err := settings.AgentSettings(ctx, repo, opts.Flags, opts.Note)
+	settings, err := settings.LoadForAgents(ctx, repo, opts.Flags, opts.Note)
 	if err != nil {
 		return proposal, err
 	}
@@ -181,7 +181,7 @@ func writeSetting(ctx context.Context, repo *gitops.Repository, name, text strin
 	}
 	defer checkout.Close()
 	dir := path.Dir(config.Path)
-	_, committed := fs.Stat(settings.SettingsFiles(ctx, repo), dir)
+	_, committed := fs.Stat(settings.Files(ctx, repo), dir)
 	if _, err := checkout.Stat(dir); err != nil && committed == nil {
 		return sprints.Refusal("this checkout lacks " + dir + ", and a new one would hide the committed settings: run `git sparse-checkout add " + dir + "`, or restore it")
 	}

@@ -146,13 +146,13 @@ type Setting struct {
 type Effective struct {
 	Config   config.Config
 	Settings []Setting
-	// Lacks says what is neither set nor detected, each with its fix.
-	Lacks []string
+	// Missing says what is neither set nor detected, each with its fix.
+	Missing []string
 }
 
 // ShowConfig works out the configuration as Run does, and where each value comes from.
 func ShowConfig(ctx context.Context, repo *gitops.Repository, flags config.Flags) (e Effective, err error) {
-	read, origins, err := settings.ReadConfig(settings.SettingsFiles(ctx, repo))
+	read, origins, err := settings.ReadConfig(settings.Files(ctx, repo))
 	if err != nil {
 		return e, err
 	}
@@ -164,7 +164,7 @@ func ShowConfig(ctx context.Context, repo *gitops.Repository, flags config.Flags
 	withFlags := config.Flatten(e.Config)
 	for _, missing := range []error{settings.DetectAgent(&e.Config, repo.Root, nil), settings.DetectProject(&e.Config, settings.ProjectFiles(ctx, repo), nil)} {
 		if missing != nil {
-			e.Lacks = append(e.Lacks, missing.Error())
+			e.Missing = append(e.Missing, missing.Error())
 		}
 	}
 

@@ -50,8 +50,8 @@ type DoctorOptions struct {
 	Flags config.Flags
 	// SkipChecks names the checks without running them.
 	SkipChecks bool
-	// Tell gets each diagnosis as it is made.
-	Tell func(Diagnosis)
+	// Report gets each diagnosis as it is made.
+	Report func(Diagnosis)
 }
 
 // Doctor examines all that a sprint in dir would need. It calls no model, and
@@ -60,31 +60,31 @@ func Doctor(ctx context.Context, dir string, opts DoctorOptions) {
 	repo, err := gitops.OpenProject(ctx, dir)
 	files := os.DirFS(dir)
 	if err != nil {
-		opts.Tell(faultIn("git", err))
+		opts.Report(faultIn("git", err))
 	} else {
 		defer repo.Close()
-		dir, files = repo.Root, settings.SettingsFiles(ctx, repo)
-		opts.Tell(examineGit(ctx, repo))
-		opts.Tell(examineIdentity(ctx, repo))
+		dir, files = repo.Root, settings.Files(ctx, repo)
+		opts.Report(examineGit(ctx, repo))
+		opts.Report(examineIdentity(ctx, repo))
 	}
 	c, diagnosis := examineConfig(files, opts.Flags)
-	opts.Tell(diagnosis)
+	opts.Report(diagnosis)
 	if diagnosis.Health == Fault {
 		return
 	}
-	examineAgents(ctx, &c, dir, opts.Tell)
+	examineAgents(ctx, &c, dir, opts.Report)
 	if c.Fleet.On() && repo != nil {
 		diagnosis = examineFleet(ctx, repo, c)
 	} else {
 		diagnosis = examineSandbox(ctx, c.Sandbox)
 	}
-	opts.Tell(diagnosis)
+	opts.Report(diagnosis)
 	if repo == nil {
 		return
 	}
-	opts.Tell(examineDisk(repo, c.Workspace))
-	opts.Tell(examineGitHub(ctx, repo, c))
-	examineChecks(ctx, repo, c, opts.SkipChecks || diagnosis.Health == Fault, opts.Tell)
+	opts.Report(examineDisk(repo, c.Workspace))
+	opts.Report(examineGitHub(ctx, repo, c))
+	examineChecks(ctx, repo, c, opts.SkipChecks || diagnosis.Health == Fault, opts.Report)
 }
 
 func faultIn(subject string, err error) Diagnosis {
@@ -212,7 +212,7 @@ func examineAgents(ctx context.Context, c *config.Config, root string, report fu
 	if err := settings.DetectAgent(c, root, nil); err != nil {
 		report(faultIn("agent", err))
 	}
-	for _, name := range settings.AgentsHere(*c) {
+	for _, name := range settings.LocalAgents(*c) {
 		report(examineAgent(ctx, *c, name, root))
 	}
 	if unpriced := settings.Unpriced(*c); len(unpriced) > 0 {

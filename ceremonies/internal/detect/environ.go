@@ -36,9 +36,9 @@ func OwnCodeFirst(env []string, checkout, worktree string) []string {
 	return own
 }
 
-// Litter returns patterns for what running a worktree's code leaves in it, and a
+// IgnorePatterns returns patterns for what running a worktree's code leaves in it, and a
 // young project often does not ignore yet. Two stories that commit it conflict.
-func Litter(worktree string) []string {
+func IgnorePatterns(worktree string) []string {
 	isPython := func(file string) bool { return filepath.Ext(file) == ".py" }
 	if slices.ContainsFunc(listFiles(os.DirFS(worktree)), isPython) {
 		return []string{"__pycache__/"}

@@ -29,7 +29,7 @@ func NoteMissingSprint(ctx context.Context, repo *gitops.Repository, base gitops
 	if err != nil {
 		return err
 	}
-	if lacking, err := lackedBy(ctx, repo, base, within, []tags.Volume{*last}); err != nil || len(lacking) == 0 {
+	if lacking, err := missingFrom(ctx, repo, base, within, []tags.Volume{*last}); err != nil || len(lacking) == 0 {
 		return err
 	}
 	note.Printf("The base lacks %s, the last sprint that closed. To build on it, end this one with Ctrl-C and `scrum abort`, and merge it or run again with --base %s",

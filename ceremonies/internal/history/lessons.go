@@ -52,11 +52,11 @@ func unmergedSprints(ctx context.Context, repo *gitops.Repository) (unmerged []t
 	if err != nil {
 		return nil, takenUp, err
 	}
-	closed, err := sealedSprints(ctx, repo)
+	closed, err := closedSprints(ctx, repo)
 	if err != nil {
 		return nil, takenUp, err
 	}
-	lacking, err := lackedBy(ctx, repo, head, merged, closed)
+	lacking, err := missingFrom(ctx, repo, head, merged, closed)
 	if err != nil {
 		return nil, takenUp, err
 	}
@@ -74,9 +74,9 @@ func unmergedSprints(ctx context.Context, repo *gitops.Repository) (unmerged []t
 	return unmerged, takenUp, nil
 }
 
-// sealedSprints reads the manifests at the close tags, and of the sprints that
+// closedSprints reads the manifests at the close tags, and of the sprints that
 // wait on a pull request for theirs. A sprint may be there twice.
-func sealedSprints(ctx context.Context, repo *gitops.Repository) ([]tags.Volume, error) {
+func closedSprints(ctx context.Context, repo *gitops.Repository) ([]tags.Volume, error) {
 	tips, err := journal.Refs(ctx, repo, "tip")
 	if err != nil {
 		return nil, err
@@ -94,10 +94,10 @@ func sealedSprints(ctx context.Context, repo *gitops.Repository) ([]tags.Volume,
 	return append(own, tagged...), err
 }
 
-// lackedBy returns the commits of those sprints whose work a commit lacks. The
+// missingFrom returns the commits of those sprints whose work a commit lacks. The
 // manifests within it show a sprint that was squashed or rebased, and its history
 // one whose documents were deleted.
-func lackedBy(ctx context.Context, repo *gitops.Repository, commit gitops.Hash, within, found []tags.Volume) (map[gitops.Hash]bool, error) {
+func missingFrom(ctx context.Context, repo *gitops.Repository, commit gitops.Hash, within, found []tags.Volume) (map[gitops.Hash]bool, error) {
 	var unseen []gitops.Hash
 	for _, sprint := range found {
 		if !slices.ContainsFunc(within, sprint.Same) {

@@ -26,36 +26,36 @@ import (
 	"github.com/scrum-cli/scrum/templates"
 )
 
-// Question asks an agent what the figures mean.
-func Question(retrospect templates.Retrospect) caller.Question {
+// RetroQuestion asks an agent what the figures mean.
+func RetroQuestion(retrospect templates.Retrospect) caller.Question {
 	return caller.Question{
 		Assignee: calls.Assignee{Role: roles.RetroWriter}, Task: templates.Retro,
 		With: func(p *templates.Prompt) { p.Retrospect = retrospect },
 	}
 }
 
-// Reading takes the prose and the lessons from the answer.
-func Reading(id sprints.ID, answer caller.Report) sprints.RetroWritten {
+// ParseRetro takes the prose and the lessons from the answer.
+func ParseRetro(id sprints.ID, answer caller.Report) sprints.RetroWritten {
 	return sprints.RetroWritten{Report: answer.Prose, Lessons: lessons.Learned(id.Label(), report.Items(answer.Text, "LESSON"))}
 }
 
-// Mishaps finds the tool calls that failed alike in several of a sprint's
+// RepeatedFailures finds the tool calls that failed alike in several of a sprint's
 // transcripts. A secret may be spread over several of their events, so it needs redact.
-func Mishaps(repo *gitops.Repository, state sprints.State, redact func(string) string) []sprints.Repeat {
+func RepeatedFailures(repo *gitops.Repository, state sprints.State, redact func(string) string) []sprints.Repeat {
 	var failures []stats.Failure
 	for _, event := range state.Events() {
 		if call, ok := event.Fact.(sprints.CallStarted); ok {
 			reader := agents.Transcript(journal.CallFolder(repo, state.ID, call.ID))
 			// A transcript that is gone, or in another clone, has nothing to tell.
-			failures = append(failures, troubles(call.ID, reader.All(), redact)...)
+			failures = append(failures, toolFailures(call.ID, reader.All(), redact)...)
 		}
 	}
 	return stats.Repeats(failures)
 }
 
-// troubles pairs each error with the tool call before it. One that follows no
+// toolFailures pairs each error with the tool call before it. One that follows no
 // tool call is the CLI's own, and the journal has that.
-func troubles(id calls.ID, entries iter.Seq[transcript.Entry], redact func(string) string) []stats.Failure {
+func toolFailures(id calls.ID, entries iter.Seq[transcript.Entry], redact func(string) string) []stats.Failure {
 	var failures []stats.Failure
 	var pending []transcript.Entry
 	for entry := range entries {
@@ -87,10 +87,10 @@ const (
 	laterRetroNotes = "lessons.json"
 )
 
-// Keep puts a retro that was written afterwards on a ref of its own: a closed
+// SaveRetro puts a retro that was written afterwards on a ref of its own: a closed
 // sprint's branch ends at its tag, and an open one's is its driver's to move.
 // It returns the revision at which git shows the document.
-func Keep(ctx context.Context, repo *gitops.Repository, paths localpath.Map, r templates.Retrospect, document string) (string, error) {
+func SaveRetro(ctx context.Context, repo *gitops.Repository, paths localpath.Map, r templates.Retrospect, document string) (string, error) {
 	id := r.Last().Sprint
 	update := gitops.RefUpdate{Ref: journal.Ref(id, laterRetroRef)}
 	lessons := slices.Clone(r.Reading.Lessons)

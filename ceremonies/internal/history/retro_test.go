@@ -24,7 +24,7 @@ func TestTroublesArePairedWithTheirToolCallsAndRedacted(t *testing.T) {
 		{Kind: transcript.Error, Text: "the stream broke"},
 	}
 	want := []stats.Failure{{Where: "7", What: "Bash login ***", Output: "*** was refused"}}
-	if diff := cmp.Diff(want, troubles("7", slices.Values(entries), strings.NewReplacer("hunter2", "***").Replace)); diff != "" {
+	if diff := cmp.Diff(want, toolFailures("7", slices.Values(entries), strings.NewReplacer("hunter2", "***").Replace)); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }

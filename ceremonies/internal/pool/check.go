@@ -156,7 +156,7 @@ func (r *Runner) runCheck(ctx context.Context, l *lease, run job.Check, check co
 			logs = fmt.Sprintf("%s-retry-%d", dir, try)
 		}
 		result, tests, err := r.shellCheck(ctx, l, command, logs, itemize)
-		if err == nil && command != check && result.Exit != 0 && testreport.Rejected(result.Output) {
+		if err == nil && command != check && result.Exit != 0 && testreport.FlagRejected(result.Output) {
 			run.Itemize = false
 			return r.runCheck(ctx, l, run, check, dir+"-plain")
 		}

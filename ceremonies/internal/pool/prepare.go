@@ -167,7 +167,7 @@ func (r *Runner) shared(o prepareOptions) gitops.ShareOptions {
 func (r *Runner) litter(commit sprints.Hash, dir string) []string {
 	known, ok := r.litters.Load(commit)
 	if !ok {
-		known, _ = r.litters.LoadOrStore(commit, detect.Litter(dir))
+		known, _ = r.litters.LoadOrStore(commit, detect.IgnorePatterns(dir))
 	}
 	return known.([]string)
 }

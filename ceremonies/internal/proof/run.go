@@ -62,9 +62,9 @@ func (t *trial) runTests(ctx context.Context, e experiment) (outcome, error) {
 			o.strength, o.timedOut = pipeline.ProofUnproved, false
 			return o, nil
 		case testingCheck.MatchString(failure.Name) || len(checks) == 1 || o.timedOut:
-			o.strength = strengthOf(result.Tests, buildFailed || testreport.Unbuilt(failure.Output))
+			o.strength = strengthOf(result.Tests, buildFailed || testreport.IsBuildError(failure.Output))
 			return o, nil
-		case testreport.Unbuilt(failure.Output):
+		case testreport.IsBuildError(failure.Output):
 			o.strength, o.Tests = pipeline.ProofCompile, nil
 			return o, nil
 		}

@@ -51,7 +51,7 @@ func CheckSettings(c config.Config, root string) error {
 	if err := config.Validate(c); err != nil {
 		return err
 	}
-	for _, name := range AgentsHere(c) {
+	for _, name := range LocalAgents(c) {
 		if err := agents.Check(name, c.AgentNamed(name), root); err != nil {
 			return err
 		}
@@ -59,8 +59,8 @@ func CheckSettings(c config.Config, root string) error {
 	return nil
 }
 
-// AgentsHere lists the agents that this machine needs. A fleet's workers have their own.
-func AgentsHere(c config.Config) []string {
+// LocalAgents lists the agents that this machine needs. A fleet's workers have their own.
+func LocalAgents(c config.Config) []string {
 	if c.Fleet.On() {
 		return nil
 	}
@@ -86,7 +86,7 @@ func CheckVendor(ctx context.Context, c config.Config, name string) error {
 // Announce tells where the code will go and whether jobs are confined. It refuses
 // a vendor that the user did not choose, and the lack of a sandbox that they insist on.
 func Announce(ctx context.Context, c config.Config, note progress.Note) error {
-	for _, name := range AgentsHere(c) {
+	for _, name := range LocalAgents(c) {
 		if err := CheckVendor(ctx, c, name); err != nil {
 			return err
 		}
@@ -160,7 +160,7 @@ func FlatRateAgents(ctx context.Context, settings config.Settings, note progress
 	if !settings.DefaultUSD {
 		return nil
 	}
-	names := AgentsHere(settings.Config)
+	names := LocalAgents(settings.Config)
 	for _, route := range settings.Config.Routes() {
 		if slices.Contains(names, route.Name) && !agents.FlatRate(ctx, route.Agent, os.Environ()) {
 			names = slices.DeleteFunc(names, func(name string) bool { return name == route.Name })

@@ -64,12 +64,12 @@ func readConfigFile(files fs.FS, dir, name string) (file config.File, err error)
 
 // Config reads the configuration as the files have it, and detects nothing.
 func Config(ctx context.Context, repo *gitops.Repository) (config.Config, error) {
-	c, _, err := ReadConfig(SettingsFiles(ctx, repo))
+	c, _, err := ReadConfig(Files(ctx, repo))
 	return c, err
 }
 
-// SettingsFiles is the user's checkout, or its HEAD where a sparse checkout leaves .scrum out.
-func SettingsFiles(ctx context.Context, repo *gitops.Repository) fs.FS {
+// Files is the user's checkout, or its HEAD where a sparse checkout leaves .scrum out.
+func Files(ctx context.Context, repo *gitops.Repository) fs.FS {
 	checkout := os.DirFS(repo.Root)
 	if _, err := fs.Stat(checkout, path.Dir(config.Path)); errors.Is(err, fs.ErrNotExist) {
 		if head, err := repo.Resolve(ctx, "HEAD"); err == nil {

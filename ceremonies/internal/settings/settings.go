@@ -27,7 +27,7 @@ import (
 
 // Settings reads the user's configuration and templates, and detects what they leave out.
 func Settings(ctx context.Context, repo *gitops.Repository, base gitops.Hash, flags config.Flags, note progress.Note) (settings config.Settings, err error) {
-	if settings, err = AgentSettings(ctx, repo, flags, note); err != nil {
+	if settings, err = LoadForAgents(ctx, repo, flags, note); err != nil {
 		return settings, err
 	}
 	configured := settings.Config.Checks
@@ -37,12 +37,12 @@ func Settings(ctx context.Context, repo *gitops.Repository, base gitops.Hash, fl
 	if err := refuseSecrets(ctx, repo, base, settings); err != nil {
 		return settings, err
 	}
-	announceRigour(configured, settings.Config, note)
+	announceChecks(configured, settings.Config, note)
 	return settings, Announce(ctx, settings.Config, note)
 }
 
-// announceRigour prints the configured checks and review mode. DetectProject prints detected checks.
-func announceRigour(configured config.Checks, c config.Config, note progress.Note) {
+// announceChecks prints the configured checks and review mode. DetectProject prints detected checks.
+func announceChecks(configured config.Checks, c config.Config, note progress.Note) {
 	switch {
 	case c.ChecksRemotely():
 		note.Printf("Checks: those of the pull request, on GitHub.")
@@ -54,9 +54,9 @@ func announceRigour(configured config.Checks, c config.Config, note progress.Not
 	}
 }
 
-// AgentSettings is the part that asking an agent needs, which is all but the project's checks.
-func AgentSettings(ctx context.Context, repo *gitops.Repository, flags config.Flags, note progress.Note) (settings config.Settings, err error) {
-	files := SettingsFiles(ctx, repo)
+// LoadForAgents is the part that asking an agent needs, which is all but the project's checks.
+func LoadForAgents(ctx context.Context, repo *gitops.Repository, flags config.Flags, note progress.Note) (settings config.Settings, err error) {
+	files := Files(ctx, repo)
 	var origins config.Origins
 	if settings.Config, origins, err = ReadConfig(files); err != nil {
 		return settings, err

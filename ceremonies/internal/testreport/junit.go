@@ -112,7 +112,7 @@ func (c junitCase) status() job.TestStatus {
 		return job.TestSkipped
 	case fault == nil:
 		return job.TestPassed
-	case Unbuilt(fault.Type + ": " + fault.Message):
+	case IsBuildError(fault.Type + ": " + fault.Message):
 		return job.TestBroken
 	default:
 		return job.TestFailed

@@ -40,9 +40,9 @@ func runsPytest(args []string) bool {
 	return at == 0 || asModule || managed
 }
 
-// Rejected reports whether a command failed only for the flag that Command
+// FlagRejected reports whether a command failed only for the flag that Command
 // gave it, as pytest does with its terminal plugin off.
-func Rejected(output string) bool {
+func FlagRejected(output string) bool {
 	return strings.Contains(output, "unrecognized arguments: "+pytestFlag)
 }
 
@@ -91,5 +91,5 @@ func (r *pytestReader) result(line string) {
 // raisesBuildError goes by the exception's type, since an assertion's text may name any.
 func raisesBuildError(message string) bool {
 	exception, _, _ := strings.Cut(strings.TrimSpace(message), " ")
-	return Unbuilt(exception)
+	return IsBuildError(exception)
 }

@@ -63,7 +63,7 @@ func (r *tapReader) read(line string) {
 		r.subtests[depth] = r.name(name)
 	} else if match := tapPoint.FindStringSubmatch(text); match != nil {
 		r.begin(depth, match[1] == "", match[2])
-	} else if strings.HasPrefix(text, "#") && Unbuilt(text) {
+	} else if strings.HasPrefix(text, "#") && IsBuildError(text) {
 		r.unbuilt = true
 	}
 }
@@ -89,7 +89,7 @@ func (r *tapReader) diagnostic(line, text string) {
 		// A group says nothing that its tests have not.
 		r.point = nil
 	case r.point.Status != job.TestFailed:
-	case strings.HasPrefix(text, "code: ") && Unbuilt(text), strings.HasPrefix(text, "exitCode: ") && r.unbuilt:
+	case strings.HasPrefix(text, "code: ") && IsBuildError(text), strings.HasPrefix(text, "exitCode: ") && r.unbuilt:
 		r.point.Status = job.TestBroken
 	}
 }

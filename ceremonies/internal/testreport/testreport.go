@@ -103,8 +103,8 @@ var buildError = regexp.MustCompile(strings.Join([]string{
 	`LoadError|error CS\d+|: [Ss]yntax error`,
 }, "|"))
 
-// Unbuilt reports whether a failure's text says that code did not compile or
+// IsBuildError reports whether a failure's text says that code did not compile or
 // load, in the words of the common toolchains.
-func Unbuilt(output string) bool {
+func IsBuildError(output string) bool {
 	return buildError.MatchString(output)
 }

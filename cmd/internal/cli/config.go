@@ -79,7 +79,7 @@ func (a *app) printWritten(files []setup.Written) error {
 type configJSON struct {
 	Settings []setup.Setting `json:"settings"`
 	Routes   []routeJSON     `json:"routes"`
-	Lacks    []string        `json:"lacks"`
+	Missing  []string        `json:"lacks"`
 }
 
 type routeJSON struct {
@@ -107,7 +107,7 @@ func newConfigShow(a *app) *cobra.Command {
 		if !a.asJSON {
 			return a.printConfig(effective)
 		}
-		shown := configJSON{Settings: effective.Settings, Lacks: immutable.OrEmpty(effective.Lacks)}
+		shown := configJSON{Settings: effective.Settings, Missing: immutable.OrEmpty(effective.Missing)}
 		for _, role := range roles.All() {
 			route := effective.Config.RouteOf(role)
 			shown.Routes = append(shown.Routes, routeJSON{role, route.Name, route.Agent.Model, route.Agent.Effort})
@@ -132,7 +132,7 @@ func (a *app) printConfig(effective setup.Effective) error {
 		fmt.Fprintf(table, "%s\t%s\n", role, cmp.Or(effective.Config.RouteOf(role).String(), "none"))
 	}
 	err := table.Flush()
-	for _, missing := range effective.Lacks {
+	for _, missing := range effective.Missing {
 		fmt.Fprintf(a.stderr, "A sprint cannot run yet: %s.\n", missing)
 	}
 	return err
@@ -181,7 +181,7 @@ no model. It exits 1 if a fault would keep a sprint from running.`,
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		var findings []setup.Diagnosis
 		problems := 0
-		opts.Tell = func(d setup.Diagnosis) {
+		opts.Report = func(d setup.Diagnosis) {
 			findings = append(findings, d)
 			if d.Health == setup.Fault {
 				problems++
