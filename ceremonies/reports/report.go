@@ -48,7 +48,7 @@ func Report(ctx context.Context, repo *gitops.Repository, name string) (Past, er
 		return withLaterRetro(ctx, repo, fromJournal(summary))
 	}
 
-	closed, err := tags.Shelf(ctx, repo)
+	closed, err := tags.All(ctx, repo)
 	if err != nil {
 		return Past{}, err
 	}
@@ -69,7 +69,7 @@ func fromJournal(summary overview.Summary) Past {
 	return Past{Report: summary.Report(), Journal: summary.State, commit: summary.State.Tip}
 }
 
-func fromManifest(sprint tags.Volume) Past {
+func fromManifest(sprint tags.Closed) Past {
 	sprint.Report.Status = sprints.StatusClosed
 	return Past{Report: sprint.Report, commit: sprint.Commit}
 }
@@ -81,7 +81,7 @@ func allPast(ctx context.Context, repo *gitops.Repository) ([]Past, error) {
 	if err != nil {
 		return nil, err
 	}
-	closed, err := tags.Shelf(ctx, repo)
+	closed, err := tags.All(ctx, repo)
 	var all []Past
 	for _, summary := range summaries {
 		if summary.State.Purpose == sprints.ForSprint {

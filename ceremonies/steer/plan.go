@@ -78,7 +78,7 @@ func Edit(ctx context.Context, repo *gitops.Repository, id sprints.ID, text []by
 		Exclusive: true,
 		Decide: func(state sprints.State) ([]sprints.Fact, error) {
 			rules := settings.BacklogRules{BaseRed: state.BaseFailure != nil, Landed: landedBefore(state)}
-			edited, err := settings.UsersBacklog(ctx, repo, state.Config, text, rules)
+			edited, err := settings.UserBacklog(ctx, repo, state.Config, text, rules)
 			if err != nil {
 				return nil, err
 			}
@@ -125,7 +125,7 @@ func RebindSpec(ctx context.Context, repo *gitops.Repository, id sprints.ID, pat
 		if path == "" && old.Revision == "" {
 			return nil, errors.New("no spec is bound yet: name the file with --spec")
 		}
-		binding, err := settings.Bind(ctx, repo, state.Config, cmp.Or(path, settings.SpecFile(repo, old)))
+		binding, err := settings.BindSpec(ctx, repo, state.Config, cmp.Or(path, settings.SpecFile(repo, old)))
 		if err != nil || old == binding && old.Is(expected) {
 			return nil, err
 		}

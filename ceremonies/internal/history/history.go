@@ -21,7 +21,7 @@ import (
 )
 
 // NoteMissingSprint warns that a new sprint would not build on the last one.
-func NoteMissingSprint(ctx context.Context, repo *gitops.Repository, base gitops.Hash, last *tags.Volume, note progress.Note) error {
+func NoteMissingSprint(ctx context.Context, repo *gitops.Repository, base gitops.Hash, last *tags.Closed, note progress.Note) error {
 	if last == nil {
 		return nil
 	}
@@ -29,7 +29,7 @@ func NoteMissingSprint(ctx context.Context, repo *gitops.Repository, base gitops
 	if err != nil {
 		return err
 	}
-	if lacking, err := missingFrom(ctx, repo, base, within, []tags.Volume{*last}); err != nil || len(lacking) == 0 {
+	if lacking, err := missingFrom(ctx, repo, base, within, []tags.Closed{*last}); err != nil || len(lacking) == 0 {
 		return err
 	}
 	note.Printf("The base lacks %s, the last sprint that closed. To build on it, end this one with Ctrl-C and `scrum abort`, and merge it or run again with --base %s",
@@ -51,7 +51,7 @@ func NoteWaitingSprints(ctx context.Context, repo *gitops.Repository, forkOf spr
 
 // LastClosed goes by the times of the close commits, and so reads one manifest
 // however many there are. It returns nil where no close tag has one.
-func LastClosed(ctx context.Context, repo *gitops.Repository) (*tags.Volume, error) {
+func LastClosed(ctx context.Context, repo *gitops.Repository) (*tags.Closed, error) {
 	commits, err := tags.TaggedCommits(ctx, repo)
 	if err != nil {
 		return nil, err
@@ -82,7 +82,7 @@ func newestFirst(ctx context.Context, repo *gitops.Repository, commits map[sprin
 // Handover returns the carried work of the last sprint that closed, which may
 // be nil, or of the newest sprint if that came later and was aborted. One that is still
 // open keeps its work.
-func Handover(ctx context.Context, repo *gitops.Repository, closed *tags.Volume) sprints.Handover {
+func Handover(ctx context.Context, repo *gitops.Repository, closed *tags.Closed) sprints.Handover {
 	// A handover is only background, so a journal that cannot be read counts as not aborted.
 	for state := range latestStates(ctx, repo, 1) {
 		aborted := state.Purpose == sprints.ForSprint && state.Status(false) == sprints.StatusAborted

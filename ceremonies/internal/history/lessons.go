@@ -41,7 +41,7 @@ func PendingLessons(ctx context.Context, repo *gitops.Repository) ([]lessons.Les
 
 // unmergedSprints lists the sprints that HEAD lacks, and that ended after the
 // newest one that it has began. That time is zero where it has none.
-func unmergedSprints(ctx context.Context, repo *gitops.Repository) (unmerged []tags.Volume, takenUp time.Time, err error) {
+func unmergedSprints(ctx context.Context, repo *gitops.Repository) (unmerged []tags.Closed, takenUp time.Time, err error) {
 	head, err := repo.Resolve(ctx, "HEAD")
 	if errors.Is(err, gitops.ErrNotFound) {
 		return nil, takenUp, nil
@@ -61,8 +61,8 @@ func unmergedSprints(ctx context.Context, repo *gitops.Repository) (unmerged []t
 		return nil, takenUp, err
 	}
 	all := slices.Concat(merged, closed)
-	slices.SortStableFunc(all, func(a, b tags.Volume) int { return b.Began.Compare(a.Began) })
-	for _, sprint := range slices.CompactFunc(all, tags.Volume.Same) {
+	slices.SortStableFunc(all, func(a, b tags.Closed) int { return b.Began.Compare(a.Began) })
+	for _, sprint := range slices.CompactFunc(all, tags.Closed.Same) {
 		switch {
 		case sprint.Ended.Before(takenUp):
 		case lacking[sprint.Commit]:
@@ -76,7 +76,7 @@ func unmergedSprints(ctx context.Context, repo *gitops.Repository) (unmerged []t
 
 // closedSprints reads the manifests at the close tags, and of the sprints that
 // wait on a pull request for theirs. A sprint may be there twice.
-func closedSprints(ctx context.Context, repo *gitops.Repository) ([]tags.Volume, error) {
+func closedSprints(ctx context.Context, repo *gitops.Repository) ([]tags.Closed, error) {
 	tips, err := journal.Refs(ctx, repo, "tip")
 	if err != nil {
 		return nil, err
@@ -97,7 +97,7 @@ func closedSprints(ctx context.Context, repo *gitops.Repository) ([]tags.Volume,
 // missingFrom returns the commits of those sprints whose work a commit lacks. The
 // manifests within it show a sprint that was squashed or rebased, and its history
 // one whose documents were deleted.
-func missingFrom(ctx context.Context, repo *gitops.Repository, commit gitops.Hash, within, found []tags.Volume) (map[gitops.Hash]bool, error) {
+func missingFrom(ctx context.Context, repo *gitops.Repository, commit gitops.Hash, within, found []tags.Closed) (map[gitops.Hash]bool, error) {
 	var unseen []gitops.Hash
 	for _, sprint := range found {
 		if !slices.ContainsFunc(within, sprint.Same) {

@@ -105,7 +105,7 @@ func Check(ctx context.Context, repo *gitops.Repository, in Input) (params sprin
 		return params, nil, err
 	}
 	if in.Spec != "" {
-		if params.Binding, err = settings.Bind(ctx, repo, params.Config, in.Spec); err != nil {
+		if params.Binding, err = settings.BindSpec(ctx, repo, params.Config, in.Spec); err != nil {
 			return params, nil, err
 		}
 	}
@@ -121,7 +121,7 @@ func Check(ctx context.Context, repo *gitops.Repository, in Input) (params sprin
 		return params, nil, nil
 	}
 
-	parsed, err := settings.UsersBacklog(ctx, repo, params.Config, in.Backlog, settings.BacklogRules{BaseRed: in.FixBase})
+	parsed, err := settings.UserBacklog(ctx, repo, params.Config, in.Backlog, settings.BacklogRules{BaseRed: in.FixBase})
 	if err != nil {
 		return params, nil, err
 	}

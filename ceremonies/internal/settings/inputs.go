@@ -28,8 +28,8 @@ type BacklogRules struct {
 	Landed []backlog.StoryID
 }
 
-// UsersBacklog reads a backlog that the user wrote, without its secrets, or refuses it.
-func UsersBacklog(ctx context.Context, repo *gitops.Repository, config config.Config, data []byte, rules BacklogRules) (backlog.Backlog, error) {
+// UserBacklog reads a backlog that the user wrote, without its secrets, or refuses it.
+func UserBacklog(ctx context.Context, repo *gitops.Repository, config config.Config, data []byte, rules BacklogRules) (backlog.Backlog, error) {
 	known, err := pool.KnownSecrets(ctx, repo, config)
 	if err != nil {
 		return backlog.Backlog{}, err
@@ -64,8 +64,8 @@ func ReadBacklog(data []byte, rules BacklogRules) (backlog.Backlog, []string) {
 	return parsed, faults
 }
 
-// Bind reads a governing document. A relative path is from the working directory.
-func Bind(ctx context.Context, repo *gitops.Repository, config config.Config, path string) (binding sprints.Binding, err error) {
+// BindSpec reads a governing document. A relative path is from the working directory.
+func BindSpec(ctx context.Context, repo *gitops.Repository, config config.Config, path string) (binding sprints.Binding, err error) {
 	if path, err = filepath.Abs(path); err != nil {
 		return binding, err
 	}

@@ -93,14 +93,14 @@ func CloseTags(ctx context.Context, repo *gitops.Repository) ([]string, error) {
 	return tags, err
 }
 
-// Volume is a closed sprint's manifest, and the commit that it was read from.
-type Volume struct {
+// Closed is a closed sprint's manifest, and the commit that it was read from.
+type Closed struct {
 	manifest.Manifest
 	Commit gitops.Hash
 }
 
 // Same reports whether both are the same sprint. Ids alone are not unique across clones.
-func (v Volume) Same(other Volume) bool {
+func (v Closed) Same(other Closed) bool {
 	return v.Sprint == other.Sprint && v.Began.Equal(other.Began)
 }
 
@@ -118,7 +118,7 @@ func TaggedCommits(ctx context.Context, repo *gitops.Repository) (map[sprints.ID
 }
 
 // Within reads the manifests that a commit holds.
-func Within(ctx context.Context, repo *gitops.Repository, commit gitops.Hash) ([]Volume, error) {
+func Within(ctx context.Context, repo *gitops.Repository, commit gitops.Hash) ([]Closed, error) {
 	names, _ := fs.Glob(repo.Files(ctx, commit), path.Join(sprints.ID("*").Dir(), manifest.FileName))
 	commits := map[sprints.ID]gitops.Hash{}
 	for _, name := range names {
@@ -130,24 +130,24 @@ func Within(ctx context.Context, repo *gitops.Repository, commit gitops.Hash) ([
 
 // At reads each sprint's manifest in its commit, oldest sprint first. One that
 // is missing or cannot be understood is left out: `scrum verify` says why.
-func At(ctx context.Context, repo *gitops.Repository, commits map[sprints.ID]gitops.Hash) (closed []Volume, err error) {
+func At(ctx context.Context, repo *gitops.Repository, commits map[sprints.ID]gitops.Hash) (closed []Closed, err error) {
 	for _, id := range slices.SortedFunc(maps.Keys(commits), sprints.ID.Compare) {
 		manifest, _, readErr := Read(ctx, repo, commits[id], id.Dir())
 		if readErr == nil && manifest.Sprint == id {
 			manifest.Report.Sprint, manifest.Report.Began = id, manifest.Began
 			// A manifest's lessons get the same bounds as an agent's.
 			manifest.Report.Lessons = lessons.Learned(id.Label(), immutable.Map(manifest.Report.Lessons, lessons.Lesson.String))
-			closed = append(closed, Volume{manifest, commits[id]})
+			closed = append(closed, Closed{manifest, commits[id]})
 		} else if !IsRefusal(readErr) {
 			err = errors.Join(err, readErr)
 		}
 	}
-	slices.SortStableFunc(closed, func(a, b Volume) int { return a.Began.Compare(b.Began) })
+	slices.SortStableFunc(closed, func(a, b Closed) int { return a.Began.Compare(b.Began) })
 	return closed, err
 }
 
-// Shelf reads the manifests at the close tags and at HEAD, oldest first.
-func Shelf(ctx context.Context, repo *gitops.Repository) ([]Volume, error) {
+// All reads the manifests at the close tags and at HEAD, oldest first.
+func All(ctx context.Context, repo *gitops.Repository) ([]Closed, error) {
 	commits, err := TaggedCommits(ctx, repo)
 	if err != nil {
 		return nil, err
@@ -156,7 +156,7 @@ func Shelf(ctx context.Context, repo *gitops.Repository) ([]Volume, error) {
 	if err != nil {
 		return nil, err
 	}
-	var merged []Volume
+	var merged []Closed
 	head, err := repo.Resolve(ctx, "HEAD")
 	if err == nil {
 		merged, err = Within(ctx, repo, head)
@@ -164,7 +164,7 @@ func Shelf(ctx context.Context, repo *gitops.Repository) ([]Volume, error) {
 		err = nil
 	}
 	// A pull request's fixes come after the tag, so the merged manifest is the later one.
-	closed := slices.Concat(merged, slices.DeleteFunc(tagged, func(v Volume) bool { return slices.ContainsFunc(merged, v.Same) }))
-	slices.SortStableFunc(closed, func(a, b Volume) int { return a.Began.Compare(b.Began) })
+	closed := slices.Concat(merged, slices.DeleteFunc(tagged, func(v Closed) bool { return slices.ContainsFunc(merged, v.Same) }))
+	slices.SortStableFunc(closed, func(a, b Closed) int { return a.Began.Compare(b.Began) })
 	return closed, err
 }
