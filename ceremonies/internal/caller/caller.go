@@ -24,18 +24,6 @@ import (
 	"github.com/scrum-cli/scrum/templates"
 )
 
-// Store keeps the ledger of a Caller. It is safe for concurrent use.
-type Store interface {
-	// Watch returns an assignee's request, and a channel that closes when it is outdated.
-	Watch(calls.Assignee) (calls.Request, <-chan struct{})
-	// Begin records the call that complete makes of the draft, with no change to the ledger in between.
-	Begin(ctx context.Context, draft calls.Start, complete func(calls.Request) (calls.Start, error)) error
-	// Finish records a call's result as conclude returns it. With a reason to halt, no later call begins.
-	Finish(ctx context.Context, call calls.Start, conclude func(calls.Request) (_ calls.Result, halt string)) error
-	// AwaitSetup returns when a setup that failed in an outage is due again.
-	AwaitSetup(context.Context, sprints.SetupDelayed) error
-}
-
 // Caller calls agents, at most max_jobs at once.
 type Caller struct {
 	repo      *gitops.Repository

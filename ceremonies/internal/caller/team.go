@@ -1,21 +1,22 @@
 package caller
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
-	"time"
 
 	"golang.org/x/sync/semaphore"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/product"
 	"github.com/scrum-cli/scrum/ceremonies/internal/render"
+	"github.com/scrum-cli/scrum/ceremonies/internal/setupwait"
 	"github.com/scrum-cli/scrum/ceremonies/job"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
-	"github.com/scrum-cli/scrum/sprints/calls"
-	"github.com/scrum-cli/scrum/sprints/estimate"
 	"github.com/scrum-cli/scrum/sprints/messages"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 	"github.com/scrum-cli/scrum/sprints/roles"
@@ -133,63 +134,97 @@ func (t *Team) mayStart(state sprints.State) error {
 	return nil
 }
 
-// sprintStore keeps a ledger in a sprint's journal.
-type sprintStore struct{ *Team }
-
-func (s sprintStore) Watch(assignee calls.Assignee) (calls.Request, <-chan struct{}) {
-	state, changed := s.journal.Watch()
-	return state.Request(assignee), changed
+// Subject is a product tree to check, and the commit whose history it is shown with.
+type Subject struct {
+	// Story is the story that the run is for, if any.
+	Story   backlog.StoryID
+	Product gitops.Hash
+	Parent  gitops.Hash
 }
 
-func (s sprintStore) Begin(ctx context.Context, draft calls.Start, complete func(calls.Request) (calls.Start, error)) error {
-	return s.journal.Decide(ctx, func(state sprints.State) ([]sprints.Fact, error) {
-		if state.Assignment(draft.Assignee) != draft.Assignment {
-			return nil, sprints.ErrStale
+// Check returns the results of the sprint's checks on a product tree, which is
+// that of the subject's parent. A tree that has passed is not checked again.
+// If it passes, the facts in ifPassed are recorded, in one commit with the run.
+func (t *Team) Check(ctx context.Context, subject Subject, ifPassed ...sprints.Fact) (pipeline.CheckResults, error) {
+	if results, green := t.journal.State().Green(subject.Product); green {
+		if len(ifPassed) == 0 {
+			return results, nil
 		}
-		if err := s.mayStart(state); err != nil {
-			return nil, err
-		}
-		start, err := complete(state.Request(draft.Assignee))
-		if IsStop(err, sprints.CauseBudget) {
-			// The sprint can tell what all its work needs, and not only this call.
-			err = &sprints.Stop{Cause: sprints.CauseBudget, Detail: estimate.Shortfall(state, draft.Role)}
-		}
-		return []sprints.Fact{sprints.CallStarted(start)}, err
-	})
-}
-
-func (s sprintStore) Finish(ctx context.Context, call calls.Start, conclude func(calls.Request) (calls.Result, string)) error {
-	busy := s.clock.take()
-	return s.journal.Decide(ctx, func(state sprints.State) ([]sprints.Fact, error) {
-		result, halt := conclude(state.Request(call.Assignee))
-		outbox := result.Outbox
-		result.Outbox = nil
-		facts := []sprints.Fact{sprints.CallFinished{ID: call.ID, Result: result, Busy: busy}}
-		if len(outbox) > 0 && state.Wanted(call) {
-			after, err := state.After(facts...)
-			if err != nil {
-				return nil, err
-			}
-			facts = append(facts, sprints.OutboxFacts(after, call.Assignee, outbox)...)
-		}
-		if halt != "" && !state.Finished() {
-			facts = append(facts, sprints.Halted{Stop: sprints.Stop{Cause: sprints.CauseAgentFailed, Detail: halt}})
+		return results, t.journal.Record(ctx, ifPassed...)
+	}
+	checked, err := t.check(ctx, subject)
+	if err != nil {
+		return nil, err
+	}
+	if _, failed := checked.Results.Failure(); failed {
+		ifPassed = nil
+	}
+	// The run is worth recording even if the story has been taken away meanwhile.
+	var refused error
+	err = t.journal.Decide(ctx, func(state sprints.State) ([]sprints.Fact, error) {
+		facts := append([]sprints.Fact{checked}, ifPassed...)
+		if _, refused = state.After(facts...); refused != nil {
+			return facts[:1], nil
 		}
 		return facts, nil
 	})
+	return checked.Results, cmp.Or(err, refused)
 }
 
-// AwaitSetup shows the wait in the sprint's status, and ends it when the sprint halts.
-func (s sprintStore) AwaitSetup(ctx context.Context, delay sprints.SetupDelayed) error {
-	if err := s.journal.Record(ctx, delay); err != nil {
-		return err
+func (t *Team) check(ctx context.Context, subject Subject) (checked sprints.Checked, err error) {
+	config := t.journal.State().Config
+	checked = sprints.Checked{Story: subject.Story, Product: subject.Product}
+	if config.ChecksRemotely() {
+		checked.Results, err = t.CI(ctx, subject.Story, subject.Parent)
+		return checked, err
 	}
-	for ctx.Err() == nil && time.Now().Before(delay.RetryAt) {
-		state, changed := s.journal.Watch()
-		if halt := state.Stops.Halt(); halt != nil {
-			return halt
-		}
-		wait(ctx, changed, delay.RetryAt)
+	// No ref holds the tree, so a prune may have taken it since the journal named it.
+	if _, err := product.Tree(ctx, t.repo, subject.Parent); err != nil {
+		return checked, err
 	}
-	return ctx.Err()
+	run, err := t.Try(ctx, subject, job.Check{Label: "checks", Checks: config.Checks, Retries: config.CheckRetries})
+	if err != nil {
+		return checked, err
+	}
+	checked.Results, checked.Busy = run.Checks, t.clock.take()
+	return checked, nil
+}
+
+// Try runs checks on a tree that is only an experiment, and records no
+// result. It waits out an outage that fails the setup.
+func (t *Team) Try(ctx context.Context, subject Subject, check job.Check) (job.CheckResult, error) {
+	return setupwait.Check(ctx, t.store.AwaitSetup, func() (job.CheckResult, error) { return t.tryOnce(ctx, subject, check) })
+}
+
+func (t *Team) tryOnce(ctx context.Context, subject Subject, check job.Check) (job.CheckResult, error) {
+	units := int64(1)
+	if check.Alone {
+		units = t.maxJobs
+	}
+	if err := t.checks.Acquire(ctx, units); err != nil {
+		return job.CheckResult{}, err
+	}
+	defer t.checks.Release(units)
+	if err := t.slots.Acquire(ctx, 1); err != nil {
+		return job.CheckResult{}, err
+	}
+	defer t.slots.Release(1)
+	state := t.journal.State()
+	check.Branches = job.BranchesOf(state)
+	err := t.mayStart(state)
+	if err != nil {
+		return job.CheckResult{}, err
+	}
+	if check.Commit, err = product.Commit(ctx, t.repo, subject.Product, subject.Parent); err != nil {
+		return job.CheckResult{}, err
+	}
+	if subject.Story != "" {
+		check.Label = gitops.RefSafe(string(subject.Story)) + "-" + check.Label
+	}
+
+	result, err := t.runner.Check(ctx, check)
+	if err != nil {
+		return result, fmt.Errorf("run %s: %w", check.Label, err)
+	}
+	return result, nil
 }
