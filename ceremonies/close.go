@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
+	"github.com/scrum-cli/scrum/ceremonies/internal/pullrequest"
 	"github.com/scrum-cli/scrum/ceremonies/internal/tags"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -28,6 +29,25 @@ func (d *driver) deliver(ctx context.Context) error {
 	return d.pulls.Attend(ctx, "")
 }
 
+// reviewPull is all the work of a review's journal.
+func (d *driver) reviewPull(ctx context.Context) error {
+	state := d.Journal.State()
+	story := state.Stories[0]
+	round, err := d.lane.Survey(ctx, story, d.pulls.ChecksOf)
+	if err != nil {
+		return err
+	}
+	review, err := d.pulls.Compose(round)
+	if err != nil {
+		return err
+	}
+	if d.watcher.Preview != nil {
+		d.watcher.Preview(pullrequest.Preview(review))
+		return &sprints.Stop{Cause: sprints.CausePaused, Detail: "Nothing was posted. Resuming posts this review, and calls no agent again."}
+	}
+	return d.pulls.Post(ctx, review, round.Outcome())
+}
+
 // close records the close, after it has put the annotated tag on the close commit if that is due.
 func (d *driver) close(ctx context.Context, needsTag bool) error {
 	state := d.Journal.State()
@@ -47,13 +67,6 @@ func (d *driver) close(ctx context.Context, needsTag bool) error {
 		}
 	}
 	return d.Journal.Record(ctx, sprints.Closed{Tag: tag})
-}
-
-// tidy cleans up after a close. The sprint is closed whatever comes of it.
-func (d *driver) tidy(ctx context.Context) {
-	if err := d.CleanUp(ctx); err != nil {
-		d.Note.Printf("The worktrees could not all be removed, and `scrum cleanup` tries again: %v", err)
-	}
 }
 
 // createTag puts the annotated tag on the close commit, and returns the tag's object.

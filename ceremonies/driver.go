@@ -40,9 +40,16 @@ type driver struct {
 	awaitAdopted func() error
 }
 
-func newDriver(s *session.Sprint, watcher Watcher) *driver {
+// newDriver returns the driver of a session. The hub is nil unless the work goes to GitHub.
+func newDriver(s *session.Sprint, hub *pullrequest.Hub, pull sprints.PullOptions, watcher Watcher) *driver {
 	queue := &mergequeue.Queue{Sprint: s}
-	return &driver{Sprint: s, queue: queue, lane: &lane.Lane{Sprint: s, Queue: queue}, watcher: watcher}
+	d := &driver{Sprint: s, queue: queue, lane: &lane.Lane{Sprint: s, Queue: queue}, watcher: watcher}
+	if hub != nil {
+		d.pulls = &pullrequest.Loop{Sprint: s, Hub: hub, Queue: queue, Once: pull.Once, AllowedHead: pull.AllowedHead}
+		d.lane.Attend = d.pulls.Attend
+		d.Caller.CI = d.pulls.Check
+	}
+	return d
 }
 
 // drive brings the branch in line, and holds ceremonies until the sprint closes or stops.
@@ -209,7 +216,10 @@ func (d *driver) finish(ctx context.Context, err error) error {
 	stop, stopped := errors.AsType[*sprints.Stop](err)
 	switch state := d.Journal.State(); {
 	case state.Closed():
-		d.tidy(ctx)
+		// The sprint is closed whether or not this works.
+		if err := d.CleanUp(ctx); err != nil {
+			d.Note.Printf("The worktrees could not all be removed, and `scrum cleanup` tries again: %v", err)
+		}
 		return nil
 	case state.Finished():
 		err = state.Stops.Halt()
@@ -231,15 +241,6 @@ func (d *driver) finish(ctx context.Context, err error) error {
 		return tagErr
 	}
 	return err
-}
-
-// attach connects the driver to GitHub, if there is a hub.
-func (d *driver) attach(hub *pullrequest.Hub, opts sprints.PullOptions) {
-	if hub == nil {
-		return
-	}
-	d.pulls = &pullrequest.Loop{Sprint: d.Sprint, Hub: hub, Queue: d.queue, Once: opts.Once, AllowedHead: opts.AllowedHead}
-	d.lane.Attend, d.Caller.CI = d.pulls.Attend, d.pulls.Check
 }
 
 // syncPulls shares the journal, and ends the pull requests of finished stories.
@@ -264,25 +265,6 @@ func (d *driver) pushJournal(ctx context.Context) {
 	if err := d.pulls.Share(ctx); err != nil && !caller.IsStop(err, sprints.CauseElsewhere) {
 		d.Note.Printf("The journal was not pushed, and `scrum sync` tries again: %v", err)
 	}
-}
-
-// reviewPull is all the work of a review's journal.
-func (d *driver) reviewPull(ctx context.Context) error {
-	state := d.Journal.State()
-	story := state.Stories[0]
-	round, err := d.lane.Survey(ctx, story, d.pulls.ChecksOf)
-	if err != nil {
-		return err
-	}
-	review, err := d.pulls.Compose(round)
-	if err != nil {
-		return err
-	}
-	if d.watcher.Preview != nil {
-		d.watcher.Preview(pullrequest.Preview(review))
-		return &sprints.Stop{Cause: sprints.CausePaused, Detail: "Nothing was posted. Resuming posts this review, and calls no agent again."}
-	}
-	return d.pulls.Post(ctx, review, round.Outcome())
 }
 
 // recount records what lost attempts on a fleet have turned out to cost. The work does not wait for it.

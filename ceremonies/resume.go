@@ -13,7 +13,9 @@ import (
 	"github.com/scrum-cli/scrum/ceremonies/internal/settings"
 	"github.com/scrum-cli/scrum/ceremonies/steer"
 	"github.com/scrum-cli/scrum/gitops"
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints"
+	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/phases"
 	"github.com/scrum-cli/scrum/templates"
@@ -79,17 +81,14 @@ func Resume(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts Re
 	if err := s.Start(working, users...); err != nil {
 		return j.State(), err
 	}
-	d := newDriver(s, opts.Watcher)
+	d := newDriver(s, hub, opts.Pull, opts.Watcher)
 	d.target = opts.Target
-	d.attach(hub, opts.Pull)
 	if j.State().Closed() {
 		defer d.pushJournal(ctx)
 		return j.State(), d.finish(ctx, nil)
 	}
-	resumed := sprints.Resumed{Reason: d.Secrets.Redact(templates.Line(opts.Reason))}
-	for _, call := range j.State().Calls.Running {
-		resumed.Running = append(resumed.Running, call.ID)
-	}
+	running := immutable.Map(j.State().Calls.Running, func(call calls.Call) calls.ID { return call.ID })
+	resumed := sprints.Resumed{Reason: d.Secrets.Redact(templates.Line(opts.Reason)), Running: running}
 	if err := j.Record(ctx, resumed); err != nil {
 		return j.State(), err
 	}

@@ -69,7 +69,7 @@ func Run(ctx context.Context, repo *gitops.Repository, opts RunOptions) (sprints
 		return sprints.State{}, err
 	}
 	defer s.Close()
-	d := newDriver(s, opts.Watcher)
+	d := newDriver(s, hub, opts.Pull, opts.Watcher)
 	if opts.CreateOnly {
 		if err = d.queue.Sync(ctx); err == nil {
 			err = s.Journal.Record(ctx, sprints.Prepared{})
@@ -77,15 +77,13 @@ func Run(ctx context.Context, repo *gitops.Repository, opts RunOptions) (sprints
 		return s.Journal.State(), err
 	}
 	d.target.PlanOnly, d.newBacklog = opts.PlanOnly, opts.Backlog != nil
-	d.attach(hub, opts.Pull)
 	return d.drive(ctx, d.queue.Sync)
 }
 
 // Drive is Run for the packages below this one that create a session of their
 // own, which they also close. The hub is nil if the work does not go to GitHub.
 func Drive(ctx context.Context, s *session.Sprint, hub *pullrequest.Hub, pull sprints.PullOptions, watcher Watcher) (sprints.State, error) {
-	d := newDriver(s, watcher)
-	d.attach(hub, pull)
+	d := newDriver(s, hub, pull, watcher)
 	return d.drive(ctx, d.queue.Sync)
 }
 

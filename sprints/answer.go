@@ -9,7 +9,10 @@ import (
 	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/config"
+	"github.com/scrum-cli/scrum/sprints/gates"
 	"github.com/scrum-cli/scrum/sprints/messages"
+	"github.com/scrum-cli/scrum/sprints/phases"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 	"github.com/scrum-cli/scrum/sprints/roles"
 )
@@ -66,11 +69,28 @@ func Addressee(s State) (backlog.StoryID, error) {
 	case len(questions) == 1:
 		return questions[0].Story, nil
 	}
-	var ids []backlog.StoryID
-	for _, question := range questions {
-		ids = append(ids, question.Story)
-	}
+	ids := immutable.Map(questions, func(question Stop) backlog.StoryID { return question.Story })
 	return "", refuse("%s all wait for an answer: choose one with --story", text.List(ids))
+}
+
+// AnswerFacts returns the facts that an answer comes to: itself, and for a failed
+// gate the work that is to mend it.
+func AnswerFacts(s State, answer Answered) ([]Fact, error) {
+	if stop := s.Stops.Of(""); answer.Story != "" || answer.Choice != Retry || stop == nil || stop.Cause != CauseGate {
+		return []Fact{answer}, nil
+	}
+	failed := slices.DeleteFunc(failing(ExitReadings(s, s.NextPhase())), func(r gates.Reading) bool {
+		gate, _ := s.Gates().Named(r.Gate)
+		return gate.Free() && gate.ID != gates.Critical
+	})
+	switch {
+	case len(failed) == 0:
+		return nil, refuse("no work can mend that gate: change its threshold in %s, and run `scrum resume --reload-config`", config.Path)
+	case s.Phase.After(phases.Design):
+		return []Fact{answer, fixLane(&s, "GATE", failed)}, nil
+	default:
+		return []Fact{answer, PlanReturned{Findings: describeReadings(failed)}}, nil
+	}
 }
 
 func (f Answered) validate(s *State) error {
@@ -91,6 +111,18 @@ func (f Answered) validate(s *State) error {
 	default:
 		return nil
 	}
+}
+
+// fits refuses an answer that is no way on from the stop.
+func (f Answered) fits(stop *Stop, who string) error {
+	if stop == nil {
+		return refuse("%s does not wait for an answer: see `scrum status`", who)
+	}
+	if f.Choice == Explain && strings.TrimSpace(f.Text) == "" || !slices.Contains(stop.Choices(), f.Choice) {
+		ways := immutable.Map(stop.Choices(), Choice.Usage)
+		return refuse("%s stopped with %s, which that answer cannot lift: answer with %s", who, stop.Cause, strings.Join(ways, " or "))
+	}
+	return nil
 }
 
 func (f Answered) apply(s *State, at time.Time) error {
@@ -129,21 +161,6 @@ func resetSprintCounts(s *State, stop Stop) {
 	}
 	s.Planning.Returns, s.Planning.Refinements, s.reentries = 0, 0, 0
 	s.Pulls.resetRounds("")
-}
-
-// fits refuses an answer that is no way on from the stop.
-func (f Answered) fits(stop *Stop, who string) error {
-	if stop == nil {
-		return refuse("%s does not wait for an answer: see `scrum status`", who)
-	}
-	if f.Choice == Explain && strings.TrimSpace(f.Text) == "" || !slices.Contains(stop.Choices(), f.Choice) {
-		var ways []string
-		for _, choice := range stop.Choices() {
-			ways = append(ways, choice.Usage())
-		}
-		return refuse("%s stopped with %s, which that answer cannot lift: answer with %s", who, stop.Cause, strings.Join(ways, " or "))
-	}
-	return nil
 }
 
 func retry(s *State, story *Story, stop Stop) {

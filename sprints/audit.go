@@ -38,6 +38,13 @@ type SignOff struct {
 	Report  string           `json:"report,omitempty"`
 }
 
+// NewLane is work that an audit finds missing, and that no story covers.
+type NewLane struct {
+	Kind      backlog.Kind `json:"kind"`
+	Title     string       `json:"title"`
+	Criterion string       `json:"criterion"`
+}
+
 // Passed reports whether the audit lets the sprint close.
 func (a Audit) Passed() bool {
 	return a.Verdict == verdicts.Pass || a.Verdict == verdicts.PassWithNotes
@@ -89,22 +96,6 @@ func (a Audit) creepRejected() bool {
 	return a.SignOff != nil && a.SignOff.Verdict != verdicts.Approved
 }
 
-// CriterionIDs lists the criteria of the stories.
-func CriterionIDs(stories ...*Story) []backlog.CriterionID {
-	var ids []backlog.CriterionID
-	for _, story := range stories {
-		for _, criterion := range story.Criteria {
-			ids = append(ids, criterion.ID)
-		}
-	}
-	return ids
-}
-
-// AtFault lists the delivered stories that the audit reopens.
-func AtFault(s State, a Audit) []*Story {
-	return slices.DeleteFunc(s.Stories.Delivered(), func(story *Story) bool { return len(a.Faults(story)) == 0 })
-}
-
 // faultsAny reports whether the audit holds anything against one of the stories.
 func (a Audit) faultsAny(stories []*Story) bool {
 	return slices.ContainsFunc(stories, func(story *Story) bool { return len(a.Faults(story)) > 0 })
@@ -148,6 +139,22 @@ func (a Audit) Judge(scope []*Story) verdicts.Verdict {
 	}
 }
 
+// CriterionIDs lists the criteria of the stories.
+func CriterionIDs(stories ...*Story) []backlog.CriterionID {
+	var ids []backlog.CriterionID
+	for _, story := range stories {
+		for _, criterion := range story.Criteria {
+			ids = append(ids, criterion.ID)
+		}
+	}
+	return ids
+}
+
+// AtFault lists the delivered stories that the audit reopens.
+func AtFault(s State, a Audit) []*Story {
+	return slices.DeleteFunc(s.Stories.Delivered(), func(story *Story) bool { return len(a.Faults(story)) == 0 })
+}
+
 // Audited records an audit of the present product.
 type Audited struct {
 	Audit Audit `json:"audit"`
@@ -178,20 +185,13 @@ func (f Audited) apply(s *State, _ time.Time) error {
 // maxReentries is how many audits may add lanes before the user is asked.
 const maxReentries = 3
 
-// NewLane is work that an audit finds missing, and that no story covers.
-type NewLane struct {
-	Kind      backlog.Kind `json:"kind"`
-	Title     string       `json:"title"`
-	Criterion string       `json:"criterion"`
-}
-
 // addLanes returns the facts that open the lanes which an audit adds.
-func addLanes(s State, audit Audit) (facts []Fact) {
+func addLanes(s *State, audit Audit) (facts []Fact) {
 	if len(audit.Lanes) == 0 {
 		return nil
 	}
 	detail := fmt.Sprintf("%d audits have added lanes. The last asks for:\n", s.reentries+1)
-	planned := s
+	planned := *s
 	for _, lane := range audit.Lanes {
 		added := StoryAdded{Spec: backlog.Draft{ID: planned.FreeID("AUDIT"), Title: lane.Title, Kind: lane.Kind, Criteria: []string{lane.Criterion}}.Over(backlog.Spec{}), ByAudit: true}
 		planned.Stories = immutable.Append(planned.Stories, &Story{Spec: added.Spec})
@@ -214,8 +214,8 @@ func ConcludeAudit(s State, audit Audit) (verdicts.Verdict, []Fact) {
 	for _, story := range AtFault(s, audit) {
 		facts = append(facts, SentBack{Story: story.ID, Rejection: auditRejection(audit, story)})
 	}
-	facts = append(facts, addLanes(s, audit)...)
-	if why := undecided(s, audit); why != "" {
+	facts = append(facts, addLanes(&s, audit)...)
+	if why := undecided(&s, audit); why != "" {
 		facts = append(facts, Blocked{Stop: Stop{Cause: CauseCouldNotRule, Role: roles.Auditor, Detail: why}})
 	}
 	return audit.Verdict, facts
@@ -232,10 +232,10 @@ func auditRejection(audit Audit, story *Story) pipeline.Rejection {
 }
 
 // undecided says why an audit leaves the sprint with nothing to do next, or "".
-func undecided(s State, audit Audit) string {
+func undecided(s *State, audit Audit) string {
 	last := s.Audit()
 	switch gap := audit.Gap(s.AuditScope()); {
-	case audit.Passed() || len(AtFault(s, audit))+len(audit.Lanes) > 0:
+	case audit.Passed() || len(AtFault(*s, audit))+len(audit.Lanes) > 0:
 		return ""
 	case audit.Line != verdicts.Inconclusive && gap != "":
 		return fmt.Sprintf("The auditor was asked again, and its report still cannot be used: %s.\n\n%s", gap, audit.Report)

@@ -82,6 +82,14 @@ func (s State) Wanted(call calls.Start) bool {
 	return call.Story == "" || story != nil && story.Assignment == call.Assignment && (!story.Dropped || story.Round().Removal)
 }
 
+// Assignment is that of the seat's story, if it has one.
+func (s State) Assignment(seat calls.Assignee) int {
+	if story := s.Story(seat.Story); story != nil {
+		return story.Assignment
+	}
+	return 0
+}
+
 func addBusy(s *State, busy config.Duration) {
 	if busy > 0 {
 		now := s.Ceremony()
@@ -203,20 +211,6 @@ func (f Rerouted) apply(s *State, at time.Time) error {
 	return nil
 }
 
-// StopFor returns the stop that a decision on a call amounts to, or nil.
-func StopFor(assignee calls.Assignee, next calls.Decision) *Stop {
-	switch next.Action {
-	case calls.NoVerdict:
-		return &Stop{Cause: CauseNoVerdict, Story: assignee.Story, Role: assignee.Role, Detail: next.Detail}
-	case calls.AgentFailed:
-		return &Stop{Cause: CauseAgentFailed, Story: assignee.Story, Role: assignee.Role, Detail: next.Detail}
-	case calls.OverBudget:
-		return &Stop{Cause: CauseBudget, Detail: next.Detail}
-	default:
-		return nil
-	}
-}
-
 // Budget returns the sprint's calls under its settings.
 func (s State) Budget() calls.Budget { return calls.Budget{Ledger: s.Calls, Settings: s.Settings} }
 
@@ -226,22 +220,6 @@ func (s State) Request(assignee calls.Assignee) calls.Request {
 	request.HeldBack = request.Likely(s.Closers(assignee.Role)...)
 	request.Sharers = concurrentCalls(&s, request)
 	return request
-}
-
-// Hints returns what the story says about who should implement it. A nil story says nothing.
-func (s *Story) Hints() (hints calls.Hints) {
-	if s == nil {
-		return hints
-	}
-	if s.Design != nil {
-		hints.Specialist = s.Design.Specialist
-	}
-	for _, round := range s.Rounds {
-		if round.Counts() && round.Rejection != nil {
-			hints.FailedAttempts++
-		}
-	}
-	return hints
 }
 
 // Closers lists the roles that still have to close the sprint after a call of this one.
@@ -281,7 +259,7 @@ func countAffordable(usd, price float64, limit int) int {
 
 // canFundLane reports whether another implementer fits beside all that the
 // active lanes still need, so that the money buys finished stories.
-func canFundLane(s State, active []backlog.StoryID) bool {
+func canFundLane(s *State, active []backlog.StoryID) bool {
 	budget := s.Budget()
 	needed := budget.Committed().Plus(budget.Likely(append(s.Closers(roles.Implementer), roles.Implementer)...))
 	for _, id := range active {
@@ -303,7 +281,7 @@ func (s State) CallsAhead(story *Story) []roles.Role {
 		list = story.Round().CallsFor(p.Steps...)
 	}
 	return slices.DeleteFunc(list, func(role roles.Role) bool {
-		return s.Calls.Busy(calls.Assignee{role, story.ID})
+		return s.Calls.Busy(calls.Assignee{Role: role, Story: story.ID})
 	})
 }
 

@@ -75,7 +75,7 @@ func (f StoryReplanned) apply(s *State, at time.Time) error {
 		story.Design, story.DesignFault, story.DesignReturns = givenDesign(f.Spec), "", 0
 		s.Stops.unblock(story.ID)
 	}
-	if err := checkGraph(*s); err != nil {
+	if err := checkGraph(s); err != nil {
 		return err
 	}
 	reassign(s, story)
@@ -149,17 +149,14 @@ func (f StoryRecalled) validate(s *State) error {
 }
 
 func (f StoryRecalled) apply(s *State, at time.Time) error {
-	story, round, err := s.editRound(f.Story)
-	if err != nil {
-		return err
-	}
-	round.Recalled = true
-	story.Inherited = StoryInherited{}
-	story.attemptsFrom = len(story.Rounds)
-	s.Stops.unblock(story.ID)
-	reassign(s, story)
-	s.change(Change{Kind: ChangeRecalled, Story: story.ID, Reason: f.Reason, Time: at})
-	return nil
+	return s.editRound(f.Story, func(story *Story, round *Round) {
+		round.Recalled = true
+		story.Inherited = StoryInherited{}
+		story.attemptsFrom = len(story.Rounds)
+		s.Stops.unblock(story.ID)
+		reassign(s, story)
+		s.change(Change{Kind: ChangeRecalled, Story: story.ID, Reason: f.Reason, Time: at})
+	})
 }
 
 // StoryResolved ends a released lane by the user's decision. Its unlanded work does
@@ -184,7 +181,7 @@ func (f StoryResolved) validate(s *State) error {
 	case f.To != LaneCompleted && f.To != LaneCancelled:
 		return refuse("a lane is resolved to completed or to cancelled, not to %.40q", f.To)
 	}
-	if built := completedDependent(*s, story.ID); built != "" && f.To == LaneCancelled {
+	if built := completedDependent(s, story.ID); built != "" && f.To == LaneCancelled {
 		return refuse("%s is completed and depends on %s, and what is finished is never rewritten: `scrum answer --story %[2]s --drop` takes both out", built, story.ID)
 	}
 	return requireReason(s, f.Reason)
@@ -213,8 +210,8 @@ func completeByHand(s *State, story *Story, reason string) {
 }
 
 // completedDependent returns a completed lane that depends on a story, however indirectly, or "".
-func completedDependent(s State, of backlog.StoryID) backlog.StoryID {
-	without := s
+func completedDependent(s *State, of backlog.StoryID) backlog.StoryID {
+	without := *s
 	cancelDependents(&without, of)
 	for _, story := range s.Stories.Delivered() {
 		if without.Story(story.ID).Dropped {
@@ -278,7 +275,7 @@ func (f StoryAdded) apply(s *State, at time.Time) error {
 	s.Backlog.Text, s.Backlog.Stories = s.Backlog.Text+"\n\n"+f.Spec.Text, immutable.Append(s.Backlog.Stories, f.Spec)
 	s.revisePlan()
 	s.reopen()
-	return checkGraph(*s)
+	return checkGraph(s)
 }
 
 // FreeID returns the first id with the prefix that no story has.

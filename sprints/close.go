@@ -1,6 +1,8 @@
 package sprints
 
 import (
+	"fmt"
+	"strings"
 	"time"
 
 	"github.com/scrum-cli/scrum/sprints/calls"
@@ -37,6 +39,13 @@ func (c Closing) Audited() bool { return c.audited }
 
 // Sealed reports whether the tip is the close commit.
 func (c Closing) Sealed() bool { return c.sealed }
+
+// reopen voids everything that was concluded about the sprint as a whole.
+func (s *State) reopen() {
+	s.Reviewed, s.audited, s.Retro, s.sealed = false, false, nil, false
+	s.Calls.Clear(calls.Assignee{Role: roles.Auditor}, calls.Assignee{Role: roles.ProductOwner}, calls.Assignee{Role: roles.RetroWriter}, calls.Assignee{Role: roles.GateMeasurer})
+	s.Stops.liftGateStop()
+}
 
 // ReviewWritten means that the Definition of Done is on the branch.
 type ReviewWritten struct{}
@@ -81,6 +90,23 @@ func (f RetroWritten) apply(s *State, _ time.Time) error {
 	return nil
 }
 
+// Repeat is a failure that came up in more than one call or run of checks.
+type Repeat struct {
+	// Text is what failed the first time, and how.
+	Text  string `json:"text"`
+	Count int    `json:"count"`
+	// Where names the first few.
+	Where []string `json:"where"`
+}
+
+func (r Repeat) String() string {
+	where := strings.Join(r.Where, ", ")
+	if r.Count > len(r.Where) {
+		where += ", …"
+	}
+	return fmt.Sprintf("%d times (%s), %s", r.Count, where, r.Text)
+}
+
 // Sealed means that the tip is the close commit, and only the tag is missing.
 type Sealed struct{}
 
@@ -88,7 +114,7 @@ func (Sealed) validate(s *State) error {
 	if err := requireCeremony(s, InClose, "the close commit"); err != nil {
 		return err
 	}
-	if gateRegressed(*s) {
+	if gateRegressed(s) {
 		return refuse("%s gets no close commit while a gate does not pass", s.ID)
 	}
 	return nil

@@ -5,10 +5,9 @@ import (
 	"errors"
 	"time"
 
-	"github.com/scrum-cli/scrum/sprints/oid"
-
 	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints/backlog"
+	"github.com/scrum-cli/scrum/sprints/oid"
 )
 
 // Purpose says what a journal is the record of.
@@ -44,6 +43,9 @@ const (
 	// MergeAllowed is the first of those that the repository allows.
 	MergeAllowed MergeMethod = "allowed"
 )
+
+// MergeOff takes back an earlier request to merge.
+const MergeOff MergeMethod = "off"
 
 // Delivery says how a sprint's work goes to GitHub.
 type Delivery struct {
@@ -111,9 +113,6 @@ type PullOptions struct {
 	// AllowedHead is where a fork's pull request was when the user allowed its code.
 	AllowedHead oid.Hash
 }
-
-// MergeOff takes back an earlier request to merge.
-const MergeOff MergeMethod = "off"
 
 // Over returns a delivery with the options laid over it.
 func (o PullOptions) Over(delivery Delivery) (Delivery, error) {

@@ -35,6 +35,14 @@ func (d Design) Named() []string {
 	return nil
 }
 
+// givenDesign is nil unless the lane needs no tech lead.
+func givenDesign(s backlog.Spec) *Design {
+	if s.Output.IsCode() {
+		return nil
+	}
+	return &Design{Report: "It changes no code, and needs no design."}
+}
+
 // Designable lists the stories that a tech lead can take now.
 func (s State) Designable() []*Story {
 	return s.Stories.where(s.designable)
@@ -61,7 +69,7 @@ func (f Designed) validate(s *State) error {
 	if _, err := requireStep(s, f.Story, pipeline.StepDesign); err != nil {
 		return err
 	}
-	if err := requirePhase(*s, "a design", phases.Design, phases.Do, phases.Iterate); err != nil {
+	if err := requirePhase(s, "a design", phases.Design, phases.Do, phases.Iterate); err != nil {
 		return err
 	}
 	return requireNotDropped(s, f.Story, f.Design.DependsOn)
@@ -74,7 +82,7 @@ func (f Designed) apply(s *State, _ time.Time) error {
 	}
 	story.Design, story.DesignFault = &f.Design, ""
 	if len(f.Design.DependsOn) > 0 {
-		if err := checkGraph(*s); err != nil {
+		if err := checkGraph(s); err != nil {
 			return err
 		}
 	}
@@ -101,7 +109,7 @@ func (f DesignReturned) apply(s *State, _ time.Time) error {
 	}
 	story.DesignFault = f.Fault
 	story.DesignReturns++
-	s.Calls.Clear(calls.Assignee{roles.TechLead, f.Story})
+	s.Calls.Clear(calls.Assignee{Role: roles.TechLead, Story: f.Story})
 	return nil
 }
 
@@ -126,16 +134,8 @@ func (f RefinementAsked) apply(s *State, _ time.Time) error {
 	}
 	story.Refinement = f.Request
 	// A backlog that the owner wrote before this request is no answer to it.
-	s.Calls.Clear(calls.Assignee{roles.TechLead, f.Story}, calls.Assignee{Role: roles.ProductOwner})
+	s.Calls.Clear(calls.Assignee{Role: roles.TechLead, Story: f.Story}, calls.Assignee{Role: roles.ProductOwner})
 	return nil
-}
-
-// givenDesign is nil unless the lane needs no tech lead.
-func givenDesign(s backlog.Spec) *Design {
-	if s.Output.IsCode() {
-		return nil
-	}
-	return &Design{Report: "It changes no code, and needs no design."}
 }
 
 // HandInDesign returns the facts that accept a story's design, or return one that

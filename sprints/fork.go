@@ -37,7 +37,7 @@ func (f StoryInherited) apply(s *State, _ time.Time) error {
 		return err
 	}
 	story.Design, story.Inherited = f.Design, f
-	return checkGraph(*s)
+	return checkGraph(s)
 }
 
 // Leftovers returns what a fork of the sprint starts with: a backlog of the
@@ -53,7 +53,7 @@ func Leftovers(s State) (stories backlog.Backlog, carried []StoryInherited) {
 			continue
 		}
 		spec, carry := story.Spec, StoryInherited{Story: story.ID}
-		spec.External = slices.Concat(spec.External, immutable.Filter(spec.DependsOn, func(id backlog.StoryID) bool { return stays(id) }))
+		spec.External = slices.Concat(spec.External, immutable.Filter(spec.DependsOn, stays))
 		spec.DependsOn = slices.DeleteFunc(slices.Clone(spec.DependsOn), stays)
 		if stop := s.Stops.Of(story.ID); story.Design != nil && (stop == nil || stop.Cause != CauseHighRisk) {
 			design := *story.Design
@@ -90,7 +90,7 @@ func LeftUnaudited(s State) Unaudited {
 	if s.audited {
 		return Unaudited{}
 	}
-	left := Unaudited{Base: s.AuditBase(), Stories: inheritedOnly(s)}
+	left := Unaudited{Base: s.AuditBase(), Stories: inheritedOnly(&s)}
 	for _, story := range s.Stories {
 		inherited := UnauditedStory{Sprint: s.ID, Spec: story.Spec}
 		for _, round := range story.Landings() {
@@ -110,7 +110,7 @@ func LeftUnaudited(s State) Unaudited {
 func (s State) AuditBase() Hash { return cmp.Or(s.Unaudited.Base, s.Base) }
 
 // inheritedOnly leaves out the stories that the sprint has taken up again as its own.
-func inheritedOnly(s State) []UnauditedStory {
+func inheritedOnly(s *State) []UnauditedStory {
 	return immutable.Filter(s.Unaudited.Stories, func(inherited UnauditedStory) bool {
 		own := s.Story(inherited.ID)
 		return own == nil || own.Dropped || own.Inherited.Story == "" || !own.hasText(inherited.Spec)
@@ -121,7 +121,7 @@ func inheritedOnly(s State) []UnauditedStory {
 // An id that is taken gets a suffix, as in "AC-1.1-inherited". A story passes its
 // suffix to all its criteria, or they would look like those of its namesake.
 func (s State) InheritedStories() []UnauditedStory {
-	stories, taken := inheritedOnly(s), map[string]bool{}
+	stories, taken := inheritedOnly(&s), map[string]bool{}
 	for _, story := range s.Stories {
 		taken[strings.ToLower(string(story.ID))] = true
 	}

@@ -11,7 +11,6 @@ import (
 	"github.com/scrum-cli/scrum/internal/text"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
-	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/gates"
 	"github.com/scrum-cli/scrum/sprints/phases"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
@@ -65,18 +64,16 @@ func openCriticals(stories Stories) []gates.Gap {
 
 // ExitReadings lists the gates that the sprint has to pass to move to a phase.
 func ExitReadings(s State, to phases.Phase) []gates.Reading {
-	var readings []gates.Reading
-	for _, gate := range s.Gates().Guards(s.Phase) {
-		if s.leaves(to) {
-			readings = append(readings, s.Gates().Reading(gate))
-		}
+	if !s.leaves(to) {
+		return nil
 	}
-	return readings
+	set := s.Gates()
+	return immutable.Map(set.Guards(s.Phase), set.Reading)
 }
 
 // gateRegressed reports whether a gate that let the sprint into its last phase no
 // longer passes, by a later measurement or threshold, before the close commit.
-func gateRegressed(s State) bool {
+func gateRegressed(s *State) bool {
 	return s.Phase == phases.Archived && !s.sealed && slices.ContainsFunc(s.Gates().Guards(phases.Report), func(gate gates.Gate) bool { return s.Gates().Reading(gate).Stops() })
 }
 
@@ -181,14 +178,14 @@ func (s State) MayIterate() bool {
 	return match.Enforced && match.Value != nil && *match.Value < fullMatch && s.Stories.Iterations()-s.iterationsFrom < MaxIterations
 }
 
-func iteration(s State) Fact {
+func iteration(s *State) Fact {
 	lane := fixLane(s, "ITER", []gates.Reading{s.Gates().Match()})
 	lane.Iteration = true
 	return lane
 }
 
 // gateStop is the stop that the gates of a boundary call for, or nil.
-func gateStop(s State, readings []gates.Reading) *Stop {
+func gateStop(s *State, readings []gates.Reading) *Stop {
 	failed := failing(readings)
 	if len(failed) == 0 {
 		return nil
@@ -203,7 +200,7 @@ func gateStop(s State, readings []gates.Reading) *Stop {
 
 // failing keeps the readings that stop a move. S4 only repeats any other.
 func failing(readings []gates.Reading) []gates.Reading {
-	failed := immutable.Filter(readings, func(r gates.Reading) bool { return r.Stops() })
+	failed := immutable.Filter(readings, gates.Reading.Stops)
 	if len(failed) > 1 {
 		return slices.DeleteFunc(failed, func(r gates.Reading) bool { return r.Gate == gates.Report })
 	}
@@ -221,33 +218,8 @@ func describeReadings(readings []gates.Reading) string {
 	return strings.Join(lines, "\n")
 }
 
-// AtGate reports whether the stop is a gate's verdict, which the driver derives afresh at no cost.
-func (s Stop) AtGate() bool {
-	return s.Role == roles.GateMeasurer && s.Cause.NeedsAnswer()
-}
-
-// AnswerFacts returns the facts that an answer comes to: itself, and for a failed
-// gate the work that is to mend it.
-func AnswerFacts(s State, answer Answered) ([]Fact, error) {
-	if stop := s.Stops.Of(""); answer.Story != "" || answer.Choice != Retry || stop == nil || stop.Cause != CauseGate {
-		return []Fact{answer}, nil
-	}
-	failed := slices.DeleteFunc(failing(ExitReadings(s, s.NextPhase())), func(r gates.Reading) bool {
-		gate, _ := s.Gates().Named(r.Gate)
-		return gate.Free() && gate.ID != gates.Critical
-	})
-	switch {
-	case len(failed) == 0:
-		return nil, refuse("no work can mend that gate: change its threshold in %s, and run `scrum resume --reload-config`", config.Path)
-	case s.Phase.After(phases.Design):
-		return []Fact{answer, fixLane(s, "GATE", failed)}, nil
-	default:
-		return []Fact{answer, PlanReturned{Findings: describeReadings(failed)}}, nil
-	}
-}
-
 // fixLane is a story whose criteria are the gaps of some gates.
-func fixLane(s State, prefix string, readings []gates.Reading) StoryAdded {
+func fixLane(s *State, prefix string, readings []gates.Reading) StoryAdded {
 	var (
 		lane  StoryAdded
 		draft = backlog.Draft{ID: s.FreeID(prefix)}
@@ -278,7 +250,7 @@ type PlanReturned struct {
 }
 
 func (f PlanReturned) validate(s *State) error {
-	if err := requirePhase(*s, "returning the plan", phases.Plan, phases.Design); err != nil {
+	if err := requirePhase(s, "returning the plan", phases.Plan, phases.Design); err != nil {
 		return err
 	}
 	if s.Phase == phases.Plan && (!s.Refinable() || len(s.Stories.wanted()) == 0 || f.Findings == "") {

@@ -28,7 +28,7 @@ func (f RoundOpened) validate(s *State) error {
 	if s.NeedsBacklog() {
 		return refuse("the backlog of %s is with its product owner", s.ID)
 	}
-	if err := requirePhase(*s, "an implementer's work", phases.Do, phases.Iterate); err != nil {
+	if err := requirePhase(s, "an implementer's work", phases.Do, phases.Iterate); err != nil {
 		return err
 	}
 	if awaited := s.Awaited(story); len(awaited) > 0 && story.Step() != pipeline.StepRework {
@@ -78,13 +78,10 @@ func (f Claimed) validate(s *State) error {
 }
 
 func (f Claimed) apply(s *State, _ time.Time) error {
-	_, round, err := s.editRound(f.Story)
-	if err != nil {
-		return err
-	}
-	round.Claim, round.Head = &f.Claim, f.Claim.Commit
-	s.Calls.Clear(calls.Assignee{roles.Implementer, f.Story})
-	return nil
+	return s.editRound(f.Story, func(_ *Story, round *Round) {
+		round.Claim, round.Head = &f.Claim, f.Claim.Commit
+		s.Calls.Clear(calls.Assignee{Role: roles.Implementer, Story: f.Story})
+	})
 }
 
 // requireReady returns a story whose commit has passed all that the step waits for, and not the step.
@@ -116,12 +113,9 @@ func (f ChecksPassed) validate(s *State) error {
 }
 
 func (f ChecksPassed) apply(s *State, _ time.Time) error {
-	_, round, err := s.editClaimed(f.Story)
-	if err != nil {
-		return err
-	}
-	round.Checks, _ = s.Green(round.Claim.Product)
-	return nil
+	return s.editClaimed(f.Story, func(_ *Story, round *Round) {
+		round.Checks, _ = s.Green(round.Claim.Product)
+	})
 }
 
 // ChangesDeclared adds what a tech lead granted to the story's design.
@@ -136,15 +130,12 @@ func (f ChangesDeclared) validate(s *State) error {
 }
 
 func (f ChangesDeclared) apply(s *State, _ time.Time) error {
-	story, round, err := s.editClaimed(f.Story)
-	if err != nil {
-		return err
-	}
-	design := *cmp.Or(story.Design, &Design{})
-	design.Changes = immutable.Append(design.Changes, f.Declaration.Granted...)
-	story.Design, round.Declaration = &design, &f.Declaration
-	s.Calls.Clear(calls.Assignee{roles.TechLead, f.Story})
-	return nil
+	return s.editClaimed(f.Story, func(story *Story, round *Round) {
+		design := *cmp.Or(story.Design, &Design{})
+		design.Changes = immutable.Append(design.Changes, f.Declaration.Granted...)
+		story.Design, round.Declaration = &design, &f.Declaration
+		s.Calls.Clear(calls.Assignee{Role: roles.TechLead, Story: f.Story})
+	})
 }
 
 // Proved holds the result of the guards and the fail-first run.
@@ -165,12 +156,9 @@ func (f Proved) validate(s *State) error {
 }
 
 func (f Proved) apply(s *State, _ time.Time) error {
-	_, round, err := s.editClaimed(f.Story)
-	if err != nil {
-		return err
-	}
-	round.Proof = &f.Proof
-	return nil
+	return s.editClaimed(f.Story, func(_ *Story, round *Round) {
+		round.Proof = &f.Proof
+	})
 }
 
 // Probed holds the result of the mutation probe, which is evidence and no gate.
@@ -188,12 +176,9 @@ func (f Probed) validate(s *State) error {
 }
 
 func (f Probed) apply(s *State, _ time.Time) error {
-	_, round, err := s.editClaimed(f.Story)
-	if err != nil {
-		return err
-	}
-	round.Probe = &f.Probe
-	return nil
+	return s.editClaimed(f.Story, func(_ *Story, round *Round) {
+		round.Probe = &f.Probe
+	})
 }
 
 // Reviewed is a verifier's, a critic's or a panel member's judgement.
@@ -232,13 +217,10 @@ func requireVerdict(s *State, id backlog.StoryID, review pipeline.Review, caller
 }
 
 func (f Reviewed) apply(s *State, _ time.Time) error {
-	_, round, err := s.editClaimed(f.Story)
-	if err != nil {
-		return err
-	}
-	round.Reviews = immutable.Append(round.Reviews, f.Review)
-	s.Calls.Clear(calls.Assignee{Role: f.Review.Role, Story: f.Story})
-	return nil
+	return s.editClaimed(f.Story, func(_ *Story, round *Round) {
+		round.Reviews = immutable.Append(round.Reviews, f.Review)
+		s.Calls.Clear(calls.Assignee{Role: f.Review.Role, Story: f.Story})
+	})
 }
 
 // LeanVoted is the whole panel's votes, from one call.
@@ -266,13 +248,10 @@ func (f LeanVoted) validate(s *State) error {
 }
 
 func (f LeanVoted) apply(s *State, _ time.Time) error {
-	_, round, err := s.editClaimed(f.Story)
-	if err != nil {
-		return err
-	}
-	round.AddLeanVotes(f.Votes, f.Report)
-	s.Calls.Clear(calls.Assignee{Role: roles.LeanPanel, Story: f.Story})
-	return nil
+	return s.editClaimed(f.Story, func(_ *Story, round *Round) {
+		round.AddLeanVotes(f.Votes, f.Report)
+		s.Calls.Clear(calls.Assignee{Role: roles.LeanPanel, Story: f.Story})
+	})
 }
 
 // PanelRuled is the count of the votes. A panel that could not rule votes again.
@@ -293,17 +272,14 @@ func (f PanelRuled) validate(s *State) error {
 }
 
 func (f PanelRuled) apply(s *State, _ time.Time) error {
-	_, round, err := s.editClaimed(f.Story)
-	if err != nil {
-		return err
-	}
-	if f.Tally.Verdict == verdicts.Inconclusive {
-		round.Reviews = slices.DeleteFunc(slices.Clone(round.Reviews), func(r pipeline.Review) bool { return slices.Contains(round.Pipeline.Voters(), r.Role) })
-		round.LeanReport = ""
-		return nil
-	}
-	round.Panel = &f.Tally
-	return nil
+	return s.editClaimed(f.Story, func(_ *Story, round *Round) {
+		if f.Tally.Verdict == verdicts.Inconclusive {
+			round.Reviews = slices.DeleteFunc(slices.Clone(round.Reviews), func(r pipeline.Review) bool { return slices.Contains(round.Pipeline.Voters(), r.Role) })
+			round.LeanReport = ""
+			return
+		}
+		round.Panel = &f.Tally
+	})
 }
 
 // SentBack ends a round in failure. Only an audit and a pull request send
@@ -331,15 +307,12 @@ func (f SentBack) validate(s *State) error {
 }
 
 func (f SentBack) apply(s *State, _ time.Time) error {
-	story, round, err := s.editRound(f.Story)
-	if err != nil {
-		return err
-	}
-	round.Rejection = &f.Rejection
-	if f.Step == pipeline.StepPull {
-		story.attemptsFrom, story.Incoming = len(story.Rounds), cmp.Or(f.Incoming, story.Incoming)
-	}
-	s.Calls.ClearStory(story.ID)
-	s.reopen()
-	return nil
+	return s.editRound(f.Story, func(story *Story, round *Round) {
+		round.Rejection = &f.Rejection
+		if f.Step == pipeline.StepPull {
+			story.attemptsFrom, story.Incoming = len(story.Rounds), cmp.Or(f.Incoming, story.Incoming)
+		}
+		s.Calls.ClearStory(story.ID)
+		s.reopen()
+	})
 }

@@ -20,6 +20,24 @@ type Mainline struct {
 	green *greenTree
 }
 
+// Green returns the results of the checks on a product tree that has passed them all.
+func (m Mainline) Green(product Hash) (pipeline.CheckResults, bool) {
+	for tree := m.green; tree != nil; tree = tree.before {
+		if tree.product == product {
+			return tree.results, true
+		}
+	}
+	return nil, false
+}
+
+// greenTree is a product tree that has passed. They form a list, which a new
+// state extends without copying it.
+type greenTree struct {
+	product Hash
+	results pipeline.CheckResults
+	before  *greenTree
+}
+
 // Merge is a change to the product that the merge queue let onto the sprint branch.
 type Merge struct {
 	// Story is empty for commits that the user adopted.
@@ -69,20 +87,17 @@ func (f Landed) validate(s *State) error {
 	if s.AwaitsPull(story.ID) {
 		return refuse("%s has yet to get through its pull request", story.ID)
 	}
-	if err := requireRead(*s, story); err != nil {
+	if err := requireRead(s, story); err != nil {
 		return err
 	}
 	return f.Merge.validate(s)
 }
 
 func (f Landed) apply(s *State, _ time.Time) error {
-	story, round, err := s.editClaimed(f.Story)
-	if err != nil {
-		return err
-	}
-	round.Landing, story.Incoming = f.Commit, ""
-	addMerge(s, f.Merge)
-	return nil
+	return s.editClaimed(f.Story, func(story *Story, round *Round) {
+		round.Landing, story.Incoming = f.Commit, ""
+		addMerge(s, f.Merge)
+	})
 }
 
 // Adopted takes in commits that someone else put on the sprint branch.
@@ -90,10 +105,14 @@ type Adopted struct {
 	Merge
 }
 
-func (f Adopted) apply(s *State, _ time.Time) error {
+func (f Adopted) validate(s *State) error {
 	if f.Story != "" {
 		return refuse("adopted commits belong to no story")
 	}
+	return f.Merge.validate(s)
+}
+
+func (f Adopted) apply(s *State, _ time.Time) error {
 	s.MergedElsewhere = nil
 	addMerge(s, f.Merge)
 	return nil
@@ -129,6 +148,24 @@ type ReportFiled struct {
 	Story backlog.StoryID `json:"story"`
 }
 
+func (f ReportFiled) validate(s *State) error {
+	story, err := requireStep(s, f.Story, pipeline.StepLand)
+	if err != nil {
+		return err
+	}
+	if story.Output.IsCode() {
+		return refuse("%s owes a commit, and no report takes its place", story.ID)
+	}
+	return requireRead(s, story)
+}
+
+func (f ReportFiled) apply(s *State, _ time.Time) error {
+	return s.editClaimed(f.Story, func(_ *Story, round *Round) {
+		round.Filed = true
+		s.reopen()
+	})
+}
+
 // Checked is a run of the sprint's checks on a product tree.
 type Checked struct {
 	// Story is whom the run was for, if anyone.
@@ -145,22 +182,4 @@ func (f Checked) apply(s *State, _ time.Time) error {
 		s.green = &greenTree{f.Product, f.Results, s.green}
 	}
 	return nil
-}
-
-// Green returns the results of the checks on a product tree that has passed them all.
-func (m Mainline) Green(product Hash) (pipeline.CheckResults, bool) {
-	for tree := m.green; tree != nil; tree = tree.before {
-		if tree.product == product {
-			return tree.results, true
-		}
-	}
-	return nil, false
-}
-
-// greenTree is a product tree that has passed. They form a list, which a new
-// state extends without copying it.
-type greenTree struct {
-	product Hash
-	results pipeline.CheckResults
-	before  *greenTree
 }

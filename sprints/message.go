@@ -41,8 +41,20 @@ type Message struct {
 // actionable reports whether the message asks for something, and so can be declined.
 func (m Message) actionable() bool { return m.Intent != messages.IntentInformation || m.RequiresReply }
 
+func (m Message) isFor(seat calls.Assignee) bool {
+	return seat.Role.Plays(roles.Role(m.To)) && (m.Story == "" || seat.Story == "" || m.Story == seat.Story)
+}
+
 // Messages are all that was said in a sprint, by their ids from 1.
 type Messages []Message
+
+// find returns the message with that id, or the zero Message.
+func (all Messages) find(id messages.ID) Message {
+	if id < 1 || int(id) > len(all) {
+		return Message{}
+	}
+	return all[id-1]
+}
 
 // OpenQuestion returns what a story's implementer waits to hear from another agent, or nil.
 func (all Messages) OpenQuestion(story *Story) *Message {
@@ -76,6 +88,9 @@ func (all *Messages) mark(id messages.ID, change func(*Message)) {
 	*all = slices.Clone(*all)
 	change(&(*all)[id-1])
 }
+
+// maxShown bounds the messages in a prompt that its reader has seen before.
+const maxShown = 10
 
 // For lists what a seat's prompt shows: what is to it, what was said on
 // its lane, and for the auditor all that the user said. A stop and its answer
@@ -116,14 +131,6 @@ func (all Messages) Unread() []Message {
 	return immutable.Filter(all, func(m Message) bool { return m.From == messages.TheUser && m.Status == MessagePending })
 }
 
-// find returns the message with that id, or the zero Message.
-func (all Messages) find(id messages.ID) Message {
-	if id < 1 || int(id) > len(all) {
-		return Message{}
-	}
-	return all[id-1]
-}
-
 // Message returns the message with that id.
 func (s State) Message(id messages.ID) (Message, error) {
 	if id < 1 || int(id) > len(s.Messages) {
@@ -147,7 +154,7 @@ func (s State) Inbox(party messages.Party) []Message {
 }
 
 // resolveDraft fills in what a letter leaves to its original.
-func resolveDraft(s State, letter messages.Draft) (messages.Draft, error) {
+func resolveDraft(s *State, letter messages.Draft) (messages.Draft, error) {
 	letter = letter.Clipped()
 	if letter.ReplyTo != 0 {
 		original, err := s.Message(letter.ReplyTo)
@@ -161,7 +168,7 @@ func resolveDraft(s State, letter messages.Draft) (messages.Draft, error) {
 }
 
 // addressDraft is resolve for a letter that is yet to be sent, and refuses one that cannot be.
-func addressDraft(s State, from messages.Party, letter messages.Draft) (messages.Draft, error) {
+func addressDraft(s *State, from messages.Party, letter messages.Draft) (messages.Draft, error) {
 	if fault := letter.Clipped().Fault(); fault != "" {
 		return letter, Refusal(fault)
 	}
@@ -181,7 +188,7 @@ func addressDraft(s State, from messages.Party, letter messages.Draft) (messages
 // SendFacts returns the facts that send a letter. There are none if its key has
 // sent it before, and then earlier is that message.
 func SendFacts(s State, from messages.Party, letter messages.Draft) (facts []Fact, earlier messages.ID, err error) {
-	addressed, err := addressDraft(s, from, letter)
+	addressed, err := addressDraft(&s, from, letter)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -196,7 +203,7 @@ func SendFacts(s State, from messages.Party, letter messages.Draft) (facts []Fac
 		return nil, s.Messages[i].ID, nil
 	}
 	if asked, _ := s.Message(letter.ReplyTo); from == messages.TheUser && s.isOpenStop(asked) && addressed.To == asked.From {
-		return answerByReply(s, asked, addressed)
+		return answerByReply(&s, asked, addressed)
 	}
 	return []Fact{MessageSent{From: from, Draft: letter}}, 0, nil
 }
@@ -208,7 +215,7 @@ type MessageSent struct {
 }
 
 func (f MessageSent) validate(s *State) error {
-	letter, err := addressDraft(*s, f.From, f.Draft)
+	letter, err := addressDraft(s, f.From, f.Draft)
 	if err != nil {
 		return err
 	}
@@ -219,7 +226,7 @@ func (f MessageSent) validate(s *State) error {
 }
 
 func (f MessageSent) apply(s *State, at time.Time) error {
-	letter, err := resolveDraft(*s, f.Draft)
+	letter, err := resolveDraft(s, f.Draft)
 	if err != nil {
 		return err
 	}
@@ -282,15 +289,8 @@ func DeclineFacts(s State, id messages.ID, reason string) ([]Fact, error) {
 	}
 }
 
-// maxShown bounds the messages in a prompt that its reader has seen before.
-const maxShown = 10
-
-func (m Message) isFor(seat calls.Assignee) bool {
-	return seat.Role.Plays(roles.Role(m.To)) && (m.Story == "" || seat.Story == "" || m.Story == seat.Story)
-}
-
 // requireRead keeps a story from landing past a message that came while it was in the merge queue.
-func requireRead(s State, story *Story) error {
+func requireRead(s *State, story *Story) error {
 	if s.Messages.Stale(story) {
 		return refuse("the implementer of %s has yet to read a message from the user", story.ID)
 	}

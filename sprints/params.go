@@ -2,8 +2,6 @@ package sprints
 
 import (
 	"cmp"
-	"fmt"
-	"strings"
 
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
@@ -64,6 +62,33 @@ func (c Params) HasBranch() bool { return c.Purpose != ForReview }
 // InstructionBase is the commit whose instructions and deny rules hold for the agents.
 func (c Params) InstructionBase() Hash { return cmp.Or(c.Upstream, c.Base) }
 
+// Rules are what a sprint is held to. It records them when it opens and in its
+// manifest, so a later release drives and verifies it by the same.
+type Rules struct {
+	Pipelines pipeline.Set `json:"pipelines"`
+	// Gates are the built-in ones, which the configuration can change and add to.
+	Gates []gates.Gate `json:"gates,omitempty"`
+}
+
+// DefaultRules returns the rules of a new sprint.
+func DefaultRules() Rules {
+	return Rules{Pipelines: pipeline.Defaults(), Gates: gates.Builtin()}
+}
+
+// For adapts the rules to what a journal is for, and to where its checks run.
+func (r Rules) For(purpose Purpose, remoteChecks bool) Rules {
+	if remoteChecks {
+		r.Pipelines = r.Pipelines.Remote()
+	}
+	if purpose == ForReview {
+		r.Pipelines = r.Pipelines.Survey()
+	}
+	if purpose != ForSprint {
+		r.Gates = nil
+	}
+	return r
+}
+
 // Experience is what a repository's earlier sprints took. A sprint records it
 // when it opens, so that its estimates follow from its own journal.
 type Experience struct {
@@ -97,23 +122,6 @@ type Handover struct {
 	More int `json:"more,omitempty"`
 }
 
-// Repeat is a failure that came up in more than one call or run of checks.
-type Repeat struct {
-	// Text is what failed the first time, and how.
-	Text  string `json:"text"`
-	Count int    `json:"count"`
-	// Where names the first few.
-	Where []string `json:"where"`
-}
-
-func (r Repeat) String() string {
-	where := strings.Join(r.Where, ", ")
-	if r.Count > len(r.Where) {
-		where += ", …"
-	}
-	return fmt.Sprintf("%d times (%s), %s", r.Count, where, r.Text)
-}
-
 // Limits on input, in bytes unless the name says otherwise. Each is far above
 // real use, and what exceeds one is refused before it is parsed.
 const (
@@ -125,30 +133,3 @@ const (
 // MaxStoryReport is how much is kept of an agent's report on one story, unless
 // more of it is read. Each is held in memory, journaled twice and committed.
 const MaxStoryReport = 64 << 10
-
-// Rules are what a sprint is held to. It records them when it opens and in its
-// manifest, so a later release drives and verifies it by the same.
-type Rules struct {
-	Pipelines pipeline.Set `json:"pipelines"`
-	// Gates are the built-in ones, which the configuration can change and add to.
-	Gates []gates.Gate `json:"gates,omitempty"`
-}
-
-// DefaultRules returns the rules of a new sprint.
-func DefaultRules() Rules {
-	return Rules{Pipelines: pipeline.Defaults(), Gates: gates.Builtin()}
-}
-
-// For adapts the rules to what a journal is for, and to where its checks run.
-func (r Rules) For(purpose Purpose, remoteChecks bool) Rules {
-	if remoteChecks {
-		r.Pipelines = r.Pipelines.Remote()
-	}
-	if purpose == ForReview {
-		r.Pipelines = r.Pipelines.Survey()
-	}
-	if purpose != ForSprint {
-		r.Gates = nil
-	}
-	return r
-}

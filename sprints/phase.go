@@ -13,6 +13,46 @@ import (
 	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
+// Control is the part of a State that says how far a sprint may go: its phase, and its gates.
+type Control struct {
+	// Phase is empty for a journal that is no sprint's.
+	Phase        phases.Phase
+	Moves        []Move
+	TrustChanges []TrustChanged
+	Measurements []gates.Measurement
+
+	// iterating means that the user asked for a full match, and
+	// iterationsFrom counts the iterations before the present set.
+	iterating      bool
+	iterationsFrom int
+	// userMeasuring means that the user's own measurement is under way.
+	userMeasuring bool
+}
+
+func (c Control) building() bool { return c.Phase == phases.Do || c.Phase == phases.Iterate }
+
+// leaves reports whether a move declares the present phase done. Going to mend something does not.
+func (c Control) leaves(to phases.Phase) bool {
+	return to.After(c.Phase) && to != phases.Iterate
+}
+
+// Approvals lists the moves that the user approved.
+func (c Control) Approvals() []Move {
+	return immutable.Filter(c.Moves, func(move Move) bool { return move.Approved })
+}
+
+// Controlled reports whether gates or the user had more of a say than in a plain run.
+func Controlled(s State) bool {
+	return len(s.Gates().Notable())+len(s.Approvals())+len(s.TrustChanges)+s.Planning.Edits > 0
+}
+
+// Move is a boundary that was crossed, and the trust level at the time.
+type Move struct {
+	PhaseMoved
+	Trust phases.Trust `json:"trust"`
+	Time  time.Time    `json:"time"`
+}
+
 // usualMoves are open to the user. The driver also goes back wherever reopened work leads.
 var usualMoves = map[phases.Phase][]phases.Phase{
 	phases.PRD:     {phases.Plan},
@@ -25,7 +65,7 @@ var usualMoves = map[phases.Phase][]phases.Phase{
 }
 
 // legalMoves lists the phases that the sprint may move to, once work, gates and trust allow.
-func legalMoves(s State) []phases.Phase {
+func legalMoves(s *State) []phases.Phase {
 	moves := usualMoves[s.Phase]
 	if next := s.NextPhase(); next != s.Phase && !slices.Contains(moves, next) {
 		return immutable.Append(moves, next)
@@ -41,7 +81,7 @@ func (s State) NextPhase() phases.Phase {
 	switch due := duePhase(&s); {
 	case due == phases.Do && s.Phase.After(phases.Do):
 		return phases.Iterate
-	case due == phases.Archived && gateRegressed(s):
+	case due == phases.Archived && gateRegressed(&s):
 		return phases.Report
 	case !due.After(s.Phase) && !phases.QA.After(s.Phase):
 		return due
@@ -56,10 +96,8 @@ func (s State) NextPhase() phases.Phase {
 	}
 }
 
-func (c Control) building() bool { return c.Phase == phases.Do || c.Phase == phases.Iterate }
-
 // requirePhase refuses work in a phase that it does not belong to. A journal about a pull request has no phases.
-func requirePhase(s State, what string, phases ...phases.Phase) error {
+func requirePhase(s *State, what string, phases ...phases.Phase) error {
 	if s.Phase != "" && !slices.Contains(phases, s.Phase) {
 		return refuse("%s belongs to the phase %s, and %s is in %s", what, phases[0], s.ID, s.Phase)
 	}
@@ -73,13 +111,6 @@ type PhaseMoved struct {
 	// Approved means that the user allowed this one move.
 	Approved bool   `json:"approved,omitempty"`
 	Reason   string `json:"reason,omitempty"`
-}
-
-// Move is a boundary that was crossed, and the trust level at the time.
-type Move struct {
-	PhaseMoved
-	Trust phases.Trust `json:"trust"`
-	Time  time.Time    `json:"time"`
 }
 
 func (f PhaseMoved) validate(s *State) error {
@@ -104,7 +135,7 @@ func (f PhaseMoved) apply(s *State, at time.Time) error {
 
 // MayMove says why the sprint cannot move to a phase even with approval, or returns nil.
 func MayMove(s State, to phases.Phase) error {
-	switch legal := legalMoves(s); {
+	switch legal := legalMoves(&s); {
 	case s.Purpose != ForSprint:
 		return refuse("%s is no sprint, and has no phases", s.ID)
 	case len(legal) == 0:
@@ -137,16 +168,6 @@ func MayMove(s State, to phases.Phase) error {
 	}
 }
 
-// leaves reports whether a move declares the present phase done. Going to mend something does not.
-func (c Control) leaves(to phases.Phase) bool {
-	return to.After(c.Phase) && to != phases.Iterate
-}
-
-// Approvals lists the moves that the user approved.
-func (c Control) Approvals() []Move {
-	return immutable.Filter(c.Moves, func(move Move) bool { return move.Approved })
-}
-
 // crossing is what a driver does where a phase has no work left. One of its fields is set.
 type crossing struct {
 	// measure lists the gates that have to be measured first.
@@ -165,7 +186,7 @@ func atBoundary(s *State) bool {
 func boundary(s *State) crossing {
 	next := s.NextPhase()
 	if next == s.Phase {
-		return crossing{fact: iteration(*s)}
+		return crossing{fact: iteration(s)}
 	}
 	readings := ExitReadings(*s, next)
 	var due []gates.Gate
@@ -177,12 +198,12 @@ func boundary(s *State) crossing {
 	if len(due) > 0 {
 		return crossing{measure: due}
 	}
-	if stop := gateStop(*s, readings); stop != nil {
+	if stop := gateStop(s, readings); stop != nil {
 		return crossing{stop: *stop}
 	}
 	if s.Trust.NeedsApproval(next) {
 		detail := fmt.Sprintf("At trust %s, the move from %s to %s (%s) needs your approval.", s.Trust, s.Phase, next, next.Work())
-		if next == phases.Report && gateRegressed(*s) {
+		if next == phases.Report && gateRegressed(s) {
 			detail = "A gate no longer passes, so the sprint has to go back. " + detail
 		}
 		return crossing{stop: Stop{Cause: CauseApproval, Detail: detail}}
@@ -238,27 +259,6 @@ func ComputedGateFacts(s State, to phases.Phase) []Fact {
 		return nil
 	}
 	return []Fact{GatesMeasured{Measurements: news}}
-}
-
-// Control is the part of a State that says how far a sprint may go: its phase, and its gates.
-type Control struct {
-	// Phase is empty for a journal that is no sprint's.
-	Phase        phases.Phase
-	Moves        []Move
-	TrustChanges []TrustChanged
-	Measurements []gates.Measurement
-
-	// iterating means that the user asked for a full match, and
-	// iterationsFrom counts the iterations before the present set.
-	iterating      bool
-	iterationsFrom int
-	// userMeasuring means that the user's own measurement is under way.
-	userMeasuring bool
-}
-
-// Controlled reports whether gates or the user had more of a say than in a plain run.
-func Controlled(s State) bool {
-	return len(s.Gates().Notable())+len(s.Approvals())+len(s.TrustChanges)+s.Planning.Edits > 0
 }
 
 // downgradeScore is the trust score that lets a sprint fall by two levels at once.

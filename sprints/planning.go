@@ -2,7 +2,6 @@ package sprints
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/scrum-cli/scrum/internal/graph"
@@ -51,9 +50,21 @@ type BacklogAccepted struct {
 	ByUser  bool            `json:"by_user,omitempty"`
 }
 
-func (BacklogAccepted) validate(s *State) error {
+func (f BacklogAccepted) validate(s *State) error {
 	if !s.NeedsBacklog() || !s.Refinable() {
 		return refuse("%s has its backlog", s.ID)
+	}
+	return requireStories(f.Backlog)
+}
+
+func requireStories(b backlog.Backlog) error {
+	if len(b.Stories) == 0 {
+		return refuse("the backlog has no story")
+	}
+	for _, spec := range b.Stories {
+		if len(spec.Criteria) == 0 {
+			return refuse("%s needs a criterion", spec.ID)
+		}
 	}
 	return nil
 }
@@ -67,17 +78,15 @@ func (f BacklogAccepted) apply(s *State, _ time.Time) error {
 }
 
 func setBacklog(s *State, stories backlog.Backlog) error {
-	if len(stories.Stories) == 0 {
-		return refuse("the backlog has no story")
-	}
 	before := *s
 	s.Backlog, s.Stories, s.position = stories, nil, map[backlog.StoryID]int{}
 	s.Calls.ClearFunc(func(seat calls.Assignee) bool {
-		return seat.Story == "" || !before.Story(seat.Story).Released()
+		story := before.Story(seat.Story)
+		return story == nil || !story.Released()
 	})
 	for i, spec := range stories.Stories {
-		if _, taken := s.position[spec.ID]; taken || spec.ID == "" || len(spec.Criteria) == 0 {
-			return refuse("the story %q needs an id of its own and a criterion", spec.ID)
+		if _, taken := s.position[spec.ID]; taken || spec.ID == "" {
+			return refuse("the story %q needs an id of its own", spec.ID)
 		}
 		story := carryOver(before.Story(spec.ID), spec)
 		if first := stories.Stories[0].ID; s.BaseFailure != nil && !story.Released() {
@@ -93,7 +102,7 @@ func setBacklog(s *State, stories backlog.Backlog) error {
 			s.Stops.unblock(old.ID)
 		}
 	}
-	if checkGraph(*s) != nil {
+	if checkGraph(s) != nil {
 		// The designs that were kept may add dependencies that no longer fit.
 		for _, story := range s.Stories {
 			if !story.Released() {
@@ -102,7 +111,7 @@ func setBacklog(s *State, stories backlog.Backlog) error {
 			}
 		}
 	}
-	if err := checkGraph(*s); err != nil {
+	if err := checkGraph(s); err != nil {
 		return err
 	}
 	for _, id := range s.Stories.IDs() {
@@ -132,7 +141,7 @@ func carryOver(old *Story, spec backlog.Spec) *Story {
 }
 
 // checkGraph refuses an unknown dependency or a cycle.
-func checkGraph(s State) error {
+func checkGraph(s *State) error {
 	for _, story := range s.Stories {
 		for _, id := range story.Dependencies() {
 			if s.Story(id) == nil {
@@ -177,7 +186,7 @@ func (Planned) validate(s *State) error {
 	if s.Stories.allDropped() {
 		return nil
 	}
-	return requirePhase(*s, "the plan", phases.Design, phases.Do, phases.Iterate)
+	return requirePhase(s, "the plan", phases.Design, phases.Do, phases.Iterate)
 }
 
 func (Planned) apply(s *State, _ time.Time) error {
@@ -206,7 +215,7 @@ func (f BacklogEdited) validate(s *State) error {
 			return refuse("work on %s has started, so it has to stay as it is: add another story, or drop it with `scrum answer --story %[1]s --drop`", story.ID)
 		}
 	}
-	return nil
+	return requireStories(f.Backlog)
 }
 
 func (f BacklogEdited) apply(s *State, _ time.Time) error {
@@ -219,10 +228,6 @@ func (f BacklogEdited) apply(s *State, _ time.Time) error {
 	s.Stops.liftApproval()
 	s.reopen()
 	return nil
-}
-
-func (s *Story) hasText(spec backlog.Spec) bool {
-	return strings.TrimSpace(s.Text) == strings.TrimSpace(spec.Text)
 }
 
 // revisePlan voids the documents, and whatever was measured against the plan.

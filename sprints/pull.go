@@ -47,6 +47,26 @@ const (
 	PullReviewed PullOutcome = "reviewed"
 )
 
+// Pulls has each story's pull request, and under "" the sprint's.
+type Pulls map[backlog.StoryID]Pull
+
+// Owner returns the story that has a pull request, or "" where that is the sprint's own.
+func (all Pulls) Owner(number int) (id backlog.StoryID, owns bool) {
+	for id, pull := range all {
+		if pull.Number == number || pull.Takeover.Number == number {
+			return id, true
+		}
+	}
+	return "", false
+}
+
+func (all *Pulls) resetRounds(id backlog.StoryID) {
+	if pull := (*all)[id]; len(pull.Rounds) > 0 {
+		pull.Rounds = nil
+		*all = immutable.Set(*all, id, pull)
+	}
+}
+
 // Pull returns a story's pull request, or with no story the sprint's. Its
 // Number is 0 where there is none.
 func (s State) Pull(id backlog.StoryID) Pull {
@@ -164,26 +184,6 @@ func (f PullCleared) apply(s *State, _ time.Time) error {
 		pull.Cleared, pull.Outcome, pull.Note = f.Commit, f.Outcome, f.Note
 		return nil
 	})
-}
-
-// Pulls has each story's pull request, and under "" the sprint's.
-type Pulls map[backlog.StoryID]Pull
-
-// Owner returns the story that has a pull request, or "" where that is the sprint's own.
-func (all Pulls) Owner(number int) (id backlog.StoryID, owns bool) {
-	for id, pull := range all {
-		if pull.Number == number || pull.Takeover.Number == number {
-			return id, true
-		}
-	}
-	return "", false
-}
-
-func (all *Pulls) resetRounds(id backlog.StoryID) {
-	if pull := (*all)[id]; len(pull.Rounds) > 0 {
-		pull.Rounds = nil
-		*all = immutable.Set(*all, id, pull)
-	}
 }
 
 // Takeover is the pull request of an aborted sprint, which a lane of its replacement now owns.

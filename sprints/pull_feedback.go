@@ -91,13 +91,21 @@ type FeedbackSeen struct {
 	Items []Feedback      `json:"items"`
 }
 
+func (f FeedbackSeen) validate(s *State) error {
+	pull := s.Pull(f.Story)
+	for i, item := range f.Items {
+		repeated := slices.ContainsFunc(f.Items[:i], func(other Feedback) bool { return other.ID == item.ID || other.Key == item.Key })
+		if _, err := pull.item(item.ID); err == nil || pull.Knows(item.Key) || repeated {
+			return refuse("feedback %s was taken up already", item.ID)
+		}
+	}
+	return nil
+}
+
 func (f FeedbackSeen) apply(s *State, _ time.Time) error {
-	s.Calls.Clear(calls.Assignee{roles.Triager, f.Story})
+	s.Calls.Clear(calls.Assignee{Role: roles.Triager, Story: f.Story})
 	return changePull(s, f.Story, func(pull *Pull) error {
 		for _, item := range f.Items {
-			if _, err := pull.item(item.ID); err == nil || pull.Knows(item.Key) {
-				return refuse("feedback %s was taken up already", item.ID)
-			}
 			pull.Feedback = append(pull.Feedback, FeedbackItem{Feedback: item})
 		}
 		return nil
@@ -111,7 +119,7 @@ type FeedbackTriaged struct {
 }
 
 func (f FeedbackTriaged) apply(s *State, _ time.Time) error {
-	s.Calls.Clear(calls.Assignee{roles.Triager, f.Story})
+	s.Calls.Clear(calls.Assignee{Role: roles.Triager, Story: f.Story})
 	return changePull(s, f.Story, func(pull *Pull) error {
 		for _, triage := range f.Items {
 			item, err := pull.item(triage.Item)

@@ -30,7 +30,7 @@ func OutboxFacts(s State, seat calls.Assignee, outbox []messages.Draft) (facts [
 			letter.Story = cmp.Or(letter.Story, seat.Story)
 		}
 		if seat.Role == roles.Implementer && letter.RequiresReply {
-			letter = asQuestion(s, seat, letter)
+			letter = asQuestion(&s, seat, letter)
 		}
 		sent, _, err := SendFacts(s, from, letter)
 		next := s
@@ -50,7 +50,7 @@ func OutboxFacts(s State, seat calls.Assignee, outbox []messages.Draft) (facts [
 }
 
 // asQuestion ties what an implementer needs a reply to to its own lane, and to someone who will reply.
-func asQuestion(s State, seat calls.Assignee, letter messages.Draft) messages.Draft {
+func asQuestion(s *State, seat calls.Assignee, letter messages.Draft) messages.Draft {
 	letter.Story, letter.SprintLevel, letter.ReplyTo = seat.Story, false, 0
 	asked := 0
 	for _, m := range s.Messages {
@@ -74,7 +74,7 @@ func park(s *State, id messages.ID) {
 		return
 	}
 	story, _ := s.edit(m.Story)
-	parked, seat := Parked{}, calls.Assignee{roles.Implementer, story.ID}
+	parked, seat := Parked{}, calls.Assignee{Role: roles.Implementer, Story: story.ID}
 	if earlier := story.Round().Parked; earlier != nil {
 		parked = *earlier
 	}
@@ -94,7 +94,7 @@ func park(s *State, id messages.ID) {
 // ReplyFacts returns the facts with which an agent's report answers an open
 // question. One that it cannot answer goes on to the user.
 func ReplyFacts(s State, question Message, text string, answered bool) []Fact {
-	facts := []Fact{Consulted{calls.Assignee{roles.Role(question.To), question.Story}}}
+	facts := []Fact{Consulted{calls.Assignee{Role: roles.Role(question.To), Story: question.Story}}}
 	if now, _ := s.Message(question.ID); now.Reply == 0 {
 		reply := messages.Draft{Intent: messages.IntentInformation, ReplyTo: question.ID, Body: messages.ClipBody(cmp.Or(text, "I have nothing to add."))}
 		facts = append(facts, MessageSent{From: question.To, Draft: reply})
@@ -142,7 +142,7 @@ func replyAsUser(s *State, answer Answered, to messages.ID, at time.Time) {
 }
 
 // answerByReply takes a reply to a stop for its answer, where text alone can be that.
-func answerByReply(s State, asked Message, reply messages.Draft) ([]Fact, messages.ID, error) {
+func answerByReply(s *State, asked Message, reply messages.Draft) ([]Fact, messages.ID, error) {
 	answer := Answered{Story: asked.Story, Choice: Explain, Text: reply.Body, Intent: reply.Intent, Key: reply.Key}
 	if reply.RequiresReply {
 		return nil, 0, refuse("a reply to a stop lifts it, and gets no reply: leave out --requires-reply")
@@ -152,14 +152,6 @@ func answerByReply(s State, asked Message, reply messages.Draft) ([]Fact, messag
 	} else if choices[0] != Explain {
 		return nil, 0, refuse("message %d is the stop %s, which needs a decision: `scrum answer` takes --accept, --retry or --drop with your text", asked.ID, asked.Cause)
 	}
-	facts, err := AnswerFacts(s, answer)
+	facts, err := AnswerFacts(*s, answer)
 	return facts, 0, err
-}
-
-// Assignment is that of the seat's story, if it has one.
-func (s State) Assignment(seat calls.Assignee) int {
-	if story := s.Story(seat.Story); story != nil {
-		return story.Assignment
-	}
-	return 0
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/internal/text"
 )
 
@@ -29,11 +30,7 @@ type PlannedSprint struct {
 
 // Names lists the sprint's features.
 func (p PlannedSprint) Names() []string {
-	names := make([]string, len(p.Features))
-	for i, feature := range p.Features {
-		names[i] = feature.Name
-	}
-	return names
+	return immutable.Map(p.Features, func(feature SizedFeature) string { return feature.Name })
 }
 
 // Goal is what the sprint's product owner is asked for.

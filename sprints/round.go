@@ -67,6 +67,21 @@ func (r *Round) step() pipeline.Step {
 	}
 }
 
+func (r *Round) takeWork(result calls.Result) {
+	if result.Commit != "" {
+		if result.Commit != r.Head {
+			r.EarlierHeads = immutable.Append(r.EarlierHeads, r.Head)
+		}
+		r.Head, r.Draft = result.Commit, result.Draft
+	}
+	r.Attempted = r.Attempted || !result.Outcome.CutShort()
+	r.CutOff = result.Outcome != calls.Replied
+	r.Notes = immutable.Append(r.Notes, result.Notes...)
+	for _, refused := range result.Refused {
+		r.Notes = immutable.Append(r.Notes, "The agent's CLI refused this tool call: "+refused)
+	}
+}
+
 // PipelineFor returns what a story's present or next round has to pass.
 func (s State) PipelineFor(story *Story) pipeline.Pipeline {
 	if story.inProgress() && story.Round().Rejection == nil {
@@ -100,10 +115,7 @@ func updatePipelines(s *State) {
 		if !old.inProgress() || old.Dropped || old.Round().Rejection != nil {
 			continue
 		}
-		var paid []roles.Role
-		for _, review := range old.Round().Reviews {
-			paid = append(paid, cmp.Or(review.By, review.Role))
-		}
+		paid := immutable.Map(old.Round().Reviews, func(review pipeline.Review) roles.Role { return cmp.Or(review.By, review.Role) })
 		for _, role := range s.Rules.Pipelines.Callers() {
 			assignee := calls.Assignee{Role: role, Story: old.ID}
 			replied := slices.ContainsFunc(s.Calls.Thread(assignee), func(call calls.Call) bool { return call.Result.Outcome == calls.Replied })
@@ -113,21 +125,6 @@ func updatePipelines(s *State) {
 		}
 		story, _ := s.edit(old.ID)
 		story.last().Pipeline = choosePipeline(s, story, paid)
-	}
-}
-
-func (r *Round) takeWork(result calls.Result) {
-	if result.Commit != "" {
-		if result.Commit != r.Head {
-			r.EarlierHeads = immutable.Append(r.EarlierHeads, r.Head)
-		}
-		r.Head, r.Draft = result.Commit, result.Draft
-	}
-	r.Attempted = r.Attempted || !result.Outcome.CutShort()
-	r.CutOff = result.Outcome != calls.Replied
-	r.Notes = immutable.Append(r.Notes, result.Notes...)
-	for _, refused := range result.Refused {
-		r.Notes = immutable.Append(r.Notes, "The agent's CLI refused this tool call: "+refused)
 	}
 }
 

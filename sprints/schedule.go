@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/scrum-cli/scrum/internal/glob"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
@@ -35,7 +34,7 @@ func (s State) Dispatch(active []backlog.StoryID) []backlog.StoryID {
 			continue
 		}
 		clashes := slices.ContainsFunc(lanes, func(id backlog.StoryID) bool { return story.sharesFiles(s.Story(id)) })
-		if !clashes && (story.inProgress() || story.Dropped || canFundLane(s, lanes)) {
+		if !clashes && (story.inProgress() || story.Dropped || canFundLane(&s, lanes)) {
 			lanes = append(lanes, story.ID)
 		}
 	}
@@ -45,48 +44,6 @@ func (s State) Dispatch(active []backlog.StoryID) []backlog.StoryID {
 // Runnable reports whether the story has lane work that waits for nobody.
 func (s State) Runnable(story *Story) bool {
 	return story.Unfinished() && story.Step() != pipeline.StepDesign && s.Stops.Of(story.ID) == nil && len(s.Awaited(story)) == 0
-}
-
-// inProgress reports whether money has gone into work that has not landed.
-func (s *Story) inProgress() bool {
-	return s.Released() && !s.Round().Finished()
-}
-
-// sharesFiles reports whether two designs could touch one file.
-func (s *Story) sharesFiles(other *Story) bool {
-	if !s.Output.IsCode() || !other.Output.IsCode() {
-		return false
-	}
-	if s.Design == nil || other.Design == nil || len(s.Design.Files) == 0 || len(other.Design.Files) == 0 {
-		return true
-	}
-	return glob.Overlap(s.Design.Files, other.Design.Files)
-}
-
-// chainLengths counts, for each story, the longest line of stories that it heads.
-func chainLengths(stories []*Story) map[backlog.StoryID]int {
-	dependents := map[backlog.StoryID][]backlog.StoryID{}
-	for _, story := range stories {
-		for _, id := range story.Dependencies() {
-			dependents[id] = append(dependents[id], story.ID)
-		}
-	}
-	lengths := make(map[backlog.StoryID]int, len(stories))
-	var measure func(backlog.StoryID) int
-	measure = func(id backlog.StoryID) int {
-		if lengths[id] == 0 {
-			longest := 0
-			for _, dependent := range dependents[id] {
-				longest = max(longest, measure(dependent))
-			}
-			lengths[id] = longest + 1
-		}
-		return lengths[id]
-	}
-	for _, story := range stories {
-		measure(story.ID)
-	}
-	return lengths
 }
 
 // Rivals lists the stories under way that share a file with this one.
@@ -130,11 +87,6 @@ func (f StoriesReleased) apply(s *State, at time.Time) error {
 
 // Releasable lists the lanes that a driver would release now, beside those under way.
 func (s State) Releasable() []backlog.StoryID {
-	var active []backlog.StoryID
-	for _, story := range s.Stories {
-		if story.inProgress() && s.Runnable(story) {
-			active = append(active, story.ID)
-		}
-	}
+	active := s.Stories.where(func(story *Story) bool { return story.inProgress() && s.Runnable(story) }).IDs()
 	return slices.DeleteFunc(s.Dispatch(active), func(id backlog.StoryID) bool { return s.Story(id).Step() != pipeline.StepQueued })
 }

@@ -3,9 +3,7 @@ package sprints
 import (
 	"slices"
 
-	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/phases"
-	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
 // Ceremony groups the stages of a sprint, for people and for timeouts.phase.
@@ -89,12 +87,5 @@ func requireCeremony(s *State, ceremony Ceremony, what string) error {
 	if now := s.Ceremony(); now != ceremony {
 		return refuse("%s belongs to %s, and %s is in %s", what, ceremony, s.ID, now)
 	}
-	return requirePhase(*s, what, duePhase(s))
-}
-
-// reopen voids everything that was concluded about the sprint as a whole.
-func (s *State) reopen() {
-	s.Reviewed, s.audited, s.Retro, s.sealed = false, false, nil, false
-	s.Calls.Clear(calls.Assignee{Role: roles.Auditor}, calls.Assignee{Role: roles.ProductOwner}, calls.Assignee{Role: roles.RetroWriter}, calls.Assignee{Role: roles.GateMeasurer})
-	s.Stops.liftGateStop()
+	return requirePhase(s, what, duePhase(s))
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/config"
@@ -97,10 +98,7 @@ func (s State) Apply(events ...Event) (State, error) {
 
 // After returns the state that the facts would lead to if they were recorded now.
 func (s State) After(facts ...Fact) (State, error) {
-	events := make([]Event, len(facts))
-	for i, fact := range facts {
-		events[i] = Event{Time: s.Updated, Fact: fact}
-	}
+	events := immutable.Map(facts, func(fact Fact) Event { return Event{Time: s.Updated, Fact: fact} })
 	return s.Apply(events...)
 }
 
@@ -188,25 +186,25 @@ func (s *State) edit(id backlog.StoryID) (*Story, error) {
 	return &story, nil
 }
 
-// editRound is edit for a fact about the story's latest round.
-func (s *State) editRound(id backlog.StoryID) (*Story, *Round, error) {
+// editRound changes the story and its latest round.
+func (s *State) editRound(id backlog.StoryID, change func(*Story, *Round)) error {
 	story, err := s.edit(id)
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
 	if len(story.Rounds) == 0 {
-		return nil, nil, refuse("%s has no round", id)
+		return refuse("%s has no round", id)
 	}
-	return story, story.last(), nil
+	change(story, story.last())
+	return nil
 }
 
 // editClaimed is editRound for a fact about the commit that the round judges.
-func (s *State) editClaimed(id backlog.StoryID) (*Story, *Round, error) {
-	story, round, err := s.editRound(id)
-	if err == nil && round.Claim == nil {
-		err = refuse("%s has handed in no commit", id)
+func (s *State) editClaimed(id backlog.StoryID, change func(*Story, *Round)) error {
+	if story := s.Story(id); story != nil && story.Round().Claim == nil {
+		return refuse("%s has handed in no commit", id)
 	}
-	return story, round, err
+	return s.editRound(id, change)
 }
 
 // eventNode links an event to the one before it, so that states share their past.

@@ -123,9 +123,17 @@ func (s Stop) Choices() []Choice {
 	return choices
 }
 
-// Stops are all the stops that stand: at most one halt, one question to the
-// sprint as a whole, and one to each story.
-type Stops []activeStop
+// AtGate reports whether the stop is a gate's verdict, which the driver derives afresh at no cost.
+func (s Stop) AtGate() bool {
+	return s.Role == roles.GateMeasurer && s.Cause.NeedsAnswer()
+}
+
+// asMessage is how a stop that needs an answer stands in the user's inbox.
+func (s Stop) asMessage(at time.Time) Message {
+	intent := map[Choice]messages.Intent{Explain: messages.IntentQuestion, Accept: messages.IntentDecision, Retry: messages.IntentBlocker}[s.Choices()[0]]
+	draft := messages.Draft{To: messages.TheUser, Intent: intent, RequiresReply: true, Story: s.Story, Body: messages.ClipBody(s.Detail)}
+	return Message{From: cmp.Or(messages.Party(s.Role), messages.TheProgram), Draft: draft, Time: at, Cause: s.Cause}
+}
 
 type activeStop struct {
 	Stop
@@ -136,18 +144,22 @@ type activeStop struct {
 	message messages.ID
 }
 
-func (all Stops) find(match func(activeStop) bool) *activeStop {
-	if i := slices.IndexFunc(all, match); i >= 0 {
-		return &all[i]
-	}
-	return nil
-}
-
 func (q *activeStop) stop() *Stop {
 	if q == nil {
 		return nil
 	}
 	return &q.Stop
+}
+
+// Stops are all the stops that stand: at most one halt, one question to the
+// sprint as a whole, and one to each story.
+type Stops []activeStop
+
+func (all Stops) find(match func(activeStop) bool) *activeStop {
+	if i := slices.IndexFunc(all, match); i >= 0 {
+		return &all[i]
+	}
+	return nil
 }
 
 func (all Stops) question(story backlog.StoryID) *activeStop {
@@ -248,13 +260,6 @@ func (f Blocked) apply(s *State, at time.Time) error {
 	return nil
 }
 
-// asMessage is how a stop that needs an answer stands in the user's inbox.
-func (s Stop) asMessage(at time.Time) Message {
-	intent := map[Choice]messages.Intent{Explain: messages.IntentQuestion, Accept: messages.IntentDecision, Retry: messages.IntentBlocker}[s.Choices()[0]]
-	draft := messages.Draft{To: messages.TheUser, Intent: intent, RequiresReply: true, Story: s.Story, Body: messages.ClipBody(s.Detail)}
-	return Message{From: cmp.Or(messages.Party(s.Role), messages.TheProgram), Draft: draft, Time: at, Cause: s.Cause}
-}
-
 // canStopWith ties the stops that the user may accept to the verdicts that they are about.
 func (s *Story) canStopWith(cause Cause) bool {
 	switch cause {
@@ -296,6 +301,20 @@ func (s State) Standstill() *Stop {
 		return nil
 	default:
 		return &questions[0]
+	}
+}
+
+// StopFor returns the stop that a decision on a call amounts to, or nil.
+func StopFor(assignee calls.Assignee, next calls.Decision) *Stop {
+	switch next.Action {
+	case calls.NoVerdict:
+		return &Stop{Cause: CauseNoVerdict, Story: assignee.Story, Role: assignee.Role, Detail: next.Detail}
+	case calls.AgentFailed:
+		return &Stop{Cause: CauseAgentFailed, Story: assignee.Story, Role: assignee.Role, Detail: next.Detail}
+	case calls.OverBudget:
+		return &Stop{Cause: CauseBudget, Detail: next.Detail}
+	default:
+		return nil
 	}
 }
 

@@ -3,8 +3,9 @@ package sprints
 import (
 	"cmp"
 	"slices"
-	"time"
+	"strings"
 
+	"github.com/scrum-cli/scrum/internal/glob"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
 	"github.com/scrum-cli/scrum/sprints/pipeline"
@@ -172,6 +173,66 @@ func (s *Story) Work() Hash {
 	}
 }
 
+// Hints returns what the story says about who should implement it. A nil story says nothing.
+func (s *Story) Hints() (hints calls.Hints) {
+	if s == nil {
+		return hints
+	}
+	if s.Design != nil {
+		hints.Specialist = s.Design.Specialist
+	}
+	for _, round := range s.Rounds {
+		if round.Counts() && round.Rejection != nil {
+			hints.FailedAttempts++
+		}
+	}
+	return hints
+}
+
+func (s *Story) hasText(spec backlog.Spec) bool {
+	return strings.TrimSpace(s.Text) == strings.TrimSpace(spec.Text)
+}
+
+// inProgress reports whether money has gone into work that has not landed.
+func (s *Story) inProgress() bool {
+	return s.Released() && !s.Round().Finished()
+}
+
+// sharesFiles reports whether two designs could touch one file.
+func (s *Story) sharesFiles(other *Story) bool {
+	if !s.Output.IsCode() || !other.Output.IsCode() {
+		return false
+	}
+	if s.Design == nil || other.Design == nil || len(s.Design.Files) == 0 || len(other.Design.Files) == 0 {
+		return true
+	}
+	return glob.Overlap(s.Design.Files, other.Design.Files)
+}
+
+// Completion says how a lane came to count as completed.
+type Completion string
+
+// The completions.
+const (
+	ByMerge  Completion = "merged"
+	ByReport Completion = "reported"
+	ByHand   Completion = "resolved"
+)
+
+// Completion is empty until the lane is completed.
+func (s *Story) Completion() Completion {
+	switch round := s.Round(); {
+	case s.Step() != pipeline.StepLanded:
+		return ""
+	case round.Resolution != "":
+		return ByHand
+	case round.Filed:
+		return ByReport
+	default:
+		return ByMerge
+	}
+}
+
 // LaneState is a story's state in one word.
 type LaneState string
 
@@ -249,8 +310,8 @@ func (all Stories) wanted() []*Story {
 	return all.where(func(story *Story) bool { return !story.Dropped })
 }
 
-func (all Stories) where(keep func(*Story) bool) []*Story {
-	var kept []*Story
+func (all Stories) where(keep func(*Story) bool) Stories {
+	var kept Stories
 	for _, story := range all {
 		if keep(story) {
 			kept = append(kept, story)
@@ -310,47 +371,28 @@ func (all Stories) Waves() [][]*Story {
 	return waves
 }
 
-func (f ReportFiled) validate(s *State) error {
-	story, err := requireStep(s, f.Story, pipeline.StepLand)
-	if err != nil {
-		return err
+// chainLengths counts, for each story, the longest line of stories that it heads.
+func chainLengths(stories []*Story) map[backlog.StoryID]int {
+	dependents := map[backlog.StoryID][]backlog.StoryID{}
+	for _, story := range stories {
+		for _, id := range story.Dependencies() {
+			dependents[id] = append(dependents[id], story.ID)
+		}
 	}
-	if story.Output.IsCode() {
-		return refuse("%s owes a commit, and no report takes its place", story.ID)
+	lengths := make(map[backlog.StoryID]int, len(stories))
+	var measure func(backlog.StoryID) int
+	measure = func(id backlog.StoryID) int {
+		if lengths[id] == 0 {
+			longest := 0
+			for _, dependent := range dependents[id] {
+				longest = max(longest, measure(dependent))
+			}
+			lengths[id] = longest + 1
+		}
+		return lengths[id]
 	}
-	return requireRead(*s, story)
-}
-
-func (f ReportFiled) apply(s *State, _ time.Time) error {
-	_, round, err := s.editClaimed(f.Story)
-	if err != nil {
-		return err
+	for _, story := range stories {
+		measure(story.ID)
 	}
-	round.Filed = true
-	s.reopen()
-	return nil
-}
-
-// Completion says how a lane came to count as completed.
-type Completion string
-
-// The completions.
-const (
-	ByMerge  Completion = "merged"
-	ByReport Completion = "reported"
-	ByHand   Completion = "resolved"
-)
-
-// Completion is empty until the lane is completed.
-func (s *Story) Completion() Completion {
-	switch round := s.Round(); {
-	case s.Step() != pipeline.StepLanded:
-		return ""
-	case round.Resolution != "":
-		return ByHand
-	case round.Filed:
-		return ByReport
-	default:
-		return ByMerge
-	}
+	return lengths
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/scrum-cli/scrum/sprints/config"
 	"github.com/scrum-cli/scrum/sprints/format"
-
 	"github.com/scrum-cli/scrum/sprints/pipeline"
 )
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/scrum-cli/scrum/internal/immutable"
 	"github.com/scrum-cli/scrum/sprints"
 	"github.com/scrum-cli/scrum/sprints/backlog"
 	"github.com/scrum-cli/scrum/sprints/calls"
@@ -92,12 +93,6 @@ func (p *player) record(facts ...sprints.Fact) {
 	}
 }
 
-// refusal returns why the rules would refuse the fact, or nil.
-func (p *player) refusal(fact sprints.Fact) error {
-	_, err := p.state.Apply(sprints.Event{Fact: fact})
-	return err
-}
-
 func (p *player) now() time.Time {
 	return time.Date(2030, time.January, 1, 0, 0, len(p.events), 0, time.UTC)
 }
@@ -127,11 +122,8 @@ func (p *player) advance() {
 	if p.retire() {
 		return
 	}
-	p.active = slices.DeleteFunc(p.active, func(action sprints.Action) bool { return p.done(action) })
-	var stories []backlog.StoryID
-	for _, action := range p.active {
-		stories = append(stories, action.Story)
-	}
+	p.active = slices.DeleteFunc(p.active, p.done)
+	stories := immutable.Map(p.active, func(action sprints.Action) backlog.StoryID { return action.Story })
 	p.active = append(p.active, sprints.Next(p.state, p.target, stories)...)
 
 	running := p.state.Calls.Running

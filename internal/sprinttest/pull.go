@@ -54,9 +54,7 @@ func (p *player) offerAgain() bool {
 func (p *player) redeliver() {
 	offered := sprints.DeliveryChosen{Delivery: p.state.Delivery}
 	offered.Mode = oneOf(p, sprints.NoPull, sprints.SprintPull, sprints.StoryPulls)
-	if p.refusal(offered) == nil {
-		p.record(offered)
-	}
+	p.try(offered)
 }
 
 func (p *player) newPull(id backlog.StoryID) sprints.Fact {

@@ -36,10 +36,7 @@ func (p *player) disturb() {
 	case len(questions) > 0 && p.chance(0.03):
 		p.answer(oneOf(p, questions...))
 	case len(p.state.Stories) > 0 && (p.unlucky(0.002) || p.state.Reviewed && p.unlucky(0.03)):
-		drop := sprints.Answered{Story: oneOf(p, p.state.Stories.IDs()...), Choice: sprints.Drop}
-		if p.refusal(drop) == nil {
-			p.record(drop)
-		}
+		p.try(sprints.Answered{Story: oneOf(p, p.state.Stories.IDs()...), Choice: sprints.Drop})
 	}
 }
 
