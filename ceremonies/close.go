@@ -29,7 +29,7 @@ func (d *driver) deliver(ctx context.Context) error {
 	return d.pulls.Attend(ctx, "")
 }
 
-// reviewPull is all the work of a review's journal.
+// reviewPull reviews a pull request, and posts or previews the result.
 func (d *driver) reviewPull(ctx context.Context) error {
 	state := d.Journal.State()
 	story := state.Stories[0]
@@ -48,7 +48,7 @@ func (d *driver) reviewPull(ctx context.Context) error {
 	return d.pulls.Post(ctx, review, round.Outcome())
 }
 
-// close records the close, after it has put the annotated tag on the close commit if that is due.
+// close records the close, after creating the annotated tag if one is needed.
 func (d *driver) close(ctx context.Context, needsTag bool) error {
 	state := d.Journal.State()
 	if err := d.queue.Sync(ctx); err != nil {

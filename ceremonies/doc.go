@@ -1,8 +1,8 @@
 // Package ceremonies drives sprints: it is where agents, git and the rules meet.
 //
-// [Run] opens a sprint and [Resume] takes one up again. Both then do the same
-// thing: look at the state, hold the first ceremony that has work left, and
-// repeat, until the sprint closes or needs the user.
+// [Run] opens a sprint and [Resume] continues one. Both then start the same loop,
+// in driver.go: ask [sprints.Next] what to do, do it and record the result, until
+// the sprint closes or needs the user. The decisions are all in package sprints.
 //
 // # The six ceremonies
 //
@@ -13,21 +13,17 @@
 //   - retro.go: the figures from the journal, and lessons from an agent.
 //   - close.go: the manifest, the annotated tag, and the cleanup.
 //
-// The loop that holds them is in driver.go. A file such as close_tag.go
-// holds the details of the file that it is named after.
-//
-// # Other ways to drive
+// # Other ways to start or drive a sprint
 //
 //   - [github.com/scrum-cli/scrum/ceremonies/prepare] creates or forks a sprint, and calls no agent.
 //   - [github.com/scrum-cli/scrum/ceremonies/advance] iterates or archives a sprint.
 //   - [github.com/scrum-cli/scrum/ceremonies/measure] measures gates, and moves no sprint.
 //   - [github.com/scrum-cli/scrum/ceremonies/pulls] fixes and reviews anyone's pull request.
+//   - [github.com/scrum-cli/scrum/ceremonies/masterplan] splits a large goal into sprints, and runs them.
 //
-// [PlanProject] and [RunPlan] drive several in a row.
+// # Packages that do not drive a sprint
 //
-// # What drives nothing
-//
-//   - [github.com/scrum-cli/scrum/ceremonies/inspect] reads how sprints stand.
+//   - [github.com/scrum-cli/scrum/ceremonies/inspect] reads the status of sprints.
 //   - [github.com/scrum-cli/scrum/ceremonies/steer] records the user's decisions.
 //   - [github.com/scrum-cli/scrum/ceremonies/reports] gives reports and later retros.
 //   - [github.com/scrum-cli/scrum/ceremonies/provenance] verifies a close tag.

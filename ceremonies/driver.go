@@ -24,7 +24,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
-// driver holds the ceremonies of one sprint. Whoever makes one has the sprint's lock.
+// driver runs the ceremonies of one sprint. Whoever creates one holds the sprint's lock.
 type driver struct {
 	*session.Sprint
 	queue *mergequeue.Queue
@@ -52,7 +52,7 @@ func newDriver(s *session.Sprint, hub *pullrequest.Hub, pull sprints.PullOptions
 	return d
 }
 
-// drive brings the branch in line, and holds ceremonies until the sprint closes or stops.
+// drive aligns the branch with the journal, and runs the sprint until it closes or stops.
 func (d *driver) drive(ctx context.Context, alignBranch func(context.Context) error) (_ sprints.State, err error) {
 	announced := notify.Start(ctx, d.Sprint)
 	defer func() { announced(err) }()
@@ -72,7 +72,8 @@ func (d *driver) drive(ctx context.Context, alignBranch func(context.Context) er
 	return d.Journal.State(), err
 }
 
-// loop does what sprints.Next says, until it says nothing. It returns the stop that the sprint then waits at, if any.
+// loop does what sprints.Next returns, until it returns nothing. It returns
+// the stop that the sprint then waits at, if any.
 func (d *driver) loop(ctx context.Context) error {
 	var ceremony sprints.Ceremony
 	for ctx.Err() == nil {
@@ -169,7 +170,7 @@ func (d *driver) measureDue(ctx context.Context, due []gates.Gate) error {
 	return d.Journal.Record(ctx, sprints.MeasurementFacts(due, measurements)...)
 }
 
-// noticeDrift puts a drift on record, once. It blocks nothing.
+// noticeDrift records, once, that the spec has changed since it was bound. It blocks nothing.
 func (d *driver) noticeDrift(ctx context.Context) error {
 	state := d.Journal.State()
 	if text := settings.Drift(d.Repo, state.Binding); text != "" && !slices.Contains(state.Notices, text) {
@@ -178,11 +179,11 @@ func (d *driver) noticeDrift(ctx context.Context) error {
 	return nil
 }
 
-// runStep does some work, and records the stop that it may end in. Work that the
-// rules refuse because the user has meanwhile decided otherwise is no error:
-// the caller looks at the state again.
+// runStep does some work, and records the stop that it may end in. It is not an
+// error if the rules refuse the work because the user has acted meanwhile: the
+// caller reads the state again.
 func (d *driver) runStep(ctx context.Context, work func(context.Context) error) error {
-	steered := d.Journal.State().Version
+	version := d.Journal.State().Version
 	err := gitops.RetryOnPrune(func() error { return work(ctx) })
 	if stop, ok := errors.AsType[*sprints.Stop](err); ok {
 		err = d.recordStop(ctx, *stop)
@@ -192,7 +193,7 @@ func (d *driver) runStep(ctx context.Context, work func(context.Context) error) 
 	}
 	state := d.Journal.State()
 	if refusal, ok := errors.AsType[sprints.Refusal](err); ok {
-		if state.Version > steered || state.Finished() {
+		if state.Version > version || state.Finished() {
 			return nil
 		}
 		return fmt.Errorf("internal error: the rules refused the driver: %s", string(refusal))
@@ -207,7 +208,7 @@ func (d *driver) recordStop(ctx context.Context, stop sprints.Stop) error {
 	})
 }
 
-// finish turns however the ceremonies ended into what the caller is told.
+// finish records how the run ended, cleans up, and returns the error for the caller.
 func (d *driver) finish(ctx context.Context, err error) error {
 	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
 		err = &sprints.Stop{Cause: sprints.CauseInterrupted, Detail: "The running jobs were ended, and their work was saved."}
@@ -243,8 +244,8 @@ func (d *driver) finish(ctx context.Context, err error) error {
 	return err
 }
 
-// syncPulls shares the journal, and ends the pull requests of finished stories.
-// It runs between steps, so that a driver which another has overtaken soon stops spending.
+// syncPulls pushes the journal, and retires the pull requests of finished stories.
+// It runs between steps, so that a driver stops spending soon after another takes over.
 func (d *driver) syncPulls(ctx context.Context) error {
 	if state := d.Journal.State(); d.pulls == nil || state.Stops.Halt() != nil || state.Finished() || state.Purpose == sprints.ForReview {
 		return nil
@@ -256,7 +257,7 @@ func (d *driver) syncPulls(ctx context.Context) error {
 	return d.pulls.Retire(ctx)
 }
 
-// pushJournal leaves on the remote what another clone needs to carry on, and the close tag.
+// pushJournal pushes what another clone needs to resume the sprint, and the close tag.
 func (d *driver) pushJournal(ctx context.Context) {
 	state := d.Journal.State()
 	if d.pulls == nil || state.Purpose == sprints.ForReview || ctx.Err() != nil {
@@ -267,11 +268,12 @@ func (d *driver) pushJournal(ctx context.Context) {
 	}
 }
 
-// recount records what lost attempts on a fleet have turned out to cost. The work does not wait for it.
+// recount records the cost of lost attempts that a fleet's workers reported late.
+// A failure to fetch them does not stop the sprint.
 func (d *driver) recount(ctx context.Context) error {
 	late, err := d.Runner.Fleet.Late(ctx)
 	if err != nil && ctx.Err() == nil {
-		d.Note.Printf("Results that workers sent late could not be looked for: %v", err)
+		d.Note.Printf("Could not fetch the late results of workers: %v", err)
 	}
 	if len(late) == 0 {
 		return nil

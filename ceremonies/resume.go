@@ -32,7 +32,7 @@ const (
 	AdoptBranch BranchRemedy = "adopt"
 )
 
-// ResumeOptions change a sprint as it is taken up again.
+// ResumeOptions change a sprint as it is resumed.
 type ResumeOptions struct {
 	// Flags override the sprint's settings.
 	Flags config.Flags
@@ -42,16 +42,16 @@ type ResumeOptions struct {
 	// Target says how far it is to go.
 	Target  sprints.Target
 	Watcher Watcher
-	// Pull changes how the sprint is delivered. It takes up a closed sprint too.
+	// Pull changes how the sprint is delivered. It can reopen a closed sprint.
 	Pull sprints.PullOptions
 
-	// Reason says why it goes on, for the record.
+	// Reason is recorded in the journal.
 	Reason string
-	// Trust changes the sprint's level for good, where it is not empty.
+	// Trust changes the sprint's level permanently, unless it is empty.
 	Trust phases.Trust
 }
 
-// Resume drives a stopped or crashed sprint onward. It returns as Run does.
+// Resume continues a stopped or crashed sprint. It returns as Run does.
 func Resume(ctx context.Context, repo *gitops.Repository, id sprints.ID, opts ResumeOptions) (sprints.State, error) {
 	// Taking over is brief, and a signal meanwhile stops the sprint like any later one.
 	working, ctx := ctx, context.WithoutCancel(ctx)
@@ -116,7 +116,7 @@ func usersCommits(ctx context.Context, repo *gitops.Repository, state sprints.St
 	return users, err
 }
 
-// reconfigure records the settings to go on with, once it is sure that they can work.
+// reconfigure checks and records the settings to resume with.
 func reconfigure(ctx context.Context, s *session.Sprint, opts ResumeOptions) (err error) {
 	repo, state := s.Repo, s.Journal.State()
 	if _, err := state.Apply(sprints.Event{Fact: sprints.Reconfigured{Settings: state.Settings}}); err != nil {
@@ -150,7 +150,7 @@ func reconfigure(ctx context.Context, s *session.Sprint, opts ResumeOptions) (er
 	return s.Journal.Record(ctx, sprints.Reconfigured{Settings: chosen})
 }
 
-// noteMissingCommits names the stories whose commits another clone kept to itself.
+// noteMissingCommits names the stories whose commits another clone did not push.
 func (d *driver) noteMissingCommits(ctx context.Context) {
 	for _, story := range d.Journal.State().Stories {
 		if !story.Unfinished() || len(story.Rounds) == 0 {
@@ -162,7 +162,7 @@ func (d *driver) noteMissingCommits(ctx context.Context) {
 	}
 }
 
-// applyTrust applies the level that a command which drives the sprint was given, if any.
+// applyTrust sets the level that was given with --trust, if any.
 func applyTrust(ctx context.Context, repo *gitops.Repository, j *journal.Journal, to phases.Trust) error {
 	if to == "" || to == j.State().Trust {
 		return nil

@@ -9,16 +9,17 @@ import (
 	"github.com/scrum-cli/scrum/templates"
 )
 
-// retro commits the sprint's figures, with an agent's reading of them and its
-// lessons. Audited work is not held up for want of that reading: the retro states the gap.
+// retro commits the sprint's figures, with an agent's analysis and lessons. If the
+// agent fails, the retro says so and the sprint goes on, since its work is audited.
 func (d *driver) retro(ctx context.Context) error {
 	state := d.Journal.State()
 	message := "Write the retro of " + string(state.ID)
-	// A round of fixes on a pull request renews the figures, and is worth no second reading.
+	// A round of fixes on a pull request renews the figures, and is not worth another call.
 	if earlier := state.EarlierRetro; earlier != nil && earlier.Gap == "" {
 		return d.queue.Publish(ctx, message, d.Renderer.Retro, *earlier)
 	}
-	retrospect, mined := templates.NewRetrospect(state), history.RepeatedFailures(d.Repo, state, d.Secrets.Redact)
+	retrospect := templates.NewRetrospect(state)
+	mined := history.RepeatedFailures(d.Repo, state, d.Secrets.Redact)
 	retrospect.Series[0].Mined = mined
 	answer, err := d.Caller.Ask(ctx, history.RetroQuestion(retrospect))
 	written := history.ParseRetro(state.ID, answer)

@@ -20,7 +20,7 @@ type RunOptions struct {
 	Backlog []byte
 	// Base is the revision to start from, and HEAD if empty.
 	Base string
-	// FixBase accepts a base whose checks fail, and makes mending it the first story.
+	// FixBase accepts a base whose checks fail, and makes fixing it the first story.
 	FixBase bool
 	// PlanOnly stops after planning, with the sprint prepared.
 	PlanOnly bool
@@ -76,7 +76,8 @@ func Run(ctx context.Context, repo *gitops.Repository, opts RunOptions) (sprints
 		}
 		return s.Journal.State(), err
 	}
-	d.target.PlanOnly, d.newBacklog = opts.PlanOnly, opts.Backlog != nil
+	d.target.PlanOnly = opts.PlanOnly
+	d.newBacklog = opts.Backlog != nil
 	return d.drive(ctx, d.queue.Sync)
 }
 

@@ -21,8 +21,8 @@ type workerResult struct {
 	parked error
 }
 
-// schedule works on stories in parallel, and picks again at every change of
-// state, until none runs and none is picked. An error ends them all.
+// schedule works on stories in parallel, and picks more at every change of state,
+// until none is running and none can start. An error cancels them all.
 func (d *driver) schedule(ctx context.Context) error {
 	if state := d.Journal.State(); state.Ceremony() == sprints.InPlanning {
 		defer d.Runner.Warm(ctx, state.Tip, likelyLanes(state))()
@@ -54,7 +54,8 @@ func (d *driver) schedule(ctx context.Context) error {
 		case <-changed:
 		case end := <-results:
 			running--
-			failure, parked = cmp.Or(failure, end.err), cmp.Or(end.parked, parked)
+			failure = cmp.Or(failure, end.err)
+			parked = cmp.Or(end.parked, parked)
 			if end.err != nil {
 				cancel()
 			}

@@ -40,7 +40,7 @@ func (c Choice) Usage() string {
 	return "--" + string(c)
 }
 
-// Answered is the user's way on from a stop.
+// Answered is the user's answer to a stop.
 type Answered struct {
 	// Story is empty for a sprint-wide question.
 	Story  backlog.StoryID `json:"story,omitempty"`
@@ -58,7 +58,8 @@ type Decision struct {
 	Time time.Time
 }
 
-// Addressee returns whom an answer that names no story is for: the only one that waits.
+// Addressee returns the story that an answer is for when it names none: the only
+// one that waits, or "" for the sprint as a whole.
 func Addressee(s State) (backlog.StoryID, error) {
 	questions := s.Questions()
 	switch {
@@ -74,7 +75,7 @@ func Addressee(s State) (backlog.StoryID, error) {
 }
 
 // AnswerFacts returns the facts that an answer comes to: itself, and for a failed
-// gate the work that is to mend it.
+// gate the work that is to fix it.
 func AnswerFacts(s State, answer Answered) ([]Fact, error) {
 	if stop := s.Stops.Of(""); answer.Story != "" || answer.Choice != Retry || stop == nil || stop.Cause != CauseGate {
 		return []Fact{answer}, nil
@@ -85,7 +86,7 @@ func AnswerFacts(s State, answer Answered) ([]Fact, error) {
 	})
 	switch {
 	case len(failed) == 0:
-		return nil, refuse("no work can mend that gate: change its threshold in %s, and run `scrum resume --reload-config`", config.Path)
+		return nil, refuse("no work can fix that gate: change its threshold in %s, and run `scrum resume --reload-config`", config.Path)
 	case s.Phase.After(phases.Design):
 		return []Fact{answer, fixLane(&s, "GATE", failed)}, nil
 	default:
@@ -113,7 +114,7 @@ func (f Answered) validate(s *State) error {
 	}
 }
 
-// fits refuses an answer that is no way on from the stop.
+// fits refuses an answer that does not resolve the stop.
 func (f Answered) fits(stop *Stop, who string) error {
 	if stop == nil {
 		return refuse("%s does not wait for an answer: see `scrum status`", who)
@@ -154,7 +155,7 @@ func (f Answered) apply(s *State, at time.Time) error {
 	return nil
 }
 
-// resetSprintCounts starts the counts afresh that end in a question to the sprint as a whole.
+// resetSprintCounts resets the counts whose limits lead to a question for the whole sprint.
 func resetSprintCounts(s *State, stop Stop) {
 	if stop.AtGate() && stop.Cause == CauseExhausted {
 		s.iterationsFrom = s.Stories.Iterations()
@@ -164,7 +165,8 @@ func resetSprintCounts(s *State, stop Stop) {
 }
 
 func retry(s *State, story *Story, stop Stop) {
-	story.attemptsFrom, story.DesignReturns = len(story.Rounds), 0
+	story.attemptsFrom = len(story.Rounds)
+	story.DesignReturns = 0
 	s.Pulls.resetRounds(story.ID)
 	if stop.Role == roles.Triager {
 		s.Pulls.resetRounds("")

@@ -71,7 +71,7 @@ func (a Audit) Notes() []string {
 	return notes
 }
 
-// Faults lists what the audit holds against a story.
+// Faults lists the audit's findings against a story.
 func (a Audit) Faults(story *Story) []string {
 	var faults []string
 	for _, criterion := range story.Criteria {
@@ -96,12 +96,13 @@ func (a Audit) creepRejected() bool {
 	return a.SignOff != nil && a.SignOff.Verdict != verdicts.Approved
 }
 
-// faultsAny reports whether the audit holds anything against one of the stories.
+// faultsAny reports whether the audit has a finding against any of the stories.
 func (a Audit) faultsAny(stories []*Story) bool {
 	return slices.ContainsFunc(stories, func(story *Story) bool { return len(a.Faults(story)) > 0 })
 }
 
-// Gap says what the auditor of these stories must be asked for again, or "".
+// Gap returns what the report lacks about these stories, for which the auditor
+// is asked again, or "".
 func (a Audit) Gap(scope []*Story) string {
 	var omitted []backlog.CriterionID
 	for _, id := range CriterionIDs(scope...) {
@@ -155,7 +156,7 @@ func AtFault(s State, a Audit) []*Story {
 	return slices.DeleteFunc(s.Stories.Delivered(), func(story *Story) bool { return len(a.Faults(story)) == 0 })
 }
 
-// Audited records an audit of the present product.
+// Audited records an audit of the current product.
 type Audited struct {
 	Audit Audit `json:"audit"`
 }
@@ -177,7 +178,8 @@ func (f Audited) apply(s *State, _ time.Time) error {
 	if len(f.Audit.Lanes) > 0 {
 		s.reentries++
 	}
-	s.Audits, s.audited = immutable.Append(s.Audits, f.Audit), f.Audit.Passed()
+	s.Audits = immutable.Append(s.Audits, f.Audit)
+	s.audited = f.Audit.Passed()
 	s.Calls.Clear(calls.Assignee{Role: roles.Auditor}, calls.Assignee{Role: roles.ProductOwner})
 	return nil
 }
@@ -195,7 +197,8 @@ func addLanes(s *State, audit Audit) (facts []Fact) {
 	for _, lane := range audit.Lanes {
 		added := StoryAdded{Spec: backlog.Draft{ID: planned.FreeID("AUDIT"), Title: lane.Title, Kind: lane.Kind, Criteria: []string{lane.Criterion}}.Over(backlog.Spec{}), ByAudit: true}
 		planned.Stories = immutable.Append(planned.Stories, &Story{Spec: added.Spec})
-		facts, detail = append(facts, added), detail+fmt.Sprintf("\n- %s: %s — %s", added.Spec.ID, lane.Title, lane.Criterion)
+		facts = append(facts, added)
+		detail += fmt.Sprintf("\n- %s: %s — %s", added.Spec.ID, lane.Title, lane.Criterion)
 	}
 	if s.reentries+1 >= maxReentries {
 		facts = append(facts, Blocked{Stop: Stop{Cause: CauseExhausted, Role: roles.Auditor, Detail: detail}})

@@ -22,7 +22,7 @@ func (f CallStarted) validate(s *State) error {
 		return refuse("%s is halted (%s), so no call starts", s.ID, s.Stops.Halt().Cause)
 	}
 	if !slices.Contains(roles.All(), f.Role) {
-		return refuse("there is no role %q", f.Role)
+		return refuse("unknown role %q", f.Role)
 	}
 	if _, running := s.Calls.Find(f.ID); running || s.Calls.Busy(f.Assignee) {
 		return refuse("%s is running already", f.Assignee)
@@ -44,7 +44,7 @@ func (f CallStarted) apply(s *State, at time.Time) error {
 type CallFinished struct {
 	ID     calls.ID     `json:"id"`
 	Result calls.Result `json:"result"`
-	// Busy is the time for which jobs have run since the last event that told it.
+	// Busy is the time for which jobs have run since the last event that recorded it.
 	Busy config.Duration `json:"busy,omitempty"`
 }
 
@@ -76,15 +76,16 @@ func (f CallFinished) apply(s *State, at time.Time) error {
 	return nil
 }
 
-// Wanted reports whether a call still works on what it was started for.
+// Wanted reports whether a call's result is still needed: its story has been
+// neither reassigned nor dropped.
 func (s State) Wanted(call calls.Start) bool {
 	story := s.Story(call.Story)
 	return call.Story == "" || story != nil && story.Assignment == call.Assignment && (!story.Dropped || story.Round().Removal)
 }
 
-// Assignment is that of the seat's story, if it has one.
-func (s State) Assignment(seat calls.Assignee) int {
-	if story := s.Story(seat.Story); story != nil {
+// Assignment is that of the assignee's story, if it has one.
+func (s State) Assignment(assignee calls.Assignee) int {
+	if story := s.Story(assignee.Story); story != nil {
 		return story.Assignment
 	}
 	return 0
@@ -181,7 +182,7 @@ type Rerouted struct {
 
 func (f Rerouted) validate(s *State) error {
 	if !slices.Contains(roles.All(), f.Role) {
-		return refuse("there is no role %.40q: use one of %s", f.Role, text.List(roles.All()))
+		return refuse("unknown role %.40q: use one of %s", f.Role, text.List(roles.All()))
 	}
 	if f.Choice == (config.AgentChoice{}) {
 		return refuse("a route needs an agent, a model or an effort")
@@ -222,7 +223,7 @@ func (s State) Request(assignee calls.Assignee) calls.Request {
 	return request
 }
 
-// Closers lists the roles that still have to close the sprint after a call of this one.
+// Closers lists the roles that must still be called to close the sprint after this one.
 func (s State) Closers(role roles.Role) []roles.Role {
 	switch {
 	case role == roles.RetroWriter, s.Purpose != ForSprint, role == roles.GateMeasurer && s.Retro != nil:
@@ -249,7 +250,7 @@ func concurrentCalls(s *State, r calls.Request) int {
 	return lanes * max(len(s.Rules.Pipelines[pipeline.Full].StepOf(r.Role).Verdicts), 1)
 }
 
-// countAffordable is how often a price fits into some dollars, up to a limit.
+// countAffordable returns how many times usd covers the price, up to a limit.
 func countAffordable(usd, price float64, limit int) int {
 	if usd >= price*float64(limit) || price == 0 {
 		return limit
@@ -257,8 +258,8 @@ func countAffordable(usd, price float64, limit int) int {
 	return int(max(usd, 0) / price)
 }
 
-// canFundLane reports whether another implementer fits beside all that the
-// active lanes still need, so that the money buys finished stories.
+// canFundLane reports whether the budget covers another implementer on top of what
+// the active lanes still need. Money goes to finishing stories before starting more.
 func canFundLane(s *State, active []backlog.StoryID) bool {
 	budget := s.Budget()
 	needed := budget.Committed().Plus(budget.Likely(append(s.Closers(roles.Implementer), roles.Implementer)...))
@@ -271,16 +272,16 @@ func canFundLane(s *State, active []backlog.StoryID) bool {
 // CallsAhead lists the calls that a story needs and has not started, if it passes from here on.
 func (s State) CallsAhead(story *Story) []roles.Role {
 	p := s.PipelineFor(story)
-	var list []roles.Role
+	var ahead []roles.Role
 	switch step := story.Step(); {
 	case step == pipeline.StepDesign:
-		list = append([]roles.Role{roles.TechLead, roles.Implementer}, p.Callers()...)
+		ahead = append([]roles.Role{roles.TechLead, roles.Implementer}, p.Callers()...)
 	case step == pipeline.StepQueued, step == pipeline.StepRework, step == pipeline.StepImplement:
-		list = append([]roles.Role{roles.Implementer}, p.Callers()...)
+		ahead = append([]roles.Role{roles.Implementer}, p.Callers()...)
 	case story.Judging():
-		list = story.Round().CallsFor(p.Steps...)
+		ahead = story.Round().CallsFor(p.Steps...)
 	}
-	return slices.DeleteFunc(list, func(role roles.Role) bool {
+	return slices.DeleteFunc(ahead, func(role roles.Role) bool {
 		return s.Calls.Busy(calls.Assignee{Role: role, Story: story.ID})
 	})
 }

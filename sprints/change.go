@@ -53,7 +53,7 @@ func (s *State) change(c Change) {
 func requireChangeable(s *State) error {
 	switch {
 	case s.Purpose != ForSprint:
-		return refuse("%s is no sprint, and has no plan to change", s.ID)
+		return refuse("%s is not a sprint, and has no plan to change", s.ID)
 	case s.sealed && !s.AwaitsPull(""):
 		return refuse("%s has its close commit, and its plan is final", s.ID)
 	default:
@@ -85,7 +85,7 @@ func WithPause(s State, change Fact) []Fact {
 	return []Fact{change}
 }
 
-// PlanUpdated means that plan.md tells of so many changes.
+// PlanUpdated records how many of the sprint's changes plan.md includes.
 type PlanUpdated struct {
 	Changes int `json:"changes"`
 }
@@ -118,7 +118,7 @@ type Binding struct {
 	Text     string `json:"text,omitempty"`
 }
 
-// Is reports whether a revision, or the start of one, is the bound one.
+// Is reports whether a revision, or a prefix of one, is the bound one.
 func (b Binding) Is(revision string) bool {
 	revision = strings.ToLower(strings.TrimPrefix(revision, "sha256:"))
 	if b.Revision == "" {

@@ -13,7 +13,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/phases"
 )
 
-// requireOpenLane returns a story that is still to finish, and so may be changed.
+// requireOpenLane returns a story that is unfinished, and so may be changed.
 func requireOpenLane(s *State, id backlog.StoryID) (*Story, error) {
 	switch story := s.Story(id); {
 	case story == nil:
@@ -27,7 +27,7 @@ func requireOpenLane(s *State, id backlog.StoryID) (*Story, error) {
 	}
 }
 
-// reassign ends the story's present assignment, whose late results are then ignored.
+// reassign ends the story's current assignment, whose late results are then ignored.
 func reassign(s *State, story *Story) {
 	story.Assignment++
 	s.Calls.ClearStory(story.ID)
@@ -70,9 +70,12 @@ func (f StoryReplanned) apply(s *State, at time.Time) error {
 	story.Spec = f.Spec
 	if f.KeepDesign && old.Design != nil && old.Output == f.Spec.Output {
 		design := *old.Design
-		design.DependsOn, story.Design = nil, &design
+		design.DependsOn = nil
+		story.Design = &design
 	} else {
-		story.Design, story.DesignFault, story.DesignReturns = givenDesign(f.Spec), "", 0
+		story.Design = givenDesign(f.Spec)
+		story.DesignFault = ""
+		story.DesignReturns = 0
 		s.Stops.unblock(story.ID)
 	}
 	if err := checkGraph(s); err != nil {
@@ -143,7 +146,7 @@ func (f StoryRecalled) validate(s *State) error {
 	case s.Pull(story.ID).Number != 0:
 		return refuse("%s is bound to the pull request #%d, and cannot be recalled: `scrum lane resolve` ends it", story.ID, s.Pull(story.ID).Number)
 	case story.Reopening() != nil || story.Incoming != "":
-		return refuse("%s has to mend work that has landed, and cannot be recalled: `scrum lane resolve` ends it", story.ID)
+		return refuse("%s has to fix work that has landed, and cannot be recalled: `scrum lane resolve` ends it", story.ID)
 	}
 	return requireReason(s, f.Reason)
 }
@@ -228,7 +231,7 @@ type StoryAdded struct {
 	Design *Design `json:"design,omitempty"`
 	// Incoming is a commit that the lane has to merge.
 	Incoming Hash `json:"incoming,omitempty"`
-	// Gates are those that the lane is to mend, and Iteration counts it against MaxIterations.
+	// Gates are those that the lane is to fix, and Iteration counts it against MaxIterations.
 	Gates     []gates.ID `json:"gates,omitempty"`
 	Iteration bool       `json:"iteration,omitempty"`
 	ByAudit   bool       `json:"by_audit,omitempty"`
@@ -271,8 +274,10 @@ func (f StoryAdded) apply(s *State, at time.Time) error {
 		s.change(Change{Kind: ChangeAdded, Story: f.Spec.ID, Reason: f.Reason, Time: at})
 	}
 	story := &Story{Spec: f.Spec, Design: cmp.Or(f.Design, givenDesign(f.Spec)), Incoming: f.Incoming, Iteration: f.Iteration}
-	s.position, s.Stories = immutable.Set(s.position, story.ID, len(s.Stories)), immutable.Append(s.Stories, story)
-	s.Backlog.Text, s.Backlog.Stories = s.Backlog.Text+"\n\n"+f.Spec.Text, immutable.Append(s.Backlog.Stories, f.Spec)
+	s.position = immutable.Set(s.position, story.ID, len(s.Stories))
+	s.Stories = immutable.Append(s.Stories, story)
+	s.Backlog.Text += "\n\n" + f.Spec.Text
+	s.Backlog.Stories = immutable.Append(s.Backlog.Stories, f.Spec)
 	s.revisePlan()
 	s.reopen()
 	return checkGraph(s)

@@ -13,7 +13,7 @@ import (
 
 // Closing is the part of a State that says how far the review, the audit, the retro and the close have come.
 type Closing struct {
-	// Reviewed means that review.md describes the present product.
+	// Reviewed means that review.md describes the current product.
 	Reviewed bool
 	Audits   []Audit
 	// Retro is set when the retro is written, and EarlierRetro outlasts a reopening.
@@ -22,7 +22,7 @@ type Closing struct {
 	Tag, Tagged Hash
 
 	audited, sealed bool
-	// reentries counts the audits that added lanes since the user last spoke.
+	// reentries counts the audits that added lanes since the user's last answer.
 	reentries int
 }
 
@@ -34,13 +34,13 @@ func (c Closing) Audit() Audit {
 	return c.Audits[len(c.Audits)-1]
 }
 
-// Audited reports whether the present product has passed its audit.
+// Audited reports whether the current product has passed its audit.
 func (c Closing) Audited() bool { return c.audited }
 
 // Sealed reports whether the tip is the close commit.
 func (c Closing) Sealed() bool { return c.sealed }
 
-// reopen voids everything that was concluded about the sprint as a whole.
+// reopen invalidates everything that was concluded about the sprint as a whole.
 func (s *State) reopen() {
 	s.Reviewed, s.audited, s.Retro, s.sealed = false, false, nil, false
 	s.Calls.Clear(calls.Assignee{Role: roles.Auditor}, calls.Assignee{Role: roles.ProductOwner}, calls.Assignee{Role: roles.RetroWriter}, calls.Assignee{Role: roles.GateMeasurer})
@@ -73,7 +73,7 @@ func ConcludeReview(s State) Fact {
 	return ReviewWritten{}
 }
 
-// RetroWritten holds the retro agent's part of the retro, or why there is none.
+// RetroWritten holds the retro agent's report and lessons, or in Gap why there are none.
 type RetroWritten struct {
 	Report  string           `json:"report,omitempty"`
 	Lessons []lessons.Lesson `json:"lessons,omitempty"`
@@ -151,7 +151,8 @@ func (f Closed) apply(s *State, _ time.Time) error {
 	if s.Tag == "" && f.Tag != "" {
 		s.Tagged = s.Tip
 	}
-	s.closed, s.Tag = true, f.Tag
+	s.closed = true
+	s.Tag = f.Tag
 	s.Stops = nil
 	return nil
 }

@@ -27,7 +27,7 @@ type witness struct {
 	audit *sprints.Audit
 	retro bool
 
-	charter  sprints.Params
+	params   sprints.Params
 	mode     sprints.PullMode
 	tip, tag sprints.Hash
 	// cleared is the last commit to get through each story's pull request, and the sprint's.
@@ -47,7 +47,7 @@ func (w *witness) see(before sprints.State, fact sprints.Fact) error {
 	switch f := fact.(type) {
 	case sprints.Opened:
 		*w = witness{checks: f.Config.Checks, green: map[sprints.Hash]bool{}, cases: map[backlog.StoryID]*evidence{}}
-		w.charter, w.tip, w.product, w.cleared = f.Params, f.Base, f.BaseProduct, map[backlog.StoryID]sprints.Hash{}
+		w.params, w.tip, w.product, w.cleared = f.Params, f.Base, f.BaseProduct, map[backlog.StoryID]sprints.Hash{}
 	case sprints.DeliveryChosen:
 		w.mode = f.Mode
 	case sprints.PullCleared:
@@ -75,7 +75,7 @@ func (w *witness) see(before sprints.State, fact sprints.Fact) error {
 			w.checks, w.green = f.Config.Checks, map[sprints.Hash]bool{}
 		}
 	case sprints.Checked:
-		complete := len(f.Results) == len(w.checks) || w.charter.Config.ChecksRemotely() && len(f.Results) > 0
+		complete := len(f.Results) == len(w.checks) || w.params.Config.ChecksRemotely() && len(f.Results) > 0
 		if complete && !slices.ContainsFunc(f.Results, func(r pipeline.CheckResult) bool { return r.Exit != 0 }) {
 			w.green[f.Product] = true
 		}
@@ -120,7 +120,7 @@ func (w *witness) see(before sprints.State, fact sprints.Fact) error {
 
 func (w *witness) merge(m sprints.Merge) error {
 	w.tip, w.product, w.audit, w.retro = m.Commit, m.Product, nil, false
-	leftToCI := m.Story == "" && (w.charter.Config.ChecksRemotely() || w.charter.Purpose == sprints.ForFix && m.Commit == m.Work)
+	leftToCI := m.Story == "" && (w.params.Config.ChecksRemotely() || w.params.Purpose == sprints.ForFix && m.Commit == m.Work)
 	if !w.green[m.Product] && !leftToCI {
 		return errors.New("the branch moved to a tree that has not passed the checks")
 	}
@@ -161,12 +161,12 @@ func (e *evidence) bearsOut(work sprints.Hash, removal bool) error {
 }
 
 func (w *witness) deliver(tag sprints.Hash) error {
-	isSprint := w.charter.Purpose == sprints.ForSprint
+	isSprint := w.params.Purpose == sprints.ForSprint
 	switch {
 	case (w.mode != sprints.NoPull || !isSprint) && w.cleared[""] != w.tip:
 		return errors.New("the journal closed on a tip that did not get through its pull request")
 	case isSprint != (tag != ""):
-		return fmt.Errorf("a journal with the purpose %q closed with the tag %q", w.charter.Purpose, tag)
+		return fmt.Errorf("a journal with the purpose %q closed with the tag %q", w.params.Purpose, tag)
 	case w.tag != "" && w.tag != tag:
 		return errors.New("the tag changed")
 	}
@@ -175,8 +175,8 @@ func (w *witness) deliver(tag sprints.Hash) error {
 }
 
 func (w *witness) close(state sprints.State) error {
-	if w.charter.Purpose != sprints.ForSprint {
-		if slices.ContainsFunc(state.Stories, (*sprints.Story).Unfinished) && w.charter.Purpose == sprints.ForFix {
+	if w.params.Purpose != sprints.ForSprint {
+		if slices.ContainsFunc(state.Stories, (*sprints.Story).Unfinished) && w.params.Purpose == sprints.ForFix {
 			return errors.New("a fix closed with a lane under way")
 		}
 		return nil
@@ -349,7 +349,7 @@ func TestJudge(t *testing.T) {
 }
 
 // At every moment of a journal, a driver tries to get ahead of GitHub.
-func TestNothingOvertakesItsPullRequest(t *testing.T) {
+func TestNothingBypassesItsPullRequest(t *testing.T) {
 	t.Parallel()
 	sprinttest.ForSprints(t, 40, sprinttest.WithinReservation, func(t *testing.T, s sprinttest.Sprint) {
 		for i, event := range s.Events {
@@ -391,8 +391,8 @@ func TestTagStaysOnItsCommit(t *testing.T) {
 // A fix has no planning, so a lane without a design would never run.
 func TestFixTakesNoLaneWithoutADesign(t *testing.T) {
 	t.Parallel()
-	charter := sprints.Params{ID: "pr-1", Purpose: sprints.ForFix, Branch: "pr-1", Base: "base"}
-	state := sprinttest.Record(t, sprints.State{}, sprints.Open(charter), sprints.DeliveryChosen{Delivery: sprints.Delivery{Mode: sprints.SprintPull}})
+	params := sprints.Params{ID: "pr-1", Purpose: sprints.ForFix, Branch: "pr-1", Base: "base"}
+	state := sprinttest.Record(t, sprints.State{}, sprints.Open(params), sprints.DeliveryChosen{Delivery: sprints.Delivery{Mode: sprints.SprintPull}})
 	added := sprints.StoryAdded{Spec: sprinttest.Backlog("A").Stories[0]}
 	if _, err := state.Apply(sprints.Event{Fact: added}); err == nil {
 		t.Error("a lane without a design was added")

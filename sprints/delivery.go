@@ -44,7 +44,7 @@ const (
 	MergeAllowed MergeMethod = "allowed"
 )
 
-// MergeOff takes back an earlier request to merge.
+// MergeOff cancels an earlier request to merge.
 const MergeOff MergeMethod = "off"
 
 // Delivery says how a sprint's work goes to GitHub.
@@ -58,11 +58,11 @@ type Delivery struct {
 	Fork string `json:"fork,omitempty"`
 }
 
-// On reports whether there is a pull request to see through.
+// On reports whether the work goes through a pull request.
 func (d Delivery) On() bool { return d.Mode != NoPull }
 
-// DeliveryChosen sets how the sprint is delivered. It takes a closed sprint up again,
-// whose tag then stays where it is.
+// DeliveryChosen sets how the sprint is delivered. It reopens a closed sprint, whose
+// tag stays where it is.
 type DeliveryChosen struct {
 	Delivery
 }
@@ -86,7 +86,8 @@ func (f DeliveryChosen) apply(s *State, _ time.Time) error {
 		pull.Cleared, pull.Outcome = "", ""
 		s.Pulls = immutable.Set(s.Pulls, "", pull)
 	}
-	s.Delivery, s.closed = f.Delivery, false
+	s.Delivery = f.Delivery
+	s.closed = false
 	return nil
 }
 
@@ -102,7 +103,7 @@ func (s State) AwaitsPull(id backlog.StoryID) bool {
 // PullOptions say how work goes to GitHub. The zero value changes nothing.
 type PullOptions struct {
 	Mode PullMode
-	// Withdraw has a sprint do without its pull request, and close with its tag alone.
+	// Withdraw drops the pull request, so the sprint closes with only its tag.
 	Withdraw bool
 	// Merge also merges the pull request, once it is green and approved.
 	// It holds for later runs too, until MergeOff is given.
@@ -114,7 +115,7 @@ type PullOptions struct {
 	AllowedHead oid.Hash
 }
 
-// Over returns a delivery with the options laid over it.
+// Over returns the delivery with the options applied.
 func (o PullOptions) Over(delivery Delivery) (Delivery, error) {
 	delivery.Mode, delivery.Merge = cmp.Or(o.Mode, delivery.Mode), cmp.Or(o.Merge, delivery.Merge)
 	if o.Merge == MergeOff {

@@ -26,8 +26,8 @@ type Design struct {
 	Specialist string            `json:"specialist,omitempty"`
 }
 
-// Named lists what stands in for Changes where those are Unstated. Only an
-// entry that is a file's own path counts, and no glob or folder.
+// Named returns the Files, which stand in for Changes where those are Unstated.
+// Only an exact file path counts, not a glob or a directory.
 func (d Design) Named() []string {
 	if d.Unstated {
 		return d.Files
@@ -35,7 +35,7 @@ func (d Design) Named() []string {
 	return nil
 }
 
-// givenDesign is nil unless the lane needs no tech lead.
+// givenDesign returns the design of a lane that needs no tech lead, or nil.
 func givenDesign(s backlog.Spec) *Design {
 	if s.Output.IsCode() {
 		return nil

@@ -33,13 +33,13 @@ type Fact interface {
 	apply(s *State, at time.Time) error
 }
 
-// A conditional fact can be recorded only in some states.
+// conditional is a fact that can be recorded only in some states.
 type conditional interface {
 	// validate says which rule forbids the fact in s, which it must not change.
 	validate(s *State) error
 }
 
-// facts gives each fact its stored name, which is kept for ever.
+// facts maps each stored name to its fact. A name never changes.
 var facts = map[string]Fact{
 	"opened":           Opened{},
 	"resumed":          Resumed{},
@@ -140,13 +140,13 @@ type storedEvent[Type any] struct {
 // MarshalJSON writes the event as the journal stores it.
 func (e Event) MarshalJSON() ([]byte, error) {
 	if e.Type() == "" {
-		return nil, fmt.Errorf("%T is no fact that a journal can hold", e.Fact)
+		return nil, fmt.Errorf("unknown fact type %T", e.Fact)
 	}
 	return json.Marshal(storedEvent[string]{format.Journal, e.Time, e.Actor, e.Type(), e.Fact})
 }
 
-// factSlot readies a place for an event's data as soon as its type is read, so
-// that a line is decoded in one pass.
+// factSlot allocates an event's data as soon as its type is read, so that a line is
+// decoded in one pass.
 type factSlot struct {
 	name string
 	data *any
@@ -167,7 +167,7 @@ func (s *factSlot) UnmarshalText(name []byte) error {
 	return nil
 }
 
-// UnmarshalJSON reads a stored event. The error for one of a newer format is a [*NewerError].
+// UnmarshalJSON reads a stored event. A newer format gives a [*format.NewerError].
 func (e *Event) UnmarshalJSON(line []byte) error {
 	var stored storedEvent[factSlot]
 	slot := &stored.Type
@@ -183,15 +183,15 @@ func (e *Event) UnmarshalJSON(line []byte) error {
 	}
 	switch {
 	case stored.Format > format.Journal:
-		return &format.NewerError{"journal", stored.Format, format.Journal}
+		return &format.NewerError{Format: "journal", Version: stored.Format, Newest: format.Journal}
 	case err != nil && known:
 		return fmt.Errorf("event %s: %w", slot.name, err)
 	case err != nil:
 		return err
 	case stored.Format < 1 || slot.name == "":
-		return fmt.Errorf("%.60q is no event: it lacks a format or a type", line)
+		return fmt.Errorf("invalid event %.60q: it lacks a format or a type", line)
 	case !known:
-		return fmt.Errorf("this release knows no event of type %.60q in journal format %d: upgrade scrum", slot.name, stored.Format)
+		return fmt.Errorf("unknown event type %.60q in journal format %d: upgrade scrum", slot.name, stored.Format)
 	case slot.fact.IsNil():
 		return fmt.Errorf("event %s has no data", slot.name)
 	}

@@ -96,11 +96,11 @@ func TestUnreadableEvents(t *testing.T) {
 		`{"data":null,"v":1,"type":"sealed"}`:            "event sealed has no data",
 		`{"v":1,"type":"aborted","data":[]}`:             "event aborted",
 		`{"v":1,"data":{}}`:                              "lacks a format or a type",
-		`{"v":1,"type":"teleported","data":{}}`:          `no event of type "teleported" in journal format 1: upgrade scrum`,
+		`{"v":1,"type":"teleported","data":{}}`:          `unknown event type "teleported" in journal format 1: upgrade scrum`,
 		`{"type":"resumed","data":{}}`:                   "lacks a format",
 		`{"v":1,"type":"noticed","data":{"text":7}}`:     "event noticed",
 		`{"v":1,"type":"checked","data":{"busy":"now"}}`: "not a duration",
-		`null`: "no event",
+		`null`: "invalid event",
 	} {
 		var event sprints.Event
 		if err := json.Unmarshal([]byte(line), &event); err == nil || !strings.Contains(err.Error(), want) {

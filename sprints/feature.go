@@ -79,7 +79,8 @@ func (f FeatureAdded) validate(s *State) error {
 func (f FeatureAdded) apply(s *State, _ time.Time) error {
 	group, err := s.Group(f.Name)
 	if err != nil {
-		group.Name, s.Features = f.Name, immutable.Append(s.Features, f.Name)
+		group.Name = f.Name
+		s.Features = immutable.Append(s.Features, f.Name)
 	}
 	for _, id := range f.Stories {
 		story, err := s.edit(id)

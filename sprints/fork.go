@@ -26,7 +26,7 @@ func (f StoryInherited) validate(s *State) error {
 	if s.ForkOf == "" || s.Phase != phases.PRD {
 		return refuse("only a fork that has just opened carries work over")
 	}
-	// A lane that owes no commit is queued from the start.
+	// A lane that produces no commit is queued from the start.
 	_, err := requireStep(s, f.Story, pipeline.StepDesign, pipeline.StepQueued)
 	return err
 }
@@ -36,23 +36,25 @@ func (f StoryInherited) apply(s *State, _ time.Time) error {
 	if err != nil {
 		return err
 	}
-	story.Design, story.Inherited = f.Design, f
+	story.Design = f.Design
+	story.Inherited = f
 	return checkGraph(s)
 }
 
 // Leftovers returns what a fork of the sprint starts with: a backlog of the
 // stories that have not landed, dropped ones too, and their designs and work.
-func Leftovers(s State) (stories backlog.Backlog, carried []StoryInherited) {
+func Leftovers(s State) (left backlog.Backlog, carried []StoryInherited) {
 	stays := func(id backlog.StoryID) bool {
 		return s.Story(id).Step() == pipeline.StepLanded || s.Story(id).Step() == pipeline.StepRevert
 	}
-	stories.Text = s.Backlog.Text
+	left.Text = s.Backlog.Text
 	for _, story := range s.Stories {
 		if stays(story.ID) {
-			stories.Text = strings.Replace(stories.Text, strings.TrimSpace(story.Text), "", 1)
+			left.Text = strings.Replace(left.Text, strings.TrimSpace(story.Text), "", 1)
 			continue
 		}
-		spec, carry := story.Spec, StoryInherited{Story: story.ID}
+		spec := story.Spec
+		carry := StoryInherited{Story: story.ID}
 		spec.External = slices.Concat(spec.External, immutable.Filter(spec.DependsOn, stays))
 		spec.DependsOn = slices.DeleteFunc(slices.Clone(spec.DependsOn), stays)
 		if stop := s.Stops.Of(story.ID); story.Design != nil && (stop == nil || stop.Cause != CauseHighRisk) {
@@ -63,9 +65,10 @@ func Leftovers(s State) (stories backlog.Backlog, carried []StoryInherited) {
 		if round := story.Round(); !round.Finished() && !round.Removal && !round.Recalled {
 			carry.Head, carry.Draft = round.Head, round.Draft
 		}
-		stories.Stories, carried = append(stories.Stories, spec), append(carried, carry)
+		left.Stories = append(left.Stories, spec)
+		carried = append(carried, carry)
 	}
-	return stories, carried
+	return left, carried
 }
 
 // Unaudited is the work in a fork's base that has passed no audit. The fork's audit covers it.
@@ -121,7 +124,8 @@ func inheritedOnly(s *State) []UnauditedStory {
 // An id that is taken gets a suffix, as in "AC-1.1-inherited". A story passes its
 // suffix to all its criteria, or they would look like those of its namesake.
 func (s State) InheritedStories() []UnauditedStory {
-	stories, taken := inheritedOnly(&s), map[string]bool{}
+	stories := inheritedOnly(&s)
+	taken := map[string]bool{}
 	for _, story := range s.Stories {
 		taken[strings.ToLower(string(story.ID))] = true
 	}
@@ -139,7 +143,8 @@ func (s State) InheritedStories() []UnauditedStory {
 		}
 		id := unique(string(story.ID))
 		suffix := strings.TrimPrefix(id, string(story.ID))
-		story.ID, story.Criteria = backlog.StoryID(id), slices.Clone(story.Criteria)
+		story.ID = backlog.StoryID(id)
+		story.Criteria = slices.Clone(story.Criteria)
 		for j, criterion := range story.Criteria {
 			story.Criteria[j].ID = backlog.CriterionID(unique(string(criterion.ID) + suffix))
 		}

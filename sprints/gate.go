@@ -18,7 +18,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
-// Gates returns the sprint's gates, with all that says how they stand.
+// Gates returns the sprint's gates, with the measurements and progress that decide their results.
 func (s State) Gates() gates.Set {
 	if len(s.Rules.Gates) == 0 {
 		return gates.Set{}
@@ -71,8 +71,8 @@ func ExitReadings(s State, to phases.Phase) []gates.Reading {
 	return immutable.Map(set.Guards(s.Phase), set.Reading)
 }
 
-// gateRegressed reports whether a gate that let the sprint into its last phase no
-// longer passes, by a later measurement or threshold, before the close commit.
+// gateRegressed reports whether a gate that let the sprint into its last phase has
+// stopped passing before the close commit, because of a new measurement or threshold.
 func gateRegressed(s *State) bool {
 	return s.Phase == phases.Archived && !s.sealed && slices.ContainsFunc(s.Gates().Guards(phases.Report), func(gate gates.Gate) bool { return s.Gates().Reading(gate).Stops() })
 }
@@ -83,7 +83,7 @@ type MeasuringAsked struct{}
 
 func (MeasuringAsked) validate(s *State) error {
 	if s.Purpose != ForSprint {
-		return refuse("%s is no sprint, and has no gates", s.ID)
+		return refuse("%s is not a sprint, and has no gates", s.ID)
 	}
 	if s.sealed {
 		return refuse("%s has its close commit, and its gates are final", s.ID)
@@ -104,7 +104,7 @@ func endMeasuring(s *State) {
 	s.Calls.Clear(calls.Assignee{Role: roles.GateMeasurer})
 }
 
-// GatesMeasured puts measurements on record.
+// GatesMeasured records measurements.
 type GatesMeasured struct {
 	Measurements []gates.Measurement `json:"measurements"`
 }
@@ -128,7 +128,7 @@ func (f GatesMeasured) apply(s *State, _ time.Time) error {
 	return nil
 }
 
-// renewGateStop has a gate's stop say how the gates stand now, or lifts it.
+// renewGateStop updates a gate's stop to the current readings, or lifts it.
 func renewGateStop(s *State) {
 	if stop := s.Stops.Of(""); stop == nil || !stop.AtGate() {
 		return
@@ -151,18 +151,18 @@ func (GatesPreviewed) apply(s *State, _ time.Time) error {
 }
 
 const (
-	// MaxIterations is how often a sprint mends and measures again to reach a fullMatch.
+	// MaxIterations is how often a sprint fixes and measures again to reach a fullMatch.
 	MaxIterations = 5
 	// fullMatch is the value of M1 at which iterating ends.
 	fullMatch = 100
 )
 
-// IterationAsked means that the user asks for a full match, so the sprint holds M1 from now on.
+// IterationAsked means that the user asks for a full match, so M1 is enforced from now on.
 type IterationAsked struct{}
 
 func (IterationAsked) validate(s *State) error {
 	if s.Purpose != ForSprint || !s.building() && s.Phase != phases.QA {
-		return refuse("iterating mends what was built, so it starts from do, iterate or qa, and %s is in %s", s.ID, cmp.Or(s.Phase, "no phase"))
+		return refuse("iterating fixes what was built, so it starts from do, iterate or qa, and %s is in %s", s.ID, cmp.Or(s.Phase, "no phase"))
 	}
 	return nil
 }
@@ -198,7 +198,8 @@ func gateStop(s *State, readings []gates.Reading) *Stop {
 	return stop
 }
 
-// failing keeps the readings that stop a move. S4 only repeats any other.
+// failing keeps the readings that block a move. S4 is left out if another fails,
+// since it only repeats that one.
 func failing(readings []gates.Reading) []gates.Reading {
 	failed := immutable.Filter(readings, gates.Reading.Stops)
 	if len(failed) > 1 {
@@ -238,7 +239,8 @@ func fixLane(s *State, prefix string, readings []gates.Reading) StoryAdded {
 		}
 		draft.Notes += "Measured: " + text.OneLine(reading.String()) + "\n"
 	}
-	draft.Kind, draft.Title = cmp.Or(draft.Kind, backlog.Chore), "Close the gaps of "+text.List(lane.Gates)
+	draft.Kind = cmp.Or(draft.Kind, backlog.Chore)
+	draft.Title = "Close the gaps of " + text.List(lane.Gates)
 	lane.Spec = draft.Over(backlog.Spec{})
 	return lane
 }
@@ -254,7 +256,7 @@ func (f PlanReturned) validate(s *State) error {
 		return err
 	}
 	if s.Phase == phases.Plan && (!s.Refinable() || len(s.Stories.wanted()) == 0 || f.Findings == "") {
-		return refuse("the backlog of %s is yours, and no agent rewrites it: mend it with `scrum edit`", s.ID)
+		return refuse("the backlog of %s is yours, and no agent rewrites it: fix it with `scrum edit`", s.ID)
 	}
 	return nil
 }

@@ -51,9 +51,9 @@ const maxName = 64
 func ParseName(text string) (ID, error) {
 	switch name := strings.ToLower(text); {
 	case len(name) > maxName || !kebabCase.MatchString(name):
-		return "", fmt.Errorf("%.70q cannot be an id: use at most %d letters, digits and single hyphens, with a letter first, as in my-launch", text, maxName)
+		return "", fmt.Errorf("invalid id %.70q: use at most %d letters, digits and single hyphens, with a letter first, as in my-launch", text, maxName)
 	case reservedID.MatchString(name):
-		return "", fmt.Errorf("%q cannot be an id, since scrum names its own sprints and pull requests that way: choose another start", text)
+		return "", fmt.Errorf("invalid id %q: scrum names its own sprints and pull requests that way, so choose another prefix", text)
 	default:
 		return ID(name), nil
 	}
@@ -80,7 +80,7 @@ func Numbered(n int) ID {
 }
 
 // NextNumber returns one more than the highest sprint number in any of the
-// names, which are those of folders, files, branches, tags and journals.
+// names, which are those of directories, files, branches, tags and journals.
 func NextNumber(names []string) int {
 	highest := 0
 	for _, name := range names {

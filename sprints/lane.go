@@ -133,7 +133,8 @@ func (f ChangesDeclared) apply(s *State, _ time.Time) error {
 	return s.editClaimed(f.Story, func(story *Story, round *Round) {
 		design := *cmp.Or(story.Design, &Design{})
 		design.Changes = immutable.Append(design.Changes, f.Declaration.Granted...)
-		story.Design, round.Declaration = &design, &f.Declaration
+		story.Design = &design
+		round.Declaration = &f.Declaration
 		s.Calls.Clear(calls.Assignee{Role: roles.TechLead, Story: f.Story})
 	})
 }
@@ -161,7 +162,7 @@ func (f Proved) apply(s *State, _ time.Time) error {
 	})
 }
 
-// Probed holds the result of the mutation probe, which is evidence and no gate.
+// Probed holds the result of the mutation probe, which informs reviewers and blocks nothing.
 type Probed struct {
 	Story backlog.StoryID `json:"story"`
 	Probe pipeline.Probe  `json:"probe"`
@@ -310,7 +311,8 @@ func (f SentBack) apply(s *State, _ time.Time) error {
 	return s.editRound(f.Story, func(story *Story, round *Round) {
 		round.Rejection = &f.Rejection
 		if f.Step == pipeline.StepPull {
-			story.attemptsFrom, story.Incoming = len(story.Rounds), cmp.Or(f.Incoming, story.Incoming)
+			story.attemptsFrom = len(story.Rounds)
+			story.Incoming = cmp.Or(f.Incoming, story.Incoming)
 		}
 		s.Calls.ClearStory(story.ID)
 		s.reopen()

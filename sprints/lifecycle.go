@@ -41,15 +41,16 @@ func (f Opened) apply(s *State, at time.Time) error {
 		return refuse("unknown kind of journal %.60q: upgrade scrum", f.Purpose)
 	}
 	s.Params, s.Rules = f.Params, f.Rules
-	s.Began, s.Tip, s.Product = at, f.Base, f.BaseProduct
+	s.Began = at
+	s.Tip = f.Base
+	s.Product = f.BaseProduct
 	if f.Purpose == ForSprint {
 		s.Phase, s.Trust = phases.PRD, cmp.Or(f.Trust, phases.TrustL4)
 	}
 	return nil
 }
 
-// Resumed means that a driver took the sprint up again. It lifts every stop
-// that needs no answer.
+// Resumed means that a driver resumed the sprint. It lifts every stop that needs no answer.
 type Resumed struct {
 	Reason string `json:"reason,omitempty"`
 	// Running are the last driver's calls that a fleet still works on.
@@ -143,7 +144,7 @@ func (f Aborted) apply(s *State, _ time.Time) error {
 	return nil
 }
 
-// Noticed is something that the program survived and the user should know.
+// Noticed records a problem that the program recovered from, and that the user should know about.
 type Noticed struct {
 	Text string `json:"text"`
 }

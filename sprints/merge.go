@@ -51,9 +51,9 @@ type Merge struct {
 	Origin string `json:"origin,omitempty"`
 }
 
-// validate refuses a merge onto another tip, or of a tree that has not passed
-// the checks. CI is left to judge what cannot be checked here, and the head
-// that its author gave someone else's pull request.
+// validate refuses a merge onto another tip, or of a tree that has not passed the
+// checks. Two cases are left to CI: adopted commits when checks run remotely, and
+// the head that the author of someone else's pull request pushed.
 func (m Merge) validate(s *State) error {
 	needsChecks := m.Story != "" || !s.Config.ChecksRemotely() && (s.Purpose != ForFix || m.Commit != m.Work)
 	if _, green := s.Green(m.Product); !green && needsChecks {
@@ -95,7 +95,8 @@ func (f Landed) validate(s *State) error {
 
 func (f Landed) apply(s *State, _ time.Time) error {
 	return s.editClaimed(f.Story, func(story *Story, round *Round) {
-		round.Landing, story.Incoming = f.Commit, ""
+		round.Landing = f.Commit
+		story.Incoming = ""
 		addMerge(s, f.Merge)
 	})
 }
@@ -154,7 +155,7 @@ func (f ReportFiled) validate(s *State) error {
 		return err
 	}
 	if story.Output.IsCode() {
-		return refuse("%s owes a commit, and no report takes its place", story.ID)
+		return refuse("%s must land a commit, not a report", story.ID)
 	}
 	return requireRead(s, story)
 }

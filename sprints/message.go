@@ -23,7 +23,8 @@ const (
 	MessageDeclined MessageStatus = "declined"
 )
 
-// Message is a letter that was sent, with its scope and recipient filled in. Only what became of it ever changes.
+// Message is a draft that was sent, with its story and recipient filled in. Only its
+// status and its reply change afterwards.
 type Message struct {
 	ID   messages.ID    `json:"id"`
 	From messages.Party `json:"from"`
@@ -41,11 +42,11 @@ type Message struct {
 // actionable reports whether the message asks for something, and so can be declined.
 func (m Message) actionable() bool { return m.Intent != messages.IntentInformation || m.RequiresReply }
 
-func (m Message) isFor(seat calls.Assignee) bool {
-	return seat.Role.Plays(roles.Role(m.To)) && (m.Story == "" || seat.Story == "" || m.Story == seat.Story)
+func (m Message) isFor(assignee calls.Assignee) bool {
+	return assignee.Role.Plays(roles.Role(m.To)) && (m.Story == "" || assignee.Story == "" || m.Story == assignee.Story)
 }
 
-// Messages are all that was said in a sprint, by their ids from 1.
+// Messages are all the messages of a sprint. Their ids count from 1.
 type Messages []Message
 
 // find returns the message with that id, or the zero Message.
@@ -71,7 +72,9 @@ func (all Messages) OpenQuestion(story *Story) *Message {
 }
 
 func (all *Messages) post(m Message) messages.ID {
-	m.ID, m.Status, m.SprintLevel = messages.ID(len(*all)+1), MessagePending, m.Story == ""
+	m.ID = messages.ID(len(*all) + 1)
+	m.Status = MessagePending
+	m.SprintLevel = m.Story == ""
 	*all = immutable.Append(*all, m)
 	if m.ReplyTo != 0 {
 		all.mark(m.ReplyTo, func(asked *Message) {
@@ -92,23 +95,23 @@ func (all *Messages) mark(id messages.ID, change func(*Message)) {
 // maxShown bounds the messages in a prompt that its reader has seen before.
 const maxShown = 10
 
-// For lists what a seat's prompt shows: what is to it, what was said on
+// For lists what an assignee's prompt shows: what is to it, what was said on
 // its lane, and for the auditor all that the user said. A stop and its answer
 // are left out, since the prompt has them as a decision.
-func (all Messages) For(seat calls.Assignee) []Message {
+func (all Messages) For(assignee calls.Assignee) []Message {
 	shown := slices.DeleteFunc(slices.Clone(all), func(m Message) bool {
 		asked := all.find(m.ReplyTo)
-		onLane := seat.Story != "" && m.Story == seat.Story
-		return m.Cause != "" || asked.Cause != "" && asked.Reply == m.ID || !m.isFor(seat) && !onLane && (seat.Role != roles.Auditor || m.From != messages.TheUser)
+		onLane := assignee.Story != "" && m.Story == assignee.Story
+		return m.Cause != "" || asked.Cause != "" && asked.Reply == m.ID || !m.isFor(assignee) && !onLane && (assignee.Role != roles.Auditor || m.From != messages.TheUser)
 	})
 	old := len(shown) - maxShown
 	return slices.DeleteFunc(shown, func(m Message) bool {
 		old--
-		return old >= 0 && m.From != messages.TheUser && (m.Status != MessagePending || !m.isFor(seat))
+		return old >= 0 && m.From != messages.TheUser && (m.Status != MessagePending || !m.isFor(assignee))
 	})
 }
 
-// deliver marks what a call that replied was shown of its inbox.
+// deliver marks as accepted the messages that a finished call was shown.
 func (all *Messages) deliver(call calls.Call) {
 	for _, m := range (*all)[:min(max(int(call.Inbox), 0), len(*all))] {
 		if m.Status == MessagePending && m.isFor(call.Assignee) {
@@ -117,8 +120,8 @@ func (all *Messages) deliver(call calls.Call) {
 	}
 }
 
-// Stale reports whether a story's work is being judged, though the user has
-// since said something to its implementer.
+// Stale reports whether a story's commit is being judged although the user has
+// since sent its implementer a message.
 func (all Messages) Stale(story *Story) bool {
 	judged := story.Round().Claim != nil && story.Step() != pipeline.StepRework && story.Unfinished() && story.Released() && !story.Dropped
 	return judged && slices.ContainsFunc(all, func(m Message) bool {
@@ -139,7 +142,7 @@ func (s State) Message(id messages.ID) (Message, error) {
 	return s.Messages[id-1], nil
 }
 
-// Inbox lists what waits for a party: what it has not taken up, and what it still has to reply to.
+// Inbox lists a party's messages that are pending or still need a reply.
 func (s State) Inbox(party messages.Party) []Message {
 	return slices.DeleteFunc(slices.Clone(s.Messages), func(m Message) bool {
 		switch {
@@ -153,87 +156,87 @@ func (s State) Inbox(party messages.Party) []Message {
 	})
 }
 
-// resolveDraft fills in what a letter leaves to its original.
-func resolveDraft(s *State, letter messages.Draft) (messages.Draft, error) {
-	letter = letter.Clipped()
-	if letter.ReplyTo != 0 {
-		original, err := s.Message(letter.ReplyTo)
+// resolveDraft fills in a reply's recipient and story from the original message.
+func resolveDraft(s *State, draft messages.Draft) (messages.Draft, error) {
+	draft = draft.Clipped()
+	if draft.ReplyTo != 0 {
+		original, err := s.Message(draft.ReplyTo)
 		if err != nil {
-			return letter, err
+			return draft, err
 		}
-		letter.To, letter.Story = cmp.Or(letter.To, original.From), original.Story
+		draft.To, draft.Story = cmp.Or(draft.To, original.From), original.Story
 	}
-	letter.SprintLevel = letter.Story == ""
-	return letter, nil
+	draft.SprintLevel = draft.Story == ""
+	return draft, nil
 }
 
-// addressDraft is resolve for a letter that is yet to be sent, and refuses one that cannot be.
-func addressDraft(s *State, from messages.Party, letter messages.Draft) (messages.Draft, error) {
-	if fault := letter.Clipped().Fault(); fault != "" {
-		return letter, Refusal(fault)
+// addressDraft is resolveDraft for a new message, and refuses one that cannot be sent.
+func addressDraft(s *State, from messages.Party, draft messages.Draft) (messages.Draft, error) {
+	if fault := draft.Clipped().Fault(); fault != "" {
+		return draft, Refusal(fault)
 	}
-	letter, err := resolveDraft(s, letter)
+	draft, err := resolveDraft(s, draft)
 	switch {
 	case err != nil:
-		return letter, err
-	case letter.Story != "" && s.Story(letter.Story) == nil:
-		return letter, s.noStory(letter.Story)
-	case letter.To == messages.TheUser && from == messages.TheUser:
-		return letter, refuse("that message would be to yourself: send it --to a role")
+		return draft, err
+	case draft.Story != "" && s.Story(draft.Story) == nil:
+		return draft, s.noStory(draft.Story)
+	case draft.To == messages.TheUser && from == messages.TheUser:
+		return draft, refuse("that message would be to yourself: send it --to a role")
 	default:
-		return letter, nil
+		return draft, nil
 	}
 }
 
-// SendFacts returns the facts that send a letter. There are none if its key has
+// SendFacts returns the facts that send a draft. There are none if its key has
 // sent it before, and then earlier is that message.
-func SendFacts(s State, from messages.Party, letter messages.Draft) (facts []Fact, earlier messages.ID, err error) {
-	addressed, err := addressDraft(&s, from, letter)
+func SendFacts(s State, from messages.Party, draft messages.Draft) (facts []Fact, earlier messages.ID, err error) {
+	addressed, err := addressDraft(&s, from, draft)
 	if err != nil {
 		return nil, 0, err
 	}
 	// The agents of two lanes cannot know of each other's keys.
 	sameKey := func(m Message) bool {
-		return m.Key != "" && m.Key == letter.Key && m.From == from && (from == messages.TheUser || m.Story == addressed.Story)
+		return m.Key != "" && m.Key == draft.Key && m.From == from && (from == messages.TheUser || m.Story == addressed.Story)
 	}
 	if i := slices.IndexFunc(s.Messages, sameKey); i >= 0 {
 		if s.Messages[i].Draft != addressed {
-			return nil, 0, refuse("the key %q sent message %d, which differs from this one: use a new key", letter.Key, i+1)
+			return nil, 0, refuse("the key %q sent message %d, which differs from this one: use a new key", draft.Key, i+1)
 		}
 		return nil, s.Messages[i].ID, nil
 	}
-	if asked, _ := s.Message(letter.ReplyTo); from == messages.TheUser && s.isOpenStop(asked) && addressed.To == asked.From {
+	if asked, _ := s.Message(draft.ReplyTo); from == messages.TheUser && s.isOpenStop(asked) && addressed.To == asked.From {
 		return answerByReply(&s, asked, addressed)
 	}
-	return []Fact{MessageSent{From: from, Draft: letter}}, 0, nil
+	return []Fact{MessageSent{From: from, Draft: draft}}, 0, nil
 }
 
-// MessageSent puts a message on record. A sprint that is paused takes messages too.
+// MessageSent records a message. A sprint that is paused takes messages too.
 type MessageSent struct {
 	From  messages.Party `json:"from"`
 	Draft messages.Draft `json:"letter"`
 }
 
 func (f MessageSent) validate(s *State) error {
-	letter, err := addressDraft(s, f.From, f.Draft)
+	draft, err := addressDraft(s, f.From, f.Draft)
 	if err != nil {
 		return err
 	}
-	if story := s.Story(letter.Story); story != nil && f.From == messages.TheUser && letter.ReplyTo == 0 && letter.To == messages.Party(roles.Implementer) && !story.Unfinished() {
+	if story := s.Story(draft.Story); story != nil && f.From == messages.TheUser && draft.ReplyTo == 0 && draft.To == messages.Party(roles.Implementer) && !story.Unfinished() {
 		return refuse("%s is %s, and no implementer would read this: `scrum lane add` plans more work", story.ID, s.Lane(story))
 	}
 	return nil
 }
 
 func (f MessageSent) apply(s *State, at time.Time) error {
-	letter, err := resolveDraft(s, f.Draft)
+	draft, err := resolveDraft(s, f.Draft)
 	if err != nil {
 		return err
 	}
 	if f.From == messages.TheUser {
 		s.Version++
 	}
-	park(s, s.Messages.post(Message{From: f.From, Draft: letter, Time: at}))
+	park(s, s.Messages.post(Message{From: f.From, Draft: draft, Time: at}))
 	return nil
 }
 
@@ -250,9 +253,9 @@ func (f MessageHandled) validate(s *State) error {
 	case err != nil:
 		return err
 	case m.To != messages.TheUser:
-		return refuse("message %d is to the %s, and only its recipient takes it up", m.ID, m.To)
+		return refuse("message %d is to the %s, and only its recipient can accept or decline it", m.ID, m.To)
 	case m.Status == MessageDeclined, f.Declined && m.Status == MessageAccepted:
-		return refuse("message %d was %s, and that stands", m.ID, m.Status)
+		return refuse("message %d was %s, and that is final", m.ID, m.Status)
 	case f.Declined && !m.actionable():
 		return refuse("message %d is only information, and asks for nothing to decline: accept it to mark it read", m.ID)
 	case f.Declined && f.Reason == "":
@@ -283,13 +286,13 @@ func DeclineFacts(s State, id messages.ID, reason string) ([]Fact, error) {
 	case !s.isOpenStop(m):
 		return facts, nil
 	case !slices.Contains(s.Stops.askedIn(id).Choices(), Explain):
-		return nil, refuse("message %d is the stop %s, which declining cannot lift: see `scrum status` for the ways on", id, m.Cause)
+		return nil, refuse("message %d is the stop %s, which declining cannot lift: see `scrum status` for the next steps", id, m.Cause)
 	default:
 		return append(facts, Answered{Story: m.Story, Choice: Explain, Text: fmt.Sprintf("I decline to answer: %s", reason)}), nil
 	}
 }
 
-// requireRead keeps a story from landing past a message that came while it was in the merge queue.
+// requireRead keeps a story from landing while its implementer has an unread message from the user.
 func requireRead(s *State, story *Story) error {
 	if s.Messages.Stale(story) {
 		return refuse("the implementer of %s has yet to read a message from the user", story.ID)

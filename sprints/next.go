@@ -63,7 +63,7 @@ const (
 	DoAttendPull Task = "attend-pull"
 )
 
-// Action is a task, with what it takes.
+// Action is a task with its arguments.
 type Action struct {
 	Task Task
 	// Story is empty for the sprint as a whole.
@@ -168,7 +168,7 @@ func boundaryWork(s *State, target Target) Action {
 	}
 }
 
-// backlogWork turns to the user once the back and forth with the product owner has gone on too long.
+// backlogWork asks the user once the backlog has gone back to the product owner too often.
 func backlogWork(s *State) Action {
 	switch planning := s.Planning; {
 	case planning.Returns > maxReturns:
@@ -217,7 +217,7 @@ func NextInLane(s State, id backlog.StoryID) (_ Action, ok bool) {
 	return action, true
 }
 
-// nextRound opens a round, unless the story has had its share.
+// nextRound opens a round, unless the story is out of attempts or has stalled.
 func nextRound(story *Story, maxAttempts int) Action {
 	var why string
 	switch {

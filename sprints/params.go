@@ -11,7 +11,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
-// Params is what a sprint starts from.
+// Params are the inputs of a sprint, recorded when it opens.
 type Params struct {
 	ID      ID      `json:"id"`
 	Purpose Purpose `json:"purpose,omitempty"`
@@ -25,7 +25,7 @@ type Params struct {
 	Binding Binding `json:"spec,omitzero"`
 	// Trust is changed only by the user's own command, never by a reloaded configuration.
 	Trust phases.Trust `json:"trust,omitempty"`
-	// AllGates means that every gate is held, and not only the free ones.
+	// AllGates means that every gate is enforced, not only the free ones.
 	AllGates bool `json:"all_gates,omitempty"`
 	// ForkOf is the sprint whose unfinished work this one carries on, and Project the master plan that it is part of.
 	ForkOf  ID `json:"fork_of,omitempty"`
@@ -41,7 +41,7 @@ type Params struct {
 	// BaseBranch is the branch that the sprint was started from, if any.
 	BaseBranch  string `json:"base_branch,omitempty"`
 	BaseProduct Hash   `json:"base_product"`
-	// BaseFailure is the check that fails on a base that the sprint is to mend.
+	// BaseFailure is the check that fails on a base that the sprint is to fix.
 	BaseFailure *pipeline.CheckResult `json:"base_failure,omitempty"`
 	Experience  Experience            `json:"experience,omitzero"`
 	// Handover is what the sprint before this one left open.
@@ -50,20 +50,20 @@ type Params struct {
 }
 
 // Parameters lets generic code read the Params that a state embeds.
-func (c Params) Parameters() Params { return c }
+func (p Params) Parameters() Params { return p }
 
 // IsForeignPull reports whether the journal fixes or reviews someone else's pull
 // request. It then has one lane, no documents and no tag.
-func (c Params) IsForeignPull() bool { return c.Purpose == ForFix || c.Purpose == ForReview }
+func (p Params) IsForeignPull() bool { return p.Purpose == ForFix || p.Purpose == ForReview }
 
 // HasBranch is false for a review, which writes no code.
-func (c Params) HasBranch() bool { return c.Purpose != ForReview }
+func (p Params) HasBranch() bool { return p.Purpose != ForReview }
 
 // InstructionBase is the commit whose instructions and deny rules hold for the agents.
-func (c Params) InstructionBase() Hash { return cmp.Or(c.Upstream, c.Base) }
+func (p Params) InstructionBase() Hash { return cmp.Or(p.Upstream, p.Base) }
 
-// Rules are what a sprint is held to. It records them when it opens and in its
-// manifest, so a later release drives and verifies it by the same.
+// Rules are the pipelines and gates that a sprint must pass. It records them when it
+// opens and in its manifest, so later releases drive and verify it by the same rules.
 type Rules struct {
 	Pipelines pipeline.Set `json:"pipelines"`
 	// Gates are the built-in ones, which the configuration can change and add to.
@@ -89,8 +89,8 @@ func (r Rules) For(purpose Purpose, remoteChecks bool) Rules {
 	return r
 }
 
-// Experience is what a repository's earlier sprints took. A sprint records it
-// when it opens, so that its estimates follow from its own journal.
+// Experience sums up the cost of a repository's earlier sprints. A sprint records it
+// when it opens, so that its estimates depend only on its own journal.
 type Experience struct {
 	// Sprints counts those that landed a story, Stories what they landed, and Rounds the attempts at those.
 	Sprints int `json:"sprints"`
@@ -114,7 +114,7 @@ type Sample struct {
 	Cost calls.CostRecord `json:"cost"`
 }
 
-// Handover is a sprint's carried work, as the next product owner is told of it.
+// Handover is the work that a sprint left open, as the next product owner sees it.
 type Handover struct {
 	From  ID       `json:"from"`
 	Items []string `json:"items"`
@@ -130,6 +130,6 @@ const (
 	MaxReport = 1 << 20
 )
 
-// MaxStoryReport is how much is kept of an agent's report on one story, unless
-// more of it is read. Each is held in memory, journaled twice and committed.
+// MaxStoryReport is how much of an agent's report on one story is kept, unless more
+// of it has to be parsed. Each is held in memory, journaled twice and committed.
 const MaxStoryReport = 64 << 10

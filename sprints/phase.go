@@ -13,16 +13,17 @@ import (
 	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
-// Control is the part of a State that says how far a sprint may go: its phase, and its gates.
+// Control is the part of a State that holds the phase, and the trust changes and
+// measurements that decide how far the sprint may go.
 type Control struct {
-	// Phase is empty for a journal that is no sprint's.
+	// Phase is empty for a journal that is not a sprint's.
 	Phase        phases.Phase
 	Moves        []Move
 	TrustChanges []TrustChanged
 	Measurements []gates.Measurement
 
 	// iterating means that the user asked for a full match, and
-	// iterationsFrom counts the iterations before the present set.
+	// iterationsFrom counts the iterations before the current set.
 	iterating      bool
 	iterationsFrom int
 	// userMeasuring means that the user's own measurement is under way.
@@ -31,7 +32,7 @@ type Control struct {
 
 func (c Control) building() bool { return c.Phase == phases.Do || c.Phase == phases.Iterate }
 
-// leaves reports whether a move declares the present phase done. Going to mend something does not.
+// leaves reports whether a move declares the current phase done. Going to fix something does not.
 func (c Control) leaves(to phases.Phase) bool {
 	return to.After(c.Phase) && to != phases.Iterate
 }
@@ -41,7 +42,8 @@ func (c Control) Approvals() []Move {
 	return immutable.Filter(c.Moves, func(move Move) bool { return move.Approved })
 }
 
-// Controlled reports whether gates or the user had more of a say than in a plain run.
+// Controlled reports whether the sprint has notable gate results, approvals, trust
+// changes or backlog edits.
 func Controlled(s State) bool {
 	return len(s.Gates().Notable())+len(s.Approvals())+len(s.TrustChanges)+s.Planning.Edits > 0
 }
@@ -73,7 +75,7 @@ func legalMoves(s *State) []phases.Phase {
 	return slices.Clone(moves)
 }
 
-// NextPhase is the phase that a driver moves to now. It is the present one while that has work left.
+// NextPhase is the phase that a driver moves to now. It is the current one while that has work left.
 func (s State) NextPhase() phases.Phase {
 	if s.Phase == "" || s.Stories.allDropped() {
 		return s.Phase
@@ -127,7 +129,8 @@ func (f PhaseMoved) validate(s *State) error {
 }
 
 func (f PhaseMoved) apply(s *State, at time.Time) error {
-	s.Phase, s.Moves = f.To, immutable.Append(s.Moves, Move{f, s.Trust, at})
+	s.Phase = f.To
+	s.Moves = immutable.Append(s.Moves, Move{f, s.Trust, at})
 	s.Stops.liftApproval()
 	s.Stops.liftGateStop()
 	return nil
@@ -137,7 +140,7 @@ func (f PhaseMoved) apply(s *State, at time.Time) error {
 func MayMove(s State, to phases.Phase) error {
 	switch legal := legalMoves(&s); {
 	case s.Purpose != ForSprint:
-		return refuse("%s is no sprint, and has no phases", s.ID)
+		return refuse("%s is not a sprint, and has no phases", s.ID)
 	case len(legal) == 0:
 		return refuse("%s is in %s, its last phase", s.ID, s.Phase)
 	case !slices.Contains(legal, to):
@@ -182,7 +185,7 @@ func atBoundary(s *State) bool {
 	return s.NextPhase() != s.Phase || s.Phase == phases.Iterate && duePhase(s).After(phases.Iterate) && !s.Stories.allDropped()
 }
 
-// boundary decides how the sprint gets on from a phase that has no work left.
+// boundary decides how the sprint leaves a phase that has no work left.
 func boundary(s *State) crossing {
 	next := s.NextPhase()
 	if next == s.Phase {
@@ -251,8 +254,8 @@ func MeasurementFacts(due []gates.Gate, measurements []gates.Measurement) []Fact
 	return append(facts, Blocked{Stop: Stop{Cause: CauseCouldNotRule, Role: roles.GateMeasurer, Detail: detail}})
 }
 
-// ComputedGateFacts returns the fact that puts on record what the program computes for a
-// move, or none if the journal has that already.
+// ComputedGateFacts returns the fact that records the gate values which the program
+// computes for a move, or none if the journal has them already.
 func ComputedGateFacts(s State, to phases.Phase) []Fact {
 	news := s.Gates().Unrecorded(ExitReadings(s, to))
 	if len(news) == 0 {
@@ -261,7 +264,7 @@ func ComputedGateFacts(s State, to phases.Phase) []Fact {
 	return []Fact{GatesMeasured{Measurements: news}}
 }
 
-// downgradeScore is the trust score that lets a sprint fall by two levels at once.
+// downgradeScore is the trust score needed to lower trust by two or more levels at once.
 const downgradeScore = 80
 
 // TrustChanged sets a sprint's level, or that of a master plan's sprints to come. One that changes nothing is recorded too.
@@ -276,7 +279,7 @@ type TrustChanged struct {
 
 func (f TrustChanged) validate(s *State) error {
 	if s.Purpose != ForSprint {
-		return refuse("%s is no sprint, and has no trust level", s.ID)
+		return refuse("%s is not a sprint, and has no trust level", s.ID)
 	}
 	if f.From != s.Trust || !slices.Contains(phases.TrustLevels(), f.To) {
 		return refuse("the trust of %s is %s, and cannot go from %q to %q", s.ID, s.Trust, f.From, f.To)
@@ -286,13 +289,14 @@ func (f TrustChanged) validate(s *State) error {
 		if f.Score != nil {
 			score = fmt.Sprintf("it is %.0f", *f.Score)
 		}
-		return refuse("a fall from %s to %s needs a trust score of %d, and %s: go down one level, or run `scrum trust %s --to %[2]s --force`", f.From, f.To, downgradeScore, score, s.ID)
+		return refuse("lowering trust from %s to %s needs a trust score of %d, and %s: go down one level, or run `scrum trust %s --to %[2]s --force`", f.From, f.To, downgradeScore, score, s.ID)
 	}
 	return nil
 }
 
 func (f TrustChanged) apply(s *State, _ time.Time) error {
-	s.Trust, s.TrustChanges = f.To, immutable.Append(s.TrustChanges, f)
+	s.Trust = f.To
+	s.TrustChanges = immutable.Append(s.TrustChanges, f)
 	if !s.Trust.NeedsApproval(s.NextPhase()) {
 		s.Stops.liftApproval()
 	}

@@ -29,7 +29,7 @@ type Planning struct {
 	Published bool
 	// Revision counts the changes to the stories and their designs, and Edits the user's own.
 	Revision, Edits int
-	// Followed is how many of the sprint's Changes plan.md tells of.
+	// Followed is how many of the sprint's Changes plan.md describes.
 	Followed int
 }
 
@@ -77,25 +77,28 @@ func (f BacklogAccepted) apply(s *State, _ time.Time) error {
 	return setBacklog(s, f.Backlog)
 }
 
-func setBacklog(s *State, stories backlog.Backlog) error {
+func setBacklog(s *State, next backlog.Backlog) error {
 	before := *s
-	s.Backlog, s.Stories, s.position = stories, nil, map[backlog.StoryID]int{}
-	s.Calls.ClearFunc(func(seat calls.Assignee) bool {
-		story := before.Story(seat.Story)
+	s.Backlog = next
+	s.Stories = nil
+	s.position = map[backlog.StoryID]int{}
+	s.Calls.ClearFunc(func(assignee calls.Assignee) bool {
+		story := before.Story(assignee.Story)
 		return story == nil || !story.Released()
 	})
-	for i, spec := range stories.Stories {
+	for i, spec := range next.Stories {
 		if _, taken := s.position[spec.ID]; taken || spec.ID == "" {
 			return refuse("the story %q needs an id of its own", spec.ID)
 		}
 		story := carryOver(before.Story(spec.ID), spec)
-		if first := stories.Stories[0].ID; s.BaseFailure != nil && !story.Released() {
+		if first := next.Stories[0].ID; s.BaseFailure != nil && !story.Released() {
 			story.FixesBase = i == 0 && len(s.History) == 0
 			if i > 0 && !slices.Contains(spec.DependsOn, first) {
 				story.DependsOn = append([]backlog.StoryID{first}, spec.DependsOn...)
 			}
 		}
-		s.position[spec.ID], s.Stories = i, append(s.Stories, story)
+		s.position[spec.ID] = i
+		s.Stories = append(s.Stories, story)
 	}
 	for _, old := range before.Stories {
 		if story := s.Story(old.ID); story == nil || !old.Released() && !old.hasText(story.Spec) {
@@ -203,7 +206,7 @@ type BacklogEdited struct {
 func (f BacklogEdited) validate(s *State) error {
 	switch {
 	case s.Purpose != ForSprint:
-		return refuse("%s is no sprint, and has no backlog to edit", s.ID)
+		return refuse("%s is not a sprint, and has no backlog to edit", s.ID)
 	case len(s.Calls.Running) > 0:
 		return refuse("call %s has no result yet: `scrum resume` collects it", s.Calls.Running[0].ID)
 	case s.sealed:
@@ -230,7 +233,7 @@ func (f BacklogEdited) apply(s *State, _ time.Time) error {
 	return nil
 }
 
-// revisePlan voids the documents, and whatever was measured against the plan.
+// revisePlan invalidates the documents, and whatever was measured against the plan.
 func (s *State) revisePlan() {
 	s.Planning.Published = false
 	s.Planning.Revision++

@@ -25,7 +25,7 @@ type Pull struct {
 	// Note tells what else is true of the outcome, such as who merged it.
 	Note     string
 	Feedback []FeedbackItem
-	// Rounds names each piece of work that it has caused since the user last spoke.
+	// Rounds names each piece of work that it has caused since the user's last answer.
 	Rounds []string
 	// Retired counts the pull requests that the story had before this one.
 	Retired int
@@ -148,7 +148,8 @@ func (f PullRetired) apply(s *State, _ time.Time) error {
 			next.Pushed = ""
 		}
 		if f.Merged != "" {
-			next.Cleared, s.MergedElsewhere = pull.Cleared, immutable.Append(s.MergedElsewhere, f.Merged)
+			next.Cleared = pull.Cleared
+			s.MergedElsewhere = immutable.Append(s.MergedElsewhere, f.Merged)
 		}
 		*pull = next
 		return nil
@@ -225,7 +226,7 @@ func (f PullTakenOver) validate(s *State) error {
 	case story.Released():
 		return refuse("%s is released (%s), and has work of its own: `scrum lane recall %[1]s` first", story.ID, s.Lane(story))
 	case !story.Output.IsCode():
-		return refuse("%s owes no commit, and so has no pull request: name a lane of code", story.ID)
+		return refuse("%s produces no commit, and so has no pull request: name a lane of code", story.ID)
 	case f.Merged == "" && s.Delivery.Mode != StoryPulls:
 		return refuse("the lanes of %s have no pull requests: it needs --pr=story, from its start or from `scrum resume`", s.ID)
 	case f.Completes && story.Design == nil:

@@ -35,9 +35,9 @@ type Feedback struct {
 type FeedbackItem struct {
 	Feedback
 	Triage Triage
-	// Round is how many rounds the story that mends it had had by then.
+	// Round is the number of rounds that the fixing story had at triage.
 	Round int
-	// Settled means that nothing more is owed.
+	// Settled means that it needs no further fix or reply.
 	Settled bool
 }
 
@@ -57,12 +57,12 @@ func (k FeedbackKind) String() string { return strings.ReplaceAll(string(k), "-"
 // Triage is what is to be done about one piece of feedback.
 type Triage struct {
 	Item string `json:"item"`
-	// Story has to mend it. With none, Text is the reply, and no Text means that none is needed.
+	// Story has to fix it. With none, Text is the reply, and no Text means that none is needed.
 	Story backlog.StoryID `json:"story,omitempty"`
 	Text  string          `json:"text,omitempty"`
 }
 
-// Knows reports whether the feedback with that key has been taken up.
+// Knows reports whether the feedback with that key has been recorded.
 func (p Pull) Knows(key string) bool {
 	return slices.ContainsFunc(p.Feedback, func(item FeedbackItem) bool { return item.Key == key })
 }
@@ -85,7 +85,7 @@ func (p *Pull) item(id string) (*FeedbackItem, error) {
 	return &p.Feedback[i], nil
 }
 
-// FeedbackSeen fixes what the next triage is about.
+// FeedbackSeen records the feedback that the next triage is about.
 type FeedbackSeen struct {
 	Story backlog.StoryID `json:"story,omitempty"`
 	Items []Feedback      `json:"items"`
@@ -96,7 +96,7 @@ func (f FeedbackSeen) validate(s *State) error {
 	for i, item := range f.Items {
 		repeated := slices.ContainsFunc(f.Items[:i], func(other Feedback) bool { return other.ID == item.ID || other.Key == item.Key })
 		if _, err := pull.item(item.ID); err == nil || pull.Knows(item.Key) || repeated {
-			return refuse("feedback %s was taken up already", item.ID)
+			return refuse("feedback %s is already recorded", item.ID)
 		}
 	}
 	return nil
@@ -137,7 +137,7 @@ func (f FeedbackTriaged) apply(s *State, _ time.Time) error {
 	})
 }
 
-// FeedbackSettled means that nothing more is owed for a piece of feedback.
+// FeedbackSettled means that a piece of feedback needs no further fix or reply.
 type FeedbackSettled struct {
 	Story backlog.StoryID `json:"story,omitempty"`
 	Item  string          `json:"item"`

@@ -21,47 +21,48 @@ type Parked struct {
 	Agent, Conversation, Worktree string
 }
 
-// OutboxFacts returns the facts that send a finished call's outbox. A letter that
+// OutboxFacts returns the facts that send a finished call's outbox. A draft that
 // the rules refuse comes back to its sender, with the reason.
-func OutboxFacts(s State, seat calls.Assignee, outbox []messages.Draft) (facts []Fact) {
-	from := messages.Party(seat.Role)
-	for _, letter := range outbox[:min(len(outbox), messages.MaxOutbox)] {
-		if letter.ReplyTo == 0 && !letter.SprintLevel {
-			letter.Story = cmp.Or(letter.Story, seat.Story)
+func OutboxFacts(s State, assignee calls.Assignee, outbox []messages.Draft) (facts []Fact) {
+	from := messages.Party(assignee.Role)
+	for _, draft := range outbox[:min(len(outbox), messages.MaxOutbox)] {
+		if draft.ReplyTo == 0 && !draft.SprintLevel {
+			draft.Story = cmp.Or(draft.Story, assignee.Story)
 		}
-		if seat.Role == roles.Implementer && letter.RequiresReply {
-			letter = asQuestion(&s, seat, letter)
+		if assignee.Role == roles.Implementer && draft.RequiresReply {
+			draft = asQuestion(&s, assignee, draft)
 		}
-		sent, _, err := SendFacts(s, from, letter)
+		sent, _, err := SendFacts(s, from, draft)
 		next := s
 		if err == nil {
 			next, err = s.After(sent...)
 		}
 		if err != nil {
-			bounce := messages.Draft{To: from, Intent: messages.IntentInformation, Story: seat.Story, Body: messages.ClipBody(fmt.Sprintf("Your message was not sent: %v.", err))}
+			bounce := messages.Draft{To: from, Intent: messages.IntentInformation, Story: assignee.Story, Body: messages.ClipBody(fmt.Sprintf("Your message was not sent: %v.", err))}
 			sent = []Fact{MessageSent{From: messages.TheProgram, Draft: bounce}}
 			if next, err = s.After(sent...); err != nil {
 				continue
 			}
 		}
-		s, facts = next, append(facts, sent...)
+		s = next
+		facts = append(facts, sent...)
 	}
 	return facts
 }
 
-// asQuestion ties what an implementer needs a reply to to its own lane, and to someone who will reply.
-func asQuestion(s *State, seat calls.Assignee, letter messages.Draft) messages.Draft {
-	letter.Story, letter.SprintLevel, letter.ReplyTo = seat.Story, false, 0
+// asQuestion ties an implementer's question to its own lane, and to a recipient who will reply.
+func asQuestion(s *State, assignee calls.Assignee, draft messages.Draft) messages.Draft {
+	draft.Story, draft.SprintLevel, draft.ReplyTo = assignee.Story, false, 0
 	asked := 0
 	for _, m := range s.Messages {
-		if m.Story == seat.Story && m.From == messages.Party(roles.Implementer) && m.RequiresReply && m.To != messages.TheUser && (m.Key == "" || m.Key != letter.Key) {
+		if m.Story == assignee.Story && m.From == messages.Party(roles.Implementer) && m.RequiresReply && m.To != messages.TheUser && (m.Key == "" || m.Key != draft.Key) {
 			asked++
 		}
 	}
-	if letter.To != messages.Party(roles.TechLead) && letter.To != messages.Party(roles.ProductOwner) || asked >= maxQuestions {
-		letter.To = messages.TheUser
+	if draft.To != messages.Party(roles.TechLead) && draft.To != messages.Party(roles.ProductOwner) || asked >= maxQuestions {
+		draft.To = messages.TheUser
 	}
-	return letter
+	return draft
 }
 
 // park stops a lane whose implementer has just asked something that needs a reply.
@@ -74,17 +75,18 @@ func park(s *State, id messages.ID) {
 		return
 	}
 	story, _ := s.edit(m.Story)
-	parked, seat := Parked{}, calls.Assignee{Role: roles.Implementer, Story: story.ID}
+	parked := Parked{}
+	assignee := calls.Assignee{Role: roles.Implementer, Story: story.ID}
 	if earlier := story.Round().Parked; earlier != nil {
 		parked = *earlier
 	}
-	if thread := s.Calls.Thread(seat); len(thread) > 0 {
+	if thread := s.Calls.Thread(assignee); len(thread) > 0 {
 		last := thread[len(thread)-1]
 		parked = Parked{Agent: last.Agent, Conversation: last.Result.Conversation, Worktree: last.Result.Worktree}
 	}
 	parked.Question = cmp.Or(parked.Question, id)
 	story.last().Parked = &parked
-	s.Calls.Clear(seat)
+	s.Calls.Clear(assignee)
 	if m.To == messages.TheUser {
 		s.Stops.block(Stop{Cause: CauseClarification, Story: story.ID, Role: roles.Implementer, Detail: m.Body}, id)
 		s.Messages.mark(id, func(m *Message) { m.Cause = CauseClarification })
@@ -106,7 +108,7 @@ func ReplyFacts(s State, question Message, text string, answered bool) []Fact {
 	return facts
 }
 
-// Consulted means that an agent has had its say on an implementer's question.
+// Consulted means that an agent has responded to an implementer's question.
 type Consulted struct {
 	calls.Assignee
 }
@@ -130,18 +132,19 @@ func replyAsUser(s *State, answer Answered, to messages.ID, at time.Time) {
 		return
 	}
 	asked := s.Messages[to-1]
-	letter := messages.Draft{To: asked.From, Intent: cmp.Or(answer.Intent, messages.IntentDecision), Story: asked.Story, ReplyTo: asked.ID, Key: answer.Key}
-	letter.Body = messages.ClipBody(cmp.Or(answer.Text, answer.Choice.Usage()))
-	reply := s.Messages.post(Message{From: messages.TheUser, Draft: letter, Time: at})
+	draft := messages.Draft{To: asked.From, Intent: cmp.Or(answer.Intent, messages.IntentDecision), Story: asked.Story, ReplyTo: asked.ID, Key: answer.Key}
+	draft.Body = messages.ClipBody(cmp.Or(answer.Text, answer.Choice.Usage()))
+	reply := s.Messages.post(Message{From: messages.TheUser, Draft: draft, Time: at})
 	s.Messages.mark(reply, func(m *Message) { m.Status = MessageAccepted })
 	s.Messages.mark(asked.ID, func(m *Message) {
-		if m.Reply = reply; m.Status == MessagePending {
+		m.Reply = reply
+		if m.Status == MessagePending {
 			m.Status = MessageAccepted
 		}
 	})
 }
 
-// answerByReply takes a reply to a stop for its answer, where text alone can be that.
+// answerByReply treats a reply to a stop's message as its answer, where text alone is enough.
 func answerByReply(s *State, asked Message, reply messages.Draft) ([]Fact, messages.ID, error) {
 	answer := Answered{Story: asked.Story, Choice: Explain, Text: reply.Body, Intent: reply.Intent, Key: reply.Key}
 	if reply.RequiresReply {

@@ -49,7 +49,7 @@ type Round struct {
 // Finished reports whether the round completed its story.
 func (r Round) Finished() bool { return r.Landing != "" || r.Filed || r.Resolution != "" }
 
-// Counts reports whether the round is an attempt. One that the user's own message ended is none.
+// Counts reports whether the round uses up an attempt. One that a message from the user ended does not.
 func (r Round) Counts() bool {
 	return r.Attempted && (r.Rejection == nil || r.Rejection.Step != pipeline.StepSteer)
 }
@@ -82,7 +82,7 @@ func (r *Round) takeWork(result calls.Result) {
 	}
 }
 
-// PipelineFor returns what a story's present or next round has to pass.
+// PipelineFor returns what a story's current or next round has to pass.
 func (s State) PipelineFor(story *Story) pipeline.Pipeline {
 	if story.inProgress() && story.Round().Rejection == nil {
 		return story.Round().Pipeline
@@ -90,7 +90,8 @@ func (s State) PipelineFor(story *Story) pipeline.Pipeline {
 	return choosePipeline(&s, story, nil)
 }
 
-// choosePipeline goes by the configured review depth, unless only another has all the calls that are paid for.
+// choosePipeline picks the configured review depth, or another if only that one
+// includes all the calls that are already paid for.
 func choosePipeline(s *State, story *Story, paid []roles.Role) pipeline.Pipeline {
 	switch {
 	case !story.Output.IsCode():
@@ -108,8 +109,8 @@ func choosePipeline(s *State, story *Story, paid []roles.Role) pipeline.Pipeline
 	return s.Rules.Pipelines[pipeline.Full]
 }
 
-// updatePipelines has the rounds under way follow a changed review depth. A panel
-// that has begun ends as it began, so that a reloaded configuration wastes no call.
+// updatePipelines applies a changed review depth to the rounds in progress. A panel
+// that has started keeps its depth, so that reloading the configuration wastes no call.
 func updatePipelines(s *State) {
 	for _, old := range s.Stories {
 		if !old.inProgress() || old.Dropped || old.Round().Rejection != nil {

@@ -19,8 +19,8 @@ func (s State) Awaited(story *Story) []backlog.StoryID {
 }
 
 // Dispatch returns the lanes to start beside the active ones. A story starts
-// when what it waits for has finished, no active story shares its files, and
-// the money reaches beyond what the active lanes still need.
+// when the stories it waits for have finished, no active story shares its files,
+// and the budget covers it on top of what the active lanes still need.
 func (s State) Dispatch(active []backlog.StoryID) []backlog.StoryID {
 	if s.Stops.Halt() != nil || len(active) >= s.Config.Parallel {
 		return nil

@@ -19,7 +19,7 @@ const (
 	InClose    Ceremony = "close"
 )
 
-// A stage is one stretch of a sprint's work. The present stage is the first
+// A stage is one stretch of a sprint's work. The current stage is the first
 // that is pending, so work that is reopened leads back by itself. The ceremony
 // and the phase are its labels. Gates and approval guard the way into a phase,
 // and State.Phase is the one that the sprint has been let into.
@@ -69,10 +69,10 @@ func currentStage(s *State) stage {
 	return all[slices.IndexFunc(all, func(st stage) bool { return st.pending == nil || st.pending(s) })]
 }
 
-// Ceremony returns that of the present stage.
+// Ceremony returns the ceremony of the current stage.
 func (s State) Ceremony() Ceremony { return currentStage(&s).ceremony }
 
-// duePhase is the phase of the present stage. A story that needs a design
+// duePhase is the phase of the current stage. A story that needs a design
 // after building began gets it on the way.
 func duePhase(s *State) phases.Phase {
 	st := currentStage(s)

@@ -24,7 +24,7 @@ type State struct {
 	Began, Updated time.Time
 	// Version rises with each user action. A step that began at an older one is discarded.
 	Version int
-	// Notices are what the program survived and the user should know.
+	// Notices are problems that the program recovered from.
 	Notices []string
 
 	// The plan.
@@ -41,7 +41,7 @@ type State struct {
 	// The work on GitHub.
 	Delivery Delivery
 	Pulls    Pulls
-	// MergedElsewhere tells of story pull requests that somebody merged on
+	// MergedElsewhere describes story pull requests that somebody merged on
 	// GitHub, until those merges are adopted.
 	MergedElsewhere []string
 
@@ -77,7 +77,8 @@ func fold(s *State, event Event) error {
 	if err := event.Fact.apply(s, event.Time); err != nil {
 		return err
 	}
-	s.Updated, s.past = event.Time, &eventNode{event, s.past}
+	s.Updated = event.Time
+	s.past = &eventNode{event, s.past}
 	return nil
 }
 
@@ -207,7 +208,7 @@ func (s *State) editClaimed(id backlog.StoryID, change func(*Story, *Round)) err
 	return s.editRound(id, change)
 }
 
-// eventNode links an event to the one before it, so that states share their past.
+// eventNode links an event to the one before it, so that states share their history.
 type eventNode struct {
 	event    Event
 	previous *eventNode
@@ -228,9 +229,9 @@ type Refusal string
 
 func (r Refusal) Error() string { return string(r) }
 
-// ErrStale means that a step was given up because the state has moved on.
-// Whoever called it looks at the state again.
-var ErrStale = errors.New("overtaken by events")
+// ErrStale means that a step was abandoned because the state changed meanwhile.
+// The caller should read the state again.
+var ErrStale = errors.New("the state has changed")
 
 func refuse(format string, args ...any) error {
 	return Refusal(fmt.Sprintf(format, args...))

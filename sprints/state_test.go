@@ -138,17 +138,17 @@ func checkSound(t *testing.T, state sprints.State, last sprints.Event) {
 	}
 }
 
-func TestResumeCallsEveryStoppedSeatAfresh(t *testing.T) {
+func TestResumeCallsEveryStoppedAssigneeAgain(t *testing.T) {
 	t.Parallel()
 	state := sprinttest.DriveTo(t, pipeline.StepPanel)
 	seats := []calls.Assignee{{Role: roles.SecurityVerifier, Story: "A"}, {Role: roles.StyleVerifier, Story: "A"}}
-	for _, seat := range seats {
-		state = sprinttest.Record(t, state, sprints.CallStarted{ID: "call", Assignee: seat, Commit: "work"}, sprinttest.Finished("call", 0))
+	for _, assignee := range seats {
+		state = sprinttest.Record(t, state, sprints.CallStarted{ID: "call", Assignee: assignee, Commit: "work"}, sprinttest.Finished("call", 0))
 	}
 	state = sprinttest.Record(t, state, sprints.Blocked{Stop: sprints.Stop{Cause: sprints.CauseNoVerdict, Story: "A", Role: seats[0].Role}}, sprints.Resumed{})
-	for _, seat := range seats {
-		if thread := state.Calls.Thread(seat); len(thread) > 0 {
-			t.Errorf("%s still has %d useless replies, and would stop the story again uncalled", seat, len(thread))
+	for _, assignee := range seats {
+		if thread := state.Calls.Thread(assignee); len(thread) > 0 {
+			t.Errorf("%s still has %d useless replies, and would stop the story again uncalled", assignee, len(thread))
 		}
 	}
 }

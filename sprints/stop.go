@@ -123,12 +123,12 @@ func (s Stop) Choices() []Choice {
 	return choices
 }
 
-// AtGate reports whether the stop is a gate's verdict, which the driver derives afresh at no cost.
+// AtGate reports whether the stop comes from a gate. The driver can recompute such a stop at no cost.
 func (s Stop) AtGate() bool {
 	return s.Role == roles.GateMeasurer && s.Cause.NeedsAnswer()
 }
 
-// asMessage is how a stop that needs an answer stands in the user's inbox.
+// asMessage returns the message that puts the stop in the user's inbox.
 func (s Stop) asMessage(at time.Time) Message {
 	intent := map[Choice]messages.Intent{Explain: messages.IntentQuestion, Accept: messages.IntentDecision, Retry: messages.IntentBlocker}[s.Choices()[0]]
 	draft := messages.Draft{To: messages.TheUser, Intent: intent, RequiresReply: true, Story: s.Story, Body: messages.ClipBody(s.Detail)}
@@ -151,8 +151,8 @@ func (q *activeStop) stop() *Stop {
 	return &q.Stop
 }
 
-// Stops are all the stops that stand: at most one halt, one question to the
-// sprint as a whole, and one to each story.
+// Stops are the active stops: at most one halt, one question to the sprint as a
+// whole, and one to each story.
 type Stops []activeStop
 
 func (all Stops) find(match func(activeStop) bool) *activeStop {
@@ -213,7 +213,7 @@ func (all *Stops) unblock(story backlog.StoryID) {
 	all.lift(func(q activeStop) bool { return !q.halt && q.Story == story })
 }
 
-// liftGateStop lifts a gate's verdict, which the driver derives afresh at no cost.
+// liftGateStop lifts a gate's stop, which the driver recomputes at no cost.
 func (all *Stops) liftGateStop() {
 	all.lift(func(q activeStop) bool { return !q.halt && q.Story == "" && q.AtGate() })
 }
@@ -260,7 +260,7 @@ func (f Blocked) apply(s *State, at time.Time) error {
 	return nil
 }
 
-// canStopWith ties the stops that the user may accept to the verdicts that they are about.
+// canStopWith allows a stop that the user can accept only where its verdict applies.
 func (s *Story) canStopWith(cause Cause) bool {
 	switch cause {
 	case CauseEscalated:

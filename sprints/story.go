@@ -38,7 +38,7 @@ type Story struct {
 	Dropped bool
 	Spend   calls.Spend
 
-	// attemptsFrom is how many rounds came before the present set of attempts.
+	// attemptsFrom is how many rounds came before the current set of attempts.
 	attemptsFrom int
 }
 
@@ -105,8 +105,8 @@ func (s *Story) Reopening() *pipeline.Rejection {
 	return nil
 }
 
-// Attempts counts the rounds in which an implementer had its turn. A call that
-// was cut short is no turn.
+// Attempts counts the rounds in which an implementer ran. A call that was cut
+// short does not count.
 func (s *Story) Attempts() int {
 	return attemptsIn(s.Rounds)
 }
@@ -193,7 +193,7 @@ func (s *Story) hasText(spec backlog.Spec) bool {
 	return strings.TrimSpace(s.Text) == strings.TrimSpace(spec.Text)
 }
 
-// inProgress reports whether money has gone into work that has not landed.
+// inProgress reports whether the story has started work that has not landed.
 func (s *Story) inProgress() bool {
 	return s.Released() && !s.Round().Finished()
 }
@@ -273,10 +273,10 @@ func (s State) Lane(story *Story) LaneState {
 	}
 }
 
-// Stories are a sprint's, in backlog order.
+// Stories are a sprint's stories, in backlog order.
 type Stories []*Story
 
-// allDropped reports whether every story was dropped, which leaves only the abort.
+// allDropped reports whether every story was dropped, so the sprint can only be aborted.
 func (all Stories) allDropped() bool {
 	return len(all) > 0 && !slices.ContainsFunc(all, func(story *Story) bool { return story.Step() != pipeline.StepCancelled })
 }
@@ -366,12 +366,13 @@ func (all Stories) Waves() [][]*Story {
 		if n == len(waves) {
 			waves = append(waves, nil)
 		}
-		waves[n], waveOf[story.ID] = append(waves[n], story), n
+		waves[n] = append(waves[n], story)
+		waveOf[story.ID] = n
 	}
 	return waves
 }
 
-// chainLengths counts, for each story, the longest line of stories that it heads.
+// chainLengths returns, for each story, the length of the longest chain of dependents that starts at it.
 func chainLengths(stories []*Story) map[backlog.StoryID]int {
 	dependents := map[backlog.StoryID][]backlog.StoryID{}
 	for _, story := range stories {

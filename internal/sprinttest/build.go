@@ -27,12 +27,12 @@ func Record(t *testing.T, state sprints.State, facts ...sprints.Fact) sprints.St
 // Opened is a sprint with Claude Code, four lanes and $20.
 func Opened(t *testing.T) sprints.State {
 	t.Helper()
-	charter := sprints.Params{ID: "sprint-1", Branch: "sprint-1-goal", Base: "base"}
-	charter.Config = config.Config{
+	params := sprints.Params{ID: "sprint-1", Branch: "sprint-1-goal", Base: "base"}
+	params.Config = config.Config{
 		Agent: string(config.Claude), Checks: config.Checks{testCheck}, Parallel: 4, MaxJobs: 8, MaxAttempts: 5,
 		Budget: config.Budget{USD: 20, Tokens: 1_000_000},
 	}
-	return Record(t, sprints.State{}, sprints.Open(charter))
+	return Record(t, sprints.State{}, sprints.Open(params))
 }
 
 // Backlog reads stories such as "A" and "C:A,B". The criteria of A are A.1 and A.2.

@@ -18,7 +18,7 @@ func (p *player) calling(story backlog.StoryID) bool {
 	return slices.ContainsFunc(p.state.Calls.Running, func(call calls.Call) bool { return call.Story == story })
 }
 
-// ask reports whether the seat has given a usable reply. If not, it calls the
+// ask reports whether the assignee has given a usable reply. If not, it calls the
 // agent, waits or stops.
 func (p *player) ask(role roles.Role, story backlog.StoryID) bool {
 	request := p.state.Request(calls.Assignee{Role: role, Story: story})

@@ -62,7 +62,8 @@ func (p *player) check(story backlog.StoryID, product sprints.Hash) bool {
 		if p.unlucky(0.05) {
 			result.Exit = 1
 		}
-		if results = append(results, result); result.Exit != 0 {
+		results = append(results, result)
+		if result.Exit != 0 {
 			break
 		}
 	}

@@ -42,12 +42,12 @@ func (p *player) design(story *sprints.Story) {
 var files = []string{"a.go", "b.go", "c.go", "d.go", "e.go", "lib/f.go", "lib/g.go", "lib/**", "docs/*.md"}
 
 func (p *player) params() sprints.Params {
-	charter := sprints.Params{ID: "sprint-1", Goal: "add export", Branch: "sprint-1-add-export", Base: p.hash(), BaseProduct: p.hash()}
+	params := sprints.Params{ID: "sprint-1", Goal: "add export", Branch: "sprint-1-add-export", Base: p.hash(), BaseProduct: p.hash()}
 	agent := config.Agent{Command: []string{"agent"}}
 	if p.spending == WithinLimit {
 		agent = config.Agent{CLI: config.Claude}
 	}
-	charter.Config = config.Config{
+	params.Config = config.Config{
 		Agent: "agent", Agents: map[string]config.Agent{"agent": agent},
 		Checks:   config.Checks{{Name: "build", Command: "make"}, {Name: config.TestCheck, Command: "make test"}},
 		Tests:    []string{"**/*_test.go"},
@@ -56,19 +56,19 @@ func (p *player) params() sprints.Params {
 		Budget: config.Budget{USD: oneOf(p, 1.0, 6, 20, 20, 500), Tokens: oneOf[int64](p, 50_000, 5_000_000)},
 	}
 	if p.chance(0.4) {
-		charter.Trust, charter.AllGates = oneOf(p, phases.TrustLevels()...), p.chance(0.6)
+		params.Trust, params.AllGates = oneOf(p, phases.TrustLevels()...), p.chance(0.6)
 	}
 	if p.unlucky(0.1) {
-		charter.BaseFailure = &pipeline.CheckResult{Check: charter.Config.Checks[1], Exit: 1, Output: "FAIL"}
+		params.BaseFailure = &pipeline.CheckResult{Check: params.Config.Checks[1], Exit: 1, Output: "FAIL"}
 	}
-	return charter
+	return params
 }
 
 // backlog returns stories whose dependencies point both up and down the list,
 // and form no cycle. A rewrite keeps some of the last one's stories as they were.
 func (p *player) backlog() backlog.Backlog {
 	var stories backlog.Backlog
-	// The first story comes first in the order too, as one that mends the base must.
+	// The first story comes first in the order too, as one that fixes the base must.
 	order := []int{0}
 	for _, n := range p.Perm(p.IntN(7)) {
 		order = append(order, n+1)
@@ -84,7 +84,8 @@ func (p *player) backlog() backlog.Backlog {
 			spec.Criteria = append(spec.Criteria, backlog.Criterion{ID: backlog.CriterionID(fmt.Sprintf("AC-%d.%d", n+1, k+1)), Text: "It works."})
 		}
 		spec.Text = fmt.Sprintf("### %s: version %d", spec.ID, p.IntN(2))
-		stories.Stories, stories.Text = append(stories.Stories, spec), stories.Text+spec.Text+"\n"
+		stories.Stories = append(stories.Stories, spec)
+		stories.Text += spec.Text + "\n"
 	}
 	return stories
 }

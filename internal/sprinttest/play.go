@@ -1,5 +1,5 @@
 // Package sprinttest plays random sprints against the rules, for tests. It asks
-// sprints.Next what to do, as the driver does, with dice for the agents, git,
+// sprints.Next what to do, as the driver does, with random results for the agents, git,
 // GitHub and the user.
 package sprinttest
 
@@ -19,7 +19,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/verdicts"
 )
 
-// Spending is how far the agents of a sprint let themselves go.
+// Spending says how much the calls of a sprint may cost.
 type Spending int
 
 // The kinds of spending.
@@ -54,7 +54,7 @@ type player struct {
 
 // Play returns the journal of a sprint, or of a pull request's fix, that ends
 // closed or aborted. The same arguments give the same journal. An error means
-// that the rules refused the driver or left it with no way on, and the journal
+// that the rules refused the driver or left it stuck, and the journal
 // then goes up to that point.
 func Play(seed uint64, spending Spending) ([]sprints.Event, error) {
 	p := &player{Rand: rand.New(rand.NewPCG(seed, uint64(spending))), spending: spending, limits: map[calls.ID]float64{}}
@@ -62,7 +62,8 @@ func Play(seed uint64, spending Spending) ([]sprints.Event, error) {
 	p.begin()
 	for p.err == nil && (!p.state.Finished() || p.offerAgain()) {
 		before := len(p.events)
-		if p.disturb(); len(p.events) == before {
+		p.disturb()
+		if len(p.events) == before {
 			p.advance()
 		}
 		switch {
@@ -89,7 +90,8 @@ func (p *player) record(facts ...sprints.Fact) {
 			p.fail("the rules refused %s: %w", event.Type(), err)
 			return
 		}
-		p.state, p.events = next, append(p.events, event)
+		p.state = next
+		p.events = append(p.events, event)
 	}
 }
 
@@ -171,7 +173,7 @@ func (p *player) free(action sprints.Action) bool {
 	return next.Task == sprints.DoJudge
 }
 
-// perform takes one step of an action, with dice for what the world answers.
+// perform takes one step of an action, with random results from agents, git and GitHub.
 func (p *player) perform(action sprints.Action) {
 	state := p.state
 	switch story := state.Story(action.Story); action.Task {

@@ -13,27 +13,27 @@ import (
 
 // begin opens the journal: a sprint with or without pull requests, or the fix of someone's.
 func (p *player) begin() {
-	charter := p.params()
-	delivery := sprints.Delivery{Mode: oneOf(p, sprints.SprintPull, sprints.StoryPulls), Head: charter.Branch, Target: "main"}
+	params := p.params()
+	delivery := sprints.Delivery{Mode: oneOf(p, sprints.SprintPull, sprints.StoryPulls), Head: params.Branch, Target: "main"}
 	if p.chance(0.05) {
-		charter.ForkOf = "sprint-0"
-		p.record(p.open(charter))
+		params.ForkOf = "sprint-0"
+		p.record(p.open(params))
 		p.fork()
 		return
 	}
 	if p.chance(0.5) {
-		p.record(p.open(charter))
+		p.record(p.open(params))
 		return
 	}
 	if p.chance(0.2) {
-		charter.Config.PR.Checks, delivery.Mode = config.RemoteChecks, sprints.StoryPulls
+		params.Config.PR.Checks, delivery.Mode = config.RemoteChecks, sprints.StoryPulls
 	}
 	if p.chance(0.8) {
-		p.record(p.open(charter), sprints.DeliveryChosen{Delivery: delivery})
+		p.record(p.open(params), sprints.DeliveryChosen{Delivery: delivery})
 		return
 	}
-	charter.ID, charter.Purpose, charter.BaseFailure = "pr-1", sprints.ForFix, nil
-	p.record(p.open(charter), sprints.DeliveryChosen{Delivery: delivery}, p.newPull(""), sprints.PullPushed{Commit: charter.Base, Head: charter.Base})
+	params.ID, params.Purpose, params.BaseFailure = "pr-1", sprints.ForFix, nil
+	p.record(p.open(params), sprints.DeliveryChosen{Delivery: delivery}, p.newPull(""), sprints.PullPushed{Commit: params.Base, Head: params.Base})
 }
 
 // offerAgain may take a closed journal up again, as `scrum pr open` and `scrum pr fix` do.
@@ -132,8 +132,8 @@ func (p *player) takeIn() {
 	case p.chance(0.5) && (p.state.Config.ChecksRemotely() || p.check("", merge.Product)):
 		p.record(sprints.Adopted{Merge: merge})
 	case len(delivered) > 0 && p.chance(0.5):
-		setback := pipeline.Rejection{Step: pipeline.StepPull, Reason: "It conflicts."}
-		p.record(sprints.SentBack{Story: oneOf(p, delivered...).ID, Rejection: setback, Incoming: merge.Work})
+		sentBack := pipeline.Rejection{Step: pipeline.StepPull, Reason: "It conflicts."}
+		p.record(sprints.SentBack{Story: oneOf(p, delivered...).ID, Rejection: sentBack, Incoming: merge.Work})
 	default:
 		p.record(sprints.StoryAdded{Spec: p.newLane(), Design: &sprints.Design{Report: "Merge it."}, Incoming: merge.Work})
 	}
@@ -174,7 +174,8 @@ func (p *player) triage(id backlog.StoryID) {
 	if !p.ask(roles.Triager, id) {
 		return
 	}
-	before, lane := p.state, p.newLane()
+	before := p.state
+	lane := p.newLane()
 	fixers := []backlog.StoryID{id}
 	if id == "" {
 		fixers[0] = lane.ID

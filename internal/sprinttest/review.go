@@ -12,7 +12,8 @@ import (
 
 // judge has one of the steps that are ready, or one of their reviewers, take a step.
 func (p *player) judge(story *sprints.Story) {
-	round, before := story.Round(), len(p.events)
+	round := story.Round()
+	before := len(p.events)
 	callers := round.CallsFor(round.Ready()...)
 	for _, i := range p.Perm(len(callers)) {
 		if len(p.events) == before && p.ask(callers[i], story.ID) {

@@ -14,7 +14,7 @@ import (
 	"github.com/scrum-cli/scrum/sprints/roles"
 )
 
-// disturb is what may befall a sprint at any time.
+// disturb may interrupt the sprint, as a user or a crash can at any time.
 func (p *player) disturb() {
 	questions := p.state.Questions()
 	switch {
@@ -53,11 +53,12 @@ func (p *player) resume() {
 	p.record(sprints.Resumed{})
 }
 
-// lift takes one of the ways on that the user is told of.
+// lift takes one of the next steps that the user is offered.
 func (p *player) lift(stop sprints.Stop) {
 	settings := p.state.Settings
 	if p.unlucky(0.2) {
-		if p.control(); p.state.Standstill() == nil || *p.state.Standstill() != stop {
+		p.control()
+		if p.state.Standstill() == nil || *p.state.Standstill() != stop {
 			p.resume()
 			return
 		}
@@ -100,23 +101,23 @@ func (p *player) answer(stop sprints.Stop) {
 		_, err = p.state.After(facts...)
 	}
 	if err != nil && stop.Cause == sprints.CauseGate {
-		// Only a backlog that the user wrote fails a gate that no agent may mend.
+		// Only a backlog that the user wrote fails a gate that no agent may fix.
 		p.record(sprints.BacklogEdited{Backlog: p.editedBacklog()})
 		return
 	}
 	p.record(facts...)
 }
 
-func (p *player) measure(list []gates.Gate) {
+func (p *player) measure(due []gates.Gate) {
 	if !p.ask(roles.GateMeasurer, "") {
 		return
 	}
-	p.record(sprints.MeasurementFacts(list, p.measurements(list).Measurements)...)
+	p.record(sprints.MeasurementFacts(due, p.measurements(due).Measurements)...)
 }
 
-func (p *player) measurements(list []gates.Gate) (measured sprints.GatesMeasured) {
+func (p *player) measurements(due []gates.Gate) (measured sprints.GatesMeasured) {
 	stubborn := p.state.Stories.Iterations() > 0 && p.state.Stories.Iterations() <= sprints.MaxIterations
-	for _, gate := range list {
+	for _, gate := range due {
 		m := p.state.Gates().Blank(gate, "")
 		m.Value, m.Evidence = new(100.0), "ran | it"
 		if gate.Bound.Most {
@@ -216,8 +217,8 @@ func (p *player) replan() {
 	case 4:
 		p.try(sprints.StoryResolved{Story: id, To: oneOf(p, sprints.LaneCompleted, sprints.LaneCancelled), Reason: reason})
 	case 6:
-		seat := calls.Assignee{Role: oneOf(p, roles.Implementer, roles.Auditor), Story: oneOf(p, "", id)}
-		p.try(sprints.Rerouted{Assignee: seat, Choice: config.AgentChoice{Model: "larger"}, Reason: reason})
+		assignee := calls.Assignee{Role: oneOf(p, roles.Implementer, roles.Auditor), Story: oneOf(p, "", id)}
+		p.try(sprints.Rerouted{Assignee: assignee, Choice: config.AgentChoice{Model: "larger"}, Reason: reason})
 	case 7:
 		binding := sprints.Binding{Path: "spec.md", Revision: string(p.hash()), Text: "# Spec\n```"}
 		p.try(sprints.SpecRebound{Expected: cmp.Or(state.Binding.Revision, sprints.NoRevision), Binding: binding, Reason: reason})
@@ -232,11 +233,11 @@ func (p *player) replan() {
 		}
 		p.try(sprints.PullTakenOver{Story: id, Takeover: takeover, Reason: reason})
 	default:
-		letter := p.draft()
-		if letter.ReplyTo == 0 {
-			letter.To, letter.Story = messages.Party(roles.Implementer), id
+		draft := p.draft()
+		if draft.ReplyTo == 0 {
+			draft.To, draft.Story = messages.Party(roles.Implementer), id
 		}
-		if facts, _, err := sprints.SendFacts(state, messages.TheUser, letter); err == nil {
+		if facts, _, err := sprints.SendFacts(state, messages.TheUser, draft); err == nil {
 			p.try(facts...)
 		}
 	}
@@ -247,11 +248,11 @@ func (p *player) messageID() messages.ID {
 }
 
 func (p *player) draft() messages.Draft {
-	letter := messages.Draft{Intent: oneOf(p, messages.IntentQuestion, messages.IntentInformation), Key: oneOf(p, "", "", "key"), Body: "Tabs or spaces?\n```"}
+	draft := messages.Draft{Intent: oneOf(p, messages.IntentQuestion, messages.IntentInformation), Key: oneOf(p, "", "", "key"), Body: "Tabs or spaces?\n```"}
 	if p.chance(0.3) {
-		letter.ReplyTo = p.messageID()
-		return letter
+		draft.ReplyTo = p.messageID()
+		return draft
 	}
-	letter.To, letter.RequiresReply = oneOf(p, messages.TheUser, "tech-lead", "product-owner", "critic"), p.chance(0.6)
-	return letter
+	draft.To, draft.RequiresReply = oneOf(p, messages.TheUser, "tech-lead", "product-owner", "critic"), p.chance(0.6)
+	return draft
 }

@@ -70,7 +70,7 @@ func (l *Lane) excludeIncoming(ctx context.Context, claim *pipeline.Claim, incom
 	return err
 }
 
-// refusal says why a DONE is refused without running anything. It has no reason if it is not.
+// refusal returns why a DONE is rejected before any check runs. Its Reason is empty if it is not.
 func (l *Lane) refusal(ctx context.Context, story *sprints.Story, answer caller.Report, claim pipeline.Claim, changes []gitops.Change) (r pipeline.Rejection, err error) {
 	state := l.Journal.State()
 	r.Step = pipeline.StepClaim
@@ -114,12 +114,14 @@ func (l *Lane) fault(ctx context.Context, story *sprints.Story, answer caller.Re
 	return l.undoneWork(ctx, story, claim)
 }
 
-// notes often say why nothing was committed: a hook failed, or the CLI refused the command.
+// notes returns the round's notes, which often say why nothing was committed: a hook
+// failed, or the CLI refused the command.
 func notes(story *sprints.Story) string {
 	return strings.Join(append([]string{""}, story.Round().Notes...), "\n\n")
 }
 
-// nestedCheckouts refuses a link to a repository that is no submodule. A clone has an empty directory in its place.
+// nestedCheckouts refuses a link to a repository that is not a submodule. A clone would
+// have an empty directory in its place.
 func (l *Lane) nestedCheckouts(ctx context.Context, claim pipeline.Claim, changes []gitops.Change) (string, error) {
 	var paths []string
 	for _, change := range changes {
@@ -200,7 +202,7 @@ func (l *Lane) undoneWork(ctx context.Context, story *sprints.Story, claim pipel
 	return text.String(), nil
 }
 
-// earlierClaims returns the commits that the present round's work has grown from.
+// earlierClaims returns the commits that the current round's work has grown from.
 func earlierClaims(story *sprints.Story) []gitops.Hash {
 	commits := slices.Clone(story.Round().EarlierHeads)
 	for _, round := range slices.Backward(story.Rounds[:len(story.Rounds)-1]) {

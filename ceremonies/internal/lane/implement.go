@@ -13,7 +13,7 @@ import (
 	"github.com/scrum-cli/scrum/templates"
 )
 
-// implement calls the implementer, and believes nothing of its report that can be checked.
+// implement calls the implementer, and checks every claim in its report that can be checked.
 func (l *Lane) implement(ctx context.Context, story *sprints.Story) error {
 	if !story.Output.IsCode() {
 		return l.investigate(ctx, story)
@@ -46,7 +46,7 @@ func (l *Lane) implement(ctx context.Context, story *sprints.Story) error {
 	return l.Journal.Record(ctx, facts...)
 }
 
-// investigate is the implementer's step of a lane that owes a report, and no commit.
+// investigate is the implementer's step in a lane that produces a report instead of a commit.
 func (l *Lane) investigate(ctx context.Context, story *sprints.Story) error {
 	answer, err := l.Caller.Ask(ctx, caller.Question{Assignee: assignee(roles.Implementer, story), Task: templates.Investigate})
 	if err != nil {

@@ -52,10 +52,10 @@ func (l *Lane) conclude(ctx context.Context, story *sprints.Story, results ...sp
 	})
 }
 
-// Survey has every judge see a story's commit at once, whatever the others find,
-// and returns its round with their results. It sends nothing back. The reports
-// stay in the journal, so a second survey is free. With pr.checks: remote, ci
-// gives the results of the checks.
+// Survey runs the checks and all reviewers on a story's commit at once, and returns
+// its round with their results. It sends nothing back. The reports stay in the
+// journal, so a second survey is free. With pr.checks: remote, ci gives the
+// results of the checks.
 func (l *Lane) Survey(ctx context.Context, story *sprints.Story, ci func(context.Context, gitops.Hash) (pipeline.CheckResults, error)) (sprints.Round, error) {
 	round := story.Round()
 	callers := round.CallsFor(round.Ready()...)

@@ -95,11 +95,11 @@ func (l *Lane) land(ctx context.Context, story *sprints.Story) error {
 	reason := fmt.Sprintf("The story could not land on the sprint branch: %s\n\n"+
 		"Other work has landed meanwhile. Run `git merge %s`, make both sides work together, and commit.",
 		rejection, l.Journal.State().Branch)
-	setback := pipeline.Rejection{Step: pipeline.StepLand, Reason: reason, Conflicts: rejection.Conflicts}
+	sentBack := pipeline.Rejection{Step: pipeline.StepLand, Reason: reason, Conflicts: rejection.Conflicts}
 	if rejection.Failure != nil {
-		setback = rejection.Failure.Rejection(pipeline.StepLand, reason)
+		sentBack = rejection.Failure.Rejection(pipeline.StepLand, reason)
 	}
-	return l.Journal.Record(ctx, sprints.SentBack{Story: story.ID, Rejection: setback})
+	return l.Journal.Record(ctx, sprints.SentBack{Story: story.ID, Rejection: sentBack})
 }
 
 func assignee(role roles.Role, story *sprints.Story) calls.Assignee {

@@ -19,7 +19,8 @@ import (
 // something, the next round is an implementer's.
 func (l *Lane) revert(ctx context.Context, story *sprints.Story) error {
 	tip := l.Journal.State().Tip
-	head, facts := tip, []sprints.Fact{sprints.RoundOpened{Story: story.ID}}
+	head := tip
+	facts := []sprints.Fact{sprints.RoundOpened{Story: story.ID}}
 	for _, round := range slices.Backward(story.Landings()) {
 		tree, conflicts, err := l.undo(ctx, head, round.Landing)
 		if err != nil {
@@ -49,14 +50,14 @@ func (l *Lane) undo(ctx context.Context, head, landing gitops.Hash) (tree gitops
 	if err != nil {
 		return "", nil, err
 	}
-	folder := l.Journal.State().ID.Dir()
-	conflicts = slices.DeleteFunc(reverted.Conflicts, func(path string) bool { return strings.HasPrefix(path, folder+"/") })
-	documents, err := l.Repo.Entry(ctx, head, folder)
+	dir := l.Journal.State().ID.Dir()
+	conflicts = slices.DeleteFunc(reverted.Conflicts, func(path string) bool { return strings.HasPrefix(path, dir+"/") })
+	documents, err := l.Repo.Entry(ctx, head, dir)
 	if errors.Is(err, gitops.ErrNotFound) {
 		return reverted.Tree, conflicts, nil
 	} else if err != nil {
 		return "", nil, err
 	}
-	tree, err = l.Repo.EditTree(ctx, reverted.Tree, []gitops.Edit{{Path: folder, Entry: documents}})
+	tree, err = l.Repo.EditTree(ctx, reverted.Tree, []gitops.Edit{{Path: dir, Entry: documents}})
 	return tree, conflicts, err
 }
