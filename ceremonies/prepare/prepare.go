@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/scrum-cli/scrum/ceremonies"
-	"github.com/scrum-cli/scrum/ceremonies/inspect"
 	"github.com/scrum-cli/scrum/ceremonies/internal/journal"
 	"github.com/scrum-cli/scrum/gitops"
 	"github.com/scrum-cli/scrum/sprints"
@@ -44,10 +43,15 @@ func Fork(ctx context.Context, repo *gitops.Repository, source sprints.ID, opts 
 	if journal.Driven(repo, source) {
 		return sprints.State{}, sprints.Refusal(source + " is running, and what is unfinished keeps changing: `scrum pause` it first")
 	}
-	from, err := inspect.State(ctx, repo, source)
+	j, err := journal.Open(context.WithoutCancel(ctx), repo, source)
+	if err == nil {
+		// The source's journal says what has landed, and what the fork need not audit.
+		err = j.Trust()
+	}
 	if err != nil {
 		return sprints.State{}, err
 	}
+	from := j.State()
 	backlog, inherited := sprints.Leftovers(from)
 	switch {
 	case from.IsForeignPull():

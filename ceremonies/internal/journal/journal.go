@@ -142,6 +142,11 @@ func (j *Of[S]) catchUp(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("read the journal of %s: %w", j.id, err)
 	}
+	takeIn := S.Fold
+	if j.trusted {
+		// A writer acts on what others append, and anyone with a shell can forge the witness too.
+		takeIn = S.Apply
+	}
 	next, err := j.withPaths(draft[S]{state: j.State(), observed: j.Observe != nil}, func(d *draft[S], paths localpath.Map) error {
 		var all decoded
 		for _, entry := range iter.Map(payloads, func(lines *[]byte) decoded { return decode(paths.ExpandJSON(*lines)) }) {
@@ -150,7 +155,7 @@ func (j *Of[S]) catchUp(ctx context.Context) error {
 				break
 			}
 		}
-		return d.advance(S.Fold, all)
+		return d.advance(takeIn, all)
 	})
 	if err != nil {
 		return fmt.Errorf("read the journal of %s: %w", j.id, err)

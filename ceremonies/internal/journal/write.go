@@ -61,14 +61,28 @@ func (j *Of[S]) DecideAs(ctx context.Context, actor sprints.Actor, decide func(S
 	return own.err
 }
 
-func (j *Of[S]) write(ctx context.Context, batch []*entry[S]) error {
-	// A journal without a witness was fetched by hand, so it is validated before anything is added.
+// Trust validates a journal that was fetched by hand, and so has no witness.
+// Every write does that first. Call it before building on a journal in any other way.
+func (j *Of[S]) Trust() error {
+	j.writing.Lock()
+	defer j.writing.Unlock()
+	return j.trust()
+}
+
+func (j *Of[S]) trust() error {
 	if !j.trusted && !j.log.Witnessed() {
 		if err := j.validate(); err != nil {
 			return err
 		}
 	}
 	j.trusted = true
+	return nil
+}
+
+func (j *Of[S]) write(ctx context.Context, batch []*entry[S]) error {
+	if err := j.trust(); err != nil {
+		return err
+	}
 	for range maxRaces {
 		if j.head != "" && j.log.Changed(j.head) {
 			if err := j.catchUp(ctx); err != nil {
