@@ -106,3 +106,27 @@ func TestPanelEndsAsItBegan(t *testing.T) {
 		}
 	}
 }
+
+func TestUnknownReviewDepthIsAFullReview(t *testing.T) {
+	t.Parallel()
+	for _, name := range []pipeline.Name{pipeline.Removal, pipeline.Report} {
+		state := reviewing(t, sprinttest.DriveTo(t, pipeline.StepProve), config.ReviewMode(name))
+		if got := state.Story("A").Round().Pipeline; !reflect.DeepEqual(got, state.Rules.Pipelines[pipeline.Full]) {
+			t.Errorf("with review: %s, a story's code has only the steps %v", name, got.Track())
+		}
+	}
+}
+
+func TestSprintDoesNotOpenWithWeakRules(t *testing.T) {
+	t.Parallel()
+	for name, weaken := range map[string]func(*sprints.Rules){
+		"no gates":                 func(r *sprints.Rules) { r.Gates = nil },
+		"no proof on this machine": func(r *sprints.Rules) { r.Pipelines = r.Pipelines.Remote() },
+	} {
+		opened := sprints.Open(sprinttest.Opened(t).Params)
+		weaken(&opened.Rules)
+		if _, err := (sprints.State{}).After(opened); err == nil {
+			t.Errorf("a sprint opened with %s", name)
+		}
+	}
+}

@@ -29,8 +29,11 @@ func (f Opened) validate(s *State) error {
 	if f.ID == "" || f.Branch == "" || f.Base == "" {
 		return refuse("a sprint needs an id, a branch and a base")
 	}
+	if f.Purpose == ForSprint && len(f.Rules.Gates) == 0 {
+		return refuse("the rules of %s have no gates", f.ID)
+	}
 	// A review lands nothing.
-	if err := f.Rules.Pipelines.Validate(); err != nil && f.Purpose != ForReview {
+	if err := f.Rules.Pipelines.Validate(f.Config.ChecksRemotely()); err != nil && f.Purpose != ForReview {
 		return Refusal(err.Error())
 	}
 	return nil

@@ -99,9 +99,10 @@ func choosePipeline(s *State, story *Story, paid []roles.Role) pipeline.Pipeline
 	case story.Dropped:
 		return s.Rules.Pipelines[pipeline.Removal]
 	}
-	configured := cmp.Or(pipeline.Name(s.Config.Review), pipeline.Full)
+	configured := pipeline.Name(s.Config.Review)
 	for _, depth := range append([]pipeline.Name{configured}, pipeline.Depths()...) {
-		p, known := s.Rules.Pipelines[depth]
+		// A journal from elsewhere can name any pipeline, such as the one that has only the checks.
+		p, known := s.Rules.Pipelines[depth], slices.Contains(pipeline.Depths(), depth)
 		if known && !slices.ContainsFunc(paid, func(role roles.Role) bool { return !slices.Contains(p.Callers(), role) }) {
 			return p
 		}

@@ -266,7 +266,7 @@ func Parse(data []byte) (Manifest, error) {
 		return Manifest{}, fmt.Errorf("it is not a manifest: %w", err)
 	}
 	m.upgrade()
-	if err := m.Rules.Pipelines.Validate(); err != nil {
+	if err := m.Rules.Pipelines.Validate(m.Settings.Remote); err != nil {
 		return Manifest{}, err
 	}
 	if err := m.checkIDs(); err != nil {

@@ -106,9 +106,12 @@ func TestManifestCaveats(t *testing.T) {
 	manifestChanges{
 		"no test that was seen": func(_ *manifest.Manifest, l *manifest.Merge) { l.Proof.Strength = pipeline.ProofUnproved },
 		"had a lean review":     func(_ *manifest.Manifest, l *manifest.Merge) { l.Review = config.LeanReview },
-		"only on a retry":       func(_ *manifest.Manifest, l *manifest.Merge) { l.Checks[0].Flaky = true },
-		"passed other checks":   func(_ *manifest.Manifest, l *manifest.Merge) { l.Checks[0].Command = "true" },
-		"AMBIGUOUS on AC-1.1":   func(m *manifest.Manifest, _ *manifest.Merge) { m.Audit.Rulings[0].Verdict = verdicts.Ambiguous },
+		"rules of its own": func(m *manifest.Manifest, _ *manifest.Merge) {
+			m.Rules.Pipelines[pipeline.Full].Steps[4].Verdicts = roles.Panel()[:3]
+		},
+		"only on a retry":     func(_ *manifest.Manifest, l *manifest.Merge) { l.Checks[0].Flaky = true },
+		"passed other checks": func(_ *manifest.Manifest, l *manifest.Merge) { l.Checks[0].Command = "true" },
+		"AMBIGUOUS on AC-1.1": func(m *manifest.Manifest, _ *manifest.Merge) { m.Audit.Rulings[0].Verdict = verdicts.Ambiguous },
 	}.run(t, manifest.Manifest.Caveats)
 }
 
@@ -134,6 +137,36 @@ func TestParse(t *testing.T) {
 		}
 		if diff := cmp.Diff(m, parsed); diff != "" {
 			t.Errorf("the manifest changed on its way (-encoded +parsed):\n%s", diff)
+		}
+		return nil
+	})
+}
+
+func TestParseRefusesWeakRules(t *testing.T) {
+	full := func(change func(*pipeline.Pipeline)) func(*manifest.Manifest, *manifest.Merge) {
+		return func(m *manifest.Manifest, _ *manifest.Merge) {
+			p := m.Rules.Pipelines[pipeline.Full]
+			change(&p)
+			m.Rules.Pipelines[pipeline.Full] = p
+		}
+	}
+	manifestChanges{
+		`lacks the step "panel"`: full(func(p *pipeline.Pipeline) { p.Steps = p.Steps[:4] }),
+		"thresholds":             full(func(p *pipeline.Pipeline) { p.Panel.Pass, p.Panel.Fail = 1, 1 }),
+		"fewer than 3 voters":    full(func(p *pipeline.Pipeline) { p.Steps[4].Verdicts = roles.Panel()[:1] }),
+		"more than one verdict":  full(func(p *pipeline.Pipeline) { p.Steps[4].Verdicts[0] = roles.Verifier }),
+		"only a lean panel":      full(func(p *pipeline.Pipeline) { p.Calls = pipeline.Defaults()[pipeline.Lean].Calls }),
+		"where the checks run":   full(func(p *pipeline.Pipeline) { p.Steps[0].Remote = true }),
+		`"land" is reserved`: full(func(p *pipeline.Pipeline) {
+			p.Steps = slices.Insert(p.Steps, 0, pipeline.StepRule{Step: pipeline.StepLand})
+		}),
+	}.run(t, func(m manifest.Manifest) []string {
+		encoded, err := m.Encode()
+		if err == nil {
+			_, err = manifest.Parse(encoded)
+		}
+		if err != nil {
+			return []string{err.Error()}
 		}
 		return nil
 	})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/scrum-cli/scrum/sprints"
@@ -181,6 +182,9 @@ func (m Manifest) panelFault(merge Merge, results pipeline.Results) string {
 // lane or a full proof.
 func (m Manifest) Caveats() []string {
 	var caveats []string
+	if !m.hasPipelinesOf(sprints.DefaultRules()) && !m.hasPipelinesOf(sprints.FirstRules()) {
+		caveats = append(caveats, "The sprint was checked against rules of its own, whose steps or panel differ from this release's: see `rules` in its manifest.")
+	}
 	for _, merge := range m.Merges {
 		add := func(text string) { caveats = append(caveats, merge.Name()+" "+text) }
 		if merge.Kind != Landing {
@@ -235,6 +239,10 @@ func (m Manifest) Caveats() []string {
 		}
 	}
 	return caveats
+}
+
+func (m Manifest) hasPipelinesOf(rules sprints.Rules) bool {
+	return reflect.DeepEqual(m.Rules.Pipelines, rules.For(sprints.ForSprint, m.Settings.Remote).Pipelines)
 }
 
 // GateFaults lists the enforced gates whose readings would not let the sprint close.

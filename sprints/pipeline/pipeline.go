@@ -4,8 +4,6 @@
 package pipeline
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/scrum-cli/scrum/sprints/config"
@@ -40,6 +38,8 @@ const (
 	StepClaim Step = "claim"
 	StepAudit Step = "audit"
 )
+
+func (s Step) runsChecks() bool { return s == StepCheck || s == StepProve }
 
 // Pipeline is the way from a claim to the merge queue.
 type Pipeline struct {
@@ -153,7 +153,7 @@ func (s Set) Callers() []roles.Role {
 // Remote returns the pipelines of a sprint whose checks run only in CI.
 func (s Set) Remote() Set {
 	return s.rewrite(func(rule StepRule) (StepRule, bool) {
-		rule.Remote = rule.Step == StepCheck || rule.Step == StepProve
+		rule.Remote = rule.Step.runsChecks()
 		rule.Probe = false
 		return rule, true
 	})
@@ -182,47 +182,4 @@ func (s Set) rewrite(change func(StepRule) (_ StepRule, keep bool)) Set {
 		changed[name] = p
 	}
 	return changed
-}
-
-// Validate refuses pipelines that cannot be run, or that would let work through
-// without the steps that every release requires.
-func (s Set) Validate() error {
-	code := []Step{StepCheck, StepProve, StepVerify, StepCritique, StepPanel}
-	for _, name := range append(Depths(), Report, Removal) {
-		required := map[Name][]Step{Report: {StepVerify}, Removal: {StepCheck}}[name]
-		if required == nil {
-			required = code
-		}
-		if err := s[name].validate(required); err != nil {
-			return fmt.Errorf("invalid pipeline %q: %w", name, err)
-		}
-	}
-	return nil
-}
-
-func (p Pipeline) validate(required []Step) error {
-	var earlier []Step
-	for _, rule := range p.Steps {
-		if rule.Step == "" || slices.Contains(earlier, rule.Step) {
-			return fmt.Errorf("the step %.60q is unnamed or listed twice", rule.Step)
-		}
-		if slices.ContainsFunc(rule.After, func(step Step) bool { return !slices.Contains(earlier, step) }) {
-			return fmt.Errorf("the step %.60q waits for one that does not come before it", rule.Step)
-		}
-		earlier = append(earlier, rule.Step)
-	}
-	for _, step := range required {
-		byProgram := step == StepCheck || step == StepProve
-		rule, found := p.Rule(step)
-		if step != StepPanel {
-			found = p.StepOf(roles.Role(step)).Step == step
-		}
-		if !found || byProgram != (len(rule.Verdicts) == 0) {
-			return fmt.Errorf("it lacks the step %q", step)
-		}
-	}
-	if p.Has(StepPanel) && !p.Panel.valid() {
-		return errors.New("the panel's thresholds are out of range")
-	}
-	return nil
 }

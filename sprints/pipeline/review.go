@@ -85,8 +85,9 @@ type Thresholds struct {
 	Veto verdicts.Confidence `json:"veto"`
 }
 
+// valid refuses thresholds at which a minority could pass a commit.
 func (t Thresholds) valid() bool {
-	return 0 < t.Fail && t.Fail <= t.Pass && t.Pass.Valid() && t.Veto.Valid()
+	return 0 < t.Fail && t.Fail <= t.Pass && t.Pass >= verdicts.Certain/2 && t.Pass.Valid() && t.Veto.Valid()
 }
 
 // Tally is the count of a panel's votes.
